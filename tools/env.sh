@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# Sourced by the tools and tests: where downloads are kept, and a PATH that finds them.
+
+NVMESCOPE_CACHE=${NVMESCOPE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/nvmescope}
+UNPACKED=$NVMESCOPE_CACHE/programs
+UNPACKED_PATH=$UNPACKED/usr/sbin:$UNPACKED/usr/bin:$UNPACKED/sbin:$UNPACKED/bin
+export NVMESCOPE_CACHE PATH=$PATH:/usr/sbin:/sbin:$UNPACKED_PATH
+
+die() {
+	echo "${0##*/}: $*" >&2
+	exit 1
+}
+
+as_root() {
+	if ((EUID == 0)); then
+		"$@"
+	else
+		command -v sudo >/dev/null || die "'$*' needs root, and sudo is not installed: run it as root"
+		sudo "$@"
+	fi
+}
+
+# Package lists go stale within weeks, and a fresh machine has none.
+apt_update_once() {
+	[[ -z ${apt_updated:-} ]] || return 0
+	command -v apt-get >/dev/null || die "this needs Debian's apt-get; docs/development.md lists the packages"
+	as_root apt-get update -qq || echo "${0##*/}: apt-get update failed; trying the lists that are here" >&2
+	apt_updated=1
+}
+
+# unpack_package PACKAGE DIRECTORY: none of the package's scripts run.
+unpack_package() {
+	local download status=0
+	download=$(mktemp -d)
+	(cd "$download" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$1") &&
+		mkdir -p "$2" && dpkg-deb -x "$download"/*.deb "$2" || status=$?
+	rm -rf "$download"
+	((status == 0)) || die "cannot download the package $1: check the name and apt's sources"
+}

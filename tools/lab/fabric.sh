@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# Source this inside the guest. It joins the kernel's NVMe/TCP target (root namespace, link t0) and
+# its initiator (namespace "host", link h0) by a veth pair that carries wire-sized frames.
+NQN=nqn.2026-01.example:lab
+
+# fabric_link MTU [VLAN]: the target is 192.0.2.1 and 2001:db8::1, the host .2 and ::2.
+fabric_link() {
+	local target=t0 host=h0
+	modprobe -a veth 8021q nvmet-tcp nvme-tcp
+	ip netns add host
+	ip link add name t0 mtu "$1" type veth peer name h0 mtu "$1" netns host
+	ethtool -K t0 tso off gso off txvlan off rxvlan off >/dev/null
+	ip netns exec host ethtool -K h0 tso off gso off txvlan off rxvlan off >/dev/null
+	ip link set dev t0 up
+	ip -n host link set dev h0 up
+	if [[ -n ${2:-} ]]; then
+		target=t0.$2 host=h0.$2
+		ip link add link t0 name "$target" up type vlan id "$2"
+		ip -n host link add link h0 name "$host" up type vlan id "$2"
+		ethtool -K "$target" tso off gso off >/dev/null
+		ip netns exec host ethtool -K "$host" tso off gso off >/dev/null
+	fi
+	ip addr add 192.0.2.1/24 dev "$target"
+	ip addr add 2001:db8::1/64 dev "$target" nodad
+	ip -n host addr add 192.0.2.2/24 dev "$host"
+	ip -n host addr add 2001:db8::2/64 dev "$host" nodad
+}
+
+# fabric_export DEVICE ADDRESS...: serves DEVICE on port 4420. The Nth address is nvmet's port N.
+fabric_export() {
+	local root=/sys/kernel/config/nvmet n=0 address port
+	local subsystem=$root/subsystems/$NQN
+	mkdir "$subsystem" "$subsystem/namespaces/1"
+	echo 1 >"$subsystem/attr_allow_any_host"
+	echo -n "$1" >"$subsystem/namespaces/1/device_path"
+	echo 1 >"$subsystem/namespaces/1/enable"
+	for address in "${@:2}"; do
+		n=$((n + 1))
+		port=$root/ports/$n
+		mkdir "$port"
+		echo "$address" >"$port/addr_traddr"
+		echo tcp >"$port/addr_trtype"
+		echo 4420 >"$port/addr_trsvcid"
+		if [[ $address == *:* ]]; then echo ipv6; else echo ipv4; fi >"$port/addr_adrfam"
+		ln -s "$subsystem" "$port/subsystems/"
+	done
+}
+
+# fabric_connect ADDRESS [nvme connect options]: the namespace becomes /dev/lab/fabric.
+fabric_connect() {
+	local tries disk
+	ip netns exec host nvme connect -t tcp -a "$1" -s 4420 -n "$NQN" \
+		--hostnqn nqn.2026-01.example:host1 --hostid 00000000-0000-4000-8000-000000000001 "${@:2}" >/dev/null
+	for ((tries = 0; tries < 100; tries++)); do
+		for disk in /sys/block/nvme*; do
+			[[ -b /dev/${disk##*/} && $(<"$disk/device/subsysnqn") == "$NQN" ]] || continue
+			ln -sf "../${disk##*/}" /dev/lab/fabric
+			return
+		done
+		sleep 0.2
+	done
+	echo "fabric_connect: no namespace appeared" >&2
+	return 1
+}
