@@ -1,0 +1,125 @@
+# `make` only builds. The targets demo, test, lint and bench first fetch what they need.
+
+VERSION := 0.1.0
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+MANDIR ?= $(PREFIX)/share/man
+DOCDIR ?= $(PREFIX)/share/doc/nvmescope
+
+CLANG ?= clang
+LLVM_STRIP ?= llvm-strip
+BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+# A newer compiler's new warning should not stop a user: build with WERROR= then.
+WERROR ?= -Werror
+JOBS ?= $(shell nproc)
+
+LIBRARIES := libbpf json-c mount libcap
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wundef -Wvla $(WERROR)
+USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iuser -iquote . -isystem build/skel \
+	$(WARNINGS) -Wconversion -Wmissing-prototypes -Wformat=2 -Wwrite-strings \
+	$(shell $(PKG_CONFIG) --silence-errors --cflags $(LIBRARIES))
+USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
+# Program contexts are fixed by the hook, whether a program reads them or not.
+BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Ivmlinux -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+	$(WARNINGS) -Wno-unused-parameter
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+
+BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=build/skel/%.skel.h)
+SOURCES := $(wildcard user/*.c user/*/*.c)
+OBJECTS := $(SOURCES:%.c=build/obj/%.o)
+SANITIZED := $(SOURCES:%.c=build/sanitized/%.o)
+UNIT_TESTS := $(patsubst tests/unit/%.c,build/tests/%,$(wildcard tests/unit/*_test.c))
+TEST_SUPPORT := $(patsubst %.c,build/sanitized/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
+
+all: build/nvmescope build/nvmescope.8
+
+build/nvmescope: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
+
+build/obj/%.o: %.c Makefile | $(SKELETONS)
+	@mkdir -p $(@D)
+	$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+
+build/bpf/%.bpf.o: bpf/%.bpf.c Makefile | prerequisites
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) -MMD -MP -c -o $@ $<
+	$(LLVM_STRIP) -g $@
+
+build/skel/%.skel.h: build/bpf/%.bpf.o
+	@mkdir -p $(@D)
+	$(BPFTOOL) gen skeleton $< >$@
+
+build/nvmescope.8: docs/nvmescope.8.scd | prerequisites
+	@mkdir -p $(@D)
+	scdoc <$< >$@
+
+prerequisites:
+	@for need in $(CLANG) $(LLVM_STRIP) $(BPFTOOL) $(PKG_CONFIG) scdoc; do \
+		command -v $$need >/dev/null || { echo "$$need is missing: run 'make setup'" >&2; exit 1; }; \
+	done
+	@$(PKG_CONFIG) --exists $(LIBRARIES) || { echo "one of $(LIBRARIES) is missing: run 'make setup'" >&2; exit 1; }
+
+build/sanitized/%.o: %.c Makefile | $(SKELETONS)
+	@mkdir -p $(@D)
+	$(CC) $(USER_FLAGS) $(SANITIZE) -MD -MP -c -o $@ $<
+
+build/sanitized/nvmescope: $(SANITIZED)
+	$(CC) $(SANITIZE) -o $@ $^ $(USER_LIBS)
+
+build/tests/%: build/sanitized/tests/unit/%.o $(TEST_SUPPORT) $(filter-out %/main.o,$(SANITIZED))
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZE) -o $@ $^ $(USER_LIBS) -lcmocka
+
+test-programs: all build/sanitized/nvmescope $(UNIT_TESTS)
+
+install: all
+	install -D -m 755 build/nvmescope "$(DESTDIR)$(BINDIR)/nvmescope"
+	install -D -m 644 build/nvmescope.8 "$(DESTDIR)$(MANDIR)/man8/nvmescope.8"
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" README.md LICENSE
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs" docs/*.md
+
+uninstall:
+	rm -rf "$(DESTDIR)$(BINDIR)/nvmescope" "$(DESTDIR)$(MANDIR)/man8/nvmescope.8" "$(DESTDIR)$(DOCDIR)"
+
+setup:
+	tools/setup build
+
+demo:
+	@tools/setup build lab
+	@$(MAKE) -s -j$(JOBS) all
+	@tools/demo
+
+test:
+	@tools/setup build lab test
+	@$(MAKE) -s -j$(JOBS) test-programs
+	@tests/run $(SUITES)
+
+lint:
+	@tools/setup build lint test
+	@$(MAKE) -s -j$(JOBS) $(SKELETONS)
+	@$(MAKE) -s -j$(JOBS) $(addprefix tidy/,$(BPF_SOURCES) $(SOURCES) $(wildcard tests/unit/*.c))
+	@tools/lint
+
+tidy/bpf/%:
+	clang-tidy --quiet bpf/$* -- $(BPF_FLAGS) -fno-caret-diagnostics
+
+tidy/%:
+	clang-tidy --quiet $* -- $(USER_FLAGS) -fno-caret-diagnostics
+
+bench:
+	@tools/setup build bench
+	@$(MAKE) -s -j$(JOBS) all
+	@tools/bench/trace-cost
+
+clean:
+	rm -rf build
+
+.PHONY: all prerequisites test-programs install uninstall setup demo test lint bench clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+-include $(shell find build -name '*.d' 2>/dev/null)

@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: (MIT OR GPL-2.0-only) */
+/* The programs' side of the store. The loader gives every object the same maps, by name. */
+#pragma once
+
+#include "vmlinux.h"
+
+#include <bpf/bpf_helpers.h>
+
+#include "set.bpf.h"
+#include "store.h"
+
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+char LICENSE[] SEC("license") = "Dual MIT/GPL";
+
+const volatile struct store_layout layout = { 0 };
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, DIRECTORY_SETS);
+	__type(key, __u32);
+	__type(value, struct directory_set);
+} directory SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(max_entries, MAX_DISKS);
+	__type(key, __u32);
+	__array(
+		values, struct {
+			__uint(type, BPF_MAP_TYPE_ARRAY);
+			__uint(map_flags, BPF_F_MMAPABLE | BPF_F_INNER_MAP);
+			__uint(max_entries, 1);
+			__uint(key_size, sizeof(__u32));
+			__uint(value_size, sizeof(union store_page));
+		});
+} disk_maps SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, STRAY_SETS);
+	__type(key, __u32);
+	__type(value, struct stray_set);
+} strays SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, LOST_COUNT);
+	__type(key, __u32);
+	__type(value, __u64);
+} lost SEC(".maps");
+
+/* Atomic even in per-CPU memory: several programs share a counter and interrupt one another. */
+static __always_inline void add(__u64 *counter, __u64 amount)
+{
+	__sync_fetch_and_add(counter, amount);
+}
+
+static __always_inline void count_lost(enum lost reason, __u64 amount)
+{
+	__u32 key = reason;
+	__u64 *counter = bpf_map_lookup_elem(&lost, &key);
+
+	if (counter)
+		add(counter, amount);
+}
+
+static __always_inline bool stage_is_on(enum stage stage)
+{
+	return layout.stages & STAGE_BIT(stage);
+}
+
+static __always_inline enum op op_of(__u32 kernel_flags)
+{
+	__u32 op = kernel_flags & REQ_OP_MASK;
+
+	return op < OP_OTHER ? op : OP_OTHER;
+}
+
+/* Returns an empty entry for a disk that user space has not seen yet. */
+static __always_inline union disk_entry find_disk(__u64 diskseq)
+{
+	__u32 key = diskseq % DIRECTORY_SETS;
+	struct directory_set *set = bpf_map_lookup_elem(&directory, &key);
+	union disk_entry entry = { 0 };
+
+	if (!set)
+		return entry;
+#pragma unroll
+	for (int way = 0; way < DIRECTORY_WAYS; way++) {
+		entry.word = *(volatile __u64 *)&set->entries[way];
+		if (entry.diskseq == (__u32)diskseq)
+			return entry;
+	}
+	entry.word = 0;
+	return entry;
+}
+
+/* The pages of a traced disk, or NULL. */
+static __always_inline void *disk_pages(union disk_entry entry)
+{
+	__u32 key = entry.map;
+
+	return entry.flags & DISK_TRACED ? bpf_map_lookup_elem(&disk_maps, &key) : NULL;
+}
+
+static __always_inline union store_page *find_page(void *pages, __u32 page)
+{
+	return bpf_map_lookup_elem(pages, &page);
+}
+
+/* Only user space can tell whether an unknown disk was wanted, and so whether this is a loss. */
+static __always_inline void count_stray(__u64 diskseq)
+{
+	__u32 key = diskseq % STRAY_SETS;
+	struct stray_set *set = bpf_map_lookup_elem(&strays, &key);
+	__u64 way = set ? set_find_or_claim(set->diskseq, diskseq) : SET_WAYS;
+
+	if (set && way < SET_WAYS)
+		add(&set->count[way], 1);
+	else
+		count_lost(LOST_UNREGISTERED, 1);
+}
+
+static __always_inline void add_to_bucket(struct histogram *histogram, __u64 ns, __u64 count)
+{
+	__u64 bucket = bucket_of_ns(ns);
+
+	barrier_var(bucket); /* or clang drops the check that the verifier needs */
+	if (bucket < BUCKET_COUNT)
+		add(&histogram->buckets[bucket], count);
+}
+
+/* Returns false, having counted the loss, if the clock ran backwards between the two readings. */
+static __always_inline bool record_span(struct histogram *histogram, __u64 start_ns, __u64 end_ns,
+					__u64 bytes)
+{
+	if (unlikely(end_ns < start_ns)) {
+		count_lost(LOST_NEGATIVE_SPAN, 1);
+		return false;
+	}
+	add_to_bucket(histogram, end_ns - start_ns, 1);
+	add(&histogram->sum_ns, end_ns - start_ns);
+	add(&histogram->bytes, bytes);
+	return true;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: (MIT OR GPL-2.0-only) */
+#pragma once
+
+#include <linux/types.h>
+
+#include "store.h"
+
+#define CALL_SET_BITS 8
+
+/* A batch is one task's plug for one disk: a few ops on the queues of one CPU, rarely two. */
+#define CALL_GROUPS 8
+
+/* The commands of one call that belong in one histogram. */
+struct call_group {
+	__u32 page;
+	__u32 commands;
+	__u64 bytes;
+};
+
+struct call {
+	__u64 start_ns;
+	__u64 disk; /* union disk_entry */
+	__u64 commands;
+	struct call_group groups[CALL_GROUPS];
+};
+
+struct call_set {
+	__u64 tasks[SET_WAYS];
+	struct call calls[SET_WAYS];
+};

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* Child processes, started by argv and never through a shell. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct child {
+	pid_t pid;  /* 0 unless it is running */
+	int status; /* as a shell gives it: 128 + signal, 127 not found, 126 not runnable */
+};
+
+/* The child writes its standard output to `output_fd`, and starts with no signal blocked. */
+int child_start(struct child *child, char *const argv[], int output_fd, struct error *error);
+
+/* Reaps the child if it has ended. Never blocks. */
+bool child_is_running(struct child *child);

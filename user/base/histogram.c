@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+#include "base/histogram.h"
+
+#include <math.h>
+
+uint64_t bucket_lower_ns(uint32_t bucket)
+{
+	return bucket ? bucket_edge_ns(bucket - 1) + 1 : 0;
+}
+
+uint64_t bucket_upper_ns(uint32_t bucket)
+{
+	return bucket < BUCKET_OVERFLOW ? bucket_edge_ns(bucket) : UNBOUNDED_NS;
+}
+
+uint64_t histogram_count(const struct histogram *histogram)
+{
+	uint64_t count = 0;
+
+	for (uint32_t i = 0; i < BUCKET_COUNT; i++)
+		count += histogram->buckets[i];
+	return count;
+}
+
+/* One cache line decides: a sample adds to the sum unless it took 0 ns, which is bucket 0. */
+bool histogram_was_written(const volatile struct histogram *histogram)
+{
+	return histogram->sum_ns | histogram->bytes | histogram->errors | histogram->requeues |
+	       histogram->failovers | histogram->buckets[0];
+}
+
+/* A sample that was being recorded during a reading can leave its bucket and its sum apart. */
+bool histogram_is_empty(const struct histogram *histogram)
+{
+	return !histogram_was_written(histogram) && !histogram_count(histogram);
+}
+
+void histogram_merge(struct histogram *into, const volatile struct histogram *from)
+{
+	for (uint32_t i = 0; i < BUCKET_COUNT; i++)
+		into->buckets[i] += from->buckets[i];
+	into->sum_ns += from->sum_ns;
+	into->bytes += from->bytes;
+	into->errors += from->errors;
+	into->requeues += from->requeues;
+	into->failovers += from->failovers;
+}
+
+void histogram_subtract(struct histogram *from, const struct histogram *earlier)
+{
+	for (uint32_t i = 0; i < BUCKET_COUNT; i++)
+		from->buckets[i] -= earlier->buckets[i];
+	from->sum_ns -= earlier->sum_ns;
+	from->bytes -= earlier->bytes;
+	from->errors -= earlier->errors;
+	from->requeues -= earlier->requeues;
+	from->failovers -= earlier->failovers;
+}
+
+uint32_t histogram_rank_bucket(const struct histogram *histogram, uint32_t parts, uint32_t of)
+{
+	uint64_t count = histogram_count(histogram), seen = 0;
+	uint64_t rank = count / of * parts + (count % of * parts + of - 1) / of;
+
+	for (uint32_t i = 0; i < BUCKET_OVERFLOW; i++) {
+		seen += histogram->buckets[i];
+		if (seen && seen >= rank)
+			return i;
+	}
+	return BUCKET_OVERFLOW;
+}
+
+uint64_t histogram_quantile_ns(const struct histogram *histogram, uint32_t parts, uint32_t of)
+{
+	uint32_t bucket = histogram_rank_bucket(histogram, parts, of);
+	uint64_t lower = bucket_lower_ns(bucket), upper = bucket_upper_ns(bucket);
+
+	if (bucket == 0)
+		return upper;
+	if (bucket == BUCKET_OVERFLOW)
+		return lower;
+	return (uint64_t)llround(sqrt((double)lower * (double)upper));
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* Arithmetic on the histograms that the BPF programs fill. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "bpf/store.h"
+
+/* The overflow bucket's edge: the largest integer that every JSON reader keeps exactly. */
+#define UNBOUNDED_NS ((1ULL << 53) - 1)
+
+/* Inclusive bounds of a bucket. */
+uint64_t bucket_lower_ns(uint32_t bucket);
+uint64_t bucket_upper_ns(uint32_t bucket);
+
+uint64_t histogram_count(const struct histogram *histogram);
+bool histogram_is_empty(const struct histogram *histogram);
+/* Quicker, for passing over live histograms that were never used. */
+bool histogram_was_written(const volatile struct histogram *histogram);
+
+/* Adds `from` to `into`, reading each counter once: `from` may be live kernel memory. */
+void histogram_merge(struct histogram *into, const volatile struct histogram *from);
+void histogram_subtract(struct histogram *from, const struct histogram *earlier);
+
+/* The bucket of the sample ranked ceil(count * parts / of). The count must not be 0. */
+uint32_t histogram_rank_bucket(const struct histogram *histogram, uint32_t parts, uint32_t of);
+
+/*
+ * That bucket's geometric midpoint, which is within 4.5% of the sample from 60 ns to 64 s. In the
+ * overflow bucket it is the lower bound.
+ */
+uint64_t histogram_quantile_ns(const struct histogram *histogram, uint32_t parts, uint32_t of);

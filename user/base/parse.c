@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: MIT
+#include "base/parse.h"
+
+#include <errno.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/vector.h"
+
+#define DIGITS "0123456789"
+#define SEPARATORS ", \t\r\n"
+
+static int parse_digits(const char *digits, size_t length, uint64_t *value)
+{
+	*value = 0;
+	for (size_t i = 0; i < length; i++)
+		if (__builtin_mul_overflow(*value, 10, value) ||
+		    __builtin_add_overflow(*value, digits[i] - '0', value))
+			return -ERANGE;
+	return 0;
+}
+
+int parse_u64(const char *text, uint64_t *value)
+{
+	size_t length = strspn(text, DIGITS);
+
+	return length && !text[length] ? parse_digits(text, length, value) : -EINVAL;
+}
+
+static uint64_t unit_ns(const char *unit)
+{
+	static const struct {
+		const char *name;
+		uint64_t ns;
+	} units[] = {
+		{ "", NS_PER_S },	  { "ns", 1 },	     { "us", 1000 },
+		{ "ms", NS_PER_MS },	  { "s", NS_PER_S }, { "m", 60 * NS_PER_S },
+		{ "h", 3600 * NS_PER_S },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++)
+		if (strcmp(unit, units[i].name) == 0)
+			return units[i].ns;
+	return 0;
+}
+
+int parse_duration(const char *text, uint64_t *ns)
+{
+	size_t whole_digits = strspn(text, DIGITS);
+	const char *fraction = text + whole_digits + (text[whole_digits] == '.');
+	size_t fraction_digits = strspn(fraction, DIGITS);
+	uint64_t unit = unit_ns(fraction + fraction_digits), fraction_ns = 0;
+
+	if (!unit || whole_digits + fraction_digits == 0)
+		return -EINVAL;
+	while (fraction_digits--)
+		fraction_ns =
+			(fraction_ns + (uint64_t)(fraction[fraction_digits] - '0') * unit) / 10;
+	if (parse_digits(text, whole_digits, ns) || __builtin_mul_overflow(*ns, unit, ns) ||
+	    __builtin_add_overflow(*ns, fraction_ns, ns))
+		return -ERANGE;
+	return 0;
+}
+
+static int refuse_name(const char *word, size_t length, const char *const *names, size_t name_count,
+		       struct error *error)
+{
+	char choices[256] = "";
+
+	for (size_t i = 0; i < name_count; i++)
+		text_append(choices, sizeof(choices), "%s%s", i ? ", " : "", names[i]);
+	return error_set(error, -EINVAL, "'%.*s' is not one of %s", length > 64 ? 64 : (int)length,
+			 word, choices);
+}
+
+int parse_name_list(const char *text, const char *const *names, size_t name_count, uint32_t *bits,
+		    struct error *error)
+{
+	text += strspn(text, SEPARATORS);
+	do {
+		size_t length = strcspn(text, SEPARATORS), i = 0;
+
+		while (i < name_count &&
+		       (strlen(names[i]) != length || strncasecmp(text, names[i], length) != 0))
+			i++;
+		if (i == name_count)
+			return refuse_name(text, length, names, name_count, error);
+		*bits |= 1U << i;
+		text += length;
+		text += strspn(text, SEPARATORS);
+	} while (*text);
+	return 0;
+}

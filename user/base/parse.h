@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Strict parsers: the whole text is the value, or it is refused. No sign, no locale. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* Return -EINVAL or -ERANGE. */
+int parse_u64(const char *text, uint64_t *value);
+/* Decimal seconds, or a decimal number with ns, us, ms, s, m or h. */
+int parse_duration(const char *text, uint64_t *ns);
+
+/* Sets bit i for each names[i] in a list split by commas or spaces, in any letter case. */
+int parse_name_list(const char *text, const char *const *names, size_t name_count, uint32_t *bits,
+		    struct error *error);

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: MIT
+#include "cli/command.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "trace/kernel.h"
+
+void say(const char *line)
+{
+	fprintf(stderr, "nvmescope: %s\n", line);
+}
+
+int fail(const struct error *error)
+{
+	say(error->text);
+	return STATUS_FAILURE;
+}
+
+int fail_usage(const struct command *command, const struct error *error)
+{
+	fprintf(stderr, "nvmescope: %s; see 'nvmescope %s%s--help'\n", error->text,
+		command ? command->name : "", command ? " " : "");
+	return STATUS_USAGE;
+}
+
+int finish_stdout(void)
+{
+	struct error error;
+
+	if (fflush(stdout) == 0 || errno == EPIPE)
+		return STATUS_OK;
+	error_set(&error, -errno, "cannot write to standard output: %s", strerror(errno));
+	return fail(&error);
+}
+
+__attribute__((format(printf, 1, 0))) static void log_to_stderr(const char *format,
+								va_list arguments)
+{
+	vfprintf(stderr, format, arguments);
+}
+
+void be_verbose(void)
+{
+	kernel_set_log(log_to_stderr);
+}
+
+static bool is_spelled_out(const char *word, const struct option *options)
+{
+	size_t length = strcspn(word, "=");
+
+	for (; options->name; options++)
+		if (strlen(options->name) == length && strncmp(word, options->name, length) == 0)
+			return true;
+	return false;
+}
+
+int next_option(int argc, char **argv, const char *letters, const struct option *options,
+		struct error *error)
+{
+	const char *word = optind < argc ? argv[optind] : "";
+	bool is_long = text_starts_with(word, "--") && word[2];
+	int length = (int)strcspn(word, "="), option;
+
+	if (is_long && !is_spelled_out(word + 2, options))
+		return error_set(error, OPTION_BAD, "unknown option '%.*s'", length, word);
+	opterr = 0;
+	option = getopt_long(argc, argv, letters, options, NULL);
+	if (option == ':')
+		return error_set(error, OPTION_BAD, "%s needs a value", word);
+	if (option == OPTION_BAD && is_long)
+		return error_set(error, OPTION_BAD, "%.*s takes no value", length, word);
+	if (option == OPTION_BAD)
+		return error_set(error, OPTION_BAD, "unknown option '%s'", word);
+	return option;
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* What every command shares: exit statuses, messages and option parsing. */
+#pragma once
+
+#include <getopt.h>
+
+#include "base/error.h"
+
+enum exit_status {
+	STATUS_OK = 0,
+	STATUS_FAILURE = 1,
+	STATUS_USAGE = 2,
+};
+
+struct command {
+	const char *name;
+	const char *summary;
+	const char *help;
+	int (*run)(int argc, char **argv); /* argv[0] is the command's name */
+};
+
+extern const struct command trace_command, check_command;
+
+/* One line on standard error. */
+void say(const char *line);
+/* Both say why, and return the exit status. `command` may be NULL. */
+int fail(const struct error *error);
+int fail_usage(const struct command *command, const struct error *error);
+
+/* For help and version text. Returns the exit status. */
+int finish_stdout(void);
+
+/* Sends libbpf's and the verifier's logs to standard error. */
+void be_verbose(void);
+
+/* Long options with no letter use values from here. */
+#define FIRST_LONG_OPTION 256
+#define OPTION_END (-1)
+#define OPTION_BAD '?'
+
+/*
+ * getopt_long() that stops at the first operand, explains OPTION_BAD, and takes no abbreviations:
+ * a later release's new option would make them ambiguous. Begin `letters` with "+:".
+ */
+int next_option(int argc, char **argv, const char *letters, const struct option *options,
+		struct error *error);

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* Where results go: standard output, or the file of -o. */
+#pragma once
+
+#include <stddef.h>
+#include <stdio.h>
+
+#include "base/error.h"
+
+struct output {
+	FILE *stream;
+	const char *name;
+};
+
+/* `path` is NULL or "-" for standard output. */
+int output_open(struct output *output, const char *path, struct error *error);
+
+/* Pushes out what was printed. `printed` is the printer's result. -EPIPE: the reader has left. */
+int output_flush(struct output *output, int printed, struct error *error);
+
+/* Returns `result`, or if that is 0, any failure to close. Safe if it was never opened. */
+int output_close(struct output *output, int result, struct error *error);
+
+/* Lines are 0, and columns 80, if it is not a terminal. */
+void output_screen_size(const struct output *output, size_t *lines, size_t *columns);

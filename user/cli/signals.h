@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Waiting, and being asked to stop. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/*
+ * From here on SIGINT, SIGTERM and SIGHUP ask for a stop. Another, over a second later, ends the
+ * process at once, in case the output or the child is stuck.
+ */
+void signals_catch(void);
+
+bool signals_stop_requested(void);
+
+/* Passes the request on once, unless it came from the terminal, which told the child too. */
+void signals_forward_stop(pid_t child);
+
+/*
+ * Sleeps until the CLOCK_MONOTONIC deadline or any signal, a child's end included. Returns -EPIPE
+ * if `output_fd`, which may be -1, has lost its reader.
+ */
+int signals_wait(uint64_t deadline_ns, int output_fd);

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: MIT
+#include "host/disk.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "host/sysfs.h"
+
+#define SECTOR_BYTES 512
+
+/* "[none] mq-deadline", or just "none". */
+static void read_scheduler(int directory, char *scheduler, size_t size)
+{
+	char choices[256], *chosen;
+
+	sysfs_read_label(directory, "queue/scheduler", choices, sizeof(choices));
+	chosen = strchr(choices, '[');
+	chosen = chosen ? chosen + 1 : choices;
+	chosen[strcspn(chosen, "]")] = '\0';
+	text_copy(scheduler, size, chosen);
+}
+
+static int read_state(int directory, const struct strings *slaves, struct disk_state *state)
+{
+	int result = sysfs_read_u64(directory, "diskseq", &state->diskseq);
+	uint64_t iostats;
+
+	if (result == -ENOENT && sysfs_exists(directory, "size"))
+		return -EOPNOTSUPP;
+	if (result)
+		return result;
+	sysfs_read_u64(directory, "size", &state->size_bytes);
+	state->size_bytes *= SECTOR_BYTES;
+	sysfs_read_u64(directory, "queue/iostats", &iostats);
+	state->iostats = iostats;
+	read_scheduler(directory, state->scheduler, sizeof(state->scheduler));
+	sysfs_read_label(directory, "md/level", state->level, sizeof(state->level));
+	sysfs_read_u64(directory, "md/chunk_size", &state->chunk_bytes);
+	state->signature = queues_signature(directory);
+	for (size_t i = 0; i < slaves->count; i++)
+		state->signature = text_hash(state->signature, slaves->items[i]);
+	return 0;
+}
+
+static bool same_state(const struct disk_state *a, const struct disk_state *b)
+{
+	return a->diskseq == b->diskseq && a->size_bytes == b->size_bytes &&
+	       a->chunk_bytes == b->chunk_bytes && a->signature == b->signature &&
+	       a->iostats == b->iostats && strcmp(a->scheduler, b->scheduler) == 0 &&
+	       strcmp(a->level, b->level) == 0;
+}
+
+/* nvme<subsystem>c<controller>n<namespace> is a path to nvme<subsystem>n<namespace>. */
+static void read_names(int directory, const char *name, struct disk *disk)
+{
+	char subsystem[11], space[11], extra;
+	uint64_t hidden;
+
+	text_copy(disk->name, sizeof(disk->name), name);
+	sysfs_read_u64(directory, "hidden", &hidden);
+	disk->is_path = hidden && sscanf(name, "nvme%10[0-9]c%*[0-9]n%10[0-9]%c", subsystem, space,
+					 &extra) == 2;
+	if (disk->is_path)
+		snprintf(disk->device, sizeof(disk->device), "nvme%sn%s", subsystem, space);
+	else
+		text_escape(disk->device, sizeof(disk->device), name, ESCAPE_NON_ASCII);
+}
+
+/* Not the disk's own `serial` file: virtio asks the device for it on every read. */
+static void read_identity(int directory, struct disk *disk)
+{
+	uint64_t rotational;
+
+	sysfs_read_u64(directory, "queue/rotational", &rotational);
+	disk->rotational = rotational;
+	sysfs_read_label(directory, "device/model", disk->model, sizeof(disk->model));
+	sysfs_read_label(directory, "device/serial", disk->serial, sizeof(disk->serial));
+	if (sysfs_read_label(directory, "device/firmware_rev", disk->firmware,
+			     sizeof(disk->firmware)))
+		sysfs_read_label(directory, "device/rev", disk->firmware, sizeof(disk->firmware));
+	if (sysfs_read_label(directory, "wwid", disk->wwid, sizeof(disk->wwid)))
+		sysfs_read_label(directory, "device/wwid", disk->wwid, sizeof(disk->wwid));
+
+	if (!text_starts_with(disk->name, "nvme") ||
+	    sysfs_read_label(directory, "device/transport", disk->transport,
+			     sizeof(disk->transport)))
+		return;
+	sysfs_link_part(directory, "device", 0, disk->controller, sizeof(disk->controller));
+	sysfs_read_label(directory, "device/address", disk->address, sizeof(disk->address));
+}
+
+static int read_members(int directory, const struct strings *slaves, struct disk *disk)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < slaves->count && !result; i++) {
+		char link[NAME_MAX + 32], name[DISK_NAME_SIZE], device[DISK_NAME_SIZE];
+		bool is_partition;
+
+		snprintf(link, sizeof(link), "slaves/%s/partition", slaves->items[i]);
+		is_partition = sysfs_exists(directory, link);
+		snprintf(link, sizeof(link), "slaves/%s", slaves->items[i]);
+		if (!is_partition || sysfs_link_part(directory, link, 1, name, sizeof(name)))
+			text_copy(name, sizeof(name), slaves->items[i]);
+		text_escape(device, sizeof(device), name, ESCAPE_NON_ASCII);
+		result = strings_add_unique(&disk->members, device);
+	}
+	return result;
+}
+
+static int read_details(int root, int directory, const char *name, const struct strings *slaves,
+			struct disk *disk)
+{
+	int result = queues_read(root, directory, &disk->queues);
+
+	if (disk->queues.count)
+		disk->kind = DISK_BLK_MQ;
+	else
+		disk->kind = sysfs_exists(directory, "md") ? DISK_MD : DISK_BIO_BASED;
+	read_names(directory, name, disk);
+	read_identity(directory, disk);
+	return result ? result : read_members(directory, slaves, disk);
+}
+
+int disk_read(int root, const char *name, struct disk *previous, struct disk **disk)
+{
+	struct disk_state state = { 0 };
+	struct strings slaves = { 0 };
+	char path[NAME_MAX + 16];
+	int directory, result;
+
+	*disk = NULL;
+	snprintf(path, sizeof(path), "sys/block/%s", name);
+	/* One descriptor for all reads: the name may pass to another disk at any moment. */
+	directory = openat(root, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (directory < 0)
+		return -errno;
+	result = sysfs_list(directory, "slaves", &slaves);
+	if (!result || sysfs_is_absent(result))
+		result = read_state(directory, &slaves, &state);
+	if (result)
+		goto out;
+	if (previous && same_state(&previous->state, &state)) {
+		*disk = disk_ref(previous);
+		goto out;
+	}
+
+	*disk = malloc(sizeof(**disk));
+	if (!*disk) {
+		result = -ENOMEM;
+		goto out;
+	}
+	**disk = (struct disk){ .references = 1, .state = state };
+	result = read_details(root, directory, name, &slaves, *disk);
+	if (result) {
+		disk_unref(*disk);
+		*disk = NULL;
+	}
+out:
+	strings_free(&slaves);
+	close(directory);
+	return result;
+}
+
+struct disk *disk_ref(struct disk *disk)
+{
+	disk->references++;
+	return disk;
+}
+
+void disk_unref(struct disk *disk)
+{
+	if (!disk || --disk->references)
+		return;
+	queues_free(&disk->queues);
+	strings_free(&disk->members);
+	free(disk);
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: MIT */
+/* One entry of /sys/block. Reading it sends no command to the drive, which may be hung. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/text.h"
+#include "host/queues.h"
+
+#define DISK_NAME_SIZE 32 /* the kernel's DISK_NAME_LEN */
+
+enum disk_kind {
+	DISK_BLK_MQ,
+	DISK_MD,
+	DISK_BIO_BASED, /* device-mapper, zram, an NVMe multipath namespace */
+};
+
+/* What can change while a disk exists, and is cheap to read. */
+struct disk_state {
+	uint64_t diskseq; /* the disk's identity: never reused, unlike its name or numbers */
+	uint64_t size_bytes;
+	uint64_t chunk_bytes;
+	uint64_t signature; /* of the queues and the members */
+	bool iostats;
+	char scheduler[24];
+	char level[24]; /* "raid10"; empty unless it is a running array */
+};
+
+/* Immutable and shared: a change makes a new one, so equal pointers mean "unchanged". */
+struct disk {
+	unsigned int references;
+	enum disk_kind kind;
+	char name[DISK_NAME_SIZE];   /* in sysfs */
+	char device[DISK_NAME_SIZE]; /* what a user opens: nvme4n1 for the path nvme4c4n1 */
+	bool is_path;
+	bool rotational;
+	struct disk_state state;
+
+	/* Empty where they do not apply. */
+	char controller[DISK_NAME_SIZE]; /* nvme4 */
+	char transport[16];		 /* pcie, tcp, rdma, fc or loop */
+	char address[160];
+	char model[164];
+	char serial[84];
+	char firmware[36];
+	char wwid[256];
+
+	struct hw_queues queues;
+	struct strings members; /* the whole disks directly below, by `device` */
+};
+
+/*
+ * Reads sys/block/NAME below `root`. Gives another reference to `previous`, which may be NULL, if
+ * nothing has changed. A result for which sysfs_is_absent() holds means that the disk is gone.
+ */
+int disk_read(int root, const char *name, struct disk *previous, struct disk **disk);
+
+struct disk *disk_ref(struct disk *disk);
+void disk_unref(struct disk *disk);

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: MIT
+#include "host/host.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/parse.h"
+#include "host/sysfs.h"
+
+static void free_disks(struct disk **disks, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		disk_unref(disks[i]);
+	free(disks);
+}
+
+int host_open(struct host *host, const char *root, struct error *error)
+{
+	*host = (struct host){ .root = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC) };
+	if (host->root < 0)
+		return error_set(error, -errno, "cannot open %s: %s", root, strerror(errno));
+	sysfs_read_label(host->root, "proc/sys/kernel/hostname", host->hostname,
+			 sizeof(host->hostname));
+	sysfs_read_label(host->root, "proc/sys/kernel/osrelease", host->kernel,
+			 sizeof(host->kernel));
+	return host_rescan(host, error);
+}
+
+void host_close(struct host *host)
+{
+	free_disks(host->disks, host->disk_count);
+	if (host->root >= 0)
+		close(host->root);
+	*host = (struct host){ .root = -1 };
+}
+
+static int explain_disk_failure(const char *name, int result, struct error *error)
+{
+	if (result == -EOPNOTSUPP)
+		return error_set(error, result,
+				 "/sys/block/%s has no diskseq: Linux 5.15 or later is needed",
+				 name);
+	return error_set(error, result, "cannot read /sys/block/%s: %s", name, strerror(-result));
+}
+
+int host_rescan(struct host *host, struct error *error)
+{
+	struct strings names;
+	struct disk **disks;
+	size_t count = 0;
+	int result = sysfs_list(host->root, "sys/block", &names);
+
+	if (result)
+		return error_set(error, result, "cannot list /sys/block: %s; is sysfs mounted?",
+				 strerror(-result));
+	disks = calloc(names.count + 1, sizeof(struct disk *));
+	if (!disks) {
+		strings_free(&names);
+		return error_no_memory(error);
+	}
+	for (size_t i = 0; i < names.count && !result; i++) {
+		const char *name = names.items[i];
+
+		result = disk_read(host->root, name, host_find(host, name), &disks[count]);
+		if (!result)
+			count++;
+		else
+			result = sysfs_is_absent(result)
+					 ? 0
+					 : explain_disk_failure(name, result, error);
+	}
+	strings_free(&names);
+	if (result) {
+		free_disks(disks, count);
+		return result;
+	}
+	free_disks(host->disks, host->disk_count);
+	host->disks = disks;
+	host->disk_count = count;
+	return 0;
+}
+
+struct disk *host_find(const struct host *host, const char *name)
+{
+	for (size_t i = 0; i < host->disk_count; i++)
+		if (strcmp(host->disks[i]->name, name) == 0)
+			return host->disks[i];
+	return NULL;
+}
+
+struct disk *host_find_diskseq(const struct host *host, uint64_t diskseq)
+{
+	for (size_t i = 0; i < host->disk_count; i++)
+		if (host->disks[i]->state.diskseq == diskseq)
+			return host->disks[i];
+	return NULL;
+}
+
+uint64_t host_event_count(const struct host *host)
+{
+	uint64_t count;
+
+	sysfs_read_u64(host->root, "sys/kernel/uevent_seqnum", &count);
+	return count;
+}
+
+uint64_t host_available_memory(const struct host *host)
+{
+	char meminfo[SYSFS_VALUE_SIZE], digits[21];
+	const char *line;
+	uint64_t kib;
+
+	sysfs_read(host->root, "proc/meminfo", meminfo, sizeof(meminfo));
+	line = strstr(meminfo, "MemAvailable:");
+	if (!line || sscanf(line, "MemAvailable: %20[0-9]", digits) != 1 || parse_u64(digits, &kib))
+		return 0;
+	return kib * 1024;
+}
+
+bool host_has_module(const struct host *host, const char *module)
+{
+	char path[96];
+
+	snprintf(path, sizeof(path), "sys/module/%s", module);
+	return sysfs_exists(host->root, path);
+}
+
+uint64_t host_completed_ios(const struct host *host, const struct disk *disk)
+{
+	/* Reads, writes and discards; a bio-based disk counts its flushes among the writes. */
+	const uint32_t wanted_fields = 1U << 0 | 1U << 4 | 1U << 11;
+	char path[64], stat[512], *rest = NULL;
+	uint64_t total = 0, value;
+	uint32_t field = 0;
+
+	snprintf(path, sizeof(path), "sys/block/%s/stat", disk->name);
+	sysfs_read(host->root, path, stat, sizeof(stat));
+	for (char *word = strtok_r(stat, " ", &rest); word && wanted_fields >> field;
+	     word = strtok_r(NULL, " ", &rest), field++)
+		if ((wanted_fields >> field & 1) && !parse_u64(word, &value))
+			total += value;
+	return total;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* What is on this machine, read from sysfs and procfs below any root. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "host/disk.h"
+
+struct host {
+	int root;
+	char hostname[128];
+	char kernel[128];
+	struct disk **disks; /* in the order of their names */
+	size_t disk_count;
+};
+
+/* Call host_close() whatever the result. */
+int host_open(struct host *host, const char *root, struct error *error);
+void host_close(struct host *host);
+
+/* Reads the disks again. If that fails, the host stays as it was. */
+int host_rescan(struct host *host, struct error *error);
+
+/* By its name in sysfs, or NULL. */
+struct disk *host_find(const struct host *host, const char *name);
+struct disk *host_find_diskseq(const struct host *host, uint64_t diskseq);
+
+/* Rises with every uevent. A hint only: hidden disks send none. */
+uint64_t host_event_count(const struct host *host);
+/* 0 if unknown. */
+uint64_t host_available_memory(const struct host *host);
+bool host_has_module(const struct host *host, const char *module);
+/* By the kernel's own accounting, since the disk appeared. */
+uint64_t host_completed_ios(const struct host *host, const struct disk *disk);

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* What the running kernel allows and offers. Features come from BTF, never from its version. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+
+#include "base/error.h"
+
+/* Fails without the privilege or the BTF that every stage needs. */
+int kernel_check(struct error *error);
+
+/* libbpf's messages, the verifier's log among them, go here. They are dropped by default. */
+void kernel_set_log(void (*log)(const char *format, va_list arguments));
+
+/* Says why `what` failed with this negative errno, and what to do. Returns the errno. */
+int kernel_explain(int code, const char *what, struct error *error);
+
+/* Requests of one plug share one clock reading (from 6.9). */
+bool kernel_caches_plug_time(void);
+
+/* Every md level wraps a bio before it passes it on (from 6.6). Needs md to be loaded. */
+bool kernel_md_always_clones(void);

@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: MIT
+#include "trace/roster.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/vector.h"
+#include "trace/kernel.h"
+#include "trace/names.h"
+
+static struct roster_entry *find_entry(const struct roster *roster, uint64_t diskseq)
+{
+	for (size_t i = 0; i < roster->count; i++)
+		if (roster->entries[i].disk->state.diskseq == diskseq)
+			return &roster->entries[i];
+	return NULL;
+}
+
+const struct roster_entry *roster_find(const struct roster *roster, uint64_t diskseq)
+{
+	return find_entry(roster, diskseq);
+}
+
+static void set_standing(struct roster *roster, struct roster_entry *entry, enum standing standing)
+{
+	if (entry->standing != standing)
+		roster->generation++;
+	entry->standing = standing;
+}
+
+static int retire_pages(struct roster_entry *entry, struct pages *replacement)
+{
+	struct pages *old = entry->pages;
+
+	entry->pages = replacement;
+	return old ? pages_retire(old, &entry->retired) : 0;
+}
+
+/* Before 6.6 these hand the caller's own bio to a member, and the array never sees it end. */
+static int check_array(const struct disk *array, struct error *refusal)
+{
+	const char *level = array->state.level;
+	bool is_bare_raid0 = strcmp(level, "raid0") == 0 && !array->state.iostats;
+
+	if ((!is_bare_raid0 && strcmp(level, "linear") != 0) || kernel_md_always_clones())
+		return 0;
+	if (is_bare_raid0)
+		return error_set(
+			refusal, -EOPNOTSUPP,
+			"RAID-0 with iostats off is unmeasurable on this kernel; write 1 to its queue/iostats");
+	return error_set(refusal, -EOPNOTSUPP,
+			 "a linear array is unmeasurable on this kernel; see its members");
+}
+
+static int give_pages(struct roster *roster, struct roster_entry *entry)
+{
+	const struct disk *disk = entry->disk;
+	struct pages *pages = entry->pages;
+	int refused = disk->kind == DISK_MD ? check_array(disk, &entry->refusal) : 0;
+
+	if (!refused && !(pages && pages_fit(pages, disk)))
+		refused = store_trace_disk(roster->store, disk, &pages, &entry->refusal);
+	if (refused) {
+		store_ignore_disk(roster->store, disk->state.diskseq);
+		pages = NULL;
+	}
+	set_standing(roster, entry, refused ? STANDING_REFUSED : STANDING_TRACED);
+	return pages == entry->pages ? 0 : retire_pages(entry, pages);
+}
+
+/* A disk stays wanted once it was: a member that drops out of its array is worth watching. */
+static int place_entry(struct roster *roster, const struct host *host, struct roster_entry *entry)
+{
+	const struct disk *disk = entry->disk;
+	uint32_t stages = disk->kind == DISK_MD ? STAGE_BIT(STAGE_ARRAY) : REQUEST_STAGES;
+
+	if (entry->standing == STANDING_IGNORED &&
+	    !((roster->stages & stages) && selection_has(roster->selection, host, disk))) {
+		store_ignore_disk(roster->store, disk->state.diskseq);
+		return 0;
+	}
+	/* Spare loop and nbd devices can be many, and making pages takes an RCU grace period. */
+	if (disk->kind == DISK_BLK_MQ && !disk->state.size_bytes && !entry->pages &&
+	    !entry->has_strayed) {
+		store_forget_disk(roster->store, disk->state.diskseq);
+		set_standing(roster, entry, STANDING_EMPTY);
+		return 0;
+	}
+	return give_pages(roster, entry);
+}
+
+static int update_disk(struct roster *roster, const struct host *host, struct disk *disk)
+{
+	struct roster_entry *entry = find_entry(roster, disk->state.diskseq);
+
+	/* A known disk can look bio-based too: its queues leave sysfs while a reset renumbers them.
+	 */
+	if (disk->kind == DISK_BIO_BASED)
+		return 0;
+	if (!entry) {
+		entry = vector_grow(roster->entries, roster->count, sizeof(*entry));
+		if (!entry)
+			return -ENOMEM;
+		roster->entries = entry;
+		entry += roster->count++;
+		*entry = (struct roster_entry){ .is_new = true };
+	}
+	if (entry->disk != disk) {
+		disk_unref(entry->disk);
+		entry->disk = disk_ref(disk);
+		roster->generation += entry->standing != STANDING_IGNORED;
+	}
+	return place_entry(roster, host, entry);
+}
+
+static void free_entry(struct roster_entry *entry)
+{
+	pages_abandon(entry->pages);
+	snapshot_free(&entry->retired);
+	disk_unref(entry->disk);
+}
+
+static void remove_entry(struct roster *roster, size_t index)
+{
+	struct roster_entry *entry = &roster->entries[index];
+
+	roster->generation += entry->standing != STANDING_IGNORED;
+	free_entry(entry);
+	memmove(entry, entry + 1, (--roster->count - index) * sizeof(*entry));
+}
+
+static int drop_vanished(struct roster *roster, const struct host *host)
+{
+	int result = 0;
+
+	for (size_t i = roster->count; i-- && !result;) {
+		struct roster_entry *entry = &roster->entries[i];
+		uint64_t diskseq = entry->disk->state.diskseq;
+
+		entry->is_new = false;
+		if (entry->standing == STANDING_GONE || host_find_diskseq(host, diskseq))
+			continue;
+		store_forget_disk(roster->store, diskseq);
+		if (entry->pages || entry->retired.row_count) {
+			result = retire_pages(entry, NULL);
+			set_standing(roster, entry, STANDING_GONE);
+		} else {
+			remove_entry(roster, i);
+		}
+	}
+	return result;
+}
+
+/* A disk that came and went unseen may have been wanted, so it counts. */
+static void take_stray(void *context, uint64_t diskseq, uint64_t count)
+{
+	struct roster *roster = context;
+	struct roster_entry *entry = find_entry(roster, diskseq);
+
+	if (entry)
+		entry->has_strayed = true;
+	if (!entry || entry->standing != STANDING_IGNORED)
+		roster->unregistered += count;
+}
+
+int roster_update(struct roster *roster, const struct host *host)
+{
+	int result = drop_vanished(roster, host);
+
+	for (size_t i = 0; i < host->disk_count && !result; i++)
+		result = update_disk(roster, host, host->disks[i]);
+	store_take_strays(roster->store, take_stray, roster);
+	return result;
+}
+
+int roster_read(const struct roster *roster, uint32_t by, struct snapshot *into)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < roster->count && !result; i++) {
+		const struct roster_entry *entry = &roster->entries[i];
+
+		result = snapshot_merge(into, &entry->retired, by);
+		if (!result && entry->pages)
+			result = pages_read(entry->pages, by, into);
+	}
+	into->lost[LOST_UNREGISTERED] += roster->unregistered;
+	return result;
+}
+
+void roster_forget_gone(struct roster *roster)
+{
+	for (size_t i = roster->count; i--;)
+		if (roster->entries[i].standing == STANDING_GONE)
+			remove_entry(roster, i);
+}
+
+void roster_free(struct roster *roster)
+{
+	for (size_t i = 0; i < roster->count; i++)
+		free_entry(&roster->entries[i]);
+	free(roster->entries);
+	roster->entries = NULL;
+	roster->count = 0;
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/* The disks of a trace: gives each selected disk its pages, and keeps the counts of those gone. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "host/host.h"
+#include "host/selection.h"
+#include "trace/snapshot.h"
+#include "trace/store.h"
+
+enum standing {
+	STANDING_IGNORED, /* not selected, or in no stage that is on */
+	STANDING_EMPTY,	  /* has no medium and has done no I/O, so it has no pages yet */
+	STANDING_TRACED,
+	STANDING_REFUSED, /* selected, but it cannot be traced */
+	STANDING_GONE,	  /* was traced */
+};
+
+struct roster_entry {
+	struct disk *disk;
+	enum standing standing;
+	struct error refusal;
+	struct pages *pages;
+	struct snapshot retired; /* from pages that it no longer has */
+	bool is_new;		 /* first seen by the last update */
+	bool has_strayed;
+};
+
+struct roster {
+	struct store *store;
+	const struct selection *selection;
+	uint32_t stages;
+
+	struct roster_entry *entries;
+	size_t count;
+	uint64_t unregistered; /* I/O on wanted disks before they had pages, or after */
+	uint64_t generation;   /* rises whenever an entry that is not ignored changes */
+};
+
+/* Brings the roster and the store in line with the host. Fails only for lack of memory. */
+int roster_update(struct roster *roster, const struct host *host);
+
+int roster_read(const struct roster *roster, uint32_t by, struct snapshot *into);
+const struct roster_entry *roster_find(const struct roster *roster, uint64_t diskseq);
+void roster_forget_gone(struct roster *roster);
+void roster_free(struct roster *roster);

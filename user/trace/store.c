@@ -1,0 +1,382 @@
+// SPDX-License-Identifier: MIT
+#include "trace/store.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "store.skel.h"
+#include "trace/kernel.h"
+#include "trace/names.h"
+
+#define DIRECTORY_BYTES (DIRECTORY_SETS * sizeof(struct directory_set))
+#define STRAY_BYTES (STRAY_SETS * sizeof(struct stray_set))
+
+/* Enough for blk-mq's limit of 10,240 tags, and small enough for a directory entry. */
+#define MAX_SLOT_PAGES 255U
+
+struct store {
+	struct store_bpf *maps;
+	struct store_layout layout;
+	uint32_t reported_stages;
+	uint32_t cpus;
+	struct directory_set *directory;
+	struct stray_set *strays;
+	uint64_t *per_cpu_values;
+	uint64_t page_bytes, page_budget_bytes;
+	bool map_in_use[MAX_DISKS];
+};
+
+/* A lane is a hardware queue, or for an array a CPU. */
+struct geometry {
+	uint32_t lanes;
+	uint32_t slot_pages;
+	uint32_t lane_pages;
+};
+
+struct pages {
+	struct store *store;
+	struct row_key key;
+	struct geometry geometry;
+	bool is_array;
+	uint32_t map;
+	union store_page *memory;
+};
+
+/* `device` always has pages: the other request stages are recorded on its way. */
+static struct store_layout plan_layout(uint32_t stages)
+{
+	struct store_layout layout = {
+		.stages = stages | STAGE_BIT(STAGE_DEVICE),
+		.slot_arrays = stages & STAGE_BIT(STAGE_COMPLETE) ? 2 : 1,
+	};
+
+	for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
+		if (!(layout.stages & REQUEST_STAGES & STAGE_BIT(stage)))
+			continue;
+		layout.first_page[stage] = layout.histogram_pages;
+		layout.histogram_pages += OP_COUNT;
+	}
+	return layout;
+}
+
+static void *map_memory(int fd, size_t bytes, int protection)
+{
+	void *memory = mmap(NULL, bytes, protection, MAP_SHARED, fd, 0);
+
+	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static int create_maps(struct store *store)
+{
+	int cpus = libbpf_num_possible_cpus(), result;
+
+	if (cpus <= 0)
+		return cpus ? cpus : -EINVAL;
+	store->cpus = (uint32_t)cpus;
+	store->per_cpu_values = calloc(store->cpus, sizeof(*store->per_cpu_values));
+	store->maps = store_bpf__open();
+	if (!store->per_cpu_values || !store->maps)
+		return -errno;
+	if (!(store->layout.stages & STAGE_BIT(STAGE_SUBMIT)))
+		bpf_map__set_max_entries(store->maps->maps.calls, 1);
+	result = store_bpf__load(store->maps);
+	if (result)
+		return result;
+
+	store->directory = map_memory(bpf_map__fd(store->maps->maps.directory), DIRECTORY_BYTES,
+				      PROT_READ | PROT_WRITE);
+	store->strays = map_memory(bpf_map__fd(store->maps->maps.strays), STRAY_BYTES,
+				   PROT_READ | PROT_WRITE);
+	return store->directory && store->strays ? 0 : -errno;
+}
+
+int store_open(struct store **store, uint32_t stages, uint64_t page_budget_bytes,
+	       struct error *error)
+{
+	int result;
+
+	*store = calloc(1, sizeof(**store));
+	if (!*store)
+		return error_no_memory(error);
+	(*store)->layout = plan_layout(stages);
+	(*store)->reported_stages = stages;
+	(*store)->page_budget_bytes = page_budget_bytes;
+	result = create_maps(*store);
+	if (!result)
+		return 0;
+	store_close(*store);
+	*store = NULL;
+	return kernel_explain(result, "create BPF maps", error);
+}
+
+void store_close(struct store *store)
+{
+	if (!store)
+		return;
+	if (store->directory)
+		munmap(store->directory, DIRECTORY_BYTES);
+	if (store->strays)
+		munmap(store->strays, STRAY_BYTES);
+	store_bpf__destroy(store->maps);
+	free(store->per_cpu_values);
+	free(store);
+}
+
+struct store_layout store_layout(const struct store *store)
+{
+	return store->layout;
+}
+
+int store_share(const struct store *store, struct bpf_object *object)
+{
+	struct bpf_map *map = bpf_object__next_map(object, NULL);
+	int result = 0;
+
+	for (; map && !result; map = bpf_object__next_map(object, map)) {
+		const struct bpf_map *ours =
+			bpf_object__find_map_by_name(store->maps->obj, bpf_map__name(map));
+
+		if (ours && !bpf_map__is_internal(map))
+			result = bpf_map__reuse_fd(map, bpf_map__fd(ours));
+	}
+	return result;
+}
+
+/* The disk's directory entry if it has one, else a free one, else NULL. */
+static __u64 *find_entry(const struct store *store, uint64_t diskseq)
+{
+	__u64 *entries = store->directory[diskseq % DIRECTORY_SETS].entries, *free_entry = NULL;
+
+	for (int way = DIRECTORY_WAYS - 1; way >= 0; way--) {
+		union disk_entry entry = { .word = entries[way] };
+
+		if (!entry.word)
+			free_entry = &entries[way];
+		else if (entry.diskseq == (uint32_t)diskseq)
+			return &entries[way];
+	}
+	return free_entry;
+}
+
+static void publish(const struct store *store, uint64_t diskseq, union disk_entry entry)
+{
+	__u64 *place = find_entry(store, diskseq);
+
+	if (entry.flags)
+		entry.diskseq = (uint32_t)diskseq;
+	if (place && *place != entry.word)
+		__atomic_store_n(place, entry.word, __ATOMIC_RELEASE);
+}
+
+void store_ignore_disk(struct store *store, uint64_t diskseq)
+{
+	publish(store, diskseq, (union disk_entry){ .flags = DISK_IGNORED });
+}
+
+void store_forget_disk(struct store *store, uint64_t diskseq)
+{
+	publish(store, diskseq, (union disk_entry){ .word = 0 });
+}
+
+static struct geometry geometry_of(const struct store *store, const struct disk *disk)
+{
+	struct geometry geometry = { .lanes = disk->queues.count };
+
+	if (disk->kind == DISK_MD)
+		return (struct geometry){ .lanes = store->cpus, .lane_pages = OP_COUNT };
+	for (uint32_t i = 0; i < disk->queues.count; i++) {
+		uint32_t needed =
+			(disk->queues.items[i].tags + SLOTS_PER_PAGE - 1) / SLOTS_PER_PAGE;
+
+		if (needed > geometry.slot_pages)
+			geometry.slot_pages = needed < MAX_SLOT_PAGES ? needed : MAX_SLOT_PAGES;
+	}
+	geometry.lane_pages = queue_pages(store->layout.histogram_pages, store->layout.slot_arrays,
+					  geometry.slot_pages);
+	return geometry;
+}
+
+static size_t geometry_bytes(struct geometry geometry)
+{
+	return (size_t)geometry.lanes * geometry.lane_pages * sizeof(union store_page);
+}
+
+/* The mapping and the outer map each hold a reference, so no descriptor stays open per disk. */
+static int create_pages(struct pages *pages)
+{
+	const struct bpf_map_create_opts options = {
+		.sz = sizeof(options),
+		.map_flags = BPF_F_MMAPABLE | BPF_F_INNER_MAP,
+	};
+	size_t bytes = geometry_bytes(pages->geometry);
+	int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "nvmescope_disk", sizeof(uint32_t),
+				sizeof(union store_page),
+				(uint32_t)(bytes / sizeof(union store_page)), &options);
+	int result;
+
+	if (fd < 0)
+		return fd;
+	pages->memory = map_memory(fd, bytes, PROT_READ);
+	result = pages->memory
+			 ? bpf_map_update_elem(bpf_map__fd(pages->store->maps->maps.disk_maps),
+					       &pages->map, &fd, BPF_ANY)
+			 : -errno;
+	close(fd);
+	if (result && pages->memory)
+		munmap(pages->memory, bytes);
+	return result;
+}
+
+static int reserve(struct store *store, const struct disk *disk, struct pages *pages,
+		   struct error *error)
+{
+	const bool *free_map = memchr(store->map_in_use, false, sizeof(store->map_in_use));
+
+	if (!free_map || !find_entry(store, disk->state.diskseq))
+		return error_set(error, -ENOSPC,
+				 "the table of %d disks has no room; choose with -d", MAX_DISKS);
+	if (store->page_bytes + geometry_bytes(pages->geometry) > store->page_budget_bytes)
+		return error_set(
+			error, -ENOMEM,
+			"maps would pass %s, a quarter of the available memory; choose fewer devices or stages",
+			format_bytes((double)store->page_budget_bytes).text);
+	pages->map = (uint32_t)(free_map - store->map_in_use);
+	return 0;
+}
+
+int store_trace_disk(struct store *store, const struct disk *disk, struct pages **pages,
+		     struct error *error)
+{
+	struct pages *made = calloc(1, sizeof(*made));
+	int result;
+
+	if (!made)
+		return error_no_memory(error);
+	made->store = store;
+	made->geometry = geometry_of(store, disk);
+	made->is_array = disk->kind == DISK_MD;
+	made->key.diskseq = disk->state.diskseq;
+	text_copy(made->key.device, sizeof(made->key.device), disk->device);
+	text_copy(made->key.path, sizeof(made->key.path), disk->is_path ? disk->name : "");
+
+	result = reserve(store, disk, made, error);
+	if (!result) {
+		result = create_pages(made);
+		if (result)
+			kernel_explain(result, "create its map", error);
+	}
+	if (result) {
+		free(made);
+		return result;
+	}
+	store->map_in_use[made->map] = true;
+	store->page_bytes += geometry_bytes(made->geometry);
+	publish(store, disk->state.diskseq,
+		(union disk_entry){ .map = (__u16)made->map,
+				    .slot_pages = (__u8)made->geometry.slot_pages,
+				    .flags = DISK_TRACED | (disk->transport[0] ? DISK_NVME : 0) });
+	*pages = made;
+	return 0;
+}
+
+bool pages_fit(const struct pages *pages, const struct disk *disk)
+{
+	struct geometry needed = geometry_of(pages->store, disk);
+
+	return needed.lanes <= pages->geometry.lanes &&
+	       needed.slot_pages <= pages->geometry.slot_pages;
+}
+
+static int read_stage(const struct pages *pages, enum stage stage, uint32_t by,
+		      struct snapshot *into)
+{
+	const union store_page *lane = pages->memory + pages->store->layout.first_page[stage];
+	struct row_key key = pages->key;
+	int result = 0;
+
+	key.stage = stage;
+	for (uint32_t i = 0; i < pages->geometry.lanes; i++, lane += pages->geometry.lane_pages) {
+		key.queue = pages->is_array ? ANY_QUEUE : (int)i;
+		for (key.op = 0; key.op < OP_COUNT && !result; key.op++)
+			if (histogram_was_written(&lane[key.op].histogram))
+				result = snapshot_add(into, &key, by, &lane[key.op].histogram);
+	}
+	return result;
+}
+
+int pages_read(const struct pages *pages, uint32_t by, struct snapshot *into)
+{
+	uint32_t stages = pages->store->reported_stages &
+			  (pages->is_array ? STAGE_BIT(STAGE_ARRAY) : REQUEST_STAGES);
+	int result = 0;
+
+	for (enum stage stage = 0; stage < STAGE_COUNT && !result; stage++)
+		if (stages & STAGE_BIT(stage))
+			result = read_stage(pages, stage, by, into);
+	return result;
+}
+
+int pages_retire(struct pages *pages, struct snapshot *into)
+{
+	struct store *store = pages->store;
+	int result;
+
+	/* The kernel waits out an RCU grace period here, and with it every running program. */
+	bpf_map_delete_elem(bpf_map__fd(store->maps->maps.disk_maps), &pages->map);
+	result = pages_read(pages, BY_EVERYTHING, into);
+	store->map_in_use[pages->map] = false;
+	store->page_bytes -= geometry_bytes(pages->geometry);
+	pages_abandon(pages);
+	return result;
+}
+
+void pages_abandon(struct pages *pages)
+{
+	if (pages)
+		munmap(pages->memory, geometry_bytes(pages->geometry));
+	free(pages);
+}
+
+bool store_has_strays(const struct store *store)
+{
+	for (int set = 0; set < STRAY_SETS; set++)
+		for (int way = 0; way < SET_WAYS; way++)
+			if (__atomic_load_n(&store->strays[set].count[way], __ATOMIC_RELAXED))
+				return true;
+	return false;
+}
+
+void store_take_strays(struct store *store,
+		       void (*take)(void *context, uint64_t diskseq, uint64_t count), void *context)
+{
+	for (struct stray_set *set = store->strays; set < store->strays + STRAY_SETS; set++) {
+		for (int way = 0; way < SET_WAYS; way++) {
+			uint64_t count = __atomic_exchange_n(&set->count[way], 0, __ATOMIC_ACQ_REL);
+
+			/* A way is freed only once it is quiet, so a late count keeps its disk. */
+			if (count)
+				take(context, __atomic_load_n(&set->diskseq[way], __ATOMIC_RELAXED),
+				     count);
+			else
+				__atomic_store_n(&set->diskseq[way], 0, __ATOMIC_RELAXED);
+		}
+	}
+}
+
+int store_read_lost(const struct store *store, enum lost reason, uint64_t *count)
+{
+	uint32_t key = reason;
+	int result = bpf_map_lookup_elem(bpf_map__fd(store->maps->maps.lost), &key,
+					 store->per_cpu_values);
+
+	*count = 0;
+	for (uint32_t cpu = 0; cpu < store->cpus && !result; cpu++)
+		*count += store->per_cpu_values[cpu];
+	return result;
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* User space's side of the shared maps, whose layout bpf/store.h describes. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "host/disk.h"
+#include "trace/snapshot.h"
+
+struct bpf_object;
+struct store;
+struct pages; /* one disk's histograms and slots */
+
+/* No more than `page_budget_bytes` of pages will exist at once. */
+int store_open(struct store **store, uint32_t stages, uint64_t page_budget_bytes,
+	       struct error *error);
+void store_close(struct store *store);
+
+struct store_layout store_layout(const struct store *store);
+/* Makes an object that is open, but not yet loaded, use the store's maps. */
+int store_share(const struct store *store, struct bpf_object *object);
+
+/* Makes pages for the disk and points the programs at them, instead of any that it had. */
+int store_trace_disk(struct store *store, const struct disk *disk, struct pages **pages,
+		     struct error *error);
+/* Lets the programs pass over the disk at once. If there is no room, its I/O shows as strays. */
+void store_ignore_disk(struct store *store, uint64_t diskseq);
+void store_forget_disk(struct store *store, uint64_t diskseq);
+
+/* Whether the pages have room for all of the disk's queues and tags. */
+bool pages_fit(const struct pages *pages, const struct disk *disk);
+int pages_read(const struct pages *pages, uint32_t by, struct snapshot *into);
+/*
+ * For pages that were replaced or whose disk was forgotten: waits until no program uses them, adds
+ * their last counts to `into`, and frees them.
+ */
+int pages_retire(struct pages *pages, struct snapshot *into);
+/* Frees them without waiting, when the whole store is about to close. */
+void pages_abandon(struct pages *pages);
+
+bool store_has_strays(const struct store *store);
+/* Reports and clears the I/O seen on unknown disks. `diskseq` is 0 if it is no longer known. */
+void store_take_strays(struct store *store,
+		       void (*take)(void *context, uint64_t diskseq, uint64_t count),
+		       void *context);
+
+int store_read_lost(const struct store *store, enum lost reason, uint64_t *count);

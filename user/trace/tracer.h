@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/* A running trace: attaches the hooks that its stages and disks need, and yields snapshots. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "host/host.h"
+#include "host/selection.h"
+#include "trace/roster.h"
+#include "trace/snapshot.h"
+
+/* Call tracer_follow() at least this often. */
+#define TRACER_FOLLOW_NS (100 * NS_PER_MS)
+
+struct tracer_options {
+	struct host *host; /* the tracer rescans it; it and the selection must outlive the tracer */
+	const struct selection *selection;
+	uint32_t stages;
+	uint32_t required_stages; /* fail at the start if one cannot attach; others become gaps */
+	void (*report_gap)(const char *gap); /* called when a gap first appears */
+};
+
+/* What is being traced. Valid until the next call that takes the tracer as non-const. */
+struct topology {
+	const struct host *host;
+	const struct roster *roster;
+	const struct strings *gaps;
+	uint64_t generation; /* rises when any of it changes */
+};
+
+struct tracer;
+
+int tracer_open(struct tracer **tracer, const struct tracer_options *options, struct error *error);
+void tracer_close(struct tracer *tracer);
+
+/* Notices disks that appear, change or vanish. Nearly free when none has. */
+int tracer_follow(struct tracer *tracer, struct error *error);
+
+/* Cumulative counts, always by device and op, and by queue if `by` has BY_QUEUE. */
+int tracer_read(struct tracer *tracer, uint32_t by, struct snapshot *snapshot, struct error *error);
+
+struct topology tracer_topology(const struct tracer *tracer);
+
+/* Drops the disks that were gone at the last reading, so that a long trace does not grow. */
+void tracer_forget_gone(struct tracer *tracer);

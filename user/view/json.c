@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+#include "view/json.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <json-c/json.h>
+
+#include "base/clock.h"
+
+/* Takes over `value`. To json-c, NULL is JSON's null. */
+static bool attach(struct json parent, const char *key, struct json_object *value)
+{
+	if (parent.node && (key ? json_object_object_add(parent.node, key, value)
+				: json_object_array_add(parent.node, value)) == 0)
+		return true;
+	json_object_put(value);
+	*parent.failed = true;
+	return false;
+}
+
+static struct json add(struct json parent, const char *key, struct json_object *value)
+{
+	if (!value)
+		*parent.failed = true;
+	return (struct json){ attach(parent, key, value) ? value : NULL, parent.failed };
+}
+
+struct json json_begin(bool *failed)
+{
+	struct json document = { json_object_new_object(), failed };
+
+	*failed = false;
+	json_add_u64(document, "schema", JSON_SCHEMA);
+	return document;
+}
+
+int json_finish(struct json document, FILE *stream)
+{
+	const int flags = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
+	const char *text =
+		*document.failed ? NULL : json_object_to_json_string_ext(document.node, flags);
+	int result = text ? 0 : -ENOMEM;
+
+	if (text)
+		fprintf(stream, "%s\n", text);
+	json_object_put(document.node);
+	return result;
+}
+
+struct json json_add_object(struct json parent, const char *key)
+{
+	return add(parent, key, json_object_new_object());
+}
+
+/* Most arrays are a bucket's two numbers; json-c's default reserves room for 32. */
+struct json json_add_array(struct json parent, const char *key)
+{
+	return add(parent, key, json_object_new_array_ext(2));
+}
+
+void json_add_null(struct json parent, const char *key)
+{
+	attach(parent, key, NULL);
+}
+
+void json_add_bool(struct json parent, const char *key, bool value)
+{
+	add(parent, key, json_object_new_boolean(value));
+}
+
+void json_add_u64(struct json parent, const char *key, uint64_t value)
+{
+	add(parent, key, json_object_new_uint64(value));
+}
+
+void json_add_seconds(struct json parent, const char *key, uint64_t ns)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%" PRIu64 ".%09" PRIu64, (uint64_t)(ns / NS_PER_S),
+		 (uint64_t)(ns % NS_PER_S));
+	add(parent, key, json_object_new_double_s((double)ns / NS_PER_S, text));
+}
+
+void json_add_string(struct json parent, const char *key, const char *value)
+{
+	add(parent, key, json_object_new_string(value));
+}
+
+void json_add_unless_empty(struct json parent, const char *key, const char *value)
+{
+	if (value[0])
+		json_add_string(parent, key, value);
+}
+
+void json_add_strings(struct json parent, const char *key, const struct strings *values)
+{
+	struct json array = json_add_array(parent, key);
+
+	for (size_t i = 0; i < values->count; i++)
+		json_add_string(array, NULL, values->items[i]);
+}

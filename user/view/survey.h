@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* The report of `check`. */
+#pragma once
+
+#include <stdio.h>
+
+#include "host/host.h"
+#include "trace/survey.h"
+
+int survey_print_text(FILE *stream, const struct host *host, const struct survey *survey);
+int survey_print_json(FILE *stream, const struct host *host, const struct survey *survey);
