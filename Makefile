@@ -34,8 +34,9 @@ OBJECTS := $(SOURCES:%.c=build/obj/%.o)
 SANITIZED := $(SOURCES:%.c=build/sanitized/%.o)
 UNIT_TESTS := $(patsubst tests/unit/%.c,build/tests/%,$(wildcard tests/unit/*_test.c))
 TEST_SUPPORT := $(patsubst %.c,build/sanitized/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
+MAN_PAGES := $(patsubst docs/%.scd,build/%,$(wildcard docs/*.8.scd))
 
-all: build/nvmescope build/nvmescope.8
+all: build/nvmescope $(MAN_PAGES)
 
 build/nvmescope: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
@@ -53,7 +54,7 @@ build/skel/%.skel.h: build/bpf/%.bpf.o
 	@mkdir -p $(@D)
 	$(BPFTOOL) gen skeleton $< >$@
 
-build/nvmescope.8: docs/nvmescope.8.scd | prerequisites
+build/%.8: docs/%.8.scd | prerequisites
 	@mkdir -p $(@D)
 	scdoc <$< >$@
 
@@ -78,12 +79,13 @@ test-programs: all build/sanitized/nvmescope $(UNIT_TESTS)
 
 install: all
 	install -D -m 755 build/nvmescope "$(DESTDIR)$(BINDIR)/nvmescope"
-	install -D -m 644 build/nvmescope.8 "$(DESTDIR)$(MANDIR)/man8/nvmescope.8"
+	install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man8" $(MAN_PAGES)
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" README.md LICENSE
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs" docs/*.md
 
 uninstall:
-	rm -rf "$(DESTDIR)$(BINDIR)/nvmescope" "$(DESTDIR)$(MANDIR)/man8/nvmescope.8" "$(DESTDIR)$(DOCDIR)"
+	rm -rf "$(DESTDIR)$(BINDIR)/nvmescope" "$(DESTDIR)$(DOCDIR)"
+	rm -f $(MAN_PAGES:build/%="$(DESTDIR)$(MANDIR)/man8/%")
 
 setup:
 	tools/setup build
@@ -107,8 +109,9 @@ lint:
 tidy/bpf/%:
 	clang-tidy --quiet bpf/$* -- $(BPF_FLAGS) -fno-caret-diagnostics
 
+# The analyzer believes that no system library frees memory, and libbpf frees the skeletons.
 tidy/%:
-	clang-tidy --quiet $* -- $(USER_FLAGS) -fno-caret-diagnostics
+	clang-tidy --quiet $* -- $(USER_FLAGS) --no-system-header-prefix=bpf/libbpf.h -fno-caret-diagnostics
 
 bench:
 	@tools/setup build bench

@@ -35,8 +35,9 @@ bool selection_has(const struct selection *selection, const struct host *host,
 	return !selection->names.count || has_within(selection, host, disk, MAX_STACK_DEPTH);
 }
 
-static bool brings_traceable_disk(const struct host *host, char *name)
+static bool brings_traceable_disk(const struct host *host, struct resolved *resolved)
 {
+	char *name = resolved->name;
 	const struct selection one = { .names = { .items = &name, .count = 1 } };
 
 	for (size_t i = 0; i < host->disk_count; i++)
@@ -74,7 +75,7 @@ int selection_add(struct selection *selection, const struct host *host, const ch
 		return result;
 	disk = host_find(host, resolved.name);
 	/* A namespace whose paths are all down is still worth waiting for. */
-	if (!brings_traceable_disk(host, resolved.name) && !text_starts_with(resolved.name, "nvme"))
+	if (!brings_traceable_disk(host, &resolved) && !text_starts_with(resolved.name, "nvme"))
 		return error_set(
 			error, -EOPNOTSUPP,
 			"%s is not a blk-mq disk or an md array, and has none below it: name another device",

@@ -1,0 +1,27 @@
+# Loaded by every bats suite.
+bats_require_minimum_version 1.5.0
+bats_load_library bats-support
+bats_load_library bats-assert
+
+ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+# shellcheck source=tools/env.sh
+. "$ROOT/tools/env.sh"
+
+# query FILE FILTER [JQ OPTION]...: FILE's JSON values as one array, with the helpers of queries.jq.
+query() {
+	jq -L "$ROOT/tests/lib" --slurp --compact-output --raw-output "${@:3}" "include \"queries\"; $2" "$1"
+}
+
+# assert_query FILE FILTER [JQ OPTION]...: the filter gives exactly one `true`.
+assert_query() {
+	[[ $(query "$@") == true ]] ||
+		fail "not true of $1: $2 ${*:3}"$'\n'"$(jq -c 'del(.rows[]?.buckets)' "$1" | head -c 6000)"
+}
+
+# assert_refused STATUS PATTERN, after `run --separate-stderr`: one line that matches, and no result.
+# shellcheck disable=SC2154 # bats sets these
+assert_refused() {
+	assert_equal "$status: ${#stderr_lines[@]} line" "$1: 1 line" || fail "$stderr"
+	assert_regex "$stderr" "^nvmescope: .*$2"
+	assert_output ''
+}

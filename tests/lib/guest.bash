@@ -1,0 +1,44 @@
+# For suites that need the lab. bats, jq and the assertions stay on the host, where they are quick;
+# one guest per suite runs the scenarios. $OUT is a folder that both sides see.
+load ../lib/common
+
+OUT=$BATS_FILE_TMPDIR/out
+
+# guest_start [VM OPTION]...: call from setup_file.
+guest_start() {
+	mkdir -p "$OUT"
+	(cd "$ROOT" && LAB_OUT=$OUT exec tools/lab/vm -k "${LAB_KERNEL:-6.12}" -t 1200 "$@" -- tests/lib/agent) \
+		>"$BATS_FILE_TMPDIR/vm.log" 2>&1 3>&- &
+	echo $! >"$BATS_FILE_TMPDIR/vm.pid"
+	guest true
+}
+
+# Call from teardown_file.
+guest_stop() {
+	local vm
+	vm=$(<"$BATS_FILE_TMPDIR/vm.pid")
+	if kill "$vm" 2>/dev/null; then wait "$vm" || true; fi
+}
+
+# guest COMMAND [ARGUMENT]...: runs it in the guest under `set -e`, with its output and status.
+# COMMAND may be a function of the suite or of scenario.bash. The suite's functions whose names begin
+# with `lab_` go along.
+guest() {
+	local job=$OUT/job
+	rm -f "$job".*
+	{
+		echo "set -euo pipefail; . tests/lib/scenario.bash"
+		# shellcheck disable=SC2046 # one name per word
+		declare -f "$1" $(compgen -A function lab_) || true
+		echo "${@@Q}"
+	} >"$job.new"
+	mv "$job.new" "$job.sh"
+	until [[ -e $job.status ]]; do
+		kill -0 "$(<"$BATS_FILE_TMPDIR/vm.pid")" 2>/dev/null ||
+			fail "the guest has ended: $(<"$BATS_FILE_TMPDIR/vm.log")" || return
+		sleep 0.1
+	done
+	cat "$job.out"
+	cat "$job.err" >&2
+	return "$(<"$job.status")"
+}
