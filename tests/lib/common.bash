@@ -15,7 +15,7 @@ query() {
 # assert_query FILE FILTER [JQ OPTION]...: the filter gives exactly one `true`.
 assert_query() {
 	[[ $(query "$@") == true ]] ||
-		fail "not true of $1: $2 ${*:3}"$'\n'"$(jq -c 'del(.rows[]?.buckets)' "$1" | head -c 6000)"
+		fail "not true of $1: $2 ${*:3}"$'\n'"$(jq -L "$ROOT/tests/lib" -c 'include "queries"; brief' "$1" | head -c 6000)"
 }
 
 # assert_refused STATUS PATTERN, after `run --separate-stderr`: one line that matches, and no result.
@@ -24,4 +24,17 @@ assert_refused() {
 	assert_equal "$status: ${#stderr_lines[@]} line" "$1: 1 line" || fail "$stderr"
 	assert_regex "$stderr" "^nvmescope: .*$2"
 	assert_output ''
+}
+
+# assert_equals_fio STAGE DEVICE: reads and writes in $OUT/trace.json are those of $OUT/fio.json.
+assert_equals_fio() {
+	local expected
+	expected=$(query "$OUT/fio.json" '[fio_totals("read", "write")] | select(total(.[].count) > 0)')
+	assert_equal "$1 $2 $(query "$OUT/trace.json" "[(\"read\", \"write\") as \$op | totals(rows(\"$1\"; \"$2\"; \$op))]")" \
+		"$1 $2 $expected"
+}
+
+# assert_trace FILTER [JQ OPTION]...
+assert_trace() {
+	assert_query "$OUT/trace.json" "$@"
 }

@@ -6,8 +6,8 @@ OUT=$BATS_FILE_TMPDIR/out
 
 # guest_start [VM OPTION]...: call from setup_file.
 guest_start() {
-	mkdir -p "$OUT"
-	(cd "$ROOT" && LAB_OUT=$OUT exec tools/lab/vm -k "${LAB_KERNEL:-6.12}" -t 1200 "$@" -- tests/lib/agent) \
+	mkdir -p "$OUT/jobs"
+	(cd "$ROOT" && LAB_OUT=$OUT exec tools/lab/vm -t 1200 "$@" -- tests/lib/agent) \
 		>"$BATS_FILE_TMPDIR/vm.log" 2>&1 3>&- &
 	echo $! >"$BATS_FILE_TMPDIR/vm.pid"
 	guest true
@@ -24,8 +24,8 @@ guest_stop() {
 # COMMAND may be a function of the suite or of scenario.bash. The suite's functions whose names begin
 # with `lab_` go along.
 guest() {
-	local job=$OUT/job
-	rm -f "$job".*
+	# A new name each time: the guest would still see a deleted file that it has open.
+	local job=$OUT/jobs/$SRANDOM status
 	{
 		echo "set -euo pipefail; . tests/lib/scenario.bash"
 		# shellcheck disable=SC2046 # one name per word
@@ -40,5 +40,7 @@ guest() {
 	done
 	cat "$job.out"
 	cat "$job.err" >&2
-	return "$(<"$job.status")"
+	status=$(<"$job.status")
+	rm -f "$job".*
+	return "$status"
 }

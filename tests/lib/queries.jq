@@ -13,5 +13,19 @@ def lost: [.[].lost | to_entries[] | select(.value > 0)]
 
 def topology: map(.topology // empty) | last;
 
+# The buckets hold the count, and the sum lies between their edges. A bucket is 9.05% wide.
+def is_consistent: [rows] as $all
+  | total($all[].buckets[] | .[0] * .[1]) as $most | total($all[].sum_ns) as $sum
+  | all($all[]; .count == total(.buckets[][1])) and $sum <= $most and $sum * 1.091 >= $most;
+
 # On fio's report.
-def fio_totals($op): .[0].jobs[0][$op] | {count: .total_ios, bytes: .io_bytes};
+def fio_totals($op): [.[0].jobs[][$op]] | {count: total(.[].total_ios), bytes: total(.[].io_bytes)};
+
+# On the two lines of with_stats.
+def stats_totals($op): {count: (.[1][$op].count - .[0][$op].count), bytes: (.[1][$op].bytes - .[0][$op].bytes)};
+
+# One value of any file, cut down for a failure message.
+def brief: if type == "object" and has("rows") then
+    {lost: ([.] | lost), gaps: .topology.gaps, rows: [.rows[] | del(.buckets, .p99_ns, .p999_ns) | map_values(select(. != 0))]}
+    | select(.lost != {} or .gaps or .rows != [])
+  else . end;

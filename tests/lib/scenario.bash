@@ -46,8 +46,13 @@ trace_is_attached() {
 	grep -qs '^nvmescope: tracing' "$OUT/trace.err"
 }
 
+# trace_signal NAME
+trace_signal() {
+	kill "-$1" "$tracer"
+}
+
 trace_stop() {
-	kill -INT "$tracer"
+	trace_signal INT
 	wait "$tracer"
 	tracer=''
 }
@@ -69,4 +74,52 @@ traced_fio() {
 	trace_start "${options[@]}"
 	fio_job "${@:2}"
 	trace_stop
+}
+
+# disk_stats NAME: the kernel's counters as JSON.
+disk_stats() {
+	local s
+	read -ra s <"/sys/block/$1/stat"
+	echo "{\"read\":{\"count\":${s[0]},\"bytes\":$((s[2] * 512))},\"write\":{\"count\":${s[4]},\"bytes\":$((s[6] * 512))}," \
+		"\"discard\":{\"count\":${s[11]},\"bytes\":$((s[13] * 512))},\"flush\":{\"count\":${s[15]},\"bytes\":0}}"
+}
+
+# with_stats NAME COMMAND...: leaves the counters from before and after in $OUT/stats.json.
+with_stats() {
+	disk_stats "$1" >"$OUT/stats.json"
+	"${@:2}"
+	disk_stats "$1" >>"$OUT/stats.json"
+}
+
+# read_blocks DEVICE COUNT: one direct 4 KiB read at a time.
+read_blocks() {
+	dd if="$1" of=/dev/null bs=4k count="$2" iflag=direct status=none
+}
+
+write_blocks() {
+	dd if=/dev/zero of="$1" bs=4k count="$2" oflag=direct status=none
+}
+
+# make_xfs DEVICE: mkfs.xfs refuses under 300 MB unless it believes that fstests is running it.
+make_xfs() {
+	TEST_DIR=1 TEST_DEV=1 QA_CHECK_FS=1 mkfs.xfs -q -f -K "$1"
+}
+
+# make_array NAME LEVEL DEVICE...: with 64 KiB chunks and no resync.
+make_array() {
+	local chunk=(--chunk=64)
+	[[ $2 != 1 ]] || chunk=()
+	mdadm --create "/dev/$1" --quiet --run --assume-clean --metadata=1.2 --level="$2" "${chunk[@]}" \
+		--raid-devices=$(($# - 2)) "${@:3}" 2>/dev/null
+	: <"/dev/$1" # the first open reads the partition table
+}
+
+# bpf_objects map|prog|link: a JSON array of all that the kernel holds.
+bpf_objects() {
+	bpftool --json "$1" show
+}
+
+# The kernel frees a tracer's maps a little after it has ended.
+no_disk_maps() {
+	[[ $(bpf_objects map) != *nvmescope_disk* ]]
 }

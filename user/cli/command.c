@@ -60,10 +60,14 @@ static bool is_spelled_out(const char *word, const struct option *options)
 int next_option(int argc, char **argv, const char *letters, const struct option *options,
 		struct error *error)
 {
-	const char *word = optind < argc ? argv[optind] : "";
-	bool is_long = text_starts_with(word, "--") && word[2];
-	int length = (int)strcspn(word, "="), option;
+	const char *word = argv[optind];
+	int length, option;
+	bool is_long;
 
+	if (optind >= argc)
+		return OPTION_END;
+	is_long = text_starts_with(word, "--") && word[2];
+	length = (int)strcspn(word, "=");
 	if (is_long && !is_spelled_out(word + 2, options))
 		return error_set(error, OPTION_BAD, "unknown option '%.*s'", length, word);
 	opterr = 0;

@@ -1,0 +1,206 @@
+#!/usr/bin/env bats
+# The array stage on each md level, and what -d brings with it.
+load ../lib/guest
+
+setup_file() {
+	guest_start
+}
+
+teardown_file() {
+	guest_stop
+}
+
+teardown() {
+	guest lab_stop_arrays
+}
+
+lab_stop_arrays() {
+	local array
+	! mountpoint -q /mnt || umount /mnt
+	for array in /dev/md[0-9]; do
+		[[ ! -e /sys/block/${array#/dev/} ]] || mdadm --stop --quiet "$array"
+	done
+}
+
+# Three engines, reads and then writes, of 4 KiB and of three chunks that start mid-chunk.
+lab_every_engine() {
+	local jobs=() engine direction
+	make_array md0 "$1" /dev/lab/[0-3]
+	for engine in psync libaio io_uring; do
+		for direction in randread randwrite; do
+			jobs+=(--name="$engine" --stonewall --ioengine="$engine" --rw="$direction")
+		done
+	done
+	trace_start -d md0
+	fio --filename=/dev/md0 --direct=1 --bssplit=4k/80:192k/20 --blockalign=4k --norandommap --number_ios=120 \
+		--iodepth=8 --iodepth_batch=4 --output-format=json --output="$OUT/fio.json" "${jobs[@]}"
+	trace_stop
+	sed -i '/^note:/d' "$OUT/fio.json"
+}
+
+assert_array_is_exact() {
+	assert_equals_fio array md0
+	assert_trace 'lost == {} and is_consistent and (topology.arrays[0] | .level == $level and (.members | length) == 4)' \
+		--arg level "$1"
+}
+
+# assert_members_moved READ_FACTOR WRITE_FACTOR: apart from the superblock's few writes.
+assert_members_moved() {
+	assert_trace 'def bytes($stage; $op): total(rows | select(.stage == $stage and .op == $op).bytes);
+		bytes("device"; "read") == $r * bytes("array"; "read")
+		and (bytes("device"; "write") / bytes("array"; "write") | . >= $w and . < $w * 1.02)' \
+		--argjson r "$1" --argjson w "$2"
+}
+
+@test "RAID-0: the array's counts and bytes equal fio's, below and above the chunk size" {
+	guest lab_every_engine 0
+	assert_array_is_exact raid0
+	assert_members_moved 1 1
+}
+
+@test "RAID-1: the array's counts and bytes equal fio's" {
+	guest lab_every_engine 1
+	assert_array_is_exact raid1
+	assert_members_moved 1 4
+}
+
+@test "RAID-10: the array's counts and bytes equal fio's, below and above the chunk size" {
+	guest lab_every_engine 10
+	assert_array_is_exact raid10
+	assert_members_moved 1 2
+}
+
+@test "RAID-5: the array's counts and bytes equal fio's, below and above the chunk size" {
+	guest lab_every_engine 5
+	assert_array_is_exact raid5
+}
+
+lab_flush_discard_and_suspend() {
+	local writer
+	make_array md0 10 /dev/lab/[0-3]
+	trace_start --stages array -i 1h
+	for _ in 1 2 3; do sync /dev/md0; done
+	blkdiscard --force --step 1M --length 2M /dev/md0
+	trace_stop
+	cp "$OUT/trace.json" "$OUT/commands.json"
+
+	trace_start -i 1h
+	echo 1000 >/sys/block/md0/md/suspend_hi
+	dd if=/dev/zero of=/dev/md0 bs=4k count=1 oflag=direct status=none &
+	writer=$!
+	wait_for grep -q md_handle_request /proc/$writer/stack
+	sleep 1
+	echo 0 >/sys/block/md0/md/suspend_hi
+	wait $writer
+	trace_stop
+}
+
+@test "flushes and discards have their own rows, and a wait inside md shows only in the array's" {
+	guest lab_flush_discard_and_suspend
+	assert_query "$OUT/commands.json" 'totals(rows("array"; "md0"; "flush")) == {count: 3, bytes: 0}
+		and totals(rows("array"; "md0"; "discard")) == {count: 2, bytes: 2097152} and ([rows.stage] | unique) == ["array"]'
+	assert_trace 'rows("array"; "md0"; "write") as $array | $array.count == 1 and $array.sum_ns > 1e9
+		and ([rows | select(.stage == "device").p999_ns] | max) < $array.sum_ns - 5e8'
+}
+
+lab_raid0_without_iostats() {
+	make_array md0 0 /dev/lab/[01]
+	echo 0 >/sys/block/md0/queue/iostats
+	trace_start -d md0
+	read_blocks /dev/md0 40
+	trace_stop
+	grep -c md_end_clone_io /proc/kallsyms || true
+}
+
+@test "RAID-0 with iostats off is exact where md clones every bio, and otherwise named as unmeasurable" {
+	run -0 guest lab_raid0_without_iostats
+	assert_trace 'totals(rows | select(.stage == "device")).count == 40 and lost == {}'
+	if ((output > 0)); then
+		assert_trace 'totals(rows("array"; "md0")).count == 40 and topology.gaps == []'
+	else
+		assert_trace '[rows("array"; "md0")] == [] and topology.arrays[0].state == "refused"'
+		assert_regex "$(<"$OUT/trace.err")" 'not tracing md0: RAID-0 with iostats off is unmeasurable'
+	fi
+}
+
+lab_link_count() {
+	[[ $(bpftool link show | grep -c '^[0-9]') == "$1" ]]
+}
+
+lab_arrays_come_and_go() {
+	trace_start -i 0.2
+	lab_link_count 3
+	make_array md0 1 /dev/lab/[01]
+	trace_follows md0
+	lab_link_count 5
+	write_blocks /dev/md0 30
+	mdadm --stop --quiet /dev/md0
+	wait_for lab_link_count 3
+	make_array md0 0 /dev/lab/[23]
+	trace_follows md0
+	write_blocks /dev/md0 50
+	trace_stop
+}
+
+@test "arrays that appear and stop are followed apart, and the bio hooks exist only while one does" {
+	guest lab_arrays_come_and_go
+	assert_trace '[rows("array"; "md0"; "write")] | group_by(.diskseq) | map(totals(.[]).count) == [30, 50]'
+	assert_trace '[.[].topology.arrays[]? | select(.level) | [.diskseq, .level]] | unique | map(.[1]) == ["raid1", "raid0"]'
+}
+
+lab_use_array_unseen() {
+	trace_start --stages array
+	trace_signal STOP
+	make_array md0 0 /dev/lab/[01]
+	read_blocks /dev/md0 25
+	disk_stats md0 >"$OUT/stats.json"
+	trace_signal CONT
+	trace_follows md0
+	read_blocks /dev/md0 10
+	trace_stop
+}
+
+@test "what the first array did before the bio hooks were attached is reported as lost" {
+	guest lab_use_array_unseen
+	assert_trace 'totals(rows).count == 10 and lost == {unregistered: $stats[0].read.count} and lost.unregistered >= 25' \
+		--slurpfile stats "$OUT/stats.json"
+}
+
+lab_select_each_way() {
+	local name
+	addpart /dev/lab/1 1 2048 204800
+	make_array md0 1 /dev/lab/0 "/dev/$(drive 1)p1"
+	make_xfs /dev/md0
+	mount /dev/md0 /mnt
+	mkdir -p /mnt/folder /dev/disk/by-id
+	ln -sf "../../$(drive 2)" /dev/disk/by-id/nvme-QEMU_LAB2
+	for name in "$(drive 2)" "/dev/$(drive 2)" /dev/disk/by-id/nvme-QEMU_LAB2 "$(drive 2 | sed 's/n1$//')" \
+		"$(drive 1)p1" "/dev/$(drive 1)p1" md0 /mnt /mnt/folder; do
+		build/nvmescope trace -d "$name" --json --duration 10ms
+	done >"$OUT/selections.json"
+	lab_stop_arrays
+	delpart /dev/lab/1 1
+}
+
+@test "-d takes a name, a node, a by-id link, a controller, a partition, an array and a mount point" {
+	run -0 --separate-stderr guest lab_select_each_way
+	assert_equal "$(query "$OUT/selections.json" 'map(.topology | [.arrays[].device, .drives[].serial] | sort | join("+"))
+		| join(" ")')" 'LAB2 LAB2 LAB2 LAB2 LAB1 LAB1 LAB0+LAB1+md0 LAB0+LAB1+md0 LAB0+LAB1+md0'
+	# shellcheck disable=SC2154 # bats sets it
+	assert_regex "$stderr" 'p1 is on a partition: taking all of nvme[0-9]n1'
+}
+
+lab_add_member() {
+	make_array md0 1 /dev/lab/[01]
+	trace_start -d md0 -i 0.2
+	read_blocks /dev/lab/3 20
+	mdadm --quiet /dev/md0 --add-spare /dev/lab/2
+	trace_follows "$(drive 2)"
+	trace_stop
+}
+
+@test "-d ARRAY leaves other drives out, and takes in a member that is added later" {
+	guest lab_add_member
+	assert_trace '([topology.drives[].serial] | sort) == ["LAB0", "LAB1", "LAB2"]
+		and [rows.device] - [topology | (.drives, .arrays)[].device] == [] and lost == {}'
+}

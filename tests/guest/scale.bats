@@ -1,0 +1,50 @@
+#!/usr/bin/env bats
+# A full node: 24 drives with 128 hardware queues each, in two arrays.
+load ../lib/guest
+
+setup_file() {
+	LAB_APPEND=maxcpus=2 guest_start -d 24 -c 128 -m 8192
+	guest lab_make_arrays
+}
+
+teardown_file() {
+	guest_stop
+}
+
+lab_make_arrays() {
+	make_array md0 10 /dev/lab/{0..11}
+	make_array md1 10 /dev/lab/{12..23}
+}
+
+lab_measure_maps() {
+	wait_for no_disk_maps
+	trace_start "$@"
+	bpf_objects map >"$OUT/maps.json"
+	trace_stop
+}
+
+@test "the default stages use at most 64 MiB of maps" {
+	guest lab_measure_maps --by queue
+	assert_trace 'topology | [.drives[] | select(.state == "traced").queues | length] == [range(24) | 128]
+		and [.arrays[].state] == ["traced", "traced"] and .gaps == []'
+	assert_query "$OUT/maps.json" 'total(.[0][].bytes_memlock) / 1048576 | . > 50 and . <= 64'
+}
+
+@test "one disk alone, even with 128 queues, uses at most 8 MiB of maps" {
+	guest lab_measure_maps -d /dev/lab/0
+	assert_query "$OUT/maps.json" 'total(.[0][].bytes_memlock) / 1048576 | . > 2 and . <= 8'
+}
+
+lab_trace_as_text() {
+	build/nvmescope trace -o "$OUT/table" -- fio --direct=1 --rw=randrw --bs=4k --number_ios=600 --output=/dev/null \
+		--name=a --filename=/dev/md0 --name=b --filename=/dev/md1
+}
+
+@test "the table for 24 drives fits 60 lines of 80 columns, in natural order" {
+	guest lab_trace_as_text
+	run -0 wc --lines --max-line-length <"$OUT/table"
+	read -r height width <<<"$output"
+	assert [ "$height" -le 60 ]
+	assert [ "$width" -le 80 ]
+	assert_equal "$(awk '/^nvme/ && !seen[$1]++ { printf "%s ", $1 }' "$OUT/table")" "$(printf 'nvme%dn1 ' {0..23})"
+}

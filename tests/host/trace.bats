@@ -1,0 +1,216 @@
+#!/usr/bin/env bats
+# `trace` on this machine's own kernel, on loop devices that the tests make.
+load ../lib/common
+
+setup() {
+	((EUID == 0)) || skip "tracing this machine's kernel needs root"
+	cd "$ROOT" || return
+	NVMESCOPE=build/sanitized/nvmescope
+	# shellcheck source=tests/lib/scenario.bash
+	. tests/lib/scenario.bash
+	# On tmpfs, so that the loop device causes no I/O on a real disk.
+	image=$(mktemp -p /dev/shm)
+	truncate -s 64M "$image"
+	loop=$(losetup --find --show "$image")
+	keep_udev_off "$loop"
+	LOOP=${loop#/dev/}
+	export LOOP
+}
+
+# udev reads a disk when it appears and after each write, unless somebody holds this lock.
+keep_udev_off() {
+	! command -v udevadm >/dev/null || udevadm settle || true
+	exec {udev_lock}<"$1"
+	flock "$udev_lock"
+}
+
+teardown() {
+	[[ -z ${tracer:-} ]] || kill -KILL "$tracer" 2>/dev/null || true
+	[[ -n ${image:-} ]] || return 0
+	losetup --associated "$image" --noheadings --output NAME | xargs -r losetup --detach
+	rm "$image"
+}
+
+# A loop device completes in a softirq, so a real disk's interrupt can nest inside our probe. That
+# shows as `recursion`, and costs the other disk an event.
+NO_LOSS='(lost | del(.recursion)) == {}'
+
+reads() {
+	echo dd if="$loop" of=/dev/null bs=4k count="$1" iflag=direct status=none
+}
+
+@test "the release binary counts exactly fio's I/O on a loop device" {
+	NVMESCOPE=build/nvmescope traced_fio "-d $loop --by queue --stages queue,device" "$loop" --rw=randrw --number_ios=5000
+	assert_equals_fio device "$LOOP"
+	assert_equals_fio queue "$LOOP"
+	assert_trace "$NO_LOSS"' and is_consistent and all(rows; .queue == 0)'
+}
+
+@test "short intervals under load add up to fio's bytes, and only the first has the topology" {
+	traced_fio "-d $loop -i 20ms" "$loop" --rw=randrw --ioengine=libaio --iodepth=16 --time_based --runtime=1
+	assert_trace 'length > 2 and totals(rows).bytes == total($fio | fio_totals("read", "write").bytes)
+		and (map(has("topology")) | .[0] and (.[1:] | any | not))' --slurpfile fio "$OUT/fio.json"
+}
+
+@test "a synchronous write on a disk without FUA is counted once, with its flushes apart" {
+	trace_start -d "$loop"
+	with_stats "$LOOP" dd if=/dev/zero of="$loop" bs=4k count=50 oflag=direct,dsync status=none
+	trace_stop
+	assert_trace "$NO_LOSS"' and totals(rows("device"; env.LOOP; "write")) == {count: 50, bytes: 204800}
+		and (totals(rows("device"; env.LOOP; "flush")) | .count >= 50 and . == ($stats | stats_totals("flush")))' \
+		--slurpfile stats "$OUT/stats.json"
+}
+
+@test "--by merges what it does not name" {
+	local by load
+	load="$(reads 5); dd if=/dev/zero of=$loop bs=4k count=3 oflag=direct status=none"
+	for by in device op queue device,queue; do
+		"$NVMESCOPE" trace -d "$loop" --by $by --json -- sh -c "$load"
+	done >"$OUT/trace.json"
+	assert_trace 'map([.rows[] | [.device, .queue, .op, .count]]) == [
+		[[env.LOOP, null, "all", 8]], [["all", null, "read", 5], ["all", null, "write", 3]],
+		[[env.LOOP, 0, "read", 5], [env.LOOP, 0, "write", 3]], [[env.LOOP, 0, "all", 8]]]'
+}
+
+@test "with a command: one summary, histograms on request, and the command's status" {
+	run -7 --separate-stderr "$NVMESCOPE" trace -d "$loop" --hist -- sh -c "$(reads 12); sleep 1.2; exit 7"
+	assert_equal "$(grep -c '^==' <<<"$output")" 1
+	assert_line --regexp '^DEVICE +OP +COUNT +IOPS +B/s +DEPTH +MEAN +P50 +P99 +P99.9 +MAX<=$'
+	assert_line --regexp "^$LOOP +read +12 "
+	assert_line --regexp '100.00% +\|[#.]'
+	run -137 "$NVMESCOPE" trace -d "$loop" -- sh -c 'kill -KILL $$'
+	run -127 "$NVMESCOPE" trace -d "$loop" -- no-such-command
+	assert_line "nvmescope: cannot run 'no-such-command': No such file or directory"
+}
+
+@test "a command's output stays out of the JSON, and it gets none of our descriptors or signal settings" {
+	"$NVMESCOPE" trace -d "$loop" --json -- sh -c 'ls -l /proc/$$/fd; grep SigBlk /proc/$$/status; yes | head -1' \
+		>"$OUT/trace.json" 2>"$OUT/trace.err"
+	assert_trace 'length == 1 and .[0].schema == 1'
+	run -0 cat "$OUT/trace.err"
+	assert_line --regexp '^SigBlk:.0+$'
+	refute_output --regexp 'anon_inode|Broken pipe'
+}
+
+@test "--duration ends the trace after its intervals and a summary, and lets a command finish" {
+	run -0 "$NVMESCOPE" trace -d "$loop" -i 0.2 --duration 1.5
+	assert_line --regexp '^== interval of .*no I/O completed$'
+	assert_regex "${lines[-1]}" '^== summary of'
+	run -5 "$NVMESCOPE" trace -d "$loop" --duration 0.1 -- sh -c 'sleep 1; exit 5'
+	assert_line --regexp '^== summary of'
+}
+
+@test "SIGINT and SIGTERM print the summary, and are passed on to a command" {
+	local signal status=0
+	for signal in INT TERM; do
+		rm -f "$OUT/trace.err"
+		"$NVMESCOPE" trace -d "$loop" -i 1h >"$OUT/text" 2>"$OUT/trace.err" 3>&- &
+		tracer=$!
+		wait_for trace_is_attached
+		read_blocks "$loop" 9
+		trace_signal $signal
+		wait "$tracer"
+		assert_regex "$(<"$OUT/text")" "^== summary of .*$LOOP +read +9 "
+	done
+	trace_start -d "$loop" -- sleep 600
+	trace_signal TERM
+	wait "$tracer" || status=$?
+	assert_equal $status 143
+	assert_trace 'length == 1'
+}
+
+@test "a closed pipe ends it quietly, even between reports" {
+	run -0 --separate-stderr bash -o pipefail -c "$NVMESCOPE trace -d $loop -i 20ms | head -1"
+	# shellcheck disable=SC2154 # bats sets it
+	assert_equal "$stderr" "nvmescope: tracing $LOOP"
+	run -0 timeout 60 bash -o pipefail -c "$NVMESCOPE trace -d $loop -i 1h | true"
+}
+
+@test "output that cannot be written is an error, and a block device is never written" {
+	run -1 "$NVMESCOPE" trace -d "$loop" --duration 20ms -o /dev/full
+	assert_line 'nvmescope: cannot write to /dev/full: No space left on device'
+	run --separate-stderr "$NVMESCOPE" trace -d "$loop" -o "$OUT/missing/file"
+	assert_refused 1 'missing/file: No such file or directory'
+	run --separate-stderr "$NVMESCOPE" trace --duration 20ms -o "$loop"
+	assert_refused 1 'is a block device, and is left untouched'
+	cmp --bytes=4096 "$loop" /dev/zero
+}
+
+@test "I/O on a disk that the tracer has not seen yet is reported as lost, unless it was not wanted" {
+	local selected second
+	for selected in '' "$loop"; do
+		trace_start -i 50ms ${selected:+-d "$selected"}
+		trace_signal STOP
+		second=$(losetup --find --show "$image")
+		keep_udev_off "$second"
+		read_blocks "$second" 33
+		trace_signal CONT
+		[[ -n $selected ]] || trace_follows "${second#/dev/}"
+		read_blocks "$second" 10
+		trace_stop
+		if [[ -n $selected ]]; then
+			assert_trace "$NO_LOSS"' and [rows] == []'
+		else
+			assert_trace 'totals(rows("device"; $name)).count == 10 and lost.unregistered >= 33' --arg name "${second#/dev/}"
+		fi
+	done
+}
+
+@test "a loop device that is set up again is another disk" {
+	exec {udev_lock}<&-
+	trace_start -d "$loop" -i 50ms
+	read_blocks "$loop" 4
+	trace_signal STOP
+	losetup --detach "$loop"
+	wait_for losetup "$loop" "$image"
+	keep_udev_off "$loop"
+	trace_signal CONT
+	trace_follows "$LOOP"
+	read_blocks "$loop" 6
+	trace_stop
+	assert_trace '[rows] | group_by(.diskseq) | map(totals(.[]).count) == [4, 6]'
+}
+
+# in_altered_world MOUNT_COMMAND ARGUMENT...: the mount exists for this one run.
+in_altered_world() {
+	run --separate-stderr unshare --mount sh -c "$1"' && exec "$@"' sh build/nvmescope "${@:2}"
+}
+
+@test "no BTF is one line" {
+	in_altered_world 'mount -t tmpfs none /sys/kernel/btf' trace
+	assert_refused 1 'this kernel has no BTF.*CONFIG_DEBUG_INFO_BTF=y'
+}
+
+@test "a probe that is refused is one line, and libbpf's log needs --verbose" {
+	local garble="head -c 100 /dev/zero >$OUT/btf && mount --bind $OUT/btf /sys/kernel/btf/vmlinux"
+	in_altered_world "$garble" trace
+	assert_refused 1 'stage device: cannot attach to block_rq_issue'
+	in_altered_world "$garble" trace --verbose
+	assert_regex "$stderr" 'libbpf: '
+	in_altered_world "$garble" check
+	assert_failure 1
+	assert_line --regexp '^device +no +cannot attach'
+}
+
+@test "a disk whose maps would take too much of the memory is named, not traced" {
+	echo 'MemAvailable: 16 kB' >"$OUT/meminfo"
+	in_altered_world "mount --bind $OUT/meminfo /proc/meminfo" trace -d "$loop" --json --duration 20ms
+	assert_regex "$stderr" "not tracing $LOOP: maps would pass 4.00K, a quarter of the available memory"
+	assert_output --partial '"state":"refused"'
+}
+
+@test "each stage that check lists as unavailable is refused by name, and named under --stages all" {
+	local stage available
+	"$NVMESCOPE" check --json -o "$OUT/check.json"
+	"$NVMESCOPE" trace -d "$loop" --stages all --json --duration 20ms -o "$OUT/trace.json"
+	while read -r stage available; do
+		run --separate-stderr "$NVMESCOPE" trace -d "$loop" --stages "$stage" --duration 20ms
+		if $available; then
+			assert_success
+		else
+			assert_refused 1 "stage $stage: "
+			assert_trace 'topology.gaps | any(startswith("stage \($stage): "))' --arg stage "$stage"
+		fi
+	done < <(query "$OUT/check.json" '.[0].stages[] | "\(.name) \(.available)"')
+	assert_query "$OUT/check.json" '.[0].stages | length >= 5'
+}

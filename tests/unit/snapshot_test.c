@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: MIT
+#include <stdio.h>
+
+#include "support.h"
+#include "trace/snapshot.h"
+
+static void add_sample(struct snapshot *snapshot, const struct row_key *key, uint64_t ns)
+{
+	struct histogram sample = { .sum_ns = ns, .bytes = 4096, .requeues = ns % 2 };
+
+	sample.buckets[bucket_of_ns(ns)] = 1;
+	assert_int_equal(snapshot_add(snapshot, key, BY_EVERYTHING, &sample), 0);
+}
+
+static struct row_key random_key(uint64_t *seed)
+{
+	struct row_key key = {
+		.stage = (enum stage)(random_next(seed) % STAGE_COUNT),
+		.queue = (int)(random_next(seed) % 3),
+		.op = (int)(random_next(seed) % OP_COUNT),
+		.diskseq = 1 + random_next(seed) % 12,
+	};
+
+	snprintf(key.device, sizeof(key.device), "nvme%un1", (unsigned int)key.diskseq);
+	return key;
+}
+
+static void assert_same_rows(const struct snapshot *a, const struct snapshot *b)
+{
+	assert_int_equal(a->row_count, b->row_count);
+	for (size_t i = 0; i < a->row_count; i++) {
+		assert_string_equal(a->rows[i]->key.device, b->rows[i]->key.device);
+		assert_int_equal(a->rows[i]->key.op, b->rows[i]->key.op);
+		assert_memory_equal(&a->rows[i]->histogram, &b->rows[i]->histogram,
+				    sizeof(struct histogram));
+	}
+}
+
+static void intervals_add_up_to_the_whole_in_any_grouping(void **state)
+{
+	uint64_t seed = 3;
+
+	(void)state;
+	for (uint32_t by = 0; by <= BY_EVERYTHING; by++) {
+		struct snapshot live = { 0 }, last = { 0 }, total = { 0 }, whole = { 0 }, interval;
+
+		for (int round = 0; round < 10; round++) {
+			for (int i = 0; i < 200; i++) {
+				struct row_key key = random_key(&seed);
+
+				add_sample(&live, &key, random_next(&seed) % 1000000);
+			}
+			live.span_ns += 5;
+			live.lost[LOST_NO_SLOT] += 2;
+			assert_int_equal(snapshot_subtract(&interval, &live, &last), 0);
+			assert_true(interval.row_count <= 200);
+			assert_int_equal(snapshot_merge(&total, &interval, by), 0);
+			snapshot_free(&interval);
+			snapshot_free(&last);
+			assert_int_equal(snapshot_merge(&last, &live, BY_EVERYTHING), 0);
+		}
+		assert_int_equal(snapshot_merge(&whole, &live, by), 0);
+		assert_same_rows(&total, &whole);
+		assert_int_equal(total.span_ns, 50);
+		assert_int_equal(total.lost[LOST_NO_SLOT], 20);
+		snapshot_free(&live);
+		snapshot_free(&last);
+		snapshot_free(&total);
+		snapshot_free(&whole);
+	}
+}
+
+static void a_new_drive_with_an_old_name_inherits_nothing(void **state)
+{
+	struct row_key key = { .device = "nvme0n1", .diskseq = 1 };
+	struct snapshot before = { 0 }, after = { 0 }, interval;
+
+	(void)state;
+	add_sample(&before, &key, 100);
+	add_sample(&before, &key, 100);
+	key.diskseq = 2;
+	add_sample(&after, &key, 100);
+	assert_int_equal(snapshot_subtract(&interval, &after, &before), 0);
+	assert_same_rows(&interval, &after);
+	snapshot_free(&before);
+	snapshot_free(&after);
+	snapshot_free(&interval);
+}
+
+static void a_sample_read_half_written_is_not_dropped(void **state)
+{
+	const struct row_key key = { .device = "loop0" };
+	struct snapshot before = { 0 }, after = { 0 }, interval;
+
+	(void)state;
+	add_sample(&before, &key, 100);
+	add_sample(&after, &key, 100);
+	after.rows[0]->histogram.buckets[50]++;
+	assert_int_equal(snapshot_subtract(&interval, &after, &before), 0);
+	assert_int_equal(interval.row_count, 1);
+	assert_int_equal(histogram_count(&interval.rows[0]->histogram), 1);
+	snapshot_free(&before);
+	snapshot_free(&after);
+	snapshot_free(&interval);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(intervals_add_up_to_the_whole_in_any_grouping),
+		cmocka_unit_test(a_new_drive_with_an_old_name_inherits_nothing),
+		cmocka_unit_test(a_sample_read_half_written_is_not_dropped),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
