@@ -11,8 +11,9 @@
 struct bio_start {
 	__u64 start_ns;
 	__u32 bytes; /* splitting shrinks the bio's own size */
-	__u16 op;
-	__u16 set_overflowed; /* way 0 only */
+	__u8 op;
+	__u8 has_reached_member; /* kept by the mirror collector */
+	__u16 set_overflowed;	 /* way 0 only */
 };
 
 struct bio_set {

@@ -2,6 +2,7 @@
 /* From a blk-mq request to its hardware queue's histograms and its tag's slots. */
 #pragma once
 
+#include "detail.bpf.h"
 #include "store.bpf.h"
 
 enum slot_array {
@@ -60,4 +61,68 @@ static __always_inline __u64 *find_slot(const struct queue_place *place, enum sl
 	page += place->first_page + layout.histogram_pages + array * place->disk.slot_pages;
 	slots = find_page(place->pages, page);
 	return slots ? &slots->slots[tag % SLOTS_PER_PAGE] : NULL;
+}
+
+/* A slot older than its request was left by an earlier holder of the tag. */
+static __always_inline bool was_issued(const struct request *rq, __u64 issue_ns)
+{
+	return issue_ns && issue_ns >= rq->start_time_ns;
+}
+
+/*
+ * When the request was allocated, or 0. Newer kernels leave an old stamp in a request that they do
+ * not account (iostats off, or passthrough). The flush request is never accounted, but always
+ * stamped.
+ */
+static __always_inline __u64 allocation_ns(const struct request *rq, enum op op)
+{
+	return rq->part || op == OP_FLUSH ? rq->start_time_ns : 0;
+}
+
+/*
+ * The kernel ends requests that carried no data to the drive. A flush sequence ends its write a
+ * second time, and an empty flush is an empty write; NVMe multipath takes the data to another path
+ * and ends the request as a success.
+ */
+static __always_inline bool ends_empty(enum op op, __u32 bytes)
+{
+	return !bytes && op != OP_FLUSH && op != OP_OTHER;
+}
+
+/* For completions, which count the I/O of a disk that user space has yet to see. */
+static __always_inline bool locate_or_stray(const struct request *rq, struct queue_place *place)
+{
+	if (locate_queue(rq, place))
+		return true;
+	if (place->diskseq && !(place->disk.flags & DISK_IGNORED))
+		count_stray(place->diskseq);
+	return false;
+}
+
+/* The detail row that the request's sample in this stage belongs in, or NO_DETAIL. */
+static __always_inline __u32 request_detail(const struct request *rq,
+					    const struct queue_place *place, enum stage stage,
+					    enum op op)
+{
+	struct detail_key key;
+
+	if (!(layout.features & SPLITTING_FEATURES))
+		return NO_DETAIL;
+	key = (struct detail_key){
+		.diskseq = place->disk.diskseq,
+		.stage = stage,
+		.op = op,
+		.queue = is_on(FEATURE_BY_QUEUE) ? (__s32)rq->mq_hctx->queue_num : ANY_QUEUE,
+	};
+	return split_detail(&key, rq->bio, rq->__data_len);
+}
+
+/* That row, or else the queue's own histogram, which thereby is the row of all the others. */
+static __always_inline struct histogram *sample_histogram(const struct request *rq,
+							  const struct queue_place *place,
+							  enum stage stage, enum op op)
+{
+	__u32 detail = request_detail(rq, place, stage, op);
+
+	return detail == NO_DETAIL ? find_histogram(place, stage, op) : detail_histogram(detail);
 }

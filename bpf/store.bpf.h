@@ -67,9 +67,19 @@ static __always_inline void count_lost(enum lost reason, __u64 amount)
 		add(counter, amount);
 }
 
-static __always_inline bool stage_is_on(enum stage stage)
+/* Known to the verifier, which removes the code of whatever is off. */
+static __always_inline bool is_on(__u32 stage_or_feature)
 {
-	return layout.stages & STAGE_BIT(stage);
+	return layout.features & BIT(stage_or_feature);
+}
+
+/* The verifier allows no arithmetic on a typed pointer, so read the argument again as a number. */
+static __always_inline __u64 address_in(const __u64 *argument)
+{
+	__u64 address = 0;
+
+	bpf_probe_read_kernel(&address, sizeof(address), argument);
+	return address;
 }
 
 static __always_inline enum op op_of(__u32 kernel_flags)

@@ -7,7 +7,7 @@
  *
  * A blk-mq disk has one run of pages per hardware queue: OP_COUNT histograms for each stage that is
  * on, its start slots (one per tag), then its reap slots if `complete` is on. An md array has
- * OP_COUNT histograms per CPU.
+ * OP_COUNT histograms per CPU. What cannot be laid out in advance is in bpf/detail.h.
  */
 #pragma once
 
@@ -16,15 +16,45 @@
 #include "bucket.h"
 
 enum stage {
+	STAGE_TARGET,
 	STAGE_ARRAY,
 	STAGE_QUEUE,
 	STAGE_SUBMIT,
 	STAGE_DEVICE,
 	STAGE_COMPLETE,
 	STAGE_COUNT,
+
+	/* The collectors keep their counts in rows too. */
+	SERIES_MD_WAIT = STAGE_COUNT,
+	SERIES_MEMBER_READ,
+	SERIES_MEMBER_WRITE,
+	SERIES_MEMBER_LAST, /* by how long */
+	SERIES_STATUS,
+	SERIES_RETRY,
+	SERIES_TIMEOUT,
+	SERIES_RESET,
+	SERIES_COUNT,
 };
 
-#define STAGE_BIT(stage) (1U << (stage))
+/* A set of features is a __u32 with a bit for each stage, and then for each of these. */
+enum feature {
+	FEATURE_MIRROR = STAGE_COUNT,
+	FEATURE_BACKGROUND,
+	FEATURE_ERRORS,
+	FEATURE_CPU,
+	FEATURE_LEAN,
+	FEATURE_SLOW,
+	FEATURE_BY_QUEUE,
+	FEATURE_BY_SIZE,
+	FEATURE_BY_CGROUP,
+	FEATURE_BY_INITIATOR,
+	FEATURE_COUNT,
+};
+
+#define BIT(stage_or_feature) (1U << (stage_or_feature))
+
+/* With any of these, a sample may go to a detail row instead of its disk's pages. */
+#define SPLITTING_FEATURES (BIT(FEATURE_BACKGROUND) | BIT(FEATURE_BY_SIZE) | BIT(FEATURE_BY_CGROUP))
 
 /* The first four equal the kernel's REQ_OP_ values. */
 enum op {
@@ -47,6 +77,10 @@ enum lost {
 	LOST_NO_QUEUE_STAMP,
 	LOST_NO_SUBMIT,
 	LOST_NO_REAP,
+	LOST_NO_STAMP,
+	LOST_NO_ROW,
+	LOST_NO_MIRROR,
+	LOST_NO_CPU_TIME,
 	LOST_COUNT,
 };
 
@@ -57,19 +91,24 @@ struct histogram {
 	__u64 errors;	 /* completed with an error; also in the buckets */
 	__u64 requeues;	 /* handed back to be tried again; not in the buckets */
 	__u64 failovers; /* moved to another path; not in the buckets */
+	__u64 remote;	 /* completed on another CPU than the submitter's; with FEATURE_CPU */
 	__u64 buckets[BUCKET_COUNT];
 };
 
 #define SLOTS_PER_PAGE 256
 
 union store_page {
-	struct histogram histogram;
+	struct {
+		struct histogram histogram;
+		/* In a queue's first page: slots that requeued requests could not clear. */
+		__s64 abandoned_slots;
+	};
 	__u64 slots[SLOTS_PER_PAGE]; /* CLOCK_MONOTONIC nanoseconds, or 0 */
 };
 
 /* The same for every blk-mq disk, and fixed when the programs load. */
 struct store_layout {
-	__u32 stages; /* STAGE_BITs */
+	__u32 features;
 	__u32 first_page[STAGE_COUNT];
 	__u32 histogram_pages;
 	__u32 slot_arrays;

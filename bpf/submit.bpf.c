@@ -4,6 +4,7 @@
  * functions. Both matter: from 6.12 even a single synchronous read takes the batched one.
  */
 #include "submit.bpf.h"
+#include "detail.bpf.h"
 
 static __always_inline int enter_call(void)
 {
@@ -24,15 +25,21 @@ __noinline int record_group(__u64 disk_word, const struct call_group *group, __u
 			    __u64 extra_ns)
 {
 	void *pages = disk_pages((union disk_entry){ .word = disk_word });
-	union store_page *page = pages && group ? find_page(pages, group->page) : NULL;
+	struct histogram *histogram = NULL;
 
-	if (!page) {
-		count_lost(LOST_NO_SUBMIT, group ? group->commands : 0);
+	if (!group)
+		return 0;
+	if (group->page & CALL_PAGE_IS_DETAIL)
+		histogram = detail_histogram(group->page & ~CALL_PAGE_IS_DETAIL);
+	else if (pages)
+		histogram = (struct histogram *)find_page(pages, group->page);
+	if (!histogram) {
+		count_lost(LOST_NO_SUBMIT, group->commands);
 		return 0;
 	}
-	add_to_bucket(&page->histogram, share_ns, group->commands);
-	add(&page->histogram.sum_ns, share_ns * group->commands + extra_ns);
-	add(&page->histogram.bytes, group->bytes);
+	add_to_bucket(histogram, share_ns, group->commands);
+	add(&histogram->sum_ns, share_ns * group->commands + extra_ns);
+	add(&histogram->bytes, group->bytes);
 	return 0;
 }
 

@@ -26,7 +26,7 @@ static __always_inline struct call_set *find_call_set(__u64 task)
  * Notes that the current call issued a command. The driver's own arguments cannot say this: their
  * type varies by kernel, and on return the requests may already be complete and reused.
  */
-static __always_inline bool join_call(union disk_entry disk, __u32 histogram_page, __u32 bytes)
+static __always_inline bool join_call(union disk_entry disk, __u32 page, __u32 bytes)
 {
 	__u64 task = bpf_get_current_task();
 	struct call_set *set = find_call_set(task);
@@ -44,9 +44,9 @@ static __always_inline bool join_call(union disk_entry disk, __u32 histogram_pag
 	for (int i = 0; i < CALL_GROUPS; i++) {
 		struct call_group *group = &call->groups[i];
 
-		if (group->commands && group->page != histogram_page)
+		if (group->commands && group->page != page)
 			continue;
-		group->page = histogram_page;
+		group->page = page;
 		group->commands++;
 		group->bytes += bytes;
 		call->commands++;

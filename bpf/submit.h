@@ -7,8 +7,11 @@
 
 #define CALL_SET_BITS 8
 
-/* A batch is one task's plug for one disk: a few ops on the queues of one CPU, rarely two. */
-#define CALL_GROUPS 8
+/* A batch is one task's plug for one disk: a few ops and sizes, on the queues of one CPU. */
+#define CALL_GROUPS 16
+
+/* Marks a page of the detail rows, as opposed to the disk's own. */
+#define CALL_PAGE_IS_DETAIL (1U << 31)
 
 /* The commands of one call that belong in one histogram. */
 struct call_group {

@@ -9,7 +9,7 @@
 #include "base/vector.h"
 #include "cli/command.h"
 
-static const struct command *const commands[] = { &trace_command, &check_command };
+static const struct command *const commands[] = { &trace_command, &slow_command, &check_command };
 
 static void print_usage(FILE *stream)
 {

@@ -26,7 +26,7 @@ uint64_t histogram_count(const struct histogram *histogram)
 bool histogram_was_written(const volatile struct histogram *histogram)
 {
 	return histogram->sum_ns | histogram->bytes | histogram->errors | histogram->requeues |
-	       histogram->failovers | histogram->buckets[0];
+	       histogram->failovers | histogram->remote | histogram->buckets[0];
 }
 
 /* A sample that was being recorded during a reading can leave its bucket and its sum apart. */
@@ -44,6 +44,7 @@ void histogram_merge(struct histogram *into, const volatile struct histogram *fr
 	into->errors += from->errors;
 	into->requeues += from->requeues;
 	into->failovers += from->failovers;
+	into->remote += from->remote;
 }
 
 void histogram_subtract(struct histogram *from, const struct histogram *earlier)
@@ -55,6 +56,7 @@ void histogram_subtract(struct histogram *from, const struct histogram *earlier)
 	from->errors -= earlier->errors;
 	from->requeues -= earlier->requeues;
 	from->failovers -= earlier->failovers;
+	from->remote -= earlier->remote;
 }
 
 uint32_t histogram_rank_bucket(const struct histogram *histogram, uint32_t parts, uint32_t of)

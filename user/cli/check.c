@@ -29,9 +29,9 @@ static int report(const char *path, bool as_json)
 					      : survey_print_text(output.stream, &host, &survey),
 				      &error);
 	result = output_close(&output, result == -EPIPE ? 0 : result, &error);
-	if (!result && !survey.stages[STAGE_DEVICE].available)
+	if (!result && !survey.features[STAGE_DEVICE].available)
 		result = error_set(&error, -EOPNOTSUPP, "stage device: %s",
-				   survey.stages[STAGE_DEVICE].detail.text);
+				   survey.features[STAGE_DEVICE].detail.text);
 out:
 	host_close(&host);
 	return result ? fail(&error) : STATUS_OK;
@@ -63,8 +63,7 @@ static int run(int argc, char **argv)
 			be_verbose();
 			break;
 		case 'h':
-			fputs(check_command.help, stdout);
-			return finish_stdout();
+			return print_help(&check_command);
 		default:
 			return fail_usage(&check_command, &error);
 		}
@@ -80,7 +79,7 @@ const struct command check_command = {
 	.summary = "list the stages that load on this kernel, and why others do not",
 	.help = "Usage: nvmescope check [--json] [-o FILE] [--verbose]\n"
 		"\n"
-		"Attaches each stage's probes for a moment and says whether that worked.\n"
+		"Attaches each stage and collector for a moment and says whether that worked.\n"
 		"Exits with 1 if not even the device stage loads.\n"
 		"\n"
 		"  --json             one JSON object\n"

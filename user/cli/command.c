@@ -36,6 +36,12 @@ int finish_stdout(void)
 	return fail(&error);
 }
 
+int print_help(const struct command *command)
+{
+	fputs(command->help, stdout);
+	return finish_stdout();
+}
+
 __attribute__((format(printf, 1, 0))) static void log_to_stderr(const char *format,
 								va_list arguments)
 {

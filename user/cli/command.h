@@ -19,7 +19,7 @@ struct command {
 	int (*run)(int argc, char **argv); /* argv[0] is the command's name */
 };
 
-extern const struct command trace_command, check_command;
+extern const struct command trace_command, slow_command, check_command;
 
 /* One line on standard error. */
 void say(const char *line);
@@ -27,8 +27,9 @@ void say(const char *line);
 int fail(const struct error *error);
 int fail_usage(const struct command *command, const struct error *error);
 
-/* For help and version text. Returns the exit status. */
+/* For help and version text. Both return the exit status. */
 int finish_stdout(void);
+int print_help(const struct command *command);
 
 /* Sends libbpf's and the verifier's logs to standard error. */
 void be_verbose(void);

@@ -6,22 +6,16 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "cli/session.h"
 
 struct trace_options {
-	struct strings devices; /* the caller frees it, whatever the result */
+	struct session_options session; /* the caller frees it, whatever the result */
 	uint32_t by;
-	uint32_t stages;
-	uint32_t named_stages; /* those asked for by name */
-	uint64_t interval_ns;  /* 0: one report, at the end */
-	uint64_t duration_ns;  /* 0: no limit */
-	size_t table_rows;     /* 0: fit the screen */
+	uint32_t features;
+	uint32_t named_features; /* those asked for by name, and not by "all" */
+	uint64_t interval_ns;	 /* 0: one report, at the end */
+	size_t table_rows;	 /* 0: fit the screen */
 	bool with_bars;
-	bool as_json;
-	bool is_verbose;
-	bool wants_help;
-	const char *output_path;
-	char **command; /* NULL if there is none */
 };
 
 extern const char trace_help[];

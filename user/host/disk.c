@@ -40,6 +40,10 @@ static int read_state(int directory, const struct strings *slaves, struct disk_s
 	state->iostats = iostats;
 	read_scheduler(directory, state->scheduler, sizeof(state->scheduler));
 	sysfs_read_label(directory, "md/level", state->level, sizeof(state->level));
+	if (state->level[0] < 'a') /* a bare number, while it is being assembled */
+		state->level[0] = '\0';
+	sysfs_read_label(directory, "md/sync_action", state->sync_action,
+			 sizeof(state->sync_action));
 	sysfs_read_u64(directory, "md/chunk_size", &state->chunk_bytes);
 	state->signature = queues_signature(directory);
 	for (size_t i = 0; i < slaves->count; i++)
@@ -52,7 +56,7 @@ static bool same_state(const struct disk_state *a, const struct disk_state *b)
 	return a->diskseq == b->diskseq && a->size_bytes == b->size_bytes &&
 	       a->chunk_bytes == b->chunk_bytes && a->signature == b->signature &&
 	       a->iostats == b->iostats && strcmp(a->scheduler, b->scheduler) == 0 &&
-	       strcmp(a->level, b->level) == 0;
+	       strcmp(a->level, b->level) == 0 && strcmp(a->sync_action, b->sync_action) == 0;
 }
 
 /* nvme<subsystem>c<controller>n<namespace> is a path to nvme<subsystem>n<namespace>. */

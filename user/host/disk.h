@@ -24,7 +24,8 @@ struct disk_state {
 	uint64_t signature; /* of the queues and the members */
 	bool iostats;
 	char scheduler[24];
-	char level[24]; /* "raid10"; empty unless it is a running array */
+	char level[24];	      /* "raid10"; empty unless it is a running array */
+	char sync_action[16]; /* "idle", "recover", "check"; empty without redundancy */
 };
 
 /* Immutable and shared: a change makes a new one, so equal pointers mean "unchanged". */

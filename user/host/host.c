@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/parse.h"
 #include "host/sysfs.h"
 
@@ -123,25 +124,55 @@ uint64_t host_available_memory(const struct host *host)
 
 bool host_has_module(const struct host *host, const char *module)
 {
-	char path[96];
+	char path[96], state[16];
 
-	snprintf(path, sizeof(path), "sys/module/%s", module);
+	snprintf(path, sizeof(path), "sys/module/%s/initstate", module);
+	if (!sysfs_read(host->root, path, state, sizeof(state)))
+		return strcmp(state, "live") == 0;
+	/* What is built in shows only by its parameters, or as nvmet does in configfs. */
+	snprintf(path, sizeof(path), "sys/module/%s/parameters", module);
+	if (sysfs_exists(host->root, path))
+		return true;
+	snprintf(path, sizeof(path), "sys/kernel/config/%s", module);
 	return sysfs_exists(host->root, path);
+}
+
+/* Adds up the fields of a file's first line that have their bit set in `wanted`. */
+static uint64_t sum_fields(const struct host *host, const char *path, uint32_t wanted)
+{
+	char line[512], *rest = NULL;
+	uint64_t total = 0, value;
+
+	sysfs_read(host->root, path, line, sizeof(line));
+	for (char *word = strtok_r(line, " \n", &rest); word && wanted;
+	     word = strtok_r(NULL, " \n", &rest), wanted >>= 1)
+		if ((wanted & 1) && !parse_u64(word, &value))
+			total += value;
+	return total;
 }
 
 uint64_t host_completed_ios(const struct host *host, const struct disk *disk)
 {
-	/* Reads, writes and discards; a bio-based disk counts its flushes among the writes. */
-	const uint32_t wanted_fields = 1U << 0 | 1U << 4 | 1U << 11;
-	char path[64], stat[512], *rest = NULL;
-	uint64_t total = 0, value;
-	uint32_t field = 0;
+	char path[64];
 
 	snprintf(path, sizeof(path), "sys/block/%s/stat", disk->name);
-	sysfs_read(host->root, path, stat, sizeof(stat));
-	for (char *word = strtok_r(stat, " ", &rest); word && wanted_fields >> field;
-	     word = strtok_r(NULL, " ", &rest), field++)
-		if ((wanted_fields >> field & 1) && !parse_u64(word, &value))
-			total += value;
-	return total;
+	/* Reads, writes and discards; a bio-based disk counts its flushes among the writes. */
+	return sum_fields(host, path, 1U << 0 | 1U << 4 | 1U << 11);
+}
+
+uint64_t host_unused_cpu_ns(const struct host *host)
+{
+	/* idle, iowait and steal */
+	return sum_fields(host, "proc/stat", 1U << 4 | 1U << 5 | 1U << 8) *
+	       (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+int host_open_queue(const struct host *host, const struct disk *disk, uint32_t queue)
+{
+	char path[96];
+	int fd;
+
+	snprintf(path, sizeof(path), "sys/block/%s/mq/%u", disk->name, queue);
+	fd = openat(host->root, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return fd < 0 ? -errno : fd;
 }

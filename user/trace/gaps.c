@@ -2,24 +2,37 @@
 #include "trace/gaps.h"
 
 #include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "trace/kernel.h"
 #include "trace/names.h"
 
-int gaps_check_nvme(const struct host *host, struct error *error)
-{
-	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
-		if (hook_kinds[id].module && host_has_module(host, hook_kinds[id].module))
-			return 0;
-	return error_set(
-		error, -ENOENT,
-		"the nvme module is not loaded; run 'modprobe nvme' or leave the stage out");
-}
+struct writer {
+	const struct roster *roster;
+	struct strings *gaps;
+	int result;
+};
 
-int gaps_name_stage(enum stage stage, const struct error *failure, int code, struct error *error)
+/* The names of some disks; empty if there are none. */
+struct disk_names {
+	char text[192];
+};
+
+__attribute__((format(printf, 3, 4))) static void add_gap(struct writer *writer,
+							  const char *subject, const char *format,
+							  ...)
 {
-	return error_set(error, code, "stage %s: %s", stage_terms[stage].name, failure->text);
+	char text[sizeof(struct error) + sizeof(struct disk_names)];
+	size_t used = (size_t)snprintf(text, sizeof(text), "%s: ", subject);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text + used, sizeof(text) - used, format, arguments);
+	va_end(arguments);
+	if (strings_add_unique(writer->gaps, text))
+		writer->result = -ENOMEM;
 }
 
 static bool is_array(const struct disk *disk)
@@ -27,9 +40,24 @@ static bool is_array(const struct disk *disk)
 	return disk->kind == DISK_MD;
 }
 
+static bool is_mirror(const struct disk *disk)
+{
+	return !strcmp(disk->state.level, "raid1") || !strcmp(disk->state.level, "raid10");
+}
+
+static bool is_parity_array(const struct disk *disk)
+{
+	return disk->state.sync_action[0] && disk->state.level[0] && !is_mirror(disk);
+}
+
 static bool is_nvme(const struct disk *disk)
 {
 	return disk->transport[0];
+}
+
+static bool is_fabric_drive(const struct disk *disk)
+{
+	return is_nvme(disk) && strcmp(disk->transport, "pcie") != 0;
 }
 
 static bool is_other_drive(const struct disk *disk)
@@ -42,106 +70,134 @@ static bool is_unstamped_drive(const struct disk *disk)
 	return !is_array(disk) && !disk->state.iostats;
 }
 
-/* The names of some traced disks; empty if there are none. */
-struct disk_names {
-	char text[192];
-};
+static struct disk_names summarize(struct strings *list)
+{
+	struct disk_names names;
+
+	strings_summarize(list, names.text, sizeof(names.text));
+	strings_free(list);
+	return names;
+}
 
 static struct disk_names name_traced(const struct roster *roster,
 				     bool (*matches)(const struct disk *disk))
 {
 	struct strings list = { 0 };
-	struct disk_names names;
 
 	for (size_t i = 0; i < roster->count; i++)
 		if (roster->entries[i].standing == STANDING_TRACED &&
 		    matches(roster->entries[i].disk))
-			strings_add(&list, roster->entries[i].disk->name);
-	strings_summarize(&list, names.text, sizeof(names.text));
-	strings_free(&list);
-	return names;
+			strings_add_unique(&list, roster->entries[i].disk->device);
+	return summarize(&list);
 }
 
-static int describe_queue(const struct roster *roster, struct strings *gaps)
+static void note_if_none(struct writer *writer, uint32_t feature,
+			 bool (*matches)(const struct disk *disk), const char *kind)
 {
-	struct disk_names unstamped = name_traced(roster, is_unstamped_drive);
-	struct error gap;
-	int result = 0;
-
-	if (unstamped.text[0]) {
-		error_set(
-			&gap, 0,
-			"stage queue: the kernel's stamp is absent on %s; write 1 to queue/iostats",
-			unstamped.text);
-		result = strings_add(gaps, gap.text);
-	}
-	if (!result && kernel_caches_plug_time())
-		result = strings_add(
-			gaps,
-			"stage queue: this kernel's stamp is plug-cached, so a request is timed from the start of its batch");
-	return result;
+	if ((writer->roster->features & BIT(feature)) &&
+	    !name_traced(writer->roster, matches).text[0])
+		add_gap(writer, feature_name(feature).text, "no %s is being traced", kind);
 }
 
-static int describe_submit(const struct host *host, const struct roster *roster,
-			   struct strings *gaps)
+/* The names go between `before` and `after`. */
+static void note_if_any(struct writer *writer, uint32_t feature,
+			bool (*matches)(const struct disk *disk), const char *before,
+			const char *after)
 {
-	struct disk_names others = name_traced(roster, is_other_drive);
-	struct error gap;
+	struct disk_names names;
 
-	if (gaps_check_nvme(host, &gap)) {
-		gaps_name_stage(STAGE_SUBMIT, &gap, 0, &gap);
-		return strings_add(gaps, gap.text);
-	}
-	if (!name_traced(roster, is_nvme).text[0])
-		return strings_add(gaps, "stage submit: no NVMe drive is being traced");
-	if (!others.text[0])
-		return 0;
-	error_set(&gap, 0, "stage submit: NVMe only, so not measured on %s", others.text);
-	return strings_add(gaps, gap.text);
+	if (!(writer->roster->features & BIT(feature)))
+		return;
+	names = name_traced(writer->roster, matches);
+	if (names.text[0])
+		add_gap(writer, feature_name(feature).text, "%s %s%s", before, names.text, after);
 }
 
 /* One line per reason, however many disks share it. */
-static int describe_refusals(const struct roster *roster, struct strings *gaps)
+static void describe_refusals(struct writer *writer)
 {
-	int result = 0;
+	const struct roster *roster = writer->roster;
 
-	for (size_t i = 0; i < roster->count && !result; i++) {
+	for (size_t i = 0; i < roster->count; i++) {
 		const char *reason = roster->entries[i].refusal.text;
+		char subject[sizeof(struct disk_names) + 16] = "not tracing ";
 		struct strings refused = { 0 };
-		struct disk_names names;
-		struct error gap;
 
 		if (roster->entries[i].standing != STANDING_REFUSED)
 			continue;
 		for (size_t j = 0; j < roster->count; j++)
 			if (roster->entries[j].standing == STANDING_REFUSED &&
 			    strcmp(roster->entries[j].refusal.text, reason) == 0)
-				strings_add(&refused, roster->entries[j].disk->name);
-		strings_summarize(&refused, names.text, sizeof(names.text));
-		strings_free(&refused);
-		error_set(&gap, 0, "not tracing %s: %s", names.text, reason);
-		result = strings_add_unique(gaps, gap.text);
+				strings_add_unique(&refused, roster->entries[j].disk->device);
+		text_append(subject, sizeof(subject), "%s", summarize(&refused).text);
+		add_gap(writer, subject, "%s", reason);
 	}
-	return result;
 }
 
-int gaps_describe(const struct host *host, const struct roster *roster,
-		  const struct error failures[HOOK_COUNT], uint32_t named, struct strings *gaps)
+/* Returns the features that lack their module. */
+static uint32_t describe_failures(struct writer *writer, const struct gap_sources *sources)
 {
-	int result = describe_refusals(roster, gaps);
-	struct error gap;
+	uint32_t missing = 0;
+	struct error error;
 
-	for (enum hook_id id = 0; id < HOOK_COUNT && !result; id++) {
-		if (!failures[id].text[0])
+	for (uint32_t feature = 0; feature < FEATURE_COUNT; feature++) {
+		if (!(writer->roster->features & BIT(feature)) ||
+		    !probes_check_modules(sources->host, feature, &error))
 			continue;
-		gaps_name_stage(hook_kinds[id].stage, &failures[id], 0, &gap);
-		result = strings_add(gaps, gap.text);
+		missing |= BIT(feature);
+		add_gap(writer, feature_name(feature).text, "%s", error.text);
 	}
-	if (!result && (roster->stages & STAGE_BIT(STAGE_QUEUE)))
-		result = describe_queue(roster, gaps);
-	if (!result && (roster->stages & STAGE_BIT(STAGE_SUBMIT)))
-		result = describe_submit(host, roster, gaps);
-	if (!result && (named & STAGE_BIT(STAGE_ARRAY)) && !name_traced(roster, is_array).text[0])
-		result = strings_add(gaps, "stage array: no md array is being traced");
-	return result;
+	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
+		if (sources->probes->failures[id].text[0])
+			add_gap(writer, feature_name(hook_kinds[id].feature).text, "%s",
+				sources->probes->failures[id].text);
+	if (sources->inspector_failure->text[0])
+		add_gap(writer, "stuck I/O", "%s", sources->inspector_failure->text);
+	if (sources->background_failure->text[0])
+		add_gap(writer, feature_name(FEATURE_BACKGROUND).text, "%s",
+			sources->background_failure->text);
+	return missing;
+}
+
+static void describe_stamps(struct writer *writer)
+{
+	uint32_t features = writer->roster->features;
+
+	note_if_any(writer, STAGE_QUEUE, is_unstamped_drive, "the kernel's stamp is absent on",
+		    "; write 1 to queue/iostats");
+	if ((features & BIT(STAGE_QUEUE)) && kernel_caches_plug_time())
+		add_gap(writer, feature_name(STAGE_QUEUE).text,
+			"this kernel's stamp is plug-cached, so a request is timed from the start of its batch");
+	if (features & BIT(FEATURE_LEAN))
+		add_gap(writer, feature_name(FEATURE_LEAN).text,
+			"no stuck I/O, passthrough, requeues, failovers or arrays%s",
+			kernel_caches_plug_time()
+				? "; this kernel's stamp is plug-cached, so latency reads long by the time to build a batch"
+				: "");
+}
+
+int gaps_describe(const struct gap_sources *sources, struct strings *gaps)
+{
+	struct writer writer = { sources->roster, gaps, 0 };
+	uint32_t missing;
+
+	describe_refusals(&writer);
+	missing = describe_failures(&writer, sources);
+	describe_stamps(&writer);
+
+	/* Most hosts have no array, and the default stages should not complain of that. */
+	if ((sources->roster->features & ALL_STAGES) != DEFAULT_STAGES)
+		note_if_none(&writer, STAGE_ARRAY, is_array, "md array");
+	if (!(missing & BIT(STAGE_SUBMIT))) {
+		note_if_none(&writer, STAGE_SUBMIT, is_nvme, "NVMe drive");
+		note_if_any(&writer, STAGE_SUBMIT, is_other_drive, "NVMe only, so not measured on",
+			    "");
+	}
+	if (!(missing & BIT(FEATURE_MIRROR)))
+		note_if_none(&writer, FEATURE_MIRROR, is_mirror, "RAID-1 or RAID-10 array");
+	note_if_any(&writer, FEATURE_BACKGROUND, is_parity_array,
+		    "only RAID-1 and RAID-10 mark their own I/O, so that of",
+		    " shows as foreground");
+	note_if_any(&writer, FEATURE_CPU, is_fabric_drive, "PCIe only, so it leaves out", "");
+	return writer.result;
 }

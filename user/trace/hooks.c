@@ -9,131 +9,213 @@
 
 #include "array.skel.h"
 #include "block.skel.h"
+#include "cpu.skel.h"
+#include "errors.skel.h"
+#include "lean.skel.h"
+#include "mirror.skel.h"
 #include "reap.skel.h"
+#include "slow.skel.h"
 #include "submit.skel.h"
+#include "target.skel.h"
 #include "trace/kernel.h"
 
-#define MAX_PROGRAMS 4
-#define BATCH_FUNCTION "nvme_queue_rqs" /* PCIe only, from 5.17 */
-
-/* A submit hook's `points` is exactly the function to attach to. */
-const struct hook_kind hook_kinds[HOOK_COUNT] = {
-	[HOOK_ARRAY] = { STAGE_ARRAY, "block_bio_queue and block_bio_complete", NULL, NULL },
-	[HOOK_REAP] = { STAGE_COMPLETE, "blk_mq_complete_request_remote", NULL, NULL },
-	[HOOK_SUBMIT_PCIE] = { STAGE_SUBMIT, "nvme_queue_rq", "pcie", "nvme" },
-	[HOOK_SUBMIT_TCP] = { STAGE_SUBMIT, "nvme_tcp_queue_rq", "tcp", "nvme_tcp" },
-	[HOOK_SUBMIT_RDMA] = { STAGE_SUBMIT, "nvme_rdma_queue_rq", "rdma", "nvme_rdma" },
-	[HOOK_SUBMIT_FC] = { STAGE_SUBMIT, "nvme_fc_queue_rq", "fc", "nvme_fc" },
-	[HOOK_SUBMIT_LOOP] = { STAGE_SUBMIT, "nvme_loop_queue_rq", "loop", "nvme_loop" },
-	[HOOK_BLOCK] = { STAGE_DEVICE, "block_rq_issue and block_rq_complete", NULL, NULL },
-};
+#define MAX_PROGRAMS 12
 
 struct hook {
-	/* One of these four is open. */
-	struct array_bpf *array;
-	struct block_bpf *block;
-	struct reap_bpf *reap;
-	struct submit_bpf *submit;
-
+	enum hook_id id;
+	void *object; /* the generated struct NAME_bpf */
 	struct bpf_object_skeleton *skeleton;
-	/* Ends before starts, so that nothing is begun whose end could be missed. */
+	int failure; /* the first, while programs are being chosen */
+	bool batches;
+
+	/* Only these load. Ends come before starts, so that nothing is begun whose end is missed.
+	 */
 	struct bpf_program *programs[MAX_PROGRAMS];
 	struct bpf_link *links[MAX_PROGRAMS];
+	int program_count;
 };
 
-static int open_array(struct hook *hook)
+/* Declares `bpf`, the open skeleton of bpf/NAME.bpf.c, and gives it to the hook to free. */
+#define OPEN_OBJECT(name)                            \
+	struct name##_bpf *bpf = name##_bpf__open(); \
+	if (!bpf)                                    \
+		return -errno;                       \
+	hook->object = bpf;                          \
+	hook->skeleton = bpf->skeleton;              \
+	bpf->rodata->layout = store_layout(context->store)
+
+static void use(struct hook *hook, struct bpf_program *program)
 {
-	hook->array = array_bpf__open();
-	if (!hook->array)
-		return -errno;
-	hook->skeleton = hook->array->skeleton;
-	hook->programs[0] = hook->array->progs.bio_complete;
-	hook->programs[1] = hook->array->progs.bio_queue;
-	return 0;
+	hook->programs[hook->program_count++] = program;
 }
 
-static int open_block(struct hook *hook, const struct store *store)
+static void use_on(struct hook *hook, struct bpf_program *program, const char *function)
 {
-	hook->block = block_bpf__open();
-	if (!hook->block)
-		return -errno;
-	hook->skeleton = hook->block->skeleton;
-	hook->block->rodata->layout = store_layout(store);
-	hook->programs[0] = hook->block->progs.rq_complete;
-	hook->programs[1] = hook->block->progs.rq_requeue;
-	hook->programs[2] = hook->block->progs.rq_issue;
-	return 0;
+	if (!hook->failure)
+		hook->failure = bpf_program__set_attach_target(program, 0, function);
+	use(hook, program);
 }
 
-static int open_reap(struct hook *hook, const struct store *store)
+/* The batched submit function came with 5.17. */
+static void use_on_batches(struct hook *hook, struct bpf_program *leave, struct bpf_program *enter)
 {
-	hook->reap = reap_bpf__open();
-	if (!hook->reap)
-		return -errno;
-	hook->skeleton = hook->reap->skeleton;
-	hook->reap->rodata->layout = store_layout(store);
-	hook->programs[0] = hook->reap->progs.reap_remote;
-	hook->programs[1] = hook->reap->progs.reap_request;
-	return 0;
+	hook->batches = bpf_program__set_attach_target(leave, 0, "nvme_queue_rqs") != -ESRCH;
+	if (!hook->batches)
+		return;
+	use_on(hook, leave, "nvme_queue_rqs");
+	use_on(hook, enter, "nvme_queue_rqs");
 }
 
-static int aim_pair(struct bpf_program *leave, struct bpf_program *enter, const char *function,
-		    struct bpf_program **programs)
+/* Makes an object that is not yet loaded use the maps of another that have the same names. */
+static int share_maps(const struct bpf_object *owner, struct bpf_object *object)
 {
-	int result = bpf_program__set_attach_target(leave, 0, function);
+	struct bpf_map *map = bpf_object__next_map(object, NULL);
+	int result = 0;
 
-	if (!result)
-		result = bpf_program__set_attach_target(enter, 0, function);
-	if (result)
-		return result;
-	programs[0] = leave;
-	programs[1] = enter;
-	return 0;
-}
+	for (; map && !result; map = bpf_object__next_map(object, map)) {
+		const struct bpf_map *shared =
+			bpf_object__find_map_by_name(owner, bpf_map__name(map));
 
-static int open_submit(struct hook *hook, enum hook_id id)
-{
-	struct submit_bpf *submit = submit_bpf__open();
-	int result;
-
-	if (!submit)
-		return -errno;
-	hook->submit = submit;
-	hook->skeleton = submit->skeleton;
-	result = aim_pair(submit->progs.leave_one, submit->progs.enter_one, hook_kinds[id].points,
-			  &hook->programs[0]);
-	if (!result && id == HOOK_SUBMIT_PCIE) {
-		result = aim_pair(submit->progs.leave_batch, submit->progs.enter_batch,
-				  BATCH_FUNCTION, &hook->programs[2]);
-		if (result == -ESRCH)
-			result = 0;
+		if (shared && !bpf_map__is_internal(map))
+			result = bpf_map__reuse_fd(map, bpf_map__fd(shared));
 	}
-	bpf_program__set_autoload(submit->progs.leave_batch, hook->programs[2]);
-	bpf_program__set_autoload(submit->progs.enter_batch, hook->programs[2]);
 	return result;
 }
 
-static int open_object(struct hook *hook, enum hook_id id, const struct store *store)
+static int open_array(struct hook *hook, const struct hook_context *context)
 {
-	switch (id) {
-	case HOOK_ARRAY:
-		return open_array(hook);
-	case HOOK_BLOCK:
-		return open_block(hook, store);
-	case HOOK_REAP:
-		return open_reap(hook, store);
-	default:
-		return open_submit(hook, id);
-	}
+	OPEN_OBJECT(array);
+	use(hook, bpf->progs.bio_complete);
+	use(hook, bpf->progs.bio_queue);
+	return 0;
 }
+
+static int open_mirror(struct hook *hook, const struct hook_context *context)
+{
+	OPEN_OBJECT(mirror);
+	bpf->rodata->level = hook->id == HOOK_MIRROR_RAID1 ? 1 : 10;
+	use_on(hook, bpf->progs.member_finished, hook_kinds[hook->id].points);
+	use(hook, bpf->progs.member_reached);
+	use(hook, bpf->progs.member_chosen);
+	return context->array ? share_maps(*context->array->skeleton->obj, bpf->obj) : 0;
+}
+
+static int open_target(struct hook *hook, const struct hook_context *context)
+{
+	OPEN_OBJECT(target);
+	use(hook, bpf->progs.command_answered);
+	use(hook, bpf->progs.command_parsed);
+	return 0;
+}
+
+static int open_errors(struct hook *hook, const struct hook_context *context)
+{
+	OPEN_OBJECT(errors);
+	if (hook->id == HOOK_ERRORS) {
+		use(hook, bpf->progs.attempt_ended);
+		use(hook, bpf->progs.state_changes);
+	} else {
+		use_on(hook, bpf->progs.timed_out, hook_kinds[hook->id].points);
+	}
+	return 0;
+}
+
+static int open_cpu(struct hook *hook, const struct hook_context *context)
+{
+	OPEN_OBJECT(cpu);
+	use(hook, bpf->progs.leave_nvme_irq);
+	use(hook, bpf->progs.enter_nvme_irq);
+	use(hook, bpf->progs.leave_softirq);
+	use(hook, bpf->progs.enter_softirq);
+	use(hook, bpf->progs.leave_nvme_poll);
+	use(hook, bpf->progs.enter_nvme_poll);
+	use(hook, bpf->progs.leave_nvme_queue_rq);
+	use(hook, bpf->progs.enter_nvme_queue_rq);
+	use_on_batches(hook, bpf->progs.leave_nvme_queue_rqs, bpf->progs.enter_nvme_queue_rqs);
+	use(hook, bpf->progs.command_prepared);
+	use(hook, bpf->progs.command_reaped);
+	return 0;
+}
+
+static int open_reap(struct hook *hook, const struct hook_context *context)
+{
+	OPEN_OBJECT(reap);
+	use(hook, bpf->progs.reap_remote);
+	use(hook, bpf->progs.reap_request);
+	return 0;
+}
+
+static int open_submit(struct hook *hook, const struct hook_context *context)
+{
+	OPEN_OBJECT(submit);
+	use_on(hook, bpf->progs.leave_one, hook_kinds[hook->id].points);
+	use_on(hook, bpf->progs.enter_one, hook_kinds[hook->id].points);
+	if (hook->id == HOOK_SUBMIT_PCIE)
+		use_on_batches(hook, bpf->progs.leave_batch, bpf->progs.enter_batch);
+	return 0;
+}
+
+static int open_slow(struct hook *hook, const struct hook_context *context)
+{
+	OPEN_OBJECT(slow);
+	bpf->rodata->limits = context->slow;
+	use(hook, bpf->progs.slow_complete);
+	return 0;
+}
+
+static int open_lean(struct hook *hook, const struct hook_context *context)
+{
+	OPEN_OBJECT(lean);
+	use(hook, bpf->progs.lean_complete);
+	return 0;
+}
+
+static int open_block(struct hook *hook, const struct hook_context *context)
+{
+	OPEN_OBJECT(block);
+	use(hook, bpf->progs.rq_complete);
+	use(hook, bpf->progs.rq_requeue);
+	use(hook, bpf->progs.rq_issue);
+	return 0;
+}
+
+/* clang-format off */
+const struct hook_kind hook_kinds[HOOK_COUNT] = {
+	[HOOK_ARRAY]         = { STAGE_ARRAY, "block_bio_queue and block_bio_complete", NULL, NULL, open_array },
+	[HOOK_MIRROR_RAID1]  = { FEATURE_MIRROR, "raid1_end_write_request", "raid1", "raid1", open_mirror },
+	[HOOK_MIRROR_RAID10] = { FEATURE_MIRROR, "raid10_end_write_request", "raid10", "raid10", open_mirror },
+	[HOOK_TARGET]        = { STAGE_TARGET, "nvmet_req_init and nvmet_req_complete", "nvmet", NULL, open_target },
+	[HOOK_ERRORS]        = { FEATURE_ERRORS, "nvme_complete_rq", "nvme_core", NULL, open_errors },
+	[HOOK_TIMEOUT_PCIE]  = { FEATURE_ERRORS, "nvme_timeout", "nvme", "pcie", open_errors },
+	[HOOK_TIMEOUT_TCP]   = { FEATURE_ERRORS, "nvme_tcp_timeout", "nvme_tcp", "tcp", open_errors },
+	[HOOK_TIMEOUT_RDMA]  = { FEATURE_ERRORS, "nvme_rdma_timeout", "nvme_rdma", "rdma", open_errors },
+	[HOOK_TIMEOUT_FC]    = { FEATURE_ERRORS, "nvme_fc_timeout", "nvme_fc", "fc", open_errors },
+	[HOOK_CPU]           = { FEATURE_CPU, "nvme_irq, nvme_poll, nvme_queue_rq", "nvme", NULL, open_cpu },
+	[HOOK_REAP]          = { STAGE_COMPLETE, "blk_mq_complete_request_remote", NULL, NULL, open_reap },
+	[HOOK_SUBMIT_PCIE]   = { STAGE_SUBMIT, "nvme_queue_rq", "nvme", "pcie", open_submit },
+	[HOOK_SUBMIT_TCP]    = { STAGE_SUBMIT, "nvme_tcp_queue_rq", "nvme_tcp", "tcp", open_submit },
+	[HOOK_SUBMIT_RDMA]   = { STAGE_SUBMIT, "nvme_rdma_queue_rq", "nvme_rdma", "rdma", open_submit },
+	[HOOK_SUBMIT_FC]     = { STAGE_SUBMIT, "nvme_fc_queue_rq", "nvme_fc", "fc", open_submit },
+	[HOOK_SUBMIT_LOOP]   = { STAGE_SUBMIT, "nvme_loop_queue_rq", "nvme_loop", "loop", open_submit },
+	[HOOK_SLOW]          = { FEATURE_SLOW, "block_rq_complete", NULL, NULL, open_slow },
+	[HOOK_LEAN]          = { FEATURE_LEAN, "block_rq_complete", NULL, NULL, open_lean },
+	[HOOK_BLOCK]         = { STAGE_DEVICE, "block_rq_issue and block_rq_complete", NULL, NULL, open_block },
+};
+/* clang-format on */
 
 static int load_and_attach(struct hook *hook, const struct store *store)
 {
-	int result = store_share(store, *hook->skeleton->obj);
+	struct bpf_object *object = *hook->skeleton->obj;
+	struct bpf_program *program = bpf_object__next_program(object, NULL);
+	int result = hook->failure ? hook->failure : share_maps(store_object(store), object);
 
+	for (; program; program = bpf_object__next_program(object, program))
+		bpf_program__set_autoload(program, false);
+	for (int i = 0; i < hook->program_count; i++)
+		bpf_program__set_autoload(hook->programs[i], true);
 	if (!result)
 		result = bpf_object__load_skeleton(hook->skeleton);
-	for (int i = 0; i < MAX_PROGRAMS && hook->programs[i] && !result; i++) {
+	for (int i = 0; i < hook->program_count && !result; i++) {
 		hook->links[i] = bpf_program__attach(hook->programs[i]);
 		if (!hook->links[i])
 			result = -errno;
@@ -141,7 +223,8 @@ static int load_and_attach(struct hook *hook, const struct store *store)
 	return result;
 }
 
-int hook_attach(enum hook_id id, const struct store *store, struct hook **hook, struct error *error)
+int hook_attach(enum hook_id id, const struct hook_context *context, struct hook **hook,
+		struct error *error)
 {
 	struct hook *made = calloc(1, sizeof(*made));
 	char what[128];
@@ -149,9 +232,10 @@ int hook_attach(enum hook_id id, const struct store *store, struct hook **hook, 
 
 	if (!made)
 		return error_no_memory(error);
-	result = open_object(made, id, store);
+	made->id = id;
+	result = hook_kinds[id].open(made, context);
 	if (!result && made->skeleton)
-		result = load_and_attach(made, store);
+		result = load_and_attach(made, context->store);
 	if (!result) {
 		*hook = made;
 		return 0;
@@ -165,25 +249,24 @@ void hook_detach(struct hook *hook)
 {
 	if (!hook)
 		return;
-	for (int i = MAX_PROGRAMS - 1; i >= 0; i--)
-		bpf_link__destroy(hook->links[i]);
-	array_bpf__destroy(hook->array);
-	block_bpf__destroy(hook->block);
-	reap_bpf__destroy(hook->reap);
-	submit_bpf__destroy(hook->submit);
+	while (hook->program_count--)
+		bpf_link__destroy(hook->links[hook->program_count]);
+	if (hook->skeleton)
+		bpf_object__destroy_skeleton(hook->skeleton);
+	free(hook->object);
 	free(hook);
 }
 
 bool hook_batches(const struct hook *hook)
 {
-	return hook->submit && hook->programs[2];
+	return hook->batches;
 }
 
 uint64_t hook_missed_runs(const struct hook *hook)
 {
 	uint64_t missed = 0;
 
-	for (int i = 0; hook && i < MAX_PROGRAMS && hook->programs[i]; i++) {
+	for (int i = 0; hook && i < hook->program_count; i++) {
 		struct bpf_prog_info info = { 0 };
 		uint32_t size = sizeof(info);
 
@@ -191,4 +274,31 @@ uint64_t hook_missed_runs(const struct hook *hook)
 			missed += info.recursion_misses;
 	}
 	return missed;
+}
+
+int hook_read_cpu_cost(const struct hook *hook, struct cpu_cost *cost)
+{
+	const struct cpu_bpf *bpf = hook->object;
+	int cpus = libbpf_num_possible_cpus(), result;
+	struct cpu_state *states = cpus > 0 ? calloc((size_t)cpus, sizeof(*states)) : NULL;
+	uint32_t zero = 0;
+
+	if (!states)
+		return -ENOMEM;
+	result = bpf_map_lookup_elem(bpf_map__fd(bpf->maps.cpu_states), &zero, states);
+	for (int cpu = 0; cpu < cpus && !result; cpu++)
+		cpu_cost_add(cost, &states[cpu].cost);
+	free(states);
+	return result;
+}
+
+int hook_slow_ring(const struct hook *hook)
+{
+	return bpf_map__fd(((const struct slow_bpf *)hook->object)->maps.slow_records);
+}
+
+uint64_t hook_slow_suppressed(const struct hook *hook)
+{
+	return __atomic_load_n(&((const struct slow_bpf *)hook->object)->bss->suppressed,
+			       __ATOMIC_RELAXED);
 }

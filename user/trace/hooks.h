@@ -1,46 +1,70 @@
 /* SPDX-License-Identifier: MIT */
-/* The BPF objects, each loaded apart so that one that is refused costs only its own stage. */
+/* The BPF objects, each loaded apart so that one that is refused costs only its own feature. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "base/error.h"
+#include "bpf/slow.h"
 #include "bpf/store.h"
 #include "trace/store.h"
 
-/* In the order in which they attach: the block hooks, which count, come after those they read. */
+/* In the order in which they attach. The block hooks clear the slots, and so must run last. */
 enum hook_id {
 	HOOK_ARRAY,
+	HOOK_MIRROR_RAID1,
+	HOOK_MIRROR_RAID10,
+	HOOK_TARGET,
+	HOOK_ERRORS,
+	HOOK_TIMEOUT_PCIE,
+	HOOK_TIMEOUT_TCP,
+	HOOK_TIMEOUT_RDMA,
+	HOOK_TIMEOUT_FC,
+	HOOK_CPU,
 	HOOK_REAP,
 	HOOK_SUBMIT_PCIE,
 	HOOK_SUBMIT_TCP,
 	HOOK_SUBMIT_RDMA,
 	HOOK_SUBMIT_FC,
 	HOOK_SUBMIT_LOOP,
+	HOOK_SLOW,
+	HOOK_LEAN,
 	HOOK_BLOCK,
 	HOOK_COUNT,
 };
 
+struct hook;
+
+struct hook_context {
+	const struct store *store;
+	const struct hook *array; /* if it is attached: the mirror hooks read its table */
+	struct slow_limits slow;
+};
+
 struct hook_kind {
-	enum stage stage;   /* every request stage also needs the hook of `device` */
-	const char *points; /* where it attaches, in words */
-	/* For `submit` only. */
-	const char *transport;
-	const char *module;
+	uint32_t feature;   /* or stage; every request stage also needs the hook of `device` */
+	const char *points; /* in words; exactly the function, where one object serves several */
+	const char *module; /* NULL if it is always there */
+	const char *serves; /* the NVMe transport or md level of the disks that need it, or NULL */
+	int (*open)(struct hook *hook, const struct hook_context *context);
 };
 
 extern const struct hook_kind hook_kinds[HOOK_COUNT];
 
-struct hook;
-
 /* Nothing is pinned: whatever ends the process detaches it. */
-int hook_attach(enum hook_id id, const struct store *store, struct hook **hook,
+int hook_attach(enum hook_id id, const struct hook_context *context, struct hook **hook,
 		struct error *error);
 void hook_detach(struct hook *hook);
 
-/* Whether a submit hook also covers nvme_queue_rqs. */
+/* Whether it also covers nvme_queue_rqs. */
 bool hook_batches(const struct hook *hook);
 
 /* Runs that the kernel skipped because the same program was already running on the CPU. */
 uint64_t hook_missed_runs(const struct hook *hook);
+
+/* Of HOOK_CPU. */
+int hook_read_cpu_cost(const struct hook *hook, struct cpu_cost *cost);
+/* Of HOOK_SLOW. */
+int hook_slow_ring(const struct hook *hook);
+uint64_t hook_slow_suppressed(const struct hook *hook);

@@ -12,7 +12,7 @@
 static struct roster_entry *find_entry(const struct roster *roster, uint64_t diskseq)
 {
 	for (size_t i = 0; i < roster->count; i++)
-		if (roster->entries[i].disk->state.diskseq == diskseq)
+		if ((uint32_t)roster->entries[i].disk->state.diskseq == (uint32_t)diskseq)
 			return &roster->entries[i];
 	return NULL;
 }
@@ -34,6 +34,7 @@ static int retire_pages(struct roster_entry *entry, struct pages *replacement)
 	struct pages *old = entry->pages;
 
 	entry->pages = replacement;
+	entry->sweep = (struct sweep){ 0 };
 	return old ? pages_retire(old, &entry->retired) : 0;
 }
 
@@ -53,11 +54,23 @@ static int check_array(const struct disk *array, struct error *refusal)
 			 "a linear array is unmeasurable on this kernel; see its members");
 }
 
-static int give_pages(struct roster *roster, struct roster_entry *entry)
+static int check_drive(const struct roster *roster, const struct host *host,
+		       const struct disk *drive, struct error *refusal)
+{
+	if (!(roster->features & BIT(FEATURE_LEAN)) ||
+	    !inspector_finds_no_stamps(roster->inspector, host, drive))
+		return 0;
+	return error_set(
+		refusal, -EOPNOTSUPP,
+		"the kernel stamps no issue times there (they come with writeback throttling, kyber or bfq); leave out --lean");
+}
+
+static int give_pages(struct roster *roster, const struct host *host, struct roster_entry *entry)
 {
 	const struct disk *disk = entry->disk;
 	struct pages *pages = entry->pages;
-	int refused = disk->kind == DISK_MD ? check_array(disk, &entry->refusal) : 0;
+	int refused = disk->kind == DISK_MD ? check_array(disk, &entry->refusal)
+					    : check_drive(roster, host, disk, &entry->refusal);
 
 	if (!refused && !(pages && pages_fit(pages, disk)))
 		refused = store_trace_disk(roster->store, disk, &pages, &entry->refusal);
@@ -73,10 +86,10 @@ static int give_pages(struct roster *roster, struct roster_entry *entry)
 static int place_entry(struct roster *roster, const struct host *host, struct roster_entry *entry)
 {
 	const struct disk *disk = entry->disk;
-	uint32_t stages = disk->kind == DISK_MD ? STAGE_BIT(STAGE_ARRAY) : REQUEST_STAGES;
+	uint32_t stages = disk->kind == DISK_MD ? BIT(STAGE_ARRAY) : REQUEST_STAGES;
 
 	if (entry->standing == STANDING_IGNORED &&
-	    !((roster->stages & stages) && selection_has(roster->selection, host, disk))) {
+	    !((roster->features & stages) && selection_has(roster->selection, host, disk))) {
 		store_ignore_disk(roster->store, disk->state.diskseq);
 		return 0;
 	}
@@ -87,7 +100,7 @@ static int place_entry(struct roster *roster, const struct host *host, struct ro
 		set_standing(roster, entry, STANDING_EMPTY);
 		return 0;
 	}
-	return give_pages(roster, entry);
+	return give_pages(roster, host, entry);
 }
 
 static int update_disk(struct roster *roster, const struct host *host, struct disk *disk)
@@ -186,6 +199,23 @@ int roster_read(const struct roster *roster, uint32_t by, struct snapshot *into)
 			result = pages_read(entry->pages, by, into);
 	}
 	into->lost[LOST_UNREGISTERED] += roster->unregistered;
+	return result;
+}
+
+int roster_read_flights(struct roster *roster, const struct host *host, struct snapshot *into)
+{
+	int result = 0;
+
+	into->knows_flights = roster->inspector && (roster->features & REQUEST_STAGES) &&
+			      !(roster->features & BIT(FEATURE_LEAN));
+	for (size_t i = 0; i < roster->count && into->knows_flights && !result; i++) {
+		struct roster_entry *entry = &roster->entries[i];
+		const struct flight_source source = { roster->inspector, host, entry->disk,
+						      entry->pages };
+
+		if (entry->pages)
+			result = flights_read(&source, &entry->sweep, into);
+	}
 	return result;
 }
 

@@ -9,6 +9,8 @@
 #include "base/error.h"
 #include "host/host.h"
 #include "host/selection.h"
+#include "trace/flights.h"
+#include "trace/inspector.h"
 #include "trace/snapshot.h"
 #include "trace/store.h"
 
@@ -28,12 +30,14 @@ struct roster_entry {
 	struct snapshot retired; /* from pages that it no longer has */
 	bool is_new;		 /* first seen by the last update */
 	bool has_strayed;
+	struct sweep sweep; /* of its present pages */
 };
 
 struct roster {
 	struct store *store;
 	const struct selection *selection;
-	uint32_t stages;
+	uint32_t features;
+	struct inspector *inspector; /* NULL if it did not load, and then never with FEATURE_LEAN */
 
 	struct roster_entry *entries;
 	size_t count;
@@ -45,6 +49,8 @@ struct roster {
 int roster_update(struct roster *roster, const struct host *host);
 
 int roster_read(const struct roster *roster, uint32_t by, struct snapshot *into);
+int roster_read_flights(struct roster *roster, const struct host *host, struct snapshot *into);
+/* The low half of `diskseq` is enough: the programs keep no more. */
 const struct roster_entry *roster_find(const struct roster *roster, uint64_t diskseq);
 void roster_forget_gone(struct roster *roster);
 void roster_free(struct roster *roster);

@@ -9,6 +9,58 @@
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+bool stage_is_timed(enum stage stage)
+{
+	return stage < STAGE_COUNT || stage == SERIES_MD_WAIT;
+}
+
+uint32_t stage_groups(enum stage stage, uint32_t by)
+{
+	const uint32_t always = BY_DEVICE | BY_OP;
+
+	switch (stage) {
+	case STAGE_TARGET:
+		return by & (always | BY_QUEUE | BY_SIZE | BY_INITIATOR);
+	case STAGE_ARRAY:
+		return by & (always | BY_SIZE | BY_CGROUP);
+	case SERIES_MD_WAIT:
+		return by & always;
+	default:
+		return by & BY_EVERYTHING & ~(uint32_t)BY_INITIATOR;
+	}
+}
+
+void row_key_set_disk(struct row_key *key, const struct disk *disk)
+{
+	key->diskseq = disk->state.diskseq;
+	text_copy(key->device, sizeof(key->device), disk->device);
+	text_copy(key->path, sizeof(key->path), disk->is_path ? disk->name : "");
+}
+
+uint64_t size_class_bytes(uint8_t size_class)
+{
+	return size_class == SIZE_CLASS_EMPTY ? 0 : 1ULL << (size_class + SIZE_CLASS_SHIFT);
+}
+
+static void blank_key(struct row_key *key, uint32_t by)
+{
+	if (!(by & BY_DEVICE)) {
+		text_copy(key->device, sizeof(key->device), ANY_DEVICE);
+		key->path[0] = key->subsystem[0] = '\0';
+		key->diskseq = key->code = 0;
+	}
+	if (!(by & BY_QUEUE))
+		key->queue = ANY_QUEUE;
+	if (!(by & BY_OP))
+		key->op = ANY_OP;
+	if (!(by & BY_SIZE))
+		key->size_class = 0;
+	if (!(by & (BY_CGROUP | BY_INITIATOR)))
+		key->owner[0] = '\0';
+	if (!(by & BY_CLASS))
+		key->is_background = false;
+}
+
 static int compare_keys(const struct row_key *a, const struct row_key *b)
 {
 	int order = ORDER(a->stage, b->stage);
@@ -20,7 +72,17 @@ static int compare_keys(const struct row_key *a, const struct row_key *b)
 	if (!order)
 		order = ORDER(a->diskseq, b->diskseq);
 	if (!order)
+		order = strcmp(a->subsystem, b->subsystem);
+	if (!order)
+		order = ORDER(a->code, b->code);
+	if (!order)
 		order = ORDER(a->queue, b->queue);
+	if (!order)
+		order = strverscmp(a->owner, b->owner);
+	if (!order)
+		order = ORDER(a->is_background, b->is_background);
+	if (!order)
+		order = ORDER(a->size_class, b->size_class);
 	return order ? order : ORDER(a->op, b->op);
 }
 
@@ -67,16 +129,12 @@ static struct row *insert_row(struct snapshot *snapshot, const struct row_key *k
 int snapshot_add(struct snapshot *snapshot, const struct row_key *key, uint32_t by,
 		 const volatile struct histogram *histogram)
 {
-	struct row_key kept = { .device = ANY_DEVICE };
+	struct row_key kept = *key;
 	size_t position = 0;
 	struct row *row;
 
-	if (by & BY_DEVICE)
-		kept = *key;
-	kept.stage = key->stage;
-	kept.queue = by & BY_QUEUE ? key->queue : ANY_QUEUE;
-	kept.op = by & BY_OP ? key->op : ANY_OP;
-
+	if (stage_is_timed(key->stage))
+		blank_key(&kept, stage_groups(key->stage, by));
 	row = find_row(snapshot, &kept, &position);
 	if (!row)
 		row = insert_row(snapshot, &kept, position);
@@ -86,12 +144,77 @@ int snapshot_add(struct snapshot *snapshot, const struct row_key *key, uint32_t 
 	return 0;
 }
 
-int snapshot_merge(struct snapshot *into, const struct snapshot *from, uint32_t by)
+int snapshot_add_flight(struct snapshot *snapshot, struct flight flight)
+{
+	struct flight *flights =
+		vector_grow(snapshot->flights, snapshot->flight_count, sizeof(flight));
+
+	if (!flights)
+		return -ENOMEM;
+	snapshot->flights = flights;
+	flights[snapshot->flight_count++] = flight;
+	return 0;
+}
+
+struct flight snapshot_disk_flight(const struct snapshot *snapshot, size_t *next)
+{
+	struct flight sum = { .diskseq = snapshot->flights[*next].diskseq };
+
+	for (; *next < snapshot->flight_count && snapshot->flights[*next].diskseq == sum.diskseq;
+	     ++*next) {
+		const struct flight *queue = &snapshot->flights[*next];
+
+		sum.count += queue->count;
+		if (queue->oldest_ns >= sum.oldest_ns) {
+			sum.oldest_ns = queue->oldest_ns;
+			sum.queue = queue->queue;
+		}
+	}
+	return sum;
+}
+
+/* Takes over what describes a moment and not a span. */
+static int copy_end(struct snapshot *into, const struct snapshot *from)
 {
 	int result = 0;
 
-	if (from->unix_ns)
-		into->unix_ns = from->unix_ns;
+	into->unix_ns = from->unix_ns;
+	into->knows_flights = from->knows_flights;
+	into->flight_count = 0;
+	for (size_t i = 0; i < from->flight_count && !result; i++)
+		result = snapshot_add_flight(into, from->flights[i]);
+	return result;
+}
+
+/* `sign` is 1, or -1 in unsigned arithmetic. */
+static void combine_cpu(struct cpu_cost *into, const struct cpu_cost *from, uint64_t sign)
+{
+	for (int path = 0; path < PATH_COUNT; path++) {
+		into->paths[path].ns += sign * from->paths[path].ns;
+		into->paths[path].calls += sign * from->paths[path].calls;
+		into->paths[path].commands += sign * from->paths[path].commands;
+		for (int i = 0; i < BATCH_CLASSES; i++)
+			into->paths[path].batches[i] += sign * from->paths[path].batches[i];
+	}
+	into->reaped_remotely += sign * from->reaped_remotely;
+	into->busy_ns += sign * from->busy_ns;
+}
+
+void cpu_cost_add(struct cpu_cost *into, const struct cpu_cost *from)
+{
+	combine_cpu(into, from, 1);
+}
+
+uint64_t cpu_cost_ios(const struct cpu_cost *cost)
+{
+	return cost->paths[PATH_INTERRUPT].commands + cost->paths[PATH_POLL].commands;
+}
+
+int snapshot_merge(struct snapshot *into, const struct snapshot *from, uint32_t by)
+{
+	int result = from->unix_ns ? copy_end(into, from) : 0;
+
+	cpu_cost_add(&into->cpu, &from->cpu);
 	into->span_ns += from->span_ns;
 	for (int reason = 0; reason < LOST_COUNT; reason++)
 		into->lost[reason] += from->lost[reason];
@@ -103,10 +226,11 @@ int snapshot_merge(struct snapshot *into, const struct snapshot *from, uint32_t 
 int snapshot_subtract(struct snapshot *difference, const struct snapshot *later,
 		      const struct snapshot *earlier)
 {
-	*difference = (struct snapshot){
-		.unix_ns = later->unix_ns,
-		.span_ns = later->span_ns - earlier->span_ns,
-	};
+	*difference = (struct snapshot){ .span_ns = later->span_ns - earlier->span_ns,
+					 .cpu = later->cpu };
+	if (copy_end(difference, later))
+		return -ENOMEM;
+	combine_cpu(&difference->cpu, &earlier->cpu, UINT64_MAX);
 	for (int reason = 0; reason < LOST_COUNT; reason++)
 		difference->lost[reason] = later->lost[reason] - earlier->lost[reason];
 
@@ -132,5 +256,6 @@ void snapshot_free(struct snapshot *snapshot)
 	for (size_t i = 0; i < snapshot->row_count; i++)
 		free(snapshot->rows[i]);
 	free(snapshot->rows);
+	free(snapshot->flights);
 	*snapshot = (struct snapshot){ 0 };
 }

@@ -2,24 +2,33 @@
 /* Histograms and losses over a span of time, by stage, disk, hardware queue and op. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "base/histogram.h"
+#include "bpf/cpu.h"
+#include "bpf/detail.h"
 #include "host/disk.h"
 
 /* What a key holds where rows were merged. Arrays always have ANY_QUEUE. */
 #define ANY_DEVICE "all"
-#define ANY_QUEUE (-1)
 #define ANY_OP (-1)
 
+/* Those that the programs must know of are features too, so one mask can hold both. */
 enum group {
-	BY_DEVICE = 1 << 0,
-	BY_QUEUE = 1 << 1,
-	BY_OP = 1 << 2,
-	BY_EVERYTHING = BY_DEVICE | BY_QUEUE | BY_OP,
+	BY_QUEUE = BIT(FEATURE_BY_QUEUE),
+	BY_SIZE = BIT(FEATURE_BY_SIZE),
+	BY_CGROUP = BIT(FEATURE_BY_CGROUP),
+	BY_INITIATOR = BIT(FEATURE_BY_INITIATOR),
+	BY_CLASS = BIT(FEATURE_BACKGROUND),
+	BY_DEVICE = BIT(FEATURE_COUNT),
+	BY_OP = BIT(FEATURE_COUNT + 1),
+	BY_EVERYTHING =
+		BY_QUEUE | BY_SIZE | BY_CGROUP | BY_INITIATOR | BY_CLASS | BY_DEVICE | BY_OP,
 };
 
+/* A size class of 0 or an empty owner, where rows are split by it, marks the row of all others. */
 struct row_key {
 	enum stage stage;
 	int queue;
@@ -27,6 +36,11 @@ struct row_key {
 	uint64_t diskseq; /* tells apart drives that have had the same name; 0 with ANY_DEVICE */
 	char device[DISK_NAME_SIZE];
 	char path[DISK_NAME_SIZE]; /* empty unless it is NVMe multipath */
+	uint32_t code;		   /* the target's namespace, or an NVMe status */
+	uint8_t size_class;
+	bool is_background;
+	char subsystem[256];
+	char owner[512]; /* a cgroup's path, an initiator's NQN, or an array's member */
 };
 
 struct row {
@@ -34,16 +48,48 @@ struct row {
 	struct histogram histogram;
 };
 
+/* The unfinished requests of a hardware queue that has any. */
+struct flight {
+	uint64_t diskseq;
+	uint32_t queue;
+	uint32_t count;
+	uint64_t oldest_ns; /* an age */
+};
+
 /* All zeros is an empty snapshot. Functions that fill one leave it fit for snapshot_free(). */
 struct snapshot {
 	uint64_t unix_ns; /* the end of the span */
 	uint64_t span_ns;
 	uint64_t lost[LOST_COUNT];
-	struct row **rows; /* sorted by stage, device, path, diskseq, queue and op */
+	struct cpu_cost cpu;
+	struct row **rows; /* sorted by stage and disk first, and by op last */
 	size_t row_count;
+
+	/* At the end of the span; a disk's queues are together. */
+	bool knows_flights;
+	struct flight *flights;
+	size_t flight_count;
 };
 
-/* Adds to the row with this key, after blanking the parts of the key that are not in `by`. */
+/* Whether rows of this kind are latencies, to be grouped and shown as a stage's are. */
+bool stage_is_timed(enum stage stage);
+/* The groups of `by` that mean something in this stage. */
+uint32_t stage_groups(enum stage stage, uint32_t by);
+
+void row_key_set_disk(struct row_key *key, const struct disk *disk);
+/* The largest size in a class, which must not be 0. */
+uint64_t size_class_bytes(uint8_t size_class);
+
+int snapshot_add_flight(struct snapshot *snapshot, struct flight flight);
+/* Sums the queues of the disk at *next, with the oldest one's number, and moves *next past them. */
+struct flight snapshot_disk_flight(const struct snapshot *snapshot, size_t *next);
+
+void cpu_cost_add(struct cpu_cost *into, const struct cpu_cost *from);
+/* The completions that it covers. */
+uint64_t cpu_cost_ios(const struct cpu_cost *cost);
+
+/* Adds to the row with this key, after blanking the parts of the key that are not in `by`. The
+ * collectors' counts keep their whole key. */
 int snapshot_add(struct snapshot *snapshot, const struct row_key *key, uint32_t by,
 		 const volatile struct histogram *histogram);
 

@@ -20,6 +20,12 @@
 /* Enough for blk-mq's limit of 10,240 tags, and small enough for a directory entry. */
 #define MAX_SLOT_PAGES 255U
 
+/* 8 MiB, or 32 MiB where each hardware queue has rows of its own. */
+#define DETAIL_ROWS 4096U
+#define DETAIL_ROWS_BY_QUEUE 16384U
+#define DETAIL_FEATURES \
+	(SPLITTING_FEATURES | BIT(STAGE_TARGET) | BIT(FEATURE_MIRROR) | BIT(FEATURE_ERRORS))
+
 struct store {
 	struct store_bpf *maps;
 	struct store_layout layout;
@@ -27,6 +33,8 @@ struct store {
 	uint32_t cpus;
 	struct directory_set *directory;
 	struct stray_set *strays;
+	union detail_row *details;
+	uint32_t detail_count;
 	uint64_t *per_cpu_values;
 	uint64_t page_bytes, page_budget_bytes;
 	bool map_in_use[MAX_DISKS];
@@ -49,15 +57,15 @@ struct pages {
 };
 
 /* `device` always has pages: the other request stages are recorded on its way. */
-static struct store_layout plan_layout(uint32_t stages)
+static struct store_layout plan_layout(uint32_t features)
 {
 	struct store_layout layout = {
-		.stages = stages | STAGE_BIT(STAGE_DEVICE),
-		.slot_arrays = stages & STAGE_BIT(STAGE_COMPLETE) ? 2 : 1,
+		.features = features | BIT(STAGE_DEVICE),
+		.slot_arrays = features & BIT(STAGE_COMPLETE) ? 2 : 1,
 	};
 
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
-		if (!(layout.stages & REQUEST_STAGES & STAGE_BIT(stage)))
+		if (!(layout.features & REQUEST_STAGES & BIT(stage)))
 			continue;
 		layout.first_page[stage] = layout.histogram_pages;
 		layout.histogram_pages += OP_COUNT;
@@ -72,6 +80,27 @@ static void *map_memory(int fd, size_t bytes, int protection)
 	return memory == MAP_FAILED ? NULL : memory;
 }
 
+static void size_maps(struct store *store)
+{
+	uint32_t features = store->layout.features;
+	uint64_t affordable = store->page_budget_bytes / 2 / sizeof(union detail_row);
+
+	if (features & DETAIL_FEATURES)
+		store->detail_count = features & BY_QUEUE ? DETAIL_ROWS_BY_QUEUE : DETAIL_ROWS;
+	if (store->detail_count > affordable)
+		store->detail_count = (uint32_t)affordable;
+	store->page_bytes = store->detail_count * sizeof(union detail_row);
+	if (store->detail_count < FIRST_FREE_DETAIL)
+		store->detail_count = FIRST_FREE_DETAIL;
+	bpf_map__set_max_entries(store->maps->maps.details, store->detail_count);
+	bpf_map__set_max_entries(store->maps->maps.detail_index, store->detail_count);
+
+	if (features & BIT(STAGE_TARGET))
+		bpf_map__set_max_entries(store->maps->maps.nqns, MAX_NQNS);
+	if (!(features & BIT(STAGE_SUBMIT)))
+		bpf_map__set_max_entries(store->maps->maps.calls, 1);
+}
+
 static int create_maps(struct store *store)
 {
 	int cpus = libbpf_num_possible_cpus(), result;
@@ -83,8 +112,7 @@ static int create_maps(struct store *store)
 	store->maps = store_bpf__open();
 	if (!store->per_cpu_values || !store->maps)
 		return -errno;
-	if (!(store->layout.stages & STAGE_BIT(STAGE_SUBMIT)))
-		bpf_map__set_max_entries(store->maps->maps.calls, 1);
+	size_maps(store);
 	result = store_bpf__load(store->maps);
 	if (result)
 		return result;
@@ -93,20 +121,21 @@ static int create_maps(struct store *store)
 				      PROT_READ | PROT_WRITE);
 	store->strays = map_memory(bpf_map__fd(store->maps->maps.strays), STRAY_BYTES,
 				   PROT_READ | PROT_WRITE);
-	return store->directory && store->strays ? 0 : -errno;
+	store->details = map_memory(bpf_map__fd(store->maps->maps.details),
+				    store->detail_count * sizeof(union detail_row), PROT_READ);
+	return store->directory && store->strays && store->details ? 0 : -errno;
 }
 
-int store_open(struct store **store, uint32_t stages, uint64_t page_budget_bytes,
-	       struct error *error)
+int store_open(struct store **store, uint32_t features, uint64_t budget_bytes, struct error *error)
 {
 	int result;
 
 	*store = calloc(1, sizeof(**store));
 	if (!*store)
 		return error_no_memory(error);
-	(*store)->layout = plan_layout(stages);
-	(*store)->reported_stages = stages;
-	(*store)->page_budget_bytes = page_budget_bytes;
+	(*store)->layout = plan_layout(features);
+	(*store)->reported_stages = features & ALL_STAGES;
+	(*store)->page_budget_bytes = budget_bytes;
 	result = create_maps(*store);
 	if (!result)
 		return 0;
@@ -123,6 +152,8 @@ void store_close(struct store *store)
 		munmap(store->directory, DIRECTORY_BYTES);
 	if (store->strays)
 		munmap(store->strays, STRAY_BYTES);
+	if (store->details)
+		munmap(store->details, store->detail_count * sizeof(union detail_row));
 	store_bpf__destroy(store->maps);
 	free(store->per_cpu_values);
 	free(store);
@@ -133,19 +164,32 @@ struct store_layout store_layout(const struct store *store)
 	return store->layout;
 }
 
-int store_share(const struct store *store, struct bpf_object *object)
+const struct bpf_object *store_object(const struct store *store)
 {
-	struct bpf_map *map = bpf_object__next_map(object, NULL);
-	int result = 0;
+	return store->maps->obj;
+}
 
-	for (; map && !result; map = bpf_object__next_map(object, map)) {
-		const struct bpf_map *ours =
-			bpf_object__find_map_by_name(store->maps->obj, bpf_map__name(map));
+const volatile union detail_row *store_details(const struct store *store, uint32_t *count)
+{
+	uint64_t taken = FIRST_FREE_DETAIL +
+			 __atomic_load_n(&store->details[0].rows_taken, __ATOMIC_ACQUIRE);
 
-		if (ours && !bpf_map__is_internal(map))
-			result = bpf_map__reuse_fd(map, bpf_map__fd(ours));
-	}
-	return result;
+	*count = taken < store->detail_count ? (uint32_t)taken : store->detail_count;
+	return store->details;
+}
+
+void store_read_nqn(const struct store *store, uint64_t hash, struct nqn *nqn)
+{
+	if (bpf_map_lookup_elem(bpf_map__fd(store->maps->maps.nqns), &hash, nqn))
+		*nqn = (struct nqn){ 0 };
+}
+
+int store_set_background_ends(const struct store *store, const struct background_ends *ends)
+{
+	uint32_t zero = 0;
+
+	return bpf_map_update_elem(bpf_map__fd(store->maps->maps.background_ends), &zero, ends,
+				   BPF_ANY);
 }
 
 /* The disk's directory entry if it has one, else a free one, else NULL. */
@@ -187,10 +231,11 @@ void store_forget_disk(struct store *store, uint64_t diskseq)
 static struct geometry geometry_of(const struct store *store, const struct disk *disk)
 {
 	struct geometry geometry = { .lanes = disk->queues.count };
+	bool has_slots = !(store->layout.features & BIT(FEATURE_LEAN));
 
 	if (disk->kind == DISK_MD)
 		return (struct geometry){ .lanes = store->cpus, .lane_pages = OP_COUNT };
-	for (uint32_t i = 0; i < disk->queues.count; i++) {
+	for (uint32_t i = 0; i < disk->queues.count && has_slots; i++) {
 		uint32_t needed =
 			(disk->queues.items[i].tags + SLOTS_PER_PAGE - 1) / SLOTS_PER_PAGE;
 
@@ -261,9 +306,7 @@ int store_trace_disk(struct store *store, const struct disk *disk, struct pages 
 	made->store = store;
 	made->geometry = geometry_of(store, disk);
 	made->is_array = disk->kind == DISK_MD;
-	made->key.diskseq = disk->state.diskseq;
-	text_copy(made->key.device, sizeof(made->key.device), disk->device);
-	text_copy(made->key.path, sizeof(made->key.path), disk->is_path ? disk->name : "");
+	row_key_set_disk(&made->key, disk);
 
 	result = reserve(store, disk, made, error);
 	if (!result) {
@@ -293,6 +336,17 @@ bool pages_fit(const struct pages *pages, const struct disk *disk)
 	       needed.slot_pages <= pages->geometry.slot_pages;
 }
 
+uint32_t pages_slots(const struct pages *pages, uint32_t queue, const volatile __u64 **slots)
+{
+	size_t first =
+		(size_t)queue * pages->geometry.lane_pages + pages->store->layout.histogram_pages;
+
+	if (queue >= pages->geometry.lanes || !pages->geometry.slot_pages)
+		return 0;
+	*slots = (const volatile __u64 *)&pages->memory[first];
+	return pages->geometry.slot_pages * SLOTS_PER_PAGE;
+}
+
 static int read_stage(const struct pages *pages, enum stage stage, uint32_t by,
 		      struct snapshot *into)
 {
@@ -313,11 +367,11 @@ static int read_stage(const struct pages *pages, enum stage stage, uint32_t by,
 int pages_read(const struct pages *pages, uint32_t by, struct snapshot *into)
 {
 	uint32_t stages = pages->store->reported_stages &
-			  (pages->is_array ? STAGE_BIT(STAGE_ARRAY) : REQUEST_STAGES);
+			  (pages->is_array ? BIT(STAGE_ARRAY) : REQUEST_STAGES);
 	int result = 0;
 
 	for (enum stage stage = 0; stage < STAGE_COUNT && !result; stage++)
-		if (stages & STAGE_BIT(stage))
+		if (stages & BIT(stage))
 			result = read_stage(pages, stage, by, into);
 	return result;
 }

@@ -13,14 +13,18 @@ struct bpf_object;
 struct store;
 struct pages; /* one disk's histograms and slots */
 
-/* No more than `page_budget_bytes` of pages will exist at once. */
-int store_open(struct store **store, uint32_t stages, uint64_t page_budget_bytes,
-	       struct error *error);
+/* The pages and the detail rows together will take no more than `budget_bytes`. */
+int store_open(struct store **store, uint32_t features, uint64_t budget_bytes, struct error *error);
 void store_close(struct store *store);
 
 struct store_layout store_layout(const struct store *store);
-/* Makes an object that is open, but not yet loaded, use the store's maps. */
-int store_share(const struct store *store, struct bpf_object *object);
+/* The object that owns the shared maps. */
+const struct bpf_object *store_object(const struct store *store);
+/* The detail rows, in place. */
+const volatile union detail_row *store_details(const struct store *store, uint32_t *count);
+/* Empty if the target's programs found no room for it. */
+void store_read_nqn(const struct store *store, uint64_t hash, struct nqn *nqn);
+int store_set_background_ends(const struct store *store, const struct background_ends *ends);
 
 /* Makes pages for the disk and points the programs at them, instead of any that it had. */
 int store_trace_disk(struct store *store, const struct disk *disk, struct pages **pages,
@@ -31,6 +35,8 @@ void store_forget_disk(struct store *store, uint64_t diskseq);
 
 /* Whether the pages have room for all of the disk's queues and tags. */
 bool pages_fit(const struct pages *pages, const struct disk *disk);
+/* A queue's start times, by tag. Returns how many there are. */
+uint32_t pages_slots(const struct pages *pages, uint32_t queue, const volatile __u64 **slots);
 int pages_read(const struct pages *pages, uint32_t by, struct snapshot *into);
 /*
  * For pages that were replaced or whose disk was forgotten: waits until no program uses them, adds

@@ -1,55 +1,61 @@
 // SPDX-License-Identifier: MIT
 #include "trace/survey.h"
 
-#include "trace/gaps.h"
-#include "trace/hooks.h"
 #include "trace/kernel.h"
-#include "trace/names.h"
+#include "trace/probes.h"
 
-static void add_detail(struct stage_support *support, const char *text)
+static void add_detail(struct support *support, const char *text)
 {
 	struct error *detail = &support->detail;
 
 	text_append(detail->text, sizeof(detail->text), "%s%s", detail->text[0] ? "; " : "", text);
 }
 
-static void try_hook(const struct store *store, enum hook_id id, struct stage_support *support)
+static void try_hook(const struct store *store, enum hook_id id, struct support *support)
 {
+	const struct hook_context context = { .store = store };
 	struct hook *hook = NULL;
 	struct error failure;
 
-	if (hook_attach(id, store, &hook, &failure)) {
+	if (hook_attach(id, &context, &hook, &failure)) {
 		add_detail(support, failure.text);
 		return;
 	}
 	support->available = true;
-	add_detail(support,
-		   hook_batches(hook) ? "nvme_queue_rq and nvme_queue_rqs" : hook_kinds[id].points);
+	add_detail(support, hook_kinds[id].points);
+	if (hook_batches(hook))
+		text_append(support->detail.text, sizeof(support->detail.text),
+			    " and nvme_queue_rqs");
 	hook_detach(hook);
 }
 
 static void try_hooks(const struct host *host, const struct store *store, struct survey *survey)
 {
-	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
-		if (!hook_kinds[id].module || host_has_module(host, hook_kinds[id].module))
-			try_hook(store, id, &survey->stages[hook_kinds[id].stage]);
+	for (enum hook_id id = 0; id < HOOK_COUNT; id++) {
+		const struct hook_kind *kind = &hook_kinds[id];
+
+		if (kind->feature < SURVEYED_FEATURES &&
+		    (!kind->module || host_has_module(host, kind->module)))
+			try_hook(store, id, &survey->features[kind->feature]);
+	}
+	for (uint32_t feature = 0; feature < SURVEYED_FEATURES; feature++)
+		probes_check_modules(host, feature, &survey->features[feature].detail);
 }
 
-static void add_dependencies(const struct host *host, struct survey *survey)
+/* These have no hook of their own, or are useless without that of `device`. */
+static void add_dependencies(struct support *features)
 {
-	struct stage_support *stages = survey->stages;
+	const uint32_t dependent = (REQUEST_STAGES & ~BIT(STAGE_DEVICE)) | BIT(FEATURE_BACKGROUND);
 
-	gaps_check_nvme(host, &stages[STAGE_SUBMIT].detail);
-	stages[STAGE_QUEUE].available = true;
-	add_detail(&stages[STAGE_QUEUE], kernel_caches_plug_time()
-						 ? "the kernel's own stamp, which is plug-cached"
-						 : "the kernel's own stamp");
-	if (stages[STAGE_DEVICE].available)
-		return;
-	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-		if (stage != STAGE_DEVICE && (REQUEST_STAGES & STAGE_BIT(stage)))
-			stages[stage] =
-				(struct stage_support){ .detail = { "needs stage device" } };
+	features[STAGE_QUEUE] = (struct support){ true, { "the kernel's own stamp" } };
+	if (kernel_caches_plug_time())
+		add_detail(&features[STAGE_QUEUE], "it is plug-cached");
+	features[FEATURE_BACKGROUND] =
+		(struct support){ true,
+				  { "RAID-1 and RAID-10, by addresses from /proc/kallsyms" } };
+	for (uint32_t feature = 0; feature < SURVEYED_FEATURES; feature++)
+		if ((dependent & BIT(feature)) && !features[STAGE_DEVICE].available)
+			features[feature] = (struct support){ false, { "needs stage device" } };
 }
 
 int survey_take(const struct host *host, struct survey *survey, struct error *error)
@@ -59,11 +65,11 @@ int survey_take(const struct host *host, struct survey *survey, struct error *er
 
 	*survey = (struct survey){ 0 };
 	if (!result)
-		result = store_open(&store, ALL_STAGES, 0, error);
+		result = store_open(&store, BIT(SURVEYED_FEATURES) - 1, 0, error);
 	if (result)
 		return result;
 	try_hooks(host, store, survey);
 	store_close(store);
-	add_dependencies(host, survey);
+	add_dependencies(survey->features);
 	return 0;
 }

@@ -1,20 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-/* Which stages work on this kernel, found by attaching each hook for a moment. */
+/* Which stages and collectors work on this kernel, found by attaching each hook for a moment. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "base/error.h"
-#include "bpf/store.h"
 #include "host/host.h"
+#include "trace/names.h"
 
-struct stage_support {
+#define SURVEYED_FEATURES (FIRST_COLLECTOR + COLLECTOR_COUNT)
+
+struct support {
 	bool available;
 	struct error detail; /* where it attaches and any caveat, or why it cannot */
 };
 
 struct survey {
-	struct stage_support stages[STAGE_COUNT];
+	struct support features[SURVEYED_FEATURES];
 };
 
 /* Fails only if nothing could be tried. */

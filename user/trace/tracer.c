@@ -1,100 +1,48 @@
 // SPDX-License-Identifier: MIT
 #include "trace/tracer.h"
 
+#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
+#include "trace/background.h"
+#include "trace/details.h"
 #include "trace/gaps.h"
-#include "trace/hooks.h"
 #include "trace/kernel.h"
 #include "trace/names.h"
 
 /* Hints miss a hidden disk that is idle, and a changed setting. */
 #define RESCAN_NS NS_PER_S
 
+struct busy_clock {
+	uint64_t read_ns, unused_ns;
+	int64_t sum_ns;
+	uint64_t highest_ns;
+};
+
 struct tracer {
 	struct tracer_options options;
-	struct store *store;
-	struct roster roster;
+	struct roster roster; /* with the store and the inspector, which the tracer owns */
+	struct probes probes;
+	struct details details;
+	struct background background;
+	struct error inspector_failure;
+	struct busy_clock busy;
+
 	struct strings gaps;
 	uint64_t gap_changes;
-
-	struct hook *hooks[HOOK_COUNT];
-	struct error failures[HOOK_COUNT];
-	uint64_t detached_misses;
-	uint64_t array_ios_before_attach;
-
-	bool is_running;
 	uint64_t opened_ns, rescanned_ns;
 	uint64_t last_hints;
 };
 
-static bool needs_hook(const struct roster_entry *entry, enum hook_id id)
-{
-	if (entry->standing != STANDING_TRACED)
-		return false;
-	if (id == HOOK_ARRAY)
-		return entry->disk->kind == DISK_MD;
-	return strcmp(entry->disk->transport, hook_kinds[id].transport) == 0;
-}
-
-/* The bio hooks cost every disk a little, and a submit hook keeps its module from unloading. */
-static bool is_wanted(const struct tracer *tracer, enum hook_id id)
-{
-	if (id == HOOK_BLOCK)
-		return tracer->options.stages & REQUEST_STAGES;
-	if (!(tracer->options.stages & STAGE_BIT(hook_kinds[id].stage)))
-		return false;
-	if (id == HOOK_REAP)
-		return true;
-	for (size_t i = 0; i < tracer->roster.count; i++)
-		if (needs_hook(&tracer->roster.entries[i], id))
-			return true;
-	return false;
-}
-
-/* No hook saw what the first new array did until now, but md's own counters have. */
-static void count_early_array_ios(struct tracer *tracer)
-{
-	for (size_t i = 0; i < tracer->roster.count; i++) {
-		const struct roster_entry *entry = &tracer->roster.entries[i];
-
-		if (entry->is_new && needs_hook(entry, HOOK_ARRAY))
-			tracer->array_ios_before_attach +=
-				host_completed_ios(tracer->options.host, entry->disk);
-	}
-}
-
-static int update_hook(struct tracer *tracer, enum hook_id id, struct error *error)
-{
-	struct error *failure = &tracer->failures[id];
-	bool is_required = id == HOOK_BLOCK ||
-			   (tracer->options.required_stages & STAGE_BIT(hook_kinds[id].stage));
-	int result;
-
-	if (!is_wanted(tracer, id)) {
-		tracer->detached_misses += hook_missed_runs(tracer->hooks[id]);
-		hook_detach(tracer->hooks[id]);
-		tracer->hooks[id] = NULL;
-		failure->text[0] = '\0';
-		return 0;
-	}
-	if (tracer->hooks[id] || failure->text[0])
-		return 0;
-	result = hook_attach(id, tracer->store, &tracer->hooks[id], failure);
-	if (!result && id == HOOK_ARRAY && tracer->is_running)
-		count_early_array_ios(tracer);
-	if (result && is_required && !tracer->is_running)
-		return gaps_name_stage(hook_kinds[id].stage, failure, result, error);
-	return 0;
-}
-
 static int update_gaps(struct tracer *tracer, struct error *error)
 {
-	uint32_t named = tracer->options.stages == DEFAULT_STAGES ? 0 : tracer->options.stages;
+	const struct gap_sources sources = { tracer->options.host, &tracer->roster, &tracer->probes,
+					     &tracer->inspector_failure,
+					     &tracer->background.failure };
 	struct strings gaps = { 0 };
 
-	if (gaps_describe(tracer->options.host, &tracer->roster, tracer->failures, named, &gaps)) {
+	if (gaps_describe(&sources, &gaps)) {
 		strings_free(&gaps);
 		return error_no_memory(error);
 	}
@@ -110,45 +58,91 @@ static int update_gaps(struct tracer *tracer, struct error *error)
 	return 0;
 }
 
-static int refresh(struct tracer *tracer, struct error *error)
+static int update_disks(struct tracer *tracer, struct error *error)
 {
-	int result = host_rescan(tracer->options.host, error);
+	struct host *host = tracer->options.host;
+	int result = host_rescan(host, error);
 
-	if (!result && roster_update(&tracer->roster, tracer->options.host))
+	if (!result && roster_update(&tracer->roster, host))
 		result = error_no_memory(error);
-	for (enum hook_id id = 0; id < HOOK_COUNT && !result; id++)
-		result = update_hook(tracer, id, error);
-	if (!result)
-		result = update_gaps(tracer, error);
 	tracer->rescanned_ns = clock_ns(CLOCK_MONOTONIC);
 	return result;
+}
+
+/* Only at the start is a `required` feature's failure more than a gap. */
+static int update_probes(struct tracer *tracer, uint32_t required, struct error *error)
+{
+	const struct host *host = tracer->options.host;
+	int result = 0;
+
+	if (tracer->options.features & BIT(FEATURE_BACKGROUND))
+		result = background_update(&tracer->background, host, tracer->roster.store);
+	if (result && (required & BIT(FEATURE_BACKGROUND)))
+		return feature_failure(FEATURE_BACKGROUND, &tracer->background.failure, result,
+				       error);
+	result = probes_update(&tracer->probes, host, &tracer->roster, required, error);
+	return result ? result : update_gaps(tracer, error);
+}
+
+static int check_requirements(const struct tracer_options *options, struct error *error)
+{
+	int result = kernel_check(error);
+
+	for (uint32_t feature = 0; feature < FEATURE_COUNT && !result; feature++)
+		if ((options->required & BIT(feature)) &&
+		    probes_check_modules(options->host, feature, error))
+			result = feature_failure(feature, error, -ENOENT, error);
+	return result;
+}
+
+static int open_inspector(struct tracer *tracer, struct error *error)
+{
+	int result = 0;
+
+	if (tracer->options.features & REQUEST_STAGES)
+		result = inspector_open(&tracer->roster.inspector, &tracer->inspector_failure);
+	if (result && (tracer->options.features & BIT(FEATURE_LEAN)))
+		return feature_failure(FEATURE_LEAN, &tracer->inspector_failure, result, error);
+	return 0;
+}
+
+/* With --lean, a disk without stamps is an error if it was named, or if there is no other. */
+static int check_lean_disks(const struct roster *roster, struct error *error)
+{
+	const struct roster_entry *refused = NULL;
+	bool has_traced = false;
+
+	for (size_t i = 0; i < roster->count; i++) {
+		has_traced |= roster->entries[i].standing == STANDING_TRACED;
+		if (roster->entries[i].standing == STANDING_REFUSED)
+			refused = &roster->entries[i];
+	}
+	if (!refused || (has_traced && !roster->selection->names.count))
+		return 0;
+	return error_set(error, -EOPNOTSUPP, "cannot trace %s: %s", refused->disk->device,
+			 refused->refusal.text);
 }
 
 static int start(struct tracer *tracer, struct error *error)
 {
 	const struct tracer_options *options = &tracer->options;
 	uint64_t available = host_available_memory(options->host);
-	int result = kernel_check(error);
+	int result = check_requirements(options, error);
 
-	if (!result && (options->required_stages & STAGE_BIT(STAGE_SUBMIT))) {
-		result = gaps_check_nvme(options->host, error);
-		if (result)
-			return gaps_name_stage(STAGE_SUBMIT, error, result, error);
-	}
-	if (!result)
-		result = store_open(&tracer->store, options->stages,
-				    available ? available / 4 : UINT64_MAX, error);
-	if (result)
-		return result;
-	tracer->roster = (struct roster){
-		.store = tracer->store,
-		.selection = options->selection,
-		.stages = options->stages,
-	};
+	tracer->roster.selection = options->selection;
+	tracer->roster.features = options->features;
+	tracer->probes.slow = options->slow;
 	tracer->opened_ns = clock_ns(CLOCK_MONOTONIC);
-	result = refresh(tracer, error);
-	tracer->is_running = true;
-	return result;
+	if (!result)
+		result = store_open(&tracer->roster.store, options->features,
+				    available ? available / 4 : UINT64_MAX, error);
+	if (!result)
+		result = open_inspector(tracer, error);
+	if (!result)
+		result = update_disks(tracer, error);
+	if (!result && (options->features & BIT(FEATURE_LEAN)))
+		result = check_lean_disks(&tracer->roster, error);
+	return result ? result : update_probes(tracer, options->required, error);
 }
 
 int tracer_open(struct tracer **tracer, const struct tracer_options *options, struct error *error)
@@ -171,29 +165,73 @@ void tracer_close(struct tracer *tracer)
 {
 	if (!tracer)
 		return;
-	for (int id = HOOK_COUNT - 1; id >= 0; id--)
-		hook_detach(tracer->hooks[id]);
+	probes_detach(&tracer->probes);
+	details_free(&tracer->details);
 	roster_free(&tracer->roster);
-	store_close(tracer->store);
+	inspector_close(tracer->roster.inspector);
+	store_close(tracer->roster.store);
 	strings_free(&tracer->gaps);
 	free(tracer);
 }
 
-int tracer_follow(struct tracer *tracer, struct error *error)
+static bool should_rescan(struct tracer *tracer)
 {
-	uint64_t hints;
+	uint64_t last_hints = tracer->last_hints;
 
 	/* A request with no slot may mean that a reset has added queues. Both counts only rise. */
-	store_read_lost(tracer->store, LOST_NO_SLOT, &hints);
-	hints += host_event_count(tracer->options.host);
-	if (hints == tracer->last_hints && !store_has_strays(tracer->store) &&
-	    clock_ns(CLOCK_MONOTONIC) - tracer->rescanned_ns < RESCAN_NS)
-		return 0;
-	tracer->last_hints = hints;
-	return refresh(tracer, error);
+	store_read_lost(tracer->roster.store, LOST_NO_SLOT, &tracer->last_hints);
+	tracer->last_hints += host_event_count(tracer->options.host);
+	return tracer->last_hints != last_hints || store_has_strays(tracer->roster.store) ||
+	       clock_ns(CLOCK_MONOTONIC) - tracer->rescanned_ns >= RESCAN_NS;
 }
 
-int tracer_read(struct tracer *tracer, uint32_t by, struct snapshot *snapshot, struct error *error)
+int tracer_follow(struct tracer *tracer, struct error *error)
+{
+	int result = 0;
+
+	if (should_rescan(tracer)) {
+		result = update_disks(tracer, error);
+		if (!result)
+			result = update_probes(tracer, 0, error);
+	}
+	if (!result && details_name_new(&tracer->details, tracer->options.host, &tracer->roster))
+		result = error_no_memory(error);
+	return result;
+}
+
+/* Unused time comes in steps of 10 ms, so the difference can dip; the result never does. */
+static uint64_t read_busy_ns(struct busy_clock *busy, const struct host *host)
+{
+	uint64_t unused_ns = host_unused_cpu_ns(host), now = clock_ns(CLOCK_MONOTONIC);
+
+	if (busy->read_ns)
+		busy->sum_ns += (int64_t)(now - busy->read_ns) * sysconf(_SC_NPROCESSORS_ONLN) -
+				(int64_t)(unused_ns - busy->unused_ns);
+	busy->read_ns = now;
+	busy->unused_ns = unused_ns;
+	if (busy->sum_ns > (int64_t)busy->highest_ns)
+		busy->highest_ns = (uint64_t)busy->sum_ns;
+	return busy->highest_ns;
+}
+
+static int read_counters(struct tracer *tracer, struct snapshot *snapshot)
+{
+	uint32_t by = tracer->options.features | BY_DEVICE | BY_OP;
+	int result = 0;
+
+	for (enum lost reason = 0; reason < LOST_COUNT && !result; reason++)
+		result = store_read_lost(tracer->roster.store, reason, &snapshot->lost[reason]);
+	probes_add_losses(&tracer->probes, snapshot->lost);
+	if (!result && tracer->probes.hooks[HOOK_CPU]) {
+		result = hook_read_cpu_cost(tracer->probes.hooks[HOOK_CPU], &snapshot->cpu);
+		snapshot->cpu.busy_ns = read_busy_ns(&tracer->busy, tracer->options.host);
+	}
+	if (!result)
+		result = roster_read(&tracer->roster, by, snapshot);
+	return result ? result : details_read(&tracer->details, &tracer->roster, by, snapshot);
+}
+
+int tracer_read(struct tracer *tracer, struct snapshot *snapshot, struct error *error)
 {
 	/* Strays become losses only once their disk has been looked at. */
 	int result = tracer_follow(tracer, error);
@@ -204,18 +242,20 @@ int tracer_read(struct tracer *tracer, uint32_t by, struct snapshot *snapshot, s
 	};
 	if (result)
 		return result;
-	for (enum lost reason = 0; reason < LOST_COUNT; reason++) {
-		result = store_read_lost(tracer->store, reason, &snapshot->lost[reason]);
-		if (result)
-			return kernel_explain(result, "read the loss counters", error);
-	}
-	if (roster_read(&tracer->roster, by | BY_DEVICE | BY_OP, snapshot))
-		return error_no_memory(error);
-	snapshot->lost[LOST_UNREGISTERED] += tracer->array_ios_before_attach;
-	snapshot->lost[LOST_RECURSION] += tracer->detached_misses;
-	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
-		snapshot->lost[LOST_RECURSION] += hook_missed_runs(tracer->hooks[id]);
-	return 0;
+	result = read_counters(tracer, snapshot);
+	return result ? kernel_explain(result, "read the counters", error) : 0;
+}
+
+int tracer_add_flights(struct tracer *tracer, struct snapshot *snapshot, struct error *error)
+{
+	return roster_read_flights(&tracer->roster, tracer->options.host, snapshot)
+		       ? error_no_memory(error)
+		       : 0;
+}
+
+const struct hook *tracer_hook(const struct tracer *tracer, enum hook_id id)
+{
+	return tracer->probes.hooks[id];
 }
 
 struct topology tracer_topology(const struct tracer *tracer)

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "host/host.h"
 #include "host/selection.h"
+#include "trace/hooks.h"
 #include "trace/roster.h"
 #include "trace/snapshot.h"
 
@@ -17,8 +18,9 @@
 struct tracer_options {
 	struct host *host; /* the tracer rescans it; it and the selection must outlive the tracer */
 	const struct selection *selection;
-	uint32_t stages;
-	uint32_t required_stages; /* fail at the start if one cannot attach; others become gaps */
+	uint32_t features;
+	uint32_t required; /* fail at the start if one of these cannot attach; others become gaps */
+	struct slow_limits slow;
 	void (*report_gap)(const char *gap); /* called when a gap first appears */
 };
 
@@ -38,9 +40,13 @@ void tracer_close(struct tracer *tracer);
 /* Notices disks that appear, change or vanish. Nearly free when none has. */
 int tracer_follow(struct tracer *tracer, struct error *error);
 
-/* Cumulative counts, always by device and op, and by queue if `by` has BY_QUEUE. */
-int tracer_read(struct tracer *tracer, uint32_t by, struct snapshot *snapshot, struct error *error);
+/* Cumulative counts, by device, op and the groups among the features. */
+int tracer_read(struct tracer *tracer, struct snapshot *snapshot, struct error *error);
+/* Adds what is in flight now. */
+int tracer_add_flights(struct tracer *tracer, struct snapshot *snapshot, struct error *error);
 
+/* NULL unless it is attached. */
+const struct hook *tracer_hook(const struct tracer *tracer, enum hook_id id);
 struct topology tracer_topology(const struct tracer *tracer);
 
 /* Drops the disks that were gone at the last reading, so that a long trace does not grow. */

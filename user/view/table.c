@@ -24,6 +24,12 @@ void table_right_column(struct table *table, const char *heading)
 	table->right_aligned[table->columns - 1] = true;
 }
 
+void table_right_columns(struct table *table, const char *const *headings)
+{
+	for (; *headings; headings++)
+		table_right_column(table, *headings);
+}
+
 static void print_cells(const struct table *table, FILE *stream, size_t width)
 {
 	size_t widths[TABLE_MAX_COLUMNS] = { 0 }, total = 0;

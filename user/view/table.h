@@ -20,6 +20,8 @@ struct table {
 
 void table_left_column(struct table *table, const char *heading);
 void table_right_column(struct table *table, const char *heading);
+/* `headings` ends with NULL. */
+void table_right_columns(struct table *table, const char *const *headings);
 void table_cell(struct table *table, const char *text);
 
 /* Prints and frees it. Columns move closer together if that helps them fit in `width`. */

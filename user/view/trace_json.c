@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "view/trace_json.h"
 
+#include <stdlib.h>
+
 #include "base/units.h"
+#include "trace/mirrors.h"
 #include "trace/names.h"
-#include "view/json.h"
+#include "view/topology_json.h"
 
 static void add_quantile(struct json object, const char *key, const struct histogram *histogram,
 			 uint32_t thousandths)
@@ -27,127 +30,190 @@ static void add_buckets(struct json buckets, const struct histogram *histogram)
 	}
 }
 
-static void add_row(struct json object, const struct row *row)
+static void add_distribution(struct json object, const struct histogram *histogram)
 {
-	const struct histogram *histogram = &row->histogram;
-
-	json_add_string(object, "stage", stage_terms[row->key.stage].name);
-	json_add_string(object, "device", row->key.device);
-	json_add_unless_empty(object, "path", row->key.path);
-	if (row->key.diskseq)
-		json_add_u64(object, "diskseq", row->key.diskseq);
-	if (row->key.queue != ANY_QUEUE)
-		json_add_u64(object, "queue", (uint64_t)row->key.queue);
-	json_add_string(object, "op", op_name(row->key.op));
-	json_add_u64(object, "count", histogram_count(histogram));
-	json_add_u64(object, "bytes", histogram->bytes);
 	json_add_u64(object, "sum_ns", histogram->sum_ns);
 	add_quantile(object, "p50_ns", histogram, 500);
 	add_quantile(object, "p99_ns", histogram, 990);
 	add_quantile(object, "p999_ns", histogram, 999);
-	if (row->key.stage == STAGE_DEVICE || row->key.stage == STAGE_ARRAY) {
+	add_buckets(json_add_array(object, "buckets"), histogram);
+}
+
+void trace_json_add_disk(struct json object, const struct row_key *key)
+{
+	json_add_string(object, "device", key->device);
+	json_add_unless_empty(object, "path", key->path);
+	if (key->diskseq)
+		json_add_u64(object, "diskseq", key->diskseq);
+}
+
+static void add_key(struct json object, const struct row_key *key, uint32_t features)
+{
+	uint32_t by = stage_groups(key->stage, features);
+
+	json_add_string(object, "stage", stage_terms[key->stage].name);
+	trace_json_add_disk(object, key);
+	if (key->subsystem[0]) {
+		json_add_string(object, "subsystem", key->subsystem);
+		json_add_u64(object, "namespace", key->code);
+	}
+	if (key->queue != ANY_QUEUE)
+		json_add_u64(object, "queue", (uint64_t)key->queue);
+	if (by & (BY_CGROUP | BY_INITIATOR))
+		json_add_string(object, by & BY_CGROUP ? "cgroup" : "initiator",
+				key->owner[0] ? key->owner : "other");
+	if (by & BY_CLASS)
+		json_add_string(object, "class", key->is_background ? "background" : "foreground");
+	if ((by & BY_SIZE) && key->size_class)
+		json_add_u64(object, "size_bytes", size_class_bytes(key->size_class));
+	else if (by & BY_SIZE)
+		json_add_null(object, "size_bytes");
+	json_add_string(object, "op", op_name(key->op));
+}
+
+static void add_row(struct json object, const struct row *row, uint32_t features)
+{
+	const struct histogram *histogram = &row->histogram;
+	enum stage stage = row->key.stage;
+
+	add_key(object, &row->key, features);
+	json_add_u64(object, "count", histogram_count(histogram));
+	json_add_u64(object, "bytes", histogram->bytes);
+	if (stage == STAGE_DEVICE || stage == STAGE_ARRAY || stage == STAGE_TARGET) {
 		json_add_u64(object, "errors", histogram->errors);
 		json_add_u64(object, "requeues", histogram->requeues);
 		json_add_u64(object, "failovers", histogram->failovers);
 	}
-	add_buckets(json_add_array(object, "buckets"), histogram);
+	if (stage == STAGE_DEVICE && (features & BIT(FEATURE_CPU)))
+		json_add_u64(object, "remote_completions", histogram->remote);
+	add_distribution(object, histogram);
 }
 
-static void add_queues(struct json array, const struct hw_queues *queues)
+static void add_flight(struct json object, const struct flight *flight)
 {
-	for (uint32_t i = 0; i < queues->count; i++) {
-		const struct hw_queue *queue = &queues->items[i];
-		struct json object = json_add_object(array, NULL);
+	json_add_u64(object, "count", flight->count);
+	json_add_u64(object, "oldest_ns", flight->oldest_ns);
+}
 
-		json_add_u64(object, "queue", i);
-		json_add_string(object, "type", queue_type_name(queue->type));
-		json_add_string(object, "cpus", queue->cpus);
-		if (queue->irq == NO_IRQ)
-			json_add_null(object, "irq");
-		else
-			json_add_u64(object, "irq", (uint64_t)queue->irq);
-		json_add_u64(object, "tags", queue->tags);
+static void add_flights(struct json list, const struct snapshot *snapshot,
+			const struct roster *roster)
+{
+	for (size_t first = 0, next = 0; first < snapshot->flight_count; first = next) {
+		struct flight disk = snapshot_disk_flight(snapshot, &next);
+		const struct roster_entry *entry = roster_find(roster, disk.diskseq);
+		struct json object = json_add_object(list, NULL), queues;
+		struct row_key key = { .diskseq = disk.diskseq };
+
+		if (entry)
+			row_key_set_disk(&key, entry->disk);
+		trace_json_add_disk(object, &key);
+		add_flight(object, &disk);
+		json_add_u64(object, "oldest_queue", disk.queue);
+		if (!(roster->features & BY_QUEUE))
+			continue;
+		queues = json_add_array(object, "queues");
+		for (size_t i = first; i < next; i++) {
+			struct json queue = json_add_object(queues, NULL);
+
+			json_add_u64(queue, "queue", snapshot->flights[i].queue);
+			add_flight(queue, &snapshot->flights[i]);
+		}
 	}
 }
 
-static void add_drive_details(struct json object, const struct disk *disk)
+static void add_mirrors(struct json list, const struct snapshot *snapshot)
 {
-	json_add_unless_empty(object, "controller", disk->controller);
-	json_add_unless_empty(object, "transport", disk->transport);
-	json_add_unless_empty(object, "address", disk->address);
-	json_add_unless_empty(object, "model", disk->model);
-	json_add_unless_empty(object, "serial", disk->serial);
-	json_add_unless_empty(object, "firmware", disk->firmware);
-	json_add_unless_empty(object, "wwid", disk->wwid);
-	json_add_bool(object, "rotational", disk->rotational);
-	json_add_string(object, "scheduler", disk->state.scheduler);
-	add_queues(json_add_array(object, "queues"), &disk->queues);
+	struct mirror_member *members;
+	size_t count;
+
+	if (mirrors_list(snapshot, &members, &count))
+		*list.failed = true;
+	for (size_t i = 0; i < count; i++) {
+		struct json object = json_add_object(list, NULL), last;
+
+		trace_json_add_disk(object, members[i].key);
+		json_add_string(object, "member", members[i].key->owner);
+		json_add_u64(object, "reads", members[i].reads);
+		json_add_u64(object, "read_bytes", members[i].read_bytes);
+		json_add_u64(object, "writes", members[i].writes);
+		last = json_add_object(object, "last");
+		json_add_u64(last, "count", histogram_count(members[i].lag));
+		add_distribution(last, members[i].lag);
+	}
+	free(members);
 }
 
-static void add_array_details(struct json object, const struct disk *disk)
+static void add_events(struct json list, const struct snapshot *snapshot)
 {
-	json_add_unless_empty(object, "level", disk->state.level);
-	json_add_u64(object, "chunk_bytes", disk->state.chunk_bytes);
-	json_add_strings(object, "members", &disk->members);
-}
-
-static void add_disks(struct json drives, struct json arrays, const struct roster *roster)
-{
-	static const char *const states[] = {
-		[STANDING_TRACED] = "traced",
-		[STANDING_REFUSED] = "refused",
-		[STANDING_GONE] = "gone",
-	};
-
-	for (size_t i = 0; i < roster->count; i++) {
-		const struct roster_entry *entry = &roster->entries[i];
-		const struct disk *disk = entry->disk;
+	for (size_t i = 0; i < snapshot->row_count; i++) {
+		const struct row_key *key = &snapshot->rows[i]->key;
 		struct json object;
 
-		if (!states[entry->standing])
+		if (key->stage < SERIES_STATUS)
 			continue;
-		object = json_add_object(disk->kind == DISK_MD ? arrays : drives, NULL);
-		json_add_string(object, "device", disk->device);
-		json_add_unless_empty(object, "path", disk->is_path ? disk->name : "");
-		json_add_u64(object, "diskseq", disk->state.diskseq);
-		json_add_string(object, "state", states[entry->standing]);
-		json_add_u64(object, "size_bytes", disk->state.size_bytes);
-		if (disk->kind == DISK_MD)
-			add_array_details(object, disk);
-		else
-			add_drive_details(object, disk);
+		object = json_add_object(list, NULL);
+		json_add_string(object, "kind", stage_terms[key->stage].name);
+		trace_json_add_disk(object, key);
+		if (key->diskseq)
+			json_add_string(object, "op", op_name(key->op));
+		if (key->stage == SERIES_STATUS) {
+			json_add_u64(object, "nvme_status", key->code);
+			json_add_string(object, "status",
+					nvme_status_name((uint16_t)key->code).text);
+		}
+		json_add_u64(object, "count", histogram_count(&snapshot->rows[i]->histogram));
 	}
 }
 
-static void add_topology(struct json object, const struct topology *topology)
+static void add_cpu_cost(struct json object, const struct cpu_cost *cost)
 {
-	struct json stages, drives;
+	json_add_u64(object, "busy_ns", cost->busy_ns);
+	json_add_u64(object, "ios", cpu_cost_ios(cost));
+	json_add_u64(object, "reaped_remotely", cost->reaped_remotely);
+	for (int i = 0; i < PATH_COUNT; i++) {
+		struct json path = json_add_object(object, cpu_path_names[i]), batches;
 
-	json_add_string(object, "hostname", topology->host->hostname);
-	json_add_string(object, "kernel", topology->host->kernel);
-	stages = json_add_array(object, "stages");
-	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
-		if (topology->roster->stages & STAGE_BIT(stage))
-			json_add_string(stages, NULL, stage_terms[stage].name);
-	json_add_strings(object, "gaps", topology->gaps);
-	drives = json_add_array(object, "drives");
-	add_disks(drives, json_add_array(object, "arrays"), topology->roster);
+		json_add_u64(path, "sum_ns", cost->paths[i].ns);
+		json_add_u64(path, "calls", cost->paths[i].calls);
+		json_add_u64(path, "commands", cost->paths[i].commands);
+		batches = json_add_array(path, "batches");
+		for (int size = 0; size < BATCH_CLASSES; size++)
+			json_add_u64(batches, NULL, cost->paths[i].batches[size]);
+	}
 }
 
-int trace_json_print(FILE *stream, const struct snapshot *snapshot, const struct topology *topology)
+void trace_json_add_span(struct json object, const struct snapshot *snapshot)
 {
-	bool failed;
-	struct json line = json_begin(&failed), lost, rows;
+	struct json lost;
 
-	json_add_string(line, "time", format_time(snapshot->unix_ns).text);
-	json_add_seconds(line, "interval_s", snapshot->span_ns);
-	if (topology)
-		add_topology(json_add_object(line, "topology"), topology);
-	lost = json_add_object(line, "lost");
+	json_add_string(object, "time", format_time(snapshot->unix_ns).text);
+	json_add_seconds(object, "interval_s", snapshot->span_ns);
+	lost = json_add_object(object, "lost");
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
 		json_add_u64(lost, lost_terms[reason].name, snapshot->lost[reason]);
+}
+
+int trace_json_print(FILE *stream, const struct snapshot *snapshot, const struct topology *topology,
+		     bool with_topology)
+{
+	uint32_t features = topology->roster->features;
+	bool failed;
+	struct json line = json_begin(&failed), rows;
+
+	trace_json_add_span(line, snapshot);
+	if (with_topology)
+		topology_json_add(json_add_object(line, "topology"), topology);
 	rows = json_add_array(line, "rows");
 	for (size_t i = 0; i < snapshot->row_count; i++)
-		add_row(json_add_object(rows, NULL), snapshot->rows[i]);
+		if (stage_is_timed(snapshot->rows[i]->key.stage))
+			add_row(json_add_object(rows, NULL), snapshot->rows[i], features);
+	if (snapshot->knows_flights)
+		add_flights(json_add_array(line, "in_flight"), snapshot, topology->roster);
+	if (features & BIT(FEATURE_MIRROR))
+		add_mirrors(json_add_array(line, "mirrors"), snapshot);
+	if (features & BIT(FEATURE_ERRORS))
+		add_events(json_add_array(line, "events"), snapshot);
+	if (features & BIT(FEATURE_CPU))
+		add_cpu_cost(json_add_object(line, "cpu"), &snapshot->cpu);
 	return json_finish(line, stream);
 }

@@ -2,11 +2,17 @@
 /* One line of `trace --json`. docs/json.md is the contract: fields are added, never changed. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "trace/snapshot.h"
 #include "trace/tracer.h"
+#include "view/json.h"
 
-/* `topology` is NULL if it has not changed since the last line. */
-int trace_json_print(FILE *stream, const struct snapshot *snapshot,
-		     const struct topology *topology);
+int trace_json_print(FILE *stream, const struct snapshot *snapshot, const struct topology *topology,
+		     bool with_topology);
+
+/* "device", and "path" and "diskseq" where it has them. */
+void trace_json_add_disk(struct json object, const struct row_key *key);
+/* "time", "interval_s" and "lost". */
+void trace_json_add_span(struct json object, const struct snapshot *snapshot);

@@ -1,19 +1,24 @@
 // SPDX-License-Identifier: MIT
 #include "view/trace_text.h"
 
-#include <inttypes.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "base/vector.h"
 #include "trace/names.h"
 #include "view/bars.h"
+#include "view/collectors_text.h"
 #include "view/fold.h"
+#include "view/labels.h"
 #include "view/table.h"
 
 #define MIN_TABLE_ROWS 4
 #define PIPE_TABLE_ROWS 50
 #define MAX_CPU_LIST 12
+#define FIGURE_COLUMNS 9
 #define LINES_AROUND_TABLE 3 /* a blank line, the title and the headings */
 
 struct page {
@@ -30,49 +35,32 @@ struct section {
 	size_t rows;
 };
 
-struct label {
-	char text[128];
-};
-
-static bool name_is_shared(const struct snapshot *snapshot, const struct row_key *key)
-{
-	for (size_t i = 0; i < snapshot->row_count; i++) {
-		const struct row_key *other = &snapshot->rows[i]->key;
-
-		if (other->diskseq != key->diskseq && strcmp(other->device, key->device) == 0 &&
-		    strcmp(other->path, key->path) == 0)
-			return true;
-	}
-	return false;
-}
-
-/* nvme0n1, nvme4n1/nvme4c4n1, or loop0#17 where two disks have had the name. */
-static struct label device_label(const struct snapshot *snapshot, const struct row_key *key)
-{
-	struct label label = { "" };
-
-	text_append(label.text, sizeof(label.text), "%s%s%s", key->device, key->path[0] ? "/" : "",
-		    key->path);
-	if (name_is_shared(snapshot, key))
-		text_append(label.text, sizeof(label.text), "#%" PRIu64, key->diskseq);
-	return label;
-}
-
-static void add_columns(struct table *table, uint32_t by)
+static void add_columns(struct table *table, const struct section *section)
 {
 	static const char *const figures[] = { "COUNT", "IOPS", "B/s",	 "DEPTH", "MEAN",
 					       "P50",	"P99",	"P99.9", "MAX<=", NULL };
+	uint32_t by = section->by;
 
 	table_left_column(table, "DEVICE");
-	if (by & BY_QUEUE) {
+	if (section->stage == STAGE_TARGET && (by & BY_DEVICE)) {
+		table_left_column(table, "SUBSYSTEM");
+		table_right_column(table, "NS");
+	}
+	if (by & BY_QUEUE)
 		table_right_column(table, "QUEUE");
+	if ((by & BY_QUEUE) && section->stage != STAGE_TARGET) {
 		table_left_column(table, "TYPE");
 		table_left_column(table, "CPUS");
 		table_right_column(table, "IRQ");
 	}
+	if (by & (BY_CGROUP | BY_INITIATOR))
+		table_left_column(table, by & BY_CGROUP ? "CGROUP" : "INITIATOR");
+	if (by & BY_CLASS)
+		table_left_column(table, "CLASS");
+	if (by & BY_SIZE)
+		table_right_column(table, "SIZE<=");
 	table_left_column(table, "OP");
-	for (const char *const *heading = figures; *heading; heading++)
-		table_right_column(table, *heading);
+	table_right_columns(table, figures);
 }
 
 /* Cut after a whole item, so that no other CPU's number appears. */
@@ -96,18 +84,10 @@ static void add_queue_cells(struct table *table, const struct roster *roster,
 
 	if (entry && key->queue >= 0 && (uint32_t)key->queue < entry->disk->queues.count)
 		queue = &entry->disk->queues.items[key->queue];
-	table_cell(table, key->queue == ANY_QUEUE ? "-" : format_count((uint64_t)key->queue).text);
 	table_cell(table, queue ? queue_type_name(queue->type) : "-");
 	table_cell(table, cpus_label(queue ? queue->cpus : "").text);
 	table_cell(table,
 		   queue && queue->irq != NO_IRQ ? format_count((uint64_t)queue->irq).text : "-");
-}
-
-static struct figure format_quantile(const struct histogram *histogram, uint32_t thousandths)
-{
-	if (histogram_rank_bucket(histogram, thousandths, 1000) == BUCKET_OVERFLOW)
-		return format_bucket_edge(BUCKET_OVERFLOW);
-	return format_ns((double)histogram_quantile_ns(histogram, thousandths, 1000));
 }
 
 static void add_figures(struct table *table, const struct histogram *histogram, uint64_t span_ns)
@@ -121,36 +101,82 @@ static void add_figures(struct table *table, const struct histogram *histogram, 
 	/* Little's law: time spent in the stage per unit of time is the mean number in it. */
 	table_cell(table, format_number((double)histogram->sum_ns / NS_PER_S / seconds).text);
 	table_cell(table, count ? format_ns((double)histogram->sum_ns / (double)count).text : "-");
-	table_cell(table, count ? format_quantile(histogram, 500).text : "-");
-	table_cell(table, count ? format_quantile(histogram, 990).text : "-");
-	table_cell(table, count ? format_quantile(histogram, 999).text : "-");
+	table_cell(table, format_quantile(histogram, 500).text);
+	table_cell(table, format_quantile(histogram, 990).text);
+	table_cell(table, format_quantile(histogram, 999).text);
 	table_cell(table,
 		   count ? format_bucket_edge(histogram_rank_bucket(histogram, 1, 1)).text : "-");
 }
 
-static void add_row(struct table *table, const struct page *page, uint32_t by,
-		    const struct row_key *key, const struct histogram *histogram)
+static const char *class_name(const struct row_key *key)
 {
-	table_cell(table, device_label(page->snapshot, key).text);
-	if (by & BY_QUEUE)
-		add_queue_cells(table, page->roster, key);
-	table_cell(table, op_name(key->op));
-	add_figures(table, histogram, page->snapshot->span_ns);
+	return key->is_background ? "background" : "foreground";
 }
 
-static int print_bars(const struct page *page, const struct snapshot *shown)
+static struct figure size_label(const struct row_key *key)
 {
+	return key->size_class ? format_bytes((double)size_class_bytes(key->size_class))
+			       : (struct figure){ "other" };
+}
+
+static void add_row(struct table *table, const struct page *page, const struct section *section,
+		    const struct row *row)
+{
+	const struct row_key *key = &row->key;
+	uint32_t by = section->by;
+
+	table_cell(table, device_label(page->snapshot, key).text);
+	if (section->stage == STAGE_TARGET && (by & BY_DEVICE)) {
+		table_cell(table, owner_label(key->subsystem).text);
+		table_cell(table, format_count(key->code).text);
+	}
+	if (by & BY_QUEUE)
+		table_cell(table,
+			   key->queue == ANY_QUEUE ? "-" : format_count((uint64_t)key->queue).text);
+	if ((by & BY_QUEUE) && section->stage != STAGE_TARGET)
+		add_queue_cells(table, page->roster, key);
+	if (by & (BY_CGROUP | BY_INITIATOR))
+		table_cell(table, owner_label(key->owner).text);
+	if (by & BY_CLASS)
+		table_cell(table, class_name(key));
+	if (by & BY_SIZE)
+		table_cell(table, size_label(key).text);
+	table_cell(table, op_name(key->op));
+	add_figures(table, &row->histogram, page->snapshot->span_ns);
+}
+
+static void add_others(struct table *table, const struct page *page, const struct folded *folded)
+{
+	struct label label = { "" };
+
+	text_append(label.text, sizeof(label.text), "%zu others", folded->other_count);
+	table_cell(table, label.text);
+	for (size_t column = 1; column < table->columns - FIGURE_COLUMNS; column++)
+		table_cell(table, "-");
+	add_figures(table, &folded->others, page->snapshot->span_ns);
+}
+
+static int print_bars(const struct page *page, uint32_t by, const struct snapshot *shown)
+{
+	FILE *stream = page->stream;
 	int result = 0;
 
 	for (size_t i = 0; i < shown->row_count && !result; i++) {
 		const struct row_key *key = &shown->rows[i]->key;
 
-		fprintf(page->stream, "\n%s", device_label(page->snapshot, key).text);
+		fprintf(stream, "\n%s", device_label(page->snapshot, key).text);
+		if (key->subsystem[0])
+			fprintf(stream, " %s namespace %u", key->subsystem, key->code);
 		if (key->queue != ANY_QUEUE)
-			fprintf(page->stream, " queue %d", key->queue);
-		fprintf(page->stream, " %s, stage %s\n", op_name(key->op),
-			stage_terms[key->stage].name);
-		result = bars_print(page->stream, &shown->rows[i]->histogram);
+			fprintf(stream, " queue %d", key->queue);
+		if (by & (BY_CGROUP | BY_INITIATOR))
+			fprintf(stream, " %s", owner_label(key->owner).text);
+		if (by & BY_CLASS)
+			fprintf(stream, " %s", class_name(key));
+		if (by & BY_SIZE)
+			fprintf(stream, " size %s", size_label(key).text);
+		fprintf(stream, " %s, stage %s\n", op_name(key->op), stage_terms[key->stage].name);
+		result = bars_print(stream, &shown->rows[i]->histogram);
 	}
 	return result;
 }
@@ -172,8 +198,7 @@ static void print_title(FILE *stream, const struct section *section, const struc
 
 static int print_section(const struct page *page, const struct section *section, size_t limit)
 {
-	struct row_key others = { .queue = ANY_QUEUE, .op = ANY_OP };
-	bool is_finest = section->stage == STAGE_ARRAY || section->by == page->style->by;
+	bool is_finest = section->by == stage_groups(section->stage, page->style->by);
 	struct table table = { 0 };
 	struct folded folded;
 	int result = fold_stage(page->snapshot, section->stage, section->by, limit, &folded);
@@ -181,17 +206,14 @@ static int print_section(const struct page *page, const struct section *section,
 	if (result)
 		goto out;
 	print_title(page->stream, section, &folded);
-	add_columns(&table, section->by);
+	add_columns(&table, section);
 	for (size_t i = 0; i < folded.shown.row_count; i++)
-		add_row(&table, page, section->by, &folded.shown.rows[i]->key,
-			&folded.shown.rows[i]->histogram);
-	if (folded.other_count) {
-		text_append(others.device, sizeof(others.device), "%zu others", folded.other_count);
-		add_row(&table, page, section->by, &others, &folded.others);
-	}
+		add_row(&table, page, section, folded.shown.rows[i]);
+	if (folded.other_count)
+		add_others(&table, page, &folded);
 	result = table_finish(&table, page->stream, page->style->screen_columns);
 	if (!result && page->style->with_bars && is_finest)
-		result = print_bars(page, &folded.shown);
+		result = print_bars(page, section->by, &folded.shown);
 out:
 	snapshot_free(&folded.shown);
 	return result;
@@ -211,7 +233,8 @@ static int plan_section(const struct snapshot *snapshot, enum stage stage, uint3
 }
 
 /* The highest limit per table with which everything fits. Short tables leave room for long ones. */
-static size_t choose_limit(const struct page *page, const struct section *sections, size_t count)
+static size_t choose_limit(const struct page *page, const struct section *sections, size_t count,
+			   size_t other_lines)
 {
 	const struct trace_text *style = page->style;
 	size_t limit = style->screen_lines;
@@ -219,7 +242,7 @@ static size_t choose_limit(const struct page *page, const struct section *sectio
 	if (style->table_rows || !style->screen_lines)
 		return style->table_rows ? style->table_rows : PIPE_TABLE_ROWS;
 	for (; limit > MIN_TABLE_ROWS; limit--) {
-		size_t lines = 3; /* the time, a blank line and the cursor */
+		size_t lines = other_lines + 3; /* the time, a blank line and the cursor */
 
 		for (size_t i = 0; i < count; i++)
 			lines += LINES_AROUND_TABLE +
@@ -230,36 +253,40 @@ static size_t choose_limit(const struct page *page, const struct section *sectio
 	return limit < MIN_TABLE_ROWS ? MIN_TABLE_ROWS : limit;
 }
 
-static void print_count(FILE *stream, const char *name, uint64_t count)
+static int plan_sections(const struct page *page, struct section *sections, size_t *count)
 {
-	if (count)
-		fprintf(stream, " %s %" PRIu64, name, count);
+	/* From the outside in; md's wait is part of `array`. */
+	static const enum stage order[] = { STAGE_TARGET, STAGE_ARRAY,	SERIES_MD_WAIT, STAGE_QUEUE,
+					    STAGE_SUBMIT, STAGE_DEVICE, STAGE_COMPLETE };
+	int result = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(order) && !result; i++) {
+		uint32_t by = stage_groups(order[i], page->style->by);
+
+		result = plan_section(page->snapshot, order[i], by & ~(uint32_t)BY_QUEUE, sections,
+				      count);
+		if (!result && (by & BY_QUEUE))
+			result = plan_section(page->snapshot, order[i], by, sections, count);
+	}
+	return result;
 }
 
-/* These come from every row, so that folding never hides a failing drive. */
-static int print_troubles(const struct page *page)
+/* What follows the tables is never folded, so it is written first, to see how much room it leaves.
+ */
+static int write_ending(const struct page *page, char **text, size_t *lines)
 {
-	struct snapshot drives = { 0 };
-	int result = snapshot_merge(&drives, page->snapshot, BY_DEVICE);
+	size_t size = 0;
+	FILE *stream = open_memstream(text, &size);
+	int result = stream ? mirrors_print(stream, page->snapshot) : -ENOMEM;
 
-	for (size_t i = 0; i < drives.row_count && !result; i++) {
-		const struct histogram *histogram = &drives.rows[i]->histogram;
-
-		if (!(histogram->errors | histogram->requeues | histogram->failovers))
-			continue;
-		fprintf(page->stream,
-			"%s:", device_label(page->snapshot, &drives.rows[i]->key).text);
-		print_count(page->stream, "errors", histogram->errors);
-		print_count(page->stream, "requeues", histogram->requeues);
-		print_count(page->stream, "failovers", histogram->failovers);
-		fputc('\n', page->stream);
-	}
-	snapshot_free(&drives);
-	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
-		if (page->snapshot->lost[reason])
-			fprintf(page->stream, "not measured: %" PRIu64 " %s (%s)\n",
-				page->snapshot->lost[reason], lost_terms[reason].name,
-				lost_terms[reason].meaning);
+	if (!result)
+		result = cpu_cost_print(stream, page->snapshot);
+	if (!result)
+		result = troubles_print(stream, page->snapshot, page->roster);
+	if (stream && fclose(stream))
+		result = -ENOMEM;
+	for (size_t i = 0; i < size && !result; i++)
+		*lines += (*text)[i] == '\n';
 	return result;
 }
 
@@ -267,25 +294,21 @@ int trace_text_print(FILE *stream, const struct trace_text *style, const char *l
 		     const struct snapshot *snapshot, const struct roster *roster)
 {
 	const struct page page = { stream, style, snapshot, roster };
-	struct section sections[2 * STAGE_COUNT];
-	size_t count = 0, limit;
-	int result = 0;
+	struct section sections[2 * SERIES_COUNT];
+	size_t count = 0, ending_lines = 0, limit;
+	char *ending = NULL;
+	int result = plan_sections(&page, sections, &count);
 
-	for (enum stage stage = 0; stage < STAGE_COUNT && !result; stage++) {
-		result = plan_section(snapshot, stage, style->by & ~(uint32_t)BY_QUEUE, sections,
-				      &count);
-		if (!result && (style->by & BY_QUEUE) && stage != STAGE_ARRAY)
-			result = plan_section(snapshot, stage, style->by, sections, &count);
-	}
-	limit = choose_limit(&page, sections, count);
+	if (!result)
+		result = write_ending(&page, &ending, &ending_lines);
+	limit = choose_limit(&page, sections, count, ending_lines);
 
 	fprintf(stream, "== %s of %.2f s to %s%s\n", label, (double)snapshot->span_ns / NS_PER_S,
 		format_time(snapshot->unix_ns).text, count ? "" : ": no I/O completed");
 	for (size_t i = 0; i < count && !result; i++)
 		result = print_section(&page, &sections[i], limit);
 	if (!result)
-		result = print_troubles(&page);
-	if (count)
-		fputc('\n', stream);
+		fprintf(stream, "%s%s", ending, count ? "\n" : "");
+	free(ending);
 	return result;
 }

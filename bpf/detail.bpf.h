@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: (MIT OR GPL-2.0-only) */
+/* The programs' side of the detail rows. */
+#pragma once
+
+#include "detail_maps.bpf.h"
+
+#include <bpf/bpf_core_read.h>
+
+static __always_inline union detail_row *detail_row(__u32 row)
+{
+	return bpf_map_lookup_elem(&details, &row);
+}
+
+static __always_inline struct histogram *detail_histogram(__u32 row)
+{
+	return (struct histogram *)detail_row(row);
+}
+
+/* If two CPUs race, one row stays unused and both take the other. */
+static __always_inline void add_detail(const struct detail_key *key)
+{
+	union detail_row *header = detail_row(0), *row;
+	__u32 number;
+
+	if (!header || !detail_row(FIRST_FREE_DETAIL + (__u32)header->rows_taken))
+		return;
+	number = FIRST_FREE_DETAIL + (__u32)__sync_fetch_and_add(&header->rows_taken, 1);
+	row = detail_row(number);
+	if (!row)
+		return;
+	row->key = *key;
+	bpf_map_update_elem(&detail_index, key, &number, BPF_NOEXIST);
+}
+
+/* Returns the key's row, or NO_DETAIL if there is no room. Global, so it is verified once. */
+__noinline __u32 find_detail(const struct detail_key *key)
+{
+	struct detail_key own;
+	__u32 *row;
+
+	if (!key)
+		return NO_DETAIL;
+	own = *key;
+	row = bpf_map_lookup_elem(&detail_index, &own);
+	if (unlikely(!row)) {
+		add_detail(&own);
+		row = bpf_map_lookup_elem(&detail_index, &own);
+	}
+	if (row)
+		return *row;
+	count_lost(LOST_NO_ROW, 1);
+	return NO_DETAIL;
+}
+
+/* For the collectors, which have no other row to fall back on. May be NULL. */
+static __always_inline struct histogram *series_histogram(const struct detail_key *key)
+{
+	__u32 row = find_detail(key);
+
+	return row == NO_DETAIL ? NULL : detail_histogram(row);
+}
+
+/* For a series that has no duration. */
+static __always_inline void count_event(const struct detail_key *key, __u32 bytes)
+{
+	struct histogram *histogram = series_histogram(key);
+
+	if (histogram)
+		record_span(histogram, 0, 0, bytes);
+}
+
+/* Powers of two from 512 bytes, without a branch for the verifier to follow. */
+static __always_inline __u8 size_class_of(__u32 bytes)
+{
+	__u64 rest = ((__u64)bytes - 1) >> 9, class = SIZE_CLASS_EMPTY + 1;
+
+	if (!bytes)
+		return SIZE_CLASS_EMPTY;
+#pragma unroll
+	for (__u64 bits = 16; bits; bits /= 2) {
+		__u64 step = (((1ULL << bits) - 1 - rest) >> 63) * bits;
+
+		class += step;
+		rest >>= step;
+	}
+	return (__u8)(class + rest);
+}
+
+/* The bio's owner. The task that is running at a completion has nothing to do with it. */
+static __always_inline __u64 cgroup_of(const struct bio *bio)
+{
+	if (!bio || !bpf_core_field_exists(bio->bi_blkg))
+		return 0;
+	return BPF_CORE_READ(bio, bi_blkg, blkcg, css.cgroup, kn, id);
+}
+
+/* A piece that was split off points to its parent, on the same device. NULL for other bios. */
+static __always_inline const struct bio *parent_of_piece(const struct bio *bio)
+{
+	const struct bio *parent = BPF_CORE_READ(bio, bi_private);
+
+	return BPF_CORE_READ(parent, bi_bdev) == BPF_CORE_READ(bio, bi_bdev) ? parent : NULL;
+}
+
+/* Global for the same reason, and so the bio comes as a number. */
+__noinline __u32 is_background(__u64 bio_address)
+{
+	const struct bio *bio = (const struct bio *)bio_address, *parent;
+	__u32 zero = 0;
+	struct background_ends *ends = bpf_map_lookup_elem(&background_ends, &zero);
+	__u64 end;
+
+	if (!ends || !bio)
+		return false;
+	/* A drive with a small transfer limit splits even a resync's bios. */
+	parent = parent_of_piece(bio);
+	if (parent)
+		bio = parent;
+	end = (__u64)BPF_CORE_READ(bio, bi_end_io);
+	return end && set_find(ends->addresses, end) < SET_WAYS;
+}
+
+/* Completes the key with what the user asked to split by. NO_DETAIL if that is nothing. */
+static __always_inline __u32 split_detail(struct detail_key *key, const struct bio *bio,
+					  __u32 bytes)
+{
+	if (is_on(FEATURE_BACKGROUND) && key->stage != STAGE_ARRAY)
+		key->is_background = is_background(address_in((const __u64 *)&bio)) & 1;
+	if (is_on(FEATURE_BY_SIZE))
+		key->size_class = size_class_of(bytes);
+	if (is_on(FEATURE_BY_CGROUP))
+		key->owner = cgroup_of(bio);
+	if (is_on(FEATURE_BY_SIZE) || is_on(FEATURE_BY_CGROUP) || key->is_background)
+		return find_detail(key);
+	return NO_DETAIL;
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: (MIT OR GPL-2.0-only) */
+/*
+ * Detail rows: histograms whose keys cannot be known in advance, such as a cgroup, a size, an
+ * initiator or a status code. A bounded hash gives each key a row of one mappable array. Rows are
+ * handed out in order and never taken back.
+ */
+#pragma once
+
+#include <linux/types.h>
+
+#include "store.h"
+
+#define ANY_QUEUE (-1)
+
+/* 0 where a size is not kept; otherwise 1 for no bytes, and n for at most 2^(n + 7) bytes. */
+#define SIZE_CLASS_EMPTY 1
+#define SIZE_CLASS_SHIFT 7
+
+struct detail_key {
+	__u32 diskseq; /* the low half; 0 if there is no disk */
+	__u8 stage;
+	__u8 op;
+	__u8 size_class;
+	__u8 is_background;
+	__s32 queue;
+	__u32 code;	 /* a namespace, an NVMe status, or a controller's number */
+	__u64 owner;	 /* a cgroup's id, a host NQN's hash, or a member's diskseq */
+	__u64 subsystem; /* its NQN's hash */
+};
+
+union detail_row {
+	struct {
+		struct histogram histogram;
+		struct detail_key key; /* written before the first sample */
+	};
+	__u64 rows_taken; /* row 0 holds only this, and may count past the end */
+	union store_page page;
+};
+
+/* The target has no pages of its own, so rows 1 to OP_COUNT take what it has no row for. */
+#define NO_DETAIL 0
+#define FIRST_TARGET_OVERFLOW 1
+#define FIRST_FREE_DETAIL (FIRST_TARGET_OVERFLOW + OP_COUNT)
+
+#define MAX_NQNS 1024
+
+struct nqn {
+	__u64 words[32]; /* the text, padded with zeros */
+};
+
+/* raid1 and raid10 end their resync, recovery, check and reshape bios in functions of their own. */
+#define MAX_BACKGROUND_ENDS SET_WAYS
+
+struct background_ends {
+	__u64 addresses[MAX_BACKGROUND_ENDS];
+};

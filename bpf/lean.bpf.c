@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: (MIT OR GPL-2.0-only)
+/* The `device` stage from one probe: the start is the kernel's own stamp, and there are no slots.
+ */
+#include "request.bpf.h"
+
+#include <bpf/bpf_tracing.h>
+
+SEC("tp_btf/block_rq_complete")
+int BPF_PROG(lean_complete, struct request *rq, __u32 status, __u32 bytes)
+{
+	struct queue_place place = { 0 };
+	enum op op = op_of(rq->cmd_flags);
+	__u64 issue_ns = rq->io_start_time_ns;
+	struct histogram *histogram;
+
+	if (!locate_or_stray(rq, &place) || unlikely(ends_empty(op, bytes)))
+		return 0;
+	if (unlikely(!issue_ns)) {
+		count_lost(LOST_NO_STAMP, 1);
+		return 0;
+	}
+	histogram = sample_histogram(rq, &place, STAGE_DEVICE, op);
+	if (unlikely(!histogram))
+		count_lost(LOST_NO_SLOT, 1);
+	else if (unlikely(bytes < rq->__data_len))
+		add(&histogram->bytes, bytes);
+	else if (record_span(histogram, issue_ns, bpf_ktime_get_ns(), bytes) && unlikely(status))
+		add(&histogram->errors, 1);
+	return 0;
+}

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: (MIT OR GPL-2.0-only)
+/* The `target` stage: a command inside the kernel's NVMe target, from parsed to answered. */
+#include "detail.bpf.h"
+#include "modules.h"
+
+#include <bpf/bpf_tracing.h>
+
+#define COMMAND_SET_BITS 14
+#define MAX_CONTROLLERS 4096
+
+enum opcode {
+	OPCODE_FLUSH = 0x00,
+	OPCODE_WRITE = 0x01,
+	OPCODE_READ = 0x02,
+	OPCODE_DATASET_MANAGEMENT = 0x09,
+	OPCODE_FABRICS = 0x7f,
+};
+
+struct command_set {
+	__u64 requests[SET_WAYS];
+	__u64 start_ns[SET_WAYS];
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE); /* for the alignment */
+	__uint(max_entries, 1 << COMMAND_SET_BITS);
+	__type(key, __u32);
+	__type(value, struct command_set);
+} commands SEC(".maps");
+
+/* The hashes of a controller's two names, so that the names are read once per connection. */
+struct peers {
+	__u64 subsystem;
+	__u64 host;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, MAX_CONTROLLERS);
+	__type(key, __u64);
+	__type(value, struct peers);
+} controllers SEC(".maps");
+
+static __always_inline struct command_set *find_command_set(__u64 address)
+{
+	__u32 key = set_index(address, COMMAND_SET_BITS);
+
+	return bpf_map_lookup_elem(&commands, &key);
+}
+
+/* Leaves the text where user space can look it up by the hash that this returns. */
+__noinline __u64 remember_nqn(__u64 text_address)
+{
+	struct nqn nqn = { 0 };
+	__u64 hash = 1;
+
+	bpf_probe_read_kernel_str(&nqn, sizeof(nqn), (const void *)text_address);
+	for (unsigned int i = 0; i < sizeof(nqn.words) / sizeof(*nqn.words); i++) {
+		hash = (hash ^ nqn.words[i]) * 0x9e3779b97f4a7c15ULL;
+		hash ^= hash >> 29;
+	}
+	bpf_map_update_elem(&nqns, &hash, &nqn, BPF_NOEXIST);
+	return hash;
+}
+
+static __always_inline struct peers peers_of(const struct nvmet_ctrl *controller)
+{
+	__u64 address = (__u64)controller;
+	struct peers *known = bpf_map_lookup_elem(&controllers, &address), peers;
+
+	if (known)
+		return *known;
+	peers.subsystem = remember_nqn((__u64)BPF_CORE_READ(controller, subsys, subsysnqn));
+	peers.host = remember_nqn(address + bpf_core_field_offset(controller->hostnqn));
+	bpf_map_update_elem(&controllers, &address, &peers, BPF_ANY);
+	return peers;
+}
+
+static __always_inline enum op op_of_opcode(__u8 opcode)
+{
+	switch (opcode) {
+	case OPCODE_READ:
+		return OP_READ;
+	case OPCODE_WRITE:
+		return OP_WRITE;
+	case OPCODE_FLUSH:
+		return OP_FLUSH;
+	case OPCODE_DATASET_MANAGEMENT:
+		return OP_DISCARD;
+	default:
+		return OP_OTHER;
+	}
+}
+
+static __always_inline void record_command(const struct nvmet_req *request, __u64 start_ns,
+					   __u64 now)
+{
+	struct peers peers = peers_of(BPF_CORE_READ(request, sq, ctrl));
+	enum op op = op_of_opcode(request->cmd->common.opcode);
+	/* The transfer of any other command is its parameters, not data. */
+	__u32 bytes = op <= OP_WRITE ? (__u32)request->transfer_len : 0, row;
+	struct detail_key key = {
+		.diskseq = (__u32)BPF_CORE_READ(request, ns, bdev, bd_disk, diskseq),
+		.stage = STAGE_TARGET,
+		.op = op,
+		.size_class = is_on(FEATURE_BY_SIZE) ? size_class_of(bytes) : 0,
+		/* Numbered as on the initiator. */
+		.queue = is_on(FEATURE_BY_QUEUE) ? request->sq->qid - 1 : ANY_QUEUE,
+		.code = BPF_CORE_READ(request, ns, nsid),
+		.owner = is_on(FEATURE_BY_INITIATOR) ? peers.host : 0,
+		.subsystem = peers.subsystem,
+	};
+	struct histogram *histogram;
+
+	row = find_detail(&key);
+	histogram = detail_histogram(row == NO_DETAIL ? FIRST_TARGET_OVERFLOW + op : row);
+	if (histogram && record_span(histogram, start_ns, now, bytes) && request->cqe->status >> 1)
+		add(&histogram->errors, 1);
+}
+
+static __always_inline bool is_io(const struct nvmet_req *request)
+{
+	return request->sq->qid && request->cmd->common.opcode != OPCODE_FABRICS;
+}
+
+SEC("tp_btf/nvmet_req_complete")
+int BPF_PROG(command_answered, struct nvmet_req *request)
+{
+	__u64 now = bpf_ktime_get_ns(), address = address_in(&ctx[0]), way, start_ns;
+	struct command_set *set = find_command_set(address);
+
+	if (!request)
+		return 0;
+	/* Every connection begins with a fabrics command, and may reuse another's address. */
+	if (request->cmd->common.opcode == OPCODE_FABRICS) {
+		__u64 controller = (__u64)BPF_CORE_READ(request, sq, ctrl);
+
+		bpf_map_delete_elem(&controllers, &controller);
+	}
+	if (!set || !is_io(request))
+		return 0;
+	way = set_find(set->requests, address);
+	if (way >= SET_WAYS) {
+		/* It began before the trace, found its set full, or was rejected while being
+		 * parsed. */
+		count_lost(LOST_NO_START, 1);
+		return 0;
+	}
+	start_ns = set->start_ns[way];
+	set_release(&set->requests[way]);
+	record_command(request, start_ns, now);
+	return 0;
+}
+
+SEC("tp_btf/nvmet_req_init")
+int BPF_PROG(command_parsed, struct nvmet_req *request)
+{
+	__u64 address = address_in(&ctx[0]), way;
+	struct command_set *set = find_command_set(address);
+
+	if (!request || !set || !is_io(request))
+		return 0;
+	way = set_find_or_claim(set->requests, address);
+	if (way < SET_WAYS)
+		set->start_ns[way] = bpf_ktime_get_ns();
+	return 0;
+}

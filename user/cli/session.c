@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: MIT
+#include "cli/session.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/signals.h"
+
+int session_open(struct session *session, const struct session_options *options,
+		 struct tracer_options tracing)
+{
+	int result;
+
+	*session = (struct session){ .options = options };
+	tracing.host = &session->host;
+	tracing.selection = &session->selection;
+	tracing.report_gap = say;
+
+	result = host_open(&session->host, "/", &session->error);
+	for (size_t i = 0; i < options->devices.count && !result; i++)
+		result = selection_add(&session->selection, &session->host,
+				       options->devices.items[i], &session->error);
+	if (!result)
+		result = tracer_open(&session->tracer, &tracing, &session->error);
+	/* Only now, so that a trace that cannot start leaves an earlier recording whole. */
+	return result ? result
+		      : output_open(&session->output, options->output_path, &session->error);
+}
+
+static void announce(const struct session *session)
+{
+	const struct roster *roster = tracer_topology(session->tracer).roster;
+	char list[192], line[sizeof(list) + 16];
+	struct strings names = { 0 };
+
+	for (size_t i = 0; i < session->selection.remarks.count; i++)
+		say(session->selection.remarks.items[i]);
+	for (size_t i = 0; i < roster->count; i++)
+		if (roster->entries[i].standing == STANDING_TRACED)
+			strings_add_unique(&names, roster->entries[i].disk->device);
+	strings_summarize(&names, list, sizeof(list));
+	snprintf(line, sizeof(line), "tracing %s", names.count ? list : "no disk so far");
+	say(line);
+	strings_free(&names);
+}
+
+int session_begin(struct session *session)
+{
+	const struct session_options *options = session->options;
+	/* The command's output must not land in the middle of the JSON. */
+	bool shares_json = options->as_json && session->output.stream == stdout;
+	int result;
+
+	signals_catch();
+	result = tracer_read(session->tracer, &session->last, &session->error);
+	if (result)
+		return result;
+	announce(session);
+	session->begin_ns = clock_ns(CLOCK_MONOTONIC);
+	session->end_ns = options->duration_ns ? session->begin_ns + options->duration_ns : NEVER;
+	if (!options->command)
+		return 0;
+	return child_start(&session->child, options->command,
+			   shares_json ? STDERR_FILENO : STDOUT_FILENO, &session->error);
+}
+
+static uint64_t earlier(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+int session_wait(struct session *session, uint64_t deadline_ns)
+{
+	uint64_t follow_ns = clock_ns(CLOCK_MONOTONIC) + TRACER_FOLLOW_NS;
+	int result = signals_wait(earlier(earlier(deadline_ns, session->end_ns), follow_ns),
+				  fileno(session->output.stream));
+
+	return result ? result : tracer_follow(session->tracer, &session->error);
+}
+
+/* A request to stop is passed on, so that the trace covers the command's last I/O too. */
+static bool command_has_ended(struct session *session)
+{
+	if (!child_is_running(&session->child))
+		return true;
+	signals_forward_stop(session->child.pid);
+	return false;
+}
+
+bool session_is_over(struct session *session)
+{
+	return clock_ns(CLOCK_MONOTONIC) >= session->end_ns ||
+	       (session->options->command ? command_has_ended(session) : signals_stop_requested());
+}
+
+int session_interval(struct session *session, struct snapshot *interval)
+{
+	struct snapshot now;
+	int result = tracer_read(session->tracer, &now, &session->error);
+
+	*interval = (struct snapshot){ 0 };
+	if (!result && snapshot_subtract(interval, &now, &session->last))
+		result = error_no_memory(&session->error);
+	snapshot_free(&session->last);
+	session->last = now;
+	return result;
+}
+
+int session_close(struct session *session, int result)
+{
+	result = output_close(&session->output, result == -EPIPE ? 0 : result, &session->error);
+	if (result)
+		fail(&session->error);
+	snapshot_free(&session->last);
+	tracer_close(session->tracer);
+	selection_free(&session->selection);
+	host_close(&session->host);
+
+	/* The end of the trace is no reason to kill the user's command. */
+	while (!command_has_ended(session))
+		signals_wait(clock_ns(CLOCK_MONOTONIC) + NS_PER_S, -1);
+	if (session->child.status)
+		return session->child.status;
+	return result ? STATUS_FAILURE : STATUS_OK;
+}

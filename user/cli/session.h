@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: MIT */
+/* What the commands that trace have in common: their options, their start and their end. */
+#pragma once
+
+#include <getopt.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/child.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "trace/tracer.h"
+
+#define NEVER UINT64_MAX
+#define MIN_INTERVAL_NS (10 * NS_PER_MS)
+
+struct session_options {
+	struct strings devices; /* session_options_free() */
+	uint64_t duration_ns;	/* 0: no limit */
+	bool as_json;
+	bool wants_help;
+	const char *output_path;
+	char **command; /* NULL if there is none */
+};
+
+enum {
+	OPTION_DURATION = FIRST_LONG_OPTION,
+	OPTION_JSON,
+	FIRST_OWN_OPTION,
+};
+
+/* clang-format off */
+#define SESSION_LETTERS "+:d:o:vh"
+#define SESSION_LONG_OPTIONS \
+	{ "device", required_argument, NULL, 'd' }, \
+	{ "duration", required_argument, NULL, OPTION_DURATION }, \
+	{ "json", no_argument, NULL, OPTION_JSON }, \
+	{ "output", required_argument, NULL, 'o' }, \
+	{ "verbose", no_argument, NULL, 'v' }, \
+	{ "help", no_argument, NULL, 'h' }
+/* clang-format on */
+
+struct option_table {
+	const char *letters;
+	const struct option *options;
+	/* For the command's own options, whose value is in optarg. */
+	int (*take)(int option, void *own, struct error *error);
+};
+
+int session_options_parse(int argc, char **argv, const struct option_table *table, void *own,
+			  struct session_options *options, struct error *error);
+void session_options_free(struct session_options *options);
+
+/* From `least_ns` to a year. */
+int take_time(const char *option, uint64_t least_ns, uint64_t *ns, struct error *error);
+
+struct session {
+	const struct session_options *options;
+	struct host host;
+	struct selection selection;
+	struct tracer *tracer;
+	struct output output;
+	struct child child;
+	struct error error;
+	struct snapshot last; /* cumulative, at the previous interval's end */
+	uint64_t begin_ns, end_ns;
+};
+
+/* Attaches; the host, selection and gap report of `tracing` are filled in here. */
+int session_open(struct session *session, const struct session_options *options,
+		 struct tracer_options tracing);
+/* Says that tracing has begun, and starts the clock and the user's command. */
+int session_begin(struct session *session);
+
+/* Follows the disks for a moment, at most until the deadline. -EPIPE: the reader has left. */
+int session_wait(struct session *session, uint64_t deadline_ns);
+bool session_is_over(struct session *session);
+
+/* What has happened since the last call. The caller frees it, whatever the result. */
+int session_interval(struct session *session, struct snapshot *interval);
+
+/* Reports `result`, detaches, waits for the user's command, and returns the exit status. */
+int session_close(struct session *session, int result);

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+
+#include "base/parse.h"
+#include "base/units.h"
+#include "cli/session.h"
+
+#define MAX_TIME_NS (366ULL * 24 * 3600 * NS_PER_S)
+
+int take_time(const char *option, uint64_t least_ns, uint64_t *ns, struct error *error)
+{
+	int result = parse_duration(optarg, ns);
+
+	if (result == -EINVAL)
+		return error_set(error, result,
+				 "%s: '%.64s' is not a time: write 5, 0.25, 100ms or 2m", option,
+				 optarg);
+	if (result || *ns < least_ns || *ns > MAX_TIME_NS)
+		return error_set(error, -ERANGE, "%s: '%.64s' is out of range: use %s to a year",
+				 option, optarg, format_ns((double)least_ns).text);
+	return 0;
+}
+
+/* Returns -ENOENT for an option that is the command's own. */
+static int take_common(int option, struct session_options *options, struct error *error)
+{
+	switch (option) {
+	case 'd':
+		return strings_add(&options->devices, optarg) ? error_no_memory(error) : 0;
+	case OPTION_DURATION:
+		return take_time("--duration", MIN_INTERVAL_NS, &options->duration_ns, error);
+	case OPTION_JSON:
+		options->as_json = true;
+		return 0;
+	case 'o':
+		options->output_path = optarg;
+		return 0;
+	case 'v':
+		be_verbose();
+		return 0;
+	case 'h':
+		options->wants_help = true;
+		return 0;
+	case OPTION_BAD:
+		return -EINVAL;
+	default:
+		return -ENOENT;
+	}
+}
+
+int session_options_parse(int argc, char **argv, const struct option_table *table, void *own,
+			  struct session_options *options, struct error *error)
+{
+	int option, consumed = optind;
+
+	*options = (struct session_options){ 0 };
+	while ((option = next_option(argc, argv, table->letters, table->options, error)) !=
+	       OPTION_END) {
+		int result = take_common(option, options, error);
+
+		if (result == -ENOENT)
+			result = table->take(option, own, error);
+		if (result || options->wants_help)
+			return result;
+		consumed = optind;
+	}
+	/* getopt steps over the "--" that ends the options. */
+	if (optind > consumed && optind == argc)
+		return error_set(error, -EINVAL, "no command after --");
+	if (optind == consumed && optind < argc)
+		return error_set(
+			error, -EINVAL,
+			"unexpected argument '%.64s': put -d before a device, or -- before a command",
+			argv[optind]);
+	if (optind < argc)
+		options->command = &argv[optind];
+	return 0;
+}
+
+void session_options_free(struct session_options *options)
+{
+	strings_free(&options->devices);
+}

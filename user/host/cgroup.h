@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "host/host.h"
+
+/*
+ * The path of the I/O controller's cgroup with this id, such as "/system.slice/db.service", in
+ * printable ASCII. "none" for id 0, and "id:1234" if it is gone or out of sight.
+ */
+void cgroup_path(const struct host *host, uint64_t id, char *path, size_t size);

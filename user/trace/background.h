@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* Tells the programs which bios are md's own: resync, recovery, check and reshape. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "host/host.h"
+#include "trace/store.h"
+
+/* All zeros at first. */
+struct background {
+	uint32_t levels;      /* those that had an array at the last look */
+	struct error failure; /* empty unless the last look failed */
+};
+
+/* Looks again when a level gains its first array, for which its module may just have been loaded.
+ */
+int background_update(struct background *background, const struct host *host,
+		      const struct store *store);

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: MIT
+#include "trace/inspector.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "inspect.skel.h"
+#include "trace/kernel.h"
+
+struct inspector {
+	struct inspect_bpf *object;
+	uint64_t jiffy_ns;
+};
+
+int inspector_open(struct inspector **inspector, struct error *error)
+{
+	struct inspector *made = calloc(1, sizeof(*made));
+	struct timespec tick = { 0 };
+
+	if (!made)
+		return error_no_memory(error);
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	made->jiffy_ns = (uint64_t)tick.tv_nsec;
+	made->object = inspect_bpf__open_and_load();
+	if (!made->object) {
+		int result = kernel_explain(-errno, "read the kernel's table of requests", error);
+
+		free(made);
+		return result;
+	}
+	*inspector = made;
+	return 0;
+}
+
+void inspector_close(struct inspector *inspector)
+{
+	if (inspector)
+		inspect_bpf__destroy(inspector->object);
+	free(inspector);
+}
+
+const struct inspection *inspector_look(struct inspector *inspector, int queue_directory,
+					const struct disk *disk, uint32_t first_tag)
+{
+	const struct inspection_request request = {
+		.directory = (__u64)queue_directory,
+		.diskseq = disk->state.diskseq,
+		.first_tag = first_tag,
+		.jiffy_ns = inspector->jiffy_ns,
+	};
+	struct bpf_test_run_opts run = { .sz = sizeof(run),
+					 .ctx_in = &request,
+					 .ctx_size_in = sizeof(request) };
+
+	if (queue_directory < 0 ||
+	    bpf_prog_test_run_opts(bpf_program__fd(inspector->object->progs.inspect_queue), &run) ||
+	    !run.retval)
+		return NULL;
+	return &inspector->object->bss->inspection;
+}
+
+bool inspector_finds_no_stamps(struct inspector *inspector, const struct host *host,
+			       const struct disk *disk)
+{
+	int directory = host_open_queue(host, disk, 0);
+	/* No queue has this many tags, so it walks none. */
+	const struct inspection *inspection =
+		inspector_look(inspector, directory, disk, UINT16_MAX);
+
+	if (directory >= 0)
+		close(directory);
+	return inspection && !inspection->stamps_requests;
+}

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+#include "trace/probes.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "trace/names.h"
+
+int probes_check_modules(const struct host *host, uint32_t feature, struct error *error)
+{
+	const char *missing = NULL;
+
+	for (const struct hook_kind *kind = hook_kinds; kind < hook_kinds + HOOK_COUNT; kind++) {
+		if (kind->feature != feature)
+			continue;
+		if (!kind->module || host_has_module(host, kind->module))
+			return 0;
+		missing = missing ? missing : kind->module;
+	}
+	if (!missing)
+		return 0;
+	return error_set(error, -ENOENT,
+			 "the %s module is not loaded; run 'modprobe %s' or leave this out",
+			 missing, missing);
+}
+
+static bool needs_hook(const struct roster_entry *entry, enum hook_id id)
+{
+	const struct disk *disk = entry->disk;
+
+	if (entry->standing != STANDING_TRACED)
+		return false;
+	if (id == HOOK_ARRAY)
+		return disk->kind == DISK_MD;
+	return strcmp(disk->kind == DISK_MD ? disk->state.level : disk->transport,
+		      hook_kinds[id].serves) == 0;
+}
+
+/* The bio hooks cost every disk a little, and a hook in a module keeps that from unloading. */
+static bool is_wanted(const struct probes *probes, const struct host *host,
+		      const struct roster *roster, enum hook_id id)
+{
+	const struct hook_kind *kind = &hook_kinds[id];
+
+	if (id == HOOK_BLOCK)
+		return (roster->features & REQUEST_STAGES) &&
+		       !(roster->features & BIT(FEATURE_LEAN));
+	if (!(roster->features & BIT(kind->feature)) ||
+	    (kind->feature == FEATURE_MIRROR && !probes->hooks[HOOK_ARRAY]))
+		return false;
+	if (id != HOOK_ARRAY && !kind->serves)
+		return probes->hooks[id] || !kind->module || host_has_module(host, kind->module);
+	for (size_t i = 0; i < roster->count; i++)
+		if (needs_hook(&roster->entries[i], id))
+			return true;
+	return false;
+}
+
+/* No hook saw what the first new array did until now, but md's own counters have. */
+static void count_early_array_ios(struct probes *probes, const struct host *host,
+				  const struct roster *roster)
+{
+	for (size_t i = 0; i < roster->count; i++)
+		if (roster->entries[i].is_new && needs_hook(&roster->entries[i], HOOK_ARRAY))
+			probes->array_ios_before_attach +=
+				host_completed_ios(host, roster->entries[i].disk);
+}
+
+static void detach(struct probes *probes, enum hook_id id)
+{
+	probes->detached_misses += hook_missed_runs(probes->hooks[id]);
+	hook_detach(probes->hooks[id]);
+	probes->hooks[id] = NULL;
+	probes->failures[id].text[0] = '\0';
+}
+
+static int update_hook(struct probes *probes, const struct host *host, const struct roster *roster,
+		       enum hook_id id)
+{
+	const struct hook_context context = { roster->store, probes->hooks[HOOK_ARRAY],
+					      probes->slow };
+	int result;
+
+	if (!is_wanted(probes, host, roster, id)) {
+		detach(probes, id);
+		return 0;
+	}
+	if (probes->hooks[id] || probes->failures[id].text[0])
+		return 0;
+	result = hook_attach(id, &context, &probes->hooks[id], &probes->failures[id]);
+	if (!result && id == HOOK_ARRAY && probes->have_started)
+		count_early_array_ios(probes, host, roster);
+	return result;
+}
+
+int probes_update(struct probes *probes, const struct host *host, const struct roster *roster,
+		  uint32_t required, struct error *error)
+{
+	required = probes->have_started ? 0 : required | BIT(STAGE_DEVICE);
+	for (enum hook_id id = 0; id < HOOK_COUNT; id++) {
+		uint32_t feature = hook_kinds[id].feature;
+		int result = update_hook(probes, host, roster, id);
+
+		if (result && (required & BIT(feature)))
+			return feature_failure(feature, &probes->failures[id], result, error);
+	}
+	probes->have_started = true;
+	return 0;
+}
+
+void probes_add_losses(const struct probes *probes, uint64_t lost[LOST_COUNT])
+{
+	lost[LOST_UNREGISTERED] += probes->array_ios_before_attach;
+	lost[LOST_RECURSION] += probes->detached_misses;
+	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
+		lost[LOST_RECURSION] += hook_missed_runs(probes->hooks[id]);
+}
+
+void probes_detach(struct probes *probes)
+{
+	for (int id = HOOK_COUNT - 1; id >= 0; id--)
+		detach(probes, (enum hook_id)id);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Keeps attached exactly the hooks that a trace's features and disks need. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "host/host.h"
+#include "trace/hooks.h"
+#include "trace/roster.h"
+
+/* All zeros at first, but for `slow`. */
+struct probes {
+	struct slow_limits slow;
+	struct hook *hooks[HOOK_COUNT];
+	struct error failures[HOOK_COUNT]; /* empty unless a wanted hook was refused */
+	bool have_started;
+	uint64_t detached_misses;
+	uint64_t array_ios_before_attach;
+};
+
+/* Fails if a feature's hooks are all in modules, and none of those is loaded. */
+int probes_check_modules(const struct host *host, uint32_t feature, struct error *error);
+
+/* Only the first call can fail, and only for the `required` features. */
+int probes_update(struct probes *probes, const struct host *host, const struct roster *roster,
+		  uint32_t required, struct error *error);
+
+void probes_add_losses(const struct probes *probes, uint64_t lost[LOST_COUNT]);
+void probes_detach(struct probes *probes);

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT
+#include "trace/slow.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <stdlib.h>
+
+#include "host/cgroup.h"
+#include "trace/kernel.h"
+
+struct slow_reader {
+	const struct tracer *tracer;
+	struct ring_buffer *ring;
+	int (*take)(void *context, const struct slow_request *request);
+	void *context;
+};
+
+static void name_request(const struct topology *topology, const struct slow_record *record,
+			 struct slow_request *request)
+{
+	const struct roster_entry *entry = roster_find(topology->roster, record->diskseq);
+
+	request->key = (struct row_key){ STAGE_DEVICE, (int)record->queue,
+					 record->op,   record->diskseq,
+					 "gone",       .code = record->nvme_status };
+	if (entry)
+		row_key_set_disk(&request->key, entry->disk);
+	cgroup_path(topology->host, record->cgroup, request->key.owner, sizeof(request->key.owner));
+	request->status = record->nvme_status ? nvme_status_name(record->nvme_status)
+					      : block_status_name(record->status);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): libbpf fixes the type
+static int take_record(void *context, void *data, size_t size)
+{
+	const struct slow_reader *reader = context;
+	const struct slow_record *record = data;
+	struct topology topology = tracer_topology(reader->tracer);
+	uint64_t start_ns = record->allocation_ns ? record->allocation_ns : record->issue_ns;
+	struct slow_request request = {
+		.unix_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC) + record->end_ns,
+		.has_sector = record->op != OP_FLUSH && record->op != OP_OTHER,
+		.sector = record->sector,
+		.bytes = record->bytes,
+		.total_ns = record->end_ns - start_ns,
+		.queue_ns = record->allocation_ns ? record->issue_ns - start_ns : UNKNOWN_NS,
+		.device_ns = record->end_ns - record->issue_ns,
+		.complete_ns = record->reap_ns ? record->end_ns - record->reap_ns : UNKNOWN_NS,
+	};
+
+	(void)size;
+	name_request(&topology, record, &request);
+	return reader->take(reader->context, &request);
+}
+
+int slow_reader_open(struct slow_reader **reader, const struct tracer *tracer,
+		     int (*take)(void *context, const struct slow_request *request), void *context,
+		     struct error *error)
+{
+	struct slow_reader *made = malloc(sizeof(*made));
+
+	if (!made)
+		return error_no_memory(error);
+	*made = (struct slow_reader){ .tracer = tracer, .take = take, .context = context };
+	made->ring = ring_buffer__new(hook_slow_ring(tracer_hook(tracer, HOOK_SLOW)), take_record,
+				      made, NULL);
+	if (!made->ring) {
+		int result = kernel_explain(-errno, "map the ring of slow requests", error);
+
+		free(made);
+		return result;
+	}
+	*reader = made;
+	return 0;
+}
+
+void slow_reader_close(struct slow_reader *reader)
+{
+	if (reader)
+		ring_buffer__free(reader->ring);
+	free(reader);
+}
+
+int slow_reader_drain(struct slow_reader *reader)
+{
+	int result = ring_buffer__consume(reader->ring);
+
+	return result < 0 ? result : 0;
+}
+
+uint64_t slow_reader_suppressed(const struct slow_reader *reader)
+{
+	return hook_slow_suppressed(tracer_hook(reader->tracer, HOOK_SLOW));
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* The parts of a text report that are not latency tables. Each prints nothing if it has nothing. */
+#pragma once
+
+#include <stdio.h>
+
+#include "trace/roster.h"
+#include "trace/snapshot.h"
+
+int mirrors_print(FILE *stream, const struct snapshot *snapshot);
+int cpu_cost_print(FILE *stream, const struct snapshot *snapshot);
+
+/* Stuck I/O, errors and losses. They come from every row, so that folding hides no failing drive.
+ */
+int troubles_print(FILE *stream, const struct snapshot *snapshot, const struct roster *roster);

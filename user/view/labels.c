@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: MIT
+#include "view/labels.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "trace/names.h"
+#include "view/bars.h"
+
+#define MAX_OWNER_WIDTH 48
+
+static bool name_is_shared(const struct snapshot *snapshot, const struct row_key *key)
+{
+	for (size_t i = 0; i < snapshot->row_count; i++) {
+		const struct row_key *other = &snapshot->rows[i]->key;
+
+		if (other->diskseq != key->diskseq && strcmp(other->device, key->device) == 0 &&
+		    strcmp(other->path, key->path) == 0)
+			return true;
+	}
+	return false;
+}
+
+struct label device_label(const struct snapshot *snapshot, const struct row_key *key)
+{
+	struct label label = { "" };
+
+	text_append(label.text, sizeof(label.text), "%s%s%s", key->device, key->path[0] ? "/" : "",
+		    key->path);
+	if (key->diskseq && name_is_shared(snapshot, key))
+		text_append(label.text, sizeof(label.text), "#%" PRIu64, key->diskseq);
+	return label;
+}
+
+struct label owner_label(const char *owner)
+{
+	size_t length = strlen(owner);
+	struct label label = { "" };
+
+	if (length > MAX_OWNER_WIDTH)
+		text_append(label.text, sizeof(label.text), "..%s",
+			    owner + length - (MAX_OWNER_WIDTH - 2));
+	else
+		text_copy(label.text, sizeof(label.text), length ? owner : "other");
+	return label;
+}
+
+struct figure format_quantile(const struct histogram *histogram, uint32_t thousandths)
+{
+	if (!histogram_count(histogram))
+		return (struct figure){ "-" };
+	if (histogram_rank_bucket(histogram, thousandths, 1000) == BUCKET_OVERFLOW)
+		return format_bucket_edge(BUCKET_OVERFLOW);
+	return format_ns((double)histogram_quantile_ns(histogram, thousandths, 1000));
+}
+
+struct figure format_ratio(uint64_t part, uint64_t whole)
+{
+	return whole ? format_share((double)part / (double)whole) : (struct figure){ "-" };
+}
+
+void print_losses(FILE *stream, const uint64_t lost[LOST_COUNT])
+{
+	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
+		if (lost[reason])
+			fprintf(stream, "not measured: %" PRIu64 " %s (%s)\n", lost[reason],
+				lost_terms[reason].name, lost_terms[reason].meaning);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Names and small pieces that the text views of a trace share. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "base/units.h"
+#include "trace/snapshot.h"
+
+struct label {
+	char text[128];
+};
+
+/* nvme0n1, nvme4n1/nvme4c4n1, or loop0#17 where two disks in the snapshot have had the name. */
+struct label device_label(const struct snapshot *snapshot, const struct row_key *key);
+
+/* Cgroups and NQNs can be very long, and differ at their ends. Empty is the row of all others. */
+struct label owner_label(const char *owner);
+
+/* "-" without samples, ">64s" in the overflow bucket. */
+struct figure format_quantile(const struct histogram *histogram, uint32_t thousandths);
+
+/* "-" if `whole` is 0. */
+struct figure format_ratio(uint64_t part, uint64_t whole);
+
+/* A line for each reason that is not 0. */
+void print_losses(FILE *stream, const uint64_t lost[LOST_COUNT]);

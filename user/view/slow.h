@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* The lines of `slow`. They are printed as they come, so the columns have fixed widths. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "trace/slow.h"
+
+struct slow_view {
+	void (*print_heading)(FILE *stream);
+	int (*print_request)(FILE *stream, const struct slow_request *request);
+	/* What had no line of its own during the snapshot's span. */
+	int (*print_missed)(FILE *stream, uint64_t suppressed, const struct snapshot *snapshot);
+};
+
+extern const struct slow_view slow_text_view, slow_json_view;
