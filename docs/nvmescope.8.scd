@@ -8,6 +8,8 @@ nvmescope - latency of NVMe drives, blk-mq queues and md arrays
 
 *nvmescope trace* [_option_]... [*--* _command_...]
 
+*nvmescope slow* [_option_]... [*--* _command_...]
+
 *nvmescope check* [*--json*] [*-o* _file_] [*--verbose*]
 
 *nvmescope --help* | *--version*
@@ -25,7 +27,8 @@ cannot be abbreviated.
 # TRACE
 
 Prints a report every second until it is interrupted, then a summary of the
-whole run. With a _command_, the probes are attached first, one summary covers
+whole run. A report names each drive with I/O that has been in flight for over half
+a second as *STUCK*. With a _command_, the probes are attached first, one summary covers
 the command's run, and its exit status becomes nvmescope's.
 
 *-d*, *--device* _device_
@@ -35,13 +38,24 @@ the command's run, and its exit status becomes nvmescope's.
 	below it, and a multipath namespace its paths.
 
 *--by* _list_
-	What gets a row of its own: *device*, *op*, *queue*. The default is
-	*device,op*. *queue* alone is added to the default.
+	What gets a row of its own: *device*, *op*, *queue*, *size*, *cgroup*,
+	*initiator*. The default is *device,op*, and a list that names neither is
+	added to it. *initiator* turns on the *target* stage.
 
 *--stages* _list_
 	Any of the stages below, or *all*. The default is *device,array*. A stage
 	that is named and cannot attach is an error. With *all* or the default it is
 	reported, and the others run.
+
+*--with* _list_
+	Any of the collectors below, or *all*; one that cannot attach is treated as
+	a stage is. Each adds cost per I/O, and none is loaded unless asked for.
+
+*--lean*
+	Time the *device* stage with one probe, from the kernel's own stamp. It gives
+	up the other stages, the collectors, stuck I/O, passthrough, requeues and
+	failovers, and from Linux 6.9 reads long by the time to build a batch. A disk
+	without stamps is refused.
 
 *-i*, *--interval* _seconds_
 	Time between reports, from 10ms. A unit (ms, s, m, h) may follow.
@@ -69,6 +83,9 @@ the command's run, and its exit status becomes nvmescope's.
 
 ## Stages
 
+*target*
+	The kernel's NVMe target has parsed a command, until it answers.
+
 *array*
 	A bio is queued to an md device, until it completes.
 
@@ -85,6 +102,22 @@ the command's run, and its exit status becomes nvmescope's.
 *complete*
 	The driver reaps the completion, until blk-mq ends the request.
 
+## Collectors
+
+*mirror*
+	For RAID-1 and RAID-10: each member's share of the reads, how often it
+	finishes a write last and by how much, and how long I/O waits inside md.
+
+*background*
+	Shows md's resync, recovery, check and reshape I/O apart from the rest.
+
+*errors*
+	NVMe status codes by name, retries, timeouts and controller resets.
+
+*cpu*
+	Time in the NVMe PCIe driver per I/O and as a share of busy CPU, batch
+	sizes, and the share of completions on another CPU than the submitter's.
+
 ## Columns
 
 *COUNT*, *IOPS* and *B/s* (K, M and G are powers of 1024) count I/O that
@@ -92,9 +125,22 @@ completed in the span. *DEPTH* is the mean number of I/Os in the stage. *MEAN* i
 exact. *P50*, *P99* and *P99.9* are within 4.5%. *MAX<=* is the upper edge of the
 highest bucket used. *QUEUE* is blk-mq's number, one less than NVMe's queue id.
 
+# SLOW
+
+Prints a line for each request that took long from allocation to completion: its
+time, drive, hardware queue, op, sector, size, stage times, status and cgroup. It
+takes *-d*, *--duration*, *--json*, *-o*, *--verbose* and a _command_ as *trace* does.
+
+*--over* _time_
+	The threshold, with its unit: 500us, 5ms (the default), 1s.
+
+*--rate* _n_
+	At most about _n_ lines a second, from 1 to 10000; the default is 100. The
+	kernel counts the rest, and a line says how many.
+
 # CHECK
 
-Attaches each stage for a moment and lists those that load, with the reason for
+Attaches each stage and collector for a moment and lists those that load, with the reason for
 those that do not. It takes *--json*, *-o* and *--verbose* as *trace* does.
 
 # SIGNALS
@@ -127,11 +173,19 @@ Every stage of one drive, per hardware queue, while fio runs:
 
 	nvmescope trace -d nvme3n1 --stages all --by queue -- fio job.fio
 
+Which member holds up a RAID-10's writes, and whether a rebuild is running:
+
+	nvmescope trace -d md0 --with mirror,background
+
+The NVMe driver's share of this node's busy CPU time:
+
+	nvmescope trace --with cpu -- sleep 10
+
 Record ten minutes:
 
 	nvmescope trace --json --duration 10m -o incident.jsonl
 
 # SEE ALSO
 
-*iostat*(1), *nvme*(1), *md*(4), and trace.md and json.md in nvmescope's
+*iostat*(1), *nvme*(1), *md*(4), and trace.md, collectors.md and json.md in nvmescope's
 documentation folder.

@@ -11,15 +11,7 @@ teardown_file() {
 }
 
 teardown() {
-	guest lab_stop_arrays
-}
-
-lab_stop_arrays() {
-	local array
-	! mountpoint -q /mnt || umount /mnt
-	for array in /dev/md[0-9]; do
-		[[ ! -e /sys/block/${array#/dev/} ]] || mdadm --stop --quiet "$array"
-	done
+	guest stop_arrays
 }
 
 # Three engines, reads and then writes, of 4 KiB and of three chunks that start mid-chunk.
@@ -131,13 +123,13 @@ lab_arrays_come_and_go() {
 	trace_start -i 0.2
 	lab_link_count 3
 	make_array md0 1 /dev/lab/[01]
-	trace_follows md0
+	trace_reports '"level":"raid1"'
 	lab_link_count 5
 	write_blocks /dev/md0 30
 	mdadm --stop --quiet /dev/md0
 	wait_for lab_link_count 3
 	make_array md0 0 /dev/lab/[23]
-	trace_follows md0
+	trace_reports '"level":"raid0"'
 	write_blocks /dev/md0 50
 	trace_stop
 }
@@ -178,7 +170,7 @@ lab_select_each_way() {
 		"$(drive 1)p1" "/dev/$(drive 1)p1" md0 /mnt /mnt/folder; do
 		build/nvmescope trace -d "$name" --json --duration 10ms
 	done >"$OUT/selections.json"
-	lab_stop_arrays
+	stop_arrays
 	delpart /dev/lab/1 1
 }
 

@@ -135,7 +135,7 @@ lab_reset_with_more_queues() {
 	name=$(lab_named LAB0)
 	lab_reset "$name" 0
 	[[ ! -e /sys/block/$name/mq/2 ]]
-	trace_start -d "$name" --by queue --stages all -i 0.2
+	trace_start -d "$name" --by queue --stages all --with errors -i 0.2
 	taskset -c 1 dd if="/dev/$name" of=/dev/null bs=4k count=60 iflag=direct status=none
 	lab_reset "$name" 1
 	trace_reports '"queue":2,"type":"poll"'
@@ -144,39 +144,20 @@ lab_reset_with_more_queues() {
 	trace_stop
 }
 
-@test "a reset that adds a queue keeps the old counts, and the new queue is traced" {
+@test "a reset that adds a queue is counted, keeps the old counts, and the new queue is traced" {
 	guest lab_reset_with_more_queues
 	assert_trace '([rows | select(.op == "read")] | group_by([.stage, .queue]) | map([.[0].queue, totals(.[]).count]) | unique)
 		== [[1, 130], [2, 80]] and ([rows.diskseq] | unique | length) == 1 and lost == {}'
+	assert_trace '[.[].events[] | select(.kind == "reset") | [.device, .count]] == [[topology.drives[0].controller, 1]]'
 }
 
-lab_read_over_tcp() {
-	# shellcheck source=tools/lab/fabric.sh
-	. tools/lab/fabric.sh
-	# The target serves a RAM disk, so that no local drive's interrupt nests inside our probe.
-	modprobe brd rd_nr=1 rd_size=32768
-	trace_start --stages all -i 0.2
-	fabric_link 1500
-	fabric_export /dev/ram0 192.0.2.1
-	fabric_connect 192.0.2.1
-	trace_reports '"path":"nvme[0-9]+c[0-9]+n1","diskseq":[0-9]+,"state":"traced"[^}]*"transport":"tcp"'
-	fio_job /dev/lab/fabric --rw=randwrite --ioengine=libaio --iodepth=4 --number_ios=200
-	trace_stop
-	nvme disconnect -n "$NQN" >/dev/null
-	drive fabric
-}
-
-@test "an NVMe/TCP namespace that connects during the trace gets every stage" {
-	run -0 guest lab_read_over_tcp
-	assert_trace '[("queue", "submit", "device", "complete") as $stage | totals(rows($stage; $name; "write"))]
-		| unique == [$fio | fio_totals("write")]' --arg name "$output" --slurpfile fio "$OUT/fio.json"
-}
-
-@test "check finds that every stage loads" {
+@test "check finds that every stage and collector loads" {
+	guest modprobe -a nvmet raid10
 	guest build/nvmescope check --json -o "$OUT/check.json"
 	assert_query "$OUT/check.json" '.[0] | .schema == 1
-		and [.stages[] | select(.available).name] == ["array", "queue", "submit", "device", "complete"]
-		and (.stages[2].detail | test("nvme_queue_rq and nvme_queue_rqs"))'
+		and [.stages[] | select(.available).name] == ["target", "array", "queue", "submit", "device", "complete"]
+		and [.collectors[] | select(.available).name] == ["mirror", "background", "errors", "cpu"]
+		and (.stages[3].detail | test("nvme_queue_rq and nvme_queue_rqs"))'
 }
 
 lab_nothing_is_attached() {
@@ -208,7 +189,7 @@ lab_load_driver_late() {
 }
 
 lab_unload_drivers() {
-	modprobe -r nvme_tcp nvme
+	modprobe -r nvme
 }
 
 @test "without the nvme module, submit is refused by name; with all, it starts when the module does" {

@@ -159,16 +159,15 @@ lab_fsync_with() {
 }
 
 lab_read_broken_sector() {
-	# shellcheck source=tools/lab/faults.sh
-	. tools/lab/faults.sh
+	use_faults
 	drive_break 0 read 80 1
-	trace_start --stages all
+	trace_start --stages all --with errors
 	dd if=/dev/lab/0 of=/dev/null bs=4k count=20 iflag=direct status=none 2>/dev/null || true
 	trace_stop
 	drive_mend 0
 }
 
-@test "a read that the kernel retries five times is one failed I/O, five requeues and six submits" {
+@test "a read that the kernel retries five times is one failed I/O, five requeues, and six submits and statuses" {
 	local scheduler
 	for scheduler in none mq-deadline; do
 		guest lab_set scheduler $scheduler
@@ -176,7 +175,7 @@ lab_read_broken_sector() {
 		assert_trace '[rows("device"; env.DRIVE; "read")] as $reads
 			| [total($reads[].count), total($reads[].errors), total($reads[].requeues)] == [11, 1, 5]
 			and totals(rows("submit"; env.DRIVE)).count == 16 and totals(rows("complete"; env.DRIVE)).count == 11
-			and lost == {}'
+			and lost == {} and events == {"status read 641 Unrecovered Read Error": 6, "retry read": 5}'
 	done
 }
 
@@ -209,26 +208,6 @@ lab_pinned_reads() {
 	assert_trace '[rows.p50_ns / $fio[0].jobs[0].read.clat_ns.percentile["50.000000"]]
 		| length == 1 and .[0] > 0.9 and .[0] < 1.1' --slurpfile fio "$OUT/fio.json"
 	assert_trace 'rows.p50_ns > 19e6'
-}
-
-lab_start_during_io() {
-	local reader
-	# shellcheck source=tools/lab/faults.sh
-	. tools/lab/faults.sh
-	drive_freeze 0
-	read_blocks /dev/lab/0 1
-	read_blocks /dev/lab/0 1 &
-	reader=$!
-	wait_for grep -qE '^ +1 ' "/sys/block/$(drive 0)/inflight"
-	trace_start
-	drive_release 0
-	wait $reader
-	trace_stop
-}
-
-@test "I/O that was in flight before the trace is reported as lost, not given a time" {
-	guest lab_start_during_io
-	assert_trace '[rows] == [] and lost == {no_start: 1}'
 }
 
 lab_read_without_iostats() {

@@ -26,9 +26,9 @@ refuses() {
 	done
 }
 
-@test "the man page has every option that trace's help has" {
+@test "the man page has every option that the help of trace and slow has" {
 	local option
-	run -0 "$nvmescope" trace --help
+	run -0 sh -c "$nvmescope trace --help && $nvmescope slow --help"
 	while read -r option; do
 		grep -qF -- "*$option*" docs/nvmescope.8.scd || fail "$option is not in the man page"
 	done < <(grep -oE -- '--[a-z]+' <<<"$output")
@@ -56,11 +56,16 @@ refuses() {
 		refuses 2 "--duration: '$bad' is out of range" trace --duration "$bad"
 	done
 	refuses 2 "--rows: '1' is not 'all' or a whole number from 2" trace --rows 1
+	refuses 2 "--over: '5' needs a unit" slow --over 5
+	refuses 2 "--rate: '0' is not a whole number from 1 to 10000" slow --rate 0
 }
 
 @test "a bad list is named, with the choices" {
 	refuses 2 "--by: 'cpu' is not one of device, queue, op" trace --by op,cpu
-	refuses 2 "--stages: 'disk' is not one of array, queue, submit, device, complete.*, all" trace --stages disk
+	refuses 2 "--stages: 'disk' is not one of target, array, queue, submit, device, complete.*, all" trace --stages disk
+	refuses 2 "--with: 'disk' is not one of mirror, background, errors, cpu, all" trace --with disk
+	refuses 2 '--lean has only the device stage' trace --lean --stages all
+	refuses 2 '--lean has only the device stage' trace --lean --with cpu
 }
 
 @test "an unknown device is one line, whatever its name holds" {

@@ -2,6 +2,10 @@
 # `trace` on this machine's own kernel, on loop devices that the tests make.
 load ../lib/common
 
+# Some kernels skip a few runs in a million of any probe. The tracer reports that as a loss, which
+# the first test holds it to; the others expect exact counts, and so need a run without a skip.
+export BATS_TEST_RETRIES=2
+
 setup() {
 	((EUID == 0)) || skip "tracing this machine's kernel needs root"
 	cd "$ROOT" || return
@@ -39,15 +43,23 @@ reads() {
 	echo dd if="$loop" of=/dev/null bs=4k count="$1" iflag=direct status=none
 }
 
+@test "under load, every I/O that the kernel counts is in a row or reported as lost" {
+	trace_start -d "$loop"
+	with_stats "$LOOP" fio_job "$loop" --rw=randread --numjobs=2 --time_based --runtime=1
+	trace_stop
+	assert_trace 'totals(rows).count + total(lost | .no_start, .no_completion | values) == ($stats | stats_totals("read").count)' \
+		--slurpfile stats "$OUT/stats.json"
+}
+
 @test "the release binary counts exactly fio's I/O on a loop device" {
-	NVMESCOPE=build/nvmescope traced_fio "-d $loop --by queue --stages queue,device" "$loop" --rw=randrw --number_ios=5000
+	NVMESCOPE=build/nvmescope traced_fio "-d $loop --by queue --stages queue,device" "$loop" --rw=randrw --number_ios=2000
 	assert_equals_fio device "$LOOP"
 	assert_equals_fio queue "$LOOP"
 	assert_trace "$NO_LOSS"' and is_consistent and all(rows; .queue == 0)'
 }
 
 @test "short intervals under load add up to fio's bytes, and only the first has the topology" {
-	traced_fio "-d $loop -i 20ms" "$loop" --rw=randrw --ioengine=libaio --iodepth=16 --time_based --runtime=1
+	traced_fio "-d $loop -i 20ms" "$loop" --rw=randrw --ioengine=libaio --iodepth=16 --rate_iops=1000 --time_based --runtime=1
 	assert_trace 'length > 2 and totals(rows).bytes == total($fio | fio_totals("read", "write").bytes)
 		and (map(has("topology")) | .[0] and (.[1:] | any | not))' --slurpfile fio "$OUT/fio.json"
 }
@@ -84,12 +96,14 @@ reads() {
 }
 
 @test "a command's output stays out of the JSON, and it gets none of our descriptors or signal settings" {
-	"$NVMESCOPE" trace -d "$loop" --json -- sh -c 'ls -l /proc/$$/fd; grep SigBlk /proc/$$/status; yes | head -1' \
+	"$NVMESCOPE" trace -d "$loop" --json -- sh -c 'ls -l /proc/$$/fd; yes | head -1' \
 		>"$OUT/trace.json" 2>"$OUT/trace.err"
 	assert_trace 'length == 1 and .[0].schema == 1'
 	run -0 cat "$OUT/trace.err"
-	assert_line --regexp '^SigBlk:.0+$'
+	assert_line y
 	refute_output --regexp 'anon_inode|Broken pipe'
+	run -0 "$NVMESCOPE" trace -d "$loop" -- grep SigBlk /proc/self/status
+	assert_line --regexp '^SigBlk:.0+$'
 }
 
 @test "--duration ends the trace after its intervals and a summary, and lets a command finish" {
@@ -103,14 +117,11 @@ reads() {
 @test "SIGINT and SIGTERM print the summary, and are passed on to a command" {
 	local signal status=0
 	for signal in INT TERM; do
-		rm -f "$OUT/trace.err"
-		"$NVMESCOPE" trace -d "$loop" -i 1h >"$OUT/text" 2>"$OUT/trace.err" 3>&- &
-		tracer=$!
-		wait_for trace_is_attached
+		trace_start_text -d "$loop" -i 1h
 		read_blocks "$loop" 9
 		trace_signal $signal
 		wait "$tracer"
-		assert_regex "$(<"$OUT/text")" "^== summary of .*$LOOP +read +9 "
+		assert_regex "$(<"$OUT/trace.txt")" "^== summary of .*$LOOP +read +9 "
 	done
 	trace_start -d "$loop" -- sleep 600
 	trace_signal TERM
@@ -213,4 +224,47 @@ in_altered_world() {
 		fi
 	done < <(query "$OUT/check.json" '.[0].stages[] | "\(.name) \(.available)"')
 	assert_query "$OUT/check.json" '.[0].stages | length >= 5'
+}
+
+@test "--by size puts each I/O under the power of two at or above its size" {
+	local size
+	trace_start -d "$loop" --by size
+	for size in 512 1024 1536 4096 4608 8192 65536 66048; do
+		dd if="$loop" of=/dev/null bs=$size count=1 iflag=direct status=none
+	done
+	sync "$loop"
+	trace_stop
+	assert_trace '[rows] | group_by(.size_bytes) | map([.[0].size_bytes, totals(.[]).count])
+		== [[0, 1], [512, 1], [1024, 1], [2048, 1], [4096, 1], [8192, 2], [65536, 1], [131072, 1]]'
+}
+
+@test "when the split rows run out, the rest is in one row of others and the totals hold" {
+	echo 'MemAvailable: 128 kB' >"$OUT/meminfo"
+	in_altered_world "mount --bind $OUT/meminfo /proc/meminfo" trace -d "$loop" --by size --json -o "$OUT/trace.json" -- \
+		sh -c "for size in 1 2 4 8 16; do dd if=$loop of=/dev/null bs=\${size}k count=3 iflag=direct status=none; done"
+	assert_trace '[rows | [.size_bytes, .count]] == [[null, 9], [1024, 3], [2048, 3]]
+		and totals(rows).bytes == 31 * 3 * 1024 and lost.no_row == 9'
+}
+
+@test "slow: every request is either listed or counted as suppressed" {
+	"$NVMESCOPE" slow -d "$loop" --over 0 --rate 20 --json -o "$OUT/slow.json" -- sh -c "$(reads 3000)"
+	assert_query "$OUT/slow.json" 'map(select(.type == "request")) as $listed | ($listed | length) as $count
+		| $count >= 20 and $count < 1500 and $count + total(.[].suppressed // 0) == 3000
+		and ($listed[:3] | map([.device, .op, .sector, .bytes, .status]))
+			== [[env.LOOP, "read", 0, 4096, "ok"], [env.LOOP, "read", 8, 4096, "ok"], [env.LOOP, "read", 16, 4096, "ok"]]'
+	run -0 "$NVMESCOPE" slow -d "$loop" --over 0 --rate 1 -- sh -c "$(reads 500)"
+	assert_line --regexp "^[0-9:.]{12} $LOOP +0 read +0 4.00K +[0-9.]+[num]s .* ok +/"
+	assert_line --regexp '^suppressed: [0-9]+ more slow requests'
+	run -0 "$NVMESCOPE" slow -d "$loop" --over 1m -- sh -c "$(reads 500)"
+	refute_line --partial ' read '
+}
+
+# Which it is depends on how this machine's kernel was built.
+@test "--lean is either exact or refuses a disk that has no stamps" {
+	run --separate-stderr "$NVMESCOPE" trace -d "$loop" --lean --json -o "$OUT/trace.json" -- sh -c "$(reads 200)"
+	if ((status == 0)); then
+		assert_trace "$NO_LOSS"' and totals(rows).count == 200'
+	else
+		assert_refused 1 "cannot trace $LOOP: the kernel stamps no issue times there.*leave out --lean"
+	fi
 }

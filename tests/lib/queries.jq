@@ -26,6 +26,16 @@ def stats_totals($op): {count: (.[1][$op].count - .[0][$op].count), bytes: (.[1]
 
 # One value of any file, cut down for a failure message.
 def brief: if type == "object" and has("rows") then
-    {lost: ([.] | lost), gaps: .topology.gaps, rows: [.rows[] | del(.buckets, .p99_ns, .p999_ns) | map_values(select(. != 0))]}
-    | select(.lost != {} or .gaps or .rows != [])
+    {lost: ([.] | lost), gaps: .topology.gaps, in_flight, events, cpu, mirrors: [.mirrors[]? | del(.last.buckets)], rows: [.rows[] | del(.buckets, .p99_ns, .p999_ns) | map_values(select(. != 0))]}
+    | select(.lost != {} or .gaps or .rows != [] or .in_flight != [])
   else . end;
+
+# The errors collector's counts, as {"status read 641 NAME": 6, "reset": 1}.
+def events: [.[].events[]] | group_by([.kind, .op, .nvme_status])
+  | map({key: (.[0] | [.kind, .op, .nvme_status, .status] | map(values | tostring) | join(" ")), value: total(.[].count)})
+  | from_entries;
+
+# The mirror collector's counts by member.
+def members: [.[].mirrors[]] | group_by(.member) | map({key: .[0].member, value:
+  {reads: total(.[].reads), writes: total(.[].writes), last: total(.[].last.count), lag_ns: total(.[].last.sum_ns)}})
+  | from_entries;

@@ -30,12 +30,17 @@ fio_job() {
 		--output="$OUT/fio.json" "${@:2}"
 }
 
-# trace_start OPTION...: returns once it is attached. It writes $OUT/trace.json and $OUT/trace.err.
-trace_start() {
-	rm -f "$OUT"/trace.{json,err}
-	"$NVMESCOPE" trace --json -o "$OUT/trace.json" "$@" 2>"$OUT/trace.err" 3>&- &
+# trace_start_text OPTION...: returns once it is attached. It writes $OUT/trace.txt and $OUT/trace.err.
+trace_start_text() {
+	rm -f "$OUT"/trace.{txt,json,err}
+	"$NVMESCOPE" trace "$@" >"$OUT/trace.txt" 2>"$OUT/trace.err" 3>&- &
 	tracer=$!
 	wait_for trace_is_attached
+}
+
+# trace_start OPTION...: the same, with a recording in $OUT/trace.json.
+trace_start() {
+	trace_start_text --json -o "$OUT/trace.json" "$@"
 }
 
 trace_is_attached() {
@@ -122,4 +127,32 @@ bpf_objects() {
 # The kernel frees a tracer's maps a little after it has ended.
 no_disk_maps() {
 	[[ $(bpf_objects map) != *nvmescope_disk* ]]
+}
+
+stop_arrays() {
+	local array
+	! mountpoint -q /mnt || umount /mnt
+	for array in /dev/md[0-9]; do
+		[[ ! -e /sys/block/${array#/dev/} ]] || mdadm --stop --quiet "$array"
+	done
+}
+
+use_faults() {
+	# shellcheck source=tools/lab/faults.sh
+	. tools/lab/faults.sh
+}
+
+# hang_read N: leaves a read from CPU 1 in flight on a frozen drive, and its process in $reader.
+hang_read() {
+	drive_freeze "$1"
+	read_blocks "/dev/lab/$1" 1
+	taskset -c 1 dd if="/dev/lab/$1" of=/dev/null bs=4k count=1 iflag=direct status=none &
+	reader=$!
+	wait_for grep -qE '^ +1 ' "/sys/block/$(drive "$1")/inflight"
+}
+
+# release_read N
+release_read() {
+	drive_release "$1"
+	wait "$reader"
 }

@@ -19,6 +19,8 @@ static struct row_key random_key(uint64_t *seed)
 		.queue = (int)(random_next(seed) % 3),
 		.op = (int)(random_next(seed) % OP_COUNT),
 		.diskseq = 1 + random_next(seed) % 12,
+		.size_class = (uint8_t)(random_next(seed) % 2),
+		.owner = { (char)('a' + random_next(seed) % 2) },
 	};
 
 	snprintf(key.device, sizeof(key.device), "nvme%un1", (unsigned int)key.diskseq);
@@ -41,7 +43,8 @@ static void intervals_add_up_to_the_whole_in_any_grouping(void **state)
 	uint64_t seed = 3;
 
 	(void)state;
-	for (uint32_t by = 0; by <= BY_EVERYTHING; by++) {
+	for (int grouping = 0; grouping < 40; grouping++) {
+		uint32_t by = (uint32_t)random_next(&seed) & BY_EVERYTHING;
 		struct snapshot live = { 0 }, last = { 0 }, total = { 0 }, whole = { 0 }, interval;
 
 		for (int round = 0; round < 10; round++) {
@@ -51,6 +54,7 @@ static void intervals_add_up_to_the_whole_in_any_grouping(void **state)
 				add_sample(&live, &key, random_next(&seed) % 1000000);
 			}
 			live.span_ns += 5;
+			live.cpu.paths[PATH_POLL].batches[3] += 7;
 			live.lost[LOST_NO_SLOT] += 2;
 			assert_int_equal(snapshot_subtract(&interval, &live, &last), 0);
 			assert_true(interval.row_count <= 200);
@@ -62,6 +66,7 @@ static void intervals_add_up_to_the_whole_in_any_grouping(void **state)
 		assert_int_equal(snapshot_merge(&whole, &live, by), 0);
 		assert_same_rows(&total, &whole);
 		assert_int_equal(total.span_ns, 50);
+		assert_int_equal(total.cpu.paths[PATH_POLL].batches[3], 70);
 		assert_int_equal(total.lost[LOST_NO_SLOT], 20);
 		snapshot_free(&live);
 		snapshot_free(&last);

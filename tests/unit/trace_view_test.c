@@ -81,9 +81,10 @@ static void a_full_node_fits_any_screen_and_shows_its_slow_drive(void **state)
 		char *drives = render(*state, (struct trace_text){ .by = BY_DEVICE | BY_OP,
 								   .screen_lines = lines,
 								   .screen_columns = 80 });
-		char *queues = render(*state, (struct trace_text){ .by = BY_EVERYTHING,
-								   .screen_lines = lines,
-								   .screen_columns = 100 });
+		char *queues =
+			render(*state, (struct trace_text){ .by = BY_DEVICE | BY_QUEUE | BY_OP,
+							    .screen_lines = lines,
+							    .screen_columns = 100 });
 
 		assert_fits(drives, lines, 80);
 		assert_fits(queues, lines, 100);
@@ -115,7 +116,7 @@ static void folding_keeps_the_totals(void **state)
 static void a_row_shows_rates_depth_quantiles_and_troubles(void **state)
 {
 	struct snapshot snapshot = { .span_ns = 2 * NS_PER_S, .lost = { [LOST_NO_START] = 3 } };
-	struct row_key key = { STAGE_DEVICE, 0, OP_READ, 7, "nvme4n1", "nvme4c4n1" };
+	struct row_key key = { STAGE_DEVICE, 0, OP_READ, 7, "nvme4n1", .path = "nvme4c4n1" };
 	char *text;
 
 	(void)state;
@@ -144,7 +145,7 @@ static void a_row_shows_rates_depth_quantiles_and_troubles(void **state)
 static void the_json_line_is_the_documented_one(void **state)
 {
 	struct snapshot snapshot = { .span_ns = 1500 * NS_PER_MS, .unix_ns = NS_PER_S };
-	struct row_key key = { STAGE_DEVICE, 3, OP_WRITE, 7, "nvme4n1", "nvme4c4n1" };
+	struct row_key key = { STAGE_DEVICE, 3, OP_WRITE, 7, "nvme4n1", .path = "nvme4c4n1" };
 	const struct histogram only_requeued = { .requeues = 2 };
 	char *text = NULL;
 	size_t size;
@@ -155,7 +156,9 @@ static void the_json_line_is_the_documented_one(void **state)
 	add_samples(&snapshot, &key, 1, 100 * NS_PER_S);
 	key.op = OP_FLUSH;
 	assert_int_equal(snapshot_add(&snapshot, &key, BY_EVERYTHING, &only_requeued), 0);
-	assert_int_equal(trace_json_print(stream, &snapshot, NULL), 0);
+	assert_int_equal(trace_json_print(stream, &snapshot,
+					  &(struct topology){ .roster = &no_disks }, false),
+			 0);
 	assert_int_equal(fclose(stream), 0);
 	assert_contains(
 		text,
@@ -169,10 +172,10 @@ static void the_json_line_is_the_documented_one(void **state)
 		text,
 		"{\"stage\":\"device\",\"device\":\"nvme4n1\",\"path\":\"nvme4c4n1\",\"diskseq\":7,"
 		"\"queue\":3,\"op\":\"write\",\"count\":5000000001,\"bytes\":20480000004096,"
-		"\"sum_ns\":5000000100000000000,\"p50_ns\":957603281,\"p99_ns\":957603281,"
-		"\"p999_ns\":957603281,\"errors\":0,\"requeues\":0,\"failovers\":0,"
+		"\"errors\":0,\"requeues\":0,\"failovers\":0,\"sum_ns\":5000000100000000000,"
+		"\"p50_ns\":957603281,\"p99_ns\":957603281,\"p999_ns\":957603281,"
 		"\"buckets\":[[1000000000,5000000000],[9007199254740991,1]]}");
-	assert_contains(text, "\"count\":0,\"bytes\":0,\"sum_ns\":0,\"p50_ns\":null");
+	assert_contains(text, "\"requeues\":2,\"failovers\":0,\"sum_ns\":0,\"p50_ns\":null");
 	free(text);
 	snapshot_free(&snapshot);
 }
