@@ -26,7 +26,7 @@ static __always_inline void count_for_disk(enum stage series, const struct reque
 		.stage = series, .op = op_of(rq->cmd_flags), .queue = ANY_QUEUE, .code = status
 	};
 
-	if (!rq || !locate_queue(rq, &place))
+	if (!locate_queue(rq, &place))
 		return;
 	key.diskseq = place.disk.diskseq;
 	count_event(&key, 0);
@@ -39,6 +39,8 @@ int BPF_PROG(attempt_ended, struct request *rq)
 	const struct nvme_request *request = nvme_part(address_in(&ctx[0]));
 	__u16 status = nvme_status(request);
 
+	if (!rq)
+		return 0;
 	if (unlikely(status))
 		count_for_disk(SERIES_STATUS, rq, status);
 	if (unlikely(BPF_CORE_READ(request, retries)))

@@ -69,8 +69,10 @@ static __always_inline struct peers peers_of(const struct nvmet_ctrl *controller
 	__u64 address = (__u64)controller;
 	struct peers *known = bpf_map_lookup_elem(&controllers, &address), peers;
 
-	if (known)
+	if (known) {
+		barrier_var(known); /* or clang does arithmetic on it before the check */
 		return *known;
+	}
 	peers.subsystem = remember_nqn((__u64)BPF_CORE_READ(controller, subsys, subsysnqn));
 	peers.host = remember_nqn(address + bpf_core_field_offset(controller->hostnqn));
 	bpf_map_update_elem(&controllers, &address, &peers, BPF_ANY);

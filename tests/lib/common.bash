@@ -15,7 +15,7 @@ query() {
 # assert_query FILE FILTER [JQ OPTION]...: the filter gives exactly one `true`.
 assert_query() {
 	[[ $(query "$@") == true ]] ||
-		fail "not true of $1: $2 ${*:3}"$'\n'"$(jq -L "$ROOT/tests/lib" -c 'include "queries"; brief' "$1" | head -c 6000)"
+		fail "not true of $1: $2 ${*:3}"$'\n'"$(jq -L "$ROOT/tests/lib" -c 'include "queries"; brief' "$1" | cut -c1-1000 | tail -n 6)"
 }
 
 # assert_refused STATUS PATTERN, after `run --separate-stderr`: one line that matches, and no result.

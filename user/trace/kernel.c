@@ -60,6 +60,8 @@ int kernel_explain(int code, const char *what, struct error *error)
 	} else if (code == -EPERM) {
 		remedy =
 			"run it outside the container, or lift the lockdown or policy that forbids BPF";
+	} else if (code == -EACCES) {
+		cause = "the kernel's verifier refused the program";
 	} else if (code == -ESRCH) {
 		cause = "the kernel's BTF does not have the hook";
 		remedy = "it needs CONFIG_BPF_EVENTS and CONFIG_DEBUG_INFO_BTF_MODULES";
