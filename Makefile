@@ -73,7 +73,9 @@ build/sanitized/nvmescope: $(SANITIZED)
 
 build/tests/%: build/sanitized/tests/unit/%.o $(TEST_SUPPORT) $(filter-out %/main.o,$(SANITIZED))
 	@mkdir -p $(@D)
-	$(CC) $(SANITIZE) -o $@ $^ $(USER_LIBS) -lcmocka
+	$(CC) $(SANITIZE) -o $@ $^ $(USER_LIBS) -lcmocka $(WRAP:%=-Wl,--wrap=%)
+
+build/tests/lean_test: WRAP := inspector_finds_no_stamps
 
 test-programs: all build/sanitized/nvmescope $(UNIT_TESTS)
 
@@ -101,7 +103,7 @@ test:
 	@tests/run $(SUITES)
 
 lint:
-	@tools/setup build lint test
+	@tools/setup build lint
 	@$(MAKE) -s -j$(JOBS) $(SKELETONS)
 	@$(MAKE) -s -j$(JOBS) $(addprefix tidy/,$(BPF_SOURCES) $(SOURCES) $(wildcard tests/unit/*.c))
 	@tools/lint

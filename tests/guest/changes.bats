@@ -137,17 +137,20 @@ lab_reset_with_more_queues() {
 	[[ ! -e /sys/block/$name/mq/2 ]]
 	trace_start -d "$name" --by queue --stages all --with errors -i 0.2
 	taskset -c 1 dd if="/dev/$name" of=/dev/null bs=4k count=60 iflag=direct status=none
+	trace_signal STOP
 	lab_reset "$name" 1
+	fio_job "/dev/$name" --rw=randread --ioengine=io_uring --hipri --number_ios=15
+	trace_signal CONT
 	trace_reports '"queue":2,"type":"poll"'
 	taskset -c 1 dd if="/dev/$name" of=/dev/null bs=4k count=70 iflag=direct status=none
 	fio_job "/dev/$name" --rw=randread --ioengine=io_uring --hipri --number_ios=80
 	trace_stop
 }
 
-@test "a reset that adds a queue is counted, keeps the old counts, and the new queue is traced" {
+@test "a reset that adds a queue is counted, keeps the old counts, and loses only what the queue did unseen" {
 	guest lab_reset_with_more_queues
 	assert_trace '([rows | select(.op == "read")] | group_by([.stage, .queue]) | map([.[0].queue, totals(.[]).count]) | unique)
-		== [[1, 130], [2, 80]] and ([rows.diskseq] | unique | length) == 1 and lost == {}'
+		== [[1, 130], [2, 80]] and ([rows.diskseq] | unique | length) == 1 and lost == {no_slot: 15}'
 	assert_trace '[.[].events[] | select(.kind == "reset") | [.device, .count]] == [[topology.drives[0].controller, 1]]'
 }
 

@@ -3,11 +3,11 @@
 load ../lib/guest
 
 setup_file() {
-	# Drive 3 takes 20 ms, and drive 4 has a single queue for both CPUs.
-	LAB_SLOW=3:20000 LAB_FAULTS=1 LAB_APPEND=nvme.poll_queues=1 LAB_QEMU_ARGS='-set device.nvme4.max_ioqpairs=1' \
-		guest_start -d 5
-	read -r DRIVE0 DRIVE1 DRIVE2 DRIVE3 < <(guest lab_names)
-	export DRIVE0 DRIVE1 DRIVE2 DRIVE3
+	# Drive 4 takes 20 ms, and drive 5 has a single queue for both CPUs.
+	LAB_SLOW=4:20000 LAB_FAULTS=1 LAB_APPEND=nvme.poll_queues=1 LAB_QEMU_ARGS='-set device.nvme5.max_ioqpairs=1' \
+		guest_start -d 6
+	read -r DRIVE0 DRIVE1 DRIVE2 DRIVE3 SLOW < <(guest lab_names)
+	export DRIVE0 DRIVE1 DRIVE2 DRIVE3 SLOW
 }
 
 teardown_file() {
@@ -19,7 +19,7 @@ teardown() {
 }
 
 lab_names() {
-	echo "$(drive 0) $(drive 1) $(drive 2) $(drive 3)"
+	echo "$(drive 0) $(drive 1) $(drive 2) $(drive 3) $(drive 4)"
 }
 
 lab_freeze_during_trace() {
@@ -62,14 +62,14 @@ lab_freeze_before_trace() {
 lab_leave_stale_slots() {
 	local map page
 	wait_for no_disk_maps
-	trace_start -d /dev/lab/3 -i 0.2
+	trace_start -d /dev/lab/4 -i 0.2
 	trace_reports in_flight
 	map=$(bpftool map show name nvmescope_disk | sed -n 's/:.*array.*//p')
 	for page in 5 6 7 8; do
 		# shellcheck disable=SC2046 # one byte per word
 		bpftool map update id "$map" key $page 0 0 0 value $(printf '1 0 0 0 0 0 0 0 %.0s' {1..256})
 	done
-	taskset -c 0 dd if=/dev/lab/3 of=/dev/null bs=4k count=60 iflag=direct status=none
+	taskset -c 0 dd if=/dev/lab/4 of=/dev/null bs=4k count=60 iflag=direct status=none
 	trace_stop
 }
 
@@ -108,11 +108,11 @@ assert_is_last() {
 }
 
 @test "RAID-10: the throttled member is last on over 90% of its writes, on either side" {
-	guest lab_write_with_throttled 10 0 /dev/lab/{0,1}
+	guest lab_write_with_throttled 10 0 /dev/lab/{0..3}
 	assert_is_last "$DRIVE0"
 	guest stop_arrays
-	guest lab_write_with_throttled 10 1 /dev/lab/{0,1}
-	assert_is_last "$DRIVE1"
+	guest lab_write_with_throttled 10 3 /dev/lab/{0..3}
+	assert_is_last "$DRIVE3"
 }
 
 # The first write to a region waits for the bitmap to reach both members, one of which is frozen.
@@ -182,9 +182,9 @@ lab_use_cpu() {
 
 # lab_read_from_both_cpus RQ_AFFINITY OPTION...
 lab_read_from_both_cpus() {
-	echo "$1" >"/sys/block/$(drive 4)/queue/rq_affinity"
+	echo "$1" >"/sys/block/$(drive 5)/queue/rq_affinity"
 	build/nvmescope trace --with cpu "${@:2}" -- sh -c \
-		'for cpu in 0 1; do taskset -c $cpu dd if=/dev/lab/4 of=/dev/null bs=4k count=100 iflag=direct status=none; done'
+		'for cpu in 0 1; do taskset -c $cpu dd if=/dev/lab/5 of=/dev/null bs=4k count=100 iflag=direct status=none; done'
 }
 
 @test "cpu: a shared queue is reaped remotely for one CPU, and rq_affinity decides where it completes" {
@@ -225,7 +225,7 @@ lab_two_cgroups() {
 }
 
 lab_slow_and_quick() {
-	dd if=/dev/lab/3 of=/dev/null bs=8k skip=10 count=3 iflag=direct status=none
+	dd if=/dev/lab/4 of=/dev/null bs=8k skip=10 count=3 iflag=direct status=none
 	read_blocks /dev/lab/2 200
 }
 
@@ -241,7 +241,7 @@ lab_list_slow() {
 @test "slow lists the slow drive's requests with their place, owner and stages, and a failure's status" {
 	run -0 guest lab_list_slow
 	assert_query "$OUT/slow.json" 'map(select(.type == "request")) | all(.total_ns > 15e6) and length < 100
-		and (map(select(.device == env.DRIVE3))
+		and (map(select(.device == env.SLOW))
 			| map([.queue, .op, .sector, .bytes, .status, .cgroup]) == [(160, 176, 192) as $sector | [1, "read", $sector, 8192, "ok", "/a"]]
 			and all(.device_ns > 19e6 and .queue_ns + .device_ns == .total_ns and .complete_ns > 0 and .complete_ns < .device_ns))'
 	assert_line --regexp "^[0-9:.]+ $DRIVE2 +[01] write +0 4.00K .* Write Fault +/$"
@@ -251,7 +251,7 @@ lab_trace_lean() {
 	trace_start --lean --by queue -i 1h
 	bpf_objects link >"$OUT/links.json"
 	fio_job /dev/lab/0 --rw=randrw --ioengine=io_uring --iodepth=8 --number_ios=500
-	read_blocks /dev/lab/3 20
+	read_blocks /dev/lab/4 20
 	nvme read /dev/lab/2 --data-size=512 --data=/dev/null >/dev/null 2>&1
 	trace_stop
 }
@@ -260,7 +260,7 @@ lab_trace_lean() {
 	guest lab_trace_lean
 	assert_query "$OUT/links.json" '.[0] | length == 1'
 	assert_equals_fio device "$DRIVE0"
-	assert_trace '([rows("device"; env.DRIVE3).p50_ns] | all(. > 19e6 and . < 1e9)) and totals(rows("device"; env.DRIVE3)).count == 20
+	assert_trace '([rows("device"; env.SLOW).p50_ns] | all(. > 19e6 and . < 1e9)) and totals(rows("device"; env.SLOW)).count == 20
 		and lost == {no_stamp: 1} and topology.lean and (.[0] | has("in_flight") | not)'
 	assert_regex "$(<"$OUT/trace.err")" '--lean: no stuck I/O, passthrough'
 }

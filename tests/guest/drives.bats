@@ -75,6 +75,12 @@ assert_equals_stats() {
 		| [rows | $queues[.queue] | [.type, .irq]] | unique == [["poll", null]]'
 }
 
+@test "polled beside interrupt-driven I/O on one CPU: any completion that is skipped is reported" {
+	guest traced_fio '-i 1h' /dev/lab/0 --rw=randread --ioengine=io_uring --iodepth=8 --cpus_allowed=0 --number_ios=3000 --hipri \
+		--name=interrupts --filename=/dev/lab/0 --direct=1 --rw=randread --ioengine=libaio --iodepth=8 --cpus_allowed=0 --number_ios=3000
+	assert_trace 'totals(rows).count + (lost.recursion // 0) == ($fio | fio_totals("read").count)' --slurpfile fio "$OUT/fio.json"
+}
+
 @test "passthrough is counted as op other, and its missing queue stamp is reported" {
 	guest traced_fio "--stages all -d /dev/ng${DRIVE#nvme}" "/dev/ng${DRIVE#nvme}" --direct=0 \
 		--ioengine=io_uring_cmd --cmd_type=nvme --rw=randread --iodepth=4 --number_ios=300

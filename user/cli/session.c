@@ -39,6 +39,8 @@ static void announce(const struct session *session)
 	for (size_t i = 0; i < roster->count; i++)
 		if (roster->entries[i].standing == STANDING_TRACED)
 			strings_add_unique(&names, roster->entries[i].disk->device);
+	if (tracer_hook(session->tracer, HOOK_TARGET))
+		strings_add(&names, "the NVMe target");
 	strings_summarize(&names, list, sizeof(list));
 	snprintf(line, sizeof(line), "tracing %s", names.count ? list : "no disk so far");
 	say(line);
