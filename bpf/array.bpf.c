@@ -22,6 +22,7 @@ static __always_inline void record_bio(union disk_entry disk, void *pages, const
 		.stage = STAGE_ARRAY,
 		.op = start->op,
 		.queue = ANY_QUEUE,
+		.shard = this_shard(),
 	};
 	__u64 now = bpf_ktime_get_ns();
 	__u32 detail = layout.features & SPLITTING_FEATURES ? split_detail(&key, bio, start->bytes)

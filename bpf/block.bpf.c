@@ -20,9 +20,9 @@ static __always_inline void account_untimed(const struct request *rq,
 					    const struct queue_place *place, bool has_slot,
 					    enum op op, __u32 bytes)
 {
-	if (ends_empty(op, bytes)) {
-		/* An empty write is nearly always the bookkeeping of a flush, which was counted. */
-		if (op != OP_WRITE)
+	if (ends_empty(rq, bytes)) {
+		/* A failover takes the bios away; a flush's bookkeeping still has its own. */
+		if (!rq->bio)
 			count_failover(place, op);
 	} else if (rq->deadline) {
 		count_lost(has_slot ? LOST_NO_START : LOST_NO_SLOT, 1);
@@ -127,7 +127,7 @@ int BPF_PROG(rq_complete, struct request *rq, __u32 status, __u32 bytes)
 		account_untimed(rq, &place, slot, op, bytes);
 		return 0;
 	}
-	if (unlikely(ends_empty(op, bytes))) {
+	if (unlikely(ends_empty(rq, bytes))) {
 		count_failover(&place, op);
 		return 0;
 	}

@@ -118,6 +118,27 @@ TIME_FUNCTION(nvme_poll, PATH_POLL)
 TIME_FUNCTION(nvme_queue_rq, PATH_SUBMIT)
 TIME_FUNCTION(nvme_queue_rqs, PATH_SUBMIT)
 
+static __always_inline bool is_in_interrupt(void)
+{
+	struct cpu_state *cpu = this_cpu();
+
+	return !cpu || cpu->calls[PATH_INTERRUPT].start_ns;
+}
+
+/* nvme_poll only collects a batch. Its caller ends that afterwards, where nvme_irq does so itself.
+ */
+SEC("fexit/nvme_pci_complete_batch")
+int leave_batch(void *ctx)
+{
+	return is_in_interrupt() ? 0 : leave(PATH_POLL);
+}
+
+SEC("fentry/nvme_pci_complete_batch")
+int enter_batch(void *ctx)
+{
+	return is_in_interrupt() ? 0 : enter(PATH_POLL);
+}
+
 SEC("tp_btf/softirq_exit")
 int BPF_PROG(leave_softirq, __u32 vector)
 {

@@ -16,13 +16,19 @@ static __always_inline struct histogram *detail_histogram(__u32 row)
 	return (struct histogram *)detail_row(row);
 }
 
+static __always_inline __u16 this_shard(void)
+{
+	return bpf_get_smp_processor_id() % DETAIL_SHARDS;
+}
+
 /* If two CPUs race, one row stays unused and both take the other. */
 static __always_inline void add_detail(const struct detail_key *key)
 {
 	union detail_row *header = detail_row(0), *row;
-	__u32 number;
+	bool is_split = key->stage < STAGE_COUNT && key->owner != ANY_OWNER;
+	__u32 number, spare = is_split ? layout.reserved_details : 0;
 
-	if (!header || !detail_row(FIRST_FREE_DETAIL + (__u32)header->rows_taken))
+	if (!header || !detail_row(FIRST_FREE_DETAIL + (__u32)header->rows_taken + spare))
 		return;
 	number = FIRST_FREE_DETAIL + (__u32)__sync_fetch_and_add(&header->rows_taken, 1);
 	row = detail_row(number);
@@ -124,13 +130,19 @@ __noinline __u32 is_background(__u64 bio_address)
 static __always_inline __u32 split_detail(struct detail_key *key, const struct bio *bio,
 					  __u32 bytes)
 {
+	__u32 row = NO_DETAIL;
+
 	if (is_on(FEATURE_BACKGROUND) && key->stage != STAGE_ARRAY)
 		key->is_background = is_background(address_in((const __u64 *)&bio)) & 1;
 	if (is_on(FEATURE_BY_SIZE))
 		key->size_class = size_class_of(bytes);
 	if (is_on(FEATURE_BY_CGROUP))
 		key->owner = cgroup_of(bio);
-	if (is_on(FEATURE_BY_SIZE) || is_on(FEATURE_BY_CGROUP) || key->is_background)
-		return find_detail(key);
-	return NO_DETAIL;
+	if (is_on(FEATURE_BY_SIZE) || is_on(FEATURE_BY_CGROUP))
+		row = find_detail(key);
+	if (row != NO_DETAIL || !key->is_background)
+		return row;
+	key->size_class = 0;
+	key->owner = ANY_OWNER;
+	return find_detail(key);
 }

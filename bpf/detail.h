@@ -16,13 +16,19 @@
 #define SIZE_CLASS_EMPTY 1
 #define SIZE_CLASS_SHIFT 7
 
+#define DETAIL_SHARDS 8
+
+/* The owner of background I/O that is not split further. */
+#define ANY_OWNER (~0ULL)
+
 struct detail_key {
 	__u32 diskseq; /* the low half; 0 if there is no disk */
 	__u8 stage;
 	__u8 op;
 	__u8 size_class;
 	__u8 is_background;
-	__s32 queue;
+	__s16 queue;
+	__u16 shard;	 /* spreads a row that every CPU writes; user space adds the shards up */
 	__u32 code;	 /* a namespace, an NVMe status, or a controller's number */
 	__u64 owner;	 /* a cgroup's id, a host NQN's hash, or a member's diskseq */
 	__u64 subsystem; /* its NQN's hash */

@@ -13,7 +13,7 @@ int BPF_PROG(lean_complete, struct request *rq, __u32 status, __u32 bytes)
 	__u64 issue_ns = rq->io_start_time_ns;
 	struct histogram *histogram;
 
-	if (!locate_or_stray(rq, &place) || unlikely(ends_empty(op, bytes)))
+	if (!locate_or_stray(rq, &place) || unlikely(ends_empty(rq, bytes)))
 		return 0;
 	if (unlikely(!issue_ns)) {
 		count_lost(LOST_NO_STAMP, 1);

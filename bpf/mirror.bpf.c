@@ -99,7 +99,11 @@ static __always_inline struct bio_start *claim_origin(const void *private)
 static __always_inline void record_wait(__u32 array, enum op op, __u64 arrival_ns, __u32 bytes)
 {
 	struct detail_key key = {
-		.diskseq = array, .stage = SERIES_MD_WAIT, .op = op, .queue = ANY_QUEUE
+		.diskseq = array,
+		.stage = SERIES_MD_WAIT,
+		.op = op,
+		.queue = ANY_QUEUE,
+		.shard = this_shard(),
 	};
 	struct histogram *histogram = series_histogram(&key);
 

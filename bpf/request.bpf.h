@@ -84,9 +84,12 @@ static __always_inline __u64 allocation_ns(const struct request *rq, enum op op)
  * second time, and an empty flush is an empty write; NVMe multipath takes the data to another path
  * and ends the request as a success.
  */
-static __always_inline bool ends_empty(enum op op, __u32 bytes)
+static __always_inline bool ends_empty(const struct request *rq, __u32 bytes)
 {
-	return !bytes && op != OP_FLUSH && op != OP_OTHER;
+	__u32 op = rq->cmd_flags & REQ_OP_MASK;
+
+	return !bytes &&
+	       (op == OP_READ || op == OP_WRITE || op == OP_DISCARD || op == REQ_OP_WRITE_ZEROES);
 }
 
 /* For completions, which count the I/O of a disk that user space has yet to see. */
@@ -112,7 +115,7 @@ static __always_inline __u32 request_detail(const struct request *rq,
 		.diskseq = place->disk.diskseq,
 		.stage = stage,
 		.op = op,
-		.queue = is_on(FEATURE_BY_QUEUE) ? (__s32)rq->mq_hctx->queue_num : ANY_QUEUE,
+		.queue = is_on(FEATURE_BY_QUEUE) ? (__s16)rq->mq_hctx->queue_num : ANY_QUEUE,
 	};
 	return split_detail(&key, rq->bio, rq->__data_len);
 }

@@ -47,7 +47,7 @@ int BPF_PROG(slow_complete, struct request *rq, __s32 status, __u32 bytes)
 	__u64 now, issue_ns, allocated_ns, reap_ns;
 	struct slow_record record;
 
-	if (!locate_queue(rq, &place) || bytes < rq->__data_len || ends_empty(op, bytes))
+	if (!locate_queue(rq, &place) || bytes < rq->__data_len)
 		return 0;
 	now = bpf_ktime_get_ns();
 	issue_ns = slot_value(&place, SLOT_START, rq->tag);
@@ -73,6 +73,7 @@ int BPF_PROG(slow_complete, struct request *rq, __s32 status, __u32 bytes)
 	record.bytes = bytes;
 	record.status = status;
 	record.op = op;
+	record.is_failover = ends_empty(rq, bytes); /* nothing else ends so after an issue */
 	if ((place.disk.flags & DISK_NVME) && bpf_core_type_exists(struct nvme_request))
 		record.nvme_status = nvme_status(nvme_part(address_in(&ctx[0])));
 	/* No wake-up: that would cost an interrupt on the CPU that is completing I/O. */

@@ -26,4 +26,5 @@ struct slow_record {
 	__s32 status; /* a negative errno on 5.15, a blk_status_t later */
 	__u16 nvme_status;
 	__u8 op;
+	__u8 is_failover;
 };

@@ -112,6 +112,8 @@ struct store_layout {
 	__u32 first_page[STAGE_COUNT];
 	__u32 histogram_pages;
 	__u32 slot_arrays;
+	__u32 reserved_details; /* rows that sizes, cgroups and initiators leave to the collectors
+				 */
 };
 
 static inline __u32 queue_pages(__u32 histogram_pages, __u32 slot_arrays, __u32 slot_pages)

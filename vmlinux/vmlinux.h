@@ -11,6 +11,7 @@
 
 /* Macros or anonymous values in the kernel. None has changed since 5.15. */
 #define REQ_OP_MASK 0xff
+#define REQ_OP_WRITE_ZEROES 9
 #define BLK_STS_AGAIN 12
 #define MQ_RQ_IDLE 0
 #define MINORBITS 20

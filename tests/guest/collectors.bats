@@ -57,6 +57,31 @@ lab_freeze_before_trace() {
 		and last.in_flight == [] and [rows] == [] and lost == {no_start: 1}'
 }
 
+# The write holds the lock of the drive's settings until the hung read ends.
+lab_change_settings_while_hung() {
+	local scheduler writer
+	scheduler=/sys/block/$(drive 0)/queue/scheduler
+	use_faults
+	trace_start -i 0.2
+	hang_read 0
+	echo mq-deadline >"$scheduler" &
+	writer=$!
+	trace_reports 'its settings cannot be read'
+	timeout -s KILL 15 build/nvmescope trace --duration 0.5 2>&1
+	release_read 0
+	wait $writer
+	trace_reports '"scheduler":"mq-deadline"'
+	trace_stop
+	echo none >"$scheduler"
+}
+
+@test "a hung drive whose settings are locked blocks neither a running trace nor a new one" {
+	run -0 guest lab_change_settings_while_hung
+	assert_line --regexp "^nvmescope: $DRIVE0: its settings cannot be read"
+	assert_line --regexp "^$DRIVE0: STUCK: 1 in flight"
+	assert_trace 'any(.[]; (.topology.gaps // []) != [] and .in_flight[0].device == env.DRIVE0) and topology.gaps == []'
+}
+
 # A skipped completion leaves its start time in the slot. Skips cannot be ordered, so write old
 # times into the first queue's slots, which follow its five histograms.
 lab_leave_stale_slots() {
@@ -145,16 +170,20 @@ lab_rebuild() {
 	echo idle >/sys/block/md0/md/sync_action
 	read_blocks /dev/md0 100
 	wait_for grep -qx 0 /sys/block/md0/md/degraded
+	wait_for grep -qx idle /sys/block/md0/md/sync_action
+	echo check >/sys/block/md0/md/sync_action
+	wait_for grep -qx check /sys/block/md0/md/last_sync_action
+	wait_for grep -qx idle /sys/block/md0/md/sync_action
 	trace_stop
 }
 
-@test "a rebuild's bytes are background, and reads of the array beside it are not" {
+@test "a rebuild's and a check's bytes are background, and reads of the array beside it are not" {
 	local level
 	for level in 1 10; do
 		guest lab_rebuild $level
 		assert_trace 'def bytes($class): [rows | select(.class == $class and .bytes > 0)] | group_by([.device, .op])
 				| map({key: "\(.[0].device) \(.[0].op)", value: totals(.[]).bytes}) | from_entries;
-			bytes("background") == {"\(env.DRIVE0) read": 8388608, "\(env.DRIVE1) write": 8388608}
+			bytes("background") == {"\(env.DRIVE0) read": 16777216, "\(env.DRIVE1) read": 8388608, "\(env.DRIVE1) write": 8388608}
 			and totals(rows | select(.class == "foreground" and .op == "read")) == {count: 100, bytes: 409600}
 			and totals(rows("array"; "md0")).count == 100'
 		guest stop_arrays
@@ -261,6 +290,7 @@ lab_trace_lean() {
 	assert_query "$OUT/links.json" '.[0] | length == 1'
 	assert_equals_fio device "$DRIVE0"
 	assert_trace '([rows("device"; env.SLOW).p50_ns] | all(. > 19e6 and . < 1e9)) and totals(rows("device"; env.SLOW)).count == 20
-		and lost == {no_stamp: 1} and topology.lean and (.[0] | has("in_flight") | not)'
+		and totals(rows | select(.op == "other")).count + (lost.no_stamp // 0) == 1 and (lost | del(.no_stamp)) == {}
+		and topology.lean and (.[0] | has("in_flight") | not) and all(rows; has("requeues") | not)'
 	assert_regex "$(<"$OUT/trace.err")" '--lean: no stuck I/O, passthrough'
 }

@@ -158,7 +158,8 @@ lab_fsync_with() {
 		assert_equals_stats flush
 		assert_trace '($stats | stats_totals("write")) as $kernel | totals(rows("device"; env.DRIVE)) as $device
 			| totals(rows("device"; env.DRIVE; "write")) == {count: ($kernel.count - $empty), bytes: $kernel.bytes}
-			and $empty > 0 and totals(rows("device"; env.DRIVE; "flush")).count >= 100 and lost == {}
+			and $empty > 0 and total(rows("device"; env.DRIVE).failovers) == 0
+			and totals(rows("device"; env.DRIVE; "flush")).count >= 100 and lost == {}
 			and ([totals(rows("queue"; env.DRIVE)), totals(rows("submit"; env.DRIVE)), totals(rows("complete"; env.DRIVE))]
 				| all(. == $device))' --slurpfile stats "$OUT/stats.json" --argjson empty "$(<"$OUT/empty-flushes")"
 	done

@@ -71,11 +71,16 @@ lab_path_count() {
 
 # Frames to the IPv6 path vanish, so its next command times out and moves to the other path.
 lab_lose_a_path() {
-	local path
+	local path lister
 	for path in /sys/block/nvme*c*n1; do echo 1000 >"$path/queue/io_timeout"; done
 	trace_start -d /dev/lab/fabric --with errors -i 0.5
+	build/nvmescope slow -d /dev/lab/fabric --over 900ms --json -o "$OUT/slow.json" 2>"$OUT/slow.err" &
+	lister=$!
+	wait_for grep -qs 'nvmescope: tracing' "$OUT/slow.err"
 	ip addr del 2001:db8::1/64 dev t0
-	read_blocks /dev/lab/fabric 50
+	write_blocks /dev/lab/fabric 50
+	kill $lister
+	wait $lister
 	trace_reports '"kind":"reset"'
 	trace_stop
 }
@@ -85,5 +90,6 @@ lab_lose_a_path() {
 	assert_trace '(topology.drives[] | select(.address | test("db8")).path) as $dead
 		| totals(rows) == {count: 50, bytes: 204800} and total(rows.errors) == 0 and totals(rows | select(.path == $dead)).count == 0
 		and [rows | select(.failovers > 0) | [.path, .failovers]] == [[$dead, 1]]
-		and (events | .["timeout read"] == 1 and .reset == 1 and .["status read 881 Command Aborted By Host"] == 1)'
+		and (events | .["timeout write"] >= 1 and .reset == 1 and .["status write 881 Command Aborted By Host"] == 1)'
+	assert_query "$OUT/slow.json" 'map(select(.status == "failover") | [.op, .total_ns > 9e8]) == [["write", true]]'
 }

@@ -2,9 +2,11 @@
 # `trace` on this machine's own kernel, on loop devices that the tests make.
 load ../lib/common
 
-# Some kernels skip a few runs in a million of any probe. The tracer reports that as a loss, which
-# the first test holds it to; the others expect exact counts, and so need a run without a skip.
-export BATS_TEST_RETRIES=2
+# Some kernels skip a few runs in a million of any probe. The tracer reports that as a loss, but a
+# test that expects exact counts needs a run without one.
+counts_exactly() {
+	export BATS_TEST_RETRIES=2
+}
 
 setup() {
 	((EUID == 0)) || skip "tracing this machine's kernel needs root"
@@ -44,6 +46,7 @@ reads() {
 }
 
 @test "under load, every I/O that the kernel counts is in a row or reported as lost" {
+	counts_exactly
 	trace_start -d "$loop"
 	with_stats "$LOOP" fio_job "$loop" --rw=randread --numjobs=2 --time_based --runtime=1
 	trace_stop
@@ -52,6 +55,7 @@ reads() {
 }
 
 @test "the release binary counts exactly fio's I/O on a loop device" {
+	counts_exactly
 	NVMESCOPE=build/nvmescope traced_fio "-d $loop --by queue --stages queue,device" "$loop" --rw=randrw --number_ios=2000
 	assert_equals_fio device "$LOOP"
 	assert_equals_fio queue "$LOOP"
@@ -59,21 +63,24 @@ reads() {
 }
 
 @test "short intervals under load add up to fio's bytes, and only the first has the topology" {
+	counts_exactly
 	traced_fio "-d $loop -i 20ms" "$loop" --rw=randrw --ioengine=libaio --iodepth=16 --rate_iops=1000 --time_based --runtime=1
 	assert_trace 'length > 2 and totals(rows).bytes == total($fio | fio_totals("read", "write").bytes)
 		and (map(has("topology")) | .[0] and (.[1:] | any | not))' --slurpfile fio "$OUT/fio.json"
 }
 
 @test "a synchronous write on a disk without FUA is counted once, with its flushes apart" {
+	counts_exactly
 	trace_start -d "$loop"
 	with_stats "$LOOP" dd if=/dev/zero of="$loop" bs=4k count=50 oflag=direct,dsync status=none
 	trace_stop
-	assert_trace "$NO_LOSS"' and totals(rows("device"; env.LOOP; "write")) == {count: 50, bytes: 204800}
+	assert_trace "$NO_LOSS"' and totals(rows("device"; env.LOOP; "write")) == {count: 50, bytes: 204800} and total(rows.failovers) == 0
 		and (totals(rows("device"; env.LOOP; "flush")) | .count >= 50 and . == ($stats | stats_totals("flush")))' \
 		--slurpfile stats "$OUT/stats.json"
 }
 
 @test "--by merges what it does not name" {
+	counts_exactly
 	local by load
 	load="$(reads 5); dd if=/dev/zero of=$loop bs=4k count=3 oflag=direct status=none"
 	for by in device op queue device,queue; do
@@ -85,6 +92,7 @@ reads() {
 }
 
 @test "with a command: one summary, histograms on request, and the command's status" {
+	counts_exactly
 	run -7 --separate-stderr "$NVMESCOPE" trace -d "$loop" --hist -- sh -c "$(reads 12); sleep 1.2; exit 7"
 	assert_equal "$(grep -c '^==' <<<"$output")" 1
 	assert_line --regexp '^DEVICE +OP +COUNT +IOPS +B/s +DEPTH +MEAN +P50 +P99 +P99.9 +MAX<=$'
@@ -108,13 +116,14 @@ reads() {
 
 @test "--duration ends the trace after its intervals and a summary, and lets a command finish" {
 	run -0 "$NVMESCOPE" trace -d "$loop" -i 0.2 --duration 1.5
-	assert_line --regexp '^== interval of .*no I/O completed$'
+	assert_line --regexp '^== interval of .*no traced I/O completed$'
 	assert_regex "${lines[-1]}" '^== summary of'
 	run -5 "$NVMESCOPE" trace -d "$loop" --duration 0.1 -- sh -c 'sleep 1; exit 5'
 	assert_line --regexp '^== summary of'
 }
 
 @test "SIGINT and SIGTERM print the summary, and are passed on to a command" {
+	counts_exactly
 	local signal status=0
 	for signal in INT TERM; do
 		trace_start_text -d "$loop" -i 1h
@@ -148,6 +157,7 @@ reads() {
 }
 
 @test "I/O on a disk that the tracer has not seen yet is reported as lost, unless it was not wanted" {
+	counts_exactly
 	local selected second
 	for selected in '' "$loop"; do
 		trace_start -i 50ms ${selected:+-d "$selected"}
@@ -168,6 +178,7 @@ reads() {
 }
 
 @test "a loop device that is set up again is another disk" {
+	counts_exactly
 	exec {udev_lock}<&-
 	trace_start -d "$loop" -i 50ms
 	read_blocks "$loop" 4
@@ -227,6 +238,7 @@ in_altered_world() {
 }
 
 @test "--by size puts each I/O under the power of two at or above its size" {
+	counts_exactly
 	local size
 	trace_start -d "$loop" --by size
 	for size in 512 1024 1536 4096 4608 8192 65536 66048; do
@@ -239,14 +251,16 @@ in_altered_world() {
 }
 
 @test "when the split rows run out, the rest is in one row of others and the totals hold" {
-	echo 'MemAvailable: 128 kB' >"$OUT/meminfo"
+	counts_exactly
+	echo 'MemAvailable: 192 kB' >"$OUT/meminfo"
 	in_altered_world "mount --bind $OUT/meminfo /proc/meminfo" trace -d "$loop" --by size --json -o "$OUT/trace.json" -- \
 		sh -c "for size in 1 2 4 8 16; do dd if=$loop of=/dev/null bs=\${size}k count=3 iflag=direct status=none; done"
-	assert_trace '[rows | [.size_bytes, .count]] == [[null, 9], [1024, 3], [2048, 3]]
-		and totals(rows).bytes == 31 * 3 * 1024 and lost.no_row == 9'
+	assert_trace '[rows | [.size_bytes, .count]] == [[null, 6], [1024, 3], [2048, 3], [4096, 3]]
+		and totals(rows).bytes == 31 * 3 * 1024 and lost.no_row == 6'
 }
 
 @test "slow: every request is either listed or counted as suppressed" {
+	counts_exactly
 	"$NVMESCOPE" slow -d "$loop" --over 0 --rate 20 --json -o "$OUT/slow.json" -- sh -c "$(reads 3000)"
 	assert_query "$OUT/slow.json" 'map(select(.type == "request")) as $listed | ($listed | length) as $count
 		| $count >= 20 and $count < 1500 and $count + total(.[].suppressed // 0) == 3000
@@ -261,6 +275,7 @@ in_altered_world() {
 
 # Which it is depends on how this machine's kernel was built.
 @test "--lean is either exact or refuses a disk that has no stamps" {
+	counts_exactly
 	run --separate-stderr "$NVMESCOPE" trace -d "$loop" --lean --json -o "$OUT/trace.json" -- sh -c "$(reads 200)"
 	if ((status == 0)); then
 		assert_trace "$NO_LOSS"' and totals(rows).count == 200'

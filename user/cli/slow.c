@@ -61,6 +61,7 @@ static int report_missed(struct run *run, bool is_last)
 	int result = session_interval(&run->session, &interval);
 
 	run->suppressed += suppressed;
+	tracer_forget_gone(run->session.tracer);
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
 		has_news |= interval.lost[reason] > 0;
 	if (!result && has_news)

@@ -38,11 +38,9 @@ static int report_json(struct run *run, const struct snapshot *interval)
 					  topology.generation != run->printed_generation);
 	snapshot_free(&grouped);
 	run->printed_generation = topology.generation;
-	tracer_forget_gone(run->session.tracer);
 	return result;
 }
 
-/* Disks that are gone stay in the roster, because the summary describes their queues. */
 static int report_text(struct run *run, const struct snapshot *interval, bool is_full, bool is_last)
 {
 	bool is_only = is_last && !run->total.span_ns;
@@ -69,6 +67,7 @@ static int report(struct run *run, bool is_full, bool is_last)
 		result = output_flush(&session->output, result, &session->error);
 	}
 	snapshot_free(&interval);
+	tracer_forget_gone(session->tracer);
 	return result;
 }
 

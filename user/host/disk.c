@@ -14,19 +14,21 @@
 #define SECTOR_BYTES 512
 
 /* "[none] mq-deadline", or just "none". */
-static void read_scheduler(int directory, char *scheduler, size_t size)
+static void read_scheduler(struct guarded *source, char *scheduler, size_t size)
 {
 	char choices[256], *chosen;
 
-	sysfs_read_label(directory, "queue/scheduler", choices, sizeof(choices));
+	guard_read(source, "queue/scheduler", choices, sizeof(choices));
 	chosen = strchr(choices, '[');
 	chosen = chosen ? chosen + 1 : choices;
 	chosen[strcspn(chosen, "]")] = '\0';
 	text_copy(scheduler, size, chosen);
 }
 
-static int read_state(int directory, const struct strings *slaves, struct disk_state *state)
+static int read_state(struct guarded *source, const struct strings *slaves,
+		      struct disk_state *state)
 {
+	int directory = source->directory;
 	int result = sysfs_read_u64(directory, "diskseq", &state->diskseq);
 	uint64_t iostats;
 
@@ -34,18 +36,19 @@ static int read_state(int directory, const struct strings *slaves, struct disk_s
 		return -EOPNOTSUPP;
 	if (result)
 		return result;
+	source->diskseq = state->diskseq;
 	sysfs_read_u64(directory, "size", &state->size_bytes);
 	state->size_bytes *= SECTOR_BYTES;
-	sysfs_read_u64(directory, "queue/iostats", &iostats);
+	guard_read_u64(source, "queue/iostats", &iostats);
 	state->iostats = iostats;
-	read_scheduler(directory, state->scheduler, sizeof(state->scheduler));
+	read_scheduler(source, state->scheduler, sizeof(state->scheduler));
 	sysfs_read_label(directory, "md/level", state->level, sizeof(state->level));
 	if (state->level[0] < 'a') /* a bare number, while it is being assembled */
 		state->level[0] = '\0';
 	sysfs_read_label(directory, "md/sync_action", state->sync_action,
 			 sizeof(state->sync_action));
 	sysfs_read_u64(directory, "md/chunk_size", &state->chunk_bytes);
-	state->signature = queues_signature(directory);
+	state->signature = queues_signature(source);
 	for (size_t i = 0; i < slaves->count; i++)
 		state->signature = text_hash(state->signature, slaves->items[i]);
 	return 0;
@@ -76,11 +79,12 @@ static void read_names(int directory, const char *name, struct disk *disk)
 }
 
 /* Not the disk's own `serial` file: virtio asks the device for it on every read. */
-static void read_identity(int directory, struct disk *disk)
+static void read_identity(struct guarded *source, struct disk *disk)
 {
+	int directory = source->directory;
 	uint64_t rotational;
 
-	sysfs_read_u64(directory, "queue/rotational", &rotational);
+	guard_read_u64(source, "queue/rotational", &rotational);
 	disk->rotational = rotational;
 	sysfs_read_label(directory, "device/model", disk->model, sizeof(disk->model));
 	sysfs_read_label(directory, "device/serial", disk->serial, sizeof(disk->serial));
@@ -95,7 +99,7 @@ static void read_identity(int directory, struct disk *disk)
 			     sizeof(disk->transport)))
 		return;
 	sysfs_link_part(directory, "device", 0, disk->controller, sizeof(disk->controller));
-	sysfs_read_label(directory, "device/address", disk->address, sizeof(disk->address));
+	guard_read(source, "device/address", disk->address, sizeof(disk->address));
 }
 
 static int read_members(int directory, const struct strings *slaves, struct disk *disk)
@@ -117,22 +121,32 @@ static int read_members(int directory, const struct strings *slaves, struct disk
 	return result;
 }
 
-static int read_details(int root, int directory, const char *name, const struct strings *slaves,
-			struct disk *disk)
+static int read_details(int root, struct guarded *source, const char *name,
+			const struct strings *slaves, struct disk *disk)
 {
-	int result = queues_read(root, directory, &disk->queues);
+	int directory = source->directory, result = queues_read(root, source, &disk->queues);
 
 	if (disk->queues.count)
 		disk->kind = DISK_BLK_MQ;
 	else
 		disk->kind = sysfs_exists(directory, "md") ? DISK_MD : DISK_BIO_BASED;
 	read_names(directory, name, disk);
-	read_identity(directory, disk);
+	read_identity(source, disk);
+	disk->is_partial = source->is_locked;
 	return result ? result : read_members(directory, slaves, disk);
 }
 
-int disk_read(int root, const char *name, struct disk *previous, struct disk **disk)
+static bool is_still(const struct disk *previous, const struct disk_state *state, bool is_locked)
 {
+	if (!previous || previous->state.diskseq != state->diskseq)
+		return false;
+	return is_locked || (!previous->is_partial && same_state(&previous->state, state));
+}
+
+int disk_read(int root, struct guard *guard, const char *name, struct disk *previous,
+	      struct disk **disk)
+{
+	struct guarded source = { .guard = guard };
 	struct disk_state state = { 0 };
 	struct strings slaves = { 0 };
 	char path[NAME_MAX + 16];
@@ -144,12 +158,13 @@ int disk_read(int root, const char *name, struct disk *previous, struct disk **d
 	directory = openat(root, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (directory < 0)
 		return -errno;
+	source.directory = directory;
 	result = sysfs_list(directory, "slaves", &slaves);
 	if (!result || sysfs_is_absent(result))
-		result = read_state(directory, &slaves, &state);
+		result = read_state(&source, &slaves, &state);
 	if (result)
 		goto out;
-	if (previous && same_state(&previous->state, &state)) {
+	if (is_still(previous, &state, source.is_locked)) {
 		*disk = disk_ref(previous);
 		goto out;
 	}
@@ -160,7 +175,7 @@ int disk_read(int root, const char *name, struct disk *previous, struct disk **d
 		goto out;
 	}
 	**disk = (struct disk){ .references = 1, .state = state };
-	result = read_details(root, directory, name, &slaves, *disk);
+	result = read_details(root, &source, name, &slaves, *disk);
 	if (result) {
 		disk_unref(*disk);
 		*disk = NULL;

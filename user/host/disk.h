@@ -36,6 +36,7 @@ struct disk {
 	char device[DISK_NAME_SIZE]; /* what a user opens: nvme4n1 for the path nvme4c4n1 */
 	bool is_path;
 	bool rotational;
+	bool is_partial; /* its queue/ and mq/ settings were locked, and read as 0 or empty */
 	struct disk_state state;
 
 	/* Empty where they do not apply. */
@@ -53,9 +54,11 @@ struct disk {
 
 /*
  * Reads sys/block/NAME below `root`. Gives another reference to `previous`, which may be NULL, if
- * nothing has changed. A result for which sysfs_is_absent() holds means that the disk is gone.
+ * nothing has changed or its settings are locked. A result for which sysfs_is_absent() holds means
+ * that the disk is gone.
  */
-int disk_read(int root, const char *name, struct disk *previous, struct disk **disk);
+int disk_read(int root, struct guard *guard, const char *name, struct disk *previous,
+	      struct disk **disk);
 
 struct disk *disk_ref(struct disk *disk);
 void disk_unref(struct disk *disk);

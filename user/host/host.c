@@ -34,6 +34,7 @@ int host_open(struct host *host, const char *root, struct error *error)
 void host_close(struct host *host)
 {
 	free_disks(host->disks, host->disk_count);
+	guard_close(&host->guard);
 	if (host->root >= 0)
 		close(host->root);
 	*host = (struct host){ .root = -1 };
@@ -58,6 +59,7 @@ int host_rescan(struct host *host, struct error *error)
 	if (result)
 		return error_set(error, result, "cannot list /sys/block: %s; is sysfs mounted?",
 				 strerror(-result));
+	guard_review(&host->guard);
 	disks = calloc(names.count + 1, sizeof(struct disk *));
 	if (!disks) {
 		strings_free(&names);
@@ -66,7 +68,8 @@ int host_rescan(struct host *host, struct error *error)
 	for (size_t i = 0; i < names.count && !result; i++) {
 		const char *name = names.items[i];
 
-		result = disk_read(host->root, name, host_find(host, name), &disks[count]);
+		result = disk_read(host->root, &host->guard, name, host_find(host, name),
+				   &disks[count]);
 		if (!result)
 			count++;
 		else

@@ -11,6 +11,7 @@
 
 struct host {
 	int root;
+	struct guard guard;
 	char hostname[128];
 	char kernel[128];
 	struct disk **disks; /* in the order of their names */

@@ -23,7 +23,7 @@ struct cpus {
 
 const char *queue_type_name(enum queue_type type)
 {
-	static const char *const names[] = { "default", "read", "poll" };
+	static const char *const names[] = { "default", "read", "poll", "unknown" };
 
 	return names[type];
 }
@@ -74,7 +74,7 @@ static bool cpus_repeat(struct cpus *seen, const struct cpus *cpus)
  * Only debugfs gives a queue's type. But queues are numbered default, read, poll, and the queues of
  * one type share out all CPUs, so a CPU that repeats begins the next type.
  */
-static int read_each(int disk, struct hw_queues *queues)
+static int read_each(struct guarded *disk, struct hw_queues *queues)
 {
 	enum queue_type type = QUEUE_DEFAULT;
 	struct cpus seen = { 0 };
@@ -85,14 +85,14 @@ static int read_each(int disk, struct hw_queues *queues)
 		struct cpus cpus = { 0 };
 
 		snprintf(path, sizeof(path), "mq/%u/nr_tags", i);
-		sysfs_read_u64(disk, path, &tags);
+		guard_read_u64(disk, path, &tags);
 		snprintf(path, sizeof(path), "mq/%u/cpu_list", i);
-		sysfs_read(disk, path, list, sizeof(list));
+		guard_read(disk, path, list, sizeof(list));
 		parse_cpus(list, &cpus);
 		if (cpus_repeat(&seen, &cpus) && type < QUEUE_POLL)
 			type++;
 		queues->items[i] = (struct hw_queue){
-			.type = type,
+			.type = disk->is_locked ? QUEUE_UNKNOWN : type,
 			.irq = NO_IRQ,
 			.tags = tags > UINT16_MAX ? UINT16_MAX : (uint32_t)tags,
 			.cpus = format_cpus(&cpus),
@@ -101,7 +101,7 @@ static int read_each(int disk, struct hw_queues *queues)
 			return -ENOMEM;
 	}
 
-	sysfs_read_u64(disk, "queue/io_poll", &can_poll);
+	guard_read_u64(disk, "queue/io_poll", &can_poll);
 	for (uint32_t i = 0; i < queues->count && type == QUEUE_READ && can_poll; i++)
 		if (queues->items[i].type == QUEUE_READ)
 			queues->items[i].type = QUEUE_POLL;
@@ -158,11 +158,11 @@ static void read_irqs(int root, int disk, struct hw_queues *queues)
 	strings_free(&irqs);
 }
 
-int queues_read(int root, int disk, struct hw_queues *queues)
+int queues_read(int root, struct guarded *disk, struct hw_queues *queues)
 {
 	struct strings names;
 	uint64_t highest = 0;
-	int result = sysfs_list(disk, "mq", &names);
+	int result = sysfs_list(disk->directory, "mq", &names);
 	bool any = names.count && !parse_u64(names.items[names.count - 1], &highest) &&
 		   highest < MAX_QUEUES;
 
@@ -176,7 +176,7 @@ int queues_read(int root, int disk, struct hw_queues *queues)
 	queues->count = (uint32_t)highest + 1;
 	result = read_each(disk, queues);
 	if (!result)
-		read_irqs(root, disk, queues);
+		read_irqs(root, disk->directory, queues);
 	return result;
 }
 
@@ -196,7 +196,7 @@ static uint64_t hash_and_free(uint64_t hash, struct strings *names)
 	return hash;
 }
 
-uint64_t queues_signature(int disk)
+uint64_t queues_signature(struct guarded *disk)
 {
 	static const char *const attributes[] = { "mq/0/cpu_list", "mq/0/nr_tags", "queue/io_poll",
 						  "device/state" };
@@ -204,13 +204,13 @@ uint64_t queues_signature(int disk)
 	struct strings names;
 	uint64_t hash = 0;
 
-	if (sysfs_list(disk, "mq", &names))
+	if (sysfs_list(disk->directory, "mq", &names))
 		return 0;
 	hash = hash_and_free(hash, &names);
-	list_irqs(disk, &names);
+	list_irqs(disk->directory, &names);
 	hash = hash_and_free(hash, &names);
 	for (size_t i = 0; i < ARRAY_SIZE(attributes); i++) {
-		sysfs_read(disk, attributes[i], value, sizeof(value));
+		guard_read(disk, attributes[i], value, sizeof(value));
 		hash = text_hash(hash, value);
 	}
 	return hash;

@@ -4,10 +4,13 @@
 
 #include <stdint.h>
 
+#include "host/guard.h"
+
 enum queue_type {
 	QUEUE_DEFAULT,
 	QUEUE_READ,
 	QUEUE_POLL,
+	QUEUE_UNKNOWN, /* the disk's settings were locked; then it has no CPUs or tags either */
 };
 
 #define NO_IRQ (-1)
@@ -27,9 +30,9 @@ struct hw_queues {
 
 const char *queue_type_name(enum queue_type type);
 
-/* `root` is the directory that holds sys/, and `disk` the disk's own directory. */
-int queues_read(int root, int disk, struct hw_queues *queues);
+/* `root` is the directory that holds sys/. */
+int queues_read(int root, struct guarded *disk, struct hw_queues *queues);
 void queues_free(struct hw_queues *queues);
 
 /* Changes when a reset rearranges the queues or their interrupts, for a few reads per disk. */
-uint64_t queues_signature(int disk);
+uint64_t queues_signature(struct guarded *disk);

@@ -18,24 +18,40 @@ static bool ends_background_bios(const char *name, const char *module)
 		!strcmp(name, "end_reshape_read") || !strcmp(name, "end_reshape_write"));
 }
 
+static int explain(int result, struct error *error)
+{
+	if (result == -EPERM)
+		return error_set(
+			error, result,
+			"/proc/kallsyms hides its addresses; run it as root, with kernel.kptr_restrict below 2");
+	return result ? error_set(error, result, "cannot use /proc/kallsyms: %s", strerror(-result))
+		      : 0;
+}
+
+static bool starts_kernel_text(const char *name, const char *module)
+{
+	return !module[0] && !strcmp(name, "_stext");
+}
+
+int background_check(const struct host *host, struct error *error)
+{
+	uint64_t address;
+	int count = symbols_find(host, starts_kernel_text, &address, 1);
+
+	return explain(count < 0 ? count : 0, error);
+}
+
 static int publish_ends(const struct host *host, const struct store *store, struct error *error)
 {
 	uint64_t addresses[MAX_BACKGROUND_ENDS];
 	struct background_ends ends = { 0 };
-	int count = symbols_find(host, ends_background_bios, addresses, MAX_BACKGROUND_ENDS),
-	    result;
+	int count = symbols_find(host, ends_background_bios, addresses, MAX_BACKGROUND_ENDS);
 
-	if (count == -EPERM)
-		return error_set(
-			error, count,
-			"/proc/kallsyms hides its addresses; run it as root, with kernel.kptr_restrict below 2");
 	if (!count)
 		return error_set(error, -ENOENT, "/proc/kallsyms does not have md's end_sync_read");
 	for (int i = 0; i < count; i++)
 		ends.addresses[i] = addresses[i];
-	result = count < 0 ? count : store_set_background_ends(store, &ends);
-	return result ? error_set(error, result, "cannot use /proc/kallsyms: %s", strerror(-result))
-		      : 0;
+	return explain(count < 0 ? count : store_set_background_ends(store, &ends), error);
 }
 
 int background_update(struct background *background, const struct host *host,

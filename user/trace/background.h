@@ -14,6 +14,9 @@ struct background {
 	struct error failure; /* empty unless the last look failed */
 };
 
+/* Fails if the addresses that it would need are hidden. */
+int background_check(const struct host *host, struct error *error);
+
 /* Looks again when a level gains its first array, for which its module may just have been loaded.
  */
 int background_update(struct background *background, const struct host *host,

@@ -94,6 +94,8 @@ static bool name_row(const struct host *host, const struct roster *roster,
 		return name_controller(roster, raw->code, key);
 
 	name_disk(find_disk(host, roster, raw->diskseq), raw->diskseq, key);
+	if (raw->owner == ANY_OWNER)
+		return true;
 	if (raw->stage < STAGE_COUNT && (roster->features & BY_CGROUP)) {
 		cgroup_path(host, raw->owner, key->owner, sizeof(key->owner));
 	} else if (raw->owner) {

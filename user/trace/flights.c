@@ -31,29 +31,32 @@ static bool ask_kernel(const struct flight_source *source, const volatile __u64 
 		       uint32_t tags, uint64_t sweep_ns, struct flight *flight)
 {
 	int directory = host_open_queue(source->host, source->disk, flight->queue);
-	bool is_unsettled = false;
+	struct flight checked = { .diskseq = flight->diskseq, .queue = flight->queue };
+	bool is_unsettled = false, has_failed = false;
 
-	flight->count = 0;
-	flight->oldest_ns = 0;
 	for (uint32_t first = 0; first < tags; first += SLOTS_PER_PAGE) {
 		/* Before the look: a request seen in flight was then at least this old. */
 		uint64_t now = clock_ns(CLOCK_MONOTONIC);
 		const struct inspection *seen =
 			inspector_look(source->inspector, directory, source->disk, first);
 
-		is_unsettled |= !seen;
+		has_failed |= !seen;
 		for (uint32_t i = 0; seen && i < SLOTS_PER_PAGE; i++) {
 			uint64_t ours = slots[first + i], kernels = seen->issue_ns[i];
 
 			if (!kernels)
 				continue;
-			add_request(flight, ours ? ours : kernels, now);
+			add_request(&checked, ours ? ours : kernels, now);
 			is_unsettled |= !ours && kernels < sweep_ns;
 		}
 	}
 	if (directory >= 0)
 		close(directory);
-	return is_unsettled;
+	/* A reset takes the queue out of sysfs for a while. The slots are then better than nothing.
+	 */
+	if (!has_failed)
+		*flight = checked;
+	return is_unsettled || has_failed;
 }
 
 int flights_read(const struct flight_source *source, struct sweep *sweep, struct snapshot *into)

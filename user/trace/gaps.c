@@ -67,7 +67,7 @@ static bool is_other_drive(const struct disk *disk)
 
 static bool is_unstamped_drive(const struct disk *disk)
 {
-	return !is_array(disk) && !disk->state.iostats;
+	return !is_array(disk) && !disk->state.iostats && !disk->is_partial;
 }
 
 static struct disk_names summarize(struct strings *list)
@@ -134,6 +134,18 @@ static void describe_refusals(struct writer *writer)
 	}
 }
 
+static void describe_locks(struct writer *writer, const struct host *host)
+{
+	for (size_t i = 0; i < writer->roster->count; i++) {
+		const struct roster_entry *entry = &writer->roster->entries[i];
+
+		if (entry->standing == STANDING_TRACED &&
+		    guard_is_stalled(&host->guard, entry->disk->state.diskseq))
+			add_gap(writer, entry->disk->device,
+				"its settings cannot be read: a change to them is waiting for its I/O, and new I/O waits unseen behind that");
+	}
+}
+
 /* Returns the features that lack their module. */
 static uint32_t describe_failures(struct writer *writer, const struct gap_sources *sources)
 {
@@ -183,6 +195,7 @@ int gaps_describe(const struct gap_sources *sources, struct strings *gaps)
 
 	describe_refusals(&writer);
 	missing = describe_failures(&writer, sources);
+	describe_locks(&writer, sources->host);
 	describe_stamps(&writer);
 
 	/* Most hosts have no array, and the default stages should not complain of that. */

@@ -19,7 +19,7 @@
 #include "target.skel.h"
 #include "trace/kernel.h"
 
-#define MAX_PROGRAMS 12
+#define MAX_PROGRAMS 14
 
 struct hook {
 	enum hook_id id;
@@ -129,6 +129,8 @@ static int open_cpu(struct hook *hook, const struct hook_context *context)
 	use(hook, bpf->progs.enter_softirq);
 	use(hook, bpf->progs.leave_nvme_poll);
 	use(hook, bpf->progs.enter_nvme_poll);
+	use(hook, bpf->progs.leave_batch);
+	use(hook, bpf->progs.enter_batch);
 	use(hook, bpf->progs.leave_nvme_queue_rq);
 	use(hook, bpf->progs.enter_nvme_queue_rq);
 	use_on_batches(hook, bpf->progs.leave_nvme_queue_rqs, bpf->progs.enter_nvme_queue_rqs);

@@ -108,8 +108,20 @@ int probes_update(struct probes *probes, const struct host *host, const struct r
 	return 0;
 }
 
+uint32_t probes_attached(const struct probes *probes)
+{
+	uint32_t features = 0;
+
+	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
+		features |= probes->hooks[id] ? BIT(hook_kinds[id].feature) : 0;
+	return features;
+}
+
 void probes_add_losses(const struct probes *probes, uint64_t lost[LOST_COUNT])
 {
+	/* That the whole stage is missing has been said once, as a gap. */
+	if (probes->failures[HOOK_REAP].text[0])
+		lost[LOST_NO_REAP] = 0;
 	lost[LOST_UNREGISTERED] += probes->array_ios_before_attach;
 	lost[LOST_RECURSION] += probes->detached_misses;
 	for (enum hook_id id = 0; id < HOOK_COUNT; id++)

@@ -27,5 +27,7 @@ int probes_check_modules(const struct host *host, uint32_t feature, struct error
 int probes_update(struct probes *probes, const struct host *host, const struct roster *roster,
 		  uint32_t required, struct error *error);
 
+/* The stages and features that have a hook attached. */
+uint32_t probes_attached(const struct probes *probes);
 void probes_add_losses(const struct probes *probes, uint64_t lost[LOST_COUNT]);
 void probes_detach(struct probes *probes);

@@ -42,7 +42,8 @@ static int retire_pages(struct roster_entry *entry, struct pages *replacement)
 static int check_array(const struct disk *array, struct error *refusal)
 {
 	const char *level = array->state.level;
-	bool is_bare_raid0 = strcmp(level, "raid0") == 0 && !array->state.iostats;
+	bool is_bare_raid0 =
+		strcmp(level, "raid0") == 0 && !array->state.iostats && !array->is_partial;
 
 	if ((!is_bare_raid0 && strcmp(level, "linear") != 0) || kernel_md_always_clones())
 		return 0;

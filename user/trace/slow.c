@@ -26,8 +26,12 @@ static void name_request(const struct topology *topology, const struct slow_reco
 	if (entry)
 		row_key_set_disk(&request->key, entry->disk);
 	cgroup_path(topology->host, record->cgroup, request->key.owner, sizeof(request->key.owner));
-	request->status = record->nvme_status ? nvme_status_name(record->nvme_status)
-					      : block_status_name(record->status);
+	if (record->is_failover)
+		request->status = (struct name){ "failover" };
+	else if (record->nvme_status)
+		request->status = nvme_status_name(record->nvme_status);
+	else
+		request->status = block_status_name(record->status);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): libbpf fixes the type

@@ -17,8 +17,8 @@
 #define DIRECTORY_BYTES (DIRECTORY_SETS * sizeof(struct directory_set))
 #define STRAY_BYTES (STRAY_SETS * sizeof(struct stray_set))
 
-/* Enough for blk-mq's limit of 10,240 tags, and small enough for a directory entry. */
-#define MAX_SLOT_PAGES 255U
+/* blk-mq's limit, which is assumed where the number cannot be read. */
+#define MAX_TAGS 10240U
 
 /* 8 MiB, or 32 MiB where each hardware queue has rows of its own. */
 #define DETAIL_ROWS 4096U
@@ -89,6 +89,7 @@ static void size_maps(struct store *store)
 		store->detail_count = features & BY_QUEUE ? DETAIL_ROWS_BY_QUEUE : DETAIL_ROWS;
 	if (store->detail_count > affordable)
 		store->detail_count = (uint32_t)affordable;
+	store->layout.reserved_details = store->detail_count / 4;
 	store->page_bytes = store->detail_count * sizeof(union detail_row);
 	if (store->detail_count < FIRST_FREE_DETAIL)
 		store->detail_count = FIRST_FREE_DETAIL;
@@ -236,11 +237,12 @@ static struct geometry geometry_of(const struct store *store, const struct disk 
 	if (disk->kind == DISK_MD)
 		return (struct geometry){ .lanes = store->cpus, .lane_pages = OP_COUNT };
 	for (uint32_t i = 0; i < disk->queues.count && has_slots; i++) {
+		uint32_t tags = disk->queues.items[i].tags;
 		uint32_t needed =
-			(disk->queues.items[i].tags + SLOTS_PER_PAGE - 1) / SLOTS_PER_PAGE;
+			((tags && tags < MAX_TAGS ? tags : MAX_TAGS) - 1) / SLOTS_PER_PAGE + 1;
 
 		if (needed > geometry.slot_pages)
-			geometry.slot_pages = needed < MAX_SLOT_PAGES ? needed : MAX_SLOT_PAGES;
+			geometry.slot_pages = needed;
 	}
 	geometry.lane_pages = queue_pages(store->layout.histogram_pages, store->layout.slot_arrays,
 					  geometry.slot_pages);

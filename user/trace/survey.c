@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "trace/survey.h"
 
+#include "trace/background.h"
 #include "trace/kernel.h"
 #include "trace/probes.h"
 
@@ -43,7 +44,7 @@ static void try_hooks(const struct host *host, const struct store *store, struct
 }
 
 /* These have no hook of their own, or are useless without that of `device`. */
-static void add_dependencies(struct support *features)
+static void add_dependencies(const struct host *host, struct support *features)
 {
 	const uint32_t dependent = (REQUEST_STAGES & ~BIT(STAGE_DEVICE)) | BIT(FEATURE_BACKGROUND);
 
@@ -53,6 +54,8 @@ static void add_dependencies(struct support *features)
 	features[FEATURE_BACKGROUND] =
 		(struct support){ true,
 				  { "RAID-1 and RAID-10, by addresses from /proc/kallsyms" } };
+	if (background_check(host, &features[FEATURE_BACKGROUND].detail))
+		features[FEATURE_BACKGROUND].available = false;
 	for (uint32_t feature = 0; feature < SURVEYED_FEATURES; feature++)
 		if ((dependent & BIT(feature)) && !features[STAGE_DEVICE].available)
 			features[feature] = (struct support){ false, { "needs stage device" } };
@@ -70,6 +73,6 @@ int survey_take(const struct host *host, struct survey *survey, struct error *er
 		return result;
 	try_hooks(host, store, survey);
 	store_close(store);
-	add_dependencies(survey->features);
+	add_dependencies(host, survey->features);
 	return 0;
 }

@@ -31,6 +31,7 @@ struct tracer {
 
 	struct strings gaps;
 	uint64_t gap_changes;
+	uint32_t measured;
 	uint64_t opened_ns, rescanned_ns;
 	uint64_t last_hints;
 };
@@ -81,6 +82,7 @@ static int update_probes(struct tracer *tracer, uint32_t required, struct error 
 		return feature_failure(FEATURE_BACKGROUND, &tracer->background.failure, result,
 				       error);
 	result = probes_update(&tracer->probes, host, &tracer->roster, required, error);
+	tracer->measured |= probes_attached(&tracer->probes);
 	return result ? result : update_gaps(tracer, error);
 }
 
@@ -264,6 +266,7 @@ struct topology tracer_topology(const struct tracer *tracer)
 		.host = tracer->options.host,
 		.roster = &tracer->roster,
 		.gaps = &tracer->gaps,
+		.measured = tracer->measured,
 		.generation = 1 + tracer->roster.generation + tracer->gap_changes,
 	};
 }

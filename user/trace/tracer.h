@@ -29,6 +29,7 @@ struct topology {
 	const struct host *host;
 	const struct roster *roster;
 	const struct strings *gaps;
+	uint32_t measured;   /* the features that have had a hook attached */
 	uint64_t generation; /* rises when any of it changes */
 };
 

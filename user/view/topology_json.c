@@ -16,7 +16,8 @@ static void add_queues(struct json array, const struct hw_queues *queues)
 			json_add_null(object, "irq");
 		else
 			json_add_u64(object, "irq", (uint64_t)queue->irq);
-		json_add_u64(object, "tags", queue->tags);
+		if (queue->tags)
+			json_add_u64(object, "tags", queue->tags);
 	}
 }
 
@@ -29,8 +30,9 @@ static void add_drive_details(struct json object, const struct disk *disk)
 	json_add_unless_empty(object, "serial", disk->serial);
 	json_add_unless_empty(object, "firmware", disk->firmware);
 	json_add_unless_empty(object, "wwid", disk->wwid);
-	json_add_bool(object, "rotational", disk->rotational);
-	json_add_string(object, "scheduler", disk->state.scheduler);
+	if (!disk->is_partial)
+		json_add_bool(object, "rotational", disk->rotational);
+	json_add_unless_empty(object, "scheduler", disk->state.scheduler);
 	add_queues(json_add_array(object, "queues"), &disk->queues);
 }
 

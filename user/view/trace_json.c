@@ -71,20 +71,23 @@ static void add_key(struct json object, const struct row_key *key, uint32_t feat
 	json_add_string(object, "op", op_name(key->op));
 }
 
-static void add_row(struct json object, const struct row *row, uint32_t features)
+/* A count that nothing keeps is left out, so that it cannot be taken for a healthy 0. */
+static void add_row(struct json object, const struct row *row, const struct topology *topology)
 {
 	const struct histogram *histogram = &row->histogram;
 	enum stage stage = row->key.stage;
+	bool is_full_device = stage == STAGE_DEVICE && !(topology->measured & BIT(FEATURE_LEAN));
 
-	add_key(object, &row->key, features);
+	add_key(object, &row->key, topology->roster->features);
 	json_add_u64(object, "count", histogram_count(histogram));
 	json_add_u64(object, "bytes", histogram->bytes);
-	if (stage == STAGE_DEVICE || stage == STAGE_ARRAY || stage == STAGE_TARGET) {
+	if (stage == STAGE_DEVICE || stage == STAGE_ARRAY || stage == STAGE_TARGET)
 		json_add_u64(object, "errors", histogram->errors);
+	if (is_full_device || stage == STAGE_ARRAY)
 		json_add_u64(object, "requeues", histogram->requeues);
+	if (is_full_device)
 		json_add_u64(object, "failovers", histogram->failovers);
-	}
-	if (stage == STAGE_DEVICE && (features & BIT(FEATURE_CPU)))
+	if (is_full_device && (topology->roster->features & BIT(FEATURE_CPU)))
 		json_add_u64(object, "remote_completions", histogram->remote);
 	add_distribution(object, histogram);
 }
@@ -196,7 +199,6 @@ void trace_json_add_span(struct json object, const struct snapshot *snapshot)
 int trace_json_print(FILE *stream, const struct snapshot *snapshot, const struct topology *topology,
 		     bool with_topology)
 {
-	uint32_t features = topology->roster->features;
 	bool failed;
 	struct json line = json_begin(&failed), rows;
 
@@ -206,14 +208,14 @@ int trace_json_print(FILE *stream, const struct snapshot *snapshot, const struct
 	rows = json_add_array(line, "rows");
 	for (size_t i = 0; i < snapshot->row_count; i++)
 		if (stage_is_timed(snapshot->rows[i]->key.stage))
-			add_row(json_add_object(rows, NULL), snapshot->rows[i], features);
+			add_row(json_add_object(rows, NULL), snapshot->rows[i], topology);
 	if (snapshot->knows_flights)
 		add_flights(json_add_array(line, "in_flight"), snapshot, topology->roster);
-	if (features & BIT(FEATURE_MIRROR))
+	if (topology->measured & BIT(FEATURE_MIRROR))
 		add_mirrors(json_add_array(line, "mirrors"), snapshot);
-	if (features & BIT(FEATURE_ERRORS))
+	if (topology->measured & BIT(FEATURE_ERRORS))
 		add_events(json_add_array(line, "events"), snapshot);
-	if (features & BIT(FEATURE_CPU))
+	if (topology->measured & BIT(FEATURE_CPU))
 		add_cpu_cost(json_add_object(line, "cpu"), &snapshot->cpu);
 	return json_finish(line, stream);
 }

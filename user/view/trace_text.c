@@ -304,7 +304,7 @@ int trace_text_print(FILE *stream, const struct trace_text *style, const char *l
 	limit = choose_limit(&page, sections, count, ending_lines);
 
 	fprintf(stream, "== %s of %.2f s to %s%s\n", label, (double)snapshot->span_ns / NS_PER_S,
-		format_time(snapshot->unix_ns).text, count ? "" : ": no I/O completed");
+		format_time(snapshot->unix_ns).text, count ? "" : ": no traced I/O completed");
 	for (size_t i = 0; i < count && !result; i++)
 		result = print_section(&page, &sections[i], limit);
 	if (!result)

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: MIT
+#include "host/guard.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/parse.h"
+#include "base/vector.h"
+#include "host/sysfs.h"
+
+/* A healthy change of settings takes a few RCU grace periods. A busy CPU is no reason to give up.
+ */
+#define WAIT_STEP_MS 100
+#define BLOCKED_STEPS 3
+#define MAX_STEPS 50
+
+struct answer {
+	int result;
+	char label[SYSFS_VALUE_SIZE];
+};
+
+/* A path, with the directory's descriptor attached. */
+struct question {
+	char path[64];
+	struct iovec data;
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+	struct msghdr message;
+};
+
+static void prepare(struct question *question)
+{
+	memset(question, 0, sizeof(*question));
+	question->data = (struct iovec){ question->path, sizeof(question->path) };
+	question->message.msg_iov = &question->data;
+	question->message.msg_iovlen = 1;
+	question->message.msg_control = question->control;
+	question->message.msg_controllen = sizeof(question->control);
+}
+
+static _Noreturn void serve(int socket)
+{
+	struct question question;
+	struct answer answer;
+	sigset_t all;
+	int directory;
+
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	dup2(socket, 0);
+	closefrom(1);
+	for (;;) {
+		const struct cmsghdr *rights;
+
+		prepare(&question);
+		rights = recvmsg(0, &question.message, 0) > 0 ? CMSG_FIRSTHDR(&question.message)
+							      : NULL;
+		if (!rights)
+			_exit(0);
+		memcpy(&directory, CMSG_DATA(rights), sizeof(directory));
+		answer.result = sysfs_read_label(directory, question.path, answer.label,
+						 sizeof(answer.label));
+		close(directory);
+		send(0, &answer, offsetof(struct answer, label) + strlen(answer.label) + 1,
+		     MSG_NOSIGNAL);
+	}
+}
+
+static int start_helper(struct guard *guard)
+{
+	int ends[2], result;
+	pid_t pid;
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+		return -errno;
+	pid = fork();
+	if (!pid)
+		serve(ends[1]);
+	result = pid < 0 ? -errno : 0;
+	close(ends[1]);
+	if (result) {
+		close(ends[0]);
+		return result;
+	}
+	guard->helper = pid;
+	guard->socket = ends[0];
+	return 0;
+}
+
+static bool ask(const struct guarded *disk, const char *path)
+{
+	struct question question;
+	struct cmsghdr *rights = (struct cmsghdr *)question.control;
+
+	prepare(&question);
+	text_copy(question.path, sizeof(question.path), path);
+	*rights = (struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof(int)),
+				    .cmsg_level = SOL_SOCKET,
+				    .cmsg_type = SCM_RIGHTS };
+	memcpy(CMSG_DATA(rights), &disk->directory, sizeof(int));
+	return sendmsg(disk->guard->socket, &question.message, MSG_NOSIGNAL) > 0;
+}
+
+static bool is_blocked(pid_t pid)
+{
+	char path[32], stat[256];
+	const char *after_name;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+	sysfs_read(AT_FDCWD, path, stat, sizeof(stat));
+	after_name = strrchr(stat, ')');
+	return after_name && text_starts_with(after_name, ") D");
+}
+
+static bool await(const struct guard *guard, struct answer *answer)
+{
+	struct pollfd ready = { .fd = guard->socket, .events = POLLIN };
+
+	for (int steps = 0, blocked = 0; steps < MAX_STEPS && blocked < BLOCKED_STEPS; steps++) {
+		if (poll(&ready, 1, WAIT_STEP_MS) > 0)
+			return recv(guard->socket, answer, sizeof(*answer), 0) > 0;
+		blocked = is_blocked(guard->helper) ? blocked + 1 : 0;
+	}
+	return false;
+}
+
+/* The disk is not read again while this helper lives, so blocked helpers do not pile up. */
+static void leave_helper(struct guard *guard, uint64_t diskseq)
+{
+	struct stall *stalls = vector_grow(guard->stalls, guard->stall_count, sizeof(*stalls));
+
+	if (stalls) {
+		guard->stalls = stalls;
+		stalls[guard->stall_count++] = (struct stall){ diskseq, guard->helper };
+	}
+	close(guard->socket);
+	guard->helper = 0;
+}
+
+int guard_read(struct guarded *disk, const char *path, char *label, size_t size)
+{
+	struct guard *guard = disk->guard;
+	struct answer answer;
+
+	label[0] = '\0';
+	disk->is_locked = disk->is_locked || guard_is_stalled(guard, disk->diskseq) ||
+			  (!guard->helper && start_helper(guard));
+	if (disk->is_locked)
+		return -EWOULDBLOCK;
+	if (!ask(disk, path) || !await(guard, &answer)) {
+		leave_helper(guard, disk->diskseq);
+		disk->is_locked = true;
+		return -EWOULDBLOCK;
+	}
+	text_copy(label, size, answer.label);
+	return answer.result;
+}
+
+int guard_read_u64(struct guarded *disk, const char *path, uint64_t *value)
+{
+	char text[32];
+	int result = guard_read(disk, path, text, sizeof(text));
+
+	if (!result)
+		result = parse_u64(text, value);
+	if (result)
+		*value = 0;
+	return result;
+}
+
+bool guard_is_stalled(const struct guard *guard, uint64_t diskseq)
+{
+	for (size_t i = 0; i < guard->stall_count; i++)
+		if (guard->stalls[i].diskseq == diskseq)
+			return true;
+	return false;
+}
+
+void guard_review(struct guard *guard)
+{
+	for (size_t i = guard->stall_count; i--;)
+		if (waitpid(guard->stalls[i].helper, NULL, WNOHANG))
+			guard->stalls[i] = guard->stalls[--guard->stall_count];
+}
+
+void guard_close(struct guard *guard)
+{
+	if (guard->helper) {
+		close(guard->socket);
+		kill(guard->helper, SIGKILL);
+		waitpid(guard->helper, NULL, 0);
+	}
+	guard_review(guard);
+	free(guard->stalls);
+	*guard = (struct guard){ 0 };
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Reads the attributes that can block. A write to a disk's queue/ settings holds their lock until
+ * all of its I/O has finished, so on a hung drive a reader sleeps and cannot be killed. A helper
+ * process, which has none of our descriptors, takes that risk.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct stall {
+	uint64_t diskseq;
+	pid_t helper; /* left behind; it ends when the lock is free */
+};
+
+/* All zeros at first. */
+struct guard {
+	pid_t helper;
+	int socket;
+	struct stall *stalls;
+	size_t stall_count;
+};
+
+/* One disk's directory in sysfs. */
+struct guarded {
+	struct guard *guard;
+	int directory;
+	uint64_t diskseq;
+	bool is_locked; /* a read was given up, and so are all that follow */
+};
+
+/* As sysfs_read_label() and sysfs_read_u64(), or -EWOULDBLOCK. */
+int guard_read(struct guarded *disk, const char *path, char *label, size_t size);
+int guard_read_u64(struct guarded *disk, const char *path, uint64_t *value);
+
+bool guard_is_stalled(const struct guard *guard, uint64_t diskseq);
+/* Lets disks whose lock has come free be read again. */
+void guard_review(struct guard *guard);
+void guard_close(struct guard *guard);
