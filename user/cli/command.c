@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "trace/kernel.h"
+#include "host/access.h"
 
 void say(const char *line)
 {
@@ -50,7 +50,7 @@ __attribute__((format(printf, 1, 0))) static void log_to_stderr(const char *form
 
 void be_verbose(void)
 {
-	kernel_set_log(log_to_stderr);
+	access_set_bpf_log(log_to_stderr);
 }
 
 static bool is_spelled_out(const char *word, const struct option *options)

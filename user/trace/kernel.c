@@ -2,44 +2,19 @@
 #include "trace/kernel.h"
 
 #include <bpf/btf.h>
-#include <bpf/libbpf.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/capability.h>
 #include <unistd.h>
+
+#include "host/access.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define KERNEL_ENOTSUPP 524 /* internal to the kernel, but BPF lets it out */
 
-static void (*log_line)(const char *format, va_list arguments);
-
-static int forward_log(enum libbpf_print_level level, const char *format, va_list arguments)
-{
-	if (log_line && level != LIBBPF_DEBUG)
-		log_line(format, arguments);
-	return 0;
-}
-
-void kernel_set_log(void (*log)(const char *format, va_list arguments))
-{
-	log_line = log;
-}
-
-static bool is_capable(cap_value_t capability)
-{
-	cap_flag_value_t value = CAP_CLEAR;
-	cap_t own = cap_get_proc();
-
-	if (own)
-		cap_get_flag(own, capability, CAP_EFFECTIVE, &value);
-	cap_free(own);
-	return value == CAP_SET;
-}
-
 int kernel_check(struct error *error)
 {
-	libbpf_set_print(forward_log);
-	if (!is_capable(CAP_SYS_ADMIN) && !(is_capable(CAP_BPF) && is_capable(CAP_PERFMON)))
+	access_route_bpf_log();
+	if (!access_has(CAP_SYS_ADMIN) && !(access_has(CAP_BPF) && access_has(CAP_PERFMON)))
 		return error_set(
 			error, -EPERM,
 			"no privilege to trace: run it as root (sudo), or with CAP_BPF and CAP_PERFMON");
@@ -55,7 +30,7 @@ int kernel_explain(int code, const char *what, struct error *error)
 {
 	const char *cause = strerror(-code), *remedy = "--verbose shows the kernel's log";
 
-	if (code == -EPERM && !is_capable(CAP_SYS_ADMIN)) {
+	if (code == -EPERM && !access_has(CAP_SYS_ADMIN)) {
 		remedy = "run it as root: a module's BTF needs CAP_SYS_ADMIN";
 	} else if (code == -EPERM) {
 		remedy =

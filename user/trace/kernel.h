@@ -2,16 +2,12 @@
 /* What the running kernel allows and offers. Features come from BTF, never from its version. */
 #pragma once
 
-#include <stdarg.h>
 #include <stdbool.h>
 
 #include "base/error.h"
 
 /* Fails without the privilege or the BTF that every stage needs. */
 int kernel_check(struct error *error);
-
-/* libbpf's messages, the verifier's log among them, go here. They are dropped by default. */
-void kernel_set_log(void (*log)(const char *format, va_list arguments));
 
 /* Says why `what` failed with this negative errno, and what to do. Returns the errno. */
 int kernel_explain(int code, const char *what, struct error *error);

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* What everything that loads BPF needs first: privilege, and a place for libbpf's messages. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <sys/capability.h>
+
+bool access_has(cap_value_t capability);
+
+/* libbpf's messages, the verifier's log among them, go here. They are dropped by default. */
+void access_set_bpf_log(void (*log)(const char *format, va_list arguments));
+
+/* Call before using libbpf, which otherwise prints. */
+void access_route_bpf_log(void);
