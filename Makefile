@@ -16,7 +16,7 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WERROR ?= -Werror
 JOBS ?= $(shell nproc)
 
-LIBRARIES := libbpf json-c mount libcap libnvme
+LIBRARIES := libbpf json-c mount libcap libnvme libmnl libpcap
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wundef -Wvla $(WERROR)
 USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iuser -iquote . -isystem build/skel \
 	$(WARNINGS) -Wconversion -Wmissing-prototypes -Wformat=2 -Wwrite-strings \

@@ -1,0 +1,209 @@
+/* SPDX-License-Identifier: (MIT OR GPL-2.0-only) */
+/*
+ * The maps of the XDP filter. They stay pinned across upgrades, so any change to a layout, a size
+ * or a number here needs a new FILTER_PIN_FORMAT and code that takes over the old one.
+ */
+#pragma once
+
+#include <linux/types.h>
+
+#define FILTER_PIN_FORMAT 1
+
+#define FILTER_MAX_PREFIXES 65536
+#define FILTER_MAX_LISTENERS 255
+#define FILTER_MAX_TAGS 32
+#define FILTER_MAX_EXTENSIONS 32
+#define FILTER_HANDSHAKES 65536
+#define FILTER_SOURCES 16384
+#define FILTER_FLOWS 32768
+#define FILTER_INITIATORS 1024
+#define FILTER_HOSTS 4096
+#define FILTER_NQN_SIZE 224
+#define FILTER_SNAP_LENGTH 256
+
+/* In network order. IPv4 is held as ::ffff:a.b.c.d. */
+union filter_address {
+	__u8 bytes[16];
+	__u32 words[4];
+	__u64 halves[2];
+};
+
+enum filter_protocol {
+	FILTER_TCP,
+	FILTER_UDP,
+	FILTER_PROTOCOLS
+};
+
+enum filter_first_bytes {
+	FIRST_BYTES_COUNT,
+	FIRST_BYTES_DROP,
+	FIRST_BYTES_OFF,
+	FIRST_BYTES_CHOICES
+};
+
+/* The slots of the array of maps. Frames read FALLBACK only once the trial in CURRENT is over. */
+enum filter_slot {
+	FILTER_SLOT_CURRENT,
+	FILTER_SLOT_FALLBACK,
+	FILTER_SLOTS
+};
+
+struct filter_settings {
+	__u64 expires_ns; /* CLOCK_MONOTONIC; 0 unless on trial */
+	__u64 serial;	  /* names the pinned text of this policy */
+	__u8 enforce;
+	__u8 first_bytes;
+	__u8 accounting;
+	__u8 listener_count;
+	__u32 reserved;
+};
+
+/* A run of sorted, disjoint ranges. */
+struct filter_list {
+	__u32 first;
+	__u32 count;
+};
+
+struct filter_listener {
+	union filter_address address;
+	struct filter_list ipv4, ipv6;
+	__u16 port;
+	__u8 protocol;
+	__u8 any_address;
+	__u8 next; /* on the same port, or 0; the one for any address comes last */
+	__u8 reserved[3];
+};
+
+/* Inclusive, in host order, high half first. */
+struct filter_range4 {
+	__u32 low, high;
+};
+
+struct filter_range6 {
+	__u64 low[2], high[2];
+};
+
+struct filter_tables {
+	struct filter_settings settings;
+	struct filter_listener listeners[FILTER_MAX_LISTENERS + 1]; /* from 1 */
+	__u8 ports[FILTER_PROTOCOLS][65536];			    /* first listener, or 0 */
+	struct filter_range4 ipv4[FILTER_MAX_PREFIXES];
+	struct filter_range6 ipv6[FILTER_MAX_PREFIXES];
+};
+
+enum filter_reason {
+	REASON_ALLOWED,
+	REASON_OTHER_TRAFFIC,
+	REASON_LATER_FRAGMENT,
+	REASON_MALFORMED,
+	REASON_NOT_ALLOWED,
+	REASON_HIDDEN_DESTINATION,
+	REASON_TOO_MANY_TAGS,
+	REASON_BAD_FIRST_BYTES,
+	FILTER_REASONS
+};
+
+enum filter_verdict {
+	VERDICT_PASSED,
+	VERDICT_WOULD_DROP,
+	VERDICT_DROPPED,
+	FILTER_VERDICTS
+};
+
+enum filter_handshake {
+	HANDSHAKE_SYN,
+	HANDSHAKE_ICREQ,
+	HANDSHAKE_TLS,
+	HANDSHAKE_BAD,
+	HANDSHAKE_UNCHECKED,
+	HANDSHAKE_OUTCOMES
+};
+
+struct filter_tally {
+	__u64 frames, bytes;
+};
+
+/* One per CPU. The arrays have room to spare for later releases. */
+struct filter_counters {
+	struct filter_tally tallies[16][4]; /* by reason and verdict */
+	__u64 handshakes[8];
+	__u64 accounting_overflows;
+	__u64 reserved[7];
+};
+
+#define FILTER_PDU_TYPES 16
+
+enum filter_queue_kind {
+	QUEUE_KIND_ADMIN,
+	QUEUE_KIND_IO,
+	QUEUE_KINDS
+};
+
+/* Only 64-bit counters. */
+struct filter_initiator {
+	__u64 connections;
+	__u64 tls_connections;
+	__u64 lost_step;	 /* connections */
+	__u64 unfollowed_frames; /* with data, on connections that are not followed */
+	__u64 pdus[FILTER_PDU_TYPES];
+	__u64 commands[QUEUE_KINDS][256];
+};
+
+struct filter_host {
+	union filter_address address;
+	char nqn[FILTER_NQN_SIZE]; /* the peer's bytes, padded with zeros */
+};
+
+struct filter_flow_key {
+	union filter_address source, destination;
+	__u16 source_port, port;
+	__u32 reserved;
+};
+
+#define FILTER_HEADER_SIZE 64
+
+struct filter_flow {
+	struct filter_host host;
+	__u8 header[FILTER_HEADER_SIZE];
+	__u32 first_sequence;
+	__u32 pdu_start, pdu_end;
+	__u32 cursor; /* the sequence number of the next byte to read */
+	__u32 busy;
+	__u16 have; /* bytes of the header or of the NQN */
+	__u8 phase;
+	__u8 queue_kind;
+};
+
+/* What the parser found. Ports are in host order. */
+struct filter_frame {
+	union filter_address source, destination;
+	__u32 length;
+	__u32 sequence;
+	__u32 payload_offset, payload_length;
+	__u16 source_port, port;
+	__u8 protocol;
+	__u8 tcp_flags;
+	__u16 flags;
+};
+
+#define FRAME_ADDRESSES 0x01
+#define FRAME_IPV6 0x02
+#define FRAME_PORTS 0x04
+#define FRAME_SEGMENT 0x08  /* a whole TCP segment: sequence, flags and payload are set */
+#define FRAME_FRAGMENT 0x10 /* the first one */
+#define FRAME_ROUTED 0x20   /* a source route may change the destination */
+
+/* Frames are sent to the ring only until the lease ends, so a killed watcher costs nothing. */
+struct filter_watch {
+	__u64 until_ns;
+	__u64 per_second;
+};
+
+struct filter_event {
+	__u64 time_ns; /* CLOCK_MONOTONIC */
+	struct filter_frame frame;
+	__u32 ifindex;
+	__u16 captured;
+	__u8 reason, verdict;
+	__u8 bytes[FILTER_SNAP_LENGTH];
+};

@@ -1,0 +1,258 @@
+/* SPDX-License-Identifier: (MIT OR GPL-2.0-only) */
+/* From a frame to its addresses, ports and TCP payload. */
+#pragma once
+
+#include <linux/if_ether.h>
+#include <linux/in.h>
+#include <linux/in6.h>
+#include <linux/ip.h>
+#include <linux/ipv6.h>
+#include <linux/tcp.h>
+
+#include "filter_read.bpf.h"
+
+#define TAG_SIZE 4
+#define IPV4_MORE_FRAGMENTS 0x2000
+#define IPV4_FRAGMENT_OFFSET 0x1fff
+#define IPV6_MORE_FRAGMENTS 0x0001
+#define IPV6_FRAGMENT_OFFSET 0xfff8
+
+/* A parser returns this, or the reason that settles the frame without a look at the policy. */
+#define PARSED REASON_ALLOWED
+
+static __always_inline bool is_tag(__u16 type)
+{
+	return type == ETH_P_8021Q || type == ETH_P_8021AD;
+}
+
+static __always_inline void take_ipv4(struct filter_frame *frame, const struct iphdr *ip)
+{
+	frame->source.words[2] = frame->destination.words[2] = bpf_htonl(0xffff);
+	frame->source.words[3] = ip->saddr;
+	frame->destination.words[3] = ip->daddr;
+	frame->flags = FRAME_ADDRESSES;
+}
+
+static __always_inline void take_ipv6(struct filter_frame *frame, const struct ipv6hdr *ip)
+{
+	frame->source = *(const union filter_address *)&ip->saddr;
+	frame->destination = *(const union filter_address *)&ip->daddr;
+	frame->flags = FRAME_ADDRESSES | FRAME_IPV6;
+}
+
+/* `end` is where the IP packet ends: Ethernet padding is not payload. */
+static __always_inline void take_tcp(struct filter_frame *frame, const struct tcphdr *tcp,
+				     __u32 offset, __u32 end)
+{
+	__u32 size = tcp->doff * 4;
+
+	if (size < sizeof(*tcp) || offset + size > end)
+		return;
+	frame->sequence = bpf_ntohl(tcp->seq);
+	frame->tcp_flags = ((const __u8 *)tcp)[13];
+	frame->payload_offset = offset + size;
+	frame->payload_length = end - offset - size;
+	frame->flags |= FRAME_SEGMENT;
+}
+
+/* Plain TCP with at most one tag and its headers in the linear area: nearly every frame. */
+static __always_inline bool parse_usual(const struct xdp_md *context, struct filter_frame *frame)
+{
+	const void *limit = (const void *)(long)context->data_end;
+	const void *ethernet = (const void *)(long)context->data;
+	const __be16 *type = ethernet + offsetof(struct ethhdr, h_proto);
+	const struct ipv6hdr *ipv6;
+	const struct iphdr *ipv4;
+	const struct tcphdr *tcp;
+	__u32 offset = ETH_HLEN, end;
+
+	if (ethernet + ETH_HLEN + TAG_SIZE > limit)
+		return false;
+	if (*type == bpf_htons(ETH_P_8021Q)) {
+		type += TAG_SIZE / sizeof(*type);
+		offset += TAG_SIZE;
+	}
+	ipv4 = (const void *)(type + 1);
+	ipv6 = (const void *)(type + 1);
+	if (*type == bpf_htons(ETH_P_IP)) {
+		tcp = (const void *)(ipv4 + 1);
+		if ((const void *)(tcp + 1) > limit || *(const __u8 *)ipv4 != 0x45 ||
+		    ipv4->protocol != IPPROTO_TCP ||
+		    ipv4->frag_off & bpf_htons(IPV4_MORE_FRAGMENTS | IPV4_FRAGMENT_OFFSET))
+			return false;
+		take_ipv4(frame, ipv4);
+		end = offset + bpf_ntohs(ipv4->tot_len);
+		offset += sizeof(*ipv4);
+	} else if (*type == bpf_htons(ETH_P_IPV6)) {
+		tcp = (const void *)(ipv6 + 1);
+		if ((const void *)(tcp + 1) > limit || ipv6->version != 6 ||
+		    ipv6->nexthdr != IPPROTO_TCP)
+			return false;
+		take_ipv6(frame, ipv6);
+		offset += sizeof(*ipv6);
+		end = offset + bpf_ntohs(ipv6->payload_len);
+	} else {
+		return false;
+	}
+	if (offset + sizeof(*tcp) > end)
+		return false;
+	frame->source_port = bpf_ntohs(tcp->source);
+	frame->port = bpf_ntohs(tcp->dest);
+	frame->flags |= FRAME_PORTS;
+	take_tcp(frame, tcp, offset, end);
+	return true;
+}
+
+/* Headers that run into the next fragment hide the ports. Anywhere else the kernel discards them.
+ */
+static __always_inline int cut_short(const struct filter_frame *frame)
+{
+	return frame->flags & FRAME_FRAGMENT ? PARSED : REASON_MALFORMED;
+}
+
+__noinline int parse_transport(struct xdp_md *context, struct filter_frame *frame, __u32 protocol,
+			       __u32 offset, __u32 end)
+{
+	struct block tcp = { 0 };
+	__s64 ports;
+
+	if (!frame || (protocol != IPPROTO_TCP && protocol != IPPROTO_UDP))
+		return REASON_OTHER_TRAFFIC;
+	ports = offset + 4 <= end ? read_be32(context, offset) : -1;
+	if (ports < 0)
+		return cut_short(frame);
+	frame->protocol = protocol == IPPROTO_TCP ? FILTER_TCP : FILTER_UDP;
+	frame->source_port = ports >> 16;
+	frame->port = ports;
+	frame->flags |= FRAME_PORTS;
+	if (protocol == IPPROTO_TCP && !(frame->flags & FRAME_FRAGMENT) &&
+	    read_block(context, offset, &tcp))
+		take_tcp(frame, (const struct tcphdr *)&tcp, offset, end);
+	return PARSED;
+}
+
+__noinline int has_source_route(struct xdp_md *context, __u32 offset, __u32 end)
+{
+	for (int i = 0; i < MAX_IPOPTLEN && offset < end; i++) {
+		int type = read_byte(context, offset), size;
+
+		if (type == IPOPT_LSRR || type == IPOPT_SSRR)
+			return true;
+		if (type <= IPOPT_END)
+			break;
+		size = type == IPOPT_NOOP ? 1 : read_byte(context, offset + 1);
+		if (size <= 0)
+			break;
+		offset += size;
+	}
+	return false;
+}
+
+/* A length of 0 is BIG TCP or an IPv6 jumbogram, not an error. */
+static __always_inline __u32 packet_end(const struct filter_frame *frame, __u32 from, __be16 length)
+{
+	return length ? from + bpf_ntohs(length) : frame->length;
+}
+
+__noinline int parse_ipv4(struct xdp_md *context, struct filter_frame *frame, __u32 offset)
+{
+	struct block block = { 0 };
+	const struct iphdr *ip = (const struct iphdr *)&block;
+	__u32 transport, end;
+
+	if (!frame || !read_block(context, offset, &block) || ip->version != 4 || ip->ihl < 5)
+		return REASON_MALFORMED;
+	take_ipv4(frame, ip);
+	if (ip->frag_off & bpf_htons(IPV4_FRAGMENT_OFFSET))
+		return REASON_LATER_FRAGMENT;
+	if (ip->frag_off & bpf_htons(IPV4_MORE_FRAGMENTS))
+		frame->flags |= FRAME_FRAGMENT;
+	transport = offset + ip->ihl * 4;
+	end = packet_end(frame, offset, ip->tot_len);
+	if (has_source_route(context, offset + sizeof(*ip), transport))
+		frame->flags |= FRAME_ROUTED;
+	return parse_transport(context, frame, ip->protocol, transport, end);
+}
+
+struct chain {
+	__u32 protocol, offset, end;
+};
+
+#define CHAIN_GOES_ON (-1)
+
+/* Steps over one IPv6 extension header, or parses what follows the last. */
+__noinline int parse_next_header(struct xdp_md *context, struct filter_frame *frame,
+				 struct chain *chain)
+{
+	__u32 protocol, units;
+	__s64 word;
+
+	if (!frame || !chain)
+		return REASON_MALFORMED;
+	protocol = chain->protocol;
+	if (protocol != IPPROTO_HOPOPTS && protocol != IPPROTO_ROUTING &&
+	    protocol != IPPROTO_FRAGMENT && protocol != IPPROTO_DSTOPTS && protocol != IPPROTO_AH)
+		return parse_transport(context, frame, protocol, chain->offset, chain->end);
+	word = chain->offset + 4 <= chain->end ? read_be32(context, chain->offset) : -1;
+	if (word < 0)
+		return cut_short(frame);
+	units = word >> 16 & 0xff;
+	if (protocol == IPPROTO_FRAGMENT) {
+		if (word & IPV6_FRAGMENT_OFFSET)
+			return REASON_LATER_FRAGMENT;
+		if (word & IPV6_MORE_FRAGMENTS)
+			frame->flags |= FRAME_FRAGMENT;
+		units = 0;
+	}
+	if (protocol == IPPROTO_ROUTING && word & 0xff) /* segments left */
+		frame->flags |= FRAME_ROUTED;
+	chain->offset += protocol == IPPROTO_AH ? (units + 2) * 4 : (units + 1) * 8;
+	chain->protocol = word >> 24;
+	return CHAIN_GOES_ON;
+}
+
+__noinline int parse_ipv6(struct xdp_md *context, struct filter_frame *frame, __u32 offset)
+{
+	struct block blocks[2] __attribute__((aligned(8))) = { 0 };
+	const struct ipv6hdr *ip = (const struct ipv6hdr *)blocks;
+	struct chain chain;
+
+	if (!frame || !read_block(context, offset, &blocks[0]) ||
+	    !read_block(context, offset + sizeof(blocks[0]), &blocks[1]) || ip->version != 6)
+		return REASON_MALFORMED;
+	take_ipv6(frame, ip);
+	chain.protocol = ip->nexthdr;
+	chain.offset = offset + sizeof(*ip);
+	chain.end = packet_end(frame, chain.offset, ip->payload_len);
+	for (int i = 0; i <= FILTER_MAX_EXTENSIONS; i++) {
+		int result = parse_next_header(context, frame, &chain);
+
+		if (result != CHAIN_GOES_ON)
+			return result;
+	}
+	return PARSED; /* without ports */
+}
+
+/* Linux strips any number of priority tags, so a frame with more than we read must not pass. */
+__noinline int parse_any(struct xdp_md *context, struct filter_frame *frame)
+{
+	__u32 offset = ETH_HLEN;
+
+	if (!frame)
+		return REASON_MALFORMED;
+	*frame = (struct filter_frame){ .length = frame->length };
+	for (int tags = 0; tags <= FILTER_MAX_TAGS; tags++, offset += TAG_SIZE) {
+		__s64 word = read_be32(context, offset - 4);
+		__u16 type = word;
+
+		if (word < 0)
+			return REASON_MALFORMED;
+		if (type == ETH_P_IP)
+			return parse_ipv4(context, frame, offset);
+		if (type == ETH_P_IPV6)
+			return parse_ipv6(context, frame, offset);
+		if (!is_tag(type))
+			return REASON_OTHER_TRAFFIC;
+	}
+	return REASON_TOO_MANY_TAGS;
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: (MIT OR GPL-2.0-only) */
+/*
+ * Reads from anywhere in a frame. A multi-buffer frame's linear area may hold few of its bytes, or
+ * on mlx5 none.
+ *
+ * The filter's functions that are not static are so on purpose: the verifier checks each of them
+ * once, whatever loop calls it. It also makes them test their pointers for NULL.
+ */
+#pragma once
+
+#include <linux/bpf.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_endian.h>
+#include <bpf/bpf_helpers.h>
+
+#include "filter.h"
+
+/* The verifier's limit for offsets into the linear area is 0xffff. */
+#define MAX_LINEAR_OFFSET 0xff00
+
+/* Off where the kernel lacks the helpers for multi-buffer frames (before 5.18). */
+const volatile bool multi_buffer = true;
+
+/* An IPv4 or TCP header without options, or half an IPv6 header. */
+struct block {
+	__u32 words[5];
+};
+
+static __always_inline __u32 frame_length(struct xdp_md *context)
+{
+	if (multi_buffer)
+		return (__u32)bpf_xdp_get_buff_len(context);
+	return context->data_end - context->data;
+}
+
+static __always_inline bool read_bytes(struct xdp_md *context, __u64 offset, void *to, __u32 size)
+{
+	const __u8 *end = (const __u8 *)(long)context->data_end;
+	const __u8 *from = (const __u8 *)(long)context->data;
+
+	barrier_var(offset);
+	if (offset <= MAX_LINEAR_OFFSET) {
+		from += offset;
+		if (from + size <= end) {
+			__builtin_memcpy(to, from, size);
+			return true;
+		}
+	}
+	return multi_buffer && bpf_xdp_load_bytes(context, offset, to, size) == 0;
+}
+
+/* These two are negative beyond the frame's end. */
+__noinline int read_byte(struct xdp_md *context, __u64 offset)
+{
+	__u8 byte = 0;
+
+	return read_bytes(context, offset, &byte, sizeof(byte)) ? byte : -1;
+}
+
+__noinline __s64 read_be32(struct xdp_md *context, __u64 offset)
+{
+	__u32 word = 0;
+
+	return read_bytes(context, offset, &word, sizeof(word)) ? (__s64)bpf_ntohl(word) : -1;
+}
+
+__noinline int read_block(struct xdp_md *context, __u64 offset, struct block *block)
+{
+	return block && read_bytes(context, offset, block, sizeof(*block));
+}
