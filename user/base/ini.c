@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+#include "base/ini.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/vector.h"
+
+#define SPACE " \t\f\v\r\n"
+#define SEPARATORS SPACE ",\"'\\"
+
+/* What editors and pasting leave behind unseen: byte-order marks, no-break and zero-width spaces.
+ */
+static void blank_invisibles(char *line)
+{
+	static const char *const invisibles[] = { "\xef\xbb\xbf", "\xc2\xa0", "\xe2\x80\x8b",
+						  "\xe2\x80\xaf", "\x1a" };
+
+	for (; *line; line++)
+		for (size_t i = 0; !isprint((unsigned char)*line) && i < ARRAY_SIZE(invisibles);
+		     i++)
+			if (text_starts_with(line, invisibles[i]))
+				memset(line, ' ', strlen(invisibles[i]));
+}
+
+/* In "a; b" the semicolon stays, and is refused with its word: b must not vanish unnoticed. */
+static void cut_comment(char *line)
+{
+	for (char *at = line; *at; at++) {
+		if (*at == '#' || (*at == ';' && (at == line || strchr(SPACE, at[-1])))) {
+			*at = '\0';
+			return;
+		}
+	}
+}
+
+static char *trim(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && strchr(SPACE, text[length - 1]))
+		text[--length] = '\0';
+	return text + strspn(text, SPACE);
+}
+
+static int split(char *text, struct ini_line *line, struct error *error)
+{
+	char *last = text + strlen(text) - 1, *equals = strchr(text, '=');
+
+	line->value = text;
+	/* [2001:db8::1] is an address. */
+	if (text[0] == '[' && !strchr(text, ':')) {
+		if (*last != ']')
+			return error_set(error, -EINVAL, "'%.64s' must end with ]", text);
+		*last = '\0';
+		line->section = text + 1;
+		line->value = last;
+	} else if (equals) {
+		*equals = '\0';
+		for (char *at = text; *at; at++)
+			*at = (char)(*at == '-' ? '_' : tolower((unsigned char)*at));
+		line->key = trim(text);
+		line->value = equals + 1;
+	}
+	return 0;
+}
+
+int ini_read(char *text, const char *name,
+	     int (*take)(void *context, struct ini_line *line, struct error *error), void *context,
+	     struct error *error)
+{
+	for (size_t number = 1; *text; number++) {
+		struct ini_line line = { .number = number };
+		char *start = text, *end = text + strcspn(text, "\r\n");
+		int result;
+
+		text = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+		*end = '\0';
+		blank_invisibles(start);
+		cut_comment(start);
+		start = trim(start);
+		if (!*start)
+			continue;
+		result = split(start, &line, error);
+		if (!result)
+			result = take(context, &line, error);
+		if (result)
+			return error_set(error, result, "%s:%zu: %s", name, number, error->text);
+	}
+	return 0;
+}
+
+char *ini_next_word(char **rest)
+{
+	char *word = *rest + strspn(*rest, SEPARATORS), *end = word + strcspn(word, SEPARATORS);
+
+	*rest = end + (*end != '\0');
+	*end = '\0';
+	return *word ? word : NULL;
+}
+
+bool ini_is_word(const char *text)
+{
+	for (const char *at = text; *at; at++)
+		if (!isgraph((unsigned char)*at) || strchr(SEPARATORS "#;", *at))
+			return false;
+	return text[0] != '\0';
+}

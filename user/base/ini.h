@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * INI text as people save it: any line ending, a byte-order mark, lines of any length. A comment
+ * begins at '#', or at a ';' that starts a word.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+
+struct ini_line {
+	size_t number;
+	char *section;	 /* what is between the brackets, on a heading; otherwise NULL */
+	const char *key; /* in lower case, with '_' for '-'; NULL if the line has no '=' */
+	char *value;	 /* for ini_next_word() */
+};
+
+/*
+ * Calls `take` for each line that holds something, and cuts up `text` as it goes. An error comes
+ * back with "NAME:LINE: " before it.
+ */
+int ini_read(char *text, const char *name,
+	     int (*take)(void *context, struct ini_line *line, struct error *error), void *context,
+	     struct error *error);
+
+/* Words lie between commas, spaces and quotes. NULL after the last. */
+char *ini_next_word(char **rest);
+
+/* Whether `text` would come back from a value as that one word. */
+bool ini_is_word(const char *text);
