@@ -9,13 +9,14 @@
 #include "base/vector.h"
 #include "cli/command.h"
 
-static const struct command *const commands[] = { &trace_command, &slow_command, &check_command };
+static const struct command *const commands[] = { &trace_command, &slow_command, &filter_command,
+						  &check_command };
 
 static void print_usage(FILE *stream)
 {
 	fputs("Usage: nvmescope COMMAND [OPTION]...\n"
 	      "       nvmescope --help | --version\n\n"
-	      "Shows where a storage node's latency goes.\n\n",
+	      "Shows where a storage node's latency goes, and guards its NVMe/TCP ports.\n\n",
 	      stream);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->summary);

@@ -12,6 +12,7 @@ enum {
 
 static int report(const char *path, bool as_json)
 {
+	struct xdp_support xdp[BUFFERINGS];
 	struct output output = { 0 };
 	struct survey survey;
 	struct error error;
@@ -22,12 +23,14 @@ static int report(const char *path, bool as_json)
 		result = survey_take(&host, &survey, &error);
 	if (result)
 		goto out;
+	program_survey(xdp);
 	result = output_open(&output, path, &error);
 	if (!result)
-		result = output_flush(&output,
-				      as_json ? survey_print_json(output.stream, &host, &survey)
-					      : survey_print_text(output.stream, &host, &survey),
-				      &error);
+		result = output_flush(
+			&output,
+			as_json ? survey_print_json(output.stream, &host, &survey, xdp)
+				: survey_print_text(output.stream, &host, &survey, xdp),
+			&error);
 	result = output_close(&output, result == -EPIPE ? 0 : result, &error);
 	if (!result && !survey.features[STAGE_DEVICE].available)
 		result = error_set(&error, -EOPNOTSUPP, "stage device: %s",
@@ -76,10 +79,11 @@ static int run(int argc, char **argv)
 
 const struct command check_command = {
 	.name = "check",
-	.summary = "list the stages that load on this kernel, and why others do not",
+	.summary = "list the stages and XDP modes that load on this kernel, or why not",
 	.help = "Usage: nvmescope check [--json] [-o FILE] [--verbose]\n"
 		"\n"
 		"Attaches each stage and collector for a moment and says whether that worked.\n"
+		"Loads the filter in each XDP mode, without attaching it.\n"
 		"Exits with 1 if not even the device stage loads.\n"
 		"\n"
 		"  --json             one JSON object\n"

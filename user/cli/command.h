@@ -19,7 +19,7 @@ struct command {
 	int (*run)(int argc, char **argv); /* argv[0] is the command's name */
 };
 
-extern const struct command trace_command, slow_command, check_command;
+extern const struct command trace_command, slow_command, filter_command, check_command;
 
 /* One line on standard error. */
 void say(const char *line);

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/* The commands that change the filter. Each takes the lock, and changes nothing if it refuses. */
+#pragma once
+
+#include "base/text.h"
+#include "filter/running.h"
+
+enum change_kind {
+	CHANGE_ATTACH,
+	CHANGE_RELOAD,
+	CHANGE_CONFIRM,
+	CHANGE_RESTORE,
+	CHANGE_DETACH,
+};
+
+#define UNCHANGED (-1)
+
+struct change_request {
+	enum change_kind kind;
+	struct filter_places places;
+	const struct strings *interfaces;
+	bool is_generic;
+	const struct policy *policy; /* NULL keeps the running one */
+	int enforce;		     /* these three may be UNCHANGED */
+	int first_bytes;
+	int accounting;
+	const struct prefix *cuts;
+	size_t cut_count;
+	uint64_t rollback_ns; /* 0: the change is confirmed at once */
+	bool is_dry_run;
+	void (*warn)(const char *line);
+};
+
+struct change_outcome {
+	bool is_attached;
+	bool enforce;
+	bool swapped_policy;
+	bool upgraded_program;
+	size_t port_count, prefix_count;
+	uint64_t trial_left_ns;		   /* 0 unless a rollback is pending */
+	struct strings interfaces;	   /* those that have the filter afterwards */
+	struct strings attached, detached; /* by this command */
+};
+
+/* Call change_outcome_free() whatever the result. */
+int filter_change(const struct change_request *request, struct change_outcome *outcome,
+		  struct error *error);
+int filter_detach(const struct change_request *request, struct change_outcome *outcome,
+		  struct error *error);
+void change_outcome_free(struct change_outcome *outcome);

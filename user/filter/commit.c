@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: MIT
+#include "filter/commit.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "filter/policy_file.h"
+#include "filter/tables.h"
+
+/* Returns the descriptor of this release's program, which it loads unless it is pinned. */
+static int get_program(const struct pins *pins, struct error *error)
+{
+	struct pin_name name = pin_name(PIN_PROGRAM, program_build());
+	int fd = pins_get(pins, name.text), result;
+	struct program program;
+
+	if (fd >= 0)
+		return fd;
+	result = program_load(&program, program_buffering(), pins->path, error);
+	if (!result)
+		result = pins_put(pins, name.text, program.fd, error);
+	program_close(&program);
+	if (result)
+		return result;
+	fd = pins_get(pins, name.text);
+	return fd < 0 ? pins_explain(pins, fd, name.text, error) : fd;
+}
+
+static int install_new(const struct running *running, enum filter_slot slot,
+		       const struct policy *policy, const struct filter_settings *settings,
+		       struct error *error)
+{
+	int tables = tables_create(policy, settings, error), result;
+
+	if (tables < 0)
+		return tables;
+	result = tables_install(running->maps[MAP_SLOTS], slot, tables, error);
+	close(tables);
+	return result;
+}
+
+/*
+ * A trial falls back to the last confirmed policy, which an earlier trial has already put in
+ * place. A first attach falls back to observing, because detaching may reset the link.
+ */
+static int prepare_fallback(const struct commit *commit, const struct running *running,
+			    uint64_t serial, struct error *error)
+{
+	if (!running->links.count)
+		return install_new(running, FILTER_SLOT_FALLBACK, &commit->policy,
+				   &(struct filter_settings){ .serial = serial }, error);
+	if (running->trial != TRIAL_NONE)
+		return 0;
+	return tables_install(running->maps[MAP_SLOTS], FILTER_SLOT_FALLBACK,
+			      running->tables[FILTER_SLOT_CURRENT], error);
+}
+
+static int swap_policy(const struct commit *commit, const struct running *running,
+		       struct error *error)
+{
+	struct filter_settings settings = { .serial = clock_ns(CLOCK_MONOTONIC),
+					    .enforce = commit->enforce };
+	char *text = policy_to_text(&commit->policy);
+	int result = text ? pins_put_text(&running->pins,
+					  pin_name(PIN_POLICY, settings.serial).text, text, error)
+			  : error_no_memory(error);
+
+	free(text);
+	if (!result && commit->rollback_ns) {
+		result = prepare_fallback(commit, running, settings.serial, error);
+		settings.expires_ns = clock_ns(CLOCK_MONOTONIC) + commit->rollback_ns;
+	}
+	return result ? result
+		      : install_new(running, FILTER_SLOT_CURRENT, &commit->policy, &settings,
+				    error);
+}
+
+/* Drops what nothing refers to any more, what a killed command left behind included. */
+static void tidy(const struct running *running)
+{
+	struct filter_settings settings[FILTER_SLOTS] = { 0 };
+	int slots = running->maps[MAP_SLOTS];
+	struct error ignored;
+
+	for (enum filter_slot slot = 0; slot < FILTER_SLOTS; slot++) {
+		int tables = tables_open(slots, slot, &settings[slot]);
+
+		if (tables >= 0)
+			close(tables);
+		else if (tables != -ENOENT)
+			return;
+	}
+	if (!settings[FILTER_SLOT_CURRENT].expires_ns && settings[FILTER_SLOT_FALLBACK].serial &&
+	    !tables_install(slots, FILTER_SLOT_FALLBACK, -1, &ignored))
+		settings[FILTER_SLOT_FALLBACK].serial = 0;
+	pins_sweep(&running->pins, PIN_POLICY, settings[FILTER_SLOT_CURRENT].serial,
+		   settings[FILTER_SLOT_FALLBACK].serial);
+	pins_sweep(&running->pins, PIN_PROGRAM, program_build(), 0);
+}
+
+static int apply_with(int program, struct commit *commit, struct running *running, bool *upgraded,
+		      struct error *error)
+{
+	int result = running->links.count ? links_upgrade(&running->links, program, error)
+					  : running_open_maps(running, error);
+	struct error ignored;
+
+	if (result < 0)
+		return result;
+	*upgraded = result > 0;
+	/* The policy goes first: only the new one was checked against the new interfaces. */
+	result = commit->swaps_policy ? swap_policy(commit, running, error) : 0;
+	if (!result)
+		result = links_attach(&commit->new_links, &running->pins, program, error);
+	if (result && commit->swaps_policy)
+		tables_install(running->maps[MAP_SLOTS], FILTER_SLOT_CURRENT,
+			       running->tables[FILTER_SLOT_CURRENT], &ignored);
+	tidy(running);
+	return result;
+}
+
+int commit_apply(struct commit *commit, struct running *running, bool *upgraded,
+		 struct error *error)
+{
+	int result = running->links.count ? 0 : pins_start_afresh(&running->pins, error);
+	int program = result ? result : get_program(&running->pins, error);
+
+	if (program < 0)
+		return program;
+	result = apply_with(program, commit, running, upgraded, error);
+	close(program);
+	return result;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* What the program has counted since it was first attached. */
+#pragma once
+
+#include "base/address.h"
+#include "base/text.h"
+#include "bpf/filter.h"
+#include "filter/program.h"
+
+struct source_counts {
+	struct in6_addr address;
+	struct filter_tally tally;
+};
+
+struct initiator_counts {
+	struct in6_addr address;
+	struct filter_initiator counts;
+	struct strings host_nqns; /* escaped to printable ASCII */
+};
+
+struct filter_counts {
+	struct filter_counters totals;
+	struct source_counts *sources; /* refused ones, the busiest first */
+	size_t source_count;
+	struct initiator_counts *initiators; /* by address */
+	size_t initiator_count;
+};
+
+/* Call counts_free() whatever the result. */
+int counts_read(const int maps[MAPS_OPENED], struct filter_counts *counts, struct error *error);
+void counts_free(struct filter_counts *counts);
+
+/* Summed over the CPUs. */
+int counts_read_totals(const int maps[MAPS_OPENED], struct filter_counters *totals,
+		       struct error *error);
+
+uint64_t counts_of_verdict(const struct filter_counters *totals, enum filter_verdict verdict);
+/* Dropped, or passed only because it was observing. */
+uint64_t counts_refused(const struct filter_counters *totals);
+
+struct in6_addr counts_address(const union filter_address *address);

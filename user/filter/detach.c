@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: MIT
+/* Detaching reads only the links, so that it works when the rest of the state is damaged. */
+#include "filter/change.h"
+
+#include <errno.h>
+
+#include "filter/saved.h"
+
+/* Takes the names off the saved list. One that is neither there nor an interface is a mistake. */
+static int forget(const struct strings *names, const struct running *running, struct saved *saved,
+		  struct error *error)
+{
+	for (size_t i = 0; i < names->count; i++) {
+		const struct nic *nic = nics_find(&running->nics, names->items[i]);
+		const struct link *bond = nic ? links_find(&running->links, nic->bond) : NULL;
+
+		if (bond)
+			return error_set(error, -EINVAL,
+					 "%s has the filter through its bond: detach %s instead",
+					 nic->name, bond->nic.name);
+		if (!saved_forget(saved, nic ? nic->name : names->items[i]) && !nic)
+			return error_set(
+				error, -ENODEV,
+				"there is no interface '%.64s': 'nvmescope filter status' lists those with the filter",
+				names->items[i]);
+	}
+	return 0;
+}
+
+static bool is_named(const struct link *link, const struct strings *names, const struct nics *nics)
+{
+	for (size_t i = 0; i < names->count; i++)
+		if (nics_find(nics, names->items[i]) == nics_find_index(nics, link->nic.index))
+			return true;
+	return false;
+}
+
+static int detach_links(const struct change_request *request, const struct running *running,
+			struct change_outcome *outcome, struct error *error)
+{
+	for (size_t i = 0; i < running->links.count; i++) {
+		const struct link *link = &running->links.items[i];
+		bool goes = is_named(link, request->interfaces, &running->nics);
+		int result =
+			goes && !request->is_dry_run ? link_detach(link, &running->pins, error) : 0;
+
+		if (result)
+			return result;
+		if (strings_add(goes ? &outcome->detached : &outcome->interfaces, link->nic.name))
+			return error_no_memory(error);
+	}
+	outcome->is_attached = outcome->interfaces.count;
+	if (!outcome->is_attached && !request->is_dry_run)
+		pins_destroy(&running->pins);
+	return 0;
+}
+
+int filter_detach(const struct change_request *request, struct change_outcome *outcome,
+		  struct error *error)
+{
+	const char *state_folder = request->places.state_folder;
+	struct error save_error;
+	struct saved saved = { 0 };
+	struct running running;
+	int result = running_open_links(&running, request->places.pin_folder, PINS_CHANGE, error);
+	int save_result = result ? 0 : saved_read(state_folder, &saved, &save_error);
+
+	*outcome = (struct change_outcome){ 0 };
+	if (!result)
+		result = forget(request->interfaces, &running, &saved, error);
+	if (!result)
+		result = detach_links(request, &running, outcome, error);
+	if (!result && !save_result && !request->is_dry_run)
+		save_result = saved_write(state_folder, &saved, &saved.policy, &save_error);
+	if (!result && save_result)
+		result = error_set(error, save_result,
+				   "detached, but the next boot may attach it again: %s",
+				   save_error.text);
+	saved_free(&saved);
+	running_close(&running);
+	return result;
+}

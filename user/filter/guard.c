@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+#include "filter/guard.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+
+struct casualties {
+	size_t count;
+	const struct connection *first;
+	struct strings peers;
+};
+
+static bool is_refused(const struct policy *policy, const struct connection *connection)
+{
+	return policy_judge(policy, &connection->peer.address, &connection->local).reason ==
+	       REASON_NOT_ALLOWED;
+}
+
+static bool may_cut(const struct guard *guard, const struct connection *connection)
+{
+	for (size_t i = 0; i < guard->cut_count; i++)
+		if (prefix_contains(&guard->cuts[i], &connection->peer.address))
+			return true;
+	return false;
+}
+
+static int add_casualty(struct casualties *casualties, const struct connection *connection)
+{
+	if (!casualties->count++)
+		casualties->first = connection;
+	return strings_add_unique(&casualties->peers,
+				  address_format(&connection->peer.address).text);
+}
+
+static struct error describe(const struct casualties *casualties)
+{
+	const size_t protocol = sizeof("tcp/") - 1;
+	struct error text;
+	char peers[256];
+
+	error_set(&text, 0, "the established connection from %s to %s",
+		  endpoint_format(&casualties->first->peer).text + protocol,
+		  endpoint_format(&casualties->first->local).text);
+	if (casualties->count > 1) {
+		strings_summarize(&casualties->peers, peers, sizeof(peers));
+		text_append(text.text, sizeof(text.text), " and %zu more (from %s)",
+			    casualties->count - 1, peers);
+	}
+	return text;
+}
+
+static int judge_casualties(const struct guard *guard, const struct casualties *unasked,
+			    const struct casualties *asked, struct error *error)
+{
+	struct error line;
+
+	if (unasked->count && guard->enforce)
+		return error_set(
+			error, -EPERM,
+			"this policy would cut %s; nothing was changed: allow the peer, or add --cut %s to revoke it",
+			describe(unasked).text, unasked->peers.items[0]);
+	if (unasked->count) {
+		error_set(&line, 0, "warning: if enforced, this policy would cut %s",
+			  describe(unasked).text);
+		guard->warn(line.text);
+	}
+	if (asked->count && guard->enforce) {
+		error_set(&line, 0, "--cut revokes %s", describe(asked).text);
+		guard->warn(line.text);
+	}
+	return 0;
+}
+
+static int check_connections(const struct guard *guard, const struct connections *connections,
+			     struct error *error)
+{
+	struct casualties unasked = { 0 }, asked = { 0 };
+	int result = 0;
+
+	for (size_t i = 0; i < connections->count && !result; i++) {
+		const struct connection *connection = &connections->items[i];
+
+		/* One that was cut earlier stays in the kernel's table until it times out. */
+		if (is_refused(guard->policy, connection) &&
+		    !(guard->before_drops && is_refused(guard->before, connection)))
+			result = add_casualty(may_cut(guard, connection) ? &asked : &unasked,
+					      connection);
+	}
+	result = result ? error_no_memory(error) : judge_casualties(guard, &unasked, &asked, error);
+	strings_free(&unasked.peers);
+	strings_free(&asked.peers);
+	return result;
+}
+
+static void warn_of_idle_cuts(const struct guard *guard, const struct connections *connections)
+{
+	for (size_t i = 0; i < connections->count; i++) {
+		const struct connection *connection = &connections->items[i];
+		struct ruling ruling;
+		struct error line;
+
+		if (!may_cut(guard, connection))
+			continue;
+		ruling = policy_judge(guard->policy, &connection->peer.address, &connection->local);
+		if (!ruling.rule)
+			continue;
+		error_set(
+			&line, 0,
+			"warning: %s stays connected in spite of --cut: take %s out of the allowlist to revoke it",
+			address_format(&connection->peer.address).text,
+			prefix_format(ruling.rule).text);
+		guard->warn(line.text);
+		return;
+	}
+}
+
+static void warn_of_ports(const struct guard *guard, const struct policy *policy, bool is_new)
+{
+	for (size_t i = 0; i < policy->listener_count; i++) {
+		for (size_t j = 0; j < policy->listeners[i].port_count; j++) {
+			const struct endpoint *port = &policy->listeners[i].ports[j];
+			struct error line;
+
+			if (is_new && connections_may_borrow(port->port))
+				error_set(
+					&line, 0,
+					"warning: an outgoing connection may be given %s, and lose its replies: add it to net.ipv4.ip_local_reserved_ports",
+					endpoint_format(port).text);
+			else if (!is_new &&
+				 !policy_judge(guard->policy, &in6addr_any, port).listener)
+				error_set(&line, 0, "warning: the new policy leaves out %s",
+					  endpoint_format(port).text);
+			else
+				continue;
+			guard->warn(line.text);
+		}
+	}
+}
+
+int guard_check(const struct guard *guard, const struct connections *connections,
+		struct error *error)
+{
+	int result;
+
+	for (size_t i = 0; i < guard->policy->listener_count && guard->enforce; i++) {
+		const struct listener *listener = &guard->policy->listeners[i];
+
+		if (!listener->allowed_count)
+			return error_set(
+				error, -EINVAL,
+				"listener '%s' has an empty allowlist, so enforcing would refuse every initiator: add --allow CIDR, or start from 'nvmescope filter learn'",
+				listener->name);
+	}
+	result = check_connections(guard, connections, error);
+	if (result)
+		return result;
+	warn_of_idle_cuts(guard, connections);
+	warn_of_ports(guard, guard->policy, true);
+	if (guard->before)
+		warn_of_ports(guard, guard->before, false);
+	return 0;
+}

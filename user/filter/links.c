@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: MIT
+#include "filter/links.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <linux/if_link.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/ini.h"
+#include "base/vector.h"
+#include "filter/program.h"
+#include "host/sysfs.h"
+
+/* Every driver that has XDP fits this much in one buffer. */
+#define SINGLE_BUFFER_MTU 1500
+
+static int add(struct links *links, const struct link *link, struct error *error)
+{
+	struct link *items = vector_grow(links->items, links->count, sizeof(*items));
+
+	if (!items)
+		return error_no_memory(error);
+	links->items = items;
+	items[links->count++] = *link;
+	return 0;
+}
+
+static int read_link(int fd, struct bpf_link_info *info)
+{
+	__u32 size = sizeof(*info);
+	int result;
+
+	memset(info, 0, sizeof(*info));
+	result = bpf_obj_get_info_by_fd(fd, info, &size);
+	return !result && info->type != BPF_LINK_TYPE_XDP ? -EINVAL : result;
+}
+
+static int open_link(struct links *links, const struct pins *pins, const struct nics *nics,
+		     const char *name, struct error *error)
+{
+	struct bpf_link_info info;
+	const struct nic *nic;
+	int fd = pins_get(pins, name), result;
+
+	if (fd < 0)
+		return pins_explain(pins, fd, name, error);
+	result = read_link(fd, &info);
+	nic = nics_find_index(nics, info.xdp.ifindex);
+	if (result) {
+		pins_explain(pins, result, name, error);
+	} else if (nic &&
+		   (nic->native_program == info.prog_id || nic->generic_program == info.prog_id)) {
+		result = add(links, &(struct link){ *nic, nic->native_program != info.prog_id, fd },
+			     error);
+		if (!result)
+			return 0;
+	} else if (info.xdp.ifindex) { /* 0: the interface is gone */
+		result = error_set(
+			error, -EXDEV,
+			"the filter in %s is attached in another network namespace: run this there, or name another folder with --pin-dir",
+			pins->path);
+	}
+	close(fd);
+	return result;
+}
+
+int links_open(struct links *links, const struct pins *pins, const struct nics *nics,
+	       struct error *error)
+{
+	struct strings names = { 0 };
+	int result = pins->folder < 0 ? 0 : sysfs_list(pins->folder, ".", &names);
+
+	*links = (struct links){ 0 };
+	if (result)
+		return pins_explain(pins, result, "", error);
+	for (size_t i = 0; i < names.count && !result; i++)
+		if (text_starts_with(names.items[i], PIN_LINK))
+			result = open_link(links, pins, nics, names.items[i], error);
+	strings_free(&names);
+	return result;
+}
+
+void links_close(struct links *links)
+{
+	for (size_t i = 0; i < links->count; i++)
+		if (links->items[i].fd >= 0)
+			close(links->items[i].fd);
+	free(links->items);
+	*links = (struct links){ 0 };
+}
+
+const struct link *links_find(const struct links *links, uint32_t index)
+{
+	for (size_t i = 0; i < links->count; i++)
+		if (links->items[i].nic.index == index)
+			return &links->items[i];
+	return NULL;
+}
+
+static int refuse_occupied(const struct nic *nic, const struct nic *holder, struct error *error)
+{
+	__u32 id = holder->native_program ? holder->native_program : holder->generic_program;
+	struct bpf_prog_info info = { 0 };
+	__u32 size = sizeof(info);
+	int fd = bpf_prog_get_fd_by_id(id);
+
+	if (fd >= 0) {
+		bpf_obj_get_info_by_fd(fd, &info, &size);
+		close(fd);
+	}
+	return error_set(
+		error, -EBUSY,
+		"cannot attach to %s: %s already has the XDP program '%s' (id %u); remove it with the tool that put it there",
+		nic->name, holder->name, info.name, id);
+}
+
+/* The kernel allows a program on a bond or on its members, not on both. */
+static int check_hooks(const struct nic *nic, const struct links *plan,
+		       const struct links *existing, const struct nics *nics, struct error *error)
+{
+	for (size_t i = 0; i < nics->count; i++) {
+		const struct nic *other = &nics->items[i];
+
+		if (other != nic && other->bond != nic->index && other->index != nic->bond)
+			continue;
+		if (links_find(existing, other->index) || links_find(plan, other->index))
+			return error_set(
+				error, -EBUSY,
+				"cannot attach to both %s and %s: choose the bond or its members",
+				other->name, nic->name);
+		if (other->native_program || other->generic_program)
+			return refuse_occupied(nic, other, error);
+	}
+	return 0;
+}
+
+int links_plan(struct links *plan, const struct links *existing, const struct nics *nics,
+	       const char *name, bool is_generic, struct error *error)
+{
+	const struct nic *nic = nics_find(nics, name);
+	const struct link *link = nic ? links_find(existing, nic->index) : NULL;
+	int result;
+
+	if (!nic)
+		return error_set(error, -ENODEV,
+				 "there is no interface '%.64s': 'ip link' lists them", name);
+	if (link && link->is_generic != is_generic)
+		return error_set(error, -EEXIST,
+				 "%s has the filter in %s mode: %s, or detach it first", nic->name,
+				 link->is_generic ? "generic" : "native",
+				 link->is_generic ? "add --generic" : "leave out --generic");
+	if (link || links_find(plan, nic->index))
+		return 0;
+	if (!nic->is_ethernet)
+		return error_set(error, -EINVAL,
+				 "%s is not an Ethernet interface: name a storage NIC", nic->name);
+	if (nic->is_vlan && !is_generic)
+		return error_set(
+			error, -EOPNOTSUPP,
+			"%s is a VLAN: attach to the interface below it, which covers its VLANs",
+			nic->name);
+	if (!ini_is_word(nic->name))
+		return error_set(
+			error, -EINVAL,
+			"the name '%s' cannot be saved for the next boot: rename the interface",
+			nic->name);
+	result = check_hooks(nic, plan, existing, nics, error);
+	return result ? result : add(plan, &(struct link){ *nic, is_generic, -1 }, error);
+}
+
+/* Attaching by a link returns only an errno, which drivers choose freely. */
+static int explain_attach(const struct nic *nic, int code, struct error *error)
+{
+	char advice[256] = "";
+
+	if (nic->is_bond)
+		text_append(
+			advice, sizeof(advice),
+			"a bond must be balance-rr, active-backup, balance-xor or 802.3ad, without vlan+srcmac; ");
+	if (nic->mtu > SINGLE_BUFFER_MTU)
+		text_append(advice, sizeof(advice), "this MTU needs multi-buffer XDP, which %s; ",
+			    program_buffering() == SINGLE_BUFFER ? "needs Linux 5.18"
+								 : "the driver may lack");
+	else if (code == -ERANGE)
+		text_append(advice, sizeof(advice), "the peer's MTU may be too large; ");
+	return error_set(
+		error, code,
+		"%s (driver %s, MTU %u) refuses native XDP: %s; %sthe driver needs XDP, and LRO off; dmesg may say more; --generic works anywhere, slowly",
+		nic->name, nic->driver, nic->mtu, strerror(-code), advice);
+}
+
+static int create(struct link *link, int program, struct error *error)
+{
+	LIBBPF_OPTS(bpf_link_create_opts, options,
+		    .flags = link->is_generic ? XDP_FLAGS_SKB_MODE : XDP_FLAGS_DRV_MODE);
+
+	link->fd = bpf_link_create(program, (int)link->nic.index, BPF_XDP, &options);
+	if (link->fd >= 0)
+		return 0;
+	if (link->is_generic || link->fd == -EBUSY || link->fd == -EEXIST)
+		return error_set(error, link->fd, "cannot attach to %s: %s; see 'ip link show %s'",
+				 link->nic.name, strerror(-link->fd), link->nic.name);
+	return explain_attach(&link->nic, link->fd, error);
+}
+
+int links_attach(struct links *plan, const struct pins *pins, int program, struct error *error)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < plan->count && !result; i++)
+		result = create(&plan->items[i], program, error);
+	for (size_t i = 0; i < plan->count && !result; i++) {
+		struct pin_name name = pin_name(PIN_LINK, plan->items[i].nic.index);
+
+		pins_remove(pins, name.text); /* of a vanished interface with this index */
+		result = pins_put(pins, name.text, plan->items[i].fd, error);
+	}
+	for (size_t i = 0; i < plan->count && result; i++) {
+		struct error ignored;
+
+		if (plan->items[i].fd >= 0)
+			link_detach(&plan->items[i], pins, &ignored);
+	}
+	return result;
+}
+
+int links_upgrade(const struct links *links, int program, struct error *error)
+{
+	struct bpf_prog_info info = { 0 };
+	__u32 size = sizeof(info);
+	int result = bpf_obj_get_info_by_fd(program, &info, &size), upgraded = 0;
+
+	for (size_t i = 0; i < links->count && !result; i++) {
+		const struct link *link = &links->items[i];
+
+		if (info.id ==
+		    (link->is_generic ? link->nic.generic_program : link->nic.native_program))
+			continue;
+		result = bpf_link_update(link->fd, program, NULL);
+		upgraded++;
+	}
+	return result ? program_explain(result, "put the new program in place", error) : upgraded;
+}
+
+/* Unpinning alone would leave it attached for as long as anything else holds the link. */
+int link_detach(const struct link *link, const struct pins *pins, struct error *error)
+{
+	int result = bpf_link_detach(link->fd);
+
+	if (result)
+		return error_set(error, result, "cannot detach from %s: %s", link->nic.name,
+				 strerror(-result));
+	pins_remove(pins, pin_name(PIN_LINK, link->nic.index).text);
+	return 0;
+}
+
+static bool has_member_of(const struct links *links, uint32_t bond)
+{
+	for (size_t i = 0; i < links->count; i++)
+		if (links->items[i].nic.bond == bond)
+			return true;
+	return false;
+}
+
+bool links_leave_open(const struct links *links, const struct links *more, const struct nic *nic)
+{
+	return nic->bond && !links_find(links, nic->index) && !links_find(more, nic->index) &&
+	       (has_member_of(links, nic->bond) || has_member_of(more, nic->bond));
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* The filter's words. They appear in files and JSON, and so never change. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "bpf/filter.h"
+
+extern const char *const reason_names[FILTER_REASONS];
+extern const char *const verdict_names[FILTER_VERDICTS];
+extern const char *const handshake_names[HANDSHAKE_OUTCOMES];
+extern const char *const first_bytes_names[FIRST_BYTES_CHOICES];
+extern const char *const mode_names[2];		      /* by whether it enforces */
+extern const char *const pdu_names[FILTER_PDU_TYPES]; /* NULL for what no host sends */
+extern const char *const queue_kind_names[QUEUE_KINDS];
+
+/* NULL if it has none here. */
+const char *opcode_name(enum filter_queue_kind queue_kind, size_t opcode);

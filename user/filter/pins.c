@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: MIT
+#include "filter/pins.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/parse.h"
+#include "base/text.h"
+#include "bpf/filter.h"
+#include "filter/program.h"
+#include "host/sysfs.h"
+
+#define PIN_FORMAT "format"
+#define LOCK_PATIENCE_S 60
+#define LOCK_POLL_US 5000
+#define MAX_FOLDER_LENGTH 1024
+
+struct pin_path {
+	char text[PATH_MAX];
+};
+
+static struct pin_path path_of(const struct pins *pins, const char *name)
+{
+	struct pin_path path = { "" };
+
+	text_append(path.text, sizeof(path.text), "%s/%s", pins->path, name);
+	return path;
+}
+
+struct pin_name pin_name(const char *kind, uint64_t number)
+{
+	struct pin_name name = { "" };
+
+	text_append(name.text, sizeof(name.text), "%s%" PRIu64, kind, number);
+	return name;
+}
+
+static int refuse_other_file_system(const char *path, struct error *error)
+{
+	return error_set(
+		error, -ENOTSUP,
+		"%s is not on a BPF file system: run 'mount -t bpf bpf /sys/fs/bpf', or name another folder with --pin-dir",
+		path);
+}
+
+static int make_folder(const char *path, struct error *error)
+{
+	struct statfs file_system;
+	char parent[PATH_MAX];
+
+	if (access(path, F_OK) == 0)
+		return 0;
+	text_copy(parent, sizeof(parent), path);
+	if (statfs(dirname(parent), &file_system) == 0 && file_system.f_type != BPF_FS_MAGIC)
+		return refuse_other_file_system(path, error);
+	if (mkdir(path, 0700) && errno != EEXIST)
+		return error_set(
+			error, -errno,
+			"cannot make %s: %s; its parent must exist, and bpffs allows no '.' in a name",
+			path, strerror(errno));
+	return 0;
+}
+
+/* Anyone may make a folder in /sys/fs/bpf, and so could have made ours first. */
+static int check_folder(const struct pins *pins, struct error *error)
+{
+	struct statfs file_system;
+	struct stat status;
+
+	if (fstatfs(pins->folder, &file_system) || file_system.f_type != BPF_FS_MAGIC)
+		return refuse_other_file_system(pins->path, error);
+	if (fstat(pins->folder, &status) || status.st_uid != geteuid() || status.st_mode & 077)
+		return error_set(
+			error, -EPERM,
+			"%s is open to other users: the filter needs a folder of its own, owned by root with mode 700",
+			pins->path);
+	return 0;
+}
+
+/* -EAGAIN: try again from the start. */
+static int try_lock(struct pins *pins, enum pins_use use, struct error *error)
+{
+	struct stat locked, named;
+	int result = use == PINS_CREATE ? make_folder(pins->path, error) : 0;
+
+	if (result)
+		return result;
+	pins->folder = open(pins->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (pins->folder < 0 && errno == ENOENT)
+		return use == PINS_CREATE ? -EAGAIN : 0;
+	if (pins->folder < 0)
+		return error_set(error, -errno, "cannot open %s: %s", pins->path, strerror(errno));
+	result = check_folder(pins, error);
+	if (result)
+		return result;
+	/* The last holder of the lock may have removed the folder. */
+	if (flock(pins->folder, (use == PINS_READ ? LOCK_SH : LOCK_EX) | LOCK_NB) ||
+	    fstat(pins->folder, &locked) || stat(pins->path, &named) ||
+	    locked.st_ino != named.st_ino)
+		return -EAGAIN;
+	return 0;
+}
+
+static int check_format(const struct pins *pins, struct error *error)
+{
+	uint64_t format;
+	char *text;
+	int result = pins_get_text(pins, PIN_FORMAT, &text);
+
+	if (result)
+		return result == -ENOENT ? 0 : pins_explain(pins, result, PIN_FORMAT, error);
+	if (parse_u64(text, &format) || format != FILTER_PIN_FORMAT)
+		result = error_set(
+			error, -EPROTO,
+			"the filter in %s has format %.16s, and this release knows format %d: it is left running; use the release that attached it",
+			pins->path, text, FILTER_PIN_FORMAT);
+	free(text);
+	return result;
+}
+
+int pins_open(struct pins *pins, const char *path, enum pins_use use, struct error *error)
+{
+	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + LOCK_PATIENCE_S * NS_PER_S;
+	int result;
+
+	*pins = (struct pins){ path, -1 };
+	if (strlen(path) > MAX_FOLDER_LENGTH)
+		return error_set(error, -ENAMETOOLONG, "--pin-dir is too long");
+	while ((result = try_lock(pins, use, error)) == -EAGAIN) {
+		pins_close(pins);
+		if (clock_ns(CLOCK_MONOTONIC) > deadline)
+			return error_set(
+				error, -EBUSY,
+				"another filter command has held %s for %d s: end it (lslocks shows it), or try again",
+				path, LOCK_PATIENCE_S);
+		usleep(LOCK_POLL_US);
+	}
+	if (!result && pins->folder >= 0)
+		result = check_format(pins, error);
+	if (result)
+		pins_close(pins);
+	return result;
+}
+
+void pins_close(struct pins *pins)
+{
+	if (pins->folder >= 0)
+		close(pins->folder);
+	pins->folder = -1;
+}
+
+int pins_get(const struct pins *pins, const char *name)
+{
+	return pins->folder < 0 ? -ENOENT : bpf_obj_get(path_of(pins, name).text);
+}
+
+int pins_put(const struct pins *pins, const char *name, int fd, struct error *error)
+{
+	int result = bpf_obj_pin(fd, path_of(pins, name).text);
+
+	if (result)
+		error_set(error, result, "cannot pin %s/%s: %s", pins->path, name,
+			  strerror(-result));
+	return result;
+}
+
+void pins_remove(const struct pins *pins, const char *name)
+{
+	unlinkat(pins->folder, name, 0);
+}
+
+int pins_get_text(const struct pins *pins, const char *name, char **text)
+{
+	struct bpf_map_info info = { 0 };
+	__u32 size = sizeof(info), zero = 0;
+	int map = pins_get(pins, name), result;
+
+	*text = NULL;
+	if (map < 0)
+		return map;
+	result = bpf_obj_get_info_by_fd(map, &info, &size);
+	if (!result && (info.type != BPF_MAP_TYPE_ARRAY || info.key_size != sizeof(zero)))
+		result = -EINVAL;
+	if (!result) {
+		*text = calloc(1, (size_t)info.value_size + 1);
+		result = *text ? bpf_map_lookup_elem(map, &zero, *text) : -ENOMEM;
+	}
+	close(map);
+	if (result) {
+		free(*text);
+		*text = NULL;
+	}
+	return result;
+}
+
+int pins_put_text(const struct pins *pins, const char *name, const char *text, struct error *error)
+{
+	__u32 zero = 0;
+	int map = bpf_map_create(BPF_MAP_TYPE_ARRAY, "filter_text", sizeof(zero),
+				 (__u32)strlen(text), 1, NULL);
+	int result = map < 0 ? map : bpf_map_update_elem(map, &zero, text, BPF_ANY);
+
+	result = result ? program_explain(result, "make a map", error)
+			: pins_put(pins, name, map, error);
+	if (map >= 0)
+		close(map);
+	return result;
+}
+
+void pins_sweep(const struct pins *pins, const char *kind, uint64_t kept, uint64_t also_kept)
+{
+	struct strings names;
+
+	sysfs_list(pins->folder, ".", &names);
+	for (size_t i = 0; i < names.count; i++) {
+		uint64_t number;
+
+		if (text_starts_with(names.items[i], kind) &&
+		    !parse_u64(names.items[i] + strlen(kind), &number) && number != kept &&
+		    number != also_kept)
+			pins_remove(pins, names.items[i]);
+	}
+	strings_free(&names);
+}
+
+/* A folder without our mark is somebody else's, whatever its files are called. */
+static void remove_all(const struct pins *pins)
+{
+	if (!sysfs_exists(pins->folder, PIN_FORMAT))
+		return;
+	pins_sweep(pins, PIN_LINK, 0, 0);
+	pins_sweep(pins, PIN_PROGRAM, 0, 0);
+	pins_sweep(pins, PIN_POLICY, 0, 0);
+	for (enum filter_map map = 0; map < FILTER_MAPS; map++)
+		pins_remove(pins, filter_map_names[map]);
+	unlinkat(pins->folder, PIN_WATCHER, AT_REMOVEDIR);
+	pins_remove(pins, PIN_FORMAT);
+}
+
+int pins_start_afresh(const struct pins *pins, struct error *error)
+{
+	remove_all(pins);
+	for (enum filter_map map = 0; map < FILTER_MAPS; map++)
+		if (sysfs_exists(pins->folder, filter_map_names[map]))
+			return error_set(
+				error, -EEXIST,
+				"%s holds another tool's pins: name a new folder with --pin-dir",
+				pins->path);
+	return pins_put_text(pins, PIN_FORMAT, pin_name("", FILTER_PIN_FORMAT).text, error);
+}
+
+void pins_destroy(const struct pins *pins)
+{
+	if (pins->folder < 0)
+		return;
+	remove_all(pins);
+	rmdir(pins->path);
+}
+
+int pins_explain(const struct pins *pins, int code, const char *name, struct error *error)
+{
+	return error_set(
+		error, code,
+		"cannot read %s/%s: %s; if it was removed, detach every interface and attach again",
+		pins->path, name, strerror(-code));
+}

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: MIT
+#include "filter/policy.h"
+
+#include <errno.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "base/vector.h"
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+
+static const struct endpoint default_ports[] = { { .port = 4420 }, { .port = 8009 } };
+
+static struct listener *last_listener(const struct policy *policy)
+{
+	return &policy->listeners[policy->listener_count - 1];
+}
+
+int policy_begin_listener(struct policy *policy, const char *name, struct error *error)
+{
+	struct listener *listeners;
+
+	if (name[strspn(name, NAME_CHARACTERS)] || strlen(name) >= sizeof(listeners->name))
+		return error_set(
+			error, -EINVAL,
+			"'%.64s' is no name for a listener: use up to 63 letters, digits, '.', '_' and '-'",
+			name);
+	for (size_t i = 0; i < policy->listener_count; i++)
+		if (strcasecmp(name, policy->listeners[i].name) == 0)
+			return error_set(error, -EINVAL,
+					 "there is already a listener '%s': give each its own name",
+					 name);
+	listeners = vector_grow(policy->listeners, policy->listener_count, sizeof(*listeners));
+	if (!listeners)
+		return error_no_memory(error);
+	policy->listeners = listeners;
+	listeners[policy->listener_count++] = (struct listener){ 0 };
+	text_copy(last_listener(policy)->name, sizeof(listeners->name), name);
+	return 0;
+}
+
+int policy_add_port(struct policy *policy, const struct endpoint *port, struct error *error)
+{
+	struct listener *own = last_listener(policy);
+	struct endpoint *ports;
+
+	for (const struct listener *other = policy->listeners; other <= own; other++) {
+		for (size_t i = 0; i < other->port_count; i++) {
+			if (!endpoint_equals(&other->ports[i], port))
+				continue;
+			if (other == own)
+				return 0;
+			return error_set(
+				error, -EINVAL,
+				"listeners '%s' and '%s' both have %s: give a port to only one",
+				other->name, own->name, endpoint_format(port).text);
+		}
+	}
+	if (policy_port_count(policy) == FILTER_MAX_LISTENERS)
+		return error_set(error, -E2BIG,
+				 "more than %d ports: leave out their addresses to need fewer",
+				 FILTER_MAX_LISTENERS);
+	ports = vector_grow(own->ports, own->port_count, sizeof(*ports));
+	if (!ports)
+		return error_no_memory(error);
+	own->ports = ports;
+	ports[own->port_count++] = *port;
+	return 0;
+}
+
+int policy_add_prefix(struct policy *policy, const struct prefix *prefix, struct error *error)
+{
+	struct listener *own = last_listener(policy);
+	struct prefix *allowed;
+
+	if (policy_prefix_count(policy) == FILTER_MAX_PREFIXES)
+		return error_set(error, -E2BIG,
+				 "more than %d prefixes: join some into shorter ones",
+				 FILTER_MAX_PREFIXES);
+	allowed = vector_grow(own->allowed, own->allowed_count, sizeof(*allowed));
+	if (!allowed)
+		return error_no_memory(error);
+	own->allowed = allowed;
+	allowed[own->allowed_count++] = *prefix;
+	return 0;
+}
+
+/* A prefix comes before those within it. */
+static int compare_prefixes(const void *left, const void *right)
+{
+	const struct prefix *a = left, *b = right;
+	int order = address_compare(&a->address, &b->address);
+
+	return order ? order : a->length - b->length;
+}
+
+static int compare_ports(const void *left, const void *right)
+{
+	const struct endpoint *a = left, *b = right;
+
+	if (a->is_udp != b->is_udp)
+		return a->is_udp - b->is_udp;
+	return a->port != b->port ? a->port - b->port : address_compare(&a->address, &b->address);
+}
+
+int policy_end_listener(struct policy *policy, struct error *error)
+{
+	struct listener *own = last_listener(policy);
+	size_t defaults = own->port_count ? 0 : ARRAY_SIZE(default_ports), kept = 1;
+
+	for (size_t i = 0; i < defaults; i++) {
+		int result = policy_add_port(policy, &default_ports[i], error);
+
+		if (result)
+			return result;
+	}
+	qsort(own->ports, own->port_count, sizeof(*own->ports), compare_ports);
+	if (!own->allowed_count)
+		return 0;
+	qsort(own->allowed, own->allowed_count, sizeof(*own->allowed), compare_prefixes);
+	for (size_t i = 1; i < own->allowed_count; i++)
+		if (compare_prefixes(&own->allowed[kept - 1], &own->allowed[i]) != 0)
+			own->allowed[kept++] = own->allowed[i];
+	own->allowed_count = kept;
+	return 0;
+}
+
+void policy_free(struct policy *policy)
+{
+	for (size_t i = 0; i < policy->listener_count; i++) {
+		free(policy->listeners[i].ports);
+		free(policy->listeners[i].allowed);
+	}
+	free(policy->listeners);
+	*policy = (struct policy){ 0 };
+}
+
+size_t policy_port_count(const struct policy *policy)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < policy->listener_count; i++)
+		count += policy->listeners[i].port_count;
+	return count;
+}
+
+size_t policy_prefix_count(const struct policy *policy)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < policy->listener_count; i++)
+		count += policy->listeners[i].allowed_count;
+	return count;
+}
+
+/* Tries each length, longest first: a node may have tens of thousands of connections to judge. */
+static const struct prefix *find_rule(const struct listener *listener,
+				      const struct in6_addr *source)
+{
+	struct prefix key = { *source, 128 };
+
+	while (listener->allowed_count) {
+		const struct prefix *rule =
+			bsearch(&key, listener->allowed, listener->allowed_count, sizeof(key),
+				compare_prefixes);
+
+		if (rule)
+			return prefix_contains(rule, source) ? rule : NULL;
+		if (!key.length--)
+			break;
+		key.address.s6_addr[key.length / 8] &= (uint8_t) ~(0x80U >> key.length % 8);
+	}
+	return NULL;
+}
+
+struct ruling policy_judge(const struct policy *policy, const struct in6_addr *source,
+			   const struct endpoint *target)
+{
+	struct ruling ruling = { .reason = REASON_OTHER_TRAFFIC };
+
+	for (size_t i = 0; i < policy->listener_count; i++) {
+		for (size_t j = 0; j < policy->listeners[i].port_count; j++) {
+			const struct endpoint *port = &policy->listeners[i].ports[j];
+
+			if (endpoint_covers(port, target) &&
+			    (!ruling.port || endpoint_has_address(port))) {
+				ruling.listener = &policy->listeners[i];
+				ruling.port = port;
+			}
+		}
+	}
+	if (ruling.listener) {
+		ruling.rule = find_rule(ruling.listener, source);
+		ruling.reason = ruling.rule ? REASON_ALLOWED : REASON_NOT_ALLOWED;
+	}
+	return ruling;
+}

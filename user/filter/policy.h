@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* Who may reach which ports. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/address.h"
+#include "base/error.h"
+#include "bpf/filter.h"
+
+#define DEFAULT_LISTENER_NAME "default"
+
+/* Ports that share an allowlist. */
+struct listener {
+	char name[64];
+	struct endpoint *ports;
+	size_t port_count;
+	struct prefix *allowed;
+	size_t allowed_count;
+};
+
+/* All zeros is an empty one with the default settings. */
+struct policy {
+	struct listener *listeners;
+	size_t listener_count;
+	enum filter_first_bytes first_bytes;
+	bool accounting;
+};
+
+/* To build one: begin a listener, add to it, end it, and so on. */
+int policy_begin_listener(struct policy *policy, const char *name, struct error *error);
+int policy_add_port(struct policy *policy, const struct endpoint *port, struct error *error);
+int policy_add_prefix(struct policy *policy, const struct prefix *prefix, struct error *error);
+/* Gives it tcp/4420 and tcp/8009 if it has no port, and sorts out repeats. */
+int policy_end_listener(struct policy *policy, struct error *error);
+void policy_free(struct policy *policy);
+
+size_t policy_port_count(const struct policy *policy);
+size_t policy_prefix_count(const struct policy *policy);
+
+struct ruling {
+	enum filter_reason reason;	 /* allowed, not allowed, or other traffic */
+	const struct listener *listener; /* NULL for other traffic, as is `port` */
+	const struct endpoint *port;
+	const struct prefix *rule; /* the longest that allows it, or NULL */
+};
+
+/* A port with the very address comes before one for any address. */
+struct ruling policy_judge(const struct policy *policy, const struct in6_addr *source,
+			   const struct endpoint *target);

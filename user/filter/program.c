@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: MIT
+#include "filter/program.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "filter.skel.h"
+#include "host/access.h"
+
+const char *const filter_map_names[FILTER_MAPS] = {
+	[MAP_SLOTS] = "slots",		 [MAP_TOTALS] = "totals",	  [MAP_SOURCES] = "sources",
+	[MAP_INITIATORS] = "initiators", [MAP_HOSTS] = "hosts",		  [MAP_WATCH] = "watch",
+	[MAP_EVENTS] = "events",	 [MAP_HANDSHAKES] = "handshakes", [MAP_FLOWS] = "flows",
+	[MAP_BUDGETS] = "budgets",
+};
+
+int program_check_privilege(struct error *error)
+{
+	access_route_bpf_log();
+	if (access_has(CAP_SYS_ADMIN) && access_has(CAP_NET_ADMIN))
+		return 0;
+	return error_set(error, -EPERM, "no privilege to use the filter: run it as root (sudo)");
+}
+
+enum buffering program_buffering(void)
+{
+	int found = libbpf_probe_bpf_helper(BPF_PROG_TYPE_XDP, BPF_FUNC_xdp_load_bytes, NULL);
+
+	return found == 0 ? SINGLE_BUFFER : MULTI_BUFFER;
+}
+
+uint64_t program_build(void)
+{
+	size_t size;
+	const unsigned char *bytes = filter_bpf__elf_bytes(&size);
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < size; i++)
+		hash = (hash ^ bytes[i]) * 0x100000001b3ULL;
+	return hash;
+}
+
+int program_explain(int code, const char *what, struct error *error)
+{
+	const char *remedy = "--verbose shows the kernel's log";
+
+	if (code == -EPERM)
+		remedy = "run it outside the container, or lift the policy that forbids BPF";
+	else if (code == -ENOMEM)
+		remedy = "raise the memory limit";
+	return error_set(error, code, "cannot %s: %s; %s", what, strerror(-code), remedy);
+}
+
+static struct bpf_map *find_map(const struct program *program, enum filter_map map)
+{
+	return bpf_object__find_map_by_name(program->object->obj, filter_map_names[map]);
+}
+
+int program_load(struct program *program, enum buffering buffering, const char *pin_folder,
+		 struct error *error)
+{
+	int result = 0;
+
+	*program = (struct program){ .object = filter_bpf__open(), .fd = -1 };
+	if (!program->object)
+		return program_explain(-errno, "open the XDP program", error);
+	program->object->rodata->multi_buffer = buffering == MULTI_BUFFER;
+	if (buffering == SINGLE_BUFFER)
+		result = bpf_program__set_flags(program->object->progs.nvmescope_xdp, 0);
+	for (enum filter_map map = 0; map < FILTER_MAPS && pin_folder && !result; map++) {
+		char path[PATH_MAX] = "";
+
+		text_append(path, sizeof(path), "%s/%s", pin_folder, filter_map_names[map]);
+		result = bpf_map__set_pin_path(find_map(program, map), path);
+	}
+	if (!result)
+		result = filter_bpf__load(program->object);
+	if (result)
+		return program_explain(result, "load the XDP program", error);
+	program->fd = bpf_program__fd(program->object->progs.nvmescope_xdp);
+	for (enum filter_map map = 0; map < MAPS_OPENED; map++)
+		program->maps[map] = bpf_map__fd(find_map(program, map));
+	return 0;
+}
+
+void program_close(struct program *program)
+{
+	filter_bpf__destroy(program->object);
+	program->object = NULL;
+}
+
+void program_survey(struct xdp_support support[BUFFERINGS])
+{
+	static const char *const details[BUFFERINGS] = {
+		"any MTU, if the driver has multi-buffer XDP",
+		"an MTU up to about 3000, with any driver that has XDP",
+	};
+
+	for (enum buffering buffering = 0; buffering < BUFFERINGS; buffering++) {
+		struct error *detail = &support[buffering].detail;
+		struct program program = { 0 };
+		int result = program_check_privilege(detail);
+
+		if (!result && buffering < program_buffering())
+			result = error_set(detail, -EOPNOTSUPP,
+					   "the kernel lacks xdp.frags, which came with 5.18");
+		if (!result)
+			result = program_load(&program, buffering, NULL, detail);
+		if (!result)
+			text_copy(detail->text, sizeof(detail->text), details[buffering]);
+		support[buffering].available = !result;
+		program_close(&program);
+	}
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: MIT */
+/* Loading the XDP program. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* The maps that user space opens. */
+enum filter_map {
+	MAP_SLOTS,
+	MAP_TOTALS,
+	MAP_SOURCES,
+	MAP_INITIATORS,
+	MAP_HOSTS,
+	MAP_WATCH,
+	MAP_EVENTS,
+	MAPS_OPENED,
+	MAP_HANDSHAKES = MAPS_OPENED,
+	MAP_FLOWS,
+	MAP_BUDGETS,
+	FILTER_MAPS
+};
+
+/* In the BPF object and among the pins. */
+extern const char *const filter_map_names[FILTER_MAPS];
+
+enum buffering {
+	MULTI_BUFFER, /* xdp.frags: frames of any size */
+	SINGLE_BUFFER,
+	BUFFERINGS
+};
+
+struct program {
+	struct filter_bpf *object;
+	int fd;
+	int maps[MAPS_OPENED]; /* the object's */
+};
+
+/* Call before anything else here or in pins.h. */
+int program_check_privilege(struct error *error);
+
+/* The best that this kernel has. */
+enum buffering program_buffering(void);
+
+/* Differs between releases if their BPF code does. */
+uint64_t program_build(void);
+
+/*
+ * With a folder, it takes over the maps that are pinned there and pins the rest. With NULL its
+ * maps are its own. Call program_close() whatever the result.
+ */
+int program_load(struct program *program, enum buffering buffering, const char *pin_folder,
+		 struct error *error);
+void program_close(struct program *program);
+
+/* Says why `what` failed with this negative errno, and what to do. Returns the errno. */
+int program_explain(int code, const char *what, struct error *error);
+
+struct xdp_support {
+	bool available;
+	struct error detail;
+};
+
+/* Loads each kind for a moment, and attaches none. */
+void program_survey(struct xdp_support support[BUFFERINGS]);

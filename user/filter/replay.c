@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: MIT
+#include "filter/replay.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/if_ether.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* libpcap's classic BPF has the same name for its instructions as the kernel's eBPF. */
+#define bpf_insn classic_bpf_insn
+#define bpf_program classic_bpf_program
+#include <pcap/pcap.h>
+#undef bpf_insn
+#undef bpf_program
+
+#include <bpf/bpf.h>
+
+#include "base/vector.h"
+#include "filter/tables.h"
+
+/* What BPF_PROG_TEST_RUN takes: most of a page, and 16 more with multi-buffer frames. */
+#define MAX_SINGLE_BUFFER 3072U
+#define MAX_MULTI_BUFFER (MAX_SINGLE_BUFFER + 16 * 4096U)
+#define ETHERTYPE_OFFSET 12
+#define FROM_IP_VERSION (-1)
+
+static const struct link_type {
+	int number;
+	uint32_t header_size;
+	int type_offset;
+} link_types[] = {
+	{ DLT_EN10MB, ETH_HLEN, ETHERTYPE_OFFSET },
+	{ DLT_LINUX_SLL, 16, 14 }, /* tcpdump -i any */
+	{ DLT_LINUX_SLL2, 20, 0 },
+	{ DLT_RAW, 0, FROM_IP_VERSION },
+	{ DLT_IPV4, 0, FROM_IP_VERSION },
+	{ DLT_IPV6, 0, FROM_IP_VERSION },
+	{ DLT_NULL, 4, FROM_IP_VERSION },
+	{ DLT_LOOP, 4, FROM_IP_VERSION },
+};
+
+struct player {
+	const struct link_type *link_type;
+	struct program program;
+	uint32_t max_size;
+	uint64_t frames, runts;
+	unsigned char frame[MAX_MULTI_BUFFER];
+};
+
+int replay_load(struct program *program, enum buffering buffering, const struct policy *policy,
+		bool enforce, struct error *error)
+{
+	int result = program_load(program, buffering, NULL, error), tables;
+
+	if (result)
+		return result;
+	tables = tables_create(policy, &(struct filter_settings){ .enforce = enforce }, error);
+	if (tables < 0)
+		return tables;
+	result = tables_install(program->maps[MAP_SLOTS], FILTER_SLOT_CURRENT, tables, error);
+	close(tables);
+	return result;
+}
+
+/* Returns the size of the Ethernet frame that it made. */
+static uint32_t to_ethernet(struct player *player, const unsigned char *bytes, uint32_t size)
+{
+	const struct link_type *link_type = player->link_type;
+	uint16_t type;
+
+	size -= link_type->header_size;
+	if (size > player->max_size - ETH_HLEN)
+		size = player->max_size - ETH_HLEN;
+	memcpy(player->frame + ETH_HLEN, bytes + link_type->header_size, size);
+	if (link_type->type_offset == FROM_IP_VERSION)
+		type = htons(size && player->frame[ETH_HLEN] >> 4 == 6 ? ETH_P_IPV6 : ETH_P_IP);
+	else
+		memcpy(&type, bytes + link_type->type_offset, sizeof(type));
+	memcpy(player->frame + ETHERTYPE_OFFSET, &type, sizeof(type));
+	return ETH_HLEN + size;
+}
+
+static int play(struct player *player, pcap_t *capture, const char *path, struct replay *replay,
+		struct error *error)
+{
+	const uint32_t header_size = player->link_type->header_size;
+	const unsigned char *bytes;
+	struct pcap_pkthdr *header;
+	int state;
+
+	while ((state = pcap_next_ex(capture, &header, &bytes)) == 1) {
+		LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = player->frame);
+		int result;
+
+		player->frames++;
+		if (header->caplen < header_size) {
+			player->runts++;
+			replay->truncated_frames++;
+			continue;
+		}
+		run.data_size_in = to_ethernet(player, bytes, header->caplen);
+		replay->truncated_frames += run.data_size_in - ETH_HLEN + header_size < header->len;
+		result = bpf_prog_test_run_opts(player->program.fd, &run);
+		if (result)
+			return program_explain(result, "run a frame through the program", error);
+	}
+	replay->is_cut_short = state == PCAP_ERROR;
+	if (replay->is_cut_short)
+		error_set(&replay->damage, 0,
+			  "%s is damaged after frame %" PRIu64
+			  " (%s): only the frames up to there were replayed",
+			  path, player->frames, pcap_geterr(capture));
+	return 0;
+}
+
+static int play_capture(struct player *player, pcap_t *capture, const char *path,
+			struct policy policy, struct replay *replay, struct error *error)
+{
+	enum buffering buffering = program_buffering();
+	int result;
+
+	for (size_t i = 0; i < ARRAY_SIZE(link_types); i++)
+		if (link_types[i].number == pcap_datalink(capture))
+			player->link_type = &link_types[i];
+	if (!player->link_type)
+		return error_set(error, -EINVAL,
+				 "%s holds %s frames: capture on an Ethernet interface", path,
+				 pcap_datalink_val_to_description_or_dlt(pcap_datalink(capture)));
+	player->max_size = buffering == MULTI_BUFFER ? MAX_MULTI_BUFFER : MAX_SINGLE_BUFFER;
+	policy.accounting = true;
+	result = replay_load(&player->program, buffering, &policy, true, error);
+	if (!result)
+		result = play(player, capture, path, replay, error);
+	if (!result)
+		result = counts_read(player->program.maps, &replay->counts, error);
+	/* The kernel runs no frame that is shorter than an Ethernet header. */
+	replay->counts.totals.tallies[REASON_MALFORMED][VERDICT_PASSED].frames += player->runts;
+	program_close(&player->program);
+	return result;
+}
+
+int replay_file(const char *path, const struct policy *policy, struct replay *replay,
+		struct error *error)
+{
+	char cause[PCAP_ERRBUF_SIZE];
+	struct player *player;
+	pcap_t *capture;
+	int result = program_check_privilege(error);
+
+	*replay = (struct replay){ 0 };
+	if (result)
+		return result;
+	if (strcmp(path, "-") != 0 && access(path, R_OK))
+		return error_set(error, -errno, "cannot read %s: %s", path, strerror(errno));
+	capture = pcap_open_offline(path, cause);
+	if (!capture)
+		return error_set(
+			error, -EINVAL,
+			"cannot read %s: %s; it must be an uncompressed pcap or pcapng file", path,
+			cause);
+	player = calloc(1, sizeof(*player));
+	result = player ? play_capture(player, capture, path, *policy, replay, error)
+			: error_no_memory(error);
+	free(player);
+	pcap_close(capture);
+	return result;
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* A capture, run through a copy of the BPF program that is attached to nothing. */
+#pragma once
+
+#include "filter/counts.h"
+#include "filter/policy.h"
+
+struct replay {
+	struct filter_counts counts;
+	uint64_t truncated_frames; /* not captured in full, or too long to run in full */
+	bool is_cut_short;	   /* the file broke off; `damage` says how */
+	struct error damage;
+};
+
+/* Enforces and accounts, whatever the policy says. Free `counts` whatever the result. */
+int replay_file(const char *path, const struct policy *policy, struct replay *replay,
+		struct error *error);
+
+/* A program of its own with this policy in force. Call program_close() whatever the result. */
+int replay_load(struct program *program, enum buffering buffering, const struct policy *policy,
+		bool enforce, struct error *error);

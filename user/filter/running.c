@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+#include "filter/running.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "filter/policy_file.h"
+#include "filter/tables.h"
+
+int running_open_links(struct running *running, const char *pin_folder, enum pins_use use,
+		       struct error *error)
+{
+	int result = program_check_privilege(error);
+
+	*running = (struct running){ .pins.folder = -1, .tables = { -1, -1 } };
+	for (enum filter_map map = 0; map < MAPS_OPENED; map++)
+		running->maps[map] = -1;
+	if (!result)
+		result = pins_open(&running->pins, pin_folder, use, error);
+	if (!result)
+		result = nics_read(&running->nics, error);
+	return result ? result : links_open(&running->links, &running->pins, &running->nics, error);
+}
+
+int running_open_maps(struct running *running, struct error *error)
+{
+	for (enum filter_map map = 0; map < MAPS_OPENED; map++) {
+		running->maps[map] = pins_get(&running->pins, filter_map_names[map]);
+		if (running->maps[map] < 0)
+			return pins_explain(&running->pins, running->maps[map],
+					    filter_map_names[map], error);
+	}
+	return 0;
+}
+
+static int read_slots(struct running *running, struct error *error)
+{
+	const struct filter_settings *current = &running->settings[FILTER_SLOT_CURRENT];
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	for (enum filter_slot slot = 0; slot < FILTER_SLOTS; slot++) {
+		int tables = tables_open(running->maps[MAP_SLOTS], slot, &running->settings[slot]);
+
+		running->tables[slot] = tables;
+		if (tables < 0 && (slot == FILTER_SLOT_CURRENT || current->expires_ns))
+			return pins_explain(&running->pins, tables, filter_map_names[MAP_SLOTS],
+					    error);
+	}
+	if (current->expires_ns > now) {
+		running->trial = TRIAL_PENDING;
+		running->trial_left_ns = current->expires_ns - now;
+	} else if (current->expires_ns) {
+		running->trial = TRIAL_ROLLED_BACK;
+	}
+	return 0;
+}
+
+static int read_policy(struct running *running, struct error *error)
+{
+	const struct filter_settings *settings =
+		&running->settings[running->trial == TRIAL_ROLLED_BACK ? FILTER_SLOT_FALLBACK
+								       : FILTER_SLOT_CURRENT];
+	struct pin_name name = pin_name(PIN_POLICY, settings->serial);
+	char *text;
+	int result = pins_get_text(&running->pins, name.text, &text);
+
+	if (result)
+		return pins_explain(&running->pins, result, name.text, error);
+	running->enforce = settings->enforce;
+	result = policy_read_text(text, "the running policy", &running->policy, error);
+	free(text);
+	return result;
+}
+
+int running_open(struct running *running, const char *pin_folder, enum pins_use use,
+		 struct error *error)
+{
+	int result = running_open_links(running, pin_folder, use, error);
+
+	if (result || !running->links.count)
+		return result;
+	result = running_open_maps(running, error);
+	if (!result)
+		result = read_slots(running, error);
+	return result ? result : read_policy(running, error);
+}
+
+void running_close(struct running *running)
+{
+	policy_free(&running->policy);
+	for (enum filter_slot slot = 0; slot < FILTER_SLOTS; slot++)
+		if (running->tables[slot] >= 0)
+			close(running->tables[slot]);
+	for (enum filter_map map = 0; map < MAPS_OPENED; map++)
+		if (running->maps[map] >= 0)
+			close(running->maps[map]);
+	links_close(&running->links);
+	nics_free(&running->nics);
+	pins_close(&running->pins);
+}
+
+int running_require(const struct running *running, struct error *error)
+{
+	if (running->links.count)
+		return 0;
+	return error_set(error, -ENOENT,
+			 "the filter is not attached: run 'nvmescope filter attach IFACE' first");
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* The filter as it is now, read back from the kernel under the lock. */
+#pragma once
+
+#include "filter/links.h"
+#include "filter/pins.h"
+#include "filter/policy.h"
+#include "filter/program.h"
+
+struct filter_places {
+	const char *pin_folder, *state_folder;
+};
+
+enum trial {
+	TRIAL_NONE,
+	TRIAL_PENDING,
+	TRIAL_ROLLED_BACK,
+};
+
+struct running {
+	struct pins pins;
+	struct nics nics;
+	struct links links;
+
+	/* The rest is set only if there is a link. Descriptors are otherwise -1. */
+	int maps[MAPS_OPENED];
+	int tables[FILTER_SLOTS];
+	struct filter_settings settings[FILTER_SLOTS];
+	enum trial trial;
+	uint64_t trial_left_ns;
+	bool enforce; /* these two are what is in force */
+	struct policy policy;
+};
+
+/* The lock, the interfaces and the links. Call running_close() whatever the result. */
+int running_open_links(struct running *running, const char *pin_folder, enum pins_use use,
+		       struct error *error);
+/* Those and the rest. */
+int running_open(struct running *running, const char *pin_folder, enum pins_use use,
+		 struct error *error);
+int running_open_maps(struct running *running, struct error *error);
+void running_close(struct running *running);
+
+/* Fails, saying what to do, unless the filter is on some interface. */
+int running_require(const struct running *running, struct error *error);

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* What `restore` brings back at boot: the last confirmed policy, its mode and its interfaces. */
+#pragma once
+
+#include "base/text.h"
+#include "filter/policy.h"
+
+#define DEFAULT_STATE_FOLDER "/var/lib/nvmescope"
+#define SAVED_VERSION 1
+
+struct saved {
+	bool enforce;
+	struct strings native, generic; /* interfaces */
+	struct policy policy;		/* has no listener if nothing is saved */
+};
+
+/* Call saved_free() whatever the result. */
+int saved_read(const char *folder, struct saved *saved, struct error *error);
+void saved_free(struct saved *saved);
+
+/* Returns whether the interface was there. */
+bool saved_forget(struct saved *saved, const char *interface);
+
+/* Takes `policy` in place of its own. With no interface left, it removes the file. */
+int saved_write(const char *folder, const struct saved *saved, const struct policy *policy,
+		struct error *error);

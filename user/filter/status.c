@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: MIT
+#include "filter/status.h"
+
+#include "filter/saved.h"
+
+static int add_missing(struct filter_status *status, const struct strings *names)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < names->count && !result; i++) {
+		const struct nic *nic = nics_find(&status->running.nics, names->items[i]);
+
+		if (!nic || !links_find(&status->running.links, nic->index))
+			result = strings_add_unique(&status->unfiltered, names->items[i]);
+	}
+	return result;
+}
+
+static int find_unfiltered(struct filter_status *status, const struct saved *saved)
+{
+	const struct running *running = &status->running;
+	int result = add_missing(status, &saved->native);
+
+	if (!result)
+		result = add_missing(status, &saved->generic);
+	for (size_t i = 0; i < running->nics.count && !result; i++)
+		if (links_leave_open(&running->links, &running->links, &running->nics.items[i]))
+			result = strings_add_unique(&status->unfiltered,
+						    running->nics.items[i].name);
+	return result;
+}
+
+int status_read(const struct filter_places *places, struct filter_status *status,
+		void (*warn)(const char *line), struct error *error)
+{
+	struct saved saved;
+	int result;
+
+	*status = (struct filter_status){ 0 };
+	result = running_open(&status->running, places->pin_folder, PINS_READ, error);
+	if (result)
+		return result;
+	if (saved_read(places->state_folder, &saved, error))
+		warn(error->text);
+	pins_close(&status->running.pins);
+	if (find_unfiltered(status, &saved))
+		result = error_no_memory(error);
+	saved_free(&saved);
+	if (!result && status->running.links.count)
+		result = counts_read(status->running.maps, &status->counts, error);
+	return result;
+}
+
+void status_free(struct filter_status *status)
+{
+	strings_free(&status->unfiltered);
+	counts_free(&status->counts);
+	running_close(&status->running);
+}

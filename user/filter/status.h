@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Everything that `filter status` shows. It holds no lock, so it can be printed at leisure. */
+#pragma once
+
+#include "filter/counts.h"
+#include "filter/running.h"
+
+struct filter_status {
+	struct running running;
+	struct filter_counts counts;
+	struct strings unfiltered; /* saved interfaces and bond members that lack the filter */
+};
+
+/* Call status_free() whatever the result. */
+int status_read(const struct filter_places *places, struct filter_status *status,
+		void (*warn)(const char *line), struct error *error);
+void status_free(struct filter_status *status);

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: MIT
+#include "filter/tables.h"
+
+#include <bpf/bpf.h>
+#include <endian.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "filter/program.h"
+
+static void to_halves(const struct in6_addr *address, __u64 halves[2])
+{
+	memcpy(halves, address, sizeof(*address));
+	halves[0] = be64toh(halves[0]);
+	halves[1] = be64toh(halves[1]);
+}
+
+/*
+ * Prefixes either nest or are disjoint, and these are sorted with the outer one first. `lists`
+ * holds the previous listener's runs, and moves on to this one's.
+ */
+static void add_ranges(struct filter_tables *tables, const struct listener *listener,
+		       struct filter_listener *lists)
+{
+	const struct prefix *outer[2] = { NULL, NULL };
+
+	lists->ipv4 = (struct filter_list){ .first = lists->ipv4.first + lists->ipv4.count };
+	lists->ipv6 = (struct filter_list){ .first = lists->ipv6.first + lists->ipv6.count };
+	for (size_t i = 0; i < listener->allowed_count; i++) {
+		const struct prefix *prefix = &listener->allowed[i];
+		struct in6_addr last = prefix_last(prefix);
+		bool is_ipv4 = address_is_ipv4(&prefix->address);
+
+		if (outer[is_ipv4] && prefix_contains(outer[is_ipv4], &prefix->address))
+			continue;
+		outer[is_ipv4] = prefix;
+		if (is_ipv4) {
+			tables->ipv4[lists->ipv4.first + lists->ipv4.count++] =
+				(struct filter_range4){ be32toh(prefix->address.s6_addr32[3]),
+							be32toh(last.s6_addr32[3]) };
+		} else {
+			struct filter_range6 *range =
+				&tables->ipv6[lists->ipv6.first + lists->ipv6.count++];
+
+			to_halves(&prefix->address, range->low);
+			to_halves(&last, range->high);
+		}
+	}
+}
+
+static void add_port(struct filter_tables *tables, const struct endpoint *port,
+		     const struct filter_listener *lists)
+{
+	__u8 number = ++tables->settings.listener_count;
+	struct filter_listener *entry = &tables->listeners[number];
+	__u8 *link;
+
+	*entry = *lists;
+	memcpy(&entry->address, &port->address, sizeof(entry->address));
+	entry->port = port->port;
+	entry->protocol = port->is_udp ? FILTER_UDP : FILTER_TCP;
+	entry->any_address = !endpoint_has_address(port);
+
+	link = &tables->ports[entry->protocol][port->port];
+	while (entry->any_address && *link)
+		link = &tables->listeners[*link].next;
+	entry->next = *link;
+	*link = number;
+}
+
+static void fill(struct filter_tables *tables, const struct policy *policy,
+		 const struct filter_settings *settings)
+{
+	struct filter_listener lists = { 0 };
+
+	tables->settings = (struct filter_settings){ .expires_ns = settings->expires_ns,
+						     .serial = settings->serial,
+						     .enforce = settings->enforce,
+						     .first_bytes = (__u8)policy->first_bytes,
+						     .accounting = policy->accounting };
+	for (size_t i = 0; i < policy->listener_count; i++) {
+		add_ranges(tables, &policy->listeners[i], &lists);
+		for (size_t j = 0; j < policy->listeners[i].port_count; j++)
+			add_port(tables, &policy->listeners[i].ports[j], &lists);
+	}
+}
+
+int tables_create(const struct policy *policy, const struct filter_settings *settings,
+		  struct error *error)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
+	struct filter_tables *tables;
+	int map = bpf_map_create(BPF_MAP_TYPE_ARRAY, "filter_tables", sizeof(__u32),
+				 sizeof(*tables), 1, &options);
+
+	if (map < 0)
+		return program_explain(map, "make the policy's tables", error);
+	tables = mmap(NULL, sizeof(*tables), PROT_READ | PROT_WRITE, MAP_SHARED, map, 0);
+	if (tables == MAP_FAILED) {
+		int result = program_explain(-errno, "fill the policy's tables", error);
+
+		close(map);
+		return result;
+	}
+	fill(tables, policy, settings);
+	munmap(tables, sizeof(*tables));
+	return map;
+}
+
+int tables_open(int slots, enum filter_slot slot, struct filter_settings *settings)
+{
+	__u32 key = slot, id;
+	int map = bpf_map_lookup_elem(slots, &key, &id);
+	struct filter_settings *mapped;
+
+	if (!map)
+		map = bpf_map_get_fd_by_id(id);
+	if (map < 0)
+		return map;
+	mapped = mmap(NULL, sizeof(*mapped), PROT_READ, MAP_SHARED, map, 0);
+	if (mapped == MAP_FAILED) {
+		int result = -errno;
+
+		close(map);
+		return result;
+	}
+	*settings = *mapped;
+	munmap(mapped, sizeof(*mapped));
+	return map;
+}
+
+int tables_install(int slots, enum filter_slot slot, int tables, struct error *error)
+{
+	__u32 key = slot;
+	int result = tables < 0 ? bpf_map_delete_elem(slots, &key)
+				: bpf_map_update_elem(slots, &key, &tables, BPF_ANY);
+
+	return result && result != -ENOENT ? program_explain(result, "swap the policy", error) : 0;
+}

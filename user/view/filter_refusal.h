@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* One refused frame of `watch`: a line of text, a line of JSON, or a pcap record. */
+#pragma once
+
+#include <stdio.h>
+
+#include "filter/watch.h"
+
+int filter_refusal_print(FILE *stream, const struct refusal *refusal, bool as_json);
+
+/* Writes the file's header. The stream stays the caller's to flush and close. NULL on failure. */
+struct pcap_dumper *filter_capture_begin(FILE *stream);
+void filter_capture_add(struct pcap_dumper *capture, const struct refusal *refusal);
