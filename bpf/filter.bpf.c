@@ -5,6 +5,7 @@
 #include "filter_handshake.bpf.h"
 #include "filter_parse.bpf.h"
 #include "filter_policy.bpf.h"
+#include "filter_recent.bpf.h"
 #include "filter_report.bpf.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
@@ -13,7 +14,7 @@ struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
 	__uint(max_entries, 1);
 	__type(key, __u32);
-	__type(value, struct filter_counters);
+	__type(value, struct filter_cpu);
 } totals SEC(".maps");
 
 static __always_inline int conclude(struct filter_counters *counters,
@@ -36,22 +37,29 @@ static __always_inline int refuse(struct xdp_md *context, const struct filter_se
 	return conclude(counters, frame, reason, verdict);
 }
 
-SEC("xdp.frags")
-int nvmescope_xdp(struct xdp_md *context)
+static __always_inline struct filter_cpu *this_cpu(void)
 {
-	struct filter_frame frame = { .length = frame_length(context) };
-	const struct filter_tables *tables = tables_in_force();
+	__u32 zero = 0;
+
+	return bpf_map_lookup_elem(&totals, &zero);
+}
+
+/* The whole judgement, which is right for any frame. */
+__noinline int judge(struct xdp_md *context, const struct filter_tables *tables,
+		     struct filter_cpu *cpu)
+{
+	struct filter_frame frame = { 0 };
 	const struct filter_settings *settings;
 	struct filter_counters *counters;
-	__u32 zero = 0, reason;
 	bool drops_bad_bytes;
+	__u32 reason;
 
-	counters = bpf_map_lookup_elem(&totals, &zero);
-	if (!tables || !counters)
+	if (!tables || !cpu)
 		return XDP_PASS;
 	settings = &tables->settings;
+	counters = &cpu->counters;
 
-	reason = parse_usual(context, &frame) ? PARSED : parse_any(context, &frame);
+	reason = parse(context, &frame);
 	if (reason == PARSED)
 		reason = judge_source(tables, &frame);
 	if (reason >= REASON_NOT_ALLOWED)
@@ -61,12 +69,50 @@ int nvmescope_xdp(struct xdp_md *context)
 
 	drops_bad_bytes = settings->first_bytes == FIRST_BYTES_DROP;
 	if (settings->first_bytes != FIRST_BYTES_OFF &&
-	    has_bad_first_bytes(context, &frame, counters, drops_bad_bytes && settings->enforce)) {
+	    follow_handshake(context, &frame, handshake_word(&frame), counters,
+			     drops_bad_bytes && settings->enforce)) {
 		reason = REASON_BAD_FIRST_BYTES;
 		if (drops_bad_bytes)
 			return refuse(context, settings, counters, &frame, reason);
 	}
+	/* Accounting must see every frame, so it leaves nothing for the short cut. */
 	if (settings->accounting)
 		account(context, &frame, counters);
+	else
+		remember_allowed(tables, cpu, &frame);
 	return conclude(counters, &frame, reason, VERDICT_PASSED);
+}
+
+#define NOT_THIS_FORM (-1)
+
+/* The short cut for a known peer's established connection. Its frame stays in registers. */
+static __always_inline int judge_plain(struct xdp_md *context, const struct filter_tables *tables,
+				       struct filter_cpu *cpu, bool is_tagged, bool is_ipv6)
+{
+	struct filter_frame frame = { 0 };
+
+	if (rarely(!parse_plain(context, &frame, is_tagged, is_ipv6)))
+		return NOT_THIS_FORM;
+	if (usually(was_allowed(tables, cpu, &frame, is_ipv6) && is_past_handshake(&frame)))
+		return conclude(&cpu->counters, &frame, REASON_ALLOWED, VERDICT_PASSED);
+	return judge(context, tables, cpu) == XDP_DROP ? XDP_DROP : XDP_PASS;
+}
+
+SEC("xdp.frags")
+int nvmescope_xdp(struct xdp_md *context)
+{
+	const struct filter_tables *tables = tables_in_force();
+	struct filter_cpu *cpu = this_cpu();
+	int action;
+
+	if (rarely(!tables || !cpu))
+		return XDP_PASS;
+	action = judge_plain(context, tables, cpu, false, false);
+	if (action == NOT_THIS_FORM)
+		action = judge_plain(context, tables, cpu, true, false);
+	if (action == NOT_THIS_FORM)
+		action = judge_plain(context, tables, cpu, false, true);
+	if (action == NOT_THIS_FORM)
+		action = judge_plain(context, tables, cpu, true, true);
+	return action == NOT_THIS_FORM ? judge(context, tables, cpu) : action;
 }

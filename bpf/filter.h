@@ -123,12 +123,25 @@ struct filter_tally {
 	__u64 frames, bytes;
 };
 
-/* One per CPU. The arrays have room to spare for later releases. */
+/* The arrays have room to spare for later releases. */
 struct filter_counters {
 	struct filter_tally tallies[16][4]; /* by reason and verdict */
 	__u64 handshakes[8];
 	__u64 accounting_overflows;
 	__u64 reserved[7];
+};
+
+#define FILTER_RECENT_PEERS 512
+
+/* TCP from this source to this destination was allowed. `stamp` holds the port and the serial. */
+struct filter_recent {
+	__u64 stamp;
+	union filter_address source, destination;
+};
+
+struct filter_cpu {
+	struct filter_counters counters;
+	struct filter_recent recent[FILTER_RECENT_PEERS];
 };
 
 #define FILTER_PDU_TYPES 16
@@ -169,7 +182,8 @@ struct filter_flow {
 	__u32 pdu_start, pdu_end;
 	__u32 cursor; /* the sequence number of the next byte to read */
 	__u32 busy;
-	__u16 have; /* bytes of the header or of the NQN */
+	__u8 have; /* bytes of the header or of the NQN */
+	__u8 has_new_nqn;
 	__u8 phase;
 	__u8 queue_kind;
 };

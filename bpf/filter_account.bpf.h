@@ -156,11 +156,30 @@ static __always_inline void take_connect(struct filter_flow *flow, struct filter
 		header[AT_QUEUE_ID] | header[AT_QUEUE_ID + 1] ? QUEUE_KIND_IO : QUEUE_KIND_ADMIN;
 	count_one(&counts->commands[flow->queue_kind & 1][OPCODE_FABRICS]);
 	if (data && flow->pdu_end - flow->pdu_start >= data + CONNECT_DATA_SIZE) {
+		flow->has_new_nqn = false;
 		__builtin_memset(flow->host.nqn, 0, sizeof(flow->host.nqn));
 		go_to(flow, PHASE_NQN, flow->pdu_start + data + CONNECT_HOST_NQN);
 	} else {
 		go_to(flow, PHASE_HEADER, flow->pdu_end);
 	}
+}
+
+static __always_inline void take_nqn(struct filter_flow *flow)
+{
+	flow->has_new_nqn = true;
+	go_to(flow, PHASE_HEADER, flow->pdu_end);
+}
+
+/* Apart from take_nqn() because on 6.1 a map's key cannot lie in a global function's argument. */
+static __always_inline void record_host(struct filter_flow *flow, struct filter_counters *counters)
+{
+	__u64 *connects = find_or_add(&hosts, &flow->host);
+
+	flow->has_new_nqn = false;
+	if (connects)
+		count_one(connects);
+	else
+		counters->accounting_overflows++;
 }
 
 /* Stores the byte at the cursor. Returns 1 if the phase wants another, 0 if not, -1 for none. */
@@ -204,31 +223,21 @@ __noinline int gather(struct xdp_md *context, const struct filter_frame *frame,
 
 /* Returns whether this frame may hold more. */
 __noinline int account_step(struct xdp_md *context, const struct filter_frame *frame,
-			    struct filter_flow *flow, struct filter_initiator *counts,
-			    struct filter_counters *counters)
+			    struct filter_flow *flow, struct filter_initiator *counts)
 {
-	__u64 *connects;
-
-	if (!flow || !counts || !counters || !gather(context, frame, flow))
+	if (!flow || !counts || !gather(context, frame, flow))
 		return false;
-	if (flow->phase == PHASE_HEADER) {
+	if (flow->phase == PHASE_HEADER)
 		take_header(flow, counts);
-	} else if (flow->phase == PHASE_CONNECT) {
+	else if (flow->phase == PHASE_CONNECT)
 		take_connect(flow, counts);
-	} else if (flow->phase == PHASE_NQN) {
-		connects = find_or_add(&hosts, &flow->host);
-		if (connects)
-			count_one(connects);
-		else
-			counters->accounting_overflows++;
-		go_to(flow, PHASE_HEADER, flow->pdu_end);
-	}
+	else if (flow->phase == PHASE_NQN)
+		take_nqn(flow);
 	return flow->phase != PHASE_STOPPED;
 }
 
 __noinline int account_payload(struct xdp_md *context, const struct filter_frame *frame,
-			       struct filter_flow *flow, struct filter_initiator *counts,
-			       struct filter_counters *counters)
+			       struct filter_flow *flow, struct filter_initiator *counts)
 {
 	if (!frame || !flow || !counts)
 		return 0;
@@ -238,7 +247,7 @@ __noinline int account_payload(struct xdp_md *context, const struct filter_frame
 		return 0;
 	}
 	for (int i = 0; i < MAX_STEPS; i++)
-		if (!account_step(context, frame, flow, counts, counters))
+		if (!account_step(context, frame, flow, counts))
 			break;
 	/* A byte that we need has gone by unread. A gap within a PDU's data does no harm. */
 	if ((__s32)(flow->cursor - frame->sequence - frame->payload_length) < 0)
@@ -288,7 +297,9 @@ __noinline int account(struct xdp_md *context, struct filter_frame *frame,
 	if (!frame->payload_length)
 		return 0;
 	if (flow && flow->phase != PHASE_STOPPED)
-		account_payload(context, frame, flow, counts, counters);
+		account_payload(context, frame, flow, counts);
+	if (flow && flow->has_new_nqn)
+		record_host(flow, counters);
 	if (!flow || flow->phase == PHASE_STOPPED)
 		count_one(&counts->unfollowed_frames);
 	return 0;

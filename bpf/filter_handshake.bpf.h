@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "filter_read.bpf.h"
+#include "filter_recent.bpf.h"
 
 #define TCP_FIN 0x01
 #define TCP_SYN 0x02
@@ -113,17 +113,17 @@ __noinline int follow_handshake(struct xdp_md *context, const struct filter_fram
 	return outcome == HANDSHAKE_BAD;
 }
 
-static __always_inline bool has_bad_first_bytes(struct xdp_md *context,
-						const struct filter_frame *frame,
-						struct filter_counters *counters, bool will_drop)
+static __always_inline __u64 *handshake_word(const struct filter_frame *frame)
 {
 	/* The source port is added last, so that one host's queues never share a word. */
-	__u32 peers = frame->source.words[3] ^ frame->source.words[1] ^
-		      frame->destination.words[3] * 31 ^ frame->port;
-	__u32 index = ((peers * 0x9e3779b1U >> 16) + frame->source_port) % FILTER_HANDSHAKES;
-	__u64 *word = bpf_map_lookup_elem(&handshakes, &index);
+	__u32 index = ((hash_peers(frame) >> 16) + frame->source_port) % FILTER_HANDSHAKES;
 
-	if (!word || (!*word && !(frame->tcp_flags & TCP_SYN)))
-		return false;
-	return follow_handshake(context, frame, word, counters, will_drop);
+	return bpf_map_lookup_elem(&handshakes, &index);
+}
+
+static __always_inline bool is_past_handshake(const struct filter_frame *frame)
+{
+	const __u64 *word = handshake_word(frame);
+
+	return usually(word) && usually(!*word) && usually(!(frame->tcp_flags & TCP_SYN));
 }

@@ -46,60 +46,58 @@ static __always_inline void take_tcp(struct filter_frame *frame, const struct tc
 {
 	__u32 size = tcp->doff * 4;
 
-	if (size < sizeof(*tcp) || offset + size > end)
+	frame->tcp_flags = ((const __u8 *)tcp)[13];
+	if (rarely(size < sizeof(*tcp) || offset + size > end))
 		return;
 	frame->sequence = bpf_ntohl(tcp->seq);
-	frame->tcp_flags = ((const __u8 *)tcp)[13];
 	frame->payload_offset = offset + size;
 	frame->payload_length = end - offset - size;
 	frame->flags |= FRAME_SEGMENT;
 }
 
-/* Plain TCP with at most one tag and its headers in the linear area: nearly every frame. */
-static __always_inline bool parse_usual(const struct xdp_md *context, struct filter_frame *frame)
+/*
+ * Plain TCP with at most one tag and its headers in the linear area: nearly every frame. Callers
+ * pass constants, and so get straight-line code for each of the four forms.
+ */
+static __always_inline bool parse_plain(struct xdp_md *context, struct filter_frame *frame,
+					bool is_tagged, bool is_ipv6)
 {
+	const void *start = (const void *)(long)context->data;
 	const void *limit = (const void *)(long)context->data_end;
-	const void *ethernet = (const void *)(long)context->data;
-	const __be16 *type = ethernet + offsetof(struct ethhdr, h_proto);
-	const struct ipv6hdr *ipv6;
-	const struct iphdr *ipv4;
-	const struct tcphdr *tcp;
-	__u32 offset = ETH_HLEN, end;
+	const __u32 ip_at = ETH_HLEN + (is_tagged ? TAG_SIZE : 0);
+	const __u32 tcp_at = ip_at + (is_ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr));
+	const struct ipv6hdr *ipv6 = start + ip_at;
+	const struct iphdr *ipv4 = start + ip_at;
+	const struct tcphdr *tcp = start + tcp_at;
+	const __be16 *type = start + ip_at - sizeof(*type);
+	__u32 end;
 
-	if (ethernet + ETH_HLEN + TAG_SIZE > limit)
+	if (rarely((const void *)(tcp + 1) > limit) ||
+	    rarely(*type != (is_ipv6 ? bpf_htons(ETH_P_IPV6) : bpf_htons(ETH_P_IP))) ||
+	    (is_tagged && rarely(type[-2] != bpf_htons(ETH_P_8021Q))))
 		return false;
-	if (*type == bpf_htons(ETH_P_8021Q)) {
-		type += TAG_SIZE / sizeof(*type);
-		offset += TAG_SIZE;
-	}
-	ipv4 = (const void *)(type + 1);
-	ipv6 = (const void *)(type + 1);
-	if (*type == bpf_htons(ETH_P_IP)) {
-		tcp = (const void *)(ipv4 + 1);
-		if ((const void *)(tcp + 1) > limit || *(const __u8 *)ipv4 != 0x45 ||
-		    ipv4->protocol != IPPROTO_TCP ||
-		    ipv4->frag_off & bpf_htons(IPV4_MORE_FRAGMENTS | IPV4_FRAGMENT_OFFSET))
-			return false;
-		take_ipv4(frame, ipv4);
-		end = offset + bpf_ntohs(ipv4->tot_len);
-		offset += sizeof(*ipv4);
-	} else if (*type == bpf_htons(ETH_P_IPV6)) {
-		tcp = (const void *)(ipv6 + 1);
-		if ((const void *)(tcp + 1) > limit || ipv6->version != 6 ||
-		    ipv6->nexthdr != IPPROTO_TCP)
+	if (is_ipv6) {
+		if (rarely(ipv6->version != 6) || rarely(ipv6->nexthdr != IPPROTO_TCP))
 			return false;
 		take_ipv6(frame, ipv6);
-		offset += sizeof(*ipv6);
-		end = offset + bpf_ntohs(ipv6->payload_len);
+		end = tcp_at + bpf_ntohs(ipv6->payload_len);
 	} else {
-		return false;
+		if (rarely(*(const __u8 *)ipv4 != 0x45) || rarely(ipv4->protocol != IPPROTO_TCP) ||
+		    rarely(ipv4->frag_off & bpf_htons(IPV4_MORE_FRAGMENTS | IPV4_FRAGMENT_OFFSET)))
+			return false;
+		take_ipv4(frame, ipv4);
+		end = ip_at + bpf_ntohs(ipv4->tot_len);
 	}
-	if (offset + sizeof(*tcp) > end)
+	if (rarely(tcp_at + sizeof(*tcp) > end))
 		return false;
 	frame->source_port = bpf_ntohs(tcp->source);
 	frame->port = bpf_ntohs(tcp->dest);
 	frame->flags |= FRAME_PORTS;
-	take_tcp(frame, tcp, offset, end);
+	take_tcp(frame, tcp, tcp_at, end);
+	/* A frame whose whole packet is in the linear area has no further buffer to ask about. */
+	frame->length = limit - start;
+	if (rarely(end > frame->length))
+		frame->length = frame_length(context);
 	return true;
 }
 
@@ -240,7 +238,7 @@ __noinline int parse_any(struct xdp_md *context, struct filter_frame *frame)
 
 	if (!frame)
 		return REASON_MALFORMED;
-	*frame = (struct filter_frame){ .length = frame->length };
+	*frame = (struct filter_frame){ .length = frame_length(context) };
 	for (int tags = 0; tags <= FILTER_MAX_TAGS; tags++, offset += TAG_SIZE) {
 		__s64 word = read_be32(context, offset - 4);
 		__u16 type = word;
@@ -255,4 +253,12 @@ __noinline int parse_any(struct xdp_md *context, struct filter_frame *frame)
 			return REASON_OTHER_TRAFFIC;
 	}
 	return REASON_TOO_MANY_TAGS;
+}
+
+static __always_inline int parse(struct xdp_md *context, struct filter_frame *frame)
+{
+	if (parse_plain(context, frame, false, false) || parse_plain(context, frame, true, false) ||
+	    parse_plain(context, frame, false, true) || parse_plain(context, frame, true, true))
+		return PARSED;
+	return parse_any(context, frame);
 }

@@ -28,7 +28,7 @@ static __always_inline const struct filter_tables *tables_in(__u32 slot)
 	void *map = bpf_map_lookup_elem(&slots, &slot);
 	__u32 zero = 0;
 
-	return map ? bpf_map_lookup_elem(map, &zero) : NULL;
+	return usually(map) ? bpf_map_lookup_elem(map, &zero) : NULL;
 }
 
 /* The rollback happens here, so that it depends on no process staying alive. */
@@ -36,7 +36,7 @@ static __always_inline const struct filter_tables *tables_in_force(void)
 {
 	const struct filter_tables *tables = tables_in(FILTER_SLOT_CURRENT);
 
-	if (tables && tables->settings.expires_ns &&
+	if (usually(tables) && rarely(tables->settings.expires_ns) &&
 	    bpf_ktime_get_ns() >= tables->settings.expires_ns)
 		return tables_in(FILTER_SLOT_FALLBACK);
 	return tables;
@@ -174,10 +174,10 @@ static __always_inline enum filter_reason judge_source(const struct filter_table
 {
 	__u8 number;
 
-	if ((frame->flags & (FRAME_PORTS | FRAME_ROUTED)) != FRAME_PORTS)
+	if (rarely((frame->flags & (FRAME_PORTS | FRAME_ROUTED)) != FRAME_PORTS))
 		return judge_hidden(tables, frame);
 	number = tables->ports[frame->protocol & 1][frame->port];
-	if (number && !has_address(&tables->listeners[number], frame))
+	if (number && rarely(!has_address(&tables->listeners[number], frame)))
 		number = find_listener(tables, frame, number);
 	if (!number)
 		return REASON_OTHER_TRAFFIC;

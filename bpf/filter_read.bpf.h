@@ -22,6 +22,9 @@
 /* Off where the kernel lacks the helpers for multi-buffer frames (before 5.18). */
 const volatile bool multi_buffer = true;
 
+#define usually(condition) __builtin_expect(!!(condition), 1)
+#define rarely(condition) __builtin_expect(!!(condition), 0)
+
 /* An IPv4 or TCP header without options, or half an IPv6 header. */
 struct block {
 	__u32 words[5];

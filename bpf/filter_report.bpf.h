@@ -62,14 +62,15 @@ static __always_inline bool spend(__u32 use, __u64 per_second)
 
 static __always_inline void count_source(const struct filter_frame *frame)
 {
-	struct filter_tally *tally = bpf_map_lookup_elem(&sources, &frame->source);
+	union filter_address source = frame->source; /* on 6.1 a key cannot be in an argument */
+	struct filter_tally *tally = bpf_map_lookup_elem(&sources, &source);
 	struct filter_tally first = { 1, frame->length };
 
 	if (tally) {
 		__sync_fetch_and_add(&tally->frames, 1);
 		__sync_fetch_and_add(&tally->bytes, frame->length);
 	} else if (spend(BUDGET_SOURCES, NEW_SOURCES_PER_SECOND)) {
-		bpf_map_update_elem(&sources, &frame->source, &first, BPF_NOEXIST);
+		bpf_map_update_elem(&sources, &source, &first, BPF_NOEXIST);
 	}
 }
 

@@ -125,7 +125,8 @@ int counts_read_totals(const int maps[MAPS_OPENED], struct filter_counters *tota
 		       struct error *error)
 {
 	enum {
-		WORDS = sizeof(*totals) / sizeof(__u64)
+		WORDS = sizeof(*totals) / sizeof(__u64),
+		CPU_WORDS = sizeof(struct filter_cpu) / sizeof(__u64)
 	};
 	int cpus = libbpf_num_possible_cpus(), result;
 	__u64 sums[WORDS] = { 0 }, *words;
@@ -133,12 +134,12 @@ int counts_read_totals(const int maps[MAPS_OPENED], struct filter_counters *tota
 
 	if (cpus <= 0)
 		return program_explain(cpus, "count the CPUs", error);
-	words = calloc((size_t)cpus, sizeof(*totals));
+	words = calloc((size_t)cpus * CPU_WORDS, sizeof(*words));
 	if (!words)
 		return error_no_memory(error);
 	result = bpf_map_lookup_elem(maps[MAP_TOTALS], &zero, words);
 	for (size_t i = 0; i < (size_t)cpus * WORDS; i++)
-		sums[i % WORDS] += words[i];
+		sums[i % WORDS] += words[i / WORDS * CPU_WORDS + i % WORDS];
 	memcpy(totals, sums, sizeof(*totals));
 	free(words);
 	return result ? program_explain(result, "read the counters", error) : 0;

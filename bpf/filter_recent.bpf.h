@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: (MIT OR GPL-2.0-only) */
+/*
+ * Each CPU's memory of the peers it has allowed. A search is ten dependent loads for 1,000
+ * prefixes and would be most of a frame's cost, yet a node has few initiators. Strangers never
+ * cause a write. New tables have a new serial, so a swap makes every entry stale at once.
+ */
+#pragma once
+
+#include "filter_read.bpf.h"
+
+/* Its high bits are the good ones. */
+static __always_inline __u32 hash_peers(const struct filter_frame *frame)
+{
+	return (bpf_ntohl(frame->source.words[3] ^ frame->source.words[1]) +
+		frame->destination.words[3] * 31 + ((__u32)frame->port << 16)) *
+	       0x9e3779b1U;
+}
+
+static __always_inline struct filter_recent *recent_entry(struct filter_cpu *cpu,
+							  const struct filter_frame *frame)
+{
+	_Static_assert(FILTER_RECENT_PEERS == 1 << 9, "the index has 9 bits");
+	return &cpu->recent[hash_peers(frame) >> (32 - 9)];
+}
+
+/* Never 0, as no listener has port 0. Serials are nanoseconds, and 47 bits of them are kept. */
+static __always_inline __u64 recent_stamp(const struct filter_tables *tables,
+					  const struct filter_frame *frame, bool is_ipv6)
+{
+	return tables->settings.serial << 17 | (__u32)is_ipv6 << 16 | frame->port;
+}
+
+static __always_inline void remember_allowed(const struct filter_tables *tables,
+					     struct filter_cpu *cpu,
+					     const struct filter_frame *frame)
+{
+	*recent_entry(cpu, frame) =
+		(struct filter_recent){ recent_stamp(tables, frame, frame->flags & FRAME_IPV6),
+					frame->source, frame->destination };
+}
+
+static __always_inline bool was_allowed(const struct filter_tables *tables, struct filter_cpu *cpu,
+					const struct filter_frame *frame, bool is_ipv6)
+{
+	const struct filter_recent *recent = recent_entry(cpu, frame);
+	__u64 differs;
+
+	if (rarely(recent->stamp != recent_stamp(tables, frame, is_ipv6)))
+		return false;
+	if (is_ipv6)
+		differs = (recent->source.halves[0] ^ frame->source.halves[0]) |
+			  (recent->source.halves[1] ^ frame->source.halves[1]) |
+			  (recent->destination.halves[0] ^ frame->destination.halves[0]) |
+			  (recent->destination.halves[1] ^ frame->destination.halves[1]);
+	else
+		differs = (recent->source.words[3] ^ frame->source.words[3]) |
+			  (recent->destination.words[3] ^ frame->destination.words[3]);
+	return usually(!differs);
+}
