@@ -77,6 +77,9 @@ build/tests/%: build/sanitized/tests/unit/%.o $(TEST_SUPPORT) $(filter-out %/mai
 
 build/tests/lean_test: WRAP := inspector_finds_no_stamps
 
+build/filter-cost: build/obj/tools/bench/filter-cost.o build/obj/tests/unit/frames.o $(filter-out %/main.o,$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
+
 test-programs: all build/sanitized/nvmescope $(UNIT_TESTS)
 
 install: all
@@ -105,7 +108,7 @@ test:
 lint:
 	@tools/setup build lint
 	@$(MAKE) -s -j$(JOBS) $(SKELETONS)
-	@$(MAKE) -s -j$(JOBS) $(addprefix tidy/,$(BPF_SOURCES) $(SOURCES) $(wildcard tests/unit/*.c))
+	@$(MAKE) -s -j$(JOBS) $(addprefix tidy/,$(BPF_SOURCES) $(SOURCES) $(wildcard tests/*/*.c tools/*/*.c))
 	@tools/lint
 
 tidy/bpf/%:
@@ -117,8 +120,8 @@ tidy/%:
 
 bench:
 	@tools/setup build bench
-	@$(MAKE) -s -j$(JOBS) all
-	@tools/bench/trace-cost
+	@$(MAKE) -s -j$(JOBS) all build/filter-cost
+	@status=0; for bench in trace filter; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
 
 clean:
 	rm -rf build
