@@ -94,10 +94,6 @@ static __always_inline bool parse_plain(struct xdp_md *context, struct filter_fr
 	frame->port = bpf_ntohs(tcp->dest);
 	frame->flags |= FRAME_PORTS;
 	take_tcp(frame, tcp, tcp_at, end);
-	/* A frame whose whole packet is in the linear area has no further buffer to ask about. */
-	frame->length = limit - start;
-	if (rarely(end > frame->length))
-		frame->length = frame_length(context);
 	return true;
 }
 
@@ -238,7 +234,7 @@ __noinline int parse_any(struct xdp_md *context, struct filter_frame *frame)
 
 	if (!frame)
 		return REASON_MALFORMED;
-	*frame = (struct filter_frame){ .length = frame_length(context) };
+	*frame = (struct filter_frame){ .length = frame->length };
 	for (int tags = 0; tags <= FILTER_MAX_TAGS; tags++, offset += TAG_SIZE) {
 		__s64 word = read_be32(context, offset - 4);
 		__u16 type = word;
