@@ -5,6 +5,7 @@ VERSION := 0.1.0
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 MANDIR ?= $(PREFIX)/share/man
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 DOCDIR ?= $(PREFIX)/share/doc/nvmescope
 
 CLANG ?= clang
@@ -80,17 +81,23 @@ build/tests/lean_test: WRAP := inspector_finds_no_stamps
 build/filter-cost: build/obj/tools/bench/filter-cost.o build/obj/tests/unit/frames.o $(filter-out %/main.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
-test-programs: all build/sanitized/nvmescope $(UNIT_TESTS)
+build/reload-loop: build/obj/tests/lib/reload-loop.o $(filter-out %/main.o,$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
+
+test-programs: all build/reload-loop build/sanitized/nvmescope $(UNIT_TESTS)
 
 install: all
 	install -D -m 755 build/nvmescope "$(DESTDIR)$(BINDIR)/nvmescope"
 	install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man8" $(MAN_PAGES)
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" README.md LICENSE
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs" docs/*.md
+	install -d "$(DESTDIR)$(UNITDIR)"
+	sed 's|/usr/local/bin|$(BINDIR)|' tools/systemd/nvmescope-filter.service >"$(DESTDIR)$(UNITDIR)/nvmescope-filter.service"
+	chmod 644 "$(DESTDIR)$(UNITDIR)/nvmescope-filter.service"
 
 uninstall:
 	rm -rf "$(DESTDIR)$(BINDIR)/nvmescope" "$(DESTDIR)$(DOCDIR)"
-	rm -f $(MAN_PAGES:build/%="$(DESTDIR)$(MANDIR)/man8/%")
+	rm -f "$(DESTDIR)$(UNITDIR)/nvmescope-filter.service" $(MAN_PAGES:build/%="$(DESTDIR)$(MANDIR)/man8/%")
 
 setup:
 	tools/setup build

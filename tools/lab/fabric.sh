@@ -20,10 +20,32 @@ fabric_link() {
 		ethtool -K "$target" tso off gso off >/dev/null
 		ip netns exec host ethtool -K "$host" tso off gso off >/dev/null
 	fi
-	ip addr add 192.0.2.1/24 dev "$target"
-	ip addr add 2001:db8::1/64 dev "$target" nodad
-	ip -n host addr add 192.0.2.2/24 dev "$host"
-	ip -n host addr add 2001:db8::2/64 dev "$host" nodad
+	fabric_address "$target" "$host"
+}
+
+fabric_address() {
+	ip addr add 192.0.2.1/24 dev "$1"
+	ip addr add 2001:db8::1/64 dev "$1" nodad
+	ip -n host addr add 192.0.2.2/24 dev "$2"
+	ip -n host addr add 2001:db8::2/64 dev "$2" nodad
+}
+
+# fabric_bond MTU: as fabric_link, but each side has bond0, of t0 and t1 or of h0 and h1.
+fabric_bond() {
+	local bond=(link add name bond0 mtu "$1" up type bond mode balance-xor xmit_hash_policy layer3+4 miimon 100) i
+	modprobe -a veth nvmet-tcp nvme-tcp
+	modprobe bonding max_bonds=0
+	ip netns add host
+	ip "${bond[@]}"
+	ip -n host "${bond[@]}"
+	for i in 0 1; do
+		ip link add name t$i mtu "$1" type veth peer name h$i mtu "$1" netns host
+		ethtool -K t$i tso off gso off >/dev/null
+		ip netns exec host ethtool -K h$i tso off gso off >/dev/null
+		ip link set dev t$i master bond0
+		ip -n host link set dev h$i master bond0
+	done
+	fabric_address bond0 bond0
 }
 
 # fabric_export DEVICE ADDRESS...: serves DEVICE on port 4420. The Nth address is nvmet's port N.

@@ -1,0 +1,226 @@
+#!/usr/bin/env bats
+# The kernel's own initiator and target, with fio verifying its data, through the enforcing filter.
+load ../lib/guest
+
+setup_file() {
+	# The virtio NIC is wired to nothing. Quick grace periods shorten a thousand reloads.
+	LAB_SYSTEMD=1 LAB_APPEND=rcupdate.rcu_expedited=1 \
+		LAB_QEMU_ARGS='-netdev hubport,id=nowhere,hubid=0 -device virtio-net-pci,netdev=nowhere,romfile=' guest_start -d 1
+	guest lab_export
+}
+
+teardown_file() {
+	guest_stop
+}
+
+teardown() {
+	guest lab_reset
+}
+
+lab_filter() {
+	build/nvmescope filter "$@"
+}
+
+lab_fabric() {
+	# shellcheck source=tools/lab/fabric.sh
+	. tools/lab/fabric.sh
+	"fabric_$1" "${@:2}"
+}
+
+# One port for any address of both families, so that the links can come and go below it.
+lab_export() {
+	modprobe nvmet-tcp
+	mount -t tmpfs -o mode=755 tmpfs /var/lib
+	lab_fabric export /dev/lab/0 ::
+}
+
+lab_reset() {
+	local controller link
+	lab_filter reload --observe >/dev/null 2>&1 || true
+	for controller in /sys/class/nvme/*/delete_controller; do
+		[[ ! -e $controller ]] || echo 1 >"$controller"
+	done
+	rm -rf /sys/fs/bpf/nvmescope-filter /var/lib/nvmescope
+	for link in bond0 t0 t1; do
+		[[ ! -e /sys/class/net/$link ]] || ip link del dev $link
+	done
+	[[ ! -e /run/netns/host ]] || ip netns del host
+}
+
+lab_connect() {
+	lab_fabric connect "$@"
+	dmesg --clear
+	ss -Htn state established | awk '{ print $4 }' | sort >/run/peers
+}
+
+lab_fio() {
+	fio_job /dev/lab/fabric --rw=randwrite --bssplit=4k/50:16k/25:128k/25 --size=8M --ioengine=libaio --iodepth=8 \
+		--verify=crc32c --verify_fatal=1 --verify_state_save=0 "$@"
+}
+
+# A reconnect would have new source ports.
+lab_conclude() {
+	ss -Htn state established | awk '{ print $4 }' | sort | diff /run/peers -
+	if dmesg | grep -iE 'nvme.*(recovery|reconnect|timeout|digest|fail)' >&2; then return 1; fi
+	lab_filter status --json -o "$OUT/status.json"
+}
+
+assert_status() {
+	assert_query "$OUT/status.json" ".[0] | $1"
+}
+
+assert_unharmed() {
+	assert_query "$OUT/fio.json" '.[0].jobs[0] | .error == 0 and .write.total_ios > 100 and .read.total_ios > 100'
+	assert_status '.mode == "enforce" and .dropped == 0 and .reasons.allowed > 500 and .interfaces[0].xdp_mode == "native"'
+}
+
+# Each connection began with an ICReq, and accounting saw exactly fio's writes.
+assert_followed() {
+	assert_status '.handshakes | .syn >= 3 and .icreq == .syn'
+	assert_status '.initiators | length == 1 and (.[0] | .host_nqns == ["nqn.2026-01.example:host1"]
+		and .lost_step_connections == 0 and .unfollowed_frames == 0 and .pdus.h2c_data > 0)'
+	assert_equal "$(query "$OUT/status.json" '.[0].initiators[0].commands[] | select(.name == "write").count')" \
+		"$(query "$OUT/fio.json" 'fio_totals("write").count')"
+}
+
+# through_filter MTU VLAN ADDRESS 'CONNECT OPTIONS' FIO_OPTION...
+through_filter() {
+	local options
+	read -ra options <<<"$4"
+	lab_fabric link "$1" "$2"
+	lab_filter attach t0 --allow 192.0.2.2,2001:db8::2 --enforce --first-bytes drop --accounting
+	lab_connect "$3" "${options[@]}"
+	echo 2 >"/sys/block/$(basename "$(readlink /dev/lab/fabric)")/queue/nomerges"
+	for path in /sys/block/nvme*c*n*; do echo 2 >"$path/queue/nomerges"; done
+	lab_fio "${@:5}"
+	lab_conclude
+}
+
+@test "IPv4 at MTU 1500, with disk data that looks like bad PDUs" {
+	# An ICReq with the wrong length, a type that does not exist, and a command of length 0.
+	guest through_filter 1500 '' 192.0.2.1 '' --verify=pattern \
+		--verify_pattern=0x0000800081000000ff00ff00ffffffff0400480000000000aa
+	assert_unharmed
+	assert_followed
+}
+
+@test "IPv6 on a VLAN at MTU 9000, with both digests" {
+	guest through_filter 9000 100 2001:db8::1 '--hdr-digest --data-digest'
+	assert_unharmed
+	assert_followed
+	assert_status '.verdicts[] | select(.reason == "allowed") | .bytes / .frames > 3000'
+}
+
+reloads_under_load() {
+	local fio
+	lab_fabric bond 9000
+	lab_connect 192.0.2.1
+	# The two policies share no prefix, port entry or position in the tables.
+	printf 'first_bytes = drop\nallow = 192.0.2.2\n' >/run/a.ini
+	printf '[listener a]\nport = 1\nallow = ::1\n[listener b]\nport = 192.0.2.1:4420\nallow = 10.0.0.0/8 192.0.2.0/25\n' >/run/b.ini
+	lab_fio --verify_backlog=8 --time_based --runtime=280 --iodepth=1 --bssplit=4k/50:32k/50 --thinktime=50ms \
+		--trigger-file=/run/enough &
+	fio=$!
+	wait_for grep -qE '^( +[0-9]+){4} +[1-9]' "/sys/block/$(drive 0)/stat"
+	lab_filter attach bond0 --policy /run/a.ini --enforce
+	build/reload-loop 1000 /run/b.ini /run/a.ini >/run/reloads.json 2>/run/reloads.err || tail -n 1 /run/reloads.err >&2
+	cp /run/reloads.json "$OUT"
+	kill -0 $fio
+	touch /run/enough
+	wait $fio
+	lab_conclude
+}
+
+@test "a bond at MTU 9000: attached mid-stream, then 1,000 reloads under load" {
+	guest reloads_under_load
+	assert_query "$OUT/reloads.json" 'length == 1000 and all(.changed and .mode == "enforce")'
+	assert_unharmed
+	assert_status '.handshakes.syn == 0'
+}
+
+lab_as_stranger() {
+	ip netns exec host nvme "$1" -t tcp -a 192.0.2.1 -s 4420 --host-traddr 192.0.2.66 \
+		--hostnqn nqn.2026-01.example:stranger --hostid 00000000-0000-4000-8000-000000000066 "${@:2}"
+}
+
+admit_one_host() {
+	lab_fabric link 1500
+	ip -n host addr add 192.0.2.66/24 dev h0
+	lab_connect 192.0.2.1
+	lab_filter learn -o "$OUT/learned.ini"
+	lab_filter attach t0 --policy "$OUT/learned.ini"
+	lab_as_stranger discover
+}
+
+@test "a learned policy refuses a stranger's connect and discovery, and cannot cut the initiator" {
+	run -0 guest admit_one_host
+	assert_line --partial 'nqn.2026-01.example:lab'
+	assert_equal "$(grep -E '^(port|allow)' "$OUT/learned.ini" | xargs)" 'port = tcp/4420 allow = 192.0.2.2/32'
+	grep -q 'admits any host to nqn.2026-01.example:lab' "$OUT/learned.ini"
+	run -1 guest lab_filter reload --enforce --allow 192.0.2.66
+	assert_output --regexp 'would cut the established connection from 192.0.2.2:[0-9]+ to tcp/192.0.2.1:4420'
+	guest lab_filter reload --enforce
+	run ! guest lab_as_stranger discover
+	run ! guest lab_as_stranger connect -n nqn.2026-01.example:lab
+	guest read_blocks /dev/lab/fabric 10
+	guest lab_conclude
+	assert_status '.dropped >= 2 and [.denied_sources[].address] == ["192.0.2.66"]'
+}
+
+@test "a bond and its members exclude each other, and an uncovered member is named" {
+	guest lab_fabric bond 1500
+	run -0 guest lab_filter attach t0
+	assert_line --partial 't1 is in the same bond and has no filter'
+	run -1 guest lab_filter attach bond0
+	assert_output --partial 'choose the bond or its members'
+	guest lab_filter detach t0
+	guest ip link add name bond1 type bond mode broadcast
+	run -1 guest lab_filter attach bond0 bond1
+	assert_line --partial 'a bond must be balance-rr'
+	run -0 guest ip link show
+	refute_output --partial xdp
+}
+
+attach_to_virtio() {
+	modprobe virtio_net
+	local nic=(/sys/bus/virtio/drivers/virtio_net/virtio*/net/*)
+	ip link set dev "${nic[0]##*/}" mtu "$1"
+	lab_filter attach "${nic[0]##*/}"
+	lab_filter detach "${nic[0]##*/}"
+}
+
+@test "both XDP modes load; a driver without multi-buffer XDP works if the MTU allows, or says why not" {
+	guest build/nvmescope check --json -o "$OUT/check.json"
+	assert_query "$OUT/check.json" '[.[0].xdp_modes[] | select(.available).name] == ["multi-buffer", "single-buffer"]'
+	guest attach_to_virtio 1500
+	run guest attach_to_virtio 9000
+	# virtio_net has it from 6.3.
+	if [[ $(guest uname -r) == 6.1.* ]]; then
+		assert_failure 1
+		assert_line --regexp 'driver virtio_net, MTU 9000.*needs multi-buffer XDP'
+	else
+		assert_success
+	fi
+}
+
+boot_with_unit() {
+	local unit=nvmescope-filter.service
+	lab_fabric link 1500
+	lab_filter attach t0 --allow 192.0.2.2 --enforce
+	rm -r /sys/fs/bpf/nvmescope-filter
+	install -D build/nvmescope /usr/local/bin/nvmescope
+	mkdir -p "/run/systemd/system/$unit.d"
+	cp "tools/systemd/$unit" /run/systemd/system
+	# The lab's systemd reaches none of the usual targets.
+	printf '[Unit]\nDefaultDependencies=no\n' >"/run/systemd/system/$unit.d/lab.conf"
+	wait_for eval '! ip link show t0 | grep -q xdp'
+	systemctl start --job-mode=ignore-dependencies $unit
+	systemctl reload --job-mode=ignore-dependencies $unit
+	systemctl stop --job-mode=ignore-dependencies $unit
+	lab_filter status --json -o "$OUT/status.json"
+}
+
+@test "the systemd unit restores the policy and the mode, and stopping it detaches nothing" {
+	guest boot_with_unit
+	assert_status '.mode == "enforce" and .interfaces[0].name == "t0" and .policy.listeners[0].allow == ["192.0.2.2/32"]'
+}

@@ -1,0 +1,361 @@
+#!/usr/bin/env bats
+# Operating the filter on this machine's kernel, on veths between two namespaces made for each test.
+# The target has t0 (192.0.2.1, 2001:db8::1) and t1 (198.51.100.1); the host has .2 and ::2.
+# shellcheck disable=SC2154 # bats sets stderr
+load ../lib/common
+
+setup() {
+	((EUID == 0)) || skip "attaching XDP needs root"
+	cd "$BATS_TEST_TMPDIR" || return
+	NVMESCOPE=$ROOT/build/sanitized/nvmescope
+	PINS=/sys/fs/bpf/nvmescope-filter
+	# shellcheck source=tests/lib/scenario.bash
+	. "$ROOT/tests/lib/scenario.bash"
+	started=()
+	start unshare --net --mount sleep 600
+	target=$!
+	start unshare --net sleep 600
+	host=$!
+	wait_for grep -qx sleep "/proc/$target/comm"
+	wait_for grep -qx sleep "/proc/$host/comm"
+	on_target=(nsenter --target "$target" --net --mount --wdns="$PWD")
+	on_host=(nsenter --target "$host" --net)
+	"${on_target[@]}" mount -t bpf bpf /sys/fs/bpf
+	add_link 0 192.0.2
+	add_link 1 198.51.100
+	"${on_target[@]}" ip addr add 2001:db8::1/64 dev t0 nodad
+	"${on_host[@]}" ip addr add 2001:db8::2/64 dev h0 nodad
+	start "${on_target[@]}" busybox nc -ll -p 4420 -e cat
+	wait_for grep -q :1144 "/proc/$target/net/tcp6"
+}
+
+teardown() {
+	((${#started[@]} == 0)) || kill "${started[@]}" 2>/dev/null || true
+}
+
+start() {
+	"$@" 3>&- &
+	started+=($!)
+}
+
+add_link() {
+	"${on_target[@]}" ip link add name "t$1" up type veth peer name "h$1" netns "$host"
+	"${on_target[@]}" ip addr add "$2.1/24" dev "t$1"
+	"${on_host[@]}" ip addr add "$2.2/24" dev "h$1"
+	"${on_host[@]}" ip link set dev "h$1" up
+}
+
+filter() {
+	"${on_target[@]}" "$NVMESCOPE" filter "$@" --state-dir "$PWD/state"
+}
+
+# refuses STATUS PATTERN ARGUMENT...
+refuses() {
+	run --separate-stderr filter "${@:3}"
+	assert_refused "$1" "$2"
+}
+
+status_is() {
+	filter status --json >status.json && [[ $(query status.json ".[0] | $1") == true ]]
+}
+
+assert_status() {
+	status_is "$1" || fail "not true: $1"$'\n'"$(<status.json)"
+}
+
+allowlist_is() {
+	assert_status ".policy.listeners[0].allow == [\"$1\"]"
+}
+
+# The id of the program on an interface, or null.
+program_on() {
+	"${on_target[@]}" ip -json link show "$1" | jq '.[0].xdp.prog.id'
+}
+
+# shellcheck disable=SC2016 # for the inner shell
+connects() {
+	"${on_host[@]}" timeout "${2:-30}" bash -c 'exec 5<>"/dev/tcp/$0/4420"; echo hi >&5; read -r reply <&5; [[ $reply == hi ]]' "$1"
+}
+
+is_dropped() {
+	run -124 connects "$1" 0.5
+}
+
+# shellcheck disable=SC2016 # for the inner shell
+stay_connected() {
+	start "${on_host[@]}" bash -c 'exec 5<>"/dev/tcp/$0/4420"; echo hi >&5; read -r <&5; touch "up-$0"; exec sleep 600' "$1"
+	wait_for test -e "up-$1"
+}
+
+# send_datagrams COUNT: 44 bytes each, to port 4791.
+# shellcheck disable=SC2016 # for the inner shell
+send_datagrams() {
+	"${on_host[@]}" bash -c 'for ((i = 0; i < $0; i++)); do echo x >/dev/udp/192.0.2.1/4791; done' "$1"
+}
+
+has_no_connection() {
+	! "${on_target[@]}" ss -Htn state established | grep -q .
+}
+
+@test "attach observes; --enforce drops a stranger on either family and keeps the counters" {
+	run -0 --separate-stderr filter attach t0 --allow 192.0.2.2
+	assert_regex "$stderr" 'first attach may reset the link of t0'
+	connects 2001:db8::1
+	assert_status '.mode == "observe" and .would_drop > 0 and .dropped == 0 and .interfaces[0].xdp_mode == "native"
+		and [.denied_sources[].address] == ["2001:db8::2"]'
+	wait_for has_no_connection
+	filter reload --enforce
+	is_dropped 2001:db8::1
+	connects 192.0.2.1
+	connects 198.51.100.1
+	assert_status '.would_drop > 0 and .dropped > 0 and .handshakes.bad == 1'
+	wait_for has_no_connection
+	filter reload --allow 2001:db8::/64
+	connects 2001:db8::1
+	is_dropped 192.0.2.1
+	run -0 filter status
+	assert_line 'Mode        enforce'
+	assert_line --regexp '^dropped +not_allowed +[0-9]+ '
+	assert_line --regexp '^192\.0\.2\.2 +[0-9]+ '
+}
+
+@test "repeating attach changes nothing, not even without --enforce; repeating detach is fine" {
+	filter attach t0 t0 --allow 192.0.2.2 --enforce
+	before=$("${on_target[@]}" ls -i $PINS state && program_on t0)
+	run -0 --separate-stderr filter attach t0 --allow 192.0.2.2/32 --json
+	assert_equal "$(jq -c '[.changed, .mode]' <<<"$output") $stderr" '[false,"enforce"] '
+	assert_equal "$("${on_target[@]}" ls -i $PINS state && program_on t0)" "$before"
+	assert_equal "$("${on_target[@]}" stat -c %a $PINS state state/filter.state | xargs)" '700 700 600'
+	run -0 filter detach t0
+	assert_output 'Detached from t0.'
+	assert_equal "$(program_on t0) $(ls state)" 'null '
+	run -2 "${on_target[@]}" ls $PINS
+	run -0 filter detach t0
+	assert_output 'Nothing changed.'
+	assert_status '.attached == false'
+	refuses 1 'not attached' reload --enforce
+	refuses 1 "no interface 't9'" detach t9
+}
+
+@test "enforcing refuses an empty allowlist and names a connection it would cut; --cut revokes it" {
+	refuses 1 'empty allowlist' attach t0 --enforce
+	stay_connected 192.0.2.1
+	cut='would cut the established connection from 192.0.2.2:[0-9]+ to tcp/192.0.2.1:4420'
+	refuses 1 "$cut" attach t0 --enforce --allow 10.0.0.1
+	refuses 1 "$cut" attach t0 --enforce --allow 10.0.0.1 --dry-run
+	run -0 filter attach t0 --enforce --allow 192.0.2.2 --dry-run
+	assert_equal "$(program_on t0)" null
+	assert [ ! -e state ]
+
+	run -0 filter attach t0 --allow 10.0.0.1
+	assert_output --regexp "if enforced, this policy $cut"
+	refuses 1 "$cut" reload --enforce --cut 192.0.2.3
+	assert_status '.mode == "observe"'
+	filter reload --enforce --cut 192.0.2.0/24
+	is_dropped 192.0.2.1
+	# The revoked connection lingers, and must not block the next change.
+	filter reload --allow 10.0.0.2
+}
+
+@test "a bad policy leaves the running one, and a further interface does not replace it" {
+	filter attach t0 --allow 192.0.2.2 --enforce --first-bytes drop
+	printf '[listener io]\r\nallow = 10.0.0.1\r\nallow = 10.0.0.5/24\r\n' >bad.ini
+	refuses 1 'bad.ini:3: .*host bits' reload --policy bad.ini
+	refuses 1 'bad.ini:1: .*only addresses' reload --allow-file bad.ini
+	refuses 1 'cannot read absent.ini' reload --policy absent.ini
+	refuses 1 'also change the policy or mode of t0' attach t1 --allow 198.51.100.2
+	allowlist_is 192.0.2.2/32
+	filter attach t1
+	is_dropped 198.51.100.1
+	run -0 filter reload --port 4420 --allow 198.51.100.2
+	assert_output --partial 'leaves out tcp/8009'
+	assert_status '.policy.first_bytes == "drop"'
+	filter detach t0
+	assert_status '[.interfaces[].name] == ["t1"] and .unfiltered_interfaces == []'
+}
+
+@test "the largest policy loads from one line and comes back whole" {
+	for ((i = 0; i < 256; i++)); do printf "2001:db8:ffff:ffff:ffff:ffff:$i:%d, " {1000..1255}; done >allow
+	filter attach t0 --allow-file allow --enforce
+	assert_status '.policy.listeners[0].allow | length == 65536'
+	refuses 1 'allow:1: more than 65536 prefixes' reload --allow ::1 --allow-file allow
+}
+
+@test "an unconfirmed change rolls back with no process running, and is never saved" {
+	filter attach t0 --allow 192.0.2.2 --enforce
+	filter reload --allow 10.0.0.1 --rollback-after 1h
+	assert_status '.rollback == "pending" and .rollback_in_s > 3000'
+	is_dropped 192.0.2.1
+	refuses 1 'cannot take the enforced policy off t1' attach t1
+	filter reload --allow 10.0.0.2 --rollback-after 0.5
+	connects 192.0.2.1
+	assert_status '.rollback == "rolled_back" and .mode == "enforce"'
+	allowlist_is 192.0.2.2/32
+	refuses 1 'too late' confirm
+	run -1 grep 10.0.0 state/filter.state
+
+	filter reload --allow 192.0.2.0/24 --rollback-after 1h
+	run -0 filter confirm
+	assert_line 'Confirmed.'
+	assert_status '.rollback == "none"'
+	grep -q 192.0.2.0/24 state/filter.state
+	assert_equal "$("${on_target[@]}" ls $PINS | grep -c policy_)" 1
+}
+
+@test "a first attach rolls back to observing" {
+	filter attach t0 --allow 10.0.0.1 --enforce --rollback-after 0.3
+	wait_for status_is '.rollback == "rolled_back"'
+	connects 192.0.2.1
+	assert_status '.mode == "observe" and .would_drop > 0'
+	assert [ ! -e state/filter.state ]
+}
+
+@test "restore brings back the confirmed policy and mode, on the interfaces that exist" {
+	run -0 filter restore
+	assert_output --partial 'no filter is saved'
+	filter attach t0 t1 --allow 192.0.2.2 --enforce --accounting
+	filter reload --observe --rollback-after 1h
+	"${on_target[@]}" rm -r $PINS
+	"${on_target[@]}" ip link del t1
+	wait_for eval '[[ $(program_on t0) == null ]]'
+	run -1 filter restore
+	assert_output --partial 'cannot restore the filter on t1'
+	assert_status '.mode == "enforce" and .policy.accounting and .unfiltered_interfaces == ["t1"]'
+	add_link 1 198.51.100
+	filter restore
+	is_dropped 198.51.100.1
+	connects 192.0.2.1
+}
+
+@test "after an upgrade, reload swaps the program in place and keeps the counters" {
+	filter attach t0 t1 --port udp/4791 --allow 10.0.0.1 --enforce
+	send_datagrams 3
+	wait_for status_is '.dropped == 3'
+	old=$(program_on t0)
+	links=$("${on_target[@]}" ls -i $PINS | grep link_)
+	# Another release: the same binary with one word of its BPF object's debugging text changed.
+	sed 's/bool drops_bad_bytes/bool drops_bad_octet/; s/drops_bad_bytes = /drops_bad_octet = /' "$NVMESCOPE" >newer
+	chmod +x newer
+	NVMESCOPE=$PWD/newer
+	run -0 filter reload
+	assert_line "Replaced the program with this release's."
+	assert [ "$(program_on t0)" != "$old" ]
+	assert_equal "$(program_on t0)" "$(program_on t1)"
+	assert_equal "$("${on_target[@]}" ls -i $PINS | grep link_)" "$links"
+	send_datagrams 2
+	wait_for status_is '.dropped == 5 and .mode == "enforce"'
+}
+
+@test "an occupied hook is refused by name, and detach leaves its occupant" {
+	"${on_target[@]}" "$NVMESCOPE" filter attach t1 --pin-dir /sys/fs/bpf/other --state-dir "$PWD/other"
+	occupant=$(program_on t1)
+	refuses 1 "t1 already has the XDP program 'nvmescope_xdp' \(id $occupant\)" attach t0 t1
+	filter attach t0
+	filter detach t0 t1
+	assert_equal "$(program_on t0) $(program_on t1)" "null $occupant"
+}
+
+@test "one interface that refuses native XDP undoes the rest; generic must be asked for" {
+	"${on_target[@]}" ip link add name br0 type bridge
+	run -1 filter attach t0 br0 --allow 192.0.2.2
+	assert_line --regexp 'br0 \(driver bridge, MTU 1500\) refuses native XDP'
+	assert_equal "$(program_on t0) $(program_on br0)" 'null null'
+	run -2 "${on_target[@]}" ls $PINS
+
+	filter attach t0 --allow 10.0.0.1 --enforce --generic
+	run -1 filter attach t0 t1 br0 --allow 10.0.0.2
+	assert_output --partial 'in generic mode'
+	is_dropped 192.0.2.1
+	filter detach t0
+	filter attach t0 --allow 10.0.0.1
+	run -1 filter attach t0 t1 br0 --allow 10.0.0.2 --enforce
+	assert_status '.mode == "observe" and [.interfaces[].name] == ["t0"]'
+	allowlist_is 10.0.0.1/32
+	refuses 1 'not an Ethernet' attach lo
+}
+
+@test "concurrent commands take turns" {
+	local pids=() i
+	for i in 1 2 3 4 5 6; do
+		filter attach t0 t1 --allow "10.0.0.$i" 3>&- &
+		pids+=($!)
+		filter detach t1 3>&- &
+		pids+=($!)
+	done
+	for i in "${pids[@]}"; do wait "$i"; done
+	allowlist_is "$(sed -n 's/^allow = //p' state/filter.state)"
+	assert_equal "$("${on_target[@]}" ls $PINS | grep -cE 'policy_|program_')" 2
+}
+
+@test "state of an unknown version is refused and left as it is" {
+	filter attach t0 --allow 192.0.2.2
+	sed -i 's/^state_version = 1/state_version = 2/' state/filter.state
+	refuses 1 'filter.state:2: version 2 is unknown' reload --enforce
+	grep -q 'state_version = 2' state/filter.state
+	"${on_target[@]}" bpftool map update pinned $PINS/format key 0 0 0 0 value 0x32
+	refuses 1 'has format 2, and this release knows format 1' status
+	refuses 1 'has format 2' detach t0
+	assert [ "$(program_on t0)" != null ]
+}
+
+@test "pins in the wrong place, or of another namespace, are refused" {
+	refuses 1 'not on a BPF file system' attach t0 --pin-dir "$PWD/pins"
+	refuses 1 'open to other users' attach t0 --pin-dir /sys/fs/bpf
+	filter attach t0
+	on_target=("${on_target[@]}" unshare --net)
+	refuses 1 'another network namespace' attach t0
+}
+
+@test "a change that cannot be saved says so, and is in force" {
+	"${on_target[@]}" mkdir state
+	"${on_target[@]}" mount -t tmpfs -o ro tmpfs state
+	run -1 filter attach t0 --allow 192.0.2.2
+	assert_line --regexp 'in force but not saved.*Read-only'
+	allowlist_is 192.0.2.2/32
+}
+
+@test "learn proposes a policy that enforces, and explain gives the rule" {
+	stay_connected 192.0.2.1
+	stay_connected 2001:db8::1
+	filter learn --port 4420 -o learned.ini
+	filter attach t0 --policy learned.ini --enforce
+	assert_status '.policy.listeners[0].allow == ["192.0.2.2/32", "2001:db8::2/128"]'
+	run -0 filter explain 2001:db8::2 '[2001:db8::1]:4420'
+	assert_output "passed: listener 'default' has tcp/4420, and allows 2001:db8::2/128"
+	run -0 filter explain 192.0.2.9 192.0.2.1:4420 --json
+	assert_equal "$(jq -c '[.verdict, .reason, .rule]' <<<"$output")" '["dropped","not_allowed",null]'
+	run -0 filter explain 192.0.2.9 udp/192.0.2.1:4420
+	assert_output --partial 'passed: no listener'
+}
+
+# watch_start OPTION...
+watch_start() {
+	start "${on_target[@]}" "$NVMESCOPE" filter watch "$@" 2>watch.err
+	watcher=$!
+	wait_for grep -qs watching watch.err
+}
+
+@test "watch limits its rate and counts the rest; its pcap replays" {
+	filter attach t0 --port udp/4791 --allow 10.0.0.1 --enforce
+	watch_start --json -o drops.json --rate 5
+	refuses 1 'another .* watch' watch
+	send_datagrams 200
+	wait_for status_is '.dropped == 200'
+	kill "$watcher"
+	wait "$watcher"
+	shown=$(wc -l <drops.json)
+	assert [ "$shown" -ge 5 -a "$shown" -lt 200 ]
+	grep -q "$shown shown, $((200 - shown)) left out" watch.err
+	assert_query drops.json 'all(.[]; .interface == "t0" and .source == "192.0.2.2" and .protocol == "udp"
+		and .destination_port == 4791 and .verdict == "dropped" and .bytes == 44)'
+
+	rm watch.err
+	watch_start --pcap drops.pcap --rate 10000
+	send_datagrams 7
+	wait_for status_is '.dropped == 207'
+	filter detach t0
+	wait "$watcher" || true
+	grep -q 'the filter was detached' watch.err
+	filter replay drops.pcap --port udp/4791 --allow 10.0.0.1 --json >replay.json
+	assert_query replay.json '.[0] | .frames == 7 and .dropped == 7'
+}

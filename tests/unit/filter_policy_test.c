@@ -1,0 +1,304 @@
+// SPDX-License-Identifier: MIT
+/* Policy files, saved state, and the checks before enforcing. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/vector.h"
+#include "filter/guard.h"
+#include "filter/learn.h"
+#include "filter/policy_file.h"
+#include "filter/saved.h"
+#include "rig.h"
+#include "support.h"
+
+#define DEFAULTS "version = 1\nfirst_bytes = count\naccounting = off\n"
+#define CANONICAL                                                      \
+	DEFAULTS "\n[listener io]\nport = tcp/4420\nport = udp/4791\n" \
+		 "allow = 10.0.0.0/8\nallow = 192.0.2.7/32\nallow = 2001:db8::/64\n"
+
+static struct error error;
+static char warnings[2048];
+
+static int read_policy(const char *text, struct policy *policy)
+{
+	char *copy = strdup(text);
+	int result;
+
+	*policy = (struct policy){ 0 };
+	result = policy_read_text(copy, "p.ini", policy, &error);
+	free(copy);
+	return result;
+}
+
+static void assert_text_and_free(struct policy *policy, const char *expected)
+{
+	char *text = policy_to_text(policy);
+
+	assert_string_equal(text, expected);
+	free(text);
+	policy_free(policy);
+}
+
+static void policies_are_read_as_people_save_them(void **state)
+{
+	static const char *const texts[] = {
+		CANONICAL,
+		"\xef\xbb\xbf[listener io]\r\nport=4420,udp/4791\r\nallow=192.0.2.7,10.0.0.0/8,2001:db8::/64\r\n",
+		"[listener io]\rport=4420 udp/4791\rallow=192.0.2.7\t10.0.0.0/8 2001:db8::/64",
+		"; note\n[Filter]\nFirst-Bytes = COUNT\nAccounting = No\n[ LISTENER \"io\" ] # the array\n"
+		"Ports = TCP/4420, UDP/4791, 0.0.0.0:4420 ; again\n"
+		"ALLOW = \"2001:DB8:0::/64\",\xc2\xa0::ffff:192.0.2.7, \\\n\t10.0.0.0/8#rack 4\n  192.0.2.7/32,\n",
+	};
+	struct policy policy;
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
+		if (read_policy(texts[i], &policy))
+			fail_msg("%s", error.text);
+		assert_text_and_free(&policy, CANONICAL);
+	}
+	assert_int_equal(read_policy("allow = [::1]", &policy), 0);
+	assert_text_and_free(
+		&policy, DEFAULTS
+		"\n[listener default]\nport = tcp/4420\nport = tcp/8009\nallow = ::1/128\n");
+}
+
+static void a_bad_policy_is_refused_with_file_line_and_cause(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "\r\n\r\nallow = 10.0.0.5/24",
+		  "p.ini:3: '10.0.0.5/24' has host bits set: write 10.0.0.0/24 for the network, or 10.0.0.5 for" },
+		{ "allow = 2001:db8::1/64", "write 2001:db8::/64 for the network" },
+		{ "allow = 10.0.0.0/33", "p.ini:1: '10.0.0.0/33' has a bad prefix length" },
+		{ "allow = 10.0.0.0/", "has a bad prefix length" },
+		{ "allow = 10.0.0.0/255.0.0.0", "has a bad prefix length" },
+		{ "allow = 010.0.0.1", "is not an address" },
+		{ "allow = node7", "'node7' is not an address" },
+		{ "allow = 10.0.0.1; 10.0.0.2", "'10.0.0.1;' is not an address" },
+		{ "allow = \x1b[2J", "'\\x1b[2J' is not" },
+		{ "port = 0", "is not a port" },
+		{ "port = 65536", "is not a port" },
+		{ "port = sctp/4420", "is not a port" },
+		{ "port = 2001:db8::1:4420", "is not a port" },
+		{ "deny = 10.0.0.1", "p.ini:1: unknown key 'deny'" },
+		{ "10.0.0.1", "put 'allow =' before addresses" },
+		{ "[target]", "unknown section" },
+		{ "[listener a", "must end with ]" },
+		{ "[listener a/b]", "is no name" },
+		{ "[listener a]\nport=1\n[listener A]", "p.ini:3: there is already a listener" },
+		{ "[listener a]\nport=1\n[listener b]\nport=1",
+		  "p.ini:4: listeners 'a' and 'b' both have tcp/1" },
+		{ "[listener a]\n[listener b]", "line 2 gets the default ports" },
+		{ "[listener a]\naccounting = on", "holds for all listeners" },
+		{ "[filter]\nallow = ::1", "belongs under [listener NAME]" },
+		{ "accounting = on\naccounting = off", "p.ini:2: accounting is set twice" },
+		{ "first_bytes = maybe", "'maybe' is not one of count, drop, off" },
+		{ "first_bytes = count drop", "takes one value" },
+		{ "version = 2\nnovelty = 1", "p.ini:1: version 2 is unknown to this release" },
+		{ "# nothing", "p.ini has no listener" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct policy policy;
+
+		assert_true(read_policy(cases[i][0], &policy) < 0);
+		assert_contains(error.text, cases[i][1]);
+		policy_free(&policy);
+	}
+}
+
+static void the_limits_are_refused_where_they_are_passed(void **state)
+{
+	(void)state;
+	for (int of_ports = 0; of_ports < 2; of_ports++) {
+		struct policy policy;
+		char *text;
+		size_t size;
+		FILE *stream = open_memstream(&text, &size);
+
+		for (int i = 1; i < 70000; i++)
+			fprintf(stream, of_ports ? "port = %d\n" : "allow = ::1 # %d\n", i);
+		fclose(stream);
+		assert_int_equal(read_policy(text, &policy), -E2BIG);
+		assert_contains(error.text, of_ports ? "p.ini:256: more than 255 ports"
+						     : "p.ini:65537: more than 65536 prefixes");
+		policy_free(&policy);
+		free(text);
+	}
+}
+
+static void a_damaged_policy_is_refused_or_survives_being_written_out(void **state)
+{
+	static const char alphabet[] = "[]=#;,:/.\"\\ \r\n019af\xef\xc2";
+	size_t accepted = 0;
+	uint64_t seed = 5;
+
+	(void)state;
+	for (int i = 0; i < 20000; i++) {
+		char text[] = CANONICAL, *written;
+		struct policy policy;
+
+		for (int damage = i % 3; damage >= 0; damage--)
+			text[random_next(&seed) % (sizeof(text) - 1)] =
+				alphabet[random_next(&seed) % sizeof(alphabet)];
+		if (read_policy(text, &policy) == 0) {
+			written = policy_to_text(&policy);
+			policy_free(&policy);
+			assert_int_equal(read_policy(written, &policy), 0);
+			assert_text_and_free(&policy, written);
+			free(written);
+			accepted++;
+		}
+		policy_free(&policy);
+	}
+	assert_in_range(accepted, 500, 19000);
+}
+
+/* Exactly as version 1 wrote it. Every later release must read this. */
+static void saved_state_of_version_1_opens(void **root)
+{
+	struct saved saved;
+
+	tree_write(
+		*root, "filter.state",
+		"# Written by nvmescope filter, and read by 'nvmescope filter restore'.\n"
+		"state_version = 1\nmode = enforce\nnative = bond0\ngeneric = eth2\n\n[filter]\n" CANONICAL);
+	assert_int_equal(saved_read(*root, &saved, &error), 0);
+	assert_true(saved.enforce);
+	assert_string_equal(saved.native.items[0], "bond0");
+	assert_string_equal(saved.generic.items[0], "eth2");
+	assert_text_and_free(&saved.policy, CANONICAL);
+	saved_free(&saved);
+}
+
+static void other_saved_state_is_refused(void **root)
+{
+	static const char *const cases[][2] = {
+		{ "state_version = 2\nnovelty = 1\n", "filter.state:1: version 2 is unknown" },
+		{ "state_version = 1\nmode = enforce\n", "is incomplete; remove the damaged file" },
+		{ "state_version = 1\nmode = enforce\n[filter]\n[listener]\nallow = 1.2\n",
+		  "filter.state:5: '1.2'" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct saved saved;
+
+		tree_write(*root, "filter.state", cases[i][0]);
+		assert_true(saved_read(*root, &saved, &error) < 0);
+		assert_contains(error.text, cases[i][1]);
+		saved_free(&saved);
+	}
+}
+
+/* A change to any of these needs a new FILTER_PIN_FORMAT. */
+static void the_pinned_maps_keep_the_layout_of_format_1(void **state)
+{
+	(void)state;
+	assert_int_equal(FILTER_PIN_FORMAT, 1);
+	assert_int_equal(sizeof(struct filter_tables), 2762776);
+	assert_int_equal(sizeof(struct filter_cpu), 21632);
+	assert_int_equal(sizeof(struct filter_initiator), 4256);
+	assert_int_equal(sizeof(struct filter_flow), 328);
+	assert_int_equal(sizeof(struct filter_event), 328);
+}
+
+static struct connection connection_of(const char *peer, const char *local, uint16_t port)
+{
+	return (struct connection){ .local = { address_of(local), port, false },
+				    .peer = { address_of(peer), 40000, false } };
+}
+
+static void note_warning(const char *line)
+{
+	text_append(warnings, sizeof(warnings), "%s\n", line);
+}
+
+static void every_peer_that_would_be_cut_needs_its_own_permission(void **state)
+{
+	struct connection items[] = { connection_of("192.0.2.2", "192.0.2.1", 4420),
+				      connection_of("192.0.2.9", "192.0.2.1", 22),
+				      connection_of("192.0.2.3", "192.0.2.1", 4420),
+				      connection_of("2001:db8::3", "2001:db8::1", 8009) };
+	const struct connections connections = { items, ARRAY_SIZE(items) };
+	const struct prefix cuts[] = { { address_of("192.0.2.0"), 120 }, { address_of("::"), 0 } };
+	struct policy policy;
+	struct guard guard = {
+		.policy = &policy, .enforce = true, .cuts = cuts, .warn = note_warning
+	};
+
+	(void)state;
+	assert_int_equal(read_policy("allow = 192.0.2.2", &policy), 0);
+	assert_int_equal(guard_check(&guard, &connections, &error), -EPERM);
+	assert_contains(
+		error.text,
+		"from 192.0.2.3:40000 to tcp/192.0.2.1:4420 and 1 more (from 192.0.2.3, 2001:db8::3)");
+	guard.cut_count = 1;
+	assert_int_equal(guard_check(&guard, &connections, &error), -EPERM);
+	assert_contains(error.text, "from [2001:db8::3]:40000 to tcp/[2001:db8::1]:8009; nothing");
+	guard.cut_count = 2;
+	assert_int_equal(guard_check(&guard, &connections, &error), 0);
+	assert_contains(warnings, "192.0.2.2 stays connected in spite of --cut");
+	policy_free(&policy);
+}
+
+static void learning_takes_tcp_ports_and_their_peers(void **root)
+{
+	static const char *const files[][2] = {
+		{ "ports/1/addr_trtype", "tcp\n" },
+		{ "ports/1/addr_traddr", "fe80::1%eth0\n" },
+		{ "ports/1/addr_trsvcid", "4421\n" },
+		{ "ports/1/subsystems/closed/attr_allow_any_host", "0\n" },
+		{ "ports/1/subsystems/closed/allowed_hosts/nqn\nallow = ::/x", "" },
+		{ "ports/2/addr_trtype", "tcp\n" },
+		{ "ports/2/addr_traddr", "0.0.0.0\n" },
+		{ "ports/2/addr_trsvcid", "\n" },
+		{ "ports/2/subsystems/open/attr_allow_any_host", "1\n" },
+		{ "ports/3/addr_trtype", "rdma\n" },
+		{ "ports/3/addr_trsvcid", "4422\n" },
+	};
+	struct connection items[] = { connection_of("192.0.2.2", "192.0.2.1", 4420),
+				      connection_of("192.0.2.2", "192.0.2.5", 4420),
+				      connection_of("fe80::2", "fe80::1", 4421),
+				      connection_of("192.0.2.9", "192.0.2.1", 22) };
+	struct policy policy = { 0 };
+	struct nvmet nvmet;
+	size_t count;
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		tree_write(*root, files[i][0], files[i][1]);
+	assert_int_equal(nvmet_read(*root, &nvmet, &error), 0);
+	assert_string_equal(nvmet.hosts.items[0], "nqn\\x0aallow = ::");
+	assert_string_equal(nvmet.open_subsystems.items[0], "open");
+	assert_int_equal(policy_begin_listener(&policy, "a", &error), 0);
+	assert_int_equal(learn_policy(&policy, &nvmet,
+				      &(struct connections){ items, ARRAY_SIZE(items) }, &count,
+				      &error),
+			 0);
+	assert_int_equal(count, 3);
+	assert_text_and_free(&policy,
+			     DEFAULTS "\n[listener a]\nport = tcp/4420\nport = tcp/[fe80::1]:4421\n"
+				      "allow = 192.0.2.2/32\nallow = fe80::2/128\n");
+	nvmet_free(&nvmet);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(policies_are_read_as_people_save_them),
+		cmocka_unit_test(a_bad_policy_is_refused_with_file_line_and_cause),
+		cmocka_unit_test(the_limits_are_refused_where_they_are_passed),
+		cmocka_unit_test(a_damaged_policy_is_refused_or_survives_being_written_out),
+		cmocka_unit_test_setup_teardown(saved_state_of_version_1_opens, tree_setup,
+						tree_teardown),
+		cmocka_unit_test_setup_teardown(other_saved_state_is_refused, tree_setup,
+						tree_teardown),
+		cmocka_unit_test(the_pinned_maps_keep_the_layout_of_format_1),
+		cmocka_unit_test(every_peer_that_would_be_cut_needs_its_own_permission),
+		cmocka_unit_test_setup_teardown(learning_takes_tcp_ports_and_their_peers,
+						tree_setup, tree_teardown),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

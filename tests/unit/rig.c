@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: MIT
+#include "rig.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "filter/policy_file.h"
+#include "filter/tables.h"
+#include "support.h"
+
+static struct error error;
+
+static void must(int result)
+{
+	if (result < 0)
+		fail_msg("%s", error.text);
+}
+
+int rig_setup(void **rig)
+{
+	cpu_set_t one;
+
+	/* What the program remembers is per CPU. */
+	CPU_ZERO(&one);
+	CPU_SET((size_t)sched_getcpu(), &one);
+	*rig = calloc(1, sizeof(struct rig));
+	return *rig ? sched_setaffinity(0, sizeof(one), &one) : -1;
+}
+
+int rig_teardown(void **state)
+{
+	struct rig *rig = *state;
+
+	counts_free(&rig->counts);
+	program_close(&rig->program);
+	free(rig);
+	return 0;
+}
+
+void rig_load(struct rig *rig, enum buffering buffering)
+{
+	if (program_check_privilege(&error) || buffering < program_buffering())
+		skip();
+	must(program_load(&rig->program, buffering, NULL, &error));
+}
+
+void rig_install(struct rig *rig, enum filter_slot slot, const char *policy, bool enforce,
+		 uint64_t expires_ns)
+{
+	const struct filter_settings settings = { .expires_ns = expires_ns,
+						  .serial = ++rig->serial,
+						  .enforce = enforce };
+	struct policy parsed = { 0 };
+	char *text = strdup(policy);
+	int tables;
+
+	must(policy_read_text(text, "policy", &parsed, &error));
+	tables = tables_create(&parsed, &settings, &error);
+	must(tables);
+	must(tables_install(rig->program.maps[MAP_SLOTS], slot, tables, &error));
+	close(tables);
+	policy_free(&parsed);
+	free(text);
+}
+
+static uint32_t run_once(const struct rig *rig, const struct frame *frame, uint32_t linear)
+{
+	struct xdp_md context = { .data_end = linear };
+	LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = frame->bytes,
+		    .data_size_in = (__u32)frame->size);
+	int result = -EINVAL;
+
+	if (linear && linear < frame->size) {
+		run.ctx_in = &context;
+		run.ctx_size_in = sizeof(context);
+		result = bpf_prog_test_run_opts(rig->program.fd, &run);
+		run.ctx_in = NULL;
+		run.ctx_size_in = 0;
+	}
+	if (result == -EINVAL)
+		result = bpf_prog_test_run_opts(rig->program.fd, &run);
+	assert_int_equal(result, 0);
+	return run.retval;
+}
+
+struct judgement rig_run(struct rig *rig, const struct frame *frame, uint32_t linear)
+{
+	const struct filter_counters before = rig->totals;
+	uint32_t action = run_once(rig, frame, linear);
+	struct judgement judgement = { 0 };
+	uint64_t frames = 0, bytes = 0;
+
+	must(counts_read_totals(rig->program.maps, &rig->totals, &error));
+	for (enum filter_reason reason = 0; reason < FILTER_REASONS; reason++) {
+		for (enum filter_verdict verdict = 0; verdict < FILTER_VERDICTS; verdict++) {
+			const struct filter_tally *old = &before.tallies[reason][verdict];
+			const struct filter_tally *new = &rig->totals.tallies[reason][verdict];
+
+			frames += new->frames - old->frames;
+			bytes += new->bytes - old->bytes;
+			if (new->frames != old->frames)
+				judgement = (struct judgement){ reason, verdict };
+		}
+	}
+	assert_int_equal(frames, 1);
+	assert_int_equal(bytes, frame->size);
+	assert_int_equal(action, judgement.verdict == VERDICT_DROPPED ? XDP_DROP : XDP_PASS);
+	return judgement;
+}
+
+struct judgement rig_send(struct rig *rig, const struct packet *packet)
+{
+	static struct frame frame;
+
+	frame_build(&frame, packet);
+	return rig_run(rig, &frame, 0);
+}
+
+const struct filter_counts *rig_counts(struct rig *rig)
+{
+	counts_free(&rig->counts);
+	must(counts_read(rig->program.maps, &rig->counts, &error));
+	return &rig->counts;
+}
+
+struct in6_addr address_of(const char *text)
+{
+	struct in6_addr address = { 0 };
+
+	must(address_parse(text, &address, &error));
+	return address;
+}
