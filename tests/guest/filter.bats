@@ -162,6 +162,7 @@ admit_one_host() {
 	guest lab_filter reload --enforce
 	run ! guest lab_as_stranger discover
 	run ! guest lab_as_stranger connect -n nqn.2026-01.example:lab
+	guest dmesg --clear # of the stranger's failures
 	guest read_blocks /dev/lab/fabric 10
 	guest lab_conclude
 	assert_status '.dropped >= 2 and [.denied_sources[].address] == ["192.0.2.66"]'

@@ -45,7 +45,7 @@ static void policies_are_read_as_people_save_them(void **state)
 	static const char *const texts[] = {
 		CANONICAL,
 		"\xef\xbb\xbf[listener io]\r\nport=4420,udp/4791\r\nallow=192.0.2.7,10.0.0.0/8,2001:db8::/64\r\n",
-		"[listener io]\rport=4420 udp/4791\rallow=192.0.2.7\t10.0.0.0/8 2001:db8::/64",
+		"[listener io]\rport=4420 udp/4791\rallow=192.0.2.7\t10.0.0.0/8;2001:db8::/64",
 		"; note\n[Filter]\nFirst-Bytes = COUNT\nAccounting = No\n[ LISTENER \"io\" ] # the array\n"
 		"Ports = TCP/4420, UDP/4791, 0.0.0.0:4420 ; again\n"
 		"ALLOW = \"2001:DB8:0::/64\",\xc2\xa0::ffff:192.0.2.7, \\\n\t10.0.0.0/8#rack 4\n  192.0.2.7/32,\n",
@@ -75,7 +75,7 @@ static void a_bad_policy_is_refused_with_file_line_and_cause(void **state)
 		{ "allow = 10.0.0.0/255.0.0.0", "has a bad prefix length" },
 		{ "allow = 010.0.0.1", "is not an address" },
 		{ "allow = node7", "'node7' is not an address" },
-		{ "allow = 10.0.0.1; 10.0.0.2", "'10.0.0.1;' is not an address" },
+		{ "allow = 10.0.0.1; rack 4", "'rack' is not an address" },
 		{ "allow = \x1b[2J", "'\\x1b[2J' is not" },
 		{ "port = 0", "is not a port" },
 		{ "port = 65536", "is not a port" },

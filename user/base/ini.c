@@ -9,7 +9,7 @@
 #include "base/vector.h"
 
 #define SPACE " \t\f\v\r\n"
-#define SEPARATORS SPACE ",\"'\\"
+#define SEPARATORS SPACE ",;\"'\\"
 
 /* What editors and pasting leave behind unseen: byte-order marks, no-break and zero-width spaces.
  */
@@ -25,7 +25,7 @@ static void blank_invisibles(char *line)
 				memset(line, ' ', strlen(invisibles[i]));
 }
 
-/* In "a; b" the semicolon stays, and is refused with its word: b must not vanish unnoticed. */
+/* "a; b" and "a;b" are lists, as spreadsheets write them. */
 static void cut_comment(char *line)
 {
 	for (char *at = line; *at; at++) {
@@ -104,7 +104,7 @@ char *ini_next_word(char **rest)
 bool ini_is_word(const char *text)
 {
 	for (const char *at = text; *at; at++)
-		if (!isgraph((unsigned char)*at) || strchr(SEPARATORS "#;", *at))
+		if (!isgraph((unsigned char)*at) || strchr(SEPARATORS "#", *at))
 			return false;
 	return text[0] != '\0';
 }

@@ -25,7 +25,7 @@ int ini_read(char *text, const char *name,
 	     int (*take)(void *context, struct ini_line *line, struct error *error), void *context,
 	     struct error *error);
 
-/* Words lie between commas, spaces and quotes. NULL after the last. */
+/* Words lie between commas, semicolons, spaces and quotes. NULL after the last. */
 char *ini_next_word(char **rest);
 
 /* Whether `text` would come back from a value as that one word. */

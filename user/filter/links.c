@@ -58,8 +58,8 @@ static int open_link(struct links *links, const struct pins *pins, const struct 
 	} else if (info.xdp.ifindex) { /* 0: the interface is gone */
 		result = error_set(
 			error, -EXDEV,
-			"the filter in %s is attached in another network namespace: run this there, or name another folder with --pin-dir",
-			pins->path);
+			"the filter in %s is attached in another network namespace: run this there, name another folder with --pin-dir, or remove its %s to detach it",
+			pins->path, name);
 	}
 	close(fd);
 	return result;
