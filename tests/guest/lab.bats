@@ -34,7 +34,7 @@ screen_shows() {
 	screen_shows 'status 7'
 }
 
-@test "the demo's slow drive has the highest write latency by far" {
+@test "the demo's slow drive has the highest write latency by far, and its filter refuses only the stranger" {
 	local slow
 	run -0 tools/demo
 	slow=$(sed -n 's/^Slowed down \(nvme[0-9]n1\).*/\1/p' <<<"$output")
@@ -42,4 +42,6 @@ screen_shows() {
 	assert_line --regexp "^$slow +1 +default +1 +[0-9]+ +write "
 	# P50 is the eighth column of a drive's row.
 	assert_equal "$(awk '/^nvme/ && $2 == "write" && $8 ~ /ms$/ && $8 + 0 >= 20 { print $1 }' <<<"$output")" "$slow"
+	assert_line --regexp '^  io +write 256, read '
+	assert_equal "$(awk '/^192\.0\.2\./ { print $1 }' <<<"$output")" 192.0.2.66
 }
