@@ -27,7 +27,7 @@ static __always_inline struct filter_recent *recent_entry(struct filter_cpu *cpu
 static __always_inline __u64 recent_stamp(const struct filter_tables *tables,
 					  const struct filter_frame *frame, bool is_ipv6)
 {
-	return tables->settings.serial << 17 | (__u32)is_ipv6 << 16 | frame->port;
+	return tables->settings.serial << 17 | (is_ipv6 ? 1U << 16 : 0) | frame->port;
 }
 
 static __always_inline void remember_allowed(const struct filter_tables *tables,

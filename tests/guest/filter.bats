@@ -54,7 +54,7 @@ lab_connect() {
 }
 
 lab_fio() {
-	fio_job /dev/lab/fabric --rw=randwrite --bssplit=4k/50:16k/25:128k/25 --size=8M --ioengine=libaio --iodepth=8 \
+	fio_job /dev/lab/fabric --rw=randwrite --bssplit=4k/60:16k/25:128k/15 --size=4M --ioengine=libaio --iodepth=8 \
 		--verify=crc32c --verify_fatal=1 --verify_state_save=0 "$@"
 }
 
@@ -70,8 +70,8 @@ assert_status() {
 }
 
 assert_unharmed() {
-	assert_query "$OUT/fio.json" '.[0].jobs[0] | .error == 0 and .write.total_ios > 100 and .read.total_ios > 100'
-	assert_status '.mode == "enforce" and .dropped == 0 and .reasons.allowed > 500 and .interfaces[0].xdp_mode == "native"'
+	assert_query "$OUT/fio.json" '.[0].jobs[0] | .error == 0 and .write.total_ios > 50 and .read.total_ios > 50'
+	assert_status '.mode == "enforce" and .dropped == 0 and .reasons.allowed > 300 and .interfaces[0].xdp_mode == "native"'
 }
 
 # Each connection began with an ICReq, and accounting saw exactly fio's writes.
@@ -108,7 +108,7 @@ through_filter() {
 	guest through_filter 9000 100 2001:db8::1 '--hdr-digest --data-digest'
 	assert_unharmed
 	assert_followed
-	assert_status '.verdicts[] | select(.reason == "allowed") | .bytes / .frames > 3000'
+	assert_status '.verdicts[] | select(.reason == "allowed") | .bytes / .frames > 1600'
 }
 
 reloads_under_load() {

@@ -121,15 +121,15 @@ has_no_connection() {
 
 @test "repeating attach changes nothing, not even without --enforce; repeating detach is fine" {
 	filter attach t0 t0 --allow 192.0.2.2 --enforce
-	before=$("${on_target[@]}" ls -i $PINS state && program_on t0)
+	before=$("${on_target[@]}" ls -i "$PINS" state && program_on t0)
 	run -0 --separate-stderr filter attach t0 --allow 192.0.2.2/32 --json
 	assert_equal "$(jq -c '[.changed, .mode]' <<<"$output") $stderr" '[false,"enforce"] '
-	assert_equal "$("${on_target[@]}" ls -i $PINS state && program_on t0)" "$before"
-	assert_equal "$("${on_target[@]}" stat -c %a $PINS state state/filter.state | xargs)" '700 700 600'
+	assert_equal "$("${on_target[@]}" ls -i "$PINS" state && program_on t0)" "$before"
+	assert_equal "$("${on_target[@]}" stat -c %a "$PINS" state state/filter.state | xargs)" '700 700 600'
 	run -0 filter detach t0
 	assert_output 'Detached from t0.'
 	assert_equal "$(program_on t0) $(ls state)" 'null '
-	run -2 "${on_target[@]}" ls $PINS
+	run -2 "${on_target[@]}" ls "$PINS"
 	run -0 filter detach t0
 	assert_output 'Nothing changed.'
 	assert_status '.attached == false'
@@ -155,6 +155,9 @@ has_no_connection() {
 	is_dropped 192.0.2.1
 	# The revoked connection lingers, and must not block the next change.
 	filter reload --allow 10.0.0.2
+	filter reload --allow 192.0.2.0/24
+	run -0 filter reload --cut 192.0.2.2
+	assert_line --partial 'take 192.0.2.0/24 out of the allowlist to revoke it'
 }
 
 @test "a bad policy leaves the running one, and a further interface does not replace it" {
@@ -199,7 +202,7 @@ has_no_connection() {
 	assert_line 'Confirmed.'
 	assert_status '.rollback == "none"'
 	grep -q 192.0.2.0/24 state/filter.state
-	assert_equal "$("${on_target[@]}" ls $PINS | grep -c policy_)" 1
+	assert_equal "$("${on_target[@]}" ls "$PINS" | grep -c policy_)" 1
 }
 
 @test "a first attach rolls back to observing" {
@@ -215,7 +218,7 @@ has_no_connection() {
 	assert_output --partial 'no filter is saved'
 	filter attach t0 t1 --allow 192.0.2.2 --enforce --accounting
 	filter reload --observe --rollback-after 1h
-	"${on_target[@]}" rm -r $PINS
+	"${on_target[@]}" rm -r "$PINS"
 	"${on_target[@]}" ip link del t1
 	wait_for eval '[[ $(program_on t0) == null ]]'
 	run -1 filter restore
@@ -232,7 +235,7 @@ has_no_connection() {
 	send_datagrams 3
 	wait_for status_is '.dropped == 3'
 	old=$(program_on t0)
-	links=$("${on_target[@]}" ls -i $PINS | grep link_)
+	links=$("${on_target[@]}" ls -i "$PINS" | grep link_)
 	# Another release: the same binary with one word of its BPF object's debugging text changed.
 	sed 's/bool drops_bad_bytes/bool drops_bad_octet/; s/drops_bad_bytes = /drops_bad_octet = /' "$NVMESCOPE" >newer
 	chmod +x newer
@@ -241,7 +244,7 @@ has_no_connection() {
 	assert_line "Replaced the program with this release's."
 	assert [ "$(program_on t0)" != "$old" ]
 	assert_equal "$(program_on t0)" "$(program_on t1)"
-	assert_equal "$("${on_target[@]}" ls -i $PINS | grep link_)" "$links"
+	assert_equal "$("${on_target[@]}" ls -i "$PINS" | grep link_)" "$links"
 	send_datagrams 2
 	wait_for status_is '.dropped == 5 and .mode == "enforce"'
 }
@@ -252,6 +255,8 @@ has_no_connection() {
 	refuses 1 "t1 already has the XDP program 'nvmescope_xdp' \(id $occupant\)" attach t0 t1
 	filter attach t0
 	filter detach t0 t1
+	"${on_target[@]}" rm /sys/fs/bpf/other/format
+	filter detach t1 --pin-dir /sys/fs/bpf/other
 	assert_equal "$(program_on t0) $(program_on t1)" "null $occupant"
 }
 
@@ -260,7 +265,7 @@ has_no_connection() {
 	run -1 filter attach t0 br0 --allow 192.0.2.2
 	assert_line --regexp 'br0 \(driver bridge, MTU 1500\) refuses native XDP'
 	assert_equal "$(program_on t0) $(program_on br0)" 'null null'
-	run -2 "${on_target[@]}" ls $PINS
+	run -2 "${on_target[@]}" ls "$PINS"
 
 	filter attach t0 --allow 10.0.0.1 --enforce --generic
 	run -1 filter attach t0 t1 br0 --allow 10.0.0.2
@@ -284,7 +289,7 @@ has_no_connection() {
 	done
 	for i in "${pids[@]}"; do wait "$i"; done
 	allowlist_is "$(sed -n 's/^allow = //p' state/filter.state)"
-	assert_equal "$("${on_target[@]}" ls $PINS | grep -cE 'policy_|program_')" 2
+	assert_equal "$("${on_target[@]}" ls "$PINS" | grep -cE 'policy_|program_')" 2
 }
 
 @test "state of an unknown version is refused and left as it is" {
@@ -292,7 +297,7 @@ has_no_connection() {
 	sed -i 's/^state_version = 1/state_version = 2/' state/filter.state
 	refuses 1 'filter.state:2: version 2 is unknown' reload --enforce
 	grep -q 'state_version = 2' state/filter.state
-	"${on_target[@]}" bpftool map update pinned $PINS/format key 0 0 0 0 value 0x32
+	"${on_target[@]}" bpftool map update pinned "$PINS/format" key 0 0 0 0 value 0x32
 	refuses 1 'has format 2, and this release knows format 1' status
 	refuses 1 'has format 2' detach t0
 	assert [ "$(program_on t0)" != null ]
@@ -300,6 +305,7 @@ has_no_connection() {
 
 @test "pins in the wrong place, or of another namespace, are refused" {
 	refuses 1 'not on a BPF file system' attach t0 --pin-dir "$PWD/pins"
+	run -1 filter attach t0 --pin-dir "$PWD/pins" --dry-run
 	refuses 1 'open to other users' attach t0 --pin-dir /sys/fs/bpf
 	filter attach t0
 	on_target=("${on_target[@]}" unshare --net)

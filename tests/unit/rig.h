@@ -19,7 +19,7 @@ struct judgement {
 
 /* A rig as a test's state. */
 int rig_setup(void **rig);
-int rig_teardown(void **rig);
+int rig_teardown(void **state);
 #define rig_test(test) cmocka_unit_test_setup_teardown(test, rig_setup, rig_teardown)
 
 /* Skips the test without root. */

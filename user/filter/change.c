@@ -281,11 +281,13 @@ static int describe(const struct change *change, struct change_outcome *outcome,
 	return 0;
 }
 
-static int try_loading(struct error *error)
+static int rehearse(const char *pin_folder, struct error *error)
 {
-	struct program program;
-	int result = program_load(&program, program_buffering(), NULL, error);
+	struct program program = { 0 };
+	int result = pins_check_place(pin_folder, error);
 
+	if (!result)
+		result = program_load(&program, program_buffering(), NULL, error);
 	program_close(&program);
 	return result;
 }
@@ -298,7 +300,8 @@ static int carry_out(struct change *change, struct change_outcome *outcome, stru
 		result = check_trial(change, error);
 	if (!result)
 		result = check_scope(change, error);
-	if (!result && (change->commit.swaps_policy || change->commit.new_links.count))
+	if (!result && (change->commit.swaps_policy || change->commit.new_links.count ||
+			change->request->cut_count))
 		result = check_initiators(change, error);
 	if (!result)
 		result = describe(change, outcome, error);
@@ -306,7 +309,7 @@ static int carry_out(struct change *change, struct change_outcome *outcome, stru
 		return result;
 	warn_of_effects(change);
 	if (change->request->is_dry_run)
-		return change->running.links.count ? 0 : try_loading(error);
+		return change->running.links.count ? 0 : rehearse(change->running.pins.path, error);
 	result = commit_apply(&change->commit, &change->running, &outcome->upgraded_program, error);
 	if (result)
 		links_close(&change->commit.new_links);

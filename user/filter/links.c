@@ -69,7 +69,7 @@ int links_open(struct links *links, const struct pins *pins, const struct nics *
 	       struct error *error)
 {
 	struct strings names = { 0 };
-	int result = pins->folder < 0 ? 0 : sysfs_list(pins->folder, ".", &names);
+	int result = pins_are_ours(pins) ? sysfs_list(pins->folder, ".", &names) : 0;
 
 	*links = (struct links){ 0 };
 	if (result)

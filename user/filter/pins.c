@@ -55,16 +55,24 @@ static int refuse_other_file_system(const char *path, struct error *error)
 		path);
 }
 
-static int make_folder(const char *path, struct error *error)
+int pins_check_place(const char *path, struct error *error)
 {
 	struct statfs file_system;
 	char parent[PATH_MAX];
 
-	if (access(path, F_OK) == 0)
-		return 0;
 	text_copy(parent, sizeof(parent), path);
-	if (statfs(dirname(parent), &file_system) == 0 && file_system.f_type != BPF_FS_MAGIC)
+	if (access(path, F_OK) && statfs(dirname(parent), &file_system) == 0 &&
+	    file_system.f_type != BPF_FS_MAGIC)
 		return refuse_other_file_system(path, error);
+	return 0;
+}
+
+static int make_folder(const char *path, struct error *error)
+{
+	int result = pins_check_place(path, error);
+
+	if (result)
+		return result;
 	if (mkdir(path, 0700) && errno != EEXIST)
 		return error_set(
 			error, -errno,
@@ -235,10 +243,14 @@ void pins_sweep(const struct pins *pins, const char *kind, uint64_t kept, uint64
 	strings_free(&names);
 }
 
-/* A folder without our mark is somebody else's, whatever its files are called. */
+bool pins_are_ours(const struct pins *pins)
+{
+	return pins->folder >= 0 && sysfs_exists(pins->folder, PIN_FORMAT);
+}
+
 static void remove_all(const struct pins *pins)
 {
-	if (!sysfs_exists(pins->folder, PIN_FORMAT))
+	if (!pins_are_ours(pins))
 		return;
 	pins_sweep(pins, PIN_LINK, 0, 0);
 	pins_sweep(pins, PIN_PROGRAM, 0, 0);

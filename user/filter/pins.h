@@ -43,6 +43,11 @@ struct pin_name pin_name(const char *kind, uint64_t number);
 int pins_open(struct pins *pins, const char *path, enum pins_use use, struct error *error);
 void pins_close(struct pins *pins);
 
+/* Fails if a folder made at `path` would be outside bpffs. */
+int pins_check_place(const char *path, struct error *error);
+/* A folder without our mark is somebody else's, whatever its files are called. */
+bool pins_are_ours(const struct pins *pins);
+
 /* Returns a descriptor, or a negative errno. */
 int pins_get(const struct pins *pins, const char *name);
 int pins_put(const struct pins *pins, const char *name, int fd, struct error *error);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "filter/program.h"
 
+#include <bpf/libbpf.h>
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
