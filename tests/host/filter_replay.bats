@@ -117,7 +117,7 @@ replay() {
 	refuses 2 '--allow: .*host bits' reload --allow 10.0.0.5/24
 	refuses 2 '--allow: the value is empty' reload --allow ''
 	refuses 2 '--port: .* is not a port' reload --port tcp/70000
-	refuses 2 '--rollback-after: .* is not a time' reload --rollback-after 0
+	refuses 2 '--rollback-after: .* is out of range' reload --rollback-after 0
 	refuses 2 '--policy is the whole policy' reload --policy a --allow ::1
 	refuses 2 'has no address' explain 10.0.0.1 4420
 	refuses 2 'both be IPv4 or both IPv6' explain ::1 10.0.0.1:4420

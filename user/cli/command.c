@@ -5,8 +5,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/clock.h"
+#include "base/parse.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "host/access.h"
+
+#define MAX_TIME_NS (366ULL * 24 * 3600 * NS_PER_S)
 
 void say(const char *line)
 {
@@ -85,4 +90,18 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 	if (option == OPTION_BAD)
 		return error_set(error, OPTION_BAD, "unknown option '%s'", word);
 	return option;
+}
+
+int take_time(const char *option, uint64_t least_ns, uint64_t *ns, struct error *error)
+{
+	int result = parse_duration(optarg, ns);
+
+	if (result == -EINVAL)
+		return error_set(error, result,
+				 "%s: '%.64s' is not a time: write 5, 0.25, 100ms or 2m", option,
+				 optarg);
+	if (result || *ns < least_ns || *ns > MAX_TIME_NS)
+		return error_set(error, -ERANGE, "%s: '%.64s' is out of range: use %s to a year",
+				 option, optarg, format_ns((double)least_ns).text);
+	return 0;
 }

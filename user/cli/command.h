@@ -3,6 +3,7 @@
 #pragma once
 
 #include <getopt.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
@@ -45,3 +46,6 @@ void be_verbose(void);
  */
 int next_option(int argc, char **argv, const char *letters, const struct option *options,
 		struct error *error);
+
+/* From `least_ns` to a year. */
+int take_time(const char *option, uint64_t least_ns, uint64_t *ns, struct error *error);

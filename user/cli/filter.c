@@ -76,12 +76,6 @@ static int check_operands(const struct verb *verb, const struct strings *operand
 	return 0;
 }
 
-static int show_help(void)
-{
-	fputs(filter_command.help, stdout);
-	return finish_stdout();
-}
-
 static int run_verb(const struct verb *verb, int argc, char **argv)
 {
 	struct filter_options options;
@@ -90,7 +84,7 @@ static int run_verb(const struct verb *verb, int argc, char **argv)
 
 	options.request.kind = verb->kind;
 	if (!result && options.wants_help)
-		status = show_help();
+		status = print_help(&filter_command);
 	else if (result || check_operands(verb, &options.operands, &error))
 		status = fail_usage(&filter_command, &error);
 	else
@@ -106,7 +100,7 @@ static int run(int argc, char **argv)
 	struct error error;
 
 	if (!strcmp(name, "--help") || !strcmp(name, "-h") || !strcmp(name, "help"))
-		return show_help();
+		return print_help(&filter_command);
 	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {
 		if (strcmp(name, verbs[i].name) == 0)
 			return run_verb(&verbs[i], argc - 1, argv + 1);

@@ -12,6 +12,7 @@
 #include "filter/policy_file.h"
 #include "filter/saved.h"
 
+#define MIN_TIME_NS (100 * NS_PER_MS)
 #define DEFAULT_TOP 10
 #define DEFAULT_RATE 100
 #define MAX_RATE 10000
@@ -128,16 +129,6 @@ static int take_number(uint64_t *number, uint64_t most, struct error *error)
 	return 0;
 }
 
-static int take_time(uint64_t *ns, struct error *error)
-{
-	if (parse_duration(optarg, ns) || *ns < 100 * NS_PER_MS ||
-	    *ns > 366ULL * 24 * 3600 * NS_PER_S)
-		return error_set(error, -EINVAL,
-				 "'%.64s' is not a time from 100ms to a year: write 60, 1.5 or 5m",
-				 optarg);
-	return 0;
-}
-
 static int take_path(const char **path, bool may_repeat, struct error *error)
 {
 	if (!optarg[0])
@@ -170,16 +161,12 @@ static int take_option(int option, struct filter_options *options, struct error 
 	case OPTION_ACCOUNTING:
 	case OPTION_NO_ACCOUNTING:
 		return take_switch(&request->accounting, option == OPTION_ACCOUNTING, error);
-	case OPTION_ROLLBACK_AFTER:
-		return take_time(&request->rollback_ns, error);
 	case OPTION_CUT:
 		return take_cuts(options, error);
 	case OPTION_TOP:
 		return take_number(&options->top, FILTER_SOURCES, error);
 	case OPTION_RATE:
 		return take_number(&options->rate, MAX_RATE, error);
-	case OPTION_DURATION:
-		return take_time(&options->duration_ns, error);
 	case OPTION_PCAP:
 		return take_path(&options->pcap_path, false, error);
 	case OPTION_PIN_DIR:
@@ -211,6 +198,11 @@ static int take_if_it_applies(int option, const char *command, unsigned int take
 	if (known[i].needs & ~takes)
 		return error_set(error, -EINVAL, "%s does not take --%s", command,
 				 known[i].option.name);
+	if (option == OPTION_ROLLBACK_AFTER)
+		return take_time("--rollback-after", MIN_TIME_NS, &options->request.rollback_ns,
+				 error);
+	if (option == OPTION_DURATION)
+		return take_time("--duration", MIN_TIME_NS, &options->duration_ns, error);
 	result = take_option(option, options, error);
 	return result ? error_set(error, result, "--%s: %s", known[i].option.name, error->text) : 0;
 }

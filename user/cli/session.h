@@ -51,9 +51,6 @@ int session_options_parse(int argc, char **argv, const struct option_table *tabl
 			  struct session_options *options, struct error *error);
 void session_options_free(struct session_options *options);
 
-/* From `least_ns` to a year. */
-int take_time(const char *option, uint64_t least_ns, uint64_t *ns, struct error *error);
-
 struct session {
 	const struct session_options *options;
 	struct host host;

@@ -1,25 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 
-#include "base/parse.h"
-#include "base/units.h"
 #include "cli/session.h"
-
-#define MAX_TIME_NS (366ULL * 24 * 3600 * NS_PER_S)
-
-int take_time(const char *option, uint64_t least_ns, uint64_t *ns, struct error *error)
-{
-	int result = parse_duration(optarg, ns);
-
-	if (result == -EINVAL)
-		return error_set(error, result,
-				 "%s: '%.64s' is not a time: write 5, 0.25, 100ms or 2m", option,
-				 optarg);
-	if (result || *ns < least_ns || *ns > MAX_TIME_NS)
-		return error_set(error, -ERANGE, "%s: '%.64s' is out of range: use %s to a year",
-				 option, optarg, format_ns((double)least_ns).text);
-	return 0;
-}
 
 /* Returns -ENOENT for an option that is the command's own. */
 static int take_common(int option, struct session_options *options, struct error *error)
