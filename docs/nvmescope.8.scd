@@ -10,6 +10,8 @@ nvmescope - latency of NVMe drives, blk-mq queues and md arrays
 
 *nvmescope slow* [_option_]... [*--* _command_...]
 
+*nvmescope filter* _command_ [_option_]...
+
 *nvmescope check* [*--json*] [*-o* _file_] [*--verbose*]
 
 *nvmescope --help* | *--version*
@@ -20,6 +22,9 @@ nvmescope times every block I/O with eBPF and reports it per md array, drive,
 multipath path and hardware queue. It needs root and Linux 5.15 or later with
 BTF. It never opens a drive, changes no setting, and leaves nothing attached
 however it ends. I/O that it could not measure is counted and shown by reason.
+
+The exception is *filter*, which stays attached to guard the NVMe/TCP ports. It
+has its own page, *nvmescope-filter*(8).
 
 Results go to standard output and messages to standard error. Long options
 cannot be abbreviated.
@@ -141,7 +146,8 @@ takes *-d*, *--duration*, *--json*, *-o*, *--verbose* and a _command_ as *trace*
 # CHECK
 
 Attaches each stage and collector for a moment and lists those that load, with the reason for
-those that do not. It takes *--json*, *-o* and *--verbose* as *trace* does.
+those that do not. It also loads the filter in each XDP mode, without attaching
+it. It takes *--json*, *-o* and *--verbose* as *trace* does.
 
 # SIGNALS
 
@@ -187,5 +193,5 @@ Record ten minutes:
 
 # SEE ALSO
 
-*iostat*(1), *nvme*(1), *md*(4), and trace.md, collectors.md and json.md in nvmescope's
+*nvmescope-filter*(8), *iostat*(1), *nvme*(1), *md*(4), and trace.md, collectors.md and json.md in nvmescope's
 documentation folder.
