@@ -78,7 +78,7 @@ connects() {
 }
 
 is_dropped() {
-	run -124 connects "$1" 0.5
+	run -124 connects "$1" 1
 }
 
 # shellcheck disable=SC2016 # for the inner shell

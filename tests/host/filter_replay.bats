@@ -65,11 +65,11 @@ replay() {
 
 @test "pcap, pcapng, cooked and raw captures give the same verdicts and PDUs" {
 	pcap 1 $ETHERNET | unhex >ethernet
-	pcapng | unhex >pcapng
+	pcapng | unhex >next-generation
 	pcap 113 00000001000602000000000200000800 | unhex >cooked
 	pcap 276 0800000000000002000100060200000000020000 | unhex >cooked2
 	pcap 101 '' | unhex >raw
-	for capture in ethernet pcapng cooked cooked2 raw -; do
+	for capture in ethernet next-generation cooked cooked2 raw -; do
 		replay "$capture" <ethernet
 		assert_query replay.json '.[0] | [.frames, .passed, .dropped, .reasons.allowed, .reasons.not_allowed] == [4, 3, 1, 3, 1]
 			and .complete and .truncated_frames == 0 and .handshakes.icreq == 1
