@@ -17,12 +17,15 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WERROR ?= -Werror
 JOBS ?= $(shell nproc)
 
-LIBRARIES := libbpf json-c mount libcap libnvme libmnl libpcap
+LIBRARIES := libbpf json-c mount libcap libnvme libmnl
+# Where libpcap's development package is not installed, set-up has unpacked its headers here.
+UNPACKED := $(shell bash -c '. tools/env.sh; echo "$$UNPACKED"')
+PCAP_LIBS = $(shell $(PKG_CONFIG) --silence-errors --libs libpcap || echo -l:libpcap.so.0.8)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wundef -Wvla $(WERROR)
 USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iuser -iquote . -isystem build/skel \
 	$(WARNINGS) -Wconversion -Wmissing-prototypes -Wformat=2 -Wwrite-strings \
-	$(shell $(PKG_CONFIG) --silence-errors --cflags $(LIBRARIES))
-USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -lm
+	$(shell $(PKG_CONFIG) --silence-errors --cflags $(LIBRARIES)) -idirafter "$(UNPACKED)/usr/include"
+USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(PCAP_LIBS) -lm
 # Program contexts are fixed by the hook, whether a program reads them or not.
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Ivmlinux -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
 	$(WARNINGS) -Wno-unused-parameter
@@ -64,6 +67,8 @@ prerequisites:
 		command -v $$need >/dev/null || { echo "$$need is missing: run 'make setup'" >&2; exit 1; }; \
 	done
 	@$(PKG_CONFIG) --exists $(LIBRARIES) || { echo "one of $(LIBRARIES) is missing: run 'make setup'" >&2; exit 1; }
+	@$(CC) $(USER_FLAGS) -E -include pcap.h -xc /dev/null >/dev/null 2>&1 || \
+		{ echo "libpcap is missing: run 'make setup'" >&2; exit 1; }
 
 build/sanitized/%.o: %.c Makefile | $(SKELETONS)
 	@mkdir -p $(@D)
