@@ -108,7 +108,7 @@ static __always_inline void record_command(const struct nvmet_req *request, __u6
 		.op = op,
 		.size_class = is_on(FEATURE_BY_SIZE) ? size_class_of(bytes) : 0,
 		/* Numbered as on the initiator. */
-		.queue = is_on(FEATURE_BY_QUEUE) ? (__s16)(request->sq->qid - 1) : ANY_QUEUE,
+		.queue = (__s16)(is_on(FEATURE_BY_QUEUE) ? request->sq->qid - 1 : ANY_QUEUE),
 		.shard = is_on(FEATURE_BY_QUEUE) ? 0 : this_shard(),
 		.code = BPF_CORE_READ(request, ns, nsid),
 		.owner = is_on(FEATURE_BY_INITIATOR) ? peers.host : 0,
