@@ -123,10 +123,12 @@ replay() {
 	refuses 2 'both be IPv4 or both IPv6' explain ::1 10.0.0.1:4420
 }
 
-@test "explain needs no privilege with a policy file, and refuses one in UTF-16" {
+@test "explain needs no privilege with a policy file, and refuses one that it might misread" {
 	printf '[listener io]\nport = 192.0.2.1:4420\nallow = 10.0.0.0/8 10.1.0.0/16\n' >policy.ini
 	run -0 "$nvmescope" filter explain 10.1.2.3 192.0.2.1:4420 --policy policy.ini
 	assert_output "passed: listener 'io' has tcp/192.0.2.1:4420, and allows 10.1.0.0/16"
+	echo '10.0.0.1 ; 10.1.2.3' >hosts
+	refuses 1 "hosts:1: '10.1.2.3' after ' ;'" explain 10.1.2.3 192.0.2.1:4420 --allow-file hosts
 	iconv -t UTF-16 policy.ini >wide.ini
 	refuses 1 'wide.ini is UTF-16' explain 10.1.2.3 192.0.2.1:4420 --policy wide.ini
 }

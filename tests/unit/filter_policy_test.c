@@ -44,6 +44,8 @@ static void policies_are_read_as_people_save_them(void **state)
 {
 	static const char *const texts[] = {
 		CANONICAL,
+		CANONICAL
+		"; 10.9.9.9\nallow = 10.0.0.0/8 ; was 10.9.9.9\n10.0.0.0/8 ;\n10.0.0.0/8 # ; ::9",
 		"\xef\xbb\xbf[listener io]\r\nport=4420,udp/4791\r\nallow=192.0.2.7,10.0.0.0/8,2001:db8::/64\r\n",
 		"[listener io]\rport=4420 udp/4791\rallow=192.0.2.7\t10.0.0.0/8;2001:db8::/64",
 		"; note\n[Filter]\nFirst-Bytes = COUNT\nAccounting = No\n[ LISTENER \"io\" ] # the array\n"
@@ -76,6 +78,14 @@ static void a_bad_policy_is_refused_with_file_line_and_cause(void **state)
 		{ "allow = 010.0.0.1", "is not an address" },
 		{ "allow = node7", "'node7' is not an address" },
 		{ "allow = 10.0.0.1; rack 4", "'rack' is not an address" },
+		{ "\nallow = 10.0.0.1 ; 10.0.0.2",
+		  "p.ini:2: '10.0.0.2' after ' ;' may be a comment" },
+		{ "allow = ::1\n::2\xc2\xa0;::3#", "p.ini:2: '::3' after ' ;'" },
+		{ "port = 4420 ; 8009", "'8009' after ' ;'" },
+		{ "allow = 10.0.0.0 255.255.255.0", "'255.255.255.0' is a mask" },
+		{ "allow = 10.0.0.0 0.0.0.255", "'0.0.0.255' is a mask" },
+		{ "allow = 0.0.0.0", "everyone as 0.0.0.0/0" },
+		{ "allow = ::", "everyone as 0.0.0.0/0" },
 		{ "allow = \x1b[2J", "'\\x1b[2J' is not" },
 		{ "port = 0", "is not a port" },
 		{ "port = 65536", "is not a port" },

@@ -27,11 +27,34 @@ static const char *const key_names[KEYS] = { "",	   "version", "first_bytes",
 
 struct reader {
 	struct policy *policy;
+	const char *text;     /* which ini_read() cuts up */
+	const char *uncut;    /* a copy, for its comments */
 	size_t listener_line; /* where the open listener began, or 0 */
 	bool is_in_settings;
 	enum key last_key;
 	bool was_set[KEYS];
 };
+
+/*
+ * No peer has an address in 0/8 or 255/8. Taken for one host, "0.0.0.0" or the second half of
+ * "10.0.0.0 255.0.0.0" would shut out the hosts that were meant.
+ */
+static int parse_allowed(const char *word, struct prefix *prefix, struct error *error)
+{
+	const struct in6_addr *address = &prefix->address;
+	int result = prefix_parse(word, prefix, error);
+
+	if (result || strchr(word, '/'))
+		return result;
+	if (IN6_IS_ADDR_UNSPECIFIED(address) ||
+	    (address_is_ipv4(address) &&
+	     (address->s6_addr[12] == 0 || address->s6_addr[12] == 255)))
+		return error_set(
+			error, -EINVAL,
+			"'%.64s' is a mask or a wildcard, not a host: write a network as 192.0.2.0/24, and everyone as 0.0.0.0/0 or ::/0",
+			word);
+	return 0;
+}
 
 int policy_add_list(struct policy *policy, char *list, bool of_ports, struct error *error)
 {
@@ -44,11 +67,51 @@ int policy_add_list(struct policy *policy, char *list, bool of_ports, struct err
 		if (of_ports)
 			result = endpoint_parse(word, &port, error);
 		else
-			result = prefix_parse(word, &prefix, error);
+			result = parse_allowed(word, &prefix, error);
 		if (!result)
 			result = of_ports ? policy_add_port(policy, &port, error)
 					  : policy_add_prefix(policy, &prefix, error);
 	}
+	return result;
+}
+
+/* In "a ; b", b may be a comment or more of the list. A wrong guess would shut a host out. */
+static int take_list(const struct reader *reader, struct ini_line *line, bool of_ports,
+		     struct error *error)
+{
+	const char *comment = reader->uncut + (line->value - reader->text) + strlen(line->value);
+	char start[128], *rest = start;
+	const char *word = NULL;
+	struct endpoint port;
+	struct prefix prefix;
+
+	comment += strcspn(comment, ";#\r\n");
+	if (*comment == ';') {
+		size_t length = strcspn(comment, "#\r\n");
+
+		text_copy(start, length < sizeof(start) ? length + 1 : sizeof(start), comment);
+		word = ini_next_word(&rest);
+	}
+	if (word &&
+	    !(of_ports ? endpoint_parse(word, &port, error) : prefix_parse(word, &prefix, error)))
+		return error_set(
+			error, -EINVAL,
+			"'%s' after ' ;' may be a comment or part of the list: put ',' before it to list it, or '#' to leave it out",
+			word);
+	return policy_add_list(reader->policy, line->value, of_ports, error);
+}
+
+static int read_lines(struct reader *reader, char *text, const char *name,
+		      int (*take)(void *reader, struct ini_line *line, struct error *error),
+		      struct error *error)
+{
+	char *uncut = strdup(text);
+	int result;
+
+	reader->text = text;
+	reader->uncut = uncut;
+	result = uncut ? ini_read(text, name, take, reader, error) : error_no_memory(error);
+	free(uncut);
 	return result;
 }
 
@@ -184,13 +247,13 @@ static int take_line(void *context, struct ini_line *line, struct error *error)
 			return result;
 		reader->listener_line = line->number;
 	}
-	return policy_add_list(reader->policy, line->value, key == KEY_PORT, error);
+	return take_list(reader, line, key == KEY_PORT, error);
 }
 
 int policy_read_text(char *text, const char *name, struct policy *policy, struct error *error)
 {
 	struct reader reader = { .policy = policy };
-	int result = ini_read(text, name, take_line, &reader, error);
+	int result = read_lines(&reader, text, name, take_line, error);
 
 	if (result)
 		return result;
@@ -215,13 +278,13 @@ int policy_read_file(const char *path, struct policy *policy, struct error *erro
 	return result;
 }
 
-static int take_allow_line(void *policy, struct ini_line *line, struct error *error)
+static int take_allow_line(void *reader, struct ini_line *line, struct error *error)
 {
 	if (line->section || line->key)
 		return error_set(
 			error, -EINVAL,
 			"an allow file holds only addresses: give a policy file with --policy");
-	return policy_add_list(policy, line->value, false, error);
+	return take_list(reader, line, false, error);
 }
 
 int policy_add_allow_file(struct policy *policy, const char *path, struct error *error)
@@ -231,7 +294,8 @@ int policy_add_allow_file(struct policy *policy, const char *path, struct error 
 	int result = file_read_text(path, &text, error);
 
 	if (!result)
-		result = ini_read(text, path, take_allow_line, policy, error);
+		result = read_lines(&(struct reader){ .policy = policy }, text, path,
+				    take_allow_line, error);
 	if (!result && policy_prefix_count(policy) == before)
 		result = error_set(error, -EINVAL, "%s holds no address: is it the right file?",
 				   path);
