@@ -82,7 +82,9 @@ and *replay* take the default ports with an empty allowlist.
 
 *--policy* _file_
 	The whole policy, as INI. It cannot be combined with the next three, which
-	together describe one listener and replace all that are running.
+	together describe one listener and replace all that are running. Given only
+	ports or only an allowlist, *reload* keeps the other, and refuses if several
+	listeners are running.
 
 *--port* [*tcp/*|*udp/*][_address_:]_port_
 	May be repeated. The default is tcp/4420 and tcp/8009 on any address.

@@ -177,6 +177,16 @@ has_no_connection() {
 	assert_status '[.interfaces[].name] == ["t1"] and .unfiltered_interfaces == []'
 }
 
+@test "reload keeps the ports or the allowlist if only the other is given" {
+	filter attach t0 --port 4421 --allow 192.0.2.2 --enforce
+	filter reload --allow 192.0.2.3
+	assert_status '.policy.listeners == [{name: "default", ports: ["tcp/4421"], allow: ["192.0.2.3/32"]}]'
+	filter reload --port 4422
+	assert_status '.policy.listeners == [{name: "default", ports: ["tcp/4422"], allow: ["192.0.2.3/32"]}]'
+	filter reload --policy - <<<$'[listener a]\nallow = ::1\n[listener b]\nport = 1\nallow = ::2'
+	refuses 1 'has 2 listeners' reload --allow 192.0.2.3
+}
+
 @test "the largest policy loads from one line and comes back whole" {
 	for ((i = 0; i < 256; i++)); do printf "2001:db8:ffff:ffff:ffff:ffff:$i:%d, " {1000..1255}; done >allow
 	filter attach t0 --allow-file allow --enforce

@@ -271,6 +271,8 @@ int filter_options_load(struct filter_options *options, struct error *error)
 		for (size_t i = 0; i < options->allow_files.count && !result; i++)
 			result =
 				policy_add_allow_file(policy, options->allow_files.items[i], error);
+		request->lacks_ports = !policy_port_count(policy);
+		request->lacks_allowlist = !policy_prefix_count(policy);
 		if (!result)
 			result = policy_end_listener(policy, error);
 	}

@@ -16,6 +16,7 @@ struct change {
 	struct running running;
 	struct saved saved;
 	struct policy blank;
+	struct listener completed; /* borrows its ports and its allowlist */
 	struct commit commit;
 	bool policy_differs;
 	struct strings absent; /* saved interfaces that do not exist */
@@ -73,6 +74,32 @@ static int find_base(struct change *change, const struct policy **base, struct e
 	return result ? result : policy_end_listener(&change->blank, error);
 }
 
+/* Falling back to the default ports would open the running ones to everybody. */
+static int complete_listener(struct change *change, struct error *error)
+{
+	const struct change_request *request = change->request;
+	const struct policy *running = &change->running.policy;
+	struct listener *listener = &change->completed;
+
+	if (request->kind != CHANGE_RELOAD || (!request->lacks_ports && !request->lacks_allowlist))
+		return 0;
+	if (running->listener_count > 1)
+		return error_set(
+			error, -EINVAL,
+			"the running policy has %zu listeners, and these options do not say which to change: give --policy, or both --port and --allow to replace them all",
+			running->listener_count);
+	*listener = running->listeners[0];
+	if (request->lacks_ports) {
+		listener->allowed = request->policy->listeners[0].allowed;
+		listener->allowed_count = request->policy->listeners[0].allowed_count;
+	} else {
+		listener->ports = request->policy->listeners[0].ports;
+		listener->port_count = request->policy->listeners[0].port_count;
+	}
+	change->commit.policy.listeners = listener;
+	return 0;
+}
+
 static int compare_with_running(struct change *change, struct error *error)
 {
 	char *new = policy_to_text(&change->commit.policy);
@@ -105,7 +132,9 @@ static int plan_policy(struct change *change, struct error *error)
 	if (request->kind == CHANGE_RESTORE && !running->links.count)
 		commit->enforce = change->saved.enforce;
 
-	result = compare_with_running(change, error);
+	result = complete_listener(change, error);
+	if (!result)
+		result = compare_with_running(change, error);
 	commit->swaps_policy = change->policy_differs || commit->enforce != running->enforce ||
 			       (request->kind == CHANGE_CONFIRM && running->trial == TRIAL_PENDING);
 	commit->rollback_ns = commit->swaps_policy ? request->rollback_ns : 0;

@@ -20,8 +20,9 @@ struct change_request {
 	struct filter_places places;
 	const struct strings *interfaces;
 	bool is_generic;
-	const struct policy *policy; /* NULL keeps the running one */
-	int enforce;		     /* these three may be UNCHANGED */
+	const struct policy *policy;	   /* NULL keeps the running one */
+	bool lacks_ports, lacks_allowlist; /* it is one listener, from flags that left these out */
+	int enforce;			   /* these three may be UNCHANGED */
 	int first_bytes;
 	int accounting;
 	const struct prefix *cuts;
