@@ -215,6 +215,23 @@ has_no_connection() {
 	assert_equal "$("${on_target[@]}" ls "$PINS" | grep -c policy_)" 1
 }
 
+@test "a change of settings does not confirm an allowlist on trial, and reload can move the deadline" {
+	filter attach t0 --allow 192.0.2.2 --enforce
+	filter reload --allow 10.0.0.1 --rollback-after 1h
+	filter reload --accounting
+	assert_status '.rollback == "pending" and .rollback_in_s > 3000 and .rollback_in_s < 3600 and .policy.accounting'
+	filter reload --rollback-after 0.1
+	wait_for status_is '.rollback == "rolled_back"'
+	allowlist_is 192.0.2.2/32
+	run -1 grep 10.0.0 state/filter.state
+
+	# Switching off must last.
+	filter reload --allow 10.0.0.1 --rollback-after 1h
+	run -0 filter reload --observe
+	assert_line --partial 'ends the pending rollback'
+	assert_status '.rollback == "none" and .mode == "observe"'
+}
+
 @test "a first attach rolls back to observing" {
 	filter attach t0 --allow 10.0.0.1 --enforce --rollback-after 0.3
 	wait_for status_is '.rollback == "rolled_back"'

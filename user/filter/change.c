@@ -112,6 +112,26 @@ static int compare_with_running(struct change *change, struct error *error)
 	return result;
 }
 
+static void plan_swap(struct change *change)
+{
+	const struct change_request *request = change->request;
+	const struct running *running = &change->running;
+	struct commit *commit = &change->commit;
+	bool is_on_trial = running->trial == TRIAL_PENDING;
+	bool moves_deadline = request->kind == CHANGE_RELOAD && request->rollback_ns;
+
+	commit->swaps_policy = change->policy_differs || commit->enforce != running->enforce ||
+			       (is_on_trial && (request->kind == CHANGE_CONFIRM || moves_deadline));
+	if (!commit->swaps_policy)
+		return;
+	/* Only `confirm` may make an allowlist on trial the one that is enforced for good. */
+	commit->keeps_deadline = is_on_trial && commit->enforce && !request->rollback_ns &&
+				 request->kind != CHANGE_CONFIRM &&
+				 (!request->policy || request->lacks_allowlist);
+	commit->rollback_ns =
+		commit->keeps_deadline ? running->trial_left_ns : request->rollback_ns;
+}
+
 static int plan_policy(struct change *change, struct error *error)
 {
 	const struct change_request *request = change->request;
@@ -135,9 +155,7 @@ static int plan_policy(struct change *change, struct error *error)
 	result = complete_listener(change, error);
 	if (!result)
 		result = compare_with_running(change, error);
-	commit->swaps_policy = change->policy_differs || commit->enforce != running->enforce ||
-			       (request->kind == CHANGE_CONFIRM && running->trial == TRIAL_PENDING);
-	commit->rollback_ns = commit->swaps_policy ? request->rollback_ns : 0;
+	plan_swap(change);
 	return result;
 }
 
@@ -238,7 +256,7 @@ static void warn_of_effects(const struct change *change)
 	if (running->trial == TRIAL_PENDING && !ends_on_trial(change) &&
 	    change->request->kind != CHANGE_CONFIRM)
 		change->request->warn(
-			"this change replaces the one on trial, and ends its rollback");
+			"warning: this change is final, and ends the pending rollback");
 }
 
 static int remember(struct saved *saved, const struct links *links, struct error *error)

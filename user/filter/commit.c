@@ -70,7 +70,9 @@ static int swap_policy(const struct commit *commit, const struct running *runnin
 	free(text);
 	if (!result && commit->rollback_ns) {
 		result = prepare_fallback(commit, running, settings.serial, error);
-		settings.expires_ns = clock_ns(CLOCK_MONOTONIC) + commit->rollback_ns;
+		settings.expires_ns = commit->keeps_deadline
+					      ? running->settings[FILTER_SLOT_CURRENT].expires_ns
+					      : clock_ns(CLOCK_MONOTONIC) + commit->rollback_ns;
 	}
 	return result ? result
 		      : install_new(running, FILTER_SLOT_CURRENT, &commit->policy, &settings,

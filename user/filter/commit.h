@@ -9,6 +9,7 @@ struct commit {
 	bool enforce;
 	bool swaps_policy;
 	uint64_t rollback_ns;
+	bool keeps_deadline; /* of the pending trial; `rollback_ns` is then the time left */
 	struct links new_links;
 };
 
