@@ -319,10 +319,12 @@ has_no_connection() {
 	assert_equal "$("${on_target[@]}" ls "$PINS" | grep -cE 'policy_|program_')" 2
 }
 
-@test "state of an unknown version is refused and left as it is" {
-	filter attach t0 --allow 192.0.2.2
+@test "state of an unknown version is refused and left as it is, but does not stop reload --observe" {
+	filter attach t0 --allow 192.0.2.2 --enforce
 	sed -i 's/^state_version = 1/state_version = 2/' state/filter.state
-	refuses 1 'filter.state:2: version 2 is unknown' reload --enforce
+	refuses 1 'filter.state:2: version 2 is unknown' reload --allow 192.0.2.3
+	refuses 1 'in force but not saved.*version 2 is unknown' reload --observe
+	assert_status '.mode == "observe"'
 	grep -q 'state_version = 2' state/filter.state
 	"${on_target[@]}" bpftool map update pinned "$PINS/format" key 0 0 0 0 value 0x32
 	refuses 1 'has format 2, and this release knows format 1' status

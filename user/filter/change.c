@@ -15,12 +15,28 @@ struct change {
 	const struct change_request *request;
 	struct running running;
 	struct saved saved;
+	int saved_result; /* of reading it */
+	struct error saved_error;
 	struct policy blank;
 	struct listener completed; /* borrows its ports and its allowlist */
 	struct commit commit;
 	bool policy_differs;
 	struct strings absent; /* saved interfaces that do not exist */
 };
+
+/* `reload --observe` is how an outage is ended, so no file may stand in its way. */
+static int read_saved(struct change *change, struct error *error)
+{
+	const struct change_request *request = change->request;
+
+	change->saved_result =
+		saved_read(request->places.state_folder, &change->saved, &change->saved_error);
+	if (!change->saved_result ||
+	    (request->kind == CHANGE_RELOAD && request->enforce == false && !request->is_dry_run))
+		return 0;
+	*error = change->saved_error;
+	return change->saved_result;
+}
 
 static int plan_list(struct change *change, const struct strings *names, bool is_generic,
 		     struct error *error)
@@ -281,6 +297,10 @@ static int save(struct change *change, struct error *error)
 
 	if (change->request->kind == CHANGE_RESTORE || ends_on_trial(change))
 		return 0;
+	if (change->saved_result)
+		return error_set(error, change->saved_result,
+				 "the change is in force but not saved for the next boot: %s",
+				 change->saved_error.text);
 	if (!change->running.links.count) {
 		strings_free(&saved->native);
 		strings_free(&saved->generic);
@@ -387,7 +407,7 @@ int filter_change(const struct change_request *request, struct change_outcome *o
 
 	*outcome = (struct change_outcome){ 0 };
 	if (!result)
-		result = saved_read(request->places.state_folder, &change.saved, error);
+		result = read_saved(&change, error);
 	if (!result)
 		result = plan_links(&change, error);
 	if (!result && (change.running.links.count || change.commit.new_links.count))
