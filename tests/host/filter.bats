@@ -267,11 +267,16 @@ has_no_connection() {
 	sed 's/bool drops_bad_bytes/bool drops_bad_octet/; s/drops_bad_bytes = /drops_bad_octet = /' "$NVMESCOPE" >newer
 	chmod +x newer
 	NVMESCOPE=$PWD/newer
+	run -0 filter reload --dry-run
+	assert_line "Would replace the program with this release's."
+	assert_equal "$(program_on t0)" "$old"
 	run -0 filter reload
 	assert_line "Replaced the program with this release's."
 	assert [ "$(program_on t0)" != "$old" ]
 	assert_equal "$(program_on t0)" "$(program_on t1)"
 	assert_equal "$("${on_target[@]}" ls -i "$PINS" | grep link_)" "$links"
+	run -0 filter reload --dry-run
+	assert_line --partial 'Nothing changed'
 	send_datagrams 2
 	wait_for status_is '.dropped == 5 and .mode == "enforce"'
 }

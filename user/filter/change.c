@@ -348,17 +348,6 @@ static int describe(const struct change *change, struct change_outcome *outcome,
 	return 0;
 }
 
-static int rehearse(const char *pin_folder, struct error *error)
-{
-	struct program program = { 0 };
-	int result = pins_check_place(pin_folder, error);
-
-	if (!result)
-		result = program_load(&program, program_buffering(), NULL, error);
-	program_close(&program);
-	return result;
-}
-
 static int carry_out(struct change *change, struct change_outcome *outcome, struct error *error)
 {
 	int result = plan_policy(change, error);
@@ -376,7 +365,7 @@ static int carry_out(struct change *change, struct change_outcome *outcome, stru
 		return result;
 	warn_of_effects(change);
 	if (change->request->is_dry_run)
-		return change->running.links.count ? 0 : rehearse(change->running.pins.path, error);
+		return commit_rehearse(&change->running, &outcome->upgraded_program, error);
 	result = commit_apply(&change->commit, &change->running, &outcome->upgraded_program, error);
 	if (result)
 		links_close(&change->commit.new_links);

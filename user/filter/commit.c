@@ -135,3 +135,20 @@ int commit_apply(struct commit *commit, struct running *running, bool *upgraded,
 	close(program);
 	return result;
 }
+
+int commit_rehearse(const struct running *running, bool *would_upgrade, struct error *error)
+{
+	int pinned = pins_get(&running->pins, pin_name(PIN_PROGRAM, program_build()).text), result;
+	struct program program = { 0 };
+
+	*would_upgrade = !links_all_have(&running->links, pinned);
+	if (pinned >= 0)
+		close(pinned);
+	if (running->links.count && !*would_upgrade)
+		return 0;
+	result = pins_check_place(running->pins.path, error);
+	if (!result)
+		result = program_load(&program, program_buffering(), NULL, error);
+	program_close(&program);
+	return result;
+}

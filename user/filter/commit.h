@@ -16,3 +16,5 @@ struct commit {
 /* Also puts this release's program on every link, and says whether any had another. */
 int commit_apply(struct commit *commit, struct running *running, bool *upgraded,
 		 struct error *error);
+/* For a dry run: tries whether the program loads, if it would have to. */
+int commit_rehearse(const struct running *running, bool *would_upgrade, struct error *error);

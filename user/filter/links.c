@@ -225,17 +225,31 @@ int links_attach(struct links *plan, const struct pins *pins, int program, struc
 	return result;
 }
 
-int links_upgrade(const struct links *links, int program, struct error *error)
+static bool has_program(const struct link *link, int program)
 {
 	struct bpf_prog_info info = { 0 };
 	__u32 size = sizeof(info);
-	int result = bpf_obj_get_info_by_fd(program, &info, &size), upgraded = 0;
+
+	return !bpf_obj_get_info_by_fd(program, &info, &size) &&
+	       info.id == (link->is_generic ? link->nic.generic_program : link->nic.native_program);
+}
+
+bool links_all_have(const struct links *links, int program)
+{
+	for (size_t i = 0; i < links->count; i++)
+		if (!has_program(&links->items[i], program))
+			return false;
+	return true;
+}
+
+int links_upgrade(const struct links *links, int program, struct error *error)
+{
+	int result = 0, upgraded = 0;
 
 	for (size_t i = 0; i < links->count && !result; i++) {
 		const struct link *link = &links->items[i];
 
-		if (info.id ==
-		    (link->is_generic ? link->nic.generic_program : link->nic.native_program))
+		if (has_program(link, program))
 			continue;
 		result = bpf_link_update(link->fd, program, NULL);
 		upgraded++;

@@ -32,6 +32,8 @@ int links_plan(struct links *plan, const struct links *existing, const struct ni
 /* All or nothing. */
 int links_attach(struct links *plan, const struct pins *pins, int program, struct error *error);
 
+/* A negative descriptor is a program that no link has. */
+bool links_all_have(const struct links *links, int program);
 /* Gives every link this program, with no frame missed. Returns how many had another. */
 int links_upgrade(const struct links *links, int program, struct error *error);
 

@@ -148,7 +148,8 @@ static void print_deeds(FILE *stream, const struct change_request *request,
 	print_sentence(stream, request->is_dry_run ? "Would detach from " : "Detached from ",
 		       &outcome->detached);
 	if (outcome->upgraded_program)
-		fputs("Replaced the program with this release's.\n", stream);
+		fprintf(stream, "%s the program with this release's.\n",
+			request->is_dry_run ? "Would replace" : "Replaced");
 	if (outcome->swapped_policy && request->kind == CHANGE_CONFIRM)
 		fputs("Confirmed.\n", stream);
 	else if (outcome->swapped_policy && !outcome->attached.count)
