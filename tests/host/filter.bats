@@ -257,6 +257,17 @@ has_no_connection() {
 	connects 192.0.2.1
 }
 
+@test "attach does not replace a saved filter without saying what is lost" {
+	filter attach t0 t1 --allow 192.0.2.2 --enforce
+	"${on_target[@]}" ip link del t0
+	"${on_target[@]}" ip link del t1
+	add_link 0 192.0.2
+	refuses 1 "not attached.*filter restore" reload
+	run -0 filter attach t0
+	assert_line --partial 'the saved filter enforces, and this one only observes'
+	assert_line --partial 't1 is saved for boot, and this attach forgets it'
+}
+
 @test "after an upgrade, reload swaps the program in place and keeps the counters" {
 	filter attach t0 t1 --port udp/4791 --allow 10.0.0.1 --enforce
 	send_datagrams 3

@@ -275,6 +275,34 @@ static void warn_of_effects(const struct change *change)
 			"warning: this change is final, and ends the pending rollback");
 }
 
+static void warn_of_forgetting(const struct change *change, const struct strings *saved_names)
+{
+	for (size_t i = 0; i < saved_names->count; i++) {
+		const struct nic *nic = nics_find(&change->running.nics, saved_names->items[i]);
+		struct error line;
+
+		if (nic && links_find(&change->commit.new_links, nic->index))
+			continue;
+		error_set(&line, 0, "warning: %s is saved for boot, and this attach forgets it",
+			  saved_names->items[i]);
+		change->request->warn(line.text);
+	}
+}
+
+/* After a driver is reloaded, `attach` is easily typed where `restore` was meant. */
+static void warn_of_replacing_saved(const struct change *change)
+{
+	if (change->request->kind != CHANGE_ATTACH || change->running.links.count)
+		return;
+	if (change->saved.enforce && !change->commit.enforce)
+		change->request->warn(
+			"warning: the saved filter enforces, and this one only observes until 'nvmescope filter reload --enforce'");
+	if (ends_on_trial(change))
+		return;
+	warn_of_forgetting(change, &change->saved.native);
+	warn_of_forgetting(change, &change->saved.generic);
+}
+
 static int remember(struct saved *saved, const struct links *links, struct error *error)
 {
 	for (size_t i = 0; i < links->count; i++) {
@@ -364,6 +392,7 @@ static int carry_out(struct change *change, struct change_outcome *outcome, stru
 	if (result)
 		return result;
 	warn_of_effects(change);
+	warn_of_replacing_saved(change);
 	if (change->request->is_dry_run)
 		return commit_rehearse(&change->running, &outcome->upgraded_program, error);
 	result = commit_apply(&change->commit, &change->running, &outcome->upgraded_program, error);

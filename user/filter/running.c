@@ -105,6 +105,7 @@ int running_require(const struct running *running, struct error *error)
 {
 	if (running->links.count)
 		return 0;
-	return error_set(error, -ENOENT,
-			 "the filter is not attached: run 'nvmescope filter attach IFACE' first");
+	return error_set(
+		error, -ENOENT,
+		"the filter is not attached: run 'nvmescope filter attach IFACE', or 'nvmescope filter restore' for the saved one");
 }
