@@ -159,6 +159,8 @@ admit_one_host() {
 	grep -q 'admits any host to nqn.2026-01.example:lab' "$OUT/learned.ini"
 	run -1 guest lab_filter reload --enforce --allow 192.0.2.66
 	assert_output --regexp 'would cut the established connection from 192.0.2.2:[0-9]+ to tcp/192.0.2.1:4420'
+	run -0 guest lab_filter reload --port 4421 --dry-run
+	assert_line --partial 'nvmet has the port tcp/4420'
 	guest lab_filter reload --enforce
 	run ! guest lab_as_stranger discover
 	run ! guest lab_as_stranger connect -n nqn.2026-01.example:lab

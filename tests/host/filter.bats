@@ -339,7 +339,8 @@ has_no_connection() {
 	filter attach t0 --allow 192.0.2.2 --enforce
 	sed -i 's/^state_version = 1/state_version = 2/' state/filter.state
 	refuses 1 'filter.state:2: version 2 is unknown' reload --allow 192.0.2.3
-	refuses 1 'in force but not saved.*version 2 is unknown' reload --observe
+	run -1 filter reload --observe
+	assert_line --regexp 'in force but not saved.*version 2 is unknown'
 	assert_status '.mode == "observe"'
 	grep -q 'state_version = 2' state/filter.state
 	"${on_target[@]}" bpftool map update pinned "$PINS/format" key 0 0 0 0 value 0x32

@@ -253,6 +253,25 @@ static void every_peer_that_would_be_cut_needs_its_own_permission(void **state)
 	policy_free(&policy);
 }
 
+static void a_port_of_the_target_that_no_listener_covers_is_named(void **state)
+{
+	struct endpoint ports[] = { { address_of("192.0.2.1"), 4420, false },
+				    { address_of("192.0.2.1"), 8009, false } };
+	struct policy policy;
+	const struct guard guard = { .policy = &policy,
+				     .nvmet = { .ports = ports, .port_count = ARRAY_SIZE(ports) },
+				     .warn = note_warning };
+
+	(void)state;
+	warnings[0] = '\0';
+	assert_int_equal(read_policy("port = 192.0.2.11:4420 8009", &policy), 0);
+	assert_int_equal(guard_check(&guard, &(struct connections){ 0 }, &error), 0);
+	assert_contains(warnings,
+			"nvmet has the port tcp/192.0.2.1:4420, which this policy leaves open");
+	assert_null(strstr(warnings, "port tcp/192.0.2.1:8009"));
+	policy_free(&policy);
+}
+
 static void learning_takes_tcp_ports_and_their_peers(void **root)
 {
 	static const char *const files[][2] = {
@@ -306,6 +325,7 @@ int main(void)
 						tree_teardown),
 		cmocka_unit_test(the_pinned_maps_keep_the_layout_of_format_1),
 		cmocka_unit_test(every_peer_that_would_be_cut_needs_its_own_permission),
+		cmocka_unit_test(a_port_of_the_target_that_no_listener_covers_is_named),
 		cmocka_unit_test_setup_teardown(learning_takes_tcp_ports_and_their_peers,
 						tree_setup, tree_teardown),
 	};

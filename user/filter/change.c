@@ -228,7 +228,7 @@ static int check_scope(const struct change *change, struct error *error)
 static int check_initiators(const struct change *change, struct error *error)
 {
 	const struct running *running = &change->running;
-	const struct guard guard = {
+	struct guard guard = {
 		.policy = &change->commit.policy,
 		.enforce = change->commit.enforce,
 		.before = &running->policy,
@@ -238,10 +238,14 @@ static int check_initiators(const struct change *change, struct error *error)
 		.warn = change->request->warn,
 	};
 	struct connections connections;
+	struct error unread;
 	int result = connections_read(&connections, error);
 
+	if (nvmet_read(NVMET_CONFIG, &guard.nvmet, &unread))
+		guard.warn(unread.text);
 	if (!result)
 		result = guard_check(&guard, &connections, error);
+	nvmet_free(&guard.nvmet);
 	connections_free(&connections);
 	return result;
 }

@@ -138,6 +138,23 @@ static void warn_of_ports(const struct guard *guard, const struct policy *policy
 	}
 }
 
+/* A mistyped port or address would protect nothing, and look like a quiet network. */
+static void warn_of_open_target(const struct guard *guard)
+{
+	for (size_t i = 0; i < guard->nvmet.port_count; i++) {
+		const struct endpoint *port = &guard->nvmet.ports[i];
+		struct error line;
+
+		if (policy_judge(guard->policy, &in6addr_any, port).listener)
+			continue;
+		error_set(&line, 0,
+			  "warning: nvmet has the port %s, which this policy leaves open%s",
+			  endpoint_format(port).text,
+			  endpoint_has_address(port) ? "" : " on some or all addresses");
+		guard->warn(line.text);
+	}
+}
+
 int guard_check(const struct guard *guard, const struct connections *connections,
 		struct error *error)
 {
@@ -157,6 +174,7 @@ int guard_check(const struct guard *guard, const struct connections *connections
 		return result;
 	warn_of_idle_cuts(guard, connections);
 	warn_of_ports(guard, guard->policy, true);
+	warn_of_open_target(guard);
 	if (guard->before)
 		warn_of_ports(guard, guard->before, false);
 	return 0;

@@ -4,6 +4,7 @@
 
 #include "filter/policy.h"
 #include "host/connections.h"
+#include "host/nvmet.h"
 
 struct guard {
 	const struct policy *policy;
@@ -12,6 +13,7 @@ struct guard {
 	bool before_drops;	     /* it is enforced on every interface concerned */
 	const struct prefix *cuts;   /* peers that may be cut off */
 	size_t cut_count;
+	struct nvmet nvmet; /* may be empty */
 	void (*warn)(const char *line);
 };
 
