@@ -252,7 +252,9 @@ has_no_connection() {
 	assert_output --partial 'cannot restore the filter on t1'
 	assert_status '.mode == "enforce" and .policy.accounting and .unfiltered_interfaces == ["t1"]'
 	add_link 1 198.51.100
-	filter restore
+	stay_connected 198.51.100.1
+	refuses 1 'would cut .* from 198.51.100.2' restore
+	filter restore --cut 198.51.100.2
 	is_dropped 198.51.100.1
 	connects 192.0.2.1
 }
