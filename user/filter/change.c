@@ -97,7 +97,8 @@ static int complete_listener(struct change *change, struct error *error)
 	const struct policy *running = &change->running.policy;
 	struct listener *listener = &change->completed;
 
-	if (request->kind != CHANGE_RELOAD || (!request->lacks_ports && !request->lacks_allowlist))
+	if (request->kind != CHANGE_RELOAD || !request->policy ||
+	    (!request->lacks_ports && !request->lacks_allowlist))
 		return 0;
 	if (running->listener_count > 1)
 		return error_set(
