@@ -183,11 +183,11 @@ int BPF_PROG(rq_issue, struct request *rq)
 
 	if (!locate_queue(rq, &place))
 		return 0;
-	if (is_on(STAGE_SUBMIT) && (place.disk.flags & DISK_NVME))
-		record_submit(rq, &place);
 	slot = find_slot(&place, SLOT_START, (__u32)rq->tag);
 	if (!slot)
-		return 0; /* counted at completion */
+		return 0; /* counted at completion, once for all stages */
+	if (is_on(STAGE_SUBMIT) && (place.disk.flags & DISK_NVME))
+		record_submit(rq, &place);
 	if (unlikely(*slot))
 		account_full_slot(&place);
 	*slot = bpf_ktime_get_ns();
