@@ -114,7 +114,7 @@ static int try_lock(struct pins *pins, enum pins_use use, struct error *error)
 	if (result)
 		return result;
 	/* The last holder of the lock may have removed the folder. */
-	if (flock(pins->folder, (use == PINS_READ ? LOCK_SH : LOCK_EX) | LOCK_NB) ||
+	if (flock(pins->folder, (use < PINS_CHANGE ? LOCK_SH : LOCK_EX) | LOCK_NB) ||
 	    fstat(pins->folder, &locked) || stat(pins->path, &named) ||
 	    locked.st_ino != named.st_ino)
 		return -EAGAIN;
@@ -148,6 +148,8 @@ int pins_open(struct pins *pins, const char *path, enum pins_use use, struct err
 		return error_set(error, -ENAMETOOLONG, "--pin-dir is too long");
 	while ((result = try_lock(pins, use, error)) == -EAGAIN) {
 		pins_close(pins);
+		if (use == PINS_READ_NOW)
+			return error_set(error, -EBUSY, "a filter command holds %s", path);
 		if (clock_ns(CLOCK_MONOTONIC) > deadline)
 			return error_set(
 				error, -EBUSY,

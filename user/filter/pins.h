@@ -24,6 +24,7 @@
 
 enum pins_use {
 	PINS_READ,
+	PINS_READ_NOW, /* -EBUSY instead of waiting for the lock */
 	PINS_CHANGE,
 	PINS_CREATE,
 };

@@ -30,14 +30,15 @@ static int find_unfiltered(struct filter_status *status, const struct saved *sav
 	return result;
 }
 
-int status_read(const struct filter_places *places, struct filter_status *status,
-		void (*warn)(const char *line), struct error *error)
+static int read_status(const struct filter_places *places, enum pins_use use,
+		       struct filter_status *status, void (*warn)(const char *line),
+		       struct error *error)
 {
 	struct saved saved;
 	int result;
 
 	*status = (struct filter_status){ 0 };
-	result = running_open(&status->running, places->pin_folder, PINS_READ, error);
+	result = running_open(&status->running, places->pin_folder, use, error);
 	if (result)
 		return result;
 	if (saved_read(places->state_folder, &saved, error))
@@ -49,6 +50,18 @@ int status_read(const struct filter_places *places, struct filter_status *status
 	if (!result && status->running.links.count)
 		result = counts_read(status->running.maps, &status->counts, error);
 	return result;
+}
+
+int status_read(const struct filter_places *places, struct filter_status *status,
+		void (*warn)(const char *line), struct error *error)
+{
+	return read_status(places, PINS_READ, status, warn, error);
+}
+
+int status_read_now(const struct filter_places *places, struct filter_status *status,
+		    void (*warn)(const char *line), struct error *error)
+{
+	return read_status(places, PINS_READ_NOW, status, warn, error);
 }
 
 void status_free(struct filter_status *status)

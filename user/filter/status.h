@@ -14,4 +14,7 @@ struct filter_status {
 /* Call status_free() whatever the result. */
 int status_read(const struct filter_places *places, struct filter_status *status,
 		void (*warn)(const char *line), struct error *error);
+/* For live views: -EBUSY at once while a command is changing the filter. */
+int status_read_now(const struct filter_places *places, struct filter_status *status,
+		    void (*warn)(const char *line), struct error *error);
 void status_free(struct filter_status *status);
