@@ -16,7 +16,7 @@ struct run {
 static int print_text(struct run *run, const char *label, const struct snapshot *snapshot)
 {
 	struct trace_text style = {
-		.by = run->options->by,
+		.by = run->options->choice.by,
 		.with_bars = run->options->with_bars,
 		.table_rows = run->options->table_rows,
 	};
@@ -31,7 +31,7 @@ static int report_json(struct run *run, const struct snapshot *interval)
 {
 	struct topology topology = tracer_topology(run->session.tracer);
 	struct snapshot grouped = { 0 };
-	int result = snapshot_merge(&grouped, interval, run->options->by);
+	int result = snapshot_merge(&grouped, interval, run->options->choice.by);
 
 	if (!result)
 		result = trace_json_print(run->session.output.stream, &grouped, &topology,
@@ -98,8 +98,8 @@ static int watch(struct run *run)
 
 static int trace(const struct trace_options *options)
 {
-	const struct tracer_options tracing = { .features = options->features,
-						.required = options->named_features };
+	const struct tracer_options tracing = { .features = options->choice.features,
+						.required = options->choice.named };
 	struct run run = { .options = options };
 	int result = session_open(&run.session, &options->session, tracing);
 

@@ -5,8 +5,6 @@
 #include <string.h>
 
 #include "base/parse.h"
-#include "base/vector.h"
-#include "trace/names.h"
 
 const char trace_help[] =
 	"Usage: nvmescope trace [OPTION]... [-- COMMAND...]\n"
@@ -59,46 +57,6 @@ static const struct option long_options[] = {
 	{ 0 },
 };
 
-static int take_list(const char *option, const char *const *names, size_t name_count,
-		     uint32_t *bits, struct error *error)
-{
-	int result = parse_name_list(optarg, names, name_count, bits, error);
-
-	return result ? error_set(error, result, "%s: %s", option, error->text) : 0;
-}
-
-static int take_groups(struct trace_options *options, struct error *error)
-{
-	static const char *const names[] = {
-		"device", "queue", "op", "size", "cgroup", "initiator"
-	};
-	static const uint32_t groups[] = { BY_DEVICE, BY_QUEUE,	 BY_OP,
-					   BY_SIZE,   BY_CGROUP, BY_INITIATOR };
-	uint32_t bits = 0;
-	int result = take_list("--by", names, ARRAY_SIZE(names), &bits, error);
-
-	for (size_t i = 0; i < ARRAY_SIZE(groups); i++)
-		options->by |= bits & BIT(i) ? groups[i] : 0;
-	return result;
-}
-
-/* A list of `count` consecutive stages or collectors, or "all". */
-static int take_features(const char *option, uint32_t first, uint32_t count,
-			 struct trace_options *options, struct error *error)
-{
-	const char *names[FEATURE_COUNT + 1];
-	uint32_t bits = 0, all = BIT(count) - 1;
-	int result;
-
-	for (uint32_t i = 0; i < count; i++)
-		names[i] = feature_word(first + i);
-	names[count] = "all";
-	result = take_list(option, names, count + 1, &bits, error);
-	options->named_features |= (bits & all) << first;
-	options->features |= (bits & BIT(count) ? all : bits) << first;
-	return result;
-}
-
 static int take_rows(size_t *rows, struct error *error)
 {
 	uint64_t number = SIZE_MAX;
@@ -116,18 +74,17 @@ static int take_option(int option, void *own, struct error *error)
 
 	switch (option) {
 	case OPTION_BY:
-		return take_groups(options, error);
+		return choice_add_groups(&options->choice, "--by", optarg, error);
 	case OPTION_STAGES:
-		return take_features("--stages", 0, STAGE_COUNT, options, error);
+		return choice_add_stages(&options->choice, "--stages", optarg, error);
 	case OPTION_WITH:
-		return take_features("--with", FIRST_COLLECTOR, COLLECTOR_COUNT, options, error);
+		return choice_add_collectors(&options->choice, "--with", optarg, error);
 	case 'i':
 		return take_time("-i", MIN_INTERVAL_NS, &options->interval_ns, error);
 	case OPTION_ROWS:
 		return take_rows(&options->table_rows, error);
 	case OPTION_LEAN:
-		options->features |= BIT(FEATURE_LEAN);
-		options->named_features |= BIT(FEATURE_LEAN);
+		choice_add_lean(&options->choice);
 		return 0;
 	default:
 		options->with_bars = true;
@@ -135,52 +92,17 @@ static int take_option(int option, void *own, struct error *error)
 	}
 }
 
-static void complete_groups(struct trace_options *options)
-{
-	/* `--by queue` refines the default; naming device or op replaces it. */
-	if (!(options->by & (BY_DEVICE | BY_OP)))
-		options->by |= BY_DEVICE | BY_OP;
-	if (options->by & BY_QUEUE)
-		options->by |= BY_DEVICE;
-	options->by |= options->features & BY_CLASS;
-}
-
-static void complete_features(struct trace_options *options)
-{
-	uint32_t *features = &options->features;
-
-	if (!(*features & ALL_STAGES))
-		*features |= *features & BIT(FEATURE_LEAN) ? BIT(STAGE_DEVICE) : DEFAULT_STAGES;
-	if (options->by & BY_INITIATOR) {
-		*features |= BIT(STAGE_TARGET);
-		options->named_features |= BIT(STAGE_TARGET);
-	}
-	if (*features & BIT(FEATURE_MIRROR))
-		*features |= BIT(STAGE_ARRAY);
-	if (*features & (BIT(FEATURE_BACKGROUND) | BIT(FEATURE_ERRORS) | BIT(FEATURE_CPU)))
-		*features |= BIT(STAGE_DEVICE);
-	*features |= options->by & (BIT(FEATURE_COUNT) - 1);
-}
-
 int trace_options_parse(int argc, char **argv, struct trace_options *options, struct error *error)
 {
 	static const struct option_table table = { SESSION_LETTERS "i:", long_options,
 						   take_option };
-	const uint32_t lean_features =
-		BIT(FEATURE_LEAN) | BIT(STAGE_DEVICE) | BY_QUEUE | BY_SIZE | BY_CGROUP;
 	int result;
 
 	*options = (struct trace_options){ 0 };
 	result = session_options_parse(argc, argv, &table, options, &options->session, error);
 	if (result || options->session.wants_help)
 		return result;
-	complete_groups(options);
-	complete_features(options);
 	if (!options->interval_ns && !options->session.command)
 		options->interval_ns = NS_PER_S;
-	if ((options->features & BIT(FEATURE_LEAN)) && (options->features & ~lean_features))
-		return error_set(
-			error, -EINVAL,
-			"--lean has only the device stage: leave out other stages, --with and --by initiator");
-	return 0;
+	return choice_complete(&options->choice, error);
 }

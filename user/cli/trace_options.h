@@ -7,14 +7,13 @@
 
 #include "base/error.h"
 #include "cli/session.h"
+#include "trace/choice.h"
 
 struct trace_options {
 	struct session_options session; /* the caller frees it, whatever the result */
-	uint32_t by;
-	uint32_t features;
-	uint32_t named_features; /* those asked for by name, and not by "all" */
-	uint64_t interval_ns;	 /* 0: one report, at the end */
-	size_t table_rows;	 /* 0: fit the screen */
+	struct choice choice;
+	uint64_t interval_ns; /* 0: one report, at the end */
+	size_t table_rows;    /* 0: fit the screen */
 	bool with_bars;
 };
 

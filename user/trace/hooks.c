@@ -264,18 +264,21 @@ bool hook_batches(const struct hook *hook)
 	return hook->batches;
 }
 
-uint64_t hook_missed_runs(const struct hook *hook)
+struct hook_runs hook_runs(const struct hook *hook)
 {
-	uint64_t missed = 0;
+	struct hook_runs runs = { 0 };
 
 	for (int i = 0; hook && i < hook->program_count; i++) {
 		struct bpf_prog_info info = { 0 };
 		uint32_t size = sizeof(info);
 
-		if (!bpf_obj_get_info_by_fd(bpf_program__fd(hook->programs[i]), &info, &size))
-			missed += info.recursion_misses;
+		if (bpf_obj_get_info_by_fd(bpf_program__fd(hook->programs[i]), &info, &size))
+			continue;
+		runs.missed += info.recursion_misses;
+		runs.timed += info.run_cnt;
+		runs.ns += info.run_time_ns;
 	}
-	return missed;
+	return runs;
 }
 
 int hook_read_cpu_cost(const struct hook *hook, struct cpu_cost *cost)

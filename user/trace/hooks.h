@@ -60,8 +60,13 @@ void hook_detach(struct hook *hook);
 /* Whether it also covers nvme_queue_rqs. */
 bool hook_batches(const struct hook *hook);
 
-/* Runs that the kernel skipped because the same program was already running on the CPU. */
-uint64_t hook_missed_runs(const struct hook *hook);
+struct hook_runs {
+	uint64_t missed;    /* skipped because the same program was already running on the CPU */
+	uint64_t timed, ns; /* only while kernel.bpf_stats_enabled is on */
+};
+
+/* All zeros for NULL. */
+struct hook_runs hook_runs(const struct hook *hook);
 
 /* Of HOOK_CPU. */
 int hook_read_cpu_cost(const struct hook *hook, struct cpu_cost *cost);

@@ -68,7 +68,7 @@ static void count_early_array_ios(struct probes *probes, const struct host *host
 
 static void detach(struct probes *probes, enum hook_id id)
 {
-	probes->detached_misses += hook_missed_runs(probes->hooks[id]);
+	probes->detached_misses += hook_runs(probes->hooks[id]).missed;
 	hook_detach(probes->hooks[id]);
 	probes->hooks[id] = NULL;
 	probes->failures[id].text[0] = '\0';
@@ -125,7 +125,7 @@ void probes_add_losses(const struct probes *probes, uint64_t lost[LOST_COUNT])
 	lost[LOST_UNREGISTERED] += probes->array_ios_before_attach;
 	lost[LOST_RECURSION] += probes->detached_misses;
 	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
-		lost[LOST_RECURSION] += hook_missed_runs(probes->hooks[id]);
+		lost[LOST_RECURSION] += hook_runs(probes->hooks[id]).missed;
 }
 
 void probes_detach(struct probes *probes)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/vector.h"
 #include "trace/kernel.h"
 #include "trace/names.h"
@@ -159,6 +160,7 @@ static int drop_vanished(struct roster *roster, const struct host *host)
 		if (entry->pages || entry->retired.row_count) {
 			result = retire_pages(entry, NULL);
 			set_standing(roster, entry, STANDING_GONE);
+			entry->gone_ns = clock_ns(CLOCK_MONOTONIC);
 		} else {
 			remove_entry(roster, i);
 		}
@@ -199,7 +201,6 @@ int roster_read(const struct roster *roster, uint32_t by, struct snapshot *into)
 		if (!result && entry->pages)
 			result = pages_read(entry->pages, by, into);
 	}
-	into->lost[LOST_UNREGISTERED] += roster->unregistered;
 	return result;
 }
 
@@ -220,10 +221,13 @@ int roster_read_flights(struct roster *roster, const struct host *host, struct s
 	return result;
 }
 
-void roster_forget_gone(struct roster *roster)
+void roster_forget_gone(struct roster *roster, uint64_t least_age_ns)
 {
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
 	for (size_t i = roster->count; i--;)
-		if (roster->entries[i].standing == STANDING_GONE)
+		if (roster->entries[i].standing == STANDING_GONE &&
+		    now - roster->entries[i].gone_ns >= least_age_ns)
 			remove_entry(roster, i);
 }
 

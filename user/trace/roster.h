@@ -28,6 +28,7 @@ struct roster_entry {
 	struct error refusal;
 	struct pages *pages;
 	struct snapshot retired; /* from pages that it no longer has */
+	uint64_t gone_ns;	 /* CLOCK_MONOTONIC, with STANDING_GONE */
 	bool is_new;		 /* first seen by the last update */
 	bool has_strayed;
 	struct sweep sweep; /* of its present pages */
@@ -52,5 +53,5 @@ int roster_read(const struct roster *roster, uint32_t by, struct snapshot *into)
 int roster_read_flights(struct roster *roster, const struct host *host, struct snapshot *into);
 /* The low half of `diskseq` is enough: the programs keep no more. */
 const struct roster_entry *roster_find(const struct roster *roster, uint64_t diskseq);
-void roster_forget_gone(struct roster *roster);
+void roster_forget_gone(struct roster *roster, uint64_t least_age_ns);
 void roster_free(struct roster *roster);

@@ -165,6 +165,11 @@ struct store_layout store_layout(const struct store *store)
 	return store->layout;
 }
 
+uint64_t store_bytes(const struct store *store)
+{
+	return store->page_bytes;
+}
+
 const struct bpf_object *store_object(const struct store *store)
 {
 	return store->maps->obj;
@@ -349,33 +354,47 @@ uint32_t pages_slots(const struct pages *pages, uint32_t queue, const volatile _
 	return pages->geometry.slot_pages * SLOTS_PER_PAGE;
 }
 
-static int read_stage(const struct pages *pages, enum stage stage, uint32_t by,
-		      struct snapshot *into)
+int pages_visit(const struct pages *pages,
+		int (*visit)(void *context, const struct row_key *key,
+			     const volatile struct histogram *histogram),
+		void *context)
 {
-	const union store_page *lane = pages->memory + pages->store->layout.first_page[stage];
+	uint32_t stages = pages->store->reported_stages &
+			  (pages->is_array ? BIT(STAGE_ARRAY) : REQUEST_STAGES);
 	struct row_key key = pages->key;
 	int result = 0;
 
-	key.stage = stage;
-	for (uint32_t i = 0; i < pages->geometry.lanes; i++, lane += pages->geometry.lane_pages) {
-		key.queue = pages->is_array ? ANY_QUEUE : (int)i;
-		for (key.op = 0; key.op < OP_COUNT && !result; key.op++)
-			if (histogram_was_written(&lane[key.op].histogram))
-				result = snapshot_add(into, &key, by, &lane[key.op].histogram);
+	for (key.stage = 0; key.stage < STAGE_COUNT; key.stage++) {
+		const union store_page *lane =
+			pages->memory + pages->store->layout.first_page[key.stage];
+
+		for (uint32_t i = 0; (stages & BIT(key.stage)) && i < pages->geometry.lanes; i++) {
+			key.queue = pages->is_array ? ANY_QUEUE : (int)i;
+			for (key.op = 0; key.op < OP_COUNT && !result; key.op++)
+				if (histogram_was_written(&lane[key.op].histogram))
+					result = visit(context, &key, &lane[key.op].histogram);
+			lane += pages->geometry.lane_pages;
+		}
 	}
 	return result;
 }
 
+struct grouping {
+	uint32_t by;
+	struct snapshot *into;
+};
+
+static int add_grouped(void *context, const struct row_key *key,
+		       const volatile struct histogram *histogram)
+{
+	const struct grouping *grouping = context;
+
+	return snapshot_add(grouping->into, key, grouping->by, histogram);
+}
+
 int pages_read(const struct pages *pages, uint32_t by, struct snapshot *into)
 {
-	uint32_t stages = pages->store->reported_stages &
-			  (pages->is_array ? BIT(STAGE_ARRAY) : REQUEST_STAGES);
-	int result = 0;
-
-	for (enum stage stage = 0; stage < STAGE_COUNT && !result; stage++)
-		if (stages & BIT(stage))
-			result = read_stage(pages, stage, by, into);
-	return result;
+	return pages_visit(pages, add_grouped, &(struct grouping){ by, into });
 }
 
 int pages_retire(struct pages *pages, struct snapshot *into)

@@ -216,7 +216,7 @@ static uint64_t read_busy_ns(struct busy_clock *busy, const struct host *host)
 	return busy->highest_ns;
 }
 
-static int read_counters(struct tracer *tracer, struct snapshot *snapshot)
+static int read_counters(struct tracer *tracer, bool with_pages, struct snapshot *snapshot)
 {
 	uint32_t by = tracer->options.features | BY_DEVICE | BY_OP;
 	int result = 0;
@@ -224,16 +224,18 @@ static int read_counters(struct tracer *tracer, struct snapshot *snapshot)
 	for (enum lost reason = 0; reason < LOST_COUNT && !result; reason++)
 		result = store_read_lost(tracer->roster.store, reason, &snapshot->lost[reason]);
 	probes_add_losses(&tracer->probes, snapshot->lost);
+	snapshot->lost[LOST_UNREGISTERED] += tracer->roster.unregistered;
 	if (!result && tracer->probes.hooks[HOOK_CPU]) {
 		result = hook_read_cpu_cost(tracer->probes.hooks[HOOK_CPU], &snapshot->cpu);
 		snapshot->cpu.busy_ns = read_busy_ns(&tracer->busy, tracer->options.host);
 	}
-	if (!result)
+	if (!result && with_pages)
 		result = roster_read(&tracer->roster, by, snapshot);
 	return result ? result : details_read(&tracer->details, &tracer->roster, by, snapshot);
 }
 
-int tracer_read(struct tracer *tracer, struct snapshot *snapshot, struct error *error)
+static int read_snapshot(struct tracer *tracer, bool with_pages, struct snapshot *snapshot,
+			 struct error *error)
 {
 	/* Strays become losses only once their disk has been looked at. */
 	int result = tracer_follow(tracer, error);
@@ -244,8 +246,18 @@ int tracer_read(struct tracer *tracer, struct snapshot *snapshot, struct error *
 	};
 	if (result)
 		return result;
-	result = read_counters(tracer, snapshot);
+	result = read_counters(tracer, with_pages, snapshot);
 	return result ? kernel_explain(result, "read the counters", error) : 0;
+}
+
+int tracer_read(struct tracer *tracer, struct snapshot *snapshot, struct error *error)
+{
+	return read_snapshot(tracer, true, snapshot, error);
+}
+
+int tracer_read_shared(struct tracer *tracer, struct snapshot *snapshot, struct error *error)
+{
+	return read_snapshot(tracer, false, snapshot, error);
 }
 
 int tracer_add_flights(struct tracer *tracer, struct snapshot *snapshot, struct error *error)
@@ -271,7 +283,41 @@ struct topology tracer_topology(const struct tracer *tracer)
 	};
 }
 
+struct tracer_health tracer_health(const struct tracer *tracer)
+{
+	const struct roster *roster = &tracer->roster;
+	struct tracer_health health = { .attached = probes_attached(&tracer->probes),
+					.are_flights_broken = tracer->inspector_failure.text[0] };
+
+	/* These have no hook of their own. */
+	if (tracer->probes.hooks[HOOK_BLOCK])
+		health.attached |= BIT(STAGE_QUEUE) | BIT(FEATURE_BACKGROUND);
+	if (tracer->probes.hooks[HOOK_LEAN])
+		health.attached |= BIT(STAGE_DEVICE);
+	if (tracer->background.failure.text[0])
+		health.broken |= BIT(FEATURE_BACKGROUND);
+	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
+		if (tracer->probes.failures[id].text[0])
+			health.broken |= BIT(hook_kinds[id].feature);
+	for (size_t i = 0; i < roster->count; i++)
+		if (roster->entries[i].standing == STANDING_REFUSED)
+			health.broken |= roster->entries[i].disk->kind == DISK_MD ? BIT(STAGE_ARRAY)
+										  : REQUEST_STAGES;
+	if (health.broken & BIT(STAGE_ARRAY))
+		health.broken |= BIT(FEATURE_MIRROR);
+	if (health.broken & BIT(FEATURE_LEAN))
+		health.broken |= BIT(STAGE_DEVICE);
+	health.attached &= roster->features;
+	health.broken &= roster->features;
+	return health;
+}
+
 void tracer_forget_gone(struct tracer *tracer)
 {
-	roster_forget_gone(&tracer->roster);
+	tracer_forget_gone_for(tracer, 0);
+}
+
+void tracer_forget_gone_for(struct tracer *tracer, uint64_t least_age_ns)
+{
+	roster_forget_gone(&tracer->roster, least_age_ns);
 }

@@ -33,6 +33,13 @@ struct topology {
 	uint64_t generation; /* rises when any of it changes */
 };
 
+/* Sets of features. One that is wanted and in neither has nothing to measure at present. */
+struct tracer_health {
+	uint32_t attached;
+	uint32_t broken; /* a hook or a disk was refused */
+	bool are_flights_broken;
+};
+
 struct tracer;
 
 int tracer_open(struct tracer **tracer, const struct tracer_options *options, struct error *error);
@@ -43,12 +50,17 @@ int tracer_follow(struct tracer *tracer, struct error *error);
 
 /* Cumulative counts, by device, op and the groups among the features. */
 int tracer_read(struct tracer *tracer, struct snapshot *snapshot, struct error *error);
+/* The same without the disks' own pages, for a caller that reads those one disk at a time. */
+int tracer_read_shared(struct tracer *tracer, struct snapshot *snapshot, struct error *error);
 /* Adds what is in flight now. */
 int tracer_add_flights(struct tracer *tracer, struct snapshot *snapshot, struct error *error);
 
 /* NULL unless it is attached. */
 const struct hook *tracer_hook(const struct tracer *tracer, enum hook_id id);
 struct topology tracer_topology(const struct tracer *tracer);
+struct tracer_health tracer_health(const struct tracer *tracer);
 
 /* Drops the disks that were gone at the last reading, so that a long trace does not grow. */
 void tracer_forget_gone(struct tracer *tracer);
+/* Only those that have been gone for this long. */
+void tracer_forget_gone_for(struct tracer *tracer, uint64_t least_age_ns);
