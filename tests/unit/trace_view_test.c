@@ -157,7 +157,8 @@ static void the_json_line_is_the_documented_one(void **state)
 	key.op = OP_FLUSH;
 	assert_int_equal(snapshot_add(&snapshot, &key, BY_EVERYTHING, &only_requeued), 0);
 	assert_int_equal(trace_json_print(stream, &snapshot,
-					  &(struct topology){ .roster = &no_disks }, false),
+					  &(struct topology){ .roster = &no_disks },
+					  &(struct health){ 0 }, false),
 			 0);
 	assert_int_equal(fclose(stream), 0);
 	assert_contains(

@@ -64,6 +64,28 @@ int parse_duration(const char *text, uint64_t *ns)
 	return 0;
 }
 
+int parse_time(const char *text, uint64_t *unix_ns)
+{
+	struct tm fields = { 0 }, zone = { 0 };
+	const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &fields);
+	uint64_t fraction_ns = 0, step_ns = NS_PER_S;
+	int day = fields.tm_mday;
+	time_t seconds;
+
+	if (rest && *rest == '.')
+		for (rest++; *rest >= '0' && *rest <= '9'; rest++)
+			fraction_ns += (uint64_t)(*rest - '0') * (step_ns /= 10);
+	rest = rest ? strptime(rest, "%z", &zone) : NULL;
+	seconds = timegm(&fields) - zone.tm_gmtoff;
+	/* timegm() takes February 30 for a day in March. */
+	if (!rest || *rest || fields.tm_mday != day)
+		return -EINVAL;
+	if (seconds < 0 || seconds >= INT64_MAX / (int64_t)NS_PER_S || !(seconds || fraction_ns))
+		return -ERANGE;
+	*unix_ns = (uint64_t)seconds * NS_PER_S + fraction_ns;
+	return 0;
+}
+
 static int refuse_name(const char *word, size_t length, const char *const *names, size_t name_count,
 		       struct error *error)
 {

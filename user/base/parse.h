@@ -11,6 +11,8 @@
 int parse_u64(const char *text, uint64_t *value);
 /* Decimal seconds, or a decimal number with ns, us, ms, s, m or h. */
 int parse_duration(const char *text, uint64_t *ns);
+/* RFC 3339, after 1970 and before 2262: 2025-01-31T23:59:59.5Z, or with +01:00. */
+int parse_time(const char *text, uint64_t *unix_ns);
 
 /* Sets bit i for each names[i] in a list split by commas or spaces, in any letter case. */
 int parse_name_list(const char *text, const char *const *names, size_t name_count, uint32_t *bits,

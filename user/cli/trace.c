@@ -31,12 +31,16 @@ static int report_json(struct run *run, const struct snapshot *interval)
 {
 	struct topology topology = tracer_topology(run->session.tracer);
 	struct snapshot grouped = { 0 };
-	int result = snapshot_merge(&grouped, interval, run->options->choice.by);
+	struct health health;
+	int result = health_read(&topology, &health);
 
 	if (!result)
-		result = trace_json_print(run->session.output.stream, &grouped, &topology,
+		result = snapshot_merge(&grouped, interval, run->options->choice.by);
+	if (!result)
+		result = trace_json_print(run->session.output.stream, &grouped, &topology, &health,
 					  topology.generation != run->printed_generation);
 	snapshot_free(&grouped);
+	health_free(&health);
 	run->printed_generation = topology.generation;
 	return result;
 }

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "trace/mirrors.h"
 #include "trace/names.h"
+#include "view/health_json.h"
 #include "view/topology_json.h"
 
 static void add_quantile(struct json object, const char *key, const struct histogram *histogram,
@@ -196,15 +197,17 @@ void trace_json_add_span(struct json object, const struct snapshot *snapshot)
 		json_add_u64(lost, lost_terms[reason].name, snapshot->lost[reason]);
 }
 
-int trace_json_print(FILE *stream, const struct snapshot *snapshot, const struct topology *topology,
-		     bool with_topology)
+void trace_json_add(struct json line, const struct snapshot *snapshot,
+		    const struct topology *topology, const struct health *health,
+		    bool with_topology)
 {
-	bool failed;
-	struct json line = json_begin(&failed), rows;
+	struct json rows;
 
 	trace_json_add_span(line, snapshot);
 	if (with_topology)
 		topology_json_add(json_add_object(line, "topology"), topology);
+	if (health->is_known)
+		health_json_add(json_add_object(line, "health"), health, topology->roster);
 	rows = json_add_array(line, "rows");
 	for (size_t i = 0; i < snapshot->row_count; i++)
 		if (stage_is_timed(snapshot->rows[i]->key.stage))
@@ -217,5 +220,14 @@ int trace_json_print(FILE *stream, const struct snapshot *snapshot, const struct
 		add_events(json_add_array(line, "events"), snapshot);
 	if (topology->measured & BIT(FEATURE_CPU))
 		add_cpu_cost(json_add_object(line, "cpu"), &snapshot->cpu);
+}
+
+int trace_json_print(FILE *stream, const struct snapshot *snapshot, const struct topology *topology,
+		     const struct health *health, bool with_topology)
+{
+	bool failed;
+	struct json line = json_begin(&failed);
+
+	trace_json_add(line, snapshot, topology, health, with_topology);
 	return json_finish(line, stream);
 }

@@ -5,12 +5,17 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "trace/health.h"
 #include "trace/snapshot.h"
 #include "trace/tracer.h"
 #include "view/json.h"
 
 int trace_json_print(FILE *stream, const struct snapshot *snapshot, const struct topology *topology,
-		     bool with_topology);
+		     const struct health *health, bool with_topology);
+/* The same fields, in a document of the caller's. */
+void trace_json_add(struct json line, const struct snapshot *snapshot,
+		    const struct topology *topology, const struct health *health,
+		    bool with_topology);
 
 /* "device", and "path" and "diskseq" where it has them. */
 void trace_json_add_disk(struct json object, const struct row_key *key);

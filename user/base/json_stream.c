@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: MIT
+#include "base/json_stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <json-c/json.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "base/text.h"
+
+#define UTF8_MARK "\xef\xbb\xbf"
+#define BUFFER_SIZE 65536
+#define QUOTED_SIZE 40 /* of a line that is refused; also the most that is looked ahead */
+
+struct json_stream {
+	const char *name, *chatter;
+	size_t max_object_mib;
+	gzFile file;
+	struct json_tokener *tokener;
+	struct json_object *object;
+	size_t line, object_line;
+	bool is_drained, is_cut;
+	size_t next, end; /* the unread part of the buffer, which a NUL follows */
+	char buffer[BUFFER_SIZE + 1];
+};
+
+int json_stream_open(struct json_stream **stream, const char *path, size_t max_object_mib,
+		     const char *chatter, struct error *error)
+{
+	bool is_stdin = strcmp(path, "-") == 0;
+	int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	struct json_stream *made;
+
+	*stream = NULL;
+	if (fd < 0)
+		return error_set(error, -errno, "cannot read %s: %s", path, strerror(errno));
+	made = calloc(1, sizeof(*made));
+	if (made) {
+		made->tokener = json_tokener_new();
+		made->file = gzdopen(fd, "r");
+	}
+	if (!made || !made->file)
+		close(fd);
+	if (!made || !made->file || !made->tokener) {
+		json_stream_close(made);
+		return error_no_memory(error);
+	}
+	json_tokener_set_flags(made->tokener,
+			       JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
+	made->name = is_stdin ? "standard input" : path;
+	made->chatter = chatter;
+	made->max_object_mib = max_object_mib;
+	made->line = 1;
+	*stream = made;
+	return 0;
+}
+
+void json_stream_close(struct json_stream *stream)
+{
+	if (!stream)
+		return;
+	json_object_put(stream->object);
+	if (stream->tokener)
+		json_tokener_free(stream->tokener);
+	if (stream->file)
+		gzclose(stream->file);
+	free(stream);
+}
+
+/* Afterwards QUOTED_SIZE bytes are unread, or all that the file still has. */
+static int fill(struct json_stream *stream, struct error *error)
+{
+	size_t left = stream->end - stream->next;
+	int count, status;
+
+	if (left >= QUOTED_SIZE || stream->is_drained)
+		return 0;
+	memmove(stream->buffer, stream->buffer + stream->next, left);
+	count = gzread(stream->file, stream->buffer + left, (unsigned int)(BUFFER_SIZE - left));
+	gzerror(stream->file, &status);
+	if (status == Z_ERRNO)
+		return error_set(error, -EIO, "cannot read %s: %s", stream->name, strerror(errno));
+	if (count < 0)
+		return error_set(error, -EINVAL, "%s:%zu: the gzip data is damaged", stream->name,
+				 stream->line);
+	stream->next = 0;
+	stream->end = left + (size_t)count;
+	stream->buffer[stream->end] = '\0';
+	stream->is_drained = stream->end < BUFFER_SIZE;
+	stream->is_cut |= status == Z_BUF_ERROR;
+	return 0;
+}
+
+static void advance(struct json_stream *stream, size_t count)
+{
+	for (; count; count--)
+		stream->line += stream->buffer[stream->next++] == '\n';
+}
+
+/* To the next object, or to whatever stands in its place. */
+static int skip_filler(struct json_stream *stream, struct error *error)
+{
+	bool is_in_chatter = false;
+
+	for (;;) {
+		int result = fill(stream, error);
+		const char *text = stream->buffer + stream->next;
+
+		if (result || stream->next == stream->end)
+			return result;
+		is_in_chatter = *text && *text != '\n' &&
+				(is_in_chatter || text_starts_with(text, stream->chatter));
+		if (text_starts_with(text, UTF8_MARK))
+			advance(stream, strlen(UTF8_MARK));
+		else if (is_in_chatter || strspn(text, " \t\r\n"))
+			advance(stream, 1);
+		else
+			return 0;
+	}
+}
+
+/* After a power failure, a file's last blocks can read as zeros. */
+static int take_zeros(struct json_stream *stream, struct error *error)
+{
+	size_t limit = stream->max_object_mib << 20;
+	int result = 0;
+
+	for (; !result && limit && stream->next < stream->end && !stream->buffer[stream->next];
+	     limit--) {
+		stream->next++;
+		result = fill(stream, error);
+	}
+	if (!result && stream->next < stream->end)
+		return error_set(error, -EINVAL,
+				 "%s:%zu: this is UTF-16 or binary, and not UTF-8 text",
+				 stream->name, stream->line);
+	stream->is_cut = true;
+	return result;
+}
+
+static int refuse_line(const struct json_stream *stream, struct error *error)
+{
+	const char *text = stream->buffer + stream->next;
+	char start[QUOTED_SIZE], quoted[2 * QUOTED_SIZE];
+
+	if (text_starts_with(text, "\xff\xfe") || text_starts_with(text, "\xfe\xff"))
+		return error_set(error, -EINVAL,
+				 "%s is UTF-16: convert it with 'iconv -f UTF-16 -t UTF-8'",
+				 stream->name);
+	if (*text == '[')
+		return error_set(
+			error, -EINVAL,
+			"%s:%zu: a list where an object belongs: unwrap it with jq -c '.[]'",
+			stream->name, stream->line);
+	text_copy(start, sizeof(start), text);
+	start[strcspn(start, "\r\n")] = '\0';
+	text_escape(quoted, sizeof(quoted), start, ESCAPE_NON_ASCII);
+	return error_set(error, -EINVAL, "%s:%zu: not a JSON object: '%s'", stream->name,
+			 stream->line, quoted);
+}
+
+/* A line that was cut and then given a newline, as an editor does, is still only a cut. */
+static int refuse_object(struct json_stream *stream, enum json_tokener_error fault,
+			 struct error *error)
+{
+	size_t line = stream->line;
+	int result = skip_filler(stream, error);
+
+	if (result || (stream->next == stream->end && stream->line > line)) {
+		stream->is_cut = true;
+		return result;
+	}
+	error_set(error, -EINVAL, "%s:%zu: broken JSON: %s", stream->name, stream->object_line,
+		  json_tokener_error_desc(fault));
+	if (line != stream->object_line)
+		text_append(error->text, sizeof(error->text), " on line %zu", line);
+	return -EINVAL;
+}
+
+static int parse_object(struct json_stream *stream, struct error *error)
+{
+	size_t size = 0;
+	int result = 0;
+
+	json_tokener_reset(stream->tokener);
+	while (!result) {
+		const char *text = stream->buffer + stream->next;
+		size_t length = strlen(text);
+		enum json_tokener_error fault;
+
+		if (!length)
+			return take_zeros(stream, error);
+		stream->object = json_tokener_parse_ex(stream->tokener, text, (int)length);
+		fault = json_tokener_get_error(stream->tokener);
+		length = json_tokener_get_parse_end(stream->tokener);
+		advance(stream, length);
+		size += length;
+		if (size > stream->max_object_mib << 20)
+			return error_set(error, -EFBIG,
+					 "%s:%zu: the line is over the limit of %zu MiB",
+					 stream->name, stream->object_line, stream->max_object_mib);
+		if (stream->object)
+			return 0;
+		if (fault != json_tokener_continue)
+			return refuse_object(stream, fault, error);
+		result = fill(stream, error);
+	}
+	return result;
+}
+
+int json_stream_next(struct json_stream *stream, struct json_object **object, struct error *error)
+{
+	int result = skip_filler(stream, error);
+	char first = stream->buffer[stream->next];
+
+	json_object_put(stream->object);
+	*object = stream->object = NULL;
+	stream->object_line = stream->line;
+	if (result || stream->next == stream->end)
+		return result;
+	result = first && first != '{' ? refuse_line(stream, error) : parse_object(stream, error);
+	if (!result)
+		*object = stream->object;
+	return result;
+}
+
+const char *json_stream_name(const struct json_stream *stream)
+{
+	return stream->name;
+}
+
+size_t json_stream_line(const struct json_stream *stream)
+{
+	return stream->object_line;
+}
+
+bool json_stream_is_cut(const struct json_stream *stream)
+{
+	return stream->is_cut;
+}

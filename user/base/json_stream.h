@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* A file of JSON objects, one after another: a line each, or indented. It may be gzipped. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+
+struct json_object;
+struct json_stream;
+
+/* "-" is standard input. Lines between objects that begin with `chatter` are passed over. */
+int json_stream_open(struct json_stream **stream, const char *path, size_t max_object_mib,
+		     const char *chatter, struct error *error);
+void json_stream_close(struct json_stream *stream);
+
+/* The object lasts until the next call. It is NULL at the end, and at a cut. */
+int json_stream_next(struct json_stream *stream, struct json_object **object, struct error *error);
+
+/* For messages: the path, and the line on which the last object began. */
+const char *json_stream_name(const struct json_stream *stream);
+size_t json_stream_line(const struct json_stream *stream);
+/* Whether the file ended in the middle of that object, or of its compression. */
+bool json_stream_is_cut(const struct json_stream *stream);
