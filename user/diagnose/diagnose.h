@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* From evidence to findings. It reads nothing else, so a recording is judged as a live node is. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/finding.h"
+#include "base/text.h"
+#include "diagnose/evidence.h"
+
+enum outcome {
+	OUTCOME_NOTHING_WRONG,
+	OUTCOME_TOO_FEW_SAMPLES, /* nothing wrong was seen, but no disk did enough I/O to judge */
+	OUTCOME_PROBLEM,	 /* a warning or worse */
+};
+
+/* A check that applies to this node and could not be made. */
+struct unchecked {
+	const char *id; /* of the finding that it looks for */
+	char reason[sizeof(struct error)];
+	struct strings subjects; /* empty if it could be made for none */
+};
+
+struct diagnosis {
+	enum outcome outcome;
+	struct findings findings;
+	struct unchecked *unchecked;
+	size_t unchecked_count;
+
+	/* What it rests on. */
+	uint64_t span_ns;
+	uint64_t ios; /* completed by drives */
+	size_t drive_count, array_count;
+	uint64_t lost[LOST_COUNT];
+};
+
+/* Fails only for lack of memory. Call diagnosis_free() whatever the result. */
+int diagnose(const struct evidence *evidence, struct diagnosis *diagnosis);
+void diagnosis_free(struct diagnosis *diagnosis);

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+#include "diagnose/evidence.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/vector.h"
+
+static struct evidence_disk *find_disk(const struct evidence *evidence, uint64_t diskseq)
+{
+	for (size_t i = 0; i < evidence->disk_count; i++)
+		if (evidence->disks[i].disk->state.diskseq == diskseq)
+			return &evidence->disks[i];
+	return NULL;
+}
+
+static struct evidence_disk *set_disk(struct evidence *evidence, struct disk *disk)
+{
+	struct evidence_disk *known = find_disk(evidence, disk->state.diskseq);
+
+	if (!known) {
+		known = vector_grow(evidence->disks, evidence->disk_count, sizeof(*known));
+		if (!known)
+			return NULL;
+		evidence->disks = known;
+		known += evidence->disk_count++;
+		*known = (struct evidence_disk){ .controller.numa_node = NO_NUMA_NODE };
+	}
+	disk_ref(disk);
+	disk_unref(known->disk);
+	known->disk = disk;
+	return known;
+}
+
+static int set_health(struct evidence_disk *known, const struct health *health)
+{
+	uint64_t diskseq = known->disk->state.diskseq;
+	const struct controller_health *controller = health_of_drive(health, diskseq);
+	const struct array_health *array = health_of_array(health, diskseq);
+	struct array_member *members;
+
+	if (controller)
+		known->controller = *controller;
+	if (!array)
+		return 0;
+	members = calloc(array->member_count + 1, sizeof(*members));
+	if (!members)
+		return -ENOMEM;
+	if (array->member_count)
+		memcpy(members, array->members, array->member_count * sizeof(*members));
+	array_health_free(&known->array);
+	known->array = *array;
+	known->array.members = members;
+	return 0;
+}
+
+static void note_sync(struct evidence_disk *known, const char *action)
+{
+	if (action[0] && strcmp(action, "idle") != 0 && strcmp(action, "frozen") != 0)
+		text_copy(known->sync_action, sizeof(known->sync_action), action);
+}
+
+static void add_look(struct evidence *evidence, const struct snapshot *moment)
+{
+	evidence->looks += moment->knows_flights;
+	for (size_t next = 0; next < moment->flight_count;) {
+		struct flight flight = snapshot_disk_flight(moment, &next);
+		struct evidence_disk *known = find_disk(evidence, flight.diskseq);
+
+		if (!known)
+			continue;
+		known->depth_sum += flight.count;
+		known->depth_squares += (double)flight.count * flight.count;
+	}
+}
+
+uint32_t evidence_features(const struct topology *topology)
+{
+	/* These have no hook of their own. */
+	uint32_t features = topology->roster->features & (BY_EVERYTHING | BIT(STAGE_QUEUE));
+
+	if (topology->measured & BIT(FEATURE_LEAN))
+		features |= BIT(STAGE_DEVICE);
+	return features | topology->measured;
+}
+
+int evidence_observe(struct evidence *evidence, const struct topology *topology,
+		     const struct health *health, const struct snapshot *moment)
+{
+	const struct roster *roster = topology->roster;
+
+	evidence->measured |= evidence_features(topology);
+	for (size_t i = 0; i < roster->count; i++) {
+		const struct roster_entry *entry = &roster->entries[i];
+		struct evidence_disk *known;
+
+		if (entry->standing == STANDING_IGNORED || entry->standing == STANDING_EMPTY)
+			continue;
+		known = set_disk(evidence, entry->disk);
+		if (!known || (health && set_health(known, health)))
+			return -ENOMEM;
+		known->is_gone = entry->standing == STANDING_GONE;
+		note_sync(known, entry->disk->state.sync_action);
+		note_sync(known, known->array.sync_action);
+	}
+	if (moment)
+		add_look(evidence, moment);
+	return 0;
+}
+
+void evidence_free(struct evidence *evidence)
+{
+	for (size_t i = 0; i < evidence->disk_count; i++) {
+		disk_unref(evidence->disks[i].disk);
+		array_health_free(&evidence->disks[i].array);
+	}
+	free(evidence->disks);
+	free(evidence->cpus);
+	free(evidence->filter.peers);
+	*evidence = (struct evidence){ 0 };
+}

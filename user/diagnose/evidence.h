@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: MIT */
+/* All that the rules may know of a node over a span of time, live or from a recording. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/address.h"
+#include "base/error.h"
+#include "trace/health.h"
+#include "trace/snapshot.h"
+#include "trace/tracer.h"
+
+struct evidence_disk {
+	struct disk *disk;
+	bool is_gone;			     /* it vanished during the span */
+	struct controller_health controller; /* as last seen; an empty state is unknown */
+	struct array_health array;	     /* likewise */
+	char sync_action[16];		     /* the last that was seen running, or empty */
+	double depth_sum, depth_squares;     /* of the requests in flight, over the looks */
+};
+
+/* Shares of the span. */
+struct cpu_share {
+	bool is_online;
+	double busy;
+	double waiting; /* the mean number of tasks that were ready to run; 0 if unknown */
+};
+
+/* An initiator that the filter's policy refuses. */
+struct refused_peer {
+	struct in6_addr address;
+	uint64_t frames;   /* refused during the span */
+	bool is_connected; /* otherwise the accounting has seen it connect in the past */
+};
+
+struct filter_evidence {
+	bool is_known;	      /* also where no filter is attached */
+	struct error failure; /* why not, if it was tried */
+	bool enforces;
+	struct refused_peer *peers;
+	size_t peer_count;
+};
+
+/*
+ * Start with all zeros, call evidence_observe() for each interval, and point `snapshot` at their
+ * sum. Checks for which something is missing are listed as not made.
+ */
+struct evidence {
+	const struct snapshot *snapshot; /* borrowed: the span, and what is in flight at its end */
+	/* Borrowed, or NULL: a second trace of the span, by queue and with the request stages. */
+	const struct snapshot *by_queue;
+	uint32_t measured; /* stages, collectors and groups */
+
+	struct evidence_disk *disks;
+	size_t disk_count;
+	uint64_t looks; /* at what is in flight */
+
+	/* diagnose/gather.h fills these; a recording has neither. */
+	struct cpu_share *cpus; /* by number */
+	size_t cpu_count;
+	struct filter_evidence filter;
+};
+
+/*
+ * Copies what one moment shows: the disks, their health, and what `moment` has in flight. Either of
+ * the last two may be NULL. Several moments tell a drive that gets bursts from one that is slow;
+ * without them, a drive that is busier than its peers is not judged. Fails only for memory.
+ */
+int evidence_observe(struct evidence *evidence, const struct topology *topology,
+		     const struct health *health, const struct snapshot *moment);
+
+/* The features that a trace has measured. */
+uint32_t evidence_features(const struct topology *topology);
+
+void evidence_free(struct evidence *evidence);

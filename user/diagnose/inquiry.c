@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: MIT
+#include "diagnose/inquiry.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/vector.h"
+#include "trace/names.h"
+
+static const struct {
+	uint32_t group;
+	const char *word;
+} groups[] = {
+	{ BY_DEVICE, "device" }, { BY_OP, "op" },	  { BY_QUEUE, "queue" },
+	{ BY_SIZE, "size" },	 { BY_CGROUP, "cgroup" }, { BY_INITIATOR, "initiator" },
+};
+
+static uint32_t groups_of(const struct snapshot *snapshot)
+{
+	uint32_t by = BY_DEVICE | BY_OP;
+
+	for (size_t i = 0; i < snapshot->row_count; i++) {
+		const struct row_key *key = &snapshot->rows[i]->key;
+
+		if (key->stage >= STAGE_COUNT)
+			continue;
+		if (!key->diskseq && strcmp(key->device, ANY_DEVICE) == 0)
+			by &= ~(uint32_t)BY_DEVICE;
+		if (key->op == ANY_OP)
+			by &= ~(uint32_t)BY_OP;
+		if (key->queue != ANY_QUEUE)
+			by |= BY_QUEUE;
+		if (key->size_class)
+			by |= BY_SIZE;
+		if (key->owner[0])
+			by |= key->stage == STAGE_TARGET ? BY_INITIATOR : BY_CGROUP;
+	}
+	return by;
+}
+
+int inquiry_open(struct inquiry *inquiry, const struct evidence *evidence,
+		 struct diagnosis *diagnosis)
+{
+	*inquiry = (struct inquiry){
+		.evidence = evidence,
+		.snapshot = evidence->snapshot,
+		.by_queue = evidence->by_queue ? evidence->by_queue : evidence->snapshot,
+		.profiles = calloc(evidence->disk_count + 1, sizeof(struct profile)),
+		.diagnosis = diagnosis,
+	};
+	inquiry->measured =
+		evidence->measured | groups_of(inquiry->snapshot) | groups_of(inquiry->by_queue);
+	if (!inquiry->profiles ||
+	    snapshot_merge(&inquiry->by_size, inquiry->snapshot, BY_DEVICE | BY_OP | BY_SIZE))
+		return inquiry->result = -ENOMEM;
+	for (size_t i = 0; i < evidence->disk_count; i++)
+		inquiry->profiles[inquiry->profile_count++] =
+			profile_make(evidence, &evidence->disks[i]);
+	FOR_EACH_PROFILE(member, inquiry)
+		FOR_EACH_PROFILE(array, inquiry)
+			if (!member->array && profile_has_member(array, member))
+				member->array = array;
+	return 0;
+}
+
+int inquiry_close(struct inquiry *inquiry)
+{
+	snapshot_free(&inquiry->by_size);
+	free(inquiry->profiles);
+	return inquiry->result;
+}
+
+void inquiry_report(struct inquiry *inquiry, const struct finding *finding)
+{
+	if (findings_add(&inquiry->diagnosis->findings, finding))
+		inquiry->result = -ENOMEM;
+}
+
+void inquiry_list(struct inquiry *inquiry, struct strings *names, const struct disk *disk)
+{
+	if (strings_add_unique(names, disk->is_path ? disk->name : disk->device))
+		inquiry->result = -ENOMEM;
+}
+
+static struct unchecked *find_or_add(struct diagnosis *diagnosis, const char *id,
+				     const char *reason)
+{
+	struct unchecked *entry;
+
+	for (size_t i = 0; i < diagnosis->unchecked_count; i++) {
+		entry = &diagnosis->unchecked[i];
+		if (!strcmp(entry->id, id) && !strcmp(entry->reason, reason))
+			return entry;
+	}
+	entry = vector_grow(diagnosis->unchecked, diagnosis->unchecked_count, sizeof(*entry));
+	if (!entry)
+		return NULL;
+	diagnosis->unchecked = entry;
+	entry += diagnosis->unchecked_count++;
+	*entry = (struct unchecked){ .id = id };
+	WRITE(entry->reason, "%s", reason);
+	return entry;
+}
+
+void inquiry_skip(struct inquiry *inquiry, const char *id, const struct disk *disk,
+		  const char *reason)
+{
+	struct unchecked *entry = find_or_add(inquiry->diagnosis, id, reason);
+
+	if (!entry)
+		inquiry->result = -ENOMEM;
+	else if (disk)
+		inquiry_list(inquiry, &entry->subjects, disk);
+}
+
+bool inquiry_has(struct inquiry *inquiry, const char *id, uint32_t features)
+{
+	uint32_t missing = features & ~inquiry->measured;
+	struct phrase reason = { "" };
+
+	if (!missing)
+		return true;
+	for (uint32_t i = 0; i < FIRST_COLLECTOR + COLLECTOR_COUNT && !reason.text[0]; i++)
+		if (missing & BIT(i))
+			WRITE(reason.text, "%s was not measured", feature_name(i).text);
+	for (size_t i = 0; i < ARRAY_SIZE(groups) && !reason.text[0]; i++)
+		if (missing & groups[i].group)
+			WRITE(reason.text, "the trace was not split by %s", groups[i].word);
+	inquiry_skip(inquiry, id, NULL, reason.text);
+	return false;
+}
+
+bool inquiry_blames(const struct inquiry *inquiry, const struct profile *profile)
+{
+	FOR_EACH_PROFILE(other, inquiry)
+		if (other->is_faulty && (other == profile || profile_has_member(profile, other)))
+			return true;
+	return false;
+}

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: MIT
+#include "diagnose/peers.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define COMPARED_OPS (DATA_OPS | BIT(OP_FLUSH))
+#define SAME_LOAD 1.2
+
+struct yardstick {
+	uint32_t percent;
+	uint64_t min_samples;
+	double min_excess, min_gap_ns;
+	bool needs_all_peers; /* or half of them */
+};
+
+static const struct yardstick median = { 50, MIN_SAMPLES, 4, 0.25 * NS_PER_MS, false };
+static const struct yardstick tail = { 99, 2000, 10, 5.0 * NS_PER_MS, true };
+
+struct match {
+	const struct profile *peer;
+	double peer_ns, excess;
+};
+
+static bool share_an_array(const struct profile *a, const struct profile *b)
+{
+	return a->array && a->array == b->array;
+}
+
+/* Over a fabric the model is the target's, and says nothing of the drives behind it. */
+static bool is_peer(const struct profile *drive, const struct profile *other, enum peer_group group)
+{
+	const struct disk *a = drive->disk, *b = other->disk;
+
+	if (other == drive || other->is_array)
+		return false;
+	if (profiles_are_siblings(drive, other))
+		return group == PEERS_PATHS && !strcmp(drive->known->controller.ana_state,
+						       other->known->controller.ana_state);
+	return group == PEERS_DRIVES && !strcmp(a->model, b->model) &&
+	       !strcmp(a->transport, b->transport) && a->rotational == b->rotational &&
+	       (share_an_array(drive, other) || (a->model[0] && profile_is_pcie(drive)));
+}
+
+/* Flash reads wait for writes, by more than depth accounts for. */
+static bool writes_more(const struct profile *drive, const struct profile *peer)
+{
+	return drive->written_bytes_per_s > 2 * peer->written_bytes_per_s &&
+	       drive->written_bytes_per_s > 0.1 * drive->bytes_per_s;
+}
+
+/*
+ * How many times slower than the peer its load may make it, or 0 if that is unknown. Depth alone is
+ * no excuse: a slow drive builds a queue. But one that does more work, or gets it in bursts, may
+ * take longer in proportion to what it has in flight.
+ */
+static double allowance(const struct inquiry *inquiry, const struct profile *drive,
+			const struct profile *peer)
+{
+	bool is_busier = drive->iops > SAME_LOAD * peer->iops ||
+			 drive->bytes_per_s > SAME_LOAD * peer->bytes_per_s;
+	bool has_own_bursts = drive->busy_depth > 2 * drive->mean_depth &&
+			      !share_an_array(drive, peer) && !profiles_are_siblings(drive, peer);
+
+	if (!is_busier && !has_own_bursts)
+		return 1;
+	if (is_busier && inquiry->evidence->looks < MIN_LOOKS)
+		return 0;
+	return fmax(1, fmax(drive->busy_depth / peer->busy_depth,
+			    drive->busy_bytes / peer->busy_bytes));
+}
+
+/* Where sizes were not kept apart, their means must be near. */
+static const struct row *find_like(const struct inquiry *inquiry, const struct profile *peer,
+				   const struct row *own)
+{
+	struct rows rows = rows_of_disk(&inquiry->by_size, STAGE_DEVICE, peer->diskseq);
+
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct row *row = rows.items[i];
+
+		if (row->key.op == own->key.op && row->key.size_class == own->key.size_class &&
+		    mean_bytes(&own->histogram) <= 2 * mean_bytes(&row->histogram) &&
+		    mean_bytes(&row->histogram) <= 2 * mean_bytes(&own->histogram))
+			return row;
+	}
+	return NULL;
+}
+
+static int by_excess(const void *left, const void *right)
+{
+	const struct match *a = left, *b = right;
+
+	return (a->excess > b->excess) - (a->excess < b->excess);
+}
+
+struct contest {
+	const struct inquiry *inquiry;
+	const struct profile *drive;
+	enum peer_group group;
+	struct match *matches; /* room for every profile */
+	struct comparison best;
+};
+
+static size_t find_matches(struct contest *contest, const struct row *own,
+			   const struct yardstick *yardstick)
+{
+	const struct profile *drive = contest->drive;
+	size_t count = 0;
+
+	FOR_EACH_PROFILE(peer, contest->inquiry) {
+		const struct row *like = is_peer(drive, peer, contest->group)
+						 ? find_like(contest->inquiry, peer, own)
+						 : NULL;
+		double allowed = allowance(contest->inquiry, drive, peer), peer_ns;
+
+		if (!like || histogram_count(&like->histogram) < yardstick->min_samples ||
+		    allowed <= 0 || (own->key.op != OP_WRITE && writes_more(drive, peer)))
+			continue;
+		peer_ns = percentile_ns(&like->histogram, yardstick->percent);
+		contest->matches[count++] =
+			(struct match){ peer, peer_ns,
+					ratio(percentile_ns(&own->histogram, yardstick->percent),
+					      peer_ns * allowed) };
+	}
+	qsort(contest->matches, count, sizeof(*contest->matches), by_excess);
+	return count;
+}
+
+static void compare_row(struct contest *contest, const struct row *own,
+			const struct yardstick *yardstick)
+{
+	struct comparison *best = &contest->best;
+	struct comparison found = {
+		.standing = PEERS_NONE_ALIKE,
+		.row = own,
+		.percent = yardstick->percent,
+		.own_ns = percentile_ns(&own->histogram, yardstick->percent),
+		.peer_count = find_matches(contest, own, yardstick),
+	};
+
+	if (found.peer_count) {
+		const struct match *match =
+			&contest->matches[yardstick->needs_all_peers ? 0 : found.peer_count / 2];
+		bool is_slower = match->excess >= yardstick->min_excess &&
+				 found.own_ns - match->peer_ns >= yardstick->min_gap_ns;
+
+		found.standing = is_slower ? PEERS_SLOWER : PEERS_KEEPS_UP;
+		found.peer = match->peer;
+		found.peer_ns = match->peer_ns;
+		found.excess = match->excess;
+	}
+	if (found.standing > best->standing ||
+	    (found.standing == best->standing && found.excess > best->excess))
+		*best = found;
+}
+
+struct comparison peers_compare(struct inquiry *inquiry, const struct profile *drive,
+				enum peer_group group)
+{
+	struct rows rows = rows_of_disk(&inquiry->by_size, STAGE_DEVICE, drive->diskseq);
+	struct contest contest = { .inquiry = inquiry, .drive = drive, .group = group };
+
+	contest.matches = calloc(inquiry->profile_count, sizeof(*contest.matches));
+	if (!contest.matches) {
+		inquiry->result = -ENOMEM;
+		return contest.best;
+	}
+	for (size_t i = 0; i < rows.count; i++)
+		if (row_has_op(rows.items[i], COMPARED_OPS) &&
+		    histogram_count(&rows.items[i]->histogram) >= median.min_samples)
+			compare_row(&contest, rows.items[i], &median);
+
+	/* One pause delays all that is in flight, and a tail must be made of more than a few. */
+	for (size_t i = 0; i < rows.count && contest.best.standing != PEERS_SLOWER; i++)
+		if (row_has_op(rows.items[i], COMPARED_OPS) &&
+		    (double)histogram_count(&rows.items[i]->histogram) >=
+			    fmax((double)tail.min_samples, 400 * drive->busy_depth))
+			compare_row(&contest, rows.items[i], &tail);
+	free(contest.matches);
+	return contest.best;
+}

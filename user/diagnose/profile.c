@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: MIT
+#include "diagnose/profile.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+
+#define PAGE_BYTES 4096
+
+static double busy_depth(const struct evidence_disk *known, uint64_t looks, double mean_depth)
+{
+	if (known->depth_sum > 0)
+		return fmax(mean_depth, known->depth_squares / known->depth_sum);
+	/* No look saw a request, so all of them may have fallen between two looks. */
+	return looks >= MIN_LOOKS ? mean_depth * (double)looks : mean_depth;
+}
+
+/* Sizes are weighted by their time in flight. A discard's bytes are not moved. */
+static double bytes_in_flight_each(struct rows rows)
+{
+	double byte_ns = 0, ns = 0;
+
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct histogram *histogram = &rows.items[i]->histogram;
+
+		if (!row_has_op(rows.items[i], DATA_OPS))
+			continue;
+		byte_ns += mean_bytes(histogram) * (double)histogram->sum_ns;
+		ns += (double)histogram->sum_ns;
+	}
+	return fmax(PAGE_BYTES, ratio(byte_ns, ns));
+}
+
+struct profile profile_make(const struct evidence *evidence, const struct evidence_disk *known)
+{
+	double span_ns = (double)evidence->snapshot->span_ns, span_s = span_ns / NS_PER_S;
+	struct profile profile = {
+		.known = known,
+		.disk = known->disk,
+		.diskseq = known->disk->state.diskseq,
+		.is_array = known->disk->kind == DISK_MD,
+	};
+	struct histogram all;
+
+	profile.stage = profile.is_array ? STAGE_ARRAY : STAGE_DEVICE;
+	profile.rows = rows_of_disk(evidence->snapshot, profile.stage, profile.diskseq);
+	all = rows_sum(profile.rows, ALL_OPS);
+	profile.ios = histogram_count(&all);
+	profile.iops = ratio((double)profile.ios, span_s);
+	profile.bytes_per_s = ratio((double)all.bytes, span_s);
+	profile.written_bytes_per_s = ratio(
+		(double)rows_sum(profile.rows, BIT(OP_WRITE) | BIT(OP_DISCARD)).bytes, span_s);
+	profile.mean_depth = ratio((double)all.sum_ns, span_ns);
+	profile.busy_depth = fmax(1, busy_depth(known, evidence->looks, profile.mean_depth));
+	profile.busy_bytes = profile.busy_depth * bytes_in_flight_each(profile.rows);
+	return profile;
+}
+
+bool profile_is_pcie(const struct profile *profile)
+{
+	return strcmp(profile->disk->transport, "pcie") == 0;
+}
+
+bool profile_is_mirror(const struct profile *profile)
+{
+	const char *level = profile->disk->state.level;
+
+	return !strcmp(level, "raid1") || !strcmp(level, "raid10");
+}
+
+bool profile_has_member(const struct profile *array, const struct profile *member)
+{
+	return array->is_array && strings_contain(&array->disk->members, member->disk->device);
+}
+
+bool profiles_are_siblings(const struct profile *a, const struct profile *b)
+{
+	return a != b && a->disk->is_path && b->disk->is_path &&
+	       strcmp(a->disk->device, b->disk->device) == 0;
+}

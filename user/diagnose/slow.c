@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: MIT
+#include <math.h>
+
+#include "diagnose/legs.h"
+#include "diagnose/peers.h"
+#include "diagnose/rules.h"
+
+#define SLOW_DRIVE "slow-drive"
+#define SLOW_PATH "slow-path"
+
+/* No NVMe drive needs this long for each request, or each 128 KiB, that it has in flight. */
+#define HOPELESS_NS (10.0 * NS_PER_MS)
+#define HOPELESS_BYTES (128 * 1024)
+
+static void begin_evidence(const struct inquiry *inquiry, const struct profile *drive,
+			   struct finding *finding)
+{
+	struct leg leg = drive->array ? leg_judge(inquiry, drive->array, drive) : (struct leg){ 0 };
+
+	if (drive->array && leg.holds_up_writes) {
+		leg_describe(&leg, drive->array, drive, finding);
+		WRITE(finding->evidence, ", and ");
+	} else if (drive->array) {
+		WRITE(finding->evidence, "%s, a member of %s, is ", disk_phrase(drive->disk).text,
+		      drive->array->disk->device);
+	} else {
+		WRITE(finding->evidence, "%s is ", disk_phrase(drive->disk).text);
+	}
+}
+
+static void describe(const struct profile *drive, const struct comparison *comparison,
+		     const char *peers, struct finding *finding)
+{
+	const struct row *row = comparison->row;
+	const struct disk *peer = comparison->peer->disk;
+
+	finding->weight = comparison->excess;
+	WRITE(finding->evidence,
+	      "%.0fx slower than %s%s. The %s of its %s %s is %s at %s IOPS, against %s at %s IOPS on %s",
+	      comparison->own_ns / comparison->peer_ns, peers,
+	      comparison->percent == 50 ? "" : " in the tail",
+	      comparison->percent == 50 ? "median" : "p99",
+	      format_count(histogram_count(&row->histogram)).text,
+	      io_phrase(row->key.op, row->key.size_class).text, format_ns(comparison->own_ns).text,
+	      format_number(drive->iops).text, format_ns(comparison->peer_ns).text,
+	      format_number(comparison->peer->iops).text,
+	      peer->is_path ? peer->name : peer->device);
+	if (comparison->peer_count > 1)
+		WRITE(finding->evidence, ", one of %zu alike", comparison->peer_count);
+	WRITE(finding->evidence, ".");
+}
+
+static void report_drive(struct inquiry *inquiry, struct profile *drive, struct finding *finding)
+{
+	WRITE(finding->remedy,
+	      "Check its temperature, wear, firmware and link. If they do not explain it, replace it.");
+	suggest_health_log(finding, drive->disk);
+	drive->is_faulty = true;
+	inquiry_report(inquiry, finding);
+}
+
+static bool check_without_peers(struct inquiry *inquiry, struct profile *drive)
+{
+	struct finding finding = finding_about(SLOW_DRIVE, SEVERITY_WARNING, drive->disk);
+	struct histogram done = rows_sum(drive->rows, DATA_OPS);
+	double median_ns = percentile_ns(&done, 50);
+	double each_ns = median_ns / fmax(drive->busy_depth, drive->busy_bytes / HOPELESS_BYTES);
+
+	if (!profile_is_pcie(drive) || drive->disk->rotational ||
+	    histogram_count(&done) < MIN_SAMPLES || each_ns < HOPELESS_NS)
+		return false;
+	finding.weight = each_ns / HOPELESS_NS;
+	begin_evidence(inquiry, drive, &finding);
+	WRITE(finding.evidence,
+	      "too slow for any NVMe drive. The median of its %s reads and writes is %s, with only %s in flight.",
+	      format_count(histogram_count(&done)).text, format_ns(median_ns).text,
+	      format_number(drive->busy_depth).text);
+	report_drive(inquiry, drive, &finding);
+	return true;
+}
+
+static void skip_unless_compared(struct inquiry *inquiry, const char *id,
+				 const struct profile *drive, const struct comparison *comparison)
+{
+	if (comparison->standing == PEERS_TOO_FEW_SAMPLES)
+		inquiry_skip(inquiry, id, drive->disk, TOO_FEW_SAMPLES);
+	else if (comparison->standing == PEERS_NONE_ALIKE)
+		inquiry_skip(inquiry, id, drive->disk, "no peer did comparable I/O");
+}
+
+static void check_drive(struct inquiry *inquiry, struct profile *drive)
+{
+	struct finding finding = finding_about(SLOW_DRIVE, SEVERITY_WARNING, drive->disk);
+	struct comparison comparison = peers_compare(inquiry, drive, PEERS_DRIVES);
+
+	if (comparison.standing == PEERS_SLOWER) {
+		begin_evidence(inquiry, drive, &finding);
+		describe(drive, &comparison, "its peers", &finding);
+		report_drive(inquiry, drive, &finding);
+	} else if (!check_without_peers(inquiry, drive)) {
+		skip_unless_compared(inquiry, SLOW_DRIVE, drive, &comparison);
+	}
+}
+
+static void check_path(struct inquiry *inquiry, struct profile *path)
+{
+	struct finding finding = finding_about(SLOW_PATH, SEVERITY_WARNING, path->disk);
+	struct comparison comparison = peers_compare(inquiry, path, PEERS_PATHS);
+
+	skip_unless_compared(inquiry, SLOW_PATH, path, &comparison);
+	if (comparison.standing != PEERS_SLOWER)
+		return;
+	begin_evidence(inquiry, path, &finding);
+	describe(path, &comparison, "the other paths", &finding);
+	WRITE(finding.remedy,
+	      "The namespace is quick by another way, so check this path's link, switch and target port.");
+	WRITE(finding.command, "nvme list-subsys /dev/%s", shell_word(path->disk->device).text);
+	path->is_faulty = true;
+	inquiry_report(inquiry, &finding);
+}
+
+static bool has_sibling(const struct inquiry *inquiry, const struct profile *path)
+{
+	FOR_EACH_PROFILE(other, inquiry)
+		if (profiles_are_siblings(path, other))
+			return true;
+	return false;
+}
+
+void check_slow_drives(struct inquiry *inquiry)
+{
+	if (!inquiry_has(inquiry, SLOW_DRIVE, BIT(STAGE_DEVICE) | BY_DEVICE | BY_OP))
+		return;
+	FOR_EACH_PROFILE(drive, inquiry) {
+		if (!drive->is_faulty && has_sibling(inquiry, drive))
+			check_path(inquiry, drive);
+		if (!drive->is_faulty && !drive->is_array)
+			check_drive(inquiry, drive);
+	}
+}

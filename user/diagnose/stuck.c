@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: MIT
+#include "diagnose/rules.h"
+
+#define ID "stuck-io"
+#define STUCK_NS (1.0 * NS_PER_S)
+#define STALL_NS (2.0 * NS_PER_S)
+#define STALL_OVER_MEDIAN 100
+/* A disk may have to spin up, and its elevator can pass a request over for seconds. */
+#define ROTATIONAL_PATIENCE 10
+
+static double patience(const struct profile *drive)
+{
+	return drive->disk->rotational ? ROTATIONAL_PATIENCE : 1;
+}
+
+static struct flight flight_of(const struct snapshot *snapshot, uint64_t diskseq)
+{
+	for (size_t next = 0; next < snapshot->flight_count;) {
+		struct flight flight = snapshot_disk_flight(snapshot, &next);
+
+		if (flight.diskseq == diskseq)
+			return flight;
+	}
+	return (struct flight){ 0 };
+}
+
+static void report(struct inquiry *inquiry, struct profile *drive, struct finding *finding)
+{
+	if (drive->array)
+		WRITE(finding->evidence, " It is a member of %s.", drive->array->disk->device);
+	/* Not the drive's own logs: a command to a hung drive hangs too. */
+	WRITE(finding->command, "dmesg | grep -F %s",
+	      shell_word(drive->disk->controller[0] ? drive->disk->controller : drive->disk->device)
+		      .text);
+	drive->is_faulty = true;
+	inquiry_report(inquiry, finding);
+}
+
+/* A deep queue on a slow drive has old requests too, but no older than those that complete. */
+static bool check_hang(struct inquiry *inquiry, struct profile *drive)
+{
+	struct flight flight = flight_of(inquiry->snapshot, drive->diskseq);
+	struct finding finding = finding_about(ID, SEVERITY_CRITICAL, drive->disk);
+	struct histogram done = rows_sum(drive->rows, ALL_OPS);
+	double age_ns = (double)flight.oldest_ns;
+
+	if (age_ns < STUCK_NS * patience(drive) || age_ns < 2 * percentile_ns(&done, 90))
+		return false;
+	finding.weight = age_ns;
+	WRITE(finding.evidence,
+	      "%s has left a request unanswered for %s, on queue %u, and has %s in flight.",
+	      disk_phrase(drive->disk).text, format_ns(age_ns).text, flight.queue,
+	      counted(flight.count, "request").text);
+	WRITE(finding.remedy,
+	      "See whether the kernel is timing it out. Do not write to its queue settings: that blocks until it answers.");
+	report(inquiry, drive, &finding);
+	return true;
+}
+
+/* Discards and passthrough commands can take seconds on a healthy drive. */
+static void check_stall(struct inquiry *inquiry, struct profile *drive)
+{
+	struct finding finding = finding_about(ID, SEVERITY_WARNING, drive->disk);
+	struct histogram done = rows_sum(drive->rows, DATA_OPS);
+	double longest_ns = percentile_ns(&done, 100), median_ns = percentile_ns(&done, 50);
+
+	if (longest_ns < STALL_NS * patience(drive) ||
+	    (histogram_count(&done) >= MIN_SAMPLES && longest_ns < STALL_OVER_MEDIAN * median_ns))
+		return;
+	finding.weight = longest_ns;
+	WRITE(finding.evidence,
+	      "%s stalled and then answered: a request took %s, where the median of %s is %s.",
+	      disk_phrase(drive->disk).text, format_ns(longest_ns).text,
+	      format_count(histogram_count(&done)).text, format_ns(median_ns).text);
+	WRITE(finding.remedy,
+	      "Look for a timeout or a reset. If it happens again, replace the drive or its link.");
+	report(inquiry, drive, &finding);
+}
+
+void check_stuck_io(struct inquiry *inquiry)
+{
+	if (!inquiry->snapshot->knows_flights)
+		inquiry_skip(inquiry, ID, NULL, "what is in flight was not measured");
+	FOR_EACH_PROFILE(drive, inquiry)
+		if (!drive->is_array && !check_hang(inquiry, drive))
+			check_stall(inquiry, drive);
+}

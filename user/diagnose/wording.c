@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+#include "diagnose/wording.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "trace/names.h"
+#include "trace/snapshot.h"
+
+struct finding finding_about(const char *id, enum severity severity, const struct disk *disk)
+{
+	struct finding finding = { .id = id, .severity = severity };
+
+	WRITE(finding.subject, "%s", disk->device);
+	if (disk->is_path)
+		WRITE(finding.path, "%s", disk->name);
+	return finding;
+}
+
+struct phrase disk_phrase(const struct disk *disk)
+{
+	struct phrase phrase = { "" };
+
+	if (disk->is_path)
+		WRITE(phrase.text, "path %s of ", disk->name);
+	WRITE(phrase.text, "%s", disk->device);
+	if (disk->is_path && disk->address[0])
+		WRITE(phrase.text, " (%.*s)", (int)strcspn(disk->address, ","), disk->address);
+	else if (disk->serial[0])
+		WRITE(phrase.text, " (serial %s)", disk->serial);
+	return phrase;
+}
+
+struct phrase io_phrase(int op, uint8_t size_class)
+{
+	uint64_t bytes = size_class ? size_class_bytes(size_class) : 0;
+	struct phrase phrase = { "" };
+
+	if (bytes >> 20)
+		WRITE(phrase.text, "%" PRIu64 "M ", bytes >> 20);
+	else if (bytes >> 10)
+		WRITE(phrase.text, "%" PRIu64 "K ", bytes >> 10);
+	else if (bytes)
+		WRITE(phrase.text, "%" PRIu64 "-byte ", bytes);
+	WRITE(phrase.text, "%s%s", op_name(op), op == OP_FLUSH ? "es" : "s");
+	return phrase;
+}
+
+struct phrase counted(uint64_t count, const char *noun)
+{
+	struct phrase phrase = { "" };
+
+	WRITE(phrase.text, "%s %s%s", format_count(count).text, noun, count == 1 ? "" : "s");
+	return phrase;
+}
+
+struct phrase listed(const struct strings *names)
+{
+	struct phrase phrase;
+
+	strings_summarize(names, phrase.text, sizeof(phrase.text));
+	return phrase;
+}
+
+struct figure percent(double share)
+{
+	struct figure figure = { "" };
+
+	WRITE(figure.text, "%.0f%%", floor(fmin(share, 1) * 100 + 1e-9));
+	return figure;
+}
+
+struct phrase shell_word(const char *text)
+{
+	struct phrase word = { "" };
+	const char *at = text;
+
+	while (isalnum((unsigned char)*at) || (*at && strchr("/._-:@", *at)))
+		at++;
+	if (!*at && at != text) {
+		WRITE(word.text, "%s", text);
+		return word;
+	}
+	WRITE(word.text, "'");
+	for (at = text; *at && strlen(word.text) + sizeof("'\\'''") <= sizeof(word.text); at++) {
+		if (*at == '\'')
+			WRITE(word.text, "'\\''");
+		else
+			WRITE(word.text, "%c", *at);
+	}
+	WRITE(word.text, "'");
+	return word;
+}
+
+void suggest_health_log(struct finding *finding, const struct disk *disk)
+{
+	if (disk->controller[0])
+		WRITE(finding->command, "nvme smart-log /dev/%s",
+		      shell_word(disk->controller).text);
+	else
+		WRITE(finding->command, "dmesg | grep -F %s", shell_word(disk->device).text);
+}
+
+void suggest_trace(struct finding *finding, const struct disk *disk, const char *options)
+{
+	WRITE(finding->command, "nvmescope trace -d %s %s", shell_word(disk->device).text, options);
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* The pieces from which rules build a finding's sentences and its command. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/finding.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "host/disk.h"
+
+/* Appends to one of a finding's texts. */
+#define WRITE(field, ...) text_append(field, sizeof(field), __VA_ARGS__)
+
+struct phrase {
+	char text[640];
+};
+
+struct finding finding_about(const char *id, enum severity severity, const struct disk *disk);
+
+/* "md0", "nvme2n1 (serial LAB2)", "path nvme4c5n1 of nvme4n1 (traddr=10.0.2.1)". */
+struct phrase disk_phrase(const struct disk *disk);
+/* "4K writes", "flushes", or "reads" where the size class is 0. */
+struct phrase io_phrase(int op, uint8_t size_class);
+/* "1 read", "3 reads". */
+struct phrase counted(uint64_t count, const char *noun);
+/* "a, b, c and 21 more" */
+struct phrase listed(const struct strings *names);
+/* Rounded down, so that only the whole is "100%". */
+struct figure percent(double share);
+
+/* Quoted if need be. Names come from users and from recordings, and commands get pasted. */
+struct phrase shell_word(const char *text);
+/* Sets the command that shows what the drive says of its own health. */
+void suggest_health_log(struct finding *finding, const struct disk *disk);
+/* Sets the command to "nvmescope trace -d DEVICE OPTIONS". */
+void suggest_trace(struct finding *finding, const struct disk *disk, const char *options);
