@@ -17,7 +17,7 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WERROR ?= -Werror
 JOBS ?= $(shell nproc)
 
-LIBRARIES := libbpf json-c mount libcap libnvme libmnl zlib
+LIBRARIES := libbpf json-c mount libcap libnvme libmnl libmicrohttpd libprotobuf-c zlib zlib
 # Where libpcap's development package is not installed, set-up has unpacked its headers here.
 UNPACKED := $(shell bash -c '. tools/env.sh; echo "$$UNPACKED"')
 PCAP_LIBS = $(shell $(PKG_CONFIG) --silence-errors --libs libpcap || echo -l:libpcap.so.0.8)
@@ -32,10 +32,10 @@ BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Ivmlinux -idirafter /usr/include/$(shel
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
-SKELETONS := $(BPF_SOURCES:bpf/%.bpf.c=build/skel/%.skel.h)
+GENERATED := $(BPF_SOURCES:bpf/%.bpf.c=build/skel/%.skel.h) build/skel/exposition.pb-c.h
 SOURCES := $(wildcard user/*.c user/*/*.c)
-OBJECTS := $(SOURCES:%.c=build/obj/%.o)
-SANITIZED := $(SOURCES:%.c=build/sanitized/%.o)
+OBJECTS := $(SOURCES:%.c=build/obj/%.o) build/exposition.o
+SANITIZED := $(SOURCES:%.c=build/sanitized/%.o) build/exposition.o
 UNIT_TESTS := $(patsubst tests/unit/%.c,build/tests/%,$(wildcard tests/unit/*_test.c))
 TEST_SUPPORT := $(patsubst %.c,build/sanitized/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
 MAN_PAGES := $(patsubst docs/%.scd,build/%,$(wildcard docs/*.8.scd))
@@ -45,7 +45,7 @@ all: build/nvmescope $(MAN_PAGES)
 build/nvmescope: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
-build/obj/%.o: %.c Makefile | $(SKELETONS)
+build/obj/%.o: %.c Makefile | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
@@ -58,19 +58,26 @@ build/skel/%.skel.h: build/bpf/%.bpf.o
 	@mkdir -p $(@D)
 	$(BPFTOOL) gen skeleton $< >$@
 
+build/skel/exposition.pb-c.h: user/export/exposition.proto | prerequisites
+	@mkdir -p $(@D)
+	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+build/exposition.o: build/skel/exposition.pb-c.h
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $(<:.h=.c)
+
 build/%.8: docs/%.8.scd | prerequisites
 	@mkdir -p $(@D)
 	scdoc <$< >$@
 
 prerequisites:
-	@for need in $(CLANG) $(LLVM_STRIP) $(BPFTOOL) $(PKG_CONFIG) scdoc; do \
+	@for need in $(CLANG) $(LLVM_STRIP) $(BPFTOOL) $(PKG_CONFIG) protoc-c scdoc; do \
 		command -v $$need >/dev/null || { echo "$$need is missing: run 'make setup'" >&2; exit 1; }; \
 	done
 	@$(PKG_CONFIG) --exists $(LIBRARIES) || { echo "one of $(LIBRARIES) is missing: run 'make setup'" >&2; exit 1; }
 	@$(CC) $(USER_FLAGS) -E -include pcap.h -xc /dev/null >/dev/null 2>&1 || \
 		{ echo "libpcap is missing: run 'make setup'" >&2; exit 1; }
 
-build/sanitized/%.o: %.c Makefile | $(SKELETONS)
+build/sanitized/%.o: %.c Makefile | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(USER_FLAGS) $(SANITIZE) -MD -MP -c -o $@ $<
 
@@ -119,7 +126,7 @@ test:
 
 lint:
 	@tools/setup build lint
-	@$(MAKE) -s -j$(JOBS) $(SKELETONS)
+	@$(MAKE) -s -j$(JOBS) $(GENERATED)
 	@$(MAKE) -s -j$(JOBS) $(addprefix tidy/,$(BPF_SOURCES) $(SOURCES) $(wildcard tests/*/*.c tools/*/*.c))
 	@tools/lint
 

@@ -9,8 +9,8 @@
 #include "base/vector.h"
 #include "cli/command.h"
 
-static const struct command *const commands[] = { &trace_command, &slow_command, &filter_command,
-						  &check_command };
+static const struct command *const commands[] = { &trace_command, &slow_command, &export_command,
+						  &filter_command, &check_command };
 
 static void print_usage(FILE *stream)
 {

@@ -58,23 +58,25 @@ int file_read_text(const char *path, char **text, struct error *error)
 	return result;
 }
 
+int file_write(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t count = write(fd, (const char *)bytes + done, size - done);
+
+		if (count < 0)
+			return -errno;
+		done += (size_t)count;
+	}
+	return 0;
+}
+
 static int write_durably(int directory, const char *name, const char *text)
 {
-	int fd = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600), result = 0;
-	size_t left = strlen(text);
+	int fd = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600), result;
 
 	if (fd < 0)
 		return -errno;
-	while (left && !result) {
-		ssize_t count = write(fd, text, left);
-
-		if (count < 0) {
-			result = -errno;
-		} else {
-			text += count;
-			left -= (size_t)count;
-		}
-	}
+	result = file_write(fd, text, strlen(text));
 	if (!result && fsync(fd))
 		result = -errno;
 	close(fd);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/parse.h"
 #include "base/text.h"
 #include "base/vector.h"
 
@@ -101,10 +102,67 @@ char *ini_next_word(char **rest)
 	return *word ? word : NULL;
 }
 
+const char *ini_whole_value(struct ini_line *line)
+{
+	char *value = trim(line->value);
+	size_t length = strlen(value);
+
+	if (length < 2 || !strchr("\"'", value[0]) || value[length - 1] != value[0])
+		return value;
+	value[length - 1] = '\0';
+	return value + 1;
+}
+
 bool ini_is_word(const char *text)
 {
 	for (const char *at = text; *at; at++)
 		if (!isgraph((unsigned char)*at) || strchr(SEPARATORS "#", *at))
 			return false;
 	return text[0] != '\0';
+}
+
+static int take_one_word(struct ini_line *line, const char **word, struct error *error)
+{
+	*word = ini_next_word(&line->value);
+	if (*word && !ini_next_word(&line->value))
+		return 0;
+	error_set(error, -EINVAL, "%s takes one value", line->key);
+	return -EINVAL;
+}
+
+int ini_take_choice(struct ini_line *line, const char *const *names, size_t name_count,
+		    size_t *choice, struct error *error)
+{
+	const char *word;
+	uint32_t bits = 0;
+	int result = take_one_word(line, &word, error);
+
+	if (!result)
+		result = parse_name_list(word, names, name_count, &bits, error);
+	*choice = result ? 0 : (size_t)__builtin_ctz(bits);
+	return result;
+}
+
+int ini_take_version(struct ini_line *line, unsigned int known, struct error *error)
+{
+	const char *word;
+	uint64_t version;
+	int result = take_one_word(line, &word, error);
+
+	if (!result && (parse_u64(word, &version) || version != known))
+		return error_set(
+			error, -EPROTO,
+			"version %.32s is unknown to this release, which reads version %u: use the release that wrote it",
+			word, known);
+	return result;
+}
+
+int ini_take_switch(struct ini_line *line, bool *is_on, struct error *error)
+{
+	static const char *const names[] = { "off", "on", "no", "yes", "false", "true", "0", "1" };
+	size_t choice;
+	int result = ini_take_choice(line, names, ARRAY_SIZE(names), &choice, error);
+
+	*is_on = choice % 2;
+	return result;
 }

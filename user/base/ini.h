@@ -28,5 +28,14 @@ int ini_read(char *text, const char *name,
 /* Words lie between commas, semicolons, spaces and quotes. NULL after the last. */
 char *ini_next_word(char **rest);
 
+/* For a path: without the spaces and the one pair of quotes around it. */
+const char *ini_whole_value(struct ini_line *line);
+
 /* Whether `text` would come back from a value as that one word. */
 bool ini_is_word(const char *text);
+
+/* For a value of exactly one word, in any letter case. */
+int ini_take_choice(struct ini_line *line, const char *const *names, size_t name_count,
+		    size_t *choice, struct error *error);
+int ini_take_switch(struct ini_line *line, bool *is_on, struct error *error);
+int ini_take_version(struct ini_line *line, unsigned int known, struct error *error);

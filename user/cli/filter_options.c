@@ -114,8 +114,7 @@ static int take_first_bytes(int *setting, struct error *error)
 {
 	struct ini_line line = { .key = "it", .value = optarg };
 	size_t choice;
-	int result =
-		policy_take_choice(&line, first_bytes_names, FIRST_BYTES_CHOICES, &choice, error);
+	int result = ini_take_choice(&line, first_bytes_names, FIRST_BYTES_CHOICES, &choice, error);
 
 	*setting = (int)choice;
 	return result;

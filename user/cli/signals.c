@@ -67,18 +67,27 @@ void signals_forward_stop(pid_t child)
 	}
 }
 
-int signals_wait(uint64_t deadline_ns, int output_fd)
+static bool wait_for(uint64_t deadline_ns, struct pollfd watched)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC), ns = deadline_ns > now ? deadline_ns - now : 0;
 	struct timespec timeout = { (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) };
-	struct pollfd output = { .fd = output_fd };
 	sigset_t usual;
 
 	/* Blocked between the test and the sleep, so that none is slept through. */
 	sigprocmask(SIG_BLOCK, &caught, &usual);
 	if (!was_woken)
-		ppoll(&output, 1, &timeout, &usual);
+		ppoll(&watched, 1, &timeout, &usual);
 	was_woken = false;
 	sigprocmask(SIG_SETMASK, &usual, NULL);
-	return output.revents ? -EPIPE : 0;
+	return watched.revents;
+}
+
+int signals_wait(uint64_t deadline_ns, int output_fd)
+{
+	return wait_for(deadline_ns, (struct pollfd){ .fd = output_fd }) ? -EPIPE : 0;
+}
+
+bool signals_wait_for_input(uint64_t deadline_ns, int input_fd)
+{
+	return wait_for(deadline_ns, (struct pollfd){ .fd = input_fd, .events = POLLIN });
 }

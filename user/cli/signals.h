@@ -22,3 +22,5 @@ void signals_forward_stop(pid_t child);
  * if `output_fd`, which may be -1, has lost its reader.
  */
 int signals_wait(uint64_t deadline_ns, int output_fd);
+/* The same, but it ends early, with true, once `input_fd` can be read. */
+bool signals_wait_for_input(uint64_t deadline_ns, int input_fd);

@@ -114,7 +114,7 @@ static int read_hosts(int map, struct filter_counts *counts)
 		host->nqn[FILTER_NQN_SIZE - 1] = '\0';
 		text_escape(label, sizeof(label), host->nqn, ESCAPE_NON_ASCII);
 		if (initiator)
-			result = strings_add(&initiator->host_nqns, label);
+			result = strings_add_unique(&initiator->host_nqns, label);
 	}
 	for (size_t i = 0; i < counts->initiator_count; i++)
 		strings_sort(&counts->initiators[i].host_nqns);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "filter/names.h"
 
+#include <stdio.h>
+
 const char *const reason_names[FILTER_REASONS] = {
 	[REASON_ALLOWED] = "allowed",
 	[REASON_OTHER_TRAFFIC] = "other_traffic",
@@ -24,9 +26,9 @@ const char *const pdu_names[FILTER_PDU_TYPES] = {
 	[0x06] = "h2c_data", [0x0a] = "kdreq",
 };
 
-const char *opcode_name(enum filter_queue_kind queue_kind, size_t opcode)
+struct opcode_label opcode_label(enum filter_queue_kind queue_kind, size_t opcode)
 {
-	static const char *const names[QUEUE_KINDS][256] = {
+	static const char *const names[QUEUE_KINDS][OPCODES] = {
 		[QUEUE_KIND_ADMIN] = {
 			[0x02] = "get_log_page",
 			[0x06] = "identify",
@@ -60,6 +62,11 @@ const char *opcode_name(enum filter_queue_kind queue_kind, size_t opcode)
 			[0x7f] = "fabrics",
 		},
 	};
+	struct opcode_label label;
 
-	return names[queue_kind][opcode];
+	if (names[queue_kind][opcode])
+		snprintf(label.text, sizeof(label.text), "%s", names[queue_kind][opcode]);
+	else
+		snprintf(label.text, sizeof(label.text), "0x%02zx", opcode);
+	return label;
 }

@@ -15,5 +15,11 @@ extern const char *const mode_names[2];		      /* by whether it enforces */
 extern const char *const pdu_names[FILTER_PDU_TYPES]; /* NULL for what no host sends */
 extern const char *const queue_kind_names[QUEUE_KINDS];
 
-/* NULL if it has none here. */
-const char *opcode_name(enum filter_queue_kind queue_kind, size_t opcode);
+#define OPCODES 256
+
+struct opcode_label {
+	char text[32];
+};
+
+/* "read", or "0xc1" if it has no name here. */
+struct opcode_label opcode_label(enum filter_queue_kind queue_kind, size_t opcode);

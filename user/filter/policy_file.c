@@ -115,48 +115,9 @@ static int read_lines(struct reader *reader, char *text, const char *name,
 	return result;
 }
 
-static int take_one_word(struct ini_line *line, const char **word, struct error *error)
-{
-	*word = ini_next_word(&line->value);
-	if (*word && !ini_next_word(&line->value))
-		return 0;
-	error_set(error, -EINVAL, "%s takes one value", line->key);
-	return -EINVAL;
-}
-
-int policy_take_choice(struct ini_line *line, const char *const *names, size_t name_count,
-		       size_t *choice, struct error *error)
-{
-	const char *word;
-	uint32_t bits = 0;
-	int result = take_one_word(line, &word, error);
-
-	if (!result)
-		result = parse_name_list(word, names, name_count, &bits, error);
-	*choice = result ? 0 : (size_t)__builtin_ctz(bits);
-	return result;
-}
-
-int policy_take_version(struct ini_line *line, unsigned int known, struct error *error)
-{
-	const char *word;
-	uint64_t version;
-	int result = take_one_word(line, &word, error);
-
-	if (!result && (parse_u64(word, &version) || version != known))
-		return error_set(
-			error, -EPROTO,
-			"version %.32s is unknown to this release, which reads version %u: use the release that wrote it",
-			word, known);
-	return result;
-}
-
 static int take_setting(struct reader *reader, enum key key, struct ini_line *line,
 			struct error *error)
 {
-	static const char *const switches[] = {
-		"off", "on", "no", "yes", "false", "true", "0", "1"
-	};
 	size_t choice;
 	int result;
 
@@ -164,18 +125,15 @@ static int take_setting(struct reader *reader, enum key key, struct ini_line *li
 		return error_set(error, -EINVAL, "%s is set twice: keep one", line->key);
 	reader->was_set[key] = true;
 	if (key == KEY_VERSION)
-		return policy_take_version(line, POLICY_VERSION, error);
+		return ini_take_version(line, POLICY_VERSION, error);
 	if (reader->listener_line)
 		return error_set(
 			error, -EINVAL,
 			"%s holds for all listeners: move it to the top of the file, or under [filter]",
 			line->key);
-	if (key == KEY_ACCOUNTING) {
-		result = policy_take_choice(line, switches, ARRAY_SIZE(switches), &choice, error);
-		reader->policy->accounting = choice % 2;
-		return result;
-	}
-	result = policy_take_choice(line, first_bytes_names, FIRST_BYTES_CHOICES, &choice, error);
+	if (key == KEY_ACCOUNTING)
+		return ini_take_switch(line, &reader->policy->accounting, error);
+	result = ini_take_choice(line, first_bytes_names, FIRST_BYTES_CHOICES, &choice, error);
 	reader->policy->first_bytes = (enum filter_first_bytes)choice;
 	return result;
 }
@@ -329,4 +287,18 @@ char *policy_to_text(const struct policy *policy)
 		return NULL;
 	}
 	return text;
+}
+
+int policy_hash(const struct policy *policy, struct policy_hash *hash)
+{
+	char *text = policy_to_text(policy);
+
+	hash->text[0] = '\0';
+	if (!text)
+		return -ENOMEM;
+	if (policy->listener_count)
+		snprintf(hash->text, sizeof(hash->text), "%016llx",
+			 (unsigned long long)text_hash(0, text));
+	free(text);
+	return 0;
 }

@@ -18,7 +18,9 @@ int policy_add_allow_file(struct policy *policy, const char *path, struct error 
 /* Equal policies have equal text. NULL without memory; free it. */
 char *policy_to_text(const struct policy *policy);
 
-/* For the values of other files' keys: exactly one word, in any letter case. */
-int policy_take_choice(struct ini_line *line, const char *const *names, size_t name_count,
-		       size_t *choice, struct error *error);
-int policy_take_version(struct ini_line *line, unsigned int known, struct error *error);
+/* Of that text, for telling policies apart. Empty for a policy with no listener. */
+struct policy_hash {
+	char text[17];
+};
+
+int policy_hash(const struct policy *policy, struct policy_hash *hash);

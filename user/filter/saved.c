@@ -44,10 +44,10 @@ static int take_line(void *context, struct ini_line *line, struct error *error)
 
 	if (strcmp(key, "state_version") == 0) {
 		reader->has_version = true;
-		return policy_take_version(line, SAVED_VERSION, error);
+		return ini_take_version(line, SAVED_VERSION, error);
 	}
 	if (strcmp(key, "mode") == 0) {
-		result = policy_take_choice(line, mode_names, ARRAY_SIZE(mode_names), &mode, error);
+		result = ini_take_choice(line, mode_names, ARRAY_SIZE(mode_names), &mode, error);
 		reader->saved->enforce = mode;
 		reader->has_mode = true;
 		return result;

@@ -41,10 +41,14 @@ static int read_status(const struct filter_places *places, enum pins_use use,
 	result = running_open(&status->running, places->pin_folder, use, error);
 	if (result)
 		return result;
-	if (saved_read(places->state_folder, &saved, error))
+	status->is_saved_unreadable = saved_read(places->state_folder, &saved, error);
+	if (status->is_saved_unreadable)
 		warn(error->text);
 	pins_close(&status->running.pins);
-	if (find_unfiltered(status, &saved))
+	status->saved_enforce = saved.enforce;
+	if (find_unfiltered(status, &saved) ||
+	    policy_hash(&status->running.policy, &status->hash) ||
+	    policy_hash(&saved.policy, &status->saved_hash))
 		result = error_no_memory(error);
 	saved_free(&saved);
 	if (!result && status->running.links.count)

@@ -3,12 +3,17 @@
 #pragma once
 
 #include "filter/counts.h"
+#include "filter/policy_file.h"
 #include "filter/running.h"
 
 struct filter_status {
 	struct running running;
 	struct filter_counts counts;
 	struct strings unfiltered; /* saved interfaces and bond members that lack the filter */
+	struct policy_hash hash;
+	struct policy_hash saved_hash; /* empty if nothing is saved */
+	bool saved_enforce;
+	bool is_saved_unreadable;
 };
 
 /* Call status_free() whatever the result. */

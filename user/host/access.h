@@ -6,7 +6,12 @@
 #include <stdbool.h>
 #include <sys/capability.h>
 
+#include "base/error.h"
+
 bool access_has(cap_value_t capability);
+
+/* Gives up every capability for good, and becomes `user` if it is root. */
+int access_drop_all(const char *user, struct error *error);
 
 /* libbpf's messages, the verifier's log among them, go here. They are dropped by default. */
 void access_set_bpf_log(void (*log)(const char *format, va_list arguments));

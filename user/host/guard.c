@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/message.h"
 #include "base/parse.h"
 #include "base/vector.h"
 #include "host/sysfs.h"
@@ -20,33 +21,16 @@
 #define WAIT_STEP_MS 100
 #define BLOCKED_STEPS 3
 #define MAX_STEPS 50
+#define PATH_SIZE 64
 
 struct answer {
 	int result;
 	char label[SYSFS_VALUE_SIZE];
 };
 
-/* A path, with the directory's descriptor attached. */
-struct question {
-	char path[64];
-	struct iovec data;
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-	struct msghdr message;
-};
-
-static void prepare(struct question *question)
-{
-	memset(question, 0, sizeof(*question));
-	question->data = (struct iovec){ question->path, sizeof(question->path) };
-	question->message.msg_iov = &question->data;
-	question->message.msg_iovlen = 1;
-	question->message.msg_control = question->control;
-	question->message.msg_controllen = sizeof(question->control);
-}
-
 static _Noreturn void serve(int socket)
 {
-	struct question question;
+	char path[PATH_SIZE];
 	struct answer answer;
 	sigset_t all;
 	int directory;
@@ -56,16 +40,10 @@ static _Noreturn void serve(int socket)
 	dup2(socket, 0);
 	closefrom(1);
 	for (;;) {
-		const struct cmsghdr *rights;
-
-		prepare(&question);
-		rights = recvmsg(0, &question.message, 0) > 0 ? CMSG_FIRSTHDR(&question.message)
-							      : NULL;
-		if (!rights)
+		if (message_receive(0, path, sizeof(path), &directory) < 0)
 			_exit(0);
-		memcpy(&directory, CMSG_DATA(rights), sizeof(directory));
-		answer.result = sysfs_read_label(directory, question.path, answer.label,
-						 sizeof(answer.label));
+		answer.result =
+			sysfs_read_label(directory, path, answer.label, sizeof(answer.label));
 		close(directory);
 		send(0, &answer, offsetof(struct answer, label) + strlen(answer.label) + 1,
 		     MSG_NOSIGNAL);
@@ -74,11 +52,11 @@ static _Noreturn void serve(int socket)
 
 static int start_helper(struct guard *guard)
 {
-	int ends[2], result;
+	int ends[2], result = message_pair(ends);
 	pid_t pid;
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
-		return -errno;
+	if (result)
+		return result;
 	pid = fork();
 	if (!pid)
 		serve(ends[1]);
@@ -95,16 +73,10 @@ static int start_helper(struct guard *guard)
 
 static bool ask(const struct guarded *disk, const char *path)
 {
-	struct question question;
-	struct cmsghdr *rights = (struct cmsghdr *)question.control;
+	char bounded[PATH_SIZE];
 
-	prepare(&question);
-	text_copy(question.path, sizeof(question.path), path);
-	*rights = (struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof(int)),
-				    .cmsg_level = SOL_SOCKET,
-				    .cmsg_type = SCM_RIGHTS };
-	memcpy(CMSG_DATA(rights), &disk->directory, sizeof(int));
-	return sendmsg(disk->guard->socket, &question.message, MSG_NOSIGNAL) > 0;
+	text_copy(bounded, sizeof(bounded), path);
+	return !message_send(disk->guard->socket, bounded, strlen(bounded) + 1, disk->directory);
 }
 
 static bool is_blocked(pid_t pid)

@@ -66,9 +66,18 @@ static void count_early_array_ios(struct probes *probes, const struct host *host
 				host_completed_ios(host, roster->entries[i].disk);
 }
 
+static void add_runs(struct hook_runs *sum, const struct hook *hook)
+{
+	struct hook_runs runs = hook_runs(hook);
+
+	sum->missed += runs.missed;
+	sum->timed += runs.timed;
+	sum->ns += runs.ns;
+}
+
 static void detach(struct probes *probes, enum hook_id id)
 {
-	probes->detached_misses += hook_runs(probes->hooks[id]).missed;
+	add_runs(&probes->detached_runs, probes->hooks[id]);
 	hook_detach(probes->hooks[id]);
 	probes->hooks[id] = NULL;
 	probes->failures[id].text[0] = '\0';
@@ -117,15 +126,22 @@ uint32_t probes_attached(const struct probes *probes)
 	return features;
 }
 
+struct hook_runs probes_runs(const struct probes *probes)
+{
+	struct hook_runs sum = probes->detached_runs;
+
+	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
+		add_runs(&sum, probes->hooks[id]);
+	return sum;
+}
+
 void probes_add_losses(const struct probes *probes, uint64_t lost[LOST_COUNT])
 {
 	/* That the whole stage is missing has been said once, as a gap. */
 	if (probes->failures[HOOK_REAP].text[0])
 		lost[LOST_NO_REAP] = 0;
 	lost[LOST_UNREGISTERED] += probes->array_ios_before_attach;
-	lost[LOST_RECURSION] += probes->detached_misses;
-	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
-		lost[LOST_RECURSION] += hook_runs(probes->hooks[id]).missed;
+	lost[LOST_RECURSION] += probes_runs(probes).missed;
 }
 
 void probes_detach(struct probes *probes)

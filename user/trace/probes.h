@@ -16,7 +16,7 @@ struct probes {
 	struct hook *hooks[HOOK_COUNT];
 	struct error failures[HOOK_COUNT]; /* empty unless a wanted hook was refused */
 	bool have_started;
-	uint64_t detached_misses;
+	struct hook_runs detached_runs;
 	uint64_t array_ios_before_attach;
 };
 
@@ -29,5 +29,6 @@ int probes_update(struct probes *probes, const struct host *host, const struct r
 
 /* The stages and features that have a hook attached. */
 uint32_t probes_attached(const struct probes *probes);
+struct hook_runs probes_runs(const struct probes *probes);
 void probes_add_losses(const struct probes *probes, uint64_t lost[LOST_COUNT]);
 void probes_detach(struct probes *probes);

@@ -354,47 +354,33 @@ uint32_t pages_slots(const struct pages *pages, uint32_t queue, const volatile _
 	return pages->geometry.slot_pages * SLOTS_PER_PAGE;
 }
 
-int pages_visit(const struct pages *pages,
-		int (*visit)(void *context, const struct row_key *key,
-			     const volatile struct histogram *histogram),
-		void *context)
+static int read_stage(const struct pages *pages, enum stage stage, uint32_t by,
+		      struct snapshot *into)
 {
-	uint32_t stages = pages->store->reported_stages &
-			  (pages->is_array ? BIT(STAGE_ARRAY) : REQUEST_STAGES);
+	const union store_page *lane = pages->memory + pages->store->layout.first_page[stage];
 	struct row_key key = pages->key;
 	int result = 0;
 
-	for (key.stage = 0; key.stage < STAGE_COUNT; key.stage++) {
-		const union store_page *lane =
-			pages->memory + pages->store->layout.first_page[key.stage];
-
-		for (uint32_t i = 0; (stages & BIT(key.stage)) && i < pages->geometry.lanes; i++) {
-			key.queue = pages->is_array ? ANY_QUEUE : (int)i;
-			for (key.op = 0; key.op < OP_COUNT && !result; key.op++)
-				if (histogram_was_written(&lane[key.op].histogram))
-					result = visit(context, &key, &lane[key.op].histogram);
-			lane += pages->geometry.lane_pages;
-		}
+	key.stage = stage;
+	for (uint32_t i = 0; i < pages->geometry.lanes; i++, lane += pages->geometry.lane_pages) {
+		key.queue = pages->is_array ? ANY_QUEUE : (int)i;
+		for (key.op = 0; key.op < OP_COUNT && !result; key.op++)
+			if (histogram_was_written(&lane[key.op].histogram))
+				result = snapshot_add(into, &key, by, &lane[key.op].histogram);
 	}
 	return result;
 }
 
-struct grouping {
-	uint32_t by;
-	struct snapshot *into;
-};
-
-static int add_grouped(void *context, const struct row_key *key,
-		       const volatile struct histogram *histogram)
-{
-	const struct grouping *grouping = context;
-
-	return snapshot_add(grouping->into, key, grouping->by, histogram);
-}
-
 int pages_read(const struct pages *pages, uint32_t by, struct snapshot *into)
 {
-	return pages_visit(pages, add_grouped, &(struct grouping){ by, into });
+	uint32_t stages = pages->store->reported_stages &
+			  (pages->is_array ? BIT(STAGE_ARRAY) : REQUEST_STAGES);
+	int result = 0;
+
+	for (enum stage stage = 0; stage < STAGE_COUNT && !result; stage++)
+		if (stages & BIT(stage))
+			result = read_stage(pages, stage, by, into);
+	return result;
 }
 
 int pages_retire(struct pages *pages, struct snapshot *into)

@@ -39,11 +39,6 @@ void store_forget_disk(struct store *store, uint64_t diskseq);
 bool pages_fit(const struct pages *pages, const struct disk *disk);
 /* A queue's start times, by tag. Returns how many there are. */
 uint32_t pages_slots(const struct pages *pages, uint32_t queue, const volatile __u64 **slots);
-/* Calls `visit` for each histogram that has been written, in place, until one call fails. */
-int pages_visit(const struct pages *pages,
-		int (*visit)(void *context, const struct row_key *key,
-			     const volatile struct histogram *histogram),
-		void *context);
 int pages_read(const struct pages *pages, uint32_t by, struct snapshot *into);
 /*
  * For pages that were replaced or whose disk was forgotten: waits until no program uses them, adds

@@ -312,6 +312,11 @@ struct tracer_health tracer_health(const struct tracer *tracer)
 	return health;
 }
 
+struct hook_runs tracer_runs(const struct tracer *tracer)
+{
+	return probes_runs(&tracer->probes);
+}
+
 void tracer_forget_gone(struct tracer *tracer)
 {
 	tracer_forget_gone_for(tracer, 0);

@@ -59,6 +59,8 @@ int tracer_add_flights(struct tracer *tracer, struct snapshot *snapshot, struct 
 const struct hook *tracer_hook(const struct tracer *tracer, enum hook_id id);
 struct topology tracer_topology(const struct tracer *tracer);
 struct tracer_health tracer_health(const struct tracer *tracer);
+/* Of all its hooks, past and present. */
+struct hook_runs tracer_runs(const struct tracer *tracer);
 
 /* Drops the disks that were gone at the last reading, so that a long trace does not grow. */
 void tracer_forget_gone(struct tracer *tracer);

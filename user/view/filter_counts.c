@@ -7,26 +7,12 @@
 #include "filter/names.h"
 #include "view/table.h"
 
-#define OPCODES 256
-
 static struct figure exact(uint64_t number)
 {
 	struct figure figure;
 
 	snprintf(figure.text, sizeof(figure.text), "%" PRIu64, number);
 	return figure;
-}
-
-static struct figure opcode_label(enum filter_queue_kind queue_kind, size_t opcode)
-{
-	const char *name = opcode_name(queue_kind, opcode);
-	struct figure label;
-
-	if (name)
-		text_copy(label.text, sizeof(label.text), name);
-	else
-		snprintf(label.text, sizeof(label.text), "0x%02zx", opcode);
-	return label;
 }
 
 /* Refused frames that no listed source accounts for. */

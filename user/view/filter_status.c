@@ -43,6 +43,7 @@ static int print_status_json(FILE *stream, const struct filter_status *status, s
 		json_add_string(document, "rollback", trials[running->trial]);
 		if (running->trial == TRIAL_PENDING)
 			json_add_seconds(document, "rollback_in_s", running->trial_left_ns);
+		json_add_string(document, "policy_hash", status->hash.text);
 		filter_policy_add(document, &running->policy);
 		filter_counts_add(document, &status->counts, top);
 	}
@@ -79,6 +80,7 @@ int filter_status_print(FILE *stream, const struct filter_status *status, size_t
 			status->unfiltered.items[i]);
 	if (!running->links.count)
 		return 0;
+	fprintf(stream, "Policy hash %s\n", status->hash.text);
 	filter_policy_print(stream, &running->policy);
 	fputc('\n', stream);
 	return filter_counts_print(stream, &status->counts, top);

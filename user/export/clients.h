@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The open connections. A request waits for an answer that was asked for after it came, and shares
+ * that with all others that did. When connections or memory run short, old ones make room, so that
+ * a client that is idle or slow cannot keep a scrape out.
+ */
+#pragma once
+
+#include <microhttpd.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/queue.h>
+
+#include "export/body.h"
+#include "export/protocol.h"
+
+#define MAX_CLIENTS 256
+
+enum client_state {
+	CLIENT_IDLE, /* or still sending its request */
+	CLIENT_WAITING,
+	CLIENT_ASKED,
+	CLIENT_ANSWERED, /* with no body if none came in time */
+};
+
+struct client {
+	TAILQ_ENTRY(client) link;
+	struct MHD_Connection *connection;
+	enum client_state state;
+	bool is_cut;
+	enum topic topic;
+	uint64_t deadline_ns;
+	struct body *body;
+};
+
+struct clients {
+	TAILQ_HEAD(, client) list; /* by the time of the connection or its last request */
+	uint64_t cut_count;
+	size_t largest_body_bytes;
+};
+
+void clients_init(struct clients *clients);
+/* NULL if memory is short. */
+struct client *clients_add(struct clients *clients, struct MHD_Connection *connection);
+void clients_remove(struct clients *clients, struct client *client);
+
+/* Suspends the connection until it is answered. */
+void clients_wait(struct clients *clients, struct client *client, enum topic topic);
+void client_end_request(struct client *client);
+
+/* Picks the topic that has waited longest, if any, for the next clients_answer(). */
+bool clients_ask(struct clients *clients, enum topic *topic);
+/* `body` may be NULL. */
+void clients_answer(struct clients *clients, struct body *body);
+/* Gives up on those whose deadline is before `now_ns`. */
+void clients_expire(struct clients *clients, uint64_t now_ns);

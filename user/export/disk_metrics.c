@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: MIT
+#include "export/disk_metrics.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "export/row_metrics.h"
+#include "trace/names.h"
+
+#define OLD_REQUEST_NS (500 * NS_PER_MS)
+
+static const struct histogram nothing;
+
+bool disk_is_exported(const struct roster *roster, const struct roster_entry *entry)
+{
+	if (entry->standing == STANDING_IGNORED || entry->standing == STANDING_EMPTY)
+		return false;
+	for (size_t i = 0; entry->standing == STANDING_GONE && i < roster->count; i++) {
+		const struct disk *other = roster->entries[i].disk;
+
+		if (other->state.diskseq > entry->disk->state.diskseq &&
+		    !strcmp(other->name, entry->disk->name))
+			return false;
+	}
+	return true;
+}
+
+/* Events are not kept by op, so that they can have a series before the first one. */
+static int add_row(struct snapshot *rows, struct row_key key, const struct histogram *histogram)
+{
+	if (key.stage >= SERIES_STATUS)
+		key.op = ANY_OP;
+	return snapshot_add(rows, &key, BY_EVERYTHING, histogram);
+}
+
+static int add_empty_ops(struct snapshot *rows, struct row_key key)
+{
+	int result = 0;
+
+	key.queue = ANY_QUEUE;
+	for (key.op = 0; key.op < OP_COUNT && !result; key.op++)
+		result = add_row(rows, key, &nothing);
+	return result;
+}
+
+static int add_empty_rows(struct snapshot *rows, const struct disk *disk, uint32_t attached)
+{
+	uint32_t stages = attached & (disk->kind == DISK_MD ? BIT(STAGE_ARRAY) : REQUEST_STAGES);
+	bool has_events = disk->controller[0] && (attached & BIT(FEATURE_ERRORS));
+	struct row_key key = { 0 };
+	int result = 0;
+
+	if (!disk->controller[0])
+		stages &= ~BIT(STAGE_SUBMIT) & ~BIT(STAGE_COMPLETE);
+	if (has_events)
+		stages |= BIT(SERIES_RETRY) | BIT(SERIES_TIMEOUT);
+	row_key_set_disk(&key, disk);
+	for (key.stage = 0; key.stage < SERIES_COUNT && !result; key.stage++)
+		if (stages & BIT(key.stage))
+			result = add_empty_ops(rows, key);
+	return result;
+}
+
+static int read_disk_rows(const struct disk_sources *sources, const struct roster_entry *entry,
+			  uint32_t by, struct snapshot *rows)
+{
+	int result = entry->pages ? pages_read(entry->pages, by, rows) : 0;
+
+	if (!result)
+		result = snapshot_merge(rows, &entry->retired, by);
+	for (size_t i = 0; i < sources->shared->row_count && !result; i++) {
+		const struct row *row = sources->shared->rows[i];
+
+		if (row->key.stage != STAGE_TARGET &&
+		    row->key.diskseq == entry->disk->state.diskseq)
+			result = add_row(rows, row->key, &row->histogram);
+	}
+	if (!result && entry->standing == STANDING_TRACED)
+		result = add_empty_rows(rows, entry->disk, sources->attached);
+	return result;
+}
+
+static void add_flights(struct metrics *metrics, const struct disk_sources *sources,
+			const struct disk *disk)
+{
+	const struct labels labels = disk_labels(disk);
+	uint64_t count = 0, oldest_ns = 0;
+
+	for (size_t i = 0; i < sources->shared->flight_count; i++) {
+		const struct flight *flight = &sources->shared->flights[i];
+		struct number_text number;
+		struct labels queue;
+
+		if (flight->diskseq != disk->state.diskseq)
+			continue;
+		count += flight->count;
+		if (flight->oldest_ns > oldest_ns)
+			oldest_ns = flight->oldest_ns;
+		if (flight->oldest_ns < OLD_REQUEST_NS || sources->is_compact)
+			continue;
+		number = number_text(flight->queue);
+		queue = labels_with(&labels, "queue", number.text);
+		metrics_add_billionths(metrics, METRIC_QUEUE_OLDEST, &queue, flight->oldest_ns);
+	}
+	metrics_add(metrics, METRIC_IN_FLIGHT, &labels, count);
+	metrics_add_billionths(metrics, METRIC_OLDEST, &labels, oldest_ns);
+}
+
+static int add_disk(struct metrics *metrics, const struct disk_sources *sources,
+		    const struct roster_entry *entry)
+{
+	uint32_t features = sources->roster->features;
+	/* Split by size or cgroup alone, a sample no longer tells its queue. */
+	bool knows_queues = (features & BY_QUEUE) || !(features & (BY_SIZE | BY_CGROUP));
+	struct snapshot rows = { 0 };
+	const struct row_source source = { &rows, features, entry->disk,
+					   knows_queues && !sources->is_compact };
+	int result = read_disk_rows(
+		sources, entry,
+		features | BY_DEVICE | BY_OP | (source.counts_queues ? BY_QUEUE : 0), &rows);
+
+	if (!result)
+		result = row_metrics_add(metrics, &source);
+	if (sources->shared->knows_flights && entry->pages && entry->disk->kind != DISK_MD)
+		add_flights(metrics, sources, entry->disk);
+	snapshot_free(&rows);
+	return result;
+}
+
+static int add_empty_controllers(struct snapshot *rows, const struct roster *roster)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < roster->count && !result; i++) {
+		struct row_key key = { .queue = ANY_QUEUE };
+
+		text_copy(key.device, sizeof(key.device), roster->entries[i].disk->controller);
+		if (roster->entries[i].standing != STANDING_TRACED || !key.device[0])
+			continue;
+		for (key.stage = SERIES_TIMEOUT; key.stage <= SERIES_RESET && !result; key.stage++)
+			result = add_row(rows, key, &nothing);
+	}
+	return result;
+}
+
+/* The target's rows and the controllers' belong to no traced disk. */
+static int add_rest(struct metrics *metrics, const struct disk_sources *sources)
+{
+	struct snapshot rows = { 0 };
+	int result = 0;
+
+	for (size_t i = 0; i < sources->shared->row_count && !result; i++) {
+		const struct row *row = sources->shared->rows[i];
+		struct row_key key = row->key;
+
+		if (key.diskseq && key.stage != STAGE_TARGET)
+			continue;
+		/* A namespace keeps its series if the disk behind it is made anew. */
+		key.diskseq = 0;
+		result = add_row(&rows, key, &row->histogram);
+		if (!result && key.stage == STAGE_TARGET && key.code)
+			result = add_empty_ops(&rows, key);
+	}
+	if (!result && (sources->attached & BIT(FEATURE_ERRORS)))
+		result = add_empty_controllers(&rows, sources->roster);
+	if (!result)
+		result = row_metrics_add(
+			metrics,
+			&(struct row_source){ &rows, sources->roster->features, NULL, false });
+	snapshot_free(&rows);
+	return result;
+}
+
+int disk_metrics_add(struct metrics *metrics, const struct disk_sources *sources)
+{
+	const struct roster *roster = sources->roster;
+	int result = add_rest(metrics, sources);
+
+	for (size_t i = 0; i < roster->count && !result; i++)
+		if (disk_is_exported(roster, &roster->entries[i]))
+			result = add_disk(metrics, sources, &roster->entries[i]);
+	return result;
+}

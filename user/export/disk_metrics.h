@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* What was measured, one disk at a time, so that a scrape never holds a copy of all queues. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "export/metrics.h"
+#include "trace/roster.h"
+
+struct disk_sources {
+	const struct roster *roster;
+	const struct snapshot *shared; /* from tracer_read_shared(), with the flights */
+	uint32_t attached; /* only these features get series before their first sample */
+	bool is_compact;
+};
+
+/* False also for a vanished disk whose name a newer one has: they would be the same series. */
+bool disk_is_exported(const struct roster *roster, const struct roster_entry *entry);
+
+int disk_metrics_add(struct metrics *metrics, const struct disk_sources *sources);

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* What each exposition format provides, and the classic buckets that they share. */
+#pragma once
+
+#include "export/metrics.h"
+
+#define BILLION 1000000000U
+
+struct value {
+	uint64_t whole;
+	uint32_t billionths;
+};
+
+struct encoding {
+	/* What goes before a family's samples, which take `size` bytes. */
+	void (*add_head)(struct buffer *to, const struct family *family, size_t size);
+	void (*add_value)(struct buffer *to, const struct family *family,
+			  const struct labels *labels, struct value value);
+	void (*add_histogram)(struct buffer *to, const struct family *family,
+			      const struct labels *labels, const struct histogram *histogram);
+};
+
+extern const struct encoding text_encoding, protobuf_encoding;
+
+/* Prometheus's number for the native bucket that ends where ours does. */
+#define NATIVE_INDEX(bucket) ((int)(bucket)-24 * BUCKETS_PER_OCTAVE)
+
+#define CLASSIC_EDGES 28
+
+struct classic_edge {
+	uint32_t bucket; /* the last of ours that it holds */
+	double seconds;
+	char text[32]; /* the shortest that reads back as `seconds` */
+};
+
+const struct classic_edge *classic_edges(void);
+/* Cumulative, with +Inf last. */
+void classic_counts(const struct histogram *histogram, uint64_t counts[CLASSIC_EDGES + 1]);

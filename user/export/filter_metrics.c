@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: MIT
+#include "export/filter_metrics.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "filter/names.h"
+
+#define LONGEST_CHANGE_NS (10 * NS_PER_S)
+
+void filter_reading_free(struct filter_reading *reading)
+{
+	strings_free(&reading->interfaces);
+	strings_free(&reading->unfiltered);
+	counts_free(&reading->counts);
+	*reading = (struct filter_reading){ 0 };
+}
+
+static int take_status(struct filter_reading *reading, struct filter_status *status)
+{
+	const struct running *running = &status->running;
+	bool is_attached = running->links.count;
+	int result = 0;
+
+	*reading = (struct filter_reading){
+		.enforce = is_attached && running->enforce,
+		.trial_left_ns = running->trial == TRIAL_PENDING ? running->trial_left_ns : 0,
+		.prefix_count = policy_prefix_count(&running->policy),
+		.hash = status->hash,
+		.saved_hash = status->saved_hash,
+		.saved_mode = status->saved_hash.text[0] ? mode_names[status->saved_enforce] : "",
+		.unfiltered = status->unfiltered,
+		.counts = status->counts,
+	};
+	status->unfiltered = (struct strings){ 0 };
+	status->counts = (struct filter_counts){ 0 };
+	reading->is_drifted = is_attached && running->trial != TRIAL_PENDING &&
+			      (running->enforce != status->saved_enforce ||
+			       strcmp(status->hash.text, status->saved_hash.text) != 0);
+	for (size_t i = 0; i < running->links.count && !result; i++)
+		result = strings_add(&reading->interfaces, running->links.items[i].nic.name);
+	reading->is_known = !result;
+	return result;
+}
+
+/* The status keeps the same text in `error`. */
+static void ignore_warning(const char *line)
+{
+	(void)line;
+}
+
+int filter_reading_update(struct filter_reading *reading, const struct filter_places *places,
+			  struct error *error)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	struct filter_status status;
+	int result = status_read_now(places, &status, ignore_warning, error);
+
+	if (result == -EBUSY && !reading->busy_since_ns)
+		reading->busy_since_ns = now;
+	if (result == -EBUSY && now - reading->busy_since_ns < LONGEST_CHANGE_NS) {
+		result = 0;
+	} else if (result == -EBUSY) {
+		reading->is_known = false;
+	} else {
+		filter_reading_free(reading);
+		if (!result && take_status(reading, &status))
+			result = error_no_memory(error);
+		if (!result && status.is_saved_unreadable)
+			result = -EINVAL;
+	}
+	status_free(&status);
+	return result;
+}
+
+static const char *or_none(const char *text)
+{
+	return text[0] ? text : "none";
+}
+
+static void add_interfaces(struct metrics *metrics, const struct strings *names, bool is_attached)
+{
+	for (size_t i = 0; i < names->count; i++) {
+		char name[64];
+		struct labels labels;
+
+		text_escape(name, sizeof(name), names->items[i], ESCAPE_NON_ASCII);
+		labels = labels_with(NULL, "device", name);
+		metrics_add(metrics, METRIC_FILTER_INTERFACE, &labels, is_attached);
+	}
+}
+
+static void add_state(struct metrics *metrics, const struct filter_reading *reading)
+{
+	bool is_attached = reading->interfaces.count;
+	struct labels info = labels_with(NULL, "state", is_attached ? "attached" : "detached");
+
+	labels_add(&info, "mode", is_attached ? mode_names[reading->enforce] : "none");
+	labels_add(&info, "policy_hash", or_none(reading->hash.text));
+	labels_add(&info, "saved_mode", or_none(reading->saved_mode));
+	labels_add(&info, "saved_policy_hash", or_none(reading->saved_hash.text));
+	metrics_add(metrics, METRIC_FILTER_INFO, &info, 1);
+	metrics_add(metrics, METRIC_FILTER_ATTACHED, NULL, is_attached);
+	metrics_add(metrics, METRIC_FILTER_ENFORCING, NULL, reading->enforce);
+	metrics_add(metrics, METRIC_FILTER_DRIFTED, NULL, reading->is_drifted);
+	metrics_add_billionths(metrics, METRIC_FILTER_ROLLBACK, NULL, reading->trial_left_ns);
+	metrics_add(metrics, METRIC_FILTER_PREFIXES, NULL, reading->prefix_count);
+	add_interfaces(metrics, &reading->interfaces, true);
+	add_interfaces(metrics, &reading->unfiltered, false);
+}
+
+static void add_totals(struct metrics *metrics, const struct filter_counters *totals)
+{
+	for (enum filter_reason reason = 0; reason < FILTER_REASONS; reason++) {
+		for (enum filter_verdict verdict = 0; verdict < FILTER_VERDICTS; verdict++) {
+			const struct filter_tally *tally = &totals->tallies[reason][verdict];
+			struct labels labels = labels_with(NULL, "verdict", verdict_names[verdict]);
+			bool is_usual =
+				(verdict == VERDICT_PASSED) == (reason < REASON_NOT_ALLOWED);
+
+			if (!is_usual && !tally->frames)
+				continue;
+			labels_add(&labels, "reason", reason_names[reason]);
+			metrics_add(metrics, METRIC_FILTER_FRAMES, &labels, tally->frames);
+			metrics_add(metrics, METRIC_FILTER_BYTES, &labels, tally->bytes);
+		}
+	}
+	for (enum filter_handshake outcome = 0; outcome < HANDSHAKE_OUTCOMES; outcome++) {
+		struct labels labels = labels_with(NULL, "outcome", handshake_names[outcome]);
+
+		metrics_add(metrics, METRIC_FILTER_HANDSHAKES, &labels,
+			    totals->handshakes[outcome]);
+	}
+	metrics_add(metrics, METRIC_FILTER_OVERFLOWS, NULL, totals->accounting_overflows);
+}
+
+static void add_commands(struct metrics *metrics, const struct labels *address,
+			 const struct filter_initiator *counts)
+{
+	for (enum filter_queue_kind kind = 0; kind < QUEUE_KINDS; kind++) {
+		for (size_t opcode = 0; opcode < OPCODES; opcode++) {
+			struct opcode_label name;
+			struct labels labels;
+
+			if (!counts->commands[kind][opcode])
+				continue;
+			name = opcode_label(kind, opcode);
+			labels = labels_with(address, "queue_kind", queue_kind_names[kind]);
+			labels_add(&labels, "opcode", name.text);
+			metrics_add(metrics, METRIC_FILTER_COMMANDS, &labels,
+				    counts->commands[kind][opcode]);
+		}
+	}
+}
+
+static void add_initiator(struct metrics *metrics, const struct initiator_counts *initiator)
+{
+	const struct filter_initiator *counts = &initiator->counts;
+	const struct address_text text = address_format(&initiator->address);
+	const struct labels address = labels_with(NULL, "address", text.text);
+	struct labels labels;
+
+	metrics_add(metrics, METRIC_FILTER_CONNECTIONS, &address, counts->connections);
+	metrics_add(metrics, METRIC_FILTER_LOST_STEP, &address, counts->lost_step);
+	metrics_add(metrics, METRIC_FILTER_UNFOLLOWED, &address, counts->unfollowed_frames);
+	for (size_t type = 0; type < FILTER_PDU_TYPES; type++) {
+		if (!pdu_names[type] || !counts->pdus[type])
+			continue;
+		labels = labels_with(&address, "type", pdu_names[type]);
+		metrics_add(metrics, METRIC_FILTER_PDUS, &labels, counts->pdus[type]);
+	}
+	add_commands(metrics, &address, counts);
+	for (size_t i = 0; i < initiator->host_nqns.count; i++) {
+		labels = labels_with(&address, "initiator", initiator->host_nqns.items[i]);
+		metrics_add(metrics, METRIC_FILTER_HOST, &labels, 1);
+	}
+}
+
+void filter_metrics_add(struct metrics *metrics, const struct filter_reading *reading,
+			bool with_initiators)
+{
+	if (!reading->is_known)
+		return;
+	add_state(metrics, reading);
+	if (reading->interfaces.count)
+		add_totals(metrics, &reading->counts.totals);
+	for (size_t i = 0; with_initiators && i < reading->counts.initiator_count; i++)
+		add_initiator(metrics, &reading->counts.initiators[i]);
+}

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+#include "export/metrics.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "export/encoding.h"
+
+static const struct labels no_labels;
+
+void labels_add(struct labels *labels, const char *name, const char *value)
+{
+	assert(labels->count < MAX_LABELS);
+	if (!value[0])
+		return;
+	labels->items[labels->count].name = name;
+	labels->items[labels->count++].value = value;
+}
+
+struct labels labels_with(const struct labels *labels, const char *name, const char *value)
+{
+	struct labels more = labels ? *labels : no_labels;
+
+	labels_add(&more, name, value);
+	return more;
+}
+
+/* printf would be half the cost of a scrape. */
+struct number_text number_text(uint64_t number)
+{
+	struct number_text result = { "" };
+	size_t length = 1;
+
+	for (uint64_t rest = number; rest >= 10; rest /= 10)
+		length++;
+	for (; length--; number /= 10)
+		result.text[length] = (char)('0' + number % 10);
+	return result;
+}
+
+static const struct encoding *encoding_of(const struct metrics *metrics)
+{
+	return metrics->format == FORMAT_PROTOBUF ? &protobuf_encoding : &text_encoding;
+}
+
+static void add_value(struct metrics *metrics, enum family_id family, const struct labels *labels,
+		      struct value value)
+{
+	encoding_of(metrics)->add_value(&metrics->samples[family], &families[family],
+					labels ? labels : &no_labels, value);
+	metrics->series++;
+}
+
+void metrics_add(struct metrics *metrics, enum family_id family, const struct labels *labels,
+		 uint64_t value)
+{
+	add_value(metrics, family, labels, (struct value){ value, 0 });
+}
+
+void metrics_add_billionths(struct metrics *metrics, enum family_id family,
+			    const struct labels *labels, uint64_t billionths)
+{
+	add_value(metrics, family, labels,
+		  (struct value){ billionths / BILLION, (uint32_t)(billionths % BILLION) });
+}
+
+void metrics_add_histogram(struct metrics *metrics, enum family_id family,
+			   const struct labels *labels, const struct histogram *histogram)
+{
+	encoding_of(metrics)->add_histogram(&metrics->samples[family], &families[family],
+					    labels ? labels : &no_labels, histogram);
+	/* The edges, +Inf, the sum and the count. */
+	metrics->series += metrics->format == FORMAT_PROTOBUF ? 1 : CLASSIC_EDGES + 3;
+}
+
+int metrics_write(const struct metrics *metrics, int fd)
+{
+	struct buffer head = { 0 };
+	int result = 0;
+
+	for (enum family_id family = 0; family < FAMILY_COUNT && !result; family++) {
+		const struct buffer *samples = &metrics->samples[family];
+
+		head.size = 0;
+		if (samples->size)
+			encoding_of(metrics)->add_head(&head, &families[family], samples->size);
+		result = head.failed || samples->failed ? -ENOMEM
+							: file_write(fd, head.bytes, head.size);
+		if (!result)
+			result = file_write(fd, samples->bytes, samples->size);
+	}
+	buffer_free(&head);
+	return result;
+}
+
+void metrics_free(struct metrics *metrics)
+{
+	for (enum family_id family = 0; family < FAMILY_COUNT; family++)
+		buffer_free(&metrics->samples[family]);
+}

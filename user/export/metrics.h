@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* One scrape's body. Samples may come in any order: each family is encoded into its own buffer. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/buffer.h"
+#include "base/histogram.h"
+#include "export/families.h"
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_PROTOBUF,
+};
+
+#define MAX_LABELS 16
+
+/* It borrows its text, which must be UTF-8. All zeros is none. */
+struct labels {
+	size_t count;
+	struct {
+		const char *name, *value;
+	} items[MAX_LABELS];
+};
+
+/* Prometheus takes an empty value for no label, so that is left out. */
+void labels_add(struct labels *labels, const char *name, const char *value);
+/* `labels`, which may be NULL, and one more. */
+struct labels labels_with(const struct labels *labels, const char *name, const char *value);
+
+struct number_text {
+	char text[24];
+};
+
+struct number_text number_text(uint64_t number);
+
+/* All zeros but for the format at first. */
+struct metrics {
+	enum format format;
+	struct buffer samples[FAMILY_COUNT];
+	uint64_t series; /* as Prometheus will store them: a native histogram is one */
+};
+
+/* `labels` may be NULL. Running out of memory is reported by metrics_write(). */
+void metrics_add(struct metrics *metrics, enum family_id family, const struct labels *labels,
+		 uint64_t value);
+/* In seconds, or as a ratio. */
+void metrics_add_billionths(struct metrics *metrics, enum family_id family,
+			    const struct labels *labels, uint64_t billionths);
+void metrics_add_histogram(struct metrics *metrics, enum family_id family,
+			   const struct labels *labels, const struct histogram *histogram);
+
+int metrics_write(const struct metrics *metrics, int fd);
+void metrics_free(struct metrics *metrics);

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Between the collector, which is privileged, and the server, which is not. The server sends a
+ * greeting, and then one question at a time. Each answer brings a sealed file that holds the body.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/address.h"
+#include "base/error.h"
+#include "host/process.h"
+
+struct greeting {
+	int result;
+	struct error error;
+	struct address_text authority; /* "127.0.0.1:10164", as it was bound */
+};
+
+enum topic {
+	TOPIC_TEXT,
+	TOPIC_PROTOBUF,
+	TOPIC_HEALTH,
+	TOPIC_COUNT,
+};
+
+struct question {
+	uint32_t topic;
+	uint64_t cut_connections;
+	struct process_cost cost;
+};
+
+struct answer {
+	bool is_ok; /* otherwise the body says in words what is wrong */
+};

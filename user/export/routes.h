@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* What the server says to each request. */
+#pragma once
+
+#include "export/clients.h"
+
+struct site {
+	struct clients clients;
+	const char *token; /* NULL if none is needed */
+};
+
+/* Call it when the request is complete, and again when the client has been answered. */
+enum MHD_Result routes_serve(struct site *site, struct client *client, const char *path);
+/* Returns false, having refused it, if the request's head is reason enough. */
+bool routes_admit(const struct site *site, struct MHD_Connection *connection, const char *method);

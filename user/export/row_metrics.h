@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* A snapshot's rows as metrics. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "export/metrics.h"
+#include "trace/snapshot.h"
+
+struct row_source {
+	const struct snapshot *rows;
+	uint32_t features;
+	const struct disk *disk; /* that all the rows belong to, or NULL */
+	bool counts_queues;	 /* the rows of `disk` have their queues */
+};
+
+/* `device`, and `path` for a multipath path. */
+struct labels disk_labels(const struct disk *disk);
+
+int row_metrics_add(struct metrics *metrics, const struct row_source *source);

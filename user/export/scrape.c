@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: MIT
+#include "export/scrape.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "export/disk_metrics.h"
+#include "export/host_metrics.h"
+#include "trace/names.h"
+
+struct scrape {
+	struct scraper *scraper;
+	struct metrics metrics;
+	struct snapshot shared;
+	struct strings broken; /* collectors */
+	struct error error;
+};
+
+static void note_result(const struct scraper *scraper, struct error *failure, int result,
+			const struct error *error)
+{
+	if (result && !failure->text[0])
+		scraper->report(error->text);
+	*failure = result ? *error : (struct error){ "" };
+}
+
+static int add_collector(struct scrape *scrape, const char *name, bool is_broken, bool is_active)
+{
+	const struct labels labels = labels_with(NULL, "collector", name);
+
+	metrics_add(&scrape->metrics, METRIC_COLLECTOR_UP, &labels, !is_broken);
+	metrics_add(&scrape->metrics, METRIC_COLLECTOR_ACTIVE, &labels, is_active);
+	return is_broken ? strings_add(&scrape->broken, name) : 0;
+}
+
+static int add_collectors(struct scrape *scrape, uint32_t features, struct tracer_health health)
+{
+	const struct scraper *scraper = scrape->scraper;
+	bool are_arrays_broken = scraper->arrays_failure.text[0];
+	int result = add_collector(scrape, "array_state", are_arrays_broken,
+				   scrape->metrics.samples[METRIC_ARRAY_INFO].size);
+
+	if (!result)
+		result =
+			add_collector(scrape, "filter", scraper->filter_failure.text[0],
+				      scraper->filter.is_known && scraper->filter.interfaces.count);
+	if (!result && (features & REQUEST_STAGES) && !(features & BIT(FEATURE_LEAN)))
+		result = add_collector(scrape, "in_flight",
+				       health.are_flights_broken ||
+					       (health.broken & BIT(STAGE_DEVICE)),
+				       scrape->shared.knows_flights);
+	for (uint32_t feature = 0; feature < FIRST_COLLECTOR + COLLECTOR_COUNT; feature++)
+		if (!result && (features & BIT(feature)))
+			result = add_collector(scrape, feature_word(feature),
+					       health.broken & BIT(feature),
+					       health.attached & BIT(feature));
+	return result;
+}
+
+static void add_driver_cost(struct metrics *metrics, const struct cpu_cost *cost)
+{
+	for (enum cpu_path path = 0; path < PATH_COUNT; path++) {
+		const struct labels labels = labels_with(NULL, "context", cpu_path_names[path]);
+
+		metrics_add_billionths(metrics, METRIC_DRIVER_SECONDS, &labels,
+				       cost->paths[path].ns);
+		metrics_add(metrics, METRIC_DRIVER_CALLS, &labels, cost->paths[path].calls);
+		metrics_add(metrics, METRIC_DRIVER_COMMANDS, &labels, cost->paths[path].commands);
+	}
+	metrics_add(metrics, METRIC_DRIVER_REMOTE, NULL, cost->reaped_remotely);
+	metrics_add_billionths(metrics, METRIC_BUSY_SECONDS, NULL, cost->busy_ns);
+}
+
+static void add_losses(struct metrics *metrics, const struct snapshot *shared)
+{
+	for (enum lost reason = 0; reason < LOST_COUNT; reason++) {
+		const struct labels labels = labels_with(NULL, "reason", lost_terms[reason].name);
+
+		metrics_add(metrics, METRIC_LOST, &labels, shared->lost[reason]);
+	}
+}
+
+static void add_process(struct metrics *metrics, const char *name, struct process_cost cost)
+{
+	const struct labels labels = labels_with(NULL, "process", name);
+
+	metrics_add_billionths(metrics, METRIC_OWN_CPU, &labels, cost.cpu_ns);
+	if (cost.resident_bytes)
+		metrics_add(metrics, METRIC_OWN_MEMORY, &labels, cost.resident_bytes);
+}
+
+static void add_own(struct metrics *metrics, const struct scraper *scraper,
+		    const struct question *question)
+{
+	const struct topology topology = tracer_topology(scraper->tracer);
+	const struct hook_runs runs = tracer_runs(scraper->tracer);
+	struct labels build = labels_with(NULL, "version", VERSION);
+
+	labels_add(&build, "kernel", topology.host->kernel);
+	metrics_add(metrics, METRIC_BUILD_INFO, &build, 1);
+	metrics_add_billionths(metrics, METRIC_START_TIME, NULL, scraper->start_unix_ns);
+	metrics_add(metrics, METRIC_MAP_BYTES, NULL, store_bytes(topology.roster->store));
+	metrics_add(metrics, METRIC_HTTP_CUT, NULL, question->cut_connections);
+	add_process(metrics, "collector", process_cost());
+	add_process(metrics, "server", question->cost);
+	if (runs.timed) {
+		metrics_add_billionths(metrics, METRIC_BPF_SECONDS, NULL, runs.ns);
+		metrics_add(metrics, METRIC_BPF_RUNS, NULL, runs.timed);
+	}
+}
+
+/* What can fail without failing the scrape. */
+static int add_state(struct scrape *scrape)
+{
+	struct scraper *scraper = scrape->scraper;
+	const struct topology topology = tracer_topology(scraper->tracer);
+	struct error error;
+
+	note_result(scraper, &scraper->arrays_failure,
+		    host_metrics_add(&scrape->metrics, &topology, &error), &error);
+	note_result(scraper, &scraper->filter_failure,
+		    filter_reading_update(&scraper->filter, &scraper->places, &error), &error);
+	filter_metrics_add(&scrape->metrics, &scraper->filter, !scraper->is_compact);
+	if (add_collectors(scrape, topology.roster->features, tracer_health(scraper->tracer)))
+		return error_no_memory(&scrape->error);
+	return 0;
+}
+
+static int add_measured(struct scrape *scrape)
+{
+	const struct scraper *scraper = scrape->scraper;
+	int result = tracer_read_shared(scraper->tracer, &scrape->shared, &scrape->error);
+	const struct disk_sources sources = { tracer_topology(scraper->tracer).roster,
+					      &scrape->shared,
+					      tracer_health(scraper->tracer).attached,
+					      scraper->is_compact };
+
+	if (!result)
+		result = tracer_add_flights(scraper->tracer, &scrape->shared, &scrape->error);
+	if (result)
+		return result;
+	add_losses(&scrape->metrics, &scrape->shared);
+	if (sources.attached & BIT(FEATURE_CPU))
+		add_driver_cost(&scrape->metrics, &scrape->shared.cpu);
+	return disk_metrics_add(&scrape->metrics, &sources) ? error_no_memory(&scrape->error) : 0;
+}
+
+static int write_metrics(struct scrape *scrape, const struct question *question, int body)
+{
+	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+	int result = add_measured(scrape);
+
+	if (!result)
+		result = add_state(scrape);
+	if (result)
+		return result;
+	add_own(&scrape->metrics, scrape->scraper, question);
+	metrics_add_billionths(&scrape->metrics, METRIC_SCRAPE_SECONDS, NULL,
+			       clock_ns(CLOCK_MONOTONIC) - start_ns);
+	scrape->scraper->series = scrape->metrics.series;
+	result = metrics_write(&scrape->metrics, body);
+	return result ? error_set(&scrape->error, result, "cannot build the scrape: %s",
+				  strerror(-result))
+		      : 0;
+}
+
+static int write_health(struct scrape *scrape, int body)
+{
+	const struct scraper *scraper = scrape->scraper;
+	const struct error *failures[] = { &scraper->arrays_failure, &scraper->filter_failure };
+	int result = add_state(scrape);
+	const struct strings *gaps = tracer_topology(scraper->tracer).gaps;
+
+	if (result)
+		return result;
+	dprintf(body, "%s", scrape->broken.count ? "broken:" : "ok");
+	for (size_t i = 0; i < scrape->broken.count; i++)
+		dprintf(body, " %s", scrape->broken.items[i]);
+	dprintf(body, "\n");
+	for (size_t i = 0; i < sizeof(failures) / sizeof(failures[0]); i++)
+		if (failures[i]->text[0])
+			dprintf(body, "%s\n", failures[i]->text);
+	for (size_t i = 0; i < gaps->count; i++)
+		dprintf(body, "%s\n", gaps->items[i]);
+	return 0;
+}
+
+int scraper_answer(struct scraper *scraper, const struct question *question, struct answer *answer)
+{
+	struct scrape scrape = {
+		.scraper = scraper,
+		.metrics.format = question->topic == TOPIC_PROTOBUF ? FORMAT_PROTOBUF : FORMAT_TEXT,
+	};
+	int body = memfd_create("nvmescope-scrape", MFD_CLOEXEC | MFD_ALLOW_SEALING), result;
+
+	if (body < 0)
+		return -errno;
+	result = question->topic == TOPIC_HEALTH ? write_health(&scrape, body)
+						 : write_metrics(&scrape, question, body);
+	answer->is_ok = !result && !(question->topic == TOPIC_HEALTH && scrape.broken.count);
+	if (result && !ftruncate(body, 0) && !lseek(body, 0, SEEK_SET))
+		dprintf(body, "%s\n", scrape.error.text);
+	fcntl(body, F_ADD_SEALS, F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_WRITE);
+	metrics_free(&scrape.metrics);
+	snapshot_free(&scrape.shared);
+	strings_free(&scrape.broken);
+	return body;
+}
+
+void scraper_free(struct scraper *scraper)
+{
+	filter_reading_free(&scraper->filter);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* The process that serves HTTP. It has no privilege, and none of the collector's descriptors. */
+#pragma once
+
+#include "export/listener.h"
+
+struct server_options {
+	struct listen_address listen;
+	const char *user;
+	const char *certificate_path, *key_path; /* both or neither */
+	const char *token_path;			 /* may be NULL */
+};
+
+/* Greets the collector, and serves until that closes the channel. Returns an exit status. */
+int server_run(const struct server_options *options, int channel);

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* This process: what it costs, and its word to a service manager. */
+#pragma once
+
+#include <stdint.h>
+
+struct process_cost {
+	uint64_t cpu_ns;
+	uint64_t resident_bytes; /* 0 if unknown */
+};
+
+struct process_cost process_cost(void);
+
+/* Tells systemd that a Type=notify service has started. Does nothing elsewhere. */
+void process_notify_ready(void);
