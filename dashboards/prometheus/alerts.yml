@@ -1,0 +1,121 @@
+# These need recording.yml. Each `runbook` is a section of the project's docs/runbooks.md.
+groups:
+  - name: nvmescope-storage
+    rules:
+      - alert: NvmescopeLatencyObjective
+        expr: instance:nvmescope_drive_latency_seconds:p99_rate5m > scalar(nvmescope:latency_objective_seconds)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.op }} p99 of the NVMe drives on {{ $labels.instance }} is {{ $value | humanizeDuration }}"
+          runbook: runbooks.md#nvmescopelatencyobjective
+
+      # Peers are the node's drives of the same model, in the same op. One that is merely busier,
+      # or that has fewer than two peers, is not judged.
+      - alert: NvmescopeSlowDrive
+        expr: |
+          drive:nvmescope_io_latency_seconds:p99_rate5m
+            / on (job, instance, model, op) group_left ()
+              quantile by (job, instance, model, op) (0.5, drive:nvmescope_io_latency_seconds:p99_rate5m) > 3
+          and drive:nvmescope_ios:rate5m
+            / on (job, instance, model, op) group_left ()
+              quantile by (job, instance, model, op) (0.5, drive:nvmescope_ios:rate5m) < 1.5
+          and on (job, instance, model, op) count by (job, instance, model, op) (drive:nvmescope_ios:rate5m) >= 3
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.op }} p99 of {{ $labels.device }} ({{ $labels.serial }}) on {{ $labels.instance }} is {{ $value | printf "%.0f" }} times that of its peers'
+          runbook: runbooks.md#nvmescopeslowdrive
+
+      # The driver's timeout ends a request after 30 s, so the age of a hung drive's oldest comes and goes.
+      - alert: NvmescopeStuckIO
+        expr: max_over_time(nvmescope_oldest_request_age_seconds[2m]) > 5
+        labels: {severity: critical}
+        annotations:
+          summary: "A request on {{ $labels.device }} on {{ $labels.instance }} has waited {{ $value | humanizeDuration }}"
+          runbook: runbooks.md#nvmescopestuckio
+
+      - alert: NvmescopeArrayDegraded
+        expr: nvmescope_array_missing_slots > 0 or nvmescope_array_running == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} is degraded or not running"
+          runbook: runbooks.md#nvmescopearraydegraded
+
+      # Tools probe drives with commands that fail, and those have the op "other".
+      - alert: NvmescopeIOErrors
+        expr: sum without (op, class) (increase(nvmescope_io_errors_total{op!="other"}[10m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "I/O is failing in the {{ $labels.stage }} stage of {{ $labels.device }} on {{ $labels.instance }}"
+          runbook: runbooks.md#nvmescopeioerrors
+
+      - alert: NvmescopeControllerTrouble
+        expr: |
+          max without (device, path, kind, state, ana_state) (
+            increase(nvmescope_nvme_events_total{kind=~"timeout|reset"}[10m]) or 1 - nvmescope_controller_live
+          ) > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.controller }} on {{ $labels.instance }} is not live, has timed out or was reset"
+          runbook: runbooks.md#nvmescopecontrollertrouble
+
+  - name: nvmescope-filter
+    rules:
+      - alert: NvmescopeFilterDropping
+        expr: sum without (verdict) (rate(nvmescope_filter_frames_total{verdict="dropped"}[2m])) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The filter on {{ $labels.instance }} keeps dropping frames as {{ $labels.reason }}"
+          runbook: runbooks.md#nvmescopefilterdropping
+
+      # A node that never had the filter is not missing it.
+      - alert: NvmescopeFilterMissing
+        expr: |
+          min without (device) (nvmescope_filter_interface_attached) == 0
+          or (nvmescope_filter_attached == 0 and max_over_time(nvmescope_filter_attached[1d]) == 1)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has an interface that should have the filter and does not"
+          runbook: runbooks.md#nvmescopefiltermissing
+
+      - alert: NvmescopeFilterDrifted
+        expr: nvmescope_filter_drifted == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The filter on {{ $labels.instance }} is not the one that a reboot would restore"
+          runbook: runbooks.md#nvmescopefilterdrifted
+
+  - name: nvmescope-self
+    rules:
+      # At one in a thousand, losses can hide the p99.9. The 1 keeps an idle node quiet.
+      - alert: NvmescopeLostEvents
+        expr: |
+          rate(nvmescope_lost_events_total[5m])
+          > on (job, instance) group_left () 1 + 0.001 * max by (job, instance) (sum without (op) (instance:nvmescope_ios:rate5m))
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} fails to measure {{ $value | printf "%.0f" }} I/Os a second: {{ $labels.reason }}'
+          runbook: runbooks.md#nvmescopelostevents
+
+      - alert: NvmescopeCollectorBroken
+        expr: nvmescope_collector_up == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The collector {{ $labels.collector }} on {{ $labels.instance }} is broken"
+          runbook: runbooks.md#nvmescopecollectorbroken
+
+      - alert: NvmescopeExporterDown
+        expr: up == 0 and on (job, instance) last_over_time(nvmescope_build_info[1d])
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "nvmescope on {{ $labels.instance }} does not answer, so its other alerts are silent"
+          runbook: runbooks.md#nvmescopeexporterdown

@@ -1,0 +1,54 @@
+# The fleet dashboard and the alerts read these. Each works from classic and from native histograms,
+# keeps the target's labels, and leaves out rebuilds and checks where the exporter tells them apart.
+groups:
+  - name: nvmescope-recording
+    rules:
+      # The p99 objective, in seconds. Change it here.
+      - record: nvmescope:latency_objective_seconds
+        expr: vector(0.0002)
+
+      - record: device:nvmescope_ios:rate5m
+        expr: |
+          sum without (class) (
+            histogram_count(rate(nvmescope_io_latency_seconds{class!="background"}[5m]))
+            or rate(nvmescope_io_latency_seconds_count{class!="background"}[5m]))
+
+      - record: device:nvmescope_io_latency_seconds:p99_rate5m
+        expr: |
+          max without (class) (
+            histogram_quantile(0.99, rate(nvmescope_io_latency_seconds{class!="background"}[5m]))
+            or histogram_quantile(0.99, rate(nvmescope_io_latency_seconds_bucket{class!="background"}[5m]))
+          ) > 0
+
+      - record: instance:nvmescope_ios:rate5m
+        expr: sum without (device, path, subsystem, nsid) (device:nvmescope_ios:rate5m)
+
+      - record: instance:nvmescope_io_bytes:rate5m
+        expr: sum without (device, path, subsystem, nsid, class) (rate(nvmescope_io_bytes_total{class!="background"}[5m]))
+
+      - record: instance:nvmescope_io_latency_seconds:rate5m
+        expr: sum without (device, path, subsystem, nsid, class) (rate(nvmescope_io_latency_seconds{class!="background"}[5m]))
+
+      - record: instance:nvmescope_io_latency_seconds_bucket:rate5m
+        expr: sum without (device, path, subsystem, nsid, class) (rate(nvmescope_io_latency_seconds_bucket{class!="background"}[5m]))
+
+      # Local NVMe drives' reads and writes, where there are enough for a p99 to mean something.
+      - record: drive:nvmescope_ios:rate5m
+        expr: |
+          (device:nvmescope_ios:rate5m{stage="device", op=~"read|write"} >= 10)
+          * on (job, instance, device, path) group_left (model, serial) nvmescope_device_info{transport="pcie"}
+
+      - record: drive:nvmescope_io_latency_seconds:p99_rate5m
+        expr: |
+          device:nvmescope_io_latency_seconds:p99_rate5m{stage="device"}
+          * ignoring (model, serial) group_left (model, serial) (drive:nvmescope_ios:rate5m > bool 0)
+
+      # Of all those drives' I/O together.
+      - record: instance:nvmescope_drive_latency_seconds:p99_rate5m
+        expr: |
+          histogram_quantile(0.99, sum without (device, path, class) (
+            rate(nvmescope_io_latency_seconds{stage="device", op=~"read|write", class!="background"}[5m])
+            and on (job, instance, device, path, op) drive:nvmescope_ios:rate5m))
+          or histogram_quantile(0.99, sum without (device, path, class) (
+            rate(nvmescope_io_latency_seconds_bucket{stage="device", op=~"read|write", class!="background"}[5m])
+            and on (job, instance, device, path, op) drive:nvmescope_ios:rate5m))

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: MIT
+import { dashboard, graph, latencyMap, table, variable } from './layout.js';
+import { FOREGROUND, LATENCY, READ_WRITE, count, distribution, live, quantile, rate, select, sum, total } from './promql.js';
+
+const chosen = ['stage="$stage"', 'device=~"$device"'];
+const latency = (...matchers) => live(LATENCY, ...chosen, FOREGROUND, ...matchers);
+const each = 'instance, device, path';
+const name = '{{device}} {{path}}';
+const lag = live('nvmescope_mirror_lag_seconds', 'array=~"$array"');
+const member = 'instance, array, device';
+
+const arrayAndMembers = (op) => {
+  const p99 = (...matchers) => quantile(0.99, 'instance, device', live(LATENCY, ...matchers, `op="${op}"`, FOREGROUND));
+  return graph(`Array and members: ${op} p99`, 'A member far above the rest holds up the array. An array far above all members waits in md.', 's', {
+    '{{device}} (array)': p99('stage="array"', 'device=~"$array"'),
+    '{{device}}': `${p99('stage="device"')} and on (instance, device) ${select('nvmescope_array_member_info', 'array=~"$array"')}`,
+  }).overrideByQuery('A', [{ id: 'custom.lineWidth', value: 3 }]);
+};
+
+export default dashboard({
+  name: 'node',
+  title: 'Node',
+  description: 'One node: its latency by stage, its drives and its arrays.',
+  variables: [
+    variable('stage', select('nvmescope_io_bytes_total'), { several: false, all: false, first: 'device' }),
+    variable('device', select('nvmescope_io_bytes_total', 'stage="$stage"')),
+    variable('array', select('nvmescope_array_member_info')),
+  ],
+  allNodes: false,
+  rows: {
+    Latency: [
+      latencyMap('Reads', 'Of the chosen stage and devices.', distribution(latency('op="read"'))),
+      latencyMap('Writes', 'Of the chosen stage and devices.', distribution(latency('op="write"'))),
+      graph('Percentiles', 'Of the chosen stage and devices.', 's', {
+        'p50 {{op}}': quantile(0.5, 'op', latency()),
+        'p99 {{op}}': quantile(0.99, 'op', latency()),
+        'p99.9 {{op}}': quantile(0.999, 'op', latency()),
+      }),
+      graph('p99 by stage', 'Stages overlap, so they do not add up. --stages turns on more.', 's',
+        { '{{stage}} {{op}}': quantile(0.99, 'stage, op', live(LATENCY, READ_WRITE, FOREGROUND)) }),
+    ],
+    Devices: [
+      graph('p99', 'Reads and writes.', 's', { [`${name} {{op}}`]: quantile(0.99, `${each}, op`, latency(READ_WRITE)) }),
+      graph('IOPS', 'All operations.', 'iops', { [name]: count(each, latency()) }),
+      graph('Bandwidth', 'With --with background, rebuilds and checks show apart.', 'Bps',
+        { [`${name} {{op}} {{class}}`]: sum(`${each}, op, class`, rate('nvmescope_io_bytes_total', ...chosen, READ_WRITE)) }),
+      graph('Mean depth', 'I/Os in the stage at once, by Little\'s law.', 'short', { [name]: total(each, latency()) }),
+      graph('In flight', 'At the moment of the scrape.', 'short', { [name]: select('nvmescope_in_flight_requests') }),
+      graph('Oldest request', 'A hung drive completes nothing, and shows only here.', 's',
+        { [name]: select('nvmescope_oldest_request_age_seconds') }),
+      graph('Errors and requeues', 'I/O that failed, and I/O that was handed back.', 'ops', {
+        [`${name} errors`]: sum(each, rate('nvmescope_io_errors_total', ...chosen)),
+        [`${name} requeues`]: sum(each, rate('nvmescope_io_requeues_total', ...chosen)),
+      }),
+      graph('NVMe statuses, retries, timeouts and resets', 'Needs --with errors.', 'ops', {
+        '{{device}} {{status}}': rate('nvmescope_nvme_statuses_total'),
+        '{{controller}} {{kind}}': sum('instance, controller, kind', rate('nvmescope_nvme_events_total')),
+      }),
+      table('Drives', 'For the serial of a drive to pull.', select('nvmescope_device_info')).span(24),
+    ],
+    Arrays: [
+      arrayAndMembers('read'),
+      arrayAndMembers('write'),
+      graph('Share of mirrored writes finished last', 'Needs --with mirror. It matters only if the lag is large.', 'percentunit',
+        { '{{array}} {{device}}': `${count(member, lag)} / (${sum(member, rate('nvmescope_mirror_writes_total', 'array=~"$array"'))} > 0)` }),
+      graph('Mirror lag p99', 'Needs --with mirror. By how long the member was last.', 's', { '{{array}} {{device}}': quantile(0.99, member, lag) }),
+      graph('Missing members', 'Slots without a member that is in sync.', 'short',
+        { '{{device}}': select('nvmescope_array_missing_slots', 'device=~"$array"') }).span(8),
+      graph('Rebuild or check', 'Progress, while one runs.', 'percentunit',
+        { '{{device}}': select('nvmescope_array_sync_progress_ratio', 'device=~"$array"') }).max(1).span(8),
+      table('Members', 'With their roles.', select('nvmescope_array_member_info', 'array=~"$array"')).span(8),
+    ],
+    'Who and how big': [
+      graph('IOPS by cgroup', 'Needs --by cgroup.', 'iops',
+        { '{{cgroup}}': count('cgroup', live('nvmescope_cgroup_io_latency_seconds', ...chosen)) }),
+      graph('p99 by size', 'Needs --by size. Each class is named by its largest size in bytes.', 's',
+        { '{{size}} {{op}}': quantile(0.99, 'size, op', live('nvmescope_size_io_latency_seconds', ...chosen, READ_WRITE)) }),
+    ],
+    'The exporter': [
+      graph('Not measured', 'I/O that is missing from the figures above, by reason.', 'ops',
+        { '{{reason}}': sum('reason', rate('nvmescope_lost_events_total')) }).span(8),
+      graph('Broken collectors', '1 while a collector is broken. /health says why.', 'short',
+        { '{{collector}}': `1 - ${select('nvmescope_collector_up')}` }).span(8),
+      graph('CPU', 'Of the two processes, as a share of a core. The probes run in the kernel and are not in it.', 'percentunit',
+        { '{{process}}': rate('nvmescope_process_cpu_seconds_total') }).span(8),
+    ],
+  },
+});

@@ -1,0 +1,241 @@
+#!/usr/bin/env bats
+# The exporter as a hardened service, scraped by two real Prometheus servers on this machine: one
+# keeps classic histograms and one native. The tests build on one another.
+load ../lib/guest
+load ../lib/prometheus
+
+FORMS=(classic native)
+
+setup_file() {
+	local pid form
+	# The guest can reach nothing. One port of this machine's loopback leads to it.
+	LAB_SYSTEMD=1 LAB_FAULTS=1 LAB_QEMU_ARGS='-device virtio-net-pci,netdev=scrapes,romfile= -netdev user,id=scrapes,restrict=on,ipv6=off,hostfwd=tcp:127.0.0.1:0-:10164' guest_start -d 4
+	guest lab_start_service
+	pid=$(pgrep -P "$(<"$BATS_FILE_TMPDIR/vm.pid")" timeout)
+	TARGET=127.0.0.1:$(port_of "$(pgrep -P "$pid")")
+	export TARGET START=$EPOCHSECONDS
+	for form in "${FORMS[@]}"; do
+		mkdir "$BATS_FILE_TMPDIR/$form"
+		cat >"$BATS_FILE_TMPDIR/$form/prometheus.yml" <<-CONFIG
+			global: {scrape_interval: 2s, evaluation_interval: 2s}
+			rule_files: ["$ROOT/dashboards/prometheus/recording.yml", "$ROOT/dashboards/prometheus/alerts.yml"]
+			scrape_configs:
+			- {job_name: nvmescope, static_configs: [{targets: ["$TARGET"], labels: {region: east, rack: r1}}]}
+		CONFIG
+		prometheus_start "$BATS_FILE_TMPDIR/$form" "$form"
+	done
+}
+
+teardown_file() {
+	local form
+	for form in "${FORMS[@]}"; do prometheus_stop "$BATS_FILE_TMPDIR/$form"; done
+	guest_stop
+}
+
+lab_start_service() {
+	local unit=nvmescope-export.service
+	modprobe virtio_net
+	ip addr add 10.0.2.15/24 dev eth0
+	ip link set eth0 up
+	mount -t tmpfs -o mode=755 tmpfs /var/lib
+	install -D build/nvmescope /usr/local/bin/nvmescope
+	mkdir -p /etc/nvmescope "/run/systemd/system/$unit.d"
+	printf '%s\n' 'listen = :10164' 'stages = all' 'with = all' 'by = queue, size, cgroup, initiator' >/etc/nvmescope/export.conf
+	cp "tools/systemd/$unit" /run/systemd/system
+	# The lab's systemd reaches none of the usual targets.
+	printf '[Unit]\nDefaultDependencies=no\n' >"/run/systemd/system/$unit.d/lab.conf"
+	systemctl start --job-mode=ignore-dependencies $unit || {
+		journalctl -u $unit --no-pager >&2
+		return 1
+	}
+}
+
+value() {
+	prometheus_value "$BATS_FILE_TMPDIR/$1" "$2"
+}
+
+# expect_in FORM QUERY VALUE: waits for the scrape that has it.
+expect_in() {
+	local deadline=$((SECONDS + 60))
+	until [[ $(value "$1" "$2") == "$3" ]]; do
+		((SECONDS < deadline)) || fail "$1: $2 is '$(value "$1" "$2")', not '$3'" || return
+		sleep 0.2
+	done
+}
+
+# expect QUERY VALUE
+expect() {
+	expect_in classic "$@" && expect_in native "$@"
+}
+
+# expect_count HISTOGRAM MATCHERS COUNT
+expect_count() {
+	expect_in classic "sum($1_count{$2})" "$3" && expect_in native "sum(histogram_count($1{$2}))" "$3"
+}
+
+fetch() {
+	curl --silent --show-error --fail-with-body --noproxy '*' "http://$TARGET$1"
+}
+
+lab_fabric() {
+	# shellcheck source=tools/lab/fabric.sh
+	. tools/lab/fabric.sh
+	"fabric_$1" "${@:2}"
+}
+
+lab_describe_listener() {
+	local pid
+	pid=$(ss -Hltnp 'sport = 10164' | grep -oP 'pid=\K\d+')
+	[[ $pid != "$(systemctl show -P MainPID nvmescope-export)" ]]
+	grep -E '^(Uid|Cap|NoNewPrivs)' "/proc/$pid/status" | tr -s '\t' ' '
+}
+
+@test "the service is healthy, and only a process with no privilege listens" {
+	run -0 fetch /health
+	assert_line --index 0 ok
+	run -0 guest lab_describe_listener
+	assert_output "Uid: 65534 65534 65534 65534
+$(printf 'Cap%s: 0000000000000000\n' Inh Prm Eff Bnd Amb)
+NoNewPrivs: 1"
+	expect 'count(nvmescope_device_info{transport="pcie", serial=~"LAB.", model=~"QEMU.*", address=~"0000:.*", firmware!=""})' 4
+	expect 'count(nvmescope_filter_info{state="detached"}) + sum(nvmescope_collector_active{collector=~"array|target|filter"})' 1
+}
+
+@test "counts and bytes equal fio's, and the native quantiles are within a bucket of trace's" {
+	local name op quantile
+	name=$(guest drive 3)
+	guest traced_fio "-d $name -i 1h" /dev/lab/3 --rw=randrw --rwmixread=90 --ioengine=libaio --iodepth=4 --number_ios=5000
+	for op in read write; do
+		expect_count nvmescope_io_latency_seconds "stage=\"device\", device=\"$name\", op=\"$op\"" \
+			"$(query "$OUT/fio.json" "fio_totals(\"$op\").count")"
+		expect "nvmescope_io_bytes_total{stage=\"device\", device=\"$name\", op=\"$op\"}" \
+			"$(query "$OUT/fio.json" "fio_totals(\"$op\").bytes")"
+	done
+	expect "sum(nvmescope_queue_ios_total{device=\"$name\"})" 5000
+	for quantile in 50 90; do
+		assert_trace 'rows("device"; $name; "read") | .count as $count
+			| first(foreach .buckets[] as $bucket (0; . + $bucket[1]; select(. >= $count * $q / 100) | $bucket[0]))
+			| $seconds * 1e9 / . | . > 1 / 1.0906 / 1.0906 and . < 1.0906' --arg name "$name" --argjson q $quantile --argjson seconds \
+			"$(value native "histogram_quantile(0.$quantile, nvmescope_io_latency_seconds{stage=\"device\", device=\"$name\", op=\"read\"})")"
+	done
+	expect 'count(instance:nvmescope_drive_latency_seconds:p99_rate5m{op="read", rack="r1"} > 0)' 1
+}
+
+lab_bring_up() {
+	make_array md0 1 /dev/lab/{0,1}
+	lab_fabric link 1500
+	build/nvmescope filter attach t0 --allow 192.0.2.2 --enforce --accounting >/dev/null 2>&1
+	lab_fabric export /dev/md0 192.0.2.1
+	printf 'a"b\\c} 1' >/sys/kernel/config/nvmet/subsystems/nqn.2026-01.example:lab/attr_model
+	lab_fabric connect 192.0.2.1
+	build/nvmescope filter status --json -o "$OUT/status.json"
+}
+
+lab_load_fabric() {
+	local cgroup=/sys/fs/cgroup/$'q"\\ \e\xff'
+	echo +io >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir -p "$cgroup"
+	echo $BASHPID >"$cgroup/cgroup.procs"
+	fio_job /dev/lab/fabric --rw=randrw --ioengine=libaio --iodepth=4 --number_ios=300
+}
+
+@test "an array, a target, a path and a filter that appear later are picked up, and odd names stay text" {
+	local writes
+	guest lab_bring_up
+	expect 'sum(nvmescope_collector_active{collector=~"array|mirror|target|filter"}) + count(nvmescope_device_traced{path!=""} == 1)' 5
+	expect "count(nvmescope_filter_info{mode=\"enforce\", policy_hash=\"$(query "$OUT/status.json" '.[0].policy_hash')\"}) + sum(nvmescope_filter_drifted)" 1
+	expect 'count(nvmescope_device_info{array="md0"}) + count(nvmescope_array_member_info{role="active"})' 4
+	expect 'count(nvmescope_device_info{transport="tcp", model="a\"b\\c} 1"})' 1
+
+	# Twice, so that every series has a value to rise from.
+	guest lab_load_fabric
+	writes=$(query "$OUT/fio.json" 'fio_totals("write").count')
+	expect_count nvmescope_io_latency_seconds 'stage="target", op="write"' "$writes"
+	guest lab_load_fabric
+	writes=$((writes + $(query "$OUT/fio.json" 'fio_totals("write").count')))
+	expect_count nvmescope_io_latency_seconds 'stage="array", device="md0", op="write"' $writes
+	expect_count nvmescope_initiator_io_latency_seconds 'initiator="nqn.2026-01.example:host1", op="write"' $writes
+	expect_count nvmescope_cgroup_io_latency_seconds 'stage="device", path!="", cgroup="/q\"\\ \\x1b\\xff"' 600
+	expect 'sum(nvmescope_mirror_writes_total{array="md0"})' $((2 * writes))
+	expect 'sum(nvmescope_filter_commands_total{address="192.0.2.2", queue_kind="io", opcode="write"})' $writes
+	fetch /metrics | promtool check metrics
+}
+
+lab_cause_faults() {
+	use_faults
+	drive_break 3 read 0 1
+	if read_blocks /dev/lab/3 1 2>/dev/null; then return 1; fi
+	drive_mend 3
+	echo 1 | tee /sys/block/md0/md/sync_speed_{min,max} >/dev/null
+	mdadm --quiet /dev/md0 --fail "$(readlink -f /dev/lab/1)" --add /dev/lab/2
+	ip -n host addr add 192.0.2.66/24 dev h0
+	ip netns exec host timeout 1 nvme discover -t tcp -a 192.0.2.1 -s 4420 -w 192.0.2.66 --hostnqn nqn.2026-01.example:x &>/dev/null || true
+}
+
+# The driver gives up after 30 s, and resetting a frozen drive hangs the emulator.
+lab_hang_until_seen() {
+	local tries
+	use_faults
+	hang_read 3
+	for ((tries = 0; tries < 200; tries++)); do
+		[[ ! -e $OUT/seen ]] || break
+		sleep 0.1
+	done
+	release_read 3
+}
+
+@test "errors, a rebuild, refused frames and a hung drive show, and raise their alerts" {
+	local name hanging
+	name=$(guest drive 3)
+	guest lab_cause_faults
+	guest lab_hang_until_seen 3>&- &
+	hanging=$!
+	expect "count(ALERTS{alertname=\"NvmescopeStuckIO\", device=\"$name\"})" 1
+	touch "$OUT/seen"
+	wait $hanging
+	expect "count(max_over_time(nvmescope_queue_oldest_request_age_seconds{device=\"$name\", queue=\"1\"}[1m]))" 1
+	expect "nvmescope_nvme_statuses_total{device=\"$name\", code=\"0x281\", status=\"Unrecovered Read Error\"} > bool 0" 1
+	expect "count(ALERTS{alertname=\"NvmescopeIOErrors\", device=\"$name\"})" 1
+	expect 'count(ALERTS{alertname=~"NvmescopeArrayDegraded|NvmescopeFilterDropping"})' 2
+	expect 'count(nvmescope_array_member_info{role=~"faulty|rebuilding"}) + count(nvmescope_array_sync_progress_ratio < 1)' 3
+	expect 'sum(nvmescope_io_bytes_total{stage="device", class="background", op="write"}) > bool 0' 1
+}
+
+@test "every dashboard query returns data and every rule evaluates, from classic and from native histograms" {
+	local form title expression count=0 problems=''
+	for form in "${FORMS[@]}"; do
+		while IFS=$'\t' read -r title expression; do
+			count=$((count + 1))
+			output=$(prometheus_api "$BATS_FILE_TMPDIR/$form" api/v1/query_range "query=$expression" \
+				"start=$START" "end=$EPOCHSECONDS" step=2)
+			[[ $output == *'"status":"success"'* && $output =~ \[[0-9.]+,(\"[0-9]|\{\"count) ]] ||
+				problems+="$form, $title: ${output:0:200}"$'\n'
+		done < <(dashboard_queries 20s "$ROOT"/dashboards/grafana/*.json)
+		prometheus_api "$BATS_FILE_TMPDIR/$form" api/v1/rules >"$OUT/rules.json"
+		assert_query "$OUT/rules.json" '[.[0].data.groups[].rules[].health] | length > 20 and all(. == "ok")'
+		run -1 grep -E 'level=(warn|error).*(ingest|[Aa]ppend)' "$BATS_FILE_TMPDIR/$form/log"
+	done
+	assert_equal "$problems" ''
+	assert [ $count -gt 140 ]
+	assert_equal "$(value classic 'count(nvmescope_io_latency_seconds)')$(value native 'count(nvmescope_io_latency_seconds_bucket)')" ''
+}
+
+lab_lose_things() {
+	rm -r /sys/fs/bpf/nvmescope-filter
+	wait_for eval '! ip link show t0 | grep -q xdp'
+	echo 1 >"/sys/block/$1/device/device/remove"
+}
+
+@test "a lost filter and a pulled drive show as such, the drive keeps its counts, and the service stops cleanly" {
+	local name
+	name=$(guest drive 3)
+	guest lab_lose_things "$name"
+	expect 'count(nvmescope_filter_info{state="detached", saved_mode="enforce"}) + count(ALERTS{alertname="NvmescopeFilterMissing"})' 2
+	expect "nvmescope_device_traced{device=\"$name\"}" 0
+	expect "sum(nvmescope_queue_ios_total{device=\"$name\"}) > bool 5000" 1
+	expect 'min(min_over_time(nvmescope_collector_up[1h]))' 1
+	expect 'sum(resets(nvmescope_io_bytes_total[1h])) + sum(resets(nvmescope_lost_events_total[1h]))' 0
+	guest systemctl stop --job-mode=ignore-dependencies nvmescope-export
+	run -0 guest systemctl show -P Result nvmescope-export
+	assert_output success
+}

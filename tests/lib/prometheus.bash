@@ -1,0 +1,47 @@
+# A real Prometheus on this machine's loopback, for the tests and the benchmark. Each has a FOLDER.
+
+# port_of PID: the TCP port that it listens on. Fails if there is none yet.
+port_of() {
+	ss -Hltnp | awk -v pid="pid=$1," 'index($0, pid) { sub(/.*:/, "", $4); print $4; found = 1; exit } END { exit !found }'
+}
+
+# prometheus_start FOLDER classic|native: with FOLDER/prometheus.yml.
+prometheus_start() {
+	local features=() tries
+	[[ $2 == classic ]] || features=(--enable-feature=native-histograms)
+	prometheus --config.file="$1/prometheus.yml" --storage.tsdb.path="$1/data" --web.listen-address=127.0.0.1:0 \
+		"${features[@]}" >"$1/log" 2>&1 3>&- &
+	echo $! >"$1/pid"
+	for ((tries = 0; tries < 600; tries++)); do
+		port_of "$(<"$1/pid")" >"$1/port" && grep -q 'ready to receive' "$1/log" && return
+		sleep 0.1
+	done
+	cat "$1/log" >&2
+	return 1
+}
+
+prometheus_stop() {
+	if [[ -e $1/pid ]] && kill "$(<"$1/pid")" 2>/dev/null; then wait "$(<"$1/pid")" 2>/dev/null || true; fi
+	rm -f "$1/pid"
+}
+
+# prometheus_api FOLDER PATH [NAME=VALUE]...
+prometheus_api() {
+	local field fields=()
+	for field in "${@:3}"; do fields+=(--data-urlencode "$field"); done
+	curl --silent --show-error --noproxy '*' --get "${fields[@]}" "http://127.0.0.1:$(<"$1/port")/$2"
+}
+
+# prometheus_value FOLDER QUERY: a line per sample.
+prometheus_value() {
+	prometheus_api "$1" api/v1/query "query=$2" | jq -r '.error // .data.result[].value[1]'
+}
+
+# dashboard_queries RATE_INTERVAL FILE...: "TITLE<tab>QUERY" lines, with every variable at its default.
+dashboard_queries() {
+	jq -r --arg interval "$1" '.uid as $uid | .templating.list as $variables
+		| (.panels[] | .title as $title | .targets[]? | [$title, .expr]),
+			($variables[] | select(.type == "query") | [.name, (.query | capture("\\((?<selector>.*), \\w+\\)").selector)])
+		| [$uid + ": " + .[0], reduce $variables[] as $variable (.[1] | gsub("\\$__rate_interval"; $interval);
+			gsub("\\$" + $variable.name + "\\b"; $variable.current.value // ".+"))] | join("\t")' "${@:2}"
+}
