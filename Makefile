@@ -6,6 +6,7 @@ PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 MANDIR ?= $(PREFIX)/share/man
 UNITDIR ?= $(PREFIX)/lib/systemd/system
+DATADIR ?= $(PREFIX)/share/nvmescope
 DOCDIR ?= $(PREFIX)/share/doc/nvmescope
 
 CLANG ?= clang
@@ -38,6 +39,7 @@ OBJECTS := $(SOURCES:%.c=build/obj/%.o) build/exposition.o
 SANITIZED := $(SOURCES:%.c=build/sanitized/%.o) build/exposition.o
 UNIT_TESTS := $(patsubst tests/unit/%.c,build/tests/%,$(wildcard tests/unit/*_test.c))
 TEST_SUPPORT := $(patsubst %.c,build/sanitized/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
+UNITS := $(notdir $(wildcard tools/systemd/*.service))
 MAN_PAGES := $(patsubst docs/%.scd,build/%,$(wildcard docs/*.8.scd))
 
 all: build/nvmescope $(MAN_PAGES)
@@ -93,6 +95,10 @@ build/tests/lean_test: WRAP := inspector_finds_no_stamps
 build/filter-cost: build/obj/tools/bench/filter-cost.o build/obj/tests/unit/frames.o $(filter-out %/main.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
+build/scrape-cost: $(addprefix build/obj/,tools/bench/scrape-cost.o tools/bench/full-node.o tests/unit/support.o) \
+		$(filter-out %/main.o,$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS) -lcmocka
+
 build/reload-loop: build/obj/tests/lib/reload-loop.o $(filter-out %/main.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
@@ -102,14 +108,19 @@ install: all
 	install -D -m 755 build/nvmescope "$(DESTDIR)$(BINDIR)/nvmescope"
 	install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man8" $(MAN_PAGES)
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" README.md LICENSE
-	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs" docs/*.md
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs" docs/*.md docs/export.conf
+	for part in grafana prometheus provisioning; do \
+		install -D -m 644 -t "$(DESTDIR)$(DATADIR)/$$part" dashboards/$$part/* || exit; \
+	done
 	install -d "$(DESTDIR)$(UNITDIR)"
-	sed 's|/usr/local/bin|$(BINDIR)|' tools/systemd/nvmescope-filter.service >"$(DESTDIR)$(UNITDIR)/nvmescope-filter.service"
-	chmod 644 "$(DESTDIR)$(UNITDIR)/nvmescope-filter.service"
+	for unit in $(UNITS); do \
+		sed 's|/usr/local/bin|$(BINDIR)|' tools/systemd/$$unit >"$(DESTDIR)$(UNITDIR)/$$unit" && \
+			chmod 644 "$(DESTDIR)$(UNITDIR)/$$unit" || exit; \
+	done
 
 uninstall:
-	rm -rf "$(DESTDIR)$(BINDIR)/nvmescope" "$(DESTDIR)$(DOCDIR)"
-	rm -f "$(DESTDIR)$(UNITDIR)/nvmescope-filter.service" $(MAN_PAGES:build/%="$(DESTDIR)$(MANDIR)/man8/%")
+	rm -rf "$(DESTDIR)$(BINDIR)/nvmescope" "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(DATADIR)"
+	rm -f $(UNITS:%="$(DESTDIR)$(UNITDIR)/%") $(MAN_PAGES:build/%="$(DESTDIR)$(MANDIR)/man8/%")
 
 setup:
 	tools/setup build
@@ -139,13 +150,16 @@ tidy/%:
 
 bench:
 	@tools/setup build bench
-	@$(MAKE) -s -j$(JOBS) all build/filter-cost
-	@status=0; for bench in trace filter; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
+	@$(MAKE) -s -j$(JOBS) all build/filter-cost build/scrape-cost
+	@status=0; for bench in trace filter scrape fleet; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
+
+dashboards:
+	cd dashboards/src && npm install --no-package-lock --no-audit --no-fund && node generate.js
 
 clean:
 	rm -rf build
 
-.PHONY: all prerequisites test-programs install uninstall setup demo test lint bench clean
+.PHONY: all prerequisites test-programs install uninstall setup demo test lint bench dashboards clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 

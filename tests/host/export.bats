@@ -1,0 +1,224 @@
+#!/usr/bin/env bats
+# `export` on this machine's own kernel and loopback, with a loop device that the tests make.
+load ../lib/common
+load ../lib/loop
+
+setup() {
+	loop_setup
+	cd "$OUT" || return
+	NVMESCOPE=$ROOT/$NVMESCOPE
+	# Never this machine's own configuration or filter.
+	apart=(--config /dev/null --pin-dir "$OUT/pins" --state-dir "$OUT/state")
+}
+
+teardown() {
+	local pid
+	for pid in ${exporter:-} ${load:-}; do kill -KILL "$pid" 2>/dev/null || true; done
+	loop_teardown
+}
+
+# export_start OPTION...: sets $url, $port and the processes $exporter and $server.
+export_start() {
+	"$NVMESCOPE" export "${apart[@]}" "$@" 2>export.err 3>&- &
+	exporter=$!
+	wait_for is_serving
+	url=$(sed -n 's|^nvmescope: serving \(.*\)/metrics$|\1|p' export.err)
+	port=${url##*:}
+	server=$(ss -Hltnp "sport = $port" | grep -oP 'pid=\K\d+')
+}
+
+is_serving() {
+	kill -0 "$exporter" || {
+		cat export.err >&2
+		exit 1
+	}
+	grep -q serving export.err
+}
+
+# The sanitizers report at the end.
+export_stop() {
+	kill "$exporter"
+	wait "$exporter" || fail "$(<export.err)"
+	exporter=''
+	run -1 grep -E 'Sanitizer|runtime error' export.err
+}
+
+# get PATH [CURL OPTION]...
+get() {
+	curl --silent --show-error --noproxy '*' --max-time 60 "${@:2}" "$url$1"
+}
+
+status_of() {
+	get "$@" --output /dev/null --write-out '%{http_code}'
+}
+
+# refuses STATUS PATTERN OPTION...
+refuses() {
+	run --separate-stderr timeout 60 "$NVMESCOPE" export "${apart[@]}" "${@:3}"
+	assert_refused "$1" "$2"
+}
+
+@test "it serves valid text, protobuf and gzip, a landing page and its health, and nothing else" {
+	counts_exactly
+	export_start --listen 0 -d "$loop"
+	assert_regex "$url" '^http://127\.0\.0\.1:'
+	read_blocks "$loop" 25
+	get /metrics --dump-header head >text
+	promtool check metrics <text
+	grep -qx "nvmescope_io_latency_seconds_count{stage=\"device\",device=\"$LOOP\",op=\"read\"} 25" text
+	grep -qx "nvmescope_io_latency_seconds_count{stage=\"device\",device=\"$LOOP\",op=\"write\"} 0" text
+	grep -q '^nvmescope_queue_ios_total{.*queue="0".*} 25$' text
+	grep -qi '^content-type: text/plain; version=0.0.4' head
+	get '/metrics?a=b' -H 'Accept-Encoding: gzip' | gunzip | grep -q '^nvmescope_io_bytes_total{.*"read"} 102400$'
+	run -0 get /metrics --head -H 'Accept: application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited'
+	assert_line --partial 'Content-Type: application/vnd.google.protobuf'
+	run -0 get /
+	assert_output --partial 'href="metrics"'
+	assert_equal "$(get /health | head -n 1) $(status_of /metric) $(status_of /metrics -X POST) $(status_of /metrics -X GET -d a)" 'ok 404 405 413'
+	export_stop
+}
+
+@test "under load and concurrent scrapes, no counter goes back and each count is its +Inf bucket" {
+	local client file files=()
+	export_start --listen 0 -d "$loop" --by queue,size
+	fio --name=load --filename="$loop" --direct=1 --rw=randrw --time_based --runtime=100 --thread --output=/dev/null 3>&- &
+	load=$!
+	for client in 1 2 3 4; do
+		get '/metrics?[1-15]' >"scrapes.$client" &
+		files+=($!)
+	done
+	wait "${files[@]}"
+	for file in scrapes.*; do
+		run -0 awk '$2 == "TYPE" { rises = $4 != "gauge" } /^#/ || !rises { next }
+			$1 in last && $2 < last[$1] { print "went back:", $0 }
+			/le="\+Inf"/ { all = $2 } /_count\{/ { counts++; if ($2 != all) print "not +Inf:", $0 }
+			{ last[$1] = $2 } END { print (counts >= 30 ? "checked" : "too few") }' "$file"
+		assert_output checked
+	done
+	export_stop
+}
+
+server_kib() {
+	awk '$1 == "VmRSS:" { print $2 }' "/proc/$server/status"
+}
+
+has_closed_its_sockets() {
+	(($(find "/proc/$server/fd" | wc -l) < 10))
+}
+
+# Leaves 300 connections open: idle, half-way through a request, and not reading their answer.
+crowd() {
+	local requests=('' 'GET /metr' $'GET /metrics HTTP/1.1\r\nHost: a\r\n\r\n') fd i
+	for ((i = 0; i < 300; i++)); do
+		exec {fd}<>"/dev/tcp/127.0.0.1/$port"
+		printf %s "${requests[i % 3]}" >&"$fd"
+	done
+}
+
+send_raw() (
+	exec {fd}<>"/dev/tcp/127.0.0.1/$port"
+	trap '' PIPE
+	cat >&"$fd" 2>/dev/null || true
+	timeout 5 head -c 12 <&"$fd" 2>/dev/null || true
+)
+
+misbehave() (
+	crowd
+	head -c 1M /dev/zero | tr '\0' a | send_raw >/dev/null
+	printf 'GET /metrics HTTP/9.9\r\n\r\n' | send_raw >/dev/null
+	printf '\x16\x03\x01\x00\xff \x00\r\n\r\n' | send_raw >/dev/null
+	printf 'GET /metrics HTTP/1.1\r\nHost: a\r\nContent-Length: 99999999999\r\n\r\n' | send_raw >/dev/null
+	get '/metrics?[1-200]' --parallel --parallel-immediate --parallel-max 200 --no-progress-meter \
+		--output 'at-once.#1' --write-out '%{http_code}\n' | grep -cx 200
+)
+
+@test "slow, idle, oversized and malformed clients, and 200 at once, stall no scrape and leave no memory behind" {
+	local before
+	export_start --listen 0 -d "$loop"
+	assert_equal "$(misbehave)" 200
+	assert_equal "$(status_of /metrics -H "X-Long: $(printf %020000d 0)")" 431
+	get /metrics | grep -q '^nvmescope_http_cut_connections_total [1-9]'
+	export_stop
+
+	# The sanitizer keeps what is freed.
+	NVMESCOPE=$ROOT/build/nvmescope export_start --listen 0 -d "$loop"
+	assert_equal "$(misbehave)" 200
+	before=$(server_kib)
+	assert_equal "$(misbehave) $(misbehave) $(misbehave)" '200 200 200'
+	assert [ "$(server_kib)" -lt $((before + 6000)) ]
+	wait_for has_closed_its_sockets
+	export_stop
+}
+
+@test "with TLS and a token, which only root can read, nothing is served without both" {
+	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=node -addext subjectAltName=IP:127.0.0.1 \
+		-keyout 'the key' -out certificate 2>/dev/null
+	printf '\xef\xbb\xbfs3cret\r\n' >token
+	chmod 600 token 'the key'
+	printf '\xef\xbb\xbf[Export]\r\nversion = 1\r\nListen = 192.0.2.1:1 # the flag wins\r\ntls-cert = certificate\r\n' >export.conf
+	printf 'tls_key = "the key"\r\ntoken-file=token\r\ncompact = Yes\r\nlean = no\r\ndevice = %s\r\n' "$loop" >>export.conf
+	export_start --config export.conf --listen 0
+	read_blocks "$loop" 1
+	get /metrics --cacert certificate --oauth2-bearer s3cret >text
+	grep -q "^nvmescope_in_flight_requests{device=\"$LOOP\"} 0" text
+	run -1 grep ^nvmescope_queue text
+	assert_equal "$(status_of /metrics --cacert certificate) $(status_of /health --cacert certificate --oauth2-bearer s3cre)" '401 401'
+	url=${url/https/http} run ! get /metrics --oauth2-bearer s3cret --fail
+	export_stop
+	refuses 1 'token and the key must be a PEM certificate' --listen 0 --tls-cert token --tls-key 'the key'
+}
+
+@test "a collector that breaks is reported once, is down in the metrics and in /health, and recovers" {
+	export_start --listen 0 -d "$loop"
+	mkdir state
+	echo 'state_version = 99' >state/filter.state
+	get /metrics | grep -qx 'nvmescope_collector_up{collector="filter"} 0'
+	run -22 get /health --fail-with-body
+	assert_line 'broken: filter'
+	assert_line --partial 'version 99 is unknown'
+	assert_equal "$(grep -c 'version 99' export.err)" 1
+	rm state/filter.state
+	assert_equal "$(status_of /health)" 200
+	export_stop
+}
+
+@test "the server has no privilege and no map, tells of a collector that hangs, and ends with it" {
+	export_start --listen 0 -d "$loop"
+	assert_equal "$(ps -o user= -p "$server") $(grep -c '^Cap.*0000000000000000' "/proc/$server/status")" 'nobody 5'
+	run -1 grep anon_inode:bpf "/proc/$server/maps" <(ls -l "/proc/$server/fd")
+	kill -STOP "$exporter"
+	assert_equal "$(status_of /metrics)" 503
+	kill -CONT "$exporter"
+	assert_equal "$(status_of /metrics)" 200
+	kill -KILL "$exporter"
+	wait_for eval "! ss -Hltn 'sport = $port' | grep -q ."
+
+	export_start --listen "$port" -d "$loop"
+	kill -KILL "$server"
+	wait "$exporter" || status=$?
+	assert_equal "$status $(tail -n 1 export.err)" '1 nvmescope: the process that serves HTTP has ended'
+}
+
+@test "bad settings are refused with their cause, and with file and line" {
+	export_start --listen 0 -d "$loop"
+	refuses 1 "cannot listen on 127.0.0.1:$port: Address already in use" --listen "$port"
+	refuses 2 "'node7:80' is not an address" --listen node7:80
+	refuses 2 'needs both' --tls-key key
+	refuses 2 'leaves out the queues' --compact --by queue
+	refuses 1 "no user 'no one'" --listen 0 --user 'no one'
+	refuses 1 'is root' --listen 0 --user root
+	refuses 1 'must hold just the token' --listen 0 --token-file /dev/null
+	refuses 1 'cannot read missing.conf' --config missing.conf
+	refuses 1 ":2: unknown setting 'lisen'" --config <(printf '\nlisen = :1')
+	refuses 1 ':1: stages: .*devise' --config <(echo 'stages = devise')
+	refuses 1 ':2: user is set twice' --config <(printf 'user = a\nuser = b')
+	refuses 1 ':1: token_file needs a value' --config <(echo 'token-file =')
+	refuses 1 ':1: version 2 is unknown' --config <(echo 'version = 2')
+	export_stop
+}
+
+@test "the example configuration loads" {
+	export_start --config "$ROOT/docs/export.conf" --listen 0 -d "$loop"
+	get /metrics | grep -q '^nvmescope_collector_up{collector="mirror"}'
+	export_stop
+}

@@ -1,0 +1,213 @@
+# For `promtool test rules`. Each alert has a case that fires and one like it that must not.
+# This promtool cannot be given native histograms; tests/guest/export.bats runs the rules on those.
+rule_files:
+  - ../../dashboards/prometheus/recording.yml
+  - ../../dashboards/prometheus/alerts.yml
+evaluation_interval: 1m
+
+tests:
+  - name: the objective covers busy NVMe drives' foreground I/O
+    interval: 1m
+    input_series:
+      # a: all between 173 and 244 us. b: all under 173 us, but for a rebuild and a SATA disk. c: nearly idle.
+      - {series: 'nvmescope_device_info{job="j",instance="a",device="nvme0n1",transport="pcie"}', values: 1+0x20}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",stage="device",device="nvme0n1",op="read"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",stage="device",device="nvme0n1",op="read",le="0.000173"}', values: 0+0x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",stage="device",device="nvme0n1",op="read",le="0.000244"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",stage="device",device="nvme0n1",op="read",le="+Inf"}', values: 0+6000x20}
+      - {series: 'nvmescope_device_info{job="j",instance="b",device="nvme0n1",transport="pcie"}', values: 1+0x20}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="b",stage="device",device="nvme0n1",op="read",class="foreground"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="b",stage="device",device="nvme0n1",op="read",class="foreground",le="0.000173"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="b",stage="device",device="nvme0n1",op="read",class="foreground",le="+Inf"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="b",stage="device",device="nvme0n1",op="read",class="background",le="1"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="b",stage="device",device="nvme0n1",op="read",class="background",le="+Inf"}', values: 0+6000x20}
+      - {series: 'nvmescope_device_info{job="j",instance="b",device="sda"}', values: 1+0x20}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="b",stage="device",device="sda",op="read"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="b",stage="device",device="sda",op="read",le="1"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="b",stage="device",device="sda",op="read",le="+Inf"}', values: 0+6000x20}
+      - {series: 'nvmescope_device_info{job="j",instance="c",device="nvme0n1",transport="pcie"}', values: 1+0x20}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="c",stage="device",device="nvme0n1",op="read"}', values: 0+60x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="c",stage="device",device="nvme0n1",op="read",le="1"}', values: 0+60x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="c",stage="device",device="nvme0n1",op="read",le="+Inf"}', values: 0+60x20}
+    alert_rule_test:
+      - {eval_time: 8m, alertname: NvmescopeLatencyObjective}
+      - eval_time: 15m
+        alertname: NvmescopeLatencyObjective
+        exp_alerts:
+          - exp_labels: {severity: warning, job: j, instance: a, stage: device, op: read}
+            exp_annotations: {summary: "read p99 of the NVMe drives on a is 243.3us", runbook: "runbooks.md#nvmescopelatencyobjective"}
+
+  - name: a slow drive is named, and one that is busier or of another model is not
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_device_info{job="j",instance="a",device="nvme0n1",transport="pcie",model="A",serial="S0"}', values: 1+0x20}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",device="nvme0n1",stage="device",op="write"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",device="nvme0n1",stage="device",op="write",le="0.0001"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",device="nvme0n1",stage="device",op="write",le="+Inf"}', values: 0+6000x20}
+      - {series: 'nvmescope_device_info{job="j",instance="a",device="nvme1n1",transport="pcie",model="A",serial="S1"}', values: 1+0x20}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",device="nvme1n1",stage="device",op="write"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",device="nvme1n1",stage="device",op="write",le="0.0001"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",device="nvme1n1",stage="device",op="write",le="+Inf"}', values: 0+6000x20}
+      - {series: 'nvmescope_device_info{job="j",instance="a",device="nvme2n1",transport="pcie",model="A",serial="S2"}', values: 1+0x20}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",device="nvme2n1",stage="device",op="write"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",device="nvme2n1",stage="device",op="write",le="0.0001"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",device="nvme2n1",stage="device",op="write",le="+Inf"}', values: 0+6000x20}
+      - {series: 'nvmescope_device_info{job="j",instance="a",device="nvme3n1",transport="pcie",model="A",serial="S3"}', values: 1+0x20}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",device="nvme3n1",stage="device",op="write"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",device="nvme3n1",stage="device",op="write",le="0.001"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",device="nvme3n1",stage="device",op="write",le="+Inf"}', values: 0+6000x20}
+      - {series: 'nvmescope_device_info{job="j",instance="a",device="nvme4n1",transport="pcie",model="A",serial="S4"}', values: 1+0x20}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",device="nvme4n1",stage="device",op="write"}', values: 0+60000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",device="nvme4n1",stage="device",op="write",le="0.001"}', values: 0+60000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",device="nvme4n1",stage="device",op="write",le="+Inf"}', values: 0+60000x20}
+      - {series: 'nvmescope_device_info{job="j",instance="a",device="nvme5n1",transport="pcie",model="B",serial="S5"}', values: 1+0x20}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",device="nvme5n1",stage="device",op="write"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",device="nvme5n1",stage="device",op="write",le="0.001"}', values: 0+6000x20}
+      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",device="nvme5n1",stage="device",op="write",le="+Inf"}', values: 0+6000x20}
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: NvmescopeSlowDrive
+        exp_alerts:
+          - exp_labels: {severity: warning, job: j, instance: a, stage: device, op: write, device: nvme3n1, model: A, serial: S3}
+            exp_annotations: {summary: "write p99 of nvme3n1 (S3) on a is 10 times that of its peers", runbook: "runbooks.md#nvmescopeslowdrive"}
+
+  - name: stuck I/O fires at once, outlasts a timeout, and ends
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_oldest_request_age_seconds{instance="a",device="nvme0n1"}', values: 0 20 1 0 0 0}
+      - {series: 'nvmescope_oldest_request_age_seconds{instance="a",device="nvme1n1"}', values: 2+0x5}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: NvmescopeStuckIO
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, device: nvme0n1}
+            exp_annotations: {summary: "A request on nvme0n1 on a has waited 20s", runbook: "runbooks.md#nvmescopestuckio"}
+      - eval_time: 2m
+        alertname: NvmescopeStuckIO
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, device: nvme0n1}
+            exp_annotations: {summary: "A request on nvme0n1 on a has waited 20s", runbook: "runbooks.md#nvmescopestuckio"}
+      - {eval_time: 4m, alertname: NvmescopeStuckIO}
+
+  - name: an array that lacks a member or does not run
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_array_missing_slots{instance="a",device="md0"}', values: 1+0x5}
+      - {series: 'nvmescope_array_running{instance="a",device="md0"}', values: 1+0x5}
+      - {series: 'nvmescope_array_missing_slots{instance="a",device="md1"}', values: 0+0x5}
+      - {series: 'nvmescope_array_running{instance="a",device="md1"}', values: 0+0x5}
+      - {series: 'nvmescope_array_missing_slots{instance="a",device="md2"}', values: 0+0x5}
+      - {series: 'nvmescope_array_running{instance="a",device="md2"}', values: 1+0x5}
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: NvmescopeArrayDegraded
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, device: md0}
+            exp_annotations: {summary: "md0 on a is degraded or not running", runbook: "runbooks.md#nvmescopearraydegraded"}
+          - exp_labels: {severity: critical, instance: a, device: md1}
+            exp_annotations: {summary: "md1 on a is degraded or not running", runbook: "runbooks.md#nvmescopearraydegraded"}
+
+  - name: one failed read fires, and a tool's failed probes do not
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_io_errors_total{instance="a",stage="device",device="nvme0n1",op="read"}', values: 0 0 1+0x20}
+      - {series: 'nvmescope_io_errors_total{instance="a",stage="device",device="nvme1n1",op="other"}', values: 0+5x20}
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: NvmescopeIOErrors
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, stage: device, device: nvme0n1}
+            exp_annotations: {summary: "I/O is failing in the device stage of nvme0n1 on a", runbook: "runbooks.md#nvmescopeioerrors"}
+      - {eval_time: 15m, alertname: NvmescopeIOErrors}
+
+  - name: a reset and a lost path fire, and retries do not
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_nvme_events_total{instance="a",controller="nvme0",kind="reset"}', values: 0 1+0x5}
+      - {series: 'nvmescope_controller_live{instance="a",controller="nvme0",device="nvme0n1",state="live"}', values: 1+0x5}
+      - {series: 'nvmescope_controller_live{instance="a",controller="nvme1",device="nvme1n1",path="nvme1c1n1",state="connecting"}', values: 0+0x5}
+      - {series: 'nvmescope_nvme_events_total{instance="a",controller="nvme2",device="nvme2n1",kind="retry"}', values: 0+9x5}
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: NvmescopeControllerTrouble
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, controller: nvme0}
+            exp_annotations: {summary: "nvme0 on a is not live, has timed out or was reset", runbook: "runbooks.md#nvmescopecontrollertrouble"}
+          - exp_labels: {severity: warning, instance: a, controller: nvme1}
+            exp_annotations: {summary: "nvme1 on a is not live, has timed out or was reset", runbook: "runbooks.md#nvmescopecontrollertrouble"}
+
+  - name: lasting drops fire, and one scan or an observing filter does not
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_filter_frames_total{instance="a",verdict="dropped",reason="not_allowed"}', values: 0+3x10}
+      - {series: 'nvmescope_filter_frames_total{instance="b",verdict="dropped",reason="not_allowed"}', values: 0 0 0 0 900+0x6}
+      - {series: 'nvmescope_filter_frames_total{instance="c",verdict="would_drop",reason="not_allowed"}', values: 0+3x10}
+    alert_rule_test:
+      - eval_time: 8m
+        alertname: NvmescopeFilterDropping
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, reason: not_allowed}
+            exp_annotations: {summary: "The filter on a keeps dropping frames as not_allowed", runbook: "runbooks.md#nvmescopefilterdropping"}
+
+  - name: a filter that went or lacks an interface is missing, and one that never was is not
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_filter_attached{instance="a"}', values: 1 0+0x10}
+      - {series: 'nvmescope_filter_attached{instance="b"}', values: 1+0x10}
+      - {series: 'nvmescope_filter_interface_attached{instance="b",device="eth0"}', values: 1+0x10}
+      - {series: 'nvmescope_filter_interface_attached{instance="b",device="eth1"}', values: 0+0x10}
+      - {series: 'nvmescope_filter_attached{instance="c"}', values: 0+0x10}
+    alert_rule_test:
+      - eval_time: 8m
+        alertname: NvmescopeFilterMissing
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "a has an interface that should have the filter and does not", runbook: "runbooks.md#nvmescopefiltermissing"}
+          - exp_labels: {severity: warning, instance: b}
+            exp_annotations: {summary: "b has an interface that should have the filter and does not", runbook: "runbooks.md#nvmescopefiltermissing"}
+
+  - name: drift fires only if it lasts
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_filter_drifted{instance="a"}', values: 1+0x20}
+      - {series: 'nvmescope_filter_drifted{instance="b"}', values: 0+0x10 1+0x10}
+    alert_rule_test:
+      - eval_time: 17m
+        alertname: NvmescopeFilterDrifted
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "The filter on a is not the one that a reboot would restore", runbook: "runbooks.md#nvmescopefilterdrifted"}
+
+  - name: the same losses matter on a quiet node and not on a busy one
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_lost_events_total{job="j",instance="a",reason="no_slot"}', values: 0+600x20}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",stage="device",device="nvme0n1",op="read"}', values: 0+60000x20}
+      - {series: 'nvmescope_lost_events_total{job="j",instance="b",reason="no_slot"}', values: 0+600x20}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="b",stage="device",device="nvme0n1",op="read"}', values: 0+60000000x20}
+    alert_rule_test:
+      - eval_time: 18m
+        alertname: NvmescopeLostEvents
+        exp_alerts:
+          - exp_labels: {severity: warning, job: j, instance: a, reason: no_slot}
+            exp_annotations: {summary: "a fails to measure 10 I/Os a second: no_slot", runbook: "runbooks.md#nvmescopelostevents"}
+
+  - name: a broken collector, and an exporter that is down
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_collector_up{instance="a",collector="mirror"}', values: 0+0x10}
+      - {series: 'nvmescope_collector_up{instance="a",collector="device"}', values: 1+0x10}
+      - {series: 'nvmescope_build_info{job="j",instance="b"}', values: 1 stale}
+      - {series: 'up{job="j",instance="b"}', values: 1 0+0x20}
+      - {series: 'up{job="other",instance="b"}', values: 1 0+0x20}
+    alert_rule_test:
+      - eval_time: 8m
+        alertname: NvmescopeCollectorBroken
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, collector: mirror}
+            exp_annotations: {summary: "The collector mirror on a is broken", runbook: "runbooks.md#nvmescopecollectorbroken"}
+      - eval_time: 15m
+        alertname: NvmescopeExporterDown
+        exp_alerts:
+          - exp_labels: {severity: warning, job: j, instance: b}
+            exp_annotations: {summary: "nvmescope on b does not answer, so its other alerts are silent", runbook: "runbooks.md#nvmescopeexporterdown"}

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: MIT
+#include "full-node.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <err.h>
+#include <math.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "tests/unit/support.h"
+
+#define ARRAY_DRIVES 12
+#define FIRST_DISKSEQ 1000000 /* above this machine's own */
+
+__attribute__((format(printf, 4, 5))) static void set(const char *root, const char *disk,
+						      const char *attribute, const char *format,
+						      ...)
+{
+	char path[128], value[64];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(value, sizeof(value), format, arguments);
+	va_end(arguments);
+	snprintf(path, sizeof(path), "sys/block/%s/%s", disk, attribute);
+	tree_write(root, path, value);
+}
+
+static void add_drive(const char *root, unsigned int number)
+{
+	char name[24], array[24], path[96], target[64];
+
+	snprintf(name, sizeof(name), "nvme%un1", number);
+	snprintf(array, sizeof(array), "md%u", number / ARRAY_DRIVES);
+	snprintf(path, sizeof(path), "sys/devices/nvme%u/state", number);
+	tree_write(root, path, "live");
+	snprintf(path, sizeof(path), "sys/block/%s/device", name);
+	snprintf(target, sizeof(target), "../../devices/nvme%u", number);
+	tree_link(root, path, target);
+	set(root, name, "diskseq", "%u", FIRST_DISKSEQ + 2 * number);
+	set(root, name, "size", "7500000000");
+	set(root, name, "nsid", "1");
+	set(root, name, "device/transport", "pcie");
+	set(root, name, "device/model", "Simulated drive");
+	set(root, name, "device/serial", "SIM%04u", number);
+	for (unsigned int queue = 0; queue < FULL_NODE_QUEUES; queue++) {
+		snprintf(path, sizeof(path), "mq/%u/cpu_list", queue);
+		set(root, name, path, "%u", queue);
+		snprintf(path, sizeof(path), "mq/%u/nr_tags", queue);
+		set(root, name, path, "1023");
+	}
+
+	set(root, array, "diskseq", "%u", FIRST_DISKSEQ + 2 * (number / ARRAY_DRIVES) + 1);
+	set(root, array, "size", "45000000000");
+	set(root, array, "md/level", "raid10");
+	set(root, array, "md/array_state", "active");
+	set(root, array, "md/sync_action", "idle");
+	set(root, array, "md/raid_disks", "%d", ARRAY_DRIVES);
+	snprintf(path, sizeof(path), "md/dev-%s/state", name);
+	set(root, array, path, "in_sync");
+	snprintf(path, sizeof(path), "md/dev-%s/slot", name);
+	set(root, array, path, "%u", number % ARRAY_DRIVES);
+	snprintf(path, sizeof(path), "sys/block/%s/slaves/%s", array, name);
+	snprintf(target, sizeof(target), "../../%s", name);
+	tree_link(root, path, target);
+}
+
+static void ignore_gap(const char *gap)
+{
+	(void)gap;
+}
+
+void full_node_open(struct full_node *node, unsigned int drives, uint32_t features)
+{
+	const struct tracer_options options = { &node->host, &node->selection, features,
+						.report_gap = ignore_gap };
+	const struct roster *roster;
+	struct error error;
+
+	*node = (struct full_node){ .seed = 1 };
+	if (tree_setup(&node->root))
+		err(1, "cannot make a folder");
+	for (unsigned int i = 0; i < drives; i++)
+		add_drive(node->root, i);
+	if (host_open(&node->host, node->root, &error) ||
+	    tracer_open(&node->tracer, &options, &error))
+		errx(1, "%s", error.text);
+	roster = tracer_topology(node->tracer).roster;
+	for (size_t i = 0; i < roster->count; i++) {
+		if (roster->entries[i].standing == STANDING_REFUSED)
+			errx(1, "%s", roster->entries[i].refusal.text);
+		/* The kernel cannot be asked about these queues. On a real node it is asked once.
+		 */
+		roster->entries[i].sweep.is_finished = true;
+	}
+}
+
+/* Log-normal around 80 us, and one in 200 has a tail of up to 20 times that. */
+static void add_samples(struct histogram *histogram, unsigned int count, uint64_t *seed)
+{
+	for (unsigned int i = 0; i < count; i++) {
+		uint64_t bits = random_next(seed);
+		double spread = (double)((bits & 255) + (bits >> 8 & 255) + (bits >> 16 & 255));
+		double tail = (bits >> 24) % 200 ? 1 : (double)(1 + (bits >> 40) % 20);
+		uint64_t ns = (uint64_t)(80000 * exp2((spread - 382) / 256) * tail);
+
+		histogram->buckets[bucket_of_ns(ns)]++;
+		histogram->sum_ns += ns;
+		histogram->bytes += 4096;
+	}
+}
+
+static void fill_disk(struct full_node *node, int map, unsigned int count)
+{
+	const struct store_layout layout =
+		store_layout(tracer_topology(node->tracer).roster->store);
+	struct bpf_map_info info = { 0 };
+	__u32 info_size = sizeof(info);
+	union store_page *pages;
+	bool is_array;
+	size_t stride;
+
+	bpf_obj_get_info_by_fd(map, &info, &info_size);
+	pages = mmap(NULL, info.max_entries * sizeof(*pages), PROT_READ | PROT_WRITE, MAP_SHARED,
+		     map, 0);
+	if (pages == MAP_FAILED)
+		err(1, "cannot map a disk's pages");
+	is_array = info.max_entries == (unsigned int)libbpf_num_possible_cpus() * OP_COUNT;
+	stride = is_array ? OP_COUNT : info.max_entries / FULL_NODE_QUEUES;
+	for (size_t lane = 0; lane < info.max_entries; lane += stride)
+		for (size_t i = 0; i < (is_array ? OP_COUNT : layout.histogram_pages); i++)
+			if (i % OP_COUNT <= OP_WRITE)
+				add_samples(&pages[lane + i].histogram, count, &node->seed);
+	munmap(pages, info.max_entries * sizeof(*pages));
+}
+
+void full_node_do_io(struct full_node *node, unsigned int count)
+{
+	int disks = bpf_object__find_map_fd_by_name(
+		store_object(tracer_topology(node->tracer).roster->store), "disk_maps");
+
+	for (uint32_t key = 0, id; key < MAX_DISKS; key++) {
+		int map = bpf_map_lookup_elem(disks, &key, &id) ? -1 : bpf_map_get_fd_by_id(id);
+
+		if (map < 0)
+			continue;
+		fill_disk(node, map, count);
+		close(map);
+	}
+}
+
+void full_node_close(struct full_node *node)
+{
+	tracer_close(node->tracer);
+	host_close(&node->host);
+	tree_teardown(&node->root);
+}

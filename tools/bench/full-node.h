@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A node that this machine does not have: a made-up sysfs tree of NVMe drives with 128 queues each,
+ * twelve to an array. The tracer and its maps are real; only the I/O is written from user space.
+ */
+#pragma once
+
+#include "trace/tracer.h"
+
+#define FULL_NODE_QUEUES 128
+
+struct full_node {
+	void *root;
+	struct host host;
+	struct selection selection;
+	struct tracer *tracer;
+	uint64_t seed;
+};
+
+/* Both end the process if they fail. */
+void full_node_open(struct full_node *node, unsigned int drives, uint32_t features);
+/* Adds that many reads, and as many writes, to every queue in every stage. */
+void full_node_do_io(struct full_node *node, unsigned int count);
+void full_node_close(struct full_node *node);
