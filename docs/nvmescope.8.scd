@@ -10,6 +10,8 @@ nvmescope - latency of NVMe drives, blk-mq queues and md arrays
 
 *nvmescope slow* [_option_]... [*--* _command_...]
 
+*nvmescope export* [_option_]...
+
 *nvmescope filter* _command_ [_option_]...
 
 *nvmescope check* [*--json*] [*-o* _file_] [*--verbose*]
@@ -24,7 +26,8 @@ BTF. It never opens a drive, changes no setting, and leaves nothing attached
 however it ends. I/O that it could not measure is counted and shown by reason.
 
 The exception is *filter*, which stays attached to guard the NVMe/TCP ports. It
-has its own page, *nvmescope-filter*(8).
+has its own page, *nvmescope-filter*(8), and so has the Prometheus exporter,
+*nvmescope-export*(8).
 
 Results go to standard output and messages to standard error. Long options
 cannot be abbreviated.
@@ -193,5 +196,5 @@ Record ten minutes:
 
 # SEE ALSO
 
-*nvmescope-filter*(8), *iostat*(1), *nvme*(1), *md*(4), and trace.md, collectors.md and json.md in nvmescope's
+*nvmescope-export*(8), *nvmescope-filter*(8), *iostat*(1), *nvme*(1), *md*(4), and trace.md, collectors.md and json.md in nvmescope's
 documentation folder.

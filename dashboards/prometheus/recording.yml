@@ -1,5 +1,6 @@
 # The fleet dashboard and the alerts read these. Each works from classic and from native histograms,
 # keeps the target's labels, and leaves out rebuilds and checks where the exporter tells them apart.
+# None records a native histogram: Prometheus 2.42 rejects its own rates for rounding errors.
 groups:
   - name: nvmescope-recording
     rules:
@@ -23,14 +24,12 @@ groups:
       - record: instance:nvmescope_ios:rate5m
         expr: sum without (device, path, subsystem, nsid) (device:nvmescope_ios:rate5m)
 
-      - record: instance:nvmescope_io_bytes:rate5m
-        expr: sum without (device, path, subsystem, nsid, class) (rate(nvmescope_io_bytes_total{class!="background"}[5m]))
-
-      - record: instance:nvmescope_io_latency_seconds:rate5m
-        expr: sum without (device, path, subsystem, nsid, class) (rate(nvmescope_io_latency_seconds{class!="background"}[5m]))
-
-      - record: instance:nvmescope_io_latency_seconds_bucket:rate5m
-        expr: sum without (device, path, subsystem, nsid, class) (rate(nvmescope_io_latency_seconds_bucket{class!="background"}[5m]))
+      - record: instance:nvmescope_io_latency_seconds:p99_rate5m
+        expr: |
+          max without (class) (
+            histogram_quantile(0.99, rate(nvmescope_node_io_latency_seconds{class!="background"}[5m]))
+            or histogram_quantile(0.99, rate(nvmescope_node_io_latency_seconds_bucket{class!="background"}[5m]))
+          ) > 0
 
       # Local NVMe drives' reads and writes, where there are enough for a p99 to mean something.
       - record: drive:nvmescope_ios:rate5m

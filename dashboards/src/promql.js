@@ -20,12 +20,6 @@ export const live = (metric, ...matchers) => ({
   sum: rate(`${metric}_sum`, ...matchers),
 });
 
-// The same from the recording rules, which have summed each node's drives.
-export const recorded = (...matchers) => ({
-  native: select(`instance:${LATENCY}:rate5m`, ...matchers),
-  buckets: select(`instance:${LATENCY}_bucket:rate5m`, ...matchers),
-});
-
 const sumBuckets = (by, histogram) => sum(by ? `${by}, le` : 'le', histogram.buckets);
 
 export const count = (by, histogram) => sum(by, `histogram_count(${histogram.native}) or ${histogram.count}`);

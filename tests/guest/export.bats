@@ -56,7 +56,7 @@ value() {
 
 # expect_in FORM QUERY VALUE: waits for the scrape that has it.
 expect_in() {
-	local deadline=$((SECONDS + 60))
+	local deadline=$((SECONDS + ${PATIENCE:-60}))
 	until [[ $(value "$1" "$2") == "$3" ]]; do
 		((SECONDS < deadline)) || fail "$1: $2 is '$(value "$1" "$2")', not '$3'" || return
 		sleep 0.2
@@ -212,7 +212,7 @@ lab_hang_until_seen() {
 				problems+="$form, $title: ${output:0:200}"$'\n'
 		done < <(dashboard_queries 20s "$ROOT"/dashboards/grafana/*.json)
 		prometheus_api "$BATS_FILE_TMPDIR/$form" api/v1/rules >"$OUT/rules.json"
-		assert_query "$OUT/rules.json" '[.[0].data.groups[].rules[].health] | length > 20 and all(. == "ok")'
+		assert_equal "$form $(query "$OUT/rules.json" '[.[0].data.groups[].rules[] | .lastError // .health] | unique[]')" "$form ok"
 		run -1 grep -E 'level=(warn|error).*(ingest|[Aa]ppend)' "$BATS_FILE_TMPDIR/$form/log"
 	done
 	assert_equal "$problems" ''
@@ -233,8 +233,9 @@ lab_lose_things() {
 	expect 'count(nvmescope_filter_info{state="detached", saved_mode="enforce"}) + count(ALERTS{alertname="NvmescopeFilterMissing"})' 2
 	expect "nvmescope_device_traced{device=\"$name\"}" 0
 	expect "sum(nvmescope_queue_ios_total{device=\"$name\"}) > bool 5000" 1
+	expect 'count(sum by (stage, op) (nvmescope_io_bytes_total) != sum by (stage, op) (nvmescope_node_io_bytes_total)) or vector(0)' 0
 	expect 'min(min_over_time(nvmescope_collector_up[1h]))' 1
-	expect 'sum(resets(nvmescope_io_bytes_total[1h])) + sum(resets(nvmescope_lost_events_total[1h]))' 0
+	expect 'sum(resets(nvmescope_io_bytes_total[1h])) + sum(resets(nvmescope_node_io_bytes_total[1h])) + sum(resets(nvmescope_lost_events_total[1h]))' 0
 	guest systemctl stop --job-mode=ignore-dependencies nvmescope-export
 	run -0 guest systemctl show -P Result nvmescope-export
 	assert_output success

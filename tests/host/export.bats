@@ -78,6 +78,26 @@ refuses() {
 	export_stop
 }
 
+has_read_nothing() {
+	get /metrics >text
+	grep -q '^nvmescope_io_bytes_total{.*"read"} 0$' text
+}
+
+@test "a new disk under an old name starts from nothing, and the node's totals keep both" {
+	counts_exactly
+	export_start --listen 0 -d "$loop"
+	read_blocks "$loop" 25
+	losetup --detach "$loop"
+	exec {udev_lock}<&-
+	wait_for losetup "$loop" "$image" 2>/dev/null
+	keep_udev_off "$loop"
+	wait_for has_read_nothing
+	promtool check metrics <text
+	assert_equal "$(grep -c '^nvmescope_device_info' text)" 1
+	grep -qx 'nvmescope_node_io_latency_seconds_count{stage="device",op="read"} 25' text
+	export_stop
+}
+
 @test "under load and concurrent scrapes, no counter goes back and each count is its +Inf bucket" {
 	local client file files=()
 	export_start --listen 0 -d "$loop" --by queue,size

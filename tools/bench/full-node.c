@@ -72,6 +72,19 @@ static void ignore_gap(const char *gap)
 	(void)gap;
 }
 
+/* Their I/O would otherwise look like a new disk's, and cause a rescan. */
+static void ignore_real_disks(struct store *store)
+{
+	struct error error;
+	struct host real;
+
+	if (host_open(&real, "/", &error))
+		errx(1, "%s", error.text);
+	for (size_t i = 0; i < real.disk_count; i++)
+		store_ignore_disk(store, real.disks[i]->state.diskseq);
+	host_close(&real);
+}
+
 void full_node_open(struct full_node *node, unsigned int drives, uint32_t features)
 {
 	const struct tracer_options options = { &node->host, &node->selection, features,
@@ -88,6 +101,7 @@ void full_node_open(struct full_node *node, unsigned int drives, uint32_t featur
 	    tracer_open(&node->tracer, &options, &error))
 		errx(1, "%s", error.text);
 	roster = tracer_topology(node->tracer).roster;
+	ignore_real_disks(roster->store);
 	for (size_t i = 0; i < roster->count; i++) {
 		if (roster->entries[i].standing == STANDING_REFUSED)
 			errx(1, "%s", roster->entries[i].refusal.text);

@@ -65,10 +65,15 @@ static struct cost measure(struct scraper *scraper, enum topic topic)
 	double ms[ROUNDS];
 
 	for (int round = 0; round < ROUNDS; round++) {
-		uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
 		struct answer answer;
-		int body = scraper_answer(scraper, &(struct question){ .topic = topic }, &answer);
+		struct error error;
+		uint64_t start_ns;
+		int body;
 
+		/* As the exporter does between scrapes. */
+		tracer_follow(scraper->tracer, &error);
+		start_ns = clock_ns(CLOCK_MONOTONIC);
+		body = scraper_answer(scraper, &(struct question){ .topic = topic }, &answer);
 		ms[round] = (double)(clock_ns(CLOCK_MONOTONIC) - start_ns) / NS_PER_MS;
 		if (body < 0 || !answer.is_ok)
 			errx(1, "the scrape failed");

@@ -61,13 +61,29 @@ static int add_empty_rows(struct snapshot *rows, const struct disk *disk, uint32
 	return result;
 }
 
+static int add_to_totals(struct snapshot *totals, const struct snapshot *rows)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < rows->row_count && !result; i++)
+		if (rows->rows[i]->key.stage < STAGE_COUNT)
+			result = snapshot_add(totals, &rows->rows[i]->key, BY_OP | BY_CLASS,
+					      &rows->rows[i]->histogram);
+	return result;
+}
+
+/* The shared rows outlive their disk, and are added to the totals apart. */
 static int read_disk_rows(const struct disk_sources *sources, const struct roster_entry *entry,
-			  uint32_t by, struct snapshot *rows)
+			  uint32_t by, struct snapshot *rows, struct snapshot *totals)
 {
 	int result = entry->pages ? pages_read(entry->pages, by, rows) : 0;
 
 	if (!result)
 		result = snapshot_merge(rows, &entry->retired, by);
+	if (!result && entry->standing == STANDING_TRACED)
+		result = add_empty_rows(rows, entry->disk, sources->attached);
+	if (!result)
+		result = add_to_totals(totals, rows);
 	for (size_t i = 0; i < sources->shared->row_count && !result; i++) {
 		const struct row *row = sources->shared->rows[i];
 
@@ -75,8 +91,6 @@ static int read_disk_rows(const struct disk_sources *sources, const struct roste
 		    row->key.diskseq == entry->disk->state.diskseq)
 			result = add_row(rows, row->key, &row->histogram);
 	}
-	if (!result && entry->standing == STANDING_TRACED)
-		result = add_empty_rows(rows, entry->disk, sources->attached);
 	return result;
 }
 
@@ -107,7 +121,7 @@ static void add_flights(struct metrics *metrics, const struct disk_sources *sour
 }
 
 static int add_disk(struct metrics *metrics, const struct disk_sources *sources,
-		    const struct roster_entry *entry)
+		    const struct roster_entry *entry, struct snapshot *totals)
 {
 	uint32_t features = sources->roster->features;
 	/* Split by size or cgroup alone, a sample no longer tells its queue. */
@@ -115,9 +129,10 @@ static int add_disk(struct metrics *metrics, const struct disk_sources *sources,
 	struct snapshot rows = { 0 };
 	const struct row_source source = { &rows, features, entry->disk,
 					   knows_queues && !sources->is_compact };
-	int result = read_disk_rows(
-		sources, entry,
-		features | BY_DEVICE | BY_OP | (source.counts_queues ? BY_QUEUE : 0), &rows);
+	int result =
+		read_disk_rows(sources, entry,
+			       features | BY_DEVICE | BY_OP | (source.counts_queues ? BY_QUEUE : 0),
+			       &rows, totals);
 
 	if (!result)
 		result = row_metrics_add(metrics, &source);
@@ -174,10 +189,21 @@ static int add_rest(struct metrics *metrics, const struct disk_sources *sources)
 int disk_metrics_add(struct metrics *metrics, const struct disk_sources *sources)
 {
 	const struct roster *roster = sources->roster;
+	struct snapshot totals = { 0 };
 	int result = add_rest(metrics, sources);
 
-	for (size_t i = 0; i < roster->count && !result; i++)
-		if (disk_is_exported(roster, &roster->entries[i]))
-			result = add_disk(metrics, sources, &roster->entries[i]);
+	if (!result)
+		result = add_to_totals(&totals, sources->shared);
+	if (!result)
+		result = add_to_totals(&totals, &roster->departed);
+	for (size_t i = 0; i < roster->count && !result; i++) {
+		const struct roster_entry *entry = &roster->entries[i];
+
+		result = disk_is_exported(roster, entry)
+				 ? add_disk(metrics, sources, entry, &totals)
+				 : add_to_totals(&totals, &entry->retired);
+	}
+	row_metrics_add_totals(metrics, &totals, roster->features);
+	snapshot_free(&totals);
 	return result;
 }

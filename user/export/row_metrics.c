@@ -29,7 +29,7 @@ static void label_row(struct row_labels *to, const struct row_key *key, uint32_t
 
 	by = stage_groups(key->stage, by);
 	*labels = labels_with(NULL, "stage", stage_terms[key->stage].name);
-	labels_add(labels, "device", key->device);
+	labels_add(labels, "device", by & BY_DEVICE ? key->device : "");
 	labels_add(labels, "path", key->path);
 	if (key->subsystem[0]) {
 		to->nsid = number_text(key->code);
@@ -137,6 +137,22 @@ static int add_grouping(struct metrics *metrics, const struct row_source *source
 	}
 	snapshot_free(&grouped);
 	return result;
+}
+
+void row_metrics_add_totals(struct metrics *metrics, const struct snapshot *totals,
+			    uint32_t features)
+{
+	for (size_t i = 0; i < totals->row_count; i++) {
+		const struct row *row = totals->rows[i];
+		struct row_labels labels;
+
+		if (row->key.op > OP_WRITE && !histogram_count(&row->histogram))
+			continue;
+		label_row(&labels, &row->key, BY_OP | (features & BY_CLASS));
+		metrics_add_histogram(metrics, METRIC_NODE_LATENCY, &labels.labels,
+				      &row->histogram);
+		metrics_add(metrics, METRIC_NODE_BYTES, &labels.labels, row->histogram.bytes);
+	}
 }
 
 static void add_queue(struct metrics *metrics, const struct disk *disk, uint32_t queue,

@@ -12,7 +12,8 @@
 int running_open_links(struct running *running, const char *pin_folder, enum pins_use use,
 		       struct error *error)
 {
-	int result = program_check_privilege(error);
+	/* A tracer may look without CAP_NET_ADMIN. */
+	int result = use == PINS_READ_NOW ? 0 : program_check_privilege(error);
 
 	*running = (struct running){ .pins.folder = -1, .tables = { -1, -1 } };
 	for (enum filter_map map = 0; map < MAPS_OPENED; map++)

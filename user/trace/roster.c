@@ -225,10 +225,15 @@ void roster_forget_gone(struct roster *roster, uint64_t least_age_ns)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
-	for (size_t i = roster->count; i--;)
-		if (roster->entries[i].standing == STANDING_GONE &&
-		    now - roster->entries[i].gone_ns >= least_age_ns)
-			remove_entry(roster, i);
+	for (size_t i = roster->count; i--;) {
+		struct roster_entry *entry = &roster->entries[i];
+
+		if (entry->standing != STANDING_GONE || now - entry->gone_ns < least_age_ns)
+			continue;
+		/* Without memory, the totals lose it. */
+		snapshot_merge(&roster->departed, &entry->retired, BY_OP);
+		remove_entry(roster, i);
+	}
 }
 
 void roster_free(struct roster *roster)
@@ -236,6 +241,7 @@ void roster_free(struct roster *roster)
 	for (size_t i = 0; i < roster->count; i++)
 		free_entry(&roster->entries[i]);
 	free(roster->entries);
+	snapshot_free(&roster->departed);
 	roster->entries = NULL;
 	roster->count = 0;
 }

@@ -42,8 +42,9 @@ struct roster {
 
 	struct roster_entry *entries;
 	size_t count;
-	uint64_t unregistered; /* I/O on wanted disks before they had pages, or after */
-	uint64_t generation;   /* rises whenever an entry that is not ignored changes */
+	struct snapshot departed; /* the forgotten disks together, by stage and op */
+	uint64_t unregistered;	  /* I/O on wanted disks before they had pages, or after */
+	uint64_t generation;	  /* rises whenever an entry that is not ignored changes */
 };
 
 /* Brings the roster and the store in line with the host. Fails only for lack of memory. */

@@ -1,0 +1,91 @@
+nvmescope-export(8)
+
+# NAME
+
+nvmescope export - serve storage latency and state to Prometheus
+
+# SYNOPSIS
+
+*nvmescope export* [_option_]...
+
+# DESCRIPTION
+
+Traces as *nvmescope trace* does, and serves the counts over HTTP until SIGINT,
+SIGTERM or SIGHUP. Drives, arrays, modules and the filter that appear later are
+picked up. It needs root; the process that serves HTTP has no privilege.
+
+*/metrics*
+	Prometheus's text format, or protobuf with native histograms if the Accept
+	header prefers that. Compressed if Accept-Encoding has gzip.
+
+*/health*
+	Status 200 and *ok*, or 503 and the broken collectors. Further lines say what
+	is not measured and why.
+
+*/*
+	Links to both.
+
+# OPTIONS
+
+*--listen* _address_:_port_
+	The default is 127.0.0.1:10164. A port alone is on loopback, and :_port_ is on
+	every address. Port 0 takes a free one. Names other than localhost are refused.
+
+*--stages* _list_, *--with* _list_, *--lean*, *-d*, *--device* _device_
+	As in *nvmescope*(8), except that only the *device* stage must load at the
+	start. Anything else that cannot is reported as a broken collector.
+
+*--by* _list_
+	Adds a family of histograms for each of *queue*, *size*, *cgroup* and
+	*initiator*.
+
+*--compact*
+	Leaves out the series per queue, and the filter's per initiator.
+
+*--tls-cert* _file_, *--tls-key* _file_
+	Serve only HTTPS, version 1.2 or later, with this PEM chain and unencrypted key.
+
+*--token-file* _file_
+	Every request must bear the one word in this file as its bearer token.
+
+*--user* _name_
+	Who serves HTTP. The default is nobody.
+
+*--pin-dir* _folder_, *--state-dir* _folder_
+	Where the filter is, as in *nvmescope-filter*(8).
+
+*--config* _file_
+	Read this instead of /etc/nvmescope/export.conf.
+
+*-v*, *--verbose*
+	Show libbpf's and the verifier's logs.
+
+# FILES
+
+_/etc/nvmescope/export.conf_
+	Read if it exists. Each line is _name_ = _value_, for any long option from
+	*--listen* to *--state-dir*; a switch takes *yes* or *no*. *stages*, *with*,
+	*by* and *device* may be repeated. A flag replaces the lines of its name.
+	Comments begin with #. *version = 1* names the format, and may be left out.
+
+The configuration, the key and the token are read once, as root. To change any,
+restart the exporter, which starts its counters afresh.
+
+# EXIT STATUS
+
+0 after a signal, 1 for a failure or a bad configuration file, 2 for bad usage.
+
+# EXAMPLES
+
+As a service:
+
+	systemctl enable --now nvmescope-export
+
+For other hosts, with the slow mirror and NVMe errors:
+
+	nvmescope export --listen :10164 --with mirror,errors
+
+# SEE ALSO
+
+*nvmescope*(8), and export.md, metrics.md and runbooks.md in nvmescope's
+documentation folder.

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: MIT
+/* What takes minutes in a running exporter. */
+#include <stdlib.h>
+
+#include "export/disk_metrics.h"
+#include "support.h"
+
+static const char *text_of(struct metrics *metrics, enum family_id family)
+{
+	buffer_add(&metrics->samples[family], "", 1);
+	return (const char *)metrics->samples[family].bytes;
+}
+
+static void a_forgotten_disk_loses_its_series_and_stays_in_the_totals(void **state)
+{
+	struct roster_entry *entry = calloc(1, sizeof(*entry));
+	struct roster roster = { .features = BIT(STAGE_DEVICE), .entries = entry, .count = 1 };
+	struct row_key key = { .stage = STAGE_DEVICE, .op = OP_READ };
+	struct snapshot shared = { 0 };
+
+	(void)state;
+	entry->standing = STANDING_GONE;
+	entry->disk = calloc(1, sizeof(*entry->disk));
+	*entry->disk = (struct disk){ 1, .name = "sda", .device = "sda", .state.diskseq = 7 };
+	row_key_set_disk(&key, entry->disk);
+	snapshot_add(&entry->retired, &key, BY_EVERYTHING, &(struct histogram){ .bytes = 500 });
+	key.size_class = 1;
+	snapshot_add(&shared, &key, BY_EVERYTHING, &(struct histogram){ .bytes = 12 });
+
+	for (int is_forgotten = 0; is_forgotten < 2; is_forgotten++) {
+		struct metrics metrics = { .format = FORMAT_TEXT };
+
+		disk_metrics_add(&metrics,
+				 &(struct disk_sources){ .roster = &roster, .shared = &shared });
+		assert_string_equal(
+			text_of(&metrics, METRIC_NODE_BYTES),
+			"nvmescope_node_io_bytes_total{stage=\"device\",op=\"read\"} 512\n");
+		assert_string_equal(
+			text_of(&metrics, METRIC_IO_BYTES),
+			is_forgotten
+				? ""
+				: "nvmescope_io_bytes_total{stage=\"device\",device=\"sda\",op=\"read\"} 512\n");
+		metrics_free(&metrics);
+		roster_forget_gone(&roster, 0);
+	}
+	snapshot_free(&shared);
+	roster_free(&roster);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_forgotten_disk_loses_its_series_and_stays_in_the_totals),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
