@@ -161,6 +161,10 @@ lab_load_fabric() {
 	fetch /metrics | promtool check metrics
 }
 
+lab_has_dropped() {
+	[[ $(build/nvmescope filter status --json) != *'"dropped":0'* ]]
+}
+
 lab_cause_faults() {
 	use_faults
 	drive_break 3 read 0 1
@@ -169,7 +173,9 @@ lab_cause_faults() {
 	echo 1 | tee /sys/block/md0/md/sync_speed_{min,max} >/dev/null
 	mdadm --quiet /dev/md0 --fail "$(readlink -f /dev/lab/1)" --add /dev/lab/2
 	ip -n host addr add 192.0.2.66/24 dev h0
-	ip netns exec host timeout 1 nvme discover -t tcp -a 192.0.2.1 -s 4420 -w 192.0.2.66 --hostnqn nqn.2026-01.example:x &>/dev/null || true
+	ip -n host route add 192.0.2.1 dev h0 src 192.0.2.66
+	ip netns exec host bash -c ': </dev/tcp/192.0.2.1/4420' &
+	wait_for lab_has_dropped
 }
 
 # The driver gives up after 30 s, and resetting a frozen drive hangs the emulator.
@@ -196,7 +202,9 @@ lab_hang_until_seen() {
 	expect "count(max_over_time(nvmescope_queue_oldest_request_age_seconds{device=\"$name\", queue=\"1\"}[1m]))" 1
 	expect "nvmescope_nvme_statuses_total{device=\"$name\", code=\"0x281\", status=\"Unrecovered Read Error\"} > bool 0" 1
 	expect "count(ALERTS{alertname=\"NvmescopeIOErrors\", device=\"$name\"})" 1
-	expect 'count(ALERTS{alertname=~"NvmescopeArrayDegraded|NvmescopeFilterDropping"})' 2
+	guest cat /proc/mdstat
+	expect 'count(ALERTS{alertname="NvmescopeArrayDegraded", device="md0"})' 1
+	expect 'count(ALERTS{alertname="NvmescopeFilterDropping", reason="not_allowed"})' 1
 	expect 'count(nvmescope_array_member_info{role=~"faulty|rebuilding"}) + count(nvmescope_array_sync_progress_ratio < 1)' 3
 	expect 'sum(nvmescope_io_bytes_total{stage="device", class="background", op="write"}) > bool 0' 1
 }

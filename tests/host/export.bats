@@ -19,7 +19,7 @@ teardown() {
 
 # export_start OPTION...: sets $url, $port and the processes $exporter and $server.
 export_start() {
-	"$NVMESCOPE" export "${apart[@]}" "$@" 2>export.err 3>&- &
+	"$NVMESCOPE" export "${apart[@]}" "$@" 2>export.err 3>&- {udev_lock}<&- &
 	exporter=$!
 	wait_for is_serving
 	url=$(sed -n 's|^nvmescope: serving \(.*\)/metrics$|\1|p' export.err)
