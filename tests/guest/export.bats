@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The exporter as a hardened service, scraped by two real Prometheus servers on this machine: one
 # keeps classic histograms and one native. The tests build on one another.
+# shellcheck disable=SC2153 # ROOT is common.bash's
 load ../lib/guest
 load ../lib/prometheus
 
@@ -17,7 +18,8 @@ setup_file() {
 	for form in "${FORMS[@]}"; do
 		mkdir "$BATS_FILE_TMPDIR/$form"
 		cat >"$BATS_FILE_TMPDIR/$form/prometheus.yml" <<-CONFIG
-			global: {scrape_interval: 2s, evaluation_interval: 2s}
+			# The interval is also the time limit of a scrape.
+			global: {scrape_interval: 4s, evaluation_interval: 1s}
 			rule_files: ["$ROOT/dashboards/prometheus/recording.yml", "$ROOT/dashboards/prometheus/alerts.yml"]
 			scrape_configs:
 			- {job_name: nvmescope, static_configs: [{targets: ["$TARGET"], labels: {region: east, rack: r1}}]}
@@ -56,7 +58,7 @@ value() {
 
 # expect_in FORM QUERY VALUE: waits for the scrape that has it.
 expect_in() {
-	local deadline=$((SECONDS + ${PATIENCE:-60}))
+	local deadline=$((SECONDS + 60))
 	until [[ $(value "$1" "$2") == "$3" ]]; do
 		((SECONDS < deadline)) || fail "$1: $2 is '$(value "$1" "$2")', not '$3'" || return
 		sleep 0.2
@@ -202,7 +204,6 @@ lab_hang_until_seen() {
 	expect "count(max_over_time(nvmescope_queue_oldest_request_age_seconds{device=\"$name\", queue=\"1\"}[1m]))" 1
 	expect "nvmescope_nvme_statuses_total{device=\"$name\", code=\"0x281\", status=\"Unrecovered Read Error\"} > bool 0" 1
 	expect "count(ALERTS{alertname=\"NvmescopeIOErrors\", device=\"$name\"})" 1
-	guest cat /proc/mdstat
 	expect 'count(ALERTS{alertname="NvmescopeArrayDegraded", device="md0"})' 1
 	expect 'count(ALERTS{alertname="NvmescopeFilterDropping", reason="not_allowed"})' 1
 	expect 'count(nvmescope_array_member_info{role=~"faulty|rebuilding"}) + count(nvmescope_array_sync_progress_ratio < 1)' 3

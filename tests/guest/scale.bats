@@ -48,3 +48,17 @@ lab_trace_as_text() {
 	assert [ "$width" -le 80 ]
 	assert_equal "$(awk '/^nvme/ && !seen[$1]++ { printf "%s ", $1 }' "$OUT/table")" "$(printf 'nvme%dn1 ' {0..23})"
 }
+
+lab_scrape_compact() {
+	build/nvmescope export --config /dev/null --compact --with mirror,errors 2>"$OUT/export.err" &
+	wait_for grep -q serving "$OUT/export.err"
+	fio --direct=1 --rw=randrw --bs=4k --number_ios=200 --fsync=50 --output=/dev/null --name=a --filename=/dev/md0 --name=b --filename=/dev/md1
+	curl --silent --show-error --noproxy '*' --output "$OUT/metrics" http://127.0.0.1:10164/metrics
+}
+
+@test "export --compact stays under 5,000 classic series, even with flushes, mirrors and errors" {
+	guest lab_scrape_compact
+	promtool check metrics <"$OUT/metrics"
+	assert_equal "$(grep -c '^nvmescope_device_info{.*array="md[01]"' "$OUT/metrics")" 24
+	assert [ "$(grep -vc '^#' "$OUT/metrics")" -lt 5000 ]
+}

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `export` on this machine's own kernel and loopback, with a loop device that the tests make.
+# shellcheck disable=SC2154 # loop.bash and scenario.bash set these
 load ../lib/common
 load ../lib/loop
 
@@ -138,7 +139,7 @@ crowd() {
 send_raw() (
 	exec {fd}<>"/dev/tcp/127.0.0.1/$port"
 	trap '' PIPE
-	cat >&"$fd" 2>/dev/null || true
+	cat 2>/dev/null 1>&"$fd" || true
 	timeout 5 head -c 12 <&"$fd" 2>/dev/null || true
 )
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `trace` on this machine's own kernel, on loop devices that the tests make.
+# shellcheck disable=SC2154 # loop.bash and scenario.bash set these
 load ../lib/common
 load ../lib/loop
 
