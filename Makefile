@@ -1,4 +1,4 @@
-# `make` only builds. The targets demo, test, lint and bench first fetch what they need.
+# `make` only builds. The targets demo, drill, test, lint and bench first fetch what they need.
 
 VERSION := 0.1.0
 
@@ -130,6 +130,11 @@ demo:
 	@$(MAKE) -s -j$(JOBS) all
 	@tools/demo
 
+drill:
+	@tools/setup build lab test
+	@$(MAKE) -s -j$(JOBS) all
+	@tools/drill/run $(DRILL)
+
 test:
 	@tools/setup build lab test
 	@$(MAKE) -s -j$(JOBS) test-programs
@@ -159,7 +164,7 @@ dashboards:
 clean:
 	rm -rf build
 
-.PHONY: all prerequisites test-programs install uninstall setup demo test lint bench dashboards clean
+.PHONY: all prerequisites test-programs install uninstall setup demo drill test lint bench dashboards clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 

@@ -6,6 +6,8 @@ nvmescope - latency of NVMe drives, blk-mq queues and md arrays
 
 # SYNOPSIS
 
+*nvmescope diagnose* [_option_]... [*--* _command_...]
+
 *nvmescope trace* [_option_]... [*--* _command_...]
 
 *nvmescope slow* [_option_]... [*--* _command_...]
@@ -31,6 +33,23 @@ has its own page, *nvmescope-filter*(8), and so has the Prometheus exporter,
 
 Results go to standard output and messages to standard error. Long options
 cannot be abbreviated.
+
+# DIAGNOSE
+
+Watches for ten seconds and says what is wrong, the most important first. Each
+finding has a severity (*critical*, *warning* or *info*), an id, its evidence, a remedy,
+and the next command to run, which changes nothing. Checks that it could not
+make are listed with the reason. diagnose.md has every rule and its thresholds.
+
+With a _command_ it watches until that ends. It takes *-d*, *--duration*, *-o* and
+*--verbose* as *trace* does. A drive is compared only with others that *-d* chose.
+
+*--from* _recording_
+	Judge the output of *trace --json* instead, from a file, which may be gzipped,
+	or from standard input (*-*). This needs no privilege.
+
+*--json*
+	One JSON object.
 
 # TRACE
 
@@ -169,10 +188,17 @@ than a second later, ends nvmescope at once. A closed pipe ends it quietly.
 *2*
 	Bad usage.
 
+*3*
+	*diagnose* found a warning or worse. This comes before a _command_'s status.
+
 With a _command_, its status: 128 plus the signal if one killed it, 127 if it was
 not found, 126 if it could not be run. If it succeeded but the trace failed, 1.
 
 # EXAMPLES
+
+Why is storage slow?
+
+	nvmescope diagnose
 
 The array under a file system, and its drives:
 
@@ -196,5 +222,5 @@ Record ten minutes:
 
 # SEE ALSO
 
-*nvmescope-export*(8), *nvmescope-filter*(8), *iostat*(1), *nvme*(1), *md*(4), and trace.md, collectors.md and json.md in nvmescope's
+*nvmescope-export*(8), *nvmescope-filter*(8), *iostat*(1), *nvme*(1), *md*(4), and diagnose.md, trace.md, collectors.md and json.md in nvmescope's
 documentation folder.

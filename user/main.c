@@ -9,8 +9,10 @@
 #include "base/vector.h"
 #include "cli/command.h"
 
-static const struct command *const commands[] = { &trace_command, &slow_command, &export_command,
-						  &filter_command, &check_command };
+static const struct command *const commands[] = {
+	&diagnose_command, &trace_command,  &slow_command,
+	&export_command,   &filter_command, &check_command
+};
 
 static void print_usage(FILE *stream)
 {
@@ -21,6 +23,7 @@ static void print_usage(FILE *stream)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nExamples:\n"
+	      "  sudo nvmescope diagnose\n"
 	      "  sudo nvmescope trace\n"
 	      "  sudo nvmescope trace -d md0 --by queue -- fio job.fio\n\n"
 	      "'nvmescope COMMAND --help' and nvmescope(8) say more.\n",

@@ -48,14 +48,20 @@ fabric_bond() {
 	fabric_address bond0 bond0
 }
 
-# fabric_export DEVICE ADDRESS...: serves DEVICE on port 4420. The Nth address is nvmet's port N.
-fabric_export() {
-	local root=/sys/kernel/config/nvmet n=0 address port
-	local subsystem=$root/subsystems/$NQN
+# fabric_subsystem DEVICE: makes the subsystem $NQN, on no port.
+fabric_subsystem() {
+	local subsystem=/sys/kernel/config/nvmet/subsystems/$NQN
 	mkdir "$subsystem" "$subsystem/namespaces/1"
 	echo 1 >"$subsystem/attr_allow_any_host"
 	echo -n "$1" >"$subsystem/namespaces/1/device_path"
 	echo 1 >"$subsystem/namespaces/1/enable"
+}
+
+# fabric_export DEVICE ADDRESS...: serves DEVICE on port 4420. The Nth address is nvmet's port N.
+fabric_export() {
+	local root=/sys/kernel/config/nvmet n=0 address port
+	local subsystem=$root/subsystems/$NQN
+	fabric_subsystem "$1"
 	for address in "${@:2}"; do
 		n=$((n + 1))
 		port=$root/ports/$n

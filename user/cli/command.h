@@ -11,6 +11,7 @@ enum exit_status {
 	STATUS_OK = 0,
 	STATUS_FAILURE = 1,
 	STATUS_USAGE = 2,
+	STATUS_PROBLEM = 3,
 };
 
 struct command {
@@ -22,6 +23,7 @@ struct command {
 
 extern const struct command export_command;
 extern const struct command trace_command, slow_command, filter_command, check_command;
+extern const struct command diagnose_command;
 
 /* One line on standard error. */
 void say(const char *line);

@@ -130,10 +130,27 @@ bool inquiry_has(struct inquiry *inquiry, const char *id, uint32_t features)
 	return false;
 }
 
+struct histogram inquiry_sum_members(const struct inquiry *inquiry, const struct profile *array,
+				     uint32_t ops)
+{
+	struct histogram sum = { 0 };
+
+	FOR_EACH_PROFILE(member, inquiry) {
+		struct histogram own;
+
+		if (!profile_has_member(array, member))
+			continue;
+		own = rows_sum(member->rows, ops);
+		histogram_merge(&sum, &own);
+	}
+	return sum;
+}
+
 bool inquiry_blames(const struct inquiry *inquiry, const struct profile *profile)
 {
 	FOR_EACH_PROFILE(other, inquiry)
-		if (other->is_faulty && (other == profile || profile_has_member(profile, other)))
+		if ((other->is_faulty || other->is_congested) &&
+		    (other == profile || profile_has_member(profile, other)))
 			return true;
 	return false;
 }

@@ -45,5 +45,9 @@ bool inquiry_has(struct inquiry *inquiry, const char *id, uint32_t features);
 /* Adds the disk's name in sysfs to a list. */
 void inquiry_list(struct inquiry *inquiry, struct strings *names, const struct disk *disk);
 
-/* Whether it is faulty itself, or an array on a drive that is. */
+/* What the array's members did, in the `device` stage. */
+struct histogram inquiry_sum_members(const struct inquiry *inquiry, const struct profile *array,
+				     uint32_t ops);
+
+/* Whether a finding explains its latency: one about itself, or about one of its members. */
 bool inquiry_blames(const struct inquiry *inquiry, const struct profile *profile);

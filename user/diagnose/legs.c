@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+#include "diagnose/rules.h"
+
+#define ID "slow-mirror-leg"
 #define MIN_LAST_SHARE 0.8
 #define MIN_LAG_NS (0.5 * NS_PER_MS)
 #define MIN_LAG_OVER_OTHERS 3
@@ -71,4 +74,48 @@ void leg_describe(const struct leg *leg, const struct profile *array, const stru
 	      array->disk->device, format_ns(write_p99_ns(array)).text,
 	      disk_phrase(member->disk).text, percent(leg->last_share).text,
 	      format_count(leg->writes).text);
+}
+
+/* A leg that is itself slow has been reported. This one is of another kind, or has other work. */
+static void check_leg(struct inquiry *inquiry, const struct profile *array, struct profile *member)
+{
+	struct finding finding = finding_about(ID, SEVERITY_WARNING, member->disk);
+	struct leg leg = leg_judge(inquiry, array, member);
+
+	if (leg.writes && leg.writes < MIN_SAMPLES)
+		inquiry_skip(inquiry, ID, array->disk, TOO_FEW_SAMPLES);
+	if (!leg.holds_up_writes)
+		return;
+	finding.weight = leg.lag_ns;
+	leg_describe(&leg, array, member, &finding);
+	WRITE(finding.evidence, ", by a median of %s. The other members write in %s.",
+	      format_ns(leg.lag_ns).text, format_ns(leg.others_ns).text);
+	WRITE(finding.remedy,
+	      "A write ends with its slowest copy. Take other work off this member, or replace it with one like the rest.");
+	suggest_trace(&finding, array->disk, "--with mirror");
+	inquiry_report(inquiry, &finding);
+	FOR_EACH_PROFILE(path, inquiry)
+		path->is_faulty |= path == member || profiles_are_siblings(path, member);
+}
+
+/* Also if that is so of another path to it. */
+static bool is_explained(const struct inquiry *inquiry, const struct profile *member)
+{
+	FOR_EACH_PROFILE(path, inquiry)
+		if ((path == member || profiles_are_siblings(path, member)) &&
+		    inquiry_blames(inquiry, path))
+			return true;
+	return false;
+}
+
+void check_mirror_legs(struct inquiry *inquiry)
+{
+	FOR_EACH_PROFILE(array, inquiry) {
+		if (!profile_is_mirror(array) || array->is_resyncing ||
+		    !inquiry_has(inquiry, ID, BIT(FEATURE_MIRROR) | BY_DEVICE | BY_OP))
+			continue;
+		FOR_EACH_PROFILE(member, inquiry)
+			if (profile_has_member(array, member) && !is_explained(inquiry, member))
+				check_leg(inquiry, array, member);
+	}
 }

@@ -54,13 +54,15 @@ static bool writes_more(const struct profile *drive, const struct profile *peer)
 /*
  * How many times slower than the peer its load may make it, or 0 if that is unknown. Depth alone is
  * no excuse: a slow drive builds a queue. But one that does more work, or gets it in bursts, may
- * take longer in proportion to what it has in flight.
+ * take longer in proportion to what it has in flight, and to how much more it does: the peer was
+ * never asked for as much, and its quick answers may come from a cache that such a load would fill.
  */
 static double allowance(const struct inquiry *inquiry, const struct profile *drive,
 			const struct profile *peer)
 {
-	bool is_busier = drive->iops > SAME_LOAD * peer->iops ||
-			 drive->bytes_per_s > SAME_LOAD * peer->bytes_per_s;
+	double load =
+		fmax(ratio(drive->iops, peer->iops), ratio(drive->bytes_per_s, peer->bytes_per_s));
+	bool is_busier = load > SAME_LOAD;
 	bool has_own_bursts = drive->busy_depth > 2 * drive->mean_depth &&
 			      !share_an_array(drive, peer) && !profiles_are_siblings(drive, peer);
 
@@ -68,8 +70,8 @@ static double allowance(const struct inquiry *inquiry, const struct profile *dri
 		return 1;
 	if (is_busier && inquiry->evidence->looks < MIN_LOOKS)
 		return 0;
-	return fmax(1, fmax(drive->busy_depth / peer->busy_depth,
-			    drive->busy_bytes / peer->busy_bytes));
+	return fmax(1, load) * fmax(1, fmax(drive->busy_depth / peer->busy_depth,
+					    drive->busy_bytes / peer->busy_bytes));
 }
 
 /* Where sizes were not kept apart, their means must be near. */

@@ -28,6 +28,7 @@ struct profile {
 
 	/* Set by the rules. What a faulty drive causes above itself is not reported again. */
 	bool is_faulty;
+	bool is_congested; /* its requests wait in the block layer */
 	bool is_resyncing;
 };
 

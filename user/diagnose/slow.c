@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Drives and multipath paths that are slower than their peers, or than any drive should be. */
 #include <math.h>
 
 #include "diagnose/legs.h"

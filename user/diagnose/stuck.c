@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+/* Requests that a drive has not answered, or answered only after a long stall. */
 #include "diagnose/rules.h"
 
 #define ID "stuck-io"
@@ -28,10 +29,7 @@ static void report(struct inquiry *inquiry, struct profile *drive, struct findin
 {
 	if (drive->array)
 		WRITE(finding->evidence, " It is a member of %s.", drive->array->disk->device);
-	/* Not the drive's own logs: a command to a hung drive hangs too. */
-	WRITE(finding->command, "dmesg | grep -F %s",
-	      shell_word(drive->disk->controller[0] ? drive->disk->controller : drive->disk->device)
-		      .text);
+	suggest_kernel_log(finding, drive->disk);
 	drive->is_faulty = true;
 	inquiry_report(inquiry, finding);
 }
@@ -82,6 +80,6 @@ void check_stuck_io(struct inquiry *inquiry)
 	if (!inquiry->snapshot->knows_flights)
 		inquiry_skip(inquiry, ID, NULL, "what is in flight was not measured");
 	FOR_EACH_PROFILE(drive, inquiry)
-		if (!drive->is_array && !check_hang(inquiry, drive))
+		if (!drive->is_array && !check_hang(inquiry, drive) && !drive->is_faulty)
 			check_stall(inquiry, drive);
 }

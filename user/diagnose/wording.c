@@ -77,7 +77,7 @@ struct phrase shell_word(const char *text)
 	struct phrase word = { "" };
 	const char *at = text;
 
-	while (isalnum((unsigned char)*at) || (*at && strchr("/._-:@", *at)))
+	while (isalnum((unsigned char)*at) || (*at && strchr("/._-:@,", *at)))
 		at++;
 	if (!*at && at != text) {
 		WRITE(word.text, "%s", text);
@@ -94,13 +94,20 @@ struct phrase shell_word(const char *text)
 	return word;
 }
 
+void suggest_kernel_log(struct finding *finding, const struct disk *disk)
+{
+	WRITE(finding->command, "dmesg | grep -Fw -e %s", shell_word(disk->name).text);
+	if (disk->controller[0])
+		WRITE(finding->command, " -e %s", shell_word(disk->controller).text);
+}
+
 void suggest_health_log(struct finding *finding, const struct disk *disk)
 {
 	if (disk->controller[0])
 		WRITE(finding->command, "nvme smart-log /dev/%s",
 		      shell_word(disk->controller).text);
 	else
-		WRITE(finding->command, "dmesg | grep -F %s", shell_word(disk->device).text);
+		suggest_kernel_log(finding, disk);
 }
 
 void suggest_trace(struct finding *finding, const struct disk *disk, const char *options)

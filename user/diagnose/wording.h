@@ -31,6 +31,8 @@ struct figure percent(double share);
 
 /* Quoted if need be. Names come from users and from recordings, and commands get pasted. */
 struct phrase shell_word(const char *text);
+/* Sets the command that shows what the kernel says of it. One sent to a hung drive hangs too. */
+void suggest_kernel_log(struct finding *finding, const struct disk *disk);
 /* Sets the command that shows what the drive says of its own health. */
 void suggest_health_log(struct finding *finding, const struct disk *disk);
 /* Sets the command to "nvmescope trace -d DEVICE OPTIONS". */

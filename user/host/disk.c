@@ -30,7 +30,7 @@ static int read_state(struct guarded *source, const struct strings *slaves,
 {
 	int directory = source->directory;
 	int result = sysfs_read_u64(directory, "diskseq", &state->diskseq);
-	uint64_t iostats;
+	uint64_t iostats, requests;
 
 	if (result == -ENOENT && sysfs_exists(directory, "size"))
 		return -EOPNOTSUPP;
@@ -41,6 +41,8 @@ static int read_state(struct guarded *source, const struct strings *slaves,
 	state->size_bytes *= SECTOR_BYTES;
 	guard_read_u64(source, "queue/iostats", &iostats);
 	state->iostats = iostats;
+	guard_read_u64(source, "queue/nr_requests", &requests);
+	state->requests = (uint32_t)requests;
 	read_scheduler(source, state->scheduler, sizeof(state->scheduler));
 	sysfs_read_label(directory, "md/level", state->level, sizeof(state->level));
 	if (state->level[0] < 'a') /* a bare number, while it is being assembled */
@@ -58,8 +60,9 @@ static bool same_state(const struct disk_state *a, const struct disk_state *b)
 {
 	return a->diskseq == b->diskseq && a->size_bytes == b->size_bytes &&
 	       a->chunk_bytes == b->chunk_bytes && a->signature == b->signature &&
-	       a->iostats == b->iostats && strcmp(a->scheduler, b->scheduler) == 0 &&
-	       strcmp(a->level, b->level) == 0 && strcmp(a->sync_action, b->sync_action) == 0;
+	       a->requests == b->requests && a->iostats == b->iostats &&
+	       strcmp(a->scheduler, b->scheduler) == 0 && strcmp(a->level, b->level) == 0 &&
+	       strcmp(a->sync_action, b->sync_action) == 0;
 }
 
 /* nvme<subsystem>c<controller>n<namespace> is a path to nvme<subsystem>n<namespace>. */

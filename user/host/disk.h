@@ -22,6 +22,7 @@ struct disk_state {
 	uint64_t size_bytes;
 	uint64_t chunk_bytes;
 	uint64_t signature; /* of the queues and the members */
+	uint32_t requests;  /* the most that a hardware queue may have; 0 if unknown */
 	bool iostats;
 	char scheduler[24];
 	char level[24];	      /* "raid10"; empty unless it is a running array */

@@ -153,7 +153,7 @@ static uint32_t describe_failures(struct writer *writer, const struct gap_source
 	struct error error;
 
 	for (uint32_t feature = 0; feature < FEATURE_COUNT; feature++) {
-		if (!(writer->roster->features & BIT(feature)) ||
+		if (sources->only_failures || !(writer->roster->features & BIT(feature)) ||
 		    !probes_check_modules(sources->host, feature, &error))
 			continue;
 		missing |= BIT(feature);
@@ -175,8 +175,6 @@ static void describe_stamps(struct writer *writer)
 {
 	uint32_t features = writer->roster->features;
 
-	note_if_any(writer, STAGE_QUEUE, is_unstamped_drive, "the kernel's stamp is absent on",
-		    "; write 1 to queue/iostats");
 	if ((features & BIT(STAGE_QUEUE)) && kernel_caches_plug_time())
 		add_gap(writer, feature_name(STAGE_QUEUE).text,
 			"this kernel's stamp is plug-cached, so a request is timed from the start of its batch");
@@ -196,6 +194,10 @@ int gaps_describe(const struct gap_sources *sources, struct strings *gaps)
 	describe_refusals(&writer);
 	missing = describe_failures(&writer, sources);
 	describe_locks(&writer, sources->host);
+	note_if_any(&writer, STAGE_QUEUE, is_unstamped_drive, "the kernel's stamp is absent on",
+		    "; write 1 to queue/iostats");
+	if (sources->only_failures)
+		return writer.result;
 	describe_stamps(&writer);
 
 	/* Most hosts have no array, and the default stages should not complain of that. */

@@ -15,6 +15,7 @@ struct gap_sources {
 	/* Empty unless they failed. */
 	const struct error *inspector_failure;
 	const struct error *background_failure;
+	bool only_failures;
 };
 
 int gaps_describe(const struct gap_sources *sources, struct strings *gaps);

@@ -38,9 +38,12 @@ struct tracer {
 
 static int update_gaps(struct tracer *tracer, struct error *error)
 {
-	const struct gap_sources sources = { tracer->options.host, &tracer->roster, &tracer->probes,
+	const struct gap_sources sources = { tracer->options.host,
+					     &tracer->roster,
+					     &tracer->probes,
 					     &tracer->inspector_failure,
-					     &tracer->background.failure };
+					     &tracer->background.failure,
+					     tracer->options.only_failures };
 	struct strings gaps = { 0 };
 
 	if (gaps_describe(&sources, &gaps)) {

@@ -22,6 +22,7 @@ struct tracer_options {
 	uint32_t required; /* fail at the start if one of these cannot attach; others become gaps */
 	struct slow_limits slow;
 	void (*report_gap)(const char *gap); /* called when a gap first appears */
+	bool only_failures; /* a feature that has nothing to measure here is then no gap */
 };
 
 /* What is being traced. Valid until the next call that takes the tracer as non-const. */

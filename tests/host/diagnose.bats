@@ -1,0 +1,124 @@
+#!/usr/bin/env bats
+# `diagnose` as a command. Its rules have unit tests, and the drill causes the faults for real.
+load ../lib/common
+
+setup() {
+	cd "$ROOT" || return
+	nvmescope=build/sanitized/nvmescope
+	recording=$BATS_TEST_TMPDIR/recording result=$BATS_TEST_TMPDIR/result
+}
+
+teardown() {
+	[[ -z ${watcher:-} ]] || kill -KILL "$watcher" 2>/dev/null || true
+	[[ -z ${loop:-} ]] || losetup --detach "$loop"
+}
+
+use_loop() {
+	local image
+	((EUID == 0)) || skip "tracing this machine's kernel needs root"
+	image=$(mktemp -p /dev/shm)
+	truncate -s 16M "$image"
+	loop=$(losetup --find --show "$image")
+	rm "$image"
+	reads=(dd "if=$loop" of=/dev/null bs=4k count=500 iflag=direct status=none)
+}
+
+# refuses STATUS PATTERN ARGUMENT...
+refuses() {
+	run --separate-stderr "$nvmescope" diagnose "${@:3}"
+	assert_refused "$1" "$2"
+}
+
+@test "options that make no sense together, and a file that is no recording, are named" {
+	echo '{"fio version": 3}' >"$recording"
+	refuses 2 '--from judges the whole recording' --from "$recording" --duration 5
+	refuses 2 '--from judges the whole recording' --from "$recording" -- true
+	refuses 2 '--from takes one recording' --from a --from b
+	refuses 2 '-o would overwrite the recording' --from "$recording" -o "$recording"
+	refuses 1 "not the output of 'nvmescope trace --json'" --from "$recording"
+	refuses 1 'nowhere: No such file' --from nowhere
+	refuses 1 "no device or path 'nvme99n1'" -d nvme99n1
+}
+
+@test "without privilege: one line, and no command run" {
+	local drop=()
+	((EUID != 0)) || drop=(setpriv --bounding-set -all --inh-caps -all)
+	run --separate-stderr "${drop[@]}" build/nvmescope diagnose -- echo ran
+	assert_refused 1 'no privilege to trace'
+}
+
+@test "a healthy disk gets 'nothing wrong', live and from its recording" {
+	use_loop
+	run -0 --separate-stderr "$nvmescope" diagnose -d "$loop" -- "${reads[@]}"
+	assert_line --index 0 --regexp '^nothing wrong: [0-9]{3} I/Os on 1 drive in '
+	assert_line "not checked: slow-drive on ${loop#/dev/} (no peer did comparable I/O)"
+	# shellcheck disable=SC2154 # bats sets it
+	refute_regex "$stderr" 'is not loaded|is being traced'
+
+	"$nvmescope" trace -d "$loop" --json -o "$recording" -- "${reads[@]}"
+	"$nvmescope" diagnose --from - --json -o "$result" <"$recording"
+	assert_query "$result" '.[0] | .schema == 1 and .outcome == "nothing_wrong" and .findings == [] and .ios >= 490
+		and any(.unchecked[]; . == {id: "noisy-cgroup", reason: "the trace was not split by cgroup", subjects: []})'
+}
+
+@test "a command's output stays out of the JSON, its failure is the status, and no I/O is too few samples" {
+	use_loop
+	run -7 --separate-stderr "$nvmescope" diagnose -d "$loop" --json -- sh -c 'echo said; exit 7'
+	assert_query <(echo "$output") 'map(.outcome) == ["too_few_samples"]'
+	run -127 --separate-stderr "$nvmescope" diagnose -d "$loop" -- no-such-command
+	assert_output ''
+}
+
+@test "SIGINT ends the watch early, with a verdict" {
+	use_loop
+	"$nvmescope" diagnose -d "$loop" --duration 1h -o "$result" 2>"$BATS_TEST_TMPDIR/said" 3>&- &
+	watcher=$!
+	timeout 60 sh -c 'until grep -q tracing "$1"; do sleep 0.1; done' sh "$BATS_TEST_TMPDIR/said"
+	kill -INT $watcher
+	wait $watcher
+	watcher=''
+	assert_regex "$(<"$result")" '^nothing wrong'
+}
+
+@test "the man page has every option, and the manual every finding" {
+	local word
+	for word in $("$nvmescope" diagnose --help | grep -oE -- '--[a-z]+'); do
+		grep -qF -- "*$word*" docs/nvmescope.8.scd || fail "$word is not in the man page"
+	done
+	run -0 sed -nE 's/^#define \w+ "([a-z]+(-[a-z]+)+)"$/\1/p' user/diagnose/*.c
+	assert_line slow-drive
+	for word in "${lines[@]}"; do
+		grep -qF "| \`$word\` |" docs/diagnose.md || fail "$word is not in docs/diagnose.md"
+	done
+}
+
+@test "the drill refuses bad settings before it boots" {
+	run -2 tools/drill/run fault_gremlins
+	assert_output --partial "there is no case 'fault_gremlins'"
+	run -2 tools/drill/run -n 0
+	assert_output --partial "-n takes a whole number from 1, not '0'"
+}
+
+# score JQ_CHANGE: the drill's table for one right fault and one quiet healthy run, after a change.
+score() {
+	jq -n '{seed: 1, kernel: "6.12.0", broke: 0} as $run
+		| {id: "stuck-io", severity: "critical", subject: "nvme1n1", evidence: "on queue 1"} as $finding
+		| [$run + {case: "fault_a", expected: {id: "stuck-io", subject: "nvme1n1", words: "queue 1"},
+				status: 3, diagnosis: {ios: 9, findings: [$finding]}},
+			$run + {case: "healthy_b", status: 0, diagnosis: {ios: 9, findings: []}}]
+		| '"$1" | jq --raw-output --from-file tools/drill/score.jq
+}
+
+@test "the drill counts a wrong culprit, a second place, a broken run and a false alarm as misses" {
+	local change
+	run -0 score .
+	assert_line 'The drill passed.'
+	# shellcheck disable=SC2016 # jq's variable
+	for change in '.[0].diagnosis.findings[0].subject = "nvme2n1"' '.[0].expected.words = "queue 0"' \
+		'.[0].diagnosis.findings |= [$finding + {id: "slow-drive"}] + .' '.[0].status = 0' \
+		'.[0] += {broke: 1, diagnosis: null}' '.[1] += {status: 3, diagnosis: .[0].diagnosis}' '.[1].diagnosis.ios = 0'; do
+		run -0 score "$change"
+		assert_line 'Misses:'
+		assert_line 'The drill failed.'
+	done
+}

@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: MIT
+/* The rules about arrays, queues, CPUs, tenants and the filter, and how a diagnosis is shown. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "diagnose/wording.h"
+#include "host/cpus.h"
+#include "node.h"
+#include "support.h"
+#include "view/diagnosis.h"
+
+#define WRITES 1000
+
+/* md0 mirrors nvme0n1, which writes in 100 us, and nvme1n1, which is always last. */
+static struct evidence_disk *mirror(struct node *node, uint64_t second_ns, uint64_t wait_ns)
+{
+	struct evidence_disk *array;
+
+	node_io(node, node_drive(node, 0), IO(WRITES, 100 * US, .op = OP_WRITE));
+	node_io(node, node_drive(node, 1), IO(WRITES, second_ns, .op = OP_WRITE));
+	array = node_array(node, "raid1");
+	node_io(node, array, IO(WRITES, wait_ns + second_ns, .op = OP_WRITE));
+	node_row(node, SERIES_MD_WAIT, array, IO(WRITES, wait_ns, .op = OP_WRITE));
+	node_row(node, SERIES_MEMBER_WRITE, array, IO(WRITES, 0, .owner = "nvme0n1"));
+	node_row(node, SERIES_MEMBER_WRITE, array, IO(WRITES, 0, .owner = "nvme1n1"));
+	node_row(node, SERIES_MEMBER_LAST, array,
+		 IO(WRITES, second_ns - 100 * US, .owner = "nvme1n1"));
+	return array;
+}
+
+static void somebody_is_always_last(void **state)
+{
+	struct node *node = *state;
+
+	mirror(node, 150 * US, 10 * US);
+	assert_findings(node, "");
+}
+
+static void a_slow_leg_is_one_finding_and_a_bad_drive_only_among_its_like(void **state)
+{
+	struct node *node = *state;
+	struct disk *leg;
+
+	mirror(node, 5 * MS, 10 * US);
+	assert_findings(node, "warning slow-drive nvme1n1");
+	assert_evidence(node, "because of nvme1n1 (serial S1): last on 100% of its 1000 mirrored");
+	leg = node->evidence.disks[1].disk;
+	text_copy(leg->model, sizeof(leg->model), "Older");
+	assert_findings(node, "warning slow-mirror-leg nvme1n1");
+}
+
+static void a_wait_in_md_is_blamed_on_a_resync_if_one_runs(void **state)
+{
+	struct node *node = *state;
+	struct evidence_disk *array = mirror(node, 150 * US, 8 * MS);
+
+	assert_findings(node, "warning md-wait md0");
+	WRITE(array->sync_action, "check");
+	assert_findings(node, "warning resync-running md0");
+}
+
+static void a_resync_that_costs_little_is_a_note(void **state)
+{
+	struct node *node = *state;
+
+	mirror(node, 150 * US, 10 * US);
+	node_io(node, &node->evidence.disks[0],
+		IO(5000, 200 * US, .kib = 64, .is_background = true));
+	assert_findings(node, "info resync-running md0");
+	assert_int_equal(node->diagnosis.outcome, OUTCOME_NOTHING_WRONG);
+}
+
+static void without_the_mirror_collector_md_is_only_suspected(void **state)
+{
+	struct node *node = *state;
+
+	mirror(node, 150 * US, 8 * MS);
+	node->evidence.measured &= ~BIT(FEATURE_MIRROR);
+	assert_findings(node, "info md-wait md0");
+	assert_string_equal(node_unchecked(node),
+			    "slow-mirror-leg: collector mirror was not measured");
+}
+
+static void a_degraded_array_is_critical_until_it_is_being_rebuilt(void **state)
+{
+	struct node *node = *state;
+	struct evidence_disk *array = mirror(node, 150 * US, 10 * US);
+
+	array->array.missing = 1;
+	array->array.members[1].role = MEMBER_FAULTY;
+	assert_findings(node, "critical array-degraded md0");
+	assert_evidence(node,
+			"1 of its 2 members is missing or not in sync. nvme1n1 (serial S1) has");
+	array->array.members[1].role = MEMBER_REBUILDING;
+	array->array.is_syncing = true;
+	WRITE(array->sync_action, "recover");
+	assert_findings(node, "warning array-degraded md0; info resync-running md0");
+}
+
+static void a_wait_before_the_issue_is_the_schedulers_if_there_is_one(void **state)
+{
+	struct node *node = *state;
+	struct evidence_disk *drive = node_drive(node, 0);
+
+	node_io(node, drive, IO(1000, 100 * US));
+	node_row(node, STAGE_QUEUE, drive, IO(1000, 5 * MS));
+	assert_findings(node, "");
+	text_copy(drive->disk->state.scheduler, sizeof(drive->disk->state.scheduler), "bfq");
+	assert_findings(node, "warning scheduler-wait nvme0n1");
+	drive->disk->rotational = true;
+	assert_findings(node, "info scheduler-wait nvme0n1");
+}
+
+static void a_full_queue_is_a_problem_if_it_is_short(void **state)
+{
+	struct node *node = *state;
+	struct evidence_disk *drive = node_drive(node, 0);
+
+	for (int queue = 0; queue < NODE_QUEUES; queue++)
+		node_io(node, drive, IO(780000, 100 * US, .queue = queue));
+	drive->disk->state.requests = 16;
+	assert_findings(node, "");
+	drive->disk->state.requests = 8;
+	assert_findings(node, "warning tag-wait nvme0n1");
+
+	drive->disk->state.requests = 0;
+	node_io(node, drive, IO(5000000, 2 * MS, .queue = 3));
+	assert_contains(node_findings(node), "info tag-wait nvme0n1");
+	assert_evidence(node, "queue 3 uses 98% of the 1023");
+}
+
+static void under_a_scheduler_waiting_requests_hold_tags_too(void **state)
+{
+	struct node *node = *state;
+	struct evidence_disk *drive = node_drive(node, 0);
+
+	text_copy(drive->disk->state.scheduler, sizeof(drive->disk->state.scheduler), "kyber");
+	drive->disk->state.requests = 4;
+	node_io(node, drive, IO(200000, 100 * US, .queue = 2));
+	node_row(node, STAGE_QUEUE, drive, IO(200000, 90 * US, .queue = 1));
+	assert_findings(node, "");
+	node_row(node, STAGE_QUEUE, drive, IO(200000, 90 * US, .queue = 2));
+	assert_findings(node, "warning tag-wait nvme0n1");
+}
+
+static void one_queue_is_a_problem_only_if_threads_crowd_its_cpu(void **state)
+{
+	struct node *node = *state;
+	struct cpu_share *cpus = node->evidence.cpus;
+
+	node_io(node, node_drive(node, 0), IO(800000, 100 * US, .queue = 2));
+	assert_findings(node, "info hot-queue nvme0n1");
+	cpus[2] = (struct cpu_share){ true, 1, 3 };
+	assert_findings(node, "warning hot-queue nvme0n1");
+	assert_evidence(node, "from CPU 2: queue 2 of nvme0n1's 4 carries 100%");
+	cpus[0].busy = cpus[1].busy = cpus[3].busy = 0.9;
+	assert_findings(node, "info hot-queue nvme0n1");
+}
+
+static void a_saturated_submitter_needs_idle_drives(void **state)
+{
+	struct node *node = *state;
+	struct evidence_disk *drive = node_drive(node, 0);
+
+	node_io(node, drive, IO(10000, 100 * US, .queue = 1));
+	node->evidence.cpus[0].busy = 1;
+	assert_findings(node, "");
+	node->evidence.cpus[1].busy = 0.97;
+	assert_findings(node, "info saturated-submitter nvme0n1");
+	node_io(node, drive, IO(100000, 100 * US, .queue = 1));
+	assert_findings(node, "");
+}
+
+static void remote_completions_are_a_problem_only_if_the_hop_is_long(void **state)
+{
+	struct node *node = *state;
+	struct evidence_disk *drive = node_drive(node, 0);
+
+	node_io(node, drive, IO(1000, 200 * US, .remote = 400));
+	node_row(node, STAGE_COMPLETE, drive, IO(100, 2 * US));
+	assert_findings(node, "");
+	node->snapshot.cpu.paths[PATH_INTERRUPT].commands = 1000;
+	node->snapshot.cpu.reaped_remotely = 900;
+	assert_findings(node, "info remote-completions nvme0n1");
+	node_io(node, drive, IO(1000, 200 * US, .remote = 1000));
+	node_row(node, STAGE_COMPLETE, drive, IO(1900, 150 * US));
+	assert_findings(node, "warning remote-completions nvme0n1");
+	assert_evidence(node, "completes 70% of its I/O on another CPU");
+}
+
+static void a_cgroup_is_noisy_only_if_another_suffers(void **state)
+{
+	struct node *node = *state;
+	struct evidence_disk *drive = node_drive(node, 0);
+
+	node_io(node, drive, IO(100000, 5 * MS, .owner = "/backup"));
+	node_io(node, drive, IO(1000, 5 * MS, .op = OP_WRITE, .owner = "/"));
+	node_io(node, drive, IO(1000, 200 * US, .owner = "/quick"));
+	assert_null(strstr(node_findings(node), "warning"));
+	node_io(node, drive, IO(1000, 5 * MS, .owner = "/db"));
+	assert_findings(node, "warning noisy-cgroup /backup");
+	assert_evidence(node, "The median of /db's 1000 I/Os is");
+	node_io(node, drive, IO(50000, 5 * MS, .owner = "/db"));
+	assert_null(strstr(node_findings(node), "warning"));
+}
+
+static void initiators_compete_across_the_namespaces_of_one_disk(void **state)
+{
+	struct node *node = *state;
+	struct evidence_disk *drive = node_drive(node, 0);
+
+	node_row(node, STAGE_TARGET, drive, IO(100000, 5 * MS, .owner = "nqn.a", .code = 1));
+	node_row(node, STAGE_TARGET, drive, IO(1000, 5 * MS, .owner = "nqn.b", .code = 2));
+	assert_findings(node, "warning noisy-initiator nqn.a");
+}
+
+static void a_refused_initiator_is_as_bad_as_what_happens_to_it(void **state)
+{
+	struct node *node = *state;
+	struct filter_evidence *filter = &node->evidence.filter;
+	struct error error;
+
+	filter->peers = calloc(1, sizeof(*filter->peers));
+	filter->peer_count = 1;
+	assert_int_equal(address_parse("2001:db8::7", &filter->peers->address, &error), 0);
+	filter->peers->frames = 12;
+	assert_findings(node, "info filter-drops-initiator 2001:db8::7");
+	filter->enforces = true;
+	assert_findings(node, "warning filter-drops-initiator 2001:db8::7");
+	filter->peers->is_connected = true;
+	assert_findings(node, "critical filter-drops-initiator 2001:db8::7");
+}
+
+static void text_is_wrapped_and_a_name_cannot_become_a_command(void **state)
+{
+	struct node *node = *state;
+	struct evidence_disk *drive = node_drive(node, 0);
+	char *text = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+
+	text_copy(drive->disk->controller, sizeof(drive->disk->controller), "a'; reboot");
+	node_io(node, drive, IO(500, 20 * MS));
+	node->snapshot.lost[LOST_NO_SLOT] = 3;
+	assert_findings(node, "warning slow-drive nvme0n1");
+	diagnosis_print_text(stream, &node->diagnosis, 64);
+	fclose(stream);
+	assert_contains(
+		text,
+		"1 problem: 500 I/Os on 1 drive in 10.0s\n\n1. warning: slow-drive nvme0n1\n");
+	assert_contains(text, "\n   next: nvme smart-log /dev/'a'\\''; reboot'\n");
+	assert_contains(text, "\nnot measured: 3 no_slot");
+	for (const char *line = text; *line; line += strcspn(line, "\n") + 1)
+		assert_in_range(strcspn(line, "\n"), 0, 63);
+	free(text);
+}
+
+static void cpu_times_are_read_by_number_with_or_without_schedstat(void **root)
+{
+	struct cpu_times times;
+	struct error error;
+	struct host host;
+
+	tree_write(*root, "sys/block/.keep", "");
+	tree_write(*root, "proc/stat",
+		   "cpu  9 9 9 9 9 9 9 9 0 0\ncpu0 1 1 1 100 20 1 1 3 0 0\n"
+		   "cpu2 1 1 1 7 0 1 1 0 0 0\nintr 5 0 0\n");
+	assert_int_equal(host_open(&host, *root, &error), 0);
+	assert_int_equal(cpu_times_read(&host, &times), 0);
+	assert_int_equal(times.count, 3);
+	assert_int_equal(times.items[0].unused_ns, 1230 * MS);
+	assert_true(!times.items[1].is_online && times.items[2].is_online);
+	cpu_times_free(&times);
+
+	tree_write(
+		*root, "proc/schedstat",
+		"version 15\ncpu0 0 0 0 0 0 0 11 22 33\ndomain0 3 0\ncpu2 0 0 0 0 0 0 44 55 66\n");
+	assert_int_equal(cpu_times_read(&host, &times), 0);
+	assert_int_equal(times.items[2].waiting_ns, 55);
+	cpu_times_free(&times);
+	host_close(&host);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		NODE_TEST(somebody_is_always_last),
+		NODE_TEST(a_slow_leg_is_one_finding_and_a_bad_drive_only_among_its_like),
+		NODE_TEST(a_wait_in_md_is_blamed_on_a_resync_if_one_runs),
+		NODE_TEST(a_resync_that_costs_little_is_a_note),
+		NODE_TEST(without_the_mirror_collector_md_is_only_suspected),
+		NODE_TEST(a_degraded_array_is_critical_until_it_is_being_rebuilt),
+		NODE_TEST(a_wait_before_the_issue_is_the_schedulers_if_there_is_one),
+		NODE_TEST(a_full_queue_is_a_problem_if_it_is_short),
+		NODE_TEST(under_a_scheduler_waiting_requests_hold_tags_too),
+		NODE_TEST(one_queue_is_a_problem_only_if_threads_crowd_its_cpu),
+		NODE_TEST(a_saturated_submitter_needs_idle_drives),
+		NODE_TEST(remote_completions_are_a_problem_only_if_the_hop_is_long),
+		NODE_TEST(a_cgroup_is_noisy_only_if_another_suffers),
+		NODE_TEST(initiators_compete_across_the_namespaces_of_one_disk),
+		NODE_TEST(a_refused_initiator_is_as_bad_as_what_happens_to_it),
+		NODE_TEST(text_is_wrapped_and_a_name_cannot_become_a_command),
+		cmocka_unit_test_setup_teardown(
+			cpu_times_are_read_by_number_with_or_without_schedstat, tree_setup,
+			tree_teardown),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,46 @@
+# From the drill's runs to its table. A run that broke counts against the drill.
+def findings: .diagnosis.findings // [];
+def warnings: [findings[] | select(.severity != "info")];
+def is_fault: .case | startswith("fault_");
+def name: .case | sub("^[a-z]+_"; "") | gsub("_"; " ");
+def release: .kernel | capture("^(?<release>[0-9]+\\.[0-9]+)").release;
+
+def is_right:
+	.broke == 0 and .status == (if warnings == [] then 0 else 3 end)
+	and if is_fault then
+		.expected as $expected | findings[0]
+		| .id == $expected.id and .subject == $expected.subject and (.evidence | contains($expected.words))
+	else
+		warnings == [] and (.diagnosis.ios > 0 or .case == "healthy_idle")
+	end;
+
+def score: "\(map(select(is_right)) | length)/\(length)";
+def row: "| \(join(" | ")) |";
+def words: if . == [] then "-" else unique | map("`\(.)`") | join(", ") end;
+
+def miss:
+	"- \(name), seed \(.seed), on \(release): "
+	+ if .broke != 0 then "the run broke; see run-\(.seed).log"
+	elif findings == [] then "no finding"
+	else findings[0] | "\(.severity) `\(.id)`: \(.evidence)" end;
+
+sort_by(.seed) | . as $runs | (map(release) | unique) as $releases
+| def scores: . as $some | $releases[] as $release | $some | map(select(release == $release)) | score;
+def cases: group_by(.case) | sort_by(.[0].seed)[];
+map(select(is_fault)) as $faults | map(select(is_fault | not)) as $healthy
+| (if $faults == [] then empty else
+	(["Fault", "Expected first", "Linux \($releases[])", "Severity", "Other warnings"] | row, (map("---") | row)),
+	($faults | cases | [(.[0] | name), (map(.expected.id // empty) | words), scores,
+		(map(select(is_right) | findings[0].severity) | unique | join(", ")),
+		(map(.expected.id as $id | warnings[].id | select(. != $id)) | words)] | row),
+	($faults | ["**All**", "", scores, "", ""] | row), ""
+end),
+(if $healthy == [] then empty else
+	(["Healthy workload", "No warning on \($releases[])", "I/Os", "Notes"] | row, (map("---") | row)),
+	($healthy | cases | [(.[0] | name), scores, (map(.diagnosis.ios | tostring) | join(", ")),
+		(map(findings[] | select(.severity == "info").id) | words)] | row),
+	($healthy | ["**All**", scores, "", ""] | row), ""
+end),
+(map(select(is_right | not)) | if . == [] then "No misses." else "Misses:", "", (.[] | miss) end), "",
+if ($faults | 100 * (map(select(is_right)) | length) >= 95 * length) and all($healthy[]; is_right)
+then "The drill passed." else "The drill failed." end

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: MIT
+#include "cli/diagnose_watch.h"
+
+#define LOOK_NS (200 * NS_PER_MS)
+
+/*
+ * Two traces run side by side. In one, every size and cgroup would need a row for each stage of
+ * each hardware queue, and 24 drives with 128 queues would use up the rows at once.
+ */
+#define WHOLE_FEATURES                                                                    \
+	(BIT(STAGE_TARGET) | BIT(STAGE_ARRAY) | BIT(STAGE_DEVICE) | BIT(FEATURE_MIRROR) | \
+	 BIT(FEATURE_BACKGROUND) | BIT(FEATURE_ERRORS) | BY_SIZE | BY_CGROUP | BY_INITIATOR)
+#define QUEUE_FEATURES \
+	(BIT(STAGE_QUEUE) | BIT(STAGE_DEVICE) | BIT(STAGE_COMPLETE) | BIT(FEATURE_CPU) | BY_QUEUE)
+
+int gaps_collect(struct strings *gaps, const struct strings *more, bool were_said)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < more->count && !result; i++) {
+		if (strings_contain(gaps, more->items[i]))
+			continue;
+		if (!were_said)
+			say(more->items[i]);
+		result = strings_add(gaps, more->items[i]);
+	}
+	return result;
+}
+
+static void leave_gap_for_later(const char *gap)
+{
+	(void)gap;
+}
+
+static int open_queues(struct node_watch *watch)
+{
+	struct session *session = &watch->session;
+	const struct tracer_options options = { .host = &session->host,
+						.selection = &session->selection,
+						.only_failures = true,
+						.features = QUEUE_FEATURES,
+						.report_gap = leave_gap_for_later };
+
+	return tracer_open(&watch->queues, &options, &session->error);
+}
+
+/* `moment` gets what is in flight. Health is read only at the ends: between them, events show. */
+static int look(struct node_watch *watch, bool with_health, struct snapshot *moment)
+{
+	struct session *session = &watch->session;
+	int result = tracer_add_flights(session->tracer, moment, &session->error);
+	struct topology whole = tracer_topology(session->tracer);
+	struct topology queues = tracer_topology(watch->queues);
+	struct health health = { 0 };
+
+	watch->evidence.measured |= evidence_features(&queues);
+	if (!result && ((with_health && health_read(&whole, &health)) ||
+			evidence_observe(&watch->evidence, &whole, &health, moment) ||
+			gaps_collect(&watch->gaps, whole.gaps, true) ||
+			gaps_collect(&watch->gaps, queues.gaps, false)))
+		result = error_no_memory(&session->error);
+	health_free(&health);
+	return result;
+}
+
+static int glance(struct node_watch *watch, bool with_health)
+{
+	struct snapshot moment = { 0 };
+	int result = look(watch, with_health, &moment);
+
+	snapshot_free(&moment);
+	return result;
+}
+
+static int begin(struct node_watch *watch)
+{
+	struct session *session = &watch->session;
+	int result = glance(watch, true);
+
+	if (!result && gather_begin(&watch->baseline, &session->host))
+		result = error_no_memory(&session->error);
+	if (!result)
+		result = tracer_read(watch->queues, &watch->queues_at_begin, &session->error);
+	return result ? result : session_begin(session);
+}
+
+static int wait_until_over(struct node_watch *watch)
+{
+	struct session *session = &watch->session;
+	uint64_t next = session->begin_ns + LOOK_NS;
+	int result = 0;
+
+	while (!result && !session_is_over(session)) {
+		result = session_wait(session, next);
+		if (!result)
+			result = tracer_follow(watch->queues, &session->error);
+		if (result || clock_ns(CLOCK_MONOTONIC) < next)
+			continue;
+		result = glance(watch, false);
+		next = clock_ns(CLOCK_MONOTONIC) + LOOK_NS;
+	}
+	return result;
+}
+
+static int end(struct node_watch *watch)
+{
+	struct session *session = &watch->session;
+	struct snapshot queues_at_end = { 0 };
+	int result = session_interval(session, &watch->whole);
+
+	if (!result)
+		result = tracer_read(watch->queues, &queues_at_end, &session->error);
+	if (!result &&
+	    (snapshot_subtract(&watch->by_queue, &queues_at_end, &watch->queues_at_begin) ||
+	     gather_end(&watch->baseline, &session->host, &watch->evidence)))
+		result = error_no_memory(&session->error);
+	snapshot_free(&queues_at_end);
+	watch->evidence.snapshot = &watch->whole;
+	watch->evidence.by_queue = &watch->by_queue;
+	return result ? result : look(watch, true, &watch->whole);
+}
+
+int node_watch_run(struct node_watch *watch, const struct session_options *options)
+{
+	const struct tracer_options tracing = { .only_failures = true, .features = WHOLE_FEATURES };
+	int result;
+
+	*watch = (struct node_watch){ 0 };
+	result = session_open(&watch->session, options, tracing);
+	if (!result)
+		result = open_queues(watch);
+	if (!result)
+		result = begin(watch);
+	if (!result)
+		result = wait_until_over(watch);
+	return result ? result : end(watch);
+}
+
+int node_watch_close(struct node_watch *watch, int result)
+{
+	strings_free(&watch->gaps);
+	evidence_free(&watch->evidence);
+	baseline_free(&watch->baseline);
+	snapshot_free(&watch->by_queue);
+	snapshot_free(&watch->whole);
+	snapshot_free(&watch->queues_at_begin);
+	tracer_close(watch->queues);
+	return session_close(&watch->session, result);
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Watches the running node for `diagnose`, and yields the evidence. */
+#pragma once
+
+#include "cli/session.h"
+#include "diagnose/gather.h"
+
+struct node_watch {
+	struct session session;
+	struct evidence evidence;
+	struct strings gaps;
+
+	struct tracer *queues;
+	struct snapshot queues_at_begin, whole, by_queue;
+	struct baseline baseline;
+};
+
+/* Returns when the duration or the command is over. Call node_watch_close() whatever the result. */
+int node_watch_run(struct node_watch *watch, const struct session_options *options);
+/* As session_close(). */
+int node_watch_close(struct node_watch *watch, int result);
+
+/* Adds those that are new, and says them unless that has been done. */
+int gaps_collect(struct strings *gaps, const struct strings *more, bool were_said);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* The evidence that no trace holds: the CPUs and the filter. Nothing here waits for a lock. */
+#pragma once
+
+#include "diagnose/evidence.h"
+#include "filter/counts.h"
+#include "host/connections.h"
+#include "host/cpus.h"
+
+/* How the node stood when the span began. */
+struct baseline {
+	uint64_t monotonic_ns;
+	struct cpu_times cpus;
+	struct filter_counts counts;
+	struct connections connections; /* the target soon drops one whose frames are refused */
+	struct error filter_failure;
+};
+
+/* Both fail only for memory. Call baseline_free() whatever the result. */
+int gather_begin(struct baseline *baseline, const struct host *host);
+int gather_end(const struct baseline *baseline, const struct host *host, struct evidence *evidence);
+void baseline_free(struct baseline *baseline);

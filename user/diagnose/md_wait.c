@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: MIT
+/* Arrays whose I/O spends its time in md, and not in the members. */
+#include "diagnose/rules.h"
+#include "trace/names.h"
+
+#define ID "md-wait"
+#define MIN_WAIT_NS (1.0 * NS_PER_MS)
+#define MIN_SHARE 0.75
+/* A write may well wait for the bitmap's write and its flush; with parity, also for reads. */
+#define OVER_MEMBERS 8
+
+static void report(struct inquiry *inquiry, const struct profile *array, struct finding *finding)
+{
+	WRITE(finding->remedy,
+	      "Look for a suspended array, a small bitmap chunk, or an md thread that is short of CPU.");
+	suggest_trace(finding, array->disk,
+		      profile_is_mirror(array) ? "--with mirror" : "--stages array,queue,device");
+	inquiry_report(inquiry, finding);
+}
+
+/* Means, because a pause that is long and rare moves no median. */
+static bool check_op(struct inquiry *inquiry, const struct profile *array, enum op op,
+		     double members_ns)
+{
+	struct histogram whole = rows_sum(array->rows, BIT(op));
+	struct histogram wait =
+		rows_sum(rows_of_disk(inquiry->snapshot, SERIES_MD_WAIT, array->diskseq), BIT(op));
+	struct finding finding = finding_about(ID, SEVERITY_WARNING, array->disk);
+	double wait_ns = mean_ns(&wait);
+
+	if (histogram_count(&wait) < MIN_SAMPLES || wait_ns < MIN_WAIT_NS ||
+	    wait_ns < MIN_SHARE * mean_ns(&whole) || wait_ns < OVER_MEMBERS * members_ns)
+		return false;
+	finding.weight = wait_ns;
+	WRITE(finding.evidence,
+	      "%s's %ss wait in md, not in the drives: %s of their mean %s passes before they reach a member, and the longest wait is %s. The members take %s.",
+	      array->disk->device, op_name(op), percent(ratio(wait_ns, mean_ns(&whole))).text,
+	      format_ns(mean_ns(&whole)).text, format_ns(percentile_ns(&wait, 100)).text,
+	      format_ns(members_ns).text);
+	report(inquiry, array, &finding);
+	return true;
+}
+
+/* Only a note: what the members' requests do not account for may also be a wait for their tags. */
+static void check_by_difference(struct inquiry *inquiry, const struct profile *array,
+				double members_ns)
+{
+	struct finding finding = finding_about(ID, SEVERITY_INFO, array->disk);
+	struct histogram whole = rows_sum(array->rows, DATA_OPS);
+
+	if (histogram_count(&whole) < MIN_SAMPLES || members_ns <= 0 ||
+	    mean_ns(&whole) - members_ns < MIN_WAIT_NS ||
+	    mean_ns(&whole) < OVER_MEMBERS * members_ns)
+		return;
+	WRITE(finding.evidence,
+	      "%s's I/O takes %s on average, but its members' requests only %s. The rest is probably spent in md.",
+	      array->disk->device, format_ns(mean_ns(&whole)).text, format_ns(members_ns).text);
+	report(inquiry, array, &finding);
+}
+
+void check_md_waits(struct inquiry *inquiry)
+{
+	FOR_EACH_PROFILE(array, inquiry) {
+		struct histogram members;
+
+		if (!array->is_array || array->is_resyncing || inquiry_blames(inquiry, array) ||
+		    !inquiry_has(inquiry, ID, BIT(STAGE_ARRAY) | BY_DEVICE | BY_OP))
+			continue;
+		members = inquiry_sum_members(inquiry, array, DATA_OPS | BIT(OP_FLUSH));
+		if (array->ios < MIN_SAMPLES)
+			inquiry_skip(inquiry, ID, array->disk, TOO_FEW_SAMPLES);
+		else if (!profile_is_mirror(array) || !(inquiry->measured & BIT(FEATURE_MIRROR)))
+			check_by_difference(inquiry, array, mean_ns(&members));
+		else if (!check_op(inquiry, array, OP_WRITE, mean_ns(&members)))
+			check_op(inquiry, array, OP_READ, mean_ns(&members));
+	}
+}
