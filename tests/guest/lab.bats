@@ -34,7 +34,7 @@ screen_shows() {
 	screen_shows 'status 7'
 }
 
-@test "the demo's slow drive has the highest write latency by far, and its filter refuses only the stranger" {
+@test "the demo's slow drive has the highest write latency by far, its filter refuses only the stranger, and diagnose names the drive" {
 	local slow
 	run -0 tools/demo
 	slow=$(sed -n 's/^Slowed down \(nvme[0-9]n1\).*/\1/p' <<<"$output")
@@ -44,4 +44,6 @@ screen_shows() {
 	assert_equal "$(awk '/^nvme/ && $2 == "write" && $8 ~ /ms$/ && $8 + 0 >= 20 { print $1 }' <<<"$output")" "$slow"
 	assert_line --regexp '^  io +write 256, read '
 	assert_equal "$(awk '/^192\.0\.2\./ { print $1 }' <<<"$output")" 192.0.2.66
+	assert_line "1. warning: slow-drive $slow"
+	assert_line --regexp "^   md0 write p99 is [0-9.]+m?s because of $slow "
 }
