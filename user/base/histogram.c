@@ -2,6 +2,12 @@
 #include "base/histogram.h"
 
 #include <math.h>
+#include <stddef.h>
+
+/* A live view goes through thousands of histograms, and whole blocks take far fewer branches. */
+#define BLOCK_BUCKETS 22
+#define BLOCK_COUNT (BUCKET_COUNT / BLOCK_BUCKETS)
+_Static_assert(BUCKET_COUNT % BLOCK_BUCKETS == 0, "a bucket is in no block");
 
 uint64_t bucket_lower_ns(uint32_t bucket)
 {
@@ -13,12 +19,23 @@ uint64_t bucket_upper_ns(uint32_t bucket)
 	return bucket < BUCKET_OVERFLOW ? bucket_edge_ns(bucket) : UNBOUNDED_NS;
 }
 
+static uint64_t block_count(const struct histogram *histogram, uint32_t block)
+{
+	const __u64 *buckets = &histogram->buckets[(size_t)block * BLOCK_BUCKETS];
+	uint64_t count = 0;
+
+#pragma GCC unroll 22
+	for (uint32_t i = 0; i < BLOCK_BUCKETS; i++)
+		count += buckets[i];
+	return count;
+}
+
 uint64_t histogram_count(const struct histogram *histogram)
 {
 	uint64_t count = 0;
 
-	for (uint32_t i = 0; i < BUCKET_COUNT; i++)
-		count += histogram->buckets[i];
+	for (uint32_t i = 0; i < BLOCK_COUNT; i++)
+		count += block_count(histogram, i);
 	return count;
 }
 
@@ -37,6 +54,7 @@ bool histogram_is_empty(const struct histogram *histogram)
 
 void histogram_merge(struct histogram *into, const volatile struct histogram *from)
 {
+#pragma GCC unroll 22
 	for (uint32_t i = 0; i < BUCKET_COUNT; i++)
 		into->buckets[i] += from->buckets[i];
 	into->sum_ns += from->sum_ns;
@@ -47,7 +65,7 @@ void histogram_merge(struct histogram *into, const volatile struct histogram *fr
 	into->remote += from->remote;
 }
 
-void histogram_subtract(struct histogram *from, const struct histogram *earlier)
+void histogram_subtract(struct histogram *restrict from, const struct histogram *restrict earlier)
 {
 	for (uint32_t i = 0; i < BUCKET_COUNT; i++)
 		from->buckets[i] -= earlier->buckets[i];
@@ -61,10 +79,17 @@ void histogram_subtract(struct histogram *from, const struct histogram *earlier)
 
 uint32_t histogram_rank_bucket(const struct histogram *histogram, uint32_t parts, uint32_t of)
 {
-	uint64_t count = histogram_count(histogram), seen = 0;
-	uint64_t rank = count / of * parts + (count % of * parts + of - 1) / of;
+	uint64_t blocks[BLOCK_COUNT], count = 0, seen = 0, rank;
+	uint32_t block;
 
-	for (uint32_t i = 0; i < BUCKET_OVERFLOW; i++) {
+	for (block = 0; block < BLOCK_COUNT; block++) {
+		blocks[block] = block_count(histogram, block);
+		count += blocks[block];
+	}
+	rank = count / of * parts + (count % of * parts + of - 1) / of;
+	for (block = 0; block < BLOCK_COUNT && seen + blocks[block] < rank; block++)
+		seen += blocks[block];
+	for (uint32_t i = block * BLOCK_BUCKETS; i < BUCKET_OVERFLOW; i++) {
 		seen += histogram->buckets[i];
 		if (seen && seen >= rank)
 			return i;
@@ -72,9 +97,8 @@ uint32_t histogram_rank_bucket(const struct histogram *histogram, uint32_t parts
 	return BUCKET_OVERFLOW;
 }
 
-uint64_t histogram_quantile_ns(const struct histogram *histogram, uint32_t parts, uint32_t of)
+uint64_t bucket_middle_ns(uint32_t bucket)
 {
-	uint32_t bucket = histogram_rank_bucket(histogram, parts, of);
 	uint64_t lower = bucket_lower_ns(bucket), upper = bucket_upper_ns(bucket);
 
 	if (bucket == 0)
@@ -82,4 +106,9 @@ uint64_t histogram_quantile_ns(const struct histogram *histogram, uint32_t parts
 	if (bucket == BUCKET_OVERFLOW)
 		return lower;
 	return (uint64_t)llround(sqrt((double)lower * (double)upper));
+}
+
+uint64_t histogram_quantile_ns(const struct histogram *histogram, uint32_t parts, uint32_t of)
+{
+	return bucket_middle_ns(histogram_rank_bucket(histogram, parts, of));
 }

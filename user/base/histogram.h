@@ -13,6 +13,8 @@
 /* Inclusive bounds of a bucket. */
 uint64_t bucket_lower_ns(uint32_t bucket);
 uint64_t bucket_upper_ns(uint32_t bucket);
+/* What a quantile in the bucket is given as. */
+uint64_t bucket_middle_ns(uint32_t bucket);
 
 uint64_t histogram_count(const struct histogram *histogram);
 bool histogram_is_empty(const struct histogram *histogram);
@@ -21,7 +23,7 @@ bool histogram_was_written(const volatile struct histogram *histogram);
 
 /* Adds `from` to `into`, reading each counter once: `from` may be live kernel memory. */
 void histogram_merge(struct histogram *into, const volatile struct histogram *from);
-void histogram_subtract(struct histogram *from, const struct histogram *earlier);
+void histogram_subtract(struct histogram *restrict from, const struct histogram *restrict earlier);
 
 /* The bucket of the sample ranked ceil(count * parts / of). The count must not be 0. */
 uint32_t histogram_rank_bucket(const struct histogram *histogram, uint32_t parts, uint32_t of);

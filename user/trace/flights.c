@@ -6,6 +6,7 @@
 #include "base/clock.h"
 
 #define TRUSTED_AGE_NS (100 * NS_PER_MS)
+#define SLOTS_PER_LINE (CACHE_LINE_BYTES / sizeof(__u64))
 
 static void add_request(struct flight *flight, uint64_t issue_ns, uint64_t now)
 {
@@ -14,15 +15,29 @@ static void add_request(struct flight *flight, uint64_t issue_ns, uint64_t now)
 		flight->oldest_ns = now - issue_ns;
 }
 
-static void scan_slots(const volatile __u64 *slots, uint32_t tags, struct flight *flight)
+/* A full node has 25 MB of slots, and nearly all are empty. */
+static bool line_is_empty(const volatile __u64 *slots)
+{
+	return !(slots[0] | slots[1] | slots[2] | slots[3] | slots[4] | slots[5] | slots[6] |
+		 slots[7]);
+}
+
+/* `ahead` are the slots that will be scanned next. */
+static void scan_slots(const volatile __u64 *slots, const volatile __u64 *ahead, uint32_t tags,
+		       struct flight *flight)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
-	for (uint32_t tag = 0; tag < tags; tag++) {
-		uint64_t issue_ns = slots[tag];
+	for (uint32_t first = 0; first < tags; first += SLOTS_PER_LINE) {
+		__builtin_prefetch((const void *)(ahead + first));
+		if (line_is_empty(slots + first))
+			continue;
+		for (uint32_t tag = first; tag < first + SLOTS_PER_LINE; tag++) {
+			uint64_t issue_ns = slots[tag];
 
-		if (issue_ns)
-			add_request(flight, issue_ns, now);
+			if (issue_ns)
+				add_request(flight, issue_ns, now);
+		}
 	}
 }
 
@@ -68,10 +83,12 @@ int flights_read(const struct flight_source *source, struct sweep *sweep, struct
 		sweep->first_ns = clock_ns(CLOCK_MONOTONIC);
 	for (uint32_t queue = 0; queue < source->disk->queues.count && !result; queue++) {
 		struct flight flight = { .diskseq = source->disk->state.diskseq, .queue = queue };
-		const volatile __u64 *slots = NULL;
+		const volatile __u64 *slots = NULL, *ahead;
 		uint32_t tags = pages_slots(source->pages, queue, &slots);
 
-		scan_slots(slots, tags, &flight);
+		ahead = slots;
+		pages_slots(source->pages, queue + 1, &ahead);
+		scan_slots(slots, ahead, tags, &flight);
 		if (!sweep->is_finished || flight.oldest_ns > TRUSTED_AGE_NS)
 			is_unsettled |= ask_kernel(source, slots, tags, sweep->first_ns, &flight);
 		if (flight.count)

@@ -354,8 +354,20 @@ uint32_t pages_slots(const struct pages *pages, uint32_t queue, const volatile _
 	return pages->geometry.slot_pages * SLOTS_PER_PAGE;
 }
 
-static int read_stage(const struct pages *pages, enum stage stage, uint32_t by,
-		      struct snapshot *into)
+/*
+ * A queue's pages are too far from the next one's for the processor to fetch ahead by itself, and
+ * without that a reading mostly waits for memory. Neighbouring queues tend to have the same ops.
+ */
+static void prefetch_page(const union store_page *page, bool is_likely_written)
+{
+	size_t bytes = is_likely_written ? sizeof(page->histogram) : 1;
+
+	for (size_t offset = 0; offset < bytes; offset += CACHE_LINE_BYTES)
+		__builtin_prefetch((const char *)page + offset);
+}
+
+static int visit_stage(const struct pages *pages, enum stage stage, histogram_visitor *visit,
+		       void *context)
 {
 	const union store_page *lane = pages->memory + pages->store->layout.first_page[stage];
 	struct row_key key = pages->key;
@@ -363,24 +375,49 @@ static int read_stage(const struct pages *pages, enum stage stage, uint32_t by,
 
 	key.stage = stage;
 	for (uint32_t i = 0; i < pages->geometry.lanes; i++, lane += pages->geometry.lane_pages) {
+		const union store_page *next =
+			i + 1 < pages->geometry.lanes ? lane + pages->geometry.lane_pages : lane;
+
 		key.queue = pages->is_array ? ANY_QUEUE : (int)i;
-		for (key.op = 0; key.op < OP_COUNT && !result; key.op++)
-			if (histogram_was_written(&lane[key.op].histogram))
-				result = snapshot_add(into, &key, by, &lane[key.op].histogram);
+		for (key.op = 0; key.op < OP_COUNT && !result; key.op++) {
+			bool was_written = histogram_was_written(&lane[key.op].histogram);
+
+			prefetch_page(&next[key.op], was_written);
+			if (was_written)
+				result = visit(context, &key, &lane[key.op].histogram);
+		}
 	}
 	return result;
 }
 
-int pages_read(const struct pages *pages, uint32_t by, struct snapshot *into)
+int pages_visit(const struct pages *pages, uint32_t stages, histogram_visitor *visit, void *context)
 {
-	uint32_t stages = pages->store->reported_stages &
-			  (pages->is_array ? BIT(STAGE_ARRAY) : REQUEST_STAGES);
 	int result = 0;
 
+	stages &= pages->store->reported_stages &
+		  (pages->is_array ? BIT(STAGE_ARRAY) : REQUEST_STAGES);
 	for (enum stage stage = 0; stage < STAGE_COUNT && !result; stage++)
 		if (stages & BIT(stage))
-			result = read_stage(pages, stage, by, into);
+			result = visit_stage(pages, stage, visit, context);
 	return result;
+}
+
+struct grouping {
+	uint32_t by;
+	struct snapshot *into;
+};
+
+static int add_grouped(void *context, const struct row_key *key,
+		       const volatile struct histogram *histogram)
+{
+	const struct grouping *grouping = context;
+
+	return snapshot_add(grouping->into, key, grouping->by, histogram);
+}
+
+int pages_read(const struct pages *pages, uint32_t by, struct snapshot *into)
+{
+	return pages_visit(pages, ALL_STAGES, add_grouped, &(struct grouping){ by, into });
 }
 
 int pages_retire(struct pages *pages, struct snapshot *into)

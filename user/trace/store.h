@@ -9,9 +9,14 @@
 #include "host/disk.h"
 #include "trace/snapshot.h"
 
+#define CACHE_LINE_BYTES 64
+
 struct bpf_object;
 struct store;
 struct pages; /* one disk's histograms and slots */
+
+typedef int histogram_visitor(void *context, const struct row_key *key,
+			      const volatile struct histogram *histogram);
 
 /* The pages and the detail rows together will take no more than `budget_bytes`. */
 int store_open(struct store **store, uint32_t features, uint64_t budget_bytes, struct error *error);
@@ -39,6 +44,9 @@ void store_forget_disk(struct store *store, uint64_t diskseq);
 bool pages_fit(const struct pages *pages, const struct disk *disk);
 /* A queue's start times, by tag. Returns how many there are. */
 uint32_t pages_slots(const struct pages *pages, uint32_t queue, const volatile __u64 **slots);
+/* Calls `visit` for each written histogram of a set of stages, in place, until one call fails. */
+int pages_visit(const struct pages *pages, uint32_t stages, histogram_visitor *visit,
+		void *context);
 int pages_read(const struct pages *pages, uint32_t by, struct snapshot *into);
 /*
  * For pages that were replaced or whose disk was forgotten: waits until no program uses them, adds
