@@ -136,7 +136,7 @@ static void what_travel_adds_changes_nothing(void **state)
 				"device",
 				"\"count\":2.0,\"bytes\":1e+17,\"sum_ns\":1,"
 				"\"buckets\":[[1e9,2]],\"new\":1") "],\r\n  \"lost\": {},\n"
-								   "\"time\":\"2025-02-01T00:59:59.5+01:00\",\"interval_s\":0.25,\"schema\":1\n}"),
+								   "\"time\":\"2025-02-01 00:59:59.5+01:00\",\"interval_s\":0.25,\"schema\":1\n}"),
 		0);
 	assert_intervals(2);
 	assert_int_equal(recording.notes.count, 0);

@@ -67,7 +67,8 @@ int parse_duration(const char *text, uint64_t *ns)
 int parse_time(const char *text, uint64_t *unix_ns)
 {
 	struct tm fields = { 0 }, zone = { 0 };
-	const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &fields);
+	const char *rest = strptime(
+		text, strchr(text, 'T') ? "%Y-%m-%dT%H:%M:%S" : "%Y-%m-%d %H:%M:%S", &fields);
 	uint64_t fraction_ns = 0, step_ns = NS_PER_S;
 	int day = fields.tm_mday;
 	time_t seconds;

@@ -11,7 +11,7 @@
 int parse_u64(const char *text, uint64_t *value);
 /* Decimal seconds, or a decimal number with ns, us, ms, s, m or h. */
 int parse_duration(const char *text, uint64_t *ns);
-/* RFC 3339, after 1970 and before 2262: 2025-01-31T23:59:59.5Z, or with +01:00. */
+/* RFC 3339, after 1970 and before 2262: 2025-01-31T23:59:59.5Z, or with a space or +01:00. */
 int parse_time(const char *text, uint64_t *unix_ns);
 
 /* Sets bit i for each names[i] in a list split by commas or spaces, in any letter case. */
