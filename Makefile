@@ -18,7 +18,7 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WERROR ?= -Werror
 JOBS ?= $(shell nproc)
 
-LIBRARIES := libbpf json-c mount libcap libnvme libmnl libmicrohttpd libprotobuf-c zlib zlib
+LIBRARIES := libbpf json-c mount libcap libnvme libmnl libmicrohttpd libprotobuf-c ncursesw zlib
 # Where libpcap's development package is not installed, set-up has unpacked its headers here.
 UNPACKED := $(shell bash -c '. tools/env.sh; echo "$$UNPACKED"')
 PCAP_LIBS = $(shell $(PKG_CONFIG) --silence-errors --libs libpcap || echo -l:libpcap.so.0.8)
@@ -99,6 +99,9 @@ build/scrape-cost: $(addprefix build/obj/,tools/bench/scrape-cost.o tools/bench/
 		$(filter-out %/main.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS) -lcmocka
 
+build/top-load: build/obj/tools/bench/top-load.o $(filter-out %/main.o,$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
+
 build/reload-loop: build/obj/tests/lib/reload-loop.o $(filter-out %/main.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
@@ -108,7 +111,7 @@ install: all
 	install -D -m 755 build/nvmescope "$(DESTDIR)$(BINDIR)/nvmescope"
 	install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man8" $(MAN_PAGES)
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" README.md LICENSE
-	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs" docs/*.md docs/export.conf
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs" docs/*.md docs/*.svg docs/export.conf
 	for part in grafana prometheus provisioning; do \
 		install -D -m 644 -t "$(DESTDIR)$(DATADIR)/$$part" dashboards/$$part/* || exit; \
 	done
@@ -155,8 +158,8 @@ tidy/%:
 
 bench:
 	@tools/setup build bench
-	@$(MAKE) -s -j$(JOBS) all build/filter-cost build/scrape-cost
-	@status=0; for bench in trace filter scrape fleet; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
+	@$(MAKE) -s -j$(JOBS) all build/filter-cost build/scrape-cost build/top-load
+	@status=0; for bench in trace filter scrape fleet top; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
 
 dashboards:
 	cd dashboards/src && npm install --no-package-lock --no-audit --no-fund && node generate.js

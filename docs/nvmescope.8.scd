@@ -12,6 +12,10 @@ nvmescope - latency of NVMe drives, blk-mq queues and md arrays
 
 *nvmescope slow* [_option_]... [*--* _command_...]
 
+*nvmescope top* [_option_]...
+
+*nvmescope report* _file_... [*--html* _file_] [*--json*] [*-o* _file_]
+
 *nvmescope export* [_option_]...
 
 *nvmescope filter* _command_ [_option_]...
@@ -165,6 +169,50 @@ takes *-d*, *--duration*, *--json*, *-o*, *--verbose* and a _command_ as *trace*
 	At most about _n_ lines a second, from 1 to 10000; the default is 100. The
 	kernel counts the rest, and a line says how many.
 
+# TOP
+
+A full-screen view with four panes, on the keys *1* to *4*: arrays with their
+members, a heat map of drives by hardware queues, the current findings, and the
+filter. *Enter* opens a disk's stages, histogram and queues; */* searches, *s* sorts,
+*o* chooses an op, *Space* pauses, *?* lists all keys, and *q* quits. It needs a
+terminal, which it restores on every signal but SIGKILL. It takes *-d*, *--with*,
+*--duration* and *--verbose* as *trace* does.
+
+*-i*, *--interval* _seconds_
+	Time between pictures; the default is 2. For a recording, the default is each
+	interval's own length.
+
+*--stages* _list_
+	The default is *all*, and *device* and *array* are always on.
+
+*--from* _recording_
+	Play the output of *trace --json*, and stay on its last interval. It needs no
+	root.
+
+*--pin-dir* _folder_, *--state-dir* _folder_
+	Where the filter's pane finds it; see *nvmescope-filter*(8).
+
+A *NO_COLOR* in the environment that is not empty turns colour off. Outside a
+UTF-8 locale, *top* draws in ASCII.
+
+# REPORT
+
+Sums up recordings, which *trace --json* makes, with their findings. It needs no
+root and nothing of the recorded node. A _file_ may be gzipped, and *-* is standard
+input. One that is cut off is read up to the cut, with a note. The exit status
+is 3 if a finding is a warning or worse.
+
+*--html* _file_
+	Write one self-contained page instead of the text: latency heat maps and
+	percentiles over time, stages, drives, queues and findings.
+
+*--json*
+	Print one JSON object instead of the text.
+
+*-o*, *--output* _file_
+	Write the text or JSON to _file_. Neither this nor *--html* overwrites a
+	recording.
+
 # CHECK
 
 Attaches each stage and collector for a moment and lists those that load, with the reason for
@@ -219,6 +267,10 @@ The NVMe driver's share of this node's busy CPU time:
 Record ten minutes:
 
 	nvmescope trace --json --duration 10m -o incident.jsonl
+
+Look at them on another machine:
+
+	nvmescope report incident.jsonl --html incident.html
 
 # SEE ALSO
 

@@ -26,12 +26,12 @@ refuses() {
 	done
 }
 
-@test "the man page has every option that the help of trace and slow has" {
+@test "the man page has every option that the help of trace, slow, top and report has" {
 	local option
-	run -0 sh -c "$nvmescope trace --help && $nvmescope slow --help"
+	run -0 sh -c "$nvmescope trace --help && $nvmescope slow --help && $nvmescope top --help && $nvmescope report --help"
 	while read -r option; do
 		grep -qF -- "*$option*" docs/nvmescope.8.scd || fail "$option is not in the man page"
-	done < <(grep -oE -- '--[a-z]+' <<<"$output")
+	done < <(grep -oE -- '--[a-z][a-z-]*' <<<"$output")
 }
 
 @test "no command, an unknown command and an abbreviation are usage errors" {

@@ -23,7 +23,7 @@ struct command {
 
 extern const struct command export_command;
 extern const struct command trace_command, slow_command, filter_command, check_command;
-extern const struct command diagnose_command;
+extern const struct command diagnose_command, top_command, report_command;
 
 /* One line on standard error. */
 void say(const char *line);

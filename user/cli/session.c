@@ -15,7 +15,8 @@ int session_open(struct session *session, const struct session_options *options,
 	*session = (struct session){ .options = options };
 	tracing.host = &session->host;
 	tracing.selection = &session->selection;
-	tracing.report_gap = say;
+	if (!tracing.report_gap)
+		tracing.report_gap = say;
 
 	result = host_open(&session->host, "/", &session->error);
 	for (size_t i = 0; i < options->devices.count && !result; i++)

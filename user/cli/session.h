@@ -63,7 +63,8 @@ struct session {
 	uint64_t begin_ns, end_ns;
 };
 
-/* Attaches; the host, selection and gap report of `tracing` are filled in here. */
+/* Attaches; the host and selection of `tracing` are filled in here, and gaps are said by default.
+ */
 int session_open(struct session *session, const struct session_options *options,
 		 struct tracer_options tracing);
 /* Says that tracing has begun, and starts the clock and the user's command. */

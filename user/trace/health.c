@@ -48,6 +48,25 @@ int health_read(const struct topology *topology, struct health *health)
 	return result;
 }
 
+int health_copy(struct health *copy, const struct health *health)
+{
+	int result = 0;
+
+	*copy = (struct health){ .is_known = health->is_known };
+	for (size_t i = 0; i < health->count && !result; i++) {
+		struct disk_health disk = health->disks[i];
+
+		disk.array.members =
+			calloc(disk.array.member_count + 1, sizeof(*disk.array.members));
+		if (!disk.array.members)
+			return -ENOMEM;
+		for (size_t member = 0; member < disk.array.member_count; member++)
+			disk.array.members[member] = health->disks[i].array.members[member];
+		result = health_add(copy, &disk);
+	}
+	return result;
+}
+
 void health_free(struct health *health)
 {
 	for (size_t i = 0; i < health->count; i++)

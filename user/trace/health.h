@@ -26,6 +26,7 @@ struct health {
 
 /* Call health_free() whatever the result. A disk that cannot be read is left out. */
 int health_read(const struct topology *topology, struct health *health);
+int health_copy(struct health *copy, const struct health *health);
 void health_free(struct health *health);
 
 /* Takes over the array's members, even if it fails. */

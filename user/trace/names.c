@@ -21,6 +21,11 @@ const struct term stage_terms[SERIES_COUNT] = {
 	[SERIES_RESET] = { "reset", NULL },
 };
 
+const enum stage stage_order[STAGE_COUNT + 1] = {
+	STAGE_TARGET, STAGE_ARRAY,  SERIES_MD_WAIT, STAGE_QUEUE,
+	STAGE_SUBMIT, STAGE_DEVICE, STAGE_COMPLETE,
+};
+
 const char *const cpu_path_names[PATH_COUNT] = { "interrupt", "softirq", "poll", "submit" };
 
 const struct term lost_terms[LOST_COUNT] = {

@@ -21,6 +21,8 @@ struct term {
 };
 
 extern const struct term stage_terms[SERIES_COUNT];
+/* The timed stages from the outside in; md's wait is part of `array`. */
+extern const enum stage stage_order[STAGE_COUNT + 1];
 extern const char *const cpu_path_names[PATH_COUNT];
 extern const struct term lost_terms[LOST_COUNT];
 

@@ -158,6 +158,8 @@ int tracer_open(struct tracer **tracer, const struct tracer_options *options, st
 	if (!*tracer)
 		return error_no_memory(error);
 	(*tracer)->options = *options;
+	if (!options->rescan_ns)
+		(*tracer)->options.rescan_ns = RESCAN_NS;
 	result = start(*tracer, error);
 	if (result) {
 		tracer_close(*tracer);
@@ -187,7 +189,7 @@ static bool should_rescan(struct tracer *tracer)
 	store_read_lost(tracer->roster.store, LOST_NO_SLOT, &tracer->last_hints);
 	tracer->last_hints += host_event_count(tracer->options.host);
 	return tracer->last_hints != last_hints || store_has_strays(tracer->roster.store) ||
-	       clock_ns(CLOCK_MONOTONIC) - tracer->rescanned_ns >= RESCAN_NS;
+	       clock_ns(CLOCK_MONOTONIC) - tracer->rescanned_ns >= tracer->options.rescan_ns;
 }
 
 int tracer_follow(struct tracer *tracer, struct error *error)

@@ -21,6 +21,7 @@ struct tracer_options {
 	uint32_t features;
 	uint32_t required; /* fail at the start if one of these cannot attach; others become gaps */
 	struct slow_limits slow;
+	uint64_t rescan_ns; /* between readings of sysfs that no hint asks for; 0 is a second */
 	void (*report_gap)(const char *gap); /* called when a gap first appears */
 	bool only_failures; /* a feature that has nothing to measure here is then no gap */
 };

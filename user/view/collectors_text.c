@@ -10,7 +10,6 @@
 #include "view/labels.h"
 #include "view/table.h"
 
-#define STUCK_NS (500 * NS_PER_MS)
 #define WIDTH 80
 
 int mirrors_print(FILE *stream, const struct snapshot *snapshot)

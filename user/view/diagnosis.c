@@ -5,7 +5,6 @@
 
 #include "diagnose/wording.h"
 #include "trace/names.h"
-#include "view/json.h"
 #include "view/labels.h"
 
 #define INDENT "   "
@@ -108,14 +107,13 @@ static void add_unchecked(struct json object, const struct unchecked *unchecked)
 	json_add_strings(object, "subjects", &unchecked->subjects);
 }
 
-int diagnosis_print_json(FILE *stream, const struct diagnosis *diagnosis,
-			 const struct strings *gaps)
+void diagnosis_add_json(struct json document, const struct diagnosis *diagnosis,
+			const struct strings *gaps)
 {
 	static const char *const outcomes[] = { [OUTCOME_NOTHING_WRONG] = "nothing_wrong",
 						[OUTCOME_TOO_FEW_SAMPLES] = "too_few_samples",
 						[OUTCOME_PROBLEM] = "problem" };
-	bool failed;
-	struct json document = json_begin(&failed), list;
+	struct json list;
 
 	json_add_string(document, "outcome", outcomes[diagnosis->outcome]);
 	json_add_string(document, "summary", diagnosis_verdict(diagnosis).text);
@@ -131,5 +129,14 @@ int diagnosis_print_json(FILE *stream, const struct diagnosis *diagnosis,
 	list = json_add_object(document, "lost");
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
 		json_add_u64(list, lost_terms[reason].name, diagnosis->lost[reason]);
+}
+
+int diagnosis_print_json(FILE *stream, const struct diagnosis *diagnosis,
+			 const struct strings *gaps)
+{
+	bool failed;
+	struct json document = json_begin(&failed);
+
+	diagnosis_add_json(document, diagnosis, gaps);
 	return json_finish(document, stream);
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "diagnose/diagnose.h"
+#include "view/json.h"
 
 /* The whole in a line: "nothing wrong: 2.10M I/Os on 24 drives and 2 arrays in 10.0s" */
 struct error diagnosis_verdict(const struct diagnosis *diagnosis);
@@ -14,3 +15,6 @@ void diagnosis_print_text(FILE *stream, const struct diagnosis *diagnosis, size_
 /* `gaps` are sentences on what was not measured. */
 int diagnosis_print_json(FILE *stream, const struct diagnosis *diagnosis,
 			 const struct strings *gaps);
+/* The same fields, in a document of the caller's. */
+void diagnosis_add_json(struct json document, const struct diagnosis *diagnosis,
+			const struct strings *gaps);

@@ -21,15 +21,20 @@ static bool name_is_shared(const struct snapshot *snapshot, const struct row_key
 	return false;
 }
 
-struct label device_label(const struct snapshot *snapshot, const struct row_key *key)
+struct label disk_label(const struct row_key *key, bool with_diskseq)
 {
 	struct label label = { "" };
 
 	text_append(label.text, sizeof(label.text), "%s%s%s", key->device, key->path[0] ? "/" : "",
 		    key->path);
-	if (key->diskseq && name_is_shared(snapshot, key))
+	if (with_diskseq)
 		text_append(label.text, sizeof(label.text), "#%" PRIu64, key->diskseq);
 	return label;
+}
+
+struct label device_label(const struct snapshot *snapshot, const struct row_key *key)
+{
+	return disk_label(key, key->diskseq && name_is_shared(snapshot, key));
 }
 
 struct label owner_label(const char *owner)
@@ -45,13 +50,29 @@ struct label owner_label(const char *owner)
 	return label;
 }
 
+const char *class_name(const struct row_key *key)
+{
+	return key->is_background ? "background" : "foreground";
+}
+
+struct figure size_label(const struct row_key *key)
+{
+	return key->size_class ? format_bytes((double)size_class_bytes(key->size_class))
+			       : (struct figure){ "other" };
+}
+
 struct figure format_quantile(const struct histogram *histogram, uint32_t thousandths)
 {
 	if (!histogram_count(histogram))
 		return (struct figure){ "-" };
-	if (histogram_rank_bucket(histogram, thousandths, 1000) == BUCKET_OVERFLOW)
+	return format_bucket(histogram_rank_bucket(histogram, thousandths, 1000));
+}
+
+struct figure format_bucket(uint32_t bucket)
+{
+	if (bucket == BUCKET_OVERFLOW)
 		return format_bucket_edge(BUCKET_OVERFLOW);
-	return format_ns((double)histogram_quantile_ns(histogram, thousandths, 1000));
+	return format_ns((double)bucket_middle_ns(bucket));
 }
 
 struct figure format_ratio(uint64_t part, uint64_t whole)

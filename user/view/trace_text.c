@@ -3,13 +3,13 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/units.h"
 #include "base/vector.h"
 #include "trace/names.h"
 #include "view/bars.h"
+#include "view/cells.h"
 #include "view/collectors_text.h"
 #include "view/fold.h"
 #include "view/labels.h"
@@ -17,8 +17,6 @@
 
 #define MIN_TABLE_ROWS 4
 #define PIPE_TABLE_ROWS 50
-#define MAX_CPU_LIST 12
-#define FIGURE_COLUMNS 9
 #define LINES_AROUND_TABLE 3 /* a blank line, the title and the headings */
 
 struct page {
@@ -37,8 +35,6 @@ struct section {
 
 static void add_columns(struct table *table, const struct section *section)
 {
-	static const char *const figures[] = { "COUNT", "IOPS", "B/s",	 "DEPTH", "MEAN",
-					       "P50",	"P99",	"P99.9", "MAX<=", NULL };
 	uint32_t by = section->by;
 
 	table_left_column(table, "DEVICE");
@@ -48,11 +44,8 @@ static void add_columns(struct table *table, const struct section *section)
 	}
 	if (by & BY_QUEUE)
 		table_right_column(table, "QUEUE");
-	if ((by & BY_QUEUE) && section->stage != STAGE_TARGET) {
-		table_left_column(table, "TYPE");
-		table_left_column(table, "CPUS");
-		table_right_column(table, "IRQ");
-	}
+	if ((by & BY_QUEUE) && section->stage != STAGE_TARGET)
+		columns_of_queue(table);
 	if (by & (BY_CGROUP | BY_INITIATOR))
 		table_left_column(table, by & BY_CGROUP ? "CGROUP" : "INITIATOR");
 	if (by & BY_CLASS)
@@ -60,69 +53,14 @@ static void add_columns(struct table *table, const struct section *section)
 	if (by & BY_SIZE)
 		table_right_column(table, "SIZE<=");
 	table_left_column(table, "OP");
-	table_right_columns(table, figures);
-}
-
-/* Cut after a whole item, so that no other CPU's number appears. */
-static struct label cpus_label(const char *cpus)
-{
-	struct label label = { "" };
-	const char *comma = strlen(cpus) > MAX_CPU_LIST ? memrchr(cpus, ',', MAX_CPU_LIST) : NULL;
-
-	if (comma)
-		text_append(label.text, sizeof(label.text), "%.*s,..", (int)(comma - cpus), cpus);
-	else
-		text_copy(label.text, sizeof(label.text), cpus[0] ? cpus : "-");
-	return label;
-}
-
-static void add_queue_cells(struct table *table, const struct roster *roster,
-			    const struct row_key *key)
-{
-	const struct roster_entry *entry = roster_find(roster, key->diskseq);
-	const struct hw_queue *queue = NULL;
-
-	if (entry && key->queue >= 0 && (uint32_t)key->queue < entry->disk->queues.count)
-		queue = &entry->disk->queues.items[key->queue];
-	table_cell(table, queue ? queue_type_name(queue->type) : "-");
-	table_cell(table, cpus_label(queue ? queue->cpus : "").text);
-	table_cell(table,
-		   queue && queue->irq != NO_IRQ ? format_count((uint64_t)queue->irq).text : "-");
-}
-
-static void add_figures(struct table *table, const struct histogram *histogram, uint64_t span_ns)
-{
-	uint64_t count = histogram_count(histogram);
-	double seconds = (double)(span_ns ? span_ns : 1) / NS_PER_S;
-
-	table_cell(table, format_count(count).text);
-	table_cell(table, format_number((double)count / seconds).text);
-	table_cell(table, format_bytes((double)histogram->bytes / seconds).text);
-	/* Little's law: time spent in the stage per unit of time is the mean number in it. */
-	table_cell(table, format_number((double)histogram->sum_ns / NS_PER_S / seconds).text);
-	table_cell(table, count ? format_ns((double)histogram->sum_ns / (double)count).text : "-");
-	table_cell(table, format_quantile(histogram, 500).text);
-	table_cell(table, format_quantile(histogram, 990).text);
-	table_cell(table, format_quantile(histogram, 999).text);
-	table_cell(table,
-		   count ? format_bucket_edge(histogram_rank_bucket(histogram, 1, 1)).text : "-");
-}
-
-static const char *class_name(const struct row_key *key)
-{
-	return key->is_background ? "background" : "foreground";
-}
-
-static struct figure size_label(const struct row_key *key)
-{
-	return key->size_class ? format_bytes((double)size_class_bytes(key->size_class))
-			       : (struct figure){ "other" };
+	columns_of_histogram(table);
 }
 
 static void add_row(struct table *table, const struct page *page, const struct section *section,
 		    const struct row *row)
 {
 	const struct row_key *key = &row->key;
+	const struct roster_entry *entry = roster_find(page->roster, key->diskseq);
 	uint32_t by = section->by;
 
 	table_cell(table, device_label(page->snapshot, key).text);
@@ -134,7 +72,7 @@ static void add_row(struct table *table, const struct page *page, const struct s
 		table_cell(table,
 			   key->queue == ANY_QUEUE ? "-" : format_count((uint64_t)key->queue).text);
 	if ((by & BY_QUEUE) && section->stage != STAGE_TARGET)
-		add_queue_cells(table, page->roster, key);
+		cells_of_queue(table, entry ? entry->disk : NULL, key->queue);
 	if (by & (BY_CGROUP | BY_INITIATOR))
 		table_cell(table, owner_label(key->owner).text);
 	if (by & BY_CLASS)
@@ -142,7 +80,7 @@ static void add_row(struct table *table, const struct page *page, const struct s
 	if (by & BY_SIZE)
 		table_cell(table, size_label(key).text);
 	table_cell(table, op_name(key->op));
-	add_figures(table, &row->histogram, page->snapshot->span_ns);
+	cells_of_histogram(table, &row->histogram, page->snapshot->span_ns);
 }
 
 static void add_others(struct table *table, const struct page *page, const struct folded *folded)
@@ -151,9 +89,9 @@ static void add_others(struct table *table, const struct page *page, const struc
 
 	text_append(label.text, sizeof(label.text), "%zu others", folded->other_count);
 	table_cell(table, label.text);
-	for (size_t column = 1; column < table->columns - FIGURE_COLUMNS; column++)
+	for (size_t column = 1; column < table->columns - HISTOGRAM_COLUMNS; column++)
 		table_cell(table, "-");
-	add_figures(table, &folded->others, page->snapshot->span_ns);
+	cells_of_histogram(table, &folded->others, page->snapshot->span_ns);
 }
 
 static int print_bars(const struct page *page, uint32_t by, const struct snapshot *shown)
@@ -255,18 +193,15 @@ static size_t choose_limit(const struct page *page, const struct section *sectio
 
 static int plan_sections(const struct page *page, struct section *sections, size_t *count)
 {
-	/* From the outside in; md's wait is part of `array`. */
-	static const enum stage order[] = { STAGE_TARGET, STAGE_ARRAY,	SERIES_MD_WAIT, STAGE_QUEUE,
-					    STAGE_SUBMIT, STAGE_DEVICE, STAGE_COMPLETE };
 	int result = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(order) && !result; i++) {
-		uint32_t by = stage_groups(order[i], page->style->by);
+	for (size_t i = 0; i < ARRAY_SIZE(stage_order) && !result; i++) {
+		uint32_t by = stage_groups(stage_order[i], page->style->by);
 
-		result = plan_section(page->snapshot, order[i], by & ~(uint32_t)BY_QUEUE, sections,
-				      count);
+		result = plan_section(page->snapshot, stage_order[i], by & ~(uint32_t)BY_QUEUE,
+				      sections, count);
 		if (!result && (by & BY_QUEUE))
-			result = plan_section(page->snapshot, order[i], by, sections, count);
+			result = plan_section(page->snapshot, stage_order[i], by, sections, count);
 	}
 	return result;
 }

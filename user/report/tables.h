@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* The tables of a recording's page, over its whole length. They fail only for lack of memory. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "report/review.h"
+
+int table_of_stages(FILE *stream, const struct review *review);
+int table_of_disks(FILE *stream, const struct review *review);
+int table_of_hardware(FILE *stream, const struct review *review);
+/* By disk and one more group. A long one keeps its slowest rows, and sums the rest. */
+int table_of_group(FILE *stream, const struct review *review, enum stage stage, uint32_t group);
+int table_of_losses(FILE *stream, const struct review *review);

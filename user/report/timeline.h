@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* A recording's intervals, joined into few enough columns to draw, however many there are. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "trace/snapshot.h"
+
+#define TIMELINE_COLUMNS 180
+
+struct column {
+	/* In recorded time, which a step of the clock or missing lines do not disturb. */
+	uint64_t offset_ns, span_ns;
+	uint64_t begin_unix_ns;
+	size_t interval_count;
+	struct snapshot node;  /* `target`, `array` and `device` by op, over all disks */
+	struct snapshot disks; /* `array` and `device` by disk; one flight each, the oldest seen */
+};
+
+/* All zeros at first. */
+struct timeline {
+	struct column columns[TIMELINE_COLUMNS];
+	size_t count;
+	size_t intervals_per_column;
+	uint64_t span_ns, end_unix_ns;
+	size_t jumps; /* intervals that did not begin when the one before ended */
+};
+
+int timeline_add(struct timeline *timeline, const struct snapshot *interval);
+void timeline_free(struct timeline *timeline);
+
+/* NULL if it has none. `op` may be ANY_OP, for a recording whose ops were merged. */
+const struct histogram *column_of_node(const struct column *column, enum stage stage, int op);
+const struct histogram *column_of_disk(const struct column *column, uint64_t diskseq);
+uint64_t column_oldest_ns(const struct column *column, uint64_t diskseq);

@@ -1,0 +1,279 @@
+// SPDX-License-Identifier: MIT
+/* One drive or array: what it is, its history, stages, histogram and queues. */
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "base/vector.h"
+#include "top/history.h"
+#include "top/queue_table.h"
+#include "top/sheet.h"
+#include "trace/names.h"
+#include "view/bars.h"
+#include "view/cells.h"
+#include "view/collectors_text.h"
+
+#define HISTORY_LABEL_WIDTH 13
+
+struct page {
+	const struct frame *frame;
+	const struct board *board;
+	const struct item *item;
+	const struct disk *disk;
+	int op;
+	struct sheet *sheet;
+	FILE *stream;
+};
+
+static void print_fact(FILE *stream, const char *name, const char *value)
+{
+	if (value[0])
+		fprintf(stream, "  %s%s", name, value);
+}
+
+static void print_identity(const struct page *page)
+{
+	const struct place *place = page->item->place;
+	const struct disk *disk = page->disk;
+
+	sheet_style(page->sheet, STYLE_STRONG);
+	fputs(place->label.text, page->stream);
+	print_fact(page->stream, "in ", place->array ? place->array->device : "");
+	print_fact(page->stream, "", disk->state.level);
+	print_fact(page->stream, "", format_bytes((double)disk->state.size_bytes).text);
+	print_fact(page->stream, "serial ", disk->serial);
+	print_fact(page->stream, "", disk->model);
+	print_fact(page->stream, "firmware ", disk->firmware);
+	fputc('\n', page->stream);
+	if (!disk->controller[0])
+		return;
+	fputs(disk->controller, page->stream);
+	print_fact(page->stream, "", disk->transport);
+	print_fact(page->stream, "", disk->address);
+	print_fact(page->stream, "scheduler ", disk->state.scheduler);
+	fputc('\n', page->stream);
+}
+
+static void print_troubles(const struct page *page)
+{
+	const struct finding *finding =
+		place_finding(page->item->place, &page->board->diagnosis.findings);
+	struct condition condition = place_condition(page->item->place, &page->board->health);
+	const struct gauge *gauge = page->item->gauge;
+
+	if (gauge->flight.oldest_ns >= STUCK_NS) {
+		sheet_style(page->sheet, STYLE_CRITICAL);
+		fprintf(page->stream, "STUCK: %u in flight, the oldest for %s on queue %u\n",
+			gauge->flight.count, format_ns((double)gauge->flight.oldest_ns).text,
+			gauge->flight.queue);
+	}
+	if (condition.text[0]) {
+		sheet_style(page->sheet, severity_style(condition.severity));
+		fprintf(page->stream, "%s\n", condition.text);
+	}
+	if (finding) {
+		sheet_style(page->sheet, severity_style(finding->severity));
+		fprintf(page->stream, "%s: %s; 3 shows the evidence\n",
+			severity_name(finding->severity), finding->id);
+	}
+	if (gauge->errors || gauge->failovers) {
+		sheet_style(page->sheet, STYLE_WARNING);
+		fprintf(page->stream,
+			"since the start: errors %" PRIu64 ", failovers %" PRIu64 "\n",
+			gauge->errors, gauge->failovers);
+	}
+}
+
+static void print_history(const struct page *page)
+{
+	const struct series *series = gauge_series(page->item->gauge, page->op);
+	size_t length = (size_t)page->frame->width - HISTORY_LABEL_WIDTH;
+	struct history_scale scale = EMPTY_HISTORY_SCALE;
+	uint8_t levels[HISTORY_LENGTH];
+
+	length = length < HISTORY_LENGTH ? length : HISTORY_LENGTH;
+	length = length < page->board->interval_count ? length : page->board->interval_count;
+	for (enum percentile i = 0; i < PERCENTILES; i++)
+		history_widen(&scale, series->history[i], length);
+	for (enum percentile i = 0; i < PERCENTILES; i++) {
+		enum measure measure = MEASURE_P50 + i;
+
+		fprintf(page->stream, "%-5s %6s ", percentile_names[i],
+			measure_text(measure,
+				     measure_of(page->board, page->item, measure, page->op))
+				.text);
+		history_levels(scale, series->history[i], length, levels);
+		sheet_levels(page->sheet, levels, length);
+		fputc('\n', page->stream);
+	}
+}
+
+__attribute__((format(printf, 2, 3))) static void print_heading(const struct page *page,
+								const char *format, ...)
+{
+	va_list arguments;
+
+	fputc('\n', page->stream);
+	sheet_style(page->sheet, STYLE_STRONG);
+	va_start(arguments, format);
+	vfprintf(page->stream, format, arguments);
+	va_end(arguments);
+	fputc('\n', page->stream);
+}
+
+/* The disk's rows by op, from the last interval if that has all of its stages. */
+static int gather_rows(const struct page *page, struct snapshot *own)
+{
+	const struct pulse *pulse = &page->board->pulse;
+	uint64_t diskseq = page->disk->state.diskseq;
+	bool is_whole = pulse->has_all_stages || pulse->watched_diskseq == diskseq;
+	const struct snapshot *from = is_whole ? &pulse->interval : &page->board->window;
+	int result = 0;
+
+	*own = (struct snapshot){ .span_ns = from->span_ns };
+	for (size_t i = 0; i < from->row_count && !result; i++) {
+		struct row_key key = from->rows[i]->key;
+
+		if (key.diskseq != diskseq)
+			continue;
+		if (key.stage == STAGE_TARGET) {
+			key.subsystem[0] = '\0';
+			key.code = 0;
+		}
+		result = snapshot_add(own, &key, BY_DEVICE | BY_OP, &from->rows[i]->histogram);
+	}
+	return result;
+}
+
+static int print_stages(const struct page *page, const struct snapshot *own)
+{
+	struct table table = { 0 };
+
+	if (!own->span_ns) {
+		print_heading(page, "Stages: measuring");
+		return 0;
+	}
+	print_heading(page, "Stages, over %s", format_ns((double)own->span_ns).text);
+	table_left_column(&table, "STAGE");
+	table_left_column(&table, "OP");
+	columns_of_histogram(&table);
+	for (size_t order = 0; order < ARRAY_SIZE(stage_order); order++) {
+		for (size_t i = 0; i < own->row_count; i++) {
+			const struct row *row = own->rows[i];
+
+			if (row->key.stage != stage_order[order] ||
+			    (page->op != ANY_OP && row->key.op != page->op))
+				continue;
+			table_cell(&table, stage_terms[row->key.stage].name);
+			table_cell(&table, op_name(row->key.op));
+			cells_of_histogram(&table, &row->histogram, own->span_ns);
+		}
+	}
+	return table_finish(&table, page->stream, (size_t)page->frame->width);
+}
+
+static int print_histogram(const struct page *page)
+{
+	const struct histogram *histogram = &gauge_series(page->item->gauge, page->op)->histogram;
+
+	print_heading(page, "Histogram of %s%s in stage %s", op_name(page->op),
+		      page->op == ANY_OP ? " ops" : "",
+		      stage_terms[place_stage(page->item->place)].name);
+	if (!board_measures(page->board, page->item->place, page->op))
+		fputs("It is not measured.\n", page->stream);
+	else if (!histogram_count(histogram))
+		fputs("None completed in this interval.\n", page->stream);
+	return bars_print(page->stream, histogram);
+}
+
+static int print_members(const struct page *page)
+{
+	const struct array_health *array =
+		health_of_array(&page->board->health, page->disk->state.diskseq);
+	struct table table = { 0 };
+
+	if (!array)
+		return 0;
+	print_heading(page, "Members: %u slots, %u missing", array->slots, array->missing);
+	table_left_column(&table, "NAME");
+	table_right_column(&table, "SLOT");
+	table_left_column(&table, "ROLE");
+	for (size_t i = 0; i < array->member_count; i++) {
+		const struct array_member *member = &array->members[i];
+
+		table_cell(&table, member->name);
+		table_cell(&table, member->slot == NO_SLOT
+					   ? "-"
+					   : format_count((uint64_t)member->slot).text);
+		table_cell(&table, member_role_name(member->role));
+	}
+	return table_finish(&table, page->stream, (size_t)page->frame->width);
+}
+
+static int print_page(const struct page *page)
+{
+	static const struct roster no_roster;
+	struct snapshot own;
+	int result = gather_rows(page, &own);
+
+	print_identity(page);
+	print_troubles(page);
+	print_history(page);
+	if (!result)
+		result = print_stages(page, &own);
+	if (!result)
+		result = troubles_print(page->stream, &own, &no_roster);
+	if (!result)
+		result = mirrors_print(page->stream, &own);
+	if (!result)
+		result = print_histogram(page);
+	if (!result && page->disk->kind == DISK_MD) {
+		result = print_members(page);
+	} else if (!result && board_measures(page->board, page->item->place, ANY_OP)) {
+		print_heading(page, "Queues, all ops");
+		result = queue_table_print(page->stream, page->frame, page->disk);
+	}
+	snapshot_free(&own);
+	return result;
+}
+
+/* Here the arrows that move the cursor are left and right. */
+static void step_to_neighbour(struct listing *listing, const struct frame *frame)
+{
+	struct controls moved = *frame->controls;
+
+	moved.move_rows = moved.move_disks;
+	moved.move_pages = 0;
+	listing_scroll(listing, &moved, (size_t)frame->height);
+	frame->controls->cursor = moved.cursor;
+}
+
+int draw_disk(struct frame *frame)
+{
+	struct controls *controls = frame->controls;
+	const struct item *item;
+	struct listing listing;
+	struct sheet sheet;
+	int result = listing_make(frame->board, controls, controls->tab == PANE_QUEUES, &listing);
+
+	if (result)
+		return result;
+	if (controls->move_disks)
+		step_to_neighbour(&listing, frame);
+	controls->move_disks = 0;
+	item = &listing.items[listing.selected];
+	result = sheet_open(&sheet);
+	if (!result && listing.count && item->gauge->diskseq == controls->cursor.diskseq) {
+		const struct page page = { frame,	 frame->board,
+					   item,	 item->place->disk,
+					   controls->op, &sheet,
+					   sheet.stream };
+
+		result = sheet_draw(&sheet, frame, print_page(&page));
+	} else if (!result) {
+		fputs("This disk is gone. Esc goes back.\n", sheet.stream);
+		result = sheet_draw(&sheet, frame, 0);
+	}
+	free(listing.items);
+	return result;
+}

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT
+#include "top/listing.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const measure_names[MEASURE_COUNT] = { "DEVICE", "IOPS", "B/s",   "DEPTH",
+						   "P50",    "P99",  "P99.9", "OLDEST" };
+
+double measure_of(const struct board *board, const struct item *item, enum measure measure, int op)
+{
+	const struct series *series = gauge_series(item->gauge, op);
+	uint8_t bucket;
+
+	if (measure == MEASURE_OLDEST)
+		return item->gauge->flight.count ? (double)item->gauge->flight.oldest_ns : -1;
+	if (measure == MEASURE_NAME || !board_measures(board, item->place, op))
+		return -1;
+	if (measure == MEASURE_IOPS)
+		return board_rate(board, histogram_count(&series->histogram));
+	if (measure == MEASURE_BYTES)
+		return board_rate(board, series->histogram.bytes);
+	if (measure == MEASURE_DEPTH)
+		return board_rate(board, series->histogram.sum_ns) / NS_PER_S;
+	bucket = series->history[measure - MEASURE_P50][0];
+	return bucket == NO_SAMPLES ? -1 : bucket;
+}
+
+struct figure measure_text(enum measure measure, double value)
+{
+	if (value < 0)
+		return (struct figure){ "-" };
+	if (measure == MEASURE_IOPS || measure == MEASURE_DEPTH)
+		return format_number(value);
+	if (measure == MEASURE_BYTES)
+		return format_bytes(value);
+	return measure == MEASURE_OLDEST ? format_ns(value) : format_bucket((uint32_t)value);
+}
+
+static bool matches(const struct place *place, const char *search)
+{
+	return strcasestr(place->label.text, search) || strcasestr(place->disk->serial, search) ||
+	       strcasestr(place->disk->model, search);
+}
+
+/* An array brings all of its members, and a member brings its array. */
+static void add_group(const struct board *board, const struct controls *controls,
+		      const struct place *head, struct listing *listing)
+{
+	const struct place *end = board->lineup.places + board->lineup.count;
+	bool takes_all = matches(head, controls->search);
+	size_t first = listing->count;
+	double highest = -1;
+
+	for (const struct place *place = head; place == head || (place < end && place->array);
+	     place++) {
+		struct item item = { place, board_gauge(board, place), .head = head };
+
+		if (place != head && !takes_all && !matches(place, controls->search))
+			continue;
+		item.value = measure_of(board, &item, controls->sort, controls->op);
+		highest = fmax(highest, item.value);
+		listing->items[listing->count++] = item;
+	}
+	if (!takes_all && listing->count == first + 1)
+		listing->count = first;
+	for (size_t i = first; i < listing->count; i++)
+		listing->items[i].head_value = highest;
+}
+
+/* Without their arrays, drives are sorted as one list, each once. */
+static void keep_drives(const struct board *board, struct listing *listing)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < listing->count; i++) {
+		struct item item = listing->items[i];
+		bool is_wanted = item.place->disk->kind != DISK_MD;
+
+		for (size_t j = 0;
+		     j < kept && is_wanted && !lineup_is_first(&board->lineup, item.place); j++)
+			is_wanted = listing->items[j].gauge != item.gauge;
+		item.head = item.place;
+		item.head_value = item.value;
+		if (is_wanted)
+			listing->items[kept++] = item;
+	}
+	listing->count = kept;
+}
+
+static int rank(double a_value, const struct place *a, double b_value, const struct place *b)
+{
+	if (a_value != b_value)
+		return a_value > b_value ? -1 : 1;
+	return (a > b) - (a < b);
+}
+
+static int compare_items(const void *left, const void *right, void *is_reversed)
+{
+	const struct item *a = left, *b = right;
+	int sign = *(bool *)is_reversed ? -1 : 1;
+
+	if (a->head != b->head)
+		return sign * rank(a->head_value, a->head, b->head_value, b->head);
+	if (a->place == a->head || b->place == b->head)
+		return (b->place == b->head) - (a->place == a->head);
+	return sign * rank(a->value, a->place, b->value, b->place);
+}
+
+static struct cursor cursor_of(const struct place *place)
+{
+	return (struct cursor){ place->disk->state.diskseq,
+				place->array ? place->array->state.diskseq : 0 };
+}
+
+/* The same place, or else the same disk, or else the top. */
+static size_t find_cursor(const struct listing *listing, struct cursor wanted)
+{
+	size_t found = 0;
+
+	for (size_t i = 0; i < listing->count; i++) {
+		struct cursor cursor = cursor_of(listing->items[i].place);
+
+		if (cursor.diskseq == wanted.diskseq &&
+		    cursor.array_diskseq == wanted.array_diskseq)
+			return i;
+		if (cursor.diskseq == wanted.diskseq)
+			found = i;
+	}
+	return found;
+}
+
+int listing_make(const struct board *board, const struct controls *controls, bool only_drives,
+		 struct listing *listing)
+{
+	bool is_reversed = controls->is_reversed;
+
+	*listing =
+		(struct listing){ .items = calloc(board->lineup.count + 1, sizeof(struct item)) };
+	if (!listing->items)
+		return -ENOMEM;
+	for (size_t i = 0; i < board->lineup.count; i++)
+		if (!board->lineup.places[i].array)
+			add_group(board, controls, &board->lineup.places[i], listing);
+	if (only_drives)
+		keep_drives(board, listing);
+	qsort_r(listing->items, listing->count, sizeof(struct item), compare_items, &is_reversed);
+	listing->selected = controls->follows_cursor ? find_cursor(listing, controls->cursor) : 0;
+	return 0;
+}
+
+void listing_scroll(struct listing *listing, struct controls *controls, size_t rows)
+{
+	size_t first = controls->first_place, selected;
+
+	if (!listing->count) {
+		controls_take_move(controls, 0, rows, 0);
+		controls->cursor = (struct cursor){ 0 };
+		return;
+	}
+	selected = controls_take_move(controls, listing->selected, rows, listing->count - 1);
+	if (selected != listing->selected)
+		controls->follows_cursor = selected > 0;
+	if (first + rows > listing->count)
+		first = listing->count > rows ? listing->count - rows : 0;
+	if (selected < first)
+		first = selected;
+	if (selected >= first + rows)
+		first = selected + 1 - rows;
+	listing->selected = selected;
+	listing->first = controls->first_place = first;
+	listing->end = first + rows < listing->count ? first + rows : listing->count;
+	controls->cursor = cursor_of(listing->items[selected].place);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* The lineup as the user has searched and sorted it, with the cursor and the part that is in view.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "top/board.h"
+#include "top/controls.h"
+
+extern const char *const measure_names[MEASURE_COUNT];
+
+struct item {
+	const struct place *place;
+	const struct gauge *gauge;
+	const struct place *head; /* its array's place, or its own */
+	double value, head_value; /* of the measure that is sorted by */
+};
+
+struct listing {
+	struct item *items; /* the caller frees them */
+	size_t count;
+	size_t selected;
+	size_t first, end; /* those in view */
+};
+
+/* Members stay below their array, which ranks as the highest of itself and them. */
+int listing_make(const struct board *board, const struct controls *controls, bool only_drives,
+		 struct listing *listing);
+/* Makes the move that the keys asked for, and scrolls so that the cursor is among `rows`. */
+void listing_scroll(struct listing *listing, struct controls *controls, size_t rows);
+
+/* Negative if it is not known. A percentile is its bucket. */
+double measure_of(const struct board *board, const struct item *item, enum measure measure, int op);
+struct figure measure_text(enum measure measure, double value);

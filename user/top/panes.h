@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* The middle of the screen. Each pane fails only for lack of memory. */
+#pragma once
+
+#include <stddef.h>
+
+#include "top/filter_feed.h"
+#include "top/listing.h"
+#include "top/terminal.h"
+
+#define NO_QUEUES "The recording has no queues: make it with 'trace --json --by queue'."
+
+struct frame {
+	const struct board *board;
+	const struct filter_feed *filter; /* NULL in a recording */
+	struct controls *controls;
+	int top, height, width;
+	char status[256]; /* a pane's own line below it */
+};
+
+int draw_drives(struct frame *frame);
+int draw_queues(struct frame *frame);
+int draw_disk(struct frame *frame);
+int draw_findings(struct frame *frame);
+int draw_filter(struct frame *frame);
+int draw_help(struct frame *frame);
+
+/* The cursor and the name, in `width` columns. Returns the next column. */
+int draw_name(int row, const struct listing *listing, size_t index, int width);
+/* The columns for them, as far as the screen can spare them. */
+int name_width(const struct frame *frame, const struct listing *listing);
+/* Says why the list is empty, or in the status how many are out of view and which is the slowest.
+ */
+void describe_listing(struct frame *frame, const struct listing *listing, int op);

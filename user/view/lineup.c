@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: MIT
+#include "view/lineup.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/vector.h"
+
+static bool is_shown(const struct roster_entry *entry)
+{
+	return entry->standing != STANDING_IGNORED && entry->standing != STANDING_EMPTY;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct disk *a = (*(const struct roster_entry *const *)left)->disk;
+	const struct disk *b = (*(const struct roster_entry *const *)right)->disk;
+	int order = (b->kind == DISK_MD) - (a->kind == DISK_MD);
+
+	if (!order)
+		order = strverscmp(a->device, b->device);
+	if (!order)
+		order = strverscmp(a->name, b->name);
+	return order ? order
+		     : (a->state.diskseq > b->state.diskseq) -
+			       (a->state.diskseq < b->state.diskseq);
+}
+
+struct sorted {
+	const struct roster_entry **entries;
+	size_t count;
+};
+
+static bool name_is_shared(const struct sorted *sorted, size_t index)
+{
+	const char *name = sorted->entries[index]->disk->name;
+
+	return (index && !strcmp(name, sorted->entries[index - 1]->disk->name)) ||
+	       (index + 1 < sorted->count && !strcmp(name, sorted->entries[index + 1]->disk->name));
+}
+
+static int add_place(struct lineup *lineup, const struct sorted *sorted, size_t index,
+		     struct disk *array)
+{
+	struct place *place = vector_grow(lineup->places, lineup->count, sizeof(*place));
+	struct disk *disk = sorted->entries[index]->disk;
+	struct row_key key;
+	size_t width;
+
+	if (!place)
+		return -ENOMEM;
+	lineup->places = place;
+	place += lineup->count++;
+	row_key_set_disk(&key, disk);
+	*place = (struct place){ disk_ref(disk), array, sorted->entries[index]->standing,
+				 disk_label(&key, name_is_shared(sorted, index)) };
+	width = strlen(place->label.text) + (array ? MEMBER_INDENT : 0);
+	if (width > lineup->label_width)
+		lineup->label_width = width;
+	return 0;
+}
+
+static bool is_member(const struct disk *array, const struct disk *disk)
+{
+	return array->kind == DISK_MD && array != disk &&
+	       strings_contain(&array->members, disk->device);
+}
+
+static int add_with_members(struct lineup *lineup, const struct sorted *sorted, size_t index)
+{
+	struct disk *disk = sorted->entries[index]->disk;
+	int result;
+
+	lineup->array_count += disk->kind == DISK_MD;
+	lineup->drive_count += disk->kind != DISK_MD;
+	for (size_t i = 0; i < lineup->array_count && disk->kind != DISK_MD; i++)
+		if (is_member(sorted->entries[i]->disk, disk))
+			return 0;
+	result = add_place(lineup, sorted, index, NULL);
+	for (size_t i = 0; i < sorted->count && !result; i++)
+		if (is_member(disk, sorted->entries[i]->disk))
+			result = add_place(lineup, sorted, i, disk);
+	return result;
+}
+
+int lineup_make(const struct roster *roster, struct lineup *lineup)
+{
+	struct sorted sorted = { calloc(roster->count + 1, sizeof(struct roster_entry *)), 0 };
+	int result = 0;
+
+	*lineup = (struct lineup){ 0 };
+	if (!sorted.entries)
+		return -ENOMEM;
+	for (size_t i = 0; i < roster->count; i++)
+		if (is_shown(&roster->entries[i]))
+			sorted.entries[sorted.count++] = &roster->entries[i];
+	qsort(sorted.entries, sorted.count, sizeof(struct roster_entry *), compare_entries);
+	for (size_t i = 0; i < sorted.count && !result; i++)
+		result = add_with_members(lineup, &sorted, i);
+	free(sorted.entries);
+	return result;
+}
+
+void lineup_free(struct lineup *lineup)
+{
+	for (size_t i = 0; i < lineup->count; i++)
+		disk_unref(lineup->places[i].disk);
+	free(lineup->places);
+	*lineup = (struct lineup){ 0 };
+}
+
+bool lineup_is_first(const struct lineup *lineup, const struct place *place)
+{
+	for (const struct place *earlier = lineup->places; earlier < place; earlier++)
+		if (earlier->disk == place->disk)
+			return false;
+	return true;
+}
+
+enum stage place_stage(const struct place *place)
+{
+	return place->disk->kind == DISK_MD ? STAGE_ARRAY : STAGE_DEVICE;
+}
+
+static void add_word(struct condition *condition, enum severity severity, const char *word)
+{
+	text_append(condition->text, sizeof(condition->text), "%s%s",
+		    condition->text[0] ? ", " : "", word);
+	if (severity > condition->severity)
+		condition->severity = severity;
+}
+
+static void add_progress(struct condition *condition, const struct array_health *array)
+{
+	if (array->is_syncing && array->sync_total_bytes)
+		text_append(condition->text, sizeof(condition->text), " %u%%",
+			    (unsigned int)fmin(100, 100 * (double)array->sync_done_bytes /
+							    (double)array->sync_total_bytes));
+}
+
+static void add_array_words(struct condition *condition, const struct array_health *array)
+{
+	if (!strcmp(array->state, "broken") || !strcmp(array->state, "inactive"))
+		add_word(condition, SEVERITY_CRITICAL, array->state);
+	if (array->missing)
+		add_word(condition, SEVERITY_CRITICAL, "degraded");
+	if (array->is_syncing) {
+		add_word(condition, SEVERITY_INFO, array->sync_action);
+		add_progress(condition, array);
+	}
+}
+
+static void add_member_words(struct condition *condition, const struct array_health *array,
+			     const char *device)
+{
+	for (size_t i = 0; i < array->member_count; i++) {
+		enum member_role role = array->members[i].role;
+
+		if (role == MEMBER_ACTIVE || strcmp(array->members[i].device, device) != 0)
+			continue;
+		add_word(condition, role == MEMBER_FAULTY ? SEVERITY_CRITICAL : SEVERITY_INFO,
+			 role == MEMBER_REBUILDING ? "rebuild" : member_role_name(role));
+		if (role == MEMBER_REBUILDING)
+			add_progress(condition, array);
+	}
+}
+
+static void add_controller_words(struct condition *condition,
+				 const struct controller_health *controller)
+{
+	if (strcmp(controller->state, "live") != 0)
+		add_word(condition, SEVERITY_CRITICAL, controller->state);
+	if (controller->ana_state[0] && strcmp(controller->ana_state, "optimized") != 0)
+		add_word(condition, SEVERITY_INFO, controller->ana_state);
+}
+
+struct condition place_condition(const struct place *place, const struct health *health)
+{
+	uint64_t diskseq = place->disk->state.diskseq;
+	const struct controller_health *controller = health_of_drive(health, diskseq);
+	const struct array_health *own = health_of_array(health, diskseq);
+	const struct array_health *above =
+		place->array ? health_of_array(health, place->array->state.diskseq) : NULL;
+	struct condition condition = { SEVERITY_INFO, "" };
+
+	if (place->standing == STANDING_GONE)
+		add_word(&condition, SEVERITY_WARNING, "gone");
+	if (controller)
+		add_controller_words(&condition, controller);
+	if (above)
+		add_member_words(&condition, above, place->disk->device);
+	if (own)
+		add_array_words(&condition, own);
+	if (place->standing == STANDING_REFUSED)
+		add_word(&condition, SEVERITY_WARNING, "not traced");
+	return condition;
+}
+
+const struct finding *place_finding(const struct place *place, const struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct finding *finding = &findings->items[i];
+
+		if (!strcmp(finding->subject, place->disk->device) &&
+		    (!finding->path[0] || !strcmp(finding->path, place->disk->name)))
+			return finding;
+	}
+	return NULL;
+}
