@@ -16,6 +16,8 @@ nvmescope - latency of NVMe drives, blk-mq queues and md arrays
 
 *nvmescope report* _file_... [*--html* _file_] [*--json*] [*-o* _file_]
 
+*nvmescope array* *status*|*estimate* [_option_]...
+
 *nvmescope export* [_option_]...
 
 *nvmescope filter* _command_ [_option_]...
@@ -218,6 +220,28 @@ is 3 if a finding is a warning or worse.
 Attaches each stage and collector for a moment and lists those that load, with the reason for
 those that do not. It also loads the filter in each XDP mode, without attaching
 it. It takes *--json*, *-o* and *--verbose* as *trace* does.
+
+# ARRAY
+
+*array status* shows each md array's members, its rebuild, the members that it
+cannot lose, and the serial and bay of any drive to pull. It exits with 3 if an
+array needs attention. Both verbs take *--json* and *-o*, and need no privilege.
+
+*--root* _folder_
+	Read a copy: _folder_/sys, or _folder_/proc/mdstat alone.
+
+*--state-dir* _folder_
+	Where it remembers serials and bays for when a drive has vanished. The default
+	is /var/lib/nvmescope, which only root writes.
+
+*--forget*
+	Forget the drives that have left their arrays.
+
+*array estimate* gives the capacity, failures, spares, chance of loss and cost of
+a fleet of two-way mirrors. It needs *--drives* _n_, *--size* _3.84TB_ and *--afr*
+_0.44%_, and takes *--price* _number_, *--hot-spares* _n_, *--speed* _KiB/s_
+(default 200000), *--response* _time_ until a rebuild starts (0s), *--restock*
+_time_ (30d) and *--bit-errors* _rate_ (1e-17).
 
 # SIGNALS
 

@@ -196,3 +196,35 @@ lab_add_member() {
 	assert_trace '([topology.drives[].serial] | sort) == ["LAB0", "LAB1", "LAB2"]
 		and [rows.device] - [topology | (.drives, .arrays)[].device] == [] and lost == {}'
 }
+
+lab_status() {
+	build/nvmescope array status --state-dir /run/state --json >>"$OUT/status.json" || echo $? >>"$OUT/status.json"
+}
+
+lab_lose_a_member() {
+	local name
+	name=$(drive 1)
+	make_array md0 10 /dev/lab/[0-3]
+	lab_status
+	echo 1 >"/sys/block/$name/device/device/remove"
+	lab_status
+	mdadm --quiet /dev/md0 --fail "$name" --remove "$name"
+	lab_status
+	echo 1 | tee /sys/block/md0/md/sync_speed_{min,max} >/dev/null
+	truncate -s 256M /run/spare
+	mdadm --quiet /dev/md0 --add "$(losetup --find --show /run/spare)"
+	wait_for grep -q '^[0-9]' /sys/block/md0/md/sync_completed
+	lab_status
+}
+
+# Last, because the drive stays away.
+@test "array status names a pulled drive by its serial, and its partner as the last copy" {
+	guest modprobe loop
+	guest lab_lose_a_member
+	assert_query "$OUT/status.json" '.[0].arrays[0] | .condition == "whole" and .survives_failures == 1
+		and [.members[].serial] == ["LAB0", "LAB1", "LAB2", "LAB3"]'
+	assert_query "$OUT/status.json" '[.[2, 4, 6]] == [3, 3, 3] and all(.[1, 3, 5].arrays[0]; .condition == "degraded"
+		and [.members[] | select(.pull) | .role, .serial, .pci_address[:5]] == ["vanished", "LAB1", "0000:"]
+		and [.members[] | select(.last_copy).serial] == ["LAB0"])'
+	assert_query "$OUT/status.json" '.[5].arrays[0] | .sync.action == "recover" and .sync.percent < 100 and .members[1].role == "rebuilding"'
+}

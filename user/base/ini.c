@@ -12,20 +12,6 @@
 #define SPACE " \t\f\v\r\n"
 #define SEPARATORS SPACE ",;\"'\\"
 
-/* What editors and pasting leave behind unseen: byte-order marks, no-break and zero-width spaces.
- */
-static void blank_invisibles(char *line)
-{
-	static const char *const invisibles[] = { "\xef\xbb\xbf", "\xc2\xa0", "\xe2\x80\x8b",
-						  "\xe2\x80\xaf", "\x1a" };
-
-	for (; *line; line++)
-		for (size_t i = 0; !isprint((unsigned char)*line) && i < ARRAY_SIZE(invisibles);
-		     i++)
-			if (text_starts_with(line, invisibles[i]))
-				memset(line, ' ', strlen(invisibles[i]));
-}
-
 /* "a; b" and "a;b" are lists, as spreadsheets write them. */
 static void cut_comment(char *line)
 {
@@ -79,7 +65,7 @@ int ini_read(char *text, const char *name,
 
 		text = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
 		*end = '\0';
-		blank_invisibles(start);
+		text_blank_invisibles(start);
 		cut_comment(start);
 		start = trim(start);
 		if (!*start)

@@ -2,6 +2,7 @@
 #include "base/parse.h"
 
 #include <errno.h>
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -85,6 +86,23 @@ int parse_time(const char *text, uint64_t *unix_ns)
 		return -ERANGE;
 	*unix_ns = (uint64_t)seconds * NS_PER_S + fraction_ns;
 	return 0;
+}
+
+int parse_quantity(const char *text, const struct unit *units, double *value)
+{
+	char *unit;
+
+	*value = strtod(text, &unit);
+	/* strtod() also takes signs, spaces, hexadecimal and "inf". */
+	if (!strspn(text, DIGITS ".") || unit == text || unit > text + strspn(text, DIGITS ".eE+-"))
+		return -EINVAL;
+	unit += *unit == ' ';
+	while (units->name && strcasecmp(unit, units->name) != 0)
+		units++;
+	if (!units->name)
+		return -EINVAL;
+	*value *= units->factor;
+	return isfinite(*value) ? 0 : -ERANGE;
 }
 
 static int refuse_name(const char *word, size_t length, const char *const *names, size_t name_count,

@@ -14,6 +14,14 @@ int parse_duration(const char *text, uint64_t *ns);
 /* RFC 3339, after 1970 and before 2262: 2025-01-31T23:59:59.5Z, or with a space or +01:00. */
 int parse_time(const char *text, uint64_t *unix_ns);
 
+struct unit {
+	const char *name; /* may be empty; NULL ends a list */
+	double factor;
+};
+
+/* A decimal number, perhaps with an exponent, and then one of the units. */
+int parse_quantity(const char *text, const struct unit *units, double *value);
+
 /* Sets bit i for each names[i] in a list split by commas or spaces, in any letter case. */
 int parse_name_list(const char *text, const char *const *names, size_t name_count, uint32_t *bits,
 		    struct error *error);

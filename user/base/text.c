@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "base/text.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -45,6 +46,18 @@ void text_escape(char *to, size_t size, const char *from, enum escape escape)
 			used += (size_t)snprintf(to + used, size - used, "\\x%02x", *byte);
 	}
 	to[used] = '\0';
+}
+
+void text_blank_invisibles(char *text)
+{
+	static const char *const invisibles[] = { "\xef\xbb\xbf", "\xc2\xa0", "\xe2\x80\x8b",
+						  "\xe2\x80\xaf", "\x1a" };
+
+	for (; *text; text++)
+		for (size_t i = 0; !isprint((unsigned char)*text) && i < ARRAY_SIZE(invisibles);
+		     i++)
+			if (text_starts_with(text, invisibles[i]))
+				memset(text, ' ', strlen(invisibles[i]));
 }
 
 bool text_starts_with(const char *text, const char *prefix)

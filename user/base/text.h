@@ -19,6 +19,9 @@ enum escape {
 /* Copies with unsafe bytes written as \xNN. */
 void text_escape(char *to, size_t size, const char *from, enum escape escape);
 
+/* Turns into spaces what editors and pasting leave unseen: byte-order marks and odd spaces. */
+void text_blank_invisibles(char *text);
+
 bool text_starts_with(const char *text, const char *prefix);
 
 /* For noticing changes, not for security. Start with 0 and feed each result back. */

@@ -57,6 +57,21 @@ struct figure format_bytes(double bytes)
 	return scale(bytes, 1024, units, true);
 }
 
+struct figure format_wait(double seconds)
+{
+	struct figure figure;
+
+	if (seconds < 100)
+		snprintf(figure.text, sizeof(figure.text), "%.0f s", seconds);
+	else if (seconds < 100 * 60)
+		snprintf(figure.text, sizeof(figure.text), "%.0f min", seconds / 60);
+	else if (seconds < 100 * 3600)
+		snprintf(figure.text, sizeof(figure.text), "%.1f h", seconds / 3600);
+	else
+		snprintf(figure.text, sizeof(figure.text), "%.0f days", seconds / (24 * 3600));
+	return figure;
+}
+
 struct figure format_share(double share)
 {
 	struct figure figure;

@@ -13,6 +13,8 @@ struct figure format_number(double value);  /* 0.25 17.0 905k 2.00M */
 struct figure format_count(uint64_t count); /* exact below 100,000 */
 struct figure format_bytes(double bytes);   /* 512 4.00K 1.50G: powers of 1024 */
 
+struct figure format_wait(double seconds); /* 40 s, 17 min, 5.2 h, 43 days */
+
 /* "99.90%", rounded down so that only the whole is 100%. */
 struct figure format_share(double share);
 

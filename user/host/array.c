@@ -35,7 +35,20 @@ static enum member_role role_of(const char *flags, int slot)
 	return slot == NO_SLOT ? MEMBER_SPARE : MEMBER_REBUILDING;
 }
 
-static int read_member(int md, const char *entry, struct array_member *member)
+/* For copies of sysfs that lack the members' slot files. */
+static int find_slot_link(int md, const char *entry, uint32_t slots)
+{
+	char link[16], target[NAME_MAX + 1];
+
+	for (uint32_t slot = 0; slot < slots && slot < MAX_ARRAY_SLOTS; slot++) {
+		snprintf(link, sizeof(link), "rd%u", slot);
+		if (!sysfs_link_part(md, link, 0, target, sizeof(target)) && !strcmp(target, entry))
+			return (int)slot;
+	}
+	return NO_SLOT;
+}
+
+static int read_member(int md, const char *entry, uint32_t slots, struct array_member *member)
 {
 	int directory = openat(md, entry, O_PATH | O_DIRECTORY | O_CLOEXEC), result;
 	char flags[256], disk[DISK_NAME_SIZE];
@@ -52,6 +65,10 @@ static int read_member(int md, const char *entry, struct array_member *member)
 		text_copy(member->device, sizeof(member->device), member->name);
 	member->slot =
 		sysfs_read_u64(directory, "slot", &slot) || slot > INT_MAX ? NO_SLOT : (int)slot;
+	if (!sysfs_exists(directory, "slot"))
+		member->slot = find_slot_link(md, entry, slots);
+	member->has_vanished = !sysfs_link_part(directory, "block", 0, disk, sizeof(disk)) &&
+			       faccessat(directory, "block", F_OK, 0);
 	result = sysfs_read(directory, "state", flags, sizeof(flags));
 	member->role = role_of(flags, member->slot);
 	close(directory);
@@ -70,7 +87,8 @@ static int read_members(int md, struct array_health *health)
 	for (size_t i = 0; i < entries.count && !result; i++) {
 		if (!text_starts_with(entries.items[i], MEMBER_PREFIX))
 			continue;
-		result = read_member(md, entries.items[i], &health->members[health->member_count]);
+		result = read_member(md, entries.items[i], health->slots,
+				     &health->members[health->member_count]);
 		if (!result)
 			health->member_count++;
 		else if (sysfs_is_absent(result))
@@ -80,8 +98,7 @@ static int read_members(int md, struct array_health *health)
 	return result;
 }
 
-/* The number that an attribute begins with: raid_disks reads "6 (4)" during a reshape. */
-static uint32_t read_leading_number(int md, const char *name)
+uint32_t array_read_number(int md, const char *name)
 {
 	uint64_t number = 0;
 	char text[64];
@@ -108,6 +125,19 @@ static void read_progress(int md, struct array_health *health)
 	health->sync_bytes_per_s = kib_per_s * 1024;
 }
 
+int array_health_read_at(int md, struct array_health *health)
+{
+	int result;
+
+	*health = (struct array_health){ 0 };
+	result = sysfs_read_label(md, "array_state", health->state, sizeof(health->state));
+	sysfs_read_label(md, "sync_action", health->sync_action, sizeof(health->sync_action));
+	health->slots = array_read_number(md, "raid_disks");
+	health->missing = array_read_number(md, "degraded");
+	read_progress(md, health);
+	return result ? result : read_members(md, health);
+}
+
 int array_health_read(const struct host *host, const struct disk *array,
 		      struct array_health *health)
 {
@@ -119,13 +149,7 @@ int array_health_read(const struct host *host, const struct disk *array,
 	md = openat(host->root, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (md < 0)
 		return -errno;
-	result = sysfs_read_label(md, "array_state", health->state, sizeof(health->state));
-	sysfs_read_label(md, "sync_action", health->sync_action, sizeof(health->sync_action));
-	health->slots = read_leading_number(md, "raid_disks");
-	health->missing = read_leading_number(md, "degraded");
-	read_progress(md, health);
-	if (!result)
-		result = read_members(md, health);
+	result = array_health_read_at(md, health);
 	close(md);
 	return result;
 }

@@ -18,12 +18,14 @@ enum member_role {
 };
 
 #define NO_SLOT (-1)
+#define MAX_ARRAY_SLOTS 2048 /* a superblock has room for 1,920 */
 
 struct array_member {
 	char name[DISK_NAME_SIZE];   /* as md knows it: perhaps a partition */
 	char device[DISK_NAME_SIZE]; /* the whole disk; the name, once that has vanished */
 	enum member_role role;
 	int slot;
+	bool has_vanished; /* md finds out only at its next I/O there */
 };
 
 struct array_health {
@@ -37,9 +39,14 @@ struct array_health {
 	size_t member_count;
 };
 
+/* The number that an attribute begins with, or 0: raid_disks reads "6 (4)" during a reshape. */
+uint32_t array_read_number(int md, const char *name);
+
 const char *member_role_name(enum member_role role);
 
 /* Call array_health_free() whatever the result, which sysfs_is_absent() if `array` is gone. */
 int array_health_read(const struct host *host, const struct disk *array,
 		      struct array_health *health);
+/* The same from a descriptor of its md/ folder. */
+int array_health_read_at(int md, struct array_health *health);
 void array_health_free(struct array_health *health);

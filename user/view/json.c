@@ -73,6 +73,14 @@ void json_add_u64(struct json parent, const char *key, uint64_t value)
 	add(parent, key, json_object_new_uint64(value));
 }
 
+void json_add_real(struct json parent, const char *key, double value)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%.6g", value);
+	add(parent, key, json_object_new_double_s(value, text));
+}
+
 void json_add_seconds(struct json parent, const char *key, uint64_t ns)
 {
 	char text[32];

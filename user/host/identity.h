@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* What is printed on a drive, and where it sits. Reading it sends the drive no command. */
+#pragma once
+
+/* Each is empty if sysfs does not say. */
+struct identity {
+	char serial[84];
+	char model[164];
+	char pci_address[32]; /* of an NVMe drive */
+	char bay[64];	      /* the firmware's name for its PCIe slot, or the enclosure's */
+};
+
+/* `name` is a whole disk's in sysfs. */
+struct identity identity_read(int root, const char *name);
