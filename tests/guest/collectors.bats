@@ -109,8 +109,10 @@ lab_write_with_throttled() {
 	use_faults
 	make_array md0 "$1" "${@:3}"
 	trace_start -d md0 --with mirror
-	drive_limit "$2" 100
-	fio_job /dev/md0 --rw=randrw --rwmixread=20 --bssplit=4k/90:192k/10 --blockalign=4k --ioengine=libaio --iodepth=4 --number_ios=200
+	# After any pause, QEMU lets a tenth of the limit through at once.
+	drive_limit "$2" 40
+	fio_job /dev/md0 --rw=randrw --rwmixread=20 --bssplit=4k/90:192k/10 --blockalign=4k --ioengine=libaio --iodepth=8 \
+		--number_ios=$((90 * ($# - 2)))
 	drive_release "$2"
 	trace_stop
 }
