@@ -127,14 +127,18 @@ lab_reset() {
 }
 
 # A controller can regain only the queues that it had when it was found.
-lab_reset_with_more_queues() {
-	local name
+lab_take_queue_away() {
 	echo 1 >/sys/module/nvme/parameters/poll_queues
 	lab_unplug LAB0
 	lab_rescan LAB0
 	name=$(lab_named LAB0)
 	lab_reset "$name" 0
 	[[ ! -e /sys/block/$name/mq/2 ]]
+}
+
+lab_reset_with_more_queues() {
+	local name
+	lab_take_queue_away
 	trace_start -d "$name" --by queue --stages all --with errors -i 0.2
 	taskset -c 1 dd if="/dev/$name" of=/dev/null bs=4k count=60 iflag=direct status=none
 	trace_signal STOP
@@ -152,6 +156,37 @@ lab_reset_with_more_queues() {
 	assert_trace '([rows | select(.op == "read")] | group_by([.stage, .queue]) | map([.[0].queue, totals(.[]).count]) | unique)
 		== [[1, 130], [2, 80]] and ([rows.diskseq] | unique | length) == 1 and lost == {no_slot: 15}'
 	assert_trace '[.[].events[] | select(.kind == "reset") | [.device, .count]] == [[topology.drives[0].controller, 1]]'
+}
+
+# shellcheck disable=SC2154 # screen_shows sets screen
+lab_top_through_reset() {
+	local name
+	# shellcheck source=tests/lib/screen.bash
+	. tests/lib/screen.bash
+	lab_take_queue_away
+	screen_open 80 50 build/nvmescope top -d "$name" -i 1h
+	screen_keys n
+	screen_shows "^>$name "
+	taskset -c 1 dd if="/dev/$name" of=/dev/null bs=4k count=500 iflag=direct status=none
+	screen_keys Enter
+	top_step
+	taskset -c 1 dd if="/dev/$name" of=/dev/null bs=4k count=60 iflag=direct status=none
+	lab_reset "$name" 1
+	echo change >"/sys/block/$name/uevent"
+	screen_keys n
+	screen_shows '^2 of 3 idle'
+	echo "$screen"
+	screen_close
+}
+
+@test "top has an open drive's four stages and its queue, also across a reset that replaces its maps" {
+	local stage
+	run -0 guest lab_top_through_reset
+	for stage in queue submit device complete; do
+		assert_line --regexp "^$stage +read +60 "
+	done
+	# The one busy queue has the whole drive's IOPS.
+	assert_line --regexp "^ +1  default  1 +[0-9]+ +$(awk '$1 == "device" { print $4 }' <<<"$output") "
 }
 
 @test "check finds that every stage and collector loads" {

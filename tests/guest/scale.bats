@@ -62,31 +62,3 @@ lab_scrape_compact() {
 	assert_equal "$(grep -c '^nvmescope_device_info{.*array="md[01]"' "$OUT/metrics")" 24
 	assert [ "$(grep -vc '^#' "$OUT/metrics")" -lt 5000 ]
 }
-
-# shellcheck disable=SC2154 # screen_shows sets screen
-lab_run_top() {
-	# shellcheck source=tests/lib/screen.bash
-	. tests/lib/screen.bash
-	screen_open 80 24 build/nvmescope top -i 1h
-	screen_keys n
-	screen_shows 'PAUSED' '24 drives' '^>md0 ' '^ 7 more'
-	screen_keys / nvme23n1 Enter End Enter
-	top_step
-	taskset -c 1 dd if=/dev/nvme23n1 of=/dev/null bs=4k count=40 iflag=direct status=none
-	screen_keys n
-	screen_shows '^nvme23n1  in md[01] ' '^complete +read '
-	echo "$screen"
-	screen_keys 2
-	screen_shows '^>nvme23n1 .* q1$'
-	echo "$screen"
-	screen_close
-}
-
-@test "top shows 24 drives at 80x24, one drive's four stages, and its busy queue among 128" {
-	local stage
-	run -0 guest lab_run_top
-	for stage in queue submit device complete; do
-		assert_line --regexp "^$stage +read +40 "
-	done
-	assert_line --regexp '^>nvme23n1 +[^ ]{1,3}(·){63} q1$'
-}

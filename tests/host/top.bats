@@ -162,6 +162,26 @@ names() {
 	quit
 }
 
+@test "findings cover ten seconds and then stay, but a drive that hangs is judged at once" {
+	# shellcheck disable=SC2016 # jq's
+	# The same two seconds again and again: from the sixth without writes, and the seventh with a hang.
+	jq -c --slurp '.[0].topology as $topology | .[1] | range(1; 9) as $i | del(.mirrors) | .topology = $topology
+		| .time = "2026-01-01T00:00:\(10 + 2 * $i)Z" | .in_flight = []
+		| if $i > 5 then .rows |= map(select(.op == "read")) else . end
+		| if $i == 7 then .in_flight = [$topology.drives[0] | {device, diskseq, count: 1, oldest_ns: 3e9, oldest_queue: 1}] else . end' \
+		"$SLOW" >"$OUT/long"
+	replay 100 24 "$OUT/long"
+	screen_keys 3 n n n n
+	screen_shows 'to 00:00:20Z' '^1 problem: .* in 9.99s' '^1\. warning: slow-drive nvme2n1'
+	screen_keys n
+	screen_shows 'to 00:00:22Z' '^1 problem: .* in 9.99s'
+	screen_keys n
+	screen_shows 'to 00:00:24Z' ' in 4.0[0-9]s' '^1\. critical: stuck-io nvme0n1' '!slow-drive nvme2n1'
+	screen_keys n
+	screen_shows 'to 00:00:26Z' '^nothing wrong'
+	quit
+}
+
 @test "names in a recording stay text" {
 	jq -c '.topology.hostname = "\u001b[2J%s" | .topology.drives[0].serial = "\u001b]2;owned\u0007é"' <(head -n 1 "$SLOW") >"$OUT/odd"
 	replay 100 24 "$OUT/odd"
