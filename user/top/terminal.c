@@ -135,6 +135,11 @@ void terminal_close(void)
 {
 	if (!screen)
 		return;
+	/* Without a second screen to leave, the prompt would land in the picture. */
+	if (!exit_ca_mode) {
+		erase();
+		refresh();
+	}
 	endwin();
 	rescue_disarm();
 	delscreen(screen);
