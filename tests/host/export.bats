@@ -171,7 +171,20 @@ misbehave() (
 	export_stop
 }
 
-@test "with TLS and a token, which only root can read, nothing is served without both" {
+server_ticks() {
+	awk '{ print $14 + $15 }' "/proc/$server/stat"
+}
+
+# Prints the server's CPU time while a client is stuck in its first TLS record.
+stall_handshake() (
+	before=$(server_ticks)
+	exec {fd}<>"/dev/tcp/127.0.0.1/$port"
+	printf '\x16\x03\x01\x01\xff\x01' >&"$fd"
+	sleep 0.5
+	echo $(($(server_ticks) - before))
+)
+
+@test "with TLS and a token, which only root can read, nothing is served without both, and a slow handshake costs nothing" {
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=node -addext subjectAltName=IP:127.0.0.1 \
 		-keyout 'the key' -out certificate 2>/dev/null
 	printf '\xef\xbb\xbfs3cret\r\n' >token
@@ -185,6 +198,7 @@ misbehave() (
 	run -1 grep ^nvmescope_queue text
 	assert_equal "$(status_of /metrics --cacert certificate) $(status_of /health --cacert certificate --oauth2-bearer s3cre)" '401 401'
 	url=${url/https/http} run ! get /metrics --oauth2-bearer s3cret --fail
+	assert [ "$(stall_handshake)" -lt 5 ]
 	export_stop
 	refuses 1 'token and the key must be a PEM certificate' --listen 0 --tls-cert token --tls-key 'the key'
 }

@@ -132,6 +132,16 @@ static void a_request_never_gets_an_answer_that_was_asked_for_before_it(void **s
 	assert_int_equal(body_bytes(late), 200);
 }
 
+static void a_client_that_has_closed_its_half_is_answered(void **state)
+{
+	int client = request(*state);
+
+	shutdown(client, SHUT_WR);
+	await_question(*state);
+	answer(*state, 100);
+	assert_int_equal(body_bytes(client), 100);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -140,6 +150,8 @@ int main(void)
 		cmocka_unit_test_setup_teardown(
 			a_request_never_gets_an_answer_that_was_asked_for_before_it, start_server,
 			stop_server),
+		cmocka_unit_test_setup_teardown(a_client_that_has_closed_its_half_is_answered,
+						start_server, stop_server),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

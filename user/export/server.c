@@ -3,10 +3,10 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/select.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -128,8 +128,9 @@ static int start_daemon(struct server *server, const struct server_options *opti
 		{ MHD_OPTION_HTTPS_PRIORITIES, 0, tls_versions },
 		{ MHD_OPTION_END, 0, NULL },
 	};
-	unsigned int flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | MHD_USE_ERROR_LOG |
-			     (server->key ? MHD_USE_TLS : 0);
+	/* Not epoll: with it, the library spins for as long as a TLS handshake is incomplete. */
+	unsigned int flags =
+		MHD_ALLOW_SUSPEND_RESUME | MHD_USE_ERROR_LOG | (server->key ? MHD_USE_TLS : 0);
 
 	/* The limit has room for connections that were cut and are not yet closed. */
 	/* clang-format off */
@@ -205,20 +206,37 @@ static int sleep_ms(struct MHD_Daemon *daemon)
 	return MHD_get_timeout(daemon, &ms) && ms < LONGEST_SLEEP_MS ? (int)ms : LONGEST_SLEEP_MS;
 }
 
+struct ready_sockets {
+	fd_set readable, writable, failed;
+};
+
+static struct ready_sockets await_sockets(const struct server *server)
+{
+	int ms = sleep_ms(server->daemon), highest = server->channel;
+	struct timeval timeout = { ms / 1000, ms % 1000 * 1000L };
+	struct ready_sockets ready = { 0 };
+
+	FD_SET(server->channel, &ready.readable);
+	MHD_get_fdset(server->daemon, &ready.readable, &ready.writable, &ready.failed, &highest);
+	if (select(highest + 1, &ready.readable, &ready.writable, &ready.failed, &timeout) < 0)
+		return (struct ready_sockets){ 0 };
+	return ready;
+}
+
 static int serve(struct server *server)
 {
-	struct pollfd inputs[] = {
-		{ server->channel, POLLIN, 0 },
-		{ MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd, POLLIN,
-		  0 },
-	};
 	int result = 0;
 
 	while (!result) {
-		if (poll(inputs, 2, sleep_ms(server->daemon)) > 0 && inputs[0].revents)
+		struct ready_sockets ready = await_sockets(server);
+
+		if (FD_ISSET(server->channel, &ready.readable))
 			result = take_answer(server);
 		clients_expire(&server->site.clients, clock_ns(CLOCK_MONOTONIC));
-		MHD_run(server->daemon);
+		/* MHD_run() would first read from a resumed client, and drop one that half-closed.
+		 */
+		MHD_run_from_select(server->daemon, &ready.readable, &ready.writable,
+				    &ready.failed);
 		if (!result)
 			result = ask(server);
 	}
