@@ -20,6 +20,8 @@ teardown() {
 
 # export_start OPTION...: sets $url, $port and the processes $exporter and $server.
 export_start() {
+	# An earlier exporter's address must not be taken for this one's.
+	: >export.err
 	"$NVMESCOPE" export "${apart[@]}" "$@" 2>export.err 3>&- {udev_lock}<&- &
 	exporter=$!
 	wait_for is_serving
@@ -99,11 +101,16 @@ has_read_nothing() {
 	export_stop
 }
 
+has_written() {
+	get /metrics | grep '^nvmescope_io_bytes_total{.*"write"} [1-9]' >/dev/null
+}
+
 @test "under load and concurrent scrapes, no counter goes back and each count is its +Inf bucket" {
 	local client file files=()
 	export_start --listen 0 -d "$loop" --by queue,size
 	fio --name=load --filename="$loop" --direct=1 --rw=randrw --time_based --runtime=100 --thread --output=/dev/null 3>&- &
 	load=$!
+	wait_for has_written
 	for client in 1 2 3 4; do
 		get '/metrics?[1-15]' >"scrapes.$client" &
 		files+=($!)
