@@ -229,6 +229,24 @@ lab_hang_until_seen() {
 	assert_equal "$(value classic 'count(nvmescope_io_latency_seconds)')$(value native 'count(nvmescope_io_latency_seconds_bucket)')" ''
 }
 
+# Neither is an array, and neither ever runs.
+lab_make_idle_mds() {
+	echo md8 >/sys/module/md_mod/parameters/new_array
+	mdadm --quiet /dev/md0 --remove failed
+	mdadm --quiet --create /dev/md9 --run --force --metadata=ddf --raid-devices=1 /dev/lab/1
+	cat /sys/block/md[89]/md/array_state
+}
+
+@test "an empty md device and a container are not taken for arrays that have stopped" {
+	local deadline=$((SECONDS + 60))
+	run -0 guest lab_make_idle_mds
+	assert_output --partial $'clear\ninactive'
+	until fetch /metrics >"$OUT/text" && grep -q '^nvmescope_device_traced.*md9' "$OUT/text"; do
+		((SECONDS < deadline)) || fail 'md9 was not picked up'
+	done
+	assert_equal "$(grep -E '^nvmescope_array_running|array="md9"' "$OUT/text")" 'nvmescope_array_running{device="md0"} 1'
+}
+
 lab_lose_things() {
 	rm -r /sys/fs/bpf/nvmescope-filter
 	wait_for eval '! ip link show t0 | grep -q xdp'

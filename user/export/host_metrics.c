@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "export/host_metrics.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "export/disk_metrics.h"
@@ -9,11 +10,23 @@
 #include "host/controller.h"
 #include "host/sysfs.h"
 
+/* Intel's and DDF's metadata has an md device of its own, which never runs. */
+static bool is_container(const struct host *host, const struct disk *md)
+{
+	char path[DISK_NAME_SIZE + 32], format[64];
+
+	snprintf(path, sizeof(path), "sys/block/%s/md/metadata_version", md->name);
+	sysfs_read(host->root, path, format, sizeof(format));
+	/* An array in one has "external:/md127/0" or "external:-md127/0". */
+	return text_starts_with(format, "external:") && !strchr(format, '/');
+}
+
 static const char *array_above(const struct host *host, const struct disk *drive)
 {
 	for (size_t i = 0; i < host->disk_count; i++)
 		if (host->disks[i]->kind == DISK_MD &&
-		    strings_contain(&host->disks[i]->members, drive->device))
+		    strings_contain(&host->disks[i]->members, drive->device) &&
+		    !is_container(host, host->disks[i]))
 			return host->disks[i]->device;
 	return "";
 }
@@ -65,13 +78,14 @@ static void add_members(struct metrics *metrics, const struct disk *array,
 static void add_array(struct metrics *metrics, const struct disk *array,
 		      const struct array_health *health)
 {
-	static const char *const stopped[] = { "clear", "inactive", "broken" };
 	const struct labels labels = disk_labels(array);
 	struct labels info = labels_with(&labels, "level", array->state.level);
-	bool is_running = true;
+	bool is_running =
+		strcmp(health->state, "inactive") != 0 && strcmp(health->state, "broken") != 0;
 
-	for (size_t i = 0; i < sizeof(stopped) / sizeof(stopped[0]); i++)
-		is_running &= strcmp(health->state, stopped[i]) != 0;
+	/* A device with no members, as opening an unused node leaves behind. */
+	if (!strcmp(health->state, "clear"))
+		return;
 	labels_add(&info, "sync_action", health->sync_action);
 	metrics_add(metrics, METRIC_ARRAY_INFO, &info, 1);
 	metrics_add(metrics, METRIC_ARRAY_RUNNING, &labels, is_running);
@@ -99,7 +113,8 @@ static int add_arrays(struct metrics *metrics, const struct topology *topology, 
 		int result;
 
 		if (disk->kind != DISK_MD ||
-		    !selection_has(topology->roster->selection, host, disk))
+		    !selection_has(topology->roster->selection, host, disk) ||
+		    is_container(host, disk))
 			continue;
 		result = array_health_read(host, disk, &health);
 		if (!result)
