@@ -33,7 +33,7 @@ static int add_collector(struct scrape *scrape, const char *name, bool is_broken
 	const struct labels labels = labels_with(NULL, "collector", name);
 
 	metrics_add(&scrape->metrics, METRIC_COLLECTOR_UP, &labels, !is_broken);
-	metrics_add(&scrape->metrics, METRIC_COLLECTOR_ACTIVE, &labels, is_active);
+	metrics_add(&scrape->metrics, METRIC_COLLECTOR_ACTIVE, &labels, is_active && !is_broken);
 	return is_broken ? strings_add(&scrape->broken, name) : 0;
 }
 
