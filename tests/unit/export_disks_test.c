@@ -47,10 +47,31 @@ static void a_forgotten_disk_loses_its_series_and_stays_in_the_totals(void **sta
 	roster_free(&roster);
 }
 
+static void background_errors_have_a_series_before_a_rebuild_and_nothing_else_does(void **state)
+{
+	struct disk disk = { 1, .name = "sda", .device = "sda", .state.diskseq = 7 };
+	struct roster_entry entry = { .disk = &disk, .standing = STANDING_TRACED };
+	const uint32_t features = BIT(STAGE_DEVICE) | BY_CLASS;
+	const struct roster roster = { .features = features, .entries = &entry, .count = 1 };
+	struct metrics metrics = { .format = FORMAT_TEXT };
+	const char *errors;
+
+	(void)state;
+	disk_metrics_add(&metrics, &(struct disk_sources){ &roster, &(struct snapshot){ 0 },
+							   features, false });
+	errors = text_of(&metrics, METRIC_IO_ERRORS);
+	assert_contains(errors, "class=\"background\",op=\"write\"} 0\n");
+	assert_null(strstr(text_of(&metrics, METRIC_IO_LATENCY), "background"));
+	assert_null(strstr(text_of(&metrics, METRIC_NODE_LATENCY), "background"));
+	metrics_free(&metrics);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_forgotten_disk_loses_its_series_and_stays_in_the_totals),
+		cmocka_unit_test(
+			background_errors_have_a_series_before_a_rebuild_and_nothing_else_does),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -43,8 +43,10 @@ static int add_empty_ops(struct snapshot *rows, struct row_key key)
 	return result;
 }
 
-static int add_empty_rows(struct snapshot *rows, const struct disk *disk, uint32_t attached)
+static int add_empty_rows(struct snapshot *rows, const struct disk *disk,
+			  const struct disk_sources *sources)
 {
+	uint32_t attached = sources->attached, features = sources->roster->features;
 	uint32_t stages = attached & (disk->kind == DISK_MD ? BIT(STAGE_ARRAY) : REQUEST_STAGES);
 	bool has_events = disk->controller[0] && (attached & BIT(FEATURE_ERRORS));
 	struct row_key key = { 0 };
@@ -58,6 +60,11 @@ static int add_empty_rows(struct snapshot *rows, const struct disk *disk, uint32
 	for (key.stage = 0; key.stage < SERIES_COUNT && !result; key.stage++)
 		if (stages & BIT(key.stage))
 			result = add_empty_ops(rows, key);
+	/* For their errors: a rebuild onto a bad spare can fail before the next scrape. */
+	key.stage = STAGE_DEVICE;
+	key.is_background = true;
+	if (!result && (stages & BIT(STAGE_DEVICE)) && (features & BY_CLASS))
+		result = add_empty_ops(rows, key);
 	return result;
 }
 
@@ -81,7 +88,7 @@ static int read_disk_rows(const struct disk_sources *sources, const struct roste
 	if (!result)
 		result = snapshot_merge(rows, &entry->retired, by);
 	if (!result && entry->standing == STANDING_TRACED)
-		result = add_empty_rows(rows, entry->disk, sources->attached);
+		result = add_empty_rows(rows, entry->disk, sources);
 	if (!result)
 		result = add_to_totals(totals, rows);
 	for (size_t i = 0; i < sources->shared->row_count && !result; i++) {

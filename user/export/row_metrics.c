@@ -73,14 +73,21 @@ static void add_latency(struct metrics *metrics, const struct grouping *grouping
 		metrics_add(metrics, grouping->bytes, labels, row->histogram.bytes);
 }
 
-/* Reads and writes have series from the start, and so do errors: a rate misses a first value. */
+/* A rate misses a first value, so foreground reads and writes have series from the start. */
+static bool has_latency_series(const struct row *row)
+{
+	return (row->key.op <= OP_WRITE && !row->key.is_background) ||
+	       histogram_count(&row->histogram);
+}
+
+/* Errors always do. */
 static void add_op(struct metrics *metrics, const struct grouping *grouping,
 		   const struct row_source *source, const struct row *row,
 		   const struct labels *labels)
 {
 	enum stage stage = row->key.stage;
 
-	if (row->key.op <= OP_WRITE || histogram_count(&row->histogram))
+	if (has_latency_series(row))
 		add_latency(metrics, grouping, source, row, labels);
 	if (stage == STAGE_DEVICE || stage == STAGE_ARRAY || stage == STAGE_TARGET)
 		metrics_add(metrics, METRIC_IO_ERRORS, labels, row->histogram.errors);
@@ -146,7 +153,7 @@ void row_metrics_add_totals(struct metrics *metrics, const struct snapshot *tota
 		const struct row *row = totals->rows[i];
 		struct row_labels labels;
 
-		if (row->key.op > OP_WRITE && !histogram_count(&row->histogram))
+		if (!has_latency_series(row))
 			continue;
 		label_row(&labels, &row->key, BY_OP | (features & BY_CLASS));
 		metrics_add_histogram(metrics, METRIC_NODE_LATENCY, &labels.labels,
