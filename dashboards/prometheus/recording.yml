@@ -32,10 +32,12 @@ groups:
           ) > 0
 
       # Local NVMe drives' reads and writes, where there are enough for a p99 to mean something.
+      # After a label changes, a drive can have two info series for a while, which would fail the join.
       - record: drive:nvmescope_ios:rate5m
         expr: |
           (device:nvmescope_ios:rate5m{stage="device", op=~"read|write"} >= 10)
-          * on (job, instance, device, path) group_left (model, serial) nvmescope_device_info{transport="pcie"}
+          * on (job, instance, device, path) group_left (model, serial)
+            topk by (job, instance, device, path) (1, nvmescope_device_info{transport="pcie"})
 
       - record: drive:nvmescope_io_latency_seconds:p99_rate5m
         expr: |

@@ -5,6 +5,8 @@ import { FOREGROUND, LATENCY, READ_WRITE, count, distribution, live, quantile, r
 
 const stage = ['stage="$stage"', READ_WRITE, FOREGROUND];
 const latency = live('nvmescope_node_io_latency_seconds', ...stage);
+// After a label changes, a drive can have two for a while, which would fail a join.
+const driveInfo = `topk by (job, instance, device, path) (1, ${select('nvmescope_device_info')})`;
 const nodeLink = { id: 'links', value: [{ title: 'Node', url: '/d/nvmescope-node?var-instance=${__value.raw}&${__url_time_range}' }] };
 const fromTarget = (label) => `The label '${label}' comes from the scrape configuration.`;
 
@@ -40,7 +42,7 @@ export default dashboard({
         .overrideByName('instance', [nodeLink]),
       table('Drives by p99', 'The ten highest over the last five minutes, in the device stage.',
         `topk(10, max by (instance, device, path, op, serial, model) (${select(`device:${LATENCY}:p99_rate5m`, 'stage="device"', READ_WRITE)}`
-        + ` * on (job, instance, device, path) group_left (serial, model) ${select('nvmescope_device_info')}))`, 'p99', 's')
+        + ` * on (job, instance, device, path) group_left (serial, model) ${driveInfo}))`, 'p99', 's')
         .overrideByName('instance', [nodeLink]),
     ],
   },

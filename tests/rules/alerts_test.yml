@@ -26,6 +26,8 @@ tests:
       - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="b",stage="device",device="sda",op="read",le="1"}', values: 0+6000x20}
       - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="b",stage="device",device="sda",op="read",le="+Inf"}', values: 0+6000x20}
       - {series: 'nvmescope_device_info{job="j",instance="c",device="nvme0n1",transport="pcie"}', values: 1+0x20}
+      # It left its array while Prometheus was down, so nothing marked the old series as stale.
+      - {series: 'nvmescope_device_info{job="j",instance="c",device="nvme0n1",transport="pcie",array="md0"}', values: 1+0x3}
       - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="c",stage="device",device="nvme0n1",op="read"}', values: 0+60x20}
       - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="c",stage="device",device="nvme0n1",op="read",le="1"}', values: 0+60x20}
       - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="c",stage="device",device="nvme0n1",op="read",le="+Inf"}', values: 0+60x20}
