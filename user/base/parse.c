@@ -88,6 +88,20 @@ int parse_time(const char *text, uint64_t *unix_ns)
 	return 0;
 }
 
+bool parse_list_has(const char *list, uint64_t number)
+{
+	while (strspn(list, DIGITS)) {
+		char *end;
+		uint64_t first = strtoull(list, &end, 10);
+		uint64_t last = *end == '-' ? strtoull(end + 1, &end, 10) : first;
+
+		if (first <= number && number <= last)
+			return true;
+		list = end + (*end == ',');
+	}
+	return false;
+}
+
 int parse_quantity(const char *text, const struct unit *units, double *value)
 {
 	char *unit;

@@ -2,6 +2,7 @@
 /* Strict parsers: the whole text is the value, or it is refused. No sign, no locale. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,6 +14,9 @@ int parse_u64(const char *text, uint64_t *value);
 int parse_duration(const char *text, uint64_t *ns);
 /* RFC 3339, after 1970 and before 2262: 2025-01-31T23:59:59.5Z, or with a space or +01:00. */
 int parse_time(const char *text, uint64_t *unix_ns);
+
+/* Whether a list such as "0-3,8" has the number. */
+bool parse_list_has(const char *list, uint64_t number);
 
 struct unit {
 	const char *name; /* may be empty; NULL ends a list */

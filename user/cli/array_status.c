@@ -10,6 +10,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "filter/saved.h"
+#include "host/capture.h"
 #include "view/array_status.h"
 
 enum {
@@ -105,7 +106,7 @@ static int report(const struct request *request)
 {
 	const char *path = request->root ? request->root : "/";
 	int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC), status;
-	struct md_arrays arrays;
+	struct md_arrays arrays = { 0 };
 	struct error error;
 
 	if (root < 0) {
@@ -114,7 +115,8 @@ static int report(const struct request *request)
 			  strerror(errno));
 		return fail(&error);
 	}
-	status = md_arrays_read(root, path, &arrays, &error)
+	status = capture_check_version(root, path, &error) ||
+				 md_arrays_read(root, path, &arrays, &error)
 			 ? fail(&error)
 			 : report_arrays(request, root, &arrays);
 	md_arrays_free(&arrays);

@@ -21,7 +21,7 @@ struct command {
 	int (*run)(int argc, char **argv); /* argv[0] is the command's name */
 };
 
-extern const struct command export_command, array_command;
+extern const struct command export_command, array_command, audit_command;
 extern const struct command trace_command, slow_command, filter_command, check_command;
 extern const struct command diagnose_command, top_command, report_command;
 

@@ -5,10 +5,8 @@
 
 #include "diagnose/wording.h"
 #include "trace/names.h"
+#include "view/findings.h"
 #include "view/labels.h"
-
-#define INDENT "   "
-#define MAX_COLUMNS 100
 
 struct error diagnosis_verdict(const struct diagnosis *diagnosis)
 {
@@ -31,38 +29,6 @@ struct error diagnosis_verdict(const struct diagnosis *diagnosis)
 	return verdict;
 }
 
-static void print_wrapped(FILE *stream, const char *first, const char *text, size_t columns)
-{
-	size_t used = strlen(first);
-	bool has_word = false;
-
-	fputs(first, stream);
-	while (*text) {
-		size_t length = strcspn(text, " ");
-
-		if (has_word && used + 1 + length >= columns) {
-			fputs("\n" INDENT, stream);
-			used = strlen(INDENT);
-			has_word = false;
-		}
-		fprintf(stream, "%s%.*s", has_word ? " " : "", (int)length, text);
-		used += has_word + length;
-		has_word = true;
-		text += length + (text[length] != '\0');
-	}
-	fputc('\n', stream);
-}
-
-static void print_finding(FILE *stream, size_t number, const struct finding *finding,
-			  size_t columns)
-{
-	fprintf(stream, "\n%zu. %s: %s %s\n", number, severity_name(finding->severity), finding->id,
-		finding->subject);
-	print_wrapped(stream, INDENT, finding->evidence, columns);
-	print_wrapped(stream, INDENT, finding->remedy, columns);
-	fprintf(stream, INDENT "next: %s\n", finding->command);
-}
-
 static void print_unchecked(FILE *stream, const struct unchecked *unchecked, size_t columns)
 {
 	char line[sizeof(struct phrase) + sizeof(unchecked->reason) + 64] = "";
@@ -76,10 +42,8 @@ void diagnosis_print_text(FILE *stream, const struct diagnosis *diagnosis, size_
 {
 	bool has_footer = diagnosis->unchecked_count;
 
-	columns = columns < MAX_COLUMNS ? columns : MAX_COLUMNS;
 	print_wrapped(stream, "", diagnosis_verdict(diagnosis).text, columns);
-	for (size_t i = 0; i < diagnosis->findings.count; i++)
-		print_finding(stream, i + 1, &diagnosis->findings.items[i], columns);
+	findings_print(stream, &diagnosis->findings, columns);
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
 		has_footer |= diagnosis->lost[reason] > 0;
 	if (has_footer)
@@ -87,17 +51,6 @@ void diagnosis_print_text(FILE *stream, const struct diagnosis *diagnosis, size_
 	for (size_t i = 0; i < diagnosis->unchecked_count; i++)
 		print_unchecked(stream, &diagnosis->unchecked[i], columns);
 	print_losses(stream, diagnosis->lost);
-}
-
-static void add_finding(struct json object, const struct finding *finding)
-{
-	json_add_string(object, "id", finding->id);
-	json_add_string(object, "severity", severity_name(finding->severity));
-	json_add_string(object, "subject", finding->subject);
-	json_add_unless_empty(object, "path", finding->path);
-	json_add_string(object, "evidence", finding->evidence);
-	json_add_string(object, "remedy", finding->remedy);
-	json_add_string(object, "command", finding->command);
 }
 
 static void add_unchecked(struct json object, const struct unchecked *unchecked)
@@ -119,9 +72,7 @@ void diagnosis_add_json(struct json document, const struct diagnosis *diagnosis,
 	json_add_string(document, "summary", diagnosis_verdict(diagnosis).text);
 	json_add_seconds(document, "duration_s", diagnosis->span_ns);
 	json_add_u64(document, "ios", diagnosis->ios);
-	list = json_add_array(document, "findings");
-	for (size_t i = 0; i < diagnosis->findings.count; i++)
-		add_finding(json_add_object(list, NULL), &diagnosis->findings.items[i]);
+	findings_add_json(document, &diagnosis->findings);
 	list = json_add_array(document, "unchecked");
 	for (size_t i = 0; i < diagnosis->unchecked_count; i++)
 		add_unchecked(json_add_object(list, NULL), &diagnosis->unchecked[i]);

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+/* A copy of the parts of /sys and /proc that `audit` and `array status` read, with its links. */
+#pragma once
+
+#include "host/inventory.h"
+
+/* Makes `folder`, which must not exist. `inventory` is this machine's. */
+int capture_write(struct inventory *inventory, const char *folder, struct error *error);
+/* A tree that was made by other means has no version, and passes. */
+int capture_check_version(int root, const char *name, struct error *error);

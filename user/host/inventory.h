@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: MIT */
+/* All that an audit looks at, from this machine or from a capture of one. */
+#pragma once
+
+#include "host/arrays.h"
+#include "host/controller.h"
+#include "host/interrupts.h"
+#include "host/pci.h"
+#include "host/wear.h"
+
+/* A blk-mq disk with a medium and hardware behind it, or an NVMe path. */
+struct stocked_drive {
+	const struct disk *disk;
+	bool is_pcie;
+	struct controller_health controller;
+	struct pci_device pci;
+	int *irq_cpus;	      /* for each queue, the CPU that takes its interrupt, or NO_CPU */
+	char path_policy[24]; /* of a multipath path's namespace */
+	struct wear wear;
+	uint8_t smart_log[SMART_LOG_BYTES];
+	struct error wear_failure; /* of a PCIe drive; empty if the last two are set */
+};
+
+/* What md_array lacks. */
+struct array_settings {
+	uint64_t chunk_bytes, mismatches;
+	char crash_policy[16]; /* md's consistency_policy: "resync", "bitmap", "ppl" */
+};
+
+struct xfs_mount {
+	char target[256];
+	char device[DISK_NAME_SIZE]; /* empty unless it is on a whole disk or array */
+	uint64_t stripe_unit_bytes, stripe_width_bytes, log_buffer_bytes;
+	bool has_noatime;
+};
+
+/* An interface with hardware behind it that is up. */
+struct stocked_nic {
+	char name[64];
+	uint32_t mtu, mbit_per_s;
+	struct pci_device pci;
+	uint32_t irq_count, remote_irq_count; /* taken by a CPU of another NUMA node */
+};
+
+struct huge_pages {
+	uint64_t page_bytes, reserved, free;
+};
+
+#define MAX_HUGE_PAGE_SIZES 8
+
+struct inventory {
+	struct host host;
+	struct stocked_drive *drives;
+	size_t drive_count;
+	struct md_arrays arrays;
+	struct array_settings *settings; /* one for each array, unless they are from mdstat */
+	struct xfs_mount *mounts;
+	size_t mount_count;
+	struct stocked_nic *nics;
+	size_t nic_count;
+	struct interrupts interrupts;
+	struct huge_pages pools[MAX_HUGE_PAGE_SIZES];
+	size_t pool_count;
+	char irqbalance_pid[16]; /* empty if it is not running */
+	struct strings gaps;	 /* sentences on what could not be read */
+};
+
+/* `root` is NULL for this machine. Call inventory_free() whatever the result. */
+int inventory_read(const char *root, struct inventory *inventory, struct error *error);
+void inventory_free(struct inventory *inventory);
+
+/* For its parts, which fail only for lack of memory. */
+int inventory_read_drives(struct inventory *inventory, bool is_live);
+int inventory_read_mounts(struct inventory *inventory, const char *root);
+int inventory_read_nics(struct inventory *inventory);
+int inventory_add_gap(struct inventory *inventory, const char *what, const struct error *why);
+/* The CPU that takes an interrupt, or NO_CPU. */
+int inventory_irq_cpu(const struct inventory *inventory, uint64_t irq);

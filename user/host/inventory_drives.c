@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "host/inventory.h"
+#include "host/sysfs.h"
+
+/* Its namespaces share a controller, which is asked once. */
+static void read_wear(const struct inventory *inventory, struct stocked_drive *drive, bool is_live)
+{
+	const char *controller = drive->disk->controller;
+
+	for (const struct stocked_drive *other = inventory->drives; other < drive; other++) {
+		if (strcmp(other->disk->controller, controller) != 0)
+			continue;
+		drive->wear_failure = other->wear_failure;
+		memcpy(drive->smart_log, other->smart_log, SMART_LOG_BYTES);
+		return;
+	}
+	if (!is_live)
+		smart_log_read_captured(inventory->host.root, controller, drive->smart_log,
+					&drive->wear_failure);
+	else if (strcmp(drive->controller.state, "live") != 0)
+		error_set(&drive->wear_failure, 0, "its controller is not live");
+	else
+		smart_log_ask(controller, drive->smart_log, &drive->wear_failure);
+}
+
+static int read_drive(struct inventory *inventory, const struct disk *disk, bool is_live)
+{
+	struct stocked_drive *drive = &inventory->drives[inventory->drive_count++];
+	int root = inventory->host.root;
+	char path[DISK_NAME_SIZE + 32];
+
+	*drive = (struct stocked_drive){
+		.disk = disk,
+		.is_pcie = !strcmp(disk->transport, "pcie"),
+		.controller = controller_health_read(&inventory->host, disk),
+		.pci.numa_node = -1,
+		.irq_cpus = calloc(disk->queues.count + 1, sizeof(int)),
+	};
+	if (!drive->irq_cpus)
+		return -ENOMEM;
+	for (uint32_t i = 0; i < disk->queues.count; i++) {
+		int irq = disk->queues.items[i].irq;
+
+		drive->irq_cpus[i] =
+			irq == NO_IRQ ? NO_CPU : inventory_irq_cpu(inventory, (uint64_t)irq);
+	}
+	snprintf(path, sizeof(path), "sys/block/%s/device/iopolicy", disk->device);
+	if (disk->is_path)
+		sysfs_read_label(root, path, drive->path_policy, sizeof(drive->path_policy));
+	if (drive->is_pcie) {
+		snprintf(path, sizeof(path), "sys/block/%s/device/device", disk->name);
+		drive->pci = pci_read(root, path);
+		read_wear(inventory, drive, is_live);
+		drive->wear = wear_of(drive->smart_log);
+	}
+	return 0;
+}
+
+int inventory_read_drives(struct inventory *inventory, bool is_live)
+{
+	const struct host *host = &inventory->host;
+	int result = 0;
+
+	inventory->drives = calloc(host->disk_count + 1, sizeof(*inventory->drives));
+	if (!inventory->drives)
+		return -ENOMEM;
+	for (size_t i = 0; i < host->disk_count && !result; i++) {
+		const struct disk *disk = host->disks[i];
+		char path[DISK_NAME_SIZE + 32];
+
+		snprintf(path, sizeof(path), "sys/block/%s/device", disk->name);
+		if (disk->kind == DISK_BLK_MQ && disk->state.size_bytes &&
+		    sysfs_exists(host->root, path))
+			result = read_drive(inventory, disk, is_live);
+	}
+	return result;
+}

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <libmount.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/sysmacros.h>
+
+#include "base/parse.h"
+#include "base/vector.h"
+#include "host/inventory.h"
+#include "host/sysfs.h"
+
+/* XFS shows its stripe in 512-byte sectors, and its log buffers as "256k". 0 if it is absent. */
+static uint64_t option_bytes(struct libmnt_fs *mount, const char *name)
+{
+	static const struct unit units[] = { { "", 512 }, { "k", 1024 }, { 0 } };
+	char *value = NULL, text[16];
+	size_t length = 0;
+	double bytes;
+
+	if (mnt_fs_get_option(mount, name, &value, &length) || !value || length >= sizeof(text))
+		return 0;
+	text_copy(text, length + 1, value);
+	return parse_quantity(text, units, &bytes) || bytes > UINT32_MAX ? 0 : (uint64_t)bytes;
+}
+
+static const char *disk_numbered(const struct host *host, dev_t number)
+{
+	char wanted[32], path[DISK_NAME_SIZE + 16], text[32];
+
+	snprintf(wanted, sizeof(wanted), "%u:%u", major(number), minor(number));
+	for (size_t i = 0; i < host->disk_count; i++) {
+		snprintf(path, sizeof(path), "sys/block/%s/dev", host->disks[i]->name);
+		if (!sysfs_read(host->root, path, text, sizeof(text)) && !strcmp(text, wanted))
+			return host->disks[i]->device;
+	}
+	return "";
+}
+
+static int add_mount(struct inventory *inventory, struct libmnt_fs *mount)
+{
+	struct xfs_mount *added =
+		vector_grow(inventory->mounts, inventory->mount_count, sizeof(*added));
+
+	if (!added)
+		return -ENOMEM;
+	inventory->mounts = added;
+	added += inventory->mount_count++;
+	*added = (struct xfs_mount){
+		.stripe_unit_bytes = option_bytes(mount, "sunit"),
+		.stripe_width_bytes = option_bytes(mount, "swidth"),
+		.log_buffer_bytes = option_bytes(mount, "logbsize"),
+		.has_noatime = !mnt_fs_get_option(mount, "noatime", NULL, NULL),
+	};
+	text_escape(added->target, sizeof(added->target), mnt_fs_get_target(mount),
+		    ESCAPE_NON_ASCII);
+	text_copy(added->device, sizeof(added->device),
+		  disk_numbered(&inventory->host, mnt_fs_get_devno(mount)));
+	return 0;
+}
+
+int inventory_read_mounts(struct inventory *inventory, const char *root)
+{
+	struct libmnt_iter *each = mnt_new_iter(MNT_ITER_FORWARD);
+	struct libmnt_table *table;
+	char path[PATH_MAX] = "";
+	struct libmnt_fs *mount;
+	int result = each ? 0 : -ENOMEM;
+
+	text_append(path, sizeof(path), "%s/proc/self/mountinfo", root);
+	table = mnt_new_table_from_file(path);
+	if (!table && !result)
+		result = inventory_add_gap(inventory, "XFS",
+					   &(struct error){ "cannot read proc/self/mountinfo" });
+	/* A file system that is mounted again, as for each container, counts once. */
+	while (table && !result && !mnt_table_next_fs(table, each, &mount))
+		if (mnt_fs_match_fstype(mount, "xfs") && mnt_fs_get_target(mount) &&
+		    mnt_table_find_devno(table, mnt_fs_get_devno(mount), MNT_ITER_FORWARD) == mount)
+			result = add_mount(inventory, mount);
+	mnt_unref_table(table);
+	mnt_free_iter(each);
+	return result;
+}

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: MIT
+/* From sysfs and not from netlink, so that a capture will do. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/parse.h"
+#include "host/inventory.h"
+#include "host/sysfs.h"
+
+static uint32_t read_u32(int directory, const char *name)
+{
+	uint64_t value;
+
+	sysfs_read_u64(directory, name, &value);
+	return value > INT_MAX ? 0 : (uint32_t)value;
+}
+
+/* Vectors that the driver has taken but not set up are in no line of /proc/interrupts. */
+static void count_irqs(const struct inventory *inventory, int directory, const char *path,
+		       struct stocked_nic *nic)
+{
+	struct strings irqs;
+
+	sysfs_list(directory, path, &irqs);
+	for (size_t i = 0; i < irqs.count; i++) {
+		uint64_t irq;
+		int cpu;
+
+		if (parse_u64(irqs.items[i], &irq) || !interrupts_find(&inventory->interrupts, irq))
+			continue;
+		cpu = inventory_irq_cpu(inventory, irq);
+		nic->irq_count++;
+		nic->remote_irq_count += cpu != NO_CPU && nic->pci.numa_node >= 0 &&
+					 nic->pci.local_cpus[0] &&
+					 !parse_list_has(nic->pci.local_cpus, (uint64_t)cpu);
+	}
+	strings_free(&irqs);
+}
+
+static void read_nic(struct inventory *inventory, int directory, const char *name)
+{
+	struct stocked_nic *nic = &inventory->nics[inventory->nic_count];
+	/* A virtio device is the child of its PCI device. */
+	bool is_pci = sysfs_exists(directory, "device/numa_node");
+	char state[16];
+
+	sysfs_read(directory, "operstate", state, sizeof(state));
+	if (strcmp(state, "up") != 0 || !sysfs_exists(directory, "device"))
+		return;
+	inventory->nic_count++;
+	text_escape(nic->name, sizeof(nic->name), name, ESCAPE_NON_ASCII);
+	nic->mtu = read_u32(directory, "mtu");
+	nic->mbit_per_s = read_u32(directory, "speed");
+	nic->pci = pci_read(directory, is_pci ? "device" : "device/..");
+	count_irqs(inventory, directory, is_pci ? "device/msi_irqs" : "device/../msi_irqs", nic);
+}
+
+int inventory_read_nics(struct inventory *inventory)
+{
+	struct strings names;
+
+	if (sysfs_list(inventory->host.root, "sys/class/net", &names))
+		return inventory_add_gap(inventory, "NICs",
+					 &(struct error){ "cannot list sys/class/net" });
+	inventory->nics = calloc(names.count + 1, sizeof(*inventory->nics));
+	for (size_t i = 0; inventory->nics && i < names.count; i++) {
+		char path[NAME_MAX + 16];
+		int directory;
+
+		snprintf(path, sizeof(path), "sys/class/net/%s", names.items[i]);
+		directory = openat(inventory->host.root, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+		if (directory < 0)
+			continue;
+		read_nic(inventory, directory, names.items[i]);
+		close(directory);
+	}
+	strings_free(&names);
+	return inventory->nics ? 0 : -ENOMEM;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/finding.h"
+#include "view/json.h"
+
+/* `first` begins the first line; the others are indented. */
+void print_wrapped(FILE *stream, const char *first, const char *text, size_t columns);
+
+/* Each after an empty line. Sentences are wrapped; commands never are. */
+void findings_print(FILE *stream, const struct findings *findings, size_t columns);
+void findings_add_json(struct json document, const struct findings *findings);
