@@ -57,6 +57,10 @@ lab_freeze_before_trace() {
 		and last.in_flight == [] and [rows] == [] and lost == {no_start: 1}'
 }
 
+lab_has_no_gap() {
+	[[ $(grep '"topology"' "$OUT/trace.json" | tail -n 1) == *'"gaps":[]'* ]]
+}
+
 # The write holds the lock of the drive's settings until the hung read ends.
 lab_change_settings_while_hung() {
 	local scheduler writer
@@ -70,7 +74,7 @@ lab_change_settings_while_hung() {
 	timeout -s KILL 15 build/nvmescope trace --duration 0.5 2>&1
 	release_read 0
 	wait $writer
-	trace_reports '"scheduler":"mq-deadline"'
+	wait_for lab_has_no_gap
 	trace_stop
 	echo none >"$scheduler"
 }
@@ -79,7 +83,8 @@ lab_change_settings_while_hung() {
 	run -0 guest lab_change_settings_while_hung
 	assert_line --regexp "^nvmescope: $DRIVE0: its settings cannot be read"
 	assert_line --regexp "^$DRIVE0: STUCK: 1 in flight"
-	assert_trace 'any(.[]; (.topology.gaps // []) != [] and .in_flight[0].device == env.DRIVE0) and topology.gaps == []'
+	assert_trace 'any(.[]; (.topology.gaps // []) != [] and .in_flight[0].device == env.DRIVE0)
+		and (topology.drives[] | select(.device == env.DRIVE0).scheduler) == "mq-deadline"'
 }
 
 # A skipped completion leaves its start time in the slot. Skips cannot be ordered, so write old
