@@ -16,6 +16,8 @@ nvmescope - latency of NVMe drives, blk-mq queues and md arrays
 
 *nvmescope report* _file_... [*--html* _file_] [*--json*] [*-o* _file_]
 
+*nvmescope audit* [_option_]...
+
 *nvmescope array* *status*|*estimate* [_option_]...
 
 *nvmescope export* [_option_]...
@@ -30,7 +32,7 @@ nvmescope - latency of NVMe drives, blk-mq queues and md arrays
 
 nvmescope times every block I/O with eBPF and reports it per md array, drive,
 multipath path and hardware queue. It needs root and Linux 5.15 or later with
-BTF. It never opens a drive, changes no setting, and leaves nothing attached
+BTF. Tracing never opens a drive, changes no setting, and leaves nothing attached
 however it ends. I/O that it could not measure is counted and shown by reason.
 
 The exception is *filter*, which stays attached to guard the NVMe/TCP ports. It
@@ -220,6 +222,21 @@ is 3 if a finding is a warning or worse.
 Attaches each stage and collector for a moment and lists those that load, with the reason for
 those that do not. It also loads the filter in each XDP mode, without attaching
 it. It takes *--json*, *-o* and *--verbose* as *trace* does.
+
+# AUDIT
+
+Checks the drives' wear and links, schedulers, queues, arrays, XFS, NICs and
+multipath, and exits with 3 if it finds a problem. It takes *--json* and *-o*.
+It asks each PCIe drive for its SMART log, which alone needs root.
+
+*--queues*
+	Also list each hardware queue's CPUs and interrupt.
+
+*--capture* _folder_
+	Also copy what it reads into this new folder.
+
+*--root* _folder_
+	Audit such a copy instead of this machine.
 
 # ARRAY
 

@@ -197,6 +197,31 @@ lab_add_member() {
 		and [rows.device] - [topology | (.drives, .arrays)[].device] == [] and lost == {}'
 }
 
+lab_audit() {
+	local scheduler
+	scheduler=/sys/block/$(drive 2)/queue/scheduler
+	make_array md0 10 /dev/lab/[0-3]
+	TEST_DIR=1 TEST_DEV=1 QA_CHECK_FS=1 mkfs.xfs -q -f -K -d su=64k,sw=4 /dev/md0 2>/dev/null
+	mount -o noatime,logbsize=256k /dev/md0 /mnt
+	echo mq-deadline >"$scheduler"
+	build/nvmescope audit --json -o "$OUT/live.json" --capture /run/capture || [[ $? == 3 ]]
+	echo none >"$scheduler"
+	build/nvmescope array status --state-dir /run/unused -o "$OUT/live.status"
+	cp -a /run/capture "$OUT/capture"
+	drive 2
+}
+
+@test "audit finds what was set wrongly, and its capture gives the same on another machine" {
+	local same='.[0] | del(.nvme_interrupts[] | .count, .busiest_cpu)'
+	run -0 guest lab_audit
+	assert_query "$OUT/live.json" '.[0] | [.findings[] | select(.severity != "info") | [.id, .subject]]
+		== [["scheduler", $name], ["no-bitmap", "md0"], ["xfs-alignment", "md0"]] and all(.findings[]; .id != "xfs-options")
+		and (.drives | length == 4 and all(.wear.written_tb > 0 and [.queues[].irq_cpu] == [0, 1]))' --arg name "$output"
+	run -3 "$ROOT/build/sanitized/nvmescope" audit --root "$OUT/capture" --json -o "$OUT/copy.json"
+	assert_equal "$(query "$OUT/copy.json" "$same")" "$(query "$OUT/live.json" "$same")"
+	assert_equal "$("$ROOT/build/sanitized/nvmescope" array status --root "$OUT/capture")" "$(<"$OUT/live.status")"
+}
+
 lab_status() {
 	build/nvmescope array status --state-dir /run/state --json >>"$OUT/status.json" || echo $? >>"$OUT/status.json"
 }

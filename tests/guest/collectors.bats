@@ -72,6 +72,7 @@ lab_change_settings_while_hung() {
 	writer=$!
 	trace_reports 'its settings cannot be read'
 	timeout -s KILL 15 build/nvmescope trace --duration 0.5 2>&1
+	timeout -s KILL 15 build/nvmescope audit --capture /run/hung
 	release_read 0
 	wait $writer
 	wait_for lab_has_no_gap
@@ -79,8 +80,9 @@ lab_change_settings_while_hung() {
 	echo none >"$scheduler"
 }
 
-@test "a hung drive whose settings are locked blocks neither a running trace nor a new one" {
+@test "a hung drive whose settings are locked blocks no running trace, new trace or audit" {
 	run -0 guest lab_change_settings_while_hung
+	assert_line --partial "not checked: scheduler and queues of $DRIVE0"
 	assert_line --regexp "^nvmescope: $DRIVE0: its settings cannot be read"
 	assert_line --regexp "^$DRIVE0: STUCK: 1 in flight"
 	assert_trace 'any(.[]; (.topology.gaps // []) != [] and .in_flight[0].device == env.DRIVE0)

@@ -28,6 +28,7 @@ lab_connect_during_trace() {
 	fabric_connect 192.0.2.1 --reconnect-delay=1
 	fabric_connect 2001:db8::1 --reconnect-delay=1
 	trace_reports 'traddr=2001:db8::1'
+	build/nvmescope audit --json -o "$OUT/audit.json" || [[ $? == 3 ]]
 	echo round-robin >"/sys/block/$(drive fabric)/device/iopolicy"
 	fio_job /dev/lab/fabric --rw=randwrite --ioengine=libaio --iodepth=4 --number_ios=200 --cpus_allowed=1
 	trace_stop
@@ -36,6 +37,7 @@ lab_connect_during_trace() {
 
 @test "a target and two paths that appear during the trace get every stage, per path and queue" {
 	run -0 guest lab_connect_during_trace
+	assert_query "$OUT/audit.json" '[.[0].findings[] | select(.id == "multipath-policy").subject] == [$name]' --arg name "$output"
 	assert_trace '[rows | select(.op == "write" and .path)] | group_by([.stage, .path])
 		| map([(map(.device, .queue) | unique), totals(.[]).count]) == [range(8) | [[1, $name], 100]]' --arg name "$output"
 	assert_trace '[rows | select(.op == "write" and .stage == "target")] | totals(.[]) == {count: 200, bytes: 819200}

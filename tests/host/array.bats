@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # `array status` on copies of /proc and /sys, and `array estimate`. tests/guest/arrays.bats has real arrays.
 load ../lib/common
+load ../lib/tree
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
@@ -18,13 +19,6 @@ status_is() {
 refuses() {
 	run --separate-stderr "$nvmescope" array "${@:3}"
 	assert_refused "$1" "$2"
-}
-
-# put FOLDER NAME=VALUE...
-put() {
-	local pair
-	mkdir -p "node/sys/$1"
-	for pair in "${@:2}"; do echo "${pair#*=}" >"node/sys/$1/${pair%%=*}"; done
 }
 
 # plug NAME SERIAL BUS
