@@ -278,7 +278,8 @@ than a second later, ends nvmescope at once. A closed pipe ends it quietly.
 	Bad usage.
 
 *3*
-	*diagnose* found a warning or worse. This comes before a _command_'s status.
+	*diagnose* or *audit* found a warning or worse, or *array status* an array that
+	needs attention. This comes before a _command_'s status.
 
 With a _command_, its status: 128 plus the signal if one killed it, 127 if it was
 not found, 126 if it could not be run. If it succeeded but the trace failed, 1.
