@@ -207,7 +207,7 @@ lab_audit() {
 	build/nvmescope audit --json -o "$OUT/live.json" --capture /run/capture || [[ $? == 3 ]]
 	echo none >"$scheduler"
 	build/nvmescope array status --state-dir /run/unused -o "$OUT/live.status"
-	cp -a /run/capture "$OUT/capture"
+	tar -C /run -cf "$OUT/capture.tar" capture
 	drive 2
 }
 
@@ -217,6 +217,7 @@ lab_audit() {
 	assert_query "$OUT/live.json" '.[0] | [.findings[] | select(.severity != "info") | [.id, .subject]]
 		== [["scheduler", $name], ["no-bitmap", "md0"], ["xfs-alignment", "md0"]] and all(.findings[]; .id != "xfs-options")
 		and (.drives | length == 4 and all(.wear.written_tb > 0 and [.queues[].irq_cpu] == [0, 1]))' --arg name "$output"
+	tar -C "$OUT" -xf "$OUT/capture.tar"
 	run -3 "$ROOT/build/sanitized/nvmescope" audit --root "$OUT/capture" --json -o "$OUT/copy.json"
 	assert_equal "$(query "$OUT/copy.json" "$same")" "$(query "$OUT/live.json" "$same")"
 	assert_equal "$("$ROOT/build/sanitized/nvmescope" array status --root "$OUT/capture")" "$(<"$OUT/live.status")"

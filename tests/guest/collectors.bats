@@ -72,7 +72,7 @@ lab_change_settings_while_hung() {
 	writer=$!
 	trace_reports 'its settings cannot be read'
 	timeout -s KILL 15 build/nvmescope trace --duration 0.5 2>&1
-	timeout -s KILL 15 build/nvmescope audit --capture /run/hung
+	timeout -s KILL 15 build/nvmescope audit --capture /run/hung || [[ $? == 3 ]]
 	release_read 0
 	wait $writer
 	wait_for lab_has_no_gap

@@ -8,8 +8,8 @@
 
 #define WORN_PERCENT 80
 
-#define FOR_EACH_DRIVE(drive, audit)                                         \
-	for (const struct stocked_drive *drive = (audit)->inventory->drives; \
+#define FOR_EACH_DRIVE(drive, audit)                                           \
+	for (const struct stocked_drive *(drive) = (audit)->inventory->drives; \
 	     (drive) < (audit)->inventory->drives + (audit)->inventory->drive_count; (drive)++)
 
 static void check_warning(struct audit *audit, const struct stocked_drive *drive)

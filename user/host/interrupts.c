@@ -73,7 +73,7 @@ static int read_line(char *line, const uint16_t *cpus, struct interrupts *interr
 
 int interrupts_parse(char *text, struct interrupts *interrupts, struct error *error)
 {
-	uint16_t cpus[MAX_CPUS];
+	uint16_t cpus[MAX_CPUS] = { 0 };
 	int result = 0;
 
 	*interrupts = (struct interrupts){ 0 };
