@@ -73,7 +73,8 @@ restart the exporter, which starts its counters afresh.
 
 # EXIT STATUS
 
-0 after a signal, 1 for a failure or a bad configuration file, 2 for bad usage.
+0 after a signal, 1 for a failure or a bad configuration file, 2 for bad usage
+or settings that exclude each other.
 
 # EXAMPLES
 

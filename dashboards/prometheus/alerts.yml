@@ -62,6 +62,18 @@ groups:
           summary: "{{ $labels.controller }} on {{ $labels.instance }} is not live, has timed out or was reset"
           runbook: runbooks.md#nvmescopecontrollertrouble
 
+      # Its I/O then waits above the paths, where it does not show as stuck.
+      - alert: NvmescopeNoUsablePath
+        expr: |
+          count without (path, controller, state, ana_state) (nvmescope_controller_live{path!=""})
+          unless count without (path, controller, state, ana_state) (
+            nvmescope_controller_live{path!="", ana_state!~"inaccessible|persistent-loss|change"} == 1)
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "No path to {{ $labels.device }} on {{ $labels.instance }} can carry I/O"
+          runbook: runbooks.md#nvmescopenousablepath
+
   - name: nvmescope-filter
     rules:
       - alert: NvmescopeFilterDropping

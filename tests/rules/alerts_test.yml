@@ -213,3 +213,17 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: j, instance: b}
             exp_annotations: {summary: "nvmescope on b does not answer, so its other alerts are silent", runbook: "runbooks.md#nvmescopeexporterdown"}
+
+  - name: a namespace needs one path that is both live and accessible
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_controller_live{instance="a",device="nvme1n1",path="p1",ana_state="inaccessible"}', values: 1+0x5}
+      - {series: 'nvmescope_controller_live{instance="a",device="nvme1n1",path="p2",ana_state="optimized"}', values: 0+0x5}
+      - {series: 'nvmescope_controller_live{instance="a",device="nvme2n1",path="p3",ana_state="inaccessible"}', values: 1+0x5}
+      - {series: 'nvmescope_controller_live{instance="a",device="nvme2n1",path="p4"}', values: 1+0x5}
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: NvmescopeNoUsablePath
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, device: nvme1n1}
+            exp_annotations: {summary: "No path to nvme1n1 on a can carry I/O", runbook: "runbooks.md#nvmescopenousablepath"}
