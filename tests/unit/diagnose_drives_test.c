@@ -57,6 +57,20 @@ static void a_busier_drive_is_slow_beyond_what_its_load_explains(void **state)
 	assert_findings(node, "warning slow-drive nvme1n1");
 }
 
+static void among_saturated_drives_only_one_that_does_less_is_slow(void **state)
+{
+	struct node *node = *state;
+	struct evidence_disk *peer = node_drive(node, 0), *drive = node_drive(node, 1);
+
+	node_io(node, peer, IO(2000, 8 * MS));
+	node_io(node, drive, IO(2000, 160 * MS));
+	assert_null(strstr(node_findings(node), "warning"));
+	node_rest(node);
+	node_io(node, peer, IO(4000, 8 * MS));
+	node_io(node, drive, IO(2000, 160 * MS));
+	assert_findings(node, "warning slow-drive nvme1n1");
+}
+
 static void a_drive_that_gets_bursts_is_not_slow(void **state)
 {
 	struct node *node = *state;
@@ -252,6 +266,7 @@ int main(void)
 		NODE_TEST(a_small_difference_is_nothing_wrong),
 		NODE_TEST(a_busier_drive_is_not_slow),
 		NODE_TEST(a_busier_drive_is_slow_beyond_what_its_load_explains),
+		NODE_TEST(among_saturated_drives_only_one_that_does_less_is_slow),
 		NODE_TEST(a_drive_that_gets_bursts_is_not_slow),
 		NODE_TEST(other_sizes_ops_and_models_are_not_compared),
 		NODE_TEST(too_few_samples_are_said_and_not_judged),

@@ -141,7 +141,13 @@ fault_degraded_array() {
 	watch_node
 }
 
-# fio is told to go on after ENODATA, which is 61.
+# keep_touching_sector_64 N read|write: fio would stop at the first error.
+keep_touching_sector_64() {
+	local transfer=("if=/dev/lab/$1" of=/dev/null skip=8 iflag=direct)
+	[[ $2 == read ]] || transfer=(if=/dev/zero "of=/dev/lab/$1" seek=8 oflag=direct)
+	while sleep 0.5; do dd "${transfer[@]}" bs=4k count=1 2>/dev/null || true; done &
+}
+
 fault_media_errors() {
 	local op
 	roll victim 0 1 2 3
@@ -149,7 +155,8 @@ fault_media_errors() {
 	expect media-errors "$(drive "$victim")"
 	drive_break "$victim" "$op" 64 1
 	echo "drive_mend $victim" >>/run/drill/undo
-	load_drives --rw="$op" --size=256k --rate_iops=100 --continue_on_error=io --ignore_error=61:61
+	load_drives --rw=randrw --offset=1M --rate_iops=50
+	keep_touching_sector_64 "$victim" "$op"
 	watch_node
 }
 
@@ -177,7 +184,7 @@ fault_noisy_cgroup() {
 	roll strength 32 64
 	expect noisy-cgroup "/$victim"
 	make_array md0 10 /dev/lab/[0-3]
-	limit_drives 100
+	limit_drives 200
 	for name in backup batch web; do
 		if [[ $name == "$victim" ]]; then
 			load_in $name /dev/md0 --iodepth="$strength"

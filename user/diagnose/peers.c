@@ -8,6 +8,7 @@
 
 #define COMPARED_OPS (DATA_OPS | BIT(OP_FLUSH))
 #define SAME_LOAD 1.2
+#define QUEUEING_NS (5.0 * NS_PER_MS)
 
 struct yardstick {
 	uint32_t percent;
@@ -51,6 +52,13 @@ static bool writes_more(const struct profile *drive, const struct profile *peer)
 	       drive->written_bytes_per_s > 0.1 * drive->bytes_per_s;
 }
 
+/* In a saturated array the queue gathers at any one of the drives, though all do the same work. */
+static bool is_saturated(const struct profile *peer)
+{
+	return !peer->disk->rotational && peer->mean_depth >= 1 &&
+	       ratio(peer->mean_depth * NS_PER_S, peer->iops) >= QUEUEING_NS;
+}
+
 /*
  * How many times slower than the peer its load may make it, or 0 if that is unknown. Depth alone is
  * no excuse: a slow drive builds a queue. But one that does more work, or gets it in bursts, may
@@ -65,8 +73,10 @@ static double allowance(const struct inquiry *inquiry, const struct profile *dri
 	bool is_busier = load > SAME_LOAD;
 	bool has_own_bursts = drive->busy_depth > 2 * drive->mean_depth &&
 			      !share_an_array(drive, peer) && !profiles_are_siblings(drive, peer);
+	bool keeps_pace =
+		is_saturated(peer) && load * SAME_LOAD >= 1 && !profiles_are_siblings(drive, peer);
 
-	if (!is_busier && !has_own_bursts)
+	if (!is_busier && !has_own_bursts && !keeps_pace)
 		return 1;
 	if (is_busier && inquiry->evidence->looks < MIN_LOOKS)
 		return 0;

@@ -9,7 +9,7 @@
 
 #define MIN_WAIT_NS (1.0 * NS_PER_MS)
 #define OVER_DEVICE 4
-#define FULL 0.7    /* waiters are woken in batches, so some tags are always free */
+#define FULL 0.6    /* waiters are woken in batches, so some tags are always free */
 #define FEW_TAGS 64 /* a queue that fills more than these has saturated its drive */
 
 static bool has_scheduler(const struct disk *disk)
