@@ -61,6 +61,21 @@ refuses() {
 		and any(.unchecked[]; . == {id: "noisy-cgroup", reason: "the trace was not split by cgroup", subjects: []})'
 }
 
+@test "a recording of a slow drive names it, with status 3, also when it is cut off" {
+	run -3 "$nvmescope" diagnose --from tests/recordings/slow-drive.jsonl
+	assert_line '1. warning: slow-drive nvme2n1'
+	assert_line --regexp '^   md0 write p99 is .* because of nvme2n1 \(serial LAB2\)'
+	head -c -100 tests/recordings/slow-drive.jsonl >"$recording"
+	run -3 "$nvmescope" diagnose --from "$recording" --json -o "$result"
+	assert_query "$result" '.[0] | [.findings[].subject] == ["nvme2n1"] and any(.gaps[]; test("cut off"))'
+}
+
+@test "a recording of several troubles has each, the most important first" {
+	run -3 "$nvmescope" diagnose --from tests/recordings/troubles.jsonl --json -o "$result"
+	assert_query "$result" '.[0].findings | map([.severity, .id]) == [["critical", "stuck-io"], ["critical", "media-errors"],
+		["warning", "array-degraded"], ["info", "resync-running"]]'
+}
+
 @test "a command's output stays out of the JSON, its failure is the status, and no I/O is too few samples" {
 	use_loop
 	run -7 --separate-stderr "$nvmescope" diagnose -d "$loop" --json -- sh -c 'echo said; exit 7'
