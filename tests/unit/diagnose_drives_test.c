@@ -71,6 +71,19 @@ static void among_saturated_drives_only_one_that_does_less_is_slow(void **state)
 	assert_findings(node, "warning slow-drive nvme1n1");
 }
 
+static void a_mirrors_second_copy_is_read_only_at_busy_moments(void **state)
+{
+	struct node *node = *state;
+	struct evidence_disk *first = node_drive(node, 0);
+
+	node_io(node, first, IO(8000, 300 * US));
+	node_io(node, first, IO(2000, 1800 * US));
+	node_io(node, node_drive(node, 1), IO(1900, 1700 * US));
+	assert_findings(node, "warning slow-drive nvme1n1");
+	node_array(node, "raid1");
+	assert_findings(node, "");
+}
+
 static void a_drive_that_gets_bursts_is_not_slow(void **state)
 {
 	struct node *node = *state;
@@ -267,6 +280,7 @@ int main(void)
 		NODE_TEST(a_busier_drive_is_not_slow),
 		NODE_TEST(a_busier_drive_is_slow_beyond_what_its_load_explains),
 		NODE_TEST(among_saturated_drives_only_one_that_does_less_is_slow),
+		NODE_TEST(a_mirrors_second_copy_is_read_only_at_busy_moments),
 		NODE_TEST(a_drive_that_gets_bursts_is_not_slow),
 		NODE_TEST(other_sizes_ops_and_models_are_not_compared),
 		NODE_TEST(too_few_samples_are_said_and_not_judged),

@@ -23,6 +23,7 @@ static const struct yardstick tail = { 99, 2000, 10, 5.0 * NS_PER_MS, true };
 struct match {
 	const struct profile *peer;
 	double peer_ns, excess;
+	const struct histogram *like;
 };
 
 static bool share_an_array(const struct profile *a, const struct profile *b)
@@ -135,10 +136,19 @@ static size_t find_matches(struct contest *contest, const struct row *own,
 		contest->matches[count++] =
 			(struct match){ peer, peer_ns,
 					ratio(percentile_ns(&own->histogram, yardstick->percent),
-					      peer_ns * allowed) };
+					      peer_ns * allowed),
+					&like->histogram };
 	}
 	qsort(contest->matches, count, sizeof(*contest->matches), by_excess);
 	return count;
+}
+
+/* md reads from the second copy only while the first is busy, so that one sees only bad moments. */
+static bool may_be_chosen_so(const struct profile *drive, const struct comparison *found,
+			     const struct match *match)
+{
+	return found->row->key.op == OP_READ && share_an_array(drive, match->peer) &&
+	       profile_is_mirror(drive->array) && found->own_ns <= percentile_ns(match->like, 95);
 }
 
 static void compare_row(struct contest *contest, const struct row *own,
@@ -157,7 +167,8 @@ static void compare_row(struct contest *contest, const struct row *own,
 		const struct match *match =
 			&contest->matches[yardstick->needs_all_peers ? 0 : found.peer_count / 2];
 		bool is_slower = match->excess >= yardstick->min_excess &&
-				 found.own_ns - match->peer_ns >= yardstick->min_gap_ns;
+				 found.own_ns - match->peer_ns >= yardstick->min_gap_ns &&
+				 !may_be_chosen_so(contest->drive, &found, match);
 
 		found.standing = is_slower ? PEERS_SLOWER : PEERS_KEEPS_UP;
 		found.peer = match->peer;
