@@ -183,7 +183,7 @@ terminal, which it restores on every signal but SIGKILL. It takes *-d*, *--with*
 *--duration* and *--verbose* as *trace* does.
 
 *-i*, *--interval* _seconds_
-	Time between pictures; the default is 2. For a recording, the default is each
+	Time between pictures; the default is 3. For a recording, the default is each
 	interval's own length.
 
 *--stages* _list_

@@ -110,7 +110,7 @@ const struct command top_command = {
 		"lists the keys, and q quits.\n"
 		"\n"
 		"  -d, --device DEVICE     as for trace; repeatable\n"
-		"  -i, --interval SECONDS  time between pictures (default: 2)\n"
+		"  -i, --interval SECONDS  time between pictures (default: 3)\n"
 		"  --stages LIST           as for trace; device and array are always on\n"
 		"                          (default: all)\n"
 		"  --with LIST             collectors: mirror, background, errors, cpu, or all\n"

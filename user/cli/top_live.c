@@ -5,7 +5,7 @@
 #include "cli/top.h"
 #include "diagnose/gather.h"
 
-#define DEFAULT_INTERVAL_NS (2 * NS_PER_S)
+#define DEFAULT_INTERVAL_NS (3 * NS_PER_S)
 #define FIRST_INTERVAL_NS NS_PER_S
 /* Reading every queue's settings costs more than the rest of an interval. New disks, uevents and
  * new queues with I/O still bring a rescan at once. */
