@@ -228,7 +228,8 @@ is_gone() {
 
 @test "it ends when its terminal does, even if SIGHUP is ignored" {
 	local pid
-	replay 80 24 "$SLOW" env --ignore-signal=HUP
+	# The sanitized binary can hang in its leak check when a hang-up meets its exit.
+	NVMESCOPE=build/nvmescope replay 80 24 "$SLOW" env --ignore-signal=HUP
 	pid=$(screen_process)
 	started+=("$pid")
 	screen_close
