@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The quickest part of `make drill`; the demo's test adds a slow drive. It boots a guest of its own.
+# kernels: 6.1
 load ../lib/common
 
 @test "diagnose names a frozen drive and an initiator that the filter cuts off, and not a busier drive" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The lab and the demo, as a user runs them. These tests boot guests of their own.
+# kernels: 6.12
 load ../lib/common
 
 setup() {
