@@ -84,6 +84,29 @@ static void a_mirrors_second_copy_is_read_only_at_busy_moments(void **state)
 	assert_findings(node, "");
 }
 
+static const char *findings_with_32k_writes(struct node *node, struct evidence_disk *drives[2],
+					    uint64_t peers_count, uint64_t own_ns)
+{
+	node_rest(node);
+	node_io(node, drives[0], IO(peers_count, 100 * US, .op = OP_WRITE, .kib = 32));
+	node_io(node, drives[0], IO(5000 - peers_count, 2 * MS, .op = OP_WRITE, .kib = 64));
+	node_io(node, drives[1], IO(2000, own_ns, .op = OP_WRITE, .kib = 32));
+	node_io(node, drives[1], IO(3000, 2 * MS, .op = OP_WRITE, .kib = 64));
+	return node_findings(node);
+}
+
+static void a_size_that_the_peer_seldom_gets_is_no_yardstick_alone(void **state)
+{
+	struct node *node = *state;
+	struct evidence_disk *drives[] = { node_drive(node, 0), node_drive(node, 1) };
+
+	assert_string_equal(findings_with_32k_writes(node, drives, 499, 2 * MS), "");
+	assert_string_equal(findings_with_32k_writes(node, drives, 500, 2 * MS),
+			    "warning slow-drive nvme1n1");
+	assert_string_equal(findings_with_32k_writes(node, drives, 499, 9 * MS),
+			    "warning slow-drive nvme1n1");
+}
+
 static void a_drive_that_gets_bursts_is_not_slow(void **state)
 {
 	struct node *node = *state;
@@ -281,6 +304,7 @@ int main(void)
 		NODE_TEST(a_busier_drive_is_slow_beyond_what_its_load_explains),
 		NODE_TEST(among_saturated_drives_only_one_that_does_less_is_slow),
 		NODE_TEST(a_mirrors_second_copy_is_read_only_at_busy_moments),
+		NODE_TEST(a_size_that_the_peer_seldom_gets_is_no_yardstick_alone),
 		NODE_TEST(a_drive_that_gets_bursts_is_not_slow),
 		NODE_TEST(other_sizes_ops_and_models_are_not_compared),
 		NODE_TEST(too_few_samples_are_said_and_not_judged),

@@ -8,6 +8,7 @@
 
 #define COMPARED_OPS (DATA_OPS | BIT(OP_FLUSH))
 #define SAME_LOAD 1.2
+#define RARE_ONE_IN 10
 #define QUEUEING_NS (5.0 * NS_PER_MS)
 
 struct yardstick {
@@ -151,6 +152,16 @@ static bool may_be_chosen_so(const struct profile *drive, const struct compariso
 	       profile_is_mirror(drive->array) && found->own_ns <= percentile_ns(match->like, 95);
 }
 
+/* A size that the peer seldom gets may have come only in its quiet moments. */
+static bool may_be_lucky(const struct comparison *found, const struct match *match,
+			 const struct yardstick *yardstick)
+{
+	struct histogram all = rows_sum(match->peer->rows, BIT(found->row->key.op));
+
+	return RARE_ONE_IN * histogram_count(match->like) < histogram_count(&all) &&
+	       found->own_ns < yardstick->min_excess * percentile_ns(&all, yardstick->percent);
+}
+
 static void compare_row(struct contest *contest, const struct row *own,
 			const struct yardstick *yardstick)
 {
@@ -168,7 +179,8 @@ static void compare_row(struct contest *contest, const struct row *own,
 			&contest->matches[yardstick->needs_all_peers ? 0 : found.peer_count / 2];
 		bool is_slower = match->excess >= yardstick->min_excess &&
 				 found.own_ns - match->peer_ns >= yardstick->min_gap_ns &&
-				 !may_be_chosen_so(contest->drive, &found, match);
+				 !may_be_chosen_so(contest->drive, &found, match) &&
+				 !may_be_lucky(&found, match, yardstick);
 
 		found.standing = is_slower ? PEERS_SLOWER : PEERS_KEEPS_UP;
 		found.peer = match->peer;
