@@ -153,6 +153,5 @@ int array_run_estimate(int argc, char **argv)
 	if (!result)
 		result = output_flush(
 			&output, estimate_print(output.stream, &fleet, request.as_json), &error);
-	return output_close(&output, result == -EPIPE ? 0 : result, &error) ? fail(&error)
-									    : STATUS_OK;
+	return output_close(&output, result, &error) ? fail(&error) : STATUS_OK;
 }

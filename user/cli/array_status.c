@@ -73,7 +73,7 @@ static int print(const struct request *request, const struct md_arrays *arrays,
 							    arrays->is_from_mdstat)
 				: array_statuses_print_text(output.stream, statuses, arrays->count),
 			error);
-	return output_close(&output, result == -EPIPE ? 0 : result, error);
+	return output_close(&output, result, error);
 }
 
 static int report_arrays(const struct request *request, int root, const struct md_arrays *arrays)

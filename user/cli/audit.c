@@ -34,7 +34,7 @@ static int print(const struct request *request, const struct audit *audit, struc
 								 request->with_queues, columns),
 				      error);
 	}
-	return output_close(&output, result == -EPIPE ? 0 : result, error);
+	return output_close(&output, result, error);
 }
 
 static int report(const struct request *request)

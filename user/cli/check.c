@@ -31,7 +31,7 @@ static int report(const char *path, bool as_json)
 			as_json ? survey_print_json(output.stream, &host, &survey, xdp)
 				: survey_print_text(output.stream, &host, &survey, xdp),
 			&error);
-	result = output_close(&output, result == -EPIPE ? 0 : result, &error);
+	result = output_close(&output, result, &error);
 	if (!result && !survey.features[STAGE_DEVICE].available)
 		result = error_set(&error, -EOPNOTSUPP, "stage device: %s",
 				   survey.features[STAGE_DEVICE].detail.text);

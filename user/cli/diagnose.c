@@ -75,7 +75,7 @@ static int diagnose_recording(const char *path, const struct session_options *op
 	if (!result)
 		result = print_diagnosis(&evidence, &gaps, options->as_json, &output,
 					 &found_problem, &error);
-	result = output_close(&output, result == -EPIPE ? 0 : result, &error);
+	result = output_close(&output, result, &error);
 	strings_free(&gaps);
 	evidence_free(&evidence);
 	recording_free(&recording);

@@ -10,7 +10,7 @@
 
 int filter_finish(struct output *output, int result, struct error *error)
 {
-	return output_close(output, result == -EPIPE ? 0 : result, error) ? fail(error) : STATUS_OK;
+	return output_close(output, result, error) ? fail(error) : STATUS_OK;
 }
 
 int filter_run_status(struct filter_options *options)

@@ -42,6 +42,8 @@ int output_flush(struct output *output, int printed, struct error *error)
 
 int output_close(struct output *output, int result, struct error *error)
 {
+	if (result == -EPIPE)
+		result = 0;
 	if (output->stream && output->stream != stdout && fclose(output->stream) && !result)
 		result = explain(output, errno, error);
 	output->stream = NULL;

@@ -18,7 +18,10 @@ int output_open(struct output *output, const char *path, struct error *error);
 /* Pushes out what was printed. `printed` is the printer's result. -EPIPE: the reader has left. */
 int output_flush(struct output *output, int printed, struct error *error);
 
-/* Returns `result`, or if that is 0, any failure to close. Safe if it was never opened. */
+/*
+ * Returns `result`, or if that is 0 or -EPIPE, any failure to close: a reader that has left is no
+ * error. Safe if it was never opened.
+ */
 int output_close(struct output *output, int result, struct error *error);
 
 /* Lines are 0, and columns 80, if it is not a terminal. */

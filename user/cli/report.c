@@ -185,7 +185,7 @@ static int write_to(const char *path,
 
 	if (!result)
 		result = output_flush(&output, print(&output, inputs), error);
-	return output_close(&output, result == -EPIPE ? 0 : result, error);
+	return output_close(&output, result, error);
 }
 
 /* Nothing is written until every file has been read, so bad input leaves an earlier page whole. */

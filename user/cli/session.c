@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "cli/session.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -112,7 +111,7 @@ int session_interval(struct session *session, struct snapshot *interval)
 
 int session_close(struct session *session, int result)
 {
-	result = output_close(&session->output, result == -EPIPE ? 0 : result, &session->error);
+	result = output_close(&session->output, result, &session->error);
 	if (result)
 		fail(&session->error);
 	snapshot_free(&session->last);
