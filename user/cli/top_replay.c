@@ -30,6 +30,7 @@ static int advance(struct replay *replay, const struct recording *recording,
 			       .has_all_stages = true };
 	struct top *top = &replay->top;
 	struct health health = { 0 };
+	enum sitting sitting;
 	int result = snapshot_merge(&pulse.interval, interval, BY_DEVICE | BY_OP);
 
 	if (!result)
@@ -42,8 +43,9 @@ static int advance(struct replay *replay, const struct recording *recording,
 		result = judge_observe(&top->judge, &topology, &top->board);
 	if (!result)
 		result = snapshot_merge(&replay->window, interval, BY_EVERYTHING);
-	if (!result && judge_due(&top->judge, &top->board) != SITTING_NONE)
-		result = sit(replay, judge_due(&top->judge, &top->board));
+	sitting = result ? SITTING_NONE : judge_due(&top->judge, &top->board);
+	if (sitting != SITTING_NONE)
+		result = sit(replay, sitting);
 	pulse_free(&pulse);
 	health_free(&health);
 	return result;
