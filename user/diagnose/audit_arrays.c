@@ -17,11 +17,6 @@ static struct finding about(const char *id, enum severity severity, const struct
 	return finding;
 }
 
-static bool is_mirror(const struct md_array *array)
-{
-	return !strcmp(array->level, "raid1") || !strcmp(array->level, "raid10");
-}
-
 static bool is_redundant(const struct md_array *array)
 {
 	return text_starts_with(array->level, "raid") && strcmp(array->level, "raid0") != 0;
@@ -45,9 +40,10 @@ static bool check_condition(struct audit *audit, const struct md_array *array)
 static void check_settings(struct audit *audit, const struct md_array *array,
 			   const struct array_settings *settings)
 {
+	bool is_mirror = array_level_is_mirror(array->level);
 	struct finding bitmap = about("no-bitmap", SEVERITY_WARNING, array);
 	struct finding mismatch =
-		about("mismatches", is_mirror(array) ? SEVERITY_INFO : SEVERITY_WARNING, array);
+		about("mismatches", is_mirror ? SEVERITY_INFO : SEVERITY_WARNING, array);
 
 	WRITE(bitmap.evidence,
 	      "%s has no write-intent bitmap, so after a crash it resyncs from end to end.",
@@ -59,7 +55,7 @@ static void check_settings(struct audit *audit, const struct md_array *array,
 
 	WRITE(mismatch.evidence, "The last check of %s found up to %s that disagree.%s",
 	      array->name, counted(settings->mismatches, "sector").text,
-	      is_mirror(array)
+	      is_mirror
 		      ? " On a mirror, swap, direct I/O and --assume-clean can cause that harmlessly."
 		      : "");
 	WRITE(mismatch.remedy,

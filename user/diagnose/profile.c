@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "host/array.h"
 
 #define PAGE_BYTES 4096
 
@@ -64,9 +65,7 @@ bool profile_is_pcie(const struct profile *profile)
 
 bool profile_is_mirror(const struct profile *profile)
 {
-	const char *level = profile->disk->state.level;
-
-	return !strcmp(level, "raid1") || !strcmp(level, "raid10");
+	return array_level_is_mirror(profile->disk->state.level);
 }
 
 bool profile_has_member(const struct profile *array, const struct profile *member)

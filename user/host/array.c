@@ -15,6 +15,11 @@
 #define SECTOR_BYTES 512
 #define MEMBER_PREFIX "dev-"
 
+bool array_level_is_mirror(const char *level)
+{
+	return !strcmp(level, "raid1") || !strcmp(level, "raid10");
+}
+
 const char *member_role_name(enum member_role role)
 {
 	static const char *const names[MEMBER_ROLES] = { "active", "rebuilding", "spare", "faulty",

@@ -42,6 +42,7 @@ struct array_health {
 /* The number that an attribute begins with, or 0: raid_disks reads "6 (4)" during a reshape. */
 uint32_t array_read_number(int md, const char *name);
 
+bool array_level_is_mirror(const char *level);
 const char *member_role_name(enum member_role role);
 
 /* Call array_health_free() whatever the result, which sysfs_is_absent() if `array` is gone. */

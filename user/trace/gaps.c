@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "host/array.h"
 #include "trace/kernel.h"
 #include "trace/names.h"
 
@@ -42,7 +43,7 @@ static bool is_array(const struct disk *disk)
 
 static bool is_mirror(const struct disk *disk)
 {
-	return !strcmp(disk->state.level, "raid1") || !strcmp(disk->state.level, "raid10");
+	return array_level_is_mirror(disk->state.level);
 }
 
 static bool is_parity_array(const struct disk *disk)
