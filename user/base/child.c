@@ -2,15 +2,23 @@
 #include "base/child.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Returns a positive errno, as posix_spawn does. */
-static int spawn(pid_t *pid, char *const argv[], int output_fd)
+#include "base/file.h"
+
+#define QUOTED_BYTES 400
+
+/* Returns a positive errno, as posix_spawn does. With a `message_fd` it leaves the terminal. */
+static int spawn(pid_t *pid, char *const argv[], int output_fd, int message_fd)
 {
+	short flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	sigset_t none, ignored_here;
@@ -22,10 +30,17 @@ static int spawn(pid_t *pid, char *const argv[], int output_fd)
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &none);
 	posix_spawnattr_setsigdefault(&attributes, &ignored_here);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+	if (message_fd >= 0)
+		flags |= POSIX_SPAWN_SETSID;
+	posix_spawnattr_setflags(&attributes, flags);
 	posix_spawn_file_actions_init(&actions);
 
 	code = posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
+	if (!code && message_fd >= 0)
+		code = posix_spawn_file_actions_adddup2(&actions, message_fd, STDERR_FILENO);
+	if (!code && message_fd >= 0)
+		code = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null",
+							O_RDONLY, 0);
 	if (!code)
 		code = posix_spawnp(pid, argv[0], &actions, &attributes, argv, environ);
 
@@ -34,9 +49,10 @@ static int spawn(pid_t *pid, char *const argv[], int output_fd)
 	return code;
 }
 
-int child_start(struct child *child, char *const argv[], int output_fd, struct error *error)
+static int start(struct child *child, char *const argv[], int output_fd, int message_fd,
+		 struct error *error)
 {
-	int code = spawn(&child->pid, argv, output_fd);
+	int code = spawn(&child->pid, argv, output_fd, message_fd);
 
 	if (!code)
 		return 0;
@@ -44,15 +60,85 @@ int child_start(struct child *child, char *const argv[], int output_fd, struct e
 	return error_set(error, -code, "cannot run '%s': %s", argv[0], strerror(code));
 }
 
-bool child_is_running(struct child *child)
+int child_start(struct child *child, char *const argv[], int output_fd, struct error *error)
+{
+	return start(child, argv, output_fd, -1, error);
+}
+
+static bool is_running(struct child *child, int options)
 {
 	int status = 0;
+	pid_t ended;
 
 	if (!child->pid)
 		return false;
-	if (waitpid(child->pid, &status, WNOHANG) == 0)
+	ended = (pid_t)TEMP_FAILURE_RETRY(waitpid(child->pid, &status, options));
+	if (!ended)
 		return true;
 	child->pid = 0;
 	child->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	return false;
+}
+
+bool child_is_running(struct child *child)
+{
+	return is_running(child, WNOHANG);
+}
+
+/* The reason comes last. */
+static int quote_failure(const char *program, int status, int fd, struct error *error)
+{
+	off_t end = lseek(fd, 0, SEEK_END);
+	char words[QUOTED_BYTES + 1] = "";
+	ssize_t length =
+		pread(fd, words, QUOTED_BYTES, end > QUOTED_BYTES ? end - QUOTED_BYTES : 0);
+
+	while (length > 0 && words[length - 1] == '\n')
+		words[--length] = '\0';
+	for (char *at = words; (at = strpbrk(at, "\n\t"));)
+		*at = ' ';
+	return error_set(error, -EREMOTEIO, "%s ended with status %d%s%s", program, status,
+			 words[0] ? ": " : "", words);
+}
+
+int child_run(char *const argv[], char **output, struct error *error)
+{
+	int messages = memfd_create("messages", MFD_CLOEXEC);
+	int results = output ? memfd_create("results", MFD_CLOEXEC) : messages, result;
+	struct child child = { 0 };
+	struct sigaction on_child;
+
+	if (output)
+		*output = NULL;
+	/* If whoever started us left it ignored, a failure would look like a success. */
+	if (!sigaction(SIGCHLD, NULL, &on_child) && on_child.sa_handler == SIG_IGN)
+		signal(SIGCHLD, SIG_DFL);
+	result = messages < 0 || results < 0 ? error_no_memory(error)
+					     : start(&child, argv, results, messages, error);
+	is_running(&child, 0);
+	if (!result && output)
+		result = file_read_text(path_of("/proc/self/fd/%d", results).text, output, error);
+	if (!result && child.status)
+		result = quote_failure(argv[0], child.status, messages, error);
+	if (output && results >= 0)
+		close(results);
+	if (messages >= 0)
+		close(messages);
+	return result;
+}
+
+bool child_is_installed(const char *program)
+{
+	const char *folders = getenv("PATH");
+
+	if (strchr(program, '/'))
+		return !access(program, X_OK);
+	for (const char *at = folders ? folders : "/bin:/usr/bin"; *at; at += *at == ':') {
+		int length = (int)strcspn(at, ":");
+
+		if (length && !access(path_of("%.*s/%s", length, at, program).text, X_OK))
+			return true;
+		at += length;
+	}
 	return false;
 }

@@ -15,5 +15,15 @@ struct child {
 /* The child writes its standard output to `output_fd`, and starts with no signal blocked. */
 int child_start(struct child *child, char *const argv[], int output_fd, struct error *error);
 
+/*
+ * Runs it to its end, with no input, and apart from the terminal so that Ctrl-C does not cut it
+ * short. A status other than 0 is an error that quotes it. Unless `output` is NULL it gets what
+ * went to standard output, to be freed whatever the result.
+ */
+int child_run(char *const argv[], char **output, struct error *error);
+
+/* Whether child_start() would find it. */
+bool child_is_installed(const char *program);
+
 /* Reaps the child if it has ended. Never blocks. */
 bool child_is_running(struct child *child);

@@ -28,6 +28,15 @@ struct field {
 	size_t index;
 };
 
+/*
+ * Parses the file and calls `take` with its top. A failure comes back with "PATH: " before it, and
+ * is -ENOENT if there is no such file.
+ */
+int field_read_file(const char *path, void (*take)(const struct field *document, void *context),
+		    void *context, struct error *error);
+/* Fails unless the document's "version" is the known one. */
+void field_check_version(const struct field *document, unsigned int known);
+
 struct field field_get(const struct field *object, const char *key);
 /* The same, but it must be there. */
 struct field field_need(const struct field *object, const char *key);

@@ -2,9 +2,18 @@
 /* Whole text files. */
 #pragma once
 
+#include <limits.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 #include "base/error.h"
+
+struct path {
+	char text[PATH_MAX];
+};
+
+/* One that is too long comes back empty, which no call accepts. */
+struct path path_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* A pipe will do, and "-" is standard input. Refuses what is not text. Free `*text`. */
 int file_read_text(const char *path, char **text, struct error *error);
@@ -14,3 +23,8 @@ int file_write(int fd, const void *bytes, size_t size);
 
 /* For root alone, and all or nothing even if the power fails. Callers exclude each other. */
 int file_replace(const char *directory, const char *name, const char *text, struct error *error);
+/*
+ * The same for a file of the system's or the user's, in a folder that exists. One that is there
+ * keeps its owner and mode. It follows only a link of root's or our own.
+ */
+int file_put(const char *path, const char *text, mode_t mode, struct error *error);

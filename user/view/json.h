@@ -1,36 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* Builds one JSON document with json-c, and remembers a failed allocation until the end. */
+/* What every command's JSON begins with. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
-
-#include "base/text.h"
+#include "base/json_build.h"
 
 #define JSON_SCHEMA 1
 
-struct json_object;
+/* A document that already holds "schema". */
+static inline struct json json_begin(bool *failed)
+{
+	struct json document = json_new_object(failed);
 
-/* An object or array of a document. Children of an array have the key NULL. */
-struct json {
-	struct json_object *node;
-	bool *failed;
-};
-
-/* A document that already holds "schema". `failed` must live as long as it does. */
-struct json json_begin(bool *failed);
-/* Prints the document as one line, and frees it. */
-int json_finish(struct json document, FILE *stream);
-
-struct json json_add_object(struct json parent, const char *key);
-struct json json_add_array(struct json parent, const char *key);
-void json_add_null(struct json parent, const char *key);
-void json_add_bool(struct json parent, const char *key, bool value);
-void json_add_u64(struct json parent, const char *key, uint64_t value);
-/* To six significant digits. */
-void json_add_real(struct json parent, const char *key, double value);
-void json_add_seconds(struct json parent, const char *key, uint64_t ns);
-void json_add_string(struct json parent, const char *key, const char *value);
-void json_add_unless_empty(struct json parent, const char *key, const char *value);
-void json_add_strings(struct json parent, const char *key, const struct strings *values);
+	json_add_u64(document, "schema", JSON_SCHEMA);
+	return document;
+}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "view/json.h"
+#include "base/json_build.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -25,13 +25,34 @@ static struct json add(struct json parent, const char *key, struct json_object *
 	return (struct json){ attach(parent, key, value) ? value : NULL, parent.failed };
 }
 
-struct json json_begin(bool *failed)
+struct json json_new_object(bool *failed)
 {
 	struct json document = { json_object_new_object(), failed };
 
-	*failed = false;
-	json_add_u64(document, "schema", JSON_SCHEMA);
+	*failed = !document.node;
 	return document;
+}
+
+struct json json_new_array(bool *failed)
+{
+	struct json document = { json_object_new_array(), failed };
+
+	*failed = !document.node;
+	return document;
+}
+
+char *json_finish_as_text(struct json document)
+{
+	const int flags =
+		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+	const char *text =
+		*document.failed ? NULL : json_object_to_json_string_ext(document.node, flags);
+	char *copy = NULL;
+
+	if (text && asprintf(&copy, "%s\n", text) < 0)
+		copy = NULL;
+	json_object_put(document.node);
+	return copy;
 }
 
 int json_finish(struct json document, FILE *stream)
