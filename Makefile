@@ -18,7 +18,7 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WERROR ?= -Werror
 JOBS ?= $(shell nproc)
 
-LIBRARIES := libbpf json-c mount libcap libnvme libmnl libmicrohttpd libprotobuf-c ncursesw zlib
+LIBRARIES := libbpf json-c mount blkid uuid libcap libnvme libmnl libmicrohttpd libprotobuf-c ncursesw zlib
 # Where libpcap's development package is not installed, set-up has unpacked its headers here.
 UNPACKED := $(shell bash -c '. tools/env.sh; echo "$$UNPACKED"')
 PCAP_LIBS = $(shell $(PKG_CONFIG) --silence-errors --libs libpcap || echo -l:libpcap.so.0.8)

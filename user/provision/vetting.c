@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+#include "provision/vetting.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+#include <uuid.h>
+
+#include "base/file.h"
+#include "host/usage.h"
+
+static const char *unfitness(const struct drive *drive)
+{
+	if (!drive->size_bytes)
+		return "it has no capacity";
+	if (!drive->wwid[0])
+		return "it has no WWID, so it could not be told from another";
+	if (drive->state[0] && strcmp(drive->state, "live") != 0 &&
+	    strcmp(drive->state, "running") != 0)
+		return "its controller is not live";
+	if (drive->is_read_only)
+		return "it is read-only";
+	return drive->is_zoned ? "it is zoned" : NULL;
+}
+
+static int find_objection(struct candidate *candidate, struct error *why)
+{
+	const struct contents *contents = &candidate->contents;
+	const char *unfit = unfitness(&candidate->drive);
+	int result;
+
+	if (geteuid())
+		return error_set(why, -EPERM, "only root can check that it is unused and blank");
+	if (unfit)
+		return error_set(why, -EINVAL, "%s", unfit);
+	result = usage_of_drive(&candidate->drive, USED_ANYHOW, why);
+	if (!result)
+		result = contents_read(&candidate->drive, &candidate->contents, why);
+	if (result)
+		return result;
+	if (contents->old_member[0])
+		return error_set(
+			why, -EBUSY,
+			"its partition %s has an array's superblock: see 'mdadm --examine'",
+			contents->old_member);
+	if (contents->summary[0] && !candidate->may_hold_data)
+		return error_set(why, -ENOTEMPTY, "it holds %s", contents->summary);
+	return 0;
+}
+
+static int refuse(const struct drive *drive, int code, const char *why, struct error *error)
+{
+	const char *serial = drive->identity.serial;
+
+	return error_set(error, code, "%s%s%s%s is refused: %s", drive->name,
+			 serial[0] ? " (serial " : "", serial, serial[0] ? ")" : "", why);
+}
+
+int vet_drive(struct candidate *candidate, struct error *error)
+{
+	struct error why;
+	int result = find_objection(candidate, &why);
+
+	return result ? refuse(&candidate->drive, result, why.text, error) : 0;
+}
+
+int vet_again(const struct candidate *candidate, struct error *error)
+{
+	struct candidate now = { .may_hold_data = candidate->may_hold_data };
+	int result = drive_read(candidate->drive.name, &now.drive, error);
+
+	if (!result)
+		result = vet_drive(&now, error);
+	if (!result && (now.drive.diskseq != candidate->drive.diskseq ||
+			strcmp(token_of("", &now, 1).text, token_of("", candidate, 1).text) != 0))
+		return refuse(&candidate->drive, -ESTALE,
+			      "it or its contents have changed since the plan was made", error);
+	return result;
+}
+
+int vet_distinct(const struct drive *a, const struct drive *b, struct error *error)
+{
+	if (a->number == b->number)
+		return error_set(error, -EINVAL, "%s is given twice", a->name);
+	if (a->wwid[0] && !strcmp(a->wwid, b->wwid))
+		return error_set(error, -EINVAL, "%s and %s are two ways to one drive, %s", a->name,
+				 b->name, a->wwid);
+	if (a->identity.serial[0] && !strcmp(a->identity.serial, b->identity.serial) &&
+	    !strcmp(a->identity.model, b->identity.model))
+		return error_set(
+			error, -EINVAL,
+			"%s and %s are parts of one drive, serial %s, and would fail together",
+			a->name, b->name, a->identity.serial);
+	return 0;
+}
+
+/* libuuid has SHA-1. */
+static void digest_add(uuid_t digest, const char *text)
+{
+	uuid_t before;
+
+	uuid_copy(before, digest);
+	uuid_generate_sha1(digest, before, text, strlen(text));
+}
+
+struct token token_of(const char *purpose, const struct candidate *candidates, size_t count)
+{
+	struct token token = { "" };
+	uuid_t digest = { 0 };
+
+	digest_add(digest, purpose);
+	for (const struct candidate *at = candidates; at < candidates + count; at++) {
+		digest_add(digest, at->drive.identity.serial);
+		digest_add(digest, at->drive.wwid);
+		digest_add(digest, path_of("%llu", (unsigned long long)at->drive.size_bytes).text);
+		digest_add(digest, at->contents.summary);
+	}
+	for (size_t i = 0; i < sizeof(token.text) / 2; i++)
+		text_append(token.text, sizeof(token.text), "%02x", digest[i]);
+	return token;
+}
+
+int token_check(const struct token *token, const char *given, struct error *error)
+{
+	if (!strcasecmp(token->text, given))
+		return 0;
+	return error_set(
+		error, -EKEYREJECTED,
+		"'%.32s' is not this plan's token: a drive or an option differs, so review the plan again; nothing was changed",
+		given);
+}
