@@ -51,6 +51,9 @@ build/obj/%.o: %.c Makefile | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
+# The assembler reads this in, so the compiler lists no dependency on it.
+build/obj/user/view/script.o build/sanitized/user/view/script.o: user/view/script_checks.sh
+
 build/bpf/%.bpf.o: bpf/%.bpf.c Makefile | prerequisites
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -MMD -MP -c -o $@ $<

@@ -79,6 +79,11 @@ struct json json_add_array(struct json parent, const char *key)
 	return add(parent, key, json_object_new_array_ext(2));
 }
 
+void json_add_node(struct json parent, const char *key, struct json_object *node)
+{
+	attach(parent, key, json_object_get(node));
+}
+
 void json_add_null(struct json parent, const char *key)
 {
 	attach(parent, key, NULL);

@@ -26,6 +26,8 @@ int json_finish(struct json document, FILE *stream);
 
 struct json json_add_object(struct json parent, const char *key);
 struct json json_add_array(struct json parent, const char *key);
+/* Shares a part of another document. */
+void json_add_node(struct json parent, const char *key, struct json_object *node);
 void json_add_null(struct json parent, const char *key);
 void json_add_bool(struct json parent, const char *key, bool value);
 void json_add_u64(struct json parent, const char *key, uint64_t value);

@@ -119,6 +119,30 @@ int parse_quantity(const char *text, const struct unit *units, double *value)
 	return isfinite(*value) ? 0 : -ERANGE;
 }
 
+const struct unit sync_speed_units[] = {
+	{ "", 1024 },	 { "KiB/s", 1024 },   { "MB/s", 1e6 }, { "MiB/s", 0x1p20 },
+	{ "GB/s", 1e9 }, { "GiB/s", 0x1p30 }, { 0 },
+};
+
+int parse_kib(const char *text, uint64_t *kib)
+{
+	static const struct unit units[] = {
+		{ "", 1 },	  { "K", 1 },	     { "KB", 1 },     { "KiB", 1 },
+		{ "M", 1024 },	  { "MB", 1024 },    { "MiB", 1024 }, { "G", 0x1p20 },
+		{ "GB", 0x1p20 }, { "GiB", 0x1p20 }, { 0 },
+	};
+	double value;
+	int result = parse_quantity(text, units, &value);
+
+	*kib = 0;
+	if (result || value != floor(value))
+		return result ? result : -EINVAL;
+	if (value > 0x1p53)
+		return -ERANGE;
+	*kib = (uint64_t)value;
+	return 0;
+}
+
 static int refuse_name(const char *word, size_t length, const char *const *names, size_t name_count,
 		       struct error *error)
 {

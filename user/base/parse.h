@@ -26,6 +26,11 @@ struct unit {
 /* A decimal number, perhaps with an exponent, and then one of the units. */
 int parse_quantity(const char *text, const struct unit *units, double *value);
 
+/* Bytes a second. A bare number is KiB/s, as md has it. */
+extern const struct unit sync_speed_units[];
+/* A whole number of KiB: 128, 128K, 4M or 1GiB. */
+int parse_kib(const char *text, uint64_t *kib);
+
 /* Sets bit i for each names[i] in a list split by commas or spaces, in any letter case. */
 int parse_name_list(const char *text, const char *const *names, size_t name_count, uint32_t *bits,
 		    struct error *error);

@@ -48,6 +48,27 @@ void text_escape(char *to, size_t size, const char *from, enum escape escape)
 	to[used] = '\0';
 }
 
+void text_quote(char *to, size_t size, const char *from)
+{
+	const char *at = from;
+
+	while (isalnum((unsigned char)*at) || (*at && strchr("/._-:@,", *at)) ||
+	       (*at == '=' && at != from))
+		at++;
+	if (!*at && at != from) {
+		text_copy(to, size, from);
+		return;
+	}
+	text_copy(to, size, "'");
+	for (at = from; *at && strlen(to) + sizeof("'\\'''") <= size; at++) {
+		if (*at == '\'')
+			text_append(to, size, "'\\''");
+		else
+			text_append(to, size, "%c", *at);
+	}
+	text_append(to, size, "'");
+}
+
 void text_blank_invisibles(char *text)
 {
 	static const char *const invisibles[] = { "\xef\xbb\xbf", "\xc2\xa0", "\xe2\x80\x8b",
@@ -58,6 +79,26 @@ void text_blank_invisibles(char *text)
 		     i++)
 			if (text_starts_with(text, invisibles[i]))
 				memset(text, ' ', strlen(invisibles[i]));
+}
+
+bool text_is_printable(const char *text)
+{
+	static const uint32_t least[] = { ' ', 0xa0, 0x800, 0x10000 };
+
+	for (const unsigned char *at = (const unsigned char *)text; *at;) {
+		size_t more = (size_t)(*at >= 0xc0) + (*at >= 0xe0) + (*at >= 0xf0);
+		uint32_t code = *at++ & (more ? 0x7fU >> more : 0xffU);
+
+		for (size_t i = 0; i < more; i++) {
+			if ((*at & 0xc0) != 0x80)
+				return false;
+			code = code << 6 | (*at++ & 0x3fU);
+		}
+		if (code < least[more] || code > (more ? 0x10ffffU : '~') ||
+		    code >> 11 == 0xd800 >> 11)
+			return false;
+	}
+	return true;
 }
 
 bool text_starts_with(const char *text, const char *prefix)

@@ -19,8 +19,14 @@ enum escape {
 /* Copies with unsafe bytes written as \xNN. */
 void text_escape(char *to, size_t size, const char *from, enum escape escape);
 
+/* As one word of a shell command: quoted if need be, even if it has to be cut short. */
+void text_quote(char *to, size_t size, const char *from);
+
 /* Turns into spaces what editors and pasting leave unseen: byte-order marks and odd spaces. */
 void text_blank_invisibles(char *text);
+
+/* Whether it is well-formed UTF-8 with no control character. */
+bool text_is_printable(const char *text);
 
 bool text_starts_with(const char *text, const char *prefix);
 

@@ -30,13 +30,6 @@ static const struct unit plain[] = { { "", 1 }, { 0 } }, percent[] = { { "%", 0.
 static const struct unit sizes[] = {
 	{ "GB", 1e9 }, { "TB", 1e12 }, { "GiB", 0x1p30 }, { "TiB", 0x1p40 }, { 0 }
 };
-static const struct unit speeds[] = { { "", 1024 },
-				      { "KiB/s", 1024 },
-				      { "MB/s", 1e6 },
-				      { "MiB/s", 0x1p20 },
-				      { "GB/s", 1e9 },
-				      { "GiB/s", 0x1p30 },
-				      { 0 } };
 static const struct unit times[] = { { "s", 1 },    { "m", 60 },    { "min", 60 },
 				     { "h", 3600 }, { "d", DAY_S }, { 0 } };
 
@@ -53,7 +46,8 @@ static const struct form {
 	{ "afr", percent, 0, 1, NAN, false, "up to 100%, with the sign, such as 0.44%" },
 	{ "price", plain, 0, 1e12, 0, false, "a number with no currency, such as 399.50" },
 	{ "hot-spares", plain, 0, 1e8, 0, true, "a whole number" },
-	{ "speed", speeds, 1024, 1e12, 200000 * 1024, false, "KiB/s, such as 200000, or 500MB/s" },
+	{ "speed", sync_speed_units, 1024, 1e12, 200000 * 1024, false,
+	  "KiB/s, such as 200000, or 500MB/s" },
 	{ "response", times, 0, 3660 * DAY_S, 0, false, "a time such as 10min, 4h or 2d" },
 	{ "restock", times, 0, 3660 * DAY_S, 30 * DAY_S, false, "a time such as 30d" },
 	{ "bit-errors", plain, 0, 1e-6, 1e-17, false, "a rate such as 1e-17" },

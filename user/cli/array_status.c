@@ -59,6 +59,23 @@ static int recall_drives(const struct request *request, int root, const struct m
 	return request->forgets ? result : 0;
 }
 
+void array_remember_drives(const char *state_folder)
+{
+	int root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct drive_register known = { 0 };
+	struct md_arrays arrays;
+	struct error error;
+
+	if (md_arrays_read(root, "/", &arrays, &error))
+		warn(&error);
+	else
+		recall_drives(&(struct request){ .state_folder = state_folder }, root, &arrays,
+			      &known, &error);
+	register_free(&known);
+	md_arrays_free(&arrays);
+	close(root);
+}
+
 static int print(const struct request *request, const struct md_arrays *arrays,
 		 const struct array_status *statuses, struct error *error)
 {

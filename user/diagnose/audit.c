@@ -42,25 +42,15 @@ void audit_skip(struct audit *audit, const char *check, struct strings *names, c
 	strings_free(names);
 }
 
-static bool is_below(struct pcie_link link, struct pcie_link best)
-{
-	return link.mt_per_s < best.mt_per_s || link.lanes < best.lanes;
-}
-
 void audit_link(struct audit *audit, const char *name, const char *address,
 		const struct pci_device *pci)
 {
-	struct pcie_link possible = pci->own_best, slot = pci->slot_best;
+	bool is_slots_limit = !pci_link_is_degraded(pci);
+	struct pcie_link slot = pci->slot_best;
 	struct finding finding;
-	bool is_slots_limit;
 
-	if (!pcie_link_is_known(pci->link) || !is_below(pci->link, pci->own_best))
+	if (!pcie_link_is_known(pci->link) || !pcie_link_is_below(pci->link, pci->own_best))
 		return;
-	if (pcie_link_is_known(slot) && slot.mt_per_s < possible.mt_per_s)
-		possible.mt_per_s = slot.mt_per_s;
-	if (pcie_link_is_known(slot) && slot.lanes < possible.lanes)
-		possible.lanes = slot.lanes;
-	is_slots_limit = !is_below(pci->link, possible);
 	finding =
 		audit_finding("pcie-link", is_slots_limit ? SEVERITY_INFO : SEVERITY_WARNING, name);
 	WRITE(finding.evidence, "%s runs at %s, and could do %s", name,

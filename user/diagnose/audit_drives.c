@@ -122,13 +122,12 @@ static void check_firmware(struct audit *audit)
 
 static void check_scheduler(struct audit *audit, const struct disk *disk)
 {
-	bool is_nvme = disk->transport[0] && !disk->rotational;
+	bool is_nvme = disk_is_nvme_flash(disk);
 	const char *wanted = is_nvme ? "none" : "mq-deadline";
 	struct finding finding =
 		finding_about("scheduler", is_nvme ? SEVERITY_WARNING : SEVERITY_INFO, disk);
 
-	/* Virtual disks say that they rotate, and have no model. */
-	if (!(is_nvme || (disk->rotational && disk->model[0])) || !disk->state.scheduler[0] ||
+	if (!(is_nvme || disk_is_spinning(disk)) || !disk->state.scheduler[0] ||
 	    !strcmp(disk->state.scheduler, wanted))
 		return;
 	WRITE(finding.evidence, "%s has the scheduler %s. %s", disk_phrase(disk).text,

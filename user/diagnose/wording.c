@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "diagnose/wording.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -74,23 +73,9 @@ struct figure percent(double share)
 
 struct phrase shell_word(const char *text)
 {
-	struct phrase word = { "" };
-	const char *at = text;
+	struct phrase word;
 
-	while (isalnum((unsigned char)*at) || (*at && strchr("/._-:@,", *at)))
-		at++;
-	if (!*at && at != text) {
-		WRITE(word.text, "%s", text);
-		return word;
-	}
-	WRITE(word.text, "'");
-	for (at = text; *at && strlen(word.text) + sizeof("'\\'''") <= sizeof(word.text); at++) {
-		if (*at == '\'')
-			WRITE(word.text, "'\\''");
-		else
-			WRITE(word.text, "%c", *at);
-	}
-	WRITE(word.text, "'");
+	text_quote(word.text, sizeof(word.text), text);
 	return word;
 }
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -158,4 +159,42 @@ void md_arrays_free(struct md_arrays *arrays)
 		array_health_free(&arrays->items[i].health);
 	free(arrays->items);
 	*arrays = (struct md_arrays){ 0 };
+}
+
+static bool is_monitor(const char *command_file)
+{
+	int fd = open(command_file, O_RDONLY | O_CLOEXEC);
+	char words[1024] = "";
+	ssize_t length = fd < 0 ? 0 : read(fd, words, sizeof(words) - 1);
+
+	if (fd >= 0)
+		close(fd);
+	if (strcmp(basename(words), "mdadm") != 0)
+		return false;
+	for (const char *word = words; word < words + length; word += strlen(word) + 1)
+		if (!strcmp(word, "--monitor") || !strcmp(word, "--follow") ||
+		    text_starts_with(word, "-F"))
+			return true;
+	return false;
+}
+
+bool md_monitor_is_running(void)
+{
+	glob_t found = { 0 };
+	bool is_running = false;
+
+	/* Reading the command line of a process that is stuck in I/O can block; its name cannot. */
+	glob("/proc/[0-9]*/comm", GLOB_NOSORT, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc && !is_running; i++) {
+		const char *path = found.gl_pathv[i];
+		char name[32];
+
+		sysfs_read(AT_FDCWD, path, name, sizeof(name));
+		is_running = !strcmp(name, "mdadm") &&
+			     is_monitor(path_of("%.*scmdline", (int)(strlen(path) - strlen("comm")),
+						path)
+						.text);
+	}
+	globfree(&found);
+	return is_running;
 }

@@ -35,5 +35,8 @@ struct md_arrays {
 int md_arrays_read(int root, const char *root_name, struct md_arrays *arrays, struct error *error);
 void md_arrays_free(struct md_arrays *arrays);
 
+/* Whether an `mdadm --monitor` is running, which alone moves spares between arrays. */
+bool md_monitor_is_running(void);
+
 /* Appends an empty one, or returns NULL. */
 struct md_array *md_arrays_add(struct md_arrays *arrays, const char *name);

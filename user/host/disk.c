@@ -189,6 +189,16 @@ out:
 	return result;
 }
 
+bool disk_is_nvme_flash(const struct disk *disk)
+{
+	return disk->transport[0] && !disk->rotational;
+}
+
+bool disk_is_spinning(const struct disk *disk)
+{
+	return disk->rotational && disk->model[0];
+}
+
 struct disk *disk_ref(struct disk *disk)
 {
 	disk->references++;

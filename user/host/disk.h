@@ -61,5 +61,9 @@ struct disk {
 int disk_read(int root, struct guard *guard, const char *name, struct disk *previous,
 	      struct disk **disk);
 
+bool disk_is_nvme_flash(const struct disk *disk);
+/* Virtual disks say that they rotate too, but have no model. */
+bool disk_is_spinning(const struct disk *disk);
+
 struct disk *disk_ref(struct disk *disk);
 void disk_unref(struct disk *disk);

@@ -97,7 +97,7 @@ static void read_huge_pages(struct inventory *inventory)
 	strings_free(&names);
 }
 
-static void find_irqbalance(struct inventory *inventory)
+static void find_daemons(struct inventory *inventory)
 {
 	struct strings names;
 	uint64_t pid;
@@ -107,9 +107,11 @@ static void find_irqbalance(struct inventory *inventory)
 		char path[NAME_MAX + 16], command[32];
 
 		snprintf(path, sizeof(path), "proc/%s/comm", names.items[i]);
-		if (!parse_u64(names.items[i], &pid) &&
-		    !sysfs_read(inventory->host.root, path, command, sizeof(command)) &&
-		    !strcmp(command, "irqbalance"))
+		if (parse_u64(names.items[i], &pid) ||
+		    sysfs_read(inventory->host.root, path, command, sizeof(command)))
+			continue;
+		inventory->has_tuned |= !strcmp(command, "tuned");
+		if (!strcmp(command, "irqbalance"))
 			text_copy(inventory->irqbalance_pid, sizeof(inventory->irqbalance_pid),
 				  names.items[i]);
 	}
@@ -134,7 +136,8 @@ static int open_host(struct inventory *inventory, const char *root, struct error
 	return capture_check_version(fd, root, error);
 }
 
-int inventory_read(const char *root, struct inventory *inventory, struct error *error)
+static int read_all(const char *root, enum wear_source source, struct inventory *inventory,
+		    struct error *error)
 {
 	int result;
 
@@ -145,16 +148,28 @@ int inventory_read(const char *root, struct inventory *inventory, struct error *
 	if (md_arrays_read(inventory->host.root, root ? root : "/", &inventory->arrays, error))
 		result = inventory_add_gap(inventory, "arrays", error);
 	read_huge_pages(inventory);
-	find_irqbalance(inventory);
+	find_daemons(inventory);
 	if (result || read_interrupts(inventory, root ? root : "") ||
-	    read_array_settings(inventory) || inventory_read_drives(inventory, !root) ||
+	    read_array_settings(inventory) || inventory_read_drives(inventory, source) ||
 	    inventory_read_mounts(inventory, root ? root : "") || inventory_read_nics(inventory))
 		return error_no_memory(error);
 	return 0;
 }
 
+int inventory_read(const char *root, struct inventory *inventory, struct error *error)
+{
+	return read_all(root, root ? WEAR_FROM_CAPTURE : WEAR_FROM_DRIVES, inventory, error);
+}
+
+int inventory_read_settings(struct inventory *inventory, struct error *error)
+{
+	return read_all(NULL, WEAR_UNWANTED, inventory, error);
+}
+
 void inventory_free(struct inventory *inventory)
 {
+	for (size_t i = 0; i < inventory->nic_count; i++)
+		free(inventory->nics[i].irqs);
 	for (size_t i = 0; i < inventory->drive_count; i++)
 		free(inventory->drives[i].irq_cpus);
 	free(inventory->drives);

@@ -39,6 +39,7 @@ struct stocked_nic {
 	char name[64];
 	uint32_t mtu, mbit_per_s;
 	struct pci_device pci;
+	uint32_t *irqs;
 	uint32_t irq_count, remote_irq_count; /* taken by a CPU of another NUMA node */
 };
 
@@ -62,15 +63,24 @@ struct inventory {
 	struct huge_pages pools[MAX_HUGE_PAGE_SIZES];
 	size_t pool_count;
 	char irqbalance_pid[16]; /* empty if it is not running */
-	struct strings gaps;	 /* sentences on what could not be read */
+	bool has_tuned;
+	struct strings gaps; /* sentences on what could not be read */
 };
 
 /* `root` is NULL for this machine. Call inventory_free() whatever the result. */
 int inventory_read(const char *root, struct inventory *inventory, struct error *error);
+/* This machine without its drives' wear, so that no drive is sent a command. */
+int inventory_read_settings(struct inventory *inventory, struct error *error);
 void inventory_free(struct inventory *inventory);
 
+enum wear_source {
+	WEAR_FROM_DRIVES,
+	WEAR_FROM_CAPTURE,
+	WEAR_UNWANTED,
+};
+
 /* For its parts, which fail only for lack of memory. */
-int inventory_read_drives(struct inventory *inventory, bool is_live);
+int inventory_read_drives(struct inventory *inventory, enum wear_source source);
 int inventory_read_mounts(struct inventory *inventory, const char *root);
 int inventory_read_nics(struct inventory *inventory);
 int inventory_add_gap(struct inventory *inventory, const char *what, const struct error *why);

@@ -8,7 +8,8 @@
 #include "host/sysfs.h"
 
 /* Its namespaces share a controller, which is asked once. */
-static void read_wear(const struct inventory *inventory, struct stocked_drive *drive, bool is_live)
+static void read_wear(const struct inventory *inventory, struct stocked_drive *drive,
+		      enum wear_source source)
 {
 	const char *controller = drive->disk->controller;
 
@@ -19,7 +20,9 @@ static void read_wear(const struct inventory *inventory, struct stocked_drive *d
 		memcpy(drive->smart_log, other->smart_log, SMART_LOG_BYTES);
 		return;
 	}
-	if (!is_live)
+	if (source == WEAR_UNWANTED)
+		error_set(&drive->wear_failure, 0, "it was not asked");
+	else if (source == WEAR_FROM_CAPTURE)
 		smart_log_read_captured(inventory->host.root, controller, drive->smart_log,
 					&drive->wear_failure);
 	else if (strcmp(drive->controller.state, "live") != 0)
@@ -28,7 +31,7 @@ static void read_wear(const struct inventory *inventory, struct stocked_drive *d
 		smart_log_ask(controller, drive->smart_log, &drive->wear_failure);
 }
 
-static int read_drive(struct inventory *inventory, const struct disk *disk, bool is_live)
+static int read_drive(struct inventory *inventory, const struct disk *disk, enum wear_source source)
 {
 	struct stocked_drive *drive = &inventory->drives[inventory->drive_count++];
 	int root = inventory->host.root;
@@ -55,13 +58,13 @@ static int read_drive(struct inventory *inventory, const struct disk *disk, bool
 	if (drive->is_pcie) {
 		snprintf(path, sizeof(path), "sys/block/%s/device/device", disk->name);
 		drive->pci = pci_read(root, path);
-		read_wear(inventory, drive, is_live);
+		read_wear(inventory, drive, source);
 		drive->wear = wear_of(drive->smart_log);
 	}
 	return 0;
 }
 
-int inventory_read_drives(struct inventory *inventory, bool is_live)
+int inventory_read_drives(struct inventory *inventory, enum wear_source source)
 {
 	const struct host *host = &inventory->host;
 	int result = 0;
@@ -76,7 +79,7 @@ int inventory_read_drives(struct inventory *inventory, bool is_live)
 		snprintf(path, sizeof(path), "sys/block/%s/device", disk->name);
 		if (disk->kind == DISK_BLK_MQ && disk->state.size_bytes &&
 		    sysfs_exists(host->root, path))
-			result = read_drive(inventory, disk, is_live);
+			result = read_drive(inventory, disk, source);
 	}
 	return result;
 }

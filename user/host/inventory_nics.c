@@ -27,14 +27,15 @@ static void count_irqs(const struct inventory *inventory, int directory, const c
 	struct strings irqs;
 
 	sysfs_list(directory, path, &irqs);
-	for (size_t i = 0; i < irqs.count; i++) {
+	nic->irqs = calloc(irqs.count + 1, sizeof(*nic->irqs));
+	for (size_t i = 0; nic->irqs && i < irqs.count; i++) {
 		uint64_t irq;
 		int cpu;
 
 		if (parse_u64(irqs.items[i], &irq) || !interrupts_find(&inventory->interrupts, irq))
 			continue;
 		cpu = inventory_irq_cpu(inventory, irq);
-		nic->irq_count++;
+		nic->irqs[nic->irq_count++] = (uint32_t)irq;
 		nic->remote_irq_count += cpu != NO_CPU && nic->pci.numa_node >= 0 &&
 					 nic->pci.local_cpus[0] &&
 					 !parse_list_has(nic->pci.local_cpus, (uint64_t)cpu);

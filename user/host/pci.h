@@ -23,5 +23,8 @@ struct pci_device {
 struct pci_device pci_read(int root, const char *path);
 
 bool pcie_link_is_known(struct pcie_link link);
+/* Whether it runs below what both it and its slot can do. */
+bool pci_link_is_degraded(const struct pci_device *pci);
+bool pcie_link_is_below(struct pcie_link link, struct pcie_link other);
 /* "16 GT/s x4" */
 struct figure pcie_link_format(struct pcie_link link);

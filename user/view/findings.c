@@ -36,7 +36,8 @@ static void print_finding(FILE *stream, size_t number, const struct finding *fin
 		finding->subject);
 	print_wrapped(stream, INDENT, finding->evidence, columns);
 	print_wrapped(stream, INDENT, finding->remedy, columns);
-	fprintf(stream, INDENT "next: %s\n", finding->command);
+	if (finding->command[0])
+		fprintf(stream, INDENT "next: %s\n", finding->command);
 }
 
 void findings_print(FILE *stream, const struct findings *findings, size_t columns)

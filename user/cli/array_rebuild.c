@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <string.h>
+
+#include "cli/array.h"
+#include "cli/session.h"
+#include "host/resolve.h"
+#include "provision/array_status.h"
+#include "provision/profile.h"
+#include "provision/sync_limits.h"
+#include "view/rebuild.h"
+
+/* md is idle for a moment between one member's rebuild and the next's. */
+#define IDLE_TICKS 10
+
+enum {
+	OPTION_P99 = FIRST_VERB_OPTION,
+	OPTION_FLOOR,
+	OPTION_CEILING,
+	OPTION_INTERVAL,
+	OPTION_WAIT,
+	OPTION_RESTORE,
+};
+
+struct rebuild {
+	struct governor governor;
+	struct sync_limits limits;
+	uint64_t interval_ns;
+	bool waits, only_restores;
+
+	struct session session;
+	struct rebuild_summary summary;
+	struct histogram at_last_line;
+	uint64_t next_line_ns, done_bytes, total_bytes;
+	uint32_t idle_ticks;
+	bool has_begun;
+};
+
+static int take(int option, void *own, struct error *error)
+{
+	struct rebuild *rebuild = own;
+
+	switch (option) {
+	case OPTION_P99:
+		/* Elsewhere a bare number is seconds, which nobody means here. */
+		if (!strpbrk(optarg, "sSmMhH"))
+			return error_set(error, -EINVAL,
+					 "--p99: '%.64s' needs a unit: write 500us or 2ms", optarg);
+		return take_time("--p99", 1000, &rebuild->governor.target_ns, error);
+	case OPTION_FLOOR:
+		return parse_sync_speed(optarg, &rebuild->limits.floor_kib, error);
+	case OPTION_CEILING:
+		return parse_sync_speed(optarg, &rebuild->limits.ceiling_kib, error);
+	case OPTION_INTERVAL:
+		return take_time("--interval", GOVERNOR_TICK_NS, &rebuild->interval_ns, error);
+	default:
+		rebuild->waits |= option == OPTION_WAIT;
+		rebuild->only_restores |= option == OPTION_RESTORE;
+		return 0;
+	}
+}
+
+int array_recover_limits(struct invocation *invocation, struct strings *steered)
+{
+	struct strings restored = { 0 };
+	int result = sync_limits_recover(invocation->state_folder.text, &restored, steered,
+					 &invocation->error);
+
+	for (size_t i = 0; i < restored.count; i++)
+		say(path_of("restored the sync limits that an earlier run left on %s",
+			    restored.items[i])
+			    .text);
+	strings_free(&restored);
+	return result;
+}
+
+static bool is_sync(const char *action)
+{
+	return action[0] && strcmp(action, "idle") != 0;
+}
+
+static int choose_array(const struct invocation *invocation, const struct rebuild *rebuild,
+			const struct host *host, struct disk **chosen, struct error *error)
+{
+	struct resolved named = { 0 };
+	size_t count = 0;
+	int result = invocation->operands.count
+			     ? resolve_device(host, invocation->operands.items[0], &named, error)
+			     : 0;
+
+	for (size_t i = 0; i < host->disk_count && !result; i++) {
+		struct disk *disk = host->disks[i];
+
+		if (disk->state.sync_action[0] &&
+		    (rebuild->waits || is_sync(disk->state.sync_action)) &&
+		    (!named.name[0] || !strcmp(named.name, disk->name))) {
+			*chosen = disk;
+			count++;
+		}
+	}
+	if (result || count == 1)
+		return result;
+	if (count)
+		return error_set(error, -EINVAL,
+				 "%zu arrays qualify: name one, and run a governor for each",
+				 count);
+	return error_set(error, -ENODEV, "%s %s a redundant array%s",
+			 named.name[0] ? named.name : "no disk", named.name[0] ? "is not" : "is",
+			 rebuild->waits ? "" : " that is syncing; --wait waits for a rebuild");
+}
+
+static void say_progress(struct rebuild *rebuild, const struct array_health *health)
+{
+	struct error line = sync_progress(rebuild->summary.array, health);
+	struct histogram lately = rebuild->governor.foreground;
+
+	histogram_subtract(&lately, &rebuild->at_last_line);
+	rebuild->at_last_line = rebuild->governor.foreground;
+	text_append(line.text, sizeof(line.text), "; p99 %s; gear %s",
+		    histogram_count(&lately)
+			    ? format_ns((double)histogram_quantile_ns(&lately, 99, 100)).text
+			    : "-",
+		    gear_name(rebuild->governor.gear));
+	say(line.text);
+}
+
+static void say_beginning(const struct rebuild *rebuild, const struct array_health *health)
+{
+	say(path_of("steering the %s of %s; at the floor it would take %s", health->sync_action,
+		    rebuild->summary.array,
+		    format_wait(array_sync_seconds(health, rebuild->limits.floor_kib * 1024)).text)
+		    .text);
+}
+
+static void note_progress(struct rebuild *rebuild, const struct array_health *health)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (health->is_syncing && !rebuild->has_begun) {
+		say_beginning(rebuild, health);
+		rebuild->has_begun = true;
+		rebuild->done_bytes = rebuild->idle_ticks ? 0 : health->sync_done_bytes;
+		rebuild->next_line_ns = now + rebuild->interval_ns;
+	}
+	if (health->is_syncing) {
+		if (health->sync_done_bytes > rebuild->done_bytes)
+			rebuild->summary.synced_bytes +=
+				health->sync_done_bytes - rebuild->done_bytes;
+		rebuild->done_bytes = health->sync_done_bytes;
+		rebuild->total_bytes = health->sync_total_bytes;
+	}
+	rebuild->idle_ticks = is_sync(health->sync_action) ? 0 : rebuild->idle_ticks + 1;
+	rebuild->summary.missing_slots = health->missing;
+	rebuild->summary.has_ended =
+		(rebuild->has_begun || !rebuild->waits) && rebuild->idle_ticks >= IDLE_TICKS;
+	if (rebuild->has_begun && !rebuild->idle_ticks && now >= rebuild->next_line_ns) {
+		say_progress(rebuild, health);
+		rebuild->next_line_ns = now + rebuild->interval_ns;
+	}
+}
+
+static int steer(struct rebuild *rebuild, const struct snapshot *interval)
+{
+	enum gear before = rebuild->governor.gear;
+	struct histogram ended = { 0 };
+
+	for (size_t i = 0; i < interval->row_count; i++) {
+		const struct row *row = interval->rows[i];
+
+		if (row->key.diskseq == rebuild->limits.array->state.diskseq &&
+		    row->key.stage == STAGE_ARRAY &&
+		    (row->key.op == OP_READ || row->key.op == OP_WRITE))
+			histogram_merge(&ended, &row->histogram);
+	}
+	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
+		rebuild->summary.lost[reason] += interval->lost[reason];
+	governor_tick(&rebuild->governor, &ended, interval->span_ns);
+	return rebuild->governor.gear == before
+		       ? 0
+		       : sync_limits_set(&rebuild->limits, rebuild->governor.gear,
+					 &rebuild->session.error);
+}
+
+static int tick(struct rebuild *rebuild)
+{
+	struct session *session = &rebuild->session;
+	struct array_health health;
+	struct snapshot interval;
+	int result = session_interval(session, &interval);
+
+	if (array_health_read(&session->host, rebuild->limits.array, &health) ||
+	    !health.sync_action[0])
+		result = error_set(&session->error, -ENODEV, "%s has been stopped",
+				   rebuild->summary.array);
+	if (!result)
+		note_progress(rebuild, &health);
+	if (!result && rebuild->has_begun && !rebuild->idle_ticks)
+		result = steer(rebuild, &interval);
+	array_health_free(&health);
+	snapshot_free(&interval);
+	return result;
+}
+
+static int govern(struct rebuild *rebuild)
+{
+	struct session *session = &rebuild->session;
+	int result = session_begin(session);
+
+	if (!result)
+		result = sync_limits_set(&rebuild->limits, rebuild->governor.gear, &session->error);
+	while (!result && !rebuild->summary.has_ended && !session_is_over(session)) {
+		result = session_wait(session, clock_ns(CLOCK_MONOTONIC) + GOVERNOR_TICK_NS);
+		if (!result)
+			result = tick(rebuild);
+	}
+	/* md's last report of progress comes some way before the end. */
+	if (rebuild->summary.has_ended && !rebuild->summary.missing_slots)
+		rebuild->summary.synced_bytes += rebuild->total_bytes - rebuild->done_bytes;
+	return result;
+}
+
+static int trace_and_govern(struct invocation *invocation, struct rebuild *rebuild)
+{
+	const struct tracer_options tracing = { .features = BIT(STAGE_ARRAY),
+						.required = BIT(STAGE_ARRAY) };
+	char *name = (char *)rebuild->summary.array;
+	const struct session_options options = { .devices = { &name, 1 } };
+	int result = session_open(&rebuild->session, &options, tracing), restored;
+
+	if (!result)
+		result = govern(rebuild);
+	restored = journal_revert(&rebuild->limits.journal, &invocation->error);
+	if (result && !restored)
+		invocation->error = rebuild->session.error;
+	session_close(&rebuild->session, 0);
+	return restored ? restored : result;
+}
+
+static int run_on(struct invocation *invocation, struct rebuild *rebuild, const struct disk *array)
+{
+	struct rebuild_summary *summary = &rebuild->summary;
+	struct sync_limits *limits = &rebuild->limits;
+	int result = journal_open(&limits->journal, invocation->state_folder.text,
+				  sync_limits_journal(array->name).text, &invocation->error);
+
+	limits->array = array;
+	*summary = (struct rebuild_summary){ array->name, &rebuild->governor, limits->floor_kib,
+					     .ceiling_kib = limits->ceiling_kib };
+	if (!result)
+		result = verb_open_output(invocation, NULL);
+	if (!result)
+		result = trace_and_govern(invocation, rebuild);
+	journal_close(&limits->journal);
+	if (!result)
+		result = output_flush(&invocation->output,
+				      rebuild_summary_print(invocation->output.stream, summary,
+							    invocation->as_json),
+				      &invocation->error);
+	if (!result && summary->has_ended && summary->missing_slots)
+		return error_set(
+			&invocation->error, -EIO,
+			"the sync has ended, but %s is still degraded: see 'nvmescope array status'",
+			array->name);
+	return result;
+}
+
+static int run(struct invocation *invocation, void *own)
+{
+	struct rebuild *rebuild = own;
+	struct strings steered = { 0 };
+	struct disk *array = NULL;
+	struct host host;
+	int result;
+
+	if (!rebuild->only_restores && !rebuild->governor.target_ns)
+		return verb_refuse_usage(invocation, "rebuild needs --p99, such as --p99 2ms");
+	if (rebuild->limits.floor_kib > rebuild->limits.ceiling_kib)
+		return verb_refuse_usage(invocation, "the floor, %llu KiB/s, is above the ceiling",
+					 (unsigned long long)rebuild->limits.floor_kib);
+	result = array_recover_limits(invocation, &steered);
+	strings_free(&steered);
+	if (result || rebuild->only_restores)
+		return result;
+	result = host_open(&host, "/", &invocation->error);
+	if (!result)
+		result = choose_array(invocation, rebuild, &host, &array, &invocation->error);
+	if (!result && array)
+		result = run_on(invocation, rebuild, array);
+	host_close(&host);
+	return result;
+}
+
+int array_run_rebuild(int argc, char **argv)
+{
+	static const struct option options[] = {
+		VERB_OPTIONS,
+		{ "p99", required_argument, NULL, OPTION_P99 },
+		{ "floor", required_argument, NULL, OPTION_FLOOR },
+		{ "ceiling", required_argument, NULL, OPTION_CEILING },
+		{ "interval", required_argument, NULL, OPTION_INTERVAL },
+		{ "wait", no_argument, NULL, OPTION_WAIT },
+		{ "restore", no_argument, NULL, OPTION_RESTORE },
+		{ 0 },
+	};
+	static const struct verb_form form = { &array_command, options, take, .most = 1 };
+	struct rebuild rebuild = {
+		.limits = { .floor_kib = 20000, .ceiling_kib = 5000000 },
+		.interval_ns = 10 * NS_PER_S,
+	};
+
+	return verb_run(argc, argv, &form, &rebuild, run);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* The only code that applies and undoes steps. */
+#pragma once
+
+#include "provision/journal.h"
+
+/* Each member may be NULL. */
+struct executor {
+	struct journal *journal; /* gets each old value before the change; it takes no commands */
+	bool (*should_stop)(void);
+	void (*announce)(const struct step *step); /* before a command, which may take a while */
+};
+
+/*
+ * First checks that the programs exist, the premises hold and the drives are as they were vetted.
+ * Each value is read back. If a step that is no extra fails, or is next when a stop is asked for,
+ * those before it are undone. The first failure is the result; the outcomes tell the rest.
+ */
+int plan_apply(struct plan *plan, const struct executor *executor, struct error *error);
+
+/* Undoes the entries from the last, but only where they are still as we left them. */
+int journal_revert(struct journal *journal, struct error *error);

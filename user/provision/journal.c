@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: MIT
+#include "provision/journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/field.h"
+#include "base/file.h"
+#include "base/json_build.h"
+#include "host/sysfs.h"
+
+static struct path file_of(const struct journal *journal)
+{
+	return path_of("%s/%s.json", journal->folder, journal->name);
+}
+
+static bool is_in_force(enum step_outcome outcome)
+{
+	return outcome == OUTCOME_BEGUN || outcome == OUTCOME_DONE || outcome == OUTCOME_MANAGED;
+}
+
+static const char *text_or_null(const struct field *entry, const char *key)
+{
+	const struct field field = field_get(entry, key);
+
+	return field.node ? field_word(field) : NULL;
+}
+
+static void take_names(const struct field *entry, struct step *step)
+{
+	const struct field kind = field_need(entry, "kind"), state = field_need(entry, "state");
+
+	while (step->kind < STEP_RUN && strcmp(step_kind_name(step->kind), field_word(kind)) != 0)
+		step->kind++;
+	if (step->kind == STEP_RUN)
+		field_fail(&kind, "is unknown");
+	while (step->effect < EFFECT_NEXT_BOOT &&
+	       strcmp(step_effect_name(step->effect), field_word(field_need(entry, "effect"))) != 0)
+		step->effect++;
+	while (step->outcome < STEP_OUTCOMES &&
+	       strcmp(step_outcome_name(step->outcome), field_word(state)) != 0)
+		step->outcome++;
+	if (!is_in_force(step->outcome))
+		field_fail(&state, "is unknown");
+}
+
+static void take_entry(const struct field *entry, bool is_this_boot, struct plan *entries)
+{
+	const struct field collateral = field_get(entry, "collateral");
+	struct step step = {
+		.id = field_word(field_need(entry, "id")),
+		.subject = field_word(field_need(entry, "subject")),
+		.path = field_word(field_need(entry, "path")),
+		.old = text_or_null(entry, "old"),
+		.value = field_word(field_need(entry, "value")),
+		.alternative = text_or_null(entry, "alternative"),
+		.witness_path = text_or_null(entry, "witness_path"),
+		.witness = text_or_null(entry, "witness"),
+		.mode = (mode_t)field_number(field_get(entry, "mode"), 0777),
+	};
+
+	take_names(entry, &step);
+	step.is_unshown = step.kind == STEP_FILE;
+	for (size_t i = 0; i < field_length(&collateral); i++)
+		field_check_memory(
+			entry, strings_add(&step.collateral, field_word(field_at(&collateral, i))));
+	if (!entry->verdict->result && (is_this_boot || step.kind != STEP_SET))
+		plan_append(entries, &step);
+	field_check_memory(entry, entries->result);
+	strings_free(&step.collateral);
+}
+
+static void take_entries(const struct field *document, void *context)
+{
+	struct journal *journal = context;
+	struct field list;
+	bool is_this_boot;
+
+	field_check_version(document, JOURNAL_VERSION);
+	is_this_boot = !strcmp(field_word(field_need(document, "boot_id")), journal->boot_id);
+	list = field_need(document, "steps");
+	for (size_t i = 0; i < field_length(&list); i++) {
+		const struct field entry = field_at(&list, i);
+
+		take_entry(&entry, is_this_boot, &journal->entries);
+	}
+}
+
+int journal_read(struct journal *journal, const char *folder, const char *name, struct error *error)
+{
+	int result;
+
+	*journal = (struct journal){ .folder = folder, .lock = -1 };
+	text_copy(journal->name, sizeof(journal->name), name);
+	result = sysfs_read(AT_FDCWD, "/proc/sys/kernel/random/boot_id", journal->boot_id,
+			    sizeof(journal->boot_id));
+	if (result)
+		return error_set(error, result, "cannot read the boot's id in /proc: %s",
+				 strerror(-result));
+	result = field_read_file(file_of(journal).text, take_entries, journal, error);
+	return result == -ENOENT ? 0 : result;
+}
+
+int state_lock(const char *folder, const char *name, struct error *error)
+{
+	const struct path path = path_of("%s/%s.lock", folder, name);
+	int fd;
+
+	mkdir(folder, 0700);
+	fd = open(path.text, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return error_set(error, -errno, "cannot open %s: %s%s", path.text, strerror(errno),
+				 geteuid() ? "; this needs root" : "");
+	if (!flock(fd, LOCK_EX | LOCK_NB))
+		return fd;
+	close(fd);
+	return error_set(error, -EBUSY, "another nvmescope is at work here, and holds %s",
+			 path.text);
+}
+
+int journal_open(struct journal *journal, const char *folder, const char *name, struct error *error)
+{
+	int lock = state_lock(folder, name, error), result = lock;
+
+	*journal = (struct journal){ .lock = -1 };
+	if (lock >= 0) {
+		result = journal_read(journal, folder, name, error);
+		journal->lock = lock;
+	}
+	return result;
+}
+
+void journal_close(struct journal *journal)
+{
+	if (journal->lock >= 0)
+		close(journal->lock);
+	journal->lock = -1;
+	plan_free(&journal->entries);
+}
+
+struct step *journal_find(const struct journal *journal, const struct step *step)
+{
+	for (size_t i = 0; i < journal->entries.count; i++) {
+		struct step *entry = &journal->entries.steps[i];
+
+		if (is_in_force(entry->outcome) && !strcmp(entry->path, step->path) &&
+		    !strcmp(entry->witness ? entry->witness : "",
+			    step->witness ? step->witness : ""))
+			return entry;
+	}
+	return NULL;
+}
+
+static void add_unless_null(struct json entry, const char *key, const char *text)
+{
+	if (text)
+		json_add_string(entry, key, text);
+}
+
+static void add_entry(struct json entry, const struct step *step)
+{
+	json_add_string(entry, "kind", step_kind_name(step->kind));
+	json_add_string(entry, "effect", step_effect_name(step->effect));
+	json_add_string(entry, "id", step->id);
+	json_add_string(entry, "subject", step->subject);
+	json_add_string(entry, "state", step_outcome_name(step->outcome));
+	json_add_string(entry, "path", step->path);
+	add_unless_null(entry, "old", step->old);
+	add_unless_null(entry, "value", step->value);
+	add_unless_null(entry, "alternative", step->alternative);
+	add_unless_null(entry, "witness_path", step->witness_path);
+	add_unless_null(entry, "witness", step->witness);
+	if (step->mode)
+		json_add_u64(entry, "mode", step->mode);
+	if (step->collateral.count)
+		json_add_strings(entry, "collateral", &step->collateral);
+}
+
+int journal_save(struct journal *journal, struct error *error)
+{
+	bool failed, is_empty = true;
+	struct json document = json_new_object(&failed), list;
+	const struct path path = file_of(journal);
+	char *text;
+	int result;
+
+	json_add_u64(document, "version", JOURNAL_VERSION);
+	json_add_string(document, "boot_id", journal->boot_id);
+	list = json_add_array(document, "steps");
+	for (size_t i = 0; i < journal->entries.count; i++) {
+		if (!is_in_force(journal->entries.steps[i].outcome))
+			continue;
+		add_entry(json_add_object(list, NULL), &journal->entries.steps[i]);
+		is_empty = false;
+	}
+	text = json_finish_as_text(document);
+	if (!text || journal->entries.result)
+		result = error_no_memory(error);
+	else if (!is_empty)
+		result = file_put(path.text, text, 0600, error);
+	else if (unlink(path.text) && errno != ENOENT)
+		result = error_set(error, -errno, "cannot remove %s: %s", path.text,
+				   strerror(errno));
+	else
+		result = 0;
+	journal->is_unsaved = result;
+	free(text);
+	return result;
+}

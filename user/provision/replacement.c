@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: MIT
+#include "provision/replacement.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "host/sysfs.h"
+#include "provision/creation.h"
+
+static const struct array_member *find_member(const struct array_health *health, const char *name)
+{
+	for (size_t i = 0; i < health->member_count; i++)
+		if (!strcmp(health->members[i].name, name))
+			return &health->members[i];
+	return NULL;
+}
+
+/* A drive that has vanished has no node left to follow. */
+static bool is_meant(const struct drive_status *drive, const char *old)
+{
+	struct path real;
+	const char *name = strchr(old, '/') && realpath(old, real.text) ? real.text : old;
+
+	return !strcmp(drive->name,
+		       text_starts_with(name, "/dev/") ? name + strlen("/dev/") : name) ||
+	       (old[0] && !strcmp(drive->identity.serial, old));
+}
+
+static int find_old(struct replacement *replacement, const char *old, int root,
+		    const struct md_arrays *arrays, const struct drive_register *known,
+		    const struct md_array **found, struct error *error)
+{
+	size_t matches = 0;
+
+	for (size_t i = 0; i < arrays->count; i++) {
+		struct array_status status;
+
+		if (array_status_make(root, &arrays->items[i], known, &status))
+			return error_no_memory(error);
+		for (size_t j = 0; j < status.drive_count; j++) {
+			if (!is_meant(&status.drives[j], old))
+				continue;
+			replacement->old = status.drives[j];
+			*found = &arrays->items[i];
+			matches++;
+		}
+		free(status.drives);
+	}
+	if (matches == 1)
+		return 0;
+	return error_set(
+		error, -ENODEV,
+		matches ? "'%.200s' fits more than one member: give a name or serial that 'array status' shows once"
+			: "no array has or had '%.200s': give a name or serial that 'array status' shows",
+		old);
+}
+
+static int check_array(const struct replacement *replacement, const struct md_array *array,
+		       struct error *error)
+{
+	enum condition condition = redundancy_of(array).condition;
+	const char *action = array->health.sync_action;
+	char metadata[64];
+
+	sysfs_read(AT_FDCWD, path_of("/sys/block/%s/md/metadata_version", array->name).text,
+		   metadata, sizeof(metadata));
+	if (condition != CONDITION_WHOLE && condition != CONDITION_DEGRADED)
+		return error_set(
+			error, -EINVAL,
+			"%s is %s, and any of its drives may hold the only copy: it is left alone",
+			array->name, condition_name(condition));
+	if (!action[0] || !text_starts_with(metadata, "1.") ||
+	    !strcmp(replacement->old.role, member_role_name(MEMBER_JOURNAL)))
+		return error_set(
+			error, -EINVAL,
+			"only data members of redundant arrays with metadata 1.x are replaced; use mdadm for %s",
+			array->name);
+	if (replacement->is_at_work || !replacement->is_copied)
+		return 0;
+	if (condition == CONDITION_DEGRADED)
+		return error_set(error, -EBUSY,
+				 "%s works, but %s lacks another member: replace that first",
+				 replacement->old.name, array->name);
+	if (strcmp(action, "idle") != 0)
+		return error_set(error, -EBUSY,
+				 "%s is in the state '%s': wait until that has ended", array->name,
+				 action);
+	return 0;
+}
+
+static int check_fit(const struct drive *fresh, const struct md_array *array, struct error *error)
+{
+	uint64_t kib, offset = UINT64_MAX, sectors;
+	struct drive whole;
+	int result = drive_read(array->name, &whole, error);
+
+	if (result)
+		return result;
+	if (fresh->sector_bytes != whole.sector_bytes)
+		return error_set(error, -EINVAL,
+				 "%s has sectors of %u bytes and %s of %u: format it alike first",
+				 fresh->name, fresh->sector_bytes, array->name, whole.sector_bytes);
+	sysfs_read_u64(AT_FDCWD, path_of("/sys/block/%s/md/component_size", array->name).text,
+		       &kib);
+	for (size_t i = 0; i < array->health.member_count; i++)
+		if (!sysfs_read_u64(AT_FDCWD,
+				    path_of("/sys/block/%s/md/dev-%s/offset", array->name,
+					    array->health.members[i].name)
+					    .text,
+				    &sectors) &&
+		    sectors < offset)
+			offset = sectors;
+	if (offset == UINT64_MAX || fresh->size_bytes < kib * 1024 + offset * 512)
+		return error_set(error, -EINVAL, "%s has %llu bytes, too few for a member of %s",
+				 fresh->name, (unsigned long long)fresh->size_bytes, array->name);
+	return 0;
+}
+
+static int check_fresh(struct replacement *replacement, const struct md_array *array,
+		       struct error *error)
+{
+	struct candidate *fresh = &replacement->fresh;
+	int result = replacement->has_joined ? 0 : vet_drive(fresh, error);
+
+	if (result == -ENOTEMPTY)
+		text_append(error->text, sizeof(error->text), "; --wipe gives that up");
+	if (result || replacement->has_joined)
+		return result;
+	for (size_t i = 0; i < array->health.member_count && !result; i++) {
+		const struct array_member *member = &array->health.members[i];
+		struct drive other;
+
+		if (!member->has_vanished && member->role != MEMBER_FAULTY &&
+		    !drive_read(member->device, &other, error))
+			result = vet_distinct(&other, &fresh->drive, error);
+	}
+	return result ? result : check_fit(&fresh->drive, array, error);
+}
+
+/* One that is at work counts only in the old one's slot, or once the old one has failed. */
+static bool has_joined(const struct array_member *fresh, const struct array_member *old)
+{
+	if (!fresh || fresh == old || fresh->has_vanished || fresh->role == MEMBER_FAULTY)
+		return false;
+	if (old && old->role == MEMBER_FAULTY)
+		return true;
+	return old && old->role == MEMBER_ACTIVE && !old->has_vanished &&
+	       (fresh->role == MEMBER_SPARE || fresh->slot == old->slot);
+}
+
+static int judge(struct replacement *replacement, const struct md_array *array, struct error *error)
+{
+	const struct array_member *old = find_member(&array->health, replacement->old.name);
+	const struct array_member *fresh =
+		find_member(&array->health, replacement->fresh.drive.name);
+	int result;
+
+	/* Another drive has since been given the name of one that has left. */
+	if (!replacement->old.has_vanished && replacement->old.slot == NO_SLOT && old &&
+	    strcmp(replacement->old.role, member_role_name(old->role)) != 0)
+		old = NULL;
+	text_copy(replacement->array, sizeof(replacement->array), array->name);
+	text_copy(replacement->array_uuid, sizeof(replacement->array_uuid), array->uuid);
+	replacement->is_listed = old;
+	replacement->is_copied = old && old->role == MEMBER_ACTIVE && !old->has_vanished;
+	replacement->has_joined = has_joined(fresh, old);
+	replacement->is_at_work = replacement->has_joined && fresh->role != MEMBER_SPARE;
+	result = check_array(replacement, array, error);
+	return result ? result : check_fresh(replacement, array, error);
+}
+
+int replacement_prepare(struct replacement *replacement, const char *old, const char *state_folder,
+			struct error *error)
+{
+	int root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	const struct md_array *array = NULL;
+	struct drive_register known;
+	struct md_arrays arrays;
+	struct error unneeded;
+	int result = md_arrays_read(root, "/", &arrays, error);
+
+	if (register_read(state_folder, &known, &unneeded))
+		register_free(&known);
+	if (!result && register_update(&known, root, &arrays, false))
+		result = error_no_memory(error);
+	if (!result)
+		result = find_old(replacement, old, root, &arrays, &known, &array, error);
+	if (!result && array)
+		result = judge(replacement, array, error);
+	register_free(&known);
+	md_arrays_free(&arrays);
+	close(root);
+	return result;
+}
+
+struct token replacement_token(const struct replacement *replacement)
+{
+	const struct drive_status *old = &replacement->old;
+
+	return token_of(path_of("replace %s in %s",
+				old->identity.serial[0] ? old->identity.serial : old->name,
+				replacement->array_uuid)
+				.text,
+			&replacement->fresh, 1);
+}
+
+void replacement_plan_start(const struct replacement *replacement, const char *state_folder,
+			    struct plan *plan)
+{
+	const char *array = plan_text(plan, "/dev/%s", replacement->array);
+	const char *fresh = replacement->fresh.drive.node;
+	const struct drive_status *old = &replacement->old;
+	struct step step = { .id = "add",
+			     .subject = replacement->array,
+			     .effect = EFFECT_DESTROYS_DATA };
+
+	if (!replacement->has_joined) {
+		plan->drives = &replacement->fresh;
+		plan->drive_count = 1;
+		plan_wipe(plan, &replacement->fresh, state_folder);
+		plan_add_run(plan, &step, WORDS("mdadm", array, "--add-spare", fresh), NULL);
+	}
+	step.effect = EFFECT_LIVE;
+	step.id = replacement->is_copied ? "copy" : "fail";
+	if (replacement->is_copied && !replacement->is_at_work)
+		plan_add_run(plan, &step,
+			     WORDS("mdadm", array, "--replace",
+				   plan_text(plan, "/dev/%s", old->name), "--with", fresh),
+			     NULL);
+	else if (replacement->is_listed && old->has_vanished)
+		plan_add_run(plan, &step, WORDS("mdadm", array, "--fail", old->name), NULL);
+	else if (!strcmp(old->role, member_role_name(MEMBER_REBUILDING)))
+		plan_refuse(
+			plan, -EBUSY,
+			"%s is being rebuilt: wait until that has ended, or fail it with mdadm first",
+			old->name);
+}
+
+/* The kernel refuses this for a member that has a slot, so it can never cost a copy. */
+void replacement_plan_removal(const struct replacement *replacement, struct plan *plan)
+{
+	if (replacement->is_listed)
+		plan_add_run(plan,
+			     &(struct step){ .id = "remove",
+					     .subject = replacement->array,
+					     .is_extra = true },
+			     WORDS("mdadm", plan_text(plan, "/dev/%s", replacement->array),
+				   "--remove", replacement->old.name),
+			     NULL);
+}
+
+int replacement_poll(const struct replacement *replacement, struct array_health *health,
+		     struct error *error)
+{
+	int md = open(path_of("/sys/block/%s/md", replacement->array).text,
+		      O_PATH | O_DIRECTORY | O_CLOEXEC);
+	int result = array_health_read_at(md, health);
+	const struct array_member *old = find_member(health, replacement->old.name);
+	const struct array_member *fresh = find_member(health, replacement->fresh.drive.name);
+
+	if (md >= 0)
+		close(md);
+	if (result)
+		return error_set(error, result, "%s has been stopped", replacement->array);
+	if (!fresh || fresh->role == MEMBER_FAULTY || fresh->has_vanished)
+		return error_set(error, -EIO, "%s has failed, so %s stays in %s",
+				 replacement->fresh.drive.name, replacement->old.name,
+				 replacement->array);
+	if (!replacement->is_listed || !old || old->slot == NO_SLOT)
+		return 0;
+	if (old->role == MEMBER_REBUILDING)
+		return error_set(error, -EBUSY, "%s is needed now, so it stays in %s", old->name,
+				 replacement->array);
+	return -EAGAIN;
+}
