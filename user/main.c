@@ -12,7 +12,7 @@
 static const struct command *const commands[] = {
 	&diagnose_command, &top_command,    &trace_command,  &slow_command,
 	&report_command,   &export_command, &filter_command, &audit_command,
-	&tune_command,	   &array_command,  &check_command
+	&tune_command,	   &array_command,  &fabric_command, &check_command
 };
 
 static void print_usage(FILE *stream)

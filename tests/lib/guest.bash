@@ -44,3 +44,14 @@ guest() {
 	rm -f "$job".*
 	return "$status"
 }
+
+# lab COMMAND [ARGUMENT]...: as `guest`, with the helpers of provision.bash too.
+lab() {
+	guest lab_provisioning "$@"
+}
+
+lab_provisioning() {
+	# shellcheck source=tests/lib/provision.bash
+	. tests/lib/provision.bash
+	"$@"
+}

@@ -142,6 +142,20 @@ int strings_add_unique(struct strings *list, const char *text)
 	return strings_contain(list, text) ? 0 : strings_add(list, text);
 }
 
+bool strings_remove(struct strings *list, const char *text)
+{
+	size_t kept = 0, before = list->count;
+
+	for (size_t i = 0; i < list->count; i++) {
+		if (strcmp(list->items[i], text) != 0)
+			list->items[kept++] = list->items[i];
+		else
+			free(list->items[i]);
+	}
+	list->count = kept;
+	return kept < before;
+}
+
 static int compare_items(const void *a, const void *b)
 {
 	return strverscmp(*(char *const *)a, *(char *const *)b);

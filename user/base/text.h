@@ -42,6 +42,8 @@ bool strings_contain(const struct strings *list, const char *text);
 /* Appends a copy. */
 int strings_add(struct strings *list, const char *text);
 int strings_add_unique(struct strings *list, const char *text);
+/* Returns whether it was there. */
+bool strings_remove(struct strings *list, const char *text);
 /* nvme2 before nvme10. */
 void strings_sort(struct strings *list);
 /* "a, b, c and 21 more" */

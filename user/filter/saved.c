@@ -115,24 +115,11 @@ void saved_free(struct saved *saved)
 	policy_free(&saved->policy);
 }
 
-static bool remove_name(struct strings *names, const char *name)
-{
-	for (size_t i = 0; i < names->count; i++) {
-		if (strcmp(names->items[i], name) == 0) {
-			free(names->items[i]);
-			names->items[i] = names->items[--names->count];
-			strings_sort(names);
-			return true;
-		}
-	}
-	return false;
-}
-
 bool saved_forget(struct saved *saved, const char *interface)
 {
-	bool was_native = remove_name(&saved->native, interface);
+	bool was_native = strings_remove(&saved->native, interface);
 
-	return remove_name(&saved->generic, interface) || was_native;
+	return strings_remove(&saved->generic, interface) || was_native;
 }
 
 static char *to_text(const struct saved *saved, const char *policy)

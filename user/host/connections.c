@@ -7,6 +7,7 @@
 #include <netinet/tcp.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/vector.h"
 #include "host/sysfs.h"
@@ -107,6 +108,29 @@ void connections_free(struct connections *connections)
 {
 	free(connections->items);
 	*connections = (struct connections){ 0 };
+}
+
+enum port_state connections_probe(const struct endpoint *endpoint)
+{
+	struct sockaddr_in6 ipv6 = { AF_INET6, htons(endpoint->port),
+				     .sin6_addr = endpoint->address };
+	struct sockaddr_in ipv4 = { AF_INET, htons(endpoint->port),
+				    .sin_addr = { endpoint->address.s6_addr32[3] } };
+	bool is_ipv4 = address_is_ipv4(&endpoint->address) || !endpoint_has_address(endpoint);
+	int fd = socket(is_ipv4 ? AF_INET : AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0), code;
+
+	if (fd < 0)
+		return PORT_NO_ADDRESS;
+	/* With this, only a listener is in the way, and not a connection that has just ended. */
+	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
+	code = (is_ipv4 ? bind(fd, (struct sockaddr *)&ipv4, sizeof(ipv4))
+			: bind(fd, (struct sockaddr *)&ipv6, sizeof(ipv6)))
+		       ? errno
+		       : 0;
+	close(fd);
+	return code == EADDRINUSE      ? PORT_LISTENING
+	       : code == EADDRNOTAVAIL ? PORT_NO_ADDRESS
+				       : PORT_FREE;
 }
 
 /* "4420,8000-8100", or "32768\t60999". */

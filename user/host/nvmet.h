@@ -9,6 +9,7 @@
 #include "base/text.h"
 
 #define NVMET_CONFIG "/sys/kernel/config/nvmet"
+#define NVME_TCP_PORT 4420
 
 /* NQNs are escaped to printable ASCII. */
 struct nvmet {

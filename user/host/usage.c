@@ -11,6 +11,7 @@
 
 #include "base/file.h"
 #include "base/vector.h"
+#include "host/contents.h"
 #include "host/nvmet.h"
 #include "host/sysfs.h"
 
@@ -192,6 +193,35 @@ static int find_user(const struct subject *subject, unsigned int uses, struct er
 int usage_of_drive(const struct drive *drive, unsigned int uses, struct error *error)
 {
 	return find_user(&(struct subject){ .drive = drive }, uses, error);
+}
+
+static bool is_meant(const struct drive *drive, const struct contents *contents,
+		     struct libmnt_fs *entry)
+{
+	const char *tag, *value;
+
+	if (mnt_fs_get_tag(entry, &tag, &value))
+		return is_subject(&(struct subject){ .drive = drive }, mnt_fs_get_srcpath(entry));
+	return (!strcmp(tag, "UUID") && !strcasecmp(value, contents->uuid)) ||
+	       (!strcmp(tag, "LABEL") && !strcmp(value, contents->label));
+}
+
+int usage_at_boot(const struct drive *drive, struct error *error)
+{
+	struct libmnt_table *table = mnt_new_table_from_file("/etc/fstab");
+	struct libmnt_iter *each = mnt_new_iter(MNT_ITER_FORWARD);
+	struct contents contents;
+	struct libmnt_fs *entry;
+	int result = each ? contents_read(drive, &contents, error) : error_no_memory(error);
+
+	while (each && table && !result && !mnt_table_next_fs(table, each, &entry))
+		if (is_meant(drive, &contents, entry) &&
+		    mnt_fs_get_option(entry, "noauto", NULL, NULL))
+			result = error_set(error, -EBUSY, "/etc/fstab would mount it at %s",
+					   mnt_fs_get_target(entry));
+	mnt_unref_table(table);
+	mnt_free_iter(each);
+	return result;
 }
 
 int usage_of_file(const char *path, unsigned int uses, struct error *error)

@@ -20,4 +20,6 @@ enum usage {
  * Any other failure means that it could not be found out.
  */
 int usage_of_drive(const struct drive *drive, unsigned int uses, struct error *error);
+/* The same for a line in /etc/fstab that would mount it at the next boot. It reads the drive. */
+int usage_at_boot(const struct drive *drive, struct error *error);
 int usage_of_file(const char *path, unsigned int uses, struct error *error);

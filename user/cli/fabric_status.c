@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: MIT
+/* `fabric status` and `fabric save`, which change nothing. */
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "cli/fabric.h"
+#include "host/nvmet.h"
+#include "provision/target_review.h"
+#include "view/fabric.h"
+
+enum {
+	OPTION_CONFIG = FIRST_VERB_OPTION,
+	OPTION_CHECK,
+};
+
+struct request {
+	const char *config;
+	bool checks;
+};
+
+static int take(int option, void *own, struct error *error)
+{
+	struct request *request = own;
+
+	(void)error;
+	if (option == OPTION_CONFIG)
+		request->config = optarg;
+	request->checks |= option == OPTION_CHECK;
+	return 0;
+}
+
+struct survey {
+	struct targets targets;
+	struct connections connections;
+	struct fabric_paths paths;
+	struct plan review;
+};
+
+static int survey_node(const char *state_folder, struct survey *survey, struct error *error)
+{
+	struct targets *targets = &survey->targets;
+	int result = target_read_live(NVMET_CONFIG, &targets->live, error);
+	struct error why;
+
+	if (!result)
+		result = connections_read(&survey->connections, error);
+	if (!result)
+		result = fabric_paths_read(&survey->paths, error);
+	if (result)
+		return result;
+	if (target_read_saved(state_folder, &targets->saved, &why)) {
+		target_free(&targets->saved);
+		plan_note(&survey->review, "not-read", SEVERITY_WARNING, "node",
+			  "Run it as root, or mend the file.",
+			  "The saved exports were not checked: %s.", why.text);
+	}
+	target_review_live(targets, &survey->review);
+	target_review_filter(&targets->live, &targets->saved, DEFAULT_PIN_FOLDER, &survey->review);
+	paths_review(&survey->paths, &survey->review);
+	return 0;
+}
+
+static int report(struct invocation *invocation, void *own)
+{
+	const struct request *request = own;
+	struct error *error = &invocation->error;
+	struct survey survey = { 0 };
+	const struct fabric_status status = { &survey.targets.live,
+					      request->config ? NULL : &survey.connections,
+					      &survey.paths, &survey.review.notes };
+	int result = request->config
+			     ? target_read_json(request->config, &survey.targets.live, error)
+			     : survey_node(invocation->state_folder.text, &survey, error);
+	size_t columns = 0;
+
+	target_review(status.target, &survey.review);
+	if (!result)
+		result = plan_finish(&survey.review, error);
+	if (!result)
+		result = verb_open_output(invocation, &columns);
+	if (!result)
+		result = output_flush(&invocation->output,
+				      fabric_status_print(invocation->output.stream, &status,
+							  invocation->as_json, columns),
+				      error);
+	invocation->has_problem = request->checks && findings_have_problem(status.findings);
+	targets_free(&survey.targets);
+	connections_free(&survey.connections);
+	free(survey.paths.items);
+	plan_free(&survey.review);
+	return result;
+}
+
+int fabric_run_status(int argc, char **argv)
+{
+	static const struct option options[] = {
+		VERB_OPTIONS,
+		{ "config", required_argument, NULL, OPTION_CONFIG },
+		{ "check", no_argument, NULL, OPTION_CHECK },
+		{ 0 },
+	};
+	static const struct verb_form form = { &fabric_command, options, .take = take };
+
+	return verb_run(argc, argv, &form, &(struct request){ 0 }, report);
+}
+
+static int save(struct invocation *invocation, void *own)
+{
+	struct error *error = &invocation->error;
+	struct target live;
+	int result = target_read_live(NVMET_CONFIG, &live, error);
+	char *text = result ? NULL : target_to_json(&live);
+
+	(void)own;
+	umask(077); /* it holds the hosts' keys */
+	if (!result)
+		result = text ? verb_open_output(invocation, NULL) : error_no_memory(error);
+	if (!result && text) {
+		fputs(text, invocation->output.stream);
+		result = output_flush(&invocation->output, 0, error);
+	}
+	free(text);
+	target_free(&live);
+	return result;
+}
+
+int fabric_run_save(int argc, char **argv)
+{
+	static const struct option options[] = { VERB_OPTIONS, { 0 } };
+
+	return verb_run(argc, argv, &(struct verb_form){ &fabric_command, .options = options },
+			NULL, save);
+}

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: MIT */
+/* An NVMe target's whole configuration, as folders of configfs: live, saved, or wanted. */
+#pragma once
+
+#include "base/address.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#define NQN_SIZE 224
+
+/* In the order in which they can be made. */
+enum part_kind {
+	PART_HOST,
+	PART_SUBSYSTEM,
+	PART_NAMESPACE,
+	PART_PORT,
+	PART_ANA_GROUP,
+	PART_REFERRAL,
+	PART_KINDS,
+};
+
+/* configfs and nvmetcli's JSON use the same words. */
+struct part_form {
+	const char *list;      /* "namespaces" */
+	const char *id;	       /* "nsid" */
+	uint32_t most_id;      /* 0 if it has a name and not a number */
+	enum part_kind parent; /* PART_KINDS at the top */
+	const char *links;     /* "allowed_hosts", or NULL */
+	enum part_kind linked;
+};
+
+extern const struct part_form part_forms[PART_KINDS];
+
+struct part {
+	enum part_kind kind;
+	char name[NQN_SIZE];
+	char parent[NQN_SIZE];	 /* its name; empty at the top */
+	struct strings settings; /* file, value, file, value */
+	struct strings links;
+
+	/* Ours, and not in configfs. */
+	char wwid[256];		/* of a namespace's block device */
+	struct strings allowed; /* the prefixes that the filter is to admit to a port */
+};
+
+/* All zeros is an empty one. */
+struct target {
+	struct part **parts;
+	size_t count;
+	bool out_of_memory;
+};
+
+/* The list must not change meanwhile. */
+#define FOR_EACH_PART(each, target, wanted_kind)                                 \
+	for (struct part * (each), **at_##each = (target)->parts;                \
+	     (target)->count && at_##each < (target)->parts + (target)->count && \
+	     ((each) = *at_##each);                                              \
+	     at_##each++)                                                        \
+		if ((each)->kind == (wanted_kind))
+
+/* NULL if there is none. */
+struct part *target_find(const struct target *target, enum part_kind kind, const char *parent,
+			 const char *name);
+/* The counterpart of another target's part, or NULL. */
+struct part *target_match(const struct target *target, const struct part *part);
+/* Finds it or adds it. NULL without memory, which the target remembers. */
+struct part *target_add(struct target *target, enum part_kind kind, const char *parent,
+			const char *name);
+/* Adds a part of another target, or its settings and links if it is there. */
+struct part *target_merge(struct target *target, const struct part *part);
+/* With its children. */
+void target_remove(struct target *target, struct part *part);
+void target_free(struct target *target);
+
+/* "" if it is not set, or if `part` is NULL. */
+const char *part_get(const struct part *part, const char *file);
+void part_set(struct target *target, struct part *part, const char *file, const char *value);
+bool part_is_on(const struct part *part, const char *file);
+struct path part_folder(const struct part *part);
+/* Whether a file of that name is a setting that nvmetcli keeps; `*group` is 0 or its prefix's
+ * length. */
+bool setting_is_known(const char *file, size_t *group);
+
+/* False unless it is a TCP port that could listen. */
+bool port_endpoint(const struct part *port, struct endpoint *endpoint);
+/* Whether any port serves the subsystem. */
+bool target_serves(const struct target *target, const char *nqn);
+
+/* Empty if the target is not loaded. Call target_free() whatever the result. */
+int target_read_live(const char *config, struct target *target, struct error *error);

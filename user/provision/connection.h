@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* Plans for the initiator, through nvme-cli. */
+#pragma once
+
+#include "host/initiator.h"
+#include "provision/plan.h"
+
+struct connect_request {
+	const char *nqn;
+	const struct endpoint *targets;
+	size_t target_count;
+	uint32_t queue_size;
+	const char *policy, *host_nqn; /* each may be NULL */
+	char host_id[40];	       /* may be empty */
+	char **more_options;	       /* may be NULL */
+};
+
+/* A path for each target that has none. One that fails does not cost the others. */
+void connection_plan(const struct connect_request *request, const struct fabric_paths *paths,
+		     struct plan *plan);
+/* Once they are there: the policy, and notes on what the target granted. */
+void connection_plan_policy(const struct connect_request *request, const struct fabric_paths *paths,
+			    struct plan *plan);

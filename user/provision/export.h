@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: MIT */
+/* Plans for the NVMe target. They add to what is live, and change or remove nothing unasked. */
+#pragma once
+
+#include "provision/plan.h"
+#include "provision/target_json.h"
+
+#define FABRIC_UNIT "nvmescope-fabric.service"
+#define FABRIC_LOCK "fabric"
+#define FABRIC_POLICY "fabric-policy.ini"
+
+struct targets {
+	const char *state_folder;
+	struct target live, saved;
+};
+
+/* Call targets_free() whatever the result. */
+int targets_read(struct targets *targets, const char *state_folder, struct error *error);
+void targets_free(struct targets *targets);
+
+struct export_request {
+	const char *nqn;
+	const char *uuid;	/* of the one namespace; may be NULL */
+	struct strings devices; /* absolute paths */
+	struct strings listens; /* as fabric_address_parse() takes them */
+	struct strings hosts, allowed;
+	bool allows_any_host, is_unfiltered, is_buffered;
+};
+
+/* ADDRESS, ADDRESS:PORT or [ADDRESS]:PORT. */
+int fabric_address_parse(const char *text, struct endpoint *endpoint, struct error *error);
+
+/* The parts that a request with devices comes to, with the numbers that they have already. */
+void export_describe(const struct export_request *request, const struct targets *targets,
+		     struct target *wanted, struct plan *plan);
+/*
+ * Sets `wanted` up, and adds it to `targets->saved`, to the policy and to the boot. It gives each
+ * part the identity that it will keep.
+ */
+void export_plan(const struct export_request *request, struct targets *targets,
+		 struct target *wanted, struct plan *plan);
+/* Takes a subsystem off the live and the saved target, with the ports that only it was on. */
+void unexport_plan(const char *nqn, bool may_cut, struct targets *targets, struct plan *plan);
+/* One saved subsystem, on those of its ports whose address is there; the others go to `missing`. */
+void restore_plan(const struct targets *targets, const struct part *subsystem,
+		  struct target *wanted, struct strings *missing, struct plan *plan);
+
+/* Their parts. */
+/* Copies a subsystem with its hosts, namespaces and ports. */
+void target_take_subsystem(struct target *into, const struct target *from,
+			   const struct part *subsystem);
+/* Makes or removes a part's folder, or with `link` one of its links. */
+struct step part_step(struct plan *plan, const struct part *part, const char *link, bool is_wanted);
+void target_plan(const struct target *wanted, const struct target *live, struct plan *plan);
+void target_plan_saving(const struct targets *targets, struct plan *plan);
+/* Whether two paths lead to one device or file. */
+bool paths_agree(const char *a, const char *b);
+/* Refuses a namespace whose device cannot be exported, and gives it its `wwid`. */
+void backing_check(struct part *namespace, const struct target *wanted, const struct target *live,
+		   struct plan *plan);
+/* Fails if a TCP port that was to be opened has no listener. */
+int target_confirm_listeners(const struct target *wanted, struct error *error);
