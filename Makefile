@@ -160,9 +160,9 @@ tidy/%:
 	clang-tidy --quiet $* -- $(USER_FLAGS) --no-system-header-prefix=bpf/libbpf.h -fno-caret-diagnostics
 
 bench:
-	@tools/setup build bench
+	@tools/setup build lab bench
 	@$(MAKE) -s -j$(JOBS) all build/filter-cost build/scrape-cost build/top-load
-	@status=0; for bench in trace filter scrape fleet top; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
+	@status=0; for bench in trace filter scrape fleet top rebuild; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
 
 dashboards:
 	cd dashboards/src && npm install --no-package-lock --no-audit --no-fund && node generate.js

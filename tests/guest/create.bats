@@ -174,6 +174,9 @@ lab_swap_drives() {
 	assert_equal "$(lab cat "/sys/block/${nodes[1]#/dev/}/device/serial" | tr -d ' ')" LAB8
 	run --separate-stderr lab unwritten nvmescope array create "${nodes[@]}" --no-fs --token "$token"
 	assert_refused 1 "not this plan's token"
+	# The script follows a drive to its new name, but not out of the node.
+	run -2 lab unwritten "$OUT/build.sh"
+	lab sh -c "echo 1 >/sys/block/$(lab drive 8)/device/device/remove"
 	run -1 lab unwritten "$OUT/build.sh" "$token"
 	assert_output --partial '(serial LAB7): one was swapped or is missing'
 }
@@ -182,10 +185,11 @@ lab_swap_drives() {
 	lab make_xfs /dev/lab/0
 	lab sh -c 'head -c 1M /dev/lab/0 >/run/head; mkdir -p /run/broken; ln -sf /bin/false /run/broken/mount; echo "# ours" >/etc/fstab'
 	run -1 lab eval 'PATH=/run/broken:$PATH create /dev/lab/{0..3} --assume-clean --wipe /dev/lab/0'
-	assert_line 'nvmescope: mount ended with status 1; the steps before it were undone'
+	assert_line 'nvmescope: mount ended with status 1; earlier steps were undone where they can be'
 	lab eval 'cmp /run/head "$STATE"/wiped/LAB0-*.head'
 	run -0 lab eval 'cat /etc/fstab /etc/mdadm.conf; ls /srv; grep -c ^md /proc/mdstat || true'
 	assert_output $'# ours\n0'
+	lab rm /dev/md/data0 # as udev would
 	lab create /dev/lab/{0..3} --assume-clean --wipe /dev/lab/0,/dev/lab/1,/dev/lab/2,/dev/lab/3
 	lab mountpoint /srv/data0
 }

@@ -81,7 +81,7 @@ lab_state() {
 	# The target cannot open a file on tmpfs for direct I/O.
 	lab truncate -s 8M /run/image
 	run -1 lab export_to_host /dev/lab/0 /run/image --listen 192.0.2.1
-	assert_output --regexp 'namespaces/2/enable: .*the steps before it were undone'
+	assert_output --regexp 'namespaces/2/enable: .*earlier steps were undone where they can be'
 	assert_equal "$(lab lab_state)" "$theirs"
 
 	lab export_to_host /dev/lab/0 --listen 192.0.2.1

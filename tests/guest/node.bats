@@ -7,8 +7,8 @@ setup_file() {
 	local devices=(
 		-object 'memory-backend-ram,size=1G,id=m0' -numa 'node,nodeid=0,cpus=0,memdev=m0'
 		-object 'memory-backend-ram,size=1G,id=m1' -numa 'node,nodeid=1,cpus=1,memdev=m1'
-		-device 'pxb-pcie,id=far,bus_nr=128,numa_node=1,bus=pcie.0' -device 'pcie-root-port,id=slot,bus=far,chassis=1'
-		-netdev 'hubport,id=nowhere,hubid=0' -device 'virtio-net-pci,netdev=nowhere,romfile=,bus=slot'
+		-device 'pxb-pcie,id=far,bus_nr=128,numa_node=1,bus=pcie.0' -device 'pcie-root-port,id=riser,bus=far,chassis=1'
+		-netdev 'hubport,id=nowhere,hubid=0' -device 'virtio-net-pci,netdev=nowhere,romfile=,bus=riser'
 		-device 'virtio-scsi-pci,id=scsi,bus=pcie.0' -blockdev 'driver=null-co,node-name=rust,read-zeroes=on'
 		-device 'scsi-hd,drive=rust,rotation_rate=7200'
 	)

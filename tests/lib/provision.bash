@@ -59,7 +59,7 @@ start_afresh() {
 	done
 	mdadm --stop --scan --quiet || true
 	for path in /dev/lab/[0-9]*; do
-		[[ ! -e $path ]] || blkdiscard --force --zeroout "$path" 2>/dev/null
+		[[ ! -b $path ]] || blkdiscard --force --zeroout "$path" 2>/dev/null
 	done
 	rm -rf /srv/* "$STATE" /etc/mdadm.conf /etc/mdadm /dev/md
 	: >/etc/fstab
@@ -88,7 +88,7 @@ unwritten() {
 
 # The target's configuration, as the kernel has it.
 target_tree() {
-	(cd /sys/kernel/config/nvmet && find . -type l | sort && grep -rs . . | sort)
+	(cd /sys/kernel/config/nvmet && find . -type l | sort && { grep -rs . . || true; } | sort)
 }
 
 # As a boot does. It takes none of nvmescope's code.

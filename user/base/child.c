@@ -13,7 +13,7 @@
 
 #include "base/file.h"
 
-#define QUOTED_BYTES 400
+#define QUOTED_BYTES 320
 
 /* Returns a positive errno, as posix_spawn does. With a `message_fd` it leaves the terminal. */
 static int spawn(pid_t *pid, char *const argv[], int output_fd, int message_fd)
@@ -85,14 +85,15 @@ bool child_is_running(struct child *child)
 	return is_running(child, WNOHANG);
 }
 
-/* The reason comes last. */
+/* Some give the reason first and then their usage, others give it last. */
 static int quote_failure(const char *program, int status, int fd, struct error *error)
 {
-	off_t end = lseek(fd, 0, SEEK_END);
+	const off_t end = lseek(fd, 0, SEEK_END), half = QUOTED_BYTES / 2;
 	char words[QUOTED_BYTES + 1] = "";
-	ssize_t length =
-		pread(fd, words, QUOTED_BYTES, end > QUOTED_BYTES ? end - QUOTED_BYTES : 0);
+	ssize_t length = pread(fd, words, QUOTED_BYTES, 0);
 
+	if (end > QUOTED_BYTES && pread(fd, words + half, (size_t)half, end - half) == half)
+		memset(words + half, '.', 3);
 	while (length > 0 && words[length - 1] == '\n')
 		words[--length] = '\0';
 	for (char *at = words; (at = strpbrk(at, "\n\t"));)

@@ -119,6 +119,8 @@ static int connect_paths(struct invocation *invocation, const struct connect_req
 	connection_plan_policy(request, paths, plan);
 	if (!result)
 		result = verb_apply(invocation, plan, NULL);
+	if (!result)
+		result = read_own_paths(request->nqn, paths, &invocation->error);
 	if (first)
 		invocation->error = failure;
 	return first ? first : result;

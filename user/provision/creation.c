@@ -14,6 +14,8 @@
 #define FSTAB "/etc/fstab"
 /* inode64 and logbufs=8 are XFS's defaults, and noatime implies nodiratime. */
 #define MOUNT_OPTIONS "noatime,logbsize=256k"
+/* Below this, the groups that mkfs.xfs makes on a stripe may be too small for its log. */
+#define SMALL_XFS_BYTES (1 << 30)
 
 static const char *file_word(struct plan *plan, const char *text)
 {
@@ -131,8 +133,9 @@ static void add_file_system(struct plan *plan, const struct layout *layout,
 	/* -K: discarding a new array gains nothing, and can take long. */
 	plan_add_run(plan, &step,
 		     WORDS("mkfs.xfs", was_wiped(set) ? "-qKf" : "-qK", "-d",
-			   plan_text(plan, "su=%" PRIu64 "k,sw=%u", layout->options->chunk_kib,
-				     set->member_count / layout->options->copies),
+			   plan_text(plan, "su=%" PRIu64 "k,sw=%u%s", layout->options->chunk_kib,
+				     set->member_count / layout->options->copies,
+				     set->usable_bytes < SMALL_XFS_BYTES ? ",agcount=4" : ""),
 			   "-m", plan_text(plan, "uuid=%s", set->fs_uuid), "-L", set->name,
 			   node.text),
 		     NULL);

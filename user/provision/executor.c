@@ -255,9 +255,10 @@ static int give_up(struct plan *plan, int result, const struct error *why, struc
 		return error_set(error, result, "%.250s; and in undoing the rest, %s", why->text,
 				 stuck.text);
 	return error_set(error, result, "%s%s", why->text,
-			 plan_count(plan, OUTCOME_UNDONE) ? "; the steps before it were undone"
-			 : done				  ? ""
-							  : "; nothing was changed");
+			 plan_count(plan, OUTCOME_UNDONE)
+				 ? "; earlier steps were undone where they can be"
+			 : done ? ""
+				: "; nothing was changed");
 }
 
 int plan_apply(struct plan *plan, const struct executor *executor, struct error *error)

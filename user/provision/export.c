@@ -52,15 +52,14 @@ void target_take_subsystem(struct target *into, const struct target *from,
 static void fix_identity(struct target *wanted, struct part *part, const char *file,
 			 const struct targets *targets)
 {
-	const char *known = part_get(target_match(&targets->live, part), file);
+	const char *known = part_get(target_match(&targets->saved, part), file);
 	char text[40];
 	uuid_t uuid;
 
 	if (part_get(part, file)[0])
 		return;
-	if (!known[0] || (part->kind == PART_NAMESPACE &&
-			  !part_is_on(target_match(&targets->live, part), "enable")))
-		known = part_get(target_match(&targets->saved, part), file);
+	if (!known[0])
+		known = part_get(target_match(&targets->live, part), file);
 	uuid_generate_random(uuid);
 	uuid_unparse_lower(uuid, text);
 	part_set(wanted, part, file,

@@ -53,5 +53,8 @@ int premise_check(const struct premise *premise, struct error *error)
 		return check_unlisted(premise->path, premise->word, error);
 	return lstat(premise->path, &status)
 		       ? 0
-		       : error_set(error, -EEXIST, "%s exists already", premise->path);
+		       : error_set(
+				 error, -EEXIST,
+				 "%s exists already: choose another name, or remove it if it is stale",
+				 premise->path);
 }

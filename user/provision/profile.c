@@ -31,6 +31,7 @@ static int parse_choice(const char *text, const struct tunable_kind *kind, struc
 	for (const char *at = kind->choices; *at; at += strcspn(at, " ") + 1) {
 		if (strlen(text) == strcspn(at, " ") && !strncasecmp(at, text, strlen(text))) {
 			text_copy(goal->word, strlen(text) + 1, at);
+			goal->number = strtoull(goal->word, NULL, 10); /* for rq_affinity */
 			return 0;
 		}
 	}

@@ -92,7 +92,7 @@ static void print_counts(FILE *stream, const struct plan *plan, enum plan_showin
 		[OUTCOME_MANAGED] = "not pinned, since the kernel manages them",
 		[OUTCOME_FAILED] = "failed",
 		[OUTCOME_UNDONE] = "undone",
-		[OUTCOME_LEFT] = "left, since they have been changed by others",
+		[OUTCOME_LEFT] = "left as they now are",
 		[OUTCOME_GONE] = "gone with their device",
 	};
 	const char *before = "Steps: ";

@@ -17,7 +17,7 @@ need_programs() {
 }
 
 need_absent() {
-	[[ ! -e $1 && ! -L $1 ]] || die "$1 exists already"
+	[[ ! -e $1 && ! -L $1 ]] || die "$1 exists already: choose another name, or remove it if it is stale"
 }
 
 need_empty() {
