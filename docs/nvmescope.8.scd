@@ -20,6 +20,10 @@ nvmescope - latency of NVMe drives, blk-mq queues and md arrays
 
 *nvmescope array* *status*|*estimate* [_option_]...
 
+*nvmescope array* *plan*|*create*|*replace*|*rebuild* [_option_]...
+
+*nvmescope tune*|*fabric* _command_ [_option_]...
+
 *nvmescope export* [_option_]...
 
 *nvmescope filter* _command_ [_option_]...
@@ -37,7 +41,8 @@ however it ends. I/O that it could not measure is counted and shown by reason.
 
 The exception is *filter*, which stays attached to guard the NVMe/TCP ports. It
 has its own page, *nvmescope-filter*(8), and so has the Prometheus exporter,
-*nvmescope-export*(8).
+*nvmescope-export*(8). The commands that tune a node, build its arrays and export
+them are in *nvmescope-provision*(8).
 
 Results go to standard output and messages to standard error. Long options
 cannot be abbreviated.
@@ -278,7 +283,7 @@ than a second later, ends nvmescope at once. A closed pipe ends it quietly.
 	Bad usage.
 
 *3*
-	*diagnose* or *audit* found a warning or worse, or *array status* an array that
+	*diagnose*, *audit* or *tune verify* found a warning or worse, or *array status* an array that
 	needs attention. This comes before a _command_'s status.
 
 With a _command_, its status: 128 plus the signal if one killed it, 127 if it was
@@ -316,5 +321,5 @@ Look at them on another machine:
 
 # SEE ALSO
 
-*nvmescope-export*(8), *nvmescope-filter*(8), *iostat*(1), *nvme*(1), *md*(4), and diagnose.md, trace.md, collectors.md and json.md in nvmescope's
+*nvmescope-export*(8), *nvmescope-filter*(8), *nvmescope-provision*(8), *iostat*(1), *nvme*(1), *md*(4), and diagnose.md, trace.md, collectors.md and json.md in nvmescope's
 documentation folder.

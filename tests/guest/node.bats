@@ -219,7 +219,7 @@ lab_fail_under_load() {
 	pulled=$(lab serial_in data0 0) partner=$(lab serial_in data0 1)
 	lab lab_fail_under_load "$pulled"
 	assert_query "$OUT/rebuild.json" '.[0] | .ended and .missing_slots == 0 and .synced_bytes > 250 * 1048576 and
-		.foreground.count > 0 and .foreground.slow == .foreground.count and .gears.floor_s > 0 and .gears.full_s == 0'
+		.foreground.count > 0 and .foreground.slow == .foreground.count and .at_floor_s > 0'
 	assert_equal "$(lab lab_limits)" $'50000 (local)\n200000 (system)'
 	assert_equal "$(lab serial_in data0 0)" "$(query "$OUT/create.json" '.[0].arrays[0].spares[0].serial')"
 	run -3 lab nvmescope array status

@@ -71,7 +71,7 @@ const struct command array_command = {
 		"  --restock TIME        until new drives arrive (default: 30d)\n"
 		"  --bit-errors RATE     unreadable sectors per bit read (default: 1e-17)\n"
 		"\n"
-		"For all: --json, -o FILE; but for estimate, --state-dir DIR (/var/lib/nvmescope)\n"
+		"For all: --json, -o FILE; for the first four, --state-dir DIR (/var/lib/nvmescope)\n"
 		"\n"
 		"Examples:\n"
 		"  nvmescope array status\n"

@@ -24,10 +24,12 @@ enum {
 
 struct rebuild {
 	struct governor governor;
-	struct sync_limits limits;
 	uint64_t interval_ns;
 	bool waits, only_restores;
 
+	const struct disk *array;
+	struct journal journal;
+	struct sync_speeds limits;
 	struct session session;
 	struct rebuild_summary summary;
 	struct histogram at_last_line;
@@ -48,9 +50,9 @@ static int take(int option, void *own, struct error *error)
 					 "--p99: '%.64s' needs a unit: write 500us or 2ms", optarg);
 		return take_time("--p99", 1000, &rebuild->governor.target_ns, error);
 	case OPTION_FLOOR:
-		return parse_sync_speed(optarg, &rebuild->limits.floor_kib, error);
+		return parse_sync_speed(optarg, &rebuild->governor.bounds.least, error);
 	case OPTION_CEILING:
-		return parse_sync_speed(optarg, &rebuild->limits.ceiling_kib, error);
+		return parse_sync_speed(optarg, &rebuild->governor.bounds.most, error);
 	case OPTION_INTERVAL:
 		return take_time("--interval", GOVERNOR_TICK_NS, &rebuild->interval_ns, error);
 	default:
@@ -63,8 +65,7 @@ static int take(int option, void *own, struct error *error)
 int array_recover_limits(struct invocation *invocation, struct strings *steered)
 {
 	struct strings restored = { 0 };
-	int result = sync_limits_recover(invocation->state_folder.text, &restored, steered,
-					 &invocation->error);
+	int result = sync_limits_recover(&restored, steered, &invocation->error);
 
 	for (size_t i = 0; i < restored.count; i++)
 		say(path_of("restored the sync limits that an earlier run left on %s",
@@ -116,11 +117,11 @@ static void say_progress(struct rebuild *rebuild, const struct array_health *hea
 
 	histogram_subtract(&lately, &rebuild->at_last_line);
 	rebuild->at_last_line = rebuild->governor.foreground;
-	text_append(line.text, sizeof(line.text), "; p99 %s; gear %s",
+	text_append(line.text, sizeof(line.text), "; p99 %s; limit %s/s",
 		    histogram_count(&lately)
 			    ? format_ns((double)histogram_quantile_ns(&lately, 99, 100)).text
 			    : "-",
-		    gear_name(rebuild->governor.gear));
+		    format_bytes(1024 * (double)rebuild->limits.most).text);
 	say(line.text);
 }
 
@@ -128,7 +129,8 @@ static void say_beginning(const struct rebuild *rebuild, const struct array_heal
 {
 	say(path_of("steering the %s of %s; at the floor it would take %s", health->sync_action,
 		    rebuild->summary.array,
-		    format_wait(array_sync_seconds(health, rebuild->limits.floor_kib * 1024)).text)
+		    format_wait(array_sync_seconds(health, rebuild->governor.bounds.least * 1024))
+			    .text)
 		    .text);
 }
 
@@ -159,26 +161,34 @@ static void note_progress(struct rebuild *rebuild, const struct array_health *he
 	}
 }
 
-static int steer(struct rebuild *rebuild, const struct snapshot *interval)
+static int set_limits(struct rebuild *rebuild)
 {
-	enum gear before = rebuild->governor.gear;
+	const struct sync_speeds wanted = governor_limits(&rebuild->governor);
+
+	if (wanted.least == rebuild->limits.least && wanted.most == rebuild->limits.most)
+		return 0;
+	rebuild->limits = wanted;
+	return sync_limits_set(&rebuild->journal, rebuild->array, wanted, &rebuild->session.error);
+}
+
+static int steer(struct rebuild *rebuild, const struct snapshot *interval,
+		 const struct array_health *health)
+{
 	struct histogram ended = { 0 };
 
 	for (size_t i = 0; i < interval->row_count; i++) {
 		const struct row *row = interval->rows[i];
 
-		if (row->key.diskseq == rebuild->limits.array->state.diskseq &&
+		if (row->key.diskseq == rebuild->array->state.diskseq &&
 		    row->key.stage == STAGE_ARRAY &&
 		    (row->key.op == OP_READ || row->key.op == OP_WRITE))
 			histogram_merge(&ended, &row->histogram);
 	}
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
 		rebuild->summary.lost[reason] += interval->lost[reason];
-	governor_tick(&rebuild->governor, &ended, interval->span_ns);
-	return rebuild->governor.gear == before
-		       ? 0
-		       : sync_limits_set(&rebuild->limits, rebuild->governor.gear,
-					 &rebuild->session.error);
+	governor_tick(&rebuild->governor, &ended, interval->span_ns,
+		      health->sync_bytes_per_s / 1024);
+	return set_limits(rebuild);
 }
 
 static int tick(struct rebuild *rebuild)
@@ -188,14 +198,13 @@ static int tick(struct rebuild *rebuild)
 	struct snapshot interval;
 	int result = session_interval(session, &interval);
 
-	if (array_health_read(&session->host, rebuild->limits.array, &health) ||
-	    !health.sync_action[0])
+	if (array_health_read(&session->host, rebuild->array, &health) || !health.sync_action[0])
 		result = error_set(&session->error, -ENODEV, "%s has been stopped",
 				   rebuild->summary.array);
 	if (!result)
 		note_progress(rebuild, &health);
 	if (!result && rebuild->has_begun && !rebuild->idle_ticks)
-		result = steer(rebuild, &interval);
+		result = steer(rebuild, &interval, &health);
 	array_health_free(&health);
 	snapshot_free(&interval);
 	return result;
@@ -207,7 +216,7 @@ static int govern(struct rebuild *rebuild)
 	int result = session_begin(session);
 
 	if (!result)
-		result = sync_limits_set(&rebuild->limits, rebuild->governor.gear, &session->error);
+		result = set_limits(rebuild);
 	while (!result && !rebuild->summary.has_ended && !session_is_over(session)) {
 		result = session_wait(session, clock_ns(CLOCK_MONOTONIC) + GOVERNOR_TICK_NS);
 		if (!result)
@@ -229,7 +238,7 @@ static int trace_and_govern(struct invocation *invocation, struct rebuild *rebui
 
 	if (!result)
 		result = govern(rebuild);
-	restored = journal_revert(&rebuild->limits.journal, &invocation->error);
+	restored = journal_revert(&rebuild->journal, &invocation->error);
 	if (result && !restored)
 		invocation->error = rebuild->session.error;
 	session_close(&rebuild->session, 0);
@@ -239,18 +248,15 @@ static int trace_and_govern(struct invocation *invocation, struct rebuild *rebui
 static int run_on(struct invocation *invocation, struct rebuild *rebuild, const struct disk *array)
 {
 	struct rebuild_summary *summary = &rebuild->summary;
-	struct sync_limits *limits = &rebuild->limits;
-	int result = journal_open(&limits->journal, invocation->state_folder.text,
-				  sync_limits_journal(array->name).text, &invocation->error);
+	int result = sync_limits_open(&rebuild->journal, array->name, &invocation->error);
 
-	limits->array = array;
-	*summary = (struct rebuild_summary){ array->name, &rebuild->governor, limits->floor_kib,
-					     .ceiling_kib = limits->ceiling_kib };
+	rebuild->array = array;
+	*summary = (struct rebuild_summary){ array->name, .governor = &rebuild->governor };
 	if (!result)
 		result = verb_open_output(invocation, NULL);
 	if (!result)
 		result = trace_and_govern(invocation, rebuild);
-	journal_close(&limits->journal);
+	journal_close(&rebuild->journal);
 	if (!result)
 		result = output_flush(&invocation->output,
 				      rebuild_summary_print(invocation->output.stream, summary,
@@ -274,9 +280,9 @@ static int run(struct invocation *invocation, void *own)
 
 	if (!rebuild->only_restores && !rebuild->governor.target_ns)
 		return verb_refuse_usage(invocation, "rebuild needs --p99, such as --p99 2ms");
-	if (rebuild->limits.floor_kib > rebuild->limits.ceiling_kib)
+	if (rebuild->governor.bounds.least > rebuild->governor.bounds.most)
 		return verb_refuse_usage(invocation, "the floor, %llu KiB/s, is above the ceiling",
-					 (unsigned long long)rebuild->limits.floor_kib);
+					 (unsigned long long)rebuild->governor.bounds.least);
 	result = array_recover_limits(invocation, &steered);
 	strings_free(&steered);
 	if (result || rebuild->only_restores)
@@ -304,7 +310,7 @@ int array_run_rebuild(int argc, char **argv)
 	};
 	static const struct verb_form form = { &array_command, options, take, .most = 1 };
 	struct rebuild rebuild = {
-		.limits = { .floor_kib = 20000, .ceiling_kib = 5000000 },
+		.governor.bounds = { 20000, 5000000 },
 		.interval_ns = 10 * NS_PER_S,
 	};
 

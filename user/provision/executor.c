@@ -34,10 +34,7 @@ static bool has_same_owner(const struct step *step)
 static bool is_ours(const struct step *step, const char *state)
 {
 	/* A write that was cut short may have gone part of the way, as with huge pages. */
-	if (step->outcome == OUTCOME_BEGUN && !step->alternative)
-		return true;
-	return step_states_match(step, state, step->value) ||
-	       (step->alternative && step_states_match(step, state, step->alternative));
+	return step->outcome == OUTCOME_BEGUN || step_states_match(step, state, step->value);
 }
 
 static int restore(const struct step *step, struct error *error)
@@ -125,11 +122,8 @@ static int record(struct journal *journal, const struct step *step, struct step 
 {
 	struct step *entry = journal_find(journal, step);
 
-	*recorded = entry;
-	if (entry && is_ours(entry, step->old) && entry->alternative && is_ours(entry, step->value))
-		return 0;
 	if (entry && is_ours(entry, step->old)) {
-		entry->value = plan_copy(&journal->entries, step->value);
+		plan_set_value(&journal->entries, entry, step->value);
 	} else {
 		if (entry)
 			entry->outcome = OUTCOME_LEFT;
@@ -175,11 +169,11 @@ static int change(struct step *step, struct journal *journal, struct error *erro
 
 	if (!result)
 		result = write_and_read_back(step, &state, error);
-	if (journal && entry && !entry->alternative) {
+	if (journal && entry) {
 		/* What it is now is what a revert must find. */
 		const char *now = state ? state : step->old;
 
-		entry->value = plan_copy(&journal->entries, now ? now : step->value);
+		plan_set_value(&journal->entries, entry, now ? now : step->value);
 		entry->outcome = result ? OUTCOME_DONE : step->outcome;
 		journal->is_unsaved = true;
 	}

@@ -6,7 +6,8 @@
 
 /* Each member may be NULL. */
 struct executor {
-	struct journal *journal; /* gets each old value before the change; it takes no commands */
+	struct journal
+		*journal; /* gets each old value before the change; no commands, no removals */
 	bool (*should_stop)(void);
 	void (*announce)(const struct step *step); /* before a command, which may take a while */
 };

@@ -3,19 +3,20 @@
 
 #include <math.h>
 
-/* Under 1%, since the tick that overdraws the budget is seen only afterwards. */
+/* Under 1%, since what overdraws the budget is seen only afterwards. */
 #define SLOW_SHARE 0.008
-#define SAVINGS_TICKS 100 /* the most credit is what this many earn */
-#define DEBT_TICKS 600	  /* a minute's: an outage is not held against the rebuild for ever */
-#define CALM_TICKS 10	  /* before full speed is tried; doubled by each try that fails */
-#define MAX_DOUBLINGS 6
 
-const char *gear_name(enum gear gear)
-{
-	static const char *const names[GEARS] = { "floor", "yielding", "full" };
+#define RECENT_TICKS 20
+#define USUAL_TICKS 100 /* the most credit is what this many earn, too */
+#define DEBT_TICKS 3000 /* an outage is not held against the rebuild for ever */
+#define IDLE_TICKS 50	/* a shorter silence may be the rebuild's doing */
 
-	return names[gear];
-}
+/* Per tick. md makes up at once for half a minute at a higher limit, so a rise must be gentle. */
+#define RISE 1.003
+#define IDLE_RISE 1.1
+#define FALL 0.98
+/* A limit far above what md does would take long to bring down to where it bites. */
+#define MOST_HEADROOM 4
 
 uint64_t governor_count_slow(const struct histogram *histogram, uint64_t target_ns)
 {
@@ -27,47 +28,55 @@ uint64_t governor_count_slow(const struct histogram *histogram, uint64_t target_
 	return slow;
 }
 
-static enum gear choose_gear(struct governor *governor, double most_credit)
+static void keep_accounts(struct governor *governor, double count, double slow)
 {
-	bool has_lasted = governor->ticks_in_gear >= SAVINGS_TICKS;
+	double earned;
 
-	if (governor->gear == GEAR_FULL) {
-		if (has_lasted)
-			governor->failed_tries = 0;
-		if (governor->credit >= most_credit / 2)
-			return GEAR_FULL;
-		governor->failed_tries += governor->failed_tries < MAX_DOUBLINGS;
-	}
-	if (governor->credit < 0)
-		return GEAR_FLOOR;
-	return governor->calm_ticks >= (uint32_t)CALM_TICKS << governor->failed_tries
-		       ? GEAR_FULL
-		       : GEAR_YIELDING;
+	governor->idle_ticks =
+		count > 0 ? 0 : governor->idle_ticks + (governor->idle_ticks < IDLE_TICKS);
+	governor->recent_ios += (count - governor->recent_ios) / RECENT_TICKS;
+	governor->recent_slow += (slow - governor->recent_slow) / RECENT_TICKS;
+	governor->usual_ios += (count - governor->usual_ios) / USUAL_TICKS;
+	earned = SLOW_SHARE * fmax(governor->usual_ios, governor->recent_ios);
+	governor->credit =
+		fmax(fmin(governor->credit + SLOW_SHARE * count - slow, USUAL_TICKS * earned),
+		     -DEBT_TICKS * earned);
 }
 
-void governor_tick(struct governor *governor, const struct histogram *ended, uint64_t span_ns)
+static double choose_speed(const struct governor *governor, double speed, double measured)
 {
-	double count = (double)histogram_count(ended), earned;
-	double slow = (double)governor_count_slow(ended, governor->target_ns);
-	enum gear gear;
+	double allowance = SLOW_SHARE * governor->recent_ios;
+
+	if (governor->idle_ticks >= IDLE_TICKS)
+		return speed * IDLE_RISE;
+	/* Below its average, md stops until that has come down. */
+	if (governor->credit < 0 && governor->recent_slow > allowance / 2)
+		return fmin(speed, measured) * FALL;
+	if (governor->credit < 0 || governor->recent_slow > allowance)
+		return speed;
+	return fmin(speed * RISE, MOST_HEADROOM * measured);
+}
+
+void governor_tick(struct governor *governor, const struct histogram *ended, uint64_t span_ns,
+		   uint64_t measured_kib_per_s)
+{
+	double floor = (double)governor->bounds.least, speed = fmax(governor->speed, floor);
 
 	histogram_merge(&governor->foreground, ended);
-	governor->ns_in_gear[governor->gear] += span_ns;
-	governor->ticks_in_gear++;
+	governor->steered_ns += span_ns;
+	governor->at_floor_ns += speed <= floor ? span_ns : 0;
+	keep_accounts(governor, (double)histogram_count(ended),
+		      (double)governor_count_slow(ended, governor->target_ns));
+	speed = choose_speed(governor, speed, (double)measured_kib_per_s);
+	/* Up to twice the ceiling, so that the lower limit reaches it too. */
+	governor->speed = fmax(fmin(speed, 2 * (double)governor->bounds.most), floor);
+}
 
-	/* When the load ends, this decays, and credit and debt with it. */
-	governor->ios_per_tick += (count - governor->ios_per_tick) / CALM_TICKS;
-	if (governor->ios_per_tick < 1e-3)
-		governor->ios_per_tick = 0;
-	earned = SLOW_SHARE * governor->ios_per_tick;
-	governor->credit =
-		fmax(fmin(governor->credit + SLOW_SHARE * count - slow, SAVINGS_TICKS * earned),
-		     -DEBT_TICKS * earned);
-	governor->calm_ticks =
-		governor->credit >= SAVINGS_TICKS * earned * 3 / 4 ? governor->calm_ticks + 1 : 0;
+/* Between the two, md yields to the foreground by itself, which is the cheapest way to be fast. */
+struct sync_speeds governor_limits(const struct governor *governor)
+{
+	double floor = (double)governor->bounds.least, ceiling = (double)governor->bounds.most;
 
-	gear = choose_gear(governor, SAVINGS_TICKS * earned);
-	if (gear != governor->gear)
-		governor->ticks_in_gear = 0;
-	governor->gear = gear;
+	return (struct sync_speeds){ (uint64_t)fmax(governor->speed / 2, floor),
+				     (uint64_t)fmin(fmax(governor->speed, floor), ceiling) };
 }

@@ -1,37 +1,39 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * How hard a rebuild may push. A p99 target lets 1% of the foreground's I/Os be slower; that is a
+ * How fast a rebuild may go. A p99 target lets 1% of the foreground's I/Os be slower; that is a
  * budget, and the governor spends it. docs/rebuild.md has the reasons.
  */
 #pragma once
 
 #include "base/clock.h"
-#include "trace/snapshot.h"
+#include "base/histogram.h"
 
 #define GOVERNOR_TICK_NS (100 * NS_PER_MS)
 
-enum gear {
-	GEAR_FLOOR,    /* both limits at the floor */
-	GEAR_YIELDING, /* the floor and the ceiling: under load, md syncs one request at a time */
-	GEAR_FULL,     /* both at the ceiling */
-	GEARS,
+/* In KiB/s of each member, as md has them. */
+struct sync_speeds {
+	uint64_t least, most;
 };
 
-/* All zeros at first, but for the target. */
+/* All zeros at first, but for the first two. */
 struct governor {
 	uint64_t target_ns;
-	enum gear gear;
-	double credit;	     /* slow I/Os that may yet happen */
-	double ios_per_tick; /* lately */
-	uint32_t calm_ticks, failed_tries, ticks_in_gear;
+	struct sync_speeds bounds; /* the floor and the ceiling */
+
+	double speed;
+	double credit;			/* slow I/Os that may yet happen; negative is a debt */
+	double usual_ios;		/* per tick */
+	double recent_ios, recent_slow; /* likewise, over a shorter time */
+	uint32_t idle_ticks;
 
 	struct histogram foreground; /* all of it */
-	uint64_t ns_in_gear[GEARS];
+	uint64_t steered_ns, at_floor_ns;
 };
-
-const char *gear_name(enum gear gear);
 
 /* I/Os that may have taken longer than the target: its own bucket counts as slow. */
 uint64_t governor_count_slow(const struct histogram *histogram, uint64_t target_ns);
-/* Takes the reads and writes that ended during a tick, and chooses the gear for the next. */
-void governor_tick(struct governor *governor, const struct histogram *ended, uint64_t span_ns);
+/* Takes the reads and writes that ended during a tick, and md's own figure for its speed. */
+void governor_tick(struct governor *governor, const struct histogram *ended, uint64_t span_ns,
+		   uint64_t measured_kib_per_s);
+/* What sync_speed_min and _max are to be now. */
+struct sync_speeds governor_limits(const struct governor *governor);

@@ -58,7 +58,6 @@ static void take_entry(const struct field *entry, bool is_this_boot, struct plan
 		.path = field_word(field_need(entry, "path")),
 		.old = text_or_null(entry, "old"),
 		.value = field_word(field_need(entry, "value")),
-		.alternative = text_or_null(entry, "alternative"),
 		.witness_path = text_or_null(entry, "witness_path"),
 		.witness = text_or_null(entry, "witness"),
 		.mode = (mode_t)field_number(field_get(entry, "mode"), 0777),
@@ -172,7 +171,6 @@ static void add_entry(struct json entry, const struct step *step)
 	json_add_string(entry, "path", step->path);
 	add_unless_null(entry, "old", step->old);
 	add_unless_null(entry, "value", step->value);
-	add_unless_null(entry, "alternative", step->alternative);
 	add_unless_null(entry, "witness_path", step->witness_path);
 	add_unless_null(entry, "witness", step->witness);
 	if (step->mode)

@@ -47,13 +47,16 @@ static uint32_t usual_spares(const struct layout_options *options, uint32_t coun
 	return spares + (count - spares) % options->copies;
 }
 
-static size_t count_domain(const struct candidate *drives, size_t count, const char *domain)
+/* Those in its domain count for more than all those on its socket's bus. */
+static size_t count_peers(const struct candidate *drives, size_t count,
+			  const struct candidate *drive)
 {
-	size_t same = 0;
+	size_t bus = strcspn(drive->drive.route, "/"), peers = 0;
 
 	for (size_t i = 0; i < count; i++)
-		same += !strcmp(drives[i].domain, domain);
-	return same;
+		peers += (strcmp(drives[i].domain, drive->domain) ? 0 : count + 1) +
+			 !strncmp(drives[i].drive.route, drive->drive.route, bus);
+	return peers;
 }
 
 /* The largest, so that it can stand in for any member; of those, one from the fullest domain. */
@@ -63,7 +66,7 @@ static void move_spare_to_end(struct candidate *drives, size_t count)
 	struct candidate spare;
 
 	for (size_t i = 0; i < count; i++) {
-		size_t peers = count_domain(drives, count, drives[i].domain);
+		size_t peers = count_peers(drives, count, &drives[i]);
 
 		if (drives[i].drive.size_bytes > drives[best].drive.size_bytes ||
 		    (drives[i].drive.size_bytes == drives[best].drive.size_bytes &&

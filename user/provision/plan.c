@@ -59,6 +59,23 @@ const char *plan_text(struct plan *plan, const char *format, ...)
 	return kept;
 }
 
+void plan_set_value(struct plan *plan, struct step *step, const char *value)
+{
+	for (size_t i = 0; i < plan->texts.count; i++) {
+		char *copy;
+
+		if (plan->texts.items[i] != step->value)
+			continue;
+		copy = strdup(value);
+		plan_check(plan, copy ? 0 : -ENOMEM, NULL);
+		if (copy) {
+			free(plan->texts.items[i]);
+			step->value = plan->texts.items[i] = copy;
+		}
+		return;
+	}
+}
+
 static struct strings copy_list(struct plan *plan, const struct strings *list)
 {
 	struct strings copy = { 0 };
@@ -79,9 +96,10 @@ struct step *plan_append(struct plan *plan, const struct step *step)
 	plan->steps = added;
 	added += plan->count++;
 	*added = *step;
-	const char **texts[] = { &added->id,	       &added->subject,	    &added->failure,
-				 &added->path,	       &added->old,	    &added->value,
-				 &added->witness_path, &added->alternative, &added->witness };
+	const char **texts[] = {
+		&added->id,  &added->subject, &added->failure,	    &added->path,
+		&added->old, &added->value,   &added->witness_path, &added->witness
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		*texts[i] = plan_copy(plan, *texts[i]);

@@ -43,6 +43,8 @@ const char *plan_text(struct plan *plan, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 /* The same; NULL stays NULL. */
 const char *plan_copy(struct plan *plan, const char *text);
+/* Sets one of its steps' values, and frees the one before. */
+void plan_set_value(struct plan *plan, struct step *step, const char *value);
 /* Keeps the first failure, and returns it. `why` is NULL for lack of memory. */
 int plan_check(struct plan *plan, int result, const struct error *why);
 void plan_refuse(struct plan *plan, int code, const char *format, ...)

@@ -50,8 +50,7 @@ struct step {
 	const char *failure; /* NULL unless it failed */
 
 	const char *path, *old, *value;
-	const char *alternative; /* another value of ours, which is undone as `value` is */
-	mode_t mode;		 /* of a new file or folder */
+	mode_t mode; /* of a new file or folder */
 
 	/* An attribute that tells this disk from a later one with its name; NULL if none does. */
 	const char *witness_path, *witness;

@@ -4,49 +4,47 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "host/sysfs.h"
 #include "provision/tuning.h"
 
 #define PREFIX "rebuild-"
 
-struct path sync_limits_journal(const char *array)
+int sync_limits_open(struct journal *journal, const char *array, struct error *error)
 {
-	return path_of(PREFIX "%s", array);
+	return journal_open(journal, LIMITS_FOLDER, path_of(PREFIX "%s", array).text, error);
 }
 
-/* With both values in the journal from the start, a change of gear does not write to a disk. */
-static void add_limit(struct plan *plan, const struct sync_limits *limits, const char *attribute,
-		      bool is_high)
+static void add_limit(struct plan *plan, const struct disk *array, const char *attribute,
+		      uint64_t kib_per_s)
 {
-	const char *low = plan_text(plan, "%" PRIu64, limits->floor_kib);
-	const char *high = plan_text(plan, "%" PRIu64, limits->ceiling_kib);
-	struct step step = disk_setting(plan, limits->array, attribute, is_high ? high : low);
+	struct step step =
+		disk_setting(plan, array, attribute, plan_text(plan, "%" PRIu64, kib_per_s));
 
-	step.alternative = is_high ? low : high;
 	step.is_extra = true;
 	plan_add(plan, &step);
 }
 
-int sync_limits_set(struct sync_limits *limits, enum gear gear, struct error *error)
+int sync_limits_set(struct journal *journal, const struct disk *array, struct sync_speeds speeds,
+		    struct error *error)
 {
 	struct plan plan = { 0 };
 	int result;
 
-	add_limit(&plan, limits, "md/sync_speed_min", gear == GEAR_FULL);
-	add_limit(&plan, limits, "md/sync_speed_max", gear != GEAR_FLOOR);
-	result = plan_apply(&plan, &(struct executor){ .journal = &limits->journal }, error);
+	add_limit(&plan, array, "md/sync_speed_min", speeds.least);
+	add_limit(&plan, array, "md/sync_speed_max", speeds.most);
+	result = plan_apply(&plan, &(struct executor){ .journal = journal }, error);
 	plan_free(&plan);
 	return result;
 }
 
-static int recover(const char *folder, const char *array, struct strings *restored,
-		   struct strings *steered, struct error *error)
+static int recover(const char *array, struct strings *restored, struct strings *steered,
+		   struct error *error)
 {
 	struct journal journal;
-	int result = journal_open(&journal, folder, sync_limits_journal(array).text, error);
+	int result = sync_limits_open(&journal, array, error);
 
 	if (result == -EBUSY)
 		result = strings_add(steered, array) ? error_no_memory(error) : 0;
@@ -58,20 +56,19 @@ static int recover(const char *folder, const char *array, struct strings *restor
 	return result;
 }
 
-int sync_limits_recover(const char *folder, struct strings *restored, struct strings *steered,
-			struct error *error)
+int sync_limits_recover(struct strings *restored, struct strings *steered, struct error *error)
 {
 	struct strings names;
 	int result = 0;
 
-	sysfs_list(AT_FDCWD, folder, &names);
+	sysfs_list(AT_FDCWD, LIMITS_FOLDER, &names);
 	for (size_t i = 0; i < names.count && !result; i++) {
 		char *name = names.items[i], *dot = strrchr(name, '.');
 
 		if (!text_starts_with(name, PREFIX) || !dot || strcmp(dot, ".json") != 0)
 			continue;
 		*dot = '\0';
-		result = recover(folder, name + strlen(PREFIX), restored, steered, error);
+		result = recover(name + strlen(PREFIX), restored, steered, error);
 	}
 	strings_free(&names);
 	return result;

@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 
-#include "base/file.h"
 #include "base/units.h"
 #include "provision/array_status.h"
 #include "trace/names.h"
@@ -24,15 +23,6 @@ struct error sync_progress(const char *array, const struct array_health *health)
 	return line;
 }
 
-static uint64_t steered_ns(const struct governor *governor)
-{
-	uint64_t ns = 0;
-
-	for (enum gear gear = 0; gear < GEARS; gear++)
-		ns += governor->ns_in_gear[gear];
-	return ns;
-}
-
 static uint64_t p99_ns(const struct governor *governor)
 {
 	return histogram_quantile_ns(&governor->foreground, 99, 100);
@@ -48,20 +38,17 @@ static int print_json(FILE *stream, const struct rebuild_summary *summary)
 	json_add_string(document, "array", summary->array);
 	json_add_bool(document, "ended", summary->has_ended);
 	json_add_u64(document, "missing_slots", summary->missing_slots);
-	json_add_seconds(document, "duration_s", steered_ns(governor));
+	json_add_seconds(document, "duration_s", governor->steered_ns);
+	json_add_seconds(document, "at_floor_s", governor->at_floor_ns);
 	json_add_u64(document, "synced_bytes", summary->synced_bytes);
-	json_add_u64(document, "floor_bytes_per_s", summary->floor_kib * 1024);
-	json_add_u64(document, "ceiling_bytes_per_s", summary->ceiling_kib * 1024);
+	json_add_u64(document, "floor_bytes_per_s", governor->bounds.least * 1024);
+	json_add_u64(document, "ceiling_bytes_per_s", governor->bounds.most * 1024);
 	json_add_u64(document, "target_p99_ns", governor->target_ns);
 	part = json_add_object(document, "foreground");
 	json_add_u64(part, "count", count);
 	json_add_u64(part, "slow", governor_count_slow(&governor->foreground, governor->target_ns));
 	if (count)
 		json_add_u64(part, "p99_ns", p99_ns(governor));
-	part = json_add_object(document, "gears");
-	for (enum gear gear = 0; gear < GEARS; gear++)
-		json_add_seconds(part, path_of("%s_s", gear_name(gear)).text,
-				 governor->ns_in_gear[gear]);
 	part = json_add_object(document, "lost");
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
 		json_add_u64(part, lost_terms[reason].name, summary->lost[reason]);
@@ -87,7 +74,7 @@ static void print_foreground(FILE *stream, const struct governor *governor)
 int rebuild_summary_print(FILE *stream, const struct rebuild_summary *summary, bool as_json)
 {
 	const struct governor *governor = summary->governor;
-	double ns = (double)steered_ns(governor);
+	double ns = (double)governor->steered_ns;
 
 	if (as_json)
 		return print_json(stream, summary);
@@ -95,10 +82,11 @@ int rebuild_summary_print(FILE *stream, const struct rebuild_summary *summary, b
 		summary->array, summary->has_ended ? "the sync ended" : "stopped steering",
 		format_wait(ns / NS_PER_S).text, format_bytes((double)summary->synced_bytes).text);
 	print_foreground(stream, governor);
-	for (enum gear gear = 0; ns > 0 && gear < GEARS; gear++)
-		fprintf(stream, "%s%s %.0f%%%s", gear ? "" : "Gears: ", gear_name(gear),
-			100 * (double)governor->ns_in_gear[gear] / ns,
-			gear + 1 < GEARS ? ", " : ".\n");
+	if (ns > 0)
+		fprintf(stream,
+			"Speed: %s/s on average, and at the floor for %.0f%% of the time.\n",
+			format_bytes((double)summary->synced_bytes / ns * NS_PER_S).text,
+			100 * (double)governor->at_floor_ns / ns);
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
 		if (summary->lost[reason])
 			fprintf(stream, "Not measured: %" PRIu64 " %s.\n", summary->lost[reason],

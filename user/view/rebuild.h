@@ -10,7 +10,6 @@
 struct rebuild_summary {
 	const char *array;
 	const struct governor *governor;
-	uint64_t floor_kib, ceiling_kib;
 	uint64_t synced_bytes; /* of each member */
 	uint64_t lost[LOST_COUNT];
 	bool has_ended;

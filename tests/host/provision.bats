@@ -1,0 +1,178 @@
+#!/usr/bin/env bats
+# The options of tune, array and fabric, and plans for loop devices. Plans are applied only in the lab.
+load ../lib/common
+
+NQN=nqn.2026-01.example:a
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	nvmescope=$ROOT/build/sanitized/nvmescope
+	loops=()
+}
+
+teardown() {
+	((${#loops[@]} == 0)) || losetup --detach "${loops[@]}"
+	[[ -z ${images:-} ]] || rm -r "$images"
+}
+
+# add_loops COUNT [LOSETUP OPTION]...
+add_loops() {
+	local i image
+	((EUID == 0)) || skip "loop devices need root"
+	images=${images:-$(mktemp -d -p /dev/shm)}
+	for ((i = 0; i < $1; i++)); do
+		image=$images/${#loops[@]}
+		truncate -s 4T "$image"
+		loops+=("$(losetup --find --show "${@:2}" "$image")")
+	done
+}
+
+# refuses STATUS PATTERN ARGUMENT...
+refuses() {
+	run --separate-stderr "$nvmescope" "${@:3}" --state-dir state
+	assert_refused "$1" "$2"
+}
+
+@test "24 drives give 12 + 10 + 2, with mirrors across the named domains, and a script that shellcheck passes" {
+	add_loops 24
+	local IFS=,
+	"$nvmescope" array plan "${loops[@]}" --name t24 --domain "left=${loops[*]:0:12}" --domain "right=${loops[*]:12}" \
+		--mount-dir "my disks" --label "rack=it's \$HOME" --state-dir state --script build.sh --json -o plan.json
+	IFS=$' \t\n'
+	assert_query plan.json '.[0] | [.arrays[] | [(.members, .spares) | length]] == [[12, 1], [10, 1]] and .findings == [] and
+		all(.arrays[].members | _nwise(2); .[0].domain != .[1].domain) and all(.steps[]; .outcome == "planned") and
+		[.steps[] | select(.id == "xfs") | .command[3]] == ["su=512k,sw=6", "su=512k,sw=5"] and
+		any(.steps[]; .id == "fstab" and (.value // "" | contains("my\\040disks/t240 xfs")))'
+	! command -v shellcheck >/dev/null || shellcheck build.sh
+	assert [ -x build.sh ]
+	assert [ ! -e state ]
+}
+
+@test "a plan is refused for drives that do not go together, and for a place that is taken" {
+	add_loops 2
+	add_loops 1 --sector-size 4096
+	add_loops 1 --read-only
+	refuses 1 'has sectors of 512 bytes and .* of 4096' array plan "${loops[0]}" "${loops[2]}"
+	refuses 1 'is refused: it is read-only' array plan "${loops[0]}" "${loops[3]}"
+	refuses 1 'is not among the drives' array plan "${loops[@]:0:2}" --wipe "${loops[2]}"
+	refuses 1 'is in both a and b' array plan "${loops[@]:0:2}" --domain "a=${loops[0]}" --domain "b=${loops[0]}"
+	refuses 1 'too few for a mirror of 3' array plan "${loops[@]:0:2}" --copies 3
+	loops+=("$(losetup --find --show "$images/0")")
+	refuses 1 'two ways to one drive' array plan "${loops[0]}" "${loops[4]}"
+
+	mkdir -p mnt/test0/kept
+	refuses 1 'a mount would hide' array plan "${loops[@]:0:2}" --name test --mount-dir mnt
+	echo '{"precious": true}' >sd.json
+	refuses 1 'sd.json: .*not a list' array plan "${loops[@]:0:2}" --name test --no-fs --file-sd sd.json
+	refuses 1 'sd.json: version is missing' array plan "${loops[@]:0:2}" --name test --no-fs --inventory sd.json
+	refuses 1 'is a block device, and is left untouched' array plan "${loops[@]:0:2}" --name test --no-fs --script "${loops[1]}"
+}
+
+@test "a drive with a partition in use is refused, and so is the partition" {
+	add_loops 2 --partscan
+	addpart "${loops[0]}" 1 2048 65536
+	local part=${loops[0]#/dev/}p1
+	refuses 1 "$part is a partition of" array plan "$part" "${loops[1]}"
+	[[ -b /dev/$part ]] || skip "this machine's /dev gets no nodes for partitions"
+	refuses 1 'it holds partitions' array plan "${loops[@]}"
+	exec {writer}>"/dev/$part"
+	refuses 1 'it is open for writing' array plan "${loops[@]}" --wipe "${loops[0]}"
+	exec {writer}>&-
+}
+
+@test "bad options of array are named" {
+	refuses 2 'plan needs two or more drives' array plan a
+	refuses 2 "--name: 'md'" array plan a b --name md
+	refuses 2 "--chunk: '96K' is not a power of two" array plan a b --chunk 96K
+	refuses 2 'RAID-1 only' array plan a b --write-behind=256
+	refuses 2 "unknown option '--yes'" array create a b --yes
+	refuses 2 "--script goes with 'array plan'" array create a b --script x
+	refuses 2 'is not KEY=VALUE' array plan a b --label __address__=x
+	refuses 2 'not a line of UTF-8' array plan a b --label $'rack=a\nb'
+	refuses 2 'not a line of UTF-8' array plan a b --label $'rack=\xe9'
+	refuses 2 'rack is given twice' array plan a b --label rack=1 --label rack=2
+	refuses 2 'is not a line of UTF-8' array plan a b --mount-dir $'/srv\n/etc'
+	refuses 1 '/dev/null is not a block device' array plan /dev/null b
+	refuses 2 'replace needs OLD NEW' array replace a
+	refuses 2 'rebuild needs --p99' array rebuild
+	refuses 2 'needs a unit' array rebuild --p99 2
+	refuses 2 'above the ceiling' array rebuild --p99 2ms --ceiling 5MB/s
+}
+
+@test "bad settings of tune are named, with their line" {
+	refuses 2 "scheduler: 'noop' is not one of: none" tune plan --scheduler noop
+	refuses 2 'is not COUNTxSIZE' tune plan --huge-pages 1G
+	refuses 1 'over half of|has no pages' tune plan --huge-pages 2000000000x2M
+	refuses 2 'is above sync_speed_max' tune plan --sync-speed-max 1000
+	refuses 2 'goes with the default --state-dir' tune plan --persist
+	printf 'version = 1\nread_ahed = 4M\n' >profile
+	refuses 1 "profile:2: unknown key 'read_ahed'" tune plan --profile profile
+	echo 'version = 2' >profile
+	refuses 1 'version 2 is unknown' tune verify --profile profile
+	assert [ ! -e state ]
+}
+
+@test "a journal of version 1 is reverted after a boot, and a damaged or newer one is kept" {
+	mkdir state
+	echo ours >made
+	echo ours >changed
+	echo 2 >attribute
+	jq -n --arg here "$PWD" '{version: 1, boot_id: "an earlier one", steps: [
+		{kind: "set", effect: "live", path: "attribute", old: "1", value: "2"},
+		{kind: "file", effect: "next-boot", path: "made", value: "ours\n", mode: 420},
+		{kind: "file", effect: "next-boot", path: "changed", old: "theirs\n", value: "ours\n", mode: 420}
+		| .path = "\($here)/\(.path)" | . + {id: "x", subject: "node", state: "done"}]}' >journal
+	head -c 200 journal >state/tuning.json
+	refuses 1 'tuning.json: it is not JSON' tune revert
+	jq '.version = 2' journal >state/tuning.json
+	refuses 1 'version is unknown to this release' tune revert
+	cp journal state/tuning.json
+	run -0 "$nvmescope" tune revert --state-dir state
+	assert_line 'Steps: 2 undone.'
+	assert_equal "$(cat attribute changed; ls made state/tuning.json 2>/dev/null)" $'2\ntheirs'
+}
+
+# config FILTER: a small target, changed by the filter.
+config() {
+	jq -n "{hosts: [], ports: [{portid: 1, addr: {trtype: \"tcp\", adrfam: \"ipv4\", traddr: \"192.0.2.1\", trsvcid: \"4420\"}, subsystems: [\"a\"]}],
+		subsystems: [{nqn: \"a\", allowed_hosts: [\"h\"], attr: {allow_any_host: \"0\"},
+			namespaces: [{nsid: 1, enable: 1, device: {path: \"/dev/md0\"}}]}]} | $1" >target.json
+}
+
+# finds EXIT_STATUS IDS FILTER
+finds() {
+	config "$3"
+	run "-$1" "$nvmescope" fabric status --config target.json --check --json -o status.json
+	assert_equal "$(query status.json '[.[0].findings[].id] | join(" ")')" "$2"
+}
+
+@test "status judges nvmetcli's JSON, and names what is wrong in a bad one" {
+	finds 0 '' .
+	finds 3 any-host '.subsystems[0].attr.allow_any_host = 1'
+	finds 3 any-address '.ports[0].addr.traddr = "0.0.0.0"'
+	finds 3 unreachable '.subsystems[0].allowed_hosts = []'
+	finds 0 no-tcp-listener '.ports[0].addr.trtype = "rdma"'
+	local -A faults=(['.subsystems[0].nqn = "../x"']='subsystems\[0\].nqn is not' ['.ports += .ports']='portid is there twice'
+		['.subsystems[0].namespaces[0].nsid = 0']='nsid is not a number from 1' ['.subsystems = []']='which the file lacks'
+		['.subsystems[0].attr["../../x"] = 1']='is not a setting' ['.subsystems[0].passthru = [{enable: 1}]']='only nvmetcli'
+		['.subsystems[0].attr.model = "a\nb"']='not a line' ['.nvmescope_version = 2']='unknown to this release'
+		['{jobs: []}']="is not nvmetcli's")
+	for fault in "${!faults[@]}"; do
+		config "$fault"
+		refuses 1 "target.json: .*${faults[$fault]}" fabric status --config target.json
+	done
+}
+
+@test "bad options of fabric are named" {
+	refuses 2 'needs a DEVICE and --nqn' fabric export /dev/md0
+	refuses 2 "--nqn: 'data0' is not an NQN" fabric export /dev/md0 --nqn data0
+	refuses 2 "'storage1' is not an address" fabric export /dev/md0 --nqn $NQN --listen storage1
+	refuses 2 "'4420' is not an address" fabric export /dev/md0 --nqn $NQN --listen 4420
+	refuses 2 'exclude each other' fabric export /dev/md0 --nqn $NQN --host $NQN --allow-any-host
+	refuses 2 'names the devices' fabric export /dev/md0 --config x
+	refuses 2 'is not a UUID' fabric export /dev/md0 --nqn $NQN --uuid 7
+	refuses 2 'needs an NQN' fabric connect 192.0.2.1 192.0.2.2 --dry-run
+	refuses 2 'is given twice' fabric connect $NQN 192.0.2.1 192.0.2.1:4420 --dry-run
+	refuses 2 'from 16 to 1024' fabric connect $NQN 192.0.2.1 --queue-size 4096 --dry-run
+	refuses 1 "there is no subsystem '$NQN'" fabric unexport $NQN --dry-run
+}
