@@ -81,7 +81,7 @@ use or holds data is refused.
 	The most drives in a set [12], spares in all [one a set], and near copies [2].
 
 *--chunk* _size_, *--bitmap* *internal*|*none*
-	[512K, internal]
+	Of each set [512K, internal].
 
 *--assume-clean*
 	Skip the first resync. A later check will count mismatches.

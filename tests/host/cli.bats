@@ -26,6 +26,14 @@ refuses() {
 	done
 }
 
+@test "the man pages have every option that the help of tune, array and fabric has" {
+	local option
+	run -0 sh -c "$nvmescope tune --help && $nvmescope array --help && $nvmescope fabric --help"
+	while read -r option; do
+		grep -qE -- "[* ]$option\*" docs/nvmescope{,-provision}.8.scd || fail "$option is not in a man page"
+	done < <(grep -oE -- '--[a-z][a-z0-9-]*' <<<"$output")
+}
+
 @test "the man page has every option that the help of trace, slow, top and report has" {
 	local option
 	run -0 sh -c "$nvmescope trace --help && $nvmescope slow --help && $nvmescope top --help && $nvmescope report --help"

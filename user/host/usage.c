@@ -81,15 +81,15 @@ static struct path component(const char *path, unsigned int from_end)
 
 static const struct listing {
 	enum usage use;
-	const char *pattern, *words;
 	unsigned int user; /* the component that names it */
+	const char *pattern, *words;
 } listings[] = {
-	{ USED_BY_TARGET, NVMET_CONFIG "/subsystems/*/namespaces/*/device_path",
-	  "it is exported in", 3 },
-	{ USED_BY_TARGET, NVMET_CONFIG "/subsystems/*/passthru/device_path", "it is exported in",
-	  2 },
-	{ USED_BY_LOOP, "/sys/block/loop*/loop/backing_file", "it is behind", 2 },
-	{ USED_BY_WRITER, "/proc/[0-9]*/fd/*", "it is open for writing in process", 2 },
+	{ USED_BY_TARGET, 3, NVMET_CONFIG "/subsystems/*/namespaces/*/device_path",
+	  "it is exported in" },
+	{ USED_BY_TARGET, 2, NVMET_CONFIG "/subsystems/*/passthru/device_path",
+	  "it is exported in" },
+	{ USED_BY_LOOP, 2, "/sys/block/loop*/loop/backing_file", "it is behind" },
+	{ USED_BY_WRITER, 2, "/proc/[0-9]*/fd/*", "it is open for writing in process" },
 };
 
 /* A descriptor's link has the permissions that it was opened with. */

@@ -194,7 +194,7 @@ int layout_make(struct layout *layout, const struct layout_options *options,
 		result = error_no_memory(error);
 	}
 	free(sorted);
-	for (size_t i = 0; i < layout->set_count && !result; i++)
+	for (size_t i = 0; layout->sets && i < layout->set_count && !result; i++)
 		if (options->mount_folder && layout->sets[i].usable_bytes < LEAST_XFS_BYTES)
 			result = error_set(error, -EINVAL,
 					   "%s would be too small for XFS: use --no-fs",

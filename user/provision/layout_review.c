@@ -6,7 +6,7 @@
 static void review_domains(const struct layout *layout, const struct raid_set *set,
 			   struct plan *plan)
 {
-	uint32_t copies = layout->options->copies, confined = 0, unknown = 0;
+	uint32_t copies = layout->options->copies, mirrors = 0, confined = 0, unknown = 0;
 
 	for (const struct candidate *mirror = set->drives; mirror < set->drives + set->member_count;
 	     mirror += copies) {
@@ -16,6 +16,7 @@ static void review_domains(const struct layout *layout, const struct raid_set *s
 			spans |= strcmp(mirror[i].domain, mirror[0].domain) != 0;
 			is_known &= mirror[i].domain[0] != '\0';
 		}
+		mirrors++;
 		unknown += !is_known;
 		confined += is_known && !spans;
 	}
@@ -24,7 +25,7 @@ static void review_domains(const struct layout *layout, const struct raid_set *s
 			plan, "mirror-in-one-domain", SEVERITY_WARNING, set->name,
 			"Spread the drives evenly over the switches or backplanes, or name those with --domain.",
 			"%u of the %u mirrors of %s lie within one failure domain, whose failure would stop the array.",
-			confined, set->member_count / copies, set->name);
+			confined, mirrors, set->name);
 	if (unknown)
 		plan_note(
 			plan, "domains-unknown", SEVERITY_INFO, set->name,
