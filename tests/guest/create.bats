@@ -139,7 +139,11 @@ lab_is_free() {
 	done
 }
 
-@test "it refuses a drive given twice, a wrong token, and no token" {
+lab_type() {
+	script --quiet --return --command "$NVMESCOPE array create /dev/lab/0 /dev/lab/1 --no-fs" /dev/null <<<"$1"
+}
+
+@test "it refuses a drive given twice, a wrong token and no token, and takes one that is typed" {
 	local token
 	token=$(lab token_of array plan /dev/lab/{0,1} --no-fs --script "$OUT/build.sh")
 	run --separate-stderr lab unwritten nvmescope array create /dev/lab/{0,1} "$(lab drive 0)" --token "$token"
@@ -150,6 +154,10 @@ lab_is_free() {
 	assert_refused 2 'no terminal'
 	run -2 lab unwritten "$OUT/build.sh"
 	assert_output --partial 'the checks have passed'
+	run -1 lab unwritten lab_type yes
+	assert_output --regexp "Type the token.*'yes' is not this plan's token"
+	lab lab_type "$token"
+	lab test -b /dev/md/data0
 }
 
 # The kernel gives out the lowest free number, so the two come back in the order of their old names.

@@ -116,6 +116,22 @@ lab_crash_in_apply() {
 	assert_equal "$(lab lab_settings)" "$before"
 }
 
+lab_plan_beside_daemons() {
+	local name
+	for name in irqbalance tuned; do
+		cp /bin/sleep /run/$name
+		/run/$name 100 &
+		wait_for grep -qx $name /proc/$!/comm
+	done
+	nvmescope tune plan --json -o "$OUT/plan.json"
+}
+
+@test "tune leaves to irqbalance and tuned what they would set back" {
+	lab lab_plan_beside_daemons
+	assert_query "$OUT/plan.json" '.[0] | ([.steps[].id] | unique) == ["profile", "rq_affinity", "sync_speed_min"] and
+		([.findings[].id] | contains(["irqbalance", "tuned"]))'
+}
+
 lab_tune_around_hung_drive() {
 	use_faults
 	hang_read 1

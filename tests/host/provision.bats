@@ -102,7 +102,7 @@ refuses() {
 @test "bad settings of tune are named, with their line" {
 	refuses 2 "scheduler: 'noop' is not one of: none" tune plan --scheduler noop
 	refuses 2 'is not COUNTxSIZE' tune plan --huge-pages 1G
-	refuses 1 'over half of|has no pages' tune plan --huge-pages 2000000000x2M
+	refuses 1 '(less than an eighth|has no pages)' tune plan --huge-pages 2000000000x2M
 	refuses 2 'is above sync_speed_max' tune plan --sync-speed-max 1000
 	refuses 2 'goes with the default --state-dir' tune plan --persist
 	printf 'version = 1\nread_ahed = 4M\n' >profile
@@ -156,6 +156,7 @@ finds() {
 		['.subsystems[0].namespaces[0].nsid = 0']='nsid is not a number from 1' ['.subsystems = []']='which the file lacks'
 		['.subsystems[0].attr["../../x"] = 1']='is not a setting' ['.subsystems[0].passthru = [{enable: 1}]']='only nvmetcli'
 		['.subsystems[0].attr.model = "a\nb"']='not a line' ['.nvmescope_version = 2']='unknown to this release'
+		['.ports[0].addr.trtype = "TCP"']='is not tcp, rdma' ['.ports[0].addr.traddr = "node1"']='no IP address'
 		['{jobs: []}']="is not nvmetcli's")
 	for fault in "${!faults[@]}"; do
 		config "$fault"

@@ -201,6 +201,11 @@ static int tick(struct rebuild *rebuild)
 	if (array_health_read(&session->host, rebuild->array, &health) || !health.sync_action[0])
 		result = error_set(&session->error, -ENODEV, "%s has been stopped",
 				   rebuild->summary.array);
+	/* Blind, it would take the array for idle. */
+	if (!result && !(tracer_health(session->tracer).attached & BIT(STAGE_ARRAY)))
+		result = error_set(&session->error, -ENODATA,
+				   "the latency of %s can no longer be measured",
+				   rebuild->summary.array);
 	if (!result)
 		note_progress(rebuild, &health);
 	if (!result && rebuild->has_begun && !rebuild->idle_ticks)

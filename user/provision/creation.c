@@ -35,6 +35,8 @@ void plan_wipe(struct plan *plan, const struct candidate *candidate, const char 
 
 	if (!candidate->contents.summary[0])
 		return;
+	step.path = state_folder;
+	plan_add_folders(plan, &step);
 	step.path = plan_text(plan, "%s/wiped", state_folder);
 	plan_add_folders(plan, &step);
 	copy = plan_text(

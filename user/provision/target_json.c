@@ -126,6 +126,26 @@ static void take_member(struct target *target, struct part *part, const struct f
 		take_setting(target, part, field->key, field);
 }
 
+/* The kernel would refuse these too, but a check of the file must not misjudge them. */
+static void check_address(const struct part *port, const struct field *object)
+{
+	const char *transport = part_get(port, "addr_trtype"),
+		   *address = part_get(port, "addr_traddr");
+	struct endpoint endpoint;
+	struct error ignored;
+
+	if (transport[0] && (strchr(transport, ' ') ||
+			     !strstr(" tcp rdma fc loop pci ", path_of(" %s ", transport).text)))
+		field_fail(object,
+			   "has the trtype '%.32s', which is not tcp, rdma, fc, loop or pci",
+			   transport);
+	if (!strcmp(transport, "tcp") &&
+	    (!port_endpoint(port, &endpoint) ||
+	     (address[0] && address_parse(path_of("%.*s", (int)strcspn(address, "%"), address).text,
+					  &endpoint.address, &ignored))))
+		field_fail(object, "has a traddr or trsvcid that is no IP address or port");
+}
+
 /* NULL after any failure. */
 static const struct part *take_part(struct target *target, enum part_kind kind, const char *parent,
 				    const struct field *object)
@@ -156,6 +176,7 @@ static const struct part *take_part(struct target *target, enum part_kind kind, 
 		(void)node;
 		take_member(target, part, &field);
 	}
+	check_address(part, object);
 	return part;
 }
 

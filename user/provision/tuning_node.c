@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/parse.h"
@@ -122,6 +123,7 @@ static void reserve_huge_pages(const struct tuning *tuning, const struct goal *g
 		plan_text(plan, "/sys/kernel/mm/hugepages/hugepages-%" PRIu64 "kB/nr_hugepages",
 			  goal->page_kib);
 	double available = (double)host_available_memory(&tuning->inventory->host);
+	double kept = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / 8;
 	double page_bytes = (double)goal->page_kib * 1024;
 	uint64_t reserved;
 
@@ -131,10 +133,10 @@ static void reserve_huge_pages(const struct tuning *tuning, const struct goal *g
 			"huge_pages: this machine has no pages of %s; see /sys/kernel/mm/hugepages",
 			format_bytes(page_bytes).text);
 	else if (goal->number > reserved &&
-		 (double)(goal->number - reserved) * page_bytes > available / 2)
+		 (double)(goal->number - reserved) * page_bytes > available - kept)
 		plan_refuse(
 			plan, -ENOMEM,
-			"huge_pages: %s more would be over half of the %s of memory that is available",
+			"huge_pages: %s more would leave less than an eighth of the memory, of which %s is available",
 			format_bytes((double)(goal->number - reserved) * page_bytes).text,
 			format_bytes(available).text);
 	plan_add(plan, &(struct step){ .kind = STEP_SET,

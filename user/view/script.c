@@ -85,7 +85,7 @@ static void print_run(FILE *stream, const struct plan *plan, const struct step *
 		fprintf(stream, "%s %zu", before, i);
 		before = "";
 	}
-	fputs(before[0] ? "run" : "\nrun", stream);
+	fprintf(stream, "%s%s", before[0] ? "" : "\n", step->is_extra ? "try" : "run");
 	for (size_t i = 0; i < step->command.count; i++)
 		print_word(stream, plan, step->command.items[i]);
 	fputc('\n', stream);
@@ -142,4 +142,5 @@ void script_print(FILE *stream, const struct plan *plan, const struct token *tok
 	fprintf(stream, "\nneed_token %s \"$@\"\n\n", token->text);
 	for (size_t i = 0; i < plan->count; i++)
 		print_step(stream, plan, &plan->steps[i]);
+	fputs("finish\n", stream);
 }

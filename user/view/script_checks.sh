@@ -2,7 +2,7 @@
 set -euo pipefail
 shopt -s nullglob
 export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin
-node=() diskseq=() serial=() may_hold=()
+node=() diskseq=() serial=() may_hold=() failed=''
 
 die() {
 	echo "${0##*/}: $*" >&2
@@ -182,6 +182,15 @@ check_again() {
 run() {
 	echo "+ $*" >&2
 	"$@" </dev/null || die "$1 failed; the steps before it stand"
+}
+
+try() {
+	echo "+ $*" >&2
+	"$@" </dev/null || failed+=" $1"
+}
+
+finish() {
+	[[ -z $failed ]] || die "the arrays are built, but this failed:$failed"
 }
 
 make_folder() {
