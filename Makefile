@@ -1,4 +1,4 @@
-# `make` only builds. The targets demo, drill, test, lint and bench first fetch what they need.
+# `make` only builds. The targets from demo on first fetch what they need.
 
 VERSION := 0.1.0
 
@@ -7,6 +7,7 @@ BINDIR ?= $(PREFIX)/bin
 MANDIR ?= $(PREFIX)/share/man
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 DATADIR ?= $(PREFIX)/share/nvmescope
+COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 DOCDIR ?= $(PREFIX)/share/doc/nvmescope
 
 CLANG ?= clang
@@ -113,6 +114,7 @@ test-programs: all build/reload-loop build/sanitized/nvmescope $(UNIT_TESTS)
 install: all
 	install -D -m 755 build/nvmescope "$(DESTDIR)$(BINDIR)/nvmescope"
 	install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man8" $(MAN_PAGES)
+	install -D -m 644 tools/completion.bash "$(DESTDIR)$(COMPLETIONDIR)/nvmescope"
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" README.md LICENSE
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs" docs/*.md docs/*.svg docs/export.conf
 	for part in grafana prometheus provisioning; do \
@@ -126,6 +128,7 @@ install: all
 
 uninstall:
 	rm -rf "$(DESTDIR)$(BINDIR)/nvmescope" "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(DATADIR)"
+	rm -f "$(DESTDIR)$(COMPLETIONDIR)/nvmescope"
 	rm -f $(UNITS:%="$(DESTDIR)$(UNITDIR)/%") $(MAN_PAGES:build/%="$(DESTDIR)$(MANDIR)/man8/%")
 
 setup:
@@ -164,14 +167,27 @@ bench:
 	@$(MAKE) -s -j$(JOBS) all build/filter-cost build/scrape-cost build/top-load
 	@status=0; for bench in trace filter scrape fleet top rebuild; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
 
+soak:
+	@tools/setup build lab test
+	@$(MAKE) -s -j$(JOBS) all
+	@tools/soak $(SOAK)
+
+deb:
+	@tools/setup build package
+	@tools/deb $(VERSION)
+
+test-deb: deb
+	@tools/setup lab test
+	@tests/run tests/package/deb.bats
+
 dashboards:
 	cd dashboards/src && npm install --no-package-lock --no-audit --no-fund && node generate.js
 
 clean:
 	rm -rf build
 
-.PHONY: all prerequisites test-programs install uninstall setup demo drill test lint bench dashboards clean
+.PHONY: all prerequisites test-programs install uninstall setup demo drill test lint bench soak deb test-deb dashboards clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
--include $(shell find build -name '*.d' 2>/dev/null)
+-include $(shell find $(addprefix build/,bpf obj sanitized fuzz/obj) -name '*.d' 2>/dev/null)

@@ -2,7 +2,7 @@ nvmescope-export(8)
 
 # NAME
 
-nvmescope export - serve storage latency and state to Prometheus
+nvmescope-export - serve storage latency and state to Prometheus
 
 # SYNOPSIS
 
