@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/json_build.h"
+
 enum severity {
 	SEVERITY_INFO,
 	SEVERITY_WARNING,
@@ -35,4 +37,7 @@ const char *severity_name(enum severity severity);
 int findings_add(struct findings *findings, const struct finding *finding);
 /* Whether any is a warning or worse. */
 bool findings_have_problem(const struct findings *findings);
+/* The first with this id, or NULL. */
+const struct finding *findings_find(const struct findings *findings, const char *id);
+void findings_add_json(struct json document, const struct findings *findings);
 void findings_free(struct findings *findings);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <json-c/json.h>
+#include <math.h>
 
 #include "base/clock.h"
 
@@ -105,6 +106,18 @@ void json_add_real(struct json parent, const char *key, double value)
 
 	snprintf(text, sizeof(text), "%.6g", value);
 	add(parent, key, json_object_new_double_s(value, text));
+}
+
+void json_add_decimal(struct json parent, const char *key, double value)
+{
+	char text[32];
+
+	value = round(value * 1e6) / 1e6;
+	snprintf(text, sizeof(text), "%.15g", value);
+	if (isfinite(value))
+		add(parent, key, json_object_new_double_s(value, text));
+	else
+		json_add_null(parent, key);
 }
 
 void json_add_seconds(struct json parent, const char *key, uint64_t ns)

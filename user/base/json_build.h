@@ -33,6 +33,8 @@ void json_add_bool(struct json parent, const char *key, bool value);
 void json_add_u64(struct json parent, const char *key, uint64_t value);
 /* To six significant digits. */
 void json_add_real(struct json parent, const char *key, double value);
+/* To six decimal places, and null if it is not finite. */
+void json_add_decimal(struct json parent, const char *key, double value);
 void json_add_seconds(struct json parent, const char *key, uint64_t ns);
 void json_add_string(struct json parent, const char *key, const char *value);
 void json_add_unless_empty(struct json parent, const char *key, const char *value);

@@ -10,6 +10,8 @@
 void text_copy(char *to, size_t size, const char *from);
 void text_append(char *to, size_t size, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
+/* Appends to an array of char. */
+#define WRITE(array, ...) text_append(array, sizeof(array), __VA_ARGS__)
 
 enum escape {
 	ESCAPE_CONTROL,	  /* for the user's own words, which may be UTF-8 */

@@ -9,9 +9,6 @@
 #include "base/units.h"
 #include "host/disk.h"
 
-/* Appends to one of a finding's texts. */
-#define WRITE(field, ...) text_append(field, sizeof(field), __VA_ARGS__)
-
 struct phrase {
 	char text[640];
 };

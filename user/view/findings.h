@@ -11,4 +11,3 @@ void print_wrapped(FILE *stream, const char *first, const char *text, size_t col
 
 /* Each after an empty line. Sentences are wrapped; commands never are. */
 void findings_print(FILE *stream, const struct findings *findings, size_t columns);
-void findings_add_json(struct json document, const struct findings *findings);
