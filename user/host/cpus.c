@@ -16,6 +16,8 @@
 
 /* Of the numbers after "cpuN". */
 enum {
+	STAT_USER = 0,
+	STAT_NICE = 1,
 	STAT_IDLE = 3,
 	STAT_IOWAIT = 4,
 	STAT_STEAL = 7,
@@ -26,9 +28,11 @@ typedef void take_fields(struct cpu_time *time, const uint64_t fields[FIELDS]);
 
 static void take_stat(struct cpu_time *time, const uint64_t fields[FIELDS])
 {
+	uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+
 	time->is_online = true;
-	time->unused_ns = (fields[STAT_IDLE] + fields[STAT_IOWAIT] + fields[STAT_STEAL]) *
-			  (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+	time->unused_ns = (fields[STAT_IDLE] + fields[STAT_IOWAIT] + fields[STAT_STEAL]) * tick_ns;
+	time->user_ns = (fields[STAT_USER] + fields[STAT_NICE]) * tick_ns;
 }
 
 static void take_schedstat(struct cpu_time *time, const uint64_t fields[FIELDS])

@@ -11,6 +11,7 @@
 struct cpu_time {
 	bool is_online;
 	uint64_t unused_ns;  /* idle, waiting for I/O, or stolen */
+	uint64_t user_ns;    /* sampled at each tick, where the former is measured */
 	uint64_t waiting_ns; /* of the tasks that were ready to run; 0 without /proc/schedstat */
 };
 

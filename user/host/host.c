@@ -112,17 +112,23 @@ uint64_t host_event_count(const struct host *host)
 	return count;
 }
 
-uint64_t host_available_memory(const struct host *host)
+uint64_t host_meminfo_bytes(const struct host *host, const char *key)
 {
 	char meminfo[SYSFS_VALUE_SIZE], digits[21];
 	const char *line;
 	uint64_t kib;
 
 	sysfs_read(host->root, "proc/meminfo", meminfo, sizeof(meminfo));
-	line = strstr(meminfo, "MemAvailable:");
-	if (!line || sscanf(line, "MemAvailable: %20[0-9]", digits) != 1 || parse_u64(digits, &kib))
+	line = strstr(meminfo, key);
+	if (!line || sscanf(line + strlen(key), ": %20[0-9]", digits) != 1 ||
+	    parse_u64(digits, &kib))
 		return 0;
 	return kib * 1024;
+}
+
+uint64_t host_available_memory(const struct host *host)
+{
+	return host_meminfo_bytes(host, "MemAvailable");
 }
 
 bool host_has_module(const struct host *host, const char *module)

@@ -31,7 +31,8 @@ struct disk *host_find_diskseq(const struct host *host, uint64_t diskseq);
 
 /* Rises with every uevent. A hint only: hidden disks send none. */
 uint64_t host_event_count(const struct host *host);
-/* 0 if unknown. */
+/* Both are 0 if unknown. */
+uint64_t host_meminfo_bytes(const struct host *host, const char *key);
 uint64_t host_available_memory(const struct host *host);
 bool host_has_module(const struct host *host, const char *module);
 /* By the kernel's own accounting, since the disk appeared. */

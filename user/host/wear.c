@@ -113,5 +113,9 @@ struct wear wear_of(const uint8_t log[SMART_LOG_BYTES])
 		.spare_percent = page.avail_spare,
 		.written_bytes = DATA_UNIT_BYTES * (double)low_half(page.data_units_written),
 		.media_errors = low_half(page.media_errors),
+		.throttling = (uint64_t)le32toh(page.thm_temp1_trans_count) +
+			      le32toh(page.thm_temp2_trans_count) +
+			      le32toh(page.thm_temp1_total_time) +
+			      le32toh(page.thm_temp2_total_time),
 	};
 }

@@ -11,12 +11,15 @@
 /* Where a capture keeps a controller's log, as the drive sent it. */
 #define SMART_LOG_PATH "smart/%s"
 
+#define WEAR_TOO_HOT 0x2 /* in critical_warning; also too cold */
+
 struct wear {
 	uint8_t critical_warning; /* the specification's bits */
 	uint8_t used_percent;	  /* of its rated endurance; may pass 100 */
 	uint8_t spare_percent;
 	double written_bytes;
 	uint64_t media_errors;
+	uint64_t throttling; /* rises while it slows itself down to keep cool */
 };
 
 /* Gives up after two seconds. A child process asks, since a hung drive never lets go. */
