@@ -13,11 +13,13 @@
 
 #define UTF8_MARK "\xef\xbb\xbf"
 #define BUFFER_SIZE 65536
+#define MAX_KEPT_LINES 20
 #define QUOTED_SIZE 40 /* of a line that is refused; also the most that is looked ahead */
 
 struct json_stream {
 	const char *name, *chatter;
 	size_t max_object_mib;
+	struct strings *kept;
 	gzFile file;
 	struct json_tokener *tokener;
 	struct json_object *object;
@@ -211,9 +213,53 @@ static int parse_object(struct json_stream *stream, struct error *error)
 	return result;
 }
 
-int json_stream_next(struct json_stream *stream, struct json_object **object, struct error *error)
+int json_stream_peek(struct json_stream *stream, const char **text, struct error *error)
+{
+	int result = fill(stream, error);
+
+	*text = stream->buffer + stream->next;
+	return result;
+}
+
+void json_stream_keep_text(struct json_stream *stream, struct strings *lines)
+{
+	stream->kept = lines;
+}
+
+static int keep_line(struct json_stream *stream, struct error *error)
+{
+	char line[256] = "", escaped[4 * sizeof(line)];
+	size_t length = 0;
+	int result = 0;
+
+	while (!result && !strchr("\r\n", stream->buffer[stream->next])) {
+		if (length < sizeof(line) - 1)
+			line[length++] = stream->buffer[stream->next];
+		advance(stream, 1);
+		result = fill(stream, error);
+	}
+	text_escape(escaped, sizeof(escaped), line, ESCAPE_NON_ASCII);
+	if (!result && stream->kept->count < MAX_KEPT_LINES &&
+	    strings_add_unique(stream->kept, escaped))
+		return error_no_memory(error);
+	return result;
+}
+
+static int skip_to_object(struct json_stream *stream, struct error *error)
 {
 	int result = skip_filler(stream, error);
+
+	while (!result && stream->kept && !strchr("{", stream->buffer[stream->next])) {
+		result = keep_line(stream, error);
+		if (!result)
+			result = skip_filler(stream, error);
+	}
+	return result;
+}
+
+int json_stream_next(struct json_stream *stream, struct json_object **object, struct error *error)
+{
+	int result = skip_to_object(stream, error);
 	char first = stream->buffer[stream->next];
 
 	json_object_put(stream->object);

@@ -7,6 +7,10 @@
 
 #include "base/error.h"
 
+/* Our own messages, which 2>&1 and nohup put into what we print. */
+#define OWN_CHATTER "nvmescope: "
+
+struct strings;
 struct json_object;
 struct json_stream;
 
@@ -14,6 +18,11 @@ struct json_stream;
 int json_stream_open(struct json_stream **stream, const char *path, size_t max_object_mib,
 		     const char *chatter, struct error *error);
 void json_stream_close(struct json_stream *stream);
+
+/* Before the first object: up to 64 KiB of the beginning, which stay unread. */
+int json_stream_peek(struct json_stream *stream, const char **text, struct error *error);
+/* From here on, any text around the objects is passed over. Its first lines go to `lines`. */
+void json_stream_keep_text(struct json_stream *stream, struct strings *lines);
 
 /* The object lasts until the next call. It is NULL at the end, and at a cut. */
 int json_stream_next(struct json_stream *stream, struct json_object **object, struct error *error);

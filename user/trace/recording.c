@@ -9,8 +9,6 @@
 #include "trace/recorded.h"
 
 #define NEWEST_SCHEMA 1
-/* Our own messages, which 2>&1 and nohup put into a recording. */
-#define CHATTER "nvmescope: "
 
 static void check_kind(const struct field *line, const struct recording *recording)
 {
@@ -110,16 +108,14 @@ static int write_notes(const struct json_stream *stream, const struct unknowns *
 	return result;
 }
 
-int recording_read(const char *path, const struct recording_visitor *visitor,
-		   struct recording *recording, struct error *error)
+int recording_read_stream(struct json_stream *stream, const struct recording_visitor *visitor,
+			  struct recording *recording, struct error *error)
 {
 	struct unknowns unknowns = { 0 };
-	struct json_stream *stream;
-	int result = json_stream_open(&stream, path, RECORDING_MAX_LINE_MIB, CHATTER, error);
+	int result;
 
 	*recording = (struct recording){ .host.root = -1 };
-	if (!result)
-		result = read_lines(stream, visitor, recording, &unknowns, error);
+	result = read_lines(stream, visitor, recording, &unknowns, error);
 	if (!result && !recording->interval_count)
 		result = error_set(
 			error, -ENODATA, "%s %s", json_stream_name(stream),
@@ -128,6 +124,18 @@ int recording_read(const char *path, const struct recording_visitor *visitor,
 				: "is empty: make a recording with 'nvmescope trace --json'");
 	if (!result && write_notes(stream, &unknowns, recording))
 		result = error_no_memory(error);
+	return result;
+}
+
+int recording_read(const char *path, const struct recording_visitor *visitor,
+		   struct recording *recording, struct error *error)
+{
+	struct json_stream *stream;
+	int result = json_stream_open(&stream, path, RECORDING_MAX_LINE_MIB, OWN_CHATTER, error);
+
+	*recording = (struct recording){ .host.root = -1 };
+	if (!result)
+		result = recording_read_stream(stream, visitor, recording, error);
 	json_stream_close(stream);
 	return result;
 }

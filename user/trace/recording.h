@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/json_stream.h"
 #include "trace/health.h"
 #include "trace/snapshot.h"
 #include "trace/tracer.h"
@@ -43,6 +44,8 @@ struct recording_visitor {
  */
 int recording_read(const char *path, const struct recording_visitor *visitor,
 		   struct recording *recording, struct error *error);
+int recording_read_stream(struct json_stream *stream, const struct recording_visitor *visitor,
+			  struct recording *recording, struct error *error);
 void recording_free(struct recording *recording);
 
 struct topology recording_topology(const struct recording *recording);
