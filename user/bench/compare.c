@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: MIT
+#include "bench/compare.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/vector.h"
+#include "bench/statistics.h"
+
+#define MAX_VALUES 1000
+
+/* Without repeats. One read test of the same array has been seen to differ by 7% and 9%. */
+static const double assumed_noise[METRICS] = { 0.10, 0.30 };
+
+struct side {
+	const struct result *first; /* NULL if it has none */
+	bool is_valid;
+	size_t repeats, counts[METRICS];
+	double values[METRICS][MAX_VALUES];
+};
+
+const char *ruling_name(enum ruling ruling)
+{
+	static const char *const names[] = { "same",	"within-noise", "improvement",
+					     "new",	"unmeasured",	"regression",
+					     "invalid", "missing",	"different-load" };
+
+	return names[ruling];
+}
+
+/* Drives change their names at a boot, and a folder may be mounted elsewhere. */
+static const char *place_of(const struct benchmarks *benchmarks, const struct result *result)
+{
+	const struct run *run = &benchmarks->runs.items[result->run];
+
+	for (size_t i = 0; i < run->drives.count && !strcmp(result->rung, RUNG_DRIVE); i++)
+		if (!strcmp(run->drives.items[i].device, result->target))
+			return run->drives.items[i].serial[0] ? run->drives.items[i].serial
+							      : result->target;
+	return result->rung;
+}
+
+/* A sweep may give one name to many loads. */
+static bool is_swept(const struct benchmarks sides[2], const struct result *like)
+{
+	for (size_t side = 0; side < 2; side++) {
+		const struct result *first = NULL;
+
+		for (size_t i = 0; i < sides[side].results.count; i++) {
+			const struct result *result = &sides[side].results.items[i];
+
+			if (strcmp(result->name, like->name) != 0)
+				continue;
+			first = first ? first : result;
+			if (!loads_are_alike(&first->load, &result->load))
+				return true;
+		}
+	}
+	return false;
+}
+
+static void add_values(struct side *side, double iops, double p99_ns)
+{
+	const double values[METRICS] = { iops, p99_ns };
+
+	side->repeats++;
+	for (enum metric i = 0; i < METRICS; i++)
+		if (values[i] > 0 && side->counts[i] < MAX_VALUES)
+			side->values[i][side->counts[i]++] = values[i];
+}
+
+static void gather(const struct benchmarks *benchmarks, const struct result *like,
+		   const char *place, bool by_load, struct side *side)
+{
+	*side = (struct side){ .is_valid = true };
+	for (size_t i = 0; i < benchmarks->results.count; i++) {
+		const struct result *result = &benchmarks->results.items[i];
+
+		if (strcmp(result->name, like->name) != 0 ||
+		    strcmp(place_of(benchmarks, result), place) != 0 ||
+		    (by_load && !loads_are_alike(&result->load, &like->load)))
+			continue;
+		side->first = side->first ? side->first : result;
+		side->is_valid &= result->is_valid;
+		if (!result->repeats.count)
+			add_values(side, result->io[IO_TOTAL].iops,
+				   result->io[IO_TOTAL].percentiles_ns[P99]);
+		for (size_t k = 0; k < result->repeats.count; k++)
+			add_values(side, result->repeats.items[k].iops,
+				   result->repeats.items[k].p99_ns);
+	}
+}
+
+/* Of the two values that a side can have while the noise is assumed. */
+static double range_of(const double *values, size_t count)
+{
+	return count < 2 ? 0 : fmax(values[0], values[1]) / fmin(values[0], values[1]) - 1;
+}
+
+static struct change judge(const struct side sides[2], enum metric metric, double threshold)
+{
+	const double *a = sides[0].values[metric], *b = sides[1].values[metric];
+	size_t a_count = sides[0].counts[metric], b_count = sides[1].counts[metric];
+	struct change change = { geometric_mean(a, a_count), geometric_mean(b, b_count),
+				 .noise_share = noise_between(a, a_count, b, b_count) };
+
+	change.share = change.after / change.before - 1;
+	change.is_noise_assumed = isnan(change.noise_share) && !isnan(change.share);
+	if (change.is_noise_assumed)
+		change.noise_share = fmax(assumed_noise[metric],
+					  fmax(range_of(a, a_count), range_of(b, b_count)));
+	if (isnan(change.share))
+		change.ruling = RULING_UNMEASURED;
+	else if (fabs(change.share) <= threshold)
+		change.ruling = RULING_SAME;
+	else if (fabs(log1p(change.share)) <= log1p(change.noise_share))
+		change.ruling = RULING_NOISY;
+	else
+		change.ruling = (change.share > 0) == (metric == METRIC_IOPS) ? RULING_BETTER
+									      : RULING_WORSE;
+	return change;
+}
+
+static enum ruling conclude(const struct side sides[2], const struct pairing *pairing)
+{
+	enum ruling iops = pairing->changes[METRIC_IOPS].ruling;
+	enum ruling p99 = pairing->changes[METRIC_P99].ruling;
+
+	if (!sides[0].first || !sides[1].first)
+		return sides[0].first ? RULING_MISSING : RULING_NEW;
+	if (!sides[0].is_valid || !sides[1].is_valid)
+		return RULING_INVALID;
+	if (!loads_are_alike(&sides[0].first->load, &sides[1].first->load))
+		return RULING_UNLIKE;
+	return p99 == RULING_UNMEASURED || iops > p99 ? iops : p99;
+}
+
+/* Unless an earlier result has stood for this one. */
+static int pair(const struct benchmarks all[2], size_t own, const struct result *like,
+		struct comparison *comparison)
+{
+	bool by_load = is_swept(all, like);
+	struct pairing *pairing;
+	struct side sides[2];
+
+	for (size_t i = 0; i < 2; i++)
+		gather(&all[i], like, place_of(&all[own], like), by_load, &sides[i]);
+	if (sides[own].first != like || (own && sides[0].first))
+		return 0;
+	pairing = vector_grow(comparison->pairings.items, comparison->pairings.count,
+			      sizeof(*pairing));
+	if (!pairing)
+		return -ENOMEM;
+	comparison->pairings.items = pairing;
+	pairing += comparison->pairings.count++;
+	*pairing = (struct pairing){ result_label(like),
+				     .repeats = { sides[0].repeats, sides[1].repeats } };
+	if (by_load && !like->rung[0])
+		WRITE(pairing->label.text, " (%s %s depth %" PRIu64 " x%" PRIu64 ")", like->load.rw,
+		      like->load.bs, like->load.depth, like->load.jobs);
+	for (enum metric i = 0; i < METRICS; i++)
+		pairing->changes[i] = judge(sides, i, comparison->thresholds[i]);
+	pairing->ruling = conclude(sides, pairing);
+	return 0;
+}
+
+static int note_difference(struct comparison *comparison, const char *what, const char *before,
+			   const char *after)
+{
+	char line[1200] = "";
+
+	WRITE(line, "%s: %s, then %s", what, before[0] ? before : "none",
+	      after[0] ? after : "none");
+	return strcmp(before, after) ? strings_add_unique(&comparison->differences, line) : 0;
+}
+
+static int list_differences(const struct benchmarks sides[2], struct comparison *comparison)
+{
+	const struct run *a = sides[0].runs.items, *b = sides[1].runs.items;
+	const struct result *first = sides[0].results.items, *second = sides[1].results.items;
+	const char *const facts[][3] = {
+		{ "host", a->hostname, b->hostname },
+		{ "kernel", a->kernel, b->kernel },
+		{ "fio", a->fio_version, b->fio_version },
+		{ "file system", a->filesystem.type, b->filesystem.type },
+		{ "mount options", a->filesystem.options, b->filesystem.options },
+		{ "traced stages", a->stages, b->stages },
+		{ "engine", first->load.engine, second->load.engine },
+		{ "polling", first->load.is_polled ? "on" : "off",
+		  second->load.is_polled ? "on" : "off" },
+		{ "latency of the percentiles", first->percentiles_of, second->percentiles_of },
+	};
+	int code = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(facts) && !code; i++)
+		code = note_difference(comparison, facts[i][0], facts[i][1], facts[i][2]);
+	for (size_t i = 0; i < a->tuning.count; i++)
+		for (size_t k = 0; k < b->tuning.count && !code; k++)
+			if (!strcmp(a->tuning.items[i].name, b->tuning.items[k].name))
+				code = note_difference(comparison, a->tuning.items[i].name,
+						       a->tuning.items[i].value,
+						       b->tuning.items[k].value);
+	for (size_t i = 0; i < a->drives.count; i++)
+		for (size_t k = 0; k < b->drives.count && !code; k++)
+			if (!strcmp(a->drives.items[i].serial, b->drives.items[k].serial))
+				code = note_difference(comparison, "firmware",
+						       a->drives.items[i].firmware,
+						       b->drives.items[k].firmware);
+	return code;
+}
+
+int compare_benchmarks(const struct benchmarks sides[2], struct comparison *comparison)
+{
+	int code = 0;
+
+	for (size_t own = 0; own < 2; own++)
+		for (size_t i = 0; i < sides[own].results.count && !code; i++)
+			code = pair(sides, own, &sides[own].results.items[i], comparison);
+	if (!code && sides[0].results.count && sides[1].results.count)
+		code = list_differences(sides, comparison);
+	return code;
+}
+
+size_t comparison_count_failures(const struct comparison *comparison)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < comparison->pairings.count; i++)
+		count += comparison->pairings.items[i].ruling >= RULING_WORSE;
+	return count;
+}
+
+void comparison_free(struct comparison *comparison)
+{
+	free(comparison->pairings.items);
+	strings_free(&comparison->differences);
+}

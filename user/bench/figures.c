@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: MIT
+#include "bench/figures.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+
+static const struct figure unknown = { "-" };
+
+struct figure rate_figure(double per_s)
+{
+	return isfinite(per_s) ? format_number(per_s) : unknown;
+}
+
+struct figure bytes_figure(double bytes)
+{
+	struct figure figure = isfinite(bytes) ? format_bytes(bytes) : unknown;
+
+	if (isfinite(bytes))
+		WRITE(figure.text, "%sB", strpbrk(figure.text, "KMGTPE") ? "i" : "");
+	return figure;
+}
+
+struct figure latency_figure(double ns)
+{
+	return isfinite(ns) ? format_ns(ns) : unknown;
+}
+
+struct figure percent_figure(double share)
+{
+	struct figure figure = { "" };
+
+	WRITE(figure.text, "%.*f%%", share > 0 && share < 0.01 ? 2 : 1, share * 100);
+	return isfinite(share) ? figure : unknown;
+}

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: MIT
+#include "bench/fio_figures.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/vector.h"
+#include "bench/schema.h"
+
+const double percentile_ranks[PERCENTILES] = { 50, 90, 99, 99.9, 99.99 };
+
+/* Percentiles are never averaged: they come from one source, or from the bins of all. */
+struct sum {
+	struct io_figures figures;
+	size_t sources;
+	double latency_ns, worst_p99_ns;
+	bool lacks_bins, lacks_p99;
+	LIST_OF(struct latency_bin) bins;
+};
+
+struct io_figures no_figures(void)
+{
+	return (struct io_figures){ .mean_ns = NAN,
+				    .max_ns = NAN,
+				    .percentiles_ns = { NAN, NAN, NAN, NAN, NAN },
+				    .p99_at_most_ns = NAN };
+}
+
+static int sum_add(struct sum *sum, const struct fio_direction *direction)
+{
+	const struct io_figures *from = &direction->figures;
+
+	if (!from->ios)
+		return 0;
+	sum->figures.ios += from->ios;
+	sum->figures.bytes += from->bytes;
+	sum->figures.iops += from->iops;
+	sum->figures.bytes_per_s += from->bytes_per_s;
+	sum->figures.max_ns = fmax(sum->figures.max_ns, from->max_ns);
+	sum->latency_ns += from->mean_ns * (double)from->ios;
+	sum->worst_p99_ns = fmax(sum->worst_p99_ns, from->percentiles_ns[P99]);
+	sum->lacks_p99 |= isnan(from->percentiles_ns[P99]);
+	sum->lacks_bins |= !direction->bins.count;
+	for (enum percentile i = 0; i < PERCENTILES; i++)
+		sum->figures.percentiles_ns[i] = sum->sources ? NAN : from->percentiles_ns[i];
+	sum->sources++;
+	for (size_t i = 0; i < direction->bins.count; i++) {
+		struct latency_bin *bins =
+			vector_grow(sum->bins.items, sum->bins.count, sizeof(*bins));
+
+		if (!bins)
+			return -ENOMEM;
+		sum->bins.items = bins;
+		bins[sum->bins.count++] = direction->bins.items[i];
+	}
+	return 0;
+}
+
+static int compare_bins(const void *a, const void *b)
+{
+	const struct latency_bin *left = a, *right = b;
+
+	return (left->ns > right->ns) - (left->ns < right->ns);
+}
+
+/* As fio does: the first bin that brings the count to the rank. */
+static void rank_bins(struct sum *sum)
+{
+	double all = 0, seen = 0;
+
+	qsort(sum->bins.items, sum->bins.count, sizeof(*sum->bins.items), compare_bins);
+	for (size_t i = 0; i < sum->bins.count; i++)
+		all += (double)sum->bins.items[i].count;
+	for (size_t i = 0; i < sum->bins.count; i++) {
+		seen += (double)sum->bins.items[i].count;
+		for (enum percentile k = 0; k < PERCENTILES; k++)
+			if (isnan(sum->figures.percentiles_ns[k]) &&
+			    seen * 100 >= percentile_ranks[k] * all)
+				sum->figures.percentiles_ns[k] = (double)sum->bins.items[i].ns;
+	}
+}
+
+static int sum_direction(const struct fio_jobs *jobs, enum direction direction,
+			 struct io_figures *figures)
+{
+	struct sum sum = { .figures = no_figures() };
+	int code = 0;
+
+	for (size_t i = 0; i < jobs->count; i++)
+		for (enum direction k = 0; k < IO_DIRECTIONS && !code; k++)
+			if (k == direction || (direction == IO_TOTAL && k != IO_SYNC))
+				code = sum_add(&sum, &jobs->items[i]->io[k]);
+	if (sum.sources)
+		sum.figures.mean_ns = sum.latency_ns / (double)sum.figures.ios;
+	if (sum.bins.count && !sum.lacks_bins)
+		rank_bins(&sum);
+	else if (sum.sources > 1 && !sum.lacks_p99)
+		sum.figures.p99_at_most_ns = sum.worst_p99_ns;
+	free(sum.bins.items);
+	*figures = sum.figures;
+	return code;
+}
+
+static int sum_directions(const struct fio_jobs *jobs, struct io_figures io[IO_DIRECTIONS])
+{
+	int code = 0;
+
+	for (enum direction i = 0; i < IO_DIRECTIONS && !code; i++)
+		code = sum_direction(jobs, i, &io[i]);
+	return code;
+}
+
+int fio_jobs_pick(const struct fio_output *output, const struct fio_job *like,
+		  struct fio_jobs *jobs)
+{
+	*jobs = (struct fio_jobs){ calloc(output->jobs.count + 1, sizeof(const struct fio_job *)),
+				   0 };
+	for (size_t i = 0; jobs->items && i < output->jobs.count; i++) {
+		const struct fio_job *job = &output->jobs.items[i];
+
+		if (!like || (job->group == like->group && !strcmp(job->name, like->name)))
+			jobs->items[jobs->count++] = job;
+	}
+	return jobs->items ? 0 : -ENOMEM;
+}
+
+static struct part *add_part(const struct fio_jobs *jobs, const struct result *result,
+			     part_list *parts)
+{
+	struct part *part = shape_append(&part_shape, parts);
+
+	if (!part || sum_directions(jobs, part->io))
+		return NULL;
+	RESULT_TEXT(part->name, jobs->items[0]->name);
+	part->share = (double)part->io[IO_TOTAL].ios / (double)result->io[IO_TOTAL].ios;
+	part->byte_share = (double)part->io[IO_TOTAL].bytes / (double)result->io[IO_TOTAL].bytes;
+	return part;
+}
+
+static int add_tenants(const struct fio_jobs *jobs, struct result *result)
+{
+	double slowest = INFINITY, fastest = 0;
+
+	for (size_t i = 0; i < jobs->count; i++) {
+		struct part *tenant = add_part(&(struct fio_jobs){ &jobs->items[i], 1 }, result,
+					       &result->tenants);
+
+		if (!tenant)
+			return -ENOMEM;
+		WRITE(tenant->name, ".%zu", i);
+		slowest = fmin(slowest, tenant->io[IO_TOTAL].iops);
+		fastest = fmax(fastest, tenant->io[IO_TOTAL].iops);
+	}
+	result->fairness = slowest / fastest;
+	return 0;
+}
+
+/* fio lists a job's clones together. */
+static int add_streams(const struct fio_jobs *jobs, struct result *result)
+{
+	double all_flow = 0;
+
+	for (size_t i = 0; i < jobs->count; i++)
+		all_flow += jobs->items[i]->flow * (double)jobs->items[i]->load.jobs;
+	for (size_t first = 0, end = 0; first < jobs->count; first = end) {
+		struct part *stream;
+		double flow = 0;
+
+		for (;
+		     end < jobs->count && !strcmp(jobs->items[end]->name, jobs->items[first]->name);
+		     end++)
+			flow += jobs->items[end]->flow * (double)jobs->items[end]->load.jobs;
+		stream = add_part(&(struct fio_jobs){ &jobs->items[first], end - first }, result,
+				  &result->streams);
+		if (!stream)
+			return -ENOMEM;
+		stream->asked_share = flow / all_flow;
+	}
+	return 0;
+}
+
+void result_set_cpu_cost(struct result *result, double cores, double iops)
+{
+	const struct io_figures *total = &result->io[IO_TOTAL];
+
+	if (!(cores > 0 && iops > 0 && total->ios))
+		return;
+	result->cpu.ns_per_io = cores * NS_PER_S / iops;
+	result->cpu.iops_per_core = iops / cores;
+	result->cpu.bytes_per_s_per_core = iops / cores * (double)total->bytes / (double)total->ios;
+}
+
+static double in_flight(const struct io_figures *figures)
+{
+	return figures->ios ? figures->iops * figures->mean_ns / NS_PER_S : 0;
+}
+
+int fio_jobs_sum(const struct fio_jobs *jobs, struct result *result)
+{
+	const struct fio_job *first = jobs->items[0];
+	bool is_mix = strcmp(first->name, jobs->items[jobs->count - 1]->name) != 0;
+	int code = sum_directions(jobs, result->io);
+
+	result->load = first->load;
+	result->load.jobs = 0;
+	result->runtime_s = result->achieved_depth = 0;
+	result->cpu.fio_cores = result->cpu.fio_user_cores = 0;
+	for (size_t i = 0; i < jobs->count; i++) {
+		const struct fio_job *job = jobs->items[i];
+
+		result->load.jobs += job->load.jobs;
+		result->runtime_s = fmax(result->runtime_s, job->runtime_ms / 1000);
+		result->cpu.fio_user_cores += job->user_cores;
+		result->cpu.fio_cores += job->user_cores + job->system_cores;
+		for (enum direction k = 0; k < IO_DIRECTIONS; k++)
+			result->achieved_depth += in_flight(&job->io[k].figures);
+	}
+	result_set_cpu_cost(result, result->cpu.fio_cores, result->io[IO_TOTAL].iops);
+	RESULT_TEXT(result->percentiles_of, first->has_total_percentiles ? "total" : "completion");
+	if (is_mix) {
+		RESULT_TEXT(result->load.rw, "mix");
+		result->load.bs[0] = '\0';
+		result->load.read_percent = NAN;
+	}
+	if (code || jobs->count == 1)
+		return code;
+	return is_mix ? add_streams(jobs, result) : add_tenants(jobs, result);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* From fio's jobs to one result's figures. */
+#pragma once
+
+#include "bench/fio_output.h"
+
+/* 50, 90, 99, 99.9 and 99.99 */
+extern const double percentile_ranks[PERCENTILES];
+
+/* Jobs that ran at the same time, and make one result. */
+struct fio_jobs {
+	const struct fio_job **items;
+	size_t count;
+};
+
+struct io_figures no_figures(void);
+
+/* Those of `output` with the name and the group of `like`, or all if that is NULL. Free `items`. */
+int fio_jobs_pick(const struct fio_output *output, const struct fio_job *like,
+		  struct fio_jobs *jobs);
+
+/* Sets the load, the figures, the streams or tenants, and fio's own CPU use. */
+int fio_jobs_sum(const struct fio_jobs *jobs, struct result *result);
+
+/* Sets the figures per I/O and per core from the cores that were busy. */
+void result_set_cpu_cost(struct result *result, double cores, double iops);

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: MIT
+#include "bench/fio_output.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/vector.h"
+#include "bench/schema.h"
+
+#define MAX_START_SKEW_MS 1000
+
+static void output_free(struct fio_output *output)
+{
+	for (size_t i = 0; i < output->jobs.count; i++)
+		for (enum direction k = 0; k < IO_DIRECTIONS; k++)
+			free(output->jobs.items[i].io[k].bins.items);
+	free(output->jobs.items);
+	strings_free(&output->messages);
+}
+
+void fio_outputs_free(fio_outputs *outputs)
+{
+	for (size_t i = 0; i < outputs->count; i++)
+		output_free(&outputs->items[i]);
+	free(outputs->items);
+	*outputs = (fio_outputs){ 0 };
+}
+
+static uint64_t requests(const struct field *disk, const char *ios, const char *merges)
+{
+	return field_number(field_get(disk, ios), INT64_MAX) +
+	       field_number(field_get(disk, merges), INT64_MAX);
+}
+
+/* An array is listed beside its members. Either layer may lack counters, so the greater counts. */
+static void read_disks(const struct field *disks, struct fio_output *output)
+{
+	uint64_t reads[2] = { 0 }, writes[2] = { 0 };
+
+	for (size_t i = 0; i < field_length(disks); i++) {
+		struct field disk = field_at(disks, i);
+		bool is_array = field_has(&disk, "aggr_read_ios");
+
+		reads[is_array] += requests(&disk, "read_ios", "read_merges");
+		writes[is_array] += requests(&disk, "write_ios", "write_merges");
+		output->drive_count += !is_array;
+		output->has_disks = true;
+	}
+	output->disk_reads = reads[reads[1] > reads[0]];
+	output->disk_writes = writes[writes[1] > writes[0]];
+}
+
+static size_t count_namesakes(const struct field *jobs, const struct field *entry)
+{
+	const char *name = field_word(field_get(entry, "jobname"));
+	double group = field_real(field_get(entry, "groupid"));
+	size_t count = 1;
+
+	for (size_t i = 0; i < field_length(jobs); i++) {
+		struct field other = field_at(jobs, i);
+
+		count += i != entry->index && field_real(field_get(&other, "groupid")) == group &&
+			 !strcmp(field_word(field_get(&other, "jobname")), name);
+	}
+	return count;
+}
+
+static void read_document(const struct field *document, struct fio_output *output)
+{
+	bool is_of_clients = field_has(document, "client_stats");
+	struct field jobs = field_need(document, is_of_clients ? "client_stats" : "jobs");
+	struct field global = field_get(document, "global options");
+	struct field disks = field_get(document, "disk_util");
+
+	RESULT_TEXT(output->version, field_word(field_get(document, "fio version")));
+	output->unix_ms =
+		field_has(document, "timestamp_ms")
+			? field_number(field_get(document, "timestamp_ms"), 1ULL << 43)
+			: field_number(field_get(document, "timestamp"), 1ULL << 33) * 1000;
+	output->jobs.items = calloc(field_length(&jobs) + 1, sizeof(*output->jobs.items));
+	field_check_memory(document, !output->jobs.items);
+	for (size_t i = 0; output->jobs.items && i < field_length(&jobs); i++) {
+		struct field entry = field_at(&jobs, i);
+
+		if (!is_of_clients ||
+		    strcmp(field_word(field_get(&entry, "jobname")), "All clients") != 0)
+			fio_job_read(&entry, &global, count_namesakes(&jobs, &entry),
+				     &output->jobs.items[output->jobs.count++]);
+	}
+	read_disks(&disks, output);
+}
+
+/* Reports of one run count from the same moment. */
+static bool continues(const struct fio_output *later, const struct fio_output *earlier)
+{
+	double ran_ms = 0, had_run_ms = 0,
+	       passed_ms = (double)later->unix_ms - (double)earlier->unix_ms;
+
+	if (!earlier->unix_ms || later->jobs.count != earlier->jobs.count || passed_ms < 0)
+		return false;
+	for (size_t i = 0; i < later->jobs.count; i++) {
+		const struct fio_job *now = &later->jobs.items[i], *then = &earlier->jobs.items[i];
+
+		if (strcmp(now->name, then->name) != 0 || now->runtime_ms < then->runtime_ms)
+			return false;
+		ran_ms = fmax(ran_ms, now->runtime_ms - then->runtime_ms);
+		had_run_ms = fmax(had_run_ms, then->runtime_ms);
+	}
+	return had_run_ms <= 0 ||
+	       (passed_ms > 0 && passed_ms - ran_ms < fmin(MAX_START_SKEW_MS, had_run_ms));
+}
+
+/* Takes over `output`. */
+static int add_output(fio_outputs *outputs, struct fio_output *output)
+{
+	struct fio_output *items = outputs->items;
+
+	if (outputs->count && output->jobs.items && continues(output, &items[outputs->count - 1])) {
+		output_free(&items[outputs->count - 1]);
+		items[outputs->count - 1] = *output;
+		return 0;
+	}
+	items = vector_grow(items, outputs->count, sizeof(*items));
+	if (!items) {
+		output_free(output);
+		return -ENOMEM;
+	}
+	outputs->items = items;
+	items[outputs->count++] = *output;
+	return 0;
+}
+
+static int refuse_empty(const struct json_stream *stream, const struct strings *messages,
+			struct error *error)
+{
+	char said[400] = "";
+
+	for (size_t i = 0; i < messages->count; i++)
+		WRITE(said, "%s%s", i ? "; " : "", messages->items[i]);
+	return error_set(error, -ENODATA, "%s holds no result%s%s", json_stream_name(stream),
+			 !said[0] ? ""
+			 : strstr(said, "(groupid=")
+				 ? " in JSON: run fio with --output-format=json+"
+				 : ", and fio said: ",
+			 strstr(said, "(groupid=") ? "" : said);
+}
+
+static int read_documents(struct json_stream *stream, fio_outputs *outputs,
+			  struct strings *messages, struct error *error)
+{
+	struct verdict verdict = { 0 };
+	struct field document = { .verdict = &verdict };
+	int code;
+
+	while (!(code = json_stream_next(stream, &document.node, error)) && document.node) {
+		struct fio_output output = { .messages = *messages };
+
+		*messages = (struct strings){ 0 };
+		read_document(&document, &output);
+		field_check_memory(&document, add_output(outputs, &output));
+		if (verdict.result)
+			return error_set(error, verdict.result, "%s:%zu: %s",
+					 json_stream_name(stream), json_stream_line(stream),
+					 verdict.error.text);
+	}
+	if (!code && json_stream_is_cut(stream))
+		return error_set(error, -EINVAL, "%s:%zu: fio's JSON is cut off",
+				 json_stream_name(stream), json_stream_line(stream));
+	return code;
+}
+
+int fio_outputs_read(struct json_stream *stream, fio_outputs *outputs, struct error *error)
+{
+	struct strings messages = { 0 };
+	struct fio_output *last;
+	int code;
+
+	*outputs = (fio_outputs){ 0 };
+	json_stream_keep_text(stream, &messages);
+	code = read_documents(stream, outputs, &messages, error);
+	json_stream_keep_text(stream, NULL);
+	last = outputs->count ? &outputs->items[outputs->count - 1] : NULL;
+	for (size_t i = 0; last && i < messages.count && !code; i++)
+		if (strings_add(&last->messages, messages.items[i]))
+			code = error_no_memory(error);
+	if (!code && (!last || !last->jobs.count))
+		code = refuse_empty(stream, last ? &last->messages : &messages, error);
+	strings_free(&messages);
+	return code;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* One run of fio, which cannot outlive us. */
+#pragma once
+
+#include "base/child.h"
+#include "bench/fio_output.h"
+#include "bench/job_file.h"
+
+struct fio_process {
+	struct child child;
+	char stem[4096];  /* its job file is STEM.fio, and all that it prints STEM.fio.json */
+	uint64_t stop_ns; /* when it was first told to stop, or 0 */
+};
+
+int fio_start(struct fio_process *fio, const struct job_order *order, const char *stem,
+	      struct error *error);
+
+/*
+ * Call it again while fio runs: it asks first, and kills after ten seconds. It fails when that has
+ * not helped either, as on a hung drive.
+ */
+int fio_stop(struct fio_process *fio, struct error *error);
+
+/* Once it has ended. Call fio_outputs_free() whatever the result. */
+int fio_collect(const struct fio_process *fio, fio_outputs *outputs, struct error *error);

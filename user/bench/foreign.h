@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+/* Anyone's fio output as a run: a result for each job name in each group. */
+#pragma once
+
+#include "bench/fio_output.h"
+#include "bench/run.h"
+
+int benchmarks_add_fio(struct benchmarks *benchmarks, const struct fio_output *output,
+		       const char *source);

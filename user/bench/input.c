@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+#include "bench/input.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "bench/foreign.h"
+#include "bench/schema.h"
+
+static bool has_key(const char *text, const char *quoted)
+{
+	for (const char *at = text; (at = strstr(at, quoted));) {
+		at += strlen(quoted);
+		if (at[strspn(at, " \t")] == ':')
+			return true;
+	}
+	return false;
+}
+
+/* Its JSON, its words without any JSON, or its usual table. */
+static bool is_of_fio(const char *text)
+{
+	if (has_key(text, "\"fio version\"") || has_key(text, "\"jobname\""))
+		return true;
+	return !has_key(text, "\"schema\"") &&
+	       (text_starts_with(text, "fio: ") || strstr(text, "\nfio: ") ||
+		strstr(text, "(groupid="));
+}
+
+int input_kind_of(struct json_stream *stream, enum input_kind *kind, struct error *error)
+{
+	const char *text;
+	int code = json_stream_peek(stream, &text, error);
+
+	if (has_key(text, "\"" BENCH_FORMAT_KEY "\""))
+		*kind = INPUT_RESULTS;
+	else
+		*kind = is_of_fio(text) ? INPUT_FIO : INPUT_OTHER;
+	return code;
+}
+
+struct path input_path(const char *path)
+{
+	struct path inside = path_of("%s/" RESULTS_FILE, path);
+
+	return strcmp(path, "-") != 0 && !access(inside.text, F_OK) ? inside : path_of("%s", path);
+}
+
+static void read_results(const struct field *document, struct benchmarks *benchmarks,
+			 const char *source)
+{
+	uint64_t format = field_number(field_need(document, BENCH_FORMAT_KEY), UINT32_MAX);
+	size_t first_run = benchmarks->runs.count, first_result = benchmarks->results.count;
+
+	if (format != BENCH_FORMAT)
+		field_fail(document,
+			   "the results have format %" PRIu64 ", and nvmescope " VERSION
+			   " reads only format %d: use a newer nvmescope",
+			   format, BENCH_FORMAT);
+	field_need(document, "runs");
+	field_need(document, "results");
+	shape_read(&benchmarks_shape, benchmarks, document);
+	for (size_t i = first_run; i < benchmarks->runs.count; i++)
+		if (strcmp(benchmarks->runs.items[i].kind, "fio") != 0)
+			RESULT_TEXT(benchmarks->runs.items[i].source, source);
+	for (size_t i = first_result; i < benchmarks->results.count; i++) {
+		struct result *result = &benchmarks->results.items[i];
+
+		if (result->run >= benchmarks->runs.count - first_run)
+			field_fail(document, "results[%zu].run is not among the runs",
+				   i - first_result);
+		result->run += first_run;
+	}
+}
+
+static int read_ours(struct benchmarks *benchmarks, struct json_stream *stream, const char *source,
+		     struct error *error)
+{
+	struct verdict verdict = { 0 };
+	struct field document = { .verdict = &verdict };
+	int code;
+
+	while (!(code = json_stream_next(stream, &document.node, error)) && document.node) {
+		read_results(&document, benchmarks, source);
+		if (verdict.result)
+			return error_set(error, verdict.result, "%s: %s", json_stream_name(stream),
+					 verdict.error.text);
+	}
+	if (!code && json_stream_is_cut(stream))
+		return error_set(error, -EINVAL, "%s is cut off", json_stream_name(stream));
+	return code;
+}
+
+int benchmarks_read_stream(struct benchmarks *benchmarks, struct json_stream *stream,
+			   enum input_kind kind, const char *source, struct error *error)
+{
+	fio_outputs outputs;
+	int code;
+
+	if (!strcmp(source, "-"))
+		source = json_stream_name(stream);
+	if (kind == INPUT_RESULTS)
+		return read_ours(benchmarks, stream, source, error);
+	code = fio_outputs_read(stream, &outputs, error);
+	for (size_t i = 0; i < outputs.count && !code; i++)
+		if (benchmarks_add_fio(benchmarks, &outputs.items[i], source))
+			code = error_no_memory(error);
+	fio_outputs_free(&outputs);
+	return code;
+}
+
+int benchmarks_read(struct benchmarks *benchmarks, const char *source, struct error *error)
+{
+	const struct path path = input_path(source);
+	enum input_kind kind = INPUT_OTHER;
+	struct json_stream *stream;
+	int code = json_stream_open(&stream, path.text, BENCH_MAX_OBJECT_MIB, OWN_CHATTER, error);
+
+	if (!code)
+		code = input_kind_of(stream, &kind, error);
+	if (!code && kind == INPUT_OTHER)
+		code = error_set(
+			error, -EINVAL,
+			"%s is neither the results of 'nvmescope bench' nor fio's JSON in UTF-8",
+			json_stream_name(stream));
+	if (!code)
+		code = benchmarks_read_stream(benchmarks, stream, kind, source, error);
+	json_stream_close(stream);
+	return code;
+}
+
+void benchmarks_add_json(struct json document, const struct benchmarks *benchmarks)
+{
+	json_add_u64(document, BENCH_FORMAT_KEY, BENCH_FORMAT);
+	shape_write(&benchmarks_shape, benchmarks, document);
+}

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: MIT
+#include "bench/job_file.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+/* Without a sleep, the jobs that wait for their turn spin, and spoil the CPU figures. */
+#define FLOW_SLEEP_US 100
+
+/*
+ * Threads, so that all of fio ends with its process. Fresh random data and offsets, so that no
+ * cache or compressor can help. Percentiles of the total latency, so that time in md and XFS
+ * counts.
+ */
+static const char common[] = "thread=1\n"
+			     "direct=1\n"
+			     "allow_file_create=0\n"
+			     "fallocate=none\n"
+			     "invalidate=0\n"
+			     "exitall_on_error=1\n"
+			     "refill_buffers=1\n"
+			     "randrepeat=0\n"
+			     "norandommap=1\n"
+			     "random_generator=tausworthe64\n"
+			     "clat_percentiles=0\n"
+			     "lat_percentiles=1\n"
+			     "percentile_list=50:90:99:99.9:99.99\n";
+
+static uint64_t jobs_per_file(const struct job_order *order)
+{
+	uint64_t files = order->target->fds.count ? order->target->fds.count : 1;
+
+	return (order->jobs + files - 1) / files;
+}
+
+static bool is_sequential(const struct stream *stream)
+{
+	return stream->pattern < PATTERN_RANDREAD;
+}
+
+static uint64_t range_bytes(const struct job_order *order, const struct stream *stream)
+{
+	uint64_t jobs = jobs_per_file(order);
+	uint64_t range = order->region_bytes / (is_sequential(stream) && jobs > 1 ? jobs : 1);
+
+	return range - range % stream->block_bytes;
+}
+
+bool job_order_fits(const struct job_order *order)
+{
+	for (size_t i = 0; i < order->workload->stream_count; i++)
+		if (!range_bytes(order, &order->workload->streams[i]))
+			return false;
+	return true;
+}
+
+uint64_t job_order_memory(const struct job_order *order)
+{
+	uint64_t page = order->engine.huge_page_bytes, sum = 0;
+
+	for (size_t i = 0; i < order->workload->stream_count; i++) {
+		const struct stream *stream = &order->workload->streams[i];
+		uint64_t bytes = stream->depth * stream->block_bytes;
+
+		/* fio adds room to align the buffers, and so begins another page. */
+		sum += (page ? (bytes / page + 1) * page : bytes) * order->jobs;
+	}
+	return sum;
+}
+
+static void print_unless_0(FILE *file, const char *key, uint64_t value)
+{
+	if (value)
+		fprintf(file, "%s=%" PRIu64 "\n", key, value);
+}
+
+static void print_job(FILE *file, const struct job_order *order, const struct stream *stream,
+		      int fd)
+{
+	fprintf(file, "\n[%s]\nfilename=/proc/%d/fd/%d\nrw=%s\nbs=%s\n",
+		stream->name[0] ? stream->name : order->workload->name, (int)getpid(), fd,
+		pattern_names[stream->pattern], size_word(stream->block_bytes).text);
+	print_unless_0(file, "iodepth", stream->depth);
+	print_unless_0(file, "numjobs", jobs_per_file(order));
+	print_unless_0(file, "size", range_bytes(order, stream));
+	if (is_sequential(stream) && jobs_per_file(order) > 1)
+		print_unless_0(file, "offset_increment", range_bytes(order, stream));
+	if (pattern_is_mixed(stream->pattern))
+		fprintf(file, "rwmixread=%" PRIu64 "\n", stream->read_percent);
+	print_unless_0(file, "fsync", stream->fsync);
+	print_unless_0(file, "fdatasync", stream->fdatasync);
+	print_unless_0(file, "rate_iops", stream->rate_iops);
+	print_unless_0(file, "flow", stream->flow);
+	print_unless_0(file, "flow_sleep", stream->flow ? FLOW_SLEEP_US : 0);
+}
+
+char *job_file_text(const struct job_order *order)
+{
+	const struct testbed *target = order->target;
+	char *text = NULL;
+	size_t size;
+	FILE *file = open_memstream(&text, &size);
+
+	if (!file)
+		return NULL;
+	fprintf(file, "; To run this by hand, set each filename. They were descriptors of %s.\n",
+		target->is_folder ? "a file that was written in full" : "block devices");
+	fprintf(file, "[global]\nioengine=%s\n%s", order->engine.name, common);
+	print_unless_0(file, "hipri", order->engine.is_polled);
+	if (order->engine.huge_page_bytes)
+		fprintf(file, "iomem=mmaphuge\nhugepage-size=%" PRIu64 "\n",
+			order->engine.huge_page_bytes);
+	if (order->runtime_ns)
+		fprintf(file, "time_based=1\nruntime=%" PRIu64 "ms\n",
+			(uint64_t)(order->runtime_ns / NS_PER_MS));
+	else
+		fprintf(file, "loops=%" PRIu64 "\nend_fsync=%d\n", order->passes,
+			workload_writes(order->workload));
+	for (size_t i = 0; i < order->workload->stream_count; i++)
+		for (size_t k = 0; k < target->fds.count; k++)
+			print_job(file, order, &order->workload->streams[i], target->fds.items[k]);
+	if (!fclose(file))
+		return text;
+	free(text);
+	return NULL;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* A workload as fio's job file. Nothing of a user's goes into it but checked names and numbers. */
+#pragma once
+
+#include "bench/testbed.h"
+#include "bench/workload.h"
+
+/* How fio submits. */
+struct engine {
+	const char *name;
+	bool is_polled;
+	uint64_t huge_page_bytes; /* 0 for ordinary pages */
+};
+
+struct job_order {
+	const struct workload *workload;
+	const struct testbed *target;
+	struct engine engine;
+	uint64_t jobs;	     /* of each stream, over all of the target's drives */
+	uint64_t runtime_ns; /* 0: go over the region `passes` times instead */
+	uint64_t passes;
+	uint64_t region_bytes;
+};
+
+/* NULL without memory. Free it. */
+char *job_file_text(const struct job_order *order);
+
+/* The bytes of its buffers, in whole huge pages if it uses them. */
+uint64_t job_order_memory(const struct job_order *order);
+/* Each sequential job has its own share of the region, which must hold a block. */
+bool job_order_fits(const struct job_order *order);

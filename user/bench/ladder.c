@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: MIT
+/* Names what holds a stack back. The load only reads, so the ideal is every drive at its best. */
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "bench/checks.h"
+#include "bench/schema.h"
+#include "bench/statistics.h"
+#include "bench/verdicts.h"
+
+#define NEARLY_ALL 0.8 /* a layer that passes on this much loses nothing worth naming */
+#define CLEAR_GAIN 1.2
+
+struct climb {
+	const struct benchmarks *benchmarks;
+	const struct run *run;
+	const char *top;     /* the highest rung */
+	double ceiling_iops; /* the drives' own, added up */
+};
+
+const char *limit_words(const char *limit)
+{
+	return !strcmp(limit, "submitter")    ? "the submitter"
+	       : !strcmp(limit, "filesystem") ? "the file system"
+	       : !strcmp(limit, "drives")     ? "the drives"
+					      : limit;
+}
+
+static double iops_of(const struct result *result)
+{
+	return result ? result->io[IO_TOTAL].iops : NAN;
+}
+
+/* The first with at least so many jobs, or NULL. */
+static const struct result *find(const struct climb *climb, const char *rung, uint64_t jobs)
+{
+	for (size_t i = 0; i < climb->benchmarks->results.count; i++) {
+		const struct result *result = &climb->benchmarks->results.items[i];
+
+		if (!strcmp(result->rung, rung) && result->load.jobs >= jobs)
+			return result;
+	}
+	return NULL;
+}
+
+/* With at least so many jobs. `target` may be NULL. */
+static const struct result *find_best(const struct climb *climb, const char *rung,
+				      const char *target, uint64_t jobs)
+{
+	const struct result *best = NULL;
+
+	for (size_t i = 0; i < climb->benchmarks->results.count; i++) {
+		const struct result *result = &climb->benchmarks->results.items[i];
+
+		if (!strcmp(result->rung, rung) && result->load.jobs >= jobs &&
+		    (!target || !strcmp(result->target, target)) &&
+		    (!best || iops_of(result) > iops_of(best)))
+			best = result;
+	}
+	return best;
+}
+
+static void describe_costs(const struct climb *climb, struct ladder_step *step)
+{
+	static const char *const rungs[][2] = { { RUNG_DRIVE, "on one drive" },
+						{ RUNG_ARRAY, "through md" },
+						{ RUNG_FILESYSTEM, "through the file system" } };
+	const char *lead = " Of fio's CPU time, an I/O takes";
+
+	for (size_t i = 0; i < sizeof(rungs) / sizeof(*rungs); i++) {
+		const struct result *result = find(climb, rungs[i][0], step->jobs);
+
+		if (!(iops_of(result) > 0))
+			continue;
+		WRITE(step->evidence, "%s %s %s", lead,
+		      format_ns(result->cpu.fio_cores * 1e9 / iops_of(result)).text, rungs[i][1]);
+		lead = ",";
+	}
+	WRITE(step->evidence, "%s", lead[0] == ',' ? "." : "");
+}
+
+/* The layer that loses the most of what the rung below it delivers, if that is much. */
+static bool blame_layer(const struct climb *climb, struct ladder_step *step)
+{
+	double file = iops_of(find(climb, RUNG_FILESYSTEM, step->jobs));
+	double array = iops_of(find(climb, RUNG_ARRAY, step->jobs));
+	double bare = iops_of(
+		find(climb, climb->run->drives.count > 1 ? RUNG_DRIVES : RUNG_DRIVE, step->jobs));
+	double below_file = isnan(array) ? bare : array;
+
+	if (file / below_file < NEARLY_ALL && !(array / bare < file / below_file)) {
+		WRITE(step->limit, "filesystem");
+		WRITE(step->evidence, " The device below the file system does %s.",
+		      format_number(below_file).text);
+	} else if (array / bare < NEARLY_ALL) {
+		WRITE(step->limit, "md");
+		WRITE(step->evidence,
+		      " The raw array does %s, and its drives together without md %s.",
+		      format_number(array).text, format_number(bare).text);
+	}
+	return step->limit[0];
+}
+
+/*
+ * Busy jobs are the limit if more of them help, or if there is no CPU for more. If more do not
+ * help, they are busy waiting for each other in some layer.
+ */
+static void judge_step(const struct climb *climb, const struct result *top,
+		       struct ladder_step *step)
+{
+	const struct result *more = find_best(climb, climb->top, NULL, step->jobs + 1);
+	const struct ladder_step *previous =
+		step > climb->run->ladder.steps.items ? step - 1 : NULL;
+	bool is_busy = result_is_submitter_bound(top);
+	bool more_help = iops_of(more) > step->iops * CLEAR_GAIN;
+	bool has_stalled = previous && step->iops < previous->iops * CLEAR_GAIN;
+	bool cannot_tell = more ? climb->run->cpu_count < 4 * step->jobs
+				: !has_stalled || climb->run->cpu_count < 2 * step->jobs;
+
+	WRITE(step->evidence, "With %" PRIu64 " job%s, %s does %s IOPS: %.0f%% of the ideal.",
+	      step->jobs, step->jobs == 1 ? "" : "s", top->target, format_number(step->iops).text,
+	      step->share_of_ideal * 100);
+	if (step->iops >= climb->ceiling_iops * NEARLY_ALL && !is_busy) {
+		WRITE(step->limit, "drives");
+		WRITE(step->evidence, " The drives, each alone, add up to %s.",
+		      format_number(climb->ceiling_iops).text);
+	} else if (more_help || (is_busy && (cannot_tell || !blame_layer(climb, step)))) {
+		WRITE(step->limit, "submitter");
+		WRITE(step->evidence, " %s",
+		      is_busy ? "fio has no CPU time to spare." : "Too few I/Os are in flight.");
+		if (more && more_help)
+			WRITE(step->evidence, " %" PRIu64 " jobs do %s.", more->load.jobs,
+			      format_number(iops_of(more)).text);
+		if (is_busy)
+			describe_costs(climb, step);
+	} else if (!step->limit[0] && findings_find(&climb->run->findings, "slow-drive")) {
+		WRITE(step->limit, "drives");
+		WRITE(step->evidence, " Its I/Os queue up at a slow drive.");
+	} else if (!step->limit[0] && !blame_layer(climb, step)) {
+		WRITE(step->limit, "drives");
+		WRITE(step->evidence,
+		      " No layer loses much and more jobs do not help, so the drives share a limit, such as a PCIe uplink, or need a deeper queue.");
+	}
+}
+
+static int measure_drives(struct climb *climb, struct ladder *ladder)
+{
+	const struct run *run = climb->run;
+	double *rates = calloc(run->drives.count + 1, sizeof(*rates));
+
+	if (!rates)
+		return -ENOMEM;
+	for (size_t i = 0; i < run->drives.count; i++) {
+		rates[i] = iops_of(find_best(climb, RUNG_DRIVE, run->drives.items[i].device, 0));
+		climb->ceiling_iops += rates[i];
+	}
+	ladder->one_drive_iops = median_of(rates, run->drives.count);
+	ladder->ideal_iops = ladder->one_drive_iops * (double)run->drives.count;
+	free(rates);
+	return 0;
+}
+
+/* A slow drive comes first: reads may avoid it, but every write to its mirror waits for it. */
+static void conclude(const struct benchmarks *benchmarks, struct run *run)
+{
+	const struct finding *slow = findings_find(&run->findings, "slow-drive");
+	struct ladder *ladder = &run->ladder;
+	const struct ladder_step *first = ladder->steps.items;
+	const struct ladder_step *last = &first[ladder->steps.count - 1];
+	size_t invalid = 0;
+
+	WRITE(ladder->limit, "%s", slow ? "drives" : first->limit);
+	WRITE(ladder->subject, "%s", slow ? slow->subject : run->target);
+	WRITE(ladder->evidence, "%s%sOne drive does %s IOPS, so %zu would do %s. %s",
+	      slow ? slow->evidence : "", slow ? " " : "",
+	      format_number(ladder->one_drive_iops).text, run->drives.count,
+	      format_number(ladder->ideal_iops).text, first->evidence);
+	if (strcmp(last->limit, first->limit) != 0)
+		WRITE(ladder->evidence, " With %" PRIu64 " jobs the limit is %s.", last->jobs,
+		      limit_words(last->limit));
+	for (size_t i = 0; i < benchmarks->results.count; i++)
+		invalid += !benchmarks->results.items[i].is_valid;
+	if (invalid)
+		WRITE(ladder->evidence,
+		      " Do not rely on this: %zu of its %zu results failed a check.", invalid,
+		      benchmarks->results.count);
+}
+
+int verdict_on_ladder(struct benchmarks *benchmarks)
+{
+	struct run *run = benchmarks->runs.items;
+	struct climb climb = { benchmarks, run, RUNG_FILESYSTEM, 0 };
+
+	if (!find(&climb, climb.top, 0))
+		climb.top = RUNG_ARRAY;
+	if (measure_drives(&climb, &run->ladder))
+		return -ENOMEM;
+	for (size_t i = 0; i < benchmarks->results.count; i++) {
+		const struct result *top = &benchmarks->results.items[i];
+		struct ladder_step *step;
+
+		if (strcmp(top->rung, climb.top) != 0)
+			continue;
+		step = shape_append(&step_shape, &run->ladder.steps);
+		if (!step)
+			return -ENOMEM;
+		step->jobs = top->load.jobs;
+		step->iops = iops_of(top);
+		step->share_of_ideal = step->iops / run->ladder.ideal_iops;
+		judge_step(&climb, top, step);
+	}
+	if (run->ladder.steps.count)
+		conclude(benchmarks, run);
+	return 0;
+}

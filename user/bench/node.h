@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* What a run was made on. */
+#pragma once
+
+#include "bench/run.h"
+#include "bench/testbed.h"
+
+/* Sets the host, the target's drives, arrays and file system, and the settings. */
+int run_describe_node(struct run *run, struct inventory *inventory, const struct testbed *target);
+/* Changes with anything of that which bears on the results, and not with a drive's name or wear. */
+uint64_t run_hash_node(const struct run *run);
+/* Asks the drives for their wear again. */
+void run_note_wear_after(struct run *run, const struct inventory *inventory);
+
+/* False if the drive cannot be asked. */
+bool drive_ask_wear(const struct inventory *inventory, const char *device, struct wear *wear);

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: MIT
+#include "bench/repeats.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "bench/schema.h"
+#include "bench/statistics.h"
+#include "bench/workload.h"
+
+static double iops_of(const struct result *result)
+{
+	return result->io[IO_TOTAL].iops;
+}
+
+static size_t find_median(const result_list *repeats, double *spread_share)
+{
+	double rates[MAX_REPEATS], median;
+	bool has_valid = false;
+	size_t count = 0;
+
+	for (size_t i = 0; i < repeats->count; i++)
+		has_valid |= repeats->items[i].is_valid;
+	for (size_t i = 0; i < repeats->count && count < MAX_REPEATS; i++)
+		if (repeats->items[i].is_valid == has_valid)
+			rates[count++] = iops_of(&repeats->items[i]);
+	median = median_of(rates, count);
+	*spread_share = count > 1 ? (rates[count - 1] - rates[0]) / median : NAN;
+	for (size_t i = 0; i < repeats->count; i++)
+		if (repeats->items[i].is_valid == has_valid &&
+		    iops_of(&repeats->items[i]) == median)
+			return i;
+	return 0;
+}
+
+static int add_repeat(struct result *folded, const struct result *other, bool is_itself)
+{
+	const struct io_figures *total = &other->io[IO_TOTAL];
+	struct repeat *repeat = shape_append(&repeat_shape, &folded->repeats);
+	int code = 0;
+
+	if (!repeat)
+		return -ENOMEM;
+	*repeat = (struct repeat){ other->is_valid, total->iops, total->bytes_per_s,
+				   total->percentiles_ns[P99] };
+	folded->is_valid &= other->is_valid;
+	folded->is_finished &= other->is_finished;
+	folded->ramp_s = fmax(folded->ramp_s, other->ramp_s);
+	for (size_t i = 0; !is_itself && i < other->findings.count && !code; i++) {
+		const struct finding *finding = &other->findings.items[i];
+
+		if (finding->severity > SEVERITY_INFO &&
+		    !findings_find(&folded->findings, finding->id))
+			code = findings_add(&folded->findings, finding);
+	}
+	return code;
+}
+
+int repeats_fold(result_list *repeats, result_list *results)
+{
+	struct result *folded = shape_append(&result_shape, results);
+	double spread_share;
+	size_t median = find_median(repeats, &spread_share);
+	int code = folded ? 0 : -ENOMEM;
+
+	if (folded) {
+		*folded = repeats->items[median];
+		folded->spread_share = spread_share;
+	}
+	for (size_t i = 0; i < repeats->count; i++) {
+		if (!code)
+			code = add_repeat(folded, &repeats->items[i], i == median);
+		if (!folded || i != median)
+			shape_free(&result_shape, &repeats->items[i]);
+	}
+	free(repeats->items);
+	*repeats = (result_list){ 0 };
+	return code;
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "bench/checks.h"
+#include "bench/statistics.h"
+#include "bench/verdicts.h"
+
+#define LEAST_SHARE_OF_PEERS 0.8
+
+double result_best_iops(const struct result *result)
+{
+	double best = result->io[IO_TOTAL].iops;
+
+	for (size_t i = 0; i < result->repeats.count; i++)
+		if (result->repeats.items[i].is_valid)
+			best = fmax(best, result->repeats.items[i].iops);
+	return best;
+}
+
+static const struct run_drive *drive_of(const struct run *run, const struct result *result)
+{
+	for (size_t i = 0; i < run->drives.count && !strcmp(result->rung, RUNG_DRIVE); i++)
+		if (!strcmp(run->drives.items[i].device, result->target))
+			return &run->drives.items[i];
+	return NULL;
+}
+
+/* An array's members hold each other back whatever their models. */
+static bool are_peers(const struct run *run, const struct run_drive *a, const struct run_drive *b)
+{
+	return a && b && a != b &&
+	       (!strcmp(run->kind, "ladder") ||
+		(!strcmp(a->model, b->model) && a->size_bytes == b->size_bytes));
+}
+
+static bool is_blamed(const struct run *run, const char *device)
+{
+	for (size_t i = 0; i < run->findings.count; i++)
+		if (!strcmp(run->findings.items[i].id, "slow-drive") &&
+		    !strcmp(run->findings.items[i].subject, device))
+			return true;
+	return false;
+}
+
+static int blame(struct run *run, const struct run_drive *drive, const struct result *result,
+		 double peers_iops, size_t peer_count)
+{
+	double iops = result_best_iops(result);
+	struct finding finding = { "slow-drive", SEVERITY_WARNING, .weight = peers_iops / iops };
+
+	WRITE(finding.subject, "%s", drive->device);
+	WRITE(finding.evidence, "%s", drive->device);
+	if (drive->serial[0])
+		WRITE(finding.evidence, " (serial %s)", drive->serial);
+	WRITE(finding.evidence, " does %s IOPS in %s: %.0f%% of the %s of %s.",
+	      format_number(iops).text, result->name, iops / peers_iops * 100,
+	      format_number(peers_iops).text, peer_count > 1 ? "its median peer" : "its peer");
+	WRITE(finding.remedy,
+	      "Check its link, temperature, wear and firmware. If they do not explain it, replace it.");
+	WRITE(finding.command, "nvmescope audit");
+	return findings_add(&run->findings, &finding);
+}
+
+/* Whether something other than the drive accounts for its rate. */
+static bool is_excused(const struct result *result)
+{
+	return !result->is_finished || result_is_submitter_bound(result) ||
+	       result_starves_drives(result) || findings_find(&result->findings, "other-io") ||
+	       findings_find(&result->findings, "resync-running");
+}
+
+/* `rates` has room for all results. Adds the drive to `compared` if it has peers. */
+static int judge(struct benchmarks *benchmarks, const struct result *result, double *rates,
+		 struct strings *compared)
+{
+	struct run *run = benchmarks->runs.items;
+	const struct run_drive *drive = drive_of(run, result);
+	size_t count = 0;
+	double peers_iops;
+
+	for (size_t i = 0; i < benchmarks->results.count; i++) {
+		const struct result *other = &benchmarks->results.items[i];
+
+		if (are_peers(run, drive, drive_of(run, other)) && other->is_finished &&
+		    !strcmp(other->name, result->name) && other->load.jobs == result->load.jobs)
+			rates[count++] = result_best_iops(other);
+	}
+	if (!drive || !count)
+		return 0;
+	peers_iops = median_of(rates, count);
+	if (result_best_iops(result) < peers_iops * LEAST_SHARE_OF_PEERS) {
+		if (is_excused(result))
+			return 0;
+		if (!is_blamed(run, drive->device) && blame(run, drive, result, peers_iops, count))
+			return -ENOMEM;
+	}
+	return strings_add_unique(compared, drive->device);
+}
+
+int verdict_on_drives(struct benchmarks *benchmarks)
+{
+	double *rates = calloc(benchmarks->results.count + 1, sizeof(*rates));
+	struct run *run = benchmarks->runs.items;
+	struct strings compared = { 0 };
+	int code = rates ? 0 : -ENOMEM;
+
+	for (size_t i = 0; i < benchmarks->results.count && !code; i++)
+		code = judge(benchmarks, &benchmarks->results.items[i], rates, &compared);
+	for (size_t i = 0; i < run->drives.count && !code; i++) {
+		char note[256] = "";
+
+		WRITE(note,
+		      "%s was not judged: it has no peer of its model and size, or something else held it back.",
+		      run->drives.items[i].device);
+		if (!strings_contain(&compared, run->drives.items[i].device))
+			code = strings_add(&run->notes, note);
+	}
+	strings_free(&compared);
+	free(rates);
+	return code;
+}

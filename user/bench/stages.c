@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+/* Our own histograms of one measurement, by stage and op. */
+#include <errno.h>
+
+#include "bench/rig.h"
+#include "bench/schema.h"
+#include "trace/names.h"
+
+static int add_row(struct result *result, const struct row *row)
+{
+	const struct histogram *histogram = &row->histogram;
+	struct stage_row *added = shape_append(&stage_shape, &result->stages);
+
+	if (!added)
+		return -ENOMEM;
+	RESULT_TEXT(added->stage, stage_terms[row->key.stage].name);
+	RESULT_TEXT(added->op, op_name(row->key.op));
+	added->count = histogram_count(histogram);
+	added->bytes = histogram->bytes;
+	added->mean_ns = (double)histogram->sum_ns / (double)added->count;
+	added->p50_ns = (double)histogram_quantile_ns(histogram, 500, 1000);
+	added->p99_ns = (double)histogram_quantile_ns(histogram, 990, 1000);
+	added->p999_ns = (double)histogram_quantile_ns(histogram, 999, 1000);
+	for (uint32_t i = 0; i < BUCKET_COUNT; i++) {
+		struct stage_bucket *bucket;
+
+		if (!histogram->buckets[i])
+			continue;
+		bucket = shape_append(&bucket_shape, &added->buckets);
+		if (!bucket)
+			return -ENOMEM;
+		*bucket = (struct stage_bucket){ bucket_upper_ns(i), histogram->buckets[i] };
+	}
+	return 0;
+}
+
+static bool is_of_target(const struct row_key *key, const struct rig *rig,
+			 const struct testbed *target)
+{
+	return strings_contain(&target->drives, key->device) ||
+	       testbed_has_array(target, rig->inventory,
+				 host_find(&rig->inventory->host, key->device));
+}
+
+int result_add_stages(struct result *result, const struct snapshot *before,
+		      const struct snapshot *after, const struct rig *rig,
+		      const struct testbed *target)
+{
+	struct snapshot span = { 0 }, merged = { 0 };
+	int code = snapshot_subtract(&span, after, before);
+
+	for (size_t i = 0; i < span.row_count && !code; i++) {
+		const struct row *row = span.rows[i];
+
+		if (row->key.stage < STAGE_COUNT && histogram_count(&row->histogram) &&
+		    is_of_target(&row->key, rig, target))
+			code = snapshot_add(&merged, &row->key, BY_OP, &row->histogram);
+	}
+	for (size_t i = 0; i < merged.row_count && !code; i++)
+		code = add_row(result, merged.rows[i]);
+	for (size_t i = 0; i < LOST_COUNT; i++)
+		result->untraced_ios += span.lost[i];
+	snapshot_free(&span);
+	snapshot_free(&merged);
+	return code;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* What the results of `accept` and `ladder` say. `benchmarks` holds one run. */
+#pragma once
+
+#include "bench/run.h"
+
+/* Adds a finding for each drive that is well behind its peers under the same load. */
+int verdict_on_drives(struct benchmarks *benchmarks);
+/* Sets the run's ladder. Call it after verdict_on_drives(). */
+int verdict_on_ladder(struct benchmarks *benchmarks);
+
+/* "the file system" for "filesystem". */
+const char *limit_words(const char *limit);
+
+/* The best of its repeats: interference can make a drive look slower, but not faster. */
+double result_best_iops(const struct result *result);

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT
+#include "bench/watch.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/vector.h"
+#include "bench/node.h"
+#include "bench/statistics.h"
+
+/* Of one drive, over its paths, or of all if `device` is NULL. */
+static struct disk_counters count(const struct watch *watch, const char *device)
+{
+	struct disk_counters sum = { 0 };
+
+	for (size_t i = 0; i < watch->target->disks.count; i++) {
+		const struct disk *disk = watch->target->disks.items[i];
+
+		if (!device || !strcmp(disk->device, device))
+			disk_counters_add(&watch->inventory->host, disk->name, &sum);
+	}
+	return sum;
+}
+
+static struct disk_counters count_top(const struct watch *watch)
+{
+	const struct disk *top = watch->target->top;
+	struct disk_counters sum = { 0 };
+
+	if (!top || watch->target->drives.count == 1)
+		return count(watch, NULL);
+	disk_counters_add(&watch->inventory->host, top->name, &sum);
+	return sum;
+}
+
+static void look_at_array(struct watch *watch, const struct disk *disk)
+{
+	struct array_health health;
+
+	if (!array_health_read(&watch->inventory->host, disk, &health)) {
+		const char *action = health.sync_action;
+
+		if (!watch->syncing[0] && action[0] && strcmp(action, "idle") != 0 &&
+		    strcmp(action, "frozen") != 0)
+			WRITE(watch->syncing, "%s (sync_action is %s)", disk->name, action);
+		if (!watch->degraded[0] && health.missing)
+			WRITE(watch->degraded, "%s lacked %u of its %u members", disk->name,
+			      health.missing, health.slots);
+	}
+	array_health_free(&health);
+}
+
+/* Also those above it: an array's resync takes its share of a member that is read alone. */
+static bool shares_drive(const struct testbed *target, const struct disk *array)
+{
+	for (size_t i = 0; i < array->members.count; i++)
+		if (strings_contain(&target->drives, array->members.items[i]))
+			return true;
+	return false;
+}
+
+static void look_at_arrays(struct watch *watch)
+{
+	const struct host *host = &watch->inventory->host;
+
+	for (size_t i = 0; i < host->disk_count; i++) {
+		const struct disk *disk = host->disks[i];
+		bool is_own = testbed_has_array(watch->target, watch->inventory, disk);
+		bool was_degraded = watch->degraded[0];
+
+		if (is_own || (disk->kind == DISK_MD && shares_drive(watch->target, disk)))
+			look_at_array(watch, disk);
+		if (!is_own && !was_degraded)
+			watch->degraded[0] = '\0';
+	}
+}
+
+int watch_sample(struct watch *watch)
+{
+	struct sample *sample =
+		vector_grow(watch->samples.items, watch->samples.count, sizeof(*sample));
+	struct disk_counters all = count(watch, NULL);
+	int code;
+
+	if (!sample)
+		return -ENOMEM;
+	watch->samples.items = sample;
+	sample += watch->samples.count++;
+	sample->bytes = all.read_bytes + all.written_bytes;
+	sample->ns = clock_ns(CLOCK_MONOTONIC);
+	code = cpu_times_read(&watch->inventory->host, &sample->cpus);
+	if (watch->samples.count % STEADY_ROUNDS == 1)
+		look_at_arrays(watch);
+	return code == -ENOMEM ? code : 0;
+}
+
+static void read_edge(struct watch *watch, int edge, bool asks_drives)
+{
+	const struct testbed *target = watch->target;
+	uint64_t unwritten = 0;
+
+	watch->top[edge] = count_top(watch);
+	for (size_t i = 0; i < target->drives.count; i++)
+		watch->drives[i].counters[edge] = count(watch, target->drives.items[i]);
+	for (size_t i = 0; i < target->drives.count; i++) {
+		struct watched_drive *drive = &watch->drives[i];
+
+		drive->has_wear[edge] = (edge ? drive->has_wear[0] : asks_drives) &&
+					drive_ask_wear(watch->inventory, target->drives.items[i],
+						       &drive->wear[edge]);
+	}
+	if (target->is_folder &&
+	    !volume_count_unwritten(target->fds.items[0], target->region_bytes, &unwritten) &&
+	    unwritten > watch->unwritten_bytes)
+		watch->unwritten_bytes = unwritten;
+}
+
+int watch_begin(struct watch *watch, const struct inventory *inventory,
+		const struct testbed *target, bool asks_drives)
+{
+	*watch = (struct watch){
+		.inventory = inventory,
+		.target = target,
+		.drives = calloc(target->drives.count + 1, sizeof(*watch->drives)),
+		.is_counted = target->disks.count,
+	};
+	if (!watch->drives)
+		return -ENOMEM;
+	for (size_t i = 0; i < target->disks.count; i++)
+		watch->is_counted &= target->disks.items[i]->state.iostats;
+	read_edge(watch, 0, asks_drives);
+	return watch_sample(watch);
+}
+
+int watch_end(struct watch *watch)
+{
+	int code = watch_sample(watch);
+
+	look_at_arrays(watch);
+	read_edge(watch, 1, true);
+	return code;
+}
+
+void watch_free(struct watch *watch)
+{
+	for (size_t i = 0; i < watch->samples.count; i++)
+		cpu_times_free(&watch->samples.items[i].cpus);
+	free(watch->samples.items);
+	free(watch->drives);
+}
+
+uint64_t watch_written_bytes(const struct watch *watch)
+{
+	struct disk_counters now = count_top(watch);
+
+	return disk_counters_since(&now, &watch->top[0]).written_bytes;
+}
+
+struct steadiness watch_steadiness(const struct watch *watch, size_t first, size_t last)
+{
+	double rates[STEADY_ROUNDS];
+
+	if (!watch->is_counted || last < first + STEADY_ROUNDS)
+		return (struct steadiness){ "", NAN, NAN };
+	for (size_t i = 0; i < STEADY_ROUNDS; i++) {
+		const struct sample *samples = watch->samples.items + first;
+		const struct sample *begin = &samples[(last - first) * i / STEADY_ROUNDS];
+		const struct sample *end = &samples[(last - first) * (i + 1) / STEADY_ROUNDS];
+
+		rates[i] =
+			((double)end->bytes - (double)begin->bytes) / (double)(end->ns - begin->ns);
+	}
+	return steadiness_of(rates);
+}

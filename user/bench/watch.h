@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: MIT */
+/* What the kernel sees while fio runs: the drives' counters, the CPUs and the arrays. */
+#pragma once
+
+#include "bench/checks.h"
+#include "bench/testbed.h"
+#include "host/cpus.h"
+#include "host/disk_counters.h"
+
+struct sample {
+	uint64_t ns;
+	uint64_t bytes; /* that the drives have read and written */
+	struct cpu_times cpus;
+};
+
+/* At the beginning and at the end. */
+struct watched_drive {
+	struct disk_counters counters[2];
+	struct wear wear[2];
+	bool has_wear[2];
+};
+
+struct watch {
+	const struct inventory *inventory;
+	const struct testbed *target;
+	LIST_OF(struct sample) samples;
+	struct watched_drive *drives; /* as the target's */
+	struct disk_counters top[2];
+	bool is_counted;		/* every drive keeps counters */
+	char syncing[96], degraded[96]; /* what was seen of an array, or empty */
+	uint64_t unwritten_bytes;
+};
+
+/* Between two samples, in which fio was at work. */
+struct window {
+	size_t first, last;
+	double ios; /* 0 if there is no window */
+};
+
+/* These fail only for lack of memory. Call watch_free() whatever the result. */
+int watch_begin(struct watch *watch, const struct inventory *inventory,
+		const struct testbed *target, bool asks_drives);
+int watch_sample(struct watch *watch);
+int watch_end(struct watch *watch);
+void watch_free(struct watch *watch);
+
+/* Bytes written to the target since the beginning. */
+uint64_t watch_written_bytes(const struct watch *watch);
+/* Of the samples from `first` to `last`; it has no state if they are too few. */
+struct steadiness watch_steadiness(const struct watch *watch, size_t first, size_t last);
+
+/* Adds what was seen to a result that has fio's figures, and checks the two against each other. */
+void watch_judge(const struct watch *watch, struct checking *checking);
+void watch_judge_cpu(const struct watch *watch, struct window window, struct checking *checking);

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT */
+/* Loads to measure: the built-in ones and users' own. */
+#pragma once
+
+#include "base/error.h"
+#include "bench/result.h"
+
+#define WORKLOAD_FILE_VERSION 1
+#define MAX_STREAMS 8
+#define MAX_JOBS 1024
+#define MAX_REPEATS 100
+#define MAX_BLOCK_BYTES (64ULL << 20)
+#define WORKLOAD_NAME_SIZE 64
+
+enum pattern {
+	PATTERN_READ,
+	PATTERN_WRITE,
+	PATTERN_RW,
+	PATTERN_RANDREAD,
+	PATTERN_RANDWRITE,
+	PATTERN_RANDRW,
+	PATTERNS,
+};
+
+/* fio's words for them. */
+extern const char *const pattern_names[PATTERNS];
+
+struct stream {
+	char name[WORKLOAD_NAME_SIZE]; /* empty unless it is one of several */
+	enum pattern pattern;
+	uint64_t block_bytes, depth;
+	uint64_t read_percent;	   /* of PATTERN_RW and PATTERN_RANDRW */
+	uint64_t fsync, fdatasync; /* after this many writes; 0 is never */
+	uint64_t flow;		   /* its weight among the streams */
+	uint64_t rate_iops;	   /* of each job; 0 is no limit */
+};
+
+struct workload {
+	char name[WORKLOAD_NAME_SIZE], category[32];
+	const char *origin;		       /* "stated", "reconstructed" or "user" */
+	uint64_t jobs;			       /* of each stream */
+	uint64_t runtime_ns, ramp_ns, repeats; /* 0 leaves it to the run */
+	struct stream streams[MAX_STREAMS];
+	size_t stream_count;
+};
+typedef LIST_OF(struct workload) workload_list;
+
+/* Appends an empty one, or returns NULL. Free `items`. */
+struct workload *workloads_add(workload_list *workloads);
+int workloads_add_built_in(workload_list *workloads);
+int workloads_add_file(workload_list *workloads, const char *path, struct error *error);
+
+/*
+ * Copies those that have a name like one of the shell patterns, or one of the categories, with each
+ * category's together. A pattern or category that finds none is an error.
+ */
+int workloads_choose(const workload_list *all, const struct strings *patterns,
+		     const struct strings *categories, workload_list *chosen, struct error *error);
+
+bool pattern_is_mixed(enum pattern pattern);
+bool workload_writes(const struct workload *workload);
+
+struct size_word {
+	char text[24];
+};
+
+/* As fio takes it: "4k", "1m", "512". */
+struct size_word size_word(uint64_t bytes);
+/* K, M, G and T are powers of 1024, as they are to fio, with or without iB or B after them. */
+int parse_size(const char *text, uint64_t *bytes);

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: MIT
+/* Users' workloads. The keys are fio's, but only those that cannot name a file or run a program. */
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/ini.h"
+#include "base/parse.h"
+#include "base/vector.h"
+#include "bench/workload.h"
+
+#define SECTOR_BYTES 512
+#define MAX_TIME_NS (7ULL * 24 * 3600 * NS_PER_S)
+#define NO_SHARE UINT64_MAX
+
+struct reading {
+	workload_list *workloads;
+	struct workload *workload; /* of the present section, or NULL */
+	struct stream *stream;	   /* likewise */
+	struct strings keys;	   /* that the section has had */
+};
+
+enum value_kind {
+	NUMBER,
+	SIZE,
+	TIME,
+};
+
+#define OF_STREAM(member) offsetof(struct stream, member), true
+#define OF_WORKLOAD(member) offsetof(struct workload, member), false
+
+static const struct setting {
+	const char *key;
+	size_t offset;
+	bool is_of_stream;
+	enum value_kind kind;
+	uint64_t least, most;
+} settings[] = {
+	{ "bs", OF_STREAM(block_bytes), SIZE, SECTOR_BYTES, MAX_BLOCK_BYTES },
+	{ "iodepth", OF_STREAM(depth), NUMBER, 1, 4096 },
+	{ "rwmixread", OF_STREAM(read_percent), NUMBER, 0, 100 },
+	{ "fsync", OF_STREAM(fsync), NUMBER, 0, 1000000 },
+	{ "fdatasync", OF_STREAM(fdatasync), NUMBER, 0, 1000000 },
+	{ "flow", OF_STREAM(flow), NUMBER, 1, 1000 },
+	{ "rate_iops", OF_STREAM(rate_iops), NUMBER, 1, 100000000 },
+	{ "numjobs", OF_WORKLOAD(jobs), NUMBER, 1, MAX_JOBS },
+	{ "repeats", OF_WORKLOAD(repeats), NUMBER, 1, MAX_REPEATS },
+	{ "runtime", OF_WORKLOAD(runtime_ns), TIME, 100 * NS_PER_MS, MAX_TIME_NS },
+	{ "ramp_time", OF_WORKLOAD(ramp_ns), TIME, 100 * NS_PER_MS, MAX_TIME_NS },
+};
+
+/* Names become file names and fio's section headings. */
+static int take_name(char *to, size_t size, const char *text, struct error *error)
+{
+	size_t length;
+
+	text += strspn(text, " \t");
+	for (length = 0; isalnum((unsigned char)text[length]) ||
+			 (length && text[length] && strchr("._-", text[length]));)
+		length++;
+	if (!length || length >= size || text[length + strspn(text + length, " \t")])
+		return error_set(
+			error, -EINVAL,
+			"'%.64s' is not a name: use up to %zu letters, digits, '.', '_' and '-'",
+			text, size - 1);
+	text_copy(to, length + 1, text);
+	if (!strcasecmp(to, "global"))
+		return error_set(error, -EINVAL,
+				 "there is no [global]: give each workload its own settings");
+	return 0;
+}
+
+static int begin_workload(struct reading *reading, const char *name, struct error *error)
+{
+	for (size_t i = 0; i < reading->workloads->count; i++)
+		if (!strcasecmp(reading->workloads->items[i].name, name))
+			return error_set(error, -EINVAL, "there is already a workload '%s'", name);
+	reading->workload = workloads_add(reading->workloads);
+	if (!reading->workload)
+		return error_no_memory(error);
+	*reading->workload = (struct workload){
+		.category = "custom",
+		.origin = "user",
+		.jobs = 1,
+		.streams = { { .pattern = PATTERNS, .depth = 1, .read_percent = NO_SHARE } },
+	};
+	WRITE(reading->workload->name, "%s", name);
+	reading->stream = reading->workload->streams;
+	return 0;
+}
+
+/* [NAME] or [NAME/STREAM]. Each stream starts from what [NAME] has set, which the last slot keeps.
+ */
+static int take_section(struct reading *reading, char *heading, struct error *error)
+{
+	char *stream_name = strchr(heading, '/'), name[WORKLOAD_NAME_SIZE];
+	struct workload *workload;
+	int code;
+
+	strings_free(&reading->keys);
+	if (stream_name)
+		*stream_name++ = '\0';
+	code = take_name(name, sizeof(name), heading, error);
+	if (!code && !(stream_name && reading->workload && !strcmp(reading->workload->name, name)))
+		code = begin_workload(reading, name, error);
+	workload = reading->workload;
+	if (code || !stream_name || !workload)
+		return code;
+	if (workload->stream_count == MAX_STREAMS - 1)
+		return error_set(error, -EINVAL, "a workload has at most %d streams",
+				 MAX_STREAMS - 1);
+	if (!workload->stream_count)
+		workload->streams[MAX_STREAMS - 1] = workload->streams[0];
+	reading->stream = &workload->streams[workload->stream_count++];
+	*reading->stream = workload->streams[MAX_STREAMS - 1];
+	code = take_name(reading->stream->name, sizeof(reading->stream->name), stream_name, error);
+	for (const struct stream *other = workload->streams; other < reading->stream; other++)
+		if (!code && !strcmp(other->name, reading->stream->name))
+			code = error_set(error, -EINVAL, "there is already a stream '%s'",
+					 other->name);
+	return code;
+}
+
+static int take_setting(struct reading *reading, const struct setting *setting, const char *text,
+			struct error *error)
+{
+	static const char *const forms[] = {
+		[SIZE] = "a multiple of 512 bytes up to 64M, such as 4k",
+		[TIME] = "a time from 100ms to a week, such as 30s or 5m",
+	};
+	char *owner = setting->is_of_stream ? (char *)reading->stream : (char *)reading->workload;
+	uint64_t value = 0;
+	int code = setting->kind == SIZE   ? parse_size(text, &value)
+		   : setting->kind == TIME ? parse_duration(text, &value)
+					   : parse_u64(text, &value);
+
+	if (!setting->is_of_stream && reading->workload->stream_count)
+		return error_set(error, -EINVAL, "%s is for all streams: put it under [%s]",
+				 setting->key, reading->workload->name);
+	if (!code && value >= setting->least && value <= setting->most &&
+	    (setting->kind != SIZE || value % SECTOR_BYTES == 0)) {
+		memcpy(owner + setting->offset, &value, sizeof(value));
+		return 0;
+	}
+	if (setting->kind != NUMBER)
+		return error_set(error, -EINVAL, "%s: '%.64s' is not %s", setting->key, text,
+				 forms[setting->kind]);
+	return error_set(error, -EINVAL,
+			 "%s: '%.64s' is not a whole number from %" PRIu64 " to %" PRIu64,
+			 setting->key, text, setting->least, setting->most);
+}
+
+static int take_key(struct reading *reading, struct ini_line *line, struct error *error)
+{
+	char known[256] = "category, rw";
+	size_t choice;
+	int code;
+
+	if (!strcmp(line->key, "category"))
+		return take_name(reading->workload->category, sizeof(reading->workload->category),
+				 ini_whole_value(line), error);
+	if (!strcmp(line->key, "rw")) {
+		code = ini_take_choice(line, pattern_names, PATTERNS, &choice, error);
+		reading->stream->pattern = (enum pattern)choice;
+		return code;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
+		if (!strcmp(line->key, settings[i].key))
+			return take_setting(reading, &settings[i], ini_whole_value(line), error);
+		WRITE(known, ", %s", settings[i].key);
+	}
+	return error_set(error, -EINVAL, "'%.64s' is not one of %s", line->key, known);
+}
+
+static int take_line(void *context, struct ini_line *line, struct error *error)
+{
+	struct reading *reading = context;
+
+	if (line->section)
+		return take_section(reading, line->section, error);
+	if (!line->key)
+		return error_set(error, -EINVAL, "'%.64s' is neither [NAME] nor KEY = VALUE",
+				 line->value);
+	if (!reading->workload && !strcmp(line->key, "version"))
+		return ini_take_version(line, WORKLOAD_FILE_VERSION, error);
+	if (!reading->workload)
+		return error_set(error, -EINVAL, "%.64s comes before any [NAME]", line->key);
+	if (strings_contain(&reading->keys, line->key))
+		return error_set(error, -EINVAL, "%.64s is set twice", line->key);
+	if (strings_add(&reading->keys, line->key))
+		return error_no_memory(error);
+	return take_key(reading, line, error);
+}
+
+static const char *complete_stream(struct stream *stream, bool is_alone)
+{
+	if (stream->pattern == PATTERNS || !stream->block_bytes)
+		return "needs rw and bs";
+	if (stream->read_percent != NO_SHARE && !pattern_is_mixed(stream->pattern))
+		return "has rwmixread, which needs rw = randrw or rw = rw";
+	if (is_alone && stream->flow)
+		return "has a flow, which needs several streams";
+	if (!is_alone && !stream->flow == !stream->rate_iops)
+		return "needs either flow or rate_iops, as a stream among several";
+	if (stream->read_percent == NO_SHARE)
+		stream->read_percent = 50;
+	return NULL;
+}
+
+static int complete(struct workload *workload, const char *path, struct error *error)
+{
+	workload->stream_count += !workload->stream_count;
+	for (size_t i = 0; i < workload->stream_count; i++) {
+		struct stream *stream = &workload->streams[i];
+		const char *complaint = complete_stream(stream, workload->stream_count == 1);
+
+		if (!complaint && !stream->flow != !workload->streams[0].flow)
+			complaint = "must have flow if any stream has";
+		if (complaint)
+			return error_set(error, -EINVAL, "%s: [%s%s%s] %s", path, workload->name,
+					 stream->name[0] ? "/" : "", stream->name, complaint);
+	}
+	return 0;
+}
+
+int workloads_add_file(workload_list *workloads, const char *path, struct error *error)
+{
+	struct reading reading = { .workloads = workloads };
+	size_t first = workloads->count;
+	char *text;
+	int code = file_read_text(path, &text, error);
+
+	if (!code)
+		code = ini_read(text, path, take_line, &reading, error);
+	if (!code && workloads->count == first)
+		code = error_set(error, -EINVAL, "%s has no workload: begin one with [NAME]", path);
+	for (size_t i = first; i < workloads->count && !code; i++)
+		code = complete(&workloads->items[i], path, error);
+	strings_free(&reading.keys);
+	free(text);
+	return code;
+}
