@@ -14,7 +14,7 @@ nvmescope - latency of NVMe drives, blk-mq queues and md arrays
 
 *nvmescope top* [_option_]...
 
-*nvmescope report* _file_... [*--html* _file_] [*--json*] [*-o* _file_]
+*nvmescope report* _file_... [*--html* _file_] [*--json*|*--csv*] [*-o* _file_]
 
 *nvmescope audit* [_option_]...
 
@@ -211,6 +211,9 @@ root and nothing of the recorded node. A _file_ may be gzipped, and *-* is stand
 input. One that is cut off is read up to the cut, with a note. The exit status
 is 3 if a finding is a warning or worse.
 
+It also reads the results of *nvmescope-bench*(8), and any JSON of fio 2 or 3.
+An invalid result makes the status 3.
+
 *--html* _file_
 	Write one self-contained page instead of the text: latency heat maps and
 	percentiles over time, stages, drives, queues and findings.
@@ -218,9 +221,12 @@ is 3 if a finding is a warning or worse.
 *--json*
 	Print one JSON object instead of the text.
 
+*--csv*
+	Print a row for each benchmark result instead of the text.
+
 *-o*, *--output* _file_
-	Write the text or JSON to _file_. Neither this nor *--html* overwrites a
-	recording.
+	Write the text, JSON or CSV to _file_. Neither this nor *--html* overwrites a
+	recording or fio's output.
 
 # CHECK
 

@@ -10,9 +10,9 @@
 #include "cli/command.h"
 
 static const struct command *const commands[] = {
-	&diagnose_command, &top_command,    &trace_command,  &slow_command,
-	&report_command,   &export_command, &filter_command, &audit_command,
-	&tune_command,	   &array_command,  &fabric_command, &check_command
+	&diagnose_command, &top_command,    &trace_command, &slow_command, &report_command,
+	&export_command,   &filter_command, &audit_command, &tune_command, &array_command,
+	&fabric_command,   &bench_command,  &check_command
 };
 
 static void print_usage(FILE *stream)

@@ -24,7 +24,7 @@ struct command {
 extern const struct command export_command, array_command, audit_command;
 extern const struct command tune_command, fabric_command;
 extern const struct command trace_command, slow_command, filter_command, check_command;
-extern const struct command diagnose_command, top_command, report_command;
+extern const struct command diagnose_command, top_command, report_command, bench_command;
 
 /* One line on standard error. */
 void say(const char *line);

@@ -46,12 +46,16 @@ static const char style[] =
 	".tip{fill:transparent}.tip:hover{fill:#0002}\n"
 	".line{fill:none;stroke-width:1.8;stroke-linejoin:round}\n"
 	".nested .line.s2{stroke-width:3.4}.nested .line.s0{stroke-width:1.4}\n"
-	".s0{--c:#0969da}.s1{--c:#d97706}.s2{--c:#b3261e}.s3{--c:#1a7f37}.s4{--c:#8250df}.s5{--c:#57606a}\n"
+	".s0{--c:#0969da}.s1{--c:#d97706}.s2{--c:#b3261e}.s3{--c:#1a7f37}.s4{--c:#8250df}.s5{--c:#57606a}"
+	".s6{--c:#0e9aa7}.s7{--c:#d6409f}\n"
 	".line,.whisker{stroke:var(--c)}.dot{fill:var(--c)}text.key{fill:var(--c);font-weight:600}\n"
 	".c0{fill:#d3e4f5}.c1{fill:#b0d0ec}.c2{fill:#86b8e0}.c3{fill:#5b9dd3}"
 	".c4{fill:#3a80c2}.c5{fill:#2063aa}.c6{fill:#0e478a}.c7{fill:#082c5e}\n"
 	".t0{fill:#fdf0bd}.t1{fill:#fedd85}.t2{fill:#febb56}.t3{fill:#fd9640}"
 	".t4{fill:#f8662f}.t5{fill:#e0301e}.t6{fill:#b30f26}.t7{fill:#750023}\n"
+	".void{fill:#c4cad1}.dashed{stroke-dasharray:5 4}text.group{fill:#1c2128;font-weight:600}\n"
+	"dl{display:grid;grid-template-columns:max-content 1fr;gap:1px 16px;font-size:13px}"
+	"dt{color:#57606a}dd{margin:0;overflow-wrap:anywhere}\n"
 	".stuck{fill:#111}\n";
 
 void html_text(FILE *stream, const char *text)

@@ -24,14 +24,15 @@ static int take_interval(void *context, const struct recording *recording,
 	return 0;
 }
 
-int review_read(const char *path, struct review *review, struct error *error)
+int review_read(struct json_stream *stream, const char *path, struct review *review,
+		struct error *error)
 {
 	struct reading reading = { &review->timeline, { .snapshot = &review->recording.total } };
 	const struct recording_visitor visitor = { take_interval, &reading };
 	int result;
 
 	*review = (struct review){ .path = path };
-	result = recording_read(path, &visitor, &review->recording, error);
+	result = recording_read_stream(stream, &visitor, &review->recording, error);
 	if (!result && (lineup_make(&review->recording.roster, &review->lineup) ||
 			diagnose(&reading.evidence, &review->diagnosis)))
 		result = error_no_memory(error);

@@ -19,7 +19,8 @@ struct review {
 };
 
 /* `path` must outlive it. Call review_free() whatever the result. */
-int review_read(const char *path, struct review *review, struct error *error);
+int review_read(struct json_stream *stream, const char *path, struct review *review,
+		struct error *error);
 void review_free(struct review *review);
 
 /* The path, safe to print. */

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* What the verbs of `bench` share. */
+#pragma once
+
+#include "bench/campaign.h"
+#include "cli/report.h"
+#include "cli/verb.h"
+
+struct bench_options {
+	struct wishes wishes;
+	struct strings names, categories, workload_files;
+	struct report_form form;
+	const char *results_folder, *engine; /* the first may be NULL */
+	uint32_t features;		     /* to trace; 0 for none */
+	bool names_stages, is_polled, wants_huge_pages, wipes;
+	uint64_t budget_bytes;
+};
+
+/* For a verb_form, whose own options are a struct bench_options. */
+extern const struct option list_options[], accept_options[], ladder_options[], run_options[];
+int bench_take_option(int option, void *own, struct error *error);
+
+struct bench_options bench_default_options(enum campaign_kind kind);
+void bench_options_free(struct bench_options *options);
+
+/* With no name or category, those of the files if `prefers_files` and there are any, or else all.
+ */
+int bench_choose_workloads(struct invocation *invocation, const struct bench_options *options,
+			   bool prefers_files, workload_list *chosen);
+
+/* Sets the campaign's target and workloads, and decides whether a device may be written to. */
+int bench_aim(struct invocation *invocation, struct bench_options *options,
+	      struct campaign *campaign);
+/* `run`, `accept` and `ladder`, for verb_run(). */
+int bench_measure(struct invocation *invocation, void *own);
+int bench_run_compare(int argc, char **argv);
+
+/* The rig's wait(): it shows the progress, and takes signals for a stop. */
+struct progress {
+	const struct campaign *campaign;
+	bool is_terminal;
+	uint64_t activity_ns, shown_ns;
+};
+
+bool progress_wait(void *progress, uint64_t deadline_ns);
+void progress_end(const struct progress *progress);

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT
+/* What a campaign runs, on what, and whether it may write there. */
+#include <errno.h>
+#include <string.h>
+
+#include "cli/bench.h"
+#include "provision/vetting.h"
+
+#define TOKEN_PURPOSE "bench run"
+
+static int add_drives(struct strings *drives, const struct campaign *campaign, const char *operand,
+		      struct error *error)
+{
+	struct testbed named;
+	int result = testbed_find(&named, &campaign->inventory, operand, error);
+
+	if (!result && !named.drives.count)
+		result = error_set(error, -ENODEV, "%s has no drive below it", operand);
+	for (size_t i = 0; i < named.drives.count && !result; i++)
+		if (strings_add_unique(drives, named.drives.items[i]))
+			result = error_no_memory(error);
+	testbed_close(&named);
+	return result;
+}
+
+static int find_drives(struct invocation *invocation, struct campaign *campaign)
+{
+	const struct inventory *inventory = &campaign->inventory;
+	struct error *error = &invocation->error;
+	struct strings drives = { 0 };
+	int result = 0;
+
+	for (size_t i = 0; i < invocation->operands.count && !result; i++)
+		result = add_drives(&drives, campaign, invocation->operands.items[i], error);
+	for (size_t i = 0; i < inventory->drive_count && !invocation->operands.count && !result;
+	     i++)
+		if (inventory->drives[i].is_pcie &&
+		    strings_add_unique(&drives, inventory->drives[i].disk->device))
+			result = error_no_memory(error);
+	if (!result && !drives.count)
+		result = error_set(error, -ENODEV,
+				   "this machine has no NVMe drive on PCIe: name the devices");
+	if (!result)
+		result = testbed_of_drives(&campaign->target, inventory, &drives, error);
+	strings_free(&drives);
+	return result;
+}
+
+static size_t count_writers(const workload_list *workloads)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < workloads->count; i++)
+		count += workload_writes(&workloads->items[i]);
+	return count;
+}
+
+/* It is opened at once, and so is ours alone from the moment of its vetting. */
+static int claim_device(struct invocation *invocation, const struct bench_options *options,
+			struct testbed *target)
+{
+	struct candidate candidate = { .may_hold_data = options->wipes };
+	struct error *error = &invocation->error;
+	int result = drive_find(target->path, &candidate.drive, error);
+	struct token token;
+
+	if (!result)
+		result = vet_drive(&candidate, error);
+	if (result == -ENOTEMPTY)
+		WRITE(error->text, "; --wipe gives that up");
+	if (result)
+		return result;
+	token = token_of(TOKEN_PURPOSE, &candidate, 1);
+	result = token_check(&token, invocation->token, error);
+	target->may_write = !result;
+	if (result || invocation->is_dry_run)
+		return result;
+	text_copy(target->path, sizeof(target->path), candidate.drive.node);
+	result = vet_again(&candidate, error);
+	return result ? result : testbed_open(target, error);
+}
+
+/* How it could be written to, or why it cannot. */
+static struct error offer_token(const struct testbed *target)
+{
+	struct candidate candidate = { .may_hold_data = true };
+	const struct drive *drive = &candidate.drive;
+	struct error offer;
+
+	if (drive_find(target->path, &candidate.drive, &offer) || vet_drive(&candidate, &offer))
+		return offer;
+	error_set(&offer, 0, "to overwrite %s (%s, %s), add %s--token %s", drive->name,
+		  drive->identity.serial[0] ? drive->identity.serial : drive->wwid,
+		  candidate.contents.summary[0] ? candidate.contents.summary : "blank",
+		  candidate.contents.summary[0] ? "--wipe " : "",
+		  token_of(TOKEN_PURPOSE, &candidate, 1).text);
+	return offer;
+}
+
+static int keep_to_reading(struct invocation *invocation, struct campaign *campaign)
+{
+	workload_list *workloads = &campaign->workloads;
+	size_t writers = count_writers(workloads), kept = 0;
+	struct error note;
+
+	if (!writers)
+		return 0;
+	if (writers == workloads->count)
+		return error_set(&invocation->error, -EROFS,
+				 "a device is only read without its token, and %s writes; %s",
+				 workloads->items[0].name, offer_token(&campaign->target).text);
+	for (size_t i = 0; i < workloads->count; i++)
+		if (!workload_writes(&workloads->items[i]))
+			workloads->items[kept++] = workloads->items[i];
+	workloads->count = kept;
+	error_set(&note, 0,
+		  "a device is only read without its token, so %zu that write %s left out; %s",
+		  writers, writers == 1 ? "is" : "are", offer_token(&campaign->target).text);
+	say(note.text);
+	error_set(&note, 0,
+		  "The device was only read. Workloads that write, and were left out: %zu.",
+		  writers);
+	return strings_add(&campaign_run(campaign)->notes, note.text)
+		       ? error_no_memory(&invocation->error)
+		       : 0;
+}
+
+static int choose_reads(struct invocation *invocation, struct bench_options *options,
+			workload_list *workloads)
+{
+	bool is_ladder = options->wishes.kind == CAMPAIGN_LADDER;
+	int result = 0;
+
+	if (!options->names.count && !options->workload_files.count &&
+	    (strings_add(&options->names, "gen-randread-4k-qd128") ||
+	     (!is_ladder && strings_add(&options->names, "gen-seqread-128k"))))
+		result = error_no_memory(&invocation->error);
+	if (!result)
+		result = bench_choose_workloads(invocation, options, true, workloads);
+	if (!result && is_ladder && workloads->count > 1)
+		return verb_refuse_usage(invocation,
+					 "a ladder has one workload, and %zu were chosen",
+					 workloads->count);
+	for (size_t i = 0; i < workloads->count && !result; i++)
+		if (workload_writes(&workloads->items[i]) || workloads->items[i].stream_count > 1)
+			result = verb_refuse_usage(
+				invocation,
+				"%s writes or is a mix, and raw drives are only read, by one stream",
+				workloads->items[i].name);
+	return result;
+}
+
+int bench_aim(struct invocation *invocation, struct bench_options *options,
+	      struct campaign *campaign)
+{
+	enum campaign_kind kind = options->wishes.kind;
+	struct testbed *target = &campaign->target;
+	int result = kind == CAMPAIGN_RUN ? bench_choose_workloads(invocation, options, true,
+								   &campaign->workloads)
+					  : choose_reads(invocation, options, &campaign->workloads);
+
+	if (result)
+		return result;
+	if (kind == CAMPAIGN_ACCEPT)
+		return find_drives(invocation, campaign);
+	result = testbed_find(target, &campaign->inventory, invocation->operands.items[0],
+			      &invocation->error);
+	if (!result && target->is_folder && (invocation->token || options->wipes))
+		return verb_refuse_usage(invocation,
+					 "--token and --wipe are for a device, and %s is a folder",
+					 target->label);
+	if (result || target->is_folder || kind != CAMPAIGN_RUN)
+		return result;
+	return invocation->token ? claim_device(invocation, options, target)
+				 : keep_to_reading(invocation, campaign);
+}
