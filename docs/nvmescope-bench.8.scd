@@ -1,0 +1,169 @@
+nvmescope-bench(8)
+
+# NAME
+
+nvmescope-bench - drive fio, check that its results can be believed, and find the limit
+
+# SYNOPSIS
+
+*nvmescope bench list* [_option_]...
+
+*nvmescope bench run* _folder_|_device_ [_option_]...
+
+*nvmescope bench accept* [_device_]... [_option_]...
+
+*nvmescope bench ladder* _folder_|_array_ [_option_]...
+
+*nvmescope bench compare* _before_ _after_ [_option_]...
+
+# DESCRIPTION
+
+Runs *fio*(1) while it watches the drives, the arrays and the CPUs, and marks each
+result that fails a check as invalid. It loads the drives fully. A folder needs
+only the right to write there; devices, drives' wear and tracing need root.
+
+SIGINT, SIGTERM and SIGHUP stop fio and report what there is. The same command
+then resumes the run.
+
+# COMMANDS
+
+*list*
+	Show the workloads.
+
+*run*
+	Measure workloads. In a folder it writes only to a file of its own, which it
+	fills first and never leaves behind. A device is only read, unless *--token*
+	is given.
+
+*accept*
+	Read each NVMe drive on PCIe, or the drives below the named devices, and
+	name those that are slow or have a down-trained link. It writes to none.
+
+*ladder*
+	Read one drive, all drives, the raw array and a file, each with several job
+	counts, and name the limit: the submitter, md, the file system or the drives.
+
+*compare*
+	Compare two results, or files of fio's JSON, and fail on what is worse by
+	more than both the threshold and the noise, or is invalid or missing.
+
+# OPTIONS
+
+*--workload* _name_,...
+	By name or shell pattern. *run* has all by default. *accept* and *ladder*
+	take only those that read, and *ladder* only one.
+
+*--category* _name_,...
+	For *list* and *run*: general, ai, database, htap, vdi, mix, or one of your own.
+
+*--workload-file* _file_
+	Add your own workloads. Without the two options above, only they are run.
+
+*--dry-run*
+	Only show the time and the bytes to be written.
+
+*--quick*
+	Two seconds for each workload, once, on at most 1 GiB.
+
+*--runtime* _time_, *--ramp* _time_, *--repeats* _n_
+	For every workload. The defaults are 30s, 10s and 3; for *accept* and
+	*ladder* 5s, 2s and 3; for the mix 30m, 1m and 1. The ramp may be 0.
+
+*--settle* _time_
+	The most that a ramp goes on until its rate is steady. The default is five
+	ramps for *run* without *--quick*, and otherwise 0.
+
+*--jobs* _n_
+	Instead of the workload's. For *ladder*, a list: 1,4,16.
+
+*--size* _size_
+	For *run* and *ladder*: of the file, or of the part of the device. K, M, G
+	and T are powers of 1024. A percentage is of the free space, less a margin.
+	The default is 256G or half of the free space, or the whole device.
+
+*--engine* io_uring|libaio|psync
+	The default is io_uring. psync has a depth of 1.
+
+*--poll*
+	Poll for completions. It needs NVMe poll queues, and is refused on md.
+
+*--huge-pages*
+	Put fio's buffers in huge pages of the default size. It is refused unless
+	enough are free.
+
+*--stages* _list_|all|none
+	The stages to trace, as in *nvmescope*(8). By default it traces array and
+	device if it can, and otherwise says why not.
+
+*--results* _folder_
+	Where the results and fio's own output go. The default is
+	nvmescope-_command_-_n_ in the working folder. A folder that holds a
+	finished run, or a different one, is refused.
+
+*--html* _file_, *--csv*, *--json*, *-o* _file_
+	As for *report* in *nvmescope*(8). *list* and *compare* take the last two.
+
+## run
+
+*--no-precondition*
+	Do not write the file twice before each category.
+
+*--max-write* _size_
+	Stop once this much has been written. It is refused if filling and
+	preconditioning alone would write more.
+
+*--token* _token_
+	Write to the device, whose data is lost. Without this option, *run* shows
+	the token. A device that is in use is always refused, and so is a partition.
+
+*--wipe*
+	Give up what the device holds.
+
+## compare
+
+*--threshold* _percent_
+	The loss of IOPS to tolerate. The default is 5%.
+
+*--latency-threshold* _percent_
+	The rise of p99 to tolerate. The default is 20%.
+
+# WORKLOAD FILES
+
+INI text, which may begin with *version = 1*. Each *[*_name_*]* is a workload. For a
+mix, *[*_name_*/*_stream_*]* sections follow, up to seven; each starts from the
+workload's settings. Names have letters, digits, ".", "\_" and "-". The keys mean
+what they do to fio, and there are no others.
+
+*rw*, *bs*
+	Required. read, write, rw, randread, randwrite or randrw; and a multiple of
+	512 bytes up to 64M.
+
+*iodepth*, *rwmixread*, *fsync*, *fdatasync*
+	The defaults are 1, 50, 0 and 0.
+
+*flow*, *rate_iops*
+	A weight, and a limit for each job. The streams of a mix all have the one or
+	all have the other.
+
+*numjobs*, *runtime*, *ramp_time*, *repeats*, *category*
+	For the whole workload. The category is "custom" by default. Options
+	override these, and *--quick* the times and the repeats.
+
+# EXIT STATUS
+
+0 if all is well, 1 on a failure, and 2 on a usage error. 3 if a result is
+invalid, the run was interrupted, a drive is slow or down-trained, or a
+comparison failed.
+
+# EXAMPLES
+
+```
+nvmescope bench run /srv --category database --results before
+nvmescope bench run /srv --category mix --jobs 16 --size 100%
+nvmescope bench ladder /srv --html ladder.html
+nvmescope bench compare before after
+```
+
+# SEE ALSO
+
+*nvmescope*(8), *fio*(1). docs/bench.md has the checks, their thresholds and the JSON.
