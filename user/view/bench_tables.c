@@ -44,8 +44,8 @@ static void cell_of_validity(struct table *table, const struct result *result)
 static void fill_results(struct table *table, const struct result_set *set)
 {
 	begin(table, NULL,
-	      (const char *const[]){ "READS/s", "READ/s", "WRITES/s", "WRITTEN/s", "IOPS",
-				     "TOTAL/s", "MEAN", "P99", "SPREAD", NULL });
+	      (const char *const[]){ "READ IOPS", "B/s", "WRITE IOPS", "B/s", "ALL IOPS", "B/s",
+				     "MEAN", "P99", "SPREAD", NULL });
 	table_left_column(table, "CHECKS");
 	for (size_t i = 0; i < set->count; i++) {
 		const struct result *result = set->items[i].result;
@@ -147,7 +147,7 @@ static void add_parts(struct table *table, const char *label, const part_list *p
 	}
 }
 
-static const char *const part_headings[] = { "ASKED", "OF I/OS", "OF BYTES", "IOPS", "TOTAL/s",
+static const char *const part_headings[] = { "ASKED", "OF I/OS", "OF BYTES", "IOPS", "B/s",
 					     "MEAN",  "P99",	 "P99.99",   NULL };
 
 static void fill_streams(struct table *table, const struct result_set *set)

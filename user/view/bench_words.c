@@ -119,6 +119,20 @@ static void list_preparation(struct listing *listing, const struct preparation *
 	add_fact(listing, "Written");
 }
 
+static void list_origins(struct listing *listing, const struct result_set *set)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < set->count; i++)
+		count += !strcmp(set->items[i].result->origin, "reconstructed") &&
+			 !set->items[i].result->rung[0];
+	if (count)
+		WRITE(listing->value,
+		      "%zu of %zu reconstructed, with parameters that their source does not state",
+		      count, set->count);
+	add_fact(listing, "Workloads");
+}
+
 static void list_tools(struct listing *listing, const struct result_set *set)
 {
 	const struct result *first = set->count ? set->items[0].result : NULL;
@@ -158,6 +172,7 @@ int set_list_facts(const struct result_set *set, bool of_settings, struct string
 	add_fact(&listing, "Machine");
 	list_stack(&listing, run);
 	list_preparation(&listing, &run->preparation);
+	list_origins(&listing, set);
 	list_tools(&listing, set);
 	return listing.code;
 }
