@@ -164,6 +164,6 @@ const struct command report_command = {
 		"Examples:\n"
 		"  sudo nvmescope trace --json --by queue --duration 10m -o incident.jsonl\n"
 		"  nvmescope report incident.jsonl --html incident.html\n"
-		"  fio --output-format=json+ job.fio | nvmescope report -\n",
+		"  nvmescope report fio-*.json --csv\n",
 	.run = run_report,
 };
