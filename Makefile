@@ -109,6 +109,14 @@ build/top-load: build/obj/tools/bench/top-load.o $(filter-out %/main.o,$(OBJECTS
 build/reload-loop: build/obj/tests/lib/reload-loop.o $(filter-out %/main.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
+build/fuzz/obj/%.o: %.c Makefile | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CLANG) $(USER_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -MD -MP -c -o $@ $<
+
+build/fuzz/fuzzer: $(patsubst %.c,build/fuzz/obj/%.o,tests/fuzz/fuzzer.c tests/unit/readers.c \
+		$(filter-out user/main.c,$(SOURCES))) build/exposition.o
+	$(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(USER_LIBS)
+
 test-programs: all build/reload-loop build/sanitized/nvmescope $(UNIT_TESTS)
 
 install: all
@@ -167,6 +175,11 @@ bench:
 	@$(MAKE) -s -j$(JOBS) all build/filter-cost build/scrape-cost build/top-load
 	@status=0; for bench in trace filter scrape fleet top rebuild; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
 
+fuzz:
+	@tools/setup build fuzz
+	@$(MAKE) -s -j$(JOBS) build/fuzz/fuzzer
+	@tests/fuzz/run $(FUZZ)
+
 soak:
 	@tools/setup build lab test
 	@$(MAKE) -s -j$(JOBS) all
@@ -186,7 +199,7 @@ dashboards:
 clean:
 	rm -rf build
 
-.PHONY: all prerequisites test-programs install uninstall setup demo drill test lint bench soak deb test-deb dashboards clean
+.PHONY: all prerequisites test-programs install uninstall setup demo drill test lint bench fuzz soak deb test-deb dashboards clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 

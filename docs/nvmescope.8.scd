@@ -24,6 +24,8 @@ nvmescope - latency of NVMe drives, blk-mq queues and md arrays
 
 *nvmescope tune*|*fabric* _command_ [_option_]...
 
+*nvmescope bench* _command_ [_option_]...
+
 *nvmescope export* [_option_]...
 
 *nvmescope filter* _command_ [_option_]...
@@ -42,7 +44,7 @@ however it ends. I/O that it could not measure is counted and shown by reason.
 The exception is *filter*, which stays attached to guard the NVMe/TCP ports. It
 has its own page, *nvmescope-filter*(8), and so has the Prometheus exporter,
 *nvmescope-export*(8). The commands that tune a node, build its arrays and export
-them are in *nvmescope-provision*(8).
+them are in *nvmescope-provision*(8), and the benchmarks in *nvmescope-bench*(8).
 
 Results go to standard output and messages to standard error. Long options
 cannot be abbreviated.
@@ -289,8 +291,9 @@ than a second later, ends nvmescope at once. A closed pipe ends it quietly.
 	Bad usage.
 
 *3*
-	*diagnose*, *audit* or *tune verify* found a warning or worse, or *array status* an array that
-	needs attention. This comes before a _command_'s status.
+	*diagnose*, *audit* or *tune verify* found a warning or worse, *array status* an
+	array that needs attention, or *bench* or *report* an invalid result or a
+	regression. This comes before a _command_'s status.
 
 With a _command_, its status: 128 plus the signal if one killed it, 127 if it was
 not found, 126 if it could not be run. If it succeeded but the trace failed, 1.
@@ -327,5 +330,5 @@ Look at them on another machine:
 
 # SEE ALSO
 
-*nvmescope-export*(8), *nvmescope-filter*(8), *nvmescope-provision*(8), *iostat*(1), *nvme*(1), *md*(4), and diagnose.md, trace.md, collectors.md and json.md in nvmescope's
+*nvmescope-bench*(8), *nvmescope-export*(8), *nvmescope-filter*(8), *nvmescope-provision*(8), *iostat*(1), *nvme*(1), *md*(4), and diagnose.md, trace.md, collectors.md and json.md in nvmescope's
 documentation folder.

@@ -93,10 +93,10 @@ target_tree() {
 
 # As a boot does. It takes none of nvmescope's code.
 clear_target() {
-	local root=/sys/kernel/config/nvmet
-	find $root -type l -delete
-	find $root -mindepth 4 -maxdepth 4 -type d ! -path '*/ana_groups/1' -delete
-	find $root -mindepth 2 -maxdepth 2 -type d -delete
+	local nvmet=/sys/kernel/config/nvmet
+	find $nvmet -type l -delete
+	find $nvmet -mindepth 4 -maxdepth 4 -type d ! -path '*/ana_groups/1' -delete
+	find $nvmet -mindepth 2 -maxdepth 2 -type d -delete
 }
 
 export_to_host() {

@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: MIT
+#include "readers.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/parse.h"
+#include "cli/array_create_options.h"
+#include "cli/bench.h"
+#include "cli/export_options.h"
+#include "cli/filter_options.h"
+#include "cli/trace_options.h"
+#include "export/headers.h"
+#include "filter/policy_file.h"
+#include "filter/saved.h"
+#include "provision/export.h"
+#include "provision/profile.h"
+#include "provision/register.h"
+
+#define MAX_WORDS 64
+#define NOWHERE "/dev/null"
+
+static struct error error;
+
+/* It makes the folders between. */
+static bool write_below(const char *folder, const char *path, const uint8_t *bytes, size_t size)
+{
+	bool is_written;
+	int fd;
+
+	for (const char *slash = path + strlen(folder); (slash = strchr(slash + 1, '/'));)
+		mkdir(path_of("%.*s", (int)(slash - path), path).text, 0700);
+	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	is_written = fd >= 0 && !file_write(fd, bytes, size);
+	if (fd >= 0)
+		close(fd);
+	return is_written;
+}
+
+/* An index of 0 makes getopt forget a half-read word. */
+static void reset_options(void)
+{
+	optind = 0;
+	getopt(1, (char *[]){ (char *)"", NULL }, "");
+}
+
+static bool runs(const struct command *command, const char *const *words)
+{
+	int count = 0, status;
+
+	while (words[count])
+		count++;
+	reset_options();
+	status = command->run(count, (char **)words);
+	return status == STATUS_OK || status == STATUS_PROBLEM;
+}
+
+#define READER(name)                                                 \
+	static bool name(__attribute__((unused)) const char *folder, \
+			 __attribute__((unused)) const char *path,   \
+			 __attribute__((unused)) char *text)
+
+READER(read_policy)
+{
+	struct policy policy = { 0 }, again = { 0 };
+	bool is_read = !policy_read_file(path, &policy, &error);
+	char *saved = is_read ? policy_to_text(&policy) : NULL;
+
+	if (saved && policy_read_text(saved, "saved", &again, &error))
+		abort();
+	free(saved);
+	policy_free(&policy);
+	policy_free(&again);
+	return is_read;
+}
+
+READER(read_saved_filter)
+{
+	struct saved saved;
+	bool is_read = !saved_read(folder, &saved, &error) && saved.policy.listener_count;
+
+	saved_free(&saved);
+	return is_read;
+}
+
+READER(read_export_config)
+{
+	struct export_options options;
+	bool is_read;
+
+	reset_options();
+	is_read = !export_options_parse(3, (char **)WORDS("export", "--config", path), &options,
+					&error) &&
+		  !export_options_read_config(&options, &error) &&
+		  !export_options_complete(&options, &error);
+	export_options_free(&options);
+	return is_read;
+}
+
+READER(read_mdstat)
+{
+	return runs(&array_command, WORDS("array", "status", "--root", folder, "-o", NOWHERE)) &&
+	       runs(&audit_command, WORDS("audit", "--root", folder, "--json", "-o", NOWHERE));
+}
+
+READER(read_interrupts)
+{
+	return runs(&audit_command, WORDS("audit", "--root", folder, "--json", "-o", NOWHERE));
+}
+
+/* Lines of PATH=VALUE, below sys/block. */
+READER(read_sysfs)
+{
+	for (char *value; (value = strsep(&text, "\n"));) {
+		const char *name = strsep(&value, "=");
+
+		if (value && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-/")] &&
+		    strlen(name) < 64)
+			write_below(folder, path_of("%s/sys/block/%s", folder, name).text,
+				    (const uint8_t *)value, strlen(value));
+	}
+	return runs(&array_command, WORDS("array", "status", "--root", folder, "-o", NOWHERE)) &&
+	       runs(&audit_command, WORDS("audit", "--root", folder, "--queues", "-o", NOWHERE));
+}
+
+READER(read_report)
+{
+	return runs(&report_command, WORDS("report", "-o", NOWHERE, path)) &&
+	       runs(&report_command, WORDS("report", "--json", "-o", NOWHERE, "--html",
+					   path_of("%s/page", folder).text, path));
+}
+
+READER(read_workloads)
+{
+	return runs(&bench_command, WORDS("bench", "list", "--workload-file", path, "-o", NOWHERE));
+}
+
+READER(read_journal)
+{
+	struct journal journal;
+	bool is_read = !journal_read(&journal, folder, "tuning", &error) && journal.entries.count;
+	FILE *nowhere = fopen(NOWHERE, "we");
+
+	if (nowhere) {
+		plan_print(nowhere, &journal.entries, SHOW_REVERTED, 80);
+		fclose(nowhere);
+	}
+	journal_close(&journal);
+	return is_read;
+}
+
+READER(read_profile)
+{
+	struct profile profile = profile_default();
+	struct profile_text saved;
+
+	if (profile_read_file(path, &profile, &error))
+		return false;
+	saved = profile_to_text(&profile);
+	if (profile_read_text(saved.text, "saved", &profile, &error))
+		abort();
+	return true;
+}
+
+READER(read_target)
+{
+	struct target target, again = { 0 };
+	bool is_read = !target_read_json(path, &target, &error);
+	char *saved = is_read ? target_to_json(&target) : NULL;
+
+	if (saved && (file_put(path, saved, 0600, &error) ||
+		      target_read_json(path, &again, &error) || again.count != target.count))
+		abort();
+	free(saved);
+	target_free(&target);
+	target_free(&again);
+	return is_read &&
+	       runs(&fabric_command, WORDS("fabric", "status", "--config", path, "-o", NOWHERE));
+}
+
+READER(read_register)
+{
+	struct drive_register drives;
+	bool is_read = !register_read(folder, &drives, &error) && drives.count;
+
+	register_free(&drives);
+	return is_read;
+}
+
+READER(read_headers)
+{
+	bool wants_protobuf = headers_prefer_protobuf(text), wants_gzip = headers_accept_gzip(text);
+
+	return headers_bear_token(text, "secret") || wants_protobuf || wants_gzip;
+}
+
+static int do_nothing(struct invocation *invocation, void *own)
+{
+	(void)invocation;
+	(void)own;
+	return 0;
+}
+
+static bool parse_verb(int count, char **words)
+{
+	const struct verb_form bench_form = { &bench_command, run_options, bench_take_option,
+					      .most = 1 };
+	struct bench_options bench = bench_default_options(CAMPAIGN_RUN);
+	struct create_options create;
+	bool is_bench = !strcmp(words[0], "bench");
+	int status;
+
+	create_options_begin(&create, true);
+	status = verb_run(count, words, is_bench ? &bench_form : &create_form,
+			  is_bench ? (void *)&bench : &create, do_nothing);
+	create_options_free(&create);
+	bench_options_free(&bench);
+	return status == STATUS_OK;
+}
+
+static bool parse_command(int count, char **words)
+{
+	struct filter_options filter;
+	struct export_options export;
+	struct trace_options trace;
+	int result;
+
+	if (!strcmp(words[0], "trace")) {
+		result = trace_options_parse(count, words, &trace, &error);
+		session_options_free(&trace.session);
+	} else if (!strcmp(words[0], "filter")) {
+		result = filter_options_parse(count, words, ~0U, &filter, &error);
+		filter_options_free(&filter);
+	} else if (!strcmp(words[0], "export")) {
+		result = export_options_parse(count, words, &export, &error);
+		export_options_free(&export);
+	} else {
+		return parse_verb(count, words);
+	}
+	return !result;
+}
+
+/* A word on each line. They are only parsed. */
+READER(read_options)
+{
+	char *words[MAX_WORDS + 1] = { 0 };
+	int count = 0;
+
+	while (count < MAX_WORDS && text && *text)
+		words[count++] = strsep(&text, "\n");
+	for (int i = 0; i < count; i++) {
+		fabric_address_parse(words[i], &(struct endpoint){ 0 }, &error);
+		parse_time(words[i], &(uint64_t){ 0 });
+	}
+	reset_options();
+	return count && parse_command(count, words);
+}
+
+const struct reader readers[] = {
+	{ "policy", "policy.ini", read_policy },
+	{ "saved-filter", "filter.state", read_saved_filter },
+	{ "export-config", "export.conf", read_export_config },
+	{ "mdstat", "proc/mdstat", read_mdstat },
+	{ "interrupts", "proc/interrupts", read_interrupts },
+	{ "sysfs", "list", read_sysfs },
+	{ "recording", "recording.jsonl", read_report },
+	{ "fio", "fio.json", read_report },
+	{ "bench-results", "results.json", read_report },
+	{ "workloads", "workloads.ini", read_workloads },
+	{ "journal", "tuning.json", read_journal },
+	{ "profile", "tune.conf", read_profile },
+	{ "target", "fabric.json", read_target },
+	{ "register", "drives.json", read_register },
+	{ "headers", "header", read_headers },
+	{ "options", "words", read_options },
+	{ 0 },
+};
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	(void)status;
+	(void)type;
+	return place->level ? remove(path) : 0;
+}
+
+bool reader_feed(const struct reader *reader, const char *folder, const uint8_t *bytes, size_t size)
+{
+	const struct path path = path_of("%s/%s", folder, reader->file);
+	char *text = strndup((const char *)bytes, size);
+	bool is_accepted;
+
+	if (!text || !write_below(folder, path.text, bytes, size))
+		abort();
+	is_accepted = reader->accepts(folder, path.text, text);
+	free(text);
+	nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+	return is_accepted;
+}
