@@ -19,8 +19,9 @@ nvmescope-provision - tune a storage node, build its arrays and export them
 # DESCRIPTION
 
 Each command makes a plan, whose steps are marked *live*, *queue-freezing*,
-*next-boot* or *destructive*. *plan* and *--dry-run* show it and change nothing. All
-take *--json*, *-o* _file_ and *--state-dir* _dir_ (default /var/lib/nvmescope).
+*next-boot* or *destructive*. *plan*, and *--dry-run* for *create*, *replace*, *export*,
+*unexport* and *connect*, show it and change nothing. All take
+*--json*, *-o* _file_ and *--state-dir* _dir_ (default /var/lib/nvmescope).
 
 # TUNE
 
@@ -95,7 +96,7 @@ use or holds data is refused.
 *--no-fs*, *--mount-dir* _dir_
 	Make no file system; or mount each on DIR/NAME0 and so on [/srv].
 
-*--label* _key_=_value_, *--inventory* _file_, *--file-sd* _file_, *--target* _host_:_port_
+*--label* _key_=_value_, *--inventory* _file_, *--file-sd* _file_, *--scrape-target* _host_:_port_
 	Register the node in an inventory, and in a Prometheus file_sd list.
 
 *--hook* _program_
@@ -145,14 +146,16 @@ restores them. It exits with 1 if the array is then still degraded.
 
 *unexport* _nqn_ [*--cut*]
 	Remove a subsystem; with *--cut*, even if a host is connected to its ports.
+	With *--nsid*, *--host* or *--allow*, remove only those from it.
 
-*restore* [*--timeout* _seconds_] [*--no-filter*]
+*restore* [*--timeout* _seconds_] [*--ignore-filter*]
 	Bring the exports back, as nvmescope-fabric.service does. It waits [60] for the
 	saved filter, the devices and the addresses.
 
 *connect* _nqn_ _address_[:_port_]... [*--* _option_...]
 	Make a path to each address with *nvme-connect*(1), which gets the last options.
-	It takes *--queue-size* [1024], *--policy* [round-robin], *--host-nqn* and *--host-id*.
+	It takes *--queue-size* [1024], *--multipath-policy* [round-robin],
+	*--host-nqn* and *--host-id*.
 
 *status* [*--config* _file_] [*--check*]
 	Exports, connections and findings, or those of a file. With *--check* it exits

@@ -90,6 +90,8 @@ lab_misuse() {
 	exported) modprobe nvmet && fabric_subsystem /dev/lab/0 ;;
 	loop) modprobe loop && losetup --find /dev/lab/0 ;;
 	writer) lab_hold sh -c 'exec 7>/dev/lab/0; : >/run/held; exec sleep 300' ;;
+	fstab) make_xfs /dev/lab/0 && echo "UUID=$(blkid -p -o value -s UUID /dev/lab/0) /boot xfs defaults" >/etc/fstab ;;
+	saved) nvmescope fabric export /dev/lab/0 --nqn "$NQN" --listen 127.0.0.1 --allow-any-host --no-filter && clear_target ;;
 	signed) make_xfs /dev/lab/0 ;;
 	table) printf '\125\252' | dd of=/dev/lab/0 bs=1 seek=510 conv=fsync status=none ;;
 	data) echo secret | dd of=/dev/lab/0 bs=1M seek=128 conv=fsync status=none ;;
@@ -105,7 +107,8 @@ lab_hold() {
 
 lab_free() {
 	[[ ! -e /run/held ]] || kill "$(</run/holder)"
-	rm -f /run/held
+	rm -f /run/held "$STATE/fabric.json"
+	: >/etc/fstab
 	swapoff -a
 	losetup --detach-all
 	[[ ! -e /sys/kernel/config/nvmet ]] || clear_target
@@ -124,7 +127,7 @@ lab_is_free() {
 	local -A reasons=([mounted]='mounted at /srv/old' [hidden]='kernel says that it is in use' [swap]='in use as swap'
 		[member]='a member of md0' [exported]='exported in nqn.2026-01.example:lab' [loop]='behind loop0'
 		[writer]='open for writing in process [0-9]' [signed]='holds xfs [0-9a-f]{8}-' [table]='holds (a )?dos'
-		[data]='holds data of an unknown kind')
+		[fstab]='fstab would mount it at /boot' [saved]='a saved export' [data]='holds data of an unknown kind')
 	token=$(lab token_of array plan /dev/lab/{0,1} --no-fs --script "$OUT/build.sh")
 	for way in "${!reasons[@]}"; do
 		lab lab_misuse "$way"
@@ -132,7 +135,7 @@ lab_is_free() {
 		assert_refused 1 "\(serial LAB0\) is refused: .*${reasons[$way]}"
 		run -1 lab unwritten "$OUT/build.sh" "$token"
 		assert_output --regexp "\(serial LAB0\) is refused: .*${reasons[$way]}"
-		if [[ $way == @(mounted|swap|member|exported) ]]; then
+		if [[ $way == @(mounted|swap|member|exported|fstab|saved) ]]; then
 			run -1 lab unwritten nvmescope array plan /dev/lab/{0,1} --no-fs --wipe /dev/lab/0
 		fi
 		lab lab_free
@@ -249,6 +252,8 @@ lab_replace_without_degrading() {
 	lab sh -c "echo 1 >/sys/block/$(lab drive 6)/device/device/remove"
 	run --separate-stderr lab nvmescope array replace LAB1 /dev/lab/2 --dry-run
 	assert_refused 1 'lacks another member: replace that first'
+	run --separate-stderr lab nvmescope array replace LAB6 /dev/lab/1 --dry-run
+	assert_refused 1 'it is a member of md127'
 	lab replace LAB6 /dev/lab/2
 	lab wait_for is_whole data0
 	assert_regex "$(lab lab_roles)" '^LAB1:active LAB2:active '

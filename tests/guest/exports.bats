@@ -91,9 +91,16 @@ lab_state() {
 	assert_line --regexp '^Steps: [0-9]+ already so.$'
 	assert_equal "$(lab lab_state)" "$ours"
 
-	lab connect_host 192.0.2.1 --queue-size 64 --policy numa --json -o "$OUT/connect.json" -- --nr-io-queues=1
+	lab connect_host 192.0.2.1 --queue-size 64 --multipath-policy numa --json -o "$OUT/connect.json" -- --nr-io-queues=1
 	assert_query "$OUT/connect.json" '.[0].paths | length == 1 and all(.queue_size == 64 and .io_queues == 1 and .policy == "numa")'
 	refuses '192.0.2.2 is connected' nvmescope fabric unexport $NQN
+	refuses 'with and without --allow' nvmescope fabric export /dev/lab/1 --nqn $NQN.2 --listen 192.0.2.1 --host $NQN --no-filter
+	echo '{"subsystems": [], "hosts": [{"nqn": "nqn.2026-01.example:host1", "dhchap": {"key": "DHHC-1:00:x:"}}]}' >"$OUT/key.json"
+	refuses 'would lock it out' nvmescope fabric export --config "$OUT/key.json"
+	lab nvmescope fabric export --nqn $NQN --host $NQN.guest --allow 192.0.2.9
+	lab nvmescope fabric unexport $NQN --host $NQN.guest --allow 192.0.2.9 --nsid 2 --cut
+	lab nvmescope fabric export /run/image --nqn $NQN --buffered-io --uuid "$(grep -oP 'namespaces/2/device_uuid:\K.*' <<<"$ours")"
+	assert_equal "$(lab lab_state | sort)" "$(sort <<<"$ours")"
 	lab disconnect_host
 	lab nvmescope fabric unexport $NQN
 	assert_equal "$(lab lab_state)" "$theirs"
@@ -156,7 +163,7 @@ lab_boot() {
 
 	lab lab_forget_all
 	refuses 'the saved filter is not on t0' nvmescope fabric restore --timeout 0
-	refuses '/dev/md/data0 is missing' nvmescope fabric restore --timeout 0 --no-filter
+	refuses '/dev/md/data0 is missing' nvmescope fabric restore --timeout 0 --ignore-filter
 	run -3 lab nvmescope fabric status --check
 	assert_output --partial not-restored
 
@@ -166,6 +173,32 @@ lab_boot() {
 	lab nvmescope fabric status --check
 	lab connect_host 192.0.2.1
 	assert_equal "$(lab eval 'cat "/sys/block/$(drive fabric)/uuid"')" "${identity#*$'\n'}"
+}
+
+lab_restore_with_late_array() {
+	local restorer
+	clear_target
+	mdadm --stop --quiet /dev/md/data0
+	"$NVMESCOPE" fabric restore >/dev/null &
+	restorer=$!
+	wait_for test -e "/sys/kernel/config/nvmet/subsystems/$NQN.early/namespaces/1" -a -e /sys/kernel/config/nvmet/ports/1
+	sleep 2 # several tries
+	ss -Hltn 'sport = 4420' | wc -l
+	rm -f /dev/md/data0
+	mdadm --assemble --scan --quiet
+	wait "$restorer"
+	ls /sys/kernel/config/nvmet/ports/1/subsystems
+}
+
+@test "a port stays closed until all its subsystems are ready, or the time is up" {
+	lab create /dev/lab/{0,1} --assume-clean --no-fs
+	lab nvmescope fabric export /dev/lab/2 --nqn $NQN.early --listen 192.0.2.1 --host $NQN --allow 192.0.2.2
+	lab export_to_host /dev/md/data0 --listen 192.0.2.1
+	run -0 lab lab_restore_with_late_array
+	assert_output $'0\n'"$NQN"$'\n'"$NQN.early"
+	lab eval 'clear_target; mdadm --stop --scan --quiet'
+	run -1 lab nvmescope fabric restore --timeout 0
+	assert_equal "$(lab ls /sys/kernel/config/nvmet/ports/1/subsystems)" $NQN.early
 }
 
 lab_boot_tuned() {

@@ -72,8 +72,8 @@ tune=(--huge-pages 8x2M --poll-queues 2 --array-read-ahead 4M --sync-speed-max 5
 	lab nvmescope tune plan "${tune[@]}" --json -o "$OUT/plan.json"
 	assert_equal "$(lab lab_settings)" "$before"
 	assert_equal "$(query "$OUT/plan.json" '[.[0].steps[] | select(.outcome == "planned" and .kind != "folder") | "\(.id) \(.effect)"] | unique[]')" \
-		"$(printf '%s\n' 'huge_pages live' 'nic_irq live' 'poll_queues next-boot' 'profile live' 'read_ahead_kb live' \
-			'rq_affinity queue-freezing' 'scheduler queue-freezing' 'sync_speed_max live' 'sync_speed_min live')"
+		"$(printf '%s\n' 'array_read_ahead live' 'huge_pages live' 'nic_irqs live' 'poll_queues next-boot' 'profile live' 'read_ahead live' \
+			'rotating_scheduler queue-freezing' 'rq_affinity queue-freezing' 'scheduler queue-freezing' 'sync_speed_max live' 'sync_speed_min live')"
 
 	run -0 lab nvmescope tune apply "${tune[@]}"
 	assert_output --partial 'The kernel manages the interrupts of the 10 NVMe queues'
@@ -132,21 +132,27 @@ lab_plan_beside_daemons() {
 		([.findings[].id] | contains(["irqbalance", "tuned"]))'
 }
 
-lab_tune_around_hung_drive() {
+lab_with_hung_drive() {
+	local status=0
 	use_faults
 	hang_read 1
-	nvmescope tune apply --json -o "$OUT/apply.json"
+	"$@" || status=$?
 	release_read 1
+	return "$status"
 }
 
 @test "tune does not freeze a hung drive, and revert leaves what somebody else has changed" {
-	lab lab_tune_around_hung_drive
+	lab lab_with_hung_drive nvmescope tune apply --json -o "$OUT/apply.json"
 	hung=$(lab drive 1)
 	assert_query "$OUT/apply.json" ".[0] | (.findings[0] | .id == \"drive-unresponsive\" and .subject == \"$hung\") and
-		([.steps[] | select(.id == \"scheduler\" and .outcome == \"done\")] | length == 5)"
+		([.steps[] | select(.id == \"scheduler\" and .outcome == \"done\")] | length == 4)"
+	lab nvmescope tune apply
 	lab sh -c 'echo 64 >/sys/block/nvme3n1/queue/read_ahead_kb'
+	run -1 lab lab_with_hung_drive nvmescope tune revert
+	assert_output --partial "$hung completes no I/O, so its queue's settings are left alone; the journal keeps"
+	assert_line --regexp '^left +live +nvme3n1 +read_ahead:'
 	run -0 lab nvmescope tune revert
-	assert_line --regexp '^left +live +nvme3n1 +read_ahead_kb'
+	assert_line 'Steps: 2 undone.'
 	run -0 lab cat /sys/block/nvme{3,4}n1/queue/read_ahead_kb
 	assert_output $'64\n512'
 	lab nvmescope tune apply
@@ -181,7 +187,7 @@ lab_path_writes() {
 @test "tune puts the multipath policy back" {
 	lab sh -c 'grep -l round-robin /sys/class/nvme-subsystem/*/iopolicy | xargs -I % sh -c "echo numa >%"'
 	run -3 lab nvmescope tune verify
-	assert_line --regexp 'iopolicy: numa -> round-robin'
+	assert_line --regexp 'multipath_policy: numa -> round-robin'
 	lab nvmescope tune apply
 	lab nvmescope tune verify
 }

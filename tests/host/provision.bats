@@ -75,6 +75,12 @@ refuses() {
 	refuses 1 "$part is a partition of" array plan "$part" "${loops[1]}"
 	[[ -b /dev/$part ]] || skip "this machine's /dev gets no nodes for partitions"
 	refuses 1 'it holds partitions' array plan "${loops[@]}"
+	local plan=("$nvmescope" array plan "${loops[@]}" --wipe "${loops[0]}" --name test --no-fs --json)
+	token=$("${plan[@]}" --script build.sh | jq -er .token)
+	mkswap --quiet "/dev/$part"
+	assert_not_equal "$("${plan[@]}" | jq -er .token)" "$token"
+	run -1 ./build.sh # without the token, it only checks
+	assert_output --partial 'it holds swap'
 	exec {writer}>"/dev/$part"
 	refuses 1 'it is open for writing' array plan "${loops[@]}" --wipe "${loops[0]}"
 	exec {writer}>&-
@@ -121,7 +127,7 @@ refuses() {
 		{kind: "set", effect: "live", path: "attribute", old: "1", value: "2"},
 		{kind: "file", effect: "next-boot", path: "made", value: "ours\n", mode: 420},
 		{kind: "file", effect: "next-boot", path: "changed", old: "theirs\n", value: "ours\n", mode: 420}
-		| .path = "\($here)/\(.path)" | . + {id: "x", subject: "node", state: "done"}]}' >journal
+		| .path = "\($here)/\(.path)" | . + {id: "x", subject: "node", outcome: "done"}]}' >journal
 	head -c 200 journal >state/tuning.json
 	refuses 1 'tuning.json: it is not JSON' tune revert
 	jq '.version = 2' journal >state/tuning.json
@@ -165,7 +171,7 @@ finds() {
 }
 
 @test "bad options of fabric are named" {
-	refuses 2 'needs a DEVICE and --nqn' fabric export /dev/md0
+	refuses 2 'needs --nqn' fabric export /dev/md0
 	refuses 2 "--nqn: 'data0' is not an NQN" fabric export /dev/md0 --nqn data0
 	refuses 2 "'storage1' is not an address" fabric export /dev/md0 --nqn $NQN --listen storage1
 	refuses 2 "'4420' is not an address" fabric export /dev/md0 --nqn $NQN --listen 4420

@@ -90,6 +90,8 @@ static int gather(const struct invocation *invocation, const struct create_optio
 {
 	int result = find_drives(&invocation->operands, drives, error);
 
+	for (size_t i = 0; i < drives->count; i++)
+		drives->items[i].state_folder = invocation->state_folder.text;
 	for (size_t i = 0; i < options->wipes.count && !result; i++)
 		result = mark_drives(drives, options->wipes.items[i], NULL, error);
 	for (size_t i = 0; i < options->domains.count && !result; i++) {

@@ -53,7 +53,7 @@ static const struct option table[] = {
 	{ "label", required_argument, NULL, OPTION_LABEL },
 	{ "inventory", required_argument, NULL, OPTION_INVENTORY },
 	{ "file-sd", required_argument, NULL, OPTION_FILE_SD },
-	{ "target", required_argument, NULL, OPTION_TARGET },
+	{ "scrape-target", required_argument, NULL, OPTION_TARGET },
 	{ "hook", required_argument, NULL, OPTION_HOOK },
 	{ 0 },
 };
@@ -131,7 +131,8 @@ static int take_target(struct registration *registration, struct error *error)
 	registration->target = optarg;
 	if (!colon || colon == optarg || parse_u64(colon + 1, &port) || !port ||
 	    port > UINT16_MAX || !ini_is_word(optarg) || strchr(optarg, '/'))
-		return error_set(error, -EINVAL, "--target: '%.64s' is not HOST:PORT", optarg);
+		return error_set(error, -EINVAL, "--scrape-target: '%.64s' is not HOST:PORT",
+				 optarg);
 	return 0;
 }
 
@@ -202,7 +203,7 @@ int create_options_check(struct invocation *invocation, const struct create_opti
 	if (!options->layout.mount_folder && options->mount_folder.text[0])
 		return verb_refuse_usage(invocation, "--no-fs leaves nothing for --mount-dir");
 	if (registration->target && !registration->file_sd.text[0])
-		return verb_refuse_usage(invocation, "--target goes with --file-sd");
+		return verb_refuse_usage(invocation, "--scrape-target goes with --file-sd");
 	if (registration->file_sd.text[0] &&
 	    !strcmp(registration->file_sd.text, registration->inventory.text))
 		return verb_refuse_usage(invocation, "--inventory and --file-sd name one file");

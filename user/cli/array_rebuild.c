@@ -218,10 +218,14 @@ static int tick(struct rebuild *rebuild)
 static int govern(struct rebuild *rebuild)
 {
 	struct session *session = &rebuild->session;
+	const char *action = rebuild->array->state.sync_action;
 	int result = session_begin(session);
 
 	if (!result)
 		result = set_limits(rebuild);
+	if (!result && (!is_sync(action) || !strcmp(action, "frozen")))
+		say(path_of("%s is %s: waiting for a sync to begin", rebuild->array->name, action)
+			    .text);
 	while (!result && !rebuild->summary.has_ended && !session_is_over(session)) {
 		result = session_wait(session, clock_ns(CLOCK_MONOTONIC) + GOVERNOR_TICK_NS);
 		if (!result)

@@ -157,7 +157,7 @@ int fabric_run_connect(int argc, char **argv)
 		VERB_OPTIONS,
 		VERB_DRY_RUN_OPTION,
 		{ "queue-size", required_argument, NULL, OPTION_QUEUE_SIZE },
-		{ "policy", required_argument, NULL, OPTION_POLICY },
+		{ "multipath-policy", required_argument, NULL, OPTION_POLICY },
 		{ "host-nqn", required_argument, NULL, OPTION_HOST_NQN },
 		{ "host-id", required_argument, NULL, OPTION_HOST_ID },
 		{ 0 },

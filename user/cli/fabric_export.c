@@ -18,13 +18,14 @@ enum {
 	OPTION_NO_FILTER,
 	OPTION_BUFFERED,
 	OPTION_CUT,
+	OPTION_NSID,
 };
 
 struct request {
 	struct export_request export;
 	const char *config;
 	char uuid[40];
-	bool removes, may_cut;
+	bool removes;
 };
 
 static int keep(int result, struct strings *list, const char *text, struct error *error)
@@ -55,6 +56,8 @@ static int take(int option, void *own, struct error *error)
 	case OPTION_UUID:
 		export->uuid = request->uuid;
 		return fabric_take_uuid("--uuid", request->uuid, error);
+	case OPTION_NSID:
+		return take_count("--nsid", 1, UINT32_MAX, &export->nsid, error);
 	case OPTION_CONFIG:
 		request->config = optarg;
 		return 0;
@@ -62,7 +65,7 @@ static int take(int option, void *own, struct error *error)
 		export->allows_any_host |= option == OPTION_ANY_HOST;
 		export->is_unfiltered |= option == OPTION_NO_FILTER;
 		export->is_buffered |= option == OPTION_BUFFERED;
-		request->may_cut |= option == OPTION_CUT;
+		export->may_cut |= option == OPTION_CUT;
 		return 0;
 	}
 }
@@ -77,10 +80,9 @@ static int check_usage(struct invocation *invocation, struct request *request)
 				export->hosts.count || export->uuid || export->is_buffered))
 		return verb_refuse_usage(invocation,
 					 "--config names the devices, ports and hosts itself");
-	if (!request->config && (!operands->count || !export->nqn))
-		return verb_refuse_usage(invocation,
-					 "export needs a DEVICE and --nqn, or --config");
-	if (export->uuid && operands->count > 1)
+	if (!request->config && !export->nqn)
+		return verb_refuse_usage(invocation, "export needs --nqn, or --config");
+	if (export->uuid && operands->count != 1)
 		return verb_refuse_usage(invocation, "--uuid is for one device");
 	if (export->allows_any_host && export->hosts.count)
 		return verb_refuse_usage(invocation,
@@ -117,10 +119,10 @@ static int act(struct invocation *invocation, const struct request *request,
 
 	if (result)
 		return result;
-	if (request->export.nqn)
+	if (!request->removes && !request->config)
 		export_describe(&request->export, targets, wanted, plan);
 	if (request->removes)
-		unexport_plan(invocation->operands.items[0], request->may_cut, targets, plan);
+		unexport_plan(&request->export, targets, plan);
 	else
 		export_plan(&request->export, targets, wanted, plan);
 	target_review_filter(wanted, &targets->saved, DEFAULT_PIN_FOLDER, plan);
@@ -141,6 +143,8 @@ static int run(struct invocation *invocation, void *own)
 	struct plan plan = { 0 };
 	int result = request->removes ? 0 : check_usage(invocation, request), lock = -1;
 
+	if (request->removes)
+		request->export.nqn = invocation->operands.items[0];
 	if (!result && !invocation->is_dry_run)
 		result = lock = state_lock(folder, FABRIC_LOCK, &invocation->error);
 	if (result >= 0)
@@ -153,6 +157,18 @@ static int run(struct invocation *invocation, void *own)
 	target_free(&wanted);
 	targets_free(&targets);
 	return result;
+}
+
+static int run_form(int argc, char **argv, const struct verb_form *form, bool removes)
+{
+	struct request request = { .removes = removes };
+	int status = verb_run(argc, argv, form, &request, run);
+
+	strings_free(&request.export.devices);
+	strings_free(&request.export.listens);
+	strings_free(&request.export.hosts);
+	strings_free(&request.export.allowed);
+	return status;
 }
 
 int fabric_run_export(int argc, char **argv)
@@ -172,14 +188,8 @@ int fabric_run_export(int argc, char **argv)
 		{ 0 },
 	};
 	static const struct verb_form form = { &fabric_command, options, take, .most = 1024 };
-	struct request request = { 0 };
-	int status = verb_run(argc, argv, &form, &request, run);
 
-	strings_free(&request.export.devices);
-	strings_free(&request.export.listens);
-	strings_free(&request.export.hosts);
-	strings_free(&request.export.allowed);
-	return status;
+	return run_form(argc, argv, &form, false);
 }
 
 int fabric_run_unexport(int argc, char **argv)
@@ -188,10 +198,13 @@ int fabric_run_unexport(int argc, char **argv)
 		VERB_OPTIONS,
 		VERB_DRY_RUN_OPTION,
 		{ "cut", no_argument, NULL, OPTION_CUT },
+		{ "nsid", required_argument, NULL, OPTION_NSID },
+		{ "host", required_argument, NULL, OPTION_HOST },
+		{ "allow", required_argument, NULL, OPTION_ALLOW },
 		{ 0 },
 	};
 	static const struct verb_form form = { &fabric_command,	 options, take, 1, 1,
 					       .operands = "NQN" };
 
-	return verb_run(argc, argv, &form, &(struct request){ .removes = true }, run);
+	return run_form(argc, argv, &form, true);
 }

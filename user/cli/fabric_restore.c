@@ -12,12 +12,12 @@
 
 enum {
 	OPTION_TIMEOUT = FIRST_VERB_OPTION,
-	OPTION_NO_FILTER,
+	OPTION_IGNORE_FILTER,
 };
 
 struct restoration {
 	uint64_t timeout_ns;
-	bool is_unfiltered;
+	bool is_unfiltered, is_last_try;
 	struct plan done;	 /* over all tries */
 	struct strings troubles; /* of the last */
 };
@@ -26,7 +26,7 @@ static int take(int option, void *own, struct error *error)
 {
 	struct restoration *restoration = own;
 
-	restoration->is_unfiltered |= option == OPTION_NO_FILTER;
+	restoration->is_unfiltered |= option == OPTION_IGNORE_FILTER;
 	return option == OPTION_TIMEOUT ? take_time("--timeout", 0, &restoration->timeout_ns, error)
 					: 0;
 }
@@ -36,27 +36,48 @@ static void add_trouble(struct restoration *restoration, const char *text)
 	plan_check(&restoration->done, strings_add_unique(&restoration->troubles, text), NULL);
 }
 
-/* A subsystem opens whole or not at all: to a host, a missing namespace is one that was deleted. */
-static void restore_subsystem(struct invocation *invocation, struct restoration *restoration,
-			      const struct targets *targets, const struct part *subsystem)
+/* Frees the plan, and reads the live target again. `subject` is for a failure. */
+static bool apply(struct invocation *invocation, struct restoration *restoration,
+		  struct targets *targets, struct plan *plan, const char *subject)
 {
 	struct error *error = &invocation->error;
-	struct strings missing = { 0 };
-	struct target wanted = { 0 };
+	int result = verb_apply(invocation, plan, NULL);
+
+	if (result)
+		add_trouble(restoration, path_of("%s: %s", subject, error->text).text);
+	for (size_t i = 0; i < plan->count; i++)
+		if (plan->steps[i].outcome == OUTCOME_DONE)
+			plan_append(&restoration->done, &plan->steps[i]);
+	plan_free(plan);
+	target_free(&targets->live);
+	plan_check(&restoration->done, target_read_live(NVMET_CONFIG, &targets->live, error),
+		   error);
+	return !result;
+}
+
+/* A subsystem opens whole or not at all: to a host, a missing namespace is one that was deleted. */
+static void restore(struct invocation *invocation, struct restoration *restoration,
+		    struct targets *targets)
+{
+	struct strings ready = { 0 };
 	struct plan plan = { 0 };
 
-	restore_plan(targets, subsystem, &wanted, &missing, &plan);
-	if (verb_apply(invocation, &plan, NULL) || target_confirm_listeners(&wanted, error))
-		add_trouble(restoration, path_of("%s: %s", subsystem->name, error->text).text);
-	for (size_t i = 0; i < missing.count; i++)
-		add_trouble(restoration,
-			    path_of("this node lacks the address %s", missing.items[i]).text);
-	for (size_t i = 0; i < plan.count; i++)
-		if (plan.steps[i].outcome == OUTCOME_DONE)
-			plan_append(&restoration->done, &plan.steps[i]);
-	strings_free(&missing);
-	target_free(&wanted);
-	plan_free(&plan);
+	FOR_EACH_PART(subsystem, &targets->saved, PART_SUBSYSTEM) {
+		restore_plan_subsystem(targets, subsystem, &plan);
+		if (apply(invocation, restoration, targets, &plan, subsystem->name))
+			plan_check(&restoration->done, strings_add(&ready, subsystem->name), NULL);
+	}
+	FOR_EACH_PART(port, &targets->saved, PART_PORT) {
+		struct target wanted = { 0 };
+
+		restore_plan_port(targets, port, &ready, restoration->is_last_try, &wanted, &plan);
+		if (apply(invocation, restoration, targets, &plan,
+			  path_of("port %s", port->name).text) &&
+		    target_confirm_listeners(&wanted, &invocation->error))
+			add_trouble(restoration, invocation->error.text);
+		target_free(&wanted);
+	}
+	strings_free(&ready);
 }
 
 /* Fails only for what waiting cannot mend. */
@@ -75,13 +96,8 @@ static int try_once(struct invocation *invocation, struct restoration *restorati
 		target_free(&targets.saved);
 		result = 0;
 	}
-	FOR_EACH_PART(subsystem, &targets.saved, PART_SUBSYSTEM) {
-		if (!result)
-			restore_subsystem(invocation, restoration, &targets, subsystem);
-		target_free(&targets.live);
-		if (!result)
-			result = target_read_live(NVMET_CONFIG, &targets.live, error);
-	}
+	if (!result)
+		restore(invocation, restoration, &targets);
 	targets_free(&targets);
 	if (lock >= 0)
 		close(lock);
@@ -96,9 +112,14 @@ static int run(struct invocation *invocation, void *own)
 	int result;
 
 	signals_catch();
-	while (!(result = try_once(invocation, restoration)) && troubles->count &&
-	       clock_ns(CLOCK_MONOTONIC) < deadline_ns && !signals_stop_requested())
+	for (;;) {
+		restoration->is_last_try = clock_ns(CLOCK_MONOTONIC) >= deadline_ns;
+		result = try_once(invocation, restoration);
+		if (result || !troubles->count || restoration->is_last_try ||
+		    signals_stop_requested())
+			break;
 		signals_wait(clock_ns(CLOCK_MONOTONIC) + RETRY_NS, -1);
+	}
 	for (size_t i = 0; i + 1 < troubles->count; i++)
 		say(troubles->items[i]);
 	if (!result && troubles->count)
@@ -114,7 +135,7 @@ int fabric_run_restore(int argc, char **argv)
 	static const struct option options[] = {
 		VERB_OPTIONS,
 		{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
-		{ "no-filter", no_argument, NULL, OPTION_NO_FILTER },
+		{ "ignore-filter", no_argument, NULL, OPTION_IGNORE_FILTER },
 		{ 0 },
 	};
 	static const struct verb_form form = { &fabric_command, options, .take = take };

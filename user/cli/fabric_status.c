@@ -116,7 +116,12 @@ static int save(struct invocation *invocation, void *own)
 	if (!result)
 		result = text ? verb_open_output(invocation, NULL) : error_no_memory(error);
 	if (!result && text) {
-		fputs(text, invocation->output.stream);
+		FILE *stream = invocation->output.stream;
+		struct stat status;
+
+		if (stream != stdout && !fstat(fileno(stream), &status) && S_ISREG(status.st_mode))
+			fchmod(fileno(stream), 0600);
+		fputs(text, stream);
 		result = output_flush(&invocation->output, 0, error);
 	}
 	free(text);

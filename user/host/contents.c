@@ -20,22 +20,15 @@ static void copy_value(blkid_probe probe, const char *name, char *to, size_t siz
 
 static void take_signature(blkid_probe probe, struct contents *contents)
 {
-	char type[64], table[32], uuid[sizeof(contents->uuid)];
-	const char *comma = contents->summary[0] ? ", " : "";
+	char type[64], table[32], uuid[64];
 
 	copy_value(probe, "TYPE", type, sizeof(type));
 	copy_value(probe, "PTTYPE", table, sizeof(table));
-	copy_value(probe, "UUID", uuid, sizeof(uuid));
-	if (!contents->summary[0]) {
-		text_copy(contents->uuid, sizeof(contents->uuid), uuid);
-		copy_value(probe, "LABEL", contents->label, sizeof(contents->label));
-	}
-	if (table[0])
-		text_append(contents->summary, sizeof(contents->summary), "%sa %s partition table",
-			    comma, table);
-	else
-		text_append(contents->summary, sizeof(contents->summary), "%s%s%s%s", comma, type,
-			    uuid[0] ? " " : "", uuid);
+	copy_value(probe, table[0] ? "PTUUID" : "UUID", uuid, sizeof(uuid));
+	WRITE(contents->summary, "%s", contents->summary[0] ? ", " : "");
+	WRITE(contents->summary, table[0] ? "a %s partition table" : "%s", table[0] ? table : type);
+	if (uuid[0])
+		WRITE(contents->summary, " %s", uuid);
 }
 
 /* Every one, even with a bad checksum. */
@@ -68,6 +61,8 @@ static int read_partitions(const struct drive *drive, struct contents *contents)
 		struct contents part = { .summary = "" };
 
 		result = read_signatures(path_of("/dev/%s", names.items[i]).text, &part);
+		if (part.summary[0])
+			WRITE(contents->summary, ", in it %s", part.summary);
 		if (strstr(part.summary, "raid_member"))
 			text_copy(contents->old_member, sizeof(contents->old_member),
 				  names.items[i]);

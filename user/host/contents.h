@@ -9,9 +9,8 @@
 #define SAMPLE_BYTES (64 << 10)
 
 struct contents {
-	char summary[256]; /* "xfs 5f2a...", "a gpt partition table"; empty if it is blank */
-	char uuid[64];	   /* of its first signature */
-	char label[64];	   /* likewise */
+	char summary[1024]; /* "xfs 5f2a...", or a partition table and what is in it; empty if it is
+			       blank */
 	char old_member[DISK_NAME_SIZE]; /* a partition that has an md superblock */
 };
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,9 +13,12 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/vector.h"
+#include "host/host.h"
 #include "host/sysfs.h"
 
 #define DEVICES "/sys/devices/"
+#define HUNG_POLLS 20
+#define HUNG_POLL_US 50000
 
 static const char *read_wwid(const char *name, char *wwid, size_t size)
 {
@@ -59,6 +63,23 @@ static void read_place(struct drive *drive)
 			    ESCAPE_NON_ASCII);
 }
 
+/* Whether any controller of the disk, or of a multipath namespace's subsystem, reads so. */
+static bool any_controller_has(const char *name, const char *attribute, const char *wanted,
+			       char *last, size_t size)
+{
+	glob_t found = { 0 };
+	bool has = false;
+
+	last[0] = '\0';
+	glob(path_of("/sys/block/%s/device/{,nvme*/}%s", name, attribute).text, GLOB_BRACE, NULL,
+	     &found);
+	for (size_t i = 0; i < found.gl_pathc && !has; i++)
+		has = !sysfs_read_label(AT_FDCWD, found.gl_pathv[i], last, size) &&
+		      !strcmp(last, wanted);
+	globfree(&found);
+	return has;
+}
+
 /* These take the lock that a hung drive may hold. */
 static int read_limits(int disk, struct drive *drive)
 {
@@ -80,6 +101,7 @@ static int read_limits(int disk, struct drive *drive)
 static int read_drive(int root, int disk, struct drive *drive, struct error *error)
 {
 	uint64_t sectors, is_read_only;
+	char transport[16];
 	struct stat status;
 	int result;
 
@@ -93,7 +115,10 @@ static int read_drive(int root, int disk, struct drive *drive, struct error *err
 	sysfs_read_u64(disk, "diskseq", &drive->diskseq);
 	sysfs_read_u64(disk, "size", &sectors);
 	sysfs_read_u64(disk, "ro", &is_read_only);
-	sysfs_read_label(disk, "device/state", drive->state, sizeof(drive->state));
+	any_controller_has(drive->name, "state", "live", drive->state, sizeof(drive->state));
+	drive->is_remote = !any_controller_has(drive->name, "transport", "pcie", transport,
+					       sizeof(transport)) &&
+			   transport[0];
 	drive->size_bytes = sectors * 512;
 	drive->is_read_only = is_read_only;
 	drive->identity = identity_read(root, drive->name);
@@ -180,6 +205,36 @@ int drive_find_wwid(const char *wwid, struct drive *drive, struct error *error)
 	return found == 1 ? 0
 			  : error_set(error, -ENODEV, "%s device has the identity %s",
 				      found ? "more than one" : "no", wwid);
+}
+
+bool drive_state_is_usable(const char *state)
+{
+	return !state[0] || !strcmp(state, "live") || !strcmp(state, "running");
+}
+
+int drive_check_responsive(const char *name, struct error *error)
+{
+	struct host host = { .root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC) };
+	struct disk disk = { 0 };
+	char state[24], counts[64];
+	uint64_t completed;
+	int polls = 0;
+
+	text_copy(disk.name, sizeof(disk.name), name);
+	any_controller_has(name, "state", "live", state, sizeof(state));
+	completed = host_completed_ios(&host, &disk);
+	for (; drive_state_is_usable(state) && polls < HUNG_POLLS; polls++) {
+		sysfs_read(AT_FDCWD, path_of("/sys/block/%s/inflight", name).text, counts,
+			   sizeof(counts));
+		if (!strpbrk(counts, "123456789") || host_completed_ios(&host, &disk) != completed)
+			break;
+		usleep(HUNG_POLL_US);
+	}
+	close(host.root);
+	if (drive_state_is_usable(state) && polls < HUNG_POLLS)
+		return 0;
+	return error_set(error, -EHOSTDOWN, "%s %s, so its queue's settings are left alone", name,
+			 polls ? "completes no I/O" : "is not live");
 }
 
 bool drive_covers(const struct drive *drive, dev_t number)

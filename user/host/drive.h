@@ -21,8 +21,8 @@ struct drive {
 	uint64_t size_bytes;
 
 	uint32_t sector_bytes;
-	bool is_read_only, is_zoned, rotational;
-	char state[24];	 /* its controller's, if it has one */
+	bool is_read_only, is_zoned, rotational, is_remote;
+	char state[24];	 /* its controller's, or the best of its paths' */
 	char route[256]; /* its place in the tree of devices: "pci0000:00/0000:00:01.1/..." */
 	struct pci_device pci;
 };
@@ -33,6 +33,13 @@ int drive_read(const char *name, struct drive *drive, struct error *error);
 int drive_find(const char *argument, struct drive *drive, struct error *error);
 /* -ENODEV if none is attached. */
 int drive_find_wwid(const char *wwid, struct drive *drive, struct error *error);
+
+bool drive_state_is_usable(const char *state);
+/*
+ * Fails if the disk's controller is not live, or it has I/O in flight and completes none for a
+ * second. Freezing its queue would then never end, and would block all who read its settings.
+ */
+int drive_check_responsive(const char *name, struct error *error);
 
 /* Whether `number` is the drive or one of its partitions. */
 bool drive_covers(const struct drive *drive, dev_t number);

@@ -193,3 +193,26 @@ bool target_serves(const struct target *target, const char *nqn)
 			return true;
 	return false;
 }
+
+bool target_admits(const struct target *target, const char *host)
+{
+	FOR_EACH_PART(subsystem, target, PART_SUBSYSTEM)
+		if (strings_contain(&subsystem->links, host))
+			return true;
+	return false;
+}
+
+size_t port_allowed(const struct target *target, const struct part *port, struct strings *prefixes,
+		    bool *failed)
+{
+	size_t without = 0;
+
+	FOR_EACH_PART(subsystem, target, PART_SUBSYSTEM) {
+		if (!port || !strings_contain(&port->links, subsystem->name))
+			continue;
+		without += !subsystem->allowed.count;
+		for (size_t i = 0; i < subsystem->allowed.count; i++)
+			*failed |= strings_add_unique(prefixes, subsystem->allowed.items[i]) != 0;
+	}
+	return without;
+}

@@ -39,8 +39,9 @@ struct part {
 	struct strings links;
 
 	/* Ours, and not in configfs. */
-	char wwid[256];		/* of a namespace's block device */
-	struct strings allowed; /* the prefixes that the filter is to admit to a port */
+	char wwid[256]; /* of a namespace's block device */
+	struct strings
+		allowed; /* the prefixes that the filter is to admit to a subsystem's ports */
 };
 
 /* All zeros is an empty one. */
@@ -85,6 +86,12 @@ bool setting_is_known(const char *file, size_t *group);
 bool port_endpoint(const struct part *port, struct endpoint *endpoint);
 /* Whether any port serves the subsystem. */
 bool target_serves(const struct target *target, const char *nqn);
+
+/* Whether any subsystem lists the host. */
+bool target_admits(const struct target *target, const char *host);
+/* Adds the `allowed` of the port's subsystems. Returns how many of those have none. */
+size_t port_allowed(const struct target *target, const struct part *port, struct strings *prefixes,
+		    bool *failed);
 
 /* Empty if the target is not loaded. Call target_free() whatever the result. */
 int target_read_live(const char *config, struct target *target, struct error *error);

@@ -11,7 +11,6 @@
 
 #include "base/file.h"
 #include "base/vector.h"
-#include "host/contents.h"
 #include "host/nvmet.h"
 #include "host/sysfs.h"
 
@@ -195,30 +194,42 @@ int usage_of_drive(const struct drive *drive, unsigned int uses, struct error *e
 	return find_user(&(struct subject){ .drive = drive }, uses, error);
 }
 
-static bool is_meant(const struct drive *drive, const struct contents *contents,
-		     struct libmnt_fs *entry)
+static bool is_meant(const struct drive *drive, const struct strings *names,
+		     struct libmnt_cache *tags, struct libmnt_fs *entry)
 {
 	const char *tag, *value;
 
 	if (mnt_fs_get_tag(entry, &tag, &value))
 		return is_subject(&(struct subject){ .drive = drive }, mnt_fs_get_srcpath(entry));
-	return (!strcmp(tag, "UUID") && !strcasecmp(value, contents->uuid)) ||
-	       (!strcmp(tag, "LABEL") && !strcmp(value, contents->label));
+	for (size_t i = 0; i < names->count; i++) {
+		const struct path node = path_of("/dev/%s", names->items[i]);
+
+		mnt_cache_read_tags(tags, node.text);
+		if (mnt_cache_device_has_tag(tags, node.text, tag, value))
+			return true;
+	}
+	return false;
 }
 
 int usage_at_boot(const struct drive *drive, struct error *error)
 {
 	struct libmnt_table *table = mnt_new_table_from_file("/etc/fstab");
 	struct libmnt_iter *each = mnt_new_iter(MNT_ITER_FORWARD);
-	struct contents contents;
+	struct libmnt_cache *tags = mnt_new_cache();
 	struct libmnt_fs *entry;
-	int result = each ? contents_read(drive, &contents, error) : error_no_memory(error);
+	struct strings names;
+	int result = drive_list_partitions(drive, &names) || strings_add(&names, drive->name) ||
+				     !each || !tags
+			     ? error_no_memory(error)
+			     : 0;
 
-	while (each && table && !result && !mnt_table_next_fs(table, each, &entry))
-		if (is_meant(drive, &contents, entry) &&
-		    mnt_fs_get_option(entry, "noauto", NULL, NULL))
+	while (table && !result && !mnt_table_next_fs(table, each, &entry))
+		if (mnt_fs_get_option(entry, "noauto", NULL, NULL) &&
+		    is_meant(drive, &names, tags, entry))
 			result = error_set(error, -EBUSY, "/etc/fstab would mount it at %s",
 					   mnt_fs_get_target(entry));
+	strings_free(&names);
+	mnt_unref_cache(tags);
 	mnt_unref_table(table);
 	mnt_free_iter(each);
 	return result;

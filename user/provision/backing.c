@@ -62,6 +62,22 @@ static int check_backing(struct part *namespace, const struct target *live, stru
 	return usage_of_file(path, uses, why);
 }
 
+/* udev would assemble it on this node at the next boot, and the export would then be refused. */
+static void warn_of_members(const char *path, struct plan *plan)
+{
+	struct contents contents;
+	struct error ignored;
+	struct drive drive;
+
+	if (!drive_find(path, &drive, &ignored) && !contents_read(&drive, &contents, &ignored) &&
+	    strstr(contents.summary, "_member"))
+		plan_note(
+			plan, "holds-member", SEVERITY_WARNING, drive.name,
+			"If that is a host's, keep this node from taking it: 'AUTO -all' in mdadm.conf, a filter in lvm.conf.",
+			"%s holds %s, which this node may assemble at boot.", path,
+			contents.summary);
+}
+
 void backing_check(struct part *namespace, const struct target *wanted, const struct target *live,
 		   struct plan *plan)
 {
@@ -79,4 +95,6 @@ void backing_check(struct part *namespace, const struct target *wanted, const st
 	if (result)
 		plan_refuse(plan, result, "%.200s cannot be exported: %s",
 			    path[0] ? path : "no path", why.text);
+	else if (!part_is_on(target_match(live, namespace), "enable"))
+		warn_of_members(path, plan);
 }

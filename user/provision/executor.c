@@ -64,7 +64,9 @@ static int undo_step(struct step *step, struct error *error)
 		return 0;
 	if (step->kind == STEP_RUN)
 		result = run(&step->undo_command, error);
-	else if (!step->needs_no_undo)
+	else if (step->effect == EFFECT_FREEZES_QUEUE && has_same_owner(step))
+		result = drive_check_responsive(step->subject, error);
+	if (!result && step->kind != STEP_RUN && !step->needs_no_undo)
 		result = step_read(step, &state, error);
 	if (!result && step->kind != STEP_RUN && !step->needs_no_undo) {
 		if (!has_same_owner(step) || (step->kind == STEP_SET && !state))

@@ -6,7 +6,6 @@
 #include <uuid.h>
 
 #include "filter/saved.h"
-#include "host/connections.h"
 #include "host/nvmet.h"
 #include "provision/target_review.h"
 
@@ -86,24 +85,35 @@ static void check_saved_namespace(const struct part *part, const struct target *
 	}
 }
 
-static void settle_port(const struct export_request *request, const struct target *saved,
-			struct part *port, struct plan *plan)
+static void settle_port(const struct export_request *request, const struct targets *targets,
+			const struct target *wanted, const struct part *port, struct plan *plan)
 {
-	const struct part *known = target_match(saved, port);
+	const struct part *known = target_match(&targets->saved, port),
+			  *live = target_match(&targets->live, port);
 	struct endpoint endpoint, old;
 
 	if (!port_endpoint(port, &endpoint))
 		return;
 	if (known && !(port_endpoint(known, &old) && endpoint_equals(&old, &endpoint)))
 		plan_refuse(plan, -EEXIST, "port %s is saved with another address", port->name);
-	for (size_t i = 0; i < request->allowed.count; i++)
-		plan_check(plan, strings_add_unique(&port->allowed, request->allowed.items[i]),
-			   NULL);
-	if (!port->allowed.count && !known && !request->is_unfiltered)
-		plan_refuse(
-			plan, -EINVAL,
-			"the filter's policy for %s would be empty: give --allow CIDR, or --no-filter",
-			endpoint_format(&endpoint).text);
+	FOR_EACH_PART(subsystem, wanted, PART_SUBSYSTEM)
+		if (strings_contain(&port->links, subsystem->name) && !subsystem->allowed.count &&
+		    !target_match(&targets->saved, subsystem) && !request->is_unfiltered)
+			plan_refuse(
+				plan, -EINVAL,
+				"the filter's policy for %s would be empty: give --allow CIDR, or --no-filter",
+				endpoint_format(&endpoint).text);
+	for (size_t i = 0; live && request->allowed.count && i < live->links.count; i++) {
+		const char *other = live->links.items[i];
+
+		if (!strings_contain(&port->links, other) &&
+		    !target_find(&targets->saved, PART_SUBSYSTEM, "", other))
+			plan_note(
+				plan, "shared-port", SEVERITY_WARNING, other,
+				"Give its hosts with --allow too, before you enforce the policy.",
+				"%s was set up by other means on %s, and the policy does not know its hosts.",
+				other, endpoint_format(&endpoint).text);
+	}
 }
 
 static void settle(const struct export_request *request, const struct targets *targets,
@@ -116,6 +126,11 @@ static void settle(const struct export_request *request, const struct targets *t
 				    "%s would admit any host: say so with --allow-any-host",
 				    subsystem->name);
 		fix_identity(wanted, subsystem, "attr_serial", targets);
+		for (size_t i = 0; i < request->allowed.count; i++)
+			plan_check(
+				plan,
+				strings_add_unique(&subsystem->allowed, request->allowed.items[i]),
+				NULL);
 	}
 	FOR_EACH_PART(namespace, wanted, PART_NAMESPACE) {
 		backing_check(namespace, wanted, &targets->live, plan);
@@ -123,7 +138,7 @@ static void settle(const struct export_request *request, const struct targets *t
 		fix_identity(wanted, namespace, "device_uuid", targets);
 	}
 	FOR_EACH_PART(port, wanted, PART_PORT)
-		settle_port(request, &targets->saved, port, plan);
+		settle_port(request, targets, wanted, port, plan);
 }
 
 void export_plan(const struct export_request *request, struct targets *targets,
@@ -142,134 +157,4 @@ void export_plan(const struct export_request *request, struct targets *targets,
 			"Run 'make install' and export again, or have the boot run 'nvmescope fabric restore'.",
 			"The exports will not return at boot: that takes the unit " FABRIC_UNIT
 			" and the default --state-dir.");
-}
-
-/* The target does not say which subsystem a connection is for. */
-static void check_unused(const struct part *port, struct plan *plan)
-{
-	struct connections connections;
-	struct endpoint endpoint;
-	struct error why;
-
-	plan_check(plan, connections_read(&connections, &why), &why);
-	for (size_t i = 0; i < connections.count && port_endpoint(port, &endpoint); i++)
-		if (endpoint_covers(&endpoint, &connections.items[i].local))
-			plan_refuse(
-				plan, -EBUSY,
-				"%s is connected to its port %s: disconnect there first, or give --cut",
-				address_format(&connections.items[i].peer.address).text,
-				endpoint_format(&endpoint).text);
-	connections_free(&connections);
-}
-
-/* Nothing that is removed can be put back as it was, so no failure undoes these. */
-static void add_removal(struct plan *plan, const struct part *part, const char *link)
-{
-	struct step step = part_step(plan, part, link, false);
-
-	step.is_extra = true;
-	plan_add(plan, &step);
-}
-
-static void remove_live(const struct target *live, const struct part *part, struct plan *plan)
-{
-	for (size_t i = 0; i < live->count; i++) {
-		const struct part *child = live->parts[i];
-		bool is_built_in = child->kind == PART_ANA_GROUP && !strcmp(child->name, "1");
-
-		if (part_forms[child->kind].parent == part->kind &&
-		    !strcmp(child->parent, part->name) && !is_built_in)
-			add_removal(plan, child, NULL);
-	}
-	for (size_t i = 0; part->kind == PART_SUBSYSTEM && i < part->links.count; i++)
-		add_removal(plan, part, part->links.items[i]);
-	add_removal(plan, part, NULL);
-}
-
-static bool is_admitted(const struct target *target, const char *host)
-{
-	FOR_EACH_PART(subsystem, target, PART_SUBSYSTEM)
-		if (strings_contain(&subsystem->links, host))
-			return true;
-	return false;
-}
-
-static void forget(struct target *saved, struct part *subsystem)
-{
-	FOR_EACH_PART(port, saved, PART_PORT)
-		strings_remove(&port->links, subsystem->name);
-	target_remove(saved, subsystem);
-	for (size_t i = 0; i < saved->count;) {
-		struct part *part = saved->parts[i];
-		bool is_idle = part->kind == PART_PORT
-				       ? !part->links.count
-				       : part->kind == PART_HOST && !is_admitted(saved, part->name);
-
-		if (is_idle)
-			target_remove(saved, part);
-		i = is_idle ? 0 : i + 1;
-	}
-}
-
-void unexport_plan(const char *nqn, bool may_cut, struct targets *targets, struct plan *plan)
-{
-	const struct part *live = target_find(&targets->live, PART_SUBSYSTEM, "", nqn);
-	struct part *saved = target_find(&targets->saved, PART_SUBSYSTEM, "", nqn);
-
-	if (!live && !saved)
-		plan_refuse(plan, -ENOENT, "there is no subsystem '%.223s': see 'fabric status'",
-			    nqn);
-	FOR_EACH_PART(port, &targets->live, PART_PORT) {
-		if (!strings_contain(&port->links, nqn))
-			continue;
-		if (!may_cut)
-			check_unused(port, plan);
-		add_removal(plan, port, nqn);
-		if (port->links.count == 1 && target_match(&targets->saved, port))
-			remove_live(&targets->live, port, plan);
-	}
-	if (live)
-		remove_live(&targets->live, live, plan);
-	if (saved)
-		forget(&targets->saved, saved);
-	target_plan_saving(targets, plan);
-	for (size_t i = 0; i < plan->count; i++)
-		plan->steps[i].is_extra = true;
-}
-
-/* Names change with every boot. */
-static void find_again(struct target *wanted, struct part *namespace, struct plan *plan)
-{
-	struct drive drive;
-	struct error why;
-
-	if (!namespace->wwid[0])
-		return;
-	if (drive_find_wwid(namespace->wwid, &drive, &why))
-		plan_refuse(plan, -ENODEV, "%.200s is missing: %s",
-			    part_get(namespace, "device_path"), why.text);
-	else if (!paths_agree(drive.node, part_get(namespace, "device_path")))
-		part_set(wanted, namespace, "device_path", drive.node);
-}
-
-void restore_plan(const struct targets *targets, const struct part *subsystem,
-		  struct target *wanted, struct strings *missing, struct plan *plan)
-{
-	target_take_subsystem(wanted, &targets->saved, subsystem);
-	FOR_EACH_PART(namespace, wanted, PART_NAMESPACE)
-		find_again(wanted, namespace, plan);
-	FOR_EACH_PART(namespace, wanted, PART_NAMESPACE)
-		backing_check(namespace, wanted, &targets->live, plan);
-	FOR_EACH_PART(port, wanted, PART_PORT) {
-		struct endpoint endpoint;
-
-		if (!port_endpoint(port, &endpoint) ||
-		    connections_probe(&endpoint) != PORT_NO_ADDRESS)
-			continue;
-		plan_check(plan,
-			   strings_add_unique(missing, address_format(&endpoint.address).text),
-			   NULL);
-		strings_free(&port->links);
-	}
-	target_plan(wanted, &targets->live, plan);
 }

@@ -25,6 +25,8 @@ struct export_request {
 	struct strings listens; /* as fabric_address_parse() takes them */
 	struct strings hosts, allowed;
 	bool allows_any_host, is_unfiltered, is_buffered;
+	uint32_t nsid; /* these two are for a removal */
+	bool may_cut;
 };
 
 /* ADDRESS, ADDRESS:PORT or [ADDRESS]:PORT. */
@@ -39,11 +41,20 @@ void export_describe(const struct export_request *request, const struct targets 
  */
 void export_plan(const struct export_request *request, struct targets *targets,
 		 struct target *wanted, struct plan *plan);
-/* Takes a subsystem off the live and the saved target, with the ports that only it was on. */
-void unexport_plan(const char *nqn, bool may_cut, struct targets *targets, struct plan *plan);
-/* One saved subsystem, on those of its ports whose address is there; the others go to `missing`. */
-void restore_plan(const struct targets *targets, const struct part *subsystem,
-		  struct target *wanted, struct strings *missing, struct plan *plan);
+/*
+ * Takes the request's namespace, hosts and prefixes off the live and the saved target; or if it has
+ * none, the subsystem, with the ports that only it was on.
+ */
+void unexport_plan(const struct export_request *request, struct targets *targets,
+		   struct plan *plan);
+
+/* A saved subsystem with all its namespaces, on no port yet. */
+void restore_plan_subsystem(const struct targets *targets, const struct part *subsystem,
+			    struct plan *plan);
+/* Opens a saved port once all its subsystems are `ready`; at the last try, with those that are. */
+void restore_plan_port(const struct targets *targets, const struct part *port,
+		       const struct strings *ready, bool is_last_try, struct target *wanted,
+		       struct plan *plan);
 
 /* Their parts. */
 /* Copies a subsystem with its hosts, namespaces and ports. */

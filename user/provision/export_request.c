@@ -154,6 +154,9 @@ void export_describe(const struct export_request *request, const struct targets 
 	if (subsystem && !subsystem->links.count && !part_is_on(subsystem, "attr_allow_any_host"))
 		plan_refuse(plan, -EINVAL,
 			    "no host would be admitted: give --host NQN, or --allow-any-host");
+	if (!request->devices.count &&
+	    !target_find(&targets->saved, PART_SUBSYSTEM, "", request->nqn))
+		plan_refuse(plan, -EINVAL, "%s is new, and needs a DEVICE", request->nqn);
 	if (!target_serves(wanted, request->nqn))
 		plan_refuse(plan, -EINVAL, "%s would be on no port: give --listen ADDRESS",
 			    request->nqn);

@@ -33,7 +33,7 @@ static const char *text_or_null(const struct field *entry, const char *key)
 
 static void take_names(const struct field *entry, struct step *step)
 {
-	const struct field kind = field_need(entry, "kind"), state = field_need(entry, "state");
+	const struct field kind = field_need(entry, "kind"), state = field_need(entry, "outcome");
 
 	while (step->kind < STEP_RUN && strcmp(step_kind_name(step->kind), field_word(kind)) != 0)
 		step->kind++;
@@ -167,7 +167,7 @@ static void add_entry(struct json entry, const struct step *step)
 	json_add_string(entry, "effect", step_effect_name(step->effect));
 	json_add_string(entry, "id", step->id);
 	json_add_string(entry, "subject", step->subject);
-	json_add_string(entry, "state", step_outcome_name(step->outcome));
+	json_add_string(entry, "outcome", step_outcome_name(step->outcome));
 	json_add_string(entry, "path", step->path);
 	add_unless_null(entry, "old", step->old);
 	add_unless_null(entry, "value", step->value);

@@ -65,6 +65,12 @@ void layout_review(const struct layout *layout, struct plan *plan)
 	for (size_t i = 0; i < layout->drive_count; i++) {
 		const struct drive *drive = &layout->drives[i].drive;
 
+		if (drive->is_remote)
+			plan_note(
+				plan, "remote-drive", SEVERITY_WARNING, drive->name,
+				"Leave it out if that is not meant.",
+				"%s is not in this node: it is a namespace of another's, over a fabric.",
+				drive->name);
 		if (pci_link_is_degraded(&drive->pci))
 			plan_note(plan, "pcie-link", SEVERITY_WARNING, drive->name,
 				  "Reseat it first: it would hold up its whole set.",

@@ -141,12 +141,13 @@ static int check_fresh(struct replacement *replacement, const struct md_array *a
 }
 
 /* One that is at work counts only in the old one's slot, or once the old one has failed. */
-static bool has_joined(const struct array_member *fresh, const struct array_member *old)
+static bool has_joined(const struct array_member *fresh, const struct array_member *old,
+		       bool is_degraded)
 {
 	if (!fresh || fresh == old || fresh->has_vanished || fresh->role == MEMBER_FAULTY)
 		return false;
 	if (old && old->role == MEMBER_FAULTY)
-		return true;
+		return fresh->role != MEMBER_ACTIVE || !is_degraded;
 	return old && old->role == MEMBER_ACTIVE && !old->has_vanished &&
 	       (fresh->role == MEMBER_SPARE || fresh->slot == old->slot);
 }
@@ -166,7 +167,7 @@ static int judge(struct replacement *replacement, const struct md_array *array, 
 	text_copy(replacement->array_uuid, sizeof(replacement->array_uuid), array->uuid);
 	replacement->is_listed = old;
 	replacement->is_copied = old && old->role == MEMBER_ACTIVE && !old->has_vanished;
-	replacement->has_joined = has_joined(fresh, old);
+	replacement->has_joined = has_joined(fresh, old, array->health.missing);
 	replacement->is_at_work = replacement->has_joined && fresh->role != MEMBER_SPARE;
 	result = check_array(replacement, array, error);
 	return result ? result : check_fresh(replacement, array, error);
@@ -182,6 +183,7 @@ int replacement_prepare(struct replacement *replacement, const char *old, const 
 	struct error unneeded;
 	int result = md_arrays_read(root, "/", &arrays, error);
 
+	replacement->fresh.state_folder = state_folder;
 	if (register_read(state_folder, &known, &unneeded))
 		register_free(&known);
 	if (!result && register_update(&known, root, &arrays, false))

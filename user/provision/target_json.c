@@ -116,7 +116,7 @@ static void take_member(struct target *target, struct part *part, const struct f
 		take_links(part, field);
 	else if (!strcmp(field->key, WWID_KEY))
 		FIELD_TEXT(*field, part->wwid);
-	else if (!strcmp(field->key, ALLOW_KEY))
+	else if (!strcmp(field->key, ALLOW_KEY) && part->kind == PART_SUBSYSTEM)
 		take_allowed(part, field);
 	else if (!strcmp(field->key, "passthru"))
 		refuse_passthru(field);

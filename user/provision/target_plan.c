@@ -38,6 +38,11 @@ static bool judge_setting(struct plan *plan, const struct target *live, const st
 	bool is_device = !strcmp(file, "device_path");
 	bool is_secret = text_starts_with(file, "dhchap_");
 
+	if (is_secret && !now[0] && target_admits(live, part->name))
+		plan_refuse(
+			plan, -EEXIST,
+			"%s is admitted to the live target without a key, and a new one would lock it out",
+			part->name);
 	if (!present || !now[0])
 		return true;
 	if (!strcasecmp(now, value) || (is_device && paths_agree(now, value)))
@@ -149,23 +154,43 @@ void target_plan(const struct target *wanted, const struct target *live, struct 
 	}
 }
 
-static int add_listener(struct policy *policy, const struct part *port, struct error *error)
+static int add_listener(struct policy *policy, const struct part *port,
+			const struct endpoint *endpoint, const struct strings *allowed,
+			struct error *error)
 {
-	struct endpoint endpoint;
+	int result = policy_begin_listener(policy, path_of("port%s", port->name).text, error);
 	struct prefix prefix;
-	int result;
 
-	if (!port->allowed.count || !port_endpoint(port, &endpoint))
-		return 0;
-	result = policy_begin_listener(policy, path_of("port%s", port->name).text, error);
 	if (!result)
-		result = policy_add_port(policy, &endpoint, error);
-	for (size_t i = 0; i < port->allowed.count && !result; i++) {
-		result = prefix_parse(port->allowed.items[i], &prefix, error);
+		result = policy_add_port(policy, endpoint, error);
+	for (size_t i = 0; i < allowed->count && !result; i++) {
+		result = prefix_parse(allowed->items[i], &prefix, error);
 		if (!result)
 			result = policy_add_prefix(policy, &prefix, error);
 	}
 	return result ? result : policy_end_listener(policy, error);
+}
+
+/* The filter sees ports and not subsystems, so one without a list would lose its hosts. */
+static void guard_port(struct policy *policy, const struct target *saved, const struct part *port,
+		       struct plan *plan)
+{
+	struct strings allowed = { 0 };
+	struct endpoint endpoint;
+	bool failed = false;
+	size_t without = port_allowed(saved, port, &allowed, &failed);
+	struct error why;
+
+	plan_check(plan, failed, NULL);
+	if (allowed.count && port_endpoint(port, &endpoint)) {
+		if (without)
+			plan_refuse(
+				plan, -EINVAL,
+				"%s would have subsystems with and without --allow: give each one, or use another port",
+				endpoint_format(&endpoint).text);
+		plan_check(plan, add_listener(policy, port, &endpoint, &allowed, &why), &why);
+	}
+	strings_free(&allowed);
 }
 
 /* Takes over `text`. */
@@ -188,11 +213,9 @@ void target_plan_saving(const struct targets *targets, struct plan *plan)
 {
 	const char *folder = targets->state_folder;
 	struct policy policy = { 0 };
-	struct error why;
 
 	FOR_EACH_PART(port, &targets->saved, PART_PORT)
-		if (!plan->result)
-			plan_check(plan, add_listener(&policy, port, &why), &why);
+		guard_port(&policy, &targets->saved, port, plan);
 	add_file(plan, "policy", path_of("%s/" FABRIC_POLICY, folder).text,
 		 plan->result ? NULL : policy_to_text(&policy), policy.listener_count);
 	add_file(plan, "saved_target", path_of("%s/" SAVED_FABRIC, folder).text,

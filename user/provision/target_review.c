@@ -108,7 +108,7 @@ void target_review_live(const struct targets *targets, struct plan *plan)
 }
 
 static void review_port(const struct running *running, const struct endpoint *endpoint,
-			const struct part *saved, struct plan *plan)
+			const struct strings *allowed, struct plan *plan)
 {
 	const struct address_text name = endpoint_format(endpoint);
 	struct prefix prefix;
@@ -117,8 +117,8 @@ static void review_port(const struct running *running, const struct endpoint *en
 	if (!running->links.count ||
 	    !policy_judge(&running->policy, &in6addr_any, endpoint).listener) {
 		plan_note(
-			plan, "unfiltered",
-			saved && saved->allowed.count ? SEVERITY_WARNING : SEVERITY_INFO, name.text,
+			plan, "unfiltered", allowed->count ? SEVERITY_WARNING : SEVERITY_INFO,
+			name.text,
 			"Give " FABRIC_POLICY
 			" in the state folder to 'nvmescope filter attach IFACE --policy', or to 'filter reload'.",
 			"The running filter does not guard %s.", name.text);
@@ -129,10 +129,10 @@ static void review_port(const struct running *running, const struct endpoint *en
 			plan, "filter-observing", SEVERITY_INFO, name.text,
 			"Once 'filter status' shows no known host as refused, run 'filter reload --enforce'.",
 			"The filter only counts the strangers at %s.", name.text);
-	for (size_t i = 0; saved && i < saved->allowed.count; i++) {
+	for (size_t i = 0; i < allowed->count; i++) {
 		struct in6_addr last;
 
-		if (prefix_parse(saved->allowed.items[i], &prefix, &why))
+		if (prefix_parse(allowed->items[i], &prefix, &why))
 			continue;
 		last = prefix_last(&prefix);
 		if (!policy_judge(&running->policy, &prefix.address, endpoint).rule ||
@@ -142,7 +142,7 @@ static void review_port(const struct running *running, const struct endpoint *en
 				"Give " FABRIC_POLICY
 				" in the state folder to 'nvmescope filter reload --policy'.",
 				"%s was exported to %s, which the running filter does not wholly admit.",
-				name.text, saved->allowed.items[i]);
+				name.text, allowed->items[i]);
 	}
 }
 
@@ -155,13 +155,19 @@ void target_review_filter(const struct target *target, const struct target *save
 	int result = running_open(&running, pin_folder, PINS_READ, &why);
 
 	FOR_EACH_PART(port, target, PART_PORT) {
+		struct strings allowed = { 0 };
+		bool failed = false;
+
 		if (!port->links.count || !port_endpoint(port, &endpoint))
 			continue;
+		port_allowed(saved, target_match(saved, port), &allowed, &failed);
+		plan_check(plan, failed, NULL);
 		if (result)
 			plan_note(plan, "not-read", SEVERITY_INFO, endpoint_format(&endpoint).text,
 				  "Run it as root.", "The filter was not checked: %s.", why.text);
 		else
-			review_port(&running, &endpoint, target_match(saved, port), plan);
+			review_port(&running, &endpoint, &allowed, plan);
+		strings_free(&allowed);
 	}
 	running_close(&running);
 }
@@ -187,7 +193,7 @@ static int check_interfaces(const struct running *running, const struct strings 
 		if (nic && !links_find(&running->links, nic->index))
 			return error_set(
 				error, -EAGAIN,
-				"the saved filter is not on %s: run 'nvmescope filter restore', or give --no-filter",
+				"the saved filter is not on %s: run 'nvmescope filter restore', or give --ignore-filter",
 				nic->name);
 	}
 	return 0;

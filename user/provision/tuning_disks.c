@@ -3,14 +3,10 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "host/sysfs.h"
 #include "provision/tuning.h"
-
-#define HUNG_POLLS 20
-#define HUNG_POLL_US 50000
 
 struct step disk_setting(struct plan *plan, const struct disk *disk, const char *attribute,
 			 const char *value)
@@ -27,12 +23,13 @@ struct step disk_setting(struct plan *plan, const struct disk *disk, const char 
 }
 
 static struct step *add_setting(const struct tuning *tuning, const struct disk *disk,
-				const char *attribute, const char *value)
+				const char *attribute, enum tunable tunable, const char *value)
 {
 	struct step step = disk_setting(tuning->plan, disk, attribute, value);
 
 	/* From Linux 6.11, a write to any of these freezes the queue. */
 	step.effect = text_starts_with(attribute, "queue/") ? EFFECT_FREEZES_QUEUE : EFFECT_LIVE;
+	step.id = tunable_key(tunable);
 	step.is_extra = true;
 	return sysfs_exists(AT_FDCWD, step.path) ? plan_add(tuning->plan, &step) : NULL;
 }
@@ -43,7 +40,8 @@ static void add_number(const struct tuning *tuning, const struct disk *disk, con
 	const struct goal *goal = &tuning->profile->goals[tunable];
 
 	if (goal->is_set)
-		add_setting(tuning, disk, attribute, path_of("%" PRIu64, goal->number).text);
+		add_setting(tuning, disk, attribute, tunable,
+			    path_of("%" PRIu64, goal->number).text);
 }
 
 static void add_collateral(struct plan *plan, struct step *step, const char *path)
@@ -84,7 +82,8 @@ static void add_scheduler(const struct tuning *tuning, const struct disk *disk,
 			  disk->name, goal->word);
 		return;
 	}
-	step = add_setting(tuning, disk, "queue/scheduler", goal->word);
+	step = add_setting(tuning, disk, "queue/scheduler",
+			   (enum tunable)(goal - tuning->profile->goals), goal->word);
 	if (!step || step->outcome != OUTCOME_PLANNED)
 		return;
 	add_collateral(tuning->plan, step, path_of("%s/nr_requests", queue.text).text);
@@ -95,35 +94,18 @@ static void add_scheduler(const struct tuning *tuning, const struct disk *disk,
 	strings_free(&names);
 }
 
-/* I/O in flight, and none completing for a second. */
-static bool seems_hung(const struct host *host, const struct disk *disk)
-{
-	uint64_t completed = host_completed_ios(host, disk);
-
-	for (int i = 0; i < HUNG_POLLS; i++) {
-		char counts[64];
-
-		sysfs_read(AT_FDCWD, path_of("/sys/block/%s/inflight", disk->name).text, counts,
-			   sizeof(counts));
-		if (!strpbrk(counts, "123456789") || host_completed_ios(host, disk) != completed)
-			return false;
-		usleep(HUNG_POLL_US);
-	}
-	return true;
-}
-
-/* Freezing the queue of a hung drive would never end, and would block all who read its settings. */
 static bool can_freeze(const struct tuning *tuning, const struct stocked_drive *drive)
 {
-	const char *state = drive->controller.state;
+	const char *name = drive->disk->name;
+	struct error why;
 
-	if (!drive->disk->is_partial && (!state[0] || !strcmp(state, "live")) &&
-	    !seems_hung(&tuning->inventory->host, drive->disk))
+	if (drive->disk->is_partial)
+		error_set(&why, 0, "The settings of %s are locked, and are left alone", name);
+	else if (!drive_check_responsive(name, &why))
 		return true;
-	plan_note(tuning->plan, "drive-unresponsive", SEVERITY_WARNING, drive->disk->name,
-		  "Find out why with 'nvmescope diagnose', and apply again once it answers.",
-		  "%s is not live or completes no I/O, so its queue's settings are left alone.",
-		  drive->disk->name);
+	plan_note(tuning->plan, "drive-unresponsive", SEVERITY_WARNING, name,
+		  "Find out why with 'nvmescope diagnose', and apply again once it answers.", "%s.",
+		  why.text);
 	return false;
 }
 
@@ -162,7 +144,7 @@ void plan_path_policy(struct plan *plan, const char *subsystem, const char *poli
 {
 	struct step step = {
 		.kind = STEP_SET,
-		.id = "iopolicy",
+		.id = tunable_key(TUNE_MULTIPATH_POLICY),
 		.subject = subsystem,
 		.path = plan_text(plan, "/sys/class/nvme-subsystem/%s/iopolicy", subsystem),
 		.value = policy,

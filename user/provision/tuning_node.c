@@ -44,7 +44,7 @@ static void pin_nic(const struct tuning *tuning, const struct stocked_nic *nic, 
 	for (uint32_t i = 0; cpus.count && i < nic->irq_count; i++) {
 		struct step step = {
 			.kind = STEP_SET,
-			.id = "nic_irq",
+			.id = "nic_irqs",
 			.subject = plan_text(plan, "%s irq %u", nic->name, nic->irqs[i]),
 			.path = plan_text(plan, "/proc/irq/%u/smp_affinity_list", nic->irqs[i]),
 			.is_extra = true,
@@ -139,6 +139,11 @@ static void reserve_huge_pages(const struct tuning *tuning, const struct goal *g
 			"huge_pages: %s more would leave less than an eighth of the memory, of which %s is available",
 			format_bytes((double)(goal->number - reserved) * page_bytes).text,
 			format_bytes(available).text);
+	if (goal->number < reserved)
+		plan_note(plan, "pool-shrinks", SEVERITY_WARNING, "memory",
+			  "Ask for more, if programs count on them.",
+			  "The pool of huge pages shrinks from %" PRIu64 " to %" PRIu64 ".",
+			  reserved, goal->number);
 	plan_add(plan, &(struct step){ .kind = STEP_SET,
 				       .id = "huge_pages",
 				       .subject = plan_text(plan, "%" PRIu64 "kB", goal->page_kib),

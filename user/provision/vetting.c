@@ -7,7 +7,9 @@
 #include <uuid.h>
 
 #include "base/file.h"
+#include "filter/saved.h"
 #include "host/usage.h"
+#include "provision/target_json.h"
 
 static const char *unfitness(const struct drive *drive)
 {
@@ -15,12 +17,27 @@ static const char *unfitness(const struct drive *drive)
 		return "it has no capacity";
 	if (!drive->wwid[0])
 		return "it has no WWID, so it could not be told from another";
-	if (drive->state[0] && strcmp(drive->state, "live") != 0 &&
-	    strcmp(drive->state, "running") != 0)
+	if (!drive_state_is_usable(drive->state))
 		return "its controller is not live";
 	if (drive->is_read_only)
 		return "it is read-only";
 	return drive->is_zoned ? "it is zoned" : NULL;
+}
+
+/* It is not live while a boot waits for an address, and a host's data may have no signature. */
+static int find_saved_export(const struct candidate *candidate, struct error *why)
+{
+	struct target saved;
+	int result = target_read_saved(candidate->state_folder ? candidate->state_folder
+							       : DEFAULT_STATE_FOLDER,
+				       &saved, why);
+
+	FOR_EACH_PART(part, &saved, PART_NAMESPACE)
+		if (!result && !strcmp(part->wwid, candidate->drive.wwid))
+			result =
+				error_set(why, -EBUSY, "it is a saved export, in %s", part->parent);
+	target_free(&saved);
+	return result;
 }
 
 static int find_objection(struct candidate *candidate, struct error *why)
@@ -34,6 +51,10 @@ static int find_objection(struct candidate *candidate, struct error *why)
 	if (unfit)
 		return error_set(why, -EINVAL, "%s", unfit);
 	result = usage_of_drive(&candidate->drive, USED_ANYHOW, why);
+	if (!result)
+		result = find_saved_export(candidate, why);
+	if (!result)
+		result = usage_at_boot(&candidate->drive, why);
 	if (!result)
 		result = contents_read(&candidate->drive, &candidate->contents, why);
 	if (result)
@@ -66,7 +87,8 @@ int vet_drive(struct candidate *candidate, struct error *error)
 
 int vet_again(const struct candidate *candidate, struct error *error)
 {
-	struct candidate now = { .may_hold_data = candidate->may_hold_data };
+	struct candidate now = { .may_hold_data = candidate->may_hold_data,
+				 .state_folder = candidate->state_folder };
 	int result = drive_read(candidate->drive.name, &now.drive, error);
 
 	if (!result)

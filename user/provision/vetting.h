@@ -10,6 +10,7 @@
 struct candidate {
 	struct drive drive;
 	bool may_hold_data;	  /* the user has given up its data, by name */
+	const char *state_folder; /* with the saved exports; NULL for the default */
 	char domain[64];	  /* what it may fail together with; empty if that is not known */
 	struct contents contents; /* set by vet_drive() */
 };

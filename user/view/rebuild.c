@@ -78,7 +78,8 @@ int rebuild_summary_print(FILE *stream, const struct rebuild_summary *summary, b
 
 	if (as_json)
 		return print_json(stream, summary);
-	fprintf(stream, "%s: %s after %s, and %s of each member; its limits are restored.\n",
+	fprintf(stream,
+		"%s: %s after %s, with %sB synced on each member; its limits are restored.\n",
 		summary->array, summary->has_ended ? "the sync ended" : "stopped steering",
 		format_wait(ns / NS_PER_S).text, format_bytes((double)summary->synced_bytes).text);
 	print_foreground(stream, governor);

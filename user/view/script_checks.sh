@@ -74,7 +74,7 @@ covers() {
 }
 
 check_unmounted() {
-	local name=${node[$1]#/dev/} numbers=' ' file number target source mounts
+	local name=${node[$1]#/dev/} numbers=' ' file number target source options mounts
 	for file in "/sys/block/$name/dev" "/sys/block/$name/$name"*/dev; do numbers+="$(<"$file") "; done
 	mounts=$(findmnt --raw --noheadings --nofsroot --output MAJ:MIN,TARGET,SOURCE)
 	while read -r number target source; do
@@ -82,10 +82,22 @@ check_unmounted() {
 			refuse "$1" "it is mounted at $target"
 		fi
 	done <<<"$mounts"
+	while read -r source target options; do
+		[[ ,$options, == *,noauto,* ]] || ! covers "$1" "$source" || refuse "$1" "/etc/fstab would mount it at $target"
+	done < <(findmnt --fstab --evaluate --raw --noheadings --output SOURCE,TARGET,OPTIONS)
 	[[ -e /proc/swaps ]] || return 0
 	while read -r source _; do
 		! covers "$1" "$source" || refuse "$1" "it is in use as swap"
 	done </proc/swaps
+}
+
+# wipefs writes nothing here, but it opens for writing, which makes udev look at the drive again.
+opens_exclusively() {
+	if command -v perl; then
+		perl -MFcntl -e 'sysopen(my $drive, shift, O_RDONLY | O_EXCL) or exit 1' "$1"
+	else
+		wipefs --no-act --all "$1"
+	fi
 }
 
 check_unused() {
@@ -110,24 +122,24 @@ check_unused() {
 	while read -r file value; do
 		! covers "$1" "$value" || refuse "$1" "it is open for writing in process ${file//[^0-9]/}"
 	done < <(find /proc/[0-9]*/fd -lname '/dev/*' -perm -u+w -printf '%h %l\n' 2>/dev/null)
-	# This opens it exclusively, and writes nothing.
-	wipefs --no-act --all --quiet "${node[$1]}" >/dev/null 2>&1 ||
+	opens_exclusively "${node[$1]}" &>/dev/null ||
 		refuse "$1" "the kernel says that it is in use, perhaps in a container"
 }
 
 check_signatures() {
-	local name=${node[$1]#/dev/} found part type uuid
-	blockdev --flushbufs "${node[$1]}"
-	for part in "/sys/block/$name/$name"*; do
-		[[ -n ${may_hold[$1]} ]] || refuse "$1" "it holds partitions"
-		found=$(wipefs --noheadings --output TYPE "/dev/${part##*/}")
-		[[ $found != *raid_member* ]] || refuse "$1" "its partition ${part##*/} has an array's superblock"
+	local name=${node[$1]#/dev/} part found type uuid
+	for part in "/sys/block/$name" "/sys/block/$name/$name"*; do
+		part=${part##*/}
+		[[ $part == "$name" || -n ${may_hold[$1]} ]] || refuse "$1" "it holds partitions"
+		blockdev --flushbufs "/dev/$part"
+		found=$(wipefs --noheadings --output TYPE,UUID "/dev/$part")
+		[[ $part == "$name" || $found != *raid_member* ]] || refuse "$1" "its partition $part has an array's superblock"
+		uuid=$(blkid --probe --output value --match-tag PTUUID "/dev/$part") || true
+		while read -r type uuid; do
+			[[ ${may_hold[$1]} == *"${type/PMBR/gpt}"* && ${may_hold[$1]} == *"$uuid"* ]] ||
+				refuse "$1" "it holds $type${uuid:+ $uuid}"
+		done <<<"$found${uuid:+$'\n'table $uuid}"
 	done
-	found=$(wipefs --noheadings --output TYPE,UUID "${node[$1]}")
-	while read -r type uuid; do
-		[[ ${may_hold[$1]} == *"${type/PMBR/gpt}"* && ${may_hold[$1]} == *"$uuid"* ]] ||
-			refuse "$1" "it holds $type${uuid:+ $uuid}"
-	done <<<"$found"
 }
 
 # check_blank_at NUMBER OFFSET BYTES: blocks that were never written read as all zeros or all ones.
@@ -149,7 +161,7 @@ check_blank() {
 drive() {
 	local disk value found=()
 	((EUID == 0)) || die "only root can check that the drives are unused and blank"
-	need_programs wipefs findmnt blockdev cmp find
+	need_programs wipefs blkid findmnt blockdev cmp find
 	for disk in /sys/block/*; do
 		read_value "$disk/$2"
 		[[ $value != "$3" || ! -b /dev/${disk##*/} ]] || found+=("$disk")
@@ -161,8 +173,9 @@ drive() {
 	read_value "$disk/device/serial"
 	[[ ${value:-$4} == "$4" && $(($(<"$disk/size") * 512)) == "$5" && $(<"$disk/queue/logical_block_size") == "$6" ]] ||
 		refuse "$1" "its serial, size or sector size is not the plan's"
-	read_value "$disk/device/state"
-	[[ ${value:-live} =~ ^(live|running)$ ]] || refuse "$1" "its controller is not live"
+	value=$(cat "$disk"/device/{.,nvme*}/state 2>/dev/null) || true
+	[[ ${value:-live} =~ live|running ]] || refuse "$1" "its controller is not live"
+	! grep -qsF "\"nvmescope_wwid\": \"$3\"" /var/lib/nvmescope/fabric.json || refuse "$1" "it is a saved export"
 	[[ $(<"$disk/ro") == 0 ]] || refuse "$1" "it is read-only"
 	check_unused "$1"
 	check_signatures "$1"
