@@ -111,7 +111,7 @@ build/reload-loop: build/obj/tests/lib/reload-loop.o $(filter-out %/main.o,$(OBJ
 
 build/fuzz/obj/%.o: %.c Makefile | $(GENERATED)
 	@mkdir -p $(@D)
-	$(CLANG) $(USER_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -MD -MP -c -o $@ $<
+	$(CLANG) $(USER_FLAGS) -Wno-sign-conversion $(SANITIZE) -fsanitize=fuzzer-no-link -MD -MP -c -o $@ $<
 
 build/fuzz/fuzzer: $(patsubst %.c,build/fuzz/obj/%.o,tests/fuzz/fuzzer.c tests/unit/readers.c \
 		$(filter-out user/main.c,$(SOURCES))) build/exposition.o

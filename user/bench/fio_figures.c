@@ -126,10 +126,10 @@ int fio_jobs_pick(const struct fio_output *output, const struct fio_job *like,
 	return jobs->items ? 0 : -ENOMEM;
 }
 
-static struct part *add_part(const struct fio_jobs *jobs, const struct result *result,
-			     part_list *parts)
+static struct result_part *add_part(const struct fio_jobs *jobs, const struct result *result,
+				    part_list *parts)
 {
-	struct part *part = shape_append(&part_shape, parts);
+	struct result_part *part = shape_append(&part_shape, parts);
 
 	if (!part || sum_directions(jobs, part->io))
 		return NULL;
@@ -144,8 +144,8 @@ static int add_tenants(const struct fio_jobs *jobs, struct result *result)
 	double slowest = INFINITY, fastest = 0;
 
 	for (size_t i = 0; i < jobs->count; i++) {
-		struct part *tenant = add_part(&(struct fio_jobs){ &jobs->items[i], 1 }, result,
-					       &result->tenants);
+		struct result_part *tenant = add_part(&(struct fio_jobs){ &jobs->items[i], 1 },
+						      result, &result->tenants);
 
 		if (!tenant)
 			return -ENOMEM;
@@ -165,7 +165,7 @@ static int add_streams(const struct fio_jobs *jobs, struct result *result)
 	for (size_t i = 0; i < jobs->count; i++)
 		all_flow += jobs->items[i]->flow * (double)jobs->items[i]->load.jobs;
 	for (size_t first = 0, end = 0; first < jobs->count; first = end) {
-		struct part *stream;
+		struct result_part *stream;
 		double flow = 0;
 
 		for (;

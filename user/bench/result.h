@@ -44,12 +44,12 @@ struct io_figures {
 };
 
 /* A stream of a mix, or one job of several alike. */
-struct part {
+struct result_part {
 	char name[160];
 	struct io_figures io[IO_DIRECTIONS];
 	double share, byte_share, asked_share;
 };
-typedef LIST_OF(struct part) part_list;
+typedef LIST_OF(struct result_part) part_list;
 
 /* In cores: 1 is a core that is always busy. */
 struct cpu_use {

@@ -28,7 +28,7 @@ static const struct shape figures_shape = SHAPE(
 	REAL(max_ns), REAL(p99_at_most_ns));
 #undef OWNER
 
-#define OWNER struct part
+#define OWNER struct result_part
 const struct shape part_shape = SHAPE(
 	TEXT(name), REAL(share), REAL(byte_share), REAL(asked_share), DIRECTIONS);
 #undef OWNER

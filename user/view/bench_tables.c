@@ -133,7 +133,8 @@ const struct bench_table latency_table = {
 
 static void add_parts(struct table *table, const char *label, const part_list *parts, bool of_mix)
 {
-	for (const struct part *part = parts->items; part < parts->items + parts->count; part++) {
+	for (const struct result_part *part = parts->items; part < parts->items + parts->count;
+	     part++) {
 		table_cell(table, label);
 		table_cell(table, part->name);
 		if (of_mix)
