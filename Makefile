@@ -109,9 +109,11 @@ build/top-load: build/obj/tools/bench/top-load.o $(filter-out %/main.o,$(OBJECTS
 build/reload-loop: build/obj/tests/lib/reload-loop.o $(filter-out %/main.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
+# Unlike gcc, clang objects to an enum as an int, and to NULL + 0, which is the end of an empty list.
 build/fuzz/obj/%.o: %.c Makefile | $(GENERATED)
 	@mkdir -p $(@D)
-	$(CLANG) $(USER_FLAGS) -Wno-sign-conversion $(SANITIZE) -fsanitize=fuzzer-no-link -MD -MP -c -o $@ $<
+	$(CLANG) $(USER_FLAGS) -Wno-sign-conversion $(SANITIZE) -fno-sanitize=pointer-overflow \
+		-fsanitize=fuzzer-no-link -MD -MP -c -o $@ $<
 
 build/fuzz/fuzzer: $(patsubst %.c,build/fuzz/obj/%.o,tests/fuzz/fuzzer.c tests/unit/readers.c \
 		$(filter-out user/main.c,$(SOURCES))) build/exposition.o

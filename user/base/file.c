@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
 #include "base/text.h"
 
 #define MAX_TEXT_MIB 64
@@ -28,26 +29,25 @@ struct path path_of(const char *format, ...)
 	return path;
 }
 
-/* `text` has room for MAX_TEXT_SIZE + 1 bytes. */
-static int read_all(int fd, const char *path, char *text, struct error *error)
+static int read_all(int fd, const char *path, struct buffer *text, struct error *error)
 {
-	size_t size = 0;
+	char block[16384];
 
-	while (size <= MAX_TEXT_SIZE) {
-		ssize_t count = read(fd, text + size, MAX_TEXT_SIZE + 1 - size);
+	while (text->size <= MAX_TEXT_SIZE && !text->failed) {
+		ssize_t count = read(fd, block, sizeof(block));
 
 		if (count < 0)
 			return error_set(error, -errno, "cannot read %s: %s", path,
 					 strerror(errno));
-		if (memchr(text + size, '\0', (size_t)count))
+		if (memchr(block, '\0', (size_t)count))
 			return error_set(error, -EINVAL,
 					 "%s is UTF-16 or binary: save it as UTF-8 text", path);
-		size += (size_t)count;
-		if (!count) {
-			text[size] = '\0';
+		buffer_add(text, count ? block : "", count ? (size_t)count : 1);
+		if (!count && !text->failed)
 			return 0;
-		}
 	}
+	if (text->failed)
+		return error_no_memory(error);
 	return error_set(error, -EFBIG, "%s is over %d MiB: is it the right file?", path,
 			 MAX_TEXT_MIB);
 }
@@ -55,19 +55,18 @@ static int read_all(int fd, const char *path, char *text, struct error *error)
 int file_read_text(const char *path, char **text, struct error *error)
 {
 	int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	struct buffer bytes = { 0 };
 	int result;
 
 	*text = NULL;
 	if (fd < 0)
 		return error_set(error, -errno, "cannot read %s: %s", path, strerror(errno));
-	/* Pages that are never written cost nothing. */
-	*text = malloc(MAX_TEXT_SIZE + 1);
-	result = *text ? read_all(fd, path, *text, error) : error_no_memory(error);
+	result = read_all(fd, path, &bytes, error);
 	close(fd);
-	if (result) {
-		free(*text);
-		*text = NULL;
-	}
+	if (result)
+		buffer_free(&bytes);
+	else
+		*text = (char *)bytes.bytes;
 	return result;
 }
 
