@@ -51,7 +51,7 @@ lab_complete() {
 		lab grep -r '^path-exclude.*/man' /etc/dpkg
 	run lab systemctl is-active nvmescope-{export,filter,fabric,tune}
 	assert_equal "${lines[*]}" 'inactive inactive inactive inactive'
-	assert_equal "$(lab lab_complete fil) $(lab lab_complete tune re) $(lab lab_complete trace --le)" 'filter revert --lean'
+	assert_equal "$(installed lab_complete fil) $(installed lab_complete tune re) $(installed lab_complete trace --le)" 'filter revert --lean'
 }
 
 @test "it traces, exports metrics under its unit, and filters an export" {
@@ -73,12 +73,13 @@ lab_under_load() {
 	local load monitor
 	ip -oneline monitor link >/run/links &
 	monitor=$!
-	fio_job /dev/lab/fabric --rw=randwrite --size=4M --verify=crc32c --verify_backlog=32 --verify_state_save=0 \
+	fio --name=load --filename=/dev/lab/fabric --direct=1 --output-format=json --output="$OUT/fio.json" \
+		--rw=randwrite --size=4M --verify=crc32c --verify_backlog=32 --verify_state_save=0 \
 		--rate_iops=50 --time_based --runtime=280 >/dev/null &
 	load=$!
 	wait_for grep -qE '^( +[0-9]+){4} +[1-9]' "/sys/block/$(drive fabric)/stat"
 	"$@"
-	kill -INT "$load"
+	kill "$load"
 	wait "$load" || grep -q '"error" : 0' "$OUT/fio.json"
 	kill "$monitor"
 	grep -v xdp /run/links | grep -w t0 && return 1

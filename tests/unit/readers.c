@@ -45,7 +45,7 @@ static bool write_below(const char *folder, const char *path, const uint8_t *byt
 static void reset_options(void)
 {
 	optind = 0;
-	getopt(1, (char *[]){ (char *)"", NULL }, "+");
+	(void)getopt(1, (char *[]){ (char *)"", NULL }, "+");
 }
 
 static bool runs(const struct command *command, const char *const *words)
