@@ -51,7 +51,7 @@ lab() {
 }
 
 lab_provisioning() {
-	# shellcheck source=tests/lib/provision.bash
+	# shellcheck source=/dev/null
 	. tests/lib/provision.bash
 	"$@"
 }
