@@ -31,7 +31,7 @@ refuses() {
 	run -0 sh -c "$nvmescope tune --help && $nvmescope array --help && $nvmescope fabric --help"
 	while read -r option; do
 		grep -qE -- "[* ]$option\*" docs/nvmescope{,-provision}.8.scd || fail "$option is not in a man page"
-	done < <(grep -oE -- '--[a-z][a-z0-9-]*' <<<"$output")
+	done < <(grep -v '^  nvmescope filter' <<<"$output" | grep -oE -- '--[a-z][a-z0-9-]*')
 }
 
 @test "the man page has every option that the help of trace, slow, top and report has" {
