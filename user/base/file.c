@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/place.h"
 #include "base/text.h"
 
 #define MAX_TEXT_MIB 64
@@ -95,57 +95,69 @@ static int write_durably(int directory, const char *name, const char *text, stru
 	if (fd < 0)
 		return -errno;
 	result = file_write(fd, text, strlen(text));
-	if (!result && (fchown(fd, owner.user, owner.group) || fchmod(fd, owner.mode) || fsync(fd)))
+	/* FAT has no owners, and NFS may deny root them. The file is then its writer's alone. */
+	if (!result && (fchown(fd, owner.user, owner.group) || fchmod(fd, owner.mode)) &&
+	    errno != EPERM)
+		result = -errno;
+	if (!result && fsync(fd))
 		result = -errno;
 	close(fd);
 	return result;
 }
 
-static int replace(const char *directory, const char *name, const char *text,
-		   struct ownership owner, struct error *error)
+static int replace(const struct place *place, const char *text, struct ownership owner)
 {
-	int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC), result;
-	const struct path draft = path_of(".%s.new", name);
+	int folder = openat(place->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC), result;
+	const struct path draft = path_of(".%.240s.new", place->name);
 
-	if (fd < 0)
-		return error_set(error, -errno, "cannot use the folder %s: %s", directory,
-				 strerror(errno));
-	unlinkat(fd, draft.text, 0);
-	result = write_durably(fd, draft.text, text, owner);
-	if (!result && (renameat(fd, draft.text, fd, name) || fsync(fd)))
+	if (folder < 0)
+		return -errno;
+	unlinkat(folder, draft.text, 0);
+	result = write_durably(folder, draft.text, text, owner);
+	if (!result && (renameat(folder, draft.text, folder, place->name) ||
+			(fsync(folder) && errno != EINVAL)))
 		result = -errno;
-	if (result) {
-		unlinkat(fd, draft.text, 0);
-		error_set(error, result, "cannot write %s/%s: %s", directory, name,
-			  strerror(-result));
+	if (result)
+		unlinkat(folder, draft.text, 0);
+	close(folder);
+	return result;
+}
+
+static int put(const char *path, const char *text, mode_t mode, bool keeps_owner,
+	       struct error *error)
+{
+	struct ownership owner = { (uid_t)-1, (gid_t)-1, mode };
+	struct stat status;
+	struct place place;
+	int result = place_find(path, &place, error);
+
+	if (result)
+		return result;
+	if (!fstatat(place.folder, place.name, &status, AT_SYMLINK_NOFOLLOW)) {
+		if (!S_ISREG(status.st_mode))
+			result = error_set(error, -EINVAL, "%s is not a plain file", path);
+		if (keeps_owner)
+			owner = (struct ownership){ status.st_uid, status.st_gid,
+						    status.st_mode & 0777 };
 	}
-	close(fd);
+	if (!result) {
+		result = replace(&place, text, owner);
+		if (result)
+			error_set(error, result, "cannot write to %s: %s", path, strerror(-result));
+	}
+	close(place.folder);
 	return result;
 }
 
 int file_replace(const char *directory, const char *name, const char *text, struct error *error)
 {
-	if (mkdir(directory, 0700) && errno != EEXIST)
-		return error_set(error, -errno, "cannot use the folder %s: %s", directory,
-				 strerror(errno));
-	return replace(directory, name, text, (struct ownership){ (uid_t)-1, (gid_t)-1, 0600 },
-		       error);
+	int result = place_make_folder(directory, 0700, error);
+
+	return result ? result
+		      : put(path_of("%s/%s", directory, name).text, text, 0600, false, error);
 }
 
 int file_put(const char *path, const char *text, mode_t mode, struct error *error)
 {
-	struct ownership owner = { (uid_t)-1, (gid_t)-1, mode };
-	struct path name = path_of("%s", path), folder;
-	struct stat status;
-
-	if (!lstat(path, &status)) {
-		if (S_ISLNK(status.st_mode) && status.st_uid && status.st_uid != geteuid())
-			return error_set(error, -EPERM, "%s is another user's link", path);
-		if (!realpath(path, name.text) || stat(name.text, &status) ||
-		    !S_ISREG(status.st_mode))
-			return error_set(error, -EINVAL, "%s is not a plain file", path);
-		owner = (struct ownership){ status.st_uid, status.st_gid, status.st_mode & 0777 };
-	}
-	folder = name;
-	return replace(dirname(folder.text), basename(name.text), text, owner, error);
+	return put(path, text, mode, true, error);
 }

@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/place.h"
 #include "bench/campaign.h"
 #include "bench/input.h"
 #include "bench/schema.h"
@@ -143,26 +144,14 @@ int campaign_find_folder(struct campaign *campaign, const char *wanted, struct e
 	return code;
 }
 
-/* As root, we must not follow a link that somebody has put there for us. */
-static int open_own_folder(const char *path, struct error *error)
-{
-	int fd = mkdir(path, 0755) && errno != EEXIST
-			 ? -1
-			 : open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-
-	return fd < 0 ? error_set(error, -errno, "cannot make the folder %s: %s; see --results",
-				  path, strerror(errno))
-		      : fd;
-}
-
 int campaign_make_folder(struct campaign *campaign, struct error *error)
 {
 	const char *folder = campaign->folder.text;
+	const struct path raw = path_of("%s/raw", folder);
 
-	if (mkdir(folder, 0755) && errno != EEXIST)
-		return error_set(error, -errno, "cannot make the folder %s: %s; see --results",
-				 folder, strerror(errno));
-	campaign->lock = open_own_folder(path_of("%s/raw", folder).text, error);
+	if (place_make_folder(folder, 0755, error) || place_make_folder(raw.text, 0755, error))
+		return error_set(error, -EIO, "%s; see --results", error->text);
+	campaign->lock = place_open(raw.text, O_RDONLY | O_DIRECTORY, 0, error);
 	if (campaign->lock < 0)
 		return campaign->lock;
 	if (flock(campaign->lock, LOCK_EX | LOCK_NB))

@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/place.h"
 #include "bench/input.h"
 
 #define GRACE_NS (10 * NS_PER_S)
@@ -37,11 +38,14 @@ static _Noreturn void become_fio(pid_t parent, int output, const char *job_path,
 
 static int create(const char *path, struct error *error)
 {
-	int fd;
+	struct place place;
+	int code = place_find(path, &place, error);
 
-	unlink(path);
-	fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0644);
-	return fd < 0 ? error_set(error, -errno, "cannot write %s: %s", path, strerror(errno)) : fd;
+	if (code)
+		return code;
+	unlinkat(place.folder, place.name, 0);
+	close(place.folder);
+	return place_open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND, 0644, error);
 }
 
 static int write_job_file(const struct job_order *order, const char *path, struct error *error)

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/array.h"
@@ -117,16 +116,12 @@ static int write_script(const char *path, const struct plan *plan, const struct 
 			struct error *error)
 {
 	struct output output = { 0 };
-	struct stat status;
 	int result = plan_finish(plan, error);
 
 	if (!result)
-		result = output_open(&output, path, error);
+		result = output_open_whole(&output, path, 0766, error);
 	if (!result) {
 		script_print(output.stream, plan, token);
-		if (output.stream != stdout && !fstat(fileno(output.stream), &status) &&
-		    S_ISREG(status.st_mode))
-			fchmod(fileno(output.stream), (status.st_mode & 0777) | S_IXUSR);
 		result = output_flush(&output, 0, error);
 	}
 	return output_close(&output, result, error);

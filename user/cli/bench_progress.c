@@ -26,7 +26,7 @@ static void show(const struct progress *progress)
 		say(line);
 		return;
 	}
-	output_screen_size(&(struct output){ stderr, "" }, &lines, &columns);
+	output_screen_size(&(struct output){ .stream = stderr }, &lines, &columns);
 	fprintf(stderr, CLEAR_LINE "%.*s", (int)columns - 1, line);
 }
 

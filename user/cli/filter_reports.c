@@ -48,7 +48,7 @@ int filter_run_learn(struct filter_options *options)
 	if (!result)
 		result = learn_policy(policy, &nvmet, &connections, &count, &error);
 	if (!result)
-		result = output_open(&output, options->output_path, &error);
+		result = output_open_whole(&output, options->output_path, 0666, &error);
 	if (!result && !count)
 		say("warning: no initiator is connected, so the allowlist is empty");
 	if (!result)

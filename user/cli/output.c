@@ -2,9 +2,15 @@
 #include "cli/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/place.h"
 
 static int explain(const struct output *output, int code, struct error *error)
 {
@@ -14,10 +20,11 @@ static int explain(const struct output *output, int code, struct error *error)
 int output_open(struct output *output, const char *path, struct error *error)
 {
 	struct stat status;
+	int fd;
 
 	*output = (struct output){ .name = path };
 	if (!path || strcmp(path, "-") == 0) {
-		*output = (struct output){ stdout, "standard output" };
+		*output = (struct output){ .stream = stdout, .name = "standard output" };
 		/* Whole reports, not lines: a terminal then shows each at once. */
 		setvbuf(stdout, NULL, _IOFBF, 0);
 		return 0;
@@ -28,8 +35,37 @@ int output_open(struct output *output, const char *path, struct error *error)
 			error, -EINVAL,
 			"%s is a block device, and is left untouched: -o names a file, -d a device",
 			path);
-	output->stream = fopen(path, "we");
-	return output->stream ? 0 : explain(output, errno, error);
+	fd = place_open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666, error);
+	if (fd < 0)
+		return fd;
+	output->stream = fdopen(fd, "w");
+	if (output->stream)
+		return 0;
+	close(fd);
+	return error_no_memory(error);
+}
+
+int output_open_whole(struct output *output, const char *path, mode_t mode, struct error *error)
+{
+	struct stat status;
+	struct place place;
+	mode_t mask = umask(0);
+	bool can_replace;
+
+	umask(mask);
+	if (!path || strcmp(path, "-") == 0 || place_find(path, &place, error))
+		return output_open(output, path, error);
+	/* A pipe or a device has no earlier text to lose, and a rename would break a hard link. */
+	can_replace = !faccessat(place.folder, ".", W_OK, AT_EACCESS) &&
+		      (fstatat(place.folder, place.name, &status, AT_SYMLINK_NOFOLLOW) ||
+		       (S_ISREG(status.st_mode) && status.st_nlink == 1 &&
+			(!geteuid() || (status.st_uid == geteuid() && status.st_mode & S_IWUSR))));
+	close(place.folder);
+	if (!can_replace)
+		return output_open(output, path, error);
+	*output = (struct output){ .name = path, .mode = mode & ~mask };
+	output->stream = open_memstream(&output->text, &output->size);
+	return output->stream ? 0 : error_no_memory(error);
 }
 
 int output_flush(struct output *output, int printed, struct error *error)
@@ -46,7 +82,11 @@ int output_close(struct output *output, int result, struct error *error)
 		result = 0;
 	if (output->stream && output->stream != stdout && fclose(output->stream) && !result)
 		result = explain(output, errno, error);
+	if (output->text && !result)
+		result = file_put(output->name, output->text, output->mode, error);
+	free(output->text);
 	output->stream = NULL;
+	output->text = NULL;
 	return result;
 }
 

@@ -162,7 +162,7 @@ static int write_to(const char *path,
 		    const struct report_inputs *inputs, struct error *error)
 {
 	struct output output;
-	int result = output_open(&output, path, error);
+	int result = output_open_whole(&output, path, 0666, error);
 
 	if (!result)
 		result = output_flush(&output, print(&output, inputs), error);

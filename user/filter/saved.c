@@ -6,10 +6,10 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/place.h"
 #include "base/vector.h"
 #include "filter/names.h"
 #include "filter/policy_file.h"
@@ -85,16 +85,13 @@ static int parse(char *text, const char *path, struct saved *saved, struct error
 int saved_read(const char *folder, struct saved *saved, struct error *error)
 {
 	struct saved_path path = path_in(folder);
-	struct stat status;
 	char *text;
 	int result;
 
 	*saved = (struct saved){ 0 };
-	if (stat(path.text, &status) == 0 && (status.st_uid != geteuid() || status.st_mode & 022))
-		return error_set(
-			error, -EPERM,
-			"other users can change %s: check it, then give it to root with mode 600",
-			path.text);
+	result = place_check_private(path.text, error);
+	if (result)
+		return result;
 	result = file_read_text(path.text, &text, error);
 	if (result == -ENOENT)
 		return 0;

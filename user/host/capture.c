@@ -13,6 +13,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "base/place.h"
 #include "base/vector.h"
 #include "host/sysfs.h"
 
@@ -194,13 +195,23 @@ static void copy_all(struct capture *capture, struct inventory *inventory)
 
 int capture_write(struct inventory *inventory, const char *folder, struct error *error)
 {
-	struct capture capture = { .folder = -1 };
+	struct capture capture = { 0 };
+	struct stat status;
 
-	if (!mkdir(folder, 0700))
-		capture.folder = open(folder, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (!access(folder, F_OK))
+		return error_set(error, -EEXIST, "cannot make %s: %s; name a new folder", folder,
+				 strerror(EEXIST));
+	capture.folder = place_make_folder(folder, 0700, error);
+	if (!capture.folder)
+		capture.folder = place_open(folder, O_PATH | O_DIRECTORY, 0, error);
 	if (capture.folder < 0)
-		return error_set(error, -errno, "cannot make %s: %s; name a new folder", folder,
-				 strerror(errno));
+		return capture.folder;
+	/* Within it, paths are followed as they are. */
+	if (fstat(capture.folder, &status) || (!geteuid() && status.st_uid)) {
+		close(capture.folder);
+		return error_set(error, -EPERM, "%s is not root's: name a folder elsewhere",
+				 folder);
+	}
 	/* Empty until the end, so that a capture that was cut short is known for one. */
 	write_file(&capture, VERSION_FILE, "", 0);
 	copy_all(&capture, inventory);

@@ -12,6 +12,7 @@
 #include "base/field.h"
 #include "base/file.h"
 #include "base/json_build.h"
+#include "base/place.h"
 #include "host/sysfs.h"
 
 static struct path file_of(const struct journal *journal)
@@ -101,20 +102,23 @@ int journal_read(struct journal *journal, const char *folder, const char *name, 
 	if (result)
 		return error_set(error, result, "cannot read the boot's id in /proc: %s",
 				 strerror(-result));
-	result = field_read_file(file_of(journal).text, take_entries, journal, error);
+	result = place_check_private(file_of(journal).text, error);
+	if (!result)
+		result = field_read_file(file_of(journal).text, take_entries, journal, error);
 	return result == -ENOENT ? 0 : result;
 }
 
 int state_lock(const char *folder, const char *name, struct error *error)
 {
 	const struct path path = path_of("%s/%s.lock", folder, name);
-	int fd;
+	int fd = place_make_folder(folder, 0700, error);
 
-	mkdir(folder, 0700);
-	fd = open(path.text, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+	if (!fd)
+		fd = place_open(path.text, O_RDWR | O_CREAT, 0600, error);
+	if (fd == -EACCES)
+		return error_set(error, fd, "%s; this needs root", error->text);
 	if (fd < 0)
-		return error_set(error, -errno, "cannot open %s: %s%s", path.text, strerror(errno),
-				 geteuid() ? "; this needs root" : "");
+		return fd;
 	if (!flock(fd, LOCK_EX | LOCK_NB))
 		return fd;
 	close(fd);
