@@ -8,14 +8,19 @@
 
 #include <bpf/bpf_tracing.h>
 
-/* These hooks fire for every disk. md's major number can be dynamic; its names are not. */
+/* md's major number can be dynamic; its names are not. A benchmark has other disks pass for md. */
+#ifndef MD_PREFIX
+#define MD_PREFIX "md"
+#endif
+
+/* These hooks fire for every disk. */
 static __always_inline bool is_md(const struct gendisk *disk)
 {
-	return disk && disk->disk_name[0] == 'm' && disk->disk_name[1] == 'd';
+	return disk && disk->disk_name[0] == MD_PREFIX[0] && disk->disk_name[1] == MD_PREFIX[1];
 }
 
-static __always_inline void record_bio(union disk_entry disk, void *pages, const struct bio *bio,
-				       const struct bio_start *start)
+static __always_inline void record_bio(union disk_entry disk, const struct page_run *pages,
+				       const struct bio *bio, const struct bio_start *start)
 {
 	struct detail_key key = {
 		.diskseq = disk.diskseq,
@@ -45,19 +50,18 @@ static __always_inline void record_bio(union disk_entry disk, void *pages, const
 }
 
 /* A piece fires a completion without having been queued, and is no loss. */
-SEC("tp_btf/block_bio_complete")
-int BPF_PROG(bio_complete, struct request_queue *q, struct bio *bio)
+static __always_inline int end_bio(const struct request_queue *q, const struct bio *bio)
 {
 	struct gendisk *disk = q->disk;
 	union disk_entry entry;
 	struct bio_set *set;
 	__u64 address, way;
-	void *pages;
+	const struct page_run *pages;
 
 	if (!is_md(disk))
 		return 0;
 	entry = find_disk(disk->diskseq);
-	address = address_in(&ctx[1]);
+	address = address_of(bio);
 	set = find_bio_set(address);
 	if (!set)
 		return 0;
@@ -79,6 +83,12 @@ int BPF_PROG(bio_complete, struct request_queue *q, struct bio *bio)
 	return 0;
 }
 
+SEC("tp_btf/block_bio_complete")
+int BPF_PROG(bio_complete, struct request_queue *q, struct bio *bio)
+{
+	return end_bio(q, bio);
+}
+
 SEC("tp_btf/block_bio_queue")
 int BPF_PROG(bio_queue, struct bio *bio)
 {
@@ -90,7 +100,7 @@ int BPF_PROG(bio_queue, struct bio *bio)
 
 	if (!is_md(disk) || !(find_disk(disk->diskseq).flags & DISK_TRACED))
 		return 0;
-	address = address_in(&ctx[0]);
+	address = address_of(bio);
 	set = find_bio_set(address);
 	if (!set)
 		return 0;

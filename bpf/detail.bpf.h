@@ -26,11 +26,13 @@ static __always_inline void add_detail(const struct detail_key *key)
 {
 	union detail_row *header = detail_row(0), *row;
 	bool is_split = key->stage < STAGE_COUNT && key->owner != ANY_OWNER;
-	__u32 number, spare = is_split ? layout.reserved_details : 0;
+	__u32 number = NO_DETAIL, spare = is_split ? layout.reserved_details : 0;
 
-	if (!header || !detail_row(FIRST_FREE_DETAIL + (__u32)header->rows_taken + spare))
-		return;
-	number = FIRST_FREE_DETAIL + (__u32)__sync_fetch_and_add(&header->rows_taken, 1);
+	if (bpf_map_pop_elem(&free_details, &number)) {
+		if (!header || !detail_row(FIRST_FREE_DETAIL + (__u32)header->rows_taken + spare))
+			return;
+		number = FIRST_FREE_DETAIL + (__u32)__sync_fetch_and_add(&header->rows_taken, 1);
+	}
 	row = detail_row(number);
 	if (!row)
 		return;
@@ -133,7 +135,7 @@ static __always_inline __u32 split_detail(struct detail_key *key, const struct b
 	__u32 row = NO_DETAIL;
 
 	if (is_on(FEATURE_BACKGROUND) && key->stage != STAGE_ARRAY)
-		key->is_background = is_background(address_in((const __u64 *)&bio)) & 1;
+		key->is_background = is_background(address_of(bio)) & 1;
 	if (is_on(FEATURE_BY_SIZE))
 		key->size_class = size_class_of(bytes);
 	if (is_on(FEATURE_BY_CGROUP))

@@ -2,7 +2,7 @@
 /*
  * Detail rows: histograms whose keys cannot be known in advance, such as a cgroup, a size, an
  * initiator or a status code. A bounded hash gives each key a row of one mappable array. Rows are
- * handed out in order and never taken back.
+ * handed out in order. User space may take one back, and queues its number to be used again.
  */
 #pragma once
 

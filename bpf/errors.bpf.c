@@ -36,7 +36,7 @@ static __always_inline void count_for_disk(enum stage series, const struct reque
 SEC("tp_btf/nvme_complete_rq")
 int BPF_PROG(attempt_ended, struct request *rq)
 {
-	const struct nvme_request *request = nvme_part(address_in(&ctx[0]));
+	const struct nvme_request *request = nvme_part(address_of(rq));
 	__u16 status = nvme_status(request);
 
 	if (!rq)
@@ -62,7 +62,7 @@ int BPF_PROG(state_changes, struct nvme_ctrl *controller, __u32 state)
 SEC("fentry")
 int BPF_PROG(timed_out, struct request *rq)
 {
-	const struct nvme_request *request = nvme_part(address_in(&ctx[0]));
+	const struct nvme_request *request = nvme_part(address_of(rq));
 
 	if (rq->q->disk)
 		count_for_disk(SERIES_TIMEOUT, rq, 0);

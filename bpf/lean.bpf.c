@@ -8,6 +8,7 @@
 SEC("tp_btf/block_rq_complete")
 int BPF_PROG(lean_complete, struct request *rq, __u32 status, __u32 bytes)
 {
+	__u64 now = bpf_ktime_get_ns();
 	struct queue_place place = { 0 };
 	enum op op = op_of(rq->cmd_flags);
 	__u64 issue_ns = rq->io_start_time_ns;
@@ -24,7 +25,7 @@ int BPF_PROG(lean_complete, struct request *rq, __u32 status, __u32 bytes)
 		count_lost(LOST_NO_SLOT, 1);
 	else if (unlikely(bytes < rq->__data_len))
 		add(&histogram->bytes, bytes);
-	else if (record_span(histogram, issue_ns, bpf_ktime_get_ns(), bytes) && unlikely(status))
+	else if (record_span(histogram, issue_ns, now, bytes) && unlikely(status))
 		add(&histogram->errors, 1);
 	return 0;
 }

@@ -11,7 +11,7 @@ enum slot_array {
 };
 
 struct queue_place {
-	void *pages;
+	const struct page_run *pages;
 	__u64 diskseq; /* 0 if the request has no disk */
 	union disk_entry disk;
 	__u32 first_page;

@@ -75,7 +75,7 @@ int BPF_PROG(slow_complete, struct request *rq, __s32 status, __u32 bytes)
 	record.op = op;
 	record.is_failover = ends_empty(rq, bytes); /* nothing else ends so after an issue */
 	if ((place.disk.flags & DISK_NVME) && bpf_core_type_exists(struct nvme_request))
-		record.nvme_status = nvme_status(nvme_part(address_in(&ctx[0])));
+		record.nvme_status = nvme_status(nvme_part(address_of(rq)));
 	/* No wake-up: that would cost an interrupt on the CPU that is completing I/O. */
 	if (bpf_ringbuf_output(&slow_records, &record, sizeof(record), BPF_RB_NO_WAKEUP))
 		add(&suppressed, 1);

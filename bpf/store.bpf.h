@@ -24,18 +24,26 @@ struct {
 } directory SEC(".maps");
 
 struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
 	__uint(max_entries, MAX_DISKS);
+	__type(key, __u32);
+	__type(value, struct page_run);
+} runs SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
+	__uint(max_entries, MAX_CHUNKS);
 	__type(key, __u32);
 	__array(
 		values, struct {
 			__uint(type, BPF_MAP_TYPE_ARRAY);
-			__uint(map_flags, BPF_F_MMAPABLE | BPF_F_INNER_MAP);
-			__uint(max_entries, 1);
+			__uint(map_flags, BPF_F_MMAPABLE);
+			__uint(max_entries, CHUNK_PAGES);
 			__uint(key_size, sizeof(__u32));
 			__uint(value_size, sizeof(union store_page));
 		});
-} disk_maps SEC(".maps");
+} chunks SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -73,13 +81,13 @@ static __always_inline bool is_on(__u32 stage_or_feature)
 	return layout.features & BIT(stage_or_feature);
 }
 
-/* The verifier allows no arithmetic on a typed pointer, so read the argument again as a number. */
-static __always_inline __u64 address_in(const __u64 *argument)
+/* The verifier allows no arithmetic on a typed pointer, but takes its negative for a number. */
+static __always_inline __u64 address_of(const void *pointer)
 {
-	__u64 address = 0;
+	__u64 address = (__u64)pointer;
 
-	bpf_probe_read_kernel(&address, sizeof(address), argument);
-	return address;
+	asm("%0 = -%0" : "+r"(address));
+	return -address;
 }
 
 static __always_inline enum op op_of(__u32 kernel_flags)
@@ -109,16 +117,23 @@ static __always_inline union disk_entry find_disk(__u64 diskseq)
 }
 
 /* The pages of a traced disk, or NULL. */
-static __always_inline void *disk_pages(union disk_entry entry)
+static __always_inline const struct page_run *disk_pages(union disk_entry entry)
 {
-	__u32 key = entry.map;
+	__u32 key = entry.run;
 
-	return entry.flags & DISK_TRACED ? bpf_map_lookup_elem(&disk_maps, &key) : NULL;
+	return entry.flags & DISK_TRACED ? bpf_map_lookup_elem(&runs, &key) : NULL;
 }
 
-static __always_inline union store_page *find_page(void *pages, __u32 page)
+static __always_inline union store_page *find_page(const struct page_run *pages, __u32 page)
 {
-	return bpf_map_lookup_elem(pages, &page);
+	__u32 place = pages->first + page, number = place / CHUNK_PAGES;
+	void *chunk;
+
+	if (unlikely(page >= pages->count))
+		return NULL;
+	chunk = bpf_map_lookup_elem(&chunks, &number);
+	place %= CHUNK_PAGES;
+	return chunk ? bpf_map_lookup_elem(chunk, &place) : NULL;
 }
 
 /* Only user space can tell whether an unknown disk was wanted, and so whether this is a loss. */

@@ -2,10 +2,14 @@
 /*
  * The store: the maps that every tracing program writes and user space reads in place.
  *
- *   directory   diskseq -> struct disk_entry
- *   disk_maps   entry.map -> that disk's array of 2 KiB pages
+ *   directory   diskseq -> union disk_entry
+ *   runs        entry.run -> that disk's part of one long row of 2 KiB pages
+ *   chunks      the row, in arrays that exist only while a run lies in them
  *
- * A blk-mq disk has one run of pages per hardware queue: OP_COUNT histograms for each stage that is
+ * The chunks all have one size because only then does the kernel inline a lookup in them, and a
+ * call costs more than the rest of a program's own work.
+ *
+ * A blk-mq disk has, for each hardware queue, OP_COUNT histograms for each stage that is
  * on, its start slots (one per tag), then its reap slots if `complete` is on. An md array has
  * OP_COUNT histograms per CPU. What cannot be laid out in advance is in bpf/detail.h.
  */
@@ -127,18 +131,26 @@ enum disk_flag {
 	DISK_NVME = 1 << 2,    /* its requests belong in the `submit` stage */
 };
 
-/* One word, so that a program never sees one map with another's geometry. 0 is an empty entry. */
+/* One word, so that a program never sees one run with another's geometry. 0 is an empty entry. */
 union disk_entry {
 	__u64 word;
 	struct {
 		__u32 diskseq; /* the low half */
-		__u16 map;
+		__u16 run;
 		__u8 slot_pages;
 		__u8 flags;
 	};
 };
 
+struct page_run {
+	__u32 first;
+	__u32 count;
+};
+
 #define MAX_DISKS 1024
+/* 4 MiB. Smaller ones would slow the start: adding one takes an RCU grace period. */
+#define CHUNK_PAGES 2048U
+#define MAX_CHUNKS 8192U
 #define DIRECTORY_SETS 1024
 #define DIRECTORY_WAYS 4
 

@@ -130,7 +130,7 @@ static __always_inline bool is_io(const struct nvmet_req *request)
 SEC("tp_btf/nvmet_req_complete")
 int BPF_PROG(command_answered, struct nvmet_req *request)
 {
-	__u64 now = bpf_ktime_get_ns(), address = address_in(&ctx[0]), way, start_ns;
+	__u64 now = bpf_ktime_get_ns(), address = address_of(request), way, start_ns;
 	struct command_set *set = find_command_set(address);
 
 	if (!request)
@@ -159,7 +159,7 @@ int BPF_PROG(command_answered, struct nvmet_req *request)
 SEC("tp_btf/nvmet_req_init")
 int BPF_PROG(command_parsed, struct nvmet_req *request)
 {
-	__u64 address = address_in(&ctx[0]), way;
+	__u64 address = address_of(request), way;
 	struct command_set *set = find_command_set(address);
 
 	if (!request || !set || !is_io(request))

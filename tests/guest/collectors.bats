@@ -96,7 +96,7 @@ lab_leave_stale_slots() {
 	wait_for no_disk_maps
 	trace_start -d /dev/lab/4 -i 0.2
 	trace_reports in_flight
-	map=$(bpftool map show name nvmescope_disk | sed -n 's/:.*array.*//p')
+	map=$(bpftool map show name nvmescope_pages | sed -n 's/:.*array.*//p')
 	for page in 5 6 7 8; do
 		# shellcheck disable=SC2046 # one byte per word
 		bpftool map update id "$map" key $page 0 0 0 value $(printf '1 0 0 0 0 0 0 0 %.0s' {1..256})

@@ -126,7 +126,7 @@ bpf_objects() {
 
 # The kernel frees a tracer's maps a little after it has ended.
 no_disk_maps() {
-	[[ $(bpf_objects map) != *nvmescope_disk* ]]
+	[[ $(bpf_objects map) != *nvmescope_pages* ]]
 }
 
 stop_arrays() {

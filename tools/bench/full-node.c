@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "full-node.h"
 
-#include <bpf/bpf.h>
-#include <bpf/libbpf.h>
 #include <err.h>
 #include <math.h>
 #include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "tests/unit/support.h"
 
@@ -126,42 +122,26 @@ static void add_samples(struct histogram *histogram, unsigned int count, uint64_
 	}
 }
 
-static void fill_disk(struct full_node *node, int map, unsigned int count)
+static void fill_lane(struct full_node *node, union store_page *lane, uint32_t histograms,
+		      unsigned int count)
 {
-	const struct store_layout layout =
-		store_layout(tracer_topology(node->tracer).roster->store);
-	struct bpf_map_info info = { 0 };
-	__u32 info_size = sizeof(info);
-	union store_page *pages;
-	bool is_array;
-	size_t stride;
-
-	bpf_obj_get_info_by_fd(map, &info, &info_size);
-	pages = mmap(NULL, info.max_entries * sizeof(*pages), PROT_READ | PROT_WRITE, MAP_SHARED,
-		     map, 0);
-	if (pages == MAP_FAILED)
-		err(1, "cannot map a disk's pages");
-	is_array = info.max_entries == (unsigned int)libbpf_num_possible_cpus() * OP_COUNT;
-	stride = is_array ? OP_COUNT : info.max_entries / FULL_NODE_QUEUES;
-	for (size_t lane = 0; lane < info.max_entries; lane += stride)
-		for (size_t i = 0; i < (is_array ? OP_COUNT : layout.histogram_pages); i++)
-			if (i % OP_COUNT <= OP_WRITE)
-				add_samples(&pages[lane + i].histogram, count, &node->seed);
-	munmap(pages, info.max_entries * sizeof(*pages));
+	for (uint32_t i = 0; i < histograms; i++)
+		if (i % OP_COUNT <= OP_WRITE)
+			add_samples(&lane[i].histogram, count, &node->seed);
 }
 
 void full_node_do_io(struct full_node *node, unsigned int count)
 {
-	int disks = bpf_object__find_map_fd_by_name(
-		store_object(tracer_topology(node->tracer).roster->store), "disk_maps");
+	const struct roster *roster = tracer_topology(node->tracer).roster;
 
-	for (uint32_t key = 0, id; key < MAX_DISKS; key++) {
-		int map = bpf_map_lookup_elem(disks, &key, &id) ? -1 : bpf_map_get_fd_by_id(id);
+	for (size_t i = 0; i < roster->count; i++) {
+		const struct roster_entry *entry = &roster->entries[i];
+		uint32_t histograms = entry->disk->kind == DISK_MD
+					      ? OP_COUNT
+					      : store_layout(roster->store).histogram_pages;
 
-		if (map < 0)
-			continue;
-		fill_disk(node, map, count);
-		close(map);
+		for (uint32_t lane = 0; entry->pages && pages_lane(entry->pages, lane); lane++)
+			fill_lane(node, pages_lane(entry->pages, lane), histograms, count);
 	}
 }
 

@@ -3,7 +3,7 @@
  * Does to a tracer's maps what a busy node's probes would, until it is killed: reads and writes on
  * every queue and in every request stage, and a few requests in flight on each.
  *
- *   top-load MAP_ID QUEUES       MAP_ID is that tracer's `disk_maps`
+ *   top-load RUNS CHUNKS QUEUES       RUNS and CHUNKS are the ids of that tracer's maps
  */
 #include <bpf/bpf.h>
 #include <stdio.h>
@@ -19,11 +19,6 @@
 #define SAMPLES_PER_ROUND 6
 #define IN_FLIGHT 4
 #define PAUSE_US 10000
-
-struct drive {
-	union store_page *pages;
-	uint32_t queue_pages;
-};
 
 static uint64_t next_random(void)
 {
@@ -58,45 +53,47 @@ static void work(union store_page *queue)
 		queue[(size_t)STAGES * OP_COUNT + page].slots[0] = now;
 }
 
-/* The arrays' maps, which have fewer pages, are left as they are. */
-static int map_drive(uint32_t id, uint32_t queues, struct drive *drive)
+/* Side by side, as the tracer has them. It has only ever added chunks, so none is missing. */
+static union store_page *map_chunks(int chunks)
 {
-	struct bpf_map_info info = { 0 };
-	uint32_t size = sizeof(info);
-	int fd = bpf_map_get_fd_by_id(id);
+	const size_t bytes = CHUNK_PAGES * sizeof(union store_page);
+	char *pages = mmap(NULL, MAX_CHUNKS * bytes, PROT_NONE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-	if (fd < 0 || bpf_obj_get_info_by_fd(fd, &info, &size))
-		return -1;
-	drive->queue_pages = info.max_entries / queues;
-	if (drive->queue_pages < STAGES * OP_COUNT + IN_FLIGHT)
-		return 0;
-	drive->pages = mmap(NULL, info.max_entries * sizeof(union store_page),
-			    PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	return drive->pages == MAP_FAILED ? -1 : 1;
+	if (pages == MAP_FAILED)
+		return NULL;
+	for (uint32_t key = 0, id; !bpf_map_lookup_elem(chunks, &key, &id); key++)
+		if (mmap(pages + key * bytes, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+			 bpf_map_get_fd_by_id(id), 0) == MAP_FAILED)
+			return NULL;
+	return (union store_page *)pages;
 }
 
 int main(int argc, char **argv)
 {
-	static struct drive drives[MAX_DISKS];
-	uint64_t outer_id, queues;
+	static struct page_run drives[MAX_DISKS];
+	uint64_t runs_id, chunks_id, queues;
+	union store_page *pages;
 	size_t count = 0;
-	int outer;
+	int runs;
 
-	if (argc != 3 || parse_u64(argv[1], &outer_id) || parse_u64(argv[2], &queues) || !queues ||
-	    queues > UINT16_MAX) {
-		fputs("usage: top-load MAP_ID QUEUES\n", stderr);
+	if (argc != 4 || parse_u64(argv[1], &runs_id) || parse_u64(argv[2], &chunks_id) ||
+	    parse_u64(argv[3], &queues) || !queues || queues > UINT16_MAX) {
+		fputs("usage: top-load RUNS CHUNKS QUEUES\n", stderr);
 		return 2;
 	}
-	outer = bpf_map_get_fd_by_id((uint32_t)outer_id);
-	for (uint32_t key = 0, id; key < MAX_DISKS; key++)
-		if (!bpf_map_lookup_elem(outer, &key, &id))
-			count += map_drive(id, (uint32_t)queues, &drives[count]) > 0;
-	if (!count) {
-		fprintf(stderr, "top-load: map %s holds no drive with every stage\n", argv[1]);
+	runs = bpf_map_get_fd_by_id((uint32_t)runs_id);
+	pages = map_chunks(bpf_map_get_fd_by_id((uint32_t)chunks_id));
+	/* The arrays' runs, which have fewer pages, are left as they are. */
+	for (uint32_t key = 0; key < MAX_DISKS; key++)
+		count += !bpf_map_lookup_elem(runs, &key, &drives[count]) &&
+			 drives[count].count / queues >= STAGES * OP_COUNT + IN_FLIGHT;
+	if (!pages || !count) {
+		fputs("top-load: these maps hold no drive with every stage\n", stderr);
 		return 1;
 	}
 	for (;; usleep(PAUSE_US))
-		for (size_t drive = 0; drive < count; drive++)
+		for (const struct page_run *drive = drives; drive < drives + count; drive++)
 			for (size_t queue = 0; queue < queues; queue++)
-				work(drives[drive].pages + queue * drives[drive].queue_pages);
+				work(pages + drive->first + queue * (drive->count / queues));
 }

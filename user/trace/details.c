@@ -18,6 +18,7 @@ enum naming {
 struct named_detail {
 	enum naming naming;
 	struct row_key key;
+	bool is_closed;
 };
 
 static const struct disk *find_disk(const struct host *host, const struct roster *roster,
@@ -116,10 +117,10 @@ static int add_row(struct details *details)
 	details->count++;
 	rows[number] = (struct named_detail){ .naming = number ? UNNAMED : UNWANTED };
 	if (number >= FIRST_TARGET_OVERFLOW && number < FIRST_FREE_DETAIL)
-		rows[number] = (struct named_detail){ NAMED,
-						      { STAGE_TARGET, ANY_QUEUE,
-							(int)number - FIRST_TARGET_OVERFLOW,
-							.device = "other" } };
+		rows[number] =
+			(struct named_detail){ NAMED, .key = { STAGE_TARGET, ANY_QUEUE,
+							       (int)number - FIRST_TARGET_OVERFLOW,
+							       .device = "other" } };
 	return 0;
 }
 
@@ -145,6 +146,12 @@ int details_name_new(struct details *details, const struct host *host, const str
 	return 0;
 }
 
+static bool is_reported(const struct named_detail *row, const struct roster *roster)
+{
+	return row->naming == NAMED &&
+	       (row->key.stage >= STAGE_COUNT || (roster->features & BIT(row->key.stage)));
+}
+
 int details_read(const struct details *details, const struct roster *roster, uint32_t by,
 		 struct snapshot *into)
 {
@@ -152,12 +159,76 @@ int details_read(const struct details *details, const struct roster *roster, uin
 	const volatile union detail_row *live = store_details(roster->store, &count);
 	int result = 0;
 
-	for (uint32_t i = 0; i < details->count && !result; i++) {
-		const struct row_key *key = &details->rows[i].key;
+	for (size_t i = 0; i < details->kept.row_count && !result; i++)
+		result = snapshot_add(into, &details->kept.rows[i]->key, by,
+				      &details->kept.rows[i]->histogram);
+	for (uint32_t i = 0; i < details->count && !result; i++)
+		if (is_reported(&details->rows[i], roster) &&
+		    histogram_was_written(&live[i].histogram))
+			result = snapshot_add(into, &details->rows[i].key, by, &live[i].histogram);
+	return result;
+}
 
-		if (details->rows[i].naming == NAMED && histogram_was_written(&live[i].histogram) &&
-		    (key->stage >= STAGE_COUNT || (roster->features & BIT(key->stage))))
-			result = snapshot_add(into, key, by, &live[i].histogram);
+static bool is_forgotten(const struct host *host, const struct roster *roster, uint64_t diskseq)
+{
+	return diskseq && !find_disk(host, roster, diskseq);
+}
+
+static bool is_orphan(const struct host *host, const struct roster *roster,
+		      const volatile struct detail_key *raw)
+{
+	bool owner_is_disk = raw->stage >= SERIES_MEMBER_READ && raw->stage <= SERIES_MEMBER_LAST;
+
+	return is_forgotten(host, roster, raw->diskseq) ||
+	       (owner_is_disk && is_forgotten(host, roster, raw->owner));
+}
+
+/* Only what a sum or a remaining series needs. A namespace outlives the disk behind it. */
+static int keep(struct snapshot *kept, const struct host *host, struct roster *roster,
+		struct row_key key, const volatile struct histogram *histogram)
+{
+	if (key.stage == STAGE_TARGET)
+		key.diskseq = 0;
+	if (!is_forgotten(host, roster, key.diskseq))
+		return snapshot_add(kept, &key, BY_EVERYTHING, histogram);
+	return key.stage < STAGE_COUNT
+		       ? snapshot_add(&roster->departed, &key, BY_OP | BY_CLASS, histogram)
+		       : 0;
+}
+
+static int sift_kept(struct details *details, const struct host *host, struct roster *roster)
+{
+	struct snapshot kept = { 0 };
+	int result = 0;
+
+	for (size_t i = 0; i < details->kept.row_count && !result; i++)
+		result = keep(&kept, host, roster, details->kept.rows[i]->key,
+			      &details->kept.rows[i]->histogram);
+	snapshot_free(&details->kept);
+	details->kept = kept;
+	return result;
+}
+
+int details_reclaim(struct details *details, const struct host *host, struct roster *roster)
+{
+	uint32_t count;
+	const volatile union detail_row *live = store_details(roster->store, &count);
+	int result = sift_kept(details, host, roster);
+
+	for (uint32_t i = FIRST_FREE_DETAIL; i < details->count && !result; i++) {
+		struct named_detail *row = &details->rows[i];
+
+		if (row->is_closed) {
+			if (is_reported(row, roster))
+				result = keep(&details->kept, host, roster, row->key,
+					      &live[i].histogram);
+			if (!result)
+				result = store_free_detail(roster->store, i);
+			*row = (struct named_detail){ .naming = UNNAMED };
+		} else if (row->naming != UNNAMED && is_orphan(host, roster, &live[i].key)) {
+			store_close_detail(roster->store, i);
+			row->is_closed = true;
+		}
 	}
 	return result;
 }
@@ -165,5 +236,6 @@ int details_read(const struct details *details, const struct roster *roster, uin
 void details_free(struct details *details)
 {
 	free(details->rows);
+	snapshot_free(&details->kept);
 	*details = (struct details){ 0 };
 }

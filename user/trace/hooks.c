@@ -66,22 +66,6 @@ static void use_on_batches(struct hook *hook, struct bpf_program *leave, struct 
 	use_on(hook, enter, "nvme_queue_rqs");
 }
 
-/* Makes an object that is not yet loaded use the maps of another that have the same names. */
-static int share_maps(const struct bpf_object *owner, struct bpf_object *object)
-{
-	struct bpf_map *map = bpf_object__next_map(object, NULL);
-	int result = 0;
-
-	for (; map && !result; map = bpf_object__next_map(object, map)) {
-		const struct bpf_map *shared =
-			bpf_object__find_map_by_name(owner, bpf_map__name(map));
-
-		if (shared && !bpf_map__is_internal(map))
-			result = bpf_map__reuse_fd(map, bpf_map__fd(shared));
-	}
-	return result;
-}
-
 static int open_array(struct hook *hook, const struct hook_context *context)
 {
 	OPEN_OBJECT(array);
@@ -97,7 +81,7 @@ static int open_mirror(struct hook *hook, const struct hook_context *context)
 	use_on(hook, bpf->progs.member_finished, hook_kinds[hook->id].points);
 	use(hook, bpf->progs.member_reached);
 	use(hook, bpf->progs.member_chosen);
-	return context->array ? share_maps(*context->array->skeleton->obj, bpf->obj) : 0;
+	return context->array ? kernel_share_maps(*context->array->skeleton->obj, bpf->obj) : 0;
 }
 
 static int open_target(struct hook *hook, const struct hook_context *context)
@@ -209,7 +193,7 @@ static int load_and_attach(struct hook *hook, const struct store *store)
 {
 	struct bpf_object *object = *hook->skeleton->obj;
 	struct bpf_program *program = bpf_object__next_program(object, NULL);
-	int result = hook->failure ? hook->failure : share_maps(store_object(store), object);
+	int result = hook->failure ? hook->failure : kernel_share_maps(store_object(store), object);
 
 	for (; program; program = bpf_object__next_program(object, program))
 		bpf_program__set_autoload(program, false);

@@ -2,6 +2,7 @@
 #include "trace/kernel.h"
 
 #include <bpf/btf.h>
+#include <bpf/libbpf.h>
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -94,4 +95,19 @@ bool kernel_md_always_clones(void)
 		btf__free(base);
 	}
 	return answer == YES;
+}
+
+int kernel_share_maps(const struct bpf_object *owner, struct bpf_object *object)
+{
+	struct bpf_map *map = bpf_object__next_map(object, NULL);
+	int result = 0;
+
+	for (; map && !result; map = bpf_object__next_map(object, map)) {
+		const struct bpf_map *shared =
+			bpf_object__find_map_by_name(owner, bpf_map__name(map));
+
+		if (shared && !bpf_map__is_internal(map))
+			result = bpf_map__reuse_fd(map, bpf_map__fd(shared));
+	}
+	return result;
 }

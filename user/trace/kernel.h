@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 
+struct bpf_object;
+
 /* Fails without the privilege or the BTF that every stage needs. */
 int kernel_check(struct error *error);
 
@@ -17,3 +19,6 @@ bool kernel_caches_plug_time(void);
 
 /* Every md level wraps a bio before it passes it on (from 6.6). Needs md to be loaded. */
 bool kernel_md_always_clones(void);
+
+/* Makes an object that is not yet loaded use the maps of another that have the same names. */
+int kernel_share_maps(const struct bpf_object *owner, struct bpf_object *object);

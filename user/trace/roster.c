@@ -95,7 +95,7 @@ static int place_entry(struct roster *roster, const struct host *host, struct ro
 		store_ignore_disk(roster->store, disk->state.diskseq);
 		return 0;
 	}
-	/* Spare loop and nbd devices can be many, and making pages takes an RCU grace period. */
+	/* Spare loop and nbd devices can be many. */
 	if (disk->kind == DISK_BLK_MQ && !disk->state.size_bytes && !entry->pages &&
 	    !entry->has_strayed) {
 		store_forget_disk(roster->store, disk->state.diskseq);

@@ -13,6 +13,7 @@
 #include "store.skel.h"
 #include "trace/kernel.h"
 #include "trace/names.h"
+#include "trace/pool.h"
 
 #define DIRECTORY_BYTES (DIRECTORY_SETS * sizeof(struct directory_set))
 #define STRAY_BYTES (STRAY_SETS * sizeof(struct stray_set))
@@ -36,8 +37,8 @@ struct store {
 	union detail_row *details;
 	uint32_t detail_count;
 	uint64_t *per_cpu_values;
-	uint64_t page_bytes, page_budget_bytes;
-	bool map_in_use[MAX_DISKS];
+	struct pool *pool;
+	uint64_t detail_bytes, budget_bytes;
 };
 
 /* A lane is a hardware queue, or for an array a CPU. */
@@ -52,7 +53,7 @@ struct pages {
 	struct row_key key;
 	struct geometry geometry;
 	bool is_array;
-	uint32_t map;
+	uint32_t run;
 	union store_page *memory;
 };
 
@@ -83,23 +84,34 @@ static void *map_memory(int fd, size_t bytes, int protection)
 static void size_maps(struct store *store)
 {
 	uint32_t features = store->layout.features;
-	uint64_t affordable = store->page_budget_bytes / 2 / sizeof(union detail_row);
+	uint64_t affordable = store->budget_bytes / 2 / sizeof(union detail_row);
 
 	if (features & DETAIL_FEATURES)
 		store->detail_count = features & BY_QUEUE ? DETAIL_ROWS_BY_QUEUE : DETAIL_ROWS;
 	if (store->detail_count > affordable)
 		store->detail_count = (uint32_t)affordable;
 	store->layout.reserved_details = store->detail_count / 4;
-	store->page_bytes = store->detail_count * sizeof(union detail_row);
+	store->detail_bytes = store->detail_count * sizeof(union detail_row);
 	if (store->detail_count < FIRST_FREE_DETAIL)
 		store->detail_count = FIRST_FREE_DETAIL;
 	bpf_map__set_max_entries(store->maps->maps.details, store->detail_count);
 	bpf_map__set_max_entries(store->maps->maps.detail_index, store->detail_count);
+	bpf_map__set_max_entries(store->maps->maps.free_details, store->detail_count);
 
 	if (features & BIT(STAGE_TARGET))
 		bpf_map__set_max_entries(store->maps->maps.nqns, MAX_NQNS);
 	if (!(features & BIT(STAGE_SUBMIT)))
 		bpf_map__set_max_entries(store->maps->maps.calls, 1);
+}
+
+static int open_pool(struct store *store)
+{
+	const struct store_bpf *bpf = store->maps;
+	const struct pool_maps maps = { bpf_map__fd(bpf->maps.runs), bpf_map__fd(bpf->maps.chunks),
+					bpf_map__fd(bpf->maps.grace),
+					bpf_map__fd(bpf->maps.grace_value) };
+
+	return pool_open(&store->pool, maps, store->budget_bytes - store->detail_bytes);
 }
 
 static int create_maps(struct store *store)
@@ -124,7 +136,7 @@ static int create_maps(struct store *store)
 				   PROT_READ | PROT_WRITE);
 	store->details = map_memory(bpf_map__fd(store->maps->maps.details),
 				    store->detail_count * sizeof(union detail_row), PROT_READ);
-	return store->directory && store->strays && store->details ? 0 : -errno;
+	return store->directory && store->strays && store->details ? open_pool(store) : -errno;
 }
 
 int store_open(struct store **store, uint32_t features, uint64_t budget_bytes, struct error *error)
@@ -136,7 +148,7 @@ int store_open(struct store **store, uint32_t features, uint64_t budget_bytes, s
 		return error_no_memory(error);
 	(*store)->layout = plan_layout(features);
 	(*store)->reported_stages = features & ALL_STAGES;
-	(*store)->page_budget_bytes = budget_bytes;
+	(*store)->budget_bytes = budget_bytes;
 	result = create_maps(*store);
 	if (!result)
 		return 0;
@@ -155,6 +167,7 @@ void store_close(struct store *store)
 		munmap(store->strays, STRAY_BYTES);
 	if (store->details)
 		munmap(store->details, store->detail_count * sizeof(union detail_row));
+	pool_close(store->pool);
 	store_bpf__destroy(store->maps);
 	free(store->per_cpu_values);
 	free(store);
@@ -167,7 +180,7 @@ struct store_layout store_layout(const struct store *store)
 
 uint64_t store_bytes(const struct store *store)
 {
-	return store->page_bytes;
+	return store->detail_bytes + pool_bytes(store->pool);
 }
 
 const struct bpf_object *store_object(const struct store *store)
@@ -182,6 +195,24 @@ const volatile union detail_row *store_details(const struct store *store, uint32
 
 	*count = taken < store->detail_count ? (uint32_t)taken : store->detail_count;
 	return store->details;
+}
+
+void store_close_detail(const struct store *store, uint32_t row)
+{
+	const struct detail_key key = store->details[row].key;
+
+	bpf_map_delete_elem(bpf_map__fd(store->maps->maps.detail_index), &key);
+}
+
+int store_free_detail(const struct store *store, uint32_t row)
+{
+	static const union detail_row blank;
+	int result =
+		bpf_map_update_elem(bpf_map__fd(store->maps->maps.details), &row, &blank, BPF_ANY);
+
+	return result ? result
+		      : bpf_map_update_elem(bpf_map__fd(store->maps->maps.free_details), NULL, &row,
+					    BPF_ANY);
 }
 
 void store_read_nqn(const struct store *store, uint64_t hash, struct nqn *nqn)
@@ -254,51 +285,26 @@ static struct geometry geometry_of(const struct store *store, const struct disk 
 	return geometry;
 }
 
-static size_t geometry_bytes(struct geometry geometry)
+static int take_run(struct store *store, const struct disk *disk, struct pages *pages,
+		    struct error *error)
 {
-	return (size_t)geometry.lanes * geometry.lane_pages * sizeof(union store_page);
-}
+	int run =
+		find_entry(store, disk->state.diskseq)
+			? pool_take(store->pool, pages->geometry.lanes * pages->geometry.lane_pages)
+			: -ENOSPC;
 
-/* The mapping and the outer map each hold a reference, so no descriptor stays open per disk. */
-static int create_pages(struct pages *pages)
-{
-	const struct bpf_map_create_opts options = {
-		.sz = sizeof(options),
-		.map_flags = BPF_F_MMAPABLE | BPF_F_INNER_MAP,
-	};
-	size_t bytes = geometry_bytes(pages->geometry);
-	int fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "nvmescope_disk", sizeof(uint32_t),
-				sizeof(union store_page),
-				(uint32_t)(bytes / sizeof(union store_page)), &options);
-	int result;
-
-	if (fd < 0)
-		return fd;
-	pages->memory = map_memory(fd, bytes, PROT_READ);
-	result = pages->memory
-			 ? bpf_map_update_elem(bpf_map__fd(pages->store->maps->maps.disk_maps),
-					       &pages->map, &fd, BPF_ANY)
-			 : -errno;
-	close(fd);
-	if (result && pages->memory)
-		munmap(pages->memory, bytes);
-	return result;
-}
-
-static int reserve(struct store *store, const struct disk *disk, struct pages *pages,
-		   struct error *error)
-{
-	const bool *free_map = memchr(store->map_in_use, false, sizeof(store->map_in_use));
-
-	if (!free_map || !find_entry(store, disk->state.diskseq))
-		return error_set(error, -ENOSPC,
-				 "the table of %d disks has no room; choose with -d", MAX_DISKS);
-	if (store->page_bytes + geometry_bytes(pages->geometry) > store->page_budget_bytes)
+	if (run == -ENOSPC)
+		return error_set(error, run, "the table of %d disks has no room; choose with -d",
+				 MAX_DISKS);
+	if (run == -EDQUOT)
 		return error_set(
 			error, -ENOMEM,
 			"maps would pass %s, a quarter of the available memory; choose fewer devices or stages",
-			format_bytes((double)store->page_budget_bytes).text);
-	pages->map = (uint32_t)(free_map - store->map_in_use);
+			format_bytes((double)store->budget_bytes).text);
+	if (run < 0)
+		return kernel_explain(run, "create its map", error);
+	pages->run = (uint32_t)run;
+	pages->memory = pool_pages(store->pool, pages->run);
 	return 0;
 }
 
@@ -315,20 +321,13 @@ int store_trace_disk(struct store *store, const struct disk *disk, struct pages 
 	made->is_array = disk->kind == DISK_MD;
 	row_key_set_disk(&made->key, disk);
 
-	result = reserve(store, disk, made, error);
-	if (!result) {
-		result = create_pages(made);
-		if (result)
-			kernel_explain(result, "create its map", error);
-	}
+	result = take_run(store, disk, made, error);
 	if (result) {
 		free(made);
 		return result;
 	}
-	store->map_in_use[made->map] = true;
-	store->page_bytes += geometry_bytes(made->geometry);
 	publish(store, disk->state.diskseq,
-		(union disk_entry){ .map = (__u16)made->map,
+		(union disk_entry){ .run = (__u16)made->run,
 				    .slot_pages = (__u8)made->geometry.slot_pages,
 				    .flags = DISK_TRACED | (disk->transport[0] ? DISK_NVME : 0) });
 	*pages = made;
@@ -343,14 +342,20 @@ bool pages_fit(const struct pages *pages, const struct disk *disk)
 	       needed.slot_pages <= pages->geometry.slot_pages;
 }
 
+union store_page *pages_lane(const struct pages *pages, uint32_t lane)
+{
+	return lane < pages->geometry.lanes
+		       ? pages->memory + (size_t)lane * pages->geometry.lane_pages
+		       : NULL;
+}
+
 uint32_t pages_slots(const struct pages *pages, uint32_t queue, const volatile __u64 **slots)
 {
-	size_t first =
-		(size_t)queue * pages->geometry.lane_pages + pages->store->layout.histogram_pages;
+	const union store_page *lane = pages_lane(pages, queue);
 
-	if (queue >= pages->geometry.lanes || !pages->geometry.slot_pages)
+	if (!lane || !pages->geometry.slot_pages)
 		return 0;
-	*slots = (const volatile __u64 *)&pages->memory[first];
+	*slots = (const volatile __u64 *)&lane[pages->store->layout.histogram_pages];
 	return pages->geometry.slot_pages * SLOTS_PER_PAGE;
 }
 
@@ -422,22 +427,18 @@ int pages_read(const struct pages *pages, uint32_t by, struct snapshot *into)
 
 int pages_retire(struct pages *pages, struct snapshot *into)
 {
-	struct store *store = pages->store;
+	struct pool *pool = pages->store->pool;
 	int result;
 
-	/* The kernel waits out an RCU grace period here, and with it every running program. */
-	bpf_map_delete_elem(bpf_map__fd(store->maps->maps.disk_maps), &pages->map);
+	pool_wait_for_programs(pool);
 	result = pages_read(pages, BY_EVERYTHING, into);
-	store->map_in_use[pages->map] = false;
-	store->page_bytes -= geometry_bytes(pages->geometry);
-	pages_abandon(pages);
+	pool_give_back(pool, pages->run);
+	free(pages);
 	return result;
 }
 
 void pages_abandon(struct pages *pages)
 {
-	if (pages)
-		munmap(pages->memory, geometry_bytes(pages->geometry));
 	free(pages);
 }
 

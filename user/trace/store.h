@@ -29,6 +29,10 @@ uint64_t store_bytes(const struct store *store);
 const struct bpf_object *store_object(const struct store *store);
 /* The detail rows, in place. */
 const volatile union detail_row *store_details(const struct store *store, uint32_t *count);
+/* From now on, its key gets another row. */
+void store_close_detail(const struct store *store, uint32_t row);
+/* For one that was closed so long ago that no program is still writing to it. */
+int store_free_detail(const struct store *store, uint32_t row);
 /* Empty if the target's programs found no room for it. */
 void store_read_nqn(const struct store *store, uint64_t hash, struct nqn *nqn);
 int store_set_background_ends(const struct store *store, const struct background_ends *ends);
@@ -42,6 +46,8 @@ void store_forget_disk(struct store *store, uint64_t diskseq);
 
 /* Whether the pages have room for all of the disk's queues and tags. */
 bool pages_fit(const struct pages *pages, const struct disk *disk);
+/* The pages of a hardware queue, or of an array's CPU. NULL after the last. */
+union store_page *pages_lane(const struct pages *pages, uint32_t lane);
 /* A queue's start times, by tag. Returns how many there are. */
 uint32_t pages_slots(const struct pages *pages, uint32_t queue, const volatile __u64 **slots);
 /* Calls `visit` for each written histogram of a set of stages, in place, until one call fails. */

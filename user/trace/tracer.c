@@ -13,6 +13,7 @@
 
 /* Hints miss a hidden disk that is idle, and a changed setting. */
 #define RESCAN_NS NS_PER_S
+#define RECLAIM_NS (2 * NS_PER_S)
 
 struct busy_clock {
 	uint64_t read_ns, unused_ns;
@@ -32,7 +33,7 @@ struct tracer {
 	struct strings gaps;
 	uint64_t gap_changes;
 	uint32_t measured;
-	uint64_t opened_ns, rescanned_ns;
+	uint64_t opened_ns, rescanned_ns, reclaimed_ns;
 	uint64_t last_hints;
 };
 
@@ -330,4 +331,15 @@ void tracer_forget_gone(struct tracer *tracer)
 void tracer_forget_gone_for(struct tracer *tracer, uint64_t least_age_ns)
 {
 	roster_forget_gone(&tracer->roster, least_age_ns);
+}
+
+int tracer_reclaim_rows(struct tracer *tracer, struct error *error)
+{
+	int result;
+
+	if (clock_ns(CLOCK_MONOTONIC) - tracer->reclaimed_ns < RECLAIM_NS)
+		return 0;
+	result = details_reclaim(&tracer->details, tracer->options.host, &tracer->roster);
+	tracer->reclaimed_ns = clock_ns(CLOCK_MONOTONIC);
+	return result ? kernel_explain(result, "take back the rows of vanished disks", error) : 0;
 }

@@ -68,3 +68,8 @@ struct hook_runs tracer_runs(const struct tracer *tracer);
 void tracer_forget_gone(struct tracer *tracer);
 /* Only those that have been gone for this long. */
 void tracer_forget_gone_for(struct tracer *tracer, uint64_t least_age_ns);
+/*
+ * For a run without end: frees the detail rows of forgotten disks, for new keys. Rows of the target
+ * then change their `diskseq`, so snapshots can no longer be subtracted.
+ */
+int tracer_reclaim_rows(struct tracer *tracer, struct error *error);

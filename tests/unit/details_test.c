@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Rows of vanished disks, which an exporter takes back only after minutes. The tracer is real, and
+ * so is the loop device; a made-up sysfs lets it vanish and return.
+ */
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <linux/loop.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "support.h"
+#include "trace/tracer.h"
+
+#define BLOCK_BYTES 4096
+
+static int open_loop(void)
+{
+	int control = open("/dev/loop-control", O_RDWR), image = memfd_create("image", 0);
+	int loop = open(path_of("/dev/loop%d", ioctl(control, LOOP_CTL_GET_FREE)).text,
+			O_RDWR | O_DIRECT);
+	const struct loop_config config = { .fd = (uint32_t)image,
+					    .info.lo_flags = LO_FLAGS_AUTOCLEAR };
+
+	assert_return_code(ftruncate(image, 1 << 20), 0);
+	assert_return_code(flock(loop, LOCK_EX), 0); /* keeps udev from reading it */
+	assert_return_code(ioctl(loop, LOOP_CONFIGURE, &config), 0);
+	close(image);
+	close(control);
+	return loop;
+}
+
+static void show_disk(const char *root, int loop)
+{
+	unsigned long long diskseq = 0;
+
+	assert_return_code(ioctl(loop, BLKGETDISKSEQ, &diskseq), 0);
+	tree_write(root, "sys/block/passing/diskseq", path_of("%llu", diskseq).text);
+	tree_write(root, "sys/block/passing/size", "2048");
+	tree_write(root, "sys/block/passing/mq/0/nr_tags", "1024");
+}
+
+static void ignore_gap(const char *gap)
+{
+	(void)gap;
+}
+
+static void read_blocks(int loop, size_t count)
+{
+	static char blocks[2 * BLOCK_BYTES] __attribute__((aligned(BLOCK_BYTES)));
+
+	assert_int_equal(pread(loop, blocks, count * BLOCK_BYTES, 0), count * BLOCK_BYTES);
+}
+
+static uint64_t bytes_in(const struct snapshot *snapshot)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < snapshot->row_count; i++)
+		bytes += snapshot->rows[i]->histogram.bytes;
+	return bytes;
+}
+
+/* Until no row is left. The bytes are always in a row or with the departed. */
+static void wait_for_reclaim(struct tracer *tracer, uint64_t bytes)
+{
+	const struct roster *roster = tracer_topology(tracer).roster;
+	size_t rows = 1;
+
+	for (int tries = 0; rows && tries < 600; tries++) {
+		struct snapshot shared;
+		struct error error;
+
+		usleep(50000);
+		assert_int_equal(tracer_follow(tracer, &error), 0);
+		tracer_forget_gone(tracer);
+		assert_int_equal(tracer_reclaim_rows(tracer, &error), 0);
+		assert_int_equal(tracer_read_shared(tracer, &shared, &error), 0);
+		assert_int_equal(bytes_in(&shared) + bytes_in(&roster->departed), bytes);
+		rows = shared.row_count;
+		snapshot_free(&shared);
+	}
+	assert_int_equal(rows, 0);
+}
+
+static void the_rows_of_a_forgotten_disk_are_used_again_and_the_totals_hold(void **root)
+{
+	struct selection selection = { 0 };
+	struct tracer *tracer;
+	struct error error;
+	struct host host;
+	const struct tracer_options options = { &host, &selection, BIT(STAGE_DEVICE) | BY_SIZE,
+						.report_gap = ignore_gap, .rescan_ns = 1 };
+	uint32_t rows;
+	int loop;
+
+	if (geteuid()) {
+		print_message("# loading BPF programs needs root\n");
+		skip();
+	}
+	loop = open_loop();
+	show_disk(*root, loop);
+	assert_int_equal(host_open(&host, *root, &error), 0);
+	assert_int_equal(tracer_open(&tracer, &options, &error), 0);
+	for (uint64_t round = 1; round <= 2; round++) {
+		show_disk(*root, loop);
+		assert_int_equal(tracer_follow(tracer, &error), 0);
+		read_blocks(loop, 1);
+		read_blocks(loop, 2);
+		tree_remove(*root, "sys/block/passing");
+		wait_for_reclaim(tracer, round * 3 * BLOCK_BYTES);
+		store_details(tracer_topology(tracer).roster->store, &rows);
+		assert_int_equal(rows, FIRST_FREE_DETAIL + 2);
+	}
+	tracer_close(tracer);
+	host_close(&host);
+	close(loop);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup_teardown(
+			the_rows_of_a_forgotten_disk_are_used_again_and_the_totals_hold, tree_setup,
+			tree_teardown),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
