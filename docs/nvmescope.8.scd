@@ -291,8 +291,8 @@ than a second later, ends nvmescope at once. A closed pipe ends it quietly.
 	Bad usage.
 
 *3*
-	*diagnose*, *audit* or *tune verify* found a warning or worse, *array status* an
-	array that needs attention, or *bench* or *report* an invalid result or a
+	*diagnose*, *audit*, *report* or *tune verify* found a warning or worse, *array
+	status* an array that needs attention, or *bench* an invalid result or a
 	regression. This comes before a _command_'s status.
 
 With a _command_, its status: 128 plus the signal if one killed it, 127 if it was

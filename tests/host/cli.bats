@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Usage, help and installation. None of this needs privilege.
 load ../lib/common
+load ../lib/contract
 
 setup() {
 	cd "$ROOT" || return
@@ -115,4 +116,13 @@ refuses() {
 	assert_output --partial 'LAB_SLOW must be DRIVE:NUMBER with DRIVE below 4'
 	run -125 tools/lab/vm -k 2.6 -- true
 	assert_output --partial "unknown kernel '2.6'"
+}
+
+@test "every command, option and metric name of a release is still there" {
+	local command
+	for command in $("$nvmescope" --help | sed -n '/^Shows/,/^Examples/s/^  \([a-z]\+\) .*/\1/p'); do
+		"$nvmescope" "$command" --help | sed '/^Example/,$d' | grep -oE -- '--[a-z][a-z0-9-]*' | sed "s/^/$command /"
+	done | assert_contract options
+	grep -oE 'nvmescope_[a-z_]+", TYPE_[A-Z]+' user/export/families.c | sed 's/", TYPE_/ /' | tr '[:upper:]' '[:lower:]' |
+		assert_contract families
 }

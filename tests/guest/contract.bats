@@ -1,0 +1,113 @@
+#!/usr/bin/env bats
+# kernels: 6.12
+# Exit statuses, JSON fields with their types, and metrics with their labels, from one node's life.
+load ../lib/guest
+load ../lib/contract
+
+setup_file() {
+	guest_start -d 6
+	mkdir "$OUT/json"
+	lab lab_build
+	lab lab_observe
+	lab lab_break
+}
+
+teardown_file() {
+	guest_stop
+}
+
+# lab_note NAME ARGUMENT...: keeps the status and the JSON. What follows `--` is the command's.
+lab_note() {
+	local status=0 before=() argument
+	for argument in "${@:2}"; do
+		[[ $argument != -- ]] || break
+		before+=("$argument")
+	done
+	nvmescope "${before[@]}" --json -o "$OUT/json/$1" "${@:${#before[@]}+2}" >/dev/null 2>>"$OUT/messages" || status=$?
+	echo "$1 $status" >>"$OUT/statuses"
+}
+
+lab_build() {
+	local plan=(/dev/lab/{0..3} --no-fs --assume-clean --label rack=a --inventory "$OUT/json/inventory-file" --file-sd "$OUT/json/file-sd")
+	start_afresh
+	fabric_link 1500
+	lab_note array-plan array plan "${plan[@]}"
+	lab_note array-create array create "${plan[@]}" --token "$(token_of array plan "${plan[@]}")"
+	lab_note array-plan-refused array plan /dev/lab/{0,1}
+	lab_note array-estimate array estimate --drives 24 --size 3.84TB --afr 0.44% --price 400
+	lab_note tune-plan tune plan
+	lab_note tune-apply tune apply
+	lab_note tune-verify tune verify
+	lab_note tune-revert tune revert
+	lab_note tune-verify-drifted tune verify
+	lab_note fabric-export fabric export /dev/md/data0 --nqn "$NQN" --host "$HOST_NQN" --allow 192.0.2.2 --listen 192.0.2.1
+	lab_note filter-attach filter attach t0 --policy "$STATE/fabric-policy.ini" --enforce --accounting
+	connect_host 192.0.2.1 --json >"$OUT/json/fabric-connect"
+	lab_note fabric-status fabric status --check
+	lab_note fabric-save fabric save
+}
+
+lab_knock() {
+	ip netns exec host busybox nc -w 1 2001:db8::1 4420 </dev/null 2>/dev/null || true
+}
+
+lab_observe() {
+	local load=(dd if=/dev/zero of=/dev/lab/fabric bs=4k count=20 oflag=direct status=none)
+	nvmescope export --stages all --with all --by queue,size,cgroup,initiator 2>"$OUT/export.err" &
+	wait_for grep -q serving "$OUT/export.err"
+	lab_note filter-reload filter reload --port tcp/4420 --allow 192.0.2.2 --rollback-after 600
+	lab_note filter-confirm filter confirm
+	lab_note trace trace --stages all --with all --by device,op,queue,size,cgroup,initiator -- "${load[@]}"
+	read_blocks /dev/lab/fabric 20
+	lab_knock
+	curl --silent --fail --noproxy '*' -o "$OUT/metrics" http://127.0.0.1:10164/metrics
+	curl --silent --noproxy '*' -o /dev/null -w 'route-health %{http_code}\n' http://127.0.0.1:10164/health >>"$OUT/statuses"
+	pkill -P $!
+	lab_note trace-command-failed trace -- sh -c 'exit 7'
+	lab_note trace-usage trace --by nothing
+	lab_note trace-no-device trace -d nothing
+	lab_note slow slow --over 1us -- "${load[@]}"
+	lab_note check check
+	lab_note filter-status filter status
+	lab_note filter-learn filter learn
+	lab_note filter-explain filter explain 192.0.2.9 192.0.2.1:4420
+	lab_note bench-list bench list
+	lab_note bench-plan bench run /dev/lab/5 --quick --dry-run
+	lab_note report-recording report tests/stored/recording/troubles.jsonl
+	lab_note report-bench report tests/stored/bench-results/v1-run.json.gz
+	lab_note report-ladder report tests/stored/bench-results/ladder.json.gz
+	lab_note report-fio report tests/stored/fio/3.33.json.gz
+	lab_note bench-compare bench compare tests/stored/bench-results/v1-run.json.gz{,}
+	lab_note diagnose diagnose --from tests/stored/recording/slow-drive.jsonl
+}
+
+lab_break() {
+	lab_note array-status array status
+	mdadm --quiet /dev/md/data0 --fail /dev/lab/1
+	lab_note array-status-degraded array status
+	lab_note audit audit
+	lab_note array-replace array replace /dev/lab/1 /dev/lab/4 --dry-run
+	lab_note fabric-unexport-refused fabric unexport "$NQN"
+	lab_note fabric-unexport fabric unexport "$NQN" --cut
+	lab_note filter-detach filter detach t0
+}
+
+@test "exit statuses" {
+	assert_contract statuses <"$OUT/statuses"
+}
+
+# Which lists are empty depends on timing, so only those that the scenario fills are in the contract.
+@test "JSON fields and their types" {
+	cd "$OUT/json"
+	jq -r 'paths(scalars != null or arrays == []) as $path |
+		"\(input_filename) \($path | map(if type == "number" then "[]" else ".\(.)" end) | add) \(getpath($path) | type)"' -- * |
+		grep -v ' array$' | assert_contract json
+}
+
+@test "metrics' names, types and labels" {
+	{
+		sed -n 's/^# TYPE //p' "$OUT/metrics"
+		grep -v '^#' "$OUT/metrics" | sed -E 's/="([^"\\]|\\.)*"//g; s/ [^ ]*$//' |
+			awk -F '[{},]' '{ for (i = 2; i < NF; i++) print $1, "label", $i }'
+	} | assert_contract metrics
+}
