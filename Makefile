@@ -19,7 +19,7 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WERROR ?= -Werror
 JOBS ?= $(shell nproc)
 
-LIBRARIES := libbpf json-c mount blkid uuid libcap libnvme libmnl libmicrohttpd libprotobuf-c ncursesw zlib
+LIBRARIES := libbpf json-c mount blkid uuid libcap libnvme libnl-3.0 libmicrohttpd libprotobuf-c ncursesw zlib
 # Where libpcap's development package is not installed, set-up has unpacked its headers here.
 UNPACKED := $(shell bash -c '. tools/env.sh; echo "$$UNPACKED"')
 PCAP_LIBS = $(shell $(PKG_CONFIG) --silence-errors --libs libpcap || echo -l:libpcap.so.0.8)
@@ -29,7 +29,7 @@ USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iuser -iquote . 
 	$(shell $(PKG_CONFIG) --silence-errors --cflags $(LIBRARIES)) -idirafter "$(UNPACKED)/usr/include"
 USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(PCAP_LIBS) -lm
 # Program contexts are fixed by the hook, whether a program reads them or not.
-BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Ivmlinux -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -iquote . -Ivmlinux -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
 	$(WARNINGS) -Wno-unused-parameter
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
@@ -48,6 +48,13 @@ all: build/nvmescope $(MAN_PAGES)
 build/nvmescope: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
+# tools/portable builds the archives that Debian lacks. The linker warns of name lookups in them,
+# which nvmescope never calls.
+build/portable/nvmescope: $(OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -static-pie -s -o $@ $^ -L$(STATIC_LIBRARIES) -lbpf -lelf -ljson-c -lmount -lblkid -luuid \
+		-lcap -lnvme -lnl-3 -lmicrohttpd -lgnutls -lhogweed -lnettle -lgmp -ltasn1 -lprotobuf-c -lncursesw -ltinfo -lpcap -lz -lm
+
 build/obj/%.o: %.c Makefile | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
@@ -55,7 +62,7 @@ build/obj/%.o: %.c Makefile | $(GENERATED)
 # The assembler reads this in, so the compiler lists no dependency on it.
 build/obj/user/view/script.o build/sanitized/user/view/script.o: user/view/script_checks.sh
 
-build/bpf/%.bpf.o: bpf/%.bpf.c Makefile | prerequisites
+build/%.bpf.o: %.bpf.c Makefile | prerequisites
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -MMD -MP -c -o $@ $<
 	$(LLVM_STRIP) -g $@
@@ -104,6 +111,13 @@ build/scrape-cost: $(addprefix build/obj/,tools/bench/scrape-cost.o tools/bench/
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS) -lcmocka
 
 build/top-load: build/obj/tools/bench/top-load.o $(filter-out %/main.o,$(OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
+
+build/yardstick: build/obj/tools/bench/yardstick.o build/tools/bench/yardsticks.bpf.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $< -lbpf
+
+build/array-on-loop: build/obj/tools/bench/array-on-loop.o $(filter-out %/main.o,$(OBJECTS)) \
+		| build/tools/bench/array-on-loop.bpf.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
 build/reload-loop: build/obj/tests/lib/reload-loop.o $(filter-out %/main.o,$(OBJECTS))
@@ -161,12 +175,12 @@ test:
 
 lint:
 	@tools/setup build lint
-	@$(MAKE) -s -j$(JOBS) $(GENERATED)
+	@$(MAKE) -s -j$(JOBS) $(GENERATED) bpf-arm64
 	@$(MAKE) -s -j$(JOBS) $(addprefix tidy/,$(BPF_SOURCES) $(SOURCES) $(wildcard tests/*/*.c tools/*/*.c))
 	@tools/lint
 
-tidy/bpf/%:
-	clang-tidy --quiet bpf/$* -- $(BPF_FLAGS) -fno-caret-diagnostics
+tidy/%.bpf.c:
+	clang-tidy --quiet $*.bpf.c -- $(BPF_FLAGS) -fno-caret-diagnostics
 
 # The analyzer believes that no system library frees memory, and libbpf frees the skeletons.
 tidy/%:
@@ -174,7 +188,7 @@ tidy/%:
 
 bench:
 	@tools/setup build lab bench
-	@$(MAKE) -s -j$(JOBS) all build/filter-cost build/scrape-cost build/top-load
+	@$(MAKE) -s -j$(JOBS) all build/filter-cost build/scrape-cost build/top-load build/yardstick build/array-on-loop
 	@status=0; for bench in trace filter scrape fleet top rebuild; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
 
 fuzz:
@@ -191,9 +205,20 @@ deb:
 	@tools/setup build package
 	@tools/deb $(VERSION)
 
-test-deb: deb
+portable:
+	@tools/setup build portable
+	@tools/portable
+
+test-packages: deb portable
 	@tools/setup lab test
-	@tests/run tests/package/deb.bats
+	@tests/run tests/package/*.bats
+
+# Only to show that they compile: the programs use nothing of one processor, and have not run there.
+bpf-arm64: $(BPF_SOURCES:bpf/%.bpf.c=build/arm64/%.bpf.o)
+
+build/arm64/%.bpf.o: bpf/%.bpf.c $(wildcard bpf/*.h vmlinux/*.h) Makefile
+	@mkdir -p $(@D)
+	$(CLANG) -isystem "$(UNPACKED)/usr/aarch64-linux-gnu/include" -D__TARGET_ARCH_arm64 $(BPF_FLAGS) -c -o $@ $<
 
 dashboards:
 	cd dashboards/src && npm install --no-package-lock --no-audit --no-fund && node generate.js
@@ -201,8 +226,8 @@ dashboards:
 clean:
 	rm -rf build
 
-.PHONY: all prerequisites test-programs install uninstall setup demo drill test lint bench fuzz soak deb test-deb dashboards clean
+.PHONY: all prerequisites test-programs install uninstall setup demo drill test lint bench fuzz soak deb portable test-packages bpf-arm64 dashboards clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
--include $(shell find $(addprefix build/,bpf obj sanitized fuzz/obj) -name '*.d' 2>/dev/null)
+-include $(shell find $(addprefix build/,bpf tools obj sanitized fuzz/obj) -name '*.d' 2>/dev/null)

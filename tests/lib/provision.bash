@@ -118,3 +118,18 @@ disconnect_host() {
 		[[ ! -e $path ]] || echo 1 >"$path"
 	done
 }
+
+# Hides the checkout and the compiler, for a guest with systemd. Only the tests' helpers stay.
+strip_node() {
+	local folder unit
+	for folder in bpf build docs user vmlinux tools/systemd /usr/include /usr/lib/gcc /usr/lib/llvm-*; do
+		mount -t tmpfs tmpfs "$folder"
+	done
+	rm -f /usr/bin/{cc,gcc*,clang*,*-linux-gnu-gcc*} /usr/sbin/policy-rc.d
+	for unit in export filter fabric tune; do
+		# The lab's systemd reaches none of the usual targets.
+		mkdir -p "/run/systemd/system/nvmescope-$unit.service.d"
+		printf '[Unit]\nDefaultDependencies=no\n' >"/run/systemd/system/nvmescope-$unit.service.d/lab.conf"
+	done
+	fabric_link 1500
+}

@@ -6,26 +6,11 @@ load ../lib/guest
 setup_file() {
 	LAB_SYSTEMD=1 guest_start -d 2 -m 3072
 	cp "$ROOT"/build/nvmescope_*.deb "$OUT/nvmescope.deb"
-	lab lab_strip_node
+	lab strip_node
 }
 
 teardown_file() {
 	guest_stop
-}
-
-# The guest's files are an overlay. Only the test's own helpers stay.
-lab_strip_node() {
-	local folder unit
-	for folder in bpf build docs user vmlinux tools/systemd /usr/include /usr/lib/gcc /usr/lib/llvm-*; do
-		mount -t tmpfs tmpfs "$folder"
-	done
-	rm -f /usr/bin/{cc,gcc*,clang*,*-linux-gnu-gcc*} /usr/sbin/policy-rc.d
-	for unit in export filter fabric tune; do
-		# The lab's systemd reaches none of the usual targets.
-		mkdir -p "/run/systemd/system/nvmescope-$unit.service.d"
-		printf '[Unit]\nDefaultDependencies=no\n' >"/run/systemd/system/nvmescope-$unit.service.d/lab.conf"
-	done
-	fabric_link 1500
 }
 
 # installed COMMAND...: in the guest, with the package's binary.

@@ -4,8 +4,10 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <grp.h>
+#include <nss.h>
 #include <pwd.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -24,8 +26,12 @@ bool access_has(cap_value_t capability)
 
 static int become(const char *user, struct error *error)
 {
-	const struct passwd *entry = getpwnam(user);
+	const struct passwd *entry;
 
+	/* With no loader we are the portable build, in which the host's NSS modules cannot run. */
+	if (!getauxval(AT_BASE))
+		__nss_configure_lookup("passwd", "files");
+	entry = getpwnam(user);
 	if (!entry)
 		return error_set(error, -ENOENT, "there is no user '%.64s': name one with --user",
 				 user);

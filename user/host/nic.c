@@ -2,91 +2,68 @@
 #include "host/nic.h"
 
 #include <errno.h>
-#include <libmnl/libmnl.h>
 #include <linux/ethtool.h>
 #include <linux/if_link.h>
 #include <linux/rtnetlink.h>
 #include <linux/sockios.h>
 #include <net/if_arp.h>
+#include <netlink/msg.h>
+#include <netlink/netlink.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
 #include "base/text.h"
 #include "base/vector.h"
 
-#define DUMP_BUFFER_SIZE 32768
 #define DUMP_TRIES 20
 
-struct reading {
-	struct nic nic;
-	uint32_t master;
-	bool is_bond_member;
-};
-
-static int take_xdp(const struct nlattr *attribute, void *context)
+/* `nest` may be NULL. */
+static struct nlattr *within(const struct nlattr *nest, int type)
 {
-	struct nic *nic = context;
-
-	if (mnl_attr_get_type(attribute) == IFLA_XDP_DRV_PROG_ID)
-		nic->native_program = mnl_attr_get_u32(attribute);
-	else if (mnl_attr_get_type(attribute) == IFLA_XDP_SKB_PROG_ID)
-		nic->generic_program = mnl_attr_get_u32(attribute);
-	return MNL_CB_OK;
+	return nest ? nla_find(nla_data(nest), nla_len(nest), type) : NULL;
 }
 
-static int take_kind(const struct nlattr *attribute, void *context)
+static uint32_t number_in(const struct nlattr *attribute)
 {
-	struct reading *reading = context;
-
-	if (mnl_attr_get_type(attribute) == IFLA_INFO_KIND) {
-		reading->nic.is_bond = strcmp(mnl_attr_get_str(attribute), "bond") == 0;
-		reading->nic.is_vlan = strcmp(mnl_attr_get_str(attribute), "vlan") == 0;
-	} else if (mnl_attr_get_type(attribute) == IFLA_INFO_SLAVE_KIND) {
-		reading->is_bond_member = strcmp(mnl_attr_get_str(attribute), "bond") == 0;
-	}
-	return MNL_CB_OK;
+	return attribute ? nla_get_u32(attribute) : 0;
 }
 
-static int take_attribute(const struct nlattr *attribute, void *context)
+static const char *text_in(const struct nlattr *attribute)
 {
-	struct reading *reading = context;
-
-	switch (mnl_attr_get_type(attribute)) {
-	case IFLA_IFNAME:
-		text_copy(reading->nic.name, sizeof(reading->nic.name),
-			  mnl_attr_get_str(attribute));
-		break;
-	case IFLA_MTU:
-		reading->nic.mtu = mnl_attr_get_u32(attribute);
-		break;
-	case IFLA_MASTER:
-		reading->master = mnl_attr_get_u32(attribute);
-		break;
-	case IFLA_XDP:
-		return mnl_attr_parse_nested(attribute, take_xdp, &reading->nic);
-	case IFLA_LINKINFO:
-		return mnl_attr_parse_nested(attribute, take_kind, reading);
-	default:
-		break;
-	}
-	return MNL_CB_OK;
+	return attribute ? nla_get_string(attribute) : "";
 }
 
-static int take_link(const struct nlmsghdr *message, void *context)
+static int take_link(struct nl_msg *message, void *context)
 {
-	const struct ifinfomsg *link = mnl_nlmsg_get_payload(message);
-	struct reading reading = { .nic = { .index = (uint32_t)link->ifi_index,
-					    .is_ethernet = link->ifi_type == ARPHRD_ETHER } };
+	struct nlmsghdr *header = nlmsg_hdr(message);
+	const struct ifinfomsg *link = nlmsg_data(header);
+	struct nlattr *attributes[IFLA_MAX + 1];
 	struct nics *nics = context;
-	struct nic *items = vector_grow(nics->items, nics->count, sizeof(*items));
+	struct nic *nic = vector_grow(nics->items, nics->count, sizeof(*nic));
+	const char *kind;
+	int result;
 
-	if (!items)
-		return MNL_CB_ERROR;
-	nics->items = items;
-	mnl_attr_parse(message, sizeof(*link), take_attribute, &reading);
-	reading.nic.bond = reading.is_bond_member ? reading.master : 0;
-	items[nics->count++] = reading.nic;
-	return MNL_CB_OK;
+	if (!nic)
+		return -NLE_NOMEM;
+	nics->items = nic;
+	result = nlmsg_parse(header, sizeof(*link), attributes, IFLA_MAX, NULL);
+	if (result)
+		return result;
+	kind = text_in(within(attributes[IFLA_LINKINFO], IFLA_INFO_KIND));
+	nic += nics->count++;
+	*nic = (struct nic){
+		.index = (uint32_t)link->ifi_index,
+		.mtu = number_in(attributes[IFLA_MTU]),
+		.is_ethernet = link->ifi_type == ARPHRD_ETHER,
+		.is_bond = !strcmp(kind, "bond"),
+		.is_vlan = !strcmp(kind, "vlan"),
+		.native_program = number_in(within(attributes[IFLA_XDP], IFLA_XDP_DRV_PROG_ID)),
+		.generic_program = number_in(within(attributes[IFLA_XDP], IFLA_XDP_SKB_PROG_ID)),
+	};
+	text_copy(nic->name, sizeof(nic->name), text_in(attributes[IFLA_IFNAME]));
+	if (!strcmp(text_in(within(attributes[IFLA_LINKINFO], IFLA_INFO_SLAVE_KIND)), "bond"))
+		nic->bond = number_in(attributes[IFLA_MASTER]);
+	return NL_OK;
 }
 
 static void read_driver(int socket, struct nic *nic)
@@ -99,51 +76,44 @@ static void read_driver(int socket, struct nic *nic)
 		  ioctl(socket, SIOCETHTOOL, &request) ? "unknown" : info.driver);
 }
 
-static int dump_links(struct mnl_socket *socket, struct nics *nics)
+/* Fails with one of libnl's codes. */
+static int dump_links(struct nl_sock *socket, struct nics *nics)
 {
-	char buffer[DUMP_BUFFER_SIZE] __attribute__((aligned(NLMSG_ALIGNTO)));
-	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
-	int state = MNL_CB_OK;
-
-	request->nlmsg_type = RTM_GETLINK;
-	request->nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP;
-	mnl_nlmsg_put_extra_header(request, sizeof(struct ifinfomsg));
 	/* Any mask makes the kernel size its messages for the largest link. */
-	mnl_attr_put_u32(request, IFLA_EXT_MASK, RTEXT_FILTER_SKIP_STATS);
-	if (mnl_socket_sendto(socket, request, request->nlmsg_len) < 0)
-		return -errno;
-	while (state == MNL_CB_OK) {
-		ssize_t size = mnl_socket_recvfrom(socket, buffer, sizeof(buffer));
+	struct {
+		struct ifinfomsg link;
+		struct nlattr header;
+		uint32_t mask;
+	} request = { .header = { sizeof(struct nlattr) + sizeof(uint32_t), IFLA_EXT_MASK },
+		      .mask = RTEXT_FILTER_SKIP_STATS };
+	int result = nl_connect(socket, NETLINK_ROUTE);
 
-		state = size < 0 ? MNL_CB_ERROR
-				 : mnl_cb_run(buffer, (size_t)size, 0, 0, take_link, nics);
-	}
-	if (state == MNL_CB_ERROR)
-		return -errno;
-	for (size_t i = 0; i < nics->count; i++)
-		read_driver(mnl_socket_get_fd(socket), &nics->items[i]);
-	return 0;
+	if (!result)
+		result = nl_socket_modify_cb(socket, NL_CB_VALID, NL_CB_CUSTOM, take_link, nics);
+	if (!result)
+		result = nl_send_simple(socket, RTM_GETLINK, NLM_F_DUMP, &request, sizeof(request));
+	if (result >= 0)
+		result = nl_recvmsgs_default(socket);
+	for (size_t i = 0; i < nics->count && !result; i++)
+		read_driver(nl_socket_get_fd(socket), &nics->items[i]);
+	return result;
 }
 
 int nics_read(struct nics *nics, struct error *error)
 {
-	int result = -EINTR; /* the links changed during the dump */
+	int result = -NLE_DUMP_INTR; /* the links changed during the dump */
 
 	*nics = (struct nics){ 0 };
-	for (int i = 0; i < DUMP_TRIES && result == -EINTR; i++) {
-		struct mnl_socket *socket = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC);
+	for (int i = 0; i < DUMP_TRIES && result == -NLE_DUMP_INTR; i++) {
+		struct nl_sock *socket = nl_socket_alloc();
 
-		result = socket ? 0 : -errno;
 		nics_free(nics);
-		if (socket) {
-			result = dump_links(socket, nics);
-			mnl_socket_close(socket);
-		}
+		result = socket ? dump_links(socket, nics) : -NLE_NOMEM;
+		nl_socket_free(socket);
 	}
-	if (result)
-		error_set(error, result, "cannot list the network interfaces: %s",
-			  strerror(-result));
-	return result;
+	return result ? error_set(error, -EIO, "cannot list the network interfaces: %s",
+				  nl_geterror(result))
+		      : 0;
 }
 
 void nics_free(struct nics *nics)
