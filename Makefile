@@ -120,6 +120,10 @@ build/array-on-loop: build/obj/tools/bench/array-on-loop.o $(filter-out %/main.o
 		| build/tools/bench/array-on-loop.bpf.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
+build/frame-source: $(addprefix build/obj/,tools/bench/frame-source.o tests/unit/frames.o) \
+		$(filter-out %/main.o,$(OBJECTS)) | build/tools/bench/only-returns.bpf.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
+
 build/reload-loop: build/obj/tests/lib/reload-loop.o $(filter-out %/main.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
@@ -188,8 +192,8 @@ tidy/%:
 
 bench:
 	@tools/setup build lab bench
-	@$(MAKE) -s -j$(JOBS) all build/filter-cost build/scrape-cost build/top-load build/yardstick build/array-on-loop
-	@status=0; for bench in trace filter scrape fleet top rebuild; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
+	@$(MAKE) -s -j$(JOBS) all $(addprefix build/,filter-cost frame-source scrape-cost top-load yardstick array-on-loop)
+	@status=0; for bench in trace filter veth scrape fleet top rebuild; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
 
 fuzz:
 	@tools/setup build fuzz

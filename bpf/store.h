@@ -150,6 +150,7 @@ struct page_run {
 #define MAX_DISKS 1024
 /* 4 MiB. Smaller ones would slow the start: adding one takes an RCU grace period. */
 #define CHUNK_PAGES 2048U
+#define CHUNK_BYTES (CHUNK_PAGES * sizeof(union store_page))
 #define MAX_CHUNKS 8192U
 #define DIRECTORY_SETS 1024
 #define DIRECTORY_WAYS 4

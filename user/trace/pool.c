@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #define RUNS_BYTES (MAX_DISKS * sizeof(struct page_run))
-#define CHUNK_BYTES (CHUNK_PAGES * sizeof(union store_page))
 #define UNBACKED (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 
 /* The chunks are mapped side by side, so that a run is one piece of memory here. */

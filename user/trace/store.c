@@ -84,7 +84,8 @@ static void *map_memory(int fd, size_t bytes, int protection)
 static void size_maps(struct store *store)
 {
 	uint32_t features = store->layout.features;
-	uint64_t affordable = store->budget_bytes / 2 / sizeof(union detail_row);
+	uint64_t spare = store->budget_bytes > CHUNK_BYTES ? store->budget_bytes - CHUNK_BYTES : 0;
+	uint64_t affordable = spare / 2 / sizeof(union detail_row);
 
 	if (features & DETAIL_FEATURES)
 		store->detail_count = features & BY_QUEUE ? DETAIL_ROWS_BY_QUEUE : DETAIL_ROWS;
