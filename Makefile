@@ -184,16 +184,18 @@ lint:
 	@tools/lint
 
 tidy/%.bpf.c:
-	clang-tidy --quiet $*.bpf.c -- $(BPF_FLAGS) -fno-caret-diagnostics
+	clang-tidy --quiet --config-file=bpf/.clang-tidy $*.bpf.c -- $(BPF_FLAGS) -fno-caret-diagnostics
 
-# The analyzer believes that no system library frees memory, and libbpf frees the skeletons.
+# The analyzer believes that no system library frees memory, and libbpf frees the skeletons. At its
+# default of 225,000 nodes a function, it would take a tenth of CI's time.
 tidy/%:
-	clang-tidy --quiet $* -- $(USER_FLAGS) --no-system-header-prefix=bpf/libbpf.h -fno-caret-diagnostics
+	clang-tidy --quiet $* -- $(USER_FLAGS) --no-system-header-prefix=bpf/libbpf.h -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=50000
 
 bench:
 	@tools/setup build lab bench
 	@$(MAKE) -s -j$(JOBS) all $(addprefix build/,filter-cost frame-source scrape-cost top-load yardstick array-on-loop)
-	@status=0; for bench in trace filter veth scrape fleet top rebuild; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
+	@status=0; for bench in trace collectors filter veth scrape fleet top rebuild; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
 
 fuzz:
 	@tools/setup build fuzz

@@ -174,6 +174,7 @@ lab_select_each_way() {
 	delpart /dev/lab/1 1
 }
 
+# bats test_tags=one-kernel
 @test "-d takes a name, a node, a by-id link, a controller, a partition, an array and a mount point" {
 	run -0 --separate-stderr guest lab_select_each_way
 	assert_equal "$(query "$OUT/selections.json" 'map(.topology | [.arrays[].device, .drives[].serial] | sort | join("+"))

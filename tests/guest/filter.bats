@@ -131,6 +131,7 @@ reloads_under_load() {
 	lab_conclude
 }
 
+# bats test_tags=one-kernel
 @test "a bond at MTU 9000: attached mid-stream, then 1,000 reloads under load" {
 	guest reloads_under_load
 	assert_query "$OUT/reloads.json" 'length == 1000 and all(.changed and .mode == "enforce")'

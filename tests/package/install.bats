@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # kernels: 6.12
 # The two other ways onto a node: `make install` from a fresh clone, and the portable binary.
+# shellcheck disable=SC2034 # scenario.bash reads NVMESCOPE and tracer
 load ../lib/guest
 
 setup_file() {

@@ -26,3 +26,9 @@ print_row() {
 print_heading() {
 	printf '%-20s %6s %13s %6s\n' "$1" median range ratio
 }
+
+# bpf_totals PID: nanoseconds and runs so far, over all of its programs.
+bpf_totals() {
+	cat /proc/"$1"/fdinfo/* 2>/dev/null |
+		awk '$1 == "run_time_ns:" { ns += $2 } $1 == "run_cnt:" { runs += $2 } END { printf "%.0f %.0f\n", ns, runs }'
+}
