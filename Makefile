@@ -48,11 +48,12 @@ all: build/nvmescope $(MAN_PAGES)
 build/nvmescope: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
-# tools/portable builds the archives that Debian lacks. The linker warns of name lookups in them,
-# which nvmescope never calls.
+# tools/portable builds the archives that Debian lacks. Some of their private names are ours too.
+# The linker warns of name lookups in them, which nvmescope never calls.
 build/portable/nvmescope: $(OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -static-pie -s -o $@ $^ -L$(STATIC_LIBRARIES) -lbpf -lelf -ljson-c -lmount -lblkid -luuid \
+	$(LD) -r -o $@.o $^ && objcopy --keep-global-symbol=main $@.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -static-pie -s -o $@ $@.o -L$(STATIC_LIBRARIES) -lbpf -lelf -ljson-c -lmount -lblkid -luuid \
 		-lcap -lnvme -lnl-3 -lmicrohttpd -lgnutls -lhogweed -lnettle -lgmp -ltasn1 -lprotobuf-c -lncursesw -ltinfo -lpcap -lz -lm
 
 build/obj/%.o: %.c Makefile | $(GENERATED)
