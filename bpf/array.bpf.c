@@ -27,7 +27,7 @@ static __always_inline void record_bio(union disk_entry disk, const struct page_
 		.stage = STAGE_ARRAY,
 		.op = start->op,
 		.queue = ANY_QUEUE,
-		.shard = this_shard(),
+		.shard = layout.features & SPLITTING_FEATURES ? this_shard() : 0,
 	};
 	__u64 now = bpf_ktime_get_ns();
 	__u32 detail = layout.features & SPLITTING_FEATURES ? split_detail(&key, bio, start->bytes)

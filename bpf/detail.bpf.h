@@ -97,9 +97,10 @@ static __always_inline __u8 size_class_of(__u32 bytes)
 /* The bio's owner. The task that is running at a completion has nothing to do with it. */
 static __always_inline __u64 cgroup_of(const struct bio *bio)
 {
-	if (!bio || !bpf_core_field_exists(bio->bi_blkg))
-		return 0;
-	return BPF_CORE_READ(bio, bi_blkg, blkcg, css.cgroup, kn, id);
+	const struct blkcg_gq *group =
+		bio && bpf_core_field_exists(bio->bi_blkg) ? bio->bi_blkg : NULL;
+
+	return group ? group->blkcg->css.cgroup->kn->id : 0;
 }
 
 /* A piece that was split off points to its parent, on the same device. NULL for other bios. */

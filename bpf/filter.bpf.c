@@ -46,9 +46,9 @@ static __always_inline struct filter_cpu *this_cpu(void)
 
 /* The whole judgement, which is right for any frame. */
 __noinline int judge(struct xdp_md *context, const struct filter_tables *tables,
-		     struct filter_cpu *cpu, __u32 length)
+		     struct filter_cpu *cpu)
 {
-	struct filter_frame frame = { .length = length };
+	struct filter_frame frame = { .length = frame_length(context) };
 	const struct filter_settings *settings;
 	struct filter_counters *counters;
 	bool drops_bad_bytes;
@@ -87,34 +87,34 @@ __noinline int judge(struct xdp_md *context, const struct filter_tables *tables,
 
 /* The short cut for a known peer's established connection. Its frame stays in registers. */
 static __always_inline int judge_plain(struct xdp_md *context, const struct filter_tables *tables,
-				       struct filter_cpu *cpu, __u32 length, bool is_tagged,
-				       bool is_ipv6)
+				       struct filter_cpu *cpu, bool is_tagged, bool is_ipv6)
 {
-	struct filter_frame frame = { .length = length };
+	struct filter_frame frame = { 0 };
 
 	if (rarely(!parse_plain(context, &frame, is_tagged, is_ipv6)))
 		return NOT_THIS_FORM;
-	if (usually(was_allowed(tables, cpu, &frame, is_ipv6) && is_past_handshake(&frame)))
-		return conclude(&cpu->counters, &frame, REASON_ALLOWED, VERDICT_PASSED);
-	return judge(context, tables, cpu, length) == XDP_DROP ? XDP_DROP : XDP_PASS;
+	if (rarely(!was_allowed(tables, cpu, &frame, is_ipv6) || !is_past_handshake(&frame)))
+		return judge(context, tables, cpu) == XDP_DROP ? XDP_DROP : XDP_PASS;
+	/* The only call comes last, so that the loads above can finish during it. */
+	frame.length = frame_length(context);
+	return conclude(&cpu->counters, &frame, REASON_ALLOWED, VERDICT_PASSED);
 }
 
 SEC("xdp.frags")
 int nvmescope_xdp(struct xdp_md *context)
 {
-	__u32 length = frame_length(context);
 	const struct filter_tables *tables = tables_in_force();
 	struct filter_cpu *cpu = this_cpu();
 	int action;
 
 	if (rarely(!tables || !cpu))
 		return XDP_PASS;
-	action = judge_plain(context, tables, cpu, length, false, false);
+	action = judge_plain(context, tables, cpu, false, false);
 	if (action == NOT_THIS_FORM)
-		action = judge_plain(context, tables, cpu, length, true, false);
+		action = judge_plain(context, tables, cpu, true, false);
 	if (action == NOT_THIS_FORM)
-		action = judge_plain(context, tables, cpu, length, false, true);
+		action = judge_plain(context, tables, cpu, false, true);
 	if (action == NOT_THIS_FORM)
-		action = judge_plain(context, tables, cpu, length, true, true);
-	return action == NOT_THIS_FORM ? judge(context, tables, cpu, length) : action;
+		action = judge_plain(context, tables, cpu, true, true);
+	return action == NOT_THIS_FORM ? judge(context, tables, cpu) : action;
 }

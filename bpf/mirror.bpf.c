@@ -156,7 +156,7 @@ static __always_inline void add_copy(__u64 private, __u32 array, __u64 sector)
 
 static __always_inline __u64 private_of(const struct bio *bio)
 {
-	return (__u64)BPF_CORE_READ(bio, bi_private);
+	return address_of(bio->bi_private);
 }
 
 /* md has chosen a member. A read goes there at once; a write may yet wait for the bitmap. */

@@ -98,19 +98,21 @@ static __always_inline enum op op_of_opcode(__u8 opcode)
 static __always_inline void record_command(const struct nvmet_req *request, __u64 start_ns,
 					   __u64 now)
 {
-	struct peers peers = peers_of(BPF_CORE_READ(request, sq, ctrl));
+	struct peers peers = peers_of((const struct nvmet_ctrl *)address_of(request->sq->ctrl));
+	const struct nvmet_ns *namespace = request->ns;
+	const struct block_device *device = namespace ? namespace->bdev : NULL;
 	enum op op = op_of_opcode(request->cmd->common.opcode);
 	/* The transfer of any other command is its parameters, not data. */
 	__u32 bytes = op <= OP_WRITE ? (__u32)request->transfer_len : 0, row;
 	struct detail_key key = {
-		.diskseq = (__u32)BPF_CORE_READ(request, ns, bdev, bd_disk, diskseq),
+		.diskseq = device ? (__u32)device->bd_disk->diskseq : 0,
 		.stage = STAGE_TARGET,
 		.op = op,
 		.size_class = is_on(FEATURE_BY_SIZE) ? size_class_of(bytes) : 0,
 		/* Numbered as on the initiator. */
 		.queue = (__s16)(is_on(FEATURE_BY_QUEUE) ? request->sq->qid - 1 : ANY_QUEUE),
 		.shard = is_on(FEATURE_BY_QUEUE) ? 0 : this_shard(),
-		.code = BPF_CORE_READ(request, ns, nsid),
+		.code = namespace ? namespace->nsid : 0,
 		.owner = is_on(FEATURE_BY_INITIATOR) ? peers.host : 0,
 		.subsystem = peers.subsystem,
 	};

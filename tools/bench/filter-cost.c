@@ -15,10 +15,10 @@
 #include "filter/replay.h"
 #include "tests/unit/frames.h"
 
-#define TARGET_RATIO 0.45
+#define TARGET_RATIO 0.33
 /* 16 steps against 10, if the search were all there is. A denied frame is always searched for. */
 #define TARGET_GROWTH 1.6
-#define ROUNDS 9
+#define ROUNDS 21
 #define REPEATS 300000
 #define VARIED_FRAMES 20000
 #define USUAL_PREFIXES 1000
