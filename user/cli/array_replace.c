@@ -41,10 +41,13 @@ static int print_heading(FILE *stream, const void *subject)
 		replacement->array, replacement->old.name, old->serial[0] ? old->serial : "-",
 		old->bay[0] ? old->bay : "-", replacement->old.role, fresh->name,
 		fresh->identity.serial[0] ? fresh->identity.serial : "-");
-	fputs(replacement->is_copied
-		      ? "It is copied first, and removed only then.\n\n"
-		      : "The new drive is rebuilt if a member is missing, and is otherwise a spare.\n\n",
-	      stream);
+	if (replacement->is_copied)
+		fputs("It is copied first, and removed only then.\n\n", stream);
+	else if (replacement->is_at_work)
+		fputs("The new drive has taken over already.\n\n", stream);
+	else
+		fputs("The new drive is rebuilt if a member is missing, and is otherwise a spare.\n\n",
+		      stream);
 	return 0;
 }
 

@@ -105,8 +105,8 @@ static void print_risk(FILE *stream, const struct array_status *status)
 		fputs("Some of its data has no working copy. Pull no drive, and do not create it again.\n",
 		      stream);
 	else if (redundancy->margin > 0)
-		fprintf(stream, "It survives any %d more %s.\n", redundancy->margin,
-			redundancy->margin == 1 ? "failure" : "failures");
+		fprintf(stream, "It survives the loss of any %d %s.\n", redundancy->margin,
+			redundancy->margin == 1 ? "member" : "members");
 	else if (redundancy->needs_everyone)
 		fputs("Data is lost if any member that is in sync fails.\n", stream);
 	else if (!redundancy->margin)
