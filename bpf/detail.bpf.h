@@ -21,23 +21,26 @@ static __always_inline __u16 this_shard(void)
 	return bpf_get_smp_processor_id() % DETAIL_SHARDS;
 }
 
-/* If two CPUs race, one row stays unused and both take the other. */
+/* If two CPUs race, one gives its row back and both take the other's. */
 static __always_inline void add_detail(const struct detail_key *key)
 {
 	union detail_row *header = detail_row(0), *row;
 	bool is_split = key->stage < STAGE_COUNT && key->owner != ANY_OWNER;
 	__u32 number = NO_DETAIL, spare = is_split ? layout.reserved_details : 0;
 
-	if (bpf_map_pop_elem(&free_details, &number)) {
-		if (!header || !detail_row(FIRST_FREE_DETAIL + (__u32)header->rows_taken + spare))
-			return;
+	/* Before the queue, whose lock every I/O without a row would otherwise take. */
+	if (!header || !detail_row(FIRST_FREE_DETAIL + (__u32)header->rows_in_use + spare))
+		return;
+	if (bpf_map_pop_elem(&free_details, &number))
 		number = FIRST_FREE_DETAIL + (__u32)__sync_fetch_and_add(&header->rows_taken, 1);
-	}
 	row = detail_row(number);
 	if (!row)
 		return;
 	row->key = *key;
-	bpf_map_update_elem(&detail_index, key, &number, BPF_NOEXIST);
+	if (bpf_map_update_elem(&detail_index, key, &number, BPF_NOEXIST))
+		bpf_map_push_elem(&free_details, &number, BPF_ANY);
+	else
+		add(&header->rows_in_use, 1);
 }
 
 /* Returns the key's row, or NO_DETAIL if there is no room. Global, so it is verified once. */

@@ -39,7 +39,11 @@ union detail_row {
 		struct histogram histogram;
 		struct detail_key key; /* written before the first sample */
 	};
-	__u64 rows_taken; /* row 0 holds only this, and may count past the end */
+	/* Row 0 holds only these. */
+	struct {
+		__u64 rows_taken; /* in order; may count past the end */
+		__u64 rows_in_use;
+	};
 	union store_page page;
 };
 

@@ -43,7 +43,23 @@ plant() {
 	refuses "another user's link" tune revert --state-dir folder/state/
 	run -1 "$nvmescope" bench run . --quick --size 16M --workload gen-seqread-1m --stages none --results folder
 	assert_output --partial "another user's link"
+	run -1 "$nvmescope" bench run folder --quick --size 16M --workload gen-seqread-1m --stages none
+	assert_output --partial "another user's link"
+	refuses "another user's link" filter status --pin-dir folder
 	assert_equal "$(ls -A precious): $(<precious/file)" 'file: kept'
+}
+
+@test "a file that another user has planted in a shared folder is replaced by one of ours; elsewhere the owner stays" {
+	((EUID == 0)) || skip "giving a file to another user needs root"
+	mkdir -m 1777 shared
+	touch shared/page theirs
+	ln shared/page shared/second
+	chown $STRANGER shared/page theirs
+	chmod 666 shared/page theirs
+	run -3 "$nvmescope" report "$recording" --html shared/page
+	run -3 "$nvmescope" report "$recording" --html theirs
+	assert_equal "$(stat -c %u:%a shared/page theirs | xargs)" "0:644 $STRANGER:666"
+	assert [ -s shared/page -a ! -s shared/second ]
 }
 
 @test "our own links, those of the user who ran sudo, and descriptors are followed" {
@@ -60,11 +76,15 @@ plant() {
 	refuses 'Too many levels' bench list -o loop
 }
 
-@test "a journal or saved exports that another user could have written are not acted on" {
+@test "a journal, a profile or saved exports that another user could have written are not acted on" {
 	((EUID == 0)) || skip "giving a file to another user needs root"
 	mkdir state
 	echo '{"version": 1, "boot_id": "", "steps": []}' >state/tuning.json
 	cp "$ROOT/tests/stored/target/v1.json" state/fabric.json
+	touch state/tune.conf
+	chown $STRANGER state/tune.conf
+	refuses 'other users can change .*/state/tune.conf' tune plan --state-dir state
+	rm state/tune.conf
 	chown $STRANGER state/*.json
 	refuses 'other users can change .*/state/tuning.json' tune revert --state-dir state
 	refuses 'other users can change .*/state/fabric.json' fabric unexport nqn.2026-01.example:a --dry-run --state-dir state

@@ -112,7 +112,9 @@ static void the_rows_of_a_forgotten_disk_are_used_again_and_the_totals_hold(void
 		read_blocks(loop, 2);
 		tree_remove(*root, "sys/block/passing");
 		wait_for_reclaim(tracer, round * 3 * BLOCK_BYTES);
-		store_details(tracer_topology(tracer).roster->store, &rows);
+		assert_int_equal(
+			store_details(tracer_topology(tracer).roster->store, &rows)->rows_in_use,
+			0);
 		assert_int_equal(rows, FIRST_FREE_DETAIL + 2);
 	}
 	tracer_close(tracer);

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
-#include "base/place.h"
+#include "base/safe_path.h"
 #include "base/text.h"
 
 #define MAX_TEXT_MIB 64
@@ -105,10 +105,12 @@ static int write_durably(int directory, const char *name, const char *text, stru
 	return result;
 }
 
-static int replace(const struct place *place, const char *text, struct ownership owner)
+/* Under a lock, the draft has one name, so the next writer clears away what a kill has left. */
+static int replace(const struct safe_path *place, const char *text, struct ownership owner,
+		   bool is_locked)
 {
 	int folder = openat(place->folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC), result;
-	const struct path draft = path_of(".%.240s.new", place->name);
+	const struct path draft = path_of(".%.230s.%d.new", place->name, is_locked ? 0 : getpid());
 
 	if (folder < 0)
 		return -errno;
@@ -123,25 +125,24 @@ static int replace(const struct place *place, const char *text, struct ownership
 	return result;
 }
 
-static int put(const char *path, const char *text, mode_t mode, bool keeps_owner,
-	       struct error *error)
+static int put(const char *path, const char *text, mode_t mode, bool is_shared, struct error *error)
 {
 	struct ownership owner = { (uid_t)-1, (gid_t)-1, mode };
 	struct stat status;
-	struct place place;
-	int result = place_find(path, &place, error);
+	struct safe_path place;
+	int result = safe_path_find(path, &place, error);
 
 	if (result)
 		return result;
 	if (!fstatat(place.folder, place.name, &status, AT_SYMLINK_NOFOLLOW)) {
 		if (!S_ISREG(status.st_mode))
 			result = error_set(error, -EINVAL, "%s is not a plain file", path);
-		if (keeps_owner)
+		if (is_shared && !safe_path_is_planted(&place, &status))
 			owner = (struct ownership){ status.st_uid, status.st_gid,
 						    status.st_mode & 0777 };
 	}
 	if (!result) {
-		result = replace(&place, text, owner);
+		result = replace(&place, text, owner, !is_shared);
 		if (result)
 			error_set(error, result, "cannot write to %s: %s", path, strerror(-result));
 	}
@@ -151,7 +152,7 @@ static int put(const char *path, const char *text, mode_t mode, bool keeps_owner
 
 int file_replace(const char *directory, const char *name, const char *text, struct error *error)
 {
-	int result = place_make_folder(directory, 0700, error);
+	int result = safe_path_make_folder(directory, 0700, error);
 
 	return result ? result
 		      : put(path_of("%s/%s", directory, name).text, text, 0600, false, error);

@@ -25,6 +25,6 @@ int file_write(int fd, const void *bytes, size_t size);
 int file_replace(const char *directory, const char *name, const char *text, struct error *error);
 /*
  * The same for a file of the system's or the user's, in a folder that exists. One that is there
- * keeps its owner and mode. Both follow links as base/place.h says.
+ * keeps its owner and mode, unless it was planted. Both follow links as base/safe_path.h says.
  */
 int file_put(const char *path, const char *text, mode_t mode, struct error *error);

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/place.h"
+#include "base/safe_path.h"
 #include "bench/campaign.h"
 #include "bench/input.h"
 #include "bench/schema.h"
@@ -149,9 +149,10 @@ int campaign_make_folder(struct campaign *campaign, struct error *error)
 	const char *folder = campaign->folder.text;
 	const struct path raw = path_of("%s/raw", folder);
 
-	if (place_make_folder(folder, 0755, error) || place_make_folder(raw.text, 0755, error))
+	if (safe_path_make_folder(folder, 0755, error) ||
+	    safe_path_make_folder(raw.text, 0755, error))
 		return error_set(error, -EIO, "%s; see --results", error->text);
-	campaign->lock = place_open(raw.text, O_RDONLY | O_DIRECTORY, 0, error);
+	campaign->lock = safe_path_open(raw.text, O_RDONLY | O_DIRECTORY, 0, error);
 	if (campaign->lock < 0)
 		return campaign->lock;
 	if (flock(campaign->lock, LOCK_EX | LOCK_NB))

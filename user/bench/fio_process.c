@@ -11,7 +11,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/place.h"
+#include "base/safe_path.h"
 #include "bench/input.h"
 
 #define GRACE_NS (10 * NS_PER_S)
@@ -38,14 +38,14 @@ static _Noreturn void become_fio(pid_t parent, int output, const char *job_path,
 
 static int create(const char *path, struct error *error)
 {
-	struct place place;
-	int code = place_find(path, &place, error);
+	struct safe_path place;
+	int code = safe_path_find(path, &place, error);
 
 	if (code)
 		return code;
 	unlinkat(place.folder, place.name, 0);
 	close(place.folder);
-	return place_open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND, 0644, error);
+	return safe_path_open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND, 0644, error);
 }
 
 static int write_job_file(const struct job_order *order, const char *path, struct error *error)

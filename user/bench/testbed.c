@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/safe_path.h"
 #include "base/vector.h"
 #include "bench/figures.h"
 #include "bench/schema.h"
@@ -108,6 +109,9 @@ int testbed_find(struct testbed *target, const struct inventory *inventory, cons
 			error, -EINVAL,
 			"%s is neither a folder nor a block device, and is left untouched: in a folder, bench makes a file of its own",
 			path);
+	code = safe_path_check_links(target->path, error);
+	if (code)
+		return code;
 	code = S_ISDIR(status.st_mode) ? find_folder(target, error)
 				       : find_device(target, target->path, error);
 	if (code)

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/place.h"
+#include "base/safe_path.h"
 
 static int explain(const struct output *output, int code, struct error *error)
 {
@@ -35,7 +35,7 @@ int output_open(struct output *output, const char *path, struct error *error)
 			error, -EINVAL,
 			"%s is a block device, and is left untouched: -o names a file, -d a device",
 			path);
-	fd = place_open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666, error);
+	fd = safe_path_open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666, error);
 	if (fd < 0)
 		return fd;
 	output->stream = fdopen(fd, "w");
@@ -45,21 +45,33 @@ int output_open(struct output *output, const char *path, struct error *error)
 	return error_no_memory(error);
 }
 
-int output_open_whole(struct output *output, const char *path, mode_t mode, struct error *error)
+/* A pipe or a device has no earlier text to lose, and a rename would break a hard link. */
+static bool is_replaceable(const struct safe_path *place)
 {
 	struct stat status;
-	struct place place;
+
+	if (faccessat(place->folder, ".", W_OK, AT_EACCESS))
+		return false;
+	if (fstatat(place->folder, place->name, &status, AT_SYMLINK_NOFOLLOW))
+		return true;
+	if (!S_ISREG(status.st_mode))
+		return false;
+	if (geteuid())
+		return status.st_nlink == 1 && status.st_uid == geteuid() &&
+		       status.st_mode & S_IWUSR;
+	return status.st_nlink == 1 || safe_path_is_planted(place, &status);
+}
+
+int output_open_whole(struct output *output, const char *path, mode_t mode, struct error *error)
+{
+	struct safe_path place;
 	mode_t mask = umask(0);
 	bool can_replace;
 
 	umask(mask);
-	if (!path || strcmp(path, "-") == 0 || place_find(path, &place, error))
+	if (!path || strcmp(path, "-") == 0 || safe_path_find(path, &place, error))
 		return output_open(output, path, error);
-	/* A pipe or a device has no earlier text to lose, and a rename would break a hard link. */
-	can_replace = !faccessat(place.folder, ".", W_OK, AT_EACCESS) &&
-		      (fstatat(place.folder, place.name, &status, AT_SYMLINK_NOFOLLOW) ||
-		       (S_ISREG(status.st_mode) && status.st_nlink == 1 &&
-			(!geteuid() || (status.st_uid == geteuid() && status.st_mode & S_IWUSR))));
+	can_replace = is_replaceable(&place);
 	close(place.folder);
 	if (!can_replace)
 		return output_open(output, path, error);

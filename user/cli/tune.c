@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/safe_path.h"
 #include "cli/array.h"
 #include "cli/verb.h"
 #include "filter/saved.h"
@@ -53,8 +54,10 @@ static int make_profile(struct invocation *invocation, const struct request *req
 	int result;
 
 	*profile = profile_default();
-	result = profile_read_file(request->profile_path ? request->profile_path : saved.text,
-				   profile, error);
+	result = request->profile_path ? 0 : safe_path_check_private(saved.text, error);
+	if (!result)
+		result = profile_read_file(
+			request->profile_path ? request->profile_path : saved.text, profile, error);
 	if (result == -ENOENT && !request->profile_path)
 		result = 0;
 	for (enum tunable i = 0; i < TUNABLES && !result; i++)

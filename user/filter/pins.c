@@ -17,6 +17,7 @@
 
 #include "base/clock.h"
 #include "base/parse.h"
+#include "base/safe_path.h"
 #include "base/text.h"
 #include "bpf/filter.h"
 #include "filter/program.h"
@@ -101,8 +102,10 @@ static int check_folder(const struct pins *pins, struct error *error)
 static int try_lock(struct pins *pins, enum pins_use use, struct error *error)
 {
 	struct stat locked, named;
-	int result = use == PINS_CREATE ? make_folder(pins->path, error) : 0;
+	int result = safe_path_check_links(pins->path, error);
 
+	if (!result && use == PINS_CREATE)
+		result = make_folder(pins->path, error);
 	if (result)
 		return result;
 	pins->folder = open(pins->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

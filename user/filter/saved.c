@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/place.h"
+#include "base/safe_path.h"
 #include "base/vector.h"
 #include "filter/names.h"
 #include "filter/policy_file.h"
@@ -85,14 +85,13 @@ static int parse(char *text, const char *path, struct saved *saved, struct error
 int saved_read(const char *folder, struct saved *saved, struct error *error)
 {
 	struct saved_path path = path_in(folder);
-	char *text;
+	char *text = NULL;
 	int result;
 
 	*saved = (struct saved){ 0 };
-	result = place_check_private(path.text, error);
-	if (result)
-		return result;
-	result = file_read_text(path.text, &text, error);
+	result = safe_path_check_private(path.text, error);
+	if (!result)
+		result = file_read_text(path.text, &text, error);
 	if (result == -ENOENT)
 		return 0;
 	if (!result)

@@ -13,7 +13,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
-#include "base/place.h"
+#include "base/safe_path.h"
 #include "base/vector.h"
 #include "host/sysfs.h"
 
@@ -201,9 +201,9 @@ int capture_write(struct inventory *inventory, const char *folder, struct error 
 	if (!access(folder, F_OK))
 		return error_set(error, -EEXIST, "cannot make %s: %s; name a new folder", folder,
 				 strerror(EEXIST));
-	capture.folder = place_make_folder(folder, 0700, error);
+	capture.folder = safe_path_make_folder(folder, 0700, error);
 	if (!capture.folder)
-		capture.folder = place_open(folder, O_PATH | O_DIRECTORY, 0, error);
+		capture.folder = safe_path_open(folder, O_PATH | O_DIRECTORY, 0, error);
 	if (capture.folder < 0)
 		return capture.folder;
 	/* Within it, paths are followed as they are. */

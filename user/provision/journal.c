@@ -12,7 +12,7 @@
 #include "base/field.h"
 #include "base/file.h"
 #include "base/json_build.h"
-#include "base/place.h"
+#include "base/safe_path.h"
 #include "host/sysfs.h"
 
 static struct path file_of(const struct journal *journal)
@@ -102,7 +102,7 @@ int journal_read(struct journal *journal, const char *folder, const char *name, 
 	if (result)
 		return error_set(error, result, "cannot read the boot's id in /proc: %s",
 				 strerror(-result));
-	result = place_check_private(file_of(journal).text, error);
+	result = safe_path_check_private(file_of(journal).text, error);
 	if (!result)
 		result = field_read_file(file_of(journal).text, take_entries, journal, error);
 	return result == -ENOENT ? 0 : result;
@@ -111,10 +111,10 @@ int journal_read(struct journal *journal, const char *folder, const char *name, 
 int state_lock(const char *folder, const char *name, struct error *error)
 {
 	const struct path path = path_of("%s/%s.lock", folder, name);
-	int fd = place_make_folder(folder, 0700, error);
+	int fd = safe_path_make_folder(folder, 0700, error);
 
 	if (!fd)
-		fd = place_open(path.text, O_RDWR | O_CREAT, 0600, error);
+		fd = safe_path_open(path.text, O_RDWR | O_CREAT, 0600, error);
 	if (fd == -EACCES)
 		return error_set(error, fd, "%s; this needs root", error->text);
 	if (fd < 0)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/safe_path.h"
 #include "base/vector.h"
 
 #define WANTED_UNITS "/etc/systemd/system/multi-user.target.wants"
@@ -158,7 +159,10 @@ static bool makes_folder(const struct plan *plan, const char *path)
 void plan_add_folders(struct plan *plan, const struct step *step)
 {
 	const char *whole = step->path;
+	struct error error;
 
+	if (safe_path_check_links(whole, &error))
+		plan_refuse(plan, -EPERM, "%s", error.text);
 	for (size_t length = 1; whole[length - 1]; length++) {
 		struct step folder = *step;
 		struct path part;

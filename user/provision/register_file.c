@@ -9,7 +9,7 @@
 #include "base/field.h"
 #include "base/file.h"
 #include "base/json_build.h"
-#include "base/place.h"
+#include "base/safe_path.h"
 #include "base/vector.h"
 #include "provision/register.h"
 
@@ -68,7 +68,7 @@ static int replace_if_changed(const char *folder, const char *text, struct error
 
 	if (file_read_text(path_of("%s/" FILE_NAME, folder).text, &old, error) ||
 	    strcmp(old, text) != 0) {
-		place_make_folder(folder, 0700, error);
+		safe_path_make_folder(folder, 0700, error);
 		lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 		if (lock >= 0)
 			flock(lock, LOCK_EX);

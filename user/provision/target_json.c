@@ -9,7 +9,7 @@
 #include "base/field.h"
 #include "base/json_build.h"
 #include "base/parse.h"
-#include "base/place.h"
+#include "base/safe_path.h"
 
 #define VERSION_KEY "nvmescope_version"
 #define WWID_KEY "nvmescope_wwid"
@@ -247,7 +247,7 @@ int target_read_json(const char *path, struct target *target, struct error *erro
 int target_read_saved(const char *state_folder, struct target *target, struct error *error)
 {
 	const struct path path = path_of("%s/" SAVED_FABRIC, state_folder);
-	int result = place_check_private(path.text, error);
+	int result = safe_path_check_private(path.text, error);
 
 	*target = (struct target){ 0 };
 	if (!result)

@@ -159,11 +159,11 @@ union store_page *pool_pages(const struct pool *pool, uint32_t run)
 }
 
 /* The kernel waits out an RCU grace period when a map of maps changes. */
-void pool_wait_for_programs(const struct pool *pool)
+int pool_wait_for_programs(const struct pool *pool)
 {
 	uint32_t zero = 0;
 
-	bpf_map_update_elem(pool->maps.grace, &zero, &pool->maps.grace_value, BPF_ANY);
+	return bpf_map_update_elem(pool->maps.grace, &zero, &pool->maps.grace_value, BPF_ANY);
 }
 
 void pool_give_back(struct pool *pool, uint32_t run)

@@ -23,6 +23,6 @@ uint64_t pool_bytes(const struct pool *pool);
 int pool_take(struct pool *pool, uint32_t count);
 union store_page *pool_pages(const struct pool *pool, uint32_t run);
 /* Returns when every program that was running has ended. */
-void pool_wait_for_programs(const struct pool *pool);
+int pool_wait_for_programs(const struct pool *pool);
 /* For a run that no program uses any more. */
 void pool_give_back(struct pool *pool, uint32_t run);

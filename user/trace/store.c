@@ -18,9 +18,6 @@
 #define DIRECTORY_BYTES (DIRECTORY_SETS * sizeof(struct directory_set))
 #define STRAY_BYTES (STRAY_SETS * sizeof(struct stray_set))
 
-/* blk-mq's limit, which is assumed where the number cannot be read. */
-#define MAX_TAGS 10240U
-
 /* 8 MiB, or 32 MiB where each hardware queue has rows of its own. */
 #define DETAIL_ROWS 4096U
 #define DETAIL_ROWS_BY_QUEUE 16384U
@@ -29,32 +26,13 @@
 
 struct store {
 	struct store_bpf *maps;
-	struct store_layout layout;
-	uint32_t reported_stages;
-	uint32_t cpus;
+	struct page_source source;
 	struct directory_set *directory;
 	struct stray_set *strays;
 	union detail_row *details;
 	uint32_t detail_count;
 	uint64_t *per_cpu_values;
-	struct pool *pool;
 	uint64_t detail_bytes, budget_bytes;
-};
-
-/* A lane is a hardware queue, or for an array a CPU. */
-struct geometry {
-	uint32_t lanes;
-	uint32_t slot_pages;
-	uint32_t lane_pages;
-};
-
-struct pages {
-	struct store *store;
-	struct row_key key;
-	struct geometry geometry;
-	bool is_array;
-	uint32_t run;
-	union store_page *memory;
 };
 
 /* `device` always has pages: the other request stages are recorded on its way. */
@@ -83,7 +61,7 @@ static void *map_memory(int fd, size_t bytes, int protection)
 
 static void size_maps(struct store *store)
 {
-	uint32_t features = store->layout.features;
+	uint32_t features = store->source.layout.features;
 	uint64_t spare = store->budget_bytes > CHUNK_BYTES ? store->budget_bytes - CHUNK_BYTES : 0;
 	uint64_t affordable = spare / 2 / sizeof(union detail_row);
 
@@ -91,7 +69,7 @@ static void size_maps(struct store *store)
 		store->detail_count = features & BY_QUEUE ? DETAIL_ROWS_BY_QUEUE : DETAIL_ROWS;
 	if (store->detail_count > affordable)
 		store->detail_count = (uint32_t)affordable;
-	store->layout.reserved_details = store->detail_count / 4;
+	store->source.layout.reserved_details = store->detail_count / 4;
 	store->detail_bytes = store->detail_count * sizeof(union detail_row);
 	if (store->detail_count < FIRST_FREE_DETAIL)
 		store->detail_count = FIRST_FREE_DETAIL;
@@ -112,7 +90,7 @@ static int open_pool(struct store *store)
 					bpf_map__fd(bpf->maps.grace),
 					bpf_map__fd(bpf->maps.grace_value) };
 
-	return pool_open(&store->pool, maps, store->budget_bytes - store->detail_bytes);
+	return pool_open(&store->source.pool, maps, store->budget_bytes - store->detail_bytes);
 }
 
 static int create_maps(struct store *store)
@@ -121,8 +99,8 @@ static int create_maps(struct store *store)
 
 	if (cpus <= 0)
 		return cpus ? cpus : -EINVAL;
-	store->cpus = (uint32_t)cpus;
-	store->per_cpu_values = calloc(store->cpus, sizeof(*store->per_cpu_values));
+	store->source.cpus = (uint32_t)cpus;
+	store->per_cpu_values = calloc(store->source.cpus, sizeof(*store->per_cpu_values));
 	store->maps = store_bpf__open();
 	if (!store->per_cpu_values || !store->maps)
 		return -errno;
@@ -135,8 +113,9 @@ static int create_maps(struct store *store)
 				      PROT_READ | PROT_WRITE);
 	store->strays = map_memory(bpf_map__fd(store->maps->maps.strays), STRAY_BYTES,
 				   PROT_READ | PROT_WRITE);
-	store->details = map_memory(bpf_map__fd(store->maps->maps.details),
-				    store->detail_count * sizeof(union detail_row), PROT_READ);
+	store->details =
+		map_memory(bpf_map__fd(store->maps->maps.details),
+			   store->detail_count * sizeof(union detail_row), PROT_READ | PROT_WRITE);
 	return store->directory && store->strays && store->details ? open_pool(store) : -errno;
 }
 
@@ -147,8 +126,8 @@ int store_open(struct store **store, uint32_t features, uint64_t budget_bytes, s
 	*store = calloc(1, sizeof(**store));
 	if (!*store)
 		return error_no_memory(error);
-	(*store)->layout = plan_layout(features);
-	(*store)->reported_stages = features & ALL_STAGES;
+	(*store)->source.layout = plan_layout(features);
+	(*store)->source.reported_stages = features & ALL_STAGES;
 	(*store)->budget_bytes = budget_bytes;
 	result = create_maps(*store);
 	if (!result)
@@ -168,7 +147,7 @@ void store_close(struct store *store)
 		munmap(store->strays, STRAY_BYTES);
 	if (store->details)
 		munmap(store->details, store->detail_count * sizeof(union detail_row));
-	pool_close(store->pool);
+	pool_close(store->source.pool);
 	store_bpf__destroy(store->maps);
 	free(store->per_cpu_values);
 	free(store);
@@ -176,12 +155,12 @@ void store_close(struct store *store)
 
 struct store_layout store_layout(const struct store *store)
 {
-	return store->layout;
+	return store->source.layout;
 }
 
 uint64_t store_bytes(const struct store *store)
 {
-	return store->detail_bytes + pool_bytes(store->pool);
+	return store->detail_bytes + pool_bytes(store->source.pool);
 }
 
 const struct bpf_object *store_object(const struct store *store)
@@ -211,9 +190,12 @@ int store_free_detail(const struct store *store, uint32_t row)
 	int result =
 		bpf_map_update_elem(bpf_map__fd(store->maps->maps.details), &row, &blank, BPF_ANY);
 
-	return result ? result
-		      : bpf_map_update_elem(bpf_map__fd(store->maps->maps.free_details), NULL, &row,
-					    BPF_ANY);
+	if (!result)
+		result = bpf_map_update_elem(bpf_map__fd(store->maps->maps.free_details), NULL,
+					     &row, BPF_ANY);
+	if (!result)
+		__atomic_fetch_sub(&store->details[0].rows_in_use, 1, __ATOMIC_RELEASE);
+	return result;
 }
 
 void store_read_nqn(const struct store *store, uint64_t hash, struct nqn *nqn)
@@ -266,181 +248,33 @@ void store_forget_disk(struct store *store, uint64_t diskseq)
 	publish(store, diskseq, (union disk_entry){ .word = 0 });
 }
 
-static struct geometry geometry_of(const struct store *store, const struct disk *disk)
+static int explain_no_pages(const struct store *store, int code, struct error *error)
 {
-	struct geometry geometry = { .lanes = disk->queues.count };
-	bool has_slots = !(store->layout.features & BIT(FEATURE_LEAN));
-
-	if (disk->kind == DISK_MD)
-		return (struct geometry){ .lanes = store->cpus, .lane_pages = OP_COUNT };
-	for (uint32_t i = 0; i < disk->queues.count && has_slots; i++) {
-		uint32_t tags = disk->queues.items[i].tags;
-		uint32_t needed =
-			((tags && tags < MAX_TAGS ? tags : MAX_TAGS) - 1) / SLOTS_PER_PAGE + 1;
-
-		if (needed > geometry.slot_pages)
-			geometry.slot_pages = needed;
-	}
-	geometry.lane_pages = queue_pages(store->layout.histogram_pages, store->layout.slot_arrays,
-					  geometry.slot_pages);
-	return geometry;
-}
-
-static int take_run(struct store *store, const struct disk *disk, struct pages *pages,
-		    struct error *error)
-{
-	int run =
-		find_entry(store, disk->state.diskseq)
-			? pool_take(store->pool, pages->geometry.lanes * pages->geometry.lane_pages)
-			: -ENOSPC;
-
-	if (run == -ENOSPC)
-		return error_set(error, run, "the table of %d disks has no room; choose with -d",
+	if (code == -ENOSPC)
+		return error_set(error, code, "the table of %d disks has no room; choose with -d",
 				 MAX_DISKS);
-	if (run == -EDQUOT)
+	if (code == -EDQUOT)
 		return error_set(
 			error, -ENOMEM,
 			"maps would pass %s, a quarter of the available memory; choose fewer devices or stages",
 			format_bytes((double)store->budget_bytes).text);
-	if (run < 0)
-		return kernel_explain(run, "create its map", error);
-	pages->run = (uint32_t)run;
-	pages->memory = pool_pages(store->pool, pages->run);
-	return 0;
+	return kernel_explain(code, "create its map", error);
 }
 
 int store_trace_disk(struct store *store, const struct disk *disk, struct pages **pages,
 		     struct error *error)
 {
-	struct pages *made = calloc(1, sizeof(*made));
-	int result;
+	int result = find_entry(store, disk->state.diskseq)
+			     ? pages_make(&store->source, disk, pages)
+			     : -ENOSPC;
+	union disk_entry entry;
 
-	if (!made)
-		return error_no_memory(error);
-	made->store = store;
-	made->geometry = geometry_of(store, disk);
-	made->is_array = disk->kind == DISK_MD;
-	row_key_set_disk(&made->key, disk);
-
-	result = take_run(store, disk, made, error);
-	if (result) {
-		free(made);
-		return result;
-	}
-	publish(store, disk->state.diskseq,
-		(union disk_entry){ .run = (__u16)made->run,
-				    .slot_pages = (__u8)made->geometry.slot_pages,
-				    .flags = DISK_TRACED | (disk->transport[0] ? DISK_NVME : 0) });
-	*pages = made;
+	if (result)
+		return explain_no_pages(store, result, error);
+	entry = pages_entry(*pages);
+	entry.flags = DISK_TRACED | (disk->transport[0] ? DISK_NVME : 0);
+	publish(store, disk->state.diskseq, entry);
 	return 0;
-}
-
-bool pages_fit(const struct pages *pages, const struct disk *disk)
-{
-	struct geometry needed = geometry_of(pages->store, disk);
-
-	return needed.lanes <= pages->geometry.lanes &&
-	       needed.slot_pages <= pages->geometry.slot_pages;
-}
-
-union store_page *pages_lane(const struct pages *pages, uint32_t lane)
-{
-	return lane < pages->geometry.lanes
-		       ? pages->memory + (size_t)lane * pages->geometry.lane_pages
-		       : NULL;
-}
-
-uint32_t pages_slots(const struct pages *pages, uint32_t queue, const volatile __u64 **slots)
-{
-	const union store_page *lane = pages_lane(pages, queue);
-
-	if (!lane || !pages->geometry.slot_pages)
-		return 0;
-	*slots = (const volatile __u64 *)&lane[pages->store->layout.histogram_pages];
-	return pages->geometry.slot_pages * SLOTS_PER_PAGE;
-}
-
-/*
- * A queue's pages are too far from the next one's for the processor to fetch ahead by itself, and
- * without that a reading mostly waits for memory. Neighbouring queues tend to have the same ops.
- */
-static void prefetch_page(const union store_page *page, bool is_likely_written)
-{
-	size_t bytes = is_likely_written ? sizeof(page->histogram) : 1;
-
-	for (size_t offset = 0; offset < bytes; offset += CACHE_LINE_BYTES)
-		__builtin_prefetch((const char *)page + offset);
-}
-
-static int visit_stage(const struct pages *pages, enum stage stage, histogram_visitor *visit,
-		       void *context)
-{
-	const union store_page *lane = pages->memory + pages->store->layout.first_page[stage];
-	struct row_key key = pages->key;
-	int result = 0;
-
-	key.stage = stage;
-	for (uint32_t i = 0; i < pages->geometry.lanes; i++, lane += pages->geometry.lane_pages) {
-		const union store_page *next =
-			i + 1 < pages->geometry.lanes ? lane + pages->geometry.lane_pages : lane;
-
-		key.queue = pages->is_array ? ANY_QUEUE : (int)i;
-		for (key.op = 0; key.op < OP_COUNT && !result; key.op++) {
-			bool was_written = histogram_was_written(&lane[key.op].histogram);
-
-			prefetch_page(&next[key.op], was_written);
-			if (was_written)
-				result = visit(context, &key, &lane[key.op].histogram);
-		}
-	}
-	return result;
-}
-
-int pages_visit(const struct pages *pages, uint32_t stages, histogram_visitor *visit, void *context)
-{
-	int result = 0;
-
-	stages &= pages->store->reported_stages &
-		  (pages->is_array ? BIT(STAGE_ARRAY) : REQUEST_STAGES);
-	for (enum stage stage = 0; stage < STAGE_COUNT && !result; stage++)
-		if (stages & BIT(stage))
-			result = visit_stage(pages, stage, visit, context);
-	return result;
-}
-
-struct grouping {
-	uint32_t by;
-	struct snapshot *into;
-};
-
-static int add_grouped(void *context, const struct row_key *key,
-		       const volatile struct histogram *histogram)
-{
-	const struct grouping *grouping = context;
-
-	return snapshot_add(grouping->into, key, grouping->by, histogram);
-}
-
-int pages_read(const struct pages *pages, uint32_t by, struct snapshot *into)
-{
-	return pages_visit(pages, ALL_STAGES, add_grouped, &(struct grouping){ by, into });
-}
-
-int pages_retire(struct pages *pages, struct snapshot *into)
-{
-	struct pool *pool = pages->store->pool;
-	int result;
-
-	pool_wait_for_programs(pool);
-	result = pages_read(pages, BY_EVERYTHING, into);
-	pool_give_back(pool, pages->run);
-	free(pages);
-	return result;
-}
-
-void pages_abandon(struct pages *pages)
-{
-	free(pages);
 }
 
 bool store_has_strays(const struct store *store)
@@ -476,7 +310,7 @@ int store_read_lost(const struct store *store, enum lost reason, uint64_t *count
 					 store->per_cpu_values);
 
 	*count = 0;
-	for (uint32_t cpu = 0; cpu < store->cpus && !result; cpu++)
+	for (uint32_t cpu = 0; cpu < store->source.cpus && !result; cpu++)
 		*count += store->per_cpu_values[cpu];
 	return result;
 }

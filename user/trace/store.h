@@ -7,16 +7,10 @@
 
 #include "base/error.h"
 #include "host/disk.h"
-#include "trace/snapshot.h"
-
-#define CACHE_LINE_BYTES 64
+#include "trace/pages.h"
 
 struct bpf_object;
 struct store;
-struct pages; /* one disk's histograms and slots */
-
-typedef int histogram_visitor(void *context, const struct row_key *key,
-			      const volatile struct histogram *histogram);
 
 /* The pages and the detail rows together will take no more than `budget_bytes`. */
 int store_open(struct store **store, uint32_t features, uint64_t budget_bytes, struct error *error);
@@ -44,26 +38,8 @@ int store_trace_disk(struct store *store, const struct disk *disk, struct pages 
 void store_ignore_disk(struct store *store, uint64_t diskseq);
 void store_forget_disk(struct store *store, uint64_t diskseq);
 
-/* Whether the pages have room for all of the disk's queues and tags. */
-bool pages_fit(const struct pages *pages, const struct disk *disk);
-/* The pages of a hardware queue, or of an array's CPU. NULL after the last. */
-union store_page *pages_lane(const struct pages *pages, uint32_t lane);
-/* A queue's start times, by tag. Returns how many there are. */
-uint32_t pages_slots(const struct pages *pages, uint32_t queue, const volatile __u64 **slots);
-/* Calls `visit` for each written histogram of a set of stages, in place, until one call fails. */
-int pages_visit(const struct pages *pages, uint32_t stages, histogram_visitor *visit,
-		void *context);
-int pages_read(const struct pages *pages, uint32_t by, struct snapshot *into);
-/*
- * For pages that were replaced or whose disk was forgotten: waits until no program uses them, adds
- * their last counts to `into`, and frees them.
- */
-int pages_retire(struct pages *pages, struct snapshot *into);
-/* Frees them without waiting, when the whole store is about to close. */
-void pages_abandon(struct pages *pages);
-
 bool store_has_strays(const struct store *store);
-/* Reports and clears the I/O seen on unknown disks. `diskseq` is 0 if it is no longer known. */
+/* Reports and clears the I/O seen on unknown disks. After a race, `diskseq` can be 0. */
 void store_take_strays(struct store *store,
 		       void (*take)(void *context, uint64_t diskseq, uint64_t count),
 		       void *context);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "base/place.h"
+#include "base/safe_path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +18,7 @@
 
 /* Each step goes from a descriptor, so nobody can swap in a link behind a check. */
 struct walk {
-	struct place *place;
+	struct safe_path *place;
 	char rest[PATH_MAX];
 	unsigned int links;
 	bool is_over, met_stranger;
@@ -33,7 +33,7 @@ static bool is_trusted(uid_t user)
 	       (invoker && !parse_u64(invoker, &number) && number == user);
 }
 
-static int enter(struct place *place, const char *name, int flags)
+static int enter(struct safe_path *place, const char *name, int flags)
 {
 	int folder = openat(place->folder, name, FOLDER_FLAGS | flags);
 
@@ -76,7 +76,7 @@ static int follow(struct walk *walk, int link)
 
 static int pass(struct walk *walk, int entry)
 {
-	struct place *place = walk->place;
+	struct safe_path *place = walk->place;
 	struct statfs file_system;
 	struct stat status;
 
@@ -115,12 +115,12 @@ static int refuse(const char *path, int code, struct error *error)
 	return error_set(error, code, "cannot write to %s: %s", path, strerror(-code));
 }
 
-int place_find(const char *path, struct place *place, struct error *error)
+int safe_path_find(const char *path, struct safe_path *place, struct error *error)
 {
 	struct walk walk = { .place = place };
 	int result = !path[0] ? -ENOENT : strlen(path) >= sizeof(walk.rest) ? -ENAMETOOLONG : 0;
 
-	*place = (struct place){ .folder = AT_FDCWD };
+	*place = (struct safe_path){ .folder = AT_FDCWD };
 	text_copy(walk.rest, sizeof(walk.rest), path);
 	if (!result)
 		result = enter(place, path[0] == '/' ? "/" : ".", 0);
@@ -138,10 +138,10 @@ int place_find(const char *path, struct place *place, struct error *error)
 	return refuse(path, result, error);
 }
 
-int place_open(const char *path, int flags, mode_t mode, struct error *error)
+int safe_path_open(const char *path, int flags, mode_t mode, struct error *error)
 {
-	struct place place;
-	int result = place_find(path, &place, error);
+	struct safe_path place;
+	int result = safe_path_find(path, &place, error);
 
 	if (result)
 		return result;
@@ -153,22 +153,44 @@ int place_open(const char *path, int flags, mode_t mode, struct error *error)
 	return result;
 }
 
-int place_make_folder(const char *path, mode_t mode, struct error *error)
+int safe_path_make_folder(const char *path, mode_t mode, struct error *error)
 {
 	char bare[PATH_MAX + 1];
-	struct place place;
+	struct safe_path place;
 	int result;
 
 	text_copy(bare, sizeof(bare), path);
 	for (size_t length = strlen(bare); length > 1 && bare[length - 1] == '/';)
 		bare[--length] = '\0';
-	result = place_find(bare, &place, error);
+	result = safe_path_find(bare, &place, error);
 	if (result)
 		return result;
 	if (mkdirat(place.folder, place.name, mode) && errno != EEXIST)
 		result = refuse(path, -errno, error);
 	close(place.folder);
 	return result;
+}
+
+int safe_path_check_links(const char *path, struct error *error)
+{
+	struct safe_path place;
+	struct error reason;
+	int result = safe_path_find(path, &place, &reason);
+
+	if (!result)
+		close(place.folder);
+	if (result != -EPERM)
+		return 0;
+	*error = reason;
+	return result;
+}
+
+bool safe_path_is_planted(const struct safe_path *place, const struct stat *file)
+{
+	struct stat folder;
+
+	return !is_trusted(file->st_uid) && !fstat(place->folder, &folder) &&
+	       (folder.st_mode & S_IWOTH) && folder.st_uid != file->st_uid;
 }
 
 static bool is_open_to_others(const struct stat *status)
@@ -179,16 +201,16 @@ static bool is_open_to_others(const struct stat *status)
 	       ((status->st_mode & 022) && !guards_its_files);
 }
 
-int place_check_private(const char *path, struct error *error)
+int safe_path_check_private(const char *path, struct error *error)
 {
 	struct stat file, folder;
-	struct place place;
+	struct safe_path place;
 	int result;
 
-	/* Whoever reads it will say what is wrong. */
+	/* Whoever reads it will say what else is wrong. */
 	if (stat(path, &file))
-		return 0;
-	result = place_find(path, &place, error);
+		return errno == ENOENT ? -ENOENT : 0;
+	result = safe_path_find(path, &place, error);
 	if (result)
 		return result;
 	if (is_open_to_others(&file))
