@@ -118,7 +118,7 @@ the command's run, and its exit status becomes nvmescope's.
 	to standard output, a _command_'s own output goes to standard error.
 
 *-o*, *--output* _file_
-	Write the results to _file_.
+	Write the results to _file_, replacing what it holds, as the shell's *>* does.
 
 *-v*, *--verbose*
 	Show libbpf's and the verifier's logs.

@@ -105,8 +105,8 @@ static int choose_array(const struct invocation *invocation, const struct rebuil
 		return error_set(error, -EINVAL,
 				 "%zu arrays qualify: name one, and run a governor for each",
 				 count);
-	return error_set(error, -ENODEV, "%s %s a redundant array%s",
-			 named.name[0] ? named.name : "no disk", named.name[0] ? "is not" : "is",
+	return error_set(error, -ENODEV, "%s %s redundant array%s",
+			 named.name[0] ? named.name : "there", named.name[0] ? "is not a" : "is no",
 			 rebuild->waits ? "" : " that is syncing; --wait waits for a rebuild");
 }
 
@@ -127,7 +127,8 @@ static void say_progress(struct rebuild *rebuild, const struct array_health *hea
 
 static void say_beginning(const struct rebuild *rebuild, const struct array_health *health)
 {
-	say(path_of("steering the %s of %s; at the floor it would take %s", health->sync_action,
+	say(path_of("steering the %s of %s; at the floor it would take %s",
+		    strcmp(health->sync_action, "recover") ? health->sync_action : "rebuild",
 		    rebuild->summary.array,
 		    format_wait(array_sync_seconds(health, rebuild->governor.bounds.least * 1024))
 			    .text)

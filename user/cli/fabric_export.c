@@ -125,7 +125,7 @@ static int act(struct invocation *invocation, const struct request *request,
 		unexport_plan(&request->export, targets, plan);
 	else
 		export_plan(&request->export, targets, wanted, plan);
-	target_review_filter(wanted, &targets->saved, DEFAULT_PIN_FOLDER, plan);
+	target_review_filter(wanted, targets, DEFAULT_PIN_FOLDER, plan);
 	if (invocation->is_dry_run)
 		return verb_show(invocation, plan, SHOW_PLANNED, shown);
 	result = verb_apply(invocation, plan, NULL);

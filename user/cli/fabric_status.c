@@ -55,7 +55,7 @@ static int survey_node(const char *state_folder, struct survey *survey, struct e
 			  "The saved exports were not checked: %s.", why.text);
 	}
 	target_review_live(targets, &survey->review);
-	target_review_filter(&targets->live, &targets->saved, DEFAULT_PIN_FOLDER, &survey->review);
+	target_review_filter(&targets->live, targets, DEFAULT_PIN_FOLDER, &survey->review);
 	paths_review(&survey->paths, &survey->review);
 	return 0;
 }

@@ -166,7 +166,7 @@ int guard_check(const struct guard *guard, const struct connections *connections
 		if (!listener->allowed_count)
 			return error_set(
 				error, -EINVAL,
-				"listener '%s' has an empty allowlist, so enforcing would refuse every initiator: add --allow CIDR, or start from 'nvmescope filter learn'",
+				"listener '%s' has an empty allowlist, so enforcing would refuse every initiator: add --allow CIDR, or run 'nvmescope filter learn' while the initiators are connected",
 				listener->name);
 	}
 	result = check_connections(guard, connections, error);

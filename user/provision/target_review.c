@@ -108,7 +108,7 @@ void target_review_live(const struct targets *targets, struct plan *plan)
 }
 
 static void review_port(const struct running *running, const struct endpoint *endpoint,
-			const struct strings *allowed, struct plan *plan)
+			const struct strings *allowed, const char *policy, struct plan *plan)
 {
 	const struct address_text name = endpoint_format(endpoint);
 	struct prefix prefix;
@@ -119,8 +119,10 @@ static void review_port(const struct running *running, const struct endpoint *en
 		plan_note(
 			plan, "unfiltered", allowed->count ? SEVERITY_WARNING : SEVERITY_INFO,
 			name.text,
-			"Give " FABRIC_POLICY
-			" in the state folder to 'nvmescope filter attach IFACE --policy', or to 'filter reload'.",
+			plan_text(
+				plan,
+				"Give %s to 'nvmescope filter attach IFACE --policy', or to 'filter reload'.",
+				policy),
 			"The running filter does not guard %s.", name.text);
 		return;
 	}
@@ -139,16 +141,17 @@ static void review_port(const struct running *running, const struct endpoint *en
 		    !policy_judge(&running->policy, &last, endpoint).rule)
 			plan_note(
 				plan, "filter-refuses", SEVERITY_WARNING, name.text,
-				"Give " FABRIC_POLICY
-				" in the state folder to 'nvmescope filter reload --policy'.",
+				plan_text(plan, "Give %s to 'nvmescope filter reload --policy'.",
+					  policy),
 				"%s was exported to %s, which the running filter does not wholly admit.",
 				name.text, allowed->items[i]);
 	}
 }
 
-void target_review_filter(const struct target *target, const struct target *saved,
+void target_review_filter(const struct target *target, const struct targets *targets,
 			  const char *pin_folder, struct plan *plan)
 {
+	const struct target *saved = &targets->saved;
 	struct endpoint endpoint;
 	struct running running;
 	struct error why;
@@ -166,7 +169,9 @@ void target_review_filter(const struct target *target, const struct target *save
 			plan_note(plan, "not-read", SEVERITY_INFO, endpoint_format(&endpoint).text,
 				  "Run it as root.", "The filter was not checked: %s.", why.text);
 		else
-			review_port(&running, &endpoint, &allowed, plan);
+			review_port(&running, &endpoint, &allowed,
+				    plan_text(plan, "%s/" FABRIC_POLICY, targets->state_folder),
+				    plan);
 		strings_free(&allowed);
 	}
 	running_close(&running);

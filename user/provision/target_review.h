@@ -10,8 +10,8 @@
 void target_review(const struct target *target, struct plan *plan);
 /* The live target against the saved one, the listeners and the mounts. */
 void target_review_live(const struct targets *targets, struct plan *plan);
-/* The ports of `target` against the running filter, and what `saved` wants it to admit. */
-void target_review_filter(const struct target *target, const struct target *saved,
+/* The ports of `target` against the running filter, and what the saved one wants it to admit. */
+void target_review_filter(const struct target *target, const struct targets *targets,
 			  const char *pin_folder, struct plan *plan);
 void paths_review(const struct fabric_paths *paths, struct plan *plan);
 

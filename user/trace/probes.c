@@ -19,6 +19,10 @@ int probes_check_modules(const struct host *host, uint32_t feature, struct error
 	}
 	if (!missing)
 		return 0;
+	if (feature == FEATURE_MIRROR)
+		return error_set(
+			error, -ENOENT,
+			"neither the raid1 nor the raid10 module is loaded; start an array or leave this out");
 	return error_set(error, -ENOENT,
 			 "the %s module is not loaded; run 'modprobe %s' or leave this out",
 			 missing, missing);

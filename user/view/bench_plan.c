@@ -176,6 +176,6 @@ int outlook_print(FILE *stream, const struct campaign *campaign, bool as_json, c
 	if (campaign->target.may_write)
 		print_writes(stream, campaign, &outlook, prefix);
 	else
-		fprintf(stream, "%swrites nothing to it\n", prefix);
+		fprintf(stream, "%sonly reads\n", prefix);
 	return 0;
 }
