@@ -51,7 +51,7 @@ void shape_free(const struct shape *shape, void *value)
 			for (size_t i = 0; i < list.count; i++)
 				shape_free(slot->shape, list.items + i * slot->shape->size);
 			free(list.items);
-		} else if (slot->shape) {
+		} else if (slot->kind == SLOT_OBJECT || slot->kind == SLOT_OPTIONAL) {
 			shape_free(slot->shape, place);
 		}
 	}

@@ -17,7 +17,7 @@
 struct subject {
 	const struct drive *drive; /* NULL for a file */
 	struct stat file;
-	const char *path; /* without links */
+	const char *path; /* of a file, without links */
 };
 
 static bool is_subject(const struct subject *subject, const char *path)
@@ -98,7 +98,7 @@ static bool is_writing(const struct subject *subject, const char *link)
 	struct stat status;
 
 	if (readlink(link, target, sizeof(target) - 1) < 0 ||
-	    (!subject->drive && strcmp(target, subject->path) != 0))
+	    (subject->path && strcmp(target, subject->path) != 0))
 		return false;
 	return is_subject(subject, target) && !lstat(link, &status) && status.st_mode & S_IWUSR;
 }
