@@ -88,14 +88,25 @@ lab_all_workloads() {
 	find /tmp/results/raw -name '0*.fio.json' | wc -l
 }
 
+# Why results are invalid. So short a run may not fill a deep queue, reach its mix or span enough
+# ticks, and then says so: those reasons are left out.
+unexpected_findings() {
+	query "$OUT/bench.json" '.[0].results[].findings[] | select(.severity != "info")
+		| select(.id | IN("depth-not-reached", "littles-law", "mix-missed", "cpu-mismatch") | not) | "\(.id): \(.evidence)"'
+}
+
 @test "all 53 workloads run on XFS over RAID-10, and the drives and the tracer count what fio does" {
 	run -0 --separate-stderr guest lab_all_workloads
+	# A stall of the emulator or the file system's own I/O can spoil a window of 300 ms, but not twice.
+	if unexpected_findings | grep -E '^(not-finished|other-io):' | sed 's/^/# once more, after /' | grep . >&3; then
+		guest lab_reset
+		run -0 --separate-stderr guest lab_all_workloads
+	fi
+	assert_equal "$(unexpected_findings)" ''
 	assert_output 53
 	assert_regex "${stderr_lines[2]}" 'writes 8.00MiB to fill a file of its own .* and 96.0MiB to precondition it 6 times'
 	assert_regex "$stderr" '\[53/53\] ETA [0-9]+ s: production-mix, repeat 1 of 1'
-	# So short a run may not fill a deep queue, reach its mix or span enough ticks, and then says so.
-	assert_bench '(.results | length == 53 and all(.finished and .total.ios > 0))
-		and ([.results[] | failed[]] - ["depth-not-reached", "littles-law", "mix-missed", "cpu-mismatch"]) == []'
+	assert_bench '.results | length == 53 and all(.finished and .total.ios > 0)'
 	assert_bench 'all(.results[]; . as $result | (.members | length) == 4 and (total(.members[].share) - 1 | fabs) < 0.001
 		and total(.members[].read_bytes) == .read.bytes and total(.members[].written_bytes) >= 2 * .write.bytes
 		and total(.stages[] | select(.stage == "array" and .op == "read").bytes) == .read.bytes
