@@ -105,11 +105,7 @@ int BPF_PROG(bio_queue, struct bio *bio)
 	if (!set)
 		return 0;
 
-	way = set_find(set->bios, address);
-	if (unlikely(way < SET_WAYS))
-		count_lost(LOST_NO_COMPLETION, 1);
-	else
-		way = set_claim(set->bios, address);
+	way = claim_start(set->bios, address);
 	if (unlikely(way >= SET_WAYS)) {
 		set->starts[0].set_overflowed = 1;
 		count_lost(LOST_NO_SLOT, 1);

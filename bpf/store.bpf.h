@@ -136,6 +136,19 @@ static __always_inline union store_page *find_page(const struct page_run *pages,
 	return chunk ? bpf_map_lookup_elem(chunk, &place) : NULL;
 }
 
+/* A way for an I/O that begins, or SET_WAYS. If its address is still there, the last end was
+ * missed. */
+static __always_inline __u64 claim_start(__u64 *addresses, __u64 address)
+{
+	__u64 way = set_find(addresses, address);
+
+	if (unlikely(way < SET_WAYS))
+		count_lost(LOST_NO_COMPLETION, 1);
+	else
+		way = set_claim(addresses, address);
+	return way;
+}
+
 /* Only user space can tell whether an unknown disk was wanted, and so whether this is a loss. */
 static __always_inline void count_stray(__u64 diskseq)
 {

@@ -166,11 +166,7 @@ int BPF_PROG(command_parsed, struct nvmet_req *request)
 
 	if (!request || !set || !is_io(request))
 		return 0;
-	way = set_find(set->requests, address);
-	if (unlikely(way < SET_WAYS))
-		count_lost(LOST_NO_COMPLETION, 1);
-	else
-		way = set_claim(set->requests, address);
+	way = claim_start(set->requests, address);
 	if (way < SET_WAYS)
 		set->start_ns[way] = bpf_ktime_get_ns();
 	return 0;

@@ -128,8 +128,7 @@ static void say_progress(struct rebuild *rebuild, const struct array_health *hea
 static void say_beginning(const struct rebuild *rebuild, const struct array_health *health)
 {
 	say(path_of("steering the %s of %s; at the floor it would take %s",
-		    strcmp(health->sync_action, "recover") ? health->sync_action : "rebuild",
-		    rebuild->summary.array,
+		    sync_action_name(health->sync_action), rebuild->summary.array,
 		    format_wait(array_sync_seconds(health, rebuild->governor.bounds.least * 1024))
 			    .text)
 		    .text);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* md's resync, recovery, check and reshape, and whether the array's users pay for it. */
-#include <string.h>
 
 #include "diagnose/rules.h"
 
@@ -34,10 +33,8 @@ static struct cost cost_of(const struct inquiry *inquiry, const struct profile *
 static void describe_progress(const struct profile *array, struct finding *finding)
 {
 	const struct array_health *health = &array->known->array;
-	const char *action = array->known->sync_action;
+	const char *action = sync_action_name(array->known->sync_action);
 
-	if (!strcmp(action, "recover"))
-		action = "rebuild";
 	WRITE(finding->evidence, "%s %s a %s", array->disk->device,
 	      health->is_syncing || !health->state[0] ? "is running" : "ran",
 	      action[0] ? action : "resync");

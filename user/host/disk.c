@@ -213,3 +213,8 @@ void disk_unref(struct disk *disk)
 	strings_free(&disk->members);
 	free(disk);
 }
+
+const char *sync_action_name(const char *action)
+{
+	return strcmp(action, "recover") ? action : "rebuild";
+}

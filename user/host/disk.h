@@ -67,3 +67,6 @@ bool disk_is_spinning(const struct disk *disk);
 
 struct disk *disk_ref(struct disk *disk);
 void disk_unref(struct disk *disk);
+
+/* md's word, but "rebuild" for its "recover". */
+const char *sync_action_name(const char *action);

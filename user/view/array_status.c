@@ -57,7 +57,7 @@ static void print_sync(FILE *stream, const struct md_array *array)
 		fputs("Rebuilds are frozen: write 'idle' to md/sync_action.\n", stream);
 		return;
 	}
-	fprintf(stream, "A %s ", strcmp(action, "recover") ? action : "rebuild");
+	fprintf(stream, "A %s ", sync_action_name(action));
 	if (array->sync_wait == SYNC_DELAYED)
 		fputs("waits for another array on the same drives", stream);
 	else if (array->sync_wait == SYNC_PENDING)
