@@ -179,6 +179,9 @@ test:
 	@$(MAKE) -s -j$(JOBS) test-programs
 	@tests/run $(SUITES)
 
+test-all:
+	@KERNELS="$${KERNELS:-6.1 6.12}" $(MAKE) -s test SUITES="$(or $(SUITES),unit host guest long)"
+
 lint:
 	@tools/setup build lint
 	@$(MAKE) -s -j$(JOBS) $(GENERATED) bpf-arm64
@@ -234,7 +237,7 @@ dashboards:
 clean:
 	rm -rf build
 
-.PHONY: all prerequisites test-programs install uninstall setup demo drill test lint bench fuzz soak deb portable test-packages bpf-arm64 dashboards clean
+.PHONY: all prerequisites test-programs install uninstall setup demo drill test test-all lint bench fuzz soak deb portable test-packages bpf-arm64 dashboards clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
