@@ -23,6 +23,28 @@ struct connections {
 int connections_read(struct connections *connections, struct error *error);
 void connections_free(struct connections *connections);
 
+/* Fails, saying why, if this kernel or this process cannot close connections. It closes none. */
+int connections_check_closing(struct error *error);
+/*
+ * These reset TCP connections, whoever holds their sockets, and never touch a listener. One that
+ * has ended already is no error. UDP is left alone.
+ */
+int connection_close(const struct connection *connection, struct error *error);
+int connections_close(const struct connections *connections, struct error *error);
+
+struct listening_socket {
+	struct endpoint local;
+	uint32_t bound_interface; /* the index of the only interface or VRF it serves, or 0 */
+};
+
+struct listening_sockets {
+	struct listening_socket *items;
+	size_t count;
+};
+
+/* TCP's. Returns 0 or a negative errno. Free `list->items` whatever the result. */
+int listening_sockets_read(struct listening_sockets *list);
+
 enum port_state {
 	PORT_FREE,
 	PORT_LISTENING,
