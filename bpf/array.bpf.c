@@ -13,6 +13,27 @@
 #define MD_PREFIX "md"
 #endif
 
+/* For each set, the bios in flight that found it full. They were counted as lost on arrival. */
+__s32 overflowed_bios[1 << BIO_SET_BITS];
+
+static __always_inline __s32 *overflow_count(__u64 address)
+{
+	return &overflowed_bios[set_index(address, BIO_SET_BITS)];
+}
+
+/* Which bio it was is not known, but each loss is counted once. */
+static __always_inline bool end_overflowed_bio(__u64 address)
+{
+	__s32 *count = overflow_count(address);
+
+	if (*count <= 0)
+		return false;
+	if (__sync_fetch_and_add(count, -1) > 0)
+		return true;
+	__sync_fetch_and_add(count, 1);
+	return false;
+}
+
 /* These hooks fire for every disk. */
 static __always_inline bool is_md(const struct gendisk *disk)
 {
@@ -77,7 +98,7 @@ static __always_inline int end_bio(const struct request_queue *q, const struct b
 	} else if (!(entry.flags & DISK_IGNORED) && !parent_of_piece(bio)) {
 		if (!pages)
 			count_stray(disk->diskseq);
-		else if (!set->starts[0].set_overflowed) /* or it was counted on arrival */
+		else if (!end_overflowed_bio(address))
 			count_lost(LOST_NO_START, 1);
 	}
 	return 0;
@@ -107,7 +128,7 @@ int BPF_PROG(bio_queue, struct bio *bio)
 
 	way = claim_start(set->bios, address);
 	if (unlikely(way >= SET_WAYS)) {
-		set->starts[0].set_overflowed = 1;
+		__sync_fetch_and_add(overflow_count(address), 1);
 		count_lost(LOST_NO_SLOT, 1);
 		return 0;
 	}

@@ -13,7 +13,6 @@ struct bio_start {
 	__u32 bytes; /* splitting shrinks the bio's own size */
 	__u8 op;
 	__u8 has_reached_member; /* kept by the mirror collector */
-	__u16 set_overflowed;	 /* way 0 only */
 };
 
 struct bio_set {
