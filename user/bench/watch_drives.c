@@ -75,9 +75,14 @@ static void judge_wear(const struct watched_drive *drive, struct member_use *mem
 	member->lifetime_bytes_before = drive->wear[0].written_bytes;
 	member->lifetime_bytes_after = drive->wear[1].written_bytes;
 	if (drive->wear[1].throttling != drive->wear[0].throttling ||
+	    drive->wear[1].hot_minutes != drive->wear[0].hot_minutes ||
 	    (drive->wear[1].critical_warning & WEAR_TOO_HOT))
 		check_fail(checking, CHECK_HEAT, "ran while %s was too hot, or slowed to keep cool",
 			   member->device);
+	else if (!drive->wear[1].counts_throttling)
+		check_skip(
+			checking, CHECK_HEAT,
+			"a drive gave no temperature warning, but does not count its throttling");
 }
 
 /* Returns their sum. */

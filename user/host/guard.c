@@ -14,6 +14,7 @@
 #include "base/message.h"
 #include "base/parse.h"
 #include "base/vector.h"
+#include "base/worker.h"
 #include "host/sysfs.h"
 
 /* A healthy change of settings takes a few RCU grace periods. A busy CPU is no reason to give up.
@@ -28,47 +29,31 @@ struct answer {
 	char label[SYSFS_VALUE_SIZE];
 };
 
-static _Noreturn void serve(int socket)
+static void serve(int socket, const void *context)
 {
 	char path[PATH_SIZE];
 	struct answer answer;
-	sigset_t all;
 	int directory;
 
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
-	dup2(socket, 0);
-	closefrom(1);
-	for (;;) {
-		if (message_receive(0, path, sizeof(path), &directory) < 0)
-			_exit(0);
+	(void)context;
+	while (message_receive(socket, path, sizeof(path), &directory) >= 0) {
 		answer.result =
 			sysfs_read_label(directory, path, answer.label, sizeof(answer.label));
 		close(directory);
-		send(0, &answer, offsetof(struct answer, label) + strlen(answer.label) + 1,
+		send(socket, &answer, offsetof(struct answer, label) + strlen(answer.label) + 1,
 		     MSG_NOSIGNAL);
 	}
 }
 
 static int start_helper(struct guard *guard)
 {
-	int ends[2], result = message_pair(ends);
-	pid_t pid;
+	struct worker worker;
+	struct error unused;
+	int result = worker_start(&worker, serve, NULL, NULL, 0, &unused);
 
-	if (result)
-		return result;
-	pid = fork();
-	if (!pid)
-		serve(ends[1]);
-	result = pid < 0 ? -errno : 0;
-	close(ends[1]);
-	if (result) {
-		close(ends[0]);
-		return result;
-	}
-	guard->helper = pid;
-	guard->socket = ends[0];
-	return 0;
+	guard->helper = worker.pid;
+	guard->socket = worker.socket;
+	return result;
 }
 
 static bool ask(const struct guarded *disk, const char *path)

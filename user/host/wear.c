@@ -5,76 +5,85 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libnvme.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/message.h"
+#include "base/blocking_call.h"
+#include "base/clock.h"
+#include "base/file.h"
 
-#define WAIT_MS 2000
+#define WAIT_NS (2 * NS_PER_S)
 #define DATA_UNIT_BYTES 512000.0
 
 _Static_assert(sizeof(struct nvme_smart_log) == SMART_LOG_BYTES, "not the whole page");
 
-struct reply {
-	int result;
-	struct nvme_smart_log log;
+struct question {
+	const char *controller;
+	bool asks_about_throttling;
 };
 
-/* It keeps none of our descriptors, so that no reader of our output waits for it. */
-static _Noreturn void ask(const char *controller, int socket)
-{
-	struct reply reply = { 0 };
-	char path[64];
-	int fd, status;
+struct reply {
+	struct nvme_smart_log log;
+	bool counts_throttling;
+};
 
-	dup2(socket, 0);
-	closefrom(1);
-	snprintf(path, sizeof(path), "/dev/%s", controller);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	/* Retaining the event leaves a warning for whoever else watches the drive. */
-	status = fd < 0 ? -1 : nvme_get_log_smart(fd, NVME_NSID_ALL, true, &reply.log);
-	if (status)
-		reply.result = status < 0 ? -errno : -EIO;
-	message_send(0, &reply, sizeof(reply), -1);
-	_exit(0);
+/* The log's counters follow only host-controlled thermal management, with a threshold set. */
+static bool counts_throttling(int fd)
+{
+	struct nvme_id_ctrl identity;
+	__u32 thresholds = 0;
+
+	return !nvme_identify_ctrl(fd, &identity) &&
+	       (le16toh(identity.hctma) & NVME_CTRL_HCTMA_HCTM) &&
+	       !nvme_get_features_hctm(fd, NVME_GET_FEATURES_SEL_CURRENT, &thresholds) &&
+	       thresholds;
 }
 
-static int await_reply(pid_t child, int socket, uint8_t log[SMART_LOG_BYTES])
+/* These two send every command that nvmescope itself sends to a drive. */
+static int send_commands(const void *argument, void *answer)
 {
-	struct reply reply;
+	const struct question *question = argument;
+	struct reply *reply = answer;
+	int fd = open(path_of("/dev/%s", question->controller).text, O_RDONLY | O_CLOEXEC);
+	/* Retaining the event leaves a warning for whoever else watches the drive. */
+	int status = fd < 0 ? -1 : nvme_get_log_smart(fd, NVME_NSID_ALL, true, &reply->log);
 
-	if (poll(&(struct pollfd){ socket, POLLIN, 0 }, 1, WAIT_MS) <= 0)
-		return -ETIMEDOUT;
-	if (message_receive(socket, &reply, sizeof(reply), NULL) != sizeof(reply))
-		reply = (struct reply){ .result = -EIO };
-	waitpid(child, NULL, 0);
-	memcpy(log, &reply.log, SMART_LOG_BYTES);
-	return reply.result;
+	if (status)
+		return status < 0 ? -errno : -EIO;
+	reply->counts_throttling = question->asks_about_throttling && counts_throttling(fd);
+	return 0;
+}
+
+static int ask(struct question question, struct reply *reply, struct error *error)
+{
+	int result = blocking_call_run(&(struct blocking_call){ send_commands, &question, reply,
+								sizeof(*reply), WAIT_NS });
+
+	if (result == -EACCES || result == -EPERM)
+		return error_set(error, result, "asking a drive needs root");
+	if (result == -EINPROGRESS)
+		return error_set(error, -ETIMEDOUT, "the drive did not answer within two seconds");
+	return result ? error_set(error, result, "cannot ask the drive: %s", strerror(-result)) : 0;
 }
 
 int smart_log_ask(const char *controller, uint8_t log[SMART_LOG_BYTES], struct error *error)
 {
-	int ends[2], result = message_pair(ends);
-	pid_t child;
+	struct reply reply = { 0 };
+	int result = ask((struct question){ controller, false }, &reply, error);
 
-	if (!result) {
-		child = fork();
-		if (!child)
-			ask(controller, ends[1]);
-		result = child < 0 ? -errno : 0;
-		close(ends[1]);
-		if (!result)
-			result = await_reply(child, ends[0], log);
-		close(ends[0]);
-	}
-	if (result == -EACCES || result == -EPERM)
-		return error_set(error, result, "asking a drive needs root");
-	if (result == -ETIMEDOUT)
-		return error_set(error, result, "the drive did not answer within two seconds");
-	return result ? error_set(error, result, "cannot ask the drive: %s", strerror(-result)) : 0;
+	memcpy(log, &reply.log, SMART_LOG_BYTES);
+	return result;
+}
+
+int wear_ask(const char *controller, struct wear *wear, struct error *error)
+{
+	struct reply reply = { 0 };
+	int result = ask((struct question){ controller, true }, &reply, error);
+
+	*wear = wear_of((const uint8_t *)&reply.log);
+	wear->counts_throttling = reply.counts_throttling;
+	return result;
 }
 
 int smart_log_read_captured(int root, const char *controller, uint8_t log[SMART_LOG_BYTES],
@@ -117,5 +126,7 @@ struct wear wear_of(const uint8_t log[SMART_LOG_BYTES])
 			      le32toh(page.thm_temp2_trans_count) +
 			      le32toh(page.thm_temp1_total_time) +
 			      le32toh(page.thm_temp2_total_time),
+		.hot_minutes = (uint64_t)le32toh(page.warning_temp_time) +
+			       le32toh(page.critical_comp_time),
 	};
 }

@@ -11,6 +11,9 @@
 /* Where a capture keeps a controller's log, as the drive sent it. */
 #define SMART_LOG_PATH "smart/%s"
 
+/* What shows a user the log; the controller's node follows. */
+#define SMART_LOG_COMMAND "nvme smart-log"
+
 #define WEAR_TOO_HOT 0x2 /* in critical_warning; also too cold */
 
 struct wear {
@@ -19,11 +22,14 @@ struct wear {
 	uint8_t spare_percent;
 	double written_bytes;
 	uint64_t media_errors;
-	uint64_t throttling; /* rises while it slows itself down to keep cool */
+	uint64_t hot_minutes; /* over its warning or its critical temperature */
+	uint64_t throttling;  /* rises while it slows down at a temperature that the host can set */
+	bool counts_throttling; /* it has such a temperature; only wear_ask() finds out */
 };
 
 /* Gives up after two seconds. A child process asks, since a hung drive never lets go. */
 int smart_log_ask(const char *controller, uint8_t log[SMART_LOG_BYTES], struct error *error);
+int wear_ask(const char *controller, struct wear *wear, struct error *error);
 int smart_log_read_captured(int root, const char *controller, uint8_t log[SMART_LOG_BYTES],
 			    struct error *error);
 
