@@ -38,7 +38,8 @@ static __always_inline bool stamps_requests(const struct blk_queue_stats *stats)
 }
 
 /* Global, so that it is verified once and not once per tag. */
-__noinline __u64 issue_ns_of_tag(__u64 queue, __u64 requests, __u64 tag, __u64 jiffy_ns)
+__noinline __u64 issue_ns_of_tag(__u64 queue, __u64 requests, __u64 tag, __u64 jiffy_ns,
+				 __u64 includes_sharers)
 {
 	const struct request *rq = NULL;
 	__u64 issue_ns, age_ns, now;
@@ -47,8 +48,10 @@ __noinline __u64 issue_ns_of_tag(__u64 queue, __u64 requests, __u64 tag, __u64 j
 	bpf_probe_read_kernel(&rq, sizeof(void *), (void **)requests + tag);
 	/* The entry may be an old one, whose request now has another tag, or another namespace's.
 	 */
-	if (!rq || BPF_CORE_READ(rq, state) == MQ_RQ_IDLE ||
-	    (__u64)BPF_CORE_READ(rq, mq_hctx) != queue || (__u64)BPF_CORE_READ(rq, tag) != tag)
+	if (!rq || BPF_CORE_READ(rq, state) == MQ_RQ_IDLE || (__u64)BPF_CORE_READ(rq, tag) != tag)
+		return 0;
+	if (includes_sharers ? (__u64)BPF_CORE_READ(rq, mq_hctx, tags, rqs) != requests
+			     : (__u64)BPF_CORE_READ(rq, mq_hctx) != queue)
 		return 0;
 	issue_ns = BPF_CORE_READ(rq, io_start_time_ns);
 	if (issue_ns)
@@ -68,14 +71,19 @@ int inspect_queue(struct inspection_request *request)
 	const struct blk_mq_hw_ctx *queue = queue_of_directory(request->directory);
 	__u64 requests = (__u64)BPF_CORE_READ(queue, tags, rqs), first_tag = request->first_tag;
 	__u64 tags = BPF_CORE_READ(queue, tags, nr_tags), jiffy_ns = request->jiffy_ns;
+	__u64 includes_sharers = request->includes_sharers;
 
 	if (BPF_CORE_READ(queue, queue, disk, diskseq) != request->diskseq)
 		return 0;
 	inspection.stamps_requests = stamps_requests(BPF_CORE_READ(queue, queue, stats));
+	inspection.tag_count = tags;
+	inspection.is_frozen = BPF_CORE_READ(queue, queue, mq_freeze_depth);
+	inspection.now_ns = bpf_ktime_get_ns();
 	for (__u64 i = 0; i < SLOTS_PER_PAGE; i++)
 		inspection.issue_ns[i] =
 			first_tag + i < tags
-				? issue_ns_of_tag((__u64)queue, requests, first_tag + i, jiffy_ns)
+				? issue_ns_of_tag((__u64)queue, requests, first_tag + i, jiffy_ns,
+						  includes_sharers)
 				: 0;
 	return 1;
 }

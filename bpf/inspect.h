@@ -11,6 +11,7 @@ struct inspection_request {
 	__u64 diskseq;
 	__u64 first_tag;
 	__u64 jiffy_ns;
+	__u64 includes_sharers; /* the requests of other disks that share the tags */
 };
 
 /* For SLOTS_PER_PAGE tags. The program returns 1 if it filled this, and 0 if the disk is another.
@@ -18,4 +19,7 @@ struct inspection_request {
 struct inspection {
 	__u64 issue_ns[SLOTS_PER_PAGE]; /* by the kernel's records; 0 if the tag is not in flight */
 	__u64 stamps_requests;		/* whether the disk sets io_start_time_ns */
+	__u64 tag_count;
+	__u64 is_frozen;
+	__u64 now_ns; /* before the look, by the kernel's clock, which no time namespace shifts */
 };

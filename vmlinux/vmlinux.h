@@ -89,6 +89,7 @@ struct blk_queue_stats___old {
 struct request_queue {
 	struct gendisk *disk; /* NULL on admin and fabrics-connect queues */
 	struct blk_queue_stats *stats;
+	int mq_freeze_depth;
 };
 
 struct block_device {

@@ -57,14 +57,7 @@ lab_detune() {
 	dmesg --clear
 }
 
-lab_nic_cpus() {
-	local irq
-	for irq in /sys/class/net/eth0/device/../msi_irqs/*; do
-		cat "/proc/irq/${irq##*/}/smp_affinity_list"
-	done | sort -u
-}
-
-tune=(--huge-pages 8x2M --poll-queues 2 --array-read-ahead 4M --sync-speed-max 500MB/s)
+tune=(--huge-pages 8x2M --poll-queues 2 --read-ahead 128K --array-read-ahead 4M --sync-speed-max 500MB/s)
 
 @test "tune sets each value, a second apply changes nothing, and revert restores them all" {
 	lab lab_detune
@@ -72,18 +65,18 @@ tune=(--huge-pages 8x2M --poll-queues 2 --array-read-ahead 4M --sync-speed-max 5
 	lab nvmescope tune plan "${tune[@]}" --json -o "$OUT/plan.json"
 	assert_equal "$(lab lab_settings)" "$before"
 	assert_equal "$(query "$OUT/plan.json" '[.[0].steps[] | select(.outcome == "planned" and .kind != "folder") | "\(.id) \(.effect)"] | unique[]')" \
-		"$(printf '%s\n' 'array_read_ahead live' 'huge_pages live' 'nic_irqs live' 'poll_queues next-boot' 'profile live' 'read_ahead live' \
+		"$(printf '%s\n' 'array_read_ahead live' 'huge_pages live' 'poll_queues next-boot' 'profile live' 'read_ahead live' \
 			'rotating_scheduler queue-freezing' 'rq_affinity queue-freezing' 'scheduler queue-freezing' 'sync_speed_max live' 'sync_speed_min live')"
 
 	run -0 lab nvmescope tune apply "${tune[@]}"
 	assert_output --partial 'The kernel manages the interrupts of the 10 NVMe queues'
+	assert_output --partial 'eth0 has 3 interrupts, but its NUMA node has CPUs for only 1'
 	after=$(lab lab_settings)
 	for line in 'nvme4n1/queue/scheduler:\[none\]' 'sda/queue/scheduler:.*\[mq-deadline\]' nvme0n1/queue/rq_affinity:2 \
 		nvme2n1/queue/read_ahead_kb:128 md127/queue/read_ahead_kb:4096 'sync_speed_min:50000 ' 'sync_speed_max:488281 ' \
 		2048kB/nr_hugepages:8 'nvmescope.conf:options nvme poll_queues=2' parameters/poll_queues:0; do
 		assert_regex "$after" "$line"
 	done
-	assert_equal "$(lab lab_nic_cpus)" 1
 	refute_regex "$(lab dmesg)" 'nvme.*(reset|queues)'
 
 	run -0 lab nvmescope tune apply
@@ -143,14 +136,14 @@ lab_with_hung_drive() {
 
 # bats test_tags=one-kernel
 @test "tune does not freeze a hung drive, and revert leaves what somebody else has changed" {
-	lab lab_with_hung_drive nvmescope tune apply --json -o "$OUT/apply.json"
+	lab lab_with_hung_drive nvmescope tune apply --read-ahead 128K --json -o "$OUT/apply.json"
 	hung=$(lab drive 1)
 	assert_query "$OUT/apply.json" ".[0] | (.findings[0] | .id == \"drive-unresponsive\" and .subject == \"$hung\") and
 		([.steps[] | select(.id == \"scheduler\" and .outcome == \"done\")] | length == 4)"
 	lab nvmescope tune apply
 	lab sh -c 'echo 64 >/sys/block/nvme3n1/queue/read_ahead_kb'
 	run -1 lab lab_with_hung_drive nvmescope tune revert
-	assert_output --partial "$hung completes no I/O, so its queue's settings are left alone; the journal keeps"
+	assert_output --regexp "$hung has had a request in flight for [0-9.]+s, so its queue's settings are left alone; the journal keeps"
 	assert_line --regexp '^left +live +nvme3n1 +read_ahead:'
 	run -0 lab nvmescope tune revert
 	assert_line 'Steps: 2 undone.'

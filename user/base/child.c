@@ -11,9 +11,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 
 #define QUOTED_BYTES 320
+#define POLL_US 10000
 
 /* Returns a positive errno, as posix_spawn does. With a `message_fd` it leaves the terminal. */
 static int spawn(pid_t *pid, char *const argv[], int output_fd, int message_fd)
@@ -102,7 +104,26 @@ static int quote_failure(const char *program, int status, int fd, struct error *
 			 words[0] ? ": " : "", words);
 }
 
-int child_run(char *const argv[], char **output, struct error *error)
+static bool ends_within(struct child *child, unsigned int limit_s)
+{
+	const uint64_t end = clock_ns(CLOCK_MONOTONIC) + limit_s * NS_PER_S;
+
+	while (child_is_running(child) && clock_ns(CLOCK_MONOTONIC) < end)
+		usleep(POLL_US);
+	return !child_is_running(child);
+}
+
+static int await_end(struct child *child, const char *program, unsigned int limit_s,
+		     struct error *error)
+{
+	if (limit_s ? ends_within(child, limit_s) : !is_running(child, 0))
+		return 0;
+	kill(child->pid, SIGKILL);
+	return error_set(error, -ETIMEDOUT, "%s was killed after %u seconds%s", program, limit_s,
+			 ends_within(child, 1) ? "" : ", and is still blocked in the kernel");
+}
+
+int child_run_within(char *const argv[], unsigned int limit_s, char **output, struct error *error)
 {
 	int messages = memfd_create("messages", MFD_CLOEXEC);
 	int results = output ? memfd_create("results", MFD_CLOEXEC) : messages, result;
@@ -116,7 +137,8 @@ int child_run(char *const argv[], char **output, struct error *error)
 		signal(SIGCHLD, SIG_DFL);
 	result = messages < 0 || results < 0 ? error_no_memory(error)
 					     : start(&child, argv, results, messages, error);
-	is_running(&child, 0);
+	if (!result)
+		result = await_end(&child, argv[0], limit_s, error);
 	if (!result && output)
 		result = file_read_text(path_of("/proc/self/fd/%d", results).text, output, error);
 	if (!result && child.status)
@@ -126,6 +148,11 @@ int child_run(char *const argv[], char **output, struct error *error)
 	if (messages >= 0)
 		close(messages);
 	return result;
+}
+
+int child_run(char *const argv[], char **output, struct error *error)
+{
+	return child_run_within(argv, 0, output, error);
 }
 
 bool child_is_installed(const char *program)

@@ -21,6 +21,8 @@ int child_start(struct child *child, char *const argv[], int output_fd, struct e
  * went to standard output, to be freed whatever the result.
  */
 int child_run(char *const argv[], char **output, struct error *error);
+/* The same, but it is killed after `limit_s` unless that is 0: -ETIMEDOUT. */
+int child_run_within(char *const argv[], unsigned int limit_s, char **output, struct error *error);
 
 /* Whether child_start() would find it. */
 bool child_is_installed(const char *program);

@@ -56,8 +56,9 @@ static int make_profile(struct invocation *invocation, const struct request *req
 	*profile = profile_default();
 	result = request->profile_path ? 0 : safe_path_check_private(saved.text, error);
 	if (!result)
-		result = profile_read_file(
-			request->profile_path ? request->profile_path : saved.text, profile, error);
+		result = request->profile_path
+				 ? profile_read_file(request->profile_path, profile, error)
+				 : profile_read_saved(saved.text, profile, error);
 	if (result == -ENOENT && !request->profile_path)
 		result = 0;
 	for (enum tunable i = 0; i < TUNABLES && !result; i++)
@@ -231,17 +232,18 @@ const struct command tune_command = {
 		"  revert    restore each value that is still as apply left it\n"
 		"\n"
 		"Settings, over the profile last applied. 'keep' leaves one alone. The defaults:\n"
-		"  --scheduler none                  of NVMe drives\n"
+		"  --scheduler none                  of NVMe drives that are not zoned\n"
 		"  --rotating-scheduler mq-deadline\n"
 		"  --rq-affinity 2                   of NVMe drives\n"
-		"  --read-ahead 128K                 of NVMe drives\n"
+		"  --read-ahead keep                 of NVMe drives\n"
 		"  --array-read-ahead keep\n"
 		"  --poll-queues keep                a count, from the next boot\n"
 		"  --huge-pages keep                 such as 512x2M or 4x1G\n"
-		"  --nic-irqs local                  spread over the CPUs of each NIC's NUMA node\n"
+		"  --nic-irqs local                  to the NIC's NUMA node, if it has a CPU for each\n"
 		"  --sync-speed-min 50000            KiB/s, of arrays with no rotating member\n"
 		"  --sync-speed-max keep\n"
-		"  --multipath-policy round-robin    of fabric namespaces; or queue-depth, numa\n"
+		"  --multipath-policy auto           round-robin in place of numa, on fabrics;\n"
+		"                                    or round-robin, queue-depth, numa\n"
 		"\n"
 		"  --profile FILE    start from these KEY = VALUE lines and the defaults instead\n"
 		"  --live-only       leave out the steps that freeze a drive's queue\n"

@@ -120,6 +120,24 @@ static void check_firmware(struct audit *audit)
 	strings_free(&models);
 }
 
+/* From Linux 6.10 the block layer keeps a zone's writes in order, under any scheduler. */
+static void check_zoned_scheduler(struct audit *audit, const struct disk *disk)
+{
+	const char *kernel = audit->inventory->host.kernel;
+	struct finding finding = finding_about("scheduler", SEVERITY_WARNING, disk);
+
+	if (!strcmp(disk->state.scheduler, "mq-deadline") || strverscmp(kernel, "6.10") >= 0)
+		return;
+	WRITE(finding.evidence,
+	      "%s is zoned, and has the scheduler %s. Before Linux 6.10 only mq-deadline keeps its writes in order, and those out of order fail.",
+	      disk_phrase(disk).text, disk->state.scheduler);
+	WRITE(finding.remedy,
+	      "Write mq-deadline to /sys/block/%s/queue/scheduler, unless it has stuck I/O: its I/O pauses until that has ended.",
+	      disk->name);
+	WRITE(finding.command, "cat /sys/block/%s/queue/scheduler", shell_word(disk->name).text);
+	audit_report(audit, &finding);
+}
+
 static void check_scheduler(struct audit *audit, const struct disk *disk)
 {
 	bool is_nvme = disk_is_nvme_flash(disk);
@@ -127,16 +145,21 @@ static void check_scheduler(struct audit *audit, const struct disk *disk)
 	struct finding finding =
 		finding_about("scheduler", is_nvme ? SEVERITY_WARNING : SEVERITY_INFO, disk);
 
-	if (!(is_nvme || disk_is_spinning(disk)) || !disk->state.scheduler[0] ||
-	    !strcmp(disk->state.scheduler, wanted))
+	if (!(is_nvme || disk_is_spinning(disk)) || !disk->state.scheduler[0])
+		return;
+	if (disk_is_zoned(disk)) {
+		check_zoned_scheduler(audit, disk);
+		return;
+	}
+	if (!strcmp(disk->state.scheduler, wanted))
 		return;
 	WRITE(finding.evidence, "%s has the scheduler %s. %s", disk_phrase(disk).text,
 	      disk->state.scheduler,
 	      is_nvme ? "On NVMe, a scheduler adds CPU time and a wait to every request."
 		      : "A rotating disk gains from mq-deadline's sorting.");
 	WRITE(finding.remedy,
-	      "Unless that is meant, write %s to /sys/block/%s/queue/scheduler. Its I/O pauses meanwhile.",
-	      wanted, disk->name);
+	      "Unless that is meant%s, 'nvmescope tune apply' sets %s. I/O pauses meanwhile, so it skips a hung drive.",
+	      is_nvme && !disk->zone_model[0] ? " or the drive is zoned" : "", wanted);
 	WRITE(finding.command, "cat /sys/block/%s/queue/scheduler", shell_word(disk->name).text);
 	audit_report(audit, &finding);
 }
@@ -166,7 +189,7 @@ static void check_queues(struct audit *audit)
 	struct finding shared = {
 		"shared-queues", SEVERITY_INFO,
 		.evidence = "Several CPUs share a hardware queue, because the drive offers fewer queues than there are CPUs. One of them takes the interrupts of all.",
-		.remedy = "Write 2 to queue/rq_affinity if that CPU is the limit: completions then end on the submitter's.",
+		.remedy = "If that CPU is the limit, 'nvmescope tune apply' sets rq_affinity to 2: completions then end on the submitter's.",
 		.command = "nvmescope audit --queues",
 	}, far = {
 		"irq-off-queue", SEVERITY_INFO,

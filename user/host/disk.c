@@ -89,6 +89,7 @@ static void read_identity(struct guarded *source, struct disk *disk)
 
 	guard_read_u64(source, "queue/rotational", &rotational);
 	disk->rotational = rotational;
+	guard_read(source, "queue/zoned", disk->zone_model, sizeof(disk->zone_model));
 	sysfs_read_label(directory, "device/model", disk->model, sizeof(disk->model));
 	sysfs_read_label(directory, "device/serial", disk->serial, sizeof(disk->serial));
 	if (sysfs_read_label(directory, "device/firmware_rev", disk->firmware,
@@ -197,6 +198,11 @@ bool disk_is_nvme_flash(const struct disk *disk)
 bool disk_is_spinning(const struct disk *disk)
 {
 	return disk->rotational && disk->model[0];
+}
+
+bool disk_is_zoned(const struct disk *disk)
+{
+	return !strcmp(disk->zone_model, "host-managed");
 }
 
 struct disk *disk_ref(struct disk *disk)

@@ -48,6 +48,7 @@ struct disk {
 	char serial[84];
 	char firmware[36];
 	char wwid[256];
+	char zone_model[16]; /* "none" or "host-managed"; empty in a recording or an old capture */
 
 	struct hw_queues queues;
 	struct strings members; /* the whole disks directly below, by `device` */
@@ -64,6 +65,8 @@ int disk_read(int root, struct guard *guard, const char *name, struct disk *prev
 bool disk_is_nvme_flash(const struct disk *disk);
 /* Virtual disks say that they rotate too, but have no model. */
 bool disk_is_spinning(const struct disk *disk);
+/* Whether it takes each zone's writes only in order. */
+bool disk_is_zoned(const struct disk *disk);
 
 struct disk *disk_ref(struct disk *disk);
 void disk_unref(struct disk *disk);

@@ -13,12 +13,9 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/vector.h"
-#include "host/host.h"
 #include "host/sysfs.h"
 
 #define DEVICES "/sys/devices/"
-#define HUNG_POLLS 20
-#define HUNG_POLL_US 50000
 
 static const char *read_wwid(const char *name, char *wwid, size_t size)
 {
@@ -210,31 +207,6 @@ int drive_find_wwid(const char *wwid, struct drive *drive, struct error *error)
 bool drive_state_is_usable(const char *state)
 {
 	return !state[0] || !strcmp(state, "live") || !strcmp(state, "running");
-}
-
-int drive_check_responsive(const char *name, struct error *error)
-{
-	struct host host = { .root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC) };
-	struct disk disk = { 0 };
-	char state[24], counts[64];
-	uint64_t completed;
-	int polls = 0;
-
-	text_copy(disk.name, sizeof(disk.name), name);
-	any_controller_has(name, "state", "live", state, sizeof(state));
-	completed = host_completed_ios(&host, &disk);
-	for (; drive_state_is_usable(state) && polls < HUNG_POLLS; polls++) {
-		sysfs_read(AT_FDCWD, path_of("/sys/block/%s/inflight", name).text, counts,
-			   sizeof(counts));
-		if (!strpbrk(counts, "123456789") || host_completed_ios(&host, &disk) != completed)
-			break;
-		usleep(HUNG_POLL_US);
-	}
-	close(host.root);
-	if (drive_state_is_usable(state) && polls < HUNG_POLLS)
-		return 0;
-	return error_set(error, -EHOSTDOWN, "%s %s, so its queue's settings are left alone", name,
-			 polls ? "completes no I/O" : "is not live");
 }
 
 bool drive_covers(const struct drive *drive, dev_t number)

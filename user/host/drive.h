@@ -35,11 +35,6 @@ int drive_find(const char *argument, struct drive *drive, struct error *error);
 int drive_find_wwid(const char *wwid, struct drive *drive, struct error *error);
 
 bool drive_state_is_usable(const char *state);
-/*
- * Fails if the disk's controller is not live, or it has I/O in flight and completes none for a
- * second. Freezing its queue would then never end, and would block all who read its settings.
- */
-int drive_check_responsive(const char *name, struct error *error);
 
 /* Whether `number` is the drive or one of its partitions. */
 bool drive_covers(const struct drive *drive, dev_t number);

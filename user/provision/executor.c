@@ -8,8 +8,13 @@
 
 #include "base/child.h"
 #include "host/sysfs.h"
+#include "provision/attribute.h"
+#include "trace/drain.h"
 
-static int run(const struct strings *command, struct error *error)
+/* md resumes an array when the program that waits for its suspension is killed. */
+#define SUSPEND_LIMIT_S 20
+
+static int run(const struct strings *command, unsigned int limit_s, struct error *error)
 {
 	char **argv = calloc(command->count + 1, sizeof(*argv));
 	int result;
@@ -17,7 +22,7 @@ static int run(const struct strings *command, struct error *error)
 	if (!argv)
 		return error_no_memory(error);
 	memcpy(argv, command->items, command->count * sizeof(*argv));
-	result = child_run(argv, NULL, error);
+	result = child_run_within(argv, limit_s, NULL, error);
 	free(argv);
 	return result;
 }
@@ -37,9 +42,9 @@ static bool is_ours(const struct step *step, const char *state)
 	return step->outcome == OUTCOME_BEGUN || step_states_match(step, state, step->value);
 }
 
-static int restore(const struct step *step, struct error *error)
+static int restore_collateral(const struct step *step, struct error *error)
 {
-	int result = step_write(step, step->old, error);
+	int result = 0;
 
 	for (size_t i = 0; i + 1 < step->collateral.count && !result; i += 2) {
 		const struct step reset = { .kind = STEP_SET, .path = step->collateral.items[i] };
@@ -53,30 +58,55 @@ static int restore(const struct step *step, struct error *error)
 	return result;
 }
 
-/* Leaves the outcome alone if it fails, or if there is no way back. */
+/* One that stops half-way counts as begun, so that the next try finishes it. */
+static int restore(struct step *step, const char *state, struct error *error)
+{
+	int result =
+		step_states_match(step, state, step->old) ? 0 : step_write(step, step->old, error);
+
+	if (!result || result == -EINPROGRESS)
+		step->outcome = OUTCOME_BEGUN;
+	return result ? result : restore_collateral(step, error);
+}
+
+static int undo_state(struct step *step, enum step_outcome *outcome, struct error *error)
+{
+	char *state = NULL;
+	int result = 0;
+
+	if (!has_same_owner(step)) {
+		*outcome = OUTCOME_GONE;
+		return 0;
+	}
+	/* The kernel may still be blocked on our write, and the old value still show. */
+	if (step->outcome == OUTCOME_BEGUN && attribute_freezes_queue(step->path))
+		result = drain_check(step->subject, error);
+	if (!result)
+		result = step_read(step, &state, error);
+	if (result)
+		return result;
+	if (step->kind == STEP_SET && !state)
+		*outcome = OUTCOME_GONE;
+	else if (is_ours(step, state))
+		result = restore(step, state, error);
+	else if (!step_states_match(step, state, step->old))
+		*outcome = OUTCOME_LEFT;
+	free(state);
+	return result;
+}
+
+/* The step stays in force if this fails, or if there is no way back. */
 static int undo_step(struct step *step, struct error *error)
 {
 	enum step_outcome outcome = OUTCOME_UNDONE;
-	char *state = NULL;
 	int result = 0;
 
 	if (step->kind == STEP_RUN && !step->undo_command.count)
 		return 0;
 	if (step->kind == STEP_RUN)
-		result = run(&step->undo_command, error);
-	else if (step->effect == EFFECT_FREEZES_QUEUE && has_same_owner(step))
-		result = drive_check_responsive(step->subject, error);
-	if (!result && step->kind != STEP_RUN && !step->needs_no_undo)
-		result = step_read(step, &state, error);
-	if (!result && step->kind != STEP_RUN && !step->needs_no_undo) {
-		if (!has_same_owner(step) || (step->kind == STEP_SET && !state))
-			outcome = OUTCOME_GONE;
-		else if (!step_states_match(step, state, step->old) && !is_ours(step, state))
-			outcome = OUTCOME_LEFT;
-		else if (!step_states_match(step, state, step->old))
-			result = restore(step, error);
-	}
-	free(state);
+		result = run(&step->undo_command, 0, error);
+	else if (!step->needs_no_undo)
+		result = undo_state(step, &outcome, error);
 	if (result == -ENOTEMPTY) {
 		outcome = OUTCOME_LEFT;
 		result = 0;
@@ -84,6 +114,12 @@ static int undo_step(struct step *step, struct error *error)
 	if (!result)
 		step->outcome = outcome;
 	return result;
+}
+
+/* What nvmet blocks on holds the lock of its whole configuration, which a next step would need. */
+static bool blocks_other_steps(const struct step *step, int result)
+{
+	return result == -EINPROGRESS && !attribute_freezes_queue(step->path);
 }
 
 static int undo_steps(struct plan *plan, struct error *error)
@@ -105,6 +141,8 @@ static int undo_steps(struct plan *plan, struct error *error)
 			first = result;
 			*error = why;
 		}
+		if (blocks_other_steps(step, result))
+			break;
 	}
 	return first;
 }
@@ -144,6 +182,16 @@ static bool is_managed_irq(const struct step *step, int result)
 	return (result == -EIO || result == -EPERM) && text_starts_with(step->path, "/proc/irq/");
 }
 
+/* A folder or a link is made or not, but any other write can fail after it has taken effect. */
+static void read_after_failure(struct step *step, char **state)
+{
+	struct error unused;
+
+	if (step->kind != STEP_FOLDER && step->kind != STEP_LINK &&
+	    !step_read(step, state, &unused))
+		step->has_written = !step_states_match(step, *state, step->old);
+}
+
 static int write_and_read_back(struct step *step, char **state, struct error *error)
 {
 	int result = step_write(step, step->value, error);
@@ -152,15 +200,39 @@ static int write_and_read_back(struct step *step, char **state, struct error *er
 		step->outcome = OUTCOME_MANAGED;
 		return 0;
 	}
+	step->has_written = !result || result == -EINPROGRESS;
+	if (!step->has_written)
+		read_after_failure(step, state);
 	if (!result)
 		result = step_read(step, state, error);
-	if (!result && !step_states_match(step, *state, step->value))
+	if (result)
+		return result;
+	if (!step_states_match(step, *state, step->value))
 		return error_set(error, -EDOM, "%s reads back as '%.64s', not '%.64s'", step->path,
 				 *state && !step->is_unshown ? *state : "...",
 				 step->value && !step->is_unshown ? step->value : "...");
-	if (!result)
-		step->outcome = OUTCOME_DONE;
-	return result;
+	step->outcome = OUTCOME_DONE;
+	return 0;
+}
+
+/* What it is now is what a revert must find. If that is not known, the entry stays as begun. */
+static void settle_entry(struct journal *journal, struct step *entry, const struct step *step,
+			 const char *state)
+{
+	const char *now = step->has_written ? state : step->old;
+
+	journal->is_unsaved = true;
+	if (step->has_written && !state)
+		return;
+	if (now)
+		plan_set_value(&journal->entries, entry, now);
+	if (step->outcome == OUTCOME_MANAGED)
+		entry->outcome = OUTCOME_MANAGED;
+	else if (step_states_match(entry, now, entry->old) &&
+		 !(entry->collateral.count && step->has_written))
+		entry->outcome = OUTCOME_UNCHANGED;
+	else
+		entry->outcome = OUTCOME_DONE;
 }
 
 static int change(struct step *step, struct journal *journal, struct error *error)
@@ -171,14 +243,8 @@ static int change(struct step *step, struct journal *journal, struct error *erro
 
 	if (!result)
 		result = write_and_read_back(step, &state, error);
-	if (journal && entry) {
-		/* What it is now is what a revert must find. */
-		const char *now = state ? state : step->old;
-
-		plan_set_value(&journal->entries, entry, now ? now : step->value);
-		entry->outcome = result ? OUTCOME_DONE : step->outcome;
-		journal->is_unsaved = true;
-	}
+	if (journal && entry)
+		settle_entry(journal, entry, step, state);
 	free(state);
 	return result;
 }
@@ -207,6 +273,17 @@ static int apply_state(struct plan *plan, struct step *step, struct journal *jou
 	return result;
 }
 
+static int check_suspension(const struct step *step, struct error *error)
+{
+	struct error why;
+	int result = step->suspends_array ? drain_check(step->subject, &why) : 0;
+
+	return result ? error_set(error, result,
+				  "%s, and %s would pause all I/O of %s until that has ended",
+				  why.text, step->command.items[0], step->subject)
+		      : 0;
+}
+
 static int apply_command(const struct plan *plan, struct step *step,
 			 const struct executor *executor, struct error *error)
 {
@@ -215,10 +292,14 @@ static int apply_command(const struct plan *plan, struct step *step,
 	for (size_t i = 0; i < plan->drive_count && !result; i++)
 		if (plan_first_use(plan, &plan->drives[i]) == step)
 			result = vet_again(&plan->drives[i], error);
-	if (!result && executor->announce)
-		executor->announce(step);
 	if (!result)
-		result = run(&step->command, error);
+		result = check_suspension(step, error);
+	if (result)
+		return result;
+	if (executor->announce)
+		executor->announce(step);
+	step->has_written = true;
+	result = run(&step->command, step->suspends_array ? SUSPEND_LIMIT_S : 0, error);
 	if (!result)
 		step->outcome = OUTCOME_DONE;
 	return result;
@@ -235,6 +316,9 @@ static int check_beforehand(const struct plan *plan, struct error *error)
 				error, -ENOENT,
 				"%s is not installed, or not on the PATH; nothing was changed",
 				step->command.items[0]);
+	for (size_t i = 0; i < plan->count && !result; i++)
+		if (plan->steps[i].outcome == OUTCOME_PLANNED)
+			result = check_suspension(&plan->steps[i], error);
 	for (size_t i = 0; i < plan->premise_count && !result; i++)
 		result = premise_check(&plan->premises[i], error);
 	for (size_t i = 0; i < plan->drive_count && !result; i++)
@@ -242,19 +326,62 @@ static int check_beforehand(const struct plan *plan, struct error *error)
 	return result;
 }
 
-static int give_up(struct plan *plan, int result, const struct error *why, struct error *error)
+/* A command's undo is for one that succeeded: after a failure it could hit what is not ours. */
+static int undo_failed_step(struct step *step, struct error *error)
 {
-	size_t done = plan_count(plan, OUTCOME_DONE);
-	struct error stuck;
+	int result;
 
-	if (undo_steps(plan, &stuck))
+	if (!step->has_written || step->kind == STEP_RUN)
+		return 0;
+	step->outcome = OUTCOME_BEGUN;
+	result = undo_step(step, error);
+	step->outcome = OUTCOME_FAILED;
+	return result;
+}
+
+static const char *words_for_failed_step(const struct step *step)
+{
+	if (!step->has_written)
+		return "";
+	return step->kind == STEP_RUN ? "; it may have done part of its work"
+				      : "; that write was undone";
+}
+
+static int give_up(struct plan *plan, struct step *failed, int result, const struct error *why,
+		   struct error *error)
+{
+	struct error own, earlier;
+	int own_result = undo_failed_step(failed, &own);
+	int earlier_result =
+		blocks_other_steps(failed, own_result) ? 0 : undo_steps(plan, &earlier);
+	bool has_written = plan_count(plan, OUTCOME_DONE);
+
+	if (own_result || earlier_result)
 		return error_set(error, result, "%.250s; and in undoing the rest, %s", why->text,
-				 stuck.text);
-	return error_set(error, result, "%s%s", why->text,
+				 own_result ? own.text : earlier.text);
+	for (size_t i = 0; i < plan->count; i++)
+		has_written |= plan->steps[i].has_written;
+	return error_set(error, result, "%.420s%s%s", why->text, words_for_failed_step(failed),
 			 plan_count(plan, OUTCOME_UNDONE)
 				 ? "; earlier steps were undone where they can be"
-			 : done ? ""
-				: "; nothing was changed");
+			 : has_written ? ""
+				       : "; nothing was changed");
+}
+
+static int apply_step(struct plan *plan, struct step *step, const struct executor *executor,
+		      struct error *error)
+{
+	int result;
+
+	if (executor->should_stop && executor->should_stop())
+		return error_set(error, -EINTR, "interrupted");
+	result = step->kind == STEP_RUN ? apply_command(plan, step, executor, error)
+					: apply_state(plan, step, executor->journal, error);
+	if (result) {
+		step->outcome = OUTCOME_FAILED;
+		step->failure = plan_copy(plan, error->text);
+	}
+	return result;
 }
 
 int plan_apply(struct plan *plan, const struct executor *executor, struct error *error)
@@ -269,18 +396,12 @@ int plan_apply(struct plan *plan, const struct executor *executor, struct error 
 
 		if (step->outcome != OUTCOME_PLANNED)
 			continue;
-		if (executor->should_stop && executor->should_stop())
-			result = error_set(&why, -EINTR, "interrupted");
-		else if (step->kind == STEP_RUN)
-			result = apply_command(plan, step, executor, &why);
-		else
-			result = apply_state(plan, step, executor->journal, &why);
-		if (result && result != -EINTR) {
-			step->outcome = OUTCOME_FAILED;
-			step->failure = plan_copy(plan, why.text);
-		}
+		result = apply_step(plan, step, executor, &why);
+		if (blocks_other_steps(step, result))
+			return error_set(error, result, "%s; the other steps were not tried",
+					 why.text);
 		if (result && !step->is_extra)
-			return give_up(plan, result, &why, error);
+			return give_up(plan, step, result, &why, error);
 		if (result && !first) {
 			first = result;
 			*error = why;

@@ -15,7 +15,8 @@ struct executor {
 /*
  * First checks that the programs exist, the premises hold and the drives are as they were vetted.
  * Each value is read back. If a step that is no extra fails, or is next when a stop is asked for,
- * those before it are undone. The first failure is the result; the outcomes tell the rest.
+ * what it wrote and those before it are undone. The first failure is the result; the outcomes tell
+ * the rest.
  */
 int plan_apply(struct plan *plan, const struct executor *executor, struct error *error);
 

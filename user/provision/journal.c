@@ -119,11 +119,14 @@ int state_lock(const char *folder, const char *name, struct error *error)
 		return error_set(error, fd, "%s; this needs root", error->text);
 	if (fd < 0)
 		return fd;
-	if (!flock(fd, LOCK_EX | LOCK_NB))
+	/* Programs that we run inherit it, since they go on working if we are killed. */
+	if (!flock(fd, LOCK_EX | LOCK_NB) && !fcntl(fd, F_SETFD, 0))
 		return fd;
 	close(fd);
-	return error_set(error, -EBUSY, "another nvmescope is at work here, and holds %s",
-			 path.text);
+	return error_set(
+		error, -EBUSY,
+		"another nvmescope is at work here, or a program that one started, and holds %s",
+		path.text);
 }
 
 int journal_open(struct journal *journal, const char *folder, const char *name, struct error *error)

@@ -23,7 +23,7 @@ struct journal {
  */
 int journal_read(struct journal *journal, const char *folder, const char *name,
 		 struct error *error);
-/* The same under its lock, which ends with this process. -EBUSY if another holds it. */
+/* The same under its lock. -EBUSY if another holds it. */
 int journal_open(struct journal *journal, const char *folder, const char *name,
 		 struct error *error);
 void journal_close(struct journal *journal);
@@ -33,5 +33,8 @@ struct step *journal_find(const struct journal *journal, const struct step *step
 /* Saves the entries that are still in force; with none, it removes the file. */
 int journal_save(struct journal *journal, struct error *error);
 
-/* Takes the lock NAME.lock in the state folder, without waiting. Returns its descriptor. */
+/*
+ * Takes the lock NAME.lock in the state folder, without waiting. Returns its descriptor. The lock
+ * lasts until that is closed, and every program that was started meanwhile has ended.
+ */
 int state_lock(const char *folder, const char *name, struct error *error);

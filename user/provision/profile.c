@@ -109,14 +109,14 @@ static const struct tunable_kind kinds[TUNABLES] = {
 	[TUNE_ROTATING_SCHEDULER] = { "rotating_scheduler", "mq-deadline", parse_choice,
 				      SCHEDULERS },
 	[TUNE_RQ_AFFINITY] = { "rq_affinity", "2", parse_choice, "0 1 2 " },
-	[TUNE_READ_AHEAD] = { "read_ahead", "128K", parse_read_ahead, NULL },
+	[TUNE_READ_AHEAD] = { "read_ahead", KEEP, parse_read_ahead, NULL },
 	[TUNE_ARRAY_READ_AHEAD] = { "array_read_ahead", KEEP, parse_read_ahead, NULL },
 	[TUNE_POLL_QUEUES] = { "poll_queues", KEEP, parse_count, NULL },
 	[TUNE_HUGE_PAGES] = { "huge_pages", KEEP, parse_huge_pages, NULL },
 	[TUNE_NIC_IRQS] = { "nic_irqs", "local", parse_choice, "local " },
 	[TUNE_SYNC_SPEED_MIN] = { "sync_speed_min", "50000", parse_speed, NULL },
 	[TUNE_SYNC_SPEED_MAX] = { "sync_speed_max", KEEP, parse_speed, NULL },
-	[TUNE_MULTIPATH_POLICY] = { "multipath_policy", "round-robin", parse_choice,
+	[TUNE_MULTIPATH_POLICY] = { "multipath_policy", AUTO_PATH_POLICY, parse_choice,
 				    PATH_POLICIES },
 };
 
@@ -154,6 +154,17 @@ struct reading {
 	bool was_seen[TUNABLES];
 };
 
+/* Both versions have the same keys. */
+static int take_version(struct ini_line *line, struct profile *profile, struct error *error)
+{
+	struct path copy = path_of("%s", line->value);
+	struct ini_line trial = *line;
+
+	trial.value = copy.text;
+	profile->is_version_1 = !ini_take_version(&trial, 1, error);
+	return profile->is_version_1 ? 0 : ini_take_version(line, PROFILE_VERSION, error);
+}
+
 static int take_line(void *context, struct ini_line *line, struct error *error)
 {
 	struct reading *reading = context;
@@ -165,7 +176,7 @@ static int take_line(void *context, struct ini_line *line, struct error *error)
 	if (!line->key)
 		return error_set(error, -EINVAL, "write KEY = VALUE");
 	if (!strcmp(line->key, "version"))
-		return ini_take_version(line, PROFILE_VERSION, error);
+		return take_version(line, reading->profile, error);
 	for (enum tunable tunable = 0; tunable < TUNABLES; tunable++) {
 		if (strcmp(line->key, kinds[tunable].key) != 0)
 			continue;
@@ -194,6 +205,32 @@ int profile_read_file(const char *path, struct profile *profile, struct error *e
 	return result;
 }
 
+/* Version 1 saved its defaults like any other value, so a choice of the same cannot be told apart.
+ */
+static void replace_old_default(struct profile *profile, enum tunable tunable, const char *old)
+{
+	if (strcmp(profile->goals[tunable].word, old) != 0)
+		return;
+	profile->goals[tunable] = profile_default().goals[tunable];
+	profile->goals[tunable].old_default = old;
+}
+
+int profile_read_saved(const char *path, struct profile *profile, struct error *error)
+{
+	int result = profile_read_file(path, profile, error);
+
+	if (result || !profile->is_version_1)
+		return result;
+	replace_old_default(profile, TUNE_READ_AHEAD, "128K");
+	replace_old_default(profile, TUNE_MULTIPATH_POLICY, "round-robin");
+	return 0;
+}
+
+const char *goal_text(const struct goal *goal)
+{
+	return goal->is_set ? goal->word : KEEP;
+}
+
 struct profile_text profile_to_text(const struct profile *profile)
 {
 	struct profile_text out = { "" };
@@ -201,6 +238,6 @@ struct profile_text profile_to_text(const struct profile *profile)
 	text_append(out.text, sizeof(out.text), "version = %d\n", PROFILE_VERSION);
 	for (enum tunable tunable = 0; tunable < TUNABLES; tunable++)
 		text_append(out.text, sizeof(out.text), "%s = %s\n", kinds[tunable].key,
-			    profile->goals[tunable].is_set ? profile->goals[tunable].word : KEEP);
+			    goal_text(&profile->goals[tunable]));
 	return out;
 }

@@ -7,9 +7,11 @@
 
 #include "base/error.h"
 
-#define PROFILE_VERSION 1
+#define PROFILE_VERSION 2
 
-#define PATH_POLICIES "round-robin queue-depth numa "
+/* round-robin in place of the kernel's default, numa; any other policy stays. */
+#define AUTO_PATH_POLICY "auto"
+#define PATH_POLICIES AUTO_PATH_POLICY " round-robin queue-depth numa "
 
 enum tunable {
 	TUNE_SCHEDULER,
@@ -31,20 +33,25 @@ struct goal {
 	char word[32];	 /* as the profile's text has it */
 	uint64_t number; /* a count, KiB, or KiB/s */
 	uint64_t page_kib;
+	const char *old_default; /* what a saved profile of version 1 had instead, or NULL */
 };
 
 struct profile {
 	struct goal goals[TUNABLES];
+	bool is_version_1; /* by its text */
 };
 
 /* "read_ahead"; the option is the same with dashes. */
 const char *tunable_key(enum tunable tunable);
+const char *goal_text(const struct goal *goal);
 
 struct profile profile_default(void);
 int profile_set(struct profile *profile, enum tunable tunable, const char *text,
 		struct error *error);
 /* Sets what the file names. -ENOENT if it is missing. */
 int profile_read_file(const char *path, struct profile *profile, struct error *error);
+/* The same for the one last applied, in which version 1's unsafe defaults give way to today's. */
+int profile_read_saved(const char *path, struct profile *profile, struct error *error);
 int profile_read_text(char *text, const char *name, struct profile *profile, struct error *error);
 
 struct profile_text {

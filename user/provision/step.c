@@ -2,7 +2,6 @@
 #include "provision/step.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +10,7 @@
 
 #include "base/file.h"
 #include "host/sysfs.h"
+#include "provision/attribute.h"
 
 const char *step_kind_name(enum step_kind kind)
 {
@@ -85,7 +85,7 @@ static int read_short(const struct step *step, char text[SYSFS_VALUE_SIZE])
 		return readlink(step->path, text, SYSFS_VALUE_SIZE - 1) < 0 ? -errno : 0;
 	if (step->kind == STEP_FOLDER)
 		return stat(step->path, &status) ? -errno : S_ISDIR(status.st_mode) ? 0 : -EEXIST;
-	result = sysfs_read(AT_FDCWD, step->path, text, SYSFS_VALUE_SIZE);
+	result = attribute_read(step->path, text, SYSFS_VALUE_SIZE);
 	if (text_starts_with(step->path, "/sys/block/"))
 		attribute_to_writable(text);
 	return result;
@@ -106,7 +106,8 @@ int step_read(const struct step *step, char **state, struct error *error)
 		return 0;
 	if (result)
 		return error_set(error, result, "cannot read %s: %s", step->path,
-				 strerror(-result));
+				 result == -EWOULDBLOCK ? "its drive may be hung"
+							: strerror(-result));
 	*state = strdup(text);
 	return *state ? 0 : error_no_memory(error);
 }
@@ -137,45 +138,20 @@ static int write_line(const struct step *step, bool is_wanted, struct error *err
 	return result;
 }
 
-static int write_attribute(const char *path, const char *value)
-{
-	const struct path line = path_of("%s\n", value);
-	int fd = open(path, O_WRONLY | O_CLOEXEC), result;
-
-	if (fd < 0)
-		return -errno;
-	result = file_write(fd, line.text, strlen(line.text));
-	close(fd);
-	return result;
-}
-
-static int write_entry(const struct step *step, const char *state)
-{
-	if (!state)
-		return step->kind == STEP_FOLDER ? rmdir(step->path) : unlink(step->path);
-	return step->kind == STEP_FOLDER ? mkdir(step->path, step->mode)
-					 : symlink(state, step->path);
-}
-
 int step_write(const struct step *step, const char *state, struct error *error)
 {
-	int result;
-
 	if (step->kind == STEP_LINE)
 		return write_line(step, state, error);
 	if (step->kind == STEP_FILE && state)
 		return file_put(step->path, state, step->mode, error);
-	if (step->kind == STEP_SET) {
-		result = write_attribute(step->path, state ? state : "");
-		return result ? error_set(error, result, "cannot write '%s' to %s: %s",
-					  step->is_unshown || !state ? "..." : state, step->path,
-					  strerror(-result))
-			      : 0;
-	}
-	return write_entry(step, state)
-		       ? error_set(error, -errno, "cannot %s %s: %s", state ? "make" : "remove",
-				   step->path, strerror(errno))
-		       : 0;
+	if (step->kind == STEP_SET)
+		return attribute_write(step->path, state ? state : "", step->is_unshown || !state,
+				       error);
+	if (!state)
+		return entry_remove(step->path, step->kind == STEP_FOLDER, error);
+	if (step->kind == STEP_FOLDER ? mkdir(step->path, step->mode) : symlink(state, step->path))
+		return error_set(error, -errno, "cannot make %s: %s", step->path, strerror(errno));
+	return 0;
 }
 
 bool step_states_match(const struct step *step, const char *a, const char *b)

@@ -59,17 +59,20 @@ struct step {
 
 	struct strings command, undo_command;
 
+	bool suspends_array; /* a command that pauses its subject until the I/O in flight has ended
+			      */
 	bool is_extra;	     /* the rest of the plan stands if this fails */
 	bool needs_no_undo;  /* it goes with a folder that an earlier step makes */
 	bool may_be_missing; /* not every kernel has this attribute */
 	bool is_unshown;     /* the value is a secret, or too long to be of interest */
+	bool has_written; /* the executor's: it changed something, or may have, even if it failed */
 };
 
 const char *step_kind_name(enum step_kind kind);
 const char *step_effect_name(enum step_effect effect);
 const char *step_outcome_name(enum step_outcome outcome);
 
-/* These three are for every kind but STEP_RUN. Free `*state`. */
+/* These three are for every kind but STEP_RUN. Free `*state`. See attribute.h for -EINPROGRESS. */
 int step_read(const struct step *step, char **state, struct error *error);
 int step_write(const struct step *step, const char *state, struct error *error);
 bool step_states_match(const struct step *step, const char *a, const char *b);

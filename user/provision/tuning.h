@@ -30,5 +30,12 @@ void tuning_plan_node(const struct tuning *tuning);
 /* An attribute in the disk's folder, tied to this very disk. */
 struct step disk_setting(struct plan *plan, const struct disk *disk, const char *attribute,
 			 const char *value);
-/* For the NVMe subsystem of that name in sysfs. */
+/*
+ * For a setting that is now left alone, because changing it does harm. If it is still as an earlier
+ * apply left it, this gives the value from before; otherwise NULL.
+ */
+const char *tuning_value_to_restore(const struct tuning *tuning, const struct step *step);
+/* Adds the step with that value, if there is one. */
+void tuning_restore(const struct tuning *tuning, struct step step);
+/* For the NVMe subsystem of that name in sysfs. `policy` is one of PATH_POLICIES. */
 void plan_path_policy(struct plan *plan, const char *subsystem, const char *policy);

@@ -21,18 +21,35 @@ struct cpu_list {
 /* Isolated CPUs are meant to be spared interrupts. */
 static void list_local_cpus(const struct stocked_nic *nic, struct cpu_list *cpus)
 {
-	char online[SYSFS_VALUE_SIZE], isolated[SYSFS_VALUE_SIZE];
+	char online[SYSFS_VALUE_SIZE], isolated[SYSFS_VALUE_SIZE], local[SYSFS_VALUE_SIZE];
 
+	sysfs_read(AT_FDCWD,
+		   path_of("/sys/devices/system/node/node%d/cpulist", nic->pci.numa_node).text,
+		   local, sizeof(local));
 	sysfs_read(AT_FDCWD, "/sys/devices/system/cpu/online", online, sizeof(online));
 	sysfs_read(AT_FDCWD, "/sys/devices/system/cpu/isolated", isolated, sizeof(isolated));
 	cpus->count = 0;
 	for (uint16_t cpu = 0; cpu < MAX_CPUS; cpu++)
-		if (parse_list_has(nic->pci.local_cpus, cpu) && parse_list_has(online, cpu) &&
+		if (parse_list_has(local, cpu) && parse_list_has(online, cpu) &&
 		    !parse_list_has(isolated, cpu))
 			cpus->numbers[cpus->count++] = cpu;
 }
 
-/* `turn` goes on from one NIC to the next, so that they do not all begin at the same CPU. */
+static struct step irq_setting(struct plan *plan, const struct stocked_nic *nic, uint32_t irq)
+{
+	return (struct step){
+		.kind = STEP_SET,
+		.id = "nic_irqs",
+		.subject = plan_text(plan, "%s irq %u", nic->name, irq),
+		.path = plan_text(plan, "/proc/irq/%u/smp_affinity_list", irq),
+		.is_extra = true,
+	};
+}
+
+/*
+ * `turn` goes on from one NIC to the next, so that they do not all begin at the same CPU. nvmet-tcp
+ * serves a connection on the CPU that takes its interrupt, so doubling up would cost it CPUs.
+ */
 static void pin_nic(const struct tuning *tuning, const struct stocked_nic *nic, size_t *turn,
 		    struct strings *pinned)
 {
@@ -41,20 +58,24 @@ static void pin_nic(const struct tuning *tuning, const struct stocked_nic *nic, 
 	size_t managed = 0;
 
 	list_local_cpus(nic, &cpus);
-	for (uint32_t i = 0; cpus.count && i < nic->irq_count; i++) {
-		struct step step = {
-			.kind = STEP_SET,
-			.id = "nic_irqs",
-			.subject = plan_text(plan, "%s irq %u", nic->name, nic->irqs[i]),
-			.path = plan_text(plan, "/proc/irq/%u/smp_affinity_list", nic->irqs[i]),
-			.is_extra = true,
-		};
+	if (nic->irq_count > cpus.count)
+		plan_note(
+			plan, "irqs-exceed-cpus", SEVERITY_INFO, nic->name,
+			"None: NVMe/TCP works on the CPUs that take them, and pinning would leave it fewer.",
+			"%s has %u interrupts, but its NUMA node has CPUs for only %zu, so they are not pinned.",
+			nic->name, nic->irq_count, cpus.count);
+	for (uint32_t i = 0; i < nic->irq_count; i++) {
+		struct step step = irq_setting(plan, nic, nic->irqs[i]);
 		const struct step *entry = journal_find(tuning->journal, &step);
 
 		/* The ports of one PCI function share its interrupts. */
 		if (strings_contain(pinned, step.path))
 			continue;
 		plan_check(plan, strings_add(pinned, step.path), NULL);
+		if (nic->irq_count > cpus.count) {
+			tuning_restore(tuning, step);
+			continue;
+		}
 		step.value = plan_text(plan, "%u", cpus.numbers[(*turn)++ % cpus.count]);
 		if (entry && entry->outcome == OUTCOME_MANAGED)
 			managed++;

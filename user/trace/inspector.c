@@ -43,24 +43,51 @@ void inspector_close(struct inspector *inspector)
 	free(inspector);
 }
 
-const struct inspection *inspector_look(struct inspector *inspector, int queue_directory,
-					const struct disk *disk, uint32_t first_tag)
+static const struct inspection *inspect(struct inspector *inspector,
+					struct inspection_request request)
 {
-	const struct inspection_request request = {
-		.directory = (__u64)queue_directory,
-		.diskseq = disk->state.diskseq,
-		.first_tag = first_tag,
-		.jiffy_ns = inspector->jiffy_ns,
-	};
 	struct bpf_test_run_opts run = { .sz = sizeof(run),
 					 .ctx_in = &request,
 					 .ctx_size_in = sizeof(request) };
 
-	if (queue_directory < 0 ||
-	    bpf_prog_test_run_opts(bpf_program__fd(inspector->object->progs.inspect_queue), &run) ||
+	request.jiffy_ns = inspector->jiffy_ns;
+	if (bpf_prog_test_run_opts(bpf_program__fd(inspector->object->progs.inspect_queue), &run) ||
 	    !run.retval)
 		return NULL;
 	return &inspector->object->bss->inspection;
+}
+
+const struct inspection *inspector_look(struct inspector *inspector, int queue_directory,
+					const struct disk *disk, uint32_t first_tag)
+{
+	if (queue_directory < 0)
+		return NULL;
+	return inspect(inspector, (struct inspection_request){ .directory = (__u64)queue_directory,
+							       .diskseq = disk->state.diskseq,
+							       .first_tag = first_tag });
+}
+
+bool inspector_add_backlog(struct inspector *inspector, int queue_directory, uint64_t diskseq,
+			   bool includes_sharers, struct queue_backlog *backlog)
+{
+	struct inspection_request request = { .directory = (__u64)queue_directory,
+					      .diskseq = diskseq,
+					      .includes_sharers = includes_sharers };
+	const struct inspection *seen;
+
+	do {
+		seen = inspect(inspector, request);
+		if (!seen)
+			return false;
+		backlog->now_ns = backlog->now_ns ? backlog->now_ns : seen->now_ns;
+		backlog->is_frozen |= seen->is_frozen != 0;
+		for (size_t i = 0; i < SLOTS_PER_PAGE; i++)
+			if (seen->issue_ns[i] && (!backlog->oldest_issue_ns ||
+						  seen->issue_ns[i] < backlog->oldest_issue_ns))
+				backlog->oldest_issue_ns = seen->issue_ns[i];
+		request.first_tag += SLOTS_PER_PAGE;
+	} while (request.first_tag < seen->tag_count);
+	return true;
 }
 
 bool inspector_finds_no_stamps(struct inspector *inspector, const struct host *host,

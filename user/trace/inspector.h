@@ -21,6 +21,20 @@ void inspector_close(struct inspector *inspector);
 const struct inspection *inspector_look(struct inspector *inspector, int queue_directory,
 					const struct disk *disk, uint32_t first_tag);
 
+/* All zeros at first. The times are by the kernel's clock. */
+struct queue_backlog {
+	uint64_t now_ns;	  /* of the first look */
+	uint64_t oldest_issue_ns; /* 0 if nothing is in flight */
+	bool is_frozen;
+};
+
+/*
+ * Adds all the tags of one hardware queue; with `includes_sharers`, also those that other disks of
+ * its controller hold. False if the disk has gone.
+ */
+bool inspector_add_backlog(struct inspector *inspector, int queue_directory, uint64_t diskseq,
+			   bool includes_sharers, struct queue_backlog *backlog);
+
 /* True only if the kernel is seen not to record when the disk's requests are issued. */
 bool inspector_finds_no_stamps(struct inspector *inspector, const struct host *host,
 			       const struct disk *disk);

@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: MIT
+#include "trace/drain.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/units.h"
+#include "base/vector.h"
+#include "host/drive.h"
+#include "host/sysfs.h"
+#include "trace/inspector.h"
+#include "trace/kernel.h"
+
+#define MAX_AGE_NS NS_PER_S
+/* A request with no time stamp is dated by its timer, to within a tick of at most 10 ms. */
+#define DATING_ERROR_NS (20 * NS_PER_MS)
+#define POLL_US 20000
+
+/* Loading it takes far longer than a check, so it is kept. */
+static int get_inspector(struct inspector **inspector, struct error *error)
+{
+	static struct inspector *loaded;
+	static struct error failure;
+	static int result;
+
+	if (!loaded && !result)
+		result = kernel_check(&failure);
+	if (!loaded && !result)
+		result = inspector_open(&loaded, &failure);
+	*inspector = loaded;
+	*error = failure;
+	return result;
+}
+
+/* Of all the disk's hardware queues. */
+static int read_backlog(struct inspector *inspector, const char *name,
+			struct queue_backlog *backlog)
+{
+	/* A controller's namespaces share its queues, and a timeout of one resets them all. */
+	const bool is_nvme = text_starts_with(name, "nvme");
+	struct strings queues;
+	uint64_t diskseq;
+	int result =
+		sysfs_read_u64(AT_FDCWD, path_of("/sys/block/%s/diskseq", name).text, &diskseq);
+
+	*backlog = (struct queue_backlog){ 0 };
+	if (result)
+		return result;
+	result = sysfs_list(AT_FDCWD, path_of("/sys/block/%s/mq", name).text, &queues);
+	if (!result && !queues.count)
+		return -ENOENT;
+	for (size_t i = 0; i < queues.count && !result; i++) {
+		int directory = open(path_of("/sys/block/%s/mq/%s", name, queues.items[i]).text,
+				     O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+		if (directory < 0 ||
+		    !inspector_add_backlog(inspector, directory, diskseq, is_nvme, backlog))
+			result = -ENOENT;
+		if (directory >= 0)
+			close(directory);
+	}
+	strings_free(&queues);
+	return result;
+}
+
+/* A request that was issued just now says nothing yet, so those in flight are watched to their end.
+ */
+static int await_requests(const char *name, struct error *error)
+{
+	struct inspector *inspector;
+	struct error why;
+	uint64_t start_ns = 0;
+	int result = get_inspector(&inspector, &why);
+
+	if (result)
+		return error_set(error, result, "cannot tell whether %s is hung: %s", name,
+				 why.text);
+	for (struct queue_backlog backlog; !read_backlog(inspector, name, &backlog);
+	     usleep(POLL_US)) {
+		uint64_t age_ns =
+			backlog.oldest_issue_ns && backlog.now_ns > backlog.oldest_issue_ns
+				? backlog.now_ns - backlog.oldest_issue_ns
+				: 0;
+
+		start_ns = start_ns ? start_ns : backlog.now_ns;
+		if (age_ns > MAX_AGE_NS)
+			return error_set(error, -EHOSTDOWN, "%s has had a request in flight for %s",
+					 name, format_ns((double)age_ns).text);
+		if (backlog.is_frozen && backlog.now_ns - start_ns > MAX_AGE_NS)
+			return error_set(error, -EHOSTDOWN, "the queue of %s is frozen", name);
+		if (!backlog.is_frozen && (!backlog.oldest_issue_ns ||
+					   backlog.oldest_issue_ns > start_ns + DATING_ERROR_NS))
+			return 0;
+	}
+	return error_set(error, -ENODEV,
+			 "cannot tell whether %s is hung: it is being reset or removed", name);
+}
+
+/* In these states the kernel fails requests at once. */
+static bool fails_requests(const char *state)
+{
+	return !strcmp(state, "dead") || text_starts_with(state, "deleting") ||
+	       strstr(state, "offline");
+}
+
+/* Requests that wait for a controller to come back are in no queue's table. */
+static int check_state(const char *name, bool may_be_dead, struct error *error)
+{
+	char state[32];
+
+	sysfs_read_label(AT_FDCWD, path_of("/sys/block/%s/device/state", name).text, state,
+			 sizeof(state));
+	if (drive_state_is_usable(state) || (may_be_dead && fails_requests(state)))
+		return 0;
+	return error_set(error, -EHOSTDOWN, "%s is not live, but %s", name, state);
+}
+
+static bool is_usable_path(const char *name)
+{
+	struct error unused;
+	char ana[32];
+
+	sysfs_read(AT_FDCWD, path_of("/sys/block/%s/ana_state", name).text, ana, sizeof(ana));
+	return !check_state(name, false, &unused) && (!ana[0] || strstr(ana, "optimized"));
+}
+
+/* nvme4n1 has the paths nvme4c*n1, and keeps its I/O waiting while none of them is usable. */
+static int check_paths(const char *name, bool is_written_off, struct error *error)
+{
+	const char *last = strrchr(name, 'n');
+	bool has_usable = false;
+	glob_t paths = { 0 };
+	int result = 0;
+
+	glob(path_of("/sys/block/%.*sc[0-9]*%s", (int)(last - name), name, last).text, 0, NULL,
+	     &paths);
+	for (size_t i = 0; i < paths.gl_pathc && !result; i++) {
+		const char *path = strrchr(paths.gl_pathv[i], '/') + 1;
+
+		has_usable |= is_usable_path(path);
+		result = await_requests(path, error);
+	}
+	globfree(&paths);
+	if (result || has_usable || is_written_off)
+		return result;
+	return error_set(error, -EHOSTDOWN, "%s has no usable path", name);
+}
+
+static bool is_faulty_member(const char *array, const char *member)
+{
+	char state[128];
+
+	sysfs_read(AT_FDCWD, path_of("/sys/block/%s/md/dev-%s/state", array, member).text, state,
+		   sizeof(state));
+	return strstr(state, "faulty");
+}
+
+struct stack {
+	struct strings disks;	    /* the first, and all below it */
+	struct strings written_off; /* failed by md, which sends them nothing more */
+};
+
+/* One that has been pulled has failed all its requests, and is left out. */
+static int add_disks_below(struct stack *stack, const char *name)
+{
+	struct strings slaves;
+	int result = sysfs_list(AT_FDCWD, path_of("/sys/block/%s/slaves", name).text, &slaves);
+
+	for (size_t i = 0; i < slaves.count && !result; i++) {
+		const struct path link = path_of("/sys/class/block/%s", slaves.items[i]);
+		bool is_partition = sysfs_exists(AT_FDCWD, path_of("%s/partition", link.text).text);
+		char disk[DISK_NAME_SIZE];
+
+		if (sysfs_link_part(AT_FDCWD, link.text, is_partition, disk, sizeof(disk)))
+			continue;
+		result = strings_add_unique(&stack->disks, disk);
+		if (!result && (strings_contain(&stack->written_off, name) ||
+				is_faulty_member(name, slaves.items[i])))
+			result = strings_add(&stack->written_off, disk);
+	}
+	strings_free(&slaves);
+	return sysfs_is_absent(result) ? 0 : result;
+}
+
+static int check_disk(const struct stack *stack, const char *name, struct error *error)
+{
+	const bool is_written_off = strings_contain(&stack->written_off, name);
+	uint64_t is_suspended;
+	int result;
+
+	sysfs_read_u64(AT_FDCWD, path_of("/sys/block/%s/dm/suspended", name).text, &is_suspended);
+	if (is_suspended)
+		return error_set(error, -EHOSTDOWN, "%s is suspended", name);
+	if (!sysfs_exists(AT_FDCWD, path_of("/sys/block/%s/mq", name).text))
+		return text_starts_with(name, "nvme") ? check_paths(name, is_written_off, error)
+						      : 0;
+	result = is_written_off ? 0 : check_state(name, name != stack->disks.items[0], error);
+	return result ? result : await_requests(name, error);
+}
+
+int drain_check(const char *name, struct error *error)
+{
+	struct stack stack = { 0 };
+	int result;
+
+	if (!sysfs_exists(AT_FDCWD, path_of("/sys/block/%s", name).text))
+		return error_set(error, -ENODEV, "there is no disk %s", name);
+	result = strings_add(&stack.disks, name);
+	for (size_t i = 0; i < stack.disks.count && !result; i++)
+		result = add_disks_below(&stack, stack.disks.items[i]);
+	if (result)
+		error_set(error, result, "cannot list the disks below %s: %s", name,
+			  strerror(-result));
+	for (size_t i = 0; i < stack.disks.count && !result; i++)
+		result = check_disk(&stack, stack.disks.items[i], error);
+	strings_free(&stack.disks);
+	strings_free(&stack.written_off);
+	return result;
+}
