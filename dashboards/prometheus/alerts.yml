@@ -87,13 +87,27 @@ groups:
       # A node that never had the filter is not missing it.
       - alert: NvmescopeFilterMissing
         expr: |
-          min without (device) (nvmescope_filter_interface_attached) == 0
+          min without (device) (
+            nvmescope_filter_interface_attached
+            unless ignoring (reason) nvmescope_filter_unfiltered_info{reason!~"saved|bond_member"}
+          ) == 0
           or (nvmescope_filter_attached == 0 and max_over_time(nvmescope_filter_attached[1d]) == 1)
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} has an interface that should have the filter and does not"
           runbook: runbooks.md#nvmescopefiltermissing
+
+      # The interfaces that NvmescopeFilterMissing leaves out. They matter once the filter enforces.
+      - alert: NvmescopeFilterBypassed
+        expr: |
+          nvmescope_filter_unfiltered_info{reason!~"saved|bond_member"}
+          and ignoring (device, reason) nvmescope_filter_enforcing == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The protected ports of {{ $labels.instance }} can be reached by {{ $labels.device }} without the filter"
+          runbook: runbooks.md#nvmescopefilterbypassed
 
       - alert: NvmescopeFilterDrifted
         expr: nvmescope_filter_drifted == 1

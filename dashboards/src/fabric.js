@@ -17,7 +17,7 @@ export default dashboard({
     Filter: [
       figure('Filtered nodes', 'Those with the filter on any interface.', 'short', sum('', select('nvmescope_filter_attached'))).span(6),
       figure('Enforcing nodes', 'The others only count.', 'short', sum('', select('nvmescope_filter_enforcing'))).span(6),
-      alarm('Unfiltered interfaces', 'Saved for boot, or in a filtered bond, and without the filter.',
+      alarm('Unfiltered interfaces', 'Saved for boot, or a way to a protected port, and without the filter.',
         sum('', `1 - ${select('nvmescope_filter_interface_attached')}`)).span(6),
       alarm('Drifted nodes', 'A reboot would change their policy or mode.', sum('', select('nvmescope_filter_drifted'))).span(6),
       graph('Refused frames', '\'nvmescope filter status\' names the sources.', 'pps',

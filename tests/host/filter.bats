@@ -1,101 +1,7 @@
 #!/usr/bin/env bats
-# Operating the filter on this machine's kernel, on veths between two namespaces made for each test.
-# The target has t0 (192.0.2.1, 2001:db8::1) and t1 (198.51.100.1); the host has .2 and ::2.
-# shellcheck disable=SC2154 # bats sets stderr
-load ../lib/common
-
-setup() {
-	((EUID == 0)) || skip "attaching XDP needs root"
-	cd "$BATS_TEST_TMPDIR" || return
-	NVMESCOPE=$ROOT/build/sanitized/nvmescope
-	PINS=/sys/fs/bpf/nvmescope-filter
-	# shellcheck source=tests/lib/scenario.bash
-	. "$ROOT/tests/lib/scenario.bash"
-	started=()
-	start unshare --net --mount sleep 600
-	target=$!
-	start unshare --net sleep 600
-	host=$!
-	wait_for grep -qx sleep "/proc/$target/comm"
-	wait_for grep -qx sleep "/proc/$host/comm"
-	on_target=(nsenter --target "$target" --net --mount --wdns="$PWD")
-	on_host=(nsenter --target "$host" --net)
-	"${on_target[@]}" mount -t bpf bpf /sys/fs/bpf
-	add_link 0 192.0.2
-	add_link 1 198.51.100
-	"${on_target[@]}" ip addr add 2001:db8::1/64 dev t0 nodad
-	"${on_host[@]}" ip addr add 2001:db8::2/64 dev h0 nodad
-	start "${on_target[@]}" busybox nc -ll -p 4420 -e cat
-	wait_for grep -q :1144 "/proc/$target/net/tcp6"
-}
-
-teardown() {
-	((${#started[@]} == 0)) || kill "${started[@]}" 2>/dev/null || true
-}
-
-start() {
-	"$@" 3>&- &
-	started+=($!)
-}
-
-add_link() {
-	"${on_target[@]}" ip link add name "t$1" up type veth peer name "h$1" netns "$host"
-	"${on_target[@]}" ip addr add "$2.1/24" dev "t$1"
-	"${on_host[@]}" ip addr add "$2.2/24" dev "h$1"
-	"${on_host[@]}" ip link set dev "h$1" up
-}
-
-filter() {
-	"${on_target[@]}" "$NVMESCOPE" filter "$@" --state-dir "$PWD/state"
-}
-
-# refuses STATUS PATTERN ARGUMENT...
-refuses() {
-	run --separate-stderr filter "${@:3}"
-	assert_refused "$1" "$2"
-}
-
-status_is() {
-	filter status --json >status.json && [[ $(query status.json ".[0] | $1") == true ]]
-}
-
-assert_status() {
-	status_is "$1" || fail "not true: $1"$'\n'"$(<status.json)"
-}
-
-allowlist_is() {
-	assert_status ".policy.listeners[0].allow == [\"$1\"]"
-}
-
-# The id of the program on an interface, or null.
-program_on() {
-	"${on_target[@]}" ip -json link show "$1" | jq '.[0].xdp.prog.id'
-}
-
-# shellcheck disable=SC2016 # for the inner shell
-connects() {
-	"${on_host[@]}" timeout "${2:-30}" bash -c 'exec 5<>"/dev/tcp/$0/4420"; echo hi >&5; read -r reply <&5; [[ $reply == hi ]]' "$1"
-}
-
-is_dropped() {
-	run -124 connects "$1" 1
-}
-
-# shellcheck disable=SC2016 # for the inner shell
-stay_connected() {
-	start "${on_host[@]}" bash -c 'exec 5<>"/dev/tcp/$0/4420"; echo hi >&5; read -r <&5; touch "up-$0"; exec sleep 600' "$1"
-	wait_for test -e "up-$1"
-}
-
-# send_datagrams COUNT: 44 bytes each, to port 4791.
-# shellcheck disable=SC2016 # for the inner shell
-send_datagrams() {
-	"${on_host[@]}" bash -c 'for ((i = 0; i < $0; i++)); do echo x >/dev/udp/192.0.2.1/4791; done' "$1"
-}
-
-has_no_connection() {
-	! "${on_target[@]}" ss -Htn state established | grep -q .
-}
+# Operating the filter: attaching, reloading, trials, saved state and watching.
+# shellcheck disable=SC2154 # bats sets stderr, and lib/filter the rest
+load ../lib/filter
 
 @test "attach observes; --enforce drops a stranger on either family and keeps the counters" {
 	run -0 --separate-stderr filter attach t0 --allow 192.0.2.2
@@ -153,9 +59,10 @@ has_no_connection() {
 	assert_status '.mode == "observe"'
 	filter reload --enforce --cut 192.0.2.0/24
 	is_dropped 192.0.2.1
-	# The revoked connection lingers, and must not block the next change.
-	filter reload --allow 10.0.0.2
+	has_no_connection
 	filter reload --allow 192.0.2.0/24
+	rm up-*
+	stay_connected 192.0.2.1
 	run -0 filter reload --cut 192.0.2.2
 	assert_line --partial 'take 192.0.2.0/24 out of the allowlist to revoke it'
 }
@@ -174,7 +81,7 @@ has_no_connection() {
 	assert_output --partial 'leaves out tcp/8009'
 	assert_status '.policy.first_bytes == "drop"'
 	filter detach t0
-	assert_status '[.interfaces[].name] == ["t1"] and .unfiltered_interfaces == []'
+	assert_status '[.interfaces[].name] == ["t1"] and .unfiltered == [{name: "t0", reason: "on_path"}]'
 }
 
 @test "reload keeps the ports or the allowlist if only the other is given" {
@@ -270,17 +177,28 @@ has_no_connection() {
 	assert_line --partial 't1 is saved for boot, and this attach forgets it'
 }
 
-@test "after an upgrade, reload swaps the program in place and keeps the counters" {
+@test "after an upgrade, only a bare reload swaps the program in place and keeps the counters" {
 	filter attach t0 t1 --port udp/4791 --allow 10.0.0.1 --enforce
 	send_datagrams 3
 	wait_for status_is '.dropped == 3'
 	old=$(program_on t0)
-	links=$("${on_target[@]}" ls -i "$PINS" | grep link_)
 	# Another release: the same binary with one word of its BPF object's debugging text changed.
 	sed 's/bool drops_bad_bytes/bool drops_bad_octet/; s/drops_bad_bytes = /drops_bad_octet = /' "$NVMESCOPE" >newer
 	chmod +x newer
 	NVMESCOPE=$PWD/newer
+	# Only a reload that asks for nothing else does it: some drivers reset the link for it.
+	"${on_target[@]}" ip link del t1
+	add_link 1 198.51.100
+	for command in restore 'reload --observe' 'reload --observe' 'reload --enforce' 'attach t0' confirm \
+		'reload --allow 10.0.0.2 --rollback-after 1h' confirm; do
+		# shellcheck disable=SC2086 # the words of a command
+		run -0 filter $command
+		assert_line --partial "The program is still another release's"
+		assert_equal "$(program_on t0) $(program_on t1)" "$old $old"
+	done
+	links=$("${on_target[@]}" ls -i "$PINS" | grep link_)
 	run -0 filter reload --dry-run
+	assert_line --partial 'replacing the program may reset the link of t0'
 	assert_line "Would replace the program with this release's."
 	assert_equal "$(program_on t0)" "$old"
 	run -0 filter reload

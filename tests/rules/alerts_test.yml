@@ -168,6 +168,31 @@ tests:
           - exp_labels: {severity: warning, instance: b}
             exp_annotations: {summary: "b has an interface that should have the filter and does not", runbook: "runbooks.md#nvmescopefiltermissing"}
 
+  - name: an interface that bypasses the filter fires one alert, and only while the filter enforces
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_filter_enforcing{instance="a"}', values: 1+0x10}
+      - {series: 'nvmescope_filter_interface_attached{instance="a",device="eth0"}', values: 1+0x10}
+      - {series: 'nvmescope_filter_interface_attached{instance="a",device="vx0"}', values: 0+0x10}
+      - {series: 'nvmescope_filter_unfiltered_info{instance="a",device="vx0",reason="tunnel"}', values: 1+0x10}
+      - {series: 'nvmescope_filter_enforcing{instance="b"}', values: 0+0x10}
+      - {series: 'nvmescope_filter_interface_attached{instance="b",device="eno1"}', values: 0+0x10}
+      - {series: 'nvmescope_filter_unfiltered_info{instance="b",device="eno1",reason="other_interface"}', values: 1+0x10}
+      - {series: 'nvmescope_filter_enforcing{instance="c"}', values: 1+0x10}
+      - {series: 'nvmescope_filter_interface_attached{instance="c",device="eth1"}', values: 0+0x10}
+      - {series: 'nvmescope_filter_unfiltered_info{instance="c",device="eth1",reason="saved"}', values: 1+0x10}
+    alert_rule_test:
+      - eval_time: 8m
+        alertname: NvmescopeFilterBypassed
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, device: vx0, reason: tunnel}
+            exp_annotations: {summary: "The protected ports of a can be reached by vx0 without the filter", runbook: "runbooks.md#nvmescopefilterbypassed"}
+      - eval_time: 8m
+        alertname: NvmescopeFilterMissing
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: c}
+            exp_annotations: {summary: "c has an interface that should have the filter and does not", runbook: "runbooks.md#nvmescopefiltermissing"}
+
   - name: drift fires only if it lasts
     interval: 1m
     input_series:

@@ -260,11 +260,9 @@ int filter_options_load(struct filter_options *options, struct error *error)
 
 	if (options->policy_path) {
 		result = policy_read_file(options->policy_path, policy, error);
-		/* A file says all there is to say; flags for the lists leave the checks as they
-		 * are. */
-		if (request->first_bytes == UNCHANGED)
+		if (request->first_bytes == UNCHANGED && policy->names_first_bytes)
 			request->first_bytes = (int)policy->first_bytes;
-		if (request->accounting == UNCHANGED)
+		if (request->accounting == UNCHANGED && policy->names_accounting)
 			request->accounting = policy->accounting;
 	} else if (policy->listener_count) {
 		for (size_t i = 0; i < options->allow_files.count && !result; i++)

@@ -21,6 +21,8 @@ int filter_run_status(struct filter_options *options)
 	int result = status_read(&options->request.places, &status, say, &error);
 
 	if (!result)
+		result = status_read_target(&status, &error);
+	if (!result)
 		result = output_open(&output, options->output_path, &error);
 	if (!result)
 		result = output_flush(
@@ -47,6 +49,9 @@ int filter_run_learn(struct filter_options *options)
 		result = connections_read(&connections, &error);
 	if (!result)
 		result = learn_policy(policy, &nvmet, &connections, &count, &error);
+	if (!result)
+		result = learn_check_overwrite(options->output_path, policy, options->as_json,
+					       &error);
 	if (!result)
 		result = output_open_whole(&output, options->output_path, 0666, &error);
 	if (!result && !count)

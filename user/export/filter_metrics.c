@@ -12,7 +12,7 @@
 void filter_reading_free(struct filter_reading *reading)
 {
 	strings_free(&reading->interfaces);
-	strings_free(&reading->unfiltered);
+	bypasses_free(&reading->unfiltered);
 	counts_free(&reading->counts);
 	*reading = (struct filter_reading){ 0 };
 }
@@ -33,7 +33,7 @@ static int take_status(struct filter_reading *reading, struct filter_status *sta
 		.unfiltered = status->unfiltered,
 		.counts = status->counts,
 	};
-	status->unfiltered = (struct strings){ 0 };
+	status->unfiltered = (struct bypasses){ 0 };
 	status->counts = (struct filter_counts){ 0 };
 	reading->is_drifted = is_attached && running->trial != TRIAL_PENDING &&
 			      (running->enforce != status->saved_enforce ||
@@ -79,15 +79,24 @@ static const char *or_none(const char *text)
 	return text[0] ? text : "none";
 }
 
-static void add_interfaces(struct metrics *metrics, const struct strings *names, bool is_attached)
+static void add_interfaces(struct metrics *metrics, const struct filter_reading *reading)
 {
-	for (size_t i = 0; i < names->count; i++) {
-		char name[64];
-		struct labels labels;
+	char name[64];
+	struct labels labels;
 
-		text_escape(name, sizeof(name), names->items[i], ESCAPE_NON_ASCII);
+	for (size_t i = 0; i < reading->interfaces.count; i++) {
+		text_escape(name, sizeof(name), reading->interfaces.items[i], ESCAPE_NON_ASCII);
 		labels = labels_with(NULL, "device", name);
-		metrics_add(metrics, METRIC_FILTER_INTERFACE, &labels, is_attached);
+		metrics_add(metrics, METRIC_FILTER_INTERFACE, &labels, 1);
+	}
+	for (size_t i = 0; i < reading->unfiltered.count; i++) {
+		const struct bypass *bypass = &reading->unfiltered.items[i];
+
+		text_escape(name, sizeof(name), bypass->name, ESCAPE_NON_ASCII);
+		labels = labels_with(NULL, "device", name);
+		/* An ipvlan in mode l3s may have a program that never runs. */
+		if (!strings_contain(&reading->interfaces, bypass->name))
+			metrics_add(metrics, METRIC_FILTER_INTERFACE, &labels, 0);
 	}
 }
 
@@ -106,8 +115,7 @@ static void add_state(struct metrics *metrics, const struct filter_reading *read
 	metrics_add(metrics, METRIC_FILTER_DRIFTED, NULL, reading->is_drifted);
 	metrics_add_billionths(metrics, METRIC_FILTER_ROLLBACK, NULL, reading->trial_left_ns);
 	metrics_add(metrics, METRIC_FILTER_PREFIXES, NULL, reading->prefix_count);
-	add_interfaces(metrics, &reading->interfaces, true);
-	add_interfaces(metrics, &reading->unfiltered, false);
+	add_interfaces(metrics, reading);
 }
 
 static void add_totals(struct metrics *metrics, const struct filter_counters *totals)

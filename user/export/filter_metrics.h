@@ -20,7 +20,8 @@ struct filter_reading {
 	size_t prefix_count;
 	struct policy_hash hash, saved_hash;
 	const char *saved_mode;
-	struct strings interfaces, unfiltered;
+	struct strings interfaces;
+	struct bypasses unfiltered;
 	struct filter_counts counts;
 };
 

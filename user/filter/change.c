@@ -6,33 +6,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "filter/commit.h"
+#include "filter/change_state.h"
+#include "filter/cut.h"
 #include "filter/guard.h"
 #include "filter/policy_file.h"
-#include "filter/saved.h"
 
-struct change {
-	const struct change_request *request;
-	struct running running;
-	struct saved saved;
-	int saved_result; /* of reading it */
-	struct error saved_error;
-	struct policy blank;
-	struct listener completed; /* borrows its ports and its allowlist */
-	struct commit commit;
-	bool policy_differs;
-	struct strings absent; /* saved interfaces that do not exist */
-};
+/* `reload --observe` is how an outage is ended, so nothing that it can do without may stop it. */
+static bool stops_enforcing(const struct change_request *request)
+{
+	return request->kind == CHANGE_RELOAD && request->enforce == false && !request->is_dry_run;
+}
 
-/* `reload --observe` is how an outage is ended, so no file may stand in its way. */
+/* The one way to ask for this release's program: replacing it resets the link of some NICs. */
+static bool is_bare_reload(const struct change_request *request)
+{
+	return request->kind == CHANGE_RELOAD && !request->policy &&
+	       request->enforce == UNCHANGED && request->first_bytes == UNCHANGED &&
+	       request->accounting == UNCHANGED && !request->cut_count && !request->rollback_ns;
+}
+
 static int read_saved(struct change *change, struct error *error)
 {
 	const struct change_request *request = change->request;
 
 	change->saved_result =
 		saved_read(request->places.state_folder, &change->saved, &change->saved_error);
-	if (!change->saved_result ||
-	    (request->kind == CHANGE_RELOAD && request->enforce == false && !request->is_dry_run))
+	if (!change->saved_result || stops_enforcing(request))
 		return 0;
 	*error = change->saved_error;
 	return change->saved_result;
@@ -45,15 +44,15 @@ static int plan_list(struct change *change, const struct strings *names, bool is
 	int result = 0;
 
 	for (size_t i = 0; i < names->count && !result; i++) {
+		result = links_plan(&change->commit.new_links, &running->links, &running->nics,
+				    names->items[i], is_generic, error);
 		/* At boot, one dead NIC must not leave the others open. */
-		if (change->request->kind == CHANGE_RESTORE &&
-		    !nics_find(&running->nics, names->items[i]))
-			result = strings_add(&change->absent, names->items[i])
-					 ? error_no_memory(error)
-					 : 0;
-		else
-			result = links_plan(&change->commit.new_links, &running->links,
-					    &running->nics, names->items[i], is_generic, error);
+		if (!result || change->request->kind != CHANGE_RESTORE)
+			continue;
+		if (result == -ENODEV ? strings_add(&change->absent, names->items[i])
+				      : strings_add(&change->refusals, error->text))
+			return error_no_memory(error);
+		result = 0;
 	}
 	return result;
 }
@@ -67,6 +66,7 @@ static int plan_links(struct change *change, struct error *error)
 		return plan_list(change, request->interfaces, request->is_generic, error);
 	if (request->kind != CHANGE_RESTORE)
 		return running_require(&change->running, error);
+	change->commit.refusals = &change->refusals;
 	result = plan_list(change, &change->saved.native, false, error);
 	return result ? result : plan_list(change, &change->saved.generic, true, error);
 }
@@ -176,7 +176,7 @@ static int plan_policy(struct change *change, struct error *error)
 	return result;
 }
 
-static bool ends_on_trial(const struct change *change)
+bool change_ends_on_trial(const struct change *change)
 {
 	if (change->commit.swaps_policy)
 		return change->commit.rollback_ns;
@@ -193,8 +193,10 @@ static int check_trial(const struct change *change, struct error *error)
 		return error_set(
 			error, -ETIME,
 			"too late: the change was rolled back; reload it again if you want it");
-	if (change->commit.new_links.count && running->settings[confirmed].enforce &&
-	    (change->request->rollback_ns || ends_on_trial(change)))
+	/* A saved interface had the confirmed policy, so a rollback to that is right for it. */
+	if (change->request->kind == CHANGE_ATTACH && change->commit.new_links.count &&
+	    running->settings[confirmed].enforce &&
+	    (change->request->rollback_ns || change_ends_on_trial(change)))
 		return error_set(
 			error, -EINVAL,
 			"a rollback cannot take the enforced policy off %s again: attach it with no rollback pending, or 'reload --observe' first",
@@ -236,6 +238,7 @@ static int check_initiators(const struct change *change, struct error *error)
 		.before_drops = running->enforce && !change->commit.new_links.count,
 		.cuts = change->request->cuts,
 		.cut_count = change->request->cut_count,
+		.is_restoring = change->request->kind == CHANGE_RESTORE,
 		.warn = change->request->warn,
 	};
 	struct connections connections;
@@ -249,63 +252,6 @@ static int check_initiators(const struct change *change, struct error *error)
 	nvmet_free(&guard.nvmet);
 	connections_free(&connections);
 	return result;
-}
-
-static void warn_of_effects(const struct change *change)
-{
-	const struct links *new_links = &change->commit.new_links;
-	const struct running *running = &change->running;
-	struct error line;
-
-	for (size_t i = 0; i < new_links->count; i++) {
-		if (new_links->items[i].is_generic)
-			continue;
-		error_set(
-			&line, 0,
-			"warning: a first attach may reset the link of %s (driver %s) for some seconds",
-			new_links->items[i].nic.name, new_links->items[i].nic.driver);
-		change->request->warn(line.text);
-	}
-	for (size_t i = 0; i < running->nics.count; i++) {
-		if (!links_leave_open(&running->links, new_links, &running->nics.items[i]))
-			continue;
-		error_set(&line, 0,
-			  "warning: %s is in the same bond and has no filter: attach it too",
-			  running->nics.items[i].name);
-		change->request->warn(line.text);
-	}
-	if (running->trial == TRIAL_PENDING && !ends_on_trial(change) &&
-	    change->request->kind != CHANGE_CONFIRM)
-		change->request->warn(
-			"warning: this change is final, and ends the pending rollback");
-}
-
-static void warn_of_forgetting(const struct change *change, const struct strings *saved_names)
-{
-	for (size_t i = 0; i < saved_names->count; i++) {
-		const struct nic *nic = nics_find(&change->running.nics, saved_names->items[i]);
-		struct error line;
-
-		if (nic && links_find(&change->commit.new_links, nic->index))
-			continue;
-		error_set(&line, 0, "warning: %s is saved for boot, and this attach forgets it",
-			  saved_names->items[i]);
-		change->request->warn(line.text);
-	}
-}
-
-/* After a driver is reloaded, `attach` is easily typed where `restore` was meant. */
-static void warn_of_replacing_saved(const struct change *change)
-{
-	if (change->request->kind != CHANGE_ATTACH || change->running.links.count)
-		return;
-	if (change->saved.enforce && !change->commit.enforce)
-		change->request->warn(
-			"warning: the saved filter enforces, and this one only observes until 'nvmescope filter reload --enforce'");
-	if (ends_on_trial(change))
-		return;
-	warn_of_forgetting(change, &change->saved.native);
-	warn_of_forgetting(change, &change->saved.generic);
 }
 
 static int remember(struct saved *saved, const struct links *links, struct error *error)
@@ -328,7 +274,7 @@ static int save(struct change *change, struct error *error)
 	struct saved *saved = &change->saved;
 	int result;
 
-	if (change->request->kind == CHANGE_RESTORE || ends_on_trial(change))
+	if (change->request->kind == CHANGE_RESTORE || change_ends_on_trial(change))
 		return 0;
 	if (change->saved_result)
 		return error_set(error, change->saved_result,
@@ -370,47 +316,154 @@ static int describe(const struct change *change, struct change_outcome *outcome,
 	outcome->is_attached = true;
 	outcome->enforce = commit->enforce;
 	outcome->swapped_policy = commit->swaps_policy;
+	outcome->upgraded_program = commit->swaps_program;
 	outcome->port_count = policy_port_count(&commit->policy);
 	outcome->prefix_count = policy_prefix_count(&commit->policy);
 	outcome->trial_left_ns =
 		commit->swaps_policy ? commit->rollback_ns : change->running.trial_left_ns;
 	if (add_names(&outcome->interfaces, &change->running.links) ||
 	    add_names(&outcome->interfaces, &commit->new_links) ||
-	    add_names(&outcome->attached, &commit->new_links))
+	    add_names(&outcome->attached, &commit->new_links) ||
+	    bypasses_of_policy(&change->network, &commit->policy, &outcome->unfiltered))
 		return error_no_memory(error);
 	return 0;
 }
 
-static int carry_out(struct change *change, struct change_outcome *outcome, struct error *error)
+/* From the running policy, or from the saved one that a first attach replaces. */
+static int list_differences(const struct change *change, struct differences *list,
+			    struct error *error)
 {
-	int result = plan_policy(change, error);
+	bool is_running = change->running.links.count;
+	const struct policy *before = is_running ? &change->running.policy : &change->saved.policy;
 
-	if (!result)
-		result = check_trial(change, error);
-	if (!result)
-		result = check_scope(change, error);
-	if (!result && (change->commit.swaps_policy || change->commit.new_links.count ||
-			change->request->cut_count))
-		result = check_initiators(change, error);
-	if (!result)
-		result = describe(change, outcome, error);
-	if (result)
-		return result;
-	warn_of_effects(change);
-	warn_of_replacing_saved(change);
-	if (change->request->is_dry_run)
-		return commit_rehearse(&change->running, &outcome->upgraded_program, error);
-	result = commit_apply(&change->commit, &change->running, &outcome->upgraded_program, error);
-	if (result)
-		links_close(&change->commit.new_links);
-	return result ? result : save(change, error);
+	if (before->listener_count &&
+	    (differences_add_mode(list,
+				  is_running ? change->running.enforce : change->saved.enforce,
+				  change->commit.enforce) ||
+	     differences_add_policy(list, before, &change->commit.policy)))
+		return error_no_memory(error);
+	return 0;
 }
 
-static int report_absent(const struct strings *absent, struct error *error)
+static int read_network(struct change *change, struct change_outcome *outcome, struct error *error)
 {
+	static const struct saved nothing;
+	/* A first attach replaces the saved interfaces. */
+	bool is_afresh = change->request->kind == CHANGE_ATTACH && !change->running.links.count;
+	int result = network_read(&change->network, &change->running,
+				  is_afresh ? &nothing : &change->saved, error);
+
+	change->network.planned = &change->commit.new_links;
+	outcome->is_unfiltered_unknown = result;
+	if (!result || !stops_enforcing(change->request))
+		return result;
+	change->request->warn(error->text);
+	return 0;
+}
+
+static bool closes_connections(const struct change *change)
+{
+	return change->request->cut_count && change->commit.enforce;
+}
+
+static struct cut cut_of(const struct change *change)
+{
+	const struct change_request *request = change->request;
+
+	return (struct cut){ .policy = &change->commit.policy,
+			     .peers = request->cuts,
+			     .peer_count = request->cut_count,
+			     .network = &change->network,
+			     .skips_unfiltered = request->kind == CHANGE_RESTORE,
+			     .warn = request->warn };
+}
+
+static bool affects_traffic(const struct change *change)
+{
+	return change->commit.swaps_policy || change->commit.new_links.count ||
+	       change->request->cut_count;
+}
+
+static int check(struct change *change, struct change_outcome *outcome, struct error *error)
+{
+	const struct change_request *request = change->request;
+	const struct cut cut = cut_of(change);
+	int result = check_trial(change, error);
+
+	if (!result)
+		result = check_scope(change, error);
+	if (!result)
+		result = read_network(change, outcome, error);
+	if (!result && affects_traffic(change) && (request->policy || !stops_enforcing(request)))
+		result = check_initiators(change, error);
+	if (result || !closes_connections(change))
+		return result;
+	result = cut_check(&cut, &outcome->closed_connections, error);
+	if (!result && outcome->closed_connections && change_ends_on_trial(change))
+		request->warn(
+			"the connections are closed at once: a rollback only lets their peers connect again");
+	return result;
+}
+
+/* The sockets are closed even if saving fails: the policy is in force by then. */
+static int apply(struct change *change, struct change_outcome *outcome, struct error *error)
+{
+	const struct cut cut = cut_of(change);
+	int result = commit_apply(&change->commit, &change->running, error), closing = 0;
+	struct error why;
+
+	if (result) {
+		links_close(&change->commit.new_links);
+		return result;
+	}
+	if (closes_connections(change))
+		closing = cut_close(&cut, &outcome->closed_connections, &why);
+	result = save(change, error);
+	if (closing && result)
+		change->request->warn(why.text);
+	else if (closing)
+		*error = why;
+	return result ? result : closing;
+}
+
+static int carry_out(struct change *change, struct change_outcome *outcome, struct error *error)
+{
+	struct commit *commit = &change->commit;
+	bool is_outdated = commit_is_program_outdated(&change->running);
+	int result = plan_policy(change, error);
+
+	commit->swaps_program = is_outdated && is_bare_reload(change->request);
+	outcome->is_program_outdated = is_outdated && !commit->swaps_program;
+	if (!result)
+		result = check(change, outcome, error);
+	if (!result)
+		result = list_differences(change, &outcome->differences, error);
+	if (result)
+		return result;
+	change_warn_beforehand(change);
+	result = change->request->is_dry_run ? commit_rehearse(commit, &change->running, error)
+					     : apply(change, outcome, error);
+	if (!result)
+		result = describe(change, outcome, error);
+	if (!result && affects_traffic(change))
+		change_warn_of_bypasses(change, &outcome->unfiltered);
+	return result;
+}
+
+/* Of `restore`, once it has attached what it can. */
+static int report_failures(const struct change *change, struct error *error)
+{
+	const struct strings *refusals = &change->refusals;
 	char names[256];
 
-	strings_summarize(absent, names, sizeof(names));
+	for (size_t i = 0; i < refusals->count; i++) {
+		if (i + 1 == refusals->count && !change->absent.count)
+			return error_set(error, -EIO, "%s", refusals->items[i]);
+		change->request->warn(refusals->items[i]);
+	}
+	if (!change->absent.count)
+		return 0;
+	strings_summarize(&change->absent, names, sizeof(names));
 	return error_set(
 		error, -ENODEV,
 		"cannot restore the filter on %s: no such interface; run this again once it exists, or forget it with 'nvmescope filter detach'",
@@ -427,6 +480,7 @@ int filter_change(const struct change_request *request, struct change_outcome *o
 	struct change change = { .request = request };
 	int result = running_open(&change.running, request->places.pin_folder, use, error);
 	bool is_ours_to_remove = !result && use == PINS_CREATE && !change.running.links.count;
+	bool was_in_use = pins_are_ours(&change.running.pins);
 
 	*outcome = (struct change_outcome){ 0 };
 	if (!result)
@@ -435,14 +489,19 @@ int filter_change(const struct change_request *request, struct change_outcome *o
 		result = plan_links(&change, error);
 	if (!result && (change.running.links.count || change.commit.new_links.count))
 		result = carry_out(&change, outcome, error);
-	if (!result && change.absent.count)
-		result = report_absent(&change.absent, error);
+	if (!result)
+		result = report_failures(&change, error);
 
+	/* While the folder is there, a saved interface gets the filter as soon as it appears. */
+	if (change.saved.policy.listener_count && (was_in_use || request->kind == CHANGE_RESTORE))
+		is_ours_to_remove = false;
 	if (is_ours_to_remove &&
 	    (!change.commit.new_links.count || change.commit.new_links.items[0].fd < 0))
 		pins_destroy(&change.running.pins);
+	network_free(&change.network);
 	links_close(&change.commit.new_links);
 	strings_free(&change.absent);
+	strings_free(&change.refusals);
 	policy_free(&change.blank);
 	saved_free(&change.saved);
 	running_close(&change.running);
@@ -454,4 +513,6 @@ void change_outcome_free(struct change_outcome *outcome)
 	strings_free(&outcome->interfaces);
 	strings_free(&outcome->attached);
 	strings_free(&outcome->detached);
+	differences_free(&outcome->differences);
+	bypasses_free(&outcome->unfiltered);
 }

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "base/text.h"
+#include "filter/bypass.h"
+#include "filter/differences.h"
 #include "filter/running.h"
 
 enum change_kind {
@@ -37,6 +39,11 @@ struct change_outcome {
 	bool enforce;
 	bool swapped_policy;
 	bool upgraded_program;
+	bool is_program_outdated; /* another release's is still running */
+	size_t closed_connections;
+	struct differences differences;
+	struct bypasses unfiltered;
+	bool is_unfiltered_unknown; /* the interfaces could not be examined */
 	size_t port_count, prefix_count;
 	uint64_t trial_left_ns;		   /* 0 unless a rollback is pending */
 	struct strings interfaces;	   /* those that have the filter afterwards */

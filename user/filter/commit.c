@@ -99,52 +99,74 @@ static void tidy(const struct running *running)
 		settings[FILTER_SLOT_FALLBACK].serial = 0;
 	pins_sweep(&running->pins, PIN_POLICY, settings[FILTER_SLOT_CURRENT].serial,
 		   settings[FILTER_SLOT_FALLBACK].serial);
-	pins_sweep(&running->pins, PIN_PROGRAM, program_build(), 0);
 }
 
-static int apply_with(int program, struct commit *commit, struct running *running, bool *upgraded,
-		      struct error *error)
+bool commit_is_program_outdated(const struct running *running)
 {
-	int result = running->links.count ? links_upgrade(&running->links, program, error)
-					  : running_open_maps(running, error);
+	int pinned = pins_get(&running->pins, pin_name(PIN_PROGRAM, program_build()).text);
+	bool is_outdated = !links_all_have(&running->links, pinned);
+
+	if (pinned >= 0)
+		close(pinned);
+	return is_outdated;
+}
+
+/* Returns the descriptor of the program for new links, once the running ones have it too. */
+static int prepare_program(const struct commit *commit, struct running *running,
+			   struct error *error)
+{
+	int result, program;
+
+	if (running->links.count && !commit->swaps_program)
+		return link_get_program(&running->links.items[0], error);
+	result = running->links.count ? 0 : pins_start_afresh(&running->pins, error);
+	program = result ? result : get_program(&running->pins, error);
+	if (program < 0)
+		return program;
+	result = running->links.count ? links_upgrade(&running->links, program, error)
+				      : running_open_maps(running, error);
+	if (result) {
+		close(program);
+		return result;
+	}
+	pins_sweep(&running->pins, PIN_PROGRAM, program_build(), 0);
+	return program;
+}
+
+static int attach(struct commit *commit, const struct pins *pins, int program, struct error *error)
+{
+	if (!commit->refusals)
+		return links_attach(&commit->new_links, pins, program, error);
+	if (links_attach_each(&commit->new_links, pins, program, commit->refusals))
+		return error_no_memory(error);
+	return 0;
+}
+
+int commit_apply(struct commit *commit, struct running *running, struct error *error)
+{
+	int program = prepare_program(commit, running, error), result;
 	struct error ignored;
 
-	if (result < 0)
-		return result;
-	*upgraded = result > 0;
+	if (program < 0)
+		return program;
 	/* The policy goes first: only the new one was checked against the new interfaces. */
 	result = commit->swaps_policy ? swap_policy(commit, running, error) : 0;
 	if (!result)
-		result = links_attach(&commit->new_links, &running->pins, program, error);
+		result = attach(commit, &running->pins, program, error);
 	if (result && commit->swaps_policy)
 		tables_install(running->maps[MAP_SLOTS], FILTER_SLOT_CURRENT,
 			       running->tables[FILTER_SLOT_CURRENT], &ignored);
 	tidy(running);
-	return result;
-}
-
-int commit_apply(struct commit *commit, struct running *running, bool *upgraded,
-		 struct error *error)
-{
-	int result = running->links.count ? 0 : pins_start_afresh(&running->pins, error);
-	int program = result ? result : get_program(&running->pins, error);
-
-	if (program < 0)
-		return program;
-	result = apply_with(program, commit, running, upgraded, error);
 	close(program);
 	return result;
 }
 
-int commit_rehearse(const struct running *running, bool *would_upgrade, struct error *error)
+int commit_rehearse(const struct commit *commit, const struct running *running, struct error *error)
 {
-	int pinned = pins_get(&running->pins, pin_name(PIN_PROGRAM, program_build()).text), result;
 	struct program program = { 0 };
+	int result;
 
-	*would_upgrade = !links_all_have(&running->links, pinned);
-	if (pinned >= 0)
-		close(pinned);
-	if (running->links.count && !*would_upgrade)
+	if (running->links.count && !commit->swaps_program)
 		return 0;
 	result = pins_check_place(running->pins.path, error);
 	if (!result)

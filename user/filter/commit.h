@@ -10,11 +10,16 @@ struct commit {
 	bool swaps_policy;
 	uint64_t rollback_ns;
 	bool keeps_deadline; /* of the pending trial; `rollback_ns` is then the time left */
+	bool swaps_program;  /* for this release's; otherwise new links get the running one */
 	struct links new_links;
+	/* If set, an interface that refuses does not undo the others, and adds a line here. */
+	struct strings *refusals;
 };
 
-/* Also puts this release's program on every link, and says whether any had another. */
-int commit_apply(struct commit *commit, struct running *running, bool *upgraded,
-		 struct error *error);
+/* Whether some link has another release's program. */
+bool commit_is_program_outdated(const struct running *running);
+
+int commit_apply(struct commit *commit, struct running *running, struct error *error);
 /* For a dry run: tries whether the program loads, if it would have to. */
-int commit_rehearse(const struct running *running, bool *would_upgrade, struct error *error);
+int commit_rehearse(const struct commit *commit, const struct running *running,
+		    struct error *error);

@@ -50,8 +50,6 @@ static int detach_links(const struct change_request *request, const struct runni
 			return error_no_memory(error);
 	}
 	outcome->is_attached = outcome->interfaces.count;
-	if (!outcome->is_attached && !request->is_dry_run)
-		pins_destroy(&running->pins);
 	return 0;
 }
 
@@ -70,6 +68,10 @@ int filter_detach(const struct change_request *request, struct change_outcome *o
 		result = forget(request->interfaces, &running, &saved, error);
 	if (!result)
 		result = detach_links(request, &running, outcome, error);
+	/* While the folder is there, a saved interface gets the filter as soon as it appears. */
+	if (!result && !request->is_dry_run && !outcome->is_attached &&
+	    (save_result || (!saved.native.count && !saved.generic.count)))
+		pins_destroy(&running.pins);
 	if (!result && !save_result && !request->is_dry_run)
 		save_result = saved_write(state_folder, &saved, &saved.policy, &save_error);
 	if (!result && save_result)

@@ -13,16 +13,12 @@ struct casualties {
 
 static bool is_refused(const struct policy *policy, const struct connection *connection)
 {
-	return policy_judge(policy, &connection->peer.address, &connection->local).reason ==
-	       REASON_NOT_ALLOWED;
+	return policy_refuses(policy, &connection->peer.address, &connection->local);
 }
 
 static bool may_cut(const struct guard *guard, const struct connection *connection)
 {
-	for (size_t i = 0; i < guard->cut_count; i++)
-		if (prefix_contains(&guard->cuts[i], &connection->peer.address))
-			return true;
-	return false;
+	return prefixes_contain(guard->cuts, guard->cut_count, &connection->peer.address);
 }
 
 static int add_casualty(struct casualties *casualties, const struct connection *connection)
@@ -65,8 +61,13 @@ static int judge_casualties(const struct guard *guard, const struct casualties *
 			  describe(unasked).text);
 		guard->warn(line.text);
 	}
-	if (asked->count && guard->enforce) {
-		error_set(&line, 0, "--cut revokes %s", describe(asked).text);
+	if (asked->count) {
+		error_set(
+			&line, 0,
+			guard->enforce
+				? "--cut revokes %s"
+				: "warning: the filter only observes, so --cut leaves %s: add --enforce",
+			describe(asked).text);
 		guard->warn(line.text);
 	}
 	return 0;
@@ -81,7 +82,7 @@ static int check_connections(const struct guard *guard, const struct connections
 	for (size_t i = 0; i < connections->count && !result; i++) {
 		const struct connection *connection = &connections->items[i];
 
-		/* One that was cut earlier stays in the kernel's table until it times out. */
+		/* One that a rollback cut off stays in the kernel's table until it times out. */
 		if (is_refused(guard->policy, connection) &&
 		    !(guard->before_drops && is_refused(guard->before, connection)))
 			result = add_casualty(may_cut(guard, connection) ? &asked : &unasked,
@@ -172,7 +173,8 @@ int guard_check(const struct guard *guard, const struct connections *connections
 	result = check_connections(guard, connections, error);
 	if (result)
 		return result;
-	warn_of_idle_cuts(guard, connections);
+	if (!guard->is_restoring)
+		warn_of_idle_cuts(guard, connections);
 	warn_of_ports(guard, guard->policy, true);
 	warn_of_open_target(guard);
 	if (guard->before)

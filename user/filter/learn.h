@@ -14,3 +14,10 @@
 int learn_policy(struct policy *policy, const struct nvmet *nvmet,
 		 const struct connections *connections, size_t *connection_count,
 		 struct error *error);
+
+/*
+ * Fails if writing to `path` would lose part of a policy: a host that is down now is missing from
+ * the proposal. `is_json` says that the proposal will not be written as a policy file.
+ */
+int learn_check_overwrite(const char *path, const struct policy *proposal, bool is_json,
+			  struct error *error);

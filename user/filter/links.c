@@ -155,7 +155,13 @@ int links_plan(struct links *plan, const struct links *existing, const struct ni
 	if (!nic->is_ethernet)
 		return error_set(error, -EINVAL,
 				 "%s is not an Ethernet interface: name a storage NIC", nic->name);
-	if (nic->is_vlan && !is_generic)
+	if (nic->ignores_xdp)
+		return error_set(
+			error, -EOPNOTSUPP,
+			"%s is %s, whose traffic passes no XDP program on it: attach to %s",
+			nic->name, nic->kind == NIC_VRF ? "a VRF" : "an ipvlan in mode l3s",
+			nic->kind == NIC_VRF ? "its member interfaces" : "the interface below it");
+	if (nic->kind == NIC_VLAN && !is_generic)
 		return error_set(
 			error, -EOPNOTSUPP,
 			"%s is a VLAN: attach to the interface below it, which covers its VLANs",
@@ -174,7 +180,7 @@ static int explain_attach(const struct nic *nic, int code, struct error *error)
 {
 	char advice[256] = "";
 
-	if (nic->is_bond)
+	if (nic->kind == NIC_BOND)
 		text_append(
 			advice, sizeof(advice),
 			"a bond must be balance-rr, active-backup, balance-xor or 802.3ad, without vlan+srcmac; ");
@@ -225,13 +231,47 @@ int links_attach(struct links *plan, const struct pins *pins, int program, struc
 	return result;
 }
 
+int links_attach_each(struct links *plan, const struct pins *pins, int program,
+		      struct strings *refusals)
+{
+	size_t kept = 0;
+	int result = 0;
+
+	for (size_t i = 0; i < plan->count; i++) {
+		struct link *link = &plan->items[i];
+		struct error why;
+
+		if (!links_attach(&(struct links){ link, 1 }, pins, program, &why)) {
+			plan->items[kept++] = *link;
+			continue;
+		}
+		if (link->fd >= 0)
+			close(link->fd);
+		if (strings_add(refusals, why.text))
+			result = -ENOMEM;
+	}
+	plan->count = kept;
+	return result;
+}
+
+static uint32_t program_id(const struct link *link)
+{
+	return link->is_generic ? link->nic.generic_program : link->nic.native_program;
+}
+
+int link_get_program(const struct link *link, struct error *error)
+{
+	int fd = bpf_prog_get_fd_by_id(program_id(link));
+
+	return fd < 0 ? program_explain(fd, "open the running program", error) : fd;
+}
+
 static bool has_program(const struct link *link, int program)
 {
 	struct bpf_prog_info info = { 0 };
 	__u32 size = sizeof(info);
 
-	return !bpf_obj_get_info_by_fd(program, &info, &size) &&
-	       info.id == (link->is_generic ? link->nic.generic_program : link->nic.native_program);
+	return !bpf_obj_get_info_by_fd(program, &info, &size) && info.id == program_id(link);
 }
 
 bool links_all_have(const struct links *links, int program)
@@ -244,17 +284,12 @@ bool links_all_have(const struct links *links, int program)
 
 int links_upgrade(const struct links *links, int program, struct error *error)
 {
-	int result = 0, upgraded = 0;
+	int result = 0;
 
-	for (size_t i = 0; i < links->count && !result; i++) {
-		const struct link *link = &links->items[i];
-
-		if (has_program(link, program))
-			continue;
-		result = bpf_link_update(link->fd, program, NULL);
-		upgraded++;
-	}
-	return result ? program_explain(result, "put the new program in place", error) : upgraded;
+	for (size_t i = 0; i < links->count && !result; i++)
+		if (!has_program(&links->items[i], program))
+			result = bpf_link_update(links->items[i].fd, program, NULL);
+	return result ? program_explain(result, "put the new program in place", error) : 0;
 }
 
 /* Unpinning alone would leave it attached for as long as anything else holds the link. */
@@ -267,18 +302,4 @@ int link_detach(const struct link *link, const struct pins *pins, struct error *
 				 strerror(-result));
 	pins_remove(pins, pin_name(PIN_LINK, link->nic.index).text);
 	return 0;
-}
-
-static bool has_member_of(const struct links *links, uint32_t bond)
-{
-	for (size_t i = 0; i < links->count; i++)
-		if (links->items[i].nic.bond == bond)
-			return true;
-	return false;
-}
-
-bool links_leave_open(const struct links *links, const struct links *more, const struct nic *nic)
-{
-	return nic->bond && !links_find(links, nic->index) && !links_find(more, nic->index) &&
-	       (has_member_of(links, nic->bond) || has_member_of(more, nic->bond));
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/text.h"
 #include "filter/pins.h"
 #include "host/nic.h"
 
@@ -31,13 +32,15 @@ int links_plan(struct links *plan, const struct links *existing, const struct ni
 	       const char *name, bool is_generic, struct error *error);
 /* All or nothing. */
 int links_attach(struct links *plan, const struct pins *pins, int program, struct error *error);
+/* One that fails leaves `plan`, and adds the reason to `refusals`. Returns 0 or -ENOMEM. */
+int links_attach_each(struct links *plan, const struct pins *pins, int program,
+		      struct strings *refusals);
 
+/* Returns a descriptor of the program on it. */
+int link_get_program(const struct link *link, struct error *error);
 /* A negative descriptor is a program that no link has. */
 bool links_all_have(const struct links *links, int program);
-/* Gives every link this program, with no frame missed. Returns how many had another. */
+/* Gives every link this program. Some drivers, such as bnxt, reset the link for that. */
 int links_upgrade(const struct links *links, int program, struct error *error);
 
 int link_detach(const struct link *link, const struct pins *pins, struct error *error);
-
-/* A member of the same bond as one of these, by which frames arrive unfiltered. */
-bool links_leave_open(const struct links *links, const struct links *more, const struct nic *nic);

@@ -154,6 +154,27 @@ size_t policy_prefix_count(const struct policy *policy)
 	return count;
 }
 
+bool listener_has_port(const struct listener *listener, const struct endpoint *port)
+{
+	return listener->port_count &&
+	       bsearch(port, listener->ports, listener->port_count, sizeof(*port), compare_ports);
+}
+
+bool listener_has_prefix(const struct listener *listener, const struct prefix *prefix)
+{
+	return listener->allowed_count &&
+	       bsearch(prefix, listener->allowed, listener->allowed_count, sizeof(*prefix),
+		       compare_prefixes);
+}
+
+bool prefixes_contain(const struct prefix *prefixes, size_t count, const struct in6_addr *address)
+{
+	for (size_t i = 0; i < count; i++)
+		if (prefix_contains(&prefixes[i], address))
+			return true;
+	return false;
+}
+
 /* Tries each length, longest first: a node may have tens of thousands of connections to judge. */
 static const struct prefix *find_rule(const struct listener *listener,
 				      const struct in6_addr *source)
@@ -195,4 +216,10 @@ struct ruling policy_judge(const struct policy *policy, const struct in6_addr *s
 		ruling.reason = ruling.rule ? REASON_ALLOWED : REASON_NOT_ALLOWED;
 	}
 	return ruling;
+}
+
+bool policy_refuses(const struct policy *policy, const struct in6_addr *source,
+		    const struct endpoint *target)
+{
+	return policy_judge(policy, source, target).reason == REASON_NOT_ALLOWED;
 }

@@ -26,6 +26,8 @@ struct policy {
 	size_t listener_count;
 	enum filter_first_bytes first_bytes;
 	bool accounting;
+	bool names_first_bytes,
+		names_accounting; /* the file that it was read from has these keys */
 };
 
 /* To build one: begin a listener, add to it, end it, and so on. */
@@ -39,6 +41,11 @@ void policy_free(struct policy *policy);
 size_t policy_port_count(const struct policy *policy);
 size_t policy_prefix_count(const struct policy *policy);
 
+/* Exactly this one, and not one that covers it. */
+bool listener_has_port(const struct listener *listener, const struct endpoint *port);
+bool listener_has_prefix(const struct listener *listener, const struct prefix *prefix);
+bool prefixes_contain(const struct prefix *prefixes, size_t count, const struct in6_addr *address);
+
 struct ruling {
 	enum filter_reason reason;	 /* allowed, not allowed, or other traffic */
 	const struct listener *listener; /* NULL for other traffic, as is `port` */
@@ -49,3 +56,5 @@ struct ruling {
 /* A port with the very address comes before one for any address. */
 struct ruling policy_judge(const struct policy *policy, const struct in6_addr *source,
 			   const struct endpoint *target);
+bool policy_refuses(const struct policy *policy, const struct in6_addr *source,
+		    const struct endpoint *target);

@@ -215,6 +215,8 @@ int policy_read_text(char *text, const char *name, struct policy *policy, struct
 
 	if (result)
 		return result;
+	policy->names_first_bytes = reader.was_set[KEY_FIRST_BYTES];
+	policy->names_accounting = reader.was_set[KEY_ACCOUNTING];
 	result = close_listener(&reader, error);
 	if (result)
 		return error_set(error, result, "%s: %s", name, error->text);
@@ -261,7 +263,7 @@ int policy_add_allow_file(struct policy *policy, const char *path, struct error 
 	return result;
 }
 
-char *policy_to_text(const struct policy *policy)
+static char *to_text(const struct policy *policy, bool with_checks)
 {
 	char *text = NULL;
 	size_t size;
@@ -270,8 +272,10 @@ char *policy_to_text(const struct policy *policy)
 
 	if (!stream)
 		return NULL;
-	fprintf(stream, "version = %d\nfirst_bytes = %s\naccounting = %s\n", POLICY_VERSION,
-		first_bytes_names[policy->first_bytes], policy->accounting ? "on" : "off");
+	fprintf(stream, "version = %d\n", POLICY_VERSION);
+	if (with_checks)
+		fprintf(stream, "first_bytes = %s\naccounting = %s\n",
+			first_bytes_names[policy->first_bytes], policy->accounting ? "on" : "off");
 	for (size_t i = 0; i < policy->listener_count; i++) {
 		const struct listener *listener = &policy->listeners[i];
 
@@ -287,6 +291,16 @@ char *policy_to_text(const struct policy *policy)
 		return NULL;
 	}
 	return text;
+}
+
+char *policy_to_text(const struct policy *policy)
+{
+	return to_text(policy, true);
+}
+
+char *policy_listeners_to_text(const struct policy *policy)
+{
+	return to_text(policy, false);
 }
 
 int policy_hash(const struct policy *policy, struct policy_hash *hash)

@@ -17,8 +17,10 @@ int policy_add_allow_file(struct policy *policy, const char *path, struct error 
 
 /* Equal policies have equal text. NULL without memory; free it. */
 char *policy_to_text(const struct policy *policy);
+/* Without first_bytes and accounting, so that reloading it leaves those as they are. */
+char *policy_listeners_to_text(const struct policy *policy);
 
-/* Of that text, for telling policies apart. Empty for a policy with no listener. */
+/* Of policy_to_text(), for telling policies apart. Empty for a policy with no listener. */
 struct policy_hash {
 	char text[17];
 };

@@ -111,6 +111,12 @@ void saved_free(struct saved *saved)
 	policy_free(&saved->policy);
 }
 
+bool saved_has(const struct saved *saved, const char *interface)
+{
+	return strings_contain(&saved->native, interface) ||
+	       strings_contain(&saved->generic, interface);
+}
+
 bool saved_forget(struct saved *saved, const char *interface)
 {
 	bool was_native = strings_remove(&saved->native, interface);

@@ -18,6 +18,7 @@ struct saved {
 int saved_read(const char *folder, struct saved *saved, struct error *error);
 void saved_free(struct saved *saved);
 
+bool saved_has(const struct saved *saved, const char *interface);
 /* Returns whether the interface was there. */
 bool saved_forget(struct saved *saved, const char *interface);
 

@@ -2,31 +2,20 @@
 #include "filter/status.h"
 
 #include "filter/saved.h"
+#include "host/nvmet.h"
 
-static int add_missing(struct filter_status *status, const struct strings *names)
+static int find_unfiltered(struct filter_status *status, const struct saved *saved,
+			   struct error *error)
 {
-	int result = 0;
+	struct network network;
+	int result;
 
-	for (size_t i = 0; i < names->count && !result; i++) {
-		const struct nic *nic = nics_find(&status->running.nics, names->items[i]);
-
-		if (!nic || !links_find(&status->running.links, nic->index))
-			result = strings_add_unique(&status->unfiltered, names->items[i]);
-	}
-	return result;
-}
-
-static int find_unfiltered(struct filter_status *status, const struct saved *saved)
-{
-	const struct running *running = &status->running;
-	int result = add_missing(status, &saved->native);
-
-	if (!result)
-		result = add_missing(status, &saved->generic);
-	for (size_t i = 0; i < running->nics.count && !result; i++)
-		if (links_leave_open(&running->links, &running->links, &running->nics.items[i]))
-			result = strings_add_unique(&status->unfiltered,
-						    running->nics.items[i].name);
+	if (!status->running.links.count && !saved->policy.listener_count)
+		return 0;
+	result = network_read(&network, &status->running, saved, error);
+	if (!result && bypasses_of_policy(&network, &status->running.policy, &status->unfiltered))
+		result = error_no_memory(error);
+	network_free(&network);
 	return result;
 }
 
@@ -46,8 +35,8 @@ static int read_status(const struct filter_places *places, enum pins_use use,
 		warn(error->text);
 	pins_close(&status->running.pins);
 	status->saved_enforce = saved.enforce;
-	if (find_unfiltered(status, &saved) ||
-	    policy_hash(&status->running.policy, &status->hash) ||
+	result = find_unfiltered(status, &saved, error);
+	if (policy_hash(&status->running.policy, &status->hash) ||
 	    policy_hash(&saved.policy, &status->saved_hash))
 		result = error_no_memory(error);
 	saved_free(&saved);
@@ -68,9 +57,54 @@ int status_read_now(const struct filter_places *places, struct filter_status *st
 	return read_status(places, PINS_READ_NOW, status, warn, error);
 }
 
+static int find_open_ports(struct filter_status *status, struct error *error)
+{
+	struct nvmet nvmet;
+	int result = nvmet_read(NVMET_CONFIG, &nvmet, error);
+
+	for (size_t i = 0; i < nvmet.port_count && !result; i++)
+		if (!policy_judge(&status->running.policy, &in6addr_any, &nvmet.ports[i])
+			     .listener &&
+		    strings_add_unique(&status->open_ports, endpoint_format(&nvmet.ports[i]).text))
+			result = error_no_memory(error);
+	nvmet_free(&nvmet);
+	return result;
+}
+
+static int find_refused_peers(struct filter_status *status, struct error *error)
+{
+	struct connections connections;
+	int result = connections_read(&connections, error);
+
+	for (size_t i = 0; i < connections.count && !result; i++) {
+		const struct connection *connection = &connections.items[i];
+
+		if (policy_refuses(&status->running.policy, &connection->peer.address,
+				   &connection->local) &&
+		    strings_add_unique(&status->refused_peers,
+				       address_format(&connection->peer.address).text))
+			result = error_no_memory(error);
+	}
+	connections_free(&connections);
+	strings_sort(&status->refused_peers);
+	return result;
+}
+
+int status_read_target(struct filter_status *status, struct error *error)
+{
+	int result;
+
+	if (!status->running.links.count)
+		return 0;
+	result = find_open_ports(status, error);
+	return result || !status->running.enforce ? result : find_refused_peers(status, error);
+}
+
 void status_free(struct filter_status *status)
 {
-	strings_free(&status->unfiltered);
+	bypasses_free(&status->unfiltered);
+	strings_free(&status->open_ports);
+	strings_free(&status->refused_peers);
 	counts_free(&status->counts);
 	running_close(&status->running);
 }

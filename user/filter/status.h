@@ -2,6 +2,7 @@
 /* Everything that `filter status` shows. It holds no lock, so it can be printed at leisure. */
 #pragma once
 
+#include "filter/bypass.h"
 #include "filter/counts.h"
 #include "filter/policy_file.h"
 #include "filter/running.h"
@@ -9,11 +10,16 @@
 struct filter_status {
 	struct running running;
 	struct filter_counts counts;
-	struct strings unfiltered; /* saved interfaces and bond members that lack the filter */
+	struct bypasses unfiltered;
 	struct policy_hash hash;
 	struct policy_hash saved_hash; /* empty if nothing is saved */
 	bool saved_enforce;
 	bool is_saved_unreadable;
+
+	/* Set by status_read_target(). */
+	struct strings open_ports; /* nvmet's, where the policy has no listener for them */
+	struct strings
+		refused_peers; /* that are connected although the enforced policy refuses them */
 };
 
 /* Call status_free() whatever the result. */
@@ -22,4 +28,6 @@ int status_read(const struct filter_places *places, struct filter_status *status
 /* For live views: -EBUSY at once while a command is changing the filter. */
 int status_read_now(const struct filter_places *places, struct filter_status *status,
 		    void (*warn)(const char *line), struct error *error);
+/* Adds what takes too long for a live view. */
+int status_read_target(struct filter_status *status, struct error *error);
 void status_free(struct filter_status *status);

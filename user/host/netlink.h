@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define NETLINK_DUMP_TRIES 20
+
 struct netlink_request {
 	int protocol, type;
 	bool is_dump;

@@ -7,15 +7,28 @@
 #include <linux/rtnetlink.h>
 #include <linux/sockios.h>
 #include <net/if_arp.h>
-#include <netlink/msg.h>
-#include <netlink/netlink.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "base/vector.h"
+#include "host/netlink.h"
 
-#define DUMP_TRIES 20
+static const struct {
+	const char *name;
+	enum nic_kind kind;
+} kinds[] = {
+	{ "bond", NIC_BOND },	   { "bridge", NIC_BRIDGE },	{ "team", NIC_BRIDGE },
+	{ "vlan", NIC_VLAN },	   { "macvlan", NIC_MACVLAN },	{ "macvtap", NIC_MACVLAN },
+	{ "ipvlan", NIC_MACVLAN }, { "ipvtap", NIC_MACVLAN },	{ "vrf", NIC_VRF },
+	{ "dummy", NIC_LOCAL },	   { "ifb", NIC_LOCAL },	{ "vxlan", NIC_TUNNEL },
+	{ "geneve", NIC_TUNNEL },  { "gre", NIC_TUNNEL },	{ "gretap", NIC_TUNNEL },
+	{ "ip6gre", NIC_TUNNEL },  { "ip6gretap", NIC_TUNNEL }, { "ipip", NIC_TUNNEL },
+	{ "ip6tnl", NIC_TUNNEL },  { "sit", NIC_TUNNEL },	{ "vti", NIC_TUNNEL },
+	{ "vti6", NIC_TUNNEL },	   { "xfrm", NIC_TUNNEL },	{ "wireguard", NIC_TUNNEL },
+	{ "macsec", NIC_TUNNEL },
+};
 
 /* `nest` may be NULL. */
 static struct nlattr *within(const struct nlattr *nest, int type)
@@ -33,87 +46,99 @@ static const char *text_in(const struct nlattr *attribute)
 	return attribute ? nla_get_string(attribute) : "";
 }
 
-static int take_link(struct nl_msg *message, void *context)
+static enum nic_kind kind_of(const struct ifinfomsg *link, const char *name)
 {
-	struct nlmsghdr *header = nlmsg_hdr(message);
-	const struct ifinfomsg *link = nlmsg_data(header);
-	struct nlattr *attributes[IFLA_MAX + 1];
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (strcmp(name, kinds[i].name) == 0)
+			return kinds[i].kind;
+	return link->ifi_flags & IFF_LOOPBACK ? NIC_LOCAL : NIC_PLAIN;
+}
+
+/* Such an ipvlan gets its packets inside IP, as a VRF does. */
+static bool is_l3s_ipvlan(const char *kind, const struct nlattr *info)
+{
+	const struct nlattr *mode;
+
+	if (strcmp(kind, "ipvlan") != 0 && strcmp(kind, "ipvtap") != 0)
+		return false;
+	mode = within(within(info, IFLA_INFO_DATA), IFLA_IPVLAN_MODE);
+	return mode && nla_get_u16(mode) == IPVLAN_MODE_L3S;
+}
+
+static int take_link(struct nlmsghdr *reply, void *context)
+{
+	const struct ifinfomsg *link = nlmsg_data(reply);
+	struct nlattr *attributes[IFLA_MAX + 1], *info;
 	struct nics *nics = context;
 	struct nic *nic = vector_grow(nics->items, nics->count, sizeof(*nic));
 	const char *kind;
-	int result;
 
 	if (!nic)
-		return -NLE_NOMEM;
+		return -ENOMEM;
 	nics->items = nic;
-	result = nlmsg_parse(header, sizeof(*link), attributes, IFLA_MAX, NULL);
-	if (result)
-		return result;
-	kind = text_in(within(attributes[IFLA_LINKINFO], IFLA_INFO_KIND));
+	if (nlmsg_parse(reply, sizeof(*link), attributes, IFLA_MAX, NULL))
+		return -EBADMSG;
+	info = attributes[IFLA_LINKINFO];
+	kind = text_in(within(info, IFLA_INFO_KIND));
 	nic += nics->count++;
 	*nic = (struct nic){
+		.kind = kind_of(link, kind),
 		.index = (uint32_t)link->ifi_index,
 		.mtu = number_in(attributes[IFLA_MTU]),
+		.master = number_in(attributes[IFLA_MASTER]),
+		.lower = attributes[IFLA_LINK_NETNSID] ? 0 : number_in(attributes[IFLA_LINK]),
+		.is_up = link->ifi_flags & IFF_UP,
 		.is_ethernet = link->ifi_type == ARPHRD_ETHER,
-		.is_bond = !strcmp(kind, "bond"),
-		.is_vlan = !strcmp(kind, "vlan"),
 		.native_program = number_in(within(attributes[IFLA_XDP], IFLA_XDP_DRV_PROG_ID)),
 		.generic_program = number_in(within(attributes[IFLA_XDP], IFLA_XDP_SKB_PROG_ID)),
 	};
+	nic->ignores_xdp = nic->kind == NIC_VRF || is_l3s_ipvlan(kind, info);
 	text_copy(nic->name, sizeof(nic->name), text_in(attributes[IFLA_IFNAME]));
-	if (!strcmp(text_in(within(attributes[IFLA_LINKINFO], IFLA_INFO_SLAVE_KIND)), "bond"))
-		nic->bond = number_in(attributes[IFLA_MASTER]);
-	return NL_OK;
+	if (!strcmp(text_in(within(info, IFLA_INFO_SLAVE_KIND)), "bond"))
+		nic->bond = nic->master;
+	return 0;
 }
 
-static void read_driver(int socket, struct nic *nic)
+static void read_drivers(struct nics *nics)
 {
-	struct ethtool_drvinfo info = { .cmd = ETHTOOL_GDRVINFO };
-	struct ifreq request = { .ifr_data = (void *)&info };
+	int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
 
-	text_copy(request.ifr_name, sizeof(request.ifr_name), nic->name);
-	text_copy(nic->driver, sizeof(nic->driver),
-		  ioctl(socket, SIOCETHTOOL, &request) ? "unknown" : info.driver);
+	for (size_t i = 0; i < nics->count; i++) {
+		struct ethtool_drvinfo info = { .cmd = ETHTOOL_GDRVINFO };
+		struct ifreq request = { .ifr_data = (void *)&info };
+		struct nic *nic = &nics->items[i];
+
+		text_copy(request.ifr_name, sizeof(request.ifr_name), nic->name);
+		text_copy(nic->driver, sizeof(nic->driver),
+			  fd < 0 || ioctl(fd, SIOCETHTOOL, &request) ? "unknown" : info.driver);
+	}
+	if (fd >= 0)
+		close(fd);
 }
 
-/* Fails with one of libnl's codes. */
-static int dump_links(struct nl_sock *socket, struct nics *nics)
+int nics_read(struct nics *nics, struct error *error)
 {
 	/* Any mask makes the kernel size its messages for the largest link. */
 	struct {
 		struct ifinfomsg link;
 		struct nlattr header;
 		uint32_t mask;
-	} request = { .header = { sizeof(struct nlattr) + sizeof(uint32_t), IFLA_EXT_MASK },
-		      .mask = RTEXT_FILTER_SKIP_STATS };
-	int result = nl_connect(socket, NETLINK_ROUTE);
-
-	if (!result)
-		result = nl_socket_modify_cb(socket, NL_CB_VALID, NL_CB_CUSTOM, take_link, nics);
-	if (!result)
-		result = nl_send_simple(socket, RTM_GETLINK, NLM_F_DUMP, &request, sizeof(request));
-	if (result >= 0)
-		result = nl_recvmsgs_default(socket);
-	for (size_t i = 0; i < nics->count && !result; i++)
-		read_driver(nl_socket_get_fd(socket), &nics->items[i]);
-	return result;
-}
-
-int nics_read(struct nics *nics, struct error *error)
-{
-	int result = -NLE_DUMP_INTR; /* the links changed during the dump */
+	} body = { .header = { sizeof(struct nlattr) + sizeof(uint32_t), IFLA_EXT_MASK },
+		   .mask = RTEXT_FILTER_SKIP_STATS };
+	int result = -EAGAIN;
 
 	*nics = (struct nics){ 0 };
-	for (int i = 0; i < DUMP_TRIES && result == -NLE_DUMP_INTR; i++) {
-		struct nl_sock *socket = nl_socket_alloc();
-
+	for (int i = 0; i < NETLINK_DUMP_TRIES && result == -EAGAIN; i++) {
 		nics_free(nics);
-		result = socket ? dump_links(socket, nics) : -NLE_NOMEM;
-		nl_socket_free(socket);
+		result = netlink_ask(&(struct netlink_request){
+			NETLINK_ROUTE, RTM_GETLINK, .is_dump = true, .body = &body,
+			.size = sizeof(body), .take = take_link, .context = nics });
 	}
-	return result ? error_set(error, -EIO, "cannot list the network interfaces: %s",
-				  nl_geterror(result))
-		      : 0;
+	if (result)
+		return error_set(error, -EIO, "cannot list the network interfaces: %s",
+				 strerror(-result));
+	read_drivers(nics);
+	return 0;
 }
 
 void nics_free(struct nics *nics)

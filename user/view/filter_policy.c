@@ -122,7 +122,7 @@ int filter_proposal_print(FILE *stream, const struct policy *policy, const struc
 		json_add_strings(document, "nvmet_open_subsystems", &nvmet->open_subsystems);
 		return json_finish(document, stream);
 	}
-	text = policy_to_text(policy);
+	text = policy_listeners_to_text(policy);
 	if (!text)
 		return -ENOMEM;
 	fprintf(stream,

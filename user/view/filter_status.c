@@ -19,6 +19,38 @@ static void print_countdown(FILE *stream, uint64_t left_ns)
 		(left_ns + NS_PER_S - 1) / NS_PER_S);
 }
 
+static void add_bypasses(struct json document, const struct bypasses *bypasses)
+{
+	struct json names = json_add_array(document, "unfiltered_interfaces");
+	struct json rows = json_add_array(document, "unfiltered");
+
+	for (size_t i = 0; i < bypasses->count; i++) {
+		struct json row = json_add_object(rows, NULL);
+
+		json_add_string(names, NULL, bypasses->items[i].name);
+		json_add_string(row, "name", bypasses->items[i].name);
+		json_add_string(row, "reason", bypass_reason_names[bypasses->items[i].reason]);
+	}
+}
+
+/* Right below the mode, which they qualify. */
+static void print_gaps(FILE *stream, const struct filter_status *status)
+{
+	for (size_t i = 0; i < status->unfiltered.count; i++)
+		fprintf(stream, "Unfiltered  %s\n",
+			bypass_describe(&status->unfiltered.items[i]).text);
+	for (size_t i = 0; i < status->open_ports.count; i++)
+		fprintf(stream, "Open port   nvmet has %s, which the policy leaves open\n",
+			status->open_ports.items[i]);
+	for (size_t i = 0; i < status->refused_peers.count; i++)
+		fprintf(stream,
+			"Connected   %s is not allowed and has a connection: run 'nvmescope filter reload --cut %s'\n",
+			status->refused_peers.items[i], status->refused_peers.items[i]);
+	if (status->running.links.count)
+		fputs("Not checked traffic that arrives by IPsec, by a NAT or tc rule, or from this node\n",
+		      stream);
+}
+
 static int print_status_json(FILE *stream, const struct filter_status *status, size_t top)
 {
 	static const char *const trials[] = { "none", "pending", "rolled_back" };
@@ -37,12 +69,14 @@ static int print_status_json(FILE *stream, const struct filter_status *status, s
 		json_add_u64(row, "mtu_bytes", link->nic.mtu);
 		json_add_string(row, "xdp_mode", xdp_mode(link));
 	}
-	json_add_strings(document, "unfiltered_interfaces", &status->unfiltered);
+	add_bypasses(document, &status->unfiltered);
 	if (running->links.count) {
 		json_add_string(document, "mode", mode_names[running->enforce]);
 		json_add_string(document, "rollback", trials[running->trial]);
 		if (running->trial == TRIAL_PENDING)
 			json_add_seconds(document, "rollback_in_s", running->trial_left_ns);
+		json_add_strings(document, "open_ports", &status->open_ports);
+		json_add_strings(document, "refused_but_connected", &status->refused_peers);
 		json_add_string(document, "policy_hash", status->hash.text);
 		filter_policy_add(document, &running->policy);
 		filter_counts_add(document, &status->counts, top);
@@ -61,6 +95,7 @@ int filter_status_print(FILE *stream, const struct filter_status *status, size_t
 			running->enforce ? "enforce" : "observe: nothing is dropped");
 	else
 		fputs("The filter is not attached.\n", stream);
+	print_gaps(stream, status);
 	if (running->trial == TRIAL_PENDING) {
 		fputs("Rollback    ", stream);
 		print_countdown(stream, running->trial_left_ns);
@@ -74,10 +109,6 @@ int filter_status_print(FILE *stream, const struct filter_status *status, size_t
 		fprintf(stream, "Interface   %s: %s XDP, driver %s, MTU %u\n", link->nic.name,
 			xdp_mode(link), link->nic.driver, link->nic.mtu);
 	}
-	for (size_t i = 0; i < status->unfiltered.count; i++)
-		fprintf(stream,
-			"Unfiltered  %s: saved for boot or in a filtered member's bond, but not attached\n",
-			status->unfiltered.items[i]);
 	if (!running->links.count)
 		return 0;
 	fprintf(stream, "Policy hash %s\n", status->hash.text);
@@ -115,7 +146,22 @@ int filter_replay_print(FILE *stream, const struct replay *replay, size_t top, b
 static bool has_changed(const struct change_outcome *outcome)
 {
 	return outcome->swapped_policy || outcome->upgraded_program || outcome->attached.count ||
-	       outcome->detached.count;
+	       outcome->detached.count || outcome->closed_connections;
+}
+
+static void add_differences(struct json document, const struct differences *differences)
+{
+	struct json rows = json_add_array(document, "differences");
+
+	for (size_t i = 0; i < differences->count; i++) {
+		const struct difference *difference = &differences->items[i];
+		struct json row = json_add_object(rows, NULL);
+
+		json_add_string(row, "key", difference->key);
+		json_add_unless_empty(row, "listener", difference->listener);
+		json_add_unless_empty(row, "before", difference->before);
+		json_add_unless_empty(row, "after", difference->after);
+	}
 }
 
 static int print_outcome_json(FILE *stream, const struct change_request *request,
@@ -128,8 +174,14 @@ static int print_outcome_json(FILE *stream, const struct change_request *request
 	json_add_bool(document, "dry_run", request->is_dry_run);
 	json_add_bool(document, "program_upgraded", outcome->upgraded_program);
 	json_add_strings(document, "interfaces", &outcome->interfaces);
-	if (outcome->is_attached && request->kind != CHANGE_DETACH)
+	if (outcome->is_attached && request->kind != CHANGE_DETACH) {
 		json_add_string(document, "mode", mode_names[outcome->enforce]);
+		json_add_bool(document, "program_outdated", outcome->is_program_outdated);
+		json_add_u64(document, "closed_connections", outcome->closed_connections);
+		add_differences(document, &outcome->differences);
+		if (!outcome->is_unfiltered_unknown)
+			add_bypasses(document, &outcome->unfiltered);
+	}
 	if (outcome->trial_left_ns)
 		json_add_seconds(document, "rollback_in_s", outcome->trial_left_ns);
 	return json_finish(document, stream);
@@ -156,14 +208,34 @@ static void print_deeds(FILE *stream, const struct change_request *request,
 		fputs("Confirmed.\n", stream);
 	else if (outcome->swapped_policy && !outcome->attached.count)
 		fputs(request->is_dry_run ? "Would reload.\n" : "Reloaded.\n", stream);
+	for (size_t i = 0; i < outcome->differences.count; i++)
+		fprintf(stream, "  %s\n", difference_describe(&outcome->differences.items[i]).text);
+	if (outcome->closed_connections)
+		fprintf(stream, "%s %zu connection%s.\n",
+			request->is_dry_run ? "Would close" : "Closed", outcome->closed_connections,
+			outcome->closed_connections == 1 ? "" : "s");
 	if (has_changed(outcome))
 		return;
-	if (request->kind == CHANGE_RELOAD && !request->policy)
+	if (request->kind == CHANGE_RELOAD && !request->policy && !request->cut_count)
 		fputs("Nothing changed: no file is read again unless you name it.\n", stream);
 	else if (request->kind == CHANGE_RESTORE && !outcome->is_attached)
 		fputs("Nothing changed: no filter is saved.\n", stream);
 	else
 		fputs("Nothing changed.\n", stream);
+}
+
+static void print_mode(FILE *stream, const struct change_outcome *outcome)
+{
+	char names[256];
+
+	fputs(outcome->enforce ? "Mode: enforce"
+			       : "Mode: observe (nothing is dropped until --enforce)",
+	      stream);
+	bypasses_summarize(&outcome->unfiltered, names, sizeof(names));
+	if (outcome->enforce && names[0])
+		fprintf(stream, ", but NOT on %s", names);
+	fprintf(stream, ". Ports: %zu. Prefixes allowed: %zu.\n", outcome->port_count,
+		outcome->prefix_count);
 }
 
 int filter_outcome_print(FILE *stream, const struct change_request *request,
@@ -174,9 +246,10 @@ int filter_outcome_print(FILE *stream, const struct change_request *request,
 	print_deeds(stream, request, outcome);
 	if (!outcome->is_attached || request->kind == CHANGE_DETACH)
 		return 0;
-	fprintf(stream, "Mode: %s. Ports: %zu. Prefixes allowed: %zu.\n",
-		outcome->enforce ? "enforce" : "observe (nothing is dropped until --enforce)",
-		outcome->port_count, outcome->prefix_count);
+	print_mode(stream, outcome);
+	if (outcome->is_program_outdated)
+		fputs("The program is still another release's: 'nvmescope filter reload', with no other change, replaces it.\n",
+		      stream);
 	if (outcome->trial_left_ns && !request->is_dry_run) {
 		fputs("It rolls back ", stream);
 		print_countdown(stream, outcome->trial_left_ns);

@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Starts at each interface that gives packets to IP, and goes down through VLANs, bonds and bridges
+ * until it meets the filter, or an interface whose frames come from outside.
+ */
+#include "filter/bypass.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/vector.h"
+#include "host/sysfs.h"
+
+struct search {
+	const struct network *network;
+	struct bypasses *list;
+	bool is_direct;
+};
+
+int network_read(struct network *network, const struct running *running, const struct saved *saved,
+		 struct error *error)
+{
+	char accepts[SYSFS_VALUE_SIZE];
+
+	*network = (struct network){ &running->nics, &running->links, .saved = saved };
+	sysfs_read(AT_FDCWD, "/proc/sys/net/ipv4/tcp_l3mdev_accept", accepts, sizeof(accepts));
+	network->vrfs_share_listeners = strcmp(accepts, "0") != 0;
+	/* With no listener known, each port is taken to be open on every interface. */
+	if (listening_sockets_read(&network->sockets))
+		network->sockets.count = 0;
+	return local_addresses_read(&network->addresses, error);
+}
+
+void network_free(struct network *network)
+{
+	free(network->addresses.items);
+	free(network->sockets.items);
+	*network = (struct network){ 0 };
+}
+
+static const struct link *find_link(const struct network *network, uint32_t index)
+{
+	const struct link *link = links_find(network->links, index);
+
+	return link || !network->planned ? link : links_find(network->planned, index);
+}
+
+/* A bond puts its native program on its members. */
+static bool has_filter(const struct network *network, const struct nic *nic)
+{
+	const struct link *of_bond = find_link(network, nic->bond);
+
+	return (find_link(network, nic->index) && !nic->ignores_xdp) ||
+	       (of_bond && !of_bond->is_generic);
+}
+
+static bool is_filtered_by_member(const struct network *network, uint32_t bond)
+{
+	for (size_t i = 0; bond && i < network->nics->count; i++) {
+		const struct nic *nic = &network->nics->items[i];
+
+		if (nic->bond == bond &&
+		    (find_link(network, nic->index) || saved_has(network->saved, nic->name)))
+			return true;
+	}
+	return false;
+}
+
+static uint32_t vrf_of(const struct network *network, const struct nic *nic)
+{
+	const struct nic *master = nics_find_index(network->nics, nic->master);
+
+	if (nic->kind == NIC_VRF)
+		return nic->index;
+	return master && master->kind == NIC_VRF ? master->index : 0;
+}
+
+/* A member of a bond or a bridge gives its frames to that instead. */
+static bool gives_to_ip(const struct network *network, const struct nic *nic)
+{
+	const struct nic *master = nics_find_index(network->nics, nic->master);
+
+	return nic->kind != NIC_LOCAL && nic->kind != NIC_VRF &&
+	       !(master && (master->kind == NIC_BOND || master->kind == NIC_BRIDGE));
+}
+
+static int add(struct bypasses *list, const struct bypass *bypass)
+{
+	struct bypass *items = list->items;
+
+	for (size_t i = 0; i < list->count; i++) {
+		if (strcmp(items[i].name, bypass->name) != 0)
+			continue;
+		items[i].is_direct |= bypass->is_direct;
+		if (bypass->reason < items[i].reason)
+			items[i].reason = bypass->reason;
+		return 0;
+	}
+	items = vector_grow(items, list->count, sizeof(*items));
+	if (!items)
+		return -ENOMEM;
+	list->items = items;
+	items[list->count++] = *bypass;
+	return 0;
+}
+
+static int add_nic(const struct search *search, const struct nic *nic)
+{
+	struct bypass bypass = {
+		.reason = search->is_direct ? BYPASS_ON_PATH : BYPASS_OTHER_INTERFACE,
+		.is_direct = search->is_direct,
+		.is_ethernet = nic->is_ethernet,
+		.needs_generic = nic->kind != NIC_PLAIN && nic->kind != NIC_BOND,
+	};
+
+	if (saved_has(search->network->saved, nic->name))
+		bypass.reason = BYPASS_SAVED;
+	else if (is_filtered_by_member(search->network, nic->bond))
+		bypass.reason = BYPASS_BOND_MEMBER;
+	else if (nic->kind == NIC_TUNNEL)
+		bypass.reason = BYPASS_TUNNEL;
+	text_copy(bypass.name, sizeof(bypass.name), nic->name);
+	return add(search->list, &bypass);
+}
+
+/* The kernel stacks interfaces at most 8 deep, and never in a loop. */
+static int descend(const struct search *search, const struct nic *nic) // NOLINT(misc-no-recursion)
+{
+	const struct network *network = search->network;
+	const struct nic *lower = nics_find_index(network->nics, nic->lower);
+	int result = 0;
+
+	if (has_filter(network, nic) || nic->kind == NIC_LOCAL || nic->kind == NIC_VRF)
+		return 0;
+	if (saved_has(network->saved, nic->name) && !nic->ignores_xdp)
+		return add_nic(search, nic);
+	if (!nic->is_up && !search->is_direct)
+		return 0;
+	if (lower && (nic->kind == NIC_VLAN || nic->kind == NIC_MACVLAN))
+		return descend(search, lower);
+	if (nic->kind != NIC_BRIDGE && !is_filtered_by_member(network, nic->index))
+		return add_nic(search, nic);
+	for (size_t i = 0; i < network->nics->count && !result; i++)
+		if (network->nics->items[i].master == nic->index)
+			result = descend(search, &network->nics->items[i]);
+	return result;
+}
+
+/* The interface that has this address, or NULL. */
+static const struct nic *owner_of(const struct network *network, const struct in6_addr *address)
+{
+	for (size_t i = 0; i < network->addresses.count; i++)
+		if (address_compare(&network->addresses.items[i].address, address) == 0)
+			return nics_find_index(network->nics,
+					       network->addresses.items[i].interface);
+	return NULL;
+}
+
+bool network_has_interface_for(const struct network *network, const struct endpoint *port)
+{
+	const struct nic *owner = owner_of(network, &port->address);
+
+	return owner && owner->kind != NIC_LOCAL && owner->kind != NIC_VRF;
+}
+
+/* Any interface in the address's subnet answers ARP for it. NULL is any address. */
+static bool is_in_subnet(const struct network *network, const struct nic *nic,
+			 const struct in6_addr *address)
+{
+	for (size_t i = 0; i < network->addresses.count; i++) {
+		const struct local_address *own = &network->addresses.items[i];
+
+		if (own->interface != nic->index)
+			continue;
+		if (address && address_compare(&own->address, address) == 0)
+			return true;
+		if (!IN6_IS_ADDR_LINKLOCAL(&own->address) &&
+		    (!address || prefix_contains(&own->subnet, address)))
+			return true;
+	}
+	return false;
+}
+
+/* False only if the port has listeners, and each is bound to another interface or VRF. */
+static bool is_served_on(const struct network *network, const struct nic *nic,
+			 const struct endpoint *port)
+{
+	uint32_t vrf = vrf_of(network, nic);
+	bool has_listener = false;
+
+	for (size_t i = 0; i < network->sockets.count; i++) {
+		const struct listening_socket *socket = &network->sockets.items[i];
+		uint32_t bound = socket->bound_interface;
+
+		if (!endpoint_covers(&socket->local, port) &&
+		    !endpoint_covers(port, &socket->local))
+			continue;
+		if (bound ? bound == nic->index || bound == vrf
+			  : !vrf || network->vrfs_share_listeners)
+			return true;
+		has_listener = true;
+	}
+	return !has_listener;
+}
+
+static bool is_loopback(const struct in6_addr *address)
+{
+	return address_is_ipv4(address) ? address->s6_addr[12] == IN_LOOPBACKNET
+					: IN6_IS_ADDR_LOOPBACK(address);
+}
+
+int bypasses_of_port(const struct network *network, const struct endpoint *port,
+		     struct bypasses *list)
+{
+	const struct in6_addr *address =
+		network_has_interface_for(network, port) ? &port->address : NULL;
+	int result = 0;
+
+	if (is_loopback(&port->address))
+		return 0;
+	for (size_t i = 0; i < network->nics->count && !result; i++) {
+		const struct nic *nic = &network->nics->items[i];
+		const struct search search = { network, list, is_in_subnet(network, nic, address) };
+
+		if (gives_to_ip(network, nic) && is_served_on(network, nic, port))
+			result = descend(&search, nic);
+	}
+	return result;
+}
+
+int bypasses_of_connection(const struct network *network, const struct connection *connection,
+			   struct bypasses *list)
+{
+	const struct in6_addr *local = &connection->local.address,
+			      *peer = &connection->peer.address;
+	const struct nic *owner = owner_of(network, local);
+	const struct search search = { network, list, .is_direct = true };
+	uint32_t way_back =
+		IN6_IS_ADDR_LINKLOCAL(peer)
+			? 0
+			: route_interface(local, peer, owner ? vrf_of(network, owner) : 0);
+	int result = 0;
+
+	for (size_t i = 0; i < network->nics->count && !result; i++) {
+		const struct nic *nic = &network->nics->items[i];
+
+		if (nic->index == way_back || (is_in_subnet(network, nic, local) &&
+					       is_served_on(network, nic, &connection->local)))
+			result = descend(&search, nic);
+	}
+	return result;
+}
+
+static int add_saved(const struct network *network, const struct strings *names,
+		     struct bypasses *list)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < names->count && !result; i++) {
+		const struct nic *nic = nics_find(network->nics, names->items[i]);
+		struct bypass bypass = { .reason = BYPASS_SAVED, .is_absent = !nic };
+
+		text_copy(bypass.name, sizeof(bypass.name), names->items[i]);
+		if (!nic || !find_link(network, nic->index))
+			result = add(list, &bypass);
+	}
+	return result;
+}
+
+/* A port for any address stands for the addresses that it is open on, once some port is open. */
+static int add_port(const struct network *network, const struct endpoint *port, bool is_any_open,
+		    struct bypasses *list)
+{
+	int result = 0;
+
+	if (endpoint_has_address(port) || port->is_udp || !is_any_open)
+		return bypasses_of_port(network, port, list);
+	for (size_t i = 0; i < network->sockets.count && !result; i++)
+		if (endpoint_covers(port, &network->sockets.items[i].local))
+			result = bypasses_of_port(network, &network->sockets.items[i].local, list);
+	return result;
+}
+
+static int compare(const void *left, const void *right)
+{
+	const struct bypass *a = left, *b = right;
+
+	return a->reason != b->reason ? (int)a->reason - (int)b->reason
+				      : strverscmp(a->name, b->name);
+}
+
+int bypasses_of_policy(const struct network *network, const struct policy *policy,
+		       struct bypasses *list)
+{
+	bool is_any_open = false;
+	int result = 0;
+
+	for (size_t i = 0; i < network->sockets.count; i++)
+		if (policy_judge(policy, &in6addr_any, &network->sockets.items[i].local).listener)
+			is_any_open = true;
+	for (size_t i = 0; i < policy->listener_count; i++)
+		for (size_t j = 0; j < policy->listeners[i].port_count && !result; j++)
+			result = add_port(network, &policy->listeners[i].ports[j], is_any_open,
+					  list);
+	if (result || add_saved(network, &network->saved->native, list) ||
+	    add_saved(network, &network->saved->generic, list))
+		return -ENOMEM;
+	if (list->count)
+		qsort(list->items, list->count, sizeof(*list->items), compare);
+	return 0;
+}
+
+void bypasses_free(struct bypasses *list)
+{
+	free(list->items);
+	*list = (struct bypasses){ 0 };
+}

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: MIT
+#include "filter/bypass.h"
+
+#define NAMES_SHOWN 3
+
+const char *const bypass_reason_names[BYPASS_REASONS] = {
+	[BYPASS_SAVED] = "saved",
+	[BYPASS_BOND_MEMBER] = "bond_member",
+	[BYPASS_TUNNEL] = "tunnel",
+	[BYPASS_ON_PATH] = "on_path",
+	[BYPASS_OTHER_INTERFACE] = "other_interface",
+};
+
+static const char *const explanations[BYPASS_REASONS] = {
+	[BYPASS_SAVED] = "is saved for boot and has no filter now",
+	[BYPASS_BOND_MEMBER] = "is in the same bond and has no filter",
+	[BYPASS_TUNNEL] = "is a tunnel, whose traffic a filter below it cannot read",
+	[BYPASS_ON_PATH] = "carries the target's traffic and has no filter",
+	[BYPASS_OTHER_INTERFACE] =
+		"has no filter, and Linux accepts the target's address there too",
+};
+
+struct error bypass_describe(const struct bypass *bypass)
+{
+	const char *explanation = explanations[bypass->reason];
+	char word[8 * IF_NAMESIZE];
+	struct error line;
+
+	text_quote(word, sizeof(word), bypass->name);
+	if (bypass->is_absent)
+		error_set(
+			&line, 0,
+			"%s is saved for boot and does not exist: if it is gone for good, run 'nvmescope filter detach %s'",
+			bypass->name, word);
+	else if (bypass->reason == BYPASS_SAVED)
+		error_set(&line, 0, "%s %s: run 'nvmescope filter restore'", bypass->name,
+			  explanation);
+	else if (!bypass->is_ethernet)
+		error_set(&line, 0,
+			  "%s %s: it is not Ethernet, so close the ports there with a firewall",
+			  bypass->name, explanation);
+	else
+		error_set(&line, 0, "%s %s: run 'nvmescope filter attach %s%s'", bypass->name,
+			  explanation, word, bypass->needs_generic ? " --generic" : "");
+	return line;
+}
+
+void bypasses_summarize(const struct bypasses *list, char *to, size_t size)
+{
+	struct error line = { "" };
+
+	for (size_t i = 0; i < list->count && i < NAMES_SHOWN; i++)
+		WRITE(line.text, "%s%s", i ? ", " : "", list->items[i].name);
+	if (list->count > NAMES_SHOWN)
+		WRITE(line.text, " and %zu more", list->count - NAMES_SHOWN);
+	text_escape(to, size, line.text, ESCAPE_CONTROL);
+}

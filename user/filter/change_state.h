@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* A change in progress, shared by the files that plan it and warn of it. */
+#pragma once
+
+#include "filter/change.h"
+#include "filter/commit.h"
+#include "filter/saved.h"
+
+struct change {
+	const struct change_request *request;
+	struct running running;
+	struct saved saved;
+	int saved_result; /* of reading it */
+	struct error saved_error;
+	struct network network;
+	struct policy blank;
+	struct listener completed; /* borrows its ports and its allowlist */
+	struct commit commit;
+	bool policy_differs;
+	struct strings absent;	 /* saved interfaces that do not exist */
+	struct strings refusals; /* why the filter cannot be restored on others */
+};
+
+bool change_ends_on_trial(const struct change *change);
+
+void change_warn_beforehand(const struct change *change);
+void change_warn_of_bypasses(const struct change *change, const struct bypasses *bypasses);

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+/* What a change does or leaves open that its user may not expect. */
+#include "filter/change_state.h"
+
+#define BYPASSES_SHOWN 8
+
+static void warn_of_effects(const struct change *change)
+{
+	const struct links *new_links = &change->commit.new_links;
+	const struct running *running = &change->running;
+	struct error line;
+
+	for (size_t i = 0; i < new_links->count; i++) {
+		if (new_links->items[i].is_generic)
+			continue;
+		error_set(
+			&line, 0,
+			"warning: a first attach may reset the link of %s (driver %s) for some seconds",
+			new_links->items[i].nic.name, new_links->items[i].nic.driver);
+		change->request->warn(line.text);
+	}
+	for (size_t i = 0; change->commit.swaps_program && i < running->links.count; i++) {
+		error_set(
+			&line, 0,
+			"warning: replacing the program may reset the link of %s (driver %s) for some seconds",
+			running->links.items[i].nic.name, running->links.items[i].nic.driver);
+		change->request->warn(line.text);
+	}
+	if (running->trial == TRIAL_PENDING && !change_ends_on_trial(change) &&
+	    change->request->kind != CHANGE_CONFIRM)
+		change->request->warn(
+			"warning: this change is final, and ends the pending rollback");
+}
+
+static void warn_of_forgetting(const struct change *change, const struct strings *saved_names)
+{
+	for (size_t i = 0; i < saved_names->count; i++) {
+		const struct nic *nic = nics_find(&change->running.nics, saved_names->items[i]);
+		struct error line;
+
+		if (nic && links_find(&change->commit.new_links, nic->index))
+			continue;
+		error_set(&line, 0, "warning: %s is saved for boot, and this attach forgets it",
+			  saved_names->items[i]);
+		change->request->warn(line.text);
+	}
+}
+
+/* After a driver is reloaded, `attach` is easily typed where `restore` was meant. */
+static void warn_of_replacing_saved(const struct change *change)
+{
+	if (change->request->kind != CHANGE_ATTACH || change->running.links.count)
+		return;
+	if (change->saved.enforce && !change->commit.enforce)
+		change->request->warn(
+			"warning: the saved filter enforces, and this one only observes until 'nvmescope filter reload --enforce'");
+	if (change_ends_on_trial(change))
+		return;
+	warn_of_forgetting(change, &change->saved.native);
+	warn_of_forgetting(change, &change->saved.generic);
+}
+
+void change_warn_beforehand(const struct change *change)
+{
+	warn_of_effects(change);
+	warn_of_replacing_saved(change);
+}
+
+void change_warn_of_bypasses(const struct change *change, const struct bypasses *bypasses)
+{
+	struct error line;
+
+	for (size_t i = 0; i < bypasses->count && i < BYPASSES_SHOWN; i++) {
+		/* `restore` fails with the reason for those. */
+		if (bypasses->items[i].reason == BYPASS_SAVED &&
+		    change->request->kind == CHANGE_RESTORE)
+			continue;
+		error_set(&line, 0, "warning: %s", bypass_describe(&bypasses->items[i]).text);
+		change->request->warn(line.text);
+	}
+	if (bypasses->count <= BYPASSES_SHOWN)
+		return;
+	error_set(&line, 0, "warning: %zu more interfaces have no filter: --json lists them all",
+		  bypasses->count - BYPASSES_SHOWN);
+	change->request->warn(line.text);
+}

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: MIT
+#include "filter/coverage.h"
+
+#include <errno.h>
+
+int coverage_open(struct coverage *coverage, const struct filter_places *places,
+		  struct error *error)
+{
+	int result;
+
+	*coverage = (struct coverage){ 0 };
+	result = running_open(&coverage->running, places->pin_folder, PINS_READ, error);
+	if (result)
+		return result;
+	result = saved_read(places->state_folder, &coverage->saved, error);
+	return result ? result
+		      : network_read(&coverage->network, &coverage->running, &coverage->saved,
+				     error);
+}
+
+void coverage_close(struct coverage *coverage)
+{
+	network_free(&coverage->network);
+	saved_free(&coverage->saved);
+	running_close(&coverage->running);
+}
+
+int coverage_find_bypasses(const struct coverage *coverage, const struct endpoint *port,
+			   struct bypasses *list)
+{
+	return bypasses_of_port(&coverage->network, port, list);
+}
+
+/* `missing` has the saved interfaces that lack the filter, and `open` the port's bypasses. */
+static int judge(const struct network *network, const struct endpoint *port,
+		 const struct bypasses *missing, const struct bypasses *open, struct error *error)
+{
+	bool has_interface = network_has_interface_for(network, port);
+	const char *absent = NULL;
+
+	for (size_t i = 0; i < missing->count; i++)
+		if (missing->items[i].is_absent)
+			absent = missing->items[i].name;
+	for (size_t i = 0; i < open->count; i++) {
+		const struct bypass *bypass = &open->items[i];
+
+		if (bypass->reason == BYPASS_SAVED && (bypass->is_direct || !has_interface))
+			return error_set(
+				error, -EAGAIN,
+				"the saved filter is not on %s: run 'nvmescope filter restore'",
+				bypass->name);
+	}
+	/* An interface that does not exist lets nothing in, unless it has only changed its name. */
+	for (size_t i = 0; absent && i < open->count; i++)
+		if (open->items[i].is_direct && (has_interface || !network->links->count))
+			return error_set(
+				error, -EAGAIN,
+				"the saved filter is not on %s, and its interface %s is gone: if that was renamed, attach the filter to the new name, and otherwise bring it back and run 'nvmescope filter restore'",
+				open->items[i].name, absent);
+	return 0;
+}
+
+int coverage_check_interfaces(const struct network *network, const struct endpoint *port,
+			      struct error *error)
+{
+	struct bypasses missing = { 0 }, open = { 0 };
+	int result;
+
+	if (bypasses_of_policy(network, &(struct policy){ 0 }, &missing) ||
+	    bypasses_of_port(network, port, &open))
+		result = error_no_memory(error);
+	else
+		result = judge(network, port, &missing, &open, error);
+	bypasses_free(&missing);
+	bypasses_free(&open);
+	return result;
+}
+
+static bool is_enforced_on(const struct saved *saved, const struct endpoint *port)
+{
+	const struct policy *policy = &saved->policy;
+
+	for (size_t i = 0; saved->enforce && i < policy->listener_count; i++)
+		for (size_t j = 0; j < policy->listeners[i].port_count; j++)
+			if (endpoint_covers(&policy->listeners[i].ports[j], port) ||
+			    endpoint_covers(port, &policy->listeners[i].ports[j]))
+				return true;
+	return false;
+}
+
+int coverage_check_port(const struct filter_places *places, const struct endpoint *port,
+			struct error *error)
+{
+	struct coverage coverage;
+	struct saved saved;
+	int result = saved_read(places->state_folder, &saved, error);
+	bool is_enforced = !result && is_enforced_on(&saved, port);
+
+	saved_free(&saved);
+	/* A node without a filter needs neither bpffs nor the privilege to read it. */
+	if (!is_enforced)
+		return result;
+	result = coverage_open(&coverage, places, error);
+	if (!result)
+		result = coverage_check_interfaces(&coverage.network, port, error);
+	coverage_close(&coverage);
+	return result;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Whether the filter is in front of one listening port, for the commands that open ports. */
+#pragma once
+
+#include "filter/bypass.h"
+
+/* It points into itself, so it must not be copied. */
+struct coverage {
+	struct running running;
+	struct saved saved;
+	struct network network;
+};
+
+/* Holds the filter's lock for reading. Call coverage_close() whatever the result. */
+int coverage_open(struct coverage *coverage, const struct filter_places *places,
+		  struct error *error);
+void coverage_close(struct coverage *coverage);
+
+/* Adds the interfaces by which the port is reached without the filter. Returns 0 or -ENOMEM. */
+int coverage_find_bypasses(const struct coverage *coverage, const struct endpoint *port,
+			   struct bypasses *list);
+
+/*
+ * -EAGAIN while the saved filter enforces on this port and is missing from one of the port's own
+ * interfaces. After any other failure, that is not known.
+ */
+int coverage_check_port(const struct filter_places *places, const struct endpoint *port,
+			struct error *error);
+/* The same for a network that has been read, and a port that the saved filter enforces on. */
+int coverage_check_interfaces(const struct network *network, const struct endpoint *port,
+			      struct error *error);
