@@ -6,6 +6,7 @@ PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 MANDIR ?= $(PREFIX)/share/man
 UNITDIR ?= $(PREFIX)/lib/systemd/system
+UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
 DATADIR ?= $(PREFIX)/share/nvmescope
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 DOCDIR ?= $(PREFIX)/share/doc/nvmescope
@@ -150,6 +151,7 @@ install: all
 	for part in grafana prometheus provisioning; do \
 		install -D -m 644 -t "$(DESTDIR)$(DATADIR)/$$part" dashboards/$$part/* || exit; \
 	done
+	install -D -m 644 -t "$(DESTDIR)$(UDEVDIR)" tools/systemd/90-nvmescope-filter.rules
 	install -d "$(DESTDIR)$(UNITDIR)"
 	for unit in $(UNITS); do \
 		sed 's|/usr/local/bin|$(BINDIR)|' tools/systemd/$$unit >"$(DESTDIR)$(UNITDIR)/$$unit" && \
@@ -158,7 +160,7 @@ install: all
 
 uninstall:
 	rm -rf "$(DESTDIR)$(BINDIR)/nvmescope" "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(DATADIR)"
-	rm -f "$(DESTDIR)$(COMPLETIONDIR)/nvmescope"
+	rm -f "$(DESTDIR)$(COMPLETIONDIR)/nvmescope" "$(DESTDIR)$(UDEVDIR)/90-nvmescope-filter.rules"
 	rm -f $(UNITS:%="$(DESTDIR)$(UNITDIR)/%") $(MAN_PAGES:build/%="$(DESTDIR)$(MANDIR)/man8/%")
 
 setup:
