@@ -28,15 +28,17 @@ Each command makes a plan, whose steps are marked *live*, *queue-freezing*,
 *apply* journals each old value before it changes it. *verify* exits with 3 if
 anything differs from the profile last applied. *revert* restores what is still as
 *apply* left it. A setting of *keep* is left alone; the defaults are in brackets.
+The queue of a hung drive is left alone. Telling whether one is hung needs BPF.
 
 *--scheduler*, *--rotating-scheduler* _name_
-	Of NVMe drives [none] and of rotating disks [mq-deadline].
+	Of NVMe drives [none] and of rotating disks [mq-deadline]. A zoned drive gets
+	only mq-deadline.
 
 *--rq-affinity* 0|1|2
 	Of NVMe drives [2].
 
 *--read-ahead*, *--array-read-ahead* _size_
-	Of NVMe namespaces [128K] and of md arrays [keep].
+	Of NVMe namespaces [keep] and of md arrays [keep].
 
 *--poll-queues* _count_
 	From the next boot [keep].
@@ -45,13 +47,14 @@ anything differs from the profile last applied. *revert* restores what is still 
 	Such as 512x2M [keep].
 
 *--nic-irqs* *local*
-	Pin each NIC's interrupts to the CPUs of its NUMA node [local].
+	Pin each NIC's interrupts to the CPUs of its NUMA node, if that has a CPU for
+	each [local].
 
 *--sync-speed-min*, *--sync-speed-max* _speed_
 	KiB/s, or as 500MB/s, of arrays with no rotating member [50000, keep].
 
-*--multipath-policy* *round-robin*|*queue-depth*|*numa*
-	Of fabric subsystems [round-robin].
+*--multipath-policy* *auto*|*round-robin*|*queue-depth*|*numa*
+	Of fabric subsystems [auto]. *auto* sets round-robin where the policy is numa.
 
 *--profile* _file_
 	Start from its _key_ = _value_ lines and the defaults, not from the profile last
@@ -154,7 +157,7 @@ restores them. It exits with 1 if the array is then still degraded.
 
 *connect* _nqn_ _address_[:_port_]... [*--* _option_...]
 	Make a path to each address with *nvme-connect*(1), which gets the last options.
-	It takes *--queue-size* [1024], *--multipath-policy* [round-robin],
+	It takes *--queue-size* [1024], *--multipath-policy* [auto],
 	*--host-nqn* and *--host-id*.
 
 *status* [*--config* _file_] [*--check*]

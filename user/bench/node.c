@@ -17,13 +17,9 @@ static bool has_wear(const struct stocked_drive *stock)
 bool drive_ask_wear(const struct inventory *inventory, const char *device, struct wear *wear)
 {
 	const struct stocked_drive *stock = testbed_stock(inventory, device);
-	uint8_t log[SMART_LOG_BYTES];
 	struct error error;
 
-	if (!has_wear(stock) || smart_log_ask(stock->disk->controller, log, &error))
-		return false;
-	*wear = wear_of(log);
-	return true;
+	return has_wear(stock) && !wear_ask(stock->disk->controller, wear, &error);
 }
 
 static int add_drive(struct run *run, const struct inventory *inventory, const char *device)

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "host/wear.h"
 #include "trace/names.h"
 #include "trace/snapshot.h"
 
@@ -89,7 +90,7 @@ void suggest_kernel_log(struct finding *finding, const struct disk *disk)
 void suggest_health_log(struct finding *finding, const struct disk *disk)
 {
 	if (disk->controller[0])
-		WRITE(finding->command, "nvme smart-log /dev/%s",
+		WRITE(finding->command, SMART_LOG_COMMAND " /dev/%s",
 		      shell_word(disk->controller).text);
 	else
 		suggest_kernel_log(finding, disk);

@@ -42,7 +42,7 @@ static const char *const patterns[] = {
 
 /* Below a disk's folder. These can block on a hung drive. */
 #define GUARDED_FILES \
-	"{queue/{scheduler,iostats,rotational,nr_requests,io_poll},mq/*/{cpu_list,nr_tags},device/{,nvme*/}address}"
+	"{queue/{scheduler,iostats,rotational,zoned,nr_requests,io_poll},mq/*/{cpu_list,nr_tags},device/{,nvme*/}address}"
 
 struct capture {
 	int folder;

@@ -223,7 +223,9 @@ void replacement_plan_start(const struct replacement *replacement, const char *s
 		plan->drives = &replacement->fresh;
 		plan->drive_count = 1;
 		plan_wipe(plan, &replacement->fresh, state_folder);
+		step.suspends_array = true;
 		plan_add_run(plan, &step, WORDS("mdadm", array, "--add-spare", fresh), NULL);
+		step.suspends_array = false;
 	}
 	step.effect = EFFECT_LIVE;
 	step.id = replacement->is_copied ? "copy" : "fail";
@@ -248,6 +250,7 @@ void replacement_plan_removal(const struct replacement *replacement, struct plan
 		plan_add_run(plan,
 			     &(struct step){ .id = "remove",
 					     .subject = replacement->array,
+					     .suspends_array = true,
 					     .is_extra = true },
 			     WORDS("mdadm", plan_text(plan, "/dev/%s", replacement->array),
 				   "--remove", replacement->old.name),
