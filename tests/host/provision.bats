@@ -113,8 +113,8 @@ refuses() {
 	refuses 2 'goes with the default --state-dir' tune plan --persist
 	printf 'version = 1\nread_ahed = 4M\n' >profile
 	refuses 1 "profile:2: unknown key 'read_ahed'" tune plan --profile profile
-	echo 'version = 2' >profile
-	refuses 1 'version 2 is unknown' tune verify --profile profile
+	echo 'version = 3' >profile
+	refuses 1 'version 3 is unknown' tune verify --profile profile
 	assert [ ! -e state ]
 }
 
