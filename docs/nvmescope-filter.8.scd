@@ -26,6 +26,10 @@ needs root, and a BPF file system at /sys/fs/bpf.
 It limits exposure and does not authenticate: it stops neither a spoofed source
 nor RDMA that the NIC handles itself.
 
+It acts only on the interfaces that it is attached to. *attach*, *reload* and
+*status* name every other interface by which a protected port can be reached:
+a bond's or a bridge's other member, a tunnel, or just a second NIC.
+
 # COMMANDS
 
 *attach* _interface_...
@@ -36,8 +40,10 @@ nor RDMA that the NIC handles itself.
 
 *reload*
 	Swap the policy, the mode or both atomically, and keep the counters. What is
-	not given stays, and no file is read unless it is named. After an upgrade of
-	nvmescope it also swaps the program, without detaching.
+	not given stays, and no file is read unless it is named. It lists every
+	difference. After an upgrade of nvmescope, a *reload* that asks for nothing
+	else swaps the program, which resets the link of some NICs. No other command
+	does.
 
 *confirm*
 	Keep a change made with *--rollback-after*. Fails once it has rolled back.
@@ -49,12 +55,14 @@ nor RDMA that the NIC handles itself.
 
 *restore*
 	Attach the last confirmed policy, in its mode, to the saved interfaces. It
-	fails if one is missing, after attaching the others.
-	nvmescope-filter.service runs it at boot.
+	fails if one is missing or refuses, after attaching the others.
+	nvmescope-filter.service runs it at boot, and a udev rule when a saved
+	interface appears. That unit is enabled when the saved filter first enforces.
 
 *status*
-	The mode, the policy, frames and bytes by verdict and reason, the top denied
-	sources, and any accounting.
+	The mode, the interfaces and nvmet's ports that it does not cover, the policy,
+	frames and bytes by verdict and reason, the top denied sources, and any
+	accounting.
 
 *watch*
 	A line for each frame that is dropped or would be, until interrupted. At the
@@ -63,7 +71,8 @@ nor RDMA that the NIC handles itself.
 *learn*
 	Print a policy file with the TCP ports of the kernel's target and any given
 	by *--port* (the default ports if there are none), and every peer that is
-	connected to one of them now. Add initiators that are down.
+	connected to one of them now. Add initiators that are down. *-o* refuses to
+	replace a policy that has anything that the proposal lacks.
 
 *explain* _source_ [*udp/*]_destination_:_port_
 	The allowlist's verdict and the rule behind it. An IPv6 destination goes in
@@ -81,7 +90,8 @@ is used. If none is running, *attach* takes the saved one; failing that, *attach
 and *replay* take the default ports with an empty allowlist.
 
 *--policy* _file_
-	The whole policy, as INI. It cannot be combined with the next three, which
+	The whole policy, as INI, except that a check that it does not name stays
+	as it is. It cannot be combined with the next three, which
 	together describe one listener and replace all that are running. Given only
 	ports or only an allowlist, *reload* keeps the other, and refuses if several
 	listeners are running.
@@ -106,8 +116,10 @@ and *replay* take the default ports with an empty allowlist.
 	would cut an established connection.
 
 *--cut* _cidr_
-	Permit cutting the connections of these peers, which the policy no longer
-	allows. May be repeated. Also for *restore*.
+	Close the connections of these peers, where the enforced policy does not allow
+	them. It is refused if one could connect again by an interface without the
+	filter. A rollback does not reopen them. May be repeated. Also for *restore*,
+	which leaves such a peer connected, with a warning.
 
 *--rollback-after* _seconds_
 	Go back to the last confirmed policy and mode unless *confirm* follows. The
@@ -118,8 +130,8 @@ and *replay* take the default ports with an empty allowlist.
 	Count PDUs and commands per initiator, and record host NQNs. Off by default.
 
 *--dry-run*
-	Make the checks and change nothing. It cannot tell whether a driver will
-	accept the program. Also for *restore* and *detach*.
+	Make the checks, list the differences and change nothing. It cannot tell
+	whether a driver will accept the program. Also for *restore* and *detach*.
 
 *--generic*
 	For *attach*: use generic XDP, which any driver takes but which runs after

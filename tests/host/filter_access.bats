@@ -102,7 +102,8 @@ assert_unfiltered() {
 		link set t1 master br0
 		addr add 192.0.2.1/24 dev br0
 	END
-	filter attach t1 --allow 10.0.0.1 --enforce
+	run -0 filter attach t1 --allow 10.0.0.1 --enforce
+	assert_line --partial 'tcp/4420 has no address, so its allowlist also applies to traffic for other machines'
 	connects 192.0.2.1
 	assert_unfiltered t0:on_path
 	filter detach t1
@@ -141,12 +142,12 @@ assert_unfiltered() {
 @test "the metrics name an interface without the filter" {
 	filter attach t0 --port 192.0.2.1:4420 --allow 10.0.0.1 --enforce
 	"${on_target[@]}" ip link set lo up
-	: >empty.conf
-	start "${on_target[@]}" "$NVMESCOPE" export --config empty.conf --state-dir "$PWD/state" 2>export.err
+	start "${on_target[@]}" "$NVMESCOPE" export --config /dev/null --state-dir "$PWD/state" 2>export.err
 	wait_for grep -q serving export.err
 	run -0 "${on_target[@]}" curl --silent --fail --noproxy '*' http://127.0.0.1:10164/metrics
 	assert_line 'nvmescope_filter_interface_attached{device="t0"} 1'
 	assert_line 'nvmescope_filter_interface_attached{device="t1"} 0'
+	assert_line 'nvmescope_filter_unfiltered_info{device="t1",reason="other_interface"} 1'
 }
 
 @test "a reload and its dry run list every difference, and keep the checks that the file does not name" {

@@ -48,6 +48,7 @@ lab_complete() {
 
 	installed export_to_host /dev/lab/0 --listen 192.0.2.1
 	installed nvmescope filter attach t0 --policy /var/lib/nvmescope/fabric-policy.ini --enforce
+	lab test -e /etc/systemd/system/nvmet.service.requires/nvmescope-filter-required.service -a -e /lib/udev/rules.d/90-nvmescope-filter.rules
 	lab systemctl start nvmescope-filter nvmescope-fabric
 	installed connect_host 192.0.2.1
 	installed nvmescope fabric status --check
@@ -80,6 +81,7 @@ lab_under_load() {
 	lab cp /usr/bin/nvmescope /run/nvmescope-kept
 	lab lab_under_load dpkg --purge nvmescope
 	run ! lab lab_scrape
+	lab test ! -L /etc/systemd/system/nvmet.service.requires/nvmescope-filter-required.service
 	lab test ! -e /usr/bin/nvmescope -a -s /var/lib/nvmescope/fabric.json
 	lab /run/nvmescope-kept filter status --json -o "$OUT/filter.json"
 	assert_query "$OUT/filter.json" '.[0] | .mode == "enforce" and .dropped == 0 and .passed > 100'

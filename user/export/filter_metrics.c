@@ -97,6 +97,8 @@ static void add_interfaces(struct metrics *metrics, const struct filter_reading 
 		/* An ipvlan in mode l3s may have a program that never runs. */
 		if (!strings_contain(&reading->interfaces, bypass->name))
 			metrics_add(metrics, METRIC_FILTER_INTERFACE, &labels, 0);
+		labels_add(&labels, "reason", bypass_reason_names[bypass->reason]);
+		metrics_add(metrics, METRIC_FILTER_UNFILTERED, &labels, 1);
 	}
 }
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "filter/boot.h"
 #include "filter/change_state.h"
 #include "filter/cut.h"
 #include "filter/guard.h"
@@ -272,6 +273,7 @@ static int remember(struct saved *saved, const struct links *links, struct error
 static int save(struct change *change, struct error *error)
 {
 	struct saved *saved = &change->saved;
+	bool begins_to_enforce = change->commit.enforce && !saved->enforce;
 	int result;
 
 	if (change->request->kind == CHANGE_RESTORE || change_ends_on_trial(change))
@@ -296,6 +298,8 @@ static int save(struct change *change, struct error *error)
 			error, result,
 			"the change is in force but not saved for the next boot: %s; mend that and run 'nvmescope filter reload'",
 			error->text);
+	else if (begins_to_enforce)
+		boot_enable_unit(&change->request->places, change->request->warn);
 	return result;
 }
 

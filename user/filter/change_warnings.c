@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* What a change does or leaves open that its user may not expect. */
+#include <fcntl.h>
+
 #include "filter/change_state.h"
+#include "host/sysfs.h"
 
 #define BYPASSES_SHOWN 8
 
@@ -11,12 +14,18 @@ static void warn_of_effects(const struct change *change)
 	struct error line;
 
 	for (size_t i = 0; i < new_links->count; i++) {
+		const struct nic *nic = &new_links->items[i].nic;
+
 		if (new_links->items[i].is_generic)
-			continue;
-		error_set(
-			&line, 0,
-			"warning: a first attach may reset the link of %s (driver %s) for some seconds",
-			new_links->items[i].nic.name, new_links->items[i].nic.driver);
+			error_set(
+				&line, 0,
+				"warning: generic XDP turns off LRO and hardware GRO on %s, for which some drivers reset the link",
+				nic->name);
+		else
+			error_set(
+				&line, 0,
+				"warning: a first attach may reset the link of %s (driver %s) for some seconds",
+				nic->name, nic->driver);
 		change->request->warn(line.text);
 	}
 	for (size_t i = 0; change->commit.swaps_program && i < running->links.count; i++) {
@@ -60,9 +69,59 @@ static void warn_of_replacing_saved(const struct change *change)
 	warn_of_forgetting(change, &change->saved.generic);
 }
 
+static bool is_on(const char *sysctl)
+{
+	char value[SYSFS_VALUE_SIZE];
+
+	return !sysfs_read(AT_FDCWD, sysctl, value, sizeof(value)) && value[0] == '1';
+}
+
+static bool has_bridge_port(const struct links *links, const struct nics *nics)
+{
+	for (size_t i = 0; i < links->count; i++) {
+		const struct nic *master = nics_find_index(nics, links->items[i].nic.master);
+
+		if (master && master->kind == NIC_BRIDGE)
+			return true;
+	}
+	return false;
+}
+
+static const struct endpoint *find_port_without_address(const struct policy *policy)
+{
+	for (size_t i = 0; i < policy->listener_count; i++)
+		for (size_t j = 0; j < policy->listeners[i].port_count; j++)
+			if (!endpoint_has_address(&policy->listeners[i].ports[j]))
+				return &policy->listeners[i].ports[j];
+	return NULL;
+}
+
+/* The check of established connections does not see those that only pass through the node. */
+static void warn_of_forwarded_traffic(const struct change *change)
+{
+	const struct endpoint *port = find_port_without_address(&change->commit.policy);
+	const struct running *running = &change->running;
+	struct error line;
+
+	if (!port ||
+	    (!change->commit.new_links.count && (running->enforce || !change->commit.enforce)))
+		return;
+	if (!has_bridge_port(&change->commit.new_links, &running->nics) &&
+	    !has_bridge_port(&running->links, &running->nics) &&
+	    !is_on("/proc/sys/net/ipv4/ip_forward") &&
+	    !is_on("/proc/sys/net/ipv6/conf/all/forwarding"))
+		return;
+	error_set(
+		&line, 0,
+		"warning: this node routes or bridges, and %s has no address, so its allowlist also applies to traffic for other machines: give the port the target's address",
+		endpoint_format(port).text);
+	change->request->warn(line.text);
+}
+
 void change_warn_beforehand(const struct change *change)
 {
 	warn_of_effects(change);
+	warn_of_forwarded_traffic(change);
 	warn_of_replacing_saved(change);
 }
 

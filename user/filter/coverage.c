@@ -50,13 +50,16 @@ static int judge(const struct network *network, const struct endpoint *port,
 				"the saved filter is not on %s: run 'nvmescope filter restore'",
 				bypass->name);
 	}
-	/* An interface that does not exist lets nothing in, unless it has only changed its name. */
+	/*
+	 * An interface that does not exist lets nothing in, unless it has only changed its name.
+	 * Then it is one of those that carry this port's traffic without the filter.
+	 */
 	for (size_t i = 0; absent && i < open->count; i++)
-		if (open->items[i].is_direct && (has_interface || !network->links->count))
+		if (open->items[i].is_direct)
 			return error_set(
 				error, -EAGAIN,
-				"the saved filter is not on %s, and its interface %s is gone: if that was renamed, attach the filter to the new name, and otherwise bring it back and run 'nvmescope filter restore'",
-				open->items[i].name, absent);
+				"the saved filter is not on %s, and its interface %s is gone: if that was renamed, attach the filter to the new name; if it is dead, run 'nvmescope filter detach %s'",
+				open->items[i].name, absent, absent);
 	return 0;
 }
 

@@ -149,6 +149,9 @@ void nics_free(struct nics *nics)
 
 const struct nic *nics_find(const struct nics *nics, const char *name)
 {
+	for (size_t i = 0; i < nics->count; i++)
+		if (strcmp(nics->items[i].name, name) == 0)
+			return &nics->items[i];
 	/* The kernel would take the alias eth0:1 for eth0. */
 	return strchr(name, ':') ? NULL : nics_find_index(nics, if_nametoindex(name));
 }
