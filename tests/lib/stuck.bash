@@ -24,7 +24,7 @@ stick() {
 	case $2 in
 	write) event=write_aio op=WRITE command=(dd if=/dev/zero "of=$disk" bs=4k count=1 seek=60000 oflag=direct status=none) ;;
 	flush) event=flush_to_os op=FLUSH command=(sync "$disk") ;;
-	passthrough) op=DRV_IN command=(nvme read "$disk" --data-size=512 --data=/dev/null --timeout=600000) ;;
+	passthrough) op=DRV_IN command=(nvme io-passthru "$disk" --opcode=2 --namespace-id=1 --data-len=512 --read --timeout=600000) ;;
 	esac
 	(($# == 2)) || command=("${@:3}")
 	echo 600000 >"/sys/block/$(drive "$1")/queue/io_timeout"

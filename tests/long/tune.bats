@@ -136,12 +136,21 @@ lab_replace() {
 }
 
 @test "replace does not suspend an array that has a stuck write in a member" {
-	lab make_array md0 1 /dev/lab/{0,1} --size=16M
+	lab mdadm --create /dev/md0 --quiet --run --assume-clean --metadata=1.2 --level=1 --raid-devices=2 --size=16M /dev/lab/{0,1}
 	run -1 lab lab_stuck while_stuck 1 write lab_replace
 	assert_output --regexp "$hung has had a request in flight for .*, and mdadm would pause all I/O of md0"
 	assert_equal "$(lab ls /sys/block/md0/slaves | wc -l)" 2
 	lab lab_replace
 	assert_equal "$(lab ls /sys/block/md0/slaves)" "$(printf '%s\n' "$hung" "$(lab drive 2)" | sort)"
+}
+
+@test "the default minimum sync speed does not override a lower maximum" {
+	lab sh -c 'echo 20000 >/sys/block/md0/md/sync_speed_max'
+	run -0 lab nvmescope tune apply --live-only
+	assert_output --partial sync-speed-capped
+	assert_equal "$(lab cat /sys/block/md0/md/sync_speed_min)" '1000 (system)'
+	lab nvmescope tune apply --live-only --sync-speed-max 60000
+	assert_equal "$(lab cat /sys/block/md0/md/sync_speed_min)" '50000 (local)'
 	lab start_afresh
 }
 
@@ -188,4 +197,19 @@ lab_hang_target() {
 	run -0 lab lab_stuck lab_hang_target nvmescope tune apply
 	assert_output --partial "$path has had a request in flight for"
 	assert_equal "$(lab cat "/sys/block/$path/queue/rq_affinity")" 1
+}
+
+lab_unexport() {
+	local status=0
+	stick 3 read read_blocks /dev/lab/fabric 1
+	nvmescope fabric unexport "$NQN" --cut --state-dir /tmp/exports 2>&1 || status=$?
+	grep -qs "$NQN" /tmp/exports/fabric.json || echo "unexport: $status, and it is no longer saved"
+	qemu_io 3 'resume stuck'
+	disconnect_host
+}
+
+@test "unexport ends although the exported drive is hung" {
+	run -0 lab lab_stuck lab_unexport
+	assert_output --partial 'the kernel has blocked for 10 seconds on the change of /sys/kernel/config/nvmet/'
+	assert_line 'unexport: 1, and it is no longer saved'
 }

@@ -40,6 +40,11 @@ bool attribute_freezes_queue(const char *path)
 	return split_queue_path(path, disk);
 }
 
+bool attribute_is_in_configfs(const char *path)
+{
+	return text_starts_with(path, CONFIGFS);
+}
+
 int attribute_read(const char *path, char *value, size_t size)
 {
 	static struct guard guard; /* its process ends with ours */
@@ -89,7 +94,7 @@ static int make_change(const void *argument, void *reply)
 static bool waits_for_io(const struct change *change)
 {
 	return attribute_freezes_queue(change->path) ||
-	       (text_starts_with(change->path, CONFIGFS) &&
+	       (attribute_is_in_configfs(change->path) &&
 		(!change->value || !strcmp(strrchr(change->path, '/'), "/enable")));
 }
 

@@ -10,6 +10,7 @@
 /* Whether it is below a disk's queue/. Depending on the kernel, a write to any of those freezes it.
  */
 bool attribute_freezes_queue(const char *path);
+bool attribute_is_in_configfs(const char *path);
 
 /* As sysfs_read(), or -EWOULDBLOCK while a hung drive holds the lock of its queue's settings. */
 int attribute_read(const char *path, char *value, size_t size);

@@ -116,10 +116,15 @@ static int undo_step(struct step *step, struct error *error)
 	return result;
 }
 
-/* What nvmet blocks on holds the lock of its whole configuration, which a next step would need. */
-static bool blocks_other_steps(const struct step *step, int result)
+/* A change that nvmet blocks on may hold the lock of its whole configuration. */
+static bool would_block(const struct plan *plan, const struct step *step)
 {
-	return result == -EINPROGRESS && !attribute_freezes_queue(step->path);
+	return plan->is_target_blocked && step->path && attribute_is_in_configfs(step->path);
+}
+
+static void note_if_blocked(struct plan *plan, const struct step *step, int result)
+{
+	plan->is_target_blocked |= result == -EINPROGRESS && attribute_is_in_configfs(step->path);
 }
 
 static int undo_steps(struct plan *plan, struct error *error)
@@ -131,6 +136,8 @@ static int undo_steps(struct plan *plan, struct error *error)
 		struct error why;
 		int result = 0;
 
+		if (would_block(plan, step))
+			continue;
 		if (step->outcome == OUTCOME_DONE || step->outcome == OUTCOME_BEGUN)
 			result = undo_step(step, &why);
 		else if (step->outcome == OUTCOME_MANAGED)
@@ -141,8 +148,7 @@ static int undo_steps(struct plan *plan, struct error *error)
 			first = result;
 			*error = why;
 		}
-		if (blocks_other_steps(step, result))
-			break;
+		note_if_blocked(plan, step, result);
 	}
 	return first;
 }
@@ -351,9 +357,8 @@ static int give_up(struct plan *plan, struct step *failed, int result, const str
 		   struct error *error)
 {
 	struct error own, earlier;
-	int own_result = undo_failed_step(failed, &own);
-	int earlier_result =
-		blocks_other_steps(failed, own_result) ? 0 : undo_steps(plan, &earlier);
+	int own_result = undo_failed_step(failed, &own),
+	    earlier_result = undo_steps(plan, &earlier);
 	bool has_written = plan_count(plan, OUTCOME_DONE);
 
 	if (own_result || earlier_result)
@@ -377,6 +382,7 @@ static int apply_step(struct plan *plan, struct step *step, const struct executo
 		return error_set(error, -EINTR, "interrupted");
 	result = step->kind == STEP_RUN ? apply_command(plan, step, executor, error)
 					: apply_state(plan, step, executor->journal, error);
+	note_if_blocked(plan, step, result);
 	if (result) {
 		step->outcome = OUTCOME_FAILED;
 		step->failure = plan_copy(plan, error->text);
@@ -394,12 +400,11 @@ int plan_apply(struct plan *plan, const struct executor *executor, struct error 
 	for (size_t i = 0; i < plan->count && result != -EINTR; i++) {
 		struct step *step = &plan->steps[i];
 
-		if (step->outcome != OUTCOME_PLANNED)
+		if (step->outcome != OUTCOME_PLANNED || would_block(plan, step))
 			continue;
 		result = apply_step(plan, step, executor, &why);
-		if (blocks_other_steps(step, result))
-			return error_set(error, result, "%s; the other steps were not tried",
-					 why.text);
+		if (result && !step->is_extra && plan->is_target_blocked)
+			return error_set(error, result, "%s; the earlier steps stay", why.text);
 		if (result && !step->is_extra)
 			return give_up(plan, step, result, &why, error);
 		if (result && !first) {

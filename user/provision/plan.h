@@ -32,6 +32,9 @@ struct plan {
 	const struct candidate *drives;
 	size_t drive_count;
 
+	bool is_target_blocked; /* the executor's: the kernel has not finished a change in configfs
+				 */
+
 	/* The first failure in making it; adding more is then harmless. */
 	int result;
 	struct error error;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/parse.h"
 #include "host/sysfs.h"
 #include "provision/attribute.h"
 #include "provision/tuning.h"
@@ -182,6 +183,30 @@ static void tune_queue(const struct tuning *tuning, const struct disk *disk)
 	add_queue_step(tuning->plan, affinity, affinity_now);
 }
 
+/* md heeds the maximum only above the minimum, so the default would lift a cap that is below it. */
+static bool lifts_speed_cap(const struct tuning *tuning, const struct disk *array)
+{
+	const struct goal *goals = tuning->profile->goals;
+	const uint64_t least = goals[TUNE_SYNC_SPEED_MIN].number;
+	char text[32];
+	uint64_t cap;
+
+	if (goals[TUNE_SYNC_SPEED_MAX].is_set ||
+	    least != profile_default().goals[TUNE_SYNC_SPEED_MIN].number)
+		return false;
+	sysfs_read(AT_FDCWD, path_of("/sys/block/%s/md/sync_speed_max", array->name).text, text,
+		   sizeof(text));
+	text[strcspn(text, " ")] = '\0';
+	if (parse_u64(text, &cap) || cap >= least)
+		return false;
+	plan_note(tuning->plan, "sync-speed-capped", SEVERITY_INFO, array->name,
+		  "To have it set, give --sync-speed-max too.",
+		  "%s syncs at no more than %" PRIu64 " KiB/s. A minimum of %" PRIu64
+		  " would override that, and is not set.",
+		  array->name, cap, least);
+	return true;
+}
+
 /* The least speed is taken from the foreground, which rotating disks cannot afford. */
 static void tune_sync_speeds(const struct tuning *tuning, const struct disk *array)
 {
@@ -193,7 +218,11 @@ static void tune_sync_speeds(const struct tuning *tuning, const struct disk *arr
 		if (member && member->rotational)
 			return;
 	}
-	add_number(tuning, array, "md/sync_speed_min", TUNE_SYNC_SPEED_MIN);
+	if (lifts_speed_cap(tuning, array))
+		tuning_restore(tuning, tunable_setting(tuning, array, "md/sync_speed_min",
+						       TUNE_SYNC_SPEED_MIN, NULL));
+	else
+		add_number(tuning, array, "md/sync_speed_min", TUNE_SYNC_SPEED_MIN);
 	add_number(tuning, array, "md/sync_speed_max", TUNE_SYNC_SPEED_MAX);
 }
 
