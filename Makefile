@@ -161,6 +161,7 @@ install: all
 uninstall:
 	rm -rf "$(DESTDIR)$(BINDIR)/nvmescope" "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(DATADIR)"
 	rm -f "$(DESTDIR)$(COMPLETIONDIR)/nvmescope" "$(DESTDIR)$(UDEVDIR)/90-nvmescope-filter.rules"
+	rm -f "$(DESTDIR)/etc/systemd/system/nvmet.service.requires/nvmescope-filter-required.service"
 	rm -f $(UNITS:%="$(DESTDIR)$(UNITDIR)/%") $(MAN_PAGES:build/%="$(DESTDIR)$(MANDIR)/man8/%")
 
 setup:
