@@ -14,13 +14,13 @@ nvmescope-provision - tune a storage node, build its arrays and export them
 
 *nvmescope array rebuild* [_array_] *--p99* _time_ [_option_]...
 
-*nvmescope fabric* *export*|*unexport*|*restore*|*save*|*connect*|*status* ...
+*nvmescope fabric* *export*|*unexport*|*restore*|*close*|*save*|*connect*|*status* ...
 
 # DESCRIPTION
 
 Each command makes a plan, whose steps are marked *live*, *queue-freezing*,
 *next-boot* or *destructive*. *plan*, and *--dry-run* for *create*, *replace*, *export*,
-*unexport* and *connect*, show it and change nothing. All take
+*unexport*, *close* and *connect*, show it and change nothing. All take
 *--json*, *-o* _file_ and *--state-dir* _dir_ (default /var/lib/nvmescope).
 
 # TUNE
@@ -142,27 +142,35 @@ restores them. It exits with 1 if the array is then still degraded.
 	Add to the NVMe/TCP target, now and at each boot. *--listen* _address_[:_port_],
 	*--host* _nqn_ and *--allow* _cidr_ are repeatable. *--allow-any-host* and *--no-filter*
 	do without the last two. *--uuid* sets the namespace's, and *--buffered-io* goes
-	through the page cache.
+	through the page cache. It saves the subsystem as it is live, with the keys, TLS
+	settings and identifiers that were set by hand.
 
 *export --config* _file_
 	The same from nvmetcli's JSON, which *save* prints.
 
 *unexport* _nqn_ [*--cut*]
-	Remove a subsystem; with *--cut*, even if a host is connected to its ports.
-	With *--nsid*, *--host* or *--allow*, remove only those from it.
+	Remove a subsystem, or with *--nsid*, *--host* or *--allow* only those from it.
+	It is refused while a host that would lose access is connected; *--cut* closes
+	that host's connections. *--allow* also reloads the running filter.
 
 *restore* [*--timeout* _seconds_] [*--ignore-filter*]
 	Bring the exports back, as nvmescope-fabric.service does. It waits [60] for the
-	saved filter, the devices and the addresses.
+	devices, the addresses and the saved filter on each port's interfaces. What
+	cannot have its keys, TLS or identity stays closed.
+
+*close*
+	Close the exports' ports, as the units do at shutdown. Hosts hold their I/O
+	until *restore*.
 
 *connect* _nqn_ _address_[:_port_]... [*--* _option_...]
 	Make a path to each address with *nvme-connect*(1), which gets the last options.
 	It takes *--queue-size* [1024], *--multipath-policy* [auto],
-	*--host-nqn* and *--host-id*.
+	*--host-nqn* and *--host-id*. *--ctrl-loss-tmo* _seconds_ [3600] is how long a
+	lost path is retried; -1 sets no limit.
 
 *status* [*--config* _file_] [*--check*]
 	Exports, connections and findings, or those of a file. With *--check* it exits
-	with 3 on a warning.
+	with 3 on a warning, as for anything that a boot would lose.
 
 # EXAMPLES
 
