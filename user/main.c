@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include "base/vector.h"
+#include "base/worker.h"
 #include "cli/command.h"
+#include "cli/file_options.h"
 
 static const struct command *const commands[] = {
 	&diagnose_command, &top_command,    &trace_command, &slow_command, &report_command,
@@ -47,6 +49,14 @@ static void fill_standard_descriptors(void)
 			_exit(STATUS_FAILURE);
 }
 
+/* These are needed most when a drive hangs, and go on without a state file that cannot be read. */
+static bool only_observes(const struct command *command, const char *verb)
+{
+	return command == &diagnose_command || command == &top_command ||
+	       command == &export_command || command == &audit_command ||
+	       (verb && !strcmp(verb, "status"));
+}
+
 int main(int argc, char **argv)
 {
 	const struct command *command;
@@ -59,8 +69,11 @@ int main(int argc, char **argv)
 		return STATUS_USAGE;
 	}
 	command = find_command(argv[1]);
-	if (command)
+	if (command) {
+		worker_guard_files(only_observes(command, argv[2]) ? WORKER_NOTICE_NS : 0);
+		note_standing_files();
 		return command->run(argc - 1, argv + 1);
+	}
 
 	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V")) {
 		puts("nvmescope " VERSION);

@@ -103,12 +103,12 @@ on_full_disk() {
 		status=$?; grep -r "" . >../left; exit $status' sh "$nvmescope" "$@"
 }
 
-@test "on a full disk, a page or a policy leaves the earlier one whole and no draft" {
+@test "on a full disk, a page or a list leaves the earlier one whole and no draft" {
 	((EUID == 0)) || skip "mounting needs root"
 	run -1 on_full_disk report "$recording" --html file
 	assert_line 'nvmescope: cannot write to file: No space left on device'
 	assert_equal "$(<left)" ./file:earlier
-	run -1 on_full_disk filter learn -o file
+	run -1 on_full_disk bench list -o file
 	assert_line 'nvmescope: cannot write to file: No space left on device'
 	assert_equal "$(<left)" ./file:earlier
 }

@@ -129,7 +129,7 @@ words() {
 
 	refuses 1 'slow-drive.jsonl is a recording, and is left untouched' --html slow-drive.jsonl troubles.jsonl
 	refuses 1 'is a recording' full-node.jsonl.gz -o ./full-node.jsonl.gz
-	refuses 1 'page is an input' page --html page
+	refuses 1 'page is an input of this command' page --html page
 	cmp slow-drive.jsonl "$ROOT/tests/recordings/slow-drive.jsonl"
 	refuses 1 'cannot write to /dev/full: No space' slow-drive.jsonl --html /dev/full
 	refuses 1 'cannot write to absent/page' slow-drive.jsonl --html absent/page

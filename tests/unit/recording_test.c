@@ -22,6 +22,7 @@
 #define ROW ROW_OF("device", COUNTS)
 #define FIRST LINE(TOPOLOGY, ROW)
 #define LATER LINE("", ROW)
+#define NEXT LINE("\"time\":\"2025-01-31T23:59:59.500Z\",", ROW)
 
 static char path[PATH_MAX];
 static struct recording recording;
@@ -100,6 +101,85 @@ static void a_cut_at_any_byte_keeps_the_lines_before_it_and_says_so(void **state
 	assert_int_equal(read_bytes(text, strlen(text) - 1), 0);
 	assert_intervals(2);
 	assert_int_equal(recording.notes.count, 0);
+}
+
+/* The first `size` bytes of `before`, then zeros, then `after`. */
+static int read_with_hole(const char *before, size_t size, off_t zeros, const char *after)
+{
+	FILE *file = fopen(path, "w");
+
+	fwrite(before, 1, size, file);
+	assert_int_equal(fseeko(file, zeros, SEEK_CUR), 0);
+	fputs(after, file);
+	assert_int_equal(fclose(file), 0);
+	return read_again();
+}
+
+static void parts_are_joined_wherever_the_copy_ended_or_the_truncation_fell(void **state)
+{
+	static const char part[] = FIRST LATER;
+
+	(void)state;
+	for (size_t size = strlen(FIRST) + 1; size < strlen(part) - 1; size++) {
+		for (off_t zeros = 0; zeros <= 100; zeros += 100) {
+			if (read_with_hole(part, size, zeros, NEXT NEXT))
+				fail_msg("%zu: %s", size, error.text);
+			assert_intervals(3);
+			assert_int_equal(recording.notes.count, 1);
+			assert_contains(recording.notes.items[0], "passed over 1 stretch of zeros");
+		}
+		assert_int_equal(
+			read_with_hole(part, strlen(FIRST), 100, &(FIRST LATER NEXT)[size]), 0);
+		assert_intervals(2);
+	}
+}
+
+static void a_join_is_found_across_the_end_of_the_buffer(void **state)
+{
+	static char part[65536 + 20];
+
+	(void)state;
+	memset(part, ' ', sizeof(part));
+	memcpy(part, FIRST START, sizeof(FIRST START) - 1);
+	for (size_t size = sizeof(part) - 70; size < sizeof(part); size++) {
+		assert_int_equal(read_with_hole(part, size, 0, NEXT), 0);
+		assert_intervals(2);
+	}
+}
+
+static void a_hole_of_any_size_is_passed_over_and_the_disks_are_inferred(void **state)
+{
+	(void)state;
+	assert_int_equal(read_with_hole("", 0, (RECORDING_MAX_LINE_MIB + 1) << 20, LATER NEXT), 0);
+	assert_intervals(2);
+	assert_int_equal(recording.host.disk_count, 1);
+	assert_string_equal(recording.host.disks[0]->name, "sda");
+	assert_string_equal(recording.host.hostname, "unknown");
+	assert_contains(recording.notes.items[1], "which has the topology, is missing");
+
+	assert_int_equal(read_text(LATER FIRST), 0);
+	assert_intervals(2);
+	assert_string_equal(recording.host.hostname, "a");
+}
+
+static void what_two_traces_in_one_file_both_saw_is_counted_once(void **state)
+{
+	(void)state;
+	assert_int_equal(read_with_hole(FIRST, strlen(FIRST), 100, LATER NEXT), 0);
+	assert_intervals(2);
+	assert_contains(recording.notes.items[1],
+			"a second trace in this file covers their time: 1");
+}
+
+static void zeros_that_are_no_hole_are_refused(void **state)
+{
+	(void)state;
+	assert_int_equal(read_bytes("{\0\"\0s\0", 6), -EINVAL);
+	assert_contains(error.text, "UTF-16 or binary");
+	assert_int_equal(read_with_hole("", 0, 1024, "superblock"), -EINVAL);
+	assert_contains(error.text, "UTF-16 or binary");
+	recording_free(&recording);
+	assert_int_equal(recording_read("/dev/zero", NULL, &recording, &error), -EINVAL);
 }
 
 static void gzip_is_read_whole_or_up_to_a_cut(void **state)
@@ -187,7 +267,6 @@ static void bad_input_is_refused_with_its_line_and_cause(void **state)
 		  "/r:1: this is JSON, but not the output of 'nvmescope trace --json'" },
 		{ "{\"schema\":2,\"rows\":1}", "/r:1: the recording has schema 2" },
 		{ FIRST "{\"schema\":2}", "/r:2: the recording has schema 2" },
-		{ LATER, "/r:1: there is no topology" },
 		{ FIRST START "\n" LATER, "/r:2: broken JSON" },
 		{ FIRST START "oops}\n", "/r:2: broken JSON" },
 		{ FIRST LINE(TOPOLOGY_OF("b", "sda"), ""), "/r:2: topology has another host" },
@@ -245,6 +324,11 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_cut_at_any_byte_keeps_the_lines_before_it_and_says_so),
+		cmocka_unit_test(parts_are_joined_wherever_the_copy_ended_or_the_truncation_fell),
+		cmocka_unit_test(a_join_is_found_across_the_end_of_the_buffer),
+		cmocka_unit_test(a_hole_of_any_size_is_passed_over_and_the_disks_are_inferred),
+		cmocka_unit_test(what_two_traces_in_one_file_both_saw_is_counted_once),
+		cmocka_unit_test(zeros_that_are_no_hole_are_refused),
 		cmocka_unit_test(gzip_is_read_whole_or_up_to_a_cut),
 		cmocka_unit_test(what_travel_adds_changes_nothing),
 		cmocka_unit_test(what_a_later_release_adds_is_counted),

@@ -11,8 +11,10 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/file_uses.h"
 #include "base/safe_path.h"
 #include "base/text.h"
+#include "base/worker.h"
 
 #define MAX_TEXT_MIB 64
 #define MAX_TEXT_SIZE ((size_t)MAX_TEXT_MIB << 20)
@@ -61,6 +63,7 @@ int file_read_text(const char *path, char **text, struct error *error)
 	*text = NULL;
 	if (fd < 0)
 		return error_set(error, -errno, "cannot read %s: %s", path, strerror(errno));
+	file_use_descriptor(FILE_INPUT, fd);
 	result = read_all(fd, path, &bytes, error);
 	close(fd);
 	if (result)
@@ -82,6 +85,19 @@ int file_write(int fd, const void *bytes, size_t size)
 	return 0;
 }
 
+int file_reopen(int fd, int flags)
+{
+	int reopened = open(path_of("/proc/self/fd/%d", fd).text, flags | O_CLOEXEC);
+
+	return reopened < 0 ? -errno : reopened;
+}
+
+/* FAT has no owners, and NFS may deny root them. The file is then its writer's alone. */
+int file_set_owner(int fd, uid_t user, gid_t group, mode_t mode)
+{
+	return (fchown(fd, user, group) || fchmod(fd, mode)) && errno != EPERM ? -errno : 0;
+}
+
 struct ownership {
 	uid_t user; /* -1 for whoever writes it, and so for the group */
 	gid_t group;
@@ -95,10 +111,8 @@ static int write_durably(int directory, const char *name, const char *text, stru
 	if (fd < 0)
 		return -errno;
 	result = file_write(fd, text, strlen(text));
-	/* FAT has no owners, and NFS may deny root them. The file is then its writer's alone. */
-	if (!result && (fchown(fd, owner.user, owner.group) || fchmod(fd, owner.mode)) &&
-	    errno != EPERM)
-		result = -errno;
+	if (!result)
+		result = file_set_owner(fd, owner.user, owner.group, owner.mode);
 	if (!result && fsync(fd))
 		result = -errno;
 	close(fd);
@@ -125,24 +139,33 @@ static int replace(const struct safe_path *place, const char *text, struct owner
 	return result;
 }
 
-static int put(const char *path, const char *text, mode_t mode, bool is_shared, struct error *error)
+struct put {
+	const char *path, *text;
+	mode_t mode;
+	bool is_shared;
+};
+
+static int run_put(const void *context, struct buffer *reply, struct error *error)
 {
-	struct ownership owner = { (uid_t)-1, (gid_t)-1, mode };
+	const struct put *put = context;
+	const char *path = put->path;
+	struct ownership owner = { (uid_t)-1, (gid_t)-1, put->mode };
 	struct stat status;
 	struct safe_path place;
 	int result = safe_path_find(path, &place, error);
 
+	(void)reply;
 	if (result)
 		return result;
 	if (!fstatat(place.folder, place.name, &status, AT_SYMLINK_NOFOLLOW)) {
 		if (!S_ISREG(status.st_mode))
 			result = error_set(error, -EINVAL, "%s is not a plain file", path);
-		if (is_shared && !safe_path_is_planted(&place, &status))
+		if (put->is_shared && !safe_path_is_planted(&place, &status))
 			owner = (struct ownership){ status.st_uid, status.st_gid,
 						    status.st_mode & 0777 };
 	}
 	if (!result) {
-		result = replace(&place, text, owner, !is_shared);
+		result = replace(&place, put->text, owner, !put->is_shared);
 		if (result)
 			error_set(error, result, "cannot write to %s: %s", path, strerror(-result));
 	}
@@ -150,15 +173,20 @@ static int put(const char *path, const char *text, mode_t mode, bool is_shared, 
 	return result;
 }
 
+static int put_guarded(struct put put, struct error *error)
+{
+	return worker_run_guarded((struct file_work){ put.path, run_put, &put, 0 }, error);
+}
+
 int file_replace(const char *directory, const char *name, const char *text, struct error *error)
 {
+	const struct path path = path_of("%s/%s", directory, name);
 	int result = safe_path_make_folder(directory, 0700, error);
 
-	return result ? result
-		      : put(path_of("%s/%s", directory, name).text, text, 0600, false, error);
+	return result ? result : put_guarded((struct put){ path.text, text, 0600, false }, error);
 }
 
 int file_put(const char *path, const char *text, mode_t mode, struct error *error)
 {
-	return put(path, text, mode, true, error);
+	return put_guarded((struct put){ path, text, mode, true }, error);
 }

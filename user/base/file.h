@@ -21,6 +21,11 @@ int file_read_text(const char *path, char **text, struct error *error);
 /* All of them, or a negative errno. */
 int file_write(int fd, const void *bytes, size_t size);
 
+/* open(2) of what the descriptor refers to. Returns the new one, or a negative errno. */
+int file_reopen(int fd, int flags);
+/* -1 leaves the user or the group as it is. A file system that forbids it is no failure. */
+int file_set_owner(int fd, uid_t user, gid_t group, mode_t mode);
+
 /* For root alone, and all or nothing even if the power fails. Callers exclude each other. */
 int file_replace(const char *directory, const char *name, const char *text, struct error *error);
 /*

@@ -6,25 +6,28 @@
 #include <json-c/json.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/file_uses.h"
 #include "base/text.h"
 
 #define UTF8_MARK "\xef\xbb\xbf"
 #define BUFFER_SIZE 65536
 #define MAX_KEPT_LINES 20
+#define LEAST_HOLE 4   /* UTF-32 has three zeros in a row */
 #define QUOTED_SIZE 40 /* of a line that is refused; also the most that is looked ahead */
 
 struct json_stream {
-	const char *name, *chatter;
+	const char *name, *chatter, *opening;
 	size_t max_object_mib;
 	struct strings *kept;
 	gzFile file;
 	struct json_tokener *tokener;
 	struct json_object *object;
-	size_t line, object_line;
-	bool is_drained, is_cut;
+	size_t line, object_line, hole_count;
+	bool is_drained, is_cut, is_device, has_had_object, is_at_line_start;
 	size_t next, end; /* the unread part of the buffer, which a NUL follows */
 	char buffer[BUFFER_SIZE + 1];
 };
@@ -35,10 +38,12 @@ int json_stream_open(struct json_stream **stream, const char *path, size_t max_o
 	bool is_stdin = strcmp(path, "-") == 0;
 	int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	struct json_stream *made;
+	struct stat status;
 
 	*stream = NULL;
 	if (fd < 0)
 		return error_set(error, -errno, "cannot read %s: %s", path, strerror(errno));
+	file_use_descriptor(FILE_INPUT, fd);
 	made = calloc(1, sizeof(*made));
 	if (made) {
 		made->tokener = json_tokener_new();
@@ -55,6 +60,8 @@ int json_stream_open(struct json_stream **stream, const char *path, size_t max_o
 	made->name = is_stdin ? "standard input" : path;
 	made->chatter = chatter;
 	made->max_object_mib = max_object_mib;
+	made->is_device =
+		!fstat(fd, &status) && !S_ISREG(status.st_mode) && !S_ISFIFO(status.st_mode);
 	made->line = 1;
 	*stream = made;
 	return 0;
@@ -98,8 +105,10 @@ static int fill(struct json_stream *stream, struct error *error)
 
 static void advance(struct json_stream *stream, size_t count)
 {
-	for (; count; count--)
-		stream->line += stream->buffer[stream->next++] == '\n';
+	for (; count; count--) {
+		stream->is_at_line_start = stream->buffer[stream->next++] == '\n';
+		stream->line += stream->is_at_line_start;
+	}
 }
 
 /* To the next object, or to whatever stands in its place. */
@@ -124,23 +133,58 @@ static int skip_filler(struct json_stream *stream, struct error *error)
 	}
 }
 
-/* After a power failure, a file's last blocks can read as zeros. */
-static int take_zeros(struct json_stream *stream, struct error *error)
+static int refuse_binary(const struct json_stream *stream, struct error *error)
+{
+	return error_set(error, -EINVAL, "%s:%zu: this is UTF-16 or binary, and not UTF-8 text",
+			 stream->name, stream->line);
+}
+
+/* What follows a hole can be the rest of a line, whose start the truncation took. */
+static int skip_to_opening(struct json_stream *stream, struct error *error)
 {
 	size_t limit = stream->max_object_mib << 20;
 	int result = 0;
 
-	for (; !result && limit && stream->next < stream->end && !stream->buffer[stream->next];
-	     limit--) {
-		stream->next++;
+	while (!result && stream->next < stream->end) {
+		const char *text = stream->buffer + stream->next;
+
+		if (text_starts_with(text, stream->opening)) {
+			stream->hole_count++;
+			return 0;
+		}
+		if (!limit--)
+			return refuse_binary(stream, error);
+		advance(stream, 1);
 		result = fill(stream, error);
 	}
-	if (!result && stream->next < stream->end)
-		return error_set(error, -EINVAL,
-				 "%s:%zu: this is UTF-16 or binary, and not UTF-8 text",
-				 stream->name, stream->line);
 	stream->is_cut = true;
-	return result;
+	return result || stream->has_had_object ? result : refuse_binary(stream, error);
+}
+
+/*
+ * After a power failure, a file's last blocks can read as zeros. A file that was truncated under a
+ * writer without O_APPEND has zeros up to where that went on, which can be gigabytes.
+ */
+static int take_zeros(struct json_stream *stream, struct error *error)
+{
+	const size_t limit =
+		stream->opening && !stream->is_device ? SIZE_MAX : stream->max_object_mib << 20;
+	size_t count = 0;
+	int result = 0;
+
+	while (!result && count < limit && stream->next < stream->end &&
+	       !stream->buffer[stream->next]) {
+		for (; stream->next < stream->end && !stream->buffer[stream->next]; stream->next++)
+			count++;
+		result = fill(stream, error);
+	}
+	if (result || stream->next == stream->end) {
+		stream->is_cut = true;
+		return result;
+	}
+	if (!stream->opening || count < LEAST_HOLE || count >= limit)
+		return refuse_binary(stream, error);
+	return skip_to_opening(stream, error);
 }
 
 static int refuse_line(const struct json_stream *stream, struct error *error)
@@ -182,6 +226,30 @@ static int refuse_object(struct json_stream *stream, enum json_tokener_error fau
 	return -EINVAL;
 }
 
+/* The text that the parser may have: it ends before an opening, or what may be the start of one. */
+static size_t measure_text(const struct json_stream *stream)
+{
+	const char *text = stream->buffer + stream->next, *opening;
+	const size_t length = strlen(text);
+
+	if (!length || !stream->opening)
+		return length;
+	opening = strstr(text + 1, stream->opening);
+	if (opening)
+		return (size_t)(opening - text);
+	if (stream->is_drained || stream->next + length < stream->end)
+		return length;
+	return length - strlen(stream->opening);
+}
+
+/* logrotate's copy can end inside a line, and cat then puts the next part's first line there. */
+static bool is_interrupted(const struct json_stream *stream)
+{
+	return stream->opening && !stream->is_at_line_start &&
+	       text_starts_with(stream->buffer + stream->next, stream->opening);
+}
+
+/* It leaves no object at a cut, and after a hole. */
 static int parse_object(struct json_stream *stream, struct error *error)
 {
 	size_t size = 0;
@@ -190,11 +258,15 @@ static int parse_object(struct json_stream *stream, struct error *error)
 	json_tokener_reset(stream->tokener);
 	while (!result) {
 		const char *text = stream->buffer + stream->next;
-		size_t length = strlen(text);
+		size_t length = measure_text(stream);
 		enum json_tokener_error fault;
 
 		if (!length)
 			return take_zeros(stream, error);
+		if (size && is_interrupted(stream)) {
+			stream->hole_count++;
+			return 0;
+		}
 		stream->object = json_tokener_parse_ex(stream->tokener, text, (int)length);
 		fault = json_tokener_get_error(stream->tokener);
 		length = json_tokener_get_parse_end(stream->tokener);
@@ -224,6 +296,11 @@ int json_stream_peek(struct json_stream *stream, const char **text, struct error
 void json_stream_keep_text(struct json_stream *stream, struct strings *lines)
 {
 	stream->kept = lines;
+}
+
+void json_stream_resume_at(struct json_stream *stream, const char *opening)
+{
+	stream->opening = opening;
 }
 
 static int keep_line(struct json_stream *stream, struct error *error)
@@ -257,20 +334,36 @@ static int skip_to_object(struct json_stream *stream, struct error *error)
 	return result;
 }
 
-int json_stream_next(struct json_stream *stream, struct json_object **object, struct error *error)
+static int read_object(struct json_stream *stream, struct error *error)
 {
 	int result = skip_to_object(stream, error);
 	char first = stream->buffer[stream->next];
 
 	json_object_put(stream->object);
-	*object = stream->object = NULL;
+	stream->object = NULL;
 	stream->object_line = stream->line;
 	if (result || stream->next == stream->end)
 		return result;
-	result = first && first != '{' ? refuse_line(stream, error) : parse_object(stream, error);
-	if (!result)
-		*object = stream->object;
+	return first && first != '{' ? refuse_line(stream, error) : parse_object(stream, error);
+}
+
+int json_stream_next(struct json_stream *stream, struct json_object **object, struct error *error)
+{
+	size_t holes;
+	int result;
+
+	do {
+		holes = stream->hole_count;
+		result = read_object(stream, error);
+	} while (!result && stream->hole_count > holes);
+	*object = result ? NULL : stream->object;
+	stream->has_had_object |= *object != NULL;
 	return result;
+}
+
+size_t json_stream_holes(const struct json_stream *stream)
+{
+	return stream->hole_count;
 }
 
 const char *json_stream_name(const struct json_stream *stream)

@@ -12,6 +12,7 @@
 
 #include "base/parse.h"
 #include "base/text.h"
+#include "base/worker.h"
 
 #define MAX_LINKS 40 /* as in the kernel */
 #define FOLDER_FLAGS (O_PATH | O_DIRECTORY | O_CLOEXEC)
@@ -87,6 +88,8 @@ static int pass(struct walk *walk, int entry)
 		walk->met_stranger = !is_trusted(status.st_uid);
 		return walk->met_stranger ? -EPERM : follow(walk, entry);
 	}
+	if (walk->rest[0] && S_ISLNK(status.st_mode) && !strcmp(place->name, "self"))
+		return enter(place, worker_command_self(), 0);
 	if (walk->rest[0])
 		return enter(place, place->name, S_ISLNK(status.st_mode) ? 0 : O_NOFOLLOW);
 	place->is_descriptor = S_ISLNK(status.st_mode);
@@ -138,7 +141,7 @@ int safe_path_find(const char *path, struct safe_path *place, struct error *erro
 	return refuse(path, result, error);
 }
 
-int safe_path_open(const char *path, int flags, mode_t mode, struct error *error)
+static int open_directly(const char *path, int flags, mode_t mode, struct error *error)
 {
 	struct safe_path place;
 	int result = safe_path_find(path, &place, error);
@@ -153,22 +156,58 @@ int safe_path_open(const char *path, int flags, mode_t mode, struct error *error
 	return result;
 }
 
-int safe_path_make_folder(const char *path, mode_t mode, struct error *error)
+struct new_entry {
+	const char *path;
+	mode_t mode;
+};
+
+static int create_file(const void *context, struct buffer *reply, struct error *error)
 {
+	const struct new_entry *file = context;
+	int fd = open_directly(file->path, O_WRONLY | O_CREAT | O_NONBLOCK, file->mode, error);
+
+	(void)reply;
+	return fd < 0 ? fd : close(fd);
+}
+
+int safe_path_open(const char *path, int flags, mode_t mode, struct error *error)
+{
+	const struct new_entry file = { path, mode };
+	int result = 0;
+
+	/* Making the file is what can hang. */
+	if ((flags & (O_CREAT | O_EXCL)) == O_CREAT)
+		result = worker_run_guarded((struct file_work){ path, create_file, &file, 0 },
+					    error);
+	return result ? result : open_directly(path, flags, mode, error);
+}
+
+static int make_folder(const void *context, struct buffer *reply, struct error *error)
+{
+	const struct new_entry *folder = context;
+	const char *path = folder->path;
 	char bare[PATH_MAX + 1];
 	struct safe_path place;
 	int result;
 
+	(void)reply;
 	text_copy(bare, sizeof(bare), path);
 	for (size_t length = strlen(bare); length > 1 && bare[length - 1] == '/';)
 		bare[--length] = '\0';
 	result = safe_path_find(bare, &place, error);
 	if (result)
 		return result;
-	if (mkdirat(place.folder, place.name, mode) && errno != EEXIST)
+	if (mkdirat(place.folder, place.name, folder->mode) && errno != EEXIST)
 		result = refuse(path, -errno, error);
 	close(place.folder);
 	return result;
+}
+
+int safe_path_make_folder(const char *path, mode_t mode, struct error *error)
+{
+	const struct new_entry folder = { path, mode };
+
+	return worker_run_guarded((struct file_work){ path, make_folder, &folder, 0 }, error);
 }
 
 int safe_path_check_links(const char *path, struct error *error)
@@ -205,8 +244,10 @@ int safe_path_check_private(const char *path, struct error *error)
 {
 	struct stat file, folder;
 	struct safe_path place;
-	int result;
+	int result = worker_await_file(path, error);
 
+	if (result)
+		return result;
 	/* Whoever reads it will say what else is wrong. */
 	if (stat(path, &file))
 		return errno == ENOENT ? -ENOENT : 0;

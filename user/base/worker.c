@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,6 +22,7 @@
 struct outcome {
 	int result;
 	struct error error;
+	bool passed_size_limit; /* RLIMIT_FSIZE, whose signal the child blocks */
 };
 
 /* Children that were given up on, so that a daemon does not add one at each try. */
@@ -28,6 +30,10 @@ static struct {
 	pid_t pid;
 	uint64_t path_hash;
 } unfinished[16];
+
+static bool is_guarding;
+static uint64_t guarded_read_limit_ns;
+static char parent_self[16];
 
 static void close_others(int socket, const int *kept, size_t kept_count)
 {
@@ -50,16 +56,21 @@ int worker_start(struct worker *worker, void (*serve)(int socket, const void *co
 		 const void *context, const int *kept, size_t kept_count, struct error *error)
 {
 	int ends[2], result = message_pair(ends);
+	char self[sizeof(parent_self)] = "";
 	sigset_t all, usual;
 	pid_t pid;
 
 	*worker = (struct worker){ .socket = -1 };
 	if (result)
 		return error_set(error, result, "cannot start a process: %s", strerror(-result));
+	if (readlink("/proc/self", self, sizeof(self) - 1) < 0)
+		self[0] = '\0';
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, &usual);
 	pid = fork();
 	if (!pid) {
+		is_guarding = false;
+		memcpy(parent_self, self, sizeof(self));
 		close_others(ends[1], kept, kept_count);
 		serve(ends[1], context);
 		_exit(0);
@@ -73,6 +84,11 @@ int worker_start(struct worker *worker, void (*serve)(int socket, const void *co
 	}
 	*worker = (struct worker){ pid, ends[0] };
 	return 0;
+}
+
+const char *worker_command_self(void)
+{
+	return parent_self[0] ? parent_self : "self";
 }
 
 bool worker_is_asleep(const struct worker *worker)
@@ -119,8 +135,12 @@ static void serve_work(int socket, const void *context)
 	int fd = memfd_create("reply", 0);
 	struct outcome outcome = { 0 };
 	struct buffer reply = { 0 };
+	sigset_t pending;
 
+	if (!work->limit_ns)
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
 	outcome.result = work->run(work->context, &reply, &outcome.error);
+	outcome.passed_size_limit = !sigpending(&pending) && sigismember(&pending, SIGXFSZ);
 	if (fd < 0 || reply.failed || file_write(fd, reply.bytes, reply.size))
 		outcome.result = error_no_memory(&outcome.error);
 	message_send(socket, &outcome, sizeof(outcome), fd);
@@ -182,7 +202,7 @@ static bool take_reply(int fd, struct buffer *reply)
 
 int worker_run(const struct file_work *work, struct buffer *reply, struct error *error)
 {
-	struct outcome outcome;
+	struct outcome outcome = { 0 };
 	struct worker worker;
 	int result, fd;
 
@@ -204,6 +224,8 @@ int worker_run(const struct file_work *work, struct buffer *reply, struct error 
 	if (fd >= 0)
 		close(fd);
 	worker_close(&worker, true);
+	if (outcome.passed_size_limit)
+		raise(SIGXFSZ);
 	if (outcome.result)
 		*error = outcome.error;
 	return outcome.result;
@@ -224,10 +246,47 @@ int worker_stat(const char *path, struct stat *status, struct error *error)
 {
 	const struct file_work work = { path, run_stat, path, WORKER_LIMIT_NS };
 	struct buffer reply = { 0 };
-	int result = worker_run(&work, &reply, error);
+	/* These cannot hang, and can name our descriptors, which the child lacks. */
+	const bool is_direct =
+		text_starts_with(path, "/dev/") || text_starts_with(path, "/proc/self/");
+	int result = is_direct ? run_stat(path, &reply, error) : worker_run(&work, &reply, error);
 
+	if (!result && reply.failed)
+		result = error_no_memory(error);
 	if (!result && reply.bytes)
 		memcpy(status, reply.bytes, sizeof(*status));
 	buffer_free(&reply);
 	return result;
+}
+
+void worker_guard_files(uint64_t read_limit_ns)
+{
+	is_guarding = true;
+	guarded_read_limit_ns = read_limit_ns;
+}
+
+int worker_run_guarded(struct file_work work, struct error *error)
+{
+	return is_guarding ? worker_run(&work, NULL, error) : work.run(work.context, NULL, error);
+}
+
+/* Whoever reads it next will say what is wrong with it. */
+static int read_through(const void *path, struct buffer *reply, struct error *error)
+{
+	struct error ignored;
+	struct stat status;
+	char *text = NULL;
+
+	(void)reply, (void)error;
+	if (!stat(path, &status) && S_ISREG(status.st_mode))
+		file_read_text(path, &text, &ignored);
+	free(text);
+	return 0;
+}
+
+int worker_await_file(const char *path, struct error *error)
+{
+	const struct file_work work = { path, read_through, path, guarded_read_limit_ns };
+
+	return is_guarding ? worker_run(&work, NULL, error) : 0;
 }

@@ -34,12 +34,25 @@ struct file_work {
 
 /*
  * Returns the work's result, or -ETIMEDOUT. The child is then left to finish, and until it has,
- * further work with a limit on the same path fails at once. Free `reply`, which may be NULL.
+ * further work with a limit on the same path fails at once. Work without a limit is killed with
+ * us, because it may rely on a lock of ours. Free `reply`, which may be NULL.
  */
 int worker_run(const struct file_work *work, struct buffer *reply, struct error *error);
 
 /* stat(2) within the usual limit. */
 int worker_stat(const char *path, struct stat *status, struct error *error);
+
+/*
+ * For the functions that touch nvmescope's own files, which call worker_run_guarded(). Until this
+ * is called, and in a child, they do their work directly. Only their reads have a limit.
+ */
+void worker_guard_files(uint64_t read_limit_ns);
+int worker_run_guarded(struct file_work work, struct error *error);
+/* Returns once the file has been read, or found missing, so that the kernel has it cached. */
+int worker_await_file(const char *path, struct error *error);
+
+/* What /proc/self means to the command: in a child, the parent's number. */
+const char *worker_command_self(void);
 
 /* The parts of worker_run(), for a child that stays. */
 struct worker {

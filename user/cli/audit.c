@@ -22,7 +22,7 @@ struct request {
 static int print(const struct request *request, const struct audit *audit, struct error *error)
 {
 	struct output output = { 0 };
-	int result = output_open(&output, request->output_path, error);
+	int result = output_open_report(&output, request->output_path, error);
 	size_t lines, columns;
 
 	if (!result) {

@@ -24,7 +24,7 @@ static int report(const char *path, bool as_json)
 	if (result)
 		goto out;
 	program_survey(xdp);
-	result = output_open(&output, path, &error);
+	result = output_open_report(&output, path, &error);
 	if (!result)
 		result = output_flush(
 			&output,

@@ -9,6 +9,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/file_options.h"
 #include "host/access.h"
 
 #define MAX_TIME_NS (366ULL * 24 * 3600 * NS_PER_S)
@@ -89,6 +90,9 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 		return error_set(error, OPTION_BAD, "%.*s takes no value", length, word);
 	if (option == OPTION_BAD)
 		return error_set(error, OPTION_BAD, "unknown option '%s'", word);
+	for (; option != OPTION_END && options->name; options++)
+		if (options->val == option && options->has_arg == required_argument)
+			note_file_option(options->name, optarg);
 	return option;
 }
 

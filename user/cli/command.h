@@ -46,7 +46,8 @@ void be_verbose(void);
 
 /*
  * getopt_long() that stops at the first operand, explains OPTION_BAD, and takes no abbreviations:
- * a later release's new option would make them ambiguous. Begin `letters` with "+:".
+ * a later release's new option would make them ambiguous. Begin `letters` with "+:". The files
+ * that options name are noted as cli/file_options.h says.
  */
 int next_option(int argc, char **argv, const char *letters, const struct option *options,
 		struct error *error);

@@ -2,9 +2,10 @@
 #include "diagnose/diagnose.h"
 
 #include <errno.h>
-#include <sys/stat.h>
+#include <string.h>
 
 #include "cli/diagnose_watch.h"
+#include "cli/signals.h"
 #include "trace/recording.h"
 #include "view/diagnosis.h"
 
@@ -43,6 +44,8 @@ static int diagnose_node(const struct session_options *options)
 		result = print_diagnosis(&watch.evidence, &watch.gaps, options->as_json,
 					 &session->output, &found_problem, &session->error);
 	status = node_watch_close(&watch, result);
+	if (signals_exit_status())
+		return status;
 	return found_problem && (!result || result == -EPIPE) ? STATUS_PROBLEM : status;
 }
 
@@ -71,7 +74,7 @@ static int diagnose_recording(const char *path, const struct session_options *op
 			gaps_collect(&gaps, &recording.notes, false)))
 		result = error_no_memory(&error);
 	if (!result)
-		result = output_open(&output, options->output_path, &error);
+		result = output_open_report(&output, options->output_path, &error);
 	if (!result)
 		result = print_diagnosis(&evidence, &gaps, options->as_json, &output,
 					 &found_problem, &error);
@@ -95,14 +98,6 @@ static int take_option(int option, void *recording, struct error *error)
 	return 0;
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) &&
-	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static int check_recording_options(const char *recording, const struct session_options *options,
 				   struct error *error)
 {
@@ -110,7 +105,7 @@ static int check_recording_options(const char *recording, const struct session_o
 		return error_set(
 			error, -EINVAL,
 			"--from judges the whole recording: leave out -d, --duration and the command");
-	if (options->output_path && is_same_file(recording, options->output_path))
+	if (!output_is_standard(options->output_path) && !strcmp(recording, options->output_path))
 		return error_set(error, -EINVAL, "-o would overwrite the recording %s", recording);
 	return 0;
 }
@@ -130,6 +125,7 @@ static int run_diagnose(int argc, char **argv)
 
 	if (!result && !options.wants_help && recording)
 		result = check_recording_options(recording, &options, &error);
+	options.has_one_report = true;
 	if (!options.command && !options.duration_ns)
 		options.duration_ns = DEFAULT_DURATION_NS;
 	if (result)

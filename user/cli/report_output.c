@@ -2,18 +2,13 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "bench/input.h"
+#include "cli/file_options.h"
 #include "cli/output.h"
 #include "cli/report.h"
 #include "report/bench_charts.h"
 #include "report/html.h"
-
-static bool is_standard(const char *path)
-{
-	return !path || !strcmp(path, "-");
-}
 
 int report_check_form(const struct report_form *form, struct error *error)
 {
@@ -22,23 +17,10 @@ int report_check_form(const struct report_form *form, struct error *error)
 	if (form->as_json && form->as_csv)
 		return error_set(error, -EINVAL, "choose --json or --csv");
 	if (html && (form->as_json || form->as_csv || output) &&
-	    (is_standard(html) ? is_standard(output) : output && !strcmp(html, output)))
+	    (output_is_standard(html) ? output_is_standard(output)
+				      : output && !strcmp(html, output)))
 		return error_set(error, -EINVAL, "the page needs a file of its own");
 	return 0;
-}
-
-static bool is_input(const struct strings *inputs, const struct stat *target)
-{
-	for (size_t i = 0; i < inputs->count; i++) {
-		const struct path path = input_path(inputs->items[i]);
-		struct stat input;
-
-		if (!(is_standard(path.text) ? fstat(STDIN_FILENO, &input)
-					     : stat(path.text, &input)) &&
-		    input.st_dev == target->st_dev && input.st_ino == target->st_ino)
-			return true;
-	}
-	return false;
 }
 
 static int stop_reading(void *is_recording, const struct recording *recording,
@@ -73,29 +55,47 @@ static const char *find_measurement(const char *path, bool is_for_json)
 	return is_for_json ? NULL : "a benchmark's results";
 }
 
+struct target {
+	const char *path;
+	bool is_for_json;
+};
+
 /* `report --html *.jsonl` would take the first recording for the name of the page. */
-static int check_target(const struct strings *inputs, const char *path, bool is_for_json,
-			struct error *error)
+static int refuse_measurement(const void *context, struct buffer *reply, struct error *error)
 {
-	struct stat target;
+	const struct target *target = context;
+	struct stat status;
 	const char *held;
 
-	if (is_standard(path) || stat(path, &target) || !S_ISREG(target.st_mode))
+	(void)reply;
+	if (stat(target->path, &status) || !S_ISREG(status.st_mode))
 		return 0;
-	held = find_measurement(path, is_for_json);
-	if (held || is_input(inputs, &target))
-		return error_set(error, -EEXIST,
-				 "%s is %s, and is left untouched: name another file to write",
-				 path, held ? held : "an input");
-	return 0;
+	held = find_measurement(target->path, target->is_for_json);
+	if (!held)
+		return 0;
+	return error_set(error, -EEXIST,
+			 "%s is %s, and is left untouched: name another file to write",
+			 target->path, held);
+}
+
+static int check_target(const char *path, bool is_for_json, struct error *error)
+{
+	const struct target target = { path, is_for_json };
+	const struct file_work work = { path, refuse_measurement, &target, WORKER_LIMIT_NS };
+	int result = output_is_standard(path) ? 0 : worker_run(&work, NULL, error);
+
+	return result ? result : output_check(path, error);
 }
 
 int report_check_targets(const struct report_form *form, const struct strings *inputs,
 			 struct error *error)
 {
-	int result = check_target(inputs, form->html_path, false, error);
+	int result;
 
-	return result ? result : check_target(inputs, form->output_path, form->as_json, error);
+	for (size_t i = 0; i < inputs->count; i++)
+		note_file_operand(input_path(inputs->items[i]).text);
+	result = check_target(form->html_path, false, error);
+	return result ? result : check_target(form->output_path, form->as_json, error);
 }
 
 static int print_text(const struct output *output, const struct report_inputs *inputs)

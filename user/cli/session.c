@@ -4,7 +4,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/units.h"
 #include "cli/signals.h"
+#include "view/labels.h"
 
 int session_open(struct session *session, const struct session_options *options,
 		 struct tracer_options tracing)
@@ -21,11 +23,14 @@ int session_open(struct session *session, const struct session_options *options,
 	for (size_t i = 0; i < options->devices.count && !result; i++)
 		result = selection_add(&session->selection, &session->host,
 				       options->devices.items[i], &session->error);
-	if (!result)
-		result = tracer_open(&session->tracer, &tracing, &session->error);
-	/* Only now, so that a trace that cannot start leaves an earlier recording whole. */
-	return result ? result
-		      : output_open(&session->output, options->output_path, &session->error);
+	if (result)
+		return result;
+	/* First, so that the writer's process inherits no mapping of the tracer's. */
+	result = options->has_one_report ? output_open_report(&session->output,
+							      options->output_path, &session->error)
+					 : output_open_live(&session->output, options->output_path,
+							    &session->error);
+	return result ? result : tracer_open(&session->tracer, &tracing, &session->error);
 }
 
 static void announce(const struct session *session)
@@ -51,7 +56,7 @@ int session_begin(struct session *session)
 {
 	const struct session_options *options = session->options;
 	/* The command's output must not land in the middle of the JSON. */
-	bool shares_json = options->as_json && session->output.stream == stdout;
+	bool shares_json = options->as_json && output_is_standard(options->output_path);
 	int result;
 
 	signals_catch();
@@ -63,6 +68,7 @@ int session_begin(struct session *session)
 	session->end_ns = options->duration_ns ? session->begin_ns + options->duration_ns : NEVER;
 	if (!options->command)
 		return 0;
+	signals_allow_last_report();
 	return child_start(&session->child, options->command,
 			   shares_json ? STDERR_FILENO : STDOUT_FILENO, &session->error);
 }
@@ -72,13 +78,44 @@ static uint64_t earlier(uint64_t a, uint64_t b)
 	return a < b ? a : b;
 }
 
+/* The likely cause of a stalled output, which the output itself cannot tell. */
+static void say_stuck_drives(struct session *session)
+{
+	struct snapshot now = { 0 };
+	struct error line;
+
+	if (!session->output.has_stalled || session->said_stuck || !session->tracer)
+		return;
+	session->said_stuck = true;
+	tracer_add_flights(session->tracer, &now, &line);
+	for (size_t next = 0; next < now.flight_count;) {
+		const struct flight flight = snapshot_disk_flight(&now, &next);
+		const struct roster_entry *entry =
+			roster_find(tracer_topology(session->tracer).roster, flight.diskseq);
+
+		if (!entry || flight.oldest_ns < STUCK_NS)
+			continue;
+		error_set(&line, 0, "%s is stuck: %u in flight, the oldest for %s",
+			  entry->disk->name, flight.count,
+			  format_ns((double)flight.oldest_ns).text);
+		say(line.text);
+	}
+	snapshot_free(&now);
+}
+
 int session_wait(struct session *session, uint64_t deadline_ns)
 {
 	uint64_t follow_ns = clock_ns(CLOCK_MONOTONIC) + TRACER_FOLLOW_NS;
 	int result = signals_wait(earlier(earlier(deadline_ns, session->end_ns), follow_ns),
 				  fileno(session->output.stream));
 
-	return result ? result : tracer_follow(session->tracer, &session->error);
+	if (!result)
+		result = output_poll(&session->output, &session->error);
+	if (!result)
+		result = tracer_follow(session->tracer, &session->error);
+	if (!result)
+		say_stuck_drives(session);
+	return result;
 }
 
 /* A request to stop is passed on, so that the trace covers the command's last I/O too. */
@@ -92,7 +129,7 @@ static bool command_has_ended(struct session *session)
 
 bool session_is_over(struct session *session)
 {
-	return clock_ns(CLOCK_MONOTONIC) >= session->end_ns ||
+	return clock_ns(CLOCK_MONOTONIC) >= session->end_ns || signals_exit_status() ||
 	       (session->options->command ? command_has_ended(session) : signals_stop_requested());
 }
 
@@ -111,17 +148,21 @@ int session_interval(struct session *session, struct snapshot *interval)
 
 int session_close(struct session *session, int result)
 {
-	result = output_close(&session->output, result, &session->error);
-	if (result)
-		fail(&session->error);
+	result = output_finish(&session->output, result, &session->error);
+	say_stuck_drives(session);
 	snapshot_free(&session->last);
 	tracer_close(session->tracer);
 	selection_free(&session->selection);
 	host_close(&session->host);
+	result = output_close(&session->output, result, &session->error);
+	if (result)
+		fail(&session->error);
 
 	/* The end of the trace is no reason to kill the user's command. */
-	while (!command_has_ended(session))
+	while (!signals_exit_status() && !command_has_ended(session))
 		signals_wait(clock_ns(CLOCK_MONOTONIC) + NS_PER_S, -1);
+	if (signals_exit_status())
+		return signals_exit_status();
 	if (session->child.status)
 		return session->child.status;
 	return result ? STATUS_FAILURE : STATUS_OK;

@@ -19,6 +19,7 @@ struct session_options {
 	uint64_t duration_ns;	/* 0: no limit */
 	bool as_json;
 	bool wants_help;
+	bool has_one_report; /* and not a stream of them */
 	const char *output_path;
 	char **command; /* NULL if there is none */
 };
@@ -61,6 +62,7 @@ struct session {
 	struct error error;
 	struct snapshot last; /* cumulative, at the previous interval's end */
 	uint64_t begin_ns, end_ns;
+	bool said_stuck;
 };
 
 /* Attaches; the host and selection of `tracing` are filled in here, and gaps are said by default.

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <string.h>
+#include <unistd.h>
 
+#include "base/file_uses.h"
+#include "cli/file_options.h"
 #include "cli/session.h"
 
 /* Returns -ENOENT for an option that is the command's own. */
@@ -30,6 +34,14 @@ static int take_common(int option, struct session_options *options, struct error
 	}
 }
 
+static void note_command_files(char **command)
+{
+	/* Without a slash, the program is found through PATH. */
+	for (char **word = command + !strchr(command[0], '/'); *word; word++)
+		note_file_operand(*word);
+	file_use_descriptor(FILE_INPUT, STDIN_FILENO);
+}
+
 int session_options_parse(int argc, char **argv, const struct option_table *table, void *own,
 			  struct session_options *options, struct error *error)
 {
@@ -54,8 +66,10 @@ int session_options_parse(int argc, char **argv, const struct option_table *tabl
 			error, -EINVAL,
 			"unexpected argument '%.64s': put -d before a device, or -- before a command",
 			argv[optind]);
-	if (optind < argc)
+	if (optind < argc) {
 		options->command = &argv[optind];
+		note_command_files(options->command);
+	}
 	return 0;
 }
 

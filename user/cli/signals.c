@@ -9,11 +9,30 @@
 #include "base/clock.h"
 #include "base/vector.h"
 
+#define LAST_REPORT_S 5
+
 static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 
 static volatile sig_atomic_t stop_signal, must_forward, was_woken;
+static volatile sig_atomic_t allows_last_report, exit_status;
 static uint64_t stop_ns; /* the handler's alone */
 static sigset_t caught;
+
+static void on_alarm(int number)
+{
+	(void)number;
+	_exit(exit_status);
+}
+
+static void end_soon(int number, uint64_t now)
+{
+	if (!allows_last_report || exit_status)
+		_exit(128 + number);
+	exit_status = 128 + number;
+	stop_ns = now;
+	signal(SIGALRM, on_alarm);
+	alarm(LAST_REPORT_S);
+}
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
@@ -25,7 +44,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 		return;
 	/* timeout(1) and sudo deliver one request twice. */
 	if (stop_signal && now - stop_ns > NS_PER_S)
-		_exit(128 + number);
+		end_soon(number, now);
 	if (!stop_signal) {
 		stop_ns = now;
 		must_forward = info->si_code != SI_KERNEL || number == SIGHUP;
@@ -52,6 +71,16 @@ void signals_catch(void)
 			sigaction(stop_signals[i], &action, NULL);
 	}
 	sigprocmask(SIG_UNBLOCK, &caught, NULL);
+}
+
+void signals_allow_last_report(void)
+{
+	allows_last_report = true;
+}
+
+int signals_exit_status(void)
+{
+	return exit_status;
 }
 
 bool signals_stop_requested(void)

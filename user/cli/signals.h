@@ -12,7 +12,12 @@
  */
 void signals_catch(void);
 
+/* From here on, that second signal leaves the caller a few seconds to write what it has. */
+void signals_allow_last_report(void);
+
 bool signals_stop_requested(void);
+/* After such a second signal, the status to exit with. Otherwise 0. */
+int signals_exit_status(void);
 
 /* Passes the request on once, unless it came from the terminal, which told the child too. */
 void signals_forward_stop(pid_t child);

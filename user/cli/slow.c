@@ -80,8 +80,10 @@ static int watch(struct run *run)
 	bool is_last = false;
 	int result = session_begin(session);
 
-	if (!result)
-		run->view->print_heading(session->output.stream);
+	if (result)
+		return result;
+	run->view->print_heading(session->output.stream);
+	result = output_keep_heading(&session->output, &session->error);
 	while (!result && !is_last) {
 		result = session_wait(session, next);
 		if (result)

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "cli/session.h"
 #include "cli/trace_options.h"
+#include "view/topology_json.h"
 #include "view/trace_json.h"
 #include "view/trace_text.h"
 
@@ -11,6 +14,9 @@ struct run {
 	struct session session;
 	struct snapshot total; /* the intervals so far, for the summary */
 	uint64_t printed_generation;
+	/* A command's recording is one line. Until the command ends, its file gets one a second. */
+	bool sums_lines;
+	size_t line_count;
 };
 
 static int print_text(struct run *run, const char *label, const struct snapshot *snapshot)
@@ -26,8 +32,33 @@ static int print_text(struct run *run, const char *label, const struct snapshot 
 				tracer_topology(run->session.tracer).roster);
 }
 
-/* No summary: the lines of a recording add up to the whole run. */
-static int report_json(struct run *run, const struct snapshot *interval)
+/* So that each file of a rotated recording can be read by itself. */
+static int keep_topology(struct session *session, const struct topology *topology)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+	struct json line;
+	bool failed;
+	int result;
+
+	if (!stream)
+		return error_no_memory(&session->error);
+	line = json_new_object(&failed);
+	topology_json_add(json_add_object(line, "topology"), topology);
+	result = json_finish(line, stream);
+	if (fclose(stream) || result) {
+		result = error_no_memory(&session->error);
+	} else {
+		text[0] = ',';
+		result = output_keep_json_member(&session->output, text, size - strlen("}\n"),
+						 &session->error);
+	}
+	free(text);
+	return result;
+}
+
+static int print_json(struct run *run, const struct snapshot *interval, bool with_topology)
 {
 	struct topology topology = tracer_topology(run->session.tracer);
 	struct snapshot grouped = { 0 };
@@ -38,11 +69,33 @@ static int report_json(struct run *run, const struct snapshot *interval)
 		result = snapshot_merge(&grouped, interval, run->options->choice.by);
 	if (!result)
 		result = trace_json_print(run->session.output.stream, &grouped, &topology, &health,
-					  topology.generation != run->printed_generation);
+					  with_topology);
 	snapshot_free(&grouped);
 	health_free(&health);
-	run->printed_generation = topology.generation;
 	return result;
+}
+
+/* No summary: the lines of a recording add up to the whole run. */
+static int report_json(struct run *run, const struct snapshot *interval, bool is_last)
+{
+	struct session *session = &run->session;
+	const struct topology topology = tracer_topology(session->tracer);
+	const bool is_new = topology.generation != run->printed_generation;
+	int result = is_new ? keep_topology(session, &topology) : 0;
+
+	run->printed_generation = topology.generation;
+	run->line_count++;
+	if (!result)
+		result = output_flush(&session->output, print_json(run, interval, is_new),
+				      &session->error);
+	if (result || !run->sums_lines)
+		return result;
+	if (snapshot_merge(&run->total, interval, run->options->choice.by))
+		return error_no_memory(&session->error);
+	if (!is_last || run->line_count == 1)
+		return 0;
+	return output_rewrite(&session->output, print_json(run, &run->total, true),
+			      &session->error);
 }
 
 static int report_text(struct run *run, const struct snapshot *interval, bool is_full, bool is_last)
@@ -54,7 +107,7 @@ static int report_text(struct run *run, const struct snapshot *interval, bool is
 		result = print_text(run, "interval", interval);
 	if (!result && is_last)
 		result = print_text(run, "summary", &run->total);
-	return result;
+	return output_flush(&run->session.output, result, &run->session.error);
 }
 
 static int report(struct run *run, bool is_full, bool is_last)
@@ -65,22 +118,23 @@ static int report(struct run *run, bool is_full, bool is_last)
 
 	if (!result)
 		result = tracer_add_flights(session->tracer, &interval, &session->error);
-	if (!result) {
-		result = session->options->as_json ? report_json(run, &interval)
+	if (!result)
+		result = session->options->as_json ? report_json(run, &interval, is_last)
 						   : report_text(run, &interval, is_full, is_last);
-		result = output_flush(&session->output, result, &session->error);
-	}
 	snapshot_free(&interval);
-	tracer_forget_gone(session->tracer);
+	if (!run->sums_lines)
+		tracer_forget_gone(session->tracer);
 	return result;
 }
 
 static int watch(struct run *run)
 {
-	uint64_t interval = run->options->interval_ns;
+	const uint64_t interval = run->sums_lines ? NS_PER_S : run->options->interval_ns;
 	int result = session_begin(&run->session);
 	uint64_t next = interval ? run->session.begin_ns + interval : NEVER;
 
+	if (!result)
+		result = output_flush(&run->session.output, 0, &run->session.error);
 	while (!result) {
 		bool is_last, is_due;
 
@@ -93,7 +147,8 @@ static int watch(struct run *run)
 			return report(run, is_due, true);
 		if (!is_due || !interval)
 			continue;
-		result = report(run, true, false);
+		if (!run->session.output.is_behind)
+			result = report(run, true, false);
 		/* After a stall, one long interval and not a burst of short ones. */
 		next += ((clock_ns(CLOCK_MONOTONIC) - next) / interval + 1) * interval;
 	}
@@ -107,6 +162,8 @@ static int trace(const struct trace_options *options)
 	struct run run = { .options = options };
 	int result = session_open(&run.session, &options->session, tracing);
 
+	run.sums_lines = options->session.as_json && !options->interval_ns &&
+			 output_is_named_file(&run.session.output);
 	if (!result)
 		result = watch(&run);
 	snapshot_free(&run.total);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/parse.h"
+#include "cli/file_options.h"
 #include "filter/saved.h"
 
 int verb_dispatch(const struct command *command, const struct named_verb *verbs, int argc,
@@ -118,6 +119,10 @@ static int parse(int argc, char **argv, const struct verb_form *form, void *own,
 		else if (strings_add(operands, argv[optind++]))
 			result = error_no_memory(error);
 	}
+	for (size_t i = 0; i < operands->count; i++)
+		note_file_operand(operands->items[i]);
+	for (char **word = invocation->passed_on; word && *word; word++)
+		note_file_operand(*word);
 	if (!result && operands->count < form->least)
 		return error_set(error, -EINVAL, "%s needs %s", argv[0], form->operands);
 	return result;
@@ -131,6 +136,8 @@ int verb_run(int argc, char **argv, const struct verb_form *form, void *own,
 	int result = parse(argc, argv, form, own, &invocation);
 
 	invocation.is_usage_error = result < 0;
+	if (!result)
+		result = check_merged_files(&invocation.error);
 	if (!result)
 		result = run(&invocation, own);
 	strings_free(&invocation.operands);
@@ -158,12 +165,16 @@ int verb_refuse_usage(struct invocation *invocation, const char *format, ...)
 int verb_open_output(struct invocation *invocation, size_t *columns)
 {
 	struct output *output = &invocation->output;
-	int result = output->stream
-			     ? 0
-			     : output_open(output, invocation->output_path, &invocation->error);
+	const char *path = invocation->output_path;
+	struct error *error = &invocation->error;
 	size_t lines;
+	int result;
 
-	if (!result && columns)
+	if (!columns)
+		return output->stream ? output_await_open(output, error)
+				      : output_open(output, path, error);
+	result = output->stream ? 0 : output_open_report(output, path, error);
+	if (!result)
 		output_screen_size(output, &lines, columns);
 	return result;
 }

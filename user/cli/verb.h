@@ -66,7 +66,10 @@ int verb_run(int argc, char **argv, const struct verb_form *form, void *own,
 
 int verb_refuse_usage(struct invocation *invocation, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
-/* Opens the output unless it is open, and gives its width. */
+/*
+ * Opens the output unless it is open. With `columns` it is for printing at once, and gives the
+ * width. With NULL it also makes sure that the file can be written: do that before any change.
+ */
 int verb_open_output(struct invocation *invocation, size_t *columns);
 
 /* What goes before the steps. Each member may be NULL. */

@@ -3,12 +3,27 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <json-c/json.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/json_stream.h"
 #include "trace/recorded.h"
+#include "trace/recording_disks.h"
 
 #define NEWEST_SCHEMA 1
+#define LINE_OPENING "{\"schema\":"
+#define TIME_SLACK_NS (5 * NS_PER_MS) /* a line's time has milliseconds */
+
+struct reader {
+	struct json_stream *stream;
+	struct recording *recording;
+	struct unknowns unknowns;
+	struct json_object *inferred; /* see recording_infer_disks() */
+	bool has_topology;
+	size_t holes_before_last; /* interval that was added */
+	size_t overlap_count;
+};
 
 static void check_kind(const struct field *line, const struct recording *recording)
 {
@@ -23,10 +38,6 @@ static void check_kind(const struct field *line, const struct recording *recordi
 		field_fail(line, "this is JSON, but not the output of 'nvmescope trace --json'");
 	if (!schema)
 		field_fail(line, "schema is missing or 0");
-	if (!recording->interval_count && !field_get(line, "topology").node)
-		field_fail(
-			line,
-			"there is no topology: when you take part of a recording, keep its first line");
 }
 
 static void add_interval(const struct field *line, const struct snapshot *interval,
@@ -42,39 +53,104 @@ static void add_interval(const struct field *line, const struct snapshot *interv
 			   RECORDING_MAX_ROWS);
 }
 
-static void read_line(const struct field *line, struct recording *recording,
-		      struct snapshot *interval, struct unknowns *unknowns)
+static void read_topology(struct reader *reader, const struct field *line)
 {
-	struct field topology = field_get(line, "topology"), health = field_get(line, "health");
+	struct recording *recording = reader->recording;
+	const size_t interval_count = recording->interval_count;
+	struct field topology = field_get(line, "topology");
 
-	check_kind(line, recording);
+	/* Only a topology that was recorded is something that a later one must agree with. */
+	if (!reader->has_topology)
+		recording->interval_count = 0;
 	if (topology.node)
 		recorded_topology(&topology, recording);
-	recorded_health(&health, &recording->health);
-	recorded_interval(line, recording, interval, unknowns);
-	if (!line->verdict->result)
-		add_interval(line, interval, recording);
+	else if (!reader->has_topology)
+		recording_infer_disks(line, &reader->inferred, recording);
+	reader->has_topology |= topology.node != NULL;
+	recording->interval_count = interval_count;
 }
 
-static int read_lines(struct json_stream *stream, const struct recording_visitor *visitor,
-		      struct recording *recording, struct unknowns *unknowns, struct error *error)
+/* Two traces that shared a file left a hole between their lines, and both counted the same I/O. */
+static bool overlaps(const struct reader *reader, const struct snapshot *interval)
 {
+	return json_stream_holes(reader->stream) > reader->holes_before_last &&
+	       reader->recording->interval_count &&
+	       interval->unix_ns > reader->recording->begin_unix_ns &&
+	       interval->unix_ns + TIME_SLACK_NS <
+		       reader->recording->total.unix_ns + interval->span_ns;
+}
+
+/* Returns whether the interval was added. */
+static bool read_line(struct reader *reader, const struct field *line, struct snapshot *interval)
+{
+	struct field health = field_get(line, "health");
+	struct recording *recording = reader->recording;
+
+	check_kind(line, recording);
+	read_topology(reader, line);
+	recorded_health(&health, &recording->health);
+	recorded_interval(line, recording, interval, &reader->unknowns);
+	if (line->verdict->result)
+		return false;
+	if (overlaps(reader, interval)) {
+		reader->overlap_count++;
+		return false;
+	}
+	reader->holes_before_last = json_stream_holes(reader->stream);
+	add_interval(line, interval, recording);
+	return true;
+}
+
+static int read_lines(struct reader *reader, const struct recording_visitor *visitor,
+		      struct error *error)
+{
+	struct json_stream *stream = reader->stream;
 	struct verdict verdict = { 0 };
 	struct field line = { .verdict = &verdict };
 	int result = 0;
 
+	json_stream_resume_at(stream, LINE_OPENING);
 	while (!result && !(result = json_stream_next(stream, &line.node, error)) && line.node) {
 		struct snapshot interval = { 0 };
+		const bool was_added = read_line(reader, &line, &interval);
 
-		read_line(&line, recording, &interval, unknowns);
 		if (verdict.result)
 			result = error_set(error, verdict.result, "%s:%zu: %s",
 					   json_stream_name(stream), json_stream_line(stream),
 					   verdict.error.text);
-		else if (visitor)
-			result = visitor->visit(visitor->context, recording, &interval, error);
+		else if (visitor && was_added)
+			result = visitor->visit(visitor->context, reader->recording, &interval,
+						error);
 		snapshot_free(&interval);
 	}
+	return result;
+}
+
+static int note_rotation(const struct reader *reader)
+{
+	const size_t holes = json_stream_holes(reader->stream);
+	struct strings *notes = &reader->recording->notes;
+	struct error note;
+	int result = 0;
+
+	if (holes) {
+		error_set(
+			&note, 0,
+			"passed over %zu %s of zeros or of a line cut short, as a truncation leaves",
+			holes, holes == 1 ? "stretch" : "stretches");
+		result = strings_add(notes, note.text);
+	}
+	if (!result && reader->overlap_count) {
+		error_set(
+			&note, 0,
+			"intervals left out, because a second trace in this file covers their time: %zu",
+			reader->overlap_count);
+		result = strings_add(notes, note.text);
+	}
+	if (!result && !reader->has_topology)
+		result = strings_add(
+			notes,
+			"the first line, which has the topology, is missing: the host and the drives' models are unknown, so drives are not compared");
 	return result;
 }
 
@@ -111,18 +187,19 @@ static int write_notes(const struct json_stream *stream, const struct unknowns *
 int recording_read_stream(struct json_stream *stream, const struct recording_visitor *visitor,
 			  struct recording *recording, struct error *error)
 {
-	struct unknowns unknowns = { 0 };
+	struct reader reader = { .stream = stream, .recording = recording };
 	int result;
 
 	*recording = (struct recording){ .host.root = -1 };
-	result = read_lines(stream, visitor, recording, &unknowns, error);
+	result = read_lines(&reader, visitor, error);
+	json_object_put(reader.inferred);
 	if (!result && !recording->interval_count)
 		result = error_set(
 			error, -ENODATA, "%s %s", json_stream_name(stream),
 			json_stream_is_cut(stream)
 				? "is cut off before the end of its first interval"
 				: "is empty: make a recording with 'nvmescope trace --json'");
-	if (!result && write_notes(stream, &unknowns, recording))
+	if (!result && (note_rotation(&reader) || write_notes(stream, &reader.unknowns, recording)))
 		result = error_no_memory(error);
 	return result;
 }

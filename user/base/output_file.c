@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: MIT
+#include "base/output_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/output_check.h"
+
+#define APPEND_FLAGS (O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
+
+static int explain(const struct output_file *file, int code, struct error *error)
+{
+	return error_set(error, code, "cannot write to %s: %s", file->path, strerror(-code));
+}
+
+/* One name for all writers, so that its lock excludes a second before there is any file. */
+static struct path draft_name(const struct output_file *file)
+{
+	return path_of(".%.240s.new", file->place.name);
+}
+
+/* Where the file system has no locks, nobody else has one. */
+static bool take_lock(int fd)
+{
+	return !flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK;
+}
+
+static bool has_name(int fd, int folder, const char *name)
+{
+	struct stat opened, named;
+
+	return !fstat(fd, &opened) && !fstatat(folder, name, &named, AT_SYMLINK_NOFOLLOW) &&
+	       opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
+/* One that nobody holds was left by a kill or a power failure. */
+static void remove_stale_draft(int folder, const char *name)
+{
+	int fd = openat(folder, name, APPEND_FLAGS);
+
+	if (fd < 0)
+		return;
+	if (take_lock(fd) && has_name(fd, folder, name))
+		unlinkat(folder, name, 0);
+	close(fd);
+}
+
+/* Returns its descriptor. Unless `like` is NULL, it gets that file's owner and mode. */
+static int open_draft(const struct output_file *file, mode_t mode, const struct stat *like)
+{
+	const struct path name = draft_name(file);
+	const int folder = file->place.folder;
+	int fd, result;
+
+	remove_stale_draft(folder, name.text);
+	fd = openat(folder, name.text, APPEND_FLAGS | O_CREAT | O_EXCL, like ? 0600 : mode);
+	if (fd < 0)
+		return errno == EEXIST ? -EBUSY : -errno;
+	if (!take_lock(fd) || !has_name(fd, folder, name.text)) {
+		close(fd);
+		return -EBUSY;
+	}
+	result = like ? file_set_owner(fd, like->st_uid, like->st_gid, like->st_mode & 0777) : 0;
+	if (!result)
+		return fd;
+	unlinkat(folder, name.text, 0);
+	close(fd);
+	return result;
+}
+
+static int begin_draft(struct output_file *file, mode_t mode, const struct stat *like,
+		       struct error *error)
+{
+	file->fd = open_draft(file, mode, like);
+	file->is_draft = file->fd >= 0;
+	if (file->fd == -EBUSY)
+		return output_refuse_busy(file->path, error);
+	return file->is_draft ? 0 : explain(file, file->fd, error);
+}
+
+/* An empty file has nothing to keep, and whoever made it may have it open, as after mkstemp(3). */
+static int open_over(struct output_file *file, mode_t mode, const struct stat *earlier,
+		     struct error *error)
+{
+	const bool is_planted = safe_path_is_planted(&file->place, earlier);
+	int fd, result;
+
+	if (earlier->st_size) {
+		result = output_check_keeping(file->path, &file->place, error);
+		if (result)
+			return result;
+	}
+	if (is_planted && !geteuid())
+		return begin_draft(file, mode, NULL, error);
+	fd = openat(file->place.folder, file->place.name, APPEND_FLAGS);
+	if (fd < 0)
+		return explain(file, -errno, error);
+	if (!take_lock(fd)) {
+		result = output_refuse_busy(file->path, error);
+	} else if (earlier->st_size) {
+		result = begin_draft(file, mode, earlier, error);
+	} else {
+		file->fd = fd;
+		file->was_there = true;
+		return 0;
+	}
+	close(fd);
+	return result;
+}
+
+/* A descriptor, such as /dev/stdout, is added to: whoever opened it chose between > and >>. */
+static int open_nameless(struct output_file *file, const struct stat *status, struct error *error)
+{
+	file->is_special = !S_ISREG(status->st_mode);
+	file->fd = openat(file->place.folder, file->place.name,
+			  (file->is_special ? O_PATH : O_WRONLY | O_APPEND) | O_CLOEXEC |
+				  (file->place.is_descriptor ? 0 : O_NOFOLLOW));
+	if (file->fd < 0)
+		return explain(file, -errno, error);
+	close(file->place.folder);
+	file->place.folder = -1;
+	return 0;
+}
+
+int output_file_open(struct output_file *file, const char *path, mode_t mode, struct error *error)
+{
+	struct stat status;
+	int result;
+
+	*file = (struct output_file){ .path = path, .fd = -1 };
+	result = safe_path_find(path, &file->place, error);
+	if (result) {
+		file->place.folder = -1;
+		return result;
+	}
+	result = output_check_target(path, &file->place, &status, error);
+	if (result)
+		return result;
+	if (!status.st_mode)
+		return begin_draft(file, mode, NULL, error);
+	if (!S_ISREG(status.st_mode) || file->place.is_descriptor)
+		return open_nameless(file, &status, error);
+	return open_over(file, mode, &status, error);
+}
+
+void output_file_adopt(struct output_file *file, const char *name, int fd)
+{
+	*file = (struct output_file){ .path = name, .place.folder = -1, .fd = fd };
+}
+
+/* Unless the name is free or has an empty file, as logrotate makes, the renamed file goes on. */
+static bool reopen(struct output_file *file, const struct stat *renamed)
+{
+	const struct safe_path *place = &file->place;
+	int fd =
+		openat(place->folder, place->name, APPEND_FLAGS | O_CREAT, renamed->st_mode & 0777);
+	struct stat status;
+
+	if (fd < 0)
+		return false;
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode) || status.st_size ||
+	    safe_path_is_planted(place, &status) || !take_lock(fd)) {
+		close(fd);
+		return false;
+	}
+	fdatasync(file->fd);
+	close(file->fd);
+	file->fd = fd;
+	file->has_new_entry = true;
+	return true;
+}
+
+bool output_file_follow_rotation(struct output_file *file)
+{
+	const struct safe_path *place = &file->place;
+	struct stat status;
+	bool is_new;
+
+	if (file->is_special || file->is_draft || fstat(file->fd, &status))
+		return false;
+	is_new = place->folder >= 0 && !has_name(file->fd, place->folder, place->name) &&
+		 reopen(file, &status);
+	if (!is_new && status.st_size >= file->end)
+		return false;
+	/* Standard output may lack O_APPEND, and a write at the old offset would leave a hole. */
+	file->end = lseek(file->fd, 0, SEEK_END);
+	file->was_rotated = true;
+	return true;
+}
+
+/* With a link the name is never without a file. Some file systems have none. */
+static int keep_earlier(struct output_file *file)
+{
+	const struct path old = path_of("%s" OLD_SUFFIX, file->place.name);
+	const int folder = file->place.folder;
+	struct stat status;
+
+	if (fstatat(folder, file->place.name, &status, AT_SYMLINK_NOFOLLOW))
+		return errno == ENOENT ? 0 : -errno;
+	if (!status.st_size)
+		return 0;
+	if ((unlinkat(folder, old.text, 0) && errno != ENOENT) ||
+	    (linkat(folder, file->place.name, folder, old.text, 0) &&
+	     renameat(folder, file->place.name, folder, old.text)))
+		return -errno;
+	file->kept_earlier = true;
+	return 0;
+}
+
+static int rename_draft(struct output_file *file)
+{
+	file->has_new_entry = true;
+	return renameat(file->place.folder, draft_name(file).text, file->place.folder,
+			file->place.name)
+		       ? -errno
+		       : 0;
+}
+
+static int publish(struct output_file *file)
+{
+	int result = file->end && fsync(file->fd) ? -errno : keep_earlier(file);
+
+	if (!result)
+		result = rename_draft(file);
+	file->is_draft = result;
+	return result;
+}
+
+static int open_special(struct output_file *file)
+{
+	int fd = file_reopen(file->fd, O_WRONLY);
+
+	if (fd < 0)
+		return fd;
+	close(file->fd);
+	file->fd = fd;
+	return 0;
+}
+
+int output_file_append(struct output_file *file, const void *bytes, size_t size,
+		       struct error *error)
+{
+	int result = fcntl(file->fd, F_GETFL) & O_PATH ? open_special(file) : 0;
+
+	if (!result)
+		result = file_write(file->fd, bytes, size);
+	if (!result)
+		file->end += (off_t)size;
+	/* A full disk leaves whole lines. */
+	else if (file->place.folder >= 0 && lseek(file->fd, 0, SEEK_END) > file->end &&
+		 ftruncate(file->fd, file->end))
+		result = -errno;
+	if (!result && file->is_draft)
+		result = publish(file);
+	return result ? explain(file, result, error) : 0;
+}
+
+static int rewrite_through_draft(struct output_file *file, const void *bytes, size_t size)
+{
+	struct stat status;
+	int fd = fstat(file->fd, &status) ? -errno : open_draft(file, 0, &status), result;
+
+	if (fd < 0)
+		return fd;
+	result = file_write(fd, bytes, size);
+	if (!result)
+		result = fsync(fd) ? -errno : rename_draft(file);
+	if (result) {
+		unlinkat(file->place.folder, draft_name(file).text, 0);
+		close(fd);
+		return result;
+	}
+	close(file->fd);
+	file->fd = fd;
+	return 0;
+}
+
+int output_file_rewrite(struct output_file *file, const void *bytes, size_t size,
+			struct error *error)
+{
+	int result;
+
+	if (file->place.folder < 0 || file->was_rotated ||
+	    !has_name(file->fd, file->place.folder, file->place.name) ||
+	    lseek(file->fd, 0, SEEK_END) < file->end)
+		return 0;
+	if (file->was_there)
+		result = ftruncate(file->fd, 0) ? -errno : file_write(file->fd, bytes, size);
+	else
+		result = rewrite_through_draft(file, bytes, size);
+	file->end = (off_t)size;
+	return result ? explain(file, result, error) : 0;
+}
+
+int output_file_sync(struct output_file *file, struct error *error)
+{
+	int folder;
+
+	if (file->is_special)
+		return 0;
+	if (fdatasync(file->fd) && errno != EINVAL)
+		return explain(file, -errno, error);
+	/* A folder that may be written but not read cannot be synced. */
+	folder = file->has_new_entry ? openat(file->place.folder, ".", O_RDONLY | O_CLOEXEC) : -1;
+	file->has_new_entry = false;
+	if (folder >= 0) {
+		fsync(folder);
+		close(folder);
+	}
+	return 0;
+}
+
+void output_file_close(struct output_file *file)
+{
+	if (file->is_draft)
+		unlinkat(file->place.folder, draft_name(file).text, 0);
+	if (file->fd >= 0)
+		close(file->fd);
+	if (file->place.folder >= 0)
+		close(file->place.folder);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* Tells base/file_uses.h of the files that the command line names, before any is opened. */
+#pragma once
+
+#include "base/error.h"
+
+/* Those that every command has: the state folders, and standard error. */
+void note_standing_files(void);
+/* `name` is the long option's, without its dashes. */
+void note_file_option(const char *name, const char *value);
+/* An operand, or a word of the user's command, which may or may not be a file's name. */
+void note_file_operand(const char *word);
+
+/* The files that a plan adds to, which cli/output.h never sees, may be nothing else's either. */
+int check_merged_files(struct error *error);
