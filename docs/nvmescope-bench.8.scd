@@ -109,15 +109,19 @@ then resumes the run.
 	Do not write the file twice before each category.
 
 *--max-write* _size_
-	Stop once this much has been written. It is refused if filling and
-	preconditioning alone would write more.
+	Write no more than this. fio itself holds the limit, also while nvmescope is
+	stopped. It is refused if filling and preconditioning alone would write more.
+	A resumed run has the whole limit again.
 
 *--token* _token_
 	Write to the device, whose data is lost. Without this option, *run* shows
 	the token. A device that is in use is always refused, and so is a partition.
+	The token changes with the device's data, but resumes the run that it began
+	while the device is as that run left it.
 
 *--wipe*
-	Give up what the device holds.
+	Give up what the device holds. Without this, all that will be overwritten is
+	read first, and must be blank.
 
 ## compare
 

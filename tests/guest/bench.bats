@@ -319,7 +319,8 @@ lab_accept() {
 	run -1 --separate-stderr guest lab_bench run /mnt --poll
 	assert_refused 1 'md0 cannot be polled'
 	guest umount /mnt
-	guest "${write[@]}" /dev/md0 --wipe --token "$token"
+	run -1 --separate-stderr guest "${write[@]}" /dev/md0
+	guest "${write[@]}" /dev/md0 --wipe --token "${stderr##* }"
 	assert_bench '.results[0] | .valid and .write.ios > 0'
 	run ! guest mount /dev/md0 /mnt
 }

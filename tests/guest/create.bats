@@ -2,6 +2,7 @@
 # kernels: 6.12
 # `array create`, its script and `array replace`: what they build, and what they refuse.
 load ../lib/guest
+load ../lib/guards
 
 setup_file() {
 	guest_start -d 9
@@ -89,7 +90,7 @@ lab_misuse() {
 	member) make_array md0 1 /dev/lab/0 /dev/lab/8 && mdadm --readonly /dev/md0 ;;
 	exported) modprobe nvmet && fabric_subsystem /dev/lab/0 ;;
 	loop) modprobe loop && losetup --find /dev/lab/0 ;;
-	writer) lab_hold sh -c 'exec 7>/dev/lab/0; : >/run/held; exec sleep 300' ;;
+	writer) lab_hold_open /dev/lab/0 ;;
 	fstab) make_xfs /dev/lab/0 && echo "UUID=$(blkid -p -o value -s UUID /dev/lab/0) /boot xfs defaults" >/etc/fstab ;;
 	saved) nvmescope fabric export /dev/lab/0 --nqn "$NQN" --listen 127.0.0.1 --allow-any-host --no-filter && clear_target ;;
 	signed) make_xfs /dev/lab/0 ;;
@@ -98,20 +99,11 @@ lab_misuse() {
 	esac
 }
 
-lab_hold() {
-	"$@" >/dev/null 2>&1 &
-	echo $! >/run/holder
-	disown
-	wait_for test -e /run/held
-}
-
 lab_free() {
-	[[ ! -e /run/held ]] || kill "$(</run/holder)"
-	rm -f /run/held "$STATE/fabric.json"
+	lab_undo
+	rm -f "$STATE/fabric.json"
 	: >/etc/fstab
 	swapoff -a
-	losetup --detach-all
-	[[ ! -e /sys/kernel/config/nvmet ]] || clear_target
 	wait_for lab_is_free
 	blkdiscard --force --zeroout /dev/lab/0 2>/dev/null
 }

@@ -40,6 +40,11 @@ start_endless() {
 	wait_for pgrep -x fio -P "$bench" >fio.pid
 }
 
+# fio_has_begun OUTPUT
+fio_has_begun() {
+	[[ -s $1 ]] || pgrep -x fio -P "$bench" >/dev/null
+}
+
 has_ended() {
 	[[ $(ps -o stat= -p "$1") != [^Z]* ]]
 }
@@ -196,6 +201,31 @@ has_ended() {
 	measure data "${brief[@]}" --workload gen-seqwrite-128k --runtime 1h --no-precondition --max-write 32M
 	assert_regex "$(<log)" 'stopped at --max-write'
 	assert_query out.json '.[0].runs[0].finished == false'
+}
+
+@test "fio itself holds --max-write while nvmescope is stopped, whatever the workload" {
+	local workload
+	printf '%s\n' '[both]' 'rw = rw' 'bs = 64k' 'rwmixread = 70' 'iodepth = 8' 'numjobs = 3' >both.ini
+	for workload in gen-seqwrite-128k db-mixed-qd16 production-mix both; do
+		rm -rf results
+		"$nvmescope" bench run data "${brief[@]}" --workload-file both.ini --workload "$workload" --runtime 1h --no-precondition \
+			--max-write 45M --results results --json -o out.json 2>log 3>&- &
+		bench=$!
+		wait_for test -e "results/raw/001-$workload.1.fio.json"
+		wait_for fio_has_begun "results/raw/001-$workload.1.fio.json"
+		kill -STOP "$bench"
+		wait_for grep -q '^}' "results/raw/001-$workload.1.fio.json"
+		kill -CONT "$bench"
+		wait "$bench" || (($? == 3))
+		assert_regex "$(<log)" 'stopped at --max-write'
+		assert_query out.json '.[0] | (.runs[0].preparation | .fill_bytes + .test_bytes | . <= 45 * 1048576 and . > 12 * 1048576)
+			and any(.results[0].findings[]; .id == "not-finished")'
+	done
+}
+
+@test "a run that stays under --max-write lasts its time, and finishes" {
+	measure data "${brief[@]}" --workload gen-seqwrite-128k,production-mix --no-precondition --max-write 1T
+	assert_query out.json '.[0] | .runs[0].finished and all(.results[]; .finished and .runtime_s >= 0.19)'
 }
 
 @test "a folder's name is never read as fio's syntax, and stays text in the page" {

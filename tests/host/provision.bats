@@ -39,10 +39,14 @@ refuses() {
 	"$nvmescope" array plan "${loops[@]}" --name t24 --domain "left=${loops[*]:0:12}" --domain "right=${loops[*]:12}" \
 		--mount-dir "my disks" --label "rack=it's \$HOME" --state-dir state --script build.sh --json -o plan.json
 	IFS=$' \t\n'
-	assert_query plan.json '.[0] | [.arrays[] | [(.members, .spares) | length]] == [[12, 1], [10, 1]] and .findings == [] and
+	assert_query plan.json '.[0] | [.arrays[] | [(.members, .spares) | length]] == [[12, 1], [10, 1]] and
+		[.findings[].id] - ["use-unknown", "needs-new-kernel", "initramfs"] == ["first-resync", "first-resync"] and
 		all(.arrays[].members | _nwise(2); .[0].domain != .[1].domain) and all(.steps[]; .outcome == "planned") and
 		[.steps[] | select(.id == "xfs") | .command[3]] == ["su=512k,sw=6", "su=512k,sw=5"] and
 		any(.steps[]; .id == "fstab" and (.value // "" | contains("my\\040disks/t240 xfs")))'
+	# Six mirrors of 4 TiB, at a limit that is for all of them together.
+	[[ $(cat /proc/sys/dev/raid/speed_limit_max 2>/dev/null || echo 200000) != 200000 ]] ||
+		assert_query plan.json '.[0].findings | any(.evidence | test("first resync of t240 takes at least 3[56][.0-9]* h"))'
 	! command -v shellcheck >/dev/null || shellcheck build.sh
 	assert [ -x build.sh ]
 	assert [ ! -e state ]
@@ -59,6 +63,8 @@ refuses() {
 	refuses 1 'too few for a mirror of 3' array plan "${loops[@]:0:2}" --copies 3
 	loops+=("$(losetup --find --show "$images/0")")
 	refuses 1 'two ways to one drive' array plan "${loops[0]}" "${loops[4]}"
+	losetup --detach "${loops[4]}"
+	unset 'loops[4]'
 
 	mkdir -p mnt/test0/kept
 	refuses 1 'a mount would hide' array plan "${loops[@]:0:2}" --name test --mount-dir mnt
@@ -84,6 +90,57 @@ refuses() {
 	exec {writer}>"/dev/$part"
 	refuses 1 'it is open for writing' array plan "${loops[@]}" --wipe "${loops[0]}"
 	exec {writer}>&-
+}
+
+# put FILE BYTE TEXT
+put() {
+	echo "$3" | dd of="$1" bs=64K seek="$2" oflag=seek_bytes conv=notrunc,fsync status=none
+}
+
+@test "what begins where a partition would is found without a table, and named" {
+	add_loops 2
+	local start plan=(array plan "${loops[@]}" --name test --no-fs)
+	"$nvmescope" "${plan[@]}" --script build.sh >/dev/null
+	truncate -s 8M swap
+	mkswap --quiet swap 2>/dev/null
+	for start in $((2048 * 512)) $((264192 * 512)) $((1050624 * 512)); do
+		dd if=swap of="${loops[0]}" bs=4K count=1 seek="$start" oflag=seek_bytes conv=fsync status=none
+		refuses 1 "it holds swap [-0-9a-f]{36} from byte $start; --wipe" "${plan[@]}"
+		run -1 ./build.sh
+		assert_output --partial "it holds swap from byte $start"
+		dd if=/dev/zero of="${loops[0]}" bs=4K count=1 seek="$start" oflag=seek_bytes conv=fsync status=none
+	done
+}
+
+@test "a token and its script hold only while the sampled data stays the same" {
+	add_loops 2
+	local token at plan=("$nvmescope" array plan "${loops[@]}" --wipe "${loops[0]}" --name test --no-fs --json)
+	put "${loops[0]}" 0 first
+	for at in $((1 << 20)) $((1 << 41)); do
+		token=$("${plan[@]}" --script build.sh | jq -er .token)
+		assert_equal "$("${plan[@]}" | jq -er .token)" "$token"
+		run ./build.sh
+		refute_output --partial "${loops[0]} (serial -) is refused"
+		put "${loops[0]}" "$at" other
+		assert_not_equal "$("${plan[@]}" | jq -er .token)" "$token"
+		run -1 ./build.sh
+		assert_output --partial 'its contents have changed since the plan was made'
+	done
+}
+
+@test "a loop device is in use while its file is written, or is behind another under a name that is gone" {
+	add_loops 2
+	local plan=(array plan "${loops[@]}" --name test --no-fs)
+	"$nvmescope" "${plan[@]}" --script build.sh >/dev/null
+	ln "$images/0" "$images/link"
+	exec {writer}<>"$images/link"
+	refuses 1 'it is open for writing' "${plan[@]}"
+	run -1 ./build.sh
+	assert_output --partial 'it is open for writing'
+	exec {writer}>&-
+	loops+=("$(losetup --find --show "$images/link")")
+	rm "$images/link"
+	refuses 1 "it is behind ${loops[2]#/dev/}" "${plan[@]}"
 }
 
 @test "bad options of array are named" {

@@ -2,6 +2,7 @@
 /* Verdicts and checks on machines that the lab cannot make. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/vector.h"
@@ -97,6 +98,39 @@ static void the_ladder_names_each_limit(void **state)
 	assert_limits(climb(full, full, full), "drives", "drives", "add up to 3.62M");
 	assert_limits(climb(uplink, uplink, uplink), "drives", "drives", "share a limit");
 	assert_limits(climb(full, shallow, shallow), "submitter", "drives", "Too few I/Os");
+}
+
+static void mark_blank(struct result *result)
+{
+	struct checking checking = { result, 0 };
+
+	check_fail(&checking, CHECK_BLANK, "read zeros");
+}
+
+static void unwritten_blocks_are_no_measure_for_written_ones(void **state)
+{
+	const struct rung full = { { 3.5e6, 3.5e6, 3.5e6 }, IDLE };
+	struct benchmarks all = climb(full, full, (struct rung){ { 2e6, 2e6, 2e6 }, IDLE });
+	struct run *run = all.runs.items;
+
+	(void)state;
+	assert_string_equal(run->ladder.limit, "filesystem");
+	for (size_t i = 1; i < all.results.count; i++)
+		if (strcmp(all.results.items[i].rung, RUNG_FILESYSTEM) != 0)
+			mark_blank(&all.results.items[i]);
+	free(run->ladder.steps.items);
+	run->ladder = (struct ladder){ 0 };
+	assert_int_equal(verdict_on_ladder(&all), 0);
+	assert_string_equal(run->ladder.limit, "unknown");
+
+	all.results.items[0].io[IO_TOTAL].iops = 500e3;
+	assert_int_equal(verdict_on_drives(&all), 0);
+	assert_int_equal(run->findings.count, 0);
+	assert_contains(run->notes.items[0], "nvme0n1 was not judged");
+	mark_blank(&all.results.items[0]);
+	assert_int_equal(verdict_on_drives(&all), 0);
+	assert_string_equal(run->findings.items[0].subject, "nvme0n1");
+	benchmarks_free(&all);
 }
 
 static void steadiness_needs_a_narrow_range_and_little_drift(void **state)
@@ -224,6 +258,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_ladder_names_each_limit),
+		cmocka_unit_test(unwritten_blocks_are_no_measure_for_written_ones),
 		cmocka_unit_test(steadiness_needs_a_narrow_range_and_little_drift),
 		cmocka_unit_test(the_noise_is_exceeded_by_chance_as_often_as_it_claims),
 		cmocka_unit_test(one_invalid_repeat_marks_the_result_and_gives_it_no_figures),

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "provision/layout.h"
+#include "provision/creation.h"
 #include "support.h"
 
 #define MOST 64
@@ -188,6 +188,21 @@ static void two_paths_or_namespaces_of_one_drive_are_not_two_drives(void **state
 	assert_int_equal(vet_distinct(&a, &b, &error), 0);
 }
 
+static void kernels_from_6_19_are_warned_of(void **state)
+{
+	static const char *const releases[] = { "5.14.0-570.el9", "6.2.0", "6.18.44", "6.19.0-rc1",
+						"6.19",		  "7.0.1", "10.1" };
+
+	(void)state;
+	for (size_t i = 0; i < sizeof(releases) / sizeof(*releases); i++) {
+		struct plan plan = { 0 };
+
+		creation_note_kernel(releases[i], "data", &plan);
+		assert_int_equal(plan.notes.count, i >= 3);
+		plan_free(&plan);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -195,6 +210,7 @@ int main(void)
 		cmocka_unit_test(mirrors_span_domains_as_far_as_any_pairing_can),
 		cmocka_unit_test(a_spare_fits_any_member_and_sector_sizes_must_agree),
 		cmocka_unit_test(two_paths_or_namespaces_of_one_drive_are_not_two_drives),
+		cmocka_unit_test(kernels_from_6_19_are_warned_of),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -191,6 +191,18 @@ static int conclude(struct campaign *campaign)
 	return code ? code : benchmarks_relate_to_one_drive(&campaign->benchmarks);
 }
 
+static int note_overrun(struct campaign *campaign)
+{
+	uint64_t bytes = rig_overrun_bytes(&campaign->rig);
+
+	if (!bytes)
+		return 0;
+	return strings_add(&campaign_run(campaign)->notes,
+			   path_of("fio wrote %s more than --max-write allows.",
+				   bytes_figure((double)bytes).text)
+				   .text);
+}
+
 int campaign_go(struct campaign *campaign, struct error *error)
 {
 	int code = probe(campaign, error);
@@ -212,6 +224,8 @@ int campaign_go(struct campaign *campaign, struct error *error)
 			code = campaign_save(campaign, error);
 	}
 	run_note_wear_after(campaign_run(campaign), &campaign->inventory);
+	if (note_overrun(campaign) && !code)
+		code = error_no_memory(error);
 	if (!code && !campaign->rig.is_stopped && conclude(campaign))
 		code = error_no_memory(error);
 	if (!code)

@@ -2,6 +2,7 @@
 #include "bench/job_file.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,6 +11,9 @@
 
 /* Without a sleep, the jobs that wait for their turn spin, and spoil the CPU figures. */
 #define FLOW_SLEEP_US 100
+/* fio draws each I/O's direction by lot, so a mixed job stays so many deviations under its share.
+ */
+#define MIX_DEVIATIONS 4
 
 /*
  * Threads, so that all of fio ends with its process. Fresh random data and offsets, so that no
@@ -72,6 +76,34 @@ uint64_t job_order_memory(const struct job_order *order)
 	return sum;
 }
 
+static double write_share(const struct stream *stream)
+{
+	if (pattern_is_mixed(stream->pattern))
+		return (double)(100 - stream->read_percent) / 100;
+	return stream->pattern == PATTERN_WRITE || stream->pattern == PATTERN_RANDWRITE;
+}
+
+/* In proportion to what it writes. The streams of a mix all have a flow, or all a rate. */
+static double write_weight(const struct stream *stream)
+{
+	return fmax(1, (double)(stream->flow + stream->rate_iops)) * (double)stream->block_bytes *
+	       write_share(stream);
+}
+
+uint64_t job_order_io_limit(const struct job_order *order, const struct stream *stream)
+{
+	double all = 0, share = write_share(stream), writes;
+
+	if (!order->write_limit_bytes || share <= 0)
+		return UINT64_MAX;
+	for (size_t i = 0; i < order->workload->stream_count; i++)
+		all += write_weight(&order->workload->streams[i]) * (double)order->jobs;
+	writes = floor((double)order->write_limit_bytes * (write_weight(stream) / all) /
+		       (double)stream->block_bytes);
+	writes = fmax(writes, (writes - MIX_DEVIATIONS * sqrt(writes * (1 - share))) / share);
+	return (uint64_t)fmin(writes, 0x1p62 / (double)stream->block_bytes) * stream->block_bytes;
+}
+
 static void print_unless_0(FILE *file, const char *key, uint64_t value)
 {
 	if (value)
@@ -81,12 +113,17 @@ static void print_unless_0(FILE *file, const char *key, uint64_t value)
 static void print_job(FILE *file, const struct job_order *order, const struct stream *stream,
 		      int fd)
 {
+	uint64_t io_limit = job_order_io_limit(order, stream);
+
 	fprintf(file, "\n[%s]\nfilename=/proc/%d/fd/%d\nrw=%s\nbs=%s\n",
 		stream->name[0] ? stream->name : order->workload->name, (int)getpid(), fd,
 		pattern_names[stream->pattern], size_word(stream->block_bytes).text);
 	print_unless_0(file, "iodepth", stream->depth);
 	print_unless_0(file, "numjobs", jobs_per_file(order));
 	print_unless_0(file, "size", range_bytes(order, stream));
+	/* A time-based job ignores its io_size. The runtime ends it all the same. */
+	if (io_limit != UINT64_MAX)
+		fprintf(file, "time_based=0\nio_size=%" PRIu64 "\nexitall=1\n", io_limit);
 	if (is_sequential(stream) && jobs_per_file(order) > 1)
 		print_unless_0(file, "offset_increment", range_bytes(order, stream));
 	if (pattern_is_mixed(stream->pattern))

@@ -20,6 +20,7 @@ struct job_order {
 	uint64_t runtime_ns; /* 0: go over the region `passes` times instead */
 	uint64_t passes;
 	uint64_t region_bytes;
+	uint64_t write_limit_bytes; /* that fio itself holds a timed run to; 0 is none */
 };
 
 /* NULL without memory. Free it. */
@@ -27,5 +28,10 @@ char *job_file_text(const struct job_order *order);
 
 /* The bytes of its buffers, in whole huge pages if it uses them. */
 uint64_t job_order_memory(const struct job_order *order);
+/*
+ * The bytes, read and written, after which a job of that stream ends the run: its share of the
+ * write limit. UINT64_MAX if it has no limit, and 0 if its share is less than a block.
+ */
+uint64_t job_order_io_limit(const struct job_order *order, const struct stream *stream);
 /* Each sequential job has its own share of the region, which must hold a block. */
 bool job_order_fits(const struct job_order *order);

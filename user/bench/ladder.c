@@ -91,8 +91,15 @@ static bool blame_layer(const struct climb *climb, struct ladder_step *step)
 	double bare = iops_of(
 		find(climb, climb->run->drives.count > 1 ? RUNG_DRIVES : RUNG_DRIVE, step->jobs));
 	double below_file = isnan(array) ? bare : array;
+	bool file_loses = file / below_file < NEARLY_ALL && !(array / bare < file / below_file);
 
-	if (file / below_file < NEARLY_ALL && !(array / bare < file / below_file)) {
+	if (file_loses &&
+	    result_read_blanks(find(climb, isnan(array) ? RUNG_DRIVE : RUNG_ARRAY, 0))) {
+		WRITE(step->limit, "unknown");
+		WRITE(step->evidence,
+		      " The device below the file system does %s, but mostly on unwritten blocks, which need no flash: fill it, and measure again.",
+		      format_number(below_file).text);
+	} else if (file_loses) {
 		WRITE(step->limit, "filesystem");
 		WRITE(step->evidence, " The device below the file system does %s.",
 		      format_number(below_file).text);

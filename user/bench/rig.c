@@ -23,6 +23,7 @@ struct trial {
 	struct fio_process fio;
 	struct watch watch;
 	fio_outputs outputs;
+	bool has_hit_limit;
 };
 
 static bool has_settled(const struct trial *trial)
@@ -92,6 +93,36 @@ static const struct fio_output *output_of(const struct trial *trial)
 									  : NULL;
 }
 
+/* Hands what is left of the budget to fio. False if that is too little to begin with. */
+static bool limit_writes(struct trial *trial)
+{
+	struct job_order *order = &trial->order;
+	const struct rig *rig = trial->rig;
+
+	if (!rig->budget_bytes || !order->runtime_ns || !workload_writes(order->workload))
+		return true;
+	if (rig->written_bytes >= rig->budget_bytes)
+		return false;
+	order->write_limit_bytes = rig->budget_bytes - rig->written_bytes;
+	for (size_t i = 0; i < order->workload->stream_count; i++)
+		if (!job_order_io_limit(order, &order->workload->streams[i]))
+			return false;
+	return true;
+}
+
+static bool has_hit_limit(const struct job_order *order, const struct fio_job *job)
+{
+	for (size_t i = 0; i < order->workload->stream_count; i++) {
+		const struct stream *stream = &order->workload->streams[i];
+
+		if ((!stream->name[0] || !strcmp(stream->name, job->name)) &&
+		    job->io[IO_READ].figures.bytes + job->io[IO_WRITE].figures.bytes >=
+			    job_order_io_limit(order, stream))
+			return true;
+	}
+	return false;
+}
+
 /* Call trial_free() whatever the result. */
 static int trial_run(struct trial *trial, const char *stem, bool asks_drives, struct error *error)
 {
@@ -100,6 +131,10 @@ static int trial_run(struct trial *trial, const char *stem, bool asks_drives, st
 	int code;
 
 	trial->order.engine = rig->engine;
+	if (!limit_writes(trial)) {
+		rig->is_stopped = rig->is_over_budget = trial->has_hit_limit = true;
+		return 0;
+	}
 	if (watch_begin(&trial->watch, rig->inventory, trial->order.target, asks_drives))
 		return error_no_memory(error);
 	code = fio_start(&trial->fio, &trial->order, stem, error);
@@ -114,8 +149,12 @@ static int trial_run(struct trial *trial, const char *stem, bool asks_drives, st
 	output = output_of(trial);
 	if (output)
 		RESULT_TEXT(rig->fio_version, output->version);
-	for (size_t i = 0; output && i < output->jobs.count; i++)
+	for (size_t i = 0; output && i < output->jobs.count; i++) {
 		rig->written_bytes += output->jobs.items[i].io[IO_WRITE].figures.bytes;
+		trial->has_hit_limit |= has_hit_limit(&trial->order, &output->jobs.items[i]);
+	}
+	if (trial->has_hit_limit)
+		rig->is_stopped = rig->is_over_budget = true;
 	rig->pending_bytes = 0;
 	return code;
 }
@@ -211,7 +250,10 @@ static int judge(const struct trial *trial, struct result *result)
 	struct fio_jobs jobs = { 0 };
 
 	if (!output) {
-		check_fail(&checking, CHECK_FINISHED, "was interrupted before fio could report");
+		check_fail(&checking, CHECK_FINISHED, "%s",
+			   trial->has_hit_limit
+				   ? "was not begun, since --max-write leaves too little"
+				   : "was interrupted before fio could report");
 		return checking.code;
 	}
 	if (fio_jobs_pick(output, NULL, &jobs) || fio_jobs_sum(&jobs, result))
@@ -219,6 +261,8 @@ static int judge(const struct trial *trial, struct result *result)
 	else
 		check_jobs(&checking, &jobs, &output->messages);
 	free(jobs.items);
+	if (trial->has_hit_limit)
+		check_fail(&checking, CHECK_FINISHED, "was stopped at --max-write");
 	if (trial->fio.child.status && result->is_finished)
 		check_fail(&checking, trial->fio.stop_ns ? CHECK_FINISHED : CHECK_FIO_ERROR,
 			   "ended with fio's status %d", trial->fio.child.status);
@@ -248,4 +292,11 @@ int rig_measure(struct rig *rig, const struct job_order *order, const char *stem
 	snapshot_free(&after);
 	trial_free(&trial);
 	return code;
+}
+
+uint64_t rig_overrun_bytes(const struct rig *rig)
+{
+	return rig->budget_bytes && rig->written_bytes > rig->budget_bytes
+		       ? rig->written_bytes - rig->budget_bytes
+		       : 0;
 }

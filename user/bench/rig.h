@@ -40,6 +40,9 @@ int rig_ramp(struct rig *rig, const struct job_order *order, uint64_t settle_ns,
 int rig_measure(struct rig *rig, const struct job_order *order, const char *stem,
 		struct result *result, struct error *error);
 
+/* What fio has written beyond the budget. */
+uint64_t rig_overrun_bytes(const struct rig *rig);
+
 /* For rig.c. */
 int result_add_stages(struct result *result, const struct snapshot *before,
 		      const struct snapshot *after, const struct rig *rig,

@@ -44,7 +44,7 @@ struct ladder_step {
 };
 
 struct ladder {
-	char limit[16]; /* "submitter", "md", "filesystem", "drives", or empty */
+	char limit[16]; /* "submitter", "md", "filesystem", "drives", "unknown", or empty */
 	char subject[256], evidence[1536];
 	double one_drive_iops, ideal_iops;
 	LIST_OF(struct ladder_step) steps;

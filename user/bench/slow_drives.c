@@ -21,6 +21,11 @@ double result_best_iops(const struct result *result)
 	return best;
 }
 
+bool result_read_blanks(const struct result *result)
+{
+	return result && findings_find(&result->findings, "blank-drive");
+}
+
 static const struct run_drive *drive_of(const struct run *run, const struct result *result)
 {
 	for (size_t i = 0; i < run->drives.count && !strcmp(result->rung, RUNG_DRIVE); i++)
@@ -73,6 +78,15 @@ static bool is_excused(const struct result *result)
 	       findings_find(&result->findings, "resync-running");
 }
 
+/* A drive answers for unwritten blocks without reading flash, so it is no measure for a written
+ * one. */
+static bool is_measure_for(const struct result *other, const struct result *result)
+{
+	return other->is_finished && !strcmp(other->name, result->name) &&
+	       other->load.jobs == result->load.jobs &&
+	       (result_read_blanks(result) || !result_read_blanks(other));
+}
+
 /* `rates` has room for all results. Adds the drive to `compared` if it has peers. */
 static int judge(struct benchmarks *benchmarks, const struct result *result, double *rates,
 		 struct strings *compared)
@@ -85,8 +99,7 @@ static int judge(struct benchmarks *benchmarks, const struct result *result, dou
 	for (size_t i = 0; i < benchmarks->results.count; i++) {
 		const struct result *other = &benchmarks->results.items[i];
 
-		if (are_peers(run, drive, drive_of(run, other)) && other->is_finished &&
-		    !strcmp(other->name, result->name) && other->load.jobs == result->load.jobs)
+		if (are_peers(run, drive, drive_of(run, other)) && is_measure_for(other, result))
 			rates[count++] = result_best_iops(other);
 	}
 	if (!drive || !count)
@@ -114,7 +127,7 @@ int verdict_on_drives(struct benchmarks *benchmarks)
 		char note[256] = "";
 
 		WRITE(note,
-		      "%s was not judged: it has no peer of its model and size, or something else held it back.",
+		      "%s was not judged: it has no peer of its model and size, its peers are blank and it is not, or something else held it back.",
 		      run->drives.items[i].device);
 		if (!strings_contain(&compared, run->drives.items[i].device))
 			code = strings_add(&run->notes, note);

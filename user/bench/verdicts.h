@@ -14,3 +14,5 @@ const char *limit_words(const char *limit);
 
 /* The best of its repeats: interference can make a drive look slower, but not faster. */
 double result_best_iops(const struct result *result);
+/* Whether it read a device that was mostly never written. False for NULL. */
+bool result_read_blanks(const struct result *result);

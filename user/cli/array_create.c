@@ -7,6 +7,7 @@
 
 #include "cli/array.h"
 #include "cli/array_create_options.h"
+#include "cli/full_read.h"
 #include "host/arrays.h"
 #include "provision/creation.h"
 #include "view/layout.h"
@@ -66,7 +67,7 @@ static int vet_drives(const struct drives *drives, struct error *error)
 	size_t refused = 0, with_data = 0;
 	int last = 0;
 
-	for (size_t i = 0; i < drives->count && last != -EPERM; i++) {
+	for (size_t i = 0; i < drives->count && last != -EPERM && last != -ETIMEDOUT; i++) {
 		struct error why;
 		int result = vet_drive(&drives->items[i], &why);
 
@@ -89,8 +90,10 @@ static int gather(const struct invocation *invocation, const struct create_optio
 {
 	int result = find_drives(&invocation->operands, drives, error);
 
-	for (size_t i = 0; i < drives->count; i++)
+	for (size_t i = 0; i < drives->count; i++) {
 		drives->items[i].state_folder = invocation->state_folder.text;
+		drives->items[i].is_only_planned = !options->builds || invocation->is_dry_run;
+	}
 	for (size_t i = 0; i < options->wipes.count && !result; i++)
 		result = mark_drives(drives, options->wipes.items[i], NULL, error);
 	for (size_t i = 0; i < options->domains.count && !result; i++) {
@@ -136,7 +139,9 @@ static int build(struct invocation *invocation, const struct layout *layout, str
 
 	if (lock < 0)
 		return lock;
-	result = verb_apply(invocation, plan, NULL);
+	result = read_in_full(layout->drives, layout->drive_count, UINT64_MAX, &invocation->error);
+	if (!result)
+		result = verb_apply(invocation, plan, NULL);
 	if (plan_count(plan, OUTCOME_DONE))
 		array_remember_drives(invocation->state_folder.text);
 	if (!plan_count(plan, OUTCOME_PLANNED) && creation_shares_spares(layout) &&

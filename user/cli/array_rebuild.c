@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
 #include "cli/array.h"
 #include "cli/session.h"
 #include "host/resolve.h"
+#include "host/sysfs.h"
 #include "provision/array_status.h"
 #include "provision/profile.h"
 #include "provision/sync_limits.h"
@@ -29,11 +31,13 @@ struct rebuild {
 
 	const struct disk *array;
 	struct journal journal;
+	struct watchdog watchdog;
 	struct sync_speeds limits;
 	struct session session;
 	struct rebuild_summary summary;
 	struct histogram at_last_line;
 	uint64_t next_line_ns, done_bytes, total_bytes;
+	uint64_t member_bytes;
 	uint32_t idle_ticks;
 	bool has_begun;
 };
@@ -110,6 +114,21 @@ static int choose_array(const struct invocation *invocation, const struct rebuil
 			 rebuild->waits ? "" : " that is syncing; --wait waits for a rebuild");
 }
 
+/* RAID-10's resync and check go over the array's sectors, and every other sync over a member's. */
+static bool counts_whole_array(const struct rebuild *rebuild)
+{
+	return rebuild->member_bytes && rebuild->total_bytes > rebuild->member_bytes;
+}
+
+/* `bytes` is as md counts them. */
+static void count_synced(struct rebuild *rebuild, uint64_t bytes)
+{
+	if (counts_whole_array(rebuild))
+		bytes = (uint64_t)((double)bytes * (double)rebuild->member_bytes /
+				   (double)rebuild->total_bytes);
+	rebuild->summary.synced_bytes += bytes;
+}
+
 static void say_progress(struct rebuild *rebuild, const struct array_health *health)
 {
 	struct error line = sync_progress(rebuild->summary.array, health);
@@ -127,8 +146,9 @@ static void say_progress(struct rebuild *rebuild, const struct array_health *hea
 
 static void say_beginning(const struct rebuild *rebuild, const struct array_health *health)
 {
-	say(path_of("steering the %s of %s; at the floor it would take %s",
+	say(path_of("steering the %s of %s, with speeds of %s; if the drives can keep up the floor, it takes at most %s",
 		    sync_action_name(health->sync_action), rebuild->summary.array,
+		    counts_whole_array(rebuild) ? "the whole array" : "each member",
 		    format_wait(array_sync_seconds(health, rebuild->governor.bounds.least * 1024))
 			    .text)
 		    .text);
@@ -138,6 +158,8 @@ static void note_progress(struct rebuild *rebuild, const struct array_health *he
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
+	if (health->is_syncing)
+		rebuild->total_bytes = health->sync_total_bytes;
 	if (health->is_syncing && !rebuild->has_begun) {
 		say_beginning(rebuild, health);
 		rebuild->has_begun = true;
@@ -146,10 +168,8 @@ static void note_progress(struct rebuild *rebuild, const struct array_health *he
 	}
 	if (health->is_syncing) {
 		if (health->sync_done_bytes > rebuild->done_bytes)
-			rebuild->summary.synced_bytes +=
-				health->sync_done_bytes - rebuild->done_bytes;
+			count_synced(rebuild, health->sync_done_bytes - rebuild->done_bytes);
 		rebuild->done_bytes = health->sync_done_bytes;
-		rebuild->total_bytes = health->sync_total_bytes;
 	}
 	rebuild->idle_ticks = is_sync(health->sync_action) ? 0 : rebuild->idle_ticks + 1;
 	rebuild->summary.missing_slots = health->missing;
@@ -169,6 +189,21 @@ static int set_limits(struct rebuild *rebuild)
 		return 0;
 	rebuild->limits = wanted;
 	return sync_limits_set(&rebuild->journal, rebuild->array, wanted, &rebuild->session.error);
+}
+
+static int feed_watchdog(struct rebuild *rebuild)
+{
+	int result = watchdog_feed(&rebuild->watchdog);
+
+	if (result < 0)
+		return error_set(&rebuild->session.error, result,
+				 "the watchdog has been killed, so %s is no longer steered",
+				 rebuild->summary.array);
+	if (!result)
+		return 0;
+	say("the limits were restored while the governor was stopped; steering again");
+	rebuild->limits = (struct sync_speeds){ 0 };
+	return set_limits(rebuild);
 }
 
 static int steer(struct rebuild *rebuild, const struct snapshot *interval,
@@ -229,11 +264,13 @@ static int govern(struct rebuild *rebuild)
 	while (!result && !rebuild->summary.has_ended && !session_is_over(session)) {
 		result = session_wait(session, clock_ns(CLOCK_MONOTONIC) + GOVERNOR_TICK_NS);
 		if (!result)
+			result = feed_watchdog(rebuild);
+		if (!result)
 			result = tick(rebuild);
 	}
 	/* md's last report of progress comes some way before the end. */
 	if (rebuild->summary.has_ended && !rebuild->summary.missing_slots)
-		rebuild->summary.synced_bytes += rebuild->total_bytes - rebuild->done_bytes;
+		count_synced(rebuild, rebuild->total_bytes - rebuild->done_bytes);
 	return result;
 }
 
@@ -260,11 +297,18 @@ static int run_on(struct invocation *invocation, struct rebuild *rebuild, const 
 	int result = sync_limits_open(&rebuild->journal, array->name, &invocation->error);
 
 	rebuild->array = array;
+	sysfs_read_u64(AT_FDCWD, path_of("/sys/block/%s/md/component_size", array->name).text,
+		       &rebuild->member_bytes);
+	rebuild->member_bytes *= 1024;
 	*summary = (struct rebuild_summary){ array->name, .governor = &rebuild->governor };
 	if (!result)
 		result = verb_open_output(invocation, NULL);
 	if (!result)
+		result = sync_limits_watch(&rebuild->watchdog, &rebuild->journal,
+					   &invocation->error);
+	if (!result)
 		result = trace_and_govern(invocation, rebuild);
+	watchdog_stop(&rebuild->watchdog);
 	journal_close(&rebuild->journal);
 	if (!result)
 		result = output_flush(&invocation->output,

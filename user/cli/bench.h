@@ -28,7 +28,8 @@ void bench_options_free(struct bench_options *options);
 int bench_choose_workloads(struct invocation *invocation, const struct bench_options *options,
 			   bool prefers_files, workload_list *chosen);
 
-/* Sets the campaign's target and workloads, and decides whether a device may be written to. */
+/* Sets the campaign's target and workloads, of which a device without a token gets those that read.
+ */
 int bench_aim(struct invocation *invocation, struct bench_options *options,
 	      struct campaign *campaign);
 /* `run`, `accept` and `ladder`, for verb_run(). */

@@ -4,9 +4,7 @@
 #include <string.h>
 
 #include "cli/bench.h"
-#include "provision/vetting.h"
-
-#define TOKEN_PURPOSE "bench run"
+#include "cli/bench_claim.h"
 
 static int add_drives(struct strings *drives, const struct campaign *campaign, const char *operand,
 		      struct error *error)
@@ -55,48 +53,6 @@ static size_t count_writers(const workload_list *workloads)
 	return count;
 }
 
-/* It is opened at once, and so is ours alone from the moment of its vetting. */
-static int claim_device(struct invocation *invocation, const struct bench_options *options,
-			struct testbed *target)
-{
-	struct candidate candidate = { .may_hold_data = options->wipes };
-	struct error *error = &invocation->error;
-	int result = drive_find(target->path, &candidate.drive, error);
-	struct token token;
-
-	if (!result)
-		result = vet_drive(&candidate, error);
-	if (result == -ENOTEMPTY)
-		WRITE(error->text, "; --wipe gives that up");
-	if (result)
-		return result;
-	token = token_of(TOKEN_PURPOSE, &candidate, 1);
-	result = token_check(&token, invocation->token, error);
-	target->may_write = !result;
-	if (result || invocation->is_dry_run)
-		return result;
-	text_copy(target->path, sizeof(target->path), candidate.drive.node);
-	result = vet_again(&candidate, error);
-	return result ? result : testbed_open(target, error);
-}
-
-/* How it could be written to, or why it cannot. */
-static struct error offer_token(const struct testbed *target)
-{
-	struct candidate candidate = { .may_hold_data = true };
-	const struct drive *drive = &candidate.drive;
-	struct error offer;
-
-	if (drive_find(target->path, &candidate.drive, &offer) || vet_drive(&candidate, &offer))
-		return offer;
-	error_set(&offer, 0, "to overwrite %s (%s, %s), add %s--token %s", drive->name,
-		  drive->identity.serial[0] ? drive->identity.serial : drive->wwid,
-		  candidate.contents.summary[0] ? candidate.contents.summary : "blank",
-		  candidate.contents.summary[0] ? "--wipe " : "",
-		  token_of(TOKEN_PURPOSE, &candidate, 1).text);
-	return offer;
-}
-
 static int keep_to_reading(struct invocation *invocation, struct campaign *campaign)
 {
 	workload_list *workloads = &campaign->workloads;
@@ -108,14 +64,15 @@ static int keep_to_reading(struct invocation *invocation, struct campaign *campa
 	if (writers == workloads->count)
 		return error_set(&invocation->error, -EROFS,
 				 "a device is only read without its token, and %s writes; %s",
-				 workloads->items[0].name, offer_token(&campaign->target).text);
+				 workloads->items[0].name,
+				 bench_claim_offer(&campaign->target).text);
 	for (size_t i = 0; i < workloads->count; i++)
 		if (!workload_writes(&workloads->items[i]))
 			workloads->items[kept++] = workloads->items[i];
 	workloads->count = kept;
 	error_set(&note, 0,
 		  "a device is only read without its token, so %zu that write %s left out; %s",
-		  writers, writers == 1 ? "is" : "are", offer_token(&campaign->target).text);
+		  writers, writers == 1 ? "is" : "are", bench_claim_offer(&campaign->target).text);
 	say(note.text);
 	error_set(&note, 0,
 		  "The device was only read. Workloads that write, and were left out: %zu.",
@@ -171,6 +128,5 @@ int bench_aim(struct invocation *invocation, struct bench_options *options,
 					 target->label);
 	if (result || target->is_folder || kind != CAMPAIGN_RUN)
 		return result;
-	return invocation->token ? claim_device(invocation, options, target)
-				 : keep_to_reading(invocation, campaign);
+	return invocation->token ? 0 : keep_to_reading(invocation, campaign);
 }

@@ -5,6 +5,7 @@
 
 #include "bench/schema.h"
 #include "cli/bench.h"
+#include "cli/bench_claim.h"
 #include "cli/signals.h"
 #include "diagnose/audit.h"
 #include "trace/names.h"
@@ -96,8 +97,13 @@ static int show_plan(struct invocation *invocation, const struct campaign *campa
 
 static void say_where(const struct campaign *campaign)
 {
+	uint64_t overrun = rig_overrun_bytes(&campaign->rig);
 	struct error line;
 
+	if (overrun)
+		say(path_of("fio wrote %s more than --max-write allows",
+			    bytes_figure((double)overrun).text)
+			    .text);
 	error_set(&line, 0, "%sthe results are in %s%s",
 		  campaign->rig.is_over_budget ? "stopped at --max-write; " : "",
 		  campaign->folder.text,
@@ -106,12 +112,15 @@ static void say_where(const struct campaign *campaign)
 }
 
 static int go(struct invocation *invocation, const struct bench_options *options,
-	      struct campaign *campaign)
+	      struct campaign *campaign, const struct bench_claim *claim)
 {
 	struct progress progress = { campaign, .is_terminal = isatty(STDERR_FILENO) };
 	struct error *error = &invocation->error;
+	struct watchdog watchdog = { 0 };
 	int result = campaign_make_folder(campaign, error);
 
+	if (!result)
+		result = bench_claim_watch(claim, &watchdog, error);
 	if (result)
 		return result;
 	outlook_print(stderr, campaign, false, OWN_CHATTER);
@@ -120,6 +129,7 @@ static int go(struct invocation *invocation, const struct bench_options *options
 	signals_catch();
 	result = campaign_go(campaign, error);
 	progress_end(&progress);
+	watchdog_stop(&watchdog);
 	if (!result || campaign->benchmarks.results.count)
 		say_where(campaign);
 	RESULT_TEXT(campaign_run(campaign)->source, campaign->folder.text);
@@ -150,6 +160,7 @@ int bench_measure(struct invocation *invocation, void *own)
 	struct bench_options *options = own;
 	struct host traced = { .root = -1 };
 	struct campaign campaign;
+	struct bench_claim claim = { &campaign, .token = invocation->token };
 	int result = check_options(invocation, options);
 
 	if (result)
@@ -157,23 +168,29 @@ int bench_measure(struct invocation *invocation, void *own)
 	result = campaign_begin(&campaign, &options->wishes, error);
 	if (!result)
 		result = bench_aim(invocation, options, &campaign);
+	if (!result && claim.token)
+		result = bench_claim_vet(&claim, options->wipes, error);
 	if (!result)
 		result = choose_engine(options, &campaign, error);
 	if (!result)
 		result = campaign_plan(&campaign, options->features, error);
 	if (!result)
 		result = campaign_find_folder(&campaign, options->results_folder, error);
+	if (!result && claim.token)
+		result = bench_claim_check_token(&claim, error);
 	if (!result)
 		result = check_budget(&campaign, error);
 	if (!result && !invocation->is_dry_run && !child_is_installed("fio"))
 		result = error_set(error, -ENOENT, "fio is not installed, or not in PATH");
 	if (!result && !invocation->is_dry_run)
 		result = start_tracing(options, &campaign, &traced, error);
+	if (!result && !invocation->is_dry_run && claim.token)
+		result = bench_claim_take(&claim, error);
 	if (!result && options->wishes.kind != CAMPAIGN_RUN)
 		result = check_links(&campaign, error);
 	if (!result)
 		result = invocation->is_dry_run ? show_plan(invocation, &campaign)
-						: go(invocation, options, &campaign);
+						: go(invocation, options, &campaign, &claim);
 	tracer_close(campaign.rig.tracer);
 	host_close(&traced);
 	campaign_free(&campaign);

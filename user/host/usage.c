@@ -10,62 +10,61 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/vector.h"
 #include "host/nvmet.h"
 #include "host/sysfs.h"
+#include "host/usage_scan.h"
 
-struct subject {
+#define CANNOT_TELL "cannot tell whether it is in use: "
+
+struct question {
 	const struct drive *drive; /* NULL for a file */
-	struct stat file;
-	const char *path; /* of a file, without links */
+	const char *path;
+	unsigned int uses;
 };
 
-static bool is_subject(const struct subject *subject, const char *path)
+/* Only in /dev, since another source may lie on a file system that hangs. */
+static bool read_node(const char *source, struct file_id *id)
 {
-	struct stat status;
-
-	/* Nothing else is looked at, since it may lie on a file system that hangs. */
-	if (!path || (subject->drive && !text_starts_with(path, "/dev/")) || stat(path, &status))
-		return false;
-	if (subject->drive)
-		return S_ISBLK(status.st_mode) && drive_covers(subject->drive, status.st_rdev);
-	return status.st_dev == subject->file.st_dev && status.st_ino == subject->file.st_ino;
+	return source && text_starts_with(source, "/dev/") && !file_id_read(AT_FDCWD, source, id) &&
+	       S_ISBLK(id->type);
 }
 
 /* btrfs has made-up device numbers, and the root's source may be "/dev/root": try both. */
-static int find_in_table(const struct subject *subject, bool of_swap, struct error *error)
+static void check_mount(struct usage_scan *scan, struct libmnt_fs *entry)
 {
-	const char *path = of_swap ? "/proc/swaps" : "/proc/self/mountinfo";
+	struct file_id id = { S_IFBLK, mnt_fs_get_devno(entry), 0 };
+
+	if (aliases_have(&scan->aliases, id) ||
+	    (read_node(mnt_fs_get_srcpath(entry), &id) && aliases_have(&scan->aliases, id)))
+		usage_scan_report(scan, -EBUSY, "it is mounted at %s", mnt_fs_get_target(entry));
+}
+
+/* Under a name that is not ours, the kernel still claims a device, and refuses writes to a file. */
+static void check_swap(struct usage_scan *scan, struct libmnt_fs *entry)
+{
+	const char *source = mnt_fs_get_srcpath(entry);
+	struct file_id id;
+
+	if (source && !file_id_read(AT_FDCWD, source, &id) && aliases_have(&scan->aliases, id))
+		usage_scan_report(scan, -EBUSY, "it is in use as swap");
+}
+
+static void check_table(struct usage_scan *scan, const char *path,
+			int (*parse)(struct libmnt_table *table, const char *path),
+			void (*check)(struct usage_scan *scan, struct libmnt_fs *entry))
+{
 	struct libmnt_iter *each = mnt_new_iter(MNT_ITER_FORWARD);
 	struct libmnt_table *table = mnt_new_table();
 	struct libmnt_fs *entry;
-	int result = 0;
 
-	if (!each || !table ||
-	    (of_swap ? mnt_table_parse_swaps(table, path) : mnt_table_parse_file(table, path)))
-		result = error_set(error, -EIO, "cannot read %s", path);
-	while (!result && !mnt_table_next_fs(table, each, &entry)) {
-		if (of_swap && is_subject(subject, mnt_fs_get_srcpath(entry)))
-			result = error_set(error, -EBUSY, "it is in use as swap");
-		else if (!of_swap && (drive_covers(subject->drive, mnt_fs_get_devno(entry)) ||
-				      is_subject(subject, mnt_fs_get_srcpath(entry))))
-			result = error_set(error, -EBUSY, "it is mounted at %s",
-					   mnt_fs_get_target(entry));
-	}
+	if (!each || !table || parse(table, path))
+		usage_scan_report(scan, -EIO, CANNOT_TELL "cannot read %s", path);
+	else
+		while (usage_scan_step(scan, "an entry of %s", path) &&
+		       !mnt_table_next_fs(table, each, &entry))
+			check(scan, entry);
 	mnt_unref_table(table);
 	mnt_free_iter(each);
-	return result;
-}
-
-static int find_mount(const struct subject *subject, struct error *error)
-{
-	return subject->drive ? find_in_table(subject, false, error) : 0;
-}
-
-static int find_swap(const struct subject *subject, struct error *error)
-{
-	/* A kernel without swap has no list. */
-	return access("/proc/swaps", F_OK) ? 0 : find_in_table(subject, true, error);
 }
 
 /* Component `from_end` of a path; 0 is the last. */
@@ -78,129 +77,162 @@ static struct path component(const char *path, unsigned int from_end)
 	return path_of("%s", strrchr(copy.text, '/') + 1);
 }
 
-static const struct listing {
-	enum usage use;
-	unsigned int user; /* the component that names it */
-	const char *pattern, *words;
-} listings[] = {
-	{ USED_BY_TARGET, 3, NVMET_CONFIG "/subsystems/*/namespaces/*/device_path",
-	  "it is exported in" },
-	{ USED_BY_TARGET, 2, NVMET_CONFIG "/subsystems/*/passthru/device_path",
-	  "it is exported in" },
-	{ USED_BY_LOOP, 2, "/sys/block/loop*/loop/backing_file", "it is behind" },
-	{ USED_BY_WRITER, 2, "/proc/[0-9]*/fd/*", "it is open for writing in process" },
-};
-
-/* A descriptor's link has the permissions that it was opened with. */
-static bool is_writing(const struct subject *subject, const char *link)
+static int is_fatal(const char *path, int code)
 {
-	char target[PATH_MAX] = "";
-	struct stat status;
-
-	if (readlink(link, target, sizeof(target) - 1) < 0 ||
-	    (subject->path && strcmp(target, subject->path) != 0))
-		return false;
-	return is_subject(subject, target) && !lstat(link, &status) && status.st_mode & S_IWUSR;
+	(void)path;
+	return !sysfs_is_absent(-code);
 }
 
-/* The target can pass a whole controller through, such as /dev/nvme0. */
-static bool is_controller(const struct subject *subject, const char *node)
-{
-	char name[DISK_NAME_SIZE], own[DISK_NAME_SIZE];
-
-	if (!subject->drive || sscanf(node, "/dev/%31[a-z0-9]", name) != 1 ||
-	    !sysfs_exists(AT_FDCWD, path_of("/sys/class/nvme/%s", name).text))
-		return false;
-	sysfs_link_part(AT_FDCWD, path_of("/sys/block/%s/device", subject->drive->name).text, 0,
-			own, sizeof(own));
-	return !strcmp(own, name) ||
-	       sysfs_exists(AT_FDCWD,
-			    path_of("/sys/block/%s/device/%s", subject->drive->name, name).text);
-}
-
-static bool is_named_in(const struct subject *subject, const char *file)
-{
-	struct path named, real;
-
-	return !sysfs_read(AT_FDCWD, file, named.text, sizeof(named.text)) &&
-	       named.text[0] == '/' && realpath(named.text, real.text) &&
-	       (is_subject(subject, real.text) || is_controller(subject, real.text));
-}
-
-static int find_listed(const struct subject *subject, const struct listing *listing,
-		       struct error *error)
+static void check_matches(struct usage_scan *scan, const char *pattern,
+			  void (*check)(struct usage_scan *scan, const char *path))
 {
 	glob_t found = { 0 };
-	int result = glob(listing->pattern, GLOB_NOSORT, NULL, &found) == GLOB_NOSPACE
-			     ? error_no_memory(error)
-			     : 0;
+	int result = glob(pattern, GLOB_BRACE, is_fatal, &found);
 
-	for (size_t i = 0; i < found.gl_pathc && !result; i++) {
-		const char *path = found.gl_pathv[i];
+	if (result && result != GLOB_NOMATCH)
+		usage_scan_report(scan, -EIO, CANNOT_TELL "cannot list %s", pattern);
+	for (size_t i = 0; i < found.gl_pathc && usage_scan_step(scan, "%s", found.gl_pathv[i]);
+	     i++)
+		check(scan, found.gl_pathv[i]);
+	globfree(&found);
+}
 
-		if (listing->use == USED_BY_WRITER ? is_writing(subject, path)
-						   : is_named_in(subject, path))
-			result = error_set(error, -EBUSY, "%s %s", listing->words,
-					   component(path, listing->user).text);
+static void report_holder(struct usage_scan *scan, const char *link)
+{
+	usage_scan_report(scan, -EBUSY, "it is a member of %s", component(link, 0).text);
+}
+
+/* `folder` is a namespace's, or passthru/. The target shows only the name that it once opened. */
+static void check_export(struct usage_scan *scan, const char *folder)
+{
+	const char *below = folder + strlen(NVMET_CONFIG "/subsystems/");
+	const struct path nqn = path_of("%.*s", (int)strcspn(below, "/"), below);
+	struct file_id id;
+	struct path named;
+	uint64_t is_enabled;
+	int result = sysfs_read(AT_FDCWD, path_of("%s/device_path", folder).text, named.text,
+				sizeof(named.text));
+
+	if (!result) {
+		usage_scan_step(scan, "%.100s, which %s exports,", named.text, nqn.text);
+		result = named.text[0] == '/' ? file_id_read(AT_FDCWD, named.text, &id) : -ENOENT;
 	}
-	globfree(&found);
-	return result;
+	if (!result && aliases_have(&scan->aliases, id))
+		usage_scan_report(scan, -EBUSY, "it is exported in %s", nqn.text);
+	if (!result || !sysfs_exists(AT_FDCWD, folder) ||
+	    (!sysfs_read_u64(AT_FDCWD, path_of("%s/enable", folder).text, &is_enabled) &&
+	     !is_enabled))
+		return;
+	usage_scan_report(
+		scan, -ENOLINK,
+		"cannot tell whether it is exported: %s serves '%.100s', which cannot be found (%s); bring that name back, or disable %s",
+		nqn.text, named.text, strerror(-result), below + strlen(nqn.text) + 1);
 }
 
-static int find_holder(const struct drive *drive, struct error *error)
+static void find_export(struct usage_scan *scan)
 {
-	glob_t found = { 0 };
-	int result = 0;
-
-	glob(path_of("/sys/block/%s/{,%s*/}holders/*", drive->name, drive->name).text, GLOB_BRACE,
-	     NULL, &found);
-	if (found.gl_pathc)
-		result = error_set(error, -EBUSY, "it is a member of %s",
-				   component(found.gl_pathv[0], 0).text);
-	globfree(&found);
-	return result;
+	if (sysfs_exists(AT_FDCWD, "/sys/module/nvmet") && !sysfs_exists(AT_FDCWD, NVMET_CONFIG))
+		usage_scan_report(
+			scan, -ENOLINK,
+			"cannot tell whether it is exported: nvmet is loaded, but configfs is not mounted on /sys/kernel/config");
+	check_matches(scan, NVMET_CONFIG "/subsystems/{,.[!.],..?}*/{namespaces/*,passthru}",
+		      check_export);
 }
 
-static int probe_exclusively(const struct drive *drive, struct error *error)
+static void check_loop(struct usage_scan *scan, const char *folder)
 {
-	int fd = open(drive->node, O_RDONLY | O_EXCL | O_CLOEXEC);
+	const struct path name = component(folder, 1);
+	struct file_id id;
+	int result;
 
+	if (strings_contain(&scan->aliases.disks, name.text))
+		return;
+	result = file_id_behind_loop(name.text, &id);
+	if (!result && aliases_have(&scan->aliases, id))
+		usage_scan_report(scan, -EBUSY, "it is behind %s", name.text);
+	if (result && result != -ENXIO)
+		usage_scan_report(scan, -ENOLINK, "cannot tell whether it is behind /dev/%s: %s",
+				  name.text, strerror(-result));
+}
+
+static void probe_exclusively(struct usage_scan *scan, const char *disk)
+{
+	const struct path node = path_of("/dev/%s", disk);
+	int fd;
+
+	if (!usage_scan_step(scan, "%s", node.text))
+		return;
+	fd = open(node.text, O_RDONLY | O_EXCL | O_CLOEXEC);
 	if (fd >= 0)
-		return close(fd);
-	if (errno == EBUSY)
-		return error_set(error, -EBUSY,
-				 "the kernel says that it is in use, perhaps in a container");
-	return error_set(error, -errno, "cannot open %s: %s", drive->node, strerror(errno));
+		close(fd);
+	else if (errno == EBUSY)
+		usage_scan_report(scan, -EBUSY,
+				  "the kernel says that it is in use, perhaps in a container");
+	else
+		usage_scan_report(scan, -EIO, "cannot open %s: %s", node.text, strerror(errno));
 }
 
-static int find_user(const struct subject *subject, unsigned int uses, struct error *error)
+static void find_user(struct usage_scan *scan, const struct question *question)
 {
-	int result = uses & USED_BY_MOUNT ? find_mount(subject, error) : 0;
+	const struct strings *disks = &scan->aliases.disks;
+	unsigned int uses = question->uses;
 
-	if (!result && uses & USED_BY_SWAP)
-		result = find_swap(subject, error);
-	if (!result && uses & USED_BY_HOLDER && subject->drive)
-		result = find_holder(subject->drive, error);
-	for (size_t i = 0; i < ARRAY_SIZE(listings) && !result; i++)
-		if (uses & listings[i].use)
-			result = find_listed(subject, &listings[i], error);
-	if (!result && uses & USED_EXCLUSIVELY && subject->drive)
-		result = probe_exclusively(subject->drive, error);
-	return result;
+	if (uses & USED_BY_MOUNT && question->drive)
+		check_table(scan, "/proc/self/mountinfo", mnt_table_parse_file, check_mount);
+	/* A kernel without swap has no list. */
+	if (uses & USED_BY_SWAP && !access("/proc/swaps", F_OK))
+		check_table(scan, "/proc/swaps", mnt_table_parse_swaps, check_swap);
+	for (size_t i = 0; uses & USED_BY_HOLDER && i < disks->count; i++)
+		check_matches(
+			scan,
+			path_of("/sys/block/%s/{,%s*/}holders/*", disks->items[i], disks->items[i])
+				.text,
+			report_holder);
+	if (uses & USED_BY_TARGET)
+		find_export(scan);
+	if (uses & USED_BY_LOOP)
+		check_matches(scan, "/sys/block/loop*/loop", check_loop);
+	if (uses & USED_BY_WRITER)
+		usage_find_writer(scan);
+	for (size_t i = 0; uses & USED_EXCLUSIVELY && i < disks->count; i++)
+		probe_exclusively(scan, disks->items[i]);
+}
+
+static void search(struct usage_scan *scan, const void *context)
+{
+	const struct question *question = context;
+	int result;
+
+	usage_scan_step(scan, "%s", question->path);
+	result = question->drive ? aliases_add_drive(&scan->aliases, question->drive)
+				 : aliases_add_file(&scan->aliases, question->path);
+	if (result)
+		usage_scan_report(scan, -EIO, "cannot look at %s: %s", question->path,
+				  strerror(-result));
+	else
+		find_user(scan, question);
+	aliases_free(&scan->aliases);
 }
 
 int usage_of_drive(const struct drive *drive, unsigned int uses, struct error *error)
 {
-	return find_user(&(struct subject){ .drive = drive }, uses, error);
+	return uses ? usage_scan_run(search, &(struct question){ drive, drive->node, uses }, error)
+		    : 0;
+}
+
+int usage_of_file(const char *path, unsigned int uses, struct error *error)
+{
+	return uses ? usage_scan_run(search, &(struct question){ NULL, path, uses }, error) : 0;
 }
 
 static bool is_meant(const struct drive *drive, const struct strings *names,
 		     struct libmnt_cache *tags, struct libmnt_fs *entry)
 {
 	const char *tag, *value;
+	struct file_id id;
 
 	if (mnt_fs_get_tag(entry, &tag, &value))
-		return is_subject(&(struct subject){ .drive = drive }, mnt_fs_get_srcpath(entry));
+		return read_node(mnt_fs_get_srcpath(entry), &id) && drive_covers(drive, id.device);
 	for (size_t i = 0; i < names->count; i++) {
 		const struct path node = path_of("/dev/%s", names->items[i]);
 
@@ -223,6 +255,8 @@ int usage_at_boot(const struct drive *drive, struct error *error)
 			     ? error_no_memory(error)
 			     : 0;
 
+	if (!result && !table && !access("/etc/fstab", F_OK))
+		result = error_set(error, -EIO, "cannot read /etc/fstab");
 	while (table && !result && !mnt_table_next_fs(table, each, &entry))
 		if (mnt_fs_get_option(entry, "noauto", NULL, NULL) &&
 		    is_meant(drive, &names, tags, entry))
@@ -233,14 +267,4 @@ int usage_at_boot(const struct drive *drive, struct error *error)
 	mnt_unref_table(table);
 	mnt_free_iter(each);
 	return result;
-}
-
-int usage_of_file(const char *path, unsigned int uses, struct error *error)
-{
-	struct path real;
-	struct subject subject = { .path = real.text };
-
-	if (!realpath(path, real.text) || stat(real.text, &subject.file))
-		return error_set(error, -errno, "cannot look at %s: %s", path, strerror(errno));
-	return find_user(&subject, uses, error);
 }

@@ -2,6 +2,8 @@
 /* Who is using a drive or a file on this machine. */
 #pragma once
 
+#include <errno.h>
+
 #include "host/drive.h"
 
 enum usage {
@@ -15,9 +17,13 @@ enum usage {
 	USED_ANYHOW = (1 << 7) - 1,
 };
 
+/* No user was found, but there are processes that could not be examined. */
+#define USAGE_UNSEEN (-EACCES)
+
 /*
- * -EBUSY, with a text such as "it is mounted at /srv", if it or a partition has one of the `uses`.
- * Any other failure means that it could not be found out.
+ * -EBUSY, with a text such as "it is mounted at /srv", if it or any of its aliases (host/aliases.h)
+ * has one of the `uses`. Any other failure means that it could not be found out. It does not wait
+ * for what hangs: that is -ETIMEDOUT.
  */
 int usage_of_drive(const struct drive *drive, unsigned int uses, struct error *error);
 /* The same for a line in /etc/fstab that would mount it at the next boot. It reads the drive. */

@@ -7,8 +7,10 @@
 #include <libmount.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/clock.h"
 
 #define FSTAB "/etc/fstab"
@@ -176,6 +178,31 @@ static void add_monitor(struct plan *plan, const char *configuration)
 			WORDS("systemctl", "restart", "mdmonitor.service"), NULL);
 }
 
+/* From 6.19 md stores the logical block size where earlier kernels insist on zeros. */
+void creation_note_kernel(const char *release, const char *name, struct plan *plan)
+{
+	if (strverscmp(release, "6.19") < 0)
+		return;
+	plan_note(plan, "needs-new-kernel", SEVERITY_WARNING, name,
+		  "If the node may have to boot an older kernel, build the arrays under that one.",
+		  "Arrays that are made under Linux %s do not assemble under 6.18 or earlier.",
+		  release);
+}
+
+static void note_boot(const char *name, const char *configuration, struct plan *plan)
+{
+	struct utsname system;
+
+	if (!uname(&system))
+		creation_note_kernel(system.release, name, plan);
+	if (child_is_installed("/usr/sbin/update-initramfs"))
+		plan_note(
+			plan, "initramfs", SEVERITY_INFO, name,
+			"Otherwise a boot may assemble the arrays under other names.",
+			"The initramfs has its own copy of %s: run 'update-initramfs -u' afterwards.",
+			configuration);
+}
+
 void creation_plan(const struct layout *layout, const char *state_folder, struct plan *plan)
 {
 	const char *configuration =
@@ -184,6 +211,7 @@ void creation_plan(const struct layout *layout, const char *state_folder, struct
 	plan->drives = layout->drives;
 	plan->drive_count = layout->drive_count;
 	layout_review(layout, plan);
+	note_boot(layout->options->name, configuration, plan);
 	for (const struct raid_set *set = layout->sets; set < layout->sets + layout->set_count;
 	     set++) {
 		const struct path node = raid_set_node(set);

@@ -10,7 +10,8 @@
 
 #define GOVERNOR_TICK_NS (100 * NS_PER_MS)
 
-/* In KiB/s of each member, as md has them. */
+/* In KiB/s as md counts them: of each member, but of the whole array in RAID-10's resync and check.
+ */
 struct sync_speeds {
 	uint64_t least, most;
 };

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: MIT
+#include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 
+#include "host/sysfs.h"
 #include "provision/layout.h"
+
+#define USUAL_SPEED_LIMIT_KIB 200000 /* md's, until it is loaded */
 
 static void review_domains(const struct layout *layout, const struct raid_set *set,
 			   struct plan *plan)
@@ -56,11 +61,44 @@ static void review_members(const struct layout *layout, const struct raid_set *s
 			  rotating, set->member_count, set->name);
 }
 
+/* In RAID-10's resync, md counts its speed in the array's bytes, and not in each member's. */
+static void review_resync(const struct raid_set *set, struct plan *plan)
+{
+	uint64_t limit_kib;
+
+	if (sysfs_read_u64(AT_FDCWD, "/proc/sys/dev/raid/speed_limit_max", &limit_kib) ||
+	    !limit_kib)
+		limit_kib = USUAL_SPEED_LIMIT_KIB;
+	plan_note(
+		plan, "first-resync", SEVERITY_INFO, set->name,
+		"The array can be used meanwhile. 'nvmescope array rebuild' or a higher sync_speed_max shortens it.",
+		"The first resync of %s takes at least %s at md's limit of %" PRIu64
+		" KiB/s, which is for the whole array.",
+		set->name, format_wait((double)set->usable_bytes / 1024 / (double)limit_kib).text,
+		limit_kib);
+}
+
+static void review_unseen(const struct layout *layout, struct plan *plan)
+{
+	for (size_t i = 0; i < layout->drive_count; i++) {
+		if (!layout->drives[i].unseen.text[0])
+			continue;
+		plan_note(plan, "use-unknown", SEVERITY_WARNING, layout->drives[i].drive.name,
+			  "Build it as root on the host, where every process can be examined.",
+			  "From here, 'array create' and the script will refuse %s: %s.",
+			  layout->drives[i].drive.name, layout->drives[i].unseen.text);
+		return;
+	}
+}
+
 void layout_review(const struct layout *layout, struct plan *plan)
 {
+	review_unseen(layout, plan);
 	for (size_t i = 0; i < layout->set_count; i++) {
 		review_domains(layout, &layout->sets[i], plan);
 		review_members(layout, &layout->sets[i], plan);
+		if (!layout->options->assumes_clean)
+			review_resync(&layout->sets[i], plan);
 	}
 	for (size_t i = 0; i < layout->drive_count; i++) {
 		const struct drive *drive = &layout->drives[i].drive;

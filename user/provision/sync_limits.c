@@ -11,6 +11,7 @@
 #include "provision/tuning.h"
 
 #define PREFIX "rebuild-"
+#define SILENCE_MS 5000
 
 int sync_limits_open(struct journal *journal, const char *array, struct error *error)
 {
@@ -38,6 +39,26 @@ int sync_limits_set(struct journal *journal, const struct disk *array, struct sy
 	result = plan_apply(&plan, &(struct executor){ .journal = journal }, error);
 	plan_free(&plan);
 	return result;
+}
+
+/* The watchdog shares the governor's lock, and finds the entries in the file. */
+static bool restore_for_governor(const void *context)
+{
+	const struct journal *governors = context;
+	struct journal journal;
+	struct error ignored;
+	bool has_entries = !journal_read(&journal, governors->folder, governors->name, &ignored) &&
+			   journal.entries.count;
+
+	if (has_entries)
+		journal_revert(&journal, &ignored);
+	journal_close(&journal);
+	return has_entries;
+}
+
+int sync_limits_watch(struct watchdog *watchdog, const struct journal *journal, struct error *error)
+{
+	return watchdog_start(watchdog, SILENCE_MS, restore_for_governor, journal, error);
 }
 
 static int recover(const char *array, struct strings *restored, struct strings *steered,

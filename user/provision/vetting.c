@@ -2,14 +2,29 @@
 #include "provision/vetting.h"
 
 #include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #include <uuid.h>
 
+#include "base/child.h"
 #include "base/file.h"
 #include "filter/saved.h"
 #include "host/usage.h"
 #include "provision/target_json.h"
+
+#define READER_POLL_US 20000
+
+/* A child process that reads one drive, in memory that it shares with us. */
+struct reader {
+	struct child child;
+	int result;
+	struct error why;
+};
 
 static const char *unfitness(const struct drive *drive)
 {
@@ -51,6 +66,10 @@ static int find_objection(struct candidate *candidate, struct error *why)
 	if (unfit)
 		return error_set(why, -EINVAL, "%s", unfit);
 	result = usage_of_drive(&candidate->drive, USED_ANYHOW, why);
+	if (result == USAGE_UNSEEN && candidate->is_only_planned) {
+		candidate->unseen = *why;
+		result = 0;
+	}
 	if (!result)
 		result = find_saved_export(candidate, why);
 	if (!result)
@@ -64,8 +83,6 @@ static int find_objection(struct candidate *candidate, struct error *why)
 			why, -EBUSY,
 			"its partition %s has an array's superblock: see 'mdadm --examine'",
 			contents->old_member);
-	if (contents->summary[0] && !candidate->may_hold_data)
-		return error_set(why, -ENOTEMPTY, "it holds %s", contents->summary);
 	return 0;
 }
 
@@ -77,12 +94,21 @@ static int refuse(const struct drive *drive, int code, const char *why, struct e
 			 serial[0] ? " (serial " : "", serial, serial[0] ? ")" : "", why);
 }
 
+int vet_contents(const struct candidate *candidate, struct error *error)
+{
+	if (!candidate->contents.summary[0] || candidate->may_hold_data)
+		return 0;
+	return refuse(&candidate->drive, -ENOTEMPTY,
+		      path_of("it holds %s", candidate->contents.summary).text, error);
+}
+
 int vet_drive(struct candidate *candidate, struct error *error)
 {
 	struct error why;
 	int result = find_objection(candidate, &why);
 
-	return result ? refuse(&candidate->drive, result, why.text, error) : 0;
+	return result ? refuse(&candidate->drive, result, why.text, error)
+		      : vet_contents(candidate, error);
 }
 
 int vet_again(const struct candidate *candidate, struct error *error)
@@ -97,6 +123,64 @@ int vet_again(const struct candidate *candidate, struct error *error)
 			strcmp(token_of("", &now, 1).text, token_of("", candidate, 1).text) != 0))
 		return refuse(&candidate->drive, -ESTALE,
 			      "it or its contents have changed since the plan was made", error);
+	return result;
+}
+
+static void start_reader(struct reader *reader, const struct drive *drive, uint64_t bytes)
+{
+	pid_t parent = getpid(), pid;
+
+	reader->result = error_set(&reader->why, -ECHILD, "it could not be read to its end");
+	pid = fork();
+	if (pid) {
+		reader->child.pid = pid < 0 ? 0 : pid;
+		return;
+	}
+	closefrom(0);
+	setpriority(PRIO_PROCESS, 0, PRIO_MAX);
+	if (!prctl(PR_SET_PDEATHSIG, SIGKILL) && getppid() == parent)
+		reader->result = contents_check_blank(
+			drive, bytes < drive->size_bytes ? bytes : drive->size_bytes, &reader->why);
+	_exit(0);
+}
+
+/* The first to fail, or `count` once all have ended well. */
+static size_t await_readers(struct reader *readers, size_t count)
+{
+	for (bool is_any_running = true; is_any_running;) {
+		usleep(READER_POLL_US);
+		is_any_running = false;
+		for (size_t i = 0; i < count; i++) {
+			if (child_is_running(&readers[i].child))
+				is_any_running = true;
+			else if (readers[i].result)
+				return i;
+		}
+	}
+	return count;
+}
+
+int vet_in_full(const struct candidate *candidates, size_t count, uint64_t bytes,
+		struct error *error)
+{
+	struct reader *readers = mmap(NULL, count * sizeof(*readers), PROT_READ | PROT_WRITE,
+				      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	size_t failed;
+	int result = 0;
+
+	if (readers == MAP_FAILED)
+		return error_no_memory(error);
+	for (size_t i = 0; i < count; i++)
+		if (!candidates[i].may_hold_data)
+			start_reader(&readers[i], &candidates[i].drive, bytes);
+	failed = await_readers(readers, count);
+	if (failed < count)
+		result = refuse(&candidates[failed].drive, readers[failed].result,
+				readers[failed].why.text, error);
+	for (size_t i = 0; i < count; i++)
+		if (readers[i].child.pid)
+			kill(readers[i].child.pid, SIGKILL);
+	munmap(readers, count * sizeof(*readers));
 	return result;
 }
 
@@ -136,6 +220,8 @@ struct token token_of(const char *purpose, const struct candidate *candidates, s
 		digest_add(digest, at->drive.wwid);
 		digest_add(digest, path_of("%llu", (unsigned long long)at->drive.size_bytes).text);
 		digest_add(digest, at->contents.summary);
+		if (at->contents.digest[0])
+			digest_add(digest, at->contents.digest);
 	}
 	for (size_t i = 0; i < sizeof(token.text) / 2; i++)
 		text_append(token.text, sizeof(token.text), "%02x", digest[i]);
@@ -148,6 +234,6 @@ int token_check(const struct token *token, const char *given, struct error *erro
 		return 0;
 	return error_set(
 		error, -EKEYREJECTED,
-		"'%.32s' is not this plan's token: a drive or an option differs, so review the plan again; nothing was changed",
+		"'%.32s' is not this plan's token: a drive, its contents or an option differs, so review the plan again; nothing was changed",
 		given);
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Whether a drive may be written to, and the token by which a user agrees to that. Find the drive
- * with drive_find(), vet it, compare the token, and vet it again just before the first write.
+ * with drive_find(), vet it, compare the token, vet it in full, and vet it again just before the
+ * first write.
  */
 #pragma once
 
@@ -9,10 +10,13 @@
 
 struct candidate {
 	struct drive drive;
-	bool may_hold_data;	  /* the user has given up its data, by name */
 	const char *state_folder; /* with the saved exports; NULL for the default */
-	char domain[64];	  /* what it may fail together with; empty if that is not known */
+	bool may_hold_data;	  /* the user has given up its data, by name */
+	bool is_only_planned; /* nothing will be written, so processes out of sight are no objection
+			       */
+	char domain[64];      /* what it may fail together with; empty if that is not known */
 	struct contents contents; /* set by vet_drive() */
+	struct error unseen;	  /* likewise: what a write would be refused for, or empty */
 };
 
 /*
@@ -20,8 +24,16 @@ struct candidate {
  * not given up (-ENOTEMPTY), or could not be checked. It writes nothing.
  */
 int vet_drive(struct candidate *candidate, struct error *error);
-/* The same, and refuses it if it is no longer the very drive, with the same contents. */
+/* Its last part: -ENOTEMPTY if the contents that it found were not given up. */
+int vet_contents(const struct candidate *candidate, struct error *error);
+/* As vet_drive(), and refuses it if it is no longer the very drive, with the same contents. */
 int vet_again(const struct candidate *candidate, struct error *error);
+/*
+ * Samples can miss data. This reads each drive whose data was not given up, all at once: its first
+ * `bytes`, or all of it if it is smaller. Call it once, when the user has agreed to the write.
+ */
+int vet_in_full(const struct candidate *candidates, size_t count, uint64_t bytes,
+		struct error *error);
 /* Refuses two that are one drive, by whichever link, path or namespace. */
 int vet_distinct(const struct drive *a, const struct drive *b, struct error *error);
 

@@ -39,6 +39,9 @@ int estimate_print(FILE *stream, const struct fleet *fleet, bool as_json)
 		format_number(estimate.failures_per_year).text);
 	fprintf(stream, "Rebuild          %s, if it keeps %.0f KiB/s\n",
 		format_wait(estimate.rebuild_s).text, fleet->rebuild_bytes_per_s / 1024);
+	fprintf(stream,
+		"Resync or check  %s for each mirror of a RAID-10, since md shares that speed among them\n",
+		format_wait(estimate.rebuild_s).text);
 	fprintf(stream, "Spares to stock  %" PRIu64 ", to last %s with a chance of %.0f%%\n",
 		estimate.shelf_spares, format_wait(fleet->restock_s).text, 100 * SHELF_CONFIDENCE);
 	fprintf(stream, "Losing a mirror  %.3g%% a year, if a rebuild starts after %s\n",

@@ -85,7 +85,7 @@ int rebuild_summary_print(FILE *stream, const struct rebuild_summary *summary, b
 	print_foreground(stream, governor);
 	if (ns > 0)
 		fprintf(stream,
-			"Speed: %s/s on average, and at the floor for %.0f%% of the time.\n",
+			"Speed: %s/s on each member on average, and at the floor for %.0f%% of the time.\n",
 			format_bytes((double)summary->synced_bytes / ns * NS_PER_S).text,
 			100 * (double)governor->at_floor_ns / ns);
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)

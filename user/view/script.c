@@ -31,7 +31,10 @@ static void print_line(FILE *stream, const char *first, const char *const *words
 
 static void print_drives(FILE *stream, const struct plan *plan)
 {
-	fputs("# drive NUMBER WWID_FILE WWID SERIAL BYTES SECTOR_BYTES [WHAT_IT_MAY_HOLD]\n",
+	fputs("usual_starts=(", stream);
+	for (const uint64_t *start = usual_starts; *start; start++)
+		fprintf(stream, "%" PRIu64 "%s", *start, start[1] ? " " : ")\n");
+	fputs("# drive NUMBER WWID_FILE WWID SERIAL BYTES SECTOR_BYTES [WHAT_IT_MAY_HOLD DIGEST_OF_SAMPLES]\n",
 	      stream);
 	for (size_t i = 0; i < plan->drive_count; i++) {
 		const struct drive *drive = &plan->drives[i].drive;
@@ -41,8 +44,18 @@ static void print_drives(FILE *stream, const struct plan *plan)
 		print_words(stream, "",
 			    WORDS(drive->wwid_file, drive->wwid, drive->identity.serial));
 		fprintf(stream, " %" PRIu64 " %u", drive->size_bytes, drive->sector_bytes);
-		print_line(stream, "", WORDS(holds[0] ? holds : NULL));
+		print_line(stream, "",
+			   WORDS(holds[0] ? holds : NULL, plan->drives[i].contents.digest));
 	}
+}
+
+static void print_full_read(FILE *stream, const struct plan *plan)
+{
+	fputs("check_in_full", stream);
+	for (size_t i = 0; i < plan->drive_count; i++)
+		if (!plan->drives[i].may_hold_data)
+			fprintf(stream, " %zu", i);
+	fputs("\n\n", stream);
 }
 
 static void print_premises(FILE *stream, const struct plan *plan)
@@ -139,7 +152,8 @@ void script_print(FILE *stream, const struct plan *plan, const struct token *tok
 	print_premises(stream, plan);
 	fputc('\n', stream);
 	print_drives(stream, plan);
-	fprintf(stream, "\nneed_token %s \"$@\"\n\n", token->text);
+	fprintf(stream, "\nneed_certainty\nneed_token %s \"$@\"\n", token->text);
+	print_full_read(stream, plan);
 	for (size_t i = 0; i < plan->count; i++)
 		print_step(stream, plan, &plan->steps[i]);
 	fputs("finish\n", stream);

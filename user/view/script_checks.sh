@@ -2,7 +2,8 @@
 set -euo pipefail
 shopt -s nullglob
 export LC_ALL=C PATH=$PATH:/usr/sbin:/sbin
-node=() diskseq=() serial=() may_hold=() failed=''
+node=() diskseq=() serial=() bytes=() may_hold=() digest=() usual_starts=() failed='' doubt=''
+declare -A is_alias=() writer_of=()
 
 die() {
 	echo "${0##*/}: $*" >&2
@@ -63,32 +64,153 @@ refuse() {
 	die "${node[$1]} (serial ${serial[$1]:--}) is refused: $2"
 }
 
-# covers NUMBER PATH: whether the path is the drive or one of its partitions.
+# What could not be found out is refused last, so that a plain reason comes first.
+note_doubt() {
+	doubt=${doubt:-$1}
+}
+
+need_certainty() {
+	[[ -z $doubt ]] || die "the drives are refused: cannot tell $doubt"
+}
+
+# Prints "TYPE MAJOR:MINOR DEVICE:INODE PATH" for each path on the standard input. It asks no server.
+stat_paths() {
+	xargs -r -d '\n' stat --dereference --cached=always --format '%A %t:%T %d:%i %n'
+}
+
+# set_id TYPE MAJOR:MINOR DEVICE:INODE: sets $id to what is the same under every name.
+set_id() {
+	if [[ $1 == [bc]* ]]; then id=${1::1}$((0x${2%:*})):$((0x${2#*:})); else id=$3; fi
+}
+
+# identify PATH: sets $id and $inode. It fails if the path is missing or does not answer.
+identify() {
+	local type number
+	[[ $1 == /* ]] && read -r -t 10 type number inode _ < <(exec 2>/dev/null && stat_paths <<<"$1") &&
+		set_id "$type" "$number" "$inode"
+}
+
+# covers PATH: whether it is one of the aliases.
 covers() {
-	[[ $2 == /dev/* && -b $2 ]] || return 1
-	local part name=${node[$1]#/dev/}
-	for part in "/sys/block/$name" "/sys/block/$name/$name"*; do
-		[[ ! $2 -ef /dev/${part##*/} ]] || return 0
+	local id inode
+	identify "$1" && [[ -n ${is_alias[$id]:-} ]]
+}
+
+# Sets $id to what is behind a loop device. Its name counts only if it still leads to that inode.
+identify_backing() {
+	local value inode number device major minor
+	read_value "/sys/block/$1/loop/backing_file"
+	read -r -t 10 device number < <(exec losetup --noheadings --output BACK-MAJ:MIN,BACK-INO "/dev/$1" 2>/dev/null) &&
+		[[ $device == *:* ]] && identify "$value" || return
+	major=${device%:*} minor=${device#*:}
+	[[ $inode == "$((minor & 255 | major << 8 | minor >> 8 << 20)):$number" ]]
+}
+
+# find_aliases NUMBER: sets $nodes to the names of the drive and its partitions, generic nodes and controllers,
+# and $is_alias to their numbers. A drive with a second path has been refused already.
+find_aliases() {
+	local name=${node[$1]#/dev/} file value id
+	is_alias=() nodes=' '
+	for file in "/sys/block/$name"/{dev,"$name"*/partition} \
+		"/sys/block/$name"/device/{{,nvme*/}{cntlid,ng*"n${name##*n}"/dev},{scsi_generic,bsg}/*/dev}; do
+		[[ -e $file ]] || continue
+		read_value "${file%/*}/dev"
+		if [[ $file == */device/* ]]; then is_alias[c$value]=1; else is_alias[b$value]=1; fi
+		file=${file%/*}
+		nodes+="${file##*/} "
 	done
-	return 1
+	[[ -e /sys/block/$name/loop ]] || return 0
+	if identify_backing "$name"; then is_alias[$id]=1; else note_doubt "what is behind $name"; fi
 }
 
 check_unmounted() {
-	local name=${node[$1]#/dev/} numbers=' ' file number target source options mounts
-	for file in "/sys/block/$name/dev" "/sys/block/$name/$name"*/dev; do numbers+="$(<"$file") "; done
+	local number target source options mounts
 	mounts=$(findmnt --raw --noheadings --nofsroot --output MAJ:MIN,TARGET,SOURCE)
 	while read -r number target source; do
-		if [[ $numbers == *" $number "* ]] || covers "$1" "$source"; then
+		if [[ -n ${is_alias[b$number]:-} ]] || { [[ $source == /dev/* ]] && covers "$source"; }; then
 			refuse "$1" "it is mounted at $target"
 		fi
 	done <<<"$mounts"
 	while read -r source target options; do
-		[[ ,$options, == *,noauto,* ]] || ! covers "$1" "$source" || refuse "$1" "/etc/fstab would mount it at $target"
+		[[ ,$options, == *,noauto,* || $source != /dev/* ]] || ! covers "$source" || refuse "$1" "/etc/fstab would mount it at $target"
 	done < <(findmnt --fstab --evaluate --raw --noheadings --output SOURCE,TARGET,OPTIONS)
 	[[ -e /proc/swaps ]] || return 0
 	while read -r source _; do
-		! covers "$1" "$source" || refuse "$1" "it is in use as swap"
+		! covers "$source" || refuse "$1" "it is in use as swap"
 	done </proc/swaps
+}
+
+check_unexported() {
+	local folder nqn value id inode subsystems=/sys/kernel/config/nvmet/subsystems
+	[[ ! -e /sys/module/nvmet || -e $subsystems ]] || note_doubt "what nvmet exports: configfs is not mounted"
+	for folder in "$subsystems"/{,.[!.],..?}*/{namespaces/*,passthru}; do
+		nqn=${folder#"$subsystems"/} nqn=${nqn%%/*}
+		read_value "$folder/device_path"
+		if identify "$value"; then
+			[[ -z ${is_alias[$id]:-} ]] || refuse "$1" "it is exported in $nqn"
+		elif [[ $(<"$folder/enable") != 0 ]]; then
+			note_doubt "what is exported: $nqn serves '$value', which cannot be found"
+		fi
+	done
+}
+
+check_loops() {
+	local loop id
+	for loop in /sys/block/loop*/loop; do
+		loop=${loop#/sys/block/} loop=${loop%/loop}
+		[[ /dev/$loop != "${node[$1]}" ]] || continue
+		if identify_backing "$loop"; then
+			[[ -z ${is_alias[$id]:-} ]] || refuse "$1" "it is behind $loop"
+		elif [[ -e /sys/block/$loop/loop ]]; then
+			note_doubt "what is behind $loop"
+		fi
+	done
+}
+
+# Each thread may have descriptors of its own, and the first may have ended before the last.
+list_link_folders() {
+	local process threads
+	for process in /proc/[0-9]*; do
+		threads=("$process"/task/*)
+		((${#threads[@]})) || threads=("$process")
+		printf '%s\n' "${threads[@]/%//fd}" "$process/map_files"
+		((${#threads[@]} == 1)) || printf '/proc/%s/map_files\n' "${threads[0]##*/}" "${threads[-1]##*/}"
+	done
+}
+
+# Such a link has the permissions that its file was opened with. One program prints at a time, so that lines stay whole.
+list_writable() {
+	local links
+	set +e
+	links=$(list_link_folders | xargs -d '\n' sh -c \
+		'find "$@" -type l -perm -u+w \( -lname "/*" -print -o -lname "*:?io_uring?" -printf "ring %p\n" \)' sh 2>&1)
+	grep -v '^/proc/' <<<"$links"
+	grep '^/proc/' <<<"$links" | stat_paths
+}
+
+# Sets $writer_of, by id, and by name for the files that are registered with an io_uring.
+find_writers() {
+	local line type number inode path id status=0
+	writer_of=([scanned]=1)
+	[[ $(readlink /proc/self/ns/pid) == 'pid:[4026531836]' && -e /proc/1 ]] ||
+		note_doubt "who has them open: /proc does not show every process"
+	while read -r -t 60 line || { status=$? && false; }; do
+		if [[ $line =~ ^([-a-zA-Z?]{10})\ ([0-9a-f:]+)\ ([0-9:]+)\ /proc/([0-9]+)/(.) ]]; then
+			type=${BASH_REMATCH[1]} number=${BASH_REMATCH[2]} inode=${BASH_REMATCH[3]}
+			set_id "$type" "$number" "$inode"
+			if [[ ${BASH_REMATCH[5]} == m ]]; then type=mapped; else type=open; fi
+			writer_of[$id]=${writer_of[$id]:-$type for writing in process ${BASH_REMATCH[4]}}
+		elif [[ $line =~ ^ring\ (/proc/([0-9]+)/.*) ]]; then
+			while read -r number path _; do
+				[[ $number != [0-9]*: ]] || writer_of[/${path##*/}]="registered with an io_uring in process ${BASH_REMATCH[2]}"
+			done < <(cat "${BASH_REMATCH[1]/\/fd\///fdinfo/}" 2>/dev/null)
+		elif [[ $line != *'No such '* ]]; then
+			# A thread that is ending is denied to us too.
+			[[ $line =~ /proc/[-0-9a-z_/]+ && ! -L ${BASH_REMATCH[0]} && ! -d ${BASH_REMATCH[0]} ]] ||
+				note_doubt "who has them open: $line"
+		fi
+	done < <(exec 2>&1 && list_writable)
+	((status < 128)) || note_doubt "who has them open: a file system or a process does not answer"
 }
 
 # wipefs writes nothing here, but it opens for writing, which makes udev look at the drive again.
@@ -101,27 +223,18 @@ opens_exclusively() {
 }
 
 check_unused() {
-	local name=${node[$1]#/dev/} file value subsystems=/sys/kernel/config/nvmet/subsystems
+	local name=${node[$1]#/dev/} nodes file id
+	find_aliases "$1"
 	check_unmounted "$1"
-	for file in "/sys/block/$name"/holders/* "/sys/block/$name/$name"*/holders/*; do
+	for file in "/sys/block/$name"/{,"$name"*/}holders/*; do
 		refuse "$1" "it is a member of ${file##*/}"
 	done
-	for file in "$subsystems"/*/{namespaces/*,passthru}/device_path; do
-		read_value "$file"
-		file=${file#"$subsystems"/}
-		if covers "$1" "$value" || [[ -c $value && (-e /sys/block/$name/device/${value##*/} ||
-			/sys/block/$name/device -ef /sys/class/nvme/${value##*/}) ]]; then
-			refuse "$1" "it is exported in ${file%%/*}"
-		fi
+	check_unexported "$1"
+	check_loops "$1"
+	((${#writer_of[@]})) || find_writers
+	for id in "${!writer_of[@]}"; do
+		[[ -z ${is_alias[$id]:-} && $nodes != *" ${id#/} "* ]] || refuse "$1" "it is ${writer_of[$id]}"
 	done
-	for file in /sys/block/loop*/loop/backing_file; do
-		read_value "$file"
-		file=${file#/sys/block/}
-		! covers "$1" "$value" || refuse "$1" "it is behind ${file%%/*}"
-	done
-	while read -r file value; do
-		! covers "$1" "$value" || refuse "$1" "it is open for writing in process ${file//[^0-9]/}"
-	done < <(find /proc/[0-9]*/fd -lname '/dev/*' -perm -u+w -printf '%h %l\n' 2>/dev/null)
 	opens_exclusively "${node[$1]}" &>/dev/null ||
 		refuse "$1" "the kernel says that it is in use, perhaps in a container"
 }
@@ -142,26 +255,72 @@ check_signatures() {
 	done
 }
 
-# check_blank_at NUMBER OFFSET BYTES: blocks that were never written read as all zeros or all ones.
-check_blank_at() {
-	cmp -s -n "$3" -i "$2:0" "${node[$1]}" /dev/zero ||
-		cmp -s -n "$3" -i "$2:0" "${node[$1]}" <(tr '\0' '\377' </dev/zero) ||
-		refuse "$1" "it holds data of an unknown kind, or cannot be read"
+# list_samples BYTES: "OFFSET BYTES" of either end, of the places where partitions usually begin, and of 63 more.
+list_samples() {
+	local i stride=$(($1 / 64 - $1 / 64 % 65536))
+	echo 0 1048576
+	(($1 <= 1048576)) || echo $(($1 - 1048576)) 1048576
+	for i in "${usual_starts[@]}"; do ((i * 512 + 1048576 > $1)) || echo $(((i - i % 128) * 512)) 131072; done
+	for ((i = 1; i < 64 && stride; i++)); do echo $((i * stride)) 65536; done
 }
 
-# check_blank NUMBER BYTES: a MiB at either end, and 63 samples.
+# read_at NUMBER OFFSET BYTES
+read_at() {
+	dd if="${node[$1]}" bs=$(($3 < 8388608 ? $3 : 8388608)) skip="$2" count="$3" iflag=direct,skip_bytes,count_bytes status=none
+}
+
+# is_blank_at NUMBER OFFSET BYTES: blocks that were never written read as all zeros or all ones.
+is_blank_at() {
+	cmp -s -n "$3" -i "$2:0" "${node[$1]}" /dev/zero ||
+		cmp -s -n "$3" -i "$2:0" "${node[$1]}" <(tr '\0' '\377' </dev/zero)
+}
+
+# A partition's contents outlive its table.
+refuse_data() {
+	local start type
+	for start in "${usual_starts[@]}"; do
+		type=$(blkid --probe --offset $((start * 512)) --output value --match-tag TYPE "${node[$1]}" 2>/dev/null) || true
+		[[ -z $type ]] || refuse "$1" "it holds $type from byte $((start * 512))"
+	done
+	refuse "$1" "it holds data of an unknown kind, or cannot be read"
+}
+
 check_blank() {
-	local i stride=$(($2 / 64 - $2 / 64 % 65536))
-	check_blank_at "$1" 0 1048576
-	check_blank_at "$1" $(($2 - 1048576)) 1048576
-	for ((i = 1; i < 64; i++)); do check_blank_at "$1" $((i * stride)) 65536; done
+	local offset size
+	while read -r offset size; do
+		is_blank_at "$1" "$offset" "$size" || refuse_data "$1"
+	done < <(list_samples "${bytes[$1]}")
+}
+
+check_digest() {
+	local offset size
+	[[ $({
+		head -c 16 /dev/zero
+		list_samples "${bytes[$1]}" | while read -r offset size; do read_at "$1" "$offset" "$size"; done
+	} | sha1sum) == "${digest[$1]}"* ]] || refuse "$1" "its contents have changed since the plan was made"
+}
+
+# check_in_full NUMBER...: samples can miss data, so these drives are read to their ends, all at once.
+check_in_full() {
+	local number readers=()
+	(($# == 0)) || echo "+ read $# drives in full, to be sure that they are blank" >&2
+	for number; do
+		{ read_at "$number" 0 "${bytes[number]}" | cmp -s -n "${bytes[number]}" - /dev/zero ||
+			is_blank_at "$number" 0 "${bytes[number]}"; } &
+		readers[number]=$!
+	done
+	for number; do
+		wait "${readers[number]}" && continue
+		wait
+		refuse_data "$number"
+	done
 }
 
 # Names change with every boot, so each drive is found by its WWID.
 drive() {
 	local disk value found=()
 	((EUID == 0)) || die "only root can check that the drives are unused and blank"
-	need_programs wipefs blkid findmnt blockdev cmp find
+	need_programs wipefs blkid findmnt blockdev losetup cmp dd find xargs stat sha1sum
 	for disk in /sys/block/*; do
 		read_value "$disk/$2"
 		[[ $value != "$3" || ! -b /dev/${disk##*/} ]] || found+=("$disk")
@@ -169,7 +328,8 @@ drive() {
 	((${#found[@]} == 1)) ||
 		die "${#found[@]} drives have the WWID $3 (serial ${4:--}): one was swapped or is missing, so plan again"
 	disk=${found[0]}
-	node[$1]=/dev/${disk##*/} diskseq[$1]=$(<"$disk/diskseq") serial[$1]=$4 may_hold[$1]=${7:-}
+	node[$1]=/dev/${disk##*/} diskseq[$1]=$(<"$disk/diskseq") serial[$1]=$4 bytes[$1]=$5
+	may_hold[$1]=${7:-} digest[$1]=${8:-}
 	read_value "$disk/device/serial"
 	[[ ${value:-$4} == "$4" && $(($(<"$disk/size") * 512)) == "$5" && $(<"$disk/queue/logical_block_size") == "$6" ]] ||
 		refuse "$1" "its serial, size or sector size is not the plan's"
@@ -179,17 +339,20 @@ drive() {
 	[[ $(<"$disk/ro") == 0 ]] || refuse "$1" "it is read-only"
 	check_unused "$1"
 	check_signatures "$1"
-	[[ -n ${may_hold[$1]} ]] || check_blank "$1" "$5"
+	if [[ -n ${may_hold[$1]} ]]; then check_digest "$1"; else check_blank "$1"; fi
 }
 
 check_again() {
 	local number
+	find_writers
 	for number; do
 		[[ $(<"/sys/block/${node[number]#/dev/}/diskseq") == "${diskseq[number]}" ]] ||
 			refuse "$number" "it has changed since it was checked"
 		check_unused "$number"
 		check_signatures "$number"
+		[[ -z ${may_hold[number]} ]] || check_digest "$number"
 	done
+	need_certainty
 }
 
 run() {
