@@ -2,7 +2,9 @@
 /* The commands of `filter` that change nothing. */
 #include <errno.h>
 
+#include "base/worker.h"
 #include "cli/command.h"
+#include "cli/file_options.h"
 #include "cli/filter_options.h"
 #include "filter/learn.h"
 #include "view/filter_policy.h"
@@ -23,7 +25,7 @@ int filter_run_status(struct filter_options *options)
 	if (!result)
 		result = status_read_target(&status, &error);
 	if (!result)
-		result = output_open(&output, options->output_path, &error);
+		result = output_open_report(&output, options->output_path, &error);
 	if (!result)
 		result = output_flush(
 			&output,
@@ -33,9 +35,21 @@ int filter_run_status(struct filter_options *options)
 	return filter_finish(&output, result, &error);
 }
 
+static int check_overwrite(const void *context, struct buffer *reply, struct error *error)
+{
+	const struct filter_options *options = context;
+
+	(void)reply;
+	return learn_check_overwrite(options->output_path, &options->policy, options->as_json,
+				     error);
+}
+
 int filter_run_learn(struct filter_options *options)
 {
 	struct connections connections = { 0 };
+	/* In a child, where reading the earlier file cannot hang us, or make it our input. */
+	const struct file_work check = { options->output_path, check_overwrite, options,
+					 WORKER_LIMIT_NS };
 	struct policy *policy = &options->policy;
 	struct output output = { 0 };
 	struct error error;
@@ -49,9 +63,8 @@ int filter_run_learn(struct filter_options *options)
 		result = connections_read(&connections, &error);
 	if (!result)
 		result = learn_policy(policy, &nvmet, &connections, &count, &error);
-	if (!result)
-		result = learn_check_overwrite(options->output_path, policy, options->as_json,
-					       &error);
+	if (!result && options->output_path)
+		result = worker_run(&check, NULL, &error);
 	if (!result)
 		result = output_open_whole(&output, options->output_path, 0666, &error);
 	if (!result && !count)
@@ -121,7 +134,7 @@ int filter_run_explain(struct filter_options *options)
 			&error, -ENOENT,
 			"the filter is not attached: give a policy with --policy or --allow");
 	if (!result)
-		result = output_open(&output, options->output_path, &error);
+		result = output_open_report(&output, options->output_path, &error);
 	if (!result) {
 		explanation.ruling =
 			policy_judge(&options->policy, &explanation.source, &explanation.target);
@@ -143,6 +156,7 @@ int filter_run_replay(struct filter_options *options)
 	int result = choose_policy(options, &enforce, &error);
 	bool has_policy = policy->listener_count;
 
+	note_file_operand(options->operands.items[0]);
 	if (!result && !has_policy)
 		result = policy_begin_listener(policy, DEFAULT_LISTENER_NAME, &error);
 	if (!result && !has_policy)
@@ -154,7 +168,7 @@ int filter_run_replay(struct filter_options *options)
 			    ? "no policy was given, so the running one was used"
 			    : "no policy was given or is running, so nobody was allowed on the default ports");
 	if (!result)
-		result = output_open(&output, options->output_path, &error);
+		result = output_open_report(&output, options->output_path, &error);
 	if (!result)
 		result = output_flush(
 			&output,

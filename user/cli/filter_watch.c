@@ -43,7 +43,8 @@ static int open_display(struct display *display, const struct filter_options *op
 		return error_set(error, -EINVAL,
 				 "a pcap is not for a terminal: name a file, or pipe it");
 	display->capture = filter_capture_begin(display->output.stream);
-	return display->capture ? 0 : error_no_memory(error);
+	return display->capture ? output_keep_heading(&display->output, error)
+				: error_no_memory(error);
 }
 
 static int stream(struct watcher *watcher, struct display *display, uint64_t duration_ns,
