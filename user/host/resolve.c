@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "base/worker.h"
 #include "host/sysfs.h"
 
 /* `link` is a block device's link in sysfs. */
@@ -104,15 +105,19 @@ int resolve_device(const struct host *host, const char *argument, struct resolve
 	const char *name =
 		text_starts_with(argument, "/dev/") ? argument + strlen("/dev/") : argument;
 	struct stat status;
-	int code = stat(argument, &status) ? errno : 0;
+	int code;
 
 	*resolved = (struct resolved){ 0 };
-	if ((code || name == argument) && from_name(host, name, resolved))
+	/* First, because the working folder may be on the very drive that hangs. */
+	if (name == argument && from_name(host, name, resolved))
+		return 0;
+	code = -worker_stat(argument, &status, error);
+	if (code && from_name(host, name, resolved))
 		return 0;
 	if (code == ENOENT || code == ENOTDIR || code == ENAMETOOLONG)
 		return refuse_unknown(host, argument, error);
 	if (code)
-		return error_set(error, -code, "cannot look at %s: %s", argument, strerror(code));
+		return -code;
 
 	if (S_ISBLK(status.st_mode))
 		return from_block_number(host, status.st_rdev, resolved)
