@@ -201,12 +201,13 @@ lab_kill_governor() {
 	lab_governor --p99 1ms
 	nvmescope tune revert 2>&1 || true
 	nvmescope array rebuild --wait --p99 1ms 2>&1 || true
-	kill -KILL "$governor"
+	kill -STOP "$governor"
+	kill -KILL "$(pgrep -x nvs-watchdog -P "$governor")" "$governor"
 	wait "$governor" 2>/dev/null || true
 	lab_limits
 }
 
-@test "a governor excludes others, and the next run restores what a killed one has left" {
+@test "a governor excludes others, and the next run restores what one that was killed with its watchdog has left" {
 	run -0 lab lab_kill_governor
 	assert_line --index 0 --partial "'array rebuild' is steering md127"
 	assert_line --index 1 --partial 'another nvmescope is at work'
