@@ -95,6 +95,7 @@ use or holds data is refused.
 
 *--wipe* _device_,...
 	Give up what these drives hold. It never overrides a drive that is in use.
+	Any other drive is read in full before the first write, and must be blank.
 
 *--no-fs*, *--mount-dir* _dir_
 	Make no file system; or mount each on DIR/NAME0 and so on [/srv].
@@ -111,7 +112,7 @@ _old_ is a member's name or serial. One that works is copied to _new_ first.
 Otherwise _new_ is rebuilt or becomes the spare. It takes *--dry-run* and *--token*.
 
 *--wipe*
-	Give up what _new_ holds.
+	Give up what _new_ holds. Without this it is read in full first, and must be blank.
 
 *--no-wait*
 	Leave the copy running. The same command later removes _old_.
@@ -119,13 +120,15 @@ Otherwise _new_ is rebuilt or becomes the spare. It takes *--dry-run* and *--tok
 # ARRAY REBUILD
 
 Steers sync_speed_min and sync_speed_max until the array's sync ends, and then
-restores them. It exits with 1 if the array is then still degraded.
+restores them. A watchdog process restores them if it is killed or stopped.
+It exits with 1 if the array is then still degraded.
 
 *--p99* _time_
 	The target for the array's reads and writes, with a unit.
 
 *--floor*, *--ceiling* _speed_
-	KiB/s of each member, whatever the latency [20000, 5000000].
+	KiB/s, whatever the latency [20000, 5000000]: of each member, but of the whole
+	array in a RAID-10's resync or check.
 
 *--wait*
 	Wait for a sync to begin.

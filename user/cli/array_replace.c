@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "cli/array.h"
+#include "cli/full_read.h"
 #include "cli/signals.h"
 #include "provision/replacement.h"
 #include "view/rebuild.h"
@@ -137,8 +138,12 @@ static int act(struct invocation *invocation, const struct request *request)
 					   &invocation->error);
 	if (lock >= 0) {
 		replacement_plan_start(replacement, folder, &plan);
-		result = verb_show_applied(invocation, &plan, &heading,
-					   carry_out(invocation, request, &plan));
+		result = replacement->has_joined ? 0
+						 : read_in_full(&replacement->fresh, 1, UINT64_MAX,
+								&invocation->error);
+		if (!result)
+			result = verb_show_applied(invocation, &plan, &heading,
+						   carry_out(invocation, request, &plan));
 		close(lock);
 	}
 	plan_free(&whole);
