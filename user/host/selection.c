@@ -2,8 +2,12 @@
 #include "host/selection.h"
 
 #include <errno.h>
+#include <string.h>
 
+#include "base/file.h"
+#include "host/mount_devices.h"
 #include "host/resolve.h"
+#include "host/sysfs.h"
 
 /* Far deeper than real stacks; it only bounds the walk of a tree that is changing. */
 #define MAX_STACK_DEPTH 8
@@ -64,8 +68,8 @@ static int add_remark(struct selection *selection, const char *argument,
 	return strings_add_unique(&selection->remarks, remark.text);
 }
 
-int selection_add(struct selection *selection, const struct host *host, const char *argument,
-		  struct error *error)
+static int add_device(struct selection *selection, const struct host *host, const char *argument,
+		      struct error *error)
 {
 	struct resolved resolved;
 	const struct disk *disk;
@@ -86,6 +90,38 @@ int selection_add(struct selection *selection, const struct host *host, const ch
 	    add_remark(selection, argument, &resolved, disk))
 		return error_no_memory(error);
 	return 0;
+}
+
+/* As resolve_device() does, it takes a bare name for a device before it takes it for a path. */
+static bool is_device_name(const struct host *host, const char *argument)
+{
+	return !strchr(argument, '/') && argument[0] != '.' &&
+	       (sysfs_exists(host->root, path_of("sys/class/block/%s", argument).text) ||
+		sysfs_exists(host->root, path_of("sys/class/nvme/%s", argument).text));
+}
+
+int selection_add(struct selection *selection, const struct host *host, const char *argument,
+		  struct error *error)
+{
+	int result = add_device(selection, host, argument, error);
+	struct strings others = { 0 };
+
+	if (result || is_device_name(host, argument))
+		return result;
+	if (mount_other_devices(host, argument, &others))
+		result = error_no_memory(error);
+	for (size_t i = 0; i < others.count && !result; i++) {
+		struct error remark;
+
+		/* One that cannot be traced, such as a log in persistent memory, is no failure. */
+		if (!add_device(selection, host, others.items[i], &remark))
+			error_set(&remark, 0, "%s also uses %s: taking that too", argument,
+				  others.items[i]);
+		if (strings_add_unique(&selection->remarks, remark.text))
+			result = error_no_memory(error);
+	}
+	strings_free(&others);
+	return result;
 }
 
 void selection_free(struct selection *selection)
