@@ -118,7 +118,7 @@ the command's run, and its exit status becomes nvmescope's.
 	to standard output, a _command_'s own output goes to standard error.
 
 *-o*, *--output* _file_
-	Write the results to _file_, replacing what it holds, as the shell's *>* does.
+	Write the results to _file_; see *OUTPUT FILES*.
 
 *-v*, *--verbose*
 	Show libbpf's and the verifier's logs.
@@ -273,11 +273,26 @@ _0.44%_, and takes *--price* _number_, *--hot-spares* _n_, *--speed* _KiB/s_
 (default 200000), *--response* _time_ until a rebuild starts (0s), *--restock*
 _time_ (30d) and *--bit-errors* _rate_ (1e-17).
 
+# OUTPUT FILES
+
+A file that an option names is checked first, and not touched until the command
+has started. An earlier one that is not empty is kept as _file_*.old*. It is refused
+if it is one of the command's inputs or other outputs, nvmescope's state, a block
+device, or open for writing elsewhere. /dev/stdout is appended to.
+
+A recording is written as it goes. It follows a log rotation without a signal,
+and each part can be read alone.
+
+If the file's file system hangs, the command says so and can be killed. A trace
+goes on, and a child process writes the rest when the file system answers.
+limits.md has the details.
+
 # SIGNALS
 
 SIGINT, SIGTERM and SIGHUP end a trace with its summary. With a _command_ they
 are passed on, and the trace ends when the command does. A second signal, more
-than a second later, ends nvmescope at once. A closed pipe ends it quietly.
+than a second later, ends nvmescope at once, or with a _command_ as soon as the
+results so far are written, within five seconds. A closed pipe ends it quietly.
 
 # EXIT STATUS
 
@@ -330,5 +345,5 @@ Look at them on another machine:
 
 # SEE ALSO
 
-*nvmescope-bench*(8), *nvmescope-export*(8), *nvmescope-filter*(8), *nvmescope-provision*(8), *iostat*(1), *nvme*(1), *md*(4), and diagnose.md, trace.md, collectors.md and json.md in nvmescope's
+*nvmescope-bench*(8), *nvmescope-export*(8), *nvmescope-filter*(8), *nvmescope-provision*(8), *iostat*(1), *nvme*(1), *md*(4), and diagnose.md, trace.md, collectors.md, limits.md and json.md in nvmescope's
 documentation folder.

@@ -103,6 +103,19 @@ words() {
 	assert_line --partial 'The time jumps in 1 place'
 }
 
+@test "a recording after copytruncate, with zeros for its first line, has the other lines' figures" {
+	local counts='.recordings[0].total.rows | map([.stage, .device, .op, .count])'
+	{ head -n 1 slow-drive.jsonl | tr -c '\0' '\0' && tail -n +2 slow-drive.jsonl; } >holed
+	jq -c 'if has("topology") then .rows = [] else . end' slow-drive.jsonl >expected
+	run -3 --separate-stderr "$nvmescope" report holed --json --html page
+	assert_equal "$(jq -r '.recordings[0].diagnosis.findings[0] | .id + " " + .subject' <<<"$output")" 'slow-drive nvme2n1'
+	assert_equal "$(jq -c "$counts" <<<"$output")" "$("$nvmescope" report expected --json | jq -c "$counts")"
+	assert_regex "$stderr" 'passed over 1 stretch of zeros.*compared only within an array'
+	{ tail -n 2 slow-drive.jsonl && head -n 2 slow-drive.jsonl; } >swapped
+	run -3 --separate-stderr "$nvmescope" report swapped
+	assert_regex "$stderr" 'the time goes back in line 3'
+}
+
 @test "recordings without I/O, queues, ops or devices say what they lack" {
 	jq -c '.rows = [] | del(.mirrors, .in_flight)' slow-drive.jsonl >idle
 	run -0 "$nvmescope" report idle --html page

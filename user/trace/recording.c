@@ -23,6 +23,7 @@ struct reader {
 	bool has_topology;
 	size_t holes_before_last; /* interval that was added */
 	size_t overlap_count;
+	size_t backward_line; /* the first whose time is before the last one's; or 0 */
 };
 
 static void check_kind(const struct field *line, const struct recording *recording)
@@ -96,6 +97,8 @@ static bool read_line(struct reader *reader, const struct field *line, struct sn
 		reader->overlap_count++;
 		return false;
 	}
+	if (!reader->backward_line && interval->unix_ns < recording->total.unix_ns)
+		reader->backward_line = json_stream_line(reader->stream);
 	reader->holes_before_last = json_stream_holes(reader->stream);
 	add_interval(line, interval, recording);
 	return true;
@@ -147,10 +150,17 @@ static int note_rotation(const struct reader *reader)
 			reader->overlap_count);
 		result = strings_add(notes, note.text);
 	}
+	if (!result && reader->backward_line) {
+		error_set(
+			&note, 0,
+			"the time goes back in line %zu, so the last line may not be the latest: join parts oldest first",
+			reader->backward_line);
+		result = strings_add(notes, note.text);
+	}
 	if (!result && !reader->has_topology)
 		result = strings_add(
 			notes,
-			"the first line, which has the topology, is missing: the host and the drives' models are unknown, so drives are not compared");
+			"the first line, which has the topology, is missing: the host and the drives' models are unknown, so drives are compared only within an array");
 	return result;
 }
 

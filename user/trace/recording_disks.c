@@ -23,6 +23,19 @@ static struct json list_of(struct inference *inference, const char *key)
 			      .failed = &inference->failed };
 }
 
+static void add_array_fields(struct json array, const struct field *health)
+{
+	const struct field members = field_get(health, "members");
+	const struct json names = json_add_array(array, "members");
+
+	json_add_unless_empty(array, "level", field_word(field_get(health, "level")));
+	for (size_t i = 0; i < field_length(&members); i++) {
+		const struct field member = field_at(&members, i);
+
+		json_add_string(names, NULL, field_word(field_get(&member, "device")));
+	}
+}
+
 static void add_disk(struct inference *inference, const struct field *object, bool is_array)
 {
 	const uint64_t diskseq = field_number(field_get(object, "diskseq"), UINT64_MAX);
@@ -36,6 +49,8 @@ static void add_disk(struct inference *inference, const struct field *object, bo
 	json_add_unless_empty(disk, "path", field_word(field_get(object, "path")));
 	json_add_u64(disk, "diskseq", diskseq);
 	json_add_string(disk, "state", "traced");
+	if (is_array)
+		add_array_fields(disk, object);
 	recorded_topology(&inference->topology, inference->recording);
 }
 
@@ -96,9 +111,9 @@ void recording_infer_disks(const struct field *line, struct json_object **topolo
 		recorded_topology(&inference.topology, recording);
 	if (field_has(line, "in_flight"))
 		add_stage(&inference, "device");
+	add_disks(&inference, field_get(&health, "arrays"), true);
 	add_rows(&inference, field_get(line, "rows"));
 	add_disks(&inference, field_get(line, "in_flight"), false);
 	add_disks(&inference, field_get(&health, "drives"), false);
-	add_disks(&inference, field_get(&health, "arrays"), true);
 	field_check_memory(line, inference.failed);
 }
