@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/parse.h"
 #include "cli/fabric.h"
 #include "provision/connection.h"
 #include "provision/export.h"
@@ -11,6 +12,7 @@
 #include "view/fabric.h"
 
 #define MAX_PATHS 64
+#define MAX_LOSS_TIMEOUT_S 31536000 /* a year */
 #define SCAN_POLLS 50
 #define SCAN_POLL_US 100000
 
@@ -19,6 +21,7 @@ enum {
 	OPTION_POLICY,
 	OPTION_HOST_NQN,
 	OPTION_HOST_ID,
+	OPTION_LOSS_TIMEOUT,
 };
 
 struct request {
@@ -27,6 +30,24 @@ struct request {
 	struct profile profile; /* for its path policy */
 };
 
+static int take_loss_timeout(struct connect_request *connect, struct error *error)
+{
+	uint64_t seconds;
+
+	connect->is_loss_timeout_given = true;
+	if (!strcmp(optarg, "-1")) {
+		connect->loss_timeout_s = NEVER_GIVE_UP;
+		return 0;
+	}
+	if (parse_u64(optarg, &seconds) || seconds > MAX_LOSS_TIMEOUT_S)
+		return error_set(
+			error, -EINVAL,
+			"--ctrl-loss-tmo: '%.64s' is not whole seconds up to %d, or -1 for no limit",
+			optarg, MAX_LOSS_TIMEOUT_S);
+	connect->loss_timeout_s = (int32_t)seconds;
+	return 0;
+}
+
 static int take(int option, void *own, struct error *error)
 {
 	struct request *request = own;
@@ -34,6 +55,8 @@ static int take(int option, void *own, struct error *error)
 	switch (option) {
 	case OPTION_QUEUE_SIZE:
 		return take_count("--queue-size", 16, 1024, &request->connect.queue_size, error);
+	case OPTION_LOSS_TIMEOUT:
+		return take_loss_timeout(&request->connect, error);
 	case OPTION_POLICY:
 		return profile_set(&request->profile, TUNE_MULTIPATH_POLICY, optarg, error);
 	case OPTION_HOST_NQN:
@@ -158,6 +181,7 @@ int fabric_run_connect(int argc, char **argv)
 		VERB_DRY_RUN_OPTION,
 		{ "queue-size", required_argument, NULL, OPTION_QUEUE_SIZE },
 		{ "multipath-policy", required_argument, NULL, OPTION_POLICY },
+		{ "ctrl-loss-tmo", required_argument, NULL, OPTION_LOSS_TIMEOUT },
 		{ "host-nqn", required_argument, NULL, OPTION_HOST_NQN },
 		{ "host-id", required_argument, NULL, OPTION_HOST_ID },
 		{ 0 },
@@ -166,7 +190,9 @@ int fabric_run_connect(int argc, char **argv)
 		&fabric_command,  options,	     take, 2, MAX_PATHS + 1,
 		"NQN ADDRESS...", .passes_on = true,
 	};
-	struct request request = { .connect.queue_size = 1024, .profile = profile_default() };
+	struct request request = { .connect.queue_size = 1024,
+				   .connect.loss_timeout_s = DEFAULT_LOSS_TIMEOUT_S,
+				   .profile = profile_default() };
 
 	return verb_run(argc, argv, &form, &request, run);
 }

@@ -10,6 +10,8 @@
 #include "host/sysfs.h"
 #include "provision/tuning.h"
 
+#define KERNEL_LOSS_TIMEOUT_S 600
+
 static bool has_path(const struct fabric_paths *paths, const char *nqn,
 		     const struct endpoint *target)
 {
@@ -54,6 +56,49 @@ static void check_multipath(const struct connect_request *request, struct plan *
 			"several paths need the kernel's NVMe multipath: boot with nvme_core.multipath=Y");
 }
 
+static bool passes_loss_timeout(const struct connect_request *request)
+{
+	for (char **word = request->more_options; word && *word; word++)
+		if (text_starts_with(*word, "-l") || strstr(*word, "-ctrl-l"))
+			return true;
+	return false;
+}
+
+/* For a path that was there. Unless a value is given, one that somebody has chosen stays. */
+static void plan_loss_timeout(const struct connect_request *request, const struct fabric_path *path,
+			      struct plan *plan)
+{
+	const char *file = plan_text(plan, "/sys/class/nvme/%s/ctrl_loss_tmo", path->controller);
+	const uint64_t wanted_s = (uint64_t)request->loss_timeout_s;
+	uint64_t delay_s, present_s;
+	bool is_limited = !sysfs_read_u64(AT_FDCWD, file, &present_s);
+
+	sysfs_read_u64(AT_FDCWD,
+		       path_of("/sys/class/nvme/%s/reconnect_delay", path->controller).text,
+		       &delay_s);
+	if (!delay_s || strcmp(path->nqn, request->nqn) != 0 ||
+	    (!request->is_loss_timeout_given &&
+	     (present_s != KERNEL_LOSS_TIMEOUT_S || passes_loss_timeout(request))))
+		return;
+	/* The kernel counts whole delays, and shows -1 as "off", which it does not take. */
+	if (request->loss_timeout_s != NEVER_GIVE_UP)
+		plan_add(plan,
+			 &(struct step){
+				 .kind = STEP_SET,
+				 .id = "ctrl_loss_tmo",
+				 .subject = path->controller,
+				 .path = file,
+				 .value = plan_text(plan, "%" PRIu64,
+						    (wanted_s + delay_s - 1) / delay_s * delay_s),
+				 .is_extra = true,
+			 });
+	else if (is_limited)
+		plan_note(plan, "loss-timeout", SEVERITY_WARNING, path->controller,
+			  plan_text(plan, "Write -1 to %s.", file),
+			  "%s was there already, and still gives up after %" PRIu64 " s.",
+			  path->controller, present_s);
+}
+
 void connection_plan(const struct connect_request *request, const struct fabric_paths *paths,
 		     struct plan *plan)
 {
@@ -76,11 +121,14 @@ void connection_plan(const struct connect_request *request, const struct fabric_
 			      plan_text(plan, "--traddr=%s", address_format(&target->address).text),
 			      plan_text(plan, "--trsvcid=%u", target->port),
 			      plan_text(plan, "--nqn=%s", request->nqn),
-			      plan_text(plan, "--queue-size=%u", request->queue_size)),
+			      plan_text(plan, "--queue-size=%u", request->queue_size),
+			      plan_text(plan, "--ctrl-loss-tmo=%d", request->loss_timeout_s)),
 			NULL);
 		add_host(request, plan);
 		plan_add_words(plan, (const char *const *)request->more_options, NULL);
 	}
+	for (size_t i = 0; i < paths->count; i++)
+		plan_loss_timeout(request, &paths->items[i], plan);
 }
 
 void connection_plan_policy(const struct connect_request *request, const struct fabric_paths *paths,

@@ -5,11 +5,18 @@
 #include "host/initiator.h"
 #include "provision/plan.h"
 
+/* The kernel's own is 600 s, and a node with many drives and much memory can take longer to boot.
+ */
+#define DEFAULT_LOSS_TIMEOUT_S 3600
+#define NEVER_GIVE_UP (-1)
+
 struct connect_request {
 	const char *nqn;
 	const struct endpoint *targets;
 	size_t target_count;
 	uint32_t queue_size;
+	int32_t loss_timeout_s; /* how long a lost path is retried before its disks are removed */
+	bool is_loss_timeout_given;
 	const char *policy, *host_nqn; /* each may be NULL */
 	char host_id[40];	       /* may be empty */
 	char **more_options;	       /* may be NULL */
