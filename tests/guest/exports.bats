@@ -162,8 +162,12 @@ lab_boot() {
 	run -0 lab systemctl is-enabled nvmescope-fabric
 
 	lab lab_forget_all
-	refuses 'the saved filter is not on t0' nvmescope fabric restore --timeout 0
-	refuses '/dev/md/data0 is missing' nvmescope fabric restore --timeout 0 --ignore-filter
+	run -1 lab nvmescope fabric restore --timeout 0
+	assert_line --partial 'port 1: the saved filter is not on t0'
+	assert_equal "$(lab target_tree | grep -v discovery_nqn)" ''
+	run -1 lab nvmescope fabric restore --timeout 0 --ignore-filter
+	assert_line --partial '/dev/md/data0 is missing'
+	assert_equal "$(lab ss -Hltn 'sport = 4420')" ''
 	run -3 lab nvmescope fabric status --check
 	assert_output --partial not-restored
 

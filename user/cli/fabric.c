@@ -29,13 +29,10 @@ int fabric_take_uuid(const char *option, char uuid[40], struct error *error)
 static int run(int argc, char **argv)
 {
 	static const struct named_verb verbs[] = {
-		{ "export", fabric_run_export },
-		{ "unexport", fabric_run_unexport },
-		{ "restore", fabric_run_restore },
-		{ "save", fabric_run_save },
-		{ "connect", fabric_run_connect },
-		{ "status", fabric_run_status },
-		{ 0 },
+		{ "export", fabric_run_export },   { "unexport", fabric_run_unexport },
+		{ "restore", fabric_run_restore }, { "close", fabric_run_close },
+		{ "save", fabric_run_save },	   { "connect", fabric_run_connect },
+		{ "status", fabric_run_status },   { 0 },
 	};
 
 	return verb_dispatch(&fabric_command, verbs, argc, argv);
@@ -54,14 +51,17 @@ const struct command fabric_command = {
 		"  --buffered-io             through the page cache, as a file on tmpfs needs\n"
 		"export --config FILE               the same, from nvmetcli's JSON\n"
 		"unexport NQN [--cut]               remove a subsystem; --cut if hosts are connected\n"
-		"  --nsid N, --host NQN, --allow CIDR   remove only these from it\n"
+		"  --nsid N, --host NQN, --allow CIDR   remove only these from it; --cut closes\n"
+		"                                   a removed host's connections\n"
 		"restore [--timeout SECONDS] [--ignore-filter]\n"
 		"                                   bring the exports back, as at boot; it waits 60 s\n"
 		"                                   for the filter, the devices and the addresses\n"
+		"close                              close the exports' ports, as at shutdown; hosts wait\n"
 		"save                               print the live target as nvmetcli's JSON\n"
 		"\n"
 		"connect NQN ADDRESS[:PORT]... [-- OPTIONS OF 'nvme connect']\n"
 		"  --queue-size N            (default: 1024)\n"
+		"  --ctrl-loss-tmo SECONDS   retry a lost path this long; -1: no limit (default: 3600)\n"
 		"  --multipath-policy auto|round-robin|queue-depth|numa\n"
 		"                       auto, the default, sets round-robin in place of numa\n"
 		"  --host-nqn NQN, --host-id UUID          (default: those in /etc/nvme)\n"
@@ -70,7 +70,7 @@ const struct command fabric_command = {
 		"  --config FILE             check nvmetcli's JSON instead\n"
 		"  --check                   exit with 3 on a warning\n"
 		"\n"
-		"For export, unexport and connect: --dry-run\n"
+		"For export, unexport, close and connect: --dry-run\n"
 		"For all: --json, -o FILE, --state-dir DIR\n"
 		"\n"
 		"Example:\n"

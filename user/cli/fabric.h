@@ -7,6 +7,7 @@
 int fabric_run_export(int argc, char **argv);
 int fabric_run_unexport(int argc, char **argv);
 int fabric_run_restore(int argc, char **argv);
+int fabric_run_close(int argc, char **argv);
 int fabric_run_connect(int argc, char **argv);
 int fabric_run_status(int argc, char **argv);
 int fabric_run_save(int argc, char **argv);

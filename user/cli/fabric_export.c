@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "cli/fabric.h"
-#include "provision/target_review.h"
+#include "host/target_tls.h"
+#include "provision/target_filter.h"
+#include "provision/unexport.h"
 #include "view/fabric.h"
 
 enum {
@@ -109,29 +111,62 @@ static void add_wanted(struct json document, const void *wanted)
 	target_add_json(document, wanted);
 }
 
-static int act(struct invocation *invocation, const struct request *request,
-	       struct targets *targets, struct target *wanted, struct plan *plan)
+static int apply_export(struct invocation *invocation, struct targets *targets,
+			const struct target *wanted, struct plan *plan)
+{
+	struct plan resaving = { 0 };
+	int result = verb_apply(invocation, plan, NULL);
+
+	if (result) {
+		target_explain_failure(plan, result, &invocation->error);
+		return result;
+	}
+	target_note_skipped(plan, plan);
+	FOR_EACH_PART(port, wanted, PART_PORT)
+		if ((result = port_load_tls_keys(&targets->saved, port, &invocation->error)))
+			return result;
+	export_plan_resaving(targets, wanted, &resaving);
+	result = verb_apply(invocation, &resaving, NULL);
+	plan_free(&resaving);
+	return result ? result : target_confirm_listeners(wanted, &invocation->error);
+}
+
+static int run_export(struct invocation *invocation, const struct request *request,
+		      struct targets *targets, struct target *wanted, struct plan *plan)
 {
 	const struct plan_heading heading = { NULL, wanted, print_wanted, add_wanted };
-	const struct plan_heading *shown = request->removes ? NULL : &heading;
 	int result =
 		request->config ? target_read_json(request->config, wanted, &invocation->error) : 0;
 
 	if (result)
 		return result;
-	if (!request->removes && !request->config)
+	if (!request->config)
 		export_describe(&request->export, targets, wanted, plan);
-	if (request->removes)
-		unexport_plan(&request->export, targets, plan);
-	else
-		export_plan(&request->export, targets, wanted, plan);
+	export_plan(&request->export, targets, wanted, plan);
 	target_review_filter(wanted, targets, DEFAULT_PIN_FOLDER, plan);
 	if (invocation->is_dry_run)
-		return verb_show(invocation, plan, SHOW_PLANNED, shown);
+		return verb_show(invocation, plan, SHOW_PLANNED, &heading);
+	return verb_show_applied(invocation, plan, &heading,
+				 apply_export(invocation, targets, wanted, plan));
+}
+
+static int run_unexport(struct invocation *invocation, const struct export_request *request,
+			struct targets *targets, struct plan *plan)
+{
+	struct error why;
+	int result, ended;
+
+	unexport_plan(request, targets, plan);
+	if (plan_finish(plan, &invocation->error))
+		return plan->result;
+	if (invocation->is_dry_run)
+		return verb_show(invocation, plan, SHOW_PLANNED, NULL);
 	result = verb_apply(invocation, plan, NULL);
-	if (!result)
-		result = target_confirm_listeners(wanted, &invocation->error);
-	return verb_show_applied(invocation, plan, shown, result);
+	/* Even after a failure, as of a full disk: the host may be off the list already. */
+	ended = unexport_end_access(request, &why);
+	if (ended)
+		invocation->error = why;
+	return verb_show_applied(invocation, plan, NULL, ended ? ended : result);
 }
 
 static int run(struct invocation *invocation, void *own)
@@ -150,7 +185,9 @@ static int run(struct invocation *invocation, void *own)
 	if (result >= 0)
 		result = targets_read(&targets, folder, &invocation->error);
 	if (!result)
-		result = act(invocation, request, &targets, &wanted, &plan);
+		result = request->removes
+				 ? run_unexport(invocation, &request->export, &targets, &plan)
+				 : run_export(invocation, request, &targets, &wanted, &plan);
 	if (lock >= 0)
 		close(lock);
 	plan_free(&plan);

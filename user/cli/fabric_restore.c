@@ -5,8 +5,10 @@
 #include "base/clock.h"
 #include "cli/fabric.h"
 #include "cli/signals.h"
+#include "filter/coverage.h"
 #include "host/nvmet.h"
-#include "provision/target_review.h"
+#include "host/target_tls.h"
+#include "provision/export.h"
 
 #define RETRY_NS (500 * NS_PER_MS)
 
@@ -43,8 +45,12 @@ static bool apply(struct invocation *invocation, struct restoration *restoration
 	struct error *error = &invocation->error;
 	int result = verb_apply(invocation, plan, NULL);
 
-	if (result)
+	if (result) {
+		target_explain_failure(plan, result, error);
 		add_trouble(restoration, path_of("%s: %s", subject, error->text).text);
+	} else {
+		target_note_skipped(plan, &restoration->done);
+	}
 	for (size_t i = 0; i < plan->count; i++)
 		if (plan->steps[i].outcome == OUTCOME_DONE)
 			plan_append(&restoration->done, &plan->steps[i]);
@@ -53,6 +59,22 @@ static bool apply(struct invocation *invocation, struct restoration *restoration
 	plan_check(&restoration->done, target_read_live(NVMET_CONFIG, &targets->live, error),
 		   error);
 	return !result;
+}
+
+/* Each port waits for the filter on its own interfaces, and not for another path's. */
+static bool is_filter_ready(struct invocation *invocation, struct restoration *restoration,
+			    const struct part *port)
+{
+	const struct filter_places places = { DEFAULT_PIN_FOLDER, invocation->state_folder.text };
+	struct endpoint endpoint;
+	struct error why;
+
+	if (restoration->is_unfiltered || !port_endpoint(port, &endpoint) ||
+	    !coverage_check_port(&places, &endpoint, &why))
+		return true;
+	add_trouble(restoration,
+		    path_of("port %s: %s, or give --ignore-filter", port->name, why.text).text);
+	return false;
 }
 
 /* A subsystem opens whole or not at all: to a host, a missing namespace is one that was deleted. */
@@ -70,6 +92,10 @@ static void restore(struct invocation *invocation, struct restoration *restorati
 	FOR_EACH_PART(port, &targets->saved, PART_PORT) {
 		struct target wanted = { 0 };
 
+		if (!is_filter_ready(invocation, restoration, port))
+			continue;
+		plan_check(&plan, port_load_tls_keys(&targets->saved, port, &invocation->error),
+			   &invocation->error);
 		restore_plan_port(targets, port, &ready, restoration->is_last_try, &wanted, &plan);
 		if (apply(invocation, restoration, targets, &plan,
 			  path_of("port %s", port->name).text) &&
@@ -83,21 +109,20 @@ static void restore(struct invocation *invocation, struct restoration *restorati
 /* Fails only for what waiting cannot mend. */
 static int try_once(struct invocation *invocation, struct restoration *restoration)
 {
-	const struct filter_places places = { DEFAULT_PIN_FOLDER, invocation->state_folder.text };
+	const char *folder = invocation->state_folder.text;
 	struct error *error = &invocation->error;
-	int lock = state_lock(places.state_folder, FABRIC_LOCK, error);
+	int lock = state_lock(folder, FABRIC_LOCK, error);
 	struct targets targets = { 0 };
-	int result = lock < 0 ? lock : targets_read(&targets, places.state_folder, error);
+	int result = lock < 0 ? lock : targets_read(&targets, folder, error);
 
 	strings_free(&restoration->troubles);
-	if (result == -EBUSY || (!result && targets.saved.count && !restoration->is_unfiltered &&
-				 filter_check_restored(&places, error))) {
-		add_trouble(restoration, error->text);
-		target_free(&targets.saved);
-		result = 0;
-	}
+	findings_free(&restoration->done.notes);
 	if (!result)
 		restore(invocation, restoration, &targets);
+	if (result == -EBUSY) {
+		add_trouble(restoration, error->text);
+		result = 0;
+	}
 	targets_free(&targets);
 	if (lock >= 0)
 		close(lock);

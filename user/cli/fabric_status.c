@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* `fabric status` and `fabric save`, which change nothing. */
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "cli/fabric.h"
-#include "host/nvmet.h"
+#include "provision/target_drift.h"
+#include "provision/target_filter.h"
+#include "provision/target_hosts.h"
 #include "provision/target_review.h"
 #include "view/fabric.h"
 
@@ -39,9 +43,10 @@ struct survey {
 static int survey_node(const char *state_folder, struct survey *survey, struct error *error)
 {
 	struct targets *targets = &survey->targets;
-	int result = target_read_live(NVMET_CONFIG, &targets->live, error);
+	int result = target_read_with_keys(&targets->live, error);
 	struct error why;
 
+	targets->state_folder = state_folder;
 	if (!result)
 		result = connections_read(&survey->connections, error);
 	if (!result)
@@ -53,8 +58,14 @@ static int survey_node(const char *state_folder, struct survey *survey, struct e
 		plan_note(&survey->review, "not-read", SEVERITY_WARNING, "node",
 			  "Run it as root, or mend the file.",
 			  "The saved exports were not checked: %s.", why.text);
+	} else if (targets->live.has_unread_settings) {
+		plan_note(&survey->review, "not-read", SEVERITY_WARNING, "node", "Run it as root.",
+			  "What a boot would lose was not checked: not all settings can be read.");
+	} else {
+		target_review_boot(targets, &survey->review);
 	}
 	target_review_live(targets, &survey->review);
+	target_review_hosts(&targets->live, &survey->review);
 	target_review_filter(&targets->live, targets, DEFAULT_PIN_FOLDER, &survey->review);
 	paths_review(&survey->paths, &survey->review);
 	return 0;
@@ -104,27 +115,53 @@ int fabric_run_status(int argc, char **argv)
 	return verb_run(argc, argv, &form, &(struct request){ 0 }, report);
 }
 
-static int save(struct invocation *invocation, void *own)
+static bool has_keys(const struct target *target)
+{
+	FOR_EACH_PART(host, target, PART_HOST)
+		if (part_get(host, "dhchap_key")[0] || part_get(host, "dhchap_ctrl_key")[0])
+			return true;
+	FOR_EACH_PART(subsystem, target, PART_SUBSYSTEM)
+		if (subsystem->tls_keys.count)
+			return true;
+	return false;
+}
+
+static int write_target(struct invocation *invocation, const struct target *live)
 {
 	struct error *error = &invocation->error;
+	struct stat status;
+	FILE *stream;
+	char *text;
+	int result;
+
+	if (live->has_unread_settings)
+		return error_set(error, -EACCES, UNREAD_SETTINGS);
+	umask(077);
+	result = verb_open_output(invocation, NULL);
+	if (result)
+		return result;
+	stream = invocation->output.stream;
+	/* The file may be an old one, or one that the shell has made. */
+	if ((stream != stdout || has_keys(live)) && !fstat(fileno(stream), &status) &&
+	    S_ISREG(status.st_mode) && fchmod(fileno(stream), 0600) && has_keys(live))
+		return error_set(error, -errno, "cannot keep other users from reading the keys: %s",
+				 strerror(errno));
+	text = target_to_json(live);
+	if (!text)
+		return error_no_memory(error);
+	fputs(text, stream);
+	free(text);
+	return output_flush(&invocation->output, 0, error);
+}
+
+static int save(struct invocation *invocation, void *own)
+{
 	struct target live;
-	int result = target_read_live(NVMET_CONFIG, &live, error);
-	char *text = result ? NULL : target_to_json(&live);
+	int result = target_read_with_keys(&live, &invocation->error);
 
 	(void)own;
-	umask(077); /* it holds the hosts' keys */
 	if (!result)
-		result = text ? verb_open_output(invocation, NULL) : error_no_memory(error);
-	if (!result && text) {
-		FILE *stream = invocation->output.stream;
-		struct stat status;
-
-		if (stream != stdout && !fstat(fileno(stream), &status) && S_ISREG(status.st_mode))
-			fchmod(fileno(stream), 0600);
-		fputs(text, stream);
-		result = output_flush(&invocation->output, 0, error);
-	}
-	free(text);
+		result = write_target(invocation, &live);
 	target_free(&live);
 	return result;
 }

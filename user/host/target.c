@@ -9,12 +9,15 @@
 #include "host/nvmet.h"
 
 const struct part_form part_forms[PART_KINDS] = {
-	[PART_HOST] = { "hosts", "nqn", .parent = PART_KINDS },
-	[PART_SUBSYSTEM] = { "subsystems", "nqn", 0, PART_KINDS, "allowed_hosts", PART_HOST },
-	[PART_NAMESPACE] = { "namespaces", "nsid", UINT32_MAX - 1, .parent = PART_SUBSYSTEM },
-	[PART_PORT] = { "ports", "portid", UINT16_MAX, PART_KINDS, "subsystems", PART_SUBSYSTEM },
-	[PART_ANA_GROUP] = { "ana_groups", "grpid", UINT16_MAX, .parent = PART_PORT },
-	[PART_REFERRAL] = { "referrals", "name", .parent = PART_PORT },
+	[PART_HOST] = { "host", "hosts", "nqn", .parent = PART_KINDS },
+	[PART_SUBSYSTEM] = { "subsystem", "subsystems", "nqn", 0, PART_KINDS, "allowed_hosts",
+			     PART_HOST },
+	[PART_NAMESPACE] = { "namespace", "namespaces", "nsid", UINT32_MAX - 1,
+			     .parent = PART_SUBSYSTEM },
+	[PART_PORT] = { "port", "ports", "portid", UINT16_MAX, PART_KINDS, "subsystems",
+			PART_SUBSYSTEM },
+	[PART_ANA_GROUP] = { "ANA group", "ana_groups", "grpid", UINT16_MAX, .parent = PART_PORT },
+	[PART_REFERRAL] = { "referral", "referrals", "name", .parent = PART_PORT },
 };
 
 struct part *target_find(const struct target *target, enum part_kind kind, const char *parent,
@@ -54,6 +57,12 @@ struct part *target_add(struct target *target, enum part_kind kind, const char *
 	return part;
 }
 
+void target_merge_list(struct target *target, struct strings *into, const struct strings *from)
+{
+	for (size_t i = 0; i < from->count; i++)
+		target->out_of_memory |= strings_add_unique(into, from->items[i]) != 0;
+}
+
 struct part *target_merge(struct target *target, const struct part *part)
 {
 	struct part *own = target_add(target, part->kind, part->parent, part->name);
@@ -62,11 +71,9 @@ struct part *target_merge(struct target *target, const struct part *part)
 		return NULL;
 	for (size_t i = 0; i + 1 < part->settings.count; i += 2)
 		part_set(target, own, part->settings.items[i], part->settings.items[i + 1]);
-	for (size_t i = 0; i < part->links.count; i++)
-		target->out_of_memory |= strings_add_unique(&own->links, part->links.items[i]) != 0;
-	for (size_t i = 0; i < part->allowed.count; i++)
-		target->out_of_memory |=
-			strings_add_unique(&own->allowed, part->allowed.items[i]) != 0;
+	target_merge_list(target, &own->links, &part->links);
+	target_merge_list(target, &own->allowed, &part->allowed);
+	target_merge_list(target, &own->tls_keys, &part->tls_keys);
 	if (part->wwid[0])
 		text_copy(own->wwid, sizeof(own->wwid), part->wwid);
 	return own;
@@ -77,6 +84,7 @@ static void part_free(struct part *part)
 	strings_free(&part->settings);
 	strings_free(&part->links);
 	strings_free(&part->allowed);
+	strings_free(&part->tls_keys);
 	free(part);
 }
 
@@ -89,8 +97,7 @@ void target_remove(struct target *target, struct part *part)
 
 		if (other == part)
 			continue;
-		if (part_forms[other->kind].parent == part->kind &&
-		    !strcmp(other->parent, part->name))
+		if (part_is_child(other, part))
 			part_free(other);
 		else
 			target->parts[kept++] = other;
@@ -135,6 +142,11 @@ void part_set(struct target *target, struct part *part, const char *file, const 
 	}
 }
 
+bool part_has(const struct part *part, const char *file)
+{
+	return find_value(part, file);
+}
+
 bool part_is_on(const struct part *part, const char *file)
 {
 	return !strcmp(part_get(part, file), "1");
@@ -150,19 +162,37 @@ struct path part_folder(const struct part *part)
 		       form->list, part->name);
 }
 
-bool setting_is_known(const char *file, size_t *group)
+struct path part_describe(const struct part *part)
 {
-	static const char *const groups[] = { "attr_", "device_", "addr_", "param_",
-					      "ana_",  "dhchap_", "resv_" };
+	const struct part_form *form = &part_forms[part->kind];
 
-	*group = 0;
-	if (!strcmp(file, "enable") || !strcmp(file, "ana_grpid") || !strcmp(file, "buffered_io"))
-		return true;
-	for (size_t i = 0; i < ARRAY_SIZE(groups); i++)
-		if (text_starts_with(file, groups[i]))
-			*group = strlen(groups[i]) - 1;
-	return *group && file[*group + 1] &&
-	       !file[strspn(file, "abcdefghijklmnopqrstuvwxyz0123456789_")];
+	if (form->parent == PART_KINDS)
+		return path_of("%s %s", form->noun, part->name);
+	return path_of("%s %s of %s%s", form->noun, part->name,
+		       form->parent == PART_PORT ? "port " : "", part->parent);
+}
+
+bool part_is_child(const struct part *part, const struct part *parent)
+{
+	return part_forms[part->kind].parent == parent->kind && !strcmp(part->parent, parent->name);
+}
+
+bool part_is_built_in(const struct part *part)
+{
+	return part->kind == PART_ANA_GROUP && !strcmp(part->name, "1");
+}
+
+bool part_is_inert(const struct target *live, const struct part *part)
+{
+	if (part->kind == PART_HOST)
+		return !target_admits(live, part->name);
+	if (part->kind == PART_SUBSYSTEM)
+		return !target_serves(live, part->name);
+	if (part->kind == PART_ANA_GROUP)
+		part = target_find(live, PART_PORT, "", part->parent);
+	if (part && part->kind == PART_PORT)
+		return !part->links.count;
+	return part && !part_is_on(part, "enable");
 }
 
 bool port_endpoint(const struct part *port, struct endpoint *endpoint)

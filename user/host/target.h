@@ -21,6 +21,7 @@ enum part_kind {
 
 /* configfs and nvmetcli's JSON use the same words. */
 struct part_form {
+	const char *noun;      /* "namespace" */
 	const char *list;      /* "namespaces" */
 	const char *id;	       /* "nsid" */
 	uint32_t most_id;      /* 0 if it has a name and not a number */
@@ -42,6 +43,7 @@ struct part {
 	char wwid[256]; /* of a namespace's block device */
 	struct strings
 		allowed; /* the prefixes that the filter is to admit to a subsystem's ports */
+	struct strings tls_keys; /* of a subsystem's hosts, as host/target_tls.h has them */
 };
 
 /* All zeros is an empty one. */
@@ -49,6 +51,7 @@ struct target {
 	struct part **parts;
 	size_t count;
 	bool out_of_memory;
+	bool has_unread_settings; /* of a live one, as keys are to all but root */
 };
 
 /* The list must not change meanwhile. */
@@ -69,6 +72,8 @@ struct part *target_add(struct target *target, enum part_kind kind, const char *
 			const char *name);
 /* Adds a part of another target, or its settings and links if it is there. */
 struct part *target_merge(struct target *target, const struct part *part);
+/* `into` is a list of one of the target's parts. */
+void target_merge_list(struct target *target, struct strings *into, const struct strings *from);
 /* With its children. */
 void target_remove(struct target *target, struct part *part);
 void target_free(struct target *target);
@@ -76,11 +81,18 @@ void target_free(struct target *target);
 /* "" if it is not set, or if `part` is NULL. */
 const char *part_get(const struct part *part, const char *file);
 void part_set(struct target *target, struct part *part, const char *file, const char *value);
+/* Even if its value is empty. */
+bool part_has(const struct part *part, const char *file);
 bool part_is_on(const struct part *part, const char *file);
 struct path part_folder(const struct part *part);
-/* Whether a file of that name is a setting that nvmetcli keeps; `*group` is 0 or its prefix's
- * length. */
-bool setting_is_known(const char *file, size_t *group);
+/* "namespace 1 of nqn.2026-01.com.example:data0" */
+struct path part_describe(const struct part *part);
+bool part_is_child(const struct part *part, const struct part *parent);
+/* The kernel makes and removes it with its parent. */
+bool part_is_built_in(const struct part *part);
+/* Of a live part: it is there, as a run that was killed may have left it, but no host can use it.
+ */
+bool part_is_inert(const struct target *live, const struct part *part);
 
 /* False unless it is a TCP port that could listen. */
 bool port_endpoint(const struct part *port, struct endpoint *endpoint);

@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 
 #include "host/sysfs.h"
-#include "host/target.h"
+#include "host/target_settings.h"
 
-/* Only what can be both read and written is a setting. Keys are root's to read. */
+/* Only what can be both read and written is a setting. */
 static int read_settings(struct target *target, struct part *part, const char *folder)
 {
 	struct strings files;
@@ -18,12 +18,17 @@ static int read_settings(struct target *target, struct part *part, const char *f
 		char value[SYSFS_VALUE_SIZE];
 		struct stat status;
 		size_t group;
+		int failure;
 
-		if (setting_is_known(files.items[i], &group) && !stat(path.text, &status) &&
-		    S_ISREG(status.st_mode) && status.st_mode & S_IWUSR &&
-		    !sysfs_read(AT_FDCWD, path.text, value, sizeof(value)))
+		if (!setting_is_known(files.items[i], &group) || stat(path.text, &status) ||
+		    !S_ISREG(status.st_mode) || !(status.st_mode & S_IWUSR))
+			continue;
+		failure = sysfs_read(AT_FDCWD, path.text, value, sizeof(value));
+		if (!failure)
 			part_set(target, part, files.items[i],
 				 strcmp(value, "(null)") ? value : "");
+		else if (!sysfs_is_absent(failure))
+			target->has_unread_settings = true;
 	}
 	strings_free(&files);
 	return result;

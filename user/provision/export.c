@@ -3,18 +3,30 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 #include <uuid.h>
 
+#include "base/child.h"
 #include "filter/saved.h"
 #include "host/nvmet.h"
+#include "host/target_tls.h"
+#include "provision/target_drift.h"
 #include "provision/target_review.h"
+
+int target_read_with_keys(struct target *live, struct error *error)
+{
+	int result = target_read_live(NVMET_CONFIG, live, error);
+
+	target_read_tls_keys(live);
+	return !result && live->out_of_memory ? error_no_memory(error) : result;
+}
 
 int targets_read(struct targets *targets, const char *state_folder, struct error *error)
 {
 	int result;
 
 	*targets = (struct targets){ .state_folder = state_folder };
-	result = target_read_live(NVMET_CONFIG, &targets->live, error);
+	result = target_read_with_keys(&targets->live, error);
 	return result ? result : target_read_saved(state_folder, &targets->saved, error);
 }
 
@@ -116,6 +128,22 @@ static void settle_port(const struct export_request *request, const struct targe
 	}
 }
 
+/* To a host that is waiting for the subsystem, a missing namespace is one that was deleted. */
+static void check_opens_whole(const struct targets *targets, const struct target *wanted,
+			      const struct part *subsystem, struct plan *plan)
+{
+	if (target_serves(&targets->live, subsystem->name))
+		return;
+	FOR_EACH_PART(saved, &targets->saved, PART_NAMESPACE)
+		if (part_is_child(saved, subsystem) && part_is_on(saved, "enable") &&
+		    !target_match(wanted, saved) &&
+		    !part_is_on(target_match(&targets->live, saved), "enable"))
+			plan_refuse(
+				plan, -EBUSY,
+				"the saved %s is not live: run 'fabric restore' first, or 'fabric unexport --nsid'",
+				part_describe(saved).text);
+}
+
 static void settle(const struct export_request *request, const struct targets *targets,
 		   struct target *wanted, struct plan *plan)
 {
@@ -125,6 +153,7 @@ static void settle(const struct export_request *request, const struct targets *t
 			plan_refuse(plan, -EINVAL,
 				    "%s would admit any host: say so with --allow-any-host",
 				    subsystem->name);
+		check_opens_whole(targets, wanted, subsystem, plan);
 		fix_identity(wanted, subsystem, "attr_serial", targets);
 		for (size_t i = 0; i < request->allowed.count; i++)
 			plan_check(
@@ -141,13 +170,124 @@ static void settle(const struct export_request *request, const struct targets *t
 		settle_port(request, targets, wanted, port, plan);
 }
 
+static void inherit_settings(struct target *wanted, const struct part *saved)
+{
+	struct part *part = target_add(wanted, saved->kind, saved->parent, saved->name);
+
+	for (size_t i = 0; i + 1 < saved->settings.count; i += 2)
+		if (!part_get(part, saved->settings.items[i])[0])
+			part_set(wanted, part, saved->settings.items[i],
+				 saved->settings.items[i + 1]);
+}
+
+/* A saved host keeps its keys and a saved port its TLS, even if neither is live now. */
+static void inherit_saved(struct targets *targets, struct target *wanted, struct plan *plan)
+{
+	FOR_EACH_PART(subsystem, wanted, PART_SUBSYSTEM)
+		save_live_subsystem(targets, subsystem->name, plan);
+	for (size_t i = 0; i < wanted->count; i++)
+		if (target_match(&targets->saved, wanted->parts[i]))
+			save_live_part(targets, wanted->parts[i]);
+	for (size_t i = 0; i < targets->saved.count; i++) {
+		const struct part *saved = targets->saved.parts[i];
+
+		if (target_match(wanted, saved) ||
+		    (part_forms[saved->kind].parent == PART_PORT &&
+		     target_find(wanted, PART_PORT, "", saved->parent)))
+			inherit_settings(wanted, saved);
+	}
+}
+
+/* What the request does not name keeps its live value. */
+static void add_to_saved(struct targets *targets, const struct target *wanted, struct plan *plan)
+{
+	for (size_t i = 0; i < wanted->count; i++)
+		save_live_part(targets, wanted->parts[i]);
+	FOR_EACH_PART(subsystem, wanted, PART_SUBSYSTEM)
+		save_live_subsystem(targets, subsystem->name, plan);
+	for (size_t i = 0; i < wanted->count; i++)
+		target_merge(&targets->saved, wanted->parts[i]);
+	FOR_EACH_PART(live, &targets->live, PART_NAMESPACE)
+		if (part_is_on(live, "enable") && !target_match(&targets->saved, live) &&
+		    target_find(wanted, PART_SUBSYSTEM, "", live->parent))
+			plan_note(plan, "not-saved", SEVERITY_WARNING, live->parent,
+				  "Export a file, or a whole device that has a WWID or UUID.",
+				  "A boot would lose %s: it could not find %s again.",
+				  part_describe(live).text, part_get(live, "device_path"));
+}
+
+/* Also the keys that are only saved now, and so are in no step. */
+static void hide_live_keys(const struct targets *targets, const struct target *wanted,
+			   struct plan *plan)
+{
+	FOR_EACH_PART(host, &targets->live, PART_HOST) {
+		for (size_t i = 0; i < host->settings.count; i += 2) {
+			const char *file = host->settings.items[i];
+
+			if (key_is_public(host, file) && target_match(&targets->saved, host) &&
+			    !part_get(target_match(wanted, host), file)[0])
+				plan_hide_file(plan, host->name,
+					       path_of("%s/%s", part_folder(host).text, file).text);
+		}
+	}
+}
+
+bool systemd_is_running(void)
+{
+	return !access("/run/systemd/system", F_OK);
+}
+
+static bool unit_is_installed(const char *unit)
+{
+	struct plan unused = { 0 };
+	bool is_installed = plan_enable_unit(&unused, unit);
+
+	plan_free(&unused);
+	return is_installed;
+}
+
+static bool unit_is_active(const char *unit)
+{
+	struct error ignored;
+
+	return !child_run((char *const *)WORDS("systemctl", "is-active", "--quiet", unit), NULL,
+			  &ignored);
+}
+
+/* It does nothing until the node shuts down. */
+static void start_close_unit(struct plan *plan)
+{
+	if (unit_is_installed(FABRIC_CLOSE_UNIT) && !unit_is_active(FABRIC_CLOSE_UNIT))
+		plan_add_run(plan,
+			     &(struct step){
+				     .id = "unit", .subject = FABRIC_CLOSE_UNIT, .is_extra = true },
+			     WORDS("systemctl", "start", "--no-block", FABRIC_CLOSE_UNIT), NULL);
+}
+
+void export_plan_resaving(struct targets *targets, const struct target *wanted, struct plan *plan)
+{
+	struct error why;
+
+	target_free(&targets->live);
+	if (plan_check(plan, target_read_with_keys(&targets->live, &why), &why))
+		return;
+	if (targets->live.has_unread_settings)
+		plan_refuse(plan, -EACCES, UNREAD_SETTINGS);
+	FOR_EACH_PART(subsystem, wanted, PART_SUBSYSTEM)
+		save_live_subsystem(targets, subsystem->name, plan);
+	target_plan_saving(targets, plan);
+}
+
 void export_plan(const struct export_request *request, struct targets *targets,
 		 struct target *wanted, struct plan *plan)
 {
+	if (targets->live.has_unread_settings)
+		plan_refuse(plan, -EACCES, UNREAD_SETTINGS);
+	inherit_saved(targets, wanted, plan);
 	settle(request, targets, wanted, plan);
 	target_plan(wanted, &targets->live, plan);
-	for (size_t i = 0; i < wanted->count; i++)
-		target_merge(&targets->saved, wanted->parts[i]);
+	add_to_saved(targets, wanted, plan);
+	hide_live_keys(targets, wanted, plan);
 	target_plan_saving(targets, plan);
 	target_review(wanted, plan);
 	if (strcmp(targets->state_folder, DEFAULT_STATE_FOLDER) != 0 ||
@@ -157,4 +297,6 @@ void export_plan(const struct export_request *request, struct targets *targets,
 			"Run 'make install' and export again, or have the boot run 'nvmescope fabric restore'.",
 			"The exports will not return at boot: that takes the unit " FABRIC_UNIT
 			" and the default --state-dir.");
+	else if (systemd_is_running())
+		start_close_unit(plan);
 }

@@ -5,7 +5,7 @@
 
 #include "base/parse.h"
 #include "host/nvmet.h"
-#include "provision/export.h"
+#include "provision/target_drift.h"
 
 int fabric_address_parse(const char *text, struct endpoint *endpoint, struct error *error)
 {
@@ -132,11 +132,12 @@ static void add_saved(const char *nqn, const struct target *saved, struct target
 	plan_check(plan, wanted->out_of_memory, NULL);
 }
 
-void export_describe(const struct export_request *request, const struct targets *targets,
+void export_describe(const struct export_request *request, struct targets *targets,
 		     struct target *wanted, struct plan *plan)
 {
 	struct part *subsystem;
 
+	save_live_subsystem(targets, request->nqn, plan);
 	add_saved(request->nqn, &targets->saved, wanted, plan);
 	subsystem = target_add(wanted, PART_SUBSYSTEM, "", request->nqn);
 	if (request->hosts.count || request->allows_any_host)

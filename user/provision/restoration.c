@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "host/connections.h"
+#include "host/target_settings.h"
 #include "provision/export.h"
 
 /* Names change with every boot. */
@@ -24,18 +25,53 @@ static void find_again(struct target *wanted, struct part *namespace, struct pla
 		part_set(wanted, namespace, "device_path", drive.node);
 }
 
+/* A second run leaves alone what was tuned since the first, such as a path's ANA state. */
+static void keep_live_tuning(struct target *wanted, const struct target *live)
+{
+	for (size_t i = 0; i < wanted->count; i++) {
+		struct part *part = wanted->parts[i];
+		const struct part *present = target_match(live, part);
+
+		if (!present || part_is_inert(live, present))
+			continue;
+		for (size_t j = 0; j < part->settings.count; j += 2) {
+			const char *file = part->settings.items[j];
+
+			if ((setting_is_optional(file) || text_starts_with(file, "ana_")) &&
+			    part_has(present, file))
+				part_set(wanted, part, file, part_get(present, file));
+		}
+	}
+}
+
+/* The kernel holds the device open, whatever has become of its path. */
+static bool is_served_already(const struct part *namespace, const struct target *live)
+{
+	const struct part *present = target_match(live, namespace);
+
+	return namespace->kind == PART_NAMESPACE && part_is_on(present, "enable") &&
+	       !strcmp(part_get(present, "device_path"), part_get(namespace, "device_path")) &&
+	       !strcasecmp(part_get(present, "device_uuid"), part_get(namespace, "device_uuid"));
+}
+
 void restore_plan_subsystem(const struct targets *targets, const struct part *subsystem,
 			    struct plan *plan)
 {
 	struct target wanted = { 0 };
 
-	target_take_subsystem(&wanted, &targets->saved, subsystem);
+	for (size_t i = 0; i < targets->saved.count; i++) {
+		const struct part *part = targets->saved.parts[i];
+
+		if (part == subsystem ||
+		    (part->kind == PART_HOST && strings_contain(&subsystem->links, part->name)) ||
+		    (part_is_child(part, subsystem) && !is_served_already(part, &targets->live)))
+			target_merge(&wanted, part);
+	}
 	FOR_EACH_PART(namespace, &wanted, PART_NAMESPACE)
 		find_again(&wanted, namespace, plan);
 	FOR_EACH_PART(namespace, &wanted, PART_NAMESPACE)
 		backing_check(namespace, &wanted, &targets->live, plan);
-	FOR_EACH_PART(port, &wanted, PART_PORT)
-		strings_free(&port->links);
+	keep_live_tuning(&wanted, &targets->live);
 	target_plan(&wanted, &targets->live, plan);
 	target_free(&wanted);
 }
@@ -57,6 +93,9 @@ void restore_plan_port(const struct targets *targets, const struct part *port,
 	if (port_endpoint(port, &endpoint) && connections_probe(&endpoint) == PORT_NO_ADDRESS)
 		plan_refuse(plan, -EADDRNOTAVAIL, "this node lacks the address %s",
 			    address_format(&endpoint.address).text);
-	if (copy && copy->links.count)
-		target_plan(wanted, &targets->live, plan);
+	for (size_t i = 0; i < targets->saved.count; i++)
+		if (part_is_child(targets->saved.parts[i], port))
+			target_merge(wanted, targets->saved.parts[i]);
+	keep_live_tuning(wanted, &targets->live);
+	target_plan(wanted, &targets->live, plan);
 }

@@ -10,10 +10,13 @@
 #include "base/json_build.h"
 #include "base/parse.h"
 #include "base/safe_path.h"
+#include "host/target_settings.h"
+#include "host/target_tls.h"
 
 #define VERSION_KEY "nvmescope_version"
 #define WWID_KEY "nvmescope_wwid"
 #define ALLOW_KEY "nvmescope_allow"
+#define TLS_KEYS_KEY "nvmescope_tls_keys"
 #define MAX_PARTS 16384
 #define MAX_VALUE_BYTES (PATH_MAX / 2)
 
@@ -89,6 +92,18 @@ static void take_allowed(struct part *part, const struct field *list)
 			field_fail(list, "has a bad prefix: %s", why.text);
 }
 
+static void take_tls_keys(struct part *part, const struct field *list)
+{
+	for (size_t i = 0; i < field_length(list); i++) {
+		const struct field key = field_at(list, i);
+
+		if (!tls_key_is_valid(field_word(key)))
+			field_fail(&key,
+				   "is not a key in small hex digits, a space and its identity");
+		field_check_memory(list, strings_add_unique(&part->tls_keys, field_word(key)));
+	}
+}
+
 static void refuse_passthru(const struct field *list)
 {
 	for (size_t i = 0; i < field_length(list); i++) {
@@ -119,6 +134,8 @@ static void take_member(struct target *target, struct part *part, const struct f
 		FIELD_TEXT(*field, part->wwid);
 	else if (!strcmp(field->key, ALLOW_KEY) && part->kind == PART_SUBSYSTEM)
 		take_allowed(part, field);
+	else if (!strcmp(field->key, TLS_KEYS_KEY) && part->kind == PART_SUBSYSTEM)
+		take_tls_keys(part, field);
 	else if (!strcmp(field->key, "passthru"))
 		refuse_passthru(field);
 	else if (json_object_is_type(field->node, json_type_object))
@@ -244,6 +261,19 @@ int target_read_json(const char *path, struct target *target, struct error *erro
 	return field_read_file(path, take_target, target, error);
 }
 
+int target_check_json(const char *text, struct error *error)
+{
+	struct verdict verdict = { 0 };
+	const struct field document = { .node = json_tokener_parse(text), .verdict = &verdict };
+	struct target target = { 0 };
+
+	take_target(&document, &target);
+	json_object_put(document.node);
+	target_free(&target);
+	*error = verdict.error;
+	return verdict.result;
+}
+
 int target_read_saved(const char *state_folder, struct target *target, struct error *error)
 {
 	const struct path path = path_of("%s/" SAVED_FABRIC, state_folder);
@@ -297,6 +327,8 @@ static struct json add_part(struct json list, const struct part *part)
 	json_add_unless_empty(object, WWID_KEY, part->wwid);
 	if (part->allowed.count)
 		json_add_strings(object, ALLOW_KEY, &part->allowed);
+	if (part->tls_keys.count)
+		json_add_strings(object, TLS_KEYS_KEY, &part->tls_keys);
 	return object;
 }
 

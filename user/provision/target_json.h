@@ -9,6 +9,8 @@
 
 /* It refuses what it could not set up. Call target_free() whatever the result. */
 int target_read_json(const char *path, struct target *target, struct error *error);
+/* Whether target_read_json() would take a file with this text. */
+int target_check_json(const char *text, struct error *error);
 /* What returns at boot; empty if nothing was exported. */
 int target_read_saved(const char *state_folder, struct target *target, struct error *error);
 /* NULL without memory; free it. */

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* From a wanted target to the steps in configfs, and to the files that bring it back. */
+/* From a wanted target to the steps in configfs. */
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "filter/policy_file.h"
 #include "host/connections.h"
 #include "host/nvmet.h"
+#include "host/target_settings.h"
 #include "provision/export.h"
 
 static const char *subject_of(struct plan *plan, const struct part *part)
@@ -17,18 +17,6 @@ static const char *subject_of(struct plan *plan, const struct part *part)
 	return form->most_id ? plan_text(plan, "%s %s", form->id, part->name) : part->name;
 }
 
-/* As a run that was killed may have left it: there, but reachable by nobody. */
-static bool is_inert(const struct target *live, const struct part *part)
-{
-	if (part->kind == PART_SUBSYSTEM)
-		return !target_serves(live, part->name);
-	if (part->kind == PART_ANA_GROUP)
-		part = target_find(live, PART_PORT, "", part->parent);
-	if (part && part->kind == PART_PORT)
-		return !part->links.count;
-	return part && part->kind != PART_HOST && !part_is_on(part, "enable");
-}
-
 /* Returns whether the setting has to be written. */
 static bool judge_setting(struct plan *plan, const struct target *live, const struct part *part,
 			  const char *file)
@@ -36,18 +24,18 @@ static bool judge_setting(struct plan *plan, const struct target *live, const st
 	const struct part *present = target_match(live, part);
 	const char *now = part_get(present, file), *value = part_get(part, file);
 	bool is_device = !strcmp(file, "device_path");
-	bool is_secret = text_starts_with(file, "dhchap_");
+	bool is_secret = setting_is_secret(file);
 
 	if (is_secret && !now[0] && target_admits(live, part->name))
 		plan_refuse(
 			plan, -EEXIST,
-			"%s is admitted to the live target without a key, and a new one would lock it out",
-			part->name);
+			"%s is admitted to the live target without a key, and a new one would lock it out: write it to %s/%s, or remove the host",
+			part->name, part_folder(part).text, file);
 	if (!present || !now[0])
 		return true;
-	if (!strcasecmp(now, value) || (is_device && paths_agree(now, value)))
+	if (setting_values_agree(file, now, value) || (is_device && paths_agree(now, value)))
 		return false;
-	if (is_device || !strcmp(file, "addr_traddr") || !is_inert(live, present))
+	if (is_device || !strcmp(file, "addr_traddr") || !part_is_inert(live, present))
 		plan_refuse(
 			plan, -EEXIST,
 			"the live target has %s = %.100s in %s, not %.100s, and is left as it is: see 'fabric unexport'",
@@ -56,13 +44,37 @@ static bool judge_setting(struct plan *plan, const struct target *live, const st
 	return true;
 }
 
+bool path_is_public(const char *path)
+{
+	struct stat status;
+
+	return !stat(path, &status) && status.st_mode & S_IROTH;
+}
+
+bool key_is_public(const struct part *host, const char *file)
+{
+	return setting_is_secret(file) && part_get(host, file)[0] &&
+	       path_is_public(path_of("%s/%s", part_folder(host).text, file).text);
+}
+
+void plan_hide_file(struct plan *plan, const char *subject, const char *path)
+{
+	plan_add_run(plan, &(struct step){ .id = "hide_keys", .subject = subject },
+		     WORDS("chmod", "600", path), NULL);
+}
+
 static void add_setting(struct plan *plan, const struct target *live, const struct part *part,
 			const char *file)
 {
 	const char *value = part_get(part, file);
 	bool is_identity = !strcmp(file, "device_uuid") || !strcmp(file, "device_nguid");
+	const struct path path = path_of("%s/%s", part_folder(part).text, file);
 	char lower[64];
 
+	/* The kernel lets every user read a key. */
+	if (value[0] && setting_is_secret(file) &&
+	    (access(path.text, F_OK) || path_is_public(path.text)))
+		plan_hide_file(plan, part->name, path.text);
 	if (!value[0] || !judge_setting(plan, live, part, file))
 		return;
 	text_copy(lower, sizeof(lower), value);
@@ -72,12 +84,12 @@ static void add_setting(struct plan *plan, const struct target *live, const stru
 			       .kind = STEP_SET,
 			       .id = part_forms[part->kind].list,
 			       .subject = subject_of(plan, part),
-			       .path = path_of("%s/%s", part_folder(part).text, file).text,
+			       .path = path.text,
 			       .value = is_identity ? lower : value,
 			       .needs_no_undo = !part_get(target_match(live, part), file)[0],
-			       /* A feature that this kernel lacks is off. */
-			       .may_be_missing = !strcmp(value, "0"),
-			       .is_unshown = text_starts_with(file, "dhchap_"),
+			       .may_be_missing = setting_is_optional(file) ||
+						 setting_is_default(part, file, value),
+			       .is_unshown = setting_is_secret(file),
 		       });
 }
 
@@ -111,12 +123,13 @@ static void add_links(struct plan *plan, const struct part *part)
 static void add_part(struct plan *plan, const struct target *live, const struct part *part)
 {
 	const struct step folder = part_step(plan, part, NULL, true);
+	struct strings files;
 
 	plan_add(plan, &folder);
-	for (size_t i = 0; i < part->settings.count; i += 2)
-		if (strcmp(part->settings.items[i], "enable") != 0)
-			add_setting(plan, live, part, part->settings.items[i]);
-	add_setting(plan, live, part, "enable");
+	plan_check(plan, settings_in_order(part, &files), NULL);
+	for (size_t i = 0; i < files.count; i++)
+		add_setting(plan, live, part, files.items[i]);
+	strings_free(&files);
 	if (part->kind == PART_SUBSYSTEM)
 		add_links(plan, part);
 }
@@ -154,75 +167,6 @@ void target_plan(const struct target *wanted, const struct target *live, struct 
 	}
 }
 
-static int add_listener(struct policy *policy, const struct part *port,
-			const struct endpoint *endpoint, const struct strings *allowed,
-			struct error *error)
-{
-	int result = policy_begin_listener(policy, path_of("port%s", port->name).text, error);
-	struct prefix prefix;
-
-	if (!result)
-		result = policy_add_port(policy, endpoint, error);
-	for (size_t i = 0; i < allowed->count && !result; i++) {
-		result = prefix_parse(allowed->items[i], &prefix, error);
-		if (!result)
-			result = policy_add_prefix(policy, &prefix, error);
-	}
-	return result ? result : policy_end_listener(policy, error);
-}
-
-/* The filter sees ports and not subsystems, so one without a list would lose its hosts. */
-static void guard_port(struct policy *policy, const struct target *saved, const struct part *port,
-		       struct plan *plan)
-{
-	struct strings allowed = { 0 };
-	struct endpoint endpoint;
-	bool failed = false;
-	size_t without = port_allowed(saved, port, &allowed, &failed);
-	struct error why;
-
-	plan_check(plan, failed, NULL);
-	if (allowed.count && port_endpoint(port, &endpoint)) {
-		if (without)
-			plan_refuse(
-				plan, -EINVAL,
-				"%s would have subsystems with and without --allow: give each one, or use another port",
-				endpoint_format(&endpoint).text);
-		plan_check(plan, add_listener(policy, port, &endpoint, &allowed, &why), &why);
-	}
-	strings_free(&allowed);
-}
-
-/* Takes over `text`. */
-static void add_file(struct plan *plan, const char *id, const char *path, char *text,
-		     bool is_wanted)
-{
-	plan_check(plan, is_wanted && !text, NULL);
-	plan_add(plan, &(struct step){ .kind = STEP_FILE,
-				       .effect = EFFECT_NEXT_BOOT,
-				       .id = id,
-				       .subject = "node",
-				       .path = path,
-				       .value = is_wanted ? text : NULL,
-				       .mode = 0600,
-				       .is_unshown = true });
-	free(text);
-}
-
-void target_plan_saving(const struct targets *targets, struct plan *plan)
-{
-	const char *folder = targets->state_folder;
-	struct policy policy = { 0 };
-
-	FOR_EACH_PART(port, &targets->saved, PART_PORT)
-		guard_port(&policy, &targets->saved, port, plan);
-	add_file(plan, "policy", path_of("%s/" FABRIC_POLICY, folder).text,
-		 plan->result ? NULL : policy_to_text(&policy), policy.listener_count);
-	add_file(plan, "saved_target", path_of("%s/" SAVED_FABRIC, folder).text,
-		 target_to_json(&targets->saved), targets->saved.count);
-	policy_free(&policy);
-}
-
 int target_confirm_listeners(const struct target *wanted, struct error *error)
 {
 	struct endpoint endpoint;
@@ -236,4 +180,35 @@ int target_confirm_listeners(const struct target *wanted, struct error *error)
 				"the target is set up, but nothing listens on %s: is this the first network namespace?",
 				endpoint_format(&endpoint).text);
 	return 0;
+}
+
+void target_note_skipped(const struct plan *applied, struct plan *notes)
+{
+	for (size_t i = 0; i < applied->count; i++) {
+		const struct step *step = &applied->steps[i];
+
+		if (step->may_be_missing && step->outcome == OUTCOME_UNCHANGED &&
+		    access(step->path, F_OK))
+			plan_note(notes, "setting-skipped", SEVERITY_WARNING, step->subject,
+				  "None: it stays saved for a kernel that has it.",
+				  "This kernel's target has no %s, so '%s' was not set for %s.",
+				  strrchr(step->path, '/') + 1, step->value, step->subject);
+	}
+}
+
+void target_explain_failure(const struct plan *applied, int result, struct error *error)
+{
+	for (size_t i = 0; i < applied->count; i++) {
+		const struct step *step = &applied->steps[i];
+		bool is_key = !strcmp(step->id, "hide_keys");
+		const char *path = is_key ? step->command.items[2] : step->path;
+
+		if (!step->failure || !(is_key || (step->kind == STEP_SET && result == -ENOENT)) ||
+		    !text_starts_with(path, NVMET_CONFIG) || (!is_key && step->old))
+			continue;
+		error_set(error, result, "cannot set %s for %s, and will not go on without it: %s",
+			  strrchr(path, '/') + 1, step->subject,
+			  is_key ? "this kernel's target needs CONFIG_NVME_TARGET_AUTH"
+				 : "this kernel's target has no such attribute");
+	}
 }

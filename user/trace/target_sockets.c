@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: MIT
+#include "trace/target_sockets.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/vector.h"
+#include "bpf/target_sockets.h"
+#include "host/access.h"
+#include "target_sockets.skel.h"
+
+int target_sockets_add(struct target_sockets *sockets, const struct target_socket *socket)
+{
+	struct target_socket *items = vector_grow(sockets->items, sockets->count, sizeof(*items));
+
+	if (!items)
+		return -ENOMEM;
+	sockets->items = items;
+	items[sockets->count++] = *socket;
+	return 0;
+}
+
+static int add_record(struct target_sockets *sockets, const struct target_socket_record *record)
+{
+	struct target_socket socket = {
+		.ends = { .local.port = record->local_port, .peer.port = ntohs(record->peer_port) },
+		.is_listener = record->is_listener,
+		.has_key = record->has_key,
+	};
+
+	memcpy(&socket.ends.local.address, record->local, sizeof(record->local));
+	memcpy(&socket.ends.peer.address, record->peer, sizeof(record->peer));
+	text_copy(socket.host, sizeof(socket.host), record->host);
+	text_copy(socket.subsystem, sizeof(socket.subsystem), record->subsystem);
+	return target_sockets_add(sockets, &socket);
+}
+
+/* The kernel returns EAGAIN after a million sockets that gave no output. */
+static int read_records(int fd, struct target_sockets *sockets)
+{
+	struct target_socket_record record;
+	size_t filled = 0;
+
+	for (;;) {
+		ssize_t got = read(fd, (char *)&record + filled, sizeof(record) - filled);
+
+		if (!got)
+			return filled ? -EIO : 0;
+		if (got < 0 && errno != EAGAIN && errno != EINTR)
+			return -errno;
+		filled += got > 0 ? (size_t)got : 0;
+		if (filled < sizeof(record))
+			continue;
+		filled = 0;
+		if (add_record(sockets, &record))
+			return -ENOMEM;
+	}
+}
+
+static int iterate(struct target_sockets_bpf *object, struct target_sockets *sockets)
+{
+	int result = target_sockets_bpf__attach(object), fd;
+
+	if (result)
+		return result;
+	fd = bpf_iter_create(bpf_link__fd(object->links.list_target_sockets));
+	if (fd < 0)
+		return fd;
+	result = read_records(fd, sockets);
+	close(fd);
+	return result;
+}
+
+int target_sockets_read(struct target_sockets *sockets, struct error *error)
+{
+	struct target_sockets_bpf *object;
+	int result;
+
+	*sockets = (struct target_sockets){ 0 };
+	access_route_bpf_log();
+	object = target_sockets_bpf__open_and_load();
+	result = object ? iterate(object, sockets) : -errno;
+	target_sockets_bpf__destroy(object);
+	if (!result)
+		return 0;
+	return error_set(
+		error, result,
+		"cannot read the target's sockets: %s; that takes root, BPF and nvmet-tcp's BTF",
+		strerror(-result));
+}
