@@ -178,6 +178,17 @@ Mode: enforce. Ports: 2. Prefixes allowed: 3.'
 	assert_status '.policy | .accounting and .first_bytes == "drop"'
 }
 
+@test "the default ports do not replace a protected port that is listening" {
+	start "${on_target[@]}" busybox nc -ll -p 4421 -e cat
+	wait_for grep -q :1145 "/proc/$target/net/tcp6"
+	filter attach t0 --port 4421 --allow 10.0.0.1 --enforce
+	refuses 1 'would open tcp/4421 to everybody' reload --policy - <<<'allow = 10.0.0.2'
+	refuses 1 'would open tcp/4421 to everybody' attach t0 --allow 10.0.0.2
+	filter reload --allow 10.0.0.2
+	assert_status '.policy.listeners[0].ports == ["tcp/4421"]'
+	filter reload --port 4420
+}
+
 @test "restore attaches where it can when one interface refuses, and during a trial" {
 	filter attach t0 t1 --allow 192.0.2.2 --enforce
 	"${on_target[@]}" rm -r "$PINS"

@@ -239,6 +239,7 @@ static int check_initiators(const struct change *change, struct error *error)
 		.before_drops = running->enforce && !change->commit.new_links.count,
 		.cuts = change->request->cuts,
 		.cut_count = change->request->cut_count,
+		.sockets = change->network.sockets,
 		.is_restoring = change->request->kind == CHANGE_RESTORE,
 		.warn = change->request->warn,
 	};

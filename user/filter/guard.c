@@ -156,6 +156,37 @@ static void warn_of_open_target(const struct guard *guard)
 	}
 }
 
+static bool is_listening(const struct guard *guard, const struct endpoint *port)
+{
+	for (size_t i = 0; i < guard->sockets.count; i++)
+		if (endpoint_covers(port, &guard->sockets.items[i].local) ||
+		    endpoint_covers(&guard->sockets.items[i].local, port))
+			return true;
+	return false;
+}
+
+/* Only naming the ports may open one that is protected and in use. */
+static int check_default_ports(const struct guard *guard, struct error *error)
+{
+	bool has_defaults = false;
+
+	for (size_t i = 0; i < guard->policy->listener_count; i++)
+		has_defaults |= guard->policy->listeners[i].has_default_ports;
+	for (size_t i = 0; has_defaults && i < guard->before->listener_count; i++) {
+		const struct listener *listener = &guard->before->listeners[i];
+
+		for (size_t j = 0; j < listener->port_count; j++)
+			if (!policy_judge(guard->policy, &in6addr_any, &listener->ports[j])
+				     .listener &&
+			    is_listening(guard, &listener->ports[j]))
+				return error_set(
+					error, -EPERM,
+					"a listener with no port gets the default ones, which would open %s to everybody; nothing was changed: name the ports",
+					endpoint_format(&listener->ports[j]).text);
+	}
+	return 0;
+}
+
 int guard_check(const struct guard *guard, const struct connections *connections,
 		struct error *error)
 {
@@ -170,7 +201,9 @@ int guard_check(const struct guard *guard, const struct connections *connections
 				"listener '%s' has an empty allowlist, so enforcing would refuse every initiator: add --allow CIDR, or run 'nvmescope filter learn' while the initiators are connected",
 				listener->name);
 	}
-	result = check_connections(guard, connections, error);
+	result = guard->before && guard->enforce ? check_default_ports(guard, error) : 0;
+	if (!result)
+		result = check_connections(guard, connections, error);
 	if (result)
 		return result;
 	if (!guard->is_restoring)

@@ -13,8 +13,9 @@ struct guard {
 	bool before_drops;	     /* it is enforced on every interface concerned */
 	const struct prefix *cuts;   /* peers that may be cut off */
 	size_t cut_count;
-	bool is_restoring;  /* its --cut is no attempt to revoke an allowed host */
-	struct nvmet nvmet; /* may be empty */
+	bool is_restoring;		  /* its --cut is no attempt to revoke an allowed host */
+	struct listening_sockets sockets; /* borrowed */
+	struct nvmet nvmet;		  /* may be empty */
 	void (*warn)(const char *line);
 };
 

@@ -109,6 +109,7 @@ int policy_end_listener(struct policy *policy, struct error *error)
 	struct listener *own = last_listener(policy);
 	size_t defaults = own->port_count ? 0 : ARRAY_SIZE(default_ports), kept = 1;
 
+	own->has_default_ports |= defaults > 0;
 	for (size_t i = 0; i < defaults; i++) {
 		int result = policy_add_port(policy, &default_ports[i], error);
 

@@ -16,6 +16,7 @@ struct listener {
 	char name[64];
 	struct endpoint *ports;
 	size_t port_count;
+	bool has_default_ports; /* because none was named */
 	struct prefix *allowed;
 	size_t allowed_count;
 };
