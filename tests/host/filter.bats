@@ -300,13 +300,6 @@ load ../lib/filter
 	assert_output --partial 'passed: no listener'
 }
 
-# watch_start OPTION...
-watch_start() {
-	start "${on_target[@]}" "$NVMESCOPE" filter watch "$@" 2>watch.err
-	watcher=$!
-	wait_for grep -qs watching watch.err
-}
-
 @test "watch limits its rate and counts the rest; its pcap replays" {
 	filter attach t0 --port udp/4791 --allow 10.0.0.1 --enforce
 	watch_start --json -o drops.json --rate 5

@@ -189,6 +189,18 @@ Mode: enforce. Ports: 2. Prefixes allowed: 3.'
 	filter reload --port 4420
 }
 
+@test "reload --observe stops the drops before it reads the saved state, which may hang" {
+	filter attach t0 t1 --allow 10.0.0.1 --enforce
+	mv state/filter.state saved
+	mkfifo -m 600 state/filter.state
+	start filter reload --observe
+	connects 192.0.2.1
+	# This ends the read.
+	exec 5<>state/filter.state
+	mv saved state/filter.state
+	exec 5>&-
+}
+
 @test "restore attaches where it can when one interface refuses, and during a trial" {
 	filter attach t0 t1 --allow 192.0.2.2 --enforce
 	"${on_target[@]}" rm -r "$PINS"
@@ -234,4 +246,33 @@ Mode: enforce. Ports: 2. Prefixes allowed: 3.'
 	assert_equal "$(grep -c '^allow' learned.ini)" 2
 	filter learn --json -o learned.json
 	filter learn --json -o learned.json
+}
+
+# shellcheck disable=SC2016 # for eval
+@test "no output replaces an input or the saved state, and a refused command leaves the earlier file" {
+	printf 'port = udp/4791\nallow = 10.0.0.1\n' >policy.ini
+	echo 10.0.0.2 >allow
+	echo earlier | tee drops.pcap >out
+	run -1 filter watch --pcap drops.pcap
+	filter attach t0 --policy policy.ini --enforce
+	before=$(cat policy.ini allow state/filter.state out)
+	run -1 filter reload --observe --policy policy.ini -o policy.ini
+	run -1 filter reload --observe --allow-file allow -o ./allow
+	run -1 filter reload --observe -o state/filter.state
+	run -1 filter status -o state/filter.state
+	run -1 filter learn -o state/filter.state
+	run -1 filter watch --duration 0.1 --pcap state/filter.state
+	run -1 filter attach t9 -o out
+	assert_equal "$(cat policy.ini allow state/filter.state out)" "$before"
+	assert_status '.mode == "enforce"'
+
+	watch_start --pcap drops.pcap
+	send_datagrams 2
+	wait_for eval '[[ $(filter replay drops.pcap --json 2>/dev/null | jq .frames) == 2 ]]'
+	kill "$watcher"
+	wait "$watcher"
+	assert_equal "$(<drops.pcap.old)" earlier
+	cp drops.pcap copy
+	run -1 filter replay drops.pcap -o drops.pcap
+	cmp copy drops.pcap
 }

@@ -95,3 +95,10 @@ send_datagrams() {
 has_no_connection() {
 	! "${on_target[@]}" ss -Htn state established | grep -q .
 }
+
+# watch_start OPTION...
+watch_start() {
+	start "${on_target[@]}" "$NVMESCOPE" filter watch "$@" 2>watch.err
+	watcher=$!
+	wait_for grep -qs watching watch.err
+}

@@ -26,18 +26,6 @@ static bool is_bare_reload(const struct change_request *request)
 	       request->accounting == UNCHANGED && !request->cut_count && !request->rollback_ns;
 }
 
-static int read_saved(struct change *change, struct error *error)
-{
-	const struct change_request *request = change->request;
-
-	change->saved_result =
-		saved_read(request->places.state_folder, &change->saved, &change->saved_error);
-	if (!change->saved_result || stops_enforcing(request))
-		return 0;
-	*error = change->saved_error;
-	return change->saved_result;
-}
-
 static int plan_list(struct change *change, const struct strings *names, bool is_generic,
 		     struct error *error)
 {
@@ -275,14 +263,17 @@ static int save(struct change *change, struct error *error)
 {
 	struct saved *saved = &change->saved;
 	bool begins_to_enforce = change->commit.enforce && !saved->enforce;
-	int result;
+	int result = 0;
 
 	if (change->request->kind == CHANGE_RESTORE || change_ends_on_trial(change))
 		return 0;
-	if (change->saved_result)
-		return error_set(error, change->saved_result,
+	/* Only now, because the file may be damaged or its file system hung. */
+	if (stops_enforcing(change->request))
+		result = saved_read(change->request->places.state_folder, saved, error);
+	if (result)
+		return error_set(error, result,
 				 "the change is in force but not saved for the next boot: %s",
-				 change->saved_error.text);
+				 error->text);
 	if (!change->running.links.count) {
 		strings_free(&saved->native);
 		strings_free(&saved->generic);
@@ -488,8 +479,8 @@ int filter_change(const struct change_request *request, struct change_outcome *o
 	bool was_in_use = pins_are_ours(&change.running.pins);
 
 	*outcome = (struct change_outcome){ 0 };
-	if (!result)
-		result = read_saved(&change, error);
+	if (!result && !stops_enforcing(request))
+		result = saved_read(request->places.state_folder, &change.saved, error);
 	if (!result)
 		result = plan_links(&change, error);
 	if (!result && (change.running.links.count || change.commit.new_links.count))

@@ -10,8 +10,6 @@ struct change {
 	const struct change_request *request;
 	struct running running;
 	struct saved saved;
-	int saved_result; /* of reading it */
-	struct error saved_error;
 	struct network network;
 	struct policy blank;
 	struct listener completed; /* borrows its ports and its allowlist */
