@@ -85,16 +85,34 @@ static void a_degraded_array_is_critical_until_it_is_being_rebuilt(void **state)
 {
 	struct node *node = *state;
 	struct evidence_disk *array = mirror(node, 150 * US, 10 * US);
+	struct array_health *health = &node->evidence.arrays.items[0].health;
 
-	array->array.missing = 1;
-	array->array.members[1].role = MEMBER_FAULTY;
+	health->members[1].role = MEMBER_FAULTY;
 	assert_findings(node, "critical array-degraded md0");
 	assert_evidence(node,
 			"1 of its 2 members is missing or not in sync. nvme1n1 (serial S1) has");
-	array->array.members[1].role = MEMBER_REBUILDING;
-	array->array.is_syncing = true;
+	health->members[1].role = MEMBER_REBUILDING;
+	health->is_syncing = true;
+	health->sync_total_bytes = 1 << 20;
+	WRITE(health->sync_action, "recover");
 	WRITE(array->sync_action, "recover");
 	assert_findings(node, "warning array-degraded md0; info resync-running md0");
+}
+
+static void a_slow_drive_with_the_last_copy_is_not_to_be_pulled(void **state)
+{
+	struct node *node = *state;
+	const char *remedy;
+
+	node_io(node, node_drive(node, 0), IO(1000, 30 * MS));
+	node_io(node, node_drive(node, 0), IO(1000, 100 * US));
+	node_array(node, "raid1");
+	assert_findings(node, "warning slow-drive nvme0n1");
+	assert_null(strstr(node->diagnosis.findings.items[0].remedy, "Do not pull"));
+	node->evidence.arrays.items[0].health.members[1].is_unreachable = true;
+	assert_findings(node, "critical array-degraded md0; warning slow-drive nvme0n1");
+	remedy = node->diagnosis.findings.items[1].remedy;
+	assert_contains(remedy, "Do not pull, reseat or fail it now: md0 has no other copy");
 }
 
 static void a_wait_before_the_issue_is_the_schedulers_if_there_is_one(void **state)
@@ -290,6 +308,7 @@ int main(void)
 		NODE_TEST(a_resync_that_costs_little_is_a_note),
 		NODE_TEST(without_the_mirror_collector_md_is_only_suspected),
 		NODE_TEST(a_degraded_array_is_critical_until_it_is_being_rebuilt),
+		NODE_TEST(a_slow_drive_with_the_last_copy_is_not_to_be_pulled),
 		NODE_TEST(a_wait_before_the_issue_is_the_schedulers_if_there_is_one),
 		NODE_TEST(a_full_queue_is_a_problem_if_it_is_short),
 		NODE_TEST(under_a_scheduler_waiting_requests_hold_tags_too),

@@ -100,19 +100,28 @@ struct evidence_disk *node_path(struct node *node, unsigned int controller)
 struct evidence_disk *node_array(struct node *node, const char *level)
 {
 	struct evidence_disk *known = add_disk(node, DISK_MD);
-	struct array_health *health = &known->array;
+	struct md_array *array = md_arrays_add(&node->evidence.arrays, "md0");
+	struct array_health *health;
 
+	assert_non_null(array);
+	health = &array->health;
+	array->diskseq = known->disk->state.diskseq;
+	WRITE(array->level, "%s", level);
 	WRITE(known->disk->name, "md0");
 	WRITE(known->disk->device, "md0");
 	WRITE(known->disk->state.level, "%s", level);
 	WRITE(health->state, "clean");
+	health->knows_bad_blocks = true;
 	health->members = allocate(NODE_DISKS, sizeof(*health->members));
-	for (struct evidence_disk *member = node->evidence.disks; member < known; member++) {
-		assert_int_equal(strings_add(&known->disk->members, member->disk->device), 0);
-		text_copy(health->members[health->slots++].name, DISK_NAME_SIZE,
-			  member->disk->device);
+	for (struct evidence_disk *drive = node->evidence.disks; drive < known; drive++) {
+		struct array_member *member = &health->members[health->member_count++];
+
+		assert_int_equal(strings_add(&known->disk->members, drive->disk->device), 0);
+		assert_int_equal(strings_add(&member->drives, drive->disk->serial), 0);
+		WRITE(member->name, "%s", drive->disk->device);
+		WRITE(member->device, "%s", drive->disk->device);
+		member->slot = (int)health->slots++;
 	}
-	health->member_count = health->slots;
 	return known;
 }
 
@@ -159,6 +168,7 @@ const char *node_findings(struct node *node)
 
 	text[0] = '\0';
 	diagnosis_free(&node->diagnosis);
+	assert_int_equal(redundancy_assess(&node->evidence.arrays), 0);
 	assert_int_equal(diagnose(&node->evidence, &node->diagnosis), 0);
 	for (size_t i = 0; i < node->diagnosis.findings.count; i++) {
 		const struct finding *finding = &node->diagnosis.findings.items[i];

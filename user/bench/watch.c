@@ -35,21 +35,22 @@ static struct disk_counters count_top(const struct watch *watch)
 	return sum;
 }
 
-static void look_at_array(struct watch *watch, const struct disk *disk)
+static void look_at_array(struct watch *watch, const struct md_array *array, bool is_own)
 {
-	struct array_health health;
+	const struct redundancy *redundancy = &array->redundancy;
 
-	if (!array_health_read(&watch->inventory->host, disk, &health)) {
-		const char *action = health.sync_action;
-
-		if (!watch->syncing[0] && action[0] && strcmp(action, "idle") != 0 &&
-		    strcmp(action, "frozen") != 0)
-			WRITE(watch->syncing, "%s (sync_action is %s)", disk->name, action);
-		if (!watch->degraded[0] && health.missing)
-			WRITE(watch->degraded, "%s lacked %u of its %u members", disk->name,
-			      health.missing, health.slots);
-	}
-	array_health_free(&health);
+	/* One that waits is not using the drives. */
+	if (!watch->syncing[0] && redundancy->sync_action && !array->sync_wait)
+		WRITE(watch->syncing, "%s (sync_action is %s)", array->name,
+		      redundancy->sync_action);
+	if (!is_own || watch->degraded[0] || !condition_is_problem(redundancy->condition))
+		return;
+	if (array->health.missing)
+		WRITE(watch->degraded, "%s lacked %u of its %u members", array->name,
+		      array->health.missing, array->health.slots);
+	else
+		WRITE(watch->degraded, "%s was %s", array->name,
+		      condition_words(redundancy->condition));
 }
 
 /* Also those above it: an array's resync takes its share of a member that is read alone. */
@@ -64,17 +65,18 @@ static bool shares_drive(const struct testbed *target, const struct disk *array)
 static void look_at_arrays(struct watch *watch)
 {
 	const struct host *host = &watch->inventory->host;
+	struct md_arrays arrays;
 
-	for (size_t i = 0; i < host->disk_count; i++) {
-		const struct disk *disk = host->disks[i];
-		bool is_own = testbed_has_array(watch->target, watch->inventory, disk);
-		bool was_degraded = watch->degraded[0];
+	if (md_arrays_read_sysfs(host->root, &arrays) && !watch->degraded[0])
+		WRITE(watch->degraded, "the arrays' state could not be read");
+	for (size_t i = 0; i < arrays.count; i++) {
+		const struct disk *disk = host_find(host, arrays.items[i].name);
+		bool is_own = disk && testbed_has_array(watch->target, watch->inventory, disk);
 
-		if (is_own || (disk->kind == DISK_MD && shares_drive(watch->target, disk)))
-			look_at_array(watch, disk);
-		if (!is_own && !was_degraded)
-			watch->degraded[0] = '\0';
+		if (is_own || (disk && shares_drive(watch->target, disk)))
+			look_at_array(watch, &arrays.items[i], is_own);
 	}
+	md_arrays_free(&arrays);
 }
 
 int watch_sample(struct watch *watch)

@@ -6,12 +6,17 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/worker.h"
 #include "cli/array.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "filter/saved.h"
 #include "host/capture.h"
 #include "view/array_status.h"
+
+#define READ_LIMIT_NS (2 * NS_PER_S)
 
 enum {
 	OPTION_JSON = FIRST_LONG_OPTION,
@@ -33,27 +38,76 @@ static void warn(const struct error *failure)
 	say(line.text);
 }
 
-/* Only --forget fails with it: a full or broken disk is when the status is needed. */
-static int recall_drives(const struct request *request, int root, const struct md_arrays *arrays,
-			 struct drive_register *known, struct error *error)
+/* The state folder may be on the very array that hangs, so a child process goes there. */
+struct state_folder {
+	struct path path;
+	bool may_write;
+	struct drive_register drives;
+};
+
+static int read_in_child(const void *context, struct buffer *reply, struct error *error)
 {
-	bool may_write = request->state_folder || (!request->root && !geteuid());
-	char folder[PATH_MAX] = "";
+	const struct state_folder *state = context;
+	struct drive_register drives;
+	int result = register_read(state->path.text, &drives, error);
+
+	if (!result)
+		buffer_add(reply, drives.items, drives.count * sizeof(*drives.items));
+	register_free(&drives);
+	return result;
+}
+
+static int write_in_child(const void *context, struct buffer *reply, struct error *error)
+{
+	const struct state_folder *state = context;
+
+	(void)reply;
+	return register_write(state->path.text, &state->drives, error);
+}
+
+/* A file that cannot be read is not written either. Free `state->drives` whatever the result. */
+static int recall_drives(const struct request *request, int root, const struct md_arrays *arrays,
+			 struct state_folder *state, struct error *error)
+{
+	const struct file_work work = { state->path.text, read_in_child, state, READ_LIMIT_NS };
+	struct buffer reply = { 0 };
 	int result;
 
-	text_append(folder, sizeof(folder), "%s%s",
-		    request->root && !request->state_folder ? request->root : "",
-		    request->state_folder ? request->state_folder : DEFAULT_STATE_FOLDER);
-	result = register_read(folder, known, error);
-	if (result)
-		register_free(known);
-	else if (register_update(known, root, arrays, request->forgets))
-		result = error_no_memory(error);
-	else if (request->forgets && !may_write)
-		result = error_set(error, -EPERM,
-				   "--forget needs root, and with --root a --state-dir");
-	else if (may_write && (known->count || request->forgets))
-		result = register_write(folder, known, error);
+	*state = (struct state_folder){
+		.path = request->state_folder ? path_of("%s", request->state_folder)
+					      : path_of("%s" DEFAULT_STATE_FOLDER,
+							request->root ? request->root : ""),
+	};
+	result = worker_run(&work, &reply, error);
+	if (result) {
+		buffer_free(&reply);
+		return result;
+	}
+	state->drives = (struct drive_register){ (void *)reply.bytes,
+						 reply.size / sizeof(struct registered) };
+	if (register_update(&state->drives, root, arrays, request->forgets))
+		return error_no_memory(error);
+	state->may_write = request->state_folder || (!request->root && !geteuid());
+	if (request->forgets && !state->may_write)
+		return error_set(error, -EPERM,
+				 "--forget needs root, and with --root a --state-dir");
+	return 0;
+}
+
+static int save_drives(const struct request *request, const struct state_folder *state,
+		       struct error *error)
+{
+	const struct file_work work = { state->path.text, write_in_child, state, WORKER_LIMIT_NS };
+
+	return state->may_write && (state->drives.count || request->forgets)
+		       ? worker_run(&work, NULL, error)
+		       : 0;
+}
+
+/* Only --forget fails with it: a full or broken disk is when the status is needed. */
+static int unless_optional(const struct request *request, const struct md_arrays *arrays,
+			   int result, const struct error *error)
+{
 	if (result && !request->forgets && arrays->count)
 		warn(error);
 	return request->forgets ? result : 0;
@@ -61,59 +115,55 @@ static int recall_drives(const struct request *request, int root, const struct m
 
 void array_remember_drives(const char *state_folder)
 {
+	const struct request request = { .state_folder = state_folder };
 	int root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	struct drive_register known = { 0 };
+	struct state_folder state = { 0 };
 	struct md_arrays arrays;
 	struct error error;
 
-	if (md_arrays_read(root, "/", &arrays, &error))
+	if (md_arrays_read(root, "/", &arrays, &error) ||
+	    recall_drives(&request, root, &arrays, &state, &error) ||
+	    save_drives(&request, &state, &error))
 		warn(&error);
-	else
-		recall_drives(&(struct request){ .state_folder = state_folder }, root, &arrays,
-			      &known, &error);
-	register_free(&known);
+	register_free(&state.drives);
 	md_arrays_free(&arrays);
 	close(root);
 }
 
-static int print(const struct request *request, const struct md_arrays *arrays,
-		 const struct array_status *statuses, struct error *error)
+static int print(const struct request *request, const struct array_statuses *statuses,
+		 struct error *error)
 {
 	struct output output = { 0 };
-	int result = output_open(&output, request->output_path, error);
+	int result = output_open_report(&output, request->output_path, error);
 
 	if (!result)
-		result = output_flush(
-			&output,
-			request->as_json
-				? array_statuses_print_json(output.stream, statuses, arrays->count,
-							    arrays->is_from_mdstat)
-				: array_statuses_print_text(output.stream, statuses, arrays->count),
-			error);
+		result = output_flush(&output,
+				      request->as_json
+					      ? array_statuses_print_json(output.stream, statuses)
+					      : array_statuses_print_text(output.stream, statuses),
+				      error);
 	return output_close(&output, result, error);
 }
 
 static int report_arrays(const struct request *request, int root, const struct md_arrays *arrays)
 {
-	struct array_status *statuses = calloc(arrays->count + 1, sizeof(*statuses));
-	struct drive_register known = { 0 };
-	bool has_problem = false;
+	struct array_statuses statuses = { 0 };
+	struct state_folder state;
 	struct error error;
-	int result = statuses ? recall_drives(request, root, arrays, &known, &error)
-			      : error_no_memory(&error);
+	int result = unless_optional(request, arrays,
+				     recall_drives(request, root, arrays, &state, &error), &error);
+	bool has_problem;
 
-	for (size_t i = 0; statuses && i < arrays->count && !result; i++) {
-		if (array_status_make(root, &arrays->items[i], &known, &statuses[i]))
-			result = error_no_memory(&error);
-		else
-			has_problem |= array_status_is_problem(&statuses[i]);
-	}
+	if (!result && array_statuses_make(root, arrays, &state.drives, &statuses))
+		result = error_no_memory(&error);
 	if (!result)
-		result = print(request, arrays, statuses, &error);
-	for (size_t i = 0; statuses && i < arrays->count; i++)
-		free(statuses[i].drives);
-	free(statuses);
-	register_free(&known);
+		result = print(request, &statuses, &error);
+	if (!result)
+		result = unless_optional(request, arrays, save_drives(request, &state, &error),
+					 &error);
+	has_problem = !result && array_statuses_have_problem(&statuses);
+	array_statuses_free(&statuses);
+	register_free(&state.drives);
 	if (result)
 		return fail(&error);
 	return has_problem ? STATUS_PROBLEM : STATUS_OK;

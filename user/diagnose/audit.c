@@ -2,6 +2,9 @@
 #include "diagnose/audit.h"
 
 #include <errno.h>
+#include <string.h>
+
+#include "diagnose/array_findings.h"
 
 struct finding audit_finding(const char *id, enum severity severity, const char *subject)
 {
@@ -13,7 +16,16 @@ struct finding audit_finding(const char *id, enum severity severity, const char 
 
 void audit_report(struct audit *audit, const struct finding *finding)
 {
-	if (findings_add(&audit->findings, finding))
+	const struct inventory *inventory = audit->inventory;
+	struct finding guarded = *finding;
+
+	for (size_t i = 0; i < inventory->drive_count; i++) {
+		if (strcmp(inventory->drives[i].disk->device, finding->subject) != 0)
+			continue;
+		finding_guard_last_copy(&guarded, &inventory->arrays, inventory->drives[i].disk);
+		break;
+	}
+	if (findings_add(&audit->findings, &guarded))
 		audit->result = -ENOMEM;
 }
 

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Each array's redundancy, geometry and members, and the XFS on it. */
+#include <errno.h>
 #include <string.h>
 
+#include "diagnose/array_findings.h"
 #include "diagnose/audit.h"
-#include "provision/redundancy.h"
 
 #define UNEVEN_WEAR_RATIO 2
 #define UNEVEN_WEAR_BYTES 10e12
@@ -17,26 +18,6 @@ static struct finding about(const char *id, enum severity severity, const struct
 	return finding;
 }
 
-static bool is_redundant(const struct md_array *array)
-{
-	return text_starts_with(array->level, "raid") && strcmp(array->level, "raid0") != 0;
-}
-
-/* Returns whether it is running. */
-static bool check_condition(struct audit *audit, const struct md_array *array)
-{
-	enum condition condition = redundancy_of(array).condition;
-	struct finding finding = audit_finding("array-degraded", SEVERITY_CRITICAL, array->name);
-
-	WRITE(finding.evidence, "%s is %s.", array->name, condition_name(condition));
-	WRITE(finding.remedy,
-	      "See which members it lacks, and which it cannot lose, before you touch any.");
-	WRITE(finding.command, "nvmescope array status");
-	if (condition != CONDITION_WHOLE && condition != CONDITION_CONTAINER)
-		audit_report(audit, &finding);
-	return condition == CONDITION_WHOLE || condition == CONDITION_DEGRADED;
-}
-
 static void check_settings(struct audit *audit, const struct md_array *array,
 			   const struct array_settings *settings)
 {
@@ -48,9 +29,17 @@ static void check_settings(struct audit *audit, const struct md_array *array,
 	WRITE(bitmap.evidence,
 	      "%s has no write-intent bitmap, so after a crash it resyncs from end to end.",
 	      array->name);
-	WRITE(bitmap.remedy,
-	      "Add one with 'mdadm --grow --bitmap=internal'. Scattered writes get a little slower.");
-	if (is_redundant(array) && !strcmp(settings->crash_policy, "resync"))
+	/* mdadm refuses --grow for an array in a container, and only Intel's format has a bitmap.
+	 */
+	if (array->container[0])
+		WRITE(bitmap.remedy,
+		      "With IMSM metadata: stop it, run 'mdadm --update-subarray=INDEX --update=bitmap /dev/%s' with the index that 'mdadm --detail' shows, and assemble it again.",
+		      shell_word(array->container).text);
+	else
+		WRITE(bitmap.remedy, "Add one with 'mdadm --grow /dev/%s --bitmap=internal'.",
+		      shell_word(array->name).text);
+	WRITE(bitmap.remedy, " Scattered writes get a little slower.");
+	if (array_level_is_redundant(array->level) && !strcmp(settings->crash_policy, "resync"))
 		audit_report(audit, &bitmap);
 
 	WRITE(mismatch.evidence, "The last check of %s found up to %s that disagree.%s",
@@ -134,15 +123,6 @@ static void check_numa(struct audit *audit, const struct md_array *array)
 	if (nodes.count > 1)
 		audit_report(audit, &finding);
 	strings_free(&nodes);
-}
-
-static bool has_spare(const struct md_array *array)
-{
-	for (size_t i = 0; i < array->health.member_count; i++)
-		if (array->health.members[i].role == MEMBER_SPARE &&
-		    !array->health.members[i].has_vanished)
-			return true;
-	return false;
 }
 
 /* The members that one stripe's data is spread over; 0 if there is no one right answer. */
@@ -229,13 +209,17 @@ void audit_arrays(struct audit *audit)
 			"Add one with 'mdadm --add'. Another array's serves only with a spare-group and a running 'mdadm --monitor'.",
 		.command = "nvmescope array status",
 	};
-	struct strings spareless = { 0 }, unread = { 0 };
+	struct strings spareless = { 0 }, unread = { 0 }, unlisted = { 0 };
 
 	for (size_t i = 0; i < inventory->arrays.count; i++) {
 		const struct md_array *array = &inventory->arrays.items[i];
 
-		if (!check_condition(audit, array))
+		if (array_findings_add(&audit->findings, &inventory->arrays, array))
+			audit->result = -ENOMEM;
+		if (!condition_is_running(array->redundancy.condition))
 			continue;
+		if (!array->health.knows_bad_blocks)
+			audit_collect(audit, &unlisted, array->name);
 		if (inventory->settings) {
 			check_settings(audit, array, &inventory->settings[i]);
 			check_file_systems(audit, array, inventory->settings[i].chunk_bytes);
@@ -245,9 +229,11 @@ void audit_arrays(struct audit *audit)
 		check_geometry(audit, array);
 		check_even_wear(audit, array);
 		check_numa(audit, array);
-		if (is_redundant(array) && !has_spare(array))
+		if (array_level_is_redundant(array->level) && !array->redundancy.spares &&
+		    !array->health.missing)
 			audit_collect(audit, &spareless, array->name);
 	}
 	audit_report_on(audit, &finding, &spareless);
+	audit_skip(audit, "bad blocks", &unlisted, "this copy of the node does not list them");
 	audit_skip(audit, "bitmap and alignment", &unread, "there is only mdstat");
 }

@@ -32,30 +32,16 @@ static struct evidence_disk *set_disk(struct evidence *evidence, struct disk *di
 	return known;
 }
 
-static int set_health(struct evidence_disk *known, const struct health *health)
+static void note_sync(struct evidence_disk *known, const struct md_array *array)
 {
-	uint64_t diskseq = known->disk->state.diskseq;
-	const struct controller_health *controller = health_of_drive(health, diskseq);
-	const struct array_health *array = health_of_array(health, diskseq);
-	struct array_member *members;
+	const char *action = known->disk->state.sync_action;
 
-	if (controller)
-		known->controller = *controller;
-	if (!array)
-		return 0;
-	members = calloc(array->member_count + 1, sizeof(*members));
-	if (!members)
-		return -ENOMEM;
-	if (array->member_count)
-		memcpy(members, array->members, array->member_count * sizeof(*members));
-	array_health_free(&known->array);
-	known->array = *array;
-	known->array.members = members;
-	return 0;
-}
-
-static void note_sync(struct evidence_disk *known, const char *action)
-{
+	/* md names the action also while it waits, or only looks for a spare. */
+	if (array && array->health.is_syncing)
+		action = array->health.sync_action;
+	else if (array &&
+		 (array->sync_wait || (array->health.missing && !array->redundancy.sync_action)))
+		return;
 	if (action[0] && strcmp(action, "idle") != 0 && strcmp(action, "frozen") != 0)
 		text_copy(known->sync_action, sizeof(known->sync_action), action);
 }
@@ -90,18 +76,25 @@ int evidence_observe(struct evidence *evidence, const struct topology *topology,
 	const struct roster *roster = topology->roster;
 
 	evidence->measured |= evidence_features(topology);
+	if (health && health->is_known) {
+		md_arrays_free(&evidence->arrays);
+		if (md_arrays_copy(&evidence->arrays, &health->arrays))
+			return -ENOMEM;
+	}
 	for (size_t i = 0; i < roster->count; i++) {
 		const struct roster_entry *entry = &roster->entries[i];
+		uint64_t diskseq = entry->disk->state.diskseq;
 		struct evidence_disk *known;
 
 		if (entry->standing == STANDING_IGNORED || entry->standing == STANDING_EMPTY)
 			continue;
 		known = set_disk(evidence, entry->disk);
-		if (!known || (health && set_health(known, health)))
+		if (!known)
 			return -ENOMEM;
+		if (health && health_of_drive(health, diskseq))
+			known->controller = *health_of_drive(health, diskseq);
 		known->is_gone = entry->standing == STANDING_GONE;
-		note_sync(known, entry->disk->state.sync_action);
-		note_sync(known, known->array.sync_action);
+		note_sync(known, md_arrays_find_diskseq(&evidence->arrays, diskseq));
 	}
 	if (moment)
 		add_look(evidence, moment);
@@ -110,10 +103,9 @@ int evidence_observe(struct evidence *evidence, const struct topology *topology,
 
 void evidence_free(struct evidence *evidence)
 {
-	for (size_t i = 0; i < evidence->disk_count; i++) {
+	for (size_t i = 0; i < evidence->disk_count; i++)
 		disk_unref(evidence->disks[i].disk);
-		array_health_free(&evidence->disks[i].array);
-	}
+	md_arrays_free(&evidence->arrays);
 	free(evidence->disks);
 	free(evidence->cpus);
 	free(evidence->filter.peers);

@@ -16,7 +16,6 @@ struct evidence_disk {
 	struct disk *disk;
 	bool is_gone;			     /* it vanished during the span */
 	struct controller_health controller; /* as last seen; an empty state is unknown */
-	struct array_health array;	     /* likewise */
 	char sync_action[16];		     /* the last that was seen running, or empty */
 	double depth_sum, depth_squares;     /* of the requests in flight, over the looks */
 };
@@ -55,7 +54,8 @@ struct evidence {
 
 	struct evidence_disk *disks;
 	size_t disk_count;
-	uint64_t looks; /* at what is in flight */
+	struct md_arrays arrays; /* as last seen */
+	uint64_t looks;		 /* at what is in flight */
 
 	/* diagnose/gather.h fills these; a recording has neither. */
 	struct cpu_share *cpus; /* by number */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/vector.h"
+#include "diagnose/array_findings.h"
 #include "trace/names.h"
 
 static const struct {
@@ -72,7 +73,16 @@ int inquiry_close(struct inquiry *inquiry)
 
 void inquiry_report(struct inquiry *inquiry, const struct finding *finding)
 {
-	if (findings_add(&inquiry->diagnosis->findings, finding))
+	struct finding guarded = *finding;
+
+	/* Nobody pulls a drive for the trouble of a fabric path. */
+	FOR_EACH_PROFILE(drive, inquiry)
+		if (!drive->is_array && !drive->known->is_gone &&
+		    !strcmp(drive->disk->device, finding->subject) &&
+		    !strcmp(drive->disk->is_path ? drive->disk->name : "", finding->path) &&
+		    (!drive->disk->is_path || profile_is_pcie(drive)))
+			finding_guard_last_copy(&guarded, &inquiry->evidence->arrays, drive->disk);
+	if (findings_add(&inquiry->diagnosis->findings, &guarded))
 		inquiry->result = -ENOMEM;
 }
 

@@ -39,14 +39,30 @@ static double others_write_ns(const struct inquiry *inquiry, const struct profil
 	return percentile_ns(&others, 50);
 }
 
-static double write_p99_ns(const struct profile *array)
+static double write_ns(const struct profile *array, uint32_t percent)
 {
 	struct histogram writes = rows_sum(array->rows, BIT(OP_WRITE));
 
-	return percentile_ns(&writes, 99);
+	return percentile_ns(&writes, percent);
 }
 
-/* Somebody is always last, so it must be by far. With write-behind, the array does not wait. */
+static bool is_written_behind(const struct md_array *array, const struct profile *drive)
+{
+	for (size_t i = 0; array && array->has_write_behind && i < array->health.member_count; i++)
+		if (!strcmp(array->health.members[i].device, drive->disk->device))
+			return array->health.members[i].flags & MEMBER_WRITE_MOSTLY;
+	return false;
+}
+
+/* md waits for a write-behind member only once its backlog is full, and then on most writes. */
+static bool array_waits(const struct profile *array, const struct profile *member, double lag_ns)
+{
+	if (is_written_behind(array->md, member))
+		return write_ns(array, 50) >= lag_ns;
+	return write_ns(array, 99) >= lag_ns / 2;
+}
+
+/* Somebody is always last, so it must be by far. */
 struct leg leg_judge(const struct inquiry *inquiry, const struct profile *array,
 		     const struct profile *member)
 {
@@ -62,7 +78,7 @@ struct leg leg_judge(const struct inquiry *inquiry, const struct profile *array,
 	leg.holds_up_writes = leg.writes >= MIN_SAMPLES && leg.last_share >= MIN_LAST_SHARE &&
 			      leg.lag_ns >= MIN_LAG_NS && leg.others_ns > 0 &&
 			      leg.lag_ns >= MIN_LAG_OVER_OTHERS * leg.others_ns &&
-			      write_p99_ns(array) >= leg.lag_ns / 2;
+			      array_waits(array, member, leg.lag_ns);
 	return leg;
 }
 
@@ -71,7 +87,7 @@ void leg_describe(const struct leg *leg, const struct profile *array, const stru
 {
 	WRITE(finding->evidence,
 	      "%s write p99 is %s because of %s: last on %s of its %s mirrored writes",
-	      array->disk->device, format_ns(write_p99_ns(array)).text,
+	      array->disk->device, format_ns(write_ns(array, 99)).text,
 	      disk_phrase(member->disk).text, percent(leg->last_share).text,
 	      format_count(leg->writes).text);
 }

@@ -44,6 +44,7 @@ struct profile profile_make(const struct evidence *evidence, const struct eviden
 	};
 	struct histogram all;
 
+	profile.md = md_arrays_find_diskseq(&evidence->arrays, profile.diskseq);
 	profile.stage = profile.is_array ? STAGE_ARRAY : STAGE_DEVICE;
 	profile.rows = rows_of_disk(evidence->snapshot, profile.stage, profile.diskseq);
 	all = rows_sum(profile.rows, ALL_OPS);

@@ -16,6 +16,7 @@ struct profile {
 	const struct disk *disk;
 	uint64_t diskseq;
 	bool is_array;
+	const struct md_array *md;   /* an array's condition; NULL if it is not known */
 	enum stage stage;	     /* `array` or `device` */
 	struct rows rows;	     /* of that stage */
 	const struct profile *array; /* the first that has it as a member, or NULL */

@@ -32,13 +32,12 @@ static struct cost cost_of(const struct inquiry *inquiry, const struct profile *
 
 static void describe_progress(const struct profile *array, struct finding *finding)
 {
-	const struct array_health *health = &array->known->array;
+	const struct array_health *health = array->md ? &array->md->health : NULL;
 	const char *action = sync_action_name(array->known->sync_action);
 
 	WRITE(finding->evidence, "%s %s a %s", array->disk->device,
-	      health->is_syncing || !health->state[0] ? "is running" : "ran",
-	      action[0] ? action : "resync");
-	if (health->is_syncing)
+	      !health || health->is_syncing ? "is running" : "ran", action[0] ? action : "resync");
+	if (health && health->is_syncing)
 		WRITE(finding->evidence, ", %s done at %sB/s",
 		      percent(ratio((double)health->sync_done_bytes,
 				    (double)health->sync_total_bytes))
@@ -53,8 +52,11 @@ static void check_array(struct inquiry *inquiry, struct profile *array)
 	struct histogram foreground = rows_sum(array->rows, DATA_OPS);
 	struct cost cost = cost_of(inquiry, array, &foreground);
 	uint64_t count = histogram_count(&foreground);
+	bool is_degraded = array->md && array->md->health.missing;
 
-	array->is_resyncing = array->known->sync_action[0] || histogram_count(&cost.background);
+	/* While it waits, the I/O on its drives is another array's. */
+	array->is_resyncing = (array->known->sync_action[0] || histogram_count(&cost.background)) &&
+			      !(array->md && array->md->sync_wait);
 	if (!array->is_resyncing)
 		return;
 	describe_progress(array, &finding);
@@ -70,8 +72,10 @@ static void check_array(struct inquiry *inquiry, struct profile *array)
 	if (count >= MIN_SAMPLES && mean_ns(&foreground) >= HURTS_NS &&
 	    (cost.barrier_share >= HURTS_SHARE || cost.drive_share >= HURTS_SHARE)) {
 		finding.severity = SEVERITY_WARNING;
-		WRITE(finding.remedy,
-		      "It is hurting them. Lower sync_speed_min and sync_speed_max if it can take longer.");
+		WRITE(finding.remedy, "It is hurting them. %s",
+		      is_degraded
+			      ? "Pace it with 'nvmescope array rebuild': it stays degraded for longer."
+			      : "Lower sync_speed_min and sync_speed_max if it can take longer.");
 	} else {
 		WRITE(finding.remedy,
 		      "If latency matters more than its end, lower sync_speed_max.");

@@ -1,38 +1,28 @@
 // SPDX-License-Identifier: MIT
 #include "export/host_metrics.h"
 
-#include <stdio.h>
+#include <errno.h>
 #include <string.h>
 
 #include "export/disk_metrics.h"
 #include "export/row_metrics.h"
-#include "host/array.h"
-#include "host/controller.h"
-#include "host/sysfs.h"
+#include "trace/health.h"
 
-/* Intel's and DDF's metadata has an md device of its own, which never runs. */
-static bool is_container(const struct host *host, const struct disk *md)
+static const char *array_above(const struct md_arrays *arrays, const struct host *host,
+			       const struct disk *drive)
 {
-	char path[DISK_NAME_SIZE + 32], format[64];
+	for (size_t i = 0; i < arrays->count; i++) {
+		const struct disk *array = host_find(host, arrays->items[i].name);
 
-	snprintf(path, sizeof(path), "sys/block/%s/md/metadata_version", md->name);
-	sysfs_read(host->root, path, format, sizeof(format));
-	/* An array in one has "external:/md127/0" or "external:-md127/0". */
-	return text_starts_with(format, "external:") && !strchr(format, '/');
-}
-
-static const char *array_above(const struct host *host, const struct disk *drive)
-{
-	for (size_t i = 0; i < host->disk_count; i++)
-		if (host->disks[i]->kind == DISK_MD &&
-		    strings_contain(&host->disks[i]->members, drive->device) &&
-		    !is_container(host, host->disks[i]))
-			return host->disks[i]->device;
+		if (array && strings_contain(&array->members, drive->device) &&
+		    arrays->items[i].redundancy.condition != CONDITION_CONTAINER)
+			return array->device;
+	}
 	return "";
 }
 
 static void add_drive(struct metrics *metrics, const struct host *host,
-		      const struct roster_entry *entry)
+		      const struct md_arrays *arrays, const struct roster_entry *entry)
 {
 	const struct disk *disk = entry->disk;
 	bool is_gone = entry->standing == STANDING_GONE;
@@ -55,74 +45,82 @@ static void add_drive(struct metrics *metrics, const struct host *host,
 	labels_add(&info, "transport", disk->transport);
 	labels_add(&info, "address", disk->address);
 	labels_add(&info, "numa_node", health.numa_node == NO_NUMA_NODE ? "" : node.text);
-	labels_add(&info, "array", is_gone ? "" : array_above(host, disk));
+	labels_add(&info, "array", is_gone ? "" : array_above(arrays, host, disk));
 	metrics_add(metrics, METRIC_DEVICE_INFO, &info, 1);
 }
 
-static void add_members(struct metrics *metrics, const struct disk *array,
-			const struct array_health *health)
+static void add_members(struct metrics *metrics, const struct md_array *array)
 {
-	for (size_t i = 0; i < health->member_count; i++) {
-		const struct array_member *member = &health->members[i];
+	for (size_t i = 0; i < array->health.member_count; i++) {
+		const struct array_member *member = &array->health.members[i];
 		struct number_text slot = number_text((uint64_t)member->slot);
-		struct labels labels = labels_with(NULL, "array", array->device);
+		struct labels labels = labels_with(NULL, "array", array->name);
 
 		labels_add(&labels, "device", member->device);
 		labels_add(&labels, "member", member->name);
-		labels_add(&labels, "role", member_role_name(member->role));
+		if (member->bad_block_count)
+			metrics_add(metrics, METRIC_ARRAY_MEMBER_BAD_SECTORS, &labels,
+				    member_bad_sectors(member));
+		labels_add(&labels, "role", member_state_name(member));
 		labels_add(&labels, "slot", member->slot == NO_SLOT ? "" : slot.text);
 		metrics_add(metrics, METRIC_ARRAY_MEMBER, &labels, 1);
 	}
 }
 
-static void add_array(struct metrics *metrics, const struct disk *array,
-		      const struct array_health *health)
+static void add_redundancy(struct metrics *metrics, const struct labels *labels,
+			   const struct redundancy *redundancy)
 {
-	const struct labels labels = disk_labels(array);
-	struct labels info = labels_with(&labels, "level", array->state.level);
-	bool is_running =
-		strcmp(health->state, "inactive") != 0 && strcmp(health->state, "broken") != 0;
+	const struct labels condition =
+		labels_with(labels, "condition", condition_name(redundancy->condition));
+	bool is_running = condition_is_running(redundancy->condition);
 
-	/* A device with no members, as opening an unused node leaves behind. */
-	if (!strcmp(health->state, "clear"))
+	metrics_add(metrics, METRIC_ARRAY_CONDITION, &condition, 1);
+	metrics_add(metrics, METRIC_ARRAY_RUNNING, labels, is_running);
+	if (!is_running || redundancy->tolerated != UNKNOWN_TOLERANCE)
+		metrics_add(metrics, METRIC_ARRAY_TOLERATED, labels,
+			    is_running ? (uint64_t)redundancy->tolerated : 0);
+	if (!is_running)
 		return;
-	labels_add(&info, "sync_action", health->sync_action);
-	metrics_add(metrics, METRIC_ARRAY_INFO, &info, 1);
-	metrics_add(metrics, METRIC_ARRAY_RUNNING, &labels, is_running);
-	metrics_add(metrics, METRIC_ARRAY_SLOTS, &labels, health->slots);
-	metrics_add(metrics, METRIC_ARRAY_MISSING, &labels, health->missing);
-	if (health->is_syncing && health->sync_total_bytes) {
-		double ratio = (double)health->sync_done_bytes / (double)health->sync_total_bytes;
-
-		metrics_add_billionths(metrics, METRIC_ARRAY_PROGRESS, &labels,
-				       (uint64_t)(ratio * 1e9));
-		metrics_add(metrics, METRIC_ARRAY_SPEED, &labels, health->sync_bytes_per_s);
-	}
-	add_members(metrics, array, health);
+	metrics_add(metrics, METRIC_ARRAY_ONE_COPY, labels, redundancy->sectors_with_one_copy);
+	metrics_add(metrics, METRIC_ARRAY_NO_COPY, labels, redundancy->sectors_without_copy);
 }
 
-/* From the host and not the roster: an array's health matters even if its stage is off. */
-static int add_arrays(struct metrics *metrics, const struct topology *topology, struct error *error)
+static void add_array(struct metrics *metrics, const struct md_array *array)
 {
-	const struct host *host = topology->host;
+	const struct array_health *health = &array->health;
+	const struct labels labels = labels_with(NULL, "device", array->name);
+	/* The level is a bare number while it is being assembled. */
+	struct labels info =
+		labels_with(&labels, "level", array->level[0] < 'a' ? "" : array->level);
+
+	labels_add(&info, "sync_action", health->sync_action);
+	metrics_add(metrics, METRIC_ARRAY_INFO, &info, 1);
+	add_redundancy(metrics, &labels, &array->redundancy);
+	metrics_add(metrics, METRIC_ARRAY_SLOTS, &labels, health->slots);
+	metrics_add(metrics, METRIC_ARRAY_MISSING, &labels, health->missing);
+	if (health->is_syncing) {
+		metrics_add_billionths(metrics, METRIC_ARRAY_PROGRESS, &labels,
+				       (uint64_t)(array_sync_share(health) * 1e9));
+		metrics_add(metrics, METRIC_ARRAY_SPEED, &labels, health->sync_bytes_per_s);
+	}
+	add_members(metrics, array);
+}
+
+/* Not by the roster: an array's health matters even if its stage is off. */
+static int add_arrays(struct metrics *metrics, const struct md_arrays *arrays, struct error *error)
+{
 	int failure = 0;
 
-	for (size_t i = 0; i < host->disk_count; i++) {
-		const struct disk *disk = host->disks[i];
-		struct array_health health;
-		int result;
+	for (size_t i = 0; i < arrays->count; i++) {
+		const struct md_array *array = &arrays->items[i];
 
-		if (disk->kind != DISK_MD ||
-		    !selection_has(topology->roster->selection, host, disk) ||
-		    is_container(host, disk))
+		if (array->is_left_out || array->redundancy.condition == CONDITION_CONTAINER)
 			continue;
-		result = array_health_read(host, disk, &health);
-		if (!result)
-			add_array(metrics, disk, &health);
-		else if (!sysfs_is_absent(result))
-			failure = error_set(error, result, "cannot read the state of %s: %s",
-					    disk->device, strerror(-result));
-		array_health_free(&health);
+		if (array->redundancy.condition == CONDITION_UNREADABLE)
+			failure = error_set(error, -EIO, "cannot read the state of %s: %s",
+					    array->name, array->failure.text);
+		else
+			add_array(metrics, array);
 	}
 	return failure;
 }
@@ -130,6 +128,8 @@ static int add_arrays(struct metrics *metrics, const struct topology *topology, 
 int host_metrics_add(struct metrics *metrics, const struct topology *topology, struct error *error)
 {
 	const struct roster *roster = topology->roster;
+	struct md_arrays arrays;
+	int result = health_read_arrays(topology, &arrays);
 
 	for (size_t i = 0; i < roster->count; i++) {
 		const struct roster_entry *entry = &roster->entries[i];
@@ -140,7 +140,10 @@ int host_metrics_add(struct metrics *metrics, const struct topology *topology, s
 		metrics_add(metrics, METRIC_DEVICE_TRACED, &labels,
 			    entry->standing == STANDING_TRACED);
 		if (entry->disk->kind != DISK_MD)
-			add_drive(metrics, topology->host, entry);
+			add_drive(metrics, topology->host, &arrays, entry);
 	}
-	return add_arrays(metrics, topology, error);
+	result = result ? error_set(error, result, "cannot read the arrays: %s", strerror(-result))
+			: add_arrays(metrics, &arrays, error);
+	md_arrays_free(&arrays);
+	return result;
 }

@@ -10,9 +10,13 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/parse.h"
 #include "base/vector.h"
 #include "host/mdstat.h"
+#include "host/member_drives.h"
 #include "host/sysfs.h"
+
+#define SECTOR_BYTES 512
 
 struct md_array *md_arrays_add(struct md_arrays *arrays, const char *name)
 {
@@ -27,24 +31,53 @@ struct md_array *md_arrays_add(struct md_arrays *arrays, const char *name)
 	return array;
 }
 
-static void mark_slots(struct md_array *array)
+const struct md_array *md_arrays_find(const struct md_arrays *arrays, const char *name)
 {
-	for (size_t i = 0; i < array->health.member_count; i++) {
-		const struct array_member *member = &array->health.members[i];
+	for (size_t i = 0; i < arrays->count; i++)
+		if (!strcmp(arrays->items[i].name, name))
+			return &arrays->items[i];
+	return NULL;
+}
 
-		if (member->role != MEMBER_ACTIVE)
-			continue;
-		if (member->has_vanished)
-			array->health.missing++;
-		else if (member->slot != NO_SLOT && member->slot < MAX_ARRAY_SLOTS)
-			array->is_in_sync[member->slot] = true;
-	}
+const struct md_array *md_arrays_find_diskseq(const struct md_arrays *arrays, uint64_t diskseq)
+{
+	for (size_t i = 0; i < arrays->count; i++)
+		if (arrays->items[i].diskseq == diskseq)
+			return &arrays->items[i];
+	return NULL;
+}
+
+void md_array_set_layout(struct md_array *array, uint32_t layout)
+{
+	array->layout = layout;
+	array->near_copies = layout & 0xff;
+	array->far_copies = layout >> 8 & 0xff;
+}
+
+void md_array_set_metadata(struct md_array *array, const char *metadata)
+{
+	char container[DISK_NAME_SIZE];
+
+	/* A container has "external:imsm", and an array in it "external:/md127/0" or "-md127/0". */
+	if (sscanf(metadata, "external:%*1[/-]%31[^/]", container) == 1)
+		text_escape(array->container, sizeof(array->container), container,
+			    ESCAPE_NON_ASCII);
+	else if (!array->level[0] && text_starts_with(metadata, "external:"))
+		text_copy(array->level, sizeof(array->level), "container");
+}
+
+const char *sync_wait_name(enum sync_wait wait)
+{
+	static const char *const names[SYNC_WAITS] = { "running", "delayed", "pending", "paused" };
+
+	return names[wait];
 }
 
 static void read_sync_wait(int md, struct md_array *array)
 {
 	const struct array_health *health = &array->health;
 	char progress[32], start[32];
+	uint64_t last_sector;
 
 	sysfs_read(md, "sync_completed", progress, sizeof(progress));
 	sysfs_read(md, "resync_start", start, sizeof(start));
@@ -53,37 +86,64 @@ static void read_sync_wait(int md, struct md_array *array)
 	else if (text_starts_with(health->state, "read") && health->sync_action[0] && start[0] &&
 		 strcmp(start, "none") != 0)
 		array->sync_wait = SYNC_PENDING;
+	else if (health->is_syncing && health->sync_done_bytes < health->sync_total_bytes &&
+		 !sysfs_read_u64(md, "sync_max", &last_sector) &&
+		 health->sync_done_bytes / SECTOR_BYTES >= last_sector)
+		array->sync_wait = SYNC_PAUSED;
 }
 
-static int read_array(int md, struct md_array *array)
+/* During a reshape, an attribute that changes reads "NEW (OLD)". */
+static uint32_t read_old_number(int md, const char *name)
+{
+	char text[64], digits[10];
+	uint64_t number;
+
+	sysfs_read(md, name, text, sizeof(text));
+	return sscanf(text, "%*[0-9] (%9[0-9])", digits) == 1 && !parse_u64(digits, &number)
+		       ? (uint32_t)number
+		       : 0;
+}
+
+static void read_geometry(int md, struct md_array *array)
+{
+	uint64_t sectors, kib;
+
+	sysfs_read_u64(md, "../size", &sectors);
+	array->size_bytes = sectors * SECTOR_BYTES;
+	array->old_slots = read_old_number(md, "raid_disks");
+	if (strcmp(array->level, "raid10") != 0)
+		return;
+	md_array_set_layout(array, array_read_number(md, "layout"));
+	array->old_layout = read_old_number(md, "layout");
+	array->chunk_bytes = array_read_number(md, "chunk_size");
+	sysfs_read_u64(md, "component_size", &kib);
+	array->member_sectors = 2 * kib;
+}
+
+static int read_array(int root, int md, const struct strings *disks, struct md_array *array)
 {
 	char metadata[64];
-	uint64_t sectors;
 	int result = array_health_read_at(md, &array->health);
 
+	sysfs_read_u64(md, "../diskseq", &array->diskseq);
 	if (result)
 		return result;
 	sysfs_read_label(md, "level", array->level, sizeof(array->level));
 	sysfs_read_label(md, "uuid", array->uuid, sizeof(array->uuid));
 	sysfs_read(md, "metadata_version", metadata, sizeof(metadata));
-	if (!array->level[0] && text_starts_with(metadata, "external:"))
-		text_copy(array->level, sizeof(array->level), "container");
-	sysfs_read_u64(md, "../size", &sectors);
-	array->size_bytes = sectors * 512;
-	if (!strcmp(array->level, "raid10")) {
-		uint32_t layout = array_read_number(md, "layout");
-
-		array->near_copies = layout & 0xff;
-		array->far_copies = layout >> 8 & 0xff;
-	}
+	md_array_set_metadata(array, metadata);
+	read_geometry(md, array);
 	array->least_bytes_per_s = 1024ULL * array_read_number(md, "sync_speed_min");
+	array->has_write_behind = array_read_number(md, "bitmap/backlog");
 	read_sync_wait(md, array);
-	mark_slots(array);
-	return 0;
+	for (size_t i = 0; i < array->health.member_count && !result; i++)
+		result = member_drives_read(root, disks, &array->health.members[i]);
+	return result;
 }
 
 /* One array that cannot be read does not hide the others. */
-static int add_from_sysfs(int root, const char *name, struct md_arrays *arrays)
+static int add_from_sysfs(int root, const char *name, const struct strings *disks,
+			  struct md_arrays *arrays)
 {
 	char path[NAME_MAX + 16];
 	struct md_array *array;
@@ -96,13 +156,13 @@ static int add_from_sysfs(int root, const char *name, struct md_arrays *arrays)
 		return 0;
 	array = md_arrays_add(arrays, name);
 	if (array && !result)
-		result = read_array(md, array);
+		result = read_array(root, md, disks, array);
 	if (md >= 0)
 		close(md);
 	if (!array)
 		return -ENOMEM;
 	/* Opening /dev/mdN makes an empty one. */
-	if (!strcmp(array->health.state, "clear")) {
+	if (!strcmp(array->health.state, "clear") || (result && !sysfs_exists(root, path))) {
 		array_health_free(&array->health);
 		arrays->count--;
 	} else if (result) {
@@ -131,32 +191,65 @@ static int compare_names(const void *a, const void *b)
 	return strverscmp(((const struct md_array *)a)->name, ((const struct md_array *)b)->name);
 }
 
-int md_arrays_read(int root, const char *root_name, struct md_arrays *arrays, struct error *error)
+static int sort_and_assess(struct md_arrays *arrays)
+{
+	if (arrays->count)
+		qsort(arrays->items, arrays->count, sizeof(*arrays->items), compare_names);
+	return redundancy_assess(arrays);
+}
+
+int md_arrays_read_sysfs(int root, struct md_arrays *arrays)
 {
 	struct strings names = { 0 };
-	int listed = sysfs_list(root, "sys/block", &names), result = 0;
+	int result = sysfs_list(root, "sys/block", &names);
 
 	*arrays = (struct md_arrays){ 0 };
 	for (size_t i = 0; i < names.count && !result; i++)
-		result = add_from_sysfs(root, names.items[i], arrays);
+		result = add_from_sysfs(root, names.items[i], &names, arrays);
 	strings_free(&names);
-	if (result)
+	return result ? result : sort_and_assess(arrays);
+}
+
+int md_arrays_read(int root, const char *root_name, struct md_arrays *arrays, struct error *error)
+{
+	int result = md_arrays_read_sysfs(root, arrays);
+
+	if (result == -ENOMEM)
 		return error_no_memory(error);
-	if (!arrays->count && sysfs_exists(root, "proc/mdstat"))
-		result = read_mdstat(root_name, arrays, error);
-	else if (listed)
-		result = error_set(error, listed,
-				   "%s has no proc/mdstat, and its sys/block cannot be listed: %s",
-				   root_name, strerror(-listed));
 	if (arrays->count)
-		qsort(arrays->items, arrays->count, sizeof(*arrays->items), compare_names);
-	return result;
+		return 0;
+	if (!sysfs_exists(root, "proc/mdstat"))
+		return result ? error_set(
+					error, result,
+					"%s has no proc/mdstat, and its sys/block cannot be listed: %s",
+					root_name, strerror(-result))
+			      : 0;
+	result = read_mdstat(root_name, arrays, error);
+	return sort_and_assess(arrays) ? error_no_memory(error) : result;
+}
+
+int md_arrays_copy(struct md_arrays *copy, const struct md_arrays *arrays)
+{
+	*copy = (struct md_arrays){ .is_from_mdstat = arrays->is_from_mdstat };
+	for (size_t i = 0; i < arrays->count; i++) {
+		struct md_array *array = md_arrays_add(copy, "");
+
+		if (!array)
+			return -ENOMEM;
+		*array = arrays->items[i];
+		array->redundancy = (struct redundancy){ 0 };
+		if (array_health_copy(&array->health, &arrays->items[i].health))
+			return -ENOMEM;
+	}
+	return redundancy_assess(copy);
 }
 
 void md_arrays_free(struct md_arrays *arrays)
 {
-	for (size_t i = 0; i < arrays->count; i++)
+	for (size_t i = 0; i < arrays->count; i++) {
 		array_health_free(&arrays->items[i].health);
+		redundancy_free(&arrays->items[i].redundancy);
+	}
 	free(arrays->items);
 	*arrays = (struct md_arrays){ 0 };
 }

@@ -32,12 +32,14 @@ static const char *const patterns[] = {
 	"/sys/bus/pci/slots/*/address",
 	"/sys/class/net/*/{operstate,mtu,speed,device,device/" PCI_FILES ",device/../" PCI_FILES
 	"}",
-	"/sys/block/*/{dev,diskseq,size,hidden,wwid,ana_state,slaves/*,slaves/*/partition}",
+	"/sys/block/*/{dev,diskseq,size,hidden,wwid,ana_state,slaves/*,slaves/*/partition,dm/uuid}",
+	"/sys/block/*/*[0-9]/{partition,size}",
 	"/sys/block/*/device{,/" CONTROLLER_FILES ",/vpd_pg80,/enclosure_device:*,/../msi_irqs/*}",
 	"/sys/block/nvme*/device/{device/" PCI_FILES ",nvme*/transport}",
 	"/sys/block/*/md/{array_state,level,layout,uuid,metadata_version,chunk_size,raid_disks,degraded}",
+	"/sys/block/*/md/{component_size,sync_max,bitmap/backlog}",
 	"/sys/block/*/md/{sync_{action,completed,speed,speed_min},resync_start,mismatch_cnt,consistency_policy}",
-	"/sys/block/*/md/dev-*/{state,slot,block,block/partition}",
+	"/sys/block/*/md/dev-*/{state,slot,offset,bad_blocks,block,block/partition}",
 };
 
 /* Below a disk's folder. These can block on a hung drive. */

@@ -88,18 +88,37 @@ static void find_pci_slot(int root, struct identity *identity)
 	strings_free(&slots);
 }
 
-struct identity identity_read(int root, const char *name)
+static int open_with_serial(int root, const char *name, struct identity *identity)
 {
-	struct identity identity = { .serial = "" };
 	char path[NAME_MAX + 16];
 	int disk;
 
+	*identity = (struct identity){ .serial = "" };
 	snprintf(path, sizeof(path), "sys/block/%s", name);
 	disk = openat(root, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (disk >= 0 &&
+	    sysfs_read_label(disk, "device/serial", identity->serial, sizeof(identity->serial)))
+		read_serial_page(disk, identity);
+	return disk;
+}
+
+void identity_read_serial(int root, const char *name, char *serial, size_t size)
+{
+	struct identity identity;
+	int disk = open_with_serial(root, name, &identity);
+
+	if (disk >= 0)
+		close(disk);
+	text_copy(serial, size, identity.serial);
+}
+
+struct identity identity_read(int root, const char *name)
+{
+	struct identity identity;
+	int disk = open_with_serial(root, name, &identity);
+
 	if (disk < 0)
 		return identity;
-	if (sysfs_read_label(disk, "device/serial", identity.serial, sizeof(identity.serial)))
-		read_serial_page(disk, &identity);
 	sysfs_read_label(disk, "device/model", identity.model, sizeof(identity.model));
 	read_links(disk, &identity);
 	close(disk);

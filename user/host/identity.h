@@ -2,6 +2,8 @@
 /* What is printed on a drive, and where it sits. Reading it sends the drive no command. */
 #pragma once
 
+#include <stddef.h>
+
 /* Each is empty if sysfs does not say. */
 struct identity {
 	char serial[84];
@@ -12,3 +14,5 @@ struct identity {
 
 /* `name` is a whole disk's in sysfs. */
 struct identity identity_read(int root, const char *name);
+/* Only that, which takes far fewer reads. */
+void identity_read_serial(int root, const char *name, char *serial, size_t size);

@@ -8,8 +8,7 @@
 #include "base/ini.h"
 #include "base/parse.h"
 #include "base/vector.h"
-
-#define MAX_ARRAYS 4096
+#include "host/member_drives.h"
 
 /* What is known of the last array so far. */
 struct reader {
@@ -44,10 +43,12 @@ static int add_member(struct array_health *health, char *word)
 		member->role = MEMBER_SPARE;
 	else if (strstr(word, "(R)"))
 		member->role = MEMBER_REBUILDING;
+	member->flags = (strstr(word, "(R)") ? MEMBER_IS_REPLACEMENT : 0U) |
+			(strstr(word, "(W)") ? MEMBER_WRITE_MOSTLY : 0U) |
+			(strstr(word, "(J)") ? MEMBER_IS_JOURNAL : 0U);
 	word[strcspn(word, "[")] = '\0';
 	text_escape(member->name, sizeof(member->name), word, ESCAPE_NON_ASCII);
-	text_copy(member->device, sizeof(member->device), member->name);
-	return 0;
+	return member_drives_guess(member);
 }
 
 /* "active (auto-read-only) raid1 sdb2[0] sdc2[1]", in sysfs's words. */
@@ -86,15 +87,23 @@ static void read_geometry(struct reader *reader, char *rest)
 			array->near_copies = (uint8_t)number_in(previous);
 		} else if (!strcmp(word, "far-copies") || !strcmp(word, "offset-copies")) {
 			array->far_copies = (uint8_t)number_in(previous);
-		} else if (text_starts_with(word, "external:") && !array->level[0]) {
-			text_copy(array->level, sizeof(array->level), "container");
-		} else if (sscanf(word, "[%7[0-9]/%7[0-9]]", slots, working) == 2 &&
-			   number_in(working) <= number_in(slots)) {
+		} else if (text_starts_with(word, "external:")) {
+			md_array_set_metadata(array, word);
+		} else if (sscanf(word, "[%7[0-9]/%7[0-9]]", slots, working) == 2) {
+			/* Beside a replacement, md can count more working members than slots. */
 			array->health.slots = (uint32_t)number_in(slots);
-			array->health.missing = (uint32_t)(number_in(slots) - number_in(working));
+			if (number_in(working) < number_in(slots))
+				array->health.missing =
+					(uint32_t)(number_in(slots) - number_in(working));
 		} else if (word[0] == '[' && map_length && word[1 + map_length] == ']') {
-			for (size_t i = 0; i < map_length && i < MAX_ARRAY_SLOTS; i++)
+			uint32_t missing = 0;
+
+			for (size_t i = 0; i < map_length && i < MAX_ARRAY_SLOTS; i++) {
 				array->is_in_sync[i] = word[1 + i] == 'U';
+				missing += !array->is_in_sync[i];
+			}
+			if (missing > array->health.missing && missing <= array->health.slots)
+				array->health.missing = missing;
 			reader->has_map = array->health.slots;
 		}
 	}
@@ -136,7 +145,7 @@ static void end_array(struct reader *reader)
 {
 	struct md_array *array = reader->array;
 	struct array_health *health = &array->health;
-	bool is_redundant = text_starts_with(array->level, "raid") && array->level[4] != '0';
+	bool is_redundant = array_level_is_redundant(array->level);
 	uint32_t active = 0;
 
 	for (size_t i = 0; i < health->member_count; i++)
@@ -148,14 +157,19 @@ static void end_array(struct reader *reader)
 		health->slots = active;
 	else if (!health->sync_action[0])
 		text_copy(health->sync_action, sizeof(health->sync_action), "idle");
-	if (!strcmp(array->level, "raid10") && (array->near_copies || array->far_copies)) {
-		array->near_copies += !array->near_copies;
-		array->far_copies += !array->far_copies;
-	}
+	if (!strcmp(array->level, "raid10") && (array->near_copies || array->far_copies))
+		md_array_set_layout(array, (array->near_copies + !array->near_copies) |
+						   (array->far_copies + !array->far_copies) << 8);
+	/* mdstat calls any sync that is waiting a resync. */
+	if (array->sync_wait == SYNC_DELAYED && health->missing &&
+	    active > health->slots - health->missing)
+		text_copy(health->sync_action, sizeof(health->sync_action), "recover");
 	array->has_unknown_roles = health->missing && active > health->slots - health->missing;
 	/* A copy that was cut short must not pass for a whole array. */
-	if (strcmp(health->state, "inactive") != 0 &&
-	    !(is_redundant ? reader->has_map : reader->has_size))
+	if (health->member_count > MAX_ARRAY_MEMBERS)
+		error_set(&array->failure, -E2BIG, "it has over %d members", MAX_ARRAY_MEMBERS);
+	else if (strcmp(health->state, "inactive") != 0 &&
+		 !(is_redundant ? reader->has_map : reader->has_size))
 		error_set(&array->failure, -EINVAL, "its lines in mdstat are incomplete");
 	*reader = (struct reader){ .arrays = reader->arrays, .has_heading = true };
 }

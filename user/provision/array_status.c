@@ -5,24 +5,34 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void add_member(struct array_status *status, int root, const struct array_member *member)
+#include "provision/pull.h"
+
+/* md calls all members of a container spares, and mdstat a member that it is rebuilding active. */
+static const char *role_of(const struct md_arrays *arrays, const struct md_array *array,
+			   const struct array_member *member)
+{
+	bool is_unsure = array->has_unknown_roles && member->role == MEMBER_ACTIVE;
+	bool is_taken = array->redundancy.condition == CONDITION_CONTAINER &&
+			member_works(member) && !member_is_container_spare(arrays, array, member);
+
+	return is_unsure || is_taken ? "in_use" : member_state_name(member);
+}
+
+static void add_member(struct array_status *status, int root, const struct md_arrays *arrays,
+		       const struct array_member *member)
 {
 	struct drive_status *drive = &status->drives[status->drive_count++];
-	bool is_unsure = status->array->has_unknown_roles && member->role == MEMBER_ACTIVE;
 
 	*drive = (struct drive_status){
+		.member = member,
 		.has_vanished = member->has_vanished,
-		.role = is_unsure ? "in_use" : member_role_name(member->role),
+		.role = role_of(arrays, status->array, member),
 		.slot = member->slot,
-		.is_last_copy = !is_unsure && redundancy_needs(&status->redundancy, member),
-		.should_be_pulled = member->role == MEMBER_FAULTY || member->has_vanished,
+		.is_last_copy = member_is_last_copy(status->array, member),
 	};
 	text_copy(drive->name, sizeof(drive->name), member->name);
-	if (member->has_vanished)
-		drive->role = "vanished";
-	else
-		drive->identity = identity_read(root, member->device);
-	status->spares += member->role == MEMBER_SPARE && !member->has_vanished;
+	if (!member->has_vanished)
+		drive->identity = identity_read(root, member->disk);
 }
 
 /* md may still list it, but without a serial. */
@@ -38,7 +48,7 @@ static void add_leaver(struct array_status *status, const struct registered *lea
 		*drive = (struct drive_status){
 			.role = leaver->whereabouts == DRIVE_REMOVED ? "removed" : "vanished",
 			.slot = NO_SLOT,
-			.should_be_pulled = leaver->whereabouts == DRIVE_VANISHED,
+			.has_vanished = leaver->whereabouts == DRIVE_VANISHED,
 		};
 	}
 	text_copy(drive->name, sizeof(drive->name), leaver->name);
@@ -54,39 +64,63 @@ static int compare_drives(const void *left, const void *right)
 	return (unsigned int)a->slot < (unsigned int)b->slot ? -1 : 1;
 }
 
-int array_status_make(int root, const struct md_array *array, const struct drive_register *known,
-		      struct array_status *status)
+static int list_drives(int root, const struct md_arrays *arrays, const struct drive_register *known,
+		       struct array_status *status)
 {
-	*status = (struct array_status){ .array = array, .redundancy = redundancy_of(array) };
+	const struct md_array *array = status->array;
+
 	status->drives =
 		calloc(array->health.member_count + known->count + 1, sizeof(*status->drives));
 	if (!status->drives)
 		return -ENOMEM;
 	for (size_t i = 0; i < array->health.member_count; i++)
-		add_member(status, root, &array->health.members[i]);
+		add_member(status, root, arrays, &array->health.members[i]);
 	for (size_t i = 0; i < known->count; i++)
 		if (known->items[i].whereabouts != DRIVE_IN_ARRAY &&
 		    !strcmp(known->items[i].array_uuid, array->uuid))
 			add_leaver(status, &known->items[i]);
 	qsort(status->drives, status->drive_count, sizeof(*status->drives), compare_drives);
-	/* md lists every member of an array that it has not started as a spare. */
-	if (status->redundancy.condition >= CONDITION_INACTIVE)
-		status->spares = 0;
 	return 0;
 }
 
-bool array_status_is_problem(const struct array_status *status)
+int array_statuses_make(int root, const struct md_arrays *arrays,
+			const struct drive_register *known, struct array_statuses *statuses)
 {
-	for (size_t i = 0; i < status->drive_count; i++)
-		if (status->drives[i].should_be_pulled)
-			return true;
-	return status->redundancy.condition != CONDITION_WHOLE &&
-	       status->redundancy.condition != CONDITION_CONTAINER;
+	*statuses = (struct array_statuses){ arrays,
+					     calloc(arrays->count + 1, sizeof(*statuses->items)) };
+	if (!statuses->items)
+		return -ENOMEM;
+	for (size_t i = 0; i < arrays->count; i++) {
+		statuses->items[i].array = &arrays->items[i];
+		if (list_drives(root, arrays, known, &statuses->items[i]))
+			return -ENOMEM;
+	}
+	return pull_decide(root, statuses);
 }
 
-double array_sync_seconds(const struct array_health *health, uint64_t bytes_per_s)
+void array_statuses_free(struct array_statuses *statuses)
 {
-	if (health->sync_done_bytes >= health->sync_total_bytes)
-		return 0;
-	return (double)(health->sync_total_bytes - health->sync_done_bytes) / (double)bytes_per_s;
+	for (size_t i = 0; statuses->items && i < statuses->arrays->count; i++)
+		free(statuses->items[i].drives);
+	free(statuses->items);
+	*statuses = (struct array_statuses){ 0 };
+}
+
+bool drive_status_has_failed(const struct drive_status *drive)
+{
+	return drive->has_vanished || (drive->member && drive->member->role == MEMBER_FAULTY);
+}
+
+bool array_statuses_have_problem(const struct array_statuses *statuses)
+{
+	for (size_t i = 0; i < statuses->arrays->count; i++) {
+		const struct array_status *status = &statuses->items[i];
+
+		if (condition_is_problem(status->array->redundancy.condition))
+			return true;
+		for (size_t k = 0; k < status->drive_count; k++)
+			if (drive_status_has_failed(&status->drives[k]))
+				return true;
+	}
+	return false;
 }

@@ -53,7 +53,7 @@ static int enter_members(struct drive_register *drives, int root, const struct m
 
 	for (size_t i = 0; array->uuid[0] && i < array->health.member_count && !result; i++) {
 		const struct array_member *member = &array->health.members[i];
-		struct registered drive = { .identity = identity_read(root, member->device) };
+		struct registered drive = { .identity = identity_read(root, member->disk) };
 
 		text_copy(drive.array_uuid, sizeof(drive.array_uuid), array->uuid);
 		text_copy(drive.name, sizeof(drive.name), member->name);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "host/member_drives.h"
 #include "host/sysfs.h"
 #include "provision/creation.h"
 
@@ -33,22 +34,24 @@ static int find_old(struct replacement *replacement, const char *old, int root,
 		    const struct md_arrays *arrays, const struct drive_register *known,
 		    const struct md_array **found, struct error *error)
 {
+	struct array_statuses statuses;
+	int result = array_statuses_make(root, arrays, known, &statuses);
 	size_t matches = 0;
 
-	for (size_t i = 0; i < arrays->count; i++) {
-		struct array_status status;
+	for (size_t i = 0; i < arrays->count && !result; i++) {
+		const struct array_status *status = &statuses.items[i];
 
-		if (array_status_make(root, &arrays->items[i], known, &status))
-			return error_no_memory(error);
-		for (size_t j = 0; j < status.drive_count; j++) {
-			if (!is_meant(&status.drives[j], old))
+		for (size_t j = 0; j < status->drive_count; j++) {
+			if (!is_meant(&status->drives[j], old))
 				continue;
-			replacement->old = status.drives[j];
-			*found = &arrays->items[i];
+			replacement->old = status->drives[j];
+			*found = status->array;
 			matches++;
 		}
-		free(status.drives);
 	}
+	array_statuses_free(&statuses);
+	if (result)
+		return error_no_memory(error);
 	if (matches == 1)
 		return 0;
 	return error_set(
@@ -61,17 +64,18 @@ static int find_old(struct replacement *replacement, const char *old, int root,
 static int check_array(const struct replacement *replacement, const struct md_array *array,
 		       struct error *error)
 {
-	enum condition condition = redundancy_of(array).condition;
+	enum array_condition condition = array->redundancy.condition;
+	const struct array_member *old = replacement->old.member;
 	const char *action = array->health.sync_action;
 	char metadata[64];
 
 	sysfs_read(AT_FDCWD, path_of("/sys/block/%s/md/metadata_version", array->name).text,
 		   metadata, sizeof(metadata));
-	if (condition != CONDITION_WHOLE && condition != CONDITION_DEGRADED)
+	if (!condition_is_running(condition))
 		return error_set(
 			error, -EINVAL,
 			"%s is %s, and any of its drives may hold the only copy: it is left alone",
-			array->name, condition_name(condition));
+			array->name, condition_words(condition));
 	if (!action[0] || !text_starts_with(metadata, "1.") ||
 	    !strcmp(replacement->old.role, member_role_name(MEMBER_JOURNAL)))
 		return error_set(
@@ -80,6 +84,11 @@ static int check_array(const struct replacement *replacement, const struct md_ar
 			array->name);
 	if (replacement->is_at_work || !replacement->is_copied)
 		return 0;
+	if (old && old->is_unreachable)
+		return error_set(
+			error, -EBUSY,
+			"%s cannot be reached, so it cannot be copied: bring it back, or fail it with mdadm first",
+			old->name);
 	if (condition == CONDITION_DEGRADED)
 		return error_set(error, -EBUSY,
 				 "%s works, but %s lacks another member: replace that first",
@@ -134,7 +143,7 @@ static int check_fresh(struct replacement *replacement, const struct md_array *a
 		struct drive other;
 
 		if (!member->has_vanished && member->role != MEMBER_FAULTY &&
-		    !drive_read(member->device, &other, error))
+		    !drive_read(member->disk, &other, error))
 			result = vet_distinct(&other, &fresh->drive, error);
 	}
 	return result ? result : check_fit(&fresh->drive, array, error);
@@ -154,15 +163,11 @@ static bool has_joined(const struct array_member *fresh, const struct array_memb
 
 static int judge(struct replacement *replacement, const struct md_array *array, struct error *error)
 {
-	const struct array_member *old = find_member(&array->health, replacement->old.name);
+	const struct array_member *old = replacement->old.member;
 	const struct array_member *fresh =
 		find_member(&array->health, replacement->fresh.drive.name);
 	int result;
 
-	/* Another drive has since been given the name of one that has left. */
-	if (!replacement->old.has_vanished && replacement->old.slot == NO_SLOT && old &&
-	    strcmp(replacement->old.role, member_role_name(old->role)) != 0)
-		old = NULL;
 	text_copy(replacement->array, sizeof(replacement->array), array->name);
 	text_copy(replacement->array_uuid, sizeof(replacement->array_uuid), array->uuid);
 	replacement->is_listed = old;
@@ -171,6 +176,23 @@ static int judge(struct replacement *replacement, const struct md_array *array, 
 	replacement->is_at_work = replacement->has_joined && fresh->role != MEMBER_SPARE;
 	result = check_array(replacement, array, error);
 	return result ? result : check_fresh(replacement, array, error);
+}
+
+/* Whoever has replaced a member will want to pull its drive next. */
+static int find_other_volume(struct replacement *replacement, int root, struct error *error)
+{
+	const char *serial = replacement->old.identity.serial;
+	struct strings volumes = { 0 };
+	int result = serial[0] ? drive_list_volumes(root, serial, &volumes) : 0;
+
+	strings_remove(&volumes, replacement->old.name);
+	if (volumes.count)
+		strings_summarize(&volumes, replacement->other_volumes,
+				  sizeof(replacement->other_volumes));
+	strings_free(&volumes);
+	return result ? error_set(error, result, "cannot list what else is on %s: %s",
+				  replacement->old.name, strerror(-result))
+		      : 0;
 }
 
 int replacement_prepare(struct replacement *replacement, const char *old, const char *state_folder,
@@ -192,6 +214,9 @@ int replacement_prepare(struct replacement *replacement, const char *old, const 
 		result = find_old(replacement, old, root, &arrays, &known, &array, error);
 	if (!result && array)
 		result = judge(replacement, array, error);
+	if (!result)
+		result = find_other_volume(replacement, root, error);
+	replacement->old.member = NULL;
 	register_free(&known);
 	md_arrays_free(&arrays);
 	close(root);
@@ -219,6 +244,10 @@ void replacement_plan_start(const struct replacement *replacement, const char *s
 			     .subject = replacement->array,
 			     .effect = EFFECT_DESTROYS_DATA };
 
+	if (replacement->other_volumes[0])
+		plan_note(plan, "drive-shared", SEVERITY_WARNING, old->name,
+			  "Do not pull the drive until those have been moved too.",
+			  "The drive of %s also has %s.", old->name, replacement->other_volumes);
 	if (!replacement->has_joined) {
 		plan->drives = &replacement->fresh;
 		plan->drive_count = 1;

@@ -8,8 +8,9 @@
 struct replacement {
 	char array[DISK_NAME_SIZE], array_uuid[40];
 	struct drive_status old;
-	bool is_copied; /* the old one is in sync, and stays until the new one is too */
-	bool is_listed; /* md has the old one still, so it is to be removed */
+	char other_volumes[256]; /* on its physical drive; empty if there is none */
+	bool is_copied;		 /* the old one is in sync, and stays until the new one is too */
+	bool is_listed;		 /* md has the old one still, so it is to be removed */
 
 	struct candidate fresh;
 	bool has_joined; /* the new one is in the array already: a spare, or from an earlier run */

@@ -188,8 +188,9 @@ static int print_histogram(const struct page *page)
 
 static int print_members(const struct page *page)
 {
-	const struct array_health *array =
-		health_of_array(&page->board->health, page->disk->state.diskseq);
+	const struct md_array *md =
+		md_arrays_find_diskseq(&page->board->health.arrays, page->disk->state.diskseq);
+	const struct array_health *array = md ? &md->health : NULL;
 	struct table table = { 0 };
 
 	if (!array)
@@ -205,7 +206,7 @@ static int print_members(const struct page *page)
 		table_cell(&table, member->slot == NO_SLOT
 					   ? "-"
 					   : format_count((uint64_t)member->slot).text);
-		table_cell(&table, member_role_name(member->role));
+		table_cell(&table, member_state_name(member));
 	}
 	return table_finish(&table, page->stream, (size_t)page->frame->width);
 }

@@ -6,93 +6,72 @@
 
 #include "base/vector.h"
 
-int health_add(struct health *health, struct disk_health *disk)
+int health_add_drive(struct health *health, const struct drive_health *drive)
 {
-	struct disk_health *disks = vector_grow(health->disks, health->count, sizeof(*disks));
+	struct drive_health *drives =
+		vector_grow(health->drives, health->drive_count, sizeof(*drives));
 
-	if (!disks) {
-		array_health_free(&disk->array);
+	if (!drives)
 		return -ENOMEM;
-	}
-	health->disks = disks;
-	disks[health->count++] = *disk;
+	health->drives = drives;
+	drives[health->drive_count++] = *drive;
 	return 0;
 }
 
-static int read_disk(const struct host *host, const struct disk *disk, struct health *health)
+int health_read_arrays(const struct topology *topology, struct md_arrays *arrays)
 {
-	struct disk_health read = { disk->state.diskseq, .is_array = disk->kind == DISK_MD };
-	int result;
+	const struct selection *selection = topology->roster->selection;
+	const struct host *host = topology->host;
+	int result = md_arrays_read_sysfs(host->root, arrays);
 
-	if (!read.is_array) {
-		read.controller = controller_health_read(host, disk);
-		return read.controller.state[0] ? health_add(health, &read) : 0;
+	for (size_t i = 0; i < arrays->count; i++) {
+		const struct disk *disk = host_find(host, arrays->items[i].name);
+
+		arrays->items[i].is_left_out =
+			disk ? !selection_has(selection, host, disk) : selection->names.count;
 	}
-	result = array_health_read(host, disk, &read.array);
-	if (!result)
-		return health_add(health, &read);
-	array_health_free(&read.array);
-	return result == -ENOMEM ? result : 0;
+	return result;
 }
 
 int health_read(const struct topology *topology, struct health *health)
 {
 	const struct roster *roster = topology->roster;
-	int result = 0;
 
 	*health = (struct health){ .is_known = true };
-	for (size_t i = 0; i < roster->count && !result; i++)
-		if (roster->entries[i].standing == STANDING_TRACED ||
-		    roster->entries[i].standing == STANDING_REFUSED)
-			result = read_disk(topology->host, roster->entries[i].disk, health);
-	return result;
+	for (size_t i = 0; i < roster->count; i++) {
+		const struct roster_entry *entry = &roster->entries[i];
+		struct drive_health drive = { entry->disk->state.diskseq,
+					      { "", "", NO_NUMA_NODE } };
+
+		if (entry->standing == STANDING_TRACED || entry->standing == STANDING_REFUSED)
+			drive.controller = controller_health_read(topology->host, entry->disk);
+		if (drive.controller.state[0] && health_add_drive(health, &drive))
+			return -ENOMEM;
+	}
+	/* Otherwise the arrays are simply not known, which the rules say. */
+	return health_read_arrays(topology, &health->arrays) == -ENOMEM ? -ENOMEM : 0;
 }
 
 int health_copy(struct health *copy, const struct health *health)
 {
-	int result = 0;
-
 	*copy = (struct health){ .is_known = health->is_known };
-	for (size_t i = 0; i < health->count && !result; i++) {
-		struct disk_health disk = health->disks[i];
-
-		disk.array.members =
-			calloc(disk.array.member_count + 1, sizeof(*disk.array.members));
-		if (!disk.array.members)
+	for (size_t i = 0; i < health->drive_count; i++)
+		if (health_add_drive(copy, &health->drives[i]))
 			return -ENOMEM;
-		for (size_t member = 0; member < disk.array.member_count; member++)
-			disk.array.members[member] = health->disks[i].array.members[member];
-		result = health_add(copy, &disk);
-	}
-	return result;
+	return md_arrays_copy(&copy->arrays, &health->arrays);
 }
 
 void health_free(struct health *health)
 {
-	for (size_t i = 0; i < health->count; i++)
-		array_health_free(&health->disks[i].array);
-	free(health->disks);
+	md_arrays_free(&health->arrays);
+	free(health->drives);
 	*health = (struct health){ 0 };
-}
-
-static const struct disk_health *find(const struct health *health, uint64_t diskseq, bool is_array)
-{
-	for (size_t i = 0; i < health->count; i++)
-		if (health->disks[i].diskseq == diskseq && health->disks[i].is_array == is_array)
-			return &health->disks[i];
-	return NULL;
-}
-
-const struct array_health *health_of_array(const struct health *health, uint64_t diskseq)
-{
-	const struct disk_health *disk = find(health, diskseq, true);
-
-	return disk ? &disk->array : NULL;
 }
 
 const struct controller_health *health_of_drive(const struct health *health, uint64_t diskseq)
 {
-	const struct disk_health *disk = find(health, diskseq, false);
-
-	return disk ? &disk->controller : NULL;
+	for (size_t i = 0; i < health->drive_count; i++)
+		if (health->drives[i].diskseq == diskseq)
+			return &health->drives[i].controller;
+	return NULL;
 }

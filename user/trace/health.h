@@ -1,37 +1,35 @@
 /* SPDX-License-Identifier: MIT */
-/* How the arrays and the NVMe controllers of a trace stand at one moment. */
+/* How the node's arrays and the NVMe controllers of a trace stand at one moment. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#include "host/array.h"
+#include "host/arrays.h"
 #include "host/controller.h"
 #include "trace/tracer.h"
 
-struct disk_health {
+struct drive_health {
 	uint64_t diskseq;
-	bool is_array; /* which of the next two is set */
-	struct array_health array;
 	struct controller_health controller;
 };
 
 /* All zeros is a health that is not known, as in a recording that has none. */
 struct health {
 	bool is_known;
-	struct disk_health *disks;
-	size_t count;
+	struct drive_health *drives;
+	size_t drive_count;
+	struct md_arrays arrays; /* all of them: a traced drive may be another array's last copy */
 };
 
-/* Call health_free() whatever the result. A disk that cannot be read is left out. */
+/* Call health_free() whatever the result. A drive that cannot be read is left out. */
 int health_read(const struct topology *topology, struct health *health);
+/* Only the arrays. Call md_arrays_free() whatever the result. */
+int health_read_arrays(const struct topology *topology, struct md_arrays *arrays);
 int health_copy(struct health *copy, const struct health *health);
 void health_free(struct health *health);
 
-/* Takes over the array's members, even if it fails. */
-int health_add(struct health *health, struct disk_health *disk);
-
+int health_add_drive(struct health *health, const struct drive_health *drive);
 /* NULL where it is not known. */
-const struct array_health *health_of_array(const struct health *health, uint64_t diskseq);
 const struct controller_health *health_of_drive(const struct health *health, uint64_t diskseq);

@@ -12,7 +12,8 @@
 /* Brings the recording's host, roster and gaps up to date. */
 void recorded_topology(const struct field *object, struct recording *recording);
 /* `object` may be absent. */
-void recorded_health(const struct field *object, struct health *health);
+void recorded_health(const struct field *object, const struct roster *roster,
+		     struct health *health);
 
 /* What a later release wrote and this one has no name for. */
 struct unknowns {

@@ -89,7 +89,7 @@ static bool read_line(struct reader *reader, const struct field *line, struct sn
 
 	check_kind(line, recording);
 	read_topology(reader, line);
-	recorded_health(&health, &recording->health);
+	recorded_health(&health, &recording->roster, &recording->health);
 	recorded_interval(line, recording, interval, &reader->unknowns);
 	if (line->verdict->result)
 		return false;

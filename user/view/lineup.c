@@ -139,30 +139,43 @@ static void add_progress(struct condition *condition, const struct array_health 
 							    (double)array->sync_total_bytes));
 }
 
-static void add_array_words(struct condition *condition, const struct array_health *array)
+static void add_array_words(struct condition *condition, const struct md_array *array)
 {
-	if (!strcmp(array->state, "broken") || !strcmp(array->state, "inactive"))
-		add_word(condition, SEVERITY_CRITICAL, array->state);
-	if (array->missing)
-		add_word(condition, SEVERITY_CRITICAL, "degraded");
-	if (array->is_syncing) {
-		add_word(condition, SEVERITY_INFO, array->sync_action);
-		add_progress(condition, array);
+	const struct redundancy *redundancy = &array->redundancy;
+
+	if (condition_is_problem(redundancy->condition))
+		add_word(condition, redundancy_severity(redundancy),
+			 condition_words(redundancy->condition));
+	if (array->sync_wait) {
+		add_word(condition, SEVERITY_INFO, sync_wait_name(array->sync_wait));
+	} else if (array->health.is_syncing) {
+		add_word(condition, SEVERITY_INFO, array->health.sync_action);
+		add_progress(condition, &array->health);
 	}
 }
 
-static void add_member_words(struct condition *condition, const struct array_health *array,
+static void add_member_words(struct condition *condition, const struct md_array *array,
 			     const char *device)
 {
-	for (size_t i = 0; i < array->member_count; i++) {
-		enum member_role role = array->members[i].role;
+	for (size_t i = 0; i < array->health.member_count; i++) {
+		const struct array_member *member = &array->health.members[i];
 
-		if (role == MEMBER_ACTIVE || strcmp(array->members[i].device, device) != 0)
+		if (strcmp(member->device, device) != 0)
 			continue;
-		add_word(condition, role == MEMBER_FAULTY ? SEVERITY_CRITICAL : SEVERITY_INFO,
-			 role == MEMBER_REBUILDING ? "rebuild" : member_role_name(role));
-		if (role == MEMBER_REBUILDING)
-			add_progress(condition, array);
+		if (!member_works(member)) {
+			add_word(condition, SEVERITY_CRITICAL, member_state_name(member));
+		} else if (member->role == MEMBER_REBUILDING) {
+			add_word(condition, SEVERITY_INFO, "rebuild");
+			add_progress(condition, &array->health);
+		} else if (member->role != MEMBER_ACTIVE) {
+			add_word(condition, SEVERITY_INFO, member_role_name(member->role));
+		} else if (member->bad_block_count || member_is_failing(array, member)) {
+			add_word(condition, SEVERITY_WARNING,
+				 member->bad_block_count ? "bad blocks" : "failing");
+		}
+		if (condition_is_problem(array->redundancy.condition) &&
+		    member_is_last_copy(array, member))
+			add_word(condition, SEVERITY_INFO, "last copy");
 	}
 }
 
@@ -179,9 +192,10 @@ struct condition place_condition(const struct place *place, const struct health 
 {
 	uint64_t diskseq = place->disk->state.diskseq;
 	const struct controller_health *controller = health_of_drive(health, diskseq);
-	const struct array_health *own = health_of_array(health, diskseq);
-	const struct array_health *above =
-		place->array ? health_of_array(health, place->array->state.diskseq) : NULL;
+	const struct md_array *own = md_arrays_find_diskseq(&health->arrays, diskseq);
+	const struct md_array *above =
+		place->array ? md_arrays_find_diskseq(&health->arrays, place->array->state.diskseq)
+			     : NULL;
 	struct condition condition = { SEVERITY_INFO, "" };
 
 	if (place->standing == STANDING_GONE)
