@@ -254,8 +254,9 @@ It asks each PCIe drive for its SMART log, which alone needs root.
 # ARRAY
 
 *array status* shows each md array's members, its rebuild, the members that it
-cannot lose, and the serial and bay of any drive to pull. It exits with 3 if an
-array needs attention. Both verbs take *--json* and *-o*, and need no privilege.
+cannot lose, and the serial and bay of any drive to pull. That is judged by all
+that is on the physical drive. It exits with 3 if an array is not whole, or has a
+failed drive. Both verbs take *--json* and *-o*, and need no privilege.
 
 *--root* _folder_
 	Read a copy: _folder_/sys, or _folder_/proc/mdstat alone.

@@ -43,6 +43,14 @@ groups:
           summary: "{{ $labels.device }} on {{ $labels.instance }} is degraded or not running"
           runbook: runbooks.md#nvmescopearraydegraded
 
+      - alert: NvmescopeArrayAtRisk
+        expr: nvmescope_array_condition{condition="at_risk"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} is less safe than its level promises"
+          runbook: runbooks.md#nvmescopearrayatrisk
+
       # Tools probe drives with commands that fail, and those have the op "other".
       - alert: NvmescopeIOErrors
         expr: sum without (op, class) (increase(nvmescope_io_errors_total{op!="other"}[10m])) > 0

@@ -27,10 +27,25 @@ plug() {
 	put "bus/pci/slots/bay$3" "address=0000:$3:00"
 }
 
-# join NAME STATE SLOT
+# join NAME STATE SLOT [ARRAY]: NAME may be a partition, such as nvme0n1p2.
 join() {
-	put "block/md0/md/dev-$1" "state=$2" "slot=$3"
-	ln -sfn "../../../$1" "node/sys/block/md0/md/dev-$1/block"
+	local member=block/${4:-md0}/md/dev-$1 path=$1
+	if [[ $1 == *p[0-9] ]]; then
+		path=${1%p*}/$1
+		put "block/$path" partition=1 size=100
+	fi
+	put "$member" "state=$2" "slot=$3" offset=2048 bad_blocks=
+	ln -sfn "../../../$path" "node/sys/$member/block"
+}
+
+# make_mirror ARRAY MEMBER... The first has failed if it begins with a minus.
+make_mirror() {
+	local member slot=0
+	put "block/$1/md" array_state=clean level=raid1 raid_disks=$(($# - 1)) degraded=0 sync_action=idle sync_completed=none
+	for member in "${@:2}"; do
+		if [[ $member == -* ]]; then join "${member#-}" faulty none "$1"; else join "$member" in_sync $slot "$1"; fi
+		slot=$((slot + 1))
+	done
 }
 
 make_raid10() {
@@ -68,7 +83,7 @@ make_raid10() {
 
 		unused devices: <none>
 	MDSTAT
-	status_is 3 'map_values([.condition, .degraded, .survives_failures]) == {md2: ["whole", false, 2], md3: ["whole", false, 0],
+	status_is 3 'map_values([.condition, .degraded, .survives_failures]) == {md2: ["at_risk", false, 0], md3: ["whole", false, 0],
 		md4: ["inactive", false, null], md5: ["failed", true, null], md10: ["degraded", true, 0], md127: ["container", false, null]}'
 	status_is 3 '.md2.sync == {action: "resync", state: "pending"} and (.md10 | .last_copy_slots == [3] and .spares == 1
 		and .sync.percent == 25 and .sync.eta_s == 150 and [.members[] | select(.pull).name] == ["nvme2n1"]
@@ -121,6 +136,88 @@ make_raid10() {
 	put block/md4/md array_state=clear
 	status_is 3 'map_values(.condition) == {md0: "failed", md1: "whole", md2: "container", md3: "unreadable"}
 		and .md1.slots == 5 and .md1.sync.state == "delayed" and all(.md0.members[]; .pull | not)'
+}
+
+@test "mdstat: a replacement may be counted beside the slots, and shared drives are told by their names" {
+	cat >node/proc/mdstat <<-'MDSTAT'
+		Personalities : [raid1]
+		md4 : active raid1 nvme5n1p2[2] nvme7n1p2[3](W)(R) nvme6n1p2[0]
+		      500000000 blocks super 1.2 [2/3] [UU]
+		      [==>..................]  check = 12.0% (60000000/500000000) finish=80.0min speed=91000K/sec
+	MDSTAT
+	status_is 0 '.md4 | .condition == "whole" and .missing_slots == 0 and .bad_blocks == null and [.members[] | select(.replacement).name] == ["nvme7n1p2"]'
+	run -0 "$nvmescope" array status --root node
+	assert_line --regexp '^Not checked: bad blocks'
+	cat >>node/proc/mdstat <<-'MDSTAT'
+		md5 : active raid1 nvme1n1[0] nvme1n2[1]
+		      2000 blocks super 1.2 [2/2] [UU]
+		md6 : active raid1 sda1[0](F) sdb1[1]
+		      2000 blocks super 1.2 [2/1] [_U]
+	MDSTAT
+	status_is 3 '.md5.shared_drives == ["nvme1"] and .md6.members[0].pull == false'
+}
+
+@test "two namespaces of one drive are one copy, for array status and for audit" {
+	plug nvme0n1 ONE-DRIVE 01
+	plug nvme0n2 ONE-DRIVE 01
+	make_mirror md0 nvme0n1 nvme0n2
+	status_is 3 '.md0 | .condition == "at_risk" and .survives_failures == 0 and .shared_drives == ["ONE-DRIVE"] and .last_copy_slots == [0, 1]'
+	run -3 "$nvmescope" audit --root node --json -o audit.json
+	assert_query audit.json '.[0].findings[0] | .id == "array-at-risk" and (.evidence | test("ONE-DRIVE"))'
+	plug nvme1n1 OTHER 02
+	make_mirror md0 nvme0n1 nvme0n2 nvme1n1
+	status_is 3 '.md0 | .condition == "at_risk" and .survives_failures == 1'
+}
+
+@test "a failed drive stays while it has anything that no array protects, and two that back each other do not both go" {
+	local i pulled='[.[].members[] | select(.pull).serial]'
+	for i in 0 1 2; do plug nvme${i}n1 S$i 0$i; done
+	make_mirror md0 -nvme0n1p1 nvme2n1p1
+	make_mirror md1 -nvme1n1p1 nvme2n1p2
+	status_is 3 "$pulled"' == ["S0", "S1"]'
+	make_mirror md2 nvme0n1p2 nvme1n1p2
+	status_is 3 "$pulled"' == ["S0"] and (.md1.members[1].keep_reason | test("^md2 cannot lose both"))'
+	put block/nvme0n1/nvme0n1p3 partition=3 size=100
+	status_is 3 "$pulled"' == ["S1"] and (.md0.members[1].keep_reason | test("nvme0n1p3"))'
+	plug nvme1n2 S1 01
+	status_is 3 "$pulled"' == [] and (.md1.members[1].keep_reason | test("nvme1n2"))'
+}
+
+@test "a namespace that has vanished is no reason to pull a drive that has others" {
+	make_raid10
+	plug nvme2n2 S2 02
+	status_is 0 '.md0.condition == "whole"' --state-dir state
+	rm -r node/sys/block/nvme2n1
+	status_is 3 '.md0.members[2] | .role == "vanished" and .pull == false and (.keep_reason | test("nvme2n2"))' --state-dir state
+}
+
+@test "a member with a bad block that md has yet to record has not failed, and a list that is cut short is not trusted" {
+	make_raid10
+	put block/md0/md chunk_size=65536 component_size=1048576
+	join nvme0n1 faulty,in_sync,blocked,write_error 0
+	put block/md0/md/dev-nvme0n1 'bad_blocks=2168 16'
+	put block/md0/md/dev-nvme1n1 'bad_blocks=2176 24'
+	status_is 3 '.md0 | .missing_slots == 0 and all(.members[]; .pull | not) and .last_copy_slots == [0, 1]
+		and .bad_blocks == {sectors: 32, sectors_with_one_copy: 24, sectors_without_copy: 8, complete: true}'
+	seq -f '%.0f 8' 100000 16 110000 | head -c 4095 >node/sys/block/md0/md/dev-nvme1n1/bad_blocks
+	status_is 3 '.md0 | .bad_blocks.complete == false and .last_copy_slots == [0, 1, 2, 3]'
+}
+
+@test "a controller that is not live, or a multipath device with no path left, is no copy" {
+	make_raid10
+	put block/nvme3n1/device state=resetting
+	status_is 3 '.md0 | .rebuild == "unreachable" and .last_copy_slots == [2] and .members[3].pull == false'
+	put block/nvme3n1/device state=live
+	plug sda TWO-PATHS 08
+	plug sdb TWO-PATHS 08
+	put block/dm-0/dm uuid=mpath-3600
+	mkdir node/sys/block/dm-0/slaves
+	ln -s ../../sda ../../sdb node/sys/block/dm-0/slaves
+	make_mirror md1 dm-0 nvme0n1p1
+	put block/sda/device state=transport-offline
+	status_is 0 '.md1 | .survives_failures == 1 and .members[0].serial == "TWO-PATHS"'
+	put block/sdb/device state=blocked
+	status_is 3 '.md1.members[0].role == "unreachable"'
 }
 
 @test "a node with no array is fine, and a wrong root is refused" {

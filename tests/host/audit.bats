@@ -59,10 +59,10 @@ make_node() {
 		ln -s ../port$i/pci node/sys/devices/nvme$i/device
 		ln -s ../../devices/nvme$i node/sys/block/nvme${i}n1/device
 		irq 4$i nvme${i}q1 0 devices/port$i/pci
-		put block/md0/md/dev-nvme${i}n1 state=in_sync slot=$i
+		put block/md0/md/dev-nvme${i}n1 state=in_sync slot=$i bad_blocks=
 		smart $i 0 3 20
 	done
-	put block/md0/md/dev-nvme4n1 state=spare slot=none
+	put block/md0/md/dev-nvme4n1 state=spare slot=none bad_blocks=
 	put class/net/eth0 operstate=up mtu=9000 speed=50000
 	pci class/net/eth0/device
 	irq 90 eth0-rx 1 class/net/eth0/device

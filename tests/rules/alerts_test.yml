@@ -109,6 +109,18 @@ tests:
           - exp_labels: {severity: critical, instance: a, device: md1}
             exp_annotations: {summary: "md1 on a is degraded or not running", runbook: "runbooks.md#nvmescopearraydegraded"}
 
+  - name: an array at risk
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_array_condition{instance="a",device="md0",condition="at_risk"}', values: 1+0x9}
+      - {series: 'nvmescope_array_condition{instance="a",device="md1",condition="whole"}', values: 1+0x9}
+    alert_rule_test:
+      - eval_time: 7m
+        alertname: NvmescopeArrayAtRisk
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, device: md0, condition: at_risk}
+            exp_annotations: {summary: "md0 on a is less safe than its level promises", runbook: "runbooks.md#nvmescopearrayatrisk"}
+
   - name: one failed read fires, and a tool's failed probes do not
     interval: 1m
     input_series:

@@ -105,7 +105,7 @@ static void a_slow_drive_with_the_last_copy_is_not_to_be_pulled(void **state)
 	const char *remedy;
 
 	node_io(node, node_drive(node, 0), IO(1000, 30 * MS));
-	node_io(node, node_drive(node, 0), IO(1000, 100 * US));
+	node_io(node, node_drive(node, 1), IO(1000, 100 * US));
 	node_array(node, "raid1");
 	assert_findings(node, "warning slow-drive nvme0n1");
 	assert_null(strstr(node->diagnosis.findings.items[0].remedy, "Do not pull"));

@@ -77,7 +77,9 @@ static int begin(struct node_watch *watch)
 	struct session *session = &watch->session;
 	int result = glance(watch, true);
 
-	if (!result && gather_begin(&watch->baseline, &session->host))
+	watch->evidence.has_chosen_devices = session->selection.names.count;
+	if (!result && (gather_begin(&watch->baseline, &session->host) ||
+			blocked_threads_read(session->host.root, &watch->baseline.blocked)))
 		result = error_no_memory(&session->error);
 	if (!result)
 		result = tracer_read(watch->queues, &watch->queues_at_begin, &session->error);

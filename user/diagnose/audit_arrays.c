@@ -230,7 +230,7 @@ void audit_arrays(struct audit *audit)
 		check_even_wear(audit, array);
 		check_numa(audit, array);
 		if (array_level_is_redundant(array->level) && !array->redundancy.spares &&
-		    !array->health.missing)
+		    (!array->health.missing || array->redundancy.drives_needed))
 			audit_collect(audit, &spareless, array->name);
 	}
 	audit_report_on(audit, &finding, &spareless);

@@ -6,10 +6,20 @@
 
 /* Causes come before what they can cause. Findings of one severity keep this order. */
 static void (*const rules[])(struct inquiry *inquiry) = {
-	check_refused_initiators, check_controllers, check_stuck_io,	 check_errors,
-	check_degraded_arrays,	  check_slow_drives, check_resyncs,	 check_queue_waits,
-	check_mirror_legs,	  check_md_waits,    check_noisy_owners, check_remote_completions,
+	check_refused_initiators,
+	check_controllers,
+	check_stuck_io,
+	check_errors,
+	check_degraded_arrays,
+	check_slow_drives,
+	check_resyncs,
+	check_queue_waits,
+	check_mirror_legs,
+	check_md_waits,
+	check_noisy_owners,
+	check_remote_completions,
 	check_submitters,
+	check_blocked_threads,
 };
 
 static void sum_up(const struct inquiry *inquiry, struct diagnosis *diagnosis)

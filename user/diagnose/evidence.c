@@ -108,6 +108,7 @@ void evidence_free(struct evidence *evidence)
 	md_arrays_free(&evidence->arrays);
 	free(evidence->disks);
 	free(evidence->cpus);
+	free(evidence->blocked.items);
 	free(evidence->filter.peers);
 	*evidence = (struct evidence){ 0 };
 }

@@ -8,6 +8,7 @@
 
 #include "base/address.h"
 #include "base/error.h"
+#include "host/blocked.h"
 #include "trace/health.h"
 #include "trace/snapshot.h"
 #include "trace/tracer.h"
@@ -57,10 +58,12 @@ struct evidence {
 	struct md_arrays arrays; /* as last seen */
 	uint64_t looks;		 /* at what is in flight */
 
-	/* diagnose/gather.h fills these; a recording has neither. */
+	/* diagnose/gather.h fills these; a recording has none of them. */
 	struct cpu_share *cpus; /* by number */
 	size_t cpu_count;
 	struct filter_evidence filter;
+	struct blocked_threads blocked; /* throughout the span */
+	bool has_chosen_devices;
 };
 
 /*

@@ -171,12 +171,16 @@ int gather_end(const struct baseline *baseline, const struct host *host, struct 
 {
 	int result = gather_cpus(baseline, host, evidence);
 
+	free(evidence->blocked.items);
+	if (blocked_threads_still(host->root, &baseline->blocked, &evidence->blocked))
+		return -ENOMEM;
 	return result ? result : gather_filter(baseline, &evidence->filter);
 }
 
 void baseline_free(struct baseline *baseline)
 {
 	cpu_times_free(&baseline->cpus);
+	free(baseline->blocked.items);
 	counts_free(&baseline->counts);
 	connections_free(&baseline->connections);
 }

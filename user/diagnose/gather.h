@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The evidence that no trace holds: the CPUs and the filter. Nothing here waits for a lock. */
+/* The evidence that no trace holds: the CPUs, the filter and blocked threads. Nothing here waits
+ * for a lock. */
 #pragma once
 
 #include "diagnose/evidence.h"
@@ -14,6 +15,8 @@ struct baseline {
 	struct filter_counts counts;
 	struct connections connections; /* the target soon drops one whose frames are refused */
 	struct error filter_failure;
+	struct blocked_threads
+		blocked; /* left to the caller: finding them costs too much for `top` */
 };
 
 /* Both fail only for memory. Call baseline_free() whatever the result. */

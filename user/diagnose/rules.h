@@ -17,3 +17,4 @@ void check_noisy_owners(struct inquiry *inquiry);
 void check_queue_waits(struct inquiry *inquiry);
 void check_remote_completions(struct inquiry *inquiry);
 void check_submitters(struct inquiry *inquiry);
+void check_blocked_threads(struct inquiry *inquiry);

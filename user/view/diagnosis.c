@@ -8,6 +8,8 @@
 #include "view/findings.h"
 #include "view/labels.h"
 
+#define NOT_EXAMINED "time spent in file systems, cgroup limits, device-mapper and the network"
+
 struct error diagnosis_verdict(const struct diagnosis *diagnosis)
 {
 	struct error verdict = { "" };
@@ -40,7 +42,7 @@ static void print_unchecked(FILE *stream, const struct unchecked *unchecked, siz
 
 void diagnosis_print_text(FILE *stream, const struct diagnosis *diagnosis, size_t columns)
 {
-	bool has_footer = diagnosis->unchecked_count;
+	bool has_footer = diagnosis->unchecked_count || diagnosis->outcome != OUTCOME_PROBLEM;
 
 	print_wrapped(stream, "", diagnosis_verdict(diagnosis).text, columns);
 	findings_print(stream, &diagnosis->findings, columns);
@@ -50,6 +52,8 @@ void diagnosis_print_text(FILE *stream, const struct diagnosis *diagnosis, size_
 		fputc('\n', stream);
 	for (size_t i = 0; i < diagnosis->unchecked_count; i++)
 		print_unchecked(stream, &diagnosis->unchecked[i], columns);
+	if (diagnosis->outcome != OUTCOME_PROBLEM)
+		print_wrapped(stream, "not examined: ", NOT_EXAMINED, columns);
 	print_losses(stream, diagnosis->lost);
 }
 
@@ -76,6 +80,7 @@ void diagnosis_add_json(struct json document, const struct diagnosis *diagnosis,
 	list = json_add_array(document, "unchecked");
 	for (size_t i = 0; i < diagnosis->unchecked_count; i++)
 		add_unchecked(json_add_object(list, NULL), &diagnosis->unchecked[i]);
+	json_add_string(document, "not_examined", NOT_EXAMINED);
 	json_add_strings(document, "gaps", gaps);
 	list = json_add_object(document, "lost");
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
