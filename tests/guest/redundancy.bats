@@ -6,6 +6,7 @@ load ../lib/redundancy
 
 setup_file() {
 	LAB_FAULTS=1 guest_start
+	guest modprobe -a raid1 raid10
 }
 
 teardown_file() {

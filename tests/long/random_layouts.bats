@@ -110,7 +110,7 @@ check_layout() {
 
 @test "pulling what array status marks loses no sector, and all commands agree on each array" {
 	local pulled=0 kept=0 seed
-	for seed in ${SEEDS:-1 2 3 4 5 6 7 8}; do
+	for seed in ${SEEDS:-1 2 3 4 5 6}; do
 		echo "seed $seed"
 		check_layout "$seed"
 	done

@@ -48,6 +48,9 @@ static void print_condition(FILE *stream, const struct md_arrays *arrays,
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
 		if (lines[i].text[0])
 			fprintf(stream, "%s\n", lines[i].text);
+	if (array->container[0] && array->redundancy.spares)
+		fputs("Not checked: whether a spare has failed before. Only the container's metadata says, which 'mdadm --examine' shows.\n",
+		      stream);
 	if (!array->health.knows_bad_blocks && condition_is_running(array->redundancy.condition))
 		fprintf(stream, "Not checked: bad blocks%s.\n",
 			arrays->is_from_mdstat ? ", and members that md has not failed yet" : "");
