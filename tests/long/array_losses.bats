@@ -15,7 +15,7 @@ lab_hold() {
 	echo 600000 >"/sys/block/$(drive "$1")/queue/io_timeout"
 	drive_freeze "$1"
 	read_blocks "/dev/lab/$1" 1
-	fio --name=hold --filename="/dev/md$1" --direct=1 --bs=512 --size=$(($2 * 512)) --ioengine=libaio \
+	fio --name=hold --filename="/dev/md$1" --direct=1 --bs=4k --size=$(($2 * 4096)) --ioengine=libaio \
 		--iodepth="$2" --iodepth_batch_submit=500 --output=/dev/null &
 	wait_for grep -qE "^ *$2 " "/sys/block/md$1/inflight"
 }

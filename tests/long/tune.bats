@@ -131,12 +131,16 @@ lab_kill_in_write() {
 	assert_line 'at last: mq-deadline'
 }
 
+lab_mirror() {
+	mdadm --create /dev/md0 --quiet --run --assume-clean --metadata=1.2 --level=1 --raid-devices=2 --size=16M "$@"
+}
+
 lab_replace() {
 	replace "$(node_of LAB0)" "$(node_of LAB2)" 2>&1
 }
 
 @test "replace does not suspend an array that has a stuck write in a member" {
-	lab mdadm --create /dev/md0 --quiet --run --assume-clean --metadata=1.2 --level=1 --raid-devices=2 --size=16M /dev/lab/{0,1}
+	lab lab_mirror /dev/lab/{0,1}
 	run -1 lab lab_stuck while_stuck 1 write lab_replace
 	assert_output --regexp "$hung has had a request in flight for .*, and mdadm would pause all I/O of md0"
 	assert_equal "$(lab ls /sys/block/md0/slaves | wc -l)" 2
@@ -197,6 +201,14 @@ lab_hang_target() {
 	run -0 lab lab_stuck lab_hang_target nvmescope tune apply
 	assert_output --partial "$path has had a request in flight for"
 	assert_equal "$(lab cat "/sys/block/$path/queue/rq_affinity")" 1
+}
+
+@test "replace does not suspend an array that has a stuck request on a member's fabric path" {
+	path=$(lab sh -c 'basename /sys/block/nvme*c*n1')
+	lab lab_mirror /dev/lab/{0,fabric}
+	run -1 lab lab_stuck lab_hang_target lab_replace
+	assert_output --regexp "$path has had a request in flight for .*, and mdadm would pause all I/O of md0"
+	lab stop_arrays
 }
 
 lab_unexport() {
