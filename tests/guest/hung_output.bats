@@ -34,14 +34,14 @@ lab_hung_array() {
 	mkfs.ext4 -qF /dev/md0
 	mount /dev/md0 /mnt
 	mkdir -p /mnt/state /var/lib/nvmescope
-	echo earlier >/mnt/result
 	mount --bind /mnt/state /var/lib/nvmescope
 	trace_start_text --json -i 200ms -o /mnt/running
 	sync
 
 	drive_freeze 1
 	read_blocks /dev/lab/1 1
-	dd if=/dev/zero of=/mnt/other bs=4k count=1 conv=fsync status=none &
+	# Its writer is still there, and only because of the hang.
+	dd of=/mnt/result conv=fsync status=none <<<earlier &
 	wait_for lab_has_stuck_write
 	"$NVMESCOPE" trace --json --duration 1 -o /mnt/result 2>"$OUT/killed.err" &
 	killed=$!

@@ -206,7 +206,7 @@ assert_parts() {
 }
 
 @test "with a frozen file system, a report is shown, a change is not begun, and each can be killed" {
-	local lister reverter saver status=0
+	local lister reverter saver auditor status=0
 	mount_small
 	fsfreeze --freeze mnt
 	"$NVMESCOPE" bench list -o mnt/list 2>list.err 3>&- &
@@ -215,13 +215,17 @@ assert_parts() {
 	reverter=$!
 	"$NVMESCOPE" tune revert --state-dir "$OUT/mnt/state" 2>state.err 3>&- &
 	saver=$!
+	"$NVMESCOPE" audit --json --capture mnt/capture >audit.json 2>audit.err 3>&- &
+	auditor=$!
+	wait_for grep -q '"findings"' audit.json
 	wait_for grep -q gen-seqread-1m list.err
 	wait_for grep -q 'waiting for the file system of .*/mnt/state' state.err
-	kill $lister $saver
+	kill $lister $saver $auditor
 	wait $lister || status=$?
 	wait $saver || status+=" $?"
+	wait $auditor || status+=" $?"
 	wait $reverter || status+=" $?"
-	assert_equal "$status" '143 143 1'
+	assert_equal "$status" '143 143 143 1'
 	assert_regex "$(<revert.err)" 'gave up on mnt/result: its file system does not answer'
 	fsfreeze --unfreeze mnt
 	wait_for grep -qs gen-seqread-1m mnt/list

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "support.h"
 
 #define REPLY_SIZE (3 << 20)
@@ -95,11 +96,22 @@ static void stat_gives_the_status_or_the_errno(void **state)
 	assert_int_equal(worker_stat("/dev/null/x", &status, &error), -ENOTDIR);
 }
 
+static void a_file_is_cached_only_if_reading_it_needs_no_io(void **root)
+{
+	const struct path path = path_of("%s/state", (char *)*root);
+
+	assert_false(file_is_cached(path.text));
+	tree_write(*root, "state", "just written, so a read would renew its access time");
+	assert_false(file_is_cached(path.text));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_result_the_error_and_a_long_reply_come_back),
 		cmocka_unit_test(work_that_hangs_is_left_once_and_holds_no_pipe),
+		cmocka_unit_test_setup_teardown(a_file_is_cached_only_if_reading_it_needs_no_io,
+						tree_setup, tree_teardown),
 		cmocka_unit_test(a_child_that_is_killed_is_a_failure),
 		cmocka_unit_test(stat_gives_the_status_or_the_errno),
 	};

@@ -3,11 +3,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -18,6 +22,8 @@
 
 #define MAX_TEXT_MIB 64
 #define MAX_TEXT_SIZE ((size_t)MAX_TEXT_MIB << 20)
+/* relatime renews an access time that is a day old. */
+#define FRESH_ACCESS_S (23L * 3600)
 
 struct path path_of(const char *format, ...)
 {
@@ -73,6 +79,34 @@ int file_read_text(const char *path, char **text, struct error *error)
 	return result;
 }
 
+/* Otherwise a read would write the inode, for which it can wait in the journal. */
+static bool has_fresh_access_time(int fd)
+{
+	struct statx status;
+
+	return !statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_BASIC_STATS, &status) &&
+	       status.stx_atime.tv_sec > status.stx_ctime.tv_sec &&
+	       status.stx_atime.tv_sec > status.stx_mtime.tv_sec &&
+	       status.stx_atime.tv_sec > time(NULL) - FRESH_ACCESS_S;
+}
+
+bool file_is_cached(const char *path)
+{
+	const struct open_how how = { .flags = O_RDONLY | O_NOATIME | O_NONBLOCK | O_CLOEXEC,
+				      .resolve = RESOLVE_CACHED };
+	int fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof(how));
+	char block[16384];
+	ssize_t count;
+
+	if (fd < 0)
+		return errno == ENOENT;
+	count = has_fresh_access_time(fd) ? 1 : -1;
+	for (size_t size = 0; count > 0 && size <= MAX_TEXT_SIZE; size += (size_t)count)
+		count = preadv2(fd, &(struct iovec){ block, sizeof(block) }, 1, -1, RWF_NOWAIT);
+	close(fd);
+	return !count;
+}
+
 int file_write(int fd, const void *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {
@@ -95,7 +129,11 @@ int file_reopen(int fd, int flags)
 /* FAT has no owners, and NFS may deny root them. The file is then its writer's alone. */
 int file_set_owner(int fd, uid_t user, gid_t group, mode_t mode)
 {
-	return (fchown(fd, user, group) || fchmod(fd, mode)) && errno != EPERM ? -errno : 0;
+	/* Other users than root can still keep the group, so that its members keep their access. */
+	const bool has_group =
+		!fchown(fd, user, group) || (errno == EPERM && !fchown(fd, (uid_t)-1, group));
+
+	return (!has_group || fchmod(fd, mode)) && errno != EPERM ? -errno : 0;
 }
 
 struct ownership {

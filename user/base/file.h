@@ -3,6 +3,7 @@
 #pragma once
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
 
@@ -17,6 +18,9 @@ struct path path_of(const char *format, ...) __attribute__((format(printf, 1, 2)
 
 /* A pipe will do, and "-" is standard input. Refuses what is not text. Free `*text`. */
 int file_read_text(const char *path, char **text, struct error *error);
+
+/* Whether the kernel can read it, or tell that it is missing, with no I/O. It causes none. */
+bool file_is_cached(const char *path);
 
 /* All of them, or a negative errno. */
 int file_write(int fd, const void *bytes, size_t size);

@@ -8,10 +8,14 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file_uses.h"
 #include "base/text.h"
 
 #define CONFIGFS_MAGIC 0x62656570
+#define HELD_UP_NS NS_PER_S
+#define FINISH_STEPS 50
+#define FINISH_STEP_US 100000
 #define LEFT_UNTOUCHED ", and is left untouched: "
 
 static const char *const use_phrases[] = {
@@ -79,10 +83,33 @@ int output_check_target(const char *path, const struct safe_path *place, struct 
 			 path, use_phrases[use]);
 }
 
-/*
- * The kernel grants no read lease on a file that is open for writing: by another process, a loop
- * device, swap or nvmet. Network file systems deny it for reasons of their own.
+/* The kernel denies it for a file that is open for writing, also by a loop device, swap or nvmet.
  */
+static bool is_lease_denied(int fd)
+{
+	return fcntl(fd, F_SETLEASE, F_RDLCK) && errno == EAGAIN;
+}
+
+/*
+ * A writer may be there only because a hung drive holds up its last write, as that of an
+ * interrupted trace is. This waits for writeback that is under way, and starts none.
+ */
+static bool await_held_up_writer(int fd)
+{
+	const uint64_t begin_ns = clock_ns(CLOCK_MONOTONIC);
+
+	if (sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE) ||
+	    clock_ns(CLOCK_MONOTONIC) - begin_ns < HELD_UP_NS)
+		return false;
+	for (int step = 0; step < FINISH_STEPS; step++) {
+		if (!is_lease_denied(fd))
+			return true;
+		usleep(FINISH_STEP_US);
+	}
+	return false;
+}
+
+/* Network file systems deny leases for reasons of their own. */
 static bool has_writer(const struct safe_path *place)
 {
 	const unsigned long type = file_system_of(place->folder);
@@ -94,7 +121,7 @@ static bool has_writer(const struct safe_path *place)
 	fd = openat(place->folder, place->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	if (fd < 0)
 		return false;
-	is_denied = fcntl(fd, F_SETLEASE, F_RDLCK) && errno == EAGAIN;
+	is_denied = is_lease_denied(fd) && !await_held_up_writer(fd);
 	close(fd);
 	return is_denied;
 }

@@ -21,7 +21,7 @@ static int explain(const struct output_file *file, int code, struct error *error
 /* One name for all writers, so that its lock excludes a second before there is any file. */
 static struct path draft_name(const struct output_file *file)
 {
-	return path_of(".%.240s.new", file->place.name);
+	return path_of(".%.230s.nvmescope.new", file->place.name);
 }
 
 /* Where the file system has no locks, nobody else has one. */

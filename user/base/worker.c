@@ -171,7 +171,8 @@ static void note_unfinished(pid_t pid, const char *path)
 }
 
 /* A busy CPU is no reason to give up. */
-static bool await_outcome(const struct worker *worker, const struct file_work *work)
+static bool await_outcome(const struct worker *worker, const struct file_work *work,
+			  void (*meanwhile)(const void *context))
 {
 	struct pollfd ready = { .fd = worker->socket, .events = POLLIN };
 	const uint64_t begin_ns = clock_ns(CLOCK_MONOTONIC);
@@ -187,6 +188,8 @@ static bool await_outcome(const struct worker *worker, const struct file_work *w
 		if (!was_said && waited_ns >= WORKER_NOTICE_NS) {
 			worker_say_waiting(work->path);
 			was_said = true;
+			if (meanwhile)
+				meanwhile(work->context);
 		}
 	}
 	return true;
@@ -200,7 +203,8 @@ static bool take_reply(int fd, struct buffer *reply)
 	return !size || (room && pread(fd, room, (size_t)size, 0) == size);
 }
 
-int worker_run(const struct file_work *work, struct buffer *reply, struct error *error)
+static int run_work(const struct file_work *work, void (*meanwhile)(const void *context),
+		    struct buffer *reply, struct error *error)
 {
 	struct outcome outcome = { 0 };
 	struct worker worker;
@@ -211,7 +215,7 @@ int worker_run(const struct file_work *work, struct buffer *reply, struct error 
 	result = worker_start(&worker, serve_work, work, NULL, 0, error);
 	if (result)
 		return result;
-	if (!await_outcome(&worker, work)) {
+	if (!await_outcome(&worker, work, meanwhile)) {
 		note_unfinished(worker.pid, work->path);
 		worker_close(&worker, false);
 		return worker_time_out(work->path, error);
@@ -229,6 +233,17 @@ int worker_run(const struct file_work *work, struct buffer *reply, struct error 
 	if (outcome.result)
 		*error = outcome.error;
 	return outcome.result;
+}
+
+int worker_run(const struct file_work *work, struct buffer *reply, struct error *error)
+{
+	return run_work(work, NULL, reply, error);
+}
+
+int worker_run_meanwhile(const struct file_work *work, void (*meanwhile)(const void *context),
+			 struct error *error)
+{
+	return run_work(work, meanwhile, NULL, error);
 }
 
 static int run_stat(const void *path, struct buffer *reply, struct error *error)
@@ -288,5 +303,5 @@ int worker_await_file(const char *path, struct error *error)
 {
 	const struct file_work work = { path, read_through, path, guarded_read_limit_ns };
 
-	return is_guarding ? worker_run(&work, NULL, error) : 0;
+	return is_guarding && !file_is_cached(path) ? worker_run(&work, NULL, error) : 0;
 }

@@ -39,6 +39,10 @@ struct file_work {
  */
 int worker_run(const struct file_work *work, struct buffer *reply, struct error *error);
 
+/* The same, and once the wait has been said, it calls `meanwhile` with the work's context. */
+int worker_run_meanwhile(const struct file_work *work, void (*meanwhile)(const void *context),
+			 struct error *error);
+
 /* stat(2) within the usual limit. */
 int worker_stat(const char *path, struct stat *status, struct error *error);
 

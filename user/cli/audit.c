@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "base/worker.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "host/capture.h"
@@ -37,23 +38,64 @@ static int print(const struct request *request, const struct audit *audit, struc
 	return output_close(&output, result, error);
 }
 
+struct job {
+	const struct request *request;
+	struct inventory inventory;
+	struct audit audit;
+	bool is_printed;
+	int printed;
+	struct error error;
+};
+
+static void print_once(const void *context)
+{
+	struct job *job = *(struct job *const *)context;
+
+	if (!job->is_printed)
+		job->printed = print(job->request, &job->audit, &job->error);
+	job->is_printed = true;
+}
+
+static int write_capture(const void *context, struct buffer *reply, struct error *error)
+{
+	struct job *job = *(struct job *const *)context;
+	struct guard *guard = &job->inventory.host.guard;
+	int result;
+
+	(void)reply;
+	guard->helper = 0; /* that one is the parent's */
+	result = capture_write(&job->inventory, job->request->capture_folder, error);
+	guard_close(guard);
+	return result;
+}
+
+/* The capture comes first, because -o may name a file in its folder, unless it keeps us waiting. */
+static int capture_and_print(struct job *job, struct error *error)
+{
+	const struct file_work work = { job->request->capture_folder, write_capture, &job, 0 };
+	int result = work.path ? worker_run_meanwhile(&work, print_once, error) : 0;
+
+	if (result)
+		return result;
+	print_once(&job);
+	*error = job->error;
+	return job->printed;
+}
+
 static int report(const struct request *request)
 {
-	struct inventory inventory;
-	struct audit audit = { 0 };
+	struct job job = { .request = request };
 	struct error error;
-	int result = inventory_read(request->root, &inventory, &error);
+	int result = inventory_read(request->root, &job.inventory, &error);
 	bool has_problem;
 
-	if (!result && request->capture_folder)
-		result = capture_write(&inventory, request->capture_folder, &error);
-	if (!result && audit_run(&inventory, &audit))
+	if (!result && audit_run(&job.inventory, &job.audit))
 		result = error_no_memory(&error);
 	if (!result)
-		result = print(request, &audit, &error);
-	has_problem = findings_have_problem(&audit.findings);
-	audit_free(&audit);
-	inventory_free(&inventory);
+		result = capture_and_print(&job, &error);
+	has_problem = findings_have_problem(&job.audit.findings);
+	audit_free(&job.audit);
+	inventory_free(&job.inventory);
 	if (result)
 		return fail(&error);
 	return has_problem ? STATUS_PROBLEM : STATUS_OK;

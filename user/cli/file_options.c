@@ -14,7 +14,8 @@
 #include "filter/saved.h"
 #include "provision/sync_limits.h"
 
-static const char *const output_options[] = { "output", "html", "script", "pcap", "timeline" };
+/* Every option whose value goes to cli/output.h. */
+static const char *const output_options[] = { "output", "html", "script", "pcap" };
 
 static struct {
 	const char *option, *path;

@@ -1,0 +1,58 @@
+#!/usr/bin/env bats
+# State, and the path of -d, on a hung drive of which nothing is cached.
+# shellcheck disable=SC2153 # scenario.bash sets NVMESCOPE
+load ../lib/guest
+
+setup_file() {
+	LAB_FAULTS=1 guest_start -d 2
+}
+
+teardown_file() {
+	guest_stop
+}
+
+# lab_begin NAME ARGUMENT...: in the background, with its output and then its status in $OUT/NAME.
+lab_begin() {
+	(
+		set +e
+		"$nvmescope" "${@:2}"
+		echo "status $?"
+	) >"$OUT/$1" 2>&1 &
+}
+
+lab_cold_and_hung() {
+	local nvmescope=$PWD/$NVMESCOPE
+	use_faults
+	mkfs.ext4 -qF -E lazy_itable_init=0 /dev/lab/1
+	mkdir -p /var/lib/nvmescope
+	mount /dev/lab/1 /var/lib/nvmescope
+	mkdir /var/lib/nvmescope/folder
+	umount /var/lib/nvmescope
+	mount -o ro /dev/lab/1 /var/lib/nvmescope
+	"$nvmescope" check >/dev/null # loads the binary while no clock runs
+
+	drive_freeze 1
+	read_blocks /dev/lab/1 1
+	lab_begin path trace -d /var/lib/nvmescope/folder
+	lab_begin fabric fabric status
+	lab_begin diagnose diagnose --duration 1
+	(cd /var/lib/nvmescope && lab_begin name trace -d "$(drive 1)" --duration 0.1 && wait) &
+	wait
+	drive_release 1
+	drive 1 >"$OUT/hung"
+}
+
+@test "commands that only observe go on without their state, and -d gives up on a path but not on a name" {
+	guest lab_cold_and_hung
+	run cat "$OUT/path"
+	assert_line --partial 'gave up on /var/lib/nvmescope/folder: its file system does not answer'
+	assert_line 'status 1'
+	run cat "$OUT/name"
+	assert_line "nvmescope: tracing $(<"$OUT/hung")"
+	assert_line 'status 0'
+	run cat "$OUT/diagnose"
+	assert_line --partial "stuck-io $(<"$OUT/hung")"
+	assert_line 'status 3'
+	run tr -s '\n ' ' ' <"$OUT/fabric"
+	assert_output --regexp 'gave up on /var/lib/nvmescope/fabric.json.*status 0'
+}
