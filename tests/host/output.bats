@@ -82,7 +82,7 @@ refuses() {
 	local name own="is one of nvmescope's own files"
 	mkdir -p state/wiped
 	chmod 700 state
-	for name in tuning.json fabric.json filter.state drives.json tune.conf fabric.lock; do
+	for name in tuning.json fabric.json filter.state drives.json inventory.json tune.conf fabric.lock; do
 		refuses "$own" tune plan --state-dir state -o state/$name
 	done
 	echo signatures >state/wiped/drive
@@ -91,6 +91,7 @@ refuses() {
 	refuses "$own" tune plan --state-dir state -o state/wiped/drive
 	refuses "$own" tune plan --state-dir state -o hard
 	refuses "$own" array plan /dev/null /dev/null --state-dir state --inventory state/drives.json
+	refuses 'null is not' array plan /dev/null /dev/null --state-dir state --inventory state/inventory.json
 	refuses "$own" bench run . --results state -o state/results.json
 	refuses 'belongs to the kernel' bench list -o /proc/self/comm
 	rm state/fabric.json

@@ -14,6 +14,8 @@
 #include "filter/saved.h"
 #include "provision/sync_limits.h"
 
+#define INVENTORY_FILE "inventory.json"
+
 /* Every option whose value goes to cli/output.h. */
 static const char *const output_options[] = { "output", "html", "script", "pcap" };
 
@@ -27,7 +29,7 @@ static const char *const input_options[] = { "allow-file", "config",  "from",	  
 
 static const char *const state_files[] = { "*.lock",	   "drives.json",	"fabric.json",
 					   "filter.state", "fabric-policy.ini", "tune.conf",
-					   "tuning.json" };
+					   "tuning.json",  INVENTORY_FILE };
 
 static void note_state_folder(const char *folder)
 {
@@ -134,7 +136,10 @@ int check_merged_files(struct error *error)
 		const char *path = merged_files[i].path;
 		const struct file_work work = { path, check_merged_file, path, WORKER_LIMIT_NS };
 
-		result = path ? worker_run(&work, NULL, error) : 0;
+		/* In the state folder, this is where the inventory goes by default. */
+		if (path && (strcmp(merged_files[i].option, "inventory") != 0 ||
+			     strcmp(basename(path), INVENTORY_FILE) != 0))
+			result = worker_run(&work, NULL, error);
 	}
 	return result;
 }
