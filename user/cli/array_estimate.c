@@ -143,7 +143,7 @@ int array_run_estimate(int argc, char **argv)
 	if (request.wants_help)
 		return print_help(&array_command);
 	fleet = fleet_of(request.inputs);
-	result = output_open(&output, request.output_path, &error);
+	result = output_open_report(&output, request.output_path, &error);
 	if (!result)
 		result = output_flush(
 			&output, estimate_print(output.stream, &fleet, request.as_json), &error);
