@@ -271,7 +271,7 @@ Mode: enforce. Ports: 2. Prefixes allowed: 3.'
 	wait_for eval '[[ $(filter replay drops.pcap --json 2>/dev/null | jq .frames) == 2 ]]'
 	kill "$watcher"
 	wait "$watcher"
-	assert_equal "$(<drops.pcap.old)" earlier
+	assert_equal "$(<drops.pcap.old) $(stat -c %a drops.pcap)" 'earlier 600'
 	cp drops.pcap copy
 	run -1 filter replay drops.pcap -o drops.pcap
 	cmp copy drops.pcap

@@ -103,7 +103,12 @@ static int open_over(struct output_file *file, mode_t mode, const struct stat *e
 	if (!take_lock(fd)) {
 		result = output_refuse_busy(file->path, error);
 	} else if (earlier->st_size) {
-		result = begin_draft(file, mode, earlier, error);
+		struct stat like = *earlier;
+
+		/* What is asked for as private does not inherit the earlier file's readers. */
+		if (!(mode & 077))
+			like.st_mode &= ~(mode_t)077;
+		result = begin_draft(file, mode, &like, error);
 	} else {
 		file->fd = fd;
 		file->was_there = true;

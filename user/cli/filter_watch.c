@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -35,8 +34,8 @@ static int open_display(struct display *display, const struct filter_options *op
 
 	if (!options->pcap_path)
 		return output_open(&display->output, options->output_path, error);
-	umask(077); /* frames may hold disk data */
-	result = output_open(&display->output, options->pcap_path, error);
+	/* Frames may hold disk data. */
+	result = output_open_private(&display->output, options->pcap_path, error);
 	if (result)
 		return result;
 	if (isatty(fileno(display->output.stream)))

@@ -159,6 +159,11 @@ int output_open(struct output *output, const char *path, struct error *error)
 	return open_any(output, path, OUTPUT_STREAM, 0666, false, error);
 }
 
+int output_open_private(struct output *output, const char *path, struct error *error)
+{
+	return open_any(output, path, OUTPUT_STREAM, 0600, false, error);
+}
+
 int output_open_whole(struct output *output, const char *path, mode_t mode, struct error *error)
 {
 	return open_any(output, path, OUTPUT_WHOLE, mode, false, error);

@@ -39,6 +39,8 @@ struct output {
  * open it before changing the node. A file system that does not answer is a failure.
  */
 int output_open(struct output *output, const char *path, struct error *error);
+/* The same, for the owner alone even if the file that it replaces was not. */
+int output_open_private(struct output *output, const char *path, struct error *error);
 /*
  * For a file that does harm or is useless when cut short, such as a policy: it appears when it is
  * closed without an error, or an earlier one stays. `mode` is for a new one.
