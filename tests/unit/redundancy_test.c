@@ -8,9 +8,9 @@
 
 #define MAX_SLOTS 7
 #define DRIVES 7
-#define CHUNK 4		/* sectors */
-#define MEMBER_CHUNKS 6 /* divides by two and by three copies */
-#define MEMBER_SECTORS (CHUNK * MEMBER_CHUNKS)
+#define CHUNK 4		  /* sectors */
+#define MEMBER_CHUNKS 6	  /* divides by two and by three copies */
+#define MEMBER_SECTORS 24 /* of those chunks */
 
 enum kind {
 	NEAR,
@@ -149,7 +149,7 @@ static void build(const struct model *model, struct md_arrays *arrays)
 							     (uint32_t)(model->kind == OFFSET)
 								     << 16);
 	array->chunk_bytes = CHUNK * 512ULL;
-	array->member_sectors = (uint64_t)MEMBER_SECTORS;
+	array->member_sectors = MEMBER_SECTORS;
 	for (uint32_t slot = 0; slot < model->slots; slot++) {
 		struct array_member *member =
 			add_member(array, path_of("S%u", model->drive[slot]).text);

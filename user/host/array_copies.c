@@ -40,12 +40,12 @@ static struct raid10 raid10_of(uint32_t slots, uint32_t layout)
 /* The last group also takes the slots that are left over. */
 static uint32_t next_far_slot(const struct raid10 *raid, uint32_t slot)
 {
-	uint32_t rest = raid->slots % raid->far_set, shifted = slot + raid->near;
-	uint32_t last_group = raid->slots - rest - raid->far_set;
+	uint32_t size = raid->far_set ? raid->far_set : 1, rest = raid->slots % size;
+	uint32_t last_group = raid->slots - rest - size, shifted = slot + raid->near;
 
 	if (rest && shifted > last_group)
-		return last_group + (shifted - last_group) % (raid->far_set + rest);
-	return slot - slot % raid->far_set + shifted % raid->far_set;
+		return last_group + (shifted - last_group) % (size + rest);
+	return slot - slot % size + shifted % size;
 }
 
 static void add_slot(struct copy_set *set, uint32_t slot)

@@ -111,6 +111,7 @@ static const struct md_array *array_below(const struct question *question, const
 		       : NULL;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): each array below is lower than the last
 static bool is_lost_with(struct question *question, const struct array_member *member,
 			 const struct strings *drives)
 {
@@ -158,6 +159,7 @@ static void try_loss(const struct copy_set *set, void *context)
 	question->loses_data |= set_is_lost_with(question, set, question->lost_drives);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): through is_lost_with()
 int redundancy_loses_data(const struct md_arrays *arrays, const struct md_array *array,
 			  const struct strings *drives)
 {

@@ -56,17 +56,16 @@ static int check_damaged_arrays(const struct decision *decision, struct drive_st
 	return 0;
 }
 
-static int check_other_arrays(const struct decision *decision, struct drive_status *drive, char *id,
-			      const struct strings *with_pulled)
+static int check_other_arrays(const struct decision *decision, struct drive_status *drive,
+			      const struct strings *alone, const struct strings *with_pulled)
 {
 	const struct md_arrays *arrays = decision->statuses->arrays;
-	const struct strings alone = { &id, 1 };
 
 	for (const struct md_array *array = arrays->items; array < arrays->items + arrays->count;
 	     array++) {
 		int loses = redundancy_loses_data(arrays, array, with_pulled);
 
-		if (loses > 0 && redundancy_loses_data(arrays, array, &alone))
+		if (loses > 0 && redundancy_loses_data(arrays, array, alone))
 			return KEEP(drive, "%s would lose data without this drive", array->name);
 		if (loses > 0)
 			return KEEP(drive,
@@ -149,7 +148,8 @@ static int check(struct decision *decision, const struct md_array *array,
 	is_new = !strings_contain(&decision->pulled, id);
 	if (strings_add_unique(&decision->pulled, id))
 		return -ENOMEM;
-	result = check_other_arrays(decision, drive, id, &decision->pulled);
+	result =
+		check_other_arrays(decision, drive, &(struct strings){ &id, 1 }, &decision->pulled);
 	if (!result && !decision->statuses->arrays->is_from_mdstat)
 		result = check_volumes(decision, drive, id);
 	if (result && is_new)
