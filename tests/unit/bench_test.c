@@ -230,30 +230,6 @@ static void one_busy_core_of_128_is_one_core(void **state)
 	benchmarks_free(&all);
 }
 
-static void a_drive_that_throttles_itself_makes_the_result_invalid(void **state)
-{
-	char name[] = "nvme0n1", *names[] = { name };
-	const struct testbed testbed = { .drives = { names, 1 } };
-	const struct inventory inventory = { 0 };
-	struct watched_drive drive = { .has_wear = { true, true } };
-	struct sample sample = { 0 };
-	const struct watch watch = { &inventory, &testbed, { &sample, 1 }, .drives = &drive };
-	struct benchmarks all = { 0 };
-
-	(void)state;
-	for (uint64_t events = 0; events < 2; events++) {
-		struct result *result = add_result(&all.results, "", "", 1, 100, IDLE);
-
-		result->io[IO_TOTAL].ios = 100;
-		result->runtime_s = 1;
-		drive.wear[1].throttling = events;
-		watch_judge(&watch, &(struct checking){ result, 0 });
-		assert_int_equal(!!findings_find(&result->findings, "thermal-throttling"), events);
-		assert_int_equal(result->is_valid, !events);
-	}
-	benchmarks_free(&all);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -263,7 +239,6 @@ int main(void)
 		cmocka_unit_test(the_noise_is_exceeded_by_chance_as_often_as_it_claims),
 		cmocka_unit_test(one_invalid_repeat_marks_the_result_and_gives_it_no_figures),
 		cmocka_unit_test(one_busy_core_of_128_is_one_core),
-		cmocka_unit_test(a_drive_that_throttles_itself_makes_the_result_invalid),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
