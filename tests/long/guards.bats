@@ -121,6 +121,8 @@ lab_plan_beside_hung_writer() {
 	wait $!
 	xfs_io -x -c shutdown /srv/hung
 	nvmescope array plan /dev/lab/{0,1} --no-fs --json >"$OUT/plan.json"
+	lab_release
+	umount /srv/hung
 }
 
 @test "a writer on a file system that hangs or has shut down holds up no other drive" {

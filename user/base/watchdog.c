@@ -72,7 +72,7 @@ int watchdog_feed(const struct watchdog *watchdog)
 	char byte = 0;
 
 	if (send(watchdog->socket, &byte, 1, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 && errno != EAGAIN)
-		return -EPIPE;
+		return -ESRCH;
 	while (recv(watchdog->socket, &byte, 1, MSG_DONTWAIT) > 0)
 		has_acted = true;
 	return has_acted;

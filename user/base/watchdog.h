@@ -19,7 +19,7 @@ struct watchdog {
  */
 int watchdog_start(struct watchdog *watchdog, int silence_ms, bool (*act)(const void *context),
 		   const void *context, struct error *error);
-/* 1 if it has changed something since it was last fed, or -EPIPE if it has been killed. */
+/* 1 if it has changed something since it was last fed, or -ESRCH if it has been killed. */
 int watchdog_feed(const struct watchdog *watchdog);
 /* Lets it act a last time, and waits up to ten seconds for that. */
 void watchdog_stop(struct watchdog *watchdog);
