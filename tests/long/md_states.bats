@@ -45,6 +45,7 @@ lab_lose_the_path() {
 	rm /sys/kernel/config/nvmet/ports/1/subsystems/*
 	wait_for grep -qs connecting /sys/class/nvme/nvme*/state
 	lab_ask_everyone
+	nvmescope trace --duration 0.1 >"$OUT/trace.txt" 2>/dev/null
 	disconnect_host
 }
 
@@ -53,6 +54,7 @@ lab_lose_the_path() {
 	assert_status '$exit == 3 and (.md0 | .condition == "degraded" and .rebuild == "unreachable" and .drives_needed == 0
 		and [.members[] | .role, .last_copy, .pull] == ["active", true, false, "unreachable", false, false])'
 	assert_agreed md0 'critical array-degraded'
+	assert_regex "$(<"$OUT/trace.txt")" 'nvme[0-9]+c[0-9]+n1: DOWN: its controller nvme[0-9]+ is connecting'
 	lab mdadm --stop --quiet /dev/md0
 	lab clear_target
 }

@@ -5,6 +5,7 @@
 
 #include "cli/session.h"
 #include "cli/trace_options.h"
+#include "view/collectors_text.h"
 #include "view/topology_json.h"
 #include "view/trace_json.h"
 #include "view/trace_text.h"
@@ -26,10 +27,17 @@ static int print_text(struct run *run, const char *label, const struct snapshot 
 		.with_bars = run->options->with_bars,
 		.table_rows = run->options->table_rows,
 	};
+	struct topology topology = tracer_topology(run->session.tracer);
+	struct health health;
+	int result = health_read_drives(&topology, &health);
 
 	output_screen_size(&run->session.output, &style.screen_lines, &style.screen_columns);
-	return trace_text_print(run->session.output.stream, &style, label, snapshot,
-				tracer_topology(run->session.tracer).roster);
+	if (!result)
+		result = trace_text_print(run->session.output.stream, &style, label, snapshot,
+					  topology.roster);
+	down_drives_print(run->session.output.stream, &health, topology.roster);
+	health_free(&health);
+	return result;
 }
 
 /* So that each file of a rotated recording can be read by itself. */

@@ -33,7 +33,7 @@ int health_read_arrays(const struct topology *topology, struct md_arrays *arrays
 	return result;
 }
 
-int health_read(const struct topology *topology, struct health *health)
+int health_read_drives(const struct topology *topology, struct health *health)
 {
 	const struct roster *roster = topology->roster;
 
@@ -48,6 +48,13 @@ int health_read(const struct topology *topology, struct health *health)
 		if (drive.controller.state[0] && health_add_drive(health, &drive))
 			return -ENOMEM;
 	}
+	return 0;
+}
+
+int health_read(const struct topology *topology, struct health *health)
+{
+	if (health_read_drives(topology, health))
+		return -ENOMEM;
 	/* Otherwise the arrays are simply not known, which the rules say. */
 	return health_read_arrays(topology, &health->arrays) == -ENOMEM ? -ENOMEM : 0;
 }

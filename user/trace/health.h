@@ -25,6 +25,7 @@ struct health {
 
 /* Call health_free() whatever the result. A drive that cannot be read is left out. */
 int health_read(const struct topology *topology, struct health *health);
+int health_read_drives(const struct topology *topology, struct health *health);
 /* Only the arrays. Call md_arrays_free() whatever the result. */
 int health_read_arrays(const struct topology *topology, struct md_arrays *arrays);
 int health_copy(struct health *copy, const struct health *health);

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "trace/mirrors.h"
@@ -150,6 +151,20 @@ static void print_event(FILE *stream, const struct snapshot *snapshot, const str
 	if (key->diskseq)
 		fprintf(stream, " of a %s", key->op == OP_OTHER ? "command" : op_name(key->op));
 	fputc('\n', stream);
+}
+
+void down_drives_print(FILE *stream, const struct health *health, const struct roster *roster)
+{
+	for (size_t i = 0; i < health->drive_count; i++) {
+		const struct drive_health *drive = &health->drives[i];
+		const struct roster_entry *entry = roster_find(roster, drive->diskseq);
+
+		if (entry && strcmp(drive->controller.state, "live") != 0)
+			fprintf(stream,
+				"%s: DOWN: its controller %s is %s; I/O that waits for it is not counted\n",
+				entry->disk->name, entry->disk->controller,
+				drive->controller.state);
+	}
 }
 
 int troubles_print(FILE *stream, const struct snapshot *snapshot, const struct roster *roster)

@@ -4,11 +4,14 @@
 
 #include <stdio.h>
 
+#include "trace/health.h"
 #include "trace/roster.h"
 #include "trace/snapshot.h"
 
 int mirrors_print(FILE *stream, const struct snapshot *snapshot);
 int cpu_cost_print(FILE *stream, const struct snapshot *snapshot);
+
+void down_drives_print(FILE *stream, const struct health *health, const struct roster *roster);
 
 /* Stuck I/O, errors and losses. They come from every row, so that folding hides no failing drive.
  */
