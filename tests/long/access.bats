@@ -121,12 +121,17 @@ saved_with() {
 		assert_equal "$skipped" ''
 		return
 	fi
-	assert_equal "$skipped" 'addr_tsas attr_firmware attr_ieee_oui dhchap_hash param_max_queue_size'
+	assert_equal "$skipped" 'attr_firmware attr_ieee_oui dhchap_hash param_max_queue_size'
 
 	saved_with '.ports[1].addr += {tsas: "tls1.3", treq: "required"}'
 	run -1 lab nvmescope fabric restore --timeout 0
 	assert_output --partial 'cannot set addr_tsas for portid 2'
 	assert_equal "$(target listeners)" 192.0.2.1:4420
+	# It accepts the setting all the same, and then serves a host that has no TLS.
+	target eval 'rm $NVMET/ports/1/subsystems/*; echo tls1.3 >$NVMET/ports/1/addr_tsas; ln -s $SUBSYSTEM $NVMET/ports/1/subsystems/'
+	target connect_as "$HOST_NQN" "$NQN"
+	run -0 target findings
+	assert_line 'protection-off 1'
 	saved_with '.hosts[0].dhchap.key = "DHHC-1:00:c2VjcmV0:"'
 	run -1 lab nvmescope fabric restore --timeout 0
 	assert_output --partial 'cannot set dhchap_key'

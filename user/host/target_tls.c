@@ -111,6 +111,12 @@ static long possess_keyring(void)
 	return serial;
 }
 
+bool tls_is_missing(void)
+{
+	/* Only root sees the keyring. */
+	return !geteuid() && possess_keyring() == -ENOKEY;
+}
+
 static void add_to_subsystems(struct target *live, const char *text)
 {
 	struct tls_key key;
@@ -190,7 +196,7 @@ void target_read_tls_keys(struct target *live)
 
 	FOR_EACH_PART(port, live, PART_PORT)
 		is_used |= port_has_tls(port) && port->links.count;
-	if (!is_used)
+	if (!is_used || tls_is_missing())
 		return;
 	live->has_unread_settings |= read_keyring(&keys) < 0;
 	for (size_t i = 0; i < keys.count; i++)

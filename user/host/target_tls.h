@@ -9,6 +9,9 @@ bool tls_key_is_valid(const char *key);
 /* Removes a host's keys from a subsystem's. */
 void tls_keys_forget_host(struct part *subsystem, const char *host);
 
+/* Some kernels without TLS accept addr_tsas = tls1.3, and serve in the clear. They lack the
+ * keyring. */
+bool tls_is_missing(void);
 bool port_has_tls(const struct part *port);
 bool target_serves_over_tls(const struct target *target, const char *nqn);
 

@@ -8,6 +8,7 @@
 #include "host/connections.h"
 #include "host/nvmet.h"
 #include "host/target_settings.h"
+#include "host/target_tls.h"
 #include "provision/export.h"
 
 static const char *subject_of(struct plan *plan, const struct part *part)
@@ -125,6 +126,10 @@ static void add_part(struct plan *plan, const struct target *live, const struct 
 	const struct step folder = part_step(plan, part, NULL, true);
 	struct strings files;
 
+	/* The target may not be loaded yet. If the keyring cannot be either, the plan ends here. */
+	if (part->kind == PART_PORT && port_has_tls(part) && tls_is_missing())
+		plan_add_run(plan, &(struct step){ .id = "tls_module", .subject = folder.subject },
+			     WORDS("modprobe", "nvme-keyring"), NULL);
 	plan_add(plan, &folder);
 	plan_check(plan, settings_in_order(part, &files), NULL);
 	for (size_t i = 0; i < files.count; i++)
@@ -196,19 +201,35 @@ void target_note_skipped(const struct plan *applied, struct plan *notes)
 	}
 }
 
+/* The setting that a failed step shows this kernel to lack, with `*lack` set; or NULL. */
+static const char *missing_setting(const struct step *step, int result, const char **lack)
+{
+	if (!strcmp(step->id, "tls_module")) {
+		*lack = "has no TLS";
+		return "addr_tsas";
+	}
+	if (!strcmp(step->id, "hide_keys") &&
+	    text_starts_with(step->command.items[2], NVMET_CONFIG)) {
+		*lack = "needs CONFIG_NVME_TARGET_AUTH";
+		return strrchr(step->command.items[2], '/') + 1;
+	}
+	*lack = "has no such attribute";
+	return step->kind == STEP_SET && result == -ENOENT && !step->old
+		       ? strrchr(step->path, '/') + 1
+		       : NULL;
+}
+
 void target_explain_failure(const struct plan *applied, int result, struct error *error)
 {
 	for (size_t i = 0; i < applied->count; i++) {
 		const struct step *step = &applied->steps[i];
-		bool is_key = !strcmp(step->id, "hide_keys");
-		const char *path = is_key ? step->command.items[2] : step->path;
+		const char *lack,
+			*file = step->failure ? missing_setting(step, result, &lack) : NULL;
 
-		if (!step->failure || !(is_key || (step->kind == STEP_SET && result == -ENOENT)) ||
-		    !text_starts_with(path, NVMET_CONFIG) || (!is_key && step->old))
-			continue;
-		error_set(error, result, "cannot set %s for %s, and will not go on without it: %s",
-			  strrchr(path, '/') + 1, step->subject,
-			  is_key ? "this kernel's target needs CONFIG_NVME_TARGET_AUTH"
-				 : "this kernel's target has no such attribute");
+		if (file)
+			error_set(
+				error, result,
+				"cannot set %s for %s, and will not go on without it: this kernel's target %s",
+				file, step->subject, lack);
 	}
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "host/connections.h"
+#include "host/target_tls.h"
 #include "host/usage.h"
 
 static void review_subsystem(const struct target *target, const struct part *subsystem,
@@ -99,6 +100,13 @@ void target_review_live(const struct targets *targets, struct plan *plan)
 		review_namespace(namespace, target_match(&targets->saved, namespace), plan);
 	FOR_EACH_PART(host, &targets->live, PART_HOST)
 		review_keys(host, plan);
+	FOR_EACH_PART(port, &targets->live, PART_PORT)
+		if (port->links.count && port_has_tls(port) && tls_is_missing())
+			plan_note(
+				plan, "protection-off", SEVERITY_CRITICAL, port->name,
+				"Close the port, or boot a kernel with CONFIG_NVME_TARGET_TCP_TLS.",
+				"Port %s is set to TLS, but this kernel has none and serves in the clear.",
+				port->name);
 	FOR_EACH_PART(port, &targets->live, PART_PORT)
 		if (port->links.count && port_endpoint(port, &endpoint) &&
 		    connections_probe(&endpoint) == PORT_NO_ADDRESS)
