@@ -13,7 +13,7 @@ setup_file() {
 		-device 'nvme,id=zns,serial=ZONED,bus=pcie.0' -blockdev 'driver=null-co,node-name=zones,read-zeroes=on'
 		-device 'nvme-ns,bus=zns,drive=zones,zoned=on'
 	)
-	LAB_FAULTS=1 LAB_QEMU_ARGS=${devices[*]} guest_start -d 2 -c 4
+	LAB_FAULTS=1 LAB_APPEND=nvme_core.io_timeout=600 LAB_QEMU_ARGS=${devices[*]} guest_start -d 2 -c 4
 }
 
 teardown_file() {

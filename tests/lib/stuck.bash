@@ -1,4 +1,5 @@
 # For the guest: one request that a drive does not answer, while it serves the others.
+# Boot it with nvme_core.io_timeout=600, since resetting such a drive hangs QEMU.
 use_faults
 
 # qemu_io N COMMAND
@@ -27,7 +28,6 @@ stick() {
 	passthrough) op=DRV_IN command=(nvme io-passthru "$disk" --opcode=2 --namespace-id=1 --data-len=512 --read --timeout=600000) ;;
 	esac
 	(($# == 2)) || command=("${@:3}")
-	echo 600000 >"/sys/block/$(drive "$1")/queue/io_timeout"
 	qmp blockdev-add "{\"driver\":\"blkdebug\",\"node-name\":\"e$1\",\"image\":\"b$1\"}"
 	qmp blockdev-reopen "{\"options\":[{\"driver\":\"raw\",\"node-name\":\"d$1\",\"file\":\"e$1\"}]}"
 	qemu_io "$1" "break $event stuck"

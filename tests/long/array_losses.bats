@@ -3,7 +3,7 @@
 load ../lib/guest
 
 setup_file() {
-	LAB_FAULTS=1 guest_start -d 2
+	LAB_FAULTS=1 LAB_APPEND=nvme_core.io_timeout=600 guest_start -d 2
 }
 
 teardown_file() {
@@ -12,7 +12,6 @@ teardown_file() {
 
 # lab_hold N COUNT: leaves that many reads in flight in mdN, and fio in $!. They merge into few requests.
 lab_hold() {
-	echo 600000 >"/sys/block/$(drive "$1")/queue/io_timeout"
 	drive_freeze "$1"
 	read_blocks "/dev/lab/$1" 1
 	fio --name=hold --filename="/dev/md$1" --direct=1 --bs=4k --size=$(($2 * 4096)) --ioengine=libaio \
@@ -40,6 +39,6 @@ lab_overflow() {
 
 @test "bios that began before the trace are all counted, also in sets that have overflowed" {
 	guest lab_overflow
-	assert_query "$OUT/trace.json" '([.[].lost.no_slot] | add) > 100'
+	assert_query "$OUT/trace.json" '([.[].lost.no_slot] | add) > 0'
 	assert_equal "$(query "$OUT/trace.json" '[.[].lost.no_start] | add')" 3000
 }

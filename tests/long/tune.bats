@@ -3,7 +3,7 @@
 load ../lib/guest
 
 setup_file() {
-	LAB_FAULTS=1 guest_start -d 4
+	LAB_FAULTS=1 LAB_APPEND=nvme_core.io_timeout=600 guest_start -d 4
 }
 
 teardown_file() {
@@ -19,7 +19,7 @@ lab_detune() {
 	local number
 	rm -rf "$STATE"
 	for number in 0 1; do
-		echo "${1:-mq-deadline}" >"/sys/block/$(drive $number)/queue/scheduler"
+		echo mq-deadline >"/sys/block/$(drive $number)/queue/scheduler"
 		echo 1 >"/sys/block/$(drive $number)/queue/rq_affinity"
 	done
 }
@@ -73,7 +73,7 @@ lab_under_load() {
 # The kernel loads a scheduler's module between our check and its freeze. The drive hangs just then.
 # lab_hang_in_write SCHEDULER: leaves apply running, as $apply, with its output through a pipe.
 lab_hang_in_write() {
-	local usual number=0
+	local usual number
 	usual=$(</proc/sys/kernel/modprobe)
 	for number in 0 1 2 3; do [[ $(drive $number) != nvme0n1 ]] || first=$number; done
 	echo mq-deadline >/sys/block/nvme0n1/queue/scheduler
@@ -165,7 +165,8 @@ lab_policy() {
 lab_connect() {
 	fabric_link 1500
 	export_to_host /dev/lab/3 --listen 192.0.2.1 --state-dir /tmp/exports
-	connect_host 192.0.2.1 --multipath-policy queue-depth 2>/dev/null || connect_host 192.0.2.1
+	connect_host 192.0.2.1
+	lab_set_policy queue-depth 2>/dev/null || true
 }
 
 lab_set_policy() {
