@@ -30,6 +30,7 @@ static void judge(size_t risen_byte, bool counts_throttling, bool is_hot, bool i
 	drive.wear[1].counts_throttling = counts_throttling;
 	result->io[IO_TOTAL].ios = 100;
 	result->runtime_s = 1;
+	result->is_valid = true;
 	watch_judge(&watch, &(struct checking){ result, 0 });
 	for (size_t i = 0; i < result->unchecked.count; i++)
 		was_skipped |= text_starts_with(result->unchecked.items[i], "thermal-throttling");
