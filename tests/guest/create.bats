@@ -38,7 +38,8 @@ lab_reassemble() {
 
 # shellcheck disable=SC2016 # it must stay text
 label='rack=r"7 $(reboot) `x` \é'\'
-two_sets=(/dev/lab/{0..8} --set-size 4 --spares 1 --assume-clean --label region=eu --label "$label" --file-sd /srv/sd.json)
+# One of the drives is read in full. --wipe spares the others that, which is slow under emulation.
+two_sets=(/dev/lab/{0..8} --wipe=/dev/lab/{1..8} --set-size 4 --spares 1 --assume-clean --label region=eu --label "$label" --file-sd /srv/sd.json)
 
 @test "two sets get XFS, their files and their registration; the script builds the same" {
 	lab sh -c 'echo "[{\"targets\": [\"other:10164\"]}]" >/srv/sd.json; printf "#!/bin/sh\ncp \"\$1\" \"$LAB_OUT/hook.json\"\n" >/run/hook; chmod +x /run/hook'
@@ -188,7 +189,7 @@ lab_swap_drives() {
 	lab make_xfs /dev/lab/0
 	lab sh -c 'head -c 1M /dev/lab/0 >/run/head; mkdir -p /run/broken; ln -sf /bin/false /run/broken/mount; echo "# ours" >/etc/fstab'
 	run -1 lab eval 'PATH=/run/broken:$PATH create /dev/lab/{0..3} --assume-clean --wipe /dev/lab/0'
-	assert_line 'nvmescope: mount ended with status 1; earlier steps were undone where they can be'
+	assert_line 'nvmescope: mount ended with status 1; it may have done part of its work; earlier steps were undone where they can be'
 	lab eval 'cmp /run/head "$STATE"/wiped/LAB0-*.head'
 	run -0 lab eval 'cat /etc/fstab /etc/mdadm.conf; ls /srv; grep -c ^md /proc/mdstat || true'
 	assert_output $'# ours\n0'
