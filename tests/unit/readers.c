@@ -12,6 +12,7 @@
 #include "cli/array_create_options.h"
 #include "cli/bench.h"
 #include "cli/export_options.h"
+#include "cli/file_options.h"
 #include "cli/filter_options.h"
 #include "cli/trace_options.h"
 #include "export/headers.h"
@@ -296,6 +297,7 @@ bool reader_feed(const struct reader *reader, const char *folder, const uint8_t 
 	if (!text || !write_below(folder, path.text, bytes, size))
 		abort();
 	is_accepted = reader->accepts(folder, path.text, text);
+	forget_noted_files();
 	free(text);
 	nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 	return is_accepted;

@@ -86,6 +86,16 @@ void file_use_folder(enum file_use use, const char *folder, const char *pattern)
 	add((struct entry){ use, BY_FOLDER, .pattern = pattern }, folder);
 }
 
+void file_uses_forget(void)
+{
+	for (size_t i = 0; i < entry_count; i++)
+		free(entries[i].path);
+	free(entries);
+	entries = NULL;
+	entry_count = 0;
+	is_incomplete = false;
+}
+
 static bool is_same(const struct stat *a, const struct stat *b)
 {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;

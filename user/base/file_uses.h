@@ -19,6 +19,7 @@ void file_use_descriptor(enum file_use use, int fd);
 void file_use_path(enum file_use use, const char *option, const char *path);
 /* Each file in the folder whose name matches, or with no pattern, all that is below the folder. */
 void file_use_folder(enum file_use use, const char *folder, const char *pattern);
+void file_uses_forget(void);
 
 /*
  * What the file is used for, under any name. With `is_output` it is itself one of the outputs, and

@@ -113,6 +113,13 @@ void note_file_operand(const char *word)
 		file_use_path(FILE_INPUT, NULL, value + 1);
 }
 
+void forget_noted_files(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(merged_files); i++)
+		merged_files[i].path = NULL;
+	file_uses_forget();
+}
+
 /* The plan makes a missing folder, and refuses a path that is otherwise wrong. */
 static int check_merged_file(const void *path, struct buffer *reply, struct error *error)
 {

@@ -10,6 +10,8 @@ void note_standing_files(void);
 void note_file_option(const char *name, const char *value);
 /* An operand, or a word of the user's command, which may or may not be a file's name. */
 void note_file_operand(const char *word);
+/* For a process that runs another command, as the tests of the readers do. */
+void forget_noted_files(void);
 
 /* The files that a plan adds to, which cli/output.h never sees, may be nothing else's either. */
 int check_merged_files(struct error *error);
