@@ -4,7 +4,7 @@
 load ../lib/guest
 
 setup_file() {
-	# A zoned drive, and a NIC with three interrupts on a NUMA node with three CPUs.
+	# A zoned drive, a second namespace in drive 1, and a NIC with three interrupts on a NUMA node with three CPUs.
 	local devices=(
 		-object 'memory-backend-ram,size=1G,id=m0' -numa 'node,nodeid=0,cpus=0,memdev=m0'
 		-object 'memory-backend-ram,size=1G,id=m1' -numa 'node,nodeid=1,cpus=1-3,memdev=m1'
@@ -12,8 +12,18 @@ setup_file() {
 		-netdev 'hubport,id=nowhere,hubid=0' -device 'virtio-net-pci,netdev=nowhere,romfile=,bus=riser'
 		-device 'nvme,id=zns,serial=ZONED,bus=pcie.0' -blockdev 'driver=null-co,node-name=zones,read-zeroes=on'
 		-device 'nvme-ns,bus=zns,drive=zones,zoned=on'
+		-blockdev 'driver=null-co,node-name=second,read-zeroes=on' -device 'nvme-ns,bus=nvme1,nsid=2,drive=second,shared=off'
 	)
 	LAB_FAULTS=1 LAB_APPEND=nvme_core.io_timeout=600 LAB_QEMU_ARGS=${devices[*]} guest_start -d 2 -c 4
+	lab lab_link_first_namespace
+}
+
+# Namespaces are named in the order in which their scans end.
+lab_link_first_namespace() {
+	local name
+	name=$(drive 1)
+	wait_for test -b "/dev/${name%1}2"
+	[[ $(<"/sys/block/$name/nsid") == 1 ]] || ln -sf "../${name%1}2" /dev/lab/1
 }
 
 teardown_file() {
@@ -51,11 +61,12 @@ lab_zoned() {
 	grep -l host-managed /sys/block/*/queue/zoned | cut -d / -f 4
 }
 
-# assert_skipped: $OUT/apply.json names drive 1 as hung, and only drive 0 was changed.
+# assert_skipped: $OUT/apply.json names both namespaces of drive 1 as hung, and only drive 0 was changed.
 assert_skipped() {
 	assert_query "$OUT/apply.json" '.[0] | all(.steps[]; .subject != $name) and
 		any(.findings[]; .id == "drive-unresponsive" and .subject == $name and (.evidence | contains("has had a request in flight for")))' \
 		--arg name "$(lab drive 1)"
+	assert_query "$OUT/apply.json" '[.[0].findings[] | select(.id == "drive-unresponsive")] | length == 2'
 	assert_equal "$(lab lab_schedulers)" 'none mq-deadline mq-deadline'
 }
 

@@ -3,9 +3,7 @@
 load ../lib/guest
 
 setup_file() {
-	# Drive 1 has a second namespace.
-	local devices=(-blockdev 'driver=null-co,node-name=second,read-zeroes=on' -device 'nvme-ns,bus=nvme1,nsid=2,drive=second,shared=off')
-	LAB_FAULTS=1 LAB_APPEND=nvme_core.io_timeout=600 LAB_QEMU_ARGS=${devices[*]} guest_start -d 4
+	LAB_FAULTS=1 LAB_APPEND=nvme_core.io_timeout=600 guest_start -d 4
 }
 
 teardown_file() {
@@ -49,14 +47,13 @@ lab_under_load() {
 	for kind in write passthrough; do
 		run -0 lab lab_stuck while_stuck 1 $kind lab_under_load nvmescope tune apply
 		assert_output --partial "$hung has had a request in flight for"
-		assert_output --partial "${hung%1}2 has had a request in flight for"
 		assert_equal "$(lab lab_schedulers)" 'none mq-deadline'
 	done
 	lab lab_under_load nvmescope tune apply
 	assert_equal "$(lab lab_schedulers)" 'none none'
 
 	run -1 lab lab_stuck while_stuck 1 flush unshare --time --monotonic 100000 --fork build/nvmescope tune revert
-	assert_output --regexp "${hung%1}[12] has had a request in flight for [0-9]{1,2}\.[0-9]+s, so its queue's settings are left alone; the journal keeps"
+	assert_output --regexp "$hung has had a request in flight for [0-9]{1,2}\.[0-9]+s, so its queue's settings are left alone; the journal keeps"
 	assert_equal "$(lab lab_schedulers)" 'mq-deadline none'
 	lab nvmescope tune revert
 	assert_equal "$(lab lab_schedulers)" 'mq-deadline mq-deadline'
