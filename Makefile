@@ -16,8 +16,8 @@ LLVM_STRIP ?= llvm-strip
 BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
-# A newer compiler's new warning should not stop a user: build with WERROR= then.
-WERROR ?= -Werror
+# CI sets this to -Werror. A newer compiler's new warning must not stop a user.
+WERROR ?=
 JOBS ?= $(shell nproc)
 
 LIBRARIES := libbpf json-c mount blkid uuid libcap libnvme libnl-3.0 libmicrohttpd libprotobuf-c ncursesw zlib
@@ -29,9 +29,10 @@ USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iuser -iquote . 
 	$(WARNINGS) -Wconversion -Wmissing-prototypes -Wformat=2 -Wwrite-strings \
 	$(shell $(PKG_CONFIG) --silence-errors --cflags $(LIBRARIES)) -idirafter "$(UNPACKED)/usr/include"
 USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(PCAP_LIBS) -lm
-# Program contexts are fixed by the hook, whether a program reads them or not.
+# Program contexts are fixed by the hook, whether a program reads them or not. From clang 21 on,
+# libbpf's BPF_CORE_READ() draws a warning for every pointer to const.
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -iquote . -Ivmlinux -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
-	$(WARNINGS) -Wno-unused-parameter
+	$(WARNINGS) -Wno-unused-parameter -Wno-unknown-warning-option -Wno-default-const-init-unsafe
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
@@ -183,6 +184,7 @@ test:
 	@tests/run $(SUITES)
 
 test-all:
+	@tools/setup newest-clang
 	@KERNELS="$${KERNELS:-6.1 6.12}" $(MAKE) -s test SUITES="$(or $(SUITES),unit host guest long)"
 
 lint:

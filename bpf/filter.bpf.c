@@ -20,8 +20,11 @@ struct {
 static __always_inline int conclude(struct filter_counters *counters,
 				    const struct filter_frame *frame, __u32 reason, __u32 verdict)
 {
-	struct filter_tally *tally = &counters->tallies[reason & 15][verdict];
+	struct filter_tally *tally;
 
+	/* Newer compilers know what a function can return and drop the mask. The verifier does not. */
+	barrier_var(reason);
+	tally = &counters->tallies[reason & 15][verdict];
 	tally->frames++;
 	tally->bytes += frame->length;
 	return verdict == VERDICT_DROPPED ? XDP_DROP : XDP_PASS;

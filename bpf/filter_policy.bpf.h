@@ -57,7 +57,7 @@ __noinline int search_ipv4(const struct filter_tables *tables, __u64 at, __u64 c
 
 	if (!tables || !count)
 		return false;
-#pragma unroll
+#pragma clang loop unroll_count(SEARCH_STEPS)
 	for (int step = 0; step < SEARCH_STEPS; step++) {
 		__u64 half = count / 2;
 
@@ -147,6 +147,7 @@ __noinline int may_reach_uninvited(const struct filter_tables *tables,
 
 	if (!tables || !frame || number > tables->settings.listener_count)
 		return -1;
+	barrier_var(number); /* or newer compilers drop the mask, which older verifiers need */
 	listener = &tables->listeners[number & 0xff];
 	if (frame->flags & FRAME_PORTS &&
 	    (listener->port != frame->port || listener->protocol != frame->protocol))

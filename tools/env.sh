@@ -28,6 +28,11 @@ apt_update_once() {
 	apt_updated=1
 }
 
+# The name of the newest clang that apt offers, which is also its command's.
+newest_clang() {
+	apt-cache pkgnames clang- | { grep -xE 'clang-[0-9]+' || true; } | sort -V | tail -n 1
+}
+
 # unpack_package PACKAGE DIRECTORY: none of the package's scripts run.
 unpack_package() {
 	local download status=0
