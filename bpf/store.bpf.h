@@ -4,6 +4,7 @@
 
 #include "vmlinux.h"
 
+#include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
 #include "set.bpf.h"
@@ -90,11 +91,21 @@ static __always_inline __u64 address_of(const void *pointer)
 	return -address;
 }
 
+static __always_inline bool is_zone_append(__u32 op)
+{
+	if (bpf_core_enum_value_exists(enum req_op, REQ_OP_ZONE_APPEND))
+		return op == bpf_core_enum_value(enum req_op, REQ_OP_ZONE_APPEND);
+	return bpf_core_enum_value_exists(enum req_opf, REQ_OP_ZONE_APPEND___before_6_0) &&
+	       op == bpf_core_enum_value(enum req_opf, REQ_OP_ZONE_APPEND___before_6_0);
+}
+
 static __always_inline enum op op_of(__u32 kernel_flags)
 {
 	__u32 op = kernel_flags & REQ_OP_MASK;
 
-	return op < OP_OTHER ? op : OP_OTHER;
+	if (unlikely(op >= OP_OTHER))
+		return is_zone_append(op) ? OP_WRITE : OP_OTHER;
+	return op;
 }
 
 /* Returns an empty entry for a disk that user space has not seen yet. */

@@ -13,6 +13,7 @@ enum opcode {
 	OPCODE_WRITE = 0x01,
 	OPCODE_READ = 0x02,
 	OPCODE_DATASET_MANAGEMENT = 0x09,
+	OPCODE_ZONE_APPEND = 0x7d,
 	OPCODE_FABRICS = 0x7f,
 };
 
@@ -85,6 +86,7 @@ static __always_inline enum op op_of_opcode(__u8 opcode)
 	case OPCODE_READ:
 		return OP_READ;
 	case OPCODE_WRITE:
+	case OPCODE_ZONE_APPEND:
 		return OP_WRITE;
 	case OPCODE_FLUSH:
 		return OP_FLUSH;

@@ -17,6 +17,14 @@
 #define MINORBITS 20
 #define BLOCK_SOFTIRQ 4
 
+/* Its value and its type's name have both changed, so libbpf looks it up. */
+enum req_op {
+	REQ_OP_ZONE_APPEND
+};
+enum req_opf {
+	REQ_OP_ZONE_APPEND___before_6_0
+};
+
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct list_head {

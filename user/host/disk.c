@@ -130,7 +130,8 @@ static int read_details(int root, struct guarded *source, const char *name,
 {
 	int directory = source->directory, result = queues_read(root, source, &disk->queues);
 
-	if (disk->queues.count)
+	/* dm-multipath has queues, but only passes each request on to a path, where it is timed. */
+	if (disk->queues.count && !sysfs_exists(directory, "dm"))
 		disk->kind = DISK_BLK_MQ;
 	else
 		disk->kind = sysfs_exists(directory, "md") ? DISK_MD : DISK_BIO_BASED;

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <linux/ethtool.h>
+#include <linux/if.h>
 #include <linux/if_link.h>
 #include <linux/rtnetlink.h>
 #include <linux/sockios.h>
@@ -147,13 +148,36 @@ void nics_free(struct nics *nics)
 	*nics = (struct nics){ 0 };
 }
 
+static int take_index(struct nlmsghdr *reply, void *context)
+{
+	*(uint32_t *)context = (uint32_t)((const struct ifinfomsg *)nlmsg_data(reply))->ifi_index;
+	return 0;
+}
+
+/* 0 if there is none. if_nametoindex() takes only 15 characters, and the alias eth0:1 for eth0. */
+static uint32_t find_by_alternative_name(const char *name)
+{
+	struct {
+		struct ifinfomsg link;
+		struct nlattr header;
+		char name[ALTIFNAMSIZ];
+	} body = { .header = { sizeof(struct nlattr) + ALTIFNAMSIZ, IFLA_ALT_IFNAME } };
+	uint32_t index = 0;
+
+	text_copy(body.name, sizeof(body.name), name);
+	if (strlen(name) < sizeof(body.name))
+		netlink_ask(&(struct netlink_request){ NETLINK_ROUTE, RTM_GETLINK, .body = &body,
+						       .size = sizeof(body), .take = take_index,
+						       .context = &index });
+	return index;
+}
+
 const struct nic *nics_find(const struct nics *nics, const char *name)
 {
 	for (size_t i = 0; i < nics->count; i++)
 		if (strcmp(nics->items[i].name, name) == 0)
 			return &nics->items[i];
-	/* The kernel would take the alias eth0:1 for eth0. */
-	return strchr(name, ':') ? NULL : nics_find_index(nics, if_nametoindex(name));
+	return nics_find_index(nics, find_by_alternative_name(name));
 }
 
 const struct nic *nics_find_index(const struct nics *nics, uint32_t index)

@@ -91,7 +91,8 @@ static int place_entry(struct roster *roster, const struct host *host, struct ro
 	uint32_t stages = disk->kind == DISK_MD ? BIT(STAGE_ARRAY) : REQUEST_STAGES;
 
 	if (entry->standing == STANDING_IGNORED &&
-	    !((roster->features & stages) && selection_has(roster->selection, host, disk))) {
+	    (disk->kind == DISK_BIO_BASED || !(roster->features & stages) ||
+	     !selection_has(roster->selection, host, disk))) {
 		store_ignore_disk(roster->store, disk->state.diskseq);
 		return 0;
 	}
@@ -111,7 +112,7 @@ static int update_disk(struct roster *roster, const struct host *host, struct di
 
 	/* A known disk can look bio-based too: its queues leave sysfs while a reset renumbers them.
 	 */
-	if (disk->kind == DISK_BIO_BASED)
+	if (disk->kind == DISK_BIO_BASED && !disk->queues.count)
 		return 0;
 	if (!entry) {
 		entry = vector_grow(roster->entries, roster->count, sizeof(*entry));
