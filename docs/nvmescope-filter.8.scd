@@ -79,7 +79,7 @@ a bond's or a bridge's other member, a tunnel, or just a second NIC.
 	brackets. With a policy given, it needs no privilege.
 
 *replay* _file_
-	Run a pcap or pcapng file, or standard input for *-*, through a copy of the
+	Run a pcap or pcapng file, plain or gzipped, or standard input for *-*, through a copy of the
 	program that is attached to nothing. It always enforces and accounts. A file
 	that breaks off is reported that far, with exit status 1.
 

@@ -93,6 +93,18 @@ replay() {
 	done
 }
 
+@test "a gzipped capture gives what the plain one does, and one that is cut short fails" {
+	pcap 1 $ETHERNET | unhex >plain
+	replay plain
+	mv replay.json plain.json
+	gzip <plain >packed
+	replay packed
+	assert_equal "$(query replay.json '.[0] | del(.file)')" "$(query plain.json '.[0] | del(.file)')"
+	head -c -4 packed >short
+	run -1 replay short
+	assert_query replay.json '.[0].complete == false'
+}
+
 @test "a capture that breaks off is replayed that far, and fails" {
 	((EUID == 0)) || skip "loading the program needs root"
 	pcap 1 $ETHERNET | unhex | head -c -9 >broken
@@ -100,7 +112,7 @@ replay() {
 	assert_output --partial 'broken is damaged after frame 3'
 	assert_query replay.json '.[0] | .frames == 3 and .complete == false'
 	head -c 10 broken >stub
-	refuses 1 'must be an uncompressed pcap' replay stub --allow ::1
+	refuses 1 'must be a pcap or pcapng file' replay stub --allow ::1
 	refuses 1 'cannot read absent: No such file' replay absent --allow ::1
 	pcap 105 '' | unhex >wireless
 	refuses 1 'holds 802.11 frames' replay wireless --allow ::1

@@ -3,10 +3,12 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <linux/if_ether.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 /* libpcap's classic BPF has the same name for its instructions as the kernel's eBPF. */
 #define bpf_insn classic_bpf_insn
@@ -141,25 +143,57 @@ static int play_capture(struct player *player, pcap_t *capture, const char *path
 	return result;
 }
 
+static ssize_t read_gzip(void *file, char *bytes, size_t size)
+{
+	int count = gzread(file, bytes, size < INT_MAX ? (unsigned int)size : INT_MAX), status;
+
+	/* A stream that is cut short ends like a whole one, but for this. */
+	gzerror(file, &status);
+	errno = EIO;
+	return !count && status != Z_OK ? -1 : count;
+}
+
+static int close_gzip(void *file)
+{
+	return gzclose(file) == Z_OK ? 0 : EOF;
+}
+
+/* zlib passes on a file that is not compressed as it is. */
+static int open_capture(const char *path, pcap_t **capture, struct error *error)
+{
+	gzFile file = strcmp(path, "-") ? gzopen(path, "re") : gzdopen(STDIN_FILENO, "r");
+	char cause[PCAP_ERRBUF_SIZE];
+	FILE *stream;
+
+	if (!file)
+		return error_set(error, -errno, "cannot read %s: %s", path, strerror(errno));
+	stream = fopencookie(file, "r",
+			     (cookie_io_functions_t){ .read = read_gzip, .close = close_gzip });
+	if (!stream) {
+		gzclose(file);
+		return error_no_memory(error);
+	}
+	*capture = pcap_fopen_offline(stream, cause);
+	if (*capture)
+		return 0;
+	fclose(stream);
+	return error_set(error, -EINVAL,
+			 "cannot read %s: %s; it must be a pcap or pcapng file, plain or gzipped",
+			 path, cause);
+}
+
 int replay_file(const char *path, const struct policy *policy, struct replay *replay,
 		struct error *error)
 {
-	char cause[PCAP_ERRBUF_SIZE];
 	struct player *player;
-	pcap_t *capture;
+	pcap_t *capture = NULL;
 	int result = program_check_privilege(error);
 
 	*replay = (struct replay){ 0 };
+	if (!result)
+		result = open_capture(path, &capture, error);
 	if (result)
 		return result;
-	if (strcmp(path, "-") != 0 && access(path, R_OK))
-		return error_set(error, -errno, "cannot read %s: %s", path, strerror(errno));
-	capture = pcap_open_offline(path, cause);
-	if (!capture)
-		return error_set(
-			error, -EINVAL,
-			"cannot read %s: %s; it must be an uncompressed pcap or pcapng file", path,
-			cause);
 	player = calloc(1, sizeof(*player));
 	result = player ? play_capture(player, capture, path, *policy, replay, error)
 			: error_no_memory(error);
