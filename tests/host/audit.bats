@@ -145,3 +145,12 @@ mount_xfs() {
 	refuses 2 'leave out --root' --root node --capture new
 	refuses 1 'File exists; name a new folder' --capture node
 }
+
+@test "a partial copy of sysfs is audited as far as it goes, and each drive that it lacks is named" {
+	make_node
+	rm -r node/sys/block/nvme1n1/diskseq node/sys/block/nvme2n1/mq node/sys/block/md0/diskseq
+	put block/md0/md/dev-nvme3n1 state=faulty slot=none
+	finds 3 'critical array-degraded md0'
+	assert_query audit.json '.[0] | (.gaps | map(split(":")[0])) == ["drive nvme1n1", "drive nvme2n1"]
+		and [.drives[].device] == ["nvme0n1", "nvme3n1", "nvme4n1"]'
+}

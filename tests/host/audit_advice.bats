@@ -49,3 +49,13 @@ remote_irq() {
 	remote_irq 92
 	assert_regex "$(remedy nic-remote-irqs)" '^Leave them so'
 }
+
+@test "a NIC's local CPUs are read whole where two sockets take turns in the numbering" {
+	put class/net/eth0 operstate=up
+	put class/net/eth0/device numa_node=0 "local_cpulist=$(seq -s , 0 2 382)"
+	remote_irq 90
+	echo 382 >node/proc/irq/90/effective_affinity_list
+	assert_equal "$(remedy nic-remote-irqs)" ''
+	echo 381 >node/proc/irq/90/effective_affinity_list
+	assert_regex "$(remedy nic-remote-irqs)" "^Pin them to the 192 CPUs 0,2,4[0-9,]* and so on, as 'nvmescope tune apply' does"
+}

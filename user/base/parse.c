@@ -88,18 +88,34 @@ int parse_time(const char *text, uint64_t *unix_ns)
 	return 0;
 }
 
+/* Moves `*list` past the range. False at its end. */
+static bool next_range(const char **list, uint64_t *first, uint64_t *last)
+{
+	char *end;
+
+	if (!strspn(*list, DIGITS))
+		return false;
+	*first = strtoull(*list, &end, 10);
+	*last = *end == '-' ? strtoull(end + 1, &end, 10) : *first;
+	*list = end + (*end == ',');
+	return true;
+}
+
 bool parse_list_has(const char *list, uint64_t number)
 {
-	while (strspn(list, DIGITS)) {
-		char *end;
-		uint64_t first = strtoull(list, &end, 10);
-		uint64_t last = *end == '-' ? strtoull(end + 1, &end, 10) : first;
-
+	for (uint64_t first, last; next_range(&list, &first, &last);)
 		if (first <= number && number <= last)
 			return true;
-		list = end + (*end == ',');
-	}
 	return false;
+}
+
+uint64_t parse_list_count(const char *list)
+{
+	uint64_t count = 0;
+
+	for (uint64_t first, last; next_range(&list, &first, &last);)
+		count += last < first ? 0 : last - first + 1;
+	return count;
 }
 
 int parse_quantity(const char *text, const struct unit *units, double *value)

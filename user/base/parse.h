@@ -17,6 +17,7 @@ int parse_time(const char *text, uint64_t *unix_ns);
 
 /* Whether a list such as "0-3,8" has the number. */
 bool parse_list_has(const char *list, uint64_t number);
+uint64_t parse_list_count(const char *list);
 
 struct unit {
 	const char *name; /* may be empty; NULL ends a list */

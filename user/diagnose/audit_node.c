@@ -5,7 +5,6 @@
 
 #define FABRIC_MBIT_PER_S 25000
 #define JUMBO_MTU 9000
-#define MAX_CPUS 8192
 
 static void check_mtu(struct audit *audit, const struct stocked_nic *nic)
 {
@@ -22,15 +21,6 @@ static void check_mtu(struct audit *audit, const struct stocked_nic *nic)
 	audit_report(audit, &finding);
 }
 
-static uint32_t count_cpus(const char *list)
-{
-	uint32_t count = 0;
-
-	for (uint32_t cpu = 0; cpu < MAX_CPUS; cpu++)
-		count += parse_list_has(list, cpu);
-	return count;
-}
-
 static void check_irqs(struct audit *audit, const struct stocked_nic *nic)
 {
 	struct finding finding = audit_finding("nic-remote-irqs", SEVERITY_INFO, nic->name);
@@ -40,12 +30,12 @@ static void check_irqs(struct audit *audit, const struct stocked_nic *nic)
 	WRITE(finding.evidence,
 	      "%s is on NUMA node %d, but %u of its %u interrupts go to CPUs elsewhere.", nic->name,
 	      nic->pci.numa_node, nic->remote_irq_count, nic->irq_count);
-	if (nic->irq_count > count_cpus(nic->pci.local_cpus))
+	if (nic->irq_count > parse_list_count(nic->local_cpus))
 		WRITE(finding.remedy,
 		      "Leave them so if it carries NVMe/TCP, which works on the CPUs that take them. Its node has too few CPUs for them all.");
 	else
-		WRITE(finding.remedy, "Pin them to the CPUs %s, as 'nvmescope tune apply' does.",
-		      nic->pci.local_cpus);
+		WRITE(finding.remedy, "Pin them to the %s, as 'nvmescope tune apply' does.",
+		      cpus_phrase(nic->local_cpus).text);
 	WRITE(finding.command, "ethtool -l %s", shell_word(nic->name).text);
 	audit_report(audit, &finding);
 }

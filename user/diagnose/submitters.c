@@ -112,14 +112,6 @@ static void add_drive(struct inquiry *inquiry, struct submitters *all, const str
 	}
 }
 
-static struct phrase cpus_phrase(const struct submitter *submitter)
-{
-	struct phrase phrase = { "" };
-
-	WRITE(phrase.text, "CPU%s %s", strpbrk(submitter->cpus, ",-") ? "s" : "", submitter->cpus);
-	return phrase;
-}
-
 static const struct disk *disk_served(const struct submitter *submitter)
 {
 	return submitter->drive->array ? submitter->drive->array->disk : submitter->drive->disk;
@@ -158,7 +150,7 @@ static bool check_hot_queue(struct inquiry *inquiry, const struct submitters *al
 	finding.weight = submitter->ios;
 	WRITE(finding.evidence,
 	      "%s gets its I/O from %s: queue %d of %s's %u carries %s of it, at a depth of %s.",
-	      disk_phrase(disk_served(submitter)).text, cpus_phrase(submitter).text,
+	      disk_phrase(disk_served(submitter)).text, cpus_phrase(submitter->cpus).text,
 	      submitter->queue, submitter->drive->disk->name, submitter->drive->disk->queues.count,
 	      percent(submitter->drive_share).text, format_number(submitter->depth).text);
 	if (severity == SEVERITY_WARNING)
@@ -206,7 +198,7 @@ static bool check_saturation(struct inquiry *inquiry, const struct submitters *a
 	WRITE(finding.evidence,
 	      "%s waits for its submitter: %s of the I/O comes from saturated CPUs, the most from %s at %s busy, while no drive has over %s requests in flight on average.",
 	      disk_phrase(disk_served(busiest)).text, percent(ios / all->ios).text,
-	      cpus_phrase(busiest).text, percent(busiest->load.busy).text,
+	      cpus_phrase(busiest->cpus).text, percent(busiest->load.busy).text,
 	      format_number(deepest_drive(inquiry)).text);
 	for (int path = 0; path < PATH_COUNT; path++)
 		driver_ns += (double)inquiry->by_queue->cpu.paths[path].ns;
@@ -215,7 +207,9 @@ static bool check_saturation(struct inquiry *inquiry, const struct submitters *a
 		      percent(ratio(driver_ns, (double)inquiry->by_queue->cpu.busy_ns)).text);
 	WRITE(finding.remedy,
 	      "The limit is CPU time, not storage. Add threads or CPUs, or see where the time goes.");
-	WRITE(finding.command, "perf top -C %s", shell_word(busiest->cpus).text);
+	WRITE(finding.command, "perf top");
+	if (strlen(busiest->cpus) <= MAX_QUOTED_CPU_LIST)
+		WRITE(finding.command, " -C %s", shell_word(busiest->cpus).text);
 	inquiry_report(inquiry, &finding);
 	return true;
 }

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/parse.h"
 #include "host/wear.h"
 #include "trace/names.h"
 #include "trace/snapshot.h"
@@ -53,6 +54,19 @@ struct phrase counted(uint64_t count, const char *noun)
 	struct phrase phrase = { "" };
 
 	WRITE(phrase.text, "%s %s%s", format_count(count).text, noun, count == 1 ? "" : "s");
+	return phrase;
+}
+
+struct phrase cpus_phrase(const char *list)
+{
+	const char *end = strlen(list) > MAX_QUOTED_CPU_LIST ? memrchr(list, ',', 24) : NULL;
+	struct phrase phrase = { "" };
+
+	if (end)
+		WRITE(phrase.text, "%" PRIu64 " CPUs %.*s and so on", parse_list_count(list),
+		      (int)(end - list), list);
+	else
+		WRITE(phrase.text, "CPU%s %s", strpbrk(list, ",-") ? "s" : "", list);
 	return phrase;
 }
 

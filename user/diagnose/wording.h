@@ -21,6 +21,9 @@ struct phrase disk_phrase(const struct disk *disk);
 struct phrase io_phrase(int op, uint8_t size_class);
 /* "1 read", "3 reads". */
 struct phrase counted(uint64_t count, const char *noun);
+/* "CPU 3" or "CPUs 0-3,8", but "96 CPUs 0,2,4 and so on" for a list over this many characters. */
+#define MAX_QUOTED_CPU_LIST 200
+struct phrase cpus_phrase(const char *list);
 /* "a, b, c and 21 more" */
 struct phrase listed(const struct strings *names);
 /* Rounded down, so that only the whole is "100%". */

@@ -21,7 +21,14 @@ static void free_disks(struct disk **disks, size_t count)
 
 int host_open(struct host *host, const char *root, struct error *error)
 {
-	*host = (struct host){ .root = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC) };
+	return host_open_partial(host, root, NULL, error);
+}
+
+int host_open_partial(struct host *host, const char *root, struct strings *skipped,
+		      struct error *error)
+{
+	*host = (struct host){ .root = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC),
+			       .skipped = skipped };
 	if (host->root < 0)
 		return error_set(error, -errno, "cannot open %s: %s", root, strerror(errno));
 	sysfs_read_label(host->root, "proc/sys/kernel/hostname", host->hostname,
@@ -72,6 +79,9 @@ int host_rescan(struct host *host, struct error *error)
 				   &disks[count]);
 		if (!result)
 			count++;
+		else if (host->skipped && result != -ENOMEM)
+			result = strings_add_unique(host->skipped, name) ? error_no_memory(error)
+									 : 0;
 		else
 			result = sysfs_is_absent(result)
 					 ? 0

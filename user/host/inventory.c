@@ -121,7 +121,9 @@ static void find_daemons(struct inventory *inventory)
 /* A copy may hold only some of it, but it must hold something. */
 static int open_host(struct inventory *inventory, const char *root, struct error *error)
 {
-	int result = host_open(&inventory->host, root, error), fd = inventory->host.root;
+	struct strings *skipped = strcmp(root, "/") ? &inventory->partial_disks : NULL;
+	int result = host_open_partial(&inventory->host, root, skipped, error),
+	    fd = inventory->host.root;
 
 	if (fd < 0 || (result && sysfs_exists(fd, "sys/block")))
 		return result;
@@ -134,6 +136,39 @@ static int open_host(struct inventory *inventory, const char *root, struct error
 	    inventory_add_gap(inventory, "drives", &(struct error){ "there is no sys/block" }))
 		return error_no_memory(error);
 	return capture_check_version(fd, root, error);
+}
+
+static bool has_paths(const struct host *host, const struct disk *disk)
+{
+	for (size_t i = 0; i < host->disk_count; i++)
+		if (host->disks[i]->is_path && !strcmp(host->disks[i]->device, disk->name))
+			return true;
+	return false;
+}
+
+/* An NVMe multipath namespace has no queues of its own. */
+static bool lacks_queues(const struct host *host, const struct disk *disk)
+{
+	return host->skipped && disk->kind == DISK_BIO_BASED && !disk->members.count &&
+	       sysfs_exists(host->root, path_of("sys/block/%s/device", disk->name).text) &&
+	       !has_paths(host, disk);
+}
+
+static int add_partial_disks(struct inventory *inventory)
+{
+	const struct host *host = &inventory->host;
+	struct strings *names = &inventory->partial_disks;
+	int result = 0;
+
+	for (size_t i = 0; i < host->disk_count && !result; i++)
+		if (lacks_queues(host, host->disks[i]))
+			result = strings_add_unique(names, host->disks[i]->name);
+	for (size_t i = 0; i < names->count && !result; i++)
+		if (!md_arrays_find(&inventory->arrays, names->items[i]))
+			result = inventory_add_gap(
+				inventory, path_of("drive %s", names->items[i]).text,
+				&(struct error){ "this copy lacks its diskseq or its mq/" });
+	return result;
 }
 
 static int read_all(const char *root, enum wear_source source, struct inventory *inventory,
@@ -151,7 +186,8 @@ static int read_all(const char *root, enum wear_source source, struct inventory 
 	find_daemons(inventory);
 	if (result || read_interrupts(inventory, root ? root : "") ||
 	    read_array_settings(inventory) || inventory_read_drives(inventory, source) ||
-	    inventory_read_mounts(inventory, root ? root : "") || inventory_read_nics(inventory))
+	    add_partial_disks(inventory) || inventory_read_mounts(inventory, root ? root : "") ||
+	    inventory_read_nics(inventory))
 		return error_no_memory(error);
 	return 0;
 }
@@ -179,5 +215,6 @@ void inventory_free(struct inventory *inventory)
 	md_arrays_free(&inventory->arrays);
 	interrupts_free(&inventory->interrupts);
 	strings_free(&inventory->gaps);
+	strings_free(&inventory->partial_disks);
 	host_close(&inventory->host);
 }

@@ -6,6 +6,7 @@
 #include "host/controller.h"
 #include "host/interrupts.h"
 #include "host/pci.h"
+#include "host/sysfs.h"
 #include "host/wear.h"
 
 /* A blk-mq disk with a medium and hardware behind it, or an NVMe path. */
@@ -39,6 +40,7 @@ struct stocked_nic {
 	char name[64];
 	uint32_t mtu, mbit_per_s;
 	struct pci_device pci;
+	char local_cpus[SYSFS_VALUE_SIZE]; /* as much as sysfs can give */
 	uint32_t *irqs;
 	uint32_t irq_count, remote_irq_count; /* taken by a CPU of another NUMA node */
 };
@@ -64,7 +66,8 @@ struct inventory {
 	size_t pool_count;
 	char irqbalance_pid[16]; /* empty if it is not running */
 	bool has_tuned;
-	struct strings gaps; /* sentences on what could not be read */
+	struct strings partial_disks; /* in a copy, those that lack files which the rules need */
+	struct strings gaps;	      /* sentences on what could not be read */
 };
 
 /* `root` is NULL for this machine. Call inventory_free() whatever the result. */

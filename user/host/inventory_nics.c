@@ -37,8 +37,8 @@ static void count_irqs(const struct inventory *inventory, int directory, const c
 		cpu = inventory_irq_cpu(inventory, irq);
 		nic->irqs[nic->irq_count++] = (uint32_t)irq;
 		nic->remote_irq_count += cpu != NO_CPU && nic->pci.numa_node >= 0 &&
-					 nic->pci.local_cpus[0] &&
-					 !parse_list_has(nic->pci.local_cpus, (uint64_t)cpu);
+					 nic->local_cpus[0] &&
+					 !parse_list_has(nic->local_cpus, (uint64_t)cpu);
 	}
 	strings_free(&irqs);
 }
@@ -58,6 +58,8 @@ static void read_nic(struct inventory *inventory, int directory, const char *nam
 	nic->mtu = read_u32(directory, "mtu");
 	nic->mbit_per_s = read_u32(directory, "speed");
 	nic->pci = pci_read(directory, is_pci ? "device" : "device/..");
+	sysfs_read_label(directory, is_pci ? "device/local_cpulist" : "device/../local_cpulist",
+			 nic->local_cpus, sizeof(nic->local_cpus));
 	count_irqs(inventory, directory, is_pci ? "device/msi_irqs" : "device/../msi_irqs", nic);
 }
 

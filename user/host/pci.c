@@ -37,7 +37,6 @@ struct pci_device pci_read(int root, const char *path)
 		return read;
 	if (!sysfs_read_u64(device, "numa_node", &node) && node <= INT_MAX)
 		read.numa_node = (int)node;
-	sysfs_read_label(device, "local_cpulist", read.local_cpus, sizeof(read.local_cpus));
 	read.link = read_link(device, "current");
 	read.own_best = read_link(device, "max");
 	read.slot_best = read_link(device, "../max");

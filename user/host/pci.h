@@ -15,7 +15,6 @@ struct pcie_link {
 
 struct pci_device {
 	int numa_node; /* negative on a machine with one */
-	char local_cpus[256];
 	struct pcie_link link, own_best, slot_best;
 };
 
