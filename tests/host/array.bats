@@ -189,6 +189,73 @@ make_raid10() {
 	status_is 0 '.md0.condition == "whole"' --state-dir state
 	rm -r node/sys/block/nvme2n1
 	status_is 3 '.md0.members[2] | .role == "vanished" and .pull == false and (.keep_reason | test("nvme2n2"))' --state-dir state
+	# Also if its serial was never saved.
+	status_is 3 '.md0.members[2] | .pull == false and (.keep_reason | test("nvme2n2"))'
+	make_mirror md1 nvme2n2 -nvme3n1p1
+	status_is 3 '.md0.members[2].keep_reason == "md1 would lose data without this drive"'
+}
+
+@test "mdstat does not say which drive is below device-mapper, so none is to be pulled" {
+	cat >node/proc/mdstat <<-'MDSTAT'
+		Personalities : [raid1]
+		md0 : active raid1 dm-0[0](F) dm-1[1]
+		      2000 blocks super 1.2 [2/1] [_U]
+		md1 : active raid1 dm-2[0] dm-3[1](F)
+		      2000 blocks super 1.2 [2/1] [U_]
+	MDSTAT
+	status_is 3 '[.[].members[] | select(.role == "faulty").pull] == [false, false]'
+}
+
+@test "parity whose resync is frozen is no protection, and a failed member stays until the resync has ended" {
+	make_raid10
+	put block/md0/md level=raid6 sync_action=frozen resync_start=none
+	status_is 0 '.md0.survives_failures == 2'
+	put block/md0/md resync_start=4096
+	status_is 3 '.md0 | .condition == "at_risk" and .survives_failures == 0 and .sync == {action: "frozen", state: "frozen"}'
+	run -3 "$nvmescope" array status --root node
+	assert_line --regexp "^Let the resync run.*write 'idle' to /sys/block/md0/md/sync_action"
+	join nvme0n1 faulty none
+	put block/md0/md degraded=1 sync_action=resync 'sync_completed=4096 / 8192'
+	status_is 3 '.md0.members[3] | .pull == false and (.keep_reason | test("parity may be out of date"))'
+	put block/md0/md sync_action=idle sync_completed=none resync_start=none
+	status_is 3 '.md0.members[3].pull'
+}
+
+@test "an array whose failed journal has been removed is not whole" {
+	make_raid10
+	put block/md0/md level=raid5 consistency_policy=journal
+	plug nvme4n1 JOURNAL 04
+	join nvme4n1 journal journal
+	status_is 0 '.md0.condition == "whole"'
+	rm -r node/sys/block/md0/md/dev-nvme4n1
+	status_is 3 '.md0.condition == "at_risk"'
+	run -3 "$nvmescope" audit --root node --json -o audit.json
+	assert_query audit.json '.[0].findings[0] | .severity == "critical" and (.evidence | test("fails its writes")) and (.remedy | test("--readonly"))'
+}
+
+@test "a mirror that md calls broken is not said to lack a copy that it has" {
+	make_raid10
+	join nvme0n1 faulty none
+	put block/md0/md array_state=broken degraded=1
+	run -3 "$nvmescope" array status --root node
+	assert_line --regexp '^md0: failed'
+	assert_line --regexp '^md has marked it broken'
+	join nvme1n1 faulty none
+	run -3 "$nvmescope" array status --root node
+	assert_line 'Some of its data has no working copy.'
+}
+
+@test "a failing member that md is copying already is not to be replaced again" {
+	make_raid10
+	join nvme0n1 in_sync,write_error,want_replacement 0
+	run -3 "$nvmescope" array status --root node
+	assert_line --regexp "^Replace the failing member with 'nvmescope array replace'"
+	plug nvme4n1 S4 04
+	join nvme4n1 spare,replacement 0
+	put block/md0/md sync_action=recover 'sync_completed=4096 / 8192'
+	run -3 "$nvmescope" array status --root node
+	assert_line 'Let md finish copying to the replacement, nvme4n1.'
+	refute_line --partial 'array replace'
 }
 
 @test "a member with a bad block that md has yet to record has not failed, and a list that is cut short is not trusted" {
@@ -218,6 +285,32 @@ make_raid10() {
 	status_is 0 '.md1 | .survives_failures == 1 and .members[0].serial == "TWO-PATHS"'
 	put block/sdb/device state=blocked
 	status_is 3 '.md1.members[0].role == "unreachable"'
+}
+
+@test "an mdstat with more members than can be judged is unreadable, and never whole" {
+	local i
+	{
+		echo "md9999 : inactive $(seq -f 'nvme%.0fn1[0](S)' -s ' ' 4000)"
+		echo '10 blocks super external:imsm'
+		for i in {1..50}; do
+			echo "md$i : active raid1 $(seq -f 'sd%.0f[0]' -s ' ' 100)"
+			echo '2000 blocks super external:/md9999/0 [2/2] [UU]'
+		done
+	} >node/proc/mdstat
+	status_is 3 '.md50 | .condition == "unreadable" and (.error | test("too many members"))'
+}
+
+@test "a stored recording keeps the bad blocks and flags of its array, and the arrays that were not traced" {
+	local recording=$ROOT/tests/stored/recording/bad-blocks.jsonl
+	run -3 "$nvmescope" diagnose --from "$recording" --json -o diagnosis.json
+	assert_query diagnosis.json '.[0].findings | map(.id) == ["array-bad-blocks"]
+		and (.[0].evidence | test("16 sectors have only one copy. Data is lost if nvme0n1p1 fails"))'
+	jq -c 'del(.health.arrays[].members[].bad_blocks)' "$recording" >changed
+	run -3 "$nvmescope" diagnose --from changed --json -o diagnosis.json
+	assert_query diagnosis.json '.[0].findings | map(.id) == ["array-at-risk"] and (.[0].evidence | test("nvme1n1p1 has failed a write"))'
+	jq -c '.health |= (.arrays = .other_arrays | del(.other_arrays))' "$recording" >changed
+	run -3 "$nvmescope" diagnose --from changed --json -o diagnosis.json
+	assert_query diagnosis.json '.[0].findings | map([.id, .subject]) == [["array-degraded", "md1"]]'
 }
 
 @test "a node with no array is fine, and a wrong root is refused" {

@@ -209,7 +209,8 @@ static void check_losses(const struct model *model, const struct md_arrays *arra
 				assert_int_equal(strings_add(&drives, path_of("S%u", drive).text),
 						 0);
 		if (count <= 2)
-			assert_int_equal(redundancy_loses_data(arrays, arrays->items, &drives),
+			assert_int_equal(redundancy_loses_data(arrays, arrays->items, &drives,
+							       &(uint64_t){ 0 }),
 					 loses);
 		if (count == 1)
 			assert_int_equal(redundancy_find_dependent(arrays, drives.items[0]) != NULL,
@@ -259,7 +260,7 @@ static void a_stripe_of_mirrors_needs_only_the_last_drive_of_each(void **state)
 	assert_int_equal(redundancy_assess(&arrays), 0);
 	assert_null(redundancy_find_dependent(&arrays, "A"));
 	assert_ptr_equal(redundancy_find_dependent(&arrays, "C"), &arrays.items[0]);
-	assert_int_equal(redundancy_loses_data(&arrays, arrays.items, &pair), 1);
+	assert_int_equal(redundancy_loses_data(&arrays, arrays.items, &pair, &(uint64_t){ 0 }), 1);
 	assert_int_equal(arrays.items[0].redundancy.condition, CONDITION_WHOLE);
 
 	array->health.members[0].is_unreachable = true;
@@ -277,6 +278,57 @@ static void arrays_that_hold_each_other_are_judged_in_finite_time(void **state)
 	add_member(add_array(&arrays, "md1", "raid1"), "md0");
 	assert_int_equal(redundancy_assess(&arrays), 0);
 	assert_int_equal(arrays.items[0].redundancy.tolerated, 0);
+	md_arrays_free(&arrays);
+}
+
+static struct md_array *add_wide_array(struct md_arrays *arrays, const char *name,
+				       const char *level)
+{
+	struct md_array *array = add_array(arrays, name, level);
+
+	free(array->health.members);
+	array->health.members = calloc(MAX_ARRAY_SLOTS, sizeof(*array->health.members));
+	assert_non_null(array->health.members);
+	return array;
+}
+
+static void arrays_that_are_nested_too_widely_are_unreadable(void **state)
+{
+	struct md_arrays arrays = { 0 };
+
+	(void)state;
+	for (int height = 0; height < 4; height++) {
+		struct md_array *array =
+			add_wide_array(&arrays, path_of("md%d", height).text, "raid1");
+
+		for (int i = 0; i < 500; i++)
+			add_member(array, height ? path_of("md%d", height - 1).text
+						 : path_of("S%d", i).text);
+	}
+	assert_int_equal(redundancy_assess(&arrays), 0);
+	assert_int_equal(arrays.items[0].redundancy.tolerated, 499);
+	assert_int_equal(arrays.items[3].redundancy.condition, CONDITION_UNREADABLE);
+	md_arrays_free(&arrays);
+}
+
+static void a_wide_array_with_full_lists_of_bad_blocks_is_judged_exactly(void **state)
+{
+	struct md_arrays arrays = { 0 };
+	struct md_array *array = add_wide_array(&arrays, "md0", "raid6");
+
+	(void)state;
+	for (uint64_t slot = 0; slot < 32; slot++) {
+		struct array_member *member = add_member(array, path_of("S%d", (int)slot).text);
+
+		for (uint64_t i = 0; i < 300; i++)
+			assert_int_equal(
+				member_add_bad_blocks(
+					member, (struct sector_range){ 16 * (32 * i + slot), 8 }),
+				0);
+	}
+	assert_int_equal(redundancy_assess(&arrays), 0);
+	assert_int_equal(array->redundancy.bad_sectors, 32 * 300 * 8);
+	assert_int_equal(array->redundancy.tolerated, 1);
 	md_arrays_free(&arrays);
 }
 
@@ -328,6 +380,8 @@ int main(void)
 		cmocka_unit_test(every_level_is_judged_as_trying_every_failure_would),
 		cmocka_unit_test(a_stripe_of_mirrors_needs_only_the_last_drive_of_each),
 		cmocka_unit_test(arrays_that_hold_each_other_are_judged_in_finite_time),
+		cmocka_unit_test(arrays_that_are_nested_too_widely_are_unreadable),
+		cmocka_unit_test(a_wide_array_with_full_lists_of_bad_blocks_is_judged_exactly),
 		cmocka_unit_test(a_reshape_needs_the_slots_of_both_layouts),
 		cmocka_unit_test(an_mdstat_cut_anywhere_never_shows_a_degraded_array_as_whole),
 	};

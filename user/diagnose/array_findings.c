@@ -66,7 +66,9 @@ static int add_bad_blocks(struct findings *findings, const struct md_arrays *arr
 
 static int add_at_risk(struct findings *findings, const struct md_array *array)
 {
-	struct finding finding = about(ARRAY_AT_RISK, SEVERITY_WARNING, array);
+	struct finding finding = about(
+		ARRAY_AT_RISK,
+		array->redundancy.has_lost_journal ? SEVERITY_CRITICAL : SEVERITY_WARNING, array);
 
 	WRITE(finding.evidence, " is less safe than its level promises.");
 	add_evidence(&finding, array_weakness_phrase(array));

@@ -24,6 +24,14 @@ static void add_forecast(struct phrase *phrase, const struct md_array *array)
 		      format_wait(array_sync_seconds(health, array->least_bytes_per_s)).text);
 }
 
+static const char *end_of_pending(const struct array_health *health)
+{
+	if (!strcmp(health->state, "read-auto"))
+		return "for the array's first write";
+	return strcmp(health->state, "readonly") ? "until the array is no longer frozen"
+						 : "until the array is writable";
+}
+
 struct phrase array_sync_phrase(const struct md_array *array)
 {
 	const struct redundancy *redundancy = &array->redundancy;
@@ -39,9 +47,7 @@ struct phrase array_sync_phrase(const struct md_array *array)
 		WRITE(phrase.text, "waits for %s, which is syncing on the same drives",
 		      redundancy->delayed_by[0] ? redundancy->delayed_by : "another array");
 	else if (array->sync_wait == SYNC_PENDING)
-		WRITE(phrase.text, "waits %s",
-		      strcmp(health->state, "readonly") ? "for the array's first write"
-							: "until the array is writable");
+		WRITE(phrase.text, "waits %s", end_of_pending(health));
 	else if (!health->is_syncing)
 		WRITE(phrase.text, "is starting");
 	else
@@ -167,7 +173,7 @@ struct phrase array_weakness_phrase(const struct md_array *array)
 	if (redundancy->has_stale_parity)
 		SAY(phrase, "Its parity may not match its data until the resync has ended.");
 	if (redundancy->has_lost_journal)
-		SAY(phrase, "It has lost its journal.");
+		SAY(phrase, "It has lost its journal, so md fails its writes.");
 	return phrase;
 }
 
@@ -198,7 +204,10 @@ struct phrase array_tolerance_phrase(const struct md_array *array)
 	const struct redundancy *redundancy = &array->redundancy;
 	struct phrase phrase = { "" };
 
-	if (redundancy->condition == CONDITION_FAILED)
+	if (redundancy->is_only_marked_broken)
+		SAY(phrase,
+		    "md has marked it broken and fails its writes, because its last copy had an error or was told to fail.");
+	else if (redundancy->condition == CONDITION_FAILED)
 		SAY(phrase, "Some of its data has no working copy.");
 	else if (redundancy->tolerated > 0)
 		SAY(phrase, "It survives the loss of any %s.",
@@ -299,7 +308,10 @@ struct phrase array_degraded_remedy(const struct md_arrays *arrays, const struct
 	uint32_t needed = redundancy->drives_needed;
 	struct phrase phrase = { "" };
 
-	if (redundancy->condition == CONDITION_FAILED)
+	if (redundancy->is_only_marked_broken)
+		SAY(phrase,
+		    "Read the kernel's log, and copy the data off if that member is failing. The mark stays until the array is stopped and assembled again. Pull no drive, and do not create it again.");
+	else if (redundancy->condition == CONDITION_FAILED)
 		SAY(phrase,
 		    "Stop writing to it, and bring the lost members back. Pull no drive, and do not create it again.");
 	if (redundancy->condition == CONDITION_INACTIVE)
@@ -321,6 +333,24 @@ struct phrase array_degraded_remedy(const struct md_arrays *arrays, const struct
 	return phrase;
 }
 
+/* md begins that by itself after a failed write, if it has a spare. */
+static void add_replacement_remedy(struct phrase *phrase, const struct md_array *array,
+				   const char *which)
+{
+	for (size_t i = 0; i < array->health.member_count; i++) {
+		const struct array_member *member = &array->health.members[i];
+
+		if (member->flags & MEMBER_IS_REPLACEMENT && member->role == MEMBER_REBUILDING &&
+		    member_works(member)) {
+			SAY(*phrase, "Let md finish copying to the replacement, %s.", member->name);
+			return;
+		}
+	}
+	SAY(*phrase,
+	    "Replace the %s with 'nvmescope array replace', which copies before it removes.",
+	    which);
+}
+
 struct phrase array_bad_blocks_remedy(const struct md_array *array)
 {
 	const struct redundancy *redundancy = &array->redundancy;
@@ -328,13 +358,30 @@ struct phrase array_bad_blocks_remedy(const struct md_array *array)
 
 	if (!redundancy_has_bad_blocks(redundancy) || !condition_is_running(redundancy->condition))
 		return phrase;
-	if (redundancy->sectors_without_copy)
+	if (redundancy->sectors_without_copy) {
 		SAY(phrase,
 		    "Restore the lost sectors from a backup: a rebuild only marks them bad on the new drive too. Keep any failed member, which may still have them.");
-	else
-		SAY(phrase,
-		    "Replace the member with 'nvmescope array replace', which copies before it removes. Do not fail or pull a last copy.");
+		return phrase;
+	}
+	add_replacement_remedy(&phrase, array, "member");
+	SAY(phrase, "Do not fail or pull a last copy.");
 	return phrase;
+}
+
+static void add_resync_remedy(struct phrase *phrase, const struct md_array *array)
+{
+	const struct phrase name = shell_word(array->name);
+
+	SAY(*phrase, "Let the resync run, and pull no drive until it has ended.");
+	if (array->sync_wait != SYNC_PENDING)
+		return;
+	if (text_starts_with(array->health.state, "read"))
+		SAY(*phrase, "If it may be written to, 'mdadm --readwrite /dev/%s' starts it.",
+		    name.text);
+	else
+		SAY(*phrase,
+		    "Unless mdadm is at work on it, write 'idle' to /sys/block/%s/md/sync_action.",
+		    name.text);
 }
 
 struct phrase array_weakness_remedy(const struct md_array *array)
@@ -349,11 +396,11 @@ struct phrase array_weakness_remedy(const struct md_array *array)
 		SAY(phrase,
 		    "Move one of those members to another drive with 'nvmescope array replace'.");
 	if (failing.text[0])
-		SAY(phrase,
-		    "Replace the failing member with 'nvmescope array replace', which copies before it removes.");
+		add_replacement_remedy(&phrase, array, "failing member");
 	if (redundancy->has_stale_parity)
-		SAY(phrase, "Let the resync run, and pull no drive until it has ended.");
+		add_resync_remedy(&phrase, array);
 	if (redundancy->has_lost_journal)
-		SAY(phrase, "Give it another journal with 'mdadm --add-journal'.");
+		SAY(phrase,
+		    "Take out any failed journal with 'mdadm --remove', make the array read-only with 'mdadm --readonly', and give it another with 'mdadm --add-journal'.");
 	return phrase;
 }

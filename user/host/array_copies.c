@@ -3,12 +3,14 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/vector.h"
 
 #define SECTOR_BYTES 512
 #define MAX_RAID10_COPIES 32
 #define MAX_EDGES (1 << 17)
+#define MAX_EDGES_TIMES_SLOTS (1 << 22)
 
 /*
  * RAID-10 deals each chunk to `near` slots in a row, round and round. Each of those has `far` - 1
@@ -153,7 +155,7 @@ struct edge {
 
 struct edges {
 	struct edge *items;
-	size_t count;
+	size_t count, most;
 };
 
 static int add_range(struct edges *edges, uint32_t slot, uint64_t first, uint64_t count)
@@ -161,7 +163,7 @@ static int add_range(struct edges *edges, uint32_t slot, uint64_t first, uint64_
 	for (int8_t step = 1; step >= -1; step = (int8_t)(step - 2)) {
 		struct edge *items;
 
-		if (edges->count == MAX_EDGES)
+		if (edges->count + (step > 0) >= edges->most)
 			return -ERANGE;
 		items = vector_grow(edges->items, edges->count, sizeof(*items));
 		if (!items)
@@ -277,6 +279,7 @@ int array_copies_visit_bad(const struct md_array *array, copy_set_visitor *visit
 
 	if (!array_copies_are_known(array))
 		return 0;
+	edges.most = MIN(MAX_EDGES, MAX_EDGES_TIMES_SLOTS / array->health.slots);
 	for (size_t i = 0; i < array->health.member_count && result != -ENOMEM; i++) {
 		int added = add_member(&edges, array, &array->health.members[i]);
 

@@ -76,6 +76,8 @@ const char *sync_wait_name(enum sync_wait wait)
 static void read_sync_wait(int md, struct md_array *array)
 {
 	const struct array_health *health = &array->health;
+	bool is_held =
+		text_starts_with(health->state, "read") || !strcmp(health->sync_action, "frozen");
 	char progress[32], start[32];
 	uint64_t last_sector;
 
@@ -83,8 +85,7 @@ static void read_sync_wait(int md, struct md_array *array)
 	sysfs_read(md, "resync_start", start, sizeof(start));
 	if (!strcmp(progress, "delayed"))
 		array->sync_wait = SYNC_DELAYED;
-	else if (text_starts_with(health->state, "read") && health->sync_action[0] && start[0] &&
-		 strcmp(start, "none") != 0)
+	else if (is_held && health->sync_action[0] && start[0] && strcmp(start, "none") != 0)
 		array->sync_wait = SYNC_PENDING;
 	else if (health->is_syncing && health->sync_done_bytes < health->sync_total_bytes &&
 		 !sysfs_read_u64(md, "sync_max", &last_sector) &&
@@ -122,7 +123,7 @@ static void read_geometry(int md, struct md_array *array)
 
 static int read_array(int root, int md, const struct strings *disks, struct md_array *array)
 {
-	char metadata[64];
+	char metadata[64], policy[16];
 	int result = array_health_read_at(md, &array->health);
 
 	sysfs_read_u64(md, "../diskseq", &array->diskseq);
@@ -135,6 +136,8 @@ static int read_array(int root, int md, const struct strings *disks, struct md_a
 	read_geometry(md, array);
 	array->least_bytes_per_s = 1024ULL * array_read_number(md, "sync_speed_min");
 	array->has_write_behind = array_read_number(md, "bitmap/backlog");
+	sysfs_read(md, "consistency_policy", policy, sizeof(policy));
+	array->needs_journal = !strcmp(policy, "journal");
 	read_sync_wait(md, array);
 	for (size_t i = 0; i < array->health.member_count && !result; i++)
 		result = member_drives_read(root, disks, &array->health.members[i]);

@@ -9,7 +9,7 @@
 enum sync_wait {
 	SYNC_NOT_WAITING,
 	SYNC_DELAYED, /* another array is using one of its drives */
-	SYNC_PENDING, /* until its first write */
+	SYNC_PENDING, /* until its first write, or until it is no longer read-only or frozen */
 	SYNC_PAUSED,  /* it has reached md/sync_max */
 	SYNC_WAITS,
 };
@@ -33,6 +33,7 @@ struct md_array {
 	enum sync_wait sync_wait;
 	uint64_t least_bytes_per_s;	  /* what a sync keeps under load; 0 if unknown */
 	bool has_write_behind;		  /* md does not wait for its write-mostly members */
+	bool needs_journal;		  /* md fails its writes while it has none */
 	bool is_in_sync[MAX_ARRAY_SLOTS]; /* only from mdstat, where no member has a slot */
 	bool has_unknown_roles; /* mdstat does not say which of the active members is rebuilding */
 

@@ -126,11 +126,23 @@ static void add(struct walk *walk, struct strings *list, const char *text)
 		walk->result = -ENOMEM;
 }
 
-/* Its serial has gone with it, and another drive may have its name by now. */
+/*
+ * Its serial has gone with it. But a namespace can vanish alone, and while md holds it, no other
+ * drive gets its number: nvme2n2 is then on the drive that had nvme2n1.
+ */
 static enum reach add_vanished(struct walk *walk, const char *name)
 {
-	add(walk, &walk->member->drives,
-	    path_of("vanished %.*s", drive_name_length(name), name).text);
+	const int length = drive_name_length(name);
+
+	for (size_t i = 0; text_starts_with(name, "nvme") && i < walk->disks->count; i++) {
+		const char *disk = walk->disks->items[i];
+
+		if (!strncmp(disk, name, (size_t)length) && disk[length] == 'n') {
+			add(walk, &walk->member->drives, drive_id_of(walk->root, disk).text);
+			return VANISHED;
+		}
+	}
+	add(walk, &walk->member->drives, path_of("vanished %.*s", length, name).text);
 	return VANISHED;
 }
 

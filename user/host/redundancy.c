@@ -10,6 +10,9 @@
 #include "host/rebuild_state.h"
 
 #define MAX_HEIGHT 4 /* of arrays within arrays */
+/* Enough for a RAID-6 of 32 drives whose lists of bad blocks are all full. */
+#define MAX_STEPS 100000000
+#define STEPS_PER_SET 100
 
 const char *condition_name(enum array_condition condition)
 {
@@ -92,6 +95,7 @@ struct question {
 	const struct md_array *array;
 	struct slots slots;
 	int result;
+	uint64_t *steps; /* taken so far, also for other arrays */
 
 	const struct strings *lost_drives; /* for redundancy_loses_data() */
 	bool loses_data;
@@ -99,6 +103,25 @@ struct question {
 	struct redundancy *redundancy; /* for redundancy_assess() */
 	bool is_failed;
 };
+
+/* A made-up recording or mdstat can nest and share its members so that the work has no end. */
+static bool may_take(struct question *question, uint64_t steps)
+{
+	*question->steps += steps;
+	if (*question->steps > MAX_STEPS && !question->result)
+		question->result = -E2BIG;
+	return !question->result;
+}
+
+static uint64_t steps_for(const struct question *question, const struct array_member *member,
+			  const struct strings *drives)
+{
+	return 1 + member->drives.count * (drives->count + 1) +
+	       member->arrays.count * question->arrays->count;
+}
+
+static int find_loss(const struct md_arrays *arrays, const struct md_array *array,
+		     const struct strings *drives, uint64_t *steps);
 
 /* NULL also for one that is not lower, so that a recording cannot make a loop. */
 static const struct md_array *array_below(const struct question *question, const char *name)
@@ -115,12 +138,14 @@ static const struct md_array *array_below(const struct question *question, const
 static bool is_lost_with(struct question *question, const struct array_member *member,
 			 const struct strings *drives)
 {
+	if (!may_take(question, steps_for(question, member, drives)))
+		return true;
 	for (size_t i = 0; i < member->drives.count; i++)
 		if (strings_contain(drives, member->drives.items[i]))
 			return true;
 	for (size_t i = 0; i < member->arrays.count; i++) {
 		const struct md_array *below = array_below(question, member->arrays.items[i]);
-		int loses = below ? redundancy_loses_data(question->arrays, below, drives) : 1;
+		int loses = below ? find_loss(question->arrays, below, drives, question->steps) : 1;
 
 		if (loses < 0)
 			question->result = loses;
@@ -156,17 +181,21 @@ static void try_loss(const struct copy_set *set, void *context)
 {
 	struct question *question = context;
 
-	question->loses_data |= set_is_lost_with(question, set, question->lost_drives);
+	if (may_take(question, STEPS_PER_SET + set->count))
+		question->loses_data |= set_is_lost_with(question, set, question->lost_drives);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): through is_lost_with()
-int redundancy_loses_data(const struct md_arrays *arrays, const struct md_array *array,
-			  const struct strings *drives)
+static int find_loss(const struct md_arrays *arrays, const struct md_array *array,
+		     const struct strings *drives, uint64_t *steps)
 {
 	struct question question = { .arrays = arrays, .array = array, .lost_drives = drives };
 	const struct redundancy *redundancy = &array->redundancy;
 	bool is_touched = false, is_unsure;
 
+	question.steps = steps;
+	if (!may_take(&question, STEPS_PER_SET))
+		return question.result;
 	if (redundancy->condition == CONDITION_CONTAINER)
 		return 0;
 	is_unsure = !condition_is_running(redundancy->condition) ||
@@ -192,9 +221,17 @@ int redundancy_loses_data(const struct md_arrays *arrays, const struct md_array 
 	return question.result ? question.result : question.loses_data;
 }
 
+int redundancy_loses_data(const struct md_arrays *arrays, const struct md_array *array,
+			  const struct strings *drives, uint64_t *steps)
+{
+	int result = find_loss(arrays, array, drives, steps);
+
+	return result == -E2BIG ? 1 : result;
+}
+
 static void note(struct question *question, struct strings *list, const char *drive)
 {
-	if (strings_add_unique(list, drive))
+	if (may_take(question, 1 + 2 * list->count) && strings_add_unique(list, drive))
 		question->result = -ENOMEM;
 }
 
@@ -202,12 +239,15 @@ static void note(struct question *question, struct strings *list, const char *dr
 static void list_drives(struct question *question, const struct array_member *member,
 			unsigned int height, struct strings *drives)
 {
+	if (!may_take(question, steps_for(question, member, drives)))
+		return;
 	for (size_t i = 0; i < member->drives.count; i++)
 		note(question, drives, member->drives.items[i]);
 	for (size_t i = 0; i < member->arrays.count; i++) {
 		const struct md_array *below = array_below(question, member->arrays.items[i]);
 
-		if (!below || below->redundancy.height >= height)
+		if (!below || below->redundancy.height >= height ||
+		    !may_take(question, below->health.member_count))
 			continue;
 		for (size_t k = 0; k < below->health.member_count; k++)
 			if (is_copy(&below->health.members[k]))
@@ -231,7 +271,7 @@ static void count_shares(struct question *question, const struct copy_set *set,
 
 		if (member)
 			list_drives(question, member, UINT_MAX, &own);
-		for (size_t k = 0; k < own.count; k++) {
+		for (size_t k = 0; k < own.count && !question->result; k++) {
 			size_t at = 0;
 
 			note(question, &shares->drives, own.items[k]);
@@ -273,7 +313,7 @@ static int judge_drives(struct question *question, const struct copy_set *set, i
 
 	count_shares(question, set, &shares);
 	count = shares.drives.count < MAX_ARRAY_SLOTS ? shares.drives.count : MAX_ARRAY_SLOTS;
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < count && !question->result; i++) {
 		const struct strings one = { &shares.drives.items[i], 1 };
 
 		if (shares.members[i] > 1 && set->count > set->needed && !set->bad_sectors)
@@ -295,8 +335,11 @@ static void judge_set(const struct copy_set *set, void *context)
 	struct question *question = context;
 	struct redundancy *redundancy = question->redundancy;
 	int spare = (int)count_readable(question, set) - (int)set->needed;
-	int tolerated = judge_drives(question, set, spare);
+	int tolerated;
 
+	if (!may_take(question, STEPS_PER_SET + set->count))
+		return;
+	tolerated = judge_drives(question, set, spare);
 	if (tolerated < redundancy->tolerated)
 		redundancy->tolerated = tolerated;
 	question->is_failed |= spare < 0 && !set->bad_sectors;
@@ -341,13 +384,16 @@ bool member_is_failing(const struct md_array *array, const struct array_member *
 
 static void judge_members(const struct md_array *array, struct redundancy *redundancy)
 {
+	bool needs_journal = array->needs_journal, has_journal = false;
+
 	for (size_t i = 0; i < array->health.member_count; i++) {
 		const struct array_member *member = &array->health.members[i];
 
 		redundancy->failing_members += member_is_failing(array, member);
-		redundancy->has_lost_journal |=
-			member->flags & MEMBER_IS_JOURNAL && !member_works(member);
+		needs_journal |= member->flags & MEMBER_IS_JOURNAL;
+		has_journal |= member->flags & MEMBER_IS_JOURNAL && member_works(member);
 	}
+	redundancy->has_lost_journal = needs_journal && !has_journal;
 	redundancy->has_stale_parity =
 		array_level_has_parity(array->level) &&
 		(array->sync_wait == SYNC_PENDING || !strcmp(array->health.sync_action, "resync"));
@@ -367,7 +413,8 @@ enum severity redundancy_severity(const struct redundancy *redundancy)
 {
 	if (!condition_is_problem(redundancy->condition))
 		return SEVERITY_INFO;
-	if (!condition_is_running(redundancy->condition) || redundancy->sectors_without_copy)
+	if (!condition_is_running(redundancy->condition) || redundancy->sectors_without_copy ||
+	    redundancy->has_lost_journal)
 		return SEVERITY_CRITICAL;
 	return redundancy->condition == CONDITION_DEGRADED &&
 			       (redundancy->drives_needed ||
@@ -401,6 +448,9 @@ static enum array_condition judge_running(struct question *question, struct md_a
 
 	if (question->is_failed || !strcmp(array->health.state, "broken")) {
 		need_everyone(question);
+		redundancy->is_only_marked_broken = !question->is_failed &&
+						    array_copies_are_known(array) &&
+						    array_level_is_mirror(array->level);
 		redundancy->tolerated = UNKNOWN_TOLERANCE;
 		return CONDITION_FAILED;
 	}
@@ -428,13 +478,39 @@ static void mark_members_on_failed_arrays(const struct question *question, struc
 	}
 }
 
-static int assess(const struct md_arrays *arrays, struct md_array *array)
+/* Its members, and its container's, are compared with those of all arrays. */
+static uint64_t steps_to_compare_members(const struct md_arrays *arrays,
+					 const struct md_array *array)
+{
+	const struct md_array *container = md_arrays_find(arrays, array->container);
+	uint64_t all = arrays->count;
+
+	for (size_t i = 0; i < arrays->count; i++)
+		all += arrays->items[i].health.member_count;
+	return all *
+	       (array->health.member_count + (container ? container->health.member_count : 0));
+}
+
+static void give_up(struct md_array *array)
+{
+	unsigned int height = array->redundancy.height;
+
+	redundancy_free(&array->redundancy);
+	array->redundancy.height = height;
+	array->redundancy.condition = CONDITION_UNREADABLE;
+	error_set(&array->failure, -E2BIG,
+		  "the arrays have too many members and bad blocks to be judged");
+}
+
+static int assess(const struct md_arrays *arrays, struct md_array *array, uint64_t *steps)
 {
 	struct redundancy *redundancy = &array->redundancy;
 	struct question question = { .arrays = arrays, .array = array, .redundancy = redundancy };
 
+	question.steps = steps;
 	mark_members_on_failed_arrays(&question, array);
-	if (array->failure.text[0] || array->health.slots > MAX_ARRAY_SLOTS ||
+	if (!may_take(&question, steps_to_compare_members(arrays, array)) ||
+	    array->failure.text[0] || array->health.slots > MAX_ARRAY_SLOTS ||
 	    array->health.missing > MAX_ARRAY_SLOTS)
 		redundancy->condition = CONDITION_UNREADABLE;
 	else if (!strcmp(array->level, "container"))
@@ -443,8 +519,10 @@ static int assess(const struct md_arrays *arrays, struct md_array *array)
 		redundancy->condition = CONDITION_INACTIVE;
 	else
 		redundancy->condition = judge_running(&question, array);
+	if (question.result == -E2BIG)
+		give_up(array);
 	rebuild_state_assess(arrays, array);
-	return question.result;
+	return question.result == -E2BIG ? 0 : question.result;
 }
 
 static bool waits_for_array_below(const struct md_arrays *arrays, const struct md_array *array,
@@ -466,6 +544,8 @@ static bool waits_for_array_below(const struct md_arrays *arrays, const struct m
 
 int redundancy_assess(struct md_arrays *arrays)
 {
+	uint64_t steps = 0;
+
 	for (size_t i = 0; i < arrays->count; i++)
 		redundancy_free(&arrays->items[i].redundancy);
 	for (unsigned int height = 1; height <= MAX_HEIGHT; height++) {
@@ -476,7 +556,7 @@ int redundancy_assess(struct md_arrays *arrays)
 			    (height < MAX_HEIGHT && waits_for_array_below(arrays, array, height)))
 				continue;
 			array->redundancy.height = height;
-			if (assess(arrays, array))
+			if (assess(arrays, array, &steps))
 				return -ENOMEM;
 		}
 	}

@@ -56,6 +56,7 @@ struct redundancy {
 	bool has_uncounted_bad_blocks; /* so every member is taken for a last copy */
 	uint32_t failing_members;      /* md has seen write errors, or wants them replaced */
 	bool has_stale_parity, has_lost_journal;
+	bool is_only_marked_broken; /* it has failed by md's word, though it has enough members */
 
 	enum rebuild_state rebuild;
 	uint32_t spares;	 /* that work, with those of its container */
@@ -92,6 +93,9 @@ bool member_is_container_spare(const struct md_arrays *arrays, const struct md_a
 
 /* An array that loses data with this physical drive, or NULL. */
 const struct md_array *redundancy_find_dependent(const struct md_arrays *arrays, const char *drive);
-/* 1 if the array would lose data with all of these drives, or may; 0 if not; or -ENOMEM. */
+/*
+ * 1 if the array would lose data with all of these drives, or may; 0 if not; or -ENOMEM.
+ * `steps` starts at 0 and adds up the work of a series of calls. Past a limit, the answer is 1.
+ */
 int redundancy_loses_data(const struct md_arrays *arrays, const struct md_array *array,
-			  const struct strings *drives);
+			  const struct strings *drives, uint64_t *steps);

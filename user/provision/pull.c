@@ -7,11 +7,14 @@
 #include "host/member_drives.h"
 
 #define MAX_STACK_DEPTH 8
+#define MAX_JUDGED 256
 
 struct decision {
 	int root;
 	const struct array_statuses *statuses;
 	struct strings pulled; /* the physical drives that are marked so far */
+	size_t judged;
+	uint64_t steps;
 };
 
 /* Each check returns 0, -ENOMEM, or 1 with the drive's `keep_reason` set. */
@@ -51,21 +54,26 @@ static int check_damaged_arrays(const struct decision *decision, struct drive_st
 				return KEEP(drive,
 					    "this drive may have the only copy of %s's bad blocks",
 					    status->array->name);
+			if (redundancy->has_stale_parity)
+				return KEEP(
+					drive,
+					"%s's parity may be out of date, so this drive may have the only copy of some data",
+					status->array->name);
 		}
 	}
 	return 0;
 }
 
-static int check_other_arrays(const struct decision *decision, struct drive_status *drive,
+static int check_other_arrays(struct decision *decision, struct drive_status *drive,
 			      const struct strings *alone, const struct strings *with_pulled)
 {
 	const struct md_arrays *arrays = decision->statuses->arrays;
 
 	for (const struct md_array *array = arrays->items; array < arrays->items + arrays->count;
 	     array++) {
-		int loses = redundancy_loses_data(arrays, array, with_pulled);
+		int loses = redundancy_loses_data(arrays, array, with_pulled, &decision->steps);
 
-		if (loses > 0 && redundancy_loses_data(arrays, array, alone))
+		if (loses > 0 && redundancy_loses_data(arrays, array, alone, &decision->steps))
 			return KEEP(drive, "%s would lose data without this drive", array->name);
 		if (loses > 0)
 			return KEEP(drive,
@@ -129,20 +137,28 @@ static char *physical_drive(struct drive_status *drive)
 							   : drive->member->drives.items[0];
 }
 
+static bool is_whole_disk(const struct array_member *member)
+{
+	return !strcmp(member->name, member->device) && !text_starts_with(member->name, "dm-");
+}
+
 static int check(struct decision *decision, const struct md_array *array,
 		 struct drive_status *drive)
 {
 	const struct array_member *member = drive->member;
-	int result = check_damaged_arrays(decision, drive);
 	bool is_new;
+	int result;
 	char *id;
 
+	if (++decision->judged > MAX_JUDGED)
+		return KEEP(drive, "only the first %d failed members are judged", MAX_JUDGED);
+	result = check_damaged_arrays(decision, drive);
 	if (result)
 		return result;
 	if (member && (member->drives.count != 1 || member->arrays.count))
 		return KEEP(drive,
 			    "it is built on several drives: find out which of them has failed");
-	if (member && !array->health.knows_bad_blocks && strcmp(member->name, member->device) != 0)
+	if (member && !array->health.knows_bad_blocks && !is_whole_disk(member))
 		return KEEP(drive, "what else is on its drive is not in this copy of the node");
 	id = physical_drive(drive);
 	is_new = !strings_contain(&decision->pulled, id);
@@ -159,7 +175,7 @@ static int check(struct decision *decision, const struct md_array *array,
 
 int pull_decide(int root, struct array_statuses *statuses)
 {
-	struct decision decision = { root, statuses, { 0 } };
+	struct decision decision = { .root = root, .statuses = statuses };
 	int result = 0;
 
 	for (size_t i = 0; i < statuses->arrays->count && result >= 0; i++) {

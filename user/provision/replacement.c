@@ -77,7 +77,7 @@ static int check_array(const struct replacement *replacement, const struct md_ar
 			"%s is %s, and any of its drives may hold the only copy: it is left alone",
 			array->name, condition_words(condition));
 	if (!action[0] || !text_starts_with(metadata, "1.") ||
-	    !strcmp(replacement->old.role, member_role_name(MEMBER_JOURNAL)))
+	    (old && old->flags & MEMBER_IS_JOURNAL))
 		return error_set(
 			error, -EINVAL,
 			"only data members of redundant arrays with metadata 1.x are replaced; use mdadm for %s",

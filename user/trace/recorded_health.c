@@ -125,6 +125,7 @@ static void read_array(const struct field *object, const struct roster *roster,
 	health->missing = read_count(field_need(object, "missing"));
 	health->knows_bad_blocks = field_bool(field_get(object, "bad_blocks_read"));
 	array->has_write_behind = field_bool(field_get(object, "write_behind"));
+	array->needs_journal = field_bool(field_get(object, "needs_journal"));
 	read_geometry(object, roster, array);
 	read_sync(object, array);
 	if (field_length(&members) > MAX_ARRAY_MEMBERS)

@@ -53,7 +53,9 @@ static void print_condition(FILE *stream, const struct md_arrays *arrays,
 		      stream);
 	if (!array->health.knows_bad_blocks && condition_is_running(array->redundancy.condition))
 		fprintf(stream, "Not checked: bad blocks%s.\n",
-			arrays->is_from_mdstat ? ", and members that md has not failed yet" : "");
+			arrays->is_from_mdstat
+				? ", members that md has not failed yet, and what else is on each drive"
+				: "");
 }
 
 static const char *or_dash(const char *text)
@@ -131,13 +133,14 @@ static void add_sync(struct json parent, const struct md_array *array)
 {
 	const struct array_health *health = &array->health;
 	const char *action = array->redundancy.sync_action;
+	bool is_frozen = !strcmp(health->sync_action, "frozen");
 	struct json object;
 
-	if (!action && strcmp(health->sync_action, "frozen") != 0)
+	if (!action && !is_frozen)
 		return;
 	object = json_add_object(parent, "sync");
-	json_add_string(object, "action", action ? action : "frozen");
-	json_add_string(object, "state", action ? sync_wait_name(array->sync_wait) : "frozen");
+	json_add_string(object, "action", is_frozen ? "frozen" : action);
+	json_add_string(object, "state", is_frozen ? "frozen" : sync_wait_name(array->sync_wait));
 	json_add_unless_empty(object, "delayed_by", array->redundancy.delayed_by);
 	if (!health->is_syncing)
 		return;

@@ -94,6 +94,7 @@ static void add_array(struct json object, const struct md_array *array)
 	add_unless_zero(object, "old_slots", array->old_slots);
 	add_unless_zero(object, "old_layout", array->old_layout);
 	add_if_true(object, "write_behind", array->has_write_behind);
+	add_if_true(object, "needs_journal", array->needs_journal);
 	add_if_true(object, "bad_blocks_read", health->knows_bad_blocks);
 	add_sync(object, array);
 	members = json_add_array(object, "members");
