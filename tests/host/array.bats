@@ -219,6 +219,9 @@ make_raid10() {
 	status_is 3 '.md0.members[3] | .pull == false and (.keep_reason | test("parity may be out of date"))'
 	put block/md0/md sync_action=idle sync_completed=none resync_start=none
 	status_is 3 '.md0.members[3].pull'
+	run -3 "$nvmescope" array status --root node
+	assert_line 'It survives the loss of any 1 member.'
+	assert_line 'Add a replacement now: it has less protection than its level gives.'
 }
 
 @test "an array whose failed journal has been removed is not whole" {

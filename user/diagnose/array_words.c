@@ -238,6 +238,13 @@ struct phrase array_no_rebuild_phrase(const struct md_array *array)
 	return phrase;
 }
 
+/* A RAID-6 that lacks one member survives another failure. */
+static const char *danger_of(const struct md_array *array)
+{
+	return array->redundancy.tolerated > 0 ? "it has less protection than its level gives"
+					       : "another failure may lose data";
+}
+
 static void add_rebuild_remedy(struct phrase *phrase, const struct md_array *array)
 {
 	const struct phrase name = shell_word(array->name);
@@ -248,12 +255,12 @@ static void add_rebuild_remedy(struct phrase *phrase, const struct md_array *arr
 		break;
 	case REBUILD_RUNNING:
 	case REBUILD_STARTING:
-		SAY(*phrase, "Let the rebuild finish: until then another failure may lose data.");
+		SAY(*phrase, "Let the rebuild finish: until then %s.", danger_of(array));
 		break;
 	case REBUILD_DELAYED:
 	case REBUILD_AFTER_SYNC:
-		SAY(*phrase,
-		    "The rebuild starts by itself: until it has ended, another failure may lose data.");
+		SAY(*phrase, "The rebuild starts by itself: until it has ended, %s.",
+		    danger_of(array));
 		break;
 	case REBUILD_UNREACHABLE:
 		SAY(*phrase,
@@ -323,9 +330,9 @@ struct phrase array_degraded_remedy(const struct md_arrays *arrays, const struct
 		return phrase;
 	add_rebuild_remedy(&phrase, array);
 	if (needed == 1)
-		SAY(phrase, "Add a replacement now: another failure may lose data.");
+		SAY(phrase, "Add a replacement now: %s.", danger_of(array));
 	else if (needed)
-		SAY(phrase, "Add %u replacements now: another failure may lose data.", needed);
+		SAY(phrase, "Add %u replacements now: %s.", needed, danger_of(array));
 	if (needed && other && !array->container[0])
 		SAY(phrase,
 		    "%s has a spare, which moves here by itself only with a spare-group and a running 'mdadm --monitor'.",
