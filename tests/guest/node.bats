@@ -172,8 +172,10 @@ lab_path_writes() {
 	assert_query "$OUT/connect.json" '.[0].paths | length == 2 and all(.state == "live" and .policy == "round-robin" and .queue_size == 1024)'
 	lab lab_verify
 	assert_equal "$(lab lab_path_writes)" $'1\n1'
-	lab nvmescope fabric status --check --json -o "$OUT/fabric.json"
-	assert_query "$OUT/fabric.json" '.[0] | .findings == [] and (.ports | length == 2 and all(.listening and .connections == 3))'
+	# The second NIC has no filter.
+	run -3 lab nvmescope fabric status --check --json -o "$OUT/fabric.json"
+	assert_query "$OUT/fabric.json" '.[0] | ([.findings[] | [.id, .subject]] | unique) == [["filter-bypassed", "eth0"]] and
+		(.ports | length == 2 and all(.listening and .connections == 3))'
 	lab nvmescope filter status --json -o "$OUT/filter.json"
 	assert_query "$OUT/filter.json" '.[0] | .dropped == 0 and .passed > 1000'
 }
