@@ -115,6 +115,18 @@ static void a_slow_drive_with_the_last_copy_is_not_to_be_pulled(void **state)
 	assert_contains(remedy, "Do not pull, reseat or fail it now: md0 has no other copy");
 }
 
+static void a_drive_that_was_not_traced_is_not_counted_as_sound(void **state)
+{
+	struct node *node = *state;
+
+	node_io(node, node_drive(node, 0), IO(1000, 100 * US));
+	node_drive(node, 1)->is_untraced = true;
+	assert_findings(node, "");
+	assert_int_equal(node->diagnosis.drive_count, 1);
+	assert_contains(node_unchecked(node), "stuck-io: it was not traced");
+	assert_string_equal(node->diagnosis.unchecked[0].subjects.items[0], "nvme1n1");
+}
+
 static void a_wait_before_the_issue_is_the_schedulers_if_there_is_one(void **state)
 {
 	struct node *node = *state;
@@ -308,6 +320,7 @@ int main(void)
 		NODE_TEST(a_resync_that_costs_little_is_a_note),
 		NODE_TEST(without_the_mirror_collector_md_is_only_suspected),
 		NODE_TEST(a_degraded_array_is_critical_until_it_is_being_rebuilt),
+		NODE_TEST(a_drive_that_was_not_traced_is_not_counted_as_sound),
 		NODE_TEST(a_slow_drive_with_the_last_copy_is_not_to_be_pulled),
 		NODE_TEST(a_wait_before_the_issue_is_the_schedulers_if_there_is_one),
 		NODE_TEST(a_full_queue_is_a_problem_if_it_is_short),

@@ -36,6 +36,8 @@ static void sum_up(const struct inquiry *inquiry, struct diagnosis *diagnosis)
 		diagnosis->lost[reason] = first > second ? first : second;
 	}
 	FOR_EACH_PROFILE(profile, inquiry) {
+		if (profile->known->is_untraced)
+			continue;
 		diagnosis->array_count += profile->is_array;
 		diagnosis->drive_count += !profile->is_array;
 		has_samples |= profile->ios >= MIN_SAMPLES;
@@ -52,6 +54,10 @@ int diagnose(const struct evidence *evidence, struct diagnosis *diagnosis)
 
 	*diagnosis = (struct diagnosis){ 0 };
 	if (!inquiry_open(&inquiry, evidence, diagnosis)) {
+		FOR_EACH_PROFILE(profile, &inquiry)
+			if (profile->known->is_untraced)
+				inquiry_skip(&inquiry, profile->is_array ? "md-wait" : "stuck-io",
+					     profile->disk, "it was not traced");
 		for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 			rules[i](&inquiry);
 		sum_up(&inquiry, diagnosis);

@@ -93,6 +93,7 @@ int evidence_observe(struct evidence *evidence, const struct topology *topology,
 			return -ENOMEM;
 		if (health && health_of_drive(health, diskseq))
 			known->controller = *health_of_drive(health, diskseq);
+		known->is_untraced = entry->standing == STANDING_REFUSED;
 		known->is_gone = entry->standing == STANDING_GONE;
 		note_sync(known, md_arrays_find_diskseq(&evidence->arrays, diskseq));
 	}

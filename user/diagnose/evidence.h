@@ -15,7 +15,8 @@
 
 struct evidence_disk {
 	struct disk *disk;
-	bool is_gone;			     /* it vanished during the span */
+	bool is_untraced; /* the tracer had no room for it, or cannot measure it */
+	bool is_gone;	  /* it vanished during the span */
 	struct controller_health controller; /* as last seen; an empty state is unknown */
 	char sync_action[16];		     /* the last that was seen running, or empty */
 	double depth_sum, depth_squares;     /* of the requests in flight, over the looks */

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "filter/change_state.h"
+#include "filter/drivers.h"
 #include "host/sysfs.h"
 
 #define BYPASSES_SHOWN 8
@@ -19,13 +20,15 @@ static void warn_of_effects(const struct change *change)
 		if (new_links->items[i].is_generic)
 			error_set(
 				&line, 0,
-				"warning: generic XDP turns off LRO and hardware GRO on %s, for which some drivers reset the link",
+				"warning: generic XDP turns off GRO and LRO on %s, and some drivers reset the link for that",
 				nic->name);
 		else
 			error_set(
 				&line, 0,
 				"warning: a first attach may reset the link of %s (driver %s) for some seconds",
 				nic->name, nic->driver);
+		if (!new_links->items[i].is_generic && driver_loses(nic->driver))
+			WRITE(line.text, "; while it has XDP, %s", driver_loses(nic->driver));
 		change->request->warn(line.text);
 	}
 	for (size_t i = 0; change->commit.swaps_program && i < running->links.count; i++) {

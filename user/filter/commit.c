@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "filter/policy_file.h"
 #include "filter/tables.h"
+#include "host/kernel_clock.h"
 
 /* Returns the descriptor of this release's program, which it loads unless it is pinned. */
 static int get_program(const struct pins *pins, struct error *error)
@@ -60,7 +61,7 @@ static int prepare_fallback(const struct commit *commit, const struct running *r
 static int swap_policy(const struct commit *commit, const struct running *running,
 		       struct error *error)
 {
-	struct filter_settings settings = { .serial = clock_ns(CLOCK_MONOTONIC),
+	struct filter_settings settings = { .serial = kernel_clock_ns(),
 					    .enforce = commit->enforce };
 	char *text = policy_to_text(&commit->policy);
 	int result = text ? pins_put_text(&running->pins,
@@ -72,7 +73,7 @@ static int swap_policy(const struct commit *commit, const struct running *runnin
 		result = prepare_fallback(commit, running, settings.serial, error);
 		settings.expires_ns = commit->keeps_deadline
 					      ? running->settings[FILTER_SLOT_CURRENT].expires_ns
-					      : clock_ns(CLOCK_MONOTONIC) + commit->rollback_ns;
+					      : kernel_clock_ns() + commit->rollback_ns;
 	}
 	return result ? result
 		      : install_new(running, FILTER_SLOT_CURRENT, &commit->policy, &settings,

@@ -9,6 +9,7 @@
 
 #include "base/ini.h"
 #include "base/vector.h"
+#include "filter/drivers.h"
 #include "filter/program.h"
 #include "host/sysfs.h"
 
@@ -192,8 +193,9 @@ static int explain_attach(const struct nic *nic, int code, struct error *error)
 		text_append(advice, sizeof(advice), "the peer's MTU may be too large; ");
 	return error_set(
 		error, code,
-		"%s (driver %s, MTU %u) refuses native XDP: %s; %sthe driver needs XDP, and LRO off; dmesg may say more; --generic works anywhere, slowly",
-		nic->name, nic->driver, nic->mtu, strerror(-code), advice);
+		"%s (driver %s, MTU %u) refuses native XDP: %s; %sthe driver needs %s; dmesg may say more; --generic works anywhere, slowly",
+		nic->name, nic->driver, nic->mtu, strerror(-code), advice,
+		driver_needs(nic->driver));
 }
 
 static int create(struct link *link, int program, struct error *error)

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "filter/policy_file.h"
 #include "filter/tables.h"
+#include "host/kernel_clock.h"
 
 int running_open_links(struct running *running, const char *pin_folder, enum pins_use use,
 		       struct error *error)
@@ -39,7 +40,7 @@ int running_open_maps(struct running *running, struct error *error)
 static int read_slots(struct running *running, struct error *error)
 {
 	const struct filter_settings *current = &running->settings[FILTER_SLOT_CURRENT];
-	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	uint64_t now = kernel_clock_ns();
 
 	for (enum filter_slot slot = 0; slot < FILTER_SLOTS; slot++) {
 		int tables = tables_open(running->maps[MAP_SLOTS], slot, &running->settings[slot]);

@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "filter/counts.h"
+#include "host/kernel_clock.h"
 #include "host/sysfs.h"
 
 #define LEASE_NS (5 * NS_PER_S)
@@ -23,8 +24,7 @@ static int take_event(void *context, void *data, size_t size)
 
 	if (!watcher->show || size < sizeof(*refusal.event))
 		return 0;
-	refusal.unix_ns =
-		refusal.event->time_ns + clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
+	refusal.unix_ns = refusal.event->time_ns + clock_ns(CLOCK_REALTIME) - kernel_clock_ns();
 	nic = nics_find_index(&watcher->running.nics, refusal.event->ifindex);
 	text_escape(refusal.interface, sizeof(refusal.interface),
 		    nic ? nic->name : pin_name("if", refusal.event->ifindex).text,
@@ -36,7 +36,7 @@ static int take_event(void *context, void *data, size_t size)
 
 static int set_lease(const struct watcher *watcher, bool is_on, struct error *error)
 {
-	const struct filter_watch lease = { is_on ? clock_ns(CLOCK_MONOTONIC) + LEASE_NS : 0,
+	const struct filter_watch lease = { is_on ? kernel_clock_ns() + LEASE_NS : 0,
 					    watcher->per_second };
 	__u32 zero = 0;
 	int result = bpf_map_update_elem(watcher->running.maps[MAP_WATCH], &zero, &lease, BPF_ANY);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "host/kernel_clock.h"
 
 #define TRUSTED_AGE_NS (100 * NS_PER_MS)
 #define SLOTS_PER_LINE (CACHE_LINE_BYTES / sizeof(__u64))
@@ -26,7 +27,7 @@ static bool line_is_empty(const volatile __u64 *slots)
 static void scan_slots(const volatile __u64 *slots, const volatile __u64 *ahead, uint32_t tags,
 		       struct flight *flight)
 {
-	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	uint64_t now = kernel_clock_ns();
 
 	for (uint32_t first = 0; first < tags; first += SLOTS_PER_LINE) {
 		__builtin_prefetch((const void *)(ahead + first));
@@ -51,7 +52,7 @@ static bool ask_kernel(const struct flight_source *source, const volatile __u64 
 
 	for (uint32_t first = 0; first < tags; first += SLOTS_PER_PAGE) {
 		/* Before the look: a request seen in flight was then at least this old. */
-		uint64_t now = clock_ns(CLOCK_MONOTONIC);
+		uint64_t now = kernel_clock_ns();
 		const struct inspection *seen =
 			inspector_look(source->inspector, directory, source->disk, first);
 
@@ -80,7 +81,7 @@ int flights_read(const struct flight_source *source, struct sweep *sweep, struct
 	int result = 0;
 
 	if (!sweep->first_ns)
-		sweep->first_ns = clock_ns(CLOCK_MONOTONIC);
+		sweep->first_ns = kernel_clock_ns();
 	for (uint32_t queue = 0; queue < source->disk->queues.count && !result; queue++) {
 		struct flight flight = { .diskseq = source->disk->state.diskseq, .queue = queue };
 		const volatile __u64 *slots = NULL, *ahead;

@@ -181,12 +181,22 @@ static void take_stray(void *context, uint64_t diskseq, uint64_t count)
 		roster->unregistered += count;
 }
 
+static bool is_nvme_or_array(const struct disk *disk)
+{
+	return disk->transport[0] || disk->kind == DISK_MD;
+}
+
 int roster_update(struct roster *roster, const struct host *host)
 {
 	int result = drop_vanished(roster, host);
 
+	/* There is room for only so many, and thousands of loop or nbd devices sort before them. */
 	for (size_t i = 0; i < host->disk_count && !result; i++)
-		result = update_disk(roster, host, host->disks[i]);
+		if (is_nvme_or_array(host->disks[i]))
+			result = update_disk(roster, host, host->disks[i]);
+	for (size_t i = 0; i < host->disk_count && !result; i++)
+		if (!is_nvme_or_array(host->disks[i]))
+			result = update_disk(roster, host, host->disks[i]);
 	store_take_strays(roster->store, take_stray, roster);
 	return result;
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "host/cgroup.h"
+#include "host/kernel_clock.h"
 #include "trace/kernel.h"
 
 struct slow_reader {
@@ -42,7 +43,7 @@ static int take_record(void *context, void *data, size_t size)
 	struct topology topology = tracer_topology(reader->tracer);
 	uint64_t start_ns = record->allocation_ns ? record->allocation_ns : record->issue_ns;
 	struct slow_request request = {
-		.unix_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC) + record->end_ns,
+		.unix_ns = clock_ns(CLOCK_REALTIME) - kernel_clock_ns() + record->end_ns,
 		.has_sector = record->op != OP_FLUSH && record->op != OP_OTHER,
 		.sector = record->sector,
 		.bytes = record->bytes,

@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stdint.h>
+
+/* The clock that BPF programs read: CLOCK_MONOTONIC without the offset of our time namespace. */
+uint64_t kernel_clock_ns(void);
