@@ -146,7 +146,7 @@ install: all
 	install -D -m 755 build/nvmescope "$(DESTDIR)$(BINDIR)/nvmescope"
 	install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man8" $(MAN_PAGES)
 	install -D -m 644 tools/completion.bash "$(DESTDIR)$(COMPLETIONDIR)/nvmescope"
-	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" README.md LICENSE
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" README.md CHANGELOG.md LICENSE
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/docs" docs/*.md docs/*.svg docs/export.conf
 	sed -i -E 's/\[([^]]*)\]\([^)]*\.scd\)/\1/g' "$(DESTDIR)$(DOCDIR)"/README.md "$(DESTDIR)$(DOCDIR)"/docs/*.md
 	for part in grafana prometheus provisioning; do \
