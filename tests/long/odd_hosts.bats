@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Tracing from a time namespace, and on a node with more disks than the tracer has room for.
+# From containers and namespaces, with cgroup version 1, and with more disks than the tracer has room for.
 load ../lib/guest
 
 setup_file() {
@@ -43,6 +43,81 @@ lab_start_trial_shifted() {
 @test "a trial that is begun in a time namespace ends when it should" {
 	lab lab_start_trial_shifted
 	assert_query "$OUT/status.json" '.[0] | .rollback == "pending" and .rollback_in_s <= 600'
+}
+
+# lab_read_in GROUP_FOLDER
+lab_read_in() {
+	sh -c 'echo $$ >"$1/cgroup.procs"; exec dd if=/dev/lab/1 of=/dev/null bs=4k count=20 iflag=direct status=none' - "$1"
+}
+
+# lab_trace_from_container [MOUNT_POINT]: where the node's cgroups are mounted too.
+lab_trace_from_container() {
+	local groups=/sys/fs/cgroup
+	echo +io >$groups/cgroup.subtree_control
+	mkdir $groups/{agent,db}
+	cat >/run/contained <<-SCRIPT
+		#!/bin/sh
+		echo \$\$ >$groups/agent/cgroup.procs
+		exec unshare --cgroup --mount sh -c '${1:+mount --bind $groups $1;} umount $groups; mount -t cgroup2 none $groups; exec "\$@"' - $NVMESCOPE "\$@"
+	SCRIPT
+	chmod +x /run/contained
+	NVMESCOPE=/run/contained trace_start -d /dev/lab/1 --by cgroup
+	lab_read_in $groups/db
+	trace_stop
+	wait_for rmdir $groups/agent
+	rmdir $groups/db
+	echo -io >$groups/cgroup.subtree_control
+}
+
+@test "in a cgroup namespace, groups have their names if the node's are mounted, and otherwise it says what to mount" {
+	guest lab_trace_from_container
+	assert_trace '(rows.cgroup | test("^id:")) and (topology.gaps | any(test("mount the node.s /sys/fs/cgroup")))'
+	guest lab_trace_from_container /mnt
+	assert_trace 'rows.cgroup == "/db" and topology.gaps == []'
+}
+
+lab_trace_version_1() {
+	mkdir /run/blkio
+	wait_for mount -t cgroup -o blkio none /run/blkio
+	mkdir /sys/fs/cgroup/idle{1..40} /run/blkio/db
+	trace_start -d /dev/lab/1 --by cgroup
+	lab_read_in /run/blkio/db
+	trace_stop
+}
+
+@test "with blkio on a hierarchy of version 1, wherever it is mounted, a read belongs to its group there" {
+	guest lab_trace_version_1
+	assert_trace 'rows.cgroup == "/db" and rows.count == 20'
+}
+
+lab_status_without_pins() {
+	local status=0
+	nvmescope filter attach t0 --allow 192.0.2.2 >/dev/null 2>&1
+	unshare --mount sh -c 'umount /sys/fs/bpf; exec "$1" filter status' - "$NVMESCOPE" || status=$?
+	nvmescope filter detach t0 >/dev/null 2>&1
+	return $status
+}
+
+@test "a container without the node's BPF file system does not call the filter absent" {
+	run --separate-stderr lab lab_status_without_pins
+	assert_refused 1 "cannot tell whether the XDP program on t0 is the filter.*mount the node's /sys/fs/bpf"
+}
+
+lab_rename_array() {
+	make_array md0 1 /dev/lab/{0,1}
+	trace_start -d md0 --stages array
+	mdadm --stop --quiet /dev/md0
+	mdadm --assemble --quiet /dev/md127 /dev/lab/{0,1}
+	: </dev/md127
+	trace_follows md127
+	write_blocks /dev/md127 50
+	trace_stop
+	mdadm --stop --quiet /dev/md127
+}
+
+@test "-d follows an array that is assembled again under another name" {
+	guest lab_rename_array
+	assert_trace 'totals(rows("array"; "md127"; "write")).count == 50'
 }
 
 lab_trace_among_many() {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "filter/status.h"
 
+#include <errno.h>
+
 #include "filter/saved.h"
 #include "host/nvmet.h"
 
@@ -19,6 +21,22 @@ static int find_unfiltered(struct filter_status *status, const struct saved *sav
 	return result;
 }
 
+/* A container has the node's interfaces, but often not its BPF file system. */
+static int check_visible(const struct running *running, const char *pin_folder, struct error *error)
+{
+	for (size_t i = 0; i < running->nics.count && !running->links.count; i++) {
+		const struct nic *nic = &running->nics.items[i];
+
+		if ((nic->native_program || nic->generic_program) &&
+		    pins_check_place(pin_folder, error))
+			return error_set(
+				error, -ENOTSUP,
+				"cannot tell whether the XDP program on %s is the filter: %s is not on a BPF file system; in a container, mount the node's /sys/fs/bpf",
+				nic->name, pin_folder);
+	}
+	return 0;
+}
+
 static int read_status(const struct filter_places *places, enum pins_use use,
 		       struct filter_status *status, void (*warn)(const char *line),
 		       struct error *error)
@@ -28,6 +46,8 @@ static int read_status(const struct filter_places *places, enum pins_use use,
 
 	*status = (struct filter_status){ 0 };
 	result = running_open(&status->running, places->pin_folder, use, error);
+	if (!result)
+		result = check_visible(&status->running, places->pin_folder, error);
 	if (result)
 		return result;
 	status->is_saved_unreadable = saved_read(places->state_folder, &saved, error);

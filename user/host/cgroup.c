@@ -3,32 +3,82 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libmount.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/vector.h"
+#include "host/sysfs.h"
 
 #define FILEID_KERNFS 0xfe
 #define ID_SUFFIX_SIZE 24
 
-/* Ids belong to one hierarchy: version 1's blkio if that is mounted, and otherwise version 2. */
+/* Each hierarchy numbers its groups for itself, and blkio is on one of version 1 or else on
+ * version 2. */
+static bool blkio_is_version_1(const struct host *host)
+{
+	char table[SYSFS_VALUE_SIZE];
+	const char *line;
+
+	sysfs_read(host->root, "proc/cgroups", table, sizeof(table));
+	line = strstr(table, "\nblkio\t");
+	return line && !text_starts_with(line, "\nblkio\t0\t");
+}
+
+/* -1 unless it is the top of that hierarchy, which has the id 1. A container may have only a part.
+ */
+static int open_top(const char *path, dev_t device)
+{
+	int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct stat status;
+
+	if (folder < 0 ||
+	    (!fstat(folder, &status) && status.st_dev == device && status.st_ino == 1))
+		return folder;
+	close(folder);
+	return -1;
+}
+
+static int find_hierarchy(const struct host *host, char path[PATH_MAX], dev_t *device)
+{
+	struct libmnt_table *table = mnt_new_table_from_file("/proc/self/mountinfo");
+	struct libmnt_iter *each = mnt_new_iter(MNT_ITER_FORWARD);
+	bool is_version_1 = blkio_is_version_1(host);
+	struct libmnt_fs *mount;
+	int folder = -1;
+
+	while (table && each && folder < 0 && !mnt_table_next_fs(table, each, &mount)) {
+		if (!mnt_fs_match_fstype(mount, is_version_1 ? "cgroup" : "cgroup2") ||
+		    (is_version_1 && mnt_fs_get_option(mount, "blkio", NULL, NULL)))
+			continue;
+		text_copy(path, PATH_MAX, mnt_fs_get_target(mount));
+		*device = mnt_fs_get_devno(mount);
+		folder = open_top(path, *device);
+	}
+	mnt_free_iter(each);
+	mnt_unref_table(table);
+	return folder;
+}
+
+/* The I/O controller's, or -1. Its place is kept: a node can have thousands of mounts. */
 static int open_hierarchy(const struct host *host)
 {
-	static const char *const mounts[] = { "sys/fs/cgroup/blkio/tasks",
-					      "sys/fs/cgroup/unified/cgroup.procs",
-					      "sys/fs/cgroup/cgroup.procs" };
-	char folder[64];
+	static char path[PATH_MAX];
+	static dev_t device;
+	int folder = open_top(path, device);
 
-	for (size_t i = 0; i < ARRAY_SIZE(mounts); i++) {
-		if (faccessat(host->root, mounts[i], F_OK, 0))
-			continue;
-		snprintf(folder, sizeof(folder), "%.*s", (int)(strrchr(mounts[i], '/') - mounts[i]),
-			 mounts[i]);
-		return openat(host->root, folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	}
-	return -1;
+	return folder >= 0 ? folder : find_hierarchy(host, path, &device);
+}
+
+bool cgroups_are_in_sight(const struct host *host)
+{
+	int hierarchy = open_hierarchy(host);
+
+	if (hierarchy >= 0)
+		close(hierarchy);
+	return hierarchy >= 0;
 }
 
 static bool path_of(int fd, char path[PATH_MAX])

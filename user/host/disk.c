@@ -86,6 +86,7 @@ static void read_identity(struct guarded *source, struct disk *disk)
 {
 	int directory = source->directory;
 	uint64_t rotational;
+	char uuid[40];
 
 	guard_read_u64(source, "queue/rotational", &rotational);
 	disk->rotational = rotational;
@@ -97,6 +98,10 @@ static void read_identity(struct guarded *source, struct disk *disk)
 		sysfs_read_label(directory, "device/rev", disk->firmware, sizeof(disk->firmware));
 	if (sysfs_read_label(directory, "wwid", disk->wwid, sizeof(disk->wwid)))
 		sysfs_read_label(directory, "device/wwid", disk->wwid, sizeof(disk->wwid));
+
+	/* Arrays with a vendor's metadata all have zeros here. */
+	if (!sysfs_read_label(directory, "md/uuid", uuid, sizeof(uuid)) && uuid[strspn(uuid, "0-")])
+		WRITE(disk->wwid, "md-uuid-%s", uuid);
 
 	if (!text_starts_with(disk->name, "nvme") ||
 	    sysfs_read_label(directory, "device/transport", disk->transport,

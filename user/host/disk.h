@@ -47,7 +47,7 @@ struct disk {
 	char model[164];
 	char serial[84];
 	char firmware[36];
-	char wwid[256];
+	char wwid[256];	     /* or an array's UUID */
 	char zone_model[16]; /* "none" or "host-managed"; empty in a recording or an old capture */
 
 	struct hw_queues queues;
