@@ -10,6 +10,7 @@
 #include "cli/full_read.h"
 #include "host/arrays.h"
 #include "provision/creation.h"
+#include "provision/executor.h"
 #include "view/layout.h"
 #include "view/script.h"
 
@@ -139,7 +140,11 @@ static int build(struct invocation *invocation, const struct layout *layout, str
 
 	if (lock < 0)
 		return lock;
-	result = read_in_full(layout->drives, layout->drive_count, UINT64_MAX, &invocation->error);
+	/* So that what is missing is said before the long read, and not after it. */
+	result = plan_check_ready(plan, &invocation->error);
+	if (!result)
+		result = read_in_full(layout->drives, layout->drive_count, UINT64_MAX,
+				      &invocation->error);
 	if (!result)
 		result = verb_apply(invocation, plan, NULL);
 	if (plan_count(plan, OUTCOME_DONE))
@@ -150,7 +155,7 @@ static int build(struct invocation *invocation, const struct layout *layout, str
 			plan, "no-monitor", SEVERITY_WARNING, layout->options->name,
 			"Start mdmonitor.service, or 'mdadm --monitor --scan --daemonise'.",
 			"mdadm's monitor is not running, so a spare serves only the set that it is in.");
-	close(lock);
+	state_unlock(lock);
 	return verb_show_applied(invocation, plan, heading, result);
 }
 

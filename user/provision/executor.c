@@ -311,7 +311,7 @@ static int apply_command(const struct plan *plan, struct step *step,
 	return result;
 }
 
-static int check_beforehand(const struct plan *plan, struct error *error)
+int plan_check_ready(const struct plan *plan, struct error *error)
 {
 	int result = plan_finish(plan, error);
 
@@ -327,6 +327,13 @@ static int check_beforehand(const struct plan *plan, struct error *error)
 			result = check_suspension(&plan->steps[i], error);
 	for (size_t i = 0; i < plan->premise_count && !result; i++)
 		result = premise_check(&plan->premises[i], error);
+	return result;
+}
+
+static int check_beforehand(const struct plan *plan, struct error *error)
+{
+	int result = plan_check_ready(plan, error);
+
 	for (size_t i = 0; i < plan->drive_count && !result; i++)
 		result = vet_again(&plan->drives[i], error);
 	return result;

@@ -129,6 +129,12 @@ int state_lock(const char *folder, const char *name, struct error *error)
 		path.text);
 }
 
+void state_unlock(int lock)
+{
+	flock(lock, LOCK_UN);
+	close(lock);
+}
+
 int journal_open(struct journal *journal, const char *folder, const char *name, struct error *error)
 {
 	int lock = state_lock(folder, name, error), result = lock;

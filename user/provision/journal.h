@@ -38,3 +38,5 @@ int journal_save(struct journal *journal, struct error *error);
  * lasts until that is closed, and every program that was started meanwhile has ended.
  */
 int state_lock(const char *folder, const char *name, struct error *error);
+/* Ends it at once, though a program may have left a daemon that has the descriptor. */
+void state_unlock(int lock);
