@@ -60,9 +60,11 @@ int bench_claim_check_token(struct bench_claim *claim, struct error *error)
 	int result;
 
 	claim->resumes = !access(mark_of(claim, &claim->candidate).text, F_OK);
+	/* Blank samples are no sign of this run's writes, so the device is read in full again. */
+	if (!claim->resumes || !claim->candidate.contents.summary[0])
+		claim->candidate.may_hold_data = claim->wipes;
 	if (claim->resumes)
 		return 0;
-	claim->candidate.may_hold_data = claim->wipes;
 	result = vet_contents(&claim->candidate, error);
 	if (result)
 		WRITE(error->text, "; --wipe gives that up");
