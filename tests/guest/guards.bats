@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # kernels: 6.12
 # What keeps a command from writing over data. tests/long/guards.bats has the rarer ways, and more of the script.
-# shellcheck disable=SC2154 # bats sets stderr, and guards.bash the rest
+# shellcheck disable=SC2016,SC2154 # the guest's variables; bats sets stderr, and guards.bash the rest
 load ../lib/guest
 load ../lib/guards
 
@@ -24,7 +24,7 @@ teardown() {
 	assert_export_refuses /dev/lab/0 'it is open for writing in process [0-9]+'
 	lab lab_release
 	lab lab_hold_open "/dev/$(lab drive 0 | sed s/nvme/ng/)"
-	assert_create_refuses 'it is open for writing in process [0-9]+'
+	assert_create_refuses 'it is open for writing in process [0-9]+, through its controller or generic node'
 }
 
 @test "while an export's name is gone, no drive is offered for writing" {
@@ -39,7 +39,12 @@ teardown() {
 	lab lab_put 1 $((70 * 1024 + 512))
 	plan_for /dev/lab/{0,1}
 	assert_create_refuses 'it holds data of an unknown kind, 70.5MB? from its start; --wipe'
-	lab create "${drives[@]}" --wipe /dev/lab/1
+	run -1 --separate-stderr lab env PATH=/nowhere build/nvmescope array create "${drives[@]}" --token "$token"
+	assert_refused 1 'is not installed'
+	lab sh -c 'printf "#!/bin/sh\nsleep 600 &\necho \$! >/run/holder; : >/run/held\n" >/run/hook; chmod +x /run/hook'
+	lab create "${drives[@]}" --wipe /dev/lab/1 --inventory /run/inventory.json --hook /run/hook
+	# What the hook has left running does not keep the lock.
+	lab sh -c 'kill -0 "$(cat /run/holder)" && test -e "$1" && flock --nonblock "$1" true' sh /var/lib/nvmescope/create.lock
 }
 
 @test "a killed bench resumes by the same command, until somebody else writes to the drive" {

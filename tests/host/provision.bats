@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The options of tune, array and fabric, and plans for loop devices. Plans are applied only in the lab.
 load ../lib/common
+load ../lib/scenario
 
 NQN=nqn.2026-01.example:a
 
@@ -11,6 +12,7 @@ setup() {
 }
 
 teardown() {
+	[[ -z ${holder:-} ]] || { kill "$holder" && wait "$holder"; } || true
 	((${#loops[@]} == 0)) || losetup --detach "${loops[@]}"
 	[[ -z ${images:-} ]] || rm -r "$images"
 }
@@ -141,6 +143,67 @@ put() {
 	loops+=("$(losetup --find --show "$images/link")")
 	rm "$images/link"
 	refuses 1 "it is behind ${loops[2]#/dev/}" "${plan[@]}"
+	run -1 ./build.sh
+	assert_output --partial "it is behind ${loops[2]#/dev/}"
+}
+
+# with_checks COMMANDS: runs them after build.sh's functions and its checks of each drive, in place of its steps.
+with_checks() {
+	bash -c "$(sed '/^need_certainty$/,$d' build.sh)"$'\n'"$1"
+}
+
+@test "the script doubts a loop device whose name is gone only if it has the size of the drive" {
+	add_loops 2
+	"$nvmescope" array plan "${loops[@]}" --name test --no-fs --script build.sh >/dev/null
+	truncate -s 60M "$images/old.snap"
+	loops+=("$(losetup --find --show --read-only "$images/old.snap")")
+	rm "$images/old.snap"
+	local doubts='note_doubt() { echo "doubt: $1."; }; find_aliases 0; check_loops 0'
+	run -0 with_checks "$doubts"
+	refute_output --partial "behind ${loops[2]#/dev/}."
+	cp -a "${loops[0]}" node
+	loops+=("$(losetup --find --show --offset 1M node)")
+	rm node
+	run -0 with_checks "$doubts"
+	assert_line "doubt: what is behind ${loops[3]#/dev/}."
+}
+
+@test "the script samples a blank drive again just before its first write" {
+	add_loops 2
+	"$nvmescope" array plan "${loops[@]}" --name test --no-fs --script build.sh >/dev/null
+	run -1 with_checks "echo data | dd of=${loops[1]} bs=4K seek=1 conv=fsync status=none; check_again 0 1"
+	assert_output --partial "${loops[1]} (serial -) is refused: it holds data of an unknown kind"
+}
+
+# hold WAY FILE
+hold() {
+	cc -D_GNU_SOURCE -pthread -o hold-writer "$ROOT/tests/lib/hold-writer.c"
+	HELD=held ./hold-writer "$@" 3>&- &
+	holder=$!
+	wait_for test -e held
+}
+
+@test "the script reads the descriptors that threads share once, and a thread's own too" {
+	add_loops 2
+	"$nvmescope" array plan "${loops[@]}" --name test --no-fs --script build.sh >/dev/null
+	hold threads "${loops[0]}"
+	run -1 ./build.sh
+	assert_output --partial "it is open for writing in process $holder"
+	run -0 bash -c 'source "$1"; list_link_folders | drop_shared_tables | grep -c "^/proc/$2/task/"' - \
+		"$ROOT/user/view/script_checks.sh" "$holder"
+	assert_output 2
+}
+
+@test "a drive is in use while only a busy io_uring has it" {
+	add_loops 2
+	local plan=(array plan "${loops[@]}" --name test --no-fs)
+	"$nvmescope" "${plan[@]}" --script build.sh >/dev/null
+	hold busy-ring "${loops[0]}"
+	for _ in {1..8}; do
+		refuses 1 "it is registered with an io_uring in process $holder" "${plan[@]}"
+	done
+	run -1 ./build.sh
+	assert_output --partial "it is registered with an io_uring in process $holder"
 }
 
 @test "bad options of array are named" {

@@ -107,6 +107,31 @@ lab_two_paths() {
 	assert_create_refuses 'cannot tell .*configfs is not mounted' unshare -m sh -c 'umount /sys/kernel/config; exec "$@"' sh
 }
 
+# Processes and threads that begin and end, zombies, a deleted file, and a reader of the controller such as smartd.
+lab_check_on_busy_node() {
+	local churn=() drives=(/dev/lab/{0,1} --no-fs)
+	nvmescope array plan "${drives[@]}" --script "$OUT/build.sh" >/dev/null
+	exec 7<"/dev/$(basename "$(readlink "/sys/block/$(drive 0)/device")")" 8>/run/deleted
+	rm /run/deleted
+	sh -c 'true & exec sleep 600' &
+	churn+=($!)
+	sh -c 'while :; do sleep 0.01 >/run/log; HELD=/run/churn timeout 0.1 "$1" threads /run/log; done' sh "$OUT/hold-writer" &
+	churn+=($!)
+	for _ in {1..8}; do
+		nvmescope array plan "${drives[@]}" | grep -A2 use-unknown || true
+	done
+	for _ in 1 2; do
+		"$OUT/build.sh" 2>&1 | grep -v 'the checks have passed' || true
+	done
+	kill "${churn[@]}"
+	exec 7<&- 8>&-
+}
+
+@test "what runs on any node is no reason to refuse" {
+	run -0 --separate-stderr lab lab_check_on_busy_node
+	assert_output ''
+}
+
 lab_plan_beside_hung_writer() {
 	use_faults
 	make_xfs /dev/lab/3
@@ -157,6 +182,32 @@ lab_export_behind_hung_mount() {
 	run -1 --separate-stderr lab unwritten nvmescope bench run /dev/lab/1 --workload gen-seqwrite-128k --stages none \
 		--results /tmp/results "${offer[@]}"
 	assert_refused 1 'it holds data of an unknown kind, 70.5M'
+}
+
+@test "a bench that failed before its first write reads the drive in full again" {
+	local bench=(/dev/lab/1 --workload gen-seqwrite-128k --stages none)
+	offer_for "${bench[@]}"
+	lab sh -c 'mkdir -p /run/broken; ln -sf /bin/false /run/broken/fio'
+	run -1 lab env PATH=/run/broken build/nvmescope bench run "${bench[@]}" "${offer[@]}" --results /tmp/results
+	lab sh -c 'ls /tmp/results/raw/left-*'
+	lab lab_put 1 $((70 * 1024 + 512))
+	run -1 --separate-stderr lab unwritten nvmescope bench run "${bench[@]}" "${offer[@]}" --results /tmp/results
+	assert_refused 1 'it holds data of an unknown kind, 70.5M'
+}
+
+lab_mount_for_user() {
+	modprobe fuse
+	mkdir -p /run/closed
+	lab_hold sh -c 'exec 7<>/dev/fuse; mount -i -t fuse -o fd=7,rootmode=40000,user_id=1000,group_id=1000 none /run/closed
+		: >/run/held; exec sleep 600'
+}
+
+@test "the script tells a user's FUSE mount from a process that it may not examine" {
+	local ask=(bash -c 'source user/view/script_checks.sh; is_closed_mount "$1" "$(stat_paths <<<"$1" 2>&1)"' -)
+	lab lab_mount_for_user
+	run -0 lab "${ask[@]}" /run/closed
+	run -1 lab setpriv --bounding-set -sys_ptrace "${ask[@]}" /proc/1/fd/1
+	lab eval 'lab_release; umount -l /run/closed'
 }
 
 @test "bench's token changes with unsigned data, and an interrupted run resumes more than once" {

@@ -20,10 +20,16 @@
 
 #define FIRST_PID_NAMESPACE 0xEFFFFFFCU /* its inode: the kernel's PROC_PID_INIT_INO */
 #define IO_URING_LINK "anon_inode:[io_uring]"
+#define RING_READINGS 1000
 
 struct thread {
 	struct usage_scan *scan;
 	int process, id;
+	enum {
+		RING_UNSEEN,
+		RING_HAS_FILES,
+		RING_SEEN
+	} ring; /* the one that is being read */
 };
 
 /* A thread that is ending gives EACCES too. */
@@ -38,9 +44,10 @@ static void report_unseen(const struct thread *thread, const char *path, int cod
 			  path, strerror(code));
 }
 
-static void report_writer(const struct thread *thread, const char *how)
+static void report_writer(const struct thread *thread, const char *how, const char *through)
 {
-	usage_scan_report(thread->scan, -EBUSY, "it is %s in process %d", how, thread->process);
+	usage_scan_report(thread->scan, -EBUSY, "it is %s in process %d%s", how, thread->process,
+			  through);
 }
 
 /*
@@ -64,13 +71,14 @@ static void check_link(const struct thread *thread, const char *link, const char
 	if (!result)
 		result = file_id_read(AT_FDCWD, link, &id);
 	if (!result && aliases_have(&thread->scan->aliases, id))
-		report_writer(thread, how);
+		report_writer(thread, how,
+			      S_ISCHR(id.type) ? ", through its controller or generic node" : "");
 	if (result && !is_file_of_failed_system(link, -result))
 		report_unseen(thread, link, -result);
 }
 
-static void check_lines(const struct thread *thread, const char *path,
-			void (*check)(const struct thread *thread, char *line))
+static void check_lines(struct thread *thread, const char *path,
+			void (*check)(struct thread *thread, char *line))
 {
 	FILE *file = fopen(path, "re");
 	char *line = NULL;
@@ -89,23 +97,45 @@ static void check_lines(const struct thread *thread, const char *path,
 }
 
 /* "    3: nvme0n1", or a whole path in later kernels. The kernel gives no number and no mode. */
-static void check_registered_file(const struct thread *thread, char *line)
+static void check_registered_file(struct thread *thread, char *line)
 {
 	char name[256];
 
-	if (sscanf(line, "%*[ 0-9]: %255s", name) == 1 &&
-	    strings_contain(&thread->scan->aliases.nodes, basename(name)))
-		report_writer(thread, "registered with an io_uring");
+	if (text_starts_with(line, "UserFiles:"))
+		thread->ring = strcmp(line, "UserFiles:\t0\n") ? RING_HAS_FILES : RING_SEEN;
+	if (thread->ring == RING_HAS_FILES && text_starts_with(line, "UserBufs:"))
+		thread->ring = RING_UNSEEN;
+	if (sscanf(line, "%*[ 0-9]: %255s", name) != 1)
+		return;
+	if (thread->ring == RING_HAS_FILES)
+		thread->ring = RING_SEEN;
+	if (strings_contain(&thread->scan->aliases.nodes, basename(name)))
+		report_writer(thread, "registered with an io_uring", "");
 }
 
-static bool is_io_uring(const char *link)
+/* The kernel leaves out a ring's files while the ring is locked, so a busy one is read again. */
+static void check_ring(struct thread *thread, const char *descriptor)
+{
+	const struct path path = path_of("/proc/%d/fdinfo/%s", thread->id, descriptor);
+
+	thread->ring = RING_UNSEEN;
+	for (int i = 0; i < RING_READINGS && thread->ring != RING_SEEN; i++)
+		check_lines(thread, path.text, check_registered_file);
+}
+
+/* A server's descriptors are mostly sockets, which need no further call. */
+static void check_descriptor(struct thread *thread, const char *link)
 {
 	char target[sizeof(IO_URING_LINK) + 1] = "";
+	bool is_named = readlink(link, target, sizeof(target) - 1) > 0;
 
-	return readlink(link, target, sizeof(target) - 1) > 0 && !strcmp(target, IO_URING_LINK);
+	if (is_named && !strcmp(target, IO_URING_LINK))
+		check_ring(thread, strrchr(link, '/') + 1);
+	else if (!is_named || !text_starts_with(target, "socket:"))
+		check_link(thread, link, "open for writing");
 }
 
-static void check_descriptors(const struct thread *thread)
+static void check_descriptors(struct thread *thread)
 {
 	const struct path path = path_of("/proc/%d/fd", thread->id);
 	DIR *folder = opendir(path.text);
@@ -123,19 +153,14 @@ static void check_descriptors(const struct thread *thread)
 		WRITE(link, "%s/%s", path.text, entry->d_name);
 		if (!usage_scan_step(thread->scan, "%s", link))
 			break;
-		if (is_io_uring(link))
-			check_lines(thread,
-				    path_of("/proc/%d/fdinfo/%s", thread->id, entry->d_name).text,
-				    check_registered_file);
-		else
-			check_link(thread, link, "open for writing");
+		check_descriptor(thread, link);
 	}
 	closedir(folder);
 }
 
 /* "7f00-7f80 r--s ...". A shared mapping of a file that is open for writing can be made writable.
  */
-static void check_mapping(const struct thread *thread, char *line)
+static void check_mapping(struct thread *thread, char *line)
 {
 	char *rest, link[96] = "";
 	unsigned long long start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
@@ -156,7 +181,7 @@ static bool shares(int earlier, int thread, int what)
 static void check_process(struct usage_scan *scan, int process)
 {
 	const struct path path = path_of("/proc/%d/task", process);
-	struct thread thread = { scan, process, process };
+	struct thread thread = { scan, process, process, RING_UNSEEN };
 	struct strings ids;
 	int result = sysfs_list(AT_FDCWD, path.text, &ids), earlier = 0;
 

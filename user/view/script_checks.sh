@@ -96,14 +96,33 @@ covers() {
 	identify "$1" && [[ -n ${is_alias[$id]:-} ]]
 }
 
+# Sets $backing to the DEVICE:INODE of what is behind a loop device.
+read_backing() {
+	local number device major minor
+	read -r -t 10 device number < <(exec losetup --noheadings --output BACK-MAJ:MIN,BACK-INO "/dev/$1" 2>/dev/null) &&
+		[[ $device == *:* ]] || return
+	major=${device%:*} minor=${device#*:}
+	backing=$((minor & 255 | major << 8 | minor >> 8 << 20)):$number
+}
+
 # Sets $id to what is behind a loop device. Its name counts only if it still leads to that inode.
 identify_backing() {
-	local value inode number device major minor
+	local value inode backing
 	read_value "/sys/block/$1/loop/backing_file"
-	read -r -t 10 device number < <(exec losetup --noheadings --output BACK-MAJ:MIN,BACK-INO "/dev/$1" 2>/dev/null) &&
-		[[ $device == *:* ]] && identify "$value" || return
-	major=${device%:*} minor=${device#*:}
-	[[ $inode == "$((minor & 255 | major << 8 | minor >> 8 << 20)):$number" ]]
+	read_backing "$1" && identify "$value" && [[ $inode == "$backing" ]]
+}
+
+# has_size_of LOOP DISK: whether that disk, or a partition of it, could be behind the loop device.
+has_size_of() {
+	local value file end
+	read_value "/sys/block/$1/loop/sizelimit"
+	[[ $value == 0 ]] || return 0
+	read_value "/sys/block/$1/loop/offset"
+	end=$((${value:-0} / 512 + $(<"/sys/block/$1/size")))
+	for file in "/sys/block/$2"/{,"$2"*/}size; do
+		((($(<"$file") - end) / 8)) || return 0
+	done
+	return 1
 }
 
 # find_aliases NUMBER: sets $nodes to the names of the drive and its partitions, generic nodes and controllers,
@@ -154,13 +173,17 @@ check_unexported() {
 	done
 }
 
+# A name is often gone, as that of a snap's old revision. A file still has its inode, and a node its size.
 check_loops() {
-	local loop id
+	local loop id backing
 	for loop in /sys/block/loop*/loop; do
 		loop=${loop#/sys/block/} loop=${loop%/loop}
 		[[ /dev/$loop != "${node[$1]}" ]] || continue
 		if identify_backing "$loop"; then
 			[[ -z ${is_alias[$id]:-} ]] || refuse "$1" "it is behind $loop"
+		elif read_backing "$loop"; then
+			[[ -z ${is_alias[$backing]:-} ]] || refuse "$1" "it is behind $loop"
+			! has_size_of "$loop" "${node[$1]#/dev/}" || note_doubt "what is behind $loop"
 		elif [[ -e /sys/block/$loop/loop ]]; then
 			note_doubt "what is behind $loop"
 		fi
@@ -178,14 +201,40 @@ list_link_folders() {
 	done
 }
 
+# Leaves out the threads that have their process's own descriptors. Only kcmp(2), with KCMP_FILES, tells that.
+drop_shared_tables() {
+	local -A kcmp=([x86_64]=312 [aarch64]=272)
+	if [[ -n ${kcmp[$HOSTTYPE]:-} ]] && command -v perl >/dev/null; then
+		perl -sne 'print unless m{^/proc/(\d+)/task/(\d+)/fd$} && $1 != $2 && !syscall($call + 0, $1 + 0, $2 + 0, 2, 0, 0)' \
+			-- "-call=${kcmp[$HOSTTYPE]}" || echo 'perl has failed' >&2
+	else
+		cat
+	fi
+}
+
 # Such a link has the permissions that its file was opened with. One program prints at a time, so that lines stay whole.
 list_writable() {
 	local links
 	set +e
-	links=$(list_link_folders | xargs -d '\n' sh -c \
+	links=$(list_link_folders | drop_shared_tables | xargs -d '\n' sh -c \
 		'find "$@" -type l -perm -u+w \( -lname "/*" -print -o -lname "*:?io_uring?" -printf "ring %p\n" \)' sh 2>&1)
 	grep -v '^/proc/' <<<"$links"
 	grep '^/proc/' <<<"$links" | stat_paths
+}
+
+# The kernel leaves out a ring's files while the ring is locked, so a busy one is read again.
+print_ring() {
+	local try text
+	for ((try = 0; try < 100; try++)); do
+		text=$(cat "$1" 2>/dev/null) || return 0
+		[[ ! $text =~ UserFiles:.(0|[0-9]+$'\n'\ *[0-9]+:) ]] || break
+	done
+	echo "$text"
+}
+
+# A user's FUSE mount is closed to root, and has no devices. It answers only a stat that asks for nothing.
+is_closed_mount() {
+	[[ $2 == 'stat: '*'Permission denied' ]] && stat --dereference --cached=always --format %n "$1" &>/dev/null
 }
 
 # Sets $writer_of, by id, and by name for the files that are registered with an io_uring.
@@ -203,11 +252,11 @@ find_writers() {
 		elif [[ $line =~ ^ring\ (/proc/([0-9]+)/.*) ]]; then
 			while read -r number path _; do
 				[[ $number != [0-9]*: ]] || writer_of[/${path##*/}]="registered with an io_uring in process ${BASH_REMATCH[2]}"
-			done < <(cat "${BASH_REMATCH[1]/\/fd\///fdinfo/}" 2>/dev/null)
+			done < <(print_ring "${BASH_REMATCH[1]/\/fd\///fdinfo/}")
 		elif [[ $line != *'No such '* ]]; then
 			# A thread that is ending is denied to us too.
 			[[ $line =~ /proc/[-0-9a-z_/]+ && ! -L ${BASH_REMATCH[0]} && ! -d ${BASH_REMATCH[0]} ]] ||
-				note_doubt "who has them open: $line"
+				is_closed_mount "${BASH_REMATCH[0]:-}" "$line" || note_doubt "who has them open: $line"
 		fi
 	done < <(exec 2>&1 && list_writable)
 	((status < 128)) || note_doubt "who has them open: a file system or a process does not answer"
@@ -300,6 +349,11 @@ check_digest() {
 	} | sha1sum) == "${digest[$1]}"* ]] || refuse "$1" "its contents have changed since the plan was made"
 }
 
+check_contents() {
+	check_signatures "$1"
+	if [[ -n ${may_hold[$1]} ]]; then check_digest "$1"; else check_blank "$1"; fi
+}
+
 # check_in_full NUMBER...: samples can miss data, so these drives are read to their ends, all at once.
 check_in_full() {
 	local number readers=()
@@ -338,8 +392,7 @@ drive() {
 	! grep -qsF "\"nvmescope_wwid\": \"$3\"" /var/lib/nvmescope/fabric.json || refuse "$1" "it is a saved export"
 	[[ $(<"$disk/ro") == 0 ]] || refuse "$1" "it is read-only"
 	check_unused "$1"
-	check_signatures "$1"
-	if [[ -n ${may_hold[$1]} ]]; then check_digest "$1"; else check_blank "$1"; fi
+	check_contents "$1"
 }
 
 check_again() {
@@ -349,8 +402,7 @@ check_again() {
 		[[ $(<"/sys/block/${node[number]#/dev/}/diskseq") == "${diskseq[number]}" ]] ||
 			refuse "$number" "it has changed since it was checked"
 		check_unused "$number"
-		check_signatures "$number"
-		[[ -z ${may_hold[number]} ]] || check_digest "$number"
+		check_contents "$number"
 	done
 	need_certainty
 }
