@@ -98,6 +98,8 @@ and *replay* take the default ports with an empty allowlist.
 
 *--port* [*tcp/*|*udp/*][_address_:]_port_
 	May be repeated. The default is tcp/4420 and tcp/8009 on any address.
+	Enforcing a port without an address is refused on an interface that routes or
+	bridges, where it would also drop frames for other machines.
 
 *--allow* _cidr_
 	An IPv4 or IPv6 prefix or address, or several with commas. May be repeated.

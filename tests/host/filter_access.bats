@@ -102,8 +102,8 @@ assert_unfiltered() {
 		link set t1 master br0
 		addr add 192.0.2.1/24 dev br0
 	END
-	run -0 filter attach t1 --allow 10.0.0.1 --enforce
-	assert_line --partial 'tcp/4420 has no address, so its allowlist also applies to traffic for other machines'
+	refuses 1 "t1 is a bridge's port, and tcp/4420 has no address" attach t1 --allow 10.0.0.1 --enforce
+	filter attach t1 --port 192.0.2.1:4420 --allow 10.0.0.1 --enforce
 	connects 192.0.2.1
 	assert_unfiltered t0:on_path
 	filter detach t1
@@ -111,6 +111,52 @@ assert_unfiltered() {
 	filter attach br0 --generic --allow 10.0.0.1 --enforce
 	is_dropped 192.0.2.1
 	assert_unfiltered ''
+}
+
+@test "a port without an address is not enforced where the node routes, and one with it spares what is routed" {
+	start unshare --net sleep 600
+	guest=$!
+	wait_for grep -qx sleep "/proc/$guest/comm"
+	"${on_target[@]}" ip link add name t2 up type veth peer name g0 netns "$guest"
+	"${on_target[@]}" ip addr add 203.0.113.1/24 dev t2
+	nsenter --target "$guest" --net ip -batch - <<-END
+		addr add 203.0.113.2/24 dev g0
+		link set g0 up
+		route add default via 203.0.113.1
+	END
+	start nsenter --target "$guest" --net busybox nc -ll -p 4420 -e cat
+	wait_for grep -q :1144 "/proc/$guest/net/tcp6"
+	"${on_host[@]}" ip route add 203.0.113.0/24 via 192.0.2.1
+	set_on_target ipv4/conf/t0/forwarding 1
+	set_on_target ipv4/conf/t2/forwarding 1
+
+	refusal='t0 has IP forwarding on, and tcp/4420 has no address.*nothing was changed'
+	refuses 1 "$refusal" attach t0 --allow 10.0.0.1 --enforce
+	run -0 filter attach t0 --allow 10.0.0.1
+	assert_line --partial "give each port the target's address before you enforce"
+	refuses 1 "$refusal" reload --enforce
+	filter reload --port 192.0.2.1:4420 --enforce
+	refuses 1 "$refusal" reload --port 4420
+	is_dropped 192.0.2.1
+	connects 203.0.113.2
+}
+
+@test "forwarding above an interface counts, and holds up neither a revocation nor a restore" {
+	"${on_target[@]}" ip -batch - <<-END
+		link add br0 type bridge
+		link add mv0 link t1 type macvlan
+		link set mv0 master br0
+	END
+	filter attach t0 --allow 192.0.2.2,10.0.0.1 --enforce
+	refuses 1 "mv0 is a bridge's port" attach t1
+	set_on_target ipv6/conf/all/forwarding 1
+	filter reload --allow 10.0.0.1
+	refuses 1 't0 has IP forwarding on, and tcp/4421 has no address' reload --port 4420,4421,8009
+	"${on_target[@]}" ip link del t0
+	add_link 0 192.0.2
+	run -0 filter restore
+	assert_line --regexp 'warning: t0 has IP forwarding on'
+	is_dropped 192.0.2.1
 }
 
 @test "a tunnel over a filtered interface is named, and a macvlan over it is not" {

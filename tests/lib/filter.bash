@@ -20,6 +20,8 @@ setup() {
 	on_target=(nsenter --target "$target" --net --mount --wdns="$PWD")
 	on_host=(nsenter --target "$host" --net)
 	"${on_target[@]}" mount -t bpf bpf /sys/fs/bpf
+	# A new namespace inherits this from the machine.
+	set_on_target ipv4/ip_forward 0
 	add_link 0 192.0.2
 	add_link 1 198.51.100
 	"${on_target[@]}" ip addr add 2001:db8::1/64 dev t0 nodad
@@ -35,6 +37,11 @@ teardown() {
 start() {
 	"$@" 3>&- &
 	started+=($!)
+}
+
+# set_on_target SETTING VALUE: below /proc/sys/net.
+set_on_target() {
+	"${on_target[@]}" tee "/proc/sys/net/$1" <<<"$2" >/dev/null
 }
 
 add_link() {

@@ -392,6 +392,8 @@ static int check(struct change *change, struct change_outcome *outcome, struct e
 		result = read_network(change, outcome, error);
 	if (!result && affects_traffic(change) && (request->policy || !stops_enforcing(request)))
 		result = check_initiators(change, error);
+	if (!result)
+		result = change_check_forwarding(change, error);
 	if (result || !closes_connections(change))
 		return result;
 	result = cut_check(&cut, &outcome->closed_connections, error);

@@ -21,5 +21,7 @@ struct change {
 
 bool change_ends_on_trial(const struct change *change);
 
+/* Refuses to begin dropping frames that are for other machines. */
+int change_check_forwarding(const struct change *change, struct error *error);
 void change_warn_beforehand(const struct change *change);
 void change_warn_of_bypasses(const struct change *change, const struct bypasses *bypasses);

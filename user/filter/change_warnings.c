@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What a change does or leaves open that its user may not expect. */
-#include <fcntl.h>
-
 #include "filter/change_state.h"
 #include "filter/drivers.h"
-#include "host/sysfs.h"
 
 #define BYPASSES_SHOWN 8
 
@@ -72,59 +69,9 @@ static void warn_of_replacing_saved(const struct change *change)
 	warn_of_forgetting(change, &change->saved.generic);
 }
 
-static bool is_on(const char *sysctl)
-{
-	char value[SYSFS_VALUE_SIZE];
-
-	return !sysfs_read(AT_FDCWD, sysctl, value, sizeof(value)) && value[0] == '1';
-}
-
-static bool has_bridge_port(const struct links *links, const struct nics *nics)
-{
-	for (size_t i = 0; i < links->count; i++) {
-		const struct nic *master = nics_find_index(nics, links->items[i].nic.master);
-
-		if (master && master->kind == NIC_BRIDGE)
-			return true;
-	}
-	return false;
-}
-
-static const struct endpoint *find_port_without_address(const struct policy *policy)
-{
-	for (size_t i = 0; i < policy->listener_count; i++)
-		for (size_t j = 0; j < policy->listeners[i].port_count; j++)
-			if (!endpoint_has_address(&policy->listeners[i].ports[j]))
-				return &policy->listeners[i].ports[j];
-	return NULL;
-}
-
-/* The check of established connections does not see those that only pass through the node. */
-static void warn_of_forwarded_traffic(const struct change *change)
-{
-	const struct endpoint *port = find_port_without_address(&change->commit.policy);
-	const struct running *running = &change->running;
-	struct error line;
-
-	if (!port ||
-	    (!change->commit.new_links.count && (running->enforce || !change->commit.enforce)))
-		return;
-	if (!has_bridge_port(&change->commit.new_links, &running->nics) &&
-	    !has_bridge_port(&running->links, &running->nics) &&
-	    !is_on("/proc/sys/net/ipv4/ip_forward") &&
-	    !is_on("/proc/sys/net/ipv6/conf/all/forwarding"))
-		return;
-	error_set(
-		&line, 0,
-		"warning: this node routes or bridges, and %s has no address, so its allowlist also applies to traffic for other machines: give the port the target's address",
-		endpoint_format(port).text);
-	change->request->warn(line.text);
-}
-
 void change_warn_beforehand(const struct change *change)
 {
 	warn_of_effects(change);
-	warn_of_forwarded_traffic(change);
 	warn_of_replacing_saved(change);
 }
 

@@ -72,7 +72,7 @@ static int take_link(struct nlmsghdr *reply, void *context)
 	struct nlattr *attributes[IFLA_MAX + 1], *info;
 	struct nics *nics = context;
 	struct nic *nic = vector_grow(nics->items, nics->count, sizeof(*nic));
-	const char *kind;
+	const char *kind, *master_kind;
 
 	if (!nic)
 		return -ENOMEM;
@@ -81,6 +81,7 @@ static int take_link(struct nlmsghdr *reply, void *context)
 		return -EBADMSG;
 	info = attributes[IFLA_LINKINFO];
 	kind = text_in(within(info, IFLA_INFO_KIND));
+	master_kind = text_in(within(info, IFLA_INFO_SLAVE_KIND));
 	nic += nics->count++;
 	*nic = (struct nic){
 		.kind = kind_of(link, kind),
@@ -90,12 +91,15 @@ static int take_link(struct nlmsghdr *reply, void *context)
 		.lower = attributes[IFLA_LINK_NETNSID] ? 0 : number_in(attributes[IFLA_LINK]),
 		.is_up = link->ifi_flags & IFF_UP,
 		.is_ethernet = link->ifi_type == ARPHRD_ETHER,
+		.is_bridge_port =
+			!strcmp(master_kind, "bridge") || !strcmp(master_kind, "openvswitch"),
+		.is_guest_tap = !strcmp(kind, "macvtap") || !strcmp(kind, "ipvtap"),
 		.native_program = number_in(within(attributes[IFLA_XDP], IFLA_XDP_DRV_PROG_ID)),
 		.generic_program = number_in(within(attributes[IFLA_XDP], IFLA_XDP_SKB_PROG_ID)),
 	};
 	nic->ignores_xdp = nic->kind == NIC_VRF || is_l3s_ipvlan(kind, info);
 	text_copy(nic->name, sizeof(nic->name), text_in(attributes[IFLA_IFNAME]));
-	if (!strcmp(text_in(within(info, IFLA_INFO_SLAVE_KIND)), "bond"))
+	if (!strcmp(master_kind, "bond"))
 		nic->bond = nic->master;
 	return 0;
 }

@@ -32,7 +32,9 @@ struct nic {
 	uint32_t lower;	 /* of the interface it is stacked on; 0 if that is in another namespace */
 	bool is_up;
 	bool is_ethernet;
-	bool ignores_xdp; /* the kernel accepts a generic program on it, and never runs it */
+	bool is_bridge_port; /* also of Open vSwitch, but not of a team */
+	bool is_guest_tap;   /* a macvtap or an ipvtap */
+	bool ignores_xdp;    /* the kernel accepts a generic program on it, and never runs it */
 	/* The ids of the XDP programs on it, or 0. A bond's members do not show the bond's. */
 	uint32_t native_program, generic_program;
 };

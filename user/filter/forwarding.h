@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* Whether frames for other machines pass through an interface, and so through its filter. */
+#pragma once
+
+#include "host/nic.h"
+
+/*
+ * If so, `how` says by what, as in "eth0 has IP forwarding on". A macvlan or ipvlan that is in
+ * another network namespace is not seen.
+ */
+bool nic_forwards(const struct nics *nics, const struct nic *nic, struct error *how);
