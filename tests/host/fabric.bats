@@ -26,7 +26,11 @@ setup() {
 	refute_output --regexp 'DHHC|0a0b0c'
 	jq '.subsystems[0].nvmescope_tls_keys[0] |= "x" + .' "$file" >tls.json
 	jq '.hosts[0].dhchap.key += "\n"' "$file" >dhchap.json
-	for wrong in 'tls.json: .*nvmescope_tls_keys\[0\] is not a key' 'dhchap.json: .*dhchap.key is'; do
+	jq '.subsystems[0].nvmescope_tls_keys |= .[0]' "$file" >no-list.json
+	jq '.hosts[0].dhchap.key |= [.]' "$file" >list.json
+	for wrong in 'tls.json: .*nvmescope_tls_keys\[0\] is not a key' 'dhchap.json: .*dhchap.key is' \
+		'no-list.json: .*nvmescope_tls_keys is a JSON string, and not a list' \
+		'list.json: .*dhchap.key is a JSON array, and not text'; do
 		run -1 "$nvmescope" fabric status --config "${wrong%%:*}"
 		assert_output --regexp "$wrong"
 		refute_output --regexp 'DHHC|0a0b0c'

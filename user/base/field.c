@@ -11,6 +11,7 @@
 
 #define MAX_DEPTH 8
 #define MAX_TEXT_SIZE 1024
+#define SHORTEST_KEY 32
 
 static void describe_place(const struct field *field, char *place, size_t size)
 {
@@ -52,10 +53,16 @@ void field_check_memory(const struct field *field, int result)
 
 static void refuse(const struct field *field, const char *expected)
 {
-	if (!field->verdict->result)
-		field_fail(field, "is %.48s, and not %s",
-			   json_object_to_json_string_ext(field->node, JSON_C_TO_STRING_PLAIN),
-			   expected);
+	const char *text;
+
+	if (field->verdict->result)
+		return;
+	text = json_object_to_json_string_ext(field->node, JSON_C_TO_STRING_PLAIN);
+	if (field->verdict->has_secrets && strlen(text) >= SHORTEST_KEY)
+		field_fail(field, "is a JSON %s, and not %s",
+			   json_type_to_name(json_object_get_type(field->node)), expected);
+	else
+		field_fail(field, "is %.48s, and not %s", text, expected);
 }
 
 static bool is_set_as(const struct field *field, enum json_type type, const char *expected)

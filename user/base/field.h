@@ -17,6 +17,7 @@ struct json_object;
 struct verdict {
 	int result;
 	struct error error;
+	bool has_secrets; /* no message quotes a value that is long enough to be a key */
 };
 
 /* It must not outlive its parent. */

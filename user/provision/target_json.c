@@ -98,8 +98,9 @@ static void take_tls_keys(struct part *part, const struct field *list)
 		const struct field key = field_at(list, i);
 
 		if (!tls_key_is_valid(field_word(key)))
-			field_fail(&key,
-				   "is not a key in small hex digits, a space and its identity");
+			field_fail(
+				&key,
+				"is not a key in lower-case hex digits, a space and its identity");
 		field_check_memory(list, strings_add_unique(&part->tls_keys, field_word(key)));
 	}
 }
@@ -234,6 +235,7 @@ static void take_target(const struct field *document, void *context)
 	const struct field version = field_get(document, VERSION_KEY);
 	struct target *target = context;
 
+	document->verdict->has_secrets = true;
 	if (version.node && field_number(version, UINT64_MAX) != FABRIC_VERSION)
 		field_fail(&version, "is unknown to this release, which reads %d", FABRIC_VERSION);
 	if (!field_has(document, "subsystems") && !field_has(document, "ports"))
