@@ -41,7 +41,10 @@ lab_set_by_hand() {
 }
 
 @test "keys and identity set by hand are reported, saved by export, restored, and never shown" {
-	[[ $LAB_KERNEL != 6.1 ]] || skip "Debian's 6.1 has no authentication"
+	if [[ $LAB_KERNEL == 6.1 ]]; then
+		assert_key_keeps_it_closed ctrl_key
+		return
+	fi
 	export_plain
 	target lab_set_by_hand
 	assert_findings "not-saved $NQN" "not-saved $NQN" "not-saved $HOST_NQN" 'not-saved 1' "key-readable $HOST_NQN"{,}

@@ -45,7 +45,11 @@ lab_require_tls() {
 }
 
 @test "a port's TLS and its keys return, and a port that cannot have them stays closed" {
-	[[ $LAB_KERNEL != 6.1 ]] || skip '6.1 has no TLS'
+	if [[ $LAB_KERNEL == 6.1 ]]; then
+		assert_stays_closed '.ports[0].addr += {tsas: "tls1.3", treq: "required"}' \
+			"cannot set addr_tsas for portid 1, and will not go on without it: this kernel's target has no TLS"
+		return
+	fi
 	identity="NVMe0R01 $HOST_NQN $NQN" key=$(printf '%02x' {1..32})
 	lab lab_export --listen 192.0.2.1:4421 --no-filter
 	target lab_require_tls required
@@ -61,6 +65,14 @@ lab_require_tls() {
 	lab nvmescope fabric restore --timeout 0
 	assert_equal "$(lab target_tree)" "$tree"
 	assert_equal "$(target keyring read "$identity")" "$key"
+
+	# A restart of the unit does not put the saved key in the place of a newer one.
+	newer=$(printf '%02x' {33..64})
+	target keyring add "$identity" "$newer"
+	lab nvmescope fabric restore --timeout 0
+	assert_equal "$(target keyring read "$identity")" "$newer"
+	assert_findings "not-saved $NQN"
+	lab nvmescope fabric export --nqn "$NQN"
 
 	target lab_require_tls 'not required'
 	assert_findings 'protection-off 2'
@@ -166,7 +178,10 @@ lab_change_by_hand() {
 }
 
 @test "a key set after its host connected is reported, and one that is changed is the one saved" {
-	[[ $LAB_KERNEL != 6.1 ]] || skip "Debian's 6.1 has no authentication"
+	if [[ $LAB_KERNEL == 6.1 ]]; then
+		assert_key_keeps_it_closed key
+		return
+	fi
 	lab lab_export --no-filter
 	target connect_as "$HOST_NQN" "$NQN"
 	for _ in 1 2; do
@@ -254,6 +269,7 @@ lab_second_path() {
 	lab clear_target
 	run -1 lab nvmescope fabric restore --timeout 0
 	assert_output --partial 'port 2: the saved filter is not on t1'
+	target_refuses 'tcp/198.51.100.1:4420 stays closed: the saved filter is not on t1' nvmescope fabric export --nqn "$NQN"
 	assert_equal "$(target listeners)" 192.0.2.1:4420
 	lab eval 'nvmescope filter restore; nvmescope fabric restore --timeout 0'
 	assert_equal "$(target listeners)" $'192.0.2.1:4420\n198.51.100.1:4420'

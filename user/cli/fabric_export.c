@@ -123,7 +123,8 @@ static int apply_export(struct invocation *invocation, struct targets *targets,
 	}
 	target_note_skipped(plan, plan);
 	FOR_EACH_PART(port, wanted, PART_PORT)
-		if ((result = port_load_tls_keys(&targets->saved, port, &invocation->error)))
+		if ((result = port_load_tls_keys(&targets->saved, port, TLS_KEYS_REPLACE,
+						 &invocation->error)))
 			return result;
 	export_plan_resaving(targets, wanted, &resaving);
 	result = verb_apply(invocation, &resaving, NULL);
@@ -143,6 +144,7 @@ static int run_export(struct invocation *invocation, const struct request *reque
 	if (!request->config)
 		export_describe(&request->export, targets, wanted, plan);
 	export_plan(&request->export, targets, wanted, plan);
+	target_require_filter(wanted, targets, DEFAULT_PIN_FOLDER, plan);
 	target_review_filter(wanted, targets, DEFAULT_PIN_FOLDER, plan);
 	if (invocation->is_dry_run)
 		return verb_show(invocation, plan, SHOW_PLANNED, &heading);

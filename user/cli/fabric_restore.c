@@ -94,7 +94,9 @@ static void restore(struct invocation *invocation, struct restoration *restorati
 
 		if (!is_filter_ready(invocation, restoration, port))
 			continue;
-		plan_check(&plan, port_load_tls_keys(&targets->saved, port, &invocation->error),
+		plan_check(&plan,
+			   port_load_tls_keys(&targets->saved, port, TLS_KEYS_KEEP,
+					      &invocation->error),
 			   &invocation->error);
 		restore_plan_port(targets, port, &ready, restoration->is_last_try, &wanted, &plan);
 		if (apply(invocation, restoration, targets, &plan,

@@ -204,7 +204,13 @@ void target_read_tls_keys(struct target *live)
 	strings_free(&keys);
 }
 
-static int load_keys(const struct part *subsystem, struct error *error)
+static bool has_identity(long keyring, const char *identity)
+{
+	return syscall(SYS_keyctl, KEYCTL_SEARCH, keyring, "psk", identity, 0L) > 0;
+}
+
+static int load_keys(const struct part *subsystem, enum tls_key_conflict conflict,
+		     struct error *error)
 {
 	struct strings present;
 	long keyring = read_keyring(&present);
@@ -214,6 +220,7 @@ static int load_keys(const struct part *subsystem, struct error *error)
 	for (size_t i = 0; i < subsystem->tls_keys.count && !result; i++)
 		if (!strings_contain(&present, subsystem->tls_keys.items[i]) &&
 		    parse_key(subsystem->tls_keys.items[i], &key) &&
+		    (conflict == TLS_KEYS_REPLACE || !has_identity(keyring, key.identity)) &&
 		    syscall(SYS_add_key, "psk", key.identity, key.bytes, key.size, keyring) < 0)
 			result = -errno;
 	strings_free(&present);
@@ -224,13 +231,14 @@ static int load_keys(const struct part *subsystem, struct error *error)
 			 result == -ENOKEY ? "this kernel has none" : strerror(-result));
 }
 
-int port_load_tls_keys(const struct target *target, const struct part *port, struct error *error)
+int port_load_tls_keys(const struct target *target, const struct part *port,
+		       enum tls_key_conflict conflict, struct error *error)
 {
 	int result = 0;
 
 	FOR_EACH_PART(subsystem, target, PART_SUBSYSTEM)
 		if (!result && port_has_tls(port) && subsystem->tls_keys.count &&
 		    strings_contain(&port->links, subsystem->name))
-			result = load_keys(subsystem, error);
+			result = load_keys(subsystem, conflict, error);
 	return result;
 }

@@ -20,5 +20,13 @@ bool target_serves_over_tls(const struct target *target, const char *nqn);
  * those for discovery. Keys that expire are left out. A failure sets `has_unread_settings`.
  */
 void target_read_tls_keys(struct target *live);
+
+/* What becomes of a key in the keyring that has a saved key's identity and other bytes. */
+enum tls_key_conflict {
+	TLS_KEYS_KEEP,
+	TLS_KEYS_REPLACE,
+};
+
 /* If it is a TLS port: puts the keys that `target` has for its subsystems into the keyring. */
-int port_load_tls_keys(const struct target *target, const struct part *port, struct error *error);
+int port_load_tls_keys(const struct target *target, const struct part *port,
+		       enum tls_key_conflict conflict, struct error *error);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "provision/target_filter.h"
 
+#include <errno.h>
 #include <string.h>
 
 bool prefix_covers(const struct prefix *outer, const struct prefix *inner)
@@ -149,6 +150,23 @@ static void review_port(const struct coverage *filter, const struct endpoint *en
 			"The filter only counts the strangers at %s.", name.text);
 	review_bypasses(filter, endpoint, plan);
 	review_rules(&filter->running, endpoint, allowed, policy, plan);
+}
+
+void target_require_filter(const struct target *wanted, const struct targets *targets,
+			   const char *pin_folder, struct plan *plan)
+{
+	const struct filter_places places = { pin_folder, targets->state_folder };
+	struct endpoint endpoint;
+	struct error why;
+
+	FOR_EACH_PART(port, wanted, PART_PORT) {
+		const struct part *live = target_match(&targets->live, port);
+
+		if (port->links.count && !(live && live->links.count) &&
+		    port_endpoint(port, &endpoint) && coverage_check_port(&places, &endpoint, &why))
+			plan_refuse(plan, -EBUSY, "%s stays closed: %s",
+				    endpoint_format(&endpoint).text, why.text);
+	}
 }
 
 void target_review_filter(const struct target *target, const struct targets *targets,

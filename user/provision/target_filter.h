@@ -22,3 +22,6 @@ bool prefix_covers(const struct prefix *outer, const struct prefix *inner);
 /* Whether one of the prefixes in `texts` covers it; or has an address in common with it. */
 bool prefixes_cover(const struct strings *texts, const struct prefix *prefix);
 bool prefixes_overlap(const struct strings *texts, const struct prefix *prefix);
+/* Refuses to open a port while the saved, enforcing filter is missing from its interfaces. */
+void target_require_filter(const struct target *wanted, const struct targets *targets,
+			   const char *pin_folder, struct plan *plan);
