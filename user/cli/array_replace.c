@@ -6,6 +6,7 @@
 #include "cli/array.h"
 #include "cli/full_read.h"
 #include "cli/signals.h"
+#include "provision/executor.h"
 #include "provision/replacement.h"
 #include "view/rebuild.h"
 
@@ -138,9 +139,11 @@ static int act(struct invocation *invocation, const struct request *request)
 					   &invocation->error);
 	if (lock >= 0) {
 		replacement_plan_start(replacement, folder, &plan);
-		result = replacement->has_joined ? 0
-						 : read_in_full(&replacement->fresh, 1, UINT64_MAX,
-								&invocation->error);
+		/* So that a hung member or a missing program is named before the long read. */
+		result = plan_check_ready(&plan, &invocation->error);
+		if (!result && !replacement->has_joined)
+			result = read_in_full(&replacement->fresh, 1, UINT64_MAX,
+					      &invocation->error);
 		if (!result)
 			result = verb_show_applied(invocation, &plan, &heading,
 						   carry_out(invocation, request, &plan));
