@@ -78,14 +78,15 @@ lab_state() {
 	refuses 'the live target has attr_allow_any_host = 1' nvmescope fabric export /dev/lab/0 \
 		--nqn nqn.2026-01.example:theirs --listen 192.0.2.1 --host $NQN --no-filter
 
-	# The target cannot open a file on tmpfs for direct I/O.
-	lab truncate -s 8M /run/image
-	run -1 lab export_to_host /dev/lab/0 /run/image --listen 192.0.2.1
+	# The target cannot open a file on ramfs for direct I/O.
+	lab mount --mkdir -t ramfs ramfs /run/ram
+	lab truncate -s 8M /run/ram/image
+	run -1 lab export_to_host /dev/lab/0 /run/ram/image --listen 192.0.2.1
 	assert_output --regexp 'namespaces/2/enable: .*earlier steps were undone where they can be'
 	assert_equal "$(lab lab_state)" "$theirs"
 
 	lab export_to_host /dev/lab/0 --listen 192.0.2.1
-	lab nvmescope fabric export /run/image --nqn $NQN --buffered-io
+	lab nvmescope fabric export /run/ram/image --nqn $NQN --buffered-io
 	ours=$(lab lab_state)
 	run -0 lab export_to_host /dev/lab/0 --listen 192.0.2.1
 	assert_line --regexp '^Steps: [0-9]+ already so.$'
@@ -99,7 +100,7 @@ lab_state() {
 	refuses 'would lock it out' nvmescope fabric export --config "$OUT/key.json"
 	lab nvmescope fabric export --nqn $NQN --host $NQN.guest --allow 192.0.2.9
 	lab nvmescope fabric unexport $NQN --host $NQN.guest --allow 192.0.2.9 --nsid 2 --cut
-	lab nvmescope fabric export /run/image --nqn $NQN --buffered-io --uuid "$(grep -oP 'namespaces/2/device_uuid:\K.*' <<<"$ours")"
+	lab nvmescope fabric export /run/ram/image --nqn $NQN --buffered-io --uuid "$(grep -oP 'namespaces/2/device_uuid:\K.*' <<<"$ours")"
 	assert_equal "$(lab lab_state | sort)" "$(sort <<<"$ours")"
 	lab disconnect_host
 	lab nvmescope fabric unexport $NQN
@@ -124,7 +125,8 @@ lab_state() {
 		(.subsystems[0].namespaces[0] | .nsid == 5 and .ana_grpid == 2 and .device.uuid == "0b7e1c52-3f4a-4d69-8a11-5c2e9d7f6a30")'
 	tree=$(lab target_tree)
 	lab nvmescope fabric unexport volume
-	assert_equal "$(lab target_tree)" ''
+	# A host stays, with any key that it has.
+	assert_equal "$(lab target_tree | grep -vE '^./(discovery_nqn|hosts/)')" ''
 	lab nvmescope fabric export --config "$OUT/out.json" --no-filter
 	assert_equal "$(lab target_tree)" "$tree"
 }
