@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# kernels: 6.12
 # One node, from blank drives to a rebuild under load. Each test goes on from the one before.
 load ../lib/guest
 
