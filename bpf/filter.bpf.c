@@ -22,7 +22,8 @@ static __always_inline int conclude(struct filter_counters *counters,
 {
 	struct filter_tally *tally;
 
-	/* Newer compilers know what a function can return and drop the mask. The verifier does not. */
+	/* Newer compilers know what a function can return and drop the mask. The verifier does not.
+	 */
 	barrier_var(reason);
 	tally = &counters->tallies[reason & 15][verdict];
 	tally->frames++;

@@ -180,7 +180,6 @@ lab_top_through_reset() {
 	screen_close
 }
 
-# bats test_tags=one-kernel
 @test "top has an open drive's four stages and its queue, also across a reset that replaces its maps" {
 	local stage
 	run -0 guest lab_top_through_reset
@@ -232,7 +231,6 @@ lab_unload_drivers() {
 	modprobe -r nvme
 }
 
-# bats test_tags=one-kernel
 @test "without the nvme module, submit is refused by name; with all, it starts when the module does" {
 	guest lab_unload_drivers
 	run --separate-stderr guest build/nvmescope trace --stages device,submit --duration 0.1

@@ -226,7 +226,6 @@ lab_read_from_both_cpus() {
 		'for cpu in 0 1; do taskset -c $cpu dd if=/dev/lab/5 of=/dev/null bs=4k count=100 iflag=direct status=none; done'
 }
 
-# bats test_tags=one-kernel
 @test "cpu: a shared queue is reaped remotely for one CPU, and rq_affinity decides where it completes" {
 	guest lab_read_from_both_cpus 0 --json -o "$OUT/trace.json"
 	assert_trace '.[0] | .cpu.reaped_remotely == 100 and [.rows[] | .count, .remote_completions] == [200, 100]

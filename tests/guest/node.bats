@@ -135,7 +135,6 @@ lab_with_hung_drive() {
 	return "$status"
 }
 
-# bats test_tags=one-kernel
 @test "tune does not freeze a hung drive, and revert leaves what somebody else has changed" {
 	lab lab_with_hung_drive nvmescope tune apply --read-ahead 128K --json -o "$OUT/apply.json"
 	hung=$(lab drive 1)

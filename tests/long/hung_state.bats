@@ -56,3 +56,31 @@ lab_cold_and_hung() {
 	run tr -s '\n ' ' ' <"$OUT/fabric"
 	assert_output --regexp 'gave up on /var/lib/nvmescope/fabric.json.*status 0'
 }
+
+# The name cannot be looked up until the drive answers, and then turns out to be a folder.
+lab_refused_late() {
+	local status=0
+	use_faults
+	mkfs.ext4 -qF /dev/lab/1
+	mount /dev/lab/1 /mnt
+	mkdir -p /mnt/cold/taken
+	umount /mnt
+	mount /dev/lab/1 /mnt
+	hang_read 1
+	trace_start_text --json -i 200ms -o /mnt/cold/taken
+	wait_for grep -q 'is stuck' "$OUT/trace.err"
+	release_read 1
+	wait_for sh -c 'test -s /mnt/cold/taken.[0-9]*'
+	trace_signal INT
+	wait "$tracer" || status=$?
+	cp /mnt/cold/taken.[0-9]* "$OUT/rescued"
+	umount /mnt
+	echo $status
+}
+
+@test "a trace whose output is refused only after the hang keeps its results beside it" {
+	run -0 guest lab_refused_late
+	assert_output 1
+	assert_regex "$(<"$OUT/trace.err")" 'the results are in /mnt/cold/taken.[0-9]+'
+	assert_query "$OUT/rescued" '.[0].topology != null and any(.[].in_flight[]; .oldest_ns > 1e9)'
+}

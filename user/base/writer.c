@@ -50,6 +50,8 @@ struct service {
 	bool is_json, data_holds_heading;
 	uint64_t sync_due_ns; /* 0: all is synced */
 	struct error error;
+	int refusal; /* of the file that was asked for, while `rescue_path` is written instead */
+	struct path rescue_path;
 };
 
 static void add_heading(const struct service *service, const struct buffer *data,
@@ -154,6 +156,21 @@ static bool await_sender(const struct service *service)
 	       message_receive(service->socket, &byte, 1, NULL) > 0;
 }
 
+/* The command did not wait for the check, so it has results that must go somewhere. */
+static int open_rescue_file(struct service *service, int refusal)
+{
+	struct error unneeded;
+
+	output_file_close(&service->file);
+	service->rescue_path = path_of("%s.%d", service->job->path, (int)getpid());
+	if (output_file_open(&service->file, service->rescue_path.text, service->job->mode,
+			     &unneeded))
+		return refusal;
+	service->refusal = refusal;
+	WRITE(service->error.text, "; the results are in %s", service->rescue_path.text);
+	return 0;
+}
+
 static void serve(int socket, const void *context)
 {
 	const struct job *job = context;
@@ -166,6 +183,8 @@ static void serve(int socket, const void *context)
 		output_file_adopt(&service.file, job->path, job->fd);
 	else
 		result = output_file_open(&service.file, job->path, job->mode, &service.error);
+	if (result && shared->sent_bytes)
+		result = open_rescue_file(&service, result);
 	if (!result) {
 		if (service.file.is_special)
 			message_send(socket, "", 1, service.file.fd);
@@ -181,7 +200,7 @@ static void serve(int socket, const void *context)
 	output_file_close(&service.file);
 	buffer_free(&service.heading);
 	shared->error = service.error;
-	shared->result = result;
+	shared->result = result ? result : service.refusal;
 	shared->is_finished = true;
 }
 
