@@ -249,8 +249,11 @@ lab_broken() {
 
 @test "a read error fails that drive's result, and the others are still measured" {
 	run -3 guest lab_broken
-	assert_fails fio-error 'failed with error [0-9]+'
-	assert_bench '.runs[0].finished and [.results[].finished] == [false, true]'
+	# The drives come in the order of their names, which varies by boot.
+	assert_bench '.runs[0].finished and [.results[] | select(.finished) | .target] == [$sound]
+		and any(.results[] | select(.target == $broken and (.valid | not)).findings[];
+			.id == "fio-error" and .severity == "warning" and (.evidence | test("failed with error [0-9]+")))' \
+		--arg broken "$(guest drive 2)" --arg sound "$(guest drive 3)"
 }
 
 lab_ladder() {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # State, and the path of -d, on a hung drive of which nothing is cached.
-# shellcheck disable=SC2153 # scenario.bash sets NVMESCOPE
+# shellcheck disable=SC2153,SC2154 # scenario.bash sets NVMESCOPE and tracer
 load ../lib/guest
 
 setup_file() {

@@ -28,7 +28,6 @@ lab_read_through_multipath() {
 
 # The target turns each Zone Append command into a zone append on its own disk.
 lab_append_to_zone() {
-	local i
 	modprobe null_blk nr_devices=1 memory_backed=1 zoned=1 zone_size=16 gb=1 bs=4096
 	fabric_link 1500
 	fabric_export /dev/nullb0 192.0.2.1
@@ -36,10 +35,10 @@ lab_append_to_zone() {
 	head -c 4096 /dev/zero >/run/block
 	trace_start -d nullb0 --stages device,target
 	disk_stats nullb0 >"$OUT/stats.json"
-	for i in {1..10}; do nvme zns zone-append /dev/lab/fabric -s 0 -z 4096 -d /run/block >/dev/null; done
+	for _ in {1..10}; do nvme zns zone-append /dev/lab/fabric -s 0 -z 4096 -d /run/block >/dev/null; done
 	disk_stats nullb0 >>"$OUT/stats.json"
 	blkzone finish -c 1 /dev/nullb0
-	for i in {1..3}; do nvme zns zone-append /dev/lab/fabric -s 0 -z 4096 -d /run/block >/dev/null 2>&1 || true; done
+	for _ in {1..3}; do nvme zns zone-append /dev/lab/fabric -s 0 -z 4096 -d /run/block >/dev/null 2>&1 || true; done
 	trace_stop
 }
 
