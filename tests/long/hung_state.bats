@@ -61,15 +61,15 @@ lab_cold_and_hung() {
 lab_refused_late() {
 	local status=0
 	use_faults
-	mkfs.ext4 -qF /dev/lab/1
-	mount /dev/lab/1 /mnt
+	mkfs.ext4 -qF /dev/lab/0
+	mount /dev/lab/0 /mnt
 	mkdir -p /mnt/cold/taken
 	umount /mnt
-	mount /dev/lab/1 /mnt
-	hang_read 1
+	mount /dev/lab/0 /mnt
+	hang_read 0
 	trace_start_text --json -i 200ms -o /mnt/cold/taken
 	wait_for grep -q 'is stuck' "$OUT/trace.err"
-	release_read 1
+	release_read 0
 	wait_for sh -c 'test -s /mnt/cold/taken.[0-9]*'
 	trace_signal INT
 	wait "$tracer" || status=$?
