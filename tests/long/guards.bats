@@ -65,9 +65,13 @@ lab_pass_through() {
 @test "a controller that is passed through is exported" {
 	plan_for /dev/lab/{0,1}
 	run lab lab_pass_through
-	((status != 77)) || skip 'this kernel has no passthru'
-	assert_success
-	assert_both_refuse 'it is exported in nqn.2026-01.example:lab'
+	if ((status == 77)); then
+		# This kernel has no passthru, and a subsystem without that folder must refuse nothing.
+		lab nvmescope array plan /dev/lab/{0,1}
+	else
+		assert_success
+		assert_both_refuse 'it is exported in nqn.2026-01.example:lab'
+	fi
 }
 
 lab_two_paths() {

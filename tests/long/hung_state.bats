@@ -82,5 +82,6 @@ lab_refused_late() {
 	run -0 guest lab_refused_late
 	assert_output 1
 	assert_regex "$(<"$OUT/trace.err")" 'the results are in /mnt/cold/taken.[0-9]+'
-	assert_query "$OUT/rescued" '.[0].topology != null and any(.[].in_flight[]; .oldest_ns > 1e9)'
+	# It has the first line, and the end of the read that hung from before the trace.
+	assert_query "$OUT/rescued" '.[0].topology != null and total(.[].lost.no_start) > 0'
 }

@@ -182,14 +182,14 @@ lab_replace_and_resync() {
 		and (.md1 | .condition == "at_risk" and .survives_failures == 0)'
 }
 
-# lab_write_behind BACKLOG
+# lab_write_behind BACKLOG: with gaps, because 6.1 makes a write wait for an adjacent one.
 lab_write_behind() {
 	local options=(--bitmap=internal "--write-behind=$1")
 	(($1)) || options=()
 	modprobe null_blk nr_devices=1 memory_backed=1 irqmode=2 completion_nsec=40000000 gb=1
 	mdadm --create /dev/md9 --quiet --run --level=1 --raid-devices=2 --metadata=1.2 --assume-clean "${options[@]}" \
 		/dev/lab/0 --write-mostly /dev/nullb0 2>/dev/null
-	nvmescope diagnose -d md9 --json -o "$OUT/diagnosis" -- fio --name=w --filename=/dev/md9 --direct=1 --rw=write --bs=4k \
+	nvmescope diagnose -d md9 --json -o "$OUT/diagnosis" -- fio --name=w --filename=/dev/md9 --direct=1 --rw=write:4k --bs=4k \
 		--size=32m --rate_iops=20 --number_ios=80 --output=/dev/null 2>/dev/null || true
 	mdadm --stop --quiet /dev/md9
 	mdadm --zero-superblock /dev/lab/0
