@@ -67,7 +67,7 @@ lab_pass_through() {
 	run lab lab_pass_through
 	if ((status == 77)); then
 		# This kernel has no passthru, and a subsystem without that folder must refuse nothing.
-		lab nvmescope array plan /dev/lab/{0,1}
+		lab nvmescope array plan /dev/lab/{0,1} --no-fs
 	else
 		assert_success
 		assert_both_refuse 'it is exported in nqn.2026-01.example:lab'

@@ -182,25 +182,34 @@ lab_replace_and_resync() {
 		and (.md1 | .condition == "at_risk" and .survives_failures == 0)'
 }
 
-# lab_write_behind BACKLOG: with gaps, because 6.1 makes a write wait for an adjacent one.
+# lab_write_behind BACKLOG
 lab_write_behind() {
 	local options=(--bitmap=internal "--write-behind=$1")
 	(($1)) || options=()
 	modprobe null_blk nr_devices=1 memory_backed=1 irqmode=2 completion_nsec=40000000 gb=1
 	mdadm --create /dev/md9 --quiet --run --level=1 --raid-devices=2 --metadata=1.2 --assume-clean "${options[@]}" \
 		/dev/lab/0 --write-mostly /dev/nullb0 2>/dev/null
-	nvmescope diagnose -d md9 --json -o "$OUT/diagnosis" -- fio --name=w --filename=/dev/md9 --direct=1 --rw=write:4k --bs=4k \
-		--size=32m --rate_iops=20 --number_ios=80 --output=/dev/null 2>/dev/null || true
+	nvmescope diagnose -d md9 --json -o "$OUT/diagnosis" -- fio --name=w --filename=/dev/md9 --direct=1 --rw=write --bs=4k \
+		--size=32m --rate_iops=20 --number_ios=80 --output-format=json --output="$OUT/fio.json" 2>/dev/null || true
 	mdadm --stop --quiet /dev/md9
 	mdadm --zero-superblock /dev/lab/0
 	rmmod null_blk
 }
 
-@test "a write-behind member is not blamed for writes that do not wait for it" {
+# Prints whether fio waited for the member's 40 ms, and who was blamed.
+waited_and_blamed() {
+	query "$OUT/diagnosis" '.[0] | select(.ios > 100) | [$fio[0].jobs[0].write.clat_ns.percentile["50.000000"] > 30e6,
+		(.findings[] | select(.id == "slow-mirror-leg").subject)]' --slurpfile fio "$OUT/fio.json"
+}
+
+@test "a write-mostly member is blamed if, and only if, writes wait for it" {
+	local expected='[false]'
+	# Debian's 6.1 waits for it even with write-behind.
+	[[ $LAB_KERNEL != 6.1 ]] || expected='[true,"nullb0"]'
 	lab lab_write_behind 256
-	assert_query "$OUT/diagnosis" '.[0] | .ios > 100 and all(.findings[]; .id != "slow-mirror-leg")'
+	assert_equal "$(waited_and_blamed)" "$expected"
 	lab lab_write_behind 0
-	assert_query "$OUT/diagnosis" '[.[0].findings[] | select(.id == "slow-mirror-leg").subject] == ["nullb0"]'
+	assert_equal "$(waited_and_blamed)" '[true,"nullb0"]'
 }
 
 lab_with_imsm() {
