@@ -99,9 +99,12 @@ lab_break() {
 # Which lists are empty depends on timing, so only those that the scenario fills are in the contract.
 @test "JSON fields and their types" {
 	cd "$OUT/json"
-	jq -r 'paths(scalars != null or arrays == []) as $path |
-		"\(input_filename) \($path | map(if type == "number" then "[]" else ".\(.)" end) | add) \(getpath($path) | type)"' -- * |
-		grep -v ' array$' | assert_contract json
+	{
+		# `fabric save` has only the attributes that the kernel has.
+		[[ $LAB_KERNEL != 6.1 ]] || grep -E '^fabric-save .*(dhchap|max_queue_size|firmware|ieee_oui)' "$ROOT/tests/contract/json"
+		jq -r 'paths(scalars != null or arrays == []) as $path |
+			"\(input_filename) \($path | map(if type == "number" then "[]" else ".\(.)" end) | add) \(getpath($path) | type)"' -- *
+	} | grep -v ' array$' | assert_contract json
 }
 
 @test "metrics' names, types and labels" {

@@ -49,8 +49,9 @@ refuses() {
 	assert_equal "$(lab lab_state)" "$before"
 }
 
+# A host that is removed from a subsystem stays, and on 6.12 has files with these defaults.
 lab_state() {
-	target_tree
+	target_tree | sed -E '/dhchap_(dhgroup:null|hash:hmac\(sha256\))$/d'
 	cat "$STATE"/fabric{.json,-policy.ini} 2>/dev/null || true
 }
 
