@@ -58,6 +58,17 @@ static void report(struct inquiry *inquiry, const struct blocked_thread *thread,
 	inquiry_report(inquiry, &finding);
 }
 
+/* Among the first `end` threads. */
+static size_t count_named(const struct inquiry *inquiry, const char *name, size_t end)
+{
+	const struct blocked_thread *threads = inquiry->evidence->blocked.items;
+	size_t count = 0;
+
+	for (size_t i = 0; i < end; i++)
+		count += !strcmp(threads[i].name, name) && is_of_interest(inquiry, &threads[i]);
+	return count;
+}
+
 void check_blocked_threads(struct inquiry *inquiry)
 {
 	const struct blocked_threads *threads = &inquiry->evidence->blocked;
@@ -66,18 +77,11 @@ void check_blocked_threads(struct inquiry *inquiry)
 	if (inquiry->snapshot->span_ns < MIN_SPAN_NS || is_explained(inquiry))
 		return;
 	for (size_t i = 0; i < threads->count && reported < MAX_REPORTED; i++) {
-		size_t earlier = 0, alike = 0;
+		const struct blocked_thread *thread = &threads->items[i];
 
-		for (size_t k = 0; k < threads->count && !earlier; k++) {
-			if (!is_of_interest(inquiry, &threads->items[k]) ||
-			    strcmp(threads->items[k].name, threads->items[i].name) != 0)
-				continue;
-			earlier += k < i;
-			alike++;
-		}
-		if (earlier || !is_of_interest(inquiry, &threads->items[i]))
+		if (!is_of_interest(inquiry, thread) || count_named(inquiry, thread->name, i))
 			continue;
-		report(inquiry, &threads->items[i], alike);
+		report(inquiry, thread, count_named(inquiry, thread->name, threads->count));
 		reported++;
 	}
 }

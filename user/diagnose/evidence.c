@@ -84,6 +84,8 @@ int evidence_observe(struct evidence *evidence, const struct topology *topology,
 	for (size_t i = 0; i < roster->count; i++) {
 		const struct roster_entry *entry = &roster->entries[i];
 		uint64_t diskseq = entry->disk->state.diskseq;
+		const struct controller_health *controller =
+			health ? health_of_drive(health, diskseq) : NULL;
 		struct evidence_disk *known;
 
 		if (entry->standing == STANDING_IGNORED || entry->standing == STANDING_EMPTY)
@@ -91,8 +93,8 @@ int evidence_observe(struct evidence *evidence, const struct topology *topology,
 		known = set_disk(evidence, entry->disk);
 		if (!known)
 			return -ENOMEM;
-		if (health && health_of_drive(health, diskseq))
-			known->controller = *health_of_drive(health, diskseq);
+		if (controller)
+			known->controller = *controller;
 		known->is_untraced = entry->standing == STANDING_REFUSED;
 		known->is_gone = entry->standing == STANDING_GONE;
 		note_sync(known, md_arrays_find_diskseq(&evidence->arrays, diskseq));
