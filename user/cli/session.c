@@ -93,7 +93,7 @@ static void say_stuck_drives(struct session *session)
 		const struct roster_entry *entry =
 			roster_find(tracer_topology(session->tracer).roster, flight.diskseq);
 
-		if (!entry || flight.oldest_ns < STUCK_NS)
+		if (!entry || !flight_stuck_ns(&flight))
 			continue;
 		error_set(&line, 0, "%s is stuck: %u in flight, the oldest for %s",
 			  entry->disk->name, flight.count,

@@ -7,8 +7,6 @@
 #include "export/row_metrics.h"
 #include "trace/names.h"
 
-#define OLD_REQUEST_NS (500 * NS_PER_MS)
-
 static const struct histogram nothing;
 
 bool disk_is_exported(const struct roster *roster, const struct roster_entry *entry)
@@ -105,7 +103,7 @@ static void add_flights(struct metrics *metrics, const struct disk_sources *sour
 			const struct disk *disk)
 {
 	const struct labels labels = disk_labels(disk);
-	uint64_t count = 0, oldest_ns = 0;
+	uint64_t count = 0, oldest_ns = 0, stuck_ns = 0;
 
 	for (size_t i = 0; i < sources->shared->flight_count; i++) {
 		const struct flight *flight = &sources->shared->flights[i];
@@ -117,7 +115,9 @@ static void add_flights(struct metrics *metrics, const struct disk_sources *sour
 		count += flight->count;
 		if (flight->oldest_ns > oldest_ns)
 			oldest_ns = flight->oldest_ns;
-		if (flight->oldest_ns < OLD_REQUEST_NS || sources->is_compact)
+		if (flight_stuck_ns(flight) > stuck_ns)
+			stuck_ns = flight->oldest_ns;
+		if (flight->oldest_ns < STUCK_NS || sources->is_compact)
 			continue;
 		number = number_text(flight->queue);
 		queue = labels_with(&labels, "queue", number.text);
@@ -125,6 +125,7 @@ static void add_flights(struct metrics *metrics, const struct disk_sources *sour
 	}
 	metrics_add(metrics, METRIC_IN_FLIGHT, &labels, count);
 	metrics_add_billionths(metrics, METRIC_OLDEST, &labels, oldest_ns);
+	metrics_add_billionths(metrics, METRIC_STUCK, &labels, stuck_ns);
 }
 
 static int add_disk(struct metrics *metrics, const struct disk_sources *sources,

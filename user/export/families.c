@@ -19,6 +19,8 @@ const struct family families[FAMILY_COUNT] = {
 		"Requests issued to the driver and not yet complete." },
 	[METRIC_OLDEST] = { "nvmescope_oldest_request_age_seconds", TYPE_GAUGE,
 		"Age of the oldest request in flight, or 0." },
+	[METRIC_STUCK] = { "nvmescope_stuck_request_age_seconds", TYPE_GAUGE,
+		"Age of the oldest request if it is stuck, and not waiting its turn in a queue that moves; or 0." },
 	[METRIC_NODE_LATENCY] = { "nvmescope_node_io_latency_seconds", TYPE_HISTOGRAM,
 		"Latency of I/O in one stage, on all devices that the node has or had." },
 	[METRIC_NODE_BYTES] = { "nvmescope_node_io_bytes_total", TYPE_COUNTER,

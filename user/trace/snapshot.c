@@ -168,6 +168,7 @@ struct flight snapshot_disk_flight(const struct snapshot *snapshot, size_t *next
 		if (queue->oldest_ns >= sum.oldest_ns) {
 			sum.oldest_ns = queue->oldest_ns;
 			sum.queue = queue->queue;
+			sum.is_moving = queue->is_moving;
 		}
 	}
 	return sum;

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/clock.h"
 #include "base/histogram.h"
 #include "bpf/cpu.h"
 #include "bpf/detail.h"
@@ -54,7 +55,16 @@ struct flight {
 	uint32_t queue;
 	uint32_t count;
 	uint64_t oldest_ns; /* an age */
+	bool is_moving; /* old requests wait their turn: the disk was seen to complete one */
 };
+
+#define STUCK_NS (500 * NS_PER_MS)
+
+/* The age of the oldest request if it is stuck, or else 0. */
+static inline uint64_t flight_stuck_ns(const struct flight *flight)
+{
+	return flight->oldest_ns >= STUCK_NS && !flight->is_moving ? flight->oldest_ns : 0;
+}
 
 /* All zeros is an empty snapshot. Functions that fill one leave it fit for snapshot_free(). */
 struct snapshot {

@@ -111,7 +111,7 @@ static void print_stuck(FILE *stream, const struct snapshot *snapshot, const str
 		const struct roster_entry *entry = roster_find(roster, disk.diskseq);
 		struct row_key key = { 0 };
 
-		if (disk.oldest_ns < STUCK_NS || !entry)
+		if (!flight_stuck_ns(&disk) || !entry)
 			continue;
 		row_key_set_disk(&key, entry->disk);
 		fprintf(stream, "%s: STUCK: %u in flight, the oldest for %s on queue %u\n",

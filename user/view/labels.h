@@ -9,9 +9,6 @@
 #include "base/units.h"
 #include "trace/snapshot.h"
 
-/* A request that has been in flight for this long is marked. */
-#define STUCK_NS (500 * NS_PER_MS)
-
 struct label {
 	char text[128];
 };

@@ -113,6 +113,8 @@ static void add_flights(struct json list, const struct snapshot *snapshot,
 		trace_json_add_disk(object, &key);
 		add_flight(object, &disk);
 		json_add_u64(object, "oldest_queue", disk.queue);
+		if (disk.is_moving)
+			json_add_bool(object, "moving", true);
 		if (!(roster->features & BY_QUEUE))
 			continue;
 		queues = json_add_array(object, "queues");
