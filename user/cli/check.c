@@ -4,39 +4,88 @@
 
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/session.h"
+#include "trace/inspector.h"
+#include "trace/kernel.h"
 #include "view/survey.h"
 
-enum {
-	OPTION_JSON = FIRST_LONG_OPTION
-};
+static void ignore_gap(const char *gap)
+{
+	(void)gap;
+}
+
+/* As the command itself starts. */
+static void try_slow(struct host *host, struct support *support)
+{
+	const struct selection everything = { 0 };
+	const struct tracer_options options = { .host = host,
+						.selection = &everything,
+						.features = SLOW_FEATURES,
+						.required = BIT(FEATURE_SLOW),
+						.slow = { .over_ns = NEVER },
+						.report_gap = ignore_gap };
+	struct tracer *tracer;
+	struct error why;
+
+	support->available = !tracer_open(&tracer, &options, &support->detail);
+	tracer_close(tracer);
+	if (support->available && kernel_check_modules(&why))
+		error_set(&support->detail, 0, "without NVMe's own status codes: %s", why.text);
+	else if (support->available)
+		error_set(&support->detail, 0, "the command 'slow'");
+}
+
+static void try_in_flight(struct support *support)
+{
+	struct inspector *inspector = NULL;
+
+	support->available = !inspector_open(&inspector, &support->detail);
+	inspector_close(inspector);
+	if (support->available)
+		error_set(&support->detail, 0,
+			  "stuck I/O, --lean, and the check for a hung drive before a change");
+}
+
+static int print(const struct check_report *found, const char *path, bool as_json,
+		 struct error *error)
+{
+	struct output output = { 0 };
+	int result = output_open_report(&output, path, error);
+
+	if (!result)
+		result = output_flush(&output,
+				      as_json ? survey_print_json(output.stream, found)
+					      : survey_print_text(output.stream, found),
+				      error);
+	return output_close(&output, result, error);
+}
+
+static int try_all(struct check_report *found, struct error *error)
+{
+	int result = host_open(&found->host, "/", error);
+
+	if (!result)
+		result = survey_take(&found->host, &found->survey, error);
+	if (result)
+		return result;
+	try_slow(&found->host, &found->extras[EXTRA_SLOW]);
+	try_in_flight(&found->extras[EXTRA_IN_FLIGHT]);
+	program_survey(found->xdp);
+	return 0;
+}
 
 static int report(const char *path, bool as_json)
 {
-	struct xdp_support xdp[BUFFERINGS];
-	struct output output = { 0 };
-	struct survey survey;
+	struct check_report found = { 0 };
+	const struct support *device = &found.survey.features[STAGE_DEVICE];
 	struct error error;
-	struct host host;
-	int result = host_open(&host, "/", &error);
+	int result = try_all(&found, &error);
 
 	if (!result)
-		result = survey_take(&host, &survey, &error);
-	if (result)
-		goto out;
-	program_survey(xdp);
-	result = output_open_report(&output, path, &error);
-	if (!result)
-		result = output_flush(
-			&output,
-			as_json ? survey_print_json(output.stream, &host, &survey, xdp)
-				: survey_print_text(output.stream, &host, &survey, xdp),
-			&error);
-	result = output_close(&output, result, &error);
-	if (!result && !survey.features[STAGE_DEVICE].available)
-		result = error_set(&error, -EOPNOTSUPP, "stage device: %s",
-				   survey.features[STAGE_DEVICE].detail.text);
-out:
-	host_close(&host);
+		result = print(&found, path, as_json, &error);
+	if (!result && !device->available)
+		result = error_set(&error, -EOPNOTSUPP, "stage device: %s", device->detail.text);
+	host_close(&found.host);
 	return result ? fail(&error) : STATUS_OK;
 }
 

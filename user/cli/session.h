@@ -13,6 +13,8 @@
 
 #define NEVER UINT64_MAX
 #define MIN_INTERVAL_NS (10 * NS_PER_MS)
+/* What `slow` traces. */
+#define SLOW_FEATURES (BIT(FEATURE_SLOW) | BIT(STAGE_DEVICE) | BIT(STAGE_QUEUE) | BIT(STAGE_COMPLETE))
 
 struct session_options {
 	struct strings devices; /* session_options_free() */

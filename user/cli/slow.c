@@ -6,6 +6,7 @@
 
 #include "base/parse.h"
 #include "cli/session.h"
+#include "trace/kernel.h"
 
 #define DEFAULT_OVER_NS (5 * NS_PER_MS)
 #define DEFAULT_PER_SECOND 100
@@ -99,17 +100,28 @@ static int watch(struct run *run)
 	return result;
 }
 
+static void warn_of_hidden_statuses(void)
+{
+	struct error why;
+
+	if (!kernel_check_modules(&why))
+		return;
+	error_set(&why, 0, "NVMe's own status codes are not read: %s", why.text);
+	say(why.text);
+}
+
 static int list_slow_requests(const struct session_options *options, struct slow_limits limits)
 {
 	const struct tracer_options tracing = {
-		.features = BIT(FEATURE_SLOW) | BIT(STAGE_DEVICE) | BIT(STAGE_QUEUE) |
-			    BIT(STAGE_COMPLETE),
+		.features = SLOW_FEATURES,
 		.required = BIT(FEATURE_SLOW),
 		.slow = limits,
 	};
 	struct run run = { .view = options->as_json ? &slow_json_view : &slow_text_view };
 	int result = session_open(&run.session, options, tracing);
 
+	if (!result)
+		warn_of_hidden_statuses();
 	if (!result)
 		result = slow_reader_open(&run.reader, run.session.tracer, print_request, &run,
 					  &run.session.error);

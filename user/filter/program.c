@@ -20,9 +20,7 @@ const char *const filter_map_names[FILTER_MAPS] = {
 int program_check_privilege(struct error *error)
 {
 	access_route_bpf_log();
-	if (access_has(CAP_SYS_ADMIN) && access_has(CAP_NET_ADMIN))
-		return 0;
-	return error_set(error, -EPERM, "no privilege to use the filter: run it as root (sudo)");
+	return access_require(CAP_SYS_ADMIN, CAP_NET_ADMIN, "use the filter", error);
 }
 
 enum buffering program_buffering(void)

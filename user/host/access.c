@@ -2,14 +2,25 @@
 #include "host/access.h"
 
 #include <bpf/libbpf.h>
+#include <ctype.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <nss.h>
 #include <pwd.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include "host/sysfs.h"
+
+#define FIRST_USER_NAMESPACE_INODE 0xeffffffdU /* the kernel's PROC_USER_INIT_INO */
+
+struct capability_name {
+	char text[32];
+};
 
 static void (*log_line)(const char *format, va_list arguments);
 
@@ -22,6 +33,57 @@ bool access_has(cap_value_t capability)
 		cap_get_flag(own, capability, CAP_EFFECTIVE, &value);
 	cap_free(own);
 	return value == CAP_SET;
+}
+
+static bool is_in_user_namespace(void)
+{
+	struct stat namespace;
+
+	return !stat("/proc/self/ns/user", &namespace) &&
+	       namespace.st_ino != FIRST_USER_NAMESPACE_INODE;
+}
+
+static struct capability_name name_of(cap_value_t capability)
+{
+	struct capability_name name = { "" };
+	char *lower = cap_to_name(capability);
+
+	for (size_t i = 0; lower && lower[i] && i + 1 < sizeof(name.text); i++)
+		name.text[i] = (char)toupper(lower[i]);
+	cap_free(lower);
+	return name;
+}
+
+int access_require(cap_value_t first, cap_value_t second, const char *purpose, struct error *error)
+{
+	if (is_in_user_namespace())
+		return error_set(
+			error, -EPERM,
+			"no privilege to %s: capabilities in a user namespace do not count for BPF; run it as the node's root, or in a container without a user namespace",
+			purpose);
+	if (access_has(first) && access_has(second))
+		return 0;
+	if (access_has(first) || access_has(second))
+		return error_set(error, -EPERM,
+				 "no privilege to %s: run it as root (sudo), or add %s", purpose,
+				 name_of(access_has(first) ? second : first).text);
+	return error_set(error, -EPERM, "no privilege to %s: run it as root (sudo), or with %s and %s",
+			 purpose, name_of(first).text, name_of(second).text);
+}
+
+/* The parent of the kernel's threads has this number in the first PID namespace, and is root's. */
+bool access_sees_all_processes(void)
+{
+	char name[16];
+
+	sysfs_read(AT_FDCWD, "/proc/2/comm", name, sizeof(name));
+	return !strcmp(name, "kthreadd");
+}
+
+/* The kernel shows the settings that hold for all namespaces only in the first. */
+bool access_has_node_network(void)
+{
+	return sysfs_exists(AT_FDCWD, "/proc/sys/net/core/netdev_max_backlog");
 }
 
 static int become(const char *user, struct error *error)

@@ -10,6 +10,17 @@
 
 bool access_has(cap_value_t capability);
 
+/*
+ * Fails unless this process has both capabilities on the node itself, and not only in a user
+ * namespace. `purpose` continues "no privilege to ".
+ */
+int access_require(cap_value_t first, cap_value_t second, const char *purpose, struct error *error);
+
+/* False in a PID namespace, and where /proc hides other users' processes. */
+bool access_sees_all_processes(void);
+/* False in any network namespace but the node's first. */
+bool access_has_node_network(void);
+
 /* Gives up every capability for good, and becomes `user` if it is root. */
 int access_drop_all(const char *user, struct error *error);
 

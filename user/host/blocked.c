@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/vector.h"
+#include "host/access.h"
 #include "host/sysfs.h"
 
 /* A parent waits like that for vfork(), and so does a process in a frozen cgroup of version 1. */
@@ -78,7 +79,7 @@ int blocked_threads_read(int root, struct blocked_threads *threads)
 	struct strings pids;
 	int result = sysfs_list(root, "proc", &pids) == -ENOMEM ? -ENOMEM : 0;
 
-	*threads = (struct blocked_threads){ 0 };
+	*threads = (struct blocked_threads){ .are_some_hidden = !access_sees_all_processes() };
 	for (size_t i = 0; i < pids.count && !result; i++)
 		result = read_process(root, pids.items[i], threads);
 	strings_free(&pids);
@@ -88,7 +89,7 @@ int blocked_threads_read(int root, struct blocked_threads *threads)
 int blocked_threads_still(int root, const struct blocked_threads *earlier,
 			  struct blocked_threads *threads)
 {
-	*threads = (struct blocked_threads){ 0 };
+	*threads = (struct blocked_threads){ .are_some_hidden = earlier->are_some_hidden };
 	for (size_t i = 0; i < earlier->count; i++) {
 		struct blocked_thread now = earlier->items[i];
 

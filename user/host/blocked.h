@@ -2,6 +2,7 @@
 /* Users' threads in uninterruptible sleep. Reading this takes none of their locks. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,6 +17,7 @@ struct blocked_thread {
 struct blocked_threads {
 	struct blocked_thread *items;
 	size_t count;
+	bool are_some_hidden; /* /proc does not show all of the node's processes */
 };
 
 /* Both fail only for memory. Free `items` whatever the result. */

@@ -7,8 +7,10 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/buffer.h"
 #include "base/parse.h"
 
 #define SPACE " \t\r\n"
@@ -33,6 +35,25 @@ int sysfs_read(int directory, const char *path, char *value, size_t size)
 	raw[length] = '\0';
 	text_copy(value, size, raw + strspn(raw, SPACE));
 	return 0;
+}
+
+int sysfs_read_cpu_list(int directory, const char *path, char **list)
+{
+	int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+	struct buffer all = { 0 };
+	char part[SYSFS_VALUE_SIZE];
+	ssize_t count = 0;
+
+	while (fd >= 0 && (count = read(fd, part, sizeof(part))) > 0)
+		buffer_add(&all, part, (size_t)count);
+	if (fd >= 0)
+		close(fd);
+	buffer_add(&all, "", 1);
+	*list = all.failed ? NULL : strdup(count ? "" : (const char *)all.bytes);
+	if (*list)
+		(*list)[strspn(*list, "0123456789,- ")] = '\0';
+	buffer_free(&all);
+	return *list ? 0 : -ENOMEM;
 }
 
 int sysfs_read_label(int directory, const char *path, char *label, size_t size)
@@ -96,7 +117,10 @@ int sysfs_list(int directory, const char *path, struct strings *names)
 
 bool sysfs_exists(int directory, const char *path)
 {
-	return faccessat(directory, path, F_OK, 0) == 0;
+	struct stat status;
+
+	/* access() would leave out the capabilities of a user other than root. */
+	return fstatat(directory, path, &status, 0) == 0;
 }
 
 bool sysfs_is_absent(int result)

@@ -8,13 +8,15 @@
 
 #include "base/text.h"
 
-/* One page holds any attribute. */
+/* One page holds any attribute but a list of CPUs. */
 #define SYSFS_VALUE_SIZE 4096
 
 /* All return 0 or a negative errno, and leave an empty string or 0 behind when they fail. */
 
 /* Without the white space around it. */
 int sysfs_read(int directory, const char *path, char *value, size_t size);
+/* Of any length. It is empty if it cannot be read, and only memory can fail. Free `*list`. */
+int sysfs_read_cpu_list(int directory, const char *path, char **list);
 /* For words that a device chose: only printable ASCII comes out. */
 int sysfs_read_label(int directory, const char *path, char *label, size_t size);
 int sysfs_read_u64(int directory, const char *path, uint64_t *value);

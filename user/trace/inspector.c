@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "host/kernel_clock.h"
 #include "inspect.skel.h"
 #include "trace/kernel.h"
 
@@ -20,17 +21,17 @@ int inspector_open(struct inspector **inspector, struct error *error)
 {
 	struct inspector *made = calloc(1, sizeof(*made));
 	struct timespec tick = { 0 };
+	int result;
 
 	if (!made)
 		return error_no_memory(error);
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	made->jiffy_ns = (uint64_t)tick.tv_nsec;
-	made->object = inspect_bpf__open_and_load();
-	if (!made->object) {
-		int result = kernel_explain(-errno, "read the kernel's table of requests", error);
-
-		free(made);
-		return result;
+	made->object = inspect_bpf__open_opts(kernel_open_options(false));
+	result = made->object ? inspect_bpf__load(made->object) : -errno;
+	if (result) {
+		inspector_close(made);
+		return kernel_explain(result, "read the kernel's table of requests", error);
 	}
 	*inspector = made;
 	return 0;
@@ -75,11 +76,12 @@ bool inspector_add_backlog(struct inspector *inspector, int queue_directory, uin
 					      .includes_sharers = includes_sharers };
 	const struct inspection *seen;
 
+	if (!backlog->now_ns)
+		backlog->now_ns = kernel_clock_ns();
 	do {
 		seen = inspect(inspector, request);
 		if (!seen)
 			return false;
-		backlog->now_ns = backlog->now_ns ? backlog->now_ns : seen->now_ns;
 		backlog->is_frozen |= seen->is_frozen != 0;
 		for (size_t i = 0; i < SLOTS_PER_PAGE; i++)
 			if (seen->issue_ns[i] && (!backlog->oldest_issue_ns ||

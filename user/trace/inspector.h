@@ -23,7 +23,7 @@ const struct inspection *inspector_look(struct inspector *inspector, int queue_d
 
 /* All zeros at first. The times are by the kernel's clock. */
 struct queue_backlog {
-	uint64_t now_ns;	  /* of the first look */
+	uint64_t now_ns;	  /* before the first look */
 	uint64_t oldest_issue_ns; /* 0 if nothing is in flight */
 	bool is_frozen;
 };

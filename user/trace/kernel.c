@@ -1,24 +1,32 @@
 // SPDX-License-Identifier: MIT
 #include "trace/kernel.h"
 
+#include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/vector.h"
 #include "host/access.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define KERNEL_ENOTSUPP 524 /* internal to the kernel, but BPF lets it out */
+#define LOCKED_DOWN "the kernel is in lockdown (confidentiality), where BPF may not read its memory"
+#define LOCKDOWN_REMEDY "boot with lockdown=integrity to measure this"
+#define MODULES_REMEDY "run it as root: a module's BTF needs CAP_SYS_ADMIN"
 
 int kernel_check(struct error *error)
 {
+	/* CAP_SYS_ADMIN stands in for both. */
+	bool is_admin = access_has(CAP_SYS_ADMIN);
+	int result = access_require(is_admin ? CAP_SYS_ADMIN : CAP_BPF,
+				    is_admin ? CAP_SYS_ADMIN : CAP_PERFMON, "trace", error);
+
 	access_route_bpf_log();
-	if (!access_has(CAP_SYS_ADMIN) && !(access_has(CAP_BPF) && access_has(CAP_PERFMON)))
-		return error_set(
-			error, -EPERM,
-			"no privilege to trace: run it as root (sudo), or with CAP_BPF and CAP_PERFMON");
+	if (result)
+		return result;
 	if (access(KERNEL_BTF, R_OK))
 		return error_set(error, -errno,
 				 "this kernel has no BTF (" KERNEL_BTF
@@ -27,15 +35,73 @@ int kernel_check(struct error *error)
 	return 0;
 }
 
+/* By trying, since securityfs is seldom mounted in a container. Lockdown is never lifted. */
+bool kernel_is_locked_down(void)
+{
+	static const struct bpf_insn read_nothing[] = {
+		{ BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_1 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_2 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_3 },
+		{ BPF_JMP | BPF_CALL, .imm = BPF_FUNC_probe_read_kernel },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	static bool is_locked_down;
+	char log[1024] = "";
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .log_level = 1, .log_buf = log,
+		    .log_size = sizeof(log));
+	int fd;
+
+	if (is_locked_down)
+		return true;
+	fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "Dual MIT/GPL", read_nothing,
+			   ARRAY_SIZE(read_nothing), &options);
+	if (fd >= 0)
+		close(fd);
+	/* A kernel without such programs refuses before the verifier has written anything. */
+	is_locked_down = fd == -EINVAL && log[0];
+	return is_locked_down;
+}
+
+int kernel_check_lockdown(struct error *error)
+{
+	return kernel_is_locked_down() ? error_set(error, -EPERM, LOCKED_DOWN "; " LOCKDOWN_REMEDY)
+				       : 0;
+}
+
+int kernel_check_modules(struct error *error)
+{
+	return access_has(CAP_SYS_ADMIN) ? kernel_check_lockdown(error)
+					 : error_set(error, -EPERM, MODULES_REMEDY);
+}
+
+/*
+ * libbpf looks in every module for a type that the kernel itself lacks, such as an older kernel's.
+ * libbpf 1.1 fails if it may not, unless it is told which BTF to use.
+ */
+const struct bpf_object_open_opts *kernel_open_options(bool needs_module)
+{
+	static const struct bpf_object_open_opts without_modules = {
+		.sz = sizeof(without_modules),
+		.btf_custom_path = KERNEL_BTF,
+	};
+	struct error unused;
+
+	return needs_module || !kernel_check_modules(&unused) ? NULL : &without_modules;
+}
+
 int kernel_explain(int code, const char *what, struct error *error)
 {
 	const char *cause = strerror(-code), *remedy = "--verbose shows the kernel's log";
 
-	if (code == -EPERM && !access_has(CAP_SYS_ADMIN)) {
-		remedy = "run it as root: a module's BTF needs CAP_SYS_ADMIN";
+	if ((code == -EINVAL || code == -EPERM) && kernel_is_locked_down()) {
+		cause = LOCKED_DOWN;
+		remedy = LOCKDOWN_REMEDY;
+	} else if ((code == -EPERM || code == -ESRCH || code == -EINVAL) &&
+		   !access_has(CAP_SYS_ADMIN)) {
+		cause = strerror(EPERM);
+		remedy = MODULES_REMEDY;
 	} else if (code == -EPERM) {
-		remedy =
-			"run it outside the container, or lift the lockdown or policy that forbids BPF";
+		remedy = "run it outside the container, or lift the seccomp or security policy that forbids BPF";
 	} else if (code == -EACCES) {
 		cause = "the kernel's verifier refused the program";
 	} else if (code == -ESRCH) {

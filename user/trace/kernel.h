@@ -7,9 +7,19 @@
 #include "base/error.h"
 
 struct bpf_object;
+struct bpf_object_open_opts;
 
 /* Fails without the privilege or the BTF that every stage needs. */
 int kernel_check(struct error *error);
+
+/* Whether lockdown keeps programs from bpf_probe_read_kernel(), and so from BPF_CORE_READ(). */
+bool kernel_is_locked_down(void);
+/* Fails if so, and says what to do. */
+int kernel_check_lockdown(struct error *error);
+/* Fails if programs cannot read a module's structures, for lockdown or for lack of privilege. */
+int kernel_check_modules(struct error *error);
+/* For opening a BPF object. Where the former fails, it sees no module's types unless it must. */
+const struct bpf_object_open_opts *kernel_open_options(bool needs_module);
 
 /* Says why `what` failed with this negative errno, and what to do. Returns the errno. */
 int kernel_explain(int code, const char *what, struct error *error);

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "view/survey.h"
 
+#include <errno.h>
+
 #include "trace/names.h"
 #include "view/json.h"
 #include "view/table.h"
 
 static const char *const xdp_names[BUFFERINGS] = { "multi-buffer", "single-buffer" };
+static const char *const extra_names[EXTRAS] = { "slow", "in_flight" };
 
 static struct table begin_table(FILE *stream, const char *heading)
 {
@@ -45,17 +48,24 @@ static int print_xdp(FILE *stream, const struct xdp_support xdp[BUFFERINGS])
 	return table_finish(&table, stream, SIZE_MAX);
 }
 
-int survey_print_text(FILE *stream, const struct host *host, const struct survey *survey,
-		      const struct xdp_support xdp[BUFFERINGS])
+static int print_extras(FILE *stream, const struct support extras[EXTRAS])
 {
-	int result;
+	struct table table = begin_table(stream, "OTHER");
 
-	fprintf(stream, "Linux %s\n", host->kernel);
-	result = print_table(stream, "STAGE", survey, 0, STAGE_COUNT);
-	if (!result)
-		result = print_table(stream, "COLLECTOR", survey, FIRST_COLLECTOR,
-				     SURVEYED_FEATURES);
-	return result ? result : print_xdp(stream, xdp);
+	for (enum extra extra = 0; extra < EXTRAS; extra++)
+		add_row(&table, extra_names[extra], extras[extra].available,
+			extras[extra].detail.text);
+	return table_finish(&table, stream, SIZE_MAX);
+}
+
+int survey_print_text(FILE *stream, const struct check_report *report)
+{
+	fprintf(stream, "Linux %s\n", report->host.kernel);
+	if (print_table(stream, "STAGE", &report->survey, 0, STAGE_COUNT) ||
+	    print_table(stream, "COLLECTOR", &report->survey, FIRST_COLLECTOR, SURVEYED_FEATURES) ||
+	    print_extras(stream, report->extras))
+		return -ENOMEM;
+	return print_xdp(stream, report->xdp);
 }
 
 static void add_object(struct json list, const char *name, bool available, const char *detail)
@@ -75,18 +85,22 @@ static void add_features(struct json list, const struct survey *survey, uint32_t
 			   survey->features[feature].detail.text);
 }
 
-int survey_print_json(FILE *stream, const struct host *host, const struct survey *survey,
-		      const struct xdp_support xdp[BUFFERINGS])
+int survey_print_json(FILE *stream, const struct check_report *report)
 {
 	bool failed;
-	struct json document = json_begin(&failed), modes;
+	struct json document = json_begin(&failed), list;
 
-	json_add_string(document, "kernel", host->kernel);
-	add_features(json_add_array(document, "stages"), survey, 0, STAGE_COUNT);
-	add_features(json_add_array(document, "collectors"), survey, FIRST_COLLECTOR,
+	json_add_string(document, "kernel", report->host.kernel);
+	add_features(json_add_array(document, "stages"), &report->survey, 0, STAGE_COUNT);
+	add_features(json_add_array(document, "collectors"), &report->survey, FIRST_COLLECTOR,
 		     SURVEYED_FEATURES);
-	modes = json_add_array(document, "xdp_modes");
+	list = json_add_array(document, "others");
+	for (enum extra extra = 0; extra < EXTRAS; extra++)
+		add_object(list, extra_names[extra], report->extras[extra].available,
+			   report->extras[extra].detail.text);
+	list = json_add_array(document, "xdp_modes");
 	for (enum buffering mode = 0; mode < BUFFERINGS; mode++)
-		add_object(modes, xdp_names[mode], xdp[mode].available, xdp[mode].detail.text);
+		add_object(list, xdp_names[mode], report->xdp[mode].available,
+			   report->xdp[mode].detail.text);
 	return json_finish(document, stream);
 }

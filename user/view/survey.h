@@ -8,7 +8,19 @@
 #include "host/host.h"
 #include "trace/survey.h"
 
-int survey_print_text(FILE *stream, const struct host *host, const struct survey *survey,
-		      const struct xdp_support xdp[BUFFERINGS]);
-int survey_print_json(FILE *stream, const struct host *host, const struct survey *survey,
-		      const struct xdp_support xdp[BUFFERINGS]);
+/* What is neither a stage nor a collector, and loads apart from them. */
+enum extra {
+	EXTRA_SLOW,
+	EXTRA_IN_FLIGHT,
+	EXTRAS
+};
+
+struct check_report {
+	struct host host;
+	struct survey survey;
+	struct support extras[EXTRAS];
+	struct xdp_support xdp[BUFFERINGS];
+};
+
+int survey_print_text(FILE *stream, const struct check_report *report);
+int survey_print_json(FILE *stream, const struct check_report *report);
