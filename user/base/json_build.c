@@ -77,7 +77,11 @@ struct json json_add_object(struct json parent, const char *key)
 /* Most arrays are a bucket's two numbers; json-c's default reserves room for 32. */
 struct json json_add_array(struct json parent, const char *key)
 {
+#if JSON_C_VERSION_NUM >= (15 << 8)
 	return add(parent, key, json_object_new_array_ext(2));
+#else /* RHEL 9 has 0.14. */
+	return add(parent, key, json_object_new_array());
+#endif
 }
 
 void json_add_node(struct json parent, const char *key, struct json_object *node)

@@ -55,8 +55,11 @@ int json_stream_open(struct json_stream **stream, const char *path, size_t max_o
 		json_stream_close(made);
 		return error_no_memory(error);
 	}
+	/* RHEL 9's json-c 0.14 cannot be strict about an object that another follows. */
+#ifdef JSON_TOKENER_ALLOW_TRAILING_CHARS
 	json_tokener_set_flags(made->tokener,
 			       JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
+#endif
 	made->name = is_stdin ? "standard input" : path;
 	made->chatter = chatter;
 	made->max_object_mib = max_object_mib;
