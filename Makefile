@@ -13,7 +13,7 @@ DOCDIR ?= $(PREFIX)/share/doc/nvmescope
 
 CLANG ?= clang
 LLVM_STRIP ?= llvm-strip
-BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
+BPFTOOL ?= $(or $(shell bash -c '. tools/env.sh; working_bpftool'),bpftool)
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 # CI sets this to -Werror. A newer compiler's new warning must not stop a user.
@@ -86,10 +86,13 @@ build/%.8: docs/%.8.scd | prerequisites
 	scdoc <$< >$@
 
 prerequisites:
-	@for need in $(CLANG) $(LLVM_STRIP) $(BPFTOOL) $(PKG_CONFIG) protoc-c scdoc; do \
+	@for need in $(CLANG) $(LLVM_STRIP) $(PKG_CONFIG) protoc-c scdoc; do \
 		command -v $$need >/dev/null || { echo "$$need is missing: run 'make setup'" >&2; exit 1; }; \
 	done
+	@$(BPFTOOL) version >/dev/null 2>&1 || { echo "$(BPFTOOL) is missing or does not run: run 'make setup'" >&2; exit 1; }
 	@$(PKG_CONFIG) --exists $(LIBRARIES) || { echo "one of $(LIBRARIES) is missing: run 'make setup'" >&2; exit 1; }
+	@$(PKG_CONFIG) --atleast-version=1.1 libbpf || \
+		{ echo "libbpf is $$($(PKG_CONFIG) --modversion libbpf), and 1.1 or later is needed" >&2; exit 1; }
 	@$(CC) $(USER_FLAGS) -E -include pcap.h -xc /dev/null >/dev/null 2>&1 || \
 		{ echo "libpcap is missing: run 'make setup'" >&2; exit 1; }
 
@@ -140,7 +143,11 @@ build/fuzz/fuzzer: $(patsubst %.c,build/fuzz/obj/%.o,tests/fuzz/fuzzer.c tests/u
 		$(filter-out user/main.c,$(SOURCES))) build/exposition.o
 	$(CLANG) $(SANITIZE) -fsanitize=fuzzer -o $@ $^ $(USER_LIBS)
 
-test-programs: all build/reload-loop build/sanitized/nvmescope $(UNIT_TESTS)
+skeletons: $(GENERATED)
+
+unit-tests: $(UNIT_TESTS)
+
+test-programs: all build/reload-loop build/sanitized/nvmescope unit-tests
 
 install: all
 	install -D -m 755 build/nvmescope "$(DESTDIR)$(BINDIR)/nvmescope"
@@ -184,8 +191,8 @@ test:
 	@tests/run $(SUITES)
 
 test-all:
-	@tools/setup newest-clang
-	@KERNELS="$${KERNELS:-6.1 6.12}" $(MAKE) -s test SUITES="$(or $(SUITES),unit host guest long)"
+	@tools/setup newest-clang debian-root
+	@KERNELS="$${KERNELS:-6.1 6.12 newest}" $(MAKE) -s test SUITES="$(or $(SUITES),unit host guest long distro)"
 
 lint:
 	@tools/setup build lint
@@ -242,7 +249,7 @@ dashboards:
 clean:
 	rm -rf build
 
-.PHONY: all prerequisites test-programs install uninstall setup demo drill test test-all lint bench fuzz soak deb portable test-packages bpf-arm64 dashboards clean
+.PHONY: all prerequisites skeletons unit-tests test-programs install uninstall setup demo drill test test-all lint bench fuzz soak deb portable test-packages bpf-arm64 dashboards clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 

@@ -21,20 +21,24 @@ debian_mirror() {
 	echo "$mirror"
 }
 
+# debian_sources SUITE [OPTION]: its lines for sources.list, with security updates if this machine has those.
+debian_sources() {
+	local mirror security options="[${2:+$2 }signed-by=$DEBIAN_KEYRING]"
+	mirror=$(debian_mirror) || exit
+	security=$(own_mirror Debian-Security)
+	echo "deb $options $mirror $1 main"
+	[[ -z $security || $1 == *-backports ]] || echo "deb $options $security $1-security main"
+}
+
 # use_debian_suite SUITE DIRECTORY: from here on, apt-get and apt-cache in this shell see only that
 # suite's amd64 packages. The machine's proxy settings still apply; its pins and hooks do not.
 use_debian_suite() {
-	local suite=$1 state=$2 mirror security options="[arch=amd64 signed-by=$DEBIAN_KEYRING]"
+	local suite=$1 state=$2
 	command -v apt-get >/dev/null || die "fetching from Debian's $suite needs apt-get"
 	[[ -e $DEBIAN_KEYRING ]] || die "$DEBIAN_KEYRING is missing: install debian-archive-keyring"
-	mirror=$(debian_mirror) || exit
-	security=$(own_mirror Debian-Security)
 	mkdir -p "$state"/{lists/partial,empty}
 	touch "$state/status"
-	{
-		echo "deb $options $mirror $suite main"
-		[[ -z $security || $suite == *-backports ]] || echo "deb $options $security $suite-security main"
-	} >"$state/sources.list"
+	debian_sources "$suite" arch=amd64 >"$state/sources.list"
 	{
 		apt-config dump Acquire
 		printf '%s "%s";\n' Dir::Etc::SourceList "$state/sources.list" Dir::Etc::Main "$state/status" \
@@ -44,5 +48,5 @@ use_debian_suite() {
 			APT::Architecture amd64 APT::Sandbox::User "$(id -un)" Acquire::Languages none
 	} >"$state/apt.conf"
 	export APT_CONFIG=$state/apt.conf
-	apt-get update -qq --error-on=any >&2 || die "cannot read Debian's $suite from $mirror"
+	apt-get update -qq --error-on=any >&2 || die "cannot read Debian's $suite from $(debian_mirror)"
 }

@@ -28,9 +28,23 @@ apt_update_once() {
 	apt_updated=1
 }
 
-# The name of the newest clang that apt offers, which is also its command's.
+# The names of the clangs from 14 on that apt offers, oldest first. They are also their commands'.
+every_clang() {
+	apt-cache pkgnames clang- | awk -F- '/^clang-[0-9]+$/ && $2 >= 14' | sort -V
+}
+
 newest_clang() {
-	apt-cache pkgnames clang- | { grep -xE 'clang-[0-9]+' || true; } | sort -V | tail -n 1
+	every_clang | tail -n 1
+}
+
+# Ubuntu's bpftool is a script that fails without the running kernel's tools. Any kernel's will do.
+working_bpftool() {
+	local candidate
+	for candidate in $(type -ap bpftool) /usr/lib/linux-tools/*/bpftool; do
+		"$candidate" version >/dev/null 2>&1 || continue
+		echo "$candidate"
+		return
+	done
 }
 
 # unpack_package PACKAGE DIRECTORY: none of the package's scripts run.
