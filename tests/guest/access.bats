@@ -101,6 +101,11 @@ lab_two_hosts() {
 			namespaces: [{nsid: 1, enable: 1, device: {path: \"/dev/lab/0\"}, resv: {enable: \"$1\"}}]}]}" >"$OUT/target.json"
 	}
 	config 1
+	if [[ $LAB_KERNEL == newest ]]; then
+		lab nvmescope fabric export --config "$OUT/target.json" --allow-any-host --no-filter
+		assert_equal "$(target eval 'cat $SUBSYSTEM/{attr_vendor_id,namespaces/1/resv_enable}')" $'0x1b36\n1'
+		return
+	fi
 	run -1 lab nvmescope fabric export --config "$OUT/target.json" --allow-any-host --no-filter
 	assert_output --partial "cannot set resv_enable for nsid 1, and will not go on without it: this kernel's target has no such attribute"
 	assert_equal "$(lab target_tree | grep -v discovery_nqn)" ''

@@ -95,6 +95,7 @@ unexpected_findings() {
 		| select(.id | IN("depth-not-reached", "littles-law", "mix-missed", "cpu-mismatch") | not) | "\(.id): \(.evidence)"'
 }
 
+# bats test_tags=long
 @test "all 53 workloads run on XFS over RAID-10, and the drives and the tracer count what fio does" {
 	run -0 --separate-stderr guest lab_all_workloads
 	# A stall of the emulator or the file system's own I/O can spoil a window of 300 ms, but not twice.
@@ -197,6 +198,7 @@ lab_has_read() {
 	[[ $(disk_stats "$(drive "$1")") != "$2" ]]
 }
 
+# bats test_tags=long
 @test "other programs on the drive and on every CPU make a result invalid" {
 	run -3 guest lab_crowded
 	assert_fails other-io 'shared its drives with .* of other I/O'
@@ -270,6 +272,7 @@ lab_ladder() {
 }
 
 # An emulated CPU cannot keep up with drives that the host serves from memory.
+# bats test_tags=long
 @test "the ladder blames the submitter" {
 	run guest lab_ladder --html "$OUT/ladder.html"
 	assert_bench '.runs[0].ladder | .limit == "submitter" and (.evidence | test("no CPU time to spare.* through the file system"))

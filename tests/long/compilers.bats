@@ -3,8 +3,10 @@
 load ../lib/guest
 
 setup_file() {
-	mkdir -p "$OUT/tree"
+	mkdir -p "$OUT/tree/build"
 	cp -a "$ROOT"/{Makefile,bpf,tools,user,vmlinux} "$OUT/tree"
+	# Only the objects that hold BPF programs are built again.
+	cp -a "$ROOT/build/obj" "$OUT/tree/build"
 	make -s -C "$OUT/tree" CLANG="$(newest_clang)" CFLAGS=-O0 WERROR=-Werror build/nvmescope
 	guest_start
 }
