@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# kernels: 6.12
+# kernels: newest
 # Names, and drives, paths and modules that come and go during a trace.
 load ../lib/guest
 

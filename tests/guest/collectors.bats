@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# kernels: 6.12
+# kernels: newest
 # Each collector against a fault or a load that is made for real.
 load ../lib/guest
 

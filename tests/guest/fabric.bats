@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# kernels: 6.12
+# kernels: newest
 # Both ends of NVMe/TCP, over two paths. The tests build on one another's connections.
 load ../lib/guest
 

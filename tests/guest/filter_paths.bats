@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# kernels: 6.12
+# kernels: newest
 # The filter in front of the kernel's target: closing its sockets, and the interfaces that reach it
 # without the filter. Each claim is checked by connecting.
 load ../lib/guest

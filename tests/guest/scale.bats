@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A full node: 24 drives with 128 hardware queues each, in two arrays.
-# kernels: 6.12
+# kernels: newest
 load ../lib/guest
 
 setup_file() {

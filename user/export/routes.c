@@ -6,6 +6,8 @@
 #include "export/headers.h"
 
 #define PLAIN "text/plain; charset=utf-8"
+/* libmicrohttpd renamed its own in 0.9.74, and RHEL 9 has 0.9.72. */
+#define HTTP_CONTENT_TOO_LARGE 413
 
 static const char *const content_types[TOPIC_COUNT] = {
 	[TOPIC_TEXT] = "text/plain; version=0.0.4; charset=utf-8",
@@ -71,7 +73,7 @@ bool routes_admit(const struct site *site, struct MHD_Connection *connection, co
 		reply.value = "GET, HEAD";
 	} else if (header(connection, "Transfer-Encoding") ||
 		   (length && strcmp(length, "0") != 0)) {
-		reply = refusal(MHD_HTTP_CONTENT_TOO_LARGE, "A request may have no body.\n");
+		reply = refusal(HTTP_CONTENT_TOO_LARGE, "A request may have no body.\n");
 	} else {
 		return true;
 	}
