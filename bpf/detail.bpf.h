@@ -122,7 +122,8 @@ __noinline __u32 is_background(__u64 bio_address)
 	struct background_ends *ends = bpf_map_lookup_elem(&background_ends, &zero);
 	__u64 end;
 
-	if (!ends || !bio)
+	/* Before 6.8 it is verified even if nothing calls it, and lockdown forbids its reads. */
+	if (!is_on(FEATURE_BACKGROUND) || !ends || !bio)
 		return false;
 	/* A drive with a small transfer limit splits even a resync's bios. */
 	parent = parent_of_piece(bio);

@@ -54,7 +54,7 @@ static int add_collectors(struct scrape *scrape, uint32_t features, struct trace
 					       (health.broken & BIT(STAGE_DEVICE)),
 				       scrape->shared.knows_flights);
 	for (uint32_t feature = 0; feature < FIRST_COLLECTOR + COLLECTOR_COUNT; feature++)
-		if (!result && (features & BIT(feature)))
+		if (!result && ((features | health.broken) & BIT(feature)))
 			result = add_collector(scrape, feature_word(feature),
 					       health.broken & BIT(feature),
 					       health.attached & BIT(feature));

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "host/symbols.h"
+#include "trace/kernel.h"
 
 static uint32_t level_bit(const char *level)
 {
@@ -23,7 +24,7 @@ static int explain(int result, struct error *error)
 	if (result == -EPERM)
 		return error_set(
 			error, result,
-			"/proc/kallsyms hides its addresses; run it as root, with kernel.kptr_restrict below 2");
+			"/proc/kallsyms hides its addresses; run it as root or with CAP_SYSLOG, and with kernel.kptr_restrict below 2");
 	return result ? error_set(error, result, "cannot use /proc/kallsyms: %s", strerror(-result))
 		      : 0;
 }
@@ -38,7 +39,7 @@ int background_check(const struct host *host, struct error *error)
 	uint64_t address;
 	int count = symbols_find(host, starts_kernel_text, &address, 1);
 
-	return explain(count < 0 ? count : 0, error);
+	return count < 0 ? explain(count, error) : kernel_check_lockdown(error);
 }
 
 static int publish_ends(const struct host *host, const struct store *store, struct error *error)

@@ -101,6 +101,23 @@ static int check_requirements(const struct tracer_options *options, struct error
 	return result;
 }
 
+/* It would call all I/O foreground, or under lockdown keep the request hooks from loading. */
+static int drop_unusable_background(struct tracer *tracer, struct error *error)
+{
+	struct tracer_options *options = &tracer->options;
+	int result;
+
+	if (!(options->features & BIT(FEATURE_BACKGROUND)))
+		return 0;
+	result = background_check(options->host, &tracer->background.failure);
+	if (result && (options->required & BIT(FEATURE_BACKGROUND)))
+		return feature_failure(FEATURE_BACKGROUND, &tracer->background.failure, result,
+				       error);
+	if (result)
+		options->features &= ~BIT(FEATURE_BACKGROUND);
+	return 0;
+}
+
 static int open_inspector(struct tracer *tracer, struct error *error)
 {
 	int result = 0;
@@ -135,6 +152,8 @@ static int start(struct tracer *tracer, struct error *error)
 	uint64_t available = host_available_memory(options->host);
 	int result = check_requirements(options, error);
 
+	if (!result)
+		result = drop_unusable_background(tracer, error);
 	tracer->roster.selection = options->selection;
 	tracer->roster.features = options->features;
 	tracer->probes.slow = options->slow;
@@ -314,7 +333,7 @@ struct tracer_health tracer_health(const struct tracer *tracer)
 	if (health.broken & BIT(FEATURE_LEAN))
 		health.broken |= BIT(STAGE_DEVICE);
 	health.attached &= roster->features;
-	health.broken &= roster->features;
+	health.broken &= roster->features | BIT(FEATURE_BACKGROUND);
 	return health;
 }
 
