@@ -78,7 +78,6 @@ int inspect_queue(struct inspection_request *request)
 	inspection.stamps_requests = stamps_requests(BPF_CORE_READ(queue, queue, stats));
 	inspection.tag_count = tags;
 	inspection.is_frozen = BPF_CORE_READ(queue, queue, mq_freeze_depth);
-	inspection.now_ns = bpf_ktime_get_ns();
 	for (__u64 i = 0; i < SLOTS_PER_PAGE; i++)
 		inspection.issue_ns[i] =
 			first_tag + i < tags

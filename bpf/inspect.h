@@ -21,5 +21,4 @@ struct inspection {
 	__u64 stamps_requests;		/* whether the disk sets io_start_time_ns */
 	__u64 tag_count;
 	__u64 is_frozen;
-	__u64 now_ns; /* before the look, by the kernel's clock, which no time namespace shifts */
 };

@@ -36,12 +36,13 @@ struct hook {
 };
 
 /* Declares `bpf`, the open skeleton of bpf/NAME.bpf.c, and gives it to the hook to free. */
-#define OPEN_OBJECT(name)                            \
-	struct name##_bpf *bpf = name##_bpf__open(); \
-	if (!bpf)                                    \
-		return -errno;                       \
-	hook->object = bpf;                          \
-	hook->skeleton = bpf->skeleton;              \
+#define OPEN_OBJECT(name)                                                                \
+	struct name##_bpf *bpf =                                                         \
+		name##_bpf__open_opts(kernel_open_options(hook_kinds[hook->id].module)); \
+	if (!bpf)                                                                        \
+		return -errno;                                                           \
+	hook->object = bpf;                                                              \
+	hook->skeleton = bpf->skeleton;                                                  \
 	bpf->rodata->layout = store_layout(context->store)
 
 static void use(struct hook *hook, struct bpf_program *program)

@@ -63,12 +63,16 @@ static void add_dependencies(const struct host *host, struct support *features)
 
 int survey_take(const struct host *host, struct survey *survey, struct error *error)
 {
+	uint32_t features = BIT(SURVEYED_FEATURES) - 1;
 	struct store *store = NULL;
 	int result = kernel_check(error);
 
 	*survey = (struct survey){ 0 };
+	/* As in a trace, where it must not cost the other features. */
+	if (kernel_is_locked_down())
+		features &= ~BIT(FEATURE_BACKGROUND);
 	if (!result)
-		result = store_open(&store, BIT(SURVEYED_FEATURES) - 1, 0, error);
+		result = store_open(&store, features, 0, error);
 	if (result)
 		return result;
 	try_hooks(host, store, survey);
