@@ -74,6 +74,9 @@ void check_blocked_threads(struct inquiry *inquiry)
 	const struct blocked_threads *threads = &inquiry->evidence->blocked;
 	size_t reported = 0;
 
+	if (threads->are_some_hidden)
+		inquiry_skip(inquiry, ID, NULL,
+			     "/proc hides processes: run it as root, in the node's PID namespace");
 	if (inquiry->snapshot->span_ns < MIN_SPAN_NS || is_explained(inquiry))
 		return;
 	for (size_t i = 0; i < threads->count && reported < MAX_REPORTED; i++) {
