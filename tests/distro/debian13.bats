@@ -22,7 +22,7 @@ in_root() {
 
 @test "it builds without a warning" {
 	run -0 in_root 'make -s -j"$(nproc)" && build/nvmescope --version'
-	assert_output --regexp '^nvmescope [0-9]'
+	assert_line --regexp '^nvmescope [0-9]'
 }
 
 @test "the unit tests pass" {

@@ -8,8 +8,9 @@ setup() {
 
 # list_for 'OS_RELEASE_LINE...' GROUP...
 list_for() {
-	tr ';' '\n' <<<"$1" >"$BATS_TEST_TMPDIR/os-release.$BASHPID"
-	tools/setup --list "$BATS_TEST_TMPDIR/os-release.$BASHPID" "${@:2}"
+	local file=$BATS_TEST_TMPDIR/os-release.$SRANDOM
+	tr ';' '\n' <<<"$1" >"$file"
+	tools/setup --list "$file" "${@:2}"
 }
 
 @test "Debian 12 and 13 differ only in the package that has systemd.pc" {
