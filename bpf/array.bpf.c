@@ -5,8 +5,7 @@
  */
 #include "array.bpf.h"
 #include "detail.bpf.h"
-
-#include <bpf/bpf_tracing.h>
+#include "spares.bpf.h"
 
 /* md's major number can be dynamic; its names are not. A benchmark has other disks pass for md. */
 #ifndef MD_PREFIX
@@ -104,14 +103,12 @@ static __always_inline int end_bio(const struct request_queue *q, const struct b
 	return 0;
 }
 
-SEC("tp_btf/block_bio_complete")
-int BPF_PROG(bio_complete, struct request_queue *q, struct bio *bio)
+TRACEPOINT_PROGRAM(block_bio_complete, bio_complete, struct request_queue *q, struct bio *bio)
 {
 	return end_bio(q, bio);
 }
 
-SEC("tp_btf/block_bio_queue")
-int BPF_PROG(bio_queue, struct bio *bio)
+TRACEPOINT_PROGRAM(block_bio_queue, bio_queue, struct bio *bio)
 {
 	struct gendisk *disk = bio->bi_bdev->bd_disk;
 	struct bio_start *start;
