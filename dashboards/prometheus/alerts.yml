@@ -27,9 +27,21 @@ groups:
           summary: '{{ $labels.op }} p99 of {{ $labels.device }} ({{ $labels.serial }}) on {{ $labels.instance }} is {{ $value | printf "%.0f" }} times that of its peers'
           runbook: runbooks.md#nvmescopeslowdrive
 
+      # Depth over IOPS is the mean latency. Only NVMe drives have a transport.
+      - alert: NvmescopeDriveSaturated
+        expr: |
+          device:nvmescope_depth:rate5m > 4
+          and device:nvmescope_depth:rate5m / sum without (op) (device:nvmescope_ios:rate5m{op=~"read|write"}) > 0.02
+          and on (job, instance, device, path) nvmescope_device_info{transport!=""}
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.device }} on {{ $labels.instance }} is at its limit, with {{ $value | printf "%.0f" }} requests in flight'
+          runbook: runbooks.md#nvmescopedrivesaturated
+
       # The driver's timeout ends a request after 30 s, so the age of a hung drive's oldest comes and goes.
       - alert: NvmescopeStuckIO
-        expr: max_over_time(nvmescope_oldest_request_age_seconds[2m]) > 5
+        expr: max_over_time(nvmescope_stuck_request_age_seconds[2m]) > 5
         labels: {severity: critical}
         annotations:
           summary: "A request on {{ $labels.device }} on {{ $labels.instance }} has waited {{ $value | humanizeDuration }}"

@@ -21,6 +21,13 @@ groups:
             or histogram_quantile(0.99, rate(nvmescope_io_latency_seconds_bucket{class!="background"}[5m]))
           ) > 0
 
+      # A drive's summed latency in each second is its mean depth.
+      - record: device:nvmescope_depth:rate5m
+        expr: |
+          sum without (op, class) (
+            histogram_sum(rate(nvmescope_io_latency_seconds{stage="device", op=~"read|write", class!="background"}[5m]))
+            or rate(nvmescope_io_latency_seconds_sum{stage="device", op=~"read|write", class!="background"}[5m]))
+
       - record: instance:nvmescope_ios:rate5m
         expr: sum without (device, path, subsystem, nsid) (device:nvmescope_ios:rate5m)
 

@@ -29,7 +29,7 @@ export default dashboard({
         [`${name} queue {{queue}} {{op}}`]: `topk(10, ${quantile(0.99, `${drive}, queue, op`,
           live('nvmescope_queue_io_latency_seconds', 'stage="device"', device, READ_WRITE, FOREGROUND))})`,
       }),
-      graph('Stuck queues', 'Empty unless a request is over half a second old.', 's',
+      graph('Old requests', 'Empty unless a request is over half a second old: stuck, or in a deep queue.', 's',
         { [`${name} queue {{queue}}`]: select('nvmescope_queue_oldest_request_age_seconds', device) }),
       table('Busiest queues', 'With the CPUs that submit to them.', `topk(20, ${sum(`${drive}, queue, type, cpus`, ios)})`, 'IOPS', 'iops'),
     ],

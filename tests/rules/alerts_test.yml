@@ -73,11 +73,35 @@ tests:
           - exp_labels: {severity: warning, job: j, instance: a, stage: device, op: write, device: nvme3n1, model: A, serial: S3}
             exp_annotations: {summary: "write p99 of nvme3n1 (S3) on a is 10 times that of its peers", runbook: "runbooks.md#nvmescopeslowdrive"}
 
+  - name: a capped drive is saturated, and not a quick one, a slow one without a queue, or a disk that is not NVMe
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_device_info{job="j",instance="a",device="nvme0n1",transport="pcie"}', values: 1+0x20}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",device="nvme0n1",stage="device",op="read"}', values: 0+18000x20}
+      - {series: 'nvmescope_io_latency_seconds_sum{job="j",instance="a",device="nvme0n1",stage="device",op="read"}', values: 0+1920x20}
+      - {series: 'nvmescope_device_info{job="j",instance="a",device="nvme1n1",transport="pcie"}', values: 1+0x20}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",device="nvme1n1",stage="device",op="read"}', values: 0+18000000x20}
+      - {series: 'nvmescope_io_latency_seconds_sum{job="j",instance="a",device="nvme1n1",stage="device",op="read"}', values: 0+1920x20}
+      - {series: 'nvmescope_device_info{job="j",instance="a",device="nvme2n1",transport="pcie"}', values: 1+0x20}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",device="nvme2n1",stage="device",op="read"}', values: 0+1800x20}
+      - {series: 'nvmescope_io_latency_seconds_sum{job="j",instance="a",device="nvme2n1",stage="device",op="read"}', values: 0+60x20}
+      - {series: 'nvmescope_device_info{job="j",instance="a",device="sda"}', values: 1+0x20}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",device="sda",stage="device",op="read"}', values: 0+18000x20}
+      - {series: 'nvmescope_io_latency_seconds_sum{job="j",instance="a",device="sda",stage="device",op="read"}', values: 0+1920x20}
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: NvmescopeDriveSaturated
+        exp_alerts:
+          - exp_labels: {severity: warning, job: j, instance: a, stage: device, device: nvme0n1}
+            exp_annotations: {summary: "nvme0n1 on a is at its limit, with 32 requests in flight", runbook: "runbooks.md#nvmescopedrivesaturated"}
+
   - name: stuck I/O fires at once, outlasts a timeout, and ends
     interval: 1m
     input_series:
-      - {series: 'nvmescope_oldest_request_age_seconds{instance="a",device="nvme0n1"}', values: 0 20 1 0 0 0}
-      - {series: 'nvmescope_oldest_request_age_seconds{instance="a",device="nvme1n1"}', values: 2+0x5}
+      - {series: 'nvmescope_stuck_request_age_seconds{instance="a",device="nvme0n1"}', values: 0 20 1 0 0 0}
+      - {series: 'nvmescope_stuck_request_age_seconds{instance="a",device="nvme1n1"}', values: 2+0x5}
+      - {series: 'nvmescope_oldest_request_age_seconds{instance="a",device="nvme2n1"}', values: 8+0x5}
+      - {series: 'nvmescope_stuck_request_age_seconds{instance="a",device="nvme2n1"}', values: 0+0x5}
     alert_rule_test:
       - eval_time: 1m
         alertname: NvmescopeStuckIO

@@ -31,7 +31,8 @@ static void add_second(uint64_t second, uint64_t oldest_ns)
 	assert_int_equal(snapshot_add(&interval, &key, BY_EVERYTHING,
 				      &(struct histogram){ .buckets[99] = 1 }),
 			 0);
-	assert_int_equal(snapshot_add_flight(&interval, (struct flight){ 7, 0, 1, oldest_ns }), 0);
+	assert_int_equal(
+		snapshot_add_flight(&interval, (struct flight){ 7, 0, 1, oldest_ns, false }), 0);
 	assert_int_equal(timeline_add(&timeline, &interval), 0);
 	snapshot_free(&interval);
 }
@@ -59,8 +60,8 @@ static void any_length_fits_the_columns_and_each_keeps_its_own_counts(void **sta
 				 count);
 		assert_int_equal(histogram_count(column_of_disk(column, 7)), count);
 		assert_null(column_of_node(column, STAGE_DEVICE, OP_WRITE));
-		assert_int_equal(column_oldest_ns(column, 7),
-				 first <= hung_second && hung_second < next ? NS_PER_S : 5);
+		assert_int_equal(column_stuck_ns(column, 7),
+				 first <= hung_second && hung_second < next ? NS_PER_S : 0);
 	}
 	assert_int_equal(next, seconds);
 }

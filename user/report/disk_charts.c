@@ -69,19 +69,19 @@ static bool draw_moment(FILE *stream, const struct column *column, uint64_t disk
 			struct range range)
 {
 	const struct histogram *histogram = column_of_disk(column, diskseq);
-	uint64_t oldest_ns = column_oldest_ns(column, diskseq);
+	uint64_t stuck_ns = column_stuck_ns(column, diskseq);
 	char tip[128] = "";
 
 	WRITE(tip, "%s: ", column_label(column).text);
-	if (oldest_ns >= STUCK_NS) {
-		WRITE(tip, "stuck for %s", format_ns((double)oldest_ns).text);
+	if (stuck_ns) {
+		WRITE(tip, "stuck for %s", format_ns((double)stuck_ns).text);
 		svg_rect(stream, box, "stuck", tip);
 	} else if (histogram) {
 		WRITE(tip, "p99 %s of %s", format_quantile(histogram, 990).text,
 		      format_count(histogram_count(histogram)).text);
 		svg_shaded(stream, box, 't', range_shade(range, p99_ns(histogram)), tip);
 	}
-	return oldest_ns >= STUCK_NS;
+	return stuck_ns > 0;
 }
 
 void chart_disks_over_time(FILE *stream, const struct review *review)
@@ -165,7 +165,7 @@ static bool draw_queues(FILE *stream, const struct queue_map *map, uint64_t disk
 		const struct flight *flight = &total->flights[i];
 		char tip[96] = "";
 
-		if (flight->diskseq != diskseq || flight->oldest_ns < STUCK_NS)
+		if (flight->diskseq != diskseq || !flight_stuck_ns(flight))
 			continue;
 		WRITE(tip, "queue %u: stuck for %s at the end", flight->queue,
 		      format_ns((double)flight->oldest_ns).text);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "diagnose/replay.h"
 #include "view/diagnosis.h"
 #include "view/trace_json.h"
 #include "view/trace_text.h"
@@ -15,13 +16,11 @@ struct reading {
 static int take_interval(void *context, const struct recording *recording,
 			 const struct snapshot *interval, struct error *error)
 {
-	struct topology topology = recording_topology(recording);
 	struct reading *reading = context;
 
-	if (timeline_add(reading->timeline, interval) ||
-	    evidence_observe(&reading->evidence, &topology, &recording->health, interval))
+	if (timeline_add(reading->timeline, interval))
 		return error_no_memory(error);
-	return 0;
+	return evidence_replay(&reading->evidence, recording, interval, error);
 }
 
 int review_read(struct json_stream *stream, const char *path, struct review *review,

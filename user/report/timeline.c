@@ -25,7 +25,7 @@ static int keep_oldest(struct snapshot *disks, const struct snapshot *from)
 
 		if (!kept)
 			result = snapshot_add_flight(disks, flight);
-		else if (flight.oldest_ns > kept->oldest_ns)
+		else if (flight_stuck_ns(&flight) > flight_stuck_ns(kept))
 			*kept = flight;
 	}
 	return result;
@@ -152,9 +152,9 @@ const struct histogram *column_of_disk(const struct column *column, uint64_t dis
 	return NULL;
 }
 
-uint64_t column_oldest_ns(const struct column *column, uint64_t diskseq)
+uint64_t column_stuck_ns(const struct column *column, uint64_t diskseq)
 {
 	const struct flight *flight = find_flight(&column->disks, diskseq);
 
-	return flight ? flight->oldest_ns : 0;
+	return flight ? flight_stuck_ns(flight) : 0;
 }

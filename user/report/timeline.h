@@ -33,4 +33,4 @@ void timeline_free(struct timeline *timeline);
 /* NULL if it has none. `op` may be ANY_OP, for a recording whose ops were merged. */
 const struct histogram *column_of_node(const struct column *column, enum stage stage, int op);
 const struct histogram *column_of_disk(const struct column *column, uint64_t diskseq);
-uint64_t column_oldest_ns(const struct column *column, uint64_t diskseq);
+uint64_t column_stuck_ns(const struct column *column, uint64_t diskseq);

@@ -61,7 +61,7 @@ static void print_troubles(const struct page *page)
 	struct condition condition = place_condition(page->item->place, &page->board->health);
 	const struct gauge *gauge = page->item->gauge;
 
-	if (gauge->flight.oldest_ns >= STUCK_NS) {
+	if (flight_stuck_ns(&gauge->flight)) {
 		sheet_style(page->sheet, STYLE_CRITICAL);
 		fprintf(page->stream, "STUCK: %u in flight, the oldest for %s on queue %u\n",
 			gauge->flight.count, format_ns((double)gauge->flight.oldest_ns).text,

@@ -105,7 +105,7 @@ static void draw_state(const struct board *board, const struct item *item, int r
 {
 	const struct finding *finding = place_finding(item->place, &board->diagnosis.findings);
 	struct condition condition = place_condition(item->place, &board->health);
-	bool is_stuck = item->gauge->flight.oldest_ns >= STUCK_NS;
+	bool is_stuck = flight_stuck_ns(&item->gauge->flight);
 
 	column = draw_word(row, column, SEVERITY_CRITICAL, is_stuck ? "STUCK" : "");
 	column = draw_word(row, column, condition.severity, condition.text);

@@ -19,7 +19,7 @@ static uint64_t hash_alarms(const struct board *board)
 
 	for (size_t i = 0; i < board->lineup.count; i++) {
 		const struct place *place = &board->lineup.places[i];
-		uint64_t stuck_s = board_gauge(board, place)->flight.oldest_ns / NS_PER_S;
+		uint64_t stuck_s = flight_stuck_ns(&board_gauge(board, place)->flight) / NS_PER_S;
 		enum severity severity = place_condition(place, &board->health).severity;
 
 		if (stuck_s || severity != SEVERITY_INFO)

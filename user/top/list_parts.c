@@ -43,10 +43,9 @@ int draw_name(int row, const struct listing *listing, size_t index, int width)
 /* Stuck I/O comes before any percentile. */
 static double slowness(const struct frame *frame, const struct item *item, int op)
 {
-	uint64_t oldest_ns = item->gauge->flight.oldest_ns;
+	uint64_t stuck_ns = flight_stuck_ns(&item->gauge->flight);
 
-	return oldest_ns >= STUCK_NS ? (double)oldest_ns
-				     : measure_of(frame->board, item, MEASURE_P99, op);
+	return stuck_ns ? (double)stuck_ns : measure_of(frame->board, item, MEASURE_P99, op);
 }
 
 void describe_listing(struct frame *frame, const struct listing *listing, int op)

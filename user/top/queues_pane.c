@@ -113,7 +113,7 @@ static void fill_cells(const struct frame *frame, const struct map *map, uint64_
 
 		if (flight->diskseq != diskseq || flight->queue >= map->queue_count)
 			continue;
-		map->cells[flight->queue].is_stuck = flight->oldest_ns >= STUCK_NS;
+		map->cells[flight->queue].is_stuck = flight_stuck_ns(flight);
 		if (heat == HEAT_OLDEST)
 			map->cells[flight->queue].value = (double)flight->oldest_ns;
 	}

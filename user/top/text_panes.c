@@ -97,7 +97,7 @@ int draw_help(struct frame *frame)
 		"IOPS, B/s     completed in the interval; K, M and G are powers of 1024\n"
 		"DEPTH         the mean number of I/Os in the array or the drive\n"
 		"P50 to P99.9  latency, within 4.5%: queued to md, or issued, until complete\n"
-		"OLDEST        the age of the oldest I/O in flight; STUCK from half a second\n"
+		"OLDEST        the age of the oldest I/O in flight; STUCK at 0.5s if not moving\n"
 		"HISTORY       p99, or the percentile sorted by; one log scale for all rows\n"
 		"STATE         the disk's condition or finding; errors since the start\n";
 	struct sheet sheet;

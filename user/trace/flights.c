@@ -8,6 +8,10 @@
 
 #define TRUSTED_AGE_NS (100 * NS_PER_MS)
 #define SLOTS_PER_LINE (CACHE_LINE_BYTES / sizeof(__u64))
+/* Polls are counted, not timed, so that a pause of the whole machine does not use them up. */
+#define PROGRESS_POLLS 30
+#define PROGRESS_POLL_NS (10 * NS_PER_MS)
+#define SAME_ISSUE_NS (20 * NS_PER_MS) /* the kernel's own times are in jiffies */
 
 static void add_request(struct flight *flight, uint64_t issue_ns, uint64_t now)
 {
@@ -75,8 +79,95 @@ static bool ask_kernel(const struct flight_source *source, const volatile __u64 
 	return is_unsettled || has_failed;
 }
 
+/* Of the queues that have a request as old as `age_ns`. -1 if one could not be read. */
+static long count_issued_before(const struct flight_source *source, const struct flight *queues,
+				size_t queue_count, uint64_t age_ns, uint64_t now)
+{
+	long count = 0;
+
+	for (size_t i = 0; i < queue_count && count >= 0; i++) {
+		const volatile __u64 *slots = NULL;
+		uint32_t tags = pages_slots(source->pages, queues[i].queue, &slots);
+		int directory;
+
+		if (queues[i].oldest_ns < age_ns)
+			continue;
+		directory = host_open_queue(source->host, source->disk, queues[i].queue);
+		for (uint32_t first = 0; first < tags && count >= 0; first += SLOTS_PER_PAGE) {
+			const struct inspection *seen =
+				inspector_look(source->inspector, directory, source->disk, first);
+
+			if (!seen)
+				count = -1;
+			for (uint32_t tag = 0; seen && tag < SLOTS_PER_PAGE; tag++) {
+				uint64_t ours = slots[first + tag], kernels = seen->issue_ns[tag];
+
+				count += kernels && (ours ? ours : kernels) + age_ns <= now;
+			}
+		}
+		if (directory >= 0)
+			close(directory);
+	}
+	return count;
+}
+
+/* Each disk that is stuck halves the wait for the next, so that all of them cost 0.6 s at most. */
+static unsigned int polls_left(const struct snapshot *snapshot, size_t end)
+{
+	unsigned int polls = PROGRESS_POLLS;
+
+	for (size_t next = 0; next < end;) {
+		const struct flight disk = snapshot_disk_flight(snapshot, &next);
+
+		if (flight_stuck_ns(&disk))
+			polls /= 2;
+	}
+	return polls;
+}
+
+/*
+ * A queue moves if a request completes that has waited at least half as long as the oldest. Newer
+ * ones prove nothing: they also pass a request that hangs. The disk's queues begin at `first`.
+ */
+static bool is_moving(const struct flight_source *source, const struct snapshot *snapshot,
+		      size_t first, uint64_t oldest_ns, uint64_t now)
+{
+	const struct timespec pause = { .tv_nsec = PROGRESS_POLL_NS };
+	const struct flight *queues = snapshot->flights + first;
+	const size_t queue_count = snapshot->flight_count - first;
+	const long before = count_issued_before(source, queues, queue_count, oldest_ns / 2, now);
+	long waiting = before;
+
+	if (before < 2)
+		return false;
+	for (unsigned int polls = polls_left(snapshot, first); polls && waiting >= before;
+	     polls--) {
+		nanosleep(&pause, NULL);
+		waiting = count_issued_before(source, queues, queue_count, oldest_ns / 2, now);
+	}
+	return waiting >= 0 && waiting < before;
+}
+
+static void mark_if_moving(const struct flight_source *source, struct sweep *sweep,
+			   struct snapshot *snapshot, size_t first)
+{
+	size_t next = first;
+	const uint64_t oldest_ns = snapshot_disk_flight(snapshot, &next).oldest_ns;
+	const uint64_t now = kernel_clock_ns(), issue_ns = now - oldest_ns;
+
+	if (oldest_ns < STUCK_NS || issue_ns < sweep->stuck_issue_ns + SAME_ISSUE_NS)
+		return;
+	if (!is_moving(source, snapshot, first, oldest_ns, now)) {
+		sweep->stuck_issue_ns = issue_ns;
+		return;
+	}
+	for (size_t i = first; i < snapshot->flight_count; i++)
+		snapshot->flights[i].is_moving = true;
+}
+
 int flights_read(const struct flight_source *source, struct sweep *sweep, struct snapshot *into)
 {
+	const size_t first = into->flight_count;
 	bool is_unsettled = false;
 	int result = 0;
 
@@ -96,5 +187,7 @@ int flights_read(const struct flight_source *source, struct sweep *sweep, struct
 			result = snapshot_add_flight(into, flight);
 	}
 	sweep->is_finished = !is_unsettled;
+	if (!result && into->flight_count > first)
+		mark_if_moving(source, sweep, into, first);
 	return result;
 }

@@ -14,10 +14,13 @@
 #include "trace/snapshot.h"
 #include "trace/store.h"
 
-/* The search for requests older than a disk's slots. All zeros at first. */
+/* What is kept between looks at a disk. All zeros at first. */
 struct sweep {
+	/* The search for requests older than its slots. */
 	uint64_t first_ns;
 	bool is_finished;
+
+	uint64_t stuck_issue_ns; /* of the request that was last found stuck */
 };
 
 struct flight_source {
@@ -27,4 +30,5 @@ struct flight_source {
 	const struct pages *pages;
 };
 
+/* It waits up to 0.3 s when it first sees an old request, to tell whether the queue moves. */
 int flights_read(const struct flight_source *source, struct sweep *sweep, struct snapshot *into);

@@ -178,11 +178,12 @@ static void read_event(const struct reading *reading, const struct field *object
 		add_row(reading, object, &key, &count);
 }
 
-static void add_flight(const struct reading *reading, const struct field *object, uint64_t diskseq,
-		       const char *queue_key)
+static void add_flight(const struct reading *reading, const struct field *object,
+		       const struct field *disk, const char *queue_key)
 {
 	const struct flight flight = {
-		.diskseq = diskseq,
+		.diskseq = needed(disk, "diskseq"),
+		.is_moving = field_bool(field_get(disk, "moving")),
 		.queue = (uint32_t)field_number(field_need(object, queue_key), UINT16_MAX),
 		.count = (uint32_t)field_number(field_need(object, "count"), UINT32_MAX),
 		.oldest_ns = needed(object, "oldest_ns"),
@@ -195,16 +196,15 @@ static void add_flight(const struct reading *reading, const struct field *object
 static void read_flights(const struct reading *reading, const struct field *object)
 {
 	struct field queues = field_get(object, "queues");
-	uint64_t diskseq = needed(object, "diskseq");
 
 	if (queues.node)
 		reading->recording->roster.features |= BY_QUEUE;
 	else
-		add_flight(reading, object, diskseq, "oldest_queue");
+		add_flight(reading, object, object, "oldest_queue");
 	for (size_t i = 0; i < field_length(&queues); i++) {
 		struct field queue = field_at(&queues, i);
 
-		add_flight(reading, &queue, diskseq, "queue");
+		add_flight(reading, &queue, object, "queue");
 	}
 }
 

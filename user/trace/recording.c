@@ -21,6 +21,7 @@ struct reader {
 	struct unknowns unknowns;
 	struct json_object *inferred; /* see recording_infer_disks() */
 	bool has_topology;
+	bool is_from_diagnose;
 	size_t holes_before_last; /* interval that was added */
 	size_t overlap_count;
 	size_t backward_line; /* the first whose time is before the last one's; or 0 */
@@ -88,6 +89,9 @@ static bool read_line(struct reader *reader, const struct field *line, struct sn
 	struct recording *recording = reader->recording;
 
 	check_kind(line, recording);
+	reader->is_from_diagnose |= field_has(line, "diagnose");
+	if (reader->is_from_diagnose && recording->interval_count)
+		field_fail(line, "a recording by 'diagnose' is one line: %s", TWO_RECORDINGS);
 	read_topology(reader, line);
 	recorded_health(&health, &recording->roster, &recording->health);
 	recorded_interval(line, recording, interval, &reader->unknowns);
@@ -104,6 +108,18 @@ static bool read_line(struct reader *reader, const struct field *line, struct sn
 	return true;
 }
 
+static int visit(struct reader *reader, const struct recording_visitor *visitor,
+		 const struct field *line, const struct snapshot *interval, struct error *error)
+{
+	const struct field diagnose = field_get(line, "diagnose");
+	int result;
+
+	reader->recording->diagnose = diagnose.node ? &diagnose : NULL;
+	result = visitor->visit(visitor->context, reader->recording, interval, error);
+	reader->recording->diagnose = NULL;
+	return result;
+}
+
 static int read_lines(struct reader *reader, const struct recording_visitor *visitor,
 		      struct error *error)
 {
@@ -117,13 +133,12 @@ static int read_lines(struct reader *reader, const struct recording_visitor *vis
 		struct snapshot interval = { 0 };
 		const bool was_added = read_line(reader, &line, &interval);
 
+		if (!verdict.result && visitor && was_added)
+			result = visit(reader, visitor, &line, &interval, error);
 		if (verdict.result)
 			result = error_set(error, verdict.result, "%s:%zu: %s",
 					   json_stream_name(stream), json_stream_line(stream),
 					   verdict.error.text);
-		else if (visitor && was_added)
-			result = visitor->visit(visitor->context, reader->recording, &interval,
-						error);
 		snapshot_free(&interval);
 	}
 	return result;

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/field.h"
 #include "base/json_stream.h"
 #include "trace/health.h"
 #include "trace/snapshot.h"
@@ -23,6 +24,9 @@ struct recording {
 	uint64_t begin_unix_ns;
 	struct health health; /* at the end of the last */
 	struct strings notes; /* sentences on what could not be read, such as a cut: show them */
+
+	/* The line's member "diagnose", or NULL; only while a visitor is called. */
+	const struct field *diagnose;
 
 	/* The parts of recording_topology(). */
 	struct host host;     /* names and present disks only: there is no sysfs below it */
