@@ -40,7 +40,7 @@ static void a_busier_drive_is_not_slow(void **state)
 
 	for (int queue = 0; queue < NODE_QUEUES; queue++)
 		node_io(node, drive, IO(1000000, 2 * MS, .queue = queue));
-	assert_findings(node, "");
+	assert_findings(node, "info drive-saturated nvme3n1");
 }
 
 static void a_busier_drive_is_slow_beyond_what_its_load_explains(void **state)
@@ -64,7 +64,7 @@ static void among_saturated_drives_only_one_that_does_less_is_slow(void **state)
 
 	node_io(node, peer, IO(2000, 8 * MS));
 	node_io(node, drive, IO(2000, 160 * MS));
-	assert_null(strstr(node_findings(node), "warning"));
+	assert_findings(node, "warning drive-saturated nvme1n1");
 	node_rest(node);
 	node_io(node, peer, IO(4000, 8 * MS));
 	node_io(node, drive, IO(2000, 160 * MS));
@@ -129,7 +129,7 @@ static void other_sizes_ops_and_models_are_not_compared(void **state)
 	assert_string_equal(node_unchecked(node), "slow-drive: no peer did comparable I/O");
 
 	drive = node_drive(node, 4);
-	node_io(node, drive, IO(1000, 2 * MS));
+	node_io(node, drive, IO(1000, 1 * MS));
 	assert_findings(node, "warning slow-drive nvme4n1");
 	text_copy(drive->disk->model, sizeof(drive->disk->model), "Older");
 	assert_findings(node, "");
@@ -163,7 +163,12 @@ static void a_lone_drive_is_slow_only_beyond_any_doubt(void **state)
 	struct node *node = *state;
 	struct evidence_disk *drive = node_drive(node, 0);
 
-	node_io(node, drive, IO(2000, 5 * MS));
+	node_io(node, drive, IO(2000, 1300 * US));
+	assert_findings(node, "");
+	node_rest(node);
+	node_io(node, drive, IO(2000, 2 * MS));
+	assert_findings(node, "warning slow-drive nvme0n1");
+	text_copy(drive->disk->model, sizeof(drive->disk->model), "Amazon Elastic Block Store");
 	assert_findings(node, "");
 	node_rest(node);
 	node_io(node, drive, IO(500, 20 * MS));
@@ -186,7 +191,7 @@ static void among_24_drives_the_slowest_comes_first(void **state)
 
 static void hold(struct node *node, const struct evidence_disk *drive, uint64_t age_ns)
 {
-	const struct flight flight = { drive->disk->state.diskseq, 2, 7, age_ns };
+	const struct flight flight = { drive->disk->state.diskseq, 2, 7, age_ns, false };
 
 	node->snapshot.flight_count = 0;
 	assert_int_equal(snapshot_add_flight(&node->snapshot, flight), 0);

@@ -45,6 +45,54 @@ fault_stuck_io() {
 	watch_node drive_freeze "$victim"
 }
 
+# The drive serves all but one write. No limit may be set meanwhile: QEMU would wait for that write.
+fault_one_stuck_request() {
+	roll victim 0 1 2 3
+	expect stuck-io "$(drive "$victim")"
+	stick "$victim" write
+	echo "unstick $victim" >>/run/drill/undo
+	load_on "/dev/lab/$victim" --iodepth=32 --rate_iops=500
+	watch_node
+}
+
+# One drive that is held to a rate, as a cloud volume is.
+fault_capped_iops() {
+	roll victim 0 1 2 3
+	roll strength 100 200
+	expect drive-saturated "$(drive "$victim")" 'The cgroup /batch'
+	limit "$victim" "$strength"
+	load_in batch "/dev/lab/$victim" --iodepth=32
+	watch_node
+}
+
+fault_capped_bytes() {
+	roll victim 0 1 2 3
+	roll strength 4 8
+	expect drive-saturated "$(drive "$victim")"
+	limit "$victim" 0 $((strength << 20))
+	load_on "/dev/lab/$victim" --rw=randwrite --bssplit=4k/70:128k/30 --iodepth=16
+	watch_node
+}
+
+# Each request waits for two seconds, and none is stuck.
+fault_slow_deep_queue() {
+	roll victim 0 1 2 3
+	expect drive-saturated "$(drive "$victim")"
+	limit "$victim" 30
+	load_on "/dev/lab/$victim" --iodepth=60
+	watch_node
+}
+
+# The drives are alike, and one is given far more than it can do.
+fault_one_drive_overloaded() {
+	roll victim 0 1 2 3
+	expect drive-saturated "$(drive "$victim")"
+	limit_drives 400
+	load_drives --rate_iops=50
+	load_on "/dev/lab/$victim" --iodepth=32
+	watch_node
+}
+
 fault_hot_queue() {
 	roll victim 0 1 2 3
 	roll cpu 0 1

@@ -12,36 +12,41 @@ healthy_one_thread() {
 }
 
 healthy_deep_reads() {
+	at_full_speed
 	load_drives --ioengine=io_uring --iodepth=32
 	watch_node
 }
 
 healthy_large_writes() {
+	at_full_speed
 	load_drives --rw=write --bs=1M --iodepth=2
 	watch_node
 }
 
 healthy_one_drive_deeper() {
+	at_full_speed
 	load_drives --rate_iops=50
 	load_on /dev/lab/1 --iodepth=64
 	watch_node
 }
 
-# The drives are alike, and one is asked for all that it can do.
+# The drives are alike, and one is asked for all that it can do, but not for much at once.
 healthy_one_drive_saturated() {
 	limit_drives 400
 	load_drives --rate_iops=50
-	load_on /dev/lab/2 --iodepth=32
+	load_on /dev/lab/2 --iodepth=2
 	watch_node
 }
 
 healthy_one_drive_larger() {
+	at_full_speed
 	load_drives --rate_iops=100
 	load_on /dev/lab/3 --bs=512k --iodepth=4
 	watch_node
 }
 
 healthy_one_drive_written() {
+	at_full_speed
 	load_drives --rate_iops=100
 	load_on /dev/lab/0 --rw=randwrite --bs=64k --iodepth=8
 	watch_node
@@ -59,6 +64,7 @@ healthy_polling() {
 }
 
 healthy_mq_deadline() {
+	at_full_speed
 	tune 0 scheduler mq-deadline
 	tune 1 scheduler mq-deadline
 	load_drives --rw=randrw --iodepth=8
@@ -72,24 +78,28 @@ healthy_discards() {
 }
 
 healthy_raid0() {
+	at_full_speed
 	make_array md0 0 /dev/lab/[0-3]
 	load_on /dev/md0 --rw=randrw --bssplit=4k/70:256k/30 --iodepth=8
 	watch_node
 }
 
 healthy_raid1_writes() {
+	at_full_speed
 	make_array md0 1 /dev/lab/[01]
 	load_on /dev/md0 --rw=randwrite --iodepth=16
 	watch_node
 }
 
 healthy_raid5() {
+	at_full_speed
 	make_array md0 5 /dev/lab/[0-3]
 	load_on /dev/md0 --rw=randrw --iodepth=8
 	watch_node
 }
 
 healthy_raid10_bitmap() {
+	at_full_speed
 	mdadm --create /dev/md0 --quiet --run --assume-clean --level=10 --raid-devices=4 --bitmap=internal /dev/lab/[0-3]
 	load_on /dev/md0 --rw=randrw --rwmixread=70 --ioengine=io_uring --iodepth=16 --numjobs=2
 	watch_node
@@ -108,12 +118,14 @@ healthy_xfs_fsync() {
 }
 
 healthy_xfs_writeback() {
+	at_full_speed
 	mount_xfs
 	load_on /mnt/data --size=64M --rw=write --bs=1M --ioengine=psync --direct=0 --fsync=32
 	watch_node
 }
 
 healthy_two_cgroups() {
+	at_full_speed
 	make_array md0 10 /dev/lab/[0-3]
 	load_in web /dev/md0 --iodepth=8
 	load_in batch /dev/md0 --rw=randwrite --iodepth=8
@@ -121,6 +133,7 @@ healthy_two_cgroups() {
 }
 
 healthy_two_paths() {
+	at_full_speed
 	connect_paths 0 2
 	load_on /dev/lab/fabric --rw=randrw --iodepth=8
 	watch_node

@@ -4,7 +4,8 @@
 . tests/lib/scenario.bash
 # shellcheck source=tools/lab/fabric.sh
 . tools/lab/fabric.sh
-use_faults
+# shellcheck source=tests/lib/stuck.bash
+. tests/lib/stuck.bash
 
 NVMET=/sys/kernel/config/nvmet
 # Path N crosses the link tN.
@@ -28,6 +29,12 @@ roll() {
 # expect ID SUBJECT [WORDS]: the finding that must come first, and words of its evidence.
 expect() {
 	printf '{"id":"%s","subject":"%s","words":"%s"}' "$1" "$2" "${3:-}" >/run/drill/expected
+}
+
+# at_full_speed: the load has no rate limit, so on a slow or busy machine the emulated drives really are
+# saturated. That warning is then right, and any other is still a false alarm.
+at_full_speed() {
+	echo '{"may_saturate":true}' >/run/drill/expected
 }
 
 # load FIO_OPTION...: returns once fio's jobs are running. They run until the case ends.
@@ -60,7 +67,7 @@ load_in() {
 	CGROUP=$1 load_on "${@:2}"
 }
 
-# limit N IOPS
+# limit N IOPS [BYTES_PER_SECOND]
 limit() {
 	touch "/run/drill/limited.$1"
 	drive_limit "$@"
@@ -114,7 +121,8 @@ watch_node() {
 	local watcher status=0 line
 	rm -f /run/drill/said
 	mkfifo /run/drill/said
-	nvmescope diagnose --json --duration "$WATCH_SECONDS" -o /run/drill/result 2>/run/drill/said &
+	nvmescope diagnose --json --duration "$WATCH_SECONDS" -o /run/drill/result \
+		--record "$RECORDING" 2>/run/drill/said &
 	watcher=$!
 	while read -r -u 3 line; do
 		echo "$line"

@@ -1,17 +1,18 @@
 # From the drill's runs to its table. A run that broke counts against the drill.
 def findings: .diagnosis.findings // [];
 def warnings: [findings[] | select(.severity != "info")];
+def false_alarms: if .expected.may_saturate then warnings | map(select(.id != "drive-saturated")) else warnings end;
 def is_fault: .case | startswith("fault_");
 def name: .case | sub("^[a-z]+_"; "") | gsub("_"; " ");
 def release: .kernel | capture("^(?<release>[0-9]+\\.[0-9]+)").release;
 
 def is_right:
-	.broke == 0 and .status == (if warnings == [] then 0 else 3 end)
+	.broke == 0 and .replayed == .diagnosis and .status == (if warnings == [] then 0 else 3 end)
 	and if is_fault then
 		.expected as $expected | findings[0]
 		| .id == $expected.id and .subject == $expected.subject and (.evidence | contains($expected.words))
 	else
-		warnings == [] and (.diagnosis.ios > 0 or .case == "healthy_idle")
+		false_alarms == [] and (.diagnosis.ios > 0 or .case == "healthy_idle")
 	end;
 
 def score: "\(map(select(is_right)) | length)/\(length)";
@@ -21,6 +22,7 @@ def words: if . == [] then "-" else unique | map("`\(.)`") | join(", ") end;
 def miss:
 	"- \(name), seed \(.seed), on \(release): "
 	+ if .broke != 0 then "the run broke; see run-\(.seed).log"
+	elif .replayed != .diagnosis then "its recording gives another diagnosis"
 	elif findings == [] then "no finding"
 	else findings[0] | "\(.severity) `\(.id)`: \(.evidence)" end;
 
@@ -36,9 +38,9 @@ map(select(is_fault)) as $faults | map(select(is_fault | not)) as $healthy
 	($faults | ["**All**", "", scores, "", ""] | row), ""
 end),
 (if $healthy == [] then empty else
-	(["Healthy workload", "No warning on \($releases[])", "I/Os", "Notes"] | row, (map("---") | row)),
+	(["Healthy workload", "No false alarm on \($releases[])", "I/Os", "Findings"] | row, (map("---") | row)),
 	($healthy | cases | [(.[0] | name), scores, (map(.diagnosis.ios | tostring) | join(", ")),
-		(map(findings[] | select(.severity == "info").id) | words)] | row),
+		(map(findings[].id) | words)] | row),
 	($healthy | ["**All**", scores, "", ""] | row), ""
 end),
 (map(select(is_right | not)) | if . == [] then "No misses." else "Misses:", "", (.[] | miss) end), "",

@@ -6,13 +6,18 @@
 
 #include "cli/diagnose_watch.h"
 #include "cli/signals.h"
-#include "trace/recording.h"
+#include "diagnose/replay.h"
 #include "view/diagnosis.h"
 
 #define DEFAULT_DURATION_NS (10 * NS_PER_S)
 
 enum {
 	OPTION_FROM = FIRST_OWN_OPTION,
+	OPTION_RECORD,
+};
+
+struct recording_paths {
+	const char *from, *record;
 };
 
 static int print_diagnosis(const struct evidence *evidence, const struct strings *gaps,
@@ -33,37 +38,47 @@ static int print_diagnosis(const struct evidence *evidence, const struct strings
 	return output_flush(output, result, error);
 }
 
-static int diagnose_node(const struct session_options *options)
+/* `record` is open if a recording is wanted. A failure to write it does not cost the verdict. */
+static int watch_node(const struct session_options *options, struct output *record)
 {
 	struct node_watch watch;
 	struct session *session = &watch.session;
 	bool found_problem = false;
-	int result = node_watch_run(&watch, options), status;
+	struct error record_error;
+	int result = node_watch_run(&watch, options), recorded = 0, status;
 
-	if (!result)
+	if (!result) {
 		result = print_diagnosis(&watch.evidence, &watch.gaps, options->as_json,
 					 &session->output, &found_problem, &session->error);
+		if (record->stream)
+			recorded = output_flush(record, node_watch_print(&watch, record->stream),
+						&record_error);
+	}
 	status = node_watch_close(&watch, result);
+	if (output_close(record, recorded, &record_error))
+		return fail(&record_error);
 	if (signals_exit_status())
 		return status;
 	return found_problem && (!result || result == -EPIPE) ? STATUS_PROBLEM : status;
 }
 
-static int observe_interval(void *evidence, const struct recording *recording,
-			    const struct snapshot *interval, struct error *error)
+static int diagnose_node(const struct session_options *options, const char *record_path)
 {
-	struct topology topology = recording_topology(recording);
+	struct output record = { 0 };
+	struct error error;
+	int result = record_path ? output_open_report(&record, record_path, &error) : 0;
 
-	return evidence_observe(evidence, &topology, &recording->health, interval)
-		       ? error_no_memory(error)
-		       : 0;
+	if (!result)
+		return watch_node(options, &record);
+	output_close(&record, result, &error);
+	return fail(&error);
 }
 
 static int diagnose_recording(const char *path, const struct session_options *options)
 {
 	struct recording recording;
 	struct evidence evidence = { .snapshot = &recording.total };
-	const struct recording_visitor visitor = { observe_interval, &evidence };
+	const struct recording_visitor visitor = { evidence_replay, &evidence };
 	struct output output = { 0 };
 	struct strings gaps = { 0 };
 	bool found_problem = false;
@@ -87,14 +102,29 @@ static int diagnose_recording(const char *path, const struct session_options *op
 	return found_problem ? STATUS_PROBLEM : STATUS_OK;
 }
 
-static int take_option(int option, void *recording, struct error *error)
+static int take_option(int option, void *context, struct error *error)
 {
-	const char **path = recording;
+	struct recording_paths *paths = context;
+	const char **path = option == OPTION_FROM ? &paths->from : &paths->record;
 
-	(void)option;
 	if (*path)
-		return error_set(error, -EINVAL, "--from takes one recording");
+		return error_set(error, -EINVAL, "%s takes one recording",
+				 option == OPTION_FROM ? "--from" : "--record");
 	*path = optarg;
+	return 0;
+}
+
+static int check_record_option(const struct recording_paths *paths,
+			       const struct session_options *options, struct error *error)
+{
+	if (paths->from)
+		return error_set(error, -EINVAL, "--record watches this node: leave out --from");
+	if (output_is_standard(paths->record)
+		    ? output_is_standard(options->output_path)
+		    : options->output_path && !strcmp(paths->record, options->output_path))
+		return error_set(
+			error, -EINVAL,
+			"--record and the results need a file each: change --record or -o");
 	return 0;
 }
 
@@ -115,16 +145,19 @@ static int run_diagnose(int argc, char **argv)
 	static const struct option long_options[] = {
 		SESSION_LONG_OPTIONS,
 		{ "from", required_argument, NULL, OPTION_FROM },
+		{ "record", required_argument, NULL, OPTION_RECORD },
 		{ 0 },
 	};
 	static const struct option_table table = { SESSION_LETTERS, long_options, take_option };
 	struct session_options options;
-	const char *recording = NULL;
+	struct recording_paths paths = { 0 };
 	struct error error;
-	int result = session_options_parse(argc, argv, &table, &recording, &options, &error);
+	int result = session_options_parse(argc, argv, &table, &paths, &options, &error);
 
-	if (!result && !options.wants_help && recording)
-		result = check_recording_options(recording, &options, &error);
+	if (!result && !options.wants_help && paths.record)
+		result = check_record_option(&paths, &options, &error);
+	if (!result && !options.wants_help && paths.from)
+		result = check_recording_options(paths.from, &options, &error);
 	options.has_one_report = true;
 	if (!options.command && !options.duration_ns)
 		options.duration_ns = DEFAULT_DURATION_NS;
@@ -133,8 +166,8 @@ static int run_diagnose(int argc, char **argv)
 	else if (options.wants_help)
 		result = print_help(&diagnose_command);
 	else
-		result = recording ? diagnose_recording(recording, &options)
-				   : diagnose_node(&options);
+		result = paths.from ? diagnose_recording(paths.from, &options)
+				    : diagnose_node(&options, paths.record);
 	session_options_free(&options);
 	return result;
 }
@@ -148,7 +181,8 @@ const struct command diagnose_command = {
 		"Watches for ten seconds, or while the command runs, and says what is wrong, the most\n"
 		"important first. Exits with 3 if it finds a problem, and with 0 if it finds none.\n"
 		"\n"
-		"  --from RECORDING     judge the output of 'trace --json'; needs no privilege\n"
+		"  --from RECORDING     judge a file from 'trace --json' or --record; needs no privilege\n"
+		"  --record FILE        also save all that was seen, for --from\n"
 		"  -d, --device DEVICE  as for trace; drives are compared only with those chosen\n"
 		"  --duration SECONDS   watch for this long\n"
 		"  --json               one JSON object\n"

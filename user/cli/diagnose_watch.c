@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "cli/diagnose_watch.h"
 
+#include "view/evidence_json.h"
+
 #define LOOK_NS (200 * NS_PER_MS)
+#define INTERVAL_NS NS_PER_S /* over which rates are taken */
 
 /*
  * Two traces run side by side. In one, every size and cgroup would need a row for each stage of
@@ -51,15 +54,16 @@ static int look(struct node_watch *watch, bool with_health, struct snapshot *mom
 	int result = tracer_add_flights(session->tracer, moment, &session->error);
 	struct topology whole = tracer_topology(session->tracer);
 	struct topology queues = tracer_topology(watch->queues);
-	struct health health = { 0 };
+	struct health *health = with_health ? &watch->health : NULL;
 
+	if (health)
+		health_free(health);
 	watch->evidence.measured |= evidence_features(&queues);
-	if (!result && ((with_health && health_read(&whole, &health)) ||
-			evidence_observe(&watch->evidence, &whole, &health, moment) ||
+	if (!result && ((health && health_read(&whole, health)) ||
+			evidence_observe(&watch->evidence, &whole, health, moment) ||
 			gaps_collect(&watch->gaps, whole.gaps, true) ||
 			gaps_collect(&watch->gaps, queues.gaps, false)))
 		result = error_no_memory(&session->error);
-	health_free(&health);
 	return result;
 }
 
@@ -69,6 +73,20 @@ static int glance(struct node_watch *watch, bool with_health)
 	int result = look(watch, with_health, &moment);
 
 	snapshot_free(&moment);
+	return result;
+}
+
+/* A look that also adds the I/O since the last such look to the span. */
+static int end_interval(struct node_watch *watch, bool with_health)
+{
+	struct snapshot interval;
+	int result = session_interval(&watch->session, &interval);
+
+	if (!result)
+		result = look(watch, with_health, &interval);
+	if (!result && snapshot_merge(&watch->whole, &interval, BY_EVERYTHING))
+		result = error_no_memory(&watch->session.error);
+	snapshot_free(&interval);
 	return result;
 }
 
@@ -90,6 +108,7 @@ static int wait_until_over(struct node_watch *watch)
 {
 	struct session *session = &watch->session;
 	uint64_t next = session->begin_ns + LOOK_NS;
+	uint64_t interval_end = session->begin_ns + INTERVAL_NS;
 	int result = 0;
 
 	while (!result && !session_is_over(session)) {
@@ -98,7 +117,12 @@ static int wait_until_over(struct node_watch *watch)
 			result = tracer_follow(watch->queues, &session->error);
 		if (result || clock_ns(CLOCK_MONOTONIC) < next)
 			continue;
-		result = glance(watch, false);
+		if (clock_ns(CLOCK_MONOTONIC) >= interval_end) {
+			interval_end = clock_ns(CLOCK_MONOTONIC) + INTERVAL_NS;
+			result = end_interval(watch, false);
+		} else {
+			result = glance(watch, false);
+		}
 		next = clock_ns(CLOCK_MONOTONIC) + LOOK_NS;
 	}
 	return result;
@@ -108,10 +132,8 @@ static int end(struct node_watch *watch)
 {
 	struct session *session = &watch->session;
 	struct snapshot queues_at_end = { 0 };
-	int result = session_interval(session, &watch->whole);
+	int result = tracer_read(watch->queues, &queues_at_end, &session->error);
 
-	if (!result)
-		result = tracer_read(watch->queues, &queues_at_end, &session->error);
 	if (!result &&
 	    (snapshot_subtract(&watch->by_queue, &queues_at_end, &watch->queues_at_begin) ||
 	     gather_end(&watch->baseline, &session->host, &watch->evidence)))
@@ -119,7 +141,7 @@ static int end(struct node_watch *watch)
 	snapshot_free(&queues_at_end);
 	watch->evidence.snapshot = &watch->whole;
 	watch->evidence.by_queue = &watch->by_queue;
-	return result ? result : look(watch, true, &watch->whole);
+	return result ? result : end_interval(watch, true);
 }
 
 int node_watch_run(struct node_watch *watch, const struct session_options *options)
@@ -138,9 +160,19 @@ int node_watch_run(struct node_watch *watch, const struct session_options *optio
 	return result ? result : end(watch);
 }
 
+int node_watch_print(const struct node_watch *watch, FILE *stream)
+{
+	struct topology whole = tracer_topology(watch->session.tracer);
+	const struct topology queues = tracer_topology(watch->queues);
+
+	whole.gaps = &watch->gaps;
+	return evidence_json_print(stream, &watch->evidence, &whole, &queues, &watch->health);
+}
+
 int node_watch_close(struct node_watch *watch, int result)
 {
 	strings_free(&watch->gaps);
+	health_free(&watch->health);
 	evidence_free(&watch->evidence);
 	baseline_free(&watch->baseline);
 	snapshot_free(&watch->by_queue);

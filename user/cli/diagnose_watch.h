@@ -9,6 +9,7 @@ struct node_watch {
 	struct session session;
 	struct evidence evidence;
 	struct strings gaps;
+	struct health health; /* at the end */
 
 	struct tracer *queues;
 	struct snapshot queues_at_begin, whole, by_queue;
@@ -17,6 +18,8 @@ struct node_watch {
 
 /* Returns when the duration or the command is over. Call node_watch_close() whatever the result. */
 int node_watch_run(struct node_watch *watch, const struct session_options *options);
+/* Prints the evidence as a recording. Fails only for memory. */
+int node_watch_print(const struct node_watch *watch, FILE *stream);
 /* As session_close(). */
 int node_watch_close(struct node_watch *watch, int result);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "diagnose/diagnose.h"
 
+#include <errno.h>
+
 #include "base/vector.h"
 #include "diagnose/rules.h"
 
@@ -18,14 +20,38 @@ static void (*const rules[])(struct inquiry *inquiry) = {
 	check_md_waits,
 	check_noisy_owners,
 	check_remote_completions,
+	check_crowded_cpus,
+	check_saturated_drives,
 	check_submitters,
 	check_blocked_threads,
 };
 
-static void sum_up(const struct inquiry *inquiry, struct diagnosis *diagnosis)
+static void add_busy_disk(struct inquiry *inquiry, const struct profile *profile)
 {
-	bool has_samples = false;
+	struct diagnosis *diagnosis = inquiry->diagnosis;
+	const struct histogram done = rows_sum(profile->rows, ALL_OPS);
+	struct busy_disk *disk =
+		vector_grow(diagnosis->busy_disks, diagnosis->busy_disk_count, sizeof(*disk));
 
+	if (!disk) {
+		inquiry->result = -ENOMEM;
+		return;
+	}
+	diagnosis->busy_disks = disk;
+	disk += diagnosis->busy_disk_count++;
+	*disk = (struct busy_disk){
+		.iops = profile->iops,
+		.bytes_per_s = profile->bytes_per_s,
+		.depth = profile->depth,
+		.median_ns = (uint64_t)percentile_ns(&done, 50),
+		.p99_ns = (uint64_t)percentile_ns(&done, 99),
+	};
+	WRITE(disk->device, "%s", profile->disk->device);
+	WRITE(disk->path, "%s", profile->disk->is_path ? profile->disk->name : "");
+}
+
+static void sum_up(struct inquiry *inquiry, struct diagnosis *diagnosis)
+{
 	diagnosis->span_ns = inquiry->snapshot->span_ns;
 	diagnosis->ios = rows_count(rows_of_stage(inquiry->snapshot, STAGE_DEVICE), ALL_OPS);
 	/* Two traces of one span miss much the same I/O, which a sum would count twice. */
@@ -40,12 +66,14 @@ static void sum_up(const struct inquiry *inquiry, struct diagnosis *diagnosis)
 			continue;
 		diagnosis->array_count += profile->is_array;
 		diagnosis->drive_count += !profile->is_array;
-		has_samples |= profile->ios >= MIN_SAMPLES;
+		if (profile->ios >= MIN_SAMPLES)
+			add_busy_disk(inquiry, profile);
 	}
 	if (findings_have_problem(&diagnosis->findings))
 		diagnosis->outcome = OUTCOME_PROBLEM;
 	else
-		diagnosis->outcome = has_samples ? OUTCOME_NOTHING_WRONG : OUTCOME_TOO_FEW_SAMPLES;
+		diagnosis->outcome = diagnosis->busy_disk_count ? OUTCOME_NOTHING_WRONG
+								: OUTCOME_TOO_FEW_SAMPLES;
 }
 
 int diagnose(const struct evidence *evidence, struct diagnosis *diagnosis)
@@ -71,5 +99,6 @@ void diagnosis_free(struct diagnosis *diagnosis)
 	for (size_t i = 0; i < diagnosis->unchecked_count; i++)
 		strings_free(&diagnosis->unchecked[i].subjects);
 	free(diagnosis->unchecked);
+	free(diagnosis->busy_disks);
 	*diagnosis = (struct diagnosis){ 0 };
 }

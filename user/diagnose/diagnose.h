@@ -22,6 +22,14 @@ struct unchecked {
 	struct strings subjects; /* empty if it could be made for none */
 };
 
+/* A drive, path or array that completed enough I/O to be judged. The figures are of all its ops. */
+struct busy_disk {
+	char device[DISK_NAME_SIZE];
+	char path[DISK_NAME_SIZE]; /* empty unless it is NVMe multipath */
+	double iops, bytes_per_s, depth;
+	uint64_t median_ns, p99_ns;
+};
+
 struct diagnosis {
 	enum outcome outcome;
 	struct findings findings;
@@ -32,6 +40,8 @@ struct diagnosis {
 	uint64_t span_ns;
 	uint64_t ios; /* completed by drives */
 	size_t drive_count, array_count;
+	struct busy_disk *busy_disks;
+	size_t busy_disk_count;
 	uint64_t lost[LOST_COUNT];
 };
 

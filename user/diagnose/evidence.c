@@ -5,8 +5,11 @@
 #include <string.h>
 
 #include "base/vector.h"
+#include "diagnose/rows.h"
 
-static struct evidence_disk *find_disk(const struct evidence *evidence, uint64_t diskseq)
+#define MIN_RATE_S 0.8
+
+struct evidence_disk *evidence_find_disk(const struct evidence *evidence, uint64_t diskseq)
 {
 	for (size_t i = 0; i < evidence->disk_count; i++)
 		if (evidence->disks[i].disk->state.diskseq == diskseq)
@@ -16,7 +19,7 @@ static struct evidence_disk *find_disk(const struct evidence *evidence, uint64_t
 
 static struct evidence_disk *set_disk(struct evidence *evidence, struct disk *disk)
 {
-	struct evidence_disk *known = find_disk(evidence, disk->state.diskseq);
+	struct evidence_disk *known = evidence_find_disk(evidence, disk->state.diskseq);
 
 	if (!known) {
 		known = vector_grow(evidence->disks, evidence->disk_count, sizeof(*known));
@@ -51,13 +54,52 @@ static void add_look(struct evidence *evidence, const struct snapshot *moment)
 	evidence->looks += moment->knows_flights;
 	for (size_t next = 0; next < moment->flight_count;) {
 		struct flight flight = snapshot_disk_flight(moment, &next);
-		struct evidence_disk *known = find_disk(evidence, flight.diskseq);
+		struct evidence_disk *known = evidence_find_disk(evidence, flight.diskseq);
 
 		if (!known)
 			continue;
 		known->depth_sum += flight.count;
 		known->depth_squares += (double)flight.count * flight.count;
 	}
+}
+
+static void add_rates(struct evidence *evidence, const struct snapshot *interval)
+{
+	for (struct rows rest = rows_of_stage(interval, STAGE_DEVICE); rest.count;) {
+		struct evidence_disk *known =
+			evidence_find_disk(evidence, rest.items[0]->key.diskseq);
+		const struct histogram done = rows_sum(rows_take(&rest, same_disk), ALL_OPS);
+
+		if (!known)
+			continue;
+		known->next_rate.ios += (double)histogram_count(&done);
+		known->next_rate.bytes += (double)done.bytes;
+	}
+	for (size_t i = 0; i < evidence->disk_count; i++) {
+		struct evidence_disk *known = &evidence->disks[i];
+
+		known->next_rate.seconds += (double)interval->span_ns / NS_PER_S;
+		if (known->next_rate.seconds < MIN_RATE_S)
+			continue;
+		known->rates[known->rate_count++ % MAX_RATES] = known->next_rate;
+		known->next_rate = (struct rate){ 0 };
+	}
+}
+
+const char *evidence_group_word(uint32_t group)
+{
+	static const struct {
+		uint32_t group;
+		const char *word;
+	} groups[] = {
+		{ BY_DEVICE, "device" }, { BY_OP, "op" },	  { BY_QUEUE, "queue" },
+		{ BY_SIZE, "size" },	 { BY_CGROUP, "cgroup" }, { BY_INITIATOR, "initiator" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(groups); i++)
+		if (groups[i].group == group)
+			return groups[i].word;
+	return NULL;
 }
 
 uint32_t evidence_features(const struct topology *topology)
@@ -99,8 +141,10 @@ int evidence_observe(struct evidence *evidence, const struct topology *topology,
 		known->is_gone = entry->standing == STANDING_GONE;
 		note_sync(known, md_arrays_find_diskseq(&evidence->arrays, diskseq));
 	}
-	if (moment)
+	if (moment) {
 		add_look(evidence, moment);
+		add_rates(evidence, moment);
+	}
 	return 0;
 }
 
@@ -109,6 +153,7 @@ void evidence_free(struct evidence *evidence)
 	for (size_t i = 0; i < evidence->disk_count; i++)
 		disk_unref(evidence->disks[i].disk);
 	md_arrays_free(&evidence->arrays);
+	snapshot_free(&evidence->recorded_by_queue);
 	free(evidence->disks);
 	free(evidence->cpus);
 	free(evidence->blocked.items);

@@ -13,6 +13,13 @@
 #include "trace/snapshot.h"
 #include "trace/tracer.h"
 
+#define MAX_RATES 32
+
+/* Of about a second, or of one longer interval. */
+struct rate {
+	double ios, bytes, seconds;
+};
+
 struct evidence_disk {
 	struct disk *disk;
 	bool is_untraced; /* the tracer had no room for it, or cannot measure it */
@@ -20,6 +27,9 @@ struct evidence_disk {
 	struct controller_health controller; /* as last seen; an empty state is unknown */
 	char sync_action[16];		     /* the last that was seen running, or empty */
 	double depth_sum, depth_squares;     /* of the requests in flight, over the looks */
+	struct rate rates[MAX_RATES];	     /* the latest, in no order */
+	uint64_t rate_count;		     /* so far; it may be over MAX_RATES */
+	struct rate next_rate;		     /* of intervals that are too short by themselves */
 };
 
 /* Shares of the span. */
@@ -52,14 +62,15 @@ struct evidence {
 	const struct snapshot *snapshot; /* borrowed: the span, and what is in flight at its end */
 	/* Borrowed, or NULL: a second trace of the span, by queue and with the request stages. */
 	const struct snapshot *by_queue;
-	uint32_t measured; /* stages, collectors and groups */
+	struct snapshot recorded_by_queue; /* what that points to, if it was read from a file */
+	uint32_t measured;		   /* stages, collectors and groups */
 
 	struct evidence_disk *disks;
 	size_t disk_count;
 	struct md_arrays arrays; /* as last seen */
 	uint64_t looks;		 /* at what is in flight */
 
-	/* diagnose/gather.h fills these; a recording has none of them. */
+	/* diagnose/gather.h fills these; only a recording of `diagnose` has them. */
 	struct cpu_share *cpus; /* by number */
 	size_t cpu_count;
 	struct filter_evidence filter;
@@ -68,12 +79,19 @@ struct evidence {
 };
 
 /*
- * Copies what one moment shows: the disks, their health, and what `moment` has in flight. Either of
- * the last two may be NULL. Several moments tell a drive that gets bursts from one that is slow;
- * without them, a drive that is busier than its peers is not judged. Fails only for memory.
+ * Copies what one moment shows: the disks, their health, and what `moment` has in flight and, if
+ * it has a span, completed. Either of the last two may be NULL. Several moments tell a drive that
+ * gets bursts from one that is slow; without them, a drive that is busier than its peers is not
+ * judged. Fails only for memory.
  */
 int evidence_observe(struct evidence *evidence, const struct topology *topology,
 		     const struct health *health, const struct snapshot *moment);
+
+/* NULL if it has not been observed. */
+struct evidence_disk *evidence_find_disk(const struct evidence *evidence, uint64_t diskseq);
+
+/* The word for one of the `enum group` that rules depend on, or else NULL. */
+const char *evidence_group_word(uint32_t group);
 
 /* The features that a trace has measured. */
 uint32_t evidence_features(const struct topology *topology);

@@ -8,14 +8,6 @@
 #include "diagnose/array_findings.h"
 #include "trace/names.h"
 
-static const struct {
-	uint32_t group;
-	const char *word;
-} groups[] = {
-	{ BY_DEVICE, "device" }, { BY_OP, "op" },	  { BY_QUEUE, "queue" },
-	{ BY_SIZE, "size" },	 { BY_CGROUP, "cgroup" }, { BY_INITIATOR, "initiator" },
-};
-
 static uint32_t groups_of(const struct snapshot *snapshot)
 {
 	uint32_t by = BY_DEVICE | BY_OP;
@@ -133,9 +125,13 @@ bool inquiry_has(struct inquiry *inquiry, const char *id, uint32_t features)
 	for (uint32_t i = 0; i < FIRST_COLLECTOR + COLLECTOR_COUNT && !reason.text[0]; i++)
 		if (missing & BIT(i))
 			WRITE(reason.text, "%s was not measured", feature_name(i).text);
-	for (size_t i = 0; i < ARRAY_SIZE(groups) && !reason.text[0]; i++)
-		if (missing & groups[i].group)
-			WRITE(reason.text, "the trace was not split by %s", groups[i].word);
+	/* Without the first two, no other split helps. */
+	if (missing & (BY_DEVICE | BY_OP))
+		missing &= BY_DEVICE | BY_OP;
+	for (uint32_t group = 1; group && !reason.text[0]; group <<= 1)
+		if ((missing & group) && evidence_group_word(group))
+			WRITE(reason.text, "the trace was not split by %s",
+			      evidence_group_word(group));
 	inquiry_skip(inquiry, id, NULL, reason.text);
 	return false;
 }
@@ -154,6 +150,17 @@ struct histogram inquiry_sum_members(const struct inquiry *inquiry, const struct
 		histogram_merge(&sum, &own);
 	}
 	return sum;
+}
+
+struct flight inquiry_flight(const struct inquiry *inquiry, const struct profile *drive)
+{
+	for (size_t next = 0; next < inquiry->snapshot->flight_count;) {
+		struct flight flight = snapshot_disk_flight(inquiry->snapshot, &next);
+
+		if (flight.diskseq == drive->diskseq)
+			return flight;
+	}
+	return (struct flight){ 0 };
 }
 
 bool inquiry_blames(const struct inquiry *inquiry, const struct profile *profile)

@@ -49,5 +49,8 @@ void inquiry_list(struct inquiry *inquiry, struct strings *names, const struct d
 struct histogram inquiry_sum_members(const struct inquiry *inquiry, const struct profile *array,
 				     uint32_t ops);
 
+/* What it had in flight at the end; all zeros if nothing. */
+struct flight inquiry_flight(const struct inquiry *inquiry, const struct profile *drive);
+
 /* Whether a finding explains its latency: one about itself, or about one of its members. */
 bool inquiry_blames(const struct inquiry *inquiry, const struct profile *profile);

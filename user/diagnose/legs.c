@@ -7,7 +7,6 @@
 
 #define ID "slow-mirror-leg"
 #define MIN_LAST_SHARE 0.8
-#define MIN_LAG_NS (0.5 * NS_PER_MS)
 #define MIN_LAG_OVER_OTHERS 3
 
 static struct histogram of_member(const struct inquiry *inquiry, enum stage series,
@@ -76,7 +75,7 @@ struct leg leg_judge(const struct inquiry *inquiry, const struct profile *array,
 
 	leg.last_share = ratio((double)histogram_count(&lag), (double)leg.writes);
 	leg.holds_up_writes = leg.writes >= MIN_SAMPLES && leg.last_share >= MIN_LAST_SHARE &&
-			      leg.lag_ns >= MIN_LAG_NS && leg.others_ns > 0 &&
+			      leg.others_ns > 0 &&
 			      leg.lag_ns >= MIN_LAG_OVER_OTHERS * leg.others_ns &&
 			      array_waits(array, member, leg.lag_ns);
 	return leg;

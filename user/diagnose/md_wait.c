@@ -4,7 +4,6 @@
 #include "trace/names.h"
 
 #define ID "md-wait"
-#define MIN_WAIT_NS (1.0 * NS_PER_MS)
 #define MIN_SHARE 0.75
 /* A write may well wait for the bitmap's write and its flush; with parity, also for reads. */
 #define OVER_MEMBERS 8
@@ -28,8 +27,8 @@ static bool check_op(struct inquiry *inquiry, const struct profile *array, enum 
 	struct finding finding = finding_about(ID, SEVERITY_WARNING, array->disk);
 	double wait_ns = mean_ns(&wait);
 
-	if (histogram_count(&wait) < MIN_SAMPLES || wait_ns < MIN_WAIT_NS ||
-	    wait_ns < MIN_SHARE * mean_ns(&whole) || wait_ns < OVER_MEMBERS * members_ns)
+	if (histogram_count(&wait) < MIN_SAMPLES || wait_ns < MIN_SHARE * mean_ns(&whole) ||
+	    wait_ns < OVER_MEMBERS * members_ns)
 		return false;
 	finding.weight = wait_ns;
 	WRITE(finding.evidence,
@@ -49,7 +48,6 @@ static void check_by_difference(struct inquiry *inquiry, const struct profile *a
 	struct histogram whole = rows_sum(array->rows, DATA_OPS);
 
 	if (histogram_count(&whole) < MIN_SAMPLES || members_ns <= 0 ||
-	    mean_ns(&whole) - members_ns < MIN_WAIT_NS ||
 	    mean_ns(&whole) < OVER_MEMBERS * members_ns)
 		return;
 	WRITE(finding.evidence,

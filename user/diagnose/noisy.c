@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "diagnose/baseline_latency.h"
 #include "diagnose/rules.h"
 
 #define NOISY_CGROUP "noisy-cgroup"
@@ -11,9 +12,8 @@
 
 #define MIN_SHARE 0.8
 #define MIN_DEPTH 8
-#define BYTES_PER_PLACE (128 * 1024) /* a larger request counts as several */
 #define MIN_OVER_VICTIM 4
-#define SUFFERS_NS (2.0 * NS_PER_MS)
+#define SUFFERS_OVER_BASELINE 4
 
 struct owner {
 	const char *name;
@@ -37,24 +37,18 @@ static bool same_backing(const struct row_key *a, const struct row_key *b)
 	       (a->diskseq || (a->code == b->code && strcmp(a->subsystem, b->subsystem) == 0));
 }
 
-/* The row of all others, and I/O that has no cgroup, are nobody's. */
-static bool is_somebody(const char *name)
-{
-	return name[0] && strcmp(name, "none") != 0;
-}
-
 /* The root cgroup's writes are mostly the kernel's own, for which nobody waits. */
-static bool suffers(const struct owner *victim, const struct owner *noisy)
+static bool suffers(const struct owner *victim, const struct owner *noisy, double baseline_ns)
 {
 	const struct histogram *own = &victim->histogram, *other = &noisy->histogram;
 
-	return is_somebody(victim->name) && histogram_count(own) >= MIN_SAMPLES &&
-	       percentile_ns(own, 50) >= SUFFERS_NS &&
+	return owner_is_named(victim->name) && histogram_count(own) >= MIN_SAMPLES &&
+	       percentile_ns(own, 50) >= SUFFERS_OVER_BASELINE * baseline_ns &&
 	       (double)other->sum_ns >= MIN_OVER_VICTIM * (double)own->sum_ns &&
 	       other->bytes > own->bytes;
 }
 
-/* `rows` are one disk's, by owner and op. */
+/* `rows` are one disk's, by owner, size and op. */
 static bool find_quarrel(struct rows rows, double span_ns, struct quarrel *quarrel)
 {
 	struct owner *noisy = &quarrel->noisy, *victim = &quarrel->victim;
@@ -70,15 +64,17 @@ static bool find_quarrel(struct rows rows, double span_ns, struct quarrel *quarr
 	quarrel->share =
 		ratio((double)noisy->histogram.sum_ns, (double)rows_sum(rows, DATA_OPS).sum_ns);
 	quarrel->depth = ratio((double)noisy->histogram.sum_ns, span_ns);
-	if (!is_somebody(noisy->name) || quarrel->share < MIN_SHARE ||
-	    quarrel->depth * fmax(1, mean_bytes(&noisy->histogram) / BYTES_PER_PLACE) < MIN_DEPTH)
+	if (!owner_is_named(noisy->name) || quarrel->share < MIN_SHARE ||
+	    quarrel->depth * fmax(1, mean_bytes(&noisy->histogram) / BYTES_PER_REQUEST) < MIN_DEPTH)
 		return false;
 	for (struct rows rest = rows; rest.count;) {
 		const char *name = rest.items[0]->key.owner;
 		uint32_t ops = strcmp(name, "/") ? DATA_OPS : BIT(OP_READ);
-		struct owner owner = { name, rows_sum(rows_take(&rest, same_owner), ops) };
+		struct rows own = rows_take(&rest, same_owner);
+		struct owner owner = { name, rows_sum(own, ops) };
 
-		if (suffers(&owner, noisy) && owner.histogram.sum_ns > victim->histogram.sum_ns)
+		if (suffers(&owner, noisy, rows_baseline_ns(own, ops)) &&
+		    owner.histogram.sum_ns > victim->histogram.sum_ns)
 			*victim = owner;
 	}
 	return victim->name;
@@ -122,7 +118,7 @@ static bool is_judged(const struct inquiry *inquiry, const struct row_key *key)
 	return true;
 }
 
-/* By disk, owner and op alone. */
+/* By disk, owner, size and op alone. */
 static int regroup(struct snapshot *into, struct rows rows)
 {
 	int result = 0;
@@ -135,9 +131,9 @@ static int regroup(struct snapshot *into, struct rows rows)
 			key.code = 0;
 		}
 		if (!key.is_background)
-			result = snapshot_add(into, &key,
-					      BY_DEVICE | BY_OP | BY_CGROUP | BY_INITIATOR,
-					      &rows.items[i]->histogram);
+			result = snapshot_add(
+				into, &key, BY_DEVICE | BY_OP | BY_SIZE | BY_CGROUP | BY_INITIATOR,
+				&rows.items[i]->histogram);
 	}
 	return result;
 }

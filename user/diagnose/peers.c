@@ -6,20 +6,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "diagnose/baseline_latency.h"
+
 #define COMPARED_OPS (DATA_OPS | BIT(OP_FLUSH))
 #define SAME_LOAD 1.2
 #define RARE_ONE_IN 10
-#define QUEUEING_NS (5.0 * NS_PER_MS)
+#define SATURATED_OVER_BASELINE 4
 
 struct yardstick {
 	uint32_t percent;
 	uint64_t min_samples;
-	double min_excess, min_gap_ns;
+	double min_excess;
 	bool needs_all_peers; /* or half of them */
 };
 
-static const struct yardstick median = { 50, MIN_SAMPLES, 4, 0.25 * NS_PER_MS, false };
-static const struct yardstick tail = { 99, 2000, 10, 5.0 * NS_PER_MS, true };
+static const struct yardstick median = { 50, MIN_SAMPLES, 4, false };
+static const struct yardstick tail = { 99, 2000, 10, true };
 
 struct match {
 	const struct profile *peer;
@@ -58,7 +60,7 @@ static bool writes_more(const struct profile *drive, const struct profile *peer)
 static bool is_saturated(const struct profile *peer)
 {
 	return !peer->disk->rotational && peer->mean_depth >= 1 &&
-	       ratio(peer->mean_depth * NS_PER_S, peer->iops) >= QUEUEING_NS;
+	       peer->slowdown >= SATURATED_OVER_BASELINE;
 }
 
 /*
@@ -162,6 +164,16 @@ static bool may_be_lucky(const struct comparison *found, const struct match *mat
 	       found->own_ns < yardstick->min_excess * percentile_ns(&all, yardstick->percent);
 }
 
+/* The excess that is left if chance made the drive's samples slow and the peer's quick. */
+static double least_excess(const struct comparison *found, const struct match *match)
+{
+	const double own_ns = percentile_at_least_ns(&found->row->histogram, found->percent);
+	const double peer_ns = fmax(percentile_at_most_ns(match->like, found->percent),
+				    found->row->key.op == OP_READ ? FASTEST_FLASH_READ_NS : 0);
+
+	return match->excess * ratio(own_ns, found->own_ns) * ratio(match->peer_ns, peer_ns);
+}
+
 static void compare_row(struct contest *contest, const struct row *own,
 			const struct yardstick *yardstick)
 {
@@ -177,8 +189,7 @@ static void compare_row(struct contest *contest, const struct row *own,
 	if (found.peer_count) {
 		const struct match *match =
 			&contest->matches[yardstick->needs_all_peers ? 0 : found.peer_count / 2];
-		bool is_slower = match->excess >= yardstick->min_excess &&
-				 found.own_ns - match->peer_ns >= yardstick->min_gap_ns &&
+		bool is_slower = least_excess(&found, match) >= yardstick->min_excess &&
 				 !may_be_chosen_so(contest->drive, &found, match) &&
 				 !may_be_lucky(&found, match, yardstick);
 

@@ -5,9 +5,12 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "diagnose/baseline_latency.h"
 #include "host/array.h"
 
 #define PAGE_BYTES 4096
+#define QUEUE_DEPTH 3.5 /* a program that keeps 4 in flight has a little less on average */
+#define MORE_THAN_ONE 1.5
 
 static double busy_depth(const struct evidence_disk *known, uint64_t looks, double mean_depth)
 {
@@ -42,7 +45,7 @@ struct profile profile_make(const struct evidence *evidence, const struct eviden
 		.diskseq = known->disk->state.diskseq,
 		.is_array = known->disk->kind == DISK_MD,
 	};
-	struct histogram all;
+	struct histogram all, data;
 
 	profile.md = md_arrays_find_diskseq(&evidence->arrays, profile.diskseq);
 	profile.stage = profile.is_array ? STAGE_ARRAY : STAGE_DEVICE;
@@ -54,9 +57,26 @@ struct profile profile_make(const struct evidence *evidence, const struct eviden
 	profile.written_bytes_per_s = ratio(
 		(double)rows_sum(profile.rows, BIT(OP_WRITE) | BIT(OP_DISCARD)).bytes, span_s);
 	profile.mean_depth = ratio((double)all.sum_ns, span_ns);
+	profile.depth = profile.mean_depth;
+	/* Those that began before the trace are not timed, which shows when each takes seconds. */
+	if (evidence->looks >= MIN_LOOKS)
+		profile.depth = fmax(profile.depth, known->depth_sum / (double)evidence->looks);
 	profile.busy_depth = fmax(1, busy_depth(known, evidence->looks, profile.mean_depth));
 	profile.busy_bytes = profile.busy_depth * bytes_in_flight_each(profile.rows);
+	data = rows_sum(profile.rows, DATA_OPS);
+	profile.slowdown = ratio(mean_ns(&data), rows_baseline_ns(profile.rows, DATA_OPS));
 	return profile;
+}
+
+double profile_weighted_depth(const struct profile *profile)
+{
+	return profile->depth *
+	       fmax(1, profile->busy_bytes / profile->busy_depth / BYTES_PER_REQUEST);
+}
+
+bool profile_has_queue(const struct profile *profile)
+{
+	return profile->depth >= MORE_THAN_ONE && profile_weighted_depth(profile) >= QUEUE_DEPTH;
 }
 
 bool profile_is_pcie(const struct profile *profile)

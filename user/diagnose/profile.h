@@ -11,6 +11,9 @@
 /* With fewer looks at what is in flight, bursts cannot be told from a steady load. */
 #define MIN_LOOKS 5
 
+/* In a depth, a larger request counts as several. */
+#define BYTES_PER_REQUEST (128 * 1024)
+
 struct profile {
 	const struct evidence_disk *known;
 	const struct disk *disk;
@@ -23,7 +26,9 @@ struct profile {
 
 	uint64_t ios;
 	double iops, bytes_per_s, written_bytes_per_s;
-	double mean_depth;
+	double mean_depth; /* of the requests that were timed */
+	double depth;	   /* the same, or what the looks saw if that is more */
+	double slowdown;   /* the mean of its reads and writes over their baseline */
 	double busy_depth; /* what a request meets: above the mean if they come in bursts */
 	double busy_bytes; /* in flight at that depth */
 
@@ -34,6 +39,11 @@ struct profile {
 };
 
 struct profile profile_make(const struct evidence *evidence, const struct evidence_disk *known);
+
+/* Its depth, with each BYTES_PER_REQUEST of a large request as one. */
+double profile_weighted_depth(const struct profile *profile);
+/* Whether so much is in flight that most of a request's time may be a wait for the others. */
+bool profile_has_queue(const struct profile *profile);
 
 bool profile_is_pcie(const struct profile *profile);
 bool profile_is_mirror(const struct profile *profile);

@@ -6,7 +6,6 @@
 #define MIN_IOS 200
 #define MIN_SHARE 0.5
 /* With fewer queues than CPUs it is the rule, and harmless unless the hop takes long. */
-#define COSTLY_NS 50000
 #define COSTLY_SHARE 0.5
 
 struct hop {
@@ -31,7 +30,7 @@ static void report(struct inquiry *inquiry, const struct hop *hop, struct findin
 	double hop_ns = percentile_ns(&hop->complete, 50);
 	double device_ns = percentile_ns(&hop->device, 50);
 
-	if (hop_ns >= COSTLY_NS && hop_ns >= COSTLY_SHARE * device_ns)
+	if (histogram_count(&hop->complete) >= MIN_SAMPLES && hop_ns >= COSTLY_SHARE * device_ns)
 		finding->severity = SEVERITY_WARNING;
 	if (hop_ns > 0)
 		WRITE(finding->evidence,

@@ -4,7 +4,7 @@
 #include "diagnose/rules.h"
 
 #define ID "resync-running"
-#define HURTS_NS (1.0 * NS_PER_MS)
+#define HURTS_OVER_BASELINE 3
 #define HURTS_SHARE 0.5
 
 struct cost {
@@ -69,7 +69,7 @@ static void check_array(struct inquiry *inquiry, struct profile *array)
 		      " They spend %s of that waiting in md, and md's own I/O takes %s of the members' time.",
 		      percent(cost.barrier_share).text, percent(cost.drive_share).text);
 
-	if (count >= MIN_SAMPLES && mean_ns(&foreground) >= HURTS_NS &&
+	if (count >= MIN_SAMPLES && array->slowdown >= HURTS_OVER_BASELINE &&
 	    (cost.barrier_share >= HURTS_SHARE || cost.drive_share >= HURTS_SHARE)) {
 		finding.severity = SEVERITY_WARNING;
 		WRITE(finding.remedy, "It is hurting them. %s",

@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "diagnose/rows.h"
 
+#include <math.h>
+#include <string.h>
+
+#define DEVIATIONS 3
+#define RANK_PARTS 100000
+
 struct rows rows_take(struct rows *rest,
 		      bool (*alike)(const struct row_key *a, const struct row_key *b))
 {
@@ -18,7 +24,7 @@ static bool same_stage(const struct row_key *a, const struct row_key *b)
 	return a->stage == b->stage;
 }
 
-static bool same_disk(const struct row_key *a, const struct row_key *b)
+bool same_disk(const struct row_key *a, const struct row_key *b)
 {
 	return a->diskseq == b->diskseq;
 }
@@ -50,6 +56,11 @@ struct rows rows_of_disk(const struct snapshot *snapshot, enum stage stage, uint
 	return rows_take(&rest, same_disk);
 }
 
+bool owner_is_named(const char *owner)
+{
+	return owner[0] && strcmp(owner, "none") != 0;
+}
+
 bool row_has_op(const struct row *row, uint32_t ops)
 {
 	return row->key.op == ANY_OP ? ops == ALL_OPS : (ops & BIT(row->key.op)) != 0;
@@ -76,6 +87,28 @@ double percentile_ns(const struct histogram *histogram, uint32_t percent)
 {
 	return histogram_count(histogram) ? (double)histogram_quantile_ns(histogram, percent, 100)
 					  : 0;
+}
+
+static double shifted_percentile_ns(const struct histogram *histogram, uint32_t percent,
+				    double deviations)
+{
+	const double count = (double)histogram_count(histogram), share = percent / 100.0;
+	const double rank = share + deviations * sqrt(ratio(share * (1 - share), count));
+
+	if (count <= 0)
+		return 0;
+	return (double)histogram_quantile_ns(
+		histogram, (uint32_t)fmin(fmax(rank * RANK_PARTS, 1), RANK_PARTS), RANK_PARTS);
+}
+
+double percentile_at_least_ns(const struct histogram *histogram, uint32_t percent)
+{
+	return shifted_percentile_ns(histogram, percent, -DEVIATIONS);
+}
+
+double percentile_at_most_ns(const struct histogram *histogram, uint32_t percent)
+{
+	return shifted_percentile_ns(histogram, percent, DEVIATIONS);
 }
 
 double mean_ns(const struct histogram *histogram)

@@ -22,7 +22,11 @@ struct rows rows_of_disk(const struct snapshot *snapshot, enum stage stage, uint
 /* Takes from the front of `rest` the rows whose keys are `alike` the first one's. */
 struct rows rows_take(struct rows *rest,
 		      bool (*alike)(const struct row_key *a, const struct row_key *b));
+bool same_disk(const struct row_key *a, const struct row_key *b);
 bool same_queue(const struct row_key *a, const struct row_key *b);
+
+/* The row of all others, and I/O that has no cgroup, are nobody's. */
+bool owner_is_named(const char *owner);
 
 bool row_has_op(const struct row *row, uint32_t ops);
 struct histogram rows_sum(struct rows rows, uint32_t ops);
@@ -30,6 +34,12 @@ uint64_t rows_count(struct rows rows, uint32_t ops);
 
 /* All are 0 without samples. */
 double percentile_ns(const struct histogram *histogram, uint32_t percent);
+/*
+ * The ends of the range in which the true percentile lies, given how many samples there are: three
+ * standard deviations of its rank on either side.
+ */
+double percentile_at_least_ns(const struct histogram *histogram, uint32_t percent);
+double percentile_at_most_ns(const struct histogram *histogram, uint32_t percent);
 double mean_ns(const struct histogram *histogram);
 double mean_bytes(const struct histogram *histogram);
 double ratio(double part, double whole);

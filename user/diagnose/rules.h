@@ -16,5 +16,7 @@ void check_md_waits(struct inquiry *inquiry);
 void check_noisy_owners(struct inquiry *inquiry);
 void check_queue_waits(struct inquiry *inquiry);
 void check_remote_completions(struct inquiry *inquiry);
+void check_crowded_cpus(struct inquiry *inquiry);
+void check_saturated_drives(struct inquiry *inquiry);
 void check_submitters(struct inquiry *inquiry);
 void check_blocked_threads(struct inquiry *inquiry);

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Drives and multipath paths that are slower than their peers, or than any drive should be. */
 #include <math.h>
+#include <string.h>
 
+#include "base/vector.h"
+#include "diagnose/flat_rate.h"
 #include "diagnose/legs.h"
 #include "diagnose/peers.h"
 #include "diagnose/rules.h"
@@ -9,9 +12,27 @@
 #define SLOW_DRIVE "slow-drive"
 #define SLOW_PATH "slow-path"
 
-/* No NVMe drive needs this long for each request, or each 128 KiB, that it has in flight. */
-#define HOPELESS_NS (10.0 * NS_PER_MS)
-#define HOPELESS_BYTES (128 * 1024)
+/* For each request, or each 128 KiB, in flight. Local flash reads in a tenth of the first. */
+#define TOO_SLOW_FOR_FLASH_NS (1.5 * NS_PER_MS)
+#define TOO_SLOW_FOR_ANY_NS (10.0 * NS_PER_MS)
+#define AWAKE_IOPS 50
+
+/* These say that they are PCIe drives, but a hypervisor or a network is behind them. */
+static bool is_virtual(const struct disk *disk)
+{
+	static const char *const models[] = { "Amazon Elastic Block Store",
+					      "nvme_card-pd",
+					      "MSFT NVMe Accelerator",
+					      "Alibaba Cloud Elastic",
+					      "VMware Virtual",
+					      "ORCL-VBOX",
+					      "QEMU" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(models); i++)
+		if (strstr(disk->model, models[i]))
+			return true;
+	return false;
+}
 
 static void begin_evidence(const struct inquiry *inquiry, const struct profile *drive,
 			   struct finding *finding)
@@ -53,27 +74,52 @@ static void describe(const struct profile *drive, const struct comparison *compa
 
 static void report_drive(struct inquiry *inquiry, struct profile *drive, struct finding *finding)
 {
-	WRITE(finding->remedy,
-	      "Check its temperature, wear, firmware and link. If they do not explain it, replace it.");
+	const double flat_iops = flat_rate_of(drive->known).iops;
+
+	if (is_virtual(drive->disk)) {
+		WRITE(finding->remedy,
+		      "It is a virtual drive: check its limits and the storage behind it before you replace it.");
+		if (flat_iops > 0)
+			WRITE(finding->remedy, " Its rate is flat at %s IOPS, as under a cap.",
+			      format_number(flat_iops).text);
+	} else {
+		WRITE(finding->remedy,
+		      "Check its temperature, wear, firmware and link. If they do not explain it, replace it.");
+	}
 	suggest_health_log(finding, drive->disk);
 	drive->is_faulty = true;
 	inquiry_report(inquiry, finding);
 }
 
-static bool check_without_peers(struct inquiry *inquiry, struct profile *drive)
+/*
+ * The time of a flash read is the measure only where no peer is a better one, and for a drive that
+ * mostly reads, since reads wait for writes. One that is seldom used may wake from a power state.
+ */
+static double limit_for(const struct profile *drive, const struct comparison *comparison)
+{
+	const bool mostly_reads = 10 * rows_count(drive->rows, BIT(OP_READ)) >= 9 * drive->ios;
+
+	if (comparison->standing == PEERS_KEEPS_UP || !mostly_reads || drive->iops < AWAKE_IOPS ||
+	    is_virtual(drive->disk))
+		return TOO_SLOW_FOR_ANY_NS;
+	return TOO_SLOW_FOR_FLASH_NS;
+}
+
+/* With a deep queue the time is a wait for its turn, and the drive is saturated. */
+static bool check_without_peers(struct inquiry *inquiry, struct profile *drive, double limit_ns)
 {
 	struct finding finding = finding_about(SLOW_DRIVE, SEVERITY_WARNING, drive->disk);
 	struct histogram done = rows_sum(drive->rows, DATA_OPS);
 	double median_ns = percentile_ns(&done, 50);
-	double each_ns = median_ns / fmax(drive->busy_depth, drive->busy_bytes / HOPELESS_BYTES);
+	double each_ns = median_ns / fmax(drive->busy_depth, drive->busy_bytes / BYTES_PER_REQUEST);
 
-	if (!profile_is_pcie(drive) || drive->disk->rotational ||
-	    histogram_count(&done) < MIN_SAMPLES || each_ns < HOPELESS_NS)
+	if (!profile_is_pcie(drive) || drive->disk->rotational || profile_has_queue(drive) ||
+	    histogram_count(&done) < MIN_SAMPLES || each_ns < limit_ns)
 		return false;
-	finding.weight = each_ns / HOPELESS_NS;
+	finding.weight = each_ns / limit_ns;
 	begin_evidence(inquiry, drive, &finding);
 	WRITE(finding.evidence,
-	      "too slow for any NVMe drive. The median of its %s reads and writes is %s, with only %s in flight.",
+	      "too slow for an NVMe drive. The median of its %s reads and writes is %s, with only %s in flight.",
 	      format_count(histogram_count(&done)).text, format_ns(median_ns).text,
 	      format_number(drive->busy_depth).text);
 	report_drive(inquiry, drive, &finding);
@@ -98,7 +144,7 @@ static void check_drive(struct inquiry *inquiry, struct profile *drive)
 		begin_evidence(inquiry, drive, &finding);
 		describe(drive, &comparison, "its peers", &finding);
 		report_drive(inquiry, drive, &finding);
-	} else if (!check_without_peers(inquiry, drive)) {
+	} else if (!check_without_peers(inquiry, drive, limit_for(drive, &comparison))) {
 		skip_unless_compared(inquiry, SLOW_DRIVE, drive, &comparison);
 	}
 }

@@ -3,26 +3,16 @@
 #include "diagnose/rules.h"
 
 #define ID "stuck-io"
-#define STUCK_NS (1.0 * NS_PER_S)
+#define HUNG_NS (1.0 * NS_PER_S)
 #define STALL_NS (2.0 * NS_PER_S)
 #define STALL_OVER_MEDIAN 100
+#define SHORT_STALL_OVER_MEDIAN 10000
 /* A disk may have to spin up, and its elevator can pass a request over for seconds. */
 #define ROTATIONAL_PATIENCE 10
 
 static double patience(const struct profile *drive)
 {
 	return drive->disk->rotational ? ROTATIONAL_PATIENCE : 1;
-}
-
-static struct flight flight_of(const struct snapshot *snapshot, uint64_t diskseq)
-{
-	for (size_t next = 0; next < snapshot->flight_count;) {
-		struct flight flight = snapshot_disk_flight(snapshot, &next);
-
-		if (flight.diskseq == diskseq)
-			return flight;
-	}
-	return (struct flight){ 0 };
 }
 
 static void report(struct inquiry *inquiry, struct profile *drive, struct finding *finding)
@@ -37,12 +27,13 @@ static void report(struct inquiry *inquiry, struct profile *drive, struct findin
 /* A deep queue on a slow drive has old requests too, but no older than those that complete. */
 static bool check_hang(struct inquiry *inquiry, struct profile *drive)
 {
-	struct flight flight = flight_of(inquiry->snapshot, drive->diskseq);
+	struct flight flight = inquiry_flight(inquiry, drive);
 	struct finding finding = finding_about(ID, SEVERITY_CRITICAL, drive->disk);
 	struct histogram done = rows_sum(drive->rows, ALL_OPS);
 	double age_ns = (double)flight.oldest_ns;
 
-	if (age_ns < STUCK_NS * patience(drive) || age_ns < 2 * percentile_ns(&done, 90))
+	if (flight.is_moving || age_ns < HUNG_NS * patience(drive) ||
+	    age_ns < 2 * percentile_ns(&done, 90))
 		return false;
 	finding.weight = age_ns;
 	WRITE(finding.evidence,
@@ -55,6 +46,17 @@ static bool check_hang(struct inquiry *inquiry, struct profile *drive)
 	return true;
 }
 
+static bool is_stall(const struct profile *drive, const struct histogram *done)
+{
+	const double longest_ns = percentile_ns(done, 100);
+	const double over_median = ratio(longest_ns, percentile_ns(done, 50));
+
+	if (histogram_count(done) < MIN_SAMPLES)
+		return longest_ns >= STALL_NS * patience(drive);
+	return (longest_ns >= STALL_NS * patience(drive) && over_median >= STALL_OVER_MEDIAN) ||
+	       (longest_ns >= STUCK_NS * patience(drive) && over_median >= SHORT_STALL_OVER_MEDIAN);
+}
+
 /* Discards and passthrough commands can take seconds on a healthy drive. */
 static void check_stall(struct inquiry *inquiry, struct profile *drive)
 {
@@ -62,8 +64,7 @@ static void check_stall(struct inquiry *inquiry, struct profile *drive)
 	struct histogram done = rows_sum(drive->rows, DATA_OPS);
 	double longest_ns = percentile_ns(&done, 100), median_ns = percentile_ns(&done, 50);
 
-	if (longest_ns < STALL_NS * patience(drive) ||
-	    (histogram_count(&done) >= MIN_SAMPLES && longest_ns < STALL_OVER_MEDIAN * median_ns))
+	if (inquiry_flight(inquiry, drive).is_moving || !is_stall(drive, &done))
 		return;
 	finding.weight = longest_ns;
 	WRITE(finding.evidence,

@@ -134,18 +134,17 @@ static bool is_crowded(const struct inquiry *inquiry, const struct submitter *su
 	       (profile_is_pcie(submitter->drive) || !submitter->drive->disk->transport[0]);
 }
 
-/* Returns whether it reported. */
-static bool check_hot_queue(struct inquiry *inquiry, const struct submitters *all,
+static void check_hot_queue(struct inquiry *inquiry, const struct submitters *all,
 			    const struct submitter *submitter, enum severity severity)
 {
 	struct finding finding;
 
 	if (submitter->ios < MIN_IOS || submitter->drive_share < MOST)
-		return false;
+		return;
 	if (severity == SEVERITY_WARNING
 		    ? !is_crowded(inquiry, submitter)
 		    : submitter->ios < MOST * all->ios || submitter->depth < HOT_DEPTH)
-		return false;
+		return;
 	finding = finding_about(HOT_QUEUE, severity, disk_served(submitter));
 	finding.weight = submitter->ios;
 	WRITE(finding.evidence,
@@ -165,7 +164,6 @@ static bool check_hot_queue(struct inquiry *inquiry, const struct submitters *al
 		      : "If it needs more than one CPU can submit, use more threads.");
 	suggest_trace(&finding, disk_served(submitter), "--by queue");
 	inquiry_report(inquiry, &finding);
-	return true;
 }
 
 static double deepest_drive(const struct inquiry *inquiry)
@@ -214,33 +212,39 @@ static bool check_saturation(struct inquiry *inquiry, const struct submitters *a
 	return true;
 }
 
-static void check_all(struct inquiry *inquiry, const struct submitters *all)
+/* The caller frees the items. */
+static struct submitters find_submitters(struct inquiry *inquiry)
 {
-	bool has_found = false;
+	struct submitters all = { 0 };
 
-	for (size_t i = 0; i < all->count; i++)
-		has_found |= check_hot_queue(inquiry, all, &all->items[i], SEVERITY_WARNING);
-	/* Beside a real problem, these two notes would only distract. */
-	if (has_found || findings_have_problem(&inquiry->diagnosis->findings) ||
-	    check_saturation(inquiry, all))
-		return;
-	for (size_t i = 0; i < all->count; i++)
-		check_hot_queue(inquiry, all, &all->items[i], SEVERITY_INFO);
+	FOR_EACH_PROFILE(drive, inquiry)
+		if (drive->ios && tells_cpus_apart(&drive->disk->queues) &&
+		    inquiry_has(inquiry, HOT_QUEUE, BY_QUEUE))
+			add_drive(inquiry, &all, drive);
+	return all;
+}
+
+void check_crowded_cpus(struct inquiry *inquiry)
+{
+	struct submitters all = find_submitters(inquiry);
+
+	for (size_t i = 0; i < all.count; i++)
+		check_hot_queue(inquiry, &all, &all.items[i], SEVERITY_WARNING);
+	free(all.items);
 }
 
 void check_submitters(struct inquiry *inquiry)
 {
-	struct submitters all = { 0 };
+	struct submitters all;
 
-	FOR_EACH_PROFILE(drive, inquiry) {
-		if (!drive->ios || !tells_cpus_apart(&drive->disk->queues) ||
-		    !inquiry_has(inquiry, HOT_QUEUE, BY_QUEUE))
-			continue;
-		add_drive(inquiry, &all, drive);
-	}
 	if (!inquiry->evidence->cpu_count)
 		inquiry_skip(inquiry, SATURATED, NULL, "the CPUs were not watched");
-	if (all.count)
-		check_all(inquiry, &all);
+	/* Beside a real problem, these two notes would only distract. */
+	if (findings_have_problem(&inquiry->diagnosis->findings))
+		return;
+	all = find_submitters(inquiry);
+	if (!check_saturation(inquiry, &all))
+		for (size_t i = 0; i < all.count; i++)
+			check_hot_queue(inquiry, &all, &all.items[i], SEVERITY_INFO);
 	free(all.items);
 }

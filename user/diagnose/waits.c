@@ -7,7 +7,6 @@
 #define SCHEDULER_WAIT "scheduler-wait"
 #define TAG_WAIT "tag-wait"
 
-#define MIN_WAIT_NS (1.0 * NS_PER_MS)
 #define OVER_DEVICE 4
 #define FULL 0.6    /* waiters are woken in batches, so some tags are always free */
 #define FEW_TAGS 64 /* a queue that fills more than these has saturated its drive */
@@ -33,8 +32,7 @@ static bool check_scheduler(struct inquiry *inquiry, struct profile *drive)
 		inquiry_skip(inquiry, SCHEDULER_WAIT, drive->disk, TOO_FEW_SAMPLES);
 		return false;
 	}
-	if (percentile_ns(&wait, 50) < MIN_WAIT_NS ||
-	    percentile_ns(&wait, 50) < OVER_DEVICE * percentile_ns(&device, 50) ||
+	if (percentile_ns(&wait, 50) < OVER_DEVICE * percentile_ns(&device, 50) ||
 	    mean_ns(&wait) < OVER_DEVICE * mean_ns(&device))
 		return false;
 	finding.weight = mean_ns(&wait);

@@ -40,11 +40,25 @@ static void print_unchecked(FILE *stream, const struct unchecked *unchecked, siz
 	print_wrapped(stream, "not checked: ", line, columns);
 }
 
+static void print_busy_disk(FILE *stream, const struct busy_disk *disk, size_t columns)
+{
+	struct phrase line = { "" };
+
+	WRITE(line.text, "%s%s%s: %s IOPS, %sB/s, median %s, p99 %s, depth %s", disk->device,
+	      disk->path[0] ? "/" : "", disk->path, format_number(disk->iops).text,
+	      format_bytes(disk->bytes_per_s).text, format_ns((double)disk->median_ns).text,
+	      format_ns((double)disk->p99_ns).text, format_number(disk->depth).text);
+	print_wrapped(stream, "  ", line.text, columns);
+}
+
 void diagnosis_print_text(FILE *stream, const struct diagnosis *diagnosis, size_t columns)
 {
 	bool has_footer = diagnosis->unchecked_count || diagnosis->outcome != OUTCOME_PROBLEM;
 
 	print_wrapped(stream, "", diagnosis_verdict(diagnosis).text, columns);
+	for (size_t i = 0; diagnosis->outcome != OUTCOME_PROBLEM && i < diagnosis->busy_disk_count;
+	     i++)
+		print_busy_disk(stream, &diagnosis->busy_disks[i], columns);
 	findings_print(stream, &diagnosis->findings, columns);
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
 		has_footer |= diagnosis->lost[reason] > 0;
@@ -64,6 +78,17 @@ static void add_unchecked(struct json object, const struct unchecked *unchecked)
 	json_add_strings(object, "subjects", &unchecked->subjects);
 }
 
+static void add_busy_disk(struct json object, const struct busy_disk *disk)
+{
+	json_add_string(object, "device", disk->device);
+	json_add_unless_empty(object, "path", disk->path);
+	json_add_real(object, "iops", disk->iops);
+	json_add_real(object, "bytes_per_s", disk->bytes_per_s);
+	json_add_u64(object, "p50_ns", disk->median_ns);
+	json_add_u64(object, "p99_ns", disk->p99_ns);
+	json_add_real(object, "depth", disk->depth);
+}
+
 void diagnosis_add_json(struct json document, const struct diagnosis *diagnosis,
 			const struct strings *gaps)
 {
@@ -77,6 +102,9 @@ void diagnosis_add_json(struct json document, const struct diagnosis *diagnosis,
 	json_add_seconds(document, "duration_s", diagnosis->span_ns);
 	json_add_u64(document, "ios", diagnosis->ios);
 	findings_add_json(document, &diagnosis->findings);
+	list = json_add_array(document, "busy_disks");
+	for (size_t i = 0; i < diagnosis->busy_disk_count; i++)
+		add_busy_disk(json_add_object(list, NULL), &diagnosis->busy_disks[i]);
 	list = json_add_array(document, "unchecked");
 	for (size_t i = 0; i < diagnosis->unchecked_count; i++)
 		add_unchecked(json_add_object(list, NULL), &diagnosis->unchecked[i]);

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: MIT */
+/* Evidence from a recording. view/evidence_json.h writes the part that only `diagnose` records. */
+#pragma once
+
+#include "diagnose/evidence.h"
+#include "trace/recording.h"
+
+/* A recording_visitor's function, for a `struct evidence`. */
+int evidence_replay(void *evidence, const struct recording *recording,
+		    const struct snapshot *interval, struct error *error);
