@@ -4,7 +4,7 @@
 #include "support.h"
 
 #define DRIVES 24
-#define EACH 830000 /* 2M IOPS over all the drives */
+#define EACH 830000ULL /* 2M IOPS over all the drives */
 
 static struct io write_of(uint64_t count, uint64_t ns)
 {
@@ -127,6 +127,19 @@ static void a_leg_and_a_wait_in_md_are_judged_by_the_members_speed(void **state)
 	mirror(node, 25 * US, 140 * US);
 	assert_findings(node, "");
 	mirror(node, 25 * US, 180 * US);
+	assert_findings(node, "warning md-wait md0");
+}
+
+static void a_few_slow_writes_are_a_wait_in_md_only_if_one_is_long(void **state)
+{
+	struct node *node = *state;
+	struct evidence_disk *array = mirror(node, 25 * US, 2 * US);
+
+	node_row(node, SERIES_MD_WAIT, array, write_of(5, 400 * MS));
+	node_io(node, array, write_of(5, 400 * MS));
+	assert_findings(node, "");
+	node_row(node, SERIES_MD_WAIT, array, write_of(1, 3000 * MS));
+	node_io(node, array, write_of(1, 3000 * MS));
 	assert_findings(node, "warning md-wait md0");
 }
 
@@ -294,6 +307,7 @@ int main(void)
 		NODE_TEST(a_narrow_majority_of_slow_writes_needs_many_samples),
 		NODE_TEST(a_queue_that_gathers_at_one_of_many_saturated_drives_is_no_fault),
 		NODE_TEST(a_leg_and_a_wait_in_md_are_judged_by_the_members_speed),
+		NODE_TEST(a_few_slow_writes_are_a_wait_in_md_only_if_one_is_long),
 		NODE_TEST(a_rebuild_hurts_when_reads_take_several_times_as_long),
 		NODE_TEST(a_scheduler_and_a_hop_are_judged_by_the_drives_speed),
 		NODE_TEST(a_neighbour_suffers_at_four_times_its_own_best),

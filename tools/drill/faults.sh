@@ -4,7 +4,7 @@ declare victim strength cpu
 
 fault_slow_drive() {
 	roll victim 0 1 2 3
-	roll strength 50 100 150
+	roll strength 50 75 100
 	expect slow-drive "$(drive "$victim")"
 	limit "$victim" "$strength"
 	load_drives --iodepth=2 --rate_iops=200
@@ -25,7 +25,7 @@ fault_slow_array_member() {
 fault_slow_mirror_leg() {
 	local legs
 	roll victim 0 1 2
-	roll strength 10 20 40
+	roll strength 40 60 80
 	roll legs '/dev/lab/3 /dev/lab/fabric' '/dev/lab/fabric /dev/lab/3'
 	connect_paths "$victim" 1
 	expect slow-mirror-leg "$(drive fabric)"
@@ -102,13 +102,14 @@ fault_hot_queue() {
 	watch_node
 }
 
-# One thread takes a checksum of each block before it writes it.
+# One thread takes a checksum of each block before it writes it. The blocks are large, so that the drive
+# is idle, and the watch is long, so that even a slow machine writes enough of them.
 fault_saturated_submitter() {
+	local WATCH_SECONDS=30
 	roll victim 0 1 2 3
 	roll cpu 0 1
-	roll strength 8k 16k
 	expect saturated-submitter "$(drive "$victim")" "from CPU $cpu "
-	load_on "/dev/lab/$victim" --rw=randwrite --bs="$strength" --iodepth=2 --cpus_allowed="$cpu" \
+	load_on "/dev/lab/$victim" --rw=randwrite --bs=32k --iodepth=2 --cpus_allowed="$cpu" \
 		--verify=sha3-512 --do_verify=0 --verify_state_save=0
 	watch_node
 }
@@ -210,7 +211,7 @@ fault_media_errors() {
 
 fault_slow_path() {
 	roll victim 0 1
-	roll strength 20 40
+	roll strength 60 80
 	connect_paths 0 2
 	expect slow-path "$(drive fabric)" "traddr=${PATH_ADDRESSES[victim]})"
 	delay_link "$victim" "$strength"
@@ -226,13 +227,14 @@ fault_failed_path() {
 	watch_node rm "$NVMET/ports/$((victim + 1))/subsystems/$NQN"
 }
 
+# The array has one member. With several at one cap, chance decides at which the queue gathers.
 fault_noisy_cgroup() {
 	local name
 	roll victim backup batch web
 	roll strength 32 64
 	expect noisy-cgroup "/$victim"
-	make_array md0 10 /dev/lab/[0-3]
-	limit_drives 200
+	mdadm --create /dev/md0 --quiet --run --force --level=0 --raid-devices=1 /dev/lab/0
+	limit 0 200
 	for name in backup batch web; do
 		if [[ $name == "$victim" ]]; then
 			load_in $name /dev/md0 --iodepth="$strength"

@@ -31,6 +31,17 @@ static uint32_t groups_of(const struct snapshot *snapshot)
 	return by;
 }
 
+/* Drives before arrays, so that no result depends on the order in which they were seen. */
+static int compare_profiles(const void *left, const void *right)
+{
+	const struct profile *a = left, *b = right;
+	const int by_name = strverscmp(a->disk->name, b->disk->name);
+
+	if (a->is_array != b->is_array)
+		return a->is_array - b->is_array;
+	return by_name ? by_name : (a->diskseq > b->diskseq) - (a->diskseq < b->diskseq);
+}
+
 int inquiry_open(struct inquiry *inquiry, const struct evidence *evidence,
 		 struct diagnosis *diagnosis)
 {
@@ -49,6 +60,7 @@ int inquiry_open(struct inquiry *inquiry, const struct evidence *evidence,
 	for (size_t i = 0; i < evidence->disk_count; i++)
 		inquiry->profiles[inquiry->profile_count++] =
 			profile_make(evidence, &evidence->disks[i]);
+	qsort(inquiry->profiles, inquiry->profile_count, sizeof(struct profile), compare_profiles);
 	FOR_EACH_PROFILE(member, inquiry)
 		FOR_EACH_PROFILE(array, inquiry)
 			if (!member->array && profile_has_member(array, member))

@@ -7,6 +7,7 @@
 #define MIN_SHARE 0.75
 /* A write may well wait for the bitmap's write and its flush; with parity, also for reads. */
 #define OVER_MEMBERS 8
+#define STANDARD_ERRORS 1 /* a pause holds up only the few requests that are in flight */
 
 static void report(struct inquiry *inquiry, const struct profile *array, struct finding *finding)
 {
@@ -28,7 +29,7 @@ static bool check_op(struct inquiry *inquiry, const struct profile *array, enum 
 	double wait_ns = mean_ns(&wait);
 
 	if (histogram_count(&wait) < MIN_SAMPLES || wait_ns < MIN_SHARE * mean_ns(&whole) ||
-	    wait_ns < OVER_MEMBERS * members_ns)
+	    mean_at_least_ns(&wait, STANDARD_ERRORS) < OVER_MEMBERS * members_ns)
 		return false;
 	finding.weight = wait_ns;
 	WRITE(finding.evidence,
@@ -48,7 +49,7 @@ static void check_by_difference(struct inquiry *inquiry, const struct profile *a
 	struct histogram whole = rows_sum(array->rows, DATA_OPS);
 
 	if (histogram_count(&whole) < MIN_SAMPLES || members_ns <= 0 ||
-	    mean_ns(&whole) < OVER_MEMBERS * members_ns)
+	    mean_at_least_ns(&whole, STANDARD_ERRORS) < OVER_MEMBERS * members_ns)
 		return;
 	WRITE(finding.evidence,
 	      "%s's I/O takes %s on average, but its members' requests only %s. The rest is probably spent in md.",

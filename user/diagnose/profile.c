@@ -10,6 +10,7 @@
 
 #define PAGE_BYTES 4096
 #define QUEUE_DEPTH 3.5 /* a program that keeps 4 in flight has a little less on average */
+#define STANDARD_ERRORS 2
 #define MORE_THAN_ONE 1.5
 
 static double busy_depth(const struct evidence_disk *known, uint64_t looks, double mean_depth)
@@ -64,7 +65,8 @@ struct profile profile_make(const struct evidence *evidence, const struct eviden
 	profile.busy_depth = fmax(1, busy_depth(known, evidence->looks, profile.mean_depth));
 	profile.busy_bytes = profile.busy_depth * bytes_in_flight_each(profile.rows);
 	data = rows_sum(profile.rows, DATA_OPS);
-	profile.slowdown = ratio(mean_ns(&data), rows_baseline_ns(profile.rows, DATA_OPS));
+	profile.slowdown = ratio(mean_at_least_ns(&data, STANDARD_ERRORS),
+				 rows_baseline_ns(profile.rows, DATA_OPS));
 	return profile;
 }
 

@@ -5,6 +5,6 @@
 #include "diagnose/evidence.h"
 #include "trace/recording.h"
 
-/* A recording_visitor's function, for a `struct evidence`. */
-int evidence_replay(void *evidence, const struct recording *recording,
+/* A recording_visitor's function, whose context is a `struct evidence`. */
+int evidence_replay(void *context, const struct recording *recording,
 		    const struct snapshot *interval, struct error *error);

@@ -116,6 +116,20 @@ double mean_ns(const struct histogram *histogram)
 	return ratio((double)histogram->sum_ns, (double)histogram_count(histogram));
 }
 
+double mean_at_least_ns(const struct histogram *histogram, double errors)
+{
+	const double mean = mean_ns(histogram);
+	double squares = 0;
+
+	if (percentile_ns(histogram, 100) >= STUCK_NS)
+		return mean;
+	for (uint32_t i = 0; i < BUCKET_COUNT; i++)
+		if (histogram->buckets[i])
+			squares += (double)histogram->buckets[i] *
+				   pow((double)bucket_middle_ns(i) - mean, 2);
+	return fmax(0, mean - errors * ratio(sqrt(squares), (double)histogram_count(histogram)));
+}
+
 double mean_bytes(const struct histogram *histogram)
 {
 	return ratio((double)histogram->bytes, (double)histogram_count(histogram));

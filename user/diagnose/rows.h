@@ -41,5 +41,10 @@ double percentile_ns(const struct histogram *histogram, uint32_t percent);
 double percentile_at_least_ns(const struct histogram *histogram, uint32_t percent);
 double percentile_at_most_ns(const struct histogram *histogram, uint32_t percent);
 double mean_ns(const struct histogram *histogram);
+/*
+ * The mean less so many standard errors, so that a few slow requests prove nothing. A wait of
+ * half a second is no chance, and with one the mean counts as it is.
+ */
+double mean_at_least_ns(const struct histogram *histogram, double errors);
 double mean_bytes(const struct histogram *histogram);
 double ratio(double part, double whole);

@@ -161,6 +161,8 @@ void check_saturated_drives(struct inquiry *inquiry)
 	struct load busiest = { 0 };
 	size_t busy_count = 0;
 
+	if (!inquiry_has(inquiry, ID, BIT(STAGE_DEVICE) | BY_DEVICE | BY_OP))
+		return;
 	FOR_EACH_PROFILE(drive, inquiry) {
 		struct load load = { .drive = drive };
 
