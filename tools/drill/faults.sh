@@ -105,13 +105,12 @@ fault_hot_queue() {
 # One thread takes a checksum of each block before it writes it. The blocks are large, so that the drive
 # is idle, and the watch is long, so that even a slow machine writes enough of them.
 fault_saturated_submitter() {
-	local WATCH_SECONDS=30
 	roll victim 0 1 2 3
 	roll cpu 0 1
 	expect saturated-submitter "$(drive "$victim")" "from CPU $cpu "
 	load_on "/dev/lab/$victim" --rw=randwrite --bs=32k --iodepth=2 --cpus_allowed="$cpu" \
 		--verify=sha3-512 --do_verify=0 --verify_state_save=0
-	watch_node
+	WATCH_SECONDS=30 watch_node
 }
 
 # With strict guarantees, bfq gives the drive one request at a time.
