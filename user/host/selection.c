@@ -26,6 +26,9 @@ static bool has_within(const struct selection *selection, const struct host *hos
 {
 	if (is_named(selection, disk))
 		return true;
+	for (size_t i = 0; i < selection->btrfs_uuids.count; i++)
+		if (btrfs_uses_disk(host, selection->btrfs_uuids.items[i], disk->device))
+			return true;
 	for (size_t i = 0; i < host->disk_count && depth; i++)
 		if (strings_contain(&host->disks[i]->members, disk->device) &&
 		    has_within(selection, host, host->disks[i], depth - 1))
@@ -108,16 +111,17 @@ int selection_add(struct selection *selection, const struct host *host, const ch
 
 	if (result || is_device_name(host, argument))
 		return result;
-	if (mount_other_devices(host, argument, &others))
+	if (mount_other_devices(host, argument, &others, &selection->btrfs_uuids))
 		result = error_no_memory(error);
 	for (size_t i = 0; i < others.count && !result; i++) {
-		struct error remark;
-
+		struct error line;
 		/* One that cannot be traced, such as a log in persistent memory, is no failure. */
-		if (!add_device(selection, host, others.items[i], &remark))
-			error_set(&remark, 0, "%s also uses %s: taking that too", argument,
-				  others.items[i]);
-		if (strings_add_unique(&selection->remarks, remark.text))
+		bool is_taken = !add_device(selection, host, others.items[i], &line);
+
+		error_set(&line, 0, "%s also uses %s: %s", argument, others.items[i],
+			  is_taken ? "taking that too" : "that cannot be found or traced");
+		if (strings_add_unique(is_taken ? &selection->remarks : &selection->gaps,
+				       line.text))
 			result = error_no_memory(error);
 	}
 	strings_free(&others);
@@ -128,5 +132,7 @@ void selection_free(struct selection *selection)
 {
 	strings_free(&selection->names);
 	strings_free(&selection->wwids);
+	strings_free(&selection->btrfs_uuids);
+	strings_free(&selection->gaps);
 	strings_free(&selection->remarks);
 }

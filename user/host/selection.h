@@ -10,8 +10,10 @@
 
 /* Empty selects everything. */
 struct selection {
-	struct strings names;	/* disks, multipath namespaces and NVMe controllers */
-	struct strings wwids;	/* a drive that is plugged in again can get another name */
+	struct strings names; /* disks, multipath namespaces and NVMe controllers */
+	struct strings wwids; /* a drive that is plugged in again can get another name */
+	struct strings btrfs_uuids;
+	struct strings gaps;	/* devices of a named file system that cannot be traced */
 	struct strings remarks; /* where more is selected than was named, in words for the user */
 };
 
