@@ -3,6 +3,7 @@
 #pragma once
 
 #include "detail_maps.bpf.h"
+#include "detail_name.bpf.h"
 
 #include <bpf/bpf_core_read.h>
 
@@ -22,7 +23,8 @@ static __always_inline __u16 this_shard(void)
 }
 
 /* If two CPUs race, one gives its row back and both take the other's. */
-static __always_inline void add_detail(const struct detail_key *key)
+static __always_inline void add_detail(const struct detail_key *key,
+				       const struct name_sources *names)
 {
 	union detail_row *header = detail_row(0), *row;
 	bool is_split = key->stage < STAGE_COUNT && key->owner != ANY_OWNER;
@@ -37,6 +39,7 @@ static __always_inline void add_detail(const struct detail_key *key)
 	if (!row)
 		return;
 	row->key = *key;
+	copy_names(number, names);
 	if (bpf_map_update_elem(&detail_index, key, &number, BPF_NOEXIST))
 		bpf_map_push_elem(&free_details, &number, BPF_ANY);
 	else
@@ -44,23 +47,28 @@ static __always_inline void add_detail(const struct detail_key *key)
 }
 
 /* Returns the key's row, or NO_DETAIL if there is no room. Global, so it is verified once. */
-__noinline __u32 find_detail(const struct detail_key *key)
+__noinline __u32 find_named_detail(const struct detail_key *key, const struct name_sources *names)
 {
 	struct detail_key own;
 	__u32 *row;
 
-	if (!key)
+	if (!key || !names)
 		return NO_DETAIL;
 	own = *key;
 	row = bpf_map_lookup_elem(&detail_index, &own);
 	if (unlikely(!row)) {
-		add_detail(&own);
+		add_detail(&own, names);
 		row = bpf_map_lookup_elem(&detail_index, &own);
 	}
 	if (row)
 		return *row;
 	count_lost(LOST_NO_ROW, 1);
 	return NO_DETAIL;
+}
+
+static __always_inline __u32 find_detail(const struct detail_key *key)
+{
+	return find_named_detail(key, &(struct name_sources){ 0 });
 }
 
 /* For the collectors, which have no other row to fall back on. May be NULL. */
@@ -98,10 +106,14 @@ static __always_inline __u8 size_class_of(__u32 bytes)
 }
 
 /* The bio's owner. The task that is running at a completion has nothing to do with it. */
+static __always_inline const struct blkcg_gq *blkg_of(const struct bio *bio)
+{
+	return bio && bpf_core_field_exists(bio->bi_blkg) ? bio->bi_blkg : NULL;
+}
+
 static __always_inline __u64 cgroup_of(const struct bio *bio)
 {
-	const struct blkcg_gq *group =
-		bio && bpf_core_field_exists(bio->bi_blkg) ? bio->bi_blkg : NULL;
+	const struct blkcg_gq *group = blkg_of(bio);
 
 	return group ? group->blkcg->css.cgroup->kn->id : 0;
 }
@@ -137,16 +149,19 @@ __noinline __u32 is_background(__u64 bio_address)
 static __always_inline __u32 split_detail(struct detail_key *key, const struct bio *bio,
 					  __u32 bytes)
 {
+	struct name_sources names = { 0 };
 	__u32 row = NO_DETAIL;
 
 	if (is_on(FEATURE_BACKGROUND) && key->stage != STAGE_ARRAY)
 		key->is_background = is_background(address_of(bio)) & 1;
 	if (is_on(FEATURE_BY_SIZE))
 		key->size_class = size_class_of(bytes);
-	if (is_on(FEATURE_BY_CGROUP))
+	if (is_on(FEATURE_BY_CGROUP)) {
 		key->owner = cgroup_of(bio);
+		names.blkg = address_of(blkg_of(bio));
+	}
 	if (is_on(FEATURE_BY_SIZE) || is_on(FEATURE_BY_CGROUP))
-		row = find_detail(key);
+		row = find_named_detail(key, &names);
 	if (row != NO_DETAIL || !key->is_background)
 		return row;
 	key->size_class = 0;

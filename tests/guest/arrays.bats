@@ -184,18 +184,29 @@ lab_select_each_way() {
 }
 
 lab_add_member() {
-	make_array md0 1 /dev/lab/[01]
-	trace_start -d md0 -i 0.2
+	mdadm --create /dev/md0 --quiet --run --metadata=1.2 --bitmap=none --level=1 --size=16M --raid-devices=2 /dev/lab/0 missing 2>/dev/null
+	trace_start -d md0 --with background
+	read_blocks /dev/lab/2 20
 	read_blocks /dev/lab/3 20
-	mdadm --quiet /dev/md0 --add-spare /dev/lab/2
-	trace_follows "$(drive 2)"
+	# However late the tracer looks.
+	trace_signal STOP
+	with_stats "$(drive 2)" lab_rebuild
+	trace_signal CONT
 	trace_stop
 }
 
-@test "-d ARRAY leaves other drives out, and takes in a member that is added later" {
+lab_rebuild() {
+	mdadm --quiet /dev/md0 --add /dev/lab/2
+	wait_for grep -qx 0 /sys/block/md0/md/degraded
+}
+
+@test "-d ARRAY leaves other drives out, and counts a member that is added later from its first request" {
 	guest lab_add_member
-	assert_trace '([topology.drives[].serial] | sort) == ["LAB0", "LAB1", "LAB2"]
-		and [rows.device] - [topology | (.drives, .arrays)[].device] == [] and lost == {}'
+	assert_trace '([topology.drives[].serial] | sort) == ["LAB0", "LAB2"]
+		and [rows.device] - [topology | (.drives, .arrays)[].device] == [] and lost == {}
+		and totals(rows("device"; $spare; "write") | select(.class == "background")).bytes == 16777216
+		and totals(rows("device"; $spare; "read")).count < ($stats | stats_totals("read").count)' \
+		--arg spare "$(guest drive 2)" --slurpfile stats "$OUT/stats.json"
 }
 
 lab_audit() {

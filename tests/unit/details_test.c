@@ -77,7 +77,6 @@ static void wait_for_reclaim(struct tracer *tracer, uint64_t bytes)
 		usleep(50000);
 		assert_int_equal(tracer_follow(tracer, &error), 0);
 		tracer_forget_gone(tracer);
-		assert_int_equal(tracer_reclaim_rows(tracer, &error), 0);
 		assert_int_equal(tracer_read_shared(tracer, &shared, &error), 0);
 		assert_int_equal(bytes_in(&shared) + bytes_in(&roster->departed), bytes);
 		rows = shared.row_count;

@@ -99,6 +99,29 @@ static int read_disk_rows(const struct disk_sources *sources, const struct roste
 	return result;
 }
 
+static bool has_no_usable_path(const struct disk_sources *sources, const struct disk *disk)
+{
+	return sources->health && health_has_no_usable_path(sources->health, sources->roster, disk);
+}
+
+static void add_namespaces(struct metrics *metrics, const struct disk_sources *sources)
+{
+	const struct roster *roster = sources->roster;
+
+	for (size_t i = 0; i < roster->count; i++) {
+		const struct disk *disk = roster->entries[i].disk;
+		const struct labels labels = labels_with(NULL, "device", disk->device);
+		bool is_first = disk->is_path && roster->entries[i].standing == STANDING_TRACED;
+
+		for (size_t j = 0; j < i && is_first; j++)
+			is_first = roster->entries[j].standing != STANDING_TRACED ||
+				   strcmp(roster->entries[j].disk->device, disk->device) != 0;
+		if (is_first)
+			metrics_add(metrics, METRIC_PATH_USABLE, &labels,
+				    !has_no_usable_path(sources, disk));
+	}
+}
+
 static void add_flights(struct metrics *metrics, const struct disk_sources *sources,
 			const struct disk *disk)
 {
@@ -123,6 +146,9 @@ static void add_flights(struct metrics *metrics, const struct disk_sources *sour
 		queue = labels_with(&labels, "queue", number.text);
 		metrics_add_billionths(metrics, METRIC_QUEUE_OLDEST, &queue, flight->oldest_ns);
 	}
+	/* I/O then waits above the paths, and a 0 would say that none does. */
+	if (!count && has_no_usable_path(sources, disk))
+		return;
 	metrics_add(metrics, METRIC_IN_FLIGHT, &labels, count);
 	metrics_add_billionths(metrics, METRIC_OLDEST, &labels, oldest_ns);
 	metrics_add_billionths(metrics, METRIC_STUCK, &labels, stuck_ns);
@@ -211,6 +237,7 @@ int disk_metrics_add(struct metrics *metrics, const struct disk_sources *sources
 				 ? add_disk(metrics, sources, entry, &totals)
 				 : add_to_totals(&totals, &entry->retired);
 	}
+	add_namespaces(metrics, sources);
 	row_metrics_add_totals(metrics, &totals, roster->features);
 	snapshot_free(&totals);
 	return result;

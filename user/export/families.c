@@ -74,6 +74,8 @@ const struct family families[FAMILY_COUNT] = {
 		"1 if its I/O is being measured; 0 if it was refused or has vanished." },
 	[METRIC_CONTROLLER_LIVE] = { "nvmescope_controller_live", TYPE_GAUGE,
 		"1 if the NVMe controller of a drive or path is live." },
+	[METRIC_PATH_USABLE] = { "nvmescope_device_has_usable_path", TYPE_GAUGE,
+		"0 if no path of a multipath namespace can carry I/O, which then waits unseen." },
 	[METRIC_ARRAY_INFO] = { "nvmescope_array_info", TYPE_GAUGE,
 		"An md array's level and present sync action." },
 	[METRIC_ARRAY_RUNNING] = { "nvmescope_array_running", TYPE_GAUGE,

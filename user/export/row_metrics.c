@@ -131,6 +131,9 @@ static int add_grouping(struct metrics *metrics, const struct row_source *source
 	for (size_t i = 0; i < source->rows->row_count && !result; i++) {
 		const struct row *row = source->rows->rows[i];
 
+		if ((grouping->split & (BY_CGROUP | BY_INITIATOR)) &&
+		    row_key_is_forgotten_owner(&row->key))
+			continue;
 		if (stage_is_timed(row->key.stage) &&
 		    (!grouping->split || ((stage_groups(row->key.stage, by) & grouping->split) &&
 					  histogram_was_written(&row->histogram))))

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -16,6 +17,7 @@ struct scrape {
 	struct scraper *scraper;
 	struct metrics metrics;
 	struct snapshot shared;
+	struct health health;
 	struct strings broken; /* collectors */
 	struct error error;
 };
@@ -137,12 +139,17 @@ static int add_measured(struct scrape *scrape)
 	const struct disk_sources sources = { tracer_topology(scraper->tracer).roster,
 					      &scrape->shared,
 					      tracer_health(scraper->tracer).attached,
-					      scraper->is_compact };
+					      scraper->is_compact, &scrape->health };
+	const struct topology topology = tracer_topology(scraper->tracer);
 
+	if (!result)
+		result = tracer_add_forgotten(scraper->tracer, &scrape->shared, &scrape->error);
 	if (!result)
 		result = tracer_add_flights(scraper->tracer, &scrape->shared, &scrape->error);
 	if (result)
 		return result;
+	if (health_read_drives(&topology, &scrape->health))
+		return error_no_memory(&scrape->error);
 	add_losses(&scrape->metrics, &scrape->shared);
 	if (sources.attached & BIT(FEATURE_CPU))
 		add_driver_cost(&scrape->metrics, &scrape->shared.cpu);
@@ -207,7 +214,12 @@ int scraper_answer(struct scraper *scraper, const struct question *question, str
 	fcntl(body, F_ADD_SEALS, F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_WRITE);
 	metrics_free(&scrape.metrics);
 	snapshot_free(&scrape.shared);
+	health_free(&scrape.health);
 	strings_free(&scrape.broken);
+	/* Rows of departed owners stay among those that a scrape frees, and so keep the heap large.
+	 */
+	if (tracer_topology(scraper->tracer).roster->features & (BY_CGROUP | BY_INITIATOR))
+		malloc_trim(0);
 	return body;
 }
 

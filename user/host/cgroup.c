@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "host/cgroup.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libmount.h>
@@ -105,6 +106,33 @@ static int open_by_id(int hierarchy, uint64_t id)
 			     : open_by_handle_at(hierarchy, &buffer.handle, O_PATH | O_CLOEXEC);
 }
 
+enum presence cgroup_presence(const struct host *host, uint64_t id)
+{
+	int hierarchy, cgroup;
+	bool is_gone;
+
+	if (!id)
+		return PRESENCE_THERE;
+	hierarchy = open_hierarchy(host);
+	if (hierarchy < 0)
+		return PRESENCE_UNKNOWN;
+	cgroup = open_by_id(hierarchy, id);
+	is_gone = cgroup < 0 && errno == ESTALE;
+	close(hierarchy);
+	if (cgroup < 0)
+		return is_gone ? PRESENCE_GONE : PRESENCE_UNKNOWN;
+	close(cgroup);
+	return PRESENCE_THERE;
+}
+
+void cgroup_label(const char *path, uint64_t id, char *label, size_t size)
+{
+	text_escape(label, size - ID_SUFFIX_SIZE, path[0] ? path : "/", ESCAPE_NON_ASCII);
+	/* A path that may have been cut must not merge with its neighbours. */
+	if (strlen(label) + strlen("\\xNN") >= size - ID_SUFFIX_SIZE)
+		text_append(label, size, "#%" PRIu64, id);
+}
+
 void cgroup_path(const struct host *host, uint64_t id, char *path, size_t size)
 {
 	int hierarchy = id ? open_hierarchy(host) : -1, cgroup = open_by_id(hierarchy, id);
@@ -114,12 +142,7 @@ void cgroup_path(const struct host *host, uint64_t id, char *path, size_t size)
 		text_copy(path, size, "none");
 	} else if (path_of(hierarchy, top) && path_of(cgroup, full) &&
 		   text_starts_with(full, top)) {
-		const char *below = full + strlen(top);
-
-		text_escape(path, size - ID_SUFFIX_SIZE, below[0] ? below : "/", ESCAPE_NON_ASCII);
-		/* A path that may have been cut must not merge with its neighbours. */
-		if (strlen(path) + strlen("\\xNN") >= size - ID_SUFFIX_SIZE)
-			text_append(path, size, "#%" PRIu64, id);
+		cgroup_label(full + strlen(top), id, path, size);
 	} else {
 		snprintf(path, size, "id:%" PRIu64, id);
 	}

@@ -9,6 +9,12 @@
 #include "base/error.h"
 #include "host/disk.h"
 
+enum presence {
+	PRESENCE_UNKNOWN,
+	PRESENCE_THERE,
+	PRESENCE_GONE,
+};
+
 struct host {
 	int root;
 	struct guard guard;

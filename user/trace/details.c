@@ -2,108 +2,81 @@
 #include "trace/details.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/vector.h"
-#include "host/cgroup.h"
+#include "trace/detail_names.h"
+
+#define RECLAIM_NS (2 * NS_PER_S)
+/* A call into the driver can sleep while it holds the number of its `submit` row. */
+#define SUBMIT_CALL_NS (2 * NS_PER_S)
+/* An owner of whom nothing else is known has gone when it has done no I/O for this long. */
+#define IDLE_NS (3600 * NS_PER_S)
 
 enum naming {
 	UNNAMED,
 	NAMED,
-	UNWANTED, /* the target and the controllers are seen whole, whatever -d chose */
+	UNWANTED,
+};
+
+/* Each may be NULL. */
+struct row_owners {
+	struct owner *owner; /* a cgroup or an initiator */
+	struct owner *subsystem;
 };
 
 struct named_detail {
 	enum naming naming;
 	struct row_key key;
-	bool is_closed;
+	struct row_owners owners;
+	uint64_t sum_ns, changed_ns; /* the sum at the last look, and when it had last changed */
+	uint64_t closed_ns;	     /* 0 while the programs can find it */
 };
 
-static const struct disk *find_disk(const struct host *host, const struct roster *roster,
-				    uint64_t diskseq)
+static bool has_owner(const struct row_key *key)
 {
-	const struct roster_entry *entry = roster_find(roster, diskseq);
-
-	return entry ? entry->disk : host_find_diskseq(host, diskseq);
+	return key->stage < STAGE_COUNT && key->owner[0] && !row_key_is_forgotten_owner(key);
 }
 
-static void name_disk(const struct disk *disk, uint64_t diskseq, struct row_key *key)
+static enum owner_kind owner_kind_of(const struct row_key *key)
 {
-	key->diskseq = diskseq;
-	if (disk)
-		row_key_set_disk(key, disk);
-	else
-		text_copy(key->device, sizeof(key->device), "gone");
+	return key->stage == STAGE_TARGET ? OWNER_INITIATOR : OWNER_CGROUP;
 }
 
-static void name_nqn(const struct store *store, uint64_t hash, char *name, size_t size)
+static int hold_owner(struct details *details, enum owner_kind kind, const char *name,
+		      struct row_key *key, struct owner **owner)
 {
-	struct nqn nqn;
-
-	store_read_nqn(store, hash, &nqn);
-	if (nqn.words[0])
-		text_escape(name, size, (const char *)nqn.words, ESCAPE_NON_ASCII);
-	else
-		snprintf(name, size, "hash:%016llx", (unsigned long long)hash);
+	*owner = owners_find_or_add(&details->owners, kind, name);
+	if (!*owner)
+		return -ENOMEM;
+	(*owner)->kernel_rows++;
+	if ((*owner)->serial > key->serial)
+		key->serial = (*owner)->serial;
+	return 0;
 }
 
-static bool name_target(const struct host *host, const struct roster *roster,
-			const struct detail_key *raw, struct row_key *key)
+static int hold_owners(struct details *details, struct named_detail *row)
 {
-	const struct disk *disk = raw->diskseq ? find_disk(host, roster, raw->diskseq) : NULL;
+	struct row_key *key = &row->key;
 
-	name_disk(disk, raw->diskseq, key);
-	if (!raw->diskseq)
-		text_copy(key->device, sizeof(key->device), raw->code ? "file" : "none");
-	name_nqn(roster->store, raw->subsystem, key->subsystem, sizeof(key->subsystem));
-	if (roster->features & BY_INITIATOR)
-		name_nqn(roster->store, raw->owner, key->owner, sizeof(key->owner));
-	return disk ? selection_has(roster->selection, host, disk)
-		    : !roster->selection->names.count;
+	if (has_owner(key) &&
+	    hold_owner(details, owner_kind_of(key), key->owner, key, &row->owners.owner))
+		return -ENOMEM;
+	if (!key->subsystem[0])
+		return 0;
+	return hold_owner(details, OWNER_SUBSYSTEM, key->subsystem, key, &row->owners.subsystem);
 }
 
-static bool name_controller(const struct roster *roster, uint32_t instance, struct row_key *key)
+static void release_owner(struct owner *owner, uint64_t changed_ns, uint64_t now)
 {
-	snprintf(key->device, sizeof(key->device), "nvme%u", instance);
-	key->code = 0;
-	for (size_t i = 0; i < roster->count; i++)
-		if (roster->entries[i].standing != STANDING_IGNORED &&
-		    strcmp(roster->entries[i].disk->controller, key->device) == 0)
-			return true;
-	return !roster->selection->names.count;
-}
-
-/* Returns whether the row is wanted. */
-static bool name_row(const struct host *host, const struct roster *roster,
-		     const struct detail_key *raw, struct row_key *key)
-{
-	const struct disk *member;
-
-	*key = (struct row_key){
-		.stage = raw->stage,
-		.queue = raw->queue,
-		.op = raw->op,
-		.code = raw->code,
-		.size_class = raw->size_class,
-		.is_background = raw->is_background,
-	};
-	if (raw->stage == STAGE_TARGET)
-		return name_target(host, roster, raw, key);
-	if (!raw->diskseq)
-		return name_controller(roster, raw->code, key);
-
-	name_disk(find_disk(host, roster, raw->diskseq), raw->diskseq, key);
-	if (raw->owner == ANY_OWNER)
-		return true;
-	if (raw->stage < STAGE_COUNT && (roster->features & BY_CGROUP)) {
-		cgroup_path(host, raw->owner, key->owner, sizeof(key->owner));
-	} else if (raw->owner) {
-		member = find_disk(host, roster, raw->owner);
-		text_copy(key->owner, sizeof(key->owner), member ? member->device : "gone");
-	}
-	return true;
+	if (!owner)
+		return;
+	owner->kernel_rows--;
+	owner->released_ns = now;
+	if (changed_ns > owner->changed_ns)
+		owner->changed_ns = changed_ns;
 }
 
 static int add_row(struct details *details)
@@ -141,7 +114,10 @@ int details_name_new(struct details *details, const struct host *host, const str
 			continue;
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 		raw = live[i].key;
-		row->naming = name_row(host, roster, &raw, &row->key) ? NAMED : UNWANTED;
+		row->naming = detail_name_row(host, roster, i, &raw, &row->key) ? NAMED : UNWANTED;
+		details->has_new_rows = true;
+		if (hold_owners(details, row))
+			return -ENOMEM;
 	}
 	return 0;
 }
@@ -152,16 +128,15 @@ static bool is_reported(const struct named_detail *row, const struct roster *ros
 	       (row->key.stage >= STAGE_COUNT || (roster->features & BIT(row->key.stage)));
 }
 
-int details_read(const struct details *details, const struct roster *roster, uint32_t by,
+int details_read(struct details *details, const struct roster *roster, uint32_t by,
 		 struct snapshot *into)
 {
 	uint32_t count;
 	const volatile union detail_row *live = store_details(roster->store, &count);
-	int result = 0;
+	int result;
 
-	for (size_t i = 0; i < details->kept.row_count && !result; i++)
-		result = snapshot_add(into, &details->kept.rows[i]->key, by,
-				      &details->kept.rows[i]->histogram);
+	details->read_ns = clock_ns(CLOCK_MONOTONIC);
+	result = snapshot_merge(into, &details->kept, by);
 	for (uint32_t i = 0; i < details->count && !result; i++)
 		if (is_reported(&details->rows[i], roster) &&
 		    histogram_was_written(&live[i].histogram))
@@ -171,7 +146,7 @@ int details_read(const struct details *details, const struct roster *roster, uin
 
 static bool is_forgotten(const struct host *host, const struct roster *roster, uint64_t diskseq)
 {
-	return diskseq && !find_disk(host, roster, diskseq);
+	return diskseq && !detail_disk(host, roster, diskseq);
 }
 
 static bool is_orphan(const struct host *host, const struct roster *roster,
@@ -183,59 +158,193 @@ static bool is_orphan(const struct host *host, const struct roster *roster,
 	       (owner_is_disk && is_forgotten(host, roster, raw->owner));
 }
 
-/* Only what a sum or a remaining series needs. A namespace outlives the disk behind it. */
-static int keep(struct snapshot *kept, const struct host *host, struct roster *roster,
-		struct row_key key, const volatile struct histogram *histogram)
+/* Returns whether the row has been idle since the last look. */
+static bool look_at(struct named_detail *row, const volatile union detail_row *live, uint64_t now)
 {
-	if (key.stage == STAGE_TARGET)
-		key.diskseq = 0;
-	if (!is_forgotten(host, roster, key.diskseq))
-		return snapshot_add(kept, &key, BY_EVERYTHING, histogram);
-	return key.stage < STAGE_COUNT
-		       ? snapshot_add(&roster->departed, &key, BY_OP | BY_CLASS, histogram)
-		       : 0;
+	uint64_t sum_ns = live->histogram.sum_ns;
+
+	if (row->changed_ns && sum_ns == row->sum_ns)
+		return true;
+	row->sum_ns = sum_ns;
+	row->changed_ns = now;
+	return false;
 }
 
-static int sift_kept(struct details *details, const struct host *host, struct roster *roster)
-{
-	struct snapshot kept = { 0 };
-	int result = 0;
+struct reclaim {
+	const struct host *host;
+	const struct roster *roster;
+	uint64_t now;
+	bool is_short_of_rows;
+};
 
-	for (size_t i = 0; i < details->kept.row_count && !result; i++)
-		result = keep(&kept, host, roster, details->kept.rows[i]->key,
-			      &details->kept.rows[i]->histogram);
-	snapshot_free(&details->kept);
-	details->kept = kept;
-	return result;
+static bool has_lost_owner(const struct reclaim *reclaim, const struct named_detail *row,
+			   struct owner *owner, uint64_t id)
+{
+	enum presence presence =
+		owner ? owner_presence(owner, reclaim->host, id, reclaim->now) : PRESENCE_THERE;
+
+	if (presence == PRESENCE_UNKNOWN)
+		return reclaim->is_short_of_rows || reclaim->now - row->changed_ns >= IDLE_NS;
+	return presence == PRESENCE_GONE;
 }
 
-int details_reclaim(struct details *details, const struct host *host, struct roster *roster)
+/* I/O that ends later, as in a dead cgroup's writeback, gets a new row under the same name. */
+static bool should_close(const struct reclaim *reclaim, const struct named_detail *row,
+			 const volatile struct detail_key *raw)
 {
-	uint32_t count;
-	const volatile union detail_row *live = store_details(roster->store, &count);
-	int result = sift_kept(details, host, roster);
+	return is_orphan(reclaim->host, reclaim->roster, raw) ||
+	       has_lost_owner(reclaim, row, row->owners.owner, raw->owner) ||
+	       has_lost_owner(reclaim, row, row->owners.subsystem, 0);
+}
 
-	for (uint32_t i = FIRST_FREE_DETAIL; i < details->count && !result; i++) {
+static bool can_free(const struct named_detail *row, uint64_t now)
+{
+	return row->closed_ns &&
+	       (row->key.stage != STAGE_SUBMIT || now - row->closed_ns >= SUBMIT_CALL_NS);
+}
+
+static int free_row(struct details *details, const struct reclaim *reclaim, uint32_t number,
+		    const volatile union detail_row *live)
+{
+	struct named_detail *row = &details->rows[number];
+
+	look_at(row, live, reclaim->now);
+	if (is_reported(row, reclaim->roster) &&
+	    snapshot_add(&details->kept, &row->key, BY_EVERYTHING, &live->histogram))
+		return -ENOMEM;
+	release_owner(row->owners.owner, row->changed_ns, reclaim->now);
+	release_owner(row->owners.subsystem, row->changed_ns, reclaim->now);
+	*row = (struct named_detail){ .naming = UNNAMED };
+	return store_free_detail(reclaim->roster->store, number);
+}
+
+static int reclaim_rows(struct details *details, const struct reclaim *reclaim)
+{
+	const struct store *store = reclaim->roster->store;
+	uint32_t count, freeable = 0;
+	const volatile union detail_row *live = store_details(store, &count);
+	int result;
+
+	for (uint32_t i = FIRST_FREE_DETAIL; i < details->count; i++) {
 		struct named_detail *row = &details->rows[i];
 
-		if (row->is_closed) {
-			if (is_reported(row, roster))
-				result = keep(&details->kept, host, roster, row->key,
-					      &live[i].histogram);
-			if (!result)
-				result = store_free_detail(roster->store, i);
-			*row = (struct named_detail){ .naming = UNNAMED };
-		} else if (row->naming != UNNAMED && is_orphan(host, roster, &live[i].key)) {
-			store_close_detail(roster->store, i);
-			row->is_closed = true;
+		if (row->naming != UNNAMED && !row->closed_ns &&
+		    look_at(row, &live[i], reclaim->now) &&
+		    should_close(reclaim, row, &live[i].key)) {
+			store_close_detail(store, i);
+			row->closed_ns = reclaim->now;
 		}
+		freeable += can_free(row, reclaim->now);
 	}
+	result = freeable ? store_wait_for_programs(store) : 0;
+	for (uint32_t i = FIRST_FREE_DETAIL; i < details->count && !result; i++)
+		if (can_free(&details->rows[i], reclaim->now))
+			result = free_row(details, reclaim, i, &live[i]);
 	return result;
+}
+
+int details_reclaim(struct details *details, const struct host *host, const struct roster *roster)
+{
+	const struct reclaim reclaim = { host, roster, clock_ns(CLOCK_MONOTONIC),
+					 store_is_short_of_details(roster->store) };
+
+	if (reclaim.now - details->reclaimed_ns < RECLAIM_NS &&
+	    !(reclaim.is_short_of_rows && details->has_new_rows))
+		return 0;
+	details->reclaimed_ns = reclaim.now;
+	details->has_new_rows = false;
+	details->should_forget = true;
+	return reclaim_rows(details, &reclaim);
+}
+
+static struct row_owners find_owners(const struct details *details, const struct row_key *key)
+{
+	const struct owners *owners = &details->owners;
+
+	return (struct row_owners){
+		has_owner(key) ? owners_find(owners, owner_kind_of(key), key->owner) : NULL,
+		key->subsystem[0] ? owners_find(owners, OWNER_SUBSYSTEM, key->subsystem) : NULL,
+	};
+}
+
+static void count_kept_rows(const struct details *details, const struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->row_count; i++) {
+		const struct row_owners owners = find_owners(details, &snapshot->rows[i]->key);
+
+		if (owners.owner)
+			owners.owner->kept_rows++;
+		if (owners.subsystem)
+			owners.subsystem->kept_rows++;
+	}
+}
+
+struct forgetting {
+	struct details *details;
+	const struct host *host;
+	struct roster *roster;
+	struct expiry expiry;
+	struct snapshot moved; /* on its way to `details->forgotten` */
+};
+
+/* Returns whether the row has moved. Without memory, the sums lose it. */
+static bool forget_row(void *context, const struct row *row)
+{
+	struct forgetting *forgetting = context;
+	const struct row_owners owners = find_owners(forgetting->details, &row->key);
+	bool has_no_disk = is_forgotten(forgetting->host, forgetting->roster, row->key.diskseq);
+	bool has_no_owner = owners.owner && owners.owner->has_expired;
+	struct row_key key = row->key;
+
+	if (key.stage == STAGE_TARGET ? owners.subsystem && owners.subsystem->has_expired
+				      : has_no_disk) {
+		if (key.stage < STAGE_COUNT)
+			snapshot_add(&forgetting->roster->departed, &key, BY_OP | BY_CLASS,
+				     &row->histogram);
+		return true;
+	}
+	if (!has_no_disk && !has_no_owner)
+		return false;
+	/* A namespace outlives the disk behind it. */
+	if (has_no_disk)
+		key.diskseq = 0;
+	if (has_no_owner) {
+		row_key_forget_owner(&key);
+		if (owner_expired_unread(owners.owner, forgetting->expiry))
+			forgetting->details->unread_ios += histogram_count(&row->histogram);
+	}
+	snapshot_add(&forgetting->moved, &key, BY_EVERYTHING, &row->histogram);
+	return true;
+}
+
+void details_forget(struct details *details, const struct host *host, struct roster *roster,
+		    uint64_t least_age_ns)
+{
+	struct forgetting forgetting = { details, host, roster,
+					 .expiry = { clock_ns(CLOCK_MONOTONIC), least_age_ns,
+						     details->read_ns } };
+
+	if (!details->should_forget)
+		return;
+	details->should_forget = false;
+	for (size_t i = 0; i < details->owners.count; i++)
+		details->owners.items[i]->kept_rows = 0;
+	count_kept_rows(details, &details->kept);
+	count_kept_rows(details, &details->forgotten);
+	if (owners_mark_expired(&details->owners, host, forgetting.expiry))
+		return;
+	snapshot_remove_rows(&details->kept, forget_row, &forgetting);
+	snapshot_remove_rows(&details->forgotten, forget_row, &forgetting);
+	snapshot_merge(&details->forgotten, &forgetting.moved, BY_EVERYTHING);
+	snapshot_free(&forgetting.moved);
+	owners_remove_expired(&details->owners);
 }
 
 void details_free(struct details *details)
 {
 	free(details->rows);
+	owners_free(&details->owners);
 	snapshot_free(&details->kept);
+	snapshot_free(&details->forgotten);
 	*details = (struct details){ 0 };
 }

@@ -1,29 +1,44 @@
 /* SPDX-License-Identifier: MIT */
-/* Gives the detail rows their names, while the disks and cgroups behind them still exist. */
+/*
+ * The life of a detail row. It is named after its first sample. When its disk or its owner has
+ * gone, its counts move to user space under the same key, which no snapshot can tell, and the row
+ * is used again. Later the key is forgotten, and its counts remain only in sums.
+ */
 #pragma once
 
 #include <stdint.h>
 
 #include "host/host.h"
+#include "trace/owners.h"
 #include "trace/roster.h"
 #include "trace/snapshot.h"
 
 struct named_detail;
 
-/* All zeros at first. */
+/* All zeros at first. Times are CLOCK_MONOTONIC. */
 struct details {
 	struct named_detail *rows;
 	uint32_t count;
-	struct snapshot kept; /* of rows that were taken back, and whose series go on */
+	struct owners owners;
+	struct snapshot kept; /* of rows that were taken back */
+	/* Of forgotten keys, for the series that go on: their disk's, or their namespace's. */
+	struct snapshot forgotten;
+	uint64_t unread_ios; /* whose key had to be forgotten before any reading had them */
+	uint64_t reclaimed_ns, read_ns;
+	bool has_new_rows;  /* since reclaimed_ns */
+	bool should_forget; /* there has been a reclaim since details_forget() */
 };
 
 int details_name_new(struct details *details, const struct host *host, const struct roster *roster);
 /* Reads the rows that have been named. */
-int details_read(const struct details *details, const struct roster *roster, uint32_t by,
+int details_read(struct details *details, const struct roster *roster, uint32_t by,
 		 struct snapshot *into);
+/* Takes rows back, every few seconds or when they are running out. Changes no reading. */
+int details_reclaim(struct details *details, const struct host *host, const struct roster *roster);
 /*
- * Takes back the rows of disks that the roster has forgotten: closes them at one call, and frees
- * them at the next, which must be seconds later. The stages' counts go to `roster->departed`.
+ * Forgets the keys of disks that the roster has forgotten, and of owners that have been gone for
+ * this long. Their counts go to `forgotten`, or to `roster->departed` if no series is left.
  */
-int details_reclaim(struct details *details, const struct host *host, struct roster *roster);
+void details_forget(struct details *details, const struct host *host, struct roster *roster,
+		    uint64_t least_age_ns);
 void details_free(struct details *details);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/vector.h"
 
@@ -73,6 +74,31 @@ void health_free(struct health *health)
 	md_arrays_free(&health->arrays);
 	free(health->drives);
 	*health = (struct health){ 0 };
+}
+
+/* The kernel's rule for choosing a path. Without ANA, a path has no such state. */
+static bool is_usable(const struct controller_health *path)
+{
+	return !strcmp(path->state, "live") &&
+	       (!path->ana_state[0] || strstr(path->ana_state, "optimized"));
+}
+
+bool health_has_no_usable_path(const struct health *health, const struct roster *roster,
+			       const struct disk *disk)
+{
+	if (!disk->is_path || !health_of_drive(health, disk->state.diskseq))
+		return false;
+	for (size_t i = 0; i < roster->count; i++) {
+		const struct disk *other = roster->entries[i].disk;
+		const struct controller_health *path =
+			health_of_drive(health, other->state.diskseq);
+
+		/* -d may have left one out, and nothing is known of that. */
+		if (roster->entries[i].standing != STANDING_GONE &&
+		    !strcmp(other->device, disk->device) && (!path || is_usable(path)))
+			return false;
+	}
+	return true;
 }
 
 const struct controller_health *health_of_drive(const struct health *health, uint64_t diskseq)

@@ -32,5 +32,9 @@ int health_copy(struct health *copy, const struct health *health);
 void health_free(struct health *health);
 
 int health_add_drive(struct health *health, const struct drive_health *drive);
+/* Whether it is a path of a namespace none of whose paths can carry I/O, which then waits unseen.
+ */
+bool health_has_no_usable_path(const struct health *health, const struct roster *roster,
+			       const struct disk *disk);
 /* NULL where it is not known. */
 const struct controller_health *health_of_drive(const struct health *health, uint64_t diskseq);

@@ -10,6 +10,8 @@
 #include "trace/kernel.h"
 #include "trace/names.h"
 
+#define MAX_RESERVED_DISKS 64
+
 static struct roster_entry *find_entry(const struct roster *roster, uint64_t diskseq)
 {
 	for (size_t i = 0; i < roster->count; i++)
@@ -76,6 +78,8 @@ static int give_pages(struct roster *roster, const struct host *host, struct ros
 
 	if (!refused && !(pages && pages_fit(pages, disk)))
 		refused = store_trace_disk(roster->store, disk, &pages, &entry->refusal);
+	else if (!refused)
+		store_publish_pages(roster->store, disk, pages);
 	if (refused) {
 		store_ignore_disk(roster->store, disk->state.diskseq);
 		pages = NULL;
@@ -84,17 +88,68 @@ static int give_pages(struct roster *roster, const struct host *host, struct ros
 	return pages == entry->pages ? 0 : retire_pages(entry, pages);
 }
 
+static bool is_traceable(const struct roster *roster, const struct disk *disk)
+{
+	return disk->kind != DISK_BIO_BASED &&
+	       (roster->features & (disk->kind == DISK_MD ? BIT(STAGE_ARRAY) : REQUEST_STAGES));
+}
+
+/* An array's member is seldom moved to another, and a full node has many. */
+static bool should_reserve(const struct roster *roster, const struct host *host,
+			   const struct disk *disk)
+{
+	size_t reserved = 0;
+
+	if (!roster->reserves_pages || disk->kind != DISK_BLK_MQ || !disk->state.size_bytes ||
+	    (roster->features & BIT(FEATURE_LEAN)))
+		return false;
+	for (size_t i = 0; i < host->disk_count; i++)
+		if (host->disks[i]->kind == DISK_MD &&
+		    strings_contain(&host->disks[i]->members, disk->device))
+			return false;
+	for (size_t i = 0; i < roster->count; i++)
+		reserved += roster->entries[i].reserved != NULL;
+	return reserved < MAX_RESERVED_DISKS;
+}
+
+static void stand_by(struct roster *roster, const struct host *host, struct roster_entry *entry)
+{
+	entry->unwanted_ios = entry->marked_ios;
+	if (!entry->reserved && should_reserve(roster, host, entry->disk))
+		entry->reserved = store_reserve_pages(roster->store, entry->disk);
+	store_stand_by(roster->store, entry->disk, entry->reserved);
+}
+
+static bool has_joined(const struct roster *roster, const struct roster_entry *entry)
+{
+	return entry->standing == STANDING_IGNORED && is_traceable(roster, entry->disk) &&
+	       store_has_joined(roster->store, entry->disk->state.diskseq);
+}
+
+static void take_reserved_pages(struct roster_entry *entry)
+{
+	entry->pages = entry->reserved;
+	entry->reserved = NULL;
+}
+
 /* A disk stays wanted once it was: a member that drops out of its array is worth watching. */
 static int place_entry(struct roster *roster, const struct host *host, struct roster_entry *entry)
 {
 	const struct disk *disk = entry->disk;
-	uint32_t stages = disk->kind == DISK_MD ? BIT(STAGE_ARRAY) : REQUEST_STAGES;
 
-	if (entry->standing == STANDING_IGNORED &&
-	    (disk->kind == DISK_BIO_BASED || !(roster->features & stages) ||
-	     !selection_has(roster->selection, host, disk))) {
-		store_ignore_disk(roster->store, disk->state.diskseq);
-		return 0;
+	if (entry->standing == STANDING_IGNORED) {
+		bool is_counted = has_joined(roster, entry);
+
+		if (!is_traceable(roster, disk)) {
+			store_ignore_disk(roster->store, disk->state.diskseq);
+			return 0;
+		}
+		if (!is_counted && !selection_has(roster->selection, host, disk)) {
+			stand_by(roster, host, entry);
+			return 0;
+		}
+		entry->is_late = !is_counted && !entry->is_new;
+		take_reserved_pages(entry);
 	}
 	/* Spare loop and nbd devices can be many. */
 	if (disk->kind == DISK_BLK_MQ && !disk->state.size_bytes && !entry->pages &&
@@ -133,6 +188,7 @@ static int update_disk(struct roster *roster, const struct host *host, struct di
 static void free_entry(struct roster_entry *entry)
 {
 	pages_abandon(entry->pages);
+	pages_abandon(entry->reserved);
 	snapshot_free(&entry->retired);
 	disk_unref(entry->disk);
 }
@@ -153,13 +209,17 @@ static int drop_vanished(struct roster *roster, const struct host *host)
 	for (size_t i = roster->count; i-- && !result;) {
 		struct roster_entry *entry = &roster->entries[i];
 		uint64_t diskseq = entry->disk->state.diskseq;
+		bool was_wanted;
 
 		entry->is_new = false;
 		if (entry->standing == STANDING_GONE || host_find_diskseq(host, diskseq))
 			continue;
+		was_wanted = entry->pages || (entry->reserved && has_joined(roster, entry));
 		store_forget_disk(roster->store, diskseq);
-		if (entry->pages || entry->retired.row_count) {
-			result = retire_pages(entry, NULL);
+		if (entry->reserved)
+			take_reserved_pages(entry);
+		result = retire_pages(entry, NULL);
+		if (was_wanted || entry->retired.row_count) {
 			set_standing(roster, entry, STANDING_GONE);
 			entry->gone_ns = clock_ns(CLOCK_MONOTONIC);
 		} else {
@@ -177,13 +237,23 @@ static void take_stray(void *context, uint64_t diskseq, uint64_t count)
 
 	if (entry)
 		entry->has_strayed = true;
-	if (!entry || entry->standing != STANDING_IGNORED)
+	if (!entry || entry->standing != STANDING_IGNORED || has_joined(roster, entry))
 		roster->unregistered += count;
 }
 
 static bool is_nvme_or_array(const struct disk *disk)
 {
 	return disk->transport[0] || disk->kind == DISK_MD;
+}
+
+void roster_mark(struct roster *roster, const struct host *host)
+{
+	for (size_t i = 0; i < roster->count; i++) {
+		struct roster_entry *entry = &roster->entries[i];
+
+		if (entry->standing == STANDING_IGNORED && is_traceable(roster, entry->disk))
+			entry->marked_ios = host_completed_ios(host, entry->disk);
+	}
 }
 
 int roster_update(struct roster *roster, const struct host *host)
@@ -199,6 +269,22 @@ int roster_update(struct roster *roster, const struct host *host)
 			result = update_disk(roster, host, host->disks[i]);
 	store_take_strays(roster->store, take_stray, roster);
 	return result;
+}
+
+void roster_declare_late(struct roster *roster, const struct host *host)
+{
+	for (size_t i = 0; i < roster->count; i++) {
+		struct roster_entry *entry = &roster->entries[i];
+		uint64_t ios;
+
+		if (!entry->is_late)
+			continue;
+		entry->is_late = false;
+		entry->has_unknown_loss = !entry->disk->state.iostats;
+		ios = host_completed_ios(host, entry->disk);
+		if (ios > entry->unwanted_ios)
+			roster->unregistered += ios - entry->unwanted_ios;
+	}
 }
 
 int roster_read(const struct roster *roster, uint32_t by, struct snapshot *into)

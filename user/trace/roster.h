@@ -32,6 +32,13 @@ struct roster_entry {
 	bool is_new;		 /* first seen by the last update */
 	bool has_strayed;
 	struct sweep sweep; /* of its present pages */
+
+	/* While it is not selected, in case it becomes a member of a disk that is. */
+	struct pages *reserved;
+	uint64_t unwanted_ios; /* the kernel's count, at a time when it was not yet a member */
+	uint64_t marked_ios;   /* that count, just before the present rescan */
+	bool is_late;	       /* it has become one, and nothing has counted its I/O since */
+	bool has_unknown_loss; /* and the kernel keeps no count either */
 };
 
 struct roster {
@@ -39,6 +46,7 @@ struct roster {
 	const struct selection *selection;
 	uint32_t features;
 	struct inspector *inspector; /* NULL if it did not load, and then never with FEATURE_LEAN */
+	bool reserves_pages;	     /* bpf/holder.bpf.c is attached */
 
 	struct roster_entry *entries;
 	size_t count;
@@ -47,8 +55,12 @@ struct roster {
 	uint64_t generation;	  /* rises whenever an entry that is not ignored changes */
 };
 
+/* Call before each rescan of the host. */
+void roster_mark(struct roster *roster, const struct host *host);
 /* Brings the roster and the store in line with the host. Fails only for lack of memory. */
 int roster_update(struct roster *roster, const struct host *host);
+/* Call once the hooks for its disks are attached: declares what late members did until then. */
+void roster_declare_late(struct roster *roster, const struct host *host);
 
 int roster_read(const struct roster *roster, uint32_t by, struct snapshot *into);
 int roster_read_flights(struct roster *roster, const struct host *host, struct snapshot *into);

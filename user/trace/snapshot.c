@@ -8,6 +8,8 @@
 #include "base/vector.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+/* No real name has a control character: they are escaped. */
+#define FORGOTTEN_OWNER "\n"
 
 bool stage_is_timed(enum stage stage)
 {
@@ -35,6 +37,16 @@ void row_key_set_disk(struct row_key *key, const struct disk *disk)
 	key->diskseq = disk->state.diskseq;
 	text_copy(key->device, sizeof(key->device), disk->device);
 	text_copy(key->path, sizeof(key->path), disk->is_path ? disk->name : "");
+}
+
+void row_key_forget_owner(struct row_key *key)
+{
+	text_copy(key->owner, sizeof(key->owner), FORGOTTEN_OWNER);
+}
+
+bool row_key_is_forgotten_owner(const struct row_key *key)
+{
+	return !strcmp(key->owner, FORGOTTEN_OWNER);
 }
 
 uint64_t size_class_bytes(uint8_t size_class)
@@ -240,7 +252,7 @@ int snapshot_subtract(struct snapshot *difference, const struct snapshot *later,
 		size_t position;
 		struct row *row = find_row(earlier, &later->rows[i]->key, &position);
 
-		if (row)
+		if (row && row->key.serial == later->rows[i]->key.serial)
 			histogram_subtract(&change, &row->histogram);
 		if (histogram_is_empty(&change))
 			continue;
@@ -250,6 +262,20 @@ int snapshot_subtract(struct snapshot *difference, const struct snapshot *later,
 		row->histogram = change;
 	}
 	return 0;
+}
+
+void snapshot_remove_rows(struct snapshot *snapshot,
+			  bool (*take)(void *context, const struct row *row), void *context)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < snapshot->row_count; i++) {
+		if (take(context, snapshot->rows[i]))
+			free(snapshot->rows[i]);
+		else
+			snapshot->rows[count++] = snapshot->rows[i];
+	}
+	snapshot->row_count = count;
 }
 
 void snapshot_free(struct snapshot *snapshot)

@@ -42,6 +42,8 @@ struct row_key {
 	bool is_background;
 	char subsystem[256];
 	char owner[512]; /* a cgroup's path, an initiator's NQN, or an array's member */
+	/* Rises when a name that was forgotten returns, and so counts from 0. Not compared. */
+	uint32_t serial;
 };
 
 struct row {
@@ -87,6 +89,9 @@ bool stage_is_timed(enum stage stage);
 uint32_t stage_groups(enum stage stage, uint32_t by);
 
 void row_key_set_disk(struct row_key *key, const struct disk *disk);
+/* For the sum of cgroups or initiators that have gone, which has no series of its own. */
+void row_key_forget_owner(struct row_key *key);
+bool row_key_is_forgotten_owner(const struct row_key *key);
 /* The largest size in a class, which must not be 0. */
 uint64_t size_class_bytes(uint8_t size_class);
 
@@ -109,5 +114,9 @@ int snapshot_merge(struct snapshot *into, const struct snapshot *from, uint32_t 
 /* What happened between two cumulative snapshots. Rows in which nothing did are left out. */
 int snapshot_subtract(struct snapshot *difference, const struct snapshot *later,
 		      const struct snapshot *earlier);
+
+/* Frees the rows for which `take` returns true. */
+void snapshot_remove_rows(struct snapshot *snapshot,
+			  bool (*take)(void *context, const struct row *row), void *context);
 
 void snapshot_free(struct snapshot *snapshot);

@@ -23,6 +23,7 @@
 #define DETAIL_ROWS_BY_QUEUE 16384U
 #define DETAIL_FEATURES \
 	(SPLITTING_FEATURES | BIT(STAGE_TARGET) | BIT(FEATURE_MIRROR) | BIT(FEATURE_ERRORS))
+#define NAMED_FEATURES (BIT(FEATURE_BY_CGROUP) | BIT(STAGE_TARGET))
 
 struct store {
 	struct store_bpf *maps;
@@ -30,6 +31,7 @@ struct store {
 	struct directory_set *directory;
 	struct stray_set *strays;
 	union detail_row *details;
+	union detail_name *names;
 	uint32_t detail_count;
 	uint64_t *per_cpu_values;
 	uint64_t detail_bytes, budget_bytes;
@@ -63,20 +65,24 @@ static void size_maps(struct store *store)
 {
 	uint32_t features = store->source.layout.features;
 	uint64_t spare = store->budget_bytes > CHUNK_BYTES ? store->budget_bytes - CHUNK_BYTES : 0;
-	uint64_t affordable = spare / 2 / sizeof(union detail_row);
+	size_t row_bytes = sizeof(union detail_row) +
+			   (features & NAMED_FEATURES ? sizeof(union detail_name) : 0);
+	uint64_t affordable = spare / 2 / row_bytes;
 
 	if (features & DETAIL_FEATURES)
 		store->detail_count = features & BY_QUEUE ? DETAIL_ROWS_BY_QUEUE : DETAIL_ROWS;
 	if (store->detail_count > affordable)
 		store->detail_count = (uint32_t)affordable;
 	store->source.layout.reserved_details = store->detail_count / 4;
-	store->detail_bytes = store->detail_count * sizeof(union detail_row);
+	store->detail_bytes = store->detail_count * row_bytes;
 	if (store->detail_count < FIRST_FREE_DETAIL)
 		store->detail_count = FIRST_FREE_DETAIL;
 	bpf_map__set_max_entries(store->maps->maps.details, store->detail_count);
 	bpf_map__set_max_entries(store->maps->maps.detail_index, store->detail_count);
 	bpf_map__set_max_entries(store->maps->maps.free_details, store->detail_count);
 
+	if (features & NAMED_FEATURES)
+		bpf_map__set_max_entries(store->maps->maps.detail_names, store->detail_count);
 	if (features & BIT(STAGE_TARGET))
 		bpf_map__set_max_entries(store->maps->maps.nqns, MAX_NQNS);
 	if (!(features & BIT(STAGE_SUBMIT)))
@@ -109,6 +115,13 @@ static int create_maps(struct store *store)
 	if (result)
 		return result;
 
+	if (store->source.layout.features & NAMED_FEATURES) {
+		store->names =
+			map_memory(bpf_map__fd(store->maps->maps.detail_names),
+				   store->detail_count * sizeof(union detail_name), PROT_READ);
+		if (!store->names)
+			return -errno;
+	}
 	store->directory = map_memory(bpf_map__fd(store->maps->maps.directory), DIRECTORY_BYTES,
 				      PROT_READ | PROT_WRITE);
 	store->strays = map_memory(bpf_map__fd(store->maps->maps.strays), STRAY_BYTES,
@@ -147,6 +160,8 @@ void store_close(struct store *store)
 		munmap(store->strays, STRAY_BYTES);
 	if (store->details)
 		munmap(store->details, store->detail_count * sizeof(union detail_row));
+	if (store->names)
+		munmap(store->names, store->detail_count * sizeof(union detail_name));
 	pool_close(store->source.pool);
 	store_bpf__destroy(store->maps);
 	free(store->per_cpu_values);
@@ -175,6 +190,22 @@ const volatile union detail_row *store_details(const struct store *store, uint32
 
 	*count = taken < store->detail_count ? (uint32_t)taken : store->detail_count;
 	return store->details;
+}
+
+const union detail_name *store_detail_name(const struct store *store, uint32_t row)
+{
+	return store->names ? &store->names[row] : NULL;
+}
+
+bool store_is_short_of_details(const struct store *store)
+{
+	return __atomic_load_n(&store->details[0].rows_in_use, __ATOMIC_RELAXED) >
+	       (store->detail_count - store->source.layout.reserved_details) / 2;
+}
+
+int store_wait_for_programs(const struct store *store)
+{
+	return pool_wait_for_programs(store->source.pool);
 }
 
 void store_close_detail(const struct store *store, uint32_t row)
@@ -248,6 +279,53 @@ void store_forget_disk(struct store *store, uint64_t diskseq)
 	publish(store, diskseq, (union disk_entry){ .word = 0 });
 }
 
+static union disk_entry entry_for(const struct disk *disk, const struct pages *pages,
+				  enum disk_flag flag)
+{
+	union disk_entry entry = pages ? pages_entry(pages) : (union disk_entry){ .word = 0 };
+
+	entry.diskseq = (uint32_t)disk->state.diskseq;
+	entry.flags = (__u8)(flag | (disk->transport[0] ? DISK_NVME : 0));
+	return entry;
+}
+
+void store_publish_pages(struct store *store, const struct disk *disk, const struct pages *pages)
+{
+	publish(store, disk->state.diskseq, entry_for(disk, pages, DISK_TRACED));
+}
+
+static bool is_joined(union disk_entry entry)
+{
+	return entry.word && !(entry.flags & DISK_IGNORED);
+}
+
+void store_stand_by(struct store *store, const struct disk *disk, const struct pages *reserved)
+{
+	__u64 *place = find_entry(store, disk->state.diskseq);
+	union disk_entry old = { .word = place ? __atomic_load_n(place, __ATOMIC_ACQUIRE) : 0 };
+
+	if (place && !is_joined(old))
+		__sync_bool_compare_and_swap(place, old.word,
+					     entry_for(disk, reserved, DISK_IGNORED).word);
+}
+
+bool store_has_joined(const struct store *store, uint64_t diskseq)
+{
+	const __u64 *place = find_entry(store, diskseq);
+
+	return place &&
+	       is_joined((union disk_entry){ .word = __atomic_load_n(place, __ATOMIC_ACQUIRE) });
+}
+
+struct pages *store_reserve_pages(struct store *store, const struct disk *disk)
+{
+	struct pages *pages = NULL;
+
+	if (store_bytes(store) < store->budget_bytes / 4)
+		pages_make(&store->source, disk, &pages);
+	return pages;
+}
+
 static int explain_no_pages(const struct store *store, int code, struct error *error)
 {
 	if (code == -ENOSPC)
@@ -267,13 +345,10 @@ int store_trace_disk(struct store *store, const struct disk *disk, struct pages 
 	int result = find_entry(store, disk->state.diskseq)
 			     ? pages_make(&store->source, disk, pages)
 			     : -ENOSPC;
-	union disk_entry entry;
 
 	if (result)
 		return explain_no_pages(store, result, error);
-	entry = pages_entry(*pages);
-	entry.flags = DISK_TRACED | (disk->transport[0] ? DISK_NVME : 0);
-	publish(store, disk->state.diskseq, entry);
+	store_publish_pages(store, disk, *pages);
 	return 0;
 }
 

@@ -23,9 +23,15 @@ uint64_t store_bytes(const struct store *store);
 const struct bpf_object *store_object(const struct store *store);
 /* The detail rows, in place. */
 const volatile union detail_row *store_details(const struct store *store, uint32_t *count);
+/* NULL unless rows are split by cgroup or the target is traced. */
+const union detail_name *store_detail_name(const struct store *store, uint32_t row);
+/* Whether half of those that sizes, cgroups and initiators may take are in use. */
+bool store_is_short_of_details(const struct store *store);
+/* Returns when every program that was running has ended. */
+int store_wait_for_programs(const struct store *store);
 /* From now on, its key gets another row. */
 void store_close_detail(const struct store *store, uint32_t row);
-/* For one that was closed so long ago that no program is still writing to it. */
+/* For one that was closed, and that no program is still writing to. */
 int store_free_detail(const struct store *store, uint32_t row);
 /* Empty if the target's programs found no room for it. */
 void store_read_nqn(const struct store *store, uint64_t hash, struct nqn *nqn);
@@ -34,6 +40,16 @@ int store_set_background_ends(const struct store *store, const struct background
 /* Makes pages for the disk and points the programs at them, instead of any that it had. */
 int store_trace_disk(struct store *store, const struct disk *disk, struct pages **pages,
 		     struct error *error);
+void store_publish_pages(struct store *store, const struct disk *disk, const struct pages *pages);
+/*
+ * For a disk that is not selected but may become a member of one that is: has the programs ignore
+ * it until bpf/holder.bpf.c sees that. `reserved` may be NULL.
+ */
+void store_stand_by(struct store *store, const struct disk *disk, const struct pages *reserved);
+/* Whether that has happened to a disk that was ignored. */
+bool store_has_joined(const struct store *store, uint64_t diskseq);
+/* Pages to reserve, or NULL if they would take memory that selected disks may need. */
+struct pages *store_reserve_pages(struct store *store, const struct disk *disk);
 /* Lets the programs pass over the disk at once. If there is no room, its I/O shows as strays. */
 void store_ignore_disk(struct store *store, uint64_t diskseq);
 void store_forget_disk(struct store *store, uint64_t diskseq);

@@ -8,12 +8,12 @@
 #include "trace/background.h"
 #include "trace/details.h"
 #include "trace/gaps.h"
+#include "trace/holders.h"
 #include "trace/kernel.h"
 #include "trace/names.h"
 
 /* Hints miss a hidden disk that is idle, and a changed setting. */
 #define RESCAN_NS NS_PER_S
-#define RECLAIM_NS (2 * NS_PER_S)
 
 struct busy_clock {
 	uint64_t read_ns, unused_ns;
@@ -25,6 +25,7 @@ struct tracer {
 	struct tracer_options options;
 	struct roster roster; /* with the store and the inspector, which the tracer owns */
 	struct probes probes;
+	struct holders holders;
 	struct details details;
 	struct background background;
 	struct error inspector_failure;
@@ -33,9 +34,29 @@ struct tracer {
 	struct strings gaps;
 	uint64_t gap_changes;
 	uint32_t measured;
-	uint64_t opened_ns, rescanned_ns, reclaimed_ns;
+	uint64_t opened_ns, rescanned_ns;
 	uint64_t last_hints;
 };
+
+static int describe_untraced(const struct roster *roster, struct strings *gaps)
+{
+	for (size_t i = 0; i < roster->selection->gaps.count; i++)
+		if (strings_add_unique(gaps, roster->selection->gaps.items[i]))
+			return -ENOMEM;
+	for (size_t i = 0; i < roster->count; i++) {
+		struct error gap;
+
+		if (!roster->entries[i].has_unknown_loss)
+			continue;
+		error_set(
+			&gap, 0,
+			"%s: its first I/O as a member may be missing, and with queue/iostats off the kernel cannot say how much",
+			roster->entries[i].disk->name);
+		if (strings_add_unique(gaps, gap.text))
+			return -ENOMEM;
+	}
+	return 0;
+}
 
 static int update_gaps(struct tracer *tracer, struct error *error)
 {
@@ -47,7 +68,7 @@ static int update_gaps(struct tracer *tracer, struct error *error)
 					     tracer->options.only_failures };
 	struct strings gaps = { 0 };
 
-	if (gaps_describe(&sources, &gaps)) {
+	if (gaps_describe(&sources, &gaps) || describe_untraced(&tracer->roster, &gaps)) {
 		strings_free(&gaps);
 		return error_no_memory(error);
 	}
@@ -66,9 +87,15 @@ static int update_gaps(struct tracer *tracer, struct error *error)
 static int update_disks(struct tracer *tracer, struct error *error)
 {
 	struct host *host = tracer->options.host;
-	int result = host_rescan(host, error);
+	int result;
 
-	if (!result && roster_update(&tracer->roster, host))
+	roster_mark(&tracer->roster, host);
+	result = host_rescan(host, error);
+	if (result)
+		return result;
+	holders_update(&tracer->holders, host, &tracer->roster);
+	tracer->roster.reserves_pages = tracer->holders.bpf;
+	if (roster_update(&tracer->roster, host))
 		result = error_no_memory(error);
 	tracer->rescanned_ns = clock_ns(CLOCK_MONOTONIC);
 	return result;
@@ -86,6 +113,7 @@ static int update_probes(struct tracer *tracer, uint32_t required, struct error 
 		return feature_failure(FEATURE_BACKGROUND, &tracer->background.failure, result,
 				       error);
 	result = probes_update(&tracer->probes, host, &tracer->roster, required, error);
+	roster_declare_late(&tracer->roster, host);
 	tracer->measured |= probes_attached(&tracer->probes);
 	return result ? result : update_gaps(tracer, error);
 }
@@ -165,6 +193,9 @@ static int start(struct tracer *tracer, struct error *error)
 		result = open_inspector(tracer, error);
 	if (!result)
 		result = update_disks(tracer, error);
+	/* Again, so that what unselected disks did before the trace is never taken for a loss. */
+	if (!result && options->selection->names.count)
+		result = update_disks(tracer, error);
 	if (!result && (options->features & BIT(FEATURE_LEAN)))
 		result = check_lean_disks(&tracer->roster, error);
 	return result ? result : update_probes(tracer, options->required, error);
@@ -193,6 +224,7 @@ void tracer_close(struct tracer *tracer)
 	if (!tracer)
 		return;
 	probes_detach(&tracer->probes);
+	holders_close(&tracer->holders);
 	details_free(&tracer->details);
 	roster_free(&tracer->roster);
 	inspector_close(tracer->roster.inspector);
@@ -205,9 +237,10 @@ static bool should_rescan(struct tracer *tracer)
 {
 	uint64_t last_hints = tracer->last_hints;
 
-	/* A request with no slot may mean that a reset has added queues. Both counts only rise. */
+	/* A request with no slot may mean that a reset has added queues. The counts only rise. */
 	store_read_lost(tracer->roster.store, LOST_NO_SLOT, &tracer->last_hints);
-	tracer->last_hints += host_event_count(tracer->options.host);
+	tracer->last_hints +=
+		host_event_count(tracer->options.host) + holders_members_added(&tracer->holders);
 	return tracer->last_hints != last_hints || store_has_strays(tracer->roster.store) ||
 	       clock_ns(CLOCK_MONOTONIC) - tracer->rescanned_ns >= tracer->options.rescan_ns;
 }
@@ -223,7 +256,7 @@ int tracer_follow(struct tracer *tracer, struct error *error)
 	}
 	if (!result && details_name_new(&tracer->details, tracer->options.host, &tracer->roster))
 		result = error_no_memory(error);
-	return result;
+	return result ? result : tracer_reclaim_rows(tracer, error);
 }
 
 /* Unused time comes in steps of 10 ms, so the difference can dip; the result never does. */
@@ -250,6 +283,7 @@ static int read_counters(struct tracer *tracer, bool with_pages, struct snapshot
 		result = store_read_lost(tracer->roster.store, reason, &snapshot->lost[reason]);
 	probes_add_losses(&tracer->probes, snapshot->lost);
 	snapshot->lost[LOST_UNREGISTERED] += tracer->roster.unregistered;
+	snapshot->lost[LOST_NO_ROW] += tracer->details.unread_ios;
 	if (!result && tracer->probes.hooks[HOOK_CPU]) {
 		result = hook_read_cpu_cost(tracer->probes.hooks[HOOK_CPU], &snapshot->cpu);
 		snapshot->cpu.busy_ns = read_busy_ns(&tracer->busy, tracer->options.host);
@@ -283,6 +317,15 @@ int tracer_read(struct tracer *tracer, struct snapshot *snapshot, struct error *
 int tracer_read_shared(struct tracer *tracer, struct snapshot *snapshot, struct error *error)
 {
 	return read_snapshot(tracer, false, snapshot, error);
+}
+
+int tracer_add_forgotten(const struct tracer *tracer, struct snapshot *snapshot,
+			 struct error *error)
+{
+	return snapshot_merge(snapshot, &tracer->details.forgotten,
+			      tracer->options.features | BY_DEVICE | BY_OP)
+		       ? error_no_memory(error)
+		       : 0;
 }
 
 int tracer_add_flights(struct tracer *tracer, struct snapshot *snapshot, struct error *error)
@@ -350,15 +393,12 @@ void tracer_forget_gone(struct tracer *tracer)
 void tracer_forget_gone_for(struct tracer *tracer, uint64_t least_age_ns)
 {
 	roster_forget_gone(&tracer->roster, least_age_ns);
+	details_forget(&tracer->details, tracer->options.host, &tracer->roster, least_age_ns);
 }
 
 int tracer_reclaim_rows(struct tracer *tracer, struct error *error)
 {
-	int result;
+	int result = details_reclaim(&tracer->details, tracer->options.host, &tracer->roster);
 
-	if (clock_ns(CLOCK_MONOTONIC) - tracer->reclaimed_ns < RECLAIM_NS)
-		return 0;
-	result = details_reclaim(&tracer->details, tracer->options.host, &tracer->roster);
-	tracer->reclaimed_ns = clock_ns(CLOCK_MONOTONIC);
-	return result ? kernel_explain(result, "take back the rows of vanished disks", error) : 0;
+	return result ? kernel_explain(result, "take back unused rows", error) : 0;
 }

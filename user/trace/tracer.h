@@ -54,6 +54,9 @@ int tracer_follow(struct tracer *tracer, struct error *error);
 int tracer_read(struct tracer *tracer, struct snapshot *snapshot, struct error *error);
 /* The same without the disks' own pages, for a caller that reads those one disk at a time. */
 int tracer_read_shared(struct tracer *tracer, struct snapshot *snapshot, struct error *error);
+/* Adds what forgotten keys leave to the sums that go on. The result cannot be subtracted. */
+int tracer_add_forgotten(const struct tracer *tracer, struct snapshot *snapshot,
+			 struct error *error);
 /* Adds what is in flight now. */
 int tracer_add_flights(struct tracer *tracer, struct snapshot *snapshot, struct error *error);
 
@@ -64,12 +67,10 @@ struct tracer_health tracer_health(const struct tracer *tracer);
 /* Of all its hooks, past and present. */
 struct hook_runs tracer_runs(const struct tracer *tracer);
 
-/* Drops the disks that were gone at the last reading, so that a long trace does not grow. */
+/* Call after a reading. Drops the disks and owners that were gone, so a long trace does not grow.
+ */
 void tracer_forget_gone(struct tracer *tracer);
 /* Only those that have been gone for this long. */
 void tracer_forget_gone_for(struct tracer *tracer, uint64_t least_age_ns);
-/*
- * For a run without end: frees the detail rows of forgotten disks, for new keys. Rows of the target
- * then change their `diskseq`, so snapshots can no longer be subtracted.
- */
+/* tracer_follow() does this too. */
 int tracer_reclaim_rows(struct tracer *tracer, struct error *error);

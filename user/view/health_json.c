@@ -132,6 +132,8 @@ void health_json_add(struct json object, const struct health *health, const stru
 		trace_json_add_disk(item, &key);
 		json_add_string(item, "controller_state", drive->controller.state);
 		json_add_unless_empty(item, "ana_state", drive->controller.ana_state);
+		add_if_true(item, "no_usable_path",
+			    entry && health_has_no_usable_path(health, roster, entry->disk));
 		add_unless_negative(item, "numa_node", drive->controller.numa_node);
 	}
 	add_arrays(object, &health->arrays);

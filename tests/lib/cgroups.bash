@@ -1,0 +1,64 @@
+# Short-lived cgroups, for the host and the guest. Job N reads N % 7 + 1 blocks in one request.
+
+# run_jobs TREE HOME DEVICE FIRST LAST: each job has a cgroup in TREE for just that read, and then moves to HOME.
+# One process does it all, because starting one for each would take ten times as long.
+run_jobs() {
+	perl -MFcntl -e 'my ($tree, $home, $device, $first, $last) = @ARGV;
+		sub enter { open(my $procs, ">", "$_[0]/cgroup.procs") or die $!; syswrite($procs, $$) or die $! }
+		sysopen(my $disk, $device, O_RDONLY | Fcntl::O_DIRECT) or die $!;
+		my $buffer = "\0" x 65536;
+		my $aligned = -unpack("Q", pack("p", $buffer)) & 4095;
+		for my $job ($first .. $last) {
+			mkdir "$tree/job$job" or die $!;
+			enter "$tree/job$job";
+			sysseek($disk, 0, 0);
+			sysread($disk, $buffer, 4096 * ($job % 7 + 1), $aligned) or die $!;
+			enter $home;
+			rmdir "$tree/job$job" or die $!;
+		}' "$@"
+}
+
+# bytes_of_jobs FIRST LAST
+bytes_of_jobs() {
+	awk -v first="$1" -v last="$2" 'BEGIN { for (job = first; job <= last; job++) sum += 4096 * (job % 7 + 1); print sum }'
+}
+
+# churn_cgroups TREE HOME DEVICE COUNT: through an exporter that is scraped after each 500 jobs. Leaves the
+# scrapes in $OUT/metrics.JOBS, and its memory in $OUT/resident_kib. Each job takes a row in two stages.
+# shellcheck disable=SC2154 # exporter.bash sets it
+churn_cgroups() {
+	local last
+	exporter_start -d "$3" --by cgroup --stages queue,device --compact
+	for ((last = 500; last <= $4; last += 500)); do
+		run_jobs "$1" "$2" "$3" $((last - 499)) $last
+		scrape "$OUT/metrics.$last"
+		awk '$1 == "RssAnon:" { print $2 }' "/proc/$exporter/status"
+	done >"$OUT/resident_kib"
+	wait_for scrape_shows "cgroup_io_bytes_total.*/job$(($4 - 600))\"" 0
+	exporter_stop
+}
+
+# assert_scrape_of_jobs FILE COUNT FIRST_NAMED: the totals are those of all the jobs; no cgroup has another's
+# bytes or lacks its name; and the jobs from FIRST_NAMED on have series.
+assert_scrape_of_jobs() {
+	local bytes
+	bytes=$(bytes_of_jobs 1 "$2")
+	assert_equal "$(metric_sum 'io_latency_seconds_count.*"device".*"read"' "$1") $(metric_sum 'io_bytes_total.*"device".*"read"' "$1") $(
+		metric_sum 'node_io_bytes_total.*"device".*"read"' "$1") $(metric_sum 'lost_events_total.*no_row' "$1")" "$2 $bytes $bytes 0"
+	# shellcheck disable=SC2016 # awk's
+	run -0 awk -v first="$3" '/^nvmescope_cgroup_io_bytes_total.*"device"/ { at = index($0, "/job"); job = substr($0, at + 4) + 0
+		if (!at || $NF != 4096 * (job % 7 + 1)) print; named += job >= first } END { print named }' "$1"
+	assert_output $(($2 - $3 + 1))
+}
+
+# assert_churn COUNT
+assert_churn() {
+	local last
+	for ((last = 500; last <= $1; last += 500)); do
+		assert_scrape_of_jobs "$OUT/metrics.$last" $last $((last - 499))
+	done
+	assert_scrape_of_jobs "$OUT/metrics" "$1" "$1"
+	# Keeping 5,000 more jobs would take 28 MiB. Those that wait for a scrape make it vary by less.
+	assert_query "$OUT/resident_kib" '(.[length / 2:] | max) <= (.[:length / 2] | max) + 10240'
+	echo "# KiB resident at each scrape: $(query "$OUT/resident_kib" .)" >&3
+}

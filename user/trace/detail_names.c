@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: MIT
+#include "trace/detail_names.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "host/cgroup.h"
+
+const struct disk *detail_disk(const struct host *host, const struct roster *roster,
+			       uint64_t diskseq)
+{
+	const struct roster_entry *entry = roster_find(roster, diskseq);
+
+	return entry ? entry->disk : host_find_diskseq(host, diskseq);
+}
+
+static void name_disk(const struct disk *disk, uint64_t diskseq, struct row_key *key)
+{
+	key->diskseq = diskseq;
+	if (disk)
+		row_key_set_disk(key, disk);
+	else
+		text_copy(key->device, sizeof(key->device), "gone");
+}
+
+static void name_nqn(const struct store *store, uint64_t hash, const char *nqn, char *name,
+		     size_t size)
+{
+	struct nqn old;
+
+	store_read_nqn(store, hash, &old);
+	if (!nqn[0])
+		nqn = (const char *)old.words;
+	text_escape(name, size, nqn, ESCAPE_NON_ASCII);
+}
+
+static void name_cgroup(const struct host *host, uint64_t id, const struct cgroup_names *names,
+			struct row_key *key)
+{
+	char path[sizeof(names->text) + 1] = "";
+
+	if (!id || !names->is_whole) {
+		cgroup_path(host, id, key->owner, sizeof(key->owner));
+		return;
+	}
+	for (size_t end = names->bytes; end;) {
+		const char *previous = memrchr(names->text, '\0', end - 1);
+
+		end = previous ? (size_t)(previous + 1 - names->text) : 0;
+		WRITE(path, "/%s", names->text + end);
+	}
+	cgroup_label(path, id, key->owner, sizeof(key->owner));
+}
+
+static bool name_target(const struct host *host, const struct roster *roster,
+			const struct detail_key *raw, const union detail_name *name,
+			struct row_key *key)
+{
+	const struct disk *disk = raw->diskseq ? detail_disk(host, roster, raw->diskseq) : NULL;
+
+	name_disk(disk, raw->diskseq, key);
+	if (!raw->diskseq)
+		text_copy(key->device, sizeof(key->device), raw->code ? "file" : "none");
+	name_nqn(roster->store, raw->subsystem, name->subsystem, key->subsystem,
+		 sizeof(key->subsystem));
+	if (roster->features & BY_INITIATOR)
+		name_nqn(roster->store, raw->owner, name->host, key->owner, sizeof(key->owner));
+	return disk ? selection_has(roster->selection, host, disk)
+		    : !roster->selection->names.count;
+}
+
+static bool name_controller(const struct roster *roster, uint32_t instance, struct row_key *key)
+{
+	snprintf(key->device, sizeof(key->device), "nvme%u", instance);
+	key->code = 0;
+	for (size_t i = 0; i < roster->count; i++)
+		if (roster->entries[i].standing != STANDING_IGNORED &&
+		    strcmp(roster->entries[i].disk->controller, key->device) == 0)
+			return true;
+	return !roster->selection->names.count;
+}
+
+bool detail_name_row(const struct host *host, const struct roster *roster, uint32_t row,
+		     const struct detail_key *raw, struct row_key *key)
+{
+	const union detail_name *name = store_detail_name(roster->store, row);
+	const struct disk *member;
+
+	*key = (struct row_key){
+		.stage = raw->stage,
+		.queue = raw->queue,
+		.op = raw->op,
+		.code = raw->code,
+		.size_class = raw->size_class,
+		.is_background = raw->is_background,
+	};
+	if (raw->stage == STAGE_TARGET)
+		return name_target(host, roster, raw, name, key);
+	if (!raw->diskseq)
+		return name_controller(roster, raw->code, key);
+
+	name_disk(detail_disk(host, roster, raw->diskseq), raw->diskseq, key);
+	if (raw->owner == ANY_OWNER)
+		return true;
+	if (raw->stage < STAGE_COUNT && (roster->features & BY_CGROUP)) {
+		name_cgroup(host, raw->owner, &name->cgroup, key);
+	} else if (raw->owner) {
+		member = detail_disk(host, roster, raw->owner);
+		text_copy(key->owner, sizeof(key->owner), member ? member->device : "gone");
+	}
+	return true;
+}
