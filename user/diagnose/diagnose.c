@@ -76,6 +76,17 @@ static void sum_up(struct inquiry *inquiry, struct diagnosis *diagnosis)
 								: OUTCOME_TOO_FEW_SAMPLES;
 }
 
+/* A rebuild onto a new member can be over before that is traced, and nothing is known of it. */
+static void withhold_all_clear(struct inquiry *inquiry, struct diagnosis *diagnosis)
+{
+	if (!diagnosis->lost[LOST_UNREGISTERED])
+		return;
+	inquiry_skip(inquiry, "slow-drive", NULL,
+		     "a new disk or member did I/O before it was traced");
+	if (diagnosis->outcome == OUTCOME_NOTHING_WRONG)
+		diagnosis->outcome = OUTCOME_TOO_FEW_SAMPLES;
+}
+
 int diagnose(const struct evidence *evidence, struct diagnosis *diagnosis)
 {
 	struct inquiry inquiry;
@@ -89,6 +100,7 @@ int diagnose(const struct evidence *evidence, struct diagnosis *diagnosis)
 		for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 			rules[i](&inquiry);
 		sum_up(&inquiry, diagnosis);
+		withhold_all_clear(&inquiry, diagnosis);
 	}
 	return inquiry_close(&inquiry);
 }

@@ -21,6 +21,9 @@ struct error diagnosis_verdict(const struct diagnosis *diagnosis)
 		WRITE(verdict.text, "%s", counted(problems, "problem").text);
 	else if (diagnosis->outcome == OUTCOME_NOTHING_WRONG)
 		WRITE(verdict.text, "nothing wrong");
+	else if (diagnosis->lost[LOST_UNREGISTERED])
+		WRITE(verdict.text, "no verdict, because %s on a new disk or member went untraced",
+		      counted(diagnosis->lost[LOST_UNREGISTERED], "I/O").text);
 	else
 		WRITE(verdict.text, "nothing wrong seen, but too few samples to judge latency");
 	WRITE(verdict.text, ": %s on %s", counted(diagnosis->ios, "I/O").text,
