@@ -8,7 +8,7 @@ declare -A INSTALLED_FOR=(
 		libblkid-dev uuid-dev libcap-dev libnvme-dev libnl-3-dev libncurses-dev scdoc libmicrohttpd-dev
 		libprotobuf-c-dev protobuf-c-compiler'
 	[lab]='qemu-system-x86 cpio kmod xz-utils iproute2 debian-archive-keyring'
-	[test]='bats bats-assert bats-support jq libcmocka-dev tmux curl openssl procps e2fsprogs systemd'
+	[test]='bats bats-assert bats-support jq libcmocka-dev tmux curl openssl procps e2fsprogs systemd liblzo2-2'
 	[lint]='clang-format clang-tidy shellcheck libcmocka-dev'
 	[bench]='jq curl iproute2 libcmocka-dev tmux'
 	[fuzz]='libclang-rt-dev'
@@ -21,7 +21,7 @@ declare -A INSTALLED_FOR=(
 declare -A UNPACKED_FOR=(
 	[build]='libpcap0.8-dev'
 	[lab]='busybox-static ethtool fio mdadm nvme-cli xfsprogs'
-	[test]='busybox-static dmsetup prometheus'
+	[test]='btrfs-progs busybox-static dmsetup prometheus'
 	[lint]='linux-libc-dev-arm64-cross'
 	[bench]='fio libbpf-tools xdp-tools libxdp1 prometheus'
 )
@@ -35,6 +35,7 @@ declare -A FEDORA_NAMES=(
 	[libclang-rt-dev]=compiler-rt
 	[libelf-dev]=elfutils-libelf-devel
 	[libjson-c-dev]=json-c-devel
+	[liblzo2-2]=lzo
 	[libmicrohttpd-dev]=libmicrohttpd-devel
 	[libmount-dev]=libmount-devel
 	[libncurses-dev]=ncurses-devel
