@@ -5,7 +5,7 @@ load ../lib/guest
 
 setup_file() {
 	# Kept off the PATH, so that only this suite's guest has udev.
-	[[ -e $NVMESCOPE_CACHE/udev/bin/udevadm ]] || unpack_package udev "$NVMESCOPE_CACHE/udev"
+	[[ -d $NVMESCOPE_CACHE/udev ]] || unpack_package udev "$NVMESCOPE_CACHE/udev"
 	# The virtio NIC is wired to nothing.
 	LAB_SYSTEMD=1 LAB_QEMU_ARGS='-netdev hubport,id=nowhere,hubid=0 -device virtio-net-pci,netdev=nowhere,romfile=' guest_start -d 1
 	guest lab_install "$NVMESCOPE_CACHE/udev"
@@ -36,7 +36,7 @@ lab_install() {
 
 	# The NIC gets its name from udev, as on a real node.
 	install -D -m 644 /dev/stdin /etc/udev/rules.d/70-name.rules <<<'ACTION=="add", SUBSYSTEM=="net", DRIVERS=="virtio_net", NAME="storage0"'
-	install -D "$1/bin/udevadm" /usr/local/bin/udevadm
+	install -D "$(PATH=$1/usr/bin:$1/bin command -v udevadm)" /usr/local/bin/udevadm
 	ln -s udevadm /usr/local/bin/systemd-udevd
 	systemd-udevd --daemon 2>/dev/null
 	# shellcheck source=tools/lab/fabric.sh
