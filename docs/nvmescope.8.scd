@@ -60,8 +60,11 @@ With a _command_ it watches until that ends. It takes *-d*, *--duration*, *-o* a
 *--verbose* as *trace* does. A drive is compared only with others that *-d* chose.
 
 *--from* _recording_
-	Judge the output of *trace --json* instead, from a file, which may be gzipped,
-	or from standard input (*-*). This needs no privilege.
+	Judge the output of *trace --json* or of *--record* instead, from a file, which
+	may be gzipped, or from standard input (*-*). This needs no privilege.
+
+*--record* _file_
+	Also save all that the rules saw. *--from* and *report* give the same findings from it.
 
 *--json*
 	One JSON object.
@@ -70,7 +73,8 @@ With a _command_ it watches until that ends. It takes *-d*, *--duration*, *-o* a
 
 Prints a report every second until it is interrupted, then a summary of the
 whole run. A report names each drive with I/O that has been in flight for over half
-a second as *STUCK*. With a _command_, the probes are attached first, one summary covers
+a second as *STUCK*, unless it waits its turn in a queue that moves.
+With a _command_, the probes are attached first, one summary covers
 the command's run, and its exit status becomes nvmescope's.
 
 *-d*, *--device* _device_
