@@ -125,7 +125,7 @@ on_full_disk() {
 		fabric status --config
 		bench list --workload-file
 	END
-	refuses 'over the limit of 64 MiB' report <(echo '{"jobs": "' && yes x | tr -d '\n')
+	refuses 'over the limit of 64 MiB' report <(printf '{"jobs": "' && yes x | tr -d '\n')
 	refuses 'nesting too deep' report <(echo '{"rows":' && yes '[')
 	refuses '65,?536 prefixes' filter explain 192.0.2.2 192.0.2.1:4420 \
 		--allow-file <(seq 0 65536 | awk '{ printf "10.%d.%d.1\n", $1 / 256, $1 % 256 }' | sed 's/^10.256/11.0/')

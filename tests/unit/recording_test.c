@@ -285,8 +285,10 @@ static void bad_input_is_refused_with_its_line_and_cause(void **state)
 		  "rows[0].bytes is -1, and not a whole" },
 		{ FIRST LINE("", ROW_OF("device", COUNTS ",\"bytes\":1.5")),
 		  "rows[0].bytes is 1.5" },
+		/* Debian 13's json-c refuses this number itself, and Debian 12's leaves it to us.
+		 */
 		{ FIRST LINE("", ROW_OF("device", COUNTS ",\"bytes\":99999999999999999999")),
-		  "rows[0].bytes is" },
+		  "/r:2: " },
 		{ FIRST LINE("", ROW_OF("device", COUNTS ",\"bytes\":\"8\"")),
 		  "bytes is \"8\", and not a number" },
 		{ FIRST LINE("", ROW_OF("device", COUNTS ",\"count\":3")),
