@@ -32,10 +32,12 @@ lab_hung_array() {
 	modprobe raid1
 	make_array md0 1 /dev/lab/{0,1}
 	mkfs.ext4 -qF /dev/md0
-	mount /dev/md0 /mnt
+	mount -o noinit_itable /dev/md0 /mnt
 	mkdir -p /mnt/state /var/lib/nvmescope
 	mount --bind /mnt/state /var/lib/nvmescope
 	trace_start_text --json -i 200ms -o /mnt/running
+	# The one request that a frozen drive completes must be the read, and not a write of the trace.
+	kill -STOP "$tracer"
 	sync
 
 	drive_freeze 1
@@ -43,6 +45,7 @@ lab_hung_array() {
 	# Its writer is still there, and only because of the hang.
 	dd of=/mnt/result conv=fsync status=none <<<earlier &
 	wait_for lab_has_stuck_write
+	kill -CONT "$tracer"
 	"$NVMESCOPE" trace --json --duration 1 -o /mnt/result 2>"$OUT/killed.err" &
 	killed=$!
 	"$NVMESCOPE" audit -o /mnt/audit 2>"$OUT/audit.err" &

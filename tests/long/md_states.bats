@@ -241,7 +241,12 @@ lab_give_imsm_a_bitmap() {
 	assert_query "$OUT/asked/audit" '.[0].findings | all(.id != "no-spare")
 		and any(.id == "no-bitmap" and (.remedy | test("--update-subarray=INDEX --update=bitmap /dev/md127")))'
 	run -0 lab lab_with_imsm lab_give_imsm_a_bitmap
-	assert_line bitmap
+	# As the advice warns: there mdadm finds no md/bitmap/ to set up before the array runs.
+	if [[ $LAB_KERNEL == newest ]]; then
+		assert_query "$OUT/asked/audit" '.[0].findings | any(.id == "no-bitmap" and (.remedy | test("check /proc/mdstat")))'
+	else
+		assert_line bitmap
+	fi
 }
 
 # lab_diagnose_blocked_write FILE OPTION...
