@@ -50,8 +50,7 @@ static __always_inline struct command_set *find_command_set(__u64 address)
 	return bpf_map_lookup_elem(&commands, &key);
 }
 
-/* Leaves the text where user space can look it up by the hash that this returns. */
-__noinline __u64 remember_nqn(__u64 text_address)
+__noinline __u64 hash_nqn(__u64 text_address)
 {
 	struct nqn nqn = { 0 };
 	__u64 hash = 1;
@@ -61,7 +60,6 @@ __noinline __u64 remember_nqn(__u64 text_address)
 		hash = (hash ^ nqn.words[i]) * 0x9e3779b97f4a7c15ULL;
 		hash ^= hash >> 29;
 	}
-	bpf_map_update_elem(&nqns, &hash, &nqn, BPF_NOEXIST);
 	return hash;
 }
 
@@ -74,8 +72,8 @@ static __always_inline struct peers peers_of(const struct nvmet_ctrl *controller
 		barrier_var(known); /* or clang does arithmetic on it before the check */
 		return *known;
 	}
-	peers.subsystem = remember_nqn((__u64)BPF_CORE_READ(controller, subsys, subsysnqn));
-	peers.host = remember_nqn(address + bpf_core_field_offset(controller->hostnqn));
+	peers.subsystem = hash_nqn((__u64)BPF_CORE_READ(controller, subsys, subsysnqn));
+	peers.host = hash_nqn(address + bpf_core_field_offset(controller->hostnqn));
 	bpf_map_update_elem(&controllers, &address, &peers, BPF_ANY);
 	return peers;
 }
@@ -100,7 +98,12 @@ static __always_inline enum op op_of_opcode(__u8 opcode)
 static __always_inline void record_command(const struct nvmet_req *request, __u64 start_ns,
 					   __u64 now)
 {
-	struct peers peers = peers_of((const struct nvmet_ctrl *)address_of(request->sq->ctrl));
+	const struct nvmet_ctrl *controller = request->sq->ctrl;
+	struct peers peers = peers_of((const struct nvmet_ctrl *)address_of(controller));
+	const struct name_sources names = {
+		.subsystem_nqn = address_of(controller->subsys->subsysnqn),
+		.host_nqn = address_of(controller) + bpf_core_field_offset(controller->hostnqn),
+	};
 	const struct nvmet_ns *namespace = request->ns;
 	const struct block_device *device = namespace ? namespace->bdev : NULL;
 	enum op op = op_of_opcode(request->cmd->common.opcode);
@@ -120,7 +123,7 @@ static __always_inline void record_command(const struct nvmet_req *request, __u6
 	};
 	struct histogram *histogram;
 
-	row = find_detail(&key);
+	row = find_named_detail(&key, &names);
 	histogram = detail_histogram(row == NO_DETAIL ? FIRST_TARGET_OVERFLOW + op : row);
 	if (histogram && record_span(histogram, start_ns, now, bytes) && request->cqe->status >> 1)
 		add(&histogram->errors, 1);
