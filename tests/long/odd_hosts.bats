@@ -69,9 +69,9 @@ lab_trace_from_container() {
 	echo -io >$groups/cgroup.subtree_control
 }
 
-@test "in a cgroup namespace, groups have their names if the node's are mounted, and otherwise it says what to mount" {
+@test "in a cgroup namespace, groups have their names, whether or not the node's are mounted" {
 	guest lab_trace_from_container
-	assert_trace '(rows.cgroup | test("^id:")) and (topology.gaps | any(test("mount the node.s /sys/fs/cgroup")))'
+	assert_trace 'rows.cgroup == "/db" and topology.gaps == []'
 	guest lab_trace_from_container /mnt
 	assert_trace 'rows.cgroup == "/db" and topology.gaps == []'
 }

@@ -198,7 +198,7 @@ int gaps_describe(const struct gap_sources *sources, struct strings *gaps)
 	describe_locks(&writer, sources->host);
 	note_if_any(&writer, STAGE_QUEUE, is_unstamped_drive, "the kernel's stamp is absent on",
 		    "; write 1 to queue/iostats");
-	if ((sources->roster->features & BY_CGROUP) && !cgroups_are_in_sight(sources->host))
+	if ((sources->roster->features & BIT(FEATURE_SLOW)) && !cgroups_are_in_sight(sources->host))
 		add_gap(&writer, "cgroups",
 			"they are shown by number, since the top of their hierarchy is not mounted here; in a container, mount the node's /sys/fs/cgroup");
 	if (sources->only_failures)
