@@ -105,8 +105,6 @@ static int collect(struct exporter *exporter)
 					 "the process that serves HTTP has ended");
 		result = tracer_follow(session->tracer, &session->error);
 		tracer_forget_gone_for(session->tracer, KEEP_GONE_NS);
-		if (!result)
-			result = tracer_reclaim_rows(session->tracer, &session->error);
 	}
 	return result;
 }

@@ -164,6 +164,11 @@ void down_drives_print(FILE *stream, const struct health *health, const struct r
 				"%s: DOWN: its controller %s is %s; I/O that waits for it is not counted\n",
 				entry->disk->name, entry->disk->controller,
 				drive->controller.state);
+		else if (entry && health_has_no_usable_path(health, roster, entry->disk))
+			fprintf(stream,
+				"%s: DOWN: it is %s, and %s has no usable path; I/O that waits for one is not counted\n",
+				entry->disk->name, drive->controller.ana_state,
+				entry->disk->device);
 	}
 }
 
