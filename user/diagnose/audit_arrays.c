@@ -33,7 +33,7 @@ static void check_settings(struct audit *audit, const struct md_array *array,
 	 */
 	if (array->container[0])
 		WRITE(bitmap.remedy,
-		      "With IMSM metadata: stop it, run 'mdadm --update-subarray=INDEX --update=bitmap /dev/%s' with the index that 'mdadm --detail' shows, and assemble it again.",
+		      "With IMSM metadata: stop it, run 'mdadm --update-subarray=INDEX --update=bitmap /dev/%s' with the index that 'mdadm --detail' shows, and assemble it again. Then check /proc/mdstat: on Linux 7, mdadm may start it without the bitmap.",
 		      shell_word(array->container).text);
 	else
 		WRITE(bitmap.remedy, "Add one with 'mdadm --grow /dev/%s --bitmap=internal'.",
