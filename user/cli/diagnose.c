@@ -47,13 +47,16 @@ static int watch_node(const struct session_options *options, struct output *reco
 	struct error record_error;
 	int result = node_watch_run(&watch, options), recorded = 0, status;
 
-	if (!result) {
+	if (result) {
+		/* With the failure, so that an earlier file stays in its place. */
+		output_close(record, result, &record_error);
+		return node_watch_close(&watch, result);
+	}
 		result = print_diagnosis(&watch.evidence, &watch.gaps, options->as_json,
 					 &session->output, &found_problem, &session->error);
 		if (record->stream)
 			recorded = output_flush(record, node_watch_print(&watch, record->stream),
 						&record_error);
-	}
 	status = node_watch_close(&watch, result);
 	if (output_close(record, recorded, &record_error))
 		return fail(&record_error);
