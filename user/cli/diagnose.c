@@ -52,11 +52,11 @@ static int watch_node(const struct session_options *options, struct output *reco
 		output_close(record, result, &record_error);
 		return node_watch_close(&watch, result);
 	}
-		result = print_diagnosis(&watch.evidence, &watch.gaps, options->as_json,
-					 &session->output, &found_problem, &session->error);
-		if (record->stream)
-			recorded = output_flush(record, node_watch_print(&watch, record->stream),
-						&record_error);
+	result = print_diagnosis(&watch.evidence, &watch.gaps, options->as_json, &session->output,
+				 &found_problem, &session->error);
+	if (record->stream)
+		recorded = output_flush(record, node_watch_print(&watch, record->stream),
+					&record_error);
 	status = node_watch_close(&watch, result);
 	if (output_close(record, recorded, &record_error))
 		return fail(&record_error);
