@@ -24,7 +24,15 @@ lab_start() {
 
 lab_tidy() {
 	local round
-	umount --quiet /mnt || true
+	local namespace=/sys/kernel/config/nvmet/subsystems/nqn.2026-01.example:lab/namespaces/1
+	if [[ -e $namespace ]]; then
+		nvme disconnect-all
+		echo 0 >$namespace/enable
+	fi
+	if [[ -e /sys/block/bcache0 ]]; then
+		echo 1 >/sys/block/bcache0/bcache/stop
+		wait_for test ! -e "/sys/block/$(drive 1)/bcache"
+	fi
 	for round in 1 2; do
 		losetup --detach-all
 		dmsetup remove_all --noudevsync
@@ -223,7 +231,6 @@ check_stack() {
 @test "bcache" {
 	bcache_superblock >"$OUT/bcache"
 	check_stack bcache 0 1 1
-	guest eval 'echo 1 >/sys/block/bcache0/bcache/stop'
 }
 
 # Of a backing device. bcache checks it with ECMA-182's CRC, begun and ended with all ones.

@@ -32,11 +32,14 @@ lab_lose_every_path() {
 	read_blocks "/dev/$name" 1 &
 	reader=$!
 	wait_for grep -q '^State:.D' /proc/$reader/status
-	scrape
+	scrape "$OUT/waiting"
 	"$NVMESCOPE" trace -d "$name" --json --duration 0.2 -o "$OUT/trace.json" 2>/dev/null
 	ln -s "/sys/kernel/config/nvmet/subsystems/$NQN" /sys/kernel/config/nvmet/ports/1/subsystems/
 	wait $reader
 	scrape "$OUT/after"
+	echo inaccessible >/sys/kernel/config/nvmet/ports/1/ana_groups/1/ana_state
+	wait_for scrape_shows device_has_usable_path 0
+	"$NVMESCOPE" trace -d "$name" --duration 0.2 -o "$OUT/trace.txt" 2>/dev/null
 	exporter_stop
 	nvme disconnect-all
 	echo "$name"
@@ -45,12 +48,13 @@ lab_lose_every_path() {
 @test "while a read waits for a path, the exporter and JSON say that there is none, and not that nothing waits" {
 	local name file
 	name=$(guest lab_lose_every_path)
-	assert_equal "$(grep -E '^nvmescope_(device_has_usable_path|in_flight|oldest)' "$OUT/metrics")" \
+	assert_equal "$(grep -E '^nvmescope_(device_has_usable_path|in_flight|oldest)' "$OUT/waiting")" \
 		"nvmescope_device_has_usable_path{device=\"$name\"} 0"
 	for file in before after; do
 		assert_equal "$(metric_sum device_has_usable_path "$OUT/$file") $(grep -cE '^nvmescope_(in_flight|oldest)' "$OUT/$file")" '1 2'
 	done
 	assert_trace '[.[0].health.drives[] | [.device, .no_usable_path]] == [[$name, true]]' --arg name "$name"
+	assert_regex "$(<"$OUT/trace.txt")" "DOWN: it is inaccessible, and $name has no usable path"
 }
 
 # lab_visit NUMBER: a new host writes each of 9 sizes from each of two CPUs, and disconnects.
