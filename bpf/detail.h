@@ -70,8 +70,6 @@ union detail_name {
 	};
 };
 
-#define MAX_NQNS 1024
-
 struct nqn {
 	__u64 words[32]; /* the text, padded with zeros */
 };

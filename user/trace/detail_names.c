@@ -23,17 +23,6 @@ static void name_disk(const struct disk *disk, uint64_t diskseq, struct row_key 
 		text_copy(key->device, sizeof(key->device), "gone");
 }
 
-static void name_nqn(const struct store *store, uint64_t hash, const char *nqn, char *name,
-		     size_t size)
-{
-	struct nqn old;
-
-	store_read_nqn(store, hash, &old);
-	if (!nqn[0])
-		nqn = (const char *)old.words;
-	text_escape(name, size, nqn, ESCAPE_NON_ASCII);
-}
-
 static void name_cgroup(const struct host *host, uint64_t id, const struct cgroup_names *names,
 			struct row_key *key)
 {
@@ -61,10 +50,9 @@ static bool name_target(const struct host *host, const struct roster *roster,
 	name_disk(disk, raw->diskseq, key);
 	if (!raw->diskseq)
 		text_copy(key->device, sizeof(key->device), raw->code ? "file" : "none");
-	name_nqn(roster->store, raw->subsystem, name->subsystem, key->subsystem,
-		 sizeof(key->subsystem));
+	text_escape(key->subsystem, sizeof(key->subsystem), name->subsystem, ESCAPE_NON_ASCII);
 	if (roster->features & BY_INITIATOR)
-		name_nqn(roster->store, raw->owner, name->host, key->owner, sizeof(key->owner));
+		text_escape(key->owner, sizeof(key->owner), name->host, ESCAPE_NON_ASCII);
 	return disk ? selection_has(roster->selection, host, disk)
 		    : !roster->selection->names.count;
 }

@@ -83,8 +83,6 @@ static void size_maps(struct store *store)
 
 	if (features & NAMED_FEATURES)
 		bpf_map__set_max_entries(store->maps->maps.detail_names, store->detail_count);
-	if (features & BIT(STAGE_TARGET))
-		bpf_map__set_max_entries(store->maps->maps.nqns, MAX_NQNS);
 	if (!(features & BIT(STAGE_SUBMIT)))
 		bpf_map__set_max_entries(store->maps->maps.calls, 1);
 }
@@ -227,12 +225,6 @@ int store_free_detail(const struct store *store, uint32_t row)
 	if (!result)
 		__atomic_fetch_sub(&store->details[0].rows_in_use, 1, __ATOMIC_RELEASE);
 	return result;
-}
-
-void store_read_nqn(const struct store *store, uint64_t hash, struct nqn *nqn)
-{
-	if (bpf_map_lookup_elem(bpf_map__fd(store->maps->maps.nqns), &hash, nqn))
-		*nqn = (struct nqn){ 0 };
 }
 
 int store_set_background_ends(const struct store *store, const struct background_ends *ends)

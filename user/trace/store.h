@@ -33,8 +33,6 @@ int store_wait_for_programs(const struct store *store);
 void store_close_detail(const struct store *store, uint32_t row);
 /* For one that was closed, and that no program is still writing to. */
 int store_free_detail(const struct store *store, uint32_t row);
-/* Empty if the target's programs found no room for it. */
-void store_read_nqn(const struct store *store, uint64_t hash, struct nqn *nqn);
 int store_set_background_ends(const struct store *store, const struct background_ends *ends);
 
 /* Makes pages for the disk and points the programs at them, instead of any that it had. */

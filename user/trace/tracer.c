@@ -254,9 +254,12 @@ int tracer_follow(struct tracer *tracer, struct error *error)
 		if (!result)
 			result = update_probes(tracer, 0, error);
 	}
-	if (!result && details_name_new(&tracer->details, tracer->options.host, &tracer->roster))
-		result = error_no_memory(error);
-	return result ? result : tracer_reclaim_rows(tracer, error);
+	if (result)
+		return result;
+	if (details_name_new(&tracer->details, tracer->options.host, &tracer->roster))
+		return error_no_memory(error);
+	result = details_reclaim(&tracer->details, tracer->options.host, &tracer->roster);
+	return result ? kernel_explain(result, "take back unused rows", error) : 0;
 }
 
 /* Unused time comes in steps of 10 ms, so the difference can dip; the result never does. */
@@ -394,11 +397,4 @@ void tracer_forget_gone_for(struct tracer *tracer, uint64_t least_age_ns)
 {
 	roster_forget_gone(&tracer->roster, least_age_ns);
 	details_forget(&tracer->details, tracer->options.host, &tracer->roster, least_age_ns);
-}
-
-int tracer_reclaim_rows(struct tracer *tracer, struct error *error)
-{
-	int result = details_reclaim(&tracer->details, tracer->options.host, &tracer->roster);
-
-	return result ? kernel_explain(result, "take back unused rows", error) : 0;
 }

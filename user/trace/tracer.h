@@ -72,5 +72,3 @@ struct hook_runs tracer_runs(const struct tracer *tracer);
 void tracer_forget_gone(struct tracer *tracer);
 /* Only those that have been gone for this long. */
 void tracer_forget_gone_for(struct tracer *tracer, uint64_t least_age_ns);
-/* tracer_follow() does this too. */
-int tracer_reclaim_rows(struct tracer *tracer, struct error *error);
