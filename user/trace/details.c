@@ -14,6 +14,9 @@
 #define SUBMIT_CALL_NS (2 * NS_PER_S)
 /* An owner of whom nothing else is known has gone when it has done no I/O for this long. */
 #define IDLE_NS (3600 * NS_PER_S)
+/* While rows are short, a cgroup that still exists gives up those that it has not used for this
+ * long. */
+#define IDLE_CGROUP_NS (300 * NS_PER_S)
 
 enum naming {
 	UNNAMED,
@@ -180,11 +183,16 @@ struct reclaim {
 static bool has_lost_owner(const struct reclaim *reclaim, const struct named_detail *row,
 			   struct owner *owner, uint64_t id)
 {
-	enum presence presence =
-		owner ? owner_presence(owner, reclaim->host, id, reclaim->now) : PRESENCE_THERE;
+	uint64_t idle_ns = reclaim->now - row->changed_ns;
+	enum presence presence;
 
+	if (!owner)
+		return false;
+	if (owner->kind == OWNER_CGROUP && reclaim->is_short_of_rows && idle_ns >= IDLE_CGROUP_NS)
+		return true;
+	presence = owner_presence(owner, reclaim->host, id, reclaim->now);
 	if (presence == PRESENCE_UNKNOWN)
-		return reclaim->is_short_of_rows || reclaim->now - row->changed_ns >= IDLE_NS;
+		return reclaim->is_short_of_rows || idle_ns >= IDLE_NS;
 	return presence == PRESENCE_GONE;
 }
 
