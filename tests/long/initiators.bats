@@ -29,7 +29,7 @@ lab_lose_every_path() {
 	scrape "$OUT/before"
 	rm /sys/kernel/config/nvmet/ports/1/subsystems/*
 	wait_for scrape_shows controller_live 0
-	read_blocks "/dev/$name" 1 &
+	dd if="/dev/$name" of=/dev/null bs=4k count=1 iflag=direct status=none &
 	reader=$!
 	wait_for grep -q '^State:.D' /proc/$reader/status
 	scrape "$OUT/waiting"
