@@ -4,9 +4,8 @@
  * These tracepoints fire for batched, polled, scheduled and passthrough requests alike.
  */
 #include "request.bpf.h"
+#include "spares.bpf.h"
 #include "submit.bpf.h"
-
-#include <bpf/bpf_tracing.h>
 
 static __always_inline void count_failover(const struct queue_place *place, enum op op)
 {
@@ -102,8 +101,7 @@ static __always_inline void record_submit(const struct request *rq, const struct
 }
 
 /* The status is an errno on 5.15 and a blk_status_t later; 0 is success in both. */
-SEC("tp_btf/block_rq_complete")
-int BPF_PROG(rq_complete, struct request *rq, __u32 status, __u32 bytes)
+TRACEPOINT_PROGRAM(block_rq_complete, rq_complete, struct request *rq, __u32 status, __u32 bytes)
 {
 	struct queue_place place = { 0 };
 	__u64 now, issue_ns, *slot;
@@ -141,8 +139,7 @@ int BPF_PROG(rq_complete, struct request *rq, __u32 status, __u32 bytes)
 }
 
 /* `device` times the last attempt; the earlier ones become part of `queue`. */
-SEC("tp_btf/block_rq_requeue")
-int BPF_PROG(rq_requeue, struct request *rq)
+TRACEPOINT_PROGRAM(block_rq_requeue, rq_requeue, struct request *rq)
 {
 	struct queue_place place = { 0 };
 	struct histogram *histogram;
@@ -164,19 +161,26 @@ int BPF_PROG(rq_requeue, struct request *rq)
 	return 0;
 }
 
+static __always_inline bool take_one(__s64 *count)
+{
+	if (*count <= 0)
+		return false;
+	if (__sync_fetch_and_add(count, -1) > 0)
+		return true;
+	__sync_fetch_and_add(count, 1);
+	return false;
+}
+
 /* A kernel can skip a probe without counting that. The tag's next holder finds the slot full. */
 static __always_inline void account_full_slot(const struct queue_place *place)
 {
 	union store_page *first = find_page(place->pages, place->first_page);
 
-	if (first && first->abandoned_slots > 0)
-		__sync_fetch_and_add(&first->abandoned_slots, -1);
-	else
+	if (!first || !take_one(&first->abandoned_slots))
 		count_lost(LOST_NO_COMPLETION, 1);
 }
 
-SEC("tp_btf/block_rq_issue")
-int BPF_PROG(rq_issue, struct request *rq)
+TRACEPOINT_PROGRAM(block_rq_issue, rq_issue, struct request *rq)
 {
 	struct queue_place place = { 0 };
 	__u64 *slot;

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: (MIT OR GPL-2.0-only)
 /* CPU time in the NVMe PCIe driver's submit and completion paths, over all drives of the node. */
 #include "cpu.h"
+#include "spares.bpf.h"
 #include "store.bpf.h"
 
-#include <bpf/bpf_tracing.h>
+/* The low bits of its address that tell one task from another. */
+#define TASK_ADDRESS_BITS 47
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -25,11 +27,26 @@ static __always_inline __u64 interruptions_ns(const struct cpu_state *cpu, enum 
 	       (path > PATH_SOFTIRQ ? cpu->cost.paths[PATH_SOFTIRQ].ns : 0);
 }
 
-static __always_inline __u64 task_switches(void)
+/*
+ * Changes whenever the task is switched out. Another task can write to this CPU's open calls only
+ * then, so what was stored after one reading of this and loaded before an equal one is intact.
+ */
+static __always_inline __u64 current_time_slice(void)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	const volatile struct task_struct *task = bpf_get_current_task_btf();
+	__u64 slice;
 
-	return task->nvcsw + task->nivcsw;
+	barrier();
+	slice = address_of((const void *)task) +
+		((task->nvcsw + task->nivcsw) << TASK_ADDRESS_BITS);
+	barrier();
+	return slice;
+}
+
+static __always_inline bool is_open_by_current(const struct open_call *call)
+{
+	return call->start_ns &&
+	       !((call->time_slice ^ bpf_get_current_task()) << (64 - TASK_ADDRESS_BITS));
 }
 
 static __always_inline int enter(enum cpu_path path)
@@ -40,9 +57,8 @@ static __always_inline int enter(enum cpu_path path)
 	if (!cpu)
 		return 0;
 	call = &cpu->calls[path];
+	call->time_slice = current_time_slice();
 	call->commands = 0;
-	call->task = bpf_get_current_task();
-	call->task_switches = task_switches();
 	/* The clock first here and last below: whatever is subtracted is then inside the span. */
 	call->start_ns = bpf_ktime_get_ns();
 	call->interruptions_ns = interruptions_ns(cpu, path);
@@ -64,29 +80,30 @@ static __always_inline void count_batch(struct path_cost *cost, __u64 commands)
 static __always_inline int leave(enum cpu_path path)
 {
 	struct cpu_state *cpu = this_cpu();
-	__u64 interrupted_ns, span_ns;
+	__u64 interrupted_ns, start_ns, span_ns, commands, time_slice;
 	struct open_call *call;
 
 	if (!cpu)
 		return 0;
 	call = &cpu->calls[path];
+	start_ns = call->start_ns;
+	commands = call->commands;
+	time_slice = call->time_slice;
 	interrupted_ns = interruptions_ns(cpu, path) - call->interruptions_ns;
-	span_ns = bpf_ktime_get_ns() - call->start_ns;
+	span_ns = bpf_ktime_get_ns() - start_ns;
 
 	/* After a preemption the span holds other tasks' time, and the call may be another's. */
-	if (!call->start_ns || call->task != bpf_get_current_task()) {
+	if (!start_ns || time_slice != current_time_slice() || interrupted_ns > span_ns) {
+		if (is_open_by_current(call))
+			call->start_ns = 0;
 		count_lost(LOST_NO_CPU_TIME, 1);
 		return 0;
 	}
 	call->start_ns = 0;
-	if (call->task_switches != task_switches() || interrupted_ns > span_ns) {
-		count_lost(LOST_NO_CPU_TIME, 1);
-		return 0;
-	}
 	add(&cpu->cost.paths[path].ns, span_ns - interrupted_ns);
 	add(&cpu->cost.paths[path].calls, 1);
-	if (call->commands)
-		count_batch(&cpu->cost.paths[path], call->commands);
+	if (commands)
+		count_batch(&cpu->cost.paths[path], commands);
 	return 0;
 }
 
@@ -101,42 +118,34 @@ static __always_inline void count_command(struct cpu_state *cpu, enum cpu_path p
 	add(&cpu->cost.paths[path].commands, 1);
 }
 
-#define TIME_FUNCTION(function, path)   \
-	SEC("fexit/" #function)         \
-	int leave_##function(void *ctx) \
-	{                               \
-		return leave(path);     \
-	}                               \
-	SEC("fentry/" #function)        \
-	int enter_##function(void *ctx) \
-	{                               \
-		return enter(path);     \
+#define TIME_FUNCTION(function, path)                           \
+	FUNCTION_PROGRAM("fexit/" #function, leave_##function)  \
+	{                                                       \
+		return leave(path);                             \
+	}                                                       \
+	FUNCTION_PROGRAM("fentry/" #function, enter_##function) \
+	{                                                       \
+		return enter(path);                             \
 	}
 
-TIME_FUNCTION(nvme_irq, PATH_INTERRUPT)
 TIME_FUNCTION(nvme_poll, PATH_POLL)
 TIME_FUNCTION(nvme_queue_rq, PATH_SUBMIT)
 TIME_FUNCTION(nvme_queue_rqs, PATH_SUBMIT)
 
-static __always_inline bool is_in_interrupt(void)
-{
-	struct cpu_state *cpu = this_cpu();
-
-	return !cpu || cpu->calls[PATH_INTERRUPT].start_ns;
-}
-
-/* nvme_poll only collects a batch. Its caller ends that afterwards, where nvme_irq does so itself.
+/*
+ * Interrupts and softirqs are not preempted, so these have no spares. Where they run in threads, a
+ * call that is skipped shows as LOST_RECURSION.
  */
-SEC("fexit/nvme_pci_complete_batch")
-int leave_batch(void *ctx)
+SEC("fexit/nvme_irq")
+int BPF_PROG(leave_nvme_irq)
 {
-	return is_in_interrupt() ? 0 : leave(PATH_POLL);
+	return leave(PATH_INTERRUPT);
 }
 
-SEC("fentry/nvme_pci_complete_batch")
-int enter_batch(void *ctx)
+SEC("fentry/nvme_irq")
+int BPF_PROG(enter_nvme_irq)
 {
-	return is_in_interrupt() ? 0 : enter(PATH_POLL);
+	return enter(PATH_INTERRUPT);
 }
 
 SEC("tp_btf/softirq_exit")
@@ -151,26 +160,46 @@ int BPF_PROG(enter_softirq, __u32 vector)
 	return vector == BLOCK_SOFTIRQ ? enter(PATH_SOFTIRQ) : 0;
 }
 
-/* The fabrics fire this too, but never inside one of the calls above. */
-SEC("tp_btf/nvme_setup_cmd")
-int BPF_PROG(command_prepared, struct request *rq)
+/* A threaded handler can be preempted, and the task that runs then is not inside it. */
+static __always_inline bool is_in_interrupt(void)
 {
 	struct cpu_state *cpu = this_cpu();
 
-	if (cpu && is_io(rq) && cpu->calls[PATH_SUBMIT].start_ns &&
-	    cpu->calls[PATH_SUBMIT].task == bpf_get_current_task())
+	return !cpu || is_open_by_current(&cpu->calls[PATH_INTERRUPT]);
+}
+
+/* nvme_poll only collects a batch. Its caller ends that afterwards, where nvme_irq does so itself.
+ */
+FUNCTION_PROGRAM("fexit/nvme_pci_complete_batch", leave_batch)
+{
+	return is_in_interrupt() ? 0 : leave(PATH_POLL);
+}
+
+FUNCTION_PROGRAM("fentry/nvme_pci_complete_batch", enter_batch)
+{
+	return is_in_interrupt() ? 0 : enter(PATH_POLL);
+}
+
+/*
+ * The fabrics fire this too, but never inside one of the calls above. If another task has taken the
+ * open call's place, the commands are left out with the call's time, as LOST_NO_CPU_TIME.
+ */
+TRACEPOINT_PROGRAM(nvme_setup_cmd, command_prepared, struct request *rq)
+{
+	struct cpu_state *cpu = this_cpu();
+
+	if (cpu && is_io(rq) && is_open_by_current(&cpu->calls[PATH_SUBMIT]))
 		count_command(cpu, PATH_SUBMIT);
 	return 0;
 }
 
-SEC("tp_btf/nvme_sq")
-int BPF_PROG(command_reaped, struct request *rq)
+TRACEPOINT_PROGRAM(nvme_sq, command_reaped, struct request *rq)
 {
 	struct cpu_state *cpu = this_cpu();
 
 	if (!cpu || !is_io(rq))
 		return 0;
-	if (cpu->calls[PATH_INTERRUPT].start_ns)
+	if (is_open_by_current(&cpu->calls[PATH_INTERRUPT]))
 		count_command(cpu, PATH_INTERRUPT);
 	else
 		count_command(cpu, PATH_POLL);

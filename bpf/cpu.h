@@ -31,8 +31,7 @@ struct cpu_cost {
 struct open_call {
 	__u64 start_ns; /* 0 if there is none */
 	__u64 interruptions_ns;
-	__u64 task;
-	__u64 task_switches;
+	__u64 time_slice; /* the task, and how often it had been switched out */
 	__u64 commands;
 };
 

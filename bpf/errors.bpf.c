@@ -2,8 +2,7 @@
 /* What goes wrong in the NVMe driver, where the block layer sees only the end result. */
 #include "nvme.bpf.h"
 #include "request.bpf.h"
-
-#include <bpf/bpf_tracing.h>
+#include "spares.bpf.h"
 
 static __always_inline void count_for_controller(enum stage series,
 						 const struct nvme_ctrl *controller)
@@ -33,8 +32,7 @@ static __always_inline void count_for_disk(enum stage series, const struct reque
 }
 
 /* Each attempt, before the driver decides to end it, retry it or fail it over. */
-SEC("tp_btf/nvme_complete_rq")
-int BPF_PROG(attempt_ended, struct request *rq)
+TRACEPOINT_PROGRAM(nvme_complete_rq, attempt_ended, struct request *rq)
 {
 	const struct nvme_request *request = nvme_part(address_of(rq));
 	__u16 status = nvme_status(request);
@@ -48,7 +46,10 @@ int BPF_PROG(attempt_ended, struct request *rq)
 	return 0;
 }
 
-/* Some kernels also pass through this state when they first find a controller. */
+/*
+ * This and the next are too rare to need spares. Some kernels also pass through this state when
+ * they first find a controller.
+ */
 SEC("fentry/nvme_change_ctrl_state")
 int BPF_PROG(state_changes, struct nvme_ctrl *controller, __u32 state)
 {

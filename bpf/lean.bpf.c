@@ -2,11 +2,9 @@
 /* The `device` stage from one probe: the start is the kernel's own stamp, and there are no slots.
  */
 #include "request.bpf.h"
+#include "spares.bpf.h"
 
-#include <bpf/bpf_tracing.h>
-
-SEC("tp_btf/block_rq_complete")
-int BPF_PROG(lean_complete, struct request *rq, __u32 status, __u32 bytes)
+TRACEPOINT_PROGRAM(block_rq_complete, lean_complete, struct request *rq, __u32 status, __u32 bytes)
 {
 	__u64 now = bpf_ktime_get_ns();
 	struct queue_place place = { 0 };

@@ -6,8 +6,7 @@
 #include "array.bpf.h"
 #include "detail.bpf.h"
 #include "modules.h"
-
-#include <bpf/bpf_tracing.h>
+#include "spares.bpf.h"
 
 #define WRITE_SET_BITS 12
 /* md's clone, and pieces split off for the array's limits, a barrier unit and a chunk. */
@@ -69,16 +68,28 @@ static __always_inline struct gendisk *array_of(const void *private, __u32 from_
 	return disk;
 }
 
+/* The bio that md cloned this one from, or NULL. From 7.2 a clone's bi_private is not set. */
+static __always_inline const struct bio *original_of_clone(const struct bio *bio,
+							   const struct mddev *mddev)
+{
+	const struct md_io_clone *clone;
+
+	if (!bpf_core_type_exists(struct md_io_clone))
+		return NULL;
+	clone = (const void *)bio - bpf_core_field_offset(struct md_io_clone, bio_clone);
+	return BPF_CORE_READ(clone, mddev) == mddev ? BPF_CORE_READ(clone, orig_bio) : NULL;
+}
+
 /* The array's own bio, if this is the first of its pieces to be passed on. */
 static __always_inline struct bio_start *claim_origin(const void *private)
 {
 	const struct bio *bio = level == 1 ? BPF_CORE_READ((struct r1bio *)private, master_bio)
 					   : BPF_CORE_READ((struct r10bio *)private, master_bio);
+	const struct mddev *mddev = mddev_of(private);
 
 	for (int i = 0; i < MAX_ANCESTORS && bio; i++) {
 		struct bio_set *set = find_bio_set((__u64)bio);
 		__u64 way = set ? set_find(set->bios, (__u64)bio) : SET_WAYS;
-		const struct md_io_clone *clone = BPF_CORE_READ(bio, bi_private);
 		const struct bio *parent;
 
 		if (set && way < SET_WAYS) {
@@ -87,10 +98,8 @@ static __always_inline struct bio_start *claim_origin(const void *private)
 			set->starts[way].has_reached_member = true;
 			return &set->starts[way];
 		}
-		parent = parent_of_piece(bio);
-		if (!parent && bpf_core_type_exists(struct md_io_clone))
-			parent = BPF_CORE_READ(clone, orig_bio);
-		bio = parent;
+		parent = original_of_clone(bio, mddev);
+		bio = parent ? parent : parent_of_piece(bio);
 	}
 	count_lost(LOST_NO_MIRROR, 1);
 	return NULL;
@@ -160,8 +169,7 @@ static __always_inline __u64 private_of(const struct bio *bio)
 }
 
 /* md has chosen a member. A read goes there at once; a write may yet wait for the bitmap. */
-SEC("tp_btf/block_bio_remap")
-int BPF_PROG(member_chosen, struct bio *bio, __u32 from_device, __u64 sector)
+TRACEPOINT_PROGRAM(block_bio_remap, member_chosen, struct bio *bio, __u32 from_device, __u64 sector)
 {
 	enum op op = op_of(bio->bi_opf);
 	__u64 private = private_of(bio);
@@ -187,8 +195,7 @@ int BPF_PROG(member_chosen, struct bio *bio, __u32 from_device, __u64 sector)
 	return 0;
 }
 
-SEC("tp_btf/block_bio_queue")
-int BPF_PROG(member_reached, struct bio *bio)
+TRACEPOINT_PROGRAM(block_bio_queue, member_reached, struct bio *bio)
 {
 	__u64 private = op_of(bio->bi_opf) == OP_WRITE ? private_of(bio) : 0, way, arrival_ns;
 	struct write_set *set = private ? find_write_set(private) : NULL;
@@ -211,8 +218,7 @@ static __always_inline bool is_of_traced_array(const void *private)
 }
 
 /* On raid1_end_write_request or raid10_end_write_request. Copies can end on two CPUs at once. */
-SEC("fentry")
-int BPF_PROG(member_finished, struct bio *bio)
+FUNCTION_PROGRAM("fentry", member_finished, struct bio *bio)
 {
 	__u64 now = bpf_ktime_get_ns(), private = private_of(bio), way, previous_ns;
 	struct write_set *set = find_write_set(private);

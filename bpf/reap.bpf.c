@@ -4,8 +4,7 @@
  * which may send it to another CPU, defer it to a softirq or leave it for a batch.
  */
 #include "request.bpf.h"
-
-#include <bpf/bpf_tracing.h>
+#include "spares.bpf.h"
 
 static __always_inline int stamp(const struct request *rq)
 {
@@ -21,15 +20,13 @@ static __always_inline int stamp(const struct request *rq)
 }
 
 /* Every NVMe transport, batched or not, polled or not. */
-SEC("fentry/blk_mq_complete_request_remote")
-int BPF_PROG(reap_remote, struct request *rq)
+FUNCTION_PROGRAM("fentry/blk_mq_complete_request_remote", reap_remote, struct request *rq)
 {
 	return stamp(rq);
 }
 
 /* Other drivers, and NVMe's cancellations. The compiler may have inlined the above into this. */
-SEC("fentry/blk_mq_complete_request")
-int BPF_PROG(reap_request, struct request *rq)
+FUNCTION_PROGRAM("fentry/blk_mq_complete_request", reap_request, struct request *rq)
 {
 	return stamp(rq);
 }

@@ -6,8 +6,7 @@
 #include "slow.h"
 #include "nvme.bpf.h"
 #include "request.bpf.h"
-
-#include <bpf/bpf_tracing.h>
+#include "spares.bpf.h"
 
 const volatile struct slow_limits limits = { 0 };
 
@@ -21,12 +20,11 @@ struct {
 /* A race at the turn of a second can let a few more through; each is either sent or counted. */
 static __always_inline bool is_within_rate(__u64 now)
 {
-	__u64 second = now / 1000000000;
+	__u64 second = now / 1000000000, last_second = current_second;
 
-	if (second > current_second) {
-		current_second = second;
+	if (second > last_second &&
+	    __sync_val_compare_and_swap(&current_second, last_second, second) == last_second)
 		sent_this_second = 0;
-	}
 	return sent_this_second < limits.per_second &&
 	       __sync_fetch_and_add(&sent_this_second, 1) < limits.per_second;
 }
@@ -39,8 +37,7 @@ static __always_inline __u64 slot_value(const struct queue_place *place, enum sl
 	return slot ? *slot : 0;
 }
 
-SEC("tp_btf/block_rq_complete")
-int BPF_PROG(slow_complete, struct request *rq, __s32 status, __u32 bytes)
+TRACEPOINT_PROGRAM(block_rq_complete, slow_complete, struct request *rq, __s32 status, __u32 bytes)
 {
 	struct queue_place place = { 0 };
 	enum op op = op_of(rq->cmd_flags);

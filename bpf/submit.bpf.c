@@ -5,6 +5,7 @@
  */
 #include "submit.bpf.h"
 #include "detail.bpf.h"
+#include "spares.bpf.h"
 
 static __always_inline int enter_call(void)
 {
@@ -78,26 +79,22 @@ static __always_inline int leave_call(void)
 	return 0;
 }
 
-SEC("fexit")
-int leave_one(void *ctx)
+FUNCTION_PROGRAM("fexit", leave_one)
 {
 	return leave_call();
 }
 
-SEC("fexit")
-int leave_batch(void *ctx)
+FUNCTION_PROGRAM("fexit", leave_batch)
 {
 	return leave_call();
 }
 
-SEC("fentry")
-int enter_one(void *ctx)
+FUNCTION_PROGRAM("fentry", enter_one)
 {
 	return enter_call();
 }
 
-SEC("fentry")
-int enter_batch(void *ctx)
+FUNCTION_PROGRAM("fentry", enter_batch)
 {
 	return enter_call();
 }

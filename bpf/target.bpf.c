@@ -2,8 +2,7 @@
 /* The `target` stage: a command inside the kernel's NVMe target, from parsed to answered. */
 #include "detail.bpf.h"
 #include "modules.h"
-
-#include <bpf/bpf_tracing.h>
+#include "spares.bpf.h"
 
 #define COMMAND_SET_BITS 14
 #define MAX_CONTROLLERS 4096
@@ -134,8 +133,7 @@ static __always_inline bool is_io(const struct nvmet_req *request)
 	return request->sq->qid && request->cmd->common.opcode != OPCODE_FABRICS;
 }
 
-SEC("tp_btf/nvmet_req_complete")
-int BPF_PROG(command_answered, struct nvmet_req *request)
+TRACEPOINT_PROGRAM(nvmet_req_complete, command_answered, struct nvmet_req *request)
 {
 	__u64 now = bpf_ktime_get_ns(), address = address_of(request), way, start_ns;
 	struct command_set *set = find_command_set(address);
@@ -163,8 +161,7 @@ int BPF_PROG(command_answered, struct nvmet_req *request)
 	return 0;
 }
 
-SEC("tp_btf/nvmet_req_init")
-int BPF_PROG(command_parsed, struct nvmet_req *request)
+TRACEPOINT_PROGRAM(nvmet_req_init, command_parsed, struct nvmet_req *request)
 {
 	__u64 address = address_of(request), way;
 	struct command_set *set = find_command_set(address);

@@ -85,7 +85,9 @@ struct r10bio {
 
 /* From 6.6. */
 struct md_io_clone {
+	struct mddev *mddev;
 	struct bio *orig_bio;
+	struct bio bio_clone;
 };
 
 #pragma clang attribute pop

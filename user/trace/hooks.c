@@ -6,11 +6,13 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "array.skel.h"
 #include "block.skel.h"
 #include "cpu.skel.h"
 #include "errors.skel.h"
+#include "host/access.h"
 #include "lean.skel.h"
 #include "mirror.skel.h"
 #include "reap.skel.h"
@@ -19,21 +21,15 @@
 #include "target.skel.h"
 #include "trace/kernel.h"
 
-#define MAX_PROGRAMS 14
-
 struct hook {
 	enum hook_id id;
 	void *object; /* the generated struct NAME_bpf */
 	struct bpf_object_skeleton *skeleton;
-	int failure; /* the first, while programs are being chosen */
+	struct programs programs;
 	bool batches;
-
-	/* Only these load. Ends come before starts, so that nothing is begun whose end is missed.
-	 */
-	struct bpf_program *programs[MAX_PROGRAMS];
-	struct bpf_link *links[MAX_PROGRAMS];
-	int program_count;
 };
+
+_Static_assert(HOOK_COUNT < BIT(SPARE_GROUP_BITS), "each hook needs a group for its spares");
 
 /* Declares `bpf`, the open skeleton of bpf/NAME.bpf.c, and gives it to the hook to free. */
 #define OPEN_OBJECT(name)                                                                \
@@ -43,28 +39,36 @@ struct hook {
 		return -errno;                                                           \
 	hook->object = bpf;                                                              \
 	hook->skeleton = bpf->skeleton;                                                  \
+	hook->programs.object = bpf->obj;                                                \
+	hook->programs.spare_state = &bpf->bss->spare_state;                             \
+	bpf->rodata->spare_group = hook->programs.spare_group;                           \
 	bpf->rodata->layout = store_layout(context->store)
 
+/* Ends come before starts, so that nothing is begun whose end is missed. */
 static void use(struct hook *hook, struct bpf_program *program)
 {
-	hook->programs[hook->program_count++] = program;
+	programs_add(&hook->programs, program, NULL);
 }
 
 static void use_on(struct hook *hook, struct bpf_program *program, const char *function)
 {
-	if (!hook->failure)
-		hook->failure = bpf_program__set_attach_target(program, 0, function);
-	use(hook, program);
+	programs_add(&hook->programs, program, function);
 }
 
-/* The batched submit function came with 5.17. */
+/* For the functions of batches, which came with 5.16 and 5.17: without them, there are none. */
+static bool use_if_present(struct hook *hook, struct bpf_program *leave, struct bpf_program *enter,
+			   const char *function)
+{
+	if (bpf_program__set_attach_target(leave, 0, function) == -ESRCH)
+		return false;
+	use_on(hook, leave, function);
+	use_on(hook, enter, function);
+	return true;
+}
+
 static void use_on_batches(struct hook *hook, struct bpf_program *leave, struct bpf_program *enter)
 {
-	hook->batches = bpf_program__set_attach_target(leave, 0, "nvme_queue_rqs") != -ESRCH;
-	if (!hook->batches)
-		return;
-	use_on(hook, leave, "nvme_queue_rqs");
-	use_on(hook, enter, "nvme_queue_rqs");
+	hook->batches = use_if_present(hook, leave, enter, "nvme_queue_rqs");
 }
 
 static int open_array(struct hook *hook, const struct hook_context *context)
@@ -96,12 +100,12 @@ static int open_target(struct hook *hook, const struct hook_context *context)
 static int open_errors(struct hook *hook, const struct hook_context *context)
 {
 	OPEN_OBJECT(errors);
-	if (hook->id == HOOK_ERRORS) {
+	if (hook->id == HOOK_ERRORS)
 		use(hook, bpf->progs.attempt_ended);
+	else if (hook->id == HOOK_RESETS)
 		use(hook, bpf->progs.state_changes);
-	} else {
+	else
 		use_on(hook, bpf->progs.timed_out, hook_kinds[hook->id].points);
-	}
 	return 0;
 }
 
@@ -114,8 +118,8 @@ static int open_cpu(struct hook *hook, const struct hook_context *context)
 	use(hook, bpf->progs.enter_softirq);
 	use(hook, bpf->progs.leave_nvme_poll);
 	use(hook, bpf->progs.enter_nvme_poll);
-	use(hook, bpf->progs.leave_batch);
-	use(hook, bpf->progs.enter_batch);
+	use_if_present(hook, bpf->progs.leave_batch, bpf->progs.enter_batch,
+		       "nvme_pci_complete_batch");
 	use(hook, bpf->progs.leave_nvme_queue_rq);
 	use(hook, bpf->progs.enter_nvme_queue_rq);
 	use_on_batches(hook, bpf->progs.leave_nvme_queue_rqs, bpf->progs.enter_nvme_queue_rqs);
@@ -146,6 +150,8 @@ static int open_slow(struct hook *hook, const struct hook_context *context)
 {
 	OPEN_OBJECT(slow);
 	bpf->rodata->limits = context->slow;
+	/* Spares that were attached later would run after the block hook had cleared the slot. */
+	hook->programs.keeps_spares = true;
 	use(hook, bpf->progs.slow_complete);
 	return 0;
 }
@@ -173,6 +179,7 @@ const struct hook_kind hook_kinds[HOOK_COUNT] = {
 	[HOOK_MIRROR_RAID10] = { FEATURE_MIRROR, "raid10_end_write_request", "raid10", "raid10", open_mirror },
 	[HOOK_TARGET]        = { STAGE_TARGET, "nvmet_req_init and nvmet_req_complete", "nvmet", NULL, open_target },
 	[HOOK_ERRORS]        = { FEATURE_ERRORS, "nvme_complete_rq", "nvme_core", NULL, open_errors },
+	[HOOK_RESETS]        = { FEATURE_ERRORS, "nvme_change_ctrl_state", "nvme_core", NULL, open_errors },
 	[HOOK_TIMEOUT_PCIE]  = { FEATURE_ERRORS, "nvme_timeout", "nvme", "pcie", open_errors },
 	[HOOK_TIMEOUT_TCP]   = { FEATURE_ERRORS, "nvme_tcp_timeout", "nvme_tcp", "tcp", open_errors },
 	[HOOK_TIMEOUT_RDMA]  = { FEATURE_ERRORS, "nvme_rdma_timeout", "nvme_rdma", "rdma", open_errors },
@@ -192,34 +199,52 @@ const struct hook_kind hook_kinds[HOOK_COUNT] = {
 
 static int load_and_attach(struct hook *hook, const struct store *store)
 {
-	struct bpf_object *object = *hook->skeleton->obj;
-	struct bpf_program *program = bpf_object__next_program(object, NULL);
-	int result = hook->failure ? hook->failure : kernel_share_maps(store_object(store), object);
+	int result = kernel_share_maps(store_object(store), hook->programs.object);
 
-	for (; program; program = bpf_object__next_program(object, program))
-		bpf_program__set_autoload(program, false);
-	for (int i = 0; i < hook->program_count; i++)
-		bpf_program__set_autoload(hook->programs[i], true);
+	if (!result)
+		result = programs_prepare(&hook->programs);
 	if (!result)
 		result = bpf_object__load_skeleton(hook->skeleton);
-	for (int i = 0; i < hook->program_count && !result; i++) {
-		hook->links[i] = bpf_program__attach(hook->programs[i]);
-		if (!hook->links[i])
-			result = -errno;
-	}
-	return result;
+	return result ? result : programs_attach(&hook->programs);
+}
+
+static bool lacks_btf(const char *module)
+{
+	char loaded[96], btf[96];
+
+	snprintf(loaded, sizeof(loaded), "/sys/module/%s/initstate", module);
+	snprintf(btf, sizeof(btf), "/sys/kernel/btf/%s", module);
+	return !access(loaded, F_OK) && access(btf, F_OK);
+}
+
+static int explain(const struct hook *hook, int code, struct error *error)
+{
+	const struct hook_kind *kind = &hook_kinds[hook->id];
+	const char *point = hook->programs.failed_point;
+	char what[128];
+
+	snprintf(what, sizeof(what), "attach to %s", point ? point : kind->points);
+	/* Without the right to search the modules, any hook in one seems to be missing. */
+	if (code != -ESRCH || !point || (kind->module && !access_has(CAP_SYS_ADMIN)))
+		return kernel_explain(code, what, error);
+	if (kind->module && lacks_btf(kind->module))
+		return error_set(
+			error, code,
+			"cannot %s: the %s module has no BTF; it needs CONFIG_DEBUG_INFO_BTF_MODULES",
+			what, kind->module);
+	return error_set(error, code, "cannot %s: this kernel does not have that hook", what);
 }
 
 int hook_attach(enum hook_id id, const struct hook_context *context, struct hook **hook,
 		struct error *error)
 {
 	struct hook *made = calloc(1, sizeof(*made));
-	char what[128];
 	int result;
 
 	if (!made)
 		return error_no_memory(error);
 	made->id = id;
+	made->programs.spare_group = programs_need_spares() ? id + 1 : 0;
 	result = hook_kinds[id].open(made, context);
 	if (!result && made->skeleton)
 		result = load_and_attach(made, context->store);
@@ -227,21 +252,26 @@ int hook_attach(enum hook_id id, const struct hook_context *context, struct hook
 		*hook = made;
 		return 0;
 	}
+	result = explain(made, result, error);
 	hook_detach(made);
-	snprintf(what, sizeof(what), "attach to %s", hook_kinds[id].points);
-	return kernel_explain(result, what, error);
+	return result;
 }
 
 void hook_detach(struct hook *hook)
 {
 	if (!hook)
 		return;
-	while (hook->program_count--)
-		bpf_link__destroy(hook->links[hook->program_count]);
+	programs_detach(&hook->programs);
 	if (hook->skeleton)
 		bpf_object__destroy_skeleton(hook->skeleton);
 	free(hook->object);
 	free(hook);
+}
+
+void hook_update_spares(struct hook *hook)
+{
+	if (hook)
+		programs_update_spares(&hook->programs);
 }
 
 bool hook_batches(const struct hook *hook)
@@ -251,19 +281,7 @@ bool hook_batches(const struct hook *hook)
 
 struct hook_runs hook_runs(const struct hook *hook)
 {
-	struct hook_runs runs = { 0 };
-
-	for (int i = 0; hook && i < hook->program_count; i++) {
-		struct bpf_prog_info info = { 0 };
-		uint32_t size = sizeof(info);
-
-		if (bpf_obj_get_info_by_fd(bpf_program__fd(hook->programs[i]), &info, &size))
-			continue;
-		runs.missed += info.recursion_misses;
-		runs.timed += info.run_cnt;
-		runs.ns += info.run_time_ns;
-	}
-	return runs;
+	return hook ? programs_runs(&hook->programs) : (struct hook_runs){ 0 };
 }
 
 int hook_read_cpu_cost(const struct hook *hook, struct cpu_cost *cost)
@@ -290,5 +308,11 @@ int hook_slow_ring(const struct hook *hook)
 uint64_t hook_slow_suppressed(const struct hook *hook)
 {
 	return __atomic_load_n(&((const struct slow_bpf *)hook->object)->bss->suppressed,
+			       __ATOMIC_RELAXED);
+}
+
+bool hook_slow_has_matched(const struct hook *hook)
+{
+	return __atomic_load_n(&((const struct slow_bpf *)hook->object)->bss->current_second,
 			       __ATOMIC_RELAXED);
 }

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "bpf/slow.h"
 #include "bpf/store.h"
+#include "trace/programs.h"
 #include "trace/store.h"
 
 /* In the order in which they attach. The block hooks clear the slots, and so must run last. */
@@ -17,6 +18,7 @@ enum hook_id {
 	HOOK_MIRROR_RAID10,
 	HOOK_TARGET,
 	HOOK_ERRORS,
+	HOOK_RESETS,
 	HOOK_TIMEOUT_PCIE,
 	HOOK_TIMEOUT_TCP,
 	HOOK_TIMEOUT_RDMA,
@@ -56,14 +58,11 @@ extern const struct hook_kind hook_kinds[HOOK_COUNT];
 int hook_attach(enum hook_id id, const struct hook_context *context, struct hook **hook,
 		struct error *error);
 void hook_detach(struct hook *hook);
+/* As programs_update_spares(). Both take NULL. */
+void hook_update_spares(struct hook *hook);
 
 /* Whether it also covers nvme_queue_rqs. */
 bool hook_batches(const struct hook *hook);
-
-struct hook_runs {
-	uint64_t missed;    /* skipped because the same program was already running on the CPU */
-	uint64_t timed, ns; /* only while kernel.bpf_stats_enabled is on */
-};
 
 /* All zeros for NULL. */
 struct hook_runs hook_runs(const struct hook *hook);
@@ -73,3 +72,4 @@ int hook_read_cpu_cost(const struct hook *hook, struct cpu_cost *cost);
 /* Of HOOK_SLOW. */
 int hook_slow_ring(const struct hook *hook);
 uint64_t hook_slow_suppressed(const struct hook *hook);
+bool hook_slow_has_matched(const struct hook *hook);

@@ -109,16 +109,26 @@ static int update_hook(struct probes *probes, const struct host *host, const str
 int probes_update(struct probes *probes, const struct host *host, const struct roster *roster,
 		  uint32_t required, struct error *error)
 {
-	required = probes->have_started ? 0 : required | BIT(STAGE_DEVICE);
-	for (enum hook_id id = 0; id < HOOK_COUNT; id++) {
-		uint32_t feature = hook_kinds[id].feature;
-		int result = update_hook(probes, host, roster, id);
+	int results[HOOK_COUNT];
 
-		if (result && (required & BIT(feature)))
-			return feature_failure(feature, &probes->failures[id], result, error);
-	}
+	probes->store = roster->store;
+	required = probes->have_started ? 0 : required | BIT(STAGE_DEVICE);
+	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
+		results[id] = update_hook(probes, host, roster, id);
+	/* A feature that has some of its hooks goes on, and the others are gaps. */
+	required &= ~probes_attached(probes);
+	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
+		if (results[id] && (required & BIT(hook_kinds[id].feature)))
+			return feature_failure(hook_kinds[id].feature, &probes->failures[id],
+					       results[id], error);
 	probes->have_started = true;
 	return 0;
+}
+
+void probes_update_spares(struct probes *probes)
+{
+	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
+		hook_update_spares(probes->hooks[id]);
 }
 
 uint32_t probes_attached(const struct probes *probes)
@@ -139,13 +149,27 @@ struct hook_runs probes_runs(const struct probes *probes)
 	return sum;
 }
 
-void probes_add_losses(const struct probes *probes, uint64_t lost[LOST_COUNT])
+/*
+ * The kernel counts a miss before a spare takes it off the store's count, so they are read in that
+ * order. The sum can dip while an event is under way; the result never does.
+ */
+static uint64_t read_skipped_events(struct probes *probes)
+{
+	uint64_t missed = probes_runs(probes).missed, correction;
+
+	if (!store_read_lost(probes->store, LOST_RECURSION, &correction) &&
+	    (int64_t)(missed + correction) > (int64_t)probes->skipped_events)
+		probes->skipped_events = missed + correction;
+	return probes->skipped_events;
+}
+
+void probes_add_losses(struct probes *probes, uint64_t lost[LOST_COUNT])
 {
 	/* That the whole stage is missing has been said once, as a gap. */
 	if (probes->failures[HOOK_REAP].text[0])
 		lost[LOST_NO_REAP] = 0;
 	lost[LOST_UNREGISTERED] += probes->array_ios_before_attach;
-	lost[LOST_RECURSION] += probes_runs(probes).missed;
+	lost[LOST_RECURSION] = read_skipped_events(probes);
 }
 
 void probes_detach(struct probes *probes)

@@ -13,22 +13,27 @@
 /* All zeros at first, but for `slow`. */
 struct probes {
 	struct slow_limits slow;
+	const struct store *store;
 	struct hook *hooks[HOOK_COUNT];
 	struct error failures[HOOK_COUNT]; /* empty unless a wanted hook was refused */
 	bool have_started;
 	struct hook_runs detached_runs;
 	uint64_t array_ios_before_attach;
+	uint64_t skipped_events;
 };
 
 /* Fails if a feature's hooks are all in modules, and none of those is loaded. */
 int probes_check_modules(const struct host *host, uint32_t feature, struct error *error);
 
-/* Only the first call can fail, and only for the `required` features. */
+/* Only the first call can fail, and only for a `required` feature that gets no hook at all. */
 int probes_update(struct probes *probes, const struct host *host, const struct roster *roster,
 		  uint32_t required, struct error *error);
+
+/* Call it often: what the kernel skips is lost until then. */
+void probes_update_spares(struct probes *probes);
 
 /* The stages and features that have a hook attached. */
 uint32_t probes_attached(const struct probes *probes);
 struct hook_runs probes_runs(const struct probes *probes);
-void probes_add_losses(const struct probes *probes, uint64_t lost[LOST_COUNT]);
+void probes_add_losses(struct probes *probes, uint64_t lost[LOST_COUNT]);
 void probes_detach(struct probes *probes);

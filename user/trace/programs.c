@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: MIT
+#include "trace/programs.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+
+static bool has_member(const struct btf *btf, const char *structure, const char *member)
+{
+	int id = btf__find_by_name_kind(btf, structure, BTF_KIND_STRUCT);
+	const struct btf_type *type = id > 0 ? btf__type_by_id(btf, (uint32_t)id) : NULL;
+
+	for (int i = 0; type && i < btf_vlen(type); i++)
+		if (!strcmp(btf__name_by_offset(btf, btf_members(type)[i].name_off), member))
+			return true;
+	return false;
+}
+
+/*
+ * Tracepoints became preemptible when they moved to SRCU-fast. Up to 6.12 they had an SRCU domain
+ * too, but SRCU-fast and its `srcu_ctr` did not exist. `active` is the guard for each CPU.
+ */
+bool programs_need_spares(void)
+{
+	static bool is_known, need_spares;
+	struct btf *btf = is_known ? NULL : btf__load_vmlinux_btf();
+
+	if (btf)
+		need_spares = btf__find_by_name_kind(btf, "srcu_ctr", BTF_KIND_STRUCT) > 0 &&
+			      btf__find_by_name_kind(btf, "tracepoint_srcu_srcu_data",
+						     BTF_KIND_VAR) > 0 &&
+			      has_member(btf, "bpf_prog", "active");
+	btf__free(btf);
+	is_known = true;
+	return need_spares;
+}
+
+void programs_add(struct programs *programs, struct bpf_program *program, const char *function)
+{
+	struct hook_program *item = &programs->items[programs->count++];
+
+	item->point = function ? function : strchr(bpf_program__section_name(program), '/') + 1;
+	item->copies[0] = program;
+	for (int copy = 1; copy < PROGRAM_COPIES && programs->spare_group; copy++) {
+		char name[64];
+
+		snprintf(name, sizeof(name), "%s_spare%d", bpf_program__name(program), copy);
+		item->copies[copy] = bpf_object__find_program_by_name(programs->object, name);
+	}
+}
+
+static int choose(struct programs *programs, const struct hook_program *item)
+{
+	for (int copy = 0; copy < PROGRAM_COPIES && item->copies[copy]; copy++) {
+		int result = bpf_program__set_attach_target(item->copies[copy], 0, item->point);
+
+		if (result == -ESRCH)
+			programs->failed_point = item->point;
+		if (result)
+			return result;
+		bpf_program__set_autoload(item->copies[copy], true);
+	}
+	return 0;
+}
+
+int programs_prepare(struct programs *programs)
+{
+	struct bpf_map *marks = bpf_object__find_map_by_name(programs->object, "marks");
+	struct bpf_program *program = bpf_object__next_program(programs->object, NULL);
+	int result = 0;
+
+	/* If it is another object's, it has its size. */
+	if (programs->spare_group && bpf_map__max_entries(marks) == 1)
+		result = bpf_map__set_max_entries(marks, 1U << MARK_SET_BITS);
+	for (; program; program = bpf_object__next_program(programs->object, program))
+		bpf_program__set_autoload(program, false);
+	for (int i = 0; i < programs->count && !result; i++)
+		result = choose(programs, &programs->items[i]);
+	return result;
+}
+
+static int attach_copy(struct hook_program *item, int copy)
+{
+	if (!item->copies[copy])
+		return 0;
+	item->links[copy] = bpf_program__attach(item->copies[copy]);
+	return item->links[copy] ? 0 : -errno;
+}
+
+static void detach_copies(struct programs *programs, int first_copy)
+{
+	for (int i = programs->count - 1; i >= 0; i--) {
+		for (int copy = PROGRAM_COPIES - 1; copy >= first_copy; copy--) {
+			bpf_link__destroy(programs->items[i].links[copy]);
+			programs->items[i].links[copy] = NULL;
+		}
+	}
+}
+
+static void set_state(struct programs *programs, enum spare_state state)
+{
+	programs->policy.state = state;
+	__atomic_store_n(programs->spare_state, state, __ATOMIC_SEQ_CST);
+}
+
+static void detach_spares(struct programs *programs)
+{
+	set_state(programs, SPARES_LEAVING);
+	detach_copies(programs, 1);
+}
+
+/*
+ * The main programs mark their events before there is a spare to see one. If the kernel has no room
+ * for a spare, the trace goes on without, and the misses count as lost.
+ */
+static void attach_spares(struct programs *programs)
+{
+	int result = 0;
+
+	set_state(programs, SPARES_ON);
+	for (int i = 0; i < programs->count; i++)
+		for (int copy = 1; copy < PROGRAM_COPIES && !result; copy++)
+			result = attach_copy(&programs->items[i], copy);
+	if (!result)
+		return;
+	detach_spares(programs);
+	programs->policy.is_refused = true;
+}
+
+int programs_attach(struct programs *programs)
+{
+	for (int i = 0; i < programs->count; i++) {
+		int result = attach_copy(&programs->items[i], 0);
+
+		if (result) {
+			programs->failed_point = programs->items[i].point;
+			return result;
+		}
+	}
+	if (programs->spare_group)
+		attach_spares(programs);
+	return 0;
+}
+
+void programs_detach(struct programs *programs)
+{
+	if (programs->policy.state == SPARES_ON)
+		detach_spares(programs);
+	detach_copies(programs, 0);
+}
+
+static struct hook_runs runs_of_copy(const struct programs *programs, int copy)
+{
+	struct hook_runs runs = { 0 };
+
+	for (int i = 0; i < programs->count; i++) {
+		struct bpf_prog_info info = { 0 };
+		uint32_t size = sizeof(info);
+
+		if (!programs->items[i].copies[copy] ||
+		    bpf_obj_get_info_by_fd(bpf_program__fd(programs->items[i].copies[copy]), &info,
+					   &size))
+			continue;
+		runs.missed += info.recursion_misses;
+		runs.timed += info.run_cnt;
+		runs.ns += info.run_time_ns;
+	}
+	return runs;
+}
+
+struct hook_runs programs_runs(const struct programs *programs)
+{
+	struct hook_runs sum = runs_of_copy(programs, 0);
+
+	for (int copy = 1; copy < PROGRAM_COPIES; copy++) {
+		struct hook_runs spare = runs_of_copy(programs, copy);
+
+		sum.timed += spare.timed;
+		sum.ns += spare.ns;
+	}
+	return sum;
+}
+
+/* 0 if they cannot be read, and then the spares stay. */
+static uint64_t marked_events(const struct programs *programs)
+{
+	int map = bpf_object__find_map_fd_by_name(programs->object, "marked_events");
+	int cpus = libbpf_num_possible_cpus();
+	uint64_t *counts = cpus > 0 ? calloc((size_t)cpus, sizeof(*counts)) : NULL, sum = 0;
+
+	if (counts && !bpf_map_lookup_elem(map, &programs->spare_group, counts))
+		for (int cpu = 0; cpu < cpus; cpu++)
+			sum += counts[cpu];
+	free(counts);
+	return sum;
+}
+
+void programs_update_spares(struct programs *programs)
+{
+	enum spare_state state;
+
+	if (!programs->spare_group || programs->keeps_spares)
+		return;
+	state = spare_policy_next(&programs->policy, runs_of_copy(programs, 0).missed,
+				  marked_events(programs), clock_ns(CLOCK_MONOTONIC));
+	if (state == programs->policy.state)
+		return;
+	if (state == SPARES_ON)
+		attach_spares(programs);
+	else if (state == SPARES_LEAVING)
+		detach_spares(programs);
+	else
+		set_state(programs, SPARES_OFF);
+}

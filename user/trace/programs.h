@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* The programs of one BPF object that a hook uses, with their links and spares (bpf/spares.h). */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "bpf/spares.h"
+#include "trace/spare_policy.h"
+
+#define MAX_PROGRAMS 14
+
+struct bpf_link;
+struct bpf_object;
+struct bpf_program;
+
+struct hook_program {
+	const char *point;			    /* its tracepoint or function */
+	struct bpf_program *copies[PROGRAM_COPIES]; /* only the first if it has no spares */
+	struct bpf_link *links[PROGRAM_COPIES];
+};
+
+/* The owner fills in the first four, and zeros the rest. */
+struct programs {
+	struct bpf_object *object;
+	volatile uint32_t *spare_state; /* the object's variable */
+	uint32_t spare_group;		/* the object's constant: 0 for no spares */
+	bool keeps_spares;		/* even under a load that has no misses */
+
+	struct hook_program items[MAX_PROGRAMS];
+	int count;
+	struct spare_policy policy;
+	const char *failed_point; /* NULL unless a failure was that of one program */
+};
+
+struct hook_runs {
+	uint64_t missed;    /* of main programs, because they were already running on the CPU */
+	uint64_t timed, ns; /* only while kernel.bpf_stats_enabled is on */
+};
+
+/* Whether a task that is preempted in a tracepoint's program makes this kernel skip others' runs.
+ */
+bool programs_need_spares(void);
+
+/* They attach in this order. `function` is NULL if the program's section names its hook. */
+void programs_add(struct programs *programs, struct bpf_program *program, const char *function);
+/* Before the object is loaded: leaves out its other programs. -ESRCH if the kernel lacks a hook. */
+int programs_prepare(struct programs *programs);
+/* With the spares. Call programs_detach() whatever the result. */
+int programs_attach(struct programs *programs);
+void programs_detach(struct programs *programs);
+
+/* Detaches the spares when the load has shown that it needs none, and attaches them at a miss. */
+void programs_update_spares(struct programs *programs);
+struct hook_runs programs_runs(const struct programs *programs);
