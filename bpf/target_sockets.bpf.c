@@ -39,6 +39,10 @@ struct sock {
 	void *sk_user_data;
 };
 
+struct tcp_sock {
+	__u32 data_segs_in, data_segs_out;
+};
+
 struct socket {
 	struct sock *sk;
 };
@@ -64,6 +68,7 @@ struct nvmet_ctrl {
 
 struct nvmet_sq {
 	struct nvmet_ctrl *ctrl;
+	__u16 qid;
 };
 
 struct nvmet_tcp_port {
@@ -146,6 +151,9 @@ int list_target_sockets(struct bpf_iter__tcp *context)
 		return 0;
 	queue = BPF_CORE_READ(sk, sk_user_data);
 	record_ends(common);
+	record.queue = record.is_listener ? 0 : BPF_CORE_READ(queue, nvme_sq.qid);
+	record.segments_in = BPF_CORE_READ((const struct tcp_sock *)sk, data_segs_in);
+	record.segments_out = BPF_CORE_READ((const struct tcp_sock *)sk, data_segs_out);
 	record_controller(record.is_listener ? NULL : BPF_CORE_READ(queue, nvme_sq.ctrl));
 	bpf_seq_write(context->meta->seq, &record, sizeof(record));
 	return 0;

@@ -30,6 +30,9 @@ static int add_record(struct target_sockets *sockets, const struct target_socket
 		.ends = { .local.port = record->local_port, .peer.port = ntohs(record->peer_port) },
 		.is_listener = record->is_listener,
 		.has_key = record->has_key,
+		.queue = record->queue,
+		.segments_in = record->segments_in,
+		.segments_out = record->segments_out,
 	};
 
 	memcpy(&socket.ends.local.address, record->local, sizeof(record->local));
@@ -61,13 +64,25 @@ static int read_records(int fd, struct target_sockets *sockets)
 	}
 }
 
-static int iterate(struct target_sockets_bpf *object, struct target_sockets *sockets)
+struct target_sockets_bpf *target_sockets_open(void)
 {
-	int result = target_sockets_bpf__attach(object), fd;
+	struct target_sockets_bpf *object;
+	int result;
 
-	if (result)
-		return result;
-	fd = bpf_iter_create(bpf_link__fd(object->links.list_target_sockets));
+	access_route_bpf_log();
+	object = target_sockets_bpf__open_and_load();
+	result = object ? target_sockets_bpf__attach(object) : 0;
+	if (!result)
+		return object;
+	target_sockets_bpf__destroy(object);
+	errno = -result;
+	return NULL;
+}
+
+int target_sockets_list(const struct target_sockets_bpf *object, struct target_sockets *sockets)
+{
+	int fd = bpf_iter_create(bpf_link__fd(object->links.list_target_sockets)), result;
+
 	if (fd < 0)
 		return fd;
 	result = read_records(fd, sockets);
@@ -75,16 +90,19 @@ static int iterate(struct target_sockets_bpf *object, struct target_sockets *soc
 	return result;
 }
 
+void target_sockets_close(struct target_sockets_bpf *object)
+{
+	target_sockets_bpf__destroy(object);
+}
+
 int target_sockets_read(struct target_sockets *sockets, struct error *error)
 {
-	struct target_sockets_bpf *object;
+	struct target_sockets_bpf *object = target_sockets_open();
 	int result;
 
 	*sockets = (struct target_sockets){ 0 };
-	access_route_bpf_log();
-	object = target_sockets_bpf__open_and_load();
-	result = object ? iterate(object, sockets) : -errno;
-	target_sockets_bpf__destroy(object);
+	result = object ? target_sockets_list(object, sockets) : -errno;
+	target_sockets_close(object);
 	if (!result)
 		return 0;
 	return error_set(

@@ -8,7 +8,9 @@
 struct target_socket {
 	struct connection ends;
 	bool is_listener;
-	bool has_key; /* the host had to authenticate */
+	bool has_key;			    /* the host had to authenticate */
+	uint16_t queue;			    /* 0 is the admin queue */
+	uint32_t segments_in, segments_out; /* TCP's, with data */
 	/* Empty before the host's Connect command. The host chose the bytes. */
 	char host[NQN_SIZE], subsystem[NQN_SIZE];
 };
@@ -20,4 +22,11 @@ struct target_sockets {
 
 /* nvmet-tcp must be loaded. Free `sockets->items` whatever the result. */
 int target_sockets_read(struct target_sockets *sockets, struct error *error);
+
+/* The same, for a caller that reads them often. The first returns NULL, with errno, if it fails. */
+struct target_sockets_bpf;
+struct target_sockets_bpf *target_sockets_open(void);
+int target_sockets_list(const struct target_sockets_bpf *object, struct target_sockets *sockets);
+void target_sockets_close(struct target_sockets_bpf *object);
+
 int target_sockets_add(struct target_sockets *sockets, const struct target_socket *socket);

@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: MIT
+#include "trace/coverage.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/vector.h"
+#include "trace/activity.h"
+#include "trace/expectations.h"
+#include "trace/names.h"
+#include "trace/target_sockets.h"
+
+#define GAP_WORDS "it is attached, but has matched none of "
+#define LONGEST_PAUSE_NS (30 * NS_PER_S)
+/* More than a queue's TLS handshake, Connect command and authentication take. */
+#define CONNECTING_SEGMENTS 16U
+#define LEAST_TARGET_SEGMENTS 32
+
+struct disk_coverage {
+	uint64_t diskseq;
+	char device[DISK_NAME_SIZE];
+	struct match matches[EXPECTATION_COUNT];
+};
+
+/* A feature with a hook that was refused has a gap already. */
+static uint32_t working_features(const struct coverage_sources *sources)
+{
+	uint32_t features = probes_attached(sources->probes);
+
+	if (features & BIT(STAGE_DEVICE))
+		features |= BIT(STAGE_QUEUE) | BIT(FEATURE_BACKGROUND);
+	if (features & BIT(FEATURE_LEAN))
+		features |= BIT(STAGE_DEVICE);
+	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
+		if (sources->probes->failures[id].text[0])
+			features &= ~BIT(hook_kinds[id].feature);
+	return features & sources->roster->features;
+}
+
+static struct disk_coverage *find_or_add(struct coverage *coverage, const struct disk *disk)
+{
+	struct disk_coverage *known;
+
+	for (size_t i = 0; i < coverage->disk_count; i++)
+		if (coverage->disks[i].diskseq == disk->state.diskseq)
+			return &coverage->disks[i];
+	known = vector_grow(coverage->disks, coverage->disk_count, sizeof(*known));
+	if (!known)
+		return NULL;
+	coverage->disks = known;
+	known += coverage->disk_count++;
+	*known = (struct disk_coverage){ .diskseq = disk->state.diskseq };
+	text_copy(known->device, sizeof(known->device), disk->device);
+	return known;
+}
+
+static bool has_missing_match(const struct disk_coverage *known)
+{
+	for (size_t i = 0; i < EXPECTATION_COUNT; i++)
+		if (known->matches[i].state == MATCH_MISSING)
+			return true;
+	return false;
+}
+
+/* Returns how many had a gap. */
+static int forget_untraced(struct coverage *coverage, const struct roster *roster)
+{
+	int changes = 0;
+
+	for (size_t i = coverage->disk_count; i--;) {
+		const struct roster_entry *entry = roster_find(roster, coverage->disks[i].diskseq);
+
+		if (entry && entry->standing == STANDING_TRACED)
+			continue;
+		changes += has_missing_match(&coverage->disks[i]);
+		coverage->disks[i] = coverage->disks[--coverage->disk_count];
+	}
+	return changes;
+}
+
+static bool has_matched(const struct expectation *expected, const struct disk_activity *activity)
+{
+	return expected->has_matched ? expected->has_matched(activity)
+				     : activity->has_rows[expected->series];
+}
+
+/* Returns whether the gap has ended. */
+static bool set_seen(struct match *match)
+{
+	bool was_missing = match->state == MATCH_MISSING;
+
+	match->state = MATCH_SEEN;
+	return was_missing;
+}
+
+/* What is in flight when the wait begins may end unmatched. */
+static bool is_overdue(struct match *match, const struct expectation *expected,
+		       const struct disk_activity *activity)
+{
+	struct disk_activity drained = *activity;
+
+	if (match->state != MATCH_NOT_BEGUN)
+		return expected->due(activity) - match->baseline >= expected->least;
+	drained.in_flight = 0;
+	*match = (struct match){ MATCH_AWAITED, expected->due(&drained) + activity->in_flight };
+	return false;
+}
+
+struct check {
+	const struct coverage_sources *sources;
+	uint32_t features;
+	const struct snapshot *snapshot;
+	int changes;
+};
+
+/* I/O may have begun while the counts were read, so a verdict rests on a later reading. */
+static int confirm(struct check *check, const struct disk *disk, const struct expectation *expected,
+		   struct match *match)
+{
+	struct snapshot later;
+	int result = activity_read_counts(check->sources, &later);
+
+	if (!result) {
+		const struct disk_activity activity = activity_of(check->sources, &later, disk);
+
+		match->state = has_matched(expected, &activity) ? MATCH_SEEN : MATCH_MISSING;
+		check->changes += match->state == MATCH_MISSING;
+	}
+	snapshot_free(&later);
+	return result;
+}
+
+static int check_disk(struct check *check, const struct disk *disk, struct disk_coverage *known)
+{
+	const struct disk_activity activity = activity_of(check->sources, check->snapshot, disk);
+	int result = 0;
+
+	for (size_t i = 0; i < EXPECTATION_COUNT && activity.has_stat && !result; i++) {
+		const struct expectation *expected = &expectations[i];
+		struct match *match = &known->matches[i];
+
+		if (has_matched(expected, &activity))
+			check->changes += set_seen(match);
+		if (match->state >= MATCH_MISSING)
+			continue;
+		if (!(check->features & BIT(expected->feature)) || !expected->applies(&activity))
+			match->state = MATCH_NOT_BEGUN;
+		else if (is_overdue(match, expected, &activity))
+			result = confirm(check, disk, expected, match);
+	}
+	return result;
+}
+
+static int check_disks(struct coverage *coverage, struct check *check)
+{
+	const struct roster *roster = check->sources->roster;
+	int result = 0;
+
+	check->changes += forget_untraced(coverage, roster);
+	for (size_t i = 0; i < roster->count && !result; i++) {
+		const struct disk *disk = roster->entries[i].disk;
+		struct disk_coverage *known;
+
+		if (roster->entries[i].standing != STANDING_TRACED)
+			continue;
+		known = find_or_add(coverage, disk);
+		result = known ? check_disk(check, disk, known) : -ENOMEM;
+	}
+	return result;
+}
+
+/* nvmet counts no commands, but an I/O queue's socket carries nothing else. Negative if unknown. */
+static int64_t read_target_segments(struct coverage *coverage, const struct host *host)
+{
+	struct target_sockets sockets = { 0 };
+	int64_t sum = 0;
+
+	if (!coverage->has_tried_target_sockets && host_has_module(host, "nvmet_tcp")) {
+		coverage->target_sockets = target_sockets_open();
+		coverage->has_tried_target_sockets = true;
+	}
+	if (!coverage->target_sockets || target_sockets_list(coverage->target_sockets, &sockets))
+		sum = -1;
+	for (size_t i = 0; i < sockets.count && sum >= 0; i++) {
+		const struct target_socket *socket = &sockets.items[i];
+		uint32_t both_ways = socket->segments_in < socket->segments_out
+					     ? socket->segments_in
+					     : socket->segments_out;
+
+		if (socket->queue && both_ways > CONNECTING_SEGMENTS)
+			sum += both_ways - CONNECTING_SEGMENTS;
+	}
+	free(sockets.items);
+	return sum;
+}
+
+/* Returns whether the verdict changed. */
+static bool check_target(struct coverage *coverage, const struct coverage_sources *sources)
+{
+	struct match *match = &coverage->target;
+	int64_t segments = -1;
+
+	if (match->state < MATCH_MISSING && !activity_has_target_rows(sources->roster->store))
+		segments = read_target_segments(coverage, sources->host);
+	if (match->state == MATCH_SEEN || activity_has_target_rows(sources->roster->store)) {
+		target_sockets_close(coverage->target_sockets);
+		coverage->target_sockets = NULL;
+		return set_seen(match);
+	}
+	if (segments < 0)
+		return false;
+	/* It falls when a host disconnects. */
+	if (match->state == MATCH_NOT_BEGUN || segments < match->baseline)
+		*match = (struct match){ MATCH_AWAITED, segments };
+	if (segments - match->baseline >= LEAST_TARGET_SEGMENTS)
+		match->state = MATCH_MISSING;
+	return match->state == MATCH_MISSING;
+}
+
+static bool is_due(const struct coverage *coverage, uint64_t now)
+{
+	uint64_t pause_ns = now - coverage->checked_ns;
+
+	return pause_ns >= LONGEST_PAUSE_NS || pause_ns >= (now - coverage->began_ns) / 4;
+}
+
+int coverage_check(struct coverage *coverage, const struct coverage_sources *sources,
+		   const struct snapshot *snapshot)
+{
+	struct snapshot own = { 0 };
+	struct check check = { sources, working_features(sources), snapshot ? snapshot : &own, 0 };
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	int result;
+
+	if (!snapshot && !is_due(coverage, now))
+		return 0;
+	coverage->began_ns = coverage->began_ns ? coverage->began_ns : now;
+	coverage->checked_ns = now;
+	result = snapshot ? 0 : activity_read_counts(sources, &own);
+	if (!result)
+		result = check_disks(coverage, &check);
+	snapshot_free(&own);
+	if (check.features & BIT(STAGE_TARGET))
+		check.changes += check_target(coverage, sources);
+	return result ? result : check.changes;
+}
+
+uint32_t coverage_unmatched(const struct coverage *coverage)
+{
+	uint32_t features = coverage->target.state == MATCH_MISSING ? BIT(STAGE_TARGET) : 0;
+
+	for (size_t disk = 0; disk < coverage->disk_count; disk++)
+		for (size_t i = 0; i < EXPECTATION_COUNT; i++)
+			if (coverage->disks[disk].matches[i].state == MATCH_MISSING)
+				features |= BIT(expectations[i].feature);
+	return features;
+}
+
+static int add_gap(struct strings *gaps, uint32_t feature, const char *what, const char *where)
+{
+	struct error gap;
+
+	error_set(&gap, 0, "%s: " GAP_WORDS "%s on %s", feature_name(feature).text, what, where);
+	return strings_add_unique(gaps, gap.text);
+}
+
+static int describe(const struct coverage *coverage, size_t expectation, struct strings *gaps)
+{
+	struct strings devices = { 0 };
+	char names[192];
+	int result = 0;
+
+	for (size_t i = 0; i < coverage->disk_count && !result; i++)
+		if (coverage->disks[i].matches[expectation].state == MATCH_MISSING)
+			result = strings_add_unique(&devices, coverage->disks[i].device);
+	if (!result && devices.count) {
+		strings_sort(&devices);
+		strings_summarize(&devices, names, sizeof(names));
+		result = add_gap(gaps, expectations[expectation].feature,
+				 expectations[expectation].what, names);
+	}
+	strings_free(&devices);
+	return result;
+}
+
+int coverage_describe(const struct coverage *coverage, struct strings *gaps)
+{
+	int result = 0;
+
+	if (!coverage)
+		return 0;
+	if (coverage->target.state == MATCH_MISSING)
+		result = add_gap(gaps, STAGE_TARGET, "the commands", "the target's connections");
+	for (size_t i = 0; i < EXPECTATION_COUNT && !result; i++)
+		result = describe(coverage, i, gaps);
+	return result;
+}
+
+bool coverage_is_gap(const char *gap)
+{
+	return strstr(gap, ": " GAP_WORDS);
+}
+
+void coverage_free(struct coverage *coverage)
+{
+	target_sockets_close(coverage->target_sockets);
+	free(coverage->disks);
+	*coverage = (struct coverage){ 0 };
+}

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: MIT
+#include "trace/expectations.h"
+
+#include <string.h>
+
+#include "host/array.h"
+
+#define LEAST_IOS 32
+#define LEAST_ERRORS 4 /* a transport can fail a request itself, with no status */
+#define LEAST_SYNC_BYTES (4 << 20)
+/* md counts the pieces of a bio, and some end while another is stuck. */
+#define LEAST_PIECES_IF_BUSY 4096
+
+void activity_add_row(struct disk_activity *activity, const struct row *row, uint64_t slow_ns)
+{
+	const struct histogram *histogram = &row->histogram;
+	int64_t count = (int64_t)histogram_count(histogram), errors = (int64_t)histogram->errors;
+
+	activity->has_rows[row->key.stage] = true;
+	if (row->key.stage != STAGE_DEVICE && row->key.stage != STAGE_ARRAY)
+		return;
+	activity->ios += count;
+	activity->errors += errors;
+	activity->reads += row->key.op == OP_READ ? count - errors : 0;
+	activity->writes += row->key.op == OP_WRITE ? count - errors : 0;
+	for (uint32_t i = BUCKET_COUNT - 1; i && bucket_lower_ns(i) > slow_ns; i--)
+		activity->slow_ios += (int64_t)histogram->buckets[i];
+}
+
+void activity_add_member_row(struct disk_activity *array, const struct row *row)
+{
+	array->has_background |= row->key.is_background;
+	if (row->key.stage == STAGE_DEVICE && row->key.op == OP_READ)
+		array->drive_read_bytes += (int64_t)row->histogram.bytes;
+}
+
+static bool is_array(const struct disk_activity *activity)
+{
+	return activity->disk->kind == DISK_MD;
+}
+
+static bool is_drive(const struct disk_activity *activity)
+{
+	return !is_array(activity);
+}
+
+/* The others have a gap of their own. */
+static bool is_stamped_drive(const struct disk_activity *activity)
+{
+	return is_drive(activity) && activity->disk->state.iostats;
+}
+
+static bool is_nvme(const struct disk_activity *activity)
+{
+	return activity->disk->transport[0];
+}
+
+static bool is_pcie(const struct disk_activity *activity)
+{
+	return strcmp(activity->disk->transport, "pcie") == 0;
+}
+
+static bool is_mirror(const struct disk_activity *activity)
+{
+	return array_level_is_mirror(activity->disk->state.level);
+}
+
+static bool is_whole_mirror(const struct disk_activity *activity)
+{
+	return is_mirror(activity) && !activity->is_degraded && activity->disk->members.count > 1;
+}
+
+static bool is_syncing_mirror(const struct disk_activity *activity)
+{
+	return is_mirror(activity) && activity->is_syncing && activity->disk->state.iostats;
+}
+
+/* A controller that is down fails requests that no hook of a drive's stages could have timed. */
+static int64_t accounted_requests(const struct disk_activity *activity)
+{
+	return activity->completed - activity->not_issued;
+}
+
+/* The kernel counts nothing with iostats off, and the trace has no `device` unless it is on. */
+static int64_t requests(const struct disk_activity *activity)
+{
+	return accounted_requests(activity) + activity->ios;
+}
+
+static int64_t array_pieces(const struct disk_activity *activity)
+{
+	return activity->completed - (activity->in_flight ? LEAST_PIECES_IF_BUSY : 0);
+}
+
+static int64_t reads(const struct disk_activity *activity)
+{
+	return activity->reads;
+}
+
+static int64_t writes(const struct disk_activity *activity)
+{
+	return activity->writes;
+}
+
+static int64_t reads_and_writes(const struct disk_activity *activity)
+{
+	return activity->reads + activity->writes;
+}
+
+static int64_t errors(const struct disk_activity *activity)
+{
+	return activity->errors;
+}
+
+static int64_t slow_ios(const struct disk_activity *activity)
+{
+	return activity->slow_ios;
+}
+
+static int64_t bytes_read_by_md(const struct disk_activity *activity)
+{
+	return activity->drive_read_bytes - activity->read_bytes;
+}
+
+static bool has_background(const struct disk_activity *activity)
+{
+	return activity->has_background;
+}
+
+static bool has_cpu_commands(const struct disk_activity *activity)
+{
+	return activity->has_cpu_commands;
+}
+
+static bool has_slow_records(const struct disk_activity *activity)
+{
+	return activity->has_slow_records;
+}
+
+/* clang-format off */
+const struct expectation expectations[EXPECTATION_COUNT] = {
+	{ STAGE_ARRAY,        "the I/O",                LEAST_IOS,        is_array,          array_pieces,       .series = STAGE_ARRAY },
+	{ STAGE_QUEUE,        "the I/O",                LEAST_IOS,        is_stamped_drive,  accounted_requests, .series = STAGE_QUEUE },
+	{ STAGE_SUBMIT,       "the I/O",                LEAST_IOS,        is_nvme,           requests,           .series = STAGE_SUBMIT },
+	{ STAGE_DEVICE,       "the I/O",                LEAST_IOS,        is_drive,          accounted_requests, .series = STAGE_DEVICE },
+	{ STAGE_COMPLETE,     "the I/O",                LEAST_IOS,        is_drive,          requests,           .series = STAGE_COMPLETE },
+	{ FEATURE_MIRROR,     "the waits (md_wait)",    LEAST_IOS,        is_mirror,         reads_and_writes,   .series = SERIES_MD_WAIT },
+	{ FEATURE_MIRROR,     "the reads",              LEAST_IOS,        is_mirror,         reads,              .series = SERIES_MEMBER_READ },
+	{ FEATURE_MIRROR,     "the writes",             LEAST_IOS,        is_whole_mirror,   writes,             .series = SERIES_MEMBER_LAST },
+	{ FEATURE_BACKGROUND, "the resync's I/O",       LEAST_SYNC_BYTES, is_syncing_mirror, bytes_read_by_md,   .has_matched = has_background },
+	{ FEATURE_ERRORS,     "the failed requests",    LEAST_ERRORS,     is_nvme,           errors,             .series = SERIES_STATUS },
+	{ FEATURE_CPU,        "the I/O",                LEAST_IOS,        is_pcie,           requests,           .has_matched = has_cpu_commands },
+	{ FEATURE_SLOW,       "the slow requests",      LEAST_IOS,        is_drive,          slow_ios,           .has_matched = has_slow_records },
+};
+/* clang-format on */

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+/* What each stage and collector should match on a disk, and which other account says so. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "host/disk.h"
+#include "trace/snapshot.h"
+
+/* All counts are totals. */
+struct disk_activity {
+	const struct disk *disk;
+
+	/* By the kernel. */
+	bool has_stat; /* not if it is just vanishing */
+	int64_t completed, in_flight, read_bytes;
+	bool is_syncing, is_degraded;
+
+	/* By the trace. The last two are those of an array's members. */
+	bool has_rows[SERIES_COUNT];
+	int64_t ios, reads, writes, errors; /* in its own stage; reads and writes that succeeded */
+	int64_t slow_ios;
+	int64_t drive_read_bytes;
+	bool has_background;
+
+	/* Of the whole trace. */
+	int64_t not_issued;
+	bool has_cpu_commands, has_slow_records;
+};
+
+struct expectation {
+	uint32_t feature;
+	const char *what; /* "the writes" */
+	int64_t least;	  /* by which `due` must rise for a match to be certain */
+	bool (*applies)(const struct disk_activity *activity);
+	int64_t (*due)(const struct disk_activity *activity);
+	/* Either rows of this series are a match, or else the function says. */
+	enum stage series;
+	bool (*has_matched)(const struct disk_activity *activity);
+};
+
+#define EXPECTATION_COUNT 12
+
+extern const struct expectation expectations[EXPECTATION_COUNT];
+
+/* Adds one of the disk's rows. `slow_ns` is the threshold of slow requests. */
+void activity_add_row(struct disk_activity *activity, const struct row *row, uint64_t slow_ns);
+void activity_add_member_row(struct disk_activity *array, const struct row *row);
