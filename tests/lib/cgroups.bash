@@ -58,7 +58,8 @@ assert_churn() {
 		assert_scrape_of_jobs "$OUT/metrics.$last" $last $((last - 499))
 	done
 	assert_scrape_of_jobs "$OUT/metrics" "$1" "$1"
-	# Keeping 5,000 more jobs would take 28 MiB. Those that wait for a scrape make it vary by less.
-	assert_query "$OUT/resident_kib" '(.[length / 2:] | max) <= (.[:length / 2] | max) + 10240'
+	# Each job that was kept would take 6 KiB. Those that wait for a scrape make single readings higher.
+	assert_query "$OUT/resident_kib" '(.[length / 2:] | sort | .[(length - 1) / 2 | floor]) <= (.[:length / 2] | max) + 4096
+		and max < 32768'
 	echo "# KiB resident at each scrape: $(query "$OUT/resident_kib" .)" >&3
 }
