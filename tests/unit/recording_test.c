@@ -254,6 +254,16 @@ static void a_disk_that_leaves_keeps_its_name_and_text_is_made_safe(void **state
 	assert_string_equal(roster_find(&recording.roster, 1)->disk->device, "sda");
 }
 
+static void text_beyond_ascii_is_read_and_the_rest_stays_strict(void **state)
+{
+	(void)state;
+	assert_int_equal(read_text(LINE("\"größe\":\"é\"," TOPOLOGY_OF("größe", "sda"), ROW) NEXT),
+			 0);
+	assert_intervals(2);
+	assert_int_equal(read_text(LINE("\"größe\":[1,]," TOPOLOGY, ROW) NEXT), -EINVAL);
+	assert_int_equal(read_text(LINE("\"size\":é," TOPOLOGY, ROW) NEXT), -EINVAL);
+}
+
 static void bad_input_is_refused_with_its_line_and_cause(void **state)
 {
 	static const struct {
@@ -335,6 +345,7 @@ int main(void)
 		cmocka_unit_test(what_travel_adds_changes_nothing),
 		cmocka_unit_test(what_a_later_release_adds_is_counted),
 		cmocka_unit_test(a_disk_that_leaves_keeps_its_name_and_text_is_made_safe),
+		cmocka_unit_test(text_beyond_ascii_is_read_and_the_rest_stays_strict),
 		cmocka_unit_test(bad_input_is_refused_with_its_line_and_cause),
 		cmocka_unit_test(a_line_over_the_limit_is_refused),
 	};

@@ -13,6 +13,13 @@
 #include "base/file_uses.h"
 #include "base/text.h"
 
+/* RHEL 9's json-c 0.14 cannot be strict about an object that another follows. */
+#ifdef JSON_TOKENER_ALLOW_TRAILING_CHARS
+#define STRICT_FLAGS (JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS)
+#else
+#define STRICT_FLAGS 0
+#endif
+
 #define UTF8_MARK "\xef\xbb\xbf"
 #define BUFFER_SIZE 65536
 #define MAX_KEPT_LINES 20
@@ -55,11 +62,6 @@ int json_stream_open(struct json_stream **stream, const char *path, size_t max_o
 		json_stream_close(made);
 		return error_no_memory(error);
 	}
-	/* RHEL 9's json-c 0.14 cannot be strict about an object that another follows. */
-#ifdef JSON_TOKENER_ALLOW_TRAILING_CHARS
-	json_tokener_set_flags(made->tokener,
-			       JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
-#endif
 	made->name = is_stdin ? "standard input" : path;
 	made->chatter = chatter;
 	made->max_object_mib = max_object_mib;
@@ -252,6 +254,35 @@ static bool is_interrupted(const struct json_stream *stream)
 	       text_starts_with(stream->buffer + stream->next, stream->opening);
 }
 
+static bool is_ascii(char byte)
+{
+	return (unsigned char)byte < 0x80;
+}
+
+/*
+ * Gives the parser up to `length` bytes, and returns how many it took. When strict, json-c 0.18
+ * takes every byte beyond ASCII for a control character, so it gets those apart from the rest.
+ */
+static size_t feed_parser(struct json_stream *stream, const char *text, size_t length)
+{
+	size_t taken = 0;
+
+	do {
+		const bool is_strict = is_ascii(text[taken]);
+		size_t end = taken + 1;
+
+		/* No further than the line, which is most often all of the object. */
+		while (end < length && is_ascii(text[end]) == is_strict && text[end - 1] != '\n')
+			end++;
+		json_tokener_set_flags(stream->tokener, is_strict ? STRICT_FLAGS : 0);
+		stream->object =
+			json_tokener_parse_ex(stream->tokener, text + taken, (int)(end - taken));
+		taken += json_tokener_get_parse_end(stream->tokener);
+	} while (taken < length &&
+		 json_tokener_get_error(stream->tokener) == json_tokener_continue);
+	return taken;
+}
+
 /* It leaves no object at a cut, and after a hole. */
 static int parse_object(struct json_stream *stream, struct error *error)
 {
@@ -270,9 +301,8 @@ static int parse_object(struct json_stream *stream, struct error *error)
 			stream->hole_count++;
 			return 0;
 		}
-		stream->object = json_tokener_parse_ex(stream->tokener, text, (int)length);
+		length = feed_parser(stream, text, length);
 		fault = json_tokener_get_error(stream->tokener);
-		length = json_tokener_get_parse_end(stream->tokener);
 		advance(stream, length);
 		size += length;
 		if (size > stream->max_object_mib << 20)
