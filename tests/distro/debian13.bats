@@ -35,7 +35,7 @@ in_root() {
 		for clang in $(every_clang); do
 			rm -rf build/clang
 			mkdir -p build/clang
-			cp -r Makefile bpf tools vmlinux build/clang
+			cp -r Makefile bpf tools user vmlinux build/clang
 			make -s -j"$(nproc)" -C build/clang CLANG="ccache $clang" skeletons
 			echo "built with $clang"
 		done'

@@ -212,6 +212,7 @@ lab_boot_tuned() {
 	echo 1 >/sys/block/nvme0n1/queue/rq_affinity
 	echo 32 >/sys/block/nvme0n1/queue/read_ahead_kb
 	sed -i 's/"boot_id": ".*"/"boot_id": "an earlier one"/' "$STATE/tuning.json"
+	systemctl daemon-reload
 	systemctl start nvmescope-tune
 	cat /sys/block/nvme0n1/queue/{rq_affinity,read_ahead_kb}
 }
