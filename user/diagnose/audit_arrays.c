@@ -214,6 +214,8 @@ void audit_arrays(struct audit *audit)
 	for (size_t i = 0; i < inventory->arrays.count; i++) {
 		const struct md_array *array = &inventory->arrays.items[i];
 
+		if (strings_contain(&inventory->partial_arrays, array->name))
+			continue;
 		if (array_findings_add(&audit->findings, &inventory->arrays, array))
 			audit->result = -ENOMEM;
 		if (!condition_is_running(array->redundancy.condition))

@@ -101,11 +101,12 @@ static void check_firmware(struct audit *audit)
 		struct finding finding = audit_finding("mixed-firmware", SEVERITY_INFO, model);
 		struct strings versions = { 0 };
 
-		if (!drive->is_pcie || strings_contain(&models, model))
+		if (!drive->is_pcie || !model[0] || strings_contain(&models, model))
 			continue;
 		audit_collect(audit, &models, model);
 		FOR_EACH_DRIVE(other, audit)
-			if (other->is_pcie && !strcmp(other->disk->model, model))
+			if (other->is_pcie && !strcmp(other->disk->model, model) &&
+			    other->disk->firmware[0])
 				audit_collect(audit, &versions, other->disk->firmware);
 		WRITE(finding.evidence,
 		      "Drives of the model %s run the firmware %s, and may behave differently.",
@@ -210,7 +211,7 @@ static void check_queues(struct audit *audit)
 
 		if (drive->disk->is_partial)
 			audit_collect(audit, &locked, name);
-		if (drive->disk->is_partial || !drive->is_pcie)
+		if (drive->disk->is_partial || !drive->is_pcie || !drive->disk->queues.count)
 			continue;
 		if (traits.are_shared)
 			audit_collect(audit, &sharing, name);

@@ -29,7 +29,8 @@
 static const char *const patterns[] = {
 	"/proc/{interrupts,mdstat,sys/kernel/{hostname,osrelease},irq/*/effective_affinity_list}",
 	"/sys/kernel/{irq/*/actions,mm/hugepages/*/{nr,free}_hugepages}",
-	"/sys/bus/pci/slots/*/address",
+	"/sys/{bus/pci/slots/*/address,devices/system/node/node*/cpulist,fs/xfs/*}",
+	"/sys/block/*/mq/*/cpu[0-9]*",
 	"/sys/class/net/*/{operstate,mtu,speed,device,device/" PCI_FILES ",device/../" PCI_FILES
 	"}",
 	"/sys/block/*/{dev,diskseq,size,hidden,wwid,ana_state,slaves/*,slaves/*/partition,dm/uuid}",
@@ -176,6 +177,11 @@ static void copy_all(struct capture *capture, struct inventory *inventory)
 	copy_path(capture, "/proc/self/mountinfo");
 	snprintf(path, sizeof(path), "/proc/%s/comm", inventory->irqbalance_pid);
 	copy_path(capture, path);
+
+	if (inventory->hides_processes)
+		write_file(capture, HIDDEN_PROCESSES_FILE, "", 0);
+	if (inventory->hides_nics)
+		write_file(capture, HIDDEN_NICS_FILE, "", 0);
 
 	make_folder(capture, "smart");
 	for (size_t i = 0; i < inventory->drive_count; i++) {

@@ -4,6 +4,10 @@
 
 #include "host/inventory.h"
 
+/* Empty files that say what the process which took the capture could not see. */
+#define HIDDEN_PROCESSES_FILE "hidden-processes"
+#define HIDDEN_NICS_FILE "hidden-nics"
+
 /* Makes `folder`, which must not exist. `inventory` is this machine's. */
 int capture_write(struct inventory *inventory, const char *folder, struct error *error);
 /* A tree that was made by other means has no version, and passes. */

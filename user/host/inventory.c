@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/parse.h"
+#include "host/access.h"
 #include "host/capture.h"
 #include "host/sysfs.h"
 
@@ -121,7 +122,7 @@ static void find_daemons(struct inventory *inventory)
 /* A copy may hold only some of it, but it must hold something. */
 static int open_host(struct inventory *inventory, const char *root, struct error *error)
 {
-	struct strings *skipped = strcmp(root, "/") ? &inventory->partial_disks : NULL;
+	struct strings *skipped = inventory->is_copy ? &inventory->unread_disks : NULL;
 	int result = host_open_partial(&inventory->host, root, skipped, error),
 	    fd = inventory->host.root;
 
@@ -138,37 +139,22 @@ static int open_host(struct inventory *inventory, const char *root, struct error
 	return capture_check_version(fd, root, error);
 }
 
-static bool has_paths(const struct host *host, const struct disk *disk)
+static int note_container(struct inventory *inventory)
 {
-	for (size_t i = 0; i < host->disk_count; i++)
-		if (host->disks[i]->is_path && !strcmp(host->disks[i]->device, disk->name))
-			return true;
-	return false;
-}
+	static const struct error
+		of_processes = { "/proc hid other processes; run it as root, in the node's PID namespace" },
+		of_nics = {
+			"in another network namespace, sysfs may lack the node's; run it on the node's network"
+		};
+	int root = inventory->host.root;
 
-/* An NVMe multipath namespace has no queues of its own. */
-static bool lacks_queues(const struct host *host, const struct disk *disk)
-{
-	return host->skipped && disk->kind == DISK_BIO_BASED && !disk->members.count &&
-	       sysfs_exists(host->root, path_of("sys/block/%s/device", disk->name).text) &&
-	       !has_paths(host, disk);
-}
-
-static int add_partial_disks(struct inventory *inventory)
-{
-	const struct host *host = &inventory->host;
-	struct strings *names = &inventory->partial_disks;
-	int result = 0;
-
-	for (size_t i = 0; i < host->disk_count && !result; i++)
-		if (lacks_queues(host, host->disks[i]))
-			result = strings_add_unique(names, host->disks[i]->name);
-	for (size_t i = 0; i < names->count && !result; i++)
-		if (!md_arrays_find(&inventory->arrays, names->items[i]))
-			result = inventory_add_gap(
-				inventory, path_of("drive %s", names->items[i]).text,
-				&(struct error){ "this copy lacks its diskseq or its mq/" });
-	return result;
+	inventory->hides_processes = inventory->is_copy ? sysfs_exists(root, HIDDEN_PROCESSES_FILE)
+							: !access_sees_all_processes();
+	inventory->hides_nics = inventory->is_copy ? sysfs_exists(root, HIDDEN_NICS_FILE)
+						   : !access_has_node_network();
+	if (inventory->hides_processes && inventory_add_gap(inventory, "irqbalance", &of_processes))
+		return -ENOMEM;
+	return inventory->hides_nics ? inventory_add_gap(inventory, "NICs", &of_nics) : 0;
 }
 
 static int read_all(const char *root, enum wear_source source, struct inventory *inventory,
@@ -176,7 +162,7 @@ static int read_all(const char *root, enum wear_source source, struct inventory 
 {
 	int result;
 
-	*inventory = (struct inventory){ 0 };
+	*inventory = (struct inventory){ .is_copy = root && strcmp(root, "/") != 0 };
 	result = open_host(inventory, root ? root : "/", error);
 	if (result)
 		return result;
@@ -186,8 +172,9 @@ static int read_all(const char *root, enum wear_source source, struct inventory 
 	find_daemons(inventory);
 	if (result || read_interrupts(inventory, root ? root : "") ||
 	    read_array_settings(inventory) || inventory_read_drives(inventory, source) ||
-	    add_partial_disks(inventory) || inventory_read_mounts(inventory, root ? root : "") ||
-	    inventory_read_nics(inventory))
+	    note_container(inventory) || inventory_read_mounts(inventory, root ? root : "") ||
+	    inventory_read_nics(inventory) ||
+	    (inventory->is_copy && inventory_list_missing(inventory, root)))
 		return error_no_memory(error);
 	return 0;
 }
@@ -204,8 +191,10 @@ int inventory_read_settings(struct inventory *inventory, struct error *error)
 
 void inventory_free(struct inventory *inventory)
 {
-	for (size_t i = 0; i < inventory->nic_count; i++)
+	for (size_t i = 0; i < inventory->nic_count; i++) {
 		free(inventory->nics[i].irqs);
+		free(inventory->nics[i].local_cpus);
+	}
 	for (size_t i = 0; i < inventory->drive_count; i++)
 		free(inventory->drives[i].irq_cpus);
 	free(inventory->drives);
@@ -215,6 +204,7 @@ void inventory_free(struct inventory *inventory)
 	md_arrays_free(&inventory->arrays);
 	interrupts_free(&inventory->interrupts);
 	strings_free(&inventory->gaps);
-	strings_free(&inventory->partial_disks);
+	strings_free(&inventory->unread_disks);
+	strings_free(&inventory->partial_arrays);
 	host_close(&inventory->host);
 }

@@ -40,7 +40,7 @@ struct stocked_nic {
 	char name[64];
 	uint32_t mtu, mbit_per_s;
 	struct pci_device pci;
-	char local_cpus[SYSFS_VALUE_SIZE]; /* as much as sysfs can give */
+	char *local_cpus; /* "0-3,8"; empty if unknown */
 	uint32_t *irqs;
 	uint32_t irq_count, remote_irq_count; /* taken by a CPU of another NUMA node */
 };
@@ -66,8 +66,11 @@ struct inventory {
 	size_t pool_count;
 	char irqbalance_pid[16]; /* empty if it is not running */
 	bool has_tuned;
-	struct strings partial_disks; /* in a copy, those that lack files which the rules need */
-	struct strings gaps;	      /* sentences on what could not be read */
+	bool is_copy;
+	bool hides_processes, hides_nics; /* it was read in a container */
+	struct strings unread_disks;	  /* of a copy: those that are not in `host` */
+	struct strings partial_arrays;	  /* of a copy: those that may only seem to lack members */
+	struct strings gaps;		  /* sentences on what could not be read */
 };
 
 /* `root` is NULL for this machine. Call inventory_free() whatever the result. */
@@ -82,10 +85,14 @@ enum wear_source {
 	WEAR_UNWANTED,
 };
 
+/* Whether sys/block/NAME stands for hardware, as far as a copy that lacks some files can tell. */
+bool inventory_is_drive(const struct inventory *inventory, const char *name);
+
 /* For its parts, which fail only for lack of memory. */
 int inventory_read_drives(struct inventory *inventory, enum wear_source source);
 int inventory_read_mounts(struct inventory *inventory, const char *root);
 int inventory_read_nics(struct inventory *inventory);
+int inventory_list_missing(struct inventory *inventory, const char *root);
 int inventory_add_gap(struct inventory *inventory, const char *what, const struct error *why);
 /* The CPU that takes an interrupt, or NO_CPU. */
 int inventory_irq_cpu(const struct inventory *inventory, uint64_t irq);

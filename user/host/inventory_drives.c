@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
+#include "base/vector.h"
 #include "host/inventory.h"
 #include "host/sysfs.h"
 
@@ -64,6 +66,39 @@ static int read_drive(struct inventory *inventory, const struct disk *disk, enum
 	return 0;
 }
 
+/* An NVMe multipath namespace has no queues, and its paths are the drives. */
+static bool has_paths(const struct host *host, const char *name)
+{
+	for (size_t i = 0; i < host->disk_count; i++)
+		if (host->disks[i]->is_path && !strcmp(host->disks[i]->device, name))
+			return true;
+	return false;
+}
+
+bool inventory_is_drive(const struct inventory *inventory, const char *name)
+{
+	static const char *const prefixes[] = { "nvme", "sd", "vd", "xvd" };
+	bool is_hardware =
+		sysfs_exists(inventory->host.root, path_of("sys/block/%s/device", name).text);
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		is_hardware |= text_starts_with(name, prefixes[i]);
+	return is_hardware && !has_paths(&inventory->host, name);
+}
+
+/* What a copy has of a drive is checked, even if that is not its queues or its size. */
+static bool is_stocked(const struct inventory *inventory, const struct disk *disk)
+{
+	int root = inventory->host.root;
+
+	if (!inventory->is_copy)
+		return disk->kind == DISK_BLK_MQ && disk->state.size_bytes &&
+		       sysfs_exists(root, path_of("sys/block/%s/device", disk->name).text);
+	return inventory_is_drive(inventory, disk->name) &&
+	       (disk->state.size_bytes ||
+		!sysfs_exists(root, path_of("sys/block/%s/size", disk->name).text));
+}
+
 int inventory_read_drives(struct inventory *inventory, enum wear_source source)
 {
 	const struct host *host = &inventory->host;
@@ -72,14 +107,8 @@ int inventory_read_drives(struct inventory *inventory, enum wear_source source)
 	inventory->drives = calloc(host->disk_count + 1, sizeof(*inventory->drives));
 	if (!inventory->drives)
 		return -ENOMEM;
-	for (size_t i = 0; i < host->disk_count && !result; i++) {
-		const struct disk *disk = host->disks[i];
-		char path[DISK_NAME_SIZE + 32];
-
-		snprintf(path, sizeof(path), "sys/block/%s/device", disk->name);
-		if (disk->kind == DISK_BLK_MQ && disk->state.size_bytes &&
-		    sysfs_exists(host->root, path))
-			result = read_drive(inventory, disk, source);
-	}
+	for (size_t i = 0; i < host->disk_count && !result; i++)
+		if (is_stocked(inventory, host->disks[i]))
+			result = read_drive(inventory, host->disks[i], source);
 	return result;
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 
+#include "base/file.h"
 #include "base/parse.h"
 #include "base/vector.h"
 #include "host/inventory.h"
@@ -25,16 +26,24 @@ static uint64_t option_bytes(struct libmnt_fs *mount, const char *name)
 	return parse_quantity(text, units, &bytes) || bytes > UINT32_MAX ? 0 : (uint64_t)bytes;
 }
 
-static const char *disk_numbered(const struct host *host, dev_t number)
+static bool has_number(const struct host *host, const char *name, dev_t number)
 {
-	char wanted[32], path[DISK_NAME_SIZE + 16], text[32];
+	char text[32];
 
-	snprintf(wanted, sizeof(wanted), "%u:%u", major(number), minor(number));
-	for (size_t i = 0; i < host->disk_count; i++) {
-		snprintf(path, sizeof(path), "sys/block/%s/dev", host->disks[i]->name);
-		if (!sysfs_read(host->root, path, text, sizeof(text)) && !strcmp(text, wanted))
+	sysfs_read(host->root, path_of("sys/block/%s/dev", name).text, text, sizeof(text));
+	return !strcmp(text, path_of("%u:%u", major(number), minor(number)).text);
+}
+
+static const char *disk_numbered(const struct inventory *inventory, dev_t number)
+{
+	const struct host *host = &inventory->host;
+
+	for (size_t i = 0; i < host->disk_count; i++)
+		if (has_number(host, host->disks[i]->name, number))
 			return host->disks[i]->device;
-	}
+	for (size_t i = 0; i < inventory->unread_disks.count; i++)
+		if (has_number(host, inventory->unread_disks.items[i], number))
+			return inventory->unread_disks.items[i];
 	return "";
 }
 
@@ -55,8 +64,29 @@ static int add_mount(struct inventory *inventory, struct libmnt_fs *mount)
 	};
 	text_escape(added->target, sizeof(added->target), mnt_fs_get_target(mount),
 		    ESCAPE_NON_ASCII);
-	text_copy(added->device, sizeof(added->device),
-		  disk_numbered(&inventory->host, mnt_fs_get_devno(mount)));
+	text_escape(added->device, sizeof(added->device),
+		    disk_numbered(inventory, mnt_fs_get_devno(mount)), ESCAPE_NON_ASCII);
+	return 0;
+}
+
+/* sysfs has a folder for each XFS that is mounted in any namespace. */
+static int note_unseen_mounts(struct inventory *inventory)
+{
+	static const struct error elsewhere = {
+		"it is mounted only in another mount namespace; run it in the node's"
+	};
+
+	for (size_t i = 0; i < inventory->arrays.count; i++) {
+		const char *name = inventory->arrays.items[i].name;
+		bool is_seen = false;
+
+		for (size_t j = 0; j < inventory->mount_count; j++)
+			is_seen |= !strcmp(inventory->mounts[j].device, name);
+		if (!is_seen &&
+		    sysfs_exists(inventory->host.root, path_of("sys/fs/xfs/%s", name).text) &&
+		    inventory_add_gap(inventory, path_of("XFS of %s", name).text, &elsewhere))
+			return -ENOMEM;
+	}
 	return 0;
 }
 
@@ -78,6 +108,8 @@ int inventory_read_mounts(struct inventory *inventory, const char *root)
 		if (mnt_fs_match_fstype(mount, "xfs") && mnt_fs_get_target(mount) &&
 		    mnt_table_find_devno(table, mnt_fs_get_devno(mount), MNT_ITER_FORWARD) == mount)
 			result = add_mount(inventory, mount);
+	if (table && !result)
+		result = note_unseen_mounts(inventory);
 	mnt_unref_table(table);
 	mnt_free_iter(each);
 	return result;

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/parse.h"
 #include "host/inventory.h"
 #include "host/sysfs.h"
@@ -43,35 +44,50 @@ static void count_irqs(const struct inventory *inventory, int directory, const c
 	strings_free(&irqs);
 }
 
-static void read_nic(struct inventory *inventory, int directory, const char *name)
+/* The device's own list ends with its page, and its NUMA node's does not. */
+static int read_local_cpus(int root, int directory, const char *path, struct stocked_nic *nic)
+{
+	const struct path of_node =
+		path_of("sys/devices/system/node/node%d/cpulist", nic->pci.numa_node);
+
+	return sysfs_exists(root, of_node.text)
+		       ? sysfs_read_cpu_list(root, of_node.text, &nic->local_cpus)
+		       : sysfs_read_cpu_list(directory, path, &nic->local_cpus);
+}
+
+static int read_nic(struct inventory *inventory, int directory, const char *name)
 {
 	struct stocked_nic *nic = &inventory->nics[inventory->nic_count];
 	/* A virtio device is the child of its PCI device. */
-	bool is_pci = sysfs_exists(directory, "device/numa_node");
+	bool is_pci = !sysfs_exists(directory, "device/../numa_node") ||
+		      sysfs_exists(directory, "device/numa_node");
 	char state[16];
 
 	sysfs_read(directory, "operstate", state, sizeof(state));
 	if (strcmp(state, "up") != 0 || !sysfs_exists(directory, "device"))
-		return;
+		return 0;
 	inventory->nic_count++;
 	text_escape(nic->name, sizeof(nic->name), name, ESCAPE_NON_ASCII);
 	nic->mtu = read_u32(directory, "mtu");
 	nic->mbit_per_s = read_u32(directory, "speed");
 	nic->pci = pci_read(directory, is_pci ? "device" : "device/..");
-	sysfs_read_label(directory, is_pci ? "device/local_cpulist" : "device/../local_cpulist",
-			 nic->local_cpus, sizeof(nic->local_cpus));
+	if (read_local_cpus(inventory->host.root, directory,
+			    is_pci ? "device/local_cpulist" : "device/../local_cpulist", nic))
+		return -ENOMEM;
 	count_irqs(inventory, directory, is_pci ? "device/msi_irqs" : "device/../msi_irqs", nic);
+	return 0;
 }
 
 int inventory_read_nics(struct inventory *inventory)
 {
 	struct strings names;
+	int result = 0;
 
 	if (sysfs_list(inventory->host.root, "sys/class/net", &names))
 		return inventory_add_gap(inventory, "NICs",
 					 &(struct error){ "cannot list sys/class/net" });
 	inventory->nics = calloc(names.count + 1, sizeof(*inventory->nics));
-	for (size_t i = 0; inventory->nics && i < names.count; i++) {
+	for (size_t i = 0; inventory->nics && i < names.count && !result; i++) {
 		char path[NAME_MAX + 16];
 		int directory;
 
@@ -79,9 +95,9 @@ int inventory_read_nics(struct inventory *inventory)
 		directory = openat(inventory->host.root, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 		if (directory < 0)
 			continue;
-		read_nic(inventory, directory, names.items[i]);
+		result = read_nic(inventory, directory, names.items[i]);
 		close(directory);
 	}
 	strings_free(&names);
-	return inventory->nics ? 0 : -ENOMEM;
+	return inventory->nics ? result : -ENOMEM;
 }

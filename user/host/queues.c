@@ -7,11 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/buffer.h"
+#include "base/file.h"
 #include "base/parse.h"
 #include "base/vector.h"
 #include "host/sysfs.h"
 
 #define MAX_CPUS 8192 /* the kernel's largest NR_CPUS */
+#define LONGEST_CPU_ENTRY sizeof(", 8191\n\n")
 #define MAX_QUEUES 65536
 
 /* The PCI function is above NVMe's controller, and above virtio's device. */
@@ -39,21 +42,59 @@ static void parse_cpus(char *list, struct cpus *cpus)
 			cpus->has[cpu] = true;
 }
 
+/* The list ends with its page, at about 800 CPUs. The queue also has a folder for each. */
+static int read_cpus(struct guarded *disk, uint32_t queue, struct cpus *cpus)
+{
+	const struct path path = path_of("mq/%u/cpu_list", queue);
+	char list[SYSFS_VALUE_SIZE], *whole;
+	struct strings names;
+	bool has_folders = false;
+	uint64_t cpu;
+
+	guard_read(disk, path.text, list, sizeof(list));
+	if (strlen(list) < sizeof(list) - LONGEST_CPU_ENTRY) {
+		parse_cpus(list, cpus);
+		return 0;
+	}
+	if (sysfs_list(disk->directory, path_of("mq/%u", queue).text, &names) == -ENOMEM)
+		return -ENOMEM;
+	for (size_t i = 0; i < names.count; i++)
+		if (text_starts_with(names.items[i], "cpu") &&
+		    !parse_u64(names.items[i] + strlen("cpu"), &cpu) && cpu < MAX_CPUS)
+			has_folders = cpus->has[cpu] = true;
+	strings_free(&names);
+	if (has_folders)
+		return 0;
+	/* Only a copy lacks them, and a copy cannot block. */
+	if (sysfs_read_cpu_list(disk->directory, path.text, &whole))
+		return -ENOMEM;
+	parse_cpus(whole, cpus);
+	free(whole);
+	return 0;
+}
+
 static char *format_cpus(const struct cpus *cpus)
 {
-	char text[SYSFS_VALUE_SIZE] = "";
+	struct buffer text = { 0 };
+	char *list;
 
 	for (int first = 0, last; first < MAX_CPUS; first = last + 1) {
+		char range[32] = "";
+
 		last = first;
 		if (!cpus->has[first])
 			continue;
 		while (last + 1 < MAX_CPUS && cpus->has[last + 1])
 			last++;
-		text_append(text, sizeof(text), "%s%d", text[0] ? "," : "", first);
+		WRITE(range, "%s%d", text.size ? "," : "", first);
 		if (last > first)
-			text_append(text, sizeof(text), "-%d", last);
+			WRITE(range, "-%d", last);
+		buffer_add_text(&text, range);
 	}
-	return strdup(text);
+	buffer_add(&text, "", 1);
+	list = text.failed ? NULL : strdup((const char *)text.bytes);
+	buffer_free(&text);
+	return list;
 }
 
 /* Returns whether any of `cpus` was in `seen`; if so, `seen` starts again. */
@@ -81,14 +122,13 @@ static int read_each(struct guarded *disk, struct hw_queues *queues)
 	uint64_t can_poll, tags;
 
 	for (uint32_t i = 0; i < queues->count; i++) {
-		char path[64], list[SYSFS_VALUE_SIZE];
+		char path[64];
 		struct cpus cpus = { 0 };
 
 		snprintf(path, sizeof(path), "mq/%u/nr_tags", i);
 		guard_read_u64(disk, path, &tags);
-		snprintf(path, sizeof(path), "mq/%u/cpu_list", i);
-		guard_read(disk, path, list, sizeof(list));
-		parse_cpus(list, &cpus);
+		if (read_cpus(disk, i, &cpus))
+			return -ENOMEM;
 		if (cpus_repeat(&seen, &cpus) && type < QUEUE_POLL)
 			type++;
 		queues->items[i] = (struct hw_queue){
