@@ -26,8 +26,8 @@ static __always_inline int conclude(struct filter_counters *counters,
 	 */
 	barrier_var(reason);
 	tally = &counters->tallies[reason & 15][verdict];
-	tally->frames++;
-	tally->bytes += frame->length;
+	add_on_cpu(&tally->frames, 1);
+	add_on_cpu(&tally->bytes, frame->length);
 	return verdict == VERDICT_DROPPED ? XDP_DROP : XDP_PASS;
 }
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: (MIT OR GPL-2.0-only) */
 /*
  * The maps of the XDP filter. They stay pinned across upgrades, so any change to a layout, a size
- * or a number here needs a new FILTER_PIN_FORMAT and code that takes over the old one.
+ * or a number here needs a new FILTER_PIN_FORMAT and code that takes over the old one. A new map
+ * does not, nor does a use for spare room, as long as what an older program left there is harmless.
  */
 #pragma once
 
@@ -144,7 +145,13 @@ struct filter_cpu {
 	struct filter_recent recent[FILTER_RECENT_PEERS];
 };
 
-#define FILTER_PDU_TYPES 16
+#define FILTER_PDU_TYPES 15
+
+/*
+ * A full table gives away the rows that have had no frame for this long. A connected host sends a
+ * keep-alive every few seconds, and a scrape has long had a departed one's last counts.
+ */
+#define FILTER_DEPARTED_NS (600 * 1000000000LL)
 
 enum filter_queue_kind {
 	QUEUE_KIND_ADMIN,
@@ -152,14 +159,23 @@ enum filter_queue_kind {
 	QUEUE_KINDS
 };
 
-/* Only 64-bit counters. */
+/* Only 64-bit counters, but for `seen_ns`. */
 struct filter_initiator {
 	__u64 connections;
 	__u64 tls_connections;
 	__u64 lost_step;	 /* connections */
 	__u64 unfollowed_frames; /* with data, on connections that are not followed */
 	__u64 pdus[FILTER_PDU_TYPES];
+	__s64 seen_ns; /* CLOCK_MONOTONIC_COARSE, to the second; 0 from an older program */
 	__u64 commands[QUEUE_KINDS][256];
+};
+
+/* What belongs to no row, so that the rows and this always add up to all that was counted. */
+struct filter_unlisted {
+	__u64 sequence; /* odd while rows are being moved here; a reader then tries again */
+	__u64 departed; /* the rows that were */
+	__s64 initiators_full_until_ns, hosts_full_until_ns; /* no row is looked for before then */
+	struct filter_initiator counts; /* of the departed, and of those that found no row */
 };
 
 struct filter_host {
@@ -173,11 +189,12 @@ struct filter_flow_key {
 	__u32 reserved;
 };
 
-#define FILTER_HEADER_SIZE 64
+#define FILTER_HEADER_SIZE 56
 
 struct filter_flow {
 	struct filter_host host;
 	__u8 header[FILTER_HEADER_SIZE];
+	__s64 host_seen_ns; /* when it last renewed its row of `hosts` */
 	__u32 first_sequence;
 	__u32 pdu_start, pdu_end;
 	__u32 cursor; /* the sequence number of the next byte to read */

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "filter_handshake.bpf.h"
+#include "filter_rows.bpf.h"
 
 #define PDU_ICREQ 0x00
 #define PDU_TERMINATE 0x02
@@ -30,6 +31,7 @@
 #define MAX_PDU_LENGTH (1U << 30)
 /* A merged frame of 64 KiB holds 910 commands. */
 #define MAX_STEPS 1024
+#define HOST_RENEWAL_NS (FILTER_DEPARTED_NS / 10)
 
 enum phase {
 	PHASE_HEADER,
@@ -45,36 +47,6 @@ struct {
 	__type(value, struct filter_flow);
 } flows SEC(".maps");
 
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, FILTER_INITIATORS);
-	__type(key, union filter_address);
-	__type(value, struct filter_initiator);
-} initiators SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, FILTER_HOSTS);
-	__type(key, struct filter_host);
-	__type(value, __u64);
-} hosts SEC(".maps");
-
-/* For new entries, which are too large for the stack. */
-static const union {
-	struct filter_initiator initiator;
-	struct filter_flow flow;
-} blank;
-
-static __always_inline void *find_or_add(void *map, const void *key)
-{
-	void *value = bpf_map_lookup_elem(map, key);
-
-	if (value)
-		return value;
-	bpf_map_update_elem(map, key, &blank, BPF_NOEXIST);
-	return bpf_map_lookup_elem(map, key);
-}
-
 static __always_inline void count_one(__u64 *counter)
 {
 	__sync_fetch_and_add(counter, 1);
@@ -84,6 +56,8 @@ static __always_inline void stop_following(struct filter_flow *flow, __u64 *coun
 {
 	if (flow->phase != PHASE_STOPPED)
 		count_one(counter);
+	if (flow->phase == PHASE_NQN)
+		flow->host.nqn[0] = 0; /* it has only a part */
 	flow->phase = PHASE_STOPPED;
 }
 
@@ -120,6 +94,7 @@ static __always_inline void take_header(struct filter_flow *flow, struct filter_
 	__u32 length = *(const __u32 *)&header[AT_LENGTH];
 	__u8 type = header[AT_TYPE], opcode = header[AT_OPCODE];
 	__u32 expected = header_length_of(type);
+	__u64 slot = type;
 	bool is_first = flow->pdu_start == flow->first_sequence && !flow->pdu_end;
 
 #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
@@ -135,7 +110,9 @@ static __always_inline void take_header(struct filter_flow *flow, struct filter_
 		return;
 	}
 	flow->pdu_end = flow->pdu_start + length;
-	count_one(&counts->pdus[type % FILTER_PDU_TYPES]);
+	barrier_var(slot); /* or the compiler drops the bound, which the verifier needs */
+	if (slot < FILTER_PDU_TYPES)
+		count_one(&counts->pdus[slot]);
 	if (type == PDU_COMMAND && opcode == OPCODE_FABRICS &&
 	    header[AT_FABRICS_TYPE] == FABRICS_CONNECT) {
 		flow->phase = PHASE_CONNECT;
@@ -171,15 +148,18 @@ static __always_inline void take_nqn(struct filter_flow *flow)
 }
 
 /* Apart from take_nqn() because on 6.1 a map's key cannot lie in a global function's argument. */
-static __always_inline void record_host(struct filter_flow *flow, struct filter_counters *counters)
+static __always_inline void record_host(struct filter_flow *flow, struct filter_counters *counters,
+					__s64 now)
 {
-	__u64 *connects = find_or_add(&hosts, &flow->host);
+	bool is_due = flow->phase != PHASE_NQN && flow->host.nqn[0] &&
+		      now - flow->host_seen_ns >= HOST_RENEWAL_NS;
 
+	if (!flow->has_new_nqn && !is_due)
+		return;
+	if (!renew_host(&flow->host, now) && flow->has_new_nqn)
+		add_on_cpu(&counters->accounting_overflows, 1);
 	flow->has_new_nqn = false;
-	if (connects)
-		count_one(connects);
-	else
-		counters->accounting_overflows++;
+	flow->host_seen_ns = now;
 }
 
 /* Stores the byte at the cursor. Returns 1 if the phase wants another, 0 if not, -1 for none. */
@@ -199,7 +179,9 @@ __noinline int gather_byte(struct xdp_md *context, const struct filter_frame *fr
 	have = flow->have++;
 	barrier_var(have);
 	if (flow->phase != PHASE_NQN) {
-		flow->header[have % FILTER_HEADER_SIZE] = byte;
+		if (have >= FILTER_HEADER_SIZE)
+			return 0;
+		flow->header[have] = byte;
 		return have < (flow->phase == PHASE_HEADER ? AT_FABRICS_TYPE : AT_QUEUE_ID + 1);
 	}
 	if (have >= FILTER_NQN_SIZE - 1)
@@ -262,6 +244,7 @@ __noinline int account(struct xdp_md *context, struct filter_frame *frame,
 	struct filter_flow_key key = { 0 };
 	struct filter_initiator *counts;
 	struct filter_flow *flow;
+	__s64 now;
 
 	if (!frame || !counters)
 		return 0;
@@ -275,11 +258,10 @@ __noinline int account(struct xdp_md *context, struct filter_frame *frame,
 		bpf_map_delete_elem(&flows, &key);
 		return 0;
 	}
-	counts = find_or_add(&initiators, &key.source);
-	if (!counts) {
-		counters->accounting_overflows++;
+	now = (__s64)bpf_ktime_get_coarse_ns();
+	counts = find_initiator(&key.source, counters, now);
+	if (!counts)
 		return 0;
-	}
 	flow = bpf_map_lookup_elem(&flows, &key);
 	if (opens_connection(frame)) {
 		frame->sequence++; /* now that of its data, as in any other segment */
@@ -298,8 +280,8 @@ __noinline int account(struct xdp_md *context, struct filter_frame *frame,
 		return 0;
 	if (flow && flow->phase != PHASE_STOPPED)
 		account_payload(context, frame, flow, counts);
-	if (flow && flow->has_new_nqn)
-		record_host(flow, counters);
+	if (flow)
+		record_host(flow, counters, now);
 	if (!flow || flow->phase == PHASE_STOPPED)
 		count_one(&counts->unfollowed_frames);
 	return 0;

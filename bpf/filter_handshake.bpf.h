@@ -91,8 +91,8 @@ __noinline int follow_handshake(struct xdp_md *context, const struct filter_fram
 		own = own << 32 | (__u32)(frame->sequence + 1);
 		if (waiting == own)
 			return false;
-		counters->handshakes[HANDSHAKE_SYN]++;
-		counters->handshakes[HANDSHAKE_UNCHECKED] += waiting != 0;
+		add_on_cpu(&counters->handshakes[HANDSHAKE_SYN], 1);
+		add_on_cpu(&counters->handshakes[HANDSHAKE_UNCHECKED], waiting != 0);
 		*word = own;
 		return false;
 	}
@@ -106,7 +106,7 @@ __noinline int follow_handshake(struct xdp_md *context, const struct filter_fram
 		if (frame->payload_length)
 			outcome = classify(context, frame);
 	}
-	counters->handshakes[outcome]++;
+	add_on_cpu(&counters->handshakes[outcome], 1);
 	/* Checksums are not verified yet: a corrupt frame must not condemn its retransmission. */
 	if (outcome != HANDSHAKE_BAD || !will_drop)
 		*word = 0;

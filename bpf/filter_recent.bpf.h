@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "filter_read.bpf.h"
+#include "filter_cpu.bpf.h"
 
 /* Its high bits are the good ones. */
 static __always_inline __u32 hash_peers(const struct filter_frame *frame)
@@ -34,6 +34,9 @@ static __always_inline void remember_allowed(const struct filter_tables *tables,
 					     struct filter_cpu *cpu,
 					     const struct filter_frame *frame)
 {
+	/* A mix of two entries would allow one listener's peer on another's port. */
+	if (is_preemptible)
+		return;
 	*recent_entry(cpu, frame) =
 		(struct filter_recent){ recent_stamp(tables, frame, frame->flags & FRAME_IPV6),
 					frame->source, frame->destination };
@@ -45,7 +48,7 @@ static __always_inline bool was_allowed(const struct filter_tables *tables, stru
 	const struct filter_recent *recent = recent_entry(cpu, frame);
 	__u64 differs;
 
-	if (rarely(recent->stamp != recent_stamp(tables, frame, is_ipv6)))
+	if (is_preemptible || rarely(recent->stamp != recent_stamp(tables, frame, is_ipv6)))
 		return false;
 	if (is_ipv6)
 		differs = (recent->source.halves[0] ^ frame->source.halves[0]) |

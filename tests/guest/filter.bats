@@ -196,15 +196,31 @@ attach_to_virtio() {
 @test "both XDP modes load; a driver without multi-buffer XDP works if the MTU allows, or says why not" {
 	guest build/nvmescope check --json -o "$OUT/check.json"
 	assert_query "$OUT/check.json" '[.[0].xdp_modes[] | select(.available).name] == ["multi-buffer", "single-buffer"]'
-	guest attach_to_virtio 1500
+	run -0 guest attach_to_virtio 1500
+	assert_line --partial '(driver virtio_net): while it has XDP, even to observe, it has no hardware GRO'
 	run guest attach_to_virtio 9000
 	# virtio_net has it from 6.3.
 	if [[ $(guest uname -r) == 6.1.* ]]; then
 		assert_failure 1
-		assert_line --regexp 'driver virtio_net, MTU 9000.*needs multi-buffer XDP'
+		assert_line --regexp 'driver virtio_net, MTU 9000.*: MTU too large to enable XDP; XDP requires MTU less than.*needs multi-buffer XDP'
 	else
 		assert_success
 	fi
+}
+
+attach_to_bond() {
+	lab_fabric link 1500
+	modprobe bonding max_bonds=0
+	ip link add name bond0 type bond mode broadcast
+	ip link set t0 down
+	ip link set t0 master bond0
+	lab_filter attach bond0
+}
+
+@test "attaching to a bond tells of its members' driver, and a refusal of its mode" {
+	run -1 guest attach_to_bond
+	assert_line --partial 'warning: t0 (driver veth)'
+	assert_line --regexp 'bond0 \(driver bonding, MTU 1500\) refuses native XDP: .*a bond must be balance-rr'
 }
 
 boot_with_unit() {

@@ -5,7 +5,7 @@ load ../lib/filter
 
 @test "attach observes; --enforce drops a stranger on either family and keeps the counters" {
 	run -0 --separate-stderr filter attach t0 --allow 192.0.2.2
-	assert_regex "$stderr" 'first attach may reset the link of t0'
+	assert_regex "$stderr" 't0 \(driver veth\): while it has XDP, even to observe, its peer has no segmentation offload'
 	connects 2001:db8::1
 	assert_status '.mode == "observe" and .would_drop > 0 and .dropped == 0 and .interfaces[0].xdp_mode == "native"
 		and [.denied_sources[].address] == ["2001:db8::2"]'
@@ -198,7 +198,7 @@ load ../lib/filter
 	done
 	links=$("${on_target[@]}" ls -i "$PINS" | grep link_)
 	run -0 filter reload --dry-run
-	assert_line --partial 'replacing the program may reset the link of t0'
+	refute_output --partial 'warning' # veth swaps in place
 	assert_line "Would replace the program with this release's."
 	assert_equal "$(program_on t0)" "$old"
 	run -0 filter reload
@@ -210,6 +210,15 @@ load ../lib/filter
 	assert_line --partial 'Nothing changed'
 	send_datagrams 2
 	wait_for status_is '.dropped == 5 and .mode == "enforce"'
+}
+
+@test "a refusal has the kernel's own reason, and leaves nothing attached" {
+	"${on_target[@]}" ip link add name t2 numrxqueues 1 numtxqueues 4 type veth peer name h2 numtxqueues 4
+	run -1 filter attach t2
+	assert_line --partial 'refuses native XDP: veth: XDP expects number of rx queues not less than peer tx queues; veth needs as many RX queues'
+	assert_equal "$(program_on t2)" null
+	run -0 filter attach t2 --generic
+	assert_line --regexp 't2 .* no software GRO .* stay off after a detach'
 }
 
 @test "an occupied hook is refused by name, and detach leaves its occupant" {
@@ -226,7 +235,7 @@ load ../lib/filter
 @test "one interface that refuses native XDP undoes the rest; generic must be asked for" {
 	"${on_target[@]}" ip link add name br0 type bridge
 	run -1 filter attach t0 br0 --allow 192.0.2.2
-	assert_line --regexp 'br0 \(driver bridge, MTU 1500\) refuses native XDP'
+	assert_line --regexp 'br0 \(driver bridge, MTU 1500\) refuses native XDP: Underlying driver does not support XDP in native mode'
 	assert_equal "$(program_on t0) $(program_on br0)" 'null null'
 	run -2 "${on_target[@]}" ls "$PINS"
 

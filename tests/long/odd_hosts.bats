@@ -90,19 +90,6 @@ lab_trace_version_1() {
 	assert_trace 'rows.cgroup == "/db" and rows.count == 20'
 }
 
-lab_status_without_pins() {
-	local status=0
-	nvmescope filter attach t0 --allow 192.0.2.2 >/dev/null 2>&1
-	unshare --mount sh -c 'umount /sys/fs/bpf; exec "$1" filter status' - "$NVMESCOPE" || status=$?
-	nvmescope filter detach t0 >/dev/null 2>&1
-	return $status
-}
-
-@test "a container without the node's BPF file system does not call the filter absent" {
-	run --separate-stderr lab lab_status_without_pins
-	assert_refused 1 "cannot tell whether the XDP program on t0 is the filter.*mount the node's /sys/fs/bpf"
-}
-
 lab_rename_array() {
 	make_array md0 1 /dev/lab/{0,1}
 	trace_start -d md0 --stages array

@@ -30,6 +30,7 @@ static int take_status(struct filter_reading *reading, struct filter_status *sta
 		.hash = status->hash,
 		.saved_hash = status->saved_hash,
 		.saved_mode = status->saved_hash.text[0] ? mode_names[status->saved_enforce] : "",
+		.is_saved_hidden = status->is_saved_hidden,
 		.unfiltered = status->unfiltered,
 		.counts = status->counts,
 	};
@@ -114,7 +115,8 @@ static void add_state(struct metrics *metrics, const struct filter_reading *read
 	metrics_add(metrics, METRIC_FILTER_INFO, &info, 1);
 	metrics_add(metrics, METRIC_FILTER_ATTACHED, NULL, is_attached);
 	metrics_add(metrics, METRIC_FILTER_ENFORCING, NULL, reading->enforce);
-	metrics_add(metrics, METRIC_FILTER_DRIFTED, NULL, reading->is_drifted);
+	if (!reading->is_saved_hidden)
+		metrics_add(metrics, METRIC_FILTER_DRIFTED, NULL, reading->is_drifted);
 	metrics_add_billionths(metrics, METRIC_FILTER_ROLLBACK, NULL, reading->trial_left_ns);
 	metrics_add(metrics, METRIC_FILTER_PREFIXES, NULL, reading->prefix_count);
 	add_interfaces(metrics, reading);
@@ -164,25 +166,34 @@ static void add_commands(struct metrics *metrics, const struct labels *address,
 	}
 }
 
-static void add_initiator(struct metrics *metrics, const struct initiator_counts *initiator)
+static void add_accounting(struct metrics *metrics, const char *whose,
+			   const struct filter_initiator *counts)
 {
-	const struct filter_initiator *counts = &initiator->counts;
-	const struct address_text text = address_format(&initiator->address);
-	const struct labels address = labels_with(NULL, "address", text.text);
-	struct labels labels;
+	const struct labels address = labels_with(NULL, "address", whose);
 
 	metrics_add(metrics, METRIC_FILTER_CONNECTIONS, &address, counts->connections);
 	metrics_add(metrics, METRIC_FILTER_LOST_STEP, &address, counts->lost_step);
 	metrics_add(metrics, METRIC_FILTER_UNFOLLOWED, &address, counts->unfollowed_frames);
 	for (size_t type = 0; type < FILTER_PDU_TYPES; type++) {
+		struct labels labels;
+
 		if (!pdu_names[type] || !counts->pdus[type])
 			continue;
 		labels = labels_with(&address, "type", pdu_names[type]);
 		metrics_add(metrics, METRIC_FILTER_PDUS, &labels, counts->pdus[type]);
 	}
 	add_commands(metrics, &address, counts);
+}
+
+static void add_initiator(struct metrics *metrics, const struct initiator_counts *initiator)
+{
+	const struct address_text address = address_format(&initiator->address);
+
+	add_accounting(metrics, address.text, &initiator->counts);
 	for (size_t i = 0; i < initiator->host_nqns.count; i++) {
-		labels = labels_with(&address, "initiator", initiator->host_nqns.items[i]);
+		struct labels labels = labels_with(NULL, "address", address.text);
+
+		labels_add(&labels, "initiator", initiator->host_nqns.items[i]);
 		metrics_add(metrics, METRIC_FILTER_HOST, &labels, 1);
 	}
 }

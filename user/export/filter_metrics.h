@@ -16,6 +16,7 @@ struct filter_reading {
 	uint64_t busy_since_ns;
 	bool is_known;
 	bool enforce, is_drifted;
+	bool is_saved_hidden; /* then it cannot tell whether it has drifted */
 	uint64_t trial_left_ns;
 	size_t prefix_count;
 	struct policy_hash hash, saved_hash;

@@ -5,36 +5,37 @@
 
 #define BYPASSES_SHOWN 8
 
+/* A bond hands a native program on to its members. */
+static void warn_of_drivers(const struct change *change, const struct link *link,
+			    struct error (*warning)(const struct nic *nic))
+{
+	const struct nics *nics = &change->running.nics;
+
+	for (size_t i = 0; i < nics->count; i++) {
+		const struct nic *nic = &nics->items[i];
+		struct error line = warning(nic);
+
+		if (line.text[0] && (nic->index == link->nic.index || nic->bond == link->nic.index))
+			change->request->warn(line.text);
+	}
+}
+
 static void warn_of_effects(const struct change *change)
 {
 	const struct links *new_links = &change->commit.new_links;
 	const struct running *running = &change->running;
-	struct error line;
 
 	for (size_t i = 0; i < new_links->count; i++) {
-		const struct nic *nic = &new_links->items[i].nic;
+		const struct link *link = &new_links->items[i];
 
-		if (new_links->items[i].is_generic)
-			error_set(
-				&line, 0,
-				"warning: generic XDP turns off GRO and LRO on %s, and some drivers reset the link for that",
-				nic->name);
+		if (link->is_generic)
+			change->request->warn(driver_generic_warning(&link->nic).text);
 		else
-			error_set(
-				&line, 0,
-				"warning: a first attach may reset the link of %s (driver %s) for some seconds",
-				nic->name, nic->driver);
-		if (!new_links->items[i].is_generic && driver_loses(nic->driver))
-			WRITE(line.text, "; while it has XDP, %s", driver_loses(nic->driver));
-		change->request->warn(line.text);
+			warn_of_drivers(change, link, driver_native_warning);
 	}
-	for (size_t i = 0; change->commit.swaps_program && i < running->links.count; i++) {
-		error_set(
-			&line, 0,
-			"warning: replacing the program may reset the link of %s (driver %s) for some seconds",
-			running->links.items[i].nic.name, running->links.items[i].nic.driver);
-		change->request->warn(line.text);
-	}
+	for (size_t i = 0; change->commit.swaps_program && i < running->links.count; i++)
+		if (!running->links.items[i].is_generic)
+			warn_of_drivers(change, &running->links.items[i], driver_swap_warning);
 	if (running->trial == TRIAL_PENDING && !change_ends_on_trial(change) &&
 	    change->request->kind != CHANGE_CONFIRM)
 		change->request->warn(

@@ -6,6 +6,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+/* The program moves rows at most 64 times in a row, and then pauses for a second. */
+#define READ_TRIES 200
+#define READ_PAUSE_US 1000
 
 struct entries {
 	void *keys, *values;
@@ -97,6 +102,44 @@ static int read_initiators(int map, struct filter_counts *counts)
 	return free_entries(&entries, 0);
 }
 
+static int read_unlisted(int map, struct filter_unlisted *unlisted)
+{
+	__u32 zero = 0;
+
+	return map < 0 ? 0 : bpf_map_lookup_elem(map, &zero, unlisted);
+}
+
+/* -EAGAIN if rows were moved meanwhile, which would count them twice or not at all. */
+static int try_read_rows(const int maps[MAPS_OPENED], struct filter_counts *counts)
+{
+	struct filter_unlisted before = { 0 }, after = { 0 };
+	int result = read_unlisted(maps[MAP_UNLISTED], &before);
+
+	free(counts->initiators);
+	counts->initiators = NULL;
+	counts->initiator_count = 0;
+	if (!result)
+		result = read_initiators(maps[MAP_INITIATORS], counts);
+	if (!result)
+		result = read_unlisted(maps[MAP_UNLISTED], &counts->unlisted);
+	if (!result)
+		result = read_unlisted(maps[MAP_UNLISTED], &after);
+	if (result)
+		return result;
+	return before.sequence % 2 || before.sequence != after.sequence ? -EAGAIN : 0;
+}
+
+static int read_rows(const int maps[MAPS_OPENED], struct filter_counts *counts)
+{
+	int result = try_read_rows(maps, counts);
+
+	for (int i = 0; i < READ_TRIES && result == -EAGAIN; i++) {
+		usleep(READ_PAUSE_US);
+		result = try_read_rows(maps, counts);
+	}
+	return result;
+}
+
 static int read_hosts(int map, struct filter_counts *counts)
 {
 	struct entries entries;
@@ -152,7 +195,7 @@ int counts_read(const int maps[MAPS_OPENED], struct filter_counts *counts, struc
 	*counts = (struct filter_counts){ 0 };
 	result = read_sources(maps[MAP_SOURCES], counts);
 	if (!result)
-		result = read_initiators(maps[MAP_INITIATORS], counts);
+		result = read_rows(maps, counts);
 	if (!result && counts->initiators)
 		result = read_hosts(maps[MAP_HOSTS], counts);
 	if (result)
@@ -167,6 +210,13 @@ void counts_free(struct filter_counts *counts)
 	free(counts->initiators);
 	free(counts->sources);
 	*counts = (struct filter_counts){ 0 };
+}
+
+bool counts_have_unlisted(const struct filter_counts *counts)
+{
+	static const struct filter_initiator none;
+
+	return memcmp(&counts->unlisted.counts, &none, sizeof(none)) != 0;
 }
 
 uint64_t counts_of_verdict(const struct filter_counters *totals, enum filter_verdict verdict)

@@ -24,6 +24,7 @@ struct filter_counts {
 	size_t source_count;
 	struct initiator_counts *initiators; /* by address */
 	size_t initiator_count;
+	struct filter_unlisted unlisted; /* with those, all that the accounting has counted */
 };
 
 /* Call counts_free() whatever the result. */
@@ -34,6 +35,7 @@ void counts_free(struct filter_counts *counts);
 int counts_read_totals(const int maps[MAPS_OPENED], struct filter_counters *totals,
 		       struct error *error);
 
+bool counts_have_unlisted(const struct filter_counts *counts);
 uint64_t counts_of_verdict(const struct filter_counters *totals, enum filter_verdict verdict);
 /* Dropped, or passed only because it was observing. */
 uint64_t counts_refused(const struct filter_counters *totals);

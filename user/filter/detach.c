@@ -65,6 +65,8 @@ int filter_detach(const struct change_request *request, struct change_outcome *o
 
 	*outcome = (struct change_outcome){ 0 };
 	if (!result)
+		result = running_check_visible(&running, error);
+	if (!result)
 		result = forget(request->interfaces, &running, &saved, error);
 	if (!result)
 		result = detach_links(request, &running, outcome, error);

@@ -1,20 +1,50 @@
 // SPDX-License-Identifier: MIT
 #include "filter/drivers.h"
 
+#include <errno.h>
 #include <string.h>
+
+#include "base/text.h"
+
+/* Every driver that has XDP fits this much in one buffer. */
+#define SINGLE_BUFFER_MTU 1500
+
+enum reset {
+	RESETS_UNKNOWN,
+	RESETS_NEVER,
+	RESETS_ON_AND_OFF,
+	RESETS_ON_EVERY_CHANGE,
+};
 
 /* By the names that ethtool gives. The last row is for all others. */
 static const struct driver {
-	const char *name, *needs, *loses;
+	const char *name;
+	enum reset reset;
+	const char *needs; /* continues "the driver needs " */
+	const char *loses; /* continues "while it has XDP, " */
 } drivers[] = {
-	{ "bnxt_en",
-	  "combined channels, a free TX ring for each RX ring, and header-data split off",
+	{ "bnxt_en", RESETS_ON_EVERY_CHANGE,
+	  "combined channels, a free TX ring for each RX ring (ethtool -L), and tcp-data-split off",
 	  "it has neither hardware GRO nor LRO" },
-	{ "mlx5_core",
-	  "lro and rx-gro-hw off, and before Linux 6.4 rx_striding_rq off for a jumbo MTU",
+	{ "mlx5_core", RESETS_ON_AND_OFF,
+	  "lro and rx-gro-hw off (ethtool -K), and before Linux 6.4 rx_striding_rq off for a jumbo MTU",
 	  "LRO and hardware GRO cannot be turned on" },
-	{ "ixgbe", "at most 128 possible CPUs, and neither SR-IOV nor DCB", "LRO is off" },
-	{ NULL, "XDP support, and often LRO off", NULL },
+	{ "ice", RESETS_ON_AND_OFF, "a free TX queue for every two possible CPUs (ethtool -L)",
+	  NULL },
+	{ "i40e", RESETS_ON_AND_OFF, NULL, NULL },
+	{ "ixgbe", RESETS_ON_AND_OFF,
+	  "lro off (ethtool -K), an MTU up to about 3000, at most 128 possible CPUs, and neither SR-IOV nor DCB",
+	  "LRO cannot be turned on" },
+	{ "ena", RESETS_ON_AND_OFF,
+	  "an MTU up to about 3500, and at most half of its channels in use (ethtool -L)",
+	  "its MTU cannot be raised above about 3500" },
+	{ "virtio_net", RESETS_NEVER, "a host that lets it turn off its receive offloads",
+	  "it has no hardware GRO" },
+	{ "veth", RESETS_NEVER,
+	  "as many RX queues as its peer has TX queues, and a peer whose MTU is not too large",
+	  "its peer has no segmentation offload" },
+	{ "bonding", RESETS_NEVER, NULL, NULL },
+	{ NULL, RESETS_UNKNOWN, NULL, NULL },
 };
 
 static const struct driver *find(const char *name)
@@ -26,12 +56,70 @@ static const struct driver *find(const char *name)
 	return driver;
 }
 
-const char *driver_needs(const char *driver)
+static struct error warn_of(const struct nic *nic, const char *effect)
 {
-	return find(driver)->needs;
+	struct error line;
+
+	error_set(&line, 0, "warning: %s (driver %s)%s", nic->name, nic->driver, effect);
+	return line;
 }
 
-const char *driver_loses(const char *driver)
+struct error driver_native_warning(const struct nic *nic)
 {
-	return find(driver)->loses;
+	static const char *const resets[] = {
+		[RESETS_UNKNOWN] = " may stop for some seconds when XDP goes on or off",
+		[RESETS_NEVER] = "",
+		[RESETS_ON_AND_OFF] =
+			" restarts its queues when XDP goes on or off, which can take seconds",
+		[RESETS_ON_EVERY_CHANGE] =
+			" is closed and reopened when XDP goes on or off, and whenever the program is replaced, which can take seconds",
+	};
+	const struct driver *driver = find(nic->driver);
+	struct error line = warn_of(nic, resets[driver->reset]);
+
+	if (!driver->loses)
+		return driver->reset == RESETS_NEVER ? (struct error){ "" } : line;
+	WRITE(line.text, "%s while it has XDP, even to observe, %s",
+	      driver->reset == RESETS_NEVER ? ":" : ";", driver->loses);
+	return line;
+}
+
+struct error driver_generic_warning(const struct nic *nic)
+{
+	return warn_of(
+		nic,
+		" has no software GRO while it has generic XDP. It also loses hardware GRO and LRO, and the interfaces below it LRO. Those stay off after a detach, until 'ethtool -K' turns them on, and some drivers reset the link for that");
+}
+
+struct error driver_swap_warning(const struct nic *nic)
+{
+	enum reset reset = find(nic->driver)->reset;
+
+	if (reset == RESETS_ON_EVERY_CHANGE)
+		return warn_of(
+			nic,
+			" is closed and reopened to replace the program, which can take seconds");
+	if (reset == RESETS_UNKNOWN)
+		return warn_of(nic, " may stop for some seconds while the program is replaced");
+	return (struct error){ "" };
+}
+
+int driver_explain_refusal(const struct nic *nic, const char *driver, int code,
+			   const char *kernel_reason, struct error *error)
+{
+	const struct driver *known = find(driver);
+	char advice[sizeof(error->text)] = "";
+
+	if (nic->kind == NIC_BOND && code == -EOPNOTSUPP)
+		WRITE(advice,
+		      "a bond must be balance-rr, active-backup, balance-xor or 802.3ad, without vlan+srcmac; ");
+	if (known->needs)
+		WRITE(advice, "%s needs %s; ", driver, known->needs);
+	if (nic->mtu > SINGLE_BUFFER_MTU)
+		WRITE(advice, "this MTU needs multi-buffer XDP; ");
+	return error_set(
+		error, code,
+		"%s (driver %s, MTU %u) refuses native XDP: %.160s; %s--generic works anywhere, slowly",
+		nic->name, nic->driver, nic->mtu,
+		kernel_reason[0] ? kernel_reason : strerror(-code), advice);
 }

@@ -1,8 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* What NIC drivers need for native XDP, and what they give up for it. */
+/* What NIC drivers need for XDP, and what they give up for it. An empty text is nothing to say. */
 #pragma once
 
-/* Continues "the driver needs ". */
-const char *driver_needs(const char *driver);
-/* Continues "while it has XDP, "; NULL if nothing is known. */
-const char *driver_loses(const char *driver);
+#include "base/error.h"
+#include "host/nic.h"
+
+struct error driver_native_warning(const struct nic *nic);
+struct error driver_generic_warning(const struct nic *nic);
+/* Of putting another native program in the place of one. */
+struct error driver_swap_warning(const struct nic *nic);
+
+/*
+ * Says why `nic` refused native XDP, and returns `code`. `driver` is its own, or a bond's members'.
+ * `kernel_reason` may be empty.
+ */
+int driver_explain_refusal(const struct nic *nic, const char *driver, int code,
+			   const char *kernel_reason, struct error *error);

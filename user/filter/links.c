@@ -11,10 +11,8 @@
 #include "base/vector.h"
 #include "filter/drivers.h"
 #include "filter/program.h"
+#include "filter/refusal.h"
 #include "host/sysfs.h"
-
-/* Every driver that has XDP fits this much in one buffer. */
-#define SINGLE_BUFFER_MTU 1500
 
 static int add(struct links *links, const struct link *link, struct error *error)
 {
@@ -52,15 +50,16 @@ static int open_link(struct links *links, const struct pins *pins, const struct 
 		pins_explain(pins, result, name, error);
 	} else if (nic &&
 		   (nic->native_program == info.prog_id || nic->generic_program == info.prog_id)) {
-		result = add(links, &(struct link){ *nic, nic->native_program != info.prog_id, fd },
+		result = add(links,
+			     &(struct link){ *nic, nic->native_program != info.prog_id, .fd = fd },
 			     error);
 		if (!result)
 			return 0;
 	} else if (info.xdp.ifindex) { /* 0: the interface is gone */
 		result = error_set(
 			error, -EXDEV,
-			"the filter in %s is attached in another network namespace: run this there, name another folder with --pin-dir, or remove its %s to detach it",
-			pins->path, name);
+			"the filter in %s is attached in another network namespace: run this there, as a container with the node's network does, or name another folder with --pin-dir",
+			pins->path);
 	}
 	close(fd);
 	return result;
@@ -101,19 +100,16 @@ const struct link *links_find(const struct links *links, uint32_t index)
 
 static int refuse_occupied(const struct nic *nic, const struct nic *holder, struct error *error)
 {
-	__u32 id = holder->native_program ? holder->native_program : holder->generic_program;
-	struct bpf_prog_info info = { 0 };
-	__u32 size = sizeof(info);
-	int fd = bpf_prog_get_fd_by_id(id);
+	char name[PROGRAM_NAME_SIZE];
 
-	if (fd >= 0) {
-		bpf_obj_get_info_by_fd(fd, &info, &size);
-		close(fd);
-	}
+	program_read_name(nic_program(holder), name);
 	return error_set(
 		error, -EBUSY,
-		"cannot attach to %s: %s already has the XDP program '%s' (id %u); remove it with the tool that put it there",
-		nic->name, holder->name, info.name, id);
+		"cannot attach to %s: %s already has the XDP program '%s' (id %u); %s", nic->name,
+		holder->name, name, nic_program(holder),
+		strcmp(name, PROGRAM_NAME) != 0
+			? "remove it with the tool that put it there"
+			: "that is a filter with other pins: name their folder with --pin-dir, or in a container mount the node's /sys/fs/bpf");
 }
 
 /* The kernel allows a program on a bond or on its members, not on both. */
@@ -130,10 +126,25 @@ static int check_hooks(const struct nic *nic, const struct links *plan,
 				error, -EBUSY,
 				"cannot attach to both %s and %s: choose the bond or its members",
 				other->name, nic->name);
-		if (other->native_program || other->generic_program)
+		if (nic_program(other))
 			return refuse_occupied(nic, other, error);
 	}
 	return 0;
+}
+
+static struct link plan_link(const struct nic *nic, const struct nics *nics, bool is_generic)
+{
+	struct link link = { *nic, is_generic, .fd = -1 };
+	const char *driver = NULL;
+
+	for (size_t i = 0; i < nics->count; i++) {
+		if (nics->items[i].bond != nic->index)
+			continue;
+		link.has_unlike_members |= driver && strcmp(driver, nics->items[i].driver) != 0;
+		driver = driver ? driver : nics->items[i].driver;
+	}
+	text_copy(link.driver, sizeof(link.driver), driver ? driver : nic->driver);
+	return link;
 }
 
 int links_plan(struct links *plan, const struct links *existing, const struct nics *nics,
@@ -141,6 +152,7 @@ int links_plan(struct links *plan, const struct links *existing, const struct ni
 {
 	const struct nic *nic = nics_find(nics, name);
 	const struct link *link = nic ? links_find(existing, nic->index) : NULL;
+	struct link planned;
 	int result;
 
 	if (!nic)
@@ -173,43 +185,40 @@ int links_plan(struct links *plan, const struct links *existing, const struct ni
 			"the name '%s' cannot be saved for the next boot: rename the interface",
 			nic->name);
 	result = check_hooks(nic, plan, existing, nics, error);
-	return result ? result : add(plan, &(struct link){ *nic, is_generic, -1 }, error);
+	planned = plan_link(nic, nics, is_generic);
+	return result ? result : add(plan, &planned, error);
 }
 
-/* Attaching by a link returns only an errno, which drivers choose freely. */
-static int explain_attach(const struct nic *nic, int code, struct error *error)
+/*
+ * Asking again must not stop a NIC a second time. A driver that ran out of memory or queues has
+ * done that once, and so has a bond's first member if only a later one refused.
+ */
+static int explain_refusal(const struct link *link, int program, int log, struct error *error)
 {
-	char advice[256] = "";
+	const struct error logged = refusal_from_log(log, &link->nic);
+	struct error reason = { "" };
 
-	if (nic->kind == NIC_BOND)
-		text_append(
-			advice, sizeof(advice),
-			"a bond must be balance-rr, active-backup, balance-xor or 802.3ad, without vlan+srcmac; ");
-	if (nic->mtu > SINGLE_BUFFER_MTU)
-		text_append(advice, sizeof(advice), "this MTU needs multi-buffer XDP, which %s; ",
-			    program_buffering() == SINGLE_BUFFER ? "needs Linux 5.18"
-								 : "the driver may lack");
-	else if (code == -ERANGE)
-		text_append(advice, sizeof(advice), "the peer's MTU may be too large; ");
-	return error_set(
-		error, code,
-		"%s (driver %s, MTU %u) refuses native XDP: %s; %sthe driver needs %s; dmesg may say more; --generic works anywhere, slowly",
-		nic->name, nic->driver, nic->mtu, strerror(-code), advice,
-		driver_needs(nic->driver));
+	if (link->fd != -ENOMEM && !link->has_unlike_members)
+		reason = refusal_from_netlink(&link->nic, program);
+	WRITE(reason.text, "%s%s", reason.text[0] && logged.text[0] ? "; " : "", logged.text);
+	return driver_explain_refusal(&link->nic, link->driver, link->fd, reason.text, error);
 }
 
 static int create(struct link *link, int program, struct error *error)
 {
 	LIBBPF_OPTS(bpf_link_create_opts, options,
 		    .flags = link->is_generic ? XDP_FLAGS_SKB_MODE : XDP_FLAGS_DRV_MODE);
+	int log = refusal_open_log();
 
 	link->fd = bpf_link_create(program, (int)link->nic.index, BPF_XDP, &options);
-	if (link->fd >= 0)
-		return 0;
-	if (link->is_generic || link->fd == -EBUSY || link->fd == -EEXIST)
-		return error_set(error, link->fd, "cannot attach to %s: %s; see 'ip link show %s'",
-				 link->nic.name, strerror(-link->fd), link->nic.name);
-	return explain_attach(&link->nic, link->fd, error);
+	if (link->fd < 0 && (link->is_generic || link->fd == -EBUSY || link->fd == -EEXIST))
+		error_set(error, link->fd, "cannot attach to %s: %s; see 'ip link show %s'",
+			  link->nic.name, strerror(-link->fd), link->nic.name);
+	else if (link->fd < 0)
+		explain_refusal(link, program, log, error);
+	if (log >= 0)
+		close(log);
+	return link->fd < 0 ? link->fd : 0;
 }
 
 int links_attach(struct links *plan, const struct pins *pins, int program, struct error *error)

@@ -13,6 +13,9 @@ struct link {
 	struct nic nic;
 	bool is_generic;
 	int fd; /* -1 while it is only planned */
+	/* Only of one that is planned. */
+	char driver[32]; /* for a bond, its first member's */
+	bool has_unlike_members;
 };
 
 struct links {

@@ -62,7 +62,7 @@ int pins_check_place(const char *path, struct error *error)
 	char parent[PATH_MAX];
 
 	text_copy(parent, sizeof(parent), path);
-	if (access(path, F_OK) && statfs(dirname(parent), &file_system) == 0 &&
+	if (!sysfs_exists(AT_FDCWD, path) && statfs(dirname(parent), &file_system) == 0 &&
 	    file_system.f_type != BPF_FS_MAGIC)
 		return refuse_other_file_system(path, error);
 	return 0;
@@ -90,7 +90,8 @@ static int check_folder(const struct pins *pins, struct error *error)
 
 	if (fstatfs(pins->folder, &file_system) || file_system.f_type != BPF_FS_MAGIC)
 		return refuse_other_file_system(pins->path, error);
-	if (fstat(pins->folder, &status) || status.st_uid != geteuid() || status.st_mode & 077)
+	if (fstat(pins->folder, &status) || (status.st_uid && status.st_uid != geteuid()) ||
+	    status.st_mode & 077)
 		return error_set(
 			error, -EPERM,
 			"%s is open to other users: the filter needs a folder of its own, owned by root with mode 700",
@@ -111,6 +112,8 @@ static int try_lock(struct pins *pins, enum pins_use use, struct error *error)
 	pins->folder = open(pins->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (pins->folder < 0 && errno == ENOENT)
 		return use == PINS_CREATE ? -EAGAIN : 0;
+	if (pins->folder < 0 && errno == EACCES)
+		return pins_explain(pins, -EACCES, "", error);
 	if (pins->folder < 0)
 		return error_set(error, -errno, "cannot open %s: %s", pins->path, strerror(errno));
 	result = check_folder(pins, error);
@@ -288,8 +291,17 @@ void pins_destroy(const struct pins *pins)
 
 int pins_explain(const struct pins *pins, int code, const char *name, struct error *error)
 {
-	return error_set(
-		error, code,
-		"cannot read %s/%s: %s; if it was removed, detach every interface and attach again",
-		pins->path, name, strerror(-code));
+	const char *remedy = "";
+
+	if (code == -ENOENT || code == -EINVAL)
+		remedy = "; if it was removed, detach every interface and attach again";
+	else if (code == -EACCES)
+		remedy = "; the pins are root's: run it as root, or add CAP_DAC_OVERRIDE";
+	else if (code == -EPERM)
+		remedy =
+			"; run it as the node's root, where no seccomp or security policy forbids BPF";
+	else if (code == -EROFS)
+		remedy = "; in a container, mount the node's /sys/fs/bpf writable";
+	return error_set(error, code, "cannot read %s/%s: %s%s", pins->path, name, strerror(-code),
+			 remedy);
 }

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "filter/program.h"
 
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "filter.skel.h"
@@ -14,7 +17,7 @@ const char *const filter_map_names[FILTER_MAPS] = {
 	[MAP_SLOTS] = "slots",		 [MAP_TOTALS] = "totals",	  [MAP_SOURCES] = "sources",
 	[MAP_INITIATORS] = "initiators", [MAP_HOSTS] = "hosts",		  [MAP_WATCH] = "watch",
 	[MAP_EVENTS] = "events",	 [MAP_HANDSHAKES] = "handshakes", [MAP_FLOWS] = "flows",
-	[MAP_BUDGETS] = "budgets",
+	[MAP_BUDGETS] = "budgets",	 [MAP_UNLISTED] = "unlisted",
 };
 
 int program_check_privilege(struct error *error)
@@ -41,12 +44,45 @@ uint64_t program_build(void)
 	return hash;
 }
 
+int program_read_name(uint32_t id, char name[PROGRAM_NAME_SIZE])
+{
+	struct bpf_prog_info info = { 0 };
+	__u32 size = sizeof(info);
+	int fd = bpf_prog_get_fd_by_id(id), result;
+
+	result = fd < 0 ? fd : bpf_obj_get_info_by_fd(fd, &info, &size);
+	if (fd >= 0)
+		close(fd);
+	text_copy(name, PROGRAM_NAME_SIZE, info.name);
+	return result;
+}
+
+bool program_may_be_filter(uint32_t id)
+{
+	char name[PROGRAM_NAME_SIZE];
+	int result = program_read_name(id, name);
+
+	return result ? result != -ENOENT : !strcmp(name, PROGRAM_NAME);
+}
+
+bool program_may_be_loaded(void)
+{
+	uint32_t id = 0;
+	int result;
+
+	while (!(result = bpf_prog_get_next_id(id, &id)))
+		if (program_may_be_filter(id))
+			return true;
+	return result != -ENOENT;
+}
+
 int program_explain(int code, const char *what, struct error *error)
 {
 	const char *remedy = "--verbose shows the kernel's log";
 
 	if (code == -EPERM)
-		remedy = "run it outside the container, or lift the policy that forbids BPF";
+		remedy =
+			"run it outside the container, or lift the seccomp or security policy that forbids BPF";
 	else if (code == -ENOMEM)
 		remedy = "raise the memory limit";
 	return error_set(error, code, "cannot %s: %s; %s", what, strerror(-code), remedy);
@@ -55,6 +91,13 @@ int program_explain(int code, const char *what, struct error *error)
 static struct bpf_map *find_map(const struct program *program, enum filter_map map)
 {
 	return bpf_object__find_map_by_name(program->object->obj, filter_map_names[map]);
+}
+
+static bool is_realtime_kernel(void)
+{
+	struct utsname kernel;
+
+	return uname(&kernel) || strstr(kernel.version, "PREEMPT_RT");
 }
 
 int program_load(struct program *program, enum buffering buffering, const char *pin_folder,
@@ -66,6 +109,7 @@ int program_load(struct program *program, enum buffering buffering, const char *
 	if (!program->object)
 		return program_explain(-errno, "open the XDP program", error);
 	program->object->rodata->multi_buffer = buffering == MULTI_BUFFER;
+	program->object->rodata->is_preemptible = is_realtime_kernel();
 	if (buffering == SINGLE_BUFFER)
 		result = bpf_program__set_flags(program->object->progs.nvmescope_xdp, 0);
 	for (enum filter_map map = 0; map < FILTER_MAPS && pin_folder && !result; map++) {

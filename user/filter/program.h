@@ -7,6 +7,9 @@
 
 #include "base/error.h"
 
+#define PROGRAM_NAME "nvmescope_xdp"
+#define PROGRAM_NAME_SIZE 16 /* the kernel's BPF_OBJ_NAME_LEN */
+
 /* The maps that user space opens. */
 enum filter_map {
 	MAP_SLOTS,
@@ -16,6 +19,7 @@ enum filter_map {
 	MAP_HOSTS,
 	MAP_WATCH,
 	MAP_EVENTS,
+	MAP_UNLISTED, /* absent until this release's program has replaced an older one */
 	MAPS_OPENED,
 	MAP_HANDSHAKES = MAPS_OPENED,
 	MAP_FLOWS,
@@ -54,6 +58,12 @@ uint64_t program_build(void);
 int program_load(struct program *program, enum buffering buffering, const char *pin_folder,
 		 struct error *error);
 void program_close(struct program *program);
+
+/* Of any loaded program. It needs CAP_SYS_ADMIN, and leaves the name empty if it fails. */
+int program_read_name(uint32_t id, char name[PROGRAM_NAME_SIZE]);
+/* Whether that one, or any in any namespace, is a filter. True also if the kernel will not say. */
+bool program_may_be_filter(uint32_t id);
+bool program_may_be_loaded(void);
 
 /* Says why `what` failed with this negative errno, and what to do. Returns the errno. */
 int program_explain(int code, const char *what, struct error *error);

@@ -3,11 +3,13 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "filter/policy_file.h"
 #include "filter/tables.h"
+#include "host/access.h"
 #include "host/kernel_clock.h"
 
 int running_open_links(struct running *running, const char *pin_folder, enum pins_use use,
@@ -30,7 +32,8 @@ int running_open_maps(struct running *running, struct error *error)
 {
 	for (enum filter_map map = 0; map < MAPS_OPENED; map++) {
 		running->maps[map] = pins_get(&running->pins, filter_map_names[map]);
-		if (running->maps[map] < 0)
+		if (running->maps[map] < 0 &&
+		    (map != MAP_UNLISTED || running->maps[map] != -ENOENT))
 			return pins_explain(&running->pins, running->maps[map],
 					    filter_map_names[map], error);
 	}
@@ -103,10 +106,53 @@ void running_close(struct running *running)
 	pins_close(&running->pins);
 }
 
+/* A container often has the node's interfaces but not its BPF file system, or neither. */
+int running_check_visible(const struct running *running, struct error *error)
+{
+	const char *folder = running->pins.path;
+
+	if (running->links.count || !pins_check_place(folder, error))
+		return 0;
+	for (size_t i = 0; i < running->nics.count; i++) {
+		const struct nic *nic = &running->nics.items[i];
+
+		if (nic_program(nic) && program_may_be_filter(nic_program(nic)))
+			return error_set(
+				error, -ENOTSUP,
+				"cannot tell whether the XDP program on %s is the filter: %s is not on a BPF file system; in a container, mount the node's /sys/fs/bpf",
+				nic->name, folder);
+	}
+	if (access_has_node_network() || !program_may_be_loaded())
+		return 0;
+	return error_set(
+		error, -ENOTSUP,
+		"cannot tell whether the node has the filter: this is another network namespace, and %s is not on a BPF file system; in a container, use the node's network and mount its /sys/fs/bpf",
+		folder);
+}
+
+int running_check_absent(const struct running *running, struct error *error)
+{
+	char name[PROGRAM_NAME_SIZE];
+
+	for (size_t i = 0; i < running->nics.count && !running->links.count; i++) {
+		const struct nic *nic = &running->nics.items[i];
+
+		if (nic_program(nic) && !program_read_name(nic_program(nic), name) &&
+		    !strcmp(name, PROGRAM_NAME))
+			return error_set(
+				error, -ENOTSUP,
+				"%s has the filter, but its pins are not in %s: in a container, mount the node's /sys/fs/bpf; otherwise name their folder with --pin-dir",
+				nic->name, running->pins.path);
+	}
+	return running_check_visible(running, error);
+}
+
 int running_require(const struct running *running, struct error *error)
 {
-	if (running->links.count)
-		return 0;
+	int result = running_check_absent(running, error);
+
+	if (result || running->links.count)
+		return result;
 	return error_set(
 		error, -ENOENT,
 		"the filter is not attached: run 'nvmescope filter attach IFACE', or 'nvmescope filter restore' for the saved one");

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "filter/saved.h"
+#include "host/access.h"
 #include "host/nvmet.h"
 
 static int find_unfiltered(struct filter_status *status, const struct saved *saved,
@@ -21,20 +22,17 @@ static int find_unfiltered(struct filter_status *status, const struct saved *sav
 	return result;
 }
 
-/* A container has the node's interfaces, but often not its BPF file system. */
-static int check_visible(const struct running *running, const char *pin_folder, struct error *error)
+/* Only a trial is attached with nothing saved. A container has a state folder of its own. */
+static int check_saved_is_visible(const struct running *running, const struct saved *saved,
+				  const char *folder, struct error *error)
 {
-	for (size_t i = 0; i < running->nics.count && !running->links.count; i++) {
-		const struct nic *nic = &running->nics.items[i];
-
-		if ((nic->native_program || nic->generic_program) &&
-		    pins_check_place(pin_folder, error))
-			return error_set(
-				error, -ENOTSUP,
-				"cannot tell whether the XDP program on %s is the filter: %s is not on a BPF file system; in a container, mount the node's /sys/fs/bpf",
-				nic->name, pin_folder);
-	}
-	return 0;
+	if (!running->links.count || running->trial != TRIAL_NONE || saved->policy.listener_count ||
+	    access_sees_all_processes())
+		return 0;
+	return error_set(
+		error, -ENOENT,
+		"cannot tell whether the filter is saved for boot: in a container, mount the node's %s",
+		folder);
 }
 
 static int read_status(const struct filter_places *places, enum pins_use use,
@@ -47,10 +45,14 @@ static int read_status(const struct filter_places *places, enum pins_use use,
 	*status = (struct filter_status){ 0 };
 	result = running_open(&status->running, places->pin_folder, use, error);
 	if (!result)
-		result = check_visible(&status->running, places->pin_folder, error);
+		result = running_check_absent(&status->running, error);
 	if (result)
 		return result;
 	status->is_saved_unreadable = saved_read(places->state_folder, &saved, error);
+	status->is_saved_hidden =
+		!status->is_saved_unreadable &&
+		check_saved_is_visible(&status->running, &saved, places->state_folder, error);
+	status->is_saved_unreadable |= status->is_saved_hidden;
 	if (status->is_saved_unreadable)
 		warn(error->text);
 	pins_close(&status->running.pins);

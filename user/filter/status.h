@@ -15,6 +15,8 @@ struct filter_status {
 	struct policy_hash saved_hash; /* empty if nothing is saved */
 	bool saved_enforce;
 	bool is_saved_unreadable;
+	bool is_saved_hidden; /* the former, because this is a container without the node's folder
+			       */
 
 	/* Set by status_read_target(). */
 	struct strings open_ports; /* nvmet's, where the policy has no listener for them */

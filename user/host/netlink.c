@@ -31,12 +31,26 @@ static int on_done(struct nl_msg *message, void *context)
 	return NL_STOP;
 }
 
+/* The extended acknowledgement follows the request's header, or all of it if that is repeated. */
+static void take_reason(struct nlmsgerr *failure, struct error *reason)
+{
+	struct nlmsghdr *reply = (struct nlmsghdr *)((char *)failure - NLMSG_HDRLEN);
+	int repeated = reply->nlmsg_flags & NLM_F_CAPPED ? 0 : nlmsg_datalen(&failure->msg);
+	const struct nlattr *text =
+		nlmsg_find_attr(reply, (int)sizeof(*failure) + repeated, NLMSGERR_ATTR_MSG);
+
+	if (text)
+		error_set(reason, 0, "%.*s", nla_len(text), (const char *)nla_data(text));
+}
+
 static int on_error(struct sockaddr_nl *sender, struct nlmsgerr *failure, void *context)
 {
 	struct exchange *exchange = context;
 
 	(void)sender;
 	exchange->result = failure->error;
+	if (exchange->request->reason)
+		take_reason(failure, exchange->request->reason);
 	return NL_STOP;
 }
 
@@ -52,6 +66,8 @@ static int send_and_receive(struct nl_sock *socket, struct exchange *exchange)
 	result = nl_connect(socket, request->protocol);
 	if (result)
 		return result;
+	setsockopt(nl_socket_get_fd(socket), SOL_NETLINK, NETLINK_EXT_ACK, &(int){ 1 },
+		   sizeof(int));
 	result = nl_send_simple(socket, request->type, request->is_dump ? NLM_F_DUMP : 0,
 				request->body, request->size);
 	return result < 0 ? result : nl_recvmsgs_default(socket);

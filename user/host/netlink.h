@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/error.h"
+
 #define NETLINK_DUMP_TRIES 20
 
 struct netlink_request {
@@ -16,6 +18,7 @@ struct netlink_request {
 	/* Called for each reply, if not NULL. A negative errno ends the request. */
 	int (*take)(struct nlmsghdr *reply, void *context);
 	void *context;
+	struct error *reason; /* if not NULL, it gets the kernel's message with a refusal */
 };
 
 /* Returns 0 or a negative errno, which is -EAGAIN if the list changed during a dump. */

@@ -152,6 +152,11 @@ void nics_free(struct nics *nics)
 	*nics = (struct nics){ 0 };
 }
 
+uint32_t nic_program(const struct nic *nic)
+{
+	return nic->native_program ? nic->native_program : nic->generic_program;
+}
+
 static int take_index(struct nlmsghdr *reply, void *context)
 {
 	*(uint32_t *)context = (uint32_t)((const struct ifinfomsg *)nlmsg_data(reply))->ifi_index;

@@ -48,6 +48,9 @@ struct nics {
 int nics_read(struct nics *nics, struct error *error);
 void nics_free(struct nics *nics);
 
+/* The id of the XDP program on it in either mode, or 0. */
+uint32_t nic_program(const struct nic *nic);
+
 /* NULL if there is none. An alternative name will do. */
 const struct nic *nics_find(const struct nics *nics, const char *name);
 const struct nic *nics_find_index(const struct nics *nics, uint32_t index);

@@ -93,14 +93,10 @@ static void print_commands(FILE *stream, const struct filter_initiator *counts,
 		fputc('\n', stream);
 }
 
-static void print_initiator(FILE *stream, const struct initiator_counts *initiator)
+static void print_accounting(FILE *stream, const struct filter_initiator *counts)
 {
-	const struct filter_initiator *counts = &initiator->counts;
 	const char *separator = "";
 
-	fprintf(stream, "\nInitiator %s\n", address_format(&initiator->address).text);
-	for (size_t i = 0; i < initiator->host_nqns.count; i++)
-		fprintf(stream, "  host NQN    %s\n", initiator->host_nqns.items[i]);
 	fprintf(stream, "  connections %llu (%llu with TLS)\n  PDUs        ", counts->connections,
 		counts->tls_connections);
 	for (size_t type = 0; type < FILTER_PDU_TYPES; type++) {
@@ -119,6 +115,14 @@ static void print_initiator(FILE *stream, const struct initiator_counts *initiat
 			counts->lost_step, counts->unfollowed_frames);
 }
 
+static void print_initiator(FILE *stream, const struct initiator_counts *initiator)
+{
+	fprintf(stream, "\nInitiator %s\n", address_format(&initiator->address).text);
+	for (size_t i = 0; i < initiator->host_nqns.count; i++)
+		fprintf(stream, "  host NQN    %s\n", initiator->host_nqns.items[i]);
+	print_accounting(stream, &initiator->counts);
+}
+
 int filter_counts_print(FILE *stream, const struct filter_counts *counts, size_t top)
 {
 	const struct filter_counters *totals = &counts->totals;
@@ -135,9 +139,15 @@ int filter_counts_print(FILE *stream, const struct filter_counts *counts, size_t
 		result = print_sources(stream, counts, top);
 	for (size_t i = 0; i < counts->initiator_count; i++)
 		print_initiator(stream, &counts->initiators[i]);
+	if (counts_have_unlisted(counts)) {
+		fprintf(stream,
+			"\nUnlisted initiators: %llu that departed, and any without a row\n",
+			counts->unlisted.departed);
+		print_accounting(stream, &counts->unlisted.counts);
+	}
 	if (totals->accounting_overflows)
 		fprintf(stream,
-			"\nAccounting's tables are full: %llu frames and host NQNs left out.\n",
+			"\nAccounting's tables were full: %llu frames and host NQNs got no row.\n",
 			totals->accounting_overflows);
 	return result;
 }
@@ -172,13 +182,10 @@ static void add_verdicts(struct json document, const struct filter_counters *tot
 	}
 }
 
-static void add_initiator(struct json object, const struct initiator_counts *initiator)
+static void add_accounting(struct json object, const struct filter_initiator *counts)
 {
-	const struct filter_initiator *counts = &initiator->counts;
 	struct json pdus, commands;
 
-	json_add_string(object, "address", address_format(&initiator->address).text);
-	json_add_strings(object, "host_nqns", &initiator->host_nqns);
 	json_add_u64(object, "connections", counts->connections);
 	json_add_u64(object, "tls_connections", counts->tls_connections);
 	json_add_u64(object, "lost_step_connections", counts->lost_step);
@@ -203,6 +210,13 @@ static void add_initiator(struct json object, const struct initiator_counts *ini
 	}
 }
 
+static void add_initiator(struct json object, const struct initiator_counts *initiator)
+{
+	json_add_string(object, "address", address_format(&initiator->address).text);
+	json_add_strings(object, "host_nqns", &initiator->host_nqns);
+	add_accounting(object, &initiator->counts);
+}
+
 void filter_counts_add(struct json document, const struct filter_counts *counts, size_t top)
 {
 	struct json handshakes, sources, initiators;
@@ -224,5 +238,11 @@ void filter_counts_add(struct json document, const struct filter_counts *counts,
 	initiators = json_add_array(document, "initiators");
 	for (size_t i = 0; i < counts->initiator_count; i++)
 		add_initiator(json_add_object(initiators, NULL), &counts->initiators[i]);
+	if (counts_have_unlisted(counts)) {
+		struct json unlisted = json_add_object(document, "unlisted_initiators");
+
+		json_add_u64(unlisted, "departed", counts->unlisted.departed);
+		add_accounting(unlisted, &counts->unlisted.counts);
+	}
 	json_add_u64(document, "accounting_overflows", counts->totals.accounting_overflows);
 }
