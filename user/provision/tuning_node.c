@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -19,20 +20,22 @@ struct cpu_list {
 };
 
 /* Isolated CPUs are meant to be spared interrupts. */
-static void list_local_cpus(const struct stocked_nic *nic, struct cpu_list *cpus)
+static int list_local_cpus(const struct stocked_nic *nic, struct cpu_list *cpus)
 {
-	char online[SYSFS_VALUE_SIZE], isolated[SYSFS_VALUE_SIZE], local[SYSFS_VALUE_SIZE];
+	char *online, *isolated;
+	int result;
 
-	sysfs_read(AT_FDCWD,
-		   path_of("/sys/devices/system/node/node%d/cpulist", nic->pci.numa_node).text,
-		   local, sizeof(local));
-	sysfs_read(AT_FDCWD, "/sys/devices/system/cpu/online", online, sizeof(online));
-	sysfs_read(AT_FDCWD, "/sys/devices/system/cpu/isolated", isolated, sizeof(isolated));
+	sysfs_read_cpu_list(AT_FDCWD, "/sys/devices/system/cpu/online", &online);
+	sysfs_read_cpu_list(AT_FDCWD, "/sys/devices/system/cpu/isolated", &isolated);
+	result = online && isolated ? 0 : -ENOMEM;
 	cpus->count = 0;
-	for (uint16_t cpu = 0; cpu < MAX_CPUS; cpu++)
-		if (parse_list_has(local, cpu) && parse_list_has(online, cpu) &&
+	for (uint16_t cpu = 0; cpu < MAX_CPUS && !result; cpu++)
+		if (parse_list_has(nic->local_cpus, cpu) && parse_list_has(online, cpu) &&
 		    !parse_list_has(isolated, cpu))
 			cpus->numbers[cpus->count++] = cpu;
+	free(online);
+	free(isolated);
+	return result;
 }
 
 static struct step irq_setting(struct plan *plan, const struct stocked_nic *nic, uint32_t irq)
@@ -57,7 +60,7 @@ static void pin_nic(const struct tuning *tuning, const struct stocked_nic *nic, 
 	struct cpu_list cpus;
 	size_t managed = 0;
 
-	list_local_cpus(nic, &cpus);
+	plan_check(plan, list_local_cpus(nic, &cpus), NULL);
 	if (nic->irq_count > cpus.count)
 		plan_note(
 			plan, "irqs-exceed-cpus", SEVERITY_INFO, nic->name,
