@@ -34,7 +34,8 @@ a bond's or a bridge's other member, a tunnel, or just a second NIC.
 
 *attach* _interface_...
 	Attach in native XDP, to all of the interfaces or to none. A first attach
-	may reset the link. It only counts what it would drop, until *--enforce*.
+	may reset the link and turn off offloads, and it says first what each driver
+	will lose. It only counts what it would drop, until *--enforce*.
 	Repeating it changes nothing. To change the policy with it, name every
 	interface that has the filter.
 

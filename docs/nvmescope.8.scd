@@ -237,7 +237,8 @@ An invalid result makes the status 3.
 # CHECK
 
 Attaches each stage and collector for a moment and lists those that load, with the reason for
-those that do not. It also loads the filter in each XDP mode, without attaching
+those that do not. It also tries *slow* and the reading of requests in flight,
+and loads the filter in each XDP mode without attaching
 it. It takes *--json*, *-o* and *--verbose* as *trace* does.
 
 # AUDIT
