@@ -137,6 +137,12 @@ const struct family families[FAMILY_COUNT] = {
 		"An initiator's NVMe commands." },
 	[METRIC_FILTER_HOST] = { "nvmescope_filter_host_info", TYPE_GAUGE,
 		"A host NQN that an address has used." },
+	[METRIC_FILTER_NODE_CONNECTIONS] = { "nvmescope_filter_node_connections_total", TYPE_COUNTER,
+		"The connections of all initiators, departed ones included." },
+	[METRIC_FILTER_NODE_PDUS] = { "nvmescope_filter_node_pdus_total", TYPE_COUNTER,
+		"Their NVMe/TCP PDUs." },
+	[METRIC_FILTER_NODE_COMMANDS] = { "nvmescope_filter_node_commands_total", TYPE_COUNTER,
+		"Their NVMe commands." },
 
 	[METRIC_LOST] = { "nvmescope_lost_events_total", TYPE_COUNTER,
 		"What could not be measured, by reason." },
