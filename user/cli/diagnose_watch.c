@@ -61,6 +61,7 @@ static int look(struct node_watch *watch, bool with_health, struct snapshot *mom
 	watch->evidence.measured |= evidence_features(&queues);
 	if (!result && ((health && health_read(&whole, health)) ||
 			evidence_observe(&watch->evidence, &whole, health, moment) ||
+			evidence_add_unmatched(&watch->evidence, queues.gaps) ||
 			gaps_collect(&watch->gaps, whole.gaps, true) ||
 			gaps_collect(&watch->gaps, queues.gaps, false)))
 		result = error_no_memory(&session->error);

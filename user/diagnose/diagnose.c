@@ -71,6 +71,8 @@ static void sum_up(struct inquiry *inquiry, struct diagnosis *diagnosis)
 	}
 	if (findings_have_problem(&diagnosis->findings))
 		diagnosis->outcome = OUTCOME_PROBLEM;
+	else if (diagnosis->has_unmatched_io)
+		diagnosis->outcome = OUTCOME_TOO_FEW_SAMPLES;
 	else
 		diagnosis->outcome = diagnosis->busy_disk_count ? OUTCOME_NOTHING_WRONG
 								: OUTCOME_TOO_FEW_SAMPLES;
@@ -97,6 +99,9 @@ int diagnose(const struct evidence *evidence, struct diagnosis *diagnosis)
 			if (profile->known->is_untraced)
 				inquiry_skip(&inquiry, profile->is_array ? "md-wait" : "stuck-io",
 					     profile->disk, "it was not traced");
+		diagnosis->has_unmatched_io = evidence->unmatched.count;
+		for (size_t i = 0; i < evidence->unmatched.count; i++)
+			inquiry_skip(&inquiry, "unmatched-io", NULL, evidence->unmatched.items[i]);
 		for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 			rules[i](&inquiry);
 		sum_up(&inquiry, diagnosis);

@@ -32,6 +32,7 @@ struct busy_disk {
 
 struct diagnosis {
 	enum outcome outcome;
+	bool has_unmatched_io; /* a stage or collector got no samples of some disk's I/O */
 	struct findings findings;
 	struct unchecked *unchecked;
 	size_t unchecked_count;

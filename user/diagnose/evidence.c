@@ -6,6 +6,7 @@
 
 #include "base/vector.h"
 #include "diagnose/rows.h"
+#include "trace/coverage.h"
 
 #define MIN_RATE_S 0.8
 
@@ -112,6 +113,15 @@ uint32_t evidence_features(const struct topology *topology)
 	return features | topology->measured;
 }
 
+int evidence_add_unmatched(struct evidence *evidence, const struct strings *gaps)
+{
+	for (size_t i = 0; gaps && i < gaps->count; i++)
+		if (coverage_is_gap(gaps->items[i]) &&
+		    strings_add_unique(&evidence->unmatched, gaps->items[i]))
+			return -ENOMEM;
+	return 0;
+}
+
 int evidence_observe(struct evidence *evidence, const struct topology *topology,
 		     const struct health *health, const struct snapshot *moment)
 {
@@ -145,7 +155,7 @@ int evidence_observe(struct evidence *evidence, const struct topology *topology,
 		add_look(evidence, moment);
 		add_rates(evidence, moment);
 	}
-	return 0;
+	return evidence_add_unmatched(evidence, topology->gaps);
 }
 
 void evidence_free(struct evidence *evidence)
@@ -154,6 +164,7 @@ void evidence_free(struct evidence *evidence)
 		disk_unref(evidence->disks[i].disk);
 	md_arrays_free(&evidence->arrays);
 	snapshot_free(&evidence->recorded_by_queue);
+	strings_free(&evidence->unmatched);
 	free(evidence->disks);
 	free(evidence->cpus);
 	free(evidence->blocked.items);

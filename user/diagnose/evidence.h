@@ -65,6 +65,8 @@ struct evidence {
 	struct snapshot recorded_by_queue; /* what that points to, if it was read from a file */
 	uint32_t measured;		   /* stages, collectors and groups */
 
+	struct strings unmatched; /* the gaps of stages and collectors that matched nothing */
+
 	struct evidence_disk *disks;
 	size_t disk_count;
 	struct md_arrays arrays; /* as last seen */
@@ -86,6 +88,9 @@ struct evidence {
  */
 int evidence_observe(struct evidence *evidence, const struct topology *topology,
 		     const struct health *health, const struct snapshot *moment);
+
+/* evidence_observe() does this for its own trace. */
+int evidence_add_unmatched(struct evidence *evidence, const struct strings *gaps);
 
 /* NULL if it has not been observed. */
 struct evidence_disk *evidence_find_disk(const struct evidence *evidence, uint64_t diskseq);

@@ -165,6 +165,8 @@ static uint32_t describe_failures(struct writer *writer, const struct gap_source
 		if (sources->probes->failures[id].text[0])
 			add_gap(writer, feature_name(hook_kinds[id].feature).text, "%s",
 				sources->probes->failures[id].text);
+	if (coverage_describe(sources->coverage, writer->gaps))
+		writer->result = -ENOMEM;
 	if (sources->inspector_failure->text[0])
 		add_gap(writer, "stuck I/O", "%s", sources->inspector_failure->text);
 	if (sources->background_failure->text[0])

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "host/host.h"
+#include "trace/coverage.h"
 #include "trace/probes.h"
 #include "trace/roster.h"
 
@@ -16,6 +17,7 @@ struct gap_sources {
 	const struct error *inspector_failure;
 	const struct error *background_failure;
 	bool only_failures;
+	const struct coverage *coverage;
 };
 
 int gaps_describe(const struct gap_sources *sources, struct strings *gaps);

@@ -27,6 +27,7 @@ struct tracer {
 	struct probes probes;
 	struct holders holders;
 	struct details details;
+	struct coverage coverage;
 	struct background background;
 	struct error inspector_failure;
 	struct busy_clock busy;
@@ -65,7 +66,8 @@ static int update_gaps(struct tracer *tracer, struct error *error)
 					     &tracer->probes,
 					     &tracer->inspector_failure,
 					     &tracer->background.failure,
-					     tracer->options.only_failures };
+					     tracer->options.only_failures,
+					     &tracer->coverage };
 	struct strings gaps = { 0 };
 
 	if (gaps_describe(&sources, &gaps) || describe_untraced(&tracer->roster, &gaps)) {
@@ -201,6 +203,19 @@ static int start(struct tracer *tracer, struct error *error)
 	return result ? result : update_probes(tracer, options->required, error);
 }
 
+/* `snapshot` is a whole one, or NULL. */
+static int check_coverage(struct tracer *tracer, const struct snapshot *snapshot,
+			  struct error *error)
+{
+	const struct coverage_sources sources = { tracer->options.host, &tracer->roster,
+						  &tracer->probes, &tracer->details };
+	int changes = coverage_check(&tracer->coverage, &sources, snapshot);
+
+	if (changes < 0)
+		return error_no_memory(error);
+	return changes ? update_gaps(tracer, error) : 0;
+}
+
 int tracer_open(struct tracer **tracer, const struct tracer_options *options, struct error *error)
 {
 	int result;
@@ -212,6 +227,8 @@ int tracer_open(struct tracer **tracer, const struct tracer_options *options, st
 	if (!options->rescan_ns)
 		(*tracer)->options.rescan_ns = RESCAN_NS;
 	result = start(*tracer, error);
+	if (!result)
+		result = check_coverage(*tracer, &(struct snapshot){ 0 }, error);
 	if (result) {
 		tracer_close(*tracer);
 		*tracer = NULL;
@@ -226,6 +243,7 @@ void tracer_close(struct tracer *tracer)
 	probes_detach(&tracer->probes);
 	holders_close(&tracer->holders);
 	details_free(&tracer->details);
+	coverage_free(&tracer->coverage);
 	roster_free(&tracer->roster);
 	inspector_close(tracer->roster.inspector);
 	store_close(tracer->roster.store);
@@ -249,6 +267,7 @@ int tracer_follow(struct tracer *tracer, struct error *error)
 {
 	int result = 0;
 
+	probes_update_spares(&tracer->probes);
 	if (should_rescan(tracer)) {
 		result = update_disks(tracer, error);
 		if (!result)
@@ -309,7 +328,9 @@ static int read_snapshot(struct tracer *tracer, bool with_pages, struct snapshot
 	if (result)
 		return result;
 	result = read_counters(tracer, with_pages, snapshot);
-	return result ? kernel_explain(result, "read the counters", error) : 0;
+	if (result)
+		return kernel_explain(result, "read the counters", error);
+	return check_coverage(tracer, with_pages ? snapshot : NULL, error);
 }
 
 int tracer_read(struct tracer *tracer, struct snapshot *snapshot, struct error *error)
@@ -374,6 +395,7 @@ struct tracer_health tracer_health(const struct tracer *tracer)
 		if (roster->entries[i].standing == STANDING_REFUSED)
 			health.broken |= roster->entries[i].disk->kind == DISK_MD ? BIT(STAGE_ARRAY)
 										  : REQUEST_STAGES;
+	health.broken |= coverage_unmatched(&tracer->coverage);
 	if (health.broken & BIT(STAGE_ARRAY))
 		health.broken |= BIT(FEATURE_MIRROR);
 	if (health.broken & BIT(FEATURE_LEAN))

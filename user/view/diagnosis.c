@@ -24,6 +24,8 @@ struct error diagnosis_verdict(const struct diagnosis *diagnosis)
 	else if (diagnosis->lost[LOST_UNREGISTERED])
 		WRITE(verdict.text, "no verdict, because %s on a new disk or member went untraced",
 		      counted(diagnosis->lost[LOST_UNREGISTERED], "I/O").text);
+	else if (diagnosis->has_unmatched_io)
+		WRITE(verdict.text, "no verdict, because some I/O was not measured");
 	else
 		WRITE(verdict.text, "nothing wrong seen, but too few samples to judge latency");
 	WRITE(verdict.text, ": %s on %s", counted(diagnosis->ios, "I/O").text,
