@@ -297,7 +297,8 @@ lab_trace_lean() {
 
 @test "--lean is one probe with exact counts and true latency, and says what it gives up" {
 	guest lab_trace_lean
-	assert_query "$OUT/links.json" '.[0] | length == 1'
+	# From Linux 7.0 the program has two spares.
+	assert_query "$OUT/links.json" '.[0] | (length | IN(1, 3)) and (map(.tp_name) | unique) == ["block_rq_complete"]'
 	assert_equals_fio device "$DRIVE0"
 	assert_trace '([rows("device"; env.SLOW).p50_ns] | all(. > 19e6 and . < 1e9)) and totals(rows("device"; env.SLOW)).count == 20
 		and totals(rows | select(.op == "other")).count + (lost.no_stamp // 0) == 1 and (lost | del(.no_stamp)) == {}

@@ -139,17 +139,17 @@ static bool has_slow_records(const struct disk_activity *activity)
 
 /* clang-format off */
 const struct expectation expectations[EXPECTATION_COUNT] = {
-	{ STAGE_ARRAY,        "the I/O",                LEAST_IOS,        is_array,          array_pieces,       .series = STAGE_ARRAY },
-	{ STAGE_QUEUE,        "the I/O",                LEAST_IOS,        is_stamped_drive,  accounted_requests, .series = STAGE_QUEUE },
-	{ STAGE_SUBMIT,       "the I/O",                LEAST_IOS,        is_nvme,           requests,           .series = STAGE_SUBMIT },
-	{ STAGE_DEVICE,       "the I/O",                LEAST_IOS,        is_drive,          accounted_requests, .series = STAGE_DEVICE },
-	{ STAGE_COMPLETE,     "the I/O",                LEAST_IOS,        is_drive,          requests,           .series = STAGE_COMPLETE },
-	{ FEATURE_MIRROR,     "the waits (md_wait)",    LEAST_IOS,        is_mirror,         reads_and_writes,   .series = SERIES_MD_WAIT },
-	{ FEATURE_MIRROR,     "the reads",              LEAST_IOS,        is_mirror,         reads,              .series = SERIES_MEMBER_READ },
-	{ FEATURE_MIRROR,     "the writes",             LEAST_IOS,        is_whole_mirror,   writes,             .series = SERIES_MEMBER_LAST },
-	{ FEATURE_BACKGROUND, "the resync's I/O",       LEAST_SYNC_BYTES, is_syncing_mirror, bytes_read_by_md,   .has_matched = has_background },
-	{ FEATURE_ERRORS,     "the failed requests",    LEAST_ERRORS,     is_nvme,           errors,             .series = SERIES_STATUS },
-	{ FEATURE_CPU,        "the I/O",                LEAST_IOS,        is_pcie,           requests,           .has_matched = has_cpu_commands },
-	{ FEATURE_SLOW,       "the slow requests",      LEAST_IOS,        is_drive,          slow_ios,           .has_matched = has_slow_records },
+	{ STAGE_ARRAY,        STAGE_ARRAY,        "the I/O",                LEAST_IOS,        is_array,          array_pieces,       NULL },
+	{ STAGE_QUEUE,        STAGE_QUEUE,        "the I/O",                LEAST_IOS,        is_stamped_drive,  accounted_requests, NULL },
+	{ STAGE_SUBMIT,       STAGE_SUBMIT,       "the I/O",                LEAST_IOS,        is_nvme,           requests,           NULL },
+	{ STAGE_DEVICE,       STAGE_DEVICE,       "the I/O",                LEAST_IOS,        is_drive,          accounted_requests, NULL },
+	{ STAGE_COMPLETE,     STAGE_COMPLETE,     "the I/O",                LEAST_IOS,        is_drive,          requests,           NULL },
+	{ FEATURE_MIRROR,     SERIES_MD_WAIT,     "the waits (md_wait)",    LEAST_IOS,        is_mirror,         reads_and_writes,   NULL },
+	{ FEATURE_MIRROR,     SERIES_MEMBER_READ, "the reads",              LEAST_IOS,        is_mirror,         reads,              NULL },
+	{ FEATURE_MIRROR,     SERIES_MEMBER_LAST, "the writes",             LEAST_IOS,        is_whole_mirror,   writes,             NULL },
+	{ FEATURE_BACKGROUND, SERIES_COUNT,       "the resync's I/O",       LEAST_SYNC_BYTES, is_syncing_mirror, bytes_read_by_md,   has_background },
+	{ FEATURE_ERRORS,     SERIES_STATUS,      "the failed requests",    LEAST_ERRORS,     is_nvme,           errors,             NULL },
+	{ FEATURE_CPU,        SERIES_COUNT,       "the I/O",                LEAST_IOS,        is_pcie,           requests,           has_cpu_commands },
+	{ FEATURE_SLOW,       SERIES_COUNT,       "the slow requests",      LEAST_IOS,        is_drive,          slow_ios,           has_slow_records },
 };
 /* clang-format on */

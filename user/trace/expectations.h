@@ -31,12 +31,11 @@ struct disk_activity {
 
 struct expectation {
 	uint32_t feature;
-	const char *what; /* "the writes" */
-	int64_t least;	  /* by which `due` must rise for a match to be certain */
+	enum stage series; /* whose rows are a match, unless there is a `has_matched` */
+	const char *what;  /* "the writes" */
+	int64_t least;	   /* by which `due` must rise for a match to be certain */
 	bool (*applies)(const struct disk_activity *activity);
 	int64_t (*due)(const struct disk_activity *activity);
-	/* Either rows of this series are a match, or else the function says. */
-	enum stage series;
 	bool (*has_matched)(const struct disk_activity *activity);
 };
 
