@@ -131,6 +131,9 @@ TRACEPOINT_PROGRAM(block_rq_complete, rq_complete, struct request *rq, __u32 sta
 	}
 
 	record_device(rq, &place, op, issue_ns, now, bytes, status);
+	/* Each test costs a load, even where the verifier knows its result. */
+	if (!(layout.features & (BIT(STAGE_QUEUE) | BIT(STAGE_COMPLETE))))
+		return 0;
 	if (is_on(STAGE_QUEUE))
 		record_queue(rq, &place, op, issue_ns, bytes);
 	if (is_on(STAGE_COMPLETE))

@@ -74,6 +74,15 @@ static __always_inline bool add_mark(struct mark_set *set, __u64 mark)
 	return false;
 }
 
+static __always_inline void count_marked_event(void)
+{
+	__u32 group = spare_group;
+	__u64 *events = bpf_map_lookup_elem(&marked_events, &group);
+
+	if (events)
+		add(events, 1);
+}
+
 /* Returns whether this copy handles the event. Global, so that it is verified once. */
 __noinline __u32 mark_event(__u64 address, __u64 copy_bit, __u32 position, __u32 is_leaving)
 {
@@ -83,6 +92,8 @@ __noinline __u32 mark_event(__u64 address, __u64 copy_bit, __u32 position, __u32
 	__u32 index = set_index(key, MARK_SET_BITS);
 	struct mark_set *set = bpf_map_lookup_elem(&marks, &index);
 
+	if (copy_bit == BIT(0))
+		count_marked_event();
 	if (!set)
 		return position == RUNS_LAST;
 	for (int way = 0; way < SET_WAYS; way++) {
@@ -104,10 +115,9 @@ __noinline __u32 mark_event(__u64 address, __u64 copy_bit, __u32 position, __u32
 /* User space adds the main programs' misses to LOST_RECURSION; this corrects that figure. */
 static __always_inline bool takes_event(const void *ctx, __u32 copy, enum copy_position position)
 {
-	__u32 group = spare_group, state;
-	__u64 *events;
+	__u32 state;
 
-	if (!group)
+	if (!spare_group)
 		return !copy;
 	state = spare_state;
 	if (copy) {
@@ -118,9 +128,6 @@ static __always_inline bool takes_event(const void *ctx, __u32 copy, enum copy_p
 	}
 	if (!unlikely(state != SPARES_OFF))
 		return true;
-	events = bpf_map_lookup_elem(&marked_events, &group);
-	if (events)
-		add(events, 1);
 	if (mark_event(address_of(ctx), BIT(copy), position, state == SPARES_LEAVING))
 		return true;
 	count_lost(LOST_RECURSION, 1);
