@@ -181,7 +181,7 @@ in_altered_world() {
 @test "a probe that is refused is one line, and libbpf's log needs --verbose" {
 	local garble="head -c 100 /dev/zero >$OUT/btf && mount --bind $OUT/btf /sys/kernel/btf/vmlinux"
 	in_altered_world "$garble" trace
-	assert_refused 1 'stage device: cannot attach to block_rq_issue'
+	assert_refused 1 'stage device: cannot attach to block_rq_complete: .*BTF'
 	in_altered_world "$garble" trace --verbose
 	assert_regex "$stderr" 'libbpf: '
 	in_altered_world "$garble" check

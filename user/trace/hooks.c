@@ -2,6 +2,7 @@
 #include "trace/hooks.h"
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <stdio.h>
@@ -217,6 +218,16 @@ static bool lacks_btf(const char *module)
 	return !access(loaded, F_OK) && access(btf, F_OK);
 }
 
+/* libbpf reports a hook as missing also if it cannot parse the BTF, or may not search modules. */
+static bool could_search_btf(const struct hook_kind *kind)
+{
+	struct btf *btf = btf__load_vmlinux_btf();
+	bool is_readable = btf;
+
+	btf__free(btf);
+	return is_readable && (!kind->module || access_has(CAP_SYS_ADMIN));
+}
+
 static int explain(const struct hook *hook, int code, struct error *error)
 {
 	const struct hook_kind *kind = &hook_kinds[hook->id];
@@ -224,8 +235,7 @@ static int explain(const struct hook *hook, int code, struct error *error)
 	char what[128];
 
 	snprintf(what, sizeof(what), "attach to %s", point ? point : kind->points);
-	/* Without the right to search the modules, any hook in one seems to be missing. */
-	if (code != -ESRCH || !point || (kind->module && !access_has(CAP_SYS_ADMIN)))
+	if (code != -ESRCH || !point || !could_search_btf(kind))
 		return kernel_explain(code, what, error);
 	if (kind->module && lacks_btf(kind->module))
 		return error_set(
