@@ -156,6 +156,7 @@ int evidence_replay(void *context, const struct recording *recording,
 	read_cpus(field_get(object, "cpus"), evidence);
 	read_filter(field_need(object, "filter"), &evidence->filter);
 	read_blocked(field_get(object, "blocked_threads"), &evidence->blocked);
+	evidence->blocked.are_some_hidden = field_bool(field_get(object, "hidden_processes"));
 	read_by_queue(field_need(object, "by_queue"), evidence);
 	return 0;
 }

@@ -88,6 +88,7 @@ static void add_evidence(struct json object, const struct evidence *evidence,
 	for (size_t i = 0; i < evidence->cpu_count; i++)
 		add_cpu(json_add_object(list, NULL), &evidence->cpus[i]);
 	add_filter(json_add_object(object, "filter"), &evidence->filter);
+	json_add_bool(object, "hidden_processes", evidence->blocked.are_some_hidden);
 	list = json_add_array(object, "blocked_threads");
 	for (size_t i = 0; i < evidence->blocked.count; i++)
 		add_thread(json_add_object(list, NULL), &evidence->blocked.items[i]);
