@@ -196,6 +196,28 @@ assert_unfiltered() {
 	assert_line 'nvmescope_filter_unfiltered_info{device="t1",reason="other_interface"} 1'
 }
 
+# shellcheck disable=SC2016 # for the inner shell
+@test "initiators beyond the table are in the totals of status and of the metrics" {
+	filter attach t0 --allow 192.0.2.0/24,10.9.0.0/16 --accounting
+	"${on_target[@]}" ip link set lo up
+	"${on_target[@]}" ip route add 10.9.0.0/16 via 192.0.2.2
+	"${on_host[@]}" ip link set lo up
+	"${on_host[@]}" ip route add local 10.9.0.0/16 dev lo
+	# Each is refused at once, since nothing listens on this protected port.
+	for i in {0..1029}; do
+		printf 'next\nsilent\nnoproxy = "*"\ninterface = 10.9.%d.%d\nurl = http://192.0.2.1:8009\n' $((i / 250)) $((i % 250 + 1))
+	done | tail -n +2 >sources
+	run -7 "${on_host[@]}" curl --config sources
+	assert_status '(.initiators | length) == 1024 and .accounting_overflows == 6
+		and (.unlisted_initiators | .connections == 6 and .departed == 0)'
+	run -0 filter status
+	assert_line --partial 'Unlisted initiators'
+	start "${on_target[@]}" "$NVMESCOPE" export --config /dev/null --state-dir "$PWD/state" 2>export.err
+	wait_for grep -q serving export.err
+	"${on_target[@]}" curl --silent --fail --noproxy '*' http://127.0.0.1:10164/metrics >metrics
+	assert_equal "$(grep ^nvmescope_filter_node_ metrics)" 'nvmescope_filter_node_connections_total 1030'
+}
+
 @test "a reload and its dry run list every difference, and keep the checks that the file does not name" {
 	filter attach t0 t1 --allow 192.0.2.2,192.0.2.200 --accounting --first-bytes drop --enforce
 	printf 'port = 4420\nallow = 192.0.2.0/25 192.0.2.2\n[listener more]\nport = 1\nallow = ::1\n' >policy.ini

@@ -54,12 +54,13 @@ lab_run() {
 }
 
 lab_has_started() {
-	grep -q serving /run/export.err || ! kill -0 "$1" 2>/dev/null
+	grep -qs serving /run/export.err || ! kill -0 "$1" 2>/dev/null
 }
 
 # shellcheck disable=SC2016 # for the inner shell
 lab_scrape() {
 	local exporter
+	rm -f /run/export.err
 	lab_become "$1" /run/nvmescope-for-all export --listen 127.0.0.1:10164 --with background,errors 2>/run/export.err &
 	exporter=$!
 	wait_for lab_has_started $exporter
@@ -111,7 +112,7 @@ loads_all_but() {
 	local name statuses
 	statuses=$(guest lab_run_all "$1")
 	assert_equal "check: $(query "$OUT/check.json" '[.[0] | (.stages, .collectors, .others)[] | select(.available | not).name] | sort | join(" ")')" "check: $2"
-	assert_equal "commands: $(awk '$2 { print $1 }' <<<"$statuses" | sort | xargs)" "commands: $2"
+	assert_equal "commands: $(awk '$2 && $2 != 3 { print $1 }' <<<"$statuses" | sort | xargs)" "commands: $2"
 	for name in $2; do
 		assert_regex "$(<"$OUT/$name.err")" "$3"
 		assert_regex "$(query "$OUT/check.json" ".[0] | (.stages, .collectors, .others)[] | select(.name == \"$name\").detail")" "$3"

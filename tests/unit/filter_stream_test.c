@@ -3,8 +3,11 @@
 #include <bpf/bpf.h>
 #include <netinet/tcp.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -354,16 +357,8 @@ static void let_time_pass(struct rig *rig, int64_t ns)
 
 static void assert_totals(struct rig *rig, uint64_t connections, uint64_t connects)
 {
-	const struct filter_counts *counts = rig_counts(rig);
-	struct filter_initiator sum = counts->unlisted.counts;
+	const struct filter_initiator sum = counts_sum_initiators(rig_counts(rig));
 
-	for (size_t i = 0; i < counts->initiator_count; i++) {
-		const struct filter_initiator *row = &counts->initiators[i].counts;
-
-		sum.connections += row->connections;
-		sum.pdus[ICREQ] += row->pdus[ICREQ];
-		sum.commands[QUEUE_KIND_IO][0x7f] += row->commands[QUEUE_KIND_IO][0x7f];
-	}
 	assert_int_equal(sum.connections, connections);
 	assert_int_equal(sum.pdus[ICREQ], connects);
 	assert_int_equal(sum.commands[QUEUE_KIND_IO][0x7f], connects);
@@ -383,13 +378,35 @@ static void a_table_full_of_live_initiators_keeps_them_and_counts_the_rest(void 
 	assert_int_equal(rig->totals.accounting_overflows, 10);
 }
 
+/* A reader beside the program. It fails if the total ever falls on its way to the last. */
+static _Noreturn void watch_total(const struct rig *rig, uint64_t last)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	for (uint64_t before = 0, now; before < last; before = now) {
+		struct filter_counts counts;
+		struct error error;
+
+		if (counts_read(rig->program.maps, &counts, &error))
+			_exit(1);
+		now = counts_sum_initiators(&counts).connections;
+		if (now < before || now > last)
+			_exit(1);
+		counts_free(&counts);
+	}
+	_exit(0);
+}
+
 static void departed_initiators_give_up_their_rows_and_totals_stay_exact(void **state)
 {
 	const uint32_t rounds = 6, each = 1000;
 	struct rig *rig = start(state, EVERYBODY);
+	const pid_t reader = fork();
 	struct packet faithful;
+	int status;
 	const struct initiator_counts *last;
 
+	if (!reader)
+		watch_total(rig, 2 + rounds * each);
 	connect_as(rig, NQN);
 	faithful = connection;
 	for (uint32_t round = 0; round < rounds; round++) {
@@ -402,6 +419,8 @@ static void departed_initiators_give_up_their_rows_and_totals_stay_exact(void **
 		}
 		assert_totals(rig, 2 + (round + 1) * each, 1 + (round + 1) * each);
 	}
+	assert_int_equal(waitpid(reader, &status, 0), reader);
+	assert_int_equal(status, 0);
 	assert_int_equal(rig->totals.accounting_overflows, 0);
 	assert_int_equal(rig->counts.initiator_count + rig->counts.unlisted.departed,
 			 1 + rounds * each);

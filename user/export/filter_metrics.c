@@ -147,8 +147,8 @@ static void add_totals(struct metrics *metrics, const struct filter_counters *to
 	metrics_add(metrics, METRIC_FILTER_OVERFLOWS, NULL, totals->accounting_overflows);
 }
 
-static void add_commands(struct metrics *metrics, const struct labels *address,
-			 const struct filter_initiator *counts)
+static void add_commands(struct metrics *metrics, enum family_id family,
+			 const struct labels *address, const struct filter_initiator *counts)
 {
 	for (enum filter_queue_kind kind = 0; kind < QUEUE_KINDS; kind++) {
 		for (size_t opcode = 0; opcode < OPCODES; opcode++) {
@@ -160,42 +160,51 @@ static void add_commands(struct metrics *metrics, const struct labels *address,
 			name = opcode_label(kind, opcode);
 			labels = labels_with(address, "queue_kind", queue_kind_names[kind]);
 			labels_add(&labels, "opcode", name.text);
-			metrics_add(metrics, METRIC_FILTER_COMMANDS, &labels,
-				    counts->commands[kind][opcode]);
+			metrics_add(metrics, family, &labels, counts->commands[kind][opcode]);
 		}
 	}
 }
 
-static void add_accounting(struct metrics *metrics, const char *whose,
-			   const struct filter_initiator *counts)
+static void add_pdus(struct metrics *metrics, enum family_id family, const struct labels *address,
+		     const struct filter_initiator *counts)
 {
-	const struct labels address = labels_with(NULL, "address", whose);
-
-	metrics_add(metrics, METRIC_FILTER_CONNECTIONS, &address, counts->connections);
-	metrics_add(metrics, METRIC_FILTER_LOST_STEP, &address, counts->lost_step);
-	metrics_add(metrics, METRIC_FILTER_UNFOLLOWED, &address, counts->unfollowed_frames);
 	for (size_t type = 0; type < FILTER_PDU_TYPES; type++) {
 		struct labels labels;
 
 		if (!pdu_names[type] || !counts->pdus[type])
 			continue;
-		labels = labels_with(&address, "type", pdu_names[type]);
-		metrics_add(metrics, METRIC_FILTER_PDUS, &labels, counts->pdus[type]);
+		labels = labels_with(address, "type", pdu_names[type]);
+		metrics_add(metrics, family, &labels, counts->pdus[type]);
 	}
-	add_commands(metrics, &address, counts);
 }
 
 static void add_initiator(struct metrics *metrics, const struct initiator_counts *initiator)
 {
-	const struct address_text address = address_format(&initiator->address);
+	const struct filter_initiator *counts = &initiator->counts;
+	const struct address_text text = address_format(&initiator->address);
+	const struct labels address = labels_with(NULL, "address", text.text);
 
-	add_accounting(metrics, address.text, &initiator->counts);
+	metrics_add(metrics, METRIC_FILTER_CONNECTIONS, &address, counts->connections);
+	metrics_add(metrics, METRIC_FILTER_LOST_STEP, &address, counts->lost_step);
+	metrics_add(metrics, METRIC_FILTER_UNFOLLOWED, &address, counts->unfollowed_frames);
+	add_pdus(metrics, METRIC_FILTER_PDUS, &address, counts);
+	add_commands(metrics, METRIC_FILTER_COMMANDS, &address, counts);
 	for (size_t i = 0; i < initiator->host_nqns.count; i++) {
-		struct labels labels = labels_with(NULL, "address", address.text);
+		const struct labels labels =
+			labels_with(&address, "initiator", initiator->host_nqns.items[i]);
 
-		labels_add(&labels, "initiator", initiator->host_nqns.items[i]);
 		metrics_add(metrics, METRIC_FILTER_HOST, &labels, 1);
 	}
+}
+
+/* Apart from the addresses' families, where a freed row's counts would look like new traffic. */
+static void add_node_sums(struct metrics *metrics, const struct filter_counts *counts)
+{
+	const struct filter_initiator sum = counts_sum_initiators(counts);
+
+	metrics_add(metrics, METRIC_FILTER_NODE_CONNECTIONS, NULL, sum.connections);
+	add_pdus(metrics, METRIC_FILTER_NODE_PDUS, NULL, &sum);
+	add_commands(metrics, METRIC_FILTER_NODE_COMMANDS, NULL, &sum);
 }
 
 void filter_metrics_add(struct metrics *metrics, const struct filter_reading *reading,
@@ -208,4 +217,6 @@ void filter_metrics_add(struct metrics *metrics, const struct filter_reading *re
 		add_totals(metrics, &reading->counts.totals);
 	for (size_t i = 0; with_initiators && i < reading->counts.initiator_count; i++)
 		add_initiator(metrics, &reading->counts.initiators[i]);
+	if (with_initiators && reading->counts.initiator_count)
+		add_node_sums(metrics, &reading->counts);
 }

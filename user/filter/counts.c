@@ -8,6 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/vector.h"
+
 /* The program moves rows at most 64 times in a row, and then pauses for a second. */
 #define READ_TRIES 200
 #define READ_PAUSE_US 1000
@@ -210,6 +212,26 @@ void counts_free(struct filter_counts *counts)
 	free(counts->initiators);
 	free(counts->sources);
 	*counts = (struct filter_counts){ 0 };
+}
+
+struct filter_initiator counts_sum_initiators(const struct filter_counts *counts)
+{
+	struct filter_initiator sum = counts->unlisted.counts;
+
+	for (size_t i = 0; i < counts->initiator_count; i++) {
+		const struct filter_initiator *row = &counts->initiators[i].counts;
+
+		sum.connections += row->connections;
+		sum.tls_connections += row->tls_connections;
+		sum.lost_step += row->lost_step;
+		sum.unfollowed_frames += row->unfollowed_frames;
+		for (size_t type = 0; type < FILTER_PDU_TYPES; type++)
+			sum.pdus[type] += row->pdus[type];
+		for (enum filter_queue_kind kind = 0; kind < QUEUE_KINDS; kind++)
+			for (size_t opcode = 0; opcode < ARRAY_SIZE(sum.commands[kind]); opcode++)
+				sum.commands[kind][opcode] += row->commands[kind][opcode];
+	}
+	return sum;
 }
 
 bool counts_have_unlisted(const struct filter_counts *counts)

@@ -35,6 +35,8 @@ void counts_free(struct filter_counts *counts);
 int counts_read_totals(const int maps[MAPS_OPENED], struct filter_counters *totals,
 		       struct error *error);
 
+/* Of all initiators, departed ones included. */
+struct filter_initiator counts_sum_initiators(const struct filter_counts *counts);
 bool counts_have_unlisted(const struct filter_counts *counts);
 uint64_t counts_of_verdict(const struct filter_counters *totals, enum filter_verdict verdict);
 /* Dropped, or passed only because it was observing. */

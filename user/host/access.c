@@ -67,8 +67,9 @@ int access_require(cap_value_t first, cap_value_t second, const char *purpose, s
 		return error_set(error, -EPERM,
 				 "no privilege to %s: run it as root (sudo), or add %s", purpose,
 				 name_of(access_has(first) ? second : first).text);
-	return error_set(error, -EPERM, "no privilege to %s: run it as root (sudo), or with %s and %s",
-			 purpose, name_of(first).text, name_of(second).text);
+	return error_set(error, -EPERM,
+			 "no privilege to %s: run it as root (sudo), or with %s and %s", purpose,
+			 name_of(first).text, name_of(second).text);
 }
 
 /* The parent of the kernel's threads has this number in the first PID namespace, and is root's. */

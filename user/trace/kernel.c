@@ -101,7 +101,8 @@ int kernel_explain(int code, const char *what, struct error *error)
 		cause = strerror(EPERM);
 		remedy = MODULES_REMEDY;
 	} else if (code == -EPERM) {
-		remedy = "run it outside the container, or lift the seccomp or security policy that forbids BPF";
+		remedy =
+			"run it outside the container, or lift the seccomp or security policy that forbids BPF";
 	} else if (code == -EACCES) {
 		cause = "the kernel's verifier refused the program";
 	} else if (code == -ESRCH) {
