@@ -3,8 +3,10 @@
 
 NVMESCOPE_CACHE=${NVMESCOPE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/nvmescope}
 UNPACKED=$NVMESCOPE_CACHE/programs
+LAB_BIN=$(readlink -m "${BASH_SOURCE[0]}/../lab/bin")
 UNPACKED_PATH=$UNPACKED/usr/sbin:$UNPACKED/usr/bin:$UNPACKED/sbin:$UNPACKED/bin
-export NVMESCOPE_CACHE PATH=$PATH:/usr/sbin:/sbin:$UNPACKED_PATH
+# Last come our own versions of programs that some systems lack.
+export NVMESCOPE_CACHE PATH=$PATH:/usr/sbin:/sbin:$UNPACKED_PATH:$LAB_BIN
 
 die() {
 	echo "${0##*/}: $*" >&2

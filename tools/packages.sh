@@ -21,7 +21,7 @@ declare -A INSTALLED_FOR=(
 declare -A UNPACKED_FOR=(
 	[build]='libpcap0.8-dev'
 	[lab]='busybox-static ethtool fio mdadm nvme-cli xfsprogs'
-	[test]='btrfs-progs busybox-static dmsetup prometheus util-linux-extra'
+	[test]='btrfs-progs busybox-static dmsetup prometheus'
 	[lint]='linux-libc-dev-arm64-cross'
 	[bench]='fio libbpf-tools xdp-tools libxdp1 prometheus'
 )
