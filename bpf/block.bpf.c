@@ -164,22 +164,12 @@ TRACEPOINT_PROGRAM(block_rq_requeue, rq_requeue, struct request *rq)
 	return 0;
 }
 
-static __always_inline bool take_one(__s64 *count)
-{
-	if (*count <= 0)
-		return false;
-	if (__sync_fetch_and_add(count, -1) > 0)
-		return true;
-	__sync_fetch_and_add(count, 1);
-	return false;
-}
-
 /* A kernel can skip a probe without counting that. The tag's next holder finds the slot full. */
 static __always_inline void account_full_slot(const struct queue_place *place)
 {
 	union store_page *first = find_page(place->pages, place->first_page);
 
-	if (!first || !take_one(&first->abandoned_slots))
+	if (!first || !TAKE_ONE(&first->abandoned_slots))
 		count_lost(LOST_NO_COMPLETION, 1);
 }
 

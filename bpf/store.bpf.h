@@ -67,6 +67,11 @@ static __always_inline void add(__u64 *counter, __u64 amount)
 	__sync_fetch_and_add(counter, amount);
 }
 
+/* Subtracts 1 from a shared signed count if it is positive, and says whether it did. */
+#define TAKE_ONE(count)  \
+	(*(count) > 0 && \
+	 (__sync_fetch_and_add(count, -1) > 0 || (__sync_fetch_and_add(count, 1), false)))
+
 static __always_inline void count_lost(enum lost reason, __u64 amount)
 {
 	__u32 key = reason;
