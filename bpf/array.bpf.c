@@ -25,12 +25,7 @@ static __always_inline bool end_overflowed_bio(__u64 address)
 {
 	__s32 *count = overflow_count(address);
 
-	if (*count <= 0)
-		return false;
-	if (__sync_fetch_and_add(count, -1) > 0)
-		return true;
-	__sync_fetch_and_add(count, 1);
-	return false;
+	return TAKE_ONE(count);
 }
 
 /* These hooks fire for every disk. */
