@@ -35,9 +35,15 @@ refuses() {
 	refuses 2 '--from judges the whole recording' --from "$recording" -- true
 	refuses 2 '--from takes one recording' --from a --from b
 	refuses 2 '-o would overwrite the recording' --from "$recording" -o "$recording"
+	refuses 2 '--record takes one recording' --record a --record b
+	refuses 2 '--record watches this node' --record a --from b
+	refuses 2 'need a file each' --record "$result" -o "$result"
+	refuses 2 'need a file each' --record -
+	refuses 1 'nowhere.*No such file' --record nowhere/recording
 	refuses 1 "not the output of 'nvmescope trace --json'" --from "$recording"
 	refuses 1 'nowhere: No such file' --from nowhere
-	refuses 1 "no device or path 'nvme99n1'" -d nvme99n1
+	refuses 1 "no device or path 'nvme99n1'" -d nvme99n1 --record "$recording"
+	assert_equal "$(<"$recording")" '{"fio version": 3}'
 }
 
 @test "without privilege: one line, and no command run" {
@@ -59,6 +65,45 @@ refuses() {
 	"$nvmescope" diagnose --from - --json -o "$result" <"$recording"
 	assert_query "$result" '.[0] | .schema == 1 and .outcome == "nothing_wrong" and .findings == [] and .ios >= 490
 		and any(.unchecked[]; . == {id: "noisy-cgroup", reason: "the trace was not split by cgroup", subjects: []})'
+}
+
+@test "--record keeps all that was seen, and the all-clear has each busy disk's figures" {
+	use_loop
+	"$nvmescope" diagnose -d "$loop" --json -o "$result" --record "$recording" -- "${reads[@]}"
+	run -0 --separate-stderr "$nvmescope" diagnose --from "$recording" --json
+	assert_output "$(<"$result")"
+	assert_query "$result" '.[0] | .duration_s as $span | .busy_disks | length == 1
+		and (.[0] | .iops * $span > 490 and (.bytes_per_s / .iops | round) == 4096 and .p50_ns <= .p99_ns and .depth <= 1)'
+	run -0 "$nvmescope" diagnose --from "$recording"
+	assert_line --regexp "^  ${loop#/dev/}: .* IOPS, .*B/s, median .*s, p99 .*s, depth [0-9.]+\$"
+}
+
+@test "a recording by diagnose is refused if it is joined to another, or damaged" {
+	local capped=tests/recordings/drill/fault_capped_iops.jsonl.gz
+	zcat $capped $capped >"$recording"
+	refuses 1 ":2: .*a recording by 'diagnose' is one line" --from "$recording"
+	zcat $capped | jq -c '.diagnose.disks[0].depth_sum = -1' >"$recording"
+	refuses 1 ':1: diagnose.disks.0..depth_sum' --from "$recording"
+	zcat $capped | jq -c 'del(.diagnose.by_queue)' >"$recording"
+	refuses 1 ':1: diagnose.by_queue' --from "$recording"
+}
+
+@test "report marks a request that hangs as stuck, and not a deep queue that moves" {
+	run -3 "$nvmescope" report tests/recordings/drill/fault_one_stuck_request.jsonl.gz --html "$result"
+	assert_regex "$(<"$result")" 'stuck for'
+	run -3 "$nvmescope" report tests/recordings/drill/fault_slow_deep_queue.jsonl.gz --html "$result"
+	refute_regex "$(<"$result")" 'stuck for'
+	run -3 "$nvmescope" report tests/recordings/drill/fault_slow_deep_queue.jsonl.gz
+	assert_line --partial 'warning: drive-saturated'
+	refute_output --partial STUCK
+}
+
+@test "every case of the drill has a recording" {
+	local name
+	run -0 sed -nE 's/^((fault|healthy)_\w+)\(\).*/\1/p' tools/drill/{faults,healthy}.sh
+	for name in "${lines[@]}"; do
+		[[ -s tests/recordings/drill/$name.jsonl.gz ]] || fail "run tests/recordings/drill/record $name"
+	done
 }
 
 @test "a recording of a slow drive names it, with status 3, also when it is cut off" {
@@ -121,7 +166,7 @@ score() {
 		| [$run + {case: "fault_a", expected: {id: "stuck-io", subject: "nvme1n1", words: "queue 1"},
 				status: 3, diagnosis: {ios: 9, findings: [$finding]}},
 			$run + {case: "healthy_b", status: 0, diagnosis: {ios: 9, findings: []}}]
-		| '"$1" | jq --raw-output --from-file tools/drill/score.jq
+		| '"$1"' | map({replayed: .diagnosis} + .)' | jq --raw-output --from-file tools/drill/score.jq
 }
 
 @test "the drill counts a wrong culprit, a second place, a broken run and a false alarm as misses" {
@@ -131,7 +176,8 @@ score() {
 	# shellcheck disable=SC2016 # jq's variable
 	for change in '.[0].diagnosis.findings[0].subject = "nvme2n1"' '.[0].expected.words = "queue 0"' \
 		'.[0].diagnosis.findings |= [$finding + {id: "slow-drive"}] + .' '.[0].status = 0' \
-		'.[0] += {broke: 1, diagnosis: null}' '.[1] += {status: 3, diagnosis: .[0].diagnosis}' '.[1].diagnosis.ios = 0'; do
+		'.[0] += {broke: 1, diagnosis: null}' '.[1] += {status: 3, diagnosis: .[0].diagnosis}' '.[1].diagnosis.ios = 0' \
+		'.[0].replayed = {}' '.[1] += {status: 3, diagnosis: .[0].diagnosis, expected: {may_saturate: true}}'; do
 		run -0 score "$change"
 		assert_line 'Misses:'
 		assert_line 'The drill failed.'
