@@ -35,7 +35,7 @@ lab_become() {
 	only-bpf) exec setpriv --bounding-set -all,+bpf "${@:2}" ;;
 	no-syslog) exec setpriv --bounding-set -syslog,-net_admin "${@:2}" ;;
 	user) exec "${nobody[@]}" --inh-caps $caps --ambient-caps $caps "${@:2}" ;;
-	user-with-files) exec "${nobody[@]}" --inh-caps $caps,+dac_override --ambient-caps $caps,+dac_override "${@:2}" ;;
+	user-with-files) exec "${nobody[@]}" --inh-caps +sys_admin,+dac_override --ambient-caps +sys_admin,+dac_override "${@:2}" ;;
 	user-namespace) exec unshare --map-root-user "${@:2}" ;;
 	network) exec unshare --net sh -c 'ip link set lo up; exec "$@"' - "${@:2}" ;;
 	container) exec unshare -mpfC --mount-proc --kill-child=TERM sh -c "$own_sys $own_state umount /mnt; exec \"\$@\"" - "${@:2}" ;;
@@ -173,6 +173,7 @@ refuses() {
 	filter_is_unknown container-own-pins "t0 has the filter.*mount the node's /sys/fs/bpf"
 	filter_is_unknown container-own-network "use the node's network and mount its /sys/fs/bpf"
 	filter_is_unknown network 'attached in another network namespace'
+	filter_is_unknown bpf-and-perfmon 'add CAP_SYS_ADMIN'
 	filter_is_unknown user 'add CAP_DAC_OVERRIDE'
 	guest lab_scrape user-with-files
 	assert_equal "$(metric filter_attached) $(metric filter_enforcing)" '1 1'

@@ -21,6 +21,7 @@
 #include "base/text.h"
 #include "bpf/filter.h"
 #include "filter/program.h"
+#include "host/access.h"
 #include "host/sysfs.h"
 
 #define PIN_FORMAT "format"
@@ -297,6 +298,8 @@ int pins_explain(const struct pins *pins, int code, const char *name, struct err
 		remedy = "; if it was removed, detach every interface and attach again";
 	else if (code == -EACCES)
 		remedy = "; the pins are root's: run it as root, or add CAP_DAC_OVERRIDE";
+	else if (code == -EPERM && !access_has(CAP_SYS_ADMIN))
+		remedy = "; run it as root, or add CAP_SYS_ADMIN";
 	else if (code == -EPERM)
 		remedy =
 			"; run it as the node's root, where no seccomp or security policy forbids BPF";
