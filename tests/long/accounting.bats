@@ -330,18 +330,19 @@ lab_watch_in_top() {
 	top_step
 	lab_work "$top"
 	screen_keys n
-	screen_shows "^$3 +read +42 "
+	screen_shows "^$3 +read +$4 "
 	screen_close
 }
 
 @test "top has each read once, through dm-multipath and on an array of arrays" {
-	guest lab_watch_in_top dm_multipath "$(guest drive 0)" device
-	guest lab_watch_in_top md_on_md md2 array
+	guest lab_watch_in_top dm_multipath "$(guest drive 0)" device 42
+	# The first mirror has every other chunk: 24 of the small reads, and 6 pieces of the large ones.
+	guest lab_watch_in_top md_on_md md0 array 30
 }
 
 @test "each op on an array" {
 	guest lab_tidy
-	guest make_array md0 1 /dev/lab/{0,1}
+	guest make_array md0 0 /dev/lab/{0,1}
 	check_op array_fua md0 '{write: [5, 20480]}'
 	check_op array_discard md0 '{discard: [3, 3145728]}'
 	check_op array_write_zeroes md0 '{other: [3, 196608]}'
