@@ -137,17 +137,22 @@ lab_take_queue_away() {
 	[[ ! -e /sys/block/$name/mq/2 ]]
 }
 
+# lab_read_on_queue_1 NAME COUNT: which CPU has that queue depends on the kernel.
+lab_read_on_queue_1() {
+	taskset -c "$(<"/sys/block/$1/mq/1/cpu_list")" dd if="/dev/$1" of=/dev/null bs=4k count="$2" iflag=direct status=none
+}
+
 lab_reset_with_more_queues() {
 	local name
 	lab_take_queue_away
 	trace_start -d "$name" --by queue --stages all --with errors -i 0.2
-	taskset -c 1 dd if="/dev/$name" of=/dev/null bs=4k count=60 iflag=direct status=none
+	lab_read_on_queue_1 "$name" 60
 	trace_signal STOP
 	lab_reset "$name" 1
 	fio_job "/dev/$name" --rw=randread --ioengine=io_uring --hipri --number_ios=15
 	trace_signal CONT
 	trace_reports '"queue":2,"type":"poll"'
-	taskset -c 1 dd if="/dev/$name" of=/dev/null bs=4k count=70 iflag=direct status=none
+	lab_read_on_queue_1 "$name" 70
 	fio_job "/dev/$name" --rw=randread --ioengine=io_uring --hipri --number_ios=80
 	trace_stop
 }
@@ -168,10 +173,10 @@ lab_top_through_reset() {
 	screen_open 80 50 build/nvmescope top -d "$name" -i 1h
 	screen_keys n
 	screen_shows "^>$name "
-	taskset -c 1 dd if="/dev/$name" of=/dev/null bs=4k count=500 iflag=direct status=none
+	lab_read_on_queue_1 "$name" 500
 	screen_keys Enter
 	top_step
-	taskset -c 1 dd if="/dev/$name" of=/dev/null bs=4k count=60 iflag=direct status=none
+	lab_read_on_queue_1 "$name" 60
 	lab_reset "$name" 1
 	echo change >"/sys/block/$name/uevent"
 	screen_keys n
@@ -187,7 +192,7 @@ lab_top_through_reset() {
 		assert_line --regexp "^$stage +read +60 "
 	done
 	# The one busy queue has the whole drive's IOPS.
-	assert_line --regexp "^ +1  default  1 +[0-9]+ +$(awk '$1 == "device" { print $4 }' <<<"$output") "
+	assert_line --regexp "^ +1  default  [01] +[0-9]+ +$(awk '$1 == "device" { print $4 }' <<<"$output") "
 }
 
 @test "check finds that every stage and collector loads" {
