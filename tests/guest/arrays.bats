@@ -115,19 +115,20 @@ lab_raid0_without_iostats() {
 	fi
 }
 
-lab_link_count() {
-	[[ $(bpftool link show | grep -c '^[0-9]') == "$1" ]]
+# Where programs can be preempted, each tracepoint has several.
+lab_tracepoint_count() {
+	[[ $(bpftool link show | grep -o "tp '[a-z_]*'" | sort -u | wc -l) == "$1" ]]
 }
 
 lab_arrays_come_and_go() {
 	trace_start -i 0.2
-	lab_link_count 3
+	lab_tracepoint_count 3
 	make_array md0 1 /dev/lab/[01]
 	trace_reports '"level":"raid1"'
-	lab_link_count 5
+	lab_tracepoint_count 5
 	write_blocks /dev/md0 30
 	mdadm --stop --quiet /dev/md0
-	wait_for lab_link_count 3
+	wait_for lab_tracepoint_count 3
 	make_array md0 0 /dev/lab/[23]
 	trace_reports '"level":"raid0"'
 	write_blocks /dev/md0 50
@@ -228,7 +229,7 @@ lab_audit() {
 	run -0 guest lab_audit
 	assert_query "$OUT/live.json" '.[0] | [.findings[] | select(.severity != "info") | [.id, .subject]]
 		== [["scheduler", $name], ["no-bitmap", "md0"], ["xfs-alignment", "md0"]] and all(.findings[]; .id != "xfs-options")
-		and (.drives | length == 4 and all(.wear.written_tb > 0 and [.queues[].irq_cpu] == [0, 1]))' --arg name "$output"
+		and (.drives | length == 4 and all(.wear.written_tb > 0 and ([.queues[].irq_cpu] | sort) == [0, 1]))' --arg name "$output"
 	tar -C "$OUT" -xf "$OUT/capture.tar"
 	run -3 "$ROOT/build/sanitized/nvmescope" audit --root "$OUT/capture" --json -o "$OUT/copy.json"
 	assert_equal "$(query "$OUT/copy.json" "$same")" "$(query "$OUT/live.json" "$same")"
