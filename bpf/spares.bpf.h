@@ -141,11 +141,12 @@ static __always_inline bool takes_event(const void *ctx, __u32 copy, enum copy_p
 		return takes_event(ctx, copy, position) ? body(ctx) : 0; \
 	}
 
-#define PROGRAM_WITH_SPARES(section, name, main_position, spare2_position, ...) \
-	static __always_inline int name##_body(unsigned long long *ctx);        \
-	PROGRAM_COPY(section, name, name##_body, 0, main_position)              \
-	PROGRAM_COPY(section, name##_spare1, name##_body, 1, RUNS_BETWEEN)      \
-	PROGRAM_COPY(section, name##_spare2, name##_body, 2, spare2_position)   \
+/* The spares have a section of their own, after the main program's, and so are loaded after it. */
+#define PROGRAM_WITH_SPARES(section, name, main_position, spare2_position, ...)               \
+	static __always_inline int name##_body(unsigned long long *ctx);                      \
+	PROGRAM_COPY(section, name, name##_body, 0, main_position)                            \
+	PROGRAM_COPY("?" SPARE_SECTION #name, name##_spare1, name##_body, 1, RUNS_BETWEEN)    \
+	PROGRAM_COPY("?" SPARE_SECTION #name, name##_spare2, name##_body, 2, spare2_position) \
 	static __always_inline int BPF_PROG(name##_body, ##__VA_ARGS__)
 
 /* Used as BPF_PROG() is. A tracepoint runs its programs in the order of their attachment. */

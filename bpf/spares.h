@@ -8,6 +8,7 @@
 #pragma once
 
 #define PROGRAM_COPIES 3 /* the main program and its spares */
+#define SPARE_SECTION "spare/"
 #define MARK_SET_BITS 11
 #define SPARE_GROUP_BITS 5
 

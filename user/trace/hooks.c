@@ -203,9 +203,7 @@ static int load_and_attach(struct hook *hook, const struct store *store)
 	int result = kernel_share_maps(store_object(store), hook->programs.object);
 
 	if (!result)
-		result = programs_prepare(&hook->programs);
-	if (!result)
-		result = bpf_object__load_skeleton(hook->skeleton);
+		result = programs_load(&hook->programs, hook->skeleton);
 	return result ? result : programs_attach(&hook->programs);
 }
 
@@ -254,7 +252,7 @@ int hook_attach(enum hook_id id, const struct hook_context *context, struct hook
 	if (!made)
 		return error_no_memory(error);
 	made->id = id;
-	made->programs.spare_group = programs_need_spares() ? id + 1 : 0;
+	made->programs.spare_group = programs_enable_spares() ? id + 1 : 0;
 	result = hook_kinds[id].open(made, context);
 	if (!result && made->skeleton)
 		result = load_and_attach(made, context->store);

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 
@@ -26,19 +27,66 @@ static bool has_member(const struct btf *btf, const char *structure, const char 
  * Tracepoints became preemptible when they moved to SRCU-fast. Up to 6.12 they had an SRCU domain
  * too, but SRCU-fast and its `srcu_ctr` did not exist. `active` is the guard for each CPU.
  */
-bool programs_need_spares(void)
+static bool skips_after_preemption(void)
 {
-	static bool is_known, need_spares;
-	struct btf *btf = is_known ? NULL : btf__load_vmlinux_btf();
+	struct btf *btf = btf__load_vmlinux_btf();
+	bool skips = btf && btf__find_by_name_kind(btf, "srcu_ctr", BTF_KIND_STRUCT) > 0 &&
+		     btf__find_by_name_kind(btf, "tracepoint_srcu_srcu_data", BTF_KIND_VAR) > 0 &&
+		     has_member(btf, "bpf_prog", "active");
 
-	if (btf)
-		need_spares = btf__find_by_name_kind(btf, "srcu_ctr", BTF_KIND_STRUCT) > 0 &&
-			      btf__find_by_name_kind(btf, "tracepoint_srcu_srcu_data",
-						     BTF_KIND_VAR) > 0 &&
-			      has_member(btf, "bpf_prog", "active");
 	btf__free(btf);
+	return skips;
+}
+
+/* libbpf gives a section's handler no context of the caller's. */
+static struct programs *loading;
+
+static struct hook_program *find_by_spare(const struct bpf_program *spare)
+{
+	for (int i = 0; i < loading->count; i++)
+		for (int copy = 1; copy < PROGRAM_COPIES; copy++)
+			if (loading->items[i].copies[copy] == spare)
+				return &loading->items[i];
+	return NULL;
+}
+
+/* A spare takes the hook that its main program got, since each search of BTF reads all of it. */
+static int prepare_spare(struct bpf_program *spare, struct bpf_prog_load_opts *options, long cookie)
+{
+	struct hook_program *item = find_by_spare(spare);
+	struct bpf_prog_info info = { 0 };
+	uint32_t size = sizeof(info);
+
+	(void)cookie;
+	if (!item || bpf_obj_get_info_by_fd(bpf_program__fd(item->copies[0]), &info, &size))
+		return -EINVAL;
+	/* This takes CAP_SYS_ADMIN. Without that, the hook is not in a module, and 0 will do. */
+	if (item->btf_fd < 0)
+		item->btf_fd = bpf_btf_get_fd_by_id(info.attach_btf_obj_id);
+	options->attach_btf_obj_fd = item->btf_fd < 0 ? 0 : (uint32_t)item->btf_fd;
+	options->attach_btf_id = info.attach_btf_id;
+	return 0;
+}
+
+static int attach_spare(const struct bpf_program *spare, long cookie, struct bpf_link **link)
+{
+	(void)cookie;
+	*link = bpf_program__attach_trace(spare);
+	return *link ? 0 : -errno;
+}
+
+bool programs_enable_spares(void)
+{
+	static bool is_known, has_spares;
+	LIBBPF_OPTS(libbpf_prog_handler_opts, handler, .prog_prepare_load_fn = prepare_spare,
+		    .prog_attach_fn = attach_spare);
+
+	if (!is_known)
+		has_spares = skips_after_preemption() &&
+			     libbpf_register_prog_handler(SPARE_SECTION, BPF_PROG_TYPE_TRACING, 0,
+							  &handler) > 0;
 	is_known = true;
-	return need_spares;
+	return has_spares;
 }
 
 void programs_add(struct programs *programs, struct bpf_program *program, const char *function)
@@ -46,6 +94,7 @@ void programs_add(struct programs *programs, struct bpf_program *program, const 
 	struct hook_program *item = &programs->items[programs->count++];
 
 	item->point = function ? function : strchr(bpf_program__section_name(program), '/') + 1;
+	item->btf_fd = -1;
 	item->copies[0] = program;
 	for (int copy = 1; copy < PROGRAM_COPIES && programs->spare_group; copy++) {
 		char name[64];
@@ -57,19 +106,19 @@ void programs_add(struct programs *programs, struct bpf_program *program, const 
 
 static int choose(struct programs *programs, const struct hook_program *item)
 {
-	for (int copy = 0; copy < PROGRAM_COPIES && item->copies[copy]; copy++) {
-		int result = bpf_program__set_attach_target(item->copies[copy], 0, item->point);
+	int result = bpf_program__set_attach_target(item->copies[0], 0, item->point);
 
-		if (result == -ESRCH)
-			programs->failed_point = item->point;
-		if (result)
-			return result;
+	if (result == -ESRCH)
+		programs->failed_point = item->point;
+	for (int copy = 0; copy < PROGRAM_COPIES && item->copies[copy]; copy++) {
+		bpf_program__set_expected_attach_type(
+			item->copies[copy], bpf_program__expected_attach_type(item->copies[0]));
 		bpf_program__set_autoload(item->copies[copy], true);
 	}
-	return 0;
+	return result;
 }
 
-int programs_prepare(struct programs *programs)
+static int prepare(struct programs *programs)
 {
 	struct bpf_map *marks = bpf_object__find_map_by_name(programs->object, "marks");
 	struct bpf_program *program = bpf_object__next_program(programs->object, NULL);
@@ -82,6 +131,21 @@ int programs_prepare(struct programs *programs)
 		bpf_program__set_autoload(program, false);
 	for (int i = 0; i < programs->count && !result; i++)
 		result = choose(programs, &programs->items[i]);
+	return result;
+}
+
+int programs_load(struct programs *programs, struct bpf_object_skeleton *skeleton)
+{
+	int result = prepare(programs);
+
+	if (result)
+		return result;
+	loading = programs;
+	result = bpf_object__load_skeleton(skeleton);
+	loading = NULL;
+	for (int i = 0; i < programs->count; i++)
+		if (programs->items[i].btf_fd >= 0)
+			close(programs->items[i].btf_fd);
 	return result;
 }
 

@@ -12,12 +12,14 @@
 
 struct bpf_link;
 struct bpf_object;
+struct bpf_object_skeleton;
 struct bpf_program;
 
 struct hook_program {
 	const char *point;			    /* its tracepoint or function */
 	struct bpf_program *copies[PROGRAM_COPIES]; /* only the first if it has no spares */
 	struct bpf_link *links[PROGRAM_COPIES];
+	int btf_fd; /* of the hook's module, while the spares load */
 };
 
 /* The owner fills in the first four, and zeros the rest. */
@@ -38,14 +40,16 @@ struct hook_runs {
 	uint64_t timed, ns; /* only while kernel.bpf_stats_enabled is on */
 };
 
-/* Whether a task that is preempted in a tracepoint's program makes this kernel skip others' runs.
+/*
+ * Call before an object is opened. Returns whether it gets spares: only if a task that is preempted
+ * in a tracepoint's program makes this kernel skip other tasks' runs.
  */
-bool programs_need_spares(void);
+bool programs_enable_spares(void);
 
 /* They attach in this order. `function` is NULL if the program's section names its hook. */
 void programs_add(struct programs *programs, struct bpf_program *program, const char *function);
-/* Before the object is loaded: leaves out its other programs. -ESRCH if the kernel lacks a hook. */
-int programs_prepare(struct programs *programs);
+/* Loads the object without its other programs. -ESRCH if the kernel lacks a hook. */
+int programs_load(struct programs *programs, struct bpf_object_skeleton *skeleton);
 /* With the spares. Call programs_detach() whatever the result. */
 int programs_attach(struct programs *programs);
 void programs_detach(struct programs *programs);
