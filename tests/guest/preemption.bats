@@ -49,6 +49,7 @@ assert_the_kernel_skipped_runs() {
 		and $requests + $bios - count("device") - count("array") == (lost.recursion // 0)'
 }
 
+# bats test_tags=long
 @test "the same holds in every stage and collector" {
 	guest lab_trace_five_jobs randread 1200 --stages all --with all
 	assert_the_kernel_skipped_runs
@@ -76,6 +77,7 @@ lab_lose_and_regain_spares() {
 	trace_stop
 }
 
+# bats test_tags=long
 @test "spares go after many events without a miss and return at the first, whose loss is declared" {
 	guest lab_lose_and_regain_spares
 	assert_counts 'lost.recursion > 0 and count("device") + lost.no_start == $requests and lost.recursion == lost.no_start'
