@@ -142,11 +142,11 @@ use_faults() {
 	. tools/lab/faults.sh
 }
 
-# hang_read N: leaves a read from CPU 1 in flight on a frozen drive, and its process in $reader.
+# hang_read N: leaves a read in flight on queue 1 of a frozen drive, and its process in $reader.
 hang_read() {
 	drive_freeze "$1"
 	read_blocks "/dev/lab/$1" 1
-	taskset -c 1 dd if="/dev/lab/$1" of=/dev/null bs=4k count=1 iflag=direct status=none &
+	taskset -c "$(<"/sys/block/$(drive "$1")/mq/1/cpu_list")" dd if="/dev/lab/$1" of=/dev/null bs=4k count=1 iflag=direct status=none &
 	reader=$!
 	wait_for grep -qE '^ +1 ' "/sys/block/$(drive "$1")/inflight"
 }
