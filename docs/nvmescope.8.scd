@@ -300,6 +300,11 @@ are passed on, and the trace ends when the command does. A second signal, more
 than a second later, ends nvmescope at once, or with a _command_ as soon as the
 results so far are written, within five seconds. A closed pipe ends it quietly.
 
+# ERRORS
+
+An error is one line on standard error. It ends with an id in brackets, such as
+*[no-such-device]*. Scripts can rely on the id; the text may change.
+
 # EXIT STATUS
 
 *0*

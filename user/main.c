@@ -85,7 +85,7 @@ int main(int argc, char **argv)
 		else
 			print_usage(stdout);
 	} else {
-		error_set(&error, -EINVAL, "unknown command '%.64s'", argv[1]);
+		error_set(&error, -EINVAL, "unknown-command", "unknown command '%.64s'", argv[1]);
 		return fail_usage(NULL, &error);
 	}
 	return finish_stdout();

@@ -72,7 +72,7 @@ lab_two_hosts() {
 
 @test "a connected host is removed only with --cut, which closes its sockets and no other's" {
 	target lab_two_hosts
-	target_refuses "192.0.2.2 is connected to it as $HOST_NQN" nvmescope fabric unexport "$NQN" --host "$HOST_NQN"
+	target_refuses "host-connected 192.0.2.2.*$HOST_NQN" nvmescope fabric unexport "$NQN" --host "$HOST_NQN"
 	assert_equal "$(target peers | wc -l)" 4
 	target nvmescope fabric unexport "$NQN" --host "$HOST_NQN" --cut
 	# Both hosts have one address. The removed one is refused when it comes back.

@@ -215,7 +215,7 @@ lab_fast_drive() {
 
 @test "more bandwidth than the PCIe link carries makes a result invalid; huge pages are probed, and used" {
 	run -1 --separate-stderr guest lab_bench run /dev/lab/0 --workload gen-seqread-1m --huge-pages
-	assert_refused 1 'gen-seqread-1m needs 33 of 2.00MiB, and 0 are free'
+	assert_refused 1 'not-enough-memory gen-seqread-1m.*33.*2.00MiB.*0'
 	run -3 guest lab_fast_drive
 	assert_fails over-link-limit 'whose link carries 238MiB/s'
 	assert_bench '.results[0].load.huge_pages and .runs[0].drives[0].link == "2.5 GT/s x1"'
@@ -311,19 +311,19 @@ lab_accept() {
 	guest make_array md0 1 /dev/lab/0 /dev/lab/1
 	guest make_xfs /dev/md0
 	run -1 --separate-stderr guest "${write[@]}" /dev/md0
-	assert_refused 1 'only read without its token.*to overwrite md0 .*xfs.*add --wipe --token [0-9a-f]{12}$'
+	assert_refused 1 'read-only-target md0 .*xfs.*--wipe --token [0-9a-f]{12}'
 	token=${stderr##* }
 	run -1 --separate-stderr guest "${write[@]}" /dev/md0 --token "$token"
-	assert_refused 1 'it holds xfs .*--wipe'
+	assert_refused 1 'drive-holds-data xfs .*--wipe'
 	run -1 --separate-stderr guest "${write[@]}" /dev/md0 --wipe --token 000000000000
-	assert_refused 1 "is not this plan's token"
+	assert_refused 1 wrong-token
 	run -1 --separate-stderr guest "${write[@]}" /dev/lab/0 --wipe --token "$token"
-	assert_refused 1 'is refused: .*md0'
+	assert_refused 1 'device-has-holder md0'
 	guest mount /dev/md0 /mnt
 	run -1 --separate-stderr guest "${write[@]}" /dev/md0 --wipe --token "$token"
-	assert_refused 1 'mounted at /mnt'
+	assert_refused 1 'device-mounted /mnt'
 	run -1 --separate-stderr guest lab_bench run /mnt --poll
-	assert_refused 1 'md0 cannot be polled'
+	assert_refused 1 'cannot-poll md0'
 	guest umount /mnt
 	run -1 --separate-stderr guest "${write[@]}" /dev/md0
 	guest "${write[@]}" /dev/md0 --wipe --token "${stderr##* }"
@@ -342,7 +342,7 @@ lab_polled() {
 
 @test "polling is refused without poll queues, and used with them" {
 	run -1 --separate-stderr guest lab_bench run /dev/lab/0 --workload gen-randread-4k-qd1 --poll
-	assert_refused 1 'cannot be polled: .*poll_queues'
+	assert_refused 1 'cannot-poll poll_queues'
 	guest lab_polled
 	assert_bench '.results[0] | .valid and .load.polled'
 }

@@ -239,7 +239,7 @@ lab_unload_drivers() {
 @test "without the nvme module, submit is refused by name; with all, it starts when the module does" {
 	guest lab_unload_drivers
 	run --separate-stderr guest build/nvmescope trace --stages device,submit --duration 0.1
-	assert_refused 1 "stage submit: the nvme module is not loaded; run 'modprobe nvme'"
+	assert_refused 1 'module-not-loaded modprobe nvme'
 	run -0 guest build/nvmescope check
 	assert_line --regexp '^submit +no +the nvme module is not loaded'
 

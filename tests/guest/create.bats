@@ -121,11 +121,14 @@ lab_is_free() {
 		[member]='a member of md0' [exported]='exported in nqn.2026-01.example:lab' [loop]='behind loop0'
 		[writer]='open for writing in process [0-9]' [signed]='holds xfs [0-9a-f]{8}-' [table]='holds (a )?dos'
 		[fstab]='fstab would mount it at /boot' [saved]='a saved export' [data]='holds data of an unknown kind')
+	local -A errors=([mounted]=device-mounted [hidden]=device-in-use [swap]=device-is-swap [member]=device-has-holder
+		[exported]=device-exported [loop]=device-behind-loop [writer]=device-open [signed]=drive-holds-data
+		[table]=drive-holds-data [fstab]=device-in-fstab [saved]=device-exported [data]=drive-holds-data)
 	token=$(lab token_of array plan /dev/lab/{0,1} --no-fs --script "$OUT/build.sh")
 	for way in "${!reasons[@]}"; do
 		lab lab_misuse "$way"
 		run -1 --separate-stderr lab unwritten nvmescope array create /dev/lab/{0,1} --no-fs --token "$token"
-		assert_refused 1 "\(serial LAB0\) is refused: .*${reasons[$way]}"
+		assert_refused 1 "${errors[$way]} LAB0"
 		run -1 lab unwritten "$OUT/build.sh" "$token"
 		assert_output --regexp "\(serial LAB0\) is refused: .*${reasons[$way]}"
 		if [[ $way == @(mounted|swap|member|exported|fstab|saved) ]]; then
@@ -143,11 +146,11 @@ lab_type() {
 	local token
 	token=$(lab token_of array plan /dev/lab/{0,1} --no-fs --script "$OUT/build.sh")
 	run --separate-stderr lab unwritten nvmescope array create /dev/lab/{0,1} "$(lab drive 0)" --token "$token"
-	assert_refused 1 'is given twice'
+	assert_refused 1 given-twice
 	run --separate-stderr lab unwritten nvmescope array create /dev/lab/{0,1} --no-fs --chunk 64K --token "$token"
-	assert_refused 1 "not this plan's token"
+	assert_refused 1 wrong-token
 	run --separate-stderr lab unwritten nvmescope array create /dev/lab/{0,1} --no-fs
-	assert_refused 2 'no terminal'
+	assert_refused 2 needs-token
 	run -2 lab unwritten "$OUT/build.sh"
 	assert_output --partial 'the checks have passed'
 	run -1 lab unwritten lab_type yes
@@ -177,7 +180,7 @@ lab_swap_drives() {
 	lab lab_swap_drives
 	assert_equal "$(lab cat "/sys/block/${nodes[1]#/dev/}/device/serial" | tr -d ' ')" LAB8
 	run --separate-stderr lab unwritten nvmescope array create "${nodes[@]}" --no-fs --token "$token"
-	assert_refused 1 "not this plan's token"
+	assert_refused 1 wrong-token
 	# The script follows a drive to its new name, but not out of the node.
 	run -2 lab unwritten "$OUT/build.sh"
 	lab sh -c "echo 1 >/sys/block/$(lab drive 8)/device/device/remove"
@@ -189,7 +192,7 @@ lab_swap_drives() {
 	lab make_xfs /dev/lab/0
 	lab sh -c 'head -c 1M /dev/lab/0 >/run/head; mkdir -p /run/broken; ln -sf /bin/false /run/broken/mount; echo "# ours" >/etc/fstab'
 	run -1 lab eval 'PATH=/run/broken:$PATH create /dev/lab/{0..3} --assume-clean --wipe /dev/lab/0'
-	assert_line 'nvmescope: mount ended with status 1; it may have done part of its work; earlier steps were undone where they can be'
+	assert_line --regexp '^nvmescope: mount .* 1; .*undone.* \[program-failed\]$'
 	lab eval 'cmp /run/head "$STATE"/wiped/LAB0-*.head'
 	run -0 lab eval 'cat /etc/fstab /etc/mdadm.conf; ls /srv; grep -c ^md /proc/mdstat || true'
 	assert_output $'# ours\n0'
@@ -216,11 +219,11 @@ lab_replace_without_degrading() {
 	assert_equal "$(lab lab_roles)" 'LAB0:active LAB1:active LAB2:spare '
 	lab make_xfs /dev/lab/3
 	run --separate-stderr lab nvmescope array replace LAB0 /dev/lab/3 --token 0
-	assert_refused 1 'is refused: it holds xfs'
+	assert_refused 1 'drive-holds-data xfs'
 	run --separate-stderr lab nvmescope array replace LAB0 /dev/lab/1 --token 0
-	assert_refused 1 'is refused: it is a member of md127'
+	assert_refused 1 'device-has-holder md127'
 	run --separate-stderr lab nvmescope array replace LAB0 /dev/lab/5 --token "$(lab token_of array replace LAB0 /dev/lab/4 --dry-run)"
-	assert_refused 1 "not this plan's token"
+	assert_refused 1 wrong-token
 
 	run -0 lab lab_replace_without_degrading LAB0 /dev/lab/3 --wipe
 	assert_output --regexp 'mdadm /dev/md127 --replace /dev/nvme.n1 --with'
@@ -244,9 +247,9 @@ lab_replace_without_degrading() {
 
 	lab sh -c "echo 1 >/sys/block/$(lab drive 6)/device/device/remove"
 	run --separate-stderr lab nvmescope array replace LAB1 /dev/lab/2 --dry-run
-	assert_refused 1 'lacks another member: replace that first'
+	assert_refused 1 array-busy
 	run --separate-stderr lab nvmescope array replace LAB6 /dev/lab/1 --dry-run
-	assert_refused 1 'it is a member of md127'
+	assert_refused 1 'device-has-holder md127'
 	lab replace LAB6 /dev/lab/2
 	lab wait_for is_whole data0
 	assert_regex "$(lab lab_roles)" '^LAB1:active LAB2:active '

@@ -57,17 +57,17 @@ lab_state() {
 
 @test "a mounted array, a member, one in fstab and an address that is not here are refused" {
 	lab create /dev/lab/{0..3} --assume-clean
-	refuses 'cannot be exported: it is mounted at /srv/data0' export_to_host /dev/md/data0 --listen 192.0.2.1
-	refuses 'it is a member of md127' export_to_host /dev/lab/0 --listen 192.0.2.1
+	refuses 'device-mounted /srv/data0' export_to_host /dev/md/data0 --listen 192.0.2.1
+	refuses 'device-has-holder md127' export_to_host /dev/lab/0 --listen 192.0.2.1
 	lab umount /srv/data0
-	refuses '/etc/fstab would mount it at /srv/data0' export_to_host /dev/md/data0 --listen 192.0.2.1
+	refuses 'device-in-fstab /etc/fstab.*/srv/data0' export_to_host /dev/md/data0 --listen 192.0.2.1
 	lab sed -i s/nofail/noauto/ /etc/fstab
-	refuses 'this node lacks the address' export_to_host /dev/md/data0 --listen 192.0.2.9
-	refuses 'no host would be admitted' nvmescope fabric export /dev/md/data0 --nqn $NQN --listen 192.0.2.1 --no-filter
-	refuses 'give --allow CIDR, or --no-filter' nvmescope fabric export /dev/md/data0 --nqn $NQN --listen 192.0.2.1 --host $NQN
+	refuses address-missing export_to_host /dev/md/data0 --listen 192.0.2.9
+	refuses no-host-admitted nvmescope fabric export /dev/md/data0 --nqn $NQN --listen 192.0.2.1 --no-filter
+	refuses empty-allowlist nvmescope fabric export /dev/md/data0 --nqn $NQN --listen 192.0.2.1 --host $NQN
 
 	lab export_to_host /dev/md/data0 --listen 192.0.2.1
-	refuses 'it is exported in' nvmescope fabric export /dev/md127 --nqn $NQN.2 --listen 192.0.2.1 --allow-any-host
+	refuses device-exported nvmescope fabric export /dev/md127 --nqn $NQN.2 --listen 192.0.2.1 --allow-any-host
 	lab mount /srv/data0
 	run -3 lab nvmescope fabric status --check
 	assert_line '1. critical: exported-in-use md127'
@@ -76,7 +76,7 @@ lab_state() {
 @test "it adds to a live target, changes nothing there, and undoes a half-made export" {
 	lab eval 'NQN=nqn.2026-01.example:theirs fabric_export /dev/lab/3 192.0.2.1'
 	theirs=$(lab lab_state)
-	refuses 'the live target has attr_allow_any_host = 1' nvmescope fabric export /dev/lab/0 \
+	refuses 'export-conflict attr_allow_any_host = 1' nvmescope fabric export /dev/lab/0 \
 		--nqn nqn.2026-01.example:theirs --listen 192.0.2.1 --host $NQN --no-filter
 
 	# The target cannot open a file on ramfs for direct I/O.
@@ -95,10 +95,10 @@ lab_state() {
 
 	lab connect_host 192.0.2.1 --queue-size 64 --multipath-policy numa --json -o "$OUT/connect.json" -- --nr-io-queues=1
 	assert_query "$OUT/connect.json" '.[0].paths | length == 1 and all(.queue_size == 64 and .io_queues == 1 and .policy == "numa")'
-	refuses '192.0.2.2 is connected' nvmescope fabric unexport $NQN
-	refuses 'with and without --allow' nvmescope fabric export /dev/lab/1 --nqn $NQN.2 --listen 192.0.2.1 --host $NQN --no-filter
+	refuses 'host-connected 192.0.2.2' nvmescope fabric unexport $NQN
+	refuses 'export-conflict --allow' nvmescope fabric export /dev/lab/1 --nqn $NQN.2 --listen 192.0.2.1 --host $NQN --no-filter
 	echo '{"subsystems": [], "hosts": [{"nqn": "nqn.2026-01.example:host1", "dhchap": {"key": "DHHC-1:00:x:"}}]}' >"$OUT/key.json"
-	refuses 'would lock it out' nvmescope fabric export --config "$OUT/key.json"
+	refuses would-lock-out-host nvmescope fabric export --config "$OUT/key.json"
 	lab nvmescope fabric export --nqn $NQN --host $NQN.guest --allow 192.0.2.9
 	lab nvmescope fabric unexport $NQN --host $NQN.guest --allow 192.0.2.9 --nsid 2 --cut
 	lab nvmescope fabric export /run/ram/image --nqn $NQN --buffered-io --uuid "$(grep -oP 'namespaces/2/device_uuid:\K.*' <<<"$ours")"

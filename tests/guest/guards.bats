@@ -20,17 +20,17 @@ teardown() {
 @test "a drive is in use while a container or its generic node has it open for writing" {
 	plan_for /dev/lab/{0,1}
 	lab lab_hold_in_container /dev/lab/0
-	assert_both_refuse 'it is open for writing in process [0-9]+'
-	assert_export_refuses /dev/lab/0 'it is open for writing in process [0-9]+'
+	assert_both_refuse 'device-open process [0-9]+'
+	assert_export_refuses /dev/lab/0 'device-open [0-9]+'
 	lab lab_release
 	lab lab_hold_open "/dev/$(lab drive 0 | sed s/nvme/ng/)"
-	assert_create_refuses 'it is open for writing in process [0-9]+, through its controller or generic node'
+	assert_create_refuses 'device-open [0-9]+.*controller or generic node'
 }
 
 @test "while an export's name is gone, no drive is offered for writing" {
 	lab lab_export_by_lost_link /dev/lab/2
 	run -1 --separate-stderr lab nvmescope bench run /dev/lab/2 --workload gen-seqwrite-128k
-	assert_refused 1 "cannot tell whether it is exported: nqn.2026-01.example:lab serves '/dev/lun'.* disable namespaces/1$"
+	assert_refused 1 "use-unknown nqn.2026-01.example:lab.*'/dev/lun'.*namespaces/1"
 	lab eval 'echo 0 >/sys/kernel/config/nvmet/subsystems/$NQN/namespaces/1/enable'
 	offer_for /dev/lab/2 --workload gen-seqwrite-128k
 }
@@ -38,9 +38,9 @@ teardown() {
 @test "data between the samples is found before the first write" {
 	lab lab_put 1 $((70 * 1024 + 512))
 	plan_for /dev/lab/{0,1}
-	assert_create_refuses 'it holds data of an unknown kind, 70.5MB? from its start; --wipe'
+	assert_create_refuses 'drive-holds-data 70.5MB?.*--wipe'
 	run -1 --separate-stderr lab env PATH=/nowhere build/nvmescope array create "${drives[@]}" --token "$token"
-	assert_refused 1 'is not installed'
+	assert_refused 1 program-missing
 	lab sh -c 'printf "#!/bin/sh\nsleep 600 &\necho \$! >/run/holder; : >/run/held\n" >/run/hook; chmod +x /run/hook'
 	lab create "${drives[@]}" --wipe /dev/lab/1 --inventory /run/inventory.json --hook /run/hook
 	# What the hook has left running does not keep the lock.
@@ -55,7 +55,7 @@ teardown() {
 	lab nvmescope bench run "${bench[@]}" "${offer[@]}" --results /tmp/results --dry-run
 	lab lab_put 2 4
 	run -1 --separate-stderr lab unwritten nvmescope bench run "${bench[@]}" "${offer[@]}" --results /tmp/results
-	assert_refused 1 'it holds data of an unknown kind'
+	assert_refused 1 drive-holds-data
 }
 
 lab_kill_governor() {

@@ -34,18 +34,18 @@ plant() {
 	plant precious folder
 	ln -s file ours
 	for path in file dangling folder/file ours; do
-		refuses "cannot write to $path: '[a-z]+' is another user's link" bench list -o "$path"
-		refuses "another user's link" report "$recording" --html "$path"
+		refuses "unsafe-link $path:.*'[a-z]+'" bench list -o "$path"
+		refuses unsafe-link report "$recording" --html "$path"
 	done
-	refuses "another user's link" trace --duration 1 -o file
-	refuses "another user's link" audit --capture folder/capture
-	refuses "another user's link" tune revert --state-dir folder
-	refuses "another user's link" tune revert --state-dir folder/state/
+	refuses unsafe-link trace --duration 1 -o file
+	refuses unsafe-link audit --capture folder/capture
+	refuses unsafe-link tune revert --state-dir folder
+	refuses unsafe-link tune revert --state-dir folder/state/
 	run -1 "$nvmescope" bench run . --quick --size 16M --workload gen-seqread-1m --stages none --results folder
 	assert_output --partial "another user's link"
 	run -1 "$nvmescope" bench run folder --quick --size 16M --workload gen-seqread-1m --stages none
 	assert_output --partial "another user's link"
-	refuses "another user's link" filter status --pin-dir folder
+	refuses unsafe-link filter status --pin-dir folder
 	assert_equal "$(ls -A precious): $(<precious/file)" 'file: kept'
 }
 
@@ -73,7 +73,7 @@ plant() {
 	assert_equal "$("$nvmescope" bench list -o /dev/stdout | cat)" "$(<theirs.txt)"
 	assert_equal "$("$nvmescope" report "$recording" -o /dev/null --html /dev/fd/1 | cat)" "$(<real/page.html)"
 	ln -s loop loop
-	refuses 'Too many levels' bench list -o loop
+	refuses 'cannot-write loop' bench list -o loop
 }
 
 @test "a journal, a profile or saved exports that another user could have written are not acted on" {
@@ -83,14 +83,14 @@ plant() {
 	cp "$ROOT/tests/stored/target/v1.json" state/fabric.json
 	touch state/tune.conf
 	chown $STRANGER state/tune.conf
-	refuses 'other users can change .*/state/tune.conf' tune plan --state-dir state
+	refuses 'unsafe-permissions /state/tune.conf' tune plan --state-dir state
 	rm state/tune.conf
 	chown $STRANGER state/*.json
-	refuses 'other users can change .*/state/tuning.json' tune revert --state-dir state
-	refuses 'other users can change .*/state/fabric.json' fabric unexport nqn.2026-01.example:a --dry-run --state-dir state
+	refuses 'unsafe-permissions /state/tuning.json' tune revert --state-dir state
+	refuses 'unsafe-permissions /state/fabric.json' fabric unexport nqn.2026-01.example:a --dry-run --state-dir state
 	chown 0 state/*.json
 	chmod 777 state
-	refuses 'other users can replace .*/state/tuning.json' tune revert --state-dir state
+	refuses 'unsafe-permissions /state/tuning.json' tune revert --state-dir state
 	chmod 700 state
 	"$nvmescope" tune revert --state-dir state
 }
@@ -106,17 +106,17 @@ on_full_disk() {
 @test "on a full disk, a page or a list leaves the earlier one whole and no draft" {
 	((EUID == 0)) || skip "mounting needs root"
 	run -1 on_full_disk report "$recording" --html file
-	assert_line 'nvmescope: cannot write to file: No space left on device'
+	assert_line --regexp 'file: No space left on device \[cannot-write\]$'
 	assert_equal "$(<left)" ./file:earlier
 	run -1 on_full_disk bench list -o file
-	assert_line 'nvmescope: cannot write to file: No space left on device'
+	assert_line --regexp 'file: No space left on device \[cannot-write\]$'
 	assert_equal "$(<left)" ./file:earlier
 }
 
 @test "an input without end is refused at its limit" {
 	while read -r -a command; do
-		refuses 'is over [0-9]+ MiB' "${command[@]}" <(yes '# more') </dev/null
-		refuses 'UTF-16 or binary' "${command[@]}" /dev/zero </dev/null
+		refuses 'file-too-large [0-9]+' "${command[@]}" <(yes '# more') </dev/null
+		refuses 'not-utf8 UTF-16' "${command[@]}" /dev/zero </dev/null
 	done <<-'END'
 		filter explain 192.0.2.2 192.0.2.1:4420 --policy
 		filter explain 192.0.2.2 192.0.2.1:4420 --allow-file
@@ -125,8 +125,8 @@ on_full_disk() {
 		fabric status --config
 		bench list --workload-file
 	END
-	refuses 'over the limit of 64 MiB' report <(printf '{"jobs": "' && yes x | tr -d '\n')
-	refuses 'nesting too deep' report <(echo '{"rows":' && yes '[')
-	refuses '65,?536 prefixes' filter explain 192.0.2.2 192.0.2.1:4420 \
+	refuses 'file-too-large 64' report <(printf '{"jobs": "' && yes x | tr -d '\n')
+	refuses bad-json report <(echo '{"rows":' && yes '[')
+	refuses 'too-many-entries 65,?536' filter explain 192.0.2.2 192.0.2.1:4420 \
 		--allow-file <(seq 0 65536 | awk '{ printf "10.%d.%d.1\n", $1 / 256, $1 % 256 }' | sed 's/^10.256/11.0/')
 }

@@ -15,7 +15,7 @@ status_is() {
 	assert_query status.json ".[0].arrays | INDEX(.name) | $2"
 }
 
-# refuses STATUS PATTERN ARGUMENT...
+# refuses STATUS 'ID [VALUES]' ARGUMENT...
 refuses() {
 	run --separate-stderr "$nvmescope" array "${@:3}"
 	assert_refused "$1" "$2"
@@ -317,13 +317,13 @@ make_raid10() {
 }
 
 @test "a node with no array is fine, and a wrong root is refused" {
-	refuses 1 'node has no proc/mdstat' status --root node
+	refuses 1 'cannot-read node.*proc/mdstat' status --root node
 	echo 'MemTotal: 1 kB' >node/proc/mdstat
-	refuses 1 'is it the right file' status --root node
-	refuses 1 'takes a folder' status --root node/proc/mdstat
+	refuses 1 wrong-file-type status --root node
+	refuses 1 'cannot-read node/proc/mdstat' status --root node/proc/mdstat
 	printf 'Personalities :\nunused devices: <none>\n' >node/proc/mdstat
 	status_is 0 '. == {}'
-	refuses 2 "'state' is not one of" state
+	refuses 2 "unknown-command 'state'" state
 }
 
 @test "estimate gives 14.9 failures a year and 5.2 hours for a fleet of 3,381 drives" {
@@ -340,11 +340,11 @@ make_raid10() {
 
 @test "estimate refuses a number that could mean two things" {
 	local fleet=(estimate --drives 4 --size 1TB --afr 1%)
-	refuses 2 'with the sign' "${fleet[@]}" --afr 0.44
-	refuses 2 'with GB, TB' "${fleet[@]}" --size 3.84T
-	refuses 2 "cannot be '3,381'" "${fleet[@]}" --drives 3,381
-	refuses 2 "cannot be '3.000'" "${fleet[@]}" --drives 3.000
-	refuses 2 "cannot be '0x10'" "${fleet[@]}" --price 0x10
-	refuses 2 'must leave two' "${fleet[@]}" --hot-spares 3
-	refuses 2 'needs --size' estimate --drives 4
+	refuses 2 "bad-value --afr.*'0.44'" "${fleet[@]}" --afr 0.44
+	refuses 2 "bad-value --size.*'3.84T'" "${fleet[@]}" --size 3.84T
+	refuses 2 "bad-value '3,381'" "${fleet[@]}" --drives 3,381
+	refuses 2 "bad-value '3.000'" "${fleet[@]}" --drives 3.000
+	refuses 2 "bad-value '0x10'" "${fleet[@]}" --price 0x10
+	refuses 2 'conflicting-options --hot-spares' "${fleet[@]}" --hot-spares 3
+	refuses 2 'missing-option --size' estimate --drives 4
 }

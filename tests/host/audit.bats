@@ -82,15 +82,15 @@ refuses() {
 }
 
 @test "a folder that is no capture, is cut short, is of a later version or would be overwritten is refused" {
-	refuses 1 'has no sys/block' --root node
-	refuses 1 'cannot open nowhere' --root nowhere
+	refuses 1 'wrong-file-type node' --root node
+	refuses 1 'cannot-read nowhere' --root nowhere
 	mkdir -p node/sys/block
 	echo 'version 1' >node/nvmescope-capture
 	finds 0
 	: >node/nvmescope-capture
-	refuses 1 'cut short' --root node
+	refuses 1 cut-off --root node
 	echo 'version 2' >node/nvmescope-capture
-	refuses 1 'has version 2' --root node
-	refuses 2 'leave out --root' --root node --capture new
-	refuses 1 'File exists; name a new folder' --capture node
+	refuses 1 'unknown-version 2' --root node
+	refuses 2 'conflicting-options --root' --root node --capture new
+	refuses 1 folder-in-use --capture node
 }

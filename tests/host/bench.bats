@@ -17,7 +17,7 @@ teardown() {
 	[[ -z ${bench:-} ]] || { kill -KILL "$bench" && wait "$bench"; } 2>/dev/null || true
 }
 
-# refuses STATUS PATTERN ARGUMENT...
+# refuses STATUS 'ID [VALUES]' ARGUMENT...
 refuses() {
 	run --separate-stderr "$nvmescope" bench "${@:3}"
 	assert_refused "$1" "$2"
@@ -64,7 +64,7 @@ has_ended() {
 
 @test "a workload file is read as people save it, and its mistakes are named with their line" {
 	printf '\xef\xbb\xbfversion = 1\r\n[mine] # ours\r\nCategory: = x\r\n' >bad.ini
-	refuses 1 "bad.ini:3: 'category:' is not one of category, rw, bs" list --workload-file bad.ini
+	refuses 1 "bad-value bad.ini:3:.*'category:'.*category, rw, bs" list --workload-file bad.ini
 	printf '\xef\xbb\xbfversion = 1\r\n[mine] # ours\r\nBS=8 KiB\r\nnumjobs = 2\r\n[mine/a]\r\nrw="RandRead"\r\nflow=3\r\n[mine/b]\r\nrw=write\r\nflow=1\r\nbs=1M' >good.ini
 	"$nvmescope" bench list --workload-file good.ini --category custom --json -o list.json
 	assert_query list.json '.[0].workloads | map([.name, .origin, .jobs, [.streams[] | [.name, .rw, .block_bytes, .flow]]])
@@ -73,48 +73,48 @@ has_ended() {
 		printf '%b\n' "$text" >bad.ini
 		refuses 1 "$complaint" list --workload-file bad.ini
 	done <<-'CASES'
-		version = 2|bad.ini:1: version 2 is unknown
-		# nothing|has no workload
-		rw = read|rw comes before any
-		[a]\nfilename = /dev/sda|bad.ini:2: 'filename' is not one of
-		[a]\nexec_prerun = reboot|'exec_prerun' is not one of
-		[global]|there is no .global.
-		[a b]|'a b' is not a name
-		[../a]|is not a name
-		[db-log-write]|already a workload 'db-log-write'
-		[a]\nrw = read|.a. needs rw and bs
-		[a]\nbs = 4k\nbs = 8k|bad.ini:3: bs is set twice
-		[a]\nbs = 4|bs: '4' is not a multiple of 512
-		[a]\niodepth = 1,024|'1,024' is not a whole number from 1 to 4096
-		[a]\nrw = read\nbs = 4k\nrwmixread = 70|has rwmixread, which needs rw = randrw
-		[a/x]\nrw = read\nbs = 4k\n[a/y]\nrw = write\nbs = 4k|.a/x. needs either flow or rate_iops
-		[a/x]\nruntime = 5|runtime is for all streams
+		version = 2|unknown-version bad.ini:1:.* 2
+		# nothing|bad-workload bad.ini
+		rw = read|bad-line rw
+		[a]\nfilename = /dev/sda|bad-value bad.ini:2: 'filename'
+		[a]\nexec_prerun = reboot|bad-value 'exec_prerun'
+		[global]|bad-workload .global.
+		[a b]|bad-value 'a b'
+		[../a]|bad-value '\.\.'
+		[db-log-write]|given-twice 'db-log-write'
+		[a]\nrw = read|bad-workload .a. .*rw and bs
+		[a]\nbs = 4k\nbs = 8k|given-twice bad.ini:3: bs
+		[a]\nbs = 4|bad-value bs: '4'.*512
+		[a]\niodepth = 1,024|bad-value '1,024'.*4096
+		[a]\nrw = read\nbs = 4k\nrwmixread = 70|bad-workload rwmixread.*randrw
+		[a/x]\nrw = read\nbs = 4k\n[a/y]\nrw = write\nbs = 4k|bad-workload .a/x.*flow.*rate_iops
+		[a/x]\nruntime = 5|bad-workload runtime
 	CASES
 }
 
 @test "bad options and targets are named, and nothing is made or touched" {
 	echo precious >file
-	refuses 2 'bench needs one of list, run, accept, ladder, compare'
-	refuses 2 'run needs a folder or a device' run
-	refuses 2 "there is no workload 'nope'" run data --workload nope
-	refuses 2 "there is no category 'db'" run data --category db
-	refuses 2 "--size: '4' is not a size from 1M" run data --size 4
-	refuses 2 "--size: '101%' is not a share" run data --size 101%
-	refuses 2 "--repeats: '0' is not a whole number" run data --repeats 0
-	refuses 2 '--jobs takes one number' run data --jobs 1,2
-	refuses 2 '--poll needs --engine io_uring' run data --poll --engine libaio
-	refuses 2 'are for a device, and data is a folder' run data --token 0
-	refuses 2 'choose --json or --csv' run data --json --csv
-	refuses 2 "unknown option '--token'" accept --token 0
-	refuses 2 'db-log-write writes' ladder data --workload db-log-write
-	refuses 2 'a ladder has one workload' ladder data --workload 'db-read*'
-	refuses 1 'file is neither a folder nor a block device' run file
-	refuses 1 'cannot use absent: No such file' run absent
-	refuses 1 'has room for .* beside a margin' run data --size 900T
-	refuses 1 'needs a block for each job' run data --size 1M --jobs 2 --workload gen-seqread-1m
-	refuses 1 'alone write .* over --max-write' run data --size 8M --max-write 20M
+	refuses 2 'missing-argument list, run, accept, ladder, compare'
+	refuses 2 missing-argument run
+	refuses 2 "unknown-workload 'nope'" run data --workload nope
+	refuses 2 "unknown-workload 'db'" run data --category db
+	refuses 2 "bad-value --size:.*'4'.*1M" run data --size 4
+	refuses 2 "bad-value --size:.*'101%'" run data --size 101%
+	refuses 2 "bad-value --repeats:.*'0'" run data --repeats 0
+	refuses 2 'bad-value --jobs' run data --jobs 1,2
+	refuses 2 'conflicting-options --poll.*--engine.*io_uring' run data --poll --engine libaio
+	refuses 2 'conflicting-options --token.*data' run data --token 0
+	refuses 2 'conflicting-options --json.*--csv' run data --json --csv
+	refuses 2 "unknown-option '--token'" accept --token 0
+	refuses 2 'read-only-target db-log-write' ladder data --workload db-log-write
+	refuses 2 conflicting-options ladder data --workload 'db-read*'
+	refuses 1 bad-target run file
+	refuses 1 'cannot-read absent' run absent
+	refuses 1 no-space run data --size 900T
+	refuses 1 too-small run data --size 1M --jobs 2 --workload gen-seqread-1m
+	refuses 1 'write-limit --max-write' run data --size 8M --max-write 20M
 	run --separate-stderr env PATH=/absent "$nvmescope" bench run data --size 8M
-	assert_refused 1 'fio is not installed'
+	assert_refused 1 program-missing
 	assert_equal "$(ls -A data; cat file; echo nvmescope-*)" $'precious\nnvmescope-*'
 }
 
@@ -153,7 +153,7 @@ has_ended() {
 
 	measure data "${brief[@]}" --workload db-read-qd1
 	assert [ -e nvmescope-run-2/results.json ]
-	refuses 1 'nvmescope-run-1 holds a finished run' run data "${brief[@]}" --results nvmescope-run-1
+	refuses 1 'folder-in-use nvmescope-run-1' run data "${brief[@]}" --results nvmescope-run-1
 }
 
 @test "a synchronous engine does not reach its depth, and fsync is timed apart from the write" {
@@ -166,7 +166,7 @@ has_ended() {
 @test "an interrupt stops fio and marks the result; the same command resumes, and another is refused" {
 	local status=0 first
 	start_endless
-	refuses 1 'another nvmescope is running in results' run data --workload-file endless.ini --size 4M --ramp 0 --repeats 2 \
+	refuses 1 'locked results' run data --workload-file endless.ini --size 4M --ramp 0 --repeats 2 \
 		--stages none --results results
 	kill -TERM "$bench"
 	wait "$bench" || status=$?
@@ -175,7 +175,7 @@ has_ended() {
 	assert_query out.json '.[0] | (.runs[0].finished | not) and [.results[] | [.name, .finished]] == [["short", true], ["long", false]]
 		and .results[1].findings[0].id == "not-finished"'
 	first=$(jq -c '.results[0]' out.json)
-	refuses 1 'results holds a run with other options' run data --workload-file endless.ini --size 4M --results results
+	refuses 1 'folder-in-use results' run data --workload-file endless.ini --size 4M --results results
 
 	start_endless
 	kill -INT "$bench"

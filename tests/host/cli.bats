@@ -8,7 +8,7 @@ setup() {
 	nvmescope=build/sanitized/nvmescope
 }
 
-# refuses STATUS PATTERN ARGUMENT...
+# refuses STATUS 'ID [VALUES]' ARGUMENT...
 refuses() {
 	run --separate-stderr "$nvmescope" "${@:3}"
 	assert_refused "$1" "$2"
@@ -46,46 +46,46 @@ refuses() {
 @test "no command, an unknown command and an abbreviation are usage errors" {
 	run -2 "$nvmescope"
 	assert_line --partial 'Usage: nvmescope'
-	refuses 2 "unknown command 'tra'" tra
-	refuses 2 "unknown option '--dur'" trace --dur 1
-	refuses 2 "unknown option '-x'" trace -x
-	refuses 2 '--json takes no value' trace --json=1
-	refuses 2 '-d needs a value' trace -d
-	refuses 2 "unexpected argument 'sda': put -d before a device" trace sda
-	refuses 2 'no command after --' trace --
-	refuses 2 "unexpected argument 'x'" check x
+	refuses 2 "unknown-command 'tra'" tra
+	refuses 2 "unknown-option '--dur'" trace --dur 1
+	refuses 2 "unknown-option '-x'" trace -x
+	refuses 2 'unexpected-value --json' trace --json=1
+	refuses 2 'missing-value -d' trace -d
+	refuses 2 "unexpected-argument 'sda':.*-d" trace sda
+	refuses 2 'missing-argument --' trace --
+	refuses 2 "unexpected-argument 'x'" check x
 }
 
 @test "a bad number is named, with what would do" {
 	local bad
 	for bad in abc '' -1 1,5 1e3 nan '1 ' 0x10; do
-		refuses 2 "-i: '$bad' is not a time: write 5, 0.25" trace -i "$bad"
+		refuses 2 "bad-value -i:.*'$bad'.*5.*0.25" trace -i "$bad"
 	done
 	for bad in 0 1ms 99999999999999999999 9000h; do
-		refuses 2 "--duration: '$bad' is out of range" trace --duration "$bad"
+		refuses 2 "out-of-range --duration:.*'$bad'" trace --duration "$bad"
 	done
-	refuses 2 "--rows: '1' is not 'all' or a whole number from 2" trace --rows 1
-	refuses 2 "--over: '5' needs a unit" slow --over 5
-	refuses 2 "--rate: '0' is not a whole number from 1 to 10000" slow --rate 0
+	refuses 2 "bad-value --rows:.*'1'.*'all'.*2" trace --rows 1
+	refuses 2 "missing-unit --over:.*'5'" slow --over 5
+	refuses 2 "bad-value --rate:.*'0'.*1.*10000" slow --rate 0
 }
 
 @test "a bad list is named, with the choices" {
-	refuses 2 "--by: 'cpu' is not one of device, queue, op" trace --by op,cpu
-	refuses 2 "--stages: 'disk' is not one of target, array, queue, submit, device, complete.*, all" trace --stages disk
-	refuses 2 "--with: 'disk' is not one of mirror, background, errors, cpu, all" trace --with disk
-	refuses 2 '--lean has only the device stage' trace --lean --stages all
-	refuses 2 '--lean has only the device stage' trace --lean --with cpu
+	refuses 2 "bad-value --by:.*'cpu'.*device, queue, op" trace --by op,cpu
+	refuses 2 "bad-value --stages:.*'disk'.*target, array, queue, submit, device, complete.*, all" trace --stages disk
+	refuses 2 "bad-value --with:.*'disk'.*mirror, background, errors, cpu, all" trace --with disk
+	refuses 2 'conflicting-options --lean' trace --lean --stages all
+	refuses 2 'conflicting-options --lean' trace --lean --with cpu
 }
 
 @test "an unknown device is one line, whatever its name holds" {
-	refuses 1 "no device or path 'nvme99n1'" trace -d nvme99n1
-	refuses 1 "no device or path '/dev/nvme99n1'" trace -d /dev/nvme99n1
-	refuses 1 "no device or path ''" trace -d ''
-	refuses 1 'no device or path .a\\x0ab' trace -d $'a\nb'
-	refuses 1 'no device or path' trace -d "$(printf 'x%.0s' {1..5000})"
-	refuses 1 'give -d once per device' trace -d sda,sdb
-	refuses 1 '/dev/null is not a block device' trace -d /dev/null
-	refuses 1 '/proc is on proc, which has no block device' trace -d /proc
+	refuses 1 "no-such-device 'nvme99n1'" trace -d nvme99n1
+	refuses 1 "no-such-device '/dev/nvme99n1'" trace -d /dev/nvme99n1
+	refuses 1 "no-such-device ''" trace -d ''
+	refuses 1 'no-such-device .a\\x0ab' trace -d $'a\nb'
+	refuses 1 no-such-device trace -d "$(printf 'x%.0s' {1..5000})"
+	refuses 1 "no-such-device 'sda,sdb'.*-d" trace -d sda,sdb
+	refuses 1 'not-a-block-device /dev/null' trace -d /dev/null
+	refuses 1 'not-a-block-device /proc' trace -d /proc
 }
 
 @test "without privilege: one line, no command run, and an earlier recording kept" {
@@ -93,10 +93,10 @@ refuses() {
 	((EUID != 0)) || drop=(setpriv --bounding-set -all --inh-caps -all)
 	echo earlier >"$BATS_TEST_TMPDIR/recording"
 	run --separate-stderr "${drop[@]}" build/nvmescope trace -o "$BATS_TEST_TMPDIR/recording" -- echo ran
-	assert_refused 1 'no privilege to trace: run it as root'
+	assert_refused 1 needs-root
 	assert_equal "$(<"$BATS_TEST_TMPDIR/recording")" earlier
 	run --separate-stderr "${drop[@]}" build/nvmescope check
-	assert_refused 1 'no privilege'
+	assert_refused 1 needs-root
 }
 
 @test "make install and uninstall honour DESTDIR and PREFIX" {
@@ -118,11 +118,15 @@ refuses() {
 	assert_output --partial "unknown kernel '2.6'"
 }
 
-@test "every command, option and metric name of a release is still there" {
+@test "every command, option, metric name and error id of a release is still there" {
 	local command
 	for command in $("$nvmescope" --help | sed -n '/^Shows/,/^Examples/s/^  \([a-z]\+\) .*/\1/p'); do
 		"$nvmescope" "$command" --help | sed '/^Example/,$d' | grep -oE -- '--[a-z][a-z0-9-]*' | sed "s/^/$command /"
 	done | assert_contract options
 	grep -oE 'nvmescope_[a-z_]+", TYPE_[A-Z]+' user/export/families.c | sed 's/", TYPE_/ /' | tr '[:upper:]' '[:lower:]' |
 		assert_contract families
+	# The argument before a call's format.
+	cat user/*.c user/*/*.c | tr '\n\t' '  ' |
+		grep -oE '(error_set|_refuse|_refuse_usage|_scan_report|_fail_as)\([^";]*"[a-z0-9]+(-[a-z0-9]+)*",' |
+		cut -d '"' -f 2 | assert_contract errors
 }

@@ -23,7 +23,7 @@ use_loop() {
 	reads=(dd "if=$loop" of=/dev/null bs=4k count=500 iflag=direct status=none)
 }
 
-# refuses STATUS PATTERN ARGUMENT...
+# refuses STATUS 'ID [VALUES]' ARGUMENT...
 refuses() {
 	run --separate-stderr "$nvmescope" diagnose "${@:3}"
 	assert_refused "$1" "$2"
@@ -31,18 +31,18 @@ refuses() {
 
 @test "options that make no sense together, and a file that is no recording, are named" {
 	echo '{"fio version": 3}' >"$recording"
-	refuses 2 '--from judges the whole recording' --from "$recording" --duration 5
-	refuses 2 '--from judges the whole recording' --from "$recording" -- true
-	refuses 2 '--from takes one recording' --from a --from b
-	refuses 2 '-o would overwrite the recording' --from "$recording" -o "$recording"
-	refuses 2 '--record takes one recording' --record a --record b
-	refuses 2 '--record watches this node' --record a --from b
-	refuses 2 'need a file each' --record "$result" -o "$result"
-	refuses 2 'need a file each' --record -
-	refuses 1 'nowhere.*No such file' --record nowhere/recording
-	refuses 1 "not the output of 'nvmescope trace --json'" --from "$recording"
-	refuses 1 'nowhere: No such file' --from nowhere
-	refuses 1 "no device or path 'nvme99n1'" -d nvme99n1 --record "$recording"
+	refuses 2 'conflicting-options --from' --from "$recording" --duration 5
+	refuses 2 'conflicting-options --from' --from "$recording" -- true
+	refuses 2 'given-twice --from' --from a --from b
+	refuses 2 'output-in-use -o' --from "$recording" -o "$recording"
+	refuses 2 'given-twice --record' --record a --record b
+	refuses 2 'conflicting-options --from' --record a --from b
+	refuses 2 'conflicting-options --record' --record "$result" -o "$result"
+	refuses 2 'conflicting-options --record' --record -
+	refuses 1 'cannot-write nowhere' --record nowhere/recording
+	refuses 1 wrong-file-type --from "$recording"
+	refuses 1 'cannot-read nowhere' --from nowhere
+	refuses 1 "no-such-device 'nvme99n1'" -d nvme99n1 --record "$recording"
 	assert_equal "$(<"$recording")" '{"fio version": 3}'
 }
 
@@ -50,7 +50,7 @@ refuses() {
 	local drop=()
 	((EUID != 0)) || drop=(setpriv --bounding-set -all --inh-caps -all)
 	run --separate-stderr "${drop[@]}" build/nvmescope diagnose -- echo ran
-	assert_refused 1 'no privilege to trace'
+	assert_refused 1 needs-root
 }
 
 @test "a healthy disk gets 'nothing wrong', live and from its recording" {
@@ -81,11 +81,11 @@ refuses() {
 @test "a recording by diagnose is refused if it is joined to another, or damaged" {
 	local capped=tests/recordings/drill/fault_capped_iops.jsonl.gz
 	zcat $capped $capped >"$recording"
-	refuses 1 ":2: .*a recording by 'diagnose' is one line" --from "$recording"
+	refuses 1 'bad-field :2: .*one line' --from "$recording"
 	zcat $capped | jq -c '.diagnose.disks[0].depth_sum = -1' >"$recording"
-	refuses 1 ':1: diagnose.disks.0..depth_sum' --from "$recording"
+	refuses 1 'bad-field :1: diagnose.disks.0..depth_sum' --from "$recording"
 	zcat $capped | jq -c 'del(.diagnose.by_queue)' >"$recording"
-	refuses 1 ':1: diagnose.by_queue' --from "$recording"
+	refuses 1 'bad-field :1: diagnose.by_queue' --from "$recording"
 }
 
 @test "report marks a request that hangs as stuck, and not a deep queue that moves" {

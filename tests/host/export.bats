@@ -207,7 +207,7 @@ stall_handshake() (
 	url=${url/https/http} run ! get /metrics --oauth2-bearer s3cret --fail
 	assert [ "$(stall_handshake)" -lt 5 ]
 	export_stop
-	refuses 1 'token and the key must be a PEM certificate' --listen 0 --tls-cert token --tls-key 'the key'
+	refuses 1 bad-certificate --listen 0 --tls-cert token --tls-key 'the key'
 }
 
 @test "a collector that breaks is reported once, is down in the metrics and in /health, and recovers" {
@@ -238,24 +238,24 @@ stall_handshake() (
 	export_start --listen "$port" -d "$loop"
 	kill -KILL "$server"
 	wait "$exporter" || status=$?
-	assert_equal "$status $(tail -n 1 export.err)" '1 nvmescope: the process that serves HTTP has ended'
+	assert_regex "$status $(tail -n 1 export.err)" '^1 nvmescope: .* \[process-killed\]$'
 }
 
 @test "bad settings are refused with their cause, and with file and line" {
 	export_start --listen 0 -d "$loop"
-	refuses 1 "cannot listen on 127.0.0.1:$port: Address already in use" --listen "$port"
-	refuses 2 "'node7:80' is not an address" --listen node7:80
-	refuses 2 'needs both' --tls-key key
-	refuses 2 'leaves out the queues' --compact --by queue
-	refuses 1 "no user 'no one'" --listen 0 --user 'no one'
-	refuses 1 'is root' --listen 0 --user root
-	refuses 1 'must hold just the token' --listen 0 --token-file /dev/null
-	refuses 1 'cannot read missing.conf' --config missing.conf
-	refuses 1 ":2: unknown setting 'lisen'" --config <(printf '\nlisen = :1')
-	refuses 1 ':1: stages: .*devise' --config <(echo 'stages = devise')
-	refuses 1 ':2: user is set twice' --config <(printf 'user = a\nuser = b')
-	refuses 1 ':1: token_file needs a value' --config <(echo 'token-file =')
-	refuses 1 ':1: version 2 is unknown' --config <(echo 'version = 2')
+	refuses 1 "cannot-listen 127.0.0.1:$port:" --listen "$port"
+	refuses 2 "bad-address 'node7:80'" --listen node7:80
+	refuses 2 'missing-option --tls-cert' --tls-key key
+	refuses 2 'conflicting-options --compact' --compact --by queue
+	refuses 1 "bad-user 'no one'" --listen 0 --user 'no one'
+	refuses 1 "bad-user 'root'" --listen 0 --user root
+	refuses 1 bad-token-file --listen 0 --token-file /dev/null
+	refuses 1 'cannot-read missing.conf' --config missing.conf
+	refuses 1 "unknown-key :2:.*'lisen'" --config <(printf '\nlisen = :1')
+	refuses 1 'bad-value :1: stages:.*devise' --config <(echo 'stages = devise')
+	refuses 1 'given-twice :2: user' --config <(printf 'user = a\nuser = b')
+	refuses 1 'missing-value :1:.*token_file' --config <(echo 'token-file =')
+	refuses 1 'unknown-version :1:.*2' --config <(echo 'version = 2')
 	export_stop
 }
 

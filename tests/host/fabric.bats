@@ -16,7 +16,7 @@ setup() {
 	assert_output --partial ' --ctrl-loss-tmo=-1'
 	for time in -2 1.5 soon '' 4294967296; do
 		run --separate-stderr "$nvmescope" fabric connect $NQN 192.0.2.1 --dry-run --ctrl-loss-tmo "$time"
-		assert_refused 2 "--ctrl-loss-tmo: '$time' is not whole seconds"
+		assert_refused 2 "bad-value --ctrl-loss-tmo:.*'$time'"
 	done
 }
 

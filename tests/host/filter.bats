@@ -39,23 +39,23 @@ load ../lib/filter
 	run -0 filter detach t0
 	assert_output 'Nothing changed.'
 	assert_status '.attached == false'
-	refuses 1 'not attached' reload --enforce
-	refuses 1 "no interface 't9'" detach t9
+	refuses 1 filter-not-attached reload --enforce
+	refuses 1 "no-such-interface 't9'" detach t9
 }
 
 @test "enforcing refuses an empty allowlist and names a connection it would cut; --cut revokes it" {
-	refuses 1 'empty allowlist' attach t0 --enforce
+	refuses 1 empty-allowlist attach t0 --enforce
 	stay_connected 192.0.2.1
-	cut='would cut the established connection from 192.0.2.2:[0-9]+ to tcp/192.0.2.1:4420'
-	refuses 1 "$cut" attach t0 --enforce --allow 10.0.0.1
-	refuses 1 "$cut" attach t0 --enforce --allow 10.0.0.1 --dry-run
+	cut='192.0.2.2:[0-9]+ .*tcp/192.0.2.1:4420'
+	refuses 1 "would-cut-initiator $cut" attach t0 --enforce --allow 10.0.0.1
+	refuses 1 "would-cut-initiator $cut" attach t0 --enforce --allow 10.0.0.1 --dry-run
 	run -0 filter attach t0 --enforce --allow 192.0.2.2 --dry-run
 	assert_equal "$(program_on t0)" null
 	assert [ ! -e state ]
 
 	run -0 filter attach t0 --allow 10.0.0.1
-	assert_output --regexp "if enforced, this policy $cut"
-	refuses 1 "$cut" reload --enforce --cut 192.0.2.3
+	assert_output --regexp "warning: .*$cut"
+	refuses 1 "would-cut-initiator $cut" reload --enforce --cut 192.0.2.3
 	assert_status '.mode == "observe"'
 	filter reload --enforce --cut 192.0.2.0/24
 	is_dropped 192.0.2.1
@@ -70,10 +70,10 @@ load ../lib/filter
 @test "a bad policy leaves the running one, and a further interface does not replace it" {
 	filter attach t0 --allow 192.0.2.2 --enforce --first-bytes drop
 	printf '[listener io]\r\nallow = 10.0.0.1\r\nallow = 10.0.0.5/24\r\n' >bad.ini
-	refuses 1 'bad.ini:3: .*host bits' reload --policy bad.ini
-	refuses 1 'bad.ini:1: .*only addresses' reload --allow-file bad.ini
-	refuses 1 'cannot read absent.ini' reload --policy absent.ini
-	refuses 1 'also change the policy or mode of t0' attach t1 --allow 198.51.100.2
+	refuses 1 'host-bits-set bad.ini:3:' reload --policy bad.ini
+	refuses 1 'wrong-file-type bad.ini:1:' reload --allow-file bad.ini
+	refuses 1 'cannot-read absent.ini' reload --policy absent.ini
+	refuses 1 'policy-shared t0' attach t1 --allow 198.51.100.2
 	allowlist_is 192.0.2.2/32
 	filter attach t1
 	is_dropped 198.51.100.1
@@ -91,14 +91,14 @@ load ../lib/filter
 	filter reload --port 4422
 	assert_status '.policy.listeners == [{name: "default", ports: ["tcp/4422"], allow: ["192.0.2.3/32"]}]'
 	filter reload --policy - <<<$'[listener a]\nallow = ::1\n[listener b]\nport = 1\nallow = ::2'
-	refuses 1 'has 2 listeners' reload --allow 192.0.2.3
+	refuses 1 'ambiguous-listener 2' reload --allow 192.0.2.3
 }
 
 @test "the largest policy loads from one line and comes back whole" {
 	for ((i = 0; i < 256; i++)); do printf "2001:db8:ffff:ffff:ffff:ffff:$i:%d, " {1000..1255}; done >allow
 	filter attach t0 --allow-file allow --enforce
 	assert_status '.policy.listeners[0].allow | length == 65536'
-	refuses 1 'allow:1: more than 65536 prefixes' reload --allow ::1 --allow-file allow
+	refuses 1 'too-many-entries allow:1:.*65536' reload --allow ::1 --allow-file allow
 }
 
 @test "an unconfirmed change rolls back with no process running, and is never saved" {
@@ -106,12 +106,12 @@ load ../lib/filter
 	filter reload --allow 10.0.0.1 --rollback-after 1h
 	assert_status '.rollback == "pending" and .rollback_in_s > 3000'
 	is_dropped 192.0.2.1
-	refuses 1 'cannot take the enforced policy off t1' attach t1
+	refuses 1 'rollback-pending t1' attach t1
 	filter reload --allow 10.0.0.2 --rollback-after 0.5
 	connects 192.0.2.1
 	assert_status '.rollback == "rolled_back" and .mode == "enforce"'
 	allowlist_is 192.0.2.2/32
-	refuses 1 'too late' confirm
+	refuses 1 rolled-back confirm
 	run -1 grep 10.0.0 state/filter.state
 
 	filter reload --allow 192.0.2.0/24 --rollback-after 1h
@@ -160,7 +160,7 @@ load ../lib/filter
 	assert_status '.mode == "enforce" and .policy.accounting and .unfiltered_interfaces == ["t1"]'
 	add_link 1 198.51.100
 	stay_connected 198.51.100.1
-	refuses 1 'would cut .* from 198.51.100.2' restore
+	refuses 1 'would-cut-initiator 198.51.100.2' restore
 	filter restore --cut 198.51.100.2
 	is_dropped 198.51.100.1
 	connects 192.0.2.1
@@ -171,7 +171,7 @@ load ../lib/filter
 	"${on_target[@]}" ip link del t0
 	"${on_target[@]}" ip link del t1
 	add_link 0 192.0.2
-	refuses 1 "not attached.*filter restore" reload
+	refuses 1 'filter-not-attached filter restore' reload
 	run -0 filter attach t0
 	assert_line --partial 'the saved filter enforces, and this one only observes'
 	assert_line --partial 't1 is saved for boot, and this attach forgets it'
@@ -224,7 +224,7 @@ load ../lib/filter
 @test "an occupied hook is refused by name, and detach leaves its occupant" {
 	"${on_target[@]}" "$NVMESCOPE" filter attach t1 --pin-dir /sys/fs/bpf/other --state-dir "$PWD/other"
 	occupant=$(program_on t1)
-	refuses 1 "t1 already has the XDP program 'nvmescope_xdp' \(id $occupant\)" attach t0 t1
+	refuses 1 "xdp-in-use t1.*'nvmescope_xdp' \(id $occupant\)" attach t0 t1
 	filter attach t0
 	filter detach t0 t1
 	"${on_target[@]}" rm /sys/fs/bpf/other/format
@@ -248,7 +248,7 @@ load ../lib/filter
 	run -1 filter attach t0 t1 br0 --allow 10.0.0.2 --enforce
 	assert_status '.mode == "observe" and [.interfaces[].name] == ["t0"]'
 	allowlist_is 10.0.0.1/32
-	refuses 1 'not an Ethernet' attach lo
+	refuses 1 wrong-interface-type attach lo
 }
 
 @test "concurrent commands take turns" {
@@ -267,24 +267,24 @@ load ../lib/filter
 @test "state of an unknown version is refused and left as it is, but does not stop reload --observe" {
 	filter attach t0 --allow 192.0.2.2 --enforce
 	sed -i 's/^state_version = 1/state_version = 2/' state/filter.state
-	refuses 1 'filter.state:2: version 2 is unknown' reload --allow 192.0.2.3
+	refuses 1 'unknown-version filter.state:2:.*2' reload --allow 192.0.2.3
 	run -1 filter reload --observe
 	assert_line --regexp 'in force but not saved.*version 2 is unknown'
 	assert_status '.mode == "observe"'
 	grep -q 'state_version = 2' state/filter.state
 	"${on_target[@]}" bpftool map update pinned "$PINS/format" key 0 0 0 0 value 0x32
-	refuses 1 'has format 2, and this release knows format 1' status
-	refuses 1 'has format 2' detach t0
+	refuses 1 'unknown-version 2.*1' status
+	refuses 1 'unknown-version 2' detach t0
 	assert [ "$(program_on t0)" != null ]
 }
 
 @test "pins in the wrong place, or of another namespace, are refused" {
-	refuses 1 'not on a BPF file system' attach t0 --pin-dir "$PWD/pins"
+	refuses 1 no-bpf-filesystem attach t0 --pin-dir "$PWD/pins"
 	run -1 filter attach t0 --pin-dir "$PWD/pins" --dry-run
-	refuses 1 'open to other users' attach t0 --pin-dir /sys/fs/bpf
+	refuses 1 unsafe-permissions attach t0 --pin-dir /sys/fs/bpf
 	filter attach t0
 	on_target=("${on_target[@]}" unshare --net)
-	refuses 1 'another network namespace' attach t0
+	refuses 1 other-network-namespace attach t0
 }
 
 @test "a change that cannot be saved says so, and is in force" {
@@ -312,7 +312,7 @@ load ../lib/filter
 @test "watch limits its rate and counts the rest; its pcap replays" {
 	filter attach t0 --port udp/4791 --allow 10.0.0.1 --enforce
 	watch_start --json -o drops.json --rate 5
-	refuses 1 'another .* watch' watch
+	refuses 1 locked watch
 	send_datagrams 200
 	wait_for status_is '.dropped == 200'
 	kill "$watcher"

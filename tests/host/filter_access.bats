@@ -102,7 +102,7 @@ assert_unfiltered() {
 		link set t1 master br0
 		addr add 192.0.2.1/24 dev br0
 	END
-	refuses 1 "t1 is a bridge's port, and tcp/4420 has no address" attach t1 --allow 10.0.0.1 --enforce
+	refuses 1 'would-filter-forwarded t1.*tcp/4420' attach t1 --allow 10.0.0.1 --enforce
 	filter attach t1 --port 192.0.2.1:4420 --allow 10.0.0.1 --enforce
 	connects 192.0.2.1
 	assert_unfiltered t0:on_path
@@ -130,13 +130,12 @@ assert_unfiltered() {
 	set_on_target ipv4/conf/t0/forwarding 1
 	set_on_target ipv4/conf/t2/forwarding 1
 
-	refusal='t0 has IP forwarding on, and tcp/4420 has no address.*nothing was changed'
-	refuses 1 "$refusal" attach t0 --allow 10.0.0.1 --enforce
+	refuses 1 'would-filter-forwarded t0.*tcp/4420' attach t0 --allow 10.0.0.1 --enforce
 	run -0 filter attach t0 --allow 10.0.0.1
 	assert_line --partial "give each port the target's address before you enforce"
-	refuses 1 "$refusal" reload --enforce
+	refuses 1 'would-filter-forwarded t0.*tcp/4420' reload --enforce
 	filter reload --port 192.0.2.1:4420 --enforce
-	refuses 1 "$refusal" reload --port 4420
+	refuses 1 'would-filter-forwarded t0.*tcp/4420' reload --port 4420
 	is_dropped 192.0.2.1
 	connects 203.0.113.2
 }
@@ -148,10 +147,10 @@ assert_unfiltered() {
 		link set mv0 master br0
 	END
 	filter attach t0 --allow 192.0.2.2,10.0.0.1 --enforce
-	refuses 1 "mv0 is a bridge's port" attach t1
+	refuses 1 'would-filter-forwarded mv0' attach t1
 	set_on_target ipv6/conf/all/forwarding 1
 	filter reload --allow 10.0.0.1
-	refuses 1 't0 has IP forwarding on, and tcp/4421 has no address' reload --port 4420,4421,8009
+	refuses 1 'would-filter-forwarded t0.*tcp/4421' reload --port 4420,4421,8009
 	"${on_target[@]}" ip link del t0
 	add_link 0 192.0.2
 	run -0 filter restore
@@ -250,8 +249,8 @@ Mode: enforce. Ports: 2. Prefixes allowed: 3.'
 	start "${on_target[@]}" busybox nc -ll -p 4421 -e cat
 	wait_for grep -q :1145 "/proc/$target/net/tcp6"
 	filter attach t0 --port 4421 --allow 10.0.0.1 --enforce
-	refuses 1 'would open tcp/4421 to everybody' reload --policy - <<<'allow = 10.0.0.2'
-	refuses 1 'would open tcp/4421 to everybody' attach t0 --allow 10.0.0.2
+	refuses 1 'would-open-port tcp/4421' reload --policy - <<<'allow = 10.0.0.2'
+	refuses 1 'would-open-port tcp/4421' attach t0 --allow 10.0.0.2
 	filter reload --allow 10.0.0.2
 	assert_status '.policy.listeners[0].ports == ["tcp/4421"]'
 	filter reload --port 4420
@@ -304,8 +303,8 @@ Mode: enforce. Ports: 2. Prefixes allowed: 3.'
 	for text in 'port=4420\nallow=192.0.2.7' 'accounting=on\nport=4420\nallow=192.0.2.2' 'port=4421\nallow=192.0.2.2' \
 		'port=4420\nallow=192.0.2.2/24'; do
 		printf '%b\n' "$text" | tee earlier >policy.ini
-		refuses 1 'policy.ini is left as it is' learn --port 4420 -o policy.ini
-		refuses 1 'policy.ini is left as it is' learn --port 4420 -o policy.ini --json
+		refuses 1 'would-lose-policy policy.ini' learn --port 4420 -o policy.ini
+		refuses 1 'would-lose-policy policy.ini' learn --port 4420 -o policy.ini --json
 		cmp earlier policy.ini
 	done
 	filter learn -o learned.ini

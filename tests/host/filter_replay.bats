@@ -8,7 +8,7 @@ setup() {
 	nvmescope=$ROOT/build/sanitized/nvmescope
 }
 
-# refuses STATUS PATTERN ARGUMENT...
+# refuses STATUS 'ID [VALUES]' ARGUMENT...
 refuses() {
 	run --separate-stderr "$nvmescope" filter "${@:3}"
 	assert_refused "$1" "$2"
@@ -112,27 +112,27 @@ replay() {
 	assert_output --partial 'broken is damaged after frame 3'
 	assert_query replay.json '.[0] | .frames == 3 and .complete == false'
 	head -c 10 broken >stub
-	refuses 1 'must be a pcap or pcapng file' replay stub --allow ::1
-	refuses 1 'cannot read absent: No such file' replay absent --allow ::1
+	refuses 1 wrong-file-type replay stub --allow ::1
+	refuses 1 'cannot-read absent' replay absent --allow ::1
 	pcap 105 '' | unhex >wireless
-	refuses 1 'holds 802.11 frames' replay wireless --allow ::1
+	refuses 1 'wrong-file-type 802.11' replay wireless --allow ::1
 }
 
 @test "usage errors name their cause" {
-	refuses 2 'filter needs one of attach, reload'
-	refuses 2 "'atach' is not one of" atach
-	refuses 2 'attach needs IFACE' attach --enforce
-	refuses 2 "unexpected argument 't0'" reload t0
-	refuses 2 'status does not take --enforce' status --enforce
-	refuses 2 "unknown option '--enf'" reload --enf
-	refuses 2 '--observe: its opposite' reload --enforce --observe
-	refuses 2 '--allow: .*host bits' reload --allow 10.0.0.5/24
-	refuses 2 '--allow: the value is empty' reload --allow ''
-	refuses 2 '--port: .* is not a port' reload --port tcp/70000
-	refuses 2 '--rollback-after: .* is out of range' reload --rollback-after 0
-	refuses 2 '--policy is the whole policy' reload --policy a --allow ::1
-	refuses 2 'has no address' explain 10.0.0.1 4420
-	refuses 2 'both be IPv4 or both IPv6' explain ::1 10.0.0.1:4420
+	refuses 2 'missing-argument attach, reload'
+	refuses 2 "unknown-command 'atach'" atach
+	refuses 2 'missing-argument IFACE' attach --enforce
+	refuses 2 "unexpected-argument 't0'" reload t0
+	refuses 2 'unknown-option --enforce' status --enforce
+	refuses 2 "unknown-option '--enf'" reload --enf
+	refuses 2 'conflicting-options --observe' reload --enforce --observe
+	refuses 2 'host-bits-set --allow' reload --allow 10.0.0.5/24
+	refuses 2 'missing-value --allow' reload --allow ''
+	refuses 2 'bad-address --port' reload --port tcp/70000
+	refuses 2 'out-of-range --rollback-after:' reload --rollback-after 0
+	refuses 2 'conflicting-options --policy' reload --policy a --allow ::1
+	refuses 2 "bad-address '4420'" explain 10.0.0.1 4420
+	refuses 2 'bad-address IPv4.*IPv6' explain ::1 10.0.0.1:4420
 }
 
 @test "explain needs no privilege with a policy file, and refuses one that it might misread" {
@@ -140,9 +140,9 @@ replay() {
 	run -0 "$nvmescope" filter explain 10.1.2.3 192.0.2.1:4420 --policy policy.ini
 	assert_output "passed: listener 'io' has tcp/192.0.2.1:4420, and allows 10.1.0.0/16"
 	echo '10.0.0.1 ; 10.1.2.3' >hosts
-	refuses 1 "hosts:1: '10.1.2.3' after ' ;'" explain 10.1.2.3 192.0.2.1:4420 --allow-file hosts
+	refuses 1 "ambiguous-comment hosts:1: '10.1.2.3'" explain 10.1.2.3 192.0.2.1:4420 --allow-file hosts
 	iconv -t UTF-16 policy.ini >wide.ini
-	refuses 1 'wide.ini is UTF-16' explain 10.1.2.3 192.0.2.1:4420 --policy wide.ini
+	refuses 1 'not-utf8 wide.ini.*UTF-16' explain 10.1.2.3 192.0.2.1:4420 --policy wide.ini
 }
 
 @test "the man page has every option that the help has" {

@@ -31,7 +31,7 @@ assert_failed() {
 	assert_equal "$(query out.json '[.[0].results[0].findings[] | select(.severity != "info").id] | join(" ")')" "$*"
 }
 
-# refuses STATUS PATTERN ARGUMENT...
+# refuses STATUS 'ID [VALUES]' ARGUMENT...
 refuses() {
 	run --separate-stderr "$nvmescope" "${@:3}"
 	assert_refused "$1" "$2"
@@ -116,15 +116,15 @@ rated() {
 	report 3 impossible.json
 	assert_failed cpu-mismatch
 	fio --name=x --ioengine=absent --output-format=json >none.json 2>&1 || true
-	refuses 1 'none.json holds no result, and fio said: .*engine absent not loadable' report none.json
+	refuses 1 'no-result none.json.*engine absent not loadable' report none.json
 	job --name=table --number_ios=10 --output-format=normal
-	refuses 1 'run fio with --output-format=json' report fio.json
+	refuses 1 'no-result --output-format=json' report fio.json
 	head -c 900 plain.json >cut.json
-	refuses 1 "cut.json:1: fio's JSON is cut off" report cut.json
+	refuses 1 'cut-off cut.json:1:' report cut.json
 	jq '.jobs[0].read.iops = "many"' plain.json >wrong.json
-	refuses 1 'wrong.json:1: jobs.0..read.iops is "many", and not a number' report wrong.json
-	refuses 1 "plain.json is fio's output, and is left untouched" report --html plain.json failed.json
-	refuses 1 'is a recording, and --csv is for benchmarks' report --csv "$ROOT/tests/recordings/slow-drive.jsonl"
+	refuses 1 'bad-field wrong.json:1: jobs.0..read.iops.*"many"' report wrong.json
+	refuses 1 'output-in-use plain.json' report --html plain.json failed.json
+	refuses 1 'wrong-file-type --csv' report --csv "$ROOT/tests/recordings/slow-drive.jsonl"
 }
 
 @test "a job's name stays text in the page, the CSV and the terminal" {
@@ -154,9 +154,9 @@ rated() {
 	assert_line 'The limit is the drives.'
 	run -1 grep -iE '[^a-z](nan|inf)[^a-z]' page
 	zcat "$stored" | jq '.bench_format = 2' >later.json
-	refuses 1 'the results have format 2.*use a newer nvmescope' report later.json
+	refuses 1 'unknown-version 2' report later.json
 	zcat "$stored" | jq '.results[1].run = 1' >stray.json
-	refuses 1 'results.1..run is not among the runs' report stray.json
+	refuses 1 'bad-field results.1..run' report stray.json
 }
 
 # compares STATUS VERDICT 'BEFORE...' 'AFTER...' [OPTION]...
@@ -194,7 +194,7 @@ compares() {
 		.jobname = "other";missing new
 		."job options".bs = "8k";different-load
 	CASES
-	refuses 2 'compare needs two results' bench compare a.json
-	refuses 2 "--threshold: '5' is not a percentage" bench compare a.json b.json --threshold 5
-	refuses 1 'is neither the results of' bench compare a.json "$ROOT/tests/recordings/slow-drive.jsonl"
+	refuses 2 missing-argument bench compare a.json
+	refuses 2 "bad-value --threshold:.*'5'" bench compare a.json b.json --threshold 5
+	refuses 1 wrong-file-type bench compare a.json "$ROOT/tests/recordings/slow-drive.jsonl"
 }

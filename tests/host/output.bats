@@ -24,7 +24,7 @@ refuses() {
 }
 
 @test "no command writes over its own input, under any name" {
-	local name input='is an input of this command, and is left untouched'
+	local name
 	printf '[w]\nrw=read\nbs=4k\n' >workloads
 	echo 'read_ahead = 4M' >profile
 	echo '{"hosts":[],"ports":[],"subsystems":[]}' >target
@@ -34,66 +34,66 @@ refuses() {
 	ln -s workloads soft
 	ln -s . folder
 	for name in workloads ./workloads hard soft folder/workloads; do
-		refuses "$name $input" bench list --workload-file workloads -o $name
+		refuses "output-in-use $name" bench list --workload-file workloads -o $name
 	done
-	refuses "$input" bench run . --workload-file workloads --dry-run -o workloads
-	refuses "$input" tune plan --profile profile -o profile
-	refuses "$input" fabric status --config target -o target
-	refuses "$input" filter explain 192.0.2.7 192.0.2.1:4420 --policy policy -o policy
-	refuses "$input" diagnose --from recording -o ./recording
+	refuses output-in-use bench run . --workload-file workloads --dry-run -o workloads
+	refuses output-in-use tune plan --profile profile -o profile
+	refuses output-in-use fabric status --config target -o target
+	refuses output-in-use filter explain 192.0.2.7 192.0.2.1:4420 --policy policy -o policy
+	refuses output-in-use diagnose --from recording -o ./recording
 	# shellcheck disable=SC2094 # that is the mistake
 	{
-		refuses "$input" diagnose --from - -o recording <recording
-		refuses "$input" bench list --workload-file workloads -o /dev/fd/7 7>>workloads
+		refuses output-in-use diagnose --from - -o recording <recording
+		refuses output-in-use bench list --workload-file workloads -o /dev/fd/7 7>>workloads
 	}
-	refuses "$input" trace -o workloads -- fio workloads
-	refuses "$input" slow -o workloads -- fio --read_iolog=./workloads
+	refuses output-in-use trace -o workloads -- fio workloads
+	refuses output-in-use slow -o workloads -- fio --read_iolog=./workloads
 }
 
 @test "an input is not replaced as FILE.old either" {
 	printf '[w]\nrw=read\nbs=4k\n' >list.old
 	echo earlier >list
-	refuses 'list cannot be kept as list.old \(an input of this command\)' bench list --workload-file list.old -o list
+	refuses 'cannot-keep-old-output list.old' bench list --workload-file list.old -o list
 }
 
 @test "a file of a capture is an input, and a new file beside them is none" {
 	mkdir -p copy/proc
 	echo 'Personalities :' >copy/proc/mdstat
 	echo 1 >copy/proc/interrupts
-	refuses 'is an input' array status --root copy -o copy/proc/mdstat
-	refuses 'is an input' array status --root copy -o copy/proc/interrupts
+	refuses 'output-in-use copy/proc' array status --root copy -o copy/proc/mdstat
+	refuses 'output-in-use copy/proc' array status --root copy -o copy/proc/interrupts
 	"$nvmescope" array status --root copy -o copy/status
 	"$nvmescope" array status --root copy -o copy/status
 }
 
 @test "two outputs never share a file, whether it exists or not" {
 	ln -s page link
-	refuses 'page is another output' report "$recording" --html page -o ./page
-	refuses 'page is another output' report "$recording" --html page -o link
-	refuses 'is another output' array plan /dev/null /dev/null --inventory a --file-sd ./a
+	refuses 'output-in-use page' report "$recording" --html page -o ./page
+	refuses 'output-in-use page' report "$recording" --html page -o link
+	refuses 'output-in-use a' array plan /dev/null /dev/null --inventory a --file-sd ./a
 	echo earlier >page
-	refuses 'page is another output' report "$recording" --html page -o link
-	refuses 'cannot be kept as page.old \(another output' report "$recording" --html page -o page.old
+	refuses 'output-in-use page' report "$recording" --html page -o link
+	refuses 'cannot-keep-old-output page.old' report "$recording" --html page -o page.old
 	run -1 sh -c "$nvmescope bench list -o log 2>log"
 	assert_regex "$(<log)" '^nvmescope: log is another output'
 }
 
 @test "nvmescope's state and the kernel's settings are no outputs" {
-	local name own="is one of nvmescope's own files"
+	local name
 	mkdir -p state/wiped
 	chmod 700 state
 	for name in tuning.json fabric.json filter.state drives.json inventory.json tune.conf fabric.lock; do
-		refuses "$own" tune plan --state-dir state -o state/$name
+		refuses output-in-use tune plan --state-dir state -o state/$name
 	done
 	echo signatures >state/wiped/drive
 	echo saved >state/fabric.json
 	ln state/fabric.json hard
-	refuses "$own" tune plan --state-dir state -o state/wiped/drive
-	refuses "$own" tune plan --state-dir state -o hard
-	refuses "$own" array plan /dev/null /dev/null --state-dir state --inventory state/drives.json
-	refuses 'null is not' array plan /dev/null /dev/null --state-dir state --inventory state/inventory.json
-	refuses "$own" bench run . --results state -o state/results.json
-	refuses 'belongs to the kernel' bench list -o /proc/self/comm
+	refuses output-in-use tune plan --state-dir state -o state/wiped/drive
+	refuses output-in-use tune plan --state-dir state -o hard
+	refuses output-in-use array plan /dev/null /dev/null --state-dir state --inventory state/drives.json
+	refuses 'not-a-block-device /dev/null' array plan /dev/null /dev/null --state-dir state --inventory state/inventory.json
+	refuses output-in-use bench run . --results state -o state/results.json
+	refuses output-is-device bench list -o /proc/self/comm
 	rm state/fabric.json
 	"$nvmescope" tune plan --state-dir state -o state/list.json
 }
@@ -130,12 +130,12 @@ refuses() {
 	local long
 	echo earlier | tee list >log
 	mkdir list.old
-	refuses 'list cannot be kept as list.old \(a folder has that name\)' bench list -o list
+	refuses 'cannot-keep-old-output list.old' bench list -o list
 	long=$(printf 'x%.0s' {1..255})
 	echo earlier >"$long"
-	refuses 'cannot be kept as' bench list -o "$long"
+	refuses cannot-keep-old-output bench list -o "$long"
 	exec 7>>log
-	refuses 'log is being written by another process or a device' bench list -o log
+	refuses 'output-being-written log' bench list -o log
 }
 
 @test "descriptors are added to, and pipes and devices are written as they are" {
@@ -155,13 +155,13 @@ refuses() {
 
 @test "a command that fails before it has a result touches nothing" {
 	echo earlier >result
-	refuses 'cannot read absent' diagnose --from absent -o result
-	refuses "no device or path 'nvme99n1'" trace -d nvme99n1 -o result
-	refuses '' filter confirm --pin-dir absent --state-dir state -o result
-	refuses '' filter confirm --pin-dir absent --state-dir state -o new
+	refuses 'cannot-read absent' diagnose --from absent -o result
+	refuses "no-such-device 'nvme99n1'" trace -d nvme99n1 -o result
+	refuses '[a-z-]+' filter confirm --pin-dir absent --state-dir state -o result
+	refuses '[a-z-]+' filter confirm --pin-dir absent --state-dir state -o new
 }
 
 @test "a benchmark learns that it cannot write its report before it writes anything" {
-	refuses 'cannot write to absent/page' bench run . --quick --size 16M --html absent/page
+	refuses 'cannot-write absent/page' bench run . --quick --size 16M --html absent/page
 	assert_equal "$(ls -A)" ''
 }

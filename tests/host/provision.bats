@@ -29,7 +29,7 @@ add_loops() {
 	done
 }
 
-# refuses STATUS PATTERN ARGUMENT...
+# refuses STATUS 'ID [VALUES]' ARGUMENT...
 refuses() {
 	run --separate-stderr "$nvmescope" "${@:3}" --state-dir state
 	assert_refused "$1" "$2"
@@ -58,31 +58,31 @@ refuses() {
 	add_loops 2
 	add_loops 1 --sector-size 4096
 	add_loops 1 --read-only
-	refuses 1 'has sectors of 512 bytes and .* of 4096' array plan "${loops[0]}" "${loops[2]}"
-	refuses 1 'is refused: it is read-only' array plan "${loops[0]}" "${loops[3]}"
-	refuses 1 'is not among the drives' array plan "${loops[@]:0:2}" --wipe "${loops[2]}"
-	refuses 1 'is in both a and b' array plan "${loops[@]:0:2}" --domain "a=${loops[0]}" --domain "b=${loops[0]}"
-	refuses 1 'too few for a mirror of 3' array plan "${loops[@]:0:2}" --copies 3
+	refuses 1 'sector-size-mismatch 512.*4096' array plan "${loops[0]}" "${loops[2]}"
+	refuses 1 'unfit-drive read-only' array plan "${loops[0]}" "${loops[3]}"
+	refuses 1 unknown-drive array plan "${loops[@]:0:2}" --wipe "${loops[2]}"
+	refuses 1 'given-twice a and b' array plan "${loops[@]:0:2}" --domain "a=${loops[0]}" --domain "b=${loops[0]}"
+	refuses 1 'bad-layout 3' array plan "${loops[@]:0:2}" --copies 3
 	loops+=("$(losetup --find --show "$images/0")")
-	refuses 1 'two ways to one drive' array plan "${loops[0]}" "${loops[4]}"
+	refuses 1 same-drive array plan "${loops[0]}" "${loops[4]}"
 	losetup --detach "${loops[4]}"
 	unset 'loops[4]'
 
 	mkdir -p mnt/test0/kept
-	refuses 1 'a mount would hide' array plan "${loops[@]:0:2}" --name test --mount-dir mnt
+	refuses 1 bad-mount-point array plan "${loops[@]:0:2}" --name test --mount-dir mnt
 	echo '{"precious": true}' >sd.json
-	refuses 1 'sd.json: .*not a list' array plan "${loops[@]:0:2}" --name test --no-fs --file-sd sd.json
-	refuses 1 'sd.json: version is missing' array plan "${loops[@]:0:2}" --name test --no-fs --inventory sd.json
-	refuses 1 'is a block device, and is left untouched' array plan "${loops[@]:0:2}" --name test --no-fs --script "${loops[1]}"
+	refuses 1 'bad-field sd.json:' array plan "${loops[@]:0:2}" --name test --no-fs --file-sd sd.json
+	refuses 1 'bad-field sd.json: version' array plan "${loops[@]:0:2}" --name test --no-fs --inventory sd.json
+	refuses 1 output-is-device array plan "${loops[@]:0:2}" --name test --no-fs --script "${loops[1]}"
 }
 
 @test "a drive with a partition in use is refused, and so is the partition" {
 	add_loops 2 --partscan
 	addpart "${loops[0]}" 1 2048 65536
 	local part=${loops[0]#/dev/}p1
-	refuses 1 "$part is a partition of" array plan "$part" "${loops[1]}"
+	refuses 1 "is-partition $part" array plan "$part" "${loops[1]}"
 	[[ -b /dev/$part ]] || skip "this machine's /dev gets no nodes for partitions"
-	refuses 1 'it holds partitions' array plan "${loops[@]}"
+	refuses 1 'drive-holds-data partitions' array plan "${loops[@]}"
 	local plan=("$nvmescope" array plan "${loops[@]}" --wipe "${loops[0]}" --name test --no-fs --json)
 	token=$("${plan[@]}" --script build.sh | jq -er .token)
 	mkswap --quiet "/dev/$part"
@@ -90,7 +90,7 @@ refuses() {
 	run -1 ./build.sh # without the token, it only checks
 	assert_output --partial 'it holds swap'
 	exec {writer}>"/dev/$part"
-	refuses 1 'it is open for writing' array plan "${loops[@]}" --wipe "${loops[0]}"
+	refuses 1 device-open array plan "${loops[@]}" --wipe "${loops[0]}"
 	exec {writer}>&-
 }
 
@@ -107,7 +107,7 @@ put() {
 	mkswap --quiet swap 2>/dev/null
 	for start in $((2048 * 512)) $((264192 * 512)) $((1050624 * 512)); do
 		dd if=swap of="${loops[0]}" bs=4K count=1 seek="$start" oflag=seek_bytes conv=fsync status=none
-		refuses 1 "it holds swap [-0-9a-f]{36} from byte $start; --wipe" "${plan[@]}"
+		refuses 1 "drive-holds-data [-0-9a-f]{36}.*$start.*--wipe" "${plan[@]}"
 		run -1 ./build.sh
 		assert_output --partial "it holds swap from byte $start"
 		dd if=/dev/zero of="${loops[0]}" bs=4K count=1 seek="$start" oflag=seek_bytes conv=fsync status=none
@@ -136,13 +136,13 @@ put() {
 	"$nvmescope" "${plan[@]}" --script build.sh >/dev/null
 	ln "$images/0" "$images/link"
 	exec {writer}<>"$images/link"
-	refuses 1 'it is open for writing' "${plan[@]}"
+	refuses 1 device-open "${plan[@]}"
 	run -1 ./build.sh
 	assert_output --partial 'it is open for writing'
 	exec {writer}>&-
 	loops+=("$(losetup --find --show "$images/link")")
 	rm "$images/link"
-	refuses 1 "it is behind ${loops[2]#/dev/}" "${plan[@]}"
+	refuses 1 "device-behind-loop ${loops[2]#/dev/}" "${plan[@]}"
 	run -1 ./build.sh
 	assert_output --partial "it is behind ${loops[2]#/dev/}"
 }
@@ -200,41 +200,41 @@ hold() {
 	"$nvmescope" "${plan[@]}" --script build.sh >/dev/null
 	hold busy-ring "${loops[0]}"
 	for _ in {1..8}; do
-		refuses 1 "it is registered with an io_uring in process $holder" "${plan[@]}"
+		refuses 1 "device-open io_uring.*$holder" "${plan[@]}"
 	done
 	run -1 ./build.sh
 	assert_output --partial "it is registered with an io_uring in process $holder"
 }
 
 @test "bad options of array are named" {
-	refuses 2 'plan needs two or more drives' array plan a
-	refuses 2 "--name: 'md'" array plan a b --name md
-	refuses 2 "--chunk: '96K' is not a power of two" array plan a b --chunk 96K
-	refuses 2 'RAID-1 only' array plan a b --write-behind=256
-	refuses 2 "unknown option '--yes'" array create a b --yes
-	refuses 2 "--script goes with 'array plan'" array create a b --script x
-	refuses 2 'is not KEY=VALUE' array plan a b --label __address__=x
-	refuses 2 'not a line of UTF-8' array plan a b --label $'rack=a\nb'
-	refuses 2 'not a line of UTF-8' array plan a b --label $'rack=\xe9'
-	refuses 2 'rack is given twice' array plan a b --label rack=1 --label rack=2
-	refuses 2 'is not a line of UTF-8' array plan a b --mount-dir $'/srv\n/etc'
-	refuses 1 '/dev/null is not a block device' array plan /dev/null b
-	refuses 2 'replace needs OLD NEW' array replace a
-	refuses 2 'rebuild needs --p99' array rebuild
-	refuses 2 'needs a unit' array rebuild --p99 2
-	refuses 2 'above the ceiling' array rebuild --p99 2ms --ceiling 5MB/s
+	refuses 2 missing-argument array plan a
+	refuses 2 "bad-value --name:.*'md'" array plan a b --name md
+	refuses 2 "bad-value --chunk:.*'96K'" array plan a b --chunk 96K
+	refuses 2 'conflicting-options RAID-1' array plan a b --write-behind=256
+	refuses 2 "unknown-option '--yes'" array create a b --yes
+	refuses 2 'conflicting-options --script' array create a b --script x
+	refuses 2 'bad-value KEY=VALUE' array plan a b --label __address__=x
+	refuses 2 'not-utf8 UTF-8' array plan a b --label $'rack=a\nb'
+	refuses 2 'not-utf8 UTF-8' array plan a b --label $'rack=\xe9'
+	refuses 2 'given-twice rack' array plan a b --label rack=1 --label rack=2
+	refuses 2 'not-utf8 UTF-8' array plan a b --mount-dir $'/srv\n/etc'
+	refuses 1 'not-a-block-device /dev/null' array plan /dev/null b
+	refuses 2 'missing-argument OLD NEW' array replace a
+	refuses 2 'missing-option --p99' array rebuild
+	refuses 2 missing-unit array rebuild --p99 2
+	refuses 2 conflicting-options array rebuild --p99 2ms --ceiling 5MB/s
 }
 
 @test "bad settings of tune are named, with their line" {
-	refuses 2 "scheduler: 'noop' is not one of: none" tune plan --scheduler noop
-	refuses 2 'is not COUNTxSIZE' tune plan --huge-pages 1G
-	refuses 1 '(less than an eighth|has no pages)' tune plan --huge-pages 2000000000x2M
-	refuses 2 'is above sync_speed_max' tune plan --sync-speed-max 1000
-	refuses 2 'goes with the default --state-dir' tune plan --persist
+	refuses 2 "bad-value 'noop'.*none" tune plan --scheduler noop
+	refuses 2 bad-value tune plan --huge-pages 1G
+	refuses 1 '(not-enough-memory|no-huge-pages)' tune plan --huge-pages 2000000000x2M
+	refuses 2 'conflicting-options sync_speed_max' tune plan --sync-speed-max 1000
+	refuses 2 'conflicting-options --state-dir' tune plan --persist
 	printf 'version = 1\nread_ahed = 4M\n' >profile
-	refuses 1 "profile:2: unknown key 'read_ahed'" tune plan --profile profile
+	refuses 1 "unknown-key profile:2:.*'read_ahed'" tune plan --profile profile
 	echo 'version = 3' >profile
-	refuses 1 'version 3 is unknown' tune verify --profile profile
+	refuses 1 'unknown-version 3' tune verify --profile profile
 	assert [ ! -e state ]
 }
 
@@ -249,9 +249,9 @@ hold() {
 		{kind: "file", effect: "next-boot", path: "changed", old: "theirs\n", value: "ours\n", mode: 420}
 		| .path = "\($here)/\(.path)" | . + {id: "x", subject: "node", outcome: "done"}]}' >journal
 	head -c 200 journal >state/tuning.json
-	refuses 1 'tuning.json: it is not JSON' tune revert
+	refuses 1 'bad-json tuning.json:' tune revert
 	jq '.version = 2' journal >state/tuning.json
-	refuses 1 'version is unknown to this release' tune revert
+	refuses 1 unknown-version tune revert
 	cp journal state/tuning.json
 	run -0 "$nvmescope" tune revert --state-dir state
 	assert_line 'Steps: 2 undone.'
@@ -286,20 +286,20 @@ finds() {
 		['{jobs: []}']="is not nvmetcli's")
 	for fault in "${!faults[@]}"; do
 		config "$fault"
-		refuses 1 "target.json: .*${faults[$fault]}" fabric status --config target.json
+		refuses 1 "(bad-field|unknown-version) target.json: .*${faults[$fault]}" fabric status --config target.json
 	done
 }
 
 @test "bad options of fabric are named" {
-	refuses 2 'needs --nqn' fabric export /dev/md0
-	refuses 2 "--nqn: 'data0' is not an NQN" fabric export /dev/md0 --nqn data0
-	refuses 2 "'storage1' is not an address" fabric export /dev/md0 --nqn $NQN --listen storage1
-	refuses 2 "'4420' is not an address" fabric export /dev/md0 --nqn $NQN --listen 4420
-	refuses 2 'exclude each other' fabric export /dev/md0 --nqn $NQN --host $NQN --allow-any-host
-	refuses 2 'names the devices' fabric export /dev/md0 --config x
-	refuses 2 'is not a UUID' fabric export /dev/md0 --nqn $NQN --uuid 7
-	refuses 2 'needs an NQN' fabric connect 192.0.2.1 192.0.2.2 --dry-run
-	refuses 2 'is given twice' fabric connect $NQN 192.0.2.1 192.0.2.1:4420 --dry-run
-	refuses 2 'from 16 to 1024' fabric connect $NQN 192.0.2.1 --queue-size 4096 --dry-run
-	refuses 1 "there is no subsystem '$NQN'" fabric unexport $NQN --dry-run
+	refuses 2 'missing-option --nqn' fabric export /dev/md0
+	refuses 2 "bad-value --nqn:.*'data0'" fabric export /dev/md0 --nqn data0
+	refuses 2 "bad-address 'storage1'" fabric export /dev/md0 --nqn $NQN --listen storage1
+	refuses 2 "bad-address '4420'" fabric export /dev/md0 --nqn $NQN --listen 4420
+	refuses 2 conflicting-options fabric export /dev/md0 --nqn $NQN --host $NQN --allow-any-host
+	refuses 2 conflicting-options fabric export /dev/md0 --config x
+	refuses 2 bad-value fabric export /dev/md0 --nqn $NQN --uuid 7
+	refuses 2 bad-value fabric connect 192.0.2.1 192.0.2.2 --dry-run
+	refuses 2 given-twice fabric connect $NQN 192.0.2.1 192.0.2.1:4420 --dry-run
+	refuses 2 'bad-value 16.*1024' fabric connect $NQN 192.0.2.1 --queue-size 4096 --dry-run
+	refuses 1 "not-exported '$NQN'" fabric unexport $NQN --dry-run
 }

@@ -83,14 +83,14 @@ mount_small() {
 @test "a second trace, and any other command, is refused the file of one that runs" {
 	start trace --json -i 1h -o rec
 	run --separate-stderr "$NVMESCOPE" trace -d "$loop" --duration 20ms -o rec
-	assert_refused 1 'rec is being written by another process'
+	assert_refused 1 'output-being-written rec'
 	trace_stop
 	start diagnose --duration 1h -o new
 	run --separate-stderr "$NVMESCOPE" bench list -o new
-	assert_refused 1 'new is being written by another process'
+	assert_refused 1 'output-being-written new'
 	trace_stop
 	run --separate-stderr "$NVMESCOPE" bench list -o "$image"
-	assert_refused 1 'is being written by another process or a device'
+	assert_refused 1 output-being-written
 }
 
 @test "a command's recording is on disk as it goes, survives SIGKILL, and ends as one line" {
@@ -185,7 +185,7 @@ assert_parts() {
 	mkdir mnt
 	mount -t tmpfs -o size=8k tmpfs mnt
 	run -1 "$NVMESCOPE" trace -d "$loop" --json -i 10ms -o mnt/rec
-	assert_line 'nvmescope: cannot write to mnt/rec: No space left on device'
+	assert_line --regexp 'mnt/rec: No space left on device \[cannot-write\]$'
 	assert_equal "$(reads_in mnt/rec)" 0
 }
 

@@ -9,7 +9,7 @@ setup() {
 	cp "$ROOT"/tests/recordings/*.jsonl* .
 }
 
-# refuses STATUS PATTERN ARGUMENT...
+# refuses STATUS 'ID [VALUES]' ARGUMENT...
 refuses() {
 	run --separate-stderr "$nvmescope" report "${@:3}"
 	assert_refused "$1" "$2"
@@ -134,18 +134,18 @@ words() {
 @test "bad input is named, and no recording or earlier page is lost" {
 	echo earlier >page
 	echo '{"a": 1}' >other.json
-	refuses 2 'name a recording' --html page
-	refuses 2 "unknown option '--htm'" slow-drive.jsonl --htm page
-	refuses 2 'the page needs a file of its own' slow-drive.jsonl --html - --json
-	refuses 1 'cannot read absent: No such file' slow-drive.jsonl absent --html page
-	refuses 1 "other.json:1: this is JSON, but not the output of 'nvmescope trace --json'" other.json --html page
-	refuses 1 'cannot read \.: Is a directory' . --html page
+	refuses 2 missing-argument --html page
+	refuses 2 "unknown-option '--htm'" slow-drive.jsonl --htm page
+	refuses 2 conflicting-options slow-drive.jsonl --html - --json
+	refuses 1 'cannot-read absent' slow-drive.jsonl absent --html page
+	refuses 1 'wrong-file-type other.json:1:' other.json --html page
+	refuses 1 'cannot-read \.:' . --html page
 	assert_equal "$(<page)" earlier
 
-	refuses 1 'slow-drive.jsonl is a recording, and is left untouched' --html slow-drive.jsonl troubles.jsonl
-	refuses 1 'is a recording' full-node.jsonl.gz -o ./full-node.jsonl.gz
-	refuses 1 'page is an input of this command' page --html page
+	refuses 1 'output-in-use slow-drive.jsonl' --html slow-drive.jsonl troubles.jsonl
+	refuses 1 'output-in-use full-node' full-node.jsonl.gz -o ./full-node.jsonl.gz
+	refuses 1 'output-in-use page' page --html page
 	cmp slow-drive.jsonl "$ROOT/tests/recordings/slow-drive.jsonl"
-	refuses 1 'cannot write to /dev/full: No space' slow-drive.jsonl --html /dev/full
-	refuses 1 'cannot write to absent/page' slow-drive.jsonl --html absent/page
+	refuses 1 'cannot-write /dev/full:' slow-drive.jsonl --html /dev/full
+	refuses 1 'cannot-write absent/page' slow-drive.jsonl --html absent/page
 }

@@ -238,13 +238,13 @@ is_gone() {
 
 @test "without a terminal it points to trace, and bad usage is named" {
 	run --separate-stderr "$NVMESCOPE" top
-	assert_refused 1 "top needs a terminal.*'nvmescope trace'"
+	assert_refused 1 "no-terminal 'nvmescope trace'"
 	run --separate-stderr "$NVMESCOPE" top --json
-	assert_refused 2 "'nvmescope trace' has --json"
+	assert_refused 2 'conflicting-options --json'
 	run --separate-stderr "$NVMESCOPE" top --from "$SLOW" -d md0
-	assert_refused 2 '--from shows what was recorded'
+	assert_refused 2 'conflicting-options --from'
 	run --separate-stderr "$NVMESCOPE" top --from -
-	assert_refused 2 '--from needs a file'
+	assert_refused 2 'conflicting-options --from'
 
 	# shellcheck disable=SC2016 # for the inner shell
 	screen_open 200 24 bash -c 'for TERM in dumb unheard-of; do "$@"; echo $?; done; TERM=xterm; "$@" </dev/null; "$@" --from /nowhere; sleep 600' - "$NVMESCOPE" top

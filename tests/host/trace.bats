@@ -75,7 +75,7 @@ reads() {
 	assert_line --regexp '100.00% +\|[#.]'
 	run -137 "$NVMESCOPE" trace -d "$loop" -- sh -c 'kill -KILL $$'
 	run -127 "$NVMESCOPE" trace -d "$loop" -- no-such-command
-	assert_line "nvmescope: cannot run 'no-such-command': No such file or directory"
+	assert_line --regexp "'no-such-command'.* \[cannot-run-program\]$"
 }
 
 @test "a command's output stays out of the JSON, and it gets none of our descriptors or signal settings" {
@@ -123,11 +123,11 @@ reads() {
 
 @test "output that cannot be written is an error, and a block device is never written" {
 	run -1 "$NVMESCOPE" trace -d "$loop" --duration 20ms -o /dev/full
-	assert_line 'nvmescope: cannot write to /dev/full: No space left on device'
+	assert_line --regexp '/dev/full: No space left on device \[cannot-write\]$'
 	run --separate-stderr "$NVMESCOPE" trace -d "$loop" -o "$OUT/missing/file"
-	assert_refused 1 'missing/file: No such file or directory'
+	assert_refused 1 'cannot-write missing/file'
 	run --separate-stderr "$NVMESCOPE" trace --duration 20ms -o "$loop"
-	assert_refused 1 'is a block device, and is left untouched'
+	assert_refused 1 output-is-device
 	cmp --bytes=4096 "$loop" /dev/zero
 }
 
@@ -175,13 +175,13 @@ in_altered_world() {
 
 @test "no BTF is one line" {
 	in_altered_world 'mount -t tmpfs none /sys/kernel/btf' trace
-	assert_refused 1 'this kernel has no BTF.*CONFIG_DEBUG_INFO_BTF=y'
+	assert_refused 1 'no-btf CONFIG_DEBUG_INFO_BTF=y'
 }
 
 @test "a probe that is refused is one line, and libbpf's log needs --verbose" {
 	local garble="head -c 100 /dev/zero >$OUT/btf && mount --bind $OUT/btf /sys/kernel/btf/vmlinux"
 	in_altered_world "$garble" trace
-	assert_refused 1 'stage device: cannot attach to block_rq_complete: .*BTF'
+	assert_refused 1 'bpf-failed stage device: .*block_rq_complete.*BTF'
 	in_altered_world "$garble" trace --verbose
 	assert_regex "$stderr" 'libbpf: '
 	in_altered_world "$garble" check
@@ -205,7 +205,7 @@ in_altered_world() {
 		if $available; then
 			assert_success
 		else
-			assert_refused 1 "stage $stage: "
+			assert_refused 1 "[a-z-]+ stage $stage:"
 			assert_trace 'topology.gaps | any(startswith("stage \($stage): "))' --arg stage "$stage"
 		fi
 	done < <(query "$OUT/check.json" '.[0].stages[] | "\(.name) \(.available)"')
@@ -255,6 +255,6 @@ in_altered_world() {
 	if ((status == 0)); then
 		assert_trace "$NO_LOSS"' and totals(rows).count == 200'
 	else
-		assert_refused 1 "cannot trace $LOOP: the kernel stamps no issue times there.*leave out --lean"
+		assert_refused 1 "untraceable-device $LOOP.*--lean"
 	fi
 }

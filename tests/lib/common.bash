@@ -18,11 +18,20 @@ assert_query() {
 		fail "not true of $1: $2 ${*:3}"$'\n'"$(jq -L "$ROOT/tests/lib" -c 'include "queries"; brief' "$1" | cut -c1-1000 | tail -n 6)"
 }
 
-# assert_refused STATUS PATTERN, after `run --separate-stderr`: one line that matches, and no result.
+# assert_error 'ID [VALUES]', after `run --separate-stderr`: an error has that id. VALUES is a pattern
+# for the names and numbers in its text, not for its wording.
+# shellcheck disable=SC2154 # bats sets these
+assert_error() {
+	local id values
+	read -r id values <<<"$1"
+	assert_regex "$stderr" "nvmescope: .*$values.* \[$id\]"
+}
+
+# assert_refused STATUS 'ID [VALUES]': that error is the only line, and there is no result.
 # shellcheck disable=SC2154 # bats sets these
 assert_refused() {
 	assert_equal "$status: ${#stderr_lines[@]} line" "$1: 1 line" || fail "$stderr"
-	assert_regex "$stderr" "^nvmescope: .*$2"
+	assert_error "$2"
 	assert_output ''
 }
 

@@ -5,7 +5,7 @@
 assert_contract() {
 	local file=$ROOT/tests/contract/$1 now broken
 	now=$(LC_ALL=C sort -u)
-	[[ ${CONTRACT:-} != extend ]] || LC_ALL=C sort -u -o "$file" "$file" - <<<"$now"
+	[[ ${CONTRACT:-} != extend ]] || { touch "$file" && LC_ALL=C sort -u -o "$file" "$file" - <<<"$now"; }
 	[[ -s $file ]] || fail "$file is empty" || return
 	broken=$(LC_ALL=C comm -23 "$file" - <<<"$now")
 	[[ -z $broken ]] || fail "these promises of tests/contract/$1 are broken:"$'\n'"$broken"

@@ -55,7 +55,7 @@ filter() {
 	"${on_target[@]}" "$NVMESCOPE" filter "$@" --state-dir "$PWD/state"
 }
 
-# refuses STATUS PATTERN ARGUMENT...
+# refuses STATUS 'ID [VALUES]' ARGUMENT...
 refuses() {
 	run --separate-stderr filter "${@:3}"
 	assert_refused "$1" "$2"

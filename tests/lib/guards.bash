@@ -52,10 +52,10 @@ plan_for() {
 	token=$(lab token_of array plan "${drives[@]}" --script "$OUT/build.sh")
 }
 
-# assert_create_refuses PATTERN [COMMAND]...: through COMMAND, if there is one.
+# assert_create_refuses 'ID [VALUES]' [COMMAND]...: through COMMAND, if there is one.
 assert_create_refuses() {
 	run -1 --separate-stderr lab unwritten "${@:2}" build/nvmescope array create "${drives[@]}" --token "$token"
-	assert_regex "$stderr" "is refused: $1"
+	assert_error "$1"
 }
 
 # assert_script_refuses PATTERN [COMMAND]...
@@ -64,17 +64,17 @@ assert_script_refuses() {
 	assert_output --regexp "refused: $1"
 }
 
-# assert_both_refuse PATTERN [COMMAND]...
+# assert_both_refuse 'ID VALUES' [COMMAND]...: the script's messages have no ids.
 assert_both_refuse() {
 	assert_create_refuses "$@"
-	assert_script_refuses "$@"
+	assert_script_refuses ".*${1#* }" "${@:2}"
 }
 
-# assert_export_refuses FILE PATTERN
+# assert_export_refuses FILE 'ID [VALUES]'
 assert_export_refuses() {
 	run -1 --separate-stderr lab nvmescope fabric export "$1" --nqn nqn.2026-01.example:other --listen 127.0.0.1 \
 		--allow-any-host --no-filter
-	assert_regex "$stderr" "cannot be exported: $2"
+	assert_error "$2"
 }
 
 # offer_for ARGUMENT...: sets $offer to the options with which `bench run` would write.

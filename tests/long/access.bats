@@ -76,7 +76,7 @@ lab_require_tls() {
 
 	target lab_require_tls 'not required'
 	assert_findings 'protection-off 2'
-	target_refuses 'the live target has addr_treq = not required' nvmescope fabric export --nqn "$NQN"
+	target_refuses 'export-conflict addr_treq = not required' nvmescope fabric export --nqn "$NQN"
 
 	# Another subsystem on a saved port that is not live.
 	lab clear_target
@@ -92,7 +92,7 @@ lab_require_tls() {
 	lab lab_export --no-filter
 	target eval 'rm $SUBSYSTEM/allowed_hosts/*; echo 1 >$SUBSYSTEM/attr_allow_any_host'
 	assert_findings "protection-off $NQN" "not-restored $NQN" "any-host $NQN"
-	target_refuses 'no host would be admitted' nvmescope fabric export --nqn "$NQN"
+	target_refuses no-host-admitted nvmescope fabric export --nqn "$NQN"
 	lab eval 'nvmescope fabric save | nvmescope fabric export --config - --allow-any-host'
 	assert_findings "any-host $NQN"
 }
@@ -168,7 +168,7 @@ lab_change_by_hand() {
 	lab nvmescope fabric export --nqn "$NQN"
 	uuids=$(target eval 'cat $SUBSYSTEM/namespaces/{1,7}/device_uuid')
 	lab clear_target
-	target_refuses 'the saved namespace 1 .* is not live' nvmescope fabric export /dev/lab/3 --nqn "$NQN"
+	target_refuses 'export-not-live 1' nvmescope fabric export /dev/lab/3 --nqn "$NQN"
 	lab nvmescope fabric restore --timeout 0
 	assert_equal "$(target eval 'ls $SUBSYSTEM/allowed_hosts; cat $SUBSYSTEM/namespaces/{1,7}/device_uuid')" "$OTHER_HOST"$'\n'"$uuids"
 	assert_equal "$(target eval 'cat $SUBSYSTEM/namespaces/1/device_path')" "/dev/$(lab drive 0)"
@@ -217,9 +217,9 @@ lab_without_bpf() {
 	lab lab_export --host "$OTHER_HOST" --no-filter
 	target connect_as "$HOST_NQN" "$NQN"
 	target connect_as "$OTHER_HOST" "$NQN"
-	target_refuses 'not seen from this network namespace' nsenter --net=/run/netns/host /usr/local/bin/nvmescope \
+	target_refuses 'host-connected network namespace' nsenter --net=/run/netns/host /usr/local/bin/nvmescope \
 		fabric unexport "$NQN" --host "$HOST_NQN"
-	target_refuses 'as which host is not known' lab_without_bpf fabric unexport "$NQN" --host "$HOST_NQN"
+	target_refuses host-connected lab_without_bpf fabric unexport "$NQN" --host "$HOST_NQN"
 	target lab_without_bpf fabric unexport "$NQN" --host "$HOST_NQN" --cut
 	target await_refusal "$HOST_NQN"
 	target write_to "$NQN"
@@ -231,12 +231,12 @@ lab_without_bpf() {
 	target connect_as "$HOST_NQN" "$NQN"
 	kept=$(target peers)
 	target connect_as "$OTHER_HOST" "$NQN" host_traddr=192.0.2.3
-	target_refuses "would not keep it out: remove its host too, with --host $OTHER_HOST" \
+	target_refuses "cut-ineffective --host.*$OTHER_HOST" \
 		nvmescope fabric unexport "$NQN" --allow 192.0.2.3 --cut
 	lab nvmescope filter attach t0 --allow 192.0.2.0/24 --enforce
-	target_refuses 'by a policy that is not fabric-policy.ini' nvmescope fabric unexport "$NQN" --allow 192.0.2.3 --cut
+	target_refuses 'other-policy-admits fabric-policy.ini' nvmescope fabric unexport "$NQN" --allow 192.0.2.3 --cut
 	lab nvmescope filter reload --policy $POLICY
-	target_refuses '192.0.2.3 is connected to .* give --cut' nvmescope fabric unexport "$NQN" --allow 192.0.2.3
+	target_refuses 'host-connected 192.0.2.3.*--cut' nvmescope fabric unexport "$NQN" --allow 192.0.2.3
 	lab nvmescope fabric unexport "$NQN" --allow 192.0.2.3 --cut
 	assert_equal "$(target peers)" "$kept"
 	run -124 lab ip netns exec host timeout 3 perl -MIO::Socket::INET \
@@ -269,7 +269,7 @@ lab_second_path() {
 	lab clear_target
 	run -1 lab nvmescope fabric restore --timeout 0
 	assert_output --partial 'port 2: the saved filter is not on t1'
-	target_refuses 'tcp/198.51.100.1:4420 stays closed: the saved filter is not on t1' nvmescope fabric export --nqn "$NQN"
+	target_refuses 'filter-not-restored tcp/198.51.100.1:4420.*t1' nvmescope fabric export --nqn "$NQN"
 	assert_equal "$(target listeners)" 192.0.2.1:4420
 	lab eval 'nvmescope filter restore; nvmescope fabric restore --timeout 0'
 	assert_equal "$(target listeners)" $'192.0.2.1:4420\n198.51.100.1:4420'

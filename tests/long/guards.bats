@@ -23,13 +23,13 @@ teardown() {
 	plan_for /dev/lab/{0,1}
 	for way in "${!words[@]}"; do
 		lab lab_hold "$OUT/hold-writer" "$way" /dev/lab/0
-		assert_both_refuse "it is ${words[$way]} in process [0-9]+"
+		assert_both_refuse "device-open ${words[$way]} in process [0-9]+"
 		lab lab_release
 	done
 	drive=$(lab drive 0)
 	for way in "${drive/nvme/ng}" "$(lab sh -c "basename \$(readlink /sys/block/$drive/device)")"; do
 		lab lab_hold_open "/dev/$way"
-		assert_both_refuse 'it is open for writing in process [0-9]+'
+		assert_both_refuse 'device-open process [0-9]+'
 		run -0 lab nvmescope array plan /dev/lab/{1,2} --no-fs
 		lab lab_release
 	done
@@ -55,11 +55,11 @@ lab_pass_through() {
 @test "the kernel's users: a loop device and an export whose names are gone" {
 	plan_for /dev/lab/{0,1}
 	lab lab_loop_by_lost_node
-	assert_create_refuses 'it is behind loop0'
+	assert_create_refuses 'device-behind-loop loop0'
 	assert_script_refuses 'cannot tell what is behind loop0'
 	lab lab_undo
 	lab lab_export_by_lost_link /dev/lab/0
-	assert_both_refuse "cannot tell .* serves '/dev/lun'"
+	assert_both_refuse "use-unknown '/dev/lun'"
 }
 
 @test "a controller that is passed through is exported" {
@@ -70,7 +70,7 @@ lab_pass_through() {
 		lab nvmescope array plan /dev/lab/{0,1} --no-fs
 	else
 		assert_success
-		assert_both_refuse 'it is exported in nqn.2026-01.example:lab'
+		assert_both_refuse 'device-exported nqn.2026-01.example:lab'
 	fi
 }
 
@@ -84,31 +84,31 @@ lab_two_paths() {
 	lab lab_two_paths
 	plan_for /dev/sda /dev/lab/1
 	lab lab_hold_open /dev/sdb
-	assert_create_refuses 'it is open for writing'
+	assert_create_refuses device-open
 	run -1 lab unwritten "$OUT/build.sh" "$token"
 	assert_output --partial '2 drives have the WWID'
 	lab lab_release
 	lab lab_hold_open "/dev/$(lab ls /sys/block/sdb/device/scsi_generic)"
-	assert_create_refuses 'it is open for writing'
+	assert_create_refuses device-open
 }
 
 @test "a file is in use under another name" {
 	lab sh -c 'truncate -s 8M /dev/shm/image; ln /dev/shm/image /dev/shm/link'
 	lab lab_hold_open /dev/shm/link
-	assert_export_refuses /dev/shm/image 'it is open for writing'
+	assert_export_refuses /dev/shm/image device-open
 	lab lab_release
 	lab sh -c 'modprobe loop; losetup --find /dev/shm/link; rm /dev/shm/link'
-	assert_export_refuses /dev/shm/image 'it is behind loop0'
+	assert_export_refuses /dev/shm/image 'device-behind-loop loop0'
 }
 
 @test "a search that cannot see every process or the target refuses, and a plan says so" {
 	plan_for /dev/lab/{0,1}
-	assert_both_refuse 'cannot tell .*/proc does not show every process' unshare --pid --fork --mount-proc
-	assert_both_refuse 'cannot tell .*Permission denied' setpriv --bounding-set -sys_ptrace
+	assert_both_refuse 'use-unknown /proc' unshare --pid --fork --mount-proc
+	assert_both_refuse 'use-unknown Permission denied' setpriv --bounding-set -sys_ptrace
 	run -0 lab unshare --pid --fork --mount-proc build/nvmescope array plan "${drives[@]}"
 	assert_output --partial use-unknown
 	lab modprobe nvmet
-	assert_create_refuses 'cannot tell .*configfs is not mounted' unshare -m sh -c 'umount /sys/kernel/config; exec "$@"' sh
+	assert_create_refuses 'use-unknown configfs' unshare -m sh -c 'umount /sys/kernel/config; exec "$@"' sh
 }
 
 # Processes and threads that begin and end, zombies, a deleted file, and a reader of the controller such as smartd.
@@ -173,7 +173,7 @@ lab_export_behind_hung_mount() {
 @test "a search that blocks is given up, and refuses" {
 	plan_for /dev/lab/{0,1}
 	lab lab_export_behind_hung_mount
-	assert_create_refuses 'cannot tell whether it is in use: /dev/lun, which .* exports, does not answer'
+	assert_create_refuses 'use-unknown /dev/lun'
 	assert_script_refuses "cannot tell .* serves '/dev/lun'"
 	lab eval 'lab_release; umount -l /run/hung; rm /dev/lun'
 }
@@ -185,7 +185,7 @@ lab_export_behind_hung_mount() {
 	offer_for /dev/lab/1 --workload gen-seqwrite-128k
 	run -1 --separate-stderr lab unwritten nvmescope bench run /dev/lab/1 --workload gen-seqwrite-128k --stages none \
 		--results /tmp/results "${offer[@]}"
-	assert_refused 1 'it holds data of an unknown kind, 70.5M'
+	assert_refused 1 'drive-holds-data 70.5M'
 }
 
 @test "a bench that failed before its first write reads the drive in full again" {
@@ -196,7 +196,7 @@ lab_export_behind_hung_mount() {
 	lab sh -c 'ls /tmp/results/raw/left-*'
 	lab lab_put 1 $((70 * 1024 + 512))
 	run -1 --separate-stderr lab unwritten nvmescope bench run "${bench[@]}" "${offer[@]}" --results /tmp/results
-	assert_refused 1 'it holds data of an unknown kind, 70.5M'
+	assert_refused 1 'drive-holds-data 70.5M'
 }
 
 lab_mount_for_user() {
@@ -220,7 +220,7 @@ lab_mount_for_user() {
 	offer_for "${bench[@]}"
 	lab lab_put 2 4
 	run -1 --separate-stderr lab unwritten nvmescope bench run "${bench[@]}" "${offer[@]}" --results /tmp/results
-	assert_refused 1 "is not this plan's token"
+	assert_refused 1 wrong-token
 	offer_for "${bench[@]}"
 	run -0 lab lab_interrupt_bench HUP "${bench[@]}" "${offer[@]}"
 	assert_output --partial 'the same command resumes'

@@ -93,8 +93,10 @@ static void messages_stay_on_one_line_and_within_bounds(void **state)
 	char small[6];
 
 	(void)state;
-	assert_int_equal(error_set(&error, -EIO, "no %s", "a\nb\x1b[2J \xc3\xa9"), -EIO);
+	assert_int_equal(error_set(&error, -EIO, "cannot-read", "no %s", "a\nb\x1b[2J \xc3\xa9"), -EIO);
 	assert_string_equal(error.text, "no a\\x0ab\\x1b[2J \xc3\xa9");
+	error_set(&error, -EIO, error.id, "%s: %s", "file", error.text);
+	assert_error(error, "cannot-read", "file: no a");
 	text_escape(small, sizeof(small), "a\xff\xff", ESCAPE_NON_ASCII);
 	assert_string_equal(small, "a\\xff");
 	text_append(small, sizeof(small), "more");

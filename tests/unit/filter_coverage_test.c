@@ -63,7 +63,7 @@ static void a_port_waits_only_for_its_own_interfaces(void **state)
 	(void)state;
 	assert_int_equal(check("192.0.2.1:4420", STORAGE_A, "test-a", "test-b"), 0);
 	assert_int_equal(check("198.51.100.1:4420", STORAGE_A, "test-a", "test-b"), -EAGAIN);
-	assert_contains(error.text, "the saved filter is not on test-b:");
+	assert_error(error, "filter-not-restored", "test-b:");
 	assert_int_equal(check("[2001:db8::1]:4420", STORAGE_A, "test-a", "test-b"), -EAGAIN);
 	assert_int_equal(check("[2001:db8::1]:4420", STORAGE_B, "test-a", "test-b"), 0);
 	/* It had no filter before the boot either. */
@@ -86,7 +86,7 @@ static void an_interface_that_is_gone_holds_up_only_a_port_that_may_be_on_its_ne
 	(void)state;
 	assert_int_equal(check("192.0.2.1:4420", STORAGE_A, "test-a", "test-gone"), 0);
 	assert_int_equal(check("198.51.100.1:4420", STORAGE_A, "test-a", "test-gone"), -EAGAIN);
-	assert_contains(error.text, "is not on test-b, and its interface test-gone is gone");
+	assert_error(error, "filter-not-restored", "test-gone");
 	assert_int_equal(check("4420", STORAGE_A, "test-a", "test-gone"), -EAGAIN);
 }
 

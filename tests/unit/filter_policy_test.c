@@ -68,45 +68,44 @@ static void policies_are_read_as_people_save_them(void **state)
 
 static void a_bad_policy_is_refused_with_file_line_and_cause(void **state)
 {
-	static const char *const cases[][2] = {
-		{ "\r\n\r\nallow = 10.0.0.5/24",
+	static const char *const cases[][3] = {
+		{ "\r\n\r\nallow = 10.0.0.5/24", "host-bits-set",
 		  "p.ini:3: '10.0.0.5/24' has host bits set: write 10.0.0.0/24 for the network, or 10.0.0.5 for" },
-		{ "allow = 2001:db8::1/64", "write 2001:db8::/64 for the network" },
-		{ "allow = 10.0.0.0/33", "p.ini:1: '10.0.0.0/33' has a bad prefix length" },
-		{ "allow = 10.0.0.0/", "has a bad prefix length" },
-		{ "allow = 10.0.0.0/255.0.0.0", "has a bad prefix length" },
-		{ "allow = 010.0.0.1", "is not an address" },
-		{ "allow = node7", "'node7' is not an address" },
-		{ "allow = 10.0.0.1; rack 4", "'rack' is not an address" },
-		{ "\nallow = 10.0.0.1 ; 10.0.0.2",
-		  "p.ini:2: '10.0.0.2' after ' ;' may be a comment" },
-		{ "allow = ::1\n::2\xc2\xa0;::3#", "p.ini:2: '::3' after ' ;'" },
-		{ "port = 4420 ; 8009", "'8009' after ' ;'" },
-		{ "allow = 10.0.0.0 255.255.255.0", "'255.255.255.0' is a mask" },
-		{ "allow = 10.0.0.0 0.0.0.255", "'0.0.0.255' is a mask" },
-		{ "allow = 0.0.0.0", "everyone as 0.0.0.0/0" },
-		{ "allow = ::", "everyone as 0.0.0.0/0" },
-		{ "allow = \x1b[2J", "'\\x1b[2J' is not" },
-		{ "port = 0", "is not a port" },
-		{ "port = 65536", "is not a port" },
-		{ "port = sctp/4420", "is not a port" },
-		{ "port = 2001:db8::1:4420", "is not a port" },
-		{ "deny = 10.0.0.1", "p.ini:1: unknown key 'deny'" },
-		{ "10.0.0.1", "put 'allow =' before addresses" },
-		{ "[target]", "unknown section" },
-		{ "[listener a", "must end with ]" },
-		{ "[listener a/b]", "is no name" },
-		{ "[listener a]\nport=1\n[listener A]", "p.ini:3: there is already a listener" },
-		{ "[listener a]\nport=1\n[listener b]\nport=1",
-		  "p.ini:4: listeners 'a' and 'b' both have tcp/1" },
-		{ "[listener a]\n[listener b]", "line 2 gets the default ports" },
-		{ "[listener a]\naccounting = on", "holds for all listeners" },
-		{ "[filter]\nallow = ::1", "belongs under [listener NAME]" },
-		{ "accounting = on\naccounting = off", "p.ini:2: accounting is set twice" },
-		{ "first_bytes = maybe", "'maybe' is not one of count, drop, off" },
-		{ "first_bytes = count drop", "takes one value" },
-		{ "version = 2\nnovelty = 1", "p.ini:1: version 2 is unknown to this release" },
-		{ "# nothing", "p.ini has no listener" },
+		{ "allow = 2001:db8::1/64", "host-bits-set", "write 2001:db8::/64 for the network" },
+		{ "allow = 10.0.0.0/33", "bad-address",
+		  "p.ini:1: '10.0.0.0/33' has a bad prefix length" },
+		{ "allow = 10.0.0.0/", "bad-address", "has a bad prefix length" },
+		{ "allow = 10.0.0.0/255.0.0.0", "bad-address", "has a bad prefix length" },
+		{ "allow = 010.0.0.1", "bad-address", "" },
+		{ "allow = node7", "bad-address", "'node7'" },
+		{ "allow = 10.0.0.1; rack 4", "bad-address", "'rack'" },
+		{ "\nallow = 10.0.0.1 ; 10.0.0.2", "ambiguous-comment", "p.ini:2: '10.0.0.2'" },
+		{ "allow = ::1\n::2\xc2\xa0;::3#", "ambiguous-comment", "p.ini:2: '::3'" },
+		{ "port = 4420 ; 8009", "ambiguous-comment", "'8009'" },
+		{ "allow = 10.0.0.0 255.255.255.0", "wildcard-address", "'255.255.255.0'" },
+		{ "allow = 10.0.0.0 0.0.0.255", "wildcard-address", "'0.0.0.255'" },
+		{ "allow = 0.0.0.0", "wildcard-address", "0.0.0.0/0" },
+		{ "allow = ::", "wildcard-address", "0.0.0.0/0" },
+		{ "allow = \x1b[2J", "bad-address", "'\\x1b[2J'" },
+		{ "port = 0", "bad-address", "65535" },
+		{ "port = 65536", "bad-address", "65535" },
+		{ "port = sctp/4420", "bad-address", "65535" },
+		{ "port = 2001:db8::1:4420", "bad-address", "65535" },
+		{ "deny = 10.0.0.1", "unknown-key", "'deny'" },
+		{ "10.0.0.1", "bad-line", "'allow ='" },
+		{ "[target]", "wrong-section", "p.ini:1:" },
+		{ "[listener a", "bad-line", "p.ini:1:" },
+		{ "[listener a/b]", "bad-value", "'a/b'" },
+		{ "[listener a]\nport=1\n[listener A]", "given-twice", "p.ini:3:" },
+		{ "[listener a]\nport=1\n[listener b]\nport=1", "given-twice", "tcp/1" },
+		{ "[listener a]\n[listener b]", "given-twice", "line 2" },
+		{ "[listener a]\naccounting = on", "wrong-section", "accounting" },
+		{ "[filter]\nallow = ::1", "wrong-section", "allow" },
+		{ "accounting = on\naccounting = off", "given-twice", "p.ini:2: accounting" },
+		{ "first_bytes = maybe", "bad-value", "count, drop, off" },
+		{ "first_bytes = count drop", "bad-line", "first_bytes" },
+		{ "version = 2\nnovelty = 1", "unknown-version", "p.ini:1:" },
+		{ "# nothing", "empty-allowlist", "p.ini" },
 	};
 
 	(void)state;
@@ -114,7 +113,7 @@ static void a_bad_policy_is_refused_with_file_line_and_cause(void **state)
 		struct policy policy;
 
 		assert_true(read_policy(cases[i][0], &policy) < 0);
-		assert_contains(error.text, cases[i][1]);
+		assert_error(error, cases[i][1], cases[i][2]);
 		policy_free(&policy);
 	}
 }
@@ -185,11 +184,11 @@ static void saved_state_of_version_1_opens(void **root)
 
 static void other_saved_state_is_refused(void **root)
 {
-	static const char *const cases[][2] = {
-		{ "state_version = 2\nnovelty = 1\n", "filter.state:1: version 2 is unknown" },
-		{ "state_version = 1\nmode = enforce\n", "is incomplete; remove the damaged file" },
+	static const char *const cases[][3] = {
+		{ "state_version = 2\nnovelty = 1\n", "unknown-version", "filter.state:1:" },
+		{ "state_version = 1\nmode = enforce\n", "damaged-state", "filter.state" },
 		{ "state_version = 1\nmode = enforce\n[filter]\n[listener]\nallow = 1.2\n",
-		  "filter.state:5: '1.2'" },
+		  "damaged-state", "filter.state:5: '1.2'" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -197,7 +196,7 @@ static void other_saved_state_is_refused(void **root)
 
 		tree_write(*root, "filter.state", cases[i][0]);
 		assert_true(saved_read(*root, &saved, &error) < 0);
-		assert_contains(error.text, cases[i][1]);
+		assert_error(error, cases[i][1], cases[i][2]);
 		saved_free(&saved);
 	}
 }

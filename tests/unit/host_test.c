@@ -129,7 +129,7 @@ static void a_kernel_without_diskseq_is_refused(void **root)
 	add_disk(*root, "sda", "1\n", true);
 	tree_remove(*root, "sys/devices/sda/diskseq");
 	assert_int_equal(host_open(&host, *root, &error), -EOPNOTSUPP);
-	assert_contains(error.text, "Linux 5.15 or later");
+	assert_error(error, "kernel-feature-missing", "5.15");
 	host_close(&host);
 }
 

@@ -163,13 +163,13 @@ static void a_spare_fits_any_member_and_sector_sizes_must_agree(void **state)
 
 	options.spares = 2;
 	assert_int_equal(layout_make(&layout, &options, drives, 5, &error), -EINVAL);
-	assert_contains(error.text, "5 drives less 2 spares do not make mirrors");
+	assert_error(error, "bad-layout", "--spares");
 	options.spares = 4;
 	assert_int_equal(layout_make(&layout, &options, drives, 5, &error), -EINVAL);
-	assert_contains(error.text, "too few");
+	assert_error(error, "bad-layout", "");
 	drives[3].drive.sector_bytes = 512;
 	assert_int_equal(layout_make(&layout, &usual, drives, 5, &error), -EINVAL);
-	assert_contains(error.text, "format them alike");
+	assert_error(error, "sector-size-mismatch", "");
 }
 
 static void two_paths_or_namespaces_of_one_drive_are_not_two_drives(void **state)
@@ -180,10 +180,10 @@ static void two_paths_or_namespaces_of_one_drive_are_not_two_drives(void **state
 
 	(void)state;
 	assert_int_equal(vet_distinct(&a, &b, &error), -EINVAL);
-	assert_contains(error.text, "two ways to one drive");
+	assert_error(error, "same-drive", "");
 	b.wwid[4] = '2';
 	assert_int_equal(vet_distinct(&a, &b, &error), -EINVAL);
-	assert_contains(error.text, "would fail together");
+	assert_error(error, "same-drive", "serial");
 	b.identity.serial[1] = '2';
 	assert_int_equal(vet_distinct(&a, &b, &error), 0);
 }

@@ -69,7 +69,7 @@ static void a_disk_without_stamps_is_refused_if_named_or_alone_and_otherwise_lef
 	}
 	add_disk(*root, "bare", "4000000001");
 	assert_int_equal(open_lean(*root, NULL, &error), -EOPNOTSUPP);
-	assert_contains(error.text, "cannot trace bare: the kernel stamps no issue times there");
+	assert_error(error, "untraceable-device", "bare");
 
 	add_disk(*root, "stamped", "4000000002");
 	assert_int_equal(open_lean(*root, "bare", &error), -EOPNOTSUPP);

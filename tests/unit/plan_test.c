@@ -171,7 +171,7 @@ static void a_program_is_killed_at_its_limit(void **state)
 
 	(void)state;
 	assert_int_equal(child_run_within(argv, 1, NULL, &error), -ETIMEDOUT);
-	assert_contains(error.text, "sleep was killed after 1 seconds");
+	assert_error(error, "program-timed-out", "sleep");
 }
 
 static int answer_or_block(const void *blocks, void *reply)

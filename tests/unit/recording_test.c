@@ -175,9 +175,9 @@ static void zeros_that_are_no_hole_are_refused(void **state)
 {
 	(void)state;
 	assert_int_equal(read_bytes("{\0\"\0s\0", 6), -EINVAL);
-	assert_contains(error.text, "UTF-16 or binary");
+	assert_error(error, "not-utf8", "UTF-16");
 	assert_int_equal(read_with_hole("", 0, 1024, "superblock"), -EINVAL);
-	assert_contains(error.text, "UTF-16 or binary");
+	assert_error(error, "not-utf8", "UTF-16");
 	recording_free(&recording);
 	assert_int_equal(recording_read("/dev/zero", NULL, &recording, &error), -EINVAL);
 }
@@ -329,7 +329,7 @@ static void a_line_over_the_limit_is_refused(void **state)
 		gzwrite(file, blanks, sizeof(blanks));
 	assert_int_equal(gzclose(file), Z_OK);
 	assert_int_equal(read_again(), -EFBIG);
-	assert_contains(error.text, "/r:2: the line is over the limit of 64 MiB");
+	assert_error(error, "file-too-large", "/r:2:");
 }
 
 int main(void)

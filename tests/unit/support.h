@@ -22,6 +22,13 @@ void tree_write(const char *root, const char *path, const char *text);
 void tree_link(const char *root, const char *path, const char *target);
 void tree_remove(const char *root, const char *path);
 
+/* `value` is a name or a number in the error's text, or "". */
+#define assert_error(error, expected_id, value)               \
+	do {                                                  \
+		assert_string_equal((error).id, expected_id); \
+		assert_contains((error).text, value);         \
+	} while (0)
+
 #define assert_contains(text, part)                                  \
 	do {                                                         \
 		if (!strstr(text, part))                             \

@@ -19,7 +19,7 @@ static struct error error;
 static int reply_at_length(const void *context, struct buffer *reply, struct error *failure)
 {
 	memset(buffer_extend(reply, REPLY_SIZE), 'x', REPLY_SIZE);
-	return error_set(failure, -ENOSPC, "%s", (const char *)context);
+	return error_set(failure, -ENOSPC, "no-space", "%s", (const char *)context);
 }
 
 static void the_result_the_error_and_a_long_reply_come_back(void **state)
@@ -55,7 +55,7 @@ static void work_that_hangs_is_left_once_and_holds_no_pipe(void **state)
 	(void)state;
 	assert_int_equal(pipe2(ends, O_NONBLOCK), 0);
 	assert_int_equal(worker_run(&work, NULL, &error), -ETIMEDOUT);
-	assert_contains(error.text, "gave up on hung");
+	assert_error(error, "filesystem-not-responding", "hung");
 	first = *pid;
 	assert_true(first > 0);
 	close(ends[1]);

@@ -50,7 +50,7 @@ int address_parse(const char *text, struct in6_addr *address, struct error *erro
 {
 	if (read_address(text, strlen(text), address))
 		return 0;
-	return error_set(error, -EINVAL,
+	return error_set(error, -EINVAL, "bad-address",
 			 "'%.64s' is not an IP address: write 192.0.2.7 or 2001:db8::7", text);
 }
 
@@ -85,11 +85,11 @@ int prefix_parse(const char *text, struct prefix *prefix, struct error *error)
 
 	if (!read_address(text, size, &prefix->address))
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "bad-address",
 			"'%.64s' is not an address or a prefix: write 192.0.2.7, 192.0.2.0/24 or 2001:db8::/64",
 			text);
 	if (text[size] && (parse_u64(text + size + 1, &length) || length > ADDRESS_BITS - skipped))
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "bad-address",
 				 "'%.64s' has a bad prefix length: write a number from 0 to %u",
 				 text, ADDRESS_BITS - skipped);
 	prefix->length = (uint8_t)(length + skipped);
@@ -97,7 +97,7 @@ int prefix_parse(const char *text, struct prefix *prefix, struct error *error)
 	network.length = prefix->length;
 	if (address_compare(&network.address, &prefix->address) != 0)
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "host-bits-set",
 			"'%.64s' has host bits set: write %s for the network, or %s for the one host",
 			text, prefix_format(&network).text, address_format(&prefix->address).text);
 	return 0;
@@ -144,7 +144,7 @@ int endpoint_parse(const char *text, struct endpoint *endpoint, struct error *er
 	}
 	if (!is_valid || parse_u64(rest, &port) || !port || port > UINT16_MAX)
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "bad-address",
 			"'%.64s' is not a port from 1 to 65535: write tcp/4420, udp/4791, 192.0.2.1:4420 or [2001:db8::1]:4420",
 			text);
 	endpoint->port = (uint16_t)port;

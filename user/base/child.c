@@ -59,7 +59,8 @@ static int start(struct child *child, char *const argv[], int output_fd, int mes
 	if (!code)
 		return 0;
 	*child = (struct child){ .status = code == ENOENT ? 127 : 126 };
-	return error_set(error, -code, "cannot run '%s': %s", argv[0], strerror(code));
+	return error_set(error, -code, "cannot-run-program", "cannot run '%s': %s", argv[0],
+			 strerror(code));
 }
 
 int child_start(struct child *child, char *const argv[], int output_fd, struct error *error)
@@ -100,8 +101,8 @@ static int quote_failure(const char *program, int status, int fd, struct error *
 		words[--length] = '\0';
 	for (char *at = words; (at = strpbrk(at, "\n\t"));)
 		*at = ' ';
-	return error_set(error, -EREMOTEIO, "%s ended with status %d%s%s", program, status,
-			 words[0] ? ": " : "", words);
+	return error_set(error, -EREMOTEIO, "program-failed", "%s ended with status %d%s%s",
+			 program, status, words[0] ? ": " : "", words);
 }
 
 static bool ends_within(struct child *child, unsigned int limit_s)
@@ -119,7 +120,8 @@ static int await_end(struct child *child, const char *program, unsigned int limi
 	if (limit_s ? ends_within(child, limit_s) : !is_running(child, 0))
 		return 0;
 	kill(child->pid, SIGKILL);
-	return error_set(error, -ETIMEDOUT, "%s was killed after %u seconds%s", program, limit_s,
+	return error_set(error, -ETIMEDOUT, "program-timed-out", "%s was killed after %u seconds%s",
+			 program, limit_s,
 			 ends_within(child, 1) ? "" : ", and is still blocked in the kernel");
 }
 

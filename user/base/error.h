@@ -1,13 +1,22 @@
 /* SPDX-License-Identifier: MIT */
-/* Failures travel up as a negative errno and one line of text, which the command prints. */
+/* Failures travel up as a negative errno, an id and one line of text, which the command prints. */
 #pragma once
 
 struct error {
 	char text[512];
+	/* The kind of failure, such as "no-such-device". Scripts and tests rely on it: it never
+	 * changes. */
+	char id[32];
 };
 
-/* Sets the text, with control characters escaped, and returns `code`. */
-int error_set(struct error *error, int code, const char *format, ...)
-	__attribute__((format(printf, 3, 4)));
+/*
+ * Sets the id and the text, with control characters escaped, and returns `code`. To add context to
+ * an error, pass its own id and text.
+ */
+int error_set(struct error *error, int code, const char *id, const char *format, ...)
+	__attribute__((format(printf, 4, 5)));
+/* For a warning or another line that is not a failure, and so has no id. */
+void error_set_text(struct error *line, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
 
 int error_no_memory(struct error *error);

@@ -28,7 +28,7 @@ static void describe_place(const struct field *field, char *place, size_t size)
 	}
 }
 
-void field_fail(const struct field *field, const char *format, ...)
+void field_fail_as(const struct field *field, const char *id, const char *format, ...)
 {
 	char raw[sizeof(struct error)] = "", complaint[sizeof(raw)];
 	struct verdict *verdict = field->verdict;
@@ -42,6 +42,7 @@ void field_fail(const struct field *field, const char *format, ...)
 	describe_place(field, raw, sizeof(raw));
 	text_append(raw, sizeof(raw), "%s%s", raw[0] ? " " : "", complaint);
 	text_escape(verdict->error.text, sizeof(verdict->error.text), raw, ESCAPE_NON_ASCII);
+	text_copy(verdict->error.id, sizeof(verdict->error.id), id);
 	verdict->result = -EINVAL;
 }
 

@@ -61,7 +61,8 @@ void field_text(struct field field, char *text, size_t size);
 void field_texts(struct field list, struct strings *texts);
 
 /* `format` continues a sentence that begins with the field's place. */
-void field_fail(const struct field *field, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
+void field_fail_as(const struct field *field, const char *id, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+#define field_fail(field, ...) field_fail_as(field, "bad-field", __VA_ARGS__)
 /* Keeps the result of something that can fail only for lack of memory. */
 void field_check_memory(const struct field *field, int result);

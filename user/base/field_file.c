@@ -22,7 +22,7 @@ static int parse(const char *text, struct json_object **node, struct error *erro
 		return 0;
 	for (size_t i = 0; i < end && i < length; i++)
 		line += text[i] == '\n';
-	return error_set(error, -EINVAL, "it is not JSON: %s on line %zu",
+	return error_set(error, -EINVAL, "bad-json", "it is not JSON: %s on line %zu",
 			 failure ? json_tokener_error_desc(failure)
 			 : *node ? "more text after the end"
 				 : "only a null",
@@ -51,7 +51,8 @@ int field_read_file(const char *path, void (*take)(const struct field *document,
 		take(&document, context);
 	json_object_put(document.node);
 	free(text);
-	return verdict.result ? error_set(error, verdict.result, "%s: %s", path, verdict.error.text)
+	return verdict.result ? error_set(error, verdict.result, verdict.error.id, "%s: %s", path,
+					  verdict.error.text)
 			      : 0;
 }
 
@@ -60,5 +61,6 @@ void field_check_version(const struct field *document, unsigned int known)
 	const struct field version = field_need(document, "version");
 
 	if (field_number(version, UINT64_MAX) != known)
-		field_fail(&version, "is unknown to this release, which reads %u", known);
+		field_fail_as(&version, "unknown-version",
+			      "is unknown to this release, which reads %u", known);
 }

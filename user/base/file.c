@@ -45,10 +45,10 @@ static int read_all(int fd, const char *path, struct buffer *text, struct error 
 		ssize_t count = read(fd, block, sizeof(block));
 
 		if (count < 0)
-			return error_set(error, -errno, "cannot read %s: %s", path,
+			return error_set(error, -errno, "cannot-read", "cannot read %s: %s", path,
 					 strerror(errno));
 		if (memchr(block, '\0', (size_t)count))
-			return error_set(error, -EINVAL,
+			return error_set(error, -EINVAL, "not-utf8",
 					 "%s is UTF-16 or binary: save it as UTF-8 text", path);
 		buffer_add(text, count ? block : "", count ? (size_t)count : 1);
 		if (!count && !text->failed)
@@ -56,8 +56,8 @@ static int read_all(int fd, const char *path, struct buffer *text, struct error 
 	}
 	if (text->failed)
 		return error_no_memory(error);
-	return error_set(error, -EFBIG, "%s is over %d MiB: is it the right file?", path,
-			 MAX_TEXT_MIB);
+	return error_set(error, -EFBIG, "file-too-large",
+			 "%s is over %d MiB: is it the right file?", path, MAX_TEXT_MIB);
 }
 
 int file_read_text(const char *path, char **text, struct error *error)
@@ -68,7 +68,8 @@ int file_read_text(const char *path, char **text, struct error *error)
 
 	*text = NULL;
 	if (fd < 0)
-		return error_set(error, -errno, "cannot read %s: %s", path, strerror(errno));
+		return error_set(error, -errno, "cannot-read", "cannot read %s: %s", path,
+				 strerror(errno));
 	file_use_descriptor(FILE_INPUT, fd);
 	result = read_all(fd, path, &bytes, error);
 	close(fd);
@@ -197,7 +198,8 @@ static int run_put(const void *context, struct buffer *reply, struct error *erro
 		return result;
 	if (!fstatat(place.folder, place.name, &status, AT_SYMLINK_NOFOLLOW)) {
 		if (!S_ISREG(status.st_mode))
-			result = error_set(error, -EINVAL, "%s is not a plain file", path);
+			result = error_set(error, -EINVAL, "not-a-plain-file",
+					   "%s is not a plain file", path);
 		if (put->is_shared && !safe_path_is_planted(&place, &status))
 			owner = (struct ownership){ status.st_uid, status.st_gid,
 						    status.st_mode & 0777 };
@@ -205,7 +207,8 @@ static int run_put(const void *context, struct buffer *reply, struct error *erro
 	if (!result) {
 		result = replace(&place, put->text, owner, !put->is_shared);
 		if (result)
-			error_set(error, result, "cannot write to %s: %s", path, strerror(-result));
+			error_set(error, result, "cannot-write", "cannot write to %s: %s", path,
+				  strerror(-result));
 	}
 	close(place.folder);
 	return result;

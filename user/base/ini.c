@@ -40,7 +40,8 @@ static int split(char *text, struct ini_line *line, struct error *error)
 	/* [2001:db8::1] is an address. */
 	if (text[0] == '[' && !strchr(text, ':')) {
 		if (*last != ']')
-			return error_set(error, -EINVAL, "'%.64s' must end with ]", text);
+			return error_set(error, -EINVAL, "bad-line", "'%.64s' must end with ]",
+					 text);
 		*last = '\0';
 		line->section = text + 1;
 		line->value = last;
@@ -74,7 +75,8 @@ int ini_read(char *text, const char *name,
 		if (!result)
 			result = take(context, &line, error);
 		if (result)
-			return error_set(error, result, "%s:%zu: %s", name, number, error->text);
+			return error_set(error, result, error->id, "%s:%zu: %s", name, number,
+					 error->text);
 	}
 	return 0;
 }
@@ -112,7 +114,7 @@ static int take_one_word(struct ini_line *line, const char **word, struct error 
 	*word = ini_next_word(&line->value);
 	if (*word && !ini_next_word(&line->value))
 		return 0;
-	error_set(error, -EINVAL, "%s takes one value", line->key);
+	error_set(error, -EINVAL, "bad-line", "%s takes one value", line->key);
 	return -EINVAL;
 }
 
@@ -137,7 +139,7 @@ int ini_take_version(struct ini_line *line, unsigned int known, struct error *er
 
 	if (!result && (parse_u64(word, &version) || version != known))
 		return error_set(
-			error, -EPROTO,
+			error, -EPROTO, "unknown-version",
 			"version %.32s is unknown to this release, which reads version %u: use the release that wrote it",
 			word, known);
 	return result;

@@ -49,7 +49,8 @@ int json_stream_open(struct json_stream **stream, const char *path, size_t max_o
 
 	*stream = NULL;
 	if (fd < 0)
-		return error_set(error, -errno, "cannot read %s: %s", path, strerror(errno));
+		return error_set(error, -errno, "cannot-read", "cannot read %s: %s", path,
+				 strerror(errno));
 	file_use_descriptor(FILE_INPUT, fd);
 	made = calloc(1, sizeof(*made));
 	if (made) {
@@ -96,10 +97,11 @@ static int fill(struct json_stream *stream, struct error *error)
 	count = gzread(stream->file, stream->buffer + left, (unsigned int)(BUFFER_SIZE - left));
 	gzerror(stream->file, &status);
 	if (status == Z_ERRNO)
-		return error_set(error, -EIO, "cannot read %s: %s", stream->name, strerror(errno));
+		return error_set(error, -EIO, "cannot-read", "cannot read %s: %s", stream->name,
+				 strerror(errno));
 	if (count < 0)
-		return error_set(error, -EINVAL, "%s:%zu: the gzip data is damaged", stream->name,
-				 stream->line);
+		return error_set(error, -EINVAL, "damaged-gzip", "%s:%zu: the gzip data is damaged",
+				 stream->name, stream->line);
 	stream->next = 0;
 	stream->end = left + (size_t)count;
 	stream->buffer[stream->end] = '\0';
@@ -140,8 +142,9 @@ static int skip_filler(struct json_stream *stream, struct error *error)
 
 static int refuse_binary(const struct json_stream *stream, struct error *error)
 {
-	return error_set(error, -EINVAL, "%s:%zu: this is UTF-16 or binary, and not UTF-8 text",
-			 stream->name, stream->line);
+	return error_set(error, -EINVAL, "not-utf8",
+			 "%s:%zu: this is UTF-16 or binary, and not UTF-8 text", stream->name,
+			 stream->line);
 }
 
 /* What follows a hole can be the rest of a line, whose start the truncation took. */
@@ -198,19 +201,19 @@ static int refuse_line(const struct json_stream *stream, struct error *error)
 	char start[QUOTED_SIZE], quoted[2 * QUOTED_SIZE];
 
 	if (text_starts_with(text, "\xff\xfe") || text_starts_with(text, "\xfe\xff"))
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "not-utf8",
 				 "%s is UTF-16: convert it with 'iconv -f UTF-16 -t UTF-8'",
 				 stream->name);
 	if (*text == '[')
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "bad-json",
 			"%s:%zu: a list where an object belongs: unwrap it with jq -c '.[]'",
 			stream->name, stream->line);
 	text_copy(start, sizeof(start), text);
 	start[strcspn(start, "\r\n")] = '\0';
 	text_escape(quoted, sizeof(quoted), start, ESCAPE_NON_ASCII);
-	return error_set(error, -EINVAL, "%s:%zu: not a JSON object: '%s'", stream->name,
-			 stream->line, quoted);
+	return error_set(error, -EINVAL, "bad-json", "%s:%zu: not a JSON object: '%s'",
+			 stream->name, stream->line, quoted);
 }
 
 /* A line that was cut and then given a newline, as an editor does, is still only a cut. */
@@ -224,8 +227,8 @@ static int refuse_object(struct json_stream *stream, enum json_tokener_error fau
 		stream->is_cut = true;
 		return result;
 	}
-	error_set(error, -EINVAL, "%s:%zu: broken JSON: %s", stream->name, stream->object_line,
-		  json_tokener_error_desc(fault));
+	error_set(error, -EINVAL, "bad-json", "%s:%zu: broken JSON: %s", stream->name,
+		  stream->object_line, json_tokener_error_desc(fault));
 	if (line != stream->object_line)
 		text_append(error->text, sizeof(error->text), " on line %zu", line);
 	return -EINVAL;
@@ -306,7 +309,7 @@ static int parse_object(struct json_stream *stream, struct error *error)
 		advance(stream, length);
 		size += length;
 		if (size > stream->max_object_mib << 20)
-			return error_set(error, -EFBIG,
+			return error_set(error, -EFBIG, "file-too-large",
 					 "%s:%zu: the line is over the limit of %zu MiB",
 					 stream->name, stream->object_line, stream->max_object_mib);
 		if (stream->object)

@@ -26,7 +26,8 @@ static const char *const use_phrases[] = {
 
 static int explain(const char *path, int code, struct error *error)
 {
-	return error_set(error, code, "cannot write to %s: %s", path, strerror(-code));
+	return error_set(error, code, "cannot-write", "cannot write to %s: %s", path,
+			 strerror(-code));
 }
 
 static unsigned long file_system_of(int fd)
@@ -66,21 +67,22 @@ int output_check_target(const char *path, const struct safe_path *place, struct 
 	/* As root, -o typed for -d would overwrite the start of a drive. */
 	if (S_ISBLK(status->st_mode))
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "output-is-device",
 			"%s is a block device" LEFT_UNTOUCHED "-o names a file, -d a device", path);
 	if (S_ISDIR(status->st_mode))
 		return explain(path, -EISDIR, error);
 	if (S_ISCHR(status->st_mode) || S_ISFIFO(status->st_mode) || S_ISSOCK(status->st_mode))
 		return 0;
 	if (status->st_mode && !place->is_descriptor && holds_kernel_settings(place->folder))
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "output-is-device",
 				 "%s belongs to the kernel" LEFT_UNTOUCHED "name a plain file",
 				 path);
 	use = file_find_use(place, true);
 	if (use <= FILE_UNUSED)
 		return use ? explain(path, use, error) : 0;
-	return error_set(error, -EEXIST, "%s is %s" LEFT_UNTOUCHED "name another file to write",
-			 path, use_phrases[use]);
+	return error_set(error, -EEXIST, "output-in-use",
+			 "%s is %s" LEFT_UNTOUCHED "name another file to write", path,
+			 use_phrases[use]);
 }
 
 /* The kernel denies it for a file that is open for writing, also by a loop device, swap or nvmet.
@@ -128,7 +130,7 @@ static bool has_writer(const struct safe_path *place)
 
 int output_refuse_busy(const char *path, struct error *error)
 {
-	return error_set(error, -EBUSY,
+	return error_set(error, -EBUSY, "output-being-written",
 			 "%s is being written by another process or a device" LEFT_UNTOUCHED
 			 "name another file to write",
 			 path);
@@ -185,7 +187,7 @@ int output_check_keeping(const char *path, const struct safe_path *place, struct
 		obstacle = find_obstacle_at_old(place);
 	if (!obstacle)
 		return 0;
-	return error_set(error, -EEXIST,
+	return error_set(error, -EEXIST, "cannot-keep-old-output",
 			 "%s cannot be kept as %s" OLD_SUFFIX " (%s)" LEFT_UNTOUCHED
 			 "name another file to write",
 			 path, place->name, obstacle);

@@ -15,7 +15,8 @@
 
 static int explain(const struct output_file *file, int code, struct error *error)
 {
-	return error_set(error, code, "cannot write to %s: %s", file->path, strerror(-code));
+	return error_set(error, code, "cannot-write", "cannot write to %s: %s", file->path,
+			 strerror(-code));
 }
 
 /* One name for all writers, so that its lock excludes a second before there is any file. */

@@ -166,8 +166,8 @@ static int refuse_name(const char *word, size_t length, const char *const *names
 
 	for (size_t i = 0; i < name_count; i++)
 		text_append(choices, sizeof(choices), "%s%s", i ? ", " : "", names[i]);
-	return error_set(error, -EINVAL, "'%.*s' is not one of %s", length > 64 ? 64 : (int)length,
-			 word, choices);
+	return error_set(error, -EINVAL, "bad-value", "'%.*s' is not one of %s",
+			 length > 64 ? 64 : (int)length, word, choices);
 }
 
 int parse_name_list(const char *text, const char *const *names, size_t name_count, uint32_t *bits,

@@ -115,7 +115,8 @@ static int step(struct walk *walk)
 
 static int refuse(const char *path, int code, struct error *error)
 {
-	return error_set(error, code, "cannot write to %s: %s", path, strerror(-code));
+	return error_set(error, code, "cannot-write", "cannot write to %s: %s", path,
+			 strerror(-code));
 }
 
 int safe_path_find(const char *path, struct safe_path *place, struct error *error)
@@ -135,7 +136,7 @@ int safe_path_find(const char *path, struct safe_path *place, struct error *erro
 		close(place->folder);
 	if (walk.met_stranger)
 		return error_set(
-			error, result,
+			error, result, "unsafe-link",
 			"cannot write to %s: '%s' is another user's link; give the path that it leads to",
 			path, place->name);
 	return refuse(path, result, error);
@@ -256,12 +257,12 @@ int safe_path_check_private(const char *path, struct error *error)
 		return result;
 	if (is_open_to_others(&file))
 		result = error_set(
-			error, -EPERM,
+			error, -EPERM, "unsafe-permissions",
 			"other users can change %s: check it, then give it to root with mode 600",
 			path);
 	else if (fstat(place.folder, &folder) || is_open_to_others(&folder))
 		result = error_set(
-			error, -EPERM,
+			error, -EPERM, "unsafe-permissions",
 			"other users can replace %s: check it, then give its folder to root with mode 700",
 			path);
 	close(place.folder);

@@ -50,13 +50,15 @@ int watchdog_start(struct watchdog *watchdog, int silence_ms, bool (*act)(const 
 
 	*watchdog = (struct watchdog){ 0 };
 	if (result)
-		return error_set(error, result, "cannot start a watchdog: %s", strerror(-result));
+		return error_set(error, result, "cannot-start-process",
+				 "cannot start a watchdog: %s", strerror(-result));
 	pid = fork();
 	if (!pid) {
 		close(ends[0]);
 		watch(ends[1], silence_ms, act, context);
 	}
-	result = pid < 0 ? error_set(error, -errno, "cannot start a watchdog: %s", strerror(errno))
+	result = pid < 0 ? error_set(error, -errno, "cannot-start-process",
+				     "cannot start a watchdog: %s", strerror(errno))
 			 : 0;
 	close(ends[1]);
 	if (result)

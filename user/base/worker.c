@@ -62,7 +62,8 @@ int worker_start(struct worker *worker, void (*serve)(int socket, const void *co
 
 	*worker = (struct worker){ .socket = -1 };
 	if (result)
-		return error_set(error, result, "cannot start a process: %s", strerror(-result));
+		return error_set(error, result, "cannot-start-process",
+				 "cannot start a process: %s", strerror(-result));
 	if (readlink("/proc/self", self, sizeof(self) - 1) < 0)
 		self[0] = '\0';
 	sigfillset(&all);
@@ -80,7 +81,8 @@ int worker_start(struct worker *worker, void (*serve)(int socket, const void *co
 	close(ends[1]);
 	if (result) {
 		close(ends[0]);
-		return error_set(error, result, "cannot start a process: %s", strerror(-result));
+		return error_set(error, result, "cannot-start-process",
+				 "cannot start a process: %s", strerror(-result));
 	}
 	*worker = (struct worker){ pid, ends[0] };
 	return 0;
@@ -108,14 +110,14 @@ void worker_say_waiting(const char *path)
 {
 	struct error line;
 
-	error_set(&line, 0, "waiting for the file system of %s, which does not answer", path);
+	error_set_text(&line, "waiting for the file system of %s, which does not answer", path);
 	fprintf(stderr, "nvmescope: %s\n", line.text);
 }
 
 int worker_time_out(const char *path, struct error *error)
 {
 	return error_set(
-		error, -ETIMEDOUT,
+		error, -ETIMEDOUT, "filesystem-not-responding",
 		"gave up on %s: its file system does not answer, and may be frozen or on a hung drive",
 		path);
 }
@@ -221,7 +223,7 @@ static int run_work(const struct file_work *work, void (*meanwhile)(const void *
 		return worker_time_out(work->path, error);
 	}
 	if (message_receive(worker.socket, &outcome, sizeof(outcome), &fd) != sizeof(outcome))
-		outcome.result = error_set(&outcome.error, -EIO,
+		outcome.result = error_set(&outcome.error, -EIO, "process-killed",
 					   "the process that worked on %s was killed", work->path);
 	else if (reply && fd >= 0 && !take_reply(fd, reply))
 		outcome.result = error_no_memory(&outcome.error);
@@ -251,8 +253,8 @@ static int run_stat(const void *path, struct buffer *reply, struct error *error)
 	struct stat status;
 
 	if (stat(path, &status))
-		return error_set(error, -errno, "cannot look at %s: %s", (const char *)path,
-				 strerror(errno));
+		return error_set(error, -errno, "cannot-read", "cannot look at %s: %s",
+				 (const char *)path, strerror(errno));
 	buffer_add(reply, &status, sizeof(status));
 	return 0;
 }

@@ -214,7 +214,8 @@ int writer_start(struct writer *writer, const char *path, int fd, mode_t mode, s
 
 	*writer = (struct writer){ .shared = job.shared, .queue = job.queue, .special = -1 };
 	if (job.queue < 0 || job.shared == MAP_FAILED) {
-		result = error_set(error, -errno, "cannot write to %s: %s", path, strerror(errno));
+		result = error_set(error, -errno, "cannot-write", "cannot write to %s: %s", path,
+				   strerror(errno));
 	} else {
 		job.shared->busy_since_ns = clock_ns(CLOCK_MONOTONIC);
 		result = worker_start(&writer->worker, serve, &job, kept, 2, error);
@@ -269,7 +270,7 @@ void writer_poll(struct writer *writer, int timeout_ms, struct writer_state *sta
 	if (state->result)
 		state->error = shared->error;
 	else if (writer->has_ended && !shared->is_finished)
-		state->result = error_set(&state->error, -EIO,
+		state->result = error_set(&state->error, -EIO, "cannot-write",
 					  "the process that wrote the output was killed");
 	state->is_nameless = shared->is_nameless;
 	state->backlog_bytes = shared->sent_bytes - shared->written_bytes;

@@ -53,10 +53,10 @@ static int write_all(struct campaign *campaign, const char *text, const char *na
 	campaign->write_bytes_per_s = (double)bytes / seconds_since(campaign->activity_ns);
 	*total_bytes += rig->written_bytes - before;
 	if (!code && !rig->is_stopped && rig->written_bytes - before < bytes)
-		code = error_set(error, -EIO, "fio wrote only %s of %s",
+		code = error_set(error, -EIO, "fio-failed", "fio wrote only %s of %s",
 				 bytes_figure((double)(rig->written_bytes - before)).text,
 				 bytes_figure((double)bytes).text);
-	return code ? error_set(error, code, "%s failed: %s", text, error->text) : 0;
+	return code ? error_set(error, code, error->id, "%s failed: %s", text, error->text) : 0;
 }
 
 static int prepare(struct campaign *campaign, const struct stint *stint, struct error *error)
@@ -174,8 +174,8 @@ static int probe(struct campaign *campaign, struct error *error)
 	campaign_run(campaign)->preparation.fill_bytes += campaign->rig.written_bytes;
 	if (!code)
 		return 0;
-	return error_set(error, code, "%s%s%s does not work on %s (see --engine): %s", engine->name,
-			 engine->is_polled ? " with --poll" : "",
+	return error_set(error, code, error->id, "%s%s%s does not work on %s (see --engine): %s",
+			 engine->name, engine->is_polled ? " with --poll" : "",
 			 engine->huge_page_bytes ? " with --huge-pages" : "",
 			 campaign->target.label, error->text);
 }

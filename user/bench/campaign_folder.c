@@ -111,7 +111,7 @@ static int try_folder(struct campaign *campaign, bool is_wanted, struct error *e
 
 	if (access(file.text, F_OK))
 		return !access(is_wanted ? path_of("%s/raw", folder).text : folder, F_OK)
-			       ? error_set(error, -EEXIST,
+			       ? error_set(error, -EEXIST, "folder-in-use",
 					   "%s/raw is not of a run: name another folder", folder)
 			       : 0;
 	code = benchmarks_read(&earlier, file.text, error) ? -EEXIST : 0;
@@ -120,7 +120,7 @@ static int try_folder(struct campaign *campaign, bool is_wanted, struct error *e
 	    !earlier.runs.items->is_finished)
 		code = resume(campaign, earlier.runs.items) ? error_no_memory(error) : 0;
 	else if (!code && (earlier.results.count || holds_repeats(folder) || !is_wanted))
-		code = error_set(error, -EEXIST,
+		code = error_set(error, -EEXIST, "folder-in-use",
 				 "%s holds %s, and is left untouched: name another folder", folder,
 				 earlier.runs.count && earlier.runs.items->is_finished
 					 ? "a finished run"
@@ -151,12 +151,13 @@ int campaign_make_folder(struct campaign *campaign, struct error *error)
 
 	if (safe_path_make_folder(folder, 0755, error) ||
 	    safe_path_make_folder(raw.text, 0755, error))
-		return error_set(error, -EIO, "%s; see --results", error->text);
+		return error_set(error, -EIO, error->id, "%s; see --results", error->text);
 	campaign->lock = safe_path_open(raw.text, O_RDONLY | O_DIRECTORY, 0, error);
 	if (campaign->lock < 0)
 		return campaign->lock;
 	if (flock(campaign->lock, LOCK_EX | LOCK_NB))
-		return error_set(error, -EBUSY, "another nvmescope is running in %s", folder);
+		return error_set(error, -EBUSY, "locked", "another nvmescope is running in %s",
+				 folder);
 	return campaign_save(campaign, error);
 }
 

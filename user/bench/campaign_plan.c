@@ -58,8 +58,8 @@ static int choose_size(const struct wishes *wishes, const struct host *host, str
 	if (size <= room && target->region_bytes)
 		return 0;
 	return error_set(
-		error, -ENOSPC, "%s has room for %s%s, and %s is needed: see --size", target->label,
-		bytes_figure((double)room).text,
+		error, -ENOSPC, "no-space", "%s has room for %s%s, and %s is needed: see --size",
+		target->label, bytes_figure((double)room).text,
 		target->is_folder ? " beside a margin of 2% and 16 MiB" : "",
 		bytes_figure((double)(target->region_bytes ? size : REGION_UNIT_BYTES)).text);
 }
@@ -118,7 +118,7 @@ static int find_parts(struct campaign *campaign, struct error *error)
 	int code = 0;
 
 	if (!drives->count)
-		return error_set(error, -ENODEV, "%s has no drive below it",
+		return error_set(error, -ENODEV, "no-drive", "%s has no drive below it",
 				 campaign->target.label);
 	campaign->parts = calloc(drives->count + 2, sizeof(*campaign->parts));
 	if (!campaign->parts)
@@ -197,7 +197,7 @@ static int plan_ladder(struct campaign *campaign, struct error *error)
 	int code = find_parts(campaign, error);
 
 	if (!code && !top->is_folder && !run->arrays.count)
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "not-an-array",
 				 "%s is no md array: a ladder needs an array or a folder",
 				 top->label);
 	if (!code && drives > 1) {

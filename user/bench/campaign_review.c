@@ -28,26 +28,27 @@ static int check_stint(struct campaign *campaign, const struct stint *stint, str
 	uint64_t room = room_for_buffers(&campaign->inventory, &order->engine);
 
 	if (!job_order_fits(order))
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "too-small",
 				 "%s needs a block for each job, and %s is too small: see --size",
 				 order->workload->name,
 				 bytes_figure((double)order->region_bytes).text);
 	if (needed > room && page)
-		return error_set(error, -ENOMEM,
+		return error_set(error, -ENOMEM, "not-enough-memory",
 				 "--huge-pages: %s needs %" PRIu64 " of %s, and %" PRIu64
 				 " are free: raise vm.nr_hugepages",
 				 order->workload->name, needed / page,
 				 bytes_figure((double)page).text, room / page);
 	if (needed > room)
 		return error_set(
-			error, -ENOMEM,
+			error, -ENOMEM, "not-enough-memory",
 			"%s needs %s of buffers, which is over half of the available memory",
 			order->workload->name, bytes_figure((double)needed).text);
 	/* Some kernels take the request to poll, and then wait for the interrupt. */
 	if (order->engine.is_polled && top &&
 	    strcmp(knob_of_disk(&campaign->inventory.host, top, "queue/io_poll").text, "1") != 0)
 		return error_set(
-			error, -EOPNOTSUPP, "--poll: %s cannot be polled: %s", top->name,
+			error, -EOPNOTSUPP, "cannot-poll", "--poll: %s cannot be polled: %s",
+			top->name,
 			top->kind == DISK_MD
 				? "no md array can"
 				: "its queue/io_poll is not 1; NVMe needs the module option poll_queues");

@@ -138,12 +138,12 @@ static int refuse_empty(const struct json_stream *stream, const struct strings *
 
 	for (size_t i = 0; i < messages->count; i++)
 		WRITE(said, "%s%s", i ? "; " : "", messages->items[i]);
-	return error_set(error, -ENODATA, "%s holds no result%s%s", json_stream_name(stream),
-			 !said[0] ? ""
-			 : strstr(said, "(groupid=")
-				 ? " in JSON: run fio with --output-format=json+"
-				 : ", and fio said: ",
-			 strstr(said, "(groupid=") ? "" : said);
+	return error_set(
+		error, -ENODATA, "no-result", "%s holds no result%s%s", json_stream_name(stream),
+		!said[0]		    ? ""
+		: strstr(said, "(groupid=") ? " in JSON: run fio with --output-format=json+"
+					    : ", and fio said: ",
+		strstr(said, "(groupid=") ? "" : said);
 }
 
 static int read_documents(struct json_stream *stream, fio_outputs *outputs,
@@ -160,12 +160,12 @@ static int read_documents(struct json_stream *stream, fio_outputs *outputs,
 		read_document(&document, &output);
 		field_check_memory(&document, add_output(outputs, &output));
 		if (verdict.result)
-			return error_set(error, verdict.result, "%s:%zu: %s",
+			return error_set(error, verdict.result, verdict.error.id, "%s:%zu: %s",
 					 json_stream_name(stream), json_stream_line(stream),
 					 verdict.error.text);
 	}
 	if (!code && json_stream_is_cut(stream))
-		return error_set(error, -EINVAL, "%s:%zu: fio's JSON is cut off",
+		return error_set(error, -EINVAL, "cut-off", "%s:%zu: fio's JSON is cut off",
 				 json_stream_name(stream), json_stream_line(stream));
 	return code;
 }

@@ -55,7 +55,8 @@ static int write_job_file(const struct job_order *order, const char *path, struc
 	int code = fd < 0 || !text ? fd : file_write(fd, text, strlen(text));
 
 	if (fd >= 0 && code)
-		error_set(error, code, "cannot write %s: %s", path, strerror(-code));
+		error_set(error, code, "cannot-write", "cannot write %s: %s", path,
+			  strerror(-code));
 	if (fd >= 0)
 		close(fd);
 	free(text);
@@ -73,8 +74,9 @@ int fio_start(struct fio_process *fio, const struct job_order *order, const char
 	*fio = (struct fio_process){ 0 };
 	WRITE(fio->stem, "%s", stem);
 	if (writes && !order->target->may_write)
-		return error_set(error, -EROFS, "%s writes, and %s may only be read",
-				 order->workload->name, order->target->label);
+		return error_set(error, -EROFS, "read-only-target",
+				 "%s writes, and %s may only be read", order->workload->name,
+				 order->target->label);
 	code = write_job_file(order, job_path.text, error);
 	output = code ? code : create(path_of("%s.fio.json", stem).text, error);
 	if (output < 0)
@@ -82,7 +84,9 @@ int fio_start(struct fio_process *fio, const struct job_order *order, const char
 	pid = fork();
 	if (!pid)
 		become_fio(parent, output, job_path.text, !writes);
-	code = pid < 0 ? error_set(error, -errno, "cannot run fio: %s", strerror(errno)) : 0;
+	code = pid < 0 ? error_set(error, -errno, "cannot-run-program", "cannot run fio: %s",
+				   strerror(errno))
+		       : 0;
 	close(output);
 	fio->child.pid = code ? 0 : pid;
 	return code;
@@ -102,7 +106,7 @@ int fio_stop(struct fio_process *fio, struct error *error)
 		kill(fio->child.pid, SIGKILL);
 	if (now - fio->stop_ns > 2 * GRACE_NS)
 		return error_set(
-			error, -ETIMEDOUT,
+			error, -ETIMEDOUT, "io-hung",
 			"fio (process %d) was killed, but its I/O does not finish: 'nvmescope diagnose' names a hung drive",
 			(int)fio->child.pid);
 	return 0;
@@ -119,7 +123,7 @@ int fio_collect(const struct fio_process *fio, fio_outputs *outputs, struct erro
 		code = fio_outputs_read(stream, outputs, error);
 	json_stream_close(stream);
 	if (code && fio->child.status)
-		error_set(error, code, "fio ended with status %d: %s", fio->child.status,
+		error_set(error, code, error->id, "fio ended with status %d: %s", fio->child.status,
 			  error->text);
 	return code;
 }

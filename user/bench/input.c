@@ -55,10 +55,10 @@ static void read_results(const struct field *document, struct benchmarks *benchm
 	size_t first_run = benchmarks->runs.count, first_result = benchmarks->results.count;
 
 	if (format != BENCH_FORMAT)
-		field_fail(document,
-			   "the results have format %" PRIu64 ", and nvmescope " VERSION
-			   " reads only format %d: use a newer nvmescope",
-			   format, BENCH_FORMAT);
+		field_fail_as(document, "unknown-version",
+			      "the results have format %" PRIu64 ", and nvmescope " VERSION
+			      " reads only format %d: use a newer nvmescope",
+			      format, BENCH_FORMAT);
 	field_need(document, "runs");
 	field_need(document, "results");
 	shape_read(&benchmarks_shape, benchmarks, document);
@@ -85,11 +85,12 @@ static int read_ours(struct benchmarks *benchmarks, struct json_stream *stream, 
 	while (!(code = json_stream_next(stream, &document.node, error)) && document.node) {
 		read_results(&document, benchmarks, source);
 		if (verdict.result)
-			return error_set(error, verdict.result, "%s: %s", json_stream_name(stream),
-					 verdict.error.text);
+			return error_set(error, verdict.result, verdict.error.id, "%s: %s",
+					 json_stream_name(stream), verdict.error.text);
 	}
 	if (!code && json_stream_is_cut(stream))
-		return error_set(error, -EINVAL, "%s is cut off", json_stream_name(stream));
+		return error_set(error, -EINVAL, "cut-off", "%s is cut off",
+				 json_stream_name(stream));
 	return code;
 }
 
@@ -122,7 +123,7 @@ int benchmarks_read(struct benchmarks *benchmarks, const char *source, struct er
 		code = input_kind_of(stream, &kind, error);
 	if (!code && kind == INPUT_OTHER)
 		code = error_set(
-			error, -EINVAL,
+			error, -EINVAL, "wrong-file-type",
 			"%s is neither the results of 'nvmescope bench' nor fio's JSON in UTF-8",
 			json_stream_name(stream));
 	if (!code)

@@ -175,9 +175,10 @@ static int run_to_end(struct trial *trial, const char *stem, struct error *error
 	    (trial->fio.child.status || output->jobs.items[0].error || output->messages.count)) {
 		for (size_t i = 0; i < output->messages.count && !code; i++)
 			if (text_starts_with(output->messages.items[i], "fio: "))
-				code = error_set(error, -EIO, "%s", output->messages.items[i]);
+				code = error_set(error, -EIO, "fio-failed", "%s",
+						 output->messages.items[i]);
 		if (!code && (trial->fio.child.status || output->jobs.items[0].error))
-			code = error_set(error, -EIO, "fio ended with status %d: %s",
+			code = error_set(error, -EIO, "fio-failed", "fio ended with status %d: %s",
 					 trial->fio.child.status,
 					 strerror(output->jobs.items[0].error));
 	}

@@ -77,10 +77,10 @@ static int find_device(struct testbed *target, const char *node, struct error *e
 	uint64_t size = 0;
 
 	if (fd < 0 || ioctl(fd, BLKGETSIZE64, &size))
-		code = error_set(error, -errno, "cannot read %s: %s%s", node, strerror(errno),
-				 errno == EACCES ? "; a device needs root" : "");
+		code = error_set(error, -errno, "cannot-read", "cannot read %s: %s%s", node,
+				 strerror(errno), errno == EACCES ? "; a device needs root" : "");
 	else if (size < REGION_UNIT_BYTES)
-		code = error_set(error, -EINVAL, "%s holds less than 1 MiB", node);
+		code = error_set(error, -EINVAL, "too-small", "%s holds less than 1 MiB", node);
 	if (fd >= 0)
 		close(fd);
 	if (!target->capacity_bytes || size < target->capacity_bytes)
@@ -103,10 +103,11 @@ int testbed_find(struct testbed *target, const struct inventory *inventory, cons
 	WRITE(target->path, "%s", path);
 	RESULT_TEXT(target->label, target->path);
 	if (stat(target->path, &status))
-		return error_set(error, -errno, "cannot use %s: %s", path, strerror(errno));
+		return error_set(error, -errno, "cannot-read", "cannot use %s: %s", path,
+				 strerror(errno));
 	if (!S_ISDIR(status.st_mode) && !S_ISBLK(status.st_mode))
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "bad-target",
 			"%s is neither a folder nor a block device, and is left untouched: in a folder, bench makes a file of its own",
 			path);
 	code = safe_path_check_links(target->path, error);
@@ -167,15 +168,17 @@ static int make_file(struct testbed *target, struct error *error)
 	off_t size = (off_t)target->region_bytes;
 
 	if (fd < 0)
-		return error_set(error, -errno, "cannot make a file in %s: %s", target->path,
-				 strerror(errno));
+		return error_set(error, -errno, "cannot-write", "cannot make a file in %s: %s",
+				 target->path, strerror(errno));
 	unlink(name.text);
 	code = add_fd(target, fd, error);
 	if (!code && fcntl(fd, F_SETFL, O_DIRECT))
-		return error_set(error, -errno, "%s is on %s, which has no direct I/O",
-				 target->path, target->volume.type);
+		return error_set(error, -errno, "no-direct-io",
+				 "%s is on %s, which has no direct I/O", target->path,
+				 target->volume.type);
 	if (!code && fallocate(fd, 0, 0, size) && (errno != EOPNOTSUPP || ftruncate(fd, size)))
-		return error_set(error, -errno, "cannot make a file of %s in %s: %s",
+		return error_set(error, -errno, "cannot-write",
+				 "cannot make a file of %s in %s: %s",
 				 bytes_figure((double)size).text, target->path, strerror(errno));
 	return code;
 }
@@ -186,7 +189,8 @@ static int open_device(struct testbed *target, const char *node, struct error *e
 		open(node, (target->may_write ? O_RDWR | O_EXCL : O_RDONLY) | O_DIRECT | O_CLOEXEC);
 
 	if (fd < 0)
-		return error_set(error, -errno, "cannot open %s: %s", node, strerror(errno));
+		return error_set(error, -errno, "cannot-read", "cannot open %s: %s", node,
+				 strerror(errno));
 	return add_fd(target, fd, error);
 }
 

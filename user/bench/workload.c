@@ -54,7 +54,7 @@ static int check_words(const workload_list *all, workload_test *test, const stru
 			k++;
 		if (k == all->count)
 			return error_set(
-				error, -EINVAL,
+				error, -EINVAL, "unknown-workload",
 				"there is no %s '%.64s': choose from 'nvmescope bench list'", noun,
 				words->items[i]);
 	}

@@ -65,12 +65,12 @@ static int take_name(char *to, size_t size, const char *text, struct error *erro
 		length++;
 	if (!length || length >= size || text[length + strspn(text + length, " \t")])
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "bad-value",
 			"'%.64s' is not a name: use up to %zu letters, digits, '.', '_' and '-'",
 			text, size - 1);
 	text_copy(to, length + 1, text);
 	if (!strcasecmp(to, "global"))
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "bad-workload",
 				 "there is no [global]: give each workload its own settings");
 	return 0;
 }
@@ -79,7 +79,8 @@ static int begin_workload(struct reading *reading, const char *name, struct erro
 {
 	for (size_t i = 0; i < reading->workloads->count; i++)
 		if (!strcasecmp(reading->workloads->items[i].name, name))
-			return error_set(error, -EINVAL, "there is already a workload '%s'", name);
+			return error_set(error, -EINVAL, "given-twice",
+					 "there is already a workload '%s'", name);
 	reading->workload = workloads_add(reading->workloads);
 	if (!reading->workload)
 		return error_no_memory(error);
@@ -112,8 +113,8 @@ static int take_section(struct reading *reading, char *heading, struct error *er
 	if (code || !stream_name || !workload)
 		return code;
 	if (workload->stream_count == MAX_STREAMS - 1)
-		return error_set(error, -EINVAL, "a workload has at most %d streams",
-				 MAX_STREAMS - 1);
+		return error_set(error, -EINVAL, "bad-workload",
+				 "a workload has at most %d streams", MAX_STREAMS - 1);
 	if (!workload->stream_count)
 		workload->streams[MAX_STREAMS - 1] = workload->streams[0];
 	reading->stream = &workload->streams[workload->stream_count++];
@@ -121,8 +122,8 @@ static int take_section(struct reading *reading, char *heading, struct error *er
 	code = take_name(reading->stream->name, sizeof(reading->stream->name), stream_name, error);
 	for (const struct stream *other = workload->streams; other < reading->stream; other++)
 		if (!code && !strcmp(other->name, reading->stream->name))
-			code = error_set(error, -EINVAL, "there is already a stream '%s'",
-					 other->name);
+			code = error_set(error, -EINVAL, "given-twice",
+					 "there is already a stream '%s'", other->name);
 	return code;
 }
 
@@ -140,17 +141,18 @@ static int take_setting(struct reading *reading, const struct setting *setting, 
 					   : parse_u64(text, &value);
 
 	if (!setting->is_of_stream && reading->workload->stream_count)
-		return error_set(error, -EINVAL, "%s is for all streams: put it under [%s]",
-				 setting->key, reading->workload->name);
+		return error_set(error, -EINVAL, "bad-workload",
+				 "%s is for all streams: put it under [%s]", setting->key,
+				 reading->workload->name);
 	if (!code && value >= setting->least && value <= setting->most &&
 	    (setting->kind != SIZE || value % SECTOR_BYTES == 0)) {
 		memcpy(owner + setting->offset, &value, sizeof(value));
 		return 0;
 	}
 	if (setting->kind != NUMBER)
-		return error_set(error, -EINVAL, "%s: '%.64s' is not %s", setting->key, text,
-				 forms[setting->kind]);
-	return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "bad-value", "%s: '%.64s' is not %s", setting->key,
+				 text, forms[setting->kind]);
+	return error_set(error, -EINVAL, "bad-value",
 			 "%s: '%.64s' is not a whole number from %" PRIu64 " to %" PRIu64,
 			 setting->key, text, setting->least, setting->most);
 }
@@ -174,7 +176,7 @@ static int take_key(struct reading *reading, struct ini_line *line, struct error
 			return take_setting(reading, &settings[i], ini_whole_value(line), error);
 		WRITE(known, ", %s", settings[i].key);
 	}
-	return error_set(error, -EINVAL, "'%.64s' is not one of %s", line->key, known);
+	return error_set(error, -EINVAL, "bad-value", "'%.64s' is not one of %s", line->key, known);
 }
 
 static int take_line(void *context, struct ini_line *line, struct error *error)
@@ -184,14 +186,15 @@ static int take_line(void *context, struct ini_line *line, struct error *error)
 	if (line->section)
 		return take_section(reading, line->section, error);
 	if (!line->key)
-		return error_set(error, -EINVAL, "'%.64s' is neither [NAME] nor KEY = VALUE",
-				 line->value);
+		return error_set(error, -EINVAL, "bad-line",
+				 "'%.64s' is neither [NAME] nor KEY = VALUE", line->value);
 	if (!reading->workload && !strcmp(line->key, "version"))
 		return ini_take_version(line, WORKLOAD_FILE_VERSION, error);
 	if (!reading->workload)
-		return error_set(error, -EINVAL, "%.64s comes before any [NAME]", line->key);
+		return error_set(error, -EINVAL, "bad-line", "%.64s comes before any [NAME]",
+				 line->key);
 	if (strings_contain(&reading->keys, line->key))
-		return error_set(error, -EINVAL, "%.64s is set twice", line->key);
+		return error_set(error, -EINVAL, "given-twice", "%.64s is set twice", line->key);
 	if (strings_add(&reading->keys, line->key))
 		return error_no_memory(error);
 	return take_key(reading, line, error);
@@ -222,8 +225,9 @@ static int complete(struct workload *workload, const char *path, struct error *e
 		if (!complaint && !stream->flow != !workload->streams[0].flow)
 			complaint = "must have flow if any stream has";
 		if (complaint)
-			return error_set(error, -EINVAL, "%s: [%s%s%s] %s", path, workload->name,
-					 stream->name[0] ? "/" : "", stream->name, complaint);
+			return error_set(error, -EINVAL, "bad-workload", "%s: [%s%s%s] %s", path,
+					 workload->name, stream->name[0] ? "/" : "", stream->name,
+					 complaint);
 	}
 	return 0;
 }
@@ -238,7 +242,8 @@ int workloads_add_file(workload_list *workloads, const char *path, struct error 
 	if (!code)
 		code = ini_read(text, path, take_line, &reading, error);
 	if (!code && workloads->count == first)
-		code = error_set(error, -EINVAL, "%s has no workload: begin one with [NAME]", path);
+		code = error_set(error, -EINVAL, "bad-workload",
+				 "%s has no workload: begin one with [NAME]", path);
 	for (size_t i = first; i < workloads->count && !code; i++)
 		code = complete(&workloads->items[i], path, error);
 	strings_free(&reading.keys);

@@ -50,11 +50,13 @@ static int mark_drives(const struct drives *drives, char *list, const char *doma
 		while (at < end && at->drive.number != drive.number)
 			at++;
 		if (at == end)
-			return error_set(error, -EINVAL, "%s: %s is not among the drives",
+			return error_set(error, -EINVAL, "unknown-drive",
+					 "%s: %s is not among the drives",
 					 domain ? "--domain" : "--wipe", name);
 		if (domain && at->domain[0] && strcmp(at->domain, domain) != 0)
-			return error_set(error, -EINVAL, "--domain: %s is in both %s and %s", name,
-					 at->domain, domain);
+			return error_set(error, -EINVAL, "given-twice",
+					 "--domain: %s is in both %s and %s", name, at->domain,
+					 domain);
 		if (domain)
 			text_copy(at->domain, sizeof(at->domain), domain);
 		at->may_hold_data |= !domain;
@@ -75,7 +77,7 @@ static int vet_drives(const struct drives *drives, struct error *error)
 		if (!result)
 			continue;
 		if (refused++)
-			say(error->text);
+			say_error(error);
 		with_data += result == -ENOTEMPTY;
 		last = result;
 		*error = why;

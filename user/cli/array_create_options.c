@@ -66,7 +66,7 @@ static int take_name(struct layout_options *layout, struct error *error)
 	if (length < LEAST_NAME_LENGTH || length > MAX_NAME_LENGTH ||
 	    strspn(optarg, NAME_LETTERS) != length || !isalpha((unsigned char)optarg[0]))
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "bad-value",
 			"--name: '%.64s' is not %d to %d small letters, digits, '-' or '_', with a letter first",
 			optarg, LEAST_NAME_LENGTH, MAX_NAME_LENGTH);
 	return 0;
@@ -75,7 +75,7 @@ static int take_name(struct layout_options *layout, struct error *error)
 static int take_chunk(uint64_t *kib, struct error *error)
 {
 	if (parse_kib(optarg, kib) || *kib < 4 || *kib > MAX_CHUNK_KIB || *kib & (*kib - 1))
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "bad-value",
 				 "--chunk: '%.64s' is not a power of two from 4K to 64M", optarg);
 	return 0;
 }
@@ -97,7 +97,7 @@ static int take_geometry(int option, struct layout_options *layout, struct error
 		layout->has_bitmap = !strcasecmp(optarg, "internal");
 		return layout->has_bitmap || !strcasecmp(optarg, "none")
 			       ? 0
-			       : error_set(error, -EINVAL,
+			       : error_set(error, -EINVAL, "bad-value",
 					   "--bitmap: '%.64s' is not internal or none", optarg);
 	case OPTION_ASSUME_CLEAN:
 		layout->assumes_clean = true;
@@ -107,7 +107,7 @@ static int take_geometry(int option, struct layout_options *layout, struct error
 		return 0;
 	default:
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "conflicting-options",
 			"--write-behind is for RAID-1 only, and has nothing to do with queues");
 	}
 }
@@ -118,8 +118,8 @@ static int take_domain(struct strings *domains, struct error *error)
 
 	if (!length || !optarg[length] || length >= sizeof(((struct candidate *)0)->domain) ||
 	    !text_is_printable(optarg))
-		return error_set(error, -EINVAL, "--domain: '%.64s' is not NAME=DEVICE,DEVICE...",
-				 optarg);
+		return error_set(error, -EINVAL, "bad-value",
+				 "--domain: '%.64s' is not NAME=DEVICE,DEVICE...", optarg);
 	return strings_add(domains, optarg) ? error_no_memory(error) : 0;
 }
 
@@ -131,8 +131,8 @@ static int take_target(struct registration *registration, struct error *error)
 	registration->target = optarg;
 	if (!colon || colon == optarg || parse_u64(colon + 1, &port) || !port ||
 	    port > UINT16_MAX || !ini_is_word(optarg) || strchr(optarg, '/'))
-		return error_set(error, -EINVAL, "--scrape-target: '%.64s' is not HOST:PORT",
-				 optarg);
+		return error_set(error, -EINVAL, "bad-value",
+				 "--scrape-target: '%.64s' is not HOST:PORT", optarg);
 	return 0;
 }
 
@@ -197,16 +197,21 @@ int create_options_check(struct invocation *invocation, const struct create_opti
 	const struct registration *registration = &options->registration;
 
 	if (options->builds && options->script_path)
-		return verb_refuse_usage(invocation, "--script goes with 'array plan'");
+		return verb_refuse_usage(invocation, "conflicting-options",
+					 "--script goes with 'array plan'");
 	if (!options->builds && invocation->token)
-		return verb_refuse_usage(invocation, "--token goes with 'array create'");
+		return verb_refuse_usage(invocation, "conflicting-options",
+					 "--token goes with 'array create'");
 	if (!options->layout.mount_folder && options->mount_folder.text[0])
-		return verb_refuse_usage(invocation, "--no-fs leaves nothing for --mount-dir");
+		return verb_refuse_usage(invocation, "conflicting-options",
+					 "--no-fs leaves nothing for --mount-dir");
 	if (registration->target && !registration->file_sd.text[0])
-		return verb_refuse_usage(invocation, "--scrape-target goes with --file-sd");
+		return verb_refuse_usage(invocation, "conflicting-options",
+					 "--scrape-target goes with --file-sd");
 	if (registration->file_sd.text[0] &&
 	    !strcmp(registration->file_sd.text, registration->inventory.text))
-		return verb_refuse_usage(invocation, "--inventory and --file-sd name one file");
+		return verb_refuse_usage(invocation, "conflicting-options",
+					 "--inventory and --file-sd name one file");
 	return 0;
 }
 

@@ -63,8 +63,8 @@ static int take_input(const struct form *form, double *value, struct error *erro
 {
 	if (parse_quantity(optarg, form->units, value) || *value < form->least ||
 	    *value > form->most || (form->is_whole && parse_u64(optarg, &(uint64_t){ 0 })))
-		return error_set(error, -EINVAL, "--%s cannot be '%.64s': write %s", form->name,
-				 optarg, form->advice);
+		return error_set(error, -EINVAL, "bad-value", "--%s cannot be '%.64s': write %s",
+				 form->name, optarg, form->advice);
 	return 0;
 }
 
@@ -72,10 +72,12 @@ static int check_inputs(const double *inputs, struct error *error)
 {
 	for (enum input input = 0; input < INPUT_COUNT; input++)
 		if (isnan(inputs[input]))
-			return error_set(error, -EINVAL, "estimate needs --%s: %s",
-					 forms[input].name, forms[input].advice);
+			return error_set(error, -EINVAL, "missing-option",
+					 "estimate needs --%s: %s", forms[input].name,
+					 forms[input].advice);
 	if (inputs[INPUT_HOT_SPARES] + 2 > inputs[INPUT_DRIVES])
-		return error_set(error, -EINVAL, "--hot-spares must leave two of the --drives");
+		return error_set(error, -EINVAL, "conflicting-options",
+				 "--hot-spares must leave two of the --drives");
 	return 0;
 }
 
@@ -111,7 +113,8 @@ static int parse(int argc, char **argv, struct request *request, struct error *e
 			result = -EINVAL;
 	}
 	if (!result && optind < argc)
-		return error_set(error, -EINVAL, "unexpected argument '%.64s'", argv[optind]);
+		return error_set(error, -EINVAL, "unexpected-argument",
+				 "unexpected argument '%.64s'", argv[optind]);
 	return result ? result : check_inputs(request->inputs, error);
 }
 

@@ -50,7 +50,7 @@ static int take(int option, void *own, struct error *error)
 	case OPTION_P99:
 		/* Elsewhere a bare number is seconds, which nobody means here. */
 		if (!strpbrk(optarg, "sSmMhH"))
-			return error_set(error, -EINVAL,
+			return error_set(error, -EINVAL, "missing-unit",
 					 "--p99: '%.64s' needs a unit: write 500us or 2ms", optarg);
 		return take_time("--p99", 1000, &rebuild->governor.target_ns, error);
 	case OPTION_FLOOR:
@@ -106,10 +106,10 @@ static int choose_array(const struct invocation *invocation, const struct rebuil
 	if (result || count == 1)
 		return result;
 	if (count)
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "ambiguous-array",
 				 "%zu arrays qualify: name one, and run a governor for each",
 				 count);
-	return error_set(error, -ENODEV, "%s %s redundant array%s",
+	return error_set(error, -ENODEV, "no-syncing-array", "%s %s redundant array%s",
 			 named.name[0] ? named.name : "there", named.name[0] ? "is not a" : "is no",
 			 rebuild->waits ? "" : " that is syncing; --wait waits for a rebuild");
 }
@@ -196,7 +196,7 @@ static int feed_watchdog(struct rebuild *rebuild)
 	int result = watchdog_feed(&rebuild->watchdog);
 
 	if (result < 0)
-		return error_set(&rebuild->session.error, result,
+		return error_set(&rebuild->session.error, result, "process-killed",
 				 "the watchdog has been killed, so %s is no longer steered",
 				 rebuild->summary.array);
 	if (!result)
@@ -234,11 +234,11 @@ static int tick(struct rebuild *rebuild)
 	int result = session_interval(session, &interval);
 
 	if (array_health_read(&session->host, rebuild->array, &health) || !health.sync_action[0])
-		result = error_set(&session->error, -ENODEV, "%s has been stopped",
+		result = error_set(&session->error, -ENODEV, "array-stopped", "%s has been stopped",
 				   rebuild->summary.array);
 	/* Blind, it would take the array for idle. */
 	if (!result && !(tracer_health(session->tracer).attached & BIT(STAGE_ARRAY)))
-		result = error_set(&session->error, -ENODATA,
+		result = error_set(&session->error, -ENODATA, "latency-not-measured",
 				   "the latency of %s can no longer be measured",
 				   rebuild->summary.array);
 	if (!result)
@@ -317,7 +317,7 @@ static int run_on(struct invocation *invocation, struct rebuild *rebuild, const 
 				      &invocation->error);
 	if (!result && summary->has_ended && summary->missing_slots)
 		return error_set(
-			&invocation->error, -EIO,
+			&invocation->error, -EIO, "still-degraded",
 			"the sync has ended, but %s is still degraded: see 'nvmescope array status'",
 			array->name);
 	return result;
@@ -332,9 +332,11 @@ static int run(struct invocation *invocation, void *own)
 	int result;
 
 	if (!rebuild->only_restores && !rebuild->governor.target_ns)
-		return verb_refuse_usage(invocation, "rebuild needs --p99, such as --p99 2ms");
+		return verb_refuse_usage(invocation, "missing-option",
+					 "rebuild needs --p99, such as --p99 2ms");
 	if (rebuild->governor.bounds.least > rebuild->governor.bounds.most)
-		return verb_refuse_usage(invocation, "the floor, %llu KiB/s, is above the ceiling",
+		return verb_refuse_usage(invocation, "conflicting-options",
+					 "the floor, %llu KiB/s, is above the ceiling",
 					 (unsigned long long)rebuild->governor.bounds.least);
 	result = array_recover_limits(invocation, &steered);
 	strings_free(&steered);

@@ -87,7 +87,7 @@ static int wait_for_release(const struct replacement *replacement, struct error 
 			return result;
 		if (signals_stop_requested())
 			return error_set(
-				error, -EINTR,
+				error, -EINTR, "interrupted",
 				"interrupted; md goes on copying, and the same command will remove %s",
 				replacement->old.name);
 		signals_wait(now + POLL_NS, -1);

@@ -34,7 +34,7 @@ static void warn(const struct error *failure)
 {
 	struct error line;
 
-	error_set(&line, 0, "warning: drives that vanish cannot be named: %s", failure->text);
+	error_set_text(&line, "warning: drives that vanish cannot be named: %s", failure->text);
 	say(line.text);
 }
 
@@ -89,7 +89,7 @@ static int recall_drives(const struct request *request, int root, const struct m
 		return error_no_memory(error);
 	state->may_write = request->state_folder || (!request->root && !geteuid());
 	if (request->forgets && !state->may_write)
-		return error_set(error, -EPERM,
+		return error_set(error, -EPERM, "needs-root",
 				 "--forget needs root, and with --root a --state-dir");
 	return 0;
 }
@@ -177,7 +177,7 @@ static int report(const struct request *request)
 	struct error error;
 
 	if (root < 0) {
-		error_set(&error, -errno,
+		error_set(&error, -errno, "cannot-read",
 			  "cannot open %s: %s; --root takes a folder with sys or proc", path,
 			  strerror(errno));
 		return fail(&error);
@@ -231,6 +231,7 @@ int array_run_status(int argc, char **argv)
 	}
 	if (optind == argc)
 		return report(&request);
-	error_set(&error, -EINVAL, "unexpected argument '%.64s'", argv[optind]);
+	error_set(&error, -EINVAL, "unexpected-argument", "unexpected argument '%.64s'",
+		  argv[optind]);
 	return fail_usage(&array_command, &error);
 }

@@ -140,9 +140,11 @@ static int run(int argc, char **argv)
 		}
 	}
 	if (optind < argc)
-		error_set(&error, -EINVAL, "unexpected argument '%.64s'", argv[optind]);
+		error_set(&error, -EINVAL, "unexpected-argument", "unexpected argument '%.64s'",
+			  argv[optind]);
 	else if (request.root && request.capture_folder)
-		error_set(&error, -EINVAL, "--capture copies this machine: leave out --root");
+		error_set(&error, -EINVAL, "conflicting-options",
+			  "--capture copies this machine: leave out --root");
 	else
 		return report(&request);
 	return fail_usage(&audit_command, &error);

@@ -13,7 +13,7 @@ static int add_drives(struct strings *drives, const struct campaign *campaign, c
 	int result = testbed_find(&named, &campaign->inventory, operand, error);
 
 	if (!result && !named.drives.count)
-		result = error_set(error, -ENODEV, "%s has no drive below it", operand);
+		result = error_set(error, -ENODEV, "no-drive", "%s has no drive below it", operand);
 	for (size_t i = 0; i < named.drives.count && !result; i++)
 		if (strings_add_unique(drives, named.drives.items[i]))
 			result = error_no_memory(error);
@@ -36,7 +36,7 @@ static int find_drives(struct invocation *invocation, struct campaign *campaign)
 		    strings_add_unique(&drives, inventory->drives[i].disk->device))
 			result = error_no_memory(error);
 	if (!result && !drives.count)
-		result = error_set(error, -ENODEV,
+		result = error_set(error, -ENODEV, "no-drive",
 				   "this machine has no NVMe drive on PCIe: name the devices");
 	if (!result)
 		result = testbed_of_drives(&campaign->target, inventory, &drives, error);
@@ -62,7 +62,7 @@ static int keep_to_reading(struct invocation *invocation, struct campaign *campa
 	if (!writers)
 		return 0;
 	if (writers == workloads->count)
-		return error_set(&invocation->error, -EROFS,
+		return error_set(&invocation->error, -EROFS, "read-only-target",
 				 "a device is only read without its token, and %s writes; %s",
 				 workloads->items[0].name,
 				 bench_claim_offer(&campaign->target).text);
@@ -70,13 +70,13 @@ static int keep_to_reading(struct invocation *invocation, struct campaign *campa
 		if (!workload_writes(&workloads->items[i]))
 			workloads->items[kept++] = workloads->items[i];
 	workloads->count = kept;
-	error_set(&note, 0,
-		  "a device is only read without its token, so %zu that write %s left out; %s",
-		  writers, writers == 1 ? "is" : "are", bench_claim_offer(&campaign->target).text);
+	error_set_text(
+		&note, "a device is only read without its token, so %zu that write %s left out; %s",
+		writers, writers == 1 ? "is" : "are", bench_claim_offer(&campaign->target).text);
 	say(note.text);
-	error_set(&note, 0,
-		  "The device was only read. Workloads that write, and were left out: %zu.",
-		  writers);
+	error_set_text(&note,
+		       "The device was only read. Workloads that write, and were left out: %zu.",
+		       writers);
 	return strings_add(&campaign_run(campaign)->notes, note.text)
 		       ? error_no_memory(&invocation->error)
 		       : 0;
@@ -95,13 +95,13 @@ static int choose_reads(struct invocation *invocation, struct bench_options *opt
 	if (!result)
 		result = bench_choose_workloads(invocation, options, true, workloads);
 	if (!result && is_ladder && workloads->count > 1)
-		return verb_refuse_usage(invocation,
+		return verb_refuse_usage(invocation, "conflicting-options",
 					 "a ladder has one workload, and %zu were chosen",
 					 workloads->count);
 	for (size_t i = 0; i < workloads->count && !result; i++)
 		if (workload_writes(&workloads->items[i]) || workloads->items[i].stream_count > 1)
 			result = verb_refuse_usage(
-				invocation,
+				invocation, "read-only-target",
 				"%s writes or is a mix, and raw drives are only read, by one stream",
 				workloads->items[i].name);
 	return result;
@@ -123,7 +123,7 @@ int bench_aim(struct invocation *invocation, struct bench_options *options,
 	result = testbed_find(target, &campaign->inventory, invocation->operands.items[0],
 			      &invocation->error);
 	if (!result && target->is_folder && (invocation->token || options->wipes))
-		return verb_refuse_usage(invocation,
+		return verb_refuse_usage(invocation, "conflicting-options",
 					 "--token and --wipe are for a device, and %s is a folder",
 					 target->label);
 	if (result || target->is_folder || kind != CAMPAIGN_RUN)

@@ -20,11 +20,11 @@ struct error bench_claim_offer(const struct testbed *target)
 
 	if (drive_find(target->path, &candidate.drive, &offer) || vet_drive(&candidate, &offer))
 		return offer;
-	error_set(&offer, 0, "to overwrite %s (%s, %s), add %s--token %s", drive->name,
-		  drive->identity.serial[0] ? drive->identity.serial : drive->wwid,
-		  candidate.contents.summary[0] ? candidate.contents.summary : "blank",
-		  candidate.contents.summary[0] ? "--wipe " : "",
-		  token_of(TOKEN_PURPOSE, &candidate, 1).text);
+	error_set_text(&offer, "to overwrite %s (%s, %s), add %s--token %s", drive->name,
+		       drive->identity.serial[0] ? drive->identity.serial : drive->wwid,
+		       candidate.contents.summary[0] ? candidate.contents.summary : "blank",
+		       candidate.contents.summary[0] ? "--wipe " : "",
+		       token_of(TOKEN_PURPOSE, &candidate, 1).text);
 	return offer;
 }
 

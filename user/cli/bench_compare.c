@@ -20,7 +20,7 @@ static int take_option(int option, void *own, struct error *error)
 	if (parse_quantity(
 		    optarg, percent,
 		    &comparison->thresholds[option == OPTION_THRESHOLD ? METRIC_IOPS : METRIC_P99]))
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "bad-value",
 				 "--%sthreshold: '%.64s' is not a percentage, such as 5%%",
 				 option == OPTION_THRESHOLD ? "" : "latency-", optarg);
 	return 0;
@@ -38,7 +38,7 @@ static int compare(struct invocation *invocation, void *own)
 	for (size_t i = 0; i < 2 && !result; i++) {
 		result = benchmarks_read(&sides[i], invocation->operands.items[i], error);
 		if (!result && !sides[i].results.count)
-			result = error_set(error, -ENODATA, "%s holds no result",
+			result = error_set(error, -ENODATA, "no-result", "%s holds no result",
 					   invocation->operands.items[i]);
 	}
 	if (!result && compare_benchmarks(sides, comparison))

@@ -22,7 +22,8 @@ static int choose_engine(const struct bench_options *options, struct campaign *c
 		engine->huge_page_bytes =
 			host_meminfo_bytes(&campaign->inventory.host, "Hugepagesize");
 	if (options->wants_huge_pages && !engine->huge_page_bytes)
-		return error_set(error, -EOPNOTSUPP, "--huge-pages: this kernel has none");
+		return error_set(error, -EOPNOTSUPP, "no-huge-pages",
+				 "--huge-pages: this kernel has none");
 	return 0;
 }
 
@@ -39,7 +40,7 @@ static int start_tracing(const struct bench_options *options, struct campaign *c
 	if (!options->features)
 		return 0;
 	if (!campaign->target.disks.count)
-		result = error_set(error, -ENODEV, "there is no drive below %s",
+		result = error_set(error, -ENODEV, "no-drive", "there is no drive below %s",
 				   campaign->target.label);
 	if (!result)
 		result = host_open(host, "/", error);
@@ -52,7 +53,7 @@ static int start_tracing(const struct bench_options *options, struct campaign *c
 		return result;
 	tracer_close(campaign->rig.tracer);
 	campaign->rig.tracer = NULL;
-	error_set(&note, 0, "The stages were not traced: %s.", error->text);
+	error_set_text(&note, "The stages were not traced: %s.", error->text);
 	return strings_add(&run->notes, note.text) ? error_no_memory(error) : 0;
 }
 
@@ -79,7 +80,7 @@ static int check_budget(const struct campaign *campaign, struct error *error)
 	if (!campaign->rig.budget_bytes || bytes <= campaign->rig.budget_bytes)
 		return 0;
 	return error_set(
-		error, -EDQUOT,
+		error, -EDQUOT, "write-limit",
 		"filling and preconditioning alone write %s, which is over --max-write: see --size and --no-precondition",
 		bytes_figure((double)bytes).text);
 }
@@ -104,10 +105,11 @@ static void say_where(const struct campaign *campaign)
 		say(path_of("fio wrote %s more than --max-write allows",
 			    bytes_figure((double)overrun).text)
 			    .text);
-	error_set(&line, 0, "%sthe results are in %s%s",
-		  campaign->rig.is_over_budget ? "stopped at --max-write; " : "",
-		  campaign->folder.text,
-		  campaign_run(campaign)->is_finished ? "" : "; the same command resumes the run");
+	error_set_text(&line, "%sthe results are in %s%s",
+		       campaign->rig.is_over_budget ? "stopped at --max-write; " : "",
+		       campaign->folder.text,
+		       campaign_run(campaign)->is_finished ? ""
+							   : "; the same command resumes the run");
 	say(line.text);
 }
 
@@ -147,7 +149,8 @@ static int check_options(struct invocation *invocation, struct bench_options *op
 	options->form.as_json = invocation->as_json;
 	options->form.output_path = invocation->output_path;
 	if (options->is_polled && strcmp(options->engine, "io_uring") != 0)
-		return verb_refuse_usage(invocation, "--poll needs --engine io_uring");
+		return verb_refuse_usage(invocation, "conflicting-options",
+					 "--poll needs --engine io_uring");
 	invocation->is_usage_error = report_check_form(&options->form, error);
 	return invocation->is_usage_error
 		       ? -EINVAL
@@ -181,7 +184,8 @@ int bench_measure(struct invocation *invocation, void *own)
 	if (!result)
 		result = check_budget(&campaign, error);
 	if (!result && !invocation->is_dry_run && !child_is_installed("fio"))
-		result = error_set(error, -ENOENT, "fio is not installed, or not in PATH");
+		result = error_set(error, -ENOENT, "program-missing",
+				   "fio is not installed, or not in PATH");
 	if (!result && !invocation->is_dry_run)
 		result = start_tracing(options, &campaign, &traced, error);
 	if (!result && !invocation->is_dry_run && claim.token)

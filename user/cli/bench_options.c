@@ -80,7 +80,7 @@ static int take_words(const char *option, struct strings *words, struct error *e
 	char *rest = NULL, *word = strtok_r(optarg, ", ", &rest);
 
 	if (!word)
-		return error_set(error, -EINVAL, "%s needs a value", option);
+		return error_set(error, -EINVAL, "missing-value", "%s needs a value", option);
 	for (; word; word = strtok_r(NULL, ", ", &rest))
 		if (strings_add(words, word))
 			return error_no_memory(error);
@@ -96,7 +96,7 @@ static int take_jobs(struct wishes *wishes, struct error *error)
 	strings_sort(&words);
 	wishes->job_count_count = 0;
 	if (!result && words.count > most)
-		result = error_set(error, -EINVAL, "--jobs takes %s",
+		result = error_set(error, -EINVAL, "bad-value", "--jobs takes %s",
 				   most > 1 ? "up to 16 numbers"
 					    : "one number; a ladder takes a list");
 	for (size_t i = 0; i < words.count && !result; i++) {
@@ -113,7 +113,7 @@ static int take_jobs(struct wishes *wishes, struct error *error)
 static int take_size(const char *option, uint64_t *bytes, struct error *error)
 {
 	if (parse_size(optarg, bytes) || *bytes < REGION_UNIT_BYTES)
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "bad-value",
 				 "%s: '%.64s' is not a size from 1M, such as 512M, 256G or 2T",
 				 option, optarg);
 	return 0;
@@ -129,8 +129,8 @@ static int take_region(struct wishes *wishes, struct error *error)
 		return take_size("--size", &wishes->size_bytes, error);
 	if (parse_quantity(optarg, percent, &wishes->size_share) || wishes->size_share <= 0 ||
 	    wishes->size_share > 1)
-		return error_set(error, -EINVAL, "--size: '%.64s' is not a share up to 100%%",
-				 optarg);
+		return error_set(error, -EINVAL, "bad-value",
+				 "--size: '%.64s' is not a share up to 100%%", optarg);
 	return 0;
 }
 
@@ -149,8 +149,8 @@ static int take_engine(struct bench_options *options, struct error *error)
 		if (!strcmp(optarg, engines[i]))
 			return 0;
 	}
-	return error_set(error, -EINVAL, "--engine: '%.64s' is not one of io_uring, libaio, psync",
-			 optarg);
+	return error_set(error, -EINVAL, "bad-value",
+			 "--engine: '%.64s' is not one of io_uring, libaio, psync", optarg);
 }
 
 static int take_stages(struct bench_options *options, struct error *error)
@@ -210,7 +210,9 @@ int bench_take_option(int option, void *own, struct error *error)
 		return take_stages(options, error);
 	case OPTION_RESULTS:
 		options->results_folder = optarg;
-		return optarg[0] ? 0 : error_set(error, -EINVAL, "--results needs a folder");
+		return optarg[0] ? 0
+				 : error_set(error, -EINVAL, "missing-value",
+					     "--results needs a folder");
 	case OPTION_HTML:
 		options->form.html_path = optarg;
 		return 0;

@@ -30,9 +30,9 @@ static void try_slow(struct host *host, struct support *support)
 	support->available = !tracer_open(&tracer, &options, &support->detail);
 	tracer_close(tracer);
 	if (support->available && kernel_check_modules(&why))
-		error_set(&support->detail, 0, "without NVMe's own status codes: %s", why.text);
+		error_set_text(&support->detail, "without NVMe's own status codes: %s", why.text);
 	else if (support->available)
-		error_set(&support->detail, 0, "the command 'slow'");
+		error_set_text(&support->detail, "the command 'slow'");
 }
 
 static void try_in_flight(struct support *support)
@@ -42,8 +42,8 @@ static void try_in_flight(struct support *support)
 	support->available = !inspector_open(&inspector, &support->detail);
 	inspector_close(inspector);
 	if (support->available)
-		error_set(&support->detail, 0,
-			  "stuck I/O, --lean, and the check for a hung drive before a change");
+		error_set_text(&support->detail,
+			       "stuck I/O, --lean, and the check for a hung drive before a change");
 }
 
 static int print(const struct check_report *found, const char *path, bool as_json,
@@ -84,7 +84,8 @@ static int report(const char *path, bool as_json)
 	if (!result)
 		result = print(&found, path, as_json, &error);
 	if (!result && !device->available)
-		result = error_set(&error, -EOPNOTSUPP, "stage device: %s", device->detail.text);
+		result = error_set(&error, -EOPNOTSUPP, "stage-unavailable", "stage device: %s",
+				   device->detail.text);
 	host_close(&found.host);
 	return result ? fail(&error) : STATUS_OK;
 }
@@ -122,7 +123,7 @@ static int run(int argc, char **argv)
 	}
 	if (optind == argc)
 		return report(path, as_json);
-	error_set(&error, -EINVAL, "unexpected argument '%s'", argv[optind]);
+	error_set(&error, -EINVAL, "unexpected-argument", "unexpected argument '%s'", argv[optind]);
 	return fail_usage(&check_command, &error);
 }
 

@@ -28,6 +28,8 @@ extern const struct command diagnose_command, top_command, report_command, bench
 
 /* One line on standard error. */
 void say(const char *line);
+/* Likewise, with its id in brackets at the end. */
+void say_error(const struct error *error);
 /* Both say why, and return the exit status. `command` may be NULL. */
 int fail(const struct error *error);
 int fail_usage(const struct command *command, const struct error *error);

@@ -111,7 +111,7 @@ static int take_option(int option, void *context, struct error *error)
 	const char **path = option == OPTION_FROM ? &paths->from : &paths->record;
 
 	if (*path)
-		return error_set(error, -EINVAL, "%s takes one recording",
+		return error_set(error, -EINVAL, "given-twice", "%s takes one recording",
 				 option == OPTION_FROM ? "--from" : "--record");
 	*path = optarg;
 	return 0;
@@ -121,12 +121,13 @@ static int check_record_option(const struct recording_paths *paths,
 			       const struct session_options *options, struct error *error)
 {
 	if (paths->from)
-		return error_set(error, -EINVAL, "--record watches this node: leave out --from");
+		return error_set(error, -EINVAL, "conflicting-options",
+				 "--record watches this node: leave out --from");
 	if (output_is_standard(paths->record)
 		    ? output_is_standard(options->output_path)
 		    : options->output_path && !strcmp(paths->record, options->output_path))
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "conflicting-options",
 			"--record and the results need a file each: change --record or -o");
 	return 0;
 }
@@ -136,10 +137,11 @@ static int check_recording_options(const char *recording, const struct session_o
 {
 	if (options->command || options->duration_ns || options->devices.count)
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "conflicting-options",
 			"--from judges the whole recording: leave out -d, --duration and the command");
 	if (!output_is_standard(options->output_path) && !strcmp(recording, options->output_path))
-		return error_set(error, -EINVAL, "-o would overwrite the recording %s", recording);
+		return error_set(error, -EINVAL, "output-in-use",
+				 "-o would overwrite the recording %s", recording);
 	return 0;
 }
 

@@ -55,8 +55,8 @@ static int start_server(struct exporter *exporter, const struct server_options *
 	if (!result && message_receive(exporter->channel, greeting, sizeof(*greeting), NULL) < 0)
 		result = -EPIPE;
 	if (result)
-		return error_set(&greeting->error, result, "cannot start the server: %s",
-				 strerror(-result));
+		return error_set(&greeting->error, result, "cannot-start-process",
+				 "cannot start the server: %s", strerror(-result));
 	return greeting->result;
 }
 
@@ -101,7 +101,7 @@ static int collect(struct exporter *exporter)
 			deadline_ns = exporter->rested_ns;
 		if (signals_wait_for_input(deadline_ns, is_resting ? -1 : exporter->channel) &&
 		    answer_question(exporter) && !signals_stop_requested())
-			return error_set(&session->error, -ECHILD,
+			return error_set(&session->error, -ECHILD, "process-killed",
 					 "the process that serves HTTP has ended");
 		result = tracer_follow(session->tracer, &session->error);
 		tracer_forget_gone_for(session->tracer, KEEP_GONE_NS);

@@ -97,7 +97,7 @@ static int apply(struct export_options *options, enum setting setting, const cha
 	};
 
 	if (!value[0])
-		return error_set(error, -EINVAL, "%s needs a value", name);
+		return error_set(error, -EINVAL, "missing-value", "%s needs a value", name);
 	switch (setting) {
 	case SETTING_STAGES:
 		return choice_add_stages(&options->choice, name, value, error);
@@ -154,7 +154,8 @@ int export_options_parse(int argc, char **argv, struct export_options *options, 
 			result = take_flag(options, option, error);
 	}
 	if (!result && !options->wants_help && optind < argc)
-		return error_set(error, -EINVAL, "unexpected argument '%.64s'", argv[optind]);
+		return error_set(error, -EINVAL, "unexpected-argument",
+				 "unexpected argument '%.64s'", argv[optind]);
 	return result;
 }
 
@@ -185,16 +186,17 @@ static int take_line(void *context, struct ini_line *line, struct error *error)
 	if (line->section && !strcasecmp(line->section, "export"))
 		return 0;
 	if (!line->key)
-		return error_set(error, -EINVAL, "'%.64s' is not a line 'name = value'",
+		return error_set(error, -EINVAL, "bad-line", "'%.64s' is not a line 'name = value'",
 				 line->section ? line->section : line->value);
 	if (!strcmp(line->key, "version"))
 		return ini_take_version(line, CONFIG_VERSION, error);
 	if (setting == SETTING_COUNT)
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "unknown-key",
 				 "unknown setting '%.64s': 'nvmescope export --help' lists them",
 				 line->key);
 	if (setting > SETTING_DEVICE && (reader->seen & BIT(setting)))
-		return error_set(error, -EINVAL, "%s is set twice: keep one", line->key);
+		return error_set(error, -EINVAL, "given-twice", "%s is set twice: keep one",
+				 line->key);
 	reader->seen |= BIT(setting);
 	if (long_options[setting].has_arg == no_argument && ini_take_switch(line, &is_on, error))
 		return -EINVAL;
@@ -220,9 +222,10 @@ int export_options_read_config(struct export_options *options, struct error *err
 int export_options_complete(struct export_options *options, struct error *error)
 {
 	if (!options->server.certificate_path != !options->server.key_path)
-		return error_set(error, -EINVAL, "TLS needs both --tls-cert and --tls-key");
+		return error_set(error, -EINVAL, "missing-option",
+				 "TLS needs both --tls-cert and --tls-key");
 	if (options->is_compact && (options->choice.by & BY_QUEUE))
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "conflicting-options",
 				 "--compact leaves out the queues: leave out it or --by queue");
 	return choice_complete(&options->choice, error);
 }

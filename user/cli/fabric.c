@@ -11,7 +11,7 @@ int fabric_check_nqn(const char *option, const char *text, struct error *error)
 	if (nqn_is_valid(text) && text_starts_with(text, "nqn."))
 		return 0;
 	return error_set(
-		error, -EINVAL,
+		error, -EINVAL, "bad-value",
 		"%s: '%.230s' is not an NQN: write up to 223 characters like nqn.2026-01.com.example:data0",
 		option, text);
 }
@@ -21,7 +21,8 @@ int fabric_take_uuid(const char *option, char uuid[40], struct error *error)
 	uuid_t parsed;
 
 	if (uuid_parse(optarg, parsed) || uuid_is_null(parsed))
-		return error_set(error, -EINVAL, "%s: '%.64s' is not a UUID", option, optarg);
+		return error_set(error, -EINVAL, "bad-value", "%s: '%.64s' is not a UUID", option,
+				 optarg);
 	uuid_unparse_lower(parsed, uuid);
 	return 0;
 }

@@ -41,7 +41,7 @@ static int take_loss_timeout(struct connect_request *connect, struct error *erro
 	}
 	if (parse_u64(optarg, &seconds) || seconds > MAX_LOSS_TIMEOUT_S)
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "bad-value",
 			"--ctrl-loss-tmo: '%.64s' is not whole seconds up to %d, or -1 for no limit",
 			optarg, MAX_LOSS_TIMEOUT_S);
 	connect->loss_timeout_s = (int32_t)seconds;
@@ -82,19 +82,22 @@ static int take_operands(struct invocation *invocation, struct request *request)
 	    (connect->host_nqn && strchr(connect->host_nqn, ',')) ||
 	    !fabric_address_parse(connect->nqn, &(struct endpoint){ 0 }, &invocation->error))
 		return verb_refuse_usage(
-			invocation, "connect needs an NQN, with no comma, before the addresses");
+			invocation, "bad-value",
+			"connect needs an NQN, with no comma, before the addresses");
 	for (size_t i = 1; i < operands->count; i++) {
 		struct endpoint *target = &request->targets[connect->target_count++];
 
 		if (fabric_address_parse(operands->items[i], target, &invocation->error))
-			return verb_refuse_usage(invocation, "%s", invocation->error.text);
+			return verb_refuse_usage(invocation, invocation->error.id, "%s",
+						 invocation->error.text);
 		if (!endpoint_has_address(target))
-			return verb_refuse_usage(invocation, "%s is not one host's address",
+			return verb_refuse_usage(invocation, "bad-address",
+						 "%s is not one host's address",
 						 operands->items[i]);
 		for (const struct endpoint *other = request->targets; other < target; other++)
 			if (endpoint_equals(other, target))
-				return verb_refuse_usage(invocation, "%s is given twice",
-							 operands->items[i]);
+				return verb_refuse_usage(invocation, "given-twice",
+							 "%s is given twice", operands->items[i]);
 	}
 	return 0;
 }

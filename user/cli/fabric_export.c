@@ -80,17 +80,20 @@ static int check_usage(struct invocation *invocation, struct request *request)
 
 	if (request->config && (operands->count || export->nqn || export->listens.count ||
 				export->hosts.count || export->uuid || export->is_buffered))
-		return verb_refuse_usage(invocation,
+		return verb_refuse_usage(invocation, "conflicting-options",
 					 "--config names the devices, ports and hosts itself");
 	if (!request->config && !export->nqn)
-		return verb_refuse_usage(invocation, "export needs --nqn, or --config");
+		return verb_refuse_usage(invocation, "missing-option",
+					 "export needs --nqn, or --config");
 	if (export->uuid && operands->count != 1)
-		return verb_refuse_usage(invocation, "--uuid is for one device");
+		return verb_refuse_usage(invocation, "conflicting-options",
+					 "--uuid is for one device");
 	if (export->allows_any_host && export->hosts.count)
-		return verb_refuse_usage(invocation,
+		return verb_refuse_usage(invocation, "conflicting-options",
 					 "--allow-any-host and --host exclude each other");
 	if (export->is_unfiltered && export->allowed.count)
-		return verb_refuse_usage(invocation, "--no-filter and --allow exclude each other");
+		return verb_refuse_usage(invocation, "conflicting-options",
+					 "--no-filter and --allow exclude each other");
 	for (size_t i = 0; i < operands->count && !result; i++) {
 		struct path path;
 

@@ -150,7 +150,7 @@ static int run(struct invocation *invocation, void *own)
 	for (size_t i = 0; i + 1 < troubles->count; i++)
 		say(troubles->items[i]);
 	if (!result && troubles->count)
-		result = error_set(&invocation->error, -ETIMEDOUT, "%s",
+		result = error_set(&invocation->error, -ETIMEDOUT, "not-restored", "%s",
 				   troubles->items[troubles->count - 1]);
 	if (!result)
 		result = plan_finish(&restoration->done, &invocation->error);

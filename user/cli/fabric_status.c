@@ -135,7 +135,7 @@ static int write_target(struct invocation *invocation, const struct target *live
 	int result;
 
 	if (live->has_unread_settings)
-		return error_set(error, -EACCES, UNREAD_SETTINGS);
+		return error_set(error, -EACCES, "needs-root", UNREAD_SETTINGS);
 	umask(077);
 	result = verb_open_output(invocation, NULL);
 	if (result)
@@ -144,7 +144,8 @@ static int write_target(struct invocation *invocation, const struct target *live
 	/* The file may be an old one, or one that the shell has made. */
 	if ((stream != stdout || has_keys(live)) && !fstat(fileno(stream), &status) &&
 	    S_ISREG(status.st_mode) && fchmod(fileno(stream), 0600) && has_keys(live))
-		return error_set(error, -errno, "cannot keep other users from reading the keys: %s",
+		return error_set(error, -errno, "cannot-write",
+				 "cannot keep other users from reading the keys: %s",
 				 strerror(errno));
 	text = target_to_json(live);
 	if (!text)

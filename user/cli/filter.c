@@ -68,9 +68,11 @@ static int check_operands(const struct verb *verb, const struct strings *operand
 			  struct error *error)
 {
 	if (operands->count < verb->least)
-		return error_set(error, -EINVAL, "%s needs %s", verb->name, verb->operands);
+		return error_set(error, -EINVAL, "missing-argument", "%s needs %s", verb->name,
+				 verb->operands);
 	if (operands->count > verb->most)
-		return error_set(error, -EINVAL, "unexpected argument '%.64s': %s takes %s",
+		return error_set(error, -EINVAL, "unexpected-argument",
+				 "unexpected argument '%.64s': %s takes %s",
 				 operands->items[verb->most], verb->name,
 				 verb->operands ? verb->operands : "only options");
 	return 0;
@@ -107,9 +109,10 @@ static int run(int argc, char **argv)
 		text_append(names, sizeof(names), "%s%s", i ? ", " : "", verbs[i].name);
 	}
 	if (argc > 1)
-		error_set(&error, -EINVAL, "'%.64s' is not one of %s", name, names);
+		error_set(&error, -EINVAL, "unknown-command", "'%.64s' is not one of %s", name,
+			  names);
 	else
-		error_set(&error, -EINVAL, "filter needs one of %s", names);
+		error_set(&error, -EINVAL, "missing-argument", "filter needs one of %s", names);
 	return fail_usage(&filter_command, &error);
 }
 

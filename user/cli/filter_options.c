@@ -81,7 +81,7 @@ static int take_list(struct filter_options *options, bool of_ports, struct error
 	int result = begin_policy(&options->policy, error);
 
 	if (!result && !optarg[strspn(optarg, ", \t\r\n")])
-		return error_set(error, -EINVAL, "the value is empty");
+		return error_set(error, -EINVAL, "missing-value", "the value is empty");
 	return result ? result : policy_add_list(&options->policy, optarg, of_ports, error);
 }
 
@@ -105,7 +105,8 @@ static int take_cuts(struct filter_options *options, struct error *error)
 static int take_switch(int *setting, bool value, struct error *error)
 {
 	if (*setting == !value)
-		return error_set(error, -EINVAL, "its opposite is given too: keep one");
+		return error_set(error, -EINVAL, "conflicting-options",
+				 "its opposite is given too: keep one");
 	*setting = value;
 	return 0;
 }
@@ -123,17 +124,18 @@ static int take_first_bytes(int *setting, struct error *error)
 static int take_number(uint64_t *number, uint64_t most, struct error *error)
 {
 	if (parse_u64(optarg, number) || !*number || *number > most)
-		return error_set(error, -EINVAL, "'%.64s' is not a whole number from 1 to %u",
-				 optarg, (unsigned int)most);
+		return error_set(error, -EINVAL, "bad-value",
+				 "'%.64s' is not a whole number from 1 to %u", optarg,
+				 (unsigned int)most);
 	return 0;
 }
 
 static int take_path(const char **path, bool may_repeat, struct error *error)
 {
 	if (!optarg[0])
-		return error_set(error, -EINVAL, "the value is empty");
+		return error_set(error, -EINVAL, "missing-value", "the value is empty");
 	if (*path && !may_repeat)
-		return error_set(error, -EINVAL, "it is given twice: keep one");
+		return error_set(error, -EINVAL, "given-twice", "it is given twice: keep one");
 	*path = optarg;
 	return 0;
 }
@@ -195,7 +197,7 @@ static int take_if_it_applies(int option, const char *command, unsigned int take
 	while (known[i].option.val != option)
 		i++;
 	if (known[i].needs & ~takes)
-		return error_set(error, -EINVAL, "%s does not take --%s", command,
+		return error_set(error, -EINVAL, "unknown-option", "%s does not take --%s", command,
 				 known[i].option.name);
 	if (option == OPTION_ROLLBACK_AFTER)
 		return take_time("--rollback-after", MIN_TIME_NS, &options->request.rollback_ns,
@@ -203,7 +205,9 @@ static int take_if_it_applies(int option, const char *command, unsigned int take
 	if (option == OPTION_DURATION)
 		return take_time("--duration", MIN_TIME_NS, &options->duration_ns, error);
 	result = take_option(option, options, error);
-	return result ? error_set(error, result, "--%s: %s", known[i].option.name, error->text) : 0;
+	return result ? error_set(error, result, error->id, "--%s: %s", known[i].option.name,
+				  error->text)
+		      : 0;
 }
 
 int filter_options_parse(int argc, char **argv, unsigned int takes, struct filter_options *options,
@@ -245,10 +249,11 @@ int filter_options_parse(int argc, char **argv, unsigned int takes, struct filte
 	}
 	if (!result && options->policy_path && options->policy.listener_count)
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "conflicting-options",
 			"--policy is the whole policy: leave out --port, --allow and --allow-file");
 	if (!result && options->pcap_path && (options->as_json || options->output_path))
-		return error_set(error, -EINVAL, "--pcap takes the place of --json and -o");
+		return error_set(error, -EINVAL, "conflicting-options",
+				 "--pcap takes the place of --json and -o");
 	return result;
 }
 

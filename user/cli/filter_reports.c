@@ -110,11 +110,11 @@ static int parse_question(const struct strings *operands, struct explanation *ex
 		return result;
 	if (!endpoint_has_address(&explanation->target))
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "bad-address",
 			"'%.64s' has no address: write 192.0.2.1:4420 or [2001:db8::1]:4420",
 			operands->items[1]);
 	if (address_is_ipv4(&explanation->source) != address_is_ipv4(&explanation->target.address))
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "bad-address",
 				 "the source and the destination must both be IPv4 or both IPv6");
 	return 0;
 }
@@ -131,7 +131,7 @@ int filter_run_explain(struct filter_options *options)
 	result = choose_policy(options, &explanation.enforce, &error);
 	if (!result && !options->policy.listener_count)
 		result = error_set(
-			&error, -ENOENT,
+			&error, -ENOENT, "filter-not-attached",
 			"the filter is not attached: give a policy with --policy or --allow");
 	if (!result)
 		result = output_open_report(&output, options->output_path, &error);
@@ -175,7 +175,7 @@ int filter_run_replay(struct filter_options *options)
 			filter_replay_print(output.stream, &replay, options->top, options->as_json),
 			&error);
 	if (!result && replay.is_cut_short)
-		result = error_set(&error, -EBADMSG, "%s", replay.damage.text);
+		result = error_set(&error, -EBADMSG, "damaged-capture", "%s", replay.damage.text);
 	counts_free(&replay.counts);
 	return filter_finish(&output, result, &error);
 }

@@ -39,7 +39,7 @@ static int open_display(struct display *display, const struct filter_options *op
 	if (result)
 		return result;
 	if (isatty(fileno(display->output.stream)))
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "output-is-terminal",
 				 "a pcap is not for a terminal: name a file, or pipe it");
 	display->capture = filter_capture_begin(display->output.stream);
 	return display->capture ? output_keep_heading(&display->output, error)
@@ -74,18 +74,19 @@ static int watch(struct watcher *watcher, struct display *display,
 
 	watcher->show = show;
 	watcher->context = display;
-	error_set(&line, 0, "watching refused frames, at most %" PRIu64 " a second", options->rate);
+	error_set_text(&line, "watching refused frames, at most %" PRIu64 " a second",
+		       options->rate);
 	say(line.text);
 	result = stream(watcher, display, options->duration_ns, error);
 	if (watch_finish(watcher, &missed, &line) && !result)
-		return error_set(error, -EIO, "%s", line.text);
+		return error_set(error, -EIO, line.id, "%s", line.text);
 	if (!result)
 		result = output_flush(&display->output, display->printed, error);
 	if (result)
 		return result;
-	error_set(&line, 0,
-		  "%" PRIu64 " shown, %" PRIu64 " left out by the rate limit or a slow reader",
-		  watcher->shown, missed);
+	error_set_text(&line,
+		       "%" PRIu64 " shown, %" PRIu64 " left out by the rate limit or a slow reader",
+		       watcher->shown, missed);
 	say(line.text);
 	return 0;
 }

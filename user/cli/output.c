@@ -21,7 +21,8 @@
 
 static int explain(const struct output *output, int code, struct error *error)
 {
-	return error_set(error, -code, "cannot write to %s: %s", output->name, strerror(code));
+	return error_set(error, -code, "cannot-write", "cannot write to %s: %s", output->name,
+			 strerror(code));
 }
 
 bool output_is_standard(const char *path)
@@ -41,11 +42,11 @@ static void say_kept(const char *path, const char *name)
 	struct error line;
 
 	if (!strcmp(last ? last + 1 : path, name))
-		error_set(&line, 0, "the earlier %s is kept as %s" OLD_SUFFIX, path, path);
+		error_set_text(&line, "the earlier %s is kept as %s" OLD_SUFFIX, path, path);
 	else
-		error_set(&line, 0,
-			  "the earlier %s is kept as %s" OLD_SUFFIX ", where the link leads", path,
-			  name);
+		error_set_text(&line,
+			       "the earlier %s is kept as %s" OLD_SUFFIX ", where the link leads",
+			       path, name);
 	say(line.text);
 }
 
@@ -302,7 +303,7 @@ static int await_end(struct output *output, struct error *error)
 	while (!output->writer.has_ended) {
 		if (signals_stop_requested() && state.blocked_ns >= STOP_LIMIT_NS)
 			return error_set(
-				error, -ETIMEDOUT,
+				error, -ETIMEDOUT, "filesystem-not-responding",
 				"%s is not on disk yet: process %d will finish it when its file system answers",
 				output->name, output->writer.worker.pid);
 		result = poll_writer(output, POLL_MS, &state, error);

@@ -23,7 +23,7 @@ static int check_options(const struct options *options, struct error *error)
 {
 	if (!options->files.count)
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "missing-argument",
 			"name a recording, a benchmark's results or fio's JSON, or - for standard input");
 	return report_check_form(&options->form, error);
 }
@@ -92,7 +92,7 @@ static int read_input(const struct options *options, const char *name, struct re
 		result = read_recording(stream, name, &inputs->reviews[inputs->review_count++],
 					error);
 	if (!result && kind == INPUT_OTHER && options->form.as_csv)
-		result = error_set(error, -EINVAL,
+		result = error_set(error, -EINVAL, "wrong-file-type",
 				   "%s is a recording, and --csv is for benchmarks: use --json",
 				   json_stream_name(stream));
 	json_stream_close(stream);

@@ -15,11 +15,12 @@ int report_check_form(const struct report_form *form, struct error *error)
 	const char *html = form->html_path, *output = form->output_path;
 
 	if (form->as_json && form->as_csv)
-		return error_set(error, -EINVAL, "choose --json or --csv");
+		return error_set(error, -EINVAL, "conflicting-options", "choose --json or --csv");
 	if (html && (form->as_json || form->as_csv || output) &&
 	    (output_is_standard(html) ? output_is_standard(output)
 				      : output && !strcmp(html, output)))
-		return error_set(error, -EINVAL, "the page needs a file of its own");
+		return error_set(error, -EINVAL, "conflicting-options",
+				 "the page needs a file of its own");
 	return 0;
 }
 
@@ -73,7 +74,7 @@ static int refuse_measurement(const void *context, struct buffer *reply, struct 
 	held = find_measurement(target->path, target->is_for_json);
 	if (!held)
 		return 0;
-	return error_set(error, -EEXIST,
+	return error_set(error, -EEXIST, "output-in-use",
 			 "%s is %s, and is left untouched: name another file to write",
 			 target->path, held);
 }

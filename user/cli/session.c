@@ -95,9 +95,9 @@ static void say_stuck_drives(struct session *session)
 
 		if (!entry || !flight_stuck_ns(&flight))
 			continue;
-		error_set(&line, 0, "%s is stuck: %u in flight, the oldest for %s",
-			  entry->disk->name, flight.count,
-			  format_ns((double)flight.oldest_ns).text);
+		error_set_text(&line, "%s is stuck: %u in flight, the oldest for %s",
+			       entry->disk->name, flight.count,
+			       format_ns((double)flight.oldest_ns).text);
 		say(line.text);
 	}
 	snapshot_free(&now);

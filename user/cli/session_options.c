@@ -60,10 +60,10 @@ int session_options_parse(int argc, char **argv, const struct option_table *tabl
 	}
 	/* getopt steps over the "--" that ends the options. */
 	if (optind > consumed && optind == argc)
-		return error_set(error, -EINVAL, "no command after --");
+		return error_set(error, -EINVAL, "missing-argument", "no command after --");
 	if (optind == consumed && optind < argc)
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "unexpected-argument",
 			"unexpected argument '%.64s': put -d before a device, or -- before a command",
 			argv[optind]);
 	if (optind < argc) {

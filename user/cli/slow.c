@@ -31,7 +31,7 @@ static int take_option(int option, void *own, struct error *error)
 
 	if (option == OPTION_RATE) {
 		if (parse_u64(optarg, &value) || !value || value > SLOW_MAX_PER_SECOND)
-			return error_set(error, -EINVAL,
+			return error_set(error, -EINVAL, "bad-value",
 					 "--rate: '%.64s' is not a whole number from 1 to %d",
 					 optarg, SLOW_MAX_PER_SECOND);
 		limits->per_second = value;
@@ -40,8 +40,8 @@ static int take_option(int option, void *own, struct error *error)
 	result = take_time("--over", 0, &value, error);
 	/* Elsewhere a bare number is seconds, but here 5 would far more likely mean 5ms. */
 	if (!result && value && !optarg[strspn(optarg, "0123456789.")])
-		return error_set(error, -EINVAL, "--over: '%.64s' needs a unit: us, ms or s",
-				 optarg);
+		return error_set(error, -EINVAL, "missing-unit",
+				 "--over: '%.64s' needs a unit: us, ms or s", optarg);
 	limits->over_ns = value;
 	return result;
 }
@@ -106,7 +106,7 @@ static void warn_of_hidden_statuses(void)
 
 	if (!kernel_check_modules(&why))
 		return;
-	error_set(&why, 0, "NVMe's own status codes are not read: %s", why.text);
+	error_set_text(&why, "NVMe's own status codes are not read: %s", why.text);
 	say(why.text);
 }
 

@@ -45,14 +45,14 @@ static int check_options(const struct top_options *options, struct error *error)
 
 	if (session->as_json || session->output_path || session->command)
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "conflicting-options",
 			"top only draws on the terminal: 'nvmescope trace' has --json, -o and -- COMMAND");
 	if (options->recording && (session->devices.count || options->choice.features))
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "conflicting-options",
 			"--from shows what was recorded: leave out -d, --stages and --with, and choose disks with the / key");
 	if (options->recording && !strcmp(options->recording, "-"))
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "conflicting-options",
 				 "--from needs a file, because the keys come from standard input");
 	return 0;
 }

@@ -62,7 +62,7 @@ static int take_rows(size_t *rows, struct error *error)
 	uint64_t number = SIZE_MAX;
 
 	if (strcmp(optarg, "all") != 0 && (parse_u64(optarg, &number) || number < 2))
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "bad-value",
 				 "--rows: '%.64s' is not 'all' or a whole number from 2", optarg);
 	*rows = (size_t)number;
 	return 0;

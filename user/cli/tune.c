@@ -65,7 +65,8 @@ static int make_profile(struct invocation *invocation, const struct request *req
 		if (request->settings[i])
 			result = profile_set(profile, i, request->settings[i], error);
 	if (!result && least->is_set && most->is_set && least->number > most->number)
-		return verb_refuse_usage(invocation, "sync_speed_min, %s, is above sync_speed_max",
+		return verb_refuse_usage(invocation, "conflicting-options",
+					 "sync_speed_min, %s, is above sync_speed_max",
 					 least->word);
 	return result;
 }
@@ -77,7 +78,7 @@ static int keep_clear_of_governors(struct invocation *invocation)
 	int result = array_recover_limits(invocation, &steered);
 
 	if (!result && steered.count)
-		result = error_set(&invocation->error, -EBUSY,
+		result = error_set(&invocation->error, -EBUSY, "rebuild-running",
 				   "'array rebuild' is steering %s: let it end, or stop it",
 				   steered.items[0]);
 	strings_free(&steered);
@@ -120,7 +121,7 @@ static int tune(struct invocation *invocation, void *own)
 
 	if (request->persists && strcmp(folder, DEFAULT_STATE_FOLDER) != 0)
 		return verb_refuse_usage(
-			invocation,
+			invocation, "conflicting-options",
 			"--persist goes with the default --state-dir, which the unit reads");
 	result = make_profile(invocation, request, &profile);
 	if (result)
@@ -195,7 +196,7 @@ static int revert(struct invocation *invocation, void *own)
 
 		result = verb_show(invocation, &journal.entries, SHOW_REVERTED, NULL);
 		if (reverted)
-			result = error_set(&invocation->error, reverted,
+			result = error_set(&invocation->error, reverted, why.id,
 					   "%s; the journal keeps what was not undone", why.text);
 	}
 	journal_close(&journal);

@@ -25,9 +25,11 @@ int verb_dispatch(const struct command *command, const struct named_verb *verbs,
 		text_append(names, sizeof(names), "%s%s", names[0] ? ", " : "", verbs->name);
 	}
 	if (argc > 1)
-		error_set(&error, -EINVAL, "'%.64s' is not one of %s", name, names);
+		error_set(&error, -EINVAL, "unknown-command", "'%.64s' is not one of %s", name,
+			  names);
 	else
-		error_set(&error, -EINVAL, "%s needs one of %s", command->name, names);
+		error_set(&error, -EINVAL, "missing-argument", "%s needs one of %s", command->name,
+			  names);
 	return fail_usage(command, &error);
 }
 
@@ -37,14 +39,16 @@ int absolute_path(const char *option, const char *text, struct path *path, struc
 	size_t length;
 
 	if (!text_is_printable(text))
-		return error_set(error, -EINVAL, "%s: '%.200s' is not a line of UTF-8", option,
-				 text);
+		return error_set(error, -EINVAL, "not-utf8", "%s: '%.200s' is not a line of UTF-8",
+				 option, text);
 	if (text[0] != '/' && !getcwd(here.text, sizeof(here.text)))
-		return error_set(error, -errno, "%s: cannot find the working folder", option);
+		return error_set(error, -errno, "cannot-read", "%s: cannot find the working folder",
+				 option);
 	*path = path_of("%s%s%s", here.text, here.text[0] && here.text[1] ? "/" : "", text);
 	length = strlen(path->text);
 	if (!text[0] || !length || length > PATH_MAX / 2)
-		return error_set(error, -EINVAL, "%s: the path is empty or too long", option);
+		return error_set(error, -EINVAL, "bad-value", "%s: the path is empty or too long",
+				 option);
 	while (length > 1 && path->text[length - 1] == '/')
 		path->text[--length] = '\0';
 	return 0;
@@ -56,8 +60,9 @@ int take_count(const char *option, uint32_t least, uint32_t most, uint32_t *coun
 	uint64_t number;
 
 	if (parse_u64(optarg, &number) || number < least || number > most)
-		return error_set(error, -EINVAL, "%s: '%.64s' is not a whole number from %u to %u",
-				 option, optarg, least, most);
+		return error_set(error, -EINVAL, "bad-value",
+				 "%s: '%.64s' is not a whole number from %u to %u", option, optarg,
+				 least, most);
 	*count = (uint32_t)number;
 	return 0;
 }
@@ -114,8 +119,8 @@ static int parse(int argc, char **argv, const struct verb_form *form, void *own,
 		if (option != OPTION_END)
 			result = take_option(option, form, own, invocation);
 		else if (operands->count == form->most)
-			result = error_set(error, -EINVAL, "unexpected argument '%.64s'",
-					   argv[optind]);
+			result = error_set(error, -EINVAL, "unexpected-argument",
+					   "unexpected argument '%.64s'", argv[optind]);
 		else if (strings_add(operands, argv[optind++]))
 			result = error_no_memory(error);
 	}
@@ -124,7 +129,8 @@ static int parse(int argc, char **argv, const struct verb_form *form, void *own,
 	for (char **word = invocation->passed_on; word && *word; word++)
 		note_file_operand(*word);
 	if (!result && operands->count < form->least)
-		return error_set(error, -EINVAL, "%s needs %s", argv[0], form->operands);
+		return error_set(error, -EINVAL, "missing-argument", "%s needs %s", argv[0],
+				 form->operands);
 	return result;
 }
 
@@ -150,7 +156,7 @@ int verb_run(int argc, char **argv, const struct verb_form *form, void *own,
 	return invocation.has_problem ? STATUS_PROBLEM : STATUS_OK;
 }
 
-int verb_refuse_usage(struct invocation *invocation, const char *format, ...)
+int verb_refuse_usage(struct invocation *invocation, const char *id, const char *format, ...)
 {
 	struct error raw;
 	va_list arguments;
@@ -159,7 +165,7 @@ int verb_refuse_usage(struct invocation *invocation, const char *format, ...)
 	vsnprintf(raw.text, sizeof(raw.text), format, arguments);
 	va_end(arguments);
 	invocation->is_usage_error = true;
-	return error_set(&invocation->error, -EINVAL, "%s", raw.text);
+	return error_set(&invocation->error, -EINVAL, id, "%s", raw.text);
 }
 
 int verb_open_output(struct invocation *invocation, size_t *columns)

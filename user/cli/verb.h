@@ -64,8 +64,8 @@ struct invocation {
 int verb_run(int argc, char **argv, const struct verb_form *form, void *own,
 	     int (*run)(struct invocation *invocation, void *own));
 
-int verb_refuse_usage(struct invocation *invocation, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
+int verb_refuse_usage(struct invocation *invocation, const char *id, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
 /*
  * Opens the output unless it is open. With `columns` it is for printing at once, and gives the
  * width. With NULL it also makes sure that the file can be written: do that before any change.

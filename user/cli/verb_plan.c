@@ -67,7 +67,7 @@ int verb_confirm(struct invocation *invocation, const struct plan *plan,
 		return token_check(heading->token, invocation->token, &invocation->error);
 	if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO))
 		return verb_refuse_usage(
-			invocation,
+			invocation, "needs-token",
 			"there is no terminal to ask at: review the plan with --dry-run, and give its --token");
 	print_text(stderr, plan, SHOW_PLANNED, heading, 80);
 	fputs("Type the token to go ahead: ", stderr);

@@ -48,7 +48,7 @@ void audit_skip(struct audit *audit, const char *check, struct strings *names, c
 {
 	struct error line;
 
-	error_set(&line, 0, "%s of %s: %s", check, listed(names).text, reason);
+	error_set_text(&line, "%s of %s: %s", check, listed(names).text, reason);
 	if (names->count)
 		audit_collect(audit, &audit->unchecked, line.text);
 	strings_free(names);

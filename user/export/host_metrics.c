@@ -117,8 +117,9 @@ static int add_arrays(struct metrics *metrics, const struct md_arrays *arrays, s
 		if (array->is_left_out || array->redundancy.condition == CONDITION_CONTAINER)
 			continue;
 		if (array->redundancy.condition == CONDITION_UNREADABLE)
-			failure = error_set(error, -EIO, "cannot read the state of %s: %s",
-					    array->name, array->failure.text);
+			failure = error_set(error, -EIO, "cannot-read",
+					    "cannot read the state of %s: %s", array->name,
+					    array->failure.text);
 		else
 			add_array(metrics, array);
 	}
@@ -142,7 +143,8 @@ int host_metrics_add(struct metrics *metrics, const struct topology *topology, s
 		if (entry->disk->kind != DISK_MD)
 			add_drive(metrics, topology->host, &arrays, entry);
 	}
-	result = result ? error_set(error, result, "cannot read the arrays: %s", strerror(-result))
+	result = result ? error_set(error, result, "cannot-read", "cannot read the arrays: %s",
+				    strerror(-result))
 			: add_arrays(metrics, &arrays, error);
 	md_arrays_free(&arrays);
 	return result;

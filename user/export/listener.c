@@ -57,7 +57,7 @@ int listen_parse(const char *text, struct listen_address *where, struct error *e
 		is_valid = !parse_u64(text, &port);
 	if (!is_valid || port > UINT16_MAX)
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "bad-address",
 			"'%.64s' is not an address to listen on: write 192.0.2.1:10164, [2001:db8::1]:10164, or :10164 for all",
 			text);
 	where->port = (uint16_t)port;
@@ -125,7 +125,8 @@ int listen_open(struct listen_address where, struct address_text *authority, str
 	}
 	*authority = format_authority(&where);
 	if (fd < 0)
-		return error_set(error, fd, "cannot listen on %s: %s; choose another with --listen",
+		return error_set(error, fd, "cannot-listen",
+				 "cannot listen on %s: %s; choose another with --listen",
 				 authority->text, strerror(-fd));
 	return fd;
 }

@@ -27,7 +27,7 @@ static void note_result(const struct scraper *scraper, struct error *failure, in
 {
 	if (result && !failure->text[0])
 		scraper->report(error->text);
-	*failure = result ? *error : (struct error){ "" };
+	*failure = result ? *error : (struct error){ 0 };
 }
 
 static int add_collector(struct scrape *scrape, const char *name, bool is_broken, bool is_active)
@@ -170,8 +170,8 @@ static int write_metrics(struct scrape *scrape, const struct question *question,
 			       clock_ns(CLOCK_MONOTONIC) - start_ns);
 	scrape->scraper->series = scrape->metrics.series;
 	result = metrics_write(&scrape->metrics, body);
-	return result ? error_set(&scrape->error, result, "cannot build the scrape: %s",
-				  strerror(-result))
+	return result ? error_set(&scrape->error, result, "cannot-serve",
+				  "cannot build the scrape: %s", strerror(-result))
 		      : 0;
 }
 

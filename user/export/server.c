@@ -98,7 +98,7 @@ static int read_token(struct server *server, const char *path, struct error *err
 		length++;
 	if (!length || length > MAX_TOKEN_BYTES || token[length + strspn(token + length, SPACE)])
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "bad-token-file",
 			"%s must hold just the token: one word of up to %d ASCII characters", path,
 			MAX_TOKEN_BYTES);
 	token[length] = '\0';
@@ -148,8 +148,9 @@ static int start_daemon(struct server *server, const struct server_options *opti
 	if (server->daemon)
 		return 0;
 	if (!server->key)
-		return error_set(error, -EIO, "cannot serve HTTP: %s", server->first_complaint);
-	return error_set(error, -EINVAL,
+		return error_set(error, -EIO, "cannot-serve", "cannot serve HTTP: %s",
+				 server->first_complaint);
+	return error_set(error, -EINVAL, "bad-certificate",
 			 "%s and %s must be a PEM certificate and its unencrypted key (%s)",
 			 options->certificate_path, options->key_path, server->first_complaint);
 }

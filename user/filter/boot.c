@@ -24,7 +24,7 @@ static int enable(struct error *error)
 	char *const words[] = { program, verb, no_reload, unit, NULL };
 
 	if (access("/run/systemd/system", F_OK))
-		return error_set(error, -ENOENT, "systemd is not running");
+		return error_set(error, -ENOENT, "no-systemd", "systemd is not running");
 	return child_run_within(words, SYSTEMCTL_LIMIT_S, NULL, error);
 }
 
@@ -39,8 +39,8 @@ void boot_enable_unit(const struct filter_places *places, void (*warn)(const cha
 		warn("enabled " UNIT ", which restores the filter at boot");
 		return;
 	}
-	error_set(
-		&why, 0,
+	error_set_text(
+		&why,
 		"warning: the filter is gone after a boot unless something runs 'nvmescope filter restore': cannot enable " UNIT
 		": %s",
 		why.text);

@@ -28,26 +28,27 @@ struct error bypass_describe(const struct bypass *bypass)
 
 	text_quote(word, sizeof(word), bypass->name);
 	if (bypass->is_absent)
-		error_set(
-			&line, 0,
+		error_set_text(
+			&line,
 			"%s is saved for boot and does not exist: if it is gone for good, run 'nvmescope filter detach %s'",
 			bypass->name, word);
 	else if (bypass->reason == BYPASS_SAVED)
-		error_set(&line, 0, "%s %s: run 'nvmescope filter restore'", bypass->name,
-			  explanation);
+		error_set_text(&line, "%s %s: run 'nvmescope filter restore'", bypass->name,
+			       explanation);
 	else if (!bypass->is_ethernet)
-		error_set(&line, 0,
-			  "%s %s: it is not Ethernet, so close the ports there with a firewall",
-			  bypass->name, explanation);
+		error_set_text(
+			&line,
+			"%s %s: it is not Ethernet, so close the ports there with a firewall",
+			bypass->name, explanation);
 	else
-		error_set(&line, 0, "%s %s: run 'nvmescope filter attach %s%s'", bypass->name,
-			  explanation, word, bypass->needs_generic ? " --generic" : "");
+		error_set_text(&line, "%s %s: run 'nvmescope filter attach %s%s'", bypass->name,
+			       explanation, word, bypass->needs_generic ? " --generic" : "");
 	return line;
 }
 
 void bypasses_summarize(const struct bypasses *list, char *to, size_t size)
 {
-	struct error line = { "" };
+	struct error line = { 0 };
 
 	for (size_t i = 0; i < list->count && i < NAMES_SHOWN; i++)
 		WRITE(line.text, "%s%s", i ? ", " : "", list->items[i].name);

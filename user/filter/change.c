@@ -91,7 +91,7 @@ static int complete_listener(struct change *change, struct error *error)
 		return 0;
 	if (running->listener_count > 1)
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "ambiguous-listener",
 			"the running policy has %zu listeners, and these options do not say which to change: give --policy, or both --port and --allow to replace them all",
 			running->listener_count);
 	*listener = running->listeners[0];
@@ -180,14 +180,14 @@ static int check_trial(const struct change *change, struct error *error)
 
 	if (change->request->kind == CHANGE_CONFIRM && running->trial == TRIAL_ROLLED_BACK)
 		return error_set(
-			error, -ETIME,
+			error, -ETIME, "rolled-back",
 			"too late: the change was rolled back; reload it again if you want it");
 	/* A saved interface had the confirmed policy, so a rollback to that is right for it. */
 	if (change->request->kind == CHANGE_ATTACH && change->commit.new_links.count &&
 	    running->settings[confirmed].enforce &&
 	    (change->request->rollback_ns || change_ends_on_trial(change)))
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "rollback-pending",
 			"a rollback cannot take the enforced policy off %s again: attach it with no rollback pending, or 'reload --observe' first",
 			change->commit.new_links.items[0].nic.name);
 	return 0;
@@ -210,7 +210,7 @@ static int check_scope(const struct change *change, struct error *error)
 				    nics_find_index(&running->nics, nic->index);
 		if (!is_named)
 			return error_set(
-				error, -EINVAL,
+				error, -EINVAL, "policy-shared",
 				"this would also change the policy or mode of %s, which shares them: name it too, or use reload",
 				nic->name);
 	}
@@ -271,7 +271,7 @@ static int save(struct change *change, struct error *error)
 	if (stops_enforcing(change->request))
 		result = saved_read(change->request->places.state_folder, saved, error);
 	if (result)
-		return error_set(error, result,
+		return error_set(error, result, "not-saved",
 				 "the change is in force but not saved for the next boot: %s",
 				 error->text);
 	if (!change->running.links.count) {
@@ -287,7 +287,7 @@ static int save(struct change *change, struct error *error)
 				     &change->commit.policy, error);
 	if (result)
 		error_set(
-			error, result,
+			error, result, "not-saved",
 			"the change is in force but not saved for the next boot: %s; mend that and run 'nvmescope filter reload'",
 			error->text);
 	else if (begins_to_enforce)
@@ -456,14 +456,15 @@ static int report_failures(const struct change *change, struct error *error)
 
 	for (size_t i = 0; i < refusals->count; i++) {
 		if (i + 1 == refusals->count && !change->absent.count)
-			return error_set(error, -EIO, "%s", refusals->items[i]);
+			return error_set(error, -EIO, "filter-not-restored", "%s",
+					 refusals->items[i]);
 		change->request->warn(refusals->items[i]);
 	}
 	if (!change->absent.count)
 		return 0;
 	strings_summarize(&change->absent, names, sizeof(names));
 	return error_set(
-		error, -ENODEV,
+		error, -ENODEV, "no-such-interface",
 		"cannot restore the filter on %s: no such interface; run this again once it exists, or forget it with 'nvmescope filter detach'",
 		names);
 }

@@ -34,8 +34,8 @@ static bool judges_forwarded_frames(const struct change *change, const struct li
 	for (size_t i = 0; port && i < links->count; i++) {
 		if (!nic_forwards(&change->running.nics, &links->items[i].nic, &how))
 			continue;
-		error_set(
-			why, 0,
+		error_set_text(
+			why,
 			"%s, and %s has no address, so its allowlist would also apply to traffic for other machines",
 			how.text, endpoint_format(port).text);
 		return true;
@@ -57,11 +57,11 @@ int change_check_forwarding(const struct change *change, struct error *error)
 	/* A saved filter comes back as it was, or the target would be left open or closed. */
 	if (change->commit.enforce && change->request->kind != CHANGE_RESTORE)
 		return error_set(
-			error, -EPERM,
+			error, -EPERM, "would-filter-forwarded",
 			"%s; nothing was changed: give each port the target's address, as in --port ADDRESS:4420",
 			why.text);
-	error_set(&why, 0, "warning: %s: give each port the target's address%s", why.text,
-		  change->commit.enforce ? "" : " before you enforce");
+	error_set_text(&why, "warning: %s: give each port the target's address%s", why.text,
+		       change->commit.enforce ? "" : " before you enforce");
 	change->request->warn(why.text);
 	return 0;
 }

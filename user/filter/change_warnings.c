@@ -50,8 +50,8 @@ static void warn_of_forgetting(const struct change *change, const struct strings
 
 		if (nic && links_find(&change->commit.new_links, nic->index))
 			continue;
-		error_set(&line, 0, "warning: %s is saved for boot, and this attach forgets it",
-			  saved_names->items[i]);
+		error_set_text(&line, "warning: %s is saved for boot, and this attach forgets it",
+			       saved_names->items[i]);
 		change->request->warn(line.text);
 	}
 }
@@ -85,12 +85,12 @@ void change_warn_of_bypasses(const struct change *change, const struct bypasses 
 		if (bypasses->items[i].reason == BYPASS_SAVED &&
 		    change->request->kind == CHANGE_RESTORE)
 			continue;
-		error_set(&line, 0, "warning: %s", bypass_describe(&bypasses->items[i]).text);
+		error_set_text(&line, "warning: %s", bypass_describe(&bypasses->items[i]).text);
 		change->request->warn(line.text);
 	}
 	if (bypasses->count <= BYPASSES_SHOWN)
 		return;
-	error_set(&line, 0, "warning: %zu more interfaces have no filter: --json lists them all",
-		  bypasses->count - BYPASSES_SHOWN);
+	error_set_text(&line, "warning: %zu more interfaces have no filter: --json lists them all",
+		       bypasses->count - BYPASSES_SHOWN);
 	change->request->warn(line.text);
 }

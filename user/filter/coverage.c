@@ -46,7 +46,7 @@ static int judge(const struct network *network, const struct endpoint *port,
 
 		if (bypass->reason == BYPASS_SAVED && (bypass->is_direct || !has_interface))
 			return error_set(
-				error, -EAGAIN,
+				error, -EAGAIN, "filter-not-restored",
 				"the saved filter is not on %s: run 'nvmescope filter restore'",
 				bypass->name);
 	}
@@ -57,7 +57,7 @@ static int judge(const struct network *network, const struct endpoint *port,
 	for (size_t i = 0; absent && i < open->count; i++)
 		if (open->items[i].is_direct)
 			return error_set(
-				error, -EAGAIN,
+				error, -EAGAIN, "filter-not-restored",
 				"the saved filter is not on %s, and its interface %s is gone: if that was renamed, attach the filter to the new name; if it is dead, run 'nvmescope filter detach %s'",
 				open->items[i].name, absent, absent);
 	return 0;

@@ -20,7 +20,7 @@ static int check_path(const struct cut *cut, const struct connection *connection
 		error_no_memory(error);
 	else if (open.count)
 		result = error_set(
-			error, -EPERM,
+			error, -EPERM, "cut-ineffective",
 			"--cut cannot end the access of %s, which would connect again: %s",
 			address_format(&connection->peer.address).text,
 			bypass_describe(&open.items[0]).text);
@@ -62,8 +62,8 @@ static bool can_close(const struct cut *cut, bool warns)
 
 	if (!connections_check_closing(&why))
 		return true;
-	error_set(
-		&why, 0,
+	error_set_text(
+		&why,
 		"warning: %s; the filter drops all that these peers send, but their sockets stay until they time out, and work again if it stops enforcing before then",
 		why.text);
 	if (warns)
@@ -82,8 +82,9 @@ int cut_check(const struct cut *cut, size_t *count, struct error *error)
 	if (result || !left.text[0])
 		return result;
 	if (!cut->skips_unfiltered)
-		return error_set(error, -EPERM, "nothing was changed: %s", left.text);
-	error_set(&left, 0, "warning: %s", left.text);
+		return error_set(error, -EPERM, "cut-ineffective", "nothing was changed: %s",
+				 left.text);
+	error_set_text(&left, "warning: %s", left.text);
 	cut->warn(left.text);
 	return 0;
 }
@@ -99,7 +100,7 @@ int cut_close(const struct cut *cut, size_t *count, struct error *error)
 		result = connections_close(&list, error);
 	connections_free(&list);
 	if (result)
-		error_set(error, result,
+		error_set(error, result, "cannot-close-connections",
 			  "the change is in force, but the sockets are still open: %s",
 			  error->text);
 	return result;

@@ -15,12 +15,12 @@ static int forget(const struct strings *names, const struct running *running, st
 		const struct link *bond = nic ? links_find(&running->links, nic->bond) : NULL;
 
 		if (bond)
-			return error_set(error, -EINVAL,
+			return error_set(error, -EINVAL, "bond-member",
 					 "%s has the filter through its bond: detach %s instead",
 					 nic->name, bond->nic.name);
 		if (!saved_forget(saved, nic ? nic->name : names->items[i]) && !nic)
 			return error_set(
-				error, -ENODEV,
+				error, -ENODEV, "no-such-interface",
 				"there is no interface '%.64s': 'nvmescope filter status' lists those with the filter",
 				names->items[i]);
 	}
@@ -77,7 +77,7 @@ int filter_detach(const struct change_request *request, struct change_outcome *o
 	if (!result && !save_result && !request->is_dry_run)
 		save_result = saved_write(state_folder, &saved, &saved.policy, &save_error);
 	if (!result && save_result)
-		result = error_set(error, save_result,
+		result = error_set(error, save_result, "not-saved",
 				   "detached, but the next boot may attach it again: %s",
 				   save_error.text);
 	saved_free(&saved);

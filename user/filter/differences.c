@@ -90,7 +90,7 @@ void differences_free(struct differences *list)
 struct error difference_describe(const struct difference *difference)
 {
 	const char *before = difference->before, *after = difference->after;
-	struct error line = { "" };
+	struct error line = { 0 };
 
 	if (difference->listener[0])
 		WRITE(line.text, "listener %s: ", difference->listener);

@@ -60,7 +60,7 @@ static struct error warn_of(const struct nic *nic, const char *effect)
 {
 	struct error line;
 
-	error_set(&line, 0, "warning: %s (driver %s)%s", nic->name, nic->driver, effect);
+	error_set_text(&line, "warning: %s (driver %s)%s", nic->name, nic->driver, effect);
 	return line;
 }
 
@@ -78,7 +78,7 @@ struct error driver_native_warning(const struct nic *nic)
 	struct error line = warn_of(nic, resets[driver->reset]);
 
 	if (!driver->loses)
-		return driver->reset == RESETS_NEVER ? (struct error){ "" } : line;
+		return driver->reset == RESETS_NEVER ? (struct error){ 0 } : line;
 	WRITE(line.text, "%s while it has XDP, even to observe, %s",
 	      driver->reset == RESETS_NEVER ? ":" : ";", driver->loses);
 	return line;
@@ -101,7 +101,7 @@ struct error driver_swap_warning(const struct nic *nic)
 			" is closed and reopened to replace the program, which can take seconds");
 	if (reset == RESETS_UNKNOWN)
 		return warn_of(nic, " may stop for some seconds while the program is replaced");
-	return (struct error){ "" };
+	return (struct error){ 0 };
 }
 
 int driver_explain_refusal(const struct nic *nic, const char *driver, int code,
@@ -118,7 +118,7 @@ int driver_explain_refusal(const struct nic *nic, const char *driver, int code,
 	if (nic->mtu > SINGLE_BUFFER_MTU)
 		WRITE(advice, "this MTU needs multi-buffer XDP; ");
 	return error_set(
-		error, code,
+		error, code, "native-xdp-refused",
 		"%s (driver %s, MTU %u) refuses native XDP: %.160s; %s--generic works anywhere, slowly",
 		nic->name, nic->driver, nic->mtu,
 		kernel_reason[0] ? kernel_reason : strerror(-code), advice);

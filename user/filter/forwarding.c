@@ -38,7 +38,7 @@ bool nic_forwards(const struct nics *nics, const struct nic *nic, struct error *
 					       : NULL;
 
 	if (role) {
-		error_set(how, 0, "%s %s", nic->name, role);
+		error_set_text(how, "%s %s", nic->name, role);
 		return true;
 	}
 	for (size_t i = 0; i < nics->count; i++)

@@ -35,9 +35,9 @@ static struct error describe(const struct casualties *casualties)
 	struct error text;
 	char peers[256];
 
-	error_set(&text, 0, "the established connection from %s to %s",
-		  endpoint_format(&casualties->first->peer).text + protocol,
-		  endpoint_format(&casualties->first->local).text);
+	error_set_text(&text, "the established connection from %s to %s",
+		       endpoint_format(&casualties->first->peer).text + protocol,
+		       endpoint_format(&casualties->first->local).text);
 	if (casualties->count > 1) {
 		strings_summarize(&casualties->peers, peers, sizeof(peers));
 		text_append(text.text, sizeof(text.text), " and %zu more (from %s)",
@@ -53,17 +53,17 @@ static int judge_casualties(const struct guard *guard, const struct casualties *
 
 	if (unasked->count && guard->enforce)
 		return error_set(
-			error, -EPERM,
+			error, -EPERM, "would-cut-initiator",
 			"this policy would cut %s; nothing was changed: allow the peer, or add --cut %s to revoke it",
 			describe(unasked).text, unasked->peers.items[0]);
 	if (unasked->count) {
-		error_set(&line, 0, "warning: if enforced, this policy would cut %s",
-			  describe(unasked).text);
+		error_set_text(&line, "warning: if enforced, this policy would cut %s",
+			       describe(unasked).text);
 		guard->warn(line.text);
 	}
 	if (asked->count) {
-		error_set(
-			&line, 0,
+		error_set_text(
+			&line,
 			guard->enforce
 				? "--cut revokes %s"
 				: "warning: the filter only observes, so --cut leaves %s: add --enforce",
@@ -106,8 +106,8 @@ static void warn_of_idle_cuts(const struct guard *guard, const struct connection
 		ruling = policy_judge(guard->policy, &connection->peer.address, &connection->local);
 		if (!ruling.rule)
 			continue;
-		error_set(
-			&line, 0,
+		error_set_text(
+			&line,
 			"warning: %s stays connected in spite of --cut: take %s out of the allowlist to revoke it",
 			address_format(&connection->peer.address).text,
 			prefix_format(ruling.rule).text);
@@ -124,14 +124,14 @@ static void warn_of_ports(const struct guard *guard, const struct policy *policy
 			struct error line;
 
 			if (is_new && connections_may_borrow(port->port))
-				error_set(
-					&line, 0,
+				error_set_text(
+					&line,
 					"warning: an outgoing connection may be given %s, and lose its replies: add it to net.ipv4.ip_local_reserved_ports",
 					endpoint_format(port).text);
 			else if (!is_new &&
 				 !policy_judge(guard->policy, &in6addr_any, port).listener)
-				error_set(&line, 0, "warning: the new policy leaves out %s",
-					  endpoint_format(port).text);
+				error_set_text(&line, "warning: the new policy leaves out %s",
+					       endpoint_format(port).text);
 			else
 				continue;
 			guard->warn(line.text);
@@ -148,10 +148,10 @@ static void warn_of_open_target(const struct guard *guard)
 
 		if (policy_judge(guard->policy, &in6addr_any, port).listener)
 			continue;
-		error_set(&line, 0,
-			  "warning: nvmet has the port %s, which this policy leaves open%s",
-			  endpoint_format(port).text,
-			  endpoint_has_address(port) ? "" : " on some or all addresses");
+		error_set_text(&line,
+			       "warning: nvmet has the port %s, which this policy leaves open%s",
+			       endpoint_format(port).text,
+			       endpoint_has_address(port) ? "" : " on some or all addresses");
 		guard->warn(line.text);
 	}
 }
@@ -180,7 +180,7 @@ static int check_default_ports(const struct guard *guard, struct error *error)
 				     .listener &&
 			    is_listening(guard, &listener->ports[j]))
 				return error_set(
-					error, -EPERM,
+					error, -EPERM, "would-open-port",
 					"a listener with no port gets the default ones, which would open %s to everybody; nothing was changed: name the ports",
 					endpoint_format(&listener->ports[j]).text);
 	}
@@ -197,7 +197,7 @@ int guard_check(const struct guard *guard, const struct connections *connections
 
 		if (!listener->allowed_count)
 			return error_set(
-				error, -EINVAL,
+				error, -EINVAL, "empty-allowlist",
 				"listener '%s' has an empty allowlist, so enforcing would refuse every initiator: add --allow CIDR, or run 'nvmescope filter learn' while the initiators are connected",
 				listener->name);
 	}

@@ -64,7 +64,7 @@ static int find_loss(char *text, const struct policy *proposal, bool is_json, st
 		if (resembles_policy)
 			*loss = mistake;
 	} else if (is_json) {
-		error_set(loss, 0, "a policy");
+		error_set_text(loss, "a policy");
 	} else {
 		result = differences_add_policy(&list, &earlier, proposal);
 	}
@@ -79,7 +79,7 @@ static int find_loss(char *text, const struct policy *proposal, bool is_json, st
 int learn_check_overwrite(const char *path, const struct policy *proposal, bool is_json,
 			  struct error *error)
 {
-	struct error loss = { "" };
+	struct error loss = { 0 };
 	struct stat status;
 	char *text;
 	int result;
@@ -94,7 +94,7 @@ int learn_check_overwrite(const char *path, const struct policy *proposal, bool 
 	if (result || !loss.text[0])
 		return result;
 	return error_set(
-		error, -EEXIST,
+		error, -EEXIST, "would-lose-policy",
 		"%s is left as it is, because the proposal would lose what it holds (%s): give -o a new file, and compare the two",
 		path, loss.text);
 }

@@ -57,7 +57,7 @@ static int open_link(struct links *links, const struct pins *pins, const struct 
 			return 0;
 	} else if (info.xdp.ifindex) { /* 0: the interface is gone */
 		result = error_set(
-			error, -EXDEV,
+			error, -EXDEV, "other-network-namespace",
 			"the filter in %s is attached in another network namespace: run this there, as a container with the node's network does, or name another folder with --pin-dir",
 			pins->path);
 	}
@@ -104,7 +104,7 @@ static int refuse_occupied(const struct nic *nic, const struct nic *holder, stru
 
 	program_read_name(nic_program(holder), name);
 	return error_set(
-		error, -EBUSY,
+		error, -EBUSY, "xdp-in-use",
 		"cannot attach to %s: %s already has the XDP program '%s' (id %u); %s", nic->name,
 		holder->name, name, nic_program(holder),
 		strcmp(name, PROGRAM_NAME) != 0
@@ -123,7 +123,7 @@ static int check_hooks(const struct nic *nic, const struct links *plan,
 			continue;
 		if (links_find(existing, other->index) || links_find(plan, other->index))
 			return error_set(
-				error, -EBUSY,
+				error, -EBUSY, "bond-member",
 				"cannot attach to both %s and %s: choose the bond or its members",
 				other->name, nic->name);
 		if (nic_program(other))
@@ -156,32 +156,32 @@ int links_plan(struct links *plan, const struct links *existing, const struct ni
 	int result;
 
 	if (!nic)
-		return error_set(error, -ENODEV,
+		return error_set(error, -ENODEV, "no-such-interface",
 				 "there is no interface '%.64s': 'ip link' lists them", name);
 	if (link && link->is_generic != is_generic)
-		return error_set(error, -EEXIST,
+		return error_set(error, -EEXIST, "other-xdp-mode",
 				 "%s has the filter in %s mode: %s, or detach it first", nic->name,
 				 link->is_generic ? "generic" : "native",
 				 link->is_generic ? "add --generic" : "leave out --generic");
 	if (link || links_find(plan, nic->index))
 		return 0;
 	if (!nic->is_ethernet)
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "wrong-interface-type",
 				 "%s is not an Ethernet interface: name a storage NIC", nic->name);
 	if (nic->ignores_xdp)
 		return error_set(
-			error, -EOPNOTSUPP,
+			error, -EOPNOTSUPP, "wrong-interface-type",
 			"%s is %s, whose traffic passes no XDP program on it: attach to %s",
 			nic->name, nic->kind == NIC_VRF ? "a VRF" : "an ipvlan in mode l3s",
 			nic->kind == NIC_VRF ? "its member interfaces" : "the interface below it");
 	if (nic->kind == NIC_VLAN && !is_generic)
 		return error_set(
-			error, -EOPNOTSUPP,
+			error, -EOPNOTSUPP, "wrong-interface-type",
 			"%s is a VLAN: attach to the interface below it, which covers its VLANs",
 			nic->name);
 	if (!ini_is_word(nic->name))
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "bad-interface-name",
 			"the name '%s' cannot be saved for the next boot: rename the interface",
 			nic->name);
 	result = check_hooks(nic, plan, existing, nics, error);
@@ -196,7 +196,7 @@ int links_plan(struct links *plan, const struct links *existing, const struct ni
 static int explain_refusal(const struct link *link, int program, int log, struct error *error)
 {
 	const struct error logged = refusal_from_log(log, &link->nic);
-	struct error reason = { "" };
+	struct error reason = { 0 };
 
 	if (link->fd != -ENOMEM && !link->has_unlike_members)
 		reason = refusal_from_netlink(&link->nic, program);
@@ -212,8 +212,9 @@ static int create(struct link *link, int program, struct error *error)
 
 	link->fd = bpf_link_create(program, (int)link->nic.index, BPF_XDP, &options);
 	if (link->fd < 0 && (link->is_generic || link->fd == -EBUSY || link->fd == -EEXIST))
-		error_set(error, link->fd, "cannot attach to %s: %s; see 'ip link show %s'",
-			  link->nic.name, strerror(-link->fd), link->nic.name);
+		error_set(error, link->fd, "cannot-attach",
+			  "cannot attach to %s: %s; see 'ip link show %s'", link->nic.name,
+			  strerror(-link->fd), link->nic.name);
 	else if (link->fd < 0)
 		explain_refusal(link, program, log, error);
 	if (log >= 0)
@@ -309,8 +310,8 @@ int link_detach(const struct link *link, const struct pins *pins, struct error *
 	int result = bpf_link_detach(link->fd);
 
 	if (result)
-		return error_set(error, result, "cannot detach from %s: %s", link->nic.name,
-				 strerror(-result));
+		return error_set(error, result, "cannot-detach", "cannot detach from %s: %s",
+				 link->nic.name, strerror(-result));
 	pins_remove(pins, pin_name(PIN_LINK, link->nic.index).text);
 	return 0;
 }

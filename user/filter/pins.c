@@ -52,7 +52,7 @@ struct pin_name pin_name(const char *kind, uint64_t number)
 static int refuse_other_file_system(const char *path, struct error *error)
 {
 	return error_set(
-		error, -ENOTSUP,
+		error, -ENOTSUP, "no-bpf-filesystem",
 		"%s is not on a BPF file system: run 'mount -t bpf bpf /sys/fs/bpf', or name another folder with --pin-dir",
 		path);
 }
@@ -77,7 +77,7 @@ static int make_folder(const char *path, struct error *error)
 		return result;
 	if (mkdir(path, 0700) && errno != EEXIST)
 		return error_set(
-			error, -errno,
+			error, -errno, "cannot-write",
 			"cannot make %s: %s; its parent must exist, and bpffs allows no '.' in a name",
 			path, strerror(errno));
 	return 0;
@@ -94,7 +94,7 @@ static int check_folder(const struct pins *pins, struct error *error)
 	if (fstat(pins->folder, &status) || (status.st_uid && status.st_uid != geteuid()) ||
 	    status.st_mode & 077)
 		return error_set(
-			error, -EPERM,
+			error, -EPERM, "unsafe-permissions",
 			"%s is open to other users: the filter needs a folder of its own, owned by root with mode 700",
 			pins->path);
 	return 0;
@@ -116,7 +116,8 @@ static int try_lock(struct pins *pins, enum pins_use use, struct error *error)
 	if (pins->folder < 0 && errno == EACCES)
 		return pins_explain(pins, -EACCES, "", error);
 	if (pins->folder < 0)
-		return error_set(error, -errno, "cannot open %s: %s", pins->path, strerror(errno));
+		return error_set(error, -errno, "cannot-read", "cannot open %s: %s", pins->path,
+				 strerror(errno));
 	result = check_folder(pins, error);
 	if (result)
 		return result;
@@ -138,7 +139,7 @@ static int check_format(const struct pins *pins, struct error *error)
 		return result == -ENOENT ? 0 : pins_explain(pins, result, PIN_FORMAT, error);
 	if (parse_u64(text, &format) || format != FILTER_PIN_FORMAT)
 		result = error_set(
-			error, -EPROTO,
+			error, -EPROTO, "unknown-version",
 			"the filter in %s has format %.16s, and this release knows format %d: it is left running; use the release that attached it",
 			pins->path, text, FILTER_PIN_FORMAT);
 	free(text);
@@ -152,14 +153,15 @@ int pins_open(struct pins *pins, const char *path, enum pins_use use, struct err
 
 	*pins = (struct pins){ path, -1 };
 	if (strlen(path) > MAX_FOLDER_LENGTH)
-		return error_set(error, -ENAMETOOLONG, "--pin-dir is too long");
+		return error_set(error, -ENAMETOOLONG, "bad-value", "--pin-dir is too long");
 	while ((result = try_lock(pins, use, error)) == -EAGAIN) {
 		pins_close(pins);
 		if (use == PINS_READ_NOW)
-			return error_set(error, -EBUSY, "a filter command holds %s", path);
+			return error_set(error, -EBUSY, "locked", "a filter command holds %s",
+					 path);
 		if (clock_ns(CLOCK_MONOTONIC) > deadline)
 			return error_set(
-				error, -EBUSY,
+				error, -EBUSY, "locked",
 				"another filter command has held %s for %d s: end it (lslocks shows it), or try again",
 				path, LOCK_PATIENCE_S);
 		usleep(LOCK_POLL_US);
@@ -188,7 +190,7 @@ int pins_put(const struct pins *pins, const char *name, int fd, struct error *er
 	int result = bpf_obj_pin(fd, path_of(pins, name).text);
 
 	if (result)
-		error_set(error, result, "cannot pin %s/%s: %s", pins->path, name,
+		error_set(error, result, "cannot-write", "cannot pin %s/%s: %s", pins->path, name,
 			  strerror(-result));
 	return result;
 }
@@ -276,7 +278,7 @@ int pins_start_afresh(const struct pins *pins, struct error *error)
 	for (enum filter_map map = 0; map < FILTER_MAPS; map++)
 		if (sysfs_exists(pins->folder, filter_map_names[map]))
 			return error_set(
-				error, -EEXIST,
+				error, -EEXIST, "folder-in-use",
 				"%s holds another tool's pins: name a new folder with --pin-dir",
 				pins->path);
 	return pins_put_text(pins, PIN_FORMAT, pin_name("", FILTER_PIN_FORMAT).text, error);
@@ -305,6 +307,6 @@ int pins_explain(const struct pins *pins, int code, const char *name, struct err
 			"; run it as the node's root, where no seccomp or security policy forbids BPF";
 	else if (code == -EROFS)
 		remedy = "; in a container, mount the node's /sys/fs/bpf writable";
-	return error_set(error, code, "cannot read %s/%s: %s%s", pins->path, name, strerror(-code),
-			 remedy);
+	return error_set(error, code, "damaged-state", "cannot read %s/%s: %s%s", pins->path, name,
+			 strerror(-code), remedy);
 }

@@ -23,12 +23,12 @@ int policy_begin_listener(struct policy *policy, const char *name, struct error 
 
 	if (name[strspn(name, NAME_CHARACTERS)] || strlen(name) >= sizeof(listeners->name))
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "bad-value",
 			"'%.64s' is no name for a listener: use up to 63 letters, digits, '.', '_' and '-'",
 			name);
 	for (size_t i = 0; i < policy->listener_count; i++)
 		if (strcasecmp(name, policy->listeners[i].name) == 0)
-			return error_set(error, -EINVAL,
+			return error_set(error, -EINVAL, "given-twice",
 					 "there is already a listener '%s': give each its own name",
 					 name);
 	listeners = vector_grow(policy->listeners, policy->listener_count, sizeof(*listeners));
@@ -52,13 +52,13 @@ int policy_add_port(struct policy *policy, const struct endpoint *port, struct e
 			if (other == own)
 				return 0;
 			return error_set(
-				error, -EINVAL,
+				error, -EINVAL, "given-twice",
 				"listeners '%s' and '%s' both have %s: give a port to only one",
 				other->name, own->name, endpoint_format(port).text);
 		}
 	}
 	if (policy_port_count(policy) == FILTER_MAX_LISTENERS)
-		return error_set(error, -E2BIG,
+		return error_set(error, -E2BIG, "too-many-entries",
 				 "more than %d ports: leave out their addresses to need fewer",
 				 FILTER_MAX_LISTENERS);
 	ports = vector_grow(own->ports, own->port_count, sizeof(*ports));
@@ -75,7 +75,7 @@ int policy_add_prefix(struct policy *policy, const struct prefix *prefix, struct
 	struct prefix *allowed;
 
 	if (policy_prefix_count(policy) == FILTER_MAX_PREFIXES)
-		return error_set(error, -E2BIG,
+		return error_set(error, -E2BIG, "too-many-entries",
 				 "more than %d prefixes: join some into shorter ones",
 				 FILTER_MAX_PREFIXES);
 	allowed = vector_grow(own->allowed, own->allowed_count, sizeof(*allowed));

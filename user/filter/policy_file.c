@@ -50,7 +50,7 @@ static int parse_allowed(const char *word, struct prefix *prefix, struct error *
 	    (address_is_ipv4(address) &&
 	     (address->s6_addr[12] == 0 || address->s6_addr[12] == 255)))
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "wildcard-address",
 			"'%.64s' is a mask or a wildcard, not a host: write a network as 192.0.2.0/24, and everyone as 0.0.0.0/0 or ::/0",
 			word);
 	return 0;
@@ -95,7 +95,7 @@ static int take_list(const struct reader *reader, struct ini_line *line, bool of
 	if (word &&
 	    !(of_ports ? endpoint_parse(word, &port, error) : prefix_parse(word, &prefix, error)))
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "ambiguous-comment",
 			"'%s' after ' ;' may be a comment or part of the list: put ',' before it to list it, or '#' to leave it out",
 			word);
 	return policy_add_list(reader->policy, line->value, of_ports, error);
@@ -122,13 +122,14 @@ static int take_setting(struct reader *reader, enum key key, struct ini_line *li
 	int result;
 
 	if (reader->was_set[key])
-		return error_set(error, -EINVAL, "%s is set twice: keep one", line->key);
+		return error_set(error, -EINVAL, "given-twice", "%s is set twice: keep one",
+				 line->key);
 	reader->was_set[key] = true;
 	if (key == KEY_VERSION)
 		return ini_take_version(line, POLICY_VERSION, error);
 	if (reader->listener_line)
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "wrong-section",
 			"%s holds for all listeners: move it to the top of the file, or under [filter]",
 			line->key);
 	if (key == KEY_ACCOUNTING)
@@ -145,8 +146,9 @@ static int close_listener(struct reader *reader, struct error *error)
 
 	reader->listener_line = 0;
 	if (result)
-		error_set(error, result, "the listener of line %zu gets the default ports, but %s",
-			  line, error->text);
+		error_set(error, result, error->id,
+			  "the listener of line %zu gets the default ports, but %s", line,
+			  error->text);
 	return result;
 }
 
@@ -161,7 +163,7 @@ static int take_heading(struct reader *reader, struct ini_line *line, struct err
 		return result;
 	if (!kind || strcasecmp(kind, "listener") != 0 || ini_next_word(&line->section))
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "wrong-section",
 			"unknown section: write [filter], or [listener NAME] with a name of one word");
 	reader->listener_line = line->number;
 	return policy_begin_listener(reader->policy, name ? name : DEFAULT_LISTENER_NAME, error);
@@ -184,20 +186,21 @@ static int take_line(void *context, struct ini_line *line, struct error *error)
 		return take_heading(reader, line, error);
 	if (line->key && key == KEY_NONE)
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "unknown-key",
 			"unknown key '%.64s': use port, allow, first_bytes, accounting or version",
 			line->key);
 	/* A line without a key goes on with the list above it. */
 	if (!line->key && key < KEY_PORT)
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "bad-line",
 			"'%.64s' is not KEY = VALUE: put 'allow =' before addresses, and '#' before a comment",
 			line->value);
 	reader->last_key = key;
 	if (key < KEY_PORT)
 		return take_setting(reader, key, line, error);
 	if (reader->is_in_settings)
-		return error_set(error, -EINVAL, "%s belongs under [listener NAME]", line->key);
+		return error_set(error, -EINVAL, "wrong-section",
+				 "%s belongs under [listener NAME]", line->key);
 	if (!reader->listener_line) {
 		int result = policy_begin_listener(reader->policy, DEFAULT_LISTENER_NAME, error);
 
@@ -219,9 +222,9 @@ int policy_read_text(char *text, const char *name, struct policy *policy, struct
 	policy->names_accounting = reader.was_set[KEY_ACCOUNTING];
 	result = close_listener(&reader, error);
 	if (result)
-		return error_set(error, result, "%s: %s", name, error->text);
+		return error_set(error, result, error->id, "%s: %s", name, error->text);
 	if (!policy->listener_count)
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "empty-allowlist",
 				 "%s has no listener: it needs at least a line 'allow = CIDR'",
 				 name);
 	return 0;
@@ -242,7 +245,7 @@ static int take_allow_line(void *reader, struct ini_line *line, struct error *er
 {
 	if (line->section || line->key)
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "wrong-file-type",
 			"an allow file holds only addresses: give a policy file with --policy");
 	return take_list(reader, line, false, error);
 }
@@ -257,8 +260,8 @@ int policy_add_allow_file(struct policy *policy, const char *path, struct error 
 		result = read_lines(&(struct reader){ .policy = policy }, text, path,
 				    take_allow_line, error);
 	if (!result && policy_prefix_count(policy) == before)
-		result = error_set(error, -EINVAL, "%s holds no address: is it the right file?",
-				   path);
+		result = error_set(error, -EINVAL, "empty-allowlist",
+				   "%s holds no address: is it the right file?", path);
 	free(text);
 	return result;
 }

@@ -85,7 +85,8 @@ int program_explain(int code, const char *what, struct error *error)
 			"run it outside the container, or lift the seccomp or security policy that forbids BPF";
 	else if (code == -ENOMEM)
 		remedy = "raise the memory limit";
-	return error_set(error, code, "cannot %s: %s; %s", what, strerror(-code), remedy);
+	return error_set(error, code, "bpf-failed", "cannot %s: %s; %s", what, strerror(-code),
+			 remedy);
 }
 
 static struct bpf_map *find_map(const struct program *program, enum filter_map map)
@@ -147,7 +148,7 @@ void program_survey(struct xdp_support support[BUFFERINGS])
 		int result = program_check_privilege(detail);
 
 		if (!result && buffering < program_buffering())
-			result = error_set(detail, -EOPNOTSUPP,
+			result = error_set(detail, -EOPNOTSUPP, "kernel-feature-missing",
 					   "the kernel lacks xdp.frags, which came with 5.18");
 		if (!result)
 			result = program_load(&program, buffering, NULL, detail);

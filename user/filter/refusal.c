@@ -33,7 +33,7 @@ struct error refusal_from_log(int log, const struct nic *nic)
 {
 	/* For a bond, the line may be any member's. */
 	const struct path mark = nic->kind == NIC_BOND ? path_of(";") : path_of(" %s: ", nic->name);
-	struct error reason = { "" };
+	struct error reason = { 0 };
 	char record[LOG_RECORD_SIZE];
 	ssize_t length;
 
@@ -64,7 +64,7 @@ struct error refusal_from_netlink(const struct nic *nic, int program)
 			   XDP_FLAGS_DRV_MODE | XDP_FLAGS_UPDATE_IF_NOEXIST },
 	};
 	LIBBPF_OPTS(bpf_xdp_attach_opts, only_ours, .old_prog_fd = program);
-	struct error reason = { "" };
+	struct error reason = { 0 };
 
 	/* It succeeds only if the cause has gone since, and no pin would then keep track of it. */
 	if (!netlink_ask(&(struct netlink_request){ NETLINK_ROUTE, RTM_SETLINK, .body = &body,

@@ -110,10 +110,10 @@ static int play(struct player *player, pcap_t *capture, const char *path, struct
 	}
 	replay->is_cut_short = state == PCAP_ERROR;
 	if (replay->is_cut_short)
-		error_set(&replay->damage, 0,
-			  "%s is damaged after frame %" PRIu64
-			  " (%s): only the frames up to there were replayed",
-			  path, player->frames, pcap_geterr(capture));
+		error_set_text(&replay->damage,
+			       "%s is damaged after frame %" PRIu64
+			       " (%s): only the frames up to there were replayed",
+			       path, player->frames, pcap_geterr(capture));
 	return 0;
 }
 
@@ -127,7 +127,7 @@ static int play_capture(struct player *player, pcap_t *capture, const char *path
 		if (link_types[i].number == pcap_datalink(capture))
 			player->link_type = &link_types[i];
 	if (!player->link_type)
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "wrong-file-type",
 				 "%s holds %s frames: capture on an Ethernet interface", path,
 				 pcap_datalink_val_to_description_or_dlt(pcap_datalink(capture)));
 	player->max_size = buffering == MULTI_BUFFER ? MAX_MULTI_BUFFER : MAX_SINGLE_BUFFER;
@@ -166,7 +166,8 @@ static int open_capture(const char *path, pcap_t **capture, struct error *error)
 	FILE *stream;
 
 	if (!file)
-		return error_set(error, -errno, "cannot read %s: %s", path, strerror(errno));
+		return error_set(error, -errno, "cannot-read", "cannot read %s: %s", path,
+				 strerror(errno));
 	stream = fopencookie(file, "r",
 			     (cookie_io_functions_t){ .read = read_gzip, .close = close_gzip });
 	if (!stream) {
@@ -177,7 +178,7 @@ static int open_capture(const char *path, pcap_t **capture, struct error *error)
 	if (*capture)
 		return 0;
 	fclose(stream);
-	return error_set(error, -EINVAL,
+	return error_set(error, -EINVAL, "wrong-file-type",
 			 "cannot read %s: %s; it must be a pcap or pcapng file, plain or gzipped",
 			 path, cause);
 }

@@ -118,14 +118,14 @@ int running_check_visible(const struct running *running, struct error *error)
 
 		if (nic_program(nic) && program_may_be_filter(nic_program(nic)))
 			return error_set(
-				error, -ENOTSUP,
+				error, -ENOTSUP, "no-bpf-filesystem",
 				"cannot tell whether the XDP program on %s is the filter: %s is not on a BPF file system; in a container, mount the node's /sys/fs/bpf",
 				nic->name, folder);
 	}
 	if (access_has_node_network() || !program_may_be_loaded())
 		return 0;
 	return error_set(
-		error, -ENOTSUP,
+		error, -ENOTSUP, "pins-not-visible",
 		"cannot tell whether the node has the filter: this is another network namespace, and %s is not on a BPF file system; in a container, use the node's network and mount its /sys/fs/bpf",
 		folder);
 }
@@ -140,7 +140,7 @@ int running_check_absent(const struct running *running, struct error *error)
 		if (nic_program(nic) && !program_read_name(nic_program(nic), name) &&
 		    !strcmp(name, PROGRAM_NAME))
 			return error_set(
-				error, -ENOTSUP,
+				error, -ENOTSUP, "pins-not-visible",
 				"%s has the filter, but its pins are not in %s: in a container, mount the node's /sys/fs/bpf; otherwise name their folder with --pin-dir",
 				nic->name, running->pins.path);
 	}
@@ -154,6 +154,6 @@ int running_require(const struct running *running, struct error *error)
 	if (result || running->links.count)
 		return result;
 	return error_set(
-		error, -ENOENT,
+		error, -ENOENT, "filter-not-attached",
 		"the filter is not attached: run 'nvmescope filter attach IFACE', or 'nvmescope filter restore' for the saved one");
 }

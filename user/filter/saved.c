@@ -53,7 +53,7 @@ static int take_line(void *context, struct ini_line *line, struct error *error)
 		return result;
 	}
 	if (!is_generic && strcmp(key, "native") != 0)
-		return error_set(error, -EINVAL, "this is no line of saved state");
+		return error_set(error, -EINVAL, "bad-line", "this is no line of saved state");
 	while ((word = ini_next_word(&line->value)))
 		if (strings_add_unique(
 			    is_generic ? &reader->saved->generic : &reader->saved->native, word))
@@ -75,7 +75,7 @@ static int parse(char *text, const char *path, struct saved *saved, struct error
 	if (result)
 		return result;
 	if (!policy || !reader.has_version || !reader.has_mode)
-		return error_set(error, -EINVAL, "%s is incomplete", path);
+		return error_set(error, -EINVAL, "cut-off", "%s is incomplete", path);
 	/* Blanked rather than skipped, to keep the line numbers. */
 	for (char *at = text; at < policy; at++)
 		*at = *at == '\n' ? '\n' : ' ';
@@ -98,7 +98,7 @@ int saved_read(const char *folder, struct saved *saved, struct error *error)
 		result = parse(text, path.text, saved, error);
 	free(text);
 	if (result == -EINVAL)
-		error_set(error, result,
+		error_set(error, result, "damaged-state",
 			  "%s; remove the damaged file, and attach or reload to save anew",
 			  error->text);
 	return result;
@@ -159,8 +159,8 @@ int saved_write(const char *folder, const struct saved *saved, const struct poli
 
 	if (!saved->native.count && !saved->generic.count) {
 		if (unlink(path.text) && errno != ENOENT)
-			return error_set(error, -errno, "cannot remove %s: %s", path.text,
-					 strerror(errno));
+			return error_set(error, -errno, "cannot-write", "cannot remove %s: %s",
+					 path.text, strerror(errno));
 		return 0;
 	}
 	policy_text = policy_to_text(policy);

@@ -30,7 +30,7 @@ static int check_saved_is_visible(const struct running *running, const struct sa
 	    access_sees_all_processes())
 		return 0;
 	return error_set(
-		error, -ENOENT,
+		error, -ENOENT, "state-not-visible",
 		"cannot tell whether the filter is saved for boot: in a container, mount the node's %s",
 		folder);
 }

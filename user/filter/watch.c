@@ -62,7 +62,7 @@ static int take_turn(struct watcher *watcher, struct error *error)
 	if (watcher->lock < 0)
 		return pins_explain(pins, -errno, PIN_WATCHER, error);
 	if (flock(watcher->lock, LOCK_EX | LOCK_NB))
-		return error_set(error, -EBUSY,
+		return error_set(error, -EBUSY, "locked",
 				 "another 'nvmescope filter watch' is running: end it first");
 	flock(pins->folder, LOCK_UN);
 	return 0;
@@ -97,7 +97,7 @@ int watch_poll(struct watcher *watcher, struct error *error)
 {
 	ring_buffer__consume(watcher->ring);
 	if (!sysfs_exists(watcher->running.pins.folder, PIN_WATCHER))
-		return error_set(error, -ENOENT, "the filter was detached");
+		return error_set(error, -ENOENT, "filter-not-attached", "the filter was detached");
 	return set_lease(watcher, true, error);
 }
 

@@ -58,16 +58,16 @@ int access_require(cap_value_t first, cap_value_t second, const char *purpose, s
 {
 	if (is_in_user_namespace())
 		return error_set(
-			error, -EPERM,
+			error, -EPERM, "needs-root",
 			"no privilege to %s: capabilities in a user namespace do not count for BPF; run it as the node's root, or in a container without a user namespace",
 			purpose);
 	if (access_has(first) && access_has(second))
 		return 0;
 	if (access_has(first) || access_has(second))
-		return error_set(error, -EPERM,
+		return error_set(error, -EPERM, "needs-root",
 				 "no privilege to %s: run it as root (sudo), or add %s", purpose,
 				 name_of(access_has(first) ? second : first).text);
-	return error_set(error, -EPERM,
+	return error_set(error, -EPERM, "needs-root",
 			 "no privilege to %s: run it as root (sudo), or with %s and %s", purpose,
 			 name_of(first).text, name_of(second).text);
 }
@@ -96,12 +96,13 @@ static int become(const char *user, struct error *error)
 		__nss_configure_lookup("passwd", "files");
 	entry = getpwnam(user);
 	if (!entry)
-		return error_set(error, -ENOENT, "there is no user '%.64s': name one with --user",
-				 user);
+		return error_set(error, -ENOENT, "bad-user",
+				 "there is no user '%.64s': name one with --user", user);
 	if (!entry->pw_uid)
-		return error_set(error, -EINVAL, "the user '%.64s' is root: name another", user);
+		return error_set(error, -EINVAL, "bad-user",
+				 "the user '%.64s' is root: name another", user);
 	if (setgroups(0, NULL) || setgid(entry->pw_gid) || setuid(entry->pw_uid))
-		return error_set(error, -errno,
+		return error_set(error, -errno, "cannot-drop-privilege",
 				 "cannot become '%.64s', which needs CAP_SETUID and CAP_SETGID: %s",
 				 user, strerror(errno));
 	return 0;
@@ -118,7 +119,8 @@ int access_drop_all(const char *user, struct error *error)
 	result = !getuid() || !geteuid() ? become(user, error) : 0;
 	if (!result && (cap_set_proc(none) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
 			prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)))
-		result = error_set(error, -errno, "cannot give up privilege: %s", strerror(errno));
+		result = error_set(error, -errno, "cannot-drop-privilege",
+				   "cannot give up privilege: %s", strerror(errno));
 	cap_free(none);
 	return result;
 }

@@ -170,7 +170,8 @@ static int add_from_sysfs(int root, const char *name, const struct strings *disk
 		arrays->count--;
 	} else if (result) {
 		array_health_free(&array->health);
-		error_set(&array->failure, result, "cannot read /%s: %s", path, strerror(-result));
+		error_set(&array->failure, result, "cannot-read", "cannot read /%s: %s", path,
+			  strerror(-result));
 	}
 	return 0;
 }
@@ -223,7 +224,7 @@ int md_arrays_read(int root, const char *root_name, struct md_arrays *arrays, st
 		return 0;
 	if (!sysfs_exists(root, "proc/mdstat"))
 		return result ? error_set(
-					error, result,
+					error, result, "cannot-read",
 					"%s has no proc/mdstat, and its sys/block cannot be listed: %s",
 					root_name, strerror(-result))
 			      : 0;

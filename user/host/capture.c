@@ -207,8 +207,8 @@ int capture_write(struct inventory *inventory, const char *folder, struct error 
 	struct stat status;
 
 	if (!access(folder, F_OK))
-		return error_set(error, -EEXIST, "cannot make %s: %s; name a new folder", folder,
-				 strerror(EEXIST));
+		return error_set(error, -EEXIST, "folder-in-use",
+				 "cannot make %s: %s; name a new folder", folder, strerror(EEXIST));
 	capture.folder = safe_path_make_folder(folder, 0700, error);
 	if (!capture.folder)
 		capture.folder = safe_path_open(folder, O_PATH | O_DIRECTORY, 0, error);
@@ -217,8 +217,8 @@ int capture_write(struct inventory *inventory, const char *folder, struct error 
 	/* Within it, paths are followed as they are. */
 	if (fstat(capture.folder, &status) || (!geteuid() && status.st_uid)) {
 		close(capture.folder);
-		return error_set(error, -EPERM, "%s is not root's: name a folder elsewhere",
-				 folder);
+		return error_set(error, -EPERM, "unsafe-permissions",
+				 "%s is not root's: name a folder elsewhere", folder);
 	}
 	/* Empty until the end, so that a capture that was cut short is known for one. */
 	write_file(&capture, VERSION_FILE, "", 0);
@@ -228,10 +228,10 @@ int capture_write(struct inventory *inventory, const char *folder, struct error 
 	    renameat(capture.folder, VERSION_FILE ".new", capture.folder, VERSION_FILE))
 		capture.result = -errno;
 	close(capture.folder);
-	return capture.result
-		       ? error_set(error, capture.result, "cannot write the capture in %s: %s",
-				   folder, strerror(-capture.result))
-		       : 0;
+	return capture.result ? error_set(error, capture.result, "cannot-write",
+					  "cannot write the capture in %s: %s", folder,
+					  strerror(-capture.result))
+			      : 0;
 }
 
 int capture_check_version(int root, const char *name, struct error *error)
@@ -242,9 +242,9 @@ int capture_check_version(int root, const char *name, struct error *error)
 	    !strcmp(version, FINISHED))
 		return 0;
 	if (!version[0])
-		return error_set(error, -EINVAL, "the capture in %s was cut short: take it again",
-				 name);
-	return error_set(error, -EPROTO,
+		return error_set(error, -EINVAL, "cut-off",
+				 "the capture in %s was cut short: take it again", name);
+	return error_set(error, -EPROTO, "unknown-version",
 			 "the capture in %s has %s, and this release reads " FINISHED, name,
 			 version);
 }

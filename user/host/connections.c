@@ -85,8 +85,8 @@ int connections_read(struct connections *connections, struct error *error)
 
 	*connections = (struct connections){ 0 };
 	if (getifaddrs(&own))
-		return error_set(error, -errno, "cannot list this node's addresses: %s",
-				 strerror(errno));
+		return error_set(error, -errno, "cannot-read-network",
+				 "cannot list this node's addresses: %s", strerror(errno));
 	for (size_t i = 0; i < ARRAY_SIZE(paths) && !result; i++) {
 		FILE *table = fopen(paths[i], "re");
 
@@ -97,7 +97,8 @@ int connections_read(struct connections *connections, struct error *error)
 			result = -errno;
 		}
 		if (result)
-			error_set(error, result, "cannot read the connections in %s: %s", paths[i],
+			error_set(error, result, "cannot-read",
+				  "cannot read the connections in %s: %s", paths[i],
 				  strerror(-result));
 	}
 	freeifaddrs(own);

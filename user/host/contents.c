@@ -201,7 +201,8 @@ static int read_samples(const struct drive *drive, struct contents *contents)
 
 static int refuse_unreadable(const struct drive *drive, int result, struct error *error)
 {
-	return error_set(error, result, "cannot read %s: %s", drive->node, strerror(-result));
+	return error_set(error, result, "cannot-read", "cannot read %s: %s", drive->node,
+			 strerror(-result));
 }
 
 int contents_read(const struct drive *drive, struct contents *contents, struct error *error)
@@ -231,7 +232,7 @@ static int find_data(const struct drive *drive, int fd, uint8_t *buffer, uint64_
 
 			if (!is_blank(buffer + at, left < SAMPLE_BYTES ? left : SAMPLE_BYTES))
 				return error_set(
-					error, -ENOTEMPTY,
+					error, -ENOTEMPTY, "drive-holds-data",
 					"it holds data of an unknown kind, %sB from its start",
 					format_bytes((double)(offset + at)).text);
 		}

@@ -106,7 +106,7 @@ static int read_drive(int root, int disk, struct drive *drive, struct error *err
 	if (stat(drive->node, &status) || !S_ISBLK(status.st_mode) ||
 	    status.st_rdev != drive->number)
 		return error_set(
-			error, -ENODEV,
+			error, -ENODEV, "no-such-device",
 			"%s has no node of its own in /dev: for a path, name its namespace",
 			drive->name);
 	sysfs_read_u64(disk, "diskseq", &drive->diskseq);
@@ -122,7 +122,8 @@ static int read_drive(int root, int disk, struct drive *drive, struct error *err
 	drive->wwid_file = read_wwid(drive->name, drive->wwid, sizeof(drive->wwid));
 	read_place(drive);
 	result = read_limits(disk, drive);
-	return result ? error_set(error, result, "cannot read the settings of %s: %s", drive->name,
+	return result ? error_set(error, result, "cannot-read",
+				  "cannot read the settings of %s: %s", drive->name,
 				  result == -EWOULDBLOCK ? "it may be hung" : strerror(-result))
 		      : 0;
 }
@@ -135,8 +136,9 @@ int drive_read(const char *name, struct drive *drive, struct error *error)
 	*drive = (struct drive){ 0 };
 	text_copy(drive->name, sizeof(drive->name), name);
 	text_append(drive->node, sizeof(drive->node), "/dev/%s", name);
-	result = root < 0 || disk < 0 ? error_set(error, -ENODEV, "there is no disk %s", name)
-				      : read_drive(root, disk, drive, error);
+	result = root < 0 || disk < 0
+			 ? error_set(error, -ENODEV, "no-such-device", "there is no disk %s", name)
+			 : read_drive(root, disk, drive, error);
 	if (root >= 0)
 		close(root);
 	if (disk >= 0)
@@ -167,18 +169,19 @@ int drive_find(const char *argument, struct drive *drive, struct error *error)
 	if (!strchr(argument, '/'))
 		link = path_of("/sys/class/block/%s", argument);
 	else if (stat(argument, &status))
-		return error_set(error, -errno, "cannot look at %s: %s", argument, strerror(errno));
+		return error_set(error, -errno, "cannot-read", "cannot look at %s: %s", argument,
+				 strerror(errno));
 	else if (S_ISBLK(status.st_mode))
 		link = link_of(status.st_rdev);
 	else
-		return error_set(error, -ENOTBLK, "%s is not a block device: choose from lsblk",
-				 argument);
+		return error_set(error, -ENOTBLK, "not-a-block-device",
+				 "%s is not a block device: choose from lsblk", argument);
 	if (name_disk(link.text, name))
-		return error_set(error, -EINVAL, "%s is a partition of %s: give whole drives",
-				 argument, name);
+		return error_set(error, -EINVAL, "is-partition",
+				 "%s is a partition of %s: give whole drives", argument, name);
 	if (!name[0])
-		return error_set(error, -ENODEV, "no block device '%.200s': choose from lsblk",
-				 argument);
+		return error_set(error, -ENODEV, "no-such-device",
+				 "no block device '%.200s': choose from lsblk", argument);
 	return drive_read(name, drive, error);
 }
 
@@ -200,7 +203,8 @@ int drive_find_wwid(const char *wwid, struct drive *drive, struct error *error)
 	}
 	strings_free(&names);
 	return found == 1 ? 0
-			  : error_set(error, -ENODEV, "%s device has the identity %s",
+			  : error_set(error, -ENODEV, "no-such-device",
+				      "%s device has the identity %s",
 				      found ? "more than one" : "no", wwid);
 }
 

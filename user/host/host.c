@@ -30,7 +30,8 @@ int host_open_partial(struct host *host, const char *root, struct strings *skipp
 	*host = (struct host){ .root = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC),
 			       .skipped = skipped };
 	if (host->root < 0)
-		return error_set(error, -errno, "cannot open %s: %s", root, strerror(errno));
+		return error_set(error, -errno, "cannot-read", "cannot open %s: %s", root,
+				 strerror(errno));
 	sysfs_read_label(host->root, "proc/sys/kernel/hostname", host->hostname,
 			 sizeof(host->hostname));
 	sysfs_read_label(host->root, "proc/sys/kernel/osrelease", host->kernel,
@@ -50,10 +51,11 @@ void host_close(struct host *host)
 static int explain_disk_failure(const char *name, int result, struct error *error)
 {
 	if (result == -EOPNOTSUPP)
-		return error_set(error, result,
+		return error_set(error, result, "kernel-feature-missing",
 				 "/sys/block/%s has no diskseq: Linux 5.15 or later is needed",
 				 name);
-	return error_set(error, result, "cannot read /sys/block/%s: %s", name, strerror(-result));
+	return error_set(error, result, "cannot-read", "cannot read /sys/block/%s: %s", name,
+			 strerror(-result));
 }
 
 int host_rescan(struct host *host, struct error *error)
@@ -64,7 +66,8 @@ int host_rescan(struct host *host, struct error *error)
 	int result = sysfs_list(host->root, "sys/block", &names);
 
 	if (result)
-		return error_set(error, result, "cannot list /sys/block: %s; is sysfs mounted?",
+		return error_set(error, result, "cannot-read",
+				 "cannot list /sys/block: %s; is sysfs mounted?",
 				 strerror(-result));
 	guard_review(&host->guard);
 	disks = calloc(names.count + 1, sizeof(struct disk *));

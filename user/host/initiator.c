@@ -101,7 +101,7 @@ int fabric_paths_read(struct fabric_paths *paths, struct error *error)
 		result = read_subsystem(names.items[i], paths);
 	strings_free(&names);
 	return result && !sysfs_is_absent(result)
-		       ? error_set(error, result, "cannot read " SUBSYSTEMS ": %s",
+		       ? error_set(error, result, "cannot-read", "cannot read " SUBSYSTEMS ": %s",
 				   strerror(-result))
 		       : 0;
 }

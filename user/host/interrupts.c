@@ -84,7 +84,7 @@ int interrupts_parse(char *text, struct interrupts *interrupts, struct error *er
 	if (result == -ENOMEM)
 		return error_no_memory(error);
 	if (result || !interrupts->cpu_count)
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "wrong-file-type",
 				 "it needs a heading of CPUs, and a count for each on every line");
 	return 0;
 }

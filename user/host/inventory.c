@@ -17,7 +17,7 @@ int inventory_add_gap(struct inventory *inventory, const char *what, const struc
 {
 	struct error gap;
 
-	error_set(&gap, 0, "%s: %s", what, why->text);
+	error_set_text(&gap, "%s: %s", what, why->text);
 	return strings_add_unique(&inventory->gaps, gap.text);
 }
 
@@ -130,11 +130,11 @@ static int open_host(struct inventory *inventory, const char *root, struct error
 		return result;
 	if (result && !sysfs_exists(fd, "proc/interrupts") && !sysfs_exists(fd, "proc/mdstat"))
 		return error_set(
-			error, -ENOENT,
+			error, -ENOENT, "wrong-file-type",
 			"%s has no sys/block, proc/interrupts or proc/mdstat: give a folder that --capture wrote",
 			root);
-	if (result &&
-	    inventory_add_gap(inventory, "drives", &(struct error){ "there is no sys/block" }))
+	if (result && inventory_add_gap(inventory, "drives",
+					&(struct error){ .text = "there is no sys/block" }))
 		return error_no_memory(error);
 	return capture_check_version(fd, root, error);
 }
@@ -142,9 +142,9 @@ static int open_host(struct inventory *inventory, const char *root, struct error
 static int note_container(struct inventory *inventory)
 {
 	static const struct error
-		of_processes = { "/proc hid other processes; run it as root, in the node's PID namespace" },
+		of_processes = { .text = "/proc hid other processes; run it as root, in the node's PID namespace" },
 		of_nics = {
-			"in another network namespace, sysfs may lack the node's; run it on the node's network"
+			.text = "in another network namespace, sysfs may lack the node's; run it on the node's network"
 		};
 	int root = inventory->host.root;
 

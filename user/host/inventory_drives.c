@@ -23,12 +23,12 @@ static void read_wear(const struct inventory *inventory, struct stocked_drive *d
 		return;
 	}
 	if (source == WEAR_UNWANTED)
-		error_set(&drive->wear_failure, 0, "it was not asked");
+		error_set_text(&drive->wear_failure, "it was not asked");
 	else if (source == WEAR_FROM_CAPTURE)
 		smart_log_read_captured(inventory->host.root, controller, drive->smart_log,
 					&drive->wear_failure);
 	else if (strcmp(drive->controller.state, "live") != 0)
-		error_set(&drive->wear_failure, 0, "its controller is not live");
+		error_set_text(&drive->wear_failure, "its controller is not live");
 	else
 		smart_log_ask(controller, drive->smart_log, &drive->wear_failure);
 }

@@ -70,7 +70,7 @@ static int report(struct missing *missing, const char *kind, const char *name)
 	char list[256];
 
 	strings_summarize(&missing->names, list, sizeof(list));
-	error_set(&why, 0, "this copy lacks %s", list);
+	error_set_text(&why, "this copy lacks %s", list);
 	if (missing->names.count && !missing->result)
 		missing->result = inventory_add_gap(missing->inventory,
 						    path_of("%s %s", kind, name).text, &why);

@@ -73,7 +73,7 @@ static int add_mount(struct inventory *inventory, struct libmnt_fs *mount)
 static int note_unseen_mounts(struct inventory *inventory)
 {
 	static const struct error elsewhere = {
-		"it is mounted only in another mount namespace; run it in the node's"
+		.text = "it is mounted only in another mount namespace; run it in the node's"
 	};
 
 	for (size_t i = 0; i < inventory->arrays.count; i++) {
@@ -101,8 +101,9 @@ int inventory_read_mounts(struct inventory *inventory, const char *root)
 	text_append(path, sizeof(path), "%s/proc/self/mountinfo", root);
 	table = mnt_new_table_from_file(path);
 	if (!table && !result)
-		result = inventory_add_gap(inventory, "XFS",
-					   &(struct error){ "cannot read proc/self/mountinfo" });
+		result = inventory_add_gap(
+			inventory, "XFS",
+			&(struct error){ .text = "cannot read proc/self/mountinfo" });
 	/* A file system that is mounted again, as for each container, counts once. */
 	while (table && !result && !mnt_table_next_fs(table, each, &mount))
 		if (mnt_fs_match_fstype(mount, "xfs") && mnt_fs_get_target(mount) &&

@@ -85,7 +85,7 @@ int inventory_read_nics(struct inventory *inventory)
 
 	if (sysfs_list(inventory->host.root, "sys/class/net", &names))
 		return inventory_add_gap(inventory, "NICs",
-					 &(struct error){ "cannot list sys/class/net" });
+					 &(struct error){ .text = "cannot list sys/class/net" });
 	inventory->nics = calloc(names.count + 1, sizeof(*inventory->nics));
 	for (size_t i = 0; inventory->nics && i < names.count && !result; i++) {
 		char path[NAME_MAX + 16];

@@ -167,10 +167,12 @@ static void end_array(struct reader *reader)
 	array->has_unknown_roles = health->missing && active > health->slots - health->missing;
 	/* A copy that was cut short must not pass for a whole array. */
 	if (health->member_count > MAX_ARRAY_MEMBERS)
-		error_set(&array->failure, -E2BIG, "it has over %d members", MAX_ARRAY_MEMBERS);
+		error_set(&array->failure, -E2BIG, "too-many-entries", "it has over %d members",
+			  MAX_ARRAY_MEMBERS);
 	else if (strcmp(health->state, "inactive") != 0 &&
 		 !(is_redundant ? reader->has_map : reader->has_size))
-		error_set(&array->failure, -EINVAL, "its lines in mdstat are incomplete");
+		error_set(&array->failure, -EINVAL, "wrong-file-type",
+			  "its lines in mdstat are incomplete");
 	*reader = (struct reader){ .arrays = reader->arrays, .has_heading = true };
 }
 
@@ -186,7 +188,8 @@ static int read_line(struct reader *reader, char *line, struct error *error)
 		if (reader->array)
 			end_array(reader);
 		if (reader->arrays->count == MAX_ARRAYS)
-			return error_set(error, -E2BIG, "it has over %d arrays", MAX_ARRAYS);
+			return error_set(error, -E2BIG, "too-many-entries", "it has over %d arrays",
+					 MAX_ARRAYS);
 		reader->array = md_arrays_add(reader->arrays, name);
 		if (!reader->array || read_heading(reader->array, line + length))
 			return error_no_memory(error);
@@ -209,7 +212,9 @@ int mdstat_parse(char *text, const char *name, struct md_arrays *arrays, struct 
 	if (reader.array)
 		end_array(&reader);
 	if (!result && !reader.has_heading)
-		result = error_set(error, -EINVAL, "it has no array and no line 'Personalities'");
-	return result ? error_set(error, result, "%s: %s: is it the right file?", name, error->text)
+		result = error_set(error, -EINVAL, "wrong-file-type",
+				   "it has no array and no line 'Personalities'");
+	return result ? error_set(error, result, "wrong-file-type", "%s: %s: is it the right file?",
+				  name, error->text)
 		      : 0;
 }

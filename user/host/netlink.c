@@ -40,7 +40,7 @@ static void take_reason(struct nlmsgerr *failure, struct error *reason)
 		nlmsg_find_attr(reply, (int)sizeof(*failure) + repeated, NLMSGERR_ATTR_MSG);
 
 	if (text)
-		error_set(reason, 0, "%.*s", nla_len(text), (const char *)nla_data(text));
+		error_set_text(reason, "%.*s", nla_len(text), (const char *)nla_data(text));
 }
 
 static int on_error(struct sockaddr_nl *sender, struct nlmsgerr *failure, void *context)

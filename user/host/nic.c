@@ -140,8 +140,8 @@ int nics_read(struct nics *nics, struct error *error)
 			.size = sizeof(body), .take = take_link, .context = nics });
 	}
 	if (result)
-		return error_set(error, -EIO, "cannot list the network interfaces: %s",
-				 strerror(-result));
+		return error_set(error, -EIO, "cannot-read-network",
+				 "cannot list the network interfaces: %s", strerror(-result));
 	read_drivers(nics);
 	return 0;
 }

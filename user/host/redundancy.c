@@ -456,7 +456,7 @@ static void give_up(struct md_array *array)
 	redundancy_free(&array->redundancy);
 	array->redundancy.height = height;
 	array->redundancy.condition = CONDITION_UNREADABLE;
-	error_set(&array->failure, -E2BIG,
+	error_set(&array->failure, -E2BIG, "too-many-entries",
 		  "the arrays have too many members and bad blocks to be judged");
 }
 

@@ -73,7 +73,7 @@ static int from_mount_table(const struct host *host, const char *path, struct re
 
 	if (!source || source[0] != '/' || stat(source, &status) || !S_ISBLK(status.st_mode) ||
 	    !from_block_number(host, status.st_rdev, resolved))
-		result = error_set(error, -ENODEV,
+		result = error_set(error, -ENODEV, "not-a-block-device",
 				   "%s is on %s, which has no block device: name the device itself",
 				   path, mount ? mnt_fs_get_fstype(mount) : "a file system");
 	free(real);
@@ -92,10 +92,11 @@ static int refuse_unknown(const struct host *host, const char *argument, struct 
 	strings_summarize(&known, names, sizeof(names));
 	strings_free(&known);
 	if (strchr(argument, ','))
-		return error_set(error, -ENODEV,
+		return error_set(error, -ENODEV, "no-such-device",
 				 "no device or path '%.200s': give -d once per device", argument);
-	return error_set(error, -ENODEV, "no device or path '%.200s': choose from lsblk%s%s%s",
-			 argument, names[0] ? " (" : "", names, names[0] ? ")" : "");
+	return error_set(error, -ENODEV, "no-such-device",
+			 "no device or path '%.200s': choose from lsblk%s%s%s", argument,
+			 names[0] ? " (" : "", names, names[0] ? ")" : "");
 }
 
 int resolve_device(const struct host *host, const char *argument, struct resolved *resolved,
@@ -127,7 +128,7 @@ int resolve_device(const struct host *host, const char *argument, struct resolve
 		return from_character_number(host, status.st_rdev, resolved)
 			       ? 0
 			       : error_set(
-					 error, -ENOTBLK,
+					 error, -ENOTBLK, "not-a-block-device",
 					 "%s is not a block device or an NVMe node: choose from lsblk",
 					 argument);
 	if (from_block_number(host, status.st_dev, resolved))

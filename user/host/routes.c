@@ -59,8 +59,8 @@ int local_addresses_read(struct local_addresses *addresses, struct error *error)
 			NETLINK_ROUTE, RTM_GETADDR, .is_dump = true, .body = &body,
 			.size = sizeof(body), .take = take_address, .context = addresses });
 	}
-	return result ? error_set(error, -EIO, "cannot list this node's addresses: %s",
-				  strerror(-result))
+	return result ? error_set(error, -EIO, "cannot-read-network",
+				  "cannot list this node's addresses: %s", strerror(-result))
 		      : 0;
 }
 

@@ -60,12 +60,12 @@ static int add_remark(struct selection *selection, const char *argument,
 	struct error remark;
 
 	if (disk && disk->kind == DISK_BIO_BASED && disk->members.count)
-		error_set(&remark, 0,
-			  "%s is %s, which has no requests to time: taking the disks below it",
-			  argument, disk->device);
+		error_set_text(&remark,
+			       "%s is %s, which has no requests to time: taking the disks below it",
+			       argument, disk->device);
 	else if (resolved->is_partition)
-		error_set(&remark, 0, "%s is on a partition: taking all of %s", argument,
-			  resolved->name);
+		error_set_text(&remark, "%s is on a partition: taking all of %s", argument,
+			       resolved->name);
 	else
 		return 0;
 	return strings_add_unique(&selection->remarks, remark.text);
@@ -84,7 +84,7 @@ static int add_device(struct selection *selection, const struct host *host, cons
 	/* A namespace whose paths are all down is still worth waiting for. */
 	if (!brings_traceable_disk(host, &resolved) && !text_starts_with(resolved.name, "nvme"))
 		return error_set(
-			error, -EOPNOTSUPP,
+			error, -EOPNOTSUPP, "untraceable-device",
 			"%s is not a blk-mq disk or an md array, and has none below it: name another device",
 			resolved.name);
 	if (strings_add_unique(&selection->names, resolved.name) ||
@@ -118,8 +118,8 @@ int selection_add(struct selection *selection, const struct host *host, const ch
 		/* One that cannot be traced, such as a log in persistent memory, is no failure. */
 		bool is_taken = !add_device(selection, host, others.items[i], &line);
 
-		error_set(&line, 0, "%s also uses %s: %s", argument, others.items[i],
-			  is_taken ? "taking that too" : "that cannot be found or traced");
+		error_set_text(&line, "%s also uses %s: %s", argument, others.items[i],
+			       is_taken ? "taking that too" : "that cannot be found or traced");
 		if (strings_add_unique(is_taken ? &selection->remarks : &selection->gaps,
 				       line.text))
 			result = error_no_memory(error);

@@ -91,7 +91,8 @@ static int explain(int code, struct error *error)
 		cause = "this kernel's tcp_diag module is missing";
 	else if (code == -EPERM)
 		cause = "that needs root, with CAP_NET_ADMIN";
-	return error_set(error, code, "cannot close connections: %s", cause);
+	return error_set(error, code, "cannot-close-connections", "cannot close connections: %s",
+			 cause);
 }
 
 int connections_check_closing(struct error *error)

@@ -54,9 +54,10 @@ static int read_parts(struct target *target, enum part_kind kind, const char *pa
 					    &part->links);
 	}
 	strings_free(&names);
-	return result && !sysfs_is_absent(result) ? error_set(error, result, "cannot read %s: %s",
-							      list.text, strerror(-result))
-						  : 0;
+	return result && !sysfs_is_absent(result)
+		       ? error_set(error, result, "cannot-read", "cannot read %s: %s", list.text,
+				   strerror(-result))
+		       : 0;
 }
 
 int target_read_live(const char *config, struct target *target, struct error *error)

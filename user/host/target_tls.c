@@ -226,7 +226,8 @@ static int load_keys(const struct part *subsystem, enum tls_key_conflict conflic
 	strings_free(&present);
 	if (!result)
 		return 0;
-	return error_set(error, result, "cannot put the TLS keys of %s into the keyring .nvme: %s",
+	return error_set(error, result, "cannot-load-keys",
+			 "cannot put the TLS keys of %s into the keyring .nvme: %s",
 			 subsystem->name,
 			 result == -ENOKEY ? "this kernel has none" : strerror(-result));
 }

@@ -36,7 +36,8 @@ static void check_mount(struct usage_scan *scan, struct libmnt_fs *entry)
 
 	if (aliases_have(&scan->aliases, id) ||
 	    (read_node(mnt_fs_get_srcpath(entry), &id) && aliases_have(&scan->aliases, id)))
-		usage_scan_report(scan, -EBUSY, "it is mounted at %s", mnt_fs_get_target(entry));
+		usage_scan_report(scan, -EBUSY, "device-mounted", "it is mounted at %s",
+				  mnt_fs_get_target(entry));
 }
 
 /* Under a name that is not ours, the kernel still claims a device, and refuses writes to a file. */
@@ -46,7 +47,7 @@ static void check_swap(struct usage_scan *scan, struct libmnt_fs *entry)
 	struct file_id id;
 
 	if (source && !file_id_read(AT_FDCWD, source, &id) && aliases_have(&scan->aliases, id))
-		usage_scan_report(scan, -EBUSY, "it is in use as swap");
+		usage_scan_report(scan, -EBUSY, "device-is-swap", "it is in use as swap");
 }
 
 static void check_table(struct usage_scan *scan, const char *path,
@@ -58,7 +59,7 @@ static void check_table(struct usage_scan *scan, const char *path,
 	struct libmnt_fs *entry;
 
 	if (!each || !table || parse(table, path))
-		usage_scan_report(scan, -EIO, CANNOT_TELL "cannot read %s", path);
+		usage_scan_report(scan, -EIO, "use-unknown", CANNOT_TELL "cannot read %s", path);
 	else
 		while (usage_scan_step(scan, "an entry of %s", path) &&
 		       !mnt_table_next_fs(table, each, &entry))
@@ -90,7 +91,7 @@ static void check_matches(struct usage_scan *scan, const char *pattern,
 	int result = glob(pattern, GLOB_BRACE, is_fatal, &found);
 
 	if (result && result != GLOB_NOMATCH)
-		usage_scan_report(scan, -EIO, CANNOT_TELL "cannot list %s", pattern);
+		usage_scan_report(scan, -EIO, "use-unknown", CANNOT_TELL "cannot list %s", pattern);
 	for (size_t i = 0; i < found.gl_pathc && usage_scan_step(scan, "%s", found.gl_pathv[i]);
 	     i++)
 		check(scan, found.gl_pathv[i]);
@@ -99,7 +100,8 @@ static void check_matches(struct usage_scan *scan, const char *pattern,
 
 static void report_holder(struct usage_scan *scan, const char *link)
 {
-	usage_scan_report(scan, -EBUSY, "it is a member of %s", component(link, 0).text);
+	usage_scan_report(scan, -EBUSY, "device-has-holder", "it is a member of %s",
+			  component(link, 0).text);
 }
 
 /* `folder` is a namespace's, or passthru/. The target shows only the name that it once opened. */
@@ -118,13 +120,14 @@ static void check_export(struct usage_scan *scan, const char *folder)
 		result = named.text[0] == '/' ? file_id_read(AT_FDCWD, named.text, &id) : -ENOENT;
 	}
 	if (!result && aliases_have(&scan->aliases, id))
-		usage_scan_report(scan, -EBUSY, "it is exported in %s", nqn.text);
+		usage_scan_report(scan, -EBUSY, "device-exported", "it is exported in %s",
+				  nqn.text);
 	if (!result || !sysfs_exists(AT_FDCWD, folder) ||
 	    (!sysfs_read_u64(AT_FDCWD, path_of("%s/enable", folder).text, &is_enabled) &&
 	     !is_enabled))
 		return;
 	usage_scan_report(
-		scan, -ENOLINK,
+		scan, -ENOLINK, "use-unknown",
 		"cannot tell whether it is exported: %s serves '%.100s', which cannot be found (%s); bring that name back, or disable %s",
 		nqn.text, named.text, strerror(-result), below + strlen(nqn.text) + 1);
 }
@@ -133,7 +136,7 @@ static void find_export(struct usage_scan *scan)
 {
 	if (sysfs_exists(AT_FDCWD, "/sys/module/nvmet") && !sysfs_exists(AT_FDCWD, NVMET_CONFIG))
 		usage_scan_report(
-			scan, -ENOLINK,
+			scan, -ENOLINK, "use-unknown",
 			"cannot tell whether it is exported: nvmet is loaded, but configfs is not mounted on /sys/kernel/config");
 	check_matches(scan, NVMET_CONFIG "/subsystems/{,.[!.],..?}*/{namespaces/*,passthru}",
 		      check_export);
@@ -149,10 +152,11 @@ static void check_loop(struct usage_scan *scan, const char *folder)
 		return;
 	result = file_id_behind_loop(name.text, &id);
 	if (!result && aliases_have(&scan->aliases, id))
-		usage_scan_report(scan, -EBUSY, "it is behind %s", name.text);
+		usage_scan_report(scan, -EBUSY, "device-behind-loop", "it is behind %s", name.text);
 	if (result && result != -ENXIO)
-		usage_scan_report(scan, -ENOLINK, "cannot tell whether it is behind /dev/%s: %s",
-				  name.text, strerror(-result));
+		usage_scan_report(scan, -ENOLINK, "use-unknown",
+				  "cannot tell whether it is behind /dev/%s: %s", name.text,
+				  strerror(-result));
 }
 
 static void probe_exclusively(struct usage_scan *scan, const char *disk)
@@ -166,10 +170,11 @@ static void probe_exclusively(struct usage_scan *scan, const char *disk)
 	if (fd >= 0)
 		close(fd);
 	else if (errno == EBUSY)
-		usage_scan_report(scan, -EBUSY,
+		usage_scan_report(scan, -EBUSY, "device-in-use",
 				  "the kernel says that it is in use, perhaps in a container");
 	else
-		usage_scan_report(scan, -EIO, "cannot open %s: %s", node.text, strerror(errno));
+		usage_scan_report(scan, -EIO, "cannot-read", "cannot open %s: %s", node.text,
+				  strerror(errno));
 }
 
 static void find_user(struct usage_scan *scan, const struct question *question)
@@ -207,8 +212,8 @@ static void search(struct usage_scan *scan, const void *context)
 	result = question->drive ? aliases_add_drive(&scan->aliases, question->drive)
 				 : aliases_add_file(&scan->aliases, question->path);
 	if (result)
-		usage_scan_report(scan, -EIO, "cannot look at %s: %s", question->path,
-				  strerror(-result));
+		usage_scan_report(scan, -EIO, "cannot-read", "cannot look at %s: %s",
+				  question->path, strerror(-result));
 	else
 		find_user(scan, question);
 	aliases_free(&scan->aliases);
@@ -256,11 +261,12 @@ int usage_at_boot(const struct drive *drive, struct error *error)
 			     : 0;
 
 	if (!result && !table && !access("/etc/fstab", F_OK))
-		result = error_set(error, -EIO, "cannot read /etc/fstab");
+		result = error_set(error, -EIO, "use-unknown", "cannot read /etc/fstab");
 	while (table && !result && !mnt_table_next_fs(table, each, &entry))
 		if (mnt_fs_get_option(entry, "noauto", NULL, NULL) &&
 		    is_meant(drive, &names, tags, entry))
-			result = error_set(error, -EBUSY, "/etc/fstab would mount it at %s",
+			result = error_set(error, -EBUSY, "device-in-fstab",
+					   "/etc/fstab would mount it at %s",
 					   mnt_fs_get_target(entry));
 	strings_free(&names);
 	mnt_unref_cache(tags);

@@ -35,7 +35,7 @@ static int weight(int result)
 	return result == USAGE_UNSEEN ? 1 : 2 * (result != 0);
 }
 
-void usage_scan_report(struct usage_scan *scan, int result, const char *format, ...)
+void usage_scan_report(struct usage_scan *scan, int result, const char *id, const char *format, ...)
 {
 	char text[sizeof(scan->why.text)];
 	va_list arguments;
@@ -45,7 +45,7 @@ void usage_scan_report(struct usage_scan *scan, int result, const char *format, 
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	scan->result = error_set(&scan->why, result, "%s", text);
+	scan->result = error_set(&scan->why, result, id, "%s", text);
 }
 
 /* Polls are counted, not seconds, so that being stopped together with the child is no stall. */
@@ -68,13 +68,13 @@ static int collect(const struct usage_scan *scan, pid_t child, int pipe_end, str
 {
 	if (!await_end(scan, pipe_end)) {
 		kill(child, SIGKILL);
-		return error_set(error, -ETIMEDOUT,
+		return error_set(error, -ETIMEDOUT, "use-unknown",
 				 "cannot tell whether it is in use: %.255s does not answer",
 				 scan->looking_at);
 	}
 	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 	if (!scan->is_done)
-		return error_set(error, -ECHILD,
+		return error_set(error, -ECHILD, "use-unknown",
 				 "cannot tell whether it is in use: the search was killed");
 	if (scan->result)
 		*error = scan->why;
@@ -83,7 +83,8 @@ static int collect(const struct usage_scan *scan, pid_t child, int pipe_end, str
 
 static int refuse_start(struct error *error)
 {
-	return error_set(error, -ECHILD, "cannot search for its users: %s", strerror(errno));
+	return error_set(error, -ECHILD, "cannot-start-process", "cannot search for its users: %s",
+			 strerror(errno));
 }
 
 int usage_scan_run(void (*search)(struct usage_scan *scan, const void *context),

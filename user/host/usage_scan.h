@@ -18,8 +18,8 @@ struct usage_scan {
 bool usage_scan_step(struct usage_scan *scan, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 /* Keeps the first result of the weightiest kind: -EBUSY, then any other, then USAGE_UNSEEN. */
-void usage_scan_report(struct usage_scan *scan, int result, const char *format, ...)
-	__attribute__((format(printf, 3, 4)));
+void usage_scan_report(struct usage_scan *scan, int result, const char *id, const char *format, ...)
+	__attribute__((format(printf, 4, 5)));
 /* Returns what `search` reported, or -ETIMEDOUT if one of its steps took ten seconds. */
 int usage_scan_run(void (*search)(struct usage_scan *scan, const void *context),
 		   const void *context, struct error *error);

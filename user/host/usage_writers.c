@@ -39,15 +39,15 @@ static void report_unseen(const struct thread *thread, const char *path, int cod
 
 	if (code == ENOENT || code == ESRCH || (lstat(path, &status) && errno == ENOENT))
 		return;
-	usage_scan_report(thread->scan, USAGE_UNSEEN,
+	usage_scan_report(thread->scan, USAGE_UNSEEN, "use-unknown",
 			  "cannot tell whether process %d has it open: %s: %s", thread->process,
 			  path, strerror(code));
 }
 
 static void report_writer(const struct thread *thread, const char *how, const char *through)
 {
-	usage_scan_report(thread->scan, -EBUSY, "it is %s in process %d%s", how, thread->process,
-			  through);
+	usage_scan_report(thread->scan, -EBUSY, "device-open", "it is %s in process %d%s", how,
+			  thread->process, through);
 }
 
 /*
@@ -215,7 +215,7 @@ void usage_find_writer(struct usage_scan *scan)
 	sysfs_list(AT_FDCWD, "/proc", &names);
 	if (!lists_all_processes(&names))
 		usage_scan_report(
-			scan, USAGE_UNSEEN,
+			scan, USAGE_UNSEEN, "use-unknown",
 			"cannot tell who has it open, since /proc does not show every process: run this on the host, or in its PID namespace");
 	for (size_t i = 0; i < names.count && scan->result != -EBUSY; i++)
 		if (isdigit((unsigned char)names.items[i][0]))

@@ -46,8 +46,8 @@ int volume_read(const char *folder, struct volume *volume, struct error *error)
 
 	*volume = (struct volume){ .type = "unknown" };
 	if (fd < 0 || fstatvfs(fd, &space)) {
-		result = error_set(error, -errno, "cannot use the folder %s: %s", folder,
-				   strerror(errno));
+		result = error_set(error, -errno, "cannot-read", "cannot use the folder %s: %s",
+				   folder, strerror(errno));
 	} else {
 		volume->capacity_bytes = (uint64_t)space.f_blocks * space.f_frsize;
 		volume->free_bytes = (uint64_t)space.f_bavail * space.f_frsize;

@@ -61,10 +61,13 @@ static int ask(struct question question, struct reply *reply, struct error *erro
 								sizeof(*reply), WAIT_NS });
 
 	if (result == -EACCES || result == -EPERM)
-		return error_set(error, result, "asking a drive needs root");
+		return error_set(error, result, "needs-root", "asking a drive needs root");
 	if (result == -EINPROGRESS)
-		return error_set(error, -ETIMEDOUT, "the drive did not answer within two seconds");
-	return result ? error_set(error, result, "cannot ask the drive: %s", strerror(-result)) : 0;
+		return error_set(error, -ETIMEDOUT, "drive-not-responding",
+				 "the drive did not answer within two seconds");
+	return result ? error_set(error, result, "drive-not-responding", "cannot ask the drive: %s",
+				  strerror(-result))
+		      : 0;
 }
 
 int smart_log_ask(const char *controller, uint8_t log[SMART_LOG_BYTES], struct error *error)
@@ -99,7 +102,9 @@ int smart_log_read_captured(int root, const char *controller, uint8_t log[SMART_
 		size = read(fd, log, SMART_LOG_BYTES);
 		close(fd);
 	}
-	return size == SMART_LOG_BYTES ? 0 : error_set(error, -ENOENT, "its log was not captured");
+	return size == SMART_LOG_BYTES
+		       ? 0
+		       : error_set(error, -ENOENT, "not-captured", "its log was not captured");
 }
 
 /* The counters have 128 bits, of which the high half is beyond any drive. */

@@ -105,11 +105,11 @@ static int apply(const struct change *change, const char *verb, struct error *er
 
 	if (result == -EINPROGRESS)
 		return error_set(
-			error, result,
+			error, result, "io-hung",
 			"the kernel has blocked for %d seconds on the change of %s, and will finish it once the I/O in flight has ended: 'nvmescope diagnose' names a hung drive",
 			LIMIT_S, change->path);
-	return result ? error_set(error, result, "cannot %s %s: %s", verb, change->path,
-				  strerror(-result))
+	return result ? error_set(error, result, "cannot-change-setting", "cannot %s %s: %s", verb,
+				  change->path, strerror(-result))
 		      : 0;
 }
 
@@ -120,8 +120,8 @@ int attribute_write(const char *path, const char *value, bool is_secret, struct 
 	int result = split_queue_path(path, disk) ? drain_check(disk, &why) : 0;
 
 	if (result)
-		return error_set(error, result, "%s, so its queue's settings are left alone",
-				 why.text);
+		return error_set(error, result, why.id,
+				 "%s, so its queue's settings are left alone", why.text);
 	return apply(&(struct change){ .path = path, .value = value },
 		     path_of("write '%.256s' to", is_secret ? "..." : value).text, error);
 }

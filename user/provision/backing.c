@@ -31,11 +31,12 @@ static int check_device(struct part *namespace, const char *path, unsigned int u
 	if (result)
 		return result;
 	if (!drive.size_bytes || !drive.wwid[0])
-		return error_set(why, -EINVAL, "it has no %s",
+		return error_set(why, -EINVAL, "bad-backing-device", "it has no %s",
 				 drive.size_bytes ? "WWID or UUID by which to find it at boot"
 						  : "capacity");
 	if (namespace->wwid[0] && strcmp(namespace->wwid, drive.wwid) != 0)
-		return error_set(why, -ESTALE, "it is no longer %s", namespace->wwid);
+		return error_set(why, -ESTALE, "bad-backing-device", "it is no longer %s",
+				 namespace->wwid);
 	text_copy(namespace->wwid, sizeof(namespace->wwid), drive.wwid);
 	result = usage_of_drive(&drive, uses, why);
 	return result || !uses ? result : usage_at_boot(&drive, why);
@@ -51,13 +52,13 @@ static int check_backing(struct part *namespace, const struct target *live, stru
 	if (paths_agree(part_get(present, "device_path"), path))
 		uses = part_is_on(present, "enable") ? 0 : uses & ~(unsigned int)USED_BY_TARGET;
 	if (path[0] != '/')
-		return error_set(why, -EINVAL, "its path is not absolute");
+		return error_set(why, -EINVAL, "bad-backing-device", "its path is not absolute");
 	if (stat(path, &status))
-		return error_set(why, -errno, "%s", strerror(errno));
+		return error_set(why, -errno, "bad-backing-device", "%s", strerror(errno));
 	if (S_ISBLK(status.st_mode))
 		return check_device(namespace, path, uses, why);
 	if (!S_ISREG(status.st_mode) || status.st_size < LEAST_FILE_BYTES)
-		return error_set(why, -EINVAL,
+		return error_set(why, -EINVAL, "bad-backing-device",
 				 "it is neither a block device nor a file of 4K or more");
 	return usage_of_file(path, uses, why);
 }
@@ -91,9 +92,9 @@ void backing_check(struct part *namespace, const struct target *wanted, const st
 	FOR_EACH_PART(other, wanted, PART_NAMESPACE)
 		if (!result && other != namespace &&
 		    paths_agree(part_get(other, "device_path"), path))
-			result = error_set(&why, -EINVAL, "it is given twice");
+			result = error_set(&why, -EINVAL, "given-twice", "it is given twice");
 	if (result)
-		plan_refuse(plan, result, "%.200s cannot be exported: %s",
+		plan_refuse(plan, result, why.id, "%.200s cannot be exported: %s",
 			    path[0] ? path : "no path", why.text);
 	else if (!part_is_on(target_match(live, namespace), "enable"))
 		warn_of_members(path, plan);

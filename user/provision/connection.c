@@ -52,7 +52,7 @@ static void check_multipath(const struct connect_request *request, struct plan *
 	if (request->target_count > 1 && sysfs_exists(AT_FDCWD, "/sys/module/nvme_core") &&
 	    strcmp(setting, "Y") != 0)
 		plan_refuse(
-			plan, -ENOTSUP,
+			plan, -ENOTSUP, "kernel-feature-missing",
 			"several paths need the kernel's NVMe multipath: boot with nvme_core.multipath=Y");
 }
 

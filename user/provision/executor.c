@@ -214,7 +214,8 @@ static int write_and_read_back(struct step *step, char **state, struct error *er
 	if (result)
 		return result;
 	if (!step_states_match(step, *state, step->value))
-		return error_set(error, -EDOM, "%s reads back as '%.64s', not '%.64s'", step->path,
+		return error_set(error, -EDOM, "cannot-change-setting",
+				 "%s reads back as '%.64s', not '%.64s'", step->path,
 				 *state && !step->is_unshown ? *state : "...",
 				 step->value && !step->is_unshown ? step->value : "...");
 	step->outcome = OUTCOME_DONE;
@@ -267,8 +268,8 @@ static int apply_state(struct plan *plan, struct step *step, struct journal *jou
 		step->outcome = OUTCOME_UNCHANGED;
 	} else if (!has_same_owner(step) ||
 		   (step->kind == STEP_FILE && !step_states_match(step, state, step->old))) {
-		result = error_set(error, -ESTALE, "%s has changed since the plan was made",
-				   step->path);
+		result = error_set(error, -ESTALE, "changed-since-plan",
+				   "%s has changed since the plan was made", step->path);
 	} else {
 		step->old = plan_copy(plan, state);
 		result = plan_finish(plan, error);
@@ -284,7 +285,7 @@ static int check_suspension(const struct step *step, struct error *error)
 	struct error why;
 	int result = step->suspends_array ? drain_check(step->subject, &why) : 0;
 
-	return result ? error_set(error, result,
+	return result ? error_set(error, result, why.id,
 				  "%s, and %s would pause all I/O of %s until that has ended",
 				  why.text, step->command.items[0], step->subject)
 		      : 0;
@@ -319,7 +320,7 @@ int plan_check_ready(const struct plan *plan, struct error *error)
 		if (!result && step->kind == STEP_RUN &&
 		    !child_is_installed(step->command.items[0]))
 			result = error_set(
-				error, -ENOENT,
+				error, -ENOENT, "program-missing",
 				"%s is not installed, or not on the PATH; nothing was changed",
 				step->command.items[0]);
 	for (size_t i = 0; i < plan->count && !result; i++)
@@ -369,15 +370,15 @@ static int give_up(struct plan *plan, struct step *failed, int result, const str
 	bool has_written = plan_count(plan, OUTCOME_DONE);
 
 	if (own_result || earlier_result)
-		return error_set(error, result, "%.250s; and in undoing the rest, %s", why->text,
-				 own_result ? own.text : earlier.text);
+		return error_set(error, result, why->id, "%.250s; and in undoing the rest, %s",
+				 why->text, own_result ? own.text : earlier.text);
 	for (size_t i = 0; i < plan->count; i++)
 		has_written |= plan->steps[i].has_written;
-	return error_set(error, result, "%.420s%s%s", why->text, words_for_failed_step(failed),
-			 plan_count(plan, OUTCOME_UNDONE)
-				 ? "; earlier steps were undone where they can be"
-			 : has_written ? ""
-				       : "; nothing was changed");
+	return error_set(
+		error, result, why->id, "%.420s%s%s", why->text, words_for_failed_step(failed),
+		plan_count(plan, OUTCOME_UNDONE) ? "; earlier steps were undone where they can be"
+		: has_written			 ? ""
+						 : "; nothing was changed");
 }
 
 static int apply_step(struct plan *plan, struct step *step, const struct executor *executor,
@@ -386,7 +387,7 @@ static int apply_step(struct plan *plan, struct step *step, const struct executo
 	int result;
 
 	if (executor->should_stop && executor->should_stop())
-		return error_set(error, -EINTR, "interrupted");
+		return error_set(error, -EINTR, "interrupted", "interrupted");
 	result = step->kind == STEP_RUN ? apply_command(plan, step, executor, error)
 					: apply_state(plan, step, executor->journal, error);
 	note_if_blocked(plan, step, result);
@@ -411,7 +412,8 @@ int plan_apply(struct plan *plan, const struct executor *executor, struct error 
 			continue;
 		result = apply_step(plan, step, executor, &why);
 		if (result && !step->is_extra && plan->is_target_blocked)
-			return error_set(error, result, "%s; the earlier steps stay", why.text);
+			return error_set(error, result, why.id, "%s; the earlier steps stay",
+					 why.text);
 		if (result && !step->is_extra)
 			return give_up(plan, step, result, &why, error);
 		if (result && !first) {

@@ -91,7 +91,7 @@ static void check_saved_namespace(const struct part *part, const struct target *
 
 		if (is_same_place != is_same_data && part_is_on(other, "enable"))
 			plan_refuse(
-				plan, -EEXIST,
+				plan, -EEXIST, "export-conflict",
 				"%.200s is saved as namespace %s of %s, which is in the way: see 'fabric unexport'",
 				part_get(other, "device_path"), other->name, other->parent);
 	}
@@ -107,12 +107,13 @@ static void settle_port(const struct export_request *request, const struct targe
 	if (!port_endpoint(port, &endpoint))
 		return;
 	if (known && !(port_endpoint(known, &old) && endpoint_equals(&old, &endpoint)))
-		plan_refuse(plan, -EEXIST, "port %s is saved with another address", port->name);
+		plan_refuse(plan, -EEXIST, "export-conflict",
+			    "port %s is saved with another address", port->name);
 	FOR_EACH_PART(subsystem, wanted, PART_SUBSYSTEM)
 		if (strings_contain(&port->links, subsystem->name) && !subsystem->allowed.count &&
 		    !target_match(&targets->saved, subsystem) && !request->is_unfiltered)
 			plan_refuse(
-				plan, -EINVAL,
+				plan, -EINVAL, "empty-allowlist",
 				"the filter's policy for %s would be empty: give --allow CIDR, or --no-filter",
 				endpoint_format(&endpoint).text);
 	for (size_t i = 0; live && request->allowed.count && i < live->links.count; i++) {
@@ -139,7 +140,7 @@ static void check_opens_whole(const struct targets *targets, const struct target
 		    !target_match(wanted, saved) &&
 		    !part_is_on(target_match(&targets->live, saved), "enable"))
 			plan_refuse(
-				plan, -EBUSY,
+				plan, -EBUSY, "export-not-live",
 				"the saved %s is not live: run 'fabric restore' first, or 'fabric unexport --nsid'",
 				part_describe(saved).text);
 }
@@ -150,7 +151,7 @@ static void settle(const struct export_request *request, const struct targets *t
 	FOR_EACH_PART(subsystem, wanted, PART_SUBSYSTEM) {
 		if (part_is_on(subsystem, "attr_allow_any_host") && !request->allows_any_host &&
 		    !part_is_on(target_match(&targets->saved, subsystem), "attr_allow_any_host"))
-			plan_refuse(plan, -EINVAL,
+			plan_refuse(plan, -EINVAL, "missing-option",
 				    "%s would admit any host: say so with --allow-any-host",
 				    subsystem->name);
 		check_opens_whole(targets, wanted, subsystem, plan);
@@ -272,7 +273,7 @@ void export_plan_resaving(struct targets *targets, const struct target *wanted, 
 	if (plan_check(plan, target_read_with_keys(&targets->live, &why), &why))
 		return;
 	if (targets->live.has_unread_settings)
-		plan_refuse(plan, -EACCES, UNREAD_SETTINGS);
+		plan_refuse(plan, -EACCES, "needs-root", UNREAD_SETTINGS);
 	FOR_EACH_PART(subsystem, wanted, PART_SUBSYSTEM)
 		save_live_subsystem(targets, subsystem->name, plan);
 	target_plan_saving(targets, plan);
@@ -282,7 +283,7 @@ void export_plan(const struct export_request *request, struct targets *targets,
 		 struct target *wanted, struct plan *plan)
 {
 	if (targets->live.has_unread_settings)
-		plan_refuse(plan, -EACCES, UNREAD_SETTINGS);
+		plan_refuse(plan, -EACCES, "needs-root", UNREAD_SETTINGS);
 	inherit_saved(targets, wanted, plan);
 	settle(request, targets, wanted, plan);
 	target_plan(wanted, &targets->live, plan);

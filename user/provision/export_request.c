@@ -23,7 +23,7 @@ int fabric_address_parse(const char *text, struct endpoint *endpoint, struct err
 	    (strchr(text, ':') && !endpoint_parse(text, endpoint, error) && !endpoint->is_udp))
 		return 0;
 	return error_set(
-		error, -EINVAL,
+		error, -EINVAL, "bad-address",
 		"'%.64s' is not an address: write 192.0.2.1, 192.0.2.1:4420 or [2001:db8::1]:4420",
 		text);
 }
@@ -153,12 +153,13 @@ void export_describe(const struct export_request *request, struct targets *targe
 	for (size_t i = 0; i < request->listens.count; i++)
 		add_port(request->nqn, request->listens.items[i], targets, wanted, plan);
 	if (subsystem && !subsystem->links.count && !part_is_on(subsystem, "attr_allow_any_host"))
-		plan_refuse(plan, -EINVAL,
+		plan_refuse(plan, -EINVAL, "no-host-admitted",
 			    "no host would be admitted: give --host NQN, or --allow-any-host");
 	if (!request->devices.count &&
 	    !target_find(&targets->saved, PART_SUBSYSTEM, "", request->nqn))
-		plan_refuse(plan, -EINVAL, "%s is new, and needs a DEVICE", request->nqn);
-	if (!target_serves(wanted, request->nqn))
-		plan_refuse(plan, -EINVAL, "%s would be on no port: give --listen ADDRESS",
+		plan_refuse(plan, -EINVAL, "missing-option", "%s is new, and needs a DEVICE",
 			    request->nqn);
+	if (!target_serves(wanted, request->nqn))
+		plan_refuse(plan, -EINVAL, "missing-option",
+			    "%s would be on no port: give --listen ADDRESS", request->nqn);
 }

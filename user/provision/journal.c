@@ -100,8 +100,8 @@ int journal_read(struct journal *journal, const char *folder, const char *name, 
 	result = sysfs_read(AT_FDCWD, "/proc/sys/kernel/random/boot_id", journal->boot_id,
 			    sizeof(journal->boot_id));
 	if (result)
-		return error_set(error, result, "cannot read the boot's id in /proc: %s",
-				 strerror(-result));
+		return error_set(error, result, "cannot-read",
+				 "cannot read the boot's id in /proc: %s", strerror(-result));
 	result = safe_path_check_private(file_of(journal).text, error);
 	if (!result)
 		result = field_read_file(file_of(journal).text, take_entries, journal, error);
@@ -116,7 +116,7 @@ int state_lock(const char *folder, const char *name, struct error *error)
 	if (!fd)
 		fd = safe_path_open(path.text, O_RDWR | O_CREAT, 0600, error);
 	if (fd == -EACCES)
-		return error_set(error, fd, "%s; this needs root", error->text);
+		return error_set(error, fd, error->id, "%s; this needs root", error->text);
 	if (fd < 0)
 		return fd;
 	/* Programs that we run inherit it, since they go on working if we are killed. */
@@ -124,7 +124,7 @@ int state_lock(const char *folder, const char *name, struct error *error)
 		return fd;
 	close(fd);
 	return error_set(
-		error, -EBUSY,
+		error, -EBUSY, "locked",
 		"another nvmescope is at work here, or a program that one started, and holds %s",
 		path.text);
 }
@@ -215,7 +215,7 @@ int journal_save(struct journal *journal, struct error *error)
 	else if (!is_empty)
 		result = file_put(path.text, text, 0600, error);
 	else if (unlink(path.text) && errno != ENOENT)
-		result = error_set(error, -errno, "cannot remove %s: %s", path.text,
+		result = error_set(error, -errno, "cannot-write", "cannot remove %s: %s", path.text,
 				   strerror(errno));
 	else
 		result = 0;

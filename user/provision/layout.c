@@ -128,12 +128,13 @@ static int check_drives(const struct candidate *drives, size_t count, struct err
 	for (const struct candidate *at = drives; at < drives + count; at++) {
 		if (at->drive.sector_bytes != first->sector_bytes)
 			return error_set(
-				error, -EINVAL,
+				error, -EINVAL, "sector-size-mismatch",
 				"%s has sectors of %u bytes and %s of %u: format them alike first",
 				first->name, first->sector_bytes, at->drive.name,
 				at->drive.sector_bytes);
 		if (at->drive.size_bytes < LEAST_MEMBER_BYTES)
-			return error_set(error, -EINVAL, "%s has only %s bytes", at->drive.name,
+			return error_set(error, -EINVAL, "too-small", "%s has only %s bytes",
+					 at->drive.name,
 					 format_bytes((double)at->drive.size_bytes).text);
 	}
 	return 0;
@@ -145,16 +146,17 @@ static int check_counts(const struct layout *layout, struct error *error)
 	size_t count = layout->drive_count;
 
 	if (options->set_size % options->copies)
-		return error_set(error, -EINVAL, "a set of %u drives cannot hold mirrors of %u",
-				 options->set_size, options->copies);
+		return error_set(error, -EINVAL, "bad-layout",
+				 "a set of %u drives cannot hold mirrors of %u", options->set_size,
+				 options->copies);
 	if (count < (size_t)layout->spare_count + options->copies)
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "bad-layout",
 				 "%zu drives are too few for a mirror of %u and %u spares", count,
 				 options->copies,
 				 options->spares == USUAL_SPARES ? 0 : options->spares);
 	if ((count - layout->spare_count) % options->copies)
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "bad-layout",
 			"%zu drives less %u spares do not make mirrors of %u: change --spares",
 			count, layout->spare_count, options->copies);
 	return 0;
@@ -196,7 +198,7 @@ int layout_make(struct layout *layout, const struct layout_options *options,
 	free(sorted);
 	for (size_t i = 0; layout->sets && i < layout->set_count && !result; i++)
 		if (options->mount_folder && layout->sets[i].usable_bytes < LEAST_XFS_BYTES)
-			result = error_set(error, -EINVAL,
+			result = error_set(error, -EINVAL, "too-small",
 					   "%s would be too small for XFS: use --no-fs",
 					   layout->sets[i].name);
 	return result;

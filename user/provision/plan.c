@@ -23,7 +23,7 @@ int plan_check(struct plan *plan, int result, const struct error *why)
 	return plan->result;
 }
 
-void plan_refuse(struct plan *plan, int code, const char *format, ...)
+void plan_refuse(struct plan *plan, int code, const char *id, const char *format, ...)
 {
 	struct error raw, why;
 	va_list arguments;
@@ -31,7 +31,7 @@ void plan_refuse(struct plan *plan, int code, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(raw.text, sizeof(raw.text), format, arguments);
 	va_end(arguments);
-	plan_check(plan, error_set(&why, code, "%s", raw.text), &why);
+	plan_check(plan, error_set(&why, code, id, "%s", raw.text), &why);
 }
 
 const char *plan_copy(struct plan *plan, const char *text)
@@ -162,7 +162,7 @@ void plan_add_folders(struct plan *plan, const struct step *step)
 	struct error error;
 
 	if (safe_path_check_links(whole, &error))
-		plan_refuse(plan, -EPERM, "%s", error.text);
+		plan_refuse(plan, -EPERM, error.id, "%s", error.text);
 	for (size_t length = 1; whole[length - 1]; length++) {
 		struct step folder = *step;
 		struct path part;

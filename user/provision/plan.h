@@ -50,8 +50,8 @@ const char *plan_copy(struct plan *plan, const char *text);
 void plan_set_value(struct plan *plan, struct step *step, const char *value);
 /* Keeps the first failure, and returns it. `why` is NULL for lack of memory. */
 int plan_check(struct plan *plan, int result, const struct error *why);
-void plan_refuse(struct plan *plan, int code, const char *format, ...)
-	__attribute__((format(printf, 3, 4)));
+void plan_refuse(struct plan *plan, int code, const char *id, const char *format, ...)
+	__attribute__((format(printf, 4, 5)));
 
 /* Adds a copy of a step as it is. The result lasts until the next addition, and may be NULL. */
 struct step *plan_append(struct plan *plan, const struct step *step);

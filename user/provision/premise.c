@@ -17,14 +17,14 @@ static int check_empty(const char *path, struct error *error)
 
 	if (!folder)
 		return errno == ENOENT ? 0
-				       : error_set(error, -errno, "cannot mount on %s: %s", path,
-						   strerror(errno));
+				       : error_set(error, -errno, "bad-mount-point",
+						   "cannot mount on %s: %s", path, strerror(errno));
 	while (entries <= 2 && readdir(folder))
 		entries++;
 	closedir(folder);
 	if (entries > 2 || stat(path, &own) || stat(path_of("%s/..", path).text, &parent) ||
 	    own.st_dev != parent.st_dev)
-		return error_set(error, -ENOTEMPTY,
+		return error_set(error, -ENOTEMPTY, "bad-mount-point",
 				 "%s is in use, and a mount would hide what is there", path);
 	return 0;
 }
@@ -37,8 +37,8 @@ static int check_unlisted(const char *path, const char *word, struct error *erro
 	for (lines = text; !result && (line = strsep(&lines, "\n"));)
 		while (!result && (other = strsep(&line, " \t")) && other[0] != '#')
 			if (!strcmp(other, word))
-				result = error_set(error, -EEXIST, "%s already has a line for %s",
-						   path, word);
+				result = error_set(error, -EEXIST, "bad-mount-point",
+						   "%s already has a line for %s", path, word);
 	free(text);
 	return result == -ENOENT ? 0 : result;
 }
@@ -54,7 +54,7 @@ int premise_check(const struct premise *premise, struct error *error)
 	return lstat(premise->path, &status)
 		       ? 0
 		       : error_set(
-				 error, -EEXIST,
+				 error, -EEXIST, "name-in-use",
 				 "%s exists already: choose another name, or remove it if it is stale",
 				 premise->path);
 }

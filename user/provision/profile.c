@@ -35,7 +35,8 @@ static int parse_choice(const char *text, const struct tunable_kind *kind, struc
 			return 0;
 		}
 	}
-	return error_set(error, -EINVAL, "'%.64s' is not one of: %s" KEEP, text, kind->choices);
+	return error_set(error, -EINVAL, "bad-value", "'%.64s' is not one of: %s" KEEP, text,
+			 kind->choices);
 }
 
 static int parse_count(const char *text, const struct tunable_kind *kind, struct goal *goal,
@@ -43,8 +44,8 @@ static int parse_count(const char *text, const struct tunable_kind *kind, struct
 {
 	(void)kind;
 	if (parse_u64(text, &goal->number) || goal->number > MAX_POLL_QUEUES)
-		return error_set(error, -EINVAL, "'%.64s' is not a count from 0 to %d", text,
-				 MAX_POLL_QUEUES);
+		return error_set(error, -EINVAL, "bad-value", "'%.64s' is not a count from 0 to %d",
+				 text, MAX_POLL_QUEUES);
 	text_append(goal->word, sizeof(goal->word), "%" PRIu64, goal->number);
 	return 0;
 }
@@ -54,7 +55,7 @@ static int parse_read_ahead(const char *text, const struct tunable_kind *kind, s
 {
 	(void)kind;
 	if (parse_kib(text, &goal->number) || goal->number > MAX_READ_AHEAD_KIB || goal->number % 4)
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "bad-value",
 				 "'%.64s' is not a multiple of 4K up to 1G: write 128K or 4M",
 				 text);
 	text_append(goal->word, sizeof(goal->word), "%" PRIu64 "K", goal->number);
@@ -73,8 +74,8 @@ static int parse_huge_pages(const char *text, const struct tunable_kind *kind, s
 	    goal->number > INT_MAX ||
 	    parse_kib(times + 1 + strspn(times + 1, " "), &goal->page_kib) || goal->page_kib < 64 ||
 	    goal->page_kib > INT_MAX)
-		return error_set(error, -EINVAL, "'%.64s' is not COUNTxSIZE: write 512x2M or 4x1G",
-				 text);
+		return error_set(error, -EINVAL, "bad-value",
+				 "'%.64s' is not COUNTxSIZE: write 512x2M or 4x1G", text);
 	text_append(goal->word, sizeof(goal->word), "%" PRIu64 "x%" PRIu64 "K", goal->number,
 		    goal->page_kib);
 	return 0;
@@ -86,7 +87,7 @@ int parse_sync_speed(const char *text, uint64_t *kib_per_s, struct error *error)
 
 	if (parse_quantity(text, sync_speed_units, &bytes_per_s) || bytes_per_s < 1024 ||
 	    bytes_per_s / 1024 > INT_MAX)
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "bad-value",
 				 "'%.64s' is not a speed: write KiB/s, as 50000, or 500MB/s", text);
 	*kib_per_s = (uint64_t)llround(bytes_per_s / 1024);
 	return 0;
@@ -134,7 +135,7 @@ int profile_set(struct profile *profile, enum tunable tunable, const char *text,
 	int result = goal.is_set ? kind->parse(text, kind, &goal, &why) : 0;
 
 	if (result)
-		return error_set(error, result, "%s: %s", kind->key, why.text);
+		return error_set(error, result, why.id, "%s: %s", kind->key, why.text);
 	profile->goals[tunable] = goal;
 	return 0;
 }
@@ -171,22 +172,24 @@ static int take_line(void *context, struct ini_line *line, struct error *error)
 
 	if (line->section)
 		return strcasecmp(line->section, "tune")
-			       ? error_set(error, -EINVAL, "the only section is [tune]")
+			       ? error_set(error, -EINVAL, "wrong-section",
+					   "the only section is [tune]")
 			       : 0;
 	if (!line->key)
-		return error_set(error, -EINVAL, "write KEY = VALUE");
+		return error_set(error, -EINVAL, "bad-line", "write KEY = VALUE");
 	if (!strcmp(line->key, "version"))
 		return take_version(line, reading->profile, error);
 	for (enum tunable tunable = 0; tunable < TUNABLES; tunable++) {
 		if (strcmp(line->key, kinds[tunable].key) != 0)
 			continue;
 		if (reading->was_seen[tunable])
-			return error_set(error, -EINVAL, "%s is set twice", line->key);
+			return error_set(error, -EINVAL, "given-twice", "%s is set twice",
+					 line->key);
 		reading->was_seen[tunable] = true;
 		return profile_set(reading->profile, tunable, ini_whole_value(line), error);
 	}
-	return error_set(error, -EINVAL, "unknown key '%.64s': 'nvmescope tune --help' lists them",
-			 line->key);
+	return error_set(error, -EINVAL, "unknown-key",
+			 "unknown key '%.64s': 'nvmescope tune --help' lists them", line->key);
 }
 
 int profile_read_text(char *text, const char *name, struct profile *profile, struct error *error)

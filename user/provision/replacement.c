@@ -55,7 +55,7 @@ static int find_old(struct replacement *replacement, const char *old, int root,
 	if (matches == 1)
 		return 0;
 	return error_set(
-		error, -ENODEV,
+		error, -ENODEV, "unknown-member",
 		matches ? "'%.200s' fits more than one member: give a name or serial that 'array status' shows once"
 			: "no array has or had '%.200s': give a name or serial that 'array status' shows",
 		old);
@@ -73,28 +73,28 @@ static int check_array(const struct replacement *replacement, const struct md_ar
 		   metadata, sizeof(metadata));
 	if (!condition_is_running(condition))
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "unsupported-array",
 			"%s is %s, and any of its drives may hold the only copy: it is left alone",
 			array->name, condition_words(condition));
 	if (!action[0] || !text_starts_with(metadata, "1.") ||
 	    (old && old->flags & MEMBER_IS_JOURNAL))
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "unsupported-array",
 			"only data members of redundant arrays with metadata 1.x are replaced; use mdadm for %s",
 			array->name);
 	if (replacement->is_at_work || !replacement->is_copied)
 		return 0;
 	if (old && old->is_unreachable)
 		return error_set(
-			error, -EBUSY,
+			error, -EBUSY, "member-unreachable",
 			"%s cannot be reached, so it cannot be copied: bring it back, or fail it with mdadm first",
 			old->name);
 	if (condition == CONDITION_DEGRADED)
-		return error_set(error, -EBUSY,
+		return error_set(error, -EBUSY, "array-busy",
 				 "%s works, but %s lacks another member: replace that first",
 				 replacement->old.name, array->name);
 	if (strcmp(action, "idle") != 0)
-		return error_set(error, -EBUSY,
+		return error_set(error, -EBUSY, "array-busy",
 				 "%s is in the state '%s': wait until that has ended", array->name,
 				 action);
 	return 0;
@@ -109,7 +109,7 @@ static int check_fit(const struct drive *fresh, const struct md_array *array, st
 	if (result)
 		return result;
 	if (fresh->sector_bytes != whole.sector_bytes)
-		return error_set(error, -EINVAL,
+		return error_set(error, -EINVAL, "sector-size-mismatch",
 				 "%s has sectors of %u bytes and %s of %u: format it alike first",
 				 fresh->name, fresh->sector_bytes, array->name, whole.sector_bytes);
 	sysfs_read_u64(AT_FDCWD, path_of("/sys/block/%s/md/component_size", array->name).text,
@@ -123,8 +123,9 @@ static int check_fit(const struct drive *fresh, const struct md_array *array, st
 		    sectors < offset)
 			offset = sectors;
 	if (offset == UINT64_MAX || fresh->size_bytes < kib * 1024 + offset * 512)
-		return error_set(error, -EINVAL, "%s has %llu bytes, too few for a member of %s",
-				 fresh->name, (unsigned long long)fresh->size_bytes, array->name);
+		return error_set(error, -EINVAL, "too-small",
+				 "%s has %llu bytes, too few for a member of %s", fresh->name,
+				 (unsigned long long)fresh->size_bytes, array->name);
 	return 0;
 }
 
@@ -190,8 +191,9 @@ static int find_other_volume(struct replacement *replacement, int root, struct e
 		strings_summarize(&volumes, replacement->other_volumes,
 				  sizeof(replacement->other_volumes));
 	strings_free(&volumes);
-	return result ? error_set(error, result, "cannot list what else is on %s: %s",
-				  replacement->old.name, strerror(-result))
+	return result ? error_set(error, result, "cannot-read",
+				  "cannot list what else is on %s: %s", replacement->old.name,
+				  strerror(-result))
 		      : 0;
 }
 
@@ -267,7 +269,7 @@ void replacement_plan_start(const struct replacement *replacement, const char *s
 		plan_add_run(plan, &step, WORDS("mdadm", array, "--fail", old->name), NULL);
 	else if (!strcmp(old->role, member_role_name(MEMBER_REBUILDING)))
 		plan_refuse(
-			plan, -EBUSY,
+			plan, -EBUSY, "array-busy",
 			"%s is being rebuilt: wait until that has ended, or fail it with mdadm first",
 			old->name);
 }
@@ -298,15 +300,17 @@ int replacement_poll(const struct replacement *replacement, struct array_health 
 	if (md >= 0)
 		close(md);
 	if (result)
-		return error_set(error, result, "%s has been stopped", replacement->array);
+		return error_set(error, result, "array-stopped", "%s has been stopped",
+				 replacement->array);
 	if (!fresh || fresh->role == MEMBER_FAULTY || fresh->has_vanished)
-		return error_set(error, -EIO, "%s has failed, so %s stays in %s",
+		return error_set(error, -EIO, "copy-failed", "%s has failed, so %s stays in %s",
 				 replacement->fresh.drive.name, replacement->old.name,
 				 replacement->array);
 	if (!replacement->is_listed || !old || old->slot == NO_SLOT)
 		return 0;
 	if (old->role == MEMBER_REBUILDING)
-		return error_set(error, -EBUSY, "%s is needed now, so it stays in %s", old->name,
+		return error_set(error, -EBUSY, "copy-failed",
+				 "%s is needed now, so it stays in %s", old->name,
 				 replacement->array);
 	return -EAGAIN;
 }

@@ -19,7 +19,7 @@ static void find_again(struct target *wanted, struct part *namespace, struct pla
 	if (!namespace->wwid[0])
 		return;
 	if (drive_find_wwid(namespace->wwid, &drive, &why))
-		plan_refuse(plan, -ENODEV, "%.200s is missing: %s",
+		plan_refuse(plan, -ENODEV, "no-such-device", "%.200s is missing: %s",
 			    part_get(namespace, "device_path"), why.text);
 	else if (!paths_agree(drive.node, part_get(namespace, "device_path")))
 		part_set(wanted, namespace, "device_path", drive.node);
@@ -91,7 +91,8 @@ void restore_plan_port(const struct targets *targets, const struct part *port,
 	    !(live && live->links.count))
 		strings_free(&copy->links);
 	if (port_endpoint(port, &endpoint) && connections_probe(&endpoint) == PORT_NO_ADDRESS)
-		plan_refuse(plan, -EADDRNOTAVAIL, "this node lacks the address %s",
+		plan_refuse(plan, -EADDRNOTAVAIL, "address-missing",
+			    "this node lacks the address %s",
 			    address_format(&endpoint.address).text);
 	for (size_t i = 0; i < targets->saved.count; i++)
 		if (part_is_child(targets->saved.parts[i], port))

@@ -105,7 +105,7 @@ int step_read(const struct step *step, char **state, struct error *error)
 	if (sysfs_is_absent(result))
 		return 0;
 	if (result)
-		return error_set(error, result, "cannot read %s: %s", step->path,
+		return error_set(error, result, "cannot-read", "cannot read %s: %s", step->path,
 				 result == -EWOULDBLOCK ? "its drive may be hung"
 							: strerror(-result));
 	*state = strdup(text);
@@ -150,7 +150,8 @@ int step_write(const struct step *step, const char *state, struct error *error)
 	if (!state)
 		return entry_remove(step->path, step->kind == STEP_FOLDER, error);
 	if (step->kind == STEP_FOLDER ? mkdir(step->path, step->mode) : symlink(state, step->path))
-		return error_set(error, -errno, "cannot make %s: %s", step->path, strerror(errno));
+		return error_set(error, -errno, "cannot-write", "cannot make %s: %s", step->path,
+				 strerror(errno));
 	return 0;
 }
 

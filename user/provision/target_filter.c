@@ -164,7 +164,7 @@ void target_require_filter(const struct target *wanted, const struct targets *ta
 
 		if (port->links.count && !(live && live->links.count) &&
 		    port_endpoint(port, &endpoint) && coverage_check_port(&places, &endpoint, &why))
-			plan_refuse(plan, -EBUSY, "%s stays closed: %s",
+			plan_refuse(plan, -EBUSY, why.id, "%s stays closed: %s",
 				    endpoint_format(&endpoint).text, why.text);
 	}
 }

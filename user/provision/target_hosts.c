@@ -54,7 +54,8 @@ static bool is_connected_from_here(const char *nqn, struct error *why)
 
 	for (size_t i = 0; i < paths.count && !result; i++)
 		if (!strcmp(paths.items[i].nqn, nqn))
-			result = error_set(why, -EBUSY, "this node is connected to it as %s",
+			result = error_set(why, -EBUSY, "host-connected",
+					   "this node is connected to it as %s",
 					   paths.items[i].controller);
 	free(paths.items);
 	return result;
@@ -67,13 +68,13 @@ bool port_may_hide_hosts(const struct connected_hosts *hosts, const struct part 
 	struct endpoint endpoint;
 
 	if (!port_endpoint(port, &endpoint))
-		return error_set(why, -EBUSY,
+		return error_set(why, -EBUSY, "host-connected",
 				 "port %s is not TCP, so a host may be connected unseen",
 				 port->name);
 	if (hosts->are_named ? !find_on_port(hosts, &endpoint, true)
 			     : connections_probe(&endpoint) != PORT_LISTENING)
 		return error_set(
-			why, -EBUSY,
+			why, -EBUSY, "host-connected",
 			"the listener on %s is not seen from this network namespace, so a host may be connected unseen",
 			endpoint_format(&endpoint).text);
 	if (hosts->are_named)
@@ -81,7 +82,8 @@ bool port_may_hide_hosts(const struct connected_hosts *hosts, const struct part 
 	socket = find_on_port(hosts, &endpoint, false);
 	if (!socket)
 		return is_connected_from_here(nqn, why);
-	return error_set(why, -EBUSY, "%s is connected to %s, as which host is not known (%.250s)",
+	return error_set(why, -EBUSY, "host-connected",
+			 "%s is connected to %s, as which host is not known (%.250s)",
 			 address_format(&socket->ends.peer.address).text,
 			 endpoint_format(&endpoint).text, hosts->why_unnamed.text);
 }

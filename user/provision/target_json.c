@@ -237,7 +237,8 @@ static void take_target(const struct field *document, void *context)
 
 	document->verdict->has_secrets = true;
 	if (version.node && field_number(version, UINT64_MAX) != FABRIC_VERSION)
-		field_fail(&version, "is unknown to this release, which reads %d", FABRIC_VERSION);
+		field_fail_as(&version, "unknown-version",
+			      "is unknown to this release, which reads %d", FABRIC_VERSION);
 	if (!field_has(document, "subsystems") && !field_has(document, "ports"))
 		field_fail(document,
 			   "it has no \"subsystems\" or \"ports\", so it is not nvmetcli's");

@@ -29,7 +29,7 @@ static bool judge_setting(struct plan *plan, const struct target *live, const st
 
 	if (is_secret && !now[0] && target_admits(live, part->name))
 		plan_refuse(
-			plan, -EEXIST,
+			plan, -EEXIST, "would-lock-out-host",
 			"%s is admitted to the live target without a key, and a new one would lock it out: write it to %s/%s, or remove the host",
 			part->name, part_folder(part).text, file);
 	if (!present || !now[0])
@@ -38,7 +38,7 @@ static bool judge_setting(struct plan *plan, const struct target *live, const st
 		return false;
 	if (is_device || !strcmp(file, "addr_traddr") || !part_is_inert(live, present))
 		plan_refuse(
-			plan, -EEXIST,
+			plan, -EEXIST, "export-conflict",
 			"the live target has %s = %.100s in %s, not %.100s, and is left as it is: see 'fabric unexport'",
 			file, is_secret ? "..." : now, subject_of(plan, part),
 			is_secret ? "..." : value);
@@ -150,7 +150,7 @@ static void check_port(struct plan *plan, const struct target *live, const struc
 		return;
 	state = connections_probe(&endpoint);
 	if (state != PORT_FREE)
-		plan_refuse(plan, -EADDRNOTAVAIL, "cannot listen on %s: %s",
+		plan_refuse(plan, -EADDRNOTAVAIL, "cannot-listen", "cannot listen on %s: %s",
 			    endpoint_format(&endpoint).text,
 			    state == PORT_LISTENING ? "something else does"
 						    : "this node lacks the address");
@@ -181,7 +181,7 @@ int target_confirm_listeners(const struct target *wanted, struct error *error)
 		    connections_probe(&endpoint) == PORT_FREE &&
 		    !strchr(part_get(port, "addr_traddr"), '%'))
 			return error_set(
-				error, -ENOTCONN,
+				error, -ENOTCONN, "cannot-listen",
 				"the target is set up, but nothing listens on %s: is this the first network namespace?",
 				endpoint_format(&endpoint).text);
 	return 0;
@@ -228,7 +228,7 @@ void target_explain_failure(const struct plan *applied, int result, struct error
 
 		if (file)
 			error_set(
-				error, result,
+				error, result, "kernel-feature-missing",
 				"cannot set %s for %s, and will not go on without it: this kernel's target %s",
 				file, step->subject, lack);
 	}

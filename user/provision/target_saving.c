@@ -38,7 +38,7 @@ static void guard_port(struct policy *policy, const struct target *saved, const 
 	if (allowed.count && port_endpoint(port, &endpoint)) {
 		if (without)
 			plan_refuse(
-				plan, -EINVAL,
+				plan, -EINVAL, "export-conflict",
 				"%s would have subsystems with and without --allow: give each one, or use another port",
 				endpoint_format(&endpoint).text);
 		plan_check(plan, add_listener(policy, port, &endpoint, &allowed, &why), &why);
@@ -79,7 +79,8 @@ void target_plan_saving(const struct targets *targets, struct plan *plan)
 	/* What was set up by hand may have names that a boot would refuse, and all else with them.
 	 */
 	if (text && target_check_json(text, &why))
-		plan_refuse(plan, -EINVAL, "the live target cannot be saved: %s", why.text);
+		plan_refuse(plan, -EINVAL, "cannot-save-target",
+			    "the live target cannot be saved: %s", why.text);
 	target_policy(&targets->saved, &policy, plan);
 	add_file(plan, "policy", path_of("%s/" FABRIC_POLICY, targets->state_folder).text,
 		 plan->result ? NULL : policy_to_text(&policy), policy.listener_count);

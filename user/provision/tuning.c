@@ -70,7 +70,7 @@ void tuning_plan_keeping(const struct tuning *tuning, bool persists)
 			 .is_unshown = true,
 		 });
 	if (persists && !plan_enable_unit(plan, TUNE_UNIT))
-		plan_refuse(plan, -ENOENT,
+		plan_refuse(plan, -ENOENT, "unit-missing",
 			    "--persist needs the unit " TUNE_UNIT ": run 'make install' first");
 	for (size_t i = first; i < plan->count; i++)
 		plan->steps[i].is_extra = true;

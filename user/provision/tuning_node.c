@@ -153,13 +153,13 @@ static void reserve_huge_pages(const struct tuning *tuning, const struct goal *g
 
 	if (sysfs_read_u64(AT_FDCWD, path, &reserved))
 		plan_refuse(
-			plan, -EINVAL,
+			plan, -EINVAL, "no-huge-pages",
 			"huge_pages: this machine has no pages of %s; see /sys/kernel/mm/hugepages",
 			format_bytes(page_bytes).text);
 	else if (goal->number > reserved &&
 		 (double)(goal->number - reserved) * page_bytes > available - kept)
 		plan_refuse(
-			plan, -ENOMEM,
+			plan, -ENOMEM, "not-enough-memory",
 			"huge_pages: %s more would leave less than an eighth of the memory, of which %s is available",
 			format_bytes((double)(goal->number - reserved) * page_bytes).text,
 			format_bytes(available).text);

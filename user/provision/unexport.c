@@ -18,14 +18,14 @@ static void check_unused(const struct target *live, const struct connected_hosts
 	struct error why;
 
 	if (socket)
-		plan_refuse(plan, -EBUSY,
+		plan_refuse(plan, -EBUSY, "host-connected",
 			    "%s is connected to it as %s: disconnect there first, or give --cut",
 			    address_format(&socket->ends.peer.address).text, socket->host);
 	FOR_EACH_PART(port, live, PART_PORT)
 		if (strings_contain(&port->links, nqn) &&
 		    port_may_hide_hosts(hosts, port, nqn, &why))
 			plan_refuse(
-				plan, -EBUSY, "%.400s: give --cut%s", why.text,
+				plan, -EBUSY, why.id, "%.400s: give --cut%s", why.text,
 				host ? ", which makes the subsystem's other hosts there reconnect"
 				     : "");
 }
@@ -97,7 +97,7 @@ static void remove_namespace(const char *nqn, const char *nsid, struct targets *
 	if (saved)
 		target_remove(&targets->saved, saved);
 	else if (!live)
-		plan_refuse(plan, -ENOENT, "%s has no namespace %s", nqn, nsid);
+		plan_refuse(plan, -ENOENT, "not-exported", "%s has no namespace %s", nqn, nsid);
 }
 
 static void remove_host(const struct export_request *request, const char *host,
@@ -110,14 +110,15 @@ static void remove_host(const struct export_request *request, const char *host,
 	bool is_live = live && strings_contain(&live->links, host);
 
 	if (part_is_on(live, "attr_allow_any_host"))
-		plan_refuse(plan, -EINVAL, "%s admits any host, so none can be removed from it",
-			    request->nqn);
+		plan_refuse(plan, -EINVAL, "any-host-admitted",
+			    "%s admits any host, so none can be removed from it", request->nqn);
 	if (is_live)
 		add_removal(plan, live, host);
 	if (saved)
 		tls_keys_forget_host(saved, host);
 	if (!(saved && strings_remove(&saved->links, host)) && !is_live && !socket)
-		plan_refuse(plan, -ENOENT, "%s does not admit %s", request->nqn, host);
+		plan_refuse(plan, -ENOENT, "not-exported", "%s does not admit %s", request->nqn,
+			    host);
 	if (!request->may_cut)
 		check_unused(&targets->live, hosts, request->nqn, host, plan);
 	if (socket)
@@ -183,8 +184,8 @@ void unexport_plan(const struct export_request *request, struct targets *targets
 
 	if (!target_find(&targets->live, PART_SUBSYSTEM, "", request->nqn) &&
 	    !target_find(&targets->saved, PART_SUBSYSTEM, "", request->nqn)) {
-		plan_refuse(plan, -ENOENT, "there is no subsystem '%.223s': see 'fabric status'",
-			    request->nqn);
+		plan_refuse(plan, -ENOENT, "not-exported",
+			    "there is no subsystem '%.223s': see 'fabric status'", request->nqn);
 		return;
 	}
 	if (!plan_check(plan, connected_hosts_read(&targets->live, &hosts, &why), &why))
@@ -226,7 +227,7 @@ static int close_removed(const struct export_request *request, const struct targ
 
 		if (!result && count && (!request->may_cut || pass == MAX_CLOSING_PASSES))
 			result = error_set(
-				error, -EBUSY,
+				error, -EBUSY, "host-connected",
 				"the host is removed, but is connected from %s and can still write: run this again with --cut",
 				address_format(&found.items[0].peer.address).text);
 		if (!result && count)

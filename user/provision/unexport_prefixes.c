@@ -85,21 +85,21 @@ static void check_filter(struct removal *removal, const struct endpoint *endpoin
 	if (!running->links.count) {
 		if (admits_removed(&removal->filter->saved.policy, endpoint, removed, kept))
 			plan_refuse(
-				removal->plan, -EBUSY,
+				removal->plan, -EBUSY, "filter-not-restored",
 				"the saved filter admits %s and is not running: run 'nvmescope filter restore' first",
 				name.text);
 		return;
 	}
 	if (running->trial == TRIAL_PENDING)
 		plan_refuse(
-			removal->plan, -EBUSY,
+			removal->plan, -EBUSY, "rollback-pending",
 			"the filter is on trial, and a rollback could admit %s again: confirm it first",
 			name.text);
 	if (!admits_removed(&running->policy, endpoint, removed, kept))
 		return;
 	removal->needs_reload = true;
 	if (!removal->is_filter_ours)
-		plan_refuse(removal->plan, -EBUSY,
+		plan_refuse(removal->plan, -EBUSY, "other-policy-admits",
 			    "the filter admits %s to %s by a policy that is not " FABRIC_POLICY
 			    ": take it out there first, with 'nvmescope filter reload'",
 			    name.text, endpoint_format(endpoint).text);
@@ -114,12 +114,12 @@ static void check_socket(const struct removal *removal, const struct target_sock
 		!removal->hosts->are_named || !strcmp(socket->subsystem, request->nqn);
 
 	if (is_shut_out && !request->may_cut)
-		plan_refuse(removal->plan, -EBUSY,
+		plan_refuse(removal->plan, -EBUSY, "host-connected",
 			    "%s is connected to %s: disconnect there first, or give --cut",
 			    peer.text, endpoint_format(&socket->ends.local).text);
 	if (!is_shut_out && is_of_subsystem && !strings_contain(&request->hosts, socket->host))
 		plan_refuse(
-			removal->plan, -EBUSY,
+			removal->plan, -EBUSY, "cut-ineffective",
 			"%s is connected to %s, and the filter would not keep it out: remove its host too, with --host %s --cut",
 			peer.text, endpoint_format(&socket->ends.local).text,
 			socket->host[0] ? socket->host : "NQN");
@@ -173,7 +173,8 @@ static void add_reload(const struct export_request *request, const char *state_f
 	struct path program;
 
 	if (!realpath("/proc/self/exe", program.text)) {
-		plan_refuse(plan, -errno, "cannot find this program: %s", strerror(errno));
+		plan_refuse(plan, -errno, "cannot-read", "cannot find this program: %s",
+			    strerror(errno));
 		return;
 	}
 	plan_add_run(plan, &(struct step){ .id = "filter", .subject = "node" },
@@ -189,10 +190,10 @@ static void remove_prefixes(const struct export_request *request, struct part *s
 {
 	for (size_t i = 0; i < request->allowed.count; i++)
 		if (!subsystem || !strings_remove(&subsystem->allowed, request->allowed.items[i]))
-			plan_refuse(plan, -ENOENT, "%s has no --allow %s", request->nqn,
-				    request->allowed.items[i]);
+			plan_refuse(plan, -ENOENT, "not-exported", "%s has no --allow %s",
+				    request->nqn, request->allowed.items[i]);
 	if (subsystem && !subsystem->allowed.count)
-		plan_refuse(plan, -EINVAL,
+		plan_refuse(plan, -EINVAL, "would-unguard-port",
 			    "without any --allow, the policy would no longer guard %s",
 			    request->nqn);
 }

@@ -49,8 +49,8 @@ static int find_saved_export(const struct candidate *candidate, struct error *wh
 
 	FOR_EACH_PART(part, &saved, PART_NAMESPACE)
 		if (!result && !strcmp(part->wwid, candidate->drive.wwid))
-			result =
-				error_set(why, -EBUSY, "it is a saved export, in %s", part->parent);
+			result = error_set(why, -EBUSY, "device-exported",
+					   "it is a saved export, in %s", part->parent);
 	target_free(&saved);
 	return result;
 }
@@ -62,9 +62,10 @@ static int find_objection(struct candidate *candidate, struct error *why)
 	int result;
 
 	if (geteuid())
-		return error_set(why, -EPERM, "only root can check that it is unused and blank");
+		return error_set(why, -EPERM, "needs-root",
+				 "only root can check that it is unused and blank");
 	if (unfit)
-		return error_set(why, -EINVAL, "%s", unfit);
+		return error_set(why, -EINVAL, "unfit-drive", "%s", unfit);
 	result = usage_of_drive(&candidate->drive, USED_ANYHOW, why);
 	if (result == USAGE_UNSEEN && candidate->is_only_planned) {
 		candidate->unseen = *why;
@@ -80,17 +81,18 @@ static int find_objection(struct candidate *candidate, struct error *why)
 		return result;
 	if (contents->old_member[0])
 		return error_set(
-			why, -EBUSY,
+			why, -EBUSY, "drive-holds-data",
 			"its partition %s has an array's superblock: see 'mdadm --examine'",
 			contents->old_member);
 	return 0;
 }
 
-static int refuse(const struct drive *drive, int code, const char *why, struct error *error)
+static int refuse(const struct drive *drive, int code, const char *id, const char *why,
+		  struct error *error)
 {
 	const char *serial = drive->identity.serial;
 
-	return error_set(error, code, "%s%s%s%s is refused: %s", drive->name,
+	return error_set(error, code, id, "%s%s%s%s is refused: %s", drive->name,
 			 serial[0] ? " (serial " : "", serial, serial[0] ? ")" : "", why);
 }
 
@@ -98,7 +100,7 @@ int vet_contents(const struct candidate *candidate, struct error *error)
 {
 	if (!candidate->contents.summary[0] || candidate->may_hold_data)
 		return 0;
-	return refuse(&candidate->drive, -ENOTEMPTY,
+	return refuse(&candidate->drive, -ENOTEMPTY, "drive-holds-data",
 		      path_of("it holds %s", candidate->contents.summary).text, error);
 }
 
@@ -107,7 +109,7 @@ int vet_drive(struct candidate *candidate, struct error *error)
 	struct error why;
 	int result = find_objection(candidate, &why);
 
-	return result ? refuse(&candidate->drive, result, why.text, error)
+	return result ? refuse(&candidate->drive, result, why.id, why.text, error)
 		      : vet_contents(candidate, error);
 }
 
@@ -121,7 +123,7 @@ int vet_again(const struct candidate *candidate, struct error *error)
 		result = vet_drive(&now, error);
 	if (!result && (now.drive.diskseq != candidate->drive.diskseq ||
 			strcmp(token_of("", &now, 1).text, token_of("", candidate, 1).text) != 0))
-		return refuse(&candidate->drive, -ESTALE,
+		return refuse(&candidate->drive, -ESTALE, "changed-since-plan",
 			      "it or its contents have changed since the plan was made", error);
 	return result;
 }
@@ -130,7 +132,8 @@ static void start_reader(struct reader *reader, const struct drive *drive, uint6
 {
 	pid_t parent = getpid(), pid;
 
-	reader->result = error_set(&reader->why, -ECHILD, "it could not be read to its end");
+	reader->result = error_set(&reader->why, -ECHILD, "not-read-to-end",
+				   "it could not be read to its end");
 	pid = fork();
 	if (pid) {
 		reader->child.pid = pid < 0 ? 0 : pid;
@@ -176,7 +179,7 @@ int vet_in_full(const struct candidate *candidates, size_t count, uint64_t bytes
 	failed = await_readers(readers, count);
 	if (failed < count)
 		result = refuse(&candidates[failed].drive, readers[failed].result,
-				readers[failed].why.text, error);
+				readers[failed].why.id, readers[failed].why.text, error);
 	for (size_t i = 0; i < count; i++)
 		if (readers[i].child.pid)
 			kill(readers[i].child.pid, SIGKILL);
@@ -187,14 +190,15 @@ int vet_in_full(const struct candidate *candidates, size_t count, uint64_t bytes
 int vet_distinct(const struct drive *a, const struct drive *b, struct error *error)
 {
 	if (a->number == b->number)
-		return error_set(error, -EINVAL, "%s is given twice", a->name);
+		return error_set(error, -EINVAL, "given-twice", "%s is given twice", a->name);
 	if (a->wwid[0] && !strcmp(a->wwid, b->wwid))
-		return error_set(error, -EINVAL, "%s and %s are two ways to one drive, %s", a->name,
-				 b->name, a->wwid);
+		return error_set(error, -EINVAL, "same-drive",
+				 "%s and %s are two ways to one drive, %s", a->name, b->name,
+				 a->wwid);
 	if (a->identity.serial[0] && !strcmp(a->identity.serial, b->identity.serial) &&
 	    !strcmp(a->identity.model, b->identity.model))
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "same-drive",
 			"%s and %s are parts of one drive, serial %s, and would fail together",
 			a->name, b->name, a->identity.serial);
 	return 0;
@@ -233,7 +237,7 @@ int token_check(const struct token *token, const char *given, struct error *erro
 	if (!strcasecmp(token->text, given))
 		return 0;
 	return error_set(
-		error, -EKEYREJECTED,
+		error, -EKEYREJECTED, "wrong-token",
 		"'%.32s' is not this plan's token: a drive, its contents or an option differs, so review the plan again; nothing was changed",
 		given);
 }

@@ -51,7 +51,7 @@ struct error review_name(const struct review *review)
 {
 	struct error name;
 
-	error_set(&name, 0, "%s", strcmp(review->path, "-") ? review->path : "standard input");
+	error_set_text(&name, "%s", strcmp(review->path, "-") ? review->path : "standard input");
 	return name;
 }
 

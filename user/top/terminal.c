@@ -46,18 +46,18 @@ int terminal_check(struct error *error)
 
 	if (!isatty(STDOUT_FILENO) || !isatty(STDIN_FILENO))
 		return error_set(
-			error, -ENOTTY,
+			error, -ENOTTY, "no-terminal",
 			"top needs a terminal, and standard %s is not one (over ssh, add -t); " USE_TRACE,
 			isatty(STDOUT_FILENO) ? "input" : "output");
 	if (setupterm(NULL, STDOUT_FILENO, &status) != OK)
 		return error_set(
-			error, -ENOTTY,
+			error, -ENOTTY, "no-terminal",
 			"the terminal type '%.64s' is not known here, so try TERM=xterm; " USE_TRACE,
 			name ? name : "");
 	can_move = cursor_address;
 	del_curterm(cur_term);
 	if (!can_move)
-		return error_set(error, -ENOTTY,
+		return error_set(error, -ENOTTY, "no-terminal",
 				 "a terminal of type '%.64s' cannot move its cursor; " USE_TRACE,
 				 name);
 	return 0;
@@ -113,7 +113,8 @@ int terminal_open(struct error *error)
 	screen = newterm(NULL, stdout, stdin);
 	if (!screen) {
 		rescue_disarm();
-		return error_set(error, -ENOTTY, "cannot set up the terminal; " USE_TRACE);
+		return error_set(error, -ENOTTY, "no-terminal",
+				 "cannot set up the terminal; " USE_TRACE);
 	}
 	rescue_add(exit_attribute_mode);
 	rescue_add(cursor_normal);

@@ -23,9 +23,10 @@ static int explain(int result, struct error *error)
 {
 	if (result == -EPERM)
 		return error_set(
-			error, result,
+			error, result, "no-kernel-symbols",
 			"/proc/kallsyms hides its addresses; run it as root or with CAP_SYSLOG, and with kernel.kptr_restrict below 2");
-	return result ? error_set(error, result, "cannot use /proc/kallsyms: %s", strerror(-result))
+	return result ? error_set(error, result, "no-kernel-symbols",
+				  "cannot use /proc/kallsyms: %s", strerror(-result))
 		      : 0;
 }
 
@@ -49,7 +50,8 @@ static int publish_ends(const struct host *host, const struct store *store, stru
 	int count = symbols_find(host, ends_background_bios, addresses, MAX_BACKGROUND_ENDS);
 
 	if (!count)
-		return error_set(error, -ENOENT, "/proc/kallsyms does not have md's end_sync_read");
+		return error_set(error, -ENOENT, "no-kernel-symbols",
+				 "/proc/kallsyms does not have md's end_sync_read");
 	for (int i = 0; i < count; i++)
 		ends.addresses[i] = addresses[i];
 	return explain(count < 0 ? count : store_set_background_ends(store, &ends), error);

@@ -13,7 +13,7 @@ static int take_list(const char *setting, const char *list, const char *const *n
 {
 	int result = parse_name_list(list, names, name_count, bits, error);
 
-	return result ? error_set(error, result, "%s: %s", setting, error->text) : 0;
+	return result ? error_set(error, result, error->id, "%s: %s", setting, error->text) : 0;
 }
 
 /* A list of `count` consecutive stages or collectors, or "all". */
@@ -103,7 +103,7 @@ int choice_complete(struct choice *choice, struct error *error)
 	complete_features(choice);
 	if ((choice->features & BIT(FEATURE_LEAN)) && (choice->features & ~lean_features))
 		return error_set(
-			error, -EINVAL,
+			error, -EINVAL, "conflicting-options",
 			"--lean has only the device stage: leave out other stages, --with and --by initiator");
 	return 0;
 }

@@ -263,7 +263,7 @@ static int add_gap(struct strings *gaps, uint32_t feature, const char *what, con
 {
 	struct error gap;
 
-	error_set(&gap, 0, "%s: " GAP_WORDS "%s on %s", feature_name(feature).text, what, where);
+	error_set_text(&gap, "%s: " GAP_WORDS "%s on %s", feature_name(feature).text, what, where);
 	return strings_add_unique(gaps, gap.text);
 }
 

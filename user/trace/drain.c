@@ -78,8 +78,8 @@ static int await_requests(const char *name, struct error *error)
 	int result = get_inspector(&inspector, &why);
 
 	if (result)
-		return error_set(error, result, "cannot tell whether %s is hung: %s", name,
-				 why.text);
+		return error_set(error, result, "hang-unknown",
+				 "cannot tell whether %s is hung: %s", name, why.text);
 	for (struct queue_backlog backlog; !read_backlog(inspector, name, &backlog);
 	     usleep(POLL_US)) {
 		uint64_t age_ns =
@@ -89,15 +89,17 @@ static int await_requests(const char *name, struct error *error)
 
 		start_ns = start_ns ? start_ns : backlog.now_ns;
 		if (age_ns > MAX_AGE_NS)
-			return error_set(error, -EHOSTDOWN, "%s has had a request in flight for %s",
-					 name, format_ns((double)age_ns).text);
+			return error_set(error, -EHOSTDOWN, "drive-hung",
+					 "%s has had a request in flight for %s", name,
+					 format_ns((double)age_ns).text);
 		if (backlog.is_frozen && backlog.now_ns - start_ns > MAX_AGE_NS)
-			return error_set(error, -EHOSTDOWN, "the queue of %s is frozen", name);
+			return error_set(error, -EHOSTDOWN, "drive-hung",
+					 "the queue of %s is frozen", name);
 		if (!backlog.is_frozen && (!backlog.oldest_issue_ns ||
 					   backlog.oldest_issue_ns > start_ns + DATING_ERROR_NS))
 			return 0;
 	}
-	return error_set(error, -ENODEV,
+	return error_set(error, -ENODEV, "hang-unknown",
 			 "cannot tell whether %s is hung: it is being reset or removed", name);
 }
 
@@ -117,7 +119,7 @@ static int check_state(const char *name, bool may_be_dead, struct error *error)
 			 sizeof(state));
 	if (drive_state_is_usable(state) || (may_be_dead && fails_requests(state)))
 		return 0;
-	return error_set(error, -EHOSTDOWN, "%s is not live, but %s", name, state);
+	return error_set(error, -EHOSTDOWN, "drive-hung", "%s is not live, but %s", name, state);
 }
 
 static bool is_usable_path(const char *name)
@@ -148,7 +150,7 @@ static int check_paths(const char *name, bool is_written_off, struct error *erro
 	globfree(&paths);
 	if (result || has_usable || is_written_off)
 		return result;
-	return error_set(error, -EHOSTDOWN, "%s has no usable path", name);
+	return error_set(error, -EHOSTDOWN, "drive-hung", "%s has no usable path", name);
 }
 
 static bool is_faulty_member(const char *array, const char *member)
@@ -195,7 +197,7 @@ static int check_disk(const struct stack *stack, const char *name, struct error 
 
 	sysfs_read_u64(AT_FDCWD, path_of("/sys/block/%s/dm/suspended", name).text, &is_suspended);
 	if (is_suspended)
-		return error_set(error, -EHOSTDOWN, "%s is suspended", name);
+		return error_set(error, -EHOSTDOWN, "drive-hung", "%s is suspended", name);
 	if (!sysfs_exists(AT_FDCWD, path_of("/sys/block/%s/mq", name).text))
 		return text_starts_with(name, "nvme") ? check_paths(name, is_written_off, error)
 						      : 0;
@@ -209,12 +211,12 @@ int drain_check(const char *name, struct error *error)
 	int result;
 
 	if (!sysfs_exists(AT_FDCWD, path_of("/sys/block/%s", name).text))
-		return error_set(error, -ENODEV, "there is no disk %s", name);
+		return error_set(error, -ENODEV, "no-such-device", "there is no disk %s", name);
 	result = strings_add(&stack.disks, name);
 	for (size_t i = 0; i < stack.disks.count && !result; i++)
 		result = add_disks_below(&stack, stack.disks.items[i]);
 	if (result)
-		error_set(error, result, "cannot list the disks below %s: %s", name,
+		error_set(error, result, "cannot-read", "cannot list the disks below %s: %s", name,
 			  strerror(-result));
 	for (size_t i = 0; i < stack.disks.count && !result; i++)
 		result = check_disk(&stack, stack.disks.items[i], error);

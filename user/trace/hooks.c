@@ -237,10 +237,11 @@ static int explain(const struct hook *hook, int code, struct error *error)
 		return kernel_explain(code, what, error);
 	if (kind->module && lacks_btf(kind->module))
 		return error_set(
-			error, code,
+			error, code, "no-btf",
 			"cannot %s: the %s module has no BTF; it needs CONFIG_DEBUG_INFO_BTF_MODULES",
 			what, kind->module);
-	return error_set(error, code, "cannot %s: this kernel does not have that hook", what);
+	return error_set(error, code, "hook-missing",
+			 "cannot %s: this kernel does not have that hook", what);
 }
 
 int hook_attach(enum hook_id id, const struct hook_context *context, struct hook **hook,

@@ -28,7 +28,7 @@ int kernel_check(struct error *error)
 	if (result)
 		return result;
 	if (access(KERNEL_BTF, R_OK))
-		return error_set(error, -errno,
+		return error_set(error, -errno, "no-btf",
 				 "this kernel has no BTF (" KERNEL_BTF
 				 ": %s): boot one built with CONFIG_DEBUG_INFO_BTF=y",
 				 strerror(errno));
@@ -64,14 +64,15 @@ bool kernel_is_locked_down(void)
 
 int kernel_check_lockdown(struct error *error)
 {
-	return kernel_is_locked_down() ? error_set(error, -EPERM, LOCKED_DOWN "; " LOCKDOWN_REMEDY)
+	return kernel_is_locked_down() ? error_set(error, -EPERM, "kernel-lockdown",
+						   LOCKED_DOWN "; " LOCKDOWN_REMEDY)
 				       : 0;
 }
 
 int kernel_check_modules(struct error *error)
 {
 	return access_has(CAP_SYS_ADMIN) ? kernel_check_lockdown(error)
-					 : error_set(error, -EPERM, MODULES_REMEDY);
+					 : error_set(error, -EPERM, "needs-root", MODULES_REMEDY);
 }
 
 /*
@@ -114,7 +115,7 @@ int kernel_explain(int code, const char *what, struct error *error)
 	} else if (code == -ENOMEM) {
 		remedy = "raise the memory limit, or choose fewer devices or stages";
 	}
-	return error_set(error, code, "cannot %s: %s; %s", what, cause, remedy);
+	return error_set(error, code, "bpf-failed", "cannot %s: %s; %s", what, cause, remedy);
 }
 
 static const struct btf_type *find_struct(const struct btf *btf, const char *name)

@@ -78,7 +78,8 @@ struct name feature_name(uint32_t stage_or_feature)
 int feature_failure(uint32_t stage_or_feature, const struct error *failure, int code,
 		    struct error *error)
 {
-	return error_set(error, code, "%s: %s", feature_name(stage_or_feature).text, failure->text);
+	return error_set(error, code, failure->id, "%s: %s", feature_name(stage_or_feature).text,
+			 failure->text);
 }
 
 struct name nvme_status_name(uint16_t status)

@@ -21,9 +21,9 @@ int probes_check_modules(const struct host *host, uint32_t feature, struct error
 		return 0;
 	if (feature == FEATURE_MIRROR)
 		return error_set(
-			error, -ENOENT,
+			error, -ENOENT, "module-not-loaded",
 			"neither the raid1 nor the raid10 module is loaded; start an array or leave this out");
-	return error_set(error, -ENOENT,
+	return error_set(error, -ENOENT, "module-not-loaded",
 			 "the %s module is not loaded; run 'modprobe %s' or leave this out",
 			 missing, missing);
 }

@@ -32,12 +32,13 @@ static void check_kind(const struct field *line, const struct recording *recordi
 	uint64_t schema = field_number(field_get(line, "schema"), UINT32_MAX);
 
 	if (schema > NEWEST_SCHEMA)
-		field_fail(line,
-			   "the recording has schema %" PRIu64 ", and nvmescope " VERSION
-			   " reads only schema %d: use a newer nvmescope",
-			   schema, NEWEST_SCHEMA);
+		field_fail_as(line, "unknown-version",
+			      "the recording has schema %" PRIu64 ", and nvmescope " VERSION
+			      " reads only schema %d: use a newer nvmescope",
+			      schema, NEWEST_SCHEMA);
 	if (!recording->interval_count && !(schema && field_has(line, "rows")))
-		field_fail(line, "this is JSON, but not the output of 'nvmescope trace --json'");
+		field_fail_as(line, "wrong-file-type",
+			      "this is JSON, but not the output of 'nvmescope trace --json'");
 	if (!schema)
 		field_fail(line, "schema is missing or 0");
 }
@@ -136,7 +137,7 @@ static int read_lines(struct reader *reader, const struct recording_visitor *vis
 		if (!verdict.result && visitor && was_added)
 			result = visit(reader, visitor, &line, &interval, error);
 		if (verdict.result)
-			result = error_set(error, verdict.result, "%s:%zu: %s",
+			result = error_set(error, verdict.result, verdict.error.id, "%s:%zu: %s",
 					   json_stream_name(stream), json_stream_line(stream),
 					   verdict.error.text);
 		snapshot_free(&interval);
@@ -152,22 +153,22 @@ static int note_rotation(const struct reader *reader)
 	int result = 0;
 
 	if (holes) {
-		error_set(
-			&note, 0,
+		error_set_text(
+			&note,
 			"passed over %zu %s of zeros or of a line cut short, as a truncation leaves",
 			holes, holes == 1 ? "stretch" : "stretches");
 		result = strings_add(notes, note.text);
 	}
 	if (!result && reader->overlap_count) {
-		error_set(
-			&note, 0,
+		error_set_text(
+			&note,
 			"intervals left out, because a second trace in this file covers their time: %zu",
 			reader->overlap_count);
 		result = strings_add(notes, note.text);
 	}
 	if (!result && reader->backward_line) {
-		error_set(
-			&note, 0,
+		error_set_text(
+			&note,
 			"the time goes back in line %zu, so the last line may not be the latest: join parts oldest first",
 			reader->backward_line);
 		result = strings_add(notes, note.text);
@@ -186,24 +187,24 @@ static int write_notes(const struct json_stream *stream, const struct unknowns *
 	int result = 0;
 
 	if (json_stream_is_cut(stream)) {
-		error_set(&note, 0,
-			  "the recording is cut off in line %zu; read the %zu %s before it",
-			  json_stream_line(stream), recording->interval_count,
-			  recording->interval_count == 1 ? "interval" : "intervals");
+		error_set_text(&note,
+			       "the recording is cut off in line %zu; read the %zu %s before it",
+			       json_stream_line(stream), recording->interval_count,
+			       recording->interval_count == 1 ? "interval" : "intervals");
 		result = strings_add(&recording->notes, note.text);
 	}
 	if (!result && unknowns->rows) {
-		error_set(&note, 0,
-			  "rows left out, because nvmescope " VERSION
-			  " does not know their stage, op or kind: %" PRIu64,
-			  unknowns->rows);
+		error_set_text(&note,
+			       "rows left out, because nvmescope " VERSION
+			       " does not know their stage, op or kind: %" PRIu64,
+			       unknowns->rows);
 		result = strings_add(&recording->notes, note.text);
 	}
 	if (!result && unknowns->lost) {
-		error_set(&note, 0,
-			  "not measured, for reasons that nvmescope " VERSION
-			  " does not know: %" PRIu64,
-			  unknowns->lost);
+		error_set_text(&note,
+			       "not measured, for reasons that nvmescope " VERSION
+			       " does not know: %" PRIu64,
+			       unknowns->lost);
 		result = strings_add(&recording->notes, note.text);
 	}
 	return result;
@@ -220,7 +221,7 @@ int recording_read_stream(struct json_stream *stream, const struct recording_vis
 	json_object_put(reader.inferred);
 	if (!result && !recording->interval_count)
 		result = error_set(
-			error, -ENODATA, "%s %s", json_stream_name(stream),
+			error, -ENODATA, "wrong-file-type", "%s %s", json_stream_name(stream),
 			json_stream_is_cut(stream)
 				? "is cut off before the end of its first interval"
 				: "is empty: make a recording with 'nvmescope trace --json'");

@@ -52,9 +52,9 @@ static int check_array(const struct disk *array, struct error *refusal)
 		return 0;
 	if (is_bare_raid0)
 		return error_set(
-			refusal, -EOPNOTSUPP,
+			refusal, -EOPNOTSUPP, "untraceable-device",
 			"RAID-0 with iostats off is unmeasurable on this kernel; write 1 to its queue/iostats");
-	return error_set(refusal, -EOPNOTSUPP,
+	return error_set(refusal, -EOPNOTSUPP, "untraceable-device",
 			 "a linear array is unmeasurable on this kernel; see its members");
 }
 
@@ -65,7 +65,7 @@ static int check_drive(const struct roster *roster, const struct host *host,
 	    !inspector_finds_no_stamps(roster->inspector, host, drive))
 		return 0;
 	return error_set(
-		refusal, -EOPNOTSUPP,
+		refusal, -EOPNOTSUPP, "untraceable-device",
 		"the kernel stamps no issue times there (they come with writeback throttling, kyber or bfq); leave out --lean");
 }
 

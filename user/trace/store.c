@@ -321,11 +321,11 @@ struct pages *store_reserve_pages(struct store *store, const struct disk *disk)
 static int explain_no_pages(const struct store *store, int code, struct error *error)
 {
 	if (code == -ENOSPC)
-		return error_set(error, code, "the table of %d disks has no room; choose with -d",
-				 MAX_DISKS);
+		return error_set(error, code, "too-many-disks",
+				 "the table of %d disks has no room; choose with -d", MAX_DISKS);
 	if (code == -EDQUOT)
 		return error_set(
-			error, -ENOMEM,
+			error, -ENOMEM, "not-enough-memory",
 			"maps would pass %s, a quarter of the available memory; choose fewer devices or stages",
 			format_bytes((double)store->budget_bytes).text);
 	return kernel_explain(code, "create its map", error);

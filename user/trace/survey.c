@@ -48,17 +48,18 @@ static void add_dependencies(const struct host *host, struct support *features)
 {
 	const uint32_t dependent = (REQUEST_STAGES & ~BIT(STAGE_DEVICE)) | BIT(FEATURE_BACKGROUND);
 
-	features[STAGE_QUEUE] = (struct support){ true, { "the kernel's own stamp" } };
+	features[STAGE_QUEUE] = (struct support){ true, { .text = "the kernel's own stamp" } };
 	if (kernel_caches_plug_time())
 		add_detail(&features[STAGE_QUEUE], "it is plug-cached");
-	features[FEATURE_BACKGROUND] =
-		(struct support){ true,
-				  { "RAID-1 and RAID-10, by addresses from /proc/kallsyms" } };
+	features[FEATURE_BACKGROUND] = (struct support){
+		true, { .text = "RAID-1 and RAID-10, by addresses from /proc/kallsyms" }
+	};
 	if (background_check(host, &features[FEATURE_BACKGROUND].detail))
 		features[FEATURE_BACKGROUND].available = false;
 	for (uint32_t feature = 0; feature < SURVEYED_FEATURES; feature++)
 		if ((dependent & BIT(feature)) && !features[STAGE_DEVICE].available)
-			features[feature] = (struct support){ false, { "needs stage device" } };
+			features[feature] =
+				(struct support){ false, { .text = "needs stage device" } };
 }
 
 int survey_take(const struct host *host, struct survey *survey, struct error *error)

@@ -106,7 +106,7 @@ int target_sockets_read(struct target_sockets *sockets, struct error *error)
 	if (!result)
 		return 0;
 	return error_set(
-		error, result,
+		error, result, "bpf-failed",
 		"cannot read the target's sockets: %s; that takes root, BPF and nvmet-tcp's BTF",
 		strerror(-result));
 }

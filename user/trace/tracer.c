@@ -49,8 +49,8 @@ static int describe_untraced(const struct roster *roster, struct strings *gaps)
 
 		if (!roster->entries[i].has_unknown_loss)
 			continue;
-		error_set(
-			&gap, 0,
+		error_set_text(
+			&gap,
 			"%s: its first I/O as a member may be missing, and with queue/iostats off the kernel cannot say how much",
 			roster->entries[i].disk->name);
 		if (strings_add_unique(gaps, gap.text))
@@ -172,8 +172,8 @@ static int check_lean_disks(const struct roster *roster, struct error *error)
 	}
 	if (!refused || (has_traced && !roster->selection->names.count))
 		return 0;
-	return error_set(error, -EOPNOTSUPP, "cannot trace %s: %s", refused->disk->device,
-			 refused->refusal.text);
+	return error_set(error, -EOPNOTSUPP, refused->refusal.id, "cannot trace %s: %s",
+			 refused->disk->device, refused->refusal.text);
 }
 
 static int start(struct tracer *tracer, struct error *error)

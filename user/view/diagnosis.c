@@ -12,7 +12,7 @@
 
 struct error diagnosis_verdict(const struct diagnosis *diagnosis)
 {
-	struct error verdict = { "" };
+	struct error verdict = { 0 };
 	size_t problems = 0;
 
 	for (size_t i = 0; i < diagnosis->findings.count; i++)

@@ -12,7 +12,7 @@ struct error sync_progress(const char *array, const struct array_health *health)
 {
 	struct error line;
 
-	error_set(&line, 0, "%s: %s", array, health->sync_action);
+	error_set_text(&line, "%s: %s", array, health->sync_action);
 	if (health->is_syncing)
 		text_append(line.text, sizeof(line.text), " %" PRIu64 "%%, %s/s",
 			    health->sync_done_bytes / (health->sync_total_bytes / 100 + 1),
