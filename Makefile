@@ -25,7 +25,7 @@ LIBRARIES := libbpf json-c mount blkid uuid libcap libnvme libnl-3.0 libmicrohtt
 UNPACKED := $(shell bash -c '. tools/env.sh; echo "$$UNPACKED"')
 PCAP_LIBS = $(shell $(PKG_CONFIG) --silence-errors --libs libpcap || echo -l:libpcap.so.0.8)
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wundef -Wvla $(WERROR)
-USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -Iuser -iquote . -isystem build/skel \
+USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -iquote user -iquote . -isystem build/skel \
 	$(WARNINGS) -Wconversion -Wmissing-prototypes -Wformat=2 -Wwrite-strings \
 	$(shell $(PKG_CONFIG) --silence-errors --cflags $(LIBRARIES)) -idirafter "$(UNPACKED)/usr/include"
 USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(PCAP_LIBS) -lm
@@ -63,7 +63,7 @@ build/obj/%.o: %.c Makefile | $(GENERATED)
 	$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
 # The assembler reads this in, so the compiler lists no dependency on it.
-build/obj/user/view/script.o build/sanitized/user/view/script.o: user/view/script_checks.sh
+build/obj/user/array/print_script.o build/sanitized/user/array/print_script.o: user/array/script_checks.sh
 
 build/%.bpf.o: %.bpf.c Makefile | prerequisites
 	@mkdir -p $(@D)

@@ -34,7 +34,7 @@ static __always_inline bool is_md(const struct gendisk *disk)
 	return disk && disk->disk_name[0] == MD_PREFIX[0] && disk->disk_name[1] == MD_PREFIX[1];
 }
 
-static __always_inline void record_bio(union disk_entry disk, const struct page_run *pages,
+static __always_inline void record_bio(union disk_entry disk, const struct page_extent *pages,
 				       const struct bio *bio, const struct bio_start *start)
 {
 	struct detail_key key = {
@@ -71,7 +71,7 @@ static __always_inline int end_bio(const struct request_queue *q, const struct b
 	union disk_entry entry;
 	struct bio_set *set;
 	__u64 address, way;
-	const struct page_run *pages;
+	const struct page_extent *pages;
 
 	if (!is_md(disk))
 		return 0;
@@ -91,7 +91,7 @@ static __always_inline int end_bio(const struct request_queue *q, const struct b
 		set_release(&set->bios[way]);
 	} else if (!(entry.flags & DISK_IGNORED) && !parent_of_piece(bio)) {
 		if (!pages)
-			count_stray(disk->diskseq);
+			count_unknown_disk_io(disk->diskseq);
 		else if (!end_overflowed_bio(address))
 			count_lost(LOST_NO_START, 1);
 	}

@@ -107,7 +107,7 @@ TRACEPOINT_PROGRAM(block_rq_complete, rq_complete, struct request *rq, __u32 sta
 	__u64 now, issue_ns, *slot;
 	enum op op;
 
-	if (!locate_or_stray(rq, &place))
+	if (!locate_or_count_unknown(rq, &place))
 		return 0;
 	now = bpf_ktime_get_ns();
 	op = op_of(rq->cmd_flags);

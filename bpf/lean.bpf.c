@@ -12,7 +12,7 @@ TRACEPOINT_PROGRAM(block_rq_complete, lean_complete, struct request *rq, __u32 s
 	__u64 issue_ns = rq->io_start_time_ns;
 	struct histogram *histogram;
 
-	if (!locate_or_stray(rq, &place) || unlikely(ends_empty(rq, bytes)))
+	if (!locate_or_count_unknown(rq, &place) || unlikely(ends_empty(rq, bytes)))
 		return 0;
 	if (unlikely(!issue_ns)) {
 		count_lost(LOST_NO_STAMP, 1);

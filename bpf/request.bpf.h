@@ -11,7 +11,7 @@ enum slot_array {
 };
 
 struct queue_place {
-	const struct page_run *pages;
+	const struct page_extent *pages;
 	__u64 diskseq; /* 0 if the request has no disk */
 	union disk_entry disk;
 	__u32 first_page;
@@ -93,12 +93,13 @@ static __always_inline bool ends_empty(const struct request *rq, __u32 bytes)
 }
 
 /* For completions, which count the I/O of a disk that user space has yet to see. */
-static __always_inline bool locate_or_stray(const struct request *rq, struct queue_place *place)
+static __always_inline bool locate_or_count_unknown(const struct request *rq,
+						    struct queue_place *place)
 {
 	if (locate_queue(rq, place))
 		return true;
 	if (place->diskseq && !(place->disk.flags & DISK_IGNORED))
-		count_stray(place->diskseq);
+		count_unknown_disk_io(place->diskseq);
 	return false;
 }
 

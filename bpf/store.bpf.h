@@ -29,8 +29,8 @@ struct {
 	__uint(map_flags, BPF_F_MMAPABLE);
 	__uint(max_entries, MAX_DISKS);
 	__type(key, __u32);
-	__type(value, struct page_run);
-} runs SEC(".maps");
+	__type(value, struct page_extent);
+} extents SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);
@@ -49,10 +49,10 @@ struct {
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(map_flags, BPF_F_MMAPABLE);
-	__uint(max_entries, STRAY_SETS);
+	__uint(max_entries, UNKNOWN_DISK_IO_SETS);
 	__type(key, __u32);
-	__type(value, struct stray_set);
-} strays SEC(".maps");
+	__type(value, struct unknown_disk_io_set);
+} unknown_disk_io SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
@@ -133,14 +133,14 @@ static __always_inline union disk_entry find_disk(__u64 diskseq)
 }
 
 /* The pages of a traced disk, or NULL. */
-static __always_inline const struct page_run *disk_pages(union disk_entry entry)
+static __always_inline const struct page_extent *disk_pages(union disk_entry entry)
 {
-	__u32 key = entry.run;
+	__u32 key = entry.extent;
 
-	return entry.flags & DISK_TRACED ? bpf_map_lookup_elem(&runs, &key) : NULL;
+	return entry.flags & DISK_TRACED ? bpf_map_lookup_elem(&extents, &key) : NULL;
 }
 
-static __always_inline union store_page *find_page(const struct page_run *pages, __u32 page)
+static __always_inline union store_page *find_page(const struct page_extent *pages, __u32 page)
 {
 	__u32 place = pages->first + page, number = place / CHUNK_PAGES;
 	void *chunk;
@@ -166,10 +166,10 @@ static __always_inline __u64 claim_start(__u64 *addresses, __u64 address)
 }
 
 /* Only user space can tell whether an unknown disk was wanted, and so whether this is a loss. */
-static __always_inline void count_stray(__u64 diskseq)
+static __always_inline void count_unknown_disk_io(__u64 diskseq)
 {
-	__u32 key = diskseq % STRAY_SETS;
-	struct stray_set *set = bpf_map_lookup_elem(&strays, &key);
+	__u32 key = diskseq % UNKNOWN_DISK_IO_SETS;
+	struct unknown_disk_io_set *set = bpf_map_lookup_elem(&unknown_disk_io, &key);
 	__u64 way = set ? set_find_or_claim(set->diskseq, diskseq) : SET_WAYS;
 
 	if (set && way < SET_WAYS)

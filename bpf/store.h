@@ -136,13 +136,13 @@ union disk_entry {
 	__u64 word;
 	struct {
 		__u32 diskseq; /* the low half */
-		__u16 run;
+		__u16 extent;
 		__u8 slot_pages;
 		__u8 flags;
 	};
 };
 
-struct page_run {
+struct page_extent {
 	__u32 first;
 	__u32 count;
 };
@@ -163,9 +163,9 @@ struct directory_set {
 #define SET_WAYS 8
 
 /* I/O on disks that are not in the directory, kept by disk until user space has looked at them. */
-#define STRAY_SETS 16
+#define UNKNOWN_DISK_IO_SETS 16
 
-struct stray_set {
+struct unknown_disk_io_set {
 	__u64 diskseq[SET_WAYS];
 	__u64 count[SET_WAYS];
 };

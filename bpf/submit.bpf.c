@@ -25,7 +25,7 @@ static __always_inline int enter_call(void)
 __noinline int record_group(__u64 disk_word, const struct call_group *group, __u64 share_ns,
 			    __u64 extra_ns)
 {
-	const struct page_run *pages = disk_pages((union disk_entry){ .word = disk_word });
+	const struct page_extent *pages = disk_pages((union disk_entry){ .word = disk_word });
 	struct histogram *histogram = NULL;
 
 	if (!group)

@@ -6,10 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/vector.h"
-#include "base/worker.h"
-#include "cli/command.h"
-#include "cli/file_options.h"
+#include "util/command.h"
+#include "util/file_options.h"
+#include "util/vector.h"
+#include "util/worker.h"
 
 static const struct command *const commands[] = {
 	&diagnose_command, &top_command,    &trace_command, &slow_command, &report_command,
@@ -71,7 +71,7 @@ int main(int argc, char **argv)
 	command = find_command(argv[1]);
 	if (command) {
 		worker_guard_files(only_observes(command, argv[2]) ? WORKER_NOTICE_NS : 0);
-		note_standing_files();
+		note_default_files();
 		return command->run(argc - 1, argv + 1);
 	}
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* libFuzzer's entry. FUZZ_READER names the reader, and FUZZ_FOLDER an empty folder for it. */
+/* libFuzzer's entry. FUZZ_READER names the reader, and FUZZ_DIR an empty folder for it. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,11 +10,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-	const char *name = getenv("FUZZ_READER"), *folder = getenv("FUZZ_FOLDER");
+	const char *name = getenv("FUZZ_READER"), *dir = getenv("FUZZ_FOLDER");
 
-	for (const struct reader *reader = readers; name && folder && reader->name; reader++) {
+	for (const struct reader *reader = readers; name && dir && reader->name; reader++) {
 		if (!strcmp(reader->name, name)) {
-			reader_feed(reader, folder, bytes, size);
+			reader_feed(reader, dir, bytes, size);
 			return 0;
 		}
 	}

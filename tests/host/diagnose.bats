@@ -145,7 +145,7 @@ refuses() {
 	for word in $("$nvmescope" diagnose --help | grep -oE -- '--[a-z]+'); do
 		grep -qF -- "*$word*" docs/nvmescope.8.scd || fail "$word is not in the man page"
 	done
-	run -0 sed -nE 's/^#define \w+ "([a-z]+(-[a-z]+)+)"$/\1/p' user/diagnose/*.c
+	run -0 sed -nE 's/^#define \w+ "([a-z]+(-[a-z]+)+)"$/\1/p' user/checks/*.c
 	assert_line slow-drive
 	for word in "${lines[@]}"; do
 		grep -qF "| \`$word\` |" docs/diagnose.md || fail "$word is not in docs/diagnose.md"

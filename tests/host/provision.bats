@@ -190,7 +190,7 @@ hold() {
 	run -1 ./build.sh
 	assert_output --partial "it is open for writing in process $holder"
 	run -0 bash -c 'source "$1"; list_link_folders | drop_shared_tables | grep -c "^/proc/$2/task/"' - \
-		"$ROOT/user/view/script_checks.sh" "$holder"
+		"$ROOT/user/array/script_checks.sh" "$holder"
 	assert_output 2
 }
 

@@ -5,9 +5,9 @@
  */
 #include <stdint.h>
 
-#include "base/parse.h"
-#include "base/vector.h"
-#include "cli/command.h"
+#include "util/command.h"
+#include "util/parse.h"
+#include "util/vector.h"
 
 int main(int argc, char **argv)
 {

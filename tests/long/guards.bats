@@ -207,7 +207,7 @@ lab_mount_for_user() {
 }
 
 @test "the script tells a user's FUSE mount from a process that it may not examine" {
-	local ask=(bash -c 'source user/view/script_checks.sh; is_closed_mount "$1" "$(stat_paths <<<"$1" 2>&1)"' -)
+	local ask=(bash -c 'source user/array/script_checks.sh; is_closed_mount "$1" "$(stat_paths <<<"$1" 2>&1)"' -)
 	lab lab_mount_for_user
 	run -0 lab "${ask[@]}" /run/closed
 	run -1 lab setpriv --bounding-set -sys_ptrace "${ask[@]}" /proc/1/fd/1

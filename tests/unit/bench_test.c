@@ -4,14 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/vector.h"
 #include "bench/repeats.h"
 #include "bench/schema.h"
 #include "bench/statistics.h"
 #include "bench/verdicts.h"
 #include "bench/watch.h"
 #include "support.h"
+#include "util/clock.h"
+#include "util/vector.h"
 
 #define DRIVES 4
 #define SWEEP 3
@@ -28,7 +28,7 @@ struct rung {
 static struct result *add_result(result_list *results, const char *rung, const char *target,
 				 uint64_t jobs, double iops, double busy)
 {
-	struct result *result = shape_append(&result_shape, results);
+	struct result *result = json_schema_append(&result_schema, results);
 
 	assert_non_null(result);
 	RESULT_TEXT(result->rung, rung);
@@ -44,12 +44,12 @@ static struct result *add_result(result_list *results, const char *rung, const c
 static struct benchmarks climb(struct rung together, struct rung array, struct rung filesystem)
 {
 	struct benchmarks all = { 0 };
-	struct run *run = shape_append(&run_shape, &all.runs);
+	struct run *run = json_schema_append(&run_schema, &all.runs);
 
 	RESULT_TEXT(run->kind, "ladder");
 	run->cpu_count = 128;
 	for (int i = 0; i < DRIVES; i++) {
-		struct run_drive *drive = shape_append(&drive_shape, &run->drives);
+		struct run_drive *drive = json_schema_append(&drive_schema, &run->drives);
 
 		WRITE(drive->device, "nvme%dn1", i);
 		add_result(&all.results, RUNG_DRIVE, drive->device, sweep[SWEEP - 1], 905e3, IDLE);

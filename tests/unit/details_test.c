@@ -11,9 +11,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "support.h"
 #include "trace/tracer.h"
+#include "util/file.h"
 
 #define BLOCK_BYTES 4096
 
@@ -43,7 +43,7 @@ static void show_disk(const char *root, int loop)
 	tree_write(root, "sys/block/passing/mq/0/nr_tags", "1024");
 }
 
-static void ignore_gap(const char *gap)
+static void ignore_coverage_warning(const char *gap)
 {
 	(void)gap;
 }
@@ -67,7 +67,7 @@ static uint64_t bytes_in(const struct snapshot *snapshot)
 /* Until no row is left. The bytes are always in a row or with the departed. */
 static void wait_for_reclaim(struct tracer *tracer, uint64_t bytes)
 {
-	const struct roster *roster = tracer_topology(tracer).roster;
+	const struct traced_disks *traced = tracer_topology(tracer).traced;
 	size_t rows = 1;
 
 	for (int tries = 0; rows && tries < 600; tries++) {
@@ -78,7 +78,7 @@ static void wait_for_reclaim(struct tracer *tracer, uint64_t bytes)
 		assert_int_equal(tracer_follow(tracer, &error), 0);
 		tracer_forget_gone(tracer);
 		assert_int_equal(tracer_read_shared(tracer, &shared, &error), 0);
-		assert_int_equal(bytes_in(&shared) + bytes_in(&roster->departed), bytes);
+		assert_int_equal(bytes_in(&shared) + bytes_in(&traced->departed), bytes);
 		rows = shared.row_count;
 		snapshot_free(&shared);
 	}
@@ -92,7 +92,8 @@ static void the_rows_of_a_forgotten_disk_are_used_again_and_the_totals_hold(void
 	struct error error;
 	struct host host;
 	const struct tracer_options options = { &host, &selection, BIT(STAGE_DEVICE) | BY_SIZE,
-						.report_gap = ignore_gap, .rescan_ns = 1 };
+						.report_coverage_warning = ignore_coverage_warning,
+						.rescan_ns = 1 };
 	uint32_t rows;
 	int loop;
 
@@ -112,7 +113,7 @@ static void the_rows_of_a_forgotten_disk_are_used_again_and_the_totals_hold(void
 		tree_remove(*root, "sys/block/passing");
 		wait_for_reclaim(tracer, round * 3 * BLOCK_BYTES);
 		assert_int_equal(
-			store_details(tracer_topology(tracer).roster->store, &rows)->rows_in_use,
+			store_details(tracer_topology(tracer).traced->store, &rows)->rows_in_use,
 			0);
 		assert_int_equal(rows, FIRST_FREE_DETAIL + 2);
 	}

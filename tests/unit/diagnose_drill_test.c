@@ -8,12 +8,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "diagnose/diagnose.h"
-#include "diagnose/replay.h"
-#include "diagnose/rows.h"
+#include "checks/diagnose.h"
+#include "checks/read_evidence.h"
+#include "checks/rows.h"
 #include "support.h"
 
-#define FOLDER "tests/recordings/drill/"
+#define DIR "tests/recordings/drill/"
 #define SATURATED "drive-saturated"
 /* Where every drive is held back, none shows the lab's own speed. It is within this of a real one.
  */
@@ -101,10 +101,11 @@ static void rescale_snapshot(struct snapshot *snapshot, const struct scale *scal
 	snapshot->span_ns = (uint64_t)((double)(snapshot->span_ns * scale->more) / scale->speedup);
 	for (size_t i = 0; i < snapshot->row_count; i++)
 		rescale_histogram(&snapshot->rows[i]->histogram, scale);
-	for (struct flight *flight = snapshot->flights;
-	     flight && flight < snapshot->flights + snapshot->flight_count; flight++)
-		if (!flight_stuck_ns(flight))
-			flight->oldest_ns = (uint64_t)((double)flight->oldest_ns / scale->speedup);
+	for (struct inflight *inflight = snapshot->inflight;
+	     inflight && inflight < snapshot->inflight + snapshot->inflight_count; inflight++)
+		if (!inflight_stuck_ns(inflight))
+			inflight->oldest_ns =
+				(uint64_t)((double)inflight->oldest_ns / scale->speedup);
 }
 
 static void rescale(struct recording *recording, struct evidence *evidence,
@@ -199,13 +200,13 @@ static void replay_all(const char *pattern)
 static void each_fault_comes_first_at_any_speed(void **state)
 {
 	(void)state;
-	replay_all(FOLDER "fault_*.json");
+	replay_all(DIR "fault_*.json");
 }
 
 static void no_healthy_workload_raises_a_warning_at_any_speed(void **state)
 {
 	(void)state;
-	replay_all(FOLDER "healthy_*.json");
+	replay_all(DIR "healthy_*.json");
 }
 
 int main(void)

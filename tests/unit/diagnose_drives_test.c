@@ -191,10 +191,10 @@ static void among_24_drives_the_slowest_comes_first(void **state)
 
 static void hold(struct node *node, const struct evidence_disk *drive, uint64_t age_ns)
 {
-	const struct flight flight = { drive->disk->state.diskseq, 2, 7, age_ns, false };
+	const struct inflight inflight = { drive->disk->state.diskseq, 2, 7, age_ns, false };
 
-	node->snapshot.flight_count = 0;
-	assert_int_equal(snapshot_add_flight(&node->snapshot, flight), 0);
+	node->snapshot.inflight_count = 0;
+	assert_int_equal(snapshot_add_inflight(&node->snapshot, inflight), 0);
 }
 
 static void an_old_request_is_stuck_unless_all_take_that_long(void **state)

@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "diagnose/wording.h"
-#include "host/cpus.h"
+#include "checks/print_diagnosis.h"
+#include "checks/wording.h"
 #include "node.h"
 #include "support.h"
-#include "view/diagnosis.h"
+#include "sys/cpus.h"
 
 #define WRITES 1000
 
@@ -39,13 +39,13 @@ static void somebody_is_always_last(void **state)
 static void a_slow_leg_is_one_finding_and_a_bad_drive_only_among_its_like(void **state)
 {
 	struct node *node = *state;
-	struct disk *leg;
+	struct disk *mirror_lag;
 
 	mirror(node, 5 * MS, 10 * US);
 	assert_findings(node, "warning slow-drive nvme1n1");
 	assert_evidence(node, "because of nvme1n1 (serial S1): last on 100% of its 1000 mirrored");
-	leg = node->evidence.disks[1].disk;
-	text_copy(leg->model, sizeof(leg->model), "Older");
+	mirror_lag = node->evidence.disks[1].disk;
+	text_copy(mirror_lag->model, sizeof(mirror_lag->model), "Older");
 	assert_findings(node, "warning slow-mirror-leg nvme1n1");
 }
 

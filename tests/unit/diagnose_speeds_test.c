@@ -289,12 +289,12 @@ static void a_cap_that_begins_during_the_span_is_not_stuck_io(void **state)
 {
 	struct node *node = *state;
 	struct evidence_disk *drive = fill(node, 10);
-	const struct flight flight = { drive->disk->state.diskseq, 0, 32, 3200 * MS, true };
+	const struct inflight inflight = { drive->disk->state.diskseq, 0, 32, 3200 * MS, true };
 
 	node_io(node, drive, IO(100000, 100 * US));
-	assert_int_equal(snapshot_add_flight(&node->snapshot, flight), 0);
+	assert_int_equal(snapshot_add_inflight(&node->snapshot, inflight), 0);
 	assert_findings(node, "warning drive-saturated nvme0n1");
-	node->snapshot.flights[0].is_moving = false;
+	node->snapshot.inflight[0].is_moving = false;
 	assert_findings(node, "critical stuck-io nvme0n1");
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "provision/estimate.h"
+#include "array/estimate.h"
 #include "support.h"
 
 static void the_spares_to_stock_are_the_poisson_quantile_at_any_size(void **state)

@@ -13,13 +13,15 @@ static const char *text_of(struct metrics *metrics, enum family_id family)
 
 static void a_forgotten_disk_loses_its_series_and_stays_in_the_totals(void **state)
 {
-	struct roster_entry *entry = calloc(1, sizeof(*entry));
-	struct roster roster = { .features = BIT(STAGE_DEVICE), .entries = entry, .count = 1 };
+	struct traced_disk *entry = calloc(1, sizeof(*entry));
+	struct traced_disks traced = { .features = BIT(STAGE_DEVICE),
+				       .entries = entry,
+				       .count = 1 };
 	struct row_key key = { .stage = STAGE_DEVICE, .op = OP_READ };
 	struct snapshot shared = { 0 };
 
 	(void)state;
-	entry->standing = STANDING_GONE;
+	entry->trace_state = TRACE_STATE_GONE;
 	entry->disk = calloc(1, sizeof(*entry->disk));
 	*entry->disk = (struct disk){ 1, .name = "sda", .device = "sda", .state.diskseq = 7 };
 	row_key_set_disk(&key, entry->disk);
@@ -31,7 +33,7 @@ static void a_forgotten_disk_loses_its_series_and_stays_in_the_totals(void **sta
 		struct metrics metrics = { .format = FORMAT_TEXT };
 
 		disk_metrics_add(&metrics,
-				 &(struct disk_sources){ .roster = &roster, .shared = &shared });
+				 &(struct disk_sources){ .traced = &traced, .shared = &shared });
 		assert_string_equal(
 			text_of(&metrics, METRIC_NODE_BYTES),
 			"nvmescope_node_io_bytes_total{stage=\"device\",op=\"read\"} 512\n");
@@ -41,23 +43,23 @@ static void a_forgotten_disk_loses_its_series_and_stays_in_the_totals(void **sta
 				? ""
 				: "nvmescope_io_bytes_total{stage=\"device\",device=\"sda\",op=\"read\"} 512\n");
 		metrics_free(&metrics);
-		roster_forget_gone(&roster, 0);
+		traced_disks_forget_gone(&traced, 0);
 	}
 	snapshot_free(&shared);
-	roster_free(&roster);
+	traced_disks_free(&traced);
 }
 
 static void background_errors_have_a_series_before_a_rebuild_and_nothing_else_does(void **state)
 {
 	struct disk disk = { 1, .name = "sda", .device = "sda", .state.diskseq = 7 };
-	struct roster_entry entry = { .disk = &disk, .standing = STANDING_TRACED };
+	struct traced_disk entry = { .disk = &disk, .trace_state = TRACE_STATE_TRACED };
 	const uint32_t features = BIT(STAGE_DEVICE) | BY_CLASS;
-	const struct roster roster = { .features = features, .entries = &entry, .count = 1 };
+	const struct traced_disks traced = { .features = features, .entries = &entry, .count = 1 };
 	struct metrics metrics = { .format = FORMAT_TEXT };
 	const char *errors;
 
 	(void)state;
-	disk_metrics_add(&metrics, &(struct disk_sources){ &roster, &(struct snapshot){ 0 },
+	disk_metrics_add(&metrics, &(struct disk_sources){ &traced, &(struct snapshot){ 0 },
 							   features, false, NULL });
 	errors = text_of(&metrics, METRIC_IO_ERRORS);
 	assert_contains(errors, "class=\"background\",op=\"write\"} 0\n");

@@ -4,13 +4,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/text.h"
-#include "base/vector.h"
 #include "export/encoding.h"
 #include "export/headers.h"
 #include "export/listener.h"
 #include "exposition.pb-c.h"
 #include "support.h"
+#include "util/text.h"
+#include "util/vector.h"
 
 #define PROTOBUF \
 	"application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited"

@@ -6,15 +6,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/message.h"
 #include "export/protocol.h"
 #include "export/server.h"
 #include "support.h"
+#include "util/message.h"
 
 #define BODY_BYTES (8 << 20)
 #define SLOW_READERS 40
 
-struct rig {
+struct fio_runner {
 	pid_t server;
 	int channel;
 	uint16_t port;
@@ -22,44 +22,44 @@ struct rig {
 
 static int start_server(void **state)
 {
-	static struct rig rig;
+	static struct fio_runner runner;
 	struct server_options options = { .listen = listen_default(), .user = "nobody" };
 	struct greeting greeting;
 	int ends[2];
 
 	options.listen.port = 0;
 	assert_int_equal(message_pair(ends), 0);
-	rig.server = fork();
-	if (!rig.server) {
+	runner.server = fork();
+	if (!runner.server) {
 		close(ends[0]);
 		_exit(server_run(&options, ends[1]));
 	}
 	close(ends[1]);
-	rig.channel = ends[0];
-	assert_int_equal(message_receive(rig.channel, &greeting, sizeof(greeting), NULL),
+	runner.channel = ends[0];
+	assert_int_equal(message_receive(runner.channel, &greeting, sizeof(greeting), NULL),
 			 sizeof(greeting));
 	assert_string_equal(greeting.error.text, "");
-	rig.port = (uint16_t)strtoul(strchr(greeting.authority.text, ':') + 1, NULL, 10);
-	*state = &rig;
+	runner.port = (uint16_t)strtoul(strchr(greeting.authority.text, ':') + 1, NULL, 10);
+	*state = &runner;
 	alarm(120);
 	return 0;
 }
 
 static int stop_server(void **state)
 {
-	const struct rig *rig = *state;
+	const struct fio_runner *runner = *state;
 	int status = -1;
 
-	close(rig->channel);
-	waitpid(rig->server, &status, 0);
+	close(runner->channel);
+	waitpid(runner->server, &status, 0);
 	return status;
 }
 
-static int request(const struct rig *rig)
+static int request(const struct fio_runner *runner)
 {
 	static const char text[] = "GET /metrics HTTP/1.0\r\n\r\n";
 	const struct sockaddr_in server = { .sin_family = AF_INET,
-					    .sin_port = htons(rig->port),
+					    .sin_port = htons(runner->port),
 					    .sin_addr = { htonl(INADDR_LOOPBACK) } };
 	int fd = socket(AF_INET, SOCK_STREAM, 0);
 
@@ -68,23 +68,23 @@ static int request(const struct rig *rig)
 	return fd;
 }
 
-static struct question await_question(const struct rig *rig)
+static struct question await_question(const struct fio_runner *runner)
 {
 	struct question question;
 
-	assert_int_equal(message_receive(rig->channel, &question, sizeof(question), NULL),
+	assert_int_equal(message_receive(runner->channel, &question, sizeof(question), NULL),
 			 sizeof(question));
 	return question;
 }
 
-static void answer(const struct rig *rig, off_t size)
+static void answer(const struct fio_runner *runner, off_t size)
 {
 	int body = memfd_create("body", 0);
 
 	assert_int_equal(ftruncate(body, size), 0);
-	assert_int_equal(
-		message_send(rig->channel, &(struct answer){ true }, sizeof(struct answer), body),
-		0);
+	assert_int_equal(message_send(runner->channel, &(struct answer){ true },
+				      sizeof(struct answer), body),
+			 0);
 	close(body);
 }
 

@@ -2,9 +2,9 @@
 /* Which ports may open while the saved filter is missing from some interface. */
 #include <errno.h>
 
-#include "base/vector.h"
 #include "filter/coverage.h"
 #include "support.h"
+#include "util/vector.h"
 
 enum {
 	STORAGE_A = 1001,

@@ -4,11 +4,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/text.h"
-#include "base/vector.h"
 #include "filter/drivers.h"
 #include "filter/refusal.h"
 #include "support.h"
+#include "util/text.h"
+#include "util/vector.h"
 
 static const struct {
 	const char *driver, *at_attach, *at_swap, *needs;

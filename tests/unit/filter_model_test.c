@@ -7,11 +7,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/vector.h"
 #include "filter/names.h"
 #include "filter/policy_file.h"
-#include "rig.h"
+#include "filter_fixture.h"
 #include "support.h"
+#include "util/vector.h"
 
 #define POLICIES 40
 #define FRAMES_PER_POLICY 500
@@ -291,7 +291,7 @@ static void compare_user_space(const struct model *model, const struct policy *p
 			 judge_doors(model, &packet, true));
 }
 
-static enum filter_reason try_frame(struct rig *rig, const struct model *model,
+static enum filter_reason try_frame(struct fixture *fixture, const struct model *model,
 				    const struct packet *packet, bool enforce, bool may_split)
 {
 	static struct frame frame;
@@ -310,7 +310,7 @@ static enum filter_reason try_frame(struct rig *rig, const struct model *model,
 	/* The second run finds the peer remembered. The third has next to no linear area. */
 	for (int run = 0; run < 2 + may_split; run++) {
 		struct judgement got =
-			rig_run(rig, &frame, run == 2 ? 14 + below(2) * below(80) : 0);
+			fixture_run(fixture, &frame, run == 2 ? 14 + below(2) * below(80) : 0);
 
 		if (got.reason != expected)
 			fail_msg("run %d at seed %#lx: %s, but the model says %s", run, seed,
@@ -321,26 +321,27 @@ static enum filter_reason try_frame(struct rig *rig, const struct model *model,
 	return expected;
 }
 
-static void compare(struct rig *rig, enum buffering buffering)
+static void compare(struct fixture *fixture, enum buffering buffering)
 {
 	size_t seen[FILTER_REASONS] = { 0 };
 	static struct model model;
 
 	seed = 0x4420 + buffering;
-	rig_load(rig, buffering);
+	fixture_load(fixture, buffering);
 	for (int i = 0; i < POLICIES; i++) {
 		char *text = make_policy(&model);
 		struct policy policy = { 0 };
 		bool enforce = below(4);
 		struct error error;
 
-		rig_install(rig, FILTER_SLOT_CURRENT, text, enforce, 0);
+		fixture_install(fixture, FILTER_SLOT_CURRENT, text, enforce, 0);
 		assert_int_equal(policy_read_text(text, "policy", &policy, &error), 0);
 		for (int j = 0; j < FRAMES_PER_POLICY; j++) {
 			struct packet packet =
 				make_packet(&model, buffering == MULTI_BUFFER ? 9000 : 1400);
 
-			seen[try_frame(rig, &model, &packet, enforce, buffering == MULTI_BUFFER)]++;
+			seen[try_frame(fixture, &model, &packet, enforce,
+				       buffering == MULTI_BUFFER)]++;
 			compare_user_space(&model, &policy, packet);
 		}
 		policy_free(&policy);
@@ -351,21 +352,21 @@ static void compare(struct rig *rig, enum buffering buffering)
 			fail_msg("only %zu frames were %s", seen[reason], reason_names[reason]);
 }
 
-static void the_multi_buffer_program_agrees_with_the_model(void **rig)
+static void the_multi_buffer_program_agrees_with_the_model(void **fixture)
 {
-	compare(*rig, MULTI_BUFFER);
+	compare(*fixture, MULTI_BUFFER);
 }
 
-static void the_single_buffer_program_agrees_with_the_model(void **rig)
+static void the_single_buffer_program_agrees_with_the_model(void **fixture)
 {
-	compare(*rig, SINGLE_BUFFER);
+	compare(*fixture, SINGLE_BUFFER);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		rig_test(the_multi_buffer_program_agrees_with_the_model),
-		rig_test(the_single_buffer_program_agrees_with_the_model),
+		fixture_test(the_multi_buffer_program_agrees_with_the_model),
+		fixture_test(the_single_buffer_program_agrees_with_the_model),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,13 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/vector.h"
 #include "filter/guard.h"
 #include "filter/learn.h"
 #include "filter/policy_file.h"
 #include "filter/saved.h"
-#include "rig.h"
+#include "filter_fixture.h"
 #include "support.h"
+#include "util/vector.h"
 
 #define DEFAULTS "version = 1\nfirst_bytes = count\naccounting = off\n"
 #define CANONICAL                                                      \
@@ -71,7 +71,8 @@ static void a_bad_policy_is_refused_with_file_line_and_cause(void **state)
 	static const char *const cases[][3] = {
 		{ "\r\n\r\nallow = 10.0.0.5/24", "host-bits-set",
 		  "p.ini:3: '10.0.0.5/24' has host bits set: write 10.0.0.0/24 for the network, or 10.0.0.5 for" },
-		{ "allow = 2001:db8::1/64", "host-bits-set", "write 2001:db8::/64 for the network" },
+		{ "allow = 2001:db8::1/64", "host-bits-set",
+		  "write 2001:db8::/64 for the network" },
 		{ "allow = 10.0.0.0/33", "bad-address",
 		  "p.ini:1: '10.0.0.0/33' has a bad prefix length" },
 		{ "allow = 10.0.0.0/", "bad-address", "has a bad prefix length" },

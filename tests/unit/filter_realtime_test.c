@@ -8,7 +8,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "rig.h"
+#include "filter_fixture.h"
 #include "support.h"
 
 static const char *version;
@@ -23,7 +23,7 @@ int uname(struct utsname *name)
 }
 
 /* Returns how many allowed peers the CPUs remember after some frames. */
-static size_t remembered_peers(struct rig *rig)
+static size_t remembered_peers(struct fixture *fixture)
 {
 	struct packet packet = { .source = address_of("192.0.2.2"),
 				 .destination = address_of("192.0.2.1"),
@@ -35,42 +35,42 @@ static size_t remembered_peers(struct rig *rig)
 	struct filter_cpu *cpus;
 	size_t count = 0;
 
-	rig_load(rig, MULTI_BUFFER);
-	rig_install(rig, FILTER_SLOT_CURRENT, "allow = 192.0.2.2", true, 0);
+	fixture_load(fixture, MULTI_BUFFER);
+	fixture_install(fixture, FILTER_SLOT_CURRENT, "allow = 192.0.2.2", true, 0);
 	for (int i = 0; i < 3; i++)
-		assert_int_equal(rig_send(rig, &packet).reason, REASON_ALLOWED);
+		assert_int_equal(fixture_send(fixture, &packet).reason, REASON_ALLOWED);
 	packet.tcp_flags = TH_SYN;
-	assert_int_equal(rig_send(rig, &packet).reason, REASON_ALLOWED);
-	assert_int_equal(rig->totals.handshakes[HANDSHAKE_SYN], 1);
+	assert_int_equal(fixture_send(fixture, &packet).reason, REASON_ALLOWED);
+	assert_int_equal(fixture->totals.handshakes[HANDSHAKE_SYN], 1);
 	packet.source = address_of("192.0.2.3");
-	assert_int_equal(rig_send(rig, &packet).verdict, VERDICT_DROPPED);
+	assert_int_equal(fixture_send(fixture, &packet).verdict, VERDICT_DROPPED);
 
 	cpus = calloc(cpu_count, sizeof(*cpus));
-	assert_int_equal(bpf_map_lookup_elem(rig->program.maps[MAP_TOTALS], &(__u32){ 0 }, cpus),
-			 0);
+	assert_int_equal(
+		bpf_map_lookup_elem(fixture->program.maps[MAP_TOTALS], &(__u32){ 0 }, cpus), 0);
 	for (size_t i = 0; i < cpu_count * FILTER_RECENT_PEERS; i++)
 		count += cpus[i / FILTER_RECENT_PEERS].recent[i % FILTER_RECENT_PEERS].stamp != 0;
 	free(cpus);
 	return count;
 }
 
-static void an_ordinary_kernel_remembers_a_peer_on_its_cpu(void **rig)
+static void an_ordinary_kernel_remembers_a_peer_on_its_cpu(void **fixture)
 {
 	version = "#1 SMP PREEMPT_DYNAMIC Debian 6.12.22-1 (2025-04-10)";
-	assert_int_equal(remembered_peers(*rig), 1);
+	assert_int_equal(remembered_peers(*fixture), 1);
 }
 
-static void a_realtime_kernel_judges_each_frame_by_the_policy_alone(void **rig)
+static void a_realtime_kernel_judges_each_frame_by_the_policy_alone(void **fixture)
 {
 	version = "#1 SMP PREEMPT_RT Debian 6.12.22-1 (2025-04-10)";
-	assert_int_equal(remembered_peers(*rig), 0);
+	assert_int_equal(remembered_peers(*fixture), 0);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		rig_test(an_ordinary_kernel_remembers_a_peer_on_its_cpu),
-		rig_test(a_realtime_kernel_judges_each_frame_by_the_policy_alone),
+		fixture_test(an_ordinary_kernel_remembers_a_peer_on_its_cpu),
+		fixture_test(a_realtime_kernel_judges_each_frame_by_the_policy_alone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -10,10 +10,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "filter.skel.h"
-#include "rig.h"
+#include "filter_fixture.h"
 #include "support.h"
+#include "util/file.h"
 
 #define DROPPING "first_bytes = drop\nallow = 192.0.2.2"
 #define ACCOUNTING "first_bytes = drop\naccounting = on\nallow = 192.0.2.2"
@@ -37,8 +37,8 @@ static const uint8_t tls_hello[32] = { 0x16, 3, 1, 0, 0xe6, 1 };
 static struct packet connection;
 static struct stream stream;
 
-static struct judgement segment(struct rig *rig, uint8_t flags, uint32_t offset, const void *bytes,
-				size_t size)
+static struct judgement segment(struct fixture *fixture, uint8_t flags, uint32_t offset,
+				const void *bytes, size_t size)
 {
 	struct packet packet = connection;
 
@@ -47,15 +47,15 @@ static struct judgement segment(struct rig *rig, uint8_t flags, uint32_t offset,
 	packet.payload = bytes;
 	packet.payload_size = size;
 	packet.padding = size < 6 ? 6 - size : 0;
-	return rig_send(rig, &packet);
+	return fixture_send(fixture, &packet);
 }
 
-static bool passes(struct rig *rig, uint32_t offset, const void *bytes, size_t size)
+static bool passes(struct fixture *fixture, uint32_t offset, const void *bytes, size_t size)
 {
-	return segment(rig, TH_ACK, offset, bytes, size).verdict == VERDICT_PASSED;
+	return segment(fixture, TH_ACK, offset, bytes, size).verdict == VERDICT_PASSED;
 }
 
-static void open_from(struct rig *rig, uint16_t port, uint32_t sequence)
+static void open_from(struct fixture *fixture, uint16_t port, uint32_t sequence)
 {
 	connection = (struct packet){ .source = address_of("192.0.2.2"),
 				      .destination = address_of("192.0.2.1"),
@@ -63,104 +63,105 @@ static void open_from(struct rig *rig, uint16_t port, uint32_t sequence)
 				      .source_port = port,
 				      .port = 4420,
 				      .sequence = sequence };
-	assert_int_equal(segment(rig, TH_SYN, -1U, NULL, 0).verdict, VERDICT_PASSED);
-	assert_true(passes(rig, 0, NULL, 0)); /* its padding is not its first bytes */
+	assert_int_equal(segment(fixture, TH_SYN, -1U, NULL, 0).verdict, VERDICT_PASSED);
+	assert_true(passes(fixture, 0, NULL, 0)); /* its padding is not its first bytes */
 }
 
-static struct rig *start(void **rig, const char *policy)
+static struct fixture *start(void **fixture, const char *policy)
 {
-	rig_load(*rig, MULTI_BUFFER);
-	rig_install(*rig, FILTER_SLOT_CURRENT, policy, true, 0);
-	open_from(*rig, 40000, 1000);
-	return *rig;
+	fixture_load(*fixture, MULTI_BUFFER);
+	fixture_install(*fixture, FILTER_SLOT_CURRENT, policy, true, 0);
+	open_from(*fixture, 40000, 1000);
+	return *fixture;
 }
 
 static void an_icreq_or_a_tls_hello_passes_however_it_is_split(void **state)
 {
-	struct rig *rig = start(state, DROPPING);
+	struct fixture *fixture = start(state, DROPPING);
 	uint8_t kickstart[128] = { 0, 0x40, 128, 72, 128, 0, 0, 0, 9, 9, 31, 3 };
 
-	assert_true(passes(rig, 0, kickstart, sizeof(kickstart)));
+	assert_true(passes(fixture, 0, kickstart, sizeof(kickstart)));
 	for (uint16_t split = 1; split < 32; split++) {
-		open_from(rig, split, -16U + split); /* one of them wraps at each byte */
-		assert_true(passes(rig, 0, icreq, split));
-		assert_true(passes(rig, split, icreq + split, sizeof(icreq) - split));
-		open_from(rig, split, 5);
-		assert_true(passes(rig, split, tls_hello + split, sizeof(tls_hello) - split));
-		assert_true(passes(rig, 0, tls_hello, split));
+		open_from(fixture, split, -16U + split); /* one of them wraps at each byte */
+		assert_true(passes(fixture, 0, icreq, split));
+		assert_true(passes(fixture, split, icreq + split, sizeof(icreq) - split));
+		open_from(fixture, split, 5);
+		assert_true(passes(fixture, split, tls_hello + split, sizeof(tls_hello) - split));
+		assert_true(passes(fixture, 0, tls_hello, split));
 	}
-	assert_int_equal(rig->totals.handshakes[HANDSHAKE_SYN], 63);
-	assert_int_equal(rig->totals.handshakes[HANDSHAKE_ICREQ], 32);
-	assert_int_equal(rig->totals.handshakes[HANDSHAKE_TLS], 31);
+	assert_int_equal(fixture->totals.handshakes[HANDSHAKE_SYN], 63);
+	assert_int_equal(fixture->totals.handshakes[HANDSHAKE_ICREQ], 32);
+	assert_int_equal(fixture->totals.handshakes[HANDSHAKE_TLS], 31);
 }
 
 static void bad_first_bytes_are_only_counted_by_default(void **state)
 {
-	struct rig *rig = start(state, "allow = 192.0.2.2");
-	struct judgement judgement = segment(rig, TH_ACK, 0, JUNK, strlen(JUNK));
+	struct fixture *fixture = start(state, "allow = 192.0.2.2");
+	struct judgement judgement = segment(fixture, TH_ACK, 0, JUNK, strlen(JUNK));
 
 	assert_int_equal(judgement.reason, REASON_BAD_FIRST_BYTES);
 	assert_int_equal(judgement.verdict, VERDICT_PASSED);
-	assert_int_equal(rig->totals.handshakes[HANDSHAKE_BAD], 1);
+	assert_int_equal(fixture->totals.handshakes[HANDSHAKE_BAD], 1);
 
-	rig_install(rig, FILTER_SLOT_CURRENT, DROPPING, false, 0);
-	open_from(rig, 2, 2);
-	assert_int_equal(segment(rig, TH_ACK, 0, JUNK, 4).verdict, VERDICT_WOULD_DROP);
-	rig_install(rig, FILTER_SLOT_CURRENT, "first_bytes = off\nallow = 192.0.2.2", true, 0);
-	open_from(rig, 3, 3);
-	assert_int_equal(segment(rig, TH_ACK, 0, JUNK, 4).reason, REASON_ALLOWED);
+	fixture_install(fixture, FILTER_SLOT_CURRENT, DROPPING, false, 0);
+	open_from(fixture, 2, 2);
+	assert_int_equal(segment(fixture, TH_ACK, 0, JUNK, 4).verdict, VERDICT_WOULD_DROP);
+	fixture_install(fixture, FILTER_SLOT_CURRENT, "first_bytes = off\nallow = 192.0.2.2", true,
+			0);
+	open_from(fixture, 3, 3);
+	assert_int_equal(segment(fixture, TH_ACK, 0, JUNK, 4).reason, REASON_ALLOWED);
 }
 
 static void a_corrupt_first_frame_does_not_condemn_its_retransmission(void **state)
 {
-	struct rig *rig = start(state, DROPPING);
+	struct fixture *fixture = start(state, DROPPING);
 
 	for (size_t at = 0; at < 8; at++) {
 		uint8_t corrupt[sizeof(icreq)];
 
 		memcpy(corrupt, icreq, sizeof(icreq));
 		corrupt[at] ^= 1;
-		open_from(rig, 40000, (uint32_t)at);
-		assert_int_equal(passes(rig, 0, corrupt, sizeof(corrupt)), at == 1 || at == 3);
-		assert_true(passes(rig, 0, icreq, sizeof(icreq)));
+		open_from(fixture, 40000, (uint32_t)at);
+		assert_int_equal(passes(fixture, 0, corrupt, sizeof(corrupt)), at == 1 || at == 3);
+		assert_true(passes(fixture, 0, icreq, sizeof(icreq)));
 	}
 }
 
 static void no_bytes_but_the_first_are_judged(void **state)
 {
-	struct rig *rig = start(state, DROPPING);
+	struct fixture *fixture = start(state, DROPPING);
 
-	assert_false(passes(rig, 0, JUNK, 4));
-	assert_true(passes(rig, 1, JUNK, 4));
-	assert_true(passes(rig, -1U, JUNK, 1)); /* a keep-alive probe */
-	connection.source_port++;		/* its SYN was never seen */
-	assert_true(passes(rig, 0, JUNK, 4));
+	assert_false(passes(fixture, 0, JUNK, 4));
+	assert_true(passes(fixture, 1, JUNK, 4));
+	assert_true(passes(fixture, -1U, JUNK, 1)); /* a keep-alive probe */
+	connection.source_port++;		    /* its SYN was never seen */
+	assert_true(passes(fixture, 0, JUNK, 4));
 	connection.source_port--;
 
 	/* The sequence numbers come round again, after an ICReq that was seen or was not. */
-	assert_true(passes(rig, 0, icreq, sizeof(icreq)));
-	assert_true(passes(rig, 0, JUNK, 4));
-	open_from(rig, 2, 2);
-	assert_true(passes(rig, 1 << 20, JUNK, 4));
-	assert_true(passes(rig, 0, JUNK, 4));
+	assert_true(passes(fixture, 0, icreq, sizeof(icreq)));
+	assert_true(passes(fixture, 0, JUNK, 4));
+	open_from(fixture, 2, 2);
+	assert_true(passes(fixture, 1 << 20, JUNK, 4));
+	assert_true(passes(fixture, 0, JUNK, 4));
 
-	open_from(rig, 3, 3);
-	assert_int_equal(segment(rig, TH_RST, 0, JUNK, 4).verdict, VERDICT_PASSED);
-	open_from(rig, 4, 4);
+	open_from(fixture, 3, 3);
+	assert_int_equal(segment(fixture, TH_RST, 0, JUNK, 4).verdict, VERDICT_PASSED);
+	open_from(fixture, 4, 4);
 	connection.fragment = FIRST_FRAGMENT;
-	assert_true(passes(rig, 0, JUNK, 4));
-	assert_int_equal(rig->totals.handshakes[HANDSHAKE_UNCHECKED], 2);
+	assert_true(passes(fixture, 0, JUNK, 4));
+	assert_int_equal(fixture->totals.handshakes[HANDSHAKE_UNCHECKED], 2);
 }
 
 static void a_connection_that_shares_a_waiting_word_passes(void **state)
 {
-	struct rig *rig = start(state, "first_bytes = drop\nallow = 192.0.2.0/24");
+	struct fixture *fixture = start(state, "first_bytes = drop\nallow = 192.0.2.0/24");
 
 	/* Another host's source ports cover the whole table, with the same sequence number. */
 	connection.source = address_of("192.0.2.3");
 	for (uint32_t port = 0; port <= UINT16_MAX; port++) {
 		connection.source_port = (uint16_t)port;
-		assert_true(passes(rig, 0, JUNK, 4));
+		assert_true(passes(fixture, 0, JUNK, 4));
 	}
 }
 
@@ -198,16 +199,16 @@ static void make_stream(uint8_t queue, uint8_t digest, const char *nqn)
 	add_pdu(DATA, 24, 8192, digest);
 }
 
-static void send_stream(struct rig *rig, size_t from, size_t to, size_t step)
+static void send_stream(struct fixture *fixture, size_t from, size_t to, size_t step)
 {
 	for (size_t at = from; at < to; at += step)
-		assert_true(passes(rig, (uint32_t)at, stream.bytes + at,
+		assert_true(passes(fixture, (uint32_t)at, stream.bytes + at,
 				   at + step < to ? step : to - at));
 }
 
-static const struct filter_initiator *only_initiator(struct rig *rig)
+static const struct filter_initiator *only_initiator(struct fixture *fixture)
 {
-	const struct filter_counts *counts = rig_counts(rig);
+	const struct filter_counts *counts = fixture_counts(fixture);
 
 	assert_int_equal(counts->initiator_count, 1);
 	return &counts->initiators[0].counts;
@@ -215,7 +216,7 @@ static const struct filter_initiator *only_initiator(struct rig *rig)
 
 static void pdus_are_counted_exactly_however_the_stream_is_cut(void **state)
 {
-	struct rig *rig = start(state, ACCOUNTING);
+	struct fixture *fixture = start(state, ACCOUNTING);
 	const struct filter_initiator *counts;
 	uint64_t seed = 3;
 
@@ -223,18 +224,18 @@ static void pdus_are_counted_exactly_however_the_stream_is_cut(void **state)
 		size_t longest = (size_t[]){ 30, 1448, 8948, 16000 }[round % 4];
 
 		make_stream(round % 5 != 0, round % 3 ? 0 : 4, NQN);
-		open_from(rig, round, -100U * round);
+		open_from(fixture, round, -100U * round);
 		for (size_t at = 0; at < stream.size;) {
 			size_t again =
 				random_next(&seed) % 8 || at < 2000 ? 0 : random_next(&seed) % 2000;
 			size_t end = at + 1 + random_next(&seed) % longest;
 
 			end = end < stream.size ? end : stream.size;
-			send_stream(rig, at - again, end, FRAME_ROOM);
+			send_stream(fixture, at - again, end, FRAME_ROOM);
 			at = end;
 		}
 	}
-	counts = only_initiator(rig);
+	counts = only_initiator(fixture);
 	assert_int_equal(counts->connections, 201);
 	assert_int_equal(counts->pdus[ICREQ], 200);
 	assert_int_equal(counts->pdus[COMMAND], 200 * 132);
@@ -244,28 +245,28 @@ static void pdus_are_counted_exactly_however_the_stream_is_cut(void **state)
 	assert_int_equal(counts->commands[QUEUE_KIND_IO][1], 160);
 	assert_int_equal(counts->commands[QUEUE_KIND_IO][0x7f], 160);
 	assert_int_equal(counts->lost_step + counts->unfollowed_frames, 0);
-	assert_int_equal(rig->counts.initiators[0].host_nqns.count, 1);
-	assert_string_equal(rig->counts.initiators[0].host_nqns.items[0], NQN);
+	assert_int_equal(fixture->counts.initiators[0].host_nqns.count, 1);
+	assert_string_equal(fixture->counts.initiators[0].host_nqns.items[0], NQN);
 }
 
 static void a_gap_loses_step_only_if_it_hides_a_header(void **state)
 {
-	struct rig *rig = start(state, ACCOUNTING);
+	struct fixture *fixture = start(state, ACCOUNTING);
 	const struct filter_initiator *counts;
 	size_t last_pdu;
 
 	make_stream(1, 0, NQN);
 	last_pdu = stream.size - 24 - 8192;
-	send_stream(rig, 0, last_pdu - 2000, 1000);
-	send_stream(rig, last_pdu - 1000, stream.size, 1000);
-	counts = only_initiator(rig);
+	send_stream(fixture, 0, last_pdu - 2000, 1000);
+	send_stream(fixture, last_pdu - 1000, stream.size, 1000);
+	counts = only_initiator(fixture);
 	assert_int_equal(counts->pdus[DATA], 1);
 	assert_int_equal(counts->lost_step, 0);
 
-	open_from(rig, 2, 2);
-	send_stream(rig, 0, last_pdu, 1000);
-	send_stream(rig, last_pdu + 24, last_pdu + 3024, 1000);
-	counts = only_initiator(rig);
+	open_from(fixture, 2, 2);
+	send_stream(fixture, 0, last_pdu, 1000);
+	send_stream(fixture, last_pdu + 24, last_pdu + 3024, 1000);
+	counts = only_initiator(fixture);
 	assert_int_equal(counts->pdus[COMMAND], 2 * 132);
 	assert_int_equal(counts->pdus[DATA], 1);
 	assert_int_equal(counts->lost_step, 1);
@@ -274,17 +275,17 @@ static void a_gap_loses_step_only_if_it_hides_a_header(void **state)
 
 static void what_cannot_be_followed_is_counted_and_passes(void **state)
 {
-	struct rig *rig = start(state, ACCOUNTING);
+	struct fixture *fixture = start(state, ACCOUNTING);
 	const struct filter_initiator *counts;
 
 	make_stream(1, 0, NQN);
-	assert_true(passes(rig, 0, tls_hello, sizeof(tls_hello)));
+	assert_true(passes(fixture, 0, tls_hello, sizeof(tls_hello)));
 	connection.source_port++; /* older than the filter */
-	send_stream(rig, 128, 2128, 1000);
-	open_from(rig, 2, 2);
-	assert_true(passes(rig, 0, icreq, sizeof(icreq)));
-	assert_true(passes(rig, sizeof(icreq), JUNK, strlen(JUNK)));
-	counts = only_initiator(rig);
+	send_stream(fixture, 128, 2128, 1000);
+	open_from(fixture, 2, 2);
+	assert_true(passes(fixture, 0, icreq, sizeof(icreq)));
+	assert_true(passes(fixture, sizeof(icreq), JUNK, strlen(JUNK)));
+	counts = only_initiator(fixture);
 	assert_int_equal(counts->tls_connections, 1);
 	assert_int_equal(counts->lost_step, 1);
 	assert_int_equal(counts->unfollowed_frames, 4);
@@ -293,18 +294,18 @@ static void what_cannot_be_followed_is_counted_and_passes(void **state)
 
 static void a_host_nqn_stays_text(void **state)
 {
-	struct rig *rig = start(state, ACCOUNTING);
+	struct fixture *fixture = start(state, ACCOUNTING);
 	char endless[300] = "";
 	const struct strings *nqns;
 
 	make_stream(1, 0, "a\x1b[2J\n\xff");
-	send_stream(rig, 0, stream.size, 1448);
+	send_stream(fixture, 0, stream.size, 1448);
 	memset(endless, 'x', sizeof(endless) - 1);
 	make_stream(1, 0, endless);
-	open_from(rig, 2, 2);
-	send_stream(rig, 0, stream.size, 1448);
-	assert_int_equal(only_initiator(rig)->pdus[DATA], 2);
-	nqns = &rig->counts.initiators[0].host_nqns;
+	open_from(fixture, 2, 2);
+	send_stream(fixture, 0, stream.size, 1448);
+	assert_int_equal(only_initiator(fixture)->pdus[DATA], 2);
+	nqns = &fixture->counts.initiators[0].host_nqns;
 	assert_int_equal(nqns->count, 2);
 	assert_string_equal(nqns->items[0], "a\\x1b[2J\\x0a\\xff");
 	assert_int_equal(strlen(nqns->items[1]), 223);
@@ -318,12 +319,12 @@ static void become(uint32_t initiator)
 }
 
 /* An ICReq and the Connect of an I/O queue. */
-static void connect_as(struct rig *rig, const char *nqn)
+static void connect_as(struct fixture *fixture, const char *nqn)
 {
 	make_stream(1, 0, nqn);
 	connection.source_port++;
-	assert_int_equal(segment(rig, TH_SYN, -1U, NULL, 0).verdict, VERDICT_PASSED);
-	send_stream(rig, 0, GREETING_SIZE, GREETING_SIZE);
+	assert_int_equal(segment(fixture, TH_SYN, -1U, NULL, 0).verdict, VERDICT_PASSED);
+	send_stream(fixture, 0, GREETING_SIZE, GREETING_SIZE);
 }
 
 /* Moves the stamp at `offset` in every value of the map into the past. */
@@ -343,10 +344,10 @@ static void age_map(int map, size_t offset, int64_t ns)
 	}
 }
 
-static void let_time_pass(struct rig *rig, int64_t ns)
+static void let_time_pass(struct fixture *fixture, int64_t ns)
 {
-	const int *maps = rig->program.maps;
-	const int flows = bpf_map__fd(rig->program.object->maps.flows);
+	const int *maps = fixture->program.maps;
+	const int flows = bpf_map__fd(fixture->program.object->maps.flows);
 
 	age_map(maps[MAP_INITIATORS], offsetof(struct filter_initiator, seen_ns), ns);
 	age_map(maps[MAP_HOSTS], 0, ns);
@@ -355,9 +356,9 @@ static void let_time_pass(struct rig *rig, int64_t ns)
 	age_map(maps[MAP_UNLISTED], offsetof(struct filter_unlisted, hosts_full_until_ns), ns);
 }
 
-static void assert_totals(struct rig *rig, uint64_t connections, uint64_t connects)
+static void assert_totals(struct fixture *fixture, uint64_t connections, uint64_t connects)
 {
-	const struct filter_initiator sum = counts_sum_initiators(rig_counts(rig));
+	const struct filter_initiator sum = counts_sum_initiators(fixture_counts(fixture));
 
 	assert_int_equal(sum.connections, connections);
 	assert_int_equal(sum.pdus[ICREQ], connects);
@@ -366,27 +367,27 @@ static void assert_totals(struct rig *rig, uint64_t connections, uint64_t connec
 
 static void a_table_full_of_live_initiators_keeps_them_and_counts_the_rest(void **state)
 {
-	struct rig *rig = start(state, EVERYBODY);
+	struct fixture *fixture = start(state, EVERYBODY);
 
 	for (uint32_t i = 0; i < FILTER_INITIATORS + 9; i++) {
 		become(i);
-		assert_int_equal(segment(rig, TH_SYN, 0, NULL, 0).verdict, VERDICT_PASSED);
+		assert_int_equal(segment(fixture, TH_SYN, 0, NULL, 0).verdict, VERDICT_PASSED);
 	}
-	assert_totals(rig, FILTER_INITIATORS + 10, 0);
-	assert_int_equal(rig->counts.initiator_count, FILTER_INITIATORS);
-	assert_int_equal(rig->counts.unlisted.departed, 0);
-	assert_int_equal(rig->totals.accounting_overflows, 10);
+	assert_totals(fixture, FILTER_INITIATORS + 10, 0);
+	assert_int_equal(fixture->counts.initiator_count, FILTER_INITIATORS);
+	assert_int_equal(fixture->counts.unlisted.departed, 0);
+	assert_int_equal(fixture->totals.accounting_overflows, 10);
 }
 
 /* A reader beside the program. It fails if the total ever falls on its way to the last. */
-static _Noreturn void watch_total(const struct rig *rig, uint64_t last)
+static _Noreturn void watch_total(const struct fixture *fixture, uint64_t last)
 {
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	for (uint64_t before = 0, now; before < last; before = now) {
 		struct filter_counts counts;
 		struct error error;
 
-		if (counts_read(rig->program.maps, &counts, &error))
+		if (counts_read(fixture->program.maps, &counts, &error))
 			_exit(1);
 		now = counts_sum_initiators(&counts).connections;
 		if (now < before || now > last)
@@ -399,53 +400,54 @@ static _Noreturn void watch_total(const struct rig *rig, uint64_t last)
 static void departed_initiators_give_up_their_rows_and_totals_stay_exact(void **state)
 {
 	const uint32_t rounds = 6, each = 1000;
-	struct rig *rig = start(state, EVERYBODY);
+	struct fixture *fixture = start(state, EVERYBODY);
 	const pid_t reader = fork();
 	struct packet faithful;
 	int status;
 	const struct initiator_counts *last;
 
 	if (!reader)
-		watch_total(rig, 2 + rounds * each);
-	connect_as(rig, NQN);
+		watch_total(fixture, 2 + rounds * each);
+	connect_as(fixture, NQN);
 	faithful = connection;
 	for (uint32_t round = 0; round < rounds; round++) {
-		let_time_pass(rig, FILTER_DEPARTED_NS);
+		let_time_pass(fixture, FILTER_DEPARTED_NS);
 		connection = faithful;
-		send_stream(rig, GREETING_SIZE + 72 * round, GREETING_SIZE + 72 * (round + 1), 72);
+		send_stream(fixture, GREETING_SIZE + 72 * round, GREETING_SIZE + 72 * (round + 1),
+			    72);
 		for (uint32_t i = round * each; i < (round + 1) * each; i++) {
 			become(i);
-			connect_as(rig, "nqn.2026-01.example:brief");
+			connect_as(fixture, "nqn.2026-01.example:brief");
 		}
-		assert_totals(rig, 2 + (round + 1) * each, 1 + (round + 1) * each);
+		assert_totals(fixture, 2 + (round + 1) * each, 1 + (round + 1) * each);
 	}
 	assert_int_equal(waitpid(reader, &status, 0), reader);
 	assert_int_equal(status, 0);
-	assert_int_equal(rig->totals.accounting_overflows, 0);
-	assert_int_equal(rig->counts.initiator_count + rig->counts.unlisted.departed,
+	assert_int_equal(fixture->totals.accounting_overflows, 0);
+	assert_int_equal(fixture->counts.initiator_count + fixture->counts.unlisted.departed,
 			 1 + rounds * each);
 	/* The one that stayed has all its counts and its name, and so has the last to come. */
-	assert_int_equal(rig->counts.initiators[0].counts.commands[QUEUE_KIND_IO][2], rounds);
-	assert_string_equal(rig->counts.initiators[0].host_nqns.items[0], NQN);
-	last = &rig->counts.initiators[rig->counts.initiator_count - 1];
+	assert_int_equal(fixture->counts.initiators[0].counts.commands[QUEUE_KIND_IO][2], rounds);
+	assert_string_equal(fixture->counts.initiators[0].host_nqns.items[0], NQN);
+	last = &fixture->counts.initiators[fixture->counts.initiator_count - 1];
 	assert_memory_equal(&last->address, &connection.source, sizeof(last->address));
 	assert_int_equal(last->host_nqns.count, 1);
 }
 
 static void one_address_with_ever_new_nqns_reuses_their_rows(void **state)
 {
-	struct rig *rig = start(state, EVERYBODY);
+	struct fixture *fixture = start(state, EVERYBODY);
 	char nqn[32];
 
 	for (uint32_t i = 0; i <= FILTER_HOSTS; i++) {
 		snprintf(nqn, sizeof(nqn), "nqn.%u", i);
-		connect_as(rig, nqn);
+		connect_as(fixture, nqn);
 	}
-	assert_int_equal(rig->totals.accounting_overflows, 1);
-	let_time_pass(rig, FILTER_DEPARTED_NS);
-	connect_as(rig, NQN);
-	assert_int_equal(rig->totals.accounting_overflows, 1);
-	assert_true(strings_contain(&rig_counts(rig)->initiators[0].host_nqns, NQN));
+	assert_int_equal(fixture->totals.accounting_overflows, 1);
+	let_time_pass(fixture, FILTER_DEPARTED_NS);
+	connect_as(fixture, NQN);
+	assert_int_equal(fixture->totals.accounting_overflows, 1);
+	assert_true(strings_contain(&fixture_counts(fixture)->initiators[0].host_nqns, NQN));
 }
 
 /* As the first release made it. Its rows are full of ones, but for the PDU type that no host sends.
@@ -469,7 +471,7 @@ static void pin_released_table(const char *name, uint32_t key_size, uint32_t val
 
 static void full_tables_of_the_first_release_are_taken_over_and_reused(void **state)
 {
-	struct rig *rig = *state;
+	struct fixture *fixture = *state;
 	struct error error;
 
 	if (program_check_privilege(&error))
@@ -480,37 +482,37 @@ static void full_tables_of_the_first_release_are_taken_over_and_reused(void **st
 	pin_released_table("initiators", 16, 4256, 1024);
 	pin_released_table("hosts", 240, 8, 4096);
 	assert_int_equal(sizeof(struct filter_flow), 328);
-	assert_int_equal(program_load(&rig->program, program_buffering(), "/sys/fs/bpf", &error),
-			 0);
-	rig_install(rig, FILTER_SLOT_CURRENT, EVERYBODY, true, 0);
+	assert_int_equal(
+		program_load(&fixture->program, program_buffering(), "/sys/fs/bpf", &error), 0);
+	fixture_install(fixture, FILTER_SLOT_CURRENT, EVERYBODY, true, 0);
 
 	/* Nothing tells which of them are still there, so all get their full time. */
-	open_from(rig, 1, 1);
-	connect_as(rig, NQN);
-	assert_totals(rig, 1024 + 2, 1024 + 1);
-	assert_int_equal(rig->counts.unlisted.departed, 0);
-	let_time_pass(rig, FILTER_DEPARTED_NS);
-	connect_as(rig, NQN);
-	assert_totals(rig, 1024 + 3, 1024 + 2);
-	assert_string_equal(rig->counts.initiators[0].host_nqns.items[0], NQN);
+	open_from(fixture, 1, 1);
+	connect_as(fixture, NQN);
+	assert_totals(fixture, 1024 + 2, 1024 + 1);
+	assert_int_equal(fixture->counts.unlisted.departed, 0);
+	let_time_pass(fixture, FILTER_DEPARTED_NS);
+	connect_as(fixture, NQN);
+	assert_totals(fixture, 1024 + 3, 1024 + 2);
+	assert_string_equal(fixture->counts.initiators[0].host_nqns.items[0], NQN);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		rig_test(an_icreq_or_a_tls_hello_passes_however_it_is_split),
-		rig_test(bad_first_bytes_are_only_counted_by_default),
-		rig_test(a_corrupt_first_frame_does_not_condemn_its_retransmission),
-		rig_test(no_bytes_but_the_first_are_judged),
-		rig_test(a_connection_that_shares_a_waiting_word_passes),
-		rig_test(pdus_are_counted_exactly_however_the_stream_is_cut),
-		rig_test(a_gap_loses_step_only_if_it_hides_a_header),
-		rig_test(what_cannot_be_followed_is_counted_and_passes),
-		rig_test(a_host_nqn_stays_text),
-		rig_test(a_table_full_of_live_initiators_keeps_them_and_counts_the_rest),
-		rig_test(departed_initiators_give_up_their_rows_and_totals_stay_exact),
-		rig_test(one_address_with_ever_new_nqns_reuses_their_rows),
-		rig_test(full_tables_of_the_first_release_are_taken_over_and_reused),
+		fixture_test(an_icreq_or_a_tls_hello_passes_however_it_is_split),
+		fixture_test(bad_first_bytes_are_only_counted_by_default),
+		fixture_test(a_corrupt_first_frame_does_not_condemn_its_retransmission),
+		fixture_test(no_bytes_but_the_first_are_judged),
+		fixture_test(a_connection_that_shares_a_waiting_word_passes),
+		fixture_test(pdus_are_counted_exactly_however_the_stream_is_cut),
+		fixture_test(a_gap_loses_step_only_if_it_hides_a_header),
+		fixture_test(what_cannot_be_followed_is_counted_and_passes),
+		fixture_test(a_host_nqn_stays_text),
+		fixture_test(a_table_full_of_live_initiators_keeps_them_and_counts_the_rest),
+		fixture_test(departed_initiators_give_up_their_rows_and_totals_stay_exact),
+		fixture_test(one_address_with_ever_new_nqns_reuses_their_rows),
+		fixture_test(full_tables_of_the_first_release_are_taken_over_and_reused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,9 +2,9 @@
 /* The governor against a model of md's throttle, and of what a rebuild does to a load. */
 #include <math.h>
 
-#include "base/vector.h"
-#include "provision/governor.h"
+#include "array/governor.h"
 #include "support.h"
+#include "util/vector.h"
 
 #define TARGET_NS 1000000
 #define FLOOR 20000

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
-#include "base/histogram.h"
+#include "model/histogram.h"
 #include "support.h"
+#include "util/clock.h"
 
 /* Prometheus's definition, which shares nothing with the tables under test. */
 static long double true_edge_ns(uint32_t bucket)

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "provision/creation.h"
+#include "array/creation.h"
 #include "support.h"
 
 #define MOST 64
@@ -179,13 +179,13 @@ static void two_paths_or_namespaces_of_one_drive_are_not_two_drives(void **state
 	struct error error;
 
 	(void)state;
-	assert_int_equal(vet_distinct(&a, &b, &error), -EINVAL);
+	assert_int_equal(write_check_distinct(&a, &b, &error), -EINVAL);
 	assert_error(error, "same-drive", "");
 	b.wwid[4] = '2';
-	assert_int_equal(vet_distinct(&a, &b, &error), -EINVAL);
+	assert_int_equal(write_check_distinct(&a, &b, &error), -EINVAL);
 	assert_error(error, "same-drive", "serial");
 	b.identity.serial[1] = '2';
-	assert_int_equal(vet_distinct(&a, &b, &error), 0);
+	assert_int_equal(write_check_distinct(&a, &b, &error), 0);
 }
 
 static void kernels_from_6_19_are_warned_of(void **state)

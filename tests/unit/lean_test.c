@@ -21,11 +21,11 @@ bool __wrap_inspector_finds_no_stamps(struct inspector *inspector, const struct 
 	return strcmp(disk->name, "bare") == 0;
 }
 
-static char gaps[2048];
+static char coverage_warnings[2048];
 
-static void remember_gap(const char *gap)
+static void remember_coverage_warning(const char *gap)
 {
-	text_append(gaps, sizeof(gaps), "%s\n", gap);
+	text_append(coverage_warnings, sizeof(coverage_warnings), "%s\n", gap);
 }
 
 static void add_disk(const char *root, const char *name, const char *diskseq)
@@ -46,7 +46,8 @@ static int open_lean(const char *root, const char *named, struct error *error)
 	struct host host;
 	const struct tracer_options options = { &host, &selection,
 						BIT(FEATURE_LEAN) | BIT(STAGE_DEVICE),
-						.report_gap = remember_gap };
+						.report_coverage_warning =
+							remember_coverage_warning };
 	int result = host_open(&host, root, error);
 
 	if (named)
@@ -74,7 +75,8 @@ static void a_disk_without_stamps_is_refused_if_named_or_alone_and_otherwise_lef
 	add_disk(*root, "stamped", "4000000002");
 	assert_int_equal(open_lean(*root, "bare", &error), -EOPNOTSUPP);
 	assert_int_equal(open_lean(*root, NULL, &error), 0);
-	assert_contains(gaps, "not tracing bare: the kernel stamps no issue times there");
+	assert_contains(coverage_warnings,
+			"not tracing bare: the kernel stamps no issue times there");
 }
 
 int main(void)

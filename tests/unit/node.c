@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "diagnose/wording.h"
+#include "checks/wording.h"
 #include "support.h"
 
 #define LOOKS 50
@@ -157,7 +157,7 @@ void node_rest(struct node *node)
 {
 	snapshot_free(&node->snapshot);
 	node->snapshot.span_ns = NODE_SECONDS * NS_PER_S;
-	node->snapshot.knows_flights = true;
+	node->snapshot.knows_inflight = true;
 	for (size_t i = 0; i < node->evidence.disk_count; i++)
 		node->evidence.disks[i].depth_sum = node->evidence.disks[i].depth_squares = 0;
 }

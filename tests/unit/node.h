@@ -3,7 +3,7 @@
  * threshold. */
 #pragma once
 
-#include "diagnose/diagnose.h"
+#include "checks/diagnose.h"
 
 #define NODE_SECONDS 10
 #define NODE_QUEUES 4 /* of each drive; queue N is CPU N's */

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* When the names of rows are forgotten, which takes minutes in a running exporter. */
-#include "base/clock.h"
-#include "base/file.h"
 #include "support.h"
 #include "trace/owners.h"
+#include "util/clock.h"
+#include "util/file.h"
 
 #define KEEP_NS (300 * NS_PER_S)
 

@@ -7,13 +7,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/blocking_call.h"
-#include "base/child.h"
-#include "base/clock.h"
-#include "base/file.h"
-#include "provision/executor.h"
-#include "provision/profile.h"
+#include "plan/executor.h"
 #include "support.h"
+#include "tune/profile.h"
+#include "util/blocking_call.h"
+#include "util/child.h"
+#include "util/clock.h"
+#include "util/file.h"
 
 static struct path in(const char *root, const char *name)
 {
@@ -81,7 +81,7 @@ static void a_failure_undoes_what_came_before(void **state)
 	chmod(in(root, "fstab").text, 0640);
 	tree_write(root, "old", "before\n");
 	add(&plan, STEP_LINE, root, "fstab", "ours");
-	add(&plan, STEP_FOLDER, root, "folder", "");
+	add(&plan, STEP_DIR, root, "folder", "");
 	add(&plan, STEP_FILE, root, "folder/new", "text\n");
 	add(&plan, STEP_LINK, root, "folder/link", "new");
 	add(&plan, STEP_FILE, root, "old", NULL);
@@ -128,7 +128,7 @@ static void a_step_that_wrote_and_then_failed_is_counted(void **state)
 		     WORDS("sh", "-c", "touch \"$0\"; exit 1", in(root, "ran").text), NULL);
 	assert_fails(&plan, "; it may have done part of its work");
 
-	add(&plan, STEP_FOLDER, root, "no/folder", "");
+	add(&plan, STEP_DIR, root, "no/folder", "");
 	assert_fails(&plan, "; nothing was changed");
 }
 
@@ -249,8 +249,8 @@ static void a_later_disk_with_the_same_name_is_left_alone(void **state)
 	tree_write(root, "a", "1\n");
 	tree_write(root, "diskseq", "4\n");
 	add(&plan, STEP_SET, root, "a", "2");
-	plan.steps[0].witness_path = plan_copy(&plan, in(root, "diskseq").text);
-	plan.steps[0].witness = "4";
+	plan.steps[0].identity_check_path = plan_copy(&plan, in(root, "diskseq").text);
+	plan.steps[0].identity_check = "4";
 	assert_int_equal(journal_open(&journal, root, "test", &error), 0);
 	assert_int_equal(journal_open(&(struct journal){ 0 }, root, "test", &error), -EBUSY);
 	assert_int_equal(plan_apply(&plan, &(struct executor){ .journal = &journal }, &error), 0);

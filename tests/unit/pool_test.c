@@ -24,7 +24,7 @@ static void open_pool(void)
 	maps = store_bpf__open_and_load();
 	assert_non_null(maps);
 	assert_int_equal(pool_open(&pool,
-				   (struct pool_maps){ bpf_map__fd(maps->maps.runs),
+				   (struct pool_maps){ bpf_map__fd(maps->maps.extents),
 						       bpf_map__fd(maps->maps.chunks),
 						       bpf_map__fd(maps->maps.grace),
 						       bpf_map__fd(maps->maps.grace_value) },
@@ -44,21 +44,21 @@ static int close_pool(void **state)
 
 static uint32_t take(uint32_t count)
 {
-	int run = pool_take(pool, count);
+	int extent = pool_take(pool, count);
 
-	assert_in_range(run, 0, MAX_DISKS - 1);
-	return (uint32_t)run;
+	assert_in_range(extent, 0, MAX_DISKS - 1);
+	return (uint32_t)extent;
 }
 
 /* By the way that a program goes. */
-static uint64_t first_slot_in_kernel(uint32_t run, uint32_t page)
+static uint64_t first_slot_in_kernel(uint32_t extent, uint32_t page)
 {
 	union store_page contents;
-	struct page_run pages;
+	struct page_extent pages;
 	uint32_t chunk, id;
 	int fd;
 
-	assert_int_equal(bpf_map_lookup_elem(bpf_map__fd(maps->maps.runs), &run, &pages), 0);
+	assert_int_equal(bpf_map_lookup_elem(bpf_map__fd(maps->maps.extents), &extent, &pages), 0);
 	chunk = (pages.first + page) / CHUNK_PAGES;
 	page = (pages.first + page) % CHUNK_PAGES;
 	assert_int_equal(bpf_map_lookup_elem(bpf_map__fd(maps->maps.chunks), &chunk, &id), 0);
@@ -70,16 +70,16 @@ static uint64_t first_slot_in_kernel(uint32_t run, uint32_t page)
 
 static void a_run_across_two_chunks_is_one_piece_of_memory(void **state)
 {
-	uint32_t run;
+	uint32_t extent;
 
 	(void)state;
 	open_pool();
 	take(CHUNK_PAGES - 1);
-	run = take(3);
+	extent = take(3);
 	assert_int_equal(pool_bytes(pool), 2 * CHUNK_BYTES);
 	for (uint32_t page = 0; page < 3; page++) {
-		pool_pages(pool, run)[page].slots[0] = 100 + page;
-		assert_int_equal(first_slot_in_kernel(run, page), 100 + page);
+		pool_pages(pool, extent)[page].slots[0] = 100 + page;
+		assert_int_equal(first_slot_in_kernel(extent, page), 100 + page);
 	}
 }
 

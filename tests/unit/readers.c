@@ -8,19 +8,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/parse.h"
-#include "cli/array_create_options.h"
-#include "cli/bench.h"
-#include "cli/export_options.h"
-#include "cli/file_options.h"
-#include "cli/filter_options.h"
-#include "cli/trace_options.h"
+#include "array/cmd_create_options.h"
+#include "array/drive_history.h"
+#include "bench/cmd.h"
+#include "export/cmd_options.h"
 #include "export/headers.h"
+#include "fabric/export.h"
+#include "filter/cmd_options.h"
 #include "filter/policy_file.h"
 #include "filter/saved.h"
-#include "provision/export.h"
-#include "provision/profile.h"
-#include "provision/register.h"
+#include "trace/cmd_options.h"
+#include "tune/profile.h"
+#include "util/file_options.h"
+#include "util/parse.h"
 
 #define MAX_WORDS 64
 #define NOWHERE "/dev/null"
@@ -28,12 +28,12 @@
 static struct error error;
 
 /* It makes the folders between. */
-static bool write_below(const char *folder, const char *path, const uint8_t *bytes, size_t size)
+static bool write_below(const char *dir, const char *path, const uint8_t *bytes, size_t size)
 {
 	bool is_written;
 	int fd;
 
-	for (const char *slash = path + strlen(folder); (slash = strchr(slash + 1, '/'));)
+	for (const char *slash = path + strlen(dir); (slash = strchr(slash + 1, '/'));)
 		mkdir(path_of("%.*s", (int)(slash - path), path).text, 0700);
 	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 	is_written = fd >= 0 && !file_write(fd, bytes, size);
@@ -60,9 +60,9 @@ static bool runs(const struct command *command, const char *const *words)
 	return status == STATUS_OK || status == STATUS_PROBLEM;
 }
 
-#define READER(name)                                                 \
-	static bool name(__attribute__((unused)) const char *folder, \
-			 __attribute__((unused)) const char *path,   \
+#define READER(name)                                               \
+	static bool name(__attribute__((unused)) const char *dir,  \
+			 __attribute__((unused)) const char *path, \
 			 __attribute__((unused)) char *text)
 
 READER(read_policy)
@@ -82,7 +82,7 @@ READER(read_policy)
 READER(read_saved_filter)
 {
 	struct saved saved;
-	bool is_read = !saved_read(folder, &saved, &error) && saved.policy.listener_count;
+	bool is_read = !saved_read(dir, &saved, &error) && saved.policy.listener_count;
 
 	saved_free(&saved);
 	return is_read;
@@ -104,13 +104,13 @@ READER(read_export_config)
 
 READER(read_mdstat)
 {
-	return runs(&array_command, WORDS("array", "status", "--root", folder, "-o", NOWHERE)) &&
-	       runs(&audit_command, WORDS("audit", "--root", folder, "--json", "-o", NOWHERE));
+	return runs(&array_command, WORDS("array", "status", "--root", dir, "-o", NOWHERE)) &&
+	       runs(&audit_command, WORDS("audit", "--root", dir, "--json", "-o", NOWHERE));
 }
 
 READER(read_interrupts)
 {
-	return runs(&audit_command, WORDS("audit", "--root", folder, "--json", "-o", NOWHERE));
+	return runs(&audit_command, WORDS("audit", "--root", dir, "--json", "-o", NOWHERE));
 }
 
 /* Lines of PATH=VALUE, below sys/block. */
@@ -121,18 +121,18 @@ READER(read_sysfs)
 
 		if (value && !name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-/")] &&
 		    strlen(name) < 64)
-			write_below(folder, path_of("%s/sys/block/%s", folder, name).text,
+			write_below(dir, path_of("%s/sys/block/%s", dir, name).text,
 				    (const uint8_t *)value, strlen(value));
 	}
-	return runs(&array_command, WORDS("array", "status", "--root", folder, "-o", NOWHERE)) &&
-	       runs(&audit_command, WORDS("audit", "--root", folder, "--queues", "-o", NOWHERE));
+	return runs(&array_command, WORDS("array", "status", "--root", dir, "-o", NOWHERE)) &&
+	       runs(&audit_command, WORDS("audit", "--root", dir, "--queues", "-o", NOWHERE));
 }
 
 READER(read_report)
 {
 	return runs(&report_command, WORDS("report", "-o", NOWHERE, path)) &&
 	       runs(&report_command, WORDS("report", "--json", "-o", NOWHERE, "--html",
-					   path_of("%s/page", folder).text, path));
+					   path_of("%s/page", dir).text, path));
 }
 
 READER(read_workloads)
@@ -143,7 +143,7 @@ READER(read_workloads)
 READER(read_journal)
 {
 	struct journal journal;
-	bool is_read = !journal_read(&journal, folder, "tuning", &error) && journal.entries.count;
+	bool is_read = !journal_read(&journal, dir, "tuning", &error) && journal.entries.count;
 	FILE *nowhere = fopen(NOWHERE, "we");
 
 	if (nowhere) {
@@ -183,12 +183,12 @@ READER(read_target)
 	       runs(&fabric_command, WORDS("fabric", "status", "--config", path, "-o", NOWHERE));
 }
 
-READER(read_register)
+READER(read_drive_history)
 {
-	struct drive_register drives;
-	bool is_read = !register_read(folder, &drives, &error) && drives.count;
+	struct drive_history drives;
+	bool is_read = !drive_history_read(dir, &drives, &error) && drives.count;
 
-	register_free(&drives);
+	drive_history_free(&drives);
 	return is_read;
 }
 
@@ -210,7 +210,7 @@ static bool parse_verb(int count, char **words)
 {
 	const struct verb_form bench_form = { &bench_command, run_options, bench_take_option,
 					      .most = 1 };
-	struct bench_options bench = bench_default_options(CAMPAIGN_RUN);
+	struct bench_options bench = bench_default_options(BENCH_PLAN_RUN);
 	struct create_options create;
 	bool is_bench = !strcmp(words[0], "bench");
 	int status;
@@ -275,7 +275,7 @@ const struct reader readers[] = {
 	{ "journal", "tuning.json", read_journal },
 	{ "profile", "tune.conf", read_profile },
 	{ "target", "fabric.json", read_target },
-	{ "register", "drives.json", read_register },
+	{ "register", "drives.json", read_drive_history },
 	{ "headers", "header", read_headers },
 	{ "options", "words", read_options },
 	{ 0 },
@@ -288,17 +288,17 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 	return place->level ? remove(path) : 0;
 }
 
-bool reader_feed(const struct reader *reader, const char *folder, const uint8_t *bytes, size_t size)
+bool reader_feed(const struct reader *reader, const char *dir, const uint8_t *bytes, size_t size)
 {
-	const struct path path = path_of("%s/%s", folder, reader->file);
+	const struct path path = path_of("%s/%s", dir, reader->file);
 	char *text = strndup((const char *)bytes, size);
 	bool is_accepted;
 
-	if (!text || !write_below(folder, path.text, bytes, size))
+	if (!text || !write_below(dir, path.text, bytes, size))
 		abort();
-	is_accepted = reader->accepts(folder, path.text, text);
+	is_accepted = reader->accepts(dir, path.text, text);
 	forget_noted_files();
 	free(text);
-	nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+	nftw(dir, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 	return is_accepted;
 }

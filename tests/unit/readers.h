@@ -11,12 +11,11 @@ struct reader {
 	const char *file; /* what the input is called in its folder */
 	/* `text` is the file's, up to its first NUL, and may be cut up. None changes the machine.
 	 */
-	bool (*accepts)(const char *folder, const char *path, char *text);
+	bool (*accepts)(const char *dir, const char *path, char *text);
 };
 
 /* The last has no name. */
 extern const struct reader readers[];
 
 /* Writes the input into `folder`, and gives it to the reader. */
-bool reader_feed(const struct reader *reader, const char *folder, const uint8_t *bytes,
-		 size_t size);
+bool reader_feed(const struct reader *reader, const char *dir, const uint8_t *bytes, size_t size);

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "record/recording.h"
+#include "record/write.h"
 #include "support.h"
-#include "trace/recording.h"
-#include "view/trace_json.h"
 
 #define TOPOLOGY_OF(hostname, device)                                                             \
 	"\"topology\":{\"hostname\":\"" hostname "\",\"kernel\":\"6.1\",\"stages\":[\"device\"]," \
@@ -250,8 +250,8 @@ static void a_disk_that_leaves_keeps_its_name_and_text_is_made_safe(void **state
 		0);
 	assert_string_equal(recording.host.hostname, "\\x1b[2J\\xc2\\x9b");
 	assert_int_equal(recording.host.disk_count, 0);
-	assert_int_equal(roster_find(&recording.roster, 1)->standing, STANDING_GONE);
-	assert_string_equal(roster_find(&recording.roster, 1)->disk->device, "sda");
+	assert_int_equal(traced_disks_find(&recording.traced, 1)->trace_state, TRACE_STATE_GONE);
+	assert_string_equal(traced_disks_find(&recording.traced, 1)->disk->device, "sda");
 }
 
 static void text_beyond_ascii_is_read_and_the_rest_stays_strict(void **state)

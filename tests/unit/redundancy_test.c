@@ -2,9 +2,9 @@
 /* The judgement of arrays, against a model that lays out every sector and tries every failure. */
 #include <stdlib.h>
 
-#include "base/file.h"
-#include "host/mdstat.h"
 #include "support.h"
+#include "sys/mdstat.h"
+#include "util/file.h"
 
 #define MAX_SLOTS 7
 #define DRIVES 7

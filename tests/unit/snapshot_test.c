@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <stdio.h>
 
+#include "model/snapshot.h"
 #include "support.h"
-#include "trace/snapshot.h"
 
 static void add_sample(struct snapshot *snapshot, const struct row_key *key, uint64_t ns)
 {

@@ -3,9 +3,9 @@
 #include <glob.h>
 #include <zlib.h>
 
-#include "base/file.h"
 #include "readers.h"
 #include "support.h"
+#include "util/file.h"
 
 #define MAX_BYTES (4 << 20)
 #define DAMAGE_ROUNDS 10
@@ -22,7 +22,7 @@ static size_t load(const char *path)
 	return (size_t)size;
 }
 
-static void every_stored_file_opens(void **folder)
+static void every_stored_file_opens(void **dir)
 {
 	for (const struct reader *reader = readers; reader->name; reader++) {
 		glob_t found;
@@ -30,28 +30,28 @@ static void every_stored_file_opens(void **folder)
 		if (glob(path_of("tests/stored/%s/*", reader->name).text, 0, NULL, &found))
 			fail_msg("tests/stored/%s has no file", reader->name);
 		for (size_t i = 0; i < found.gl_pathc; i++)
-			if (!reader_feed(reader, *folder, bytes, load(found.gl_pathv[i])))
+			if (!reader_feed(reader, *dir, bytes, load(found.gl_pathv[i])))
 				fail_msg("%s no longer opens", found.gl_pathv[i]);
 		globfree(&found);
 	}
 }
 
-static size_t count_refusals(const struct reader *reader, const char *folder, const char *path,
+static size_t count_refusals(const struct reader *reader, const char *dir, const char *path,
 			     uint64_t *seed)
 {
-	size_t refused = !reader_feed(reader, folder, bytes, load(path));
+	size_t refused = !reader_feed(reader, dir, bytes, load(path));
 
 	for (int round = 0; round < DAMAGE_ROUNDS; round++) {
 		size_t size = load(path), place = random_next(seed) % size;
 
 		bytes[place] = (uint8_t)random_next(seed);
-		refused += !reader_feed(reader, folder, bytes, round % 2 ? size : place);
+		refused += !reader_feed(reader, dir, bytes, round % 2 ? size : place);
 	}
 	return refused;
 }
 
 /* The sanitizers judge the rest. */
-static void damaged_files_and_the_fuzzers_finds_do_no_harm(void **folder)
+static void damaged_files_and_the_fuzzers_finds_do_no_harm(void **dir)
 {
 	uint64_t seed = 1;
 	size_t refused = 0;
@@ -62,7 +62,7 @@ static void damaged_files_and_the_fuzzers_finds_do_no_harm(void **folder)
 		glob(path_of("tests/{stored,fuzz/finds}/%s/*", reader->name).text, GLOB_BRACE, NULL,
 		     &found);
 		for (size_t i = 0; i < found.gl_pathc; i++)
-			refused += count_refusals(reader, *folder, found.gl_pathv[i], &seed);
+			refused += count_refusals(reader, *dir, found.gl_pathv[i], &seed);
 		globfree(&found);
 	}
 	assert_true(refused > 50);

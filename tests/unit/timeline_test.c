@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "report/timeline.h"
 
-#include "base/clock.h"
 #include "report/svg.h"
 #include "support.h"
+#include "util/clock.h"
 
 #define START_NS (1700000000 * NS_PER_S)
 
@@ -32,7 +32,8 @@ static void add_second(uint64_t second, uint64_t oldest_ns)
 				      &(struct histogram){ .buckets[99] = 1 }),
 			 0);
 	assert_int_equal(
-		snapshot_add_flight(&interval, (struct flight){ 7, 0, 1, oldest_ns, false }), 0);
+		snapshot_add_inflight(&interval, (struct inflight){ 7, 0, 1, oldest_ns, false }),
+		0);
 	assert_int_equal(timeline_add(&timeline, &interval), 0);
 	snapshot_free(&interval);
 }

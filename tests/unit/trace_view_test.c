@@ -2,15 +2,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
+#include "record/write.h"
 #include "support.h"
-#include "view/fold.h"
-#include "view/trace_json.h"
-#include "view/trace_text.h"
+#include "trace/fold_rows.h"
+#include "trace/print.h"
+#include "util/clock.h"
 
 #define SLOW_DRIVE 17
 
-static const struct roster no_disks;
+static const struct traced_disks no_disks;
 
 static void add_samples(struct snapshot *snapshot, const struct row_key *key, uint64_t count,
 			uint64_t ns)
@@ -157,7 +157,7 @@ static void the_json_line_is_the_documented_one(void **state)
 	key.op = OP_FLUSH;
 	assert_int_equal(snapshot_add(&snapshot, &key, BY_EVERYTHING, &only_requeued), 0);
 	assert_int_equal(trace_json_print(stream, &snapshot,
-					  &(struct topology){ .roster = &no_disks },
+					  &(struct topology){ .traced = &no_disks },
 					  &(struct health){ 0 }, false),
 			 0);
 	assert_int_equal(fclose(stream), 0);

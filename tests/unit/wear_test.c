@@ -15,14 +15,14 @@ enum {
 static void judge(size_t risen_byte, bool counts_throttling, bool is_hot, bool is_unchecked)
 {
 	char name[] = "nvme0n1", *names[] = { name };
-	const struct testbed testbed = { .drives = { names, 1 } };
+	const struct bench_target bench_target = { .drives = { names, 1 } };
 	const struct inventory inventory = { 0 };
 	struct watched_drive drive = { .has_wear = { true, true } };
 	struct sample sample = { 0 };
-	const struct watch watch = { &inventory, &testbed, { &sample, 1 }, .drives = &drive };
+	const struct watch watch = { &inventory, &bench_target, { &sample, 1 }, .drives = &drive };
 	uint8_t log[SMART_LOG_BYTES] = { 0 };
 	struct benchmarks all = { 0 };
-	struct result *result = shape_append(&result_shape, &all.results);
+	struct result *result = json_schema_append(&result_schema, &all.results);
 	bool was_skipped = false;
 
 	log[risen_byte] = 1;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "base/worker.h"
+#include "util/worker.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "support.h"
+#include "util/file.h"
 
 #define REPLY_SIZE (3 << 20)
 

@@ -12,9 +12,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/parse.h"
 #include "trace/kernel.h"
 #include "trace/store.h"
+#include "util/parse.h"
 
 /* The layout is the first of the constants. */
 static int set_layout(struct bpf_map *constants, struct store_layout layout)

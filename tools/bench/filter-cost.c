@@ -11,9 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/vector.h"
 #include "filter/replay.h"
 #include "tests/unit/frames.h"
+#include "util/vector.h"
 
 #define TARGET_RATIO 0.33
 /* 16 steps against 10, if the search were all there is. A denied frame is always searched for. */

@@ -7,8 +7,8 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
-#include "base/parse.h"
 #include "tests/unit/frames.h"
+#include "util/parse.h"
 
 #define BATCH 64
 

@@ -63,7 +63,7 @@ static void add_drive(const char *root, unsigned int number)
 	tree_link(root, path, target);
 }
 
-static void ignore_gap(const char *gap)
+static void ignore_coverage_warning(const char *gap)
 {
 	(void)gap;
 }
@@ -84,8 +84,9 @@ static void ignore_real_disks(struct store *store)
 void full_node_open(struct full_node *node, unsigned int drives, uint32_t features)
 {
 	const struct tracer_options options = { &node->host, &node->selection, features,
-						.report_gap = ignore_gap };
-	const struct roster *roster;
+						.report_coverage_warning =
+							ignore_coverage_warning };
+	const struct traced_disks *traced;
 	struct error error;
 
 	*node = (struct full_node){ .seed = 1 };
@@ -96,14 +97,14 @@ void full_node_open(struct full_node *node, unsigned int drives, uint32_t featur
 	if (host_open(&node->host, node->root, &error) ||
 	    tracer_open(&node->tracer, &options, &error))
 		errx(1, "%s", error.text);
-	roster = tracer_topology(node->tracer).roster;
-	ignore_real_disks(roster->store);
-	for (size_t i = 0; i < roster->count; i++) {
-		if (roster->entries[i].standing == STANDING_REFUSED)
-			errx(1, "%s", roster->entries[i].refusal.text);
+	traced = tracer_topology(node->tracer).traced;
+	ignore_real_disks(traced->store);
+	for (size_t i = 0; i < traced->count; i++) {
+		if (traced->entries[i].trace_state == TRACE_STATE_REFUSED)
+			errx(1, "%s", traced->entries[i].refusal.text);
 		/* The kernel cannot be asked about these queues. On a real node it is asked once.
 		 */
-		roster->entries[i].sweep.is_finished = true;
+		traced->entries[i].sweep.is_finished = true;
 	}
 }
 
@@ -132,13 +133,13 @@ static void fill_lane(struct full_node *node, union store_page *lane, uint32_t h
 
 void full_node_do_io(struct full_node *node, unsigned int count)
 {
-	const struct roster *roster = tracer_topology(node->tracer).roster;
+	const struct traced_disks *traced = tracer_topology(node->tracer).traced;
 
-	for (size_t i = 0; i < roster->count; i++) {
-		const struct roster_entry *entry = &roster->entries[i];
+	for (size_t i = 0; i < traced->count; i++) {
+		const struct traced_disk *entry = &traced->entries[i];
 		uint32_t histograms = entry->disk->kind == DISK_MD
 					      ? OP_COUNT
-					      : store_layout(roster->store).histogram_pages;
+					      : store_layout(traced->store).histogram_pages;
 
 		for (uint32_t lane = 0; entry->pages && pages_lane(entry->pages, lane); lane++)
 			fill_lane(node, pages_lane(entry->pages, lane), histograms, count);

@@ -9,12 +9,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/message.h"
-#include "base/vector.h"
 #include "export/scrape.h"
 #include "export/server.h"
 #include "full-node.h"
-#include "trace/names.h"
+#include "model/names.h"
+#include "util/message.h"
+#include "util/vector.h"
 
 #define DRIVES 24
 #define ROUNDS 15

@@ -11,9 +11,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/parse.h"
 #include "bpf/store.h"
+#include "util/clock.h"
+#include "util/parse.h"
 
 #define STAGES 4 /* from `queue` to `complete` */
 #define SAMPLES_PER_ROUND 6
@@ -71,7 +71,7 @@ static union store_page *map_chunks(int chunks)
 
 int main(int argc, char **argv)
 {
-	static struct page_run drives[MAX_DISKS];
+	static struct page_extent drives[MAX_DISKS];
 	uint64_t runs_id, chunks_id, queues;
 	union store_page *pages;
 	size_t count = 0;
@@ -93,7 +93,7 @@ int main(int argc, char **argv)
 		return 1;
 	}
 	for (;; usleep(PAUSE_US))
-		for (const struct page_run *drive = drives; drive < drives + count; drive++)
+		for (const struct page_extent *drive = drives; drive < drives + count; drive++)
 			for (size_t queue = 0; queue < queues; queue++)
 				work(pages + drive->first + queue * (drive->count / queues));
 }

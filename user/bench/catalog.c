@@ -5,9 +5,9 @@
  */
 #include <errno.h>
 
-#include "base/clock.h"
-#include "base/vector.h"
 #include "bench/workload.h"
+#include "util/clock.h"
+#include "util/vector.h"
 
 #define KIB 1024ULL
 #define STATED "stated"

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/units.h"
 #include "bench/checks.h"
+#include "util/units.h"
 
 #define LEAST_RUNTIME_SHARE 0.95
 #define LEAST_FULL_DEPTH_SHARE 0.5

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/vector.h"
 #include "bench/run.h"
+#include "util/vector.h"
 
 #define SATURATED_JOB 0.85
 #define SATURATED_HOST 0.95

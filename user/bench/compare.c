@@ -6,8 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/vector.h"
 #include "bench/statistics.h"
+#include "util/vector.h"
 
 #define MAX_VALUES 1000
 

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "util/text.h"
 
 static const struct figure unknown = { "-" };
 

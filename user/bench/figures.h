@@ -2,7 +2,7 @@
 /* A result's numbers for people. Each is "-" if it was not measured. */
 #pragma once
 
-#include "base/units.h"
+#include "util/units.h"
 
 struct figure rate_figure(double per_s);
 struct figure bytes_figure(double bytes); /* 1.50GiB */

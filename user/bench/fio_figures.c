@@ -5,9 +5,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/vector.h"
 #include "bench/schema.h"
+#include "util/clock.h"
+#include "util/vector.h"
 
 const double percentile_ranks[PERCENTILES] = { 50, 90, 99, 99.9, 99.99 };
 
@@ -129,7 +129,7 @@ int fio_jobs_pick(const struct fio_output *output, const struct fio_job *like,
 static struct result_part *add_part(const struct fio_jobs *jobs, const struct result *result,
 				    part_list *parts)
 {
-	struct result_part *part = shape_append(&part_shape, parts);
+	struct result_part *part = json_schema_append(&part_schema, parts);
 
 	if (!part || sum_directions(jobs, part->io))
 		return NULL;

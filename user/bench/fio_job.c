@@ -4,11 +4,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/parse.h"
-#include "base/vector.h"
 #include "bench/fio_figures.h"
 #include "bench/schema.h"
+#include "util/clock.h"
+#include "util/parse.h"
+#include "util/vector.h"
 
 #define NS_PER_US 1000
 #define DEEPEST_LEVEL 64

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/vector.h"
 #include "bench/schema.h"
+#include "util/vector.h"
 
 #define MAX_START_SKEW_MS 1000
 

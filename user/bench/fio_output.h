@@ -2,8 +2,8 @@
 /* What fio 2 and 3 print with --output-format=json or json+, in one set of units. */
 #pragma once
 
-#include "base/json_stream.h"
 #include "bench/result.h"
+#include "util/json_stream.h"
 
 struct latency_bin {
 	uint64_t ns, count;

@@ -9,10 +9,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/file.h"
-#include "base/safe_path.h"
 #include "bench/input.h"
+#include "util/clock.h"
+#include "util/file.h"
+#include "util/safe_path.h"
 
 #define GRACE_NS (10 * NS_PER_S)
 #define NOT_RUNNABLE 127
@@ -43,8 +43,8 @@ static int create(const char *path, struct error *error)
 
 	if (code)
 		return code;
-	unlinkat(place.folder, place.name, 0);
-	close(place.folder);
+	unlinkat(place.dir, place.name, 0);
+	close(place.dir);
 	return safe_path_open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND, 0644, error);
 }
 

@@ -2,9 +2,9 @@
 /* One run of fio, which cannot outlive us. */
 #pragma once
 
-#include "base/child.h"
 #include "bench/fio_output.h"
 #include "bench/job_file.h"
+#include "util/child.h"
 
 struct fio_process {
 	struct child child;

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bench/foreign.h"
+#include "bench/fio_import.h"
 #include "bench/schema.h"
 
 static bool has_key(const char *text, const char *quoted)
@@ -61,7 +61,7 @@ static void read_results(const struct field *document, struct benchmarks *benchm
 			      format, BENCH_FORMAT);
 	field_need(document, "runs");
 	field_need(document, "results");
-	shape_read(&benchmarks_shape, benchmarks, document);
+	json_schema_read(&benchmarks_schema, benchmarks, document);
 	for (size_t i = first_run; i < benchmarks->runs.count; i++)
 		if (strcmp(benchmarks->runs.items[i].kind, "fio") != 0)
 			RESULT_TEXT(benchmarks->runs.items[i].source, source);
@@ -135,5 +135,5 @@ int benchmarks_read(struct benchmarks *benchmarks, const char *source, struct er
 void benchmarks_add_json(struct json document, const struct benchmarks *benchmarks)
 {
 	json_add_u64(document, BENCH_FORMAT_KEY, BENCH_FORMAT);
-	shape_write(&benchmarks_shape, benchmarks, document);
+	json_schema_write(&benchmarks_schema, benchmarks, document);
 }

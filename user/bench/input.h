@@ -2,12 +2,12 @@
 /* Benchmarks from files: our results, or anyone's fio output. */
 #pragma once
 
-#include "base/file.h"
-#include "base/json_build.h"
-#include "base/json_stream.h"
 #include "bench/run.h"
+#include "util/file.h"
+#include "util/json_build.h"
+#include "util/json_stream.h"
+#include "util/paths.h"
 
-#define RESULTS_FILE "results.json"
 #define BENCH_MAX_OBJECT_MIB 64
 
 enum input_kind {

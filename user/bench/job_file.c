@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "util/clock.h"
 
 /* Without a sleep, the jobs that wait for their turn spin, and spoil the CPU figures. */
 #define FLOW_SLEEP_US 100
@@ -137,7 +137,7 @@ static void print_job(FILE *file, const struct job_order *order, const struct st
 
 char *job_file_text(const struct job_order *order)
 {
-	const struct testbed *target = order->target;
+	const struct bench_target *target = order->target;
 	char *text = NULL;
 	size_t size;
 	FILE *file = open_memstream(&text, &size);
@@ -145,7 +145,7 @@ char *job_file_text(const struct job_order *order)
 	if (!file)
 		return NULL;
 	fprintf(file, "; To run this by hand, set each filename. They were descriptors of %s.\n",
-		target->is_folder ? "a file that was written in full" : "block devices");
+		target->is_dir ? "a file that was written in full" : "block devices");
 	fprintf(file, "[global]\nioengine=%s\n%s", order->engine.name, common);
 	print_unless_0(file, "hipri", order->engine.is_polled);
 	if (order->engine.huge_page_bytes)

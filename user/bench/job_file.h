@@ -2,7 +2,7 @@
 /* A workload as fio's job file. Nothing of a user's goes into it but checked names and numbers. */
 #pragma once
 
-#include "bench/testbed.h"
+#include "bench/target.h"
 #include "bench/workload.h"
 
 /* How fio submits. */
@@ -14,7 +14,7 @@ struct engine {
 
 struct job_order {
 	const struct workload *workload;
-	const struct testbed *target;
+	const struct bench_target *target;
 	struct engine engine;
 	uint64_t jobs;	     /* of each stream, over all of the target's drives */
 	uint64_t runtime_ns; /* 0: go over the region `passes` times instead */

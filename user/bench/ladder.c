@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/units.h"
 #include "bench/checks.h"
 #include "bench/schema.h"
 #include "bench/statistics.h"
 #include "bench/verdicts.h"
+#include "util/units.h"
 
 #define NEARLY_ALL 0.8 /* a layer that passes on this much loses nothing worth naming */
 #define CLEAR_GAIN 1.2
@@ -212,7 +212,7 @@ int verdict_on_ladder(struct benchmarks *benchmarks)
 
 		if (strcmp(top->rung, climb.top) != 0)
 			continue;
-		step = shape_append(&step_shape, &run->ladder.steps);
+		step = json_schema_append(&step_schema, &run->ladder.steps);
 		if (!step)
 			return -ENOMEM;
 		step->jobs = top->load.jobs;

@@ -5,18 +5,18 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "bench/schema.h"
-#include "host/knobs.h"
+#include "sys/knobs.h"
+#include "util/clock.h"
 
-static bool has_wear(const struct stocked_drive *stock)
+static bool has_wear(const struct inventory_drive *stock)
 {
 	return stock && stock->is_pcie && !stock->wear_failure.text[0];
 }
 
 bool drive_ask_wear(const struct inventory *inventory, const char *device, struct wear *wear)
 {
-	const struct stocked_drive *stock = testbed_stock(inventory, device);
+	const struct inventory_drive *stock = bench_target_read_inventory(inventory, device);
 	struct error error;
 
 	return has_wear(stock) && !wear_ask(stock->disk->controller, wear, &error);
@@ -24,9 +24,9 @@ bool drive_ask_wear(const struct inventory *inventory, const char *device, struc
 
 static int add_drive(struct run *run, const struct inventory *inventory, const char *device)
 {
-	const struct stocked_drive *stock = testbed_stock(inventory, device);
+	const struct inventory_drive *stock = bench_target_read_inventory(inventory, device);
 	const struct disk *disk = stock ? stock->disk : host_find(&inventory->host, device);
-	struct run_drive *drive = shape_append(&drive_shape, &run->drives);
+	struct run_drive *drive = json_schema_append(&drive_schema, &run->drives);
 	char note[640] = "";
 
 	if (!drive)
@@ -67,15 +67,16 @@ void run_note_wear_after(struct run *run, const struct inventory *inventory)
 }
 
 static int add_arrays(struct run *run, const struct inventory *inventory,
-		      const struct testbed *target)
+		      const struct bench_target *target)
 {
 	for (size_t i = 0; i < inventory->arrays.count; i++) {
 		const struct md_array *md = &inventory->arrays.items[i];
 		struct run_array *array;
 
-		if (!testbed_has_array(target, inventory, host_find(&inventory->host, md->name)))
+		if (!bench_target_has_array(target, inventory,
+					    host_find(&inventory->host, md->name)))
 			continue;
-		array = shape_append(&array_shape, &run->arrays);
+		array = json_schema_append(&array_schema, &run->arrays);
 		if (!array)
 			return -ENOMEM;
 		RESULT_TEXT(array->name, md->name);
@@ -105,7 +106,8 @@ static void describe_filesystem(struct run_filesystem *filesystem, const struct 
 
 static int add_setting(struct run *run, const char *name, const char *value)
 {
-	struct run_setting *setting = value[0] ? shape_append(&setting_shape, &run->tuning) : NULL;
+	struct run_setting *setting =
+		value[0] ? json_schema_append(&setting_schema, &run->tuning) : NULL;
 
 	if (setting) {
 		RESULT_TEXT(setting->name, name);
@@ -115,7 +117,7 @@ static int add_setting(struct run *run, const char *name, const char *value)
 }
 
 /* With each value that one of the drives has. */
-static int add_disk_setting(struct run *run, struct host *host, const struct testbed *target,
+static int add_disk_setting(struct run *run, struct host *host, const struct bench_target *target,
 			    const struct knob *knob)
 {
 	struct strings values = { 0 };
@@ -132,7 +134,8 @@ static int add_disk_setting(struct run *run, struct host *host, const struct tes
 	return code ? code : add_setting(run, knob->name, value.text);
 }
 
-int run_describe_node(struct run *run, struct inventory *inventory, const struct testbed *target)
+int run_describe_node(struct run *run, struct inventory *inventory,
+		      const struct bench_target *target)
 {
 	int code = add_arrays(run, inventory, target);
 

@@ -3,10 +3,11 @@
 #pragma once
 
 #include "bench/run.h"
-#include "bench/testbed.h"
+#include "bench/target.h"
 
 /* Sets the host, the target's drives, arrays and file system, and the settings. */
-int run_describe_node(struct run *run, struct inventory *inventory, const struct testbed *target);
+int run_describe_node(struct run *run, struct inventory *inventory,
+		      const struct bench_target *target);
 /* Changes with anything of that which bears on the results, and not with a drive's name or wear. */
 uint64_t run_hash_node(const struct run *run);
 /* Asks the drives for their wear again. */

@@ -37,7 +37,7 @@ static size_t find_median(const result_list *repeats, double *spread_share)
 static int add_repeat(struct result *folded, const struct result *other, bool is_itself)
 {
 	const struct io_figures *total = &other->io[IO_TOTAL];
-	struct repeat *repeat = shape_append(&repeat_shape, &folded->repeats);
+	struct repeat *repeat = json_schema_append(&repeat_schema, &folded->repeats);
 	int code = 0;
 
 	if (!repeat)
@@ -59,7 +59,7 @@ static int add_repeat(struct result *folded, const struct result *other, bool is
 
 int repeats_fold(result_list *repeats, result_list *results)
 {
-	struct result *folded = shape_append(&result_shape, results);
+	struct result *folded = json_schema_append(&result_schema, results);
 	double spread_share;
 	size_t median = find_median(repeats, &spread_share);
 	int code = folded ? 0 : -ENOMEM;
@@ -72,7 +72,7 @@ int repeats_fold(result_list *repeats, result_list *results)
 		if (!code)
 			code = add_repeat(folded, &repeats->items[i], i == median);
 		if (!folded || i != median)
-			shape_free(&result_shape, &repeats->items[i]);
+			json_schema_free(&result_schema, &repeats->items[i]);
 	}
 	free(repeats->items);
 	*repeats = (result_list){ 0 };

@@ -8,8 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/finding.h"
-#include "base/text.h"
+#include "model/finding.h"
+#include "util/text.h"
 
 #define LIST_OF(type)         \
 	struct {              \

@@ -68,5 +68,5 @@ bool loads_are_alike(const struct load *a, const struct load *b)
 
 void benchmarks_free(struct benchmarks *benchmarks)
 {
-	shape_free(&benchmarks_shape, benchmarks);
+	json_schema_free(&benchmarks_schema, benchmarks);
 }

@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "base/field.h"
-#include "base/json_build.h"
 #include "bench/run.h"
+#include "util/field.h"
+#include "util/json_build.h"
 
 enum slot_kind {
 	SLOT_TEXT, /* left out when empty */
@@ -25,29 +25,31 @@ struct slot {
 	const char *key; /* NULL ends a table */
 	enum slot_kind kind;
 	size_t offset, size;
-	const struct shape *shape;
+	const struct json_schema *schema;
 };
 
-struct shape {
+struct json_schema {
 	size_t size;
 	const struct slot *slots;
 	bool is_tuple; /* a list of counts, without keys */
 };
 
-extern const struct shape benchmarks_shape, run_shape, result_shape, part_shape, member_shape;
-extern const struct shape stage_shape, bucket_shape, repeat_shape, drive_shape, array_shape;
-extern const struct shape setting_shape, step_shape;
+extern const struct json_schema benchmarks_schema, run_schema, result_schema, part_schema,
+	member_schema;
+extern const struct json_schema stage_schema, bucket_schema, repeat_schema, drive_schema,
+	array_schema;
+extern const struct json_schema setting_schema, step_schema;
 
 /* Zeros, and NAN for each real number. */
-void shape_clear(const struct shape *shape, void *value);
+void json_schema_clear(const struct json_schema *schema, void *value);
 /* Leaves it clear. */
-void shape_free(const struct shape *shape, void *value);
+void json_schema_free(const struct json_schema *schema, void *value);
 /* Appends a clear item to the LIST_OF() at `place`, or returns NULL. */
-void *shape_append(const struct shape *shape, void *place);
+void *json_schema_append(const struct json_schema *schema, void *place);
 
-void shape_write(const struct shape *shape, const void *value, struct json object);
+void json_schema_write(const struct json_schema *schema, const void *value, struct json object);
 /* Fills a clear value, and appends to its lists. Unknown keys are passed over. */
-void shape_read(const struct shape *shape, void *value, const struct field *object);
+void json_schema_read(const struct json_schema *schema, void *value, const struct field *object);
 
 /* Any bytes as a text of a result. UTF-8 stays as it is; what does not fit is cut. */
 void result_text(char *to, size_t size, const char *from);

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/units.h"
 #include "bench/checks.h"
 #include "bench/statistics.h"
 #include "bench/verdicts.h"
+#include "util/units.h"
 
 #define LEAST_SHARE_OF_PEERS 0.8
 

@@ -2,14 +2,14 @@
 /* Our own histograms of one measurement, by stage and op. */
 #include <errno.h>
 
-#include "bench/rig.h"
+#include "bench/fio_runner.h"
 #include "bench/schema.h"
-#include "trace/names.h"
+#include "model/names.h"
 
 static int add_row(struct result *result, const struct row *row)
 {
 	const struct histogram *histogram = &row->histogram;
-	struct stage_row *added = shape_append(&stage_shape, &result->stages);
+	struct stage_row *added = json_schema_append(&stage_schema, &result->stages);
 
 	if (!added)
 		return -ENOMEM;
@@ -26,7 +26,7 @@ static int add_row(struct result *result, const struct row *row)
 
 		if (!histogram->buckets[i])
 			continue;
-		bucket = shape_append(&bucket_shape, &added->buckets);
+		bucket = json_schema_append(&bucket_schema, &added->buckets);
 		if (!bucket)
 			return -ENOMEM;
 		*bucket = (struct stage_bucket){ bucket_upper_ns(i), histogram->buckets[i] };
@@ -34,17 +34,17 @@ static int add_row(struct result *result, const struct row *row)
 	return 0;
 }
 
-static bool is_of_target(const struct row_key *key, const struct rig *rig,
-			 const struct testbed *target)
+static bool is_of_target(const struct row_key *key, const struct fio_runner *runner,
+			 const struct bench_target *target)
 {
 	return strings_contain(&target->drives, key->device) ||
-	       testbed_has_array(target, rig->inventory,
-				 host_find(&rig->inventory->host, key->device));
+	       bench_target_has_array(target, runner->inventory,
+				      host_find(&runner->inventory->host, key->device));
 }
 
 int result_add_stages(struct result *result, const struct snapshot *before,
-		      const struct snapshot *after, const struct rig *rig,
-		      const struct testbed *target)
+		      const struct snapshot *after, const struct fio_runner *runner,
+		      const struct bench_target *target)
 {
 	struct snapshot span = { 0 }, merged = { 0 };
 	int code = snapshot_subtract(&span, after, before);
@@ -53,7 +53,7 @@ int result_add_stages(struct result *result, const struct snapshot *before,
 		const struct row *row = span.rows[i];
 
 		if (row->key.stage < STAGE_COUNT && histogram_count(&row->histogram) &&
-		    is_of_target(&row->key, rig, target))
+		    is_of_target(&row->key, runner, target))
 			code = snapshot_add(&merged, &row->key, BY_OP, &row->histogram);
 	}
 	for (size_t i = 0; i < merged.row_count && !code; i++)

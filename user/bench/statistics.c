@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/vector.h"
+#include "util/vector.h"
 
 #define MOST_RANGE 0.20
 #define MOST_DRIFT 0.10

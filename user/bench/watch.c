@@ -5,10 +5,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/vector.h"
 #include "bench/node.h"
 #include "bench/statistics.h"
+#include "util/clock.h"
+#include "util/vector.h"
 
 /* Of one drive, over its paths, or of all if `device` is NULL. */
 static struct disk_counters count(const struct watch *watch, const char *device)
@@ -54,7 +54,7 @@ static void look_at_array(struct watch *watch, const struct md_array *array, boo
 }
 
 /* Also those above it: an array's resync takes its share of a member that is read alone. */
-static bool shares_drive(const struct testbed *target, const struct disk *array)
+static bool shares_drive(const struct bench_target *target, const struct disk *array)
 {
 	for (size_t i = 0; i < array->members.count; i++)
 		if (strings_contain(&target->drives, array->members.items[i]))
@@ -71,7 +71,7 @@ static void look_at_arrays(struct watch *watch)
 		WRITE(watch->degraded, "the arrays' state could not be read");
 	for (size_t i = 0; i < arrays.count; i++) {
 		const struct disk *disk = host_find(host, arrays.items[i].name);
-		bool is_own = disk && testbed_has_array(watch->target, watch->inventory, disk);
+		bool is_own = disk && bench_target_has_array(watch->target, watch->inventory, disk);
 
 		if (is_own || (disk && shares_drive(watch->target, disk)))
 			look_at_array(watch, &arrays.items[i], is_own);
@@ -100,7 +100,7 @@ int watch_sample(struct watch *watch)
 
 static void read_edge(struct watch *watch, int edge, bool asks_drives)
 {
-	const struct testbed *target = watch->target;
+	const struct bench_target *target = watch->target;
 	uint64_t unwritten = 0;
 
 	watch->top[edge] = count_top(watch);
@@ -113,14 +113,14 @@ static void read_edge(struct watch *watch, int edge, bool asks_drives)
 					drive_ask_wear(watch->inventory, target->drives.items[i],
 						       &drive->wear[edge]);
 	}
-	if (target->is_folder &&
+	if (target->is_dir &&
 	    !volume_count_unwritten(target->fds.items[0], target->region_bytes, &unwritten) &&
 	    unwritten > watch->unwritten_bytes)
 		watch->unwritten_bytes = unwritten;
 }
 
 int watch_begin(struct watch *watch, const struct inventory *inventory,
-		const struct testbed *target, bool asks_drives)
+		const struct bench_target *target, bool asks_drives)
 {
 	*watch = (struct watch){
 		.inventory = inventory,

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "bench/checks.h"
-#include "bench/testbed.h"
-#include "host/cpus.h"
-#include "host/disk_counters.h"
+#include "bench/target.h"
+#include "sys/cpus.h"
+#include "sys/disk_counters.h"
 
 struct sample {
 	uint64_t ns;
@@ -22,7 +22,7 @@ struct watched_drive {
 
 struct watch {
 	const struct inventory *inventory;
-	const struct testbed *target;
+	const struct bench_target *target;
 	LIST_OF(struct sample) samples;
 	struct watched_drive *drives; /* as the target's */
 	struct disk_counters top[2];
@@ -39,7 +39,7 @@ struct window {
 
 /* These fail only for lack of memory. Call watch_free() whatever the result. */
 int watch_begin(struct watch *watch, const struct inventory *inventory,
-		const struct testbed *target, bool asks_drives);
+		const struct bench_target *target, bool asks_drives);
 int watch_sample(struct watch *watch);
 int watch_end(struct watch *watch);
 void watch_free(struct watch *watch);

@@ -2,8 +2,8 @@
 /* Busy time is the window less idle time, which the kernel measures; iowait counts as idle. */
 #include <math.h>
 
-#include "base/clock.h"
 #include "bench/watch.h"
+#include "util/clock.h"
 
 #define TICK_S 0.01 /* of /proc/stat */
 #define LEAST_WINDOW_S 0.1

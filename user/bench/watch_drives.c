@@ -2,11 +2,11 @@
 #include <errno.h>
 #include <math.h>
 
-#include "base/clock.h"
 #include "bench/figures.h"
 #include "bench/schema.h"
 #include "bench/statistics.h"
 #include "bench/watch.h"
+#include "util/clock.h"
 
 #define LEAST_SHARE_ON_DRIVES 0.98
 #define MOST_OTHER_SHARE 0.05
@@ -95,7 +95,7 @@ static struct disk_counters judge_members(const struct watch *watch, struct chec
 		const struct watched_drive *drive = &watch->drives[i];
 		struct disk_counters own =
 			disk_counters_since(&drive->counters[1], &drive->counters[0]);
-		struct member_use *member = shape_append(&member_shape, &result->members);
+		struct member_use *member = json_schema_append(&member_schema, &result->members);
 
 		if (!member) {
 			checking->code = -ENOMEM;
@@ -110,7 +110,7 @@ static struct disk_counters judge_members(const struct watch *watch, struct chec
 		member->mean_ns =
 			(double)own.waited_ms * NS_PER_MS / (double)(own.reads + own.writes);
 		member->link_bytes_per_s =
-			testbed_link_bytes_per_s(watch->inventory, member->device);
+			bench_target_link_bytes_per_s(watch->inventory, member->device);
 		all.read_bytes += own.read_bytes;
 		all.written_bytes += own.written_bytes;
 		check_link(checking, member);

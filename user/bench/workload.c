@@ -7,8 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/parse.h"
-#include "base/vector.h"
+#include "util/parse.h"
+#include "util/vector.h"
 
 const char *const pattern_names[PATTERNS] = { "read",	  "write",     "rw",
 					      "randread", "randwrite", "randrw" };

@@ -2,8 +2,8 @@
 /* Loads to measure: the built-in ones and users' own. */
 #pragma once
 
-#include "base/error.h"
 #include "bench/result.h"
+#include "util/error.h"
 
 #define WORKLOAD_FILE_VERSION 1
 #define MAX_STREAMS 8

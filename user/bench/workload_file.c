@@ -7,12 +7,12 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/clock.h"
-#include "base/file.h"
-#include "base/ini.h"
-#include "base/parse.h"
-#include "base/vector.h"
 #include "bench/workload.h"
+#include "util/clock.h"
+#include "util/file.h"
+#include "util/ini.h"
+#include "util/parse.h"
+#include "util/vector.h"
 
 #define SECTOR_BYTES 512
 #define MAX_TIME_NS (7ULL * 24 * 3600 * NS_PER_S)

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/buffer.h"
+#include "util/buffer.h"
 
 struct body {
 	unsigned int references;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#include "base/clock.h"
+#include "util/clock.h"
 
 #define LONGEST_WAIT_NS (10 * NS_PER_S)
 #define LEAST_BUDGET_BYTES (16U << 20)

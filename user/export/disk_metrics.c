@@ -3,18 +3,18 @@
 
 #include <string.h>
 
-#include "base/clock.h"
 #include "export/row_metrics.h"
-#include "trace/names.h"
+#include "model/names.h"
+#include "util/clock.h"
 
 static const struct histogram nothing;
 
-bool disk_is_exported(const struct roster *roster, const struct roster_entry *entry)
+bool disk_is_exported(const struct traced_disks *traced, const struct traced_disk *entry)
 {
-	if (entry->standing == STANDING_IGNORED || entry->standing == STANDING_EMPTY)
+	if (entry->trace_state == TRACE_STATE_IGNORED || entry->trace_state == TRACE_STATE_EMPTY)
 		return false;
-	for (size_t i = 0; entry->standing == STANDING_GONE && i < roster->count; i++) {
-		const struct disk *other = roster->entries[i].disk;
+	for (size_t i = 0; entry->trace_state == TRACE_STATE_GONE && i < traced->count; i++) {
+		const struct disk *other = traced->entries[i].disk;
 
 		if (other->state.diskseq > entry->disk->state.diskseq &&
 		    !strcmp(other->name, entry->disk->name))
@@ -44,7 +44,7 @@ static int add_empty_ops(struct snapshot *rows, struct row_key key)
 static int add_empty_rows(struct snapshot *rows, const struct disk *disk,
 			  const struct disk_sources *sources)
 {
-	uint32_t attached = sources->attached, features = sources->roster->features;
+	uint32_t attached = sources->attached, features = sources->traced->features;
 	uint32_t stages = attached & (disk->kind == DISK_MD ? BIT(STAGE_ARRAY) : REQUEST_STAGES);
 	bool has_events = disk->controller[0] && (attached & BIT(FEATURE_ERRORS));
 	struct row_key key = { 0 };
@@ -78,14 +78,14 @@ static int add_to_totals(struct snapshot *totals, const struct snapshot *rows)
 }
 
 /* The shared rows outlive their disk, and are added to the totals apart. */
-static int read_disk_rows(const struct disk_sources *sources, const struct roster_entry *entry,
+static int read_disk_rows(const struct disk_sources *sources, const struct traced_disk *entry,
 			  uint32_t by, struct snapshot *rows, struct snapshot *totals)
 {
 	int result = entry->pages ? pages_read(entry->pages, by, rows) : 0;
 
 	if (!result)
 		result = snapshot_merge(rows, &entry->retired, by);
-	if (!result && entry->standing == STANDING_TRACED)
+	if (!result && entry->trace_state == TRACE_STATE_TRACED)
 		result = add_empty_rows(rows, entry->disk, sources);
 	if (!result)
 		result = add_to_totals(totals, rows);
@@ -101,50 +101,51 @@ static int read_disk_rows(const struct disk_sources *sources, const struct roste
 
 static bool has_no_usable_path(const struct disk_sources *sources, const struct disk *disk)
 {
-	return sources->health && health_has_no_usable_path(sources->health, sources->roster, disk);
+	return sources->health && health_has_no_usable_path(sources->health, sources->traced, disk);
 }
 
 static void add_namespaces(struct metrics *metrics, const struct disk_sources *sources)
 {
-	const struct roster *roster = sources->roster;
+	const struct traced_disks *traced = sources->traced;
 
-	for (size_t i = 0; i < roster->count; i++) {
-		const struct disk *disk = roster->entries[i].disk;
+	for (size_t i = 0; i < traced->count; i++) {
+		const struct disk *disk = traced->entries[i].disk;
 		const struct labels labels = labels_with(NULL, "device", disk->device);
-		bool is_first = disk->is_path && roster->entries[i].standing == STANDING_TRACED;
+		bool is_first =
+			disk->is_path && traced->entries[i].trace_state == TRACE_STATE_TRACED;
 
 		for (size_t j = 0; j < i && is_first; j++)
-			is_first = roster->entries[j].standing != STANDING_TRACED ||
-				   strcmp(roster->entries[j].disk->device, disk->device) != 0;
+			is_first = traced->entries[j].trace_state != TRACE_STATE_TRACED ||
+				   strcmp(traced->entries[j].disk->device, disk->device) != 0;
 		if (is_first)
 			metrics_add(metrics, METRIC_PATH_USABLE, &labels,
 				    !has_no_usable_path(sources, disk));
 	}
 }
 
-static void add_flights(struct metrics *metrics, const struct disk_sources *sources,
-			const struct disk *disk)
+static void add_all_inflight(struct metrics *metrics, const struct disk_sources *sources,
+			     const struct disk *disk)
 {
 	const struct labels labels = disk_labels(disk);
 	uint64_t count = 0, oldest_ns = 0, stuck_ns = 0;
 
-	for (size_t i = 0; i < sources->shared->flight_count; i++) {
-		const struct flight *flight = &sources->shared->flights[i];
+	for (size_t i = 0; i < sources->shared->inflight_count; i++) {
+		const struct inflight *inflight = &sources->shared->inflight[i];
 		struct number_text number;
 		struct labels queue;
 
-		if (flight->diskseq != disk->state.diskseq)
+		if (inflight->diskseq != disk->state.diskseq)
 			continue;
-		count += flight->count;
-		if (flight->oldest_ns > oldest_ns)
-			oldest_ns = flight->oldest_ns;
-		if (flight_stuck_ns(flight) > stuck_ns)
-			stuck_ns = flight->oldest_ns;
-		if (flight->oldest_ns < STUCK_NS || sources->is_compact)
+		count += inflight->count;
+		if (inflight->oldest_ns > oldest_ns)
+			oldest_ns = inflight->oldest_ns;
+		if (inflight_stuck_ns(inflight) > stuck_ns)
+			stuck_ns = inflight->oldest_ns;
+		if (inflight->oldest_ns < STUCK_NS || sources->is_compact)
 			continue;
-		number = number_text(flight->queue);
+		number = number_text(inflight->queue);
 		queue = labels_with(&labels, "queue", number.text);
-		metrics_add_billionths(metrics, METRIC_QUEUE_OLDEST, &queue, flight->oldest_ns);
+		metrics_add_billionths(metrics, METRIC_QUEUE_OLDEST, &queue, inflight->oldest_ns);
 	}
 	/* I/O then waits above the paths, and a 0 would say that none does. */
 	if (!count && has_no_usable_path(sources, disk))
@@ -155,9 +156,9 @@ static void add_flights(struct metrics *metrics, const struct disk_sources *sour
 }
 
 static int add_disk(struct metrics *metrics, const struct disk_sources *sources,
-		    const struct roster_entry *entry, struct snapshot *totals)
+		    const struct traced_disk *entry, struct snapshot *totals)
 {
-	uint32_t features = sources->roster->features;
+	uint32_t features = sources->traced->features;
 	/* Split by size or cgroup alone, a sample no longer tells its queue. */
 	bool knows_queues = (features & BY_QUEUE) || !(features & (BY_SIZE | BY_CGROUP));
 	struct snapshot rows = { 0 };
@@ -170,21 +171,21 @@ static int add_disk(struct metrics *metrics, const struct disk_sources *sources,
 
 	if (!result)
 		result = row_metrics_add(metrics, &source);
-	if (sources->shared->knows_flights && entry->pages && entry->disk->kind != DISK_MD)
-		add_flights(metrics, sources, entry->disk);
+	if (sources->shared->knows_inflight && entry->pages && entry->disk->kind != DISK_MD)
+		add_all_inflight(metrics, sources, entry->disk);
 	snapshot_free(&rows);
 	return result;
 }
 
-static int add_empty_controllers(struct snapshot *rows, const struct roster *roster)
+static int add_empty_controllers(struct snapshot *rows, const struct traced_disks *traced)
 {
 	int result = 0;
 
-	for (size_t i = 0; i < roster->count && !result; i++) {
+	for (size_t i = 0; i < traced->count && !result; i++) {
 		struct row_key key = { .queue = ANY_QUEUE };
 
-		text_copy(key.device, sizeof(key.device), roster->entries[i].disk->controller);
-		if (roster->entries[i].standing != STANDING_TRACED || !key.device[0])
+		text_copy(key.device, sizeof(key.device), traced->entries[i].disk->controller);
+		if (traced->entries[i].trace_state != TRACE_STATE_TRACED || !key.device[0])
 			continue;
 		for (key.stage = SERIES_TIMEOUT; key.stage <= SERIES_RESET && !result; key.stage++)
 			result = add_row(rows, key, &nothing);
@@ -211,34 +212,34 @@ static int add_rest(struct metrics *metrics, const struct disk_sources *sources)
 			result = add_empty_ops(&rows, key);
 	}
 	if (!result && (sources->attached & BIT(FEATURE_ERRORS)))
-		result = add_empty_controllers(&rows, sources->roster);
+		result = add_empty_controllers(&rows, sources->traced);
 	if (!result)
 		result = row_metrics_add(
 			metrics,
-			&(struct row_source){ &rows, sources->roster->features, NULL, false });
+			&(struct row_source){ &rows, sources->traced->features, NULL, false });
 	snapshot_free(&rows);
 	return result;
 }
 
 int disk_metrics_add(struct metrics *metrics, const struct disk_sources *sources)
 {
-	const struct roster *roster = sources->roster;
+	const struct traced_disks *traced = sources->traced;
 	struct snapshot totals = { 0 };
 	int result = add_rest(metrics, sources);
 
 	if (!result)
 		result = add_to_totals(&totals, sources->shared);
 	if (!result)
-		result = add_to_totals(&totals, &roster->departed);
-	for (size_t i = 0; i < roster->count && !result; i++) {
-		const struct roster_entry *entry = &roster->entries[i];
+		result = add_to_totals(&totals, &traced->departed);
+	for (size_t i = 0; i < traced->count && !result; i++) {
+		const struct traced_disk *entry = &traced->entries[i];
 
-		result = disk_is_exported(roster, entry)
+		result = disk_is_exported(traced, entry)
 				 ? add_disk(metrics, sources, entry, &totals)
 				 : add_to_totals(&totals, &entry->retired);
 	}
 	add_namespaces(metrics, sources);
-	row_metrics_add_totals(metrics, &totals, roster->features);
+	row_metrics_add_totals(metrics, &totals, traced->features);
 	snapshot_free(&totals);
 	return result;
 }

@@ -6,10 +6,10 @@
 
 #include "export/metrics.h"
 #include "trace/health.h"
-#include "trace/roster.h"
+#include "trace/traced_disks.h"
 
 struct disk_sources {
-	const struct roster *roster;
+	const struct traced_disks *traced;
 	const struct snapshot *shared; /* from tracer_read_shared(), with the flights */
 	uint32_t attached; /* only these features get series before their first sample */
 	bool is_compact;
@@ -17,6 +17,6 @@ struct disk_sources {
 };
 
 /* False also for a vanished disk whose name a newer one has: they would be the same series. */
-bool disk_is_exported(const struct roster *roster, const struct roster_entry *entry);
+bool disk_is_exported(const struct traced_disks *traced, const struct traced_disk *entry);
 
 int disk_metrics_add(struct metrics *metrics, const struct disk_sources *sources);

@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "filter/names.h"
+#include "util/clock.h"
 
 #define LONGEST_CHANGE_NS (10 * NS_PER_S)
 

@@ -22,10 +22,10 @@ static const char *array_above(const struct md_arrays *arrays, const struct host
 }
 
 static void add_drive(struct metrics *metrics, const struct host *host,
-		      const struct md_arrays *arrays, const struct roster_entry *entry)
+		      const struct md_arrays *arrays, const struct traced_disk *entry)
 {
 	const struct disk *disk = entry->disk;
-	bool is_gone = entry->standing == STANDING_GONE;
+	bool is_gone = entry->trace_state == TRACE_STATE_GONE;
 	struct controller_health health =
 		is_gone ? (struct controller_health){ .numa_node = NO_NUMA_NODE }
 			: controller_health_read(host, disk);
@@ -128,18 +128,18 @@ static int add_arrays(struct metrics *metrics, const struct md_arrays *arrays, s
 
 int host_metrics_add(struct metrics *metrics, const struct topology *topology, struct error *error)
 {
-	const struct roster *roster = topology->roster;
+	const struct traced_disks *traced = topology->traced;
 	struct md_arrays arrays;
 	int result = health_read_arrays(topology, &arrays);
 
-	for (size_t i = 0; i < roster->count; i++) {
-		const struct roster_entry *entry = &roster->entries[i];
+	for (size_t i = 0; i < traced->count; i++) {
+		const struct traced_disk *entry = &traced->entries[i];
 		const struct labels labels = disk_labels(entry->disk);
 
-		if (!disk_is_exported(roster, entry))
+		if (!disk_is_exported(traced, entry))
 			continue;
 		metrics_add(metrics, METRIC_DEVICE_TRACED, &labels,
-			    entry->standing == STANDING_TRACED);
+			    entry->trace_state == TRACE_STATE_TRACED);
 		if (entry->disk->kind != DISK_MD)
 			add_drive(metrics, topology->host, &arrays, entry);
 	}

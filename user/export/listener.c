@@ -6,8 +6,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/parse.h"
-#include "base/text.h"
+#include "util/parse.h"
+#include "util/text.h"
 
 /* Left to itself, the kernel would hold megabytes for each client that does not read. */
 #define SEND_BUFFER_BYTES (128 << 10)

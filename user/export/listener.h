@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "base/address.h"
+#include "util/address.h"
 
 #define DEFAULT_EXPORT_PORT 10164
 

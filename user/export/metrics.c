@@ -5,8 +5,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "export/encoding.h"
+#include "util/file.h"
 
 static const struct labels no_labels;
 

@@ -5,9 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/buffer.h"
-#include "base/histogram.h"
 #include "export/families.h"
+#include "model/histogram.h"
+#include "util/buffer.h"
 
 enum format {
 	FORMAT_TEXT,

@@ -8,9 +8,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/address.h"
-#include "base/error.h"
-#include "host/process.h"
+#include "sys/process.h"
+#include "util/address.h"
+#include "util/error.h"
 
 struct greeting {
 	int result;

@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/vector.h"
-#include "trace/mirrors.h"
-#include "trace/names.h"
+#include "model/mirrors.h"
+#include "model/names.h"
+#include "util/vector.h"
 
 /* A row's labels, and the text that they point to. */
 struct row_labels {

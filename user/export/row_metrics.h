@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "export/metrics.h"
-#include "trace/snapshot.h"
+#include "model/snapshot.h"
 
 struct row_source {
 	const struct snapshot *rows;

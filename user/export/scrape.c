@@ -11,7 +11,7 @@
 
 #include "export/disk_metrics.h"
 #include "export/host_metrics.h"
-#include "trace/names.h"
+#include "model/names.h"
 
 struct scrape {
 	struct scraper *scraper;
@@ -52,9 +52,9 @@ static int add_collectors(struct scrape *scrape, uint32_t features, struct trace
 				      scraper->filter.is_known && scraper->filter.interfaces.count);
 	if (!result && (features & REQUEST_STAGES) && !(features & BIT(FEATURE_LEAN)))
 		result = add_collector(scrape, "in_flight",
-				       health.are_flights_broken ||
+				       health.is_inflight_broken ||
 					       (health.broken & BIT(STAGE_DEVICE)),
-				       scrape->shared.knows_flights);
+				       scrape->shared.knows_inflight);
 	for (uint32_t feature = 0; feature < FIRST_COLLECTOR + COLLECTOR_COUNT; feature++)
 		if (!result && ((features | health.broken) & BIT(feature)))
 			result = add_collector(scrape, feature_word(feature),
@@ -105,7 +105,7 @@ static void add_own(struct metrics *metrics, const struct scraper *scraper,
 	labels_add(&build, "kernel", topology.host->kernel);
 	metrics_add(metrics, METRIC_BUILD_INFO, &build, 1);
 	metrics_add_billionths(metrics, METRIC_START_TIME, NULL, scraper->start_unix_ns);
-	metrics_add(metrics, METRIC_MAP_BYTES, NULL, store_bytes(topology.roster->store));
+	metrics_add(metrics, METRIC_MAP_BYTES, NULL, store_bytes(topology.traced->store));
 	metrics_add(metrics, METRIC_HTTP_CUT, NULL, question->cut_connections);
 	add_process(metrics, "collector", process_cost());
 	add_process(metrics, "server", question->cost);
@@ -127,7 +127,7 @@ static int add_state(struct scrape *scrape)
 	note_result(scraper, &scraper->filter_failure,
 		    filter_reading_update(&scraper->filter, &scraper->places, &error), &error);
 	filter_metrics_add(&scrape->metrics, &scraper->filter, !scraper->is_compact);
-	if (add_collectors(scrape, topology.roster->features, tracer_health(scraper->tracer)))
+	if (add_collectors(scrape, topology.traced->features, tracer_health(scraper->tracer)))
 		return error_no_memory(&scrape->error);
 	return 0;
 }
@@ -136,7 +136,7 @@ static int add_measured(struct scrape *scrape)
 {
 	const struct scraper *scraper = scrape->scraper;
 	int result = tracer_read_shared(scraper->tracer, &scrape->shared, &scrape->error);
-	const struct disk_sources sources = { tracer_topology(scraper->tracer).roster,
+	const struct disk_sources sources = { tracer_topology(scraper->tracer).traced,
 					      &scrape->shared,
 					      tracer_health(scraper->tracer).attached,
 					      scraper->is_compact, &scrape->health };
@@ -145,7 +145,7 @@ static int add_measured(struct scrape *scrape)
 	if (!result)
 		result = tracer_add_forgotten(scraper->tracer, &scrape->shared, &scrape->error);
 	if (!result)
-		result = tracer_add_flights(scraper->tracer, &scrape->shared, &scrape->error);
+		result = tracer_add_inflight(scraper->tracer, &scrape->shared, &scrape->error);
 	if (result)
 		return result;
 	if (health_read_drives(&topology, &scrape->health))
@@ -180,7 +180,8 @@ static int write_health(struct scrape *scrape, int body)
 	const struct scraper *scraper = scrape->scraper;
 	const struct error *failures[] = { &scraper->arrays_failure, &scraper->filter_failure };
 	int result = add_state(scrape);
-	const struct strings *gaps = tracer_topology(scraper->tracer).gaps;
+	const struct strings *coverage_warnings =
+		tracer_topology(scraper->tracer).coverage_warnings;
 
 	if (result)
 		return result;
@@ -191,8 +192,8 @@ static int write_health(struct scrape *scrape, int body)
 	for (size_t i = 0; i < sizeof(failures) / sizeof(failures[0]); i++)
 		if (failures[i]->text[0])
 			dprintf(body, "%s\n", failures[i]->text);
-	for (size_t i = 0; i < gaps->count; i++)
-		dprintf(body, "%s\n", gaps->items[i]);
+	for (size_t i = 0; i < coverage_warnings->count; i++)
+		dprintf(body, "%s\n", coverage_warnings->items[i]);
 	return 0;
 }
 
@@ -218,7 +219,7 @@ int scraper_answer(struct scraper *scraper, const struct question *question, str
 	strings_free(&scrape.broken);
 	/* Rows of departed owners stay among those that a scrape frees, and so keep the heap large.
 	 */
-	if (tracer_topology(scraper->tracer).roster->features & (BY_CGROUP | BY_INITIATOR))
+	if (tracer_topology(scraper->tracer).traced->features & (BY_CGROUP | BY_INITIATOR))
 		malloc_trim(0);
 	return body;
 }

@@ -9,12 +9,12 @@
 #include <sys/select.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/file.h"
-#include "base/message.h"
-#include "base/text.h"
 #include "export/routes.h"
-#include "host/access.h"
+#include "sys/access.h"
+#include "util/clock.h"
+#include "util/file.h"
+#include "util/message.h"
+#include "util/text.h"
 
 #define CLIENT_MEMORY_BYTES ((size_t)16 << 10)
 #define IDLE_SECONDS 30U

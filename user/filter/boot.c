@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/child.h"
 #include "filter/saved.h"
+#include "util/child.h"
 
 #define UNIT "nvmescope-filter.service"
 #define SYSTEMCTL_LIMIT_S 30
@@ -32,8 +32,8 @@ void boot_enable_unit(const struct filter_places *places, void (*warn)(const cha
 {
 	struct error why;
 
-	if (strcmp(places->pin_folder, DEFAULT_PIN_FOLDER) != 0 ||
-	    strcmp(places->state_folder, DEFAULT_STATE_FOLDER) != 0 || is_enabled())
+	if (strcmp(places->pin_dir, DEFAULT_PIN_DIR) != 0 ||
+	    strcmp(places->state_dir, DEFAULT_STATE_DIR) != 0 || is_enabled())
 		return;
 	if (!enable(&why)) {
 		warn("enabled " UNIT ", which restores the filter at boot");

@@ -9,8 +9,8 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "base/vector.h"
-#include "host/sysfs.h"
+#include "sys/sysfs.h"
+#include "util/vector.h"
 
 struct search {
 	const struct network *network;

@@ -4,8 +4,8 @@
 
 #include "filter/running.h"
 #include "filter/saved.h"
-#include "host/connections.h"
-#include "host/routes.h"
+#include "sys/connections.h"
+#include "sys/routes.h"
 
 /* The first that applies. The names are in JSON and labels, and never change. */
 enum bypass_reason {

@@ -269,7 +269,7 @@ static int save(struct change *change, struct error *error)
 		return 0;
 	/* Only now, because the file may be damaged or its file system hung. */
 	if (stops_enforcing(change->request))
-		result = saved_read(change->request->places.state_folder, saved, error);
+		result = saved_read(change->request->places.state_dir, saved, error);
 	if (result)
 		return error_set(error, result, "not-saved",
 				 "the change is in force but not saved for the next boot: %s",
@@ -283,7 +283,7 @@ static int save(struct change *change, struct error *error)
 	if (!result)
 		result = remember(saved, &change->commit.new_links, error);
 	if (!result)
-		result = saved_write(change->request->places.state_folder, saved,
+		result = saved_write(change->request->places.state_dir, saved,
 				     &change->commit.policy, error);
 	if (result)
 		error_set(
@@ -477,13 +477,13 @@ int filter_change(const struct change_request *request, struct change_outcome *o
 			    : may_attach	? PINS_CREATE
 						: PINS_CHANGE;
 	struct change change = { .request = request };
-	int result = running_open(&change.running, request->places.pin_folder, use, error);
+	int result = running_open(&change.running, request->places.pin_dir, use, error);
 	bool is_ours_to_remove = !result && use == PINS_CREATE && !change.running.links.count;
 	bool was_in_use = pins_are_ours(&change.running.pins);
 
 	*outcome = (struct change_outcome){ 0 };
 	if (!result && !stops_enforcing(request))
-		result = saved_read(request->places.state_folder, &change.saved, error);
+		result = saved_read(request->places.state_dir, &change.saved, error);
 	if (!result)
 		result = plan_links(&change, error);
 	if (!result && (change.running.links.count || change.commit.new_links.count))

@@ -2,10 +2,10 @@
 /* The commands that change the filter. Each takes the lock, and changes nothing if it refuses. */
 #pragma once
 
-#include "base/text.h"
 #include "filter/bypass.h"
 #include "filter/differences.h"
 #include "filter/running.h"
+#include "util/text.h"
 
 enum change_kind {
 	CHANGE_ATTACH,

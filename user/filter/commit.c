@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "filter/policy_file.h"
 #include "filter/tables.h"
-#include "host/kernel_clock.h"
+#include "sys/kernel_clock.h"
+#include "util/clock.h"
 
 /* Returns the descriptor of this release's program, which it loads unless it is pinned. */
 static int get_program(const struct pins *pins, struct error *error)

@@ -2,10 +2,10 @@
 /* What the program has counted since it was first attached. */
 #pragma once
 
-#include "base/address.h"
-#include "base/text.h"
 #include "bpf/filter.h"
 #include "filter/program.h"
+#include "util/address.h"
+#include "util/text.h"
 
 struct source_counts {
 	struct in6_addr address;

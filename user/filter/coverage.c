@@ -9,10 +9,10 @@ int coverage_open(struct coverage *coverage, const struct filter_places *places,
 	int result;
 
 	*coverage = (struct coverage){ 0 };
-	result = running_open(&coverage->running, places->pin_folder, PINS_READ, error);
+	result = running_open(&coverage->running, places->pin_dir, PINS_READ, error);
 	if (result)
 		return result;
-	result = saved_read(places->state_folder, &coverage->saved, error);
+	result = saved_read(places->state_dir, &coverage->saved, error);
 	return result ? result
 		      : network_read(&coverage->network, &coverage->running, &coverage->saved,
 				     error);
@@ -96,7 +96,7 @@ int coverage_check_port(const struct filter_places *places, const struct endpoin
 {
 	struct coverage coverage;
 	struct saved saved;
-	int result = saved_read(places->state_folder, &saved, error);
+	int result = saved_read(places->state_dir, &saved, error);
 	bool is_enforced = !result && is_enforced_on(&saved, port);
 
 	saved_free(&saved);

@@ -56,12 +56,12 @@ static int detach_links(const struct change_request *request, const struct runni
 int filter_detach(const struct change_request *request, struct change_outcome *outcome,
 		  struct error *error)
 {
-	const char *state_folder = request->places.state_folder;
+	const char *state_dir = request->places.state_dir;
 	struct error save_error;
 	struct saved saved = { 0 };
 	struct running running;
-	int result = running_open_links(&running, request->places.pin_folder, PINS_CHANGE, error);
-	int save_result = result ? 0 : saved_read(state_folder, &saved, &save_error);
+	int result = running_open_links(&running, request->places.pin_dir, PINS_CHANGE, error);
+	int save_result = result ? 0 : saved_read(state_dir, &saved, &save_error);
 
 	*outcome = (struct change_outcome){ 0 };
 	if (!result)
@@ -75,7 +75,7 @@ int filter_detach(const struct change_request *request, struct change_outcome *o
 	    (save_result || (!saved.native.count && !saved.generic.count)))
 		pins_destroy(&running.pins);
 	if (!result && !save_result && !request->is_dry_run)
-		save_result = saved_write(state_folder, &saved, &saved.policy, &save_error);
+		save_result = saved_write(state_dir, &saved, &saved.policy, &save_error);
 	if (!result && save_result)
 		result = error_set(error, save_result, "not-saved",
 				   "detached, but the next boot may attach it again: %s",

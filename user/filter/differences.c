@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/text.h"
-#include "base/vector.h"
 #include "filter/names.h"
+#include "util/text.h"
+#include "util/vector.h"
 
 static int add(struct differences *list, const char *key, const char *listener, const char *before,
 	       const char *after)

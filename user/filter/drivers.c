@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "util/text.h"
 
 /* Every driver that has XDP fits this much in one buffer. */
 #define SINGLE_BUFFER_MTU 1500

@@ -2,8 +2,8 @@
 /* What NIC drivers need for XDP, and what they give up for it. An empty text is nothing to say. */
 #pragma once
 
-#include "base/error.h"
-#include "host/nic.h"
+#include "sys/nic.h"
+#include "util/error.h"
 
 struct error driver_native_warning(const struct nic *nic);
 struct error driver_generic_warning(const struct nic *nic);

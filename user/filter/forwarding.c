@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "host/sysfs.h"
+#include "sys/sysfs.h"
+#include "util/file.h"
 
 static bool is_on(const char *family, const char *interface, const char *setting)
 {

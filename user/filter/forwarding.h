@@ -2,7 +2,7 @@
 /* Whether frames for other machines pass through an interface, and so through its filter. */
 #pragma once
 
-#include "host/nic.h"
+#include "sys/nic.h"
 
 /*
  * If so, `how` says by what, as in "eth0 has IP forwarding on". A macvlan or ipvlan that is in

@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "base/text.h"
+#include "util/text.h"
 
 struct casualties {
 	size_t count;

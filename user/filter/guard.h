@@ -3,8 +3,8 @@
 #pragma once
 
 #include "filter/policy.h"
-#include "host/connections.h"
-#include "host/nvmet.h"
+#include "sys/connections.h"
+#include "sys/nvmet.h"
 
 struct guard {
 	const struct policy *policy;

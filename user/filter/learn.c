@@ -6,9 +6,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
 #include "filter/differences.h"
 #include "filter/policy_file.h"
+#include "util/file.h"
 
 static bool is_listed(const struct listener *listener, const struct in6_addr *address)
 {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "filter/policy.h"
-#include "host/connections.h"
-#include "host/nvmet.h"
+#include "sys/connections.h"
+#include "sys/nvmet.h"
 
 /*
  * `policy` has one listener begun, perhaps with ports. It gets the target's ports too, and every

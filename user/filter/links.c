@@ -7,12 +7,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/ini.h"
-#include "base/vector.h"
 #include "filter/drivers.h"
 #include "filter/program.h"
 #include "filter/refusal.h"
-#include "host/sysfs.h"
+#include "sys/sysfs.h"
+#include "util/ini.h"
+#include "util/vector.h"
 
 static int add(struct links *links, const struct link *link, struct error *error)
 {
@@ -69,7 +69,7 @@ int links_open(struct links *links, const struct pins *pins, const struct nics *
 	       struct error *error)
 {
 	struct strings names = { 0 };
-	int result = pins_are_ours(pins) ? sysfs_list(pins->folder, ".", &names) : 0;
+	int result = pins_are_ours(pins) ? sysfs_list(pins->dir, ".", &names) : 0;
 
 	*links = (struct links){ 0 };
 	if (result)

@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/text.h"
 #include "filter/pins.h"
-#include "host/nic.h"
+#include "sys/nic.h"
+#include "util/text.h"
 
 struct link {
 	struct nic nic;

@@ -15,19 +15,19 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/parse.h"
-#include "base/safe_path.h"
-#include "base/text.h"
 #include "bpf/filter.h"
 #include "filter/program.h"
-#include "host/access.h"
-#include "host/sysfs.h"
+#include "sys/access.h"
+#include "sys/sysfs.h"
+#include "util/clock.h"
+#include "util/parse.h"
+#include "util/safe_path.h"
+#include "util/text.h"
 
 #define PIN_FORMAT "format"
 #define LOCK_PATIENCE_S 60
 #define LOCK_POLL_US 5000
-#define MAX_FOLDER_LENGTH 1024
+#define MAX_DIR_LENGTH 1024
 
 struct pin_path {
 	char text[PATH_MAX];
@@ -69,7 +69,7 @@ int pins_check_place(const char *path, struct error *error)
 	return 0;
 }
 
-static int make_folder(const char *path, struct error *error)
+static int make_dir(const char *path, struct error *error)
 {
 	int result = pins_check_place(path, error);
 
@@ -84,14 +84,14 @@ static int make_folder(const char *path, struct error *error)
 }
 
 /* Anyone may make a folder in /sys/fs/bpf, and so could have made ours first. */
-static int check_folder(const struct pins *pins, struct error *error)
+static int check_dir(const struct pins *pins, struct error *error)
 {
 	struct statfs file_system;
 	struct stat status;
 
-	if (fstatfs(pins->folder, &file_system) || file_system.f_type != BPF_FS_MAGIC)
+	if (fstatfs(pins->dir, &file_system) || file_system.f_type != BPF_FS_MAGIC)
 		return refuse_other_file_system(pins->path, error);
-	if (fstat(pins->folder, &status) || (status.st_uid && status.st_uid != geteuid()) ||
+	if (fstat(pins->dir, &status) || (status.st_uid && status.st_uid != geteuid()) ||
 	    status.st_mode & 077)
 		return error_set(
 			error, -EPERM, "unsafe-permissions",
@@ -107,24 +107,23 @@ static int try_lock(struct pins *pins, enum pins_use use, struct error *error)
 	int result = safe_path_check_links(pins->path, error);
 
 	if (!result && use == PINS_CREATE)
-		result = make_folder(pins->path, error);
+		result = make_dir(pins->path, error);
 	if (result)
 		return result;
-	pins->folder = open(pins->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (pins->folder < 0 && errno == ENOENT)
+	pins->dir = open(pins->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (pins->dir < 0 && errno == ENOENT)
 		return use == PINS_CREATE ? -EAGAIN : 0;
-	if (pins->folder < 0 && errno == EACCES)
+	if (pins->dir < 0 && errno == EACCES)
 		return pins_explain(pins, -EACCES, "", error);
-	if (pins->folder < 0)
+	if (pins->dir < 0)
 		return error_set(error, -errno, "cannot-read", "cannot open %s: %s", pins->path,
 				 strerror(errno));
-	result = check_folder(pins, error);
+	result = check_dir(pins, error);
 	if (result)
 		return result;
 	/* The last holder of the lock may have removed the folder. */
-	if (flock(pins->folder, (use < PINS_CHANGE ? LOCK_SH : LOCK_EX) | LOCK_NB) ||
-	    fstat(pins->folder, &locked) || stat(pins->path, &named) ||
-	    locked.st_ino != named.st_ino)
+	if (flock(pins->dir, (use < PINS_CHANGE ? LOCK_SH : LOCK_EX) | LOCK_NB) ||
+	    fstat(pins->dir, &locked) || stat(pins->path, &named) || locked.st_ino != named.st_ino)
 		return -EAGAIN;
 	return 0;
 }
@@ -152,7 +151,7 @@ int pins_open(struct pins *pins, const char *path, enum pins_use use, struct err
 	int result;
 
 	*pins = (struct pins){ path, -1 };
-	if (strlen(path) > MAX_FOLDER_LENGTH)
+	if (strlen(path) > MAX_DIR_LENGTH)
 		return error_set(error, -ENAMETOOLONG, "bad-value", "--pin-dir is too long");
 	while ((result = try_lock(pins, use, error)) == -EAGAIN) {
 		pins_close(pins);
@@ -166,7 +165,7 @@ int pins_open(struct pins *pins, const char *path, enum pins_use use, struct err
 				path, LOCK_PATIENCE_S);
 		usleep(LOCK_POLL_US);
 	}
-	if (!result && pins->folder >= 0)
+	if (!result && pins->dir >= 0)
 		result = check_format(pins, error);
 	if (result)
 		pins_close(pins);
@@ -175,14 +174,14 @@ int pins_open(struct pins *pins, const char *path, enum pins_use use, struct err
 
 void pins_close(struct pins *pins)
 {
-	if (pins->folder >= 0)
-		close(pins->folder);
-	pins->folder = -1;
+	if (pins->dir >= 0)
+		close(pins->dir);
+	pins->dir = -1;
 }
 
 int pins_get(const struct pins *pins, const char *name)
 {
-	return pins->folder < 0 ? -ENOENT : bpf_obj_get(path_of(pins, name).text);
+	return pins->dir < 0 ? -ENOENT : bpf_obj_get(path_of(pins, name).text);
 }
 
 int pins_put(const struct pins *pins, const char *name, int fd, struct error *error)
@@ -197,7 +196,7 @@ int pins_put(const struct pins *pins, const char *name, int fd, struct error *er
 
 void pins_remove(const struct pins *pins, const char *name)
 {
-	unlinkat(pins->folder, name, 0);
+	unlinkat(pins->dir, name, 0);
 }
 
 int pins_get_text(const struct pins *pins, const char *name, char **text)
@@ -242,7 +241,7 @@ void pins_sweep(const struct pins *pins, const char *kind, uint64_t kept, uint64
 {
 	struct strings names;
 
-	sysfs_list(pins->folder, ".", &names);
+	sysfs_list(pins->dir, ".", &names);
 	for (size_t i = 0; i < names.count; i++) {
 		uint64_t number;
 
@@ -256,7 +255,7 @@ void pins_sweep(const struct pins *pins, const char *kind, uint64_t kept, uint64
 
 bool pins_are_ours(const struct pins *pins)
 {
-	return pins->folder >= 0 && sysfs_exists(pins->folder, PIN_FORMAT);
+	return pins->dir >= 0 && sysfs_exists(pins->dir, PIN_FORMAT);
 }
 
 static void remove_all(const struct pins *pins)
@@ -268,7 +267,7 @@ static void remove_all(const struct pins *pins)
 	pins_sweep(pins, PIN_POLICY, 0, 0);
 	for (enum filter_map map = 0; map < FILTER_MAPS; map++)
 		pins_remove(pins, filter_map_names[map]);
-	unlinkat(pins->folder, PIN_WATCHER, AT_REMOVEDIR);
+	unlinkat(pins->dir, PIN_WATCHER, AT_REMOVEDIR);
 	pins_remove(pins, PIN_FORMAT);
 }
 
@@ -276,7 +275,7 @@ int pins_start_afresh(const struct pins *pins, struct error *error)
 {
 	remove_all(pins);
 	for (enum filter_map map = 0; map < FILTER_MAPS; map++)
-		if (sysfs_exists(pins->folder, filter_map_names[map]))
+		if (sysfs_exists(pins->dir, filter_map_names[map]))
 			return error_set(
 				error, -EEXIST, "folder-in-use",
 				"%s holds another tool's pins: name a new folder with --pin-dir",
@@ -286,7 +285,7 @@ int pins_start_afresh(const struct pins *pins, struct error *error)
 
 void pins_destroy(const struct pins *pins)
 {
-	if (pins->folder < 0)
+	if (pins->dir < 0)
 		return;
 	remove_all(pins);
 	rmdir(pins->path);

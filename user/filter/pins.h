@@ -14,9 +14,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/error.h"
+#include "util/error.h"
 
-#define DEFAULT_PIN_FOLDER "/sys/fs/bpf/nvmescope-filter"
+#define DEFAULT_PIN_DIR "/sys/fs/bpf/nvmescope-filter"
 #define PIN_PROGRAM "program_"
 #define PIN_POLICY "policy_"
 #define PIN_LINK "link_"
@@ -31,7 +31,7 @@ enum pins_use {
 
 struct pins {
 	const char *path;
-	int folder; /* -1 if there is none */
+	int dir; /* -1 if there is none */
 };
 
 struct pin_name {

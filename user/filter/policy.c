@@ -5,8 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/text.h"
-#include "base/vector.h"
+#include "util/text.h"
+#include "util/vector.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 

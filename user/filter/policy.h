@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/address.h"
-#include "base/error.h"
 #include "bpf/filter.h"
+#include "util/address.h"
+#include "util/error.h"
 
 #define DEFAULT_LISTENER_NAME "default"
 

@@ -6,11 +6,11 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/file.h"
-#include "base/parse.h"
-#include "base/text.h"
-#include "base/vector.h"
 #include "filter/names.h"
+#include "util/file.h"
+#include "util/parse.h"
+#include "util/text.h"
+#include "util/vector.h"
 
 enum key {
 	KEY_NONE,

@@ -2,8 +2,8 @@
 /* A policy as INI text. docs/filter.md has the format. */
 #pragma once
 
-#include "base/ini.h"
 #include "filter/policy.h"
+#include "util/ini.h"
 
 #define POLICY_VERSION 1
 

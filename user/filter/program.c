@@ -9,9 +9,9 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "filter.skel.h"
-#include "host/access.h"
+#include "sys/access.h"
+#include "util/text.h"
 
 const char *const filter_map_names[FILTER_MAPS] = {
 	[MAP_SLOTS] = "slots",		 [MAP_TOTALS] = "totals",	  [MAP_SOURCES] = "sources",
@@ -101,7 +101,7 @@ static bool is_realtime_kernel(void)
 	return uname(&kernel) || strstr(kernel.version, "PREEMPT_RT");
 }
 
-int program_load(struct program *program, enum buffering buffering, const char *pin_folder,
+int program_load(struct program *program, enum buffering buffering, const char *pin_dir,
 		 struct error *error)
 {
 	int result = 0;
@@ -113,10 +113,10 @@ int program_load(struct program *program, enum buffering buffering, const char *
 	program->object->rodata->is_preemptible = is_realtime_kernel();
 	if (buffering == SINGLE_BUFFER)
 		result = bpf_program__set_flags(program->object->progs.nvmescope_xdp, 0);
-	for (enum filter_map map = 0; map < FILTER_MAPS && pin_folder && !result; map++) {
+	for (enum filter_map map = 0; map < FILTER_MAPS && pin_dir && !result; map++) {
 		char path[PATH_MAX] = "";
 
-		text_append(path, sizeof(path), "%s/%s", pin_folder, filter_map_names[map]);
+		text_append(path, sizeof(path), "%s/%s", pin_dir, filter_map_names[map]);
 		result = bpf_map__set_pin_path(find_map(program, map), path);
 	}
 	if (!result)
@@ -135,7 +135,7 @@ void program_close(struct program *program)
 	program->object = NULL;
 }
 
-void program_survey(struct xdp_support support[BUFFERINGS])
+void program_probe_xdp(struct xdp_support support[BUFFERINGS])
 {
 	static const char *const details[BUFFERINGS] = {
 		"any MTU, if the driver has multi-buffer XDP",

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/error.h"
+#include "util/error.h"
 
 #define PROGRAM_NAME "nvmescope_xdp"
 #define PROGRAM_NAME_SIZE 16 /* the kernel's BPF_OBJ_NAME_LEN */
@@ -55,7 +55,7 @@ uint64_t program_build(void);
  * With a folder, it takes over the maps that are pinned there and pins the rest. With NULL its
  * maps are its own. Call program_close() whatever the result.
  */
-int program_load(struct program *program, enum buffering buffering, const char *pin_folder,
+int program_load(struct program *program, enum buffering buffering, const char *pin_dir,
 		 struct error *error);
 void program_close(struct program *program);
 
@@ -74,4 +74,4 @@ struct xdp_support {
 };
 
 /* Loads each kind for a moment, and attaches none. */
-void program_survey(struct xdp_support support[BUFFERINGS]);
+void program_probe_xdp(struct xdp_support support[BUFFERINGS]);

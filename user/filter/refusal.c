@@ -8,9 +8,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/text.h"
-#include "host/netlink.h"
+#include "sys/netlink.h"
+#include "util/file.h"
+#include "util/text.h"
 
 #define LOG_RECORD_SIZE 8192 /* /dev/kmsg gives a record whole or not at all */
 

@@ -5,8 +5,8 @@
 
 #include <stdbool.h>
 
-#include "base/error.h"
-#include "host/nic.h"
+#include "sys/nic.h"
+#include "util/error.h"
 
 /* Call before attaching. Returns a descriptor at the end of the kernel's log, or -1. */
 int refusal_open_log(void);

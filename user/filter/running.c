@@ -6,23 +6,23 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "filter/policy_file.h"
 #include "filter/tables.h"
-#include "host/access.h"
-#include "host/kernel_clock.h"
+#include "sys/access.h"
+#include "sys/kernel_clock.h"
+#include "util/clock.h"
 
-int running_open_links(struct running *running, const char *pin_folder, enum pins_use use,
+int running_open_links(struct running *running, const char *pin_dir, enum pins_use use,
 		       struct error *error)
 {
 	/* A tracer may look without CAP_NET_ADMIN. */
 	int result = use == PINS_READ_NOW ? 0 : program_check_privilege(error);
 
-	*running = (struct running){ .pins.folder = -1, .tables = { -1, -1 } };
+	*running = (struct running){ .pins.dir = -1, .tables = { -1, -1 } };
 	for (enum filter_map map = 0; map < MAPS_OPENED; map++)
 		running->maps[map] = -1;
 	if (!result)
-		result = pins_open(&running->pins, pin_folder, use, error);
+		result = pins_open(&running->pins, pin_dir, use, error);
 	if (!result)
 		result = nics_read(&running->nics, error);
 	return result ? result : links_open(&running->links, &running->pins, &running->nics, error);
@@ -79,10 +79,10 @@ static int read_policy(struct running *running, struct error *error)
 	return result;
 }
 
-int running_open(struct running *running, const char *pin_folder, enum pins_use use,
+int running_open(struct running *running, const char *pin_dir, enum pins_use use,
 		 struct error *error)
 {
-	int result = running_open_links(running, pin_folder, use, error);
+	int result = running_open_links(running, pin_dir, use, error);
 
 	if (result || !running->links.count)
 		return result;
@@ -109,9 +109,9 @@ void running_close(struct running *running)
 /* A container often has the node's interfaces but not its BPF file system, or neither. */
 int running_check_visible(const struct running *running, struct error *error)
 {
-	const char *folder = running->pins.path;
+	const char *dir = running->pins.path;
 
-	if (running->links.count || !pins_check_place(folder, error))
+	if (running->links.count || !pins_check_place(dir, error))
 		return 0;
 	for (size_t i = 0; i < running->nics.count; i++) {
 		const struct nic *nic = &running->nics.items[i];
@@ -120,14 +120,14 @@ int running_check_visible(const struct running *running, struct error *error)
 			return error_set(
 				error, -ENOTSUP, "no-bpf-filesystem",
 				"cannot tell whether the XDP program on %s is the filter: %s is not on a BPF file system; in a container, mount the node's /sys/fs/bpf",
-				nic->name, folder);
+				nic->name, dir);
 	}
 	if (access_has_node_network() || !program_may_be_loaded())
 		return 0;
 	return error_set(
 		error, -ENOTSUP, "pins-not-visible",
 		"cannot tell whether the node has the filter: this is another network namespace, and %s is not on a BPF file system; in a container, use the node's network and mount its /sys/fs/bpf",
-		folder);
+		dir);
 }
 
 int running_check_absent(const struct running *running, struct error *error)

@@ -8,7 +8,7 @@
 #include "filter/program.h"
 
 struct filter_places {
-	const char *pin_folder, *state_folder;
+	const char *pin_dir, *state_dir;
 };
 
 enum trial {
@@ -33,10 +33,10 @@ struct running {
 };
 
 /* The lock, the interfaces and the links. Call running_close() whatever the result. */
-int running_open_links(struct running *running, const char *pin_folder, enum pins_use use,
+int running_open_links(struct running *running, const char *pin_dir, enum pins_use use,
 		       struct error *error);
 /* Those and the rest. */
-int running_open(struct running *running, const char *pin_folder, enum pins_use use,
+int running_open(struct running *running, const char *pin_dir, enum pins_use use,
 		 struct error *error);
 int running_open_maps(struct running *running, struct error *error);
 void running_close(struct running *running);

@@ -8,11 +8,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/safe_path.h"
-#include "base/vector.h"
 #include "filter/names.h"
 #include "filter/policy_file.h"
+#include "util/file.h"
+#include "util/safe_path.h"
+#include "util/vector.h"
 
 #define SAVED_NAME "filter.state"
 #define POLICY_HEADING "\n[filter]\n"
@@ -26,11 +26,11 @@ struct saved_path {
 	char text[PATH_MAX];
 };
 
-static struct saved_path path_in(const char *folder)
+static struct saved_path path_in(const char *dir)
 {
 	struct saved_path path = { "" };
 
-	text_append(path.text, sizeof(path.text), "%s/" SAVED_NAME, folder);
+	text_append(path.text, sizeof(path.text), "%s/" SAVED_NAME, dir);
 	return path;
 }
 
@@ -82,9 +82,9 @@ static int parse(char *text, const char *path, struct saved *saved, struct error
 	return policy_read_text(text, path, &saved->policy, error);
 }
 
-int saved_read(const char *folder, struct saved *saved, struct error *error)
+int saved_read(const char *dir, struct saved *saved, struct error *error)
 {
-	struct saved_path path = path_in(folder);
+	struct saved_path path = path_in(dir);
 	char *text = NULL;
 	int result;
 
@@ -150,10 +150,10 @@ static char *to_text(const struct saved *saved, const char *policy)
 	return text;
 }
 
-int saved_write(const char *folder, const struct saved *saved, const struct policy *policy,
+int saved_write(const char *dir, const struct saved *saved, const struct policy *policy,
 		struct error *error)
 {
-	struct saved_path path = path_in(folder);
+	struct saved_path path = path_in(dir);
 	char *policy_text, *text, *old = NULL;
 	int result = 0;
 
@@ -168,7 +168,7 @@ int saved_write(const char *folder, const struct saved *saved, const struct poli
 	if (!text)
 		result = error_no_memory(error);
 	else if (file_read_text(path.text, &old, error) || strcmp(old, text) != 0)
-		result = file_replace(folder, SAVED_NAME, text, error);
+		result = file_replace(dir, SAVED_NAME, text, error);
 	free(old);
 	free(text);
 	free(policy_text);

@@ -2,10 +2,10 @@
 /* What `restore` brings back at boot: the last confirmed policy, its mode and its interfaces. */
 #pragma once
 
-#include "base/text.h"
 #include "filter/policy.h"
+#include "util/paths.h"
+#include "util/text.h"
 
-#define DEFAULT_STATE_FOLDER "/var/lib/nvmescope"
 #define SAVED_VERSION 1
 
 struct saved {
@@ -15,7 +15,7 @@ struct saved {
 };
 
 /* Call saved_free() whatever the result. */
-int saved_read(const char *folder, struct saved *saved, struct error *error);
+int saved_read(const char *dir, struct saved *saved, struct error *error);
 void saved_free(struct saved *saved);
 
 bool saved_has(const struct saved *saved, const char *interface);
@@ -23,5 +23,5 @@ bool saved_has(const struct saved *saved, const char *interface);
 bool saved_forget(struct saved *saved, const char *interface);
 
 /* Takes `policy` in place of its own. With no interface left, it removes the file. */
-int saved_write(const char *folder, const struct saved *saved, const struct policy *policy,
+int saved_write(const char *dir, const struct saved *saved, const struct policy *policy,
 		struct error *error);

@@ -4,8 +4,8 @@
 #include <errno.h>
 
 #include "filter/saved.h"
-#include "host/access.h"
-#include "host/nvmet.h"
+#include "sys/access.h"
+#include "sys/nvmet.h"
 
 static int find_unfiltered(struct filter_status *status, const struct saved *saved,
 			   struct error *error)
@@ -24,7 +24,7 @@ static int find_unfiltered(struct filter_status *status, const struct saved *sav
 
 /* Only a trial is attached with nothing saved. A container has a state folder of its own. */
 static int check_saved_is_visible(const struct running *running, const struct saved *saved,
-				  const char *folder, struct error *error)
+				  const char *dir, struct error *error)
 {
 	if (!running->links.count || running->trial != TRIAL_NONE || saved->policy.listener_count ||
 	    access_sees_all_processes())
@@ -32,7 +32,7 @@ static int check_saved_is_visible(const struct running *running, const struct sa
 	return error_set(
 		error, -ENOENT, "state-not-visible",
 		"cannot tell whether the filter is saved for boot: in a container, mount the node's %s",
-		folder);
+		dir);
 }
 
 static int read_status(const struct filter_places *places, enum pins_use use,
@@ -43,15 +43,15 @@ static int read_status(const struct filter_places *places, enum pins_use use,
 	int result;
 
 	*status = (struct filter_status){ 0 };
-	result = running_open(&status->running, places->pin_folder, use, error);
+	result = running_open(&status->running, places->pin_dir, use, error);
 	if (!result)
 		result = running_check_absent(&status->running, error);
 	if (result)
 		return result;
-	status->is_saved_unreadable = saved_read(places->state_folder, &saved, error);
+	status->is_saved_unreadable = saved_read(places->state_dir, &saved, error);
 	status->is_saved_hidden =
 		!status->is_saved_unreadable &&
-		check_saved_is_visible(&status->running, &saved, places->state_folder, error);
+		check_saved_is_visible(&status->running, &saved, places->state_dir, error);
 	status->is_saved_unreadable |= status->is_saved_hidden;
 	if (status->is_saved_unreadable)
 		warn(error->text);

@@ -9,10 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "filter/counts.h"
-#include "host/kernel_clock.h"
-#include "host/sysfs.h"
+#include "sys/kernel_clock.h"
+#include "sys/sysfs.h"
+#include "util/clock.h"
 
 #define LEASE_NS (5 * NS_PER_S)
 
@@ -57,24 +57,24 @@ static int take_turn(struct watcher *watcher, struct error *error)
 {
 	const struct pins *pins = &watcher->running.pins;
 
-	mkdirat(pins->folder, PIN_WATCHER, 0700);
-	watcher->lock = openat(pins->folder, PIN_WATCHER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	mkdirat(pins->dir, PIN_WATCHER, 0700);
+	watcher->lock = openat(pins->dir, PIN_WATCHER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (watcher->lock < 0)
 		return pins_explain(pins, -errno, PIN_WATCHER, error);
 	if (flock(watcher->lock, LOCK_EX | LOCK_NB))
 		return error_set(error, -EBUSY, "locked",
 				 "another 'nvmescope filter watch' is running: end it first");
-	flock(pins->folder, LOCK_UN);
+	flock(pins->dir, LOCK_UN);
 	return 0;
 }
 
-int watch_open(struct watcher *watcher, const char *pin_folder, uint64_t per_second,
+int watch_open(struct watcher *watcher, const char *pin_dir, uint64_t per_second,
 	       struct error *error)
 {
 	int result;
 
 	*watcher = (struct watcher){ .lock = -1, .per_second = per_second };
-	result = running_open(&watcher->running, pin_folder, PINS_READ, error);
+	result = running_open(&watcher->running, pin_dir, PINS_READ, error);
 	if (!result)
 		result = running_require(&watcher->running, error);
 	if (!result)
@@ -96,7 +96,7 @@ int watch_open(struct watcher *watcher, const char *pin_folder, uint64_t per_sec
 int watch_poll(struct watcher *watcher, struct error *error)
 {
 	ring_buffer__consume(watcher->ring);
-	if (!sysfs_exists(watcher->running.pins.folder, PIN_WATCHER))
+	if (!sysfs_exists(watcher->running.pins.dir, PIN_WATCHER))
 		return error_set(error, -ENOENT, "filter-not-attached", "the filter was detached");
 	return set_lease(watcher, true, error);
 }

@@ -24,7 +24,7 @@ struct watcher {
 };
 
 /* Call watch_close() whatever the result. */
-int watch_open(struct watcher *watcher, const char *pin_folder, uint64_t per_second,
+int watch_open(struct watcher *watcher, const char *pin_dir, uint64_t per_second,
 	       struct error *error);
 /* Hands what has arrived to `show`, which the caller has set. Fails once the filter is gone. */
 int watch_poll(struct watcher *watcher, struct error *error);

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "view/bench.h"
+#include "bench/print.h"
 
 /* With a row for each result. */
 struct bar_chart {

@@ -4,10 +4,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/vector.h"
 #include "report/bench_charts.h"
 #include "report/html.h"
-#include "report/ledger.h"
+#include "report/html_table.h"
+#include "util/vector.h"
 
 #define NOTE "p class=\"note\""
 #define MAX_OPEN_ROWS 24 /* a longer table of details starts folded */
@@ -84,28 +84,29 @@ static void print_charts(FILE *stream, const struct bar_chart *charts, size_t co
 static int print_table(FILE *stream, const struct bench_table *kind, const struct result_set *set,
 		       bool has_heading)
 {
-	struct ledger ledger = { 0 };
-	const struct table *table = &ledger.table;
+	struct html_table html_table = { 0 };
+	const struct table *table = &html_table.table;
 	bool has_rows;
 	int code;
 
-	kind->fill(&ledger.table, set);
+	kind->fill(&html_table.table, set);
 	for (size_t end = 2 * table->columns; end <= table->cells.count; end += table->columns)
-		ledger_end_row(
-			&ledger,
+		html_table_end_row(
+			&html_table,
 			text_starts_with(table->cells.items[end - 1], INVALID_MARK) ? "blamed" : "",
 			NULL);
-	has_rows = ledger.row_count;
+	has_rows = html_table.row_count;
 	if (has_rows && has_heading) {
 		html_element(stream, "h2", "%s", kind->title);
 	} else if (has_rows) {
-		fprintf(stream, "<details%s>\n", ledger.row_count <= MAX_OPEN_ROWS ? " open" : "");
-		html_element(stream, "summary", "%s: %zu row%s", kind->title, ledger.row_count,
-			     ledger.row_count == 1 ? "" : "s");
+		fprintf(stream, "<details%s>\n",
+			html_table.row_count <= MAX_OPEN_ROWS ? " open" : "");
+		html_element(stream, "summary", "%s: %zu row%s", kind->title, html_table.row_count,
+			     html_table.row_count == 1 ? "" : "s");
 	}
 	if (has_rows && kind->note)
 		html_element(stream, NOTE, "%s", kind->note);
-	code = ledger_finish(&ledger, stream);
+	code = html_table_finish(&html_table, stream);
 	fputs(has_rows && !has_heading ? "</details>\n" : "", stream);
 	return code;
 }

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "report/review.h"
-#include "trace/loads.h"
+#include "model/queue_loads.h"
+#include "report/recording_summary.h"
 
 /* Of all disks together, over time. A stage's figures share their latency axis. */
 bool chart_has_samples(const struct timeline *timeline, enum stage stage, int op);
@@ -15,15 +15,15 @@ void chart_percentiles(FILE *stream, const struct timeline *timeline, enum stage
 void chart_iops(FILE *stream, const struct timeline *timeline, enum stage stage);
 
 /* A row for each disk. */
-void chart_disks_over_time(FILE *stream, const struct review *review);
+void chart_disks_over_time(FILE *stream, const struct recording_summary *summary);
 
 enum queue_measure {
 	QUEUE_P99,
 	QUEUE_IOPS,
 };
 
-void chart_queues(FILE *stream, const struct review *review, const struct queue_loads *loads,
-		  enum queue_measure measure);
+void chart_queues(FILE *stream, const struct recording_summary *summary,
+		  const struct queue_loads *loads, enum queue_measure measure);
 
 /* Whether a warning or worse is about it. */
-bool is_blamed(const struct review *review, const struct place *place);
+bool is_blamed(const struct recording_summary *summary, const struct place *place);

@@ -2,7 +2,7 @@
 /* Heat maps with a row for each disk: across them runs the time, or the hardware queues. */
 #include <math.h>
 
-#include "diagnose/wording.h"
+#include "checks/wording.h"
 #include "report/charts.h"
 #include "report/svg.h"
 
@@ -13,16 +13,16 @@
 /* A shade is then at least a factor of 1.5. */
 #define MIN_RATIO 26
 
-bool is_blamed(const struct review *review, const struct place *place)
+bool is_blamed(const struct recording_summary *summary, const struct place *place)
 {
-	const struct finding *finding = place_finding(place, &review->diagnosis.findings);
+	const struct finding *finding = place_finding(place, &summary->diagnosis.findings);
 
 	return finding && finding->severity >= SEVERITY_WARNING;
 }
 
-static struct box plan_plot(const struct lineup *lineup, size_t rows)
+static struct box plan_plot(const struct device_tree *tree, size_t rows)
 {
-	double x = (double)lineup->label_width * LETTER_WIDTH + 12;
+	double x = (double)tree->label_width * LETTER_WIDTH + 12;
 
 	return (struct box){ x, 4, FULL_WIDTH - x - 2, (double)rows * ROW_HEIGHT };
 }
@@ -33,13 +33,13 @@ static void begin_chart(FILE *stream, struct box plot, const char *caption)
 		  caption);
 }
 
-static struct box draw_row(FILE *stream, const struct review *review, const struct place *place,
-			   struct box plot, size_t row, bool is_indented)
+static struct box draw_row(FILE *stream, const struct recording_summary *summary,
+			   const struct place *place, struct box plot, size_t row, bool is_indented)
 {
 	struct box box = { plot.x, plot.y + (double)row * ROW_HEIGHT, plot.width, ROW_HEIGHT - 1 };
 
 	svg_text(stream, is_indented ? MEMBER_INDENT * LETTER_WIDTH : 0, box.y + 11,
-		 is_blamed(review, place) ? "blamed" : "", place->label.text);
+		 is_blamed(summary, place) ? "blamed" : "", place->label.text);
 	svg_rect(stream, box, "ground", NULL);
 	return box;
 }
@@ -84,11 +84,11 @@ static bool draw_moment(FILE *stream, const struct column *column, uint64_t disk
 	return stuck_ns > 0;
 }
 
-void chart_disks_over_time(FILE *stream, const struct review *review)
+void chart_disks_over_time(FILE *stream, const struct recording_summary *summary)
 {
-	const struct timeline *timeline = &review->timeline;
-	const struct lineup *lineup = &review->lineup;
-	struct box plot = plan_plot(lineup, lineup->count);
+	const struct timeline *timeline = &summary->timeline;
+	const struct device_tree *tree = &summary->tree;
+	struct box plot = plan_plot(tree, tree->count);
 	struct range range = EMPTY_RANGE;
 	bool has_stuck = false;
 
@@ -102,9 +102,9 @@ void chart_disks_over_time(FILE *stream, const struct review *review)
 	range = range_at_least(range, MIN_RATIO);
 	begin_chart(stream, plot, "p99 of each disk over time, all ops");
 	fputs("<g class=\"cells\">\n", stream);
-	for (size_t row = 0; row < lineup->count; row++) {
-		const struct place *place = &lineup->places[row];
-		struct box box = draw_row(stream, review, place, plot, row, place->array);
+	for (size_t row = 0; row < tree->count; row++) {
+		const struct place *place = &tree->places[row];
+		struct box box = draw_row(stream, summary, place, plot, row, place->array);
 
 		for (size_t i = 0; i < timeline->count; i++)
 			has_stuck |= draw_moment(stream, &timeline->columns[i],
@@ -117,7 +117,7 @@ void chart_disks_over_time(FILE *stream, const struct review *review)
 }
 
 struct queue_map {
-	const struct review *review;
+	const struct recording_summary *summary;
 	const struct queue_loads *loads;
 	enum queue_measure measure;
 	struct range range;
@@ -129,12 +129,12 @@ static double value_of(const struct queue_map *map, const struct queue_load *loa
 {
 	return map->measure == QUEUE_P99
 		       ? (double)bucket_middle_ns(load->p99_bucket)
-		       : (double)load->count * NS_PER_S / (double)map->review->timeline.span_ns;
+		       : (double)load->count * NS_PER_S / (double)map->summary->timeline.span_ns;
 }
 
-static bool has_row(const struct lineup *lineup, const struct place *place)
+static bool has_row(const struct device_tree *tree, const struct place *place)
 {
-	return place->disk->kind != DISK_MD && lineup_is_first(lineup, place);
+	return place->disk->kind != DISK_MD && device_tree_is_first(tree, place);
 }
 
 static struct box queue_box(const struct queue_map *map, struct box row, uint32_t queue)
@@ -147,7 +147,7 @@ static struct box queue_box(const struct queue_map *map, struct box row, uint32_
 /* Returns whether any is stuck at the end of the recording. */
 static bool draw_queues(FILE *stream, const struct queue_map *map, uint64_t diskseq, struct box row)
 {
-	const struct snapshot *total = &map->review->recording.total;
+	const struct snapshot *total = &map->summary->recording.total;
 	struct queue_loads own = loads_of_disk(map->loads, diskseq);
 	bool has_stuck = false;
 
@@ -161,32 +161,32 @@ static bool draw_queues(FILE *stream, const struct queue_map *map, uint64_t disk
 			   map->measure == QUEUE_P99 ? 't' : 'c',
 			   range_shade(map->range, value_of(map, load)), tip);
 	}
-	for (size_t i = 0; i < total->flight_count && map->measure == QUEUE_P99; i++) {
-		const struct flight *flight = &total->flights[i];
+	for (size_t i = 0; i < total->inflight_count && map->measure == QUEUE_P99; i++) {
+		const struct inflight *inflight = &total->inflight[i];
 		char tip[96] = "";
 
-		if (flight->diskseq != diskseq || !flight_stuck_ns(flight))
+		if (inflight->diskseq != diskseq || !inflight_stuck_ns(inflight))
 			continue;
-		WRITE(tip, "queue %u: stuck for %s at the end", flight->queue,
-		      format_ns((double)flight->oldest_ns).text);
-		svg_rect(stream, queue_box(map, row, flight->queue), "stuck", tip);
+		WRITE(tip, "queue %u: stuck for %s at the end", inflight->queue,
+		      format_ns((double)inflight->oldest_ns).text);
+		svg_rect(stream, queue_box(map, row, inflight->queue), "stuck", tip);
 		has_stuck = true;
 	}
 	return has_stuck;
 }
 
-void chart_queues(FILE *stream, const struct review *review, const struct queue_loads *loads,
-		  enum queue_measure measure)
+void chart_queues(FILE *stream, const struct recording_summary *summary,
+		  const struct queue_loads *loads, enum queue_measure measure)
 {
-	const struct lineup *lineup = &review->lineup;
-	struct queue_map map = { review, loads, measure, EMPTY_RANGE, 1, 0 };
-	struct box plot = plan_plot(lineup, lineup->drive_count);
+	const struct device_tree *tree = &summary->tree;
+	struct queue_map map = { summary, loads, measure, EMPTY_RANGE, 1, 0 };
+	struct box plot = plan_plot(tree, tree->drive_count);
 	bool is_p99 = measure == QUEUE_P99, has_stuck = false;
 	uint32_t step = 1;
 
-	for (size_t i = 0; i < lineup->count; i++)
-		if (lineup->places[i].disk->queues.count > map.queue_count)
-			map.queue_count = lineup->places[i].disk->queues.count;
+	for (size_t i = 0; i < tree->count; i++)
+		if (tree->places[i].disk->queues.count > map.queue_count)
+			map.queue_count = tree->places[i].disk->queues.count;
 	/* A reset can have taken away queues that were used. */
 	for (size_t i = 0; i < loads->count; i++) {
 		range_widen(&map.range, value_of(&map, &loads->items[i]));
@@ -201,11 +201,11 @@ void chart_queues(FILE *stream, const struct review *review, const struct queue_
 		    is_p99 ? "p99 by drive and hardware queue, all ops"
 			   : "IOPS by drive and hardware queue");
 	fputs("<g class=\"cells\">\n", stream);
-	for (size_t i = 0, row = 0; i < lineup->count; i++)
-		if (has_row(lineup, &lineup->places[i]))
+	for (size_t i = 0, row = 0; i < tree->count; i++)
+		if (has_row(tree, &tree->places[i]))
 			has_stuck |= draw_queues(
-				stream, &map, lineup->places[i].disk->state.diskseq,
-				draw_row(stream, review, &lineup->places[i], plot, row++, false));
+				stream, &map, tree->places[i].disk->state.diskseq,
+				draw_row(stream, summary, &tree->places[i], plot, row++, false));
 	fputs("</g>\n", stream);
 	while (step * map.cell_width < MIN_TICK_WIDTH)
 		step *= 2;

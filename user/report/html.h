@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-#include "base/finding.h"
+#include "model/finding.h"
 
 void html_begin(FILE *stream, const char *title);
 void html_end(FILE *stream);

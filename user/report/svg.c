@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/vector.h"
 #include "report/html.h"
+#include "util/clock.h"
+#include "util/vector.h"
 
 #define SWATCH_WIDTH 46
 #define LETTER_WIDTH 6.5

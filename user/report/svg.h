@@ -5,8 +5,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "base/units.h"
 #include "report/timeline.h"
+#include "util/units.h"
 
 #define HALF_WIDTH 548
 #define FULL_WIDTH 1120

@@ -5,11 +5,12 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "report/review.h"
+#include "report/recording_summary.h"
 
-int table_of_stages(FILE *stream, const struct review *review);
-int table_of_disks(FILE *stream, const struct review *review);
-int table_of_hardware(FILE *stream, const struct review *review);
+int table_of_stages(FILE *stream, const struct recording_summary *summary);
+int table_of_disks(FILE *stream, const struct recording_summary *summary);
+int table_of_hardware(FILE *stream, const struct recording_summary *summary);
 /* By disk and one more group. A long one keeps its slowest rows, and sums the rest. */
-int table_of_group(FILE *stream, const struct review *review, enum stage stage, uint32_t group);
-int table_of_losses(FILE *stream, const struct review *review);
+int table_of_group(FILE *stream, const struct recording_summary *summary, enum stage stage,
+		   uint32_t group);
+int table_of_losses(FILE *stream, const struct recording_summary *summary);

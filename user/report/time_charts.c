@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <math.h>
 
-#include "base/vector.h"
-#include "diagnose/wording.h"
+#include "checks/wording.h"
+#include "model/names.h"
 #include "report/charts.h"
 #include "report/svg.h"
-#include "trace/names.h"
+#include "util/vector.h"
 
 #define MAX_HEAT_ROWS 48
 #define MIN_OCTAVES 4

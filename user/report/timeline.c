@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include "report/timeline.h"
 
-#include "base/clock.h"
+#include "util/clock.h"
 
 /* About 3 KiB each. A node with very many disks gets fewer columns. */
 #define MAX_ROWS 100000
 #define MAX_DRIFT_NS NS_PER_S
 
-static struct flight *find_flight(const struct snapshot *disks, uint64_t diskseq)
+static struct inflight *find_inflight(const struct snapshot *disks, uint64_t diskseq)
 {
-	for (size_t i = 0; i < disks->flight_count; i++)
-		if (disks->flights[i].diskseq == diskseq)
-			return &disks->flights[i];
+	for (size_t i = 0; i < disks->inflight_count; i++)
+		if (disks->inflight[i].diskseq == diskseq)
+			return &disks->inflight[i];
 	return NULL;
 }
 
@@ -19,14 +19,14 @@ static int keep_oldest(struct snapshot *disks, const struct snapshot *from)
 {
 	int result = 0;
 
-	for (size_t next = 0; next < from->flight_count && !result;) {
-		struct flight flight = snapshot_disk_flight(from, &next);
-		struct flight *kept = find_flight(disks, flight.diskseq);
+	for (size_t next = 0; next < from->inflight_count && !result;) {
+		struct inflight inflight = snapshot_disk_inflight(from, &next);
+		struct inflight *kept = find_inflight(disks, inflight.diskseq);
 
 		if (!kept)
-			result = snapshot_add_flight(disks, flight);
-		else if (flight_stuck_ns(&flight) > flight_stuck_ns(kept))
-			*kept = flight;
+			result = snapshot_add_inflight(disks, inflight);
+		else if (inflight_stuck_ns(&inflight) > inflight_stuck_ns(kept))
+			*kept = inflight;
 	}
 	return result;
 }
@@ -154,7 +154,7 @@ const struct histogram *column_of_disk(const struct column *column, uint64_t dis
 
 uint64_t column_stuck_ns(const struct column *column, uint64_t diskseq)
 {
-	const struct flight *flight = find_flight(&column->disks, diskseq);
+	const struct inflight *inflight = find_inflight(&column->disks, diskseq);
 
-	return flight ? flight_stuck_ns(flight) : 0;
+	return inflight ? inflight_stuck_ns(inflight) : 0;
 }

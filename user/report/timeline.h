@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "trace/snapshot.h"
+#include "model/snapshot.h"
 
 #define TIMELINE_COLUMNS 180
 

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "model/snapshot.h"
 #include "top/terminal.h"
-#include "trace/snapshot.h"
 
 #define ALL_THE_WAY 1000000
 

@@ -4,24 +4,24 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "base/vector.h"
+#include "model/names.h"
 #include "top/history.h"
 #include "top/queue_table.h"
-#include "top/sheet.h"
-#include "trace/names.h"
-#include "view/bars.h"
-#include "view/cells.h"
-#include "view/collectors_text.h"
+#include "top/text_pane.h"
+#include "trace/print_bars.h"
+#include "trace/print_cells.h"
+#include "trace/print_collectors.h"
+#include "util/vector.h"
 
 #define HISTORY_LABEL_WIDTH 13
 
 struct page {
 	const struct frame *frame;
-	const struct board *board;
+	const struct top_model *model;
 	const struct item *item;
 	const struct disk *disk;
 	int op;
-	struct sheet *sheet;
+	struct text_pane *text_pane;
 	FILE *stream;
 };
 
@@ -36,7 +36,7 @@ static void print_identity(const struct page *page)
 	const struct place *place = page->item->place;
 	const struct disk *disk = page->disk;
 
-	sheet_style(page->sheet, STYLE_STRONG);
+	text_pane_style(page->text_pane, STYLE_STRONG);
 	fputs(place->label.text, page->stream);
 	print_fact(page->stream, "in ", place->array ? place->array->device : "");
 	print_fact(page->stream, "", disk->state.level);
@@ -57,27 +57,27 @@ static void print_identity(const struct page *page)
 static void print_troubles(const struct page *page)
 {
 	const struct finding *finding =
-		place_finding(page->item->place, &page->board->diagnosis.findings);
-	struct condition condition = place_condition(page->item->place, &page->board->health);
+		place_finding(page->item->place, &page->model->diagnosis.findings);
+	struct condition condition = place_condition(page->item->place, &page->model->health);
 	const struct gauge *gauge = page->item->gauge;
 
-	if (flight_stuck_ns(&gauge->flight)) {
-		sheet_style(page->sheet, STYLE_CRITICAL);
+	if (inflight_stuck_ns(&gauge->inflight)) {
+		text_pane_style(page->text_pane, STYLE_CRITICAL);
 		fprintf(page->stream, "STUCK: %u in flight, the oldest for %s on queue %u\n",
-			gauge->flight.count, format_ns((double)gauge->flight.oldest_ns).text,
-			gauge->flight.queue);
+			gauge->inflight.count, format_ns((double)gauge->inflight.oldest_ns).text,
+			gauge->inflight.queue);
 	}
 	if (condition.text[0]) {
-		sheet_style(page->sheet, severity_style(condition.severity));
+		text_pane_style(page->text_pane, severity_style(condition.severity));
 		fprintf(page->stream, "%s\n", condition.text);
 	}
 	if (finding) {
-		sheet_style(page->sheet, severity_style(finding->severity));
+		text_pane_style(page->text_pane, severity_style(finding->severity));
 		fprintf(page->stream, "%s: %s; 3 shows the evidence\n",
 			severity_name(finding->severity), finding->id);
 	}
 	if (gauge->errors || gauge->failovers) {
-		sheet_style(page->sheet, STYLE_WARNING);
+		text_pane_style(page->text_pane, STYLE_WARNING);
 		fprintf(page->stream,
 			"since the start: errors %" PRIu64 ", failovers %" PRIu64 "\n",
 			gauge->errors, gauge->failovers);
@@ -92,7 +92,7 @@ static void print_history(const struct page *page)
 	uint8_t levels[HISTORY_LENGTH];
 
 	length = length < HISTORY_LENGTH ? length : HISTORY_LENGTH;
-	length = length < page->board->interval_count ? length : page->board->interval_count;
+	length = length < page->model->interval_count ? length : page->model->interval_count;
 	for (enum percentile i = 0; i < PERCENTILES; i++)
 		history_widen(&scale, series->history[i], length);
 	for (enum percentile i = 0; i < PERCENTILES; i++) {
@@ -100,10 +100,10 @@ static void print_history(const struct page *page)
 
 		fprintf(page->stream, "%-5s %6s ", percentile_names[i],
 			measure_text(measure,
-				     measure_of(page->board, page->item, measure, page->op))
+				     measure_of(page->model, page->item, measure, page->op))
 				.text);
 		history_levels(scale, series->history[i], length, levels);
-		sheet_levels(page->sheet, levels, length);
+		text_pane_levels(page->text_pane, levels, length);
 		fputc('\n', page->stream);
 	}
 }
@@ -114,7 +114,7 @@ __attribute__((format(printf, 2, 3))) static void print_heading(const struct pag
 	va_list arguments;
 
 	fputc('\n', page->stream);
-	sheet_style(page->sheet, STYLE_STRONG);
+	text_pane_style(page->text_pane, STYLE_STRONG);
 	va_start(arguments, format);
 	vfprintf(page->stream, format, arguments);
 	va_end(arguments);
@@ -124,10 +124,10 @@ __attribute__((format(printf, 2, 3))) static void print_heading(const struct pag
 /* The disk's rows by op, from the last interval if that has all of its stages. */
 static int gather_rows(const struct page *page, struct snapshot *own)
 {
-	const struct pulse *pulse = &page->board->pulse;
+	const struct live_sample *sample = &page->model->sample;
 	uint64_t diskseq = page->disk->state.diskseq;
-	bool is_whole = pulse->has_all_stages || pulse->watched_diskseq == diskseq;
-	const struct snapshot *from = is_whole ? &pulse->interval : &page->board->window;
+	bool is_whole = sample->has_all_stages || sample->watched_diskseq == diskseq;
+	const struct snapshot *from = is_whole ? &sample->interval : &page->model->window;
 	int result = 0;
 
 	*own = (struct snapshot){ .span_ns = from->span_ns };
@@ -179,7 +179,7 @@ static int print_histogram(const struct page *page)
 	print_heading(page, "Histogram of %s%s in stage %s", op_name(page->op),
 		      page->op == ANY_OP ? " ops" : "",
 		      stage_terms[place_stage(page->item->place)].name);
-	if (!board_measures(page->board, page->item->place, page->op))
+	if (!top_model_measures(page->model, page->item->place, page->op))
 		fputs("It is not measured.\n", page->stream);
 	else if (!histogram_count(histogram))
 		fputs("None completed in this interval.\n", page->stream);
@@ -189,7 +189,7 @@ static int print_histogram(const struct page *page)
 static int print_members(const struct page *page)
 {
 	const struct md_array *md =
-		md_arrays_find_diskseq(&page->board->health.arrays, page->disk->state.diskseq);
+		md_arrays_find_diskseq(&page->model->health.arrays, page->disk->state.diskseq);
 	const struct array_health *array = md ? &md->health : NULL;
 	struct table table = { 0 };
 
@@ -213,7 +213,7 @@ static int print_members(const struct page *page)
 
 static int print_page(const struct page *page)
 {
-	static const struct roster no_roster;
+	static const struct traced_disks no_disks;
 	struct snapshot own;
 	int result = gather_rows(page, &own);
 
@@ -223,14 +223,14 @@ static int print_page(const struct page *page)
 	if (!result)
 		result = print_stages(page, &own);
 	if (!result)
-		result = troubles_print(page->stream, &own, &no_roster);
+		result = troubles_print(page->stream, &own, &no_disks);
 	if (!result)
 		result = mirrors_print(page->stream, &own);
 	if (!result)
 		result = print_histogram(page);
 	if (!result && page->disk->kind == DISK_MD) {
 		result = print_members(page);
-	} else if (!result && board_measures(page->board, page->item->place, ANY_OP)) {
+	} else if (!result && top_model_measures(page->model, page->item->place, ANY_OP)) {
 		print_heading(page, "Queues, all ops");
 		result = queue_table_print(page->stream, page->frame, page->disk);
 	}
@@ -254,8 +254,8 @@ int draw_disk(struct frame *frame)
 	struct controls *controls = frame->controls;
 	const struct item *item;
 	struct listing listing;
-	struct sheet sheet;
-	int result = listing_make(frame->board, controls, controls->tab == PANE_QUEUES, &listing);
+	struct text_pane text_pane;
+	int result = listing_make(frame->model, controls, controls->tab == PANE_QUEUES, &listing);
 
 	if (result)
 		return result;
@@ -263,17 +263,17 @@ int draw_disk(struct frame *frame)
 		step_to_neighbour(&listing, frame);
 	controls->move_disks = 0;
 	item = &listing.items[listing.selected];
-	result = sheet_open(&sheet);
+	result = text_pane_open(&text_pane);
 	if (!result && listing.count && item->gauge->diskseq == controls->cursor.diskseq) {
-		const struct page page = { frame,	 frame->board,
-					   item,	 item->place->disk,
-					   controls->op, &sheet,
-					   sheet.stream };
+		const struct page page = {
+			frame,	    frame->model,    item, item->place->disk, controls->op,
+			&text_pane, text_pane.stream
+		};
 
-		result = sheet_draw(&sheet, frame, print_page(&page));
+		result = text_pane_draw(&text_pane, frame, print_page(&page));
 	} else if (!result) {
-		fputs("This disk is gone. Esc goes back.\n", sheet.stream);
-		result = sheet_draw(&sheet, frame, 0);
+		fputs("This disk is gone. Esc goes back.\n", text_pane.stream);
+		result = text_pane_draw(&text_pane, frame, 0);
 	}
 	free(listing.items);
 	return result;

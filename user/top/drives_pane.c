@@ -101,11 +101,11 @@ static int draw_count(int row, int column, uint64_t count, const char *noun)
 }
 
 /* The most urgent first, because the edge of the screen may cut the rest. */
-static void draw_state(const struct board *board, const struct item *item, int row, int column)
+static void draw_state(const struct top_model *model, const struct item *item, int row, int column)
 {
-	const struct finding *finding = place_finding(item->place, &board->diagnosis.findings);
-	struct condition condition = place_condition(item->place, &board->health);
-	bool is_stuck = flight_stuck_ns(&item->gauge->flight);
+	const struct finding *finding = place_finding(item->place, &model->diagnosis.findings);
+	struct condition condition = place_condition(item->place, &model->health);
+	bool is_stuck = inflight_stuck_ns(&item->gauge->inflight);
 
 	column = draw_word(row, column, SEVERITY_CRITICAL, is_stuck ? "STUCK" : "");
 	column = draw_word(row, column, condition.severity, condition.text);
@@ -130,7 +130,7 @@ static void draw_item(const struct frame *frame, const struct layout *layout,
 	uint8_t levels[MAX_HISTORY];
 
 	for (enum measure measure = MEASURE_IOPS; measure < MEASURE_COUNT; measure++) {
-		double value = measure_of(frame->board, item, measure, frame->controls->op);
+		double value = measure_of(frame->model, item, measure, frame->controls->op);
 		enum style style = item->place->disk->kind == DISK_MD ? STYLE_STRONG : STYLE_PLAIN;
 
 		if (index == listing->selected)
@@ -148,14 +148,14 @@ static void draw_item(const struct frame *frame, const struct layout *layout,
 	if (layout->serial)
 		terminal_print(row, column + 1, STYLE_PLAIN, "%.*s", layout->serial - 1,
 			       item->place->disk->serial);
-	draw_state(frame->board, item, row, column + layout->serial);
+	draw_state(frame->model, item, row, column + layout->serial);
 }
 
 int draw_drives(struct frame *frame)
 {
 	struct layout layout;
 	struct listing listing;
-	int result = listing_make(frame->board, frame->controls, false, &listing);
+	int result = listing_make(frame->model, frame->controls, false, &listing);
 
 	if (result)
 		return result;
@@ -168,11 +168,11 @@ int draw_drives(struct frame *frame)
 	draw_headings(frame, &layout);
 	for (size_t i = listing.first; i < listing.end; i++)
 		draw_item(frame, &layout, &listing, i);
-	if (frame->board->lacks_devices ||
-	    (frame->board->lacks_ops && frame->controls->op != ANY_OP))
+	if (frame->model->lacks_devices ||
+	    (frame->model->lacks_ops && frame->controls->op != ANY_OP))
 		text_append(frame->status, sizeof(frame->status),
 			    "the recording is not split by %s",
-			    frame->board->lacks_devices ? "device" : "op");
+			    frame->model->lacks_devices ? "device" : "op");
 	else
 		describe_listing(frame, &listing, frame->controls->op);
 	free(listing.items);

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "util/clock.h"
 
 /* status_read_now() has no context for its warnings. */
 static struct error warning;

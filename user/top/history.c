@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "top/history.h"
 
-#include "top/board.h"
+#include "top/model.h"
 #include "top/terminal.h"
 
 /* A level is at least a factor of two, so that a steady drive's noise does not look like an event.

@@ -43,9 +43,9 @@ int draw_name(int row, const struct listing *listing, size_t index, int width)
 /* Stuck I/O comes before any percentile. */
 static double slowness(const struct frame *frame, const struct item *item, int op)
 {
-	uint64_t stuck_ns = flight_stuck_ns(&item->gauge->flight);
+	uint64_t stuck_ns = inflight_stuck_ns(&item->gauge->inflight);
 
-	return stuck_ns ? (double)stuck_ns : measure_of(frame->board, item, MEASURE_P99, op);
+	return stuck_ns ? (double)stuck_ns : measure_of(frame->model, item, MEASURE_P99, op);
 }
 
 void describe_listing(struct frame *frame, const struct listing *listing, int op)
@@ -57,7 +57,7 @@ void describe_listing(struct frame *frame, const struct listing *listing, int op
 	if (!listing->count && frame->controls->search[0])
 		terminal_print(frame->top + 1, 1, STYLE_PLAIN,
 			       "Nothing matches '%s'. Esc shows all.", frame->controls->search);
-	else if (!listing->count && frame->board->interval_count)
+	else if (!listing->count && frame->model->interval_count)
 		terminal_print(frame->top + 1, 1, STYLE_PLAIN, "No disk is being traced.");
 	for (size_t i = 0; i < listing->count; i++) {
 		double value = slowness(frame, &listing->items[i], op);

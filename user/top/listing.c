@@ -9,21 +9,22 @@
 const char *const measure_names[MEASURE_COUNT] = { "DEVICE", "IOPS", "B/s",   "DEPTH",
 						   "P50",    "P99",  "P99.9", "OLDEST" };
 
-double measure_of(const struct board *board, const struct item *item, enum measure measure, int op)
+double measure_of(const struct top_model *model, const struct item *item, enum measure measure,
+		  int op)
 {
 	const struct series *series = gauge_series(item->gauge, op);
 	uint8_t bucket;
 
 	if (measure == MEASURE_OLDEST)
-		return item->gauge->flight.count ? (double)item->gauge->flight.oldest_ns : -1;
-	if (measure == MEASURE_NAME || !board_measures(board, item->place, op))
+		return item->gauge->inflight.count ? (double)item->gauge->inflight.oldest_ns : -1;
+	if (measure == MEASURE_NAME || !top_model_measures(model, item->place, op))
 		return -1;
 	if (measure == MEASURE_IOPS)
-		return board_rate(board, histogram_count(&series->histogram));
+		return top_model_rate(model, histogram_count(&series->histogram));
 	if (measure == MEASURE_BYTES)
-		return board_rate(board, series->histogram.bytes);
+		return top_model_rate(model, series->histogram.bytes);
 	if (measure == MEASURE_DEPTH)
-		return board_rate(board, series->histogram.sum_ns) / NS_PER_S;
+		return top_model_rate(model, series->histogram.sum_ns) / NS_PER_S;
 	bucket = series->history[measure - MEASURE_P50][0];
 	return bucket == NO_SAMPLES ? -1 : bucket;
 }
@@ -46,21 +47,21 @@ static bool matches(const struct place *place, const char *search)
 }
 
 /* An array brings all of its members, and a member brings its array. */
-static void add_group(const struct board *board, const struct controls *controls,
+static void add_group(const struct top_model *model, const struct controls *controls,
 		      const struct place *head, struct listing *listing)
 {
-	const struct place *end = board->lineup.places + board->lineup.count;
+	const struct place *end = model->tree.places + model->tree.count;
 	bool takes_all = matches(head, controls->search);
 	size_t first = listing->count;
 	double highest = -1;
 
 	for (const struct place *place = head; place == head || (place < end && place->array);
 	     place++) {
-		struct item item = { place, board_gauge(board, place), .head = head };
+		struct item item = { place, top_model_gauge(model, place), .head = head };
 
 		if (place != head && !takes_all && !matches(place, controls->search))
 			continue;
-		item.value = measure_of(board, &item, controls->sort, controls->op);
+		item.value = measure_of(model, &item, controls->sort, controls->op);
 		highest = fmax(highest, item.value);
 		listing->items[listing->count++] = item;
 	}
@@ -71,7 +72,7 @@ static void add_group(const struct board *board, const struct controls *controls
 }
 
 /* Without their arrays, drives are sorted as one list, each once. */
-static void keep_drives(const struct board *board, struct listing *listing)
+static void keep_drives(const struct top_model *model, struct listing *listing)
 {
 	size_t kept = 0;
 
@@ -80,7 +81,7 @@ static void keep_drives(const struct board *board, struct listing *listing)
 		bool is_wanted = item.place->disk->kind != DISK_MD;
 
 		for (size_t j = 0;
-		     j < kept && is_wanted && !lineup_is_first(&board->lineup, item.place); j++)
+		     j < kept && is_wanted && !device_tree_is_first(&model->tree, item.place); j++)
 			is_wanted = listing->items[j].gauge != item.gauge;
 		item.head = item.place;
 		item.head_value = item.value;
@@ -132,20 +133,19 @@ static size_t find_cursor(const struct listing *listing, struct cursor wanted)
 	return found;
 }
 
-int listing_make(const struct board *board, const struct controls *controls, bool only_drives,
+int listing_make(const struct top_model *model, const struct controls *controls, bool only_drives,
 		 struct listing *listing)
 {
 	bool is_reversed = controls->is_reversed;
 
-	*listing =
-		(struct listing){ .items = calloc(board->lineup.count + 1, sizeof(struct item)) };
+	*listing = (struct listing){ .items = calloc(model->tree.count + 1, sizeof(struct item)) };
 	if (!listing->items)
 		return -ENOMEM;
-	for (size_t i = 0; i < board->lineup.count; i++)
-		if (!board->lineup.places[i].array)
-			add_group(board, controls, &board->lineup.places[i], listing);
+	for (size_t i = 0; i < model->tree.count; i++)
+		if (!model->tree.places[i].array)
+			add_group(model, controls, &model->tree.places[i], listing);
 	if (only_drives)
-		keep_drives(board, listing);
+		keep_drives(model, listing);
 	qsort_r(listing->items, listing->count, sizeof(struct item), compare_items, &is_reversed);
 	listing->selected = controls->follows_cursor ? find_cursor(listing, controls->cursor) : 0;
 	return 0;

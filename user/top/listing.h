@@ -6,8 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "top/board.h"
 #include "top/controls.h"
+#include "top/model.h"
 
 extern const char *const measure_names[MEASURE_COUNT];
 
@@ -26,11 +26,12 @@ struct listing {
 };
 
 /* Members stay below their array, which ranks as the highest of itself and them. */
-int listing_make(const struct board *board, const struct controls *controls, bool only_drives,
+int listing_make(const struct top_model *model, const struct controls *controls, bool only_drives,
 		 struct listing *listing);
 /* Makes the move that the keys asked for, and scrolls so that the cursor is among `rows`. */
 void listing_scroll(struct listing *listing, struct controls *controls, size_t rows);
 
 /* Negative if it is not known. A percentile is its bucket. */
-double measure_of(const struct board *board, const struct item *item, enum measure measure, int op);
+double measure_of(const struct top_model *model, const struct item *item, enum measure measure,
+		  int op);
 struct figure measure_text(enum measure measure, double value);

@@ -11,7 +11,7 @@
 #define NO_QUEUES "The recording has no queues: make it with 'trace --json --by queue'."
 
 struct frame {
-	const struct board *board;
+	const struct top_model *model;
 	const struct filter_feed *filter; /* NULL in a recording */
 	struct controls *controls;
 	int top, height, width;

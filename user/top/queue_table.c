@@ -4,12 +4,12 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "view/cells.h"
+#include "trace/print_cells.h"
 
 struct queue {
 	uint32_t number;
 	struct queue_load load;
-	struct flight flight;
+	struct inflight inflight;
 	double rank; /* the highest comes first */
 };
 
@@ -26,7 +26,7 @@ static double rank_of(const struct queue *queue, enum measure sort)
 	case MEASURE_P50:
 		return queue->load.p50_bucket;
 	case MEASURE_OLDEST:
-		return (double)queue->flight.oldest_ns;
+		return (double)queue->inflight.oldest_ns;
 	default:
 		return queue->load.p99_bucket;
 	}
@@ -44,18 +44,19 @@ static int compare_queues(const void *left, const void *right)
 /* Leaves the busy ones at the front, and returns their number. */
 static uint32_t gather(const struct frame *frame, const struct disk *disk, struct queue *queues)
 {
-	const struct pulse *pulse = &frame->board->pulse;
-	struct queue_loads loads = loads_of_disk(&pulse->loads, disk->state.diskseq);
+	const struct live_sample *sample = &frame->model->sample;
+	struct queue_loads loads = loads_of_disk(&sample->loads, disk->state.diskseq);
 	uint32_t busy = 0;
 
 	for (size_t i = 0; i < loads.count; i++)
 		if (loads.items[i].queue < disk->queues.count)
 			queues[loads.items[i].queue].load = loads.items[i];
-	for (size_t i = 0; i < pulse->interval.flight_count; i++) {
-		const struct flight *flight = &pulse->interval.flights[i];
+	for (size_t i = 0; i < sample->interval.inflight_count; i++) {
+		const struct inflight *inflight = &sample->interval.inflight[i];
 
-		if (flight->diskseq == disk->state.diskseq && flight->queue < disk->queues.count)
-			queues[flight->queue].flight = *flight;
+		if (inflight->diskseq == disk->state.diskseq &&
+		    inflight->queue < disk->queues.count)
+			queues[inflight->queue].inflight = *inflight;
 	}
 	for (uint32_t i = 0; i < disk->queues.count; i++) {
 		struct queue queue = queues[i];
@@ -63,29 +64,29 @@ static uint32_t gather(const struct frame *frame, const struct disk *disk, struc
 		queue.number = i;
 		queue.rank = rank_of(&queue, frame->controls->sort) *
 			     (frame->controls->is_reversed ? -1 : 1);
-		if (queue.load.count || queue.flight.count)
+		if (queue.load.count || queue.inflight.count)
 			queues[busy++] = queue;
 	}
 	qsort(queues, busy, sizeof(*queues), compare_queues);
 	return busy;
 }
 
-static void add_row(struct table *table, const struct board *board, const struct disk *disk,
+static void add_row(struct table *table, const struct top_model *model, const struct disk *disk,
 		    const struct queue *queue)
 {
 	const struct queue_load *load = &queue->load;
 
 	table_cell(table, format_count(queue->number).text);
 	cells_of_queue(table, disk, (int)queue->number);
-	table_cell(table, format_number(board_rate(board, load->count)).text);
-	table_cell(table, format_number(board_rate(board, load->sum_ns) / NS_PER_S).text);
+	table_cell(table, format_number(top_model_rate(model, load->count)).text);
+	table_cell(table, format_number(top_model_rate(model, load->sum_ns) / NS_PER_S).text);
 	table_cell(table, load->count ? format_bucket(load->p50_bucket).text : "-");
 	table_cell(table, load->count ? format_bucket(load->p99_bucket).text : "-");
-	table_cell(table, board->pulse.interval.knows_flights
-				  ? format_count(queue->flight.count).text
+	table_cell(table, model->sample.interval.knows_inflight
+				  ? format_count(queue->inflight.count).text
 				  : "-");
 	table_cell(table,
-		   queue->flight.count ? format_ns((double)queue->flight.oldest_ns).text : "-");
+		   queue->inflight.count ? format_ns((double)queue->inflight.oldest_ns).text : "-");
 }
 
 int queue_table_print(FILE *stream, const struct frame *frame, const struct disk *disk)
@@ -98,7 +99,7 @@ int queue_table_print(FILE *stream, const struct frame *frame, const struct disk
 	uint32_t busy;
 	int result = 0;
 
-	if (!frame->board->pulse.has_queues) {
+	if (!frame->model->sample.has_queues) {
 		fputs(NO_QUEUES "\n", stream);
 		return 0;
 	}
@@ -111,7 +112,7 @@ int queue_table_print(FILE *stream, const struct frame *frame, const struct disk
 		columns_of_queue(&table);
 		table_right_columns(&table, figures);
 		for (uint32_t i = 0; i < busy; i++)
-			add_row(&table, frame->board, disk, &queues[i]);
+			add_row(&table, frame->model, disk, &queues[i]);
 		result = table_finish(&table, stream, (size_t)frame->width);
 	}
 	if (busy < disk->queues.count)

@@ -96,8 +96,8 @@ static void draw_axis(const struct frame *frame, const struct map *map)
 
 static void fill_cells(const struct frame *frame, const struct map *map, uint64_t diskseq)
 {
-	const struct snapshot *interval = &frame->board->pulse.interval;
-	struct queue_loads loads = loads_of_disk(&frame->board->pulse.loads, diskseq);
+	const struct snapshot *interval = &frame->model->sample.interval;
+	struct queue_loads loads = loads_of_disk(&frame->model->sample.loads, diskseq);
 	enum heat heat = frame->controls->heat;
 
 	for (uint32_t queue = 0; queue < map->queue_count; queue++)
@@ -107,15 +107,15 @@ static void fill_cells(const struct frame *frame, const struct map *map, uint64_
 			map->cells[loads.items[i].queue].value =
 				heat == HEAT_P99
 					? (double)bucket_middle_ns(loads.items[i].p99_bucket)
-					: board_rate(frame->board, loads.items[i].count);
-	for (size_t i = 0; i < interval->flight_count; i++) {
-		const struct flight *flight = &interval->flights[i];
+					: top_model_rate(frame->model, loads.items[i].count);
+	for (size_t i = 0; i < interval->inflight_count; i++) {
+		const struct inflight *inflight = &interval->inflight[i];
 
-		if (flight->diskseq != diskseq || flight->queue >= map->queue_count)
+		if (inflight->diskseq != diskseq || inflight->queue >= map->queue_count)
 			continue;
-		map->cells[flight->queue].is_stuck = flight_stuck_ns(flight);
+		map->cells[inflight->queue].is_stuck = inflight_stuck_ns(inflight);
 		if (heat == HEAT_OLDEST)
-			map->cells[flight->queue].value = (double)flight->oldest_ns;
+			map->cells[inflight->queue].value = (double)inflight->oldest_ns;
 	}
 }
 
@@ -155,7 +155,7 @@ static void draw_item(const struct frame *frame, const struct map *map,
 	struct cell cell;
 
 	draw_name(row, listing, index, map->name_width);
-	if (!board_measures(frame->board, place, ANY_OP)) {
+	if (!top_model_measures(frame->model, place, ANY_OP)) {
 		terminal_print(row, column_of(map, 0), STYLE_WARNING, "not traced");
 		return;
 	}
@@ -197,13 +197,13 @@ static void draw_legend(const struct frame *frame, const struct map *map)
 /* NULL if there is a map to draw. */
 static const char *obstacle(const struct frame *frame)
 {
-	const struct board *board = frame->board;
+	const struct top_model *model = frame->model;
 
-	if (!board->interval_count)
+	if (!model->interval_count)
 		return "";
-	if (!board->pulse.has_queues)
+	if (!model->sample.has_queues)
 		return NO_QUEUES;
-	if (frame->controls->heat == HEAT_OLDEST && !board->pulse.interval.knows_flights)
+	if (frame->controls->heat == HEAT_OLDEST && !model->sample.interval.knows_inflight)
 		return "What is in flight was not measured. The m key shows another measure.";
 	return NULL;
 }
@@ -231,7 +231,7 @@ static int draw_map(struct frame *frame, const struct listing *listing)
 int draw_queues(struct frame *frame)
 {
 	struct listing listing;
-	int result = listing_make(frame->board, frame->controls, true, &listing);
+	int result = listing_make(frame->model, frame->controls, true, &listing);
 
 	if (result)
 		return result;

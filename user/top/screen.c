@@ -3,11 +3,11 @@
 
 #include <string.h>
 
-#include "diagnose/rows.h"
-#include "diagnose/wording.h"
-#include "top/sheet.h"
-#include "trace/names.h"
-#include "view/diagnosis.h"
+#include "checks/print_diagnosis.h"
+#include "checks/rows.h"
+#include "checks/wording.h"
+#include "model/names.h"
+#include "top/text_pane.h"
 
 #define MIN_WIDTH 40
 #define MIN_HEIGHT 8
@@ -18,22 +18,21 @@
 static void draw_title(const struct frame *frame, enum source source)
 {
 	static const char *const sources[] = { "", "REPLAY ", "END " };
-	const struct board *board = frame->board;
-	const struct snapshot *interval = &board->pulse.interval;
+	const struct top_model *model = frame->model;
+	const struct snapshot *interval = &model->sample.interval;
 	struct histogram all = rows_sum(rows_of_stage(interval, STAGE_DEVICE), ALL_OPS);
 	struct figure time = format_time(interval->unix_ns);
 	char left[256] = "", right[96] = "";
 	int column;
 
-	WRITE(left, " %.24s", board->hostname);
-	if (board->interval_count && (board->features & BIT(STAGE_DEVICE)))
-		WRITE(left, "  %s  %s IOPS  %sB/s",
-		      counted(board->lineup.drive_count, "drive").text,
-		      format_number(board_rate(board, histogram_count(&all))).text,
-		      format_bytes(board_rate(board, all.bytes)).text);
+	WRITE(left, " %.24s", model->hostname);
+	if (model->interval_count && (model->features & BIT(STAGE_DEVICE)))
+		WRITE(left, "  %s  %s IOPS  %sB/s", counted(model->tree.drive_count, "drive").text,
+		      format_number(top_model_rate(model, histogram_count(&all))).text,
+		      format_bytes(top_model_rate(model, all.bytes)).text);
 	WRITE(right, " %s",
 	      frame->controls->is_paused && source != SOURCE_ENDED ? "PAUSED " : sources[source]);
-	if (board->interval_count)
+	if (model->interval_count)
 		WRITE(right, "%s to %.8sZ ", format_ns((double)interval->span_ns).text,
 		      time.text + TIME_OF_DAY);
 	column = frame->width - (int)strlen(right);
@@ -43,7 +42,7 @@ static void draw_title(const struct frame *frame, enum source source)
 /* On every pane, so that no culprit hides below the edge of a list. */
 static void draw_verdict(const struct frame *frame)
 {
-	const struct diagnosis *diagnosis = &frame->board->diagnosis;
+	const struct diagnosis *diagnosis = &frame->model->diagnosis;
 	const struct finding *first = diagnosis->findings.items;
 	enum style style = diagnosis->outcome == OUTCOME_NOTHING_WRONG ? STYLE_GOOD : STYLE_PLAIN;
 	char text[sizeof(first->evidence) + 64] = "";
@@ -57,7 +56,7 @@ static void draw_verdict(const struct frame *frame)
 		WRITE(text, ": %s", first->evidence);
 	} else {
 		WRITE(text, "%s",
-		      frame->board->window.span_ns ? diagnosis_verdict(diagnosis).text
+		      frame->model->window.span_ns ? diagnosis_verdict(diagnosis).text
 						   : "measuring");
 		if (diagnosis->unchecked_count)
 			WRITE(text, "; %s not made",
@@ -76,15 +75,15 @@ static void draw_verdict(const struct frame *frame)
 /* What was not measured is never pushed off the screen. */
 static void draw_status(const struct frame *frame, int row)
 {
-	const struct board *board = frame->board;
+	const struct top_model *model = frame->model;
 	char missing[96] = "";
 	int column;
 
-	if (board_lost(board))
-		WRITE(missing, " %s not measured", format_count(board_lost(board)).text);
-	if (board->gaps.count)
+	if (top_model_lost(model))
+		WRITE(missing, " %s not measured", format_count(top_model_lost(model)).text);
+	if (model->coverage_warnings.count)
 		WRITE(missing, "%s %s", missing[0] ? "," : "",
-		      counted(board->gaps.count, "gap").text);
+		      counted(model->coverage_warnings.count, "gap").text);
 	if (missing[0])
 		WRITE(missing, ": see 3");
 	column = frame->width - (int)strlen(missing);
@@ -124,7 +123,7 @@ static void draw_keys(const struct frame *frame, int row)
 			       controls->pane <= PANE_QUEUES ? "Enter open" : "Esc back");
 }
 
-int screen_draw(const struct board *board, const struct filter_feed *filter, enum source source,
+int screen_draw(const struct top_model *model, const struct filter_feed *filter, enum source source,
 		struct controls *controls)
 {
 	static int (*const panes[])(struct frame * frame) = {
@@ -134,7 +133,7 @@ int screen_draw(const struct board *board, const struct filter_feed *filter, enu
 	};
 	struct extent size = terminal_begin();
 	int top = size.height < TALL_HEIGHT ? 2 : 3;
-	struct frame frame = { board,	   filter, controls, top, size.height - top - ROWS_BELOW,
+	struct frame frame = { model,	   filter, controls, top, size.height - top - ROWS_BELOW,
 			       size.width, "" };
 	int result = 0;
 

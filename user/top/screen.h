@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 #pragma once
 
-#include "top/board.h"
 #include "top/controls.h"
 #include "top/filter_feed.h"
+#include "top/model.h"
 
 enum source {
 	SOURCE_LIVE,
@@ -12,5 +12,5 @@ enum source {
 };
 
 /* Draws and shows it all. `filter` is NULL for a recording. Fails only for lack of memory. */
-int screen_draw(const struct board *board, const struct filter_feed *filter, enum source source,
+int screen_draw(const struct top_model *model, const struct filter_feed *filter, enum source source,
 		struct controls *controls);

@@ -12,10 +12,10 @@
 #include <term.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/text.h"
-#include "base/vector.h"
-#include "top/rescue.h"
+#include "top/terminal_restore.h"
+#include "util/clock.h"
+#include "util/text.h"
+#include "util/vector.h"
 
 #define USE_TRACE "'nvmescope trace' prints the same figures as text or JSON"
 #define ESCAPE_DELAY_MS 100

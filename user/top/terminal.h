@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/error.h"
-#include "base/finding.h"
+#include "model/finding.h"
+#include "util/error.h"
 
 enum style {
 	STYLE_PLAIN,

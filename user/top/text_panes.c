@@ -2,82 +2,83 @@
 /* The findings, the filter and the help. */
 #include <string.h>
 
+#include "checks/print_diagnosis.h"
 #include "filter/names.h"
-#include "top/sheet.h"
-#include "view/diagnosis.h"
-#include "view/filter_status.h"
+#include "filter/print_status.h"
+#include "top/text_pane.h"
 
 #define LISTED_SOURCES 20
 
-static void print_unmeasured(struct sheet *sheet, const struct board *board)
+static void print_unmeasured(struct text_pane *text_pane, const struct top_model *model)
 {
-	if (!board_lost(board) && !board->gaps.count)
+	if (!top_model_lost(model) && !model->coverage_warnings.count)
 		return;
-	fputc('\n', sheet->stream);
-	sheet_style(sheet, STYLE_STRONG);
-	fputs("Since the start\n", sheet->stream);
-	print_losses(sheet->stream, board->lost);
-	for (size_t i = 0; i < board->gaps.count; i++)
-		fprintf(sheet->stream, "%s\n", board->gaps.items[i]);
+	fputc('\n', text_pane->stream);
+	text_pane_style(text_pane, STYLE_STRONG);
+	fputs("Since the start\n", text_pane->stream);
+	print_losses(text_pane->stream, model->lost);
+	for (size_t i = 0; i < model->coverage_warnings.count; i++)
+		fprintf(text_pane->stream, "%s\n", model->coverage_warnings.items[i]);
 }
 
 int draw_findings(struct frame *frame)
 {
-	const struct board *board = frame->board;
-	struct diagnosis diagnosis = board->diagnosis;
-	struct sheet sheet;
-	int result = sheet_open(&sheet);
+	const struct top_model *model = frame->model;
+	struct diagnosis diagnosis = model->diagnosis;
+	struct text_pane text_pane;
+	int result = text_pane_open(&text_pane);
 
 	if (result)
 		return result;
-	sheet.wraps = true;
+	text_pane.wraps = true;
 	memset(diagnosis.lost, 0, sizeof(diagnosis.lost)); /* they are among those below */
-	sheet_style(&sheet, STYLE_STRONG);
-	if (board->window.span_ns)
-		diagnosis_print_text(sheet.stream, &diagnosis, (size_t)frame->width);
+	text_pane_style(&text_pane, STYLE_STRONG);
+	if (model->window.span_ns)
+		diagnosis_print_text(text_pane.stream, &diagnosis, (size_t)frame->width);
 	else
-		fputs("Measuring.\n", sheet.stream);
+		fputs("Measuring.\n", text_pane.stream);
 	if (frame->filter && diagnosis.unchecked_count)
 		fputs("'nvmescope diagnose' loads more probes, and can check more.\n",
-		      sheet.stream);
-	print_unmeasured(&sheet, board);
-	return sheet_draw(&sheet, frame, 0);
+		      text_pane.stream);
+	print_unmeasured(&text_pane, model);
+	return text_pane_draw(&text_pane, frame, 0);
 }
 
-static void print_rates(struct sheet *sheet, const struct filter_feed *feed)
+static void print_rates(struct text_pane *text_pane, const struct filter_feed *feed)
 {
 	bool refuses =
 		feed->frames_per_s[VERDICT_DROPPED] + feed->frames_per_s[VERDICT_WOULD_DROP] > 0;
 
-	sheet_style(sheet, feed->has_rates && refuses ? STYLE_WARNING : STYLE_STRONG);
-	fputs("Frames/s   ", sheet->stream);
+	text_pane_style(text_pane, feed->has_rates && refuses ? STYLE_WARNING : STYLE_STRONG);
+	fputs("Frames/s   ", text_pane->stream);
 	for (enum filter_verdict verdict = 0; verdict < FILTER_VERDICTS; verdict++)
-		fprintf(sheet->stream, "%s %s %s", verdict ? "," : "", verdict_names[verdict],
+		fprintf(text_pane->stream, "%s %s %s", verdict ? "," : "", verdict_names[verdict],
 			feed->has_rates ? format_number(feed->frames_per_s[verdict]).text : "-");
-	fputc('\n', sheet->stream);
+	fputc('\n', text_pane->stream);
 }
 
 int draw_filter(struct frame *frame)
 {
 	const struct filter_feed *feed = frame->filter;
-	struct sheet sheet;
-	int result = sheet_open(&sheet);
+	struct text_pane text_pane;
+	int result = text_pane_open(&text_pane);
 
 	if (result)
 		return result;
-	sheet.wraps = true;
+	text_pane.wraps = true;
 	if (!feed)
-		fputs("A recording does not hold the filter.\n", sheet.stream);
+		fputs("A recording does not hold the filter.\n", text_pane.stream);
 	if (feed && feed->failure.text[0]) {
-		sheet_style(&sheet, STYLE_WARNING);
-		fprintf(sheet.stream, "%s\n", feed->failure.text);
+		text_pane_style(&text_pane, STYLE_WARNING);
+		fprintf(text_pane.stream, "%s\n", feed->failure.text);
 	}
 	if (feed && feed->has_status) {
 		if (feed->status.running.links.count)
-			print_rates(&sheet, feed);
-		result = filter_status_print(sheet.stream, &feed->status, LISTED_SOURCES, false);
+			print_rates(&text_pane, feed);
+		result =
+			filter_status_print(text_pane.stream, &feed->status, LISTED_SOURCES, false);
 	}
-	return sheet_draw(&sheet, frame, result);
+	return text_pane_draw(&text_pane, frame, result);
 }
 
 int draw_help(struct frame *frame)
@@ -100,15 +101,15 @@ int draw_help(struct frame *frame)
 		"OLDEST        the age of the oldest I/O in flight; STUCK at 0.5s if not moving\n"
 		"HISTORY       p99, or the percentile sorted by; one log scale for all rows\n"
 		"STATE         the disk's condition or finding; errors since the start\n";
-	struct sheet sheet;
-	int result = sheet_open(&sheet);
+	struct text_pane text_pane;
+	int result = text_pane_open(&text_pane);
 
 	if (result)
 		return result;
-	sheet.wraps = true;
-	sheet_style(&sheet, STYLE_STRONG);
-	fprintf(sheet.stream, "Keys\n%s", keys);
-	sheet_style(&sheet, STYLE_STRONG);
-	fprintf(sheet.stream, "Columns\n%s", columns);
-	return sheet_draw(&sheet, frame, 0);
+	text_pane.wraps = true;
+	text_pane_style(&text_pane, STYLE_STRONG);
+	fprintf(text_pane.stream, "Keys\n%s", keys);
+	text_pane_style(&text_pane, STYLE_STRONG);
+	fprintf(text_pane.stream, "Columns\n%s", columns);
+	return text_pane_draw(&text_pane, frame, 0);
 }

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/parse.h"
-#include "host/array.h"
-#include "host/sysfs.h"
+#include "sys/array.h"
+#include "sys/sysfs.h"
+#include "util/parse.h"
 
 enum stat_field {
 	STAT_READS = 0,
@@ -21,14 +21,14 @@ int activity_read_counts(const struct coverage_sources *sources, struct snapshot
 {
 	const struct hook *cpu = sources->probes->hooks[HOOK_CPU];
 	const uint32_t by = BY_DEVICE | BY_OP | BY_CLASS;
-	int result = details_name_new(sources->details, sources->host, sources->roster);
+	int result = details_name_new(sources->details, sources->host, sources->traced);
 
 	*snapshot = (struct snapshot){ 0 };
 	if (!result && cpu)
 		result = hook_read_cpu_cost(cpu, &snapshot->cpu);
 	if (!result)
-		result = roster_read(sources->roster, by, snapshot);
-	return result ? result : details_read(sources->details, sources->roster, by, snapshot);
+		result = traced_disks_read(sources->traced, by, snapshot);
+	return result ? result : details_read(sources->details, sources->traced, by, snapshot);
 }
 
 static void read_stat(const struct host *host, struct disk_activity *activity)
@@ -90,7 +90,7 @@ struct disk_activity activity_of(const struct coverage_sources *sources,
 	uint64_t not_issued;
 
 	read_stat(sources->host, &activity);
-	store_read_lost(sources->roster->store, LOST_NOT_ISSUED, &not_issued);
+	store_read_lost(sources->traced->store, LOST_NOT_ISSUED, &not_issued);
 	activity.not_issued = (int64_t)not_issued;
 	if (array_level_is_mirror(disk->state.level)) {
 		activity.is_syncing = read_md_number(sources->host, disk, "sync_speed");

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "host/symbols.h"
+#include "sys/symbols.h"
 #include "trace/kernel.h"
 
 static uint32_t level_bit(const char *level)

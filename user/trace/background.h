@@ -4,9 +4,9 @@
 
 #include <stdint.h>
 
-#include "base/error.h"
-#include "host/host.h"
+#include "sys/host.h"
 #include "trace/store.h"
+#include "util/error.h"
 
 /* All zeros at first. */
 struct background {

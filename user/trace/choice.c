@@ -3,10 +3,10 @@
 
 #include <errno.h>
 
-#include "base/parse.h"
-#include "base/vector.h"
-#include "trace/names.h"
-#include "trace/snapshot.h"
+#include "model/names.h"
+#include "model/snapshot.h"
+#include "util/parse.h"
+#include "util/vector.h"
 
 static int take_list(const char *setting, const char *list, const char *const *names,
 		     size_t name_count, uint32_t *bits, struct error *error)

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "base/error.h"
+#include "util/error.h"
 
 /* All zeros at first. */
 struct choice {

@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/vector.h"
+#include "model/names.h"
 #include "trace/activity.h"
 #include "trace/expectations.h"
-#include "trace/names.h"
 #include "trace/target_sockets.h"
+#include "util/clock.h"
+#include "util/vector.h"
 
 #define GAP_WORDS "it is attached, but has matched none of "
 #define LONGEST_PAUSE_NS (30 * NS_PER_S)
@@ -37,7 +37,7 @@ static uint32_t working_features(const struct coverage_sources *sources)
 	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
 		if (sources->probes->failures[id].text[0])
 			features &= ~BIT(hook_kinds[id].feature);
-	return features & sources->roster->features;
+	return features & sources->traced->features;
 }
 
 static struct disk_coverage *find_or_add(struct coverage *coverage, const struct disk *disk)
@@ -66,14 +66,15 @@ static bool has_missing_match(const struct disk_coverage *known)
 }
 
 /* Returns how many had a gap. */
-static int forget_untraced(struct coverage *coverage, const struct roster *roster)
+static int forget_untraced(struct coverage *coverage, const struct traced_disks *traced)
 {
 	int changes = 0;
 
 	for (size_t i = coverage->disk_count; i--;) {
-		const struct roster_entry *entry = roster_find(roster, coverage->disks[i].diskseq);
+		const struct traced_disk *entry =
+			traced_disks_find(traced, coverage->disks[i].diskseq);
 
-		if (entry && entry->standing == STANDING_TRACED)
+		if (entry && entry->trace_state == TRACE_STATE_TRACED)
 			continue;
 		changes += has_missing_match(&coverage->disks[i]);
 		coverage->disks[i] = coverage->disks[--coverage->disk_count];
@@ -156,15 +157,15 @@ static int check_disk(struct check *check, const struct disk *disk, struct disk_
 
 static int check_disks(struct coverage *coverage, struct check *check)
 {
-	const struct roster *roster = check->sources->roster;
+	const struct traced_disks *traced = check->sources->traced;
 	int result = 0;
 
-	check->changes += forget_untraced(coverage, roster);
-	for (size_t i = 0; i < roster->count && !result; i++) {
-		const struct disk *disk = roster->entries[i].disk;
+	check->changes += forget_untraced(coverage, traced);
+	for (size_t i = 0; i < traced->count && !result; i++) {
+		const struct disk *disk = traced->entries[i].disk;
 		struct disk_coverage *known;
 
-		if (roster->entries[i].standing != STANDING_TRACED)
+		if (traced->entries[i].trace_state != TRACE_STATE_TRACED)
 			continue;
 		known = find_or_add(coverage, disk);
 		result = known ? check_disk(check, disk, known) : -ENOMEM;
@@ -203,9 +204,9 @@ static bool check_target(struct coverage *coverage, const struct coverage_source
 	struct match *match = &coverage->target;
 	int64_t segments = -1;
 
-	if (match->state < MATCH_MISSING && !activity_has_target_rows(sources->roster->store))
+	if (match->state < MATCH_MISSING && !activity_has_target_rows(sources->traced->store))
 		segments = read_target_segments(coverage, sources->host);
-	if (match->state == MATCH_SEEN || activity_has_target_rows(sources->roster->store)) {
+	if (match->state == MATCH_SEEN || activity_has_target_rows(sources->traced->store)) {
 		target_sockets_close(coverage->target_sockets);
 		coverage->target_sockets = NULL;
 		return set_seen(match);
@@ -259,15 +260,17 @@ uint32_t coverage_unmatched(const struct coverage *coverage)
 	return features;
 }
 
-static int add_gap(struct strings *gaps, uint32_t feature, const char *what, const char *where)
+static int add_coverage_warning(struct strings *coverage_warnings, uint32_t feature,
+				const char *what, const char *where)
 {
 	struct error gap;
 
 	error_set_text(&gap, "%s: " GAP_WORDS "%s on %s", feature_name(feature).text, what, where);
-	return strings_add_unique(gaps, gap.text);
+	return strings_add_unique(coverage_warnings, gap.text);
 }
 
-static int describe(const struct coverage *coverage, size_t expectation, struct strings *gaps)
+static int describe(const struct coverage *coverage, size_t expectation,
+		    struct strings *coverage_warnings)
 {
 	struct strings devices = { 0 };
 	char names[192];
@@ -279,23 +282,24 @@ static int describe(const struct coverage *coverage, size_t expectation, struct 
 	if (!result && devices.count) {
 		strings_sort(&devices);
 		strings_summarize(&devices, names, sizeof(names));
-		result = add_gap(gaps, expectations[expectation].feature,
-				 expectations[expectation].what, names);
+		result = add_coverage_warning(coverage_warnings, expectations[expectation].feature,
+					      expectations[expectation].what, names);
 	}
 	strings_free(&devices);
 	return result;
 }
 
-int coverage_describe(const struct coverage *coverage, struct strings *gaps)
+int coverage_describe(const struct coverage *coverage, struct strings *coverage_warnings)
 {
 	int result = 0;
 
 	if (!coverage)
 		return 0;
 	if (coverage->target.state == MATCH_MISSING)
-		result = add_gap(gaps, STAGE_TARGET, "the commands", "the target's connections");
+		result = add_coverage_warning(coverage_warnings, STAGE_TARGET, "the commands",
+					      "the target's connections");
 	for (size_t i = 0; i < EXPECTATION_COUNT && !result; i++)
-		result = describe(coverage, i, gaps);
+		result = describe(coverage, i, coverage_warnings);
 	return result;
 }
 

@@ -9,14 +9,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/text.h"
 #include "trace/details.h"
 #include "trace/probes.h"
-#include "trace/roster.h"
+#include "trace/traced_disks.h"
+#include "util/text.h"
 
 struct coverage_sources {
 	const struct host *host;
-	const struct roster *roster;
+	const struct traced_disks *traced;
 	const struct probes *probes;
 	struct details *details;
 };
@@ -52,7 +52,7 @@ int coverage_check(struct coverage *coverage, const struct coverage_sources *sou
 /* The features that have matched nothing of some disk's I/O. */
 uint32_t coverage_unmatched(const struct coverage *coverage);
 /* Adds a gap for each. `coverage` may be NULL. */
-int coverage_describe(const struct coverage *coverage, struct strings *gaps);
+int coverage_describe(const struct coverage *coverage, struct strings *coverage_warnings);
 /* Whether a gap, which may come from a recording, is one of those. */
 bool coverage_is_gap(const char *gap);
 void coverage_free(struct coverage *coverage);

@@ -4,12 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "host/cgroup.h"
+#include "sys/cgroup.h"
 
-const struct disk *detail_disk(const struct host *host, const struct roster *roster,
+const struct disk *detail_disk(const struct host *host, const struct traced_disks *traced,
 			       uint64_t diskseq)
 {
-	const struct roster_entry *entry = roster_find(roster, diskseq);
+	const struct traced_disk *entry = traced_disks_find(traced, diskseq);
 
 	return entry ? entry->disk : host_find_diskseq(host, diskseq);
 }
@@ -41,37 +41,38 @@ static void name_cgroup(const struct host *host, uint64_t id, const struct cgrou
 	cgroup_label(path, id, key->owner, sizeof(key->owner));
 }
 
-static bool name_target(const struct host *host, const struct roster *roster,
+static bool name_target(const struct host *host, const struct traced_disks *traced,
 			const struct detail_key *raw, const union detail_name *name,
 			struct row_key *key)
 {
-	const struct disk *disk = raw->diskseq ? detail_disk(host, roster, raw->diskseq) : NULL;
+	const struct disk *disk = raw->diskseq ? detail_disk(host, traced, raw->diskseq) : NULL;
 
 	name_disk(disk, raw->diskseq, key);
 	if (!raw->diskseq)
 		text_copy(key->device, sizeof(key->device), raw->code ? "file" : "none");
 	text_escape(key->subsystem, sizeof(key->subsystem), name->subsystem, ESCAPE_NON_ASCII);
-	if (roster->features & BY_INITIATOR)
+	if (traced->features & BY_INITIATOR)
 		text_escape(key->owner, sizeof(key->owner), name->host, ESCAPE_NON_ASCII);
-	return disk ? selection_has(roster->selection, host, disk)
-		    : !roster->selection->names.count;
+	return disk ? selection_has(traced->selection, host, disk)
+		    : !traced->selection->names.count;
 }
 
-static bool name_controller(const struct roster *roster, uint32_t instance, struct row_key *key)
+static bool name_controller(const struct traced_disks *traced, uint32_t instance,
+			    struct row_key *key)
 {
 	snprintf(key->device, sizeof(key->device), "nvme%u", instance);
 	key->code = 0;
-	for (size_t i = 0; i < roster->count; i++)
-		if (roster->entries[i].standing != STANDING_IGNORED &&
-		    strcmp(roster->entries[i].disk->controller, key->device) == 0)
+	for (size_t i = 0; i < traced->count; i++)
+		if (traced->entries[i].trace_state != TRACE_STATE_IGNORED &&
+		    strcmp(traced->entries[i].disk->controller, key->device) == 0)
 			return true;
-	return !roster->selection->names.count;
+	return !traced->selection->names.count;
 }
 
-bool detail_name_row(const struct host *host, const struct roster *roster, uint32_t row,
+bool detail_name_row(const struct host *host, const struct traced_disks *traced, uint32_t row,
 		     const struct detail_key *raw, struct row_key *key)
 {
-	const union detail_name *name = store_detail_name(roster->store, row);
+	const union detail_name *name = store_detail_name(traced->store, row);
 	const struct disk *member;
 
 	*key = (struct row_key){
@@ -83,17 +84,17 @@ bool detail_name_row(const struct host *host, const struct roster *roster, uint3
 		.is_background = raw->is_background,
 	};
 	if (raw->stage == STAGE_TARGET)
-		return name_target(host, roster, raw, name, key);
+		return name_target(host, traced, raw, name, key);
 	if (!raw->diskseq)
-		return name_controller(roster, raw->code, key);
+		return name_controller(traced, raw->code, key);
 
-	name_disk(detail_disk(host, roster, raw->diskseq), raw->diskseq, key);
+	name_disk(detail_disk(host, traced, raw->diskseq), raw->diskseq, key);
 	if (raw->owner == ANY_OWNER)
 		return true;
-	if (raw->stage < STAGE_COUNT && (roster->features & BY_CGROUP)) {
+	if (raw->stage < STAGE_COUNT && (traced->features & BY_CGROUP)) {
 		name_cgroup(host, raw->owner, &name->cgroup, key);
 	} else if (raw->owner) {
-		member = detail_disk(host, roster, raw->owner);
+		member = detail_disk(host, traced, raw->owner);
 		text_copy(key->owner, sizeof(key->owner), member ? member->device : "gone");
 	}
 	return true;

@@ -5,13 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "host/host.h"
-#include "trace/roster.h"
-#include "trace/snapshot.h"
+#include "model/snapshot.h"
+#include "sys/host.h"
+#include "trace/traced_disks.h"
 
 /* The disk, if it is on the host or the roster still remembers it. */
-const struct disk *detail_disk(const struct host *host, const struct roster *roster,
+const struct disk *detail_disk(const struct host *host, const struct traced_disks *traced,
 			       uint64_t diskseq);
 /* Returns whether the row is wanted: the target and the controllers are seen whatever -d chose. */
-bool detail_name_row(const struct host *host, const struct roster *roster, uint32_t row,
+bool detail_name_row(const struct host *host, const struct traced_disks *traced, uint32_t row,
 		     const struct detail_key *raw, struct row_key *key);

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/vector.h"
 #include "trace/detail_names.h"
+#include "util/clock.h"
+#include "util/vector.h"
 
 #define RECLAIM_NS (2 * NS_PER_S)
 /* A call into the driver can sleep while it holds the number of its `submit` row. */
@@ -100,10 +100,11 @@ static int add_row(struct details *details)
 	return 0;
 }
 
-int details_name_new(struct details *details, const struct host *host, const struct roster *roster)
+int details_name_new(struct details *details, const struct host *host,
+		     const struct traced_disks *traced)
 {
 	uint32_t count;
-	const volatile union detail_row *live = store_details(roster->store, &count);
+	const volatile union detail_row *live = store_details(traced->store, &count);
 
 	while (details->count < count)
 		if (add_row(details))
@@ -117,7 +118,7 @@ int details_name_new(struct details *details, const struct host *host, const str
 			continue;
 		__atomic_thread_fence(__ATOMIC_ACQUIRE);
 		raw = live[i].key;
-		row->naming = detail_name_row(host, roster, i, &raw, &row->key) ? NAMED : UNWANTED;
+		row->naming = detail_name_row(host, traced, i, &raw, &row->key) ? NAMED : UNWANTED;
 		details->has_new_rows = true;
 		if (hold_owners(details, row))
 			return -ENOMEM;
@@ -125,40 +126,41 @@ int details_name_new(struct details *details, const struct host *host, const str
 	return 0;
 }
 
-static bool is_reported(const struct named_detail *row, const struct roster *roster)
+static bool is_reported(const struct named_detail *row, const struct traced_disks *traced)
 {
 	return row->naming == NAMED &&
-	       (row->key.stage >= STAGE_COUNT || (roster->features & BIT(row->key.stage)));
+	       (row->key.stage >= STAGE_COUNT || (traced->features & BIT(row->key.stage)));
 }
 
-int details_read(struct details *details, const struct roster *roster, uint32_t by,
+int details_read(struct details *details, const struct traced_disks *traced, uint32_t by,
 		 struct snapshot *into)
 {
 	uint32_t count;
-	const volatile union detail_row *live = store_details(roster->store, &count);
+	const volatile union detail_row *live = store_details(traced->store, &count);
 	int result;
 
 	details->read_ns = clock_ns(CLOCK_MONOTONIC);
 	result = snapshot_merge(into, &details->kept, by);
 	for (uint32_t i = 0; i < details->count && !result; i++)
-		if (is_reported(&details->rows[i], roster) &&
+		if (is_reported(&details->rows[i], traced) &&
 		    histogram_was_written(&live[i].histogram))
 			result = snapshot_add(into, &details->rows[i].key, by, &live[i].histogram);
 	return result;
 }
 
-static bool is_forgotten(const struct host *host, const struct roster *roster, uint64_t diskseq)
+static bool is_forgotten(const struct host *host, const struct traced_disks *traced,
+			 uint64_t diskseq)
 {
-	return diskseq && !detail_disk(host, roster, diskseq);
+	return diskseq && !detail_disk(host, traced, diskseq);
 }
 
-static bool is_orphan(const struct host *host, const struct roster *roster,
+static bool is_orphan(const struct host *host, const struct traced_disks *traced,
 		      const volatile struct detail_key *raw)
 {
 	bool owner_is_disk = raw->stage >= SERIES_MEMBER_READ && raw->stage <= SERIES_MEMBER_LAST;
 
-	return is_forgotten(host, roster, raw->diskseq) ||
-	       (owner_is_disk && is_forgotten(host, roster, raw->owner));
+	return is_forgotten(host, traced, raw->diskseq) ||
+	       (owner_is_disk && is_forgotten(host, traced, raw->owner));
 }
 
 /* Returns whether the row has been idle since the last look. */
@@ -175,7 +177,7 @@ static bool look_at(struct named_detail *row, const volatile union detail_row *l
 
 struct reclaim {
 	const struct host *host;
-	const struct roster *roster;
+	const struct traced_disks *traced;
 	uint64_t now;
 	bool is_short_of_rows;
 };
@@ -200,7 +202,7 @@ static bool has_lost_owner(const struct reclaim *reclaim, const struct named_det
 static bool should_close(const struct reclaim *reclaim, const struct named_detail *row,
 			 const volatile struct detail_key *raw)
 {
-	return is_orphan(reclaim->host, reclaim->roster, raw) ||
+	return is_orphan(reclaim->host, reclaim->traced, raw) ||
 	       has_lost_owner(reclaim, row, row->owners.owner, raw->owner) ||
 	       has_lost_owner(reclaim, row, row->owners.subsystem, 0);
 }
@@ -217,18 +219,18 @@ static int free_row(struct details *details, const struct reclaim *reclaim, uint
 	struct named_detail *row = &details->rows[number];
 
 	look_at(row, live, reclaim->now);
-	if (is_reported(row, reclaim->roster) &&
+	if (is_reported(row, reclaim->traced) &&
 	    snapshot_add(&details->kept, &row->key, BY_EVERYTHING, &live->histogram))
 		return -ENOMEM;
 	release_owner(row->owners.owner, row->changed_ns, reclaim->now);
 	release_owner(row->owners.subsystem, row->changed_ns, reclaim->now);
 	*row = (struct named_detail){ .naming = UNNAMED };
-	return store_free_detail(reclaim->roster->store, number);
+	return store_free_detail(reclaim->traced->store, number);
 }
 
 static int reclaim_rows(struct details *details, const struct reclaim *reclaim)
 {
-	const struct store *store = reclaim->roster->store;
+	const struct store *store = reclaim->traced->store;
 	uint32_t count, freeable = 0;
 	const volatile union detail_row *live = store_details(store, &count);
 	int result;
@@ -251,10 +253,11 @@ static int reclaim_rows(struct details *details, const struct reclaim *reclaim)
 	return result;
 }
 
-int details_reclaim(struct details *details, const struct host *host, const struct roster *roster)
+int details_reclaim(struct details *details, const struct host *host,
+		    const struct traced_disks *traced)
 {
-	const struct reclaim reclaim = { host, roster, clock_ns(CLOCK_MONOTONIC),
-					 store_is_short_of_details(roster->store) };
+	const struct reclaim reclaim = { host, traced, clock_ns(CLOCK_MONOTONIC),
+					 store_is_short_of_details(traced->store) };
 
 	if (reclaim.now - details->reclaimed_ns < RECLAIM_NS &&
 	    !(reclaim.is_short_of_rows && details->has_new_rows))
@@ -290,7 +293,7 @@ static void count_kept_rows(const struct details *details, const struct snapshot
 struct forgetting {
 	struct details *details;
 	const struct host *host;
-	struct roster *roster;
+	struct traced_disks *traced;
 	struct expiry expiry;
 	struct snapshot moved; /* on its way to `details->forgotten` */
 };
@@ -300,14 +303,14 @@ static bool forget_row(void *context, const struct row *row)
 {
 	struct forgetting *forgetting = context;
 	const struct row_owners owners = find_owners(forgetting->details, &row->key);
-	bool has_no_disk = is_forgotten(forgetting->host, forgetting->roster, row->key.diskseq);
+	bool has_no_disk = is_forgotten(forgetting->host, forgetting->traced, row->key.diskseq);
 	bool has_no_owner = owners.owner && owners.owner->has_expired;
 	struct row_key key = row->key;
 
 	if (key.stage == STAGE_TARGET ? owners.subsystem && owners.subsystem->has_expired
 				      : has_no_disk) {
 		if (key.stage < STAGE_COUNT)
-			snapshot_add(&forgetting->roster->departed, &key, BY_OP | BY_CLASS,
+			snapshot_add(&forgetting->traced->departed, &key, BY_OP | BY_CLASS,
 				     &row->histogram);
 		return true;
 	}
@@ -325,10 +328,10 @@ static bool forget_row(void *context, const struct row *row)
 	return true;
 }
 
-void details_forget(struct details *details, const struct host *host, struct roster *roster,
+void details_forget(struct details *details, const struct host *host, struct traced_disks *traced,
 		    uint64_t least_age_ns)
 {
-	struct forgetting forgetting = { details, host, roster,
+	struct forgetting forgetting = { details, host, traced,
 					 .expiry = { clock_ns(CLOCK_MONOTONIC), least_age_ns,
 						     details->read_ns } };
 

@@ -8,10 +8,10 @@
 
 #include <stdint.h>
 
-#include "host/host.h"
+#include "model/snapshot.h"
+#include "sys/host.h"
 #include "trace/owners.h"
-#include "trace/roster.h"
-#include "trace/snapshot.h"
+#include "trace/traced_disks.h"
 
 struct named_detail;
 
@@ -29,16 +29,18 @@ struct details {
 	bool should_forget; /* there has been a reclaim since details_forget() */
 };
 
-int details_name_new(struct details *details, const struct host *host, const struct roster *roster);
+int details_name_new(struct details *details, const struct host *host,
+		     const struct traced_disks *traced);
 /* Reads the rows that have been named. */
-int details_read(struct details *details, const struct roster *roster, uint32_t by,
+int details_read(struct details *details, const struct traced_disks *traced, uint32_t by,
 		 struct snapshot *into);
 /* Takes rows back, every few seconds or when they are running out. Changes no reading. */
-int details_reclaim(struct details *details, const struct host *host, const struct roster *roster);
+int details_reclaim(struct details *details, const struct host *host,
+		    const struct traced_disks *traced);
 /*
  * Forgets the keys of disks that the roster has forgotten, and of owners that have been gone for
  * this long. Their counts go to `forgotten`, or to `roster->departed` if no series is left.
  */
-void details_forget(struct details *details, const struct host *host, struct roster *roster,
+void details_forget(struct details *details, const struct host *host, struct traced_disks *traced,
 		    uint64_t least_age_ns);
 void details_free(struct details *details);

@@ -7,14 +7,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/file.h"
-#include "base/units.h"
-#include "base/vector.h"
-#include "host/drive.h"
-#include "host/sysfs.h"
+#include "sys/drive.h"
+#include "sys/sysfs.h"
 #include "trace/inspector.h"
 #include "trace/kernel.h"
+#include "util/clock.h"
+#include "util/file.h"
+#include "util/units.h"
+#include "util/vector.h"
 
 #define MAX_AGE_NS NS_PER_S
 /* A request with no time stamp is dated by its timer, to within a tick of at most 10 ms. */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "util/error.h"
 
 /*
  * Waits until every request that is in flight now has ended, on the disk of that name in sys/block

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "host/array.h"
+#include "sys/array.h"
 
 #define LEAST_IOS 32
 #define LEAST_ERRORS 4 /* a transport can fail a request itself, with no status */

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "host/disk.h"
-#include "trace/snapshot.h"
+#include "model/snapshot.h"
+#include "sys/disk.h"
 
 /* All counts are totals. */
 struct disk_activity {

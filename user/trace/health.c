@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/vector.h"
+#include "util/vector.h"
 
 int health_add_drive(struct health *health, const struct drive_health *drive)
 {
@@ -21,7 +21,7 @@ int health_add_drive(struct health *health, const struct drive_health *drive)
 
 int health_read_arrays(const struct topology *topology, struct md_arrays *arrays)
 {
-	const struct selection *selection = topology->roster->selection;
+	const struct selection *selection = topology->traced->selection;
 	const struct host *host = topology->host;
 	int result = md_arrays_read_sysfs(host->root, arrays);
 
@@ -36,15 +36,16 @@ int health_read_arrays(const struct topology *topology, struct md_arrays *arrays
 
 int health_read_drives(const struct topology *topology, struct health *health)
 {
-	const struct roster *roster = topology->roster;
+	const struct traced_disks *traced = topology->traced;
 
 	*health = (struct health){ .is_known = true };
-	for (size_t i = 0; i < roster->count; i++) {
-		const struct roster_entry *entry = &roster->entries[i];
+	for (size_t i = 0; i < traced->count; i++) {
+		const struct traced_disk *entry = &traced->entries[i];
 		struct drive_health drive = { entry->disk->state.diskseq,
 					      { "", "", NO_NUMA_NODE } };
 
-		if (entry->standing == STANDING_TRACED || entry->standing == STANDING_REFUSED)
+		if (entry->trace_state == TRACE_STATE_TRACED ||
+		    entry->trace_state == TRACE_STATE_REFUSED)
 			drive.controller = controller_health_read(topology->host, entry->disk);
 		if (drive.controller.state[0] && health_add_drive(health, &drive))
 			return -ENOMEM;
@@ -83,18 +84,18 @@ static bool is_usable(const struct controller_health *path)
 	       (!path->ana_state[0] || strstr(path->ana_state, "optimized"));
 }
 
-bool health_has_no_usable_path(const struct health *health, const struct roster *roster,
+bool health_has_no_usable_path(const struct health *health, const struct traced_disks *traced,
 			       const struct disk *disk)
 {
 	if (!disk->is_path || !health_of_drive(health, disk->state.diskseq))
 		return false;
-	for (size_t i = 0; i < roster->count; i++) {
-		const struct disk *other = roster->entries[i].disk;
+	for (size_t i = 0; i < traced->count; i++) {
+		const struct disk *other = traced->entries[i].disk;
 		const struct controller_health *path =
 			health_of_drive(health, other->state.diskseq);
 
 		/* -d may have left one out, and nothing is known of that. */
-		if (roster->entries[i].standing != STANDING_GONE &&
+		if (traced->entries[i].trace_state != TRACE_STATE_GONE &&
 		    !strcmp(other->device, disk->device) && (!path || is_usable(path)))
 			return false;
 	}

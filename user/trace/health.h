@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "host/arrays.h"
-#include "host/controller.h"
+#include "sys/arrays.h"
+#include "sys/controller.h"
 #include "trace/tracer.h"
 
 struct drive_health {
@@ -34,7 +34,7 @@ void health_free(struct health *health);
 int health_add_drive(struct health *health, const struct drive_health *drive);
 /* Whether it is a path of a namespace none of whose paths can carry I/O, which then waits unseen.
  */
-bool health_has_no_usable_path(const struct health *health, const struct roster *roster,
+bool health_has_no_usable_path(const struct health *health, const struct traced_disks *traced,
 			       const struct disk *disk);
 /* NULL where it is not known. */
 const struct controller_health *health_of_drive(const struct health *health, uint64_t diskseq);

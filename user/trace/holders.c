@@ -5,8 +5,8 @@
 #include <bpf/libbpf.h>
 
 #include "holder.skel.h"
+#include "model/names.h"
 #include "trace/kernel.h"
-#include "trace/names.h"
 
 static struct holder_bpf *attach(const struct store *store)
 {
@@ -19,20 +19,21 @@ static struct holder_bpf *attach(const struct store *store)
 	return NULL;
 }
 
-void holders_update(struct holders *holders, const struct host *host, const struct roster *roster)
+void holders_update(struct holders *holders, const struct host *host,
+		    const struct traced_disks *traced)
 {
 	const uint32_t unused = 0;
 
-	if (!roster->selection->names.count || !(roster->features & REQUEST_STAGES))
+	if (!traced->selection->names.count || !(traced->features & REQUEST_STAGES))
 		return;
 	for (size_t i = 0; i < host->disk_count; i++) {
 		const struct disk *disk = host->disks[i];
 
 		if ((disk->kind != DISK_MD && !disk->members.count) ||
-		    !selection_has(roster->selection, host, disk))
+		    !selection_has(traced->selection, host, disk))
 			continue;
 		if (!holders->was_tried)
-			holders->bpf = attach(roster->store);
+			holders->bpf = attach(traced->store);
 		holders->was_tried = true;
 		if (holders->bpf)
 			bpf_map_update_elem(bpf_map__fd(holders->bpf->maps.holders),

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "host/host.h"
-#include "trace/roster.h"
+#include "sys/host.h"
+#include "trace/traced_disks.h"
 
 struct holder_bpf;
 
@@ -20,6 +20,7 @@ struct holders {
  * Attaches once a selected disk can have members. Where the kernel refuses, a new member is found
  * by the next rescan, and the roster declares what it did until then.
  */
-void holders_update(struct holders *holders, const struct host *host, const struct roster *roster);
+void holders_update(struct holders *holders, const struct host *host,
+		    const struct traced_disks *traced);
 uint64_t holders_members_added(const struct holders *holders);
 void holders_close(struct holders *holders);

@@ -13,12 +13,12 @@
 #include "block.skel.h"
 #include "cpu.skel.h"
 #include "errors.skel.h"
-#include "host/access.h"
 #include "lean.skel.h"
 #include "mirror.skel.h"
 #include "reap.skel.h"
 #include "slow.skel.h"
 #include "submit.skel.h"
+#include "sys/access.h"
 #include "target.skel.h"
 #include "trace/kernel.h"
 

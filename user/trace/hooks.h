@@ -5,11 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/error.h"
 #include "bpf/slow.h"
 #include "bpf/store.h"
 #include "trace/programs.h"
 #include "trace/store.h"
+#include "util/error.h"
 
 /* In the order in which they attach. The block hooks clear the slots, and so must run last. */
 enum hook_id {

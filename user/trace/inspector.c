@@ -8,8 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "host/kernel_clock.h"
 #include "inspect.skel.h"
+#include "sys/kernel_clock.h"
 #include "trace/kernel.h"
 
 struct inspector {

@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/error.h"
 #include "bpf/inspect.h"
-#include "host/host.h"
+#include "sys/host.h"
+#include "util/error.h"
 
 struct inspector;
 

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/vector.h"
-#include "host/access.h"
+#include "sys/access.h"
+#include "util/vector.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define KERNEL_ENOTSUPP 524 /* internal to the kernel, but BPF lets it out */

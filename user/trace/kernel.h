@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "base/error.h"
+#include "util/error.h"
 
 struct bpf_object;
 struct bpf_object_open_opts;

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "base/vector.h"
-#include "host/cgroup.h"
-#include "host/sysfs.h"
+#include "sys/cgroup.h"
+#include "sys/sysfs.h"
+#include "util/file.h"
+#include "util/vector.h"
 
 /* Rows of departed owners, at 3 KiB each: that have been read, and in all. */
 #define MAX_READ_ROWS 1024

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "host/host.h"
+#include "sys/host.h"
 
 enum owner_kind {
 	OWNER_CGROUP,

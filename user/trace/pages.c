@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "trace/names.h"
+#include "model/names.h"
 
 /* blk-mq's limit, which is assumed where the number cannot be read. */
 #define MAX_TAGS 10240U
@@ -21,7 +21,7 @@ struct pages {
 	struct row_key key;
 	struct geometry geometry;
 	bool is_array;
-	uint32_t run;
+	uint32_t extent;
 	union store_page *memory;
 };
 
@@ -49,17 +49,17 @@ int pages_make(const struct page_source *source, const struct disk *disk, struct
 {
 	const struct geometry geometry = geometry_of(source, disk);
 	struct pages *made = malloc(sizeof(*made));
-	int run = made ? pool_take(source->pool, geometry.lanes * geometry.lane_pages) : -ENOMEM;
+	int extent = made ? pool_take(source->pool, geometry.lanes * geometry.lane_pages) : -ENOMEM;
 
-	if (run < 0) {
+	if (extent < 0) {
 		free(made);
-		return run;
+		return extent;
 	}
 	*made = (struct pages){ .source = source,
 				.geometry = geometry,
 				.is_array = disk->kind == DISK_MD,
-				.run = (uint32_t)run,
-				.memory = pool_pages(source->pool, (uint32_t)run) };
+				.extent = (uint32_t)extent,
+				.memory = pool_pages(source->pool, (uint32_t)extent) };
 	row_key_set_disk(&made->key, disk);
 	*pages = made;
 	return 0;
@@ -67,7 +67,7 @@ int pages_make(const struct page_source *source, const struct disk *disk, struct
 
 union disk_entry pages_entry(const struct pages *pages)
 {
-	return (union disk_entry){ .run = (__u16)pages->run,
+	return (union disk_entry){ .extent = (__u16)pages->extent,
 				   .slot_pages = (__u8)pages->geometry.slot_pages };
 }
 
@@ -169,7 +169,7 @@ int pages_retire(struct pages *pages, struct snapshot *into)
 
 	if (!result) {
 		result = pages_read(pages, BY_EVERYTHING, into);
-		pool_give_back(pool, pages->run);
+		pool_give_back(pool, pages->extent);
 	}
 	free(pages);
 	return result;

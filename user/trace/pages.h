@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "host/disk.h"
+#include "model/snapshot.h"
+#include "sys/disk.h"
 #include "trace/pool.h"
-#include "trace/snapshot.h"
 
 #define CACHE_LINE_BYTES 64
 

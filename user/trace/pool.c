@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define RUNS_BYTES (MAX_DISKS * sizeof(struct page_run))
+#define EXTENTS_BYTES (MAX_DISKS * sizeof(struct page_extent))
 #define UNBACKED (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 
 /* The chunks are mapped side by side, so that a run is one piece of memory here. */
@@ -17,7 +17,7 @@ struct pool {
 	struct pool_maps maps;
 	uint32_t most_chunks, chunk_count;
 	union store_page *pages;
-	struct page_run *runs; /* a free one has no pages */
+	struct page_extent *extents; /* a free one has no pages */
 	uint16_t users[MAX_CHUNKS];
 };
 
@@ -35,17 +35,18 @@ int pool_open(struct pool **pool, struct pool_maps maps, uint64_t budget_bytes)
 		return -ENOMEM;
 	made->maps = maps;
 	made->most_chunks = affordable < MAX_CHUNKS ? (uint32_t)affordable : MAX_CHUNKS;
-	made->runs = mmap(NULL, RUNS_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, maps.runs, 0);
+	made->extents =
+		mmap(NULL, EXTENTS_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, maps.extents, 0);
 	made->pages = mmap(NULL, (made->most_chunks + 1) * CHUNK_BYTES, PROT_NONE, UNBACKED, -1, 0);
-	return made->runs == MAP_FAILED || made->pages == MAP_FAILED ? -errno : 0;
+	return made->extents == MAP_FAILED || made->pages == MAP_FAILED ? -errno : 0;
 }
 
 void pool_close(struct pool *pool)
 {
 	if (!pool)
 		return;
-	if (pool->runs != MAP_FAILED)
-		munmap(pool->runs, RUNS_BYTES);
+	if (pool->extents != MAP_FAILED)
+		munmap(pool->extents, EXTENTS_BYTES);
 	if (pool->pages != MAP_FAILED)
 		munmap(pool->pages, (pool->most_chunks + 1) * CHUNK_BYTES);
 	free(pool);
@@ -116,10 +117,12 @@ static uint64_t find_gap(const struct pool *pool, uint32_t count)
 
 	for (bool has_moved = true; has_moved;) {
 		has_moved = false;
-		for (const struct page_run *run = pool->runs; run < pool->runs + MAX_DISKS; run++) {
-			if (run->first >= first + count || run->first + run->count <= first)
+		for (const struct page_extent *extent = pool->extents;
+		     extent < pool->extents + MAX_DISKS; extent++) {
+			if (extent->first >= first + count ||
+			    extent->first + extent->count <= first)
 				continue;
-			first = run->first + run->count;
+			first = extent->first + extent->count;
 			has_moved = true;
 		}
 	}
@@ -134,11 +137,11 @@ static uint64_t end_chunk(uint64_t first, uint32_t count)
 int pool_take(struct pool *pool, uint32_t count)
 {
 	uint64_t first, end;
-	int run = 0, result;
+	int extent = 0, result;
 
-	while (run < MAX_DISKS && pool->runs[run].count)
-		run++;
-	if (run == MAX_DISKS)
+	while (extent < MAX_DISKS && pool->extents[extent].count)
+		extent++;
+	if (extent == MAX_DISKS)
 		return -ENOSPC;
 	if (!count)
 		return -EINVAL;
@@ -149,13 +152,13 @@ int pool_take(struct pool *pool, uint32_t count)
 	result = join_chunks(pool, (uint32_t)(first / CHUNK_PAGES), (uint32_t)end);
 	if (result)
 		return result;
-	pool->runs[run] = (struct page_run){ (uint32_t)first, count };
-	return run;
+	pool->extents[extent] = (struct page_extent){ (uint32_t)first, count };
+	return extent;
 }
 
-union store_page *pool_pages(const struct pool *pool, uint32_t run)
+union store_page *pool_pages(const struct pool *pool, uint32_t extent)
 {
-	return pool->pages + pool->runs[run].first;
+	return pool->pages + pool->extents[extent].first;
 }
 
 /* The kernel waits out an RCU grace period when a map of maps changes. */
@@ -166,11 +169,11 @@ int pool_wait_for_programs(const struct pool *pool)
 	return bpf_map_update_elem(pool->maps.grace, &zero, &pool->maps.grace_value, BPF_ANY);
 }
 
-void pool_give_back(struct pool *pool, uint32_t run)
+void pool_give_back(struct pool *pool, uint32_t extent)
 {
-	const struct page_run old = pool->runs[run];
+	const struct page_extent old = pool->extents[extent];
 
-	memset(pool_pages(pool, run), 0, old.count * sizeof(union store_page));
-	pool->runs[run] = (struct page_run){ 0 };
+	memset(pool_pages(pool, extent), 0, old.count * sizeof(union store_page));
+	pool->extents[extent] = (struct page_extent){ 0 };
 	leave_chunks(pool, old.first / CHUNK_PAGES, (uint32_t)end_chunk(old.first, old.count));
 }

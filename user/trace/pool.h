@@ -9,7 +9,7 @@
 struct pool;
 
 struct pool_maps {
-	int runs, chunks;
+	int extents, chunks;
 	int grace, grace_value; /* a map of maps that no program reads, and a map that fits it */
 };
 
@@ -21,8 +21,8 @@ uint64_t pool_bytes(const struct pool *pool);
 
 /* Returns the number of a run of zeros; -ENOSPC if all are taken, -EDQUOT if past the budget. */
 int pool_take(struct pool *pool, uint32_t count);
-union store_page *pool_pages(const struct pool *pool, uint32_t run);
+union store_page *pool_pages(const struct pool *pool, uint32_t extent);
 /* Returns when every program that was running has ended. */
 int pool_wait_for_programs(const struct pool *pool);
 /* For a run that no program uses any more. */
-void pool_give_back(struct pool *pool, uint32_t run);
+void pool_give_back(struct pool *pool, uint32_t extent);

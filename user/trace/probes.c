@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "trace/names.h"
+#include "model/names.h"
 
 int probes_check_modules(const struct host *host, uint32_t feature, struct error *error)
 {
@@ -28,11 +28,11 @@ int probes_check_modules(const struct host *host, uint32_t feature, struct error
 			 missing, missing);
 }
 
-static bool needs_hook(const struct roster_entry *entry, enum hook_id id)
+static bool needs_hook(const struct traced_disk *entry, enum hook_id id)
 {
 	const struct disk *disk = entry->disk;
 
-	if (entry->standing != STANDING_TRACED)
+	if (entry->trace_state != TRACE_STATE_TRACED)
 		return false;
 	if (id == HOOK_ARRAY)
 		return disk->kind == DISK_MD;
@@ -42,32 +42,32 @@ static bool needs_hook(const struct roster_entry *entry, enum hook_id id)
 
 /* The bio hooks cost every disk a little, and a hook in a module keeps that from unloading. */
 static bool is_wanted(const struct probes *probes, const struct host *host,
-		      const struct roster *roster, enum hook_id id)
+		      const struct traced_disks *traced, enum hook_id id)
 {
 	const struct hook_kind *kind = &hook_kinds[id];
 
 	if (id == HOOK_BLOCK)
-		return (roster->features & REQUEST_STAGES) &&
-		       !(roster->features & BIT(FEATURE_LEAN));
-	if (!(roster->features & BIT(kind->feature)) ||
+		return (traced->features & REQUEST_STAGES) &&
+		       !(traced->features & BIT(FEATURE_LEAN));
+	if (!(traced->features & BIT(kind->feature)) ||
 	    (kind->feature == FEATURE_MIRROR && !probes->hooks[HOOK_ARRAY]))
 		return false;
 	if (id != HOOK_ARRAY && !kind->serves)
 		return probes->hooks[id] || !kind->module || host_has_module(host, kind->module);
-	for (size_t i = 0; i < roster->count; i++)
-		if (needs_hook(&roster->entries[i], id))
+	for (size_t i = 0; i < traced->count; i++)
+		if (needs_hook(&traced->entries[i], id))
 			return true;
 	return false;
 }
 
 /* No hook saw what the first new array did until now, but md's own counters have. */
 static void count_early_array_ios(struct probes *probes, const struct host *host,
-				  const struct roster *roster)
+				  const struct traced_disks *traced)
 {
-	for (size_t i = 0; i < roster->count; i++)
-		if (roster->entries[i].is_new && needs_hook(&roster->entries[i], HOOK_ARRAY))
+	for (size_t i = 0; i < traced->count; i++)
+		if (traced->entries[i].is_new && needs_hook(&traced->entries[i], HOOK_ARRAY))
 			probes->array_ios_before_attach +=
-				host_completed_ios(host, roster->entries[i].disk);
+				host_completed_ios(host, traced->entries[i].disk);
 }
 
 static void add_runs(struct hook_runs *sum, const struct hook *hook)
@@ -87,14 +87,14 @@ static void detach(struct probes *probes, enum hook_id id)
 	probes->failures[id].text[0] = '\0';
 }
 
-static int update_hook(struct probes *probes, const struct host *host, const struct roster *roster,
-		       enum hook_id id)
+static int update_hook(struct probes *probes, const struct host *host,
+		       const struct traced_disks *traced, enum hook_id id)
 {
-	const struct hook_context context = { roster->store, probes->hooks[HOOK_ARRAY],
+	const struct hook_context context = { traced->store, probes->hooks[HOOK_ARRAY],
 					      probes->slow };
 	int result;
 
-	if (!is_wanted(probes, host, roster, id)) {
+	if (!is_wanted(probes, host, traced, id)) {
 		detach(probes, id);
 		return 0;
 	}
@@ -102,19 +102,19 @@ static int update_hook(struct probes *probes, const struct host *host, const str
 		return 0;
 	result = hook_attach(id, &context, &probes->hooks[id], &probes->failures[id]);
 	if (!result && id == HOOK_ARRAY && probes->have_started)
-		count_early_array_ios(probes, host, roster);
+		count_early_array_ios(probes, host, traced);
 	return result;
 }
 
-int probes_update(struct probes *probes, const struct host *host, const struct roster *roster,
+int probes_update(struct probes *probes, const struct host *host, const struct traced_disks *traced,
 		  uint32_t required, struct error *error)
 {
 	int results[HOOK_COUNT];
 
-	probes->store = roster->store;
+	probes->store = traced->store;
 	required = probes->have_started ? 0 : required | BIT(STAGE_DEVICE);
 	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
-		results[id] = update_hook(probes, host, roster, id);
+		results[id] = update_hook(probes, host, traced, id);
 	/* A feature that has some of its hooks goes on, and the others are gaps. */
 	required &= ~probes_attached(probes);
 	for (enum hook_id id = 0; id < HOOK_COUNT; id++)

@@ -5,10 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/error.h"
-#include "host/host.h"
+#include "sys/host.h"
 #include "trace/hooks.h"
-#include "trace/roster.h"
+#include "trace/traced_disks.h"
+#include "util/error.h"
 
 /* All zeros at first, but for `slow`. */
 struct probes {
@@ -26,7 +26,7 @@ struct probes {
 int probes_check_modules(const struct host *host, uint32_t feature, struct error *error);
 
 /* Only the first call can fail, and only for a `required` feature that gets no hook at all. */
-int probes_update(struct probes *probes, const struct host *host, const struct roster *roster,
+int probes_update(struct probes *probes, const struct host *host, const struct traced_disks *traced,
 		  uint32_t required, struct error *error);
 
 /* Call it often: what the kernel skips is lost until then. */

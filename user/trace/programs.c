@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "util/clock.h"
 
 static bool has_member(const struct btf *btf, const char *structure, const char *member)
 {

@@ -5,8 +5,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "host/cgroup.h"
-#include "host/kernel_clock.h"
+#include "sys/cgroup.h"
+#include "sys/kernel_clock.h"
 #include "trace/kernel.h"
 
 struct slow_reader {
@@ -19,7 +19,7 @@ struct slow_reader {
 static void name_request(const struct topology *topology, const struct slow_record *record,
 			 struct slow_request *request)
 {
-	const struct roster_entry *entry = roster_find(topology->roster, record->diskseq);
+	const struct traced_disk *entry = traced_disks_find(topology->traced, record->diskseq);
 
 	request->key = (struct row_key){ STAGE_DEVICE, (int)record->queue,
 					 record->op,   record->diskseq,

@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/error.h"
-#include "trace/names.h"
+#include "model/names.h"
 #include "trace/tracer.h"
+#include "util/error.h"
 
 #define UNKNOWN_NS UINT64_MAX
 

@@ -8,8 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/clock.h"
 #include "bpf/spares.h"
+#include "util/clock.h"
 
 /* In a row, without a miss. Each time that the spares have to come back, four times as many. */
 #define SPARE_TRIAL_EVENTS 500000ULL

@@ -9,14 +9,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/units.h"
+#include "model/names.h"
 #include "store.skel.h"
 #include "trace/kernel.h"
-#include "trace/names.h"
 #include "trace/pool.h"
+#include "util/units.h"
 
 #define DIRECTORY_BYTES (DIRECTORY_SETS * sizeof(struct directory_set))
-#define STRAY_BYTES (STRAY_SETS * sizeof(struct stray_set))
+#define UNKNOWN_DISK_IO_BYTES (UNKNOWN_DISK_IO_SETS * sizeof(struct unknown_disk_io_set))
 
 /* 8 MiB, or 32 MiB where each hardware queue has rows of its own. */
 #define DETAIL_ROWS 4096U
@@ -29,7 +29,7 @@ struct store {
 	struct store_bpf *maps;
 	struct page_source source;
 	struct directory_set *directory;
-	struct stray_set *strays;
+	struct unknown_disk_io_set *unknown_disk_io;
 	union detail_row *details;
 	union detail_name *names;
 	uint32_t detail_count;
@@ -90,8 +90,8 @@ static void size_maps(struct store *store)
 static int open_pool(struct store *store)
 {
 	const struct store_bpf *bpf = store->maps;
-	const struct pool_maps maps = { bpf_map__fd(bpf->maps.runs), bpf_map__fd(bpf->maps.chunks),
-					bpf_map__fd(bpf->maps.grace),
+	const struct pool_maps maps = { bpf_map__fd(bpf->maps.extents),
+					bpf_map__fd(bpf->maps.chunks), bpf_map__fd(bpf->maps.grace),
 					bpf_map__fd(bpf->maps.grace_value) };
 
 	return pool_open(&store->source.pool, maps, store->budget_bytes - store->detail_bytes);
@@ -122,12 +122,13 @@ static int create_maps(struct store *store)
 	}
 	store->directory = map_memory(bpf_map__fd(store->maps->maps.directory), DIRECTORY_BYTES,
 				      PROT_READ | PROT_WRITE);
-	store->strays = map_memory(bpf_map__fd(store->maps->maps.strays), STRAY_BYTES,
-				   PROT_READ | PROT_WRITE);
+	store->unknown_disk_io = map_memory(bpf_map__fd(store->maps->maps.unknown_disk_io),
+					    UNKNOWN_DISK_IO_BYTES, PROT_READ | PROT_WRITE);
 	store->details =
 		map_memory(bpf_map__fd(store->maps->maps.details),
 			   store->detail_count * sizeof(union detail_row), PROT_READ | PROT_WRITE);
-	return store->directory && store->strays && store->details ? open_pool(store) : -errno;
+	return store->directory && store->unknown_disk_io && store->details ? open_pool(store)
+									    : -errno;
 }
 
 int store_open(struct store **store, uint32_t features, uint64_t budget_bytes, struct error *error)
@@ -154,8 +155,8 @@ void store_close(struct store *store)
 		return;
 	if (store->directory)
 		munmap(store->directory, DIRECTORY_BYTES);
-	if (store->strays)
-		munmap(store->strays, STRAY_BYTES);
+	if (store->unknown_disk_io)
+		munmap(store->unknown_disk_io, UNKNOWN_DISK_IO_BYTES);
 	if (store->details)
 		munmap(store->details, store->detail_count * sizeof(union detail_row));
 	if (store->names)
@@ -346,9 +347,10 @@ int store_trace_disk(struct store *store, const struct disk *disk, struct pages 
 
 bool store_has_strays(const struct store *store)
 {
-	for (int set = 0; set < STRAY_SETS; set++)
+	for (int set = 0; set < UNKNOWN_DISK_IO_SETS; set++)
 		for (int way = 0; way < SET_WAYS; way++)
-			if (__atomic_load_n(&store->strays[set].count[way], __ATOMIC_RELAXED))
+			if (__atomic_load_n(&store->unknown_disk_io[set].count[way],
+					    __ATOMIC_RELAXED))
 				return true;
 	return false;
 }
@@ -356,7 +358,8 @@ bool store_has_strays(const struct store *store)
 void store_take_strays(struct store *store,
 		       void (*take)(void *context, uint64_t diskseq, uint64_t count), void *context)
 {
-	for (struct stray_set *set = store->strays; set < store->strays + STRAY_SETS; set++) {
+	for (struct unknown_disk_io_set *set = store->unknown_disk_io;
+	     set < store->unknown_disk_io + UNKNOWN_DISK_IO_SETS; set++) {
 		for (int way = 0; way < SET_WAYS; way++) {
 			uint64_t count = __atomic_exchange_n(&set->count[way], 0, __ATOMIC_ACQ_REL);
 

@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/error.h"
-#include "host/disk.h"
+#include "sys/disk.h"
 #include "trace/pages.h"
+#include "util/error.h"
 
 struct bpf_object;
 struct store;

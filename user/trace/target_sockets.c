@@ -8,10 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/vector.h"
 #include "bpf/target_sockets.h"
-#include "host/access.h"
+#include "sys/access.h"
 #include "target_sockets.skel.h"
+#include "util/vector.h"
 
 int target_sockets_add(struct target_sockets *sockets, const struct target_socket *socket)
 {

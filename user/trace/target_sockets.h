@@ -2,8 +2,8 @@
 /* The TCP sockets of the kernel's NVMe target in this network namespace, and whose each is. */
 #pragma once
 
-#include "host/connections.h"
-#include "host/target.h"
+#include "sys/connections.h"
+#include "sys/target.h"
 
 struct target_socket {
 	struct connection ends;

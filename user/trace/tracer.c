@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "model/names.h"
 #include "trace/background.h"
+#include "trace/coverage_warnings.h"
 #include "trace/details.h"
-#include "trace/gaps.h"
 #include "trace/holders.h"
 #include "trace/kernel.h"
-#include "trace/names.h"
 
 /* Hints miss a hidden disk that is idle, and a changed setting. */
 #define RESCAN_NS NS_PER_S
@@ -23,7 +23,7 @@ struct busy_clock {
 
 struct tracer {
 	struct tracer_options options;
-	struct roster roster; /* with the store and the inspector, which the tracer owns */
+	struct traced_disks traced; /* with the store and the inspector, which the tracer owns */
 	struct probes probes;
 	struct holders holders;
 	struct details details;
@@ -32,57 +32,59 @@ struct tracer {
 	struct error inspector_failure;
 	struct busy_clock busy;
 
-	struct strings gaps;
-	uint64_t gap_changes;
+	struct strings coverage_warnings;
+	uint64_t coverage_changes;
 	uint32_t measured;
 	uint64_t opened_ns, rescanned_ns;
 	uint64_t last_hints;
 };
 
-static int describe_untraced(const struct roster *roster, struct strings *gaps)
+static int describe_untraced(const struct traced_disks *traced, struct strings *coverage_warnings)
 {
-	for (size_t i = 0; i < roster->selection->gaps.count; i++)
-		if (strings_add_unique(gaps, roster->selection->gaps.items[i]))
+	for (size_t i = 0; i < traced->selection->coverage_warnings.count; i++)
+		if (strings_add_unique(coverage_warnings,
+				       traced->selection->coverage_warnings.items[i]))
 			return -ENOMEM;
-	for (size_t i = 0; i < roster->count; i++) {
+	for (size_t i = 0; i < traced->count; i++) {
 		struct error gap;
 
-		if (!roster->entries[i].has_unknown_loss)
+		if (!traced->entries[i].has_unknown_loss)
 			continue;
 		error_set_text(
 			&gap,
 			"%s: its first I/O as a member may be missing, and with queue/iostats off the kernel cannot say how much",
-			roster->entries[i].disk->name);
-		if (strings_add_unique(gaps, gap.text))
+			traced->entries[i].disk->name);
+		if (strings_add_unique(coverage_warnings, gap.text))
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-static int update_gaps(struct tracer *tracer, struct error *error)
+static int update_coverage_warnings(struct tracer *tracer, struct error *error)
 {
-	const struct gap_sources sources = { tracer->options.host,
-					     &tracer->roster,
-					     &tracer->probes,
-					     &tracer->inspector_failure,
-					     &tracer->background.failure,
-					     tracer->options.only_failures,
-					     &tracer->coverage };
-	struct strings gaps = { 0 };
+	const struct warning_sources sources = { tracer->options.host,
+						 &tracer->traced,
+						 &tracer->probes,
+						 &tracer->inspector_failure,
+						 &tracer->background.failure,
+						 tracer->options.only_failures,
+						 &tracer->coverage };
+	struct strings coverage_warnings = { 0 };
 
-	if (gaps_describe(&sources, &gaps) || describe_untraced(&tracer->roster, &gaps)) {
-		strings_free(&gaps);
+	if (coverage_warnings_describe(&sources, &coverage_warnings) ||
+	    describe_untraced(&tracer->traced, &coverage_warnings)) {
+		strings_free(&coverage_warnings);
 		return error_no_memory(error);
 	}
-	tracer->gap_changes += gaps.count != tracer->gaps.count;
-	for (size_t i = 0; i < gaps.count; i++) {
-		if (strings_contain(&tracer->gaps, gaps.items[i]))
+	tracer->coverage_changes += coverage_warnings.count != tracer->coverage_warnings.count;
+	for (size_t i = 0; i < coverage_warnings.count; i++) {
+		if (strings_contain(&tracer->coverage_warnings, coverage_warnings.items[i]))
 			continue;
-		tracer->gap_changes++;
-		tracer->options.report_gap(gaps.items[i]);
+		tracer->coverage_changes++;
+		tracer->options.report_coverage_warning(coverage_warnings.items[i]);
 	}
-	strings_free(&tracer->gaps);
-	tracer->gaps = gaps;
+	strings_free(&tracer->coverage_warnings);
+	tracer->coverage_warnings = coverage_warnings;
 	return 0;
 }
 
@@ -91,13 +93,13 @@ static int update_disks(struct tracer *tracer, struct error *error)
 	struct host *host = tracer->options.host;
 	int result;
 
-	roster_mark(&tracer->roster, host);
+	traced_disks_mark(&tracer->traced, host);
 	result = host_rescan(host, error);
 	if (result)
 		return result;
-	holders_update(&tracer->holders, host, &tracer->roster);
-	tracer->roster.reserves_pages = tracer->holders.bpf;
-	if (roster_update(&tracer->roster, host))
+	holders_update(&tracer->holders, host, &tracer->traced);
+	tracer->traced.reserves_pages = tracer->holders.bpf;
+	if (traced_disks_update(&tracer->traced, host))
 		result = error_no_memory(error);
 	tracer->rescanned_ns = clock_ns(CLOCK_MONOTONIC);
 	return result;
@@ -110,14 +112,14 @@ static int update_probes(struct tracer *tracer, uint32_t required, struct error 
 	int result = 0;
 
 	if (tracer->options.features & BIT(FEATURE_BACKGROUND))
-		result = background_update(&tracer->background, host, tracer->roster.store);
+		result = background_update(&tracer->background, host, tracer->traced.store);
 	if (result && (required & BIT(FEATURE_BACKGROUND)))
 		return feature_failure(FEATURE_BACKGROUND, &tracer->background.failure, result,
 				       error);
-	result = probes_update(&tracer->probes, host, &tracer->roster, required, error);
-	roster_declare_late(&tracer->roster, host);
+	result = probes_update(&tracer->probes, host, &tracer->traced, required, error);
+	traced_disks_declare_late(&tracer->traced, host);
 	tracer->measured |= probes_attached(&tracer->probes);
-	return result ? result : update_gaps(tracer, error);
+	return result ? result : update_coverage_warnings(tracer, error);
 }
 
 static int check_requirements(const struct tracer_options *options, struct error *error)
@@ -153,24 +155,24 @@ static int open_inspector(struct tracer *tracer, struct error *error)
 	int result = 0;
 
 	if (tracer->options.features & REQUEST_STAGES)
-		result = inspector_open(&tracer->roster.inspector, &tracer->inspector_failure);
+		result = inspector_open(&tracer->traced.inspector, &tracer->inspector_failure);
 	if (result && (tracer->options.features & BIT(FEATURE_LEAN)))
 		return feature_failure(FEATURE_LEAN, &tracer->inspector_failure, result, error);
 	return 0;
 }
 
 /* With --lean, a disk without stamps is an error if it was named, or if there is no other. */
-static int check_lean_disks(const struct roster *roster, struct error *error)
+static int check_lean_disks(const struct traced_disks *traced, struct error *error)
 {
-	const struct roster_entry *refused = NULL;
+	const struct traced_disk *refused = NULL;
 	bool has_traced = false;
 
-	for (size_t i = 0; i < roster->count; i++) {
-		has_traced |= roster->entries[i].standing == STANDING_TRACED;
-		if (roster->entries[i].standing == STANDING_REFUSED)
-			refused = &roster->entries[i];
+	for (size_t i = 0; i < traced->count; i++) {
+		has_traced |= traced->entries[i].trace_state == TRACE_STATE_TRACED;
+		if (traced->entries[i].trace_state == TRACE_STATE_REFUSED)
+			refused = &traced->entries[i];
 	}
-	if (!refused || (has_traced && !roster->selection->names.count))
+	if (!refused || (has_traced && !traced->selection->names.count))
 		return 0;
 	return error_set(error, -EOPNOTSUPP, refused->refusal.id, "cannot trace %s: %s",
 			 refused->disk->device, refused->refusal.text);
@@ -184,12 +186,12 @@ static int start(struct tracer *tracer, struct error *error)
 
 	if (!result)
 		result = drop_unusable_background(tracer, error);
-	tracer->roster.selection = options->selection;
-	tracer->roster.features = options->features;
+	tracer->traced.selection = options->selection;
+	tracer->traced.features = options->features;
 	tracer->probes.slow = options->slow;
 	tracer->opened_ns = clock_ns(CLOCK_MONOTONIC);
 	if (!result)
-		result = store_open(&tracer->roster.store, options->features,
+		result = store_open(&tracer->traced.store, options->features,
 				    available ? available / 4 : UINT64_MAX, error);
 	if (!result)
 		result = open_inspector(tracer, error);
@@ -199,7 +201,7 @@ static int start(struct tracer *tracer, struct error *error)
 	if (!result && options->selection->names.count)
 		result = update_disks(tracer, error);
 	if (!result && (options->features & BIT(FEATURE_LEAN)))
-		result = check_lean_disks(&tracer->roster, error);
+		result = check_lean_disks(&tracer->traced, error);
 	return result ? result : update_probes(tracer, options->required, error);
 }
 
@@ -207,13 +209,13 @@ static int start(struct tracer *tracer, struct error *error)
 static int check_coverage(struct tracer *tracer, const struct snapshot *snapshot,
 			  struct error *error)
 {
-	const struct coverage_sources sources = { tracer->options.host, &tracer->roster,
+	const struct coverage_sources sources = { tracer->options.host, &tracer->traced,
 						  &tracer->probes, &tracer->details };
 	int changes = coverage_check(&tracer->coverage, &sources, snapshot);
 
 	if (changes < 0)
 		return error_no_memory(error);
-	return changes ? update_gaps(tracer, error) : 0;
+	return changes ? update_coverage_warnings(tracer, error) : 0;
 }
 
 int tracer_open(struct tracer **tracer, const struct tracer_options *options, struct error *error)
@@ -244,10 +246,10 @@ void tracer_close(struct tracer *tracer)
 	holders_close(&tracer->holders);
 	details_free(&tracer->details);
 	coverage_free(&tracer->coverage);
-	roster_free(&tracer->roster);
-	inspector_close(tracer->roster.inspector);
-	store_close(tracer->roster.store);
-	strings_free(&tracer->gaps);
+	traced_disks_free(&tracer->traced);
+	inspector_close(tracer->traced.inspector);
+	store_close(tracer->traced.store);
+	strings_free(&tracer->coverage_warnings);
 	free(tracer);
 }
 
@@ -256,10 +258,10 @@ static bool should_rescan(struct tracer *tracer)
 	uint64_t last_hints = tracer->last_hints;
 
 	/* A request with no slot may mean that a reset has added queues. The counts only rise. */
-	store_read_lost(tracer->roster.store, LOST_NO_SLOT, &tracer->last_hints);
+	store_read_lost(tracer->traced.store, LOST_NO_SLOT, &tracer->last_hints);
 	tracer->last_hints +=
 		host_event_count(tracer->options.host) + holders_members_added(&tracer->holders);
-	return tracer->last_hints != last_hints || store_has_strays(tracer->roster.store) ||
+	return tracer->last_hints != last_hints || store_has_strays(tracer->traced.store) ||
 	       clock_ns(CLOCK_MONOTONIC) - tracer->rescanned_ns >= tracer->options.rescan_ns;
 }
 
@@ -275,9 +277,9 @@ int tracer_follow(struct tracer *tracer, struct error *error)
 	}
 	if (result)
 		return result;
-	if (details_name_new(&tracer->details, tracer->options.host, &tracer->roster))
+	if (details_name_new(&tracer->details, tracer->options.host, &tracer->traced))
 		return error_no_memory(error);
-	result = details_reclaim(&tracer->details, tracer->options.host, &tracer->roster);
+	result = details_reclaim(&tracer->details, tracer->options.host, &tracer->traced);
 	return result ? kernel_explain(result, "take back unused rows", error) : 0;
 }
 
@@ -302,17 +304,17 @@ static int read_counters(struct tracer *tracer, bool with_pages, struct snapshot
 	int result = 0;
 
 	for (enum lost reason = 0; reason < LOST_COUNT && !result; reason++)
-		result = store_read_lost(tracer->roster.store, reason, &snapshot->lost[reason]);
+		result = store_read_lost(tracer->traced.store, reason, &snapshot->lost[reason]);
 	probes_add_losses(&tracer->probes, snapshot->lost);
-	snapshot->lost[LOST_UNREGISTERED] += tracer->roster.unregistered;
+	snapshot->lost[LOST_UNREGISTERED] += tracer->traced.unregistered;
 	snapshot->lost[LOST_NO_ROW] += tracer->details.unread_ios;
 	if (!result && tracer->probes.hooks[HOOK_CPU]) {
 		result = hook_read_cpu_cost(tracer->probes.hooks[HOOK_CPU], &snapshot->cpu);
 		snapshot->cpu.busy_ns = read_busy_ns(&tracer->busy, tracer->options.host);
 	}
 	if (!result && with_pages)
-		result = roster_read(&tracer->roster, by, snapshot);
-	return result ? result : details_read(&tracer->details, &tracer->roster, by, snapshot);
+		result = traced_disks_read(&tracer->traced, by, snapshot);
+	return result ? result : details_read(&tracer->details, &tracer->traced, by, snapshot);
 }
 
 static int read_snapshot(struct tracer *tracer, bool with_pages, struct snapshot *snapshot,
@@ -352,9 +354,9 @@ int tracer_add_forgotten(const struct tracer *tracer, struct snapshot *snapshot,
 		       : 0;
 }
 
-int tracer_add_flights(struct tracer *tracer, struct snapshot *snapshot, struct error *error)
+int tracer_add_inflight(struct tracer *tracer, struct snapshot *snapshot, struct error *error)
 {
-	return roster_read_flights(&tracer->roster, tracer->options.host, snapshot)
+	return traced_disks_read_inflight(&tracer->traced, tracer->options.host, snapshot)
 		       ? error_no_memory(error)
 		       : 0;
 }
@@ -368,18 +370,18 @@ struct topology tracer_topology(const struct tracer *tracer)
 {
 	return (struct topology){
 		.host = tracer->options.host,
-		.roster = &tracer->roster,
-		.gaps = &tracer->gaps,
+		.traced = &tracer->traced,
+		.coverage_warnings = &tracer->coverage_warnings,
 		.measured = tracer->measured,
-		.generation = 1 + tracer->roster.generation + tracer->gap_changes,
+		.generation = 1 + tracer->traced.generation + tracer->coverage_changes,
 	};
 }
 
 struct tracer_health tracer_health(const struct tracer *tracer)
 {
-	const struct roster *roster = &tracer->roster;
+	const struct traced_disks *traced = &tracer->traced;
 	struct tracer_health health = { .attached = probes_attached(&tracer->probes),
-					.are_flights_broken = tracer->inspector_failure.text[0] };
+					.is_inflight_broken = tracer->inspector_failure.text[0] };
 
 	/* These have no hook of their own. */
 	if (tracer->probes.hooks[HOOK_BLOCK])
@@ -391,17 +393,17 @@ struct tracer_health tracer_health(const struct tracer *tracer)
 	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
 		if (tracer->probes.failures[id].text[0])
 			health.broken |= BIT(hook_kinds[id].feature);
-	for (size_t i = 0; i < roster->count; i++)
-		if (roster->entries[i].standing == STANDING_REFUSED)
-			health.broken |= roster->entries[i].disk->kind == DISK_MD ? BIT(STAGE_ARRAY)
+	for (size_t i = 0; i < traced->count; i++)
+		if (traced->entries[i].trace_state == TRACE_STATE_REFUSED)
+			health.broken |= traced->entries[i].disk->kind == DISK_MD ? BIT(STAGE_ARRAY)
 										  : REQUEST_STAGES;
 	health.broken |= coverage_unmatched(&tracer->coverage);
 	if (health.broken & BIT(STAGE_ARRAY))
 		health.broken |= BIT(FEATURE_MIRROR);
 	if (health.broken & BIT(FEATURE_LEAN))
 		health.broken |= BIT(STAGE_DEVICE);
-	health.attached &= roster->features;
-	health.broken &= roster->features | BIT(FEATURE_BACKGROUND);
+	health.attached &= traced->features;
+	health.broken &= traced->features | BIT(FEATURE_BACKGROUND);
 	return health;
 }
 
@@ -417,6 +419,6 @@ void tracer_forget_gone(struct tracer *tracer)
 
 void tracer_forget_gone_for(struct tracer *tracer, uint64_t least_age_ns)
 {
-	roster_forget_gone(&tracer->roster, least_age_ns);
-	details_forget(&tracer->details, tracer->options.host, &tracer->roster, least_age_ns);
+	traced_disks_forget_gone(&tracer->traced, least_age_ns);
+	details_forget(&tracer->details, tracer->options.host, &tracer->traced, least_age_ns);
 }

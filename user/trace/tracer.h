@@ -4,13 +4,13 @@
 
 #include <stdint.h>
 
-#include "base/clock.h"
-#include "base/error.h"
-#include "host/host.h"
-#include "host/selection.h"
+#include "model/snapshot.h"
+#include "sys/host.h"
+#include "sys/selection.h"
 #include "trace/hooks.h"
-#include "trace/roster.h"
-#include "trace/snapshot.h"
+#include "trace/traced_disks.h"
+#include "util/clock.h"
+#include "util/error.h"
 
 /* Call tracer_follow() at least this often. */
 #define TRACER_FOLLOW_NS (100 * NS_PER_MS)
@@ -22,15 +22,15 @@ struct tracer_options {
 	uint32_t required; /* fail at the start if one of these cannot attach; others become gaps */
 	struct slow_limits slow;
 	uint64_t rescan_ns; /* between readings of sysfs that no hint asks for; 0 is a second */
-	void (*report_gap)(const char *gap); /* called when a gap first appears */
+	void (*report_coverage_warning)(const char *gap); /* called when a gap first appears */
 	bool only_failures; /* a feature that has nothing to measure here is then no gap */
 };
 
 /* What is being traced. Valid until the next call that takes the tracer as non-const. */
 struct topology {
 	const struct host *host;
-	const struct roster *roster;
-	const struct strings *gaps;
+	const struct traced_disks *traced;
+	const struct strings *coverage_warnings;
 	uint32_t measured;   /* the features that have had a hook attached */
 	uint64_t generation; /* rises when any of it changes */
 };
@@ -39,7 +39,7 @@ struct topology {
 struct tracer_health {
 	uint32_t attached;
 	uint32_t broken; /* a hook or a disk was refused */
-	bool are_flights_broken;
+	bool is_inflight_broken;
 };
 
 struct tracer;
@@ -58,7 +58,7 @@ int tracer_read_shared(struct tracer *tracer, struct snapshot *snapshot, struct 
 int tracer_add_forgotten(const struct tracer *tracer, struct snapshot *snapshot,
 			 struct error *error);
 /* Adds what is in flight now. */
-int tracer_add_flights(struct tracer *tracer, struct snapshot *snapshot, struct error *error);
+int tracer_add_inflight(struct tracer *tracer, struct snapshot *snapshot, struct error *error);
 
 /* NULL unless it is attached. */
 const struct hook *tracer_hook(const struct tracer *tracer, enum hook_id id);

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: MIT
+#include "filter_fixture.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "filter/policy_file.h"
+#include "filter/tables.h"
+#include "support.h"
+
+static struct error error;
+
+static void must(int result)
+{
+	if (result < 0)
+		fail_msg("%s", error.text);
+}
+
+int fixture_setup(void **fixture)
+{
+	cpu_set_t one;
+
+	/* What the program remembers is per CPU. */
+	CPU_ZERO(&one);
+	CPU_SET((size_t)sched_getcpu(), &one);
+	*fixture = calloc(1, sizeof(struct fixture));
+	return *fixture ? sched_setaffinity(0, sizeof(one), &one) : -1;
+}
+
+int fixture_teardown(void **state)
+{
+	struct fixture *fixture = *state;
+
+	counts_free(&fixture->counts);
+	program_close(&fixture->program);
+	free(fixture);
+	return 0;
+}
+
+void fixture_load(struct fixture *fixture, enum buffering buffering)
+{
+	if (program_check_privilege(&error) || buffering < program_buffering())
+		skip();
+	must(program_load(&fixture->program, buffering, NULL, &error));
+}
+
+void fixture_install(struct fixture *fixture, enum filter_slot slot, const char *policy,
+		     bool enforce, uint64_t expires_ns)
+{
+	const struct filter_settings settings = { .expires_ns = expires_ns,
+						  .serial = ++fixture->serial,
+						  .enforce = enforce };
+	struct policy parsed = { 0 };
+	char *text = strdup(policy);
+	int tables;
+
+	must(policy_read_text(text, "policy", &parsed, &error));
+	tables = tables_create(&parsed, &settings, &error);
+	must(tables);
+	must(tables_install(fixture->program.maps[MAP_SLOTS], slot, tables, &error));
+	close(tables);
+	policy_free(&parsed);
+	free(text);
+}
+
+static uint32_t run_once(const struct fixture *fixture, const struct frame *frame, uint32_t linear)
+{
+	struct xdp_md context = { .data_end = linear };
+	LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = frame->bytes,
+		    .data_size_in = (__u32)frame->size);
+	int result = -EINVAL;
+
+	if (linear && linear < frame->size) {
+		run.ctx_in = &context;
+		run.ctx_size_in = sizeof(context);
+		result = bpf_prog_test_run_opts(fixture->program.fd, &run);
+		run.ctx_in = NULL;
+		run.ctx_size_in = 0;
+	}
+	if (result == -EINVAL)
+		result = bpf_prog_test_run_opts(fixture->program.fd, &run);
+	assert_int_equal(result, 0);
+	return run.retval;
+}
+
+struct judgement fixture_run(struct fixture *fixture, const struct frame *frame, uint32_t linear)
+{
+	const struct filter_counters before = fixture->totals;
+	uint32_t action = run_once(fixture, frame, linear);
+	struct judgement judgement = { 0 };
+	uint64_t frames = 0, bytes = 0;
+
+	must(counts_read_totals(fixture->program.maps, &fixture->totals, &error));
+	for (enum filter_reason reason = 0; reason < FILTER_REASONS; reason++) {
+		for (enum filter_verdict verdict = 0; verdict < FILTER_VERDICTS; verdict++) {
+			const struct filter_tally *old = &before.tallies[reason][verdict];
+			const struct filter_tally *new = &fixture->totals.tallies[reason][verdict];
+
+			frames += new->frames - old->frames;
+			bytes += new->bytes - old->bytes;
+			if (new->frames != old->frames)
+				judgement = (struct judgement){ reason, verdict };
+		}
+	}
+	assert_int_equal(frames, 1);
+	assert_int_equal(bytes, frame->size);
+	assert_int_equal(action, judgement.verdict == VERDICT_DROPPED ? XDP_DROP : XDP_PASS);
+	return judgement;
+}
+
+struct judgement fixture_send(struct fixture *fixture, const struct packet *packet)
+{
+	static struct frame frame;
+
+	frame_build(&frame, packet);
+	return fixture_run(fixture, &frame, 0);
+}
+
+const struct filter_counts *fixture_counts(struct fixture *fixture)
+{
+	counts_free(&fixture->counts);
+	must(counts_read(fixture->program.maps, &fixture->counts, &error));
+	return &fixture->counts;
+}
+
+struct in6_addr address_of(const char *text)
+{
+	struct in6_addr address = { 0 };
+
+	must(address_parse(text, &address, &error));
+	return address;
+}

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: MIT
+/* `array plan` and `array create`. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "array/cmd.h"
+#include "array/cmd_create_options.h"
+#include "array/creation.h"
+#include "array/print_layout.h"
+#include "array/print_script.h"
+#include "plan/cmd_full_read.h"
+#include "plan/executor.h"
+#include "sys/arrays.h"
+
+struct drives {
+	struct candidate *items;
+	size_t count;
+};
+
+static int find_drives(const struct strings *names, struct drives *drives, struct error *error)
+{
+	int result = 0;
+
+	drives->items = calloc(names->count + 1, sizeof(*drives->items));
+	if (!drives->items)
+		return error_no_memory(error);
+	for (; drives->count < names->count && !result; drives->count++) {
+		struct drive *drive = &drives->items[drives->count].drive;
+
+		result = drive_find(names->items[drives->count], drive, error);
+		for (size_t i = 0; i < drives->count && !result; i++)
+			result = write_check_distinct(&drives->items[i].drive, drive, error);
+	}
+	return result;
+}
+
+/* `list` is DEVICE,DEVICE... A NULL domain gives up their data instead. */
+static int mark_drives(const struct drives *drives, char *list, const char *domain,
+		       struct error *error)
+{
+	for (const char *name; (name = strsep(&list, ","));) {
+		struct candidate *at = drives->items, *end = at + drives->count;
+		struct drive drive;
+		int result = drive_find(name, &drive, error);
+
+		if (result)
+			return result;
+		while (at < end && at->drive.number != drive.number)
+			at++;
+		if (at == end)
+			return error_set(error, -EINVAL, "unknown-drive",
+					 "%s: %s is not among the drives",
+					 domain ? "--domain" : "--wipe", name);
+		if (domain && at->domain[0] && strcmp(at->domain, domain) != 0)
+			return error_set(error, -EINVAL, "given-twice",
+					 "--domain: %s is in both %s and %s", name, at->domain,
+					 domain);
+		if (domain)
+			text_copy(at->domain, sizeof(at->domain), domain);
+		at->may_hold_data |= !domain;
+	}
+	return 0;
+}
+
+/* Names every drive that is refused, so that 24 are not found out one run at a time. */
+static int write_check_drives(const struct drives *drives, struct error *error)
+{
+	size_t refused = 0, with_data = 0;
+	int last = 0;
+
+	for (size_t i = 0; i < drives->count && last != -EPERM && last != -ETIMEDOUT; i++) {
+		struct error why;
+		int result = write_check_drive(&drives->items[i], &why);
+
+		if (!result)
+			continue;
+		if (refused++)
+			say_error(error);
+		with_data += result == -ENOTEMPTY;
+		last = result;
+		*error = why;
+	}
+	if (with_data)
+		text_append(error->text, sizeof(error->text),
+			    "; --wipe DEVICE gives up what a drive holds");
+	return last;
+}
+
+static int gather(const struct invocation *invocation, const struct create_options *options,
+		  struct drives *drives, struct error *error)
+{
+	int result = find_drives(&invocation->operands, drives, error);
+
+	for (size_t i = 0; i < drives->count; i++) {
+		drives->items[i].state_dir = invocation->state_dir.text;
+		drives->items[i].is_only_planned = !options->builds || invocation->is_dry_run;
+	}
+	for (size_t i = 0; i < options->wipes.count && !result; i++)
+		result = mark_drives(drives, options->wipes.items[i], NULL, error);
+	for (size_t i = 0; i < options->domains.count && !result; i++) {
+		char *list = options->domains.items[i];
+		const char *domain = strsep(&list, "=");
+
+		result = mark_drives(drives, list, domain, error);
+	}
+	return result ? result : write_check_drives(drives, error);
+}
+
+static int print_layout(FILE *stream, const void *layout)
+{
+	return layout_print(stream, layout);
+}
+
+static void add_layout(struct json document, const void *layout)
+{
+	layout_add_json(json_add_array(document, "arrays"), layout, true);
+}
+
+static int write_script(const char *path, const struct plan *plan, const struct token *token,
+			struct error *error)
+{
+	struct output output = { 0 };
+	int result = plan_finish(plan, error);
+
+	if (!result)
+		result = output_open_whole(&output, path, 0766, error);
+	if (!result) {
+		script_print(output.stream, plan, token);
+		result = output_flush(&output, 0, error);
+	}
+	return output_close(&output, result, error);
+}
+
+static int build(struct invocation *invocation, const struct layout *layout, struct plan *plan,
+		 const struct plan_heading *heading)
+{
+	int result = verb_confirm(invocation, plan, heading);
+	int lock = result ? result
+			  : state_lock(invocation->state_dir.text, "create", &invocation->error);
+
+	if (lock < 0)
+		return lock;
+	/* So that what is missing is said before the long read, and not after it. */
+	result = plan_check_ready(plan, &invocation->error);
+	if (!result)
+		result = read_in_full(layout->drives, layout->drive_count, UINT64_MAX,
+				      &invocation->error);
+	if (!result)
+		result = verb_apply(invocation, plan, NULL);
+	if (plan_count(plan, OUTCOME_DONE))
+		array_remember_drives(invocation->state_dir.text);
+	if (!plan_count(plan, OUTCOME_PLANNED) && creation_shares_spares(layout) &&
+	    !md_monitor_is_running())
+		plan_note(
+			plan, "no-monitor", SEVERITY_WARNING, layout->options->name,
+			"Start mdmonitor.service, or 'mdadm --monitor --scan --daemonise'.",
+			"mdadm's monitor is not running, so a spare serves only the set that it is in.");
+	state_unlock(lock);
+	return verb_show_applied(invocation, plan, heading, result);
+}
+
+static int act(struct invocation *invocation, const struct create_options *options,
+	       const struct layout *layout)
+{
+	const struct token token = layout_token(layout);
+	const struct plan_heading heading = { &token, layout, print_layout, add_layout };
+	const char *dir = invocation->state_dir.text, *script = options->script_path;
+	struct plan plan = { 0 };
+	int result = 0;
+
+	creation_plan(layout, dir, &plan);
+	registration_plan(&options->registration, layout, dir, &plan);
+	if (script)
+		result = write_script(script, &plan, &token, &invocation->error);
+	if (options->builds && !invocation->is_dry_run)
+		result = build(invocation, layout, &plan, &heading);
+	else if (!result && (!script || strcmp(script, "-") != 0))
+		result = verb_show(invocation, &plan, SHOW_PLANNED, &heading);
+	plan_free(&plan);
+	return result;
+}
+
+static int run(struct invocation *invocation, void *own)
+{
+	const struct create_options *options = own;
+	struct layout layout = { 0 };
+	struct drives drives = { 0 };
+	int result = create_options_check(invocation, options);
+
+	if (!result)
+		result = gather(invocation, options, &drives, &invocation->error);
+	if (!result)
+		result = layout_make(&layout, &options->layout, drives.items, drives.count,
+				     &invocation->error);
+	if (!result)
+		result = act(invocation, options, &layout);
+	free(layout.sets);
+	free(drives.items);
+	return result;
+}
+
+static int run_verb(bool builds, int argc, char **argv)
+{
+	struct create_options options;
+	int status;
+
+	create_options_begin(&options, builds);
+	status = verb_run(argc, argv, &create_form, &options, run);
+	create_options_free(&options);
+	return status;
+}
+
+int array_run_plan(int argc, char **argv)
+{
+	return run_verb(false, argc, argv);
+}
+
+int array_run_create(int argc, char **argv)
+{
+	return run_verb(true, argc, argv);
+}

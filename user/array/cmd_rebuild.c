@@ -1,0 +1,373 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "array/cmd.h"
+#include "array/print_rebuild.h"
+#include "array/status.h"
+#include "array/sync_limits.h"
+#include "sys/resolve.h"
+#include "sys/sysfs.h"
+#include "trace/cmd_session.h"
+#include "tune/profile.h"
+
+/* md is idle for a moment between one member's rebuild and the next's. */
+#define IDLE_TICKS 10
+
+enum {
+	OPTION_P99 = FIRST_VERB_OPTION,
+	OPTION_FLOOR,
+	OPTION_CEILING,
+	OPTION_INTERVAL,
+	OPTION_WAIT,
+	OPTION_RESTORE,
+};
+
+struct rebuild {
+	struct governor governor;
+	uint64_t interval_ns;
+	bool waits, only_restores;
+
+	const struct disk *array;
+	struct journal journal;
+	struct watchdog watchdog;
+	struct sync_speeds limits;
+	struct session session;
+	struct rebuild_summary summary;
+	struct histogram at_last_line;
+	uint64_t next_line_ns, done_bytes, total_bytes;
+	uint64_t member_bytes;
+	uint32_t idle_ticks;
+	bool has_begun;
+};
+
+static int take(int option, void *own, struct error *error)
+{
+	struct rebuild *rebuild = own;
+
+	switch (option) {
+	case OPTION_P99:
+		/* Elsewhere a bare number is seconds, which nobody means here. */
+		if (!strpbrk(optarg, "sSmMhH"))
+			return error_set(error, -EINVAL, "missing-unit",
+					 "--p99: '%.64s' needs a unit: write 500us or 2ms", optarg);
+		return take_time("--p99", 1000, &rebuild->governor.target_ns, error);
+	case OPTION_FLOOR:
+		return parse_sync_speed(optarg, &rebuild->governor.bounds.least, error);
+	case OPTION_CEILING:
+		return parse_sync_speed(optarg, &rebuild->governor.bounds.most, error);
+	case OPTION_INTERVAL:
+		return take_time("--interval", GOVERNOR_TICK_NS, &rebuild->interval_ns, error);
+	default:
+		rebuild->waits |= option == OPTION_WAIT;
+		rebuild->only_restores |= option == OPTION_RESTORE;
+		return 0;
+	}
+}
+
+int array_recover_limits(struct invocation *invocation, struct strings *steered)
+{
+	struct strings restored = { 0 };
+	int result = sync_limits_recover(&restored, steered, &invocation->error);
+
+	for (size_t i = 0; i < restored.count; i++)
+		say(path_of("restored the sync limits that an earlier run left on %s",
+			    restored.items[i])
+			    .text);
+	strings_free(&restored);
+	return result;
+}
+
+static bool is_sync(const char *action)
+{
+	return action[0] && strcmp(action, "idle") != 0;
+}
+
+static int choose_array(const struct invocation *invocation, const struct rebuild *rebuild,
+			const struct host *host, struct disk **chosen, struct error *error)
+{
+	struct resolved named = { 0 };
+	size_t count = 0;
+	int result = invocation->operands.count
+			     ? resolve_device(host, invocation->operands.items[0], &named, error)
+			     : 0;
+
+	for (size_t i = 0; i < host->disk_count && !result; i++) {
+		struct disk *disk = host->disks[i];
+
+		if (disk->state.sync_action[0] &&
+		    (rebuild->waits || is_sync(disk->state.sync_action)) &&
+		    (!named.name[0] || !strcmp(named.name, disk->name))) {
+			*chosen = disk;
+			count++;
+		}
+	}
+	if (result || count == 1)
+		return result;
+	if (count)
+		return error_set(error, -EINVAL, "ambiguous-array",
+				 "%zu arrays qualify: name one, and run a governor for each",
+				 count);
+	return error_set(error, -ENODEV, "no-syncing-array", "%s %s redundant array%s",
+			 named.name[0] ? named.name : "there", named.name[0] ? "is not a" : "is no",
+			 rebuild->waits ? "" : " that is syncing; --wait waits for a rebuild");
+}
+
+/* RAID-10's resync and check go over the array's sectors, and every other sync over a member's. */
+static bool counts_whole_array(const struct rebuild *rebuild)
+{
+	return rebuild->member_bytes && rebuild->total_bytes > rebuild->member_bytes;
+}
+
+/* `bytes` is as md counts them. */
+static void count_synced(struct rebuild *rebuild, uint64_t bytes)
+{
+	if (counts_whole_array(rebuild))
+		bytes = (uint64_t)((double)bytes * (double)rebuild->member_bytes /
+				   (double)rebuild->total_bytes);
+	rebuild->summary.synced_bytes += bytes;
+}
+
+static void say_progress(struct rebuild *rebuild, const struct array_health *health)
+{
+	struct error line = sync_progress(rebuild->summary.array, health);
+	struct histogram lately = rebuild->governor.foreground;
+
+	histogram_subtract(&lately, &rebuild->at_last_line);
+	rebuild->at_last_line = rebuild->governor.foreground;
+	text_append(line.text, sizeof(line.text), "; p99 %s; limit %s/s",
+		    histogram_count(&lately)
+			    ? format_ns((double)histogram_quantile_ns(&lately, 99, 100)).text
+			    : "-",
+		    format_bytes(1024 * (double)rebuild->limits.most).text);
+	say(line.text);
+}
+
+static void say_beginning(const struct rebuild *rebuild, const struct array_health *health)
+{
+	say(path_of("steering the %s of %s, with speeds of %s; if the drives can keep up the floor, it takes at most %s",
+		    sync_action_name(health->sync_action), rebuild->summary.array,
+		    counts_whole_array(rebuild) ? "the whole array" : "each member",
+		    format_wait(array_sync_seconds(health, rebuild->governor.bounds.least * 1024))
+			    .text)
+		    .text);
+}
+
+static void note_progress(struct rebuild *rebuild, const struct array_health *health)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (health->is_syncing)
+		rebuild->total_bytes = health->sync_total_bytes;
+	if (health->is_syncing && !rebuild->has_begun) {
+		say_beginning(rebuild, health);
+		rebuild->has_begun = true;
+		rebuild->done_bytes = rebuild->idle_ticks ? 0 : health->sync_done_bytes;
+		rebuild->next_line_ns = now + rebuild->interval_ns;
+	}
+	if (health->is_syncing) {
+		if (health->sync_done_bytes > rebuild->done_bytes)
+			count_synced(rebuild, health->sync_done_bytes - rebuild->done_bytes);
+		rebuild->done_bytes = health->sync_done_bytes;
+	}
+	rebuild->idle_ticks = is_sync(health->sync_action) ? 0 : rebuild->idle_ticks + 1;
+	rebuild->summary.missing_slots = health->missing;
+	rebuild->summary.has_ended =
+		(rebuild->has_begun || !rebuild->waits) && rebuild->idle_ticks >= IDLE_TICKS;
+	if (rebuild->has_begun && !rebuild->idle_ticks && now >= rebuild->next_line_ns) {
+		say_progress(rebuild, health);
+		rebuild->next_line_ns = now + rebuild->interval_ns;
+	}
+}
+
+static int set_limits(struct rebuild *rebuild)
+{
+	const struct sync_speeds wanted = governor_limits(&rebuild->governor);
+
+	if (wanted.least == rebuild->limits.least && wanted.most == rebuild->limits.most)
+		return 0;
+	rebuild->limits = wanted;
+	return sync_limits_set(&rebuild->journal, rebuild->array, wanted, &rebuild->session.error);
+}
+
+static int feed_watchdog(struct rebuild *rebuild)
+{
+	int result = watchdog_feed(&rebuild->watchdog);
+
+	if (result < 0)
+		return error_set(&rebuild->session.error, result, "process-killed",
+				 "the watchdog has been killed, so %s is no longer steered",
+				 rebuild->summary.array);
+	if (!result)
+		return 0;
+	say("the limits were restored while the governor was stopped; steering again");
+	rebuild->limits = (struct sync_speeds){ 0 };
+	return set_limits(rebuild);
+}
+
+static int steer(struct rebuild *rebuild, const struct snapshot *interval,
+		 const struct array_health *health)
+{
+	struct histogram ended = { 0 };
+
+	for (size_t i = 0; i < interval->row_count; i++) {
+		const struct row *row = interval->rows[i];
+
+		if (row->key.diskseq == rebuild->array->state.diskseq &&
+		    row->key.stage == STAGE_ARRAY &&
+		    (row->key.op == OP_READ || row->key.op == OP_WRITE))
+			histogram_merge(&ended, &row->histogram);
+	}
+	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
+		rebuild->summary.lost[reason] += interval->lost[reason];
+	governor_tick(&rebuild->governor, &ended, interval->span_ns,
+		      health->sync_bytes_per_s / 1024);
+	return set_limits(rebuild);
+}
+
+static int tick(struct rebuild *rebuild)
+{
+	struct session *session = &rebuild->session;
+	struct array_health health;
+	struct snapshot interval;
+	int result = session_interval(session, &interval);
+
+	if (array_health_read(&session->host, rebuild->array, &health) || !health.sync_action[0])
+		result = error_set(&session->error, -ENODEV, "array-stopped", "%s has been stopped",
+				   rebuild->summary.array);
+	/* Blind, it would take the array for idle. */
+	if (!result && !(tracer_health(session->tracer).attached & BIT(STAGE_ARRAY)))
+		result = error_set(&session->error, -ENODATA, "latency-not-measured",
+				   "the latency of %s can no longer be measured",
+				   rebuild->summary.array);
+	if (!result)
+		note_progress(rebuild, &health);
+	if (!result && rebuild->has_begun && !rebuild->idle_ticks)
+		result = steer(rebuild, &interval, &health);
+	array_health_free(&health);
+	snapshot_free(&interval);
+	return result;
+}
+
+static int govern(struct rebuild *rebuild)
+{
+	struct session *session = &rebuild->session;
+	const char *action = rebuild->array->state.sync_action;
+	int result = session_begin(session);
+
+	if (!result)
+		result = set_limits(rebuild);
+	if (!result && (!is_sync(action) || !strcmp(action, "frozen")))
+		say(path_of("%s is %s: waiting for a sync to begin", rebuild->array->name, action)
+			    .text);
+	while (!result && !rebuild->summary.has_ended && !session_is_over(session)) {
+		result = session_wait(session, clock_ns(CLOCK_MONOTONIC) + GOVERNOR_TICK_NS);
+		if (!result)
+			result = feed_watchdog(rebuild);
+		if (!result)
+			result = tick(rebuild);
+	}
+	/* md's last report of progress comes some way before the end. */
+	if (rebuild->summary.has_ended && !rebuild->summary.missing_slots)
+		count_synced(rebuild, rebuild->total_bytes - rebuild->done_bytes);
+	return result;
+}
+
+static int trace_and_govern(struct invocation *invocation, struct rebuild *rebuild)
+{
+	const struct tracer_options tracing = { .features = BIT(STAGE_ARRAY),
+						.required = BIT(STAGE_ARRAY) };
+	char *name = (char *)rebuild->summary.array;
+	const struct session_options options = { .devices = { &name, 1 } };
+	int result = session_open(&rebuild->session, &options, tracing), restored;
+
+	if (!result)
+		result = govern(rebuild);
+	restored = journal_revert(&rebuild->journal, &invocation->error);
+	if (result && !restored)
+		invocation->error = rebuild->session.error;
+	session_close(&rebuild->session, 0);
+	return restored ? restored : result;
+}
+
+static int run_on(struct invocation *invocation, struct rebuild *rebuild, const struct disk *array)
+{
+	struct rebuild_summary *summary = &rebuild->summary;
+	int result = sync_limits_open(&rebuild->journal, array->name, &invocation->error);
+
+	rebuild->array = array;
+	sysfs_read_u64(AT_FDCWD, path_of("/sys/block/%s/md/component_size", array->name).text,
+		       &rebuild->member_bytes);
+	rebuild->member_bytes *= 1024;
+	*summary = (struct rebuild_summary){ array->name, .governor = &rebuild->governor };
+	if (!result)
+		result = verb_open_output(invocation, NULL);
+	if (!result)
+		result = sync_limits_watch(&rebuild->watchdog, &rebuild->journal,
+					   &invocation->error);
+	if (!result)
+		result = trace_and_govern(invocation, rebuild);
+	watchdog_stop(&rebuild->watchdog);
+	journal_close(&rebuild->journal);
+	if (!result)
+		result = output_flush(&invocation->output,
+				      rebuild_summary_print(invocation->output.stream, summary,
+							    invocation->as_json),
+				      &invocation->error);
+	if (!result && summary->has_ended && summary->missing_slots)
+		return error_set(
+			&invocation->error, -EIO, "still-degraded",
+			"the sync has ended, but %s is still degraded: see 'nvmescope array status'",
+			array->name);
+	return result;
+}
+
+static int run(struct invocation *invocation, void *own)
+{
+	struct rebuild *rebuild = own;
+	struct strings steered = { 0 };
+	struct disk *array = NULL;
+	struct host host;
+	int result;
+
+	if (!rebuild->only_restores && !rebuild->governor.target_ns)
+		return verb_refuse_usage(invocation, "missing-option",
+					 "rebuild needs --p99, such as --p99 2ms");
+	if (rebuild->governor.bounds.least > rebuild->governor.bounds.most)
+		return verb_refuse_usage(invocation, "conflicting-options",
+					 "the floor, %llu KiB/s, is above the ceiling",
+					 (unsigned long long)rebuild->governor.bounds.least);
+	result = array_recover_limits(invocation, &steered);
+	strings_free(&steered);
+	if (result || rebuild->only_restores)
+		return result;
+	result = host_open(&host, "/", &invocation->error);
+	if (!result)
+		result = choose_array(invocation, rebuild, &host, &array, &invocation->error);
+	if (!result && array)
+		result = run_on(invocation, rebuild, array);
+	host_close(&host);
+	return result;
+}
+
+int array_run_rebuild(int argc, char **argv)
+{
+	static const struct option options[] = {
+		VERB_OPTIONS,
+		{ "p99", required_argument, NULL, OPTION_P99 },
+		{ "floor", required_argument, NULL, OPTION_FLOOR },
+		{ "ceiling", required_argument, NULL, OPTION_CEILING },
+		{ "interval", required_argument, NULL, OPTION_INTERVAL },
+		{ "wait", no_argument, NULL, OPTION_WAIT },
+		{ "restore", no_argument, NULL, OPTION_RESTORE },
+		{ 0 },
+	};
+	static const struct verb_form form = { &array_command, options, take, .most = 1 };
+	struct rebuild rebuild = {
+		.governor.bounds = { 20000, 5000000 },
+		.interval_ns = 10 * NS_PER_S,
+	};
+
+	return verb_run(argc, argv, &form, &rebuild, run);
+}

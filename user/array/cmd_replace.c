@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <unistd.h>
+
+#include "array/cmd.h"
+#include "array/print_rebuild.h"
+#include "array/replacement.h"
+#include "plan/cmd_full_read.h"
+#include "plan/executor.h"
+#include "util/clock.h"
+#include "util/signals.h"
+
+#define POLL_NS (200 * NS_PER_MS)
+#define PROGRESS_NS (30 * NS_PER_S)
+
+enum {
+	OPTION_WIPE = FIRST_VERB_OPTION,
+	OPTION_NO_WAIT,
+};
+
+struct request {
+	struct replacement replacement;
+	bool is_in_a_hurry;
+};
+
+static int take(int option, void *own, struct error *error)
+{
+	struct request *request = own;
+
+	(void)error;
+	request->replacement.fresh.may_hold_data |= option == OPTION_WIPE;
+	request->is_in_a_hurry |= option == OPTION_NO_WAIT;
+	return 0;
+}
+
+static int print_heading(FILE *stream, const void *subject)
+{
+	const struct replacement *replacement = subject;
+	const struct identity *old = &replacement->old.identity;
+	const struct drive *fresh = &replacement->fresh.drive;
+
+	fprintf(stream, "%s: %s (serial %s, bay %s, %s) gives way to %s (serial %s).\n",
+		replacement->array, replacement->old.name, old->serial[0] ? old->serial : "-",
+		old->bay[0] ? old->bay : "-", replacement->old.role, fresh->name,
+		fresh->identity.serial[0] ? fresh->identity.serial : "-");
+	if (replacement->is_copied)
+		fputs("It is copied first, and removed only then.\n\n", stream);
+	else if (replacement->is_at_work)
+		fputs("The new drive has taken over already.\n\n", stream);
+	else
+		fputs("The new drive is rebuilt if a member is missing, and is otherwise a spare.\n\n",
+		      stream);
+	return 0;
+}
+
+static void add_heading(struct json document, const void *subject)
+{
+	const struct replacement *replacement = subject;
+	struct json old, fresh;
+
+	json_add_string(document, "array", replacement->array);
+	old = json_add_object(document, "old");
+	json_add_string(old, "name", replacement->old.name);
+	json_add_string(old, "role", replacement->old.role);
+	json_add_unless_empty(old, "serial", replacement->old.identity.serial);
+	json_add_unless_empty(old, "bay", replacement->old.identity.bay);
+	fresh = json_add_object(document, "new");
+	json_add_string(fresh, "name", replacement->fresh.drive.name);
+	json_add_unless_empty(fresh, "serial", replacement->fresh.drive.identity.serial);
+}
+
+static int wait_for_release(const struct replacement *replacement, struct error *error)
+{
+	uint64_t progress_ns = clock_ns(CLOCK_MONOTONIC) + PROGRESS_NS;
+
+	for (;;) {
+		uint64_t now = clock_ns(CLOCK_MONOTONIC);
+		struct array_health health;
+		int result = replacement_poll(replacement, &health, error);
+
+		if (result == -EAGAIN && now >= progress_ns) {
+			say(sync_progress(replacement->array, &health).text);
+			progress_ns = now + PROGRESS_NS;
+		}
+		array_health_free(&health);
+		if (result != -EAGAIN)
+			return result;
+		if (signals_stop_requested())
+			return error_set(
+				error, -EINTR, "interrupted",
+				"interrupted; md goes on copying, and the same command will remove %s",
+				replacement->old.name);
+		signals_wait(now + POLL_NS, -1);
+	}
+}
+
+static int carry_out(struct invocation *invocation, const struct request *request,
+		     struct plan *plan)
+{
+	const struct replacement *replacement = &request->replacement;
+	int result = verb_apply(invocation, plan, NULL);
+
+	if (result)
+		return result;
+	array_remember_drives(invocation->state_dir.text);
+	if (request->is_in_a_hurry && replacement->is_copied) {
+		plan_note(plan, "copy-running", SEVERITY_INFO, replacement->array,
+			  "Run this again to remove it. 'nvmescope array rebuild' paces the copy.",
+			  "%s stays in %s until it has been copied.", replacement->old.name,
+			  replacement->array);
+		return 0;
+	}
+	result = wait_for_release(replacement, &invocation->error);
+	if (result)
+		return result;
+	/* The new drive is in use now, by us. */
+	plan->drive_count = 0;
+	replacement_plan_removal(replacement, plan);
+	result = verb_apply(invocation, plan, NULL);
+	array_remember_drives(invocation->state_dir.text);
+	return result;
+}
+
+static int act(struct invocation *invocation, const struct request *request)
+{
+	const struct replacement *replacement = &request->replacement;
+	const struct token token = replacement_token(replacement);
+	const struct plan_heading heading = { &token, replacement, print_heading, add_heading };
+	const char *dir = invocation->state_dir.text;
+	struct plan whole = { 0 }, plan = { 0 };
+	int result, lock = -1;
+
+	replacement_plan_start(replacement, dir, &whole);
+	replacement_plan_removal(replacement, &whole);
+	result = invocation->is_dry_run ? verb_show(invocation, &whole, SHOW_PLANNED, &heading)
+					: verb_confirm(invocation, &whole, &heading);
+	if (!result && !invocation->is_dry_run)
+		result = lock = state_lock(dir, path_of("replace-%s", replacement->array).text,
+					   &invocation->error);
+	if (lock >= 0) {
+		replacement_plan_start(replacement, dir, &plan);
+		/* So that a hung member or a missing program is named before the long read. */
+		result = plan_check_ready(&plan, &invocation->error);
+		if (!result && !replacement->has_joined)
+			result = read_in_full(&replacement->fresh, 1, UINT64_MAX,
+					      &invocation->error);
+		if (!result)
+			result = verb_show_applied(invocation, &plan, &heading,
+						   carry_out(invocation, request, &plan));
+		close(lock);
+	}
+	plan_free(&whole);
+	plan_free(&plan);
+	return result;
+}
+
+static int run(struct invocation *invocation, void *own)
+{
+	struct request *request = own;
+	struct replacement *replacement = &request->replacement;
+	char *const *operands = invocation->operands.items;
+	int result = drive_find(operands[1], &replacement->fresh.drive, &invocation->error);
+
+	if (!result)
+		result = replacement_prepare(replacement, operands[0], invocation->state_dir.text,
+					     &invocation->error);
+	return result ? result : act(invocation, request);
+}
+
+int array_run_replace(int argc, char **argv)
+{
+	static const struct option options[] = {
+		VERB_OPTIONS,
+		VERB_DRY_RUN_OPTION,
+		VERB_TOKEN_OPTION,
+		{ "wipe", no_argument, NULL, OPTION_WIPE },
+		{ "no-wait", no_argument, NULL, OPTION_NO_WAIT },
+		{ 0 },
+	};
+	static const struct verb_form form = { &array_command, options,	  take,
+					       .least = 2,     .most = 2, .operands = "OLD NEW" };
+
+	return verb_run(argc, argv, &form, &(struct request){ 0 }, run);
+}

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: MIT
+#include "array/drive_history.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sys/sysfs.h"
+
+struct attached {
+	struct identity *items;
+	size_t count;
+};
+
+static int read_attached(int root, struct attached *attached)
+{
+	struct strings names = { 0 };
+
+	sysfs_list(root, "sys/block", &names);
+	attached->items = calloc(names.count + 1, sizeof(*attached->items));
+	for (size_t i = 0; attached->items && i < names.count; i++)
+		attached->items[attached->count++] = identity_read(root, names.items[i]);
+	strings_free(&names);
+	return attached->items ? 0 : -ENOMEM;
+}
+
+static int enter(struct drive_history *drives, const struct remembered_drive *member)
+{
+	struct remembered_drive *items;
+
+	for (size_t i = 0; i < drives->count; i++) {
+		struct remembered_drive *known = &drives->items[i];
+
+		/* One drive can have several partitions or namespaces in an array. */
+		if (known->whereabouts != DRIVE_IN_ARRAY &&
+		    !strcmp(known->array_uuid, member->array_uuid) &&
+		    !strcmp(known->identity.serial, member->identity.serial)) {
+			*known = *member;
+			return 0;
+		}
+	}
+	items = reallocarray(drives->items, drives->count + 1, sizeof(*items));
+	if (!items)
+		return -ENOMEM;
+	drives->items = items;
+	items[drives->count++] = *member;
+	return 0;
+}
+
+static int enter_members(struct drive_history *drives, int root, const struct md_array *array)
+{
+	int result = 0;
+
+	for (size_t i = 0; array->uuid[0] && i < array->health.member_count && !result; i++) {
+		const struct array_member *member = &array->health.members[i];
+		struct remembered_drive drive = { .identity = identity_read(root, member->disk) };
+
+		text_copy(drive.array_uuid, sizeof(drive.array_uuid), array->uuid);
+		text_copy(drive.name, sizeof(drive.name), member->name);
+		if (drive.identity.serial[0] && !member->has_vanished)
+			result = enter(drives, &drive);
+	}
+	return result;
+}
+
+static bool is_same_place(const struct identity *a, const struct identity *b)
+{
+	if (a->bay[0])
+		return !strcmp(a->bay, b->bay);
+	return a->pci_address[0] && !strcmp(a->pci_address, b->pci_address);
+}
+
+/* For a drive that is not a member now. Returns whether to keep it. */
+static bool trace_leaver(struct remembered_drive *drive, const struct attached *attached,
+			 const struct md_arrays *arrays)
+{
+	bool is_replaced = false;
+
+	for (size_t i = 0; i < attached->count; i++) {
+		if (!strcmp(attached->items[i].serial, drive->identity.serial))
+			drive->whereabouts = DRIVE_REMOVED;
+		else if (attached->items[i].serial[0])
+			is_replaced |= is_same_place(&drive->identity, &attached->items[i]);
+	}
+	for (size_t i = 0; drive->whereabouts == DRIVE_REMOVED && i < arrays->count; i++)
+		if (!strcmp(arrays->items[i].uuid, drive->array_uuid))
+			return arrays->items[i].health.missing;
+	return drive->whereabouts == DRIVE_REMOVED || !is_replaced;
+}
+
+int drive_history_update(struct drive_history *drives, int root, const struct md_arrays *arrays,
+			 bool forgets)
+{
+	struct attached attached = { 0 };
+	int result = read_attached(root, &attached);
+	size_t kept = 0;
+
+	for (size_t i = 0; i < drives->count; i++)
+		drives->items[i].whereabouts = DRIVE_VANISHED;
+	for (size_t i = 0; i < arrays->count && !result; i++)
+		result = enter_members(drives, root, &arrays->items[i]);
+	for (size_t i = 0; i < drives->count; i++)
+		if (drives->items[i].whereabouts == DRIVE_IN_ARRAY ||
+		    (!forgets && trace_leaver(&drives->items[i], &attached, arrays)))
+			drives->items[kept++] = drives->items[i];
+	drives->count = kept;
+	free(attached.items);
+	return result;
+}
+
+void drive_history_free(struct drive_history *drives)
+{
+	free(drives->items);
+	*drives = (struct drive_history){ 0 };
+}

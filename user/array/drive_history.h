@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The drives that each array has had. A drive that vanishes takes its serial and its place out of
+ * sysfs, just when somebody has to find it.
+ */
+#pragma once
+
+#include "sys/arrays.h"
+#include "sys/identity.h"
+
+enum whereabouts {
+	DRIVE_IN_ARRAY,
+	DRIVE_REMOVED, /* from the array, but still attached */
+	DRIVE_VANISHED,
+};
+
+struct remembered_drive {
+	char array_uuid[40];
+	char name[DISK_NAME_SIZE]; /* when it was last seen */
+	struct identity identity;
+	enum whereabouts whereabouts; /* set by drive_history_update() */
+};
+
+/* All zeros is an empty one. */
+struct drive_history {
+	struct remembered_drive *items;
+	size_t count;
+};
+
+/* A missing file is an empty register. Call drive_history_free() whatever the result. */
+int drive_history_read(const char *dir, struct drive_history *drives, struct error *error);
+/* Leaves the file alone if it holds the same. */
+int drive_history_write(const char *dir, const struct drive_history *drives, struct error *error);
+void drive_history_free(struct drive_history *drives);
+
+/*
+ * Adds the present members. Drops a drive that another has replaced, one that has left a whole
+ * array but still works, and with `forgets` every one that has left.
+ */
+int drive_history_update(struct drive_history *drives, int root, const struct md_arrays *arrays,
+			 bool forgets);

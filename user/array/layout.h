@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* Which drive goes where: RAID-10 sets, their mirrors and the spares. */
+#pragma once
+
+#include "plan/plan.h"
+#include "util/file.h"
+
+#define USUAL_SPARES UINT32_MAX
+#define MAX_LAYOUT_DRIVES 1024
+#define MAX_NAME_LENGTH 9 /* with a set's number, an XFS label's twelve */
+
+struct layout_options {
+	const char *name;
+	uint32_t set_size, copies, spares;
+	uint64_t chunk_kib;
+	bool has_bitmap, assumes_clean;
+	const char *mount_dir; /* NULL for no file system */
+};
+
+struct raid_set {
+	char name[24];
+	char uuid[40], fs_uuid[40]; /* new ones */
+	/* Each mirror's drives are side by side, as md has them; the spares follow. */
+	const struct candidate *drives;
+	uint32_t member_count, spare_count;
+	uint64_t usable_bytes; /* before md's metadata */
+};
+
+struct layout {
+	const struct layout_options *options;
+	struct candidate *drives; /* borrowed, and put in the order of the sets */
+	size_t drive_count;
+	struct raid_set *sets;
+	size_t set_count;
+	uint32_t spare_count;
+};
+
+/*
+ * The same drives give the same layout, whatever their names and order. Free `layout->sets`
+ * whatever the result.
+ */
+int layout_make(struct layout *layout, const struct layout_options *options,
+		struct candidate *drives, size_t count, struct error *error);
+/* Notes in the plan what is weak about it. */
+void layout_review(const struct layout *layout, struct plan *plan);
+/* Of the drives in their places, and the options that shape the arrays. */
+struct token layout_token(const struct layout *layout);
+
+/* "/dev/md/data0", and where its file system goes. */
+struct path raid_set_node(const struct raid_set *set);
+struct path raid_set_mount(const struct layout *layout, const struct raid_set *set);

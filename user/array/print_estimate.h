@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "array/estimate.h"
+
+int estimate_print(FILE *stream, const struct fleet *fleet, bool as_json);

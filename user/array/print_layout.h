@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stdio.h>
+
+#include "array/layout.h"
+
+/* A table of each set's drives. */
+int layout_print(FILE *stream, const struct layout *layout);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* A rebuild's progress, and how it went under the governor. */
+#pragma once
+
+#include <stdio.h>
+
+#include "array/governor.h"
+#include "sys/array.h"
+
+struct rebuild_summary {
+	const char *array;
+	const struct governor *governor;
+	uint64_t synced_bytes; /* of each member */
+	uint64_t lost[LOST_COUNT];
+	bool has_ended;
+	uint32_t missing_slots;
+};
+
+/* "md0: recover 41%, 12.0M/s, 17 min to go" */
+struct error sync_progress(const char *array, const struct array_health *health);
+
+int rebuild_summary_print(FILE *stream, const struct rebuild_summary *summary, bool as_json);

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: MIT
+#include "array/registration.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "util/field.h"
+
+#define EXPORTER_PORT "10164"
+#define LABEL_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
+#define MAX_LABEL_BYTES 1024
+
+int registration_add_label(struct registration *registration, const char *text, struct error *error)
+{
+	size_t length = strspn(text, LABEL_LETTERS);
+
+	if (!text_is_printable(text))
+		return error_set(error, -EINVAL, "not-utf8",
+				 "--label: that of %.*s is not a line of UTF-8", (int)length, text);
+	if (!length || text[length] != '=' || isdigit((unsigned char)text[0]) ||
+	    text_starts_with(text, "__") || !text[length + 1] || strlen(text) > MAX_LABEL_BYTES)
+		return error_set(
+			error, -EINVAL, "bad-value",
+			"--label: '%.64s' is not KEY=VALUE, with a key of letters, digits and '_', and up to 1024 bytes",
+			text);
+	for (size_t i = 0; i < registration->labels.count; i++)
+		if (!strncmp(registration->labels.items[i], text, length + 1))
+			return error_set(error, -EINVAL, "given-twice",
+					 "--label: %.*s is given twice", (int)length, text);
+	return strings_add(&registration->labels, text) ? error_no_memory(error) : 0;
+}
+
+static void add_labels(struct json parent, const struct strings *labels)
+{
+	struct json object = json_add_object(parent, "labels");
+
+	for (size_t i = 0; i < labels->count; i++) {
+		const char *label = labels->items[i], *equals = strchr(label, '=');
+
+		json_add_string(object, path_of("%.*s", (int)(equals - label), label).text,
+				equals + 1);
+	}
+}
+
+static void add_drive(struct json object, const struct candidate *candidate, bool has_name)
+{
+	const struct drive *drive = &candidate->drive;
+
+	if (has_name)
+		json_add_string(object, "device", drive->name);
+	json_add_unless_empty(object, "serial", drive->identity.serial);
+	json_add_unless_empty(object, "model", drive->identity.model);
+	json_add_string(object, "wwid", drive->wwid);
+	json_add_u64(object, "size_bytes", drive->size_bytes);
+	json_add_unless_empty(object, "bay", drive->identity.bay);
+	json_add_unless_empty(object, "pci_address", drive->identity.pci_address);
+	json_add_unless_empty(object, "domain", candidate->domain);
+}
+
+void layout_add_json(struct json list, const struct layout *layout, bool has_names)
+{
+	const struct layout_options *options = layout->options;
+
+	for (const struct raid_set *set = layout->sets; set < layout->sets + layout->set_count;
+	     set++) {
+		struct json object = json_add_object(list, NULL), members, spares;
+
+		json_add_string(object, "name", set->name);
+		json_add_string(object, "uuid", set->uuid);
+		json_add_string(object, "level", "raid10");
+		json_add_u64(object, "near_copies", options->copies);
+		json_add_u64(object, "chunk_bytes", options->chunk_kib * 1024);
+		json_add_bool(object, "bitmap", options->has_bitmap);
+		json_add_u64(object, "usable_bytes", set->usable_bytes);
+		if (options->mount_dir) {
+			json_add_string(object, "mount", raid_set_mount(layout, set).text);
+			json_add_string(object, "fs_uuid", set->fs_uuid);
+		}
+		members = json_add_array(object, "members");
+		spares = json_add_array(object, "spares");
+		for (uint32_t i = 0; i < set->member_count + set->spare_count; i++)
+			add_drive(json_add_object(i < set->member_count ? members : spares, NULL),
+				  &set->drives[i], has_names);
+	}
+}
+
+/* What a file has already goes into the new one, unless it is about the same thing. */
+struct merge {
+	struct json list;
+	const struct layout *layout;
+	const char *target;
+	struct json document;
+	bool keeps_labels;
+};
+
+static void keep_other_arrays(const struct field *document, void *context)
+{
+	const struct merge *merge = context;
+	struct field list;
+
+	field_check_version(document, INVENTORY_VERSION);
+	list = field_need(document, "arrays");
+	for (size_t i = 0; i < field_length(&list); i++) {
+		const struct field array = field_at(&list, i);
+		const char *name = field_word(field_need(&array, "name"));
+		bool is_replaced = false;
+
+		for (size_t j = 0; j < merge->layout->set_count; j++)
+			is_replaced |= !strcmp(name, merge->layout->sets[j].name);
+		if (!is_replaced)
+			json_add_node(merge->list, NULL, array.node);
+	}
+	if (merge->keeps_labels && field_get(document, "labels").node)
+		json_add_node(merge->document, "labels", field_get(document, "labels").node);
+}
+
+static void keep_other_targets(const struct field *document, void *context)
+{
+	const struct merge *merge = context;
+
+	for (size_t i = 0; i < field_length(document); i++) {
+		const struct field group = field_at(document, i);
+		const struct field targets = field_need(&group, "targets");
+		bool is_ours = false;
+
+		for (size_t j = 0; j < field_length(&targets); j++)
+			is_ours |= !strcmp(field_word(field_at(&targets, j)), merge->target);
+		if (is_ours && field_length(&targets) > 1)
+			field_fail(&targets, "has %s among others, and it would be scraped twice",
+				   merge->target);
+		if (!is_ours)
+			json_add_node(merge->list, NULL, group.node);
+	}
+}
+
+static void merge_file(struct plan *plan, const char *path,
+		       void (*keep)(const struct field *document, void *context),
+		       struct merge *merge)
+{
+	struct stat status;
+	struct error why;
+
+	if (stat(path, &status))
+		return;
+	if (!S_ISREG(status.st_mode))
+		plan_refuse(plan, -EINVAL, "not-a-plain-file", "%s is not a plain file", path);
+	else if (status.st_size)
+		plan_check(plan, field_read_file(path, keep, merge, &why), &why);
+}
+
+static void add_file(struct plan *plan, const char *id, const char *path, struct json document)
+{
+	struct path dir = path_of("%s", path);
+	char *text = json_finish_as_text(document);
+	struct step step = { .id = id,
+			     .subject = "node",
+			     .path = dirname(dir.text),
+			     .mode = 0755,
+			     .is_extra = true };
+
+	plan_check(plan, text ? 0 : -ENOMEM, NULL);
+	plan_add_dirs(plan, &step);
+	step.kind = STEP_FILE;
+	step.path = path;
+	step.value = text;
+	step.mode = 0644;
+	step.is_unshown = true;
+	if (!plan->result)
+		plan_add(plan, &step);
+	free(text);
+}
+
+static void add_inventory(struct plan *plan, const struct registration *registration,
+			  const struct layout *layout, const char *path, const char *hostname)
+{
+	bool failed;
+	struct merge merge = { .document = json_new_object(&failed),
+			       .layout = layout,
+			       .keeps_labels = !registration->labels.count };
+
+	json_add_u64(merge.document, "version", INVENTORY_VERSION);
+	json_add_string(merge.document, "hostname", hostname);
+	add_labels(merge.document, &registration->labels);
+	merge.list = json_add_array(merge.document, "arrays");
+	merge_file(plan, path, keep_other_arrays, &merge);
+	layout_add_json(merge.list, layout, false);
+	add_file(plan, "inventory", path, merge.document);
+}
+
+static void add_file_sd(struct plan *plan, const struct registration *registration,
+			const char *target)
+{
+	bool failed;
+	struct merge merge = { .list = json_new_array(&failed), .target = target };
+	struct json group;
+
+	merge_file(plan, registration->file_sd.text, keep_other_targets, &merge);
+	group = json_add_object(merge.list, NULL);
+	json_add_string(json_add_array(group, "targets"), NULL, target);
+	add_labels(group, &registration->labels);
+	add_file(plan, "file_sd", registration->file_sd.text, merge.list);
+}
+
+void registration_plan(const struct registration *registration, const struct layout *layout,
+		       const char *state_dir, struct plan *plan)
+{
+	const char *inventory = registration->inventory.text;
+	char hostname[256];
+	struct utsname node;
+
+	uname(&node);
+	text_escape(hostname, sizeof(hostname), node.nodename, ESCAPE_NON_ASCII);
+	if (!inventory[0] && (registration->labels.count || registration->hook)) {
+		plan_add_dirs(plan, &(struct step){ .id = "inventory",
+						    .subject = "node",
+						    .path = state_dir,
+						    .mode = 0700,
+						    .is_extra = true });
+		inventory = plan_text(plan, "%s/inventory.json", state_dir);
+	}
+	if (inventory[0])
+		add_inventory(plan, registration, layout, inventory, hostname);
+	if (registration->file_sd.text[0])
+		add_file_sd(plan, registration,
+			    registration->target ? registration->target
+						 : plan_text(plan, "%s:" EXPORTER_PORT, hostname));
+	if (registration->hook)
+		plan_add_run(plan,
+			     &(struct step){ .id = "hook", .subject = "node", .is_extra = true },
+			     WORDS(registration->hook, inventory), NULL);
+}

@@ -1,0 +1,316 @@
+// SPDX-License-Identifier: MIT
+#include "array/replacement.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "array/creation.h"
+#include "sys/member_drives.h"
+#include "sys/sysfs.h"
+
+static const struct array_member *find_member(const struct array_health *health, const char *name)
+{
+	for (size_t i = 0; i < health->member_count; i++)
+		if (!strcmp(health->members[i].name, name))
+			return &health->members[i];
+	return NULL;
+}
+
+/* A drive that has vanished has no node left to follow. */
+static bool is_meant(const struct drive_status *drive, const char *old)
+{
+	struct path real;
+	const char *name = strchr(old, '/') && realpath(old, real.text) ? real.text : old;
+
+	return !strcmp(drive->name,
+		       text_starts_with(name, "/dev/") ? name + strlen("/dev/") : name) ||
+	       (old[0] && !strcmp(drive->identity.serial, old));
+}
+
+static int find_old(struct replacement *replacement, const char *old, int root,
+		    const struct md_arrays *arrays, const struct drive_history *known,
+		    const struct md_array **found, struct error *error)
+{
+	struct array_statuses statuses;
+	int result = array_statuses_make(root, arrays, known, &statuses);
+	size_t matches = 0;
+
+	for (size_t i = 0; i < arrays->count && !result; i++) {
+		const struct array_status *status = &statuses.items[i];
+
+		for (size_t j = 0; j < status->drive_count; j++) {
+			if (!is_meant(&status->drives[j], old))
+				continue;
+			replacement->old = status->drives[j];
+			*found = status->array;
+			matches++;
+		}
+	}
+	array_statuses_free(&statuses);
+	if (result)
+		return error_no_memory(error);
+	if (matches == 1)
+		return 0;
+	return error_set(
+		error, -ENODEV, "unknown-member",
+		matches ? "'%.200s' fits more than one member: give a name or serial that 'array status' shows once"
+			: "no array has or had '%.200s': give a name or serial that 'array status' shows",
+		old);
+}
+
+static int check_array(const struct replacement *replacement, const struct md_array *array,
+		       struct error *error)
+{
+	enum array_condition condition = array->redundancy.condition;
+	const struct array_member *old = replacement->old.member;
+	const char *action = array->health.sync_action;
+	char metadata[64];
+
+	sysfs_read(AT_FDCWD, path_of("/sys/block/%s/md/metadata_version", array->name).text,
+		   metadata, sizeof(metadata));
+	if (!condition_is_running(condition))
+		return error_set(
+			error, -EINVAL, "unsupported-array",
+			"%s is %s, and any of its drives may hold the only copy: it is left alone",
+			array->name, condition_words(condition));
+	if (!action[0] || !text_starts_with(metadata, "1.") ||
+	    (old && old->flags & MEMBER_IS_JOURNAL))
+		return error_set(
+			error, -EINVAL, "unsupported-array",
+			"only data members of redundant arrays with metadata 1.x are replaced; use mdadm for %s",
+			array->name);
+	if (replacement->is_at_work || !replacement->is_copied)
+		return 0;
+	if (old && old->is_unreachable)
+		return error_set(
+			error, -EBUSY, "member-unreachable",
+			"%s cannot be reached, so it cannot be copied: bring it back, or fail it with mdadm first",
+			old->name);
+	if (condition == CONDITION_DEGRADED)
+		return error_set(error, -EBUSY, "array-busy",
+				 "%s works, but %s lacks another member: replace that first",
+				 replacement->old.name, array->name);
+	if (strcmp(action, "idle") != 0)
+		return error_set(error, -EBUSY, "array-busy",
+				 "%s is in the state '%s': wait until that has ended", array->name,
+				 action);
+	return 0;
+}
+
+static int check_fit(const struct drive *fresh, const struct md_array *array, struct error *error)
+{
+	uint64_t kib, offset = UINT64_MAX, sectors;
+	struct drive whole;
+	int result = drive_read(array->name, &whole, error);
+
+	if (result)
+		return result;
+	if (fresh->sector_bytes != whole.sector_bytes)
+		return error_set(error, -EINVAL, "sector-size-mismatch",
+				 "%s has sectors of %u bytes and %s of %u: format it alike first",
+				 fresh->name, fresh->sector_bytes, array->name, whole.sector_bytes);
+	sysfs_read_u64(AT_FDCWD, path_of("/sys/block/%s/md/component_size", array->name).text,
+		       &kib);
+	for (size_t i = 0; i < array->health.member_count; i++)
+		if (!sysfs_read_u64(AT_FDCWD,
+				    path_of("/sys/block/%s/md/dev-%s/offset", array->name,
+					    array->health.members[i].name)
+					    .text,
+				    &sectors) &&
+		    sectors < offset)
+			offset = sectors;
+	if (offset == UINT64_MAX || fresh->size_bytes < kib * 1024 + offset * 512)
+		return error_set(error, -EINVAL, "too-small",
+				 "%s has %llu bytes, too few for a member of %s", fresh->name,
+				 (unsigned long long)fresh->size_bytes, array->name);
+	return 0;
+}
+
+static int check_fresh(struct replacement *replacement, const struct md_array *array,
+		       struct error *error)
+{
+	struct candidate *fresh = &replacement->fresh;
+	int result = replacement->has_joined ? 0 : write_check_drive(fresh, error);
+
+	if (result == -ENOTEMPTY)
+		text_append(error->text, sizeof(error->text), "; --wipe gives that up");
+	if (result || replacement->has_joined)
+		return result;
+	for (size_t i = 0; i < array->health.member_count && !result; i++) {
+		const struct array_member *member = &array->health.members[i];
+		struct drive other;
+
+		if (!member->has_vanished && member->role != MEMBER_FAULTY &&
+		    !drive_read(member->disk, &other, error))
+			result = write_check_distinct(&other, &fresh->drive, error);
+	}
+	return result ? result : check_fit(&fresh->drive, array, error);
+}
+
+/* One that is at work counts only in the old one's slot, or once the old one has failed. */
+static bool has_joined(const struct array_member *fresh, const struct array_member *old,
+		       bool is_degraded)
+{
+	if (!fresh || fresh == old || fresh->has_vanished || fresh->role == MEMBER_FAULTY)
+		return false;
+	if (old && old->role == MEMBER_FAULTY)
+		return fresh->role != MEMBER_ACTIVE || !is_degraded;
+	return old && old->role == MEMBER_ACTIVE && !old->has_vanished &&
+	       (fresh->role == MEMBER_SPARE || fresh->slot == old->slot);
+}
+
+static int judge(struct replacement *replacement, const struct md_array *array, struct error *error)
+{
+	const struct array_member *old = replacement->old.member;
+	const struct array_member *fresh =
+		find_member(&array->health, replacement->fresh.drive.name);
+	int result;
+
+	text_copy(replacement->array, sizeof(replacement->array), array->name);
+	text_copy(replacement->array_uuid, sizeof(replacement->array_uuid), array->uuid);
+	replacement->is_listed = old;
+	replacement->is_copied = old && old->role == MEMBER_ACTIVE && !old->has_vanished;
+	replacement->has_joined = has_joined(fresh, old, array->health.missing);
+	replacement->is_at_work = replacement->has_joined && fresh->role != MEMBER_SPARE;
+	result = check_array(replacement, array, error);
+	return result ? result : check_fresh(replacement, array, error);
+}
+
+/* Whoever has replaced a member will want to pull its drive next. */
+static int find_other_volume(struct replacement *replacement, int root, struct error *error)
+{
+	const char *serial = replacement->old.identity.serial;
+	struct strings volumes = { 0 };
+	int result = serial[0] ? drive_list_volumes(root, serial, &volumes) : 0;
+
+	strings_remove(&volumes, replacement->old.name);
+	if (volumes.count)
+		strings_summarize(&volumes, replacement->other_volumes,
+				  sizeof(replacement->other_volumes));
+	strings_free(&volumes);
+	return result ? error_set(error, result, "cannot-read",
+				  "cannot list what else is on %s: %s", replacement->old.name,
+				  strerror(-result))
+		      : 0;
+}
+
+int replacement_prepare(struct replacement *replacement, const char *old, const char *state_dir,
+			struct error *error)
+{
+	int root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	const struct md_array *array = NULL;
+	struct drive_history known;
+	struct md_arrays arrays;
+	struct error unneeded;
+	int result = md_arrays_read(root, "/", &arrays, error);
+
+	replacement->fresh.state_dir = state_dir;
+	if (drive_history_read(state_dir, &known, &unneeded))
+		drive_history_free(&known);
+	if (!result && drive_history_update(&known, root, &arrays, false))
+		result = error_no_memory(error);
+	if (!result)
+		result = find_old(replacement, old, root, &arrays, &known, &array, error);
+	if (!result && array)
+		result = judge(replacement, array, error);
+	if (!result)
+		result = find_other_volume(replacement, root, error);
+	replacement->old.member = NULL;
+	drive_history_free(&known);
+	md_arrays_free(&arrays);
+	close(root);
+	return result;
+}
+
+struct token replacement_token(const struct replacement *replacement)
+{
+	const struct drive_status *old = &replacement->old;
+
+	return token_of(path_of("replace %s in %s",
+				old->identity.serial[0] ? old->identity.serial : old->name,
+				replacement->array_uuid)
+				.text,
+			&replacement->fresh, 1);
+}
+
+void replacement_plan_start(const struct replacement *replacement, const char *state_dir,
+			    struct plan *plan)
+{
+	const char *array = plan_text(plan, "/dev/%s", replacement->array);
+	const char *fresh = replacement->fresh.drive.node;
+	const struct drive_status *old = &replacement->old;
+	struct step step = { .id = "add",
+			     .subject = replacement->array,
+			     .effect = EFFECT_DESTROYS_DATA };
+
+	if (replacement->other_volumes[0])
+		plan_note(plan, "drive-shared", SEVERITY_WARNING, old->name,
+			  "Do not pull the drive until those have been moved too.",
+			  "The drive of %s also has %s.", old->name, replacement->other_volumes);
+	if (!replacement->has_joined) {
+		plan->drives = &replacement->fresh;
+		plan->drive_count = 1;
+		plan_wipe(plan, &replacement->fresh, state_dir);
+		step.suspends_array = true;
+		plan_add_run(plan, &step, WORDS("mdadm", array, "--add-spare", fresh), NULL);
+		step.suspends_array = false;
+	}
+	step.effect = EFFECT_LIVE;
+	step.id = replacement->is_copied ? "copy" : "fail";
+	if (replacement->is_copied && !replacement->is_at_work)
+		plan_add_run(plan, &step,
+			     WORDS("mdadm", array, "--replace",
+				   plan_text(plan, "/dev/%s", old->name), "--with", fresh),
+			     NULL);
+	else if (replacement->is_listed && old->has_vanished)
+		plan_add_run(plan, &step, WORDS("mdadm", array, "--fail", old->name), NULL);
+	else if (!strcmp(old->role, member_role_name(MEMBER_REBUILDING)))
+		plan_refuse(
+			plan, -EBUSY, "array-busy",
+			"%s is being rebuilt: wait until that has ended, or fail it with mdadm first",
+			old->name);
+}
+
+/* The kernel refuses this for a member that has a slot, so it can never cost a copy. */
+void replacement_plan_removal(const struct replacement *replacement, struct plan *plan)
+{
+	if (replacement->is_listed)
+		plan_add_run(plan,
+			     &(struct step){ .id = "remove",
+					     .subject = replacement->array,
+					     .suspends_array = true,
+					     .is_extra = true },
+			     WORDS("mdadm", plan_text(plan, "/dev/%s", replacement->array),
+				   "--remove", replacement->old.name),
+			     NULL);
+}
+
+int replacement_poll(const struct replacement *replacement, struct array_health *health,
+		     struct error *error)
+{
+	int md = open(path_of("/sys/block/%s/md", replacement->array).text,
+		      O_PATH | O_DIRECTORY | O_CLOEXEC);
+	int result = array_health_read_at(md, health);
+	const struct array_member *old = find_member(health, replacement->old.name);
+	const struct array_member *fresh = find_member(health, replacement->fresh.drive.name);
+
+	if (md >= 0)
+		close(md);
+	if (result)
+		return error_set(error, result, "array-stopped", "%s has been stopped",
+				 replacement->array);
+	if (!fresh || fresh->role == MEMBER_FAULTY || fresh->has_vanished)
+		return error_set(error, -EIO, "copy-failed", "%s has failed, so %s stays in %s",
+				 replacement->fresh.drive.name, replacement->old.name,
+				 replacement->array);
+	if (!replacement->is_listed || !old || old->slot == NO_SLOT)
+		return 0;
+	if (old->role == MEMBER_REBUILDING)
+		return error_set(error, -EBUSY, "copy-failed",
+				 "%s is needed now, so it stays in %s", old->name,
+				 replacement->array);
+	return -EAGAIN;
+}

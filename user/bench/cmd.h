@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/* What the verbs of `bench` share. */
+#pragma once
+
+#include "bench/plan.h"
+#include "plan/cmd_verb.h"
+#include "report/cmd.h"
+
+struct bench_options {
+	struct bench_request request;
+	struct strings names, categories, workload_files;
+	struct report_form form;
+	const char *results_dir, *engine; /* the first may be NULL */
+	uint32_t features;		  /* to trace; 0 for none */
+	bool names_stages, is_polled, wants_huge_pages, wipes;
+	uint64_t budget_bytes;
+};
+
+/* For a verb_form, whose own options are a struct bench_options. */
+extern const struct option list_options[], accept_options[], ladder_options[], run_options[];
+int bench_take_option(int option, void *own, struct error *error);
+
+struct bench_options bench_default_options(enum bench_plan_kind kind);
+void bench_options_free(struct bench_options *options);
+
+/* With no name or category, those of the files if `prefers_files` and there are any, or else all.
+ */
+int bench_choose_workloads(struct invocation *invocation, const struct bench_options *options,
+			   bool prefers_files, workload_list *chosen);
+
+/* Sets the campaign's target and workloads, of which a device without a token gets those that read.
+ */
+int bench_choose_target(struct invocation *invocation, struct bench_options *options,
+			struct bench_plan *plan);
+/* `run`, `accept` and `ladder`, for verb_run(). */
+int bench_measure(struct invocation *invocation, void *own);
+int bench_run_compare(int argc, char **argv);
+
+/* The rig's wait(): it shows the progress, and takes signals for a stop. */
+struct progress {
+	const struct bench_plan *plan;
+	bool is_terminal;
+	uint64_t activity_ns, shown_ns;
+};
+
+bool progress_wait(void *progress, uint64_t deadline_ns);
+void progress_end(const struct progress *progress);

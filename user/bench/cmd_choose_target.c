@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+/* What a campaign runs, on what, and whether it may write there. */
+#include <errno.h>
+#include <string.h>
+
+#include "bench/cmd.h"
+#include "bench/cmd_write_check.h"
+
+static int add_drives(struct strings *drives, const struct bench_plan *plan, const char *operand,
+		      struct error *error)
+{
+	struct bench_target named;
+	int result = bench_target_find(&named, &plan->inventory, operand, error);
+
+	if (!result && !named.drives.count)
+		result = error_set(error, -ENODEV, "no-drive", "%s has no drive below it", operand);
+	for (size_t i = 0; i < named.drives.count && !result; i++)
+		if (strings_add_unique(drives, named.drives.items[i]))
+			result = error_no_memory(error);
+	bench_target_close(&named);
+	return result;
+}
+
+static int find_drives(struct invocation *invocation, struct bench_plan *plan)
+{
+	const struct inventory *inventory = &plan->inventory;
+	struct error *error = &invocation->error;
+	struct strings drives = { 0 };
+	int result = 0;
+
+	for (size_t i = 0; i < invocation->operands.count && !result; i++)
+		result = add_drives(&drives, plan, invocation->operands.items[i], error);
+	for (size_t i = 0; i < inventory->drive_count && !invocation->operands.count && !result;
+	     i++)
+		if (inventory->drives[i].is_pcie &&
+		    strings_add_unique(&drives, inventory->drives[i].disk->device))
+			result = error_no_memory(error);
+	if (!result && !drives.count)
+		result = error_set(error, -ENODEV, "no-drive",
+				   "this machine has no NVMe drive on PCIe: name the devices");
+	if (!result)
+		result = bench_target_of_drives(&plan->target, inventory, &drives, error);
+	strings_free(&drives);
+	return result;
+}
+
+static size_t count_writers(const workload_list *workloads)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < workloads->count; i++)
+		count += workload_writes(&workloads->items[i]);
+	return count;
+}
+
+static int keep_to_reading(struct invocation *invocation, struct bench_plan *plan)
+{
+	workload_list *workloads = &plan->workloads;
+	size_t writers = count_writers(workloads), kept = 0;
+	struct error note;
+
+	if (!writers)
+		return 0;
+	if (writers == workloads->count)
+		return error_set(&invocation->error, -EROFS, "read-only-target",
+				 "a device is only read without its token, and %s writes; %s",
+				 workloads->items[0].name, bench_claim_offer(&plan->target).text);
+	for (size_t i = 0; i < workloads->count; i++)
+		if (!workload_writes(&workloads->items[i]))
+			workloads->items[kept++] = workloads->items[i];
+	workloads->count = kept;
+	error_set_text(&note,
+		       "a device is only read without its token, so %zu that write %s left out; %s",
+		       writers, writers == 1 ? "is" : "are", bench_claim_offer(&plan->target).text);
+	say(note.text);
+	error_set_text(&note,
+		       "The device was only read. Workloads that write, and were left out: %zu.",
+		       writers);
+	return strings_add(&bench_plan_run(plan)->notes, note.text)
+		       ? error_no_memory(&invocation->error)
+		       : 0;
+}
+
+static int choose_reads(struct invocation *invocation, struct bench_options *options,
+			workload_list *workloads)
+{
+	bool is_ladder = options->request.kind == BENCH_PLAN_LADDER;
+	int result = 0;
+
+	if (!options->names.count && !options->workload_files.count &&
+	    (strings_add(&options->names, "gen-randread-4k-qd128") ||
+	     (!is_ladder && strings_add(&options->names, "gen-seqread-128k"))))
+		result = error_no_memory(&invocation->error);
+	if (!result)
+		result = bench_choose_workloads(invocation, options, true, workloads);
+	if (!result && is_ladder && workloads->count > 1)
+		return verb_refuse_usage(invocation, "conflicting-options",
+					 "a ladder has one workload, and %zu were chosen",
+					 workloads->count);
+	for (size_t i = 0; i < workloads->count && !result; i++)
+		if (workload_writes(&workloads->items[i]) || workloads->items[i].stream_count > 1)
+			result = verb_refuse_usage(
+				invocation, "read-only-target",
+				"%s writes or is a mix, and raw drives are only read, by one stream",
+				workloads->items[i].name);
+	return result;
+}
+
+int bench_choose_target(struct invocation *invocation, struct bench_options *options,
+			struct bench_plan *plan)
+{
+	enum bench_plan_kind kind = options->request.kind;
+	struct bench_target *target = &plan->target;
+	int result = kind == BENCH_PLAN_RUN
+			     ? bench_choose_workloads(invocation, options, true, &plan->workloads)
+			     : choose_reads(invocation, options, &plan->workloads);
+
+	if (result)
+		return result;
+	if (kind == BENCH_PLAN_ACCEPT)
+		return find_drives(invocation, plan);
+	result = bench_target_find(target, &plan->inventory, invocation->operands.items[0],
+				   &invocation->error);
+	if (!result && target->is_dir && (invocation->token || options->wipes))
+		return verb_refuse_usage(invocation, "conflicting-options",
+					 "--token and --wipe are for a device, and %s is a folder",
+					 target->label);
+	if (result || target->is_dir || kind != BENCH_PLAN_RUN)
+		return result;
+	return invocation->token ? 0 : keep_to_reading(invocation, plan);
+}

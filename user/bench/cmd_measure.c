@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "bench/cmd.h"
+#include "bench/cmd_write_check.h"
+#include "bench/print.h"
+#include "bench/schema.h"
+#include "checks/audit.h"
+#include "model/names.h"
+#include "util/signals.h"
+
+static int choose_engine(const struct bench_options *options, struct bench_plan *plan,
+			 struct error *error)
+{
+	struct engine *engine = &plan->runner.engine;
+
+	*engine = (struct engine){ options->engine, options->is_polled, 0 };
+	plan->runner.budget_bytes = options->budget_bytes;
+	if (options->wants_huge_pages)
+		engine->huge_page_bytes = host_meminfo_bytes(&plan->inventory.host, "Hugepagesize");
+	if (options->wants_huge_pages && !engine->huge_page_bytes)
+		return error_set(error, -EOPNOTSUPP, "no-huge-pages",
+				 "--huge-pages: this kernel has none");
+	return 0;
+}
+
+/* Unless stages were asked for, a run goes on without them and says why. `host` is the tracer's. */
+static int start_tracing(const struct bench_options *options, struct bench_plan *plan,
+			 struct host *host, struct error *error)
+{
+	struct tracer_options tracing = { host, &plan->target.selection, options->features,
+					  .report_coverage_warning = say, .only_failures = true };
+	struct run *run = bench_plan_run(plan);
+	struct error note;
+	int result = 0;
+
+	if (!options->features)
+		return 0;
+	if (!plan->target.disks.count)
+		result = error_set(error, -ENODEV, "no-drive", "there is no drive below %s",
+				   plan->target.label);
+	if (!result)
+		result = host_open(host, "/", error);
+	if (!result)
+		result = tracer_open(&plan->runner.tracer, &tracing, error);
+	for (uint32_t stage = 0; !result && stage < STAGE_COUNT; stage++)
+		if (tracer_topology(plan->runner.tracer).measured & BIT(stage))
+			WRITE(run->stages, "%s%s", run->stages[0] ? ", " : "", feature_word(stage));
+	if (!result || options->names_stages)
+		return result;
+	tracer_close(plan->runner.tracer);
+	plan->runner.tracer = NULL;
+	error_set_text(&note, "The stages were not traced: %s.", error->text);
+	return strings_add(&run->notes, note.text) ? error_no_memory(error) : 0;
+}
+
+static int check_links(struct bench_plan *plan, struct error *error)
+{
+	struct audit audit = { .inventory = &plan->inventory };
+	struct run *run = bench_plan_run(plan);
+
+	for (size_t i = 0; i < plan->inventory.drive_count; i++) {
+		const struct inventory_drive *drive = &plan->inventory.drives[i];
+
+		if (strings_contain(&plan->target.drives, drive->disk->device))
+			audit_link(&audit, drive->disk->device, drive->disk->address, &drive->pci);
+	}
+	run->findings = audit.findings;
+	return audit.result ? error_no_memory(error) : 0;
+}
+
+static int check_budget(const struct bench_plan *plan, struct error *error)
+{
+	struct outlook outlook = bench_plan_estimate(plan);
+	uint64_t bytes = outlook.fill_bytes + outlook.precondition_bytes + REGION_UNIT_BYTES;
+
+	if (!plan->runner.budget_bytes || bytes <= plan->runner.budget_bytes)
+		return 0;
+	return error_set(
+		error, -EDQUOT, "write-limit",
+		"filling and preconditioning alone write %s, which is over --max-write: see --size and --no-precondition",
+		bytes_figure((double)bytes).text);
+}
+
+static int show_plan(struct invocation *invocation, const struct bench_plan *plan)
+{
+	int result = verb_open_output(invocation, NULL);
+
+	return result ? result
+		      : output_flush(&invocation->output,
+				     outlook_print(invocation->output.stream, plan,
+						   invocation->as_json, ""),
+				     &invocation->error);
+}
+
+static void say_where(const struct bench_plan *plan)
+{
+	uint64_t overrun = fio_runner_overrun_bytes(&plan->runner);
+	struct error line;
+
+	if (overrun)
+		say(path_of("fio wrote %s more than --max-write allows",
+			    bytes_figure((double)overrun).text)
+			    .text);
+	error_set_text(
+		&line, "%sthe results are in %s%s",
+		plan->runner.is_over_budget ? "stopped at --max-write; " : "", plan->dir.text,
+		bench_plan_run(plan)->is_finished ? "" : "; the same command resumes the run");
+	say(line.text);
+}
+
+static int go(struct invocation *invocation, const struct bench_options *options,
+	      struct bench_plan *plan, const struct bench_claim *claim)
+{
+	struct progress progress = { plan, .is_terminal = isatty(STDERR_FILENO) };
+	struct error *error = &invocation->error;
+	struct watchdog watchdog = { 0 };
+	int result = bench_plan_make_dir(plan, error);
+
+	if (!result)
+		result = bench_claim_watch(claim, &watchdog, error);
+	if (result)
+		return result;
+	outlook_print(stderr, plan, false, OWN_CHATTER);
+	plan->runner.wait = progress_wait;
+	plan->runner.context = &progress;
+	signals_catch();
+	result = bench_plan_execute(plan, error);
+	progress_end(&progress);
+	watchdog_stop(&watchdog);
+	if (!result || plan->benchmarks.results.count)
+		say_where(plan);
+	RESULT_TEXT(bench_plan_run(plan)->source, plan->dir.text);
+	invocation->has_problem = benchmarks_have_problem(&plan->benchmarks);
+	return result ? result
+		      : report_write(&options->form,
+				     &(struct report_inputs){ .benchmarks = &plan->benchmarks },
+				     error);
+}
+
+static int check_options(struct invocation *invocation, struct bench_options *options)
+{
+	struct error *error = &invocation->error;
+
+	options->form.as_json = invocation->as_json;
+	options->form.output_path = invocation->output_path;
+	if (options->is_polled && strcmp(options->engine, "io_uring") != 0)
+		return verb_refuse_usage(invocation, "conflicting-options",
+					 "--poll needs --engine io_uring");
+	invocation->is_usage_error = report_check_form(&options->form, error);
+	return invocation->is_usage_error
+		       ? -EINVAL
+		       : report_check_targets(&options->form, &(struct strings){ 0 }, error);
+}
+
+int bench_measure(struct invocation *invocation, void *own)
+{
+	struct error *error = &invocation->error;
+	struct bench_options *options = own;
+	struct host traced = { .root = -1 };
+	struct bench_plan plan;
+	struct bench_claim claim = { &plan, .token = invocation->token };
+	int result = check_options(invocation, options);
+
+	if (result)
+		return result;
+	result = bench_plan_begin(&plan, &options->request, error);
+	if (!result)
+		result = bench_choose_target(invocation, options, &plan);
+	if (!result && claim.token)
+		result = bench_write_check(&claim, options->wipes, error);
+	if (!result)
+		result = choose_engine(options, &plan, error);
+	if (!result)
+		result = bench_plan_make(&plan, options->features, error);
+	if (!result)
+		result = bench_plan_find_dir(&plan, options->results_dir, error);
+	if (!result && claim.token)
+		result = bench_claim_check_token(&claim, error);
+	if (!result)
+		result = check_budget(&plan, error);
+	if (!result && !invocation->is_dry_run && !child_is_installed("fio"))
+		result = error_set(error, -ENOENT, "program-missing",
+				   "fio is not installed, or not in PATH");
+	if (!result && !invocation->is_dry_run)
+		result = start_tracing(options, &plan, &traced, error);
+	if (!result && !invocation->is_dry_run && claim.token)
+		result = bench_claim_take(&claim, error);
+	if (!result && options->request.kind != BENCH_PLAN_RUN)
+		result = check_links(&plan, error);
+	if (!result)
+		result = invocation->is_dry_run ? show_plan(invocation, &plan)
+						: go(invocation, options, &plan, &claim);
+	tracer_close(plan.runner.tracer);
+	host_close(&traced);
+	bench_plan_free(&plan);
+	return result;
+}

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: MIT
+#include "bench/cmd_write_check.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "plan/cmd_full_read.h"
+
+#define TOKEN_PURPOSE "bench run"
+#define MOST_READINGS 5
+
+struct error bench_claim_offer(const struct bench_target *target)
+{
+	struct candidate candidate = { .may_hold_data = true };
+	const struct drive *drive = &candidate.drive;
+	struct error offer;
+
+	if (drive_find(target->path, &candidate.drive, &offer) ||
+	    write_check_drive(&candidate, &offer))
+		return offer;
+	error_set_text(&offer, "to overwrite %s (%s, %s), add %s--token %s", drive->name,
+		       drive->identity.serial[0] ? drive->identity.serial : drive->wwid,
+		       candidate.contents.summary[0] ? candidate.contents.summary : "blank",
+		       candidate.contents.summary[0] ? "--wipe " : "",
+		       token_of(TOKEN_PURPOSE, &candidate, 1).text);
+	return offer;
+}
+
+int bench_write_check(struct bench_claim *claim, bool wipes, struct error *error)
+{
+	struct bench_target *target = &claim->plan->target;
+	int result = drive_find(target->path, &claim->candidate.drive, error);
+
+	/* What it holds may be this run's own. */
+	claim->candidate.may_hold_data = true;
+	claim->wipes = wipes;
+	if (!result)
+		result = write_check_drive(&claim->candidate, error);
+	target->may_write = !result;
+	return result;
+}
+
+/* An empty file. Its name covers the plan, the token that began it, the device and its contents. */
+static struct path mark_of(const struct bench_claim *claim, const struct candidate *candidate)
+{
+	struct path purpose =
+		path_of("resume %s %.64s", bench_plan_run(claim->plan)->plan, claim->token);
+
+	for (char *at = purpose.text; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	return path_of("%s/raw/left-%s", claim->plan->dir.text,
+		       token_of(purpose.text, candidate, 1).text);
+}
+
+int bench_claim_check_token(struct bench_claim *claim, struct error *error)
+{
+	const struct token token = token_of(TOKEN_PURPOSE, &claim->candidate, 1);
+	int result;
+
+	claim->resumes = !access(mark_of(claim, &claim->candidate).text, F_OK);
+	/* Blank samples are no sign of this run's writes, so the device is read in full again. */
+	if (!claim->resumes || !claim->candidate.contents.summary[0])
+		claim->candidate.may_hold_data = claim->wipes;
+	if (claim->resumes)
+		return 0;
+	result = write_check_contents(&claim->candidate, error);
+	if (result)
+		WRITE(error->text, "; --wipe gives that up");
+	else
+		result = token_check(&token, claim->token, error);
+	return result;
+}
+
+int bench_claim_take(struct bench_claim *claim, struct error *error)
+{
+	struct bench_target *target = &claim->plan->target;
+	int result = read_in_full(&claim->candidate, 1, target->region_bytes, error);
+
+	text_copy(target->path, sizeof(target->path), claim->candidate.drive.node);
+	if (!result)
+		result = write_check_again(&claim->candidate, error);
+	return result ? result : bench_target_open(target, error);
+}
+
+/* It still holds the device. The last writes of a fio that was killed may be on their way. */
+static bool leave_mark(const void *context)
+{
+	const struct bench_claim *claim = context;
+	struct candidate left = claim->candidate;
+	struct path before = { "" };
+	struct error ignored;
+
+	for (int i = 0; i < MOST_READINGS && !contents_read(&left.drive, &left.contents, &ignored);
+	     i++) {
+		const struct path mark = mark_of(claim, &left);
+
+		if (!strcmp(mark.text, before.text))
+			return !file_put(mark.text, "", 0644, &ignored);
+		before = mark;
+	}
+	return false;
+}
+
+int bench_claim_watch(const struct bench_claim *claim, struct watchdog *watchdog,
+		      struct error *error)
+{
+	int result;
+
+	if (!claim->token)
+		return 0;
+	result = watchdog_start(watchdog, WATCHDOG_NEVER, leave_mark, claim, error);
+	/* fio inherits the socket, so that the watchdog waits for it too. */
+	if (!result)
+		fcntl(watchdog->socket, F_SETFD, 0);
+	return result;
+}

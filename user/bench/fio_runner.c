@@ -1,0 +1,304 @@
+// SPDX-License-Identifier: MIT
+#include "bench/fio_runner.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/schema.h"
+#include "bench/statistics.h"
+
+#define SAMPLES_PER_RUN 100
+#define LEAST_SAMPLE_NS (50 * NS_PER_MS)
+#define UNTIMED_SAMPLE_NS (10 * NS_PER_S)
+#define OVERTIME_NS (120 * NS_PER_S) /* beyond its runtime, before fio is taken to be stuck */
+#define WRITE_ALL_BLOCK_BYTES (128 << 10)
+#define WRITE_ALL_DEPTH 32
+
+struct trial {
+	struct fio_runner *runner;
+	struct job_order order;
+	uint64_t ramp_ns; /* unless 0, it ends once it has been steady for so long */
+	struct fio_process fio;
+	struct watch watch;
+	fio_outputs outputs;
+	bool has_hit_limit;
+};
+
+static bool has_settled(const struct trial *trial)
+{
+	const struct sample *samples = trial->watch.samples.items;
+	size_t last = trial->watch.samples.count - 1, first = last;
+	struct steadiness steadiness;
+
+	while (first && samples[last].ns - samples[first].ns < trial->ramp_ns)
+		first--;
+	if (!trial->ramp_ns || !first || samples[first].bytes == samples[0].bytes)
+		return false;
+	steadiness = watch_steadiness(&trial->watch, first, last);
+	return is_steady(&steadiness);
+}
+
+static bool must_stop(struct trial *trial, uint64_t begin_ns)
+{
+	struct fio_runner *runner = trial->runner;
+
+	if (workload_writes(trial->order.workload) &&
+	    (runner->budget_bytes || !trial->order.runtime_ns))
+		runner->pending_bytes = watch_written_bytes(&trial->watch);
+	if (runner->budget_bytes && trial->order.runtime_ns &&
+	    runner->written_bytes + runner->pending_bytes > runner->budget_bytes)
+		runner->is_stopped = runner->is_over_budget = true;
+	return runner->is_stopped || trial->fio.stop_ns || has_settled(trial) ||
+	       (trial->order.runtime_ns &&
+		clock_ns(CLOCK_MONOTONIC) - begin_ns > trial->order.runtime_ns + OVERTIME_NS);
+}
+
+static uint64_t sample_interval_ns(const struct trial *trial)
+{
+	uint64_t ns = (trial->ramp_ns ? trial->ramp_ns : trial->order.runtime_ns) / SAMPLES_PER_RUN;
+
+	return !ns ? UNTIMED_SAMPLE_NS : ns > LEAST_SAMPLE_NS ? ns : LEAST_SAMPLE_NS;
+}
+
+/* After a failure of ours, fio is still stopped and waited for. */
+static int await_fio(struct trial *trial, struct error *error)
+{
+	uint64_t begin_ns = clock_ns(CLOCK_MONOTONIC), interval_ns = sample_interval_ns(trial);
+	uint64_t sample_ns = begin_ns + interval_ns;
+	struct fio_runner *runner = trial->runner;
+	int code = 0;
+
+	while (child_is_running(&trial->fio.child)) {
+		uint64_t now = clock_ns(CLOCK_MONOTONIC), tick_ns = now + TRACER_FOLLOW_NS;
+
+		if (!code && now >= sample_ns) {
+			code = watch_sample(&trial->watch) ? error_no_memory(error) : 0;
+			sample_ns = now + interval_ns;
+		}
+		if (!code && runner->tracer)
+			code = tracer_follow(runner->tracer, error);
+		if ((code || must_stop(trial, begin_ns)) && fio_stop(&trial->fio, error))
+			return -ETIMEDOUT;
+		runner->is_stopped |= !runner->wait(
+			runner->context, !code && sample_ns < tick_ns ? sample_ns : tick_ns);
+	}
+	return code;
+}
+
+static const struct fio_output *output_of(const struct trial *trial)
+{
+	return trial->outputs.count && trial->outputs.items[0].jobs.count ? trial->outputs.items
+									  : NULL;
+}
+
+/* Hands what is left of the budget to fio. False if that is too little to begin with. */
+static bool limit_writes(struct trial *trial)
+{
+	struct job_order *order = &trial->order;
+	const struct fio_runner *runner = trial->runner;
+
+	if (!runner->budget_bytes || !order->runtime_ns || !workload_writes(order->workload))
+		return true;
+	if (runner->written_bytes >= runner->budget_bytes)
+		return false;
+	order->write_limit_bytes = runner->budget_bytes - runner->written_bytes;
+	for (size_t i = 0; i < order->workload->stream_count; i++)
+		if (!job_order_io_limit(order, &order->workload->streams[i]))
+			return false;
+	return true;
+}
+
+static bool has_hit_limit(const struct job_order *order, const struct fio_job *job)
+{
+	for (size_t i = 0; i < order->workload->stream_count; i++) {
+		const struct stream *stream = &order->workload->streams[i];
+
+		if ((!stream->name[0] || !strcmp(stream->name, job->name)) &&
+		    job->io[IO_READ].figures.bytes + job->io[IO_WRITE].figures.bytes >=
+			    job_order_io_limit(order, stream))
+			return true;
+	}
+	return false;
+}
+
+/* Call trial_free() whatever the result. */
+static int trial_run(struct trial *trial, const char *stem, bool asks_drives, struct error *error)
+{
+	struct fio_runner *runner = trial->runner;
+	const struct fio_output *output;
+	int code;
+
+	trial->order.engine = runner->engine;
+	if (!limit_writes(trial)) {
+		runner->is_stopped = runner->is_over_budget = trial->has_hit_limit = true;
+		return 0;
+	}
+	if (watch_begin(&trial->watch, runner->inventory, trial->order.target, asks_drives))
+		return error_no_memory(error);
+	code = fio_start(&trial->fio, &trial->order, stem, error);
+	if (!code)
+		code = await_fio(trial, error);
+	if (!code && watch_end(&trial->watch))
+		code = error_no_memory(error);
+	if (!code) {
+		code = fio_collect(&trial->fio, &trial->outputs, error);
+		code = trial->fio.stop_ns ? 0 : code;
+	}
+	output = output_of(trial);
+	if (output)
+		RESULT_TEXT(runner->fio_version, output->version);
+	for (size_t i = 0; output && i < output->jobs.count; i++) {
+		runner->written_bytes += output->jobs.items[i].io[IO_WRITE].figures.bytes;
+		trial->has_hit_limit |= has_hit_limit(&trial->order, &output->jobs.items[i]);
+	}
+	if (trial->has_hit_limit)
+		runner->is_stopped = runner->is_over_budget = true;
+	runner->pending_bytes = 0;
+	return code;
+}
+
+static void trial_free(struct trial *trial)
+{
+	watch_free(&trial->watch);
+	fio_outputs_free(&trial->outputs);
+}
+
+/* For the runs that must succeed, since they give no result to mark. */
+static int run_to_end(struct trial *trial, const char *stem, struct error *error)
+{
+	int code = trial_run(trial, stem, false, error);
+	const struct fio_output *output = output_of(trial);
+
+	if (!code && output && !trial->runner->is_stopped &&
+	    (trial->fio.child.status || output->jobs.items[0].error || output->messages.count)) {
+		for (size_t i = 0; i < output->messages.count && !code; i++)
+			if (text_starts_with(output->messages.items[i], "fio: "))
+				code = error_set(error, -EIO, "fio-failed", "%s",
+						 output->messages.items[i]);
+		if (!code && (trial->fio.child.status || output->jobs.items[0].error))
+			code = error_set(error, -EIO, "fio-failed", "fio ended with status %d: %s",
+					 trial->fio.child.status,
+					 strerror(output->jobs.items[0].error));
+	}
+	trial_free(trial);
+	return code;
+}
+
+static struct workload sequential(const char *name, enum pattern pattern)
+{
+	struct workload workload = {
+		.streams = { { "", pattern, WRITE_ALL_BLOCK_BYTES, .depth = WRITE_ALL_DEPTH } },
+		.stream_count = 1,
+	};
+
+	WRITE(workload.name, "%s", name);
+	return workload;
+}
+
+int fio_runner_write_all(struct fio_runner *runner, const struct bench_target *target,
+			 uint64_t passes, const char *stem, struct error *error)
+{
+	const struct workload workload = sequential("write-all", PATTERN_WRITE);
+	struct trial trial = { runner, .order = { &workload, target, .jobs = 1, .passes = passes,
+						  .region_bytes = target->region_bytes } };
+
+	return run_to_end(&trial, stem, error);
+}
+
+/* A read of an unwritten file would not reach the device, and so prove nothing. */
+int fio_runner_probe(struct fio_runner *runner, const struct bench_target *target, const char *stem,
+		     struct error *error)
+{
+	const struct workload workload =
+		sequential("probe", target->is_dir ? PATTERN_WRITE : PATTERN_READ);
+	struct trial trial = { runner, .order = { &workload, target, .jobs = 1, .passes = 1,
+						  .region_bytes = REGION_UNIT_BYTES } };
+
+	return run_to_end(&trial, stem, error);
+}
+
+static double runtime_s(const struct fio_output *output)
+{
+	double longest_ms = 0;
+
+	for (size_t i = 0; output && i < output->jobs.count; i++)
+		longest_ms = fmax(longest_ms, output->jobs.items[i].runtime_ms);
+	return longest_ms / 1000;
+}
+
+/* A run of its own, so that the counters around the measured one hold exactly that one's I/O. */
+int fio_runner_ramp(struct fio_runner *runner, const struct job_order *order, uint64_t settle_ns,
+		    const char *stem, double *ramp_s, struct error *error)
+{
+	struct trial trial = { runner, .order = *order };
+	int code;
+
+	if (settle_ns && order->target->disks.count) {
+		trial.ramp_ns = order->runtime_ns;
+		trial.order.runtime_ns += settle_ns;
+	}
+	code = trial_run(&trial, stem, false, error);
+	*ramp_s = runtime_s(output_of(&trial));
+	trial_free(&trial);
+	return code;
+}
+
+static int judge(const struct trial *trial, struct result *result)
+{
+	const struct fio_output *output = output_of(trial);
+	struct checking checking = { result, 0 };
+	struct fio_jobs jobs = { 0 };
+
+	if (!output) {
+		check_fail(&checking, CHECK_FINISHED, "%s",
+			   trial->has_hit_limit
+				   ? "was not begun, since --max-write leaves too little"
+				   : "was interrupted before fio could report");
+		return checking.code;
+	}
+	if (fio_jobs_pick(output, NULL, &jobs) || fio_jobs_sum(&jobs, result))
+		checking.code = -ENOMEM;
+	else
+		check_jobs(&checking, &jobs, &output->messages);
+	free(jobs.items);
+	if (trial->has_hit_limit)
+		check_fail(&checking, CHECK_FINISHED, "was stopped at --max-write");
+	if (trial->fio.child.status && result->is_finished)
+		check_fail(&checking, trial->fio.stop_ns ? CHECK_FINISHED : CHECK_FIO_ERROR,
+			   "ended with fio's status %d", trial->fio.child.status);
+	watch_judge(&trial->watch, &checking);
+	if (!trial->order.target->is_dir && !trial->order.target->may_write &&
+	    result->is_finished && bench_target_is_blank(trial->order.target))
+		check_fail(&checking, CHECK_BLANK,
+			   "read a device that holds mostly zeros, and was probably never written");
+	return checking.code;
+}
+
+int fio_runner_measure(struct fio_runner *runner, const struct job_order *order, const char *stem,
+		       struct result *result, struct error *error)
+{
+	struct snapshot before = { 0 }, after = { 0 };
+	struct trial trial = { runner, .order = *order };
+	int code = runner->tracer ? tracer_read(runner->tracer, &before, error) : 0;
+
+	if (!code)
+		code = trial_run(&trial, stem, true, error);
+	if (!code && runner->tracer)
+		code = tracer_read(runner->tracer, &after, error);
+	if (!code && (result_add_stages(result, &before, &after, runner, order->target) ||
+		      judge(&trial, result)))
+		code = error_no_memory(error);
+	snapshot_free(&before);
+	snapshot_free(&after);
+	trial_free(&trial);
+	return code;
+}
+
+uint64_t fio_runner_overrun_bytes(const struct fio_runner *runner)
+{
+	return runner->budget_bytes && runner->written_bytes > runner->budget_bytes
+		       ? runner->written_bytes - runner->budget_bytes
+		       : 0;
+}

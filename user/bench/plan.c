@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/figures.h"
+#include "bench/node.h"
+#include "bench/plan.h"
+#include "bench/schema.h"
+#include "util/vector.h"
+
+#define USUAL_FILE_BYTES (256ULL << 30)
+#define QUICK_FILE_BYTES (1ULL << 30)
+#define MARGIN_SHARE 0.02 /* of the file system stays free */
+#define LEAST_MARGIN_BYTES (16ULL << 20)
+#define ACCEPT_JOBS 4
+#define LEAST_TOP_JOBS 16
+
+static const char *const kind_names[] = { "run", "accept", "ladder" };
+
+int bench_plan_begin(struct bench_plan *plan, const struct bench_request *request,
+		     struct error *error)
+{
+	*plan = (struct bench_plan){ .request = *request, .lock = -1 };
+	plan->runner.inventory = &plan->inventory;
+	if (inventory_read(NULL, &plan->inventory, error))
+		return -EIO;
+	if (!json_schema_append(&run_schema, &plan->benchmarks.runs))
+		return error_no_memory(error);
+	RESULT_TEXT(bench_plan_run(plan)->kind, kind_names[request->kind]);
+	return 0;
+}
+
+struct run *bench_plan_run(const struct bench_plan *plan)
+{
+	return plan->benchmarks.runs.items;
+}
+
+static int choose_size(const struct bench_request *request, const struct host *host,
+		       struct bench_target *target, struct error *error)
+{
+	uint64_t memory = host_available_memory(host);
+	uint64_t room = target->capacity_bytes, size = room;
+
+	if (target->is_dir) {
+		uint64_t margin = (uint64_t)((double)room * MARGIN_SHARE) + LEAST_MARGIN_BYTES;
+
+		room = target->volume.free_bytes > margin ? target->volume.free_bytes - margin : 0;
+		/* A file there takes memory, however large the file system claims to be. */
+		if (!strcmp(target->volume.type, "tmpfs") && room > memory / 4)
+			room = memory / 4;
+		size = room / 2 < USUAL_FILE_BYTES ? room / 2 : USUAL_FILE_BYTES;
+	}
+	if (request->is_quick && target->may_write && size > QUICK_FILE_BYTES)
+		size = QUICK_FILE_BYTES;
+	if (request->size_bytes || request->size_share > 0)
+		size = request->size_bytes + (uint64_t)((double)room * request->size_share);
+	target->region_bytes = size - size % REGION_UNIT_BYTES;
+	if (size <= room && target->region_bytes)
+		return 0;
+	return error_set(
+		error, -ENOSPC, "no-space", "%s has room for %s%s, and %s is needed: see --size",
+		target->label, bytes_figure((double)room).text,
+		target->is_dir ? " beside a margin of 2% and 16 MiB" : "",
+		bytes_figure((double)(target->region_bytes ? size : REGION_UNIT_BYTES)).text);
+}
+
+static uint64_t first_set(uint64_t wish, uint64_t workloads, uint64_t usual)
+{
+	return wish != UNSET ? wish : workloads ? workloads : usual;
+}
+
+static void choose_times(const struct bench_request *request, struct bench_case *bench_case)
+{
+	const struct workload *workload = bench_case->order.workload;
+	bool is_run = request->kind == BENCH_PLAN_RUN;
+
+	if (request->is_quick) {
+		bench_case->order.runtime_ns = first_set(
+			request->runtime_ns, 0, (workload->runtime_ns ? 10 : 2) * NS_PER_S);
+		bench_case->ramp_ns = first_set(request->ramp_ns, 0, NS_PER_S / 2);
+		bench_case->repeats = first_set(request->repeats, 0, 1);
+	} else {
+		bench_case->order.runtime_ns = first_set(request->runtime_ns, workload->runtime_ns,
+							 (is_run ? 30 : 5) * NS_PER_S);
+		bench_case->ramp_ns = first_set(request->ramp_ns, workload->ramp_ns,
+						(is_run ? 10 : 2) * NS_PER_S);
+		bench_case->repeats = first_set(request->repeats, workload->repeats, 3);
+	}
+	if (bench_case->ramp_ns)
+		bench_case->settle_ns =
+			first_set(request->settle_ns, 0,
+				  is_run && !request->is_quick ? 5 * bench_case->ramp_ns : 0);
+}
+
+static int add_bench_case(struct bench_plan *plan, const struct workload *workload,
+			  struct bench_target *target, const char *rung, uint64_t jobs)
+{
+	struct bench_case *bench_case =
+		vector_grow(plan->cases.items, plan->cases.count, sizeof(*bench_case));
+
+	if (!bench_case)
+		return -ENOMEM;
+	plan->cases.items = bench_case;
+	bench_case += plan->cases.count++;
+	*bench_case = (struct bench_case){
+		.order = { workload, target, plan->runner.engine, jobs,
+			   .region_bytes = target->region_bytes },
+		.target = target,
+		.rung = rung,
+	};
+	choose_times(&plan->request, bench_case);
+	return 0;
+}
+
+/* Each of the target's drives, and room for two more. */
+static int find_parts(struct bench_plan *plan, struct error *error)
+{
+	const struct strings *drives = &plan->target.drives;
+	int code = 0;
+
+	if (!drives->count)
+		return error_set(error, -ENODEV, "no-drive", "%s has no drive below it",
+				 plan->target.label);
+	plan->parts = calloc(drives->count + 2, sizeof(*plan->parts));
+	if (!plan->parts)
+		return error_no_memory(error);
+	for (size_t i = 0; i < drives->count && !code; i++)
+		code = bench_target_of_drives(&plan->parts[plan->part_count++], &plan->inventory,
+					      &(struct strings){ &drives->items[i], 1 }, error);
+	return code;
+}
+
+static uint64_t jobs_or(const struct bench_request *request, uint64_t usual)
+{
+	return request->job_count_count ? request->job_counts[0] : usual;
+}
+
+static int plan_run(struct bench_plan *plan, struct error *error)
+{
+	for (size_t i = 0; i < plan->workloads.count; i++) {
+		const struct workload *workload = &plan->workloads.items[i];
+
+		if (add_bench_case(plan, workload, &plan->target, "",
+				   jobs_or(&plan->request, workload->jobs)))
+			return error_no_memory(error);
+	}
+	return 0;
+}
+
+static int plan_accept(struct bench_plan *plan, struct error *error)
+{
+	uint64_t cpus = bench_plan_run(plan)->cpu_count;
+	int code = find_parts(plan, error);
+
+	for (size_t i = 0; i < plan->workloads.count; i++)
+		for (size_t k = 0; k < plan->part_count && !code; k++)
+			if (add_bench_case(plan, &plan->workloads.items[i], &plan->parts[k],
+					   RUNG_DRIVE,
+					   jobs_or(&plan->request,
+						   cpus < ACCEPT_JOBS ? cpus : ACCEPT_JOBS)))
+				code = error_no_memory(error);
+	return code;
+}
+
+/* Several drives at once take a multiple of their number. */
+static int add_sweep(struct bench_plan *plan, struct bench_target *target, const char *rung,
+		     uint64_t multiple)
+{
+	uint64_t last = 0;
+
+	for (size_t i = 0; i < plan->request.job_count_count; i++) {
+		uint64_t jobs = (plan->request.job_counts[i] + multiple - 1) / multiple * multiple;
+
+		if (jobs != last && add_bench_case(plan, plan->workloads.items, target, rung, jobs))
+			return -ENOMEM;
+		last = jobs;
+	}
+	return 0;
+}
+
+static void choose_job_counts(struct bench_request *request, uint64_t cpus, uint64_t drives)
+{
+	for (uint64_t jobs = 1; jobs <= MAX_JOBS && (jobs <= 2 || jobs <= cpus) &&
+				(jobs <= LEAST_TOP_JOBS || jobs < 2 * drives);
+	     jobs *= 2)
+		request->job_counts[request->job_count_count++] = jobs;
+}
+
+static int plan_ladder(struct bench_plan *plan, struct error *error)
+{
+	struct bench_target *top = &plan->target, *together = NULL, *array = NULL;
+	const struct run *run = bench_plan_run(plan);
+	struct bench_request *request = &plan->request;
+	size_t drives = top->drives.count;
+	int code = find_parts(plan, error);
+
+	if (!code && !top->is_dir && !run->arrays.count)
+		return error_set(error, -EINVAL, "not-an-array",
+				 "%s is no md array: a ladder needs an array or a folder",
+				 top->label);
+	if (!code && drives > 1) {
+		together = &plan->parts[plan->part_count++];
+		code = bench_target_of_drives(together, &plan->inventory, &top->drives, error);
+	}
+	if (!code && run->arrays.count) {
+		array = top->is_dir ? &plan->parts[plan->part_count++] : top;
+		if (top->is_dir)
+			code = bench_target_find(
+				array, &plan->inventory,
+				path_of("/dev/%s", top->top->kind == DISK_MD
+							   ? top->top->name
+							   : run->arrays.items[0].name)
+					.text,
+				error);
+	}
+	if (code)
+		return code;
+	if (!request->job_count_count)
+		choose_job_counts(request, run->cpu_count, drives);
+	code = add_sweep(plan, plan->parts, RUNG_DRIVE, 1);
+	for (size_t i = 1; i < drives && !code; i++)
+		code = add_bench_case(plan, plan->workloads.items, &plan->parts[i], RUNG_DRIVE,
+				      request->job_counts[request->job_count_count - 1]);
+	if (code || (together && add_sweep(plan, together, RUNG_DRIVES, drives)) ||
+	    (array && add_sweep(plan, array, RUNG_ARRAY, 1)) ||
+	    (top->is_dir && add_sweep(plan, top, RUNG_FILESYSTEM, 1)))
+		return error_no_memory(error);
+	return 0;
+}
+
+int bench_plan_make(struct bench_plan *plan, uint32_t stages, struct error *error)
+{
+	static int (*const planners[])(struct bench_plan *,
+				       struct error *) = { plan_run, plan_accept, plan_ladder };
+	struct run *run = bench_plan_run(plan);
+	struct bench_target *target = &plan->target;
+	int code = target->path[0]
+			   ? choose_size(&plan->request, &plan->inventory.host, target, error)
+			   : 0;
+
+	if (!code && run_describe_node(run, &plan->inventory, target))
+		code = error_no_memory(error);
+	if (!code)
+		code = planners[plan->request.kind](plan, error);
+	run->planned_results = plan->cases.count;
+	if (target->path[0]) {
+		run->preparation.region_bytes = target->region_bytes;
+		run->preparation.capacity_bytes = target->capacity_bytes;
+	}
+	return code ? code : bench_plan_check(plan, stages, error);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* Benchmarks as text and CSV, and the words and tables that the HTML page shares with the text. */
+#pragma once
+
+#include <stdio.h>
+
+#include "bench/compare.h"
+#include "bench/figures.h"
+#include "bench/plan.h"
+#include "bench/result_set.h"
+#include "bench/verdicts.h"
+#include "util/table.h"
+
+struct bench_table {
+	const char *title, *note;
+	/* It may add no rows. */
+	void (*fill)(struct table *table, const struct result_set *set);
+};
+
+extern const struct bench_table results_table, latency_table, streams_table, fairness_table;
+extern const struct bench_table tenants_table, cpu_table, shares_table, stages_table;
+extern const struct bench_table drives_table, ladder_table, loads_table;
+
+/* In a result's row, the last cell begins with this if it is invalid. */
+#define INVALID_MARK "INVALID"
+
+struct sentence {
+	char text[1024];
+};
+
+struct sentence set_title(const struct result_set *set);
+/* "53 results, all valid" */
+struct sentence set_verdict(const struct result_set *set);
+/* Names and values in turn: of the settings, or else of the machine, the stack and the preparation.
+ */
+int set_list_facts(const struct result_set *set, bool of_settings, struct strings *facts);
+
+/* These fail only for lack of memory. */
+int benchmarks_print_text(FILE *stream, const struct benchmarks *benchmarks, size_t columns);
+void benchmarks_print_csv(FILE *stream, const struct benchmarks *benchmarks);
+
+int workloads_print(FILE *stream, const workload_list *workloads, bool as_json, size_t columns);
+/* What a campaign is about to do. */
+int outlook_print(FILE *stream, const struct bench_plan *plan, bool as_json, const char *prefix);
+int comparison_print(FILE *stream, const struct comparison *comparison, bool as_json,
+		     size_t columns);

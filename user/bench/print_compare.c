@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: MIT
+#include <math.h>
+
+#include "bench/print.h"
+#include "checks/wording.h"
+#include "util/json_output.h"
+
+static void add_change(struct json object, const struct change *change)
+{
+	json_add_decimal(object, "before", change->before);
+	json_add_decimal(object, "after", change->after);
+	json_add_decimal(object, "change_share", change->share);
+	json_add_decimal(object, "noise_share", change->noise_share);
+	json_add_bool(object, "noise_assumed", change->is_noise_assumed);
+	json_add_string(object, "verdict", ruling_name(change->ruling));
+}
+
+static int print_json(FILE *stream, const struct comparison *comparison)
+{
+	bool failed;
+	struct json document = json_begin(&failed), list;
+
+	json_add_bool(document, "passed", !comparison_count_failures(comparison));
+	json_add_strings(document, "differences", &comparison->differences);
+	list = json_add_array(document, "comparisons");
+	for (size_t i = 0; i < comparison->pairings.count; i++) {
+		const struct pairing *pairing = &comparison->pairings.items[i];
+		struct json object = json_add_object(list, NULL);
+
+		json_add_string(object, "name", pairing->label.text);
+		json_add_string(object, "verdict", ruling_name(pairing->ruling));
+		json_add_u64(object, "repeats_before", pairing->repeats[0]);
+		json_add_u64(object, "repeats_after", pairing->repeats[1]);
+		add_change(json_add_object(object, "iops"), &pairing->changes[METRIC_IOPS]);
+		add_change(json_add_object(object, "p99_ns"), &pairing->changes[METRIC_P99]);
+	}
+	return json_finish(document, stream);
+}
+
+static void add_cells(struct table *table, const struct change *change,
+		      struct figure (*format)(double value))
+{
+	char share[40] = "", noise[40] = "";
+
+	WRITE(share, "%s%s", change->share > 0 ? "+" : "", percent_figure(change->share).text);
+	WRITE(noise, "%s%s", percent_figure(change->noise_share).text,
+	      change->is_noise_assumed ? "?" : "");
+	table_cell(table, format(change->before).text);
+	table_cell(table, format(change->after).text);
+	table_cell(table, share);
+	table_cell(table, noise);
+}
+
+int comparison_print(FILE *stream, const struct comparison *comparison, bool as_json,
+		     size_t columns)
+{
+	size_t failures = comparison_count_failures(comparison), noisy = 0;
+	struct table table = { 0 };
+	bool is_assumed = false;
+	int code;
+
+	if (as_json)
+		return print_json(stream, comparison);
+	table_left_column(&table, "NAME");
+	table_right_columns(&table, (const char *const[]){ "IOPS A", "B", "CHANGE", "NOISE",
+							   "P99 A", "B", "CHANGE", "NOISE", NULL });
+	table_left_column(&table, "VERDICT");
+	for (size_t i = 0; i < comparison->pairings.count; i++) {
+		const struct pairing *pairing = &comparison->pairings.items[i];
+
+		table_cell(&table, pairing->label.text);
+		add_cells(&table, &pairing->changes[METRIC_IOPS], rate_figure);
+		add_cells(&table, &pairing->changes[METRIC_P99], latency_figure);
+		table_cell(&table, ruling_name(pairing->ruling));
+		is_assumed |= pairing->changes[METRIC_IOPS].is_noise_assumed;
+		noisy += pairing->ruling == RULING_NOISY;
+	}
+	code = table_finish(&table, stream, columns);
+	fputc('\n', stream);
+	if (is_assumed)
+		fputs("? marks noise that is assumed: measuring it takes four repeats in all.\n",
+		      stream);
+	for (size_t i = 0; i < comparison->differences.count; i++)
+		fprintf(stream, "differs: %s\n", comparison->differences.items[i]);
+	fprintf(stream, "%s: %zu of %s failed", failures ? "FAILED" : "passed", failures,
+		counted(comparison->pairings.count, "comparison").text);
+	if (noisy)
+		fprintf(stream, "; %zu changed, but by less than the noise", noisy);
+	fputc('\n', stream);
+	return code;
+}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: MIT
+/* What can be run, and what is about to be. */
+#include <math.h>
+
+#include "bench/print.h"
+#include "bench/schema.h"
+#include "checks/wording.h"
+#include "util/json_output.h"
+
+static double read_percent(const struct stream *stream)
+{
+	if (pattern_is_mixed(stream->pattern))
+		return (double)stream->read_percent;
+	return stream->pattern == PATTERN_READ || stream->pattern == PATTERN_RANDREAD ? 100 : 0;
+}
+
+static void add_stream(struct json object, const struct stream *stream)
+{
+	json_add_unless_empty(object, "name", stream->name);
+	json_add_string(object, "rw", pattern_names[stream->pattern]);
+	json_add_u64(object, "block_bytes", stream->block_bytes);
+	json_add_u64(object, "depth", stream->depth);
+	json_add_decimal(object, "read_percent", read_percent(stream));
+	json_add_u64(object, "fsync", stream->fsync);
+	json_add_u64(object, "fdatasync", stream->fdatasync);
+	json_add_u64(object, "flow", stream->flow);
+	json_add_u64(object, "rate_iops", stream->rate_iops);
+}
+
+static int print_json(FILE *stream, const workload_list *workloads)
+{
+	bool failed;
+	struct json document = json_begin(&failed), list = json_add_array(document, "workloads");
+
+	for (size_t i = 0; i < workloads->count; i++) {
+		const struct workload *workload = &workloads->items[i];
+		struct json object = json_add_object(list, NULL), streams;
+
+		json_add_string(object, "name", workload->name);
+		json_add_string(object, "category", workload->category);
+		json_add_string(object, "origin", workload->origin);
+		json_add_bool(object, "writes", workload_writes(workload));
+		json_add_u64(object, "jobs", workload->jobs);
+		if (workload->runtime_ns)
+			json_add_decimal(object, "runtime_s",
+					 (double)workload->runtime_ns / NS_PER_S);
+		if (workload->ramp_ns)
+			json_add_decimal(object, "ramp_s", (double)workload->ramp_ns / NS_PER_S);
+		streams = json_add_array(object, "streams");
+		for (size_t k = 0; k < workload->stream_count; k++)
+			add_stream(json_add_object(streams, NULL), &workload->streams[k]);
+	}
+	return json_finish(document, stream);
+}
+
+static void add_row(struct table *table, const struct workload *workload,
+		    const struct stream *stream)
+{
+	bool is_first = stream == workload->streams;
+	const struct {
+		const char *key;
+		uint64_t value;
+	} extras[] = { { "fsync", stream->fsync },
+		       { "fdatasync", stream->fdatasync },
+		       { "flow", stream->flow },
+		       { "rate_iops", stream->rate_iops } };
+	char load[160] = "";
+
+	WRITE(load, "%s", pattern_names[stream->pattern]);
+	if (pattern_is_mixed(stream->pattern))
+		WRITE(load, " %.0f/%.0f", read_percent(stream), 100 - read_percent(stream));
+	for (size_t i = 0; i < sizeof(extras) / sizeof(*extras); i++)
+		if (extras[i].value)
+			WRITE(load, " %s=%s", extras[i].key, format_count(extras[i].value).text);
+	table_cell(table, is_first ? workload->name : "");
+	table_cell(table, is_first ? workload->category : "");
+	table_cell(table, is_first ? workload->origin : "");
+	table_cell(table, size_word(stream->block_bytes).text);
+	table_cell(table, format_count(stream->depth).text);
+	table_cell(table, format_count(workload->jobs).text);
+	table_cell(table, load);
+}
+
+int workloads_print(FILE *stream, const workload_list *workloads, bool as_json, size_t columns)
+{
+	struct table table = { 0 };
+
+	if (as_json)
+		return print_json(stream, workloads);
+	table_left_column(&table, "NAME");
+	table_left_column(&table, "CATEGORY");
+	table_left_column(&table, "ORIGIN");
+	table_right_columns(&table, (const char *const[]){ "BLOCK", "DEPTH", "JOBS", NULL });
+	table_left_column(&table, "PATTERN");
+	for (size_t i = 0; i < workloads->count; i++)
+		for (size_t k = 0; k < workloads->items[i].stream_count; k++)
+			add_row(&table, &workloads->items[i], &workloads->items[i].streams[k]);
+	return table_finish(&table, stream, columns);
+}
+
+static int print_outlook_json(FILE *stream, const struct bench_plan *plan,
+			      const struct outlook *outlook)
+{
+	bool failed;
+	struct json document = json_begin(&failed), plan_json = json_add_object(document, "plan"),
+		    names;
+	char dir[1024];
+
+	RESULT_TEXT(dir, plan->dir.text);
+	json_add_string(plan_json, "target", plan->target.label);
+	json_add_string(plan_json, "folder", dir);
+	json_add_bool(plan_json, "read_only", !plan->target.may_write);
+	json_add_u64(plan_json, "results", outlook->cases);
+	json_add_u64(plan_json, "results_done", outlook->cases_over);
+	json_add_u64(plan_json, "region_bytes", plan->target.region_bytes);
+	json_add_u64(plan_json, "fill_bytes", outlook->fill_bytes);
+	json_add_u64(plan_json, "precondition_bytes", outlook->precondition_bytes);
+	json_add_decimal(plan_json, "timed_s", outlook->timed_s);
+	json_add_decimal(plan_json, "timed_writing_s", outlook->writing_s);
+	json_add_decimal(plan_json, "most_settle_s", outlook->settle_s);
+	json_add_decimal(plan_json, "estimated_s", outlook->seconds);
+	names = json_add_array(plan_json, "workloads");
+	for (size_t i = 0; i < plan->workloads.count; i++)
+		json_add_string(names, NULL, plan->workloads.items[i].name);
+	return json_finish(document, stream);
+}
+
+static void print_writes(FILE *stream, const struct bench_plan *plan, const struct outlook *outlook,
+			 const char *prefix)
+{
+	const struct bench_target *target = &plan->target;
+
+	fprintf(stream, "%swrites %s to fill %s (%s of the capacity)", prefix,
+		bytes_figure((double)outlook->fill_bytes).text,
+		target->is_dir ? "a file of its own" : "the device, whose data is lost",
+		percent_figure((double)target->region_bytes / (double)target->capacity_bytes).text);
+	if (outlook->preconditionings)
+		fprintf(stream, ", and %s to precondition it %s",
+			bytes_figure((double)outlook->precondition_bytes).text,
+			counted(outlook->preconditionings, "time").text);
+	fputc('\n', stream);
+	if (outlook->writing_s <= 0)
+		return;
+	fprintf(stream, "%stests write for %s: %s for each %s/s", prefix,
+		format_wait(ceil(outlook->writing_s)).text,
+		bytes_figure(outlook->writing_s * outlook->write_bytes_per_s).text,
+		bytes_figure(outlook->write_bytes_per_s).text);
+	if (isfinite(outlook->most_timed_bytes))
+		fprintf(stream, ", and at most %s by the PCIe links",
+			bytes_figure(outlook->most_timed_bytes).text);
+	if (plan->runner.budget_bytes)
+		fprintf(stream, "; it stops at %s in all\n",
+			bytes_figure((double)plan->runner.budget_bytes).text);
+	else
+		fputs("; --max-write sets a limit\n", stream);
+}
+
+int outlook_print(FILE *stream, const struct bench_plan *plan, bool as_json, const char *prefix)
+{
+	struct outlook outlook = bench_plan_estimate(plan);
+	char dir[1024];
+
+	if (as_json)
+		return print_outlook_json(stream, plan, &outlook);
+	RESULT_TEXT(dir, plan->dir.text);
+	fprintf(stream, "%s%s on %s, into %s", prefix, counted(outlook.cases, "result").text,
+		plan->target.label, dir);
+	if (outlook.cases_over)
+		fprintf(stream, "; resuming after the %zu that it holds", outlook.cases_over);
+	fprintf(stream, "\n%stakes about %s", prefix, format_wait(ceil(outlook.seconds)).text);
+	if (outlook.fill_bytes)
+		fprintf(stream, " if it writes %s/s", bytes_figure(outlook.write_bytes_per_s).text);
+	if (outlook.settle_s > 0)
+		fprintf(stream, ", and up to %s more to reach steady states",
+			format_wait(ceil(outlook.settle_s)).text);
+	fputc('\n', stream);
+	if (plan->target.may_write)
+		print_writes(stream, plan, &outlook, prefix);
+	else
+		fprintf(stream, "%sonly reads\n", prefix);
+	return 0;
+}

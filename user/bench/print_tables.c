@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: MIT
+/* The tables with a row or a few for each result. */
+#include <math.h>
+#include <string.h>
+
+#include "bench/print.h"
+
+static const char *const direction_names[IO_DIRECTIONS] = { "read", "write", "trim", "sync",
+							    "all" };
+
+static void begin(struct table *table, const char *second, const char *const *headings)
+{
+	table_left_column(table, "NAME");
+	if (second)
+		table_left_column(table, second);
+	table_right_columns(table, headings);
+}
+
+static void cells_of_rates(struct table *table, const struct io_figures *figures)
+{
+	table_cell(table, rate_figure(figures->ios ? figures->iops : NAN).text);
+	table_cell(table, bytes_figure(figures->ios ? figures->bytes_per_s : NAN).text);
+}
+
+static void cell_of_p99(struct table *table, const struct io_figures *figures)
+{
+	char bound[40] = "<=";
+
+	WRITE(bound, "%s", latency_figure(figures->p99_at_most_ns).text);
+	table_cell(table, isfinite(figures->p99_at_most_ns)
+				  ? bound
+				  : latency_figure(figures->percentiles_ns[P99]).text);
+}
+
+static void cell_of_validity(struct table *table, const struct result *result)
+{
+	char text[96] = INVALID_MARK;
+
+	if (result->findings.count)
+		WRITE(text, ": %s", result->findings.items[0].id);
+	table_cell(table, result->is_valid ? "valid" : text);
+}
+
+static void fill_results(struct table *table, const struct result_set *set)
+{
+	begin(table, NULL,
+	      (const char *const[]){ "READ IOPS", "B/s", "WRITE IOPS", "B/s", "ALL IOPS", "B/s",
+				     "MEAN", "P99", "SPREAD", NULL });
+	table_left_column(table, "CHECKS");
+	for (size_t i = 0; i < set->count; i++) {
+		const struct result *result = set->items[i].result;
+
+		table_cell(table, set->items[i].label.text);
+		cells_of_rates(table, &result->io[IO_READ]);
+		cells_of_rates(table, &result->io[IO_WRITE]);
+		cells_of_rates(table, &result->io[IO_TOTAL]);
+		table_cell(table, latency_figure(result->io[IO_TOTAL].mean_ns).text);
+		cell_of_p99(table, &result->io[IO_TOTAL]);
+		table_cell(table, percent_figure(result->spread_share).text);
+		cell_of_validity(table, result);
+	}
+}
+
+const struct bench_table results_table = {
+	"Results",
+	"Each is the repeat with the median IOPS. The spread is the range of the repeats' IOPS over that.",
+	fill_results,
+};
+
+static void fill_loads(struct table *table, const struct result_set *set)
+{
+	begin(table, "PATTERN",
+	      (const char *const[]){ "READS", "BLOCK", "DEPTH", "JOBS", "IN FLIGHT", "RAMP",
+				     "RUNTIME", "REPEATS", "STATE", "ORIGIN", NULL });
+	for (size_t i = 0; i < set->count; i++) {
+		const struct result *result = set->items[i].result;
+		const struct load *load = &result->load;
+
+		table_cell(table, set->items[i].label.text);
+		table_cell(table, load->rw[0] ? load->rw : "-");
+		table_cell(table, percent_figure(load->read_percent / 100).text);
+		table_cell(table, load->bs[0] ? load->bs : "-");
+		table_cell(table, load->depth ? format_count(load->depth).text : "-");
+		table_cell(table, format_count(load->jobs).text);
+		table_cell(table, rate_figure(result->achieved_depth).text);
+		table_cell(table,
+			   latency_figure(result->ramp_s > 0 ? result->ramp_s * 1e9 : NAN).text);
+		table_cell(table, latency_figure(result->runtime_s * 1e9).text);
+		table_cell(table,
+			   format_count(result->repeats.count ? result->repeats.count : 1).text);
+		table_cell(table, result->steadiness.state[0] ? result->steadiness.state : "-");
+		table_cell(table, result->origin[0] ? result->origin : "-");
+	}
+}
+
+const struct bench_table loads_table = {
+	"Loads",
+	"In flight is IOPS times mean latency. A reconstructed load has parameters that its source does not state.",
+	fill_loads,
+};
+
+static void fill_latency(struct table *table, const struct result_set *set)
+{
+	begin(table, "OP",
+	      (const char *const[]){ "MEAN", "P50", "P90", "P99", "P99.9", "P99.99", "MAX", NULL });
+	for (size_t i = 0; i < set->count; i++) {
+		const struct io_figures *io = set->items[i].result->io;
+
+		for (enum direction op = 0; op < IO_DIRECTIONS; op++) {
+			if (!io[op].ios || (op == IO_TOTAL &&
+					    io[IO_READ].ios + io[IO_WRITE].ios + io[IO_TRIM].ios))
+				continue;
+			table_cell(table, set->items[i].label.text);
+			table_cell(table, direction_names[op]);
+			table_cell(table, latency_figure(io[op].mean_ns).text);
+			for (enum percentile k = 0; k < PERCENTILES; k++) {
+				if (k == P99)
+					cell_of_p99(table, &io[op]);
+				else
+					table_cell(table,
+						   latency_figure(io[op].percentiles_ns[k]).text);
+			}
+			table_cell(table, latency_figure(io[op].max_ns).text);
+		}
+	}
+}
+
+const struct bench_table latency_table = {
+	"Latency",
+	"A write's latency does not include the sync after it. Jobs' percentiles can be merged only from json+; otherwise <= marks the worst job's.",
+	fill_latency,
+};
+
+static void add_parts(struct table *table, const char *label, const part_list *parts, bool of_mix)
+{
+	for (const struct result_part *part = parts->items; part < parts->items + parts->count;
+	     part++) {
+		table_cell(table, label);
+		table_cell(table, part->name);
+		if (of_mix)
+			table_cell(table, percent_figure(part->asked_share).text);
+		table_cell(table, percent_figure(part->share).text);
+		table_cell(table, percent_figure(part->byte_share).text);
+		cells_of_rates(table, &part->io[IO_TOTAL]);
+		table_cell(table, latency_figure(part->io[IO_TOTAL].mean_ns).text);
+		cell_of_p99(table, &part->io[IO_TOTAL]);
+		table_cell(table, latency_figure(part->io[IO_TOTAL].percentiles_ns[P9999]).text);
+	}
+}
+
+static const char *const part_headings[] = { "ASKED", "OF I/OS", "OF BYTES", "IOPS", "B/s",
+					     "MEAN",  "P99",	 "P99.99",   NULL };
+
+static void fill_streams(struct table *table, const struct result_set *set)
+{
+	begin(table, "STREAM", part_headings);
+	for (size_t i = 0; i < set->count; i++)
+		add_parts(table, set->items[i].label.text, &set->items[i].result->streams, true);
+}
+
+const struct bench_table streams_table = { "Mixes", "The shares that are asked for are of I/Os.",
+					   fill_streams };
+
+static void fill_tenants(struct table *table, const struct result_set *set)
+{
+	begin(table, "JOB", part_headings + 1);
+	for (size_t i = 0; i < set->count; i++)
+		add_parts(table, set->items[i].label.text, &set->items[i].result->tenants, false);
+}
+
+const struct bench_table tenants_table = { "Each tenant", NULL, fill_tenants };
+
+static void fill_fairness(struct table *table, const struct result_set *set)
+{
+	begin(table, NULL,
+	      (const char *const[]){ "JOBS", "LEAST IOPS", "MOST IOPS", "FAIRNESS", "BEST P99",
+				     "WORST P99", NULL });
+	for (size_t i = 0; i < set->count; i++) {
+		const struct result *result = set->items[i].result;
+		double least = NAN, most = NAN, best = NAN, worst = NAN;
+
+		if (!result->tenants.count)
+			continue;
+		for (size_t k = 0; k < result->tenants.count; k++) {
+			const struct io_figures *total = &result->tenants.items[k].io[IO_TOTAL];
+
+			least = fmin(least, total->iops);
+			most = fmax(most, total->iops);
+			best = fmin(best, total->percentiles_ns[P99]);
+			worst = fmax(worst, total->percentiles_ns[P99]);
+		}
+		table_cell(table, set->items[i].label.text);
+		table_cell(table, format_count(result->tenants.count).text);
+		table_cell(table, rate_figure(least).text);
+		table_cell(table, rate_figure(most).text);
+		table_cell(table, percent_figure(result->fairness).text);
+		table_cell(table, latency_figure(best).text);
+		table_cell(table, latency_figure(worst).text);
+	}
+}
+
+const struct bench_table fairness_table = {
+	"Tenants", "Fairness is the slowest job's IOPS over the fastest's.", fill_fairness
+};
+
+static void fill_cpu(struct table *table, const struct result_set *set)
+{
+	begin(table, NULL,
+	      (const char *const[]){ "FIO CORES", "ALL CORES", "MEAN", "BUSIEST", "PER I/O",
+				     "IOPS/CORE", "B/s/CORE", NULL });
+	for (size_t i = 0; i < set->count; i++) {
+		const struct cpu_use *cpu = &set->items[i].result->cpu;
+
+		table_cell(table, set->items[i].label.text);
+		table_cell(table, rate_figure(cpu->fio_cores).text);
+		table_cell(table, rate_figure(cpu->host_cores).text);
+		table_cell(table, percent_figure(cpu->mean_share).text);
+		table_cell(table, percent_figure(cpu->busiest_share).text);
+		table_cell(table, latency_figure(cpu->ns_per_io).text);
+		table_cell(table, rate_figure(cpu->iops_per_core).text);
+		table_cell(table, bytes_figure(cpu->bytes_per_s_per_core).text);
+	}
+}
+
+const struct bench_table cpu_table = {
+	"CPU",
+	"Costs are by all cores' busy time where that was measured. Otherwise they are by fio's own, which leaves out interrupts and kernel threads.",
+	fill_cpu,
+};

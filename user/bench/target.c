@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: MIT
+#include "bench/target.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "bench/figures.h"
+#include "bench/schema.h"
+#include "sys/resolve.h"
+#include "util/file.h"
+#include "util/safe_path.h"
+#include "util/vector.h"
+
+#define SAMPLE_BLOCKS 16
+#define SAMPLE_BLOCK_BYTES 4096
+
+static bool is_idle_member(const struct inventory *inventory, const char *device)
+{
+	bool is_idle = false;
+
+	for (size_t i = 0; i < inventory->arrays.count; i++) {
+		const struct array_health *health = &inventory->arrays.items[i].health;
+
+		for (size_t k = 0; k < health->member_count; k++) {
+			enum member_role role = health->members[k].role;
+
+			if (strcmp(health->members[k].device, device) != 0)
+				continue;
+			if (role != MEMBER_SPARE && role != MEMBER_FAULTY)
+				return false;
+			is_idle = true;
+		}
+	}
+	return is_idle;
+}
+
+static int list_disks(struct bench_target *target, const struct inventory *inventory)
+{
+	const struct host *host = &inventory->host;
+
+	target->disks.items = calloc(host->disk_count + 1, sizeof(const struct disk *));
+	if (!target->disks.items)
+		return -ENOMEM;
+	for (size_t i = 0; i < host->disk_count && target->selection.names.count; i++) {
+		const struct disk *disk = host->disks[i];
+
+		if (disk->kind != DISK_BLK_MQ || !selection_has(&target->selection, host, disk) ||
+		    (!strings_contain(&target->selection.names, disk->device) &&
+		     is_idle_member(inventory, disk->device)))
+			continue;
+		target->disks.items[target->disks.count++] = disk;
+		if (strings_add_unique(&target->drives, disk->device))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static int find_dir(struct bench_target *target, struct error *error)
+{
+	int code = volume_read(target->path, &target->volume, error);
+
+	target->is_dir = target->may_write = true;
+	target->capacity_bytes = target->volume.capacity_bytes;
+	return code;
+}
+
+static int find_device(struct bench_target *target, const char *node, struct error *error)
+{
+	int fd = open(node, O_RDONLY | O_CLOEXEC), code = 0;
+	uint64_t size = 0;
+
+	if (fd < 0 || ioctl(fd, BLKGETSIZE64, &size))
+		code = error_set(error, -errno, "cannot-read", "cannot read %s: %s%s", node,
+				 strerror(errno), errno == EACCES ? "; a device needs root" : "");
+	else if (size < REGION_UNIT_BYTES)
+		code = error_set(error, -EINVAL, "too-small", "%s holds less than 1 MiB", node);
+	if (fd >= 0)
+		close(fd);
+	if (!target->capacity_bytes || size < target->capacity_bytes)
+		target->capacity_bytes = size;
+	target->region_bytes = target->capacity_bytes - target->capacity_bytes % REGION_UNIT_BYTES;
+	return code;
+}
+
+int bench_target_find(struct bench_target *target, const struct inventory *inventory,
+		      const char *path, struct error *error)
+{
+	struct resolved resolved;
+	struct error no_device;
+	struct stat status;
+	int code;
+
+	*target = (struct bench_target){ 0 };
+	if (access(path, F_OK) && host_find(&inventory->host, path))
+		WRITE(target->path, "/dev/");
+	WRITE(target->path, "%s", path);
+	RESULT_TEXT(target->label, target->path);
+	if (stat(target->path, &status))
+		return error_set(error, -errno, "cannot-read", "cannot use %s: %s", path,
+				 strerror(errno));
+	if (!S_ISDIR(status.st_mode) && !S_ISBLK(status.st_mode))
+		return error_set(
+			error, -EINVAL, "bad-target",
+			"%s is neither a folder nor a block device, and is left untouched: in a folder, bench makes a file of its own",
+			path);
+	code = safe_path_check_links(target->path, error);
+	if (code)
+		return code;
+	code = S_ISDIR(status.st_mode) ? find_dir(target, error)
+				       : find_device(target, target->path, error);
+	if (code)
+		return code;
+	if (!resolve_device(&inventory->host,
+			    path_of("%s%s", target->path, target->is_dir ? "/." : "").text,
+			    &resolved, &no_device))
+		target->top = host_find(&inventory->host, resolved.name);
+	if ((target->top && strings_add(&target->selection.names, target->top->name)) ||
+	    list_disks(target, inventory))
+		return error_no_memory(error);
+	return 0;
+}
+
+int bench_target_of_drives(struct bench_target *target, const struct inventory *inventory,
+			   const struct strings *names, struct error *error)
+{
+	int code = 0;
+
+	*target = (struct bench_target){ 0 };
+	for (size_t i = 0; i < names->count && !code; i++) {
+		code = find_device(target, path_of("/dev/%s", names->items[i]).text, error);
+		if (!code && strings_add(&target->selection.names, names->items[i]))
+			code = error_no_memory(error);
+	}
+	if (names->count == 1) {
+		WRITE(target->label, "%s", names->items[0]);
+		target->top = host_find(&inventory->host, names->items[0]);
+	} else {
+		WRITE(target->label, "%zu drives", names->count);
+	}
+	return code || !list_disks(target, inventory) ? code : error_no_memory(error);
+}
+
+/* Takes over `fd`. */
+static int add_fd(struct bench_target *target, int fd, struct error *error)
+{
+	int *fds = vector_grow(target->fds.items, target->fds.count, sizeof(*fds));
+
+	if (!fds) {
+		close(fd);
+		return error_no_memory(error);
+	}
+	target->fds.items = fds;
+	fds[target->fds.count++] = fd;
+	return 0;
+}
+
+static int make_file(struct bench_target *target, struct error *error)
+{
+	struct path name = path_of("%s/nvmescope-bench.XXXXXX", target->path);
+	int fd = mkostemp(name.text, O_CLOEXEC), code;
+	off_t size = (off_t)target->region_bytes;
+
+	if (fd < 0)
+		return error_set(error, -errno, "cannot-write", "cannot make a file in %s: %s",
+				 target->path, strerror(errno));
+	unlink(name.text);
+	code = add_fd(target, fd, error);
+	if (!code && fcntl(fd, F_SETFL, O_DIRECT))
+		return error_set(error, -errno, "no-direct-io",
+				 "%s is on %s, which has no direct I/O", target->path,
+				 target->volume.type);
+	if (!code && fallocate(fd, 0, 0, size) && (errno != EOPNOTSUPP || ftruncate(fd, size)))
+		return error_set(error, -errno, "cannot-write",
+				 "cannot make a file of %s in %s: %s",
+				 bytes_figure((double)size).text, target->path, strerror(errno));
+	return code;
+}
+
+static int open_device(struct bench_target *target, const char *node, struct error *error)
+{
+	int fd =
+		open(node, (target->may_write ? O_RDWR | O_EXCL : O_RDONLY) | O_DIRECT | O_CLOEXEC);
+
+	if (fd < 0)
+		return error_set(error, -errno, "cannot-read", "cannot open %s: %s", node,
+				 strerror(errno));
+	return add_fd(target, fd, error);
+}
+
+int bench_target_open(struct bench_target *target, struct error *error)
+{
+	int code = 0;
+
+	if (target->fds.count)
+		return 0;
+	if (target->path[0])
+		return target->is_dir ? make_file(target, error)
+				      : open_device(target, target->path, error);
+	for (size_t i = 0; i < target->drives.count && !code; i++)
+		code = open_device(target, path_of("/dev/%s", target->drives.items[i]).text, error);
+	return code;
+}
+
+void bench_target_close(struct bench_target *target)
+{
+	for (size_t i = 0; i < target->fds.count; i++)
+		close(target->fds.items[i]);
+	free(target->fds.items);
+	free(target->disks.items);
+	strings_free(&target->drives);
+	selection_free(&target->selection);
+	*target = (struct bench_target){ 0 };
+}
+
+bool bench_target_has_array(const struct bench_target *target, const struct inventory *inventory,
+			    const struct disk *disk)
+{
+	return disk && disk->kind == DISK_MD && target->selection.names.count &&
+	       selection_has(&target->selection, &inventory->host, disk);
+}
+
+const struct inventory_drive *bench_target_read_inventory(const struct inventory *inventory,
+							  const char *device)
+{
+	for (size_t i = 0; i < inventory->drive_count; i++)
+		if (!strcmp(inventory->drives[i].disk->device, device))
+			return &inventory->drives[i];
+	return NULL;
+}
+
+/* Less the line code: 8b/10b, then 128b/130b, then flits. */
+static double link_bytes_per_s(struct pcie_link link)
+{
+	double payload = link.mt_per_s <= 5000	  ? 0.8
+			 : link.mt_per_s <= 32000 ? 128 / 130.0
+						  : 242 / 256.0;
+
+	return pcie_link_is_known(link) ? link.mt_per_s * 1e6 * link.lanes * payload / 8 : NAN;
+}
+
+double bench_target_link_bytes_per_s(const struct inventory *inventory, const char *device)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < inventory->drive_count; i++)
+		if (!strcmp(inventory->drives[i].disk->device, device))
+			sum += link_bytes_per_s(inventory->drives[i].pci.link);
+	return sum > 0 ? sum : NAN;
+}
+
+bool bench_target_is_blank(const struct bench_target *target)
+{
+	_Alignas(SAMPLE_BLOCK_BYTES) char block[SAMPLE_BLOCK_BYTES];
+	uint64_t stride = target->region_bytes / SAMPLE_BLOCKS;
+	int blank = 0;
+
+	for (uint64_t i = 0; i < SAMPLE_BLOCKS; i++) {
+		if (pread(target->fds.items[0], block, sizeof(block), (off_t)(i * stride)) !=
+		    sizeof(block))
+			return false;
+		blank += !block[0] && !memcmp(block, block + 1, sizeof(block) - 1);
+	}
+	return blank > SAMPLE_BLOCKS / 2;
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What fio runs on: a file of our own, a device, or several drives at once. fio reaches it through
+ * our descriptors, so no name can come to mean something else while it runs.
+ */
+#pragma once
+
+#include "sys/inventory.h"
+#include "sys/selection.h"
+#include "sys/volume.h"
+
+#include "bench/result.h"
+
+#define REGION_UNIT_BYTES (1ULL << 20)
+
+struct bench_target {
+	char path[4096]; /* as the user gave it */
+	char label[256]; /* fit to show */
+	bool is_dir, may_write;
+	struct volume volume;	 /* of a folder */
+	uint64_t capacity_bytes; /* of the file system, or of the smallest device */
+	uint64_t
+		region_bytes; /* the part of it that is used: the file, or the device's beginning */
+	LIST_OF(int) fds;
+
+	/* NULL and empty on a file system that has no block device. The disks are the inventory's.
+	 */
+	const struct disk *top;
+	struct selection selection;
+	LIST_OF(const struct disk *) disks; /* at the bottom, with each multipath path; no spares */
+	struct strings drives;		    /* their devices */
+};
+
+/* Looks, and opens nothing. Call bench_target_close() whatever the result. */
+int bench_target_find(struct bench_target *target, const struct inventory *inventory,
+		      const char *path, struct error *error);
+/* The same for drives, by kernel name, that are used at once. */
+int bench_target_of_drives(struct bench_target *target, const struct inventory *inventory,
+			   const struct strings *names, struct error *error);
+
+/*
+ * Makes the file, which has no name and so cannot be left behind, or opens the devices. One that
+ * may be written is held exclusively: nothing can mount it or make it an array's member meanwhile.
+ */
+int bench_target_open(struct bench_target *target, struct error *error);
+void bench_target_close(struct bench_target *target);
+
+bool bench_target_has_array(const struct bench_target *target, const struct inventory *inventory,
+			    const struct disk *disk);
+/* NULL for a disk without hardware, such as a loop device. */
+const struct inventory_drive *bench_target_read_inventory(const struct inventory *inventory,
+							  const char *device);
+/* What the drive's PCIe links can carry in each direction, or NAN. */
+double bench_target_link_bytes_per_s(const struct inventory *inventory, const char *device);
+/* Whether most of a few blocks spread over an open device are zeros. */
+bool bench_target_is_blank(const struct bench_target *target);

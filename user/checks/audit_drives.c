@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: MIT
+/* Each drive's health, link, scheduler and queues. What all 24 may share is reported once. */
+#include <string.h>
+
+#include "checks/audit.h"
+#include "util/parse.h"
+#include "util/vector.h"
+
+#define WORN_PERCENT 80
+
+#define FOR_EACH_DRIVE(drive, audit)                                             \
+	for (const struct inventory_drive *(drive) = (audit)->inventory->drives; \
+	     (drive) < (audit)->inventory->drives + (audit)->inventory->drive_count; (drive)++)
+
+static void check_warning(struct audit *audit, const struct inventory_drive *drive)
+{
+	static const char *const causes[] = {
+		"its spare blocks are running out", "it is too hot or too cold",
+		"its reliability is degraded",	    "it has become read-only",
+		"its power-loss backup has failed", "its persistent memory is unreliable"
+	};
+	struct finding finding = finding_about("drive-warning", SEVERITY_CRITICAL, drive->disk);
+
+	WRITE(finding.evidence, "%s reports the critical warning 0x%02x",
+	      disk_phrase(drive->disk).text, drive->wear.critical_warning);
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
+		if (drive->wear.critical_warning >> i & 1)
+			WRITE(finding.evidence, "; %s", causes[i]);
+	WRITE(finding.evidence, ".");
+	WRITE(finding.remedy, "Check the cooling if it is the temperature. Otherwise replace it.");
+	suggest_health_log(&finding, drive->disk);
+	if (drive->wear.critical_warning)
+		audit_report(audit, &finding);
+}
+
+static void check_wear(struct audit *audit, const struct inventory_drive *drive)
+{
+	struct finding worn = finding_about("drive-worn", SEVERITY_WARNING, drive->disk);
+	struct finding errors = finding_about("media-errors", SEVERITY_WARNING, drive->disk);
+
+	WRITE(worn.evidence, "%s has used %u%% of its rated endurance, in %.1f TB of writes.",
+	      disk_phrase(drive->disk).text, drive->wear.used_percent,
+	      drive->wear.written_bytes / 1e12);
+	WRITE(worn.remedy,
+	      "Plan its replacement. Its mirror gets the same writes, so do not wait for both.");
+	worn.weight = drive->wear.used_percent;
+	suggest_health_log(&worn, drive->disk);
+	if (drive->wear.used_percent >= WORN_PERCENT)
+		audit_report(audit, &worn);
+
+	WRITE(errors.evidence, "%s has had %s in its life.", disk_phrase(drive->disk).text,
+	      counted(drive->wear.media_errors, "unrecovered media error").text);
+	WRITE(errors.remedy, "Replace it if the count rises.");
+	suggest_health_log(&errors, drive->disk);
+	if (drive->wear.media_errors)
+		audit_report(audit, &errors);
+}
+
+/* A controller with several namespaces is judged by its first. */
+static bool is_first_of_controller(const struct audit *audit, const struct inventory_drive *drive)
+{
+	for (const struct inventory_drive *other = audit->inventory->drives; other < drive; other++)
+		if (!strcmp(other->disk->controller, drive->disk->controller))
+			return false;
+	return true;
+}
+
+static void check_hardware(struct audit *audit)
+{
+	struct strings linkless = { 0 };
+
+	FOR_EACH_DRIVE(drive, audit) {
+		const char *reason = drive->wear_failure.text;
+		struct strings unread = { 0 };
+
+		if (!drive->is_pcie || !is_first_of_controller(audit, drive))
+			continue;
+		if (!pcie_link_is_known(drive->pci.link) ||
+		    !pcie_link_is_known(drive->pci.own_best))
+			audit_collect(audit, &linkless, drive->disk->device);
+		audit_link(audit, drive->disk->device, drive->disk->address, &drive->pci);
+		if (!reason[0]) {
+			check_warning(audit, drive);
+			check_wear(audit, drive);
+			continue;
+		}
+		FOR_EACH_DRIVE(other, audit)
+			if (!strcmp(other->wear_failure.text, reason))
+				audit_collect(audit, &unread, other->disk->device);
+		audit_skip(audit, "wear", &unread, reason);
+	}
+	audit_skip(audit, "PCIe link", &linkless, "sysfs gives no speed and width");
+}
+
+static void check_firmware(struct audit *audit)
+{
+	struct strings models = { 0 };
+
+	FOR_EACH_DRIVE(drive, audit) {
+		const char *model = drive->disk->model;
+		struct finding finding = audit_finding("mixed-firmware", SEVERITY_INFO, model);
+		struct strings versions = { 0 };
+
+		if (!drive->is_pcie || !model[0] || strings_contain(&models, model))
+			continue;
+		audit_collect(audit, &models, model);
+		FOR_EACH_DRIVE(other, audit)
+			if (other->is_pcie && !strcmp(other->disk->model, model) &&
+			    other->disk->firmware[0])
+				audit_collect(audit, &versions, other->disk->firmware);
+		WRITE(finding.evidence,
+		      "Drives of the model %s run the firmware %s, and may behave differently.",
+		      model, listed(&versions).text);
+		WRITE(finding.remedy,
+		      "Read the maker's notes on each, and update one side of each mirror at a time.");
+		WRITE(finding.command, "nvme list");
+		if (versions.count > 1)
+			audit_report(audit, &finding);
+		strings_free(&versions);
+	}
+	strings_free(&models);
+}
+
+/* From Linux 6.10 the block layer keeps a zone's writes in order, under any scheduler. */
+static void check_zoned_scheduler(struct audit *audit, const struct disk *disk)
+{
+	const char *kernel = audit->inventory->host.kernel;
+	struct finding finding = finding_about("scheduler", SEVERITY_WARNING, disk);
+
+	if (!strcmp(disk->state.scheduler, "mq-deadline") || strverscmp(kernel, "6.10") >= 0)
+		return;
+	WRITE(finding.evidence,
+	      "%s is zoned, and has the scheduler %s. Before Linux 6.10 only mq-deadline keeps its writes in order, and those out of order fail.",
+	      disk_phrase(disk).text, disk->state.scheduler);
+	WRITE(finding.remedy,
+	      "Write mq-deadline to /sys/block/%s/queue/scheduler, unless it has stuck I/O: its I/O pauses until that has ended.",
+	      disk->name);
+	WRITE(finding.command, "cat /sys/block/%s/queue/scheduler", shell_word(disk->name).text);
+	audit_report(audit, &finding);
+}
+
+static void check_scheduler(struct audit *audit, const struct disk *disk)
+{
+	bool is_nvme = disk_is_nvme_flash(disk);
+	const char *wanted = is_nvme ? "none" : "mq-deadline";
+	struct finding finding =
+		finding_about("scheduler", is_nvme ? SEVERITY_WARNING : SEVERITY_INFO, disk);
+
+	if (!(is_nvme || disk_is_spinning(disk)) || !disk->state.scheduler[0])
+		return;
+	if (disk_is_zoned(disk)) {
+		check_zoned_scheduler(audit, disk);
+		return;
+	}
+	if (!strcmp(disk->state.scheduler, wanted))
+		return;
+	WRITE(finding.evidence, "%s has the scheduler %s. %s", disk_phrase(disk).text,
+	      disk->state.scheduler,
+	      is_nvme ? "On NVMe, a scheduler adds CPU time and a wait to every request."
+		      : "A rotating disk gains from mq-deadline's sorting.");
+	WRITE(finding.remedy,
+	      "Unless that is meant%s, 'nvmescope tune apply' sets %s. I/O pauses meanwhile, so it skips a hung drive.",
+	      is_nvme && !disk->zone_model[0] ? " or the drive is zoned" : "", wanted);
+	WRITE(finding.command, "cat /sys/block/%s/queue/scheduler", shell_word(disk->name).text);
+	audit_report(audit, &finding);
+}
+
+struct queue_traits {
+	bool are_shared, has_poll, has_far_irq;
+};
+
+static struct queue_traits traits_of(const struct inventory_drive *drive)
+{
+	const struct hw_queues *queues = &drive->disk->queues;
+	struct queue_traits traits = { false };
+
+	for (uint32_t i = 0; i < queues->count; i++) {
+		const struct hw_queue *queue = &queues->items[i];
+
+		traits.has_poll |= queue->type == QUEUE_POLL;
+		traits.are_shared |= queue->type == QUEUE_DEFAULT && strpbrk(queue->cpus, ",-");
+		traits.has_far_irq |= drive->irq_cpus[i] != NO_CPU && queue->cpus[0] &&
+				      !parse_list_has(queue->cpus, (uint64_t)drive->irq_cpus[i]);
+	}
+	return traits;
+}
+
+static void check_queues(struct audit *audit)
+{
+	struct finding shared = {
+		"shared-queues", SEVERITY_INFO,
+		.evidence = "Several CPUs share a hardware queue, because the drive offers fewer queues than there are CPUs. One of them takes the interrupts of all.",
+		.remedy = "If that CPU is the limit, 'nvmescope tune apply' sets rq_affinity to 2: completions then end on the submitter's.",
+		.command = "nvmescope audit --queues",
+	}, far = {
+		"irq-off-queue", SEVERITY_INFO,
+		.evidence = "A queue's interrupt goes to a CPU that does not submit to it, so each completion crosses CPUs.",
+		.remedy = "The kernel manages NVMe interrupts, and they cannot be pinned. Check isolcpus, offline CPUs and whether the drive has MSI-X.",
+		.command = "nvmescope audit --queues",
+	}, unpolled = {
+		"no-poll-queues", SEVERITY_INFO,
+		.evidence = "There are no poll queues, so polled I/O is refused or uses interrupts.",
+		.remedy = "Only if an application polls the drives directly, boot with nvme.poll_queues=N. md does not poll.",
+		.command = "cat /sys/module/nvme/parameters/poll_queues",
+	};
+	struct strings sharing = { 0 }, crossing = { 0 }, pollless = { 0 }, locked = { 0 };
+
+	FOR_EACH_DRIVE(drive, audit) {
+		const struct queue_traits traits = traits_of(drive);
+		const char *name = drive->disk->device;
+
+		if (drive->disk->is_partial)
+			audit_collect(audit, &locked, name);
+		if (drive->disk->is_partial || !drive->is_pcie || !drive->disk->queues.count)
+			continue;
+		if (traits.are_shared)
+			audit_collect(audit, &sharing, name);
+		if (traits.has_far_irq)
+			audit_collect(audit, &crossing, name);
+		if (!traits.has_poll)
+			audit_collect(audit, &pollless, name);
+	}
+	audit_report_on(audit, &shared, &sharing);
+	audit_report_on(audit, &far, &crossing);
+	audit_report_on(audit, &unpolled, &pollless);
+	audit_skip(audit, "scheduler and queues", &locked,
+		   "its settings are locked, so it may be hung");
+}
+
+static bool is_best_fabric_path(const struct inventory_drive *drive)
+{
+	return drive->disk->is_path && !drive->is_pcie &&
+	       !strcmp(drive->controller.state, "live") &&
+	       (!drive->controller.ana_state[0] ||
+		!strcmp(drive->controller.ana_state, "optimized"));
+}
+
+static void check_path_policy(struct audit *audit)
+{
+	struct finding finding = {
+		"multipath-policy",
+		SEVERITY_WARNING,
+		.evidence =
+			"Several fabric paths are live and optimized, but under the policy numa each NUMA node uses only one.",
+		.remedy =
+			"To use them all, write round-robin to /sys/class/nvme-subsystem/*/iopolicy.",
+		.command = "nvme list-subsys",
+	};
+	struct strings seen = { 0 }, several = { 0 };
+
+	FOR_EACH_DRIVE(drive, audit)
+		if (is_best_fabric_path(drive) && !strcmp(drive->path_policy, "numa"))
+			audit_collect(audit,
+				      strings_contain(&seen, drive->disk->device) ? &several
+										  : &seen,
+				      drive->disk->device);
+	strings_free(&seen);
+	audit_report_on(audit, &finding, &several);
+}
+
+void audit_drives(struct audit *audit)
+{
+	check_hardware(audit);
+	check_firmware(audit);
+	FOR_EACH_DRIVE(drive, audit)
+		check_scheduler(audit, drive->disk);
+	check_queues(audit);
+	check_path_policy(audit);
+}

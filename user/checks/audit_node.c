@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: MIT
+/* NICs, irqbalance and huge pages. */
+#include "checks/audit.h"
+#include "util/parse.h"
+
+#define FABRIC_MBIT_PER_S 25000
+#define JUMBO_MTU 9000
+
+static void check_mtu(struct audit *audit, const struct inventory_nic *nic)
+{
+	struct finding finding = audit_finding("nic-mtu", SEVERITY_INFO, nic->name);
+
+	if (nic->mbit_per_s < FABRIC_MBIT_PER_S || !nic->mtu || nic->mtu >= JUMBO_MTU)
+		return;
+	WRITE(finding.evidence,
+	      "%s runs at %u Gb/s with an MTU of %u. Larger frames cost less CPU per byte.",
+	      nic->name, nic->mbit_per_s / 1000, nic->mtu);
+	WRITE(finding.remedy,
+	      "If it carries NVMe/TCP, use 9000, but only once every switch and peer takes that.");
+	WRITE(finding.command, "ip link show dev %s", shell_word(nic->name).text);
+	audit_report(audit, &finding);
+}
+
+static void check_irqs(struct audit *audit, const struct inventory_nic *nic)
+{
+	struct finding finding = audit_finding("nic-remote-irqs", SEVERITY_INFO, nic->name);
+
+	if (!nic->remote_irq_count)
+		return;
+	WRITE(finding.evidence,
+	      "%s is on NUMA node %d, but %u of its %u interrupts go to CPUs elsewhere.", nic->name,
+	      nic->pci.numa_node, nic->remote_irq_count, nic->irq_count);
+	if (nic->irq_count > parse_list_count(nic->local_cpus))
+		WRITE(finding.remedy,
+		      "Leave them so if it carries NVMe/TCP, which works on the CPUs that take them. Its node has too few CPUs for them all.");
+	else
+		WRITE(finding.remedy, "Pin them to the %s, as 'nvmescope tune apply' does.",
+		      cpus_phrase(nic->local_cpus).text);
+	WRITE(finding.command, "ethtool -l %s", shell_word(nic->name).text);
+	audit_report(audit, &finding);
+}
+
+static void check_huge_pages(struct audit *audit, const struct huge_pages *pool)
+{
+	struct finding finding = audit_finding("idle-huge-pages", SEVERITY_INFO, "memory");
+
+	if (!pool->reserved || pool->free < pool->reserved)
+		return;
+	WRITE(finding.evidence, "%s of memory is reserved as pages of %s, and none is in use.",
+	      format_bytes((double)pool->reserved * (double)pool->page_bytes).text,
+	      format_bytes((double)pool->page_bytes).text);
+	WRITE(finding.remedy,
+	      "Free them unless a program needs them. fio uses them only with iomem=mmaphuge or shmhuge.");
+	WRITE(finding.command, "grep Huge /proc/meminfo");
+	audit_report(audit, &finding);
+}
+
+void audit_node(struct audit *audit)
+{
+	static const struct finding irqbalance = {
+		"irqbalance",
+		SEVERITY_INFO,
+		.subject = "irqbalance",
+		.evidence =
+			"irqbalance is running. It cannot move NVMe interrupts, but it undoes any pinning of a NIC's.",
+		.remedy = "If you pin those, stop it, or keep them from it with --banirq.",
+		.command = "systemctl status irqbalance",
+	};
+	const struct inventory *inventory = audit->inventory;
+
+	for (size_t i = 0; i < inventory->nic_count; i++) {
+		audit_link(audit, inventory->nics[i].name, "", &inventory->nics[i].pci);
+		check_mtu(audit, &inventory->nics[i]);
+		check_irqs(audit, &inventory->nics[i]);
+	}
+	for (size_t i = 0; i < inventory->pool_count; i++)
+		check_huge_pages(audit, &inventory->pools[i]);
+	if (inventory->irqbalance_pid[0])
+		audit_report(audit, &irqbalance);
+}

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+#include "checks/diagnose.h"
+
+#include <errno.h>
+
+#include "checks/rules.h"
+#include "util/vector.h"
+
+/* Causes come before what they can cause. Findings of one severity keep this order. */
+static void (*const rules[])(struct rule_context *context) = {
+	check_refused_initiators,
+	check_controllers,
+	check_stuck_io,
+	check_errors,
+	check_degraded_arrays,
+	check_slow_drives,
+	check_resyncs,
+	check_queue_waits,
+	check_mirror_lag,
+	check_md_waits,
+	check_noisy_owners,
+	check_remote_completions,
+	check_crowded_cpus,
+	check_saturated_drives,
+	check_submitters,
+	check_blocked_threads,
+};
+
+static void add_busy_disk(struct rule_context *context, const struct profile *profile)
+{
+	struct diagnosis *diagnosis = context->diagnosis;
+	const struct histogram done = rows_sum(profile->rows, ALL_OPS);
+	struct busy_disk *disk =
+		vector_grow(diagnosis->busy_disks, diagnosis->busy_disk_count, sizeof(*disk));
+
+	if (!disk) {
+		context->result = -ENOMEM;
+		return;
+	}
+	diagnosis->busy_disks = disk;
+	disk += diagnosis->busy_disk_count++;
+	*disk = (struct busy_disk){
+		.iops = profile->iops,
+		.bytes_per_s = profile->bytes_per_s,
+		.depth = profile->depth,
+		.median_ns = (uint64_t)percentile_ns(&done, 50),
+		.p99_ns = (uint64_t)percentile_ns(&done, 99),
+	};
+	WRITE(disk->device, "%s", profile->disk->device);
+	WRITE(disk->path, "%s", profile->disk->is_path ? profile->disk->name : "");
+}
+
+static void sum_up(struct rule_context *context, struct diagnosis *diagnosis)
+{
+	diagnosis->span_ns = context->snapshot->span_ns;
+	diagnosis->ios = rows_count(rows_of_stage(context->snapshot, STAGE_DEVICE), ALL_OPS);
+	/* Two traces of one span miss much the same I/O, which a sum would count twice. */
+	for (enum lost reason = 0; reason < LOST_COUNT; reason++) {
+		uint64_t first = context->snapshot->lost[reason];
+		uint64_t second = context->by_queue->lost[reason];
+
+		diagnosis->lost[reason] = first > second ? first : second;
+	}
+	FOR_EACH_PROFILE(profile, context) {
+		if (profile->known->is_untraced)
+			continue;
+		diagnosis->array_count += profile->is_array;
+		diagnosis->drive_count += !profile->is_array;
+		if (profile->ios >= MIN_SAMPLES)
+			add_busy_disk(context, profile);
+	}
+	if (findings_have_problem(&diagnosis->findings))
+		diagnosis->outcome = OUTCOME_PROBLEM;
+	else if (diagnosis->has_unmatched_io)
+		diagnosis->outcome = OUTCOME_TOO_FEW_SAMPLES;
+	else
+		diagnosis->outcome = diagnosis->busy_disk_count ? OUTCOME_NOTHING_WRONG
+								: OUTCOME_TOO_FEW_SAMPLES;
+}
+
+/* A rebuild onto a new member can be over before that is traced, and nothing is known of it. */
+static void withhold_all_clear(struct rule_context *context, struct diagnosis *diagnosis)
+{
+	if (!diagnosis->lost[LOST_UNREGISTERED])
+		return;
+	rule_context_skip(context, "slow-drive", NULL,
+			  "a new disk or member did I/O before it was traced");
+	if (diagnosis->outcome == OUTCOME_NOTHING_WRONG)
+		diagnosis->outcome = OUTCOME_TOO_FEW_SAMPLES;
+}
+
+int diagnose(const struct evidence *evidence, struct diagnosis *diagnosis)
+{
+	struct rule_context context;
+
+	*diagnosis = (struct diagnosis){ 0 };
+	if (!rule_context_open(&context, evidence, diagnosis)) {
+		FOR_EACH_PROFILE(profile, &context)
+			if (profile->known->is_untraced)
+				rule_context_skip(&context,
+						  profile->is_array ? "md-wait" : "stuck-io",
+						  profile->disk, "it was not traced");
+		diagnosis->has_unmatched_io = evidence->unmatched.count;
+		for (size_t i = 0; i < evidence->unmatched.count; i++)
+			rule_context_skip(&context, "unmatched-io", NULL,
+					  evidence->unmatched.items[i]);
+		for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
+			rules[i](&context);
+		sum_up(&context, diagnosis);
+		withhold_all_clear(&context, diagnosis);
+	}
+	return rule_context_close(&context);
+}
+
+void diagnosis_free(struct diagnosis *diagnosis)
+{
+	findings_free(&diagnosis->findings);
+	for (size_t i = 0; i < diagnosis->unchecked_count; i++)
+		strings_free(&diagnosis->unchecked[i].subjects);
+	free(diagnosis->unchecked);
+	free(diagnosis->busy_disks);
+	*diagnosis = (struct diagnosis){ 0 };
+}

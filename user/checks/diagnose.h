@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* From evidence to findings. It reads nothing else, so a recording is judged as a live node is. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "checks/evidence.h"
+#include "model/finding.h"
+#include "util/text.h"
+
+enum outcome {
+	OUTCOME_NOTHING_WRONG,
+	OUTCOME_TOO_FEW_SAMPLES, /* nothing wrong was seen, but no disk did enough I/O to judge */
+	OUTCOME_PROBLEM,	 /* a warning or worse */
+};
+
+/* A check that applies to this node and could not be made. */
+struct unchecked {
+	const char *id; /* of the finding that it looks for */
+	char reason[sizeof(struct error)];
+	struct strings subjects; /* empty if it could be made for none */
+};
+
+/* A drive, path or array that completed enough I/O to be judged. The figures are of all its ops. */
+struct busy_disk {
+	char device[DISK_NAME_SIZE];
+	char path[DISK_NAME_SIZE]; /* empty unless it is NVMe multipath */
+	double iops, bytes_per_s, depth;
+	uint64_t median_ns, p99_ns;
+};
+
+struct diagnosis {
+	enum outcome outcome;
+	bool has_unmatched_io; /* a stage or collector got no samples of some disk's I/O */
+	struct findings findings;
+	struct unchecked *unchecked;
+	size_t unchecked_count;
+
+	/* What it rests on. */
+	uint64_t span_ns;
+	uint64_t ios; /* completed by drives */
+	size_t drive_count, array_count;
+	struct busy_disk *busy_disks;
+	size_t busy_disk_count;
+	uint64_t lost[LOST_COUNT];
+};
+
+/* Fails only for lack of memory. Call diagnosis_free() whatever the result. */
+int diagnose(const struct evidence *evidence, struct diagnosis *diagnosis);
+void diagnosis_free(struct diagnosis *diagnosis);

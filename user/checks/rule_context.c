@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: MIT
+#include "checks/rule_context.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "checks/array_findings.h"
+#include "model/names.h"
+#include "util/vector.h"
+
+static uint32_t groups_of(const struct snapshot *snapshot)
+{
+	uint32_t by = BY_DEVICE | BY_OP;
+
+	for (size_t i = 0; i < snapshot->row_count; i++) {
+		const struct row_key *key = &snapshot->rows[i]->key;
+
+		if (key->stage >= STAGE_COUNT)
+			continue;
+		if (!key->diskseq && strcmp(key->device, ANY_DEVICE) == 0)
+			by &= ~(uint32_t)BY_DEVICE;
+		if (key->op == ANY_OP)
+			by &= ~(uint32_t)BY_OP;
+		if (key->queue != ANY_QUEUE)
+			by |= BY_QUEUE;
+		if (key->size_class)
+			by |= BY_SIZE;
+		if (key->owner[0])
+			by |= key->stage == STAGE_TARGET ? BY_INITIATOR : BY_CGROUP;
+	}
+	return by;
+}
+
+/* Drives before arrays, so that no result depends on the order in which they were seen. */
+static int compare_profiles(const void *left, const void *right)
+{
+	const struct profile *a = left, *b = right;
+	const int by_name = strverscmp(a->disk->name, b->disk->name);
+
+	if (a->is_array != b->is_array)
+		return a->is_array - b->is_array;
+	return by_name ? by_name : (a->diskseq > b->diskseq) - (a->diskseq < b->diskseq);
+}
+
+int rule_context_open(struct rule_context *context, const struct evidence *evidence,
+		      struct diagnosis *diagnosis)
+{
+	*context = (struct rule_context){
+		.evidence = evidence,
+		.snapshot = evidence->snapshot,
+		.by_queue = evidence->by_queue ? evidence->by_queue : evidence->snapshot,
+		.profiles = calloc(evidence->disk_count + 1, sizeof(struct profile)),
+		.diagnosis = diagnosis,
+	};
+	context->measured =
+		evidence->measured | groups_of(context->snapshot) | groups_of(context->by_queue);
+	if (!context->profiles ||
+	    snapshot_merge(&context->by_size, context->snapshot, BY_DEVICE | BY_OP | BY_SIZE))
+		return context->result = -ENOMEM;
+	for (size_t i = 0; i < evidence->disk_count; i++)
+		context->profiles[context->profile_count++] =
+			profile_make(evidence, &evidence->disks[i]);
+	qsort(context->profiles, context->profile_count, sizeof(struct profile), compare_profiles);
+	FOR_EACH_PROFILE(member, context)
+		FOR_EACH_PROFILE(array, context)
+			if (!member->array && profile_has_member(array, member))
+				member->array = array;
+	return 0;
+}
+
+int rule_context_close(struct rule_context *context)
+{
+	snapshot_free(&context->by_size);
+	free(context->profiles);
+	return context->result;
+}
+
+void rule_context_report(struct rule_context *context, const struct finding *finding)
+{
+	struct finding guarded = *finding;
+
+	/* Nobody pulls a drive for the trouble of a fabric path. */
+	FOR_EACH_PROFILE(drive, context)
+		if (!drive->is_array && !drive->known->is_gone &&
+		    !strcmp(drive->disk->device, finding->subject) &&
+		    !strcmp(drive->disk->is_path ? drive->disk->name : "", finding->path) &&
+		    (!drive->disk->is_path || profile_is_pcie(drive)))
+			finding_guard_last_copy(&guarded, &context->evidence->arrays, drive->disk);
+	if (findings_add(&context->diagnosis->findings, &guarded))
+		context->result = -ENOMEM;
+}
+
+void rule_context_list(struct rule_context *context, struct strings *names, const struct disk *disk)
+{
+	if (strings_add_unique(names, disk->is_path ? disk->name : disk->device))
+		context->result = -ENOMEM;
+}
+
+static struct unchecked *find_or_add(struct diagnosis *diagnosis, const char *id,
+				     const char *reason)
+{
+	struct unchecked *entry;
+
+	for (size_t i = 0; i < diagnosis->unchecked_count; i++) {
+		entry = &diagnosis->unchecked[i];
+		if (!strcmp(entry->id, id) && !strcmp(entry->reason, reason))
+			return entry;
+	}
+	entry = vector_grow(diagnosis->unchecked, diagnosis->unchecked_count, sizeof(*entry));
+	if (!entry)
+		return NULL;
+	diagnosis->unchecked = entry;
+	entry += diagnosis->unchecked_count++;
+	*entry = (struct unchecked){ .id = id };
+	WRITE(entry->reason, "%s", reason);
+	return entry;
+}
+
+void rule_context_skip(struct rule_context *context, const char *id, const struct disk *disk,
+		       const char *reason)
+{
+	struct unchecked *entry = find_or_add(context->diagnosis, id, reason);
+
+	if (!entry)
+		context->result = -ENOMEM;
+	else if (disk)
+		rule_context_list(context, &entry->subjects, disk);
+}
+
+bool rule_context_has(struct rule_context *context, const char *id, uint32_t features)
+{
+	uint32_t missing = features & ~context->measured;
+	struct phrase reason = { "" };
+
+	if (!missing)
+		return true;
+	for (uint32_t i = 0; i < FIRST_COLLECTOR + COLLECTOR_COUNT && !reason.text[0]; i++)
+		if (missing & BIT(i))
+			WRITE(reason.text, "%s was not measured", feature_name(i).text);
+	/* Without the first two, no other split helps. */
+	if (missing & (BY_DEVICE | BY_OP))
+		missing &= BY_DEVICE | BY_OP;
+	for (uint32_t group = 1; group && !reason.text[0]; group <<= 1)
+		if ((missing & group) && evidence_group_word(group))
+			WRITE(reason.text, "the trace was not split by %s",
+			      evidence_group_word(group));
+	rule_context_skip(context, id, NULL, reason.text);
+	return false;
+}
+
+struct histogram rule_context_sum_members(const struct rule_context *context,
+					  const struct profile *array, uint32_t ops)
+{
+	struct histogram sum = { 0 };
+
+	FOR_EACH_PROFILE(member, context) {
+		struct histogram own;
+
+		if (!profile_has_member(array, member))
+			continue;
+		own = rows_sum(member->rows, ops);
+		histogram_merge(&sum, &own);
+	}
+	return sum;
+}
+
+struct inflight rule_context_inflight(const struct rule_context *context,
+				      const struct profile *drive)
+{
+	for (size_t next = 0; next < context->snapshot->inflight_count;) {
+		struct inflight inflight = snapshot_disk_inflight(context->snapshot, &next);
+
+		if (inflight.diskseq == drive->diskseq)
+			return inflight;
+	}
+	return (struct inflight){ 0 };
+}
+
+bool rule_context_blames(const struct rule_context *context, const struct profile *profile)
+{
+	FOR_EACH_PROFILE(other, context)
+		if ((other->is_faulty || other->is_congested) &&
+		    (other == profile || profile_has_member(profile, other)))
+			return true;
+	return false;
+}

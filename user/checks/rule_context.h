@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/* One diagnosis while it is being made: what the rules read, and how they answer. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "checks/diagnose.h"
+#include "checks/disk_profile.h"
+#include "checks/wording.h"
+#include "util/clock.h"
+
+/* No median of fewer is believed. */
+#define MIN_SAMPLES 30
+#define TOO_FEW_SAMPLES "too few samples"
+
+struct rule_context {
+	const struct evidence *evidence;
+	const struct snapshot *snapshot, *by_queue; /* perhaps the same one */
+	struct snapshot by_size;		    /* and by device and op, but nothing else */
+	uint32_t measured;			    /* with the groups */
+	struct profile *profiles;
+	size_t profile_count;
+
+	struct diagnosis *diagnosis;
+	int result; /* a lack of memory is remembered here until the end */
+};
+
+#define FOR_EACH_PROFILE(each, context)                     \
+	for (struct profile * (each) = (context)->profiles; \
+	     (each) < (context)->profiles + (context)->profile_count; (each)++)
+
+/* Call rule_context_close() whatever the result. */
+int rule_context_open(struct rule_context *context, const struct evidence *evidence,
+		      struct diagnosis *diagnosis);
+int rule_context_close(struct rule_context *context);
+
+void rule_context_report(struct rule_context *context, const struct finding *finding);
+/* Lists a check as not made for a disk, or for any if that is NULL. */
+void rule_context_skip(struct rule_context *context, const char *id, const struct disk *disk,
+		       const char *reason);
+/* Whether these stages, collectors and groups were measured. If not, it skips the check. */
+bool rule_context_has(struct rule_context *context, const char *id, uint32_t features);
+/* Adds the disk's name in sysfs to a list. */
+void rule_context_list(struct rule_context *context, struct strings *names,
+		       const struct disk *disk);
+
+/* What the array's members did, in the `device` stage. */
+struct histogram rule_context_sum_members(const struct rule_context *context,
+					  const struct profile *array, uint32_t ops);
+
+/* What it had in flight at the end; all zeros if nothing. */
+struct inflight rule_context_inflight(const struct rule_context *context,
+				      const struct profile *drive);
+
+/* Whether a finding explains its latency: one about itself, or about one of its members. */
+bool rule_context_blames(const struct rule_context *context, const struct profile *profile);

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: MIT
+/* One cgroup or initiator that fills a disk's queues while others wait behind it. */
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+#include "checks/baseline_latency.h"
+#include "checks/rules.h"
+
+#define NOISY_CGROUP "noisy-cgroup"
+#define NOISY_INITIATOR "noisy-initiator"
+
+#define MIN_SHARE 0.8
+#define MIN_DEPTH 8
+#define MIN_OVER_VICTIM 4
+#define SUFFERS_OVER_BASELINE 4
+
+struct owner {
+	const char *name;
+	struct histogram histogram;
+};
+
+struct quarrel {
+	struct owner noisy, victim;
+	double share, depth;
+};
+
+static bool same_owner(const struct row_key *a, const struct row_key *b)
+{
+	return strcmp(a->owner, b->owner) == 0;
+}
+
+/* Namespaces on one disk compete. Those on files have no disk, and are kept apart. */
+static bool same_backing(const struct row_key *a, const struct row_key *b)
+{
+	return a->diskseq == b->diskseq &&
+	       (a->diskseq || (a->code == b->code && strcmp(a->subsystem, b->subsystem) == 0));
+}
+
+/* The root cgroup's writes are mostly the kernel's own, for which nobody waits. */
+static bool suffers(const struct owner *victim, const struct owner *noisy, double baseline_ns)
+{
+	const struct histogram *own = &victim->histogram, *other = &noisy->histogram;
+
+	return owner_is_named(victim->name) && histogram_count(own) >= MIN_SAMPLES &&
+	       percentile_ns(own, 50) >= SUFFERS_OVER_BASELINE * baseline_ns &&
+	       (double)other->sum_ns >= MIN_OVER_VICTIM * (double)own->sum_ns &&
+	       other->bytes > own->bytes;
+}
+
+/* `rows` are one disk's, by owner, size and op. */
+static bool find_quarrel(struct rows rows, double span_ns, struct quarrel *quarrel)
+{
+	struct owner *noisy = &quarrel->noisy, *victim = &quarrel->victim;
+
+	*quarrel = (struct quarrel){ .noisy.name = "" };
+	for (struct rows rest = rows; rest.count;) {
+		const char *name = rest.items[0]->key.owner;
+		struct owner owner = { name, rows_sum(rows_take(&rest, same_owner), DATA_OPS) };
+
+		if (owner.histogram.sum_ns > noisy->histogram.sum_ns)
+			*noisy = owner;
+	}
+	quarrel->share =
+		ratio((double)noisy->histogram.sum_ns, (double)rows_sum(rows, DATA_OPS).sum_ns);
+	quarrel->depth = ratio((double)noisy->histogram.sum_ns, span_ns);
+	if (!owner_is_named(noisy->name) || quarrel->share < MIN_SHARE ||
+	    quarrel->depth * fmax(1, mean_bytes(&noisy->histogram) / BYTES_PER_REQUEST) < MIN_DEPTH)
+		return false;
+	for (struct rows rest = rows; rest.count;) {
+		const char *name = rest.items[0]->key.owner;
+		uint32_t ops = strcmp(name, "/") ? DATA_OPS : BIT(OP_READ);
+		struct rows own = rows_take(&rest, same_owner);
+		struct owner owner = { name, rows_sum(own, ops) };
+
+		if (suffers(&owner, noisy, rows_baseline_ns(own, ops)) &&
+		    owner.histogram.sum_ns > victim->histogram.sum_ns)
+			*victim = owner;
+	}
+	return victim->name;
+}
+
+static void report(struct rule_context *context, const struct row_key *key,
+		   const struct quarrel *quarrel)
+{
+	bool is_target = key->stage == STAGE_TARGET;
+	const char *kind = is_target ? "initiator" : "cgroup";
+	const struct histogram *noisy = &quarrel->noisy.histogram;
+	double span_s = (double)context->snapshot->span_ns / NS_PER_S;
+	struct finding finding = { is_target ? NOISY_INITIATOR : NOISY_CGROUP, SEVERITY_WARNING,
+				   .weight = quarrel->depth };
+
+	WRITE(finding.subject, "%s", quarrel->noisy.name);
+	WRITE(finding.evidence,
+	      "The %s %s crowds %s: it has %s of what is in flight, %s requests on average, at %s IOPS and %sB/s. The median of %s's %s is %s.",
+	      kind, quarrel->noisy.name, key->diskseq ? key->device : key->subsystem,
+	      percent(quarrel->share).text, format_number(quarrel->depth).text,
+	      format_number(ratio((double)histogram_count(noisy), span_s)).text,
+	      format_bytes(ratio((double)noisy->bytes, span_s)).text, quarrel->victim.name,
+	      counted(histogram_count(&quarrel->victim.histogram), "I/O").text,
+	      format_ns(percentile_ns(&quarrel->victim.histogram, 50)).text);
+	WRITE(finding.remedy, "%s",
+	      is_target ? "Lower that host's queue depth or rate, or move it to other drives."
+			: "Limit it with io.max, or protect the others with io.latency.");
+	WRITE(finding.command, "nvmescope trace --by %s", kind);
+	if (key->diskseq)
+		WRITE(finding.command, " -d %s", shell_word(key->device).text);
+	rule_context_report(context, &finding);
+}
+
+/* A member's I/O is judged at its array, and a faulty drive builds a queue whoever uses it. */
+static bool is_judged(const struct rule_context *context, const struct row_key *key)
+{
+	FOR_EACH_PROFILE(profile, context)
+		if (profile->diskseq == key->diskseq)
+			return !rule_context_blames(context, profile) &&
+			       !(key->stage == STAGE_DEVICE && profile->array);
+	return true;
+}
+
+/* By disk, owner, size and op alone. */
+static int regroup(struct snapshot *into, struct rows rows)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < rows.count && !result; i++) {
+		struct row_key key = rows.items[i]->key;
+
+		if (key.diskseq) {
+			key.subsystem[0] = '\0';
+			key.code = 0;
+		}
+		if (!key.is_background)
+			result = snapshot_add(
+				into, &key, BY_DEVICE | BY_OP | BY_SIZE | BY_CGROUP | BY_INITIATOR,
+				&rows.items[i]->histogram);
+	}
+	return result;
+}
+
+static void check_stage(struct rule_context *context, enum stage stage)
+{
+	struct snapshot owners = { 0 };
+
+	if (regroup(&owners, rows_of_stage(context->snapshot, stage)))
+		context->result = -ENOMEM;
+	for (struct rows rest = rows_of_stage(&owners, stage); rest.count;) {
+		const struct row_key *key = &rest.items[0]->key;
+		struct quarrel quarrel;
+
+		if (find_quarrel(rows_take(&rest, same_backing), (double)context->snapshot->span_ns,
+				 &quarrel) &&
+		    is_judged(context, key))
+			report(context, key, &quarrel);
+	}
+	snapshot_free(&owners);
+}
+
+void check_noisy_owners(struct rule_context *context)
+{
+	const uint32_t groups = BY_DEVICE | BY_OP;
+
+	if (rows_of_stage(context->snapshot, STAGE_TARGET).count &&
+	    rule_context_has(context, NOISY_INITIATOR, groups | BY_INITIATOR))
+		check_stage(context, STAGE_TARGET);
+	if (rule_context_has(context, NOISY_CGROUP, groups | BY_CGROUP)) {
+		check_stage(context, STAGE_ARRAY);
+		check_stage(context, STAGE_DEVICE);
+	}
+}

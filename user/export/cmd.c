@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: MIT
+/* The collector: keeps the privilege, follows the disks, and answers the server, its child. */
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "export/cmd_options.h"
+#include "export/scrape.h"
+#include "trace/cmd_session.h"
+#include "util/message.h"
+#include "util/signals.h"
+
+/* Long enough for Prometheus to see a vanished disk's last counts. */
+#define KEEP_GONE_NS (300 * NS_PER_S)
+/* However many clients ask, building scrapes takes at most a fifth of a core. */
+#define LEAST_REST_NS (50 * NS_PER_MS)
+#define REST_PER_WORK 4
+
+struct exporter {
+	struct session session;
+	struct scraper scraper;
+	pid_t server;
+	int channel;
+	uint64_t rested_ns;
+};
+
+static _Noreturn void become_server(const struct server_options *options, int channel)
+{
+	/* The terminal sends these to both. The server ends when the collector has. */
+	signal(SIGINT, SIG_IGN);
+	signal(SIGHUP, SIG_IGN);
+	dup2(channel, STDERR_FILENO + 1);
+	closefrom(STDERR_FILENO + 2);
+	_exit(server_run(options, STDERR_FILENO + 1));
+}
+
+/* Before anything is loaded, so that the server never has a map. */
+static int start_server(struct exporter *exporter, const struct server_options *options,
+			struct greeting *greeting)
+{
+	int ends[2], result = message_pair(ends);
+
+	if (!result) {
+		exporter->server = fork();
+		if (!exporter->server)
+			become_server(options, ends[1]);
+		result = exporter->server < 0 ? -errno : 0;
+		exporter->channel = ends[0];
+		close(ends[1]);
+	}
+	if (!result && message_receive(exporter->channel, greeting, sizeof(*greeting), NULL) < 0)
+		result = -EPIPE;
+	if (result)
+		return error_set(&greeting->error, result, "cannot-start-process",
+				 "cannot start the server: %s", strerror(-result));
+	return greeting->result;
+}
+
+static void stop_server(const struct exporter *exporter)
+{
+	if (exporter->channel >= 0)
+		close(exporter->channel);
+	if (exporter->server > 0)
+		waitpid(exporter->server, NULL, 0);
+}
+
+static int answer_question(struct exporter *exporter)
+{
+	uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), rest_ns;
+	struct answer answer = { false };
+	struct question question;
+	ssize_t size = message_receive(exporter->channel, &question, sizeof(question), NULL);
+	int body, result;
+
+	if (size != sizeof(question) || question.topic >= TOPIC_COUNT)
+		return -EPROTO;
+	body = scraper_answer(&exporter->scraper, &question, &answer);
+	result = message_send(exporter->channel, &answer, sizeof(answer), body);
+	if (body >= 0)
+		close(body);
+	rest_ns = REST_PER_WORK * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+	exporter->rested_ns =
+		clock_ns(CLOCK_MONOTONIC) + (rest_ns > LEAST_REST_NS ? rest_ns : LEAST_REST_NS);
+	return result;
+}
+
+static int collect(struct exporter *exporter)
+{
+	struct session *session = &exporter->session;
+	int result = 0;
+
+	while (!result && !signals_stop_requested()) {
+		uint64_t now = clock_ns(CLOCK_MONOTONIC), deadline_ns = now + TRACER_FOLLOW_NS;
+		bool is_resting = now < exporter->rested_ns;
+
+		if (is_resting && exporter->rested_ns < deadline_ns)
+			deadline_ns = exporter->rested_ns;
+		if (signals_wait_for_input(deadline_ns, is_resting ? -1 : exporter->channel) &&
+		    answer_question(exporter) && !signals_stop_requested())
+			return error_set(&session->error, -ECHILD, "process-killed",
+					 "the process that serves HTTP has ended");
+		result = tracer_follow(session->tracer, &session->error);
+		tracer_forget_gone_for(session->tracer, KEEP_GONE_NS);
+	}
+	return result;
+}
+
+static void announce(const struct server_options *options, const struct greeting *greeting)
+{
+	char line[128];
+
+	if (options->token_path && !options->key_path && !listen_is_loopback(&options->listen))
+		say("warning: without TLS, the token crosses the network as plain text");
+	snprintf(line, sizeof(line), "serving %s://%.63s/metrics",
+		 options->key_path ? "https" : "http", greeting->authority.text);
+	say(line);
+	process_notify_ready();
+}
+
+static int trace_and_answer(struct exporter *exporter, const struct export_options *options,
+			    const struct greeting *greeting)
+{
+	const struct session_options tracing = { .devices = options->devices };
+	struct session *session = &exporter->session;
+	/* Nothing is required: a module may be loaded later, and a refusal shows as health. */
+	int result = session_open(session, &tracing,
+				  (struct tracer_options){ .features = options->choice.features });
+
+	exporter->scraper = (struct scraper){ .tracer = session->tracer,
+					      .places = options->places,
+					      .is_compact = options->is_compact,
+					      .start_unix_ns = clock_ns(CLOCK_REALTIME),
+					      .report = say };
+	if (!result)
+		result = session_begin(session);
+	if (!result) {
+		snapshot_free(&session->last);
+		announce(&options->server, greeting);
+		result = collect(exporter);
+	}
+	scraper_free(&exporter->scraper);
+	return session_close(session, result);
+}
+
+static int run_exporter(const struct export_options *options)
+{
+	struct exporter exporter = { .channel = -1 };
+	struct greeting greeting;
+	int status = start_server(&exporter, &options->server, &greeting)
+			     ? fail(&greeting.error)
+			     : trace_and_answer(&exporter, options, &greeting);
+
+	stop_server(&exporter);
+	return status;
+}
+
+static int run_export(int argc, char **argv)
+{
+	struct export_options options;
+	struct error error;
+	int result = export_options_parse(argc, argv, &options, &error), status;
+
+	if (!result && options.wants_help)
+		status = print_help(&export_command);
+	else if (!result && export_options_read_config(&options, &error))
+		status = fail(&error);
+	else if (result || export_options_complete(&options, &error))
+		status = fail_usage(&export_command, &error);
+	else
+		status = run_exporter(&options);
+	export_options_free(&options);
+	return status;
+}
+
+const struct command export_command = {
+	"export",
+	"serve metrics to Prometheus",
+	export_help,
+	run_export,
+};

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+/* The devices and files behind namespaces. The target claims none, so nothing else protects them.
+ */
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "fabric/export.h"
+#include "sys/usage.h"
+
+#define LEAST_FILE_BYTES 4096
+
+bool paths_agree(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	if (stat(a, &first) || stat(b, &second))
+		return a[0] && !strcmp(a, b);
+	if (S_ISBLK(first.st_mode) && S_ISBLK(second.st_mode))
+		return first.st_rdev == second.st_rdev;
+	return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+/* `uses` is 0 if it is being served already. */
+static int check_device(struct part *namespace, const char *path, unsigned int uses,
+			struct error *why)
+{
+	struct drive drive;
+	int result = drive_find(path, &drive, why);
+
+	if (result)
+		return result;
+	if (!drive.size_bytes || !drive.wwid[0])
+		return error_set(why, -EINVAL, "bad-backing-device", "it has no %s",
+				 drive.size_bytes ? "WWID or UUID by which to find it at boot"
+						  : "capacity");
+	if (namespace->wwid[0] && strcmp(namespace->wwid, drive.wwid) != 0)
+		return error_set(why, -ESTALE, "bad-backing-device", "it is no longer %s",
+				 namespace->wwid);
+	text_copy(namespace->wwid, sizeof(namespace->wwid), drive.wwid);
+	result = usage_of_drive(&drive, uses, why);
+	return result || !uses ? result : usage_at_boot(&drive, why);
+}
+
+static int check_backing(struct part *namespace, const struct target *live, struct error *why)
+{
+	const struct part *present = target_match(live, namespace);
+	const char *path = part_get(namespace, "device_path");
+	unsigned int uses = USED_ANYHOW;
+	struct stat status;
+
+	if (paths_agree(part_get(present, "device_path"), path))
+		uses = part_is_on(present, "enable") ? 0 : uses & ~(unsigned int)USED_BY_TARGET;
+	if (path[0] != '/')
+		return error_set(why, -EINVAL, "bad-backing-device", "its path is not absolute");
+	if (stat(path, &status))
+		return error_set(why, -errno, "bad-backing-device", "%s", strerror(errno));
+	if (S_ISBLK(status.st_mode))
+		return check_device(namespace, path, uses, why);
+	if (!S_ISREG(status.st_mode) || status.st_size < LEAST_FILE_BYTES)
+		return error_set(why, -EINVAL, "bad-backing-device",
+				 "it is neither a block device nor a file of 4K or more");
+	return usage_of_file(path, uses, why);
+}
+
+/* udev would assemble it on this node at the next boot, and the export would then be refused. */
+static void warn_of_members(const char *path, struct plan *plan)
+{
+	struct contents contents;
+	struct error ignored;
+	struct drive drive;
+
+	if (!drive_find(path, &drive, &ignored) && !contents_read(&drive, &contents, &ignored) &&
+	    strstr(contents.summary, "_member"))
+		plan_note(
+			plan, "holds-member", SEVERITY_WARNING, drive.name,
+			"If that is a host's, keep this node from taking it: 'AUTO -all' in mdadm.conf, a filter in lvm.conf.",
+			"%s holds %s, which this node may assemble at boot.", path,
+			contents.summary);
+}
+
+void backing_check(struct part *namespace, const struct target *wanted, const struct target *live,
+		   struct plan *plan)
+{
+	const char *path = part_get(namespace, "device_path");
+	struct error why;
+	int result;
+
+	if (!part_is_on(namespace, "enable") || plan->result)
+		return;
+	result = check_backing(namespace, live, &why);
+	FOR_EACH_PART(other, wanted, PART_NAMESPACE)
+		if (!result && other != namespace &&
+		    paths_agree(part_get(other, "device_path"), path))
+			result = error_set(&why, -EINVAL, "given-twice", "it is given twice");
+	if (result)
+		plan_refuse(plan, result, why.id, "%.200s cannot be exported: %s",
+			    path[0] ? path : "no path", why.text);
+	else if (!part_is_on(target_match(live, namespace), "enable"))
+		warn_of_members(path, plan);
+}

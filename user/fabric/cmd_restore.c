@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <unistd.h>
+
+#include "fabric/cmd.h"
+#include "fabric/export.h"
+#include "filter/coverage.h"
+#include "sys/nvmet.h"
+#include "sys/target_tls.h"
+#include "util/clock.h"
+#include "util/signals.h"
+
+#define RETRY_NS (500 * NS_PER_MS)
+
+enum {
+	OPTION_TIMEOUT = FIRST_VERB_OPTION,
+	OPTION_IGNORE_FILTER,
+};
+
+struct restoration {
+	uint64_t timeout_ns;
+	bool is_unfiltered, is_last_try;
+	struct plan done;	 /* over all tries */
+	struct strings troubles; /* of the last */
+};
+
+static int take(int option, void *own, struct error *error)
+{
+	struct restoration *restoration = own;
+
+	restoration->is_unfiltered |= option == OPTION_IGNORE_FILTER;
+	return option == OPTION_TIMEOUT ? take_time("--timeout", 0, &restoration->timeout_ns, error)
+					: 0;
+}
+
+static void add_trouble(struct restoration *restoration, const char *text)
+{
+	plan_check(&restoration->done, strings_add_unique(&restoration->troubles, text), NULL);
+}
+
+/* Frees the plan, and reads the live target again. `subject` is for a failure. */
+static bool apply(struct invocation *invocation, struct restoration *restoration,
+		  struct targets *targets, struct plan *plan, const char *subject)
+{
+	struct error *error = &invocation->error;
+	int result = verb_apply(invocation, plan, NULL);
+
+	if (result) {
+		target_explain_failure(plan, result, error);
+		add_trouble(restoration, path_of("%s: %s", subject, error->text).text);
+	} else {
+		target_note_skipped(plan, &restoration->done);
+	}
+	for (size_t i = 0; i < plan->count; i++)
+		if (plan->steps[i].outcome == OUTCOME_DONE)
+			plan_append(&restoration->done, &plan->steps[i]);
+	plan_free(plan);
+	target_free(&targets->live);
+	plan_check(&restoration->done, target_read_live(NVMET_CONFIG, &targets->live, error),
+		   error);
+	return !result;
+}
+
+/* Each port waits for the filter on its own interfaces, and not for another path's. */
+static bool is_filter_ready(struct invocation *invocation, struct restoration *restoration,
+			    const struct part *port)
+{
+	const struct filter_places places = { DEFAULT_PIN_DIR, invocation->state_dir.text };
+	struct endpoint endpoint;
+	struct error why;
+
+	if (restoration->is_unfiltered || !port_endpoint(port, &endpoint) ||
+	    !coverage_check_port(&places, &endpoint, &why))
+		return true;
+	add_trouble(restoration,
+		    path_of("port %s: %s, or give --ignore-filter", port->name, why.text).text);
+	return false;
+}
+
+/* A subsystem opens whole or not at all: to a host, a missing namespace is one that was deleted. */
+static void restore(struct invocation *invocation, struct restoration *restoration,
+		    struct targets *targets)
+{
+	struct strings ready = { 0 };
+	struct plan plan = { 0 };
+
+	FOR_EACH_PART(subsystem, &targets->saved, PART_SUBSYSTEM) {
+		restore_plan_subsystem(targets, subsystem, &plan);
+		if (apply(invocation, restoration, targets, &plan, subsystem->name))
+			plan_check(&restoration->done, strings_add(&ready, subsystem->name), NULL);
+	}
+	FOR_EACH_PART(port, &targets->saved, PART_PORT) {
+		struct target wanted = { 0 };
+
+		if (!is_filter_ready(invocation, restoration, port))
+			continue;
+		plan_check(&plan,
+			   port_load_tls_keys(&targets->saved, port, TLS_KEYS_KEEP,
+					      &invocation->error),
+			   &invocation->error);
+		restore_plan_port(targets, port, &ready, restoration->is_last_try, &wanted, &plan);
+		if (apply(invocation, restoration, targets, &plan,
+			  path_of("port %s", port->name).text) &&
+		    target_confirm_listeners(&wanted, &invocation->error))
+			add_trouble(restoration, invocation->error.text);
+		target_free(&wanted);
+	}
+	strings_free(&ready);
+}
+
+/* Fails only for what waiting cannot mend. */
+static int try_once(struct invocation *invocation, struct restoration *restoration)
+{
+	const char *dir = invocation->state_dir.text;
+	struct error *error = &invocation->error;
+	int lock = state_lock(dir, FABRIC_LOCK, error);
+	struct targets targets = { 0 };
+	int result = lock < 0 ? lock : targets_read(&targets, dir, error);
+
+	strings_free(&restoration->troubles);
+	findings_free(&restoration->done.notes);
+	if (!result)
+		restore(invocation, restoration, &targets);
+	if (result == -EBUSY) {
+		add_trouble(restoration, error->text);
+		result = 0;
+	}
+	targets_free(&targets);
+	if (lock >= 0)
+		close(lock);
+	return result;
+}
+
+static int run(struct invocation *invocation, void *own)
+{
+	struct restoration *restoration = own;
+	const struct strings *troubles = &restoration->troubles;
+	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + restoration->timeout_ns;
+	int result;
+
+	signals_catch();
+	for (;;) {
+		restoration->is_last_try = clock_ns(CLOCK_MONOTONIC) >= deadline_ns;
+		result = try_once(invocation, restoration);
+		if (result || !troubles->count || restoration->is_last_try ||
+		    signals_stop_requested())
+			break;
+		signals_wait(clock_ns(CLOCK_MONOTONIC) + RETRY_NS, -1);
+	}
+	for (size_t i = 0; i + 1 < troubles->count; i++)
+		say(troubles->items[i]);
+	if (!result && troubles->count)
+		result = error_set(&invocation->error, -ETIMEDOUT, "not-restored", "%s",
+				   troubles->items[troubles->count - 1]);
+	if (!result)
+		result = plan_finish(&restoration->done, &invocation->error);
+	return verb_show_applied(invocation, &restoration->done, NULL, result);
+}
+
+int fabric_run_restore(int argc, char **argv)
+{
+	static const struct option options[] = {
+		VERB_OPTIONS,
+		{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
+		{ "ignore-filter", no_argument, NULL, OPTION_IGNORE_FILTER },
+		{ 0 },
+	};
+	static const struct verb_form form = { &fabric_command, options, .take = take };
+	struct restoration restoration = { .timeout_ns = 60 * NS_PER_S };
+	int status = verb_run(argc, argv, &form, &restoration, run);
+
+	plan_free(&restoration.done);
+	strings_free(&restoration.troubles);
+	return status;
+}

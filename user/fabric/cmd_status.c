@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: MIT
+/* `fabric status` and `fabric save`, which change nothing. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "fabric/cmd.h"
+#include "fabric/print.h"
+#include "fabric/target_drift.h"
+#include "fabric/target_filter.h"
+#include "fabric/target_hosts.h"
+#include "fabric/target_review.h"
+
+enum {
+	OPTION_CONFIG = FIRST_VERB_OPTION,
+	OPTION_CHECK,
+};
+
+struct request {
+	const char *config;
+	bool checks;
+};
+
+static int take(int option, void *own, struct error *error)
+{
+	struct request *request = own;
+
+	(void)error;
+	if (option == OPTION_CONFIG)
+		request->config = optarg;
+	request->checks |= option == OPTION_CHECK;
+	return 0;
+}
+
+struct fabric_state {
+	struct targets targets;
+	struct connections connections;
+	struct fabric_paths paths;
+	struct plan review;
+};
+
+static int read_fabric_status(const char *state_dir, struct fabric_state *state,
+			      struct error *error)
+{
+	struct targets *targets = &state->targets;
+	int result = target_read_with_keys(&targets->live, error);
+	struct error why;
+
+	targets->state_dir = state_dir;
+	if (!result)
+		result = connections_read(&state->connections, error);
+	if (!result)
+		result = fabric_paths_read(&state->paths, error);
+	if (result)
+		return result;
+	if (target_read_saved(state_dir, &targets->saved, &why)) {
+		target_free(&targets->saved);
+		plan_note(&state->review, "not-read", SEVERITY_WARNING, "node",
+			  "Run it as root, or mend the file.",
+			  "The saved exports were not checked: %s.", why.text);
+	} else if (targets->live.has_unread_settings) {
+		plan_note(&state->review, "not-read", SEVERITY_WARNING, "node", "Run it as root.",
+			  "What a boot would lose was not checked: not all settings can be read.");
+	} else {
+		target_review_boot(targets, &state->review);
+	}
+	target_review_live(targets, &state->review);
+	target_review_hosts(&targets->live, &state->review);
+	target_review_filter(&targets->live, targets, DEFAULT_PIN_DIR, &state->review);
+	paths_review(&state->paths, &state->review);
+	return 0;
+}
+
+static int report(struct invocation *invocation, void *own)
+{
+	const struct request *request = own;
+	struct error *error = &invocation->error;
+	struct fabric_state state = { 0 };
+	const struct fabric_status status = { &state.targets.live,
+					      request->config ? NULL : &state.connections,
+					      &state.paths, &state.review.notes };
+	int result = request->config
+			     ? target_read_json(request->config, &state.targets.live, error)
+			     : read_fabric_status(invocation->state_dir.text, &state, error);
+	size_t columns = 0;
+
+	target_review(status.target, &state.review);
+	if (!result)
+		result = plan_finish(&state.review, error);
+	if (!result)
+		result = verb_open_output(invocation, &columns);
+	if (!result)
+		result = output_flush(&invocation->output,
+				      fabric_status_print(invocation->output.stream, &status,
+							  invocation->as_json, columns),
+				      error);
+	invocation->has_problem = request->checks && findings_have_problem(status.findings);
+	targets_free(&state.targets);
+	connections_free(&state.connections);
+	free(state.paths.items);
+	plan_free(&state.review);
+	return result;
+}
+
+int fabric_run_status(int argc, char **argv)
+{
+	static const struct option options[] = {
+		VERB_OPTIONS,
+		{ "config", required_argument, NULL, OPTION_CONFIG },
+		{ "check", no_argument, NULL, OPTION_CHECK },
+		{ 0 },
+	};
+	static const struct verb_form form = { &fabric_command, options, .take = take };
+
+	return verb_run(argc, argv, &form, &(struct request){ 0 }, report);
+}
+
+static bool has_keys(const struct target *target)
+{
+	FOR_EACH_PART(host, target, PART_HOST)
+		if (part_get(host, "dhchap_key")[0] || part_get(host, "dhchap_ctrl_key")[0])
+			return true;
+	FOR_EACH_PART(subsystem, target, PART_SUBSYSTEM)
+		if (subsystem->tls_keys.count)
+			return true;
+	return false;
+}
+
+static int write_target(struct invocation *invocation, const struct target *live)
+{
+	struct error *error = &invocation->error;
+	struct stat status;
+	FILE *stream;
+	char *text;
+	int result;
+
+	if (live->has_unread_settings)
+		return error_set(error, -EACCES, "needs-root", UNREAD_SETTINGS);
+	umask(077);
+	result = verb_open_output(invocation, NULL);
+	if (result)
+		return result;
+	stream = invocation->output.stream;
+	/* The file may be an old one, or one that the shell has made. */
+	if ((stream != stdout || has_keys(live)) && !fstat(fileno(stream), &status) &&
+	    S_ISREG(status.st_mode) && fchmod(fileno(stream), 0600) && has_keys(live))
+		return error_set(error, -errno, "cannot-write",
+				 "cannot keep other users from reading the keys: %s",
+				 strerror(errno));
+	text = target_to_json(live);
+	if (!text)
+		return error_no_memory(error);
+	fputs(text, stream);
+	free(text);
+	return output_flush(&invocation->output, 0, error);
+}
+
+static int save(struct invocation *invocation, void *own)
+{
+	struct target live;
+	int result = target_read_with_keys(&live, &invocation->error);
+
+	(void)own;
+	if (!result)
+		result = write_target(invocation, &live);
+	target_free(&live);
+	return result;
+}
+
+int fabric_run_save(int argc, char **argv)
+{
+	static const struct option options[] = { VERB_OPTIONS, { 0 } };
+
+	return verb_run(argc, argv, &(struct verb_form){ &fabric_command, .options = options },
+			NULL, save);
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: MIT */
+/* Plans for the NVMe target. They add to what is live, and change or remove nothing unasked. */
+#pragma once
+
+#include "filter/policy.h"
+#include "plan/plan.h"
+#include "sys/target_json.h"
+
+#define FABRIC_UNIT "nvmescope-fabric.service"
+#define FABRIC_CLOSE_UNIT "nvmescope-fabric-close.service"
+#define FABRIC_LOCK "fabric"
+#define FABRIC_POLICY "fabric-policy.ini"
+#define LISTENER_PREFIX "port" /* before a port's number, in that policy */
+#define UNREAD_SETTINGS "cannot read all of the target's keys and settings: this needs root"
+
+struct targets {
+	const char *state_dir;
+	struct target live, saved;
+};
+
+/* The live one with its TLS keys. Call target_free() whatever the result. */
+int target_read_with_keys(struct target *live, struct error *error);
+/* Call targets_free() whatever the result. */
+int targets_read(struct targets *targets, const char *state_dir, struct error *error);
+void targets_free(struct targets *targets);
+
+struct export_request {
+	const char *nqn;
+	const char *uuid;	/* of the one namespace; may be NULL */
+	struct strings devices; /* absolute paths */
+	struct strings listens; /* as fabric_address_parse() takes them */
+	struct strings hosts, allowed;
+	bool allows_any_host, is_unfiltered, is_buffered;
+	uint32_t nsid; /* these two are for a removal */
+	bool may_cut;
+};
+
+/* ADDRESS, ADDRESS:PORT or [ADDRESS]:PORT. */
+int fabric_address_parse(const char *text, struct endpoint *endpoint, struct error *error);
+
+/* The parts that a request with devices comes to, with the numbers that they have already. */
+void export_describe(const struct export_request *request, struct targets *targets,
+		     struct target *wanted, struct plan *plan);
+/*
+ * Sets `wanted` up, and adds it to `targets->saved`, to the policy and to the boot. It gives each
+ * part the identity that it will keep.
+ */
+void export_plan(const struct export_request *request, struct targets *targets,
+		 struct target *wanted, struct plan *plan);
+/* Once that is applied: saves the values that the kernel chose, or changed as a port opened. */
+void export_plan_resaving(struct targets *targets, const struct target *wanted, struct plan *plan);
+
+/* A saved subsystem with all its namespaces, on no port yet. */
+void restore_plan_subsystem(const struct targets *targets, const struct part *subsystem,
+			    struct plan *plan);
+/* Opens a saved port once all its subsystems are `ready`; at the last try, with those that are. */
+void restore_plan_port(const struct targets *targets, const struct part *port,
+		       const struct strings *ready, bool is_last_try, struct target *wanted,
+		       struct plan *plan);
+
+/* Their parts. */
+/* Copies a subsystem with its hosts, namespaces and ports. */
+void target_take_subsystem(struct target *into, const struct target *from,
+			   const struct part *subsystem);
+/* Makes or removes a part's folder, or with `link` one of its links. */
+struct step part_step(struct plan *plan, const struct part *part, const char *link, bool is_wanted);
+void target_plan(const struct target *wanted, const struct target *live, struct plan *plan);
+/* After such a plan was applied: a warning for each setting that this kernel lacks. */
+void target_note_skipped(const struct plan *applied, struct plan *notes);
+/* After it failed: rewrites the error if the kernel lacks a setting that cannot be skipped. */
+void target_explain_failure(const struct plan *applied, int result, struct error *error);
+/* Whether every user may read the file, and a step that leaves it to its owner. */
+bool path_is_public(const char *path);
+void plan_hide_file(struct plan *plan, const char *subject, const char *path);
+/* Whether the file is a live host's key that every user may read. */
+bool key_is_public(const struct part *host, const char *file);
+bool systemd_is_running(void);
+/* A listener for each port whose subsystems have an --allow. Call policy_free(). */
+void target_policy(const struct target *saved, struct policy *policy, struct plan *plan);
+void target_plan_saving(const struct targets *targets, struct plan *plan);
+/* Whether two paths lead to one device or file. */
+bool paths_agree(const char *a, const char *b);
+/* Refuses a namespace whose device cannot be exported, and gives it its `wwid`. */
+void backing_check(struct part *namespace, const struct target *wanted, const struct target *live,
+		   struct plan *plan);
+/* Fails if a TCP port that was to be opened has no listener. */
+int target_confirm_listeners(const struct target *wanted, struct error *error);

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: MIT
+/* From a command line to the parts of a target. */
+#include <errno.h>
+#include <string.h>
+
+#include "fabric/target_drift.h"
+#include "sys/nvmet.h"
+#include "util/parse.h"
+
+int fabric_address_parse(const char *text, struct endpoint *endpoint, struct error *error)
+{
+	size_t length = strlen(text);
+	bool has_brackets = text[0] == '[' && text[length - 1] == ']';
+	const struct path bare =
+		has_brackets ? path_of("%.*s", (int)length - 2, text + 1) : path_of("%s", text);
+
+	*endpoint = (struct endpoint){ .port = NVME_TCP_PORT };
+	if ((!address_parse(bare.text, &endpoint->address, error) &&
+	     !endpoint_parse(
+		     path_of(strchr(bare.text, ':') ? "[%s]:%d" : "%s:%d", bare.text, NVME_TCP_PORT)
+			     .text,
+		     endpoint, error)) ||
+	    (strchr(text, ':') && !endpoint_parse(text, endpoint, error) && !endpoint->is_udp))
+		return 0;
+	return error_set(
+		error, -EINVAL, "bad-address",
+		"'%.64s' is not an address: write 192.0.2.1, 192.0.2.1:4420 or [2001:db8::1]:4420",
+		text);
+}
+
+/* Above every number in use, so that an initiator never sees an old one with new data. */
+static struct path next_number(enum part_kind kind, const char *parent,
+			       const struct targets *targets, const struct target *wanted)
+{
+	const struct target *all[] = { &targets->live, &targets->saved, wanted };
+	uint64_t most = 0, number;
+
+	for (size_t i = 0; i < 3; i++)
+		FOR_EACH_PART(part, all[i], kind)
+			if (!strcmp(part->parent, parent) && !parse_u64(part->name, &number) &&
+			    number > most)
+				most = number;
+	return path_of("%llu", (unsigned long long)most + 1);
+}
+
+static const struct part *find_namespace(const struct target *target, const char *nqn,
+					 const char *path)
+{
+	struct error ignored;
+	struct drive drive;
+	bool is_drive = !drive_find(path, &drive, &ignored);
+
+	FOR_EACH_PART(part, target, PART_NAMESPACE)
+		if (!strcmp(part->parent, nqn) &&
+		    (part->wwid[0] ? is_drive && !strcmp(part->wwid, drive.wwid)
+				   : paths_agree(part_get(part, "device_path"), path)))
+			return part;
+	return NULL;
+}
+
+static void add_namespace(const struct export_request *request, const char *path,
+			  const struct targets *targets, struct target *wanted)
+{
+	const struct part *known = find_namespace(&targets->live, request->nqn, path);
+	struct part *part;
+
+	if (!known)
+		known = find_namespace(&targets->saved, request->nqn, path);
+	part = target_add(wanted, PART_NAMESPACE, request->nqn,
+			  known ? known->name
+				: next_number(PART_NAMESPACE, request->nqn, targets, wanted).text);
+	part_set(wanted, part, "device_path", path);
+	if (request->uuid)
+		part_set(wanted, part, "device_uuid", request->uuid);
+	if (request->is_buffered)
+		part_set(wanted, part, "buffered_io", "1");
+	part_set(wanted, part, "enable", "1");
+}
+
+static const struct part *find_port(const struct target *target, const struct endpoint *endpoint)
+{
+	struct endpoint own;
+
+	FOR_EACH_PART(port, target, PART_PORT)
+		if (port_endpoint(port, &own) && endpoint_equals(&own, endpoint))
+			return port;
+	return NULL;
+}
+
+static void add_port(const char *nqn, const char *listen, const struct targets *targets,
+		     struct target *wanted, struct plan *plan)
+{
+	const struct target *all[] = { wanted, &targets->live, &targets->saved };
+	const struct part *known = NULL;
+	struct endpoint endpoint;
+	struct part *port;
+	struct error why;
+	bool is_ipv4;
+
+	if (plan_check(plan, fabric_address_parse(listen, &endpoint, &why), &why))
+		return;
+	for (size_t i = 0; i < 3 && !known; i++)
+		known = find_port(all[i], &endpoint);
+	port = target_add(wanted, PART_PORT, "",
+			  known ? known->name : next_number(PART_PORT, "", targets, wanted).text);
+	if (!port || known == port)
+		return;
+	is_ipv4 = address_is_ipv4(&endpoint.address) || strstr(listen, "0.0.0.0");
+	part_set(wanted, port, "addr_trtype", "tcp");
+	part_set(wanted, port, "addr_adrfam", is_ipv4 ? "ipv4" : "ipv6");
+	part_set(wanted, port, "addr_traddr",
+		 known ? part_get(known, "addr_traddr")
+		 : is_ipv4 && !endpoint_has_address(&endpoint)
+			 ? "0.0.0.0"
+			 : address_format(&endpoint.address).text);
+	part_set(wanted, port, "addr_trsvcid", path_of("%u", endpoint.port).text);
+	plan_check(plan, strings_add_unique(&port->links, nqn), NULL);
+}
+
+/* What the subsystem has already, so that a second device needs none of it said again. */
+static void add_saved(const char *nqn, const struct target *saved, struct target *wanted,
+		      struct plan *plan)
+{
+	const struct part *subsystem = target_find(saved, PART_SUBSYSTEM, "", nqn);
+
+	if (!subsystem)
+		return;
+	target_take_subsystem(wanted, saved, subsystem);
+	for (size_t i = wanted->count; i--;)
+		if (wanted->parts[i]->kind == PART_NAMESPACE)
+			target_remove(wanted, wanted->parts[i]);
+	plan_check(plan, wanted->out_of_memory, NULL);
+}
+
+void export_describe(const struct export_request *request, struct targets *targets,
+		     struct target *wanted, struct plan *plan)
+{
+	struct part *subsystem;
+
+	save_live_subsystem(targets, request->nqn, plan);
+	add_saved(request->nqn, &targets->saved, wanted, plan);
+	subsystem = target_add(wanted, PART_SUBSYSTEM, "", request->nqn);
+	if (request->hosts.count || request->allows_any_host)
+		part_set(wanted, subsystem, "attr_allow_any_host",
+			 request->allows_any_host ? "1" : "0");
+	for (size_t i = 0; subsystem && i < request->hosts.count; i++) {
+		target_add(wanted, PART_HOST, "", request->hosts.items[i]);
+		plan_check(plan, strings_add_unique(&subsystem->links, request->hosts.items[i]),
+			   NULL);
+	}
+	for (size_t i = 0; i < request->devices.count; i++)
+		add_namespace(request, request->devices.items[i], targets, wanted);
+	for (size_t i = 0; i < request->listens.count; i++)
+		add_port(request->nqn, request->listens.items[i], targets, wanted, plan);
+	if (subsystem && !subsystem->links.count && !part_is_on(subsystem, "attr_allow_any_host"))
+		plan_refuse(plan, -EINVAL, "no-host-admitted",
+			    "no host would be admitted: give --host NQN, or --allow-any-host");
+	if (!request->devices.count &&
+	    !target_find(&targets->saved, PART_SUBSYSTEM, "", request->nqn))
+		plan_refuse(plan, -EINVAL, "missing-option", "%s is new, and needs a DEVICE",
+			    request->nqn);
+	if (!target_serves(wanted, request->nqn))
+		plan_refuse(plan, -EINVAL, "missing-option",
+			    "%s would be on no port: give --listen ADDRESS", request->nqn);
+}

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: MIT
+#include "fabric/print.h"
+
+#include <string.h>
+
+#include "model/print_findings.h"
+#include "plan/plan.h"
+#include "util/parse.h"
+#include "util/table.h"
+#include "util/units.h"
+
+/* Whoever set up the live target could choose any bytes. */
+static struct path safe(const char *text)
+{
+	struct path escaped;
+
+	text_escape(escaped.text, sizeof(escaped.text), text,
+		    text_is_printable(text) ? ESCAPE_CONTROL : ESCAPE_NON_ASCII);
+	return escaped;
+}
+
+static void add_row(struct table *table, const char *const *cells)
+{
+	for (; *cells; cells++)
+		table_cell(table, **cells ? safe(*cells).text : "-");
+}
+
+static struct table table_of(const char *const *headings)
+{
+	struct table table = { 0 };
+
+	for (; *headings; headings++)
+		table_left_column(&table, *headings);
+	return table;
+}
+
+static int finish(struct table *table, FILE *stream)
+{
+	bool has_rows = table->cells.count > table->columns;
+	int result = 0;
+
+	if (has_rows)
+		result = table_finish(table, stream, SIZE_MAX);
+	else
+		strings_free(&table->cells);
+	fputs(has_rows ? "\n" : "", stream);
+	return result;
+}
+
+static struct path summary_of(const struct strings *names)
+{
+	struct path text;
+
+	strings_summarize(names, text.text, sizeof(text.text));
+	return text;
+}
+
+int target_print_namespaces(FILE *stream, const struct target *target)
+{
+	struct table table =
+		table_of(WORDS("SUBSYSTEM", "NSID", "DEVICE", "STATE", "UUID", "HOSTS"));
+
+	FOR_EACH_PART(subsystem, target, PART_SUBSYSTEM) {
+		const struct path hosts = part_is_on(subsystem, "attr_allow_any_host")
+						  ? path_of("any")
+						  : summary_of(&subsystem->links);
+		size_t cells = table.cells.count;
+
+		FOR_EACH_PART(part, target, PART_NAMESPACE)
+			if (!strcmp(part->parent, subsystem->name))
+				add_row(&table,
+					WORDS(part->parent, part->name,
+					      part_get(part, "device_path"),
+					      part_is_on(part, "enable") ? "enabled" : "disabled",
+					      part_get(part, "device_uuid"), hosts.text));
+		if (cells == table.cells.count)
+			add_row(&table, WORDS(subsystem->name, "", "", "", "", hosts.text));
+	}
+	return finish(&table, stream);
+}
+
+struct port_use {
+	bool is_known, is_listening;
+	uint64_t connections;
+};
+
+static struct port_use use_of(const struct fabric_status *status, const struct part *port)
+{
+	struct port_use use = { false };
+	struct endpoint endpoint;
+
+	if (!status->connections || !port_endpoint(port, &endpoint))
+		return use;
+	use.is_known = true;
+	use.is_listening = port->links.count && connections_probe(&endpoint) == PORT_LISTENING;
+	for (size_t i = 0; i < status->connections->count; i++)
+		use.connections += endpoint_covers(&endpoint, &status->connections->items[i].local);
+	return use;
+}
+
+static int print_ports(FILE *stream, const struct fabric_status *status)
+{
+	struct table table = table_of(WORDS("PORT", "TRANSPORT", "ADDRESS", "SERVICE", "LISTENING",
+					    "CONNECTIONS", "SUBSYSTEMS"));
+
+	FOR_EACH_PART(port, status->target, PART_PORT) {
+		const struct port_use use = use_of(status, port);
+		const char *listening = use.is_listening ? "yes" : "no";
+
+		add_row(&table, WORDS(port->name, part_get(port, "addr_trtype"),
+				      part_get(port, "addr_traddr"), part_get(port, "addr_trsvcid"),
+				      use.is_known ? listening : "",
+				      use.is_known ? format_count(use.connections).text : "",
+				      summary_of(&port->links).text));
+	}
+	return finish(&table, stream);
+}
+
+int paths_print(FILE *stream, const struct fabric_paths *paths)
+{
+	struct table table = table_of(WORDS("CONNECTED TO", "DEVICES", "POLICY", "PATH", "STATE",
+					    "QUEUES", "SIZE", "ADDRESS"));
+
+	for (const struct fabric_path *path = paths->items; path < paths->items + paths->count;
+	     path++)
+		add_row(&table, WORDS(path->nqn, path->devices, path->policy, path->controller,
+				      path->state, format_count(path->io_queues).text,
+				      format_count(path->queue_size).text,
+				      path->endpoint.port ? endpoint_format(&path->endpoint).text
+							  : path->address));
+	return finish(&table, stream);
+}
+
+static void add_names(struct json object, const char *key, const struct strings *names)
+{
+	struct json list = json_add_array(object, key);
+
+	for (size_t i = 0; i < names->count; i++)
+		json_add_string(list, NULL, safe(names->items[i]).text);
+}
+
+static void add_number(struct json object, const char *key, const char *text)
+{
+	uint64_t number;
+
+	if (!parse_u64(text, &number))
+		json_add_u64(object, key, number);
+}
+
+void target_add_json(struct json document, const struct target *target)
+{
+	struct json list = json_add_array(document, "subsystems");
+
+	FOR_EACH_PART(subsystem, target, PART_SUBSYSTEM) {
+		struct json object = json_add_object(list, NULL), namespaces;
+
+		json_add_string(object, "nqn", safe(subsystem->name).text);
+		json_add_unless_empty(object, "serial",
+				      safe(part_get(subsystem, "attr_serial")).text);
+		json_add_bool(object, "allows_any_host",
+			      part_is_on(subsystem, "attr_allow_any_host"));
+		add_names(object, "hosts", &subsystem->links);
+		namespaces = json_add_array(object, "namespaces");
+		FOR_EACH_PART(part, target, PART_NAMESPACE) {
+			struct json namespace;
+
+			if (strcmp(part->parent, subsystem->name) != 0)
+				continue;
+			namespace = json_add_object(namespaces, NULL);
+			add_number(namespace, "nsid", part->name);
+			json_add_unless_empty(namespace, "path",
+					      safe(part_get(part, "device_path")).text);
+			json_add_unless_empty(namespace, "uuid", part_get(part, "device_uuid"));
+			json_add_bool(namespace, "enabled", part_is_on(part, "enable"));
+		}
+	}
+}
+
+static void add_ports(struct json list, const struct fabric_status *status)
+{
+	FOR_EACH_PART(port, status->target, PART_PORT) {
+		const struct port_use use = use_of(status, port);
+		struct json object = json_add_object(list, NULL);
+
+		add_number(object, "id", port->name);
+		json_add_unless_empty(object, "transport", part_get(port, "addr_trtype"));
+		json_add_unless_empty(object, "address", safe(part_get(port, "addr_traddr")).text);
+		add_number(object, "port", part_get(port, "addr_trsvcid"));
+		add_names(object, "subsystems", &port->links);
+		if (use.is_known) {
+			json_add_bool(object, "listening", use.is_listening);
+			json_add_u64(object, "connections", use.connections);
+		}
+	}
+}
+
+void paths_add_json(struct json document, const struct fabric_paths *paths)
+{
+	struct json list = json_add_array(document, "paths");
+
+	for (const struct fabric_path *path = paths->items; path < paths->items + paths->count;
+	     path++) {
+		struct json object = json_add_object(list, NULL), devices;
+		char names[sizeof(path->devices)], *rest = names;
+
+		json_add_string(object, "nqn", path->nqn);
+		json_add_string(object, "controller", path->controller);
+		json_add_string(object, "transport", path->transport);
+		json_add_string(object, "address", path->address);
+		json_add_string(object, "state", path->state);
+		json_add_unless_empty(object, "policy", path->policy);
+		json_add_u64(object, "io_queues", path->io_queues);
+		json_add_u64(object, "queue_size", path->queue_size);
+		devices = json_add_array(object, "devices");
+		text_copy(names, sizeof(names), path->devices);
+		while (rest && rest[0])
+			json_add_string(devices, NULL, strsep(&rest, ","));
+	}
+}
+
+int fabric_status_print(FILE *stream, const struct fabric_status *status, bool as_json,
+			size_t columns)
+{
+	struct json document;
+	bool failed;
+	int result;
+
+	if (as_json) {
+		document = json_begin(&failed);
+		target_add_json(document, status->target);
+		add_ports(json_add_array(document, "ports"), status);
+		paths_add_json(document, status->paths);
+		findings_add_json(document, status->findings);
+		return json_finish(document, stream);
+	}
+	result = target_print_namespaces(stream, status->target);
+	if (!result)
+		result = print_ports(stream, status);
+	if (!result)
+		result = paths_print(stream, status->paths);
+	if (!status->target->count && !status->paths->count)
+		fputs("Nothing is exported or connected.\n", stream);
+	else
+		fprintf(stream, "Findings: %zu\n", status->findings->count);
+	findings_print(stream, status->findings, columns);
+	return result;
+}

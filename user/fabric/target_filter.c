@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: MIT
+#include "fabric/target_filter.h"
+
+#include <errno.h>
+#include <string.h>
+
+bool prefix_covers(const struct prefix *outer, const struct prefix *inner)
+{
+	return outer->length <= inner->length && prefix_contains(outer, &inner->address);
+}
+
+static bool prefixes_match(const struct strings *texts, const struct prefix *prefix,
+			   bool may_be_part)
+{
+	struct error ignored;
+	struct prefix own;
+
+	for (size_t i = 0; i < texts->count; i++)
+		if (!prefix_parse(texts->items[i], &own, &ignored) &&
+		    (prefix_covers(&own, prefix) || (may_be_part && prefix_covers(prefix, &own))))
+			return true;
+	return false;
+}
+
+bool prefixes_cover(const struct strings *texts, const struct prefix *prefix)
+{
+	return prefixes_match(texts, prefix, false);
+}
+
+bool prefixes_overlap(const struct strings *texts, const struct prefix *prefix)
+{
+	return prefixes_match(texts, prefix, true);
+}
+
+struct strings port_prefixes(const struct target *saved, const struct part *port, struct plan *plan)
+{
+	struct strings prefixes = { 0 };
+	bool failed = false;
+
+	port_allowed(saved, port, &prefixes, &failed);
+	plan_check(plan, failed, NULL);
+	return prefixes;
+}
+
+const char *listener_port_id(const struct listener *listener)
+{
+	const char *id = listener->name + strlen(LISTENER_PREFIX);
+
+	if (listener->port_count != 1 || !text_starts_with(listener->name, LISTENER_PREFIX))
+		return NULL;
+	return id[0] && !id[strspn(id, "0123456789")] ? id : NULL;
+}
+
+static const struct listener *find_listener(const struct running *running,
+					    const struct endpoint *endpoint)
+{
+	return running->links.count
+		       ? policy_judge(&running->policy, &in6addr_any, endpoint).listener
+		       : NULL;
+}
+
+bool filter_enforces(const struct coverage *filter, const struct endpoint *endpoint,
+		     struct plan *plan)
+{
+	struct bypasses bypasses = { 0 };
+	bool enforces = true;
+
+	if (!find_listener(&filter->running, endpoint) || !filter->running.enforce)
+		return false;
+	plan_check(plan, coverage_find_bypasses(filter, endpoint, &bypasses), NULL);
+	for (size_t i = 0; i < bypasses.count; i++)
+		enforces &= !bypasses.items[i].is_direct;
+	bypasses_free(&bypasses);
+	return enforces;
+}
+
+static void review_bypasses(const struct coverage *filter, const struct endpoint *endpoint,
+			    struct plan *plan)
+{
+	struct bypasses bypasses = { 0 };
+
+	plan_check(plan, coverage_find_bypasses(filter, endpoint, &bypasses), NULL);
+	for (size_t i = 0; i < bypasses.count; i++)
+		plan_note(plan, "filter-bypassed",
+			  filter->running.enforce ? SEVERITY_WARNING : SEVERITY_INFO,
+			  bypasses.items[i].name,
+			  "See 'nvmescope filter status', which lists each such interface.",
+			  "%s is reached without the filter: %s.", endpoint_format(endpoint).text,
+			  bypass_describe(&bypasses.items[i]).text);
+	bypasses_free(&bypasses);
+}
+
+static void review_rules(const struct running *running, const struct endpoint *endpoint,
+			 const struct strings *allowed, const char *policy, struct plan *plan)
+{
+	const char *remedy =
+		plan_text(plan, "Give %s to 'nvmescope filter reload --policy'.", policy);
+	const struct listener *listener = find_listener(running, endpoint);
+	const struct address_text name = endpoint_format(endpoint);
+	struct prefix prefix;
+	struct error why;
+
+	for (size_t i = 0; i < allowed->count; i++) {
+		struct in6_addr last;
+
+		if (prefix_parse(allowed->items[i], &prefix, &why))
+			continue;
+		last = prefix_last(&prefix);
+		if (!policy_judge(&running->policy, &prefix.address, endpoint).rule ||
+		    !policy_judge(&running->policy, &last, endpoint).rule)
+			plan_note(
+				plan, "filter-refuses", SEVERITY_WARNING, name.text, remedy,
+				"%s was exported to %s, which the running filter does not wholly admit.",
+				name.text, allowed->items[i]);
+	}
+	for (size_t i = 0; allowed->count && i < listener->allowed_count; i++) {
+		if (prefixes_cover(allowed, &listener->allowed[i]))
+			continue;
+		/* A policy of the user's own may be wider on purpose. */
+		plan_note(plan, "filter-admits",
+			  listener_port_id(listener) ? SEVERITY_WARNING : SEVERITY_INFO, name.text,
+			  remedy, "The running filter admits %s to %s, which no export allows.",
+			  prefix_format(&listener->allowed[i]).text, name.text);
+		return;
+	}
+}
+
+static void review_port(const struct coverage *filter, const struct endpoint *endpoint,
+			const struct strings *allowed, const char *policy, struct plan *plan)
+{
+	const struct address_text name = endpoint_format(endpoint);
+
+	if (!find_listener(&filter->running, endpoint)) {
+		plan_note(
+			plan, "unfiltered", allowed->count ? SEVERITY_WARNING : SEVERITY_INFO,
+			name.text,
+			allowed->count
+				? plan_text(
+					  plan,
+					  "Give %s to 'nvmescope filter attach IFACE --policy', or to 'filter reload'.",
+					  policy)
+				: "To admit only some addresses, see 'nvmescope filter attach IFACE --allow'.",
+			"The running filter does not guard %s.", name.text);
+		return;
+	}
+	if (!filter->running.enforce)
+		plan_note(
+			plan, "filter-observing", SEVERITY_INFO, name.text,
+			"Once 'filter status' shows no known host as refused, run 'filter reload --enforce'.",
+			"The filter only counts the strangers at %s.", name.text);
+	review_bypasses(filter, endpoint, plan);
+	review_rules(&filter->running, endpoint, allowed, policy, plan);
+}
+
+void target_require_filter(const struct target *wanted, const struct targets *targets,
+			   const char *pin_dir, struct plan *plan)
+{
+	const struct filter_places places = { pin_dir, targets->state_dir };
+	struct endpoint endpoint;
+	struct error why;
+
+	FOR_EACH_PART(port, wanted, PART_PORT) {
+		const struct part *live = target_match(&targets->live, port);
+
+		if (port->links.count && !(live && live->links.count) &&
+		    port_endpoint(port, &endpoint) && coverage_check_port(&places, &endpoint, &why))
+			plan_refuse(plan, -EBUSY, why.id, "%s stays closed: %s",
+				    endpoint_format(&endpoint).text, why.text);
+	}
+}
+
+void target_review_filter(const struct target *target, const struct targets *targets,
+			  const char *pin_dir, struct plan *plan)
+{
+	const struct filter_places places = { pin_dir, targets->state_dir };
+	const char *policy = plan_text(plan, "%s/" FABRIC_POLICY, targets->state_dir);
+	struct endpoint endpoint;
+	struct coverage filter;
+	struct error why;
+	int result = coverage_open(&filter, &places, &why);
+
+	FOR_EACH_PART(port, target, PART_PORT) {
+		struct strings allowed;
+
+		if (!port->links.count || !port_endpoint(port, &endpoint))
+			continue;
+		allowed = port_prefixes(&targets->saved, target_match(&targets->saved, port), plan);
+		if (result)
+			plan_note(plan, "not-read",
+				  allowed.count ? SEVERITY_WARNING : SEVERITY_INFO,
+				  endpoint_format(&endpoint).text, "Run it as root.",
+				  "The filter was not checked: %s.", why.text);
+		else
+			review_port(&filter, &endpoint, &allowed, policy, plan);
+		strings_free(&allowed);
+	}
+	coverage_close(&filter);
+}

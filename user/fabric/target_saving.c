@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT
+/* The files that bring a target back: its JSON, and the filter's policy for its ports. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "fabric/export.h"
+#include "filter/policy_file.h"
+
+static int add_listener(struct policy *policy, const struct part *port,
+			const struct endpoint *endpoint, const struct strings *allowed,
+			struct error *error)
+{
+	int result = policy_begin_listener(policy, path_of(LISTENER_PREFIX "%s", port->name).text,
+					   error);
+	struct prefix prefix;
+
+	if (!result)
+		result = policy_add_port(policy, endpoint, error);
+	for (size_t i = 0; i < allowed->count && !result; i++) {
+		result = prefix_parse(allowed->items[i], &prefix, error);
+		if (!result)
+			result = policy_add_prefix(policy, &prefix, error);
+	}
+	return result ? result : policy_end_listener(policy, error);
+}
+
+/* The filter sees ports and not subsystems, so one without a list would lose its hosts. */
+static void guard_port(struct policy *policy, const struct target *saved, const struct part *port,
+		       struct plan *plan)
+{
+	struct strings allowed = { 0 };
+	struct endpoint endpoint;
+	bool failed = false;
+	size_t without = port_allowed(saved, port, &allowed, &failed);
+	struct error why;
+
+	plan_check(plan, failed, NULL);
+	if (allowed.count && port_endpoint(port, &endpoint)) {
+		if (without)
+			plan_refuse(
+				plan, -EINVAL, "export-conflict",
+				"%s would have subsystems with and without --allow: give each one, or use another port",
+				endpoint_format(&endpoint).text);
+		plan_check(plan, add_listener(policy, port, &endpoint, &allowed, &why), &why);
+	}
+	strings_free(&allowed);
+}
+
+/* Takes over `text`. */
+static void add_file(struct plan *plan, const char *id, const char *path, char *text,
+		     bool is_wanted)
+{
+	plan_check(plan, is_wanted && !text, NULL);
+	plan_add(plan, &(struct step){ .kind = STEP_FILE,
+				       .effect = EFFECT_NEXT_BOOT,
+				       .id = id,
+				       .subject = "node",
+				       .path = path,
+				       .value = is_wanted ? text : NULL,
+				       .mode = 0600,
+				       .is_unshown = true });
+	free(text);
+}
+
+void target_policy(const struct target *saved, struct policy *policy, struct plan *plan)
+{
+	*policy = (struct policy){ 0 };
+	FOR_EACH_PART(port, saved, PART_PORT)
+		guard_port(policy, saved, port, plan);
+}
+
+void target_plan_saving(const struct targets *targets, struct plan *plan)
+{
+	const struct path file = path_of("%s/" SAVED_FABRIC, targets->state_dir);
+	char *text = target_to_json(&targets->saved);
+	struct policy policy;
+	struct error why;
+
+	/* What was set up by hand may have names that a boot would refuse, and all else with them.
+	 */
+	if (text && target_check_json(text, &why))
+		plan_refuse(plan, -EINVAL, "cannot-save-target",
+			    "the live target cannot be saved: %s", why.text);
+	target_policy(&targets->saved, &policy, plan);
+	add_file(plan, "policy", path_of("%s/" FABRIC_POLICY, targets->state_dir).text,
+		 plan->result ? NULL : policy_to_text(&policy), policy.listener_count);
+	/* A file that is replaced keeps its mode. */
+	if (path_is_public(file.text))
+		plan_hide_file(plan, "node", file.text);
+	add_file(plan, "saved_target", file.text, text, targets->saved.count);
+	policy_free(&policy);
+}

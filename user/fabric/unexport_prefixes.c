@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: MIT
+/* `unexport --allow`. The target knows no addresses, so only the filter can keep one out. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "fabric/target_filter.h"
+#include "fabric/unexport.h"
+
+struct removal {
+	const struct export_request *request;
+	const struct connected_hosts *hosts;
+	const struct coverage *filter;
+	const struct target *saved;   /* without the prefixes */
+	const struct part *subsystem; /* of that */
+	bool is_filter_ours;	      /* a reload would lose nothing that was added by hand */
+	bool needs_reload;
+	struct plan *plan;
+};
+
+static bool is_port_open(const struct target *live, const struct endpoint *endpoint)
+{
+	struct endpoint own;
+
+	FOR_EACH_PART(port, live, PART_PORT)
+		if (port->links.count && port_endpoint(port, &own) &&
+		    endpoint_covers(endpoint, &own))
+			return true;
+	return false;
+}
+
+/* It may lack what was exported since the last reload, and have ports that are gone. */
+static bool is_listener_ours(const struct listener *listener, const struct targets *targets,
+			     struct plan *plan)
+{
+	const char *id = listener_port_id(listener);
+	const struct part *port = id ? target_find(&targets->saved, PART_PORT, "", id) : NULL;
+	struct strings allowed;
+	struct endpoint endpoint;
+	bool is_ours;
+
+	if (!id)
+		return false;
+	if (!port)
+		return !is_port_open(&targets->live, listener->ports);
+	allowed = port_prefixes(&targets->saved, port, plan);
+	is_ours = port_endpoint(port, &endpoint) && endpoint_equals(&endpoint, listener->ports);
+	for (size_t i = 0; i < listener->allowed_count; i++)
+		is_ours &= prefixes_cover(&allowed, &listener->allowed[i]);
+	strings_free(&allowed);
+	return is_ours;
+}
+
+static bool is_policy_ours(const struct policy *policy, const struct targets *targets,
+			   struct plan *plan)
+{
+	for (size_t i = 0; i < policy->listener_count; i++)
+		if (!is_listener_ours(&policy->listeners[i], targets, plan))
+			return false;
+	return true;
+}
+
+/* Whether the policy admits some of `removed` to the port that is not among the `kept`. */
+static bool admits_removed(const struct policy *policy, const struct endpoint *endpoint,
+			   const struct prefix *removed, const struct strings *kept)
+{
+	const struct listener *listener = policy_judge(policy, &in6addr_any, endpoint).listener;
+
+	for (size_t i = 0; listener && i < listener->allowed_count; i++) {
+		const struct prefix *rule = &listener->allowed[i];
+
+		if ((prefix_covers(rule, removed) && !prefixes_cover(kept, removed)) ||
+		    (prefix_covers(removed, rule) && !prefixes_cover(kept, rule)))
+			return true;
+	}
+	return false;
+}
+
+static void check_filter(struct removal *removal, const struct endpoint *endpoint,
+			 const struct prefix *removed, const struct strings *kept)
+{
+	const struct running *running = &removal->filter->running;
+	const struct address_text name = prefix_format(removed);
+
+	if (!running->links.count) {
+		if (admits_removed(&removal->filter->saved.policy, endpoint, removed, kept))
+			plan_refuse(
+				removal->plan, -EBUSY, "filter-not-restored",
+				"the saved filter admits %s and is not running: run 'nvmescope filter restore' first",
+				name.text);
+		return;
+	}
+	if (running->trial == TRIAL_PENDING)
+		plan_refuse(
+			removal->plan, -EBUSY, "rollback-pending",
+			"the filter is on trial, and a rollback could admit %s again: confirm it first",
+			name.text);
+	if (!admits_removed(&running->policy, endpoint, removed, kept))
+		return;
+	removal->needs_reload = true;
+	if (!removal->is_filter_ours)
+		plan_refuse(removal->plan, -EBUSY, "other-policy-admits",
+			    "the filter admits %s to %s by a policy that is not " FABRIC_POLICY
+			    ": take it out there first, with 'nvmescope filter reload'",
+			    name.text, endpoint_format(endpoint).text);
+}
+
+static void check_socket(const struct removal *removal, const struct target_socket *socket,
+			 bool is_shut_out)
+{
+	const struct export_request *request = removal->request;
+	const struct address_text peer = address_format(&socket->ends.peer.address);
+	bool is_of_subsystem =
+		!removal->hosts->are_named || !strcmp(socket->subsystem, request->nqn);
+
+	if (is_shut_out && !request->may_cut)
+		plan_refuse(removal->plan, -EBUSY, "host-connected",
+			    "%s is connected to %s: disconnect there first, or give --cut",
+			    peer.text, endpoint_format(&socket->ends.local).text);
+	if (!is_shut_out && is_of_subsystem && !strings_contain(&request->hosts, socket->host))
+		plan_refuse(
+			removal->plan, -EBUSY, "cut-ineffective",
+			"%s is connected to %s, and the filter would not keep it out: remove its host too, with --host %s --cut",
+			peer.text, endpoint_format(&socket->ends.local).text,
+			socket->host[0] ? socket->host : "NQN");
+}
+
+static void check_port(struct removal *removal, const struct part *port,
+		       const struct endpoint *endpoint, const struct prefix *removed)
+{
+	struct strings kept = port_prefixes(removal->saved, port, removal->plan);
+	bool is_enforced = filter_enforces(removal->filter, endpoint, removal->plan);
+
+	check_filter(removal, endpoint, removed, &kept);
+	for (size_t i = 0; i < removal->hosts->sockets.count; i++) {
+		const struct target_socket *socket = &removal->hosts->sockets.items[i];
+		const struct prefix peer = { socket->ends.peer.address, 128 };
+
+		if (!socket->is_listener && endpoint_covers(endpoint, &socket->ends.local) &&
+		    prefix_covers(removed, &peer) &&
+		    !prefixes_cover(&removal->subsystem->allowed, &peer))
+			check_socket(removal, socket, is_enforced && !prefixes_cover(&kept, &peer));
+	}
+	if (!prefixes_cover(&removal->subsystem->allowed, removed) &&
+	    (!is_enforced || prefixes_overlap(&kept, removed)))
+		plan_note(removal->plan, "still-admitted", SEVERITY_WARNING,
+			  prefix_format(removed).text,
+			  "To end a host's access, remove its NQN with --host.",
+			  "%s can still reach %s: %s.", prefix_format(removed).text,
+			  endpoint_format(endpoint).text,
+			  is_enforced ? "another --allow on that port admits some or all of it"
+				      : "no filter enforces there");
+	strings_free(&kept);
+}
+
+static void check_prefix(struct removal *removal, const char *text)
+{
+	struct endpoint endpoint;
+	struct prefix removed;
+	struct error why;
+
+	if (plan_check(removal->plan, prefix_parse(text, &removed, &why), &why))
+		return;
+	FOR_EACH_PART(port, removal->saved, PART_PORT)
+		if (strings_contain(&port->links, removal->request->nqn) &&
+		    port_endpoint(port, &endpoint))
+			check_port(removal, port, &endpoint, &removed);
+}
+
+static void add_reload(const struct export_request *request, const char *state_dir,
+		       struct plan *plan)
+{
+	struct path program;
+
+	if (!realpath("/proc/self/exe", program.text)) {
+		plan_refuse(plan, -errno, "cannot-read", "cannot find this program: %s",
+			    strerror(errno));
+		return;
+	}
+	plan_add_run(plan, &(struct step){ .id = "filter", .subject = "node" },
+		     WORDS(program.text, "filter", "reload", "--state-dir", state_dir, "--policy",
+			   plan_text(plan, "%s/" FABRIC_POLICY, state_dir)),
+		     NULL);
+	for (size_t i = 0; request->may_cut && i < request->allowed.count; i++)
+		plan_add_words(plan, WORDS("--cut", request->allowed.items[i]), NULL);
+}
+
+static void remove_prefixes(const struct export_request *request, struct part *subsystem,
+			    struct plan *plan)
+{
+	for (size_t i = 0; i < request->allowed.count; i++)
+		if (!subsystem || !strings_remove(&subsystem->allowed, request->allowed.items[i]))
+			plan_refuse(plan, -ENOENT, "not-exported", "%s has no --allow %s",
+				    request->nqn, request->allowed.items[i]);
+	if (subsystem && !subsystem->allowed.count)
+		plan_refuse(plan, -EINVAL, "would-unguard-port",
+			    "without any --allow, the policy would no longer guard %s",
+			    request->nqn);
+}
+
+void unexport_plan_prefixes(const struct export_request *request, struct targets *targets,
+			    const struct connected_hosts *hosts, struct plan *plan)
+{
+	const struct filter_places places = { DEFAULT_PIN_DIR, targets->state_dir };
+	struct part *subsystem = target_find(&targets->saved, PART_SUBSYSTEM, "", request->nqn);
+	struct coverage filter;
+	struct removal removal = {
+		request, hosts, &filter, &targets->saved, subsystem, .plan = plan
+	};
+	struct error why;
+
+	plan_check(plan, coverage_open(&filter, &places, &why), &why);
+	removal.is_filter_ours = is_policy_ours(&filter.running.policy, targets, plan);
+	remove_prefixes(request, subsystem, plan);
+	for (size_t i = 0; subsystem && i < request->allowed.count; i++)
+		check_prefix(&removal, request->allowed.items[i]);
+	coverage_close(&filter);
+	target_plan_saving(targets, plan);
+	if (removal.needs_reload)
+		add_reload(request, targets->state_dir, plan);
+}

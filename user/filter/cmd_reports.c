@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: MIT
+/* The commands of `filter` that change nothing. */
+#include <errno.h>
+
+#include "filter/cmd_options.h"
+#include "filter/learn.h"
+#include "filter/print_policy.h"
+#include "filter/print_status.h"
+#include "util/command.h"
+#include "util/file_options.h"
+#include "util/worker.h"
+
+int filter_finish(struct output *output, int result, struct error *error)
+{
+	return output_close(output, result, error) ? fail(error) : STATUS_OK;
+}
+
+int filter_run_status(struct filter_options *options)
+{
+	struct output output = { 0 };
+	struct filter_status status;
+	struct error error;
+	int result = status_read(&options->request.places, &status, say, &error);
+
+	if (!result)
+		result = status_read_target(&status, &error);
+	if (!result)
+		result = output_open_report(&output, options->output_path, &error);
+	if (!result)
+		result = output_flush(
+			&output,
+			filter_status_print(output.stream, &status, options->top, options->as_json),
+			&error);
+	status_free(&status);
+	return filter_finish(&output, result, &error);
+}
+
+static int check_overwrite(const void *context, struct buffer *reply, struct error *error)
+{
+	const struct filter_options *options = context;
+
+	(void)reply;
+	return learn_check_overwrite(options->output_path, &options->policy, options->as_json,
+				     error);
+}
+
+int filter_run_learn(struct filter_options *options)
+{
+	struct connections connections = { 0 };
+	/* In a child, where reading the earlier file cannot hang us, or make it our input. */
+	const struct file_work check = { options->output_path, check_overwrite, options,
+					 WORKER_LIMIT_NS };
+	struct policy *policy = &options->policy;
+	struct output output = { 0 };
+	struct error error;
+	struct nvmet nvmet;
+	size_t count = 0;
+	int result = nvmet_read(NVMET_CONFIG, &nvmet, &error);
+
+	if (!result && !policy->listener_count)
+		result = policy_begin_listener(policy, DEFAULT_LISTENER_NAME, &error);
+	if (!result)
+		result = connections_read(&connections, &error);
+	if (!result)
+		result = learn_policy(policy, &nvmet, &connections, &count, &error);
+	if (!result && options->output_path)
+		result = worker_run(&check, NULL, &error);
+	if (!result)
+		result = output_open_whole(&output, options->output_path, 0666, &error);
+	if (!result && !count)
+		say("warning: no initiator is connected, so the allowlist is empty");
+	if (!result)
+		result = output_flush(&output,
+				      filter_proposal_print(output.stream, policy, &nvmet, count,
+							    options->as_json),
+				      &error);
+	connections_free(&connections);
+	nvmet_free(&nvmet);
+	return filter_finish(&output, result, &error);
+}
+
+/* Leaves in options->policy the one that was given, or else the running one, or else none. */
+static int choose_policy(struct filter_options *options, bool *enforce, struct error *error)
+{
+	const struct change_request *request = &options->request;
+	int result = filter_options_load(options, error);
+	struct running running;
+
+	*enforce = true;
+	if (!result && !request->policy) {
+		result = running_open(&running, request->places.pin_dir, PINS_READ, error);
+		options->policy = running.policy;
+		running.policy = (struct policy){ 0 };
+		*enforce = running.enforce || request->enforce == true;
+		running_close(&running);
+	}
+	if (request->first_bytes != UNCHANGED)
+		options->policy.first_bytes = (enum filter_first_bytes)request->first_bytes;
+	return result;
+}
+
+static int parse_question(const struct strings *operands, struct explanation *explanation,
+			  struct error *error)
+{
+	int result = address_parse(operands->items[0], &explanation->source, error);
+
+	if (!result)
+		result = endpoint_parse(operands->items[1], &explanation->target, error);
+	if (result)
+		return result;
+	if (!endpoint_has_address(&explanation->target))
+		return error_set(
+			error, -EINVAL, "bad-address",
+			"'%.64s' has no address: write 192.0.2.1:4420 or [2001:db8::1]:4420",
+			operands->items[1]);
+	if (address_is_ipv4(&explanation->source) != address_is_ipv4(&explanation->target.address))
+		return error_set(error, -EINVAL, "bad-address",
+				 "the source and the destination must both be IPv4 or both IPv6");
+	return 0;
+}
+
+int filter_run_explain(struct filter_options *options)
+{
+	struct explanation explanation;
+	struct output output = { 0 };
+	struct error error;
+	int result;
+
+	if (parse_question(&options->operands, &explanation, &error))
+		return fail_usage(&filter_command, &error);
+	result = choose_policy(options, &explanation.enforce, &error);
+	if (!result && !options->policy.listener_count)
+		result = error_set(
+			&error, -ENOENT, "filter-not-attached",
+			"the filter is not attached: give a policy with --policy or --allow");
+	if (!result)
+		result = output_open_report(&output, options->output_path, &error);
+	if (!result) {
+		explanation.ruling =
+			policy_judge(&options->policy, &explanation.source, &explanation.target);
+		result = output_flush(
+			&output,
+			filter_explanation_print(output.stream, &explanation, options->as_json),
+			&error);
+	}
+	return filter_finish(&output, result, &error);
+}
+
+int filter_run_replay(struct filter_options *options)
+{
+	struct policy *policy = &options->policy;
+	struct replay replay = { 0 };
+	struct output output = { 0 };
+	struct error error;
+	bool enforce;
+	int result = choose_policy(options, &enforce, &error);
+	bool has_policy = policy->listener_count;
+
+	note_file_operand(options->operands.items[0]);
+	if (!result && !has_policy)
+		result = policy_begin_listener(policy, DEFAULT_LISTENER_NAME, &error);
+	if (!result && !has_policy)
+		result = policy_end_listener(policy, &error);
+	if (!result)
+		result = replay_file(options->operands.items[0], policy, &replay, &error);
+	if (!result && !options->request.policy)
+		say(has_policy
+			    ? "no policy was given, so the running one was used"
+			    : "no policy was given or is running, so nobody was allowed on the default ports");
+	if (!result)
+		result = output_open_report(&output, options->output_path, &error);
+	if (!result)
+		result = output_flush(
+			&output,
+			filter_replay_print(output.stream, &replay, options->top, options->as_json),
+			&error);
+	if (!result && replay.is_cut_short)
+		result = error_set(&error, -EBADMSG, "damaged-capture", "%s", replay.damage.text);
+	counts_free(&replay.counts);
+	return filter_finish(&output, result, &error);
+}

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "filter/cmd_options.h"
+#include "filter/print_refusal.h"
+#include "util/clock.h"
+#include "util/command.h"
+#include "util/signals.h"
+
+struct display {
+	struct output output;
+	struct pcap_dumper *capture;
+	bool as_json;
+	int printed;
+};
+
+static void show(void *context, const struct refusal *refusal)
+{
+	struct display *display = context;
+
+	if (display->capture)
+		filter_capture_add(display->capture, refusal);
+	else if (!display->printed)
+		display->printed =
+			filter_refusal_print(display->output.stream, refusal, display->as_json);
+}
+
+static int open_display(struct display *display, const struct filter_options *options,
+			struct error *error)
+{
+	int result;
+
+	if (!options->pcap_path)
+		return output_open(&display->output, options->output_path, error);
+	/* Frames may hold disk data. */
+	result = output_open_private(&display->output, options->pcap_path, error);
+	if (result)
+		return result;
+	if (isatty(fileno(display->output.stream)))
+		return error_set(error, -EINVAL, "output-is-terminal",
+				 "a pcap is not for a terminal: name a file, or pipe it");
+	display->capture = filter_capture_begin(display->output.stream);
+	return display->capture ? output_keep_heading(&display->output, error)
+				: error_no_memory(error);
+}
+
+static int stream(struct watcher *watcher, struct display *display, uint64_t duration_ns,
+		  struct error *error)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC),
+		 end = duration_ns ? now + duration_ns : UINT64_MAX;
+	int result = 0;
+
+	while (!result && now < end && !signals_stop_requested()) {
+		result = output_flush(&display->output, display->printed, error);
+		if (!result)
+			result = signals_wait(now + WATCH_POLL_NS < end ? now + WATCH_POLL_NS : end,
+					      fileno(display->output.stream));
+		if (!result)
+			result = watch_poll(watcher, error);
+		now = clock_ns(CLOCK_MONOTONIC);
+	}
+	return result;
+}
+
+static int watch(struct watcher *watcher, struct display *display,
+		 const struct filter_options *options, struct error *error)
+{
+	struct error line;
+	uint64_t missed;
+	int result;
+
+	watcher->show = show;
+	watcher->context = display;
+	error_set_text(&line, "watching refused frames, at most %" PRIu64 " a second",
+		       options->rate);
+	say(line.text);
+	result = stream(watcher, display, options->duration_ns, error);
+	if (watch_finish(watcher, &missed, &line) && !result)
+		return error_set(error, -EIO, line.id, "%s", line.text);
+	if (!result)
+		result = output_flush(&display->output, display->printed, error);
+	if (result)
+		return result;
+	error_set_text(&line,
+		       "%" PRIu64 " shown, %" PRIu64 " left out by the rate limit or a slow reader",
+		       watcher->shown, missed);
+	say(line.text);
+	return 0;
+}
+
+int filter_run_watch(struct filter_options *options)
+{
+	struct display display = { .as_json = options->as_json };
+	struct watcher watcher;
+	struct error error;
+	int result = watch_open(&watcher, options->request.places.pin_dir, options->rate, &error);
+
+	if (!result)
+		result = open_display(&display, options, &error);
+	if (!result) {
+		signals_catch();
+		result = watch(&watcher, &display, options, &error);
+	}
+	watch_close(&watcher);
+	return filter_finish(&display.output, result, &error);
+}

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: MIT
+#include "filter/print_policy.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "filter/names.h"
+#include "filter/policy_file.h"
+
+#define PREFIXES_SHOWN 8
+
+void filter_policy_print(FILE *stream, const struct policy *policy)
+{
+	fprintf(stream, "Checks      first bytes: %s; accounting: %s\n",
+		first_bytes_names[policy->first_bytes], policy->accounting ? "on" : "off");
+	for (size_t i = 0; i < policy->listener_count; i++) {
+		const struct listener *listener = &policy->listeners[i];
+
+		fprintf(stream, "Listener    %s:", listener->name);
+		for (size_t j = 0; j < listener->port_count; j++)
+			fprintf(stream, " %s", endpoint_format(&listener->ports[j]).text);
+		fputs(listener->allowed_count ? "\n  allows   " : "\n  allows    nobody", stream);
+		for (size_t j = 0; j < listener->allowed_count && j < PREFIXES_SHOWN; j++)
+			fprintf(stream, " %s", prefix_format(&listener->allowed[j]).text);
+		if (listener->allowed_count > PREFIXES_SHOWN)
+			fprintf(stream, " and %zu more (--json has all)",
+				listener->allowed_count - PREFIXES_SHOWN);
+		fputc('\n', stream);
+	}
+}
+
+void filter_policy_add(struct json document, const struct policy *policy)
+{
+	struct json object = json_add_object(document, "policy"), listeners;
+
+	json_add_string(object, "first_bytes", first_bytes_names[policy->first_bytes]);
+	json_add_bool(object, "accounting", policy->accounting);
+	listeners = json_add_array(object, "listeners");
+	for (size_t i = 0; i < policy->listener_count; i++) {
+		const struct listener *listener = &policy->listeners[i];
+		struct json row = json_add_object(listeners, NULL), list;
+
+		json_add_string(row, "name", listener->name);
+		list = json_add_array(row, "ports");
+		for (size_t j = 0; j < listener->port_count; j++)
+			json_add_string(list, NULL, endpoint_format(&listener->ports[j]).text);
+		list = json_add_array(row, "allow");
+		for (size_t j = 0; j < listener->allowed_count; j++)
+			json_add_string(list, NULL, prefix_format(&listener->allowed[j]).text);
+	}
+}
+
+static void add_or_null(struct json parent, const char *key, const char *value)
+{
+	if (value)
+		json_add_string(parent, key, value);
+	else
+		json_add_null(parent, key);
+}
+
+static int print_explanation_json(FILE *stream, const struct explanation *explanation,
+				  enum filter_verdict verdict)
+{
+	const struct ruling *ruling = &explanation->ruling;
+	struct address_text port = { "" }, rule = { "" };
+	bool failed;
+	struct json document = json_begin(&failed);
+
+	if (ruling->port)
+		port = endpoint_format(ruling->port);
+	if (ruling->rule)
+		rule = prefix_format(ruling->rule);
+	json_add_string(document, "source", address_format(&explanation->source).text);
+	json_add_string(document, "destination", endpoint_format(&explanation->target).text);
+	json_add_string(document, "verdict", verdict_names[verdict]);
+	json_add_string(document, "reason", reason_names[ruling->reason]);
+	add_or_null(document, "listener", ruling->listener ? ruling->listener->name : NULL);
+	add_or_null(document, "port", ruling->port ? port.text : NULL);
+	add_or_null(document, "rule", ruling->rule ? rule.text : NULL);
+	return json_finish(document, stream);
+}
+
+int filter_explanation_print(FILE *stream, const struct explanation *explanation, bool as_json)
+{
+	const struct ruling *ruling = &explanation->ruling;
+	enum filter_verdict verdict = VERDICT_PASSED;
+
+	if (ruling->reason == REASON_NOT_ALLOWED)
+		verdict = explanation->enforce ? VERDICT_DROPPED : VERDICT_WOULD_DROP;
+	if (as_json)
+		return print_explanation_json(stream, explanation, verdict);
+
+	fprintf(stream, "%s: ", verdict_names[verdict]);
+	if (!ruling->listener) {
+		fprintf(stream, "no listener has %s, so the filter leaves it alone\n",
+			endpoint_format(&explanation->target).text);
+		return 0;
+	}
+	fprintf(stream, "listener '%s' has %s, and ", ruling->listener->name,
+		endpoint_format(ruling->port).text);
+	if (ruling->rule)
+		fprintf(stream, "allows %s\n", prefix_format(ruling->rule).text);
+	else
+		fprintf(stream, "%s is not in its allowlist%s\n",
+			address_format(&explanation->source).text,
+			explanation->enforce ? "" : "; it passes while the filter only observes");
+	return 0;
+}
+
+int filter_proposal_print(FILE *stream, const struct policy *policy, const struct nvmet *nvmet,
+			  size_t connection_count, bool as_json)
+{
+	char *text;
+
+	if (as_json) {
+		bool failed;
+		struct json document = json_begin(&failed);
+
+		filter_policy_add(document, policy);
+		json_add_u64(document, "connections", connection_count);
+		json_add_strings(document, "nvmet_host_nqns", &nvmet->hosts);
+		json_add_strings(document, "nvmet_open_subsystems", &nvmet->open_subsystems);
+		return json_finish(document, stream);
+	}
+	text = policy_listeners_to_text(policy);
+	if (!text)
+		return -ENOMEM;
+	fprintf(stream,
+		"# Proposed by 'nvmescope filter learn'. Established connections: %zu.\n"
+		"# Add the initiators that are down or on standby, and take out any stranger.\n",
+		connection_count);
+	for (size_t i = 0; i < nvmet->hosts.count; i++)
+		fprintf(stream, "# nvmet admits the host %s: is its address below?\n",
+			nvmet->hosts.items[i]);
+	for (size_t i = 0; i < nvmet->open_subsystems.count; i++)
+		fprintf(stream, "# nvmet admits any host to %s.\n",
+			nvmet->open_subsystems.items[i]);
+	fputs(text, stream);
+	free(text);
+	return 0;
+}

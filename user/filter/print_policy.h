@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* Policies, and the reports of `explain` and `learn`. */
+#pragma once
+
+#include <stdio.h>
+
+#include "filter/policy.h"
+#include "sys/nvmet.h"
+#include "util/json_output.h"
+
+/* A line for each listener, with the start of its allowlist. */
+void filter_policy_print(FILE *stream, const struct policy *policy);
+/* All of it, under the key "policy". */
+void filter_policy_add(struct json document, const struct policy *policy);
+
+struct explanation {
+	struct in6_addr source;
+	struct endpoint target;
+	struct ruling ruling;
+	bool enforce;
+};
+
+int filter_explanation_print(FILE *stream, const struct explanation *explanation, bool as_json);
+
+/* The text is a policy file. */
+int filter_proposal_print(FILE *stream, const struct policy *policy, const struct nvmet *nvmet,
+			  size_t connection_count, bool as_json);

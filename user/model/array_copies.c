@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: MIT
+#include "model/array_copies.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "util/vector.h"
+
+#define SECTOR_BYTES 512
+#define MAX_RAID10_COPIES 32
+#define MAX_EDGES (1 << 17)
+#define MAX_EDGES_TIMES_SLOTS (1 << 22)
+
+/*
+ * RAID-10 deals each chunk to `near` slots in a row, round and round. Each of those has `far` - 1
+ * more copies, every one shifted by `near` slots within its group of `far_set` slots.
+ */
+struct raid10 {
+	uint32_t slots, near, far, far_set;
+	bool is_offset; /* the far copies are in the next chunks, not in later parts of the members
+			 */
+};
+
+static struct raid10 raid10_of(uint32_t slots, uint32_t layout)
+{
+	struct raid10 raid = { slots, layout & 0xff, layout >> 8 & 0xff,
+			       .is_offset = layout >> 16 & 1 };
+	uint32_t copies = raid.near * raid.far;
+
+	if (!copies || copies > slots || copies > MAX_RAID10_COPIES)
+		return raid;
+	if (layout >> 17 == 0)
+		raid.far_set = slots;
+	else if (layout >> 17 == 1)
+		raid.far_set = slots / raid.far;
+	else if (layout >> 17 == 2)
+		raid.far_set = copies;
+	return raid;
+}
+
+/* The last group also takes the slots that are left over. */
+static uint32_t next_far_slot(const struct raid10 *raid, uint32_t slot)
+{
+	uint32_t size = raid->far_set ? raid->far_set : 1, rest = raid->slots % size;
+	uint32_t last_group = raid->slots - rest - size, shifted = slot + raid->near;
+
+	if (rest && shifted > last_group)
+		return last_group + (shifted - last_group) % (size + rest);
+	return slot - slot % size + shifted % size;
+}
+
+static void add_slot(struct copy_set *set, uint32_t slot)
+{
+	for (uint32_t i = 0; i < set->count; i++)
+		if (set->slots[i] == slot)
+			return;
+	set->slots[set->count++] = (uint16_t)slot;
+}
+
+static void find_chunk(const struct raid10 *raid, uint64_t chunk, struct copy_set *set)
+{
+	set->count = 0;
+	set->needed = 1;
+	for (uint32_t near = 0; near < raid->near; near++) {
+		uint32_t slot = (uint32_t)((chunk * raid->near + near) % raid->slots);
+
+		for (uint32_t far = 0; far < raid->far; far++, slot = next_far_slot(raid, slot))
+			add_slot(set, slot);
+	}
+}
+
+static void visit_raid10(const struct raid10 *raid, copy_set_visitor *visit, void *context)
+{
+	struct copy_set set = { 0 };
+	struct raid10 one_group = *raid;
+	uint32_t chunk = 0;
+
+	one_group.far_set = raid->slots;
+	do {
+		find_chunk(raid, chunk, &set);
+		visit(&set, context);
+		/* md fails an array by this simpler layout, whatever its groups are. */
+		if (raid->far_set != raid->slots) {
+			find_chunk(&one_group, chunk, &set);
+			visit(&set, context);
+		}
+	} while (++chunk * raid->near % raid->slots);
+}
+
+static bool is_raid10(const struct md_array *array)
+{
+	return !strcmp(array->level, "raid10");
+}
+
+/* For the other levels, where the same sector of every member belongs together. */
+static void find_row(const struct md_array *array, uint32_t slots, struct copy_set *set)
+{
+	uint32_t parity = strcmp(array->level, "raid6") ? array_level_has_parity(array->level) : 2;
+
+	set->count = slots;
+	set->needed = !strcmp(array->level, "raid1") || slots <= parity ? 1 : slots - parity;
+	for (uint32_t slot = 0; slot < slots; slot++)
+		set->slots[slot] = (uint16_t)slot;
+}
+
+static struct raid10 old_raid10(const struct md_array *array)
+{
+	return raid10_of(array->old_slots ? array->old_slots : array->health.slots,
+			 array->old_layout ? array->old_layout : array->layout);
+}
+
+bool array_copies_are_known(const struct md_array *array)
+{
+	const char *level = array->level;
+
+	if (!array->health.slots || array->health.slots > MAX_ARRAY_SLOTS ||
+	    array->old_slots > MAX_ARRAY_SLOTS)
+		return false;
+	if (is_raid10(array))
+		return raid10_of(array->health.slots, array->layout).far_set &&
+		       old_raid10(array).far_set;
+	return array_level_is_redundant(level) || !strcmp(level, "raid0") ||
+	       !strcmp(level, "linear");
+}
+
+void array_copies_visit(const struct md_array *array, copy_set_visitor *visit, void *context)
+{
+	const struct raid10 now = raid10_of(array->health.slots, array->layout);
+	const struct raid10 before = old_raid10(array);
+	struct copy_set set = { 0 };
+
+	if (!array_copies_are_known(array))
+		return;
+	if (is_raid10(array)) {
+		visit_raid10(&now, visit, context);
+		if (array->old_slots || array->old_layout)
+			visit_raid10(&before, visit, context);
+		return;
+	}
+	find_row(array, array->health.slots, &set);
+	visit(&set, context);
+	if (array->old_slots) {
+		find_row(array, array->old_slots, &set);
+		visit(&set, context);
+	}
+}
+
+/* Where a bad range begins or ends: in the array's sectors for RAID-10, or else in a member's. */
+struct edge {
+	uint64_t sector;
+	uint16_t slot;
+	int8_t step;
+};
+
+struct edges {
+	struct edge *items;
+	size_t count, most;
+};
+
+static int add_range(struct edges *edges, uint32_t slot, uint64_t first, uint64_t count)
+{
+	for (int8_t step = 1; step >= -1; step = (int8_t)(step - 2)) {
+		struct edge *items;
+
+		if (edges->count + (step > 0) >= edges->most)
+			return -ERANGE;
+		items = vector_grow(edges->items, edges->count, sizeof(*items));
+		if (!items)
+			return -ENOMEM;
+		edges->items = items;
+		items[edges->count++] =
+			(struct edge){ step > 0 ? first : first + count, (uint16_t)slot, step };
+	}
+	return 0;
+}
+
+/* The array's chunk that a member has as its `own`th. False if it has none there. */
+static bool chunk_at(const struct raid10 *raid, uint64_t member_chunks, uint32_t slot, uint64_t own,
+		     uint64_t *chunk)
+{
+	uint64_t part = member_chunks / raid->far;
+	uint64_t far = raid->is_offset ? own % raid->far : own / part;
+	uint64_t row = raid->is_offset ? own / raid->far : own % part;
+
+	for (uint32_t origin = 0; far < raid->far && origin < raid->slots; origin++) {
+		uint32_t reached = origin;
+
+		for (uint64_t i = 0; i < far; i++)
+			reached = next_far_slot(raid, reached);
+		if (reached == slot) {
+			*chunk = (row * raid->slots + origin) / raid->near;
+			return true;
+		}
+	}
+	return false;
+}
+
+static int add_raid10_range(struct edges *edges, const struct md_array *array, uint32_t slot,
+			    struct sector_range range)
+{
+	const struct raid10 raid = raid10_of(array->health.slots, array->layout);
+	uint64_t size = array->chunk_bytes / SECTOR_BYTES, chunk;
+	int result = 0;
+
+	/* mdadm does not make offset layouts with near copies, and md places those in another way.
+	 */
+	if (!size || array->member_sectors / size < raid.far || (raid.is_offset && raid.near > 1))
+		return -ERANGE;
+	while (range.count && !result) {
+		uint64_t within = range.first % size;
+		uint64_t count = range.count < size - within ? range.count : size - within;
+
+		if (!chunk_at(&raid, array->member_sectors / size, slot, range.first / size,
+			      &chunk))
+			return -ERANGE;
+		result = add_range(edges, slot, chunk * size + within, count);
+		range = (struct sector_range){ range.first + count, range.count - count };
+	}
+	return result;
+}
+
+static int add_member(struct edges *edges, const struct md_array *array,
+		      const struct array_member *member)
+{
+	uint32_t slot = (uint32_t)member->slot;
+	int result = 0;
+
+	if (member->role != MEMBER_ACTIVE || !member_works(member) || slot >= array->health.slots)
+		return 0;
+	for (size_t i = 0; i < member->bad_block_count && !result; i++) {
+		struct sector_range range = member->bad_blocks[i];
+
+		result = is_raid10(array) ? add_raid10_range(edges, array, slot, range)
+					  : add_range(edges, slot, range.first, range.count);
+	}
+	return !result && member->has_more_bad_blocks ? -ERANGE : result;
+}
+
+static int compare_edges(const void *left, const void *right)
+{
+	const struct edge *a = left, *b = right;
+
+	return (a->sector > b->sector) - (a->sector < b->sector);
+}
+
+static void visit_ranges(const struct md_array *array, const struct edges *edges,
+			 copy_set_visitor *visit, void *context)
+{
+	const struct raid10 raid = raid10_of(array->health.slots, array->layout);
+	int open_in_slot[MAX_ARRAY_SLOTS] = { 0 }, open = 0;
+	struct copy_set set;
+
+	for (const struct edge *edge = edges->items; edge + 1 < edges->items + edges->count;
+	     edge++) {
+		uint32_t kept = 0;
+
+		open_in_slot[edge->slot] += edge->step;
+		open += edge->step;
+		set.bad_sectors = edge[1].sector - edge->sector;
+		if (!open || !set.bad_sectors)
+			continue;
+		if (is_raid10(array))
+			find_chunk(&raid, edge->sector / (array->chunk_bytes / SECTOR_BYTES), &set);
+		else
+			find_row(array, array->health.slots, &set);
+		for (uint32_t i = 0; i < set.count; i++)
+			if (!open_in_slot[set.slots[i]])
+				set.slots[kept++] = set.slots[i];
+		set.count = kept;
+		visit(&set, context);
+	}
+}
+
+int array_copies_visit_bad(const struct md_array *array, copy_set_visitor *visit, void *context)
+{
+	struct edges edges = { 0 };
+	int result = 0;
+
+	if (!array_copies_are_known(array))
+		return 0;
+	edges.most = MIN(MAX_EDGES, MAX_EDGES_TIMES_SLOTS / array->health.slots);
+	for (size_t i = 0; i < array->health.member_count && result != -ENOMEM; i++) {
+		int added = add_member(&edges, array, &array->health.members[i]);
+
+		result = added ? added : result;
+	}
+	/* A reshape moves the data, so the same sector means two things. */
+	if (edges.count && (array->old_slots || array->old_layout ||
+			    !strcmp(array->health.sync_action, "reshape"))) {
+		result = -ERANGE;
+	} else if (edges.count && result != -ENOMEM) {
+		qsort(edges.items, edges.count, sizeof(*edges.items), compare_edges);
+		visit_ranges(array, &edges, visit, context);
+	}
+	free(edges.items);
+	return result;
+}

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: MIT
+#include "model/disk.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool disk_is_nvme_flash(const struct disk *disk)
+{
+	return disk->transport[0] && !disk->rotational;
+}
+
+bool disk_is_spinning(const struct disk *disk)
+{
+	return disk->rotational && disk->model[0];
+}
+
+bool disk_is_zoned(const struct disk *disk)
+{
+	return !strcmp(disk->zone_model, "host-managed");
+}
+
+struct disk *disk_ref(struct disk *disk)
+{
+	disk->references++;
+	return disk;
+}
+
+void disk_unref(struct disk *disk)
+{
+	if (!disk || --disk->references)
+		return;
+	queues_free(&disk->queues);
+	strings_free(&disk->members);
+	free(disk);
+}
+
+const char *sync_action_name(const char *action)
+{
+	return strcmp(action, "recover") ? action : "rebuild";
+}

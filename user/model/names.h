@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/* The public names of stages, ops and losses. Scripts depend on them: add, never change. */
+#pragma once
+
+#include <stdint.h>
+
+#include "bpf/cpu.h"
+#include "bpf/store.h"
+#include "util/error.h"
+
+#define ALL_STAGES (BIT(STAGE_COUNT) - 1)
+#define DEFAULT_STAGES (BIT(STAGE_DEVICE) | BIT(STAGE_ARRAY))
+#define REQUEST_STAGES (ALL_STAGES & ~BIT(STAGE_ARRAY) & ~BIT(STAGE_TARGET))
+
+#define FIRST_COLLECTOR FEATURE_MIRROR
+#define COLLECTOR_COUNT (FEATURE_CPU - FIRST_COLLECTOR + 1)
+
+struct term {
+	const char *name;
+	const char *meaning;
+};
+
+extern const struct term stage_terms[SERIES_COUNT];
+/* The timed stages from the outside in; md's wait is part of `array`. */
+extern const enum stage stage_order[STAGE_COUNT + 1];
+extern const char *const cpu_path_names[PATH_COUNT];
+extern const struct term lost_terms[LOST_COUNT];
+
+/* "all" for ANY_OP. */
+const char *op_name(int op);
+
+struct name {
+	char text[96];
+};
+
+/* What the user types for a stage or a collector. */
+const char *feature_word(uint32_t stage_or_collector);
+/* For messages: "stage queue", "collector mirror". */
+struct name feature_name(uint32_t stage_or_feature);
+/* Puts that name in front of a failure, which may be `error` itself. Returns `code`. */
+int feature_failure(uint32_t stage_or_feature, const struct error *failure, int code,
+		    struct error *error);
+
+/* "Unrecovered Read Error" for 0x281. */
+struct name nvme_status_name(uint16_t status);
+/* The block layer's verdict: "ok", "medium error". */
+struct name block_status_name(int32_t status);

@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: MIT
+#include "model/snapshot.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/vector.h"
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+/* No real name has a control character: they are escaped. */
+#define FORGOTTEN_OWNER "\n"
+
+bool stage_is_timed(enum stage stage)
+{
+	return stage < STAGE_COUNT || stage == SERIES_MD_WAIT;
+}
+
+uint32_t stage_groups(enum stage stage, uint32_t by)
+{
+	const uint32_t always = BY_DEVICE | BY_OP;
+
+	switch (stage) {
+	case STAGE_TARGET:
+		return by & (always | BY_QUEUE | BY_SIZE | BY_INITIATOR);
+	case STAGE_ARRAY:
+		return by & (always | BY_SIZE | BY_CGROUP);
+	case SERIES_MD_WAIT:
+		return by & always;
+	default:
+		return by & BY_EVERYTHING & ~(uint32_t)BY_INITIATOR;
+	}
+}
+
+void row_key_set_disk(struct row_key *key, const struct disk *disk)
+{
+	key->diskseq = disk->state.diskseq;
+	text_copy(key->device, sizeof(key->device), disk->device);
+	text_copy(key->path, sizeof(key->path), disk->is_path ? disk->name : "");
+}
+
+void row_key_forget_owner(struct row_key *key)
+{
+	text_copy(key->owner, sizeof(key->owner), FORGOTTEN_OWNER);
+}
+
+bool row_key_is_forgotten_owner(const struct row_key *key)
+{
+	return !strcmp(key->owner, FORGOTTEN_OWNER);
+}
+
+uint64_t size_class_bytes(uint8_t size_class)
+{
+	return size_class == SIZE_CLASS_EMPTY ? 0 : 1ULL << (size_class + SIZE_CLASS_SHIFT);
+}
+
+static void blank_key(struct row_key *key, uint32_t by)
+{
+	if (!(by & BY_DEVICE)) {
+		text_copy(key->device, sizeof(key->device), ANY_DEVICE);
+		key->path[0] = key->subsystem[0] = '\0';
+		key->diskseq = key->code = 0;
+	}
+	if (!(by & BY_QUEUE))
+		key->queue = ANY_QUEUE;
+	if (!(by & BY_OP))
+		key->op = ANY_OP;
+	if (!(by & BY_SIZE))
+		key->size_class = 0;
+	if (!(by & (BY_CGROUP | BY_INITIATOR)))
+		key->owner[0] = '\0';
+	if (!(by & BY_CLASS))
+		key->is_background = false;
+}
+
+static int compare_keys(const struct row_key *a, const struct row_key *b)
+{
+	int order = ORDER(a->stage, b->stage);
+
+	if (!order)
+		order = strverscmp(a->device, b->device);
+	if (!order)
+		order = strverscmp(a->path, b->path);
+	if (!order)
+		order = ORDER(a->diskseq, b->diskseq);
+	if (!order)
+		order = strcmp(a->subsystem, b->subsystem);
+	if (!order)
+		order = ORDER(a->code, b->code);
+	if (!order)
+		order = ORDER(a->queue, b->queue);
+	if (!order)
+		order = strverscmp(a->owner, b->owner);
+	if (!order)
+		order = ORDER(a->is_background, b->is_background);
+	if (!order)
+		order = ORDER(a->size_class, b->size_class);
+	return order ? order : ORDER(a->op, b->op);
+}
+
+/* Returns the row, or NULL with *position at the place where it belongs. */
+static struct row *find_row(const struct snapshot *snapshot, const struct row_key *key,
+			    size_t *position)
+{
+	size_t low = 0, high = snapshot->row_count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		int order = compare_keys(key, &snapshot->rows[middle]->key);
+
+		if (!order)
+			return snapshot->rows[middle];
+		if (order < 0)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	*position = low;
+	return NULL;
+}
+
+static struct row *insert_row(struct snapshot *snapshot, const struct row_key *key, size_t position)
+{
+	struct row **rows = vector_grow(snapshot->rows, snapshot->row_count, sizeof(struct row *));
+	struct row *row;
+
+	if (!rows)
+		return NULL;
+	snapshot->rows = rows;
+	row = calloc(1, sizeof(*row));
+	if (!row)
+		return NULL;
+	row->key = *key;
+	memmove(&rows[position + 1], &rows[position],
+		(snapshot->row_count - position) * sizeof(struct row *));
+	rows[position] = row;
+	snapshot->row_count++;
+	return row;
+}
+
+int snapshot_add(struct snapshot *snapshot, const struct row_key *key, uint32_t by,
+		 const volatile struct histogram *histogram)
+{
+	struct row_key kept = *key;
+	size_t position = 0;
+	struct row *row;
+
+	if (stage_is_timed(key->stage))
+		blank_key(&kept, stage_groups(key->stage, by));
+	row = find_row(snapshot, &kept, &position);
+	if (!row)
+		row = insert_row(snapshot, &kept, position);
+	if (!row)
+		return -ENOMEM;
+	histogram_merge(&row->histogram, histogram);
+	return 0;
+}
+
+int snapshot_add_inflight(struct snapshot *snapshot, struct inflight queue_inflight)
+{
+	struct inflight *inflight =
+		vector_grow(snapshot->inflight, snapshot->inflight_count, sizeof(queue_inflight));
+
+	if (!inflight)
+		return -ENOMEM;
+	snapshot->inflight = inflight;
+	inflight[snapshot->inflight_count++] = queue_inflight;
+	return 0;
+}
+
+struct inflight snapshot_disk_inflight(const struct snapshot *snapshot, size_t *next)
+{
+	struct inflight sum = { .diskseq = snapshot->inflight[*next].diskseq };
+
+	for (; *next < snapshot->inflight_count && snapshot->inflight[*next].diskseq == sum.diskseq;
+	     ++*next) {
+		const struct inflight *queue = &snapshot->inflight[*next];
+
+		sum.count += queue->count;
+		if (queue->oldest_ns >= sum.oldest_ns) {
+			sum.oldest_ns = queue->oldest_ns;
+			sum.queue = queue->queue;
+			sum.is_moving = queue->is_moving;
+		}
+	}
+	return sum;
+}
+
+/* Takes over what describes a moment and not a span. */
+static int copy_end(struct snapshot *into, const struct snapshot *from)
+{
+	int result = 0;
+
+	into->unix_ns = from->unix_ns;
+	into->knows_inflight = from->knows_inflight;
+	into->inflight_count = 0;
+	for (size_t i = 0; i < from->inflight_count && !result; i++)
+		result = snapshot_add_inflight(into, from->inflight[i]);
+	return result;
+}
+
+/* `sign` is 1, or -1 in unsigned arithmetic. */
+static void combine_cpu(struct cpu_cost *into, const struct cpu_cost *from, uint64_t sign)
+{
+	for (int path = 0; path < PATH_COUNT; path++) {
+		into->paths[path].ns += sign * from->paths[path].ns;
+		into->paths[path].calls += sign * from->paths[path].calls;
+		into->paths[path].commands += sign * from->paths[path].commands;
+		for (int i = 0; i < BATCH_CLASSES; i++)
+			into->paths[path].batches[i] += sign * from->paths[path].batches[i];
+	}
+	into->reaped_remotely += sign * from->reaped_remotely;
+	into->busy_ns += sign * from->busy_ns;
+}
+
+void cpu_cost_add(struct cpu_cost *into, const struct cpu_cost *from)
+{
+	combine_cpu(into, from, 1);
+}
+
+uint64_t cpu_cost_ios(const struct cpu_cost *cost)
+{
+	return cost->paths[PATH_INTERRUPT].commands + cost->paths[PATH_POLL].commands;
+}
+
+int snapshot_merge(struct snapshot *into, const struct snapshot *from, uint32_t by)
+{
+	int result = from->unix_ns ? copy_end(into, from) : 0;
+
+	cpu_cost_add(&into->cpu, &from->cpu);
+	into->span_ns += from->span_ns;
+	for (int reason = 0; reason < LOST_COUNT; reason++)
+		into->lost[reason] += from->lost[reason];
+	for (size_t i = 0; i < from->row_count && !result; i++)
+		result = snapshot_add(into, &from->rows[i]->key, by, &from->rows[i]->histogram);
+	return result;
+}
+
+int snapshot_subtract(struct snapshot *difference, const struct snapshot *later,
+		      const struct snapshot *earlier)
+{
+	*difference = (struct snapshot){ .span_ns = later->span_ns - earlier->span_ns,
+					 .cpu = later->cpu };
+	if (copy_end(difference, later))
+		return -ENOMEM;
+	combine_cpu(&difference->cpu, &earlier->cpu, UINT64_MAX);
+	for (int reason = 0; reason < LOST_COUNT; reason++)
+		difference->lost[reason] = later->lost[reason] - earlier->lost[reason];
+
+	for (size_t i = 0; i < later->row_count; i++) {
+		struct histogram change = later->rows[i]->histogram;
+		size_t position;
+		struct row *row = find_row(earlier, &later->rows[i]->key, &position);
+
+		if (row && row->key.serial == later->rows[i]->key.serial)
+			histogram_subtract(&change, &row->histogram);
+		if (histogram_is_empty(&change))
+			continue;
+		row = insert_row(difference, &later->rows[i]->key, difference->row_count);
+		if (!row)
+			return -ENOMEM;
+		row->histogram = change;
+	}
+	return 0;
+}
+
+void snapshot_remove_rows(struct snapshot *snapshot,
+			  bool (*take)(void *context, const struct row *row), void *context)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < snapshot->row_count; i++) {
+		if (take(context, snapshot->rows[i]))
+			free(snapshot->rows[i]);
+		else
+			snapshot->rows[count++] = snapshot->rows[i];
+	}
+	snapshot->row_count = count;
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->row_count; i++)
+		free(snapshot->rows[i]);
+	free(snapshot->rows);
+	free(snapshot->inflight);
+	*snapshot = (struct snapshot){ 0 };
+}

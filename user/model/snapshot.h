@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: MIT */
+/* Histograms and losses over a span of time, by stage, disk, hardware queue and op. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "bpf/cpu.h"
+#include "bpf/detail.h"
+#include "model/disk.h"
+#include "model/histogram.h"
+#include "util/clock.h"
+
+/* What a key holds where rows were merged. Arrays always have ANY_QUEUE. */
+#define ANY_DEVICE "all"
+#define ANY_OP (-1)
+
+/* Those that the programs must know of are features too, so one mask can hold both. */
+enum group {
+	BY_QUEUE = BIT(FEATURE_BY_QUEUE),
+	BY_SIZE = BIT(FEATURE_BY_SIZE),
+	BY_CGROUP = BIT(FEATURE_BY_CGROUP),
+	BY_INITIATOR = BIT(FEATURE_BY_INITIATOR),
+	BY_CLASS = BIT(FEATURE_BACKGROUND),
+	BY_DEVICE = BIT(FEATURE_COUNT),
+	BY_OP = BIT(FEATURE_COUNT + 1),
+	BY_EVERYTHING =
+		BY_QUEUE | BY_SIZE | BY_CGROUP | BY_INITIATOR | BY_CLASS | BY_DEVICE | BY_OP,
+};
+
+/* A size class of 0 or an empty owner, where rows are split by it, marks the row of all others. */
+struct row_key {
+	enum stage stage;
+	int queue;
+	int op;
+	uint64_t diskseq; /* tells apart drives that have had the same name; 0 with ANY_DEVICE */
+	char device[DISK_NAME_SIZE];
+	char path[DISK_NAME_SIZE]; /* empty unless it is NVMe multipath */
+	uint32_t code;		   /* the target's namespace, or an NVMe status */
+	uint8_t size_class;
+	bool is_background;
+	char subsystem[256];
+	char owner[512]; /* a cgroup's path, an initiator's NQN, or an array's member */
+	/* Rises when a name that was forgotten returns, and so counts from 0. Not compared. */
+	uint32_t serial;
+};
+
+struct row {
+	struct row_key key;
+	struct histogram histogram;
+};
+
+/* The unfinished requests of a hardware queue that has any. */
+struct inflight {
+	uint64_t diskseq;
+	uint32_t queue;
+	uint32_t count;
+	uint64_t oldest_ns; /* an age */
+	bool is_moving;	    /* old requests wait their turn: the disk was seen to complete one */
+};
+
+#define STUCK_NS (500 * NS_PER_MS)
+
+/* The age of the oldest request if it is stuck, or else 0. */
+static inline uint64_t inflight_stuck_ns(const struct inflight *inflight)
+{
+	return inflight->oldest_ns >= STUCK_NS && !inflight->is_moving ? inflight->oldest_ns : 0;
+}
+
+/* All zeros is an empty snapshot. Functions that fill one leave it fit for snapshot_free(). */
+struct snapshot {
+	uint64_t unix_ns; /* the end of the span */
+	uint64_t span_ns;
+	uint64_t lost[LOST_COUNT];
+	struct cpu_cost cpu;
+	struct row **rows; /* sorted by stage and disk first, and by op last */
+	size_t row_count;
+
+	/* At the end of the span; a disk's queues are together. */
+	bool knows_inflight;
+	struct inflight *inflight;
+	size_t inflight_count;
+};
+
+/* Whether rows of this kind are latencies, to be grouped and shown as a stage's are. */
+bool stage_is_timed(enum stage stage);
+/* The groups of `by` that mean something in this stage. */
+uint32_t stage_groups(enum stage stage, uint32_t by);
+
+void row_key_set_disk(struct row_key *key, const struct disk *disk);
+/* For the sum of cgroups or initiators that have gone, which has no series of its own. */
+void row_key_forget_owner(struct row_key *key);
+bool row_key_is_forgotten_owner(const struct row_key *key);
+/* The largest size in a class, which must not be 0. */
+uint64_t size_class_bytes(uint8_t size_class);
+
+int snapshot_add_inflight(struct snapshot *snapshot, struct inflight inflight);
+/* Sums the queues of the disk at *next, with the oldest one's number, and moves *next past them. */
+struct inflight snapshot_disk_inflight(const struct snapshot *snapshot, size_t *next);
+
+void cpu_cost_add(struct cpu_cost *into, const struct cpu_cost *from);
+/* The completions that it covers. */
+uint64_t cpu_cost_ios(const struct cpu_cost *cost);
+
+/* Adds to the row with this key, after blanking the parts of the key that are not in `by`. The
+ * collectors' counts keep their whole key. */
+int snapshot_add(struct snapshot *snapshot, const struct row_key *key, uint32_t by,
+		 const volatile struct histogram *histogram);
+
+/* Appends the span `from` to the span `into`. With an empty `into`, this regroups `from`. */
+int snapshot_merge(struct snapshot *into, const struct snapshot *from, uint32_t by);
+
+/* What happened between two cumulative snapshots. Rows in which nothing did are left out. */
+int snapshot_subtract(struct snapshot *difference, const struct snapshot *later,
+		      const struct snapshot *earlier);
+
+/* Frees the rows for which `take` returns true. */
+void snapshot_remove_rows(struct snapshot *snapshot,
+			  bool (*take)(void *context, const struct row *row), void *context);
+
+void snapshot_free(struct snapshot *snapshot);

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: MIT
+#include "plan/cmd_full_read.h"
+
+#include <errno.h>
+
+#include "util/command.h"
+#include "util/file.h"
+#include "util/units.h"
+
+#define ASSUMED_BYTES_PER_S 0x1p31
+#define UNANNOUNCED_BYTES (4ULL << 30)
+
+int read_in_full(const struct candidate *candidates, size_t count, uint64_t bytes,
+		 struct error *error)
+{
+	uint64_t most = 0;
+	int result;
+
+	for (size_t i = 0; i < count; i++)
+		if (!candidates[i].may_hold_data && candidates[i].drive.size_bytes > most)
+			most = candidates[i].drive.size_bytes;
+	if (most > bytes)
+		most = bytes;
+	if (most > UNANNOUNCED_BYTES)
+		say(path_of("reading %sB%s to be sure that no data is lost, which takes %s at %sB/s; --wipe skips this, and gives up any data",
+			    format_bytes((double)most).text, count > 1 ? " of each drive" : "",
+			    format_wait((double)most / ASSUMED_BYTES_PER_S).text,
+			    format_bytes(ASSUMED_BYTES_PER_S).text)
+			    .text);
+	result = write_check_in_full(candidates, count, bytes, error);
+	if (result == -ENOTEMPTY)
+		WRITE(error->text, "; --wipe gives that up");
+	return result;
+}

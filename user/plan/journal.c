@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: MIT
+#include "plan/journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "sys/sysfs.h"
+#include "util/field.h"
+#include "util/file.h"
+#include "util/json_build.h"
+#include "util/safe_path.h"
+
+static struct path file_of(const struct journal *journal)
+{
+	return path_of("%s/%s.json", journal->dir, journal->name);
+}
+
+static bool is_in_force(enum step_outcome outcome)
+{
+	return outcome == OUTCOME_BEGUN || outcome == OUTCOME_DONE || outcome == OUTCOME_MANAGED;
+}
+
+static const char *text_or_null(const struct field *entry, const char *key)
+{
+	const struct field field = field_get(entry, key);
+
+	return field.node ? field_word(field) : NULL;
+}
+
+static void take_names(const struct field *entry, struct step *step)
+{
+	const struct field kind = field_need(entry, "kind"), state = field_need(entry, "outcome");
+
+	while (step->kind < STEP_RUN && strcmp(step_kind_name(step->kind), field_word(kind)) != 0)
+		step->kind++;
+	if (step->kind == STEP_RUN)
+		field_fail(&kind, "is unknown");
+	while (step->effect < EFFECT_NEXT_BOOT &&
+	       strcmp(step_effect_name(step->effect), field_word(field_need(entry, "effect"))) != 0)
+		step->effect++;
+	while (step->outcome < STEP_OUTCOMES &&
+	       strcmp(step_outcome_name(step->outcome), field_word(state)) != 0)
+		step->outcome++;
+	if (!is_in_force(step->outcome))
+		field_fail(&state, "is unknown");
+}
+
+static void take_entry(const struct field *entry, bool is_this_boot, struct plan *entries)
+{
+	const struct field collateral = field_get(entry, "collateral");
+	struct step step = {
+		.id = field_word(field_need(entry, "id")),
+		.subject = field_word(field_need(entry, "subject")),
+		.path = field_word(field_need(entry, "path")),
+		.old = text_or_null(entry, "old"),
+		.value = field_word(field_need(entry, "value")),
+		.identity_check_path = text_or_null(entry, "witness_path"),
+		.identity_check = text_or_null(entry, "witness"),
+		.mode = (mode_t)field_number(field_get(entry, "mode"), 0777),
+	};
+
+	take_names(entry, &step);
+	step.is_unshown = step.kind == STEP_FILE;
+	for (size_t i = 0; i < field_length(&collateral); i++)
+		field_check_memory(
+			entry, strings_add(&step.collateral, field_word(field_at(&collateral, i))));
+	if (!entry->verdict->result && (is_this_boot || step.kind != STEP_SET))
+		plan_append(entries, &step);
+	field_check_memory(entry, entries->result);
+	strings_free(&step.collateral);
+}
+
+static void take_entries(const struct field *document, void *context)
+{
+	struct journal *journal = context;
+	struct field list;
+	bool is_this_boot;
+
+	field_check_version(document, JOURNAL_VERSION);
+	is_this_boot = !strcmp(field_word(field_need(document, "boot_id")), journal->boot_id);
+	list = field_need(document, "steps");
+	for (size_t i = 0; i < field_length(&list); i++) {
+		const struct field entry = field_at(&list, i);
+
+		take_entry(&entry, is_this_boot, &journal->entries);
+	}
+}
+
+int journal_read(struct journal *journal, const char *dir, const char *name, struct error *error)
+{
+	int result;
+
+	*journal = (struct journal){ .dir = dir, .lock = -1 };
+	text_copy(journal->name, sizeof(journal->name), name);
+	result = sysfs_read(AT_FDCWD, "/proc/sys/kernel/random/boot_id", journal->boot_id,
+			    sizeof(journal->boot_id));
+	if (result)
+		return error_set(error, result, "cannot-read",
+				 "cannot read the boot's id in /proc: %s", strerror(-result));
+	result = safe_path_check_private(file_of(journal).text, error);
+	if (!result)
+		result = field_read_file(file_of(journal).text, take_entries, journal, error);
+	return result == -ENOENT ? 0 : result;
+}
+
+int state_lock(const char *dir, const char *name, struct error *error)
+{
+	const struct path path = path_of("%s/%s.lock", dir, name);
+	int fd = safe_path_make_dir(dir, 0700, error);
+
+	if (!fd)
+		fd = safe_path_open(path.text, O_RDWR | O_CREAT, 0600, error);
+	if (fd == -EACCES)
+		return error_set(error, fd, error->id, "%s; this needs root", error->text);
+	if (fd < 0)
+		return fd;
+	/* Programs that we run inherit it, since they go on working if we are killed. */
+	if (!flock(fd, LOCK_EX | LOCK_NB) && !fcntl(fd, F_SETFD, 0))
+		return fd;
+	close(fd);
+	return error_set(
+		error, -EBUSY, "locked",
+		"another nvmescope is at work here, or a program that one started, and holds %s",
+		path.text);
+}
+
+void state_unlock(int lock)
+{
+	flock(lock, LOCK_UN);
+	close(lock);
+}
+
+int journal_open(struct journal *journal, const char *dir, const char *name, struct error *error)
+{
+	int lock = state_lock(dir, name, error), result = lock;
+
+	*journal = (struct journal){ .lock = -1 };
+	if (lock >= 0) {
+		result = journal_read(journal, dir, name, error);
+		journal->lock = lock;
+	}
+	return result;
+}
+
+void journal_close(struct journal *journal)
+{
+	if (journal->lock >= 0)
+		close(journal->lock);
+	journal->lock = -1;
+	plan_free(&journal->entries);
+}
+
+struct step *journal_find(const struct journal *journal, const struct step *step)
+{
+	for (size_t i = 0; i < journal->entries.count; i++) {
+		struct step *entry = &journal->entries.steps[i];
+
+		if (is_in_force(entry->outcome) && !strcmp(entry->path, step->path) &&
+		    !strcmp(entry->identity_check ? entry->identity_check : "",
+			    step->identity_check ? step->identity_check : ""))
+			return entry;
+	}
+	return NULL;
+}
+
+static void add_unless_null(struct json entry, const char *key, const char *text)
+{
+	if (text)
+		json_add_string(entry, key, text);
+}
+
+static void add_entry(struct json entry, const struct step *step)
+{
+	json_add_string(entry, "kind", step_kind_name(step->kind));
+	json_add_string(entry, "effect", step_effect_name(step->effect));
+	json_add_string(entry, "id", step->id);
+	json_add_string(entry, "subject", step->subject);
+	json_add_string(entry, "outcome", step_outcome_name(step->outcome));
+	json_add_string(entry, "path", step->path);
+	add_unless_null(entry, "old", step->old);
+	add_unless_null(entry, "value", step->value);
+	add_unless_null(entry, "witness_path", step->identity_check_path);
+	add_unless_null(entry, "witness", step->identity_check);
+	if (step->mode)
+		json_add_u64(entry, "mode", step->mode);
+	if (step->collateral.count)
+		json_add_strings(entry, "collateral", &step->collateral);
+}
+
+int journal_save(struct journal *journal, struct error *error)
+{
+	bool failed, is_empty = true;
+	struct json document = json_new_object(&failed), list;
+	const struct path path = file_of(journal);
+	char *text;
+	int result;
+
+	json_add_u64(document, "version", JOURNAL_VERSION);
+	json_add_string(document, "boot_id", journal->boot_id);
+	list = json_add_array(document, "steps");
+	for (size_t i = 0; i < journal->entries.count; i++) {
+		if (!is_in_force(journal->entries.steps[i].outcome))
+			continue;
+		add_entry(json_add_object(list, NULL), &journal->entries.steps[i]);
+		is_empty = false;
+	}
+	text = json_finish_as_text(document);
+	if (!text || journal->entries.result)
+		result = error_no_memory(error);
+	else if (!is_empty)
+		result = file_put(path.text, text, 0600, error);
+	else if (unlink(path.text) && errno != ENOENT)
+		result = error_set(error, -errno, "cannot-write", "cannot remove %s: %s", path.text,
+				   strerror(errno));
+	else
+		result = 0;
+	journal->is_unsaved = result;
+	free(text);
+	return result;
+}

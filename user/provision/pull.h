@@ -1,8 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-/* Which failed drives may be pulled, judged by all that is on each physical drive. */
-#pragma once
-
-#include "provision/array_status.h"
-
-/* All that it marks can be pulled together. Fails only for lack of memory. */
-int pull_decide(int root, struct array_statuses *statuses);

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: MIT
+#include "record/recording_disks.h"
+
+#include <json-c/json.h>
+#include <string.h>
+
+#include "record/read.h"
+#include "util/json_build.h"
+#include "util/vector.h"
+
+#define EMPTY_TOPOLOGY \
+	"{\"hostname\":\"unknown\",\"kernel\":\"unknown\",\"stages\":[],\"drives\":[],\"arrays\":[]}"
+
+struct inference {
+	struct field topology;
+	struct recording *recording;
+	bool failed;
+};
+
+static struct json list_of(struct inference *inference, const char *key)
+{
+	return (struct json){ .node = field_get(&inference->topology, key).node,
+			      .failed = &inference->failed };
+}
+
+static void add_array_fields(struct json array, const struct field *health)
+{
+	const struct field members = field_get(health, "members");
+	const struct json names = json_add_array(array, "members");
+
+	json_add_unless_empty(array, "level", field_word(field_get(health, "level")));
+	for (size_t i = 0; i < field_length(&members); i++) {
+		const struct field member = field_at(&members, i);
+
+		json_add_string(names, NULL, field_word(field_get(&member, "device")));
+	}
+}
+
+static void add_disk(struct inference *inference, const struct field *object, bool is_array)
+{
+	const uint64_t diskseq = field_number(field_get(object, "diskseq"), UINT64_MAX);
+	struct json disk;
+
+	if (!diskseq || !field_has(object, "device") || object->verdict->result ||
+	    traced_disks_find(&inference->recording->traced, diskseq))
+		return;
+	disk = json_add_object(list_of(inference, is_array ? "arrays" : "drives"), NULL);
+	json_add_string(disk, "device", field_word(field_get(object, "device")));
+	json_add_unless_empty(disk, "path", field_word(field_get(object, "path")));
+	json_add_u64(disk, "diskseq", diskseq);
+	json_add_string(disk, "state", "traced");
+	if (is_array)
+		add_array_fields(disk, object);
+	recorded_topology(&inference->topology, inference->recording);
+}
+
+static void add_disks(struct inference *inference, struct field list, bool are_arrays)
+{
+	for (size_t i = 0; i < field_length(&list); i++) {
+		const struct field object = field_at(&list, i);
+
+		add_disk(inference, &object, are_arrays);
+	}
+}
+
+static void add_stage(struct inference *inference, const char *stage)
+{
+	const struct field stages = field_get(&inference->topology, "stages");
+
+	for (size_t i = 0; i < field_length(&stages); i++)
+		if (!strcmp(field_word(field_at(&stages, i)), stage))
+			return;
+	json_add_string(list_of(inference, "stages"), NULL, stage);
+	recorded_topology(&inference->topology, inference->recording);
+}
+
+/* A row of the target is named after the disk behind it, which can be of any kind. */
+static void add_rows(struct inference *inference, struct field rows)
+{
+	static const char *const stages[] = { "array",	"queue",    "submit",
+					      "device", "complete", "target" };
+
+	for (size_t i = 0; i < field_length(&rows); i++) {
+		const struct field row = field_at(&rows, i);
+		const char *stage = field_word(field_get(&row, "stage"));
+
+		for (size_t j = 0; j < ARRAY_SIZE(stages); j++) {
+			if (strcmp(stage, stages[j]) != 0)
+				continue;
+			add_stage(inference, stage);
+			if (strcmp(stage, "target") != 0)
+				add_disk(inference, &row, !strcmp(stage, "array"));
+		}
+	}
+}
+
+void recording_infer_disks(const struct field *line, struct json_object **topology,
+			   struct recording *recording)
+{
+	const struct field health = field_get(line, "health");
+	struct inference inference = { .topology.verdict = line->verdict, .recording = recording };
+	const bool is_first = !*topology;
+
+	if (is_first)
+		*topology = json_tokener_parse(EMPTY_TOPOLOGY);
+	field_check_memory(line, !*topology);
+	if (line->verdict->result)
+		return;
+	inference.topology.node = *topology;
+	if (is_first)
+		recorded_topology(&inference.topology, recording);
+	if (field_has(line, "in_flight"))
+		add_stage(&inference, "device");
+	add_disks(&inference, field_get(&health, "arrays"), true);
+	add_rows(&inference, field_get(line, "rows"));
+	add_disks(&inference, field_get(line, "in_flight"), false);
+	add_disks(&inference, field_get(&health, "drives"), false);
+	field_check_memory(line, inference.failed);
+}

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: MIT
+#include "record/write.h"
+
+#include <stdlib.h>
+
+#include "model/mirrors.h"
+#include "model/names.h"
+#include "record/write_health.h"
+#include "record/write_topology.h"
+#include "util/units.h"
+
+static void add_quantile(struct json object, const char *key, const struct histogram *histogram,
+			 uint32_t thousandths)
+{
+	if (histogram_count(histogram))
+		json_add_u64(object, key, histogram_quantile_ns(histogram, thousandths, 1000));
+	else
+		json_add_null(object, key);
+}
+
+static void add_buckets(struct json buckets, const struct histogram *histogram)
+{
+	for (uint32_t i = 0; i < BUCKET_COUNT; i++) {
+		struct json pair;
+
+		if (!histogram->buckets[i])
+			continue;
+		pair = json_add_array(buckets, NULL);
+		json_add_u64(pair, NULL, bucket_upper_ns(i));
+		json_add_u64(pair, NULL, histogram->buckets[i]);
+	}
+}
+
+static void add_distribution(struct json object, const struct histogram *histogram)
+{
+	json_add_u64(object, "sum_ns", histogram->sum_ns);
+	add_quantile(object, "p50_ns", histogram, 500);
+	add_quantile(object, "p99_ns", histogram, 990);
+	add_quantile(object, "p999_ns", histogram, 999);
+	add_buckets(json_add_array(object, "buckets"), histogram);
+}
+
+static void add_key(struct json object, const struct row_key *key, uint32_t features)
+{
+	uint32_t by = stage_groups(key->stage, features);
+
+	json_add_string(object, "stage", stage_terms[key->stage].name);
+	trace_json_add_disk(object, key);
+	if (key->subsystem[0]) {
+		json_add_string(object, "subsystem", key->subsystem);
+		json_add_u64(object, "namespace", key->code);
+	}
+	if (key->queue != ANY_QUEUE)
+		json_add_u64(object, "queue", (uint64_t)key->queue);
+	if (by & (BY_CGROUP | BY_INITIATOR))
+		json_add_string(object, by & BY_CGROUP ? "cgroup" : "initiator",
+				key->owner[0] ? key->owner : "other");
+	if (by & BY_CLASS)
+		json_add_string(object, "class", key->is_background ? "background" : "foreground");
+	if ((by & BY_SIZE) && key->size_class)
+		json_add_u64(object, "size_bytes", size_class_bytes(key->size_class));
+	else if (by & BY_SIZE)
+		json_add_null(object, "size_bytes");
+	json_add_string(object, "op", op_name(key->op));
+}
+
+/* A count that nothing keeps is left out, so that it cannot be taken for a healthy 0. */
+static void add_row(struct json object, const struct row *row, const struct topology *topology)
+{
+	const struct histogram *histogram = &row->histogram;
+	enum stage stage = row->key.stage;
+	bool is_full_device = stage == STAGE_DEVICE && !(topology->measured & BIT(FEATURE_LEAN));
+
+	add_key(object, &row->key, topology->traced->features);
+	json_add_u64(object, "count", histogram_count(histogram));
+	json_add_u64(object, "bytes", histogram->bytes);
+	if (stage == STAGE_DEVICE || stage == STAGE_ARRAY || stage == STAGE_TARGET)
+		json_add_u64(object, "errors", histogram->errors);
+	if (is_full_device || stage == STAGE_ARRAY)
+		json_add_u64(object, "requeues", histogram->requeues);
+	if (is_full_device)
+		json_add_u64(object, "failovers", histogram->failovers);
+	if (is_full_device && (topology->traced->features & BIT(FEATURE_CPU)))
+		json_add_u64(object, "remote_completions", histogram->remote);
+	add_distribution(object, histogram);
+}
+
+static void add_inflight(struct json object, const struct inflight *inflight)
+{
+	json_add_u64(object, "count", inflight->count);
+	json_add_u64(object, "oldest_ns", inflight->oldest_ns);
+}
+
+static void add_all_inflight(struct json list, const struct snapshot *snapshot,
+			     const struct traced_disks *traced)
+{
+	for (size_t first = 0, next = 0; first < snapshot->inflight_count; first = next) {
+		struct inflight disk = snapshot_disk_inflight(snapshot, &next);
+		const struct traced_disk *entry = traced_disks_find(traced, disk.diskseq);
+		struct json object = json_add_object(list, NULL), queues;
+		struct row_key key = { .diskseq = disk.diskseq };
+
+		if (entry)
+			row_key_set_disk(&key, entry->disk);
+		trace_json_add_disk(object, &key);
+		add_inflight(object, &disk);
+		json_add_u64(object, "oldest_queue", disk.queue);
+		if (disk.is_moving)
+			json_add_bool(object, "moving", true);
+		if (!(traced->features & BY_QUEUE))
+			continue;
+		queues = json_add_array(object, "queues");
+		for (size_t i = first; i < next; i++) {
+			struct json queue = json_add_object(queues, NULL);
+
+			json_add_u64(queue, "queue", snapshot->inflight[i].queue);
+			add_inflight(queue, &snapshot->inflight[i]);
+		}
+	}
+}
+
+static void add_mirrors(struct json list, const struct snapshot *snapshot)
+{
+	struct mirror_member *members;
+	size_t count;
+
+	if (mirrors_list(snapshot, &members, &count))
+		*list.failed = true;
+	for (size_t i = 0; i < count; i++) {
+		struct json object = json_add_object(list, NULL), last;
+
+		trace_json_add_disk(object, members[i].key);
+		json_add_string(object, "member", members[i].key->owner);
+		json_add_u64(object, "reads", members[i].reads);
+		json_add_u64(object, "read_bytes", members[i].read_bytes);
+		json_add_u64(object, "writes", members[i].writes);
+		last = json_add_object(object, "last");
+		json_add_u64(last, "count", histogram_count(members[i].lag));
+		add_distribution(last, members[i].lag);
+	}
+	free(members);
+}
+
+static void add_events(struct json list, const struct snapshot *snapshot)
+{
+	for (size_t i = 0; i < snapshot->row_count; i++) {
+		const struct row_key *key = &snapshot->rows[i]->key;
+		struct json object;
+
+		if (key->stage < SERIES_STATUS)
+			continue;
+		object = json_add_object(list, NULL);
+		json_add_string(object, "kind", stage_terms[key->stage].name);
+		trace_json_add_disk(object, key);
+		if (key->diskseq)
+			json_add_string(object, "op", op_name(key->op));
+		if (key->stage == SERIES_STATUS) {
+			json_add_u64(object, "nvme_status", key->code);
+			json_add_string(object, "status",
+					nvme_status_name((uint16_t)key->code).text);
+		}
+		json_add_u64(object, "count", histogram_count(&snapshot->rows[i]->histogram));
+	}
+}
+
+static void add_cpu_cost(struct json object, const struct cpu_cost *cost)
+{
+	json_add_u64(object, "busy_ns", cost->busy_ns);
+	json_add_u64(object, "ios", cpu_cost_ios(cost));
+	json_add_u64(object, "reaped_remotely", cost->reaped_remotely);
+	for (int i = 0; i < PATH_COUNT; i++) {
+		struct json path = json_add_object(object, cpu_path_names[i]), batches;
+
+		json_add_u64(path, "sum_ns", cost->paths[i].ns);
+		json_add_u64(path, "calls", cost->paths[i].calls);
+		json_add_u64(path, "commands", cost->paths[i].commands);
+		batches = json_add_array(path, "batches");
+		for (int size = 0; size < BATCH_CLASSES; size++)
+			json_add_u64(batches, NULL, cost->paths[i].batches[size]);
+	}
+}
+
+void trace_json_add(struct json line, const struct snapshot *snapshot,
+		    const struct topology *topology, const struct health *health,
+		    bool with_topology)
+{
+	struct json rows;
+
+	trace_json_add_span(line, snapshot);
+	if (with_topology)
+		topology_json_add(json_add_object(line, "topology"), topology);
+	if (health->is_known)
+		health_json_add(json_add_object(line, "health"), health, topology->traced);
+	rows = json_add_array(line, "rows");
+	for (size_t i = 0; i < snapshot->row_count; i++)
+		if (stage_is_timed(snapshot->rows[i]->key.stage))
+			add_row(json_add_object(rows, NULL), snapshot->rows[i], topology);
+	if (snapshot->knows_inflight)
+		add_all_inflight(json_add_array(line, "in_flight"), snapshot, topology->traced);
+	if (topology->measured & BIT(FEATURE_MIRROR))
+		add_mirrors(json_add_array(line, "mirrors"), snapshot);
+	if (topology->measured & BIT(FEATURE_ERRORS))
+		add_events(json_add_array(line, "events"), snapshot);
+	if (topology->measured & BIT(FEATURE_CPU))
+		add_cpu_cost(json_add_object(line, "cpu"), &snapshot->cpu);
+}
+
+int trace_json_print(FILE *stream, const struct snapshot *snapshot, const struct topology *topology,
+		     const struct health *health, bool with_topology)
+{
+	bool failed;
+	struct json line = json_begin(&failed);
+
+	trace_json_add(line, snapshot, topology, health, with_topology);
+	return json_finish(line, stream);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* How `report` writes, which `bench` does in the same way. */
+#pragma once
+
+#include "bench/run.h"
+#include "report/recording_summary.h"
+
+/* The paths may be NULL. */
+struct report_form {
+	const char *html_path, *output_path;
+	bool as_json, as_csv;
+};
+
+/* What the files held, by kind. */
+struct report_inputs {
+	struct recording_summary *summaries;
+	size_t summary_count;
+	const struct benchmarks *benchmarks;
+};
+
+/* Refuses options that do not go together. */
+int report_check_form(const struct report_form *form, struct error *error);
+/* Refuses to overwrite one of `inputs`, or anything else that has been measured. */
+int report_check_targets(const struct report_form *form, const struct strings *inputs,
+			 struct error *error);
+int report_write(const struct report_form *form, const struct report_inputs *inputs,
+		 struct error *error);

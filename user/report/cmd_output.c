@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "bench/input.h"
+#include "report/bench_charts.h"
+#include "report/cmd.h"
+#include "report/html.h"
+#include "util/file_options.h"
+#include "util/output.h"
+
+int report_check_form(const struct report_form *form, struct error *error)
+{
+	const char *html = form->html_path, *output = form->output_path;
+
+	if (form->as_json && form->as_csv)
+		return error_set(error, -EINVAL, "conflicting-options", "choose --json or --csv");
+	if (html && (form->as_json || form->as_csv || output) &&
+	    (output_is_standard(html) ? output_is_standard(output)
+				      : output && !strcmp(html, output)))
+		return error_set(error, -EINVAL, "conflicting-options",
+				 "the page needs a file of its own");
+	return 0;
+}
+
+static int stop_reading(void *is_recording, const struct recording *recording,
+			const struct snapshot *interval, struct error *error)
+{
+	(void)recording, (void)interval, (void)error;
+	*(bool *)is_recording = true;
+	return -ECANCELED;
+}
+
+/* What `path` holds that must be kept, or NULL. JSON may replace the JSON of an earlier report. */
+static const char *find_measurement(const char *path, bool is_for_json)
+{
+	enum input_kind kind = INPUT_OTHER;
+	struct recording recording = { 0 };
+	bool is_recording = false;
+	struct json_stream *stream;
+	struct error ignored;
+
+	if (!json_stream_open(&stream, path, RECORDING_MAX_LINE_MIB, OWN_CHATTER, &ignored) &&
+	    !input_kind_of(stream, &kind, &ignored) && kind == INPUT_OTHER) {
+		recording_read_stream(stream,
+				      &(struct recording_visitor){ stop_reading, &is_recording },
+				      &recording, &ignored);
+		recording_free(&recording);
+	}
+	json_stream_close(stream);
+	if (kind == INPUT_OTHER)
+		return is_recording ? "a recording" : NULL;
+	if (kind == INPUT_FIO)
+		return "fio's output";
+	return is_for_json ? NULL : "a benchmark's results";
+}
+
+struct target {
+	const char *path;
+	bool is_for_json;
+};
+
+/* `report --html *.jsonl` would take the first recording for the name of the page. */
+static int refuse_measurement(const void *context, struct buffer *reply, struct error *error)
+{
+	const struct target *target = context;
+	struct stat status;
+	const char *held;
+
+	(void)reply;
+	if (stat(target->path, &status) || !S_ISREG(status.st_mode))
+		return 0;
+	held = find_measurement(target->path, target->is_for_json);
+	if (!held)
+		return 0;
+	return error_set(error, -EEXIST, "output-in-use",
+			 "%s is %s, and is left untouched: name another file to write",
+			 target->path, held);
+}
+
+static int check_target(const char *path, bool is_for_json, struct error *error)
+{
+	const struct target target = { path, is_for_json };
+	const struct file_work work = { path, refuse_measurement, &target, WORKER_LIMIT_NS };
+	int result = output_is_standard(path) ? 0 : worker_run(&work, NULL, error);
+
+	return result ? result : output_check(path, error);
+}
+
+int report_check_targets(const struct report_form *form, const struct strings *inputs,
+			 struct error *error)
+{
+	int result;
+
+	for (size_t i = 0; i < inputs->count; i++)
+		note_file_operand(input_path(inputs->items[i]).text);
+	result = check_target(form->html_path, false, error);
+	return result ? result : check_target(form->output_path, form->as_json, error);
+}
+
+static int print_text(const struct output *output, const struct report_inputs *inputs)
+{
+	size_t lines, columns;
+	int result = 0;
+
+	output_screen_size(output, &lines, &columns);
+	for (size_t i = 0; i < inputs->summary_count && !result; i++) {
+		fputs(i ? "\n" : "", output->stream);
+		result = recording_summary_print_text(output->stream, &inputs->summaries[i],
+						      columns);
+	}
+	if (result || !inputs->benchmarks->runs.count)
+		return result;
+	fputs(inputs->summary_count ? "\n" : "", output->stream);
+	return benchmarks_print_text(output->stream, inputs->benchmarks, columns);
+}
+
+static int print_csv(const struct output *output, const struct report_inputs *inputs)
+{
+	benchmarks_print_csv(output->stream, inputs->benchmarks);
+	return 0;
+}
+
+static int print_json(const struct output *output, const struct report_inputs *inputs)
+{
+	bool failed;
+	struct json document = json_begin(&failed), list;
+
+	if (inputs->benchmarks->runs.count)
+		benchmarks_add_json(document, inputs->benchmarks);
+	list = json_add_array(document, "recordings");
+	for (size_t i = 0; i < inputs->summary_count; i++)
+		recording_summary_add_json(json_add_object(list, NULL), &inputs->summaries[i]);
+	return json_finish(document, output->stream);
+}
+
+static int print_html(const struct output *output, const struct report_inputs *inputs)
+{
+	struct strings hosts = { 0 };
+	char title[256];
+	int result = 0;
+
+	for (size_t i = 0; i < inputs->summary_count && !result; i++)
+		result = strings_add_unique(&hosts, inputs->summaries[i].recording.host.hostname);
+	for (size_t i = 0; i < inputs->benchmarks->runs.count && !result; i++) {
+		const struct run *run = &inputs->benchmarks->runs.items[i];
+
+		result = strings_add_unique(&hosts, run->hostname[0] ? run->hostname : run->source);
+	}
+	strings_summarize(&hosts, title, sizeof(title));
+	strings_free(&hosts);
+	html_begin(output->stream, title);
+	for (size_t i = 0; i < inputs->summary_count && !result; i++)
+		result = recording_summary_print_html(output->stream, &inputs->summaries[i]);
+	if (!result)
+		result = benchmarks_print_html(output->stream, inputs->benchmarks);
+	html_end(output->stream);
+	return result;
+}
+
+static int write_to(const char *path,
+		    int (*print)(const struct output *output, const struct report_inputs *inputs),
+		    const struct report_inputs *inputs, struct error *error)
+{
+	struct output output;
+	int result = output_open_whole(&output, path, 0666, error);
+
+	if (!result)
+		result = output_flush(&output, print(&output, inputs), error);
+	return output_close(&output, result, error);
+}
+
+int report_write(const struct report_form *form, const struct report_inputs *inputs,
+		 struct error *error)
+{
+	int result = form->html_path ? write_to(form->html_path, print_html, inputs, error) : 0;
+
+	if (result || (form->html_path && !form->as_json && !form->as_csv && !form->output_path))
+		return result;
+	return write_to(form->output_path,
+			form->as_json  ? print_json
+			: form->as_csv ? print_csv
+				       : print_text,
+			inputs, error);
+}

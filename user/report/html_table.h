@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* A table of the page. Where there is room, a row ends in a drawing of its percentiles. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "model/histogram.h"
+#include "util/table.h"
+
+/* All zeros at first. Fill `table`, and call html_table_end_row() after each row of cells. */
+struct html_table {
+	struct table table;
+	struct html_table_row *rows;
+	size_t row_count;
+};
+
+/* `classes` is a literal. `histogram` may be NULL. */
+void html_table_end_row(struct html_table *html_table, const char *classes,
+			const struct histogram *histogram);
+/* Prints it, unless it has no rows, and frees it. */
+int html_table_finish(struct html_table *html_table, FILE *stream);

@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: MIT
+/* The sections of a recording's page, in order. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "checks/print_diagnosis.h"
+#include "checks/rows.h"
+#include "checks/wording.h"
+#include "model/names.h"
+#include "report/charts.h"
+#include "report/html.h"
+#include "report/tables.h"
+#include "trace/print_collectors.h"
+#include "util/vector.h"
+
+#define NOTE "p class=\"note\""
+
+static const enum stage charted_stages[] = { STAGE_TARGET, STAGE_ARRAY, STAGE_DEVICE };
+
+static bool has_rows(const struct recording_summary *summary, enum stage stage)
+{
+	return rows_count(rows_of_stage(&summary->recording.total, stage), ALL_OPS);
+}
+
+static int print_heading(FILE *stream, const struct recording_summary *summary)
+{
+	const struct recording *recording = &summary->recording;
+
+	html_element(stream, "h1", "%s",
+		     recording->host.hostname[0] ? recording->host.hostname : "No hostname");
+	html_element(stream, NOTE, "%s to %s: %s in %s. Linux %s. From %s.",
+		     format_time(recording->begin_unix_ns).text,
+		     format_time(recording->total.unix_ns).text,
+		     format_ns((double)recording->total.span_ns).text,
+		     counted(recording->interval_count, "interval").text, recording->host.kernel,
+		     recording_summary_name(summary).text);
+	for (size_t i = 0; i < recording->notes.count; i++)
+		html_element(stream, "p class=\"card warning\"", "%s", recording->notes.items[i]);
+	if (summary->timeline.jumps)
+		html_element(
+			stream, "p class=\"card warning\"",
+			"The time jumps in %s: lines are missing, or the clock was set. The charts join the pieces.",
+			counted(summary->timeline.jumps, "place").text);
+	return 0;
+}
+
+static int print_findings(FILE *stream, const struct recording_summary *summary)
+{
+	static const char *const tags[] = { [OUTCOME_NOTHING_WRONG] = "p class=\"card good\"",
+					    [OUTCOME_TOO_FEW_SAMPLES] = "p class=\"card\"",
+					    [OUTCOME_PROBLEM] = "p" };
+	const struct diagnosis *diagnosis = &summary->diagnosis;
+
+	html_element(stream, "h2", "Findings");
+	html_element(stream, tags[diagnosis->outcome], "%s", diagnosis_verdict(diagnosis).text);
+	html_findings(stream, &diagnosis->findings);
+	if (!diagnosis->unchecked_count)
+		return 0;
+	fputs("<details>\n", stream);
+	html_element(stream, "summary", "%s could not be made",
+		     counted(diagnosis->unchecked_count, "check").text);
+	fputs("<ul class=\"note\">\n", stream);
+	for (size_t i = 0; i < diagnosis->unchecked_count; i++) {
+		const struct unchecked *check = &diagnosis->unchecked[i];
+
+		html_element(stream, "li", "%s%s%s: %s", check->id,
+			     check->subjects.count ? " on " : "", listed(&check->subjects).text,
+			     check->reason);
+	}
+	fputs("</ul>\n</details>\n", stream);
+	return 0;
+}
+
+typedef void chart_function(FILE *stream, const struct timeline *timeline, enum stage stage,
+			    int op);
+
+static void print_grid(FILE *stream, const struct recording_summary *summary, chart_function *chart,
+		       int first_op, int last_op)
+{
+	fputs("<div class=\"grid\">\n", stream);
+	for (size_t i = 0; i < ARRAY_SIZE(charted_stages); i++)
+		for (int op = first_op; op <= last_op; op++)
+			if (chart_has_samples(&summary->timeline, charted_stages[i], op))
+				chart(stream, &summary->timeline, charted_stages[i], op);
+	fputs("</div>\n", stream);
+}
+
+static void print_charts(FILE *stream, const struct recording_summary *summary,
+			 chart_function *chart)
+{
+	const uint32_t other_ops = BIT(OP_FLUSH) | BIT(OP_DISCARD) | BIT(OP_OTHER);
+	bool has_others = false;
+
+	print_grid(stream, summary, chart, ANY_OP, OP_WRITE);
+	for (size_t i = 0; i < ARRAY_SIZE(charted_stages); i++)
+		has_others |=
+			rows_count(rows_of_stage(&summary->recording.total, charted_stages[i]),
+				   other_ops) > 0;
+	if (!has_others)
+		return;
+	fputs("<details>\n<summary>Flushes, discards and other ops</summary>\n", stream);
+	print_grid(stream, summary, chart, OP_FLUSH, OP_OTHER);
+	fputs("</details>\n", stream);
+}
+
+static int print_time_charts(FILE *stream, const struct recording_summary *summary)
+{
+	bool has_any = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(charted_stages); i++)
+		has_any |= has_rows(summary, charted_stages[i]);
+	html_element(stream, "h2", "Latency over time");
+	if (!has_any) {
+		html_element(stream, "p",
+			     "No I/O was recorded in the target, array or device stage.");
+		return 0;
+	}
+	html_element(stream, NOTE,
+		     "Times are UTC. A column holds %s; point at it for its figures.%s",
+		     counted(summary->timeline.intervals_per_column, "interval").text,
+		     summary->timeline.count == 1 ? " For more columns, record with -i 1." : "");
+	print_charts(stream, summary, chart_heat_map);
+	html_element(stream, "h2", "Percentiles over time");
+	print_charts(stream, summary, chart_percentiles);
+	html_element(stream, "h2", "Load over time");
+	fputs("<div class=\"grid\">\n", stream);
+	for (size_t i = 0; i < ARRAY_SIZE(charted_stages); i++)
+		if (has_rows(summary, charted_stages[i]))
+			chart_iops(stream, &summary->timeline, charted_stages[i]);
+	fputs("</div>\n", stream);
+	return 0;
+}
+
+static int print_stages(FILE *stream, const struct recording_summary *summary)
+{
+	char meanings[512] = "";
+
+	html_element(stream, "h2", "Stages");
+	for (size_t i = 0; i < ARRAY_SIZE(stage_order); i++)
+		if (has_rows(summary, stage_order[i]))
+			WRITE(meanings, "%s: %s. ", stage_terms[stage_order[i]].name,
+			      stage_terms[stage_order[i]].meaning);
+	html_element(stream, NOTE,
+		     "%sPercentiles are within 4.5%%; counts, bytes and means are exact.",
+		     meanings);
+	return table_of_stages(stream, summary);
+}
+
+static bool is_by_device(const struct recording_summary *summary)
+{
+	const struct snapshot *total = &summary->recording.total;
+
+	return !total->row_count || total->rows[0]->key.diskseq ||
+	       strcmp(total->rows[0]->key.device, ANY_DEVICE) != 0;
+}
+
+static int print_disks(FILE *stream, const struct recording_summary *summary)
+{
+	int result = 0;
+
+	html_element(stream, "h2", "Arrays and drives");
+	if (!summary->tree.count) {
+		html_element(stream, "p", "No disk was traced.");
+		return 0;
+	}
+	if (is_by_device(summary)) {
+		chart_disks_over_time(stream, summary);
+		result = table_of_disks(stream, summary);
+	} else {
+		html_element(stream, "p", "The recording is not split by device.");
+	}
+	html_element(stream, "h3", "What they are");
+	return result ? result : table_of_hardware(stream, summary);
+}
+
+static int print_queues(FILE *stream, const struct recording_summary *summary)
+{
+	struct queue_loads loads = { 0 };
+	int result = loads_add_snapshot(&loads, &summary->recording.total);
+
+	html_element(stream, "h2", "Queues");
+	if (!result && loads.count) {
+		chart_queues(stream, summary, &loads, QUEUE_P99);
+		chart_queues(stream, summary, &loads, QUEUE_IOPS);
+		html_element(stream, "h3", "Each queue, or the slowest by p99");
+		result = table_of_group(stream, summary, STAGE_DEVICE, BY_QUEUE);
+	} else {
+		html_element(
+			stream, "p",
+			"The recording has no I/O by hardware queue: 'trace --json --by queue' records it.");
+	}
+	loads_free(&loads);
+	return result;
+}
+
+static int print_groups(FILE *stream, const struct recording_summary *summary)
+{
+	static const struct {
+		enum stage stage;
+		uint32_t group;
+		const char *heading;
+	} groups[] = {
+		{ STAGE_TARGET, 0, "The target's namespaces" },
+		{ STAGE_TARGET, BY_INITIATOR, "The target by initiator" },
+		{ STAGE_ARRAY, BY_SIZE, "Arrays by size" },
+		{ STAGE_DEVICE, BY_SIZE, "Drives by size" },
+		{ STAGE_ARRAY, BY_CGROUP, "Arrays by cgroup" },
+		{ STAGE_DEVICE, BY_CGROUP, "Drives by cgroup" },
+		{ STAGE_DEVICE, BY_CLASS, "Drives by foreground and background" },
+	};
+	int result = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(groups) && !result; i++) {
+		if ((groups[i].group & ~summary->recording.traced.features) ||
+		    !has_rows(summary, groups[i].stage))
+			continue;
+		html_element(stream, "h2", "%s", groups[i].heading);
+		result = table_of_group(stream, summary, groups[i].stage, groups[i].group);
+	}
+	return result;
+}
+
+/* As `trace` prints them. */
+static int print_collectors(FILE *stream, const struct recording_summary *summary)
+{
+	struct snapshot total = summary->recording.total;
+	char *text = NULL;
+	size_t size = 0;
+	FILE *memory = open_memstream(&text, &size);
+	int result = memory ? 0 : -ENOMEM;
+
+	memset(total.lost, 0, sizeof(total.lost)); /* they have a section of their own */
+	if (!result)
+		result = troubles_print(memory, &total, &summary->recording.traced);
+	if (!result)
+		result = mirrors_print(memory, &total);
+	if (!result)
+		result = cpu_cost_print(memory, &total);
+	if (memory && fclose(memory))
+		result = -ENOMEM;
+	if (!result && size) {
+		html_element(stream, "h2", "Errors, mirrors and CPU");
+		fputs("<pre>", stream);
+		html_text(stream, text);
+		fputs("</pre>\n", stream);
+	}
+	free(text);
+	return result;
+}
+
+static int print_unmeasured(FILE *stream, const struct recording_summary *summary)
+{
+	const struct recording *recording = &summary->recording;
+	bool has_any = recording->coverage_warnings.count || recording->notes.count;
+
+	html_element(stream, "h2", "Not measured");
+	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
+		has_any |= recording->total.lost[reason] > 0;
+	if (!has_any)
+		html_element(stream, "p", "Nothing was lost from the stages that were recorded.");
+	for (size_t i = 0; i < recording->notes.count; i++)
+		html_element(stream, "p", "%s", recording->notes.items[i]);
+	for (size_t i = 0; i < recording->coverage_warnings.count; i++)
+		html_element(stream, "p", "%s", recording->coverage_warnings.items[i]);
+	return table_of_losses(stream, summary);
+}
+
+int recording_summary_print_html(FILE *stream, const struct recording_summary *summary)
+{
+	static int (*const sections[])(FILE * stream, const struct recording_summary *summary) = {
+		print_heading, print_findings, print_time_charts, print_stages,	    print_disks,
+		print_queues,  print_groups,   print_collectors,  print_unmeasured,
+	};
+	int result = 0;
+
+	fputs("<article>\n", stream);
+	for (size_t i = 0; i < ARRAY_SIZE(sections) && !result; i++)
+		result = sections[i](stream, summary);
+	fputs("</article>\n", stream);
+	return result;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* All that `report` learns from one recording, in a single pass. */
+#pragma once
+
+#include <stdio.h>
+
+#include "checks/diagnose.h"
+#include "record/recording.h"
+#include "report/timeline.h"
+#include "trace/device_tree.h"
+#include "util/json_output.h"
+
+struct recording_summary {
+	const char *path;
+	struct recording recording;
+	struct timeline timeline;
+	struct device_tree tree;
+	struct diagnosis diagnosis;
+};
+
+/* `path` must outlive it. Call recording_summary_free() whatever the result. */
+int recording_summary_read(struct json_stream *stream, const char *path,
+			   struct recording_summary *summary, struct error *error);
+void recording_summary_free(struct recording_summary *summary);
+
+/* The path, safe to print. */
+struct error recording_summary_name(const struct recording_summary *summary);
+
+/* These fail only for lack of memory. */
+int recording_summary_print_text(FILE *stream, const struct recording_summary *summary,
+				 size_t columns);
+void recording_summary_add_json(struct json object, const struct recording_summary *summary);
+/* Its part of a page: see report/html.h. */
+int recording_summary_print_html(FILE *stream, const struct recording_summary *summary);

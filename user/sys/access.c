@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: MIT
+#include "sys/access.h"
+
+#include <bpf/libbpf.h>
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <nss.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "sys/sysfs.h"
+
+#define FIRST_USER_NAMESPACE_INODE 0xeffffffdU /* the kernel's PROC_USER_INIT_INO */
+
+struct capability_name {
+	char text[32];
+};
+
+static void (*log_line)(const char *format, va_list arguments);
+
+bool access_has(cap_value_t capability)
+{
+	cap_flag_value_t value = CAP_CLEAR;
+	cap_t own = cap_get_proc();
+
+	if (own)
+		cap_get_flag(own, capability, CAP_EFFECTIVE, &value);
+	cap_free(own);
+	return value == CAP_SET;
+}
+
+static bool is_in_user_namespace(void)
+{
+	struct stat namespace;
+
+	return !stat("/proc/self/ns/user", &namespace) &&
+	       namespace.st_ino != FIRST_USER_NAMESPACE_INODE;
+}
+
+static struct capability_name name_of(cap_value_t capability)
+{
+	struct capability_name name = { "" };
+	char *lower = cap_to_name(capability);
+
+	for (size_t i = 0; lower && lower[i] && i + 1 < sizeof(name.text); i++)
+		name.text[i] = (char)toupper(lower[i]);
+	cap_free(lower);
+	return name;
+}
+
+int access_require(cap_value_t first, cap_value_t second, const char *purpose, struct error *error)
+{
+	if (is_in_user_namespace())
+		return error_set(
+			error, -EPERM, "needs-root",
+			"no privilege to %s: capabilities in a user namespace do not count for BPF; run it as the node's root, or in a container without a user namespace",
+			purpose);
+	if (access_has(first) && access_has(second))
+		return 0;
+	if (access_has(first) || access_has(second))
+		return error_set(error, -EPERM, "needs-root",
+				 "no privilege to %s: run it as root (sudo), or add %s", purpose,
+				 name_of(access_has(first) ? second : first).text);
+	return error_set(error, -EPERM, "needs-root",
+			 "no privilege to %s: run it as root (sudo), or with %s and %s", purpose,
+			 name_of(first).text, name_of(second).text);
+}
+
+/* The parent of the kernel's threads has this number in the first PID namespace, and is root's. */
+bool access_sees_all_processes(void)
+{
+	char name[16];
+
+	sysfs_read(AT_FDCWD, "/proc/2/comm", name, sizeof(name));
+	return !strcmp(name, "kthreadd");
+}
+
+/* The kernel shows the settings that hold for all namespaces only in the first. */
+bool access_has_node_network(void)
+{
+	return sysfs_exists(AT_FDCWD, "/proc/sys/net/core/netdev_max_backlog");
+}
+
+static int become(const char *user, struct error *error)
+{
+	const struct passwd *entry;
+
+	/* With no loader we are the portable build, in which the host's NSS modules cannot run. */
+	if (!getauxval(AT_BASE))
+		__nss_configure_lookup("passwd", "files");
+	entry = getpwnam(user);
+	if (!entry)
+		return error_set(error, -ENOENT, "bad-user",
+				 "there is no user '%.64s': name one with --user", user);
+	if (!entry->pw_uid)
+		return error_set(error, -EINVAL, "bad-user",
+				 "the user '%.64s' is root: name another", user);
+	if (setgroups(0, NULL) || setgid(entry->pw_gid) || setuid(entry->pw_uid))
+		return error_set(error, -errno, "cannot-drop-privilege",
+				 "cannot become '%.64s', which needs CAP_SETUID and CAP_SETGID: %s",
+				 user, strerror(errno));
+	return 0;
+}
+
+int access_drop_all(const char *user, struct error *error)
+{
+	cap_t none = cap_init();
+	int result;
+
+	/* Without CAP_SETPCAP these fail, and no_new_privs alone keeps exec from granting any. */
+	for (cap_value_t capability = 0; capability < cap_max_bits(); capability++)
+		cap_drop_bound(capability);
+	result = !getuid() || !geteuid() ? become(user, error) : 0;
+	if (!result && (cap_set_proc(none) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+			prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)))
+		result = error_set(error, -errno, "cannot-drop-privilege",
+				   "cannot give up privilege: %s", strerror(errno));
+	cap_free(none);
+	return result;
+}
+
+static int forward_log(enum libbpf_print_level level, const char *format, va_list arguments)
+{
+	if (log_line && level != LIBBPF_DEBUG)
+		log_line(format, arguments);
+	return 0;
+}
+
+void access_set_bpf_log(void (*log)(const char *format, va_list arguments))
+{
+	log_line = log;
+}
+
+void access_route_bpf_log(void)
+{
+	libbpf_set_print(forward_log);
+}
+
+__attribute__((format(printf, 1, 0))) static void log_to_stderr(const char *format,
+								va_list arguments)
+{
+	vfprintf(stderr, format, arguments);
+}
+
+void be_verbose(void)
+{
+	access_set_bpf_log(log_to_stderr);
+}

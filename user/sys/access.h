@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* What everything that loads BPF needs first: privilege, and a place for libbpf's messages. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <sys/capability.h>
+
+#include "util/error.h"
+
+bool access_has(cap_value_t capability);
+
+/*
+ * Fails unless this process has both capabilities on the node itself, and not only in a user
+ * namespace. `purpose` continues "no privilege to ".
+ */
+int access_require(cap_value_t first, cap_value_t second, const char *purpose, struct error *error);
+
+/* False in a PID namespace, and where /proc hides other users' processes. */
+bool access_sees_all_processes(void);
+/* False in any network namespace but the node's first. */
+bool access_has_node_network(void);
+
+/* Gives up every capability for good, and becomes `user` if it is root. */
+int access_drop_all(const char *user, struct error *error);
+
+/* libbpf's messages, the verifier's log among them, go here. They are dropped by default. */
+void access_set_bpf_log(void (*log)(const char *format, va_list arguments));
+
+/* Call before using libbpf, which otherwise prints. */
+void access_route_bpf_log(void);
+
+/* Sends libbpf's and the verifier's logs to standard error. */
+void be_verbose(void);

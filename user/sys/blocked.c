@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+#include "sys/blocked.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "sys/access.h"
+#include "sys/sysfs.h"
+#include "util/file.h"
+#include "util/parse.h"
+#include "util/vector.h"
+
+/* A parent waits like that for vfork(), and so does a process in a frozen cgroup of version 1. */
+static bool waits_by_design(const char *function)
+{
+	return !strcmp(function, "kernel_clone") || strstr(function, "vfork") ||
+	       strstr(function, "refrigerator");
+}
+
+/* Not from `stat`, which waits for a process that is stuck in exec(). Kernel threads have no
+ * memory. */
+static bool read_thread(int root, struct blocked_thread *thread)
+{
+	const struct path dir = path_of("proc/%u/task/%u", thread->pid, thread->tid);
+	char status[SYSFS_VALUE_SIZE], digits[21];
+	const char *sleeps;
+
+	sysfs_read(root, path_of("%s/status", dir.text).text, status, sizeof(status));
+	sleeps = strstr(status, "\nvoluntary_ctxt_switches:");
+	if (!strstr(status, "\nState:\tD") || !strstr(status, "\nVmSize:") || !sleeps ||
+	    sscanf(sleeps, " voluntary_ctxt_switches: %20[0-9]", digits) != 1 ||
+	    parse_u64(digits, &thread->sleeps))
+		return false;
+	sysfs_read_label(root, path_of("%s/comm", dir.text).text, thread->name,
+			 sizeof(thread->name));
+	sysfs_read_label(root, path_of("%s/wchan", dir.text).text, thread->function,
+			 sizeof(thread->function));
+	if (!strcmp(thread->function, "0"))
+		thread->function[0] = '\0';
+	return !waits_by_design(thread->function);
+}
+
+static int add(struct blocked_threads *threads, const struct blocked_thread *thread)
+{
+	struct blocked_thread *items = vector_grow(threads->items, threads->count, sizeof(*items));
+
+	if (!items)
+		return -ENOMEM;
+	threads->items = items;
+	items[threads->count++] = *thread;
+	return 0;
+}
+
+static int read_process(int root, const char *pid_text, struct blocked_threads *threads)
+{
+	struct strings tids = { 0 };
+	uint64_t pid, tid;
+	int result = 0;
+
+	if (parse_u64(pid_text, &pid))
+		return 0;
+	if (sysfs_list(root, path_of("proc/%s/task", pid_text).text, &tids) == -ENOMEM)
+		return -ENOMEM;
+	for (size_t i = 0; i < tids.count && !result; i++) {
+		struct blocked_thread thread = { .pid = (uint32_t)pid };
+
+		if (parse_u64(tids.items[i], &tid))
+			continue;
+		thread.tid = (uint32_t)tid;
+		result = read_thread(root, &thread) ? add(threads, &thread) : 0;
+	}
+	strings_free(&tids);
+	return result;
+}
+
+int blocked_threads_read(int root, struct blocked_threads *threads)
+{
+	struct strings pids;
+	int result = sysfs_list(root, "proc", &pids) == -ENOMEM ? -ENOMEM : 0;
+
+	*threads = (struct blocked_threads){ .are_some_hidden = !access_sees_all_processes() };
+	for (size_t i = 0; i < pids.count && !result; i++)
+		result = read_process(root, pids.items[i], threads);
+	strings_free(&pids);
+	return result;
+}
+
+int blocked_threads_still(int root, const struct blocked_threads *earlier,
+			  struct blocked_threads *threads)
+{
+	*threads = (struct blocked_threads){ .are_some_hidden = earlier->are_some_hidden };
+	for (size_t i = 0; i < earlier->count; i++) {
+		struct blocked_thread now = earlier->items[i];
+
+		if (read_thread(root, &now) && now.sleeps == earlier->items[i].sleeps &&
+		    add(threads, &now))
+			return -ENOMEM;
+	}
+	return 0;
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: MIT */
+/* Established TCP connections and connected UDP sockets, the kernel's own included. */
+#pragma once
+
+#include <stddef.h>
+
+#include "util/address.h"
+#include "util/error.h"
+
+struct connection {
+	struct endpoint local, peer;
+};
+
+struct connections {
+	struct connection *items;
+	size_t count;
+};
+
+/*
+ * Those of this network namespace whose peer is elsewhere, and which so cross an interface. Call
+ * connections_free() whatever the result.
+ */
+int connections_read(struct connections *connections, struct error *error);
+void connections_free(struct connections *connections);
+
+/* Fails, saying why, if this kernel or this process cannot close connections. It closes none. */
+int connections_check_closing(struct error *error);
+/*
+ * These reset TCP connections, whoever holds their sockets, and never touch a listener. One that
+ * has ended already is no error. UDP is left alone.
+ */
+int connection_close(const struct connection *connection, struct error *error);
+int connections_close(const struct connections *connections, struct error *error);
+
+struct listening_socket {
+	struct endpoint local;
+	uint32_t bound_interface; /* the index of the only interface or VRF it serves, or 0 */
+};
+
+struct listening_sockets {
+	struct listening_socket *items;
+	size_t count;
+};
+
+/* TCP's. Returns 0 or a negative errno. Free `list->items` whatever the result. */
+int listening_sockets_read(struct listening_sockets *list);
+
+enum port_state {
+	PORT_FREE,
+	PORT_LISTENING,
+	PORT_NO_ADDRESS, /* this node lacks the address, or it is still tentative */
+};
+
+/* Of a TCP port, by binding to it for a moment. That disturbs no listener. */
+enum port_state connections_probe(const struct endpoint *endpoint);
+
+/* Whether the kernel may give this port to an outgoing connection. */
+bool connections_may_borrow(uint16_t port);

@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: MIT
+#include "sys/contents.h"
+
+#include <blkid.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <uuid.h>
+
+#include "util/file.h"
+#include "util/units.h"
+#include "util/vector.h"
+
+#define SECTOR_BYTES 512
+#define MIB(count) ((count)*2048ULL)
+#define READ_BYTES (8 << 20)
+
+const uint64_t usual_starts[] = {
+	/* Straight after a GPT, with sectors of 512 and 4096 bytes; DOS's first track. */
+	34, 40, 48, 63,
+	/* Aligned first partitions, and those after a BIOS boot or a reserved partition. */
+	MIB(1), MIB(2), MIB(4), MIB(16), MIB(17),
+	/* md's data, and what follows an EFI or boot partition of a usual size. */
+	MIB(101), MIB(128), MIB(129), MIB(201), MIB(257), MIB(501), MIB(513), MIB(601), MIB(1025), 0
+};
+
+/* What was read, one piece after another. */
+struct samples {
+	int fd;
+	uint8_t *bytes;
+	size_t size;
+	bool has_data;
+};
+
+static void copy_value(blkid_probe probe, const char *name, char *to, size_t size)
+{
+	const char *value = "";
+
+	blkid_probe_lookup_value(probe, name, &value, NULL);
+	text_escape(to, size, value, ESCAPE_NON_ASCII);
+}
+
+static void take_signature(blkid_probe probe, struct contents *contents)
+{
+	char type[64], table[32], uuid[64];
+
+	copy_value(probe, "TYPE", type, sizeof(type));
+	copy_value(probe, "PTTYPE", table, sizeof(table));
+	copy_value(probe, table[0] ? "PTUUID" : "UUID", uuid, sizeof(uuid));
+	WRITE(contents->summary, "%s", contents->summary[0] ? ", " : "");
+	WRITE(contents->summary, table[0] ? "a %s partition table" : "%s", table[0] ? table : type);
+	if (uuid[0])
+		WRITE(contents->summary, " %s", uuid);
+}
+
+/* Every one, even with a bad checksum. */
+static int probe_all(blkid_probe probe, struct contents *contents)
+{
+	int result;
+
+	blkid_probe_set_superblocks_flags(probe, BLKID_SUBLKS_DEFAULT | BLKID_SUBLKS_BADCSUM);
+	blkid_probe_enable_partitions(probe, true);
+	blkid_probe_set_partitions_flags(probe, BLKID_PARTS_FORCE_GPT);
+	while (!(result = blkid_do_probe(probe)))
+		take_signature(probe, contents);
+	return result < 0 ? -EIO : 0;
+}
+
+static int read_signatures(const char *node, uint64_t offset, struct contents *contents)
+{
+	int fd = open(node, O_RDONLY | O_CLOEXEC), result = -EIO;
+	blkid_probe probe;
+
+	if (fd < 0)
+		return -errno;
+	/* Another host, or a write that bypassed the cache, may have changed it. */
+	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+	probe = blkid_new_probe();
+	if (probe && !blkid_probe_set_device(probe, fd, (blkid_loff_t)offset, 0))
+		result = probe_all(probe, contents);
+	blkid_free_probe(probe);
+	close(fd);
+	return result;
+}
+
+static int read_partitions(const struct drive *drive, struct contents *contents)
+{
+	struct strings names;
+	int result = drive_list_partitions(drive, &names);
+
+	if (names.count && !contents->summary[0])
+		text_copy(contents->summary, sizeof(contents->summary), "partitions");
+	for (size_t i = 0; i < names.count && !result; i++) {
+		struct contents part = { .summary = "" };
+
+		result = read_signatures(path_of("/dev/%s", names.items[i]).text, 0, &part);
+		if (part.summary[0])
+			WRITE(contents->summary, ", in it %s", part.summary);
+		if (strstr(part.summary, "raid_member"))
+			text_copy(contents->old_member, sizeof(contents->old_member),
+				  names.items[i]);
+	}
+	strings_free(&names);
+	return result;
+}
+
+/* NVMe lets blocks that were never written read as all zeros or as all ones. */
+static bool is_blank(const uint8_t *bytes, size_t size)
+{
+	return (!bytes[0] || bytes[0] == UINT8_MAX) && !memcmp(bytes, bytes + 1, size - 1);
+}
+
+/* Returns how many bytes there were: fewer at the drive's end. */
+static ssize_t read_at(int fd, uint8_t *to, uint64_t offset, size_t size)
+{
+	ssize_t count = pread(fd, to, size, (off_t)offset);
+
+	if (count < 0)
+		return -errno;
+	return count ? count : -EIO;
+}
+
+/* Returns 1 if it has data. */
+static int add_sample(struct samples *samples, uint64_t offset, size_t size)
+{
+	uint8_t *to = samples->bytes + samples->size;
+	ssize_t count = read_at(samples->fd, to, offset, size);
+	bool has_data;
+
+	if (count < 0)
+		return (int)count;
+	has_data = !is_blank(to, (size_t)count);
+	samples->size += (size_t)count;
+	samples->has_data |= has_data;
+	return has_data;
+}
+
+/* A partition's contents outlive its table. */
+static int name_contents_at(const struct drive *drive, uint64_t offset, struct contents *contents)
+{
+	int result = read_signatures(drive->node, offset, contents);
+
+	if (contents->summary[0])
+		WRITE(contents->summary, " from byte %llu", (unsigned long long)offset);
+	return result;
+}
+
+static int add_samples(const struct drive *drive, struct samples *samples,
+		       struct contents *contents)
+{
+	uint64_t stride = drive->size_bytes / SAMPLE_COUNT / SAMPLE_BYTES * SAMPLE_BYTES;
+	int result = add_sample(samples, 0, END_BYTES);
+
+	if (result >= 0 && drive->size_bytes > END_BYTES)
+		result = add_sample(samples, drive->size_bytes - END_BYTES, END_BYTES);
+	for (const uint64_t *start = usual_starts; *start && result >= 0; start++) {
+		uint64_t offset = *start * SECTOR_BYTES;
+
+		if (offset + END_BYTES > drive->size_bytes)
+			break;
+		result = add_sample(samples, offset - offset % SAMPLE_BYTES, START_BYTES);
+		if (result > 0 && !contents->summary[0])
+			result = name_contents_at(drive, offset, contents);
+	}
+	for (uint64_t i = 1; i < SAMPLE_COUNT && stride && result >= 0; i++)
+		result = add_sample(samples, i * stride, SAMPLE_BYTES);
+	return result < 0 ? result : 0;
+}
+
+/* libuuid has SHA-1, and leaves the first six bytes of it as they are. */
+static void set_digest(const struct samples *samples, struct contents *contents)
+{
+	uuid_t digest;
+
+	uuid_generate_sha1(digest, (uuid_t){ 0 }, (const char *)samples->bytes, samples->size);
+	for (size_t i = 0; i < sizeof(contents->digest) / 2; i++)
+		WRITE(contents->digest, "%02x", digest[i]);
+}
+
+static int read_samples(const struct drive *drive, struct contents *contents)
+{
+	const size_t most = (size_t)2 * END_BYTES + ARRAY_SIZE(usual_starts) * START_BYTES +
+			    (size_t)SAMPLE_COUNT * SAMPLE_BYTES;
+	struct samples samples = { .fd = open(drive->node, O_RDONLY | O_DIRECT | O_CLOEXEC) };
+	int result;
+
+	if (samples.fd < 0)
+		return -errno;
+	samples.bytes = aligned_alloc(SAMPLE_BYTES, most);
+	result = samples.bytes ? add_samples(drive, &samples, contents) : -ENOMEM;
+	if (samples.has_data && !contents->summary[0])
+		WRITE(contents->summary, "data of an unknown kind");
+	if (!result && contents->summary[0])
+		set_digest(&samples, contents);
+	free(samples.bytes);
+	close(samples.fd);
+	return result;
+}
+
+static int refuse_unreadable(const struct drive *drive, int result, struct error *error)
+{
+	return error_set(error, result, "cannot-read", "cannot read %s: %s", drive->node,
+			 strerror(-result));
+}
+
+int contents_read(const struct drive *drive, struct contents *contents, struct error *error)
+{
+	int result;
+
+	*contents = (struct contents){ .summary = "" };
+	result = read_signatures(drive->node, 0, contents);
+	if (!result)
+		result = read_partitions(drive, contents);
+	if (!result)
+		result = read_samples(drive, contents);
+	return result ? refuse_unreadable(drive, result, error) : 0;
+}
+
+static int find_data(const struct drive *drive, int fd, uint8_t *buffer, uint64_t bytes,
+		     struct error *error)
+{
+	for (uint64_t offset = 0; offset < bytes;) {
+		ssize_t count = read_at(fd, buffer, offset,
+					bytes - offset < READ_BYTES ? bytes - offset : READ_BYTES);
+
+		if (count < 0)
+			return refuse_unreadable(drive, (int)count, error);
+		for (size_t at = 0; at < (size_t)count; at += SAMPLE_BYTES) {
+			size_t left = (size_t)count - at;
+
+			if (!is_blank(buffer + at, left < SAMPLE_BYTES ? left : SAMPLE_BYTES))
+				return error_set(
+					error, -ENOTEMPTY, "drive-holds-data",
+					"it holds data of an unknown kind, %sB from its start",
+					format_bytes((double)(offset + at)).text);
+		}
+		offset += (uint64_t)count;
+	}
+	return 0;
+}
+
+int contents_check_blank(const struct drive *drive, uint64_t bytes, struct error *error)
+{
+	int fd = open(drive->node, O_RDONLY | O_DIRECT | O_CLOEXEC), result;
+	uint8_t *buffer;
+
+	if (fd < 0)
+		return refuse_unreadable(drive, -errno, error);
+	buffer = aligned_alloc(SAMPLE_BYTES, READ_BYTES);
+	result = buffer ? find_data(drive, fd, buffer, bytes, error) : error_no_memory(error);
+	free(buffer);
+	close(fd);
+	return result;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* The kernel's own count of a disk's I/O since it appeared. Reading it never blocks. */
+#pragma once
+
+#include "sys/host.h"
+
+struct disk_counters {
+	uint64_t reads, writes;
+	uint64_t read_bytes, written_bytes;
+	uint64_t waited_ms; /* the sum of their latencies */
+};
+
+/* Adds those of sys/block/NAME. */
+int disk_counters_add(const struct host *host, const char *name, struct disk_counters *sum);
+struct disk_counters disk_counters_since(const struct disk_counters *now,
+					 const struct disk_counters *earlier);

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: MIT
+#include "sys/host.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "sys/sysfs.h"
+#include "util/clock.h"
+#include "util/parse.h"
+
+static void free_disks(struct disk **disks, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		disk_unref(disks[i]);
+	free(disks);
+}
+
+int host_open(struct host *host, const char *root, struct error *error)
+{
+	return host_open_partial(host, root, NULL, error);
+}
+
+int host_open_partial(struct host *host, const char *root, struct strings *skipped,
+		      struct error *error)
+{
+	*host = (struct host){ .root = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC),
+			       .skipped = skipped };
+	if (host->root < 0)
+		return error_set(error, -errno, "cannot-read", "cannot open %s: %s", root,
+				 strerror(errno));
+	sysfs_read_label(host->root, "proc/sys/kernel/hostname", host->hostname,
+			 sizeof(host->hostname));
+	sysfs_read_label(host->root, "proc/sys/kernel/osrelease", host->kernel,
+			 sizeof(host->kernel));
+	return host_rescan(host, error);
+}
+
+void host_close(struct host *host)
+{
+	free_disks(host->disks, host->disk_count);
+	guard_close(&host->guard);
+	if (host->root >= 0)
+		close(host->root);
+	*host = (struct host){ .root = -1 };
+}
+
+static int explain_disk_failure(const char *name, int result, struct error *error)
+{
+	if (result == -EOPNOTSUPP)
+		return error_set(error, result, "kernel-feature-missing",
+				 "/sys/block/%s has no diskseq: Linux 5.15 or later is needed",
+				 name);
+	return error_set(error, result, "cannot-read", "cannot read /sys/block/%s: %s", name,
+			 strerror(-result));
+}
+
+int host_rescan(struct host *host, struct error *error)
+{
+	struct strings names;
+	struct disk **disks;
+	size_t count = 0;
+	int result = sysfs_list(host->root, "sys/block", &names);
+
+	if (result)
+		return error_set(error, result, "cannot-read",
+				 "cannot list /sys/block: %s; is sysfs mounted?",
+				 strerror(-result));
+	guard_review(&host->guard);
+	disks = calloc(names.count + 1, sizeof(struct disk *));
+	if (!disks) {
+		strings_free(&names);
+		return error_no_memory(error);
+	}
+	for (size_t i = 0; i < names.count && !result; i++) {
+		const char *name = names.items[i];
+
+		result = disk_read(host->root, &host->guard, name, host_find(host, name),
+				   &disks[count]);
+		if (!result)
+			count++;
+		else if (host->skipped && result != -ENOMEM)
+			result = strings_add_unique(host->skipped, name) ? error_no_memory(error)
+									 : 0;
+		else
+			result = sysfs_is_absent(result)
+					 ? 0
+					 : explain_disk_failure(name, result, error);
+	}
+	strings_free(&names);
+	if (result) {
+		free_disks(disks, count);
+		return result;
+	}
+	free_disks(host->disks, host->disk_count);
+	host->disks = disks;
+	host->disk_count = count;
+	return 0;
+}
+
+struct disk *host_find(const struct host *host, const char *name)
+{
+	for (size_t i = 0; i < host->disk_count; i++)
+		if (strcmp(host->disks[i]->name, name) == 0)
+			return host->disks[i];
+	return NULL;
+}
+
+struct disk *host_find_diskseq(const struct host *host, uint64_t diskseq)
+{
+	for (size_t i = 0; i < host->disk_count; i++)
+		if (host->disks[i]->state.diskseq == diskseq)
+			return host->disks[i];
+	return NULL;
+}
+
+uint64_t host_event_count(const struct host *host)
+{
+	uint64_t count;
+
+	sysfs_read_u64(host->root, "sys/kernel/uevent_seqnum", &count);
+	return count;
+}
+
+uint64_t host_meminfo_bytes(const struct host *host, const char *key)
+{
+	char meminfo[SYSFS_VALUE_SIZE], digits[21];
+	const char *line;
+	uint64_t kib;
+
+	sysfs_read(host->root, "proc/meminfo", meminfo, sizeof(meminfo));
+	line = strstr(meminfo, key);
+	if (!line || sscanf(line + strlen(key), ": %20[0-9]", digits) != 1 ||
+	    parse_u64(digits, &kib))
+		return 0;
+	return kib * 1024;
+}
+
+uint64_t host_available_memory(const struct host *host)
+{
+	return host_meminfo_bytes(host, "MemAvailable");
+}
+
+bool host_has_module(const struct host *host, const char *module)
+{
+	char path[96], state[16];
+
+	snprintf(path, sizeof(path), "sys/module/%s/initstate", module);
+	if (!sysfs_read(host->root, path, state, sizeof(state)))
+		return strcmp(state, "live") == 0;
+	/* What is built in shows only by its parameters, or as nvmet does in configfs. */
+	snprintf(path, sizeof(path), "sys/module/%s/parameters", module);
+	if (sysfs_exists(host->root, path))
+		return true;
+	snprintf(path, sizeof(path), "sys/kernel/config/%s", module);
+	return sysfs_exists(host->root, path);
+}
+
+/* Adds up the fields of a file's first line that have their bit set in `wanted`. */
+static uint64_t sum_fields(const struct host *host, const char *path, uint32_t wanted)
+{
+	char line[512], *rest = NULL;
+	uint64_t total = 0, value;
+
+	sysfs_read(host->root, path, line, sizeof(line));
+	for (char *word = strtok_r(line, " \n", &rest); word && wanted;
+	     word = strtok_r(NULL, " \n", &rest), wanted >>= 1)
+		if ((wanted & 1) && !parse_u64(word, &value))
+			total += value;
+	return total;
+}
+
+uint64_t host_completed_ios(const struct host *host, const struct disk *disk)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "sys/block/%s/stat", disk->name);
+	/* Reads, writes and discards; a bio-based disk counts its flushes among the writes. */
+	return sum_fields(host, path, 1U << 0 | 1U << 4 | 1U << 11);
+}
+
+uint64_t host_unused_cpu_ns(const struct host *host)
+{
+	/* idle, iowait and steal */
+	return sum_fields(host, "proc/stat", 1U << 4 | 1U << 5 | 1U << 8) *
+	       (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+int host_open_queue(const struct host *host, const struct disk *disk, uint32_t queue)
+{
+	char path[96];
+	int fd;
+
+	snprintf(path, sizeof(path), "sys/block/%s/mq/%u", disk->name, queue);
+	fd = openat(host->root, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	return fd < 0 ? -errno : fd;
+}

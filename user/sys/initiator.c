@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+#include "sys/initiator.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "sys/sysfs.h"
+#include "util/vector.h"
+
+#define SUBSYSTEMS "/sys/class/nvme-subsystem"
+
+/* "traddr=192.0.2.1,trsvcid=4420,src_addr=192.0.2.2" */
+static void read_endpoint(struct fabric_path *path)
+{
+	char address[64], port[8];
+	struct error ignored;
+
+	if (strcmp(path->transport, "tcp") != 0 ||
+	    sscanf(path->address, "traddr=%63[^,],trsvcid=%7[0-9]", address, port) != 2 ||
+	    endpoint_parse(path_of(strchr(address, ':') ? "[%s]:%s" : "%s:%s", address, port).text,
+			   &path->endpoint, &ignored))
+		path->endpoint = (struct endpoint){ 0 };
+}
+
+static void add_devices(int dir, const char *below, struct fabric_path *path)
+{
+	struct strings names;
+
+	sysfs_list(dir, below, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		char rest[2];
+
+		if (sscanf(names.items[i], "nvme%*[0-9]n%1[0-9]", rest) == 1)
+			text_append(path->devices, sizeof(path->devices), "%s%s",
+				    path->devices[0] ? "," : "", names.items[i]);
+	}
+	strings_free(&names);
+}
+
+static void read_path(int subsystem, struct fabric_path *path)
+{
+	const char *name = path->controller;
+
+	sysfs_read_label(subsystem, "subsysnqn", path->nqn, sizeof(path->nqn));
+	sysfs_read_label(subsystem, "iopolicy", path->policy, sizeof(path->policy));
+	sysfs_read_label(subsystem, path_of("%s/address", name).text, path->address,
+			 sizeof(path->address));
+	sysfs_read_label(subsystem, path_of("%s/state", name).text, path->state,
+			 sizeof(path->state));
+	/* The first counts from zero, and the second includes the admin queue. */
+	if (!sysfs_read_u64(subsystem, path_of("%s/sqsize", name).text, &path->queue_size))
+		path->queue_size++;
+	sysfs_read_u64(subsystem, path_of("%s/queue_count", name).text, &path->io_queues);
+	path->io_queues -= path->io_queues > 0;
+	read_endpoint(path);
+	add_devices(subsystem, ".", path);
+	add_devices(subsystem, name, path);
+}
+
+static int read_subsystem(const char *name, struct fabric_paths *paths)
+{
+	int dir = open(path_of(SUBSYSTEMS "/%s", name).text, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct strings entries;
+	int result = 0;
+
+	if (dir < 0)
+		return 0;
+	sysfs_list(dir, ".", &entries);
+	for (size_t i = 0; i < entries.count && !result; i++) {
+		struct fabric_path path = { .controller = "" }, *items;
+
+		if (sysfs_read_label(dir, path_of("%s/transport", entries.items[i]).text,
+				     path.transport, sizeof(path.transport)) ||
+		    !strcmp(path.transport, "pcie"))
+			continue;
+		text_copy(path.controller, sizeof(path.controller), entries.items[i]);
+		text_copy(path.subsystem, sizeof(path.subsystem), name);
+		read_path(dir, &path);
+		items = vector_grow(paths->items, paths->count, sizeof(*items));
+		if (items) {
+			paths->items = items;
+			items[paths->count++] = path;
+		}
+		result = items ? 0 : -ENOMEM;
+	}
+	strings_free(&entries);
+	close(dir);
+	return result;
+}
+
+int fabric_paths_read(struct fabric_paths *paths, struct error *error)
+{
+	struct strings names;
+	int result = sysfs_list(AT_FDCWD, SUBSYSTEMS, &names);
+
+	*paths = (struct fabric_paths){ 0 };
+	for (size_t i = 0; i < names.count && !result; i++)
+		result = read_subsystem(names.items[i], paths);
+	strings_free(&names);
+	return result && !sysfs_is_absent(result)
+		       ? error_set(error, result, "cannot-read", "cannot read " SUBSYSTEMS ": %s",
+				   strerror(-result))
+		       : 0;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* This node's connections to NVMe targets. */
+#pragma once
+
+#include "sys/disk.h"
+#include "sys/target.h"
+
+/* One controller. Its texts are escaped to printable ASCII. */
+struct fabric_path {
+	char controller[DISK_NAME_SIZE], subsystem[DISK_NAME_SIZE]; /* nvme4, nvme-subsys4 */
+	char nqn[NQN_SIZE], policy[24];
+	char transport[16], address[256], state[24];
+	char devices[256];	  /* the subsystem's namespaces, between commas */
+	struct endpoint endpoint; /* all zeros unless it is TCP */
+	uint64_t queue_size, io_queues;
+};
+
+struct fabric_paths {
+	struct fabric_path *items; /* a subsystem's are together */
+	size_t count;
+};
+
+/* Free `paths->items` whatever the result. */
+int fabric_paths_read(struct fabric_paths *paths, struct error *error);

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* The device interrupts of /proc/interrupts. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "util/error.h"
+
+#define NO_CPU (-1)
+
+struct interrupt {
+	uint32_t number;
+	uint64_t count;
+	int busiest_cpu;   /* NO_CPU if there has been none */
+	char handlers[64]; /* "nvme0q0,nvme0q1" */
+};
+
+/* All zeros is none. */
+struct interrupts {
+	struct interrupt *items;
+	size_t count;
+	size_t cpu_count; /* that are online */
+};
+
+/* It cuts up `text`. Call interrupts_free() whatever the result. */
+int interrupts_parse(char *text, struct interrupts *interrupts, struct error *error);
+void interrupts_free(struct interrupts *interrupts);
+
+/* NULL if there is none. */
+const struct interrupt *interrupts_find(const struct interrupts *interrupts, uint64_t number);

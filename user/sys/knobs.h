@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* The settings that bear on a benchmark, as text. Each is empty where the kernel lacks it. */
+#pragma once
+
+#include "sys/host.h"
+
+struct knob {
+	const char *name, *path;
+};
+
+struct knob_value {
+	char text[512];
+};
+
+/* Both end with a NULL name. */
+extern const struct knob node_knobs[], disk_knobs[];
+
+struct knob_value knob_of_node(const struct host *host, const struct knob *knob);
+/* `path` is below the disk's folder. Empty, too, while a hung drive holds its lock. */
+struct knob_value knob_of_disk(struct host *host, const struct disk *disk, const char *path);

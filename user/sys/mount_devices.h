@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* The further devices of a file system that has several. */
+#pragma once
+
+#include "sys/host.h"
+
+/*
+ * Adds the names of XFS's log and realtime devices, ext4's external journal, and btrfs's other
+ * devices; a node that is out of sight is added as its path. A btrfs also adds its UUID, because it
+ * can gain devices while it is mounted. Fails only for lack of memory.
+ */
+int mount_other_devices(const struct host *host, const char *path, struct strings *names,
+			struct strings *btrfs_uuids);
+/* The whole disk, or a partition of it. */
+bool btrfs_uses_disk(const struct host *host, const char *uuid, const char *disk);

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* From what a user typed to the kernel's name for it. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "sys/host.h"
+#include "util/error.h"
+
+struct resolved {
+	char name[DISK_NAME_SIZE]; /* a whole disk, or an NVMe controller */
+	bool is_partition;	   /* the user named only a part of it */
+};
+
+/* Nothing is opened, so a hung drive cannot block this. */
+int resolve_device(const struct host *host, const char *argument, struct resolved *resolved,
+		   struct error *error);

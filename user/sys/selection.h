@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* The disks that a user named, followed as they come and go. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "sys/host.h"
+#include "util/error.h"
+#include "util/text.h"
+
+/* Empty selects everything. */
+struct selection {
+	struct strings names; /* disks, multipath namespaces and NVMe controllers */
+	struct strings wwids; /* a drive that is plugged in again can get another name */
+	struct strings btrfs_uuids;
+	struct strings coverage_warnings; /* devices of a named file system that cannot be traced */
+	struct strings remarks; /* where more is selected than was named, in words for the user */
+};
+
+/*
+ * Adds a name, a device node or a link to one, a partition, an NVMe controller, or any path on a
+ * mounted file system.
+ */
+int selection_add(struct selection *selection, const struct host *host, const char *argument,
+		  struct error *error);
+
+/* A disk is selected if it was named, is a path of a named namespace, or is below a named disk. */
+bool selection_has(const struct selection *selection, const struct host *host,
+		   const struct disk *disk);
+
+void selection_free(struct selection *selection);

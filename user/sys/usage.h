@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Who is using a drive or a file on this machine. */
+#pragma once
+
+#include <errno.h>
+
+#include "sys/drive.h"
+
+enum usage {
+	USED_BY_MOUNT = 1 << 0,
+	USED_BY_SWAP = 1 << 1,
+	USED_BY_HOLDER = 1 << 2, /* md or device-mapper */
+	USED_BY_TARGET = 1 << 3,
+	USED_BY_LOOP = 1 << 4,
+	USED_BY_WRITER = 1 << 5,
+	USED_EXCLUSIVELY = 1 << 6, /* whoever it is, as in another mount namespace */
+	USED_ANYHOW = (1 << 7) - 1,
+};
+
+/* No user was found, but there are processes that could not be examined. */
+#define USAGE_UNSEEN (-EACCES)
+
+/*
+ * -EBUSY, with a text such as "it is mounted at /srv", if it or any of its aliases (sys/aliases.h)
+ * has one of the `uses`. Any other failure means that it could not be found out. It does not wait
+ * for what hangs: that is -ETIMEDOUT.
+ */
+int usage_of_drive(const struct drive *drive, unsigned int uses, struct error *error);
+/* The same for a line in /etc/fstab that would mount it at the next boot. It reads the drive. */
+int usage_at_boot(const struct drive *drive, struct error *error);
+int usage_of_file(const char *path, unsigned int uses, struct error *error);

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+#include "sys/usage_scan.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "sys/usage.h"
+
+#define POLL_MS 100
+#define STALLED_POLLS 100
+
+bool usage_scan_step(struct usage_scan *scan, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(scan->looking_at, sizeof(scan->looking_at), format, arguments);
+	va_end(arguments);
+	scan->steps++;
+	return scan->result != -EBUSY;
+}
+
+static int weight(int result)
+{
+	if (result == -EBUSY)
+		return 3;
+	return result == USAGE_UNSEEN ? 1 : 2 * (result != 0);
+}
+
+void usage_scan_report(struct usage_scan *scan, int result, const char *id, const char *format, ...)
+{
+	char text[sizeof(scan->why.text)];
+	va_list arguments;
+
+	if (weight(result) <= weight(scan->result))
+		return;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	scan->result = error_set(&scan->why, result, id, "%s", text);
+}
+
+/* Polls are counted, not seconds, so that being stopped together with the child is no stall. */
+static bool await_end(const struct usage_scan *scan, int pipe_end)
+{
+	struct pollfd ended = { .fd = pipe_end };
+	uint64_t steps = 0;
+
+	for (int stalled = 0; stalled < STALLED_POLLS; stalled++) {
+		if (poll(&ended, 1, POLL_MS) > 0)
+			return true;
+		if (scan->steps != steps)
+			stalled = 0;
+		steps = scan->steps;
+	}
+	return false;
+}
+
+static int collect(const struct usage_scan *scan, pid_t child, int pipe_end, struct error *error)
+{
+	if (!await_end(scan, pipe_end)) {
+		kill(child, SIGKILL);
+		return error_set(error, -ETIMEDOUT, "use-unknown",
+				 "cannot tell whether it is in use: %.255s does not answer",
+				 scan->looking_at);
+	}
+	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	if (!scan->is_done)
+		return error_set(error, -ECHILD, "use-unknown",
+				 "cannot tell whether it is in use: the search was killed");
+	if (scan->result)
+		*error = scan->why;
+	return scan->result;
+}
+
+static int refuse_start(struct error *error)
+{
+	return error_set(error, -ECHILD, "cannot-start-process", "cannot search for its users: %s",
+			 strerror(errno));
+}
+
+int usage_scan_run(void (*search)(struct usage_scan *scan, const void *context),
+		   const void *context, struct error *error)
+{
+	struct usage_scan *scan = mmap(NULL, sizeof(*scan), PROT_READ | PROT_WRITE,
+				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	int ends[2], result;
+	pid_t child;
+
+	if (scan == MAP_FAILED)
+		return refuse_start(error);
+	if (pipe2(ends, O_CLOEXEC)) {
+		result = refuse_start(error);
+		munmap(scan, sizeof(*scan));
+		return result;
+	}
+	child = fork();
+	if (!child) {
+		/* If it is left behind, it must hold none of our locks or pipes. */
+		dup2(ends[1], 0);
+		closefrom(1);
+		search(scan, context);
+		scan->is_done = true;
+		_exit(0);
+	}
+	result = child < 0 ? refuse_start(error) : 0;
+	close(ends[1]);
+	if (!result)
+		result = collect(scan, child, ends[0], error);
+	close(ends[0]);
+	munmap(scan, sizeof(*scan));
+	return result;
+}

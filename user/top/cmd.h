@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* The two ways of running `top`, and what they share. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "top/findings_timer.h"
+#include "top/screen.h"
+#include "trace/choice.h"
+#include "trace/cmd_session.h"
+
+struct top_options {
+	struct session_options session;
+	struct choice choice;
+	uint64_t interval_ns; /* 0 if it was not given */
+	const char *recording;
+	struct filter_places places;
+};
+
+struct top {
+	struct top_model model;
+	struct findings_timer timer;
+	struct controls controls;
+	struct filter_feed *filter; /* NULL for a recording */
+	enum source source;
+	uint64_t end_ns;
+};
+
+/* Both return the exit status. */
+int top_live(const struct top_options *options);
+int top_replay(const struct top_options *options);
+
+/* Takes over the terminal. */
+int top_open(struct top *top, const struct top_options *options, struct error *error);
+void top_close(struct top *top);
+
+int top_draw(struct top *top, struct error *error);
+/* Answers one key, waiting for it at most until the deadline, and a tenth of a second. */
+int top_listen(struct top *top, uint64_t deadline_ns, struct error *error);
+/* Whether the board should get its next interval, which was due at `due_ns`. */
+bool top_takes_interval(struct top *top, uint64_t due_ns);
+bool top_is_over(const struct top *top);

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+#include <malloc.h>
+#include <stdlib.h>
+
+#include "checks/live_evidence.h"
+#include "top/cmd.h"
+
+#define DEFAULT_INTERVAL_NS (3 * NS_PER_S)
+#define FIRST_INTERVAL_NS NS_PER_S
+/* Reading every queue's settings costs more than the rest of an interval. New disks, uevents and
+ * new queues with I/O still bring a rescan at once. */
+#define RESCAN_NS (30 * NS_PER_S)
+#define GONE_DISKS_STAY_NS (60 * NS_PER_S)
+
+struct live {
+	struct top top;
+	struct session session;
+	struct live_sampler sampler;
+	struct baseline baseline; /* at the start of the window */
+	struct filter_feed filter;
+};
+
+/* The screen shows those of the topology. */
+static void ignore_coverage_warning(const char *gap)
+{
+	(void)gap;
+}
+
+/* In place of what an interim sitting gathered. */
+static int gather_again(struct live *live, enum sitting sitting)
+{
+	struct evidence *evidence = &live->top.timer.evidence;
+	int result;
+
+	free(evidence->cpus);
+	free(evidence->filter.peers);
+	evidence->cpus = NULL;
+	evidence->cpu_count = 0;
+	evidence->filter = (struct filter_evidence){ 0 };
+	result = live_evidence_end(&live->baseline, &live->session.host, evidence);
+	if (result || sitting != SITTING_FINAL)
+		return result;
+	baseline_free(&live->baseline);
+	return live_evidence_begin(&live->baseline, &live->session.host);
+}
+
+static int renew_findings(struct live *live)
+{
+	struct top *top = &live->top;
+	struct error *error = &live->session.error;
+	enum sitting sitting = findings_timer_due(&top->timer, &top->model);
+	struct snapshot window;
+	int result;
+
+	if (sitting == SITTING_NONE)
+		return 0;
+	result = live_sampler_read_window(&live->sampler, live->session.tracer,
+					  sitting == SITTING_FINAL, &window, error);
+	if (!result && (gather_again(live, sitting) ||
+			findings_timer_run(&top->timer, sitting, &window, &top->model)))
+		result = error_no_memory(error);
+	snapshot_free(&window);
+	return result;
+}
+
+static int advance(struct live *live)
+{
+	struct tracer *tracer = live->session.tracer;
+	struct error *error = &live->session.error;
+	struct top *top = &live->top;
+	struct health health = { 0 };
+	struct live_sample sample;
+	int result = live_sampler_read_sample(&live->sampler, tracer,
+					      controls_open_disk(&top->controls), &sample, error);
+	struct topology topology = tracer_topology(tracer);
+
+	if (!result && (health_read(&topology, &health) ||
+			top_model_advance(&top->model, &topology, &sample, &health) ||
+			findings_timer_observe(&top->timer, &topology, &top->model)))
+		result = error_no_memory(error);
+	live_sample_free(&sample);
+	health_free(&health);
+	if (!result)
+		result = renew_findings(live);
+	if (top->controls.pane == PANE_FILTER)
+		filter_feed_read(&live->filter);
+	tracer_forget_gone_for(tracer, GONE_DISKS_STAY_NS);
+	return result ? result : top_draw(top, error);
+}
+
+/* The time that the probes took to attach is no part of the first interval. */
+static int zero_sampler(struct live *live)
+{
+	struct session *session = &live->session;
+	struct snapshot window = { 0 };
+	struct live_sample sample;
+	int result = live_sampler_read_sample(&live->sampler, session->tracer, 0, &sample,
+					      &session->error);
+
+	if (!result)
+		result = live_sampler_read_window(&live->sampler, session->tracer, true, &window,
+						  &session->error);
+	if (!result && live_evidence_begin(&live->baseline, &session->host))
+		result = error_no_memory(&session->error);
+	live_sample_free(&sample);
+	snapshot_free(&window);
+	return result;
+}
+
+static int watch(struct live *live, uint64_t interval_ns)
+{
+	struct error *error = &live->session.error;
+	uint64_t due_ns = clock_ns(CLOCK_MONOTONIC) +
+			  (interval_ns < FIRST_INTERVAL_NS ? interval_ns : FIRST_INTERVAL_NS);
+	int result = top_draw(&live->top, error);
+
+	while (!result && !top_is_over(&live->top)) {
+		if (top_takes_interval(&live->top, due_ns)) {
+			due_ns = clock_ns(CLOCK_MONOTONIC) + interval_ns;
+			result = advance(live);
+		}
+		if (!result)
+			result = top_listen(&live->top, due_ns, error);
+		if (!result)
+			result = tracer_follow(live->session.tracer, error);
+	}
+	return result;
+}
+
+/* Each window needs tens of MiB again, which would otherwise be faulted in anew every time. */
+static void keep_freed_memory(void)
+{
+	mallopt(M_TRIM_THRESHOLD, 128 << 20);
+	mallopt(M_MMAP_THRESHOLD, 4 << 20);
+}
+
+int top_live(const struct top_options *options)
+{
+	const struct tracer_options tracing = { .features = options->choice.features,
+						.required = options->choice.named,
+						.rescan_ns = RESCAN_NS,
+						.report_coverage_warning =
+							ignore_coverage_warning };
+	struct live live = { .filter.places = options->places };
+	int result = session_open(&live.session, &options->session, tracing);
+
+	keep_freed_memory();
+	live.top.filter = &live.filter;
+	text_copy(live.top.model.hostname, sizeof(live.top.model.hostname),
+		  live.session.host.hostname);
+	if (!result)
+		result = zero_sampler(&live);
+	if (!result)
+		result = top_open(&live.top, options, &live.session.error);
+	if (!result)
+		result = watch(&live,
+			       options->interval_ns ? options->interval_ns : DEFAULT_INTERVAL_NS);
+	top_close(&live.top);
+	filter_feed_drop(&live.filter);
+	baseline_free(&live.baseline);
+	live_sampler_free(&live.sampler);
+	return session_close(&live.session, result);
+}

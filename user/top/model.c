@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: MIT
+#include "top/model.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "util/vector.h"
+
+const char *const percentile_names[PERCENTILES] = { "P50", "P99", "P99.9" };
+
+static struct gauge *find_gauge(const struct top_model *model, uint64_t diskseq)
+{
+	for (size_t i = 0; i < model->gauge_count; i++)
+		if (model->gauges[i].diskseq == diskseq)
+			return &model->gauges[i];
+	return NULL;
+}
+
+static int add_gauge(struct top_model *model, uint64_t diskseq)
+{
+	struct gauge *gauge = vector_grow(model->gauges, model->gauge_count, sizeof(*gauge));
+
+	if (!gauge)
+		return -ENOMEM;
+	model->gauges = gauge;
+	gauge += model->gauge_count++;
+	*gauge = (struct gauge){ .diskseq = diskseq };
+	for (size_t i = 0; i < ARRAY_SIZE(gauge->series); i++)
+		memset(gauge->series[i].history, NO_SAMPLES, sizeof(gauge->series[i].history));
+	return 0;
+}
+
+static int follow_disks(struct top_model *model, const struct traced_disks *traced)
+{
+	int result;
+
+	for (size_t i = model->gauge_count; i--;)
+		if (!traced_disks_find(traced, model->gauges[i].diskseq))
+			model->gauges[i] = model->gauges[--model->gauge_count];
+	device_tree_free(&model->tree);
+	result = device_tree_make(traced, &model->tree);
+	for (size_t i = 0; i < model->tree.count && !result; i++) {
+		uint64_t diskseq = model->tree.places[i].disk->state.diskseq;
+
+		if (!find_gauge(model, diskseq))
+			result = add_gauge(model, diskseq);
+	}
+	return result;
+}
+
+static void take_row(struct top_model *model, const struct row *row)
+{
+	struct gauge *gauge = find_gauge(model, row->key.diskseq);
+
+	model->lacks_devices |= !row->key.diskseq;
+	model->lacks_ops |= row->key.op == ANY_OP;
+	if (!gauge)
+		return;
+	histogram_merge(&gauge->series[0].histogram, &row->histogram);
+	if (row->key.op != ANY_OP)
+		histogram_merge(&gauge->series[1 + row->key.op].histogram, &row->histogram);
+	gauge->errors += row->histogram.errors;
+	gauge->failovers += row->histogram.failovers;
+}
+
+static void extend_history(struct series *series)
+{
+	static const uint32_t thousandths[PERCENTILES] = { 500, 990, 999 };
+	bool has_samples = histogram_count(&series->histogram);
+
+	for (enum percentile i = 0; i < PERCENTILES; i++) {
+		memmove(series->history[i] + 1, series->history[i], HISTORY_LENGTH - 1);
+		series->history[i][0] =
+			has_samples ? (uint8_t)histogram_rank_bucket(&series->histogram,
+								     thousandths[i], 1000)
+				    : NO_SAMPLES;
+	}
+}
+
+static void fill_gauges(struct top_model *model)
+{
+	const struct snapshot *interval = &model->sample.interval;
+	struct gauge *end = model->gauges + model->gauge_count;
+
+	for (struct gauge *gauge = model->gauges; gauge < end; gauge++) {
+		gauge->inflight = (struct inflight){ 0 };
+		for (size_t i = 0; i < ARRAY_SIZE(gauge->series); i++)
+			gauge->series[i].histogram = (struct histogram){ 0 };
+	}
+	for (size_t i = 0; i < interval->row_count; i++)
+		if (interval->rows[i]->key.stage == STAGE_DEVICE ||
+		    interval->rows[i]->key.stage == STAGE_ARRAY)
+			take_row(model, interval->rows[i]);
+	for (size_t next = 0; next < interval->inflight_count;) {
+		struct inflight inflight = snapshot_disk_inflight(interval, &next);
+		struct gauge *gauge = find_gauge(model, inflight.diskseq);
+
+		if (gauge)
+			gauge->inflight = inflight;
+	}
+	for (struct gauge *gauge = model->gauges; gauge < end; gauge++)
+		for (size_t i = 0; i < ARRAY_SIZE(gauge->series); i++)
+			extend_history(&gauge->series[i]);
+}
+
+int top_model_advance(struct top_model *model, const struct topology *topology,
+		      struct live_sample *sample, struct health *health)
+{
+	int result = follow_disks(model, topology->traced);
+
+	live_sample_free(&model->sample);
+	health_free(&model->health);
+	model->sample = *sample;
+	model->health = *health;
+	*sample = (struct live_sample){ 0 };
+	*health = (struct health){ 0 };
+
+	text_copy(model->hostname, sizeof(model->hostname), topology->host->hostname);
+	model->features = topology->traced->features;
+	model->interval_count++;
+	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
+		model->lost[reason] += model->sample.interval.lost[reason];
+	strings_free(&model->coverage_warnings);
+	for (size_t i = 0; i < topology->coverage_warnings->count && !result; i++)
+		result = strings_add(&model->coverage_warnings,
+				     topology->coverage_warnings->items[i]);
+	if (!result)
+		fill_gauges(model);
+	return result;
+}
+
+void top_model_free(struct top_model *model)
+{
+	device_tree_free(&model->tree);
+	health_free(&model->health);
+	live_sample_free(&model->sample);
+	free(model->gauges);
+	strings_free(&model->coverage_warnings);
+	snapshot_free(&model->window);
+	diagnosis_free(&model->diagnosis);
+	*model = (struct top_model){ 0 };
+}
+
+const struct gauge *top_model_gauge(const struct top_model *model, const struct place *place)
+{
+	return find_gauge(model, place->disk->state.diskseq);
+}
+
+const struct series *gauge_series(const struct gauge *gauge, int op)
+{
+	return &gauge->series[op == ANY_OP ? 0 : 1 + op];
+}
+
+bool top_model_measures(const struct top_model *model, const struct place *place, int op)
+{
+	return place->trace_state != TRACE_STATE_REFUSED &&
+	       (model->features & BIT(place_stage(place))) && !model->lacks_devices &&
+	       (op == ANY_OP || !model->lacks_ops);
+}
+
+double top_model_rate(const struct top_model *model, uint64_t amount)
+{
+	uint64_t span_ns = model->sample.interval.span_ns;
+
+	return span_ns ? (double)amount * NS_PER_S / (double)span_ns : 0;
+}
+
+uint64_t top_model_lost(const struct top_model *model)
+{
+	uint64_t total = 0;
+
+	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
+		total += model->lost[reason];
+	return total;
+}

@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: MIT */
+/* What the commands that trace have in common: their options, their start and their end. */
+#pragma once
+
+#include <getopt.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "trace/tracer.h"
+#include "util/child.h"
+#include "util/command.h"
+#include "util/output.h"
+
+#define NEVER UINT64_MAX
+#define MIN_INTERVAL_NS (10 * NS_PER_MS)
+/* What `slow` traces. */
+#define SLOW_FEATURES \
+	(BIT(FEATURE_SLOW) | BIT(STAGE_DEVICE) | BIT(STAGE_QUEUE) | BIT(STAGE_COMPLETE))
+
+struct session_options {
+	struct strings devices; /* session_options_free() */
+	uint64_t duration_ns;	/* 0: no limit */
+	bool as_json;
+	bool wants_help;
+	bool has_one_report; /* and not a stream of them */
+	const char *output_path;
+	char **command; /* NULL if there is none */
+};
+
+enum {
+	OPTION_DURATION = FIRST_LONG_OPTION,
+	OPTION_JSON,
+	FIRST_OWN_OPTION,
+};
+
+/* clang-format off */
+#define SESSION_LETTERS "+:d:o:vh"
+#define SESSION_LONG_OPTIONS \
+	{ "device", required_argument, NULL, 'd' }, \
+	{ "duration", required_argument, NULL, OPTION_DURATION }, \
+	{ "json", no_argument, NULL, OPTION_JSON }, \
+	{ "output", required_argument, NULL, 'o' }, \
+	{ "verbose", no_argument, NULL, 'v' }, \
+	{ "help", no_argument, NULL, 'h' }
+/* clang-format on */
+
+struct option_table {
+	const char *letters;
+	const struct option *options;
+	/* For the command's own options, whose value is in optarg. */
+	int (*take)(int option, void *own, struct error *error);
+};
+
+int session_options_parse(int argc, char **argv, const struct option_table *table, void *own,
+			  struct session_options *options, struct error *error);
+void session_options_free(struct session_options *options);
+
+struct session {
+	const struct session_options *options;
+	struct host host;
+	struct selection selection;
+	struct tracer *tracer;
+	struct output output;
+	struct child child;
+	struct error error;
+	struct snapshot last; /* cumulative, at the previous interval's end */
+	uint64_t begin_ns, end_ns;
+	bool said_stuck;
+};
+
+/* Attaches; the host and selection of `tracing` are filled in here, and gaps are said by default.
+ */
+int session_open(struct session *session, const struct session_options *options,
+		 struct tracer_options tracing);
+/* Says that tracing has begun, and starts the clock and the user's command. */
+int session_begin(struct session *session);
+
+/* Follows the disks for a moment, at most until the deadline. -EPIPE: the reader has left. */
+int session_wait(struct session *session, uint64_t deadline_ns);
+bool session_is_over(struct session *session);
+
+/* What has happened since the last call. The caller frees it, whatever the result. */
+int session_interval(struct session *session, struct snapshot *interval);
+
+/* Reports `result`, detaches, waits for the user's command, and returns the exit status. */
+int session_close(struct session *session, int result);

@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: MIT
+#include "trace/coverage_warnings.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "model/names.h"
+#include "sys/array.h"
+#include "sys/cgroup.h"
+#include "trace/kernel.h"
+
+struct writer {
+	const struct traced_disks *traced;
+	struct strings *coverage_warnings;
+	int result;
+};
+
+/* The names of some disks; empty if there are none. */
+struct disk_names {
+	char text[192];
+};
+
+__attribute__((format(printf, 3, 4))) static void add_coverage_warning(struct writer *writer,
+								       const char *subject,
+								       const char *format, ...)
+{
+	char text[sizeof(struct error) + sizeof(struct disk_names)];
+	size_t used = (size_t)snprintf(text, sizeof(text), "%s: ", subject);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text + used, sizeof(text) - used, format, arguments);
+	va_end(arguments);
+	if (strings_add_unique(writer->coverage_warnings, text))
+		writer->result = -ENOMEM;
+}
+
+static bool is_array(const struct disk *disk)
+{
+	return disk->kind == DISK_MD;
+}
+
+static bool is_mirror(const struct disk *disk)
+{
+	return array_level_is_mirror(disk->state.level);
+}
+
+static bool is_parity_array(const struct disk *disk)
+{
+	return disk->state.sync_action[0] && disk->state.level[0] && !is_mirror(disk);
+}
+
+static bool is_nvme(const struct disk *disk)
+{
+	return disk->transport[0];
+}
+
+static bool is_fabric_drive(const struct disk *disk)
+{
+	return is_nvme(disk) && strcmp(disk->transport, "pcie") != 0;
+}
+
+static bool is_other_drive(const struct disk *disk)
+{
+	return !is_array(disk) && !is_nvme(disk);
+}
+
+static bool is_unstamped_drive(const struct disk *disk)
+{
+	return !is_array(disk) && !disk->state.iostats && !disk->is_partial;
+}
+
+static struct disk_names summarize(struct strings *list)
+{
+	struct disk_names names;
+
+	strings_summarize(list, names.text, sizeof(names.text));
+	strings_free(list);
+	return names;
+}
+
+static struct disk_names name_traced(const struct traced_disks *traced,
+				     bool (*matches)(const struct disk *disk))
+{
+	struct strings list = { 0 };
+
+	for (size_t i = 0; i < traced->count; i++)
+		if (traced->entries[i].trace_state == TRACE_STATE_TRACED &&
+		    matches(traced->entries[i].disk))
+			strings_add_unique(&list, traced->entries[i].disk->device);
+	return summarize(&list);
+}
+
+static void note_if_none(struct writer *writer, uint32_t feature,
+			 bool (*matches)(const struct disk *disk), const char *kind)
+{
+	if ((writer->traced->features & BIT(feature)) &&
+	    !name_traced(writer->traced, matches).text[0])
+		add_coverage_warning(writer, feature_name(feature).text, "no %s is being traced",
+				     kind);
+}
+
+/* The names go between `before` and `after`. */
+static void note_if_any(struct writer *writer, uint32_t feature,
+			bool (*matches)(const struct disk *disk), const char *before,
+			const char *after)
+{
+	struct disk_names names;
+
+	if (!(writer->traced->features & BIT(feature)))
+		return;
+	names = name_traced(writer->traced, matches);
+	if (names.text[0])
+		add_coverage_warning(writer, feature_name(feature).text, "%s %s%s", before,
+				     names.text, after);
+}
+
+/* One line per reason, however many disks share it. */
+static void describe_refusals(struct writer *writer)
+{
+	const struct traced_disks *traced = writer->traced;
+
+	for (size_t i = 0; i < traced->count; i++) {
+		const char *reason = traced->entries[i].refusal.text;
+		char subject[sizeof(struct disk_names) + 16] = "not tracing ";
+		struct strings refused = { 0 };
+
+		if (traced->entries[i].trace_state != TRACE_STATE_REFUSED)
+			continue;
+		for (size_t j = 0; j < traced->count; j++)
+			if (traced->entries[j].trace_state == TRACE_STATE_REFUSED &&
+			    strcmp(traced->entries[j].refusal.text, reason) == 0)
+				strings_add_unique(&refused, traced->entries[j].disk->device);
+		text_append(subject, sizeof(subject), "%s", summarize(&refused).text);
+		add_coverage_warning(writer, subject, "%s", reason);
+	}
+}
+
+static void describe_locks(struct writer *writer, const struct host *host)
+{
+	for (size_t i = 0; i < writer->traced->count; i++) {
+		const struct traced_disk *entry = &writer->traced->entries[i];
+
+		if (entry->trace_state == TRACE_STATE_TRACED &&
+		    guard_is_stalled(&host->guard, entry->disk->state.diskseq))
+			add_coverage_warning(
+				writer, entry->disk->device,
+				"its settings cannot be read: a change to them is waiting for its I/O, and new I/O waits unseen behind that");
+	}
+}
+
+/* Returns the features that lack their module. */
+static uint32_t describe_failures(struct writer *writer, const struct warning_sources *sources)
+{
+	uint32_t missing = 0;
+	struct error error;
+
+	for (uint32_t feature = 0; feature < FEATURE_COUNT; feature++) {
+		if (sources->only_failures || !(writer->traced->features & BIT(feature)) ||
+		    !probes_check_modules(sources->host, feature, &error))
+			continue;
+		missing |= BIT(feature);
+		add_coverage_warning(writer, feature_name(feature).text, "%s", error.text);
+	}
+	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
+		if (sources->probes->failures[id].text[0])
+			add_coverage_warning(writer, feature_name(hook_kinds[id].feature).text,
+					     "%s", sources->probes->failures[id].text);
+	if (coverage_describe(sources->coverage, writer->coverage_warnings))
+		writer->result = -ENOMEM;
+	if (sources->inspector_failure->text[0])
+		add_coverage_warning(writer, "stuck I/O", "%s", sources->inspector_failure->text);
+	if (sources->background_failure->text[0])
+		add_coverage_warning(writer, feature_name(FEATURE_BACKGROUND).text, "%s",
+				     sources->background_failure->text);
+	return missing;
+}
+
+static void describe_stamps(struct writer *writer)
+{
+	uint32_t features = writer->traced->features;
+
+	if ((features & BIT(STAGE_QUEUE)) && kernel_caches_plug_time())
+		add_coverage_warning(
+			writer, feature_name(STAGE_QUEUE).text,
+			"this kernel's stamp is plug-cached, so a request is timed from the start of its batch");
+	if (features & BIT(FEATURE_LEAN))
+		add_coverage_warning(
+			writer, feature_name(FEATURE_LEAN).text,
+			"no stuck I/O, passthrough, requeues, failovers or arrays%s",
+			kernel_caches_plug_time()
+				? "; this kernel's stamp is plug-cached, so latency reads long by the time to build a batch"
+				: "");
+}
+
+int coverage_warnings_describe(const struct warning_sources *sources,
+			       struct strings *coverage_warnings)
+{
+	struct writer writer = { sources->traced, coverage_warnings, 0 };
+	uint32_t missing;
+
+	describe_refusals(&writer);
+	missing = describe_failures(&writer, sources);
+	describe_locks(&writer, sources->host);
+	note_if_any(&writer, STAGE_QUEUE, is_unstamped_drive, "the kernel's stamp is absent on",
+		    "; write 1 to queue/iostats");
+	if ((sources->traced->features & BIT(FEATURE_SLOW)) && !cgroups_are_in_sight(sources->host))
+		add_coverage_warning(
+			&writer, "cgroups",
+			"they are shown by number, since the top of their hierarchy is not mounted here; in a container, mount the node's /sys/fs/cgroup");
+	if (sources->only_failures)
+		return writer.result;
+	describe_stamps(&writer);
+
+	/* Most hosts have no array, and the default stages should not complain of that. */
+	if ((sources->traced->features & ALL_STAGES) != DEFAULT_STAGES)
+		note_if_none(&writer, STAGE_ARRAY, is_array, "md array");
+	if (!(missing & BIT(STAGE_SUBMIT))) {
+		note_if_none(&writer, STAGE_SUBMIT, is_nvme, "NVMe drive");
+		note_if_any(&writer, STAGE_SUBMIT, is_other_drive, "NVMe only, so not measured on",
+			    "");
+	}
+	if (!(missing & BIT(FEATURE_MIRROR)))
+		note_if_none(&writer, FEATURE_MIRROR, is_mirror, "RAID-1 or RAID-10 array");
+	note_if_any(&writer, FEATURE_BACKGROUND, is_parity_array,
+		    "only RAID-1 and RAID-10 mark their own I/O, so that of",
+		    " shows as foreground");
+	note_if_any(&writer, FEATURE_CPU, is_fabric_drive, "PCIe only, so it leaves out", "");
+	return writer.result;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* What a trace does not measure, in words, so that an empty table is never taken for no I/O. */
+#pragma once
+
+#include "sys/host.h"
+#include "trace/coverage.h"
+#include "trace/probes.h"
+#include "trace/traced_disks.h"
+#include "util/error.h"
+#include "util/text.h"
+
+struct warning_sources {
+	const struct host *host;
+	const struct traced_disks *traced;
+	const struct probes *probes;
+	/* Empty unless they failed. */
+	const struct error *inspector_failure;
+	const struct error *background_failure;
+	bool only_failures;
+	const struct coverage *coverage;
+};
+
+int coverage_warnings_describe(const struct warning_sources *sources,
+			       struct strings *coverage_warnings);

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/* The disks of a trace in the order in which they are shown: each array, then its members. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "model/finding.h"
+#include "trace/health.h"
+#include "trace/labels.h"
+
+struct place {
+	struct disk *disk;
+	struct disk *array; /* NULL unless it stands below one; it may stand below several */
+	enum trace_state trace_state;
+	struct label label;
+};
+
+/* It holds references to the disks. All zeros is an empty one. */
+struct device_tree {
+	struct place *places;
+	size_t count;
+	size_t drive_count, array_count;
+	size_t label_width; /* the widest, with a member's indent */
+};
+
+#define MEMBER_INDENT 2
+
+/* Call device_tree_free() whatever the result. */
+int device_tree_make(const struct traced_disks *traced, struct device_tree *tree);
+void device_tree_free(struct device_tree *tree);
+
+/* Whether the disk has no earlier place. */
+bool device_tree_is_first(const struct device_tree *tree, const struct place *place);
+
+/* `array` or `device`. */
+enum stage place_stage(const struct place *place);
+
+/* A word or two on what is unusual about a disk: "degraded", "rebuild 12%". Empty if nothing is. */
+struct condition {
+	enum severity severity;
+	char text[64];
+};
+
+struct condition place_condition(const struct place *place, const struct health *health);
+/* The most important finding that is about it, or NULL. */
+const struct finding *place_finding(const struct place *place, const struct findings *findings);

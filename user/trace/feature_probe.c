@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: MIT
+#include "trace/feature_probe.h"
+
+#include "trace/background.h"
+#include "trace/kernel.h"
+#include "trace/probes.h"
+
+static void add_detail(struct support *support, const char *text)
+{
+	struct error *detail = &support->detail;
+
+	text_append(detail->text, sizeof(detail->text), "%s%s", detail->text[0] ? "; " : "", text);
+}
+
+static void try_hook(const struct store *store, enum hook_id id, struct support *support)
+{
+	const struct hook_context context = { .store = store };
+	struct hook *hook = NULL;
+	struct error failure;
+
+	if (hook_attach(id, &context, &hook, &failure)) {
+		add_detail(support, failure.text);
+		return;
+	}
+	support->available = true;
+	add_detail(support, hook_kinds[id].points);
+	if (hook_batches(hook))
+		text_append(support->detail.text, sizeof(support->detail.text),
+			    " and nvme_queue_rqs");
+	hook_detach(hook);
+}
+
+static void try_hooks(const struct host *host, const struct store *store,
+		      struct feature_probe *probe)
+{
+	for (enum hook_id id = 0; id < HOOK_COUNT; id++) {
+		const struct hook_kind *kind = &hook_kinds[id];
+
+		if (kind->feature < PROBED_FEATURES &&
+		    (!kind->module || host_has_module(host, kind->module)))
+			try_hook(store, id, &probe->features[kind->feature]);
+	}
+	for (uint32_t feature = 0; feature < PROBED_FEATURES; feature++)
+		probes_check_modules(host, feature, &probe->features[feature].detail);
+}
+
+/* These have no hook of their own, or are useless without that of `device`. */
+static void add_dependencies(const struct host *host, struct support *features)
+{
+	const uint32_t dependent = (REQUEST_STAGES & ~BIT(STAGE_DEVICE)) | BIT(FEATURE_BACKGROUND);
+
+	features[STAGE_QUEUE] = (struct support){ true, { .text = "the kernel's own stamp" } };
+	if (kernel_caches_plug_time())
+		add_detail(&features[STAGE_QUEUE], "it is plug-cached");
+	features[FEATURE_BACKGROUND] = (struct support){
+		true, { .text = "RAID-1 and RAID-10, by addresses from /proc/kallsyms" }
+	};
+	if (background_check(host, &features[FEATURE_BACKGROUND].detail))
+		features[FEATURE_BACKGROUND].available = false;
+	for (uint32_t feature = 0; feature < PROBED_FEATURES; feature++)
+		if ((dependent & BIT(feature)) && !features[STAGE_DEVICE].available)
+			features[feature] =
+				(struct support){ false, { .text = "needs stage device" } };
+}
+
+int feature_probe_run(const struct host *host, struct feature_probe *probe, struct error *error)
+{
+	uint32_t features = BIT(PROBED_FEATURES) - 1;
+	struct store *store = NULL;
+	int result = kernel_check(error);
+
+	*probe = (struct feature_probe){ 0 };
+	/* As in a trace, where it must not cost the other features. */
+	if (kernel_is_locked_down())
+		features &= ~BIT(FEATURE_BACKGROUND);
+	if (!result)
+		result = store_open(&store, features, 0, error);
+	if (result)
+		return result;
+	try_hooks(host, store, probe);
+	store_close(store);
+	add_dependencies(host, probe->features);
+	return 0;
+}

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: MIT
+#include "trace/labels.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "model/names.h"
+#include "trace/print_bars.h"
+
+#define MAX_OWNER_WIDTH 48
+
+static bool name_is_shared(const struct snapshot *snapshot, const struct row_key *key)
+{
+	for (size_t i = 0; i < snapshot->row_count; i++) {
+		const struct row_key *other = &snapshot->rows[i]->key;
+
+		if (other->diskseq != key->diskseq && strcmp(other->device, key->device) == 0 &&
+		    strcmp(other->path, key->path) == 0)
+			return true;
+	}
+	return false;
+}
+
+struct label disk_label(const struct row_key *key, bool with_diskseq)
+{
+	struct label label = { "" };
+
+	text_append(label.text, sizeof(label.text), "%s%s%s", key->device, key->path[0] ? "/" : "",
+		    key->path);
+	if (with_diskseq)
+		text_append(label.text, sizeof(label.text), "#%" PRIu64, key->diskseq);
+	return label;
+}
+
+struct label device_label(const struct snapshot *snapshot, const struct row_key *key)
+{
+	return disk_label(key, key->diskseq && name_is_shared(snapshot, key));
+}
+
+struct label owner_label(const char *owner)
+{
+	size_t length = strlen(owner);
+	struct label label = { "" };
+
+	if (length > MAX_OWNER_WIDTH)
+		text_append(label.text, sizeof(label.text), "..%s",
+			    owner + length - (MAX_OWNER_WIDTH - 2));
+	else
+		text_copy(label.text, sizeof(label.text), length ? owner : "other");
+	return label;
+}
+
+const char *class_name(const struct row_key *key)
+{
+	return key->is_background ? "background" : "foreground";
+}
+
+struct figure size_label(const struct row_key *key)
+{
+	return key->size_class ? format_bytes((double)size_class_bytes(key->size_class))
+			       : (struct figure){ "other" };
+}
+
+struct figure format_quantile(const struct histogram *histogram, uint32_t thousandths)
+{
+	if (!histogram_count(histogram))
+		return (struct figure){ "-" };
+	return format_bucket(histogram_rank_bucket(histogram, thousandths, 1000));
+}
+
+struct figure format_bucket(uint32_t bucket)
+{
+	if (bucket == BUCKET_OVERFLOW)
+		return format_bucket_edge(BUCKET_OVERFLOW);
+	return format_ns((double)bucket_middle_ns(bucket));
+}
+
+struct figure format_ratio(uint64_t part, uint64_t whole)
+{
+	return whole ? format_share((double)part / (double)whole) : (struct figure){ "-" };
+}
+
+void print_losses(FILE *stream, const uint64_t lost[LOST_COUNT])
+{
+	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
+		if (lost[reason])
+			fprintf(stream, "not measured: %" PRIu64 " %s (%s)\n", lost[reason],
+				lost_terms[reason].name, lost_terms[reason].meaning);
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* Names and small pieces that the text views of a trace share. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "model/snapshot.h"
+#include "util/clock.h"
+#include "util/units.h"
+
+struct label {
+	char text[128];
+};
+
+/* nvme0n1, nvme4n1/nvme4c4n1, or loop0#17 where two disks in the snapshot have had the name. */
+struct label device_label(const struct snapshot *snapshot, const struct row_key *key);
+struct label disk_label(const struct row_key *key, bool with_diskseq);
+
+/* Cgroups and NQNs can be very long, and differ at their ends. Empty is the row of all others. */
+struct label owner_label(const char *owner);
+
+const char *class_name(const struct row_key *key);
+/* The upper edge of its size class, or "other". */
+struct figure size_label(const struct row_key *key);
+
+/* "-" without samples, ">64s" in the overflow bucket. */
+struct figure format_quantile(const struct histogram *histogram, uint32_t thousandths);
+
+/* The same figure, from the bucket that the quantile is in. */
+struct figure format_bucket(uint32_t bucket);
+
+/* "-" if `whole` is 0. */
+struct figure format_ratio(uint64_t part, uint64_t whole);
+
+/* A line for each reason that is not 0. */
+void print_losses(FILE *stream, const uint64_t lost[LOST_COUNT]);

@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: MIT
+#include "trace/print.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "model/names.h"
+#include "trace/fold_rows.h"
+#include "trace/labels.h"
+#include "trace/print_bars.h"
+#include "trace/print_cells.h"
+#include "trace/print_collectors.h"
+#include "util/clock.h"
+#include "util/table.h"
+#include "util/units.h"
+#include "util/vector.h"
+
+#define MIN_TABLE_ROWS 4
+#define PIPE_TABLE_ROWS 50
+#define LINES_AROUND_TABLE 3 /* a blank line, the title and the headings */
+
+struct page {
+	FILE *stream;
+	const struct trace_text *style;
+	const struct snapshot *snapshot;
+	const struct traced_disks *traced;
+};
+
+/* One table. With --by queue a stage has two, so that a drive's total stands above its queues. */
+struct section {
+	enum stage stage;
+	uint32_t by;
+	size_t rows;
+};
+
+static void add_columns(struct table *table, const struct section *section)
+{
+	uint32_t by = section->by;
+
+	table_left_column(table, "DEVICE");
+	if (section->stage == STAGE_TARGET && (by & BY_DEVICE)) {
+		table_left_column(table, "SUBSYSTEM");
+		table_right_column(table, "NS");
+	}
+	if (by & BY_QUEUE)
+		table_right_column(table, "QUEUE");
+	if ((by & BY_QUEUE) && section->stage != STAGE_TARGET)
+		columns_of_queue(table);
+	if (by & (BY_CGROUP | BY_INITIATOR))
+		table_left_column(table, by & BY_CGROUP ? "CGROUP" : "INITIATOR");
+	if (by & BY_CLASS)
+		table_left_column(table, "CLASS");
+	if (by & BY_SIZE)
+		table_right_column(table, "SIZE<=");
+	table_left_column(table, "OP");
+	columns_of_histogram(table);
+}
+
+static void add_row(struct table *table, const struct page *page, const struct section *section,
+		    const struct row *row)
+{
+	const struct row_key *key = &row->key;
+	const struct traced_disk *entry = traced_disks_find(page->traced, key->diskseq);
+	uint32_t by = section->by;
+
+	table_cell(table, device_label(page->snapshot, key).text);
+	if (section->stage == STAGE_TARGET && (by & BY_DEVICE)) {
+		table_cell(table, owner_label(key->subsystem).text);
+		table_cell(table, format_count(key->code).text);
+	}
+	if (by & BY_QUEUE)
+		table_cell(table,
+			   key->queue == ANY_QUEUE ? "-" : format_count((uint64_t)key->queue).text);
+	if ((by & BY_QUEUE) && section->stage != STAGE_TARGET)
+		cells_of_queue(table, entry ? entry->disk : NULL, key->queue);
+	if (by & (BY_CGROUP | BY_INITIATOR))
+		table_cell(table, owner_label(key->owner).text);
+	if (by & BY_CLASS)
+		table_cell(table, class_name(key));
+	if (by & BY_SIZE)
+		table_cell(table, size_label(key).text);
+	table_cell(table, op_name(key->op));
+	cells_of_histogram(table, &row->histogram, page->snapshot->span_ns);
+}
+
+static void add_others(struct table *table, const struct page *page, const struct folded *folded)
+{
+	struct label label = { "" };
+
+	text_append(label.text, sizeof(label.text), "%zu others", folded->other_count);
+	table_cell(table, label.text);
+	for (size_t column = 1; column < table->columns - HISTOGRAM_COLUMNS; column++)
+		table_cell(table, "-");
+	cells_of_histogram(table, &folded->others, page->snapshot->span_ns);
+}
+
+static int print_bars(const struct page *page, uint32_t by, const struct snapshot *shown)
+{
+	FILE *stream = page->stream;
+	int result = 0;
+
+	for (size_t i = 0; i < shown->row_count && !result; i++) {
+		const struct row_key *key = &shown->rows[i]->key;
+
+		fprintf(stream, "\n%s", device_label(page->snapshot, key).text);
+		if (key->subsystem[0])
+			fprintf(stream, " %s namespace %u", key->subsystem, key->code);
+		if (key->queue != ANY_QUEUE)
+			fprintf(stream, " queue %d", key->queue);
+		if (by & (BY_CGROUP | BY_INITIATOR))
+			fprintf(stream, " %s", owner_label(key->owner).text);
+		if (by & BY_CLASS)
+			fprintf(stream, " %s", class_name(key));
+		if (by & BY_SIZE)
+			fprintf(stream, " size %s", size_label(key).text);
+		fprintf(stream, " %s, stage %s\n", op_name(key->op), stage_terms[key->stage].name);
+		result = bars_print(stream, &shown->rows[i]->histogram);
+	}
+	return result;
+}
+
+static void print_title(FILE *stream, const struct section *section, const struct folded *folded)
+{
+	const struct term *stage = &stage_terms[section->stage];
+
+	if (section->by & BY_QUEUE)
+		fprintf(stream, "\n%s, by hardware queue", stage->name);
+	else
+		fprintf(stream, "\n%s: %s", stage->name, stage->meaning);
+	if (folded->other_count)
+		fputs(" (slowest by p99; --rows all)", stream);
+	else if (folded->ops_merged)
+		fputs(" (ops merged; --rows all)", stream);
+	fputc('\n', stream);
+}
+
+static int print_section(const struct page *page, const struct section *section, size_t limit)
+{
+	bool is_finest = section->by == stage_groups(section->stage, page->style->by);
+	struct table table = { 0 };
+	struct folded folded;
+	int result = fold_stage(page->snapshot, section->stage, section->by, limit, &folded);
+
+	if (result)
+		goto out;
+	print_title(page->stream, section, &folded);
+	add_columns(&table, section);
+	for (size_t i = 0; i < folded.shown.row_count; i++)
+		add_row(&table, page, section, folded.shown.rows[i]);
+	if (folded.other_count)
+		add_others(&table, page, &folded);
+	result = table_finish(&table, page->stream, page->style->screen_columns);
+	if (!result && page->style->with_bars && is_finest)
+		result = print_bars(page, section->by, &folded.shown);
+out:
+	snapshot_free(&folded.shown);
+	return result;
+}
+
+/* Appends the section unless it would be empty. */
+static int plan_section(const struct snapshot *snapshot, enum stage stage, uint32_t by,
+			struct section *sections, size_t *count)
+{
+	struct folded whole;
+	int result = fold_stage(snapshot, stage, by, SIZE_MAX, &whole);
+
+	if (whole.shown.row_count)
+		sections[(*count)++] = (struct section){ stage, by, whole.shown.row_count };
+	snapshot_free(&whole.shown);
+	return result;
+}
+
+/* The highest limit per table with which everything fits. Short tables leave room for long ones. */
+static size_t choose_limit(const struct page *page, const struct section *sections, size_t count,
+			   size_t other_lines)
+{
+	const struct trace_text *style = page->style;
+	size_t limit = style->screen_lines;
+
+	if (style->table_rows || !style->screen_lines)
+		return style->table_rows ? style->table_rows : PIPE_TABLE_ROWS;
+	for (; limit > MIN_TABLE_ROWS; limit--) {
+		size_t lines = other_lines + 3; /* the time, a blank line and the cursor */
+
+		for (size_t i = 0; i < count; i++)
+			lines += LINES_AROUND_TABLE +
+				 (sections[i].rows < limit ? sections[i].rows : limit);
+		if (lines <= style->screen_lines)
+			break;
+	}
+	return limit < MIN_TABLE_ROWS ? MIN_TABLE_ROWS : limit;
+}
+
+static int plan_sections(const struct page *page, struct section *sections, size_t *count)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(stage_order) && !result; i++) {
+		uint32_t by = stage_groups(stage_order[i], page->style->by);
+
+		result = plan_section(page->snapshot, stage_order[i], by & ~(uint32_t)BY_QUEUE,
+				      sections, count);
+		if (!result && (by & BY_QUEUE))
+			result = plan_section(page->snapshot, stage_order[i], by, sections, count);
+	}
+	return result;
+}
+
+/* What follows the tables is never folded, so it is written first, to see how much room it leaves.
+ */
+static int write_ending(const struct page *page, char **text, size_t *lines)
+{
+	size_t size = 0;
+	FILE *stream = open_memstream(text, &size);
+	int result = stream ? mirrors_print(stream, page->snapshot) : -ENOMEM;
+
+	if (!result)
+		result = cpu_cost_print(stream, page->snapshot);
+	if (!result)
+		result = troubles_print(stream, page->snapshot, page->traced);
+	if (stream && fclose(stream))
+		result = -ENOMEM;
+	for (size_t i = 0; i < size && !result; i++)
+		*lines += (*text)[i] == '\n';
+	return result;
+}
+
+int trace_text_print(FILE *stream, const struct trace_text *style, const char *label,
+		     const struct snapshot *snapshot, const struct traced_disks *traced)
+{
+	const struct page page = { stream, style, snapshot, traced };
+	struct section sections[2 * SERIES_COUNT];
+	size_t count = 0, ending_lines = 0, limit;
+	char *ending = NULL;
+	int result = plan_sections(&page, sections, &count);
+
+	if (!result)
+		result = write_ending(&page, &ending, &ending_lines);
+	limit = choose_limit(&page, sections, count, ending_lines);
+
+	fprintf(stream, "== %s of %.2f s to %s%s\n", label, (double)snapshot->span_ns / NS_PER_S,
+		format_time(snapshot->unix_ns).text, count ? "" : ": no traced I/O completed");
+	for (size_t i = 0; i < count && !result; i++)
+		result = print_section(&page, &sections[i], limit);
+	if (!result)
+		fprintf(stream, "%s%s", ending, count ? "\n" : "");
+	free(ending);
+	return result;
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* The parts of a text report that are not latency tables. Each prints nothing if it has nothing. */
+#pragma once
+
+#include <stdio.h>
+
+#include "model/snapshot.h"
+#include "trace/health.h"
+#include "trace/traced_disks.h"
+
+int mirrors_print(FILE *stream, const struct snapshot *snapshot);
+int cpu_cost_print(FILE *stream, const struct snapshot *snapshot);
+
+void down_drives_print(FILE *stream, const struct health *health,
+		       const struct traced_disks *traced);
+
+/* Stuck I/O, errors and losses. They come from every row, so that folding hides no failing drive.
+ */
+int troubles_print(FILE *stream, const struct snapshot *snapshot,
+		   const struct traced_disks *traced);

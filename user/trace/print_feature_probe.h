@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: MIT */
+/* The report of `check`. */
+#pragma once
+
+#include <stdio.h>
+
+#include "filter/program.h"
+#include "sys/host.h"
+#include "trace/feature_probe.h"
+
+/* What is neither a stage nor a collector, and loads apart from them. */
+enum extra {
+	EXTRA_SLOW,
+	EXTRA_IN_FLIGHT,
+	EXTRAS
+};
+
+struct check_report {
+	struct host host;
+	struct feature_probe probe;
+	struct support extras[EXTRAS];
+	struct xdp_support xdp[BUFFERINGS];
+};
+
+int feature_probe_print_text(FILE *stream, const struct check_report *report);
+int feature_probe_print_json(FILE *stream, const struct check_report *report);

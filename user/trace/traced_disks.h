@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: MIT */
+/* The disks of a trace: gives each selected disk its pages, and keeps the counts of those gone. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "model/snapshot.h"
+#include "sys/host.h"
+#include "sys/selection.h"
+#include "trace/inflight.h"
+#include "trace/inspector.h"
+#include "trace/store.h"
+#include "util/error.h"
+
+enum trace_state {
+	TRACE_STATE_IGNORED, /* not selected, or in no stage that is on */
+	TRACE_STATE_EMPTY,   /* has no medium and has done no I/O, so it has no pages yet */
+	TRACE_STATE_TRACED,
+	TRACE_STATE_REFUSED, /* selected, but it cannot be traced */
+	TRACE_STATE_GONE,    /* was traced */
+};
+
+struct traced_disk {
+	struct disk *disk;
+	enum trace_state trace_state;
+	struct error refusal;
+	struct pages *pages;
+	struct snapshot retired; /* from pages that it no longer has */
+	uint64_t gone_ns;	 /* CLOCK_MONOTONIC, with TRACE_STATE_GONE */
+	bool is_new;		 /* first seen by the last update */
+	bool had_unknown_disk_io;
+	struct sweep sweep; /* of its present pages */
+
+	/* While it is not selected, in case it becomes a member of a disk that is. */
+	struct pages *reserved;
+	uint64_t unwanted_ios; /* the kernel's count, at a time when it was not yet a member */
+	uint64_t marked_ios;   /* that count, just before the present rescan */
+	bool is_late;	       /* it has become one, and nothing has counted its I/O since */
+	bool has_unknown_loss; /* and the kernel keeps no count either */
+};
+
+struct traced_disks {
+	struct store *store;
+	const struct selection *selection;
+	uint32_t features;
+	struct inspector *inspector; /* NULL if it did not load, and then never with FEATURE_LEAN */
+	bool reserves_pages;	     /* bpf/holder.bpf.c is attached */
+
+	struct traced_disk *entries;
+	size_t count;
+	struct snapshot departed; /* the forgotten disks together, by stage and op */
+	uint64_t unregistered;	  /* I/O on wanted disks before they had pages, or after */
+	uint64_t generation;	  /* rises whenever an entry that is not ignored changes */
+};
+
+/* Call before each rescan of the host. */
+void traced_disks_mark(struct traced_disks *traced, const struct host *host);
+/* Brings the roster and the store in line with the host. Fails only for lack of memory. */
+int traced_disks_update(struct traced_disks *traced, const struct host *host);
+/* Call once the hooks for its disks are attached: declares what late members did until then. */
+void traced_disks_declare_late(struct traced_disks *traced, const struct host *host);
+
+int traced_disks_read(const struct traced_disks *traced, uint32_t by, struct snapshot *into);
+int traced_disks_read_inflight(struct traced_disks *traced, const struct host *host,
+			       struct snapshot *into);
+/* The low half of `diskseq` is enough: the programs keep no more. */
+const struct traced_disk *traced_disks_find(const struct traced_disks *traced, uint64_t diskseq);
+void traced_disks_forget_gone(struct traced_disks *traced, uint64_t least_age_ns);
+void traced_disks_free(struct traced_disks *traced);

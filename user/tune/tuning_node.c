@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: MIT
+/* Interrupts, huge pages and poll queues. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "sys/sysfs.h"
+#include "tune/tuning.h"
+#include "util/file.h"
+#include "util/parse.h"
+
+#define MAX_CPUS 8192
+#define MODULE_OPTIONS "/etc/modprobe.d"
+
+struct cpu_list {
+	uint16_t numbers[MAX_CPUS];
+	size_t count;
+};
+
+/* Isolated CPUs are meant to be spared interrupts. */
+static int list_local_cpus(const struct inventory_nic *nic, struct cpu_list *cpus)
+{
+	char *online, *isolated;
+	int result;
+
+	sysfs_read_cpu_list(AT_FDCWD, "/sys/devices/system/cpu/online", &online);
+	sysfs_read_cpu_list(AT_FDCWD, "/sys/devices/system/cpu/isolated", &isolated);
+	result = online && isolated ? 0 : -ENOMEM;
+	cpus->count = 0;
+	for (uint16_t cpu = 0; cpu < MAX_CPUS && !result; cpu++)
+		if (parse_list_has(nic->local_cpus, cpu) && parse_list_has(online, cpu) &&
+		    !parse_list_has(isolated, cpu))
+			cpus->numbers[cpus->count++] = cpu;
+	free(online);
+	free(isolated);
+	return result;
+}
+
+static struct step irq_setting(struct plan *plan, const struct inventory_nic *nic, uint32_t irq)
+{
+	return (struct step){
+		.kind = STEP_SET,
+		.id = "nic_irqs",
+		.subject = plan_text(plan, "%s irq %u", nic->name, irq),
+		.path = plan_text(plan, "/proc/irq/%u/smp_affinity_list", irq),
+		.is_extra = true,
+	};
+}
+
+/*
+ * `turn` goes on from one NIC to the next, so that they do not all begin at the same CPU. nvmet-tcp
+ * serves a connection on the CPU that takes its interrupt, so doubling up would cost it CPUs.
+ */
+static void pin_nic(const struct tuning *tuning, const struct inventory_nic *nic, size_t *turn,
+		    struct strings *pinned)
+{
+	struct plan *plan = tuning->plan;
+	struct cpu_list cpus;
+	size_t managed = 0;
+
+	plan_check(plan, list_local_cpus(nic, &cpus), NULL);
+	if (nic->irq_count > cpus.count)
+		plan_note(
+			plan, "irqs-exceed-cpus", SEVERITY_INFO, nic->name,
+			"None: NVMe/TCP works on the CPUs that take them, and pinning would leave it fewer.",
+			"%s has %u interrupts, but its NUMA node has CPUs for only %zu, so they are not pinned.",
+			nic->name, nic->irq_count, cpus.count);
+	for (uint32_t i = 0; i < nic->irq_count; i++) {
+		struct step step = irq_setting(plan, nic, nic->irqs[i]);
+		const struct step *entry = journal_find(tuning->journal, &step);
+
+		/* The ports of one PCI function share its interrupts. */
+		if (strings_contain(pinned, step.path))
+			continue;
+		plan_check(plan, strings_add(pinned, step.path), NULL);
+		if (nic->irq_count > cpus.count) {
+			tuning_restore(tuning, step);
+			continue;
+		}
+		step.value = plan_text(plan, "%u", cpus.numbers[(*turn)++ % cpus.count]);
+		if (entry && entry->outcome == OUTCOME_MANAGED)
+			managed++;
+		else
+			plan_add(plan, &step);
+	}
+	if (managed)
+		plan_note(
+			plan, "managed-irqs", SEVERITY_INFO, nic->name,
+			"None: the kernel spreads them over the CPUs itself.",
+			"The kernel manages %zu of the interrupts of %s, and they are not pinned.",
+			managed, nic->name);
+}
+
+static void pin_nics(const struct tuning *tuning)
+{
+	const struct inventory *inventory = tuning->inventory;
+	struct strings pinned = { 0 };
+	size_t turn = 0;
+
+	for (size_t i = 0; i < inventory->nic_count; i++) {
+		const struct inventory_nic *nic = &inventory->nics[i];
+
+		if (!nic->irq_count)
+			continue;
+		if (inventory->irqbalance_pid[0])
+			plan_note(
+				tuning->plan, "irqbalance", SEVERITY_INFO, nic->name,
+				"To have them pinned, stop irqbalance and apply again.",
+				"irqbalance is running and would move them back, so the interrupts of %s are not pinned.",
+				nic->name);
+		else if (nic->pci.numa_node < 0)
+			plan_note(
+				tuning->plan, "no-numa-node", SEVERITY_INFO, nic->name,
+				"None, on a machine with one node.",
+				"The firmware gives %s no NUMA node, so its interrupts are not pinned.",
+				nic->name);
+		else
+			pin_nic(tuning, nic, &turn, &pinned);
+	}
+	strings_free(&pinned);
+}
+
+static void report_nvme_irqs(const struct tuning *tuning)
+{
+	size_t queues = 0;
+
+	for (size_t i = 0; i < tuning->inventory->drive_count; i++) {
+		const struct inventory_drive *drive = &tuning->inventory->drives[i];
+
+		for (uint32_t j = 0; drive->is_pcie && j < drive->disk->queues.count; j++)
+			queues += drive->disk->queues.items[j].irq != NO_IRQ;
+	}
+	if (queues)
+		plan_note(
+			tuning->plan, "managed-irqs", SEVERITY_INFO, "nvme",
+			"'nvmescope audit --queues' shows where they go.",
+			"The kernel manages the interrupts of the %zu NVMe queues, and they cannot be pinned.",
+			queues);
+}
+
+static void reserve_huge_pages(const struct tuning *tuning, const struct goal *goal)
+{
+	struct plan *plan = tuning->plan;
+	const char *path =
+		plan_text(plan, "/sys/kernel/mm/hugepages/hugepages-%" PRIu64 "kB/nr_hugepages",
+			  goal->page_kib);
+	double available = (double)host_available_memory(&tuning->inventory->host);
+	double kept = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / 8;
+	double page_bytes = (double)goal->page_kib * 1024;
+	uint64_t reserved;
+
+	if (sysfs_read_u64(AT_FDCWD, path, &reserved))
+		plan_refuse(
+			plan, -EINVAL, "no-huge-pages",
+			"huge_pages: this machine has no pages of %s; see /sys/kernel/mm/hugepages",
+			format_bytes(page_bytes).text);
+	else if (goal->number > reserved &&
+		 (double)(goal->number - reserved) * page_bytes > available - kept)
+		plan_refuse(
+			plan, -ENOMEM, "not-enough-memory",
+			"huge_pages: %s more would leave less than an eighth of the memory, of which %s is available",
+			format_bytes((double)(goal->number - reserved) * page_bytes).text,
+			format_bytes(available).text);
+	if (goal->number < reserved)
+		plan_note(plan, "pool-shrinks", SEVERITY_WARNING, "memory",
+			  "Ask for more, if programs count on them.",
+			  "The pool of huge pages shrinks from %" PRIu64 " to %" PRIu64 ".",
+			  reserved, goal->number);
+	plan_add(plan, &(struct step){ .kind = STEP_SET,
+				       .id = "huge_pages",
+				       .subject = plan_text(plan, "%" PRIu64 "kB", goal->page_kib),
+				       .path = path,
+				       .value = plan_text(plan, "%" PRIu64, goal->number),
+				       .is_extra = true });
+}
+
+/* The parameter can be written now, but would then strike at a controller's next reset. */
+static void set_poll_queues(const struct tuning *tuning, const struct goal *goal)
+{
+	bool is_built_in = sysfs_exists(AT_FDCWD, "/sys/module/nvme") &&
+			   !sysfs_exists(AT_FDCWD, "/sys/module/nvme/initstate");
+	struct plan *plan = tuning->plan;
+	struct step step = { .effect = EFFECT_NEXT_BOOT,
+			     .id = "poll_queues",
+			     .subject = "nvme",
+			     .path = MODULE_OPTIONS,
+			     .mode = 0755,
+			     .is_extra = true };
+	uint64_t now;
+
+	sysfs_read_u64(AT_FDCWD, "/sys/module/nvme/parameters/poll_queues", &now);
+	if (now != goal->number)
+		plan_note(
+			plan, "poll-queues-pending", is_built_in ? SEVERITY_WARNING : SEVERITY_INFO,
+			"nvme",
+			is_built_in
+				? "The driver is built in: add nvme.poll_queues=N to the kernel's command line, and reboot."
+				: "Rebuild the initramfs (update-initramfs -u, or dracut -f), which loads the driver, and reboot.",
+			"The driver runs with %" PRIu64 " poll queues, not %" PRIu64
+			". No controller is reset to change that.",
+			now, goal->number);
+	if (is_built_in)
+		return;
+	plan_add_dirs(plan, &step);
+	step.kind = STEP_FILE;
+	step.path = MODULE_OPTIONS "/nvmescope.conf";
+	step.value = plan_text(plan, "options nvme poll_queues=%" PRIu64 "\n", goal->number);
+	step.mode = 0644;
+	plan_add(plan, &step);
+}
+
+void tuning_plan_node(const struct tuning *tuning)
+{
+	const struct goal *goals = tuning->profile->goals;
+
+	if (goals[TUNE_NIC_IRQS].is_set)
+		pin_nics(tuning);
+	report_nvme_irqs(tuning);
+	if (goals[TUNE_HUGE_PAGES].is_set)
+		reserve_huge_pages(tuning, &goals[TUNE_HUGE_PAGES]);
+	if (goals[TUNE_POLL_QUEUES].is_set)
+		set_poll_queues(tuning, &goals[TUNE_POLL_QUEUES]);
+}

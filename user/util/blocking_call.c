@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+#include "util/blocking_call.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/prctl.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "util/clock.h"
+#include "util/vector.h"
+#include "util/worker.h"
+
+/* The children that passed their limit. */
+static pid_t *overdue;
+static size_t overdue_count;
+
+static void reap_overdue(void)
+{
+	for (size_t i = overdue_count; i--;)
+		if (waitpid(overdue[i], NULL, WNOHANG))
+			overdue[i] = overdue[--overdue_count];
+}
+
+static void abandon(pid_t child)
+{
+	pid_t *grown = vector_grow(overdue, overdue_count, sizeof(*grown));
+
+	kill(child, SIGKILL);
+	if (!grown)
+		return;
+	overdue = grown;
+	overdue[overdue_count++] = child;
+}
+
+struct order {
+	const struct blocking_call *call;
+	pid_t parent;
+};
+
+/* A change that has not begun when its command is killed is never made. */
+static void serve(int socket, const void *context)
+{
+	const struct order *order = context;
+	const struct blocking_call *call = order->call;
+	int result;
+	const struct iovec parts[] = { { &result, sizeof(result) },
+				       { call->reply, call->reply_size } };
+
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != order->parent)
+		return;
+	result = call->function(call->argument, call->reply);
+	_exit(writev(socket, parts, ARRAY_SIZE(parts)) < 0);
+}
+
+/* A signal does not cut the wait short. */
+static bool becomes_readable(int socket, uint64_t limit_ns)
+{
+	const uint64_t end = clock_ns(CLOCK_MONOTONIC) + limit_ns;
+	struct pollfd ready = { .fd = socket, .events = POLLIN };
+
+	for (uint64_t now; (now = clock_ns(CLOCK_MONOTONIC)) < end;)
+		if (poll(&ready, 1, (int)((end - now) / NS_PER_MS) + 1) > 0)
+			return true;
+	return poll(&ready, 1, 0) > 0;
+}
+
+int blocking_call_run(const struct blocking_call *call)
+{
+	struct worker worker;
+	struct error unused;
+	int result;
+	const struct iovec parts[] = { { &result, sizeof(result) },
+				       { call->reply, call->reply_size } };
+
+	reap_overdue();
+	result = worker_start(&worker, serve, &(struct order){ call, getpid() }, NULL, 0, &unused);
+	if (result)
+		return result;
+	if (!becomes_readable(worker.socket, call->limit_ns)) {
+		close(worker.socket);
+		abandon(worker.pid);
+		return -EINPROGRESS;
+	}
+	if (readv(worker.socket, parts, ARRAY_SIZE(parts)) !=
+	    (ssize_t)(sizeof(result) + call->reply_size))
+		result = -ECHILD;
+	worker_close(&worker, true);
+	return result;
+}

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <json.h>
+#include <string.h>
+
+#include "util/field.h"
+#include "util/file.h"
+
+static int parse(const char *text, struct json_object **node, struct error *error)
+{
+	struct json_tokener *tokener = json_tokener_new();
+	size_t length = strlen(text), end, line = 1;
+	enum json_tokener_error failure;
+
+	if (!tokener)
+		return error_no_memory(error);
+	*node = json_tokener_parse_ex(tokener, text, (int)length + 1);
+	failure = json_tokener_get_error(tokener);
+	end = json_tokener_get_parse_end(tokener);
+	json_tokener_free(tokener);
+	if (*node && end >= length)
+		return 0;
+	for (size_t i = 0; i < end && i < length; i++)
+		line += text[i] == '\n';
+	return error_set(error, -EINVAL, "bad-json", "it is not JSON: %s on line %zu",
+			 failure ? json_tokener_error_desc(failure)
+			 : *node ? "more text after the end"
+				 : "only a null",
+			 line);
+}
+
+int field_read_file(const char *path, void (*take)(const struct field *document, void *context),
+		    void *context, struct error *error)
+{
+	struct verdict verdict = { 0 };
+	struct field document = { .verdict = &verdict };
+	char *text;
+	int result = file_read_text(path, &text, error);
+
+	if (result)
+		return result;
+	verdict.result = parse(text + (text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0),
+			       &document.node, &verdict.error);
+	if (verdict.result) {
+		json_object_put(document.node);
+		document.node = NULL;
+		text_blank_invisibles(text);
+		verdict.result = parse(text, &document.node, &verdict.error);
+	}
+	if (!verdict.result)
+		take(&document, context);
+	json_object_put(document.node);
+	free(text);
+	return verdict.result ? error_set(error, verdict.result, verdict.error.id, "%s: %s", path,
+					  verdict.error.text)
+			      : 0;
+}
+
+void field_check_version(const struct field *document, unsigned int known)
+{
+	const struct field version = field_need(document, "version");
+
+	if (field_number(version, UINT64_MAX) != known)
+		field_fail_as(&version, "unknown-version",
+			      "is unknown to this release, which reads %u", known);
+}

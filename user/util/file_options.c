@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: MIT
+#include "util/file_options.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/file.h"
+#include "util/file_uses.h"
+#include "util/output_check.h"
+#include "util/paths.h"
+#include "util/vector.h"
+#include "util/worker.h"
+
+#define INVENTORY_FILE "inventory.json"
+
+/* Every option whose value goes to util/output.h. */
+static const char *const output_options[] = { "output", "html", "script", "pcap" };
+
+static struct {
+	const char *option, *path;
+} merged_files[] = { { "inventory", NULL }, { "file-sd", NULL } };
+
+/* A file that a command reads itself is also noted then, whatever named it. */
+static const char *const input_options[] = { "allow-file", "config",  "from",	      "hook",
+					     "policy",	   "profile", "workload-file" };
+
+static const char *const state_files[] = { "*.lock",	   "drives.json",	"fabric.json",
+					   "filter.state", "fabric-policy.ini", "tune.conf",
+					   "tuning.json",  INVENTORY_FILE };
+
+static void note_state_dir(const char *dir)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(state_files); i++)
+		file_use_dir(FILE_STATE, dir, state_files[i]);
+	file_use_dir(FILE_STATE, path_of("%s/wiped", dir).text, NULL);
+}
+
+static void note_capture(const char *dir)
+{
+	file_use_dir(FILE_INPUT, path_of("%s/sys", dir).text, NULL);
+	file_use_dir(FILE_INPUT, path_of("%s/proc", dir).text, NULL);
+	file_use_dir(FILE_INPUT, dir, "nvmescope-capture");
+}
+
+static void note_results(const char *dir)
+{
+	file_use_dir(FILE_STATE, dir, RESULTS_FILE);
+	file_use_dir(FILE_STATE, path_of("%s/raw", dir).text, NULL);
+}
+
+static const struct {
+	const char *name;
+	void (*note)(const char *value);
+} other_options[] = {
+	{ "state-dir", note_state_dir }, { "root", note_capture },
+	{ "capture", note_capture },	 { "results", note_results },
+	{ "device", note_file_operand },
+};
+
+void note_default_files(void)
+{
+	note_state_dir(DEFAULT_STATE_DIR);
+	file_use_dir(FILE_STATE, LIMITS_DIR, "rebuild-*");
+	file_use_dir(FILE_STATE, "/etc/nvmescope", "export.conf");
+	file_use_descriptor(FILE_OUTPUT, STDERR_FILENO);
+}
+
+void note_file_option(const char *name, const char *value)
+{
+	if (!strcmp(value, "-"))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(output_options); i++)
+		if (!strcmp(name, output_options[i]))
+			file_use_path(FILE_OUTPUT, output_options[i], value);
+	for (size_t i = 0; i < ARRAY_SIZE(merged_files); i++) {
+		if (!strcmp(name, merged_files[i].option)) {
+			merged_files[i].path = value;
+			file_use_path(FILE_OUTPUT, merged_files[i].option, value);
+		}
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(input_options); i++)
+		if (!strcmp(name, input_options[i]))
+			file_use_path(FILE_INPUT, NULL, value);
+	for (size_t i = 0; i < ARRAY_SIZE(other_options); i++)
+		if (!strcmp(name, other_options[i].name))
+			other_options[i].note(value);
+}
+
+/* `trace -d md0 -o md0` names a device and a file. */
+static bool is_device_name(const char *word)
+{
+	static const char *const dirs[] = { "/sys/class/block", "/sys/class/nvme", "/dev/md" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(dirs) && !strchr(word, '/'); i++)
+		if (!access(path_of("%s/%s", dirs[i], word).text, F_OK))
+			return true;
+	return false;
+}
+
+void note_file_operand(const char *word)
+{
+	const char *value = strchr(word, '=');
+
+	if (!strcmp(word, "-"))
+		file_use_descriptor(FILE_INPUT, STDIN_FILENO);
+	else if (!is_device_name(word))
+		file_use_path(FILE_INPUT, NULL, word);
+	/* As in fio's --filename=FILE, but not its --rw=read. */
+	if (value && strpbrk(value, "./"))
+		file_use_path(FILE_INPUT, NULL, value + 1);
+}
+
+void forget_noted_files(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(merged_files); i++)
+		merged_files[i].path = NULL;
+	file_uses_forget();
+}
+
+/* The plan makes a missing folder, and refuses a path that is otherwise wrong. */
+static int check_merged_file(const void *path, struct buffer *reply, struct error *error)
+{
+	struct safe_path place;
+	struct stat status;
+	int result;
+
+	(void)reply;
+	if (safe_path_find(path, &place, error))
+		return 0;
+	result = output_check_target(path, &place, &status, error);
+	close(place.dir);
+	return result == -EISDIR ? 0 : result;
+}
+
+int check_merged_files(struct error *error)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(merged_files) && !result; i++) {
+		const char *path = merged_files[i].path;
+		const struct file_work work = { path, check_merged_file, path, WORKER_LIMIT_NS };
+
+		/* In the state folder, this is where the inventory goes by default. */
+		if (path && (strcmp(merged_files[i].option, "inventory") != 0 ||
+			     strcmp(basename(path), INVENTORY_FILE) != 0))
+			result = worker_run(&work, NULL, error);
+	}
+	return result;
+}

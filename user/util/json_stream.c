@@ -1,0 +1,418 @@
+// SPDX-License-Identifier: MIT
+#include "util/json_stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <json-c/json.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "util/file_uses.h"
+#include "util/text.h"
+
+/* RHEL 9's json-c 0.14 cannot be strict about an object that another follows. */
+#ifdef JSON_TOKENER_ALLOW_TRAILING_CHARS
+#define STRICT_FLAGS (JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS)
+#else
+#define STRICT_FLAGS 0
+#endif
+
+#define UTF8_MARK "\xef\xbb\xbf"
+#define BUFFER_SIZE 65536
+#define MAX_KEPT_LINES 20
+#define LEAST_HOLE 4   /* UTF-32 has three zeros in a row */
+#define QUOTED_SIZE 40 /* of a line that is refused; also the most that is looked ahead */
+
+struct json_stream {
+	const char *name, *chatter, *opening;
+	size_t max_object_mib;
+	struct strings *kept;
+	gzFile file;
+	struct json_tokener *tokener;
+	struct json_object *object;
+	size_t line, object_line, hole_count;
+	bool is_drained, is_cut, is_device, has_had_object, is_at_line_start;
+	size_t next, end; /* the unread part of the buffer, which a NUL follows */
+	char buffer[BUFFER_SIZE + 1];
+};
+
+int json_stream_open(struct json_stream **stream, const char *path, size_t max_object_mib,
+		     const char *chatter, struct error *error)
+{
+	bool is_stdin = strcmp(path, "-") == 0;
+	int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	struct json_stream *made;
+	struct stat status;
+
+	*stream = NULL;
+	if (fd < 0)
+		return error_set(error, -errno, "cannot-read", "cannot read %s: %s", path,
+				 strerror(errno));
+	file_use_descriptor(FILE_INPUT, fd);
+	made = calloc(1, sizeof(*made));
+	if (made) {
+		made->tokener = json_tokener_new();
+		made->file = gzdopen(fd, "r");
+	}
+	if (!made || !made->file)
+		close(fd);
+	if (!made || !made->file || !made->tokener) {
+		json_stream_close(made);
+		return error_no_memory(error);
+	}
+	made->name = is_stdin ? "standard input" : path;
+	made->chatter = chatter;
+	made->max_object_mib = max_object_mib;
+	made->is_device =
+		!fstat(fd, &status) && !S_ISREG(status.st_mode) && !S_ISFIFO(status.st_mode);
+	made->line = 1;
+	*stream = made;
+	return 0;
+}
+
+void json_stream_close(struct json_stream *stream)
+{
+	if (!stream)
+		return;
+	json_object_put(stream->object);
+	if (stream->tokener)
+		json_tokener_free(stream->tokener);
+	if (stream->file)
+		gzclose(stream->file);
+	free(stream);
+}
+
+/* Afterwards QUOTED_SIZE bytes are unread, or all that the file still has. */
+static int fill(struct json_stream *stream, struct error *error)
+{
+	size_t left = stream->end - stream->next;
+	int count, status;
+
+	if (left >= QUOTED_SIZE || stream->is_drained)
+		return 0;
+	memmove(stream->buffer, stream->buffer + stream->next, left);
+	count = gzread(stream->file, stream->buffer + left, (unsigned int)(BUFFER_SIZE - left));
+	gzerror(stream->file, &status);
+	if (status == Z_ERRNO)
+		return error_set(error, -EIO, "cannot-read", "cannot read %s: %s", stream->name,
+				 strerror(errno));
+	if (count < 0)
+		return error_set(error, -EINVAL, "damaged-gzip", "%s:%zu: the gzip data is damaged",
+				 stream->name, stream->line);
+	stream->next = 0;
+	stream->end = left + (size_t)count;
+	stream->buffer[stream->end] = '\0';
+	stream->is_drained = stream->end < BUFFER_SIZE;
+	stream->is_cut |= status == Z_BUF_ERROR;
+	return 0;
+}
+
+static void advance(struct json_stream *stream, size_t count)
+{
+	for (; count; count--) {
+		stream->is_at_line_start = stream->buffer[stream->next++] == '\n';
+		stream->line += stream->is_at_line_start;
+	}
+}
+
+/* To the next object, or to whatever stands in its place. */
+static int skip_filler(struct json_stream *stream, struct error *error)
+{
+	bool is_in_chatter = false;
+
+	for (;;) {
+		int result = fill(stream, error);
+		const char *text = stream->buffer + stream->next;
+
+		if (result || stream->next == stream->end)
+			return result;
+		is_in_chatter = *text && *text != '\n' &&
+				(is_in_chatter || text_starts_with(text, stream->chatter));
+		if (text_starts_with(text, UTF8_MARK))
+			advance(stream, strlen(UTF8_MARK));
+		else if (is_in_chatter || strspn(text, " \t\r\n"))
+			advance(stream, 1);
+		else
+			return 0;
+	}
+}
+
+static int refuse_binary(const struct json_stream *stream, struct error *error)
+{
+	return error_set(error, -EINVAL, "not-utf8",
+			 "%s:%zu: this is UTF-16 or binary, and not UTF-8 text", stream->name,
+			 stream->line);
+}
+
+/* What follows a hole can be the rest of a line, whose start the truncation took. */
+static int skip_to_opening(struct json_stream *stream, struct error *error)
+{
+	size_t limit = stream->max_object_mib << 20;
+	int result = 0;
+
+	while (!result && stream->next < stream->end) {
+		const char *text = stream->buffer + stream->next;
+
+		if (text_starts_with(text, stream->opening)) {
+			stream->hole_count++;
+			return 0;
+		}
+		if (!limit--)
+			return refuse_binary(stream, error);
+		advance(stream, 1);
+		result = fill(stream, error);
+	}
+	stream->is_cut = true;
+	return result || stream->has_had_object ? result : refuse_binary(stream, error);
+}
+
+/*
+ * After a power failure, a file's last blocks can read as zeros. A file that was truncated under a
+ * writer without O_APPEND has zeros up to where that went on, which can be gigabytes.
+ */
+static int take_zeros(struct json_stream *stream, struct error *error)
+{
+	const size_t limit =
+		stream->opening && !stream->is_device ? SIZE_MAX : stream->max_object_mib << 20;
+	size_t count = 0;
+	int result = 0;
+
+	while (!result && count < limit && stream->next < stream->end &&
+	       !stream->buffer[stream->next]) {
+		for (; stream->next < stream->end && !stream->buffer[stream->next]; stream->next++)
+			count++;
+		result = fill(stream, error);
+	}
+	if (result || stream->next == stream->end) {
+		stream->is_cut = true;
+		return result;
+	}
+	if (!stream->opening || count < LEAST_HOLE || count >= limit)
+		return refuse_binary(stream, error);
+	return skip_to_opening(stream, error);
+}
+
+static int refuse_line(const struct json_stream *stream, struct error *error)
+{
+	const char *text = stream->buffer + stream->next;
+	char start[QUOTED_SIZE], quoted[2 * QUOTED_SIZE];
+
+	if (text_starts_with(text, "\xff\xfe") || text_starts_with(text, "\xfe\xff"))
+		return error_set(error, -EINVAL, "not-utf8",
+				 "%s is UTF-16: convert it with 'iconv -f UTF-16 -t UTF-8'",
+				 stream->name);
+	if (*text == '[')
+		return error_set(
+			error, -EINVAL, "bad-json",
+			"%s:%zu: a list where an object belongs: unwrap it with jq -c '.[]'",
+			stream->name, stream->line);
+	text_copy(start, sizeof(start), text);
+	start[strcspn(start, "\r\n")] = '\0';
+	text_escape(quoted, sizeof(quoted), start, ESCAPE_NON_ASCII);
+	return error_set(error, -EINVAL, "bad-json", "%s:%zu: not a JSON object: '%s'",
+			 stream->name, stream->line, quoted);
+}
+
+/* A line that was cut and then given a newline, as an editor does, is still only a cut. */
+static int refuse_object(struct json_stream *stream, enum json_tokener_error fault,
+			 struct error *error)
+{
+	size_t line = stream->line;
+	int result = skip_filler(stream, error);
+
+	if (result || (stream->next == stream->end && stream->line > line)) {
+		stream->is_cut = true;
+		return result;
+	}
+	error_set(error, -EINVAL, "bad-json", "%s:%zu: broken JSON: %s", stream->name,
+		  stream->object_line, json_tokener_error_desc(fault));
+	if (line != stream->object_line)
+		text_append(error->text, sizeof(error->text), " on line %zu", line);
+	return -EINVAL;
+}
+
+/* The text that the parser may have: it ends before an opening, or what may be the start of one. */
+static size_t measure_text(const struct json_stream *stream)
+{
+	const char *text = stream->buffer + stream->next, *opening;
+	const size_t length = strlen(text);
+
+	if (!length || !stream->opening)
+		return length;
+	opening = strstr(text + 1, stream->opening);
+	if (opening)
+		return (size_t)(opening - text);
+	if (stream->is_drained || stream->next + length < stream->end)
+		return length;
+	return length - strlen(stream->opening);
+}
+
+/* logrotate's copy can end inside a line, and cat then puts the next part's first line there. */
+static bool is_interrupted(const struct json_stream *stream)
+{
+	return stream->opening && !stream->is_at_line_start &&
+	       text_starts_with(stream->buffer + stream->next, stream->opening);
+}
+
+static bool is_ascii(char byte)
+{
+	return (unsigned char)byte < 0x80;
+}
+
+/*
+ * Gives the parser up to `length` bytes, and returns how many it took. When strict, json-c 0.18
+ * takes every byte beyond ASCII for a control character, so it gets those apart from the rest.
+ */
+static size_t feed_parser(struct json_stream *stream, const char *text, size_t length)
+{
+	size_t taken = 0;
+
+	do {
+		const bool is_strict = is_ascii(text[taken]);
+		size_t end = taken + 1;
+
+		/* No further than the line, which is most often all of the object. */
+		while (end < length && is_ascii(text[end]) == is_strict && text[end - 1] != '\n')
+			end++;
+		json_tokener_set_flags(stream->tokener, is_strict ? STRICT_FLAGS : 0);
+		stream->object =
+			json_tokener_parse_ex(stream->tokener, text + taken, (int)(end - taken));
+		taken += json_tokener_get_parse_end(stream->tokener);
+	} while (taken < length &&
+		 json_tokener_get_error(stream->tokener) == json_tokener_continue);
+	return taken;
+}
+
+/* It leaves no object at a cut, and after a hole. */
+static int parse_object(struct json_stream *stream, struct error *error)
+{
+	size_t size = 0;
+	int result = 0;
+
+	json_tokener_reset(stream->tokener);
+	while (!result) {
+		const char *text = stream->buffer + stream->next;
+		size_t length = measure_text(stream);
+		enum json_tokener_error fault;
+
+		if (!length)
+			return take_zeros(stream, error);
+		if (size && is_interrupted(stream)) {
+			stream->hole_count++;
+			return 0;
+		}
+		length = feed_parser(stream, text, length);
+		fault = json_tokener_get_error(stream->tokener);
+		advance(stream, length);
+		size += length;
+		if (size > stream->max_object_mib << 20)
+			return error_set(error, -EFBIG, "file-too-large",
+					 "%s:%zu: the line is over the limit of %zu MiB",
+					 stream->name, stream->object_line, stream->max_object_mib);
+		if (stream->object)
+			return 0;
+		if (fault != json_tokener_continue)
+			return refuse_object(stream, fault, error);
+		result = fill(stream, error);
+	}
+	return result;
+}
+
+int json_stream_peek(struct json_stream *stream, const char **text, struct error *error)
+{
+	int result = fill(stream, error);
+
+	*text = stream->buffer + stream->next;
+	return result;
+}
+
+void json_stream_keep_text(struct json_stream *stream, struct strings *lines)
+{
+	stream->kept = lines;
+}
+
+void json_stream_resume_at(struct json_stream *stream, const char *opening)
+{
+	stream->opening = opening;
+}
+
+static int keep_line(struct json_stream *stream, struct error *error)
+{
+	char line[256] = "", escaped[4 * sizeof(line)];
+	size_t length = 0;
+	int result = 0;
+
+	while (!result && !strchr("\r\n", stream->buffer[stream->next])) {
+		if (length < sizeof(line) - 1)
+			line[length++] = stream->buffer[stream->next];
+		advance(stream, 1);
+		result = fill(stream, error);
+	}
+	text_escape(escaped, sizeof(escaped), line, ESCAPE_NON_ASCII);
+	if (!result && stream->kept->count < MAX_KEPT_LINES &&
+	    strings_add_unique(stream->kept, escaped))
+		return error_no_memory(error);
+	return result;
+}
+
+static int skip_to_object(struct json_stream *stream, struct error *error)
+{
+	int result = skip_filler(stream, error);
+
+	while (!result && stream->kept && !strchr("{", stream->buffer[stream->next])) {
+		result = keep_line(stream, error);
+		if (!result)
+			result = skip_filler(stream, error);
+	}
+	return result;
+}
+
+static int read_object(struct json_stream *stream, struct error *error)
+{
+	int result = skip_to_object(stream, error);
+	char first = stream->buffer[stream->next];
+
+	json_object_put(stream->object);
+	stream->object = NULL;
+	stream->object_line = stream->line;
+	if (result || stream->next == stream->end)
+		return result;
+	return first && first != '{' ? refuse_line(stream, error) : parse_object(stream, error);
+}
+
+int json_stream_next(struct json_stream *stream, struct json_object **object, struct error *error)
+{
+	size_t holes;
+	int result;
+
+	do {
+		holes = stream->hole_count;
+		result = read_object(stream, error);
+	} while (!result && stream->hole_count > holes);
+	*object = result ? NULL : stream->object;
+	stream->has_had_object |= *object != NULL;
+	return result;
+}
+
+size_t json_stream_holes(const struct json_stream *stream)
+{
+	return stream->hole_count;
+}
+
+const char *json_stream_name(const struct json_stream *stream)
+{
+	return stream->name;
+}
+
+size_t json_stream_line(const struct json_stream *stream)
+{
+	return stream->object_line;
+}
+
+bool json_stream_is_cut(const struct json_stream *stream)
+{
+	return stream->is_cut;
+}

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: MIT
+#include "util/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/vector.h"
+
+#define SUMMARY_ITEMS 4
+
+void text_copy(char *to, size_t size, const char *from)
+{
+	size_t length = strnlen(from, size - 1);
+
+	memcpy(to, from, length);
+	to[length] = '\0';
+}
+
+void text_append(char *to, size_t size, const char *format, ...)
+{
+	size_t used = strlen(to);
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(to + used, size - used, format, arguments);
+	va_end(arguments);
+}
+
+void text_escape(char *to, size_t size, const char *from, enum escape escape)
+{
+	size_t used = 0;
+
+	for (const unsigned char *byte = (const unsigned char *)from; *byte; byte++) {
+		bool safe =
+			*byte >= 0x80 ? escape == ESCAPE_CONTROL : *byte >= ' ' && *byte != 0x7f;
+
+		if (used + (safe ? 1 : 4) >= size)
+			break;
+		if (safe)
+			to[used++] = (char)*byte;
+		else
+			used += (size_t)snprintf(to + used, size - used, "\\x%02x", *byte);
+	}
+	to[used] = '\0';
+}
+
+void text_quote(char *to, size_t size, const char *from)
+{
+	const char *at = from;
+
+	while (isalnum((unsigned char)*at) || (*at && strchr("/._-:@,", *at)) ||
+	       (*at == '=' && at != from))
+		at++;
+	if (!*at && at != from) {
+		text_copy(to, size, from);
+		return;
+	}
+	text_copy(to, size, "'");
+	for (at = from; *at && strlen(to) + sizeof("'\\'''") <= size; at++) {
+		if (*at == '\'')
+			text_append(to, size, "'\\''");
+		else
+			text_append(to, size, "%c", *at);
+	}
+	text_append(to, size, "'");
+}
+
+void text_blank_invisibles(char *text)
+{
+	static const char *const invisibles[] = { "\xef\xbb\xbf", "\xc2\xa0", "\xe2\x80\x8b",
+						  "\xe2\x80\xaf", "\x1a" };
+
+	for (; *text; text++)
+		for (size_t i = 0; !isprint((unsigned char)*text) && i < ARRAY_SIZE(invisibles);
+		     i++)
+			if (text_starts_with(text, invisibles[i]))
+				memset(text, ' ', strlen(invisibles[i]));
+}
+
+bool text_is_printable(const char *text)
+{
+	static const uint32_t least[] = { ' ', 0xa0, 0x800, 0x10000 };
+
+	for (const unsigned char *at = (const unsigned char *)text; *at;) {
+		size_t more = (size_t)(*at >= 0xc0) + (*at >= 0xe0) + (*at >= 0xf0);
+		uint32_t code = *at++ & (more ? 0x7fU >> more : 0xffU);
+
+		for (size_t i = 0; i < more; i++) {
+			if ((*at & 0xc0) != 0x80)
+				return false;
+			code = code << 6 | (*at++ & 0x3fU);
+		}
+		if (code < least[more] || code > (more ? 0x10ffffU : '~') ||
+		    code >> 11 == 0xd800 >> 11)
+			return false;
+	}
+	return true;
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* FNV-1a's step, over the terminator too so that "a", "b" differs from "ab". */
+uint64_t text_hash(uint64_t hash, const char *text)
+{
+	do
+		hash = (hash ^ (unsigned char)*text) * 0x100000001b3ULL;
+	while (*text++);
+	return hash;
+}
+
+bool strings_contain(const struct strings *list, const char *text)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (strcmp(list->items[i], text) == 0)
+			return true;
+	return false;
+}
+
+int strings_add(struct strings *list, const char *text)
+{
+	char **items = vector_grow(list->items, list->count, sizeof(*items));
+
+	if (!items)
+		return -ENOMEM;
+	list->items = items;
+	items[list->count] = strdup(text);
+	if (!items[list->count])
+		return -ENOMEM;
+	list->count++;
+	return 0;
+}
+
+int strings_add_unique(struct strings *list, const char *text)
+{
+	return strings_contain(list, text) ? 0 : strings_add(list, text);
+}
+
+bool strings_remove(struct strings *list, const char *text)
+{
+	size_t kept = 0, before = list->count;
+
+	for (size_t i = 0; i < list->count; i++) {
+		if (strcmp(list->items[i], text) != 0)
+			list->items[kept++] = list->items[i];
+		else
+			free(list->items[i]);
+	}
+	list->count = kept;
+	return kept < before;
+}
+
+static int compare_items(const void *a, const void *b)
+{
+	return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+void strings_sort(struct strings *list)
+{
+	if (list->count)
+		qsort(list->items, list->count, sizeof(*list->items), compare_items);
+}
+
+void strings_summarize(const struct strings *list, char *to, size_t size)
+{
+	size_t shown = list->count > SUMMARY_ITEMS + 1 ? SUMMARY_ITEMS : list->count;
+
+	to[0] = '\0';
+	for (size_t i = 0; i < shown; i++)
+		text_append(to, size, "%s%s", i ? ", " : "", list->items[i]);
+	if (shown < list->count)
+		text_append(to, size, " and %zu more", list->count - shown);
+}
+
+void strings_free(struct strings *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free(list->items[i]);
+	free(list->items);
+	*list = (struct strings){ 0 };
+}

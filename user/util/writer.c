@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: MIT
+#include "util/writer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "util/file.h"
+#include "util/message.h"
+#include "util/output_file.h"
+#include "util/text.h"
+
+/* As often as ext4 commits by itself, so that a trace adds few flushes to what it measures. */
+#define SYNC_NS (5 * NS_PER_S)
+#define SYNC_POLL_MS 1000
+#define LINE_END "}\n"
+
+/* The socket only wakes the other side. Each text is set once, before the value that tells of it.
+ */
+struct writer_shared {
+	_Atomic uint64_t sent_bytes, written_bytes; /* offsets in the queue */
+	_Atomic uint64_t busy_since_ns;		    /* 0 while it waits for the sender */
+	_Atomic int result;
+	_Atomic bool is_open, is_nameless, kept_earlier, is_finished;
+	struct error error;
+	char name[NAME_MAX + 1];
+};
+
+struct record {
+	uint64_t kind, size;
+};
+
+struct job {
+	const char *path;
+	int fd, queue;
+	mode_t mode;
+	struct writer_shared *shared;
+};
+
+struct service {
+	const struct job *job;
+	int socket;
+	struct output_file file;
+	struct buffer heading;
+	bool is_json, data_holds_heading;
+	uint64_t sync_due_ns; /* 0: all is synced */
+	struct error error;
+	int refusal; /* of the file that was asked for, while `rescue_path` is written instead */
+	struct path rescue_path;
+};
+
+static void add_heading(const struct service *service, const struct buffer *data,
+			struct buffer *whole)
+{
+	const size_t end = strlen(LINE_END);
+	const size_t before = service->is_json && data->size > end ? data->size - end : 0;
+
+	buffer_add(whole, data->bytes, before);
+	buffer_add(whole, service->heading.bytes, service->heading.size);
+	buffer_add(whole, data->bytes + before, data->size - before);
+}
+
+static int write_data(struct service *service, const struct buffer *data)
+{
+	struct writer_shared *shared = service->job->shared;
+	struct buffer whole = { 0 };
+	int result;
+
+	if (output_file_follow_rotation(&service->file) && !service->data_holds_heading) {
+		add_heading(service, data, &whole);
+		data = &whole;
+	}
+	service->data_holds_heading = false;
+	result = whole.failed ? error_no_memory(&service->error)
+			      : output_file_append(&service->file, data->bytes, data->size,
+						   &service->error);
+	buffer_free(&whole);
+	if (service->file.kept_earlier && !shared->kept_earlier) {
+		text_copy(shared->name, sizeof(shared->name), service->file.place.name);
+		shared->kept_earlier = true;
+	}
+	return result;
+}
+
+static int take_record(struct service *service, enum record_kind kind, struct buffer *bytes)
+{
+	if (kind == RECORD_HEADING || kind == RECORD_JSON_MEMBER) {
+		buffer_free(&service->heading);
+		service->heading = *bytes;
+		*bytes = (struct buffer){ 0 };
+		service->is_json = kind == RECORD_JSON_MEMBER;
+		service->data_holds_heading = true;
+		return 0;
+	}
+	if (!service->sync_due_ns)
+		service->sync_due_ns = clock_ns(CLOCK_MONOTONIC) + SYNC_NS;
+	if (kind == RECORD_DATA)
+		return write_data(service, bytes);
+	return output_file_rewrite(&service->file, bytes->bytes, bytes->size, &service->error);
+}
+
+static int write_next(struct service *service)
+{
+	struct writer_shared *shared = service->job->shared;
+	const int queue = service->job->queue;
+	off_t offset = (off_t)shared->written_bytes;
+	struct buffer bytes = { 0 };
+	struct record record;
+	int result;
+
+	if (pread(queue, &record, sizeof(record), offset) != sizeof(record))
+		return error_no_memory(&service->error);
+	offset += (off_t)sizeof(record);
+	if (buffer_extend(&bytes, record.size) &&
+	    pread(queue, bytes.bytes, record.size, offset) == (ssize_t)record.size)
+		result = take_record(service, (enum record_kind)record.kind, &bytes);
+	else
+		result = error_no_memory(&service->error);
+	buffer_free(&bytes);
+	offset += (off_t)record.size;
+	fallocate(queue, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, offset);
+	shared->written_bytes = (uint64_t)offset;
+	return result;
+}
+
+static int catch_up(struct service *service, bool is_last)
+{
+	struct writer_shared *shared = service->job->shared;
+	int result = 0;
+
+	while (!result && shared->written_bytes < shared->sent_bytes) {
+		shared->busy_since_ns = clock_ns(CLOCK_MONOTONIC);
+		result = write_next(service);
+	}
+	if (result || !service->sync_due_ns ||
+	    (!is_last && clock_ns(CLOCK_MONOTONIC) < service->sync_due_ns))
+		return result;
+	shared->busy_since_ns = clock_ns(CLOCK_MONOTONIC);
+	service->sync_due_ns = 0;
+	return output_file_sync(&service->file, &service->error);
+}
+
+/* False once the sender has finished, or is dead. */
+static bool await_sender(const struct service *service)
+{
+	struct pollfd ready = { .fd = service->socket, .events = POLLIN };
+	char byte;
+
+	service->job->shared->busy_since_ns = 0;
+	return poll(&ready, 1, service->sync_due_ns ? SYNC_POLL_MS : -1) <= 0 ||
+	       message_receive(service->socket, &byte, 1, NULL) > 0;
+}
+
+/* The command did not wait for the check, so it has results that must go somewhere. */
+static int open_rescue_file(struct service *service, int refusal)
+{
+	struct error unneeded;
+
+	output_file_close(&service->file);
+	service->rescue_path = path_of("%s.%d", service->job->path, (int)getpid());
+	if (output_file_open(&service->file, service->rescue_path.text, service->job->mode,
+			     &unneeded))
+		return refusal;
+	service->refusal = refusal;
+	WRITE(service->error.text, "; the results are in %s", service->rescue_path.text);
+	return 0;
+}
+
+static void serve(int socket, const void *context)
+{
+	const struct job *job = context;
+	struct writer_shared *shared = job->shared;
+	struct service service = { .job = job, .socket = socket };
+	bool has_sender = true;
+	int result = 0;
+
+	if (job->fd >= 0)
+		output_file_adopt(&service.file, job->path, job->fd);
+	else
+		result = output_file_open(&service.file, job->path, job->mode, &service.error);
+	if (result && shared->sent_bytes)
+		result = open_rescue_file(&service, result);
+	if (!result) {
+		if (service.file.is_special)
+			message_send(socket, "", 1, service.file.fd);
+		shared->is_nameless = service.file.place.dir < 0;
+		shared->is_open = true;
+		message_send(socket, "", 1, -1);
+	}
+	while (!result && has_sender) {
+		has_sender = await_sender(&service);
+		result = catch_up(&service, !has_sender);
+	}
+	shared->busy_since_ns = clock_ns(CLOCK_MONOTONIC);
+	output_file_close(&service.file);
+	buffer_free(&service.heading);
+	shared->error = service.error;
+	shared->result = result ? result : service.refusal;
+	shared->is_finished = true;
+}
+
+int writer_start(struct writer *writer, const char *path, int fd, mode_t mode, struct error *error)
+{
+	const struct job job = { path, fd, memfd_create("output", MFD_CLOEXEC), mode,
+				 mmap(NULL, sizeof(*job.shared), PROT_READ | PROT_WRITE,
+				      MAP_SHARED | MAP_ANONYMOUS, -1, 0) };
+	const int kept[] = { job.queue, fd };
+	int result;
+
+	*writer = (struct writer){ .shared = job.shared, .queue = job.queue, .special = -1 };
+	if (job.queue < 0 || job.shared == MAP_FAILED) {
+		result = error_set(error, -errno, "cannot-write", "cannot write to %s: %s", path,
+				   strerror(errno));
+	} else {
+		job.shared->busy_since_ns = clock_ns(CLOCK_MONOTONIC);
+		result = worker_start(&writer->worker, serve, &job, kept, 2, error);
+	}
+	if (result)
+		writer_close(writer);
+	return result;
+}
+
+int writer_send(struct writer *writer, enum record_kind kind, const void *bytes, size_t size)
+{
+	const struct record record = { kind, size };
+	int result = lseek(writer->queue, (off_t)writer->shared->sent_bytes, SEEK_SET) < 0
+			     ? -errno
+			     : file_write(writer->queue, &record, sizeof(record));
+
+	if (!result)
+		result = file_write(writer->queue, bytes, size);
+	if (result)
+		return result;
+	writer->shared->sent_bytes += sizeof(record) + size;
+	/* If there is no room, it has enough to wake it. */
+	message_send(writer->worker.socket, "", 1, -1);
+	return 0;
+}
+
+static void take_messages(struct writer *writer, int timeout_ms)
+{
+	struct pollfd ready = { .fd = writer->worker.socket, .events = POLLIN };
+
+	for (; !writer->has_ended && poll(&ready, 1, timeout_ms) > 0; timeout_ms = 0) {
+		char byte;
+		int fd;
+
+		writer->has_ended = message_receive(ready.fd, &byte, 1, &fd) < 0;
+		if (fd >= 0)
+			writer->special = fd;
+	}
+}
+
+void writer_poll(struct writer *writer, int timeout_ms, struct writer_state *state)
+{
+	const struct writer_shared *shared = writer->shared;
+	uint64_t since_ns;
+
+	take_messages(writer, timeout_ms);
+	*state = (struct writer_state){ .is_open = shared->is_open, .result = shared->result };
+	/* The descriptor of a special file was sent before is_open was set. */
+	take_messages(writer, 0);
+	if (writer->has_ended)
+		state->result = shared->result;
+	if (state->result)
+		state->error = shared->error;
+	else if (writer->has_ended && !shared->is_finished)
+		state->result = error_set(&state->error, -EIO, "cannot-write",
+					  "the process that wrote the output was killed");
+	state->is_nameless = shared->is_nameless;
+	state->backlog_bytes = shared->sent_bytes - shared->written_bytes;
+	state->kept_as_name = shared->kept_earlier ? shared->name : NULL;
+	since_ns = shared->busy_since_ns;
+	if (since_ns && !writer->has_ended && worker_is_asleep(&writer->worker) &&
+	    since_ns == shared->busy_since_ns)
+		state->blocked_ns = clock_ns(CLOCK_MONOTONIC) - since_ns;
+}
+
+void writer_finish(struct writer *writer)
+{
+	shutdown(writer->worker.socket, SHUT_WR);
+}
+
+void writer_close(struct writer *writer)
+{
+	worker_close(&writer->worker, writer->has_ended);
+	if (writer->shared != MAP_FAILED)
+		munmap(writer->shared, sizeof(*writer->shared));
+	if (writer->queue >= 0)
+		close(writer->queue);
+	if (writer->special >= 0)
+		close(writer->special);
+	*writer = (struct writer){ 0 };
+}

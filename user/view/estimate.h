@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-#pragma once
-
-#include <stdbool.h>
-#include <stdio.h>
-
-#include "provision/estimate.h"
-
-int estimate_print(FILE *stream, const struct fleet *fleet, bool as_json);

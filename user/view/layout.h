@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: MIT */
-#pragma once
-
-#include <stdio.h>
-
-#include "provision/layout.h"
-
-/* A table of each set's drives. */
-int layout_print(FILE *stream, const struct layout *layout);
