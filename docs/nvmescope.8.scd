@@ -32,7 +32,9 @@ nvmescope - latency of NVMe drives, blk-mq queues and md arrays
 
 *nvmescope check* [*--json*] [*-o* _file_] [*--verbose*]
 
-*nvmescope --help* | *--version*
+*nvmescope* [_command_] *--help*
+
+*nvmescope --version* | *--list-options*
 
 # DESCRIPTION
 
@@ -299,6 +301,11 @@ SIGINT, SIGTERM and SIGHUP end a trace with its summary. With a _command_ they
 are passed on, and the trace ends when the command does. A second signal, more
 than a second later, ends nvmescope at once, or with a _command_ as soon as the
 results so far are written, within five seconds. A closed pipe ends it quietly.
+
+# COMPLETION
+
+*--list-options* prints a line for each option of each command. Tabs separate the
+command, the option, its argument and its help. The bash completion reads it.
 
 # ERRORS
 

@@ -1,14 +1,17 @@
 # shellcheck shell=bash
-# bash completion for nvmescope. The words come from its own help, so they are never out of date.
+# bash completion for nvmescope. The words come from its tables of options, so they are never out of date.
 
 _nvmescope_words() {
-	local program=${COMP_WORDS[0]} command=${COMP_WORDS[1]} verb=${COMP_WORDS[2]:-}
+	local program=${COMP_WORDS[0]} command=${COMP_WORDS[1]} verb=${COMP_WORDS[2]:-} options verbs
+	options=$("$program" --list-options)
+	verbs=$(cut -f 1 <<<"$options" | awk -v command="$command" '$1 == command { print $2 }' | uniq)
 	if ((COMP_CWORD == 1)); then
-		"$program" --help | sed -n '/^Examples/q; s/^  \([a-z]\+\) .*/\1/p'
+		awk '{ print $1 }' <<<"$options" | uniq
+	elif ((COMP_CWORD == 2)) && [[ -n $verbs ]]; then
+		echo "$verbs"
 	elif [[ ${COMP_WORDS[COMP_CWORD]} == -* ]]; then
-		"$program" help "$command" | grep -oE -- '--[a-z][a-z0-9-]*' | sort -u
-	elif ((COMP_CWORD == 2)) && [[ $command == @(array|bench|fabric|filter|tune) ]]; then
-		"$program" "$command" 2>&1 | sed -n 's/.*needs one of \(.*\);.*/\1/p' | tr -d ,
+		awk -F '\t' -v command="$command${verbs:+ $verb}" '$1 == command && $4 != "" { print $2 }' <<<"$options"
+		echo --help
 	elif [[ $command == filter && $verb == @(attach|detach) && $1 != --@(policy|allow-file) ]]; then
 		ls /sys/class/net
 	elif [[ $1 == @(-d|--device) ]]; then

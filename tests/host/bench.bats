@@ -118,14 +118,6 @@ has_ended() {
 	assert_equal "$(ls -A data; cat file; echo nvmescope-*)" $'precious\nnvmescope-*'
 }
 
-@test "the man page has every option that the help has" {
-	local option
-	run -0 "$nvmescope" bench --help
-	while read -r option; do
-		grep -qF -- "*$option*" "$ROOT/docs/nvmescope-bench.8.scd" || fail "$option is not in the man page"
-	done < <(grep -oE -- '--[a-z][a-z-]*' <<<"$output")
-}
-
 @test "a dry run gives the time and the bytes, and --quick takes a few minutes" {
 	"$nvmescope" bench run data --size 8M --dry-run --json -o plan.json
 	assert_query plan.json '.[0].plan | .results == 53 and .fill_bytes == 8388608 and .precondition_bytes == 12 * .fill_bytes

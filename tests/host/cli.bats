@@ -15,32 +15,49 @@ refuses() {
 }
 
 @test "--version and --help succeed, and every command's help has an example" {
-	local command commands
+	local command
 	run -0 "$nvmescope" --version
 	assert_output --regexp '^nvmescope [0-9]+\.[0-9]+\.[0-9]+$'
 	run -0 "$nvmescope" --help
 	assert_line --regexp '^  trace '
-	mapfile -t commands < <(sed -n '/^Shows/,/^Examples/s/^  \([a-z]\+\) .*/\1/p' <<<"$output")
-	for command in "${commands[@]}"; do
-		run -0 "$nvmescope" "$command" --help
-		assert_line --regexp '^Examples?:'
+	for command in $("$nvmescope" --list-options | awk '{ print $1 }' | uniq); do
+		run -0 "$nvmescope" help "$command"
+		assert_line 'Examples:'
 	done
 }
 
-@test "the man pages have every option that the help of tune, array and fabric has" {
-	local option
-	run -0 sh -c "$nvmescope tune --help && $nvmescope array --help && $nvmescope fabric --help"
-	while read -r option; do
-		grep -qE -- "[* ]$option\*" docs/nvmescope{,-provision}.8.scd || fail "$option is not in a man page"
-	done < <(grep -v '^  nvmescope filter' <<<"$output" | grep -oE -- '--[a-z][a-z0-9-]*')
+@test "each verb's help fits 80 columns and has its options, and so has a man page" {
+	local command words page option help
+	"$nvmescope" --list-options >"$BATS_TEST_TMPDIR/options"
+	while read -r command; do
+		read -ra words <<<"$command"
+		help=$("$nvmescope" "${words[@]}" --help)
+		assert_regex "$help" "^Usage: nvmescope $command "
+		assert_equal "$(grep -E '.{81}' <<<"$help")" ''
+		case ${words[0]} in
+		array | fabric | tune) page=provision ;;
+		*) page=${words[0]} ;;
+		esac
+		while read -r option; do
+			assert_regex "$help" " ${option}[ "$'\n'"]"
+			grep -qsE -- "[* ]$option\*" docs/nvmescope{,-"$page"}.8.scd || fail "$command $option is not in a man page"
+		done < <(awk -F '\t' -v command="$command" '$1 == command && $4 != "" { print $2 }' "$BATS_TEST_TMPDIR/options")
+	done < <(cut -f 1 "$BATS_TEST_TMPDIR/options" | uniq)
 }
 
-@test "the man page has every option that the help of trace, slow, top and report has" {
-	local option
-	run -0 sh -c "$nvmescope trace --help && $nvmescope slow --help && $nvmescope top --help && $nvmescope report --help"
-	while read -r option; do
-		grep -qF -- "*$option*" docs/nvmescope.8.scd || fail "$option is not in the man page"
-	done < <(grep -oE -- '--[a-z][a-z-]*' <<<"$output")
+@test "completion offers commands, verbs, and only the options of that verb" {
+	# shellcheck source=/dev/null
+	. tools/completion.bash
+	offers() {
+		COMP_WORDS=("$nvmescope" "$@") COMP_CWORD=$#
+		_nvmescope "$nvmescope" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+		echo "${COMPREPLY[*]}"
+	}
+	assert_equal "$(offers t)" 'top trace tune'
+	assert_equal "$(offers array re)" 'replace rebuild'
+	assert_equal "$(offers array rebuild --w)" --wait
+	assert_equal "$(offers array plan --w)" --wipe
+	assert_equal "$(offers trace -d md0 --le)" --lean
 }
 
 @test "no command, an unknown command and an abbreviation are usage errors" {
@@ -54,6 +71,8 @@ refuses() {
 	refuses 2 "unexpected-argument 'sda':.*-d" trace sda
 	refuses 2 'missing-argument --' trace --
 	refuses 2 "unexpected-argument 'x'" check x
+	refuses 2 "unknown-option '--token'; create " array plan --token 0
+	refuses 2 'missing-value -o' audit -o ''
 }
 
 @test "a bad number is named, with what would do" {
@@ -119,10 +138,8 @@ refuses() {
 }
 
 @test "every command, option, metric name and error id of a release is still there" {
-	local command
-	for command in $("$nvmescope" --help | sed -n '/^Shows/,/^Examples/s/^  \([a-z]\+\) .*/\1/p'); do
-		"$nvmescope" "$command" --help | sed '/^Example/,$d' | grep -oE -- '--[a-z][a-z0-9-]*' | sed "s/^/$command /"
-	done | assert_contract options
+	"$nvmescope" --list-options |
+		awk -F '\t' '{ print $1, $2; sub(/ .*/, "", $1); print $1, $2 }' | assert_contract options
 	grep -oE 'nvmescope_[a-z_]+", TYPE_[A-Z]+' user/export/families.c | sed 's/", TYPE_/ /' | tr '[:upper:]' '[:lower:]' |
 		assert_contract families
 	# The argument before a call's format.

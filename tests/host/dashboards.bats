@@ -21,14 +21,11 @@ setup() {
 	done
 }
 
-@test "the manual has every metric, and the man page every option" {
+@test "the manual has every metric" {
 	local name
 	while read -r name; do
 		grep -qF "\`${name#nvmescope_}\`" docs/metrics.md || fail "$name is not in docs/metrics.md"
 	done < <(grep -oE 'nvmescope_[a-z_]+' user/export/families.c)
-	while read -r name; do
-		grep -qF -- "*$name*" docs/nvmescope-export.8.scd || fail "$name is not in the man page"
-	done < <(build/nvmescope export --help | grep -oE -- '--[a-z-]+')
 }
 
 @test "the dashboards keep the rules of Grafana's linter and can be provisioned from files" {

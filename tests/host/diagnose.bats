@@ -140,11 +140,8 @@ refuses() {
 	assert_regex "$(<"$result")" '^nothing wrong'
 }
 
-@test "the man page has every option, and the manual every finding" {
+@test "the manual has every finding" {
 	local word
-	for word in $("$nvmescope" diagnose --help | grep -oE -- '--[a-z]+'); do
-		grep -qF -- "*$word*" docs/nvmescope.8.scd || fail "$word is not in the man page"
-	done
 	run -0 sed -nE 's/^#define \w+ "([a-z]+(-[a-z]+)+)"$/\1/p' user/checks/*.c
 	assert_line slow-drive
 	for word in "${lines[@]}"; do

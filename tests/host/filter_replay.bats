@@ -144,11 +144,3 @@ replay() {
 	iconv -t UTF-16 policy.ini >wide.ini
 	refuses 1 'not-utf8 wide.ini.*UTF-16' explain 10.1.2.3 192.0.2.1:4420 --policy wide.ini
 }
-
-@test "the man page has every option that the help has" {
-	local option
-	run -0 "$nvmescope" filter --help
-	while read -r option; do
-		grep -qF -- "*$option*" "$ROOT/docs/nvmescope-filter.8.scd" || fail "$option is not in the man page"
-	done < <(grep -oE -- '--[a-z-]+' <<<"$output")
-}

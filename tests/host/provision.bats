@@ -212,7 +212,7 @@ hold() {
 	refuses 2 "bad-value --chunk:.*'96K'" array plan a b --chunk 96K
 	refuses 2 'conflicting-options RAID-1' array plan a b --write-behind=256
 	refuses 2 "unknown-option '--yes'" array create a b --yes
-	refuses 2 'conflicting-options --script' array create a b --script x
+	refuses 2 'unknown-option --script' array create a b --script x
 	refuses 2 'bad-value KEY=VALUE' array plan a b --label __address__=x
 	refuses 2 'not-utf8 UTF-8' array plan a b --label $'rack=a\nb'
 	refuses 2 'not-utf8 UTF-8' array plan a b --label $'rack=\xe9'

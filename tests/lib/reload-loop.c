@@ -5,7 +5,7 @@
  */
 #include <stdint.h>
 
-#include "util/command.h"
+#include "commands.h"
 #include "util/parse.h"
 #include "util/vector.h"
 
@@ -20,8 +20,7 @@ int main(int argc, char **argv)
 	for (uint64_t i = 0; i < count && status == STATUS_OK; i++) {
 		char *arguments[] = { filter, reload, json, policy, argv[2 + i % 2], NULL };
 
-		optind = 1;
-		status = filter_command.run(ARRAY_SIZE(arguments) - 1, arguments);
+		status = command_run(&filter_command, ARRAY_SIZE(arguments) - 1, arguments);
 	}
 	return status;
 }

@@ -8,16 +8,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "array/cmd_create_options.h"
 #include "array/drive_history.h"
-#include "bench/cmd.h"
+#include "commands.h"
 #include "export/cmd_options.h"
 #include "export/headers.h"
 #include "fabric/export.h"
-#include "filter/cmd_options.h"
 #include "filter/policy_file.h"
 #include "filter/saved.h"
-#include "trace/cmd_options.h"
+#include "plan/journal.h"
+#include "plan/print.h"
 #include "tune/profile.h"
 #include "util/file_options.h"
 #include "util/parse.h"
@@ -42,21 +41,13 @@ static bool write_below(const char *dir, const char *path, const uint8_t *bytes,
 	return is_written;
 }
 
-/* An index of 0 makes getopt forget a half-read word. */
-static void reset_options(void)
-{
-	optind = 0;
-	(void)getopt(1, (char *[]){ (char *)"", NULL }, "+");
-}
-
 static bool runs(const struct command *command, const char *const *words)
 {
 	int count = 0, status;
 
 	while (words[count])
 		count++;
-	reset_options();
-	status = command->run(count, (char **)words);
+	status = command_run(command, count, (char **)words);
 	return status == STATUS_OK || status == STATUS_PROBLEM;
 }
 
@@ -88,18 +79,17 @@ READER(read_saved_filter)
 	return is_read;
 }
 
+static int only_read_config(struct invocation *invocation, void *options)
+{
+	return export_options_complete(invocation, options);
+}
+
 READER(read_export_config)
 {
-	struct export_options options;
-	bool is_read;
+	struct command command = export_command;
 
-	reset_options();
-	is_read = !export_options_parse(3, (char **)WORDS("export", "--config", path), &options,
-					&error) &&
-		  !export_options_read_config(&options, &error) &&
-		  !export_options_complete(&options, &error);
-	export_options_free(&options);
-	return is_read;
+	command.run = only_read_config;
+	return runs(&command, WORDS("export", "--config", path));
 }
 
 READER(read_mdstat)
@@ -206,43 +196,20 @@ static int do_nothing(struct invocation *invocation, void *own)
 	return 0;
 }
 
-static bool parse_verb(int count, char **words)
-{
-	const struct verb_form bench_form = { &bench_command, run_options, bench_take_option,
-					      .most = 1 };
-	struct bench_options bench = bench_default_options(BENCH_PLAN_RUN);
-	struct create_options create;
-	bool is_bench = !strcmp(words[0], "bench");
-	int status;
-
-	create_options_begin(&create, true);
-	status = verb_run(count, words, is_bench ? &bench_form : &create_form,
-			  is_bench ? (void *)&bench : &create, do_nothing);
-	create_options_free(&create);
-	bench_options_free(&bench);
-	return status == STATUS_OK;
-}
-
 static bool parse_command(int count, char **words)
 {
-	struct filter_options filter;
-	struct export_options export;
-	struct trace_options trace;
-	int result;
+	struct command command = *command_find_verb(&array_command, "create");
 
-	if (!strcmp(words[0], "trace")) {
-		result = trace_options_parse(count, words, &trace, &error);
-		session_options_free(&trace.session);
-	} else if (!strcmp(words[0], "filter")) {
-		result = filter_options_parse(count, words, ~0U, &filter, &error);
-		filter_options_free(&filter);
-	} else if (!strcmp(words[0], "export")) {
-		result = export_options_parse(count, words, &export, &error);
-		export_options_free(&export);
-	} else {
-		return parse_verb(count, words);
-	}
-	return !result;
+	if (!strcmp(words[0], "trace"))
+		command = trace_command;
+	else if (!strcmp(words[0], "export"))
+		command = export_command;
+	else if (!strcmp(words[0], "filter"))
+		command = *command_find_verb(&filter_command, "attach");
+	else if (!strcmp(words[0], "bench"))
+		command = *command_find_verb(&bench_command, "run");
+	command.run = do_nothing;
+	return command_run(&command, count, words) == STATUS_OK;
 }
 
 /* A word on each line. They are only parsed. */
@@ -257,7 +224,6 @@ READER(read_options)
 		fabric_address_parse(words[i], &(struct endpoint){ 0 }, &error);
 		parse_time(words[i], &(uint64_t){ 0 });
 	}
-	reset_options();
 	return count && parse_command(count, words);
 }
 

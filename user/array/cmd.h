@@ -1,15 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* The verbs of `array`. argv[0] is the verb. */
+/* The verbs of `array`. */
 #pragma once
 
-#include "plan/cmd_verb.h"
+#include "plan/cmd_plan.h"
 
-int array_run_status(int argc, char **argv);
-int array_run_plan(int argc, char **argv);
-int array_run_create(int argc, char **argv);
-int array_run_replace(int argc, char **argv);
-int array_run_rebuild(int argc, char **argv);
-int array_run_estimate(int argc, char **argv);
+extern const struct command array_status_verb, array_plan_verb, array_create_verb;
+extern const struct command array_replace_verb, array_rebuild_verb, array_estimate_verb;
 
 /* Brings the register of drives up to date, as `status` does. It only warns if it cannot. */
 void array_remember_drives(const char *state_dir);

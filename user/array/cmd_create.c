@@ -187,10 +187,8 @@ static int run(struct invocation *invocation, void *own)
 	const struct create_options *options = own;
 	struct layout layout = { 0 };
 	struct drives drives = { 0 };
-	int result = create_options_check(invocation, options);
+	int result = gather(invocation, options, &drives, &invocation->error);
 
-	if (!result)
-		result = gather(invocation, options, &drives, &invocation->error);
 	if (!result)
 		result = layout_make(&layout, &options->layout, drives.items, drives.count,
 				     &invocation->error);
@@ -201,23 +199,35 @@ static int run(struct invocation *invocation, void *own)
 	return result;
 }
 
-static int run_verb(bool builds, int argc, char **argv)
+static int run_create(struct invocation *invocation, void *options)
 {
-	struct create_options options;
-	int status;
-
-	create_options_begin(&options, builds);
-	status = verb_run(argc, argv, &create_form, &options, run);
-	create_options_free(&options);
-	return status;
+	((struct create_options *)options)->builds = true;
+	return run(invocation, options);
 }
 
-int array_run_plan(int argc, char **argv)
-{
-	return run_verb(false, argc, argv);
-}
+#define DRIVES_AND_OPTIONS                                                                  \
+	.operands = "DEVICE DEVICE...", .least = 2, .most = MAX_LAYOUT_DRIVES,              \
+	.size = sizeof(struct create_options), .set_defaults = create_options_set_defaults, \
+	.check = create_options_check, .free = create_options_free
 
-int array_run_create(int argc, char **argv)
-{
-	return run_verb(true, argc, argv);
-}
+const struct command array_plan_verb = {
+	.name = "plan",
+	.summary = "check drives, and show the arrays that create would build",
+	.description =
+		"Checks the drives and shows the RAID-10 arrays that 'array create' would build\n"
+		"from them. It changes nothing, and prints the token that create needs.\n",
+	.examples = "  nvmescope array plan /dev/nvme{0..23}n1\n",
+	.options = array_plan_rows,
+	DRIVES_AND_OPTIONS,
+	.run = run,
+};
+
+const struct command array_create_verb = {
+	.name = "create",
+	.summary = "build RAID-10 arrays with XFS",
+	.description = "Builds the RAID-10 arrays that 'array plan' shows for the same drives and\n"
+		       "options. It overwrites the drives.\n",
+	.options = array_create_rows,
+	DRIVES_AND_OPTIONS,
+	.run = run_create,
+};

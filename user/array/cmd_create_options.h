@@ -3,10 +3,10 @@
 #pragma once
 
 #include "array/registration.h"
-#include "plan/cmd_verb.h"
+#include "util/command.h"
 
 struct create_options {
-	bool builds;
+	bool builds, has_no_fs;
 	struct layout_options layout;
 	struct registration registration;
 	struct strings wipes;	/* DEVICE,DEVICE... */
@@ -15,9 +15,9 @@ struct create_options {
 	struct path mount_dir, hook; /* empty unless they were given */
 };
 
-extern const struct verb_form create_form;
+extern const struct option_row array_plan_rows[], array_create_rows[];
 
-void create_options_begin(struct create_options *options, bool builds);
+void create_options_set_defaults(void *options);
 /* Refuses what does not go together. */
-int create_options_check(struct invocation *invocation, const struct create_options *options);
-void create_options_free(struct create_options *options);
+int create_options_check(struct invocation *invocation, void *own);
+void create_options_free(void *own);

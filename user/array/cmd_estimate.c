@@ -4,8 +4,6 @@
 
 #include "array/cmd.h"
 #include "array/print_estimate.h"
-#include "util/command.h"
-#include "util/output.h"
 #include "util/parse.h"
 
 #define DAY_S (24 * 3600.0)
@@ -23,8 +21,6 @@ enum input {
 	INPUT_COUNT,
 };
 
-#define OPTION_JSON (FIRST_LONG_OPTION + INPUT_COUNT)
-
 /* Where a bare number could mean two things, it needs its unit. */
 static const struct unit plain[] = { { "", 1 }, { 0 } }, percent[] = { { "%", 0.01 }, { 0 } };
 static const struct unit sizes[] = {
@@ -34,88 +30,74 @@ static const struct unit times[] = { { "s", 1 },    { "m", 60 },    { "min", 60 
 				     { "h", 3600 }, { "d", DAY_S }, { 0 } };
 
 static const struct form {
-	const char *name;
 	const struct unit *units;
 	double least, most, usual; /* NAN if it must be given */
 	bool is_whole;
 	const char *advice;
 } forms[INPUT_COUNT] = {
-	{ "drives", plain, 2, 1e8, NAN, true, "a whole number from 2, such as 3381" },
-	{ "size", sizes, 1e6, 1e16, NAN, false,
-	  "a drive's size with GB, TB, GiB or TiB, such as 3.84TB" },
-	{ "afr", percent, 0, 1, NAN, false, "up to 100%, with the sign, such as 0.44%" },
-	{ "price", plain, 0, 1e12, 0, false, "a number with no currency, such as 399.50" },
-	{ "hot-spares", plain, 0, 1e8, 0, true, "a whole number" },
-	{ "speed", sync_speed_units, 1024, 1e12, 200000 * 1024, false,
-	  "KiB/s, such as 200000, or 500MB/s" },
-	{ "response", times, 0, 3660 * DAY_S, 0, false, "a time such as 10min, 4h or 2d" },
-	{ "restock", times, 0, 3660 * DAY_S, 30 * DAY_S, false, "a time such as 30d" },
-	{ "bit-errors", plain, 0, 1e-6, 1e-17, false, "a rate such as 1e-17" },
+	{ plain, 2, 1e8, NAN, true, "a whole number from 2, such as 3381" },
+	{ sizes, 1e6, 1e16, NAN, false, "a drive's size with GB, TB, GiB or TiB, such as 3.84TB" },
+	{ percent, 0, 1, NAN, false, "up to 100%, with the sign, such as 0.44%" },
+	{ plain, 0, 1e12, 0, false, "a number with no currency, such as 399.50" },
+	{ plain, 0, 1e8, 0, true, "a whole number" },
+	{ sync_speed_units, 1024, 1e12, 200000 * 1024, false, "KiB/s, such as 200000, or 500MB/s" },
+	{ times, 0, 3660 * DAY_S, 0, false, "a time such as 10min, 4h or 2d" },
+	{ times, 0, 3660 * DAY_S, 30 * DAY_S, false, "a time such as 30d" },
+	{ plain, 0, 1e-6, 1e-17, false, "a rate such as 1e-17" },
 };
 
-struct request {
-	double inputs[INPUT_COUNT];
-	const char *output_path;
-	bool as_json, wants_help;
-};
-
-static int take_input(const struct form *form, double *value, struct error *error)
+/* A row's `least` is its input, and its field is the array of all inputs. */
+static int parse_input(const struct option_value *value, struct error *error)
 {
-	if (parse_quantity(optarg, form->units, value) || *value < form->least ||
-	    *value > form->most || (form->is_whole && parse_u64(optarg, &(uint64_t){ 0 })))
-		return error_set(error, -EINVAL, "bad-value", "--%s cannot be '%.64s': write %s",
-				 form->name, optarg, form->advice);
+	const struct form *form = &forms[value->row->least];
+	double *input = (double *)value->field + value->row->least;
+
+	if (parse_quantity(value->text, form->units, input) || *input < form->least ||
+	    *input > form->most || (form->is_whole && parse_u64(value->text, &(uint64_t){ 0 })))
+		return error_set(error, -EINVAL, "bad-value", "it cannot be '%.64s': write %s",
+				 value->text, form->advice);
 	return 0;
 }
 
-static int check_inputs(const double *inputs, struct error *error)
+#define INPUT(input, name, argument, help) \
+	OPT_WHOLE(name, argument, parse_input, help, .least = (input))
+
+static const struct option_row option_rows[] = {
+	INPUT(INPUT_DRIVES, "drives", "N", "the number of drives, with the spares; required"),
+	INPUT(INPUT_SIZE, "size", "SIZE", "of one drive: 3.84TB, 960GB, 2TiB; required"),
+	INPUT(INPUT_AFR, "afr", "PERCENT", "annual failure rate, such as 0.44%; required"),
+	INPUT(INPUT_PRICE, "price", "NUMBER", "of one drive"),
+	INPUT(INPUT_HOT_SPARES, "hot-spares", "N",
+	      "how many of the drives are spares (default: 0)"),
+	INPUT(INPUT_SPEED, "speed", "KIB_PER_S", "of a rebuild, or as 500MB/s (default: 200000)"),
+	INPUT(INPUT_RESPONSE, "response", "TIME",
+	      "until a rebuild starts: 10min, 4h, 2d (default: 0s)"),
+	INPUT(INPUT_RESTOCK, "restock", "TIME", "until new drives arrive (default: 30d)"),
+	INPUT(INPUT_BIT_ERRORS, "bit-errors", "RATE",
+	      "unreadable sectors per bit read (default: 1e-17)"),
+	OPT_JSON_AND_OUTPUT,
+	{ 0 },
+};
+
+static void set_defaults(void *inputs)
 {
 	for (enum input input = 0; input < INPUT_COUNT; input++)
-		if (isnan(inputs[input]))
-			return error_set(error, -EINVAL, "missing-option",
-					 "estimate needs --%s: %s", forms[input].name,
-					 forms[input].advice);
-	if (inputs[INPUT_HOT_SPARES] + 2 > inputs[INPUT_DRIVES])
-		return error_set(error, -EINVAL, "conflicting-options",
-				 "--hot-spares must leave two of the --drives");
-	return 0;
+		((double *)inputs)[input] = forms[input].usual;
 }
 
-static int parse(int argc, char **argv, struct request *request, struct error *error)
+static int check(struct invocation *invocation, void *options)
 {
-	struct option options[INPUT_COUNT + 4] = {
-		[INPUT_COUNT] = { "json", no_argument, NULL, OPTION_JSON },
-		{ "output", required_argument, NULL, 'o' },
-		{ "help", no_argument, NULL, 'h' },
-	};
-	int option, result = 0;
+	const double *inputs = options;
 
-	for (int i = 0; i < INPUT_COUNT; i++) {
-		options[i] = (struct option){ forms[i].name, required_argument, NULL,
-					      FIRST_LONG_OPTION + i };
-		request->inputs[i] = forms[i].usual;
-	}
-	while (!result &&
-	       (option = next_option(argc, argv, "+:o:h", options, error)) != OPTION_END) {
-		int input = option - FIRST_LONG_OPTION;
-
-		if (option == 'h') {
-			request->wants_help = true;
-			return 0;
-		}
-		if (option == 'o')
-			request->output_path = optarg;
-		else if (option == OPTION_JSON)
-			request->as_json = true;
-		else if (input >= 0 && input < INPUT_COUNT)
-			result = take_input(&forms[input], &request->inputs[input], error);
-		else
-			result = -EINVAL;
-	}
-	if (!result && optind < argc)
-		return error_set(error, -EINVAL, "unexpected-argument",
-				 "unexpected argument '%.64s'", argv[optind]);
-	return result ? result : check_inputs(request->inputs, error);
+	for (const struct option_row *row = option_rows; row->parse == parse_input; row++)
+		if (isnan(inputs[row->least]))
+			return command_refuse_usage(invocation, "missing-option",
+						    "estimate needs --%s: %s", row->name,
+						    forms[row->least].advice);
+	if (inputs[INPUT_HOT_SPARES] + 2 > inputs[INPUT_DRIVES])
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "--hot-spares must leave two of the --drives");
+	return 0;
 }
 
 static struct fleet fleet_of(const double *inputs)
@@ -133,22 +115,29 @@ static struct fleet fleet_of(const double *inputs)
 	};
 }
 
-int array_run_estimate(int argc, char **argv)
+static int run(struct invocation *invocation, void *inputs)
 {
-	struct request request = { 0 };
-	struct output output = { 0 };
-	struct error error;
-	struct fleet fleet;
-	int result;
+	const struct fleet fleet = fleet_of(inputs);
+	size_t columns;
+	int result = command_open_output(invocation, &columns);
 
-	if (parse(argc, argv, &request, &error))
-		return fail_usage(&array_command, &error);
-	if (request.wants_help)
-		return print_help(&array_command);
-	fleet = fleet_of(request.inputs);
-	result = output_open_report(&output, request.output_path, &error);
-	if (!result)
-		result = output_flush(
-			&output, estimate_print(output.stream, &fleet, request.as_json), &error);
-	return output_close(&output, result, &error) ? fail(&error) : STATUS_OK;
+	if (result)
+		return result;
+	return command_flush(
+		invocation, estimate_print(invocation->output.stream, &fleet, invocation->as_json));
 }
+
+const struct command array_estimate_verb = {
+	.name = "estimate",
+	.summary = "estimate a fleet's capacity, failures and risk of loss",
+	.description =
+		"Estimates the capacity, the failures, the spares needed and the chance of data\n"
+		"loss for a fleet of two-way mirrors.\n",
+	.examples =
+		"  nvmescope array estimate --drives 3381 --size 3.84TB --afr 0.44% --price 400\n",
+	.options = option_rows,
+	.size = INPUT_COUNT * sizeof(double),
+	.set_defaults = set_defaults,
+	.check = check,
+	.run = run,
+};

@@ -15,15 +15,6 @@
 /* md is idle for a moment between one member's rebuild and the next's. */
 #define IDLE_TICKS 10
 
-enum {
-	OPTION_P99 = FIRST_VERB_OPTION,
-	OPTION_FLOOR,
-	OPTION_CEILING,
-	OPTION_INTERVAL,
-	OPTION_WAIT,
-	OPTION_RESTORE,
-};
-
 struct rebuild {
 	struct governor governor;
 	uint64_t interval_ns;
@@ -41,30 +32,6 @@ struct rebuild {
 	uint32_t idle_ticks;
 	bool has_begun;
 };
-
-static int take(int option, void *own, struct error *error)
-{
-	struct rebuild *rebuild = own;
-
-	switch (option) {
-	case OPTION_P99:
-		/* Elsewhere a bare number is seconds, which nobody means here. */
-		if (!strpbrk(optarg, "sSmMhH"))
-			return error_set(error, -EINVAL, "missing-unit",
-					 "--p99: '%.64s' needs a unit: write 500us or 2ms", optarg);
-		return take_time("--p99", 1000, &rebuild->governor.target_ns, error);
-	case OPTION_FLOOR:
-		return parse_sync_speed(optarg, &rebuild->governor.bounds.least, error);
-	case OPTION_CEILING:
-		return parse_sync_speed(optarg, &rebuild->governor.bounds.most, error);
-	case OPTION_INTERVAL:
-		return take_time("--interval", GOVERNOR_TICK_NS, &rebuild->interval_ns, error);
-	default:
-		rebuild->waits |= option == OPTION_WAIT;
-		rebuild->only_restores |= option == OPTION_RESTORE;
-		return 0;
-	}
-}
 
 int array_recover_limits(struct invocation *invocation, struct strings *steered)
 {
@@ -302,7 +269,7 @@ static int run_on(struct invocation *invocation, struct rebuild *rebuild, const 
 	rebuild->member_bytes *= 1024;
 	*summary = (struct rebuild_summary){ array->name, .governor = &rebuild->governor };
 	if (!result)
-		result = verb_open_output(invocation, NULL);
+		result = command_open_output(invocation, NULL);
 	if (!result)
 		result = sync_limits_watch(&rebuild->watchdog, &rebuild->journal,
 					   &invocation->error);
@@ -311,10 +278,9 @@ static int run_on(struct invocation *invocation, struct rebuild *rebuild, const 
 	watchdog_stop(&rebuild->watchdog);
 	journal_close(&rebuild->journal);
 	if (!result)
-		result = output_flush(&invocation->output,
-				      rebuild_summary_print(invocation->output.stream, summary,
-							    invocation->as_json),
-				      &invocation->error);
+		result = command_flush(invocation,
+				       rebuild_summary_print(invocation->output.stream, summary,
+							     invocation->as_json));
 	if (!result && summary->has_ended && summary->missing_slots)
 		return error_set(
 			&invocation->error, -EIO, "still-degraded",
@@ -332,12 +298,12 @@ static int run(struct invocation *invocation, void *own)
 	int result;
 
 	if (!rebuild->only_restores && !rebuild->governor.target_ns)
-		return verb_refuse_usage(invocation, "missing-option",
-					 "rebuild needs --p99, such as --p99 2ms");
+		return command_refuse_usage(invocation, "missing-option",
+					    "rebuild needs --p99, such as --p99 2ms");
 	if (rebuild->governor.bounds.least > rebuild->governor.bounds.most)
-		return verb_refuse_usage(invocation, "conflicting-options",
-					 "the floor, %llu KiB/s, is above the ceiling",
-					 (unsigned long long)rebuild->governor.bounds.least);
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "the floor, %llu KiB/s, is above the ceiling",
+					    (unsigned long long)rebuild->governor.bounds.least);
 	result = array_recover_limits(invocation, &steered);
 	strings_free(&steered);
 	if (result || rebuild->only_restores)
@@ -351,23 +317,45 @@ static int run(struct invocation *invocation, void *own)
 	return result;
 }
 
-int array_run_rebuild(int argc, char **argv)
+static int parse_speed(const struct option_value *value, struct error *error)
 {
-	static const struct option options[] = {
-		VERB_OPTIONS,
-		{ "p99", required_argument, NULL, OPTION_P99 },
-		{ "floor", required_argument, NULL, OPTION_FLOOR },
-		{ "ceiling", required_argument, NULL, OPTION_CEILING },
-		{ "interval", required_argument, NULL, OPTION_INTERVAL },
-		{ "wait", no_argument, NULL, OPTION_WAIT },
-		{ "restore", no_argument, NULL, OPTION_RESTORE },
-		{ 0 },
-	};
-	static const struct verb_form form = { &array_command, options, take, .most = 1 };
-	struct rebuild rebuild = {
-		.governor.bounds = { 20000, 5000000 },
-		.interval_ns = 10 * NS_PER_S,
-	};
-
-	return verb_run(argc, argv, &form, &rebuild, run);
+	return parse_sync_speed(value->text, value->field, error);
 }
+
+static void set_defaults(void *rebuild)
+{
+	*(struct rebuild *)rebuild = (struct rebuild){ .governor.bounds = { 20000, 5000000 },
+						       .interval_ns = 10 * NS_PER_S };
+}
+
+#define OPTIONS_TYPE struct rebuild
+static const struct option_row option_rows[] = {
+	OPT_LATENCY("p99", governor.target_ns, 1000,
+		    "the array's latency target, such as 2ms; required"),
+	OPT_CUSTOM("floor", governor.bounds.least, "KIB_PER_S", parse_speed,
+		   "the lowest speed, whatever the latency (default: 20000)"),
+	OPT_CUSTOM("ceiling", governor.bounds.most, "KIB_PER_S", parse_speed,
+		   "the highest speed (default: 5000000)"),
+	OPT_FLAG("wait", waits, "wait for a rebuild to begin"),
+	OPT_TIME("interval", interval_ns, GOVERNOR_TICK_NS,
+		 "time between progress lines (default: 10s)"),
+	OPT_FLAG("restore", only_restores, "only restore the limits that a killed run has left"),
+	OPT_JSON_AND_OUTPUT,
+	OPT_STATE_DIR,
+	{ 0 },
+};
+
+const struct command array_rebuild_verb = {
+	.name = "rebuild",
+	.summary = "limit the speed of a rebuild to keep a latency target",
+	.description =
+		"Adjusts md's sync speed limits during a rebuild, so that the array's p99 latency\n"
+		"stays under the target. It restores the limits when it ends.\n",
+	.examples = "  nvmescope array rebuild md0 --p99 2ms\n",
+	.options = option_rows,
+	.operands = "[ARRAY]",
+	.most = 1,
+	.size = sizeof(struct rebuild),
+	.set_defaults = set_defaults,
+	.run = run,
+};

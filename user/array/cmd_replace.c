@@ -13,25 +13,10 @@
 #define POLL_NS (200 * NS_PER_MS)
 #define PROGRESS_NS (30 * NS_PER_S)
 
-enum {
-	OPTION_WIPE = FIRST_VERB_OPTION,
-	OPTION_NO_WAIT,
-};
-
 struct request {
 	struct replacement replacement;
-	bool is_in_a_hurry;
+	bool does_not_wait;
 };
-
-static int take(int option, void *own, struct error *error)
-{
-	struct request *request = own;
-
-	(void)error;
-	request->replacement.fresh.may_hold_data |= option == OPTION_WIPE;
-	request->is_in_a_hurry |= option == OPTION_NO_WAIT;
-	return 0;
-}
 
 static int print_heading(FILE *stream, const void *subject)
 {
@@ -103,7 +88,7 @@ static int carry_out(struct invocation *invocation, const struct request *reques
 	if (result)
 		return result;
 	array_remember_drives(invocation->state_dir.text);
-	if (request->is_in_a_hurry && replacement->is_copied) {
+	if (request->does_not_wait && replacement->is_copied) {
 		plan_note(plan, "copy-running", SEVERITY_INFO, replacement->array,
 			  "Run this again to remove it. 'nvmescope array rebuild' paces the copy.",
 			  "%s stays in %s until it has been copied.", replacement->old.name,
@@ -167,18 +152,29 @@ static int run(struct invocation *invocation, void *own)
 	return result ? result : act(invocation, request);
 }
 
-int array_run_replace(int argc, char **argv)
-{
-	static const struct option options[] = {
-		VERB_OPTIONS,
-		VERB_DRY_RUN_OPTION,
-		VERB_TOKEN_OPTION,
-		{ "wipe", no_argument, NULL, OPTION_WIPE },
-		{ "no-wait", no_argument, NULL, OPTION_NO_WAIT },
-		{ 0 },
-	};
-	static const struct verb_form form = { &array_command, options,	  take,
-					       .least = 2,     .most = 2, .operands = "OLD NEW" };
+#define OPTIONS_TYPE struct request
+static const struct option_row option_rows[] = {
+	OPT_DRY_RUN("show the plan and its token"),
+	OPT_TOKEN("from the plan; at a terminal, replace asks for it"),
+	OPT_FLAG("wipe", replacement.fresh.may_hold_data,
+		 "erase NEW's signatures; its data is lost"),
+	OPT_FLAG("no-wait", does_not_wait, "leave the copy running; run this again to remove OLD"),
+	OPT_JSON_AND_OUTPUT,
+	OPT_STATE_DIR,
+	{ 0 },
+};
 
-	return verb_run(argc, argv, &form, &(struct request){ 0 }, run);
-}
+const struct command array_replace_verb = {
+	.name = "replace",
+	.summary = "put a new drive in the place of a member",
+	.description =
+		"Copies OLD, a member's name or serial, to the drive NEW, and then removes OLD.\n"
+		"If OLD has failed, NEW is rebuilt or becomes a spare.\n",
+	.examples = "  nvmescope array replace nvme3n1 nvme24n1 --dry-run\n",
+	.options = option_rows,
+	.operands = "OLD NEW",
+	.least = 2,
+	.most = 2,
+	.size = sizeof(struct request),
+	.run = run,
+};

@@ -8,26 +8,16 @@
 
 #include "array/cmd.h"
 #include "array/print_status.h"
-#include "filter/saved.h"
 #include "sys/capture.h"
 #include "util/clock.h"
-#include "util/command.h"
 #include "util/file.h"
-#include "util/output.h"
 #include "util/worker.h"
 
 #define READ_LIMIT_NS (2 * NS_PER_S)
 
-enum {
-	OPTION_JSON = FIRST_LONG_OPTION,
-	OPTION_ROOT,
-	OPTION_FORGET,
-	OPTION_STATE_DIR,
-};
-
 struct request {
-	const char *root, *state_dir, *output_path; /* each may be NULL */
-	bool as_json, forgets;
+	const char *root, *state_dir; /* each may be NULL */
+	bool forgets;
 };
 
 static void warn(const struct error *failure)
@@ -130,108 +120,85 @@ void array_remember_drives(const char *state_dir)
 	close(root);
 }
 
-static int print(const struct request *request, const struct array_statuses *statuses,
-		 struct error *error)
+static int print(struct invocation *invocation, const struct array_statuses *statuses)
 {
-	struct output output = { 0 };
-	int result = output_open_report(&output, request->output_path, error);
+	size_t columns;
+	int result = command_open_output(invocation, &columns);
+	FILE *stream = invocation->output.stream;
 
 	if (!result)
-		result = output_flush(&output,
-				      request->as_json
-					      ? array_statuses_print_json(output.stream, statuses)
-					      : array_statuses_print_text(output.stream, statuses),
-				      error);
-	return output_close(&output, result, error);
+		result = command_flush(invocation,
+				       invocation->as_json
+					       ? array_statuses_print_json(stream, statuses)
+					       : array_statuses_print_text(stream, statuses));
+	/* Before the state is saved, which may wait for a hung drive. */
+	return output_close(&invocation->output, result, &invocation->error);
 }
 
-static int report_arrays(const struct request *request, int root, const struct md_arrays *arrays)
+static int report_arrays(struct invocation *invocation, const struct request *request, int root,
+			 const struct md_arrays *arrays)
 {
 	struct array_statuses statuses = { 0 };
+	struct error *error = &invocation->error;
 	struct state_dir state;
-	struct error error;
 	int result = unless_optional(request, arrays,
-				     recall_drives(request, root, arrays, &state, &error), &error);
-	bool has_problem;
+				     recall_drives(request, root, arrays, &state, error), error);
 
 	if (!result && array_statuses_make(root, arrays, &state.drives, &statuses))
-		result = error_no_memory(&error);
+		result = error_no_memory(error);
 	if (!result)
-		result = print(request, &statuses, &error);
+		result = print(invocation, &statuses);
 	if (!result)
-		result = unless_optional(request, arrays, save_drives(request, &state, &error),
-					 &error);
-	has_problem = !result && array_statuses_have_problem(&statuses);
+		result = unless_optional(request, arrays, save_drives(request, &state, error),
+					 error);
+	invocation->has_problem = !result && array_statuses_have_problem(&statuses);
 	array_statuses_free(&statuses);
 	drive_history_free(&state.drives);
-	if (result)
-		return fail(&error);
-	return has_problem ? STATUS_PROBLEM : STATUS_OK;
+	return result;
 }
 
-static int report(const struct request *request)
+static int run(struct invocation *invocation, void *own)
 {
+	const struct request *request = own;
 	const char *path = request->root ? request->root : "/";
-	int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC), status;
+	int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC), result;
 	struct md_arrays arrays = { 0 };
-	struct error error;
 
-	if (root < 0) {
-		error_set(&error, -errno, "cannot-read",
-			  "cannot open %s: %s; --root takes a folder with sys or proc", path,
-			  strerror(errno));
-		return fail(&error);
-	}
-	status = capture_check_version(root, path, &error) ||
-				 md_arrays_read(root, path, &arrays, &error)
-			 ? fail(&error)
-			 : report_arrays(request, root, &arrays);
+	if (root < 0)
+		return error_set(&invocation->error, -errno, "cannot-read",
+				 "cannot open %s: %s; --root takes a folder with sys or proc", path,
+				 strerror(errno));
+	result = capture_check_version(root, path, &invocation->error);
+	if (!result)
+		result = md_arrays_read(root, path, &arrays, &invocation->error);
+	if (!result)
+		result = report_arrays(invocation, request, root, &arrays);
 	md_arrays_free(&arrays);
 	close(root);
-	return status;
+	return result;
 }
 
-int array_run_status(int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "root", required_argument, NULL, OPTION_ROOT },
-		{ "forget", no_argument, NULL, OPTION_FORGET },
-		{ "state-dir", required_argument, NULL, OPTION_STATE_DIR },
-		{ "json", no_argument, NULL, OPTION_JSON },
-		{ "output", required_argument, NULL, 'o' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	struct request request = { 0 };
-	struct error error;
-	int option;
+#define OPTIONS_TYPE struct request
+static const struct option_row option_rows[] = {
+	OPT_TEXT("root", root, "DIR", "read a copy: DIR/sys, or DIR/proc/mdstat alone",
+		 .file = OPTION_CAPTURE_DIR),
+	OPT_FLAG("forget", forgets, "forget the drives that have left"),
+	OPT_JSON_AND_OUTPUT,
+	OPT_TEXT("state-dir", state_dir, "DIR",
+		 "where the drives are remembered (default: " DEFAULT_STATE_DIR ")",
+		 .file = OPTION_STATE_DIR),
+	{ 0 },
+};
 
-	while ((option = next_option(argc, argv, "+:o:h", options, &error)) != OPTION_END) {
-		switch (option) {
-		case OPTION_ROOT:
-			request.root = optarg;
-			break;
-		case OPTION_FORGET:
-			request.forgets = true;
-			break;
-		case OPTION_STATE_DIR:
-			request.state_dir = optarg;
-			break;
-		case OPTION_JSON:
-			request.as_json = true;
-			break;
-		case 'o':
-			request.output_path = optarg;
-			break;
-		case 'h':
-			return print_help(&array_command);
-		default:
-			return fail_usage(&array_command, &error);
-		}
-	}
-	if (optind == argc)
-		return report(&request);
-	error_set(&error, -EINVAL, "unexpected-argument", "unexpected argument '%.64s'",
-		  argv[optind]);
-	return fail_usage(&array_command, &error);
-}
+const struct command array_status_verb = {
+	.name = "status",
+	.summary = "show each array's state, and which drive to pull",
+	.description =
+		"Shows each array's members, its rebuild, the drives that it cannot lose, and\n"
+		"which failed drives may be pulled. Exits with 3 if an array needs attention. As\n"
+		"root, it remembers each drive's serial and bay, to name a drive that vanishes.\n",
+	.options = option_rows,
+	.only_observes = true,
+	.size = sizeof(struct request),
+	.run = run,
+};

@@ -20,18 +20,18 @@ int registration_add_label(struct registration *registration, const char *text, 
 	size_t length = strspn(text, LABEL_LETTERS);
 
 	if (!text_is_printable(text))
-		return error_set(error, -EINVAL, "not-utf8",
-				 "--label: that of %.*s is not a line of UTF-8", (int)length, text);
+		return error_set(error, -EINVAL, "not-utf8", "that of %.*s is not a line of UTF-8",
+				 (int)length, text);
 	if (!length || text[length] != '=' || isdigit((unsigned char)text[0]) ||
 	    text_starts_with(text, "__") || !text[length + 1] || strlen(text) > MAX_LABEL_BYTES)
 		return error_set(
 			error, -EINVAL, "bad-value",
-			"--label: '%.64s' is not KEY=VALUE, with a key of letters, digits and '_', and up to 1024 bytes",
+			"'%.64s' is not KEY=VALUE, with a key of letters, digits and '_', and up to 1024 bytes",
 			text);
 	for (size_t i = 0; i < registration->labels.count; i++)
 		if (!strncmp(registration->labels.items[i], text, length + 1))
-			return error_set(error, -EINVAL, "given-twice",
-					 "--label: %.*s is given twice", (int)length, text);
+			return error_set(error, -EINVAL, "given-twice", "%.*s is given twice",
+					 (int)length, text);
 	return strings_add(&registration->labels, text) ? error_no_memory(error) : 0;
 }
 

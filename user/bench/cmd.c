@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "bench/print.h"
+#include "commands.h"
 
 static int list(struct invocation *invocation, void *options)
 {
@@ -13,121 +14,101 @@ static int list(struct invocation *invocation, void *options)
 	size_t columns;
 
 	if (!result)
-		result = verb_open_output(invocation, &columns);
+		result = command_open_output(invocation, &columns);
 	if (!result)
-		result = output_flush(&invocation->output,
-				      workloads_print(invocation->output.stream, &workloads,
-						      invocation->as_json, columns),
-				      &invocation->error);
+		result = command_flush(invocation,
+				       workloads_print(invocation->output.stream, &workloads,
+						       invocation->as_json, columns));
 	free(workloads.items);
 	return result;
 }
 
-static int run_with(int argc, char **argv, enum bench_plan_kind kind, struct verb_form form,
-		    int (*run)(struct invocation *invocation, void *options))
+static void set_run_defaults(void *options)
 {
-	struct bench_options options = bench_default_options(kind);
-	int status;
-
-	form.command = &bench_command;
-	form.take = bench_take_option;
-	status = verb_run(argc, argv, &form, &options, run);
-	bench_options_free(&options);
-	return status;
+	*(struct bench_options *)options = bench_default_options(BENCH_PLAN_RUN);
 }
 
-static int run_list(int argc, char **argv)
+static void set_accept_defaults(void *options)
 {
-	return run_with(argc, argv, BENCH_PLAN_RUN, (struct verb_form){ .options = list_options },
-			list);
+	*(struct bench_options *)options = bench_default_options(BENCH_PLAN_ACCEPT);
 }
 
-static int run_run(int argc, char **argv)
+static void set_ladder_defaults(void *options)
 {
-	return run_with(argc, argv, BENCH_PLAN_RUN,
-			(struct verb_form){ .options = run_options,
-					    .least = 1,
-					    .most = 1,
-					    .operands = "a folder or a device" },
-			bench_measure);
+	*(struct bench_options *)options = bench_default_options(BENCH_PLAN_LADDER);
 }
 
-static int run_accept(int argc, char **argv)
-{
-	return run_with(argc, argv, BENCH_PLAN_ACCEPT,
-			(struct verb_form){ .options = accept_options, .most = SIZE_MAX },
-			bench_measure);
-}
+static const struct command list_verb = {
+	.name = "list",
+	.summary = "list the workloads",
+	.description = "Lists the built-in workloads, and those of --workload-file.\n",
+	.options = bench_list_rows,
+	.size = sizeof(struct bench_options),
+	.set_defaults = set_run_defaults,
+	.free = bench_options_free,
+	.run = list,
+};
 
-static int run_ladder(int argc, char **argv)
-{
-	return run_with(argc, argv, BENCH_PLAN_LADDER,
-			(struct verb_form){ .options = ladder_options,
-					    .least = 1,
-					    .most = 1,
-					    .operands = "a folder or an array" },
-			bench_measure);
-}
+static const struct command run_verb = {
+	.name = "run",
+	.summary = "measure workloads in a directory or on a device",
+	.description =
+		"Measures workloads on a file of its own in DIR, or on a device. A device is only\n"
+		"read unless its token is given. Exits with 3 if a result is invalid.\n",
+	.examples = "  sudo nvmescope bench run /srv --quick --results before --html before.html\n",
+	.options = bench_run_rows,
+	.operands = "DIR|DEVICE",
+	.least = 1,
+	.most = 1,
+	.size = sizeof(struct bench_options),
+	.set_defaults = set_run_defaults,
+	.free = bench_options_free,
+	.run = bench_measure,
+};
 
-static int run(int argc, char **argv)
-{
-	static const struct named_verb verbs[] = {
-		{ "list", run_list },
-		{ "run", run_run },
-		{ "accept", run_accept },
-		{ "ladder", run_ladder },
-		{ "compare", bench_run_compare },
-		{ 0 },
-	};
+static const struct command accept_verb = {
+	.name = "accept",
+	.summary = "read each drive, and name the slow ones",
+	.description =
+		"Reads each NVMe drive, or those named. Names drives that are slower than the\n"
+		"others, or whose PCIe link is below its rating, and then exits with 3.\n",
+	.options = bench_accept_rows,
+	.operands = "[DEVICE]...",
+	.most = SIZE_MAX,
+	.size = sizeof(struct bench_options),
+	.set_defaults = set_accept_defaults,
+	.free = bench_options_free,
+	.run = bench_measure,
+};
 
-	return verb_dispatch(&bench_command, verbs, argc, argv);
-}
+static const struct command ladder_verb = {
+	.name = "ladder",
+	.summary = "find the layer that limits an array",
+	.description =
+		"Reads one drive, then the array, then its file system, with more and more jobs,\n"
+		"and names the layer that limits the throughput.\n",
+	.examples = "  sudo nvmescope bench ladder /srv\n",
+	.options = bench_ladder_rows,
+	.operands = "DIR|ARRAY",
+	.least = 1,
+	.most = 1,
+	.size = sizeof(struct bench_options),
+	.set_defaults = set_ladder_defaults,
+	.free = bench_options_free,
+	.run = bench_measure,
+};
+
+static const struct command *const verbs[] = { &list_verb,   &run_verb,		  &accept_verb,
+					       &ladder_verb, &bench_compare_verb, NULL };
 
 const struct command bench_command = {
 	.name = "bench",
-	.summary = "drive fio, check that its results can be believed, and find the limit",
-	.help = "Usage: nvmescope bench list [OPTION]...\n"
-		"       nvmescope bench run DIR|DEVICE [OPTION]...\n"
-		"       nvmescope bench accept [DEVICE]... [OPTION]...\n"
-		"       nvmescope bench ladder DIR|ARRAY [OPTION]...\n"
-		"       nvmescope bench compare BEFORE AFTER [OPTION]...\n"
-		"\n"
-		"run measures workloads on a file of its own, or on a device, which it only reads\n"
-		"without its token. accept reads each NVMe drive, and names the slow and the\n"
-		"down-trained. ladder reads one drive, the array and the file system, and names\n"
-		"the limit. They load the drives fully. After an interruption, the same command\n"
-		"resumes. The status is 3 for an invalid result, a bad drive or a regression.\n"
-		"\n"
-		"  --workload NAME,...    by name or shell pattern (default for run: all 53)\n"
-		"  --category NAME,...    list and run: general, ai, database, htap, vdi, mix\n"
-		"  --workload-file FILE   your own workloads; see nvmescope-bench(8)\n"
-		"  --dry-run              only show the time and the bytes to be written\n"
-		"  --quick                a few minutes: short runs, once each, on 1 GiB\n"
-		"  --runtime TIME         of each repeat (default: 30s; accept and ladder: 5s)\n"
-		"  --ramp TIME            before the first (default: 10s; accept and ladder: 2s)\n"
-		"  --settle TIME          the most that a ramp goes on until it is steady\n"
-		"  --repeats N            (default: 3)\n"
-		"  --jobs N               instead of the workload's; for ladder, a list\n"
-		"  --size SIZE            of the file: 64G, or 100% of the free space\n"
-		"  --engine NAME          io_uring (default), libaio or psync\n"
-		"  --poll, --huge-pages   each is refused where it would not take effect\n"
-		"  --stages LIST|all|none to trace meanwhile (default: array,device as root)\n"
-		"  --results DIR          the folder for results and fio's own output\n"
-		"  --html FILE, --csv, --json, -o FILE   as for report\n"
-		"\n"
-		"run:\n"
-		"  --no-precondition      do not write the file twice before each category\n"
-		"  --max-write SIZE       stop after writing this much\n"
-		"  --token TOKEN          write to an unused device; without it, run shows it\n"
-		"  --wipe                 give up what that device holds\n"
-		"\n"
-		"compare takes results or fio's JSON:\n"
-		"  --threshold PERCENT          the loss of IOPS to tolerate (default: 5%)\n"
-		"  --latency-threshold PERCENT  the rise of p99 to tolerate (default: 20%)\n"
-		"\n"
-		"Examples:\n"
-		"  sudo nvmescope bench run /srv --quick --results before --html before.html\n"
-		"  sudo nvmescope bench ladder /srv\n"
-		"  nvmescope bench compare before after\n",
-	.run = run,
+	.summary = "run fio, check that its results are valid, and find the limit",
+	.description =
+		"Runs fio and checks that its results are valid. run, accept and ladder load the\n"
+		"drives fully. After an interruption, the same command resumes.\n",
+	.examples = "  sudo nvmescope bench run /srv --quick --results before --html before.html\n"
+		    "  sudo nvmescope bench ladder /srv\n"
+		    "  nvmescope bench compare before after\n",
+	.verbs = verbs,
 };

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "bench/plan.h"
-#include "plan/cmd_verb.h"
 #include "report/cmd.h"
+#include "trace/choice.h"
 
 struct bench_options {
 	struct bench_request request;
@@ -16,12 +16,12 @@ struct bench_options {
 	uint64_t budget_bytes;
 };
 
-/* For a verb_form, whose own options are a struct bench_options. */
-extern const struct option list_options[], accept_options[], ladder_options[], run_options[];
-int bench_take_option(int option, void *own, struct error *error);
+extern const struct option_row bench_list_rows[], bench_accept_rows[], bench_ladder_rows[];
+extern const struct option_row bench_run_rows[];
+extern const struct command bench_compare_verb;
 
 struct bench_options bench_default_options(enum bench_plan_kind kind);
-void bench_options_free(struct bench_options *options);
+void bench_options_free(void *own);
 
 /* With no name or category, those of the files if `prefers_files` and there are any, or else all.
  */
@@ -32,9 +32,8 @@ int bench_choose_workloads(struct invocation *invocation, const struct bench_opt
  */
 int bench_choose_target(struct invocation *invocation, struct bench_options *options,
 			struct bench_plan *plan);
-/* `run`, `accept` and `ladder`, for verb_run(). */
+/* `run`, `accept` and `ladder`. */
 int bench_measure(struct invocation *invocation, void *own);
-int bench_run_compare(int argc, char **argv);
 
 /* The rig's wait(): it shows the progress, and takes signals for a stop. */
 struct progress {

@@ -94,12 +94,12 @@ static int choose_reads(struct invocation *invocation, struct bench_options *opt
 	if (!result)
 		result = bench_choose_workloads(invocation, options, true, workloads);
 	if (!result && is_ladder && workloads->count > 1)
-		return verb_refuse_usage(invocation, "conflicting-options",
-					 "a ladder has one workload, and %zu were chosen",
-					 workloads->count);
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "a ladder has one workload, and %zu were chosen",
+					    workloads->count);
 	for (size_t i = 0; i < workloads->count && !result; i++)
 		if (workload_writes(&workloads->items[i]) || workloads->items[i].stream_count > 1)
-			result = verb_refuse_usage(
+			result = command_refuse_usage(
 				invocation, "read-only-target",
 				"%s writes or is a mix, and raw drives are only read, by one stream",
 				workloads->items[i].name);
@@ -122,9 +122,9 @@ int bench_choose_target(struct invocation *invocation, struct bench_options *opt
 	result = bench_target_find(target, &plan->inventory, invocation->operands.items[0],
 				   &invocation->error);
 	if (!result && target->is_dir && (invocation->token || options->wipes))
-		return verb_refuse_usage(invocation, "conflicting-options",
-					 "--token and --wipe are for a device, and %s is a folder",
-					 target->label);
+		return command_refuse_usage(
+			invocation, "conflicting-options",
+			"--token and --wipe are for a device, and %s is a folder", target->label);
 	if (result || target->is_dir || kind != BENCH_PLAN_RUN)
 		return result;
 	return invocation->token ? 0 : keep_to_reading(invocation, plan);

@@ -7,22 +7,13 @@
 #include "bench/print.h"
 #include "util/parse.h"
 
-enum {
-	OPTION_THRESHOLD = FIRST_VERB_OPTION,
-	OPTION_LATENCY_THRESHOLD,
-};
-
-static int take_option(int option, void *own, struct error *error)
+static int parse_percentage(const struct option_value *value, struct error *error)
 {
 	static const struct unit percent[] = { { "%", 0.01 }, { 0 } };
-	struct comparison *comparison = own;
 
-	if (parse_quantity(
-		    optarg, percent,
-		    &comparison->thresholds[option == OPTION_THRESHOLD ? METRIC_IOPS : METRIC_P99]))
+	if (parse_quantity(value->text, percent, value->field))
 		return error_set(error, -EINVAL, "bad-value",
-				 "--%sthreshold: '%.64s' is not a percentage, such as 5%%",
-				 option == OPTION_THRESHOLD ? "" : "latency-", optarg);
+				 "'%.64s' is not a percentage, such as 5%%", value->text);
 	return 0;
 }
 
@@ -44,12 +35,11 @@ static int compare(struct invocation *invocation, void *own)
 	if (!result && compare_benchmarks(sides, comparison))
 		result = error_no_memory(error);
 	if (!result)
-		result = verb_open_output(invocation, &columns);
+		result = command_open_output(invocation, &columns);
 	if (!result)
-		result = output_flush(&invocation->output,
-				      comparison_print(invocation->output.stream, comparison,
-						       invocation->as_json, columns),
-				      error);
+		result = command_flush(invocation,
+				       comparison_print(invocation->output.stream, comparison,
+							invocation->as_json, columns));
 	invocation->has_problem = comparison_count_failures(comparison);
 	comparison_free(comparison);
 	benchmarks_free(&sides[0]);
@@ -57,21 +47,34 @@ static int compare(struct invocation *invocation, void *own)
 	return result;
 }
 
-int bench_run_compare(int argc, char **argv)
+static void set_defaults(void *comparison)
 {
-	static const struct option options[] = {
-		{ "threshold", required_argument, NULL, OPTION_THRESHOLD },
-		{ "latency-threshold", required_argument, NULL, OPTION_LATENCY_THRESHOLD },
-		{ "json", no_argument, NULL, VERB_JSON },
-		{ "output", required_argument, NULL, 'o' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	static const struct verb_form form = {
-		&bench_command, options, take_option, 2, 2, "two results: before and after", false
-	};
-	struct comparison comparison = { .thresholds = {
-						 [METRIC_IOPS] = 0.05, [METRIC_P99] = 0.20 } };
-
-	return verb_run(argc, argv, &form, &comparison, compare);
+	*(struct comparison *)comparison =
+		(struct comparison){ .thresholds = { [METRIC_IOPS] = 0.05, [METRIC_P99] = 0.20 } };
 }
+
+#define OPTIONS_TYPE struct comparison
+static const struct option_row option_rows[] = {
+	OPT_CUSTOM("threshold", thresholds[METRIC_IOPS], "PERCENT", parse_percentage,
+		   "the loss of IOPS to tolerate (default: 5%)"),
+	OPT_CUSTOM("latency-threshold", thresholds[METRIC_P99], "PERCENT", parse_percentage,
+		   "the rise of p99 to tolerate (default: 20%)"),
+	OPT_JSON_AND_OUTPUT,
+	{ 0 },
+};
+
+const struct command bench_compare_verb = {
+	.name = "compare",
+	.summary = "compare two sets of results",
+	.description =
+		"Compares two results of 'bench', or two JSON outputs of fio. Exits with 3 on a\n"
+		"regression.\n",
+	.examples = "  nvmescope bench compare before after\n",
+	.options = option_rows,
+	.operands = "BEFORE AFTER",
+	.least = 2,
+	.most = 2,
+	.size = sizeof(struct comparison),
+	.set_defaults = set_defaults,
+	.run = compare,
+};

@@ -86,13 +86,11 @@ static int check_budget(const struct bench_plan *plan, struct error *error)
 
 static int show_plan(struct invocation *invocation, const struct bench_plan *plan)
 {
-	int result = verb_open_output(invocation, NULL);
+	int result = command_open_output(invocation, NULL);
 
 	return result ? result
-		      : output_flush(&invocation->output,
-				     outlook_print(invocation->output.stream, plan,
-						   invocation->as_json, ""),
-				     &invocation->error);
+		      : command_flush(invocation, outlook_print(invocation->output.stream, plan,
+								invocation->as_json, ""));
 }
 
 static void say_where(const struct bench_plan *plan)
@@ -144,12 +142,10 @@ static int check_options(struct invocation *invocation, struct bench_options *op
 {
 	struct error *error = &invocation->error;
 
-	options->form.as_json = invocation->as_json;
-	options->form.output_path = invocation->output_path;
 	if (options->is_polled && strcmp(options->engine, "io_uring") != 0)
-		return verb_refuse_usage(invocation, "conflicting-options",
-					 "--poll needs --engine io_uring");
-	invocation->is_usage_error = report_check_form(&options->form, error);
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "--poll needs --engine io_uring");
+	invocation->is_usage_error = report_take_form(&options->form, invocation);
 	return invocation->is_usage_error
 		       ? -EINVAL
 		       : report_check_targets(&options->form, &(struct strings){ 0 }, error);

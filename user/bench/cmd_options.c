@@ -11,53 +11,6 @@
 
 #define LEAST_TIME_NS (100 * NS_PER_MS)
 
-enum {
-	OPTION_WORKLOAD = FIRST_VERB_OPTION,
-	OPTION_CATEGORY,
-	OPTION_WORKLOAD_FILE,
-	OPTION_QUICK,
-	OPTION_RUNTIME,
-	OPTION_RAMP,
-	OPTION_SETTLE,
-	OPTION_REPEATS,
-	OPTION_JOBS,
-	OPTION_SIZE,
-	OPTION_NO_PRECONDITION,
-	OPTION_MAX_WRITE,
-	OPTION_WIPE,
-	OPTION_ENGINE,
-	OPTION_POLL,
-	OPTION_HUGE_PAGES,
-	OPTION_STAGES,
-	OPTION_RESULTS,
-	OPTION_HTML,
-	OPTION_CSV,
-};
-
-/* clang-format off */
-#define VALUED(name, option) { name, required_argument, NULL, option }
-#define SWITCH(name, option) { name, no_argument, NULL, option }
-#define OF_ALL \
-	SWITCH("json", VERB_JSON), VALUED("output", 'o'), SWITCH("help", 'h'), \
-	VALUED("workload", OPTION_WORKLOAD), VALUED("workload-file", OPTION_WORKLOAD_FILE)
-#define OF_MEASURING \
-	OF_ALL, VERB_DRY_RUN_OPTION, SWITCH("quick", OPTION_QUICK), \
-	VALUED("runtime", OPTION_RUNTIME), VALUED("ramp", OPTION_RAMP), \
-	VALUED("settle", OPTION_SETTLE), VALUED("repeats", OPTION_REPEATS), \
-	VALUED("jobs", OPTION_JOBS), VALUED("engine", OPTION_ENGINE), SWITCH("poll", OPTION_POLL), \
-	SWITCH("huge-pages", OPTION_HUGE_PAGES), VALUED("stages", OPTION_STAGES), \
-	VALUED("results", OPTION_RESULTS), VALUED("html", OPTION_HTML), SWITCH("csv", OPTION_CSV)
-
-const struct option list_options[] = { OF_ALL, VALUED("category", OPTION_CATEGORY), { 0 } };
-const struct option accept_options[] = { OF_MEASURING, { 0 } };
-const struct option ladder_options[] = { OF_MEASURING, VALUED("size", OPTION_SIZE), { 0 } };
-const struct option run_options[] = {
-	OF_MEASURING, VALUED("category", OPTION_CATEGORY), VALUED("size", OPTION_SIZE),
-	SWITCH("no-precondition", OPTION_NO_PRECONDITION), VALUED("max-write", OPTION_MAX_WRITE),
-	VERB_TOKEN_OPTION, SWITCH("wipe", OPTION_WIPE), { 0 }
-};
-/* clang-format on */
-
 struct bench_options bench_default_options(enum bench_plan_kind kind)
 {
 	return (struct bench_options){
@@ -68,159 +21,180 @@ struct bench_options bench_default_options(enum bench_plan_kind kind)
 	};
 }
 
-void bench_options_free(struct bench_options *options)
+void bench_options_free(void *own)
 {
+	struct bench_options *options = own;
+
 	strings_free(&options->names);
 	strings_free(&options->categories);
-	strings_free(&options->workload_files);
 }
 
-static int take_words(const char *option, struct strings *words, struct error *error)
+static int split_words(char *text, struct strings *words, struct error *error)
 {
-	char *rest = NULL, *word = strtok_r(optarg, ", ", &rest);
+	char *rest = NULL, *word = strtok_r(text, ", ", &rest);
 
 	if (!word)
-		return error_set(error, -EINVAL, "missing-value", "%s needs a value", option);
+		return error_set(error, -EINVAL, "missing-value", "the value is empty");
 	for (; word; word = strtok_r(NULL, ", ", &rest))
 		if (strings_add(words, word))
 			return error_no_memory(error);
 	return 0;
 }
 
-static int take_jobs(struct bench_request *request, struct error *error)
+static int parse_words(const struct option_value *value, struct error *error)
 {
-	size_t most = request->kind == BENCH_PLAN_LADDER ? MAX_JOB_COUNTS : 1;
+	return split_words(value->text, value->field, error);
+}
+
+/* A row's `most` is how many numbers it takes. */
+static int parse_jobs(const struct option_value *value, struct error *error)
+{
+	struct bench_request *request = value->field;
 	struct strings words = { 0 };
-	int result = take_words("--jobs", &words, error);
+	int result = split_words(value->text, &words, error);
 
 	strings_sort(&words);
 	request->job_count_count = 0;
-	if (!result && words.count > most)
-		result = error_set(error, -EINVAL, "bad-value", "--jobs takes %s",
-				   most > 1 ? "up to 16 numbers"
-					    : "one number; a ladder takes a list");
-	for (size_t i = 0; i < words.count && !result; i++) {
-		uint32_t jobs = 0;
-
-		optarg = words.items[i];
-		result = take_count("--jobs", 1, MAX_JOBS, &jobs, error);
-		request->job_counts[request->job_count_count++] = jobs;
-	}
+	if (!result && words.count > value->row->most)
+		result = error_set(error, -EINVAL, "bad-value", "it takes %s",
+				   value->row->most > 1 ? "up to 16 numbers"
+							: "one number; only a ladder takes a list");
+	for (size_t i = 0; i < words.count && !result; i++)
+		result =
+			option_read_number(words.items[i], 1, MAX_JOBS,
+					   &request->job_counts[request->job_count_count++], error);
 	strings_free(&words);
 	return result;
 }
 
-static int take_size(const char *option, uint64_t *bytes, struct error *error)
+static int read_size(const char *text, uint64_t *bytes, struct error *error)
 {
-	if (parse_size(optarg, bytes) || *bytes < REGION_UNIT_BYTES)
+	if (parse_size(text, bytes) || *bytes < REGION_UNIT_BYTES)
 		return error_set(error, -EINVAL, "bad-value",
-				 "%s: '%.64s' is not a size from 1M, such as 512M, 256G or 2T",
-				 option, optarg);
+				 "'%.64s' is not a size from 1M, such as 512M, 256G or 2T", text);
 	return 0;
 }
 
-static int take_region(struct bench_request *request, struct error *error)
+static int parse_bytes(const struct option_value *value, struct error *error)
+{
+	return read_size(value->text, value->field, error);
+}
+
+static int parse_region(const struct option_value *value, struct error *error)
 {
 	static const struct unit percent[] = { { "%", 0.01 }, { 0 } };
+	struct bench_request *request = value->field;
 
 	request->size_bytes = 0;
 	request->size_share = 0;
-	if (!strchr(optarg, '%'))
-		return take_size("--size", &request->size_bytes, error);
-	if (parse_quantity(optarg, percent, &request->size_share) || request->size_share <= 0 ||
-	    request->size_share > 1)
-		return error_set(error, -EINVAL, "bad-value",
-				 "--size: '%.64s' is not a share up to 100%%", optarg);
+	if (!strchr(value->text, '%'))
+		return read_size(value->text, &request->size_bytes, error);
+	if (parse_quantity(value->text, percent, &request->size_share) ||
+	    request->size_share <= 0 || request->size_share > 1)
+		return error_set(error, -EINVAL, "bad-value", "'%.64s' is not a share up to 100%%",
+				 value->text);
 	return 0;
 }
 
-static int take_time_or_0(const char *option, uint64_t *ns, struct error *error)
+static int parse_time_or_0(const struct option_value *value, struct error *error)
 {
-	return !parse_duration(optarg, ns) && !*ns ? 0
-						   : take_time(option, LEAST_TIME_NS, ns, error);
+	uint64_t *ns = value->field;
+
+	return !parse_duration(value->text, ns) && !*ns ? 0 : option_parse_time(value, error);
 }
 
-static int take_engine(struct bench_options *options, struct error *error)
+static int parse_engine(const struct option_value *value, struct error *error)
 {
 	static const char *const engines[] = { "io_uring", "libaio", "psync" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(engines); i++) {
-		options->engine = engines[i];
-		if (!strcmp(optarg, engines[i]))
-			return 0;
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(engines); i++)
+		if (!strcmp(value->text, engines[i]))
+			return option_parse_text(value, error);
 	return error_set(error, -EINVAL, "bad-value",
-			 "--engine: '%.64s' is not one of io_uring, libaio, psync", optarg);
+			 "'%.64s' is not one of io_uring, libaio, psync", value->text);
 }
 
-static int take_stages(struct bench_options *options, struct error *error)
+static int parse_stages(const struct option_value *value, struct error *error)
 {
+	struct bench_options *options = value->field;
 	struct choice choice = { 0 };
-	int result =
-		strcmp(optarg, "none") ? choice_add_stages(&choice, "--stages", optarg, error) : 0;
+	const struct option_value stages = { value->row, value->text, &choice };
+	int result = strcmp(value->text, "none") ? choice_parse_stages(&stages, error) : 0;
 
 	options->features = choice.features & ~BIT(STAGE_TARGET);
 	options->names_stages = true;
 	return result;
 }
 
-static void take_switch(int option, struct bench_options *options)
-{
-	options->request.is_quick |= option == OPTION_QUICK;
-	options->request.skips_preconditioning |= option == OPTION_NO_PRECONDITION;
-	options->wipes |= option == OPTION_WIPE;
-	options->is_polled |= option == OPTION_POLL;
-	options->wants_huge_pages |= option == OPTION_HUGE_PAGES;
-	options->form.as_csv |= option == OPTION_CSV;
-}
+#define OPTIONS_TYPE struct bench_options
+/* clang-format off */
+#define WORKLOAD_ROWS \
+	OPT_CUSTOM("workload", names, "NAME,...", parse_words, "choose workloads by name or shell pattern"), \
+	OPT_LIST("workload-file", workload_files, "FILE", "add your own workloads; see nvmescope-bench(8)", \
+		 .file = OPTION_INPUT_FILE)
+#define CATEGORY_ROW \
+	OPT_CUSTOM("category", categories, "NAME,...", parse_words, \
+		   "choose workloads by category: general, ai, database, htap, vdi, mix")
+#define JOBS_ROW OPT_CUSTOM("jobs", request, "N", parse_jobs, "in place of the workload's", .most = 1)
+#define SIZE_ROW \
+	OPT_CUSTOM("size", request, "SIZE", parse_region, "of the file: 64G, or 100% of the free space")
+#define MEASURING_ROWS(runtime, ramp) \
+	OPT_DRY_RUN("only show the time needed and the bytes to be written"), \
+	OPT_FLAG("quick", request.is_quick, "take a few minutes: short runs, once each, on 1 GiB"), \
+	OPT_TIME("runtime", request.runtime_ns, LEAST_TIME_NS, "of each repeat (default: " runtime ")"), \
+	OPT_CUSTOM("ramp", request.ramp_ns, "TIME", parse_time_or_0, \
+		   "warm-up before the first repeat (default: " ramp ")", .least = LEAST_TIME_NS), \
+	OPT_CUSTOM("settle", request.settle_ns, "TIME", parse_time_or_0, \
+		   "extend the warm-up by up to this long, until IOPS are steady", .least = LEAST_TIME_NS), \
+	OPT_NUMBER("repeats", request.repeats, 1, MAX_REPEATS, "of each measurement (default: 3)"), \
+	OPT_CUSTOM("engine", engine, "NAME", parse_engine, "io_uring (default), libaio or psync"), \
+	OPT_FLAG("poll", is_polled, "poll for completions; refused where it would have no effect"), \
+	OPT_FLAG("huge-pages", wants_huge_pages, "put fio's buffers in huge pages; likewise"), \
+	OPT_WHOLE("stages", "LIST|all|none", parse_stages, \
+		  "what to trace meanwhile (default: array,device as root)"), \
+	OPT_TEXT("results", results_dir, "DIR", "where to keep the results and fio's own output", \
+		 .file = OPTION_RESULTS_DIR), \
+	OPT_TEXT("html", form.html_path, "FILE", HTML_HELP, .file = OPTION_OUTPUT_FILE), \
+	OPT_FLAG("csv", form.as_csv, CSV_HELP), \
+	OPT_JSON_AND_OUTPUT
+/* clang-format on */
 
-int bench_take_option(int option, void *own, struct error *error)
-{
-	struct bench_options *options = own;
-	struct bench_request *request = &options->request;
-	uint32_t repeats = 0;
-	int result;
+const struct option_row bench_list_rows[] = {
+	WORKLOAD_ROWS,
+	CATEGORY_ROW,
+	OPT_JSON_AND_OUTPUT,
+	{ 0 },
+};
 
-	switch (option) {
-	case OPTION_WORKLOAD:
-		return take_words("--workload", &options->names, error);
-	case OPTION_CATEGORY:
-		return take_words("--category", &options->categories, error);
-	case OPTION_WORKLOAD_FILE:
-		return strings_add(&options->workload_files, optarg) ? error_no_memory(error) : 0;
-	case OPTION_RUNTIME:
-		return take_time("--runtime", LEAST_TIME_NS, &request->runtime_ns, error);
-	case OPTION_RAMP:
-		return take_time_or_0("--ramp", &request->ramp_ns, error);
-	case OPTION_SETTLE:
-		return take_time_or_0("--settle", &request->settle_ns, error);
-	case OPTION_REPEATS:
-		result = take_count("--repeats", 1, MAX_REPEATS, &repeats, error);
-		request->repeats = repeats;
-		return result;
-	case OPTION_JOBS:
-		return take_jobs(request, error);
-	case OPTION_SIZE:
-		return take_region(request, error);
-	case OPTION_MAX_WRITE:
-		return take_size("--max-write", &options->budget_bytes, error);
-	case OPTION_ENGINE:
-		return take_engine(options, error);
-	case OPTION_STAGES:
-		return take_stages(options, error);
-	case OPTION_RESULTS:
-		options->results_dir = optarg;
-		return optarg[0] ? 0
-				 : error_set(error, -EINVAL, "missing-value",
-					     "--results needs a folder");
-	case OPTION_HTML:
-		options->form.html_path = optarg;
-		return 0;
-	default:
-		take_switch(option, options);
-		return 0;
-	}
-}
+const struct option_row bench_accept_rows[] = {
+	WORKLOAD_ROWS,
+	JOBS_ROW,
+	MEASURING_ROWS("5s", "2s"),
+	{ 0 },
+};
+
+const struct option_row bench_ladder_rows[] = {
+	WORKLOAD_ROWS,
+	OPT_CUSTOM("jobs", request, "N,...", parse_jobs, "the job counts to try",
+		   .most = MAX_JOB_COUNTS),
+	SIZE_ROW,
+	MEASURING_ROWS("5s", "2s"),
+	{ 0 },
+};
+
+const struct option_row bench_run_rows[] = {
+	WORKLOAD_ROWS,
+	CATEGORY_ROW,
+	JOBS_ROW,
+	SIZE_ROW,
+	OPT_FLAG("no-precondition", request.skips_preconditioning,
+		 "do not write the file twice before each category"),
+	OPT_CUSTOM("max-write", budget_bytes, "SIZE", parse_bytes, "stop after writing this much"),
+	OPT_TOKEN("write to an unused device; a run without it prints the token"),
+	OPT_FLAG("wipe", wipes, "erase that device's signatures; its data is lost"),
+	MEASURING_ROWS("30s", "10s"),
+	{ 0 },
+};
 
 int bench_choose_workloads(struct invocation *invocation, const struct bench_options *options,
 			   bool prefers_files, workload_list *chosen)

@@ -3,48 +3,38 @@
 
 #include <errno.h>
 
+#include "commands.h"
 #include "sys/capture.h"
-#include "util/command.h"
-#include "util/output.h"
 #include "util/worker.h"
 
-enum {
-	OPTION_JSON = FIRST_LONG_OPTION,
-	OPTION_ROOT,
-	OPTION_CAPTURE,
-	OPTION_QUEUES,
+struct audit_options {
+	const char *root, *capture_dir; /* each may be NULL */
+	bool with_queues;
 };
 
-struct request {
-	const char *root, *capture_dir, *output_path; /* each may be NULL */
-	bool as_json, with_queues;
-};
-
-static int print(const struct request *request, const struct audit *audit, struct error *error)
+static int print(struct invocation *invocation, const struct audit_options *options,
+		 const struct audit *audit)
 {
-	struct output output = { 0 };
-	int result = output_open_report(&output, request->output_path, error);
-	size_t lines, columns;
+	size_t columns;
+	int result = command_open_output(invocation, &columns);
+	FILE *stream = invocation->output.stream;
 
-	if (!result) {
-		output_screen_size(&output, &lines, &columns);
-		result = output_flush(&output,
-				      request->as_json
-					      ? audit_print_json(output.stream, audit)
-					      : audit_print_text(output.stream, audit,
-								 request->with_queues, columns),
-				      error);
-	}
-	return output_close(&output, result, error);
+	if (!result)
+		result = command_flush(
+			invocation,
+			invocation->as_json
+				? audit_print_json(stream, audit)
+				: audit_print_text(stream, audit, options->with_queues, columns));
+	return output_close(&invocation->output, result, &invocation->error);
 }
 
 struct job {
-	const struct request *request;
+	struct invocation *invocation;
+	const struct audit_options *options;
 	struct inventory inventory;
 	struct audit audit;
 	bool is_printed;
 	int printed;
-	struct error error;
 };
 
 static void print_once(const void *context)
@@ -52,7 +42,7 @@ static void print_once(const void *context)
 	struct job *job = *(struct job *const *)context;
 
 	if (!job->is_printed)
-		job->printed = print(job->request, &job->audit, &job->error);
+		job->printed = print(job->invocation, job->options, &job->audit);
 	job->is_printed = true;
 }
 
@@ -64,109 +54,75 @@ static int write_capture(const void *context, struct buffer *reply, struct error
 
 	(void)reply;
 	guard->helper = 0; /* that one is the parent's */
-	result = capture_write(&job->inventory, job->request->capture_dir, error);
+	result = capture_write(&job->inventory, job->options->capture_dir, error);
 	guard_close(guard);
 	return result;
 }
 
 /* The capture comes first, because -o may name a file in its folder, unless it keeps us waiting. */
-static int capture_and_print(struct job *job, struct error *error)
+static int capture_and_print(struct job *job)
 {
-	const struct file_work work = { job->request->capture_dir, write_capture, &job, 0 };
-	int result = work.path ? worker_run_meanwhile(&work, print_once, error) : 0;
+	const struct file_work work = { job->options->capture_dir, write_capture, &job, 0 };
+	struct error why;
+	int result = work.path ? worker_run_meanwhile(&work, print_once, &why) : 0;
 
-	if (result)
+	if (result) {
+		job->invocation->error = why;
 		return result;
+	}
 	print_once(&job);
-	*error = job->error;
 	return job->printed;
 }
 
-static int report(const struct request *request)
+static int run(struct invocation *invocation, void *own)
 {
-	struct job job = { .request = request };
-	struct error error;
-	int result = inventory_read(request->root, &job.inventory, &error);
-	bool has_problem;
+	struct job job = { .invocation = invocation, .options = own };
+	int result = inventory_read(job.options->root, &job.inventory, &invocation->error);
 
 	if (!result && audit_run(&job.inventory, &job.audit))
-		result = error_no_memory(&error);
+		result = error_no_memory(&invocation->error);
 	if (!result)
-		result = capture_and_print(&job, &error);
-	has_problem = findings_have_problem(&job.audit.findings);
+		result = capture_and_print(&job);
+	invocation->has_problem = findings_have_problem(&job.audit.findings);
 	audit_free(&job.audit);
 	inventory_free(&job.inventory);
-	if (result)
-		return fail(&error);
-	return has_problem ? STATUS_PROBLEM : STATUS_OK;
+	return result;
 }
 
-static int run(int argc, char **argv)
+static int check(struct invocation *invocation, void *own)
 {
-	static const struct option options[] = {
-		{ "root", required_argument, NULL, OPTION_ROOT },
-		{ "capture", required_argument, NULL, OPTION_CAPTURE },
-		{ "queues", no_argument, NULL, OPTION_QUEUES },
-		{ "json", no_argument, NULL, OPTION_JSON },
-		{ "output", required_argument, NULL, 'o' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	struct request request = { 0 };
-	struct error error;
-	int option;
+	const struct audit_options *options = own;
 
-	while ((option = next_option(argc, argv, "+:o:h", options, &error)) != OPTION_END) {
-		switch (option) {
-		case OPTION_ROOT:
-			request.root = optarg;
-			break;
-		case OPTION_CAPTURE:
-			request.capture_dir = optarg;
-			break;
-		case OPTION_QUEUES:
-			request.with_queues = true;
-			break;
-		case OPTION_JSON:
-			request.as_json = true;
-			break;
-		case 'o':
-			request.output_path = optarg;
-			break;
-		case 'h':
-			return print_help(&audit_command);
-		default:
-			return fail_usage(&audit_command, &error);
-		}
-	}
-	if (optind < argc)
-		error_set(&error, -EINVAL, "unexpected-argument", "unexpected argument '%.64s'",
-			  argv[optind]);
-	else if (request.root && request.capture_dir)
-		error_set(&error, -EINVAL, "conflicting-options",
-			  "--capture copies this machine: leave out --root");
-	else
-		return report(&request);
-	return fail_usage(&audit_command, &error);
+	if (options->root && options->capture_dir)
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "--capture copies this machine: leave out --root");
+	return 0;
 }
+
+#define OPTIONS_TYPE struct audit_options
+static const struct option_row option_rows[] = {
+	OPT_FLAG("queues", with_queues, "also list each hardware queue's CPUs and interrupt"),
+	OPT_TEXT("capture", capture_dir, "DIR", "also copy what it reads into this new directory",
+		 .file = OPTION_CAPTURE_DIR),
+	OPT_TEXT("root", root, "DIR", "audit such a copy instead of this machine",
+		 .file = OPTION_CAPTURE_DIR),
+	OPT_JSON("print one JSON object, with everything that was read"),
+	OPT_OUTPUT,
+	{ 0 },
+};
 
 const struct command audit_command = {
 	.name = "audit",
 	.summary = "check how the node's drives, arrays and NICs are built and set up",
-	.help = "Usage: nvmescope audit [OPTION]...\n"
-		"\n"
+	.description =
 		"Checks drives' wear and links, schedulers, queues, arrays, XFS, NICs and\n"
 		"multipath, and changes nothing. Exits with 3 if it finds a problem. Only the\n"
-		"drives' wear needs root.\n"
-		"\n"
-		"  --queues           also list each hardware queue's CPUs and interrupt\n"
-		"  --capture DIR      also copy what it reads into this new folder\n"
-		"  --root DIR         audit such a copy instead of this machine\n"
-		"  --json             one JSON object, with everything that was read\n"
-		"  -o, --output FILE  write the result to FILE\n"
-		"\n"
-		"Examples:\n"
-		"  sudo nvmescope audit --capture node7\n"
-		"  nvmescope audit --root node7 --queues\n",
+		"drives' wear needs root.\n",
+	.examples = "  sudo nvmescope audit --capture node7\n"
+		    "  nvmescope audit --root node7 --queues\n",
+	.options = option_rows,
+	.only_observes = true,
+	.size = sizeof(struct audit_options),
+	.check = check,
 	.run = run,
 };

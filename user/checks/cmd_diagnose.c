@@ -7,17 +7,14 @@
 #include "checks/cmd_diagnose_live.h"
 #include "checks/print_diagnosis.h"
 #include "checks/read_evidence.h"
+#include "commands.h"
 #include "util/signals.h"
 
 #define DEFAULT_DURATION_NS (10 * NS_PER_S)
 
-enum {
-	OPTION_FROM = FIRST_OWN_OPTION,
-	OPTION_RECORD,
-};
-
-struct recording_paths {
-	const char *from, *record;
+struct diagnose_options {
+	struct session_options session;
+	const char *recording, *record_path; /* to read, and to write */
 };
 
 static int print_diagnosis(const struct evidence *evidence, const struct strings *coverage_warnings,
@@ -106,98 +103,84 @@ static int diagnose_recording(const char *path, const struct session_options *op
 	return found_problem ? STATUS_PROBLEM : STATUS_OK;
 }
 
-static int take_option(int option, void *context, struct error *error)
+static int check_record_path(struct invocation *invocation, const struct diagnose_options *options)
 {
-	struct recording_paths *paths = context;
-	const char **path = option == OPTION_FROM ? &paths->from : &paths->record;
+	const char *output_path = invocation->output_path;
 
-	if (*path)
-		return error_set(error, -EINVAL, "given-twice", "%s takes one recording",
-				 option == OPTION_FROM ? "--from" : "--record");
-	*path = optarg;
-	return 0;
-}
-
-static int check_record_option(const struct recording_paths *paths,
-			       const struct session_options *options, struct error *error)
-{
-	if (paths->from)
-		return error_set(error, -EINVAL, "conflicting-options",
-				 "--record watches this node: leave out --from");
-	if (output_is_standard(paths->record)
-		    ? output_is_standard(options->output_path)
-		    : options->output_path && !strcmp(paths->record, options->output_path))
-		return error_set(
-			error, -EINVAL, "conflicting-options",
+	if (options->recording)
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "--record watches this node: leave out --from");
+	if (output_is_standard(options->record_path)
+		    ? output_is_standard(output_path)
+		    : output_path && !strcmp(options->record_path, output_path))
+		return command_refuse_usage(
+			invocation, "conflicting-options",
 			"--record and the results need a file each: change --record or -o");
 	return 0;
 }
 
-static int check_recording_options(const char *recording, const struct session_options *options,
-				   struct error *error)
+static int check(struct invocation *invocation, void *own)
 {
-	if (options->command || options->duration_ns || options->devices.count)
-		return error_set(
-			error, -EINVAL, "conflicting-options",
-			"--from judges the whole recording: leave out -d, --duration and the command");
-	if (!output_is_standard(options->output_path) && !strcmp(recording, options->output_path))
-		return error_set(error, -EINVAL, "output-in-use",
-				 "-o would overwrite the recording %s", recording);
+	struct diagnose_options *options = own;
+	struct session_options *session = &options->session;
+
+	session_options_take(session, invocation);
+	session->has_one_report = true;
+	if (options->record_path && check_record_path(invocation, options))
+		return -EINVAL;
+	if (!options->recording) {
+		if (!session->command && !session->duration_ns)
+			session->duration_ns = DEFAULT_DURATION_NS;
+		return 0;
+	}
+	if (session->command || session->duration_ns || session->devices.count)
+		return command_refuse_usage(
+			invocation, "conflicting-options",
+			"--from examines the whole recording: leave out -d, --duration and the command");
+	if (!output_is_standard(session->output_path) &&
+	    !strcmp(options->recording, session->output_path))
+		return command_refuse_usage(invocation, "output-in-use",
+					    "-o would overwrite the recording %s",
+					    options->recording);
 	return 0;
 }
 
-static int run_diagnose(int argc, char **argv)
+static int run(struct invocation *invocation, void *own)
 {
-	static const struct option long_options[] = {
-		SESSION_LONG_OPTIONS,
-		{ "from", required_argument, NULL, OPTION_FROM },
-		{ "record", required_argument, NULL, OPTION_RECORD },
-		{ 0 },
-	};
-	static const struct option_table table = { SESSION_LETTERS, long_options, take_option };
-	struct session_options options;
-	struct recording_paths paths = { 0 };
-	struct error error;
-	int result = session_options_parse(argc, argv, &table, &paths, &options, &error);
+	const struct diagnose_options *options = own;
 
-	if (!result && !options.wants_help && paths.record)
-		result = check_record_option(&paths, &options, &error);
-	if (!result && !options.wants_help && paths.from)
-		result = check_recording_options(paths.from, &options, &error);
-	options.has_one_report = true;
-	if (!options.command && !options.duration_ns)
-		options.duration_ns = DEFAULT_DURATION_NS;
-	if (result)
-		result = fail_usage(&diagnose_command, &error);
-	else if (options.wants_help)
-		result = print_help(&diagnose_command);
-	else
-		result = paths.from ? diagnose_recording(paths.from, &options)
-				    : diagnose_node(&options, paths.record);
-	session_options_free(&options);
-	return result;
+	(void)invocation;
+	return options->recording ? diagnose_recording(options->recording, &options->session)
+				  : diagnose_node(&options->session, options->record_path);
 }
+
+#define OPTIONS_TYPE struct diagnose_options
+static const struct option_row option_rows[] = {
+	OPT_TEXT("from", recording, "RECORDING",
+		 "examine the output of 'trace --json' or of --record; needs no root",
+		 .file = OPTION_INPUT_FILE, .repeat = REPEAT_REFUSED),
+	OPT_TEXT("record", record_path, "FILE", "also save all that was seen, for --from",
+		 .file = OPTION_OUTPUT_FILE, .repeat = REPEAT_REFUSED),
+	OPT_DEVICE(DEVICE_HELP ". Drives are compared only with the others chosen"),
+	OPT_DURATION("watch for this long (default: 10s)"),
+	OPT_JSON_AND_OUTPUT,
+	OPT_VERBOSE,
+	{ 0 },
+};
 
 const struct command diagnose_command = {
 	.name = "diagnose",
 	.summary = "say what is wrong, and what to do next",
-	.help = "Usage: nvmescope diagnose [OPTION]... [-- COMMAND...]\n"
-		"       nvmescope diagnose --from RECORDING [--json] [-o FILE]\n"
-		"\n"
-		"Watches for ten seconds, or while the command runs, and says what is wrong, the most\n"
-		"important first. Exits with 3 if it finds a problem, and with 0 if it finds none.\n"
-		"\n"
-		"  --from RECORDING     judge a file from 'trace --json' or --record; needs no privilege\n"
-		"  --record FILE        also save all that was seen, for --from\n"
-		"  -d, --device DEVICE  as for trace; drives are compared only with those chosen\n"
-		"  --duration SECONDS   watch for this long\n"
-		"  --json               one JSON object\n"
-		"  -o, --output FILE    write the results to FILE\n"
-		"  -v, --verbose        show libbpf's and the verifier's logs\n"
-		"\n"
-		"Examples:\n"
-		"  nvmescope diagnose\n"
-		"  nvmescope diagnose -d /data -- fio job.fio\n"
-		"  nvmescope diagnose --from incident.jsonl\n",
-	.run = run_diagnose,
+	.description =
+		"Watches for ten seconds, or while the command runs, and says what is wrong, the\n"
+		"most important first. Exits with 3 if it finds a problem, and with 0 if not.\n",
+	.examples = "  nvmescope diagnose\n"
+		    "  nvmescope diagnose -d /data -- fio job.fio\n"
+		    "  nvmescope diagnose --from incident.jsonl\n",
+	.options = option_rows,
+	.tail = TAIL_COMMAND,
+	.only_observes = true,
+	.size = sizeof(struct diagnose_options),
+	.check = check,
+	.run = run,
 };

@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "commands.h"
 #include "export/cmd_options.h"
 #include "export/scrape.h"
 #include "trace/cmd_session.h"
@@ -158,27 +159,25 @@ static int run_exporter(const struct export_options *options)
 	return status;
 }
 
-static int run_export(int argc, char **argv)
+static int run(struct invocation *invocation, void *options)
 {
-	struct export_options options;
-	struct error error;
-	int result = export_options_parse(argc, argv, &options, &error), status;
+	int result = export_options_complete(invocation, options);
 
-	if (!result && options.wants_help)
-		status = print_help(&export_command);
-	else if (!result && export_options_read_config(&options, &error))
-		status = fail(&error);
-	else if (result || export_options_complete(&options, &error))
-		status = fail_usage(&export_command, &error);
-	else
-		status = run_exporter(&options);
-	export_options_free(&options);
-	return status;
+	return result ? result : run_exporter(options);
 }
 
 const struct command export_command = {
-	"export",
-	"serve metrics to Prometheus",
-	export_help,
-	run_export,
+	.name = "export",
+	.summary = "serve metrics to Prometheus",
+	.description =
+		"Serves latency, drive and array state and the filter's counters to Prometheus,\n"
+		"at /metrics, until it is stopped. /health says whether every part works.\n",
+	.examples = "  nvmescope export --listen :10164 --with mirror,errors\n"
+		    "  nvmescope export --stages device,array,target --by initiator\n",
+	.options = export_option_rows,
+	.only_observes = true,
+	.size = sizeof(struct export_options),
+	.set_defaults = export_options_set_defaults,
+	.free = export_options_free,
+	.run = run,
 };

@@ -7,6 +7,7 @@
 #include "export/server.h"
 #include "filter/running.h"
 #include "trace/choice.h"
+#include "util/command.h"
 #include "util/text.h"
 
 #define DEFAULT_EXPORT_CONFIG "/etc/nvmescope/export.conf"
@@ -17,19 +18,14 @@ struct export_options {
 	struct strings devices;
 	struct filter_places places;
 	bool is_compact;
-	bool wants_help;
 
 	const char *config_path; /* NULL for the default, which need not exist */
 	char *config_text;	 /* the file's settings point into it */
-	uint32_t flags_given;	 /* a bit for each setting, which the file then leaves alone */
 };
 
-extern const char export_help[];
+extern const struct option_row export_option_rows[];
 
-/* Call export_options_free() whatever the results. */
-int export_options_parse(int argc, char **argv, struct export_options *options,
-			 struct error *error);
-int export_options_read_config(struct export_options *options, struct error *error);
-/* Refuses what cannot be combined. */
-int export_options_complete(struct export_options *options, struct error *error);
-void export_options_free(struct export_options *options);
+void export_options_set_defaults(void *options);
+/* Adds the file's settings, but for those that flags gave, and refuses what cannot be combined. */
+int export_options_complete(struct invocation *invocation, struct export_options *options);
+void export_options_free(void *options);

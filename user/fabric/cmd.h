@@ -1,18 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* The verbs of `fabric`. argv[0] is the verb. */
+/* The verbs of `fabric`. */
 #pragma once
 
-#include "plan/cmd_verb.h"
+#include "plan/cmd_plan.h"
 
-int fabric_run_export(int argc, char **argv);
-int fabric_run_unexport(int argc, char **argv);
-int fabric_run_restore(int argc, char **argv);
-int fabric_run_close(int argc, char **argv);
-int fabric_run_connect(int argc, char **argv);
-int fabric_run_status(int argc, char **argv);
-int fabric_run_save(int argc, char **argv);
+extern const struct command fabric_export_verb, fabric_unexport_verb, fabric_restore_verb;
+extern const struct command fabric_close_verb, fabric_save_verb, fabric_connect_verb;
+extern const struct command fabric_status_verb;
 
-/* `option` is for the message. It wants the standard's "nqn." at the start. */
-int fabric_check_nqn(const char *option, const char *text, struct error *error);
-/* Out of optarg, in small letters. */
-int fabric_take_uuid(const char *option, char uuid[40], struct error *error);
+#define FABRIC_DRY_RUN OPT_DRY_RUN("only show what would change")
+
+/* Its field is a `const char *`. It wants the standard's "nqn." at the start. */
+option_parser fabric_parse_nqn;
+/* Its field is a char[40], which gets it in lowercase. */
+option_parser fabric_parse_uuid;

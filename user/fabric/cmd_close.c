@@ -22,10 +22,19 @@ static int run(struct invocation *invocation, void *own)
 	return result;
 }
 
-int fabric_run_close(int argc, char **argv)
-{
-	static const struct option options[] = { VERB_OPTIONS, VERB_DRY_RUN_OPTION, { 0 } };
+static const struct option_row option_rows[] = {
+	FABRIC_DRY_RUN,
+	OPT_JSON_AND_OUTPUT,
+	OPT_STATE_DIR,
+	{ 0 },
+};
 
-	return verb_run(argc, argv, &(struct verb_form){ &fabric_command, .options = options },
-			NULL, run);
-}
+const struct command fabric_close_verb = {
+	.name = "close",
+	.summary = "close the exports' ports, as at shutdown",
+	.description =
+		"Closes the ports of the saved exports, as at shutdown. Connected hosts wait\n"
+		"until 'fabric restore' opens them again.\n",
+	.options = option_rows,
+	.run = run,
+};

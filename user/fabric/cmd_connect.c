@@ -16,55 +16,36 @@
 #define SCAN_POLLS 50
 #define SCAN_POLL_US 100000
 
-enum {
-	OPTION_QUEUE_SIZE = FIRST_VERB_OPTION,
-	OPTION_POLICY,
-	OPTION_HOST_NQN,
-	OPTION_HOST_ID,
-	OPTION_LOSS_TIMEOUT,
-};
-
 struct request {
 	struct connect_request connect;
 	struct endpoint targets[MAX_PATHS];
 	struct profile profile; /* for its path policy */
 };
 
-static int take_loss_timeout(struct connect_request *connect, struct error *error)
+static int parse_loss_timeout(const struct option_value *value, struct error *error)
 {
+	struct connect_request *connect = value->field;
 	uint64_t seconds;
 
 	connect->is_loss_timeout_given = true;
-	if (!strcmp(optarg, "-1")) {
+	if (!strcmp(value->text, "-1")) {
 		connect->loss_timeout_s = NEVER_GIVE_UP;
 		return 0;
 	}
-	if (parse_u64(optarg, &seconds) || seconds > MAX_LOSS_TIMEOUT_S)
-		return error_set(
-			error, -EINVAL, "bad-value",
-			"--ctrl-loss-tmo: '%.64s' is not whole seconds up to %d, or -1 for no limit",
-			optarg, MAX_LOSS_TIMEOUT_S);
+	if (parse_u64(value->text, &seconds) || seconds > MAX_LOSS_TIMEOUT_S)
+		return error_set(error, -EINVAL, "bad-value",
+				 "'%.64s' is not whole seconds up to %d, or -1 for no limit",
+				 value->text, MAX_LOSS_TIMEOUT_S);
 	connect->loss_timeout_s = (int32_t)seconds;
 	return 0;
 }
 
-static int take(int option, void *own, struct error *error)
+static int parse_policy(const struct option_value *value, struct error *error)
 {
-	struct request *request = own;
+	int result = profile_check(TUNE_MULTIPATH_POLICY, value->text, error);
 
-	switch (option) {
-	case OPTION_QUEUE_SIZE:
-		return take_count("--queue-size", 16, 1024, &request->connect.queue_size, error);
-	case OPTION_LOSS_TIMEOUT:
-		return take_loss_timeout(&request->connect, error);
-	case OPTION_POLICY:
-		return profile_set(&request->profile, TUNE_MULTIPATH_POLICY, optarg, error);
-	case OPTION_HOST_NQN:
-		request->connect.host_nqn = optarg;
-		return fabric_check_nqn("--host-nqn", optarg, error);
-	default:
-		return fabric_take_uuid("--host-id", request->connect.host_id, error);
-	}
+	return result ? result
+		      : profile_set(value->field, TUNE_MULTIPATH_POLICY, value->text, error);
 }
 
 static int take_operands(struct invocation *invocation, struct request *request)
@@ -76,28 +57,29 @@ static int take_operands(struct invocation *invocation, struct request *request)
 	connect->nqn = operands->items[0];
 	connect->targets = request->targets;
 	connect->policy = policy->is_set ? policy->word : NULL;
-	connect->more_options = invocation->passed_on;
+	connect->more_options = invocation->tail;
 	/* The kernel takes its options between commas. */
 	if (!nqn_is_valid(connect->nqn) || strchr(connect->nqn, ',') ||
 	    (connect->host_nqn && strchr(connect->host_nqn, ',')) ||
 	    !fabric_address_parse(connect->nqn, &(struct endpoint){ 0 }, &invocation->error))
-		return verb_refuse_usage(
+		return command_refuse_usage(
 			invocation, "bad-value",
 			"connect needs an NQN, with no comma, before the addresses");
 	for (size_t i = 1; i < operands->count; i++) {
 		struct endpoint *target = &request->targets[connect->target_count++];
 
 		if (fabric_address_parse(operands->items[i], target, &invocation->error))
-			return verb_refuse_usage(invocation, invocation->error.id, "%s",
-						 invocation->error.text);
+			return command_refuse_usage(invocation, invocation->error.id, "%s",
+						    invocation->error.text);
 		if (!endpoint_has_address(target))
-			return verb_refuse_usage(invocation, "bad-address",
-						 "%s is not one host's address",
-						 operands->items[i]);
+			return command_refuse_usage(invocation, "bad-address",
+						    "%s is not one host's address",
+						    operands->items[i]);
 		for (const struct endpoint *other = request->targets; other < target; other++)
 			if (endpoint_equals(other, target))
-				return verb_refuse_usage(invocation, "given-twice",
-							 "%s is given twice", operands->items[i]);
+				return command_refuse_usage(invocation, "given-twice",
+							    "%s is given twice",
+							    operands->items[i]);
 	}
 	return 0;
 }
@@ -177,25 +159,46 @@ static int run(struct invocation *invocation, void *own)
 	return result;
 }
 
-int fabric_run_connect(int argc, char **argv)
+static void set_defaults(void *request)
 {
-	static const struct option options[] = {
-		VERB_OPTIONS,
-		VERB_DRY_RUN_OPTION,
-		{ "queue-size", required_argument, NULL, OPTION_QUEUE_SIZE },
-		{ "multipath-policy", required_argument, NULL, OPTION_POLICY },
-		{ "ctrl-loss-tmo", required_argument, NULL, OPTION_LOSS_TIMEOUT },
-		{ "host-nqn", required_argument, NULL, OPTION_HOST_NQN },
-		{ "host-id", required_argument, NULL, OPTION_HOST_ID },
-		{ 0 },
-	};
-	static const struct verb_form form = {
-		&fabric_command,  options,	     take, 2, MAX_PATHS + 1,
-		"NQN ADDRESS...", .passes_on = true,
-	};
-	struct request request = { .connect.queue_size = 1024,
-				   .connect.loss_timeout_s = DEFAULT_LOSS_TIMEOUT_S,
-				   .profile = profile_default() };
-
-	return verb_run(argc, argv, &form, &request, run);
+	*(struct request *)request =
+		(struct request){ .connect.queue_size = 1024,
+				  .connect.loss_timeout_s = DEFAULT_LOSS_TIMEOUT_S,
+				  .profile = profile_default() };
 }
+
+#define OPTIONS_TYPE struct request
+static const struct option_row option_rows[] = {
+	OPT_COUNT("queue-size", connect.queue_size, 16, 1024, "commands per queue (default: 1024)"),
+	OPT_CUSTOM("ctrl-loss-tmo", connect, "SECONDS", parse_loss_timeout,
+		   "retry a lost path for this long; -1 is no limit (default: 3600)"),
+	OPT_CUSTOM(
+		"multipath-policy", profile, "NAME", parse_policy,
+		"round-robin, queue-depth, numa, or auto, the default, which replaces numa with round-robin"),
+	OPT_CUSTOM("host-nqn", connect.host_nqn, "NQN", fabric_parse_nqn,
+		   "this host's NQN (default: /etc/nvme/hostnqn)"),
+	OPT_CUSTOM("host-id", connect.host_id, "UUID", fabric_parse_uuid,
+		   "this host's id (default: /etc/nvme/hostid)"),
+	FABRIC_DRY_RUN,
+	OPT_JSON_AND_OUTPUT,
+	OPT_STATE_DIR,
+	{ 0 },
+};
+
+const struct command fabric_connect_verb = {
+	.name = "connect",
+	.summary = "connect this host to an export, over one or more paths",
+	.description =
+		"Connects to the subsystem NQN once for each address. Options after -- go to\n"
+		"'nvme connect'.\n",
+	.examples =
+		"  nvmescope fabric connect nqn.2026-01.com.example:data0 192.0.2.1 198.51.100.1\n",
+	.options = option_rows,
+	.operands = "NQN ADDRESS[:PORT]...",
+	.least = 2,
+	.most = MAX_PATHS + 1,
+	.tail = TAIL_OPTIONS,
+	.size = sizeof(struct request),
+	.set_defaults = set_defaults,
+	.run = run,
+};

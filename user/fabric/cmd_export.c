@@ -9,20 +9,6 @@
 #include "fabric/unexport.h"
 #include "sys/target_tls.h"
 
-enum {
-	OPTION_NQN = FIRST_VERB_OPTION,
-	OPTION_LISTEN,
-	OPTION_HOST,
-	OPTION_ALLOW,
-	OPTION_UUID,
-	OPTION_CONFIG,
-	OPTION_ANY_HOST,
-	OPTION_NO_FILTER,
-	OPTION_BUFFERED,
-	OPTION_CUT,
-	OPTION_NSID,
-};
-
 struct request {
 	struct export_request export;
 	const char *config;
@@ -35,41 +21,26 @@ static int keep(int result, struct strings *list, const char *text, struct error
 	return !result && strings_add_unique(list, text) ? error_no_memory(error) : result;
 }
 
-static int take(int option, void *own, struct error *error)
+static int parse_listen(const struct option_value *value, struct error *error)
 {
-	struct request *request = own;
-	struct export_request *export = &request->export;
-	struct prefix prefix = { .length = 0 };
-	int result;
+	return keep(fabric_address_parse(value->text, &(struct endpoint){ 0 }, error), value->field,
+		    value->text, error);
+}
 
-	switch (option) {
-	case OPTION_NQN:
-		export->nqn = optarg;
-		return fabric_check_nqn("--nqn", optarg, error);
-	case OPTION_LISTEN:
-		return keep(fabric_address_parse(optarg, &(struct endpoint){ 0 }, error),
-			    &export->listens, optarg, error);
-	case OPTION_HOST:
-		return keep(fabric_check_nqn("--host", optarg, error), &export->hosts, optarg,
-			    error);
-	case OPTION_ALLOW:
-		result = prefix_parse(optarg, &prefix, error);
-		return keep(result, &export->allowed, prefix_format(&prefix).text, error);
-	case OPTION_UUID:
-		export->uuid = request->uuid;
-		return fabric_take_uuid("--uuid", request->uuid, error);
-	case OPTION_NSID:
-		return take_count("--nsid", 1, UINT32_MAX, &export->nsid, error);
-	case OPTION_CONFIG:
-		request->config = optarg;
-		return 0;
-	default:
-		export->allows_any_host |= option == OPTION_ANY_HOST;
-		export->is_unfiltered |= option == OPTION_NO_FILTER;
-		export->is_buffered |= option == OPTION_BUFFERED;
-		export->may_cut |= option == OPTION_CUT;
-		return 0;
-	}
+static int parse_host(const struct option_value *value, struct error *error)
+{
+	const char *nqn = NULL;
+	const struct option_value checked = { value->row, value->text, &nqn };
+
+	return keep(fabric_parse_nqn(&checked, error), value->field, value->text, error);
+}
+
+static int parse_allowed(const struct option_value *value, struct error *error)
+{
+	struct prefix prefix = { .length = 0 };
+	int result = prefix_parse(value->text, &prefix, error);
+
+	return keep(result, value->field, prefix_format(&prefix).text, error);
 }
 
 static int check_usage(struct invocation *invocation, struct request *request)
@@ -78,26 +49,27 @@ static int check_usage(struct invocation *invocation, struct request *request)
 	const struct strings *operands = &invocation->operands;
 	int result = 0;
 
+	export->uuid = request->uuid[0] ? request->uuid : NULL;
 	if (request->config && (operands->count || export->nqn || export->listens.count ||
 				export->hosts.count || export->uuid || export->is_buffered))
-		return verb_refuse_usage(invocation, "conflicting-options",
-					 "--config names the devices, ports and hosts itself");
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "--config names the devices, ports and hosts itself");
 	if (!request->config && !export->nqn)
-		return verb_refuse_usage(invocation, "missing-option",
-					 "export needs --nqn, or --config");
+		return command_refuse_usage(invocation, "missing-option",
+					    "export needs --nqn, or --config");
 	if (export->uuid && operands->count != 1)
-		return verb_refuse_usage(invocation, "conflicting-options",
-					 "--uuid is for one device");
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "--uuid is for one device");
 	if (export->allows_any_host && export->hosts.count)
-		return verb_refuse_usage(invocation, "conflicting-options",
-					 "--allow-any-host and --host exclude each other");
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "--allow-any-host and --host exclude each other");
 	if (export->is_unfiltered && export->allowed.count)
-		return verb_refuse_usage(invocation, "conflicting-options",
-					 "--no-filter and --allow exclude each other");
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "--no-filter and --allow exclude each other");
 	for (size_t i = 0; i < operands->count && !result; i++) {
 		struct path path;
 
-		result = absolute_path("export", operands->items[i], &path, &invocation->error);
+		result = option_read_path(operands->items[i], &path, &invocation->error);
 		if (!result && strings_add(&export->devices, path.text))
 			result = error_no_memory(&invocation->error);
 	}
@@ -201,52 +173,83 @@ static int run(struct invocation *invocation, void *own)
 	return result;
 }
 
-static int run_form(int argc, char **argv, const struct verb_form *form, bool removes)
+static int run_removal(struct invocation *invocation, void *request)
 {
-	struct request request = { .removes = removes };
-	int status = verb_run(argc, argv, form, &request, run);
-
-	strings_free(&request.export.devices);
-	strings_free(&request.export.listens);
-	strings_free(&request.export.hosts);
-	strings_free(&request.export.allowed);
-	return status;
+	((struct request *)request)->removes = true;
+	return run(invocation, request);
 }
 
-int fabric_run_export(int argc, char **argv)
+static void free_request(void *request)
 {
-	static const struct option options[] = {
-		VERB_OPTIONS,
-		VERB_DRY_RUN_OPTION,
-		{ "nqn", required_argument, NULL, OPTION_NQN },
-		{ "listen", required_argument, NULL, OPTION_LISTEN },
-		{ "host", required_argument, NULL, OPTION_HOST },
-		{ "allow", required_argument, NULL, OPTION_ALLOW },
-		{ "uuid", required_argument, NULL, OPTION_UUID },
-		{ "config", required_argument, NULL, OPTION_CONFIG },
-		{ "allow-any-host", no_argument, NULL, OPTION_ANY_HOST },
-		{ "no-filter", no_argument, NULL, OPTION_NO_FILTER },
-		{ "buffered-io", no_argument, NULL, OPTION_BUFFERED },
-		{ 0 },
-	};
-	static const struct verb_form form = { &fabric_command, options, take, .most = 1024 };
+	struct export_request *export = &((struct request *)request)->export;
 
-	return run_form(argc, argv, &form, false);
+	strings_free(&export->devices);
+	strings_free(&export->listens);
+	strings_free(&export->hosts);
+	strings_free(&export->allowed);
 }
 
-int fabric_run_unexport(int argc, char **argv)
-{
-	static const struct option options[] = {
-		VERB_OPTIONS,
-		VERB_DRY_RUN_OPTION,
-		{ "cut", no_argument, NULL, OPTION_CUT },
-		{ "nsid", required_argument, NULL, OPTION_NSID },
-		{ "host", required_argument, NULL, OPTION_HOST },
-		{ "allow", required_argument, NULL, OPTION_ALLOW },
-		{ 0 },
-	};
-	static const struct verb_form form = { &fabric_command,	 options, take, 1, 1,
-					       .operands = "NQN" };
+#define OPTIONS_TYPE struct request
+static const struct option_row export_rows[] = {
+	OPT_CUSTOM("nqn", export.nqn, "NQN", fabric_parse_nqn,
+		   "the subsystem to make or to add to"),
+	OPT_CUSTOM("listen", export.listens, "ADDRESS[:PORT]", parse_listen,
+		   "serve it here (default port: 4420)", .repeat = REPEAT_ADDS),
+	OPT_CUSTOM("host", export.hosts, "NQN", parse_host, "admit this host",
+		   .repeat = REPEAT_ADDS),
+	OPT_FLAG("allow-any-host", export.allows_any_host, "admit every host NQN"),
+	OPT_CUSTOM("allow", export.allowed, "CIDR", parse_allowed,
+		   "allow these addresses in the filter's policy", .repeat = REPEAT_ADDS),
+	OPT_FLAG("no-filter", export.is_unfiltered, "write no policy for the filter"),
+	OPT_CUSTOM("uuid", uuid, "UUID", fabric_parse_uuid,
+		   "the namespace's UUID (default: a new one, which is kept)"),
+	OPT_FLAG("buffered-io", export.is_buffered,
+		 "go through the page cache, as a file on tmpfs needs"),
+	OPT_TEXT("config", config, "FILE", "take the devices, ports and hosts from nvmetcli's JSON",
+		 .file = OPTION_INPUT_FILE),
+	FABRIC_DRY_RUN,
+	OPT_JSON_AND_OUTPUT,
+	OPT_STATE_DIR,
+	{ 0 },
+};
 
-	return run_form(argc, argv, &form, true);
-}
+static const struct option_row unexport_rows[] = {
+	OPT_COUNT("nsid", export.nsid, 1, UINT32_MAX, "remove only this namespace"),
+	OPT_CUSTOM("host", export.hosts, "NQN", parse_host, "remove only this host",
+		   .repeat = REPEAT_ADDS),
+	OPT_CUSTOM("allow", export.allowed, "CIDR", parse_allowed, "remove only these addresses",
+		   .repeat = REPEAT_ADDS),
+	OPT_FLAG("cut", export.may_cut,
+		 "go on if hosts are connected, and close their connections"),
+	FABRIC_DRY_RUN,
+	OPT_JSON_AND_OUTPUT,
+	OPT_STATE_DIR,
+	{ 0 },
+};
+
+const struct command fabric_export_verb = {
+	.name = "export",
+	.summary = "export devices or files, now and at every boot",
+	.description =
+		"Adds devices or files to the kernel's NVMe/TCP target, now and at every boot.\n"
+		"It needs --nqn, or --config.\n",
+	.options = export_rows,
+	.operands = "[DEVICE|FILE]...",
+	.most = 1024,
+	.size = sizeof(struct request),
+	.free = free_request,
+	.run = run,
+};
+
+const struct command fabric_unexport_verb = {
+	.name = "unexport",
+	.summary = "remove an export, or a namespace or a host from it",
+	.description = "Removes the subsystem NQN from the target, or a part of it.\n",
+	.options = unexport_rows,
+	.operands = "NQN",
+	.least = 1,
+	.most = 1,
+	.size = sizeof(struct request),
+	.free = free_request,
+	.run = run_removal,
+};

@@ -12,26 +12,12 @@
 
 #define RETRY_NS (500 * NS_PER_MS)
 
-enum {
-	OPTION_TIMEOUT = FIRST_VERB_OPTION,
-	OPTION_IGNORE_FILTER,
-};
-
 struct restoration {
 	uint64_t timeout_ns;
 	bool is_unfiltered, is_last_try;
 	struct plan done;	 /* over all tries */
 	struct strings troubles; /* of the last */
 };
-
-static int take(int option, void *own, struct error *error)
-{
-	struct restoration *restoration = own;
-
-	restoration->is_unfiltered |= option == OPTION_IGNORE_FILTER;
-	return option == OPTION_TIMEOUT ? take_time("--timeout", 0, &restoration->timeout_ns, error)
-					: 0;
-}
 
 static void add_trouble(struct restoration *restoration, const char *text)
 {
@@ -157,19 +143,38 @@ static int run(struct invocation *invocation, void *own)
 	return verb_show_applied(invocation, &restoration->done, NULL, result);
 }
 
-int fabric_run_restore(int argc, char **argv)
+static void set_defaults(void *restoration)
 {
-	static const struct option options[] = {
-		VERB_OPTIONS,
-		{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
-		{ "ignore-filter", no_argument, NULL, OPTION_IGNORE_FILTER },
-		{ 0 },
-	};
-	static const struct verb_form form = { &fabric_command, options, .take = take };
-	struct restoration restoration = { .timeout_ns = 60 * NS_PER_S };
-	int status = verb_run(argc, argv, &form, &restoration, run);
-
-	plan_free(&restoration.done);
-	strings_free(&restoration.troubles);
-	return status;
+	((struct restoration *)restoration)->timeout_ns = 60 * NS_PER_S;
 }
+
+static void free_restoration(void *own)
+{
+	struct restoration *restoration = own;
+
+	plan_free(&restoration->done);
+	strings_free(&restoration->troubles);
+}
+
+#define OPTIONS_TYPE struct restoration
+static const struct option_row option_rows[] = {
+	OPT_TIME("timeout", timeout_ns, 0, "how long to wait (default: 60s)"),
+	OPT_FLAG("ignore-filter", is_unfiltered,
+		 "open the ports even if the saved filter is not attached"),
+	OPT_JSON_AND_OUTPUT,
+	OPT_STATE_DIR,
+	{ 0 },
+};
+
+const struct command fabric_restore_verb = {
+	.name = "restore",
+	.summary = "bring the saved exports back, as at boot",
+	.description =
+		"Brings the saved exports back, as at boot. It waits for the filter, the devices\n"
+		"and the addresses.\n",
+	.options = option_rows,
+	.size = sizeof(struct restoration),
+	.set_defaults = set_defaults,
+	.free = free_restoration,
+	.run = run,
+};

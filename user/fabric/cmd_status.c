@@ -12,26 +12,10 @@
 #include "fabric/target_hosts.h"
 #include "fabric/target_review.h"
 
-enum {
-	OPTION_CONFIG = FIRST_VERB_OPTION,
-	OPTION_CHECK,
-};
-
 struct request {
 	const char *config;
 	bool checks;
 };
-
-static int take(int option, void *own, struct error *error)
-{
-	struct request *request = own;
-
-	(void)error;
-	if (option == OPTION_CONFIG)
-		request->config = optarg;
-	request->checks |= option == OPTION_CHECK;
-	return 0;
-}
 
 struct fabric_state {
 	struct targets targets;
@@ -89,12 +73,11 @@ static int report(struct invocation *invocation, void *own)
 	if (!result)
 		result = plan_finish(&state.review, error);
 	if (!result)
-		result = verb_open_output(invocation, &columns);
+		result = command_open_output(invocation, &columns);
 	if (!result)
-		result = output_flush(&invocation->output,
-				      fabric_status_print(invocation->output.stream, &status,
-							  invocation->as_json, columns),
-				      error);
+		result = command_flush(invocation,
+				       fabric_status_print(invocation->output.stream, &status,
+							   invocation->as_json, columns));
 	invocation->has_problem = request->checks && findings_have_problem(status.findings);
 	targets_free(&state.targets);
 	connections_free(&state.connections);
@@ -103,18 +86,25 @@ static int report(struct invocation *invocation, void *own)
 	return result;
 }
 
-int fabric_run_status(int argc, char **argv)
-{
-	static const struct option options[] = {
-		VERB_OPTIONS,
-		{ "config", required_argument, NULL, OPTION_CONFIG },
-		{ "check", no_argument, NULL, OPTION_CHECK },
-		{ 0 },
-	};
-	static const struct verb_form form = { &fabric_command, options, .take = take };
+#define OPTIONS_TYPE struct request
+static const struct option_row status_rows[] = {
+	OPT_TEXT("config", config, "FILE", "check nvmetcli's JSON instead",
+		 .file = OPTION_INPUT_FILE),
+	OPT_FLAG("check", checks, "exit with 3 on a warning"),
+	OPT_JSON_AND_OUTPUT,
+	OPT_STATE_DIR,
+	{ 0 },
+};
 
-	return verb_run(argc, argv, &form, &(struct request){ 0 }, report);
-}
+const struct command fabric_status_verb = {
+	.name = "status",
+	.summary = "show the exports and connections, and any problems",
+	.description = "Shows this node's exports and connections, and any problems with them.\n",
+	.options = status_rows,
+	.only_observes = true,
+	.size = sizeof(struct request),
+	.run = report,
+};
 
 static bool has_keys(const struct target *target)
 {
@@ -138,7 +128,7 @@ static int write_target(struct invocation *invocation, const struct target *live
 	if (live->has_unread_settings)
 		return error_set(error, -EACCES, "needs-root", UNREAD_SETTINGS);
 	umask(077);
-	result = verb_open_output(invocation, NULL);
+	result = command_open_output(invocation, NULL);
 	if (result)
 		return result;
 	stream = invocation->output.stream;
@@ -153,7 +143,7 @@ static int write_target(struct invocation *invocation, const struct target *live
 		return error_no_memory(error);
 	fputs(text, stream);
 	free(text);
-	return output_flush(&invocation->output, 0, error);
+	return command_flush(invocation, 0);
 }
 
 static int save(struct invocation *invocation, void *own)
@@ -168,10 +158,17 @@ static int save(struct invocation *invocation, void *own)
 	return result;
 }
 
-int fabric_run_save(int argc, char **argv)
-{
-	static const struct option options[] = { VERB_OPTIONS, { 0 } };
+static const struct option_row save_rows[] = {
+	OPT_JSON(NULL),
+	OPT_OUTPUT,
+	OPT_STATE_DIR,
+	{ 0 },
+};
 
-	return verb_run(argc, argv, &(struct verb_form){ &fabric_command, .options = options },
-			NULL, save);
-}
+const struct command fabric_save_verb = {
+	.name = "save",
+	.summary = "print the live target as nvmetcli's JSON",
+	.description = "Prints the live target as nvmetcli's JSON, with its keys.\n",
+	.options = save_rows,
+	.run = save,
+};

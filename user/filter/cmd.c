@@ -1,160 +1,200 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
 #include <signal.h>
-#include <string.h>
 
+#include "commands.h"
 #include "filter/cmd_options.h"
 #include "filter/print_status.h"
-#include "util/command.h"
-#include "util/vector.h"
 
-#define TAKES_RULES (TAKES_POLICY | TAKES_PORT)
-#define TAKES_RELOAD \
-	(TAKES_RULES | TAKES_FIRST_BYTES | TAKES_MODE | TAKES_CHANGE | TAKES_CUT | TAKES_DRY_RUN)
-
-static int run_change(struct filter_options *options);
-
-static const struct verb {
-	const char *name;
-	int (*run)(struct filter_options *options);
-	enum change_kind kind;
-	unsigned int takes;
-	size_t least, most; /* operands */
-	const char *operands;
-} verbs[] = {
-	{ "attach", run_change, CHANGE_ATTACH, TAKES_RELOAD | TAKES_GENERIC, 1, SIZE_MAX,
-	  "IFACE..." },
-	{ "reload", run_change, CHANGE_RELOAD, TAKES_RELOAD, 0, 0, NULL },
-	{ "confirm", run_change, CHANGE_CONFIRM, 0, 0, 0, NULL },
-	{ "restore", run_change, CHANGE_RESTORE, TAKES_CUT | TAKES_DRY_RUN, 0, 0, NULL },
-	{ "detach", run_change, CHANGE_DETACH, TAKES_DRY_RUN, 1, SIZE_MAX, "IFACE..." },
-	{ "status", filter_run_status, 0, TAKES_TOP, 0, 0, NULL },
-	{ "watch", filter_run_watch, 0, TAKES_WATCH, 0, 0, NULL },
-	{ "learn", filter_run_learn, 0, TAKES_PORT, 0, 0, NULL },
-	{ "explain", filter_run_explain, 0, TAKES_RULES | TAKES_MODE, 2, 2, "SOURCE DEST:PORT" },
-	{ "replay", filter_run_replay, 0, TAKES_RULES | TAKES_FIRST_BYTES | TAKES_MODE | TAKES_TOP,
-	  1, 1, "FILE" },
-};
-
-static int run_change(struct filter_options *options)
+static int change(struct invocation *invocation, struct filter_options *options,
+		  enum change_kind kind)
 {
 	const struct change_request *request = &options->request;
 	struct change_outcome outcome = { 0 };
-	struct output output = { 0 };
-	struct error error;
+	struct error *error = &invocation->error;
 	sigset_t hang_up, usual;
-	int result = filter_options_load(options, &error);
+	int result = filter_options_load(options, error);
 
 	if (!result)
-		result = output_open(&output, options->output_path, &error);
+		result = command_open_output(invocation, NULL);
+	if (result)
+		return result;
+	options->request.kind = kind;
 	/* A link that resets may take the operator's connection with it. */
 	sigemptyset(&hang_up);
 	sigaddset(&hang_up, SIGHUP);
 	sigprocmask(SIG_BLOCK, &hang_up, &usual);
-	if (!result)
-		result = request->kind == CHANGE_DETACH ? filter_detach(request, &outcome, &error)
-							: filter_change(request, &outcome, &error);
+	result = kind == CHANGE_DETACH ? filter_detach(request, &outcome, error)
+				       : filter_change(request, &outcome, error);
 	sigprocmask(SIG_SETMASK, &usual, NULL);
 	if (!result)
-		result = output_flush(
-			&output,
-			filter_outcome_print(output.stream, request, &outcome, options->as_json),
-			&error);
+		result = command_flush(invocation,
+				       filter_outcome_print(invocation->output.stream, request,
+							    &outcome, invocation->as_json));
 	change_outcome_free(&outcome);
-	return filter_finish(&output, result, &error);
+	return result;
 }
 
-static int check_operands(const struct verb *verb, const struct strings *operands,
-			  struct error *error)
+static int run_attach(struct invocation *invocation, void *options)
 {
-	if (operands->count < verb->least)
-		return error_set(error, -EINVAL, "missing-argument", "%s needs %s", verb->name,
-				 verb->operands);
-	if (operands->count > verb->most)
-		return error_set(error, -EINVAL, "unexpected-argument",
-				 "unexpected argument '%.64s': %s takes %s",
-				 operands->items[verb->most], verb->name,
-				 verb->operands ? verb->operands : "only options");
-	return 0;
+	return change(invocation, options, CHANGE_ATTACH);
 }
 
-static int run_verb(const struct verb *verb, int argc, char **argv)
+static int run_reload(struct invocation *invocation, void *options)
 {
-	struct filter_options options;
-	struct error error;
-	int status, result = filter_options_parse(argc, argv, verb->takes, &options, &error);
-
-	options.request.kind = verb->kind;
-	if (!result && options.wants_help)
-		status = print_help(&filter_command);
-	else if (result || check_operands(verb, &options.operands, &error))
-		status = fail_usage(&filter_command, &error);
-	else
-		status = verb->run(&options);
-	filter_options_free(&options);
-	return status;
+	return change(invocation, options, CHANGE_RELOAD);
 }
 
-static int run(int argc, char **argv)
+static int run_confirm(struct invocation *invocation, void *options)
 {
-	const char *name = argc > 1 ? argv[1] : "";
-	char names[128] = "";
-	struct error error;
-
-	if (!strcmp(name, "--help") || !strcmp(name, "-h") || !strcmp(name, "help"))
-		return print_help(&filter_command);
-	for (size_t i = 0; i < ARRAY_SIZE(verbs); i++) {
-		if (strcmp(name, verbs[i].name) == 0)
-			return run_verb(&verbs[i], argc - 1, argv + 1);
-		text_append(names, sizeof(names), "%s%s", i ? ", " : "", verbs[i].name);
-	}
-	if (argc > 1)
-		error_set(&error, -EINVAL, "unknown-command", "'%.64s' is not one of %s", name,
-			  names);
-	else
-		error_set(&error, -EINVAL, "missing-argument", "filter needs one of %s", names);
-	return fail_usage(&filter_command, &error);
+	return change(invocation, options, CHANGE_CONFIRM);
 }
+
+static int run_restore(struct invocation *invocation, void *options)
+{
+	return change(invocation, options, CHANGE_RESTORE);
+}
+
+static int run_detach(struct invocation *invocation, void *options)
+{
+	return change(invocation, options, CHANGE_DETACH);
+}
+
+#define FILTER_OPTIONS                                                                      \
+	.size = sizeof(struct filter_options), .set_defaults = filter_options_set_defaults, \
+	.check = filter_options_check, .free = filter_options_free
+
+static const struct command attach_verb = {
+	.name = "attach",
+	.summary = "start filtering on interfaces",
+	.description =
+		"Attaches the filter to the interfaces, now and at every boot. It only counts\n"
+		"refused frames until --enforce is given.\n",
+	.examples = "  nvmescope filter attach bond0 --policy policy.ini\n",
+	.options = filter_attach_rows,
+	.operands = "IFACE...",
+	.least = 1,
+	.most = SIZE_MAX,
+	.operands_are_names = true,
+	FILTER_OPTIONS,
+	.run = run_attach,
+};
+
+static const struct command reload_verb = {
+	.name = "reload",
+	.summary = "change the policy or the mode",
+	.description =
+		"Replaces the policy or the mode on all interfaces at once, with no frame missed.\n"
+		"What is not given stays as it is.\n",
+	.examples = "  nvmescope filter reload --enforce --rollback-after 60\n",
+	.options = filter_reload_rows,
+	FILTER_OPTIONS,
+	.run = run_reload,
+};
+
+static const struct command confirm_verb = {
+	.name = "confirm",
+	.summary = "keep a change made with --rollback-after",
+	.description =
+		"Keeps a change that was made with --rollback-after, and saves it for boot.\n",
+	.options = filter_confirm_rows,
+	FILTER_OPTIONS,
+	.run = run_confirm,
+};
+
+static const struct command detach_verb = {
+	.name = "detach",
+	.summary = "stop filtering on interfaces",
+	.description = "Removes the filter from the interfaces, now and at later boots.\n",
+	.options = filter_detach_rows,
+	.operands = "IFACE...",
+	.least = 1,
+	.most = SIZE_MAX,
+	.operands_are_names = true,
+	FILTER_OPTIONS,
+	.run = run_detach,
+};
+
+static const struct command restore_verb = {
+	.name = "restore",
+	.summary = "attach the saved filter, as at boot",
+	.description = "Attaches the policy, mode and interfaces that were last confirmed.\n",
+	.options = filter_restore_rows,
+	FILTER_OPTIONS,
+	.run = run_restore,
+};
+
+static const struct command status_verb = {
+	.name = "status",
+	.summary = "show the mode, the policy, counters and refused sources",
+	.description =
+		"Shows the mode, the policy, the counters and the sources that were refused.\n",
+	.options = filter_status_rows,
+	.only_observes = true,
+	FILTER_OPTIONS,
+	.run = filter_run_status,
+};
+
+static const struct command watch_verb = {
+	.name = "watch",
+	.summary = "show refused frames as they arrive",
+	.description = "Shows refused frames as they arrive, until Ctrl-C.\n",
+	.options = filter_watch_rows,
+	FILTER_OPTIONS,
+	.run = filter_run_watch,
+};
+
+static const struct command learn_verb = {
+	.name = "learn",
+	.summary = "propose a policy for the current connections",
+	.description = "Proposes a policy from the established connections and nvmet's ports.\n",
+	.examples = "  nvmescope filter learn -o policy.ini\n",
+	.options = filter_learn_rows,
+	FILTER_OPTIONS,
+	.run = filter_run_learn,
+};
+
+static const struct command explain_verb = {
+	.name = "explain",
+	.summary = "say whether a source may reach a port, and why",
+	.description = "Says whether SOURCE may reach DEST:PORT, and which rule decides that.\n",
+	.examples = "  nvmescope filter explain 192.0.2.7 192.0.2.1:4420\n",
+	.options = filter_explain_rows,
+	.operands = "SOURCE DEST:PORT",
+	.least = 2,
+	.most = 2,
+	.operands_are_names = true,
+	FILTER_OPTIONS,
+	.run = filter_run_explain,
+};
+
+static const struct command replay_verb = {
+	.name = "replay",
+	.summary = "run a packet capture through the filter",
+	.description =
+		"Runs a pcap or pcapng file through a copy of the filter that is attached to\n"
+		"nothing, and shows the counters.\n",
+	.examples = "  nvmescope filter replay incident.pcap --policy policy.ini\n",
+	.options = filter_replay_rows,
+	.operands = "FILE",
+	.least = 1,
+	.most = 1,
+	FILTER_OPTIONS,
+	.run = filter_run_replay,
+};
+
+static const struct command *const verbs[] = {
+	&attach_verb, &reload_verb, &confirm_verb, &restore_verb, &detach_verb, &status_verb,
+	&watch_verb,  &learn_verb,  &explain_verb, &replay_verb,  NULL,
+};
 
 const struct command filter_command = {
 	.name = "filter",
 	.summary = "let only known initiators reach the NVMe/TCP ports, with XDP",
-	.help = "Usage: nvmescope filter COMMAND [OPTION]...\n"
-		"\n"
-		"  attach IFACE...           start filtering; it only observes until --enforce\n"
-		"  reload                    swap the policy or the mode, with no frame missed\n"
-		"  confirm                   keep a change made with --rollback-after\n"
-		"  detach IFACE...           stop filtering there\n"
-		"  restore                   attach what was last confirmed, as at boot\n"
-		"  status [--top N]          mode, policy, counters and denied sources\n"
-		"  watch [--rate N] [--duration SECONDS] [--pcap FILE]\n"
-		"                            refused frames, at most N a second (default 100)\n"
-		"  learn                     propose a policy from connections and nvmet's ports\n"
-		"  explain SOURCE DEST:PORT  the verdict, and the rule behind it\n"
-		"  replay FILE               run a pcap or pcapng through the program\n"
-		"\n"
-		"The policy, for attach, reload, explain and replay (default: the running one):\n"
-		"  --policy FILE             the whole policy, as INI; or else:\n"
-		"  --port [tcp/|udp/][ADDRESS:]PORT   repeatable (default: tcp/4420, tcp/8009)\n"
-		"  --allow CIDR              repeatable; together they replace the allowlist\n"
-		"  --allow-file FILE         the same, from a file\n"
-		"  --first-bytes count|drop|off   if they are no ICReq or TLS (default: count)\n"
-		"\n"
-		"For attach and reload:\n"
-		"  --enforce, --observe      drop, or only count (default: as it is)\n"
-		"  --accounting, --no-accounting   count PDUs and commands per initiator\n"
-		"  --rollback-after SECONDS  undo the change unless confirm follows\n"
-		"  --cut CIDR                close refused peers' connections; repeatable\n"
-		"  --dry-run                 only check, and list the differences\n"
-		"  --generic                 attach in generic XDP: any driver, but slow\n"
-		"\n"
-		"For all: --json, -o FILE, --verbose, --pin-dir DIR, --state-dir DIR\n"
-		"\n"
-		"Example:\n"
-		"  nvmescope filter learn -o policy.ini\n"
-		"  nvmescope filter attach bond0 --policy policy.ini\n"
-		"  nvmescope filter status\n"
-		"  nvmescope filter reload --enforce --rollback-after 60\n"
-		"  nvmescope filter confirm\n",
-	.run = run,
+	.description = "An XDP program that lets only known initiators reach the NVMe/TCP ports.\n",
+	.examples = "  nvmescope filter learn -o policy.ini\n"
+		    "  nvmescope filter attach bond0 --policy policy.ini\n"
+		    "  nvmescope filter status\n"
+		    "  nvmescope filter reload --enforce --rollback-after 60\n"
+		    "  nvmescope filter confirm\n",
+	.verbs = verbs,
 };

@@ -6,69 +6,14 @@
 
 #include "filter/names.h"
 #include "filter/policy_file.h"
-#include "filter/saved.h"
 #include "sys/access.h"
 #include "util/clock.h"
-#include "util/command.h"
-#include "util/parse.h"
 #include "util/vector.h"
 
 #define MIN_TIME_NS (100 * NS_PER_MS)
 #define DEFAULT_TOP 10
 #define DEFAULT_RATE 100
 #define MAX_RATE 10000
-
-enum {
-	OPTION_POLICY = FIRST_LONG_OPTION,
-	OPTION_ALLOW,
-	OPTION_ALLOW_FILE,
-	OPTION_PORT,
-	OPTION_FIRST_BYTES,
-	OPTION_ENFORCE,
-	OPTION_OBSERVE,
-	OPTION_ACCOUNTING,
-	OPTION_NO_ACCOUNTING,
-	OPTION_ROLLBACK_AFTER,
-	OPTION_CUT,
-	OPTION_DRY_RUN,
-	OPTION_GENERIC,
-	OPTION_TOP,
-	OPTION_RATE,
-	OPTION_DURATION,
-	OPTION_PCAP,
-	OPTION_PIN_DIR,
-	OPTION_STATE_DIR,
-	OPTION_JSON,
-};
-
-static const struct {
-	struct option option;
-	unsigned int needs; /* of enum filter_takes; 0 if every command takes it */
-} known[] = {
-	{ { "policy", required_argument, NULL, OPTION_POLICY }, TAKES_POLICY },
-	{ { "allow", required_argument, NULL, OPTION_ALLOW }, TAKES_POLICY },
-	{ { "allow-file", required_argument, NULL, OPTION_ALLOW_FILE }, TAKES_POLICY },
-	{ { "port", required_argument, NULL, OPTION_PORT }, TAKES_PORT },
-	{ { "first-bytes", required_argument, NULL, OPTION_FIRST_BYTES }, TAKES_FIRST_BYTES },
-	{ { "enforce", no_argument, NULL, OPTION_ENFORCE }, TAKES_MODE },
-	{ { "observe", no_argument, NULL, OPTION_OBSERVE }, TAKES_CHANGE },
-	{ { "accounting", no_argument, NULL, OPTION_ACCOUNTING }, TAKES_MODE },
-	{ { "no-accounting", no_argument, NULL, OPTION_NO_ACCOUNTING }, TAKES_CHANGE },
-	{ { "rollback-after", required_argument, NULL, OPTION_ROLLBACK_AFTER }, TAKES_CHANGE },
-	{ { "cut", required_argument, NULL, OPTION_CUT }, TAKES_CUT },
-	{ { "dry-run", no_argument, NULL, OPTION_DRY_RUN }, TAKES_DRY_RUN },
-	{ { "generic", no_argument, NULL, OPTION_GENERIC }, TAKES_GENERIC },
-	{ { "top", required_argument, NULL, OPTION_TOP }, TAKES_TOP },
-	{ { "rate", required_argument, NULL, OPTION_RATE }, TAKES_WATCH },
-	{ { "duration", required_argument, NULL, OPTION_DURATION }, TAKES_WATCH },
-	{ { "pcap", required_argument, NULL, OPTION_PCAP }, TAKES_WATCH },
-	{ { "pin-dir", required_argument, NULL, OPTION_PIN_DIR }, 0 },
-	{ { "state-dir", required_argument, NULL, OPTION_STATE_DIR }, 0 },
-	{ { "json", no_argument, NULL, OPTION_JSON }, 0 },
-	{ { "output", required_argument, NULL, 'o' }, 0 },
-	{ { "verbose", no_argument, NULL, 'v' }, 0 },
-	{ { "help", no_argument, NULL, 'h' }, 0 },
-};
 
 static int begin_policy(struct policy *policy, struct error *error)
 {
@@ -77,19 +22,30 @@ static int begin_policy(struct policy *policy, struct error *error)
 }
 
 /* An empty value is most often an unset shell variable, and must not pass for "no change". */
-static int take_list(struct filter_options *options, bool of_ports, struct error *error)
+static int parse_list(const struct option_value *value, bool of_ports, struct error *error)
 {
-	int result = begin_policy(&options->policy, error);
+	int result = begin_policy(value->field, error);
 
-	if (!result && !optarg[strspn(optarg, ", \t\r\n")])
+	if (!result && !value->text[strspn(value->text, ", \t\r\n")])
 		return error_set(error, -EINVAL, "missing-value", "the value is empty");
-	return result ? result : policy_add_list(&options->policy, optarg, of_ports, error);
+	return result ? result : policy_add_list(value->field, value->text, of_ports, error);
 }
 
-static int take_cuts(struct filter_options *options, struct error *error)
+static int parse_ports(const struct option_value *value, struct error *error)
 {
+	return parse_list(value, true, error);
+}
+
+static int parse_allowed(const struct option_value *value, struct error *error)
+{
+	return parse_list(value, false, error);
+}
+
+static int parse_cuts(const struct option_value *value, struct error *error)
+{
+	struct filter_options *options = value->field;
 	struct change_request *request = &options->request;
-	char *list = optarg;
+	char *list = value->text;
 	int result = 0;
 
 	for (const char *word; !result && (word = ini_next_word(&list));) {
@@ -103,124 +59,135 @@ static int take_cuts(struct filter_options *options, struct error *error)
 	return result;
 }
 
-static int take_switch(int *setting, bool value, struct error *error)
+static int set_switch(int *setting, bool is_on, struct error *error)
 {
-	if (*setting == !value)
+	if (*setting == !is_on)
 		return error_set(error, -EINVAL, "conflicting-options",
 				 "its opposite is given too: keep one");
-	*setting = value;
+	*setting = is_on;
 	return 0;
 }
 
-static int take_first_bytes(int *setting, struct error *error)
+static int parse_on(const struct option_value *value, struct error *error)
 {
-	struct ini_line line = { .key = "it", .value = optarg };
-	size_t choice;
+	return set_switch(value->field, true, error);
+}
+
+static int parse_off(const struct option_value *value, struct error *error)
+{
+	return set_switch(value->field, false, error);
+}
+
+static int parse_first_bytes(const struct option_value *value, struct error *error)
+{
+	struct ini_line line = { .key = "it", .value = value->text };
+	size_t choice = 0;
 	int result = ini_take_choice(&line, first_bytes_names, FIRST_BYTES_CHOICES, &choice, error);
 
-	*setting = (int)choice;
+	*(int *)value->field = (int)choice;
 	return result;
 }
 
-static int take_number(uint64_t *number, uint64_t most, struct error *error)
+#define OPTIONS_TYPE struct filter_options
+/* clang-format off */
+#define COMMON_ROWS OPT_JSON_AND_OUTPUT, OPT_VERBOSE, OPT_FILTER_PLACES(request.places, false)
+#define PORT_ROW \
+	OPT_CUSTOM("port", policy, "[tcp/|udp/][ADDRESS:]PORT", parse_ports, \
+		   "protect this port (default: tcp/4420 and tcp/8009)", .repeat = REPEAT_ADDS)
+#define POLICY_ROWS \
+	OPT_TEXT("policy", policy_path, "FILE", "the whole policy, as INI (default: the running one)", \
+		 .file = OPTION_INPUT_FILE, .repeat = REPEAT_REFUSED), \
+	PORT_ROW, \
+	OPT_CUSTOM("allow", policy, "CIDR", parse_allowed, \
+		   "allow these initiators, in place of the running allowlist", .repeat = REPEAT_ADDS), \
+	OPT_LIST("allow-file", allow_files, "FILE", "the same, from a file", .file = OPTION_INPUT_FILE)
+#define FIRST_BYTES_ROW \
+	OPT_CUSTOM("first-bytes", request.first_bytes, "count|drop|off", parse_first_bytes, \
+		   "for a connection that begins with neither ICReq nor TLS (default: count)")
+#define MODE_ROWS \
+	OPT_CUSTOM("enforce", request.enforce, NULL, parse_on, "drop the frames that the policy refuses"), \
+	OPT_CUSTOM("accounting", request.accounting, NULL, parse_on, "count PDUs and commands per initiator")
+#define CUT_ROW \
+	OPT_WHOLE("cut", "CIDR", parse_cuts, "close the connections of these refused peers", .repeat = REPEAT_ADDS)
+#define DRY_RUN_ROW OPT_FLAG("dry-run", request.is_dry_run, "only check, and list what would change")
+#define CHANGE_ROWS \
+	POLICY_ROWS, FIRST_BYTES_ROW, MODE_ROWS, \
+	OPT_CUSTOM("observe", request.enforce, NULL, parse_off, "only count the frames that the policy refuses"), \
+	OPT_CUSTOM("no-accounting", request.accounting, NULL, parse_off, "turn --accounting off"), \
+	OPT_TIME("rollback-after", request.rollback_ns, MIN_TIME_NS, \
+		 "undo the change unless 'filter confirm' follows in time"), \
+	CUT_ROW, DRY_RUN_ROW
+#define TOP_ROW OPT_NUMBER("top", top, 1, FILTER_SOURCES, "list this many refused sources (default: 10)")
+/* clang-format on */
+
+const struct option_row filter_attach_rows[] = {
+	CHANGE_ROWS,
+	OPT_FLAG("generic", request.is_generic,
+		 "use generic XDP, which works with any driver but is slow"),
+	COMMON_ROWS,
+	{ 0 },
+};
+
+const struct option_row filter_reload_rows[] = {
+	CHANGE_ROWS,
+	COMMON_ROWS,
+	{ 0 },
+};
+
+const struct option_row filter_confirm_rows[] = {
+	COMMON_ROWS,
+	{ 0 },
+};
+
+const struct option_row filter_restore_rows[] = {
+	CUT_ROW,
+	DRY_RUN_ROW,
+	COMMON_ROWS,
+	{ 0 },
+};
+
+const struct option_row filter_detach_rows[] = {
+	DRY_RUN_ROW,
+	COMMON_ROWS,
+	{ 0 },
+};
+
+const struct option_row filter_status_rows[] = {
+	TOP_ROW,
+	COMMON_ROWS,
+	{ 0 },
+};
+
+const struct option_row filter_watch_rows[] = {
+	OPT_NUMBER("rate", rate, 1, MAX_RATE, "show at most N frames a second (default: 100)"),
+	OPT_TIME("duration", duration_ns, MIN_TIME_NS, "stop after this long"),
+	OPT_TEXT("pcap", pcap_path, "FILE", "write the frames as a pcap instead",
+		 .file = OPTION_OUTPUT_FILE, .repeat = REPEAT_REFUSED),
+	COMMON_ROWS,
+	{ 0 },
+};
+
+const struct option_row filter_learn_rows[] = {
+	PORT_ROW,
+	COMMON_ROWS,
+	{ 0 },
+};
+
+const struct option_row filter_explain_rows[] = {
+	POLICY_ROWS,
+	MODE_ROWS,
+	COMMON_ROWS,
+	{ 0 },
+};
+
+const struct option_row filter_replay_rows[] = {
+	POLICY_ROWS, FIRST_BYTES_ROW, MODE_ROWS, TOP_ROW, COMMON_ROWS, { 0 },
+};
+
+void filter_options_set_defaults(void *options)
 {
-	if (parse_u64(optarg, number) || !*number || *number > most)
-		return error_set(error, -EINVAL, "bad-value",
-				 "'%.64s' is not a whole number from 1 to %u", optarg,
-				 (unsigned int)most);
-	return 0;
-}
-
-static int take_path(const char **path, bool may_repeat, struct error *error)
-{
-	if (!optarg[0])
-		return error_set(error, -EINVAL, "missing-value", "the value is empty");
-	if (*path && !may_repeat)
-		return error_set(error, -EINVAL, "given-twice", "it is given twice: keep one");
-	*path = optarg;
-	return 0;
-}
-
-static int take_option(int option, struct filter_options *options, struct error *error)
-{
-	struct change_request *request = &options->request;
-
-	switch (option) {
-	case OPTION_POLICY:
-		return take_path(&options->policy_path, false, error);
-	case OPTION_ALLOW:
-	case OPTION_PORT:
-		return take_list(options, option == OPTION_PORT, error);
-	case OPTION_ALLOW_FILE:
-		if (strings_add(&options->allow_files, optarg))
-			return error_no_memory(error);
-		return begin_policy(&options->policy, error);
-	case OPTION_FIRST_BYTES:
-		return take_first_bytes(&request->first_bytes, error);
-	case OPTION_ENFORCE:
-	case OPTION_OBSERVE:
-		return take_switch(&request->enforce, option == OPTION_ENFORCE, error);
-	case OPTION_ACCOUNTING:
-	case OPTION_NO_ACCOUNTING:
-		return take_switch(&request->accounting, option == OPTION_ACCOUNTING, error);
-	case OPTION_CUT:
-		return take_cuts(options, error);
-	case OPTION_TOP:
-		return take_number(&options->top, FILTER_SOURCES, error);
-	case OPTION_RATE:
-		return take_number(&options->rate, MAX_RATE, error);
-	case OPTION_PCAP:
-		return take_path(&options->pcap_path, false, error);
-	case OPTION_PIN_DIR:
-		return take_path(&request->places.pin_dir, true, error);
-	case OPTION_STATE_DIR:
-		return take_path(&request->places.state_dir, true, error);
-	case 'o':
-		return take_path(&options->output_path, true, error);
-	case 'v':
-		be_verbose();
-		return 0;
-	default:
-		request->is_dry_run |= option == OPTION_DRY_RUN;
-		request->is_generic |= option == OPTION_GENERIC;
-		options->as_json |= option == OPTION_JSON;
-		options->wants_help |= option == 'h';
-		return 0;
-	}
-}
-
-static int take_if_it_applies(int option, const char *command, unsigned int takes,
-			      struct filter_options *options, struct error *error)
-{
-	size_t i = 0;
-	int result;
-
-	while (known[i].option.val != option)
-		i++;
-	if (known[i].needs & ~takes)
-		return error_set(error, -EINVAL, "unknown-option", "%s does not take --%s", command,
-				 known[i].option.name);
-	if (option == OPTION_ROLLBACK_AFTER)
-		return take_time("--rollback-after", MIN_TIME_NS, &options->request.rollback_ns,
-				 error);
-	if (option == OPTION_DURATION)
-		return take_time("--duration", MIN_TIME_NS, &options->duration_ns, error);
-	result = take_option(option, options, error);
-	return result ? error_set(error, result, error->id, "--%s: %s", known[i].option.name,
-				  error->text)
-		      : 0;
-}
-
-int filter_options_parse(int argc, char **argv, unsigned int takes, struct filter_options *options,
-			 struct error *error)
-{
-	struct option long_options[ARRAY_SIZE(known) + 1] = { 0 };
-	bool has_ended = false;
-	int result = 0;
-
-	*options = (struct filter_options){
-		.request = { .places = { DEFAULT_PIN_DIR, DEFAULT_STATE_DIR },
-			     .interfaces = &options->operands,
+	*(struct filter_options *)options = (struct filter_options){
+		.request = { .places = DEFAULT_FILTER_PLACES,
 			     .enforce = UNCHANGED,
 			     .first_bytes = UNCHANGED,
 			     .accounting = UNCHANGED,
@@ -228,34 +195,21 @@ int filter_options_parse(int argc, char **argv, unsigned int takes, struct filte
 		.top = DEFAULT_TOP,
 		.rate = DEFAULT_RATE,
 	};
-	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
-		long_options[i] = known[i].option;
-	/* Operands may stand among the options. */
-	while (optind < argc && !result && !options->wants_help) {
-		const char *word = argv[optind];
-		int option;
+}
 
-		if (!has_ended && strcmp(word, "--") == 0) {
-			has_ended = true;
-			optind++;
-		} else if (has_ended || word[0] != '-' || !word[1]) {
-			result = strings_add(&options->operands, word) ? error_no_memory(error) : 0;
-			optind++;
-		} else {
-			option = next_option(argc, argv, "+:o:vh", long_options, error);
-			result = option == OPTION_BAD ? -EINVAL
-						      : take_if_it_applies(option, argv[0], takes,
-									   options, error);
-		}
-	}
-	if (!result && options->policy_path && options->policy.listener_count)
-		return error_set(
-			error, -EINVAL, "conflicting-options",
+int filter_options_check(struct invocation *invocation, void *own)
+{
+	struct filter_options *options = own;
+
+	options->request.interfaces = &invocation->operands;
+	if (options->policy_path && (options->policy.listener_count || options->allow_files.count))
+		return command_refuse_usage(
+			invocation, "conflicting-options",
 			"--policy is the whole policy: leave out --port, --allow and --allow-file");
-	if (!result && options->pcap_path && (options->as_json || options->output_path))
-		return error_set(error, -EINVAL, "conflicting-options",
-				 "--pcap takes the place of --json and -o");
-	return result;
+	if (options->pcap_path && (invocation->as_json || invocation->output_path))
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "--pcap takes the place of --json and -o");
+	return options->allow_files.count ? begin_policy(&options->policy, &invocation->error) : 0;
 }
 
 int filter_options_load(struct filter_options *options, struct error *error)
@@ -283,10 +237,10 @@ int filter_options_load(struct filter_options *options, struct error *error)
 	return result;
 }
 
-void filter_options_free(struct filter_options *options)
+void filter_options_free(void *own)
 {
-	strings_free(&options->operands);
-	strings_free(&options->allow_files);
+	struct filter_options *options = own;
+
 	policy_free(&options->policy);
 	free(options->cuts);
 }

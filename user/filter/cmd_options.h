@@ -1,48 +1,45 @@
 /* SPDX-License-Identifier: MIT */
-/* The options of `filter`'s commands, each of which takes some of them. */
+/* The options of `filter`'s verbs, each of which takes some of them. */
 #pragma once
 
 #include "filter/change.h"
-#include "util/output.h"
+#include "util/command.h"
 
-enum filter_takes {
-	TAKES_POLICY = 1 << 0, /* --policy --allow --allow-file */
-	TAKES_PORT = 1 << 1,
-	TAKES_FIRST_BYTES = 1 << 2,
-	TAKES_CHANGE = 1 << 3, /* --observe --no-accounting --rollback-after */
-	TAKES_CUT = 1 << 4,
-	TAKES_DRY_RUN = 1 << 5,
-	TAKES_GENERIC = 1 << 6,
-	TAKES_TOP = 1 << 7,
-	TAKES_WATCH = 1 << 8, /* --rate --duration --pcap */
-	TAKES_MODE = 1 << 9,  /* --enforce --accounting, which replay implies */
-};
+#define DEFAULT_FILTER_PLACES ((struct filter_places){ DEFAULT_PIN_DIR, DEFAULT_STATE_DIR })
+/* The rows for a `struct filter_places`. `top` and `export` have them too. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is a member's name
+#define OPT_FILTER_PLACES(member, in_config)                                                    \
+	OPT_TEXT("pin-dir", member.pin_dir, "DIR",                                              \
+		 "where the filter is pinned (default: " DEFAULT_PIN_DIR ")",                   \
+		 .is_setting = (in_config)),                                                    \
+		OPT_TEXT("state-dir", member.state_dir, "DIR",                                  \
+			 "where the filter is saved for boot (default: " DEFAULT_STATE_DIR ")", \
+			 .file = OPTION_STATE_DIR, .is_setting = (in_config))
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct filter_options {
 	struct change_request request;
-	struct strings operands;
 	struct policy policy; /* filled by the flags; request.policy points here if they gave one */
 	const char *policy_path;
 	struct strings allow_files;
 	struct prefix *cuts;
-	const char *output_path, *pcap_path;
+	const char *pcap_path;
 	uint64_t top, rate, duration_ns;
-	bool as_json, wants_help;
 };
 
-/* Reads no file, so that any failure is one of usage. Free the options whatever the result. */
-int filter_options_parse(int argc, char **argv, unsigned int takes, struct filter_options *options,
-			 struct error *error);
+extern const struct option_row filter_attach_rows[], filter_reload_rows[], filter_confirm_rows[];
+extern const struct option_row filter_restore_rows[], filter_detach_rows[], filter_status_rows[];
+extern const struct option_row filter_watch_rows[], filter_learn_rows[], filter_explain_rows[];
+extern const struct option_row filter_replay_rows[];
+
+void filter_options_set_defaults(void *options);
+int filter_options_check(struct invocation *invocation, void *own);
+void filter_options_free(void *own);
 /* Reads the files that were named, and sets request.policy if a policy was given. */
 int filter_options_load(struct filter_options *options, struct error *error);
-void filter_options_free(struct filter_options *options);
 
-/* Closes the output, reports any failure but a closed pipe, and returns the exit status. */
-int filter_finish(struct output *output, int result, struct error *error);
-
-/* The commands. They return an exit status. */
-int filter_run_status(struct filter_options *options);
-int filter_run_learn(struct filter_options *options);
-int filter_run_explain(struct filter_options *options);
-int filter_run_replay(struct filter_options *options);
-int filter_run_watch(struct filter_options *options);
+int filter_run_status(struct invocation *invocation, void *own);
+int filter_run_learn(struct invocation *invocation, void *own);
+int filter_run_explain(struct invocation *invocation, void *own);
+int filter_run_replay(struct invocation *invocation, void *own);
+int filter_run_watch(struct invocation *invocation, void *own);

@@ -6,77 +6,76 @@
 #include "filter/learn.h"
 #include "filter/print_policy.h"
 #include "filter/print_status.h"
-#include "util/command.h"
-#include "util/file_options.h"
 #include "util/worker.h"
 
-int filter_finish(struct output *output, int result, struct error *error)
+int filter_run_status(struct invocation *invocation, void *own)
 {
-	return output_close(output, result, error) ? fail(error) : STATUS_OK;
-}
-
-int filter_run_status(struct filter_options *options)
-{
-	struct output output = { 0 };
+	struct filter_options *options = own;
 	struct filter_status status;
-	struct error error;
-	int result = status_read(&options->request.places, &status, say, &error);
+	struct error *error = &invocation->error;
+	int result = status_read(&options->request.places, &status, say, error);
 
 	if (!result)
-		result = status_read_target(&status, &error);
+		result = status_read_target(&status, error);
 	if (!result)
-		result = output_open_report(&output, options->output_path, &error);
+		result = output_open_report(&invocation->output, invocation->output_path, error);
 	if (!result)
-		result = output_flush(
-			&output,
-			filter_status_print(output.stream, &status, options->top, options->as_json),
-			&error);
+		result = command_flush(invocation,
+				       filter_status_print(invocation->output.stream, &status,
+							   options->top, invocation->as_json));
 	status_free(&status);
-	return filter_finish(&output, result, &error);
+	return result;
 }
+
+struct proposal {
+	const struct invocation *invocation;
+	const struct policy *policy;
+};
 
 static int check_overwrite(const void *context, struct buffer *reply, struct error *error)
 {
-	const struct filter_options *options = context;
+	const struct proposal *proposal = context;
+	const struct invocation *invocation = proposal->invocation;
 
 	(void)reply;
-	return learn_check_overwrite(options->output_path, &options->policy, options->as_json,
+	return learn_check_overwrite(invocation->output_path, proposal->policy, invocation->as_json,
 				     error);
 }
 
-int filter_run_learn(struct filter_options *options)
+int filter_run_learn(struct invocation *invocation, void *own)
 {
+	struct filter_options *options = own;
 	struct connections connections = { 0 };
+	const struct proposal proposal = { invocation, &options->policy };
 	/* In a child, where reading the earlier file cannot hang us, or make it our input. */
-	const struct file_work check = { options->output_path, check_overwrite, options,
+	const struct file_work check = { invocation->output_path, check_overwrite, &proposal,
 					 WORKER_LIMIT_NS };
 	struct policy *policy = &options->policy;
-	struct output output = { 0 };
-	struct error error;
+	struct error *error = &invocation->error;
 	struct nvmet nvmet;
 	size_t count = 0;
-	int result = nvmet_read(NVMET_CONFIG, &nvmet, &error);
+	int result = nvmet_read(NVMET_CONFIG, &nvmet, error);
 
 	if (!result && !policy->listener_count)
-		result = policy_begin_listener(policy, DEFAULT_LISTENER_NAME, &error);
+		result = policy_begin_listener(policy, DEFAULT_LISTENER_NAME, error);
 	if (!result)
-		result = connections_read(&connections, &error);
+		result = connections_read(&connections, error);
 	if (!result)
-		result = learn_policy(policy, &nvmet, &connections, &count, &error);
-	if (!result && options->output_path)
-		result = worker_run(&check, NULL, &error);
+		result = learn_policy(policy, &nvmet, &connections, &count, error);
+	if (!result && invocation->output_path)
+		result = worker_run(&check, NULL, error);
 	if (!result)
-		result = output_open_whole(&output, options->output_path, 0666, &error);
+		result = output_open_whole(&invocation->output, invocation->output_path, 0666,
+					   error);
 	if (!result && !count)
 		say("warning: no initiator is connected, so the allowlist is empty");
 	if (!result)
-		result = output_flush(&output,
-				      filter_proposal_print(output.stream, policy, &nvmet, count,
-							    options->as_json),
-				      &error);
+		result = command_flush(invocation,
+				       filter_proposal_print(invocation->output.stream, policy,
+							     &nvmet, count, invocation->as_json));
 	connections_free(&connections);
 	nvmet_free(&nvmet);
-	return filter_finish(&output, result, &error);
+	return result;
 }
 
 /* Leaves in options->policy the one that was given, or else the running one, or else none. */
@@ -119,63 +118,61 @@ static int parse_question(const struct strings *operands, struct explanation *ex
 	return 0;
 }
 
-int filter_run_explain(struct filter_options *options)
+int filter_run_explain(struct invocation *invocation, void *own)
 {
+	struct filter_options *options = own;
 	struct explanation explanation;
-	struct output output = { 0 };
-	struct error error;
+	struct error *error = &invocation->error;
 	int result;
 
-	if (parse_question(&options->operands, &explanation, &error))
-		return fail_usage(&filter_command, &error);
-	result = choose_policy(options, &explanation.enforce, &error);
+	invocation->is_usage_error = parse_question(&invocation->operands, &explanation, error);
+	if (invocation->is_usage_error)
+		return -EINVAL;
+	result = choose_policy(options, &explanation.enforce, error);
 	if (!result && !options->policy.listener_count)
 		result = error_set(
-			&error, -ENOENT, "filter-not-attached",
+			error, -ENOENT, "filter-not-attached",
 			"the filter is not attached: give a policy with --policy or --allow");
 	if (!result)
-		result = output_open_report(&output, options->output_path, &error);
+		result = output_open_report(&invocation->output, invocation->output_path, error);
 	if (!result) {
 		explanation.ruling =
 			policy_judge(&options->policy, &explanation.source, &explanation.target);
-		result = output_flush(
-			&output,
-			filter_explanation_print(output.stream, &explanation, options->as_json),
-			&error);
+		result = command_flush(invocation,
+				       filter_explanation_print(invocation->output.stream,
+								&explanation, invocation->as_json));
 	}
-	return filter_finish(&output, result, &error);
+	return result;
 }
 
-int filter_run_replay(struct filter_options *options)
+int filter_run_replay(struct invocation *invocation, void *own)
 {
+	struct filter_options *options = own;
 	struct policy *policy = &options->policy;
 	struct replay replay = { 0 };
-	struct output output = { 0 };
-	struct error error;
+	struct error *error = &invocation->error;
 	bool enforce;
-	int result = choose_policy(options, &enforce, &error);
+	int result = choose_policy(options, &enforce, error);
 	bool has_policy = policy->listener_count;
 
-	note_file_operand(options->operands.items[0]);
 	if (!result && !has_policy)
-		result = policy_begin_listener(policy, DEFAULT_LISTENER_NAME, &error);
+		result = policy_begin_listener(policy, DEFAULT_LISTENER_NAME, error);
 	if (!result && !has_policy)
-		result = policy_end_listener(policy, &error);
+		result = policy_end_listener(policy, error);
 	if (!result)
-		result = replay_file(options->operands.items[0], policy, &replay, &error);
+		result = replay_file(invocation->operands.items[0], policy, &replay, error);
 	if (!result && !options->request.policy)
 		say(has_policy
 			    ? "no policy was given, so the running one was used"
 			    : "no policy was given or is running, so nobody was allowed on the default ports");
 	if (!result)
-		result = output_open_report(&output, options->output_path, &error);
+		result = output_open_report(&invocation->output, invocation->output_path, error);
 	if (!result)
-		result = output_flush(
-			&output,
-			filter_replay_print(output.stream, &replay, options->top, options->as_json),
-			&error);
+		result = command_flush(invocation,
+				       filter_replay_print(invocation->output.stream, &replay,
+							   options->top, invocation->as_json));
 	if (!result && replay.is_cut_short)
-		result = error_set(&error, -EBADMSG, "damaged-capture", "%s", replay.damage.text);
+		result = error_set(error, -EBADMSG, "damaged-capture", "%s", replay.damage.text);
 	counts_free(&replay.counts);
-	return filter_finish(&output, result, &error);
+	return result;
 }

@@ -6,11 +6,10 @@
 #include "filter/cmd_options.h"
 #include "filter/print_refusal.h"
 #include "util/clock.h"
-#include "util/command.h"
 #include "util/signals.h"
 
 struct display {
-	struct output output;
+	struct output *output;
 	struct pcap_dumper *capture;
 	bool as_json;
 	int printed;
@@ -24,25 +23,25 @@ static void show(void *context, const struct refusal *refusal)
 		filter_capture_add(display->capture, refusal);
 	else if (!display->printed)
 		display->printed =
-			filter_refusal_print(display->output.stream, refusal, display->as_json);
+			filter_refusal_print(display->output->stream, refusal, display->as_json);
 }
 
 static int open_display(struct display *display, const struct filter_options *options,
-			struct error *error)
+			const char *output_path, struct error *error)
 {
 	int result;
 
 	if (!options->pcap_path)
-		return output_open(&display->output, options->output_path, error);
+		return output_open(display->output, output_path, error);
 	/* Frames may hold disk data. */
-	result = output_open_private(&display->output, options->pcap_path, error);
+	result = output_open_private(display->output, options->pcap_path, error);
 	if (result)
 		return result;
-	if (isatty(fileno(display->output.stream)))
+	if (isatty(fileno(display->output->stream)))
 		return error_set(error, -EINVAL, "output-is-terminal",
 				 "a pcap is not for a terminal: name a file, or pipe it");
-	display->capture = filter_capture_begin(display->output.stream);
-	return display->capture ? output_keep_heading(&display->output, error)
+	display->capture = filter_capture_begin(display->output->stream);
+	return display->capture ? output_keep_heading(display->output, error)
 				: error_no_memory(error);
 }
 
@@ -54,10 +53,10 @@ static int stream(struct watcher *watcher, struct display *display, uint64_t dur
 	int result = 0;
 
 	while (!result && now < end && !signals_stop_requested()) {
-		result = output_flush(&display->output, display->printed, error);
+		result = output_flush(display->output, display->printed, error);
 		if (!result)
 			result = signals_wait(now + WATCH_POLL_NS < end ? now + WATCH_POLL_NS : end,
-					      fileno(display->output.stream));
+					      fileno(display->output->stream));
 		if (!result)
 			result = watch_poll(watcher, error);
 		now = clock_ns(CLOCK_MONOTONIC);
@@ -81,7 +80,7 @@ static int watch(struct watcher *watcher, struct display *display,
 	if (watch_finish(watcher, &missed, &line) && !result)
 		return error_set(error, -EIO, line.id, "%s", line.text);
 	if (!result)
-		result = output_flush(&display->output, display->printed, error);
+		result = output_flush(display->output, display->printed, error);
 	if (result)
 		return result;
 	error_set_text(&line,
@@ -91,19 +90,20 @@ static int watch(struct watcher *watcher, struct display *display,
 	return 0;
 }
 
-int filter_run_watch(struct filter_options *options)
+int filter_run_watch(struct invocation *invocation, void *own)
 {
-	struct display display = { .as_json = options->as_json };
+	const struct filter_options *options = own;
+	struct display display = { &invocation->output, .as_json = invocation->as_json };
+	struct error *error = &invocation->error;
 	struct watcher watcher;
-	struct error error;
-	int result = watch_open(&watcher, options->request.places.pin_dir, options->rate, &error);
+	int result = watch_open(&watcher, options->request.places.pin_dir, options->rate, error);
 
 	if (!result)
-		result = open_display(&display, options, &error);
+		result = open_display(&display, options, invocation->output_path, error);
 	if (!result) {
 		signals_catch();
-		result = watch(&watcher, &display, options, &error);
+		result = watch(&watcher, &display, options, error);
 	}
 	watch_close(&watcher);
-	return filter_finish(&display.output, result, &error);
+	return result;
 }

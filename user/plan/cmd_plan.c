@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Showing a plan, having it confirmed, and applying it. */
+#include "plan/cmd_plan.h"
+
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "plan/cmd_verb.h"
 #include "util/signals.h"
 
 static const struct plan_heading no_heading;
@@ -43,16 +43,14 @@ int verb_show(struct invocation *invocation, const struct plan *plan, enum plan_
 	FILE *stream;
 
 	if (!result)
-		result = verb_open_output(invocation, &columns);
+		result = command_open_output(invocation, &columns);
 	if (result)
 		return result;
 	stream = invocation->output.stream;
 	heading = heading ? heading : &no_heading;
-	return output_flush(&invocation->output,
-			    invocation->as_json
-				    ? print_json(stream, plan, heading)
-				    : print_text(stream, plan, showing, heading, columns),
-			    &invocation->error);
+	return command_flush(invocation, invocation->as_json ? print_json(stream, plan, heading)
+							     : print_text(stream, plan, showing,
+									  heading, columns));
 }
 
 int verb_confirm(struct invocation *invocation, const struct plan *plan,
@@ -66,7 +64,7 @@ int verb_confirm(struct invocation *invocation, const struct plan *plan,
 	if (invocation->token)
 		return token_check(heading->token, invocation->token, &invocation->error);
 	if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO))
-		return verb_refuse_usage(
+		return command_refuse_usage(
 			invocation, "needs-token",
 			"there is no terminal to ask at: review the plan with --dry-run, and give its --token");
 	print_text(stderr, plan, SHOW_PLANNED, heading, 80);
@@ -93,7 +91,7 @@ int verb_apply(struct invocation *invocation, struct plan *plan, struct journal 
 
 	/* First, so that nothing is changed that could not then be reported. */
 	if (!result)
-		result = verb_open_output(invocation, NULL);
+		result = command_open_output(invocation, NULL);
 	signals_catch();
 	return result ? result : plan_apply(plan, &executor, &invocation->error);
 }

@@ -4,6 +4,7 @@
 
 #include "bench/run.h"
 #include "report/recording_summary.h"
+#include "util/command.h"
 
 /* The paths may be NULL. */
 struct report_form {
@@ -18,8 +19,11 @@ struct report_inputs {
 	const struct benchmarks *benchmarks;
 };
 
-/* Refuses options that do not go together. */
-int report_check_form(const struct report_form *form, struct error *error);
+#define HTML_HELP "write one self-contained page instead of the text"
+#define CSV_HELP "print a CSV row for each benchmark result"
+
+/* Takes --json and -o, and refuses options that do not go together. */
+int report_take_form(struct report_form *form, struct invocation *invocation);
 /* Refuses to overwrite one of `inputs`, or anything else that has been measured. */
 int report_check_targets(const struct report_form *form, const struct strings *inputs,
 			 struct error *error);

@@ -10,8 +10,12 @@
 #include "util/file_options.h"
 #include "util/output.h"
 
-int report_check_form(const struct report_form *form, struct error *error)
+int report_take_form(struct report_form *form, struct invocation *invocation)
 {
+	struct error *error = &invocation->error;
+
+	form->as_json = invocation->as_json;
+	form->output_path = invocation->output_path;
 	const char *html = form->html_path, *output = form->output_path;
 
 	if (form->as_json && form->as_csv)

@@ -149,7 +149,10 @@ __attribute__((format(printf, 1, 0))) static void log_to_stderr(const char *form
 	vfprintf(stderr, format, arguments);
 }
 
-void be_verbose(void)
+int access_parse_verbose(const struct option_value *value, struct error *error)
 {
+	(void)value;
+	(void)error;
 	access_set_bpf_log(log_to_stderr);
+	return 0;
 }

@@ -7,6 +7,7 @@
 #include <sys/capability.h>
 
 #include "util/error.h"
+#include "util/options.h"
 
 bool access_has(cap_value_t capability);
 
@@ -30,5 +31,7 @@ void access_set_bpf_log(void (*log)(const char *format, va_list arguments));
 /* Call before using libbpf, which otherwise prints. */
 void access_route_bpf_log(void);
 
-/* Sends libbpf's and the verifier's logs to standard error. */
-void be_verbose(void);
+option_parser access_parse_verbose;
+#define OPT_VERBOSE                                                                               \
+	OPT_WHOLE("verbose", NULL, access_parse_verbose, "show libbpf's and the verifier's logs", \
+		  .letter = 'v')

@@ -8,18 +8,16 @@
 #include "util/parse.h"
 #include "util/vector.h"
 
-static int take_list(const char *setting, const char *list, const char *const *names,
-		     size_t name_count, uint32_t *bits, struct error *error)
-{
-	int result = parse_name_list(list, names, name_count, bits, error);
-
-	return result ? error_set(error, result, error->id, "%s: %s", setting, error->text) : 0;
-}
+static const char *const group_names[] = { "device", "queue", "op", "size", "cgroup", "initiator" };
+static const uint32_t group_bits[] = {
+	BY_DEVICE, BY_QUEUE, BY_OP, BY_SIZE, BY_CGROUP, BY_INITIATOR
+};
 
 /* A list of `count` consecutive stages or collectors, or "all". */
-static int add_features(struct choice *choice, const char *setting, const char *list,
-			uint32_t first, uint32_t count, struct error *error)
+static int parse_features(const struct option_value *value, uint32_t first, uint32_t count,
+			  struct error *error)
 {
+	struct choice *choice = value->field;
 	const char *names[FEATURE_COUNT + 1];
 	uint32_t bits = 0, all = BIT(count) - 1;
 	int result;
@@ -27,44 +25,65 @@ static int add_features(struct choice *choice, const char *setting, const char *
 	for (uint32_t i = 0; i < count; i++)
 		names[i] = feature_word(first + i);
 	names[count] = "all";
-	result = take_list(setting, list, names, count + 1, &bits, error);
+	result = parse_name_list(value->text, names, count + 1, &bits, error);
 	choice->named |= (bits & all) << first;
 	choice->features |= (bits & BIT(count) ? all : bits) << first;
 	return result;
 }
 
-int choice_add_stages(struct choice *choice, const char *setting, const char *list,
-		      struct error *error)
+static void list_features(char *text, size_t size, uint32_t first, uint32_t count)
 {
-	return add_features(choice, setting, list, 0, STAGE_COUNT, error);
+	for (uint32_t i = 0; i < count; i++)
+		text_append(text, size, "%s, ", feature_word(first + i));
+	text_append(text, size, "all");
 }
 
-int choice_add_collectors(struct choice *choice, const char *setting, const char *list,
-			  struct error *error)
+int choice_parse_stages(const struct option_value *value, struct error *error)
 {
-	return add_features(choice, setting, list, FIRST_COLLECTOR, COLLECTOR_COUNT, error);
+	return parse_features(value, 0, STAGE_COUNT, error);
 }
 
-int choice_add_groups(struct choice *choice, const char *setting, const char *list,
-		      struct error *error)
+void choice_list_stages(char *text, size_t size)
 {
-	static const char *const names[] = {
-		"device", "queue", "op", "size", "cgroup", "initiator"
-	};
-	static const uint32_t groups[] = { BY_DEVICE, BY_QUEUE,	 BY_OP,
-					   BY_SIZE,   BY_CGROUP, BY_INITIATOR };
+	list_features(text, size, 0, STAGE_COUNT);
+}
+
+int choice_parse_collectors(const struct option_value *value, struct error *error)
+{
+	return parse_features(value, FIRST_COLLECTOR, COLLECTOR_COUNT, error);
+}
+
+void choice_list_collectors(char *text, size_t size)
+{
+	list_features(text, size, FIRST_COLLECTOR, COLLECTOR_COUNT);
+}
+
+int choice_parse_groups(const struct option_value *value, struct error *error)
+{
+	struct choice *choice = value->field;
 	uint32_t bits = 0;
-	int result = take_list(setting, list, names, ARRAY_SIZE(names), &bits, error);
+	int result =
+		parse_name_list(value->text, group_names, ARRAY_SIZE(group_names), &bits, error);
 
-	for (size_t i = 0; i < ARRAY_SIZE(groups); i++)
-		choice->by |= bits & BIT(i) ? groups[i] : 0;
+	for (size_t i = 0; i < ARRAY_SIZE(group_bits); i++)
+		choice->by |= bits & BIT(i) ? group_bits[i] : 0;
 	return result;
 }
 
-void choice_add_lean(struct choice *choice)
+void choice_list_groups(char *text, size_t size)
 {
+	for (size_t i = 0; i < ARRAY_SIZE(group_names); i++)
+		text_append(text, size, "%s%s", i ? ", " : "", group_names[i]);
+}
+
+int choice_parse_lean(const struct option_value *value, struct error *error)
+{
+	struct choice *choice = value->field;
+
+	(void)error;
 	choice->features |= BIT(FEATURE_LEAN);
 	choice->named |= BIT(FEATURE_LEAN);
+	return 0;
 }
 
 static void complete_groups(struct choice *choice)

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#include "util/error.h"
+#include "util/options.h"
 
 /* All zeros at first. */
 struct choice {
@@ -13,14 +13,24 @@ struct choice {
 	uint32_t named; /* the features asked for by name, and not by "all" */
 };
 
-/* `setting` is the option or key that held the list, for the message. */
-int choice_add_stages(struct choice *choice, const char *setting, const char *list,
-		      struct error *error);
-int choice_add_collectors(struct choice *choice, const char *setting, const char *list,
-			  struct error *error);
-int choice_add_groups(struct choice *choice, const char *setting, const char *list,
-		      struct error *error);
-void choice_add_lean(struct choice *choice);
+/* Their field is a struct choice. */
+option_parser choice_parse_stages, choice_parse_collectors, choice_parse_groups, choice_parse_lean;
+void choice_list_stages(char *text, size_t size);
+void choice_list_collectors(char *text, size_t size);
+void choice_list_groups(char *text, size_t size);
+
+/* Rows for a command whose options have a `struct choice choice`. Each takes the help. */
+#define OPT_STAGES(...)                                                        \
+	OPT_CUSTOM("stages", choice, "LIST", choice_parse_stages, __VA_ARGS__, \
+		   .list_values = choice_list_stages, .repeat = REPEAT_ADDS)
+#define OPT_WITH(...)                                                            \
+	OPT_CUSTOM("with", choice, "LIST", choice_parse_collectors, __VA_ARGS__, \
+		   .list_values = choice_list_collectors, .repeat = REPEAT_ADDS)
+#define OPT_BY(...)                                                        \
+	OPT_CUSTOM("by", choice, "LIST", choice_parse_groups, __VA_ARGS__, \
+		   .list_values = choice_list_groups, .repeat = REPEAT_ADDS)
+#define OPT_LEAN(...) OPT_CUSTOM("lean", choice, NULL, choice_parse_lean, __VA_ARGS__)
+#define LEAN_HELP "lowest cost: one probe, and only the device stage"
 
 /* Adds the defaults and what the rest depends on. Refuses what cannot be combined. */
 int choice_complete(struct choice *choice, struct error *error);

@@ -1,14 +1,25 @@
 // SPDX-License-Identifier: MIT
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "commands.h"
 #include "record/write.h"
 #include "record/write_topology.h"
-#include "trace/cmd_options.h"
+#include "trace/choice.h"
 #include "trace/cmd_session.h"
 #include "trace/print.h"
 #include "trace/print_collectors.h"
+#include "util/parse.h"
+
+struct trace_options {
+	struct session_options session;
+	struct choice choice;
+	uint64_t interval_ns; /* 0: one report, at the end */
+	size_t table_rows;    /* 0: fit the screen */
+	bool with_bars;
+};
 
 struct run {
 	const struct trace_options *options;
@@ -163,13 +174,15 @@ static int watch(struct run *run)
 	return result;
 }
 
-static int trace(const struct trace_options *options)
+static int trace(struct invocation *invocation, void *own)
 {
+	const struct trace_options *options = own;
 	const struct tracer_options tracing = { .features = options->choice.features,
 						.required = options->choice.named };
 	struct run run = { .options = options };
 	int result = session_open(&run.session, &options->session, tracing);
 
+	(void)invocation;
 	run.sums_lines = options->session.as_json && !options->interval_ns &&
 			 output_is_named_file(&run.session.output);
 	if (!result)
@@ -178,23 +191,63 @@ static int trace(const struct trace_options *options)
 	return session_close(&run.session, result);
 }
 
-static int run_trace(int argc, char **argv)
+static int parse_rows(const struct option_value *value, struct error *error)
 {
-	struct trace_options options;
-	struct error error;
-	int status;
+	uint64_t number = SIZE_MAX;
 
-	if (trace_options_parse(argc, argv, &options, &error))
-		status = fail_usage(&trace_command, &error);
-	else
-		status = options.session.wants_help ? print_help(&trace_command) : trace(&options);
-	session_options_free(&options.session);
-	return status;
+	if (strcmp(value->text, "all") != 0 && (parse_u64(value->text, &number) || number < 2))
+		return error_set(error, -EINVAL, "bad-value",
+				 "'%.64s' is not 'all' or a whole number from 2", value->text);
+	*(size_t *)value->field = (size_t)number;
+	return 0;
 }
+
+static int check(struct invocation *invocation, void *own)
+{
+	struct trace_options *options = own;
+
+	session_options_take(&options->session, invocation);
+	if (!options->interval_ns && !options->session.command)
+		options->interval_ns = NS_PER_S;
+	return choice_complete(&options->choice, &invocation->error);
+}
+
+#define OPTIONS_TYPE struct trace_options
+static const struct option_row option_rows[] = {
+	OPT_DEVICE(DEVICE_HELP),
+	OPT_BY("what gets a row of its own (default: device,op)"),
+	OPT_STAGES("what to time (default: device,array)"),
+	OPT_WITH("collectors to add"),
+	OPT_LEAN(LEAN_HELP),
+	OPT_TIME("interval", interval_ns, MIN_INTERVAL_NS, "time between reports: 5, 0.25, 100ms",
+		 .letter = 'i'),
+	OPT_DURATION("stop after this long: 30, 5m"),
+	OPT_FLAG("hist", with_bars, "draw each row's histogram"),
+	OPT_CUSTOM("rows", table_rows, "N|all", parse_rows,
+		   "rows per table (default: what fits the screen)"),
+	OPT_JSON("print one JSON object per interval, with every row"),
+	OPT_OUTPUT,
+	OPT_VERBOSE,
+	{ 0 },
+};
 
 const struct command trace_command = {
 	.name = "trace",
 	.summary = "latency per array, drive and hardware queue",
-	.help = trace_help,
-	.run = run_trace,
+	.description =
+		"Prints the latency of blk-mq disks and md arrays, and any stuck I/O, every\n"
+		"second until Ctrl-C, and then a summary. With a command, it prints one summary\n"
+		"and exits with the command's status.\n",
+	.examples =
+		"  nvmescope trace -d /data                the array under /data, and its drives\n"
+		"  nvmescope trace -d nvme3n1 --by queue   one drive, per hardware queue\n"
+		"  nvmescope trace --with mirror           which member holds up the writes\n"
+		"  nvmescope trace --with cpu -- sleep 10  the driver's share of busy CPU\n"
+		"  nvmescope trace --stages all --hist -- fio job.fio\n"
+		"  nvmescope trace --json --duration 10m -o incident.jsonl\n",
+	.options = option_rows,
+	.tail = TAIL_COMMAND,
+	.size = sizeof(struct trace_options),
+	.check = check,
+	.run = trace,
 };

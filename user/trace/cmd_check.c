@@ -2,13 +2,12 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "commands.h"
 #include "sys/access.h"
 #include "trace/cmd_session.h"
 #include "trace/inspector.h"
 #include "trace/kernel.h"
 #include "trace/print_feature_probe.h"
-#include "util/command.h"
-#include "util/output.h"
 
 static void ignore_coverage_warning(const char *gap)
 {
@@ -48,20 +47,6 @@ static void try_in_flight(struct support *support)
 			       "stuck I/O, --lean, and the check for a hung drive before a change");
 }
 
-static int print(const struct check_report *found, const char *path, bool as_json,
-		 struct error *error)
-{
-	struct output output = { 0 };
-	int result = output_open_report(&output, path, error);
-
-	if (!result)
-		result = output_flush(&output,
-				      as_json ? feature_probe_print_json(output.stream, found)
-					      : feature_probe_print_text(output.stream, found),
-				      error);
-	return output_close(&output, result, error);
-}
-
 static int try_all(struct check_report *found, struct error *error)
 {
 	int result = host_open(&found->host, "/", error);
@@ -76,73 +61,51 @@ static int try_all(struct check_report *found, struct error *error)
 	return 0;
 }
 
-static int report(const char *path, bool as_json)
+static int print(struct invocation *invocation, const struct check_report *found)
+{
+	size_t columns;
+	int result = command_open_output(invocation, &columns);
+	FILE *stream = invocation->output.stream;
+
+	if (result)
+		return result;
+	result = command_flush(invocation, invocation->as_json
+						   ? feature_probe_print_json(stream, found)
+						   : feature_probe_print_text(stream, found));
+	/* The report is kept even if the command then fails. */
+	return output_close(&invocation->output, result, &invocation->error);
+}
+
+static int report(struct invocation *invocation, void *options)
 {
 	struct check_report found = { 0 };
 	const struct support *device = &found.probe.features[STAGE_DEVICE];
-	struct error error;
-	int result = try_all(&found, &error);
+	int result = try_all(&found, &invocation->error);
 
+	(void)options;
 	if (!result)
-		result = print(&found, path, as_json, &error);
+		result = print(invocation, &found);
 	if (!result && !device->available)
-		result = error_set(&error, -EOPNOTSUPP, "stage-unavailable", "stage device: %s",
-				   device->detail.text);
+		result = error_set(&invocation->error, -EOPNOTSUPP, "stage-unavailable",
+				   "stage device: %s", device->detail.text);
 	host_close(&found.host);
-	return result ? fail(&error) : STATUS_OK;
+	return result;
 }
 
-static int run(int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "json", no_argument, NULL, OPTION_JSON },
-		{ "output", required_argument, NULL, 'o' },
-		{ "verbose", no_argument, NULL, 'v' },
-		{ "help", no_argument, NULL, 'h' },
-		{ 0 },
-	};
-	const char *path = NULL;
-	bool as_json = false;
-	struct error error;
-	int option;
-
-	while ((option = next_option(argc, argv, "+:o:vh", options, &error)) != OPTION_END) {
-		switch (option) {
-		case OPTION_JSON:
-			as_json = true;
-			break;
-		case 'o':
-			path = optarg;
-			break;
-		case 'v':
-			be_verbose();
-			break;
-		case 'h':
-			return print_help(&check_command);
-		default:
-			return fail_usage(&check_command, &error);
-		}
-	}
-	if (optind == argc)
-		return report(path, as_json);
-	error_set(&error, -EINVAL, "unexpected-argument", "unexpected argument '%s'", argv[optind]);
-	return fail_usage(&check_command, &error);
-}
+static const struct option_row option_rows[] = {
+	OPT_JSON_AND_OUTPUT,
+	OPT_VERBOSE,
+	{ 0 },
+};
 
 const struct command check_command = {
 	.name = "check",
 	.summary = "list the stages and XDP modes that load on this kernel, or why not",
-	.help = "Usage: nvmescope check [--json] [-o FILE] [--verbose]\n"
-		"\n"
+	.description =
 		"Attaches each stage and collector for a moment and says whether that worked.\n"
-		"Loads the filter in each XDP mode, without attaching it.\n"
-		"Exits with 1 if not even the device stage loads.\n"
-		"\n"
-		"  --json             one JSON object\n"
-		"  -o, --output FILE  write the result to FILE\n"
-		"  -v, --verbose      show libbpf's and the verifier's logs\n"
-		"\n"
-		"Example:\n"
-		"  sudo nvmescope check --json | jq '.stages[] | select(.available | not)'\n",
-	.run = run,
+		"Loads the filter in each XDP mode, without attaching it. Exits with 1 if not\n"
+		"even the device stage loads.\n",
+	.examples = "  sudo nvmescope check --json | jq '.stages[] | select(.available | not)'\n",
+	.options = option_rows,
+	.run = report,
 };

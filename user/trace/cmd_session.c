@@ -8,6 +8,13 @@
 #include "util/signals.h"
 #include "util/units.h"
 
+void session_options_take(struct session_options *options, const struct invocation *invocation)
+{
+	options->as_json = invocation->as_json;
+	options->output_path = invocation->output_path;
+	options->command = invocation->tail;
+}
+
 int session_open(struct session *session, const struct session_options *options,
 		 struct tracer_options tracing)
 {

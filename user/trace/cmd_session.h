@@ -2,10 +2,10 @@
 /* What the commands that trace have in common: their options, their start and their end. */
 #pragma once
 
-#include <getopt.h>
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "sys/access.h"
 #include "trace/tracer.h"
 #include "util/child.h"
 #include "util/command.h"
@@ -18,42 +18,23 @@
 	(BIT(FEATURE_SLOW) | BIT(STAGE_DEVICE) | BIT(STAGE_QUEUE) | BIT(STAGE_COMPLETE))
 
 struct session_options {
-	struct strings devices; /* session_options_free() */
-	uint64_t duration_ns;	/* 0: no limit */
+	struct strings devices;
+	uint64_t duration_ns; /* 0: no limit */
 	bool as_json;
-	bool wants_help;
 	bool has_one_report; /* and not a stream of them */
 	const char *output_path;
 	char **command; /* NULL if there is none */
 };
 
-enum {
-	OPTION_DURATION = FIRST_LONG_OPTION,
-	OPTION_JSON,
-	FIRST_OWN_OPTION,
-};
+/* Rows for a command whose options have a `struct session_options session`. */
+#define OPT_DEVICE(help)                                                   \
+	OPT_LIST("device", session.devices, "DEVICE", help, .letter = 'd', \
+		 .file = OPTION_DEVICE_OR_FILE)
+#define OPT_DURATION(help) OPT_TIME("duration", session.duration_ns, MIN_INTERVAL_NS, help)
+#define DEVICE_HELP "trace only this disk, array, NVMe controller or mount point"
 
-/* clang-format off */
-#define SESSION_LETTERS "+:d:o:vh"
-#define SESSION_LONG_OPTIONS \
-	{ "device", required_argument, NULL, 'd' }, \
-	{ "duration", required_argument, NULL, OPTION_DURATION }, \
-	{ "json", no_argument, NULL, OPTION_JSON }, \
-	{ "output", required_argument, NULL, 'o' }, \
-	{ "verbose", no_argument, NULL, 'v' }, \
-	{ "help", no_argument, NULL, 'h' }
-/* clang-format on */
-
-struct option_table {
-	const char *letters;
-	const struct option *options;
-	/* For the command's own options, whose value is in optarg. */
-	int (*take)(int option, void *own, struct error *error);
-};
-
-int session_options_parse(int argc, char **argv, const struct option_table *table, void *own,
-			  struct session_options *options, struct error *error);
-void session_options_free(struct session_options *options);
+/* Takes --json, -o and the user's command. */
+void session_options_take(struct session_options *options, const struct invocation *invocation);
 
 struct session {
 	const struct session_options *options;

@@ -1,19 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "trace/print_slow.h"
 
-#include <errno.h>
-#include <string.h>
-
+#include "commands.h"
 #include "trace/cmd_session.h"
 #include "trace/kernel.h"
-#include "util/parse.h"
 
 #define DEFAULT_OVER_NS (5 * NS_PER_MS)
 #define DEFAULT_PER_SECOND 100
 
-enum {
-	OPTION_OVER = FIRST_OWN_OPTION,
-	OPTION_RATE,
+struct slow_options {
+	struct session_options session;
+	uint64_t over_ns, per_second;
 };
 
 struct run {
@@ -22,29 +19,6 @@ struct run {
 	struct slow_reader *reader;
 	uint64_t suppressed; /* as reported so far */
 };
-
-static int take_option(int option, void *own, struct error *error)
-{
-	struct slow_limits *limits = own;
-	uint64_t value = 0;
-	int result;
-
-	if (option == OPTION_RATE) {
-		if (parse_u64(optarg, &value) || !value || value > SLOW_MAX_PER_SECOND)
-			return error_set(error, -EINVAL, "bad-value",
-					 "--rate: '%.64s' is not a whole number from 1 to %d",
-					 optarg, SLOW_MAX_PER_SECOND);
-		limits->per_second = value;
-		return 0;
-	}
-	result = take_time("--over", 0, &value, error);
-	/* Elsewhere a bare number is seconds, but here 5 would far more likely mean 5ms. */
-	if (!result && value && !optarg[strspn(optarg, "0123456789.")])
-		return error_set(error, -EINVAL, "missing-unit",
-				 "--over: '%.64s' needs a unit: us, ms or s", optarg);
-	limits->over_ns = value;
-	return result;
-}
 
 static int print_request(void *context, const struct slow_request *request)
 {
@@ -110,16 +84,19 @@ static void warn_of_hidden_statuses(void)
 	say(why.text);
 }
 
-static int list_slow_requests(const struct session_options *options, struct slow_limits limits)
+static int list_slow_requests(struct invocation *invocation, void *own)
 {
+	struct slow_options *options = own;
 	const struct tracer_options tracing = {
 		.features = SLOW_FEATURES,
 		.required = BIT(FEATURE_SLOW),
-		.slow = limits,
+		.slow = { options->over_ns, options->per_second },
 	};
-	struct run run = { .view = options->as_json ? &slow_json_view : &slow_text_view };
-	int result = session_open(&run.session, options, tracing);
+	struct run run = { .view = invocation->as_json ? &slow_json_view : &slow_text_view };
+	int result;
 
+	session_options_take(&options->session, invocation);
+	result = session_open(&run.session, &options->session, tracing);
 	if (!result)
 		warn_of_hidden_statuses();
 	if (!result)
@@ -131,46 +108,35 @@ static int list_slow_requests(const struct session_options *options, struct slow
 	return session_close(&run.session, result);
 }
 
-static int run_slow(int argc, char **argv)
+static void set_defaults(void *options)
 {
-	static const struct option long_options[] = {
-		SESSION_LONG_OPTIONS,
-		{ "over", required_argument, NULL, OPTION_OVER },
-		{ "rate", required_argument, NULL, OPTION_RATE },
-		{ 0 },
-	};
-	static const struct option_table table = { SESSION_LETTERS, long_options, take_option };
-	struct slow_limits limits = { DEFAULT_OVER_NS, DEFAULT_PER_SECOND };
-	struct session_options options;
-	struct error error;
-	int status;
-
-	if (session_options_parse(argc, argv, &table, &limits, &options, &error))
-		status = fail_usage(&slow_command, &error);
-	else
-		status = options.wants_help ? print_help(&slow_command)
-					    : list_slow_requests(&options, limits);
-	session_options_free(&options);
-	return status;
+	*(struct slow_options *)options = (struct slow_options){ .over_ns = DEFAULT_OVER_NS,
+								 .per_second = DEFAULT_PER_SECOND };
 }
+
+#define OPTIONS_TYPE struct slow_options
+static const struct option_row option_rows[] = {
+	OPT_LATENCY("over", over_ns, 0, "the threshold, with its unit (default: 5ms)"),
+	OPT_NUMBER("rate", per_second, 1, SLOW_MAX_PER_SECOND,
+		   "print at most N lines a second (default: 100)"),
+	OPT_DEVICE(DEVICE_HELP),
+	OPT_DURATION("stop after this long"),
+	OPT_JSON("print one JSON object per line"),
+	OPT_OUTPUT,
+	OPT_VERBOSE,
+	{ 0 },
+};
 
 const struct command slow_command = {
 	.name = "slow",
 	.summary = "a line for each slow request",
-	.help = "Usage: nvmescope slow [OPTION]... [-- COMMAND...]\n"
-		"\n"
+	.description =
 		"Lists requests that took long from allocation to completion, until Ctrl-C or the\n"
-		"command's end. Those over the rate are counted instead.\n"
-		"\n"
-		"  --over TIME          the threshold, with its unit (default: 5ms)\n"
-		"  --rate N             most lines a second (default: 100)\n"
-		"  -d, --device DEVICE  as for trace; repeatable\n"
-		"  --duration SECONDS   stop after this long\n"
-		"  --json               one JSON object per line\n"
-		"  -o, --output FILE    write the results to FILE\n"
-		"  -v, --verbose        show libbpf's and the verifier's logs\n"
-		"\n"
-		"Example:\n"
-		"  nvmescope slow --over 500us -d md0 --duration 1m\n",
-	.run = run_slow,
+		"end of the command. Requests past the rate limit are only counted.\n",
+	.examples = "  nvmescope slow --over 500us -d md0 --duration 1m\n",
+	.options = option_rows,
+	.tail = TAIL_COMMAND,
+	.size = sizeof(struct slow_options),
+	.set_defaults = set_defaults,
+	.run = list_slow_requests,
 };

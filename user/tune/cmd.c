@@ -3,17 +3,10 @@
 #include <string.h>
 
 #include "array/cmd.h"
-#include "filter/saved.h"
-#include "plan/cmd_verb.h"
+#include "commands.h"
+#include "plan/cmd_plan.h"
 #include "tune/tuning.h"
 #include "util/safe_path.h"
-
-enum {
-	OPTION_PROFILE = FIRST_VERB_OPTION,
-	OPTION_LIVE_ONLY,
-	OPTION_PERSIST,
-	FIRST_TUNABLE_OPTION,
-};
 
 enum action {
 	ACTION_PLAN,
@@ -28,19 +21,13 @@ struct request {
 	bool avoids_freezing, persists;
 };
 
-static int take(int option, void *own, struct error *error)
+/* A row's `least` is its tunable. */
+static int parse_setting(const struct option_value *value, struct error *error)
 {
-	struct request *request = own;
+	const enum tunable tunable = (enum tunable)value->row->least;
 
-	if (option == OPTION_PROFILE)
-		request->profile_path = optarg;
-	request->avoids_freezing |= option == OPTION_LIVE_ONLY;
-	request->persists |= option == OPTION_PERSIST;
-	if (option < FIRST_TUNABLE_OPTION)
-		return 0;
-	request->settings[option - FIRST_TUNABLE_OPTION] = optarg;
-	return profile_set(&(struct profile){ 0 }, (enum tunable)(option - FIRST_TUNABLE_OPTION),
-			   optarg, error);
+	((struct request *)value->field)->settings[tunable] = value->text;
+	return profile_check(tunable, value->text, error);
 }
 
 /* The defaults, under --profile or else the one last applied, under the options. */
@@ -65,9 +52,9 @@ static int make_profile(struct invocation *invocation, const struct request *req
 		if (request->settings[i])
 			result = profile_set(profile, i, request->settings[i], error);
 	if (!result && least->is_set && most->is_set && least->number > most->number)
-		return verb_refuse_usage(invocation, "conflicting-options",
-					 "sync_speed_min, %s, is above sync_speed_max",
-					 least->word);
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "sync_speed_min, %s, is above sync_speed_max",
+					    least->word);
 	return result;
 }
 
@@ -107,9 +94,8 @@ static int act(struct invocation *invocation, const struct request *request,
 	return verb_show(invocation, plan, SHOW_PLANNED, NULL);
 }
 
-static int tune(struct invocation *invocation, void *own)
+static int tune(struct invocation *invocation, struct request *request, enum action action)
 {
-	const struct request *request = own;
 	const char *dir = invocation->state_dir.text;
 	struct inventory inventory;
 	struct journal journal;
@@ -119,8 +105,9 @@ static int tune(struct invocation *invocation, void *own)
 				       &plan };
 	int result;
 
+	request->action = action;
 	if (request->persists && strcmp(dir, DEFAULT_STATE_DIR) != 0)
-		return verb_refuse_usage(
+		return command_refuse_usage(
 			invocation, "conflicting-options",
 			"--persist goes with the default --state-dir, which the unit reads");
 	result = make_profile(invocation, request, &profile);
@@ -141,42 +128,19 @@ static int tune(struct invocation *invocation, void *own)
 	return result;
 }
 
-static int run_action(enum action action, int argc, char **argv)
+static int run_plan(struct invocation *invocation, void *request)
 {
-	struct option options[TUNABLES + 8] = {
-		VERB_OPTIONS,
-		{ "profile", required_argument, NULL, OPTION_PROFILE },
-		{ "live-only", no_argument, NULL, OPTION_LIVE_ONLY },
-		{ action == ACTION_VERIFY ? NULL : "persist", no_argument, NULL, OPTION_PERSIST },
-	}, *next = options;
-	const struct verb_form form = { &tune_command, options, .take = take };
-	char names[TUNABLES][32];
-
-	while (next->name)
-		next++;
-	for (enum tunable i = 0; i < TUNABLES; i++) {
-		text_copy(names[i], sizeof(names[i]), tunable_key(i));
-		for (char *at = names[i]; (at = strchr(at, '_'));)
-			*at = '-';
-		*next++ = (struct option){ names[i], required_argument, NULL,
-					   FIRST_TUNABLE_OPTION + (int)i };
-	}
-	return verb_run(argc, argv, &form, &(struct request){ .action = action }, tune);
+	return tune(invocation, request, ACTION_PLAN);
 }
 
-static int run_plan(int argc, char **argv)
+static int run_apply(struct invocation *invocation, void *request)
 {
-	return run_action(ACTION_PLAN, argc, argv);
+	return tune(invocation, request, ACTION_APPLY);
 }
 
-static int run_apply(int argc, char **argv)
+static int run_verify(struct invocation *invocation, void *request)
 {
-	return run_action(ACTION_APPLY, argc, argv);
-}
-
-static int run_verify(int argc, char **argv)
-{
-	return run_action(ACTION_VERIFY, argc, argv);
+	return tune(invocation, request, ACTION_VERIFY);
 }
 
 static int revert(struct invocation *invocation, void *own)
@@ -190,7 +154,7 @@ static int revert(struct invocation *invocation, void *own)
 	if (!result)
 		result = keep_clear_of_governors(invocation);
 	if (!result)
-		result = verb_open_output(invocation, NULL);
+		result = command_open_output(invocation, NULL);
 	if (!result) {
 		int reverted = journal_revert(&journal, &why);
 
@@ -203,56 +167,99 @@ static int revert(struct invocation *invocation, void *own)
 	return result;
 }
 
-static int run_revert(int argc, char **argv)
-{
-	static const struct option options[] = { VERB_OPTIONS, { 0 } };
+#define OPTIONS_TYPE struct request
+/* clang-format off */
+#define SETTING(tunable, name, argument, help) OPT_WHOLE(name, argument, parse_setting, help, .least = (tunable))
+#define SETTING_ROWS \
+	SETTING(TUNE_SCHEDULER, "scheduler", "NAME", "for NVMe drives that are not zoned (default: none)"), \
+	SETTING(TUNE_ROTATING_SCHEDULER, "rotating-scheduler", "NAME", "for rotating disks (default: mq-deadline)"), \
+	SETTING(TUNE_RQ_AFFINITY, "rq-affinity", "0|1|2", "for NVMe drives (default: 2)"), \
+	SETTING(TUNE_READ_AHEAD, "read-ahead", "SIZE", "for NVMe drives (default: keep)"), \
+	SETTING(TUNE_ARRAY_READ_AHEAD, "array-read-ahead", "SIZE", "for arrays (default: keep)"), \
+	SETTING(TUNE_POLL_QUEUES, "poll-queues", "N", "takes effect at the next boot (default: keep)"), \
+	SETTING(TUNE_HUGE_PAGES, "huge-pages", "COUNTxSIZE", "such as 512x2M or 4x1G (default: keep)"), \
+	SETTING(TUNE_NIC_IRQS, "nic-irqs", "local|keep", \
+		"local, the default, moves a NIC's interrupts to its NUMA node, if that has a CPU for each"), \
+	SETTING(TUNE_SYNC_SPEED_MIN, "sync-speed-min", "KIB_PER_S", \
+		"for arrays with no rotating member (default: 50000)"), \
+	SETTING(TUNE_SYNC_SPEED_MAX, "sync-speed-max", "KIB_PER_S", "likewise (default: keep)"), \
+	SETTING(TUNE_MULTIPATH_POLICY, "multipath-policy", "NAME", \
+		"round-robin, queue-depth, numa, or auto, the default, which replaces numa with round-robin on fabrics"), \
+	OPT_TEXT("profile", profile_path, "FILE", \
+		 "start from these KEY = VALUE lines and the defaults instead", .file = OPTION_INPUT_FILE), \
+	OPT_FLAG("live-only", avoids_freezing, "leave out the steps that freeze a drive's queue")
+/* clang-format on */
 
-	return verb_run(argc, argv, &(struct verb_form){ &tune_command, .options = options }, NULL,
-			revert);
-}
+static const struct option_row apply_rows[] = {
+	SETTING_ROWS,
+	OPT_FLAG("persist", persists, "apply the profile at every boot, until revert"),
+	OPT_JSON_AND_OUTPUT,
+	OPT_STATE_DIR,
+	{ 0 },
+};
 
-static int run(int argc, char **argv)
-{
-	static const struct named_verb verbs[] = { { "plan", run_plan },
-						   { "apply", run_apply },
-						   { "verify", run_verify },
-						   { "revert", run_revert },
-						   { 0 } };
+static const struct option_row verify_rows[] = {
+	SETTING_ROWS,
+	OPT_JSON_AND_OUTPUT,
+	OPT_STATE_DIR,
+	{ 0 },
+};
 
-	return verb_dispatch(&tune_command, verbs, argc, argv);
-}
+static const struct option_row revert_rows[] = {
+	OPT_JSON_AND_OUTPUT,
+	OPT_STATE_DIR,
+	{ 0 },
+};
+
+#define SETTINGS_TEXT                                                                        \
+	"Settings that are not given come from the profile last applied, or else from the\n" \
+	"defaults below. The value 'keep' leaves a setting as it is.\n"
+
+static const struct command plan_verb = {
+	.name = "plan",
+	.summary = "show what apply would change",
+	.description = "Shows what apply would change.\n" SETTINGS_TEXT,
+	.options = apply_rows,
+	.size = sizeof(struct request),
+	.run = run_plan,
+};
+
+static const struct command apply_verb = {
+	.name = "apply",
+	.summary = "change the settings, and record their old values",
+	.description =
+		"Changes the settings. Each old value is first written to a journal.\n" SETTINGS_TEXT,
+	.options = apply_rows,
+	.size = sizeof(struct request),
+	.run = run_apply,
+};
+
+static const struct command verify_verb = {
+	.name = "verify",
+	.summary = "check the node against the profile last applied",
+	.description = "Exits with 3 if any setting differs from the profile.\n" SETTINGS_TEXT,
+	.options = verify_rows,
+	.size = sizeof(struct request),
+	.run = run_verify,
+};
+
+static const struct command revert_verb = {
+	.name = "revert",
+	.summary = "restore the old values",
+	.description = "Restores the old value of each setting that is still as apply left it.\n",
+	.options = revert_rows,
+	.run = revert,
+};
+
+static const struct command *const verbs[] = { &plan_verb, &apply_verb, &verify_verb, &revert_verb,
+					       NULL };
 
 const struct command tune_command = {
 	.name = "tune",
 	.summary = "set schedulers, interrupts, sync speeds and more, reversibly",
-	.help = "Usage: nvmescope tune plan|apply|verify|revert [OPTION]...\n"
-		"\n"
-		"  plan      show what apply would change\n"
-		"  apply     change it, and journal each old value first\n"
-		"  verify    exit with 3 if anything differs from the profile last applied\n"
-		"  revert    restore each value that is still as apply left it\n"
-		"\n"
-		"Settings, over the profile last applied. 'keep' leaves one alone. The defaults:\n"
-		"  --scheduler none                  of NVMe drives that are not zoned\n"
-		"  --rotating-scheduler mq-deadline\n"
-		"  --rq-affinity 2                   of NVMe drives\n"
-		"  --read-ahead keep                 of NVMe drives\n"
-		"  --array-read-ahead keep\n"
-		"  --poll-queues keep                a count, from the next boot\n"
-		"  --huge-pages keep                 such as 512x2M or 4x1G\n"
-		"  --nic-irqs local                  to the NIC's NUMA node, if it has a CPU for each\n"
-		"  --sync-speed-min 50000            KiB/s, of arrays with no rotating member\n"
-		"  --sync-speed-max keep\n"
-		"  --multipath-policy auto           round-robin in place of numa, on fabrics;\n"
-		"                                    or round-robin, queue-depth, numa\n"
-		"\n"
-		"  --profile FILE    start from these KEY = VALUE lines and the defaults instead\n"
-		"  --live-only       leave out the steps that freeze a drive's queue\n"
-		"  --persist         apply the profile at every boot, until revert\n"
-		"  --json, -o FILE, --state-dir DIR\n"
-		"\n"
-		"Example:\n"
-		"  nvmescope tune plan --huge-pages 512x2M\n"
-		"  nvmescope tune apply --huge-pages 512x2M --persist\n",
-	.run = run,
+	.description =
+		"Sets I/O schedulers, interrupts, sync speeds and more, and can restore them.\n",
+	.examples = "  nvmescope tune plan --huge-pages 512x2M\n"
+		    "  nvmescope tune apply --huge-pages 512x2M --persist\n",
+	.verbs = verbs,
 };

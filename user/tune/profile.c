@@ -126,6 +126,13 @@ const char *tunable_key(enum tunable tunable)
 	return kinds[tunable].key;
 }
 
+int profile_check(enum tunable tunable, const char *text, struct error *error)
+{
+	const struct tunable_kind *kind = &kinds[tunable];
+
+	return strcasecmp(text, KEEP) ? kind->parse(text, kind, &(struct goal){ 0 }, error) : 0;
+}
+
 int profile_set(struct profile *profile, enum tunable tunable, const char *text,
 		struct error *error)
 {

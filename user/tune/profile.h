@@ -48,6 +48,8 @@ const char *goal_text(const struct goal *goal);
 struct profile profile_default(void);
 int profile_set(struct profile *profile, enum tunable tunable, const char *text,
 		struct error *error);
+/* Whether profile_set() would take it. The error does not name the setting. */
+int profile_check(enum tunable tunable, const char *text, struct error *error);
 /* Sets what the file names. -ENOENT if it is missing. */
 int profile_read_file(const char *path, struct profile *profile, struct error *error);
 /* The same for the one last applied, in which version 1's unsafe defaults give way to today's. */

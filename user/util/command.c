@@ -2,16 +2,12 @@
 #include "util/command.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "util/clock.h"
-#include "util/file_options.h"
-#include "util/parse.h"
-#include "util/text.h"
-#include "util/units.h"
-
-#define MAX_TIME_NS (366ULL * 24 * 3600 * NS_PER_S)
+#include "util/command_help.h"
+#include "util/command_line.h"
 
 void say(const char *line)
 {
@@ -29,10 +25,9 @@ int fail(const struct error *error)
 	return STATUS_FAILURE;
 }
 
-int fail_usage(const struct command *command, const struct error *error)
+static int fail_usage(const char *path, const struct error *error)
 {
-	fprintf(stderr, "nvmescope: %s; see 'nvmescope %s%s--help' [%s]\n", error->text,
-		command ? command->name : "", command ? " " : "", error->id);
+	fprintf(stderr, "nvmescope: %s; see '%s --help' [%s]\n", error->text, path, error->id);
 	return STATUS_USAGE;
 }
 
@@ -47,62 +42,145 @@ int finish_stdout(void)
 	return fail(&error);
 }
 
-int print_help(const struct command *command)
+int command_refuse_usage(struct invocation *invocation, const char *id, const char *format, ...)
 {
-	fputs(command->help, stdout);
+	struct error raw;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(raw.text, sizeof(raw.text), format, arguments);
+	va_end(arguments);
+	invocation->is_usage_error = true;
+	return error_set(&invocation->error, -EINVAL, id, "%s", raw.text);
+}
+
+int command_open_output(struct invocation *invocation, size_t *columns)
+{
+	struct output *output = &invocation->output;
+	const char *path = invocation->output_path;
+	struct error *error = &invocation->error;
+	size_t lines;
+	int result;
+
+	if (!columns)
+		return output->stream ? output_await_open(output, error)
+				      : output_open(output, path, error);
+	result = output->stream ? 0 : output_open_report(output, path, error);
+	if (!result)
+		output_screen_size(output, &lines, columns);
+	return result;
+}
+
+int command_flush(struct invocation *invocation, int printed)
+{
+	return output_flush(&invocation->output, printed, &invocation->error);
+}
+
+const struct command *command_find_verb(const struct command *command, const char *name)
+{
+	for (const struct command *const *verb = command->verbs; verb && *verb && name; verb++)
+		if (!strcmp((*verb)->name, name))
+			return *verb;
+	return NULL;
+}
+
+static int print_help(const struct command_line *line)
+{
+	command_print_help(stdout, line->command, line->path);
 	return finish_stdout();
 }
 
-static bool is_spelled_out(const char *word, const struct option *options)
+static void free_options(const struct command *command, void *options)
 {
-	size_t length = strcspn(word, "=");
-
-	for (; options->name; options++)
-		if (strlen(options->name) == length && strncmp(word, options->name, length) == 0)
-			return true;
-	return false;
+	for (const struct option_row *row = command->options; row && row->name; row++)
+		if (row->parse == option_parse_list)
+			strings_free((struct strings *)((char *)options + row->offset));
+	if (command->free)
+		command->free(options);
+	free(options);
 }
 
-int next_option(int argc, char **argv, const char *letters, const struct option *options,
-		struct error *error)
+static int parse_and_run(const struct command_line *line, struct invocation *invocation,
+			 void *options)
 {
-	const char *word = argv[optind];
-	int length, option;
-	bool is_long;
+	const struct command *command = line->command;
+	int result;
 
-	if (optind >= argc)
-		return OPTION_END;
-	is_long = text_starts_with(word, "--") && word[2];
-	length = (int)strcspn(word, "=");
-	if (is_long && !is_spelled_out(word + 2, options))
-		return error_set(error, OPTION_BAD, "unknown-option", "unknown option '%.*s'",
-				 length, word);
-	opterr = 0;
-	option = getopt_long(argc, argv, letters, options, NULL);
-	if (option == ':')
-		return error_set(error, OPTION_BAD, "missing-value", "%s needs a value", word);
-	if (option == OPTION_BAD && is_long)
-		return error_set(error, OPTION_BAD, "unexpected-value", "%.*s takes no value",
-				 length, word);
-	if (option == OPTION_BAD)
-		return error_set(error, OPTION_BAD, "unknown-option", "unknown option '%s'", word);
-	for (; option != OPTION_END && options->name; options++)
-		if (options->val == option && options->has_arg == required_argument)
-			note_file_option(options->name, optarg);
-	return option;
+	if (command->set_defaults)
+		command->set_defaults(options);
+	result = command_line_parse(line, invocation, options);
+	if (result == COMMAND_LINE_WANTS_HELP)
+		return print_help(line);
+	if (!result && command->check)
+		result = command->check(invocation, options);
+	invocation->is_usage_error = result < 0;
+	if (result)
+		return result;
+	result = check_merged_files(&invocation->error);
+	return result ? result : command->run(invocation, options);
 }
 
-int take_time(const char *option, uint64_t least_ns, uint64_t *ns, struct error *error)
+static int run_verb(const struct command_line *line)
 {
-	int result = parse_duration(optarg, ns);
+	struct invocation invocation = { .state_dir = { DEFAULT_STATE_DIR } };
+	void *options = calloc(1, line->command->size + 1);
+	int result = options ? parse_and_run(line, &invocation, options)
+			     : error_no_memory(&invocation.error);
 
-	if (result == -EINVAL)
-		return error_set(error, result, "bad-value",
-				 "%s: '%.64s' is not a time: write 5, 0.25, 100ms or 2m", option,
-				 optarg);
-	if (result || *ns < least_ns || *ns > MAX_TIME_NS)
-		return error_set(error, -ERANGE, "out-of-range",
-				 "%s: '%.64s' is out of range: use %s to a year", option, optarg,
-				 format_ns((double)least_ns).text);
-	return 0;
+	if (options)
+		free_options(line->command, options);
+	strings_free(&invocation.operands);
+	if (result > 0)
+		return result;
+	if (invocation.is_usage_error)
+		return fail_usage(line->path, &invocation.error);
+	if (output_close(&invocation.output, result, &invocation.error))
+		return fail(&invocation.error);
+	return invocation.has_problem ? STATUS_PROBLEM : STATUS_OK;
+}
+
+static int refuse_verb(const struct command_line *line)
+{
+	const struct command *command = line->command;
+	char names[256] = "";
+	struct error error;
+
+	for (const struct command *const *verb = command->verbs; *verb; verb++)
+		WRITE(names, "%s%s", names[0] ? ", " : "", (*verb)->name);
+	if (line->argc > 1)
+		error_set(&error, -EINVAL, "unknown-command", "'%.64s' is not one of %s",
+			  line->argv[1], names);
+	else
+		error_set(&error, -EINVAL, "missing-argument", "%s needs one of %s", command->name,
+			  names);
+	return fail_usage(line->path, &error);
+}
+
+static bool is_help(const char *word)
+{
+	return !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
+}
+
+int command_run(const struct command *command, int argc, char **argv)
+{
+	struct command_line line = { .command = command, .argc = argc, .argv = argv };
+	bool wants_help = false;
+
+	WRITE(line.path, "%s", command->name);
+	for (; line.command->verbs && line.argc > 1; line.argc--, line.argv++) {
+		const struct command *verb = command_find_verb(line.command, line.argv[1]);
+
+		if (is_help(line.argv[1])) {
+			wants_help = true;
+			continue;
+		}
+		if (!verb)
+			break;
+		line.parent = line.command;
+		line.command = verb;
+		WRITE(line.path, " %s", verb->name);
+	}
+	if (wants_help)
+		return print_help(&line);
+	return line.command->verbs ? refuse_verb(&line) : run_verb(&line);
 }

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* What every command shares: exit statuses, messages and option parsing. */
+/* Commands and their verbs as data, and the one dispatcher that runs them. */
 #pragma once
 
-#include <getopt.h>
-#include <stdint.h>
-
-#include "util/error.h"
+#include "util/options.h"
+#include "util/output.h"
+#include "util/paths.h"
 
 enum exit_status {
 	STATUS_OK = 0,
@@ -14,42 +13,93 @@ enum exit_status {
 	STATUS_PROBLEM = 3,
 };
 
+/* One run of a command: what the common options and the operands say, and how it went. */
+struct invocation {
+	struct strings operands;
+	char **tail; /* the words after "--": NULL, or ends with NULL */
+	struct path state_dir;
+	const char *output_path, *token; /* may be NULL */
+	bool as_json, is_dry_run;
+	uint64_t given; /* a bit for each row of the command's options */
+	struct output output;
+	struct error error;
+	bool is_usage_error, has_problem;
+};
+
+/* clang-format off */
+#define COMMON_ROW(name, member, argument, parse, ...) \
+	OPTION_ROW(name, argument, parse, offsetof(struct invocation, member), __VA_ARGS__, .is_common = true)
+#define OPT_JSON(help) COMMON_ROW("json", as_json, NULL, option_parse_flag, help)
+#define OPT_OUTPUT \
+	COMMON_ROW("output", output_path, "FILE", option_parse_text, "write the results to FILE", \
+		   .letter = 'o', .file = OPTION_OUTPUT_FILE)
+#define OPT_JSON_AND_OUTPUT OPT_JSON("print one JSON object"), OPT_OUTPUT
+#define OPT_STATE_DIR \
+	COMMON_ROW("state-dir", state_dir, "DIR", option_parse_path, \
+		   "where nvmescope keeps its state (default: " DEFAULT_STATE_DIR ")", .file = OPTION_STATE_DIR)
+#define OPT_DRY_RUN(help) COMMON_ROW("dry-run", is_dry_run, NULL, option_parse_flag, help)
+#define OPT_TOKEN(help) COMMON_ROW("token", token, "TOKEN", option_parse_text, help)
+/* clang-format on */
+
+/* What follows "--". */
+enum command_tail {
+	TAIL_OPERANDS,
+	TAIL_COMMAND, /* a command to run */
+	TAIL_OPTIONS, /* options for another program */
+};
+
 struct command {
 	const char *name;
 	const char *summary;
-	const char *help;
-	int (*run)(int argc, char **argv); /* argv[0] is the command's name */
+	const char *description; /* whole lines */
+	const char *examples;	 /* likewise, or NULL */
+	/* A command has either verbs, in a list that ends with NULL, or the members below. */
+	const struct command *const *verbs;
+
+	const struct option_row *options; /* at most 64; --help needs no row */
+	const char *operands;		  /* "OLD NEW" */
+	size_t least, most;		  /* of the operands */
+	bool operands_are_names;	  /* they are never files, so -o may be the same word */
+	enum command_tail tail;
+	/* It is needed most when a drive hangs, and goes on without a state file that cannot be
+	 * read. */
+	bool only_observes;
+
+	/* The struct that the options fill. The three callbacks may be NULL. */
+	size_t size;
+	void (*set_defaults)(void *options);
+	/* A failure is one of usage. */
+	int (*check)(struct invocation *invocation, void *options);
+	void (*free)(void *options);
+	/*
+	 * Returns 0, a negative errno with the invocation's error set, or an exit status whose
+	 * cause it has reported itself.
+	 */
+	int (*run)(struct invocation *invocation, void *options);
 };
 
-extern const struct command export_command, array_command, audit_command;
-extern const struct command tune_command, fabric_command;
-extern const struct command trace_command, slow_command, filter_command, check_command;
-extern const struct command diagnose_command, top_command, report_command, bench_command;
+/* Finds the verb, parses its options and runs it. argv[0] is the command. Gives the exit status. */
+int command_run(const struct command *command, int argc, char **argv);
+/* The verb of that name, or NULL. */
+const struct command *command_find_verb(const struct command *command, const char *name);
+
+/* For a fault of usage that only `run` can find. */
+int command_refuse_usage(struct invocation *invocation, const char *id, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+/*
+ * Opens the output unless it is open. With `columns` it is for printing at once, and gives the
+ * width. With NULL it also makes sure that the file can be written: do that before any change.
+ */
+int command_open_output(struct invocation *invocation, size_t *columns);
+/* Pushes out what was printed to it. `printed` is the printer's result. */
+int command_flush(struct invocation *invocation, int printed);
 
 /* One line on standard error. */
 void say(const char *line);
-/* Likewise, with its id in brackets at the end. */
+/* Likewise, with the error's id in brackets at the end. */
 void say_error(const struct error *error);
-/* Both say why, and return the exit status. `command` may be NULL. */
+/* Says why, and returns the exit status. */
 int fail(const struct error *error);
-int fail_usage(const struct command *command, const struct error *error);
-
-/* For help and version text. Both return the exit status. */
+/* After printing help or the version. It returns the exit status. */
 int finish_stdout(void);
-int print_help(const struct command *command);
-
-/* Long options with no letter use values from here. */
-#define FIRST_LONG_OPTION 256
-#define OPTION_END (-1)
-#define OPTION_BAD '?'
-
-/*
- * getopt_long() that stops at the first operand, explains OPTION_BAD, and takes no abbreviations:
- * a later release's new option would make them ambiguous. Begin `letters` with "+:". The files
- * that options name are noted as util/file_options.h says.
- */
-int next_option(int argc, char **argv, const char *letters, const struct option *options,
-		struct error *error);
-
-/* From `least_ns` to a year. */
-int take_time(const char *option, uint64_t least_ns, uint64_t *ns, struct error *error);

@@ -14,16 +14,12 @@
 
 #define INVENTORY_FILE "inventory.json"
 
-/* Every option whose value goes to util/output.h. */
-static const char *const output_options[] = { "output", "html", "script", "pcap" };
+#define MAX_MERGED_FILES 4
 
+/* For each option that names one, the last value. */
 static struct {
 	const char *option, *path;
-} merged_files[] = { { "inventory", NULL }, { "file-sd", NULL } };
-
-/* A file that a command reads itself is also noted then, whatever named it. */
-static const char *const input_options[] = { "allow-file", "config",  "from",	      "hook",
-					     "policy",	   "profile", "workload-file" };
+} merged_files[MAX_MERGED_FILES];
 
 static const char *const state_files[] = { "*.lock",	   "drives.json",	"fabric.json",
 					   "filter.state", "fabric-policy.ini", "tune.conf",
@@ -49,15 +45,6 @@ static void note_results(const char *dir)
 	file_use_dir(FILE_STATE, path_of("%s/raw", dir).text, NULL);
 }
 
-static const struct {
-	const char *name;
-	void (*note)(const char *value);
-} other_options[] = {
-	{ "state-dir", note_state_dir }, { "root", note_capture },
-	{ "capture", note_capture },	 { "results", note_results },
-	{ "device", note_file_operand },
-};
-
 void note_default_files(void)
 {
 	note_state_dir(DEFAULT_STATE_DIR);
@@ -66,25 +53,45 @@ void note_default_files(void)
 	file_use_descriptor(FILE_OUTPUT, STDERR_FILENO);
 }
 
-void note_file_option(const char *name, const char *value)
+static void note_merged_file(const char *option, const char *path)
 {
-	if (!strcmp(value, "-"))
-		return;
-	for (size_t i = 0; i < ARRAY_SIZE(output_options); i++)
-		if (!strcmp(name, output_options[i]))
-			file_use_path(FILE_OUTPUT, output_options[i], value);
-	for (size_t i = 0; i < ARRAY_SIZE(merged_files); i++) {
-		if (!strcmp(name, merged_files[i].option)) {
-			merged_files[i].path = value;
-			file_use_path(FILE_OUTPUT, merged_files[i].option, value);
-		}
+	size_t i = 0;
+
+	while (i + 1 < MAX_MERGED_FILES && merged_files[i].option &&
+	       strcmp(merged_files[i].option, option) != 0)
+		i++;
+	merged_files[i].option = option;
+	merged_files[i].path = path;
+	file_use_path(FILE_OUTPUT, option, path);
+}
+
+void note_file_option(enum option_file kind, const char *name, const char *value)
+{
+	switch (strcmp(value, "-") ? kind : OPTION_NO_FILE) {
+	case OPTION_NO_FILE:
+		break;
+	case OPTION_INPUT_FILE:
+		file_use_path(FILE_INPUT, NULL, value);
+		break;
+	case OPTION_OUTPUT_FILE:
+		file_use_path(FILE_OUTPUT, name, value);
+		break;
+	case OPTION_MERGED_FILE:
+		note_merged_file(name, value);
+		break;
+	case OPTION_DEVICE_OR_FILE:
+		note_file_operand(value);
+		break;
+	case OPTION_STATE_DIR:
+		note_state_dir(value);
+		break;
+	case OPTION_CAPTURE_DIR:
+		note_capture(value);
+		break;
+	case OPTION_RESULTS_DIR:
+		note_results(value);
+		break;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(input_options); i++)
-		if (!strcmp(name, input_options[i]))
-			file_use_path(FILE_INPUT, NULL, value);
-	for (size_t i = 0; i < ARRAY_SIZE(other_options); i++)
-		if (!strcmp(name, other_options[i].name))
-			other_options[i].note(value);
 }
 
 /* `trace -d md0 -o md0` names a device and a file. */

@@ -4,10 +4,22 @@
 
 #include "util/error.h"
 
+/* What an option's value names. */
+enum option_file {
+	OPTION_NO_FILE,
+	OPTION_INPUT_FILE, /* a file that a command reads itself is also noted then */
+	OPTION_OUTPUT_FILE,
+	OPTION_MERGED_FILE, /* a plan adds to it */
+	OPTION_DEVICE_OR_FILE,
+	OPTION_STATE_DIR,
+	OPTION_CAPTURE_DIR,
+	OPTION_RESULTS_DIR,
+};
+
 /* Those that every command has: the state folders, and standard error. */
 void note_default_files(void);
 /* `name` is the long option's, without its dashes. */
-void note_file_option(const char *name, const char *value);
+void note_file_option(enum option_file kind, const char *name, const char *value);
 /* An operand, or a word of the user's command, which may or may not be a file's name. */
 void note_file_operand(const char *word);
 /* For a process that runs another command, as the tests of the readers do. */

@@ -90,7 +90,7 @@ char *ini_next_word(char **rest)
 	return *word ? word : NULL;
 }
 
-const char *ini_whole_value(struct ini_line *line)
+char *ini_whole_value(struct ini_line *line)
 {
 	char *value = trim(line->value);
 	size_t length = strlen(value);

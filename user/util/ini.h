@@ -29,7 +29,7 @@ int ini_read(char *text, const char *name,
 char *ini_next_word(char **rest);
 
 /* For a path: without the spaces and the one pair of quotes around it. */
-const char *ini_whole_value(struct ini_line *line);
+char *ini_whole_value(struct ini_line *line);
 
 /* Whether `text` would come back from a value as that one word. */
 bool ini_is_word(const char *text);
