@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "checks/cmd_diagnose_live.h"
+#include "checks/evidence_json.h"
 #include "checks/print_diagnosis.h"
-#include "checks/read_evidence.h"
 #include "commands.h"
 #include "util/signals.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "checks/cmd_diagnose_live.h"
 
-#include "checks/write_evidence.h"
+#include "checks/evidence_json.h"
 
 #define LOOK_NS (200 * NS_PER_MS)
 #define INTERVAL_NS NS_PER_S /* over which rates are taken */

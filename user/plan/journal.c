@@ -10,9 +10,8 @@
 #include <unistd.h>
 
 #include "sys/sysfs.h"
-#include "util/field.h"
 #include "util/file.h"
-#include "util/json_build.h"
+#include "util/json_schema.h"
 #include "util/safe_path.h"
 
 static struct path file_of(const struct journal *journal)
@@ -25,50 +24,46 @@ static bool is_in_force(enum step_outcome outcome)
 	return outcome == OUTCOME_BEGUN || outcome == OUTCOME_DONE || outcome == OUTCOME_MANAGED;
 }
 
-static const char *text_or_null(const struct field *entry, const char *key)
+static void write_collateral(struct json entry, const char *key, const void *collateral)
 {
-	const struct field field = field_get(entry, key);
-
-	return field.node ? field_word(field) : NULL;
+	if (((const struct strings *)collateral)->count)
+		json_add_strings(entry, key, collateral);
 }
 
-static void take_names(const struct field *entry, struct step *step)
+/* As it is in the file, since it is written back to sysfs. */
+static void read_collateral(const struct field *list, void *collateral)
 {
-	const struct field kind = field_need(entry, "kind"), state = field_need(entry, "outcome");
-
-	while (step->kind < STEP_RUN && strcmp(step_kind_name(step->kind), field_word(kind)) != 0)
-		step->kind++;
-	if (step->kind == STEP_RUN)
-		field_fail(&kind, "is unknown");
-	while (step->effect < EFFECT_NEXT_BOOT &&
-	       strcmp(step_effect_name(step->effect), field_word(field_need(entry, "effect"))) != 0)
-		step->effect++;
-	while (step->outcome < STEP_OUTCOMES &&
-	       strcmp(step_outcome_name(step->outcome), field_word(state)) != 0)
-		step->outcome++;
-	if (!is_in_force(step->outcome))
-		field_fail(&state, "is unknown");
+	for (size_t i = 0; i < field_length(list); i++)
+		field_check_memory(list, strings_add(collateral, field_word(field_at(list, i))));
 }
+
+#define JSON_OWNER struct step
+/* clang-format off */
+static const struct json_schema entry_schema = JSON_SCHEMA_OF(
+	JSON_CHOICE("kind", kind, step_kind_name, STEP_RUN, JSON_REQUIRED),
+	JSON_CHOICE("effect", effect, step_effect_name, STEP_EFFECTS, JSON_REQUIRED),
+	JSON_STRING("id", id, JSON_REQUIRED),
+	JSON_STRING("subject", subject, JSON_REQUIRED),
+	JSON_CHOICE("outcome", outcome, step_outcome_name, STEP_OUTCOMES, JSON_REQUIRED),
+	JSON_STRING("path", path, JSON_REQUIRED),
+	JSON_STRING("old", old, JSON_IF_SET),
+	JSON_STRING("value", value, JSON_REQUIRED),
+	JSON_STRING("witness_path", identity_check_path, JSON_IF_SET),
+	JSON_STRING("witness", identity_check, JSON_IF_SET),
+	JSON_U32("mode", mode, JSON_IF_SET, .most = 0777),
+	JSON_CUSTOM("collateral", collateral, write_collateral, read_collateral));
+/* clang-format on */
+#undef JSON_OWNER
 
 static void take_entry(const struct field *entry, bool is_this_boot, struct plan *entries)
 {
-	const struct field collateral = field_get(entry, "collateral");
-	struct step step = {
-		.id = field_word(field_need(entry, "id")),
-		.subject = field_word(field_need(entry, "subject")),
-		.path = field_word(field_need(entry, "path")),
-		.old = text_or_null(entry, "old"),
-		.value = field_word(field_need(entry, "value")),
-		.identity_check_path = text_or_null(entry, "witness_path"),
-		.identity_check = text_or_null(entry, "witness"),
-		.mode = (mode_t)field_number(field_get(entry, "mode"), 0777),
-	};
+	const struct field outcome = field_get(entry, "outcome");
+	struct step step = { 0 };
 
-	take_names(entry, &step);
+	json_schema_read(&entry_schema, &step, entry);
+	if (!is_in_force(step.outcome))
+		field_fail(&outcome, "is unknown");
 	step.is_unshown = step.kind == STEP_FILE;
-	for (size_t i = 0; i < field_length(&collateral); i++)
-		field_check_memory(
-			entry, strings_add(&step.collateral, field_word(field_at(&collateral, i))));
 	if (!entry->verdict->result && (is_this_boot || step.kind != STEP_SET))
 		plan_append(entries, &step);
 	field_check_memory(entry, entries->result);
@@ -168,30 +163,6 @@ struct step *journal_find(const struct journal *journal, const struct step *step
 	return NULL;
 }
 
-static void add_unless_null(struct json entry, const char *key, const char *text)
-{
-	if (text)
-		json_add_string(entry, key, text);
-}
-
-static void add_entry(struct json entry, const struct step *step)
-{
-	json_add_string(entry, "kind", step_kind_name(step->kind));
-	json_add_string(entry, "effect", step_effect_name(step->effect));
-	json_add_string(entry, "id", step->id);
-	json_add_string(entry, "subject", step->subject);
-	json_add_string(entry, "outcome", step_outcome_name(step->outcome));
-	json_add_string(entry, "path", step->path);
-	add_unless_null(entry, "old", step->old);
-	add_unless_null(entry, "value", step->value);
-	add_unless_null(entry, "witness_path", step->identity_check_path);
-	add_unless_null(entry, "witness", step->identity_check);
-	if (step->mode)
-		json_add_u64(entry, "mode", step->mode);
-	if (step->collateral.count)
-		json_add_strings(entry, "collateral", &step->collateral);
-}
-
 int journal_save(struct journal *journal, struct error *error)
 {
 	bool failed, is_empty = true;
@@ -206,7 +177,8 @@ int journal_save(struct journal *journal, struct error *error)
 	for (size_t i = 0; i < journal->entries.count; i++) {
 		if (!is_in_force(journal->entries.steps[i].outcome))
 			continue;
-		add_entry(json_add_object(list, NULL), &journal->entries.steps[i]);
+		json_schema_write(&entry_schema, &journal->entries.steps[i],
+				  json_add_object(list, NULL));
 		is_empty = false;
 	}
 	text = json_finish_as_text(document);

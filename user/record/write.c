@@ -5,8 +5,8 @@
 
 #include "model/mirrors.h"
 #include "model/names.h"
-#include "record/write_health.h"
-#include "record/write_topology.h"
+#include "record/health_json.h"
+#include "record/topology_json.h"
 #include "util/units.h"
 
 static void add_quantile(struct json object, const char *key, const struct histogram *histogram,

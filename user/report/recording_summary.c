@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "checks/evidence_json.h"
 #include "checks/print_diagnosis.h"
-#include "checks/read_evidence.h"
 #include "record/write.h"
 #include "trace/print.h"
 

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "commands.h"
+#include "record/topology_json.h"
 #include "record/write.h"
-#include "record/write_topology.h"
 #include "trace/choice.h"
 #include "trace/cmd_session.h"
 #include "trace/print.h"

@@ -151,3 +151,11 @@ void json_add_strings(struct json parent, const char *key, const struct strings 
 	for (size_t i = 0; i < values->count; i++)
 		json_add_string(array, NULL, values->items[i]);
 }
+
+void json_add_index(struct json parent, const char *key, int value)
+{
+	if (value < 0)
+		json_add_null(parent, key);
+	else
+		json_add_u64(parent, key, (uint64_t)value);
+}

@@ -31,6 +31,8 @@ void json_add_node(struct json parent, const char *key, struct json_object *node
 void json_add_null(struct json parent, const char *key);
 void json_add_bool(struct json parent, const char *key, bool value);
 void json_add_u64(struct json parent, const char *key, uint64_t value);
+/* Null if it is negative. */
+void json_add_index(struct json parent, const char *key, int value);
 /* To six significant digits. */
 void json_add_real(struct json parent, const char *key, double value);
 /* To six decimal places, and null if it is not finite. */

@@ -185,3 +185,10 @@ void strings_free(struct strings *list)
 	free(list->items);
 	*list = (struct strings){ 0 };
 }
+
+void text_copy_printable(char *to, size_t size, const char *from)
+{
+	text_copy(to, size, from);
+	if (!text_is_printable(to))
+		text_escape(to, size, from, ESCAPE_NON_ASCII);
+}

@@ -21,6 +21,9 @@ enum escape {
 /* Copies with unsafe bytes written as \xNN. */
 void text_escape(char *to, size_t size, const char *from, enum escape escape);
 
+/* Any bytes as a label. Printable UTF-8 stays as it is, and anything else is escaped. */
+void text_copy_printable(char *to, size_t size, const char *from);
+
 /* As one word of a shell command: quoted if need be, even if it has to be cut short. */
 void text_quote(char *to, size_t size, const char *from);
 

@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: MIT
+#include "record/topology_json.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "model/names.h"
+#include "record/read.h"
+#include "util/json_schema.h"
+#include "util/vector.h"
+
+static void write_queue_type(struct json object, const char *key, const void *type)
+{
+	json_add_string(object, key, queue_type_name(*(const enum queue_type *)type));
+}
+
+static void read_queue_type(const struct field *field, void *place)
+{
+	enum queue_type *type = place;
+
+	while (*type < QUEUE_UNKNOWN && strcmp(field_word(*field), queue_type_name(*type)) != 0)
+		(*type)++;
+}
+
+static void write_cpus(struct json object, const char *key, const void *cpus)
+{
+	json_add_string(object, key, *(char *const *)cpus);
+}
+
+static void read_cpus(const struct field *field, void *place)
+{
+	const char *list = field_word(*field);
+	char **cpus = place;
+
+	if (list[strspn(list, "0123456789,-")])
+		field_fail(field, "is not a list such as \"0-3,8\"");
+	*cpus = strdup(list);
+	field_check_memory(field, !*cpus);
+}
+
+#define JSON_OWNER struct hw_queue
+/* clang-format off */
+static const struct json_schema queue_schema = JSON_SCHEMA_OF(
+	JSON_CUSTOM("type", type, write_queue_type, read_queue_type),
+	JSON_CUSTOM("cpus", cpus, write_cpus, read_cpus),
+	JSON_INDEX("irq", irq, JSON_ALWAYS),
+	JSON_U32("tags", tags, JSON_IF_SET));
+/* clang-format on */
+#undef JSON_OWNER
+
+static void write_queues(struct json object, const char *key, const void *place)
+{
+	const struct json list = json_add_array(object, key);
+	const struct hw_queues *queues = place;
+
+	for (uint32_t i = 0; i < queues->count; i++) {
+		const struct json queue = json_add_object(list, NULL);
+
+		json_add_u64(queue, "queue", i);
+		json_schema_write(&queue_schema, &queues->items[i], queue);
+	}
+}
+
+static void read_queues(const struct field *list, void *place)
+{
+	struct hw_queues *queues = place;
+
+	queues->items = calloc(field_length(list) + 1, sizeof(*queues->items));
+	field_check_memory(list, !queues->items);
+	for (uint32_t i = 0; queues->items && i < field_length(list); i++) {
+		struct field object = field_at(list, i);
+
+		if (field_number(field_need(&object, "queue"), UINT32_MAX) != i)
+			field_fail(&object, "is not queue %u", i);
+		json_schema_read(&queue_schema, &queues->items[queues->count++], &object);
+	}
+}
+
+static void write_path(struct json object, const char *key, const void *place)
+{
+	const struct disk *disk = place;
+
+	json_add_unless_empty(object, key, disk->is_path ? disk->name : "");
+}
+
+static void read_path(const struct field *field, void *place)
+{
+	struct disk *disk = place;
+
+	disk->is_path = field->node;
+	if (disk->is_path)
+		FIELD_TEXT(*field, disk->name);
+	else
+		text_copy(disk->name, sizeof(disk->name), disk->device);
+}
+
+/* A disk whose settings were locked has none. */
+static void write_rotational(struct json object, const char *key, const void *place)
+{
+	const struct disk *disk = place;
+
+	if (!disk->is_partial)
+		json_add_bool(object, key, disk->rotational);
+}
+
+static void read_rotational(const struct field *field, void *place)
+{
+	struct disk *disk = place;
+
+	disk->is_partial = !field->node;
+	disk->rotational = field_bool(*field);
+}
+
+#define JSON_OWNER struct disk
+/* clang-format off */
+static const struct json_schema identity_schema = JSON_SCHEMA_OF(
+	JSON_TEXT("device", device, JSON_REQUIRED),
+	JSON_WHOLE("path", write_path, read_path),
+	JSON_U64("diskseq", state.diskseq, JSON_REQUIRED));
+
+static const struct json_schema drive_schema = JSON_SCHEMA_OF(
+	JSON_U64("size_bytes", state.size_bytes, JSON_ALWAYS),
+	JSON_TEXT("controller", controller, JSON_IF_SET),
+	JSON_TEXT("transport", transport, JSON_IF_SET),
+	JSON_TEXT("address", address, JSON_IF_SET),
+	JSON_TEXT("model", model, JSON_IF_SET),
+	JSON_TEXT("serial", serial, JSON_IF_SET),
+	JSON_TEXT("firmware", firmware, JSON_IF_SET),
+	JSON_TEXT("wwid", wwid, JSON_IF_SET),
+	JSON_WHOLE("rotational", write_rotational, read_rotational),
+	JSON_TEXT("scheduler", state.scheduler, JSON_IF_SET),
+	JSON_CUSTOM("queues", queues, write_queues, read_queues));
+
+static const struct json_schema array_schema = JSON_SCHEMA_OF(
+	JSON_U64("size_bytes", state.size_bytes, JSON_ALWAYS),
+	JSON_TEXT("level", state.level, JSON_IF_SET),
+	JSON_TEXT("sync_action", state.sync_action, JSON_IF_SET),
+	JSON_U64("chunk_bytes", state.chunk_bytes, JSON_ALWAYS),
+	JSON_TEXTS("members", members, JSON_ALWAYS));
+/* clang-format on */
+#undef JSON_OWNER
+
+static void add_disks(struct json drives, struct json arrays, const struct traced_disks *traced)
+{
+	static const char *const states[] = {
+		[TRACE_STATE_TRACED] = "traced",
+		[TRACE_STATE_REFUSED] = "refused",
+		[TRACE_STATE_GONE] = "gone",
+	};
+
+	for (size_t i = 0; i < traced->count; i++) {
+		const struct traced_disk *entry = &traced->entries[i];
+		const struct disk *disk = entry->disk;
+		struct json object;
+
+		if (!states[entry->trace_state])
+			continue;
+		object = json_add_object(disk->kind == DISK_MD ? arrays : drives, NULL);
+		json_schema_write(&identity_schema, disk, object);
+		json_add_string(object, "state", states[entry->trace_state]);
+		json_schema_write(disk->kind == DISK_MD ? &array_schema : &drive_schema, disk,
+				  object);
+	}
+}
+
+static void add_features(struct json list, uint32_t features, uint32_t first, uint32_t count)
+{
+	for (uint32_t feature = first; feature < first + count; feature++)
+		if (features & BIT(feature))
+			json_add_string(list, NULL, feature_word(feature));
+}
+
+void topology_json_add(struct json object, const struct topology *topology)
+{
+	uint32_t features = topology->traced->features;
+	struct json drives;
+
+	json_add_string(object, "hostname", topology->host->hostname);
+	json_add_string(object, "kernel", topology->host->kernel);
+	add_features(json_add_array(object, "stages"), features, 0, STAGE_COUNT);
+	add_features(json_add_array(object, "collectors"), features, FIRST_COLLECTOR,
+		     COLLECTOR_COUNT);
+	json_add_bool(object, "lean", features & BIT(FEATURE_LEAN));
+	json_add_strings(object, "gaps", topology->coverage_warnings);
+	drives = json_add_array(object, "drives");
+	add_disks(drives, json_add_array(object, "arrays"), topology->traced);
+}
+
+static enum trace_state read_trace_state(const struct field *object)
+{
+	const char *state = field_word(field_need(object, "state"));
+
+	if (strcmp(state, "traced") == 0)
+		return TRACE_STATE_TRACED;
+	return strcmp(state, "gone") == 0 ? TRACE_STATE_GONE : TRACE_STATE_REFUSED;
+}
+
+/* NULL after a failure. */
+static struct traced_disk *place_disk(const struct field *object, const struct disk *disk,
+				      struct traced_disks *traced)
+{
+	const struct traced_disk *known = traced_disks_find(traced, disk->state.diskseq);
+	struct traced_disk *entries;
+
+	if (known && strcmp(known->disk->name, disk->name) != 0)
+		field_fail(object, "has diskseq %" PRIu64 ", which was %s's: %s",
+			   disk->state.diskseq, known->disk->name, TWO_RECORDINGS);
+	if (!known && traced->count == RECORDING_MAX_DISKS)
+		field_fail(object, "is over the limit of %d disks", RECORDING_MAX_DISKS);
+	if (object->verdict->result)
+		return NULL;
+	if (known)
+		return &traced->entries[known - traced->entries];
+	entries = vector_grow(traced->entries, traced->count, sizeof(*entries));
+	field_check_memory(object, !entries);
+	if (!entries)
+		return NULL;
+	traced->entries = entries;
+	entries[traced->count] = (struct traced_disk){ 0 };
+	return &entries[traced->count++];
+}
+
+static void read_disks(struct field list, enum disk_kind kind, struct traced_disks *traced)
+{
+	for (size_t i = 0; i < field_length(&list); i++) {
+		struct field object = field_at(&list, i);
+		struct disk *disk = malloc(sizeof(*disk));
+		struct traced_disk *entry;
+
+		field_check_memory(&list, !disk);
+		if (!disk)
+			return;
+		*disk = (struct disk){ .references = 1, .kind = kind };
+		json_schema_read(&identity_schema, disk, &object);
+		json_schema_read(kind == DISK_MD ? &array_schema : &drive_schema, disk, &object);
+		entry = place_disk(&object, disk, traced);
+		disk_unref(entry ? entry->disk : disk);
+		if (entry) {
+			entry->disk = disk;
+			entry->trace_state = read_trace_state(&object);
+		}
+	}
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strverscmp((*(struct disk *const *)a)->name, (*(struct disk *const *)b)->name);
+}
+
+/* The host borrows the roster's disks. */
+static void list_present(const struct field *object, const struct traced_disks *traced,
+			 struct host *host)
+{
+	free(host->disks);
+	host->disk_count = 0;
+	host->disks = calloc(traced->count + 1, sizeof(struct disk *));
+	field_check_memory(object, !host->disks);
+	if (!host->disks)
+		return;
+	for (size_t i = 0; i < traced->count; i++)
+		if (traced->entries[i].trace_state != TRACE_STATE_GONE)
+			host->disks[host->disk_count++] = traced->entries[i].disk;
+	qsort(host->disks, host->disk_count, sizeof(struct disk *), compare_names);
+}
+
+/* Names of a later release are passed over; their rows are counted where they are met. */
+static uint32_t read_features(struct field list)
+{
+	uint32_t features = 0;
+
+	for (size_t i = 0; i < field_length(&list); i++)
+		for (uint32_t feature = 0; feature < FIRST_COLLECTOR + COLLECTOR_COUNT; feature++)
+			if (strcmp(field_word(field_at(&list, i)), feature_word(feature)) == 0)
+				features |= BIT(feature);
+	return features;
+}
+
+static void read_identity(const struct field *object, struct recording *recording)
+{
+	const uint32_t asked_for = BIT(FEATURE_LEAN + 1) - 1;
+	uint32_t lean = field_bool(field_get(object, "lean")) ? BIT(FEATURE_LEAN) : 0;
+	uint32_t features = read_features(field_need(object, "stages")) |
+			    read_features(field_get(object, "collectors")) | lean;
+	struct host *host = &recording->host, before = *host;
+
+	FIELD_TEXT(field_need(object, "hostname"), host->hostname);
+	FIELD_TEXT(field_need(object, "kernel"), host->kernel);
+	if (recording->interval_count && (strcmp(host->hostname, before.hostname) != 0 ||
+					  strcmp(host->kernel, before.kernel) != 0 ||
+					  features != (recording->traced.features & asked_for)))
+		field_fail(object, "has another host, kernel or choice of stages: %s",
+			   TWO_RECORDINGS);
+	recording->traced.features |= features;
+	if (features & REQUEST_STAGES)
+		recording->measured |= lean ? lean : BIT(STAGE_DEVICE);
+}
+
+void recorded_topology(const struct field *object, struct recording *recording)
+{
+	struct traced_disks *traced = &recording->traced;
+
+	read_identity(object, recording);
+	field_texts(field_get(object, "gaps"), &recording->coverage_warnings);
+	for (size_t i = 0; i < traced->count; i++)
+		traced->entries[i].trace_state = TRACE_STATE_GONE;
+	read_disks(field_need(object, "drives"), DISK_BLK_MQ, traced);
+	read_disks(field_need(object, "arrays"), DISK_MD, traced);
+	list_present(object, traced, &recording->host);
+	traced->generation++;
+}
