@@ -13,7 +13,7 @@ static int add_row(struct result *result, const struct row *row)
 
 	if (!added)
 		return -ENOMEM;
-	RESULT_TEXT(added->stage, stage_terms[row->key.stage].name);
+	RESULT_TEXT(added->stage, stage_table[row->key.stage].name);
 	RESULT_TEXT(added->op, op_name(row->key.op));
 	added->count = histogram_count(histogram);
 	added->bytes = histogram->bytes;

@@ -50,8 +50,9 @@ static int add_empty_rows(struct snapshot *rows, const struct disk *disk,
 	struct row_key key = { 0 };
 	int result = 0;
 
-	if (!disk->controller[0])
-		stages &= ~BIT(STAGE_SUBMIT) & ~BIT(STAGE_COMPLETE);
+	FOR_EACH_TIMED_STAGE(stage)
+		if (stage_table[stage].needs_nvme && !disk->controller[0])
+			stages &= ~BIT(stage);
 	if (has_events)
 		stages |= BIT(SERIES_RETRY) | BIT(SERIES_TIMEOUT);
 	row_key_set_disk(&key, disk);
@@ -92,7 +93,7 @@ static int read_disk_rows(const struct disk_sources *sources, const struct trace
 	for (size_t i = 0; i < sources->shared->row_count && !result; i++) {
 		const struct row *row = sources->shared->rows[i];
 
-		if (row->key.stage != STAGE_TARGET &&
+		if (!stage_has_namespaces(row->key.stage) &&
 		    row->key.diskseq == entry->disk->state.diskseq)
 			result = add_row(rows, row->key, &row->histogram);
 	}
@@ -203,12 +204,12 @@ static int add_rest(struct metrics *metrics, const struct disk_sources *sources)
 		const struct row *row = sources->shared->rows[i];
 		struct row_key key = row->key;
 
-		if (key.diskseq && key.stage != STAGE_TARGET)
+		if (key.diskseq && !stage_has_namespaces(key.stage))
 			continue;
 		/* A namespace keeps its series if the disk behind it is made anew. */
 		key.diskseq = 0;
 		result = add_row(&rows, key, &row->histogram);
-		if (!result && key.stage == STAGE_TARGET && key.code)
+		if (!result && stage_has_namespaces(key.stage) && key.code)
 			result = add_empty_ops(&rows, key);
 	}
 	if (!result && (sources->attached & BIT(FEATURE_ERRORS)))

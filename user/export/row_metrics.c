@@ -28,7 +28,7 @@ static void label_row(struct row_labels *to, const struct row_key *key, uint32_t
 	struct labels *labels = &to->labels;
 
 	by = stage_groups(key->stage, by);
-	*labels = labels_with(NULL, "stage", stage_terms[key->stage].name);
+	*labels = labels_with(NULL, "stage", stage_table[key->stage].name);
 	labels_add(labels, "device", by & BY_DEVICE ? key->device : "");
 	labels_add(labels, "path", key->path);
 	if (key->subsystem[0]) {
@@ -69,7 +69,7 @@ static void add_latency(struct metrics *metrics, const struct grouping *grouping
 {
 	(void)source;
 	metrics_add_histogram(metrics, grouping->latency, labels, &row->histogram);
-	if (grouping->bytes != FAMILY_COUNT && row->key.stage != SERIES_MD_WAIT)
+	if (grouping->bytes != FAMILY_COUNT && stage_table[row->key.stage].has_bytes)
 		metrics_add(metrics, grouping->bytes, labels, row->histogram.bytes);
 }
 
@@ -89,7 +89,7 @@ static void add_op(struct metrics *metrics, const struct grouping *grouping,
 
 	if (has_latency_series(row))
 		add_latency(metrics, grouping, source, row, labels);
-	if (stage == STAGE_DEVICE || stage == STAGE_ARRAY || stage == STAGE_TARGET)
+	if (stage_table[stage].has_errors)
 		metrics_add(metrics, METRIC_IO_ERRORS, labels, row->histogram.errors);
 }
 
@@ -102,7 +102,7 @@ static void add_detours(struct metrics *metrics, const struct grouping *grouping
 		row->key.stage == STAGE_DEVICE && !(source->features & BIT(FEATURE_LEAN));
 
 	(void)grouping;
-	if (is_full_device || row->key.stage == STAGE_ARRAY)
+	if (stage_table[row->key.stage].has_requeues && !(source->features & BIT(FEATURE_LEAN)))
 		metrics_add(metrics, METRIC_IO_REQUEUES, labels, row->histogram.requeues);
 	if (is_full_device && row->key.path[0])
 		metrics_add(metrics, METRIC_IO_FAILOVERS, labels, row->histogram.failovers);
@@ -236,7 +236,7 @@ static void add_event(struct metrics *metrics, const struct row_source *source,
 	labels_add(&labels, "controller",
 		   source->disk ? source->disk->controller : row->key.device);
 	if (row->key.stage != SERIES_STATUS) {
-		labels_add(&labels, "kind", stage_terms[row->key.stage].name);
+		labels_add(&labels, "kind", stage_table[row->key.stage].name);
 		metrics_add(metrics, METRIC_NVME_EVENTS, &labels, count);
 		return;
 	}

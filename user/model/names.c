@@ -7,25 +7,6 @@
 #include "util/text.h"
 #include "util/vector.h"
 
-const struct term stage_terms[SERIES_COUNT] = {
-	[STAGE_TARGET] = { "target", "parsed by the NVMe target until answered" },
-	[STAGE_ARRAY] = { "array", "bio queued to md until complete" },
-	[STAGE_QUEUE] = { "queue", "request allocated until issued" },
-	[STAGE_SUBMIT] = { "submit", "inside the NVMe driver's submit call" },
-	[STAGE_DEVICE] = { "device", "issued to the driver until complete" },
-	[STAGE_COMPLETE] = { "complete", "reaped by the driver until complete" },
-	[SERIES_MD_WAIT] = { "md_wait", "bio queued to md until it reaches a member" },
-	[SERIES_STATUS] = { "status", NULL },
-	[SERIES_RETRY] = { "retry", NULL },
-	[SERIES_TIMEOUT] = { "timeout", NULL },
-	[SERIES_RESET] = { "reset", NULL },
-};
-
-const enum stage stage_order[STAGE_COUNT + 1] = {
-	STAGE_TARGET, STAGE_ARRAY,  SERIES_MD_WAIT, STAGE_QUEUE,
-	STAGE_SUBMIT, STAGE_DEVICE, STAGE_COMPLETE,
-};
-
 const char *const cpu_path_names[PATH_COUNT] = { "interrupt", "softirq", "poll", "submit" };
 
 const struct term lost_terms[LOST_COUNT] = {
@@ -57,7 +38,7 @@ const char *feature_word(uint32_t stage_or_collector)
 	static const char *const collectors[COLLECTOR_COUNT] = { "mirror", "background", "errors",
 								 "cpu" };
 
-	return stage_or_collector < STAGE_COUNT ? stage_terms[stage_or_collector].name
+	return stage_or_collector < STAGE_COUNT ? stage_table[stage_or_collector].name
 						: collectors[stage_or_collector - FIRST_COLLECTOR];
 }
 

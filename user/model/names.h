@@ -1,16 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* The public names of stages, ops and losses. Scripts depend on them: add, never change. */
+/* The public names of collectors, ops and losses. Scripts depend on them: add, never change. */
 #pragma once
 
 #include <stdint.h>
 
 #include "bpf/cpu.h"
-#include "bpf/store.h"
+#include "model/stages.h"
 #include "util/error.h"
-
-#define ALL_STAGES (BIT(STAGE_COUNT) - 1)
-#define DEFAULT_STAGES (BIT(STAGE_DEVICE) | BIT(STAGE_ARRAY))
-#define REQUEST_STAGES (ALL_STAGES & ~BIT(STAGE_ARRAY) & ~BIT(STAGE_TARGET))
 
 #define FIRST_COLLECTOR FEATURE_MIRROR
 #define COLLECTOR_COUNT (FEATURE_CPU - FIRST_COLLECTOR + 1)
@@ -20,9 +16,6 @@ struct term {
 	const char *meaning;
 };
 
-extern const struct term stage_terms[SERIES_COUNT];
-/* The timed stages from the outside in; md's wait is part of `array`. */
-extern const enum stage stage_order[STAGE_COUNT + 1];
 extern const char *const cpu_path_names[PATH_COUNT];
 extern const struct term lost_terms[LOST_COUNT];
 

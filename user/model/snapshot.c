@@ -11,27 +11,6 @@
 /* No real name has a control character: they are escaped. */
 #define FORGOTTEN_OWNER "\n"
 
-bool stage_is_timed(enum stage stage)
-{
-	return stage < STAGE_COUNT || stage == SERIES_MD_WAIT;
-}
-
-uint32_t stage_groups(enum stage stage, uint32_t by)
-{
-	const uint32_t always = BY_DEVICE | BY_OP;
-
-	switch (stage) {
-	case STAGE_TARGET:
-		return by & (always | BY_QUEUE | BY_SIZE | BY_INITIATOR);
-	case STAGE_ARRAY:
-		return by & (always | BY_SIZE | BY_CGROUP);
-	case SERIES_MD_WAIT:
-		return by & always;
-	default:
-		return by & BY_EVERYTHING & ~(uint32_t)BY_INITIATOR;
-	}
-}
-
 void row_key_set_disk(struct row_key *key, const struct disk *disk)
 {
 	key->diskseq = disk->state.diskseq;

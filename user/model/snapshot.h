@@ -10,24 +10,12 @@
 #include "bpf/detail.h"
 #include "model/disk.h"
 #include "model/histogram.h"
+#include "model/stages.h"
 #include "util/clock.h"
 
 /* What a key holds where rows were merged. Arrays always have ANY_QUEUE. */
 #define ANY_DEVICE "all"
 #define ANY_OP (-1)
-
-/* Those that the programs must know of are features too, so one mask can hold both. */
-enum group {
-	BY_QUEUE = BIT(FEATURE_BY_QUEUE),
-	BY_SIZE = BIT(FEATURE_BY_SIZE),
-	BY_CGROUP = BIT(FEATURE_BY_CGROUP),
-	BY_INITIATOR = BIT(FEATURE_BY_INITIATOR),
-	BY_CLASS = BIT(FEATURE_BACKGROUND),
-	BY_DEVICE = BIT(FEATURE_COUNT),
-	BY_OP = BIT(FEATURE_COUNT + 1),
-	BY_EVERYTHING =
-		BY_QUEUE | BY_SIZE | BY_CGROUP | BY_INITIATOR | BY_CLASS | BY_DEVICE | BY_OP,
-};
 
 /* A size class of 0 or an empty owner, where rows are split by it, marks the row of all others. */
 struct row_key {
@@ -82,11 +70,6 @@ struct snapshot {
 	struct inflight *inflight;
 	size_t inflight_count;
 };
-
-/* Whether rows of this kind are latencies, to be grouped and shown as a stage's are. */
-bool stage_is_timed(enum stage stage);
-/* The groups of `by` that mean something in this stage. */
-uint32_t stage_groups(enum stage stage, uint32_t by);
 
 void row_key_set_disk(struct row_key *key, const struct disk *disk);
 /* For the sum of cgroups or initiators that have gone, which has no series of its own. */

@@ -36,7 +36,7 @@ static enum stage find_stage(const char *name)
 	enum stage stage = 0;
 
 	while (stage < SERIES_COUNT &&
-	       !(stage_terms[stage].name && strcmp(name, stage_terms[stage].name) == 0))
+	       !(stage_table[stage].name && strcmp(name, stage_table[stage].name) == 0))
 		stage++;
 	return stage;
 }

@@ -44,7 +44,7 @@ static void add_key(struct json object, const struct row_key *key, uint32_t feat
 {
 	uint32_t by = stage_groups(key->stage, features);
 
-	json_add_string(object, "stage", stage_terms[key->stage].name);
+	json_add_string(object, "stage", stage_table[key->stage].name);
 	trace_json_add_disk(object, key);
 	if (key->subsystem[0]) {
 		json_add_string(object, "subsystem", key->subsystem);
@@ -74,9 +74,9 @@ static void add_row(struct json object, const struct row *row, const struct topo
 	add_key(object, &row->key, topology->traced->features);
 	json_add_u64(object, "count", histogram_count(histogram));
 	json_add_u64(object, "bytes", histogram->bytes);
-	if (stage == STAGE_DEVICE || stage == STAGE_ARRAY || stage == STAGE_TARGET)
+	if (stage_table[stage].has_errors)
 		json_add_u64(object, "errors", histogram->errors);
-	if (is_full_device || stage == STAGE_ARRAY)
+	if (stage_table[stage].has_requeues && !(topology->measured & BIT(FEATURE_LEAN)))
 		json_add_u64(object, "requeues", histogram->requeues);
 	if (is_full_device)
 		json_add_u64(object, "failovers", histogram->failovers);
@@ -150,7 +150,7 @@ static void add_events(struct json list, const struct snapshot *snapshot)
 		if (key->stage < SERIES_STATUS)
 			continue;
 		object = json_add_object(list, NULL);
-		json_add_string(object, "kind", stage_terms[key->stage].name);
+		json_add_string(object, "kind", stage_table[key->stage].name);
 		trace_json_add_disk(object, key);
 		if (key->diskseq)
 			json_add_string(object, "op", op_name(key->op));

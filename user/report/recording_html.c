@@ -16,11 +16,14 @@
 
 #define NOTE "p class=\"note\""
 
-static const enum stage charted_stages[] = { STAGE_TARGET, STAGE_ARRAY, STAGE_DEVICE };
-
 static bool has_rows(const struct recording_summary *summary, enum stage stage)
 {
 	return rows_count(rows_of_stage(&summary->recording.total, stage), ALL_OPS);
+}
+
+static bool has_charts(const struct recording_summary *summary, enum stage stage)
+{
+	return stage_table[stage].title && has_rows(summary, stage);
 }
 
 static int print_heading(FILE *stream, const struct recording_summary *summary)
@@ -79,10 +82,10 @@ static void print_grid(FILE *stream, const struct recording_summary *summary, ch
 		       int first_op, int last_op)
 {
 	fputs("<div class=\"grid\">\n", stream);
-	for (size_t i = 0; i < ARRAY_SIZE(charted_stages); i++)
+	FOR_EACH_TIMED_STAGE(stage)
 		for (int op = first_op; op <= last_op; op++)
-			if (chart_has_samples(&summary->timeline, charted_stages[i], op))
-				chart(stream, &summary->timeline, charted_stages[i], op);
+			if (chart_has_samples(&summary->timeline, stage, op))
+				chart(stream, &summary->timeline, stage, op);
 	fputs("</div>\n", stream);
 }
 
@@ -93,10 +96,10 @@ static void print_charts(FILE *stream, const struct recording_summary *summary,
 	bool has_others = false;
 
 	print_grid(stream, summary, chart, ANY_OP, OP_WRITE);
-	for (size_t i = 0; i < ARRAY_SIZE(charted_stages); i++)
+	FOR_EACH_TIMED_STAGE(stage)
 		has_others |=
-			rows_count(rows_of_stage(&summary->recording.total, charted_stages[i]),
-				   other_ops) > 0;
+			stage_table[stage].title &&
+			rows_count(rows_of_stage(&summary->recording.total, stage), other_ops) > 0;
 	if (!has_others)
 		return;
 	fputs("<details>\n<summary>Flushes, discards and other ops</summary>\n", stream);
@@ -108,8 +111,8 @@ static int print_time_charts(FILE *stream, const struct recording_summary *summa
 {
 	bool has_any = false;
 
-	for (size_t i = 0; i < ARRAY_SIZE(charted_stages); i++)
-		has_any |= has_rows(summary, charted_stages[i]);
+	FOR_EACH_TIMED_STAGE(stage)
+		has_any |= has_charts(summary, stage);
 	html_element(stream, "h2", "Latency over time");
 	if (!has_any) {
 		html_element(stream, "p",
@@ -125,9 +128,9 @@ static int print_time_charts(FILE *stream, const struct recording_summary *summa
 	print_charts(stream, summary, chart_percentiles);
 	html_element(stream, "h2", "Load over time");
 	fputs("<div class=\"grid\">\n", stream);
-	for (size_t i = 0; i < ARRAY_SIZE(charted_stages); i++)
-		if (has_rows(summary, charted_stages[i]))
-			chart_iops(stream, &summary->timeline, charted_stages[i]);
+	FOR_EACH_TIMED_STAGE(stage)
+		if (has_charts(summary, stage))
+			chart_iops(stream, &summary->timeline, stage);
 	fputs("</div>\n", stream);
 	return 0;
 }
@@ -137,10 +140,10 @@ static int print_stages(FILE *stream, const struct recording_summary *summary)
 	char meanings[512] = "";
 
 	html_element(stream, "h2", "Stages");
-	for (size_t i = 0; i < ARRAY_SIZE(stage_order); i++)
-		if (has_rows(summary, stage_order[i]))
-			WRITE(meanings, "%s: %s. ", stage_terms[stage_order[i]].name,
-			      stage_terms[stage_order[i]].meaning);
+	FOR_EACH_TIMED_STAGE(stage)
+		if (has_rows(summary, stage))
+			WRITE(meanings, "%s: %s. ", stage_table[stage].name,
+			      stage_table[stage].meaning);
 	html_element(stream, NOTE,
 		     "%sPercentiles are within 4.5%%; counts, bytes and means are exact.",
 		     meanings);
@@ -194,31 +197,38 @@ static int print_queues(FILE *stream, const struct recording_summary *summary)
 	return result;
 }
 
+/* The target's rows are shown by namespace, and the others' by disk in the table of disks. */
 static int print_groups(FILE *stream, const struct recording_summary *summary)
 {
 	static const struct {
-		enum stage stage;
 		uint32_t group;
+		bool is_for_namespaces;
 		const char *heading;
 	} groups[] = {
-		{ STAGE_TARGET, 0, "The target's namespaces" },
-		{ STAGE_TARGET, BY_INITIATOR, "The target by initiator" },
-		{ STAGE_ARRAY, BY_SIZE, "Arrays by size" },
-		{ STAGE_DEVICE, BY_SIZE, "Drives by size" },
-		{ STAGE_ARRAY, BY_CGROUP, "Arrays by cgroup" },
-		{ STAGE_DEVICE, BY_CGROUP, "Drives by cgroup" },
-		{ STAGE_DEVICE, BY_CLASS, "Drives by foreground and background" },
+		{ 0, true, "'s namespaces" },
+		{ BY_INITIATOR, true, " by initiator" },
+		{ BY_SIZE, false, " by size" },
+		{ BY_CGROUP, false, " by cgroup" },
+		{ BY_CLASS, false, " by foreground and background" },
 	};
-	int result = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(groups) && !result; i++) {
-		if ((groups[i].group & ~summary->recording.traced.features) ||
-		    !has_rows(summary, groups[i].stage))
-			continue;
-		html_element(stream, "h2", "%s", groups[i].heading);
-		result = table_of_group(stream, summary, groups[i].stage, groups[i].group);
+	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
+		FOR_EACH_TIMED_STAGE(stage) {
+			int result;
+
+			if (groups[i].is_for_namespaces != stage_has_namespaces(stage) ||
+			    (groups[i].group &
+			     ~stage_groups(stage, summary->recording.traced.features)) ||
+			    !has_charts(summary, stage))
+				continue;
+			html_element(stream, "h2", "%s%s", stage_table[stage].title,
+				     groups[i].heading);
+			result = table_of_group(stream, summary, stage, groups[i].group);
+			if (result)
+				return result;
+		}
 	}
-	return result;
+	return 0;
 }
 
 /* As `trace` prints them. */

@@ -28,11 +28,11 @@ int table_of_stages(FILE *stream, const struct recording_summary *summary)
 	table_left_column(&html_table.table, "STAGE");
 	table_left_column(&html_table.table, "OP");
 	columns_of_histogram(&html_table.table);
-	for (size_t order = 0; order < ARRAY_SIZE(stage_order); order++) {
-		struct rows rows = rows_of_stage(&by_op, stage_order[order]);
+	FOR_EACH_TIMED_STAGE(stage) {
+		struct rows rows = rows_of_stage(&by_op, stage);
 
 		for (size_t i = 0; i < rows.count; i++) {
-			table_cell(&html_table.table, stage_terms[stage_order[order]].name);
+			table_cell(&html_table.table, stage_table[stage].name);
 			table_cell(&html_table.table, op_name(rows.items[i]->key.op));
 			end_with_figures(&html_table, summary, "", &rows.items[i]->histogram);
 		}
@@ -114,7 +114,7 @@ int table_of_hardware(FILE *stream, const struct recording_summary *summary)
 static void add_group_columns(struct table *table, enum stage stage, uint32_t group)
 {
 	table_left_column(table, "DEVICE");
-	if (stage == STAGE_TARGET) {
+	if (stage_has_namespaces(stage)) {
 		table_left_column(table, "SUBSYSTEM");
 		table_right_column(table, "NS");
 	}
@@ -138,7 +138,7 @@ static void add_group_cells(struct table *table, const struct recording *recordi
 	const struct traced_disk *entry = traced_disks_find(&recording->traced, key->diskseq);
 
 	table_cell(table, device_label(&recording->total, key).text);
-	if (key->stage == STAGE_TARGET) {
+	if (stage_has_namespaces(key->stage)) {
 		table_cell(table, key->subsystem);
 		table_cell(table, format_count(key->code).text);
 	}

@@ -76,12 +76,9 @@ static void draw_rule(FILE *stream, double share, struct figure label)
 static void begin_chart(FILE *stream, const struct timeline *timeline, enum stage stage,
 			const char *what)
 {
-	static const char *const subjects[] = {
-		[STAGE_TARGET] = "The target", [STAGE_ARRAY] = "Arrays", [STAGE_DEVICE] = "Drives"
-	};
 	char caption[64] = "";
 
-	WRITE(caption, "%s: %s", subjects[stage], what);
+	WRITE(caption, "%s: %s", stage_table[stage].title, what);
 	svg_begin(stream, HALF_WIDTH, plot.y + plot.height + AXIS_HEIGHT + LEGEND_HEIGHT + 4,
 		  caption);
 	svg_rect(stream, plot, "ground", NULL);

@@ -46,11 +46,15 @@ static int add_rows(struct snapshot *into, const struct snapshot *from, uint32_t
 static int add_span(struct column *column, const struct snapshot *node,
 		    const struct snapshot *disks)
 {
-	const uint32_t own_stages = BIT(STAGE_ARRAY) | BIT(STAGE_DEVICE);
-	int result = add_rows(&column->node, node, own_stages | BIT(STAGE_TARGET), BY_OP);
+	uint32_t charted = 0;
+	int result;
 
+	FOR_EACH_TIMED_STAGE(stage)
+		charted |= stage_table[stage].title ? BIT(stage) : 0;
+	result = add_rows(&column->node, node, charted, BY_OP);
 	if (!result)
-		result = add_rows(&column->disks, disks, own_stages, BY_DEVICE);
+		result = add_rows(&column->disks, disks,
+				  charted & ~stages_of_scope(SCOPE_NAMESPACE), BY_DEVICE);
 	return result ? result : keep_oldest(&column->disks, disks);
 }
 

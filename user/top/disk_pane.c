@@ -136,7 +136,7 @@ static int gather_rows(const struct page *page, struct snapshot *own)
 
 		if (key.diskseq != diskseq)
 			continue;
-		if (key.stage == STAGE_TARGET) {
+		if (stage_has_namespaces(key.stage)) {
 			key.subsystem[0] = '\0';
 			key.code = 0;
 		}
@@ -157,14 +157,14 @@ static int print_stages(const struct page *page, const struct snapshot *own)
 	table_left_column(&table, "STAGE");
 	table_left_column(&table, "OP");
 	columns_of_histogram(&table);
-	for (size_t order = 0; order < ARRAY_SIZE(stage_order); order++) {
+	FOR_EACH_TIMED_STAGE(stage) {
 		for (size_t i = 0; i < own->row_count; i++) {
 			const struct row *row = own->rows[i];
 
-			if (row->key.stage != stage_order[order] ||
+			if (row->key.stage != stage ||
 			    (page->op != ANY_OP && row->key.op != page->op))
 				continue;
-			table_cell(&table, stage_terms[row->key.stage].name);
+			table_cell(&table, stage_table[row->key.stage].name);
 			table_cell(&table, op_name(row->key.op));
 			cells_of_histogram(&table, &row->histogram, own->span_ns);
 		}
@@ -178,7 +178,7 @@ static int print_histogram(const struct page *page)
 
 	print_heading(page, "Histogram of %s%s in stage %s", op_name(page->op),
 		      page->op == ANY_OP ? " ops" : "",
-		      stage_terms[place_stage(page->item->place)].name);
+		      stage_table[place_stage(page->item->place)].name);
 	if (!top_model_measures(page->model, page->item->place, page->op))
 		fputs("It is not measured.\n", page->stream);
 	else if (!histogram_count(histogram))

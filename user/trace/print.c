@@ -38,13 +38,13 @@ static void add_columns(struct table *table, const struct section *section)
 	uint32_t by = section->by;
 
 	table_left_column(table, "DEVICE");
-	if (section->stage == STAGE_TARGET && (by & BY_DEVICE)) {
+	if (stage_has_namespaces(section->stage) && (by & BY_DEVICE)) {
 		table_left_column(table, "SUBSYSTEM");
 		table_right_column(table, "NS");
 	}
 	if (by & BY_QUEUE)
 		table_right_column(table, "QUEUE");
-	if ((by & BY_QUEUE) && section->stage != STAGE_TARGET)
+	if ((by & BY_QUEUE) && !stage_has_namespaces(section->stage))
 		columns_of_queue(table);
 	if (by & (BY_CGROUP | BY_INITIATOR))
 		table_left_column(table, by & BY_CGROUP ? "CGROUP" : "INITIATOR");
@@ -64,14 +64,14 @@ static void add_row(struct table *table, const struct page *page, const struct s
 	uint32_t by = section->by;
 
 	table_cell(table, device_label(page->snapshot, key).text);
-	if (section->stage == STAGE_TARGET && (by & BY_DEVICE)) {
+	if (stage_has_namespaces(section->stage) && (by & BY_DEVICE)) {
 		table_cell(table, owner_label(key->subsystem).text);
 		table_cell(table, format_count(key->code).text);
 	}
 	if (by & BY_QUEUE)
 		table_cell(table,
 			   key->queue == ANY_QUEUE ? "-" : format_count((uint64_t)key->queue).text);
-	if ((by & BY_QUEUE) && section->stage != STAGE_TARGET)
+	if ((by & BY_QUEUE) && !stage_has_namespaces(section->stage))
 		cells_of_queue(table, entry ? entry->disk : NULL, key->queue);
 	if (by & (BY_CGROUP | BY_INITIATOR))
 		table_cell(table, owner_label(key->owner).text);
@@ -113,7 +113,7 @@ static int print_bars(const struct page *page, uint32_t by, const struct snapsho
 			fprintf(stream, " %s", class_name(key));
 		if (by & BY_SIZE)
 			fprintf(stream, " size %s", size_label(key).text);
-		fprintf(stream, " %s, stage %s\n", op_name(key->op), stage_terms[key->stage].name);
+		fprintf(stream, " %s, stage %s\n", op_name(key->op), stage_table[key->stage].name);
 		result = bars_print(stream, &shown->rows[i]->histogram);
 	}
 	return result;
@@ -121,7 +121,7 @@ static int print_bars(const struct page *page, uint32_t by, const struct snapsho
 
 static void print_title(FILE *stream, const struct section *section, const struct folded *folded)
 {
-	const struct term *stage = &stage_terms[section->stage];
+	const struct stage_info *stage = &stage_table[section->stage];
 
 	if (section->by & BY_QUEUE)
 		fprintf(stream, "\n%s, by hardware queue", stage->name);
@@ -195,13 +195,15 @@ static int plan_sections(const struct page *page, struct section *sections, size
 {
 	int result = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(stage_order) && !result; i++) {
-		uint32_t by = stage_groups(stage_order[i], page->style->by);
+	FOR_EACH_TIMED_STAGE(stage) {
+		uint32_t by = stage_groups(stage, page->style->by);
 
-		result = plan_section(page->snapshot, stage_order[i], by & ~(uint32_t)BY_QUEUE,
-				      sections, count);
+		if (result)
+			break;
+		result = plan_section(page->snapshot, stage, by & ~(uint32_t)BY_QUEUE, sections,
+				      count);
 		if (!result && (by & BY_QUEUE))
-			result = plan_section(page->snapshot, stage_order[i], by, sections, count);
+			result = plan_section(page->snapshot, stage, by, sections, count);
 	}
 	return result;
 }

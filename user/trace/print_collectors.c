@@ -134,7 +134,7 @@ static void print_outcomes(FILE *stream, const struct snapshot *snapshot, const 
 	if (!(histogram->errors | histogram->requeues | histogram->failovers))
 		return;
 	fprintf(stream, "%s:%s", device_label(snapshot, &row->key).text,
-		row->key.stage == STAGE_TARGET ? " target" : "");
+		stage_has_namespaces(row->key.stage) ? " target" : "");
 	print_count(stream, "errors", histogram->errors);
 	print_count(stream, "requeues", histogram->requeues);
 	print_count(stream, "failovers", histogram->failovers);
@@ -146,7 +146,7 @@ static void print_event(FILE *stream, const struct snapshot *snapshot, const str
 	const struct row_key *key = &row->key;
 
 	fprintf(stream, "%s: %" PRIu64 " x %s", device_label(snapshot, key).text,
-		histogram_count(&row->histogram), stage_terms[key->stage].name);
+		histogram_count(&row->histogram), stage_table[key->stage].name);
 	if (key->stage == SERIES_STATUS)
 		fprintf(stream, " %#x (%s)", key->code, nvme_status_name((uint16_t)key->code).text);
 	if (key->diskseq)

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: MIT
+#include "model/stages.h"
+
+#define DRIVE_GROUPS (BY_QUEUE | BY_SIZE | BY_CGROUP | BY_CLASS)
+
+/* clang-format off */
+const struct stage_info stage_table[SERIES_COUNT] = {
+	[STAGE_TARGET] = { "target", "parsed by the NVMe target until answered", "The target",
+		SCOPE_NAMESPACE, BY_QUEUE | BY_SIZE | BY_INITIATOR, 10, .has_bytes = true, .has_errors = true },
+	[STAGE_ARRAY] = { "array", "bio queued to md until complete", "Arrays",
+		SCOPE_ARRAY, BY_SIZE | BY_CGROUP, 20, .has_bytes = true, .has_errors = true, .has_requeues = true },
+	[SERIES_MD_WAIT] = { "md_wait", "bio queued to md until it reaches a member",
+		.scope = SCOPE_ARRAY, .position = 30 },
+	[STAGE_QUEUE] = { "queue", "request allocated until issued",
+		.scope = SCOPE_DRIVE, DRIVE_GROUPS, 40, .has_bytes = true },
+	[STAGE_SUBMIT] = { "submit", "inside the NVMe driver's submit call",
+		.scope = SCOPE_DRIVE, DRIVE_GROUPS, 50, .has_bytes = true, .needs_nvme = true },
+	[STAGE_DEVICE] = { "device", "issued to the driver until complete", "Drives",
+		SCOPE_DRIVE, DRIVE_GROUPS, 60, .has_bytes = true, .has_errors = true, .has_requeues = true },
+	[STAGE_COMPLETE] = { "complete", "reaped by the driver until complete",
+		.scope = SCOPE_DRIVE, DRIVE_GROUPS, 70, .has_bytes = true, .needs_nvme = true },
+
+	[SERIES_STATUS] = { .name = "status" },
+	[SERIES_RETRY] = { .name = "retry" },
+	[SERIES_TIMEOUT] = { .name = "timeout" },
+	[SERIES_RESET] = { .name = "reset" },
+};
+/* clang-format on */
+
+uint32_t stages_of_scope(enum stage_scope scope)
+{
+	uint32_t stages = 0;
+
+	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+		if (stage_table[stage].scope == scope)
+			stages |= BIT(stage);
+	return stages;
+}
+
+bool stage_is_timed(enum stage stage)
+{
+	return stage < SERIES_COUNT && stage_table[stage].scope != SCOPE_NONE;
+}
+
+bool stage_has_namespaces(enum stage stage)
+{
+	return stage_table[stage].scope == SCOPE_NAMESPACE;
+}
+
+uint32_t stage_groups(enum stage stage, uint32_t by)
+{
+	return by & (BY_DEVICE | BY_OP | stage_table[stage].groups);
+}
+
+enum stage stage_after(unsigned int position)
+{
+	enum stage next = SERIES_COUNT;
+
+	for (enum stage stage = 0; stage < SERIES_COUNT; stage++)
+		if (stage_table[stage].position > position &&
+		    (next == SERIES_COUNT ||
+		     stage_table[stage].position < stage_table[next].position))
+			next = stage;
+	return next;
+}
