@@ -207,7 +207,8 @@ static struct result *judge_cpus(struct benchmarks *all, double busy)
 	after[7].unused_ns = (uint64_t)((1 - busy) * WINDOW_NS);
 	result->io[IO_TOTAL].ios = 876540;
 	result->io[IO_TOTAL].bytes = 876540ULL << 17;
-	watch_judge_cpu(&watch, (struct window){ 0, 1, 876540 }, &(struct checking){ result, 0 });
+	watch_judge_cpu(&watch, (struct measured_span){ 0, 1, 876540 },
+			&(struct checking){ result, 0 });
 	return result;
 }
 

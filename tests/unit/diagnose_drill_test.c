@@ -9,8 +9,8 @@
 #include <stdlib.h>
 
 #include "checks/diagnose.h"
-#include "checks/read_evidence.h"
 #include "checks/rows.h"
+#include "record/recording.h"
 #include "support.h"
 
 #define DIR "tests/recordings/drill/"
@@ -108,18 +108,17 @@ static void rescale_snapshot(struct snapshot *snapshot, const struct scale *scal
 				(uint64_t)((double)inflight->oldest_ns / scale->speedup);
 }
 
-static void rescale(struct recording *recording, struct evidence *evidence,
-		    const struct speed *speed)
+static void rescale(struct window *window, const struct speed *speed)
 {
-	struct scale scale = { .shift = shift_for(&recording->total, speed) };
+	struct scale scale = { .shift = shift_for(&window->snapshot, speed) };
 
 	scale.speedup = exp2((double)scale.shift / BUCKETS_PER_OCTAVE);
 	scale.more = speed->keeps_span ? (uint64_t)lround(scale.speedup) : 1;
-	rescale_snapshot(&recording->total, &scale);
-	rescale_snapshot(&evidence->recorded_by_queue, &scale);
-	for (size_t i = 0; i < evidence->disk_count; i++)
+	rescale_snapshot(&window->snapshot, &scale);
+	rescale_snapshot(&window->by_queue, &scale);
+	for (size_t i = 0; i < window->node.device_count; i++)
 		for (size_t j = 0; j < MAX_RATES; j++)
-			evidence->disks[i].rates[j].seconds /= scale.speedup;
+			window->node.devices[i].activity.rates[j].seconds /= scale.speedup;
 }
 
 /* A wait of tens of milliseconds is a warning on any flash, so a shorter one may become a note. */
@@ -149,17 +148,17 @@ static bool replay(const char *path, const struct expected *expected, const stru
 		   enum severity *as_recorded)
 {
 	struct recording recording;
-	struct evidence evidence = { .snapshot = &recording.total };
-	const struct recording_visitor visitor = { evidence_replay, &evidence };
+	struct window window = { 0 };
 	struct diagnosis diagnosis;
 	struct error error;
 	bool was_right;
 
-	if (recording_read(path, &visitor, &recording, &error))
+	if (recording_open(&recording, path, &error) ||
+	    source_sum(&recording.source, NULL, &window, &error))
 		fail_msg("%s", error.text);
 	if (speed->read_ns > 0)
-		rescale(&recording, &evidence, speed);
-	assert_int_equal(diagnose(&evidence, &diagnosis), 0);
+		rescale(&window, speed);
+	assert_int_equal(diagnose(&window, &diagnosis), 0);
 	was_right = is_right(&diagnosis.findings, expected, speed->read_ns > 0, as_recorded);
 	if (!was_right)
 		print_error("%s is wrong %s:\n", path, speed->name);
@@ -170,8 +169,8 @@ static bool replay(const char *path, const struct expected *expected, const stru
 			    finding->evidence);
 	}
 	diagnosis_free(&diagnosis);
-	evidence_free(&evidence);
-	recording_free(&recording);
+	window_free(&window);
+	recording_close(&recording);
 	return was_right;
 }
 

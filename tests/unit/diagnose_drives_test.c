@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* The rules about drives and paths: slow, stuck, failing or down. */
-#include "node.h"
 #include "support.h"
+#include "test_node.h"
 
 /* Three drives that read in 100 us, and nvme3n1, which is returned, with none. */
-static struct evidence_disk *fourth_drive(struct node *node)
+static struct device *fourth_drive(struct test_node *node)
 {
 	for (int i = 0; i < 3; i++)
 		node_io(node, node_drive(node, (unsigned int)i),
@@ -14,7 +14,7 @@ static struct evidence_disk *fourth_drive(struct node *node)
 
 static void a_drive_that_is_slower_at_the_same_load_is_named(void **state)
 {
-	struct node *node = *state;
+	struct test_node *node = *state;
 
 	node_io(node, fourth_drive(node), IO(100000, 5200 * US));
 	assert_findings(node, "warning slow-drive nvme3n1");
@@ -25,7 +25,7 @@ static void a_drive_that_is_slower_at_the_same_load_is_named(void **state)
 
 static void a_small_difference_is_nothing_wrong(void **state)
 {
-	struct node *node = *state;
+	struct test_node *node = *state;
 
 	node_io(node, fourth_drive(node), IO(100000, 300 * US));
 	assert_findings(node, "");
@@ -35,8 +35,8 @@ static void a_small_difference_is_nothing_wrong(void **state)
 
 static void a_busier_drive_is_not_slow(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = fourth_drive(node);
+	struct test_node *node = *state;
+	struct device *drive = fourth_drive(node);
 
 	for (int queue = 0; queue < NODE_QUEUES; queue++)
 		node_io(node, drive, IO(1000000, 2 * MS, .queue = queue));
@@ -45,8 +45,8 @@ static void a_busier_drive_is_not_slow(void **state)
 
 static void a_busier_drive_is_slow_beyond_what_its_load_explains(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *peer = node_drive(node, 0), *drive = node_drive(node, 1);
+	struct test_node *node = *state;
+	struct device *peer = node_drive(node, 0), *drive = node_drive(node, 1);
 
 	node_io(node, peer, IO(500, 100 * US));
 	node_io(node, drive, IO(4000, 20 * MS));
@@ -59,8 +59,8 @@ static void a_busier_drive_is_slow_beyond_what_its_load_explains(void **state)
 
 static void among_saturated_drives_only_one_that_does_less_is_slow(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *peer = node_drive(node, 0), *drive = node_drive(node, 1);
+	struct test_node *node = *state;
+	struct device *peer = node_drive(node, 0), *drive = node_drive(node, 1);
 
 	node_io(node, peer, IO(2000, 8 * MS));
 	node_io(node, drive, IO(2000, 160 * MS));
@@ -73,8 +73,8 @@ static void among_saturated_drives_only_one_that_does_less_is_slow(void **state)
 
 static void a_mirrors_second_copy_is_read_only_at_busy_moments(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *first = node_drive(node, 0);
+	struct test_node *node = *state;
+	struct device *first = node_drive(node, 0);
 
 	node_io(node, first, IO(8000, 300 * US));
 	node_io(node, first, IO(2000, 1800 * US));
@@ -84,7 +84,7 @@ static void a_mirrors_second_copy_is_read_only_at_busy_moments(void **state)
 	assert_findings(node, "");
 }
 
-static const char *findings_with_32k_writes(struct node *node, struct evidence_disk *drives[2],
+static const char *findings_with_32k_writes(struct test_node *node, struct device *drives[2],
 					    uint64_t peers_count, uint64_t own_ns)
 {
 	node_rest(node);
@@ -97,8 +97,8 @@ static const char *findings_with_32k_writes(struct node *node, struct evidence_d
 
 static void a_size_that_the_peer_seldom_gets_is_no_yardstick_alone(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drives[] = { node_drive(node, 0), node_drive(node, 1) };
+	struct test_node *node = *state;
+	struct device *drives[] = { node_drive(node, 0), node_drive(node, 1) };
 
 	assert_string_equal(findings_with_32k_writes(node, drives, 499, 2 * MS), "");
 	assert_string_equal(findings_with_32k_writes(node, drives, 500, 2 * MS),
@@ -109,19 +109,19 @@ static void a_size_that_the_peer_seldom_gets_is_no_yardstick_alone(void **state)
 
 static void a_drive_that_gets_bursts_is_not_slow(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = fourth_drive(node);
+	struct test_node *node = *state;
+	struct device *drive = fourth_drive(node);
 
 	node_io(node, drive, IO(10000, 2 * MS));
 	assert_findings(node, "warning slow-drive nvme3n1");
-	drive->depth_squares = 64 * drive->depth_sum;
+	drive->activity.depth_squares = 64 * drive->activity.depth_sum;
 	assert_findings(node, "");
 }
 
 static void other_sizes_ops_and_models_are_not_compared(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = fourth_drive(node);
+	struct test_node *node = *state;
+	struct device *drive = fourth_drive(node);
 
 	node_io(node, drive, IO(1000, 2 * MS, .kib = 1024));
 	node_io(node, drive, IO(1000, 2 * MS, .op = OP_WRITE));
@@ -137,7 +137,7 @@ static void other_sizes_ops_and_models_are_not_compared(void **state)
 
 static void too_few_samples_are_said_and_not_judged(void **state)
 {
-	struct node *node = *state;
+	struct test_node *node = *state;
 
 	node_io(node, node_drive(node, 0), IO(29, 100 * US));
 	node_io(node, node_drive(node, 1), IO(29, 50 * MS));
@@ -149,8 +149,8 @@ static void too_few_samples_are_said_and_not_judged(void **state)
 
 static void a_bad_tail_is_found_behind_a_good_median(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = fourth_drive(node);
+	struct test_node *node = *state;
+	struct device *drive = fourth_drive(node);
 
 	node_io(node, drive, IO(97000, 100 * US));
 	node_io(node, drive, IO(3000, 20 * MS));
@@ -160,8 +160,8 @@ static void a_bad_tail_is_found_behind_a_good_median(void **state)
 
 static void a_lone_drive_is_slow_only_beyond_any_doubt(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = node_drive(node, 0);
+	struct test_node *node = *state;
+	struct device *drive = node_drive(node, 0);
 
 	node_io(node, drive, IO(2000, 1300 * US));
 	assert_findings(node, "");
@@ -179,7 +179,7 @@ static void a_lone_drive_is_slow_only_beyond_any_doubt(void **state)
 
 static void among_24_drives_the_slowest_comes_first(void **state)
 {
-	struct node *node = *state;
+	struct test_node *node = *state;
 
 	for (unsigned int i = 0; i < 24; i++)
 		node_io(node, node_drive(node, i),
@@ -189,18 +189,18 @@ static void among_24_drives_the_slowest_comes_first(void **state)
 	assert_findings(node, "warning slow-drive nvme17n1; warning slow-drive nvme5n1");
 }
 
-static void hold(struct node *node, const struct evidence_disk *drive, uint64_t age_ns)
+static void hold(struct test_node *node, const struct device *drive, uint64_t age_ns)
 {
 	const struct inflight inflight = { drive->disk->state.diskseq, 2, 7, age_ns, false };
 
-	node->snapshot.inflight_count = 0;
-	assert_int_equal(snapshot_add_inflight(&node->snapshot, inflight), 0);
+	node->window.snapshot.inflight_count = 0;
+	assert_int_equal(snapshot_add_inflight(&node->window.snapshot, inflight), 0);
 }
 
 static void an_old_request_is_stuck_unless_all_take_that_long(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = node_drive(node, 0);
+	struct test_node *node = *state;
+	struct device *drive = node_drive(node, 0);
 
 	hold(node, drive, 900 * MS);
 	assert_findings(node, "");
@@ -213,8 +213,8 @@ static void an_old_request_is_stuck_unless_all_take_that_long(void **state)
 
 static void a_stall_that_has_ended_is_still_reported(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = fourth_drive(node);
+	struct test_node *node = *state;
+	struct device *drive = fourth_drive(node);
 
 	node_io(node, drive, IO(100000, 100 * US));
 	node_io(node, drive, IO(1, 5000 * MS, .op = OP_DISCARD));
@@ -225,8 +225,8 @@ static void a_stall_that_has_ended_is_still_reported(void **state)
 
 static void errors_retries_and_probing_tools_are_told_apart(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = node_drive(node, 0);
+	struct test_node *node = *state;
+	struct device *drive = node_drive(node, 0);
 
 	node_io(node, drive, IO(1, US, .op = OP_OTHER, .errors = 1));
 	node_row(node, SERIES_STATUS, drive, IO(1, 0, .op = OP_OTHER, .code = 0x1));
@@ -244,15 +244,15 @@ static void errors_retries_and_probing_tools_are_told_apart(void **state)
 
 static void a_controller_that_is_down_timed_out_or_vanished(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = node_drive(node, 0);
+	struct test_node *node = *state;
+	struct device *drive = node_drive(node, 0);
 
 	text_copy(drive->controller.state, sizeof(drive->controller.state), "dead");
 	assert_findings(node, "critical controller-failed nvme0n1");
 	text_copy(drive->controller.state, sizeof(drive->controller.state), "live");
-	drive->is_gone = true;
+	drive->trace_state = TRACE_STATE_GONE;
 	assert_findings(node, "warning controller-failed nvme0n1");
-	drive->is_gone = false;
+	drive->trace_state = TRACE_STATE_TRACED;
 	node_row(node, SERIES_TIMEOUT, drive, IO(2, 0));
 	node_row(node, SERIES_RETRY, drive, IO(2, 0));
 	assert_findings(node, "warning controller-failed nvme0n1");
@@ -261,8 +261,8 @@ static void a_controller_that_is_down_timed_out_or_vanished(void **state)
 
 static void a_slow_path_is_compared_within_its_ana_state(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *slow = node_path(node, 2);
+	struct test_node *node = *state;
+	struct device *slow = node_path(node, 2);
 
 	node_io(node, node_path(node, 1), IO(1000, 200 * US));
 	node_io(node, slow, IO(1000, 5 * MS));
@@ -274,8 +274,8 @@ static void a_slow_path_is_compared_within_its_ana_state(void **state)
 
 static void a_failed_path_is_critical_only_as_the_last(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *first = node_path(node, 1), *second = node_path(node, 2);
+	struct test_node *node = *state;
+	struct device *first = node_path(node, 1), *second = node_path(node, 2);
 
 	text_copy(second->controller.ana_state, sizeof(second->controller.ana_state),
 		  "inaccessible");
@@ -289,12 +289,12 @@ static void a_failed_path_is_critical_only_as_the_last(void **state)
 
 static void a_failover_is_reported_and_a_disconnection_is_not(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *first = node_path(node, 1), *second = node_path(node, 2);
+	struct test_node *node = *state;
+	struct device *first = node_path(node, 1), *second = node_path(node, 2);
 
-	first->is_gone = second->is_gone = true;
+	first->trace_state = second->trace_state = TRACE_STATE_GONE;
 	assert_findings(node, "");
-	first->is_gone = second->is_gone = false;
+	first->trace_state = second->trace_state = TRACE_STATE_TRACED;
 	node_io(node, second, IO(10, 200 * US, .failovers = 3));
 	assert_findings(node, "warning path-failed nvme9c2n1");
 	assert_evidence(node, "3 requests had to fail over");

@@ -5,16 +5,16 @@
 
 #include "checks/print_diagnosis.h"
 #include "checks/wording.h"
-#include "node.h"
 #include "support.h"
 #include "sys/cpus.h"
+#include "test_node.h"
 
 #define WRITES 1000
 
 /* md0 mirrors nvme0n1, which writes in 100 us, and nvme1n1, which is always last. */
-static struct evidence_disk *mirror(struct node *node, uint64_t second_ns, uint64_t wait_ns)
+static struct device *mirror(struct test_node *node, uint64_t second_ns, uint64_t wait_ns)
 {
-	struct evidence_disk *array;
+	struct device *array;
 
 	node_io(node, node_drive(node, 0), IO(WRITES, 100 * US, .op = OP_WRITE));
 	node_io(node, node_drive(node, 1), IO(WRITES, second_ns, .op = OP_WRITE));
@@ -30,7 +30,7 @@ static struct evidence_disk *mirror(struct node *node, uint64_t second_ns, uint6
 
 static void somebody_is_always_last(void **state)
 {
-	struct node *node = *state;
+	struct test_node *node = *state;
 
 	mirror(node, 150 * US, 10 * US);
 	assert_findings(node, "");
@@ -38,33 +38,33 @@ static void somebody_is_always_last(void **state)
 
 static void a_slow_leg_is_one_finding_and_a_bad_drive_only_among_its_like(void **state)
 {
-	struct node *node = *state;
+	struct test_node *node = *state;
 	struct disk *mirror_lag;
 
 	mirror(node, 5 * MS, 10 * US);
 	assert_findings(node, "warning slow-drive nvme1n1");
 	assert_evidence(node, "because of nvme1n1 (serial S1): last on 100% of its 1000 mirrored");
-	mirror_lag = node->evidence.disks[1].disk;
+	mirror_lag = node->window.node.devices[1].disk;
 	text_copy(mirror_lag->model, sizeof(mirror_lag->model), "Older");
 	assert_findings(node, "warning slow-mirror-leg nvme1n1");
 }
 
 static void a_wait_in_md_is_blamed_on_a_resync_if_one_runs(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *array = mirror(node, 150 * US, 8 * MS);
+	struct test_node *node = *state;
+	struct device *array = mirror(node, 150 * US, 8 * MS);
 
 	assert_findings(node, "warning md-wait md0");
-	WRITE(array->sync_action, "check");
+	WRITE(array->activity.sync_action, "check");
 	assert_findings(node, "warning resync-running md0");
 }
 
 static void a_resync_that_costs_little_is_a_note(void **state)
 {
-	struct node *node = *state;
+	struct test_node *node = *state;
 
 	mirror(node, 150 * US, 10 * US);
-	node_io(node, &node->evidence.disks[0],
+	node_io(node, &node->window.node.devices[0],
 		IO(5000, 200 * US, .kib = 64, .is_background = true));
 	assert_findings(node, "info resync-running md0");
 	assert_int_equal(node->diagnosis.outcome, OUTCOME_NOTHING_WRONG);
@@ -72,10 +72,10 @@ static void a_resync_that_costs_little_is_a_note(void **state)
 
 static void without_the_mirror_collector_md_is_only_suspected(void **state)
 {
-	struct node *node = *state;
+	struct test_node *node = *state;
 
 	mirror(node, 150 * US, 8 * MS);
-	node->evidence.measured &= ~BIT(FEATURE_MIRROR);
+	node->window.measured &= ~BIT(FEATURE_MIRROR);
 	assert_findings(node, "info md-wait md0");
 	assert_string_equal(node_unchecked(node),
 			    "slow-mirror-leg: collector mirror was not measured");
@@ -83,9 +83,9 @@ static void without_the_mirror_collector_md_is_only_suspected(void **state)
 
 static void a_degraded_array_is_critical_until_it_is_being_rebuilt(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *array = mirror(node, 150 * US, 10 * US);
-	struct array_health *health = &node->evidence.arrays.items[0].health;
+	struct test_node *node = *state;
+	struct device *array = mirror(node, 150 * US, 10 * US);
+	struct array_health *health = &node->window.node.arrays.items[0].health;
 
 	health->members[1].role = MEMBER_FAULTY;
 	assert_findings(node, "critical array-degraded md0");
@@ -95,13 +95,13 @@ static void a_degraded_array_is_critical_until_it_is_being_rebuilt(void **state)
 	health->is_syncing = true;
 	health->sync_total_bytes = 1 << 20;
 	WRITE(health->sync_action, "recover");
-	WRITE(array->sync_action, "recover");
+	WRITE(array->activity.sync_action, "recover");
 	assert_findings(node, "warning array-degraded md0; info resync-running md0");
 }
 
 static void a_slow_drive_with_the_last_copy_is_not_to_be_pulled(void **state)
 {
-	struct node *node = *state;
+	struct test_node *node = *state;
 	const char *remedy;
 
 	node_io(node, node_drive(node, 0), IO(1000, 30 * MS));
@@ -109,7 +109,7 @@ static void a_slow_drive_with_the_last_copy_is_not_to_be_pulled(void **state)
 	node_array(node, "raid1");
 	assert_findings(node, "warning slow-drive nvme0n1");
 	assert_null(strstr(node->diagnosis.findings.items[0].remedy, "Do not pull"));
-	node->evidence.arrays.items[0].health.members[1].is_unreachable = true;
+	node->window.node.arrays.items[0].health.members[1].is_unreachable = true;
 	assert_findings(node, "critical array-degraded md0; warning slow-drive nvme0n1");
 	remedy = node->diagnosis.findings.items[1].remedy;
 	assert_contains(remedy, "Do not pull, reseat or fail it now: md0 has no other copy");
@@ -117,10 +117,10 @@ static void a_slow_drive_with_the_last_copy_is_not_to_be_pulled(void **state)
 
 static void a_drive_that_was_not_traced_is_not_counted_as_sound(void **state)
 {
-	struct node *node = *state;
+	struct test_node *node = *state;
 
 	node_io(node, node_drive(node, 0), IO(1000, 100 * US));
-	node_drive(node, 1)->is_untraced = true;
+	node_drive(node, 1)->trace_state = TRACE_STATE_REFUSED;
 	assert_findings(node, "");
 	assert_int_equal(node->diagnosis.drive_count, 1);
 	assert_contains(node_unchecked(node), "stuck-io: it was not traced");
@@ -129,8 +129,8 @@ static void a_drive_that_was_not_traced_is_not_counted_as_sound(void **state)
 
 static void a_wait_before_the_issue_is_the_schedulers_if_there_is_one(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = node_drive(node, 0);
+	struct test_node *node = *state;
+	struct device *drive = node_drive(node, 0);
 
 	node_io(node, drive, IO(1000, 100 * US));
 	node_row(node, STAGE_QUEUE, drive, IO(1000, 5 * MS));
@@ -143,8 +143,8 @@ static void a_wait_before_the_issue_is_the_schedulers_if_there_is_one(void **sta
 
 static void a_full_queue_is_a_problem_if_it_is_short(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = node_drive(node, 0);
+	struct test_node *node = *state;
+	struct device *drive = node_drive(node, 0);
 
 	for (int queue = 0; queue < NODE_QUEUES; queue++)
 		node_io(node, drive, IO(780000, 100 * US, .queue = queue));
@@ -161,8 +161,8 @@ static void a_full_queue_is_a_problem_if_it_is_short(void **state)
 
 static void under_a_scheduler_waiting_requests_hold_tags_too(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = node_drive(node, 0);
+	struct test_node *node = *state;
+	struct device *drive = node_drive(node, 0);
 
 	text_copy(drive->disk->state.scheduler, sizeof(drive->disk->state.scheduler), "kyber");
 	drive->disk->state.requests = 4;
@@ -175,8 +175,8 @@ static void under_a_scheduler_waiting_requests_hold_tags_too(void **state)
 
 static void one_queue_is_a_problem_only_if_threads_crowd_its_cpu(void **state)
 {
-	struct node *node = *state;
-	struct cpu_share *cpus = node->evidence.cpus;
+	struct test_node *node = *state;
+	struct cpu_share *cpus = node->window.activity.cpus;
 
 	node_io(node, node_drive(node, 0), IO(800000, 100 * US, .queue = 2));
 	assert_findings(node, "info hot-queue nvme0n1");
@@ -189,13 +189,13 @@ static void one_queue_is_a_problem_only_if_threads_crowd_its_cpu(void **state)
 
 static void a_saturated_submitter_needs_idle_drives(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = node_drive(node, 0);
+	struct test_node *node = *state;
+	struct device *drive = node_drive(node, 0);
 
 	node_io(node, drive, IO(10000, 100 * US, .queue = 1));
-	node->evidence.cpus[0].busy = 1;
+	node->window.activity.cpus[0].busy = 1;
 	assert_findings(node, "");
-	node->evidence.cpus[1].busy = 0.97;
+	node->window.activity.cpus[1].busy = 0.97;
 	assert_findings(node, "info saturated-submitter nvme0n1");
 	node_io(node, drive, IO(100000, 100 * US, .queue = 1));
 	assert_findings(node, "");
@@ -203,14 +203,14 @@ static void a_saturated_submitter_needs_idle_drives(void **state)
 
 static void remote_completions_are_a_problem_only_if_the_hop_is_long(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = node_drive(node, 0);
+	struct test_node *node = *state;
+	struct device *drive = node_drive(node, 0);
 
 	node_io(node, drive, IO(1000, 200 * US, .remote = 400));
 	node_row(node, STAGE_COMPLETE, drive, IO(100, 2 * US));
 	assert_findings(node, "");
-	node->snapshot.cpu.paths[PATH_INTERRUPT].commands = 1000;
-	node->snapshot.cpu.reaped_remotely = 900;
+	node->window.snapshot.cpu.paths[PATH_INTERRUPT].commands = 1000;
+	node->window.snapshot.cpu.reaped_remotely = 900;
 	assert_findings(node, "info remote-completions nvme0n1");
 	node_io(node, drive, IO(1000, 200 * US, .remote = 1000));
 	node_row(node, STAGE_COMPLETE, drive, IO(1900, 150 * US));
@@ -220,8 +220,8 @@ static void remote_completions_are_a_problem_only_if_the_hop_is_long(void **stat
 
 static void a_cgroup_is_noisy_only_if_another_suffers(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = node_drive(node, 0);
+	struct test_node *node = *state;
+	struct device *drive = node_drive(node, 0);
 
 	node_io(node, drive, IO(100000, 5 * MS, .owner = "/backup"));
 	node_io(node, drive, IO(1000, 5 * MS, .op = OP_WRITE, .owner = "/"));
@@ -236,8 +236,8 @@ static void a_cgroup_is_noisy_only_if_another_suffers(void **state)
 
 static void initiators_compete_across_the_namespaces_of_one_disk(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = node_drive(node, 0);
+	struct test_node *node = *state;
+	struct device *drive = node_drive(node, 0);
 
 	node_row(node, STAGE_TARGET, drive, IO(100000, 5 * MS, .owner = "nqn.a", .code = 1));
 	node_row(node, STAGE_TARGET, drive, IO(1000, 5 * MS, .owner = "nqn.b", .code = 2));
@@ -246,8 +246,8 @@ static void initiators_compete_across_the_namespaces_of_one_disk(void **state)
 
 static void a_refused_initiator_is_as_bad_as_what_happens_to_it(void **state)
 {
-	struct node *node = *state;
-	struct filter_evidence *filter = &node->evidence.filter;
+	struct test_node *node = *state;
+	struct filter_activity *filter = &node->window.activity.filter;
 	struct error error;
 
 	filter->peers = calloc(1, sizeof(*filter->peers));
@@ -263,15 +263,15 @@ static void a_refused_initiator_is_as_bad_as_what_happens_to_it(void **state)
 
 static void text_is_wrapped_and_a_name_cannot_become_a_command(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = node_drive(node, 0);
+	struct test_node *node = *state;
+	struct device *drive = node_drive(node, 0);
 	char *text = NULL;
 	size_t size;
 	FILE *stream = open_memstream(&text, &size);
 
 	text_copy(drive->disk->controller, sizeof(drive->disk->controller), "a'; reboot");
 	node_io(node, drive, IO(500, 20 * MS));
-	node->snapshot.lost[LOST_NO_SLOT] = 3;
+	node->window.snapshot.lost[LOST_NO_SLOT] = 3;
 	assert_findings(node, "warning slow-drive nvme0n1");
 	diagnosis_print_text(stream, &node->diagnosis, 64);
 	fclose(stream);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Each side of the rules' thresholds, on drives that write in 15 to 25 us and read in 70 to 150. */
-#include "node.h"
 #include "support.h"
+#include "test_node.h"
 
 #define DRIVES 24
 #define EACH 830000ULL /* 2M IOPS over all the drives */
@@ -12,9 +12,9 @@ static struct io write_of(uint64_t count, uint64_t ns)
 }
 
 /* A RAID-10 whose members do this. The last one, which is returned, has done nothing yet. */
-static struct evidence_disk *last_member(struct node *node, struct io others)
+static struct device *last_member(struct test_node *node, struct io others)
 {
-	if (!node->evidence.disk_count) {
+	if (!node->window.node.device_count) {
 		for (unsigned int i = 0; i < DRIVES; i++)
 			node_drive(node, i);
 		node_array(node, "raid10");
@@ -22,12 +22,12 @@ static struct evidence_disk *last_member(struct node *node, struct io others)
 	node_rest(node);
 	for (int i = 0; i < DRIVES - 1; i++) {
 		others.queue = i % NODE_QUEUES;
-		node_io(node, &node->evidence.disks[i], others);
+		node_io(node, &node->window.node.devices[i], others);
 	}
-	return &node->evidence.disks[DRIVES - 1];
+	return &node->window.node.devices[DRIVES - 1];
 }
 
-static const char *findings_with_member(struct node *node, struct io others, struct io last)
+static const char *findings_with_member(struct test_node *node, struct io others, struct io last)
 {
 	node_io(node, last_member(node, others), last);
 	return node_findings(node);
@@ -57,8 +57,8 @@ static void reads_of_unwritten_blocks_make_no_other_drive_slow(void **state)
 
 static void a_tail_is_slow_at_ten_times_its_peers(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *last = last_member(node, write_of(EACH, 60 * US));
+	struct test_node *node = *state;
+	struct device *last = last_member(node, write_of(EACH, 60 * US));
 
 	node_io(node, last, write_of(EACH / 100 * 96, 60 * US));
 	node_io(node, last, write_of(EACH / 100 * 2, 500 * US));
@@ -70,10 +70,10 @@ static void a_tail_is_slow_at_ten_times_its_peers(void **state)
 
 static void a_narrow_majority_of_slow_writes_needs_many_samples(void **state)
 {
-	struct node *node = *state;
+	struct test_node *node = *state;
 
 	for (uint64_t tens = 4; tens <= 100; tens *= 25) {
-		struct evidence_disk *last = last_member(node, write_of(10 * tens, 15 * US));
+		struct device *last = last_member(node, write_of(10 * tens, 15 * US));
 
 		node_io(node, last, write_of(4 * tens, 15 * US));
 		node_io(node, last, write_of(6 * tens, 255 * US));
@@ -83,11 +83,11 @@ static void a_narrow_majority_of_slow_writes_needs_many_samples(void **state)
 
 static void a_queue_that_gathers_at_one_of_many_saturated_drives_is_no_fault(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *last = last_member(node, write_of(EACH / 10 * 9, 200 * US));
+	struct test_node *node = *state;
+	struct device *last = last_member(node, write_of(EACH / 10 * 9, 200 * US));
 
 	for (int i = 0; i < DRIVES - 1; i++)
-		node_io(node, &node->evidence.disks[i],
+		node_io(node, &node->window.node.devices[i],
 			IO(EACH / 10, 15 * US, .op = OP_WRITE, .queue = i % NODE_QUEUES));
 	node_io(node, last, write_of(EACH, 2 * MS));
 	assert_findings(node, "info drive-saturated nvme23n1");
@@ -95,11 +95,11 @@ static void a_queue_that_gathers_at_one_of_many_saturated_drives_is_no_fault(voi
 }
 
 /* md0 mirrors two drives of different models, of which the first writes in 15 us. */
-static struct evidence_disk *mirror(struct node *node, uint64_t second_ns, uint64_t wait_ns)
+static struct device *mirror(struct test_node *node, uint64_t second_ns, uint64_t wait_ns)
 {
-	struct evidence_disk *disks = node->evidence.disks, *array = &disks[2];
+	struct device *disks = node->window.node.devices, *array = &disks[2];
 
-	if (!node->evidence.disk_count) {
+	if (!node->window.node.device_count) {
 		node_drive(node, 0);
 		WRITE(node_drive(node, 1)->disk->model, " B");
 		node_array(node, "raid1");
@@ -118,7 +118,7 @@ static struct evidence_disk *mirror(struct node *node, uint64_t second_ns, uint6
 
 static void a_leg_and_a_wait_in_md_are_judged_by_the_members_speed(void **state)
 {
-	struct node *node = *state;
+	struct test_node *node = *state;
 
 	mirror(node, 25 * US, 2 * US);
 	assert_findings(node, "");
@@ -132,8 +132,8 @@ static void a_leg_and_a_wait_in_md_are_judged_by_the_members_speed(void **state)
 
 static void a_few_slow_writes_are_a_wait_in_md_only_if_one_is_long(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *array = mirror(node, 25 * US, 2 * US);
+	struct test_node *node = *state;
+	struct device *array = mirror(node, 25 * US, 2 * US);
 
 	node_row(node, SERIES_MD_WAIT, array, write_of(5, 400 * MS));
 	node_io(node, array, write_of(5, 400 * MS));
@@ -143,9 +143,9 @@ static void a_few_slow_writes_are_a_wait_in_md_only_if_one_is_long(void **state)
 	assert_findings(node, "warning md-wait md0");
 }
 
-static const char *findings_in_rebuild(struct node *node, uint64_t read_ns)
+static const char *findings_in_rebuild(struct test_node *node, uint64_t read_ns)
 {
-	struct evidence_disk *array = mirror(node, 25 * US, 2 * US), *source = node->evidence.disks;
+	struct device *array = mirror(node, 25 * US, 2 * US), *source = node->window.node.devices;
 
 	node_io(node, source, IO(100000, read_ns));
 	node_io(node, array, IO(100000, read_ns));
@@ -161,8 +161,8 @@ static void a_rebuild_hurts_when_reads_take_several_times_as_long(void **state)
 
 static void a_scheduler_and_a_hop_are_judged_by_the_drives_speed(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = node_drive(node, 0);
+	struct test_node *node = *state;
+	struct device *drive = node_drive(node, 0);
 
 	text_copy(drive->disk->state.scheduler, sizeof(drive->disk->state.scheduler), "bfq");
 	node_io(node, drive, IO(1000, 20 * US, .op = OP_WRITE, .remote = 1000));
@@ -176,8 +176,8 @@ static void a_scheduler_and_a_hop_are_judged_by_the_drives_speed(void **state)
 
 static void a_neighbour_suffers_at_four_times_its_own_best(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = node_drive(node, 0);
+	struct test_node *node = *state;
+	struct device *drive = node_drive(node, 0);
 
 	node_io(node, drive, IO(3000000, 150 * US, .owner = "/backup"));
 	node_io(node, drive, IO(6000, 150 * US, .owner = "/db"));
@@ -189,8 +189,8 @@ static void a_neighbour_suffers_at_four_times_its_own_best(void **state)
 
 static void a_stall_of_under_a_second_shows_on_a_quick_drive(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = node_drive(node, 0);
+	struct test_node *node = *state;
+	struct device *drive = node_drive(node, 0);
 
 	node_io(node, drive, write_of(EACH, 20 * US));
 	node_io(node, drive, write_of(1, 400 * MS));
@@ -200,10 +200,10 @@ static void a_stall_of_under_a_second_shows_on_a_quick_drive(void **state)
 }
 
 /* 32 reads in flight on the node's only drive. */
-static struct evidence_disk *fill(struct node *node, uint64_t iops)
+static struct device *fill(struct test_node *node, uint64_t iops)
 {
-	struct evidence_disk *drive =
-		node->evidence.disk_count ? node->evidence.disks : node_drive(node, 0);
+	struct device *drive =
+		node->window.node.device_count ? node->window.node.devices : node_drive(node, 0);
 
 	node_rest(node);
 	for (int queue = 0; queue < NODE_QUEUES; queue++)
@@ -215,7 +215,7 @@ static struct evidence_disk *fill(struct node *node, uint64_t iops)
 
 static void a_deep_queue_is_nothing_then_a_note_then_a_warning(void **state)
 {
-	struct node *node = *state;
+	struct test_node *node = *state;
 	const struct busy_disk *disk;
 
 	fill(node, 320000);
@@ -239,7 +239,7 @@ static void a_deep_queue_is_nothing_then_a_note_then_a_warning(void **state)
 
 static void a_spinning_disk_may_take_longer_and_a_virtual_one_may_not(void **state)
 {
-	struct node *node = *state;
+	struct test_node *node = *state;
 	struct disk *disk = fill(node, 160)->disk;
 
 	disk->rotational = true;
@@ -253,30 +253,30 @@ static void a_spinning_disk_may_take_longer_and_a_virtual_one_may_not(void **sta
 
 static void the_rate_is_flat_in_iops_in_bytes_or_not_at_all(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = fill(node, 300);
+	struct test_node *node = *state;
+	struct device *drive = fill(node, 300);
 
 	node_findings(node);
 	assert_evidence(node, "too few intervals to tell");
-	drive->rate_count = 5;
+	drive->activity.rate_count = 5;
 	for (int i = 0; i < 5; i++)
-		drive->rates[i] = (struct rate){ i ? 300 : 250, 1e6 * (i + 1), 1 };
+		drive->activity.rates[i] = (struct rate){ i ? 300 : 250, 1e6 * (i + 1), 1 };
 	node_findings(node);
 	assert_evidence(node, "flat at 300 IOPS, as under a cap");
 	for (int i = 0; i < 5; i++)
-		drive->rates[i] = (struct rate){ 100 * (i + 1), 125e6, 1 };
+		drive->activity.rates[i] = (struct rate){ 100 * (i + 1), 125e6, 1 };
 	node_findings(node);
 	assert_evidence(node, "B/s, as under a cap");
 	for (int i = 0; i < 5; i++)
-		drive->rates[i].seconds = i * i + 1;
+		drive->activity.rates[i].seconds = i * i + 1;
 	node_findings(node);
 	assert_evidence(node, "The rate varies");
 }
 
 static void on_a_target_the_initiator_fills_the_drive(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = node_drive(node, 0);
+	struct test_node *node = *state;
+	struct device *drive = node_drive(node, 0);
 
 	node_io(node, drive, IO(3000, 100 * MS, .owner = "/"));
 	node_row(node, STAGE_TARGET, drive, IO(3000, 100 * MS, .owner = "nqn.a", .code = 1));
@@ -287,14 +287,14 @@ static void on_a_target_the_initiator_fills_the_drive(void **state)
 /* The quick reads from before the cap make the old ones look like a hang, or a stall. */
 static void a_cap_that_begins_during_the_span_is_not_stuck_io(void **state)
 {
-	struct node *node = *state;
-	struct evidence_disk *drive = fill(node, 10);
+	struct test_node *node = *state;
+	struct device *drive = fill(node, 10);
 	const struct inflight inflight = { drive->disk->state.diskseq, 0, 32, 3200 * MS, true };
 
 	node_io(node, drive, IO(100000, 100 * US));
-	assert_int_equal(snapshot_add_inflight(&node->snapshot, inflight), 0);
+	assert_int_equal(snapshot_add_inflight(&node->window.snapshot, inflight), 0);
 	assert_findings(node, "warning drive-saturated nvme0n1");
-	node->snapshot.inflight[0].is_moving = false;
+	node->window.snapshot.inflight[0].is_moving = false;
 	assert_findings(node, "critical stuck-io nvme0n1");
 }
 

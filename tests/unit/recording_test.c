@@ -26,6 +26,7 @@
 
 static char path[PATH_MAX];
 static struct recording recording;
+static struct window total;
 static struct error error;
 
 static int setup(void **root)
@@ -38,14 +39,24 @@ static int setup(void **root)
 
 static int teardown(void **root)
 {
-	recording_free(&recording);
+	recording_close(&recording);
+	window_free(&total);
 	return tree_teardown(root);
+}
+
+static int read_file(const char *name)
+{
+	int result;
+
+	recording_close(&recording);
+	window_free(&total);
+	result = recording_open(&recording, name, &error);
+	return result ? result : source_sum(&recording.source, NULL, &total, &error);
 }
 
 static int read_again(void)
 {
-	recording_free(&recording);
-	return recording_read(path, NULL, &recording, &error);
+	return read_file(path);
 }
 
 static int read_bytes(const char *bytes, size_t size)
@@ -64,10 +75,10 @@ static int read_text(const char *text)
 
 static void assert_intervals(size_t count)
 {
-	assert_int_equal(recording.interval_count, count);
-	assert_int_equal(recording.total.span_ns, count * 250 * NS_PER_MS);
-	assert_int_equal(recording.total.row_count, 1);
-	assert_int_equal(histogram_count(&recording.total.rows[0]->histogram), 2 * count);
+	assert_int_equal(total.interval_count, count);
+	assert_int_equal(total.snapshot.span_ns, count * 250 * NS_PER_MS);
+	assert_int_equal(total.snapshot.row_count, 1);
+	assert_int_equal(histogram_count(&total.snapshot.rows[0]->histogram), 2 * count);
 }
 
 static void a_cut_at_any_byte_keeps_the_lines_before_it_and_says_so(void **state)
@@ -93,14 +104,14 @@ static void a_cut_at_any_byte_keeps_the_lines_before_it_and_says_so(void **state
 			if (read_bytes(mended, sizes[way]))
 				fail_msg("%s: %s", mended, error.text);
 			assert_intervals(1);
-			assert_int_equal(recording.notes.count, 1);
-			assert_contains(recording.notes.items[0],
+			assert_int_equal(recording.source.notes.count, 1);
+			assert_contains(recording.source.notes.items[0],
 					"cut off in line 2; read the 1 interval");
 		}
 	}
 	assert_int_equal(read_bytes(text, strlen(text) - 1), 0);
 	assert_intervals(2);
-	assert_int_equal(recording.notes.count, 0);
+	assert_int_equal(recording.source.notes.count, 0);
 }
 
 /* The first `size` bytes of `before`, then zeros, then `after`. */
@@ -125,8 +136,9 @@ static void parts_are_joined_wherever_the_copy_ended_or_the_truncation_fell(void
 			if (read_with_hole(part, size, zeros, NEXT NEXT))
 				fail_msg("%zu: %s", size, error.text);
 			assert_intervals(3);
-			assert_int_equal(recording.notes.count, 1);
-			assert_contains(recording.notes.items[0], "passed over 1 stretch of zeros");
+			assert_int_equal(recording.source.notes.count, 1);
+			assert_contains(recording.source.notes.items[0],
+					"passed over 1 stretch of zeros");
 		}
 		assert_int_equal(
 			read_with_hole(part, strlen(FIRST), 100, &(FIRST LATER NEXT)[size]), 0);
@@ -152,14 +164,14 @@ static void a_hole_of_any_size_is_passed_over_and_the_disks_are_inferred(void **
 	(void)state;
 	assert_int_equal(read_with_hole("", 0, (RECORDING_MAX_LINE_MIB + 1) << 20, LATER NEXT), 0);
 	assert_intervals(2);
-	assert_int_equal(recording.host.disk_count, 1);
-	assert_string_equal(recording.host.disks[0]->name, "sda");
-	assert_string_equal(recording.host.hostname, "unknown");
-	assert_contains(recording.notes.items[1], "which has the topology, is missing");
+	assert_int_equal(total.node.device_count, 1);
+	assert_string_equal(total.node.devices[0].disk->name, "sda");
+	assert_string_equal(total.node.hostname, "unknown");
+	assert_contains(recording.source.notes.items[1], "which has the topology, is missing");
 
 	assert_int_equal(read_text(LATER FIRST), 0);
 	assert_intervals(2);
-	assert_string_equal(recording.host.hostname, "a");
+	assert_string_equal(total.node.hostname, "a");
 }
 
 static void what_two_traces_in_one_file_both_saw_is_counted_once(void **state)
@@ -167,7 +179,7 @@ static void what_two_traces_in_one_file_both_saw_is_counted_once(void **state)
 	(void)state;
 	assert_int_equal(read_with_hole(FIRST, strlen(FIRST), 100, LATER NEXT), 0);
 	assert_intervals(2);
-	assert_contains(recording.notes.items[1],
+	assert_contains(recording.source.notes.items[1],
 			"a second trace in this file covers their time: 1");
 }
 
@@ -178,8 +190,7 @@ static void zeros_that_are_no_hole_are_refused(void **state)
 	assert_error(error, "not-utf8", "UTF-16");
 	assert_int_equal(read_with_hole("", 0, 1024, "superblock"), -EINVAL);
 	assert_error(error, "not-utf8", "UTF-16");
-	recording_free(&recording);
-	assert_int_equal(recording_read("/dev/zero", NULL, &recording, &error), -EINVAL);
+	assert_int_equal(read_file("/dev/zero"), -EINVAL);
 }
 
 static void gzip_is_read_whole_or_up_to_a_cut(void **state)
@@ -197,12 +208,12 @@ static void gzip_is_read_whole_or_up_to_a_cut(void **state)
 	assert_int_equal(gzclose(file), Z_OK);
 	assert_int_equal(read_again(), 0);
 	assert_intervals(2000);
-	assert_int_equal(recording.notes.count, 0);
+	assert_int_equal(recording.source.notes.count, 0);
 
 	assert_int_equal(truncate(path, middle), 0);
 	assert_int_equal(read_again(), 0);
 	assert_intervals(1000);
-	assert_contains(recording.notes.items[0], "cut off in line 1001");
+	assert_contains(recording.source.notes.items[0], "cut off in line 1001");
 }
 
 static void what_travel_adds_changes_nothing(void **state)
@@ -219,11 +230,11 @@ static void what_travel_adds_changes_nothing(void **state)
 								   "\"time\":\"2025-02-01 00:59:59.5+01:00\",\"interval_s\":0.25,\"schema\":1\n}"),
 		0);
 	assert_intervals(2);
-	assert_int_equal(recording.notes.count, 0);
-	assert_int_equal(recording.total.rows[0]->histogram.bytes, 100000000000000008);
-	assert_int_equal(recording.begin_unix_ns, 1738367999 * NS_PER_S);
-	assert_int_equal(recording.total.unix_ns, 1738367999 * NS_PER_S + 500 * NS_PER_MS);
-	assert_false(recording.health.is_known);
+	assert_int_equal(recording.source.notes.count, 0);
+	assert_int_equal(total.snapshot.rows[0]->histogram.bytes, 100000000000000008);
+	assert_int_equal(total.begin_unix_ns, 1738367999 * NS_PER_S);
+	assert_int_equal(total.snapshot.unix_ns, 1738367999 * NS_PER_S + 500 * NS_PER_MS);
+	assert_false(total.node.knows_health);
 }
 
 static void what_a_later_release_adds_is_counted(void **state)
@@ -233,10 +244,10 @@ static void what_a_later_release_adds_is_counted(void **state)
 					       "," ROW_OF("novel", "\"x\":1") "]}"),
 			 0);
 	assert_intervals(2);
-	assert_int_equal(recording.total.lost[LOST_NO_SLOT], 3);
-	assert_int_equal(recording.notes.count, 2);
-	assert_contains(recording.notes.items[0], "stage, op or kind: 1");
-	assert_contains(recording.notes.items[1], "does not know: 7");
+	assert_int_equal(total.snapshot.lost[LOST_NO_SLOT], 3);
+	assert_int_equal(recording.source.notes.count, 2);
+	assert_contains(recording.source.notes.items[0], "stage, op or kind: 1");
+	assert_contains(recording.source.notes.items[1], "does not know: 7");
 }
 
 static void a_disk_that_leaves_keeps_its_name_and_text_is_made_safe(void **state)
@@ -248,10 +259,9 @@ static void a_disk_that_leaves_keeps_its_name_and_text_is_made_safe(void **state
 			"\"stages\":[\"device\"],\"drives\":[],\"arrays\":[]},",
 			"")),
 		0);
-	assert_string_equal(recording.host.hostname, "\\x1b[2J\\xc2\\x9b");
-	assert_int_equal(recording.host.disk_count, 0);
-	assert_int_equal(traced_disks_find(&recording.traced, 1)->trace_state, TRACE_STATE_GONE);
-	assert_string_equal(traced_disks_find(&recording.traced, 1)->disk->device, "sda");
+	assert_string_equal(total.node.hostname, "\\x1b[2J\\xc2\\x9b");
+	assert_int_equal(node_find(&total.node, 1)->trace_state, TRACE_STATE_GONE);
+	assert_string_equal(node_find(&total.node, 1)->disk->device, "sda");
 }
 
 static void text_beyond_ascii_is_read_and_the_rest_stays_strict(void **state)

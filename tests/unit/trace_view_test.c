@@ -10,8 +10,6 @@
 
 #define SLOW_DRIVE 17
 
-static const struct traced_disks no_disks;
-
 static void add_samples(struct snapshot *snapshot, const struct row_key *key, uint64_t count,
 			uint64_t ns)
 {
@@ -59,7 +57,9 @@ static char *render(const struct snapshot *snapshot, struct trace_text style)
 	size_t size;
 	FILE *stream = open_memstream(&text, &size);
 
-	assert_int_equal(trace_text_print(stream, &style, "interval", snapshot, &no_disks), 0);
+	assert_int_equal(trace_text_print(stream, &style, "interval",
+					  &(struct window){ .snapshot = *snapshot }),
+			 0);
 	assert_int_equal(fclose(stream), 0);
 	return text;
 }
@@ -156,9 +156,7 @@ static void the_json_line_is_the_documented_one(void **state)
 	add_samples(&snapshot, &key, 1, 100 * NS_PER_S);
 	key.op = OP_FLUSH;
 	assert_int_equal(snapshot_add(&snapshot, &key, BY_EVERYTHING, &only_requeued), 0);
-	assert_int_equal(trace_json_print(stream, &snapshot,
-					  &(struct topology){ .traced = &no_disks },
-					  &(struct health){ 0 }, false),
+	assert_int_equal(trace_json_print(stream, &(struct window){ .snapshot = snapshot }, false),
 			 0);
 	assert_int_equal(fclose(stream), 0);
 	assert_contains(

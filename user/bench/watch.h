@@ -32,7 +32,7 @@ struct watch {
 };
 
 /* Between two samples, in which fio was at work. */
-struct window {
+struct measured_span {
 	size_t first, last;
 	double ios; /* 0 if there is no window */
 };
@@ -51,4 +51,5 @@ struct steadiness watch_steadiness(const struct watch *watch, size_t first, size
 
 /* Adds what was seen to a result that has fio's figures, and checks the two against each other. */
 void watch_judge(const struct watch *watch, struct checking *checking);
-void watch_judge_cpu(const struct watch *watch, struct window window, struct checking *checking);
+void watch_judge_cpu(const struct watch *watch, struct measured_span window,
+		     struct checking *checking);

@@ -57,7 +57,8 @@ static void check(struct checking *checking)
 			cpu->other_user_cores);
 }
 
-void watch_judge_cpu(const struct watch *watch, struct window window, struct checking *checking)
+void watch_judge_cpu(const struct watch *watch, struct measured_span window,
+		     struct checking *checking)
 {
 	const struct sample *first = &watch->samples.items[window.first];
 	const struct sample *last = &watch->samples.items[window.last];

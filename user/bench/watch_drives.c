@@ -126,10 +126,10 @@ static struct disk_counters judge_members(const struct watch *watch, struct chec
 }
 
 /* Without counters, it is the middle of fio's runtime, counted back from its end. */
-static struct window blind_window(const struct watch *watch, const struct result *result)
+static struct measured_span blind_window(const struct watch *watch, const struct result *result)
 {
 	const struct sample *samples = watch->samples.items;
-	struct window window = { 0, watch->samples.count - 1, 0 };
+	struct measured_span window = { 0, watch->samples.count - 1, 0 };
 	double end_ns = (double)samples[window.last].ns, runtime_ns = result->runtime_s * NS_PER_S;
 
 	while (window.last &&
@@ -144,10 +144,10 @@ static struct window blind_window(const struct watch *watch, const struct result
 }
 
 /* fio's start and end are not part of it: the CPUs do other things then, and no I/O flows. */
-static struct window find_window(const struct watch *watch, const struct result *result)
+static struct measured_span find_window(const struct watch *watch, const struct result *result)
 {
 	const struct sample *samples = watch->samples.items;
-	struct window window = { 0, watch->samples.count - 1, 0 };
+	struct measured_span window = { 0, watch->samples.count - 1, 0 };
 	double begin = (double)samples[0].bytes, all = (double)samples[window.last].bytes - begin;
 
 	if (!watch->is_counted || all < (double)result->io[IO_TOTAL].bytes / 2)
@@ -165,7 +165,7 @@ static struct window find_window(const struct watch *watch, const struct result 
 	return window;
 }
 
-static void judge_steadiness(const struct watch *watch, struct window window,
+static void judge_steadiness(const struct watch *watch, struct measured_span window,
 			     struct checking *checking)
 {
 	struct steadiness *steadiness = &checking->result->steadiness;
@@ -185,7 +185,7 @@ void watch_judge(const struct watch *watch, struct checking *checking)
 {
 	struct result *result = checking->result;
 	struct disk_counters drives;
-	struct window window;
+	struct measured_span window;
 
 	if (watch->syncing[0])
 		check_fail(checking, CHECK_RESYNC, "ran during background work of %s",

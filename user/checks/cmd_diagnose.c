@@ -5,9 +5,10 @@
 #include <string.h>
 
 #include "checks/cmd_diagnose_live.h"
-#include "checks/evidence_json.h"
 #include "checks/print_diagnosis.h"
 #include "commands.h"
+#include "record/diagnose_json.h"
+#include "record/recording.h"
 #include "util/signals.h"
 
 #define DEFAULT_DURATION_NS (10 * NS_PER_S)
@@ -17,17 +18,17 @@ struct diagnose_options {
 	const char *recording, *record_path; /* to read, and to write */
 };
 
-static int print_diagnosis(const struct evidence *evidence, const struct strings *coverage_warnings,
-			   bool as_json, struct output *output, bool *found_problem,
-			   struct error *error)
+static int print_diagnosis(const struct window *window, bool as_json, struct output *output,
+			   bool *found_problem, struct error *error)
 {
 	struct diagnosis diagnosis;
-	int result = diagnose(evidence, &diagnosis);
+	int result = diagnose(window, &diagnosis);
 	size_t lines, columns;
 
 	output_screen_size(output, &lines, &columns);
 	if (!result && as_json)
-		result = diagnosis_print_json(output->stream, &diagnosis, coverage_warnings);
+		result = diagnosis_print_json(output->stream, &diagnosis,
+					      &window->coverage_warnings);
 	else if (!result)
 		diagnosis_print_text(output->stream, &diagnosis, columns);
 	*found_problem = !result && diagnosis.outcome == OUTCOME_PROBLEM;
@@ -38,23 +39,28 @@ static int print_diagnosis(const struct evidence *evidence, const struct strings
 /* `record` is open if a recording is wanted. A failure to write it does not cost the verdict. */
 static int watch_node(const struct session_options *options, struct output *record)
 {
-	struct node_watch watch;
-	struct session *session = &watch.session;
+	struct live_source live;
+	struct session *session = &live.session;
+	struct window window = { 0 };
 	bool found_problem = false;
 	struct error record_error;
-	int result = node_watch_run(&watch, options), recorded = 0, status;
+	int result = live_source_open(&live, options), recorded = 0, status;
 
+	if (!result)
+		result = source_sum(&live.source, NULL, &window, &session->error);
 	if (result) {
 		/* With the failure, so that an earlier file stays in its place. */
 		output_close(record, result, &record_error);
-		return node_watch_close(&watch, result);
+		window_free(&window);
+		return live_source_close(&live, result);
 	}
-	result = print_diagnosis(&watch.evidence, &watch.coverage_warnings, options->as_json,
-				 &session->output, &found_problem, &session->error);
+	result = print_diagnosis(&window, options->as_json, &session->output, &found_problem,
+				 &session->error);
 	if (record->stream)
-		recorded = output_flush(record, node_watch_print(&watch, record->stream),
+		recorded = output_flush(record, diagnose_json_print(record->stream, &window),
 					&record_error);
-	status = node_watch_close(&watch, result);
+	window_free(&window);
+	status = live_source_close(&live, result);
 	if (output_close(record, recorded, &record_error))
 		return fail(&record_error);
 	if (signals_exit_status())
@@ -74,33 +80,36 @@ static int diagnose_node(const struct session_options *options, const char *reco
 	return fail(&error);
 }
 
-static int diagnose_recording(const char *path, const struct session_options *options)
+/* What could not be read is also something that was not examined. */
+static int say_warnings(struct window *window, const struct strings *notes)
 {
-	struct recording recording;
-	struct evidence evidence = { .snapshot = &recording.total };
-	const struct recording_visitor visitor = { evidence_replay, &evidence };
-	struct output output = { 0 };
-	struct strings coverage_warnings = { 0 };
-	bool found_problem = false;
-	struct error error;
-	int result = recording_read(path, &visitor, &recording, &error);
+	for (size_t i = 0; i < notes->count; i++)
+		if (strings_add_unique(&window->coverage_warnings, notes->items[i]))
+			return -ENOMEM;
+	for (size_t i = 0; i < window->coverage_warnings.count; i++)
+		say(window->coverage_warnings.items[i]);
+	return 0;
+}
 
-	if (!result &&
-	    (coverage_warnings_collect(&coverage_warnings, &recording.coverage_warnings, false) ||
-	     coverage_warnings_collect(&coverage_warnings, &recording.notes, false)))
-		result = error_no_memory(&error);
+static int diagnose_recording(struct invocation *invocation, const char *path)
+{
+	struct error *error = &invocation->error;
+	struct recording recording;
+	struct window window = { 0 };
+	int result = recording_open(&recording, path, error);
+
 	if (!result)
-		result = output_open_report(&output, options->output_path, &error);
+		result = source_sum(&recording.source, NULL, &window, error);
+	if (!result && say_warnings(&window, &recording.source.notes))
+		result = error_no_memory(error);
 	if (!result)
-		result = print_diagnosis(&evidence, &coverage_warnings, options->as_json, &output,
-					 &found_problem, &error);
-	result = output_close(&output, result, &error);
-	strings_free(&coverage_warnings);
-	evidence_free(&evidence);
-	recording_free(&recording);
-	if (result)
-		return fail(&error);
-	return found_problem ? STATUS_PROBLEM : STATUS_OK;
+		result = output_open_report(&invocation->output, invocation->output_path, error);
+	if (!result)
+		result = print_diagnosis(&window, invocation->as_json, &invocation->output,
+					 &invocation->has_problem, error);
+	window_free(&window);
+	recording_close(&recording);
+	return result;
 }
 
 static int check_record_path(struct invocation *invocation, const struct diagnose_options *options)
@@ -149,8 +158,7 @@ static int run(struct invocation *invocation, void *own)
 {
 	const struct diagnose_options *options = own;
 
-	(void)invocation;
-	return options->recording ? diagnose_recording(options->recording, &options->session)
+	return options->recording ? diagnose_recording(invocation, options->recording)
 				  : diagnose_node(&options->session, options->record_path);
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "checks/cmd_diagnose_live.h"
 
-#include "checks/evidence_json.h"
+#include <errno.h>
 
 #define LOOK_NS (200 * NS_PER_MS)
 #define INTERVAL_NS NS_PER_S /* over which rates are taken */
@@ -16,171 +16,156 @@
 #define QUEUE_FEATURES \
 	(BIT(STAGE_QUEUE) | BIT(STAGE_DEVICE) | BIT(STAGE_COMPLETE) | BIT(FEATURE_CPU) | BY_QUEUE)
 
-int coverage_warnings_collect(struct strings *coverage_warnings, const struct strings *more,
-			      bool were_said)
+/* add_second_warnings() prints those that the first trace has not. */
+static void keep_quiet(const char *warning)
 {
-	int result = 0;
+	(void)warning;
+}
 
-	for (size_t i = 0; i < more->count && !result; i++) {
-		if (strings_contain(coverage_warnings, more->items[i]))
+static int add_second_warnings(struct live_source *live, const struct window *second)
+{
+	for (size_t i = 0; i < second->coverage_warnings.count; i++) {
+		const char *warning = second->coverage_warnings.items[i];
+
+		if (strings_contain(&live->window.coverage_warnings, warning))
 			continue;
-		if (!were_said)
-			say(more->items[i]);
-		result = strings_add(coverage_warnings, more->items[i]);
+		if (!strings_contain(&live->said, warning))
+			say(warning);
+		if (strings_add_unique(&live->said, warning) ||
+		    strings_add(&live->window.coverage_warnings, warning))
+			return -ENOMEM;
 	}
-	return result;
+	return 0;
 }
 
-static void keep_coverage_warning(const char *gap)
+static int describe_second_trace(struct live_source *live)
 {
-	(void)gap;
-}
+	struct window second = { 0 };
+	int result = live_window_describe(live->queues, DETAIL_DISKS, &second);
 
-static int open_queues(struct node_watch *watch)
-{
-	struct session *session = &watch->session;
-	const struct tracer_options options = { .host = &session->host,
-						.selection = &session->selection,
-						.only_failures = true,
-						.features = QUEUE_FEATURES,
-						.report_coverage_warning = keep_coverage_warning };
-
-	return tracer_open(&watch->queues, &options, &session->error);
-}
-
-/* `moment` gets what is in flight. Health is read only at the ends: between them, events show. */
-static int look(struct node_watch *watch, bool with_health, struct snapshot *moment)
-{
-	struct session *session = &watch->session;
-	int result = tracer_add_inflight(session->tracer, moment, &session->error);
-	struct topology whole = tracer_topology(session->tracer);
-	struct topology queues = tracer_topology(watch->queues);
-	struct health *health = with_health ? &watch->health : NULL;
-
-	if (health)
-		health_free(health);
-	watch->evidence.measured |= evidence_features(&queues);
-	if (!result &&
-	    ((health && health_read(&whole, health)) ||
-	     evidence_observe(&watch->evidence, &whole, health, moment) ||
-	     evidence_add_unmatched(&watch->evidence, queues.coverage_warnings) ||
-	     coverage_warnings_collect(&watch->coverage_warnings, whole.coverage_warnings, true) ||
-	     coverage_warnings_collect(&watch->coverage_warnings, queues.coverage_warnings, false)))
-		result = error_no_memory(&session->error);
-	return result;
-}
-
-static int glance(struct node_watch *watch, bool with_health)
-{
-	struct snapshot moment = { 0 };
-	int result = look(watch, with_health, &moment);
-
-	snapshot_free(&moment);
-	return result;
-}
-
-/* A look that also adds the I/O since the last such look to the span. */
-static int end_interval(struct node_watch *watch, bool with_health)
-{
-	struct snapshot interval;
-	int result = session_interval(&watch->session, &interval);
-
+	live->window.by_queue_features = window_measured(&second);
 	if (!result)
-		result = look(watch, with_health, &interval);
-	if (!result && snapshot_merge(&watch->whole, &interval, BY_EVERYTHING))
-		result = error_no_memory(&watch->session.error);
-	snapshot_free(&interval);
-	return result;
+		result = add_second_warnings(live, &second);
+	window_free(&second);
+	return result ? error_no_memory(&live->session.error) : 0;
 }
 
-static int begin(struct node_watch *watch)
+static int look(struct live_source *live, enum node_detail detail)
 {
-	struct session *session = &watch->session;
-	int result = glance(watch, true);
+	struct session *session = &live->session;
+	int result = tracer_add_inflight(session->tracer, &live->window.snapshot, &session->error);
 
-	watch->evidence.has_chosen_devices = session->selection.names.count;
-	if (!result && (live_evidence_begin(&watch->baseline, &session->host) ||
-			blocked_threads_read(session->host.root, &watch->baseline.blocked)))
-		result = error_no_memory(&session->error);
+	if (!result && live_window_describe(session->tracer, detail, &live->window))
+		return error_no_memory(&session->error);
+	return result ? result : describe_second_trace(live);
+}
+
+static int end_interval(struct live_source *live, enum node_detail detail)
+{
+	int result = session_window(&live->session, detail, &live->window);
+
+	return result ? result : describe_second_trace(live);
+}
+
+/* Health is read only at the ends: between them, events show. */
+static int begin(struct live_source *live)
+{
+	struct session *session = &live->session;
+	int result = look(live, DETAIL_ARRAYS);
+
+	if (result)
+		return result;
+	if (node_activity_begin(&live->baseline, &session->host) ||
+	    blocked_threads_read(session->host.root, &live->baseline.blocked))
+		return error_no_memory(&session->error);
+	result = tracer_read(live->queues, &live->queues_at_begin, &session->error);
 	if (!result)
-		result = tracer_read(watch->queues, &watch->queues_at_begin, &session->error);
-	return result ? result : session_begin(session);
-}
-
-static int wait_until_over(struct node_watch *watch)
-{
-	struct session *session = &watch->session;
-	uint64_t next = session->begin_ns + LOOK_NS;
-	uint64_t interval_end = session->begin_ns + INTERVAL_NS;
-	int result = 0;
-
-	while (!result && !session_is_over(session)) {
-		result = session_wait(session, next);
-		if (!result)
-			result = tracer_follow(watch->queues, &session->error);
-		if (result || clock_ns(CLOCK_MONOTONIC) < next)
-			continue;
-		if (clock_ns(CLOCK_MONOTONIC) >= interval_end) {
-			interval_end = clock_ns(CLOCK_MONOTONIC) + INTERVAL_NS;
-			result = end_interval(watch, false);
-		} else {
-			result = glance(watch, false);
-		}
-		next = clock_ns(CLOCK_MONOTONIC) + LOOK_NS;
-	}
+		result = session_begin(session);
+	live->has_begun = true;
+	live->next_look_ns = session->begin_ns + LOOK_NS;
+	live->interval_end_ns = session->begin_ns + INTERVAL_NS;
 	return result;
 }
 
-static int end(struct node_watch *watch)
+static int end(struct live_source *live)
 {
-	struct session *session = &watch->session;
-	struct snapshot queues_at_end = { 0 };
-	int result = tracer_read(watch->queues, &queues_at_end, &session->error);
+	struct session *session = &live->session;
+	struct snapshot at_end = { 0 }, by_queue = { 0 };
+	struct node_activity activity = { 0 };
+	int result = tracer_read(live->queues, &at_end, &session->error);
 
-	if (!result &&
-	    (snapshot_subtract(&watch->by_queue, &queues_at_end, &watch->queues_at_begin) ||
-	     live_evidence_end(&watch->baseline, &session->host, &watch->evidence)))
+	if (!result && (snapshot_subtract(&by_queue, &at_end, &live->queues_at_begin) ||
+			node_activity_end(&live->baseline, &session->host, &activity)))
 		result = error_no_memory(&session->error);
-	snapshot_free(&queues_at_end);
-	watch->evidence.snapshot = &watch->whole;
-	watch->evidence.by_queue = &watch->by_queue;
-	return result ? result : end_interval(watch, true);
+	snapshot_free(&at_end);
+	if (!result)
+		result = end_interval(live, DETAIL_ARRAYS);
+	live->window.by_queue = by_queue;
+	live->window.activity = activity;
+	live->has_ended = true;
+	return result;
 }
 
-int node_watch_run(struct node_watch *watch, const struct session_options *options)
+static int wait_and_look(struct live_source *live)
 {
-	const struct tracer_options tracing = { .only_failures = true, .features = WHOLE_FEATURES };
+	struct session *session = &live->session;
 	int result;
 
-	*watch = (struct node_watch){ 0 };
-	result = session_open(&watch->session, options, tracing);
-	if (!result)
-		result = open_queues(watch);
-	if (!result)
-		result = begin(watch);
-	if (!result)
-		result = wait_until_over(watch);
-	return result ? result : end(watch);
+	do {
+		if (session_is_over(session))
+			return end(live);
+		result = session_wait(session, live->next_look_ns);
+		if (!result)
+			result = tracer_follow(live->queues, &session->error);
+		if (result)
+			return result;
+	} while (clock_ns(CLOCK_MONOTONIC) < live->next_look_ns);
+	if (clock_ns(CLOCK_MONOTONIC) >= live->interval_end_ns) {
+		live->interval_end_ns = clock_ns(CLOCK_MONOTONIC) + INTERVAL_NS;
+		result = end_interval(live, DETAIL_DISKS);
+	} else {
+		result = look(live, DETAIL_DISKS);
+	}
+	live->next_look_ns = clock_ns(CLOCK_MONOTONIC) + LOOK_NS;
+	return result;
 }
 
-int node_watch_print(const struct node_watch *watch, FILE *stream)
+static int next_window(struct source *source, struct window **window, struct error *error)
 {
-	struct topology whole = tracer_topology(watch->session.tracer);
-	const struct topology queues = tracer_topology(watch->queues);
+	struct live_source *live = (struct live_source *)source;
+	int result;
 
-	whole.coverage_warnings = &watch->coverage_warnings;
-	return evidence_json_print(stream, &watch->evidence, &whole, &queues, &watch->health);
+	window_free(&live->window);
+	*window = live->has_ended ? NULL : &live->window;
+	if (live->has_ended)
+		return 0;
+	result = live->has_begun ? wait_and_look(live) : begin(live);
+	if (result)
+		*error = live->session.error;
+	return result;
 }
 
-int node_watch_close(struct node_watch *watch, int result)
+int live_source_open(struct live_source *live, const struct session_options *options)
 {
-	strings_free(&watch->coverage_warnings);
-	health_free(&watch->health);
-	evidence_free(&watch->evidence);
-	baseline_free(&watch->baseline);
-	snapshot_free(&watch->by_queue);
-	snapshot_free(&watch->whole);
-	snapshot_free(&watch->queues_at_begin);
-	tracer_close(watch->queues);
-	return session_close(&watch->session, result);
+	const struct tracer_options whole = { .only_failures = true, .features = WHOLE_FEATURES };
+	const struct tracer_options queues = { .host = &live->session.host,
+					       .selection = &live->session.selection,
+					       .only_failures = true,
+					       .features = QUEUE_FEATURES,
+					       .report_coverage_warning = keep_quiet };
+	int result;
+
+	*live = (struct live_source){ .source = { next_window, .name = "the trace" } };
+	result = session_open(&live->session, options, whole);
+	return result ? result : tracer_open(&live->queues, &queues, &live->session.error);
+}
+
+int live_source_close(struct live_source *live, int result)
+{
+	window_free(&live->window);
+	strings_free(&live->said);
+	baseline_free(&live->baseline);
+	snapshot_free(&live->queues_at_begin);
+	tracer_close(live->queues);
+	return session_close(&live->session, result);
 }

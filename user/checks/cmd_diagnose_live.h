@@ -1,28 +1,29 @@
 /* SPDX-License-Identifier: MIT */
-/* Watches the running node for `diagnose`, and yields the evidence. */
+/* The running node as a source for `diagnose`. */
 #pragma once
 
-#include "checks/live_evidence.h"
+#include "checks/node_activity.h"
+#include "model/source.h"
 #include "trace/cmd_session.h"
 
-struct node_watch {
+/*
+ * It yields a look at what is in flight five times a second, and an interval every second, until
+ * the duration or the command is over.
+ */
+struct live_source {
+	struct source source;
 	struct session session;
-	struct evidence evidence;
-	struct strings coverage_warnings;
-	struct health health; /* at the end */
 
-	struct tracer *queues;
-	struct snapshot queues_at_begin, whole, by_queue;
+	struct window window;
+	struct tracer *queues; /* the second trace */
+	struct snapshot queues_at_begin;
 	struct baseline baseline;
+	struct strings said; /* of the second trace's coverage warnings */
+	uint64_t next_look_ns, interval_end_ns;
+	bool has_begun, has_ended;
 };
 
-/* Returns when the duration or the command is over. Call node_watch_close() whatever the result. */
-int node_watch_run(struct node_watch *watch, const struct session_options *options);
-/* Prints the evidence as a recording. Fails only for memory. */
-int node_watch_print(const struct node_watch *watch, FILE *stream);
+/* Call live_source_close() whatever the result. */
+int live_source_open(struct live_source *live, const struct session_options *options);
 /* As session_close(). */
-int node_watch_close(struct node_watch *watch, int result);
-
-/* Adds those that are new, and says them unless that has been done. */
-int coverage_warnings_collect(struct strings *coverage_warnings, const struct strings *more,
-			      bool were_said);
+int live_source_close(struct live_source *live, int result);

@@ -62,7 +62,7 @@ static void sum_up(struct rule_context *context, struct diagnosis *diagnosis)
 		diagnosis->lost[reason] = first > second ? first : second;
 	}
 	FOR_EACH_PROFILE(profile, context) {
-		if (profile->known->is_untraced)
+		if (profile->known->trace_state == TRACE_STATE_REFUSED)
 			continue;
 		diagnosis->array_count += profile->is_array;
 		diagnosis->drive_count += !profile->is_array;
@@ -89,21 +89,28 @@ static void withhold_all_clear(struct rule_context *context, struct diagnosis *d
 		diagnosis->outcome = OUTCOME_TOO_FEW_SAMPLES;
 }
 
-int diagnose(const struct evidence *evidence, struct diagnosis *diagnosis)
+static void skip_unmatched_io(struct rule_context *context, const struct strings *warnings)
+{
+	for (size_t i = 0; i < warnings->count; i++) {
+		if (!coverage_warning_is_unmatched(warnings->items[i]))
+			continue;
+		context->diagnosis->has_unmatched_io = true;
+		rule_context_skip(context, "unmatched-io", NULL, warnings->items[i]);
+	}
+}
+
+int diagnose(const struct window *window, struct diagnosis *diagnosis)
 {
 	struct rule_context context;
 
 	*diagnosis = (struct diagnosis){ 0 };
-	if (!rule_context_open(&context, evidence, diagnosis)) {
+	if (!rule_context_open(&context, window, diagnosis)) {
 		FOR_EACH_PROFILE(profile, &context)
-			if (profile->known->is_untraced)
+			if (profile->known->trace_state == TRACE_STATE_REFUSED)
 				rule_context_skip(&context,
 						  profile->is_array ? "md-wait" : "stuck-io",
 						  profile->disk, "it was not traced");
-		diagnosis->has_unmatched_io = evidence->unmatched.count;
-		for (size_t i = 0; i < evidence->unmatched.count; i++)
-			rule_context_skip(&context, "unmatched-io", NULL,
-					  evidence->unmatched.items[i]);
+		skip_unmatched_io(&context, &window->coverage_warnings);
 		for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 			rules[i](&context);
 		sum_up(&context, diagnosis);

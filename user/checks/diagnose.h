@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* From evidence to findings. It reads nothing else, so a recording is judged as a live node is. */
+/* From a window to findings. It reads nothing else, so a recording is judged as a live node is. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-#include "checks/evidence.h"
 #include "model/finding.h"
+#include "model/window.h"
 #include "util/text.h"
 
 enum outcome {
@@ -47,5 +47,5 @@ struct diagnosis {
 };
 
 /* Fails only for lack of memory. Call diagnosis_free() whatever the result. */
-int diagnose(const struct evidence *evidence, struct diagnosis *diagnosis);
+int diagnose(const struct window *window, struct diagnosis *diagnosis);
 void diagnosis_free(struct diagnosis *diagnosis);

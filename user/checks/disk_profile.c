@@ -13,10 +13,10 @@
 #define STANDARD_ERRORS 2
 #define MORE_THAN_ONE 1.5
 
-static double busy_depth(const struct evidence_disk *known, uint64_t looks, double mean_depth)
+static double busy_depth(const struct device *known, uint64_t looks, double mean_depth)
 {
-	if (known->depth_sum > 0)
-		return fmax(mean_depth, known->depth_squares / known->depth_sum);
+	if (known->activity.depth_sum > 0)
+		return fmax(mean_depth, known->activity.depth_squares / known->activity.depth_sum);
 	/* No look saw a request, so all of them may have fallen between two looks. */
 	return looks >= MIN_LOOKS ? mean_depth * (double)looks : mean_depth;
 }
@@ -37,9 +37,9 @@ static double bytes_in_flight_each(struct rows rows)
 	return fmax(PAGE_BYTES, ratio(byte_ns, ns));
 }
 
-struct profile profile_make(const struct evidence *evidence, const struct evidence_disk *known)
+struct profile profile_make(const struct window *window, const struct device *known)
 {
-	double span_ns = (double)evidence->snapshot->span_ns, span_s = span_ns / NS_PER_S;
+	double span_ns = (double)window->snapshot.span_ns, span_s = span_ns / NS_PER_S;
 	struct profile profile = {
 		.known = known,
 		.disk = known->disk,
@@ -48,9 +48,9 @@ struct profile profile_make(const struct evidence *evidence, const struct eviden
 	};
 	struct histogram all, data;
 
-	profile.md = md_arrays_find_diskseq(&evidence->arrays, profile.diskseq);
+	profile.md = md_arrays_find_diskseq(&window->node.arrays, profile.diskseq);
 	profile.stage = profile.is_array ? STAGE_ARRAY : STAGE_DEVICE;
-	profile.rows = rows_of_disk(evidence->snapshot, profile.stage, profile.diskseq);
+	profile.rows = rows_of_disk(&window->snapshot, profile.stage, profile.diskseq);
 	all = rows_sum(profile.rows, ALL_OPS);
 	profile.ios = histogram_count(&all);
 	profile.iops = ratio((double)profile.ios, span_s);
@@ -60,9 +60,10 @@ struct profile profile_make(const struct evidence *evidence, const struct eviden
 	profile.mean_depth = ratio((double)all.sum_ns, span_ns);
 	profile.depth = profile.mean_depth;
 	/* Those that began before the trace are not timed, which shows when each takes seconds. */
-	if (evidence->looks >= MIN_LOOKS)
-		profile.depth = fmax(profile.depth, known->depth_sum / (double)evidence->looks);
-	profile.busy_depth = fmax(1, busy_depth(known, evidence->looks, profile.mean_depth));
+	if (window->looks >= MIN_LOOKS)
+		profile.depth =
+			fmax(profile.depth, known->activity.depth_sum / (double)window->looks);
+	profile.busy_depth = fmax(1, busy_depth(known, window->looks, profile.mean_depth));
 	profile.busy_bytes = profile.busy_depth * bytes_in_flight_each(profile.rows);
 	data = rows_sum(profile.rows, DATA_OPS);
 	profile.slowdown = ratio(mean_at_least_ns(&data, STANDARD_ERRORS),

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "checks/evidence.h"
 #include "checks/rows.h"
+#include "model/window.h"
 
 /* With fewer looks at what is in flight, bursts cannot be told from a steady load. */
 #define MIN_LOOKS 5
@@ -15,7 +15,7 @@
 #define BYTES_PER_REQUEST (128 * 1024)
 
 struct profile {
-	const struct evidence_disk *known;
+	const struct device *known;
 	const struct disk *disk;
 	uint64_t diskseq;
 	bool is_array;
@@ -38,7 +38,7 @@ struct profile {
 	bool is_resyncing;
 };
 
-struct profile profile_make(const struct evidence *evidence, const struct evidence_disk *known);
+struct profile profile_make(const struct window *window, const struct device *known);
 
 /* Its depth, with each BYTES_PER_REQUEST of a large request as one. */
 double profile_weighted_depth(const struct profile *profile);

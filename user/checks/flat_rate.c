@@ -31,16 +31,18 @@ static double flat_value(double *rates, size_t count)
 	return (double)near >= MIN_SHARE * (double)count ? median : 0;
 }
 
-struct flat_rate flat_rate_of(const struct evidence_disk *known)
+struct flat_rate flat_rate_of(const struct device *known)
 {
-	const size_t count = known->rate_count < MAX_RATES ? known->rate_count : MAX_RATES;
+	const size_t count =
+		known->activity.rate_count < MAX_RATES ? known->activity.rate_count : MAX_RATES;
 	double iops[MAX_RATES], bytes_per_s[MAX_RATES];
 
 	if (count < MIN_INTERVALS)
 		return (struct flat_rate){ 0 };
 	for (size_t i = 0; i < count; i++) {
-		iops[i] = ratio(known->rates[i].ios, known->rates[i].seconds);
-		bytes_per_s[i] = ratio(known->rates[i].bytes, known->rates[i].seconds);
+		iops[i] = ratio(known->activity.rates[i].ios, known->activity.rates[i].seconds);
+		bytes_per_s[i] =
+			ratio(known->activity.rates[i].bytes, known->activity.rates[i].seconds);
 	}
 	return (struct flat_rate){ true, flat_value(iops, count), flat_value(bytes_per_s, count) };
 }

@@ -82,7 +82,7 @@ static double allowance(const struct rule_context *context, const struct profile
 
 	if (!is_busier && !has_own_bursts && !keeps_pace)
 		return 1;
-	if (is_busier && context->evidence->looks < MIN_LOOKS)
+	if (is_busier && context->window->looks < MIN_LOOKS)
 		return 0;
 	return fmax(1, load) * fmax(1, fmax(drive->busy_depth / peer->busy_depth,
 					    drive->busy_bytes / peer->busy_bytes));

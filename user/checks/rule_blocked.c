@@ -33,7 +33,7 @@ static bool has_array(const struct rule_context *context)
 /* Where only some devices are looked at, a wait that is not in md may be for any other. */
 static bool is_of_interest(const struct rule_context *context, const struct blocked_thread *thread)
 {
-	return !context->evidence->has_chosen_devices ||
+	return !context->window->has_chosen_devices ||
 	       (has_array(context) && !strcmp(thread->function, "md_handle_request"));
 }
 
@@ -61,7 +61,7 @@ static void report(struct rule_context *context, const struct blocked_thread *th
 /* Among the first `end` threads. */
 static size_t count_named(const struct rule_context *context, const char *name, size_t end)
 {
-	const struct blocked_thread *threads = context->evidence->blocked.items;
+	const struct blocked_thread *threads = context->window->activity.blocked.items;
 	size_t count = 0;
 
 	for (size_t i = 0; i < end; i++)
@@ -71,7 +71,7 @@ static size_t count_named(const struct rule_context *context, const char *name, 
 
 void check_blocked_threads(struct rule_context *context)
 {
-	const struct blocked_threads *threads = &context->evidence->blocked;
+	const struct blocked_threads *threads = &context->window->activity.blocked;
 	size_t reported = 0;
 
 	if (threads->are_some_hidden)

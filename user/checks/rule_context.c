@@ -42,24 +42,24 @@ static int compare_profiles(const void *left, const void *right)
 	return by_name ? by_name : (a->diskseq > b->diskseq) - (a->diskseq < b->diskseq);
 }
 
-int rule_context_open(struct rule_context *context, const struct evidence *evidence,
+int rule_context_open(struct rule_context *context, const struct window *window,
 		      struct diagnosis *diagnosis)
 {
 	*context = (struct rule_context){
-		.evidence = evidence,
-		.snapshot = evidence->snapshot,
-		.by_queue = evidence->by_queue ? evidence->by_queue : evidence->snapshot,
-		.profiles = calloc(evidence->disk_count + 1, sizeof(struct profile)),
+		.window = window,
+		.snapshot = &window->snapshot,
+		.by_queue = window->by_queue.span_ns ? &window->by_queue : &window->snapshot,
+		.profiles = calloc(window->node.device_count + 1, sizeof(struct profile)),
 		.diagnosis = diagnosis,
 	};
-	context->measured =
-		evidence->measured | groups_of(context->snapshot) | groups_of(context->by_queue);
+	context->measured = window_measured(window) | groups_of(context->snapshot) |
+			    groups_of(context->by_queue);
 	if (!context->profiles ||
 	    snapshot_merge(&context->by_size, context->snapshot, BY_DEVICE | BY_OP | BY_SIZE))
 		return context->result = -ENOMEM;
-	for (size_t i = 0; i < evidence->disk_count; i++)
-		context->profiles[context->profile_count++] =
-			profile_make(evidence, &evidence->disks[i]);
+	FOR_EACH_DEVICE(device, &window->node)
+		if (device_is_selected(device))
+			context->profiles[context->profile_count++] = profile_make(window, device);
 	qsort(context->profiles, context->profile_count, sizeof(struct profile), compare_profiles);
 	FOR_EACH_PROFILE(member, context)
 		FOR_EACH_PROFILE(array, context)
@@ -81,11 +81,12 @@ void rule_context_report(struct rule_context *context, const struct finding *fin
 
 	/* Nobody pulls a drive for the trouble of a fabric path. */
 	FOR_EACH_PROFILE(drive, context)
-		if (!drive->is_array && !drive->known->is_gone &&
+		if (!drive->is_array && !device_is_gone(drive->known) &&
 		    !strcmp(drive->disk->device, finding->subject) &&
 		    !strcmp(drive->disk->is_path ? drive->disk->name : "", finding->path) &&
 		    (!drive->disk->is_path || profile_is_pcie(drive)))
-			finding_guard_last_copy(&guarded, &context->evidence->arrays, drive->disk);
+			finding_guard_last_copy(&guarded, &context->window->node.arrays,
+						drive->disk);
 	if (findings_add(&context->diagnosis->findings, &guarded))
 		context->result = -ENOMEM;
 }
@@ -141,9 +142,8 @@ bool rule_context_has(struct rule_context *context, const char *id, uint32_t fea
 	if (missing & (BY_DEVICE | BY_OP))
 		missing &= BY_DEVICE | BY_OP;
 	for (uint32_t group = 1; group && !reason.text[0]; group <<= 1)
-		if ((missing & group) && evidence_group_word(group))
-			WRITE(reason.text, "the trace was not split by %s",
-			      evidence_group_word(group));
+		if ((missing & group) && group_word(group))
+			WRITE(reason.text, "the trace was not split by %s", group_word(group));
 	rule_context_skip(context, id, NULL, reason.text);
 	return false;
 }

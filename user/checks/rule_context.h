@@ -16,7 +16,7 @@
 #define TOO_FEW_SAMPLES "too few samples"
 
 struct rule_context {
-	const struct evidence *evidence;
+	const struct window *window;
 	const struct snapshot *snapshot, *by_queue; /* perhaps the same one */
 	struct snapshot by_size;		    /* and by device and op, but nothing else */
 	uint32_t measured;			    /* with the groups */
@@ -32,7 +32,7 @@ struct rule_context {
 	     (each) < (context)->profiles + (context)->profile_count; (each)++)
 
 /* Call rule_context_close() whatever the result. */
-int rule_context_open(struct rule_context *context, const struct evidence *evidence,
+int rule_context_open(struct rule_context *context, const struct window *window,
 		      struct diagnosis *diagnosis);
 int rule_context_close(struct rule_context *context);
 

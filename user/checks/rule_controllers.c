@@ -40,8 +40,8 @@ static bool can_serve(const struct profile *path)
 {
 	const char *ana_state = path->known->controller.ana_state;
 
-	return !path->known->is_gone && !is_down(path) && strcmp(ana_state, "inaccessible") != 0 &&
-	       strcmp(ana_state, "persistent-loss") != 0;
+	return !device_is_gone(path->known) && !is_down(path) &&
+	       strcmp(ana_state, "inaccessible") != 0 && strcmp(ana_state, "persistent-loss") != 0;
 }
 
 static size_t serving_paths(const struct rule_context *context, const struct profile *path)
@@ -59,7 +59,7 @@ static void describe(const struct profile *drive, const struct troubles *trouble
 	const struct controller_health *health = &drive->known->controller;
 
 	WRITE(finding->evidence, "%s ", disk_phrase(drive->disk).text);
-	if (drive->known->is_gone)
+	if (device_is_gone(drive->known))
 		WRITE(finding->evidence, "has vanished");
 	else if (is_down(drive))
 		WRITE(finding->evidence, "is down: its controller %s is %s",
@@ -83,7 +83,7 @@ static void check_path(struct rule_context *context, struct profile *path,
 		       const struct troubles *troubles, bool had_trouble)
 {
 	size_t serving = serving_paths(context, path);
-	bool is_gone = path->known->is_gone;
+	bool is_gone = device_is_gone(path->known);
 	struct finding finding = finding_about(
 		PATH_FAILED, serving ? SEVERITY_WARNING : SEVERITY_CRITICAL, path->disk);
 
@@ -111,7 +111,7 @@ static void check_path(struct rule_context *context, struct profile *path,
 static void check_drive(struct rule_context *context, struct profile *drive,
 			const struct troubles *troubles, bool had_trouble)
 {
-	bool is_gone = drive->known->is_gone;
+	bool is_gone = device_is_gone(drive->known);
 	struct finding finding = finding_about(
 		CONTROLLER_FAILED,
 		is_down(drive) && !is_gone ? SEVERITY_CRITICAL : SEVERITY_WARNING, drive->disk);
@@ -135,7 +135,7 @@ void check_controllers(struct rule_context *context)
 
 		if (!drive->disk->controller[0])
 			continue;
-		if (!drive->known->controller.state[0] && !drive->known->is_gone)
+		if (!drive->known->controller.state[0] && !device_is_gone(drive->known))
 			rule_context_skip(context,
 					  drive->disk->is_path ? PATH_FAILED : CONTROLLER_FAILED,
 					  drive->disk, "its controller's state is not known");

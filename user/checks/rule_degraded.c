@@ -7,7 +7,7 @@
 
 void check_degraded_arrays(struct rule_context *context)
 {
-	const struct md_arrays *arrays = &context->evidence->arrays;
+	const struct md_arrays *arrays = &context->window->node.arrays;
 
 	/* Not by profile: an array that has not started has no size, and is not traced. */
 	for (size_t i = 0; i < arrays->count; i++)
@@ -15,7 +15,7 @@ void check_degraded_arrays(struct rule_context *context)
 		    array_findings_add(&context->diagnosis->findings, arrays, &arrays->items[i]))
 			context->result = -ENOMEM;
 	FOR_EACH_PROFILE(array, context) {
-		if (!array->is_array || array->known->is_gone)
+		if (!array->is_array || device_is_gone(array->known))
 			continue;
 		if (!array->md)
 			rule_context_skip(context, ARRAY_DEGRADED, array->disk,

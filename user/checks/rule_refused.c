@@ -4,7 +4,7 @@
 
 #define ID "filter-drops-initiator"
 
-static enum severity severity_of(const struct filter_evidence *filter,
+static enum severity severity_of(const struct filter_activity *filter,
 				 const struct refused_peer *peer)
 {
 	if (!filter->enforces)
@@ -14,7 +14,7 @@ static enum severity severity_of(const struct filter_evidence *filter,
 
 static void report(struct rule_context *context, const struct refused_peer *peer)
 {
-	const struct filter_evidence *filter = &context->evidence->filter;
+	const struct filter_activity *filter = &context->window->activity.filter;
 	struct finding finding = { ID, severity_of(filter, peer), .weight = (double)peer->frames };
 
 	WRITE(finding.subject, "%s", address_format(&peer->address).text);
@@ -32,7 +32,7 @@ static void report(struct rule_context *context, const struct refused_peer *peer
 
 void check_refused_initiators(struct rule_context *context)
 {
-	const struct filter_evidence *filter = &context->evidence->filter;
+	const struct filter_activity *filter = &context->window->activity.filter;
 
 	if (!filter->is_known)
 		rule_context_skip(context, ID, NULL,

@@ -33,7 +33,7 @@ static struct cost cost_of(const struct rule_context *context, const struct prof
 static void describe_progress(const struct profile *array, struct finding *finding)
 {
 	const struct array_health *health = array->md ? &array->md->health : NULL;
-	const char *action = sync_action_name(array->known->sync_action);
+	const char *action = sync_action_name(array->known->activity.sync_action);
 
 	WRITE(finding->evidence, "%s %s a %s", array->disk->device,
 	      !health || health->is_syncing ? "is running" : "ran", action[0] ? action : "resync");
@@ -55,8 +55,9 @@ static void check_array(struct rule_context *context, struct profile *array)
 	bool is_degraded = array->md && array->md->health.missing;
 
 	/* While it waits, the I/O on its drives is another array's. */
-	array->is_resyncing = (array->known->sync_action[0] || histogram_count(&cost.background)) &&
-			      !(array->md && array->md->sync_wait);
+	array->is_resyncing =
+		(array->known->activity.sync_action[0] || histogram_count(&cost.background)) &&
+		!(array->md && array->md->sync_wait);
 	if (!array->is_resyncing)
 		return;
 	describe_progress(array, &finding);

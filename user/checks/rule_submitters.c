@@ -38,7 +38,7 @@ struct submitters {
 };
 
 /* `list` is like "0-3,8". */
-static struct cpu_share busiest_of(const struct evidence *evidence, const char *list)
+static struct cpu_share busiest_of(const struct window *window, const char *list)
 {
 	struct cpu_share busiest = { 0 };
 
@@ -47,10 +47,10 @@ static struct cpu_share busiest_of(const struct evidence *evidence, const char *
 		unsigned long first = strtoul(list, &end, 10);
 		unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
 
-		for (size_t cpu = first; cpu <= last && cpu < evidence->cpu_count; cpu++)
-			if (evidence->cpus[cpu].is_online &&
-			    evidence->cpus[cpu].busy >= busiest.busy)
-				busiest = evidence->cpus[cpu];
+		for (size_t cpu = first; cpu <= last && cpu < window->activity.cpu_count; cpu++)
+			if (window->activity.cpus[cpu].is_online &&
+			    window->activity.cpus[cpu].busy >= busiest.busy)
+				busiest = window->activity.cpus[cpu];
 		list = end + (*end != '\0');
 	}
 	return busiest;
@@ -70,7 +70,7 @@ static struct submitter *find_or_add(struct rule_context *context, struct submit
 		return NULL;
 	}
 	all->items = items;
-	items[all->count] = (struct submitter){ cpus, .load = busiest_of(context->evidence, cpus) };
+	items[all->count] = (struct submitter){ cpus, .load = busiest_of(context->window, cpus) };
 	return &items[all->count++];
 }
 
@@ -118,12 +118,13 @@ static const struct disk *disk_served(const struct submitter *submitter)
 	return submitter->drive->array ? submitter->drive->array->disk : submitter->drive->disk;
 }
 
-static size_t spare_cpus(const struct evidence *evidence)
+static size_t spare_cpus(const struct window *window)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < evidence->cpu_count; i++)
-		count += evidence->cpus[i].is_online && evidence->cpus[i].busy <= SPARE_SHARE;
+	for (size_t i = 0; i < window->activity.cpu_count; i++)
+		count += window->activity.cpus[i].is_online &&
+			 window->activity.cpus[i].busy <= SPARE_SHARE;
 	return count;
 }
 
@@ -131,7 +132,7 @@ static size_t spare_cpus(const struct evidence *evidence)
 static bool is_crowded(const struct rule_context *context, const struct submitter *submitter)
 {
 	return submitter->load.busy >= CROWDED_SHARE && submitter->load.waiting >= CROWD &&
-	       spare_cpus(context->evidence) &&
+	       spare_cpus(context->window) &&
 	       (profile_is_pcie(submitter->drive) || !submitter->drive->disk->transport[0]);
 }
 
@@ -158,7 +159,7 @@ static void check_hot_queue(struct rule_context *context, const struct submitter
 		      " That CPU is %s busy and has %s tasks waiting for it, with %s at least half idle.",
 		      percent(submitter->load.busy).text,
 		      format_number(submitter->load.waiting).text,
-		      counted(spare_cpus(context->evidence), "other CPU").text);
+		      counted(spare_cpus(context->window), "other CPU").text);
 	WRITE(finding.remedy, "%s",
 	      severity == SEVERITY_WARNING
 		      ? "Spread the submitting threads: look at their affinity and their cpuset."
@@ -238,7 +239,7 @@ void check_submitters(struct rule_context *context)
 {
 	struct submitters all;
 
-	if (!context->evidence->cpu_count)
+	if (!context->window->activity.cpu_count)
 		rule_context_skip(context, SATURATED, NULL, "the CPUs were not watched");
 	/* Beside a real problem, these two notes would only distract. */
 	if (findings_have_problem(&context->diagnosis->findings))

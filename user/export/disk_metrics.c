@@ -102,7 +102,10 @@ static int read_disk_rows(const struct disk_sources *sources, const struct trace
 
 static bool has_no_usable_path(const struct disk_sources *sources, const struct disk *disk)
 {
-	return sources->health && health_has_no_usable_path(sources->health, sources->traced, disk);
+	const struct device *device =
+		sources->node ? node_find(sources->node, disk->state.diskseq) : NULL;
+
+	return device && device_has_no_usable_path(sources->node, device);
 }
 
 static void add_namespaces(struct metrics *metrics, const struct disk_sources *sources)

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "export/metrics.h"
-#include "trace/health.h"
+#include "model/window.h"
 #include "trace/traced_disks.h"
 
 struct disk_sources {
@@ -13,7 +13,7 @@ struct disk_sources {
 	const struct snapshot *shared; /* from tracer_read_shared(), with the flights */
 	uint32_t attached; /* only these features get series before their first sample */
 	bool is_compact;
-	const struct health *health; /* of the drives; may be NULL */
+	const struct node *node; /* for the controllers' states; may be NULL */
 };
 
 /* False also for a vanished disk whose name a newer one has: they would be the same series. */

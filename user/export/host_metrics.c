@@ -6,30 +6,25 @@
 
 #include "export/disk_metrics.h"
 #include "export/row_metrics.h"
-#include "trace/health.h"
+#include "trace/live_window.h"
 
-static const char *array_above(const struct md_arrays *arrays, const struct host *host,
-			       const struct disk *drive)
+static const char *array_above(const struct node *node, const struct disk *drive)
 {
-	for (size_t i = 0; i < arrays->count; i++) {
-		const struct disk *array = host_find(host, arrays->items[i].name);
+	for (size_t i = 0; i < node->arrays.count; i++) {
+		const struct device *array = node_find(node, node->arrays.items[i].diskseq);
 
-		if (array && strings_contain(&array->members, drive->device) &&
-		    arrays->items[i].redundancy.condition != CONDITION_CONTAINER)
-			return array->device;
+		if (array && strings_contain(&array->disk->members, drive->device) &&
+		    node->arrays.items[i].redundancy.condition != CONDITION_CONTAINER)
+			return array->disk->device;
 	}
 	return "";
 }
 
-static void add_drive(struct metrics *metrics, const struct host *host,
-		      const struct md_arrays *arrays, const struct traced_disk *entry)
+static void add_drive(struct metrics *metrics, const struct node *node, const struct device *device)
 {
-	const struct disk *disk = entry->disk;
-	bool is_gone = entry->trace_state == TRACE_STATE_GONE;
-	struct controller_health health =
-		is_gone ? (struct controller_health){ .numa_node = NO_NUMA_NODE }
-			: controller_health_read(host, disk);
-	struct number_text node = number_text((uint64_t)health.numa_node);
+	const struct controller_health health = device->controller;
+	const struct disk *disk = device->disk;
+	struct number_text numa_node = number_text((uint64_t)health.numa_node);
 	struct labels info = disk_labels(disk), state;
 
 	labels_add(&info, "controller", disk->controller);
@@ -44,8 +39,8 @@ static void add_drive(struct metrics *metrics, const struct host *host,
 	labels_add(&info, "wwid", disk->wwid);
 	labels_add(&info, "transport", disk->transport);
 	labels_add(&info, "address", disk->address);
-	labels_add(&info, "numa_node", health.numa_node == NO_NUMA_NODE ? "" : node.text);
-	labels_add(&info, "array", is_gone ? "" : array_above(arrays, host, disk));
+	labels_add(&info, "numa_node", health.numa_node == NO_NUMA_NODE ? "" : numa_node.text);
+	labels_add(&info, "array", device_is_gone(device) ? "" : array_above(node, disk));
 	metrics_add(metrics, METRIC_DEVICE_INFO, &info, 1);
 }
 
@@ -126,11 +121,11 @@ static int add_arrays(struct metrics *metrics, const struct md_arrays *arrays, s
 	return failure;
 }
 
-int host_metrics_add(struct metrics *metrics, const struct topology *topology, struct error *error)
+int host_metrics_add(struct metrics *metrics, const struct tracer *tracer, struct node *node,
+		     struct error *error)
 {
-	const struct traced_disks *traced = topology->traced;
-	struct md_arrays arrays;
-	int result = health_read_arrays(topology, &arrays);
+	const struct traced_disks *traced = tracer_topology(tracer).traced;
+	int result = live_window_read_arrays(tracer, node);
 
 	for (size_t i = 0; i < traced->count; i++) {
 		const struct traced_disk *entry = &traced->entries[i];
@@ -141,11 +136,9 @@ int host_metrics_add(struct metrics *metrics, const struct topology *topology, s
 		metrics_add(metrics, METRIC_DEVICE_TRACED, &labels,
 			    entry->trace_state == TRACE_STATE_TRACED);
 		if (entry->disk->kind != DISK_MD)
-			add_drive(metrics, topology->host, &arrays, entry);
+			add_drive(metrics, node, node_find(node, entry->disk->state.diskseq));
 	}
-	result = result ? error_set(error, result, "cannot-read", "cannot read the arrays: %s",
-				    strerror(-result))
-			: add_arrays(metrics, &arrays, error);
-	md_arrays_free(&arrays);
-	return result;
+	return result ? error_set(error, result, "cannot-read", "cannot read the arrays: %s",
+				  strerror(-result))
+		      : add_arrays(metrics, &node->arrays, error);
 }

@@ -3,7 +3,10 @@
 #pragma once
 
 #include "export/metrics.h"
+#include "model/node.h"
 #include "trace/tracer.h"
 
 /* Fails if an array that is there could not be read; the rest is still added. */
-int host_metrics_add(struct metrics *metrics, const struct topology *topology, struct error *error);
+/* It reads the arrays into the node, which must have the rest. */
+int host_metrics_add(struct metrics *metrics, const struct tracer *tracer, struct node *node,
+		     struct error *error);

@@ -12,12 +12,13 @@
 #include "export/disk_metrics.h"
 #include "export/host_metrics.h"
 #include "model/names.h"
+#include "trace/live_window.h"
 
 struct scrape {
 	struct scraper *scraper;
 	struct metrics metrics;
 	struct snapshot shared;
-	struct health health;
+	struct window window;  /* only for its node */
 	struct strings broken; /* collectors */
 	struct error error;
 };
@@ -115,15 +116,24 @@ static void add_own(struct metrics *metrics, const struct scraper *scraper,
 	}
 }
 
-/* What can fail without failing the scrape. */
+static int read_node(struct scrape *scrape)
+{
+	if (live_window_describe(scrape->scraper->tracer, DETAIL_CONTROLLERS, &scrape->window))
+		return error_no_memory(&scrape->error);
+	return 0;
+}
+
+/* What can fail without failing the scrape. Call it after read_node(). */
 static int add_state(struct scrape *scrape)
 {
 	struct scraper *scraper = scrape->scraper;
 	const struct topology topology = tracer_topology(scraper->tracer);
 	struct error error;
 
-	note_result(scraper, &scraper->arrays_failure,
-		    host_metrics_add(&scrape->metrics, &topology, &error), &error);
+	note_result(
+		scraper, &scraper->arrays_failure,
+		host_metrics_add(&scrape->metrics, scraper->tracer, &scrape->window.node, &error),
+		&error);
 	note_result(scraper, &scraper->filter_failure,
 		    filter_reading_update(&scraper->filter, &scraper->places, &error), &error);
 	filter_metrics_add(&scrape->metrics, &scraper->filter, !scraper->is_compact);
@@ -139,17 +149,16 @@ static int add_measured(struct scrape *scrape)
 	const struct disk_sources sources = { tracer_topology(scraper->tracer).traced,
 					      &scrape->shared,
 					      tracer_health(scraper->tracer).attached,
-					      scraper->is_compact, &scrape->health };
-	const struct topology topology = tracer_topology(scraper->tracer);
+					      scraper->is_compact, &scrape->window.node };
 
 	if (!result)
 		result = tracer_add_forgotten(scraper->tracer, &scrape->shared, &scrape->error);
 	if (!result)
 		result = tracer_add_inflight(scraper->tracer, &scrape->shared, &scrape->error);
+	if (!result)
+		result = read_node(scrape);
 	if (result)
 		return result;
-	if (health_read_drives(&topology, &scrape->health))
-		return error_no_memory(&scrape->error);
 	add_losses(&scrape->metrics, &scrape->shared);
 	if (sources.attached & BIT(FEATURE_CPU))
 		add_driver_cost(&scrape->metrics, &scrape->shared.cpu);
@@ -179,10 +188,12 @@ static int write_health(struct scrape *scrape, int body)
 {
 	const struct scraper *scraper = scrape->scraper;
 	const struct error *failures[] = { &scraper->arrays_failure, &scraper->filter_failure };
-	int result = add_state(scrape);
+	int result = read_node(scrape);
 	const struct strings *coverage_warnings =
 		tracer_topology(scraper->tracer).coverage_warnings;
 
+	if (!result)
+		result = add_state(scrape);
 	if (result)
 		return result;
 	dprintf(body, "%s", scrape->broken.count ? "broken:" : "ok");
@@ -215,7 +226,7 @@ int scraper_answer(struct scraper *scraper, const struct question *question, str
 	fcntl(body, F_ADD_SEALS, F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_WRITE);
 	metrics_free(&scrape.metrics);
 	snapshot_free(&scrape.shared);
-	health_free(&scrape.health);
+	window_free(&scrape.window);
 	strings_free(&scrape.broken);
 	/* Rows of departed owners stay among those that a scrape frees, and so keep the heap large.
 	 */

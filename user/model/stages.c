@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/stages.h"
 
+#include "util/vector.h"
+
 #define DRIVE_GROUPS (BY_QUEUE | BY_SIZE | BY_CGROUP | BY_CLASS)
 
 /* clang-format off */
@@ -62,4 +64,20 @@ enum stage stage_after(unsigned int position)
 		     stage_table[stage].position < stage_table[next].position))
 			next = stage;
 	return next;
+}
+
+const char *group_word(uint32_t group)
+{
+	static const struct {
+		uint32_t group;
+		const char *word;
+	} groups[] = {
+		{ BY_DEVICE, "device" }, { BY_OP, "op" },	  { BY_QUEUE, "queue" },
+		{ BY_SIZE, "size" },	 { BY_CGROUP, "cgroup" }, { BY_INITIATOR, "initiator" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(groups); i++)
+		if (groups[i].group == group)
+			return groups[i].word;
+	return NULL;
 }

@@ -20,6 +20,9 @@ enum group {
 		BY_QUEUE | BY_SIZE | BY_CGROUP | BY_INITIATOR | BY_CLASS | BY_DEVICE | BY_OP,
 };
 
+/* What a user types for one group, or NULL if it has no word. */
+const char *group_word(uint32_t group);
+
 /* What a stage's rows belong to. */
 enum stage_scope {
 	SCOPE_NONE,	 /* a collector's counts, which are not latencies */

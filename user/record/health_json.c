@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "model/print_json.h"
-#include "record/read.h"
 #include "util/json_schema.h"
 
 static void write_disk(struct json object, const char *key, const void *place)
@@ -160,63 +159,58 @@ static void add_arrays(struct json object, const struct md_arrays *arrays)
 	}
 }
 
-void health_json_add(struct json object, const struct health *health,
-		     const struct traced_disks *traced)
+void health_json_add(struct json object, const struct node *node)
 {
-	struct json drives = json_add_array(object, "drives");
+	const struct json drives = json_add_array(object, "drives");
 
-	for (size_t i = 0; i < health->drive_count; i++) {
-		const struct drive_health *drive = &health->drives[i];
-		const struct traced_disk *entry = traced_disks_find(traced, drive->diskseq);
-		struct json item = json_add_object(drives, NULL);
-		struct row_key key = { .diskseq = drive->diskseq };
+	FOR_EACH_DEVICE(device, node) {
+		struct row_key key;
+		struct json item;
 
-		if (entry)
-			row_key_set_disk(&key, entry->disk);
+		if (!device_controller(device))
+			continue;
+		item = json_add_object(drives, NULL);
+		row_key_set_disk(&key, device->disk);
 		trace_json_add_disk(item, &key);
-		json_schema_write(&controller_schema, &drive->controller, item);
-		if (entry && health_has_no_usable_path(health, traced, entry->disk))
+		json_schema_write(&controller_schema, &device->controller, item);
+		if (device_has_no_usable_path(node, device))
 			json_add_bool(item, "no_usable_path", true);
 	}
-	add_arrays(object, &health->arrays);
+	add_arrays(object, &node->arrays);
 }
 
 /* For a line that does not name the member's drives. */
-static void find_drive(const struct field *object, const struct traced_disks *traced,
+static void find_drive(const struct field *object, const struct node *node,
 		       struct array_member *member)
 {
 	const char *drive = member->device;
 
-	for (size_t i = 0; i < traced->count; i++) {
-		const struct disk *disk = traced->entries[i].disk;
-
-		if (traced->entries[i].trace_state != TRACE_STATE_GONE && disk->serial[0] &&
-		    !strcmp(disk->device, member->device))
-			drive = disk->serial;
-	}
+	FOR_EACH_DEVICE(device, node)
+		if (!device_is_gone(device) && device->disk->serial[0] &&
+		    !strcmp(device->disk->device, member->device))
+			drive = device->disk->serial;
 	field_check_memory(object, strings_add(&member->drives, drive));
 }
 
-static void read_array(const struct field *object, const struct traced_disks *traced,
-		       struct md_array *array)
+static void read_array(const struct field *object, const struct node *node, struct md_array *array)
 {
 	const struct field members = field_get(object, "members");
-	const struct traced_disk *entry;
+	const struct device *device;
 
 	json_schema_read(&array_schema, array, object);
 	md_array_set_layout(array, array->layout);
-	entry = traced_disks_find(traced, array->diskseq);
-	if (entry && !field_has(object, "level"))
-		text_copy(array->level, sizeof(array->level), entry->disk->state.level);
+	device = node_find(node, array->diskseq);
+	if (device && !field_has(object, "level"))
+		text_copy(array->level, sizeof(array->level), device->disk->state.level);
 	for (size_t i = 0; i < field_length(&members); i++) {
 		const struct field member = field_at(&members, i);
 
 		if (!field_has(&member, "drives"))
-			find_drive(&member, traced, &array->health.members[i]);
+			find_drive(&member, node, &array->health.members[i]);
 	}
 }
 
-static void read_arrays(struct field list, const struct traced_disks *traced, bool are_left_out,
+static void read_arrays(struct field list, const struct node *node, bool are_left_out,
 			struct md_arrays *arrays)
 {
 	if (field_length(&list) > MAX_ARRAYS)
@@ -229,29 +223,32 @@ static void read_arrays(struct field list, const struct traced_disks *traced, bo
 		if (!array)
 			return;
 		array->is_left_out = are_left_out;
-		read_array(&object, traced, array);
+		read_array(&object, node, array);
 	}
 }
 
-static void read_drives(struct field list, struct health *health)
+static void read_drives(struct field list, struct node *node)
 {
 	for (size_t i = 0; i < field_length(&list); i++) {
 		const struct field object = field_at(&list, i);
-		struct drive_health drive = { 0 };
+		struct device *device =
+			node_find(node, field_number(field_need(&object, "diskseq"), UINT64_MAX));
+		struct controller_health controller = { 0 };
 
-		drive.diskseq = field_number(field_need(&object, "diskseq"), UINT64_MAX);
-		json_schema_read(&controller_schema, &drive.controller, &object);
-		field_check_memory(&list, health_add_drive(health, &drive));
+		json_schema_read(&controller_schema, &controller, &object);
+		if (device)
+			device->controller = controller;
 	}
 }
 
-void recorded_health(const struct field *object, const struct traced_disks *traced,
-		     struct health *health)
+void health_json_read(const struct field *object, struct node *node)
 {
-	health_free(health);
-	health->is_known = object->node;
-	read_drives(field_get(object, "drives"), health);
-	read_arrays(field_get(object, "arrays"), traced, false, &health->arrays);
-	read_arrays(field_get(object, "other_arrays"), traced, true, &health->arrays);
-	field_check_memory(object, redundancy_assess(&health->arrays));
+	md_arrays_free(&node->arrays);
+	FOR_EACH_DEVICE(device, node)
+		device->controller = (struct controller_health){ .numa_node = NO_NUMA_NODE };
+	node->knows_health = object->node;
+	read_drives(field_get(object, "drives"), node);
+	read_arrays(field_get(object, "arrays"), node, false, &node->arrays);
+	read_arrays(field_get(object, "other_arrays"), node, true, &node->arrays);
+	field_check_memory(object, redundancy_assess(&node->arrays));
 }

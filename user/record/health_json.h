@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
+/* The member "health" of a line: the controllers' states, and the arrays. */
 #pragma once
 
-#include "trace/health.h"
-#include "util/json_output.h"
+#include "model/node.h"
+#include "util/field.h"
+#include "util/json_build.h"
 
-/* Fills the object. */
-void health_json_add(struct json object, const struct health *health,
-		     const struct traced_disks *traced);
+void health_json_add(struct json object, const struct node *node);
+/* Replaces what the node knew of that. `object` may be absent. */
+void health_json_read(const struct field *object, struct node *node);

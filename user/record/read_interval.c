@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT
+#include "record/read_interval.h"
+
 #include <inttypes.h>
 #include <json-c/json.h>
 #include <math.h>
 #include <string.h>
 
 #include "model/names.h"
-#include "record/read.h"
+#include "model/source.h"
+#include "util/clock.h"
 #include "util/parse.h"
 
 /* Far above any real count, and low enough that a histogram's total cannot wrap. */
@@ -15,7 +18,7 @@
 #define STAGES_WITH_OWN_HOOKS (ALL_STAGES & ~BIT(STAGE_DEVICE) & ~BIT(STAGE_QUEUE))
 
 struct reading {
-	struct recording *recording;
+	struct window *window;
 	struct snapshot *interval;
 	struct unknowns *unknowns;
 };
@@ -133,8 +136,8 @@ static void read_row(const struct reading *reading, const struct field *object)
 	key = read_disk(object);
 	key.stage = stage;
 	key.op = op;
-	reading->recording->traced.features |= read_splits(object, &key);
-	reading->recording->measured |= BIT(stage) & STAGES_WITH_OWN_HOOKS;
+	reading->window->features |= read_splits(object, &key);
+	reading->window->measured |= BIT(stage) & STAGES_WITH_OWN_HOOKS;
 	histogram.bytes = needed(object, "bytes");
 	histogram.errors = optional(object, "errors");
 	histogram.requeues = optional(object, "requeues");
@@ -198,7 +201,7 @@ static void read_inflight(const struct reading *reading, const struct field *obj
 	struct field queues = field_get(object, "queues");
 
 	if (queues.node)
-		reading->recording->traced.features |= BY_QUEUE;
+		reading->window->features |= BY_QUEUE;
 	else
 		add_inflight(reading, object, object, "oldest_queue");
 	for (size_t i = 0; i < field_length(&queues); i++) {
@@ -215,8 +218,8 @@ static void read_each(const struct reading *reading, struct field list,
 		struct field object = field_at(&list, i);
 
 		read_item(reading, &object);
-		if (reading->interval->row_count > RECORDING_MAX_ROWS)
-			field_fail(&list, "is over the limit of %d rows", RECORDING_MAX_ROWS);
+		if (reading->interval->row_count > SOURCE_MAX_ROWS)
+			field_fail(&list, "is over the limit of %d rows", SOURCE_MAX_ROWS);
 	}
 }
 
@@ -268,10 +271,10 @@ static void read_span(const struct field *line, struct snapshot *interval)
 		field_fail(&length, "is %g, which no interval can be", seconds);
 }
 
-void recorded_interval(const struct field *line, struct recording *recording,
-		       struct snapshot *interval, struct unknowns *unknowns)
+void interval_json_read(const struct field *line, struct window *window, struct unknowns *unknowns)
 {
-	const struct reading reading = { recording, interval, unknowns };
+	struct snapshot *interval = &window->snapshot;
+	const struct reading reading = { window, interval, unknowns };
 
 	read_span(line, interval);
 	read_losses(&reading, field_need(line, "lost"));
@@ -281,7 +284,7 @@ void recorded_interval(const struct field *line, struct recording *recording,
 	interval->knows_inflight = field_get(line, "in_flight").node;
 	read_each(&reading, field_get(line, "in_flight"), read_inflight);
 	read_cpu_cost(field_get(line, "cpu"), &interval->cpu);
-	recording->measured |= (field_has(line, "mirrors") ? BIT(FEATURE_MIRROR) : 0) |
-			       (field_has(line, "events") ? BIT(FEATURE_ERRORS) : 0) |
-			       (field_has(line, "cpu") ? BIT(FEATURE_CPU) : 0);
+	window->measured |= (field_has(line, "mirrors") ? BIT(FEATURE_MIRROR) : 0) |
+			    (field_has(line, "events") ? BIT(FEATURE_ERRORS) : 0) |
+			    (field_has(line, "cpu") ? BIT(FEATURE_CPU) : 0);
 }

@@ -6,26 +6,16 @@
 #include <json-c/json.h>
 #include <stdlib.h>
 
-#include "record/read.h"
+#include "record/diagnose_json.h"
+#include "record/health_json.h"
 #include "record/recording_disks.h"
+#include "record/topology_json.h"
 #include "util/clock.h"
 #include "util/json_stream.h"
 
 #define NEWEST_SCHEMA 1
 #define LINE_OPENING "{\"schema\":"
 #define TIME_SLACK_NS (5 * NS_PER_MS) /* a line's time has milliseconds */
-
-struct reader {
-	struct json_stream *stream;
-	struct recording *recording;
-	struct unknowns unknowns;
-	struct json_object *inferred; /* see recording_infer_disks() */
-	bool has_topology;
-	bool is_from_diagnose;
-	size_t holes_before_last; /* interval that was added */
-	size_t overlap_count;
-	size_t backward_line; /* the first whose time is before the last one's; or 0 */
-};
 
 static void check_kind(const struct field *line, const struct recording *recording)
 {
@@ -43,112 +33,70 @@ static void check_kind(const struct field *line, const struct recording *recordi
 		field_fail(line, "schema is missing or 0");
 }
 
-static void add_interval(const struct field *line, const struct snapshot *interval,
-			 struct recording *recording)
+static void read_topology(struct recording *recording, const struct field *line)
 {
-	if (!recording->interval_count++ && interval->unix_ns > interval->span_ns)
-		recording->begin_unix_ns = interval->unix_ns - interval->span_ns;
-	if (recording->total.span_ns + interval->span_ns < interval->span_ns)
-		field_fail(line, "the intervals add up to centuries");
-	field_check_memory(line, snapshot_merge(&recording->total, interval, BY_EVERYTHING));
-	if (recording->total.row_count > RECORDING_MAX_ROWS)
-		field_fail(line, "the recording is over the limit of %d different rows: split it",
-			   RECORDING_MAX_ROWS);
-}
-
-static void read_topology(struct reader *reader, const struct field *line)
-{
-	struct recording *recording = reader->recording;
-	const size_t interval_count = recording->interval_count;
 	struct field topology = field_get(line, "topology");
 
 	/* Only a topology that was recorded is something that a later one must agree with. */
-	if (!reader->has_topology)
-		recording->interval_count = 0;
 	if (topology.node)
-		recorded_topology(&topology, recording);
-	else if (!reader->has_topology)
-		recording_infer_disks(line, &reader->inferred, recording);
-	reader->has_topology |= topology.node != NULL;
-	recording->interval_count = interval_count;
+		topology_json_read(&topology, !recording->has_topology, &recording->line);
+	else if (!recording->has_topology)
+		recording_infer_disks(line, &recording->inferred, &recording->line);
+	recording->has_topology |= topology.node != NULL;
 }
 
 /* Two traces that shared a file left a hole between their lines, and both counted the same I/O. */
-static bool overlaps(const struct reader *reader, const struct snapshot *interval)
+static bool overlaps(const struct recording *recording, const struct snapshot *interval)
 {
-	return json_stream_holes(reader->stream) > reader->holes_before_last &&
-	       reader->recording->interval_count &&
-	       interval->unix_ns > reader->recording->begin_unix_ns &&
-	       interval->unix_ns + TIME_SLACK_NS <
-		       reader->recording->total.unix_ns + interval->span_ns;
+	return json_stream_holes(recording->stream) > recording->holes_before_last &&
+	       recording->interval_count && interval->unix_ns > recording->begin_unix_ns &&
+	       interval->unix_ns + TIME_SLACK_NS < recording->end_unix_ns + interval->span_ns;
 }
 
-/* Returns whether the interval was added. */
-static bool read_line(struct reader *reader, const struct field *line, struct snapshot *interval)
+static void count_interval(struct recording *recording, const struct field *line,
+			   const struct snapshot *interval)
 {
-	struct field health = field_get(line, "health");
-	struct recording *recording = reader->recording;
+	if (!recording->backward_line && interval->unix_ns < recording->end_unix_ns)
+		recording->backward_line = json_stream_line(recording->stream);
+	if (!recording->interval_count++ && interval->unix_ns > interval->span_ns)
+		recording->begin_unix_ns = interval->unix_ns - interval->span_ns;
+	if (__builtin_add_overflow(recording->span_ns, interval->span_ns, &recording->span_ns))
+		field_fail(line, "the intervals add up to centuries");
+	recording->end_unix_ns = interval->unix_ns;
+	recording->holes_before_last = json_stream_holes(recording->stream);
+}
+
+/* Returns whether the line is one to yield. */
+static bool read_line(struct recording *recording, const struct field *line)
+{
+	const struct field health = field_get(line, "health"),
+			   diagnose = field_get(line, "diagnose");
+	struct window *window = &recording->line;
 
 	check_kind(line, recording);
-	reader->is_from_diagnose |= field_has(line, "diagnose");
-	if (reader->is_from_diagnose && recording->interval_count)
+	recording->is_from_diagnose |= field_has(line, "diagnose");
+	if (recording->is_from_diagnose && recording->interval_count)
 		field_fail(line, "a recording by 'diagnose' is one line: %s", TWO_RECORDINGS);
-	read_topology(reader, line);
-	recorded_health(&health, &recording->traced, &recording->health);
-	recorded_interval(line, recording, interval, &reader->unknowns);
+	snapshot_free(&window->snapshot);
+	read_topology(recording, line);
+	health_json_read(&health, &window->node);
+	interval_json_read(line, window, &recording->unknowns);
+	if (diagnose.node)
+		diagnose_json_read(&diagnose, window);
 	if (line->verdict->result)
 		return false;
-	if (overlaps(reader, interval)) {
-		reader->overlap_count++;
+	if (overlaps(recording, &window->snapshot)) {
+		recording->overlap_count++;
 		return false;
 	}
-	if (!reader->backward_line && interval->unix_ns < recording->total.unix_ns)
-		reader->backward_line = json_stream_line(reader->stream);
-	reader->holes_before_last = json_stream_holes(reader->stream);
-	add_interval(line, interval, recording);
+	count_interval(recording, line, &window->snapshot);
 	return true;
 }
 
-static int visit(struct reader *reader, const struct recording_visitor *visitor,
-		 const struct field *line, const struct snapshot *interval, struct error *error)
+static int note_rotation(struct recording *recording)
 {
-	const struct field diagnose = field_get(line, "diagnose");
-	int result;
-
-	reader->recording->diagnose = diagnose.node ? &diagnose : NULL;
-	result = visitor->visit(visitor->context, reader->recording, interval, error);
-	reader->recording->diagnose = NULL;
-	return result;
-}
-
-static int read_lines(struct reader *reader, const struct recording_visitor *visitor,
-		      struct error *error)
-{
-	struct json_stream *stream = reader->stream;
-	struct verdict verdict = { 0 };
-	struct field line = { .verdict = &verdict };
-	int result = 0;
-
-	json_stream_resume_at(stream, LINE_OPENING);
-	while (!result && !(result = json_stream_next(stream, &line.node, error)) && line.node) {
-		struct snapshot interval = { 0 };
-		const bool was_added = read_line(reader, &line, &interval);
-
-		if (!verdict.result && visitor && was_added)
-			result = visit(reader, visitor, &line, &interval, error);
-		if (verdict.result)
-			result = error_set(error, verdict.result, verdict.error.id, "%s:%zu: %s",
-					   json_stream_name(stream), json_stream_line(stream),
-					   verdict.error.text);
-		snapshot_free(&interval);
-	}
-	return result;
-}
-
-static int note_rotation(const struct reader *reader)
-{
-	const size_t holes = json_stream_holes(reader->stream);
-	struct strings *notes = &reader->recording->notes;
+	const size_t holes = json_stream_holes(recording->stream);
+	struct strings *notes = &recording->source.notes;
 	struct error note;
 	int result = 0;
 
@@ -159,21 +107,21 @@ static int note_rotation(const struct reader *reader)
 			holes, holes == 1 ? "stretch" : "stretches");
 		result = strings_add(notes, note.text);
 	}
-	if (!result && reader->overlap_count) {
+	if (!result && recording->overlap_count) {
 		error_set_text(
 			&note,
 			"intervals left out, because a second trace in this file covers their time: %zu",
-			reader->overlap_count);
+			recording->overlap_count);
 		result = strings_add(notes, note.text);
 	}
-	if (!result && reader->backward_line) {
+	if (!result && recording->backward_line) {
 		error_set_text(
 			&note,
 			"the time goes back in line %zu, so the last line may not be the latest: join parts oldest first",
-			reader->backward_line);
+			recording->backward_line);
 		result = strings_add(notes, note.text);
 	}
-	if (!result && !reader->has_topology)
+	if (!result && !recording->has_topology)
 		result = strings_add(
 			notes,
 			"the first line, which has the topology, is missing: the host and the drives' models are unknown, so drives are compared only within an array");
@@ -191,76 +139,85 @@ static int write_notes(const struct json_stream *stream, const struct unknowns *
 			       "the recording is cut off in line %zu; read the %zu %s before it",
 			       json_stream_line(stream), recording->interval_count,
 			       recording->interval_count == 1 ? "interval" : "intervals");
-		result = strings_add(&recording->notes, note.text);
+		result = strings_add(&recording->source.notes, note.text);
 	}
 	if (!result && unknowns->rows) {
 		error_set_text(&note,
 			       "rows left out, because nvmescope " VERSION
 			       " does not know their stage, op or kind: %" PRIu64,
 			       unknowns->rows);
-		result = strings_add(&recording->notes, note.text);
+		result = strings_add(&recording->source.notes, note.text);
 	}
 	if (!result && unknowns->lost) {
 		error_set_text(&note,
 			       "not measured, for reasons that nvmescope " VERSION
 			       " does not know: %" PRIu64,
 			       unknowns->lost);
-		result = strings_add(&recording->notes, note.text);
+		result = strings_add(&recording->source.notes, note.text);
 	}
 	return result;
 }
 
-int recording_read_stream(struct json_stream *stream, const struct recording_visitor *visitor,
-			  struct recording *recording, struct error *error)
+static int finish(struct recording *recording, struct error *error)
 {
-	struct reader reader = { .stream = stream, .recording = recording };
-	int result;
+	const struct json_stream *stream = recording->stream;
 
-	*recording = (struct recording){ .host.root = -1 };
-	result = read_lines(&reader, visitor, error);
-	json_object_put(reader.inferred);
-	if (!result && !recording->interval_count)
-		result = error_set(
+	if (!recording->interval_count)
+		return error_set(
 			error, -ENODATA, "wrong-file-type", "%s %s", json_stream_name(stream),
 			json_stream_is_cut(stream)
 				? "is cut off before the end of its first interval"
 				: "is empty: make a recording with 'nvmescope trace --json'");
-	if (!result && (note_rotation(&reader) || write_notes(stream, &reader.unknowns, recording)))
-		result = error_no_memory(error);
-	return result;
+	if (note_rotation(recording) || write_notes(stream, &recording->unknowns, recording))
+		return error_no_memory(error);
+	return 0;
 }
 
-int recording_read(const char *path, const struct recording_visitor *visitor,
-		   struct recording *recording, struct error *error)
+static int next_window(struct source *source, struct window **window, struct error *error)
+{
+	struct recording *recording = (struct recording *)source;
+	struct verdict verdict = { 0 };
+	struct field line = { .verdict = &verdict };
+
+	for (*window = NULL; !*window;) {
+		int result = json_stream_next(recording->stream, &line.node, error);
+
+		if (result || !line.node)
+			return result ? result : finish(recording, error);
+		if (read_line(recording, &line))
+			*window = &recording->line;
+		if (verdict.result)
+			return error_set(error, verdict.result, verdict.error.id, "%s:%zu: %s",
+					 source->name, json_stream_line(recording->stream),
+					 verdict.error.text);
+	}
+	return 0;
+}
+
+void recording_adopt(struct recording *recording, struct json_stream *stream)
+{
+	*recording =
+		(struct recording){ .source = { next_window, .name = json_stream_name(stream) },
+				    .stream = stream };
+	json_stream_resume_at(stream, LINE_OPENING);
+}
+
+int recording_open(struct recording *recording, const char *path, struct error *error)
 {
 	struct json_stream *stream;
 	int result = json_stream_open(&stream, path, RECORDING_MAX_LINE_MIB, OWN_CHATTER, error);
 
-	*recording = (struct recording){ .host.root = -1 };
+	*recording = (struct recording){ .stream = stream };
 	if (!result)
-		result = recording_read_stream(stream, visitor, recording, error);
-	json_stream_close(stream);
+		recording_adopt(recording, stream);
 	return result;
 }
 
-void recording_free(struct recording *recording)
+void recording_close(struct recording *recording)
 {
-	snapshot_free(&recording->total);
-	health_free(&recording->health);
-	strings_free(&recording->notes);
-	strings_free(&recording->coverage_warnings);
-	free(recording->host.disks);
-	traced_disks_free(&recording->traced);
-	*recording = (struct recording){ .host.root = -1 };
-}
-
-struct topology recording_topology(const struct recording *recording)
-{
-	return (struct topology){
-		.host = &recording->host,
-		.traced = &recording->traced,
-		.coverage_warnings = &recording->coverage_warnings,
-		.measured = recording->measured,
-		.generation = recording->traced.generation,
-	};
+	json_stream_close(recording->stream);
+	json_object_put(recording->inferred);
+	window_free(&recording->line);
+	strings_free(&recording->source.notes);
+	*recording = (struct recording){ 0 };
 }

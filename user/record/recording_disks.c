@@ -4,16 +4,15 @@
 #include <json-c/json.h>
 #include <string.h>
 
-#include "record/read.h"
+#include "record/topology_json.h"
 #include "util/json_build.h"
-#include "util/vector.h"
 
 #define EMPTY_TOPOLOGY \
 	"{\"hostname\":\"unknown\",\"kernel\":\"unknown\",\"stages\":[],\"drives\":[],\"arrays\":[]}"
 
 struct inference {
 	struct field topology;
-	struct recording *recording;
+	struct window *window;
 	bool failed;
 };
 
@@ -42,7 +41,7 @@ static void add_disk(struct inference *inference, const struct field *object, bo
 	struct json disk;
 
 	if (!diskseq || !field_has(object, "device") || object->verdict->result ||
-	    traced_disks_find(&inference->recording->traced, diskseq))
+	    node_find(&inference->window->node, diskseq))
 		return;
 	disk = json_add_object(list_of(inference, is_array ? "arrays" : "drives"), NULL);
 	json_add_string(disk, "device", field_word(field_get(object, "device")));
@@ -51,7 +50,7 @@ static void add_disk(struct inference *inference, const struct field *object, bo
 	json_add_string(disk, "state", "traced");
 	if (is_array)
 		add_array_fields(disk, object);
-	recorded_topology(&inference->topology, inference->recording);
+	topology_json_read(&inference->topology, true, inference->window);
 }
 
 static void add_disks(struct inference *inference, struct field list, bool are_arrays)
@@ -71,34 +70,31 @@ static void add_stage(struct inference *inference, const char *stage)
 		if (!strcmp(field_word(field_at(&stages, i)), stage))
 			return;
 	json_add_string(list_of(inference, "stages"), NULL, stage);
-	recorded_topology(&inference->topology, inference->recording);
+	topology_json_read(&inference->topology, true, inference->window);
 }
 
 /* A row of the target is named after the disk behind it, which can be of any kind. */
 static void add_rows(struct inference *inference, struct field rows)
 {
-	static const char *const stages[] = { "array",	"queue",    "submit",
-					      "device", "complete", "target" };
-
 	for (size_t i = 0; i < field_length(&rows); i++) {
 		const struct field row = field_at(&rows, i);
 		const char *stage = field_word(field_get(&row, "stage"));
 
-		for (size_t j = 0; j < ARRAY_SIZE(stages); j++) {
-			if (strcmp(stage, stages[j]) != 0)
+		for (enum stage known = 0; known < STAGE_COUNT; known++) {
+			if (strcmp(stage, stage_table[known].name) != 0)
 				continue;
 			add_stage(inference, stage);
-			if (strcmp(stage, "target") != 0)
-				add_disk(inference, &row, !strcmp(stage, "array"));
+			if (!stage_has_namespaces(known))
+				add_disk(inference, &row, stage_table[known].scope == SCOPE_ARRAY);
 		}
 	}
 }
 
 void recording_infer_disks(const struct field *line, struct json_object **topology,
-			   struct recording *recording)
+			   struct window *window)
 {
 	const struct field health = field_get(line, "health");
-	struct inference inference = { .topology.verdict = line->verdict, .recording = recording };
+	struct inference inference = { .topology.verdict = line->verdict, .window = window };
 	const bool is_first = !*topology;
 
 	if (is_first)
@@ -108,7 +104,7 @@ void recording_infer_disks(const struct field *line, struct json_object **topolo
 		return;
 	inference.topology.node = *topology;
 	if (is_first)
-		recorded_topology(&inference.topology, recording);
+		topology_json_read(&inference.topology, true, window);
 	if (field_has(line, "in_flight"))
 		add_stage(&inference, "device");
 	add_disks(&inference, field_get(&health, "arrays"), true);

@@ -2,9 +2,9 @@
 /* The disks of a recording that has lost its topology, as far as its other fields name them. */
 #pragma once
 
-#include "record/recording.h"
+#include "model/window.h"
 #include "util/field.h"
 
 /* `*topology` is NULL at first, and grows with each line. Free it with json_object_put(). */
 void recording_infer_disks(const struct field *line, struct json_object **topology,
-			   struct recording *recording);
+			   struct window *window);

@@ -2,12 +2,11 @@
 #include "record/topology_json.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "model/names.h"
-#include "record/read.h"
 #include "util/json_schema.h"
-#include "util/vector.h"
 
 static void write_queue_type(struct json object, const char *key, const void *type)
 {
@@ -140,7 +139,7 @@ static const struct json_schema array_schema = JSON_SCHEMA_OF(
 /* clang-format on */
 #undef JSON_OWNER
 
-static void add_disks(struct json drives, struct json arrays, const struct traced_disks *traced)
+static void add_disks(struct json drives, struct json arrays, const struct node *node)
 {
 	static const char *const states[] = {
 		[TRACE_STATE_TRACED] = "traced",
@@ -148,16 +147,15 @@ static void add_disks(struct json drives, struct json arrays, const struct trace
 		[TRACE_STATE_GONE] = "gone",
 	};
 
-	for (size_t i = 0; i < traced->count; i++) {
-		const struct traced_disk *entry = &traced->entries[i];
-		const struct disk *disk = entry->disk;
+	FOR_EACH_DEVICE(device, node) {
+		const struct disk *disk = device->disk;
 		struct json object;
 
-		if (!states[entry->trace_state])
+		if (!states[device->trace_state])
 			continue;
 		object = json_add_object(disk->kind == DISK_MD ? arrays : drives, NULL);
 		json_schema_write(&identity_schema, disk, object);
-		json_add_string(object, "state", states[entry->trace_state]);
+		json_add_string(object, "state", states[device->trace_state]);
 		json_schema_write(disk->kind == DISK_MD ? &array_schema : &drive_schema, disk,
 				  object);
 	}
@@ -170,20 +168,20 @@ static void add_features(struct json list, uint32_t features, uint32_t first, ui
 			json_add_string(list, NULL, feature_word(feature));
 }
 
-void topology_json_add(struct json object, const struct topology *topology)
+void topology_json_add(struct json object, const struct window *window)
 {
-	uint32_t features = topology->traced->features;
+	uint32_t features = window->features;
 	struct json drives;
 
-	json_add_string(object, "hostname", topology->host->hostname);
-	json_add_string(object, "kernel", topology->host->kernel);
+	json_add_string(object, "hostname", window->node.hostname);
+	json_add_string(object, "kernel", window->node.kernel);
 	add_features(json_add_array(object, "stages"), features, 0, STAGE_COUNT);
 	add_features(json_add_array(object, "collectors"), features, FIRST_COLLECTOR,
 		     COLLECTOR_COUNT);
 	json_add_bool(object, "lean", features & BIT(FEATURE_LEAN));
-	json_add_strings(object, "gaps", topology->coverage_warnings);
+	json_add_strings(object, "gaps", &window->coverage_warnings);
 	drives = json_add_array(object, "drives");
-	add_disks(drives, json_add_array(object, "arrays"), topology->traced);
+	add_disks(drives, json_add_array(object, "arrays"), &window->node);
 }
 
 static enum trace_state read_trace_state(const struct field *object)
@@ -195,37 +193,28 @@ static enum trace_state read_trace_state(const struct field *object)
 	return strcmp(state, "gone") == 0 ? TRACE_STATE_GONE : TRACE_STATE_REFUSED;
 }
 
-/* NULL after a failure. */
-static struct traced_disk *place_disk(const struct field *object, const struct disk *disk,
-				      struct traced_disks *traced)
+static void put_disk(const struct field *object, struct disk *disk, struct node *node)
 {
-	const struct traced_disk *known = traced_disks_find(traced, disk->state.diskseq);
-	struct traced_disk *entries;
+	struct device *device = node_find(node, disk->state.diskseq);
 
-	if (known && strcmp(known->disk->name, disk->name) != 0)
+	if (device && strcmp(device->disk->name, disk->name) != 0)
 		field_fail(object, "has diskseq %" PRIu64 ", which was %s's: %s",
-			   disk->state.diskseq, known->disk->name, TWO_RECORDINGS);
-	if (!known && traced->count == RECORDING_MAX_DISKS)
+			   disk->state.diskseq, device->disk->name, TWO_RECORDINGS);
+	if (!device && node->device_count == RECORDING_MAX_DISKS)
 		field_fail(object, "is over the limit of %d disks", RECORDING_MAX_DISKS);
 	if (object->verdict->result)
-		return NULL;
-	if (known)
-		return &traced->entries[known - traced->entries];
-	entries = vector_grow(traced->entries, traced->count, sizeof(*entries));
-	field_check_memory(object, !entries);
-	if (!entries)
-		return NULL;
-	traced->entries = entries;
-	entries[traced->count] = (struct traced_disk){ 0 };
-	return &entries[traced->count++];
+		return;
+	device = node_put(node, disk);
+	field_check_memory(object, !device);
+	if (device)
+		device->trace_state = read_trace_state(object);
 }
 
-static void read_disks(struct field list, enum disk_kind kind, struct traced_disks *traced)
+static void read_disks(struct field list, enum disk_kind kind, struct node *node)
 {
 	for (size_t i = 0; i < field_length(&list); i++) {
 		struct field object = field_at(&list, i);
 		struct disk *disk = malloc(sizeof(*disk));
-		struct traced_disk *entry;
 
 		field_check_memory(&list, !disk);
 		if (!disk)
@@ -233,34 +222,9 @@ static void read_disks(struct field list, enum disk_kind kind, struct traced_dis
 		*disk = (struct disk){ .references = 1, .kind = kind };
 		json_schema_read(&identity_schema, disk, &object);
 		json_schema_read(kind == DISK_MD ? &array_schema : &drive_schema, disk, &object);
-		entry = place_disk(&object, disk, traced);
-		disk_unref(entry ? entry->disk : disk);
-		if (entry) {
-			entry->disk = disk;
-			entry->trace_state = read_trace_state(&object);
-		}
+		put_disk(&object, disk, node);
+		disk_unref(disk);
 	}
-}
-
-static int compare_names(const void *a, const void *b)
-{
-	return strverscmp((*(struct disk *const *)a)->name, (*(struct disk *const *)b)->name);
-}
-
-/* The host borrows the roster's disks. */
-static void list_present(const struct field *object, const struct traced_disks *traced,
-			 struct host *host)
-{
-	free(host->disks);
-	host->disk_count = 0;
-	host->disks = calloc(traced->count + 1, sizeof(struct disk *));
-	field_check_memory(object, !host->disks);
-	if (!host->disks)
-		return;
-	for (size_t i = 0; i < traced->count; i++)
-		if (traced->entries[i].trace_state != TRACE_STATE_GONE)
-			host->disks[host->disk_count++] = traced->entries[i].disk;
-	qsort(host->disks, host->disk_count, sizeof(struct disk *), compare_names);
 }
 
 /* Names of a later release are passed over; their rows are counted where they are met. */
@@ -275,36 +239,32 @@ static uint32_t read_features(struct field list)
 	return features;
 }
 
-static void read_identity(const struct field *object, struct recording *recording)
+static void read_identity(const struct field *object, bool is_first, struct window *window)
 {
 	const uint32_t asked_for = BIT(FEATURE_LEAN + 1) - 1;
 	uint32_t lean = field_bool(field_get(object, "lean")) ? BIT(FEATURE_LEAN) : 0;
 	uint32_t features = read_features(field_need(object, "stages")) |
 			    read_features(field_get(object, "collectors")) | lean;
-	struct host *host = &recording->host, before = *host;
+	struct node *node = &window->node, before = *node;
 
-	FIELD_TEXT(field_need(object, "hostname"), host->hostname);
-	FIELD_TEXT(field_need(object, "kernel"), host->kernel);
-	if (recording->interval_count && (strcmp(host->hostname, before.hostname) != 0 ||
-					  strcmp(host->kernel, before.kernel) != 0 ||
-					  features != (recording->traced.features & asked_for)))
+	FIELD_TEXT(field_need(object, "hostname"), node->hostname);
+	FIELD_TEXT(field_need(object, "kernel"), node->kernel);
+	if (!is_first && (strcmp(node->hostname, before.hostname) != 0 ||
+			  strcmp(node->kernel, before.kernel) != 0 ||
+			  features != (window->features & asked_for)))
 		field_fail(object, "has another host, kernel or choice of stages: %s",
 			   TWO_RECORDINGS);
-	recording->traced.features |= features;
+	window->features |= features;
 	if (features & REQUEST_STAGES)
-		recording->measured |= lean ? lean : BIT(STAGE_DEVICE);
+		window->measured |= lean ? lean : BIT(STAGE_DEVICE);
 }
 
-void recorded_topology(const struct field *object, struct recording *recording)
+void topology_json_read(const struct field *object, bool is_first, struct window *window)
 {
-	struct traced_disks *traced = &recording->traced;
-
-	read_identity(object, recording);
-	field_texts(field_get(object, "gaps"), &recording->coverage_warnings);
-	for (size_t i = 0; i < traced->count; i++)
-		traced->entries[i].trace_state = TRACE_STATE_GONE;
-	read_disks(field_need(object, "drives"), DISK_BLK_MQ, traced);
-	read_disks(field_need(object, "arrays"), DISK_MD, traced);
-	list_present(object, traced, &recording->host);
-	traced->generation++;
+	read_identity(object, is_first, window);
+	field_texts(field_get(object, "gaps"), &window->coverage_warnings);
+	FOR_EACH_DEVICE(device, &window->node)
+		device->trace_state = TRACE_STATE_GONE;
+	read_disks(field_need(object, "drives"), DISK_BLK_MQ, &window->node);
+	read_disks(field_need(object, "arrays"), DISK_MD, &window->node);
 }

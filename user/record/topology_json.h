@@ -1,8 +1,14 @@
 /* SPDX-License-Identifier: MIT */
+/* The member "topology" of a line: the host, what was traced, and the disks. */
 #pragma once
 
-#include "trace/tracer.h"
-#include "util/json_output.h"
+#include "model/window.h"
+#include "util/field.h"
+#include "util/json_build.h"
 
-/* Fills the object. */
-void topology_json_add(struct json object, const struct topology *topology);
+#define RECORDING_MAX_DISKS 4096
+#define TWO_RECORDINGS "another recording begins here, so split the file"
+
+void topology_json_add(struct json object, const struct window *window);
+/* Brings the window up to date. Unless this `is_first`, it must be of the same trace as before. */
+void topology_json_read(const struct field *object, bool is_first, struct window *window);

@@ -65,22 +65,22 @@ static void add_key(struct json object, const struct row_key *key, uint32_t feat
 }
 
 /* A count that nothing keeps is left out, so that it cannot be taken for a healthy 0. */
-static void add_row(struct json object, const struct row *row, const struct topology *topology)
+static void add_row(struct json object, const struct row *row, const struct window *window)
 {
 	const struct histogram *histogram = &row->histogram;
 	enum stage stage = row->key.stage;
-	bool is_full_device = stage == STAGE_DEVICE && !(topology->measured & BIT(FEATURE_LEAN));
+	bool is_full_device = stage == STAGE_DEVICE && !(window->measured & BIT(FEATURE_LEAN));
 
-	add_key(object, &row->key, topology->traced->features);
+	add_key(object, &row->key, window->features);
 	json_add_u64(object, "count", histogram_count(histogram));
 	json_add_u64(object, "bytes", histogram->bytes);
 	if (stage_table[stage].has_errors)
 		json_add_u64(object, "errors", histogram->errors);
-	if (stage_table[stage].has_requeues && !(topology->measured & BIT(FEATURE_LEAN)))
+	if (stage_table[stage].has_requeues && !(window->measured & BIT(FEATURE_LEAN)))
 		json_add_u64(object, "requeues", histogram->requeues);
 	if (is_full_device)
 		json_add_u64(object, "failovers", histogram->failovers);
-	if (is_full_device && (topology->traced->features & BIT(FEATURE_CPU)))
+	if (is_full_device && (window->features & BIT(FEATURE_CPU)))
 		json_add_u64(object, "remote_completions", histogram->remote);
 	add_distribution(object, histogram);
 }
@@ -91,23 +91,24 @@ static void add_inflight(struct json object, const struct inflight *inflight)
 	json_add_u64(object, "oldest_ns", inflight->oldest_ns);
 }
 
-static void add_all_inflight(struct json list, const struct snapshot *snapshot,
-			     const struct traced_disks *traced)
+static void add_all_inflight(struct json list, const struct window *window)
 {
+	const struct snapshot *snapshot = &window->snapshot;
+
 	for (size_t first = 0, next = 0; first < snapshot->inflight_count; first = next) {
 		struct inflight disk = snapshot_disk_inflight(snapshot, &next);
-		const struct traced_disk *entry = traced_disks_find(traced, disk.diskseq);
+		const struct device *device = node_find(&window->node, disk.diskseq);
 		struct json object = json_add_object(list, NULL), queues;
 		struct row_key key = { .diskseq = disk.diskseq };
 
-		if (entry)
-			row_key_set_disk(&key, entry->disk);
+		if (device)
+			row_key_set_disk(&key, device->disk);
 		trace_json_add_disk(object, &key);
 		add_inflight(object, &disk);
 		json_add_u64(object, "oldest_queue", disk.queue);
 		if (disk.is_moving)
 			json_add_bool(object, "moving", true);
-		if (!(traced->features & BY_QUEUE))
+		if (!(window->features & BY_QUEUE))
 			continue;
 		queues = json_add_array(object, "queues");
 		for (size_t i = first; i < next; i++) {
@@ -180,37 +181,35 @@ static void add_cpu_cost(struct json object, const struct cpu_cost *cost)
 	}
 }
 
-void trace_json_add(struct json line, const struct snapshot *snapshot,
-		    const struct topology *topology, const struct health *health,
-		    bool with_topology)
+void trace_json_add(struct json line, const struct window *window, bool with_topology)
 {
+	const struct snapshot *snapshot = &window->snapshot;
 	struct json rows;
 
 	trace_json_add_span(line, snapshot);
 	if (with_topology)
-		topology_json_add(json_add_object(line, "topology"), topology);
-	if (health->is_known)
-		health_json_add(json_add_object(line, "health"), health, topology->traced);
+		topology_json_add(json_add_object(line, "topology"), window);
+	if (window->node.knows_health)
+		health_json_add(json_add_object(line, "health"), &window->node);
 	rows = json_add_array(line, "rows");
 	for (size_t i = 0; i < snapshot->row_count; i++)
 		if (stage_is_timed(snapshot->rows[i]->key.stage))
-			add_row(json_add_object(rows, NULL), snapshot->rows[i], topology);
+			add_row(json_add_object(rows, NULL), snapshot->rows[i], window);
 	if (snapshot->knows_inflight)
-		add_all_inflight(json_add_array(line, "in_flight"), snapshot, topology->traced);
-	if (topology->measured & BIT(FEATURE_MIRROR))
+		add_all_inflight(json_add_array(line, "in_flight"), window);
+	if (window->measured & BIT(FEATURE_MIRROR))
 		add_mirrors(json_add_array(line, "mirrors"), snapshot);
-	if (topology->measured & BIT(FEATURE_ERRORS))
+	if (window->measured & BIT(FEATURE_ERRORS))
 		add_events(json_add_array(line, "events"), snapshot);
-	if (topology->measured & BIT(FEATURE_CPU))
+	if (window->measured & BIT(FEATURE_CPU))
 		add_cpu_cost(json_add_object(line, "cpu"), &snapshot->cpu);
 }
 
-int trace_json_print(FILE *stream, const struct snapshot *snapshot, const struct topology *topology,
-		     const struct health *health, bool with_topology)
+int trace_json_print(FILE *stream, const struct window *window, bool with_topology)
 {
 	bool failed;
 	struct json line = json_begin(&failed);
 
-	trace_json_add(line, snapshot, topology, health, with_topology);
+	trace_json_add(line, window, with_topology);
 	return json_finish(line, stream);
 }

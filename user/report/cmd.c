@@ -6,15 +6,21 @@
 
 #include "bench/input.h"
 #include "commands.h"
+#include "record/recording.h"
 
+/* It takes over the stream. */
 static int read_recording(struct json_stream *stream, const char *path,
 			  struct recording_summary *summary, struct error *error)
 {
-	int result = recording_summary_read(stream, path, summary, error);
+	struct recording recording;
+	int result;
 
-	for (size_t note = 0; note < summary->recording.notes.count; note++)
+	recording_adopt(&recording, stream);
+	result = recording_summary_read(&recording.source, path, summary, error);
+	recording_close(&recording);
+	for (size_t note = 0; note < summary->notes.count; note++)
 		fprintf(stderr, "nvmescope: %s: %s\n", recording_summary_name(summary).text,
-			summary->recording.notes.items[note]);
+			summary->notes.items[note]);
 	return result;
 }
 
@@ -30,16 +36,17 @@ static int read_input(const struct report_form *form, const char *name,
 
 	if (!result)
 		result = input_kind_of(stream, &kind, error);
-	if (!result && kind != INPUT_OTHER)
-		result = benchmarks_read_stream(benchmarks, stream, kind, name, error);
-	else if (!result)
-		result = read_recording(stream, name, &inputs->summaries[inputs->summary_count++],
-					error);
-	if (!result && kind == INPUT_OTHER && form->as_csv)
-		result = error_set(error, -EINVAL, "wrong-file-type",
-				   "%s is a recording, and --csv is for benchmarks: use --json",
-				   json_stream_name(stream));
-	json_stream_close(stream);
+	if (result || kind != INPUT_OTHER) {
+		if (!result)
+			result = benchmarks_read_stream(benchmarks, stream, kind, name, error);
+		json_stream_close(stream);
+		return result;
+	}
+	result = read_recording(stream, name, &inputs->summaries[inputs->summary_count++], error);
+	if (!result && form->as_csv)
+		return error_set(error, -EINVAL, "wrong-file-type",
+				 "%s is a recording, and --csv is for benchmarks: use --json",
+				 name);
 	return result;
 }
 

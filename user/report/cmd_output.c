@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "bench/input.h"
+#include "record/recording.h"
 #include "report/bench_charts.h"
 #include "report/cmd.h"
 #include "report/html.h"
@@ -28,33 +29,33 @@ int report_take_form(struct report_form *form, struct invocation *invocation)
 	return 0;
 }
 
-static int stop_reading(void *is_recording, const struct recording *recording,
-			const struct snapshot *interval, struct error *error)
+/* It takes over the stream. */
+static bool is_recording(struct json_stream *stream)
 {
-	(void)recording, (void)interval, (void)error;
-	*(bool *)is_recording = true;
-	return -ECANCELED;
+	struct recording recording;
+	struct window *first = NULL;
+	struct error ignored;
+	bool has_interval;
+
+	recording_adopt(&recording, stream);
+	has_interval = !recording.source.next(&recording.source, &first, &ignored) && first;
+	recording_close(&recording);
+	return has_interval;
 }
 
 /* What `path` holds that must be kept, or NULL. JSON may replace the JSON of an earlier report. */
 static const char *find_measurement(const char *path, bool is_for_json)
 {
 	enum input_kind kind = INPUT_OTHER;
-	struct recording recording = { 0 };
-	bool is_recording = false;
 	struct json_stream *stream;
 	struct error ignored;
 
 	if (!json_stream_open(&stream, path, RECORDING_MAX_LINE_MIB, OWN_CHATTER, &ignored) &&
-	    !input_kind_of(stream, &kind, &ignored) && kind == INPUT_OTHER) {
-		recording_read_stream(stream,
-				      &(struct recording_visitor){ stop_reading, &is_recording },
-				      &recording, &ignored);
-		recording_free(&recording);
-	}
+	    !input_kind_of(stream, &kind, &ignored) && kind == INPUT_OTHER)
+		return is_recording(stream) ? "a recording" : NULL;
 	json_stream_close(stream);
 	if (kind == INPUT_OTHER)
-		return is_recording ? "a recording" : NULL;
+		return NULL;
 	if (kind == INPUT_FIO)
 		return "fio's output";
 	return is_for_json ? NULL : "a benchmark's results";
@@ -146,7 +147,7 @@ static int print_html(const struct output *output, const struct report_inputs *i
 	int result = 0;
 
 	for (size_t i = 0; i < inputs->summary_count && !result; i++)
-		result = strings_add_unique(&hosts, inputs->summaries[i].recording.host.hostname);
+		result = strings_add_unique(&hosts, inputs->summaries[i].total.node.hostname);
 	for (size_t i = 0; i < inputs->benchmarks->runs.count && !result; i++) {
 		const struct run *run = &inputs->benchmarks->runs.items[i];
 

@@ -147,7 +147,7 @@ static struct box queue_box(const struct queue_map *map, struct box row, uint32_
 /* Returns whether any is stuck at the end of the recording. */
 static bool draw_queues(FILE *stream, const struct queue_map *map, uint64_t diskseq, struct box row)
 {
-	const struct snapshot *total = &map->summary->recording.total;
+	const struct snapshot *total = &map->summary->total.snapshot;
 	struct queue_loads own = loads_of_disk(map->loads, diskseq);
 	bool has_stuck = false;
 

@@ -18,7 +18,7 @@
 
 static bool has_rows(const struct recording_summary *summary, enum stage stage)
 {
-	return rows_count(rows_of_stage(&summary->recording.total, stage), ALL_OPS);
+	return rows_count(rows_of_stage(&summary->total.snapshot, stage), ALL_OPS);
 }
 
 static bool has_charts(const struct recording_summary *summary, enum stage stage)
@@ -28,18 +28,18 @@ static bool has_charts(const struct recording_summary *summary, enum stage stage
 
 static int print_heading(FILE *stream, const struct recording_summary *summary)
 {
-	const struct recording *recording = &summary->recording;
+	const struct window *window = &summary->total;
 
 	html_element(stream, "h1", "%s",
-		     recording->host.hostname[0] ? recording->host.hostname : "No hostname");
+		     window->node.hostname[0] ? window->node.hostname : "No hostname");
 	html_element(stream, NOTE, "%s to %s: %s in %s. Linux %s. From %s.",
-		     format_time(recording->begin_unix_ns).text,
-		     format_time(recording->total.unix_ns).text,
-		     format_ns((double)recording->total.span_ns).text,
-		     counted(recording->interval_count, "interval").text, recording->host.kernel,
+		     format_time(window->begin_unix_ns).text,
+		     format_time(window->snapshot.unix_ns).text,
+		     format_ns((double)window->snapshot.span_ns).text,
+		     counted(window->interval_count, "interval").text, window->node.kernel,
 		     recording_summary_name(summary).text);
-	for (size_t i = 0; i < recording->notes.count; i++)
-		html_element(stream, "p class=\"card warning\"", "%s", recording->notes.items[i]);
+	for (size_t i = 0; i < summary->notes.count; i++)
+		html_element(stream, "p class=\"card warning\"", "%s", summary->notes.items[i]);
 	if (summary->timeline.jumps)
 		html_element(
 			stream, "p class=\"card warning\"",
@@ -99,7 +99,7 @@ static void print_charts(FILE *stream, const struct recording_summary *summary,
 	FOR_EACH_TIMED_STAGE(stage)
 		has_others |=
 			stage_table[stage].title &&
-			rows_count(rows_of_stage(&summary->recording.total, stage), other_ops) > 0;
+			rows_count(rows_of_stage(&summary->total.snapshot, stage), other_ops) > 0;
 	if (!has_others)
 		return;
 	fputs("<details>\n<summary>Flushes, discards and other ops</summary>\n", stream);
@@ -152,7 +152,7 @@ static int print_stages(FILE *stream, const struct recording_summary *summary)
 
 static bool is_by_device(const struct recording_summary *summary)
 {
-	const struct snapshot *total = &summary->recording.total;
+	const struct snapshot *total = &summary->total.snapshot;
 
 	return !total->row_count || total->rows[0]->key.diskseq ||
 	       strcmp(total->rows[0]->key.device, ANY_DEVICE) != 0;
@@ -180,7 +180,7 @@ static int print_disks(FILE *stream, const struct recording_summary *summary)
 static int print_queues(FILE *stream, const struct recording_summary *summary)
 {
 	struct queue_loads loads = { 0 };
-	int result = loads_add_snapshot(&loads, &summary->recording.total);
+	int result = loads_add_snapshot(&loads, &summary->total.snapshot);
 
 	html_element(stream, "h2", "Queues");
 	if (!result && loads.count) {
@@ -217,8 +217,7 @@ static int print_groups(FILE *stream, const struct recording_summary *summary)
 			int result;
 
 			if (groups[i].is_for_namespaces != stage_has_namespaces(stage) ||
-			    (groups[i].group &
-			     ~stage_groups(stage, summary->recording.traced.features)) ||
+			    (groups[i].group & ~stage_groups(stage, summary->total.features)) ||
 			    !has_charts(summary, stage))
 				continue;
 			html_element(stream, "h2", "%s%s", stage_table[stage].title,
@@ -234,7 +233,7 @@ static int print_groups(FILE *stream, const struct recording_summary *summary)
 /* As `trace` prints them. */
 static int print_collectors(FILE *stream, const struct recording_summary *summary)
 {
-	struct snapshot total = summary->recording.total;
+	struct snapshot total = summary->total.snapshot;
 	char *text = NULL;
 	size_t size = 0;
 	FILE *memory = open_memstream(&text, &size);
@@ -242,7 +241,7 @@ static int print_collectors(FILE *stream, const struct recording_summary *summar
 
 	memset(total.lost, 0, sizeof(total.lost)); /* they have a section of their own */
 	if (!result)
-		result = troubles_print(memory, &total, &summary->recording.traced);
+		result = troubles_print(memory, &total, &summary->total.node);
 	if (!result)
 		result = mirrors_print(memory, &total);
 	if (!result)
@@ -261,18 +260,18 @@ static int print_collectors(FILE *stream, const struct recording_summary *summar
 
 static int print_unmeasured(FILE *stream, const struct recording_summary *summary)
 {
-	const struct recording *recording = &summary->recording;
-	bool has_any = recording->coverage_warnings.count || recording->notes.count;
+	const struct window *window = &summary->total;
+	bool has_any = window->coverage_warnings.count || summary->notes.count;
 
 	html_element(stream, "h2", "Not measured");
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
-		has_any |= recording->total.lost[reason] > 0;
+		has_any |= window->snapshot.lost[reason] > 0;
 	if (!has_any)
 		html_element(stream, "p", "Nothing was lost from the stages that were recorded.");
-	for (size_t i = 0; i < recording->notes.count; i++)
-		html_element(stream, "p", "%s", recording->notes.items[i]);
-	for (size_t i = 0; i < recording->coverage_warnings.count; i++)
-		html_element(stream, "p", "%s", recording->coverage_warnings.items[i]);
+	for (size_t i = 0; i < summary->notes.count; i++)
+		html_element(stream, "p", "%s", summary->notes.items[i]);
+	for (size_t i = 0; i < window->coverage_warnings.count; i++)
+		html_element(stream, "p", "%s", window->coverage_warnings.items[i]);
 	return table_of_losses(stream, summary);
 }
 

@@ -3,39 +3,28 @@
 
 #include <string.h>
 
-#include "checks/evidence_json.h"
 #include "checks/print_diagnosis.h"
 #include "record/write.h"
 #include "trace/print.h"
 
-struct reading {
-	struct timeline *timeline;
-	struct evidence evidence;
-};
-
-static int take_interval(void *context, const struct recording *recording,
-			 const struct snapshot *interval, struct error *error)
+static int add_to_timeline(void *timeline, const struct window *interval)
 {
-	struct reading *reading = context;
-
-	if (timeline_add(reading->timeline, interval))
-		return error_no_memory(error);
-	return evidence_replay(&reading->evidence, recording, interval, error);
+	return timeline_add(timeline, &interval->snapshot);
 }
 
-int recording_summary_read(struct json_stream *stream, const char *path,
+int recording_summary_read(struct source *source, const char *path,
 			   struct recording_summary *summary, struct error *error)
 {
-	struct reading reading = { &summary->timeline, { .snapshot = &summary->recording.total } };
-	const struct recording_visitor visitor = { take_interval, &reading };
+	const struct source_visitor visitor = { add_to_timeline, &summary->timeline };
 	int result;
 
 	*summary = (struct recording_summary){ .path = path };
-	result = recording_read_stream(stream, &visitor, &summary->recording, error);
-	if (!result && (device_tree_make(&summary->recording.traced, &summary->tree) ||
-			diagnose(&reading.evidence, &summary->diagnosis)))
-		result = error_no_memory(error);
-	evidence_free(&reading.evidence);
+	result = source_sum(source, &visitor, &summary->total, error);
+	summary->notes = source->notes;
+	source->notes = (struct strings){ 0 };
+	if (!result && (device_tree_make(&summary->total.node, &summary->tree) ||
+			diagnose(&summary->total, &summary->diagnosis)))
+		return error_no_memory(error);
 	return result;
 }
 
@@ -44,7 +33,8 @@ void recording_summary_free(struct recording_summary *summary)
 	diagnosis_free(&summary->diagnosis);
 	device_tree_free(&summary->tree);
 	timeline_free(&summary->timeline);
-	recording_free(&summary->recording);
+	window_free(&summary->total);
+	strings_free(&summary->notes);
 }
 
 struct error recording_summary_name(const struct recording_summary *summary)
@@ -58,19 +48,19 @@ struct error recording_summary_name(const struct recording_summary *summary)
 int recording_summary_print_text(FILE *stream, const struct recording_summary *summary,
 				 size_t columns)
 {
-	const struct recording *recording = &summary->recording;
+	const struct window *window = &summary->total;
 	const struct trace_text style = {
-		.by = BY_DEVICE | BY_OP | (recording->traced.features & BY_EVERYTHING),
+		.by = BY_DEVICE | BY_OP | (window->features & BY_EVERYTHING),
 		.screen_columns = columns,
 	};
 	struct diagnosis diagnosis = summary->diagnosis;
 	int result;
 
 	fprintf(stream, "%s: %s, Linux %s\n", recording_summary_name(summary).text,
-		recording->host.hostname, recording->host.kernel);
-	for (size_t i = 0; i < recording->coverage_warnings.count; i++)
-		fprintf(stream, "%s\n", recording->coverage_warnings.items[i]);
-	result = trace_text_print(stream, &style, "summary", &recording->total, &recording->traced);
+		window->node.hostname, window->node.kernel);
+	for (size_t i = 0; i < window->coverage_warnings.count; i++)
+		fprintf(stream, "%s\n", window->coverage_warnings.items[i]);
+	result = trace_text_print(stream, &style, "summary", window);
 	memset(diagnosis.lost, 0, sizeof(diagnosis.lost)); /* the summary has them */
 	diagnosis_print_text(stream, &diagnosis, columns);
 	return result;
@@ -78,16 +68,14 @@ int recording_summary_print_text(FILE *stream, const struct recording_summary *s
 
 void recording_summary_add_json(struct json object, const struct recording_summary *summary)
 {
-	const struct recording *recording = &summary->recording;
-	struct topology topology = recording_topology(recording);
+	const struct window *window = &summary->total;
 	struct error file;
 
 	text_escape(file.text, sizeof(file.text), summary->path, ESCAPE_NON_ASCII);
 	json_add_string(object, "file", file.text);
-	json_add_u64(object, "intervals", recording->interval_count);
-	json_add_strings(object, "notes", &recording->notes);
-	trace_json_add(json_add_object(object, "total"), &recording->total, &topology,
-		       &recording->health, true);
+	json_add_u64(object, "intervals", window->interval_count);
+	json_add_strings(object, "notes", &summary->notes);
+	trace_json_add(json_add_object(object, "total"), window, true);
 	diagnosis_add_json(json_add_object(object, "diagnosis"), &summary->diagnosis,
-			   &recording->coverage_warnings);
+			   &window->coverage_warnings);
 }

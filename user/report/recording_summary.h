@@ -5,21 +5,22 @@
 #include <stdio.h>
 
 #include "checks/diagnose.h"
-#include "record/recording.h"
+#include "model/source.h"
 #include "report/timeline.h"
 #include "trace/device_tree.h"
 #include "util/json_output.h"
 
 struct recording_summary {
 	const char *path;
-	struct recording recording;
+	struct window total;
+	struct strings notes; /* the source's */
 	struct timeline timeline;
 	struct device_tree tree;
 	struct diagnosis diagnosis;
 };
 
 /* `path` must outlive it. Call recording_summary_free() whatever the result. */
-int recording_summary_read(struct json_stream *stream, const char *path,
+int recording_summary_read(struct source *source, const char *path,
 			   struct recording_summary *summary, struct error *error);
 void recording_summary_free(struct recording_summary *summary);
 

@@ -15,7 +15,7 @@
 static void end_with_figures(struct html_table *html_table, const struct recording_summary *summary,
 			     const char *classes, const struct histogram *histogram)
 {
-	cells_of_histogram(&html_table->table, histogram, summary->recording.total.span_ns);
+	cells_of_histogram(&html_table->table, histogram, summary->total.snapshot.span_ns);
 	html_table_end_row(html_table, classes, histogram);
 }
 
@@ -23,7 +23,7 @@ int table_of_stages(FILE *stream, const struct recording_summary *summary)
 {
 	struct html_table html_table = { 0 };
 	struct snapshot by_op = { 0 };
-	int result = snapshot_merge(&by_op, &summary->recording.total, BY_OP);
+	int result = snapshot_merge(&by_op, &summary->total.snapshot, BY_OP);
 
 	table_left_column(&html_table.table, "STAGE");
 	table_left_column(&html_table.table, "OP");
@@ -55,7 +55,7 @@ int table_of_disks(FILE *stream, const struct recording_summary *summary)
 {
 	struct html_table html_table = { 0 };
 	struct snapshot disks = { 0 };
-	int result = snapshot_merge(&disks, &summary->recording.total, BY_DEVICE | BY_OP);
+	int result = snapshot_merge(&disks, &summary->total.snapshot, BY_DEVICE | BY_OP);
 
 	table_left_column(&html_table.table, "DEVICE");
 	table_left_column(&html_table.table, "OP");
@@ -97,7 +97,7 @@ int table_of_hardware(FILE *stream, const struct recording_summary *summary)
 		const struct disk *disk = place->disk;
 
 		table_cell(table, place->label.text);
-		table_cell(table, place_condition(place, &summary->recording.health).text);
+		table_cell(table, place_condition(place, &summary->total.node).text);
 		table_cell(table, disk->kind == DISK_MD ? disk->state.level : disk->model);
 		table_cell(table, disk->serial);
 		table_cell(table, disk->firmware);
@@ -132,12 +132,12 @@ static void add_group_columns(struct table *table, enum stage stage, uint32_t gr
 	columns_of_histogram(table);
 }
 
-static void add_group_cells(struct table *table, const struct recording *recording,
+static void add_group_cells(struct table *table, const struct window *window,
 			    const struct row_key *key, uint32_t group)
 {
-	const struct traced_disk *entry = traced_disks_find(&recording->traced, key->diskseq);
+	const struct device *device = node_find(&window->node, key->diskseq);
 
-	table_cell(table, device_label(&recording->total, key).text);
+	table_cell(table, device_label(&window->snapshot, key).text);
 	if (stage_has_namespaces(key->stage)) {
 		table_cell(table, key->subsystem);
 		table_cell(table, format_count(key->code).text);
@@ -145,7 +145,7 @@ static void add_group_cells(struct table *table, const struct recording *recordi
 	if (group == BY_QUEUE) {
 		table_cell(table,
 			   key->queue == ANY_QUEUE ? "-" : format_count((uint64_t)key->queue).text);
-		cells_of_queue(table, entry ? entry->disk : NULL, key->queue);
+		cells_of_queue(table, device ? device->disk : NULL, key->queue);
 	} else if (group == BY_SIZE) {
 		table_cell(table, size_label(key).text);
 	} else if (group) {
@@ -161,12 +161,12 @@ int table_of_group(FILE *stream, const struct recording_summary *summary, enum s
 {
 	struct html_table html_table = { 0 };
 	struct folded folded;
-	int result = fold_stage(&summary->recording.total, stage, BY_DEVICE | BY_OP | group,
+	int result = fold_stage(&summary->total.snapshot, stage, BY_DEVICE | BY_OP | group,
 				MAX_GROUP_ROWS, &folded);
 
 	add_group_columns(&html_table.table, stage, group);
 	for (size_t i = 0; i < folded.shown.row_count; i++) {
-		add_group_cells(&html_table.table, &summary->recording, &folded.shown.rows[i]->key,
+		add_group_cells(&html_table.table, &summary->total, &folded.shown.rows[i]->key,
 				group);
 		end_with_figures(&html_table, summary, "", &folded.shown.rows[i]->histogram);
 	}
@@ -184,7 +184,7 @@ int table_of_group(FILE *stream, const struct recording_summary *summary, enum s
 
 int table_of_losses(FILE *stream, const struct recording_summary *summary)
 {
-	const uint64_t *lost = summary->recording.total.lost;
+	const uint64_t *lost = summary->total.snapshot.lost;
 	struct html_table html_table = { 0 };
 
 	table_left_column(&html_table.table, "REASON");

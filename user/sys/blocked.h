@@ -2,23 +2,7 @@
 /* Users' threads in uninterruptible sleep. Reading this takes none of their locks. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-struct blocked_thread {
-	uint32_t pid, tid;
-	char name[64];
-	char function[64]; /* of the kernel, in which it sleeps; empty if that is hidden */
-	uint64_t sleeps;   /* so far */
-};
-
-/* All zeros is none. */
-struct blocked_threads {
-	struct blocked_thread *items;
-	size_t count;
-	bool are_some_hidden; /* /proc does not show all of the node's processes */
-};
+#include "model/window.h"
 
 /* Both fail only for memory. Free `items` whatever the result. */
 int blocked_threads_read(int root, struct blocked_threads *threads);

@@ -23,7 +23,7 @@ struct top {
 	struct findings_timer timer;
 	struct controls controls;
 	struct filter_feed *filter; /* NULL for a recording */
-	enum source source;
+	enum playback playback;
 	uint64_t end_ns;
 };
 

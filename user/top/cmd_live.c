@@ -2,7 +2,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-#include "checks/live_evidence.h"
+#include "checks/node_activity.h"
 #include "top/cmd.h"
 
 #define DEFAULT_INTERVAL_NS (3 * NS_PER_S)
@@ -20,46 +20,42 @@ struct live {
 	struct filter_feed filter;
 };
 
-/* The screen shows those of the topology. */
+/* The screen shows those of the window. */
 static void ignore_coverage_warning(const char *gap)
 {
 	(void)gap;
 }
 
-/* In place of what an interim sitting gathered. */
-static int gather_again(struct live *live, enum sitting sitting)
+/* In place of what an interim renewal read. */
+static int read_activity(struct live *live, enum renewal renewal)
 {
-	struct evidence *evidence = &live->top.timer.evidence;
+	struct node_activity *activity = &live->top.timer.window.activity;
 	int result;
 
-	free(evidence->cpus);
-	free(evidence->filter.peers);
-	evidence->cpus = NULL;
-	evidence->cpu_count = 0;
-	evidence->filter = (struct filter_evidence){ 0 };
-	result = live_evidence_end(&live->baseline, &live->session.host, evidence);
-	if (result || sitting != SITTING_FINAL)
+	node_activity_free(activity);
+	result = node_activity_end(&live->baseline, &live->session.host, activity);
+	if (result || renewal != RENEWAL_FINAL)
 		return result;
 	baseline_free(&live->baseline);
-	return live_evidence_begin(&live->baseline, &live->session.host);
+	return node_activity_begin(&live->baseline, &live->session.host);
 }
 
 static int renew_findings(struct live *live)
 {
 	struct top *top = &live->top;
+	struct snapshot *rows = &top->timer.window.by_queue;
 	struct error *error = &live->session.error;
-	enum sitting sitting = findings_timer_due(&top->timer, &top->model);
-	struct snapshot window;
+	enum renewal renewal = findings_timer_due(&top->timer, &top->model);
 	int result;
 
-	if (sitting == SITTING_NONE)
+	if (renewal == RENEWAL_NONE)
 		return 0;
 	result = live_sampler_read_window(&live->sampler, live->session.tracer,
-					  sitting == SITTING_FINAL, &window, error);
-	if (!result && (gather_again(live, sitting) ||
-			findings_timer_run(&top->timer, sitting, &window, &top->model)))
+					  renewal == RENEWAL_FINAL, rows, error);
+	if (!result &&
+	    (read_activity(live, renewal) || findings_timer_run(&top->timer, renewal, &top->model)))
 		result = error_no_memory(error);
-	snapshot_free(&window);
+	snapshot_free(rows);
 	return result;
 }
 
@@ -68,18 +64,14 @@ static int advance(struct live *live)
 	struct tracer *tracer = live->session.tracer;
 	struct error *error = &live->session.error;
 	struct top *top = &live->top;
-	struct health health = { 0 };
 	struct live_sample sample;
 	int result = live_sampler_read_sample(&live->sampler, tracer,
 					      controls_open_disk(&top->controls), &sample, error);
-	struct topology topology = tracer_topology(tracer);
 
-	if (!result && (health_read(&topology, &health) ||
-			top_model_advance(&top->model, &topology, &sample, &health) ||
-			findings_timer_observe(&top->timer, &topology, &top->model)))
+	if (!result && (top_model_advance(&top->model, &sample) ||
+			findings_timer_observe(&top->timer, &top->model)))
 		result = error_no_memory(error);
 	live_sample_free(&sample);
-	health_free(&health);
 	if (!result)
 		result = renew_findings(live);
 	if (top->controls.pane == PANE_FILTER)
@@ -100,7 +92,7 @@ static int zero_sampler(struct live *live)
 	if (!result)
 		result = live_sampler_read_window(&live->sampler, session->tracer, true, &window,
 						  &session->error);
-	if (!result && live_evidence_begin(&live->baseline, &session->host))
+	if (!result && node_activity_begin(&live->baseline, &session->host))
 		result = error_no_memory(&session->error);
 	live_sample_free(&sample);
 	snapshot_free(&window);

@@ -20,7 +20,7 @@ void top_close(struct top *top)
 
 int top_draw(struct top *top, struct error *error)
 {
-	return screen_draw(&top->model, top->filter, top->source, &top->controls)
+	return screen_draw(&top->model, top->filter, top->playback, &top->controls)
 		       ? error_no_memory(error)
 		       : 0;
 }

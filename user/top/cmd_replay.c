@@ -4,112 +4,67 @@
 #include "record/recording.h"
 #include "top/cmd.h"
 
-#define USER_HAS_QUIT (-ECANCELED)
-
-struct replay {
-	struct top top;
-	const struct top_options *options;
-	struct snapshot window; /* the intervals since the last final sitting */
-	uint64_t due_ns;
-};
-
-static int sit(struct replay *replay, enum sitting sitting)
-{
-	int result = findings_timer_run(&replay->top.timer, sitting, &replay->window,
-					&replay->top.model);
-
-	if (sitting == SITTING_FINAL)
-		snapshot_free(&replay->window);
-	return result;
-}
-
-static int advance(struct replay *replay, const struct recording *recording,
-		   const struct snapshot *interval)
-{
-	struct topology topology = recording_topology(recording);
-	struct live_sample sample = { .has_queues = recording->traced.features & BY_QUEUE,
-				      .has_all_stages = true };
-	struct top *top = &replay->top;
-	struct health health = { 0 };
-	enum sitting sitting;
-	int result = snapshot_merge(&sample.interval, interval, BY_DEVICE | BY_OP);
-
-	if (!result)
-		result = loads_add_snapshot(&sample.loads, interval);
-	if (!result)
-		result = health_copy(&health, &recording->health);
-	if (!result)
-		result = top_model_advance(&top->model, &topology, &sample, &health);
-	if (!result)
-		result = findings_timer_observe(&top->timer, &topology, &top->model);
-	if (!result)
-		result = snapshot_merge(&replay->window, interval, BY_EVERYTHING);
-	sitting = result ? SITTING_NONE : findings_timer_due(&top->timer, &top->model);
-	if (sitting != SITTING_NONE)
-		result = sit(replay, sitting);
-	live_sample_free(&sample);
-	health_free(&health);
-	return result;
-}
-
 /* Keys are answered at least once, however far the reading has fallen behind. */
-static int wait_for_turn(struct replay *replay, struct error *error)
+static int wait_for_turn(struct top *top, uint64_t due_ns, struct error *error)
 {
 	int result;
 
 	do {
-		result = top_listen(&replay->top, replay->due_ns, error);
-		if (!result && top_is_over(&replay->top))
-			result = USER_HAS_QUIT;
-	} while (!result && !top_takes_interval(&replay->top, replay->due_ns));
+		result = top_listen(top, due_ns, error);
+	} while (!result && !top_is_over(top) && !top_takes_interval(top, due_ns));
 	return result;
 }
 
-/* The screen opens only once there is an interval, so a file that is refused never flashes it. */
-static int show_interval(void *context, const struct recording *recording,
-			 const struct snapshot *interval, struct error *error)
+static int show_end(struct top *top, const struct strings *notes, struct error *error)
 {
-	struct replay *replay = context;
-	uint64_t stay_ns =
-		replay->options->interval_ns ? replay->options->interval_ns : interval->span_ns;
-	int result = recording->interval_count == 1 ? top_open(&replay->top, replay->options, error)
-						    : wait_for_turn(replay, error);
+	int result = top->timer.has_had_window
+			     ? 0
+			     : findings_timer_run(&top->timer, RENEWAL_FINAL, &top->model);
 
-	if (result)
-		return result;
-	replay->due_ns = clock_ns(CLOCK_MONOTONIC) + stay_ns;
-	return advance(replay, recording, interval) ? error_no_memory(error)
-						    : top_draw(&replay->top, error);
-}
-
-static int show_end(struct replay *replay, const struct recording *recording, struct error *error)
-{
-	struct top *top = &replay->top;
-	int result = top->timer.has_had_window ? 0 : sit(replay, SITTING_FINAL);
-
-	for (size_t i = 0; i < recording->notes.count && !result; i++)
-		result = strings_add(&top->model.coverage_warnings, recording->notes.items[i]);
-	top->source = SOURCE_ENDED;
+	for (size_t i = 0; i < notes->count && !result; i++)
+		result = strings_add(&top->model.coverage_warnings, notes->items[i]);
+	top->playback = PLAYBACK_ENDED;
 	result = result ? error_no_memory(error) : top_draw(top, error);
 	while (!result && !top_is_over(top))
 		result = top_listen(top, NEVER, error);
 	return result;
 }
 
+/* The screen opens only once there is an interval, so a file that is refused never flashes it. */
+static int play(struct top *top, struct source *source, const struct top_options *options,
+		struct error *error)
+{
+	for (uint64_t due_ns = 0;;) {
+		struct window *interval;
+		int result = source->next(source, &interval, error);
+
+		if (result || !interval)
+			return result ? result : show_end(top, &source->notes, error);
+		result = due_ns ? wait_for_turn(top, due_ns, error) : top_open(top, options, error);
+		if (result || top_is_over(top))
+			return result;
+		due_ns = clock_ns(CLOCK_MONOTONIC) +
+			 (options->interval_ns ? options->interval_ns : interval->snapshot.span_ns);
+		if (findings_timer_feed(&top->timer, &top->model, interval))
+			return error_no_memory(error);
+		result = top_draw(top, error);
+		if (result)
+			return result;
+	}
+}
+
 int top_replay(const struct top_options *options)
 {
-	struct replay replay = { .top.source = SOURCE_RECORDING, .options = options };
-	const struct recording_visitor visitor = { show_interval, &replay };
+	struct top top = { .playback = PLAYBACK_RECORDING };
 	struct recording recording;
 	struct error error;
-	int result = recording_read(options->recording, &visitor, &recording, &error);
+	int result = recording_open(&recording, options->recording, &error);
 
 	if (!result)
-		result = show_end(&replay, &recording, &error);
-	top_close(&replay.top);
-	for (size_t i = 0; i < recording.notes.count; i++)
-		say(recording.notes.items[i]);
-	snapshot_free(&replay.window);
-	recording_free(&recording);
-	return result && result != USER_HAS_QUIT ? fail(&error) : STATUS_OK;
+		result = play(&top, &recording.source, options, &error);
+	top_close(&top);
+	for (size_t i = 0; i < recording.source.notes.count; i++)
+		say(recording.source.notes.items[i]);
+	recording_close(&recording);
+	return result ? fail(&error) : STATUS_OK;
 }

@@ -58,7 +58,8 @@ static void print_troubles(const struct page *page)
 {
 	const struct finding *finding =
 		place_finding(page->item->place, &page->model->diagnosis.findings);
-	struct condition condition = place_condition(page->item->place, &page->model->health);
+	struct condition condition =
+		place_condition(page->item->place, &page->model->sample.window.node);
 	const struct gauge *gauge = page->item->gauge;
 
 	if (inflight_stuck_ns(&gauge->inflight)) {
@@ -127,7 +128,7 @@ static int gather_rows(const struct page *page, struct snapshot *own)
 	const struct live_sample *sample = &page->model->sample;
 	uint64_t diskseq = page->disk->state.diskseq;
 	bool is_whole = sample->has_all_stages || sample->watched_diskseq == diskseq;
-	const struct snapshot *from = is_whole ? &sample->interval : &page->model->window;
+	const struct snapshot *from = is_whole ? &sample->window.snapshot : &page->model->window;
 	int result = 0;
 
 	*own = (struct snapshot){ .span_ns = from->span_ns };
@@ -188,8 +189,8 @@ static int print_histogram(const struct page *page)
 
 static int print_members(const struct page *page)
 {
-	const struct md_array *md =
-		md_arrays_find_diskseq(&page->model->health.arrays, page->disk->state.diskseq);
+	const struct md_array *md = md_arrays_find_diskseq(&page->model->sample.window.node.arrays,
+							   page->disk->state.diskseq);
 	const struct array_health *array = md ? &md->health : NULL;
 	struct table table = { 0 };
 
@@ -213,7 +214,7 @@ static int print_members(const struct page *page)
 
 static int print_page(const struct page *page)
 {
-	static const struct traced_disks no_disks;
+	static const struct node no_disks;
 	struct snapshot own;
 	int result = gather_rows(page, &own);
 

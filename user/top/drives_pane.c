@@ -104,7 +104,7 @@ static int draw_count(int row, int column, uint64_t count, const char *noun)
 static void draw_state(const struct top_model *model, const struct item *item, int row, int column)
 {
 	const struct finding *finding = place_finding(item->place, &model->diagnosis.findings);
-	struct condition condition = place_condition(item->place, &model->health);
+	struct condition condition = place_condition(item->place, &model->sample.window.node);
 	bool is_stuck = inflight_stuck_ns(&item->gauge->inflight);
 
 	column = draw_word(row, column, SEVERITY_CRITICAL, is_stuck ? "STUCK" : "");

@@ -13,25 +13,26 @@
 
 #define WINDOW_NS (10 * NS_PER_S)
 
-enum sitting {
-	SITTING_NONE,
-	SITTING_INTERIM, /* judge the window so far */
-	SITTING_FINAL,	 /* judge it, and begin another */
+enum renewal {
+	RENEWAL_NONE,
+	RENEWAL_INTERIM, /* judge the window so far */
+	RENEWAL_FINAL,	 /* judge it, and begin another */
 };
 
 /* All zeros at first. */
 struct findings_timer {
-	struct evidence evidence;
+	struct window window; /* `by_queue` has all of its rows */
 	uint64_t window_ns, unjudged_ns;
-	uint64_t alarms; /* a hash of them, at the last sitting */
+	uint64_t alarms; /* a hash of them, at the last renewal */
 	bool has_had_window;
 };
 
 /* Call it after each top_model_advance(). */
-int findings_timer_observe(struct findings_timer *timer, const struct topology *topology,
-			   const struct top_model *model);
-enum sitting findings_timer_due(const struct findings_timer *timer, const struct top_model *model);
-/* Gives the board its window and findings. `window` gets what is in flight on the board. */
-int findings_timer_run(struct findings_timer *timer, enum sitting sitting, struct snapshot *window,
-		       struct top_model *model);
+int findings_timer_observe(struct findings_timer *timer, const struct top_model *model);
+enum renewal findings_timer_due(const struct findings_timer *timer, const struct top_model *model);
+/* Gives the model its longer span and its findings, from the timer's window. */
+int findings_timer_run(struct findings_timer *timer, enum renewal renewal, struct top_model *model);
+/* All of those steps, for a window with every detail, such as a recording's. */
+int findings_timer_feed(struct findings_timer *timer, struct top_model *model,
+			const struct window *interval);
 void findings_timer_free(struct findings_timer *timer);

@@ -30,15 +30,15 @@ static int add_gauge(struct top_model *model, uint64_t diskseq)
 	return 0;
 }
 
-static int follow_disks(struct top_model *model, const struct traced_disks *traced)
+static int follow_disks(struct top_model *model, const struct node *node)
 {
 	int result;
 
 	for (size_t i = model->gauge_count; i--;)
-		if (!traced_disks_find(traced, model->gauges[i].diskseq))
+		if (!node_find(node, model->gauges[i].diskseq))
 			model->gauges[i] = model->gauges[--model->gauge_count];
 	device_tree_free(&model->tree);
-	result = device_tree_make(traced, &model->tree);
+	result = device_tree_make(node, &model->tree);
 	for (size_t i = 0; i < model->tree.count && !result; i++) {
 		uint64_t diskseq = model->tree.places[i].disk->state.diskseq;
 
@@ -79,7 +79,7 @@ static void extend_history(struct series *series)
 
 static void fill_gauges(struct top_model *model)
 {
-	const struct snapshot *interval = &model->sample.interval;
+	const struct snapshot *interval = &model->sample.window.snapshot;
 	struct gauge *end = model->gauges + model->gauge_count;
 
 	for (struct gauge *gauge = model->gauges; gauge < end; gauge++) {
@@ -103,27 +103,23 @@ static void fill_gauges(struct top_model *model)
 			extend_history(&gauge->series[i]);
 }
 
-int top_model_advance(struct top_model *model, const struct topology *topology,
-		      struct live_sample *sample, struct health *health)
+int top_model_advance(struct top_model *model, struct live_sample *sample)
 {
-	int result = follow_disks(model, topology->traced);
+	const struct window *window = &model->sample.window;
+	int result = follow_disks(model, &sample->window.node);
 
 	live_sample_free(&model->sample);
-	health_free(&model->health);
 	model->sample = *sample;
-	model->health = *health;
 	*sample = (struct live_sample){ 0 };
-	*health = (struct health){ 0 };
 
-	text_copy(model->hostname, sizeof(model->hostname), topology->host->hostname);
-	model->features = topology->traced->features;
+	text_copy(model->hostname, sizeof(model->hostname), window->node.hostname);
+	model->features = window->features;
 	model->interval_count++;
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
-		model->lost[reason] += model->sample.interval.lost[reason];
+		model->lost[reason] += model->sample.window.snapshot.lost[reason];
 	strings_free(&model->coverage_warnings);
-	for (size_t i = 0; i < topology->coverage_warnings->count && !result; i++)
-		result = strings_add(&model->coverage_warnings,
-				     topology->coverage_warnings->items[i]);
+	for (size_t i = 0; i < window->coverage_warnings.count && !result; i++)
+		result = strings_add(&model->coverage_warnings, window->coverage_warnings.items[i]);
 	if (!result)
 		fill_gauges(model);
 	return result;
@@ -132,7 +128,6 @@ int top_model_advance(struct top_model *model, const struct topology *topology,
 void top_model_free(struct top_model *model)
 {
 	device_tree_free(&model->tree);
-	health_free(&model->health);
 	live_sample_free(&model->sample);
 	free(model->gauges);
 	strings_free(&model->coverage_warnings);
@@ -160,7 +155,7 @@ bool top_model_measures(const struct top_model *model, const struct place *place
 
 double top_model_rate(const struct top_model *model, uint64_t amount)
 {
-	uint64_t span_ns = model->sample.interval.span_ns;
+	uint64_t span_ns = model->sample.window.snapshot.span_ns;
 
 	return span_ns ? (double)amount * NS_PER_S / (double)span_ns : 0;
 }

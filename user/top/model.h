@@ -38,10 +38,9 @@ struct gauge {
 
 /* All zeros at first. */
 struct top_model {
-	char hostname[sizeof(((struct host *)0)->hostname)];
+	char hostname[sizeof(((struct node *)0)->hostname)];
 	uint32_t features;
 	struct device_tree tree;
-	struct health health;
 	struct live_sample sample;
 	struct gauge *gauges;
 	size_t gauge_count;
@@ -56,9 +55,8 @@ struct top_model {
 	struct diagnosis diagnosis;
 };
 
-/* Takes over `pulse` and `health`, and leaves them empty. Fails only for lack of memory. */
-int top_model_advance(struct top_model *model, const struct topology *topology,
-		      struct live_sample *sample, struct health *health);
+/* Takes over `sample`, and leaves it empty. Fails only for lack of memory. */
+int top_model_advance(struct top_model *model, struct live_sample *sample);
 void top_model_free(struct top_model *model);
 
 /* Every place of the lineup has one. */

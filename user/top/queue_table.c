@@ -51,8 +51,8 @@ static uint32_t gather(const struct frame *frame, const struct disk *disk, struc
 	for (size_t i = 0; i < loads.count; i++)
 		if (loads.items[i].queue < disk->queues.count)
 			queues[loads.items[i].queue].load = loads.items[i];
-	for (size_t i = 0; i < sample->interval.inflight_count; i++) {
-		const struct inflight *inflight = &sample->interval.inflight[i];
+	for (size_t i = 0; i < sample->window.snapshot.inflight_count; i++) {
+		const struct inflight *inflight = &sample->window.snapshot.inflight[i];
 
 		if (inflight->diskseq == disk->state.diskseq &&
 		    inflight->queue < disk->queues.count)
@@ -82,7 +82,7 @@ static void add_row(struct table *table, const struct top_model *model, const st
 	table_cell(table, format_number(top_model_rate(model, load->sum_ns) / NS_PER_S).text);
 	table_cell(table, load->count ? format_bucket(load->p50_bucket).text : "-");
 	table_cell(table, load->count ? format_bucket(load->p99_bucket).text : "-");
-	table_cell(table, model->sample.interval.knows_inflight
+	table_cell(table, model->sample.window.snapshot.knows_inflight
 				  ? format_count(queue->inflight.count).text
 				  : "-");
 	table_cell(table,

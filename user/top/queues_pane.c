@@ -96,7 +96,7 @@ static void draw_axis(const struct frame *frame, const struct map *map)
 
 static void fill_cells(const struct frame *frame, const struct map *map, uint64_t diskseq)
 {
-	const struct snapshot *interval = &frame->model->sample.interval;
+	const struct snapshot *interval = &frame->model->sample.window.snapshot;
 	struct queue_loads loads = loads_of_disk(&frame->model->sample.loads, diskseq);
 	enum heat heat = frame->controls->heat;
 
@@ -203,7 +203,7 @@ static const char *obstacle(const struct frame *frame)
 		return "";
 	if (!model->sample.has_queues)
 		return NO_QUEUES;
-	if (frame->controls->heat == HEAT_OLDEST && !model->sample.interval.knows_inflight)
+	if (frame->controls->heat == HEAT_OLDEST && !model->sample.window.snapshot.knows_inflight)
 		return "What is in flight was not measured. The m key shows another measure.";
 	return NULL;
 }

@@ -15,11 +15,11 @@
 #define ROWS_BELOW 2
 #define TIME_OF_DAY 11 /* where that begins in format_time() */
 
-static void draw_title(const struct frame *frame, enum source source)
+static void draw_title(const struct frame *frame, enum playback playback)
 {
 	static const char *const sources[] = { "", "REPLAY ", "END " };
 	const struct top_model *model = frame->model;
-	const struct snapshot *interval = &model->sample.interval;
+	const struct snapshot *interval = &model->sample.window.snapshot;
 	struct histogram all = rows_sum(rows_of_stage(interval, STAGE_DEVICE), ALL_OPS);
 	struct figure time = format_time(interval->unix_ns);
 	char left[256] = "", right[96] = "";
@@ -31,7 +31,8 @@ static void draw_title(const struct frame *frame, enum source source)
 		      format_number(top_model_rate(model, histogram_count(&all))).text,
 		      format_bytes(top_model_rate(model, all.bytes)).text);
 	WRITE(right, " %s",
-	      frame->controls->is_paused && source != SOURCE_ENDED ? "PAUSED " : sources[source]);
+	      frame->controls->is_paused && playback != PLAYBACK_ENDED ? "PAUSED "
+								       : sources[playback]);
 	if (model->interval_count)
 		WRITE(right, "%s to %.8sZ ", format_ns((double)interval->span_ns).text,
 		      time.text + TIME_OF_DAY);
@@ -123,8 +124,8 @@ static void draw_keys(const struct frame *frame, int row)
 			       controls->pane <= PANE_QUEUES ? "Enter open" : "Esc back");
 }
 
-int screen_draw(const struct top_model *model, const struct filter_feed *filter, enum source source,
-		struct controls *controls)
+int screen_draw(const struct top_model *model, const struct filter_feed *filter,
+		enum playback playback, struct controls *controls)
 {
 	static int (*const panes[])(struct frame * frame) = {
 		[PANE_DRIVES] = draw_drives,	 [PANE_QUEUES] = draw_queues,
@@ -141,7 +142,7 @@ int screen_draw(const struct top_model *model, const struct filter_feed *filter,
 		terminal_print(0, 0, STYLE_PLAIN, "top needs %dx%d", MIN_WIDTH, MIN_HEIGHT);
 	} else {
 		result = panes[controls->pane](&frame);
-		draw_title(&frame, source);
+		draw_title(&frame, playback);
 		draw_verdict(&frame);
 		draw_status(&frame, size.height - 2);
 		draw_keys(&frame, size.height - 1);

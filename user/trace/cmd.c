@@ -24,35 +24,30 @@ struct trace_options {
 struct run {
 	const struct trace_options *options;
 	struct session session;
-	struct snapshot total; /* the intervals so far, for the summary */
+	struct window total; /* the intervals so far, for the summary */
 	uint64_t printed_generation;
 	/* A command's recording is one line. Until the command ends, its file gets one a second. */
 	bool sums_lines;
-	size_t line_count;
 };
 
-static int print_text(struct run *run, const char *label, const struct snapshot *snapshot)
+static int print_text(struct run *run, const char *label, const struct window *window)
 {
 	struct trace_text style = {
 		.by = run->options->choice.by,
 		.with_bars = run->options->with_bars,
 		.table_rows = run->options->table_rows,
 	};
-	struct topology topology = tracer_topology(run->session.tracer);
-	struct health health;
-	int result = health_read_drives(&topology, &health);
+	FILE *stream = run->session.output.stream;
+	int result;
 
 	output_screen_size(&run->session.output, &style.screen_lines, &style.screen_columns);
-	if (!result)
-		result = trace_text_print(run->session.output.stream, &style, label, snapshot,
-					  topology.traced);
-	down_drives_print(run->session.output.stream, &health, topology.traced);
-	health_free(&health);
+	result = trace_text_print(stream, &style, label, window);
+	down_drives_print(stream, &window->node);
 	return result;
 }
 
 /* So that each file of a rotated recording can be read by itself. */
-static int keep_topology(struct session *session, const struct topology *topology)
+static int keep_topology(struct session *session, const struct window *window)
 {
 	char *text = NULL;
 	size_t size;
@@ -64,7 +59,7 @@ static int keep_topology(struct session *session, const struct topology *topolog
 	if (!stream)
 		return error_no_memory(&session->error);
 	line = json_new_object(&failed);
-	topology_json_add(json_add_object(line, "topology"), topology);
+	topology_json_add(json_add_object(line, "topology"), window);
 	result = json_finish(line, stream);
 	if (fclose(stream) || result) {
 		result = error_no_memory(&session->error);
@@ -77,50 +72,47 @@ static int keep_topology(struct session *session, const struct topology *topolog
 	return result;
 }
 
-static int print_json(struct run *run, const struct snapshot *interval, bool with_topology)
+static int regroup(struct snapshot *snapshot, uint32_t by)
 {
-	struct topology topology = tracer_topology(run->session.tracer);
 	struct snapshot grouped = { 0 };
-	struct health health;
-	int result = health_read(&topology, &health);
+	int result = snapshot_merge(&grouped, snapshot, by);
 
-	if (!result)
-		result = snapshot_merge(&grouped, interval, run->options->choice.by);
-	if (!result)
-		result = trace_json_print(run->session.output.stream, &grouped, &topology, &health,
-					  with_topology);
-	snapshot_free(&grouped);
-	health_free(&health);
+	snapshot_free(snapshot);
+	*snapshot = grouped;
 	return result;
 }
 
 /* No summary: the lines of a recording add up to the whole run. */
-static int report_json(struct run *run, const struct snapshot *interval, bool is_last)
+static int report_json(struct run *run, struct window *interval, bool is_last)
 {
 	struct session *session = &run->session;
-	const struct topology topology = tracer_topology(session->tracer);
-	const bool is_new = topology.generation != run->printed_generation;
-	int result = is_new ? keep_topology(session, &topology) : 0;
+	const uint64_t generation = tracer_topology(session->tracer).generation;
+	const bool is_new = generation != run->printed_generation;
+	int result = is_new ? keep_topology(session, interval) : 0;
 
-	run->printed_generation = topology.generation;
-	run->line_count++;
-	if (!result)
-		result = output_flush(&session->output, print_json(run, interval, is_new),
-				      &session->error);
+	if (result)
+		return result;
+	if (regroup(&interval->snapshot, run->options->choice.by))
+		return error_no_memory(&session->error);
+	run->printed_generation = generation;
+	result = output_flush(&session->output,
+			      trace_json_print(session->output.stream, interval, is_new),
+			      &session->error);
 	if (result || !run->sums_lines)
 		return result;
-	if (snapshot_merge(&run->total, interval, run->options->choice.by))
+	if (window_add(&run->total, interval))
 		return error_no_memory(&session->error);
-	if (!is_last || run->line_count == 1)
+	if (!is_last || run->total.interval_count == 1)
 		return 0;
-	return output_rewrite(&session->output, print_json(run, &run->total, true),
+	return output_rewrite(&session->output,
+			      trace_json_print(session->output.stream, &run->total, true),
 			      &session->error);
 }
 
-static int report_text(struct run *run, const struct snapshot *interval, bool is_full, bool is_last)
+static int report_text(struct run *run, struct window *interval, bool is_full, bool is_last)
 {
-	bool is_only = is_last && !run->total.span_ns;
-	int result = snapshot_merge(&run->total, interval, BY_EVERYTHING);
+	bool is_only = is_last && !run->total.interval_count;
+	int result = window_add(&run->total, interval);
 
 	if (!result && is_full && !is_only)
 		result = print_text(run, "interval", interval);
@@ -132,15 +124,15 @@ static int report_text(struct run *run, const struct snapshot *interval, bool is
 static int report(struct run *run, bool is_full, bool is_last)
 {
 	struct session *session = &run->session;
-	struct snapshot interval;
-	int result = session_interval(session, &interval);
+	const bool as_json = session->options->as_json;
+	struct window interval;
+	int result =
+		session_window(session, as_json ? DETAIL_ARRAYS : DETAIL_CONTROLLERS, &interval);
 
 	if (!result)
-		result = tracer_add_inflight(session->tracer, &interval, &session->error);
-	if (!result)
-		result = session->options->as_json ? report_json(run, &interval, is_last)
-						   : report_text(run, &interval, is_full, is_last);
-	snapshot_free(&interval);
+		result = as_json ? report_json(run, &interval, is_last)
+				 : report_text(run, &interval, is_full, is_last);
+	window_free(&interval);
 	if (!run->sums_lines)
 		tracer_forget_gone(session->tracer);
 	return result;
@@ -187,7 +179,7 @@ static int trace(struct invocation *invocation, void *own)
 			 output_is_named_file(&run.session.output);
 	if (!result)
 		result = watch(&run);
-	snapshot_free(&run.total);
+	window_free(&run.total);
 	return session_close(&run.session, result);
 }
 

@@ -153,6 +153,19 @@ int session_interval(struct session *session, struct snapshot *interval)
 	return result;
 }
 
+int session_window(struct session *session, enum node_detail detail, struct window *window)
+{
+	int result;
+
+	*window = (struct window){ 0 };
+	result = session_interval(session, &window->snapshot);
+	if (!result)
+		result = tracer_add_inflight(session->tracer, &window->snapshot, &session->error);
+	if (!result && live_window_describe(session->tracer, detail, window))
+		return error_no_memory(&session->error);
+	return result;
+}
+
 int session_close(struct session *session, int result)
 {
 	result = output_finish(&session->output, result, &session->error);

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "sys/access.h"
-#include "trace/tracer.h"
+#include "trace/live_window.h"
 #include "util/child.h"
 #include "util/command.h"
 #include "util/output.h"
@@ -62,6 +62,9 @@ bool session_is_over(struct session *session);
 
 /* What has happened since the last call. The caller frees it, whatever the result. */
 int session_interval(struct session *session, struct snapshot *interval);
+
+/* The same, with what is in flight and the node. Call window_free() whatever the result. */
+int session_window(struct session *session, enum node_detail detail, struct window *window);
 
 /* Reports `result`, detaches, waits for the user's command, and returns the exit status. */
 int session_close(struct session *session, int result);

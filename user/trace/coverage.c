@@ -7,13 +7,13 @@
 #include <string.h>
 
 #include "model/names.h"
+#include "model/window.h"
 #include "trace/activity.h"
 #include "trace/expectations.h"
 #include "trace/target_sockets.h"
 #include "util/clock.h"
 #include "util/vector.h"
 
-#define GAP_WORDS "it is attached, but has matched none of "
 #define LONGEST_PAUSE_NS (30 * NS_PER_S)
 /* More than a queue's TLS handshake, Connect command and authentication take. */
 #define CONNECTING_SEGMENTS 16U
@@ -265,7 +265,8 @@ static int add_coverage_warning(struct strings *coverage_warnings, uint32_t feat
 {
 	struct error gap;
 
-	error_set_text(&gap, "%s: " GAP_WORDS "%s on %s", feature_name(feature).text, what, where);
+	error_set_text(&gap, "%s: " UNMATCHED_WORDS "%s on %s", feature_name(feature).text, what,
+		       where);
 	return strings_add_unique(coverage_warnings, gap.text);
 }
 
@@ -301,11 +302,6 @@ int coverage_describe(const struct coverage *coverage, struct strings *coverage_
 	for (size_t i = 0; i < EXPECTATION_COUNT && !result; i++)
 		result = describe(coverage, i, coverage_warnings);
 	return result;
-}
-
-bool coverage_is_gap(const char *gap)
-{
-	return strstr(gap, ": " GAP_WORDS);
 }
 
 void coverage_free(struct coverage *coverage)

@@ -53,6 +53,4 @@ int coverage_check(struct coverage *coverage, const struct coverage_sources *sou
 uint32_t coverage_unmatched(const struct coverage *coverage);
 /* Adds a gap for each. `coverage` may be NULL. */
 int coverage_describe(const struct coverage *coverage, struct strings *coverage_warnings);
-/* Whether a gap, which may come from a recording, is one of those. */
-bool coverage_is_gap(const char *gap);
 void coverage_free(struct coverage *coverage);

@@ -7,15 +7,10 @@
 
 #include "util/vector.h"
 
-static bool is_shown(const struct traced_disk *entry)
-{
-	return entry->trace_state != TRACE_STATE_IGNORED && entry->trace_state != TRACE_STATE_EMPTY;
-}
-
 static int compare_entries(const void *left, const void *right)
 {
-	const struct disk *a = (*(const struct traced_disk *const *)left)->disk;
-	const struct disk *b = (*(const struct traced_disk *const *)right)->disk;
+	const struct disk *a = (*(const struct device *const *)left)->disk;
+	const struct disk *b = (*(const struct device *const *)right)->disk;
 	int order = (b->kind == DISK_MD) - (a->kind == DISK_MD);
 
 	if (!order)
@@ -28,7 +23,7 @@ static int compare_entries(const void *left, const void *right)
 }
 
 struct sorted {
-	const struct traced_disk **entries;
+	const struct device **entries;
 	size_t count;
 };
 
@@ -84,18 +79,18 @@ static int add_with_members(struct device_tree *tree, const struct sorted *sorte
 	return result;
 }
 
-int device_tree_make(const struct traced_disks *traced, struct device_tree *tree)
+int device_tree_make(const struct node *node, struct device_tree *tree)
 {
-	struct sorted sorted = { calloc(traced->count + 1, sizeof(struct traced_disk *)), 0 };
+	struct sorted sorted = { calloc(node->device_count + 1, sizeof(struct device *)), 0 };
 	int result = 0;
 
 	*tree = (struct device_tree){ 0 };
 	if (!sorted.entries)
 		return -ENOMEM;
-	for (size_t i = 0; i < traced->count; i++)
-		if (is_shown(&traced->entries[i]))
-			sorted.entries[sorted.count++] = &traced->entries[i];
-	qsort(sorted.entries, sorted.count, sizeof(struct traced_disk *), compare_entries);
+	FOR_EACH_DEVICE(device, node)
+		if (device_is_selected(device))
+			sorted.entries[sorted.count++] = device;
+	qsort(sorted.entries, sorted.count, sizeof(struct device *), compare_entries);
 	for (size_t i = 0; i < sorted.count && !result; i++)
 		result = add_with_members(tree, &sorted, i);
 	free(sorted.entries);
@@ -188,13 +183,14 @@ static void add_controller_words(struct condition *condition,
 		add_word(condition, SEVERITY_INFO, controller->ana_state);
 }
 
-struct condition place_condition(const struct place *place, const struct health *health)
+struct condition place_condition(const struct place *place, const struct node *node)
 {
 	uint64_t diskseq = place->disk->state.diskseq;
-	const struct controller_health *controller = health_of_drive(health, diskseq);
-	const struct md_array *own = md_arrays_find_diskseq(&health->arrays, diskseq);
+	const struct device *device = node_find(node, diskseq);
+	const struct controller_health *controller = device ? device_controller(device) : NULL;
+	const struct md_array *own = md_arrays_find_diskseq(&node->arrays, diskseq);
 	const struct md_array *above =
-		place->array ? md_arrays_find_diskseq(&health->arrays, place->array->state.diskseq)
+		place->array ? md_arrays_find_diskseq(&node->arrays, place->array->state.diskseq)
 			     : NULL;
 	struct condition condition = { SEVERITY_INFO, "" };
 

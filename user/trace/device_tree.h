@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 #include "model/finding.h"
-#include "trace/health.h"
+#include "model/window.h"
 #include "trace/labels.h"
 
 struct place {
@@ -27,7 +27,7 @@ struct device_tree {
 #define MEMBER_INDENT 2
 
 /* Call device_tree_free() whatever the result. */
-int device_tree_make(const struct traced_disks *traced, struct device_tree *tree);
+int device_tree_make(const struct node *node, struct device_tree *tree);
 void device_tree_free(struct device_tree *tree);
 
 /* Whether the disk has no earlier place. */
@@ -42,6 +42,6 @@ struct condition {
 	char text[64];
 };
 
-struct condition place_condition(const struct place *place, const struct health *health);
+struct condition place_condition(const struct place *place, const struct node *node);
 /* The most important finding that is about it, or NULL. */
 const struct finding *place_finding(const struct place *place, const struct findings *findings);

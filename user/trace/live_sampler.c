@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/names.h"
+#include "trace/live_window.h"
 #include "util/vector.h"
 
 #define OTHER_STAGES (ALL_STAGES & ~DEFAULT_STAGES)
@@ -174,12 +175,15 @@ int live_sampler_read_sample(struct live_sampler *sampler, struct tracer *tracer
 			result = live_sample_of_disk(sampler, &traced->entries[i], &now,
 						     &sample->loads);
 	if (!result)
-		result = snapshot_subtract(&sample->interval, &now, &sampler->last_sample);
+		result = snapshot_subtract(&sample->window.snapshot, &now, &sampler->last_sample);
 	snapshot_free(&sampler->last_sample);
 	sampler->last_sample = now;
 	if (result || begin_watching(sampler, traced, watched_diskseq))
 		return error_no_memory(error);
-	return tracer_add_inflight(tracer, &sample->interval, error);
+	result = tracer_add_inflight(tracer, &sample->window.snapshot, error);
+	if (!result && live_window_describe(tracer, DETAIL_ARRAYS, &sample->window))
+		return error_no_memory(error);
+	return result;
 }
 
 int live_sampler_read_window(struct live_sampler *sampler, struct tracer *tracer,
@@ -218,7 +222,7 @@ void live_sampler_free(struct live_sampler *sampler)
 
 void live_sample_free(struct live_sample *sample)
 {
-	snapshot_free(&sample->interval);
+	window_free(&sample->window);
 	loads_free(&sample->loads);
 	*sample = (struct live_sample){ 0 };
 }

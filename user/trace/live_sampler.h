@@ -11,11 +11,12 @@
 #include <stdint.h>
 
 #include "model/queue_loads.h"
+#include "model/window.h"
 #include "trace/tracer.h"
 
 /* One interval. All zeros is an empty one. */
 struct live_sample {
-	struct snapshot interval; /* with what is in flight */
+	struct window window;
 	bool has_queues;
 	struct queue_loads loads;
 	/* The `array` and `device` stages are whole; the others only as these say. */

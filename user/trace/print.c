@@ -23,7 +23,7 @@ struct page {
 	FILE *stream;
 	const struct trace_text *style;
 	const struct snapshot *snapshot;
-	const struct traced_disks *traced;
+	const struct node *node;
 };
 
 /* One table. With --by queue a stage has two, so that a drive's total stands above its queues. */
@@ -60,7 +60,7 @@ static void add_row(struct table *table, const struct page *page, const struct s
 		    const struct row *row)
 {
 	const struct row_key *key = &row->key;
-	const struct traced_disk *entry = traced_disks_find(page->traced, key->diskseq);
+	const struct device *device = node_find(page->node, key->diskseq);
 	uint32_t by = section->by;
 
 	table_cell(table, device_label(page->snapshot, key).text);
@@ -72,7 +72,7 @@ static void add_row(struct table *table, const struct page *page, const struct s
 		table_cell(table,
 			   key->queue == ANY_QUEUE ? "-" : format_count((uint64_t)key->queue).text);
 	if ((by & BY_QUEUE) && !stage_has_namespaces(section->stage))
-		cells_of_queue(table, entry ? entry->disk : NULL, key->queue);
+		cells_of_queue(table, device ? device->disk : NULL, key->queue);
 	if (by & (BY_CGROUP | BY_INITIATOR))
 		table_cell(table, owner_label(key->owner).text);
 	if (by & BY_CLASS)
@@ -219,7 +219,7 @@ static int write_ending(const struct page *page, char **text, size_t *lines)
 	if (!result)
 		result = cpu_cost_print(stream, page->snapshot);
 	if (!result)
-		result = troubles_print(stream, page->snapshot, page->traced);
+		result = troubles_print(stream, page->snapshot, page->node);
 	if (stream && fclose(stream))
 		result = -ENOMEM;
 	for (size_t i = 0; i < size && !result; i++)
@@ -228,9 +228,10 @@ static int write_ending(const struct page *page, char **text, size_t *lines)
 }
 
 int trace_text_print(FILE *stream, const struct trace_text *style, const char *label,
-		     const struct snapshot *snapshot, const struct traced_disks *traced)
+		     const struct window *window)
 {
-	const struct page page = { stream, style, snapshot, traced };
+	const struct snapshot *snapshot = &window->snapshot;
+	const struct page page = { stream, style, snapshot, &window->node };
 	struct section sections[2 * SERIES_COUNT];
 	size_t count = 0, ending_lines = 0, limit;
 	char *ending = NULL;

@@ -7,8 +7,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "model/snapshot.h"
-#include "trace/traced_disks.h"
+#include "model/window.h"
 
 struct trace_text {
 	uint32_t by;
@@ -20,4 +19,4 @@ struct trace_text {
 
 /* `label` says what the span is: "interval" or "summary". */
 int trace_text_print(FILE *stream, const struct trace_text *style, const char *label,
-		     const struct snapshot *snapshot, const struct traced_disks *traced);
+		     const struct window *window);

@@ -104,17 +104,16 @@ int cpu_cost_print(FILE *stream, const struct snapshot *snapshot)
 	return result;
 }
 
-static void print_stuck(FILE *stream, const struct snapshot *snapshot,
-			const struct traced_disks *traced)
+static void print_stuck(FILE *stream, const struct snapshot *snapshot, const struct node *node)
 {
 	for (size_t next = 0; next < snapshot->inflight_count;) {
 		struct inflight disk = snapshot_disk_inflight(snapshot, &next);
-		const struct traced_disk *entry = traced_disks_find(traced, disk.diskseq);
+		const struct device *device = node_find(node, disk.diskseq);
 		struct row_key key = { 0 };
 
-		if (!inflight_stuck_ns(&disk) || !entry)
+		if (!inflight_stuck_ns(&disk) || !device)
 			continue;
-		row_key_set_disk(&key, entry->disk);
+		row_key_set_disk(&key, device->disk);
 		fprintf(stream, "%s: STUCK: %u in flight, the oldest for %s on queue %u\n",
 			device_label(snapshot, &key).text, disk.count,
 			format_ns((double)disk.oldest_ns).text, disk.queue);
@@ -154,31 +153,29 @@ static void print_event(FILE *stream, const struct snapshot *snapshot, const str
 	fputc('\n', stream);
 }
 
-void down_drives_print(FILE *stream, const struct health *health, const struct traced_disks *traced)
+void down_drives_print(FILE *stream, const struct node *node)
 {
-	for (size_t i = 0; i < health->drive_count; i++) {
-		const struct drive_health *drive = &health->drives[i];
-		const struct traced_disk *entry = traced_disks_find(traced, drive->diskseq);
+	FOR_EACH_DEVICE(device, node) {
+		const struct controller_health *controller = device_controller(device);
+		const struct disk *disk = device->disk;
 
-		if (entry && strcmp(drive->controller.state, "live") != 0)
+		if (controller && strcmp(controller->state, "live") != 0)
 			fprintf(stream,
 				"%s: DOWN: its controller %s is %s; I/O that waits for it is not counted\n",
-				entry->disk->name, entry->disk->controller,
-				drive->controller.state);
-		else if (entry && health_has_no_usable_path(health, traced, entry->disk))
+				disk->name, disk->controller, controller->state);
+		else if (controller && device_has_no_usable_path(node, device))
 			fprintf(stream,
 				"%s: DOWN: it is %s, and %s has no usable path; I/O that waits for one is not counted\n",
-				entry->disk->name, drive->controller.ana_state,
-				entry->disk->device);
+				disk->name, controller->ana_state, disk->device);
 	}
 }
 
-int troubles_print(FILE *stream, const struct snapshot *snapshot, const struct traced_disks *traced)
+int troubles_print(FILE *stream, const struct snapshot *snapshot, const struct node *node)
 {
 	struct snapshot disks = { 0 };
 	int result = snapshot_merge(&disks, snapshot, BY_DEVICE);
 
-	print_stuck(stream, snapshot, traced);
+	print_stuck(stream, snapshot, node);
 	for (size_t i = 0; i < disks.row_count && !result; i++) {
 		if (disks.rows[i]->key.stage >= SERIES_STATUS)
 			print_event(stream, snapshot, disks.rows[i]);

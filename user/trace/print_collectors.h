@@ -4,17 +4,13 @@
 
 #include <stdio.h>
 
-#include "model/snapshot.h"
-#include "trace/health.h"
-#include "trace/traced_disks.h"
+#include "model/window.h"
 
 int mirrors_print(FILE *stream, const struct snapshot *snapshot);
 int cpu_cost_print(FILE *stream, const struct snapshot *snapshot);
 
-void down_drives_print(FILE *stream, const struct health *health,
-		       const struct traced_disks *traced);
+void down_drives_print(FILE *stream, const struct node *node);
 
 /* Stuck I/O, errors and losses. They come from every row, so that folding hides no failing drive.
  */
-int troubles_print(FILE *stream, const struct snapshot *snapshot,
-		   const struct traced_disks *traced);
+int troubles_print(FILE *stream, const struct snapshot *snapshot, const struct node *node);

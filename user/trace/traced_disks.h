@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "model/node.h"
 #include "model/snapshot.h"
 #include "sys/host.h"
 #include "sys/selection.h"
@@ -13,14 +14,6 @@
 #include "trace/inspector.h"
 #include "trace/store.h"
 #include "util/error.h"
-
-enum trace_state {
-	TRACE_STATE_IGNORED, /* not selected, or in no stage that is on */
-	TRACE_STATE_EMPTY,   /* has no medium and has done no I/O, so it has no pages yet */
-	TRACE_STATE_TRACED,
-	TRACE_STATE_REFUSED, /* selected, but it cannot be traced */
-	TRACE_STATE_GONE,    /* was traced */
-};
 
 struct traced_disk {
 	struct disk *disk;

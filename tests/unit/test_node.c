@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "node.h"
+#include "test_node.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,32 +11,30 @@
 
 int node_setup(void **state)
 {
-	struct node *node = calloc(1, sizeof(*node));
+	struct test_node *node = calloc(1, sizeof(*node));
 
 	if (!node)
 		return -1;
 	*state = node;
-	node->evidence = (struct evidence){
-		.snapshot = &node->snapshot,
+	node->window = (struct window){
 		.measured = (BIT(FEATURE_COUNT) - 1) & ~BIT(FEATURE_LEAN),
-		.disks = calloc(NODE_DISKS, sizeof(struct evidence_disk)),
+		.node.devices = calloc(NODE_DISKS, sizeof(struct device)),
 		.looks = LOOKS,
-		.cpus = calloc(NODE_QUEUES, sizeof(struct cpu_share)),
-		.filter.is_known = true,
+		.activity = { .cpus = calloc(NODE_QUEUES, sizeof(struct cpu_share)),
+			      .filter.is_known = true },
 	};
-	while (node->evidence.cpus && node->evidence.cpu_count < NODE_QUEUES)
-		node->evidence.cpus[node->evidence.cpu_count++].is_online = true;
+	while (node->window.activity.cpus && node->window.activity.cpu_count < NODE_QUEUES)
+		node->window.activity.cpus[node->window.activity.cpu_count++].is_online = true;
 	node_rest(node);
-	return node->evidence.disks && node->evidence.cpus ? 0 : -1;
+	return node->window.node.devices && node->window.activity.cpus ? 0 : -1;
 }
 
 int node_teardown(void **state)
 {
-	struct node *node = *state;
+	struct test_node *node = *state;
 
 	diagnosis_free(&node->diagnosis);
-	snapshot_free(&node->snapshot);
-	evidence_free(&node->evidence);
+	window_free(&node->window);
 	free(node);
 	return 0;
 }
@@ -50,19 +48,20 @@ static void *allocate(size_t count, size_t size)
 	return memory;
 }
 
-static struct evidence_disk *add_disk(struct node *node, enum disk_kind kind)
+static struct device *add_disk(struct test_node *node, enum disk_kind kind)
 {
-	struct evidence_disk *known = &node->evidence.disks[node->evidence.disk_count++];
+	struct device *known = &node->window.node.devices[node->window.node.device_count++];
 
-	assert_true(node->evidence.disk_count <= NODE_DISKS);
+	assert_true(node->window.node.device_count <= NODE_DISKS);
 	known->disk = allocate(1, sizeof(struct disk));
-	*known->disk = (struct disk){ 1, kind, .state.diskseq = node->evidence.disk_count };
+	known->trace_state = TRACE_STATE_TRACED;
+	*known->disk = (struct disk){ 1, kind, .state.diskseq = node->window.node.device_count };
 	return known;
 }
 
-struct evidence_disk *node_drive(struct node *node, unsigned int number)
+struct device *node_drive(struct test_node *node, unsigned int number)
 {
-	struct evidence_disk *known = add_disk(node, DISK_BLK_MQ);
+	struct device *known = add_disk(node, DISK_BLK_MQ);
 	struct disk *disk = known->disk;
 
 	WRITE(disk->name, "nvme%un1", number);
@@ -83,9 +82,9 @@ struct evidence_disk *node_drive(struct node *node, unsigned int number)
 	return known;
 }
 
-struct evidence_disk *node_path(struct node *node, unsigned int controller)
+struct device *node_path(struct test_node *node, unsigned int controller)
 {
-	struct evidence_disk *known = node_drive(node, controller);
+	struct device *known = node_drive(node, controller);
 	struct disk *disk = known->disk;
 
 	disk->is_path = true;
@@ -97,10 +96,10 @@ struct evidence_disk *node_path(struct node *node, unsigned int controller)
 	return known;
 }
 
-struct evidence_disk *node_array(struct node *node, const char *level)
+struct device *node_array(struct test_node *node, const char *level)
 {
-	struct evidence_disk *known = add_disk(node, DISK_MD);
-	struct md_array *array = md_arrays_add(&node->evidence.arrays, "md0");
+	struct device *known = add_disk(node, DISK_MD);
+	struct md_array *array = md_arrays_add(&node->window.node.arrays, "md0");
 	struct array_health *health;
 
 	assert_non_null(array);
@@ -113,7 +112,7 @@ struct evidence_disk *node_array(struct node *node, const char *level)
 	WRITE(health->state, "clean");
 	health->knows_bad_blocks = true;
 	health->members = allocate(NODE_DISKS, sizeof(*health->members));
-	for (struct evidence_disk *drive = node->evidence.disks; drive < known; drive++) {
+	for (struct device *drive = node->window.node.devices; drive < known; drive++) {
 		struct array_member *member = &health->members[health->member_count++];
 
 		assert_int_equal(strings_add(&known->disk->members, drive->disk->device), 0);
@@ -125,7 +124,7 @@ struct evidence_disk *node_array(struct node *node, const char *level)
 	return known;
 }
 
-void node_row(struct node *node, enum stage stage, const struct evidence_disk *disk, struct io io)
+void node_row(struct test_node *node, enum stage stage, const struct device *disk, struct io io)
 {
 	uint32_t kib = io.kib ? io.kib : 4;
 	struct row_key key = { stage, io.queue, (int)io.op, .code = io.code,
@@ -140,36 +139,37 @@ void node_row(struct node *node, enum stage stage, const struct evidence_disk *d
 	key.size_class = (uint8_t)(10 + __builtin_ctz(kib) - SIZE_CLASS_SHIFT);
 	WRITE(key.owner, "%s", io.owner ? io.owner : "");
 	samples.buckets[bucket_of_ns(io.ns)] = io.count;
-	assert_int_equal(snapshot_add(&node->snapshot, &key, BY_EVERYTHING, &samples), 0);
+	assert_int_equal(snapshot_add(&node->window.snapshot, &key, BY_EVERYTHING, &samples), 0);
 }
 
-void node_io(struct node *node, struct evidence_disk *disk, struct io io)
+void node_io(struct test_node *node, struct device *disk, struct io io)
 {
-	double depth = (disk->depth_sum / LOOKS) +
-		       (double)(io.count * io.ns) / (double)node->snapshot.span_ns;
+	double depth = (disk->activity.depth_sum / LOOKS) +
+		       (double)(io.count * io.ns) / (double)node->window.snapshot.span_ns;
 
 	node_row(node, disk->disk->kind == DISK_MD ? STAGE_ARRAY : STAGE_DEVICE, disk, io);
-	disk->depth_sum = LOOKS * depth;
-	disk->depth_squares = LOOKS * depth * depth;
+	disk->activity.depth_sum = LOOKS * depth;
+	disk->activity.depth_squares = LOOKS * depth * depth;
 }
 
-void node_rest(struct node *node)
+void node_rest(struct test_node *node)
 {
-	snapshot_free(&node->snapshot);
-	node->snapshot.span_ns = NODE_SECONDS * NS_PER_S;
-	node->snapshot.knows_inflight = true;
-	for (size_t i = 0; i < node->evidence.disk_count; i++)
-		node->evidence.disks[i].depth_sum = node->evidence.disks[i].depth_squares = 0;
+	snapshot_free(&node->window.snapshot);
+	node->window.snapshot.span_ns = NODE_SECONDS * NS_PER_S;
+	node->window.snapshot.knows_inflight = true;
+	for (size_t i = 0; i < node->window.node.device_count; i++)
+		node->window.node.devices[i].activity.depth_sum =
+			node->window.node.devices[i].activity.depth_squares = 0;
 }
 
-const char *node_findings(struct node *node)
+const char *node_findings(struct test_node *node)
 {
 	static char text[4096];
 
 	text[0] = '\0';
 	diagnosis_free(&node->diagnosis);
-	assert_int_equal(redundancy_assess(&node->evidence.arrays), 0);
-	assert_int_equal(diagnose(&node->evidence, &node->diagnosis), 0);
+	assert_int_equal(redundancy_assess(&node->window.node.arrays), 0);
+	assert_int_equal(diagnose(&node->window, &node->diagnosis), 0);
 	for (size_t i = 0; i < node->diagnosis.findings.count; i++) {
 		const struct finding *finding = &node->diagnosis.findings.items[i];
 
@@ -180,7 +180,7 @@ const char *node_findings(struct node *node)
 	return text;
 }
 
-const char *node_unchecked(const struct node *node)
+const char *node_unchecked(const struct test_node *node)
 {
 	static char text[4096];
 

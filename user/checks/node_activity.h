@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* The evidence that no trace holds: the CPUs, the filter and blocked threads. Nothing here waits
+/* Reads what no trace shows: the CPUs, the filter and blocked threads. Nothing here waits
  * for a lock. */
 #pragma once
 
-#include "checks/evidence.h"
 #include "filter/counts.h"
+#include "model/window.h"
+#include "sys/blocked.h"
 #include "sys/connections.h"
 #include "sys/cpus.h"
 
@@ -19,8 +20,8 @@ struct baseline {
 		blocked; /* left to the caller: finding them costs too much for `top` */
 };
 
-/* Both fail only for memory. Call baseline_free() whatever the result. */
-int live_evidence_begin(struct baseline *baseline, const struct host *host);
-int live_evidence_end(const struct baseline *baseline, const struct host *host,
-		      struct evidence *evidence);
+/* Both fail only for memory. `activity` must be empty. Call baseline_free() whatever the result. */
+int node_activity_begin(struct baseline *baseline, const struct host *host);
+int node_activity_end(const struct baseline *baseline, const struct host *host,
+		      struct node_activity *activity);
 void baseline_free(struct baseline *baseline);

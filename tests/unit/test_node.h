@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Evidence of a made-up node, for the rules: what the lab cannot make, and each side of a
+/* A window of a made-up node, for the rules: what the lab cannot make, and each side of a
  * threshold. */
 #pragma once
 
@@ -11,9 +11,8 @@
 #define US 1000ULL
 #define MS 1000000ULL
 
-struct node {
-	struct evidence evidence;
-	struct snapshot snapshot;
+struct test_node {
+	struct window window;
 	struct diagnosis diagnosis;
 };
 
@@ -36,22 +35,22 @@ struct io {
 int node_setup(void **state);
 int node_teardown(void **state);
 
-struct evidence_disk *node_drive(struct node *node, unsigned int number);
+struct device *node_drive(struct test_node *node, unsigned int number);
 /* Path `controller` of nvme9n1, over TCP. */
-struct evidence_disk *node_path(struct node *node, unsigned int controller);
+struct device *node_path(struct test_node *node, unsigned int controller);
 /* md0, of all the drives so far. */
-struct evidence_disk *node_array(struct node *node, const char *level);
+struct device *node_array(struct test_node *node, const char *level);
 
 /* In the stage `device` or `array`. The looks see it as a steady load. */
-void node_io(struct node *node, struct evidence_disk *disk, struct io io);
-void node_row(struct node *node, enum stage stage, const struct evidence_disk *disk, struct io io);
+void node_io(struct test_node *node, struct device *disk, struct io io);
+void node_row(struct test_node *node, enum stage stage, const struct device *disk, struct io io);
 /* Forgets the I/O, and keeps the disks. */
-void node_rest(struct node *node);
+void node_rest(struct test_node *node);
 
 /* Diagnoses it, and gives "warning slow-drive nvme2n1; info ...", or "" without a finding. */
-const char *node_findings(struct node *node);
+const char *node_findings(struct test_node *node);
 /* Of the last diagnosis: "slow-drive: too few samples; ...". */
-const char *node_unchecked(const struct node *node);
+const char *node_unchecked(const struct test_node *node);
 
 #define assert_findings(node, expected) assert_string_equal(node_findings(node), expected)
 #define assert_evidence(node, part) \

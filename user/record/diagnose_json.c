@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
-#include "checks/evidence_json.h"
+#include "record/diagnose_json.h"
 
 #include <string.h>
 
 #include "model/names.h"
-#include "record/read.h"
+#include "record/read_interval.h"
 #include "record/write.h"
+#include "util/clock.h"
 #include "util/json_schema.h"
 
 #define MAX_AMOUNT 1e18
@@ -61,7 +62,7 @@ static const struct json_schema peer_schema = JSON_SCHEMA_OF(
 /* clang-format on */
 #undef JSON_OWNER
 
-#define JSON_OWNER struct filter_evidence
+#define JSON_OWNER struct filter_activity
 /* clang-format off */
 static const struct json_schema filter_schema = JSON_SCHEMA_OF(
 	JSON_BOOL("known", is_known, JSON_REQUIRED),
@@ -81,15 +82,16 @@ static const struct json_schema thread_schema = JSON_SCHEMA_OF(
 /* clang-format on */
 #undef JSON_OWNER
 
-#define JSON_OWNER struct evidence
+#define JSON_OWNER struct window
 /* clang-format off */
-static const struct json_schema evidence_schema = JSON_SCHEMA_OF(
+static const struct json_schema window_schema = JSON_SCHEMA_OF(
 	JSON_BOOL("chosen_devices", has_chosen_devices, JSON_ALWAYS),
 	JSON_U64("looks", looks, JSON_REQUIRED, .most = UINT32_MAX),
-	JSON_LIST("cpus", cpus, cpu_count, cpu_schema, JSON_ALWAYS),
-	JSON_OBJECT("filter", filter, filter_schema, JSON_REQUIRED),
-	JSON_LIST("blocked_threads", blocked.items, blocked.count, thread_schema, JSON_ALWAYS),
-	JSON_BOOL("hidden_threads", blocked.are_some_hidden, JSON_IF_SET));
+	JSON_LIST("cpus", activity.cpus, activity.cpu_count, cpu_schema, JSON_ALWAYS),
+	JSON_OBJECT("filter", activity.filter, filter_schema, JSON_REQUIRED),
+	JSON_LIST("blocked_threads", activity.blocked.items, activity.blocked.count, thread_schema,
+		  JSON_ALWAYS),
+	JSON_BOOL("hidden_processes", activity.blocked.are_some_hidden, JSON_ALWAYS));
 /* clang-format on */
 #undef JSON_OWNER
 
@@ -102,8 +104,8 @@ static void add_measured(struct json object, uint32_t measured)
 		if (measured & BIT(feature))
 			json_add_string(features, NULL, feature_word(feature));
 	for (uint32_t group = 1; group; group <<= 1)
-		if ((measured & group) && evidence_group_word(group))
-			json_add_string(groups, NULL, evidence_group_word(group));
+		if ((measured & group) && group_word(group))
+			json_add_string(groups, NULL, group_word(group));
 }
 
 static bool list_has(struct field list, const char *word)
@@ -122,40 +124,41 @@ static uint32_t read_measured(const struct field *object)
 		if (list_has(field_need(object, "measured"), feature_word(feature)))
 			measured |= BIT(feature);
 	for (uint32_t group = 1; group; group <<= 1)
-		if (list_has(field_need(object, "split_by"), evidence_group_word(group)))
+		if (list_has(field_need(object, "split_by"), group_word(group)))
 			measured |= group;
 	return measured;
 }
 
-static void add_disk(struct json object, const struct evidence_disk *known)
+static void add_disk(struct json object, const struct device *device)
 {
 	struct json rates;
 
-	json_add_u64(object, "diskseq", known->disk->state.diskseq);
-	json_add_u64(object, "depth_sum", (uint64_t)known->depth_sum);
-	json_add_u64(object, "depth_squares", (uint64_t)known->depth_squares);
-	if (known->disk->state.requests)
-		json_add_u64(object, "nr_requests", known->disk->state.requests);
-	json_add_unless_empty(object, "sync_action", known->sync_action);
-	if (known->disk->kind == DISK_MD)
+	json_add_u64(object, "diskseq", device->disk->state.diskseq);
+	json_add_u64(object, "depth_sum", (uint64_t)device->activity.depth_sum);
+	json_add_u64(object, "depth_squares", (uint64_t)device->activity.depth_squares);
+	if (device->disk->state.requests)
+		json_add_u64(object, "nr_requests", device->disk->state.requests);
+	json_add_unless_empty(object, "sync_action", device->activity.sync_action);
+	if (device->disk->kind == DISK_MD)
 		return;
 	rates = json_add_array(object, "rates");
-	for (size_t i = 0; i < known->rate_count && i < MAX_RATES; i++) {
+	for (size_t i = 0; i < device->activity.rate_count && i < MAX_RATES; i++) {
 		const struct json rate = json_add_object(rates, NULL);
 
-		json_add_u64(rate, "count", (uint64_t)known->rates[i].ios);
-		json_add_u64(rate, "bytes", (uint64_t)known->rates[i].bytes);
+		json_add_u64(rate, "count", (uint64_t)device->activity.rates[i].ios);
+		json_add_u64(rate, "bytes", (uint64_t)device->activity.rates[i].bytes);
 		json_add_seconds(rate, "interval_s",
-				 (uint64_t)(known->rates[i].seconds * NS_PER_S + 0.5));
+				 (uint64_t)(device->activity.rates[i].seconds * NS_PER_S + 0.5));
 	}
 }
 
-static void read_rates(struct field list, struct evidence_disk *known)
+static void read_rates(struct field list, struct device *device)
 {
-	known->rate_count = 0;
+	device->activity.rate_count = 0;
 	for (size_t i = 0; i < field_length(&list); i++) {
 		const struct field object = field_at(&list, i);
-		struct rate *rate = &known->rates[known->rate_count++ % MAX_RATES];
+		struct rate *rate =
+			&device->activity.rates[device->activity.rate_count++ % MAX_RATES];
 
 		rate->ios = read_amount(field_need(&object, "count"));
 		rate->bytes = read_amount(field_need(&object, "bytes"));
@@ -163,73 +166,70 @@ static void read_rates(struct field list, struct evidence_disk *known)
 	}
 }
 
-static void read_disks(struct field list, struct evidence *evidence)
+static void read_disks(struct field list, struct window *window)
 {
 	for (size_t i = 0; i < field_length(&list); i++) {
 		const struct field object = field_at(&list, i);
-		struct evidence_disk *known = evidence_find_disk(
-			evidence, field_number(field_need(&object, "diskseq"), UINT64_MAX));
+		struct device *device = node_find(
+			&window->node, field_number(field_need(&object, "diskseq"), UINT64_MAX));
 
-		if (!known)
+		if (!device)
 			continue;
-		known->depth_sum = read_amount(field_need(&object, "depth_sum"));
-		known->depth_squares = read_amount(field_need(&object, "depth_squares"));
-		known->disk->state.requests =
+		device->activity.depth_sum = read_amount(field_need(&object, "depth_sum"));
+		device->activity.depth_squares = read_amount(field_need(&object, "depth_squares"));
+		device->disk->state.requests =
 			(uint32_t)field_number(field_get(&object, "nr_requests"), UINT32_MAX);
-		FIELD_TEXT(field_get(&object, "sync_action"), known->sync_action);
-		read_rates(field_get(&object, "rates"), known);
+		FIELD_TEXT(field_get(&object, "sync_action"), device->activity.sync_action);
+		read_rates(field_get(&object, "rates"), device);
 	}
 }
 
-static void add_evidence(struct json object, const struct evidence *evidence,
-			 const struct topology *queues)
+/* It has the devices of the first, so only its counts are written. */
+static void add_second_trace(struct json object, const struct window *window)
 {
-	static const struct health unknown;
-	struct json list;
+	struct window second = {
+		.node = window->node,
+		.snapshot = window->by_queue,
+		.features = window->by_queue_features,
+		.measured = window->by_queue_features,
+	};
 
-	add_measured(object, evidence->measured);
-	json_schema_write(&evidence_schema, evidence, object);
-	list = json_add_array(object, "disks");
-	for (size_t i = 0; i < evidence->disk_count; i++)
-		add_disk(json_add_object(list, NULL), &evidence->disks[i]);
-	trace_json_add(json_add_object(object, "by_queue"), evidence->by_queue, queues, &unknown,
-		       false);
+	second.node.knows_health = false;
+	trace_json_add(object, &second, false);
 }
 
-int evidence_json_print(FILE *stream, const struct evidence *evidence, const struct topology *whole,
-			const struct topology *queues, const struct health *health)
+static void read_second_trace(struct field object, struct window *window)
+{
+	struct window second = { 0 };
+	struct unknowns unknowns = { 0 };
+
+	interval_json_read(&object, &second, &unknowns);
+	window->by_queue = second.snapshot;
+}
+
+int diagnose_json_print(FILE *stream, const struct window *window)
 {
 	bool failed;
 	const struct json line = json_begin(&failed);
+	struct json object, disks;
 
-	trace_json_add(line, evidence->snapshot, whole, health, true);
-	add_evidence(json_add_object(line, "diagnose"), evidence, queues);
+	trace_json_add(line, window, true);
+	object = json_add_object(line, "diagnose");
+	add_measured(object, window_measured(window));
+	json_schema_write(&window_schema, window, object);
+	disks = json_add_array(object, "disks");
+	FOR_EACH_DEVICE(device, &window->node)
+		if (device_is_selected(device))
+			add_disk(json_add_object(disks, NULL), device);
+	add_second_trace(json_add_object(object, "by_queue"), window);
 	return json_finish(line, stream);
 }
 
-static void read_by_queue(struct field object, struct evidence *evidence)
+void diagnose_json_read(const struct field *object, struct window *window)
 {
-	struct recording features = { 0 };
-	struct unknowns unknowns = { 0 };
-
-	recorded_interval(&object, &features, &evidence->recorded_by_queue, &unknowns);
-	evidence->by_queue = &evidence->recorded_by_queue;
-}
-
-int evidence_replay(void *context, const struct recording *recording,
-		    const struct snapshot *interval, struct error *error)
-{
-	const struct topology topology = recording_topology(recording);
-	const struct field *object = recording->diagnose;
-	struct evidence *evidence = context;
-
-	if (evidence_observe(evidence, &topology, &recording->health, interval))
-		return error_no_memory(error);
-	if (!object)
-		return 0;
-	evidence->measured = read_measured(object);
-	json_schema_read(&evidence_schema, evidence, object);
-	read_disks(field_need(object, "disks"), evidence);
-	read_by_queue(field_need(object, "by_queue"), evidence);
-	return 0;
+	window->is_sum = true;
+	window->by_queue_features = read_measured(object);
+	json_schema_read(&window_schema, window, object);
+	read_disks(field_need(object, "disks"), window);
+	read_second_trace(field_need(object, "by_queue"), window);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "checks/live_evidence.h"
+#include "checks/node_activity.h"
 
 #include <errno.h>
 #include <math.h>
@@ -24,7 +24,7 @@ static int read_filter(struct filter_status *status, struct connections *connect
 						      : connections_read(connections, error);
 }
 
-int live_evidence_begin(struct baseline *baseline, const struct host *host)
+int node_activity_begin(struct baseline *baseline, const struct host *host)
 {
 	struct filter_status status;
 	struct error error;
@@ -56,8 +56,8 @@ static struct cpu_share share_between(const struct cpu_time *begin, const struct
 	};
 }
 
-static int gather_cpus(const struct baseline *baseline, const struct host *host,
-		       struct evidence *evidence)
+static int read_cpus(const struct baseline *baseline, const struct host *host,
+		     struct node_activity *activity)
 {
 	double span_ns = (double)(clock_ns(CLOCK_MONOTONIC) - baseline->monotonic_ns);
 	struct cpu_times now;
@@ -65,11 +65,11 @@ static int gather_cpus(const struct baseline *baseline, const struct host *host,
 	size_t count = now.count < baseline->cpus.count ? now.count : baseline->cpus.count;
 
 	if (!result) {
-		evidence->cpus = calloc(count + 1, sizeof(*evidence->cpus));
-		result = evidence->cpus ? 0 : -ENOMEM;
+		activity->cpus = calloc(count + 1, sizeof(*activity->cpus));
+		result = activity->cpus ? 0 : -ENOMEM;
 	}
 	for (size_t i = 0; !result && i < count; i++)
-		evidence->cpus[evidence->cpu_count++] =
+		activity->cpus[activity->cpu_count++] =
 			share_between(&baseline->cpus.items[i], &now.items[i], span_ns);
 	cpu_times_free(&now);
 	return result == -ENOMEM ? result : 0;
@@ -93,7 +93,7 @@ static struct refused_peer peer_at(const struct in6_addr *address, const struct 
 	return (struct refused_peer){ *address, now < before ? now : now - before, false };
 }
 
-static int add_peer(struct filter_evidence *filter, struct refused_peer peer)
+static int add_peer(struct filter_activity *filter, struct refused_peer peer)
 {
 	struct refused_peer *peers;
 
@@ -108,7 +108,7 @@ static int add_peer(struct filter_evidence *filter, struct refused_peer peer)
 	return 0;
 }
 
-static int add_connected(struct filter_evidence *filter, const struct connections *connections,
+static int add_connected(struct filter_activity *filter, const struct connections *connections,
 			 const struct baseline *baseline, const struct filter_status *status)
 {
 	int result = 0;
@@ -129,7 +129,7 @@ static int add_connected(struct filter_evidence *filter, const struct connection
 	return result;
 }
 
-static int add_former(struct filter_evidence *filter, const struct baseline *baseline,
+static int add_former(struct filter_activity *filter, const struct baseline *baseline,
 		      const struct filter_counts *counts)
 {
 	int result = 0;
@@ -143,7 +143,7 @@ static int add_former(struct filter_evidence *filter, const struct baseline *bas
 	return result;
 }
 
-static int gather_filter(const struct baseline *baseline, struct filter_evidence *filter)
+static int read_filter_activity(const struct baseline *baseline, struct filter_activity *filter)
 {
 	struct connections connections;
 	struct filter_status status;
@@ -167,15 +167,14 @@ static int gather_filter(const struct baseline *baseline, struct filter_evidence
 	return result == -ENOMEM ? result : 0;
 }
 
-int live_evidence_end(const struct baseline *baseline, const struct host *host,
-		      struct evidence *evidence)
+int node_activity_end(const struct baseline *baseline, const struct host *host,
+		      struct node_activity *activity)
 {
-	int result = gather_cpus(baseline, host, evidence);
+	int result = read_cpus(baseline, host, activity);
 
-	free(evidence->blocked.items);
-	if (blocked_threads_still(host->root, &baseline->blocked, &evidence->blocked))
+	if (blocked_threads_still(host->root, &baseline->blocked, &activity->blocked))
 		return -ENOMEM;
-	return result ? result : gather_filter(baseline, &evidence->filter);
+	return result ? result : read_filter_activity(baseline, &activity->filter);
 }
 
 void baseline_free(struct baseline *baseline)

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: MIT
+#include "model/node.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "util/vector.h"
+
+struct device *node_find(const struct node *node, uint64_t diskseq)
+{
+	FOR_EACH_DEVICE(device, node)
+		if ((uint32_t)device->disk->state.diskseq == (uint32_t)diskseq)
+			return device;
+	return NULL;
+}
+
+struct device *node_put(struct node *node, struct disk *disk)
+{
+	struct device *device = node_find(node, disk->state.diskseq);
+
+	if (!device) {
+		device = vector_grow(node->devices, node->device_count, sizeof(*device));
+		if (!device)
+			return NULL;
+		node->devices = device;
+		device += node->device_count++;
+		*device = (struct device){ .controller.numa_node = NO_NUMA_NODE };
+	}
+	disk_ref(disk);
+	disk_unref(device->disk);
+	device->disk = disk;
+	return device;
+}
+
+int node_update(struct node *node, const struct node *later)
+{
+	text_copy(node->hostname, sizeof(node->hostname), later->hostname);
+	text_copy(node->kernel, sizeof(node->kernel), later->kernel);
+	FOR_EACH_DEVICE(seen, later) {
+		struct device *device = node_put(node, seen->disk);
+
+		if (!device)
+			return -ENOMEM;
+		device->trace_state = seen->trace_state;
+		if (seen->controller.state[0])
+			device->controller = seen->controller;
+	}
+	if (!later->knows_health)
+		return 0;
+	node->knows_health = true;
+	md_arrays_free(&node->arrays);
+	return md_arrays_copy(&node->arrays, &later->arrays);
+}
+
+void node_free(struct node *node)
+{
+	FOR_EACH_DEVICE(device, node)
+		disk_unref(device->disk);
+	free(node->devices);
+	md_arrays_free(&node->arrays);
+	*node = (struct node){ 0 };
+}
+
+bool device_is_selected(const struct device *device)
+{
+	return device->trace_state != TRACE_STATE_IGNORED &&
+	       device->trace_state != TRACE_STATE_EMPTY;
+}
+
+bool device_is_gone(const struct device *device)
+{
+	return device->trace_state == TRACE_STATE_GONE;
+}
+
+const struct controller_health *device_controller(const struct device *device)
+{
+	return device->controller.state[0] && !device_is_gone(device) ? &device->controller : NULL;
+}
+
+/* The kernel's rule for choosing a path. Without ANA, a path has no such state. */
+static bool is_usable(const struct controller_health *path)
+{
+	return !strcmp(path->state, "live") &&
+	       (!path->ana_state[0] || strstr(path->ana_state, "optimized"));
+}
+
+bool device_has_no_usable_path(const struct node *node, const struct device *device)
+{
+	if (!device->disk->is_path || !device_controller(device))
+		return false;
+	FOR_EACH_DEVICE(other, node) {
+		const struct controller_health *path = device_controller(other);
+
+		/* -d may have left one out, and nothing is known of that. */
+		if (!device_is_gone(other) && !strcmp(other->disk->device, device->disk->device) &&
+		    (!path || is_usable(path)))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: MIT */
+/* A machine's block devices and arrays, whether read live, from a capture or from a recording. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "model/arrays.h"
+#include "model/disk.h"
+
+enum trace_state {
+	TRACE_STATE_IGNORED, /* not selected, or in no stage that is on */
+	TRACE_STATE_EMPTY,   /* has no medium and has done no I/O, so it has no pages yet */
+	TRACE_STATE_TRACED,
+	TRACE_STATE_REFUSED, /* selected, but it cannot be traced */
+	TRACE_STATE_GONE,    /* was traced */
+};
+
+#define NO_NUMA_NODE (-1)
+
+/* Text is empty where it does not apply, and all of it for a disk that is not NVMe. */
+struct controller_health {
+	char state[24];	    /* "live", "resetting", "connecting", "deleting", "dead" */
+	char ana_state[24]; /* of a path: "optimized", "non-optimized", "inaccessible" */
+	int numa_node;
+};
+
+#define MAX_RATES 32
+
+/* Of about a second, or of one longer interval. */
+struct rate {
+	double ios, bytes, seconds;
+};
+
+/* How a device was used during the window that holds its node. window_add() keeps it. */
+struct device_activity {
+	char sync_action[16];		 /* the last that was seen running, or empty */
+	double depth_sum, depth_squares; /* of the requests in flight, over the window's looks */
+	struct rate rates[MAX_RATES];	 /* the latest, in no order */
+	uint64_t rate_count;		 /* so far; it may be over MAX_RATES */
+	struct rate next_rate;		 /* of intervals that are too short by themselves */
+};
+
+/* A drive, a multipath path, an array or another block device. */
+struct device {
+	struct disk *disk;
+	enum trace_state trace_state;
+	struct controller_health controller; /* as last seen; an empty state is unknown */
+	struct device_activity activity;
+};
+
+/* All zeros is an empty one. */
+struct node {
+	char hostname[128], kernel[128];
+	struct device *devices; /* also those that have vanished */
+	size_t device_count;
+	bool knows_health;	 /* the controllers' states and `arrays` were read */
+	struct md_arrays arrays; /* all of them: a traced drive may be another array's last copy */
+};
+
+#define FOR_EACH_DEVICE(each, node)                    \
+	for (struct device * (each) = (node)->devices; \
+	     (each) && (each) < (node)->devices + (node)->device_count; (each)++)
+
+/* NULL if there is none. The low half of `diskseq` is enough: the BPF programs keep no more. */
+struct device *node_find(const struct node *node, uint64_t diskseq);
+/* Adds a device for the disk, or gives its device this newer reading. NULL without memory. */
+struct device *node_put(struct node *node, struct disk *disk);
+/* Takes what `later` knows, and keeps the rest. Fails only for lack of memory. */
+int node_update(struct node *node, const struct node *later);
+void node_free(struct node *node);
+
+/* Whether a trace covers it, tried to, or did until it vanished. */
+bool device_is_selected(const struct device *device);
+bool device_is_gone(const struct device *device);
+/* NULL if it has vanished, is not NVMe, or its state is not known. */
+const struct controller_health *device_controller(const struct device *device);
+/* Whether it is a path of a namespace none of whose paths can carry I/O, which then waits unseen.
+ */
+bool device_has_no_usable_path(const struct node *node, const struct device *device);

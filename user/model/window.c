@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: MIT
+#include "model/window.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/clock.h"
+
+#define MIN_RATE_S 0.8
+
+static void note_sync(struct device *device, const struct md_array *array)
+{
+	const char *action = device->disk->state.sync_action;
+
+	/* md names the action also while it waits, or only looks for a spare. */
+	if (array && array->health.is_syncing)
+		action = array->health.sync_action;
+	else if (array &&
+		 (array->sync_wait || (array->health.missing && !array->redundancy.sync_action)))
+		return;
+	if (action[0] && strcmp(action, "idle") != 0 && strcmp(action, "frozen") != 0)
+		text_copy(device->activity.sync_action, sizeof(device->activity.sync_action),
+			  action);
+}
+
+static void add_look(struct window *window, const struct snapshot *moment)
+{
+	window->looks += moment->knows_inflight;
+	for (size_t next = 0; next < moment->inflight_count;) {
+		struct inflight inflight = snapshot_disk_inflight(moment, &next);
+		struct device *device = node_find(&window->node, inflight.diskseq);
+
+		if (!device)
+			continue;
+		device->activity.depth_sum += inflight.count;
+		device->activity.depth_squares += (double)inflight.count * inflight.count;
+	}
+}
+
+static void add_rates(struct window *window, const struct snapshot *interval)
+{
+	struct device *current = NULL;
+
+	for (size_t i = 0; i < interval->row_count; i++) {
+		const struct row *row = interval->rows[i];
+
+		if (row->key.stage != STAGE_DEVICE)
+			continue;
+		if (!current || current->disk->state.diskseq != row->key.diskseq)
+			current = node_find(&window->node, row->key.diskseq);
+		if (!current)
+			continue;
+		current->activity.next_rate.ios += (double)histogram_count(&row->histogram);
+		current->activity.next_rate.bytes += (double)row->histogram.bytes;
+	}
+	FOR_EACH_DEVICE(device, &window->node) {
+		struct device_activity *activity = &device->activity;
+
+		activity->next_rate.seconds += (double)interval->span_ns / NS_PER_S;
+		if (activity->next_rate.seconds < MIN_RATE_S)
+			continue;
+		activity->rates[activity->rate_count++ % MAX_RATES] = activity->next_rate;
+		activity->next_rate = (struct rate){ 0 };
+	}
+}
+
+/* `later` is a sum itself, as the recording of a `diagnose` is. */
+static void take_activity(struct window *window, const struct window *later)
+{
+	window->looks = later->looks;
+	FOR_EACH_DEVICE(device, &later->node)
+		node_find(&window->node, device->disk->state.diskseq)->activity = device->activity;
+}
+
+int window_observe(struct window *window, const struct window *later)
+{
+	if (node_update(&window->node, &later->node))
+		return -ENOMEM;
+	window->features |= later->features;
+	window->measured |= later->measured;
+	window->by_queue_features |= later->by_queue_features;
+	window->has_chosen_devices |= later->has_chosen_devices;
+	for (size_t i = 0; i < later->coverage_warnings.count; i++)
+		if (strings_add_unique(&window->coverage_warnings,
+				       later->coverage_warnings.items[i]))
+			return -ENOMEM;
+	if (later->is_sum) {
+		take_activity(window, later);
+		return 0;
+	}
+	FOR_EACH_DEVICE(device, &window->node)
+		note_sync(device, md_arrays_find_diskseq(&window->node.arrays,
+							 device->disk->state.diskseq));
+	add_look(window, &later->snapshot);
+	add_rates(window, &later->snapshot);
+	return 0;
+}
+
+int window_add(struct window *window, struct window *later)
+{
+	const struct snapshot *interval = &later->snapshot;
+
+	if (window_observe(window, later))
+		return -ENOMEM;
+	if (!interval->span_ns)
+		return 0;
+	if (!window->interval_count++ && interval->unix_ns > interval->span_ns)
+		window->begin_unix_ns = interval->unix_ns - interval->span_ns;
+	if (later->by_queue.span_ns) {
+		snapshot_free(&window->by_queue);
+		node_activity_free(&window->activity);
+		window->by_queue = later->by_queue;
+		window->activity = later->activity;
+		later->by_queue = (struct snapshot){ 0 };
+		later->activity = (struct node_activity){ 0 };
+	}
+	return snapshot_merge(&window->snapshot, interval, BY_EVERYTHING);
+}
+
+uint32_t window_measured(const struct window *window)
+{
+	/* These have no hook of their own. */
+	uint32_t features = window->features & (BY_EVERYTHING | BIT(STAGE_QUEUE));
+
+	if (window->measured & BIT(FEATURE_LEAN))
+		features |= BIT(STAGE_DEVICE);
+	return features | window->measured | window->by_queue_features;
+}
+
+bool coverage_warning_is_unmatched(const char *warning)
+{
+	return strstr(warning, ": " UNMATCHED_WORDS);
+}
+
+void node_activity_free(struct node_activity *activity)
+{
+	free(activity->cpus);
+	free(activity->blocked.items);
+	free(activity->filter.peers);
+	*activity = (struct node_activity){ 0 };
+}
+
+void window_free(struct window *window)
+{
+	node_free(&window->node);
+	snapshot_free(&window->snapshot);
+	snapshot_free(&window->by_queue);
+	strings_free(&window->coverage_warnings);
+	node_activity_free(&window->activity);
+	*window = (struct window){ 0 };
+}

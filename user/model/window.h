@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * All that is known of a node over a span of time. Rules and views read only this, so a finding is
+ * the same whether the window is live or from a file.
+ */
+#pragma once
+
+#include "model/node.h"
+#include "model/snapshot.h"
+#include "util/address.h"
+#include "util/error.h"
+
+/* Shares of the span. */
+struct cpu_share {
+	bool is_online;
+	double busy;
+	double waiting; /* the mean number of tasks that were ready to run; 0 if unknown */
+};
+
+/* An initiator that the filter's policy refuses. */
+struct refused_peer {
+	struct in6_addr address;
+	uint64_t frames;   /* refused during the span */
+	bool is_connected; /* otherwise the accounting has seen it connect in the past */
+};
+
+struct filter_activity {
+	bool is_known;	      /* also where no filter is attached */
+	struct error failure; /* why not, if it was tried */
+	bool enforces;
+	struct refused_peer *peers;
+	size_t peer_count;
+};
+
+struct blocked_thread {
+	uint32_t pid, tid;
+	char name[64];
+	char function[64]; /* of the kernel, in which it sleeps; empty if that is hidden */
+	uint64_t sleeps;   /* so far */
+};
+
+/* All zeros is none. */
+struct blocked_threads {
+	struct blocked_thread *items;
+	size_t count;
+	bool are_some_hidden; /* /proc does not show all of the node's processes */
+};
+
+/* What a trace does not show. Only `diagnose` and `top` read it from the running node. */
+struct node_activity {
+	struct cpu_share *cpus; /* by number */
+	size_t cpu_count;
+	struct filter_activity filter;
+	struct blocked_threads blocked; /* throughout the span */
+};
+
+/* All zeros is an empty one. Checks for which something is missing are listed as not made. */
+struct window {
+	struct node node;
+	struct snapshot snapshot; /* the span, and what is in flight at its end */
+	uint64_t begin_unix_ns;
+	size_t interval_count; /* that were added to it */
+	uint64_t looks;	       /* at what is in flight, by the windows that were added to it */
+	bool is_sum;	       /* it was recorded with its looks and its devices' activity */
+
+	uint32_t features; /* the stages, collectors and groups that were asked for */
+	uint32_t measured; /* those of them that had a hook attached */
+	bool has_chosen_devices;
+	struct strings coverage_warnings; /* sentences on what was not measured */
+
+	/* A second trace of the span, by queue and with the request stages; or no span. */
+	struct snapshot by_queue;
+	uint32_t by_queue_features;
+	struct node_activity activity;
+};
+
+/*
+ * Appends `later`, and if that has a second trace, takes it over with the activity. A window with
+ * no span is one look at what is in flight. Several looks tell a drive that gets bursts from one
+ * that is slow; without them, a drive that is busier than its peers is not judged. Both fail only
+ * for lack of memory.
+ */
+int window_add(struct window *window, struct window *later);
+/* The part of that which needs no histograms: the node, the warnings, the looks and the rates. */
+int window_observe(struct window *window, const struct window *later);
+
+/* The stages, collectors and groups that it has figures for. */
+uint32_t window_measured(const struct window *window);
+
+/* In the coverage warning of a stage or collector that loaded, and matched none of the I/O. */
+#define UNMATCHED_WORDS "it is attached, but has matched none of "
+bool coverage_warning_is_unmatched(const char *warning);
+
+void node_activity_free(struct node_activity *activity);
+void window_free(struct window *window);

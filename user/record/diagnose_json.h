@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* `diagnose --record`: a line of `trace --json`, with the rest of the window as its member
+ * "diagnose". */
+#pragma once
+
+#include <stdio.h>
+
+#include "model/window.h"
+#include "util/field.h"
+
+int diagnose_json_print(FILE *stream, const struct window *window);
+/* The window must have the line's other members. */
+void diagnose_json_read(const struct field *object, struct window *window);

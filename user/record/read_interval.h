@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* The counts of a recording's line, as docs/json.md has them. */
+#pragma once
+
+#include "model/window.h"
+#include "util/field.h"
+
+/* What a later release wrote and this one has no name for. */
+struct unknowns {
+	uint64_t rows; /* of another stage, op or kind of event */
+	uint64_t lost; /* I/O that was not measured, for another reason */
+};
+
+/* Fills the window's empty snapshot, and adds the groups and stages that the line shows. */
+void interval_json_read(const struct field *line, struct window *window, struct unknowns *unknowns);
