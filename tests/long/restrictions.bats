@@ -156,16 +156,16 @@ refuses() {
 	loads_all_but no-syslog background CAP_SYSLOG
 	assert_equal "$(metric filter_enforcing)" 1
 	assert_query "$OUT/check.json" '.[0].xdp_modes | all(.detail | test("add CAP_NET_ADMIN"))'
-	refuses no-syslog 'add CAP_NET_ADMIN' filter reload --observe
+	refuses no-syslog 'needs-root CAP_NET_ADMIN' filter reload --observe
 }
 
 @test "without what every hook needs, each command says what that is" {
 	local command
 	for command in check trace slow diagnose; do
-		refuses only-bpf 'add CAP_PERFMON' $command
-		refuses user-namespace 'capabilities in a user namespace do not count' $command
+		refuses only-bpf 'needs-root CAP_PERFMON' $command
+		refuses user-namespace 'needs-root user namespace' $command
 	done
-	refuses user-namespace 'capabilities in a user namespace do not count' filter status
+	refuses user-namespace 'needs-root user namespace' filter status
 }
 
 @test "the exporter has the filter's true state, or no such series and a collector that is down" {

@@ -58,7 +58,7 @@ struct error refusal_from_netlink(const struct nic *nic, int program)
 		struct number_attribute program, flags;
 	} body = {
 		.link.ifi_index = (int)nic->index,
-		.xdp = { sizeof(struct nlattr) + size + size, IFLA_XDP | NLA_F_NESTED },
+		.xdp = { (uint16_t)(sizeof(struct nlattr) + size + size), IFLA_XDP | NLA_F_NESTED },
 		.program = { { size, IFLA_XDP_FD }, (uint32_t)program },
 		.flags = { { size, IFLA_XDP_FLAGS },
 			   XDP_FLAGS_DRV_MODE | XDP_FLAGS_UPDATE_IF_NOEXIST },
