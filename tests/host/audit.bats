@@ -92,5 +92,5 @@ refuses() {
 	echo 'version 2' >node/nvmescope-capture
 	refuses 1 'unknown-version 2' --root node
 	refuses 2 'conflicting-options --root' --root node --capture new
-	refuses 1 folder-in-use --capture node
+	refuses 1 directory-in-use --capture node
 }

@@ -145,7 +145,7 @@ has_ended() {
 
 	measure data "${brief[@]}" --workload db-read-qd1
 	assert [ -e nvmescope-run-2/results.json ]
-	refuses 1 'folder-in-use nvmescope-run-1' run data "${brief[@]}" --results nvmescope-run-1
+	refuses 1 'directory-in-use nvmescope-run-1' run data "${brief[@]}" --results nvmescope-run-1
 }
 
 @test "a synchronous engine does not reach its depth, and fsync is timed apart from the write" {
@@ -167,7 +167,7 @@ has_ended() {
 	assert_query out.json '.[0] | (.runs[0].finished | not) and [.results[] | [.name, .finished]] == [["short", true], ["long", false]]
 		and .results[1].findings[0].id == "not-finished"'
 	first=$(jq -c '.results[0]' out.json)
-	refuses 1 'folder-in-use results' run data --workload-file endless.ini --size 4M --results results
+	refuses 1 'directory-in-use results' run data --workload-file endless.ini --size 4M --results results
 
 	start_endless
 	kill -INT "$bench"

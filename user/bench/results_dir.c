@@ -112,7 +112,7 @@ static int try_dir(struct bench_plan *plan, bool is_wanted, struct error *error)
 
 	if (access(file.text, F_OK))
 		return !access(is_wanted ? path_of("%s/raw", dir).text : dir, F_OK)
-			       ? error_set(error, -EEXIST, "folder-in-use",
+			       ? error_set(error, -EEXIST, "directory-in-use",
 					   "%s/raw is not of a run: name another folder", dir)
 			       : 0;
 	code = benchmarks_read(&earlier, file.text, error) ? -EEXIST : 0;
@@ -121,7 +121,7 @@ static int try_dir(struct bench_plan *plan, bool is_wanted, struct error *error)
 	    !earlier.runs.items->is_finished)
 		code = resume(plan, earlier.runs.items) ? error_no_memory(error) : 0;
 	else if (!code && (earlier.results.count || holds_repeats(dir) || !is_wanted))
-		code = error_set(error, -EEXIST, "folder-in-use",
+		code = error_set(error, -EEXIST, "directory-in-use",
 				 "%s holds %s, and is left untouched: name another folder", dir,
 				 earlier.runs.count && earlier.runs.items->is_finished
 					 ? "a finished run"

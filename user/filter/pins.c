@@ -33,7 +33,7 @@ struct pin_path {
 	char text[PATH_MAX];
 };
 
-static struct pin_path path_of(const struct pins *pins, const char *name)
+static struct pin_path pin_path_of(const struct pins *pins, const char *name)
 {
 	struct pin_path path = { "" };
 
@@ -181,12 +181,12 @@ void pins_close(struct pins *pins)
 
 int pins_get(const struct pins *pins, const char *name)
 {
-	return pins->dir < 0 ? -ENOENT : bpf_obj_get(path_of(pins, name).text);
+	return pins->dir < 0 ? -ENOENT : bpf_obj_get(pin_path_of(pins, name).text);
 }
 
 int pins_put(const struct pins *pins, const char *name, int fd, struct error *error)
 {
-	int result = bpf_obj_pin(fd, path_of(pins, name).text);
+	int result = bpf_obj_pin(fd, pin_path_of(pins, name).text);
 
 	if (result)
 		error_set(error, result, "cannot-write", "cannot pin %s/%s: %s", pins->path, name,
@@ -277,7 +277,7 @@ int pins_start_afresh(const struct pins *pins, struct error *error)
 	for (enum filter_map map = 0; map < FILTER_MAPS; map++)
 		if (sysfs_exists(pins->dir, filter_map_names[map]))
 			return error_set(
-				error, -EEXIST, "folder-in-use",
+				error, -EEXIST, "directory-in-use",
 				"%s holds another tool's pins: name a new folder with --pin-dir",
 				pins->path);
 	return pins_put_text(pins, PIN_FORMAT, pin_name("", FILTER_PIN_FORMAT).text, error);

@@ -207,7 +207,7 @@ int capture_write(struct inventory *inventory, const char *dir, struct error *er
 	struct stat status;
 
 	if (!access(dir, F_OK))
-		return error_set(error, -EEXIST, "folder-in-use",
+		return error_set(error, -EEXIST, "directory-in-use",
 				 "cannot make %s: %s; name a new folder", dir, strerror(EEXIST));
 	capture.dir = safe_path_make_dir(dir, 0700, error);
 	if (!capture.dir)
