@@ -216,7 +216,7 @@ audit_gaps() {
 
 @test "under lockdown for confidentiality, diagnose runs on what loads and each refusal names the lockdown" {
 	guest sh -c 'echo confidentiality >/sys/kernel/security/lockdown'
-	loads_all_but none 'background errors in_flight mirror target' 'lockdown \(confidentiality\)'
+	loads_all_but none 'array background errors in_flight mirror target' 'lockdown \(confidentiality\)'
 	assert_regex "$(unchecked)" 'errors.*stuck-io'
 	assert_query "$OUT/diagnose.json" '.[0].gaps | length > 2 and all(test("lockdown"))'
 	guest lab_top none lockdown
