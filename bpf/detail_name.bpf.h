@@ -60,7 +60,8 @@ static __always_inline void copy_names(__u32 row, const struct name_sources *sou
 {
 	union detail_name *name = bpf_map_lookup_elem(&detail_names, &row);
 
-	if (!name)
+	/* User space then finds a cgroup by its id. */
+	if (layout.is_locked_down || !name)
 		return;
 	if (is_on(STAGE_TARGET) && sources->subsystem_nqn) {
 		bpf_probe_read_kernel_str(name->subsystem, NAME_BYTES,

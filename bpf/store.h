@@ -116,6 +116,7 @@ struct store_layout {
 	__u32 first_page[STAGE_COUNT];
 	__u32 histogram_pages;
 	__u32 slot_arrays;
+	__u32 is_locked_down; /* no program may call bpf_probe_read_kernel() */
 	__u32 reserved_details; /* rows that sizes, cgroups and initiators leave to the collectors
 				 */
 };

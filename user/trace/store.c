@@ -43,6 +43,7 @@ static struct store_layout plan_layout(uint32_t features)
 	struct store_layout layout = {
 		.features = features | BIT(STAGE_DEVICE),
 		.slot_arrays = features & BIT(STAGE_COMPLETE) ? 2 : 1,
+		.is_locked_down = kernel_is_locked_down(),
 	};
 
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
