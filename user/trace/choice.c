@@ -108,6 +108,8 @@ static void complete_features(struct choice *choice)
 	}
 	if (*features & BIT(FEATURE_MIRROR))
 		*features |= BIT(STAGE_ARRAY);
+	if (choice->named & BIT(FEATURE_MIRROR))
+		choice->named |= BIT(STAGE_ARRAY);
 	if (*features & (BIT(FEATURE_BACKGROUND) | BIT(FEATURE_ERRORS) | BIT(FEATURE_CPU)))
 		*features |= BIT(STAGE_DEVICE);
 	*features |= choice->by & (BIT(FEATURE_COUNT) - 1);
