@@ -17,7 +17,8 @@ struct {
 
 __u64 members_added;
 
-/* An ignored disk has slots only if pages were reserved for it. Without, its I/O counts as strays.
+/* An ignored disk has slots only if pages were reserved for it. Without, its I/O counts as I/O on
+ * an unknown disk.
  */
 static __always_inline void stop_ignoring(__u64 diskseq)
 {
@@ -44,7 +45,7 @@ int BPF_PROG(member_added, struct block_device *member, struct gendisk *holder)
 
 	if (!bpf_map_lookup_elem(&holders, &diskseq))
 		return 0;
-	/* The hooks that would count an array's strays may not be attached. */
+	/* The hooks that would count an unknown array's I/O may not be attached. */
 	if (disk->disk_name[0] != 'm' || disk->disk_name[1] != 'd')
 		stop_ignoring(disk->diskseq);
 	add(&members_added, 1);

@@ -3,8 +3,8 @@
  * The store: the maps that every tracing program writes and user space reads in place.
  *
  *   directory   diskseq -> union disk_entry
- *   runs        entry.run -> that disk's part of one long row of 2 KiB pages
- *   chunks      the row, in arrays that exist only while a run lies in them
+ *   extents     entry.extent -> that disk's part of one long row of 2 KiB pages
+ *   chunks      the row, in arrays that exist only while an extent lies in them
  *
  * The chunks all have one size because only then does the kernel inline a lookup in them, and a
  * call costs more than the rest of a program's own work.
@@ -116,7 +116,7 @@ struct store_layout {
 	__u32 first_page[STAGE_COUNT];
 	__u32 histogram_pages;
 	__u32 slot_arrays;
-	__u32 is_locked_down; /* no program may call bpf_probe_read_kernel() */
+	__u32 is_locked_down;	/* no program may call bpf_probe_read_kernel() */
 	__u32 reserved_details; /* rows that sizes, cgroups and initiators leave to the collectors
 				 */
 };
@@ -132,7 +132,8 @@ enum disk_flag {
 	DISK_NVME = 1 << 2,    /* its requests belong in the `submit` stage */
 };
 
-/* One word, so that a program never sees one run with another's geometry. 0 is an empty entry. */
+/* One word, so that a program never sees one extent with another's geometry. 0 is an empty entry.
+ */
 union disk_entry {
 	__u64 word;
 	struct {

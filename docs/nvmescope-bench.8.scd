@@ -8,18 +8,18 @@ nvmescope-bench - drive fio, check that its results can be believed, and find th
 
 *nvmescope bench list* [_option_]...
 
-*nvmescope bench run* _folder_|_device_ [_option_]...
+*nvmescope bench run* _dir_|_device_ [_option_]...
 
 *nvmescope bench accept* [_device_]... [_option_]...
 
-*nvmescope bench ladder* _folder_|_array_ [_option_]...
+*nvmescope bench ladder* _dir_|_array_ [_option_]...
 
 *nvmescope bench compare* _before_ _after_ [_option_]...
 
 # DESCRIPTION
 
 Runs *fio*(1) while it watches the drives, the arrays and the CPUs, and marks each
-result that fails a check as invalid. It loads the drives fully. A folder needs
+result that fails a check as invalid. It loads the drives fully. A directory needs
 only the right to write there; devices, drives' wear and tracing need root.
 
 SIGINT, SIGTERM and SIGHUP stop fio and report what there is. The same command
@@ -31,7 +31,7 @@ then resumes the run.
 	Show the workloads.
 
 *run*
-	Measure workloads. In a folder it writes only to a file of its own, which it
+	Measure workloads. In a directory it writes only to a file of its own, which it
 	fills first and never leaves behind. A device is only read, unless *--token*
 	is given.
 
@@ -95,9 +95,9 @@ then resumes the run.
 	The stages to trace, as in *nvmescope*(8). By default it traces array and
 	device if it can, and otherwise says why not.
 
-*--results* _folder_
+*--results* _dir_
 	Where the results and fio's own output go. The default is
-	nvmescope-_command_-_n_ in the working folder. A folder that holds a
+	nvmescope-_command_-_n_ in the working directory. A directory that holds a
 	finished run, or a different one, is refused.
 
 *--html* _file_, *--csv*, *--json*, *-o* _file_

@@ -51,7 +51,7 @@ picked up. It needs root; the process that serves HTTP has no privilege.
 *--user* _name_
 	Who serves HTTP. The default is nobody.
 
-*--pin-dir* _folder_, *--state-dir* _folder_
+*--pin-dir* _dir_, *--state-dir* _dir_
 	Where the filter is, as in *nvmescope-filter*(8).
 
 *--config* _file_
@@ -89,4 +89,4 @@ For other hosts, with the slow mirror and NVMe errors:
 # SEE ALSO
 
 *nvmescope*(8), and export.md, metrics.md and runbooks.md in nvmescope's
-documentation folder.
+documentation directory.

@@ -147,7 +147,7 @@ and *replay* take the default ports with an empty allowlist.
 	For *watch*: the most frames a second (default 100, at most 10000), when to
 	stop, and a pcap of each frame's first 256 bytes in place of text.
 
-*--pin-dir* _folder_, *--state-dir* _folder_
+*--pin-dir* _dir_, *--state-dir* _dir_
 	See FILES. Each network namespace needs its own.
 
 *--json*, *-o* _file_, *--verbose*
@@ -186,5 +186,5 @@ Revoke a host that has been taken out of the file:
 
 # SEE ALSO
 
-*nvmescope*(8), and filter.md in nvmescope's documentation folder, which has the
+*nvmescope*(8), and filter.md in nvmescope's documentation directory, which has the
 policy file's format.

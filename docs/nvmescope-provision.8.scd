@@ -186,4 +186,4 @@ It exits with 1 if the array is then still degraded.
 # SEE ALSO
 
 *nvmescope*(8), *nvmescope-filter*(8), *mdadm*(8), *md*(4), and plans.md, tune.md,
-create.md, rebuild.md and fabric.md in nvmescope's documentation folder.
+create.md, rebuild.md and fabric.md in nvmescope's documentation directory.

@@ -206,7 +206,7 @@ terminal, which it restores on every signal but SIGKILL. It takes *-d*, *--with*
 	Play the output of *trace --json*, and stay on its last interval. It needs no
 	root.
 
-*--pin-dir* _folder_, *--state-dir* _folder_
+*--pin-dir* _dir_, *--state-dir* _dir_
 	Where the filter's pane finds it; see *nvmescope-filter*(8).
 
 A *NO_COLOR* in the environment that is not empty turns colour off. Outside a
@@ -252,10 +252,10 @@ It asks each PCIe drive for its SMART log, which alone needs root.
 *--queues*
 	Also list each hardware queue's CPUs and interrupt.
 
-*--capture* _folder_
-	Also copy what it reads into this new folder.
+*--capture* _dir_
+	Also copy what it reads into this new directory.
 
-*--root* _folder_
+*--root* _dir_
 	Audit such a copy instead of this machine.
 
 # ARRAY
@@ -265,10 +265,10 @@ cannot lose, and the serial and bay of any drive to pull. That is judged by all
 that is on the physical drive. It exits with 3 if an array is not whole, or has a
 failed drive. Both verbs take *--json* and *-o*, and need no privilege.
 
-*--root* _folder_
-	Read a copy: _folder_/sys, or _folder_/proc/mdstat alone.
+*--root* _dir_
+	Read a copy: _dir_/sys, or _dir_/proc/mdstat alone.
 
-*--state-dir* _folder_
+*--state-dir* _dir_
 	Where it remembers serials and bays for when a drive has vanished. The default
 	is /var/lib/nvmescope, which only root writes.
 
@@ -364,4 +364,4 @@ Look at them on another machine:
 # SEE ALSO
 
 *nvmescope-bench*(8), *nvmescope-export*(8), *nvmescope-filter*(8), *nvmescope-provision*(8), *iostat*(1), *nvme*(1), *md*(4), and diagnose.md, trace.md, collectors.md, limits.md and json.md in nvmescope's
-documentation folder.
+documentation directory.

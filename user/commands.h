@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The commands, each defined in its feature's folder. */
+/* The commands, each defined in its feature's directory. */
 #pragma once
 
 #include "util/command.h"

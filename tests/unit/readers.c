@@ -26,7 +26,7 @@
 
 static struct error error;
 
-/* It makes the folders between. */
+/* It makes the directories between. */
 static bool write_below(const char *dir, const char *path, const uint8_t *bytes, size_t size)
 {
 	bool is_written;

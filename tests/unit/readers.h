@@ -8,7 +8,7 @@
 
 struct reader {
 	const char *name;
-	const char *file; /* what the input is called in its folder */
+	const char *file; /* what the input is called in its directory */
 	/* `text` is the file's, up to its first NUL, and may be cut up. None changes the machine.
 	 */
 	bool (*accepts)(const char *dir, const char *path, char *text);
@@ -17,5 +17,5 @@ struct reader {
 /* The last has no name. */
 extern const struct reader readers[];
 
-/* Writes the input into `folder`, and gives it to the reader. */
+/* Writes the input into `dir`, and gives it to the reader. */
 bool reader_feed(const struct reader *reader, const char *dir, const uint8_t *bytes, size_t size);

@@ -13,11 +13,11 @@
 /* The same sequence on every run and machine. */
 uint64_t random_next(uint64_t *state);
 
-/* A temporary folder as a test's state, for cmocka_unit_test_setup_teardown(). */
+/* A temporary directory as a test's state, for cmocka_unit_test_setup_teardown(). */
 int tree_setup(void **root);
 int tree_teardown(void **root);
 
-/* Each makes the folders above `path`. */
+/* Each makes the directories above `path`. */
 void tree_write(const char *root, const char *path, const char *text);
 void tree_link(const char *root, const char *path, const char *target);
 void tree_remove(const char *root, const char *path);

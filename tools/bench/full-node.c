@@ -91,7 +91,7 @@ void full_node_open(struct full_node *node, unsigned int drives, uint32_t featur
 
 	*node = (struct full_node){ .seed = 1 };
 	if (tree_setup(&node->root))
-		err(1, "cannot make a folder");
+		err(1, "cannot make a directory");
 	for (unsigned int i = 0; i < drives; i++)
 		add_drive(node->root, i);
 	if (host_open(&node->host, node->root, &error) ||

@@ -28,7 +28,7 @@ static void warn(const struct error *failure)
 	say(line.text);
 }
 
-/* The state folder may be on the very array that hangs, so a child process goes there. */
+/* The state directory may be on the very array that hangs, so a child process goes there. */
 struct state_dir {
 	struct path path;
 	bool may_write;
@@ -166,8 +166,8 @@ static int run(struct invocation *invocation, void *own)
 
 	if (root < 0)
 		return error_set(&invocation->error, -errno, "cannot-read",
-				 "cannot open %s: %s; --root takes a folder with sys or proc", path,
-				 strerror(errno));
+				 "cannot open %s: %s; --root takes a directory with sys or proc",
+				 path, strerror(errno));
 	result = capture_check_version(root, path, &invocation->error);
 	if (!result)
 		result = md_arrays_read(root, path, &arrays, &invocation->error);

@@ -27,7 +27,7 @@ struct drive_history {
 	size_t count;
 };
 
-/* A missing file is an empty register. Call drive_history_free() whatever the result. */
+/* A missing file is an empty history. Call drive_history_free() whatever the result. */
 int drive_history_read(const char *dir, struct drive_history *drives, struct error *error);
 /* Leaves the file alone if it holds the same. */
 int drive_history_write(const char *dir, const struct drive_history *drives, struct error *error);

@@ -28,14 +28,14 @@ void bench_options_free(void *own);
 int bench_choose_workloads(struct invocation *invocation, const struct bench_options *options,
 			   bool prefers_files, workload_list *chosen);
 
-/* Sets the campaign's target and workloads, of which a device without a token gets those that read.
+/* Sets the plan's target and workloads, of which a device without a token gets those that read.
  */
 int bench_choose_target(struct invocation *invocation, struct bench_options *options,
 			struct bench_plan *plan);
 /* `run`, `accept` and `ladder`. */
 int bench_measure(struct invocation *invocation, void *own);
 
-/* The rig's wait(): it shows the progress, and takes signals for a stop. */
+/* The fio runner's wait(): it shows the progress, and takes signals for a stop. */
 struct progress {
 	const struct bench_plan *plan;
 	bool is_terminal;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What a campaign runs, on what, and whether it may write there. */
+/* What a plan runs, on what, and whether it may write there. */
 #include <errno.h>
 #include <string.h>
 
@@ -124,7 +124,8 @@ int bench_choose_target(struct invocation *invocation, struct bench_options *opt
 	if (!result && target->is_dir && (invocation->token || options->wipes))
 		return command_refuse_usage(
 			invocation, "conflicting-options",
-			"--token and --wipe are for a device, and %s is a folder", target->label);
+			"--token and --wipe are for a device, and %s is a directory",
+			target->label);
 	if (result || target->is_dir || kind != BENCH_PLAN_RUN)
 		return result;
 	return invocation->token ? 0 : keep_to_reading(invocation, plan);

@@ -20,14 +20,15 @@ struct bench_claim {
 /* How the device could be written to, or why it cannot. */
 struct error bench_claim_offer(const struct bench_target *target);
 
-/* In this order, and only with a token. The first lets the campaign be planned with its writes. */
+/* In this order, and only with a token. The first lets the plan be made with its writes. */
 int bench_write_check(struct bench_claim *claim, bool wipes, struct error *error);
-/* Once the campaign has found its folder. */
+/* Once the plan has found its directory. */
 int bench_claim_check_token(struct bench_claim *claim, struct error *error);
 /* Makes the last checks, and opens the device exclusively. */
 int bench_claim_take(struct bench_claim *claim, struct error *error);
 
-/* Once the folder exists. The watchdog leaves the mark when fio and we have ended, however we end.
+/* Once the directory exists. The watchdog leaves the mark when fio and we have ended, however we
+ * end.
  */
 int bench_claim_watch(const struct bench_claim *claim, struct watchdog *watchdog,
 		      struct error *error);

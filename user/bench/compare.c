@@ -30,7 +30,7 @@ const char *ruling_name(enum ruling ruling)
 	return names[ruling];
 }
 
-/* Drives change their names at a boot, and a folder may be mounted elsewhere. */
+/* Drives change their names at a boot, and a directory may be mounted elsewhere. */
 static const char *place_of(const struct benchmarks *benchmarks, const struct result *result)
 {
 	const struct run *run = &benchmarks->runs.items[result->run];

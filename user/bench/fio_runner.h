@@ -24,7 +24,7 @@ struct fio_runner {
 
 /*
  * Each leaves fio's job file and output at `stem`, and returns 0 with `is_stopped` set if it was
- * cut short. The order's engine is the rig's.
+ * cut short. The order's engine is the fio runner's.
  */
 
 /* Writes the whole region `passes` times: 128 KiB at a time, in sequence, at depth 32. */

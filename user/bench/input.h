@@ -18,7 +18,7 @@ enum input_kind {
 
 /* By its beginning, which stays unread. */
 int input_kind_of(struct json_stream *stream, enum input_kind *kind, struct error *error);
-/* The file to read for `path`, which may be a folder of results. */
+/* The file to read for `path`, which may be a directory of results. */
 struct path input_path(const char *path);
 
 /* Both append, and name the runs after `source`. Call benchmarks_free() whatever the result. */

@@ -197,7 +197,7 @@ static int plan_ladder(struct bench_plan *plan, struct error *error)
 
 	if (!code && !top->is_dir && !run->arrays.count)
 		return error_set(error, -EINVAL, "not-an-array",
-				 "%s is no md array: a ladder needs an array or a folder",
+				 "%s is no md array: a ladder needs an array or a directory",
 				 top->label);
 	if (!code && drives > 1) {
 		together = &plan->parts[plan->part_count++];

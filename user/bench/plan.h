@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A whole run: its plan, its folder of results, and going through with it. */
+/* A whole run: its plan, its directory of results, and going through with it. */
 #pragma once
 
 #include "bench/fio_runner.h"
@@ -59,11 +59,11 @@ struct bench_plan {
 	struct fio_runner runner;
 
 	struct path dir;
-	int lock; /* of the folder, or -1 */
+	int lock; /* of the directory, or -1 */
 	uint64_t saved_ns;
 
 	/* Where it stands. */
-	size_t place; /* of the stint, from 1 */
+	size_t place; /* of the case, from 1 */
 	char activity[640];
 	uint64_t activity_ns;	/* when that began */
 	uint64_t writing_bytes; /* that a fill or preconditioning under way is to write */
@@ -79,19 +79,19 @@ int bench_plan_begin(struct bench_plan *plan, const struct bench_request *reques
 void bench_plan_free(struct bench_plan *plan);
 struct run *bench_plan_run(const struct bench_plan *plan);
 
-/* With the workloads, the target and the rig's engine set. It writes nothing. */
+/* With the workloads, the target and the fio runner's engine set. It writes nothing. */
 int bench_plan_make(struct bench_plan *plan, uint32_t stages, struct error *error);
 /* Its last part. `stages` are those to be traced, which bear on the results. */
 int bench_plan_check(struct bench_plan *plan, uint32_t stages, struct error *error);
 struct outlook bench_plan_estimate(const struct bench_plan *plan);
 bool bench_plan_preconditions(const struct bench_plan *plan);
-/* Stints that are compared with each other take turns, so that a bad moment cannot hit all of one's
+/* Cases that are compared with each other take turns, so that a bad moment cannot hit all of one's
  * repeats. */
 bool bench_plan_takes_turns(const struct bench_plan *plan);
 
 /*
- * Finds the folder, and what an earlier attempt at the same plan has finished there. Without
- * `wanted` it is such an attempt's in the working folder, or a new one. It writes nothing.
+ * Finds the directory, and what an earlier attempt at the same plan has finished there. Without
+ * `wanted` it is such an attempt's in the working directory, or a new one. It writes nothing.
  */
 int bench_plan_find_dir(struct bench_plan *plan, const char *wanted, struct error *error);
 int bench_plan_make_dir(struct bench_plan *plan, struct error *error);
@@ -102,5 +102,6 @@ int bench_plan_save_repeat(const struct bench_plan *plan, const struct bench_cas
 			   struct error *error);
 int bench_plan_save(struct bench_plan *plan, struct error *error);
 
-/* To its end, or until the rig is stopped. Whatever the result, the finished stints are results. */
+/* To its end, or until the fio runner is stopped. Whatever the result, the finished cases are
+ * results. */
 int bench_plan_execute(struct bench_plan *plan, struct error *error);

@@ -40,7 +40,7 @@ int benchmarks_print_text(FILE *stream, const struct benchmarks *benchmarks, siz
 void benchmarks_print_csv(FILE *stream, const struct benchmarks *benchmarks);
 
 int workloads_print(FILE *stream, const workload_list *workloads, bool as_json, size_t columns);
-/* What a campaign is about to do. */
+/* What a plan is about to do. */
 int outlook_print(FILE *stream, const struct bench_plan *plan, bool as_json, const char *prefix);
 int comparison_print(FILE *stream, const struct comparison *comparison, bool as_json,
 		     size_t columns);

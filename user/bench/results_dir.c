@@ -102,7 +102,7 @@ static bool holds_repeats(const char *dir)
 	return is_found;
 }
 
-/* -EEXIST if the folder holds what must be kept. */
+/* -EEXIST if the directory holds what must be kept. */
 static int try_dir(struct bench_plan *plan, bool is_wanted, struct error *error)
 {
 	const char *dir = plan->dir.text;
@@ -113,7 +113,7 @@ static int try_dir(struct bench_plan *plan, bool is_wanted, struct error *error)
 	if (access(file.text, F_OK))
 		return !access(is_wanted ? path_of("%s/raw", dir).text : dir, F_OK)
 			       ? error_set(error, -EEXIST, "directory-in-use",
-					   "%s/raw is not of a run: name another folder", dir)
+					   "%s/raw is not of a run: name another directory", dir)
 			       : 0;
 	code = benchmarks_read(&earlier, file.text, error) ? -EEXIST : 0;
 	if (!code && earlier.runs.count == 1 &&
@@ -122,7 +122,7 @@ static int try_dir(struct bench_plan *plan, bool is_wanted, struct error *error)
 		code = resume(plan, earlier.runs.items) ? error_no_memory(error) : 0;
 	else if (!code && (earlier.results.count || holds_repeats(dir) || !is_wanted))
 		code = error_set(error, -EEXIST, "directory-in-use",
-				 "%s holds %s, and is left untouched: name another folder", dir,
+				 "%s holds %s, and is left untouched: name another directory", dir,
 				 earlier.runs.count && earlier.runs.items->is_finished
 					 ? "a finished run"
 					 : "a run with other options, drives, kernel or settings");

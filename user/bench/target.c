@@ -108,7 +108,7 @@ int bench_target_find(struct bench_target *target, const struct inventory *inven
 	if (!S_ISDIR(status.st_mode) && !S_ISBLK(status.st_mode))
 		return error_set(
 			error, -EINVAL, "bad-target",
-			"%s is neither a folder nor a block device, and is left untouched: in a folder, bench makes a file of its own",
+			"%s is neither a directory nor a block device, and is left untouched: in a directory, bench makes a file of its own",
 			path);
 	code = safe_path_check_links(target->path, error);
 	if (code)

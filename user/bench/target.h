@@ -17,7 +17,7 @@ struct bench_target {
 	char path[4096]; /* as the user gave it */
 	char label[256]; /* fit to show */
 	bool is_dir, may_write;
-	struct volume volume;	 /* of a folder */
+	struct volume volume;	 /* of a directory */
 	uint64_t capacity_bytes; /* of the file system, or of the smallest device */
 	uint64_t
 		region_bytes; /* the part of it that is used: the file, or the device's beginning */

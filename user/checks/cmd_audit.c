@@ -59,7 +59,8 @@ static int write_capture(const void *context, struct buffer *reply, struct error
 	return result;
 }
 
-/* The capture comes first, because -o may name a file in its folder, unless it keeps us waiting. */
+/* The capture comes first, because -o may name a file in its directory, unless it keeps us waiting.
+ */
 static int capture_and_print(struct job *job)
 {
 	const struct file_work work = { job->options->capture_dir, write_capture, &job, 0 };

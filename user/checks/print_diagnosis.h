@@ -12,7 +12,7 @@ struct error diagnosis_verdict(const struct diagnosis *diagnosis);
 
 /* Sentences are wrapped at `columns`; commands never are. */
 void diagnosis_print_text(FILE *stream, const struct diagnosis *diagnosis, size_t columns);
-/* `gaps` are sentences on what was not measured. */
+/* `coverage_warnings` are sentences on what was not measured. */
 int diagnosis_print_json(FILE *stream, const struct diagnosis *diagnosis,
 			 const struct strings *coverage_warnings);
 /* The same fields, in a document of the caller's. */

@@ -92,7 +92,8 @@ void mirror_lag_describe(const struct mirror_lag *mirror_lag, const struct profi
 	      format_count(mirror_lag->writes).text);
 }
 
-/* A leg that is itself slow has been reported. This one is of another kind, or has other work. */
+/* A member that is itself slow has been reported. This one is of another kind, or has other work.
+ */
 static void check_member(struct rule_context *context, const struct profile *array,
 			 struct profile *member)
 {

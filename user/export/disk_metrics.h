@@ -10,7 +10,7 @@
 
 struct disk_sources {
 	const struct traced_disks *traced;
-	const struct snapshot *shared; /* from tracer_read_shared(), with the flights */
+	const struct snapshot *shared; /* from tracer_read_shared(), with what is in flight */
 	uint32_t attached; /* only these features get series before their first sample */
 	bool is_compact;
 	const struct node *node; /* for the controllers' states; may be NULL */

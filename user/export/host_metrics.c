@@ -101,7 +101,7 @@ static void add_array(struct metrics *metrics, const struct md_array *array)
 	add_members(metrics, array);
 }
 
-/* Not by the roster: an array's health matters even if its stage is off. */
+/* Not only the traced ones: an array's health matters even if its stage is off. */
 static int add_arrays(struct metrics *metrics, const struct md_arrays *arrays, struct error *error)
 {
 	int failure = 0;

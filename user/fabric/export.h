@@ -62,7 +62,7 @@ void restore_plan_port(const struct targets *targets, const struct part *port,
 /* Copies a subsystem with its hosts, namespaces and ports. */
 void target_take_subsystem(struct target *into, const struct target *from,
 			   const struct part *subsystem);
-/* Makes or removes a part's folder, or with `link` one of its links. */
+/* Makes or removes a part's directory, or with `link` one of its links. */
 struct step part_step(struct plan *plan, const struct part *part, const char *link, bool is_wanted);
 void target_plan(const struct target *wanted, const struct target *live, struct plan *plan);
 /* After such a plan was applied: a warning for each setting that this kernel lacks. */

@@ -491,7 +491,7 @@ int filter_change(const struct change_request *request, struct change_outcome *o
 	if (!result)
 		result = report_failures(&change, error);
 
-	/* While the folder is there, a saved interface gets the filter as soon as it appears. */
+	/* While the directory is there, a saved interface gets the filter as soon as it appears. */
 	if (change.saved.policy.listener_count && (was_in_use || request->kind == CHANGE_RESTORE))
 		is_ours_to_remove = false;
 	if (is_ours_to_remove &&

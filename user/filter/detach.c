@@ -70,7 +70,7 @@ int filter_detach(const struct change_request *request, struct change_outcome *o
 		result = forget(request->interfaces, &running, &saved, error);
 	if (!result)
 		result = detach_links(request, &running, outcome, error);
-	/* While the folder is there, a saved interface gets the filter as soon as it appears. */
+	/* While the directory is there, a saved interface gets the filter as soon as it appears. */
 	if (!result && !request->is_dry_run && !outcome->is_attached &&
 	    (save_result || (!saved.native.count && !saved.generic.count)))
 		pins_destroy(&running.pins);

@@ -58,7 +58,7 @@ static int open_link(struct links *links, const struct pins *pins, const struct 
 	} else if (info.xdp.ifindex) { /* 0: the interface is gone */
 		result = error_set(
 			error, -EXDEV, "other-network-namespace",
-			"the filter in %s is attached in another network namespace: run this there, as a container with the node's network does, or name another folder with --pin-dir",
+			"the filter in %s is attached in another network namespace: run this there, as a container with the node's network does, or name another directory with --pin-dir",
 			pins->path);
 	}
 	close(fd);
@@ -109,7 +109,7 @@ static int refuse_occupied(const struct nic *nic, const struct nic *holder, stru
 		holder->name, name, nic_program(holder),
 		strcmp(name, PROGRAM_NAME) != 0
 			? "remove it with the tool that put it there"
-			: "that is a filter with other pins: name their folder with --pin-dir, or in a container mount the node's /sys/fs/bpf");
+			: "that is a filter with other pins: name their directory with --pin-dir, or in a container mount the node's /sys/fs/bpf");
 }
 
 /* The kernel allows a program on a bond or on its members, not on both. */

@@ -53,7 +53,7 @@ static int refuse_other_file_system(const char *path, struct error *error)
 {
 	return error_set(
 		error, -ENOTSUP, "no-bpf-filesystem",
-		"%s is not on a BPF file system: run 'mount -t bpf bpf /sys/fs/bpf', or name another folder with --pin-dir",
+		"%s is not on a BPF file system: run 'mount -t bpf bpf /sys/fs/bpf', or name another directory with --pin-dir",
 		path);
 }
 
@@ -83,7 +83,7 @@ static int make_dir(const char *path, struct error *error)
 	return 0;
 }
 
-/* Anyone may make a folder in /sys/fs/bpf, and so could have made ours first. */
+/* Anyone may make a directory in /sys/fs/bpf, and so could have made ours first. */
 static int check_dir(const struct pins *pins, struct error *error)
 {
 	struct statfs file_system;
@@ -95,7 +95,7 @@ static int check_dir(const struct pins *pins, struct error *error)
 	    status.st_mode & 077)
 		return error_set(
 			error, -EPERM, "unsafe-permissions",
-			"%s is open to other users: the filter needs a folder of its own, owned by root with mode 700",
+			"%s is open to other users: the filter needs a directory of its own, owned by root with mode 700",
 			pins->path);
 	return 0;
 }
@@ -121,7 +121,7 @@ static int try_lock(struct pins *pins, enum pins_use use, struct error *error)
 	result = check_dir(pins, error);
 	if (result)
 		return result;
-	/* The last holder of the lock may have removed the folder. */
+	/* The last holder of the lock may have removed the directory. */
 	if (flock(pins->dir, (use < PINS_CHANGE ? LOCK_SH : LOCK_EX) | LOCK_NB) ||
 	    fstat(pins->dir, &locked) || stat(pins->path, &named) || locked.st_ino != named.st_ino)
 		return -EAGAIN;
@@ -278,7 +278,7 @@ int pins_start_afresh(const struct pins *pins, struct error *error)
 		if (sysfs_exists(pins->dir, filter_map_names[map]))
 			return error_set(
 				error, -EEXIST, "directory-in-use",
-				"%s holds another tool's pins: name a new folder with --pin-dir",
+				"%s holds another tool's pins: name a new directory with --pin-dir",
 				pins->path);
 	return pins_put_text(pins, PIN_FORMAT, pin_name("", FILTER_PIN_FORMAT).text, error);
 }

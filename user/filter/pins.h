@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The folder in bpffs that keeps the filter alive between commands, and is their lock. It holds:
+ * The directory in bpffs that keeps the filter alive between commands, and is their lock. It holds:
  *
  *   format          text: FILTER_PIN_FORMAT
  *   slots, ...      the maps
@@ -44,9 +44,9 @@ struct pin_name pin_name(const char *kind, uint64_t number);
 int pins_open(struct pins *pins, const char *path, enum pins_use use, struct error *error);
 void pins_close(struct pins *pins);
 
-/* Fails if a folder made at `path` would be outside bpffs. */
+/* Fails if a directory made at `path` would be outside bpffs. */
 int pins_check_place(const char *path, struct error *error);
-/* A folder without our mark is somebody else's, whatever its files are called. */
+/* A directory without our mark is somebody else's, whatever its files are called. */
 bool pins_are_ours(const struct pins *pins);
 
 /* Returns a descriptor, or a negative errno. */
@@ -61,9 +61,9 @@ int pins_put_text(const struct pins *pins, const char *name, const char *text, s
 /* Removes the pins of a kind, except for two numbers. */
 void pins_sweep(const struct pins *pins, const char *kind, uint64_t kept, uint64_t also_kept);
 
-/* Removes everything of ours, and marks the folder with the format. */
+/* Removes everything of ours, and marks the directory with the format. */
 int pins_start_afresh(const struct pins *pins, struct error *error);
-/* Removes everything of ours, and the folder if that leaves it empty. */
+/* Removes everything of ours, and the directory if that leaves it empty. */
 void pins_destroy(const struct pins *pins);
 
 /* Says that pinned state is not as it should be. Returns `code`. */

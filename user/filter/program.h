@@ -52,7 +52,7 @@ enum buffering program_buffering(void);
 uint64_t program_build(void);
 
 /*
- * With a folder, it takes over the maps that are pinned there and pins the rest. With NULL its
+ * With a directory, it takes over the maps that are pinned there and pins the rest. With NULL its
  * maps are its own. Call program_close() whatever the result.
  */
 int program_load(struct program *program, enum buffering buffering, const char *pin_dir,

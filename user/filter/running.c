@@ -141,7 +141,7 @@ int running_check_absent(const struct running *running, struct error *error)
 		    !strcmp(name, PROGRAM_NAME))
 			return error_set(
 				error, -ENOTSUP, "pins-not-visible",
-				"%s has the filter, but its pins are not in %s: in a container, mount the node's /sys/fs/bpf; otherwise name their folder with --pin-dir",
+				"%s has the filter, but its pins are not in %s: in a container, mount the node's /sys/fs/bpf; otherwise name their directory with --pin-dir",
 				nic->name, running->pins.path);
 	}
 	return running_check_visible(running, error);

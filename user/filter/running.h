@@ -43,7 +43,7 @@ void running_close(struct running *running);
 
 /* Fails if there is no link, but there may be a filter whose pins this process cannot see. */
 int running_check_visible(const struct running *running, struct error *error);
-/* Fails also if an interface has a filter that is pinned in another folder. */
+/* Fails also if an interface has a filter that is pinned in another directory. */
 int running_check_absent(const struct running *running, struct error *error);
 /* Fails, saying what to do, unless the filter is on some interface. */
 int running_require(const struct running *running, struct error *error);

@@ -22,7 +22,7 @@ static int find_unfiltered(struct filter_status *status, const struct saved *sav
 	return result;
 }
 
-/* Only a trial is attached with nothing saved. A container has a state folder of its own. */
+/* Only a trial is attached with nothing saved. A container has a state directory of its own. */
 static int check_saved_is_visible(const struct running *running, const struct saved *saved,
 				  const char *dir, struct error *error)
 {

@@ -15,7 +15,8 @@ struct filter_status {
 	struct policy_hash saved_hash; /* empty if nothing is saved */
 	bool saved_enforce;
 	bool is_saved_unreadable;
-	bool is_saved_hidden; /* the former, because this is a container without the node's folder
+	bool is_saved_hidden; /* the former, because this is a container without the node's
+			       * directory
 			       */
 
 	/* Set by status_read_target(). */

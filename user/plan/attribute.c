@@ -18,7 +18,7 @@
 /* A healthy change takes a few RCU grace periods, and may load a module. */
 #define LIMIT_S 10
 
-/* What follows the disk's folder, or NULL unless that is below queue/. */
+/* What follows the disk's directory, or NULL unless that is below queue/. */
 static const char *split_queue_path(const char *path, char disk[DISK_NAME_SIZE])
 {
 	const char *name, *end;

@@ -20,5 +20,5 @@ int attribute_read(const char *path, char *value, size_t size);
  * blocks on the change, which then takes effect whenever it stops blocking.
  */
 int attribute_write(const char *path, const char *value, bool is_secret, struct error *error);
-/* Of a folder or a link, anywhere. */
+/* Of a directory or a link, anywhere. */
 int entry_remove(const char *path, bool is_dir, struct error *error);

@@ -189,7 +189,7 @@ static bool is_managed_irq(const struct step *step, int result)
 	return (result == -EIO || result == -EPERM) && text_starts_with(step->path, "/proc/irq/");
 }
 
-/* A folder or a link is made or not, but any other write can fail after it has taken effect. */
+/* A directory or a link is made or not, but any other write can fail after it has taken effect. */
 static void read_after_failure(struct step *step, char **state)
 {
 	struct error unused;

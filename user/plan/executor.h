@@ -12,10 +12,10 @@ struct executor {
 	void (*announce)(const struct step *step); /* before a command, which may take a while */
 };
 
-/* That the programs exist, the premises hold, and no array that a step would pause is hung. */
+/* That the programs exist, the preconditions hold, and no array that a step would pause is hung. */
 int plan_check_ready(const struct plan *plan, struct error *error);
 /*
- * First checks that the plan is ready, and that the drives are as they were vetted.
+ * First checks that the plan is ready, and that the drives are as they were checked.
  * Each value is read back. If a step that is no extra fails, or is next when a stop is asked for,
  * what it wrote and those before it are undone. The first failure is the result; the outcomes tell
  * the rest.

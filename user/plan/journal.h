@@ -18,7 +18,7 @@ struct journal {
 };
 
 /*
- * NAME.json in the folder; a missing one is empty. Attributes from an earlier boot are left out,
+ * NAME.json in the directory; a missing one is empty. Attributes from an earlier boot are left out,
  * since the kernel has forgotten them. Call journal_close() whatever the result.
  */
 int journal_read(struct journal *journal, const char *dir, const char *name, struct error *error);
@@ -32,8 +32,8 @@ struct step *journal_find(const struct journal *journal, const struct step *step
 int journal_save(struct journal *journal, struct error *error);
 
 /*
- * Takes the lock NAME.lock in the state folder, without waiting. Returns its descriptor. The lock
- * lasts until that is closed, and every program that was started meanwhile has ended.
+ * Takes the lock NAME.lock in the state directory, without waiting. Returns its descriptor. The
+ * lock lasts until that is closed, and every program that was started meanwhile has ended.
  */
 int state_lock(const char *dir, const char *name, struct error *error);
 /* Ends it at once, though a program may have left a daemon that has the descriptor. */

@@ -11,7 +11,7 @@
 
 enum precondition_kind {
 	PRECONDITION_ABSENT,   /* nothing has this path */
-	PRECONDITION_EMPTY,    /* it is an empty folder that nothing is mounted on, or absent */
+	PRECONDITION_EMPTY,    /* it is an empty directory that nothing is mounted on, or absent */
 	PRECONDITION_UNLISTED, /* the file lacks the word, comments aside */
 };
 
@@ -28,7 +28,7 @@ struct plan {
 	size_t precondition_count;
 	struct findings notes;
 
-	/* Borrowed. Each is vetted again before the first command that names its node. */
+	/* Borrowed. Each is checked again before the first command that names its node. */
 	const struct candidate *drives;
 	size_t drive_count;
 

@@ -50,7 +50,7 @@ struct step {
 	const char *failure; /* NULL unless it failed */
 
 	const char *path, *old, *value;
-	mode_t mode; /* of a new file or folder */
+	mode_t mode; /* of a new file or directory */
 
 	/* An attribute that tells this disk from a later one with its name; NULL if none does. */
 	const char *identity_check_path, *identity_check;
@@ -62,7 +62,7 @@ struct step {
 	bool suspends_array; /* a command that pauses its subject until the I/O in flight has ended
 			      */
 	bool is_extra;	     /* the rest of the plan stands if this fails */
-	bool needs_no_undo;  /* it goes with a folder that an earlier step makes */
+	bool needs_no_undo;  /* it goes with a directory that an earlier step makes */
 	bool may_be_missing; /* not every kernel has this attribute */
 	bool is_unshown;     /* the value is a secret, or too long to be of interest */
 	bool has_written; /* the executor's: it changed something, or may have, even if it failed */

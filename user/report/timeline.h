@@ -14,8 +14,9 @@ struct column {
 	uint64_t offset_ns, span_ns;
 	uint64_t begin_unix_ns;
 	size_t interval_count;
-	struct snapshot node;  /* `target`, `array` and `device` by op, over all disks */
-	struct snapshot disks; /* `array` and `device` by disk; one flight each, the oldest seen */
+	struct snapshot node; /* `target`, `array` and `device` by op, over all disks */
+	struct snapshot
+		disks; /* `array` and `device` by disk; and the oldest request seen in flight */
 };
 
 /* All zeros at first. */

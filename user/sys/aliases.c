@@ -64,7 +64,7 @@ static int add_id(struct aliases *aliases, struct file_id id)
 	return 0;
 }
 
-/* `attribute` is any of those in the device's folder in sysfs. */
+/* `attribute` is any of those in the device's directory in sysfs. */
 static int add_node(struct aliases *aliases, mode_t type, const char *attribute)
 {
 	struct path dir = path_of("%s", attribute), real;

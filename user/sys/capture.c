@@ -43,7 +43,7 @@ static const char *const patterns[] = {
 	"/sys/block/*/md/dev-*/{state,slot,offset,bad_blocks,block,block/partition}",
 };
 
-/* Below a disk's folder. These can block on a hung drive. */
+/* Below a disk's directory. These can block on a hung drive. */
 #define GUARDED_FILES \
 	"{queue/{scheduler,iostats,rotational,zoned,nr_requests,io_poll},mq/*/{cpu_list,nr_tags},device/{,nvme*/}address}"
 
@@ -125,7 +125,7 @@ static void go_up(char *real)
 		*strrchr(real, '/') = '\0';
 }
 
-/* With every folder and link on the way, so that the same path leads there in the copy. */
+/* With every directory and link on the way, so that the same path leads there in the copy. */
 static void copy_path(struct capture *capture, const char *wanted)
 {
 	char real[PATH_MAX] = "", path[PATH_MAX], *rest = path;
@@ -208,7 +208,7 @@ int capture_write(struct inventory *inventory, const char *dir, struct error *er
 
 	if (!access(dir, F_OK))
 		return error_set(error, -EEXIST, "directory-in-use",
-				 "cannot make %s: %s; name a new folder", dir, strerror(EEXIST));
+				 "cannot make %s: %s; name a new directory", dir, strerror(EEXIST));
 	capture.dir = safe_path_make_dir(dir, 0700, error);
 	if (!capture.dir)
 		capture.dir = safe_path_open(dir, O_PATH | O_DIRECTORY, 0, error);
@@ -218,7 +218,7 @@ int capture_write(struct inventory *inventory, const char *dir, struct error *er
 	if (fstat(capture.dir, &status) || (!geteuid() && status.st_uid)) {
 		close(capture.dir);
 		return error_set(error, -EPERM, "unsafe-permissions",
-				 "%s is not root's: name a folder elsewhere", dir);
+				 "%s is not root's: name a directory elsewhere", dir);
 	}
 	/* Empty until the end, so that a capture that was cut short is known for one. */
 	write_file(&capture, VERSION_FILE, "", 0);

@@ -8,7 +8,7 @@
 #define HIDDEN_PROCESSES_FILE "hidden-processes"
 #define HIDDEN_NICS_FILE "hidden-nics"
 
-/* Makes `folder`, which must not exist. `inventory` is this machine's. */
+/* Makes `dir`, which must not exist. `inventory` is this machine's. */
 int capture_write(struct inventory *inventory, const char *dir, struct error *error);
 /* A tree that was made by other means has no version, and passes. */
 int capture_check_version(int root, const char *name, struct error *error);

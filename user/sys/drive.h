@@ -17,7 +17,7 @@ struct drive {
 
 	struct identity identity;
 	char wwid[256];	       /* or an array's UUID, or a loop device's file; may be empty */
-	const char *wwid_file; /* where in its sysfs folder that is, or NULL */
+	const char *wwid_file; /* where in its sysfs directory that is, or NULL */
 	uint64_t size_bytes;
 
 	uint32_t sector_bytes;

@@ -27,7 +27,7 @@ static void read_serial_page(int disk, struct identity *identity)
 		    ESCAPE_NON_ASCII);
 }
 
-/* `controller` is a path from the disk's folder. */
+/* `controller` is a path from the disk's directory. */
 static void read_pci_address(int disk, const char *controller, struct identity *identity)
 {
 	char path[NAME_MAX + 32], text[sizeof(identity->pci_address)];

@@ -132,7 +132,7 @@ static int open_host(struct inventory *inventory, const char *root, struct error
 	if (result && !sysfs_exists(fd, "proc/interrupts") && !sysfs_exists(fd, "proc/mdstat"))
 		return error_set(
 			error, -ENOENT, "wrong-file-type",
-			"%s has no sys/block, proc/interrupts or proc/mdstat: give a folder that --capture wrote",
+			"%s has no sys/block, proc/interrupts or proc/mdstat: give a directory that --capture wrote",
 			root);
 	if (result &&
 	    inventory_add_coverage_warning(inventory, "drives",

@@ -42,7 +42,7 @@ static bool need(struct missing *missing, const char *name)
 	return is_there;
 }
 
-/* A folder that is missing stands for its files. */
+/* A directory that is missing stands for its files. */
 static void need_in(struct missing *missing, const char *dir, const char *const *names)
 {
 	if (dir[0] && !need(missing, dir))
@@ -168,7 +168,7 @@ static void need_members(struct missing *missing, const struct md_array *array)
 	if ((has(missing, "md/degraded") || !strcmp(array->level, "raid0")) &&
 	    !missing->names.count && !md_reports_trouble(missing, health) &&
 	    with_slot < health->slots)
-		add(missing, "the folders of some members");
+		add(missing, "the directories of some members");
 }
 
 static void need_settings(struct missing *missing, const struct md_array *array)
@@ -257,7 +257,7 @@ static bool has_disk_of(const struct inventory *inventory, const char *controlle
 	return false;
 }
 
-/* A drive whose whole folder is missing still shows by its interrupts. */
+/* A drive whose whole directory is missing still shows by its interrupts. */
 static int list_controllers(struct inventory *inventory)
 {
 	int result = 0;

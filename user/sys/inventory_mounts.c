@@ -69,7 +69,7 @@ static int add_mount(struct inventory *inventory, struct libmnt_fs *mount)
 	return 0;
 }
 
-/* sysfs has a folder for each XFS that is mounted in any namespace. */
+/* sysfs has a directory for each XFS that is mounted in any namespace. */
 static int note_unseen_mounts(struct inventory *inventory)
 {
 	static const struct error elsewhere = {

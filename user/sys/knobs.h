@@ -16,5 +16,5 @@ struct knob_value {
 extern const struct knob node_knobs[], disk_knobs[];
 
 struct knob_value knob_of_node(const struct host *host, const struct knob *knob);
-/* `path` is below the disk's folder. Empty, too, while a hung drive holds its lock. */
+/* `path` is below the disk's directory. Empty, too, while a hung drive holds its lock. */
 struct knob_value knob_of_disk(struct host *host, const struct disk *disk, const char *path);

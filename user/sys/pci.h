@@ -18,7 +18,7 @@ struct pci_device {
 	struct pcie_link link, own_best, slot_best;
 };
 
-/* `path` is its folder below `root`, and need not exist. */
+/* `path` is its directory below `root`, and need not exist. */
 struct pci_device pci_read(int root, const char *path);
 
 bool pcie_link_is_known(struct pcie_link link);

@@ -35,7 +35,7 @@ static void parse_cpus(char *list, struct cpus *cpus)
 			cpus->has[cpu] = true;
 }
 
-/* The list ends with its page, at about 800 CPUs. The queue also has a folder for each. */
+/* The list ends with its page, at about 800 CPUs. The queue also has a directory for each. */
 static int read_cpus(struct guarded *disk, uint32_t queue, struct cpus *cpus)
 {
 	const struct path path = path_of("mq/%u/cpu_list", queue);

@@ -109,7 +109,7 @@ int resolve_device(const struct host *host, const char *argument, struct resolve
 	int code;
 
 	*resolved = (struct resolved){ 0 };
-	/* First, because the working folder may be on the very drive that hangs. */
+	/* First, because the working directory may be on the very drive that hangs. */
 	if (name == argument && from_name(host, name, resolved))
 		return 0;
 	code = -worker_stat(argument, &status, error);

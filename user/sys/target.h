@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* An NVMe target's whole configuration, as folders of configfs: live, saved, or wanted. */
+/* An NVMe target's whole configuration, as directories of configfs: live, saved, or wanted. */
 #pragma once
 
 #include "util/address.h"

@@ -16,5 +16,5 @@ int target_read_saved(const char *state_dir, struct target *target, struct error
 /* NULL without memory; free it. */
 char *target_to_json(const struct target *target);
 
-/* One that can be a folder's name. */
+/* One that can be a directory's name. */
 bool nqn_is_valid(const char *text);

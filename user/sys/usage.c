@@ -104,7 +104,7 @@ static void report_holder(struct usage_scan *scan, const char *link)
 			  component(link, 0).text);
 }
 
-/* `folder` is a namespace's, or passthru/. The target shows only the name that it once opened. */
+/* `dir` is a namespace's, or passthru/. The target shows only the name that it once opened. */
 static void check_export(struct usage_scan *scan, const char *dir)
 {
 	const char *below = dir + strlen(NVMET_CONFIG "/subsystems/");

@@ -46,7 +46,7 @@ int volume_read(const char *dir, struct volume *volume, struct error *error)
 
 	*volume = (struct volume){ .type = "unknown" };
 	if (fd < 0 || fstatvfs(fd, &space)) {
-		result = error_set(error, -errno, "cannot-read", "cannot use the folder %s: %s",
+		result = error_set(error, -errno, "cannot-read", "cannot use the directory %s: %s",
 				   dir, strerror(errno));
 	} else {
 		volume->capacity_bytes = (uint64_t)space.f_blocks * space.f_frsize;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The mounted file system that a folder is on, and the holes of a file. */
+/* The mounted file system that a directory is on, and the holes of a file. */
 #pragma once
 
 #include <stdint.h>

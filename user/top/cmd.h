@@ -38,6 +38,6 @@ void top_close(struct top *top);
 int top_draw(struct top *top, struct error *error);
 /* Answers one key, waiting for it at most until the deadline, and a tenth of a second. */
 int top_listen(struct top *top, uint64_t deadline_ns, struct error *error);
-/* Whether the board should get its next interval, which was due at `due_ns`. */
+/* Whether the model should get its next interval, which was due at `due_ns`. */
 bool top_takes_interval(struct top *top, uint64_t due_ns);
 bool top_is_over(const struct top *top);

@@ -36,7 +36,8 @@ enum heat {
 	HEAT_COUNT,
 };
 
-/* A place in the lineup, by identity, so that the cursor stays with a disk when the order changes.
+/* A place in the device tree, by identity, so that the cursor stays with a disk when the order
+ * changes.
  */
 struct cursor {
 	uint64_t diskseq, array_diskseq;

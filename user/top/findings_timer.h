@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * When the board's findings are renewed. An interval has too few samples, so they cover a window of
+ * When top's findings are renewed. An interval has too few samples, so they cover a window of
  * ten seconds. A window is also judged while it grows if it is the first, or if a disk hangs,
  * recovers or changes its condition.
  */

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The lineup as the user has searched and sorted it, with the cursor and the part that is in view.
+/* The device tree as the user has searched and sorted it, with the cursor and the part that is in
+ * view.
  */
 #pragma once
 

@@ -59,7 +59,7 @@ struct top_model {
 int top_model_advance(struct top_model *model, struct live_sample *sample);
 void top_model_free(struct top_model *model);
 
-/* Every place of the lineup has one. */
+/* Every place of the device tree has one. */
 const struct gauge *top_model_gauge(const struct top_model *model, const struct place *place);
 /* `op` may be ANY_OP. */
 const struct series *gauge_series(const struct gauge *gauge, int op);

@@ -49,7 +49,8 @@ struct session {
 	bool said_stuck;
 };
 
-/* Attaches; the host and selection of `tracing` are filled in here, and gaps are said by default.
+/* Attaches; the host and selection of `tracing` are filled in here, and coverage warnings are
+ * printed by default.
  */
 int session_open(struct session *session, const struct session_options *options,
 		 struct tracer_options tracing);

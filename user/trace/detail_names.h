@@ -9,7 +9,7 @@
 #include "sys/host.h"
 #include "trace/traced_disks.h"
 
-/* The disk, if it is on the host or the roster still remembers it. */
+/* The disk, if it is on the host or the tracer still remembers it. */
 const struct disk *detail_disk(const struct host *host, const struct traced_disks *traced,
 			       uint64_t diskseq);
 /* Returns whether the row is wanted: the target and the controllers are seen whatever -d chose. */

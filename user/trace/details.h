@@ -38,8 +38,8 @@ int details_read(struct details *details, const struct traced_disks *traced, uin
 int details_reclaim(struct details *details, const struct host *host,
 		    const struct traced_disks *traced);
 /*
- * Forgets the keys of disks that the roster has forgotten, and of owners that have been gone for
- * this long. Their counts go to `forgotten`, or to `roster->departed` if no series is left.
+ * Forgets the keys of disks that the tracer has forgotten, and of owners that have been gone for
+ * this long. Their counts go to `forgotten`, or to `traced->departed` if no series is left.
  */
 void details_forget(struct details *details, const struct host *host, struct traced_disks *traced,
 		    uint64_t least_age_ns);

@@ -18,7 +18,7 @@ struct holders {
 
 /*
  * Attaches once a selected disk can have members. Where the kernel refuses, a new member is found
- * by the next rescan, and the roster declares what it did until then.
+ * by the next rescan, and the tracer declares what it did until then.
  */
 void holders_update(struct holders *holders, const struct host *host,
 		    const struct traced_disks *traced);

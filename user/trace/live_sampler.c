@@ -10,7 +10,7 @@
 
 #define OTHER_STAGES (ALL_STAGES & ~DEFAULT_STAGES)
 
-/* A drive's cumulative `device` stage by queue, at the last pulse. */
+/* A drive's cumulative `device` stage by queue, at the last sample. */
 struct queue_totals {
 	uint64_t diskseq;
 	struct histogram *queues;
@@ -142,7 +142,7 @@ static int live_sample_of_disk(struct live_sampler *sampler, const struct traced
 	return result;
 }
 
-/* Gives the next pulse something to subtract from. */
+/* Gives the next sample something to subtract from. */
 static int begin_watching(struct live_sampler *sampler, const struct traced_disks *traced,
 			  uint64_t diskseq)
 {

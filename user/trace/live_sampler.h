@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Readings of a running trace for a live view. With every stage on, 24 drives with 128 queues each
- * fill 25,000 histograms, and tracer_read() would make a row of each. A meter reads only those that
- * are on the screen at every interval, and the rest once in a longer window.
+ * fill 25,000 histograms, and tracer_read() would make a row of each. A sampler reads only those
+ * that are on the screen at every interval, and the rest once in a longer window.
  */
 #pragma once
 
@@ -34,7 +34,7 @@ struct live_sampler {
 	uint64_t watched_diskseq;
 };
 
-/* From the next pulse on, the disk `watched_diskseq`, which may be 0, has all of its stages. */
+/* From the next sample on, the disk `watched_diskseq`, which may be 0, has all of its stages. */
 int live_sampler_read_sample(struct live_sampler *sampler, struct tracer *tracer,
 			     uint64_t watched_diskseq, struct live_sample *sample,
 			     struct error *error);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One disk's histograms and slots, in a run of the pool. */
+/* One disk's histograms and slots, in an extent of the pool. */
 #pragma once
 
 #include <stdbool.h>

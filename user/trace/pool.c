@@ -12,7 +12,7 @@
 #define EXTENTS_BYTES (MAX_DISKS * sizeof(struct page_extent))
 #define UNBACKED (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 
-/* The chunks are mapped side by side, so that a run is one piece of memory here. */
+/* The chunks are mapped side by side, so that an extent is one piece of memory here. */
 struct pool {
 	struct pool_maps maps;
 	uint32_t most_chunks, chunk_count;

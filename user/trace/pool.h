@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Hands out runs of pages from the chunks of bpf/store.h, which it makes and frees as needed. */
+/* Hands out extents of pages from the chunks of bpf/store.h, which it makes and frees as needed. */
 #pragma once
 
 #include <stdint.h>
@@ -19,10 +19,11 @@ void pool_close(struct pool *pool);
 /* Of the chunks that exist. */
 uint64_t pool_bytes(const struct pool *pool);
 
-/* Returns the number of a run of zeros; -ENOSPC if all are taken, -EDQUOT if past the budget. */
+/* Returns the number of an extent of zeros; -ENOSPC if all are taken, -EDQUOT if past the budget.
+ */
 int pool_take(struct pool *pool, uint32_t count);
 union store_page *pool_pages(const struct pool *pool, uint32_t extent);
 /* Returns when every program that was running has ended. */
 int pool_wait_for_programs(const struct pool *pool);
-/* For a run that no program uses any more. */
+/* For an extent that no program uses any more. */
 void pool_give_back(struct pool *pool, uint32_t extent);

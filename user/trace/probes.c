@@ -165,7 +165,7 @@ static uint64_t read_skipped_events(struct probes *probes)
 
 void probes_add_losses(struct probes *probes, uint64_t lost[LOST_COUNT])
 {
-	/* That the whole stage is missing has been said once, as a gap. */
+	/* That the whole stage is missing has been said once, as a warning. */
 	if (probes->failures[HOOK_REAP].text[0])
 		lost[LOST_NO_REAP] = 0;
 	lost[LOST_UNREGISTERED] += probes->array_ios_before_attach;

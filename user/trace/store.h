@@ -48,7 +48,8 @@ void store_stand_by(struct store *store, const struct disk *disk, const struct p
 bool store_has_joined(const struct store *store, uint64_t diskseq);
 /* Pages to reserve, or NULL if they would take memory that selected disks may need. */
 struct pages *store_reserve_pages(struct store *store, const struct disk *disk);
-/* Lets the programs pass over the disk at once. If there is no room, its I/O shows as strays. */
+/* Lets the programs pass over the disk at once. If there is no room, its I/O shows as I/O on an
+ * unknown disk. */
 void store_ignore_disk(struct store *store, uint64_t diskseq);
 void store_forget_disk(struct store *store, uint64_t diskseq);
 

@@ -50,7 +50,8 @@ struct traced_disks {
 
 /* Call before each rescan of the host. */
 void traced_disks_mark(struct traced_disks *traced, const struct host *host);
-/* Brings the roster and the store in line with the host. Fails only for lack of memory. */
+/* Brings the list of traced disks and the store in line with the host. Fails only for lack of
+ * memory. */
 int traced_disks_update(struct traced_disks *traced, const struct host *host);
 /* Call once the hooks for its disks are attached: declares what late members did until then. */
 void traced_disks_declare_late(struct traced_disks *traced, const struct host *host);

@@ -105,7 +105,7 @@ static int update_disks(struct tracer *tracer, struct error *error)
 	return result;
 }
 
-/* Only at the start is a `required` feature's failure more than a gap. */
+/* Only at the start is a `required` feature's failure more than a warning. */
 static int update_probes(struct tracer *tracer, uint32_t required, struct error *error)
 {
 	const struct host *host = tracer->options.host;
@@ -320,7 +320,7 @@ static int read_counters(struct tracer *tracer, bool with_pages, struct snapshot
 static int read_snapshot(struct tracer *tracer, bool with_pages, struct snapshot *snapshot,
 			 struct error *error)
 {
-	/* Strays become losses only once their disk has been looked at. */
+	/* I/O on an unknown disk becomes a loss only once that disk has been looked at. */
 	int result = tracer_follow(tracer, error);
 
 	*snapshot = (struct snapshot){

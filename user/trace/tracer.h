@@ -19,11 +19,12 @@ struct tracer_options {
 	struct host *host; /* the tracer rescans it; it and the selection must outlive the tracer */
 	const struct selection *selection;
 	uint32_t features;
-	uint32_t required; /* fail at the start if one of these cannot attach; others become gaps */
+	uint32_t required; /* fail at the start if one of these cannot attach; others become
+			      warnings */
 	struct slow_limits slow;
 	uint64_t rescan_ns; /* between readings of sysfs that no hint asks for; 0 is a second */
-	void (*report_coverage_warning)(const char *gap); /* called when a gap first appears */
-	bool only_failures; /* a feature that has nothing to measure here is then no gap */
+	void (*report_coverage_warning)(const char *gap); /* called when a warning first appears */
+	bool only_failures; /* a feature that has nothing to measure here then gives no warning */
 };
 
 /* What is being traced. Valid until the next call that takes the tracer as non-const. */

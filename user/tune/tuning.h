@@ -27,7 +27,7 @@ void tuning_plan_keeping(const struct tuning *tuning, bool persists);
 void tuning_plan_disks(const struct tuning *tuning);
 void tuning_plan_node(const struct tuning *tuning);
 
-/* An attribute in the disk's folder, tied to this very disk. */
+/* An attribute in the disk's directory, tied to this very disk. */
 struct step disk_setting(struct plan *plan, const struct disk *disk, const char *attribute,
 			 const char *value);
 /*

@@ -33,7 +33,7 @@ int file_set_owner(int fd, uid_t user, gid_t group, mode_t mode);
 /* For root alone, and all or nothing even if the power fails. Callers exclude each other. */
 int file_replace(const char *directory, const char *name, const char *text, struct error *error);
 /*
- * The same for a file of the system's or the user's, in a folder that exists. One that is there
+ * The same for a file of the system's or the user's, in a directory that exists. One that is there
  * keeps its owner and mode, unless it was planted. Both follow links as util/safe_path.h says.
  */
 int file_put(const char *path, const char *text, mode_t mode, struct error *error);

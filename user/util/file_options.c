@@ -125,7 +125,7 @@ void forget_noted_files(void)
 	file_uses_forget();
 }
 
-/* The plan makes a missing folder, and refuses a path that is otherwise wrong. */
+/* The plan makes a missing directory, and refuses a path that is otherwise wrong. */
 static int check_merged_file(const void *path, struct buffer *reply, struct error *error)
 {
 	struct safe_path place;
@@ -148,7 +148,7 @@ int check_merged_files(struct error *error)
 		const char *path = merged_files[i].path;
 		const struct file_work work = { path, check_merged_file, path, WORKER_LIMIT_NS };
 
-		/* In the state folder, this is where the inventory goes by default. */
+		/* In the state directory, this is where the inventory goes by default. */
 		if (path && (strcmp(merged_files[i].option, "inventory") != 0 ||
 			     strcmp(basename(path), INVENTORY_FILE) != 0))
 			result = worker_run(&work, NULL, error);

@@ -16,7 +16,7 @@ enum option_file {
 	OPTION_RESULTS_DIR,
 };
 
-/* Those that every command has: the state folders, and standard error. */
+/* Those that every command has: the state directories, and standard error. */
 void note_default_files(void);
 /* `name` is the long option's, without its dashes. */
 void note_file_option(enum option_file kind, const char *name, const char *value);

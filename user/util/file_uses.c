@@ -139,7 +139,7 @@ static bool has_link_in(const struct target *target, const struct entry *entry)
 	return has_link;
 }
 
-/* The folder is looked at only if it can matter: it may be on a file system that hangs. */
+/* The directory is looked at only if it can matter: it may be on a file system that hangs. */
 static bool is_in_dir(const struct target *target, const struct entry *entry)
 {
 	return (!fnmatch(entry->pattern, target->place->name, 0) &&

@@ -17,7 +17,8 @@ enum file_use {
 void file_use_descriptor(enum file_use use, int fd);
 /* `option` may be NULL. Otherwise it must last, and its earlier path is forgotten. */
 void file_use_path(enum file_use use, const char *option, const char *path);
-/* Each file in the folder whose name matches, or with no pattern, all that is below the folder. */
+/* Each file in the directory whose name matches, or with no pattern, all that is below the
+ * directory. */
 void file_use_dir(enum file_use use, const char *dir, const char *pattern);
 void file_uses_forget(void);
 

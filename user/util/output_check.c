@@ -145,7 +145,7 @@ static const char *find_obstacle(const struct safe_path *place)
 	if (statx(place->dir, place->name, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS, &file))
 		return errno == ENOENT ? NULL : strerror(errno);
 	if (S_ISDIR(file.stx_mode))
-		return "a folder has that name";
+		return "a directory has that name";
 	if (file.stx_attributes & STATX_ATTR_MOUNT_ROOT)
 		return "a mount point cannot be renamed";
 	if (file.stx_attributes & (STATX_ATTR_IMMUTABLE | STATX_ATTR_APPEND))
@@ -154,7 +154,7 @@ static const char *find_obstacle(const struct safe_path *place)
 		return strerror(errno);
 	if (geteuid() && (dir.st_mode & S_ISVTX) && file.stx_uid != geteuid() &&
 	    dir.st_uid != geteuid())
-		return "another user's file cannot be renamed in this folder";
+		return "another user's file cannot be renamed in this directory";
 	return NULL;
 }
 

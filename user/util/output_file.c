@@ -309,7 +309,7 @@ int output_file_sync(struct output_file *file, struct error *error)
 		return 0;
 	if (fdatasync(file->fd) && errno != EINVAL)
 		return explain(file, -errno, error);
-	/* A folder that may be written but not read cannot be synced. */
+	/* A directory that may be written but not read cannot be synced. */
 	dir = file->has_new_entry ? openat(file->place.dir, ".", O_RDONLY | O_CLOEXEC) : -1;
 	file->has_new_entry = false;
 	if (dir >= 0) {

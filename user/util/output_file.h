@@ -14,7 +14,7 @@
 
 struct output_file {
 	const char *path;
-	struct safe_path place; /* its folder is -1 unless the file is known by a name */
+	struct safe_path place; /* its directory is -1 unless the file is known by a name */
 	int fd;			/* with `is_special`, O_PATH until the first write */
 	off_t end;		/* of the last write */
 	bool is_special;	/* a pipe, a terminal or another character device */
@@ -22,7 +22,7 @@ struct output_file {
 	bool was_there;		/* an empty file, which is written in place */
 	bool was_rotated;
 	bool kept_earlier;  /* as FILE.old */
-	bool has_new_entry; /* the folder needs a sync */
+	bool has_new_entry; /* the directory needs a sync */
 };
 
 /* Checks all that can be checked, and takes a lock. An earlier file is not touched yet. */

@@ -263,7 +263,7 @@ int safe_path_check_private(const char *path, struct error *error)
 	else if (fstat(place.dir, &dir) || is_open_to_others(&dir))
 		result = error_set(
 			error, -EPERM, "unsafe-permissions",
-			"other users can replace %s: check it, then give its folder to root with mode 700",
+			"other users can replace %s: check it, then give its directory to root with mode 700",
 			path);
 	close(place.dir);
 	return result;

@@ -21,12 +21,12 @@ struct safe_path {
 int safe_path_find(const char *path, struct safe_path *place, struct error *error);
 /* open(2), which returns the descriptor. */
 int safe_path_open(const char *path, int flags, mode_t mode, struct error *error);
-/* mkdir(2), but a folder that is there will do. */
+/* mkdir(2), but a directory that is there will do. */
 int safe_path_make_dir(const char *path, mode_t mode, struct error *error);
 
 /* For a path that a system call or another program takes whole: fails only for a planted link. */
 int safe_path_check_links(const char *path, struct error *error);
-/* Whether the file is a stranger's in a folder that all may write to, as /tmp is. */
+/* Whether the file is a stranger's in a directory that all may write to, as /tmp is. */
 bool safe_path_is_planted(const struct safe_path *place, const struct stat *file);
 
 /*

@@ -34,10 +34,11 @@ struct writer_state {
 	int result; /* after a failure, nothing more is written */
 	struct error error;
 	bool is_open;
-	bool is_nameless;	  /* it has turned out to be a descriptor, a pipe or a device */
-	uint64_t blocked_ns;	  /* for how long it has slept in one piece of file work */
-	uint64_t backlog_bytes;	  /* sent, and not yet written */
-	const char *kept_as_name; /* NULL, or the name in its folder of the file that is now .old */
+	bool is_nameless;	/* it has turned out to be a descriptor, a pipe or a device */
+	uint64_t blocked_ns;	/* for how long it has slept in one piece of file work */
+	uint64_t backlog_bytes; /* sent, and not yet written */
+	const char
+		*kept_as_name; /* NULL, or the name in its directory of the file that is now .old */
 };
 
 /* With an `fd` other than -1, `path` is only a name for messages. `mode` is for a new file. */
