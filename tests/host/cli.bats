@@ -143,7 +143,7 @@ refuses() {
 	grep -oE 'nvmescope_[a-z_]+", TYPE_[A-Z]+' user/export/families.c | sed 's/", TYPE_/ /' | tr '[:upper:]' '[:lower:]' |
 		assert_contract families
 	# The argument before a call's format.
-	cat user/*.c user/*/*.c | tr '\n\t' '  ' |
+	cat user/*/*.[ch] | tr '\n\t' '  ' |
 		grep -oE '(error_set|_refuse|_refuse_usage|_scan_report|_fail_as)\([^";]*"[a-z0-9]+(-[a-z0-9]+)*",' |
 		cut -d '"' -f 2 | assert_contract errors
 }
