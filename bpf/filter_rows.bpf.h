@@ -47,7 +47,8 @@ static const union {
 
 struct sweep {
 	__s64 now;
-	__u64 freed;
+	__u64 freed; /* it must stop rising: the verifier goes on calling a callback that returned 1
+		      */
 };
 
 static __always_inline struct filter_unlisted *find_unlisted(void)
@@ -107,19 +108,25 @@ __noinline int move_to_unlisted(const struct filter_initiator *row)
 static long free_initiator(void *map, const union filter_address *address,
 			   struct filter_initiator *row, struct sweep *sweep)
 {
+	if (sweep->freed >= ROWS_FREED_AT_ONCE)
+		return 1;
 	if (!claim_if_departed(&row->seen_ns, sweep->now))
 		return 0;
 	move_to_unlisted(row);
 	bpf_map_delete_elem(map, address);
-	return ++sweep->freed >= ROWS_FREED_AT_ONCE ? 1 : 0;
+	sweep->freed++;
+	return 0;
 }
 
 static long free_host(void *map, const struct filter_host *host, __s64 *stamp, struct sweep *sweep)
 {
+	if (sweep->freed >= ROWS_FREED_AT_ONCE)
+		return 1;
 	if (!claim_if_departed(stamp, sweep->now))
 		return 0;
 	bpf_map_delete_elem(map, host);
-	return ++sweep->freed >= ROWS_FREED_AT_ONCE ? 1 : 0;
+	sweep->freed++;
+	return 0;
 }
 
 /* One CPU at a time, which the sequence also sees to. */
