@@ -18,6 +18,11 @@ lab_has_stuck_write() {
 	((in_flight[1]))
 }
 
+# lab_has_queued_line PID: its writer has been given a line of the recording.
+lab_has_queued_line() {
+	find "/proc/$1/fd" -lname '/memfd:output*' -exec grep -l interval_s {} + | grep -q .
+}
+
 # lab_kill SIGNAL PID: prints the exit status. It would never return for a process in state D.
 lab_kill() {
 	local status=0
@@ -52,6 +57,7 @@ lab_hung_array() {
 	audit=$!
 	wait_for grep -q 'is stuck' "$OUT/trace.err"
 	wait_for grep -q 'is stuck' "$OUT/killed.err"
+	wait_for lab_has_queued_line $killed
 	wait_for grep -q 'this is the result' "$OUT/audit.err"
 	{
 		lab_kill KILL $killed
