@@ -8,7 +8,8 @@ setup_file() {
 	LAB_SLOW=4:20000 LAB_FAULTS=1 LAB_APPEND=nvme.poll_queues=1 LAB_QEMU_ARGS='-set device.nvme5.max_ioqpairs=1' \
 		guest_start -d 6
 	read -r DRIVE0 DRIVE1 DRIVE2 DRIVE3 SLOW < <(guest lab_names)
-	export DRIVE0 DRIVE1 DRIVE2 DRIVE3 SLOW
+	HUNG_QUEUE=$(guest lab_queue_of_cpu 0 1) SLOW_QUEUE=$(guest lab_queue_of_cpu 4 1)
+	export DRIVE0 DRIVE1 DRIVE2 DRIVE3 SLOW HUNG_QUEUE SLOW_QUEUE
 }
 
 teardown_file() {
@@ -23,6 +24,11 @@ lab_names() {
 	echo "$(drive 0) $(drive 1) $(drive 2) $(drive 3) $(drive 4)"
 }
 
+# lab_queue_of_cpu DRIVE CPU: queues are not numbered as their CPUs are on every kernel.
+lab_queue_of_cpu() {
+	grep -lx "$2" "/sys/block/$(drive "$1")"/mq/*/cpu_list | cut -d/ -f6
+}
+
 lab_freeze_during_trace() {
 	use_faults
 	trace_start -d /dev/lab/0 --by queue
@@ -35,8 +41,9 @@ lab_freeze_during_trace() {
 @test "a drive that freezes shows in the next report, with its queue, until it is released" {
 	guest lab_freeze_during_trace
 	assert_trace 'map(select(.in_flight != [])) as $hung | ($hung[0] | .in_flight[0].oldest_ns < (.interval_s + 1) * 1e9)
-		and ($hung[-1].in_flight | length == 1 and (.[0] | [.device, .count, .oldest_queue, .queues[].queue] == [env.DRIVE0, 1, 1, 1]))
-		and last.in_flight == [] and ([rows.p999_ns] | max) > 0.95 * $hung[-1].in_flight[0].oldest_ns'
+		and ($hung[-1].in_flight | length == 1 and (.[0] | [.device, .count, .oldest_queue, .queues[].queue] == [env.DRIVE0, 1, $queue, $queue]))
+		and last.in_flight == [] and ([rows.p999_ns] | max) > 0.95 * $hung[-1].in_flight[0].oldest_ns' \
+		--argjson queue "$HUNG_QUEUE"
 }
 
 lab_freeze_before_trace() {
@@ -52,7 +59,7 @@ lab_freeze_before_trace() {
 
 @test "a drive that froze before the trace shows at once with its true age, and its I/O is not given a time" {
 	run -0 guest lab_freeze_before_trace
-	assert_line --regexp "^$DRIVE0: STUCK: 1 in flight, the oldest for [0-9.]+s on queue 1$"
+	assert_line --regexp "^$DRIVE0: STUCK: 1 in flight, the oldest for [0-9.]+s on queue $HUNG_QUEUE$"
 	assert_trace '(.[0] | (.in_flight | map([.device, .count])) == [[env.DRIVE0, 1]]
 		and .in_flight[0].oldest_ns > (.interval_s + 1) * 1e9)
 		and last.in_flight == [] and [rows] == [] and lost == {no_start: 1}'
@@ -62,20 +69,29 @@ lab_has_no_gap() {
 	[[ $(grep '"topology"' "$OUT/trace.json" | tail -n 1) == *'"gaps":[]'* ]]
 }
 
-# The write holds the lock of the drive's settings until the hung read ends.
+lab_has_read_or_says_why() {
+	[[ -s $OUT/scheduler ]] || grep -qs 'its settings cannot be read' "$OUT/trace.json"
+}
+
+# The write waits until the hung read ends. Older kernels hold the lock of the drive's settings meanwhile.
 lab_change_settings_while_hung() {
-	local scheduler writer
+	local scheduler writer looker
 	scheduler=/sys/block/$(drive 0)/queue/scheduler
 	use_faults
 	trace_start -i 0.2
 	hang_read 0
 	echo mq-deadline >"$scheduler" &
 	writer=$!
-	trace_reports 'its settings cannot be read'
+	wait_for grep -q blk_mq_freeze_queue_wait /proc/$writer/stack
+	cat "$scheduler" >"$OUT/scheduler" &
+	looker=$!
+	wait_for lab_has_read_or_says_why
+	[[ -s $OUT/scheduler ]] || echo 'the settings are locked'
 	timeout -s KILL 15 build/nvmescope trace --duration 0.5 2>&1
 	timeout -s KILL 15 build/nvmescope audit --capture /run/hung || [[ $? == 3 ]]
 	release_read 0
-	wait $writer
+	wait $writer $looker
+	trace_reports '"scheduler":"mq-deadline"'
 	wait_for lab_has_no_gap
 	trace_stop
 	echo none >"$scheduler"
@@ -83,11 +99,15 @@ lab_change_settings_while_hung() {
 
 @test "a hung drive whose settings are locked blocks no running trace, new trace or audit" {
 	run -0 guest lab_change_settings_while_hung
-	assert_line --partial "not checked: scheduler and queues of $DRIVE0"
-	assert_line --regexp "^nvmescope: $DRIVE0: its settings cannot be read"
 	assert_line --regexp "^$DRIVE0: STUCK: 1 in flight"
-	assert_trace 'any(.[]; (.topology.gaps // []) != [] and .in_flight[0].device == env.DRIVE0)
-		and (topology.drives[] | select(.device == env.DRIVE0).scheduler) == "mq-deadline"'
+	assert_trace '(topology.drives[] | select(.device == env.DRIVE0).scheduler) == "mq-deadline"'
+	if [[ $output == *'the settings are locked'* ]]; then
+		assert_line --partial "not checked: scheduler and queues of $DRIVE0"
+		assert_line --regexp "^nvmescope: $DRIVE0: its settings cannot be read"
+		assert_trace 'any(.[]; (.topology.gaps // []) != [] and .in_flight[0].device == env.DRIVE0)'
+	else
+		refute_line --partial 'its settings cannot be read'
+	fi
 }
 
 # A skipped completion leaves its start time in the slot. Skips cannot be ordered, so write old
@@ -102,7 +122,7 @@ lab_leave_stale_slots() {
 		# shellcheck disable=SC2046 # one byte per word
 		bpftool map update id "$map" key $page 0 0 0 value $(printf '1 0 0 0 0 0 0 0 %.0s' {1..256})
 	done
-	taskset -c 0 dd if=/dev/lab/4 of=/dev/null bs=4k count=60 iflag=direct status=none
+	taskset -c "$(<"/sys/block/$(drive 4)/mq/0/cpu_list")" dd if=/dev/lab/4 of=/dev/null bs=4k count=60 iflag=direct status=none
 	trace_stop
 }
 
@@ -281,7 +301,7 @@ lab_list_slow() {
 	run -0 guest lab_list_slow
 	assert_query "$OUT/slow.json" 'map(select(.type == "request")) | all(.total_ns > 15e6) and length < 100
 		and (map(select(.device == env.SLOW))
-			| map([.queue, .op, .sector, .bytes, .status, .cgroup]) == [(160, 176, 192) as $sector | [1, "read", $sector, 8192, "ok", "/a"]]
+			| map([.queue, .op, .sector, .bytes, .status, .cgroup]) == [(160, 176, 192) as $sector | [(env.SLOW_QUEUE | tonumber), "read", $sector, 8192, "ok", "/a"]]
 			and all(.device_ns > 19e6 and .queue_ns + .device_ns == .total_ns and .complete_ns > 0 and .complete_ns < .device_ns))'
 	assert_line --regexp "^[0-9:.]+ $DRIVE2 +[01] write +0 4.00K .* Write Fault +/$"
 }

@@ -203,11 +203,12 @@ lab_pinned_reads() {
 @test "I/O pinned to a CPU shows on that CPU's queue only, with the queue's type and IRQ" {
 	run -0 guest lab_pinned_reads "$DRIVE"
 	assert_trace '(topology.drives[] | select(.device == env.DRIVE).queues) as $queues
-		| [rows] | group_by(.queue) | map([$queues[.[0].queue] | .type, .cpus] + [totals(.[]).count])
+		| [rows] | group_by(.queue) | map([$queues[.[0].queue] | .type, .cpus] + [totals(.[]).count]) | sort
 		== [["default", "1", 300], ["read", "0", 100], ["read", "1", 200]]'
 	assert_equal "$(query "$OUT/trace.json" 'topology.drives[] | select(.device == env.DRIVE).queues[]
 		| "\(.queue) \(.type) \(.irq)"')" "$(<"$OUT/queues")"
-	assert_line --regexp "^$DRIVE +3 +read +1 +$(awk '$1 == 3 { print $3 }' "$OUT/queues") +read +7 "
+	assert_line --regexp "^$DRIVE +$(query "$OUT/trace.json" 'topology.drives[] | select(.device == env.DRIVE).queues[]
+		| select(.type == "read" and .cpus == "1") | "\(.queue) +read +1 +\(.irq)"') +read +7 "
 }
 
 @test "on a drive with a 20 ms delay, p50 is within 10% of fio's" {

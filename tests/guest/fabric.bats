@@ -39,11 +39,13 @@ lab_connect_during_trace() {
 @test "a target and two paths that appear during the trace get every stage, per path and queue" {
 	run -0 guest lab_connect_during_trace
 	assert_query "$OUT/audit.json" '[.[0].findings[] | select(.id == "multipath-policy").subject] == [$name]' --arg name "$output"
-	assert_trace '[rows | select(.op == "write" and .path)] | group_by([.stage, .path])
-		| map([(map(.device, .queue) | unique), totals(.[]).count]) == [range(8) | [[1, $name], 100]]' --arg name "$output"
-	assert_trace '[rows | select(.op == "write" and .stage == "target")] | totals(.[]) == {count: 200, bytes: 819200}
-		and (map([.subsystem, .namespace, .queue]) | unique)
-			== [["nqn.2026-01.example:lab", 1, 1]]'
+	# Queues are not numbered as their CPUs are on every kernel.
+	assert_trace '(topology.drives | map(select(.path) | {key: .path, value: (.queues[] | select(.cpus == "1").queue)}) | from_entries) as $queues
+		| ([rows | select(.op == "write" and .path)] | group_by([.stage, .path])
+			| map([all(.device == $name and .queue == $queues[.path]), totals(.[]).count]) == [range(8) | [true, 100]])
+		and ([rows | select(.op == "write" and .stage == "target")] | totals(.[]) == {count: 200, bytes: 819200}
+			and (map([.subsystem, .namespace, .queue]) | unique) == ([$queues[] | ["nqn.2026-01.example:lab", 1, .]] | unique))' \
+		--arg name "$output"
 }
 
 # The second host sees the same namespace, so here it is one more path.
