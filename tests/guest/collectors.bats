@@ -8,8 +8,8 @@ setup_file() {
 	LAB_SLOW=4:20000 LAB_FAULTS=1 LAB_APPEND=nvme.poll_queues=1 LAB_QEMU_ARGS='-set device.nvme5.max_ioqpairs=1' \
 		guest_start -d 6
 	read -r DRIVE0 DRIVE1 DRIVE2 DRIVE3 SLOW < <(guest lab_names)
-	HUNG_QUEUE=$(guest lab_queue_of_cpu 0 1) SLOW_QUEUE=$(guest lab_queue_of_cpu 4 1)
-	export DRIVE0 DRIVE1 DRIVE2 DRIVE3 SLOW HUNG_QUEUE SLOW_QUEUE
+	SLOW_QUEUE=$(guest lab_queue_of_cpu 4 1)
+	export DRIVE0 DRIVE1 DRIVE2 DRIVE3 SLOW SLOW_QUEUE
 }
 
 teardown_file() {
@@ -41,9 +41,8 @@ lab_freeze_during_trace() {
 @test "a drive that freezes shows in the next report, with its queue, until it is released" {
 	guest lab_freeze_during_trace
 	assert_trace 'map(select(.in_flight != [])) as $hung | ($hung[0] | .in_flight[0].oldest_ns < (.interval_s + 1) * 1e9)
-		and ($hung[-1].in_flight | length == 1 and (.[0] | [.device, .count, .oldest_queue, .queues[].queue] == [env.DRIVE0, 1, $queue, $queue]))
-		and last.in_flight == [] and ([rows.p999_ns] | max) > 0.95 * $hung[-1].in_flight[0].oldest_ns' \
-		--argjson queue "$HUNG_QUEUE"
+		and ($hung[-1].in_flight | length == 1 and (.[0] | [.device, .count, .oldest_queue, .queues[].queue] == [env.DRIVE0, 1, 1, 1]))
+		and last.in_flight == [] and ([rows.p999_ns] | max) > 0.95 * $hung[-1].in_flight[0].oldest_ns'
 }
 
 lab_freeze_before_trace() {
@@ -59,7 +58,7 @@ lab_freeze_before_trace() {
 
 @test "a drive that froze before the trace shows at once with its true age, and its I/O is not given a time" {
 	run -0 guest lab_freeze_before_trace
-	assert_line --regexp "^$DRIVE0: STUCK: 1 in flight, the oldest for [0-9.]+s on queue $HUNG_QUEUE$"
+	assert_line --regexp "^$DRIVE0: STUCK: 1 in flight, the oldest for [0-9.]+s on queue 1$"
 	assert_trace '(.[0] | (.in_flight | map([.device, .count])) == [[env.DRIVE0, 1]]
 		and .in_flight[0].oldest_ns > (.interval_s + 1) * 1e9)
 		and last.in_flight == [] and [rows] == [] and lost == {no_start: 1}'
