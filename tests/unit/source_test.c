@@ -105,12 +105,36 @@ static void top_reads_it(void **state)
 	findings_timer_free(&timer);
 }
 
+static void a_sum_forgets_ignored_disks_and_stale_states(void **state)
+{
+	struct test_node *node = *state;
+	struct node sum = { 0 }, *seen = &node->window.node;
+
+	node_drive(node, 0);
+	node_drive(node, 1)->trace_state = TRACE_STATE_REFUSED;
+	node_drive(node, 2)->trace_state = TRACE_STATE_IGNORED;
+	seen->knows_health = true;
+	assert_int_equal(node_update(&sum, seen), 0);
+	assert_int_equal(sum.device_count, 3);
+	assert_non_null(device_controller(&sum.devices[1]));
+
+	seen->device_count = 1;
+	seen->devices[0].controller.state[0] = '\0';
+	assert_int_equal(node_update(&sum, seen), 0);
+	seen->device_count = 3;
+	assert_int_equal(sum.device_count, 2);
+	assert_null(device_controller(&sum.devices[0]));
+	assert_null(device_controller(&sum.devices[1]));
+	node_free(&sum);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		NODE_TEST(diagnose_reads_it),
 		NODE_TEST(report_reads_it),
 		NODE_TEST(top_reads_it),
+		NODE_TEST(a_sum_forgets_ignored_disks_and_stale_states),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -32,17 +32,40 @@ struct device *node_put(struct node *node, struct disk *disk)
 	return device;
 }
 
+/* Of those that `later` no longer has, only the selected ones are still of interest. */
+static void forget_absent(struct node *node, const struct node *later)
+{
+	size_t kept = 0;
+
+	FOR_EACH_DEVICE(device, node) {
+		const bool is_absent = !node_find(later, device->disk->state.diskseq);
+
+		if (is_absent && !device_is_selected(device)) {
+			disk_unref(device->disk);
+			continue;
+		}
+		if (is_absent && !device_is_gone(device))
+			device->controller =
+				(struct controller_health){ .numa_node = NO_NUMA_NODE };
+		if (device != &node->devices[kept])
+			node->devices[kept] = *device;
+		kept++;
+	}
+	node->device_count = kept;
+}
+
 int node_update(struct node *node, const struct node *later)
 {
 	text_copy(node->hostname, sizeof(node->hostname), later->hostname);
 	text_copy(node->kernel, sizeof(node->kernel), later->kernel);
+	forget_absent(node, later);
 	FOR_EACH_DEVICE(seen, later) {
 		struct device *device = node_put(node, seen->disk);
 
 		if (!device)
 			return -ENOMEM;
 		device->trace_state = seen->trace_state;
-		if (seen->controller.state[0])
+		if (later->knows_health && !device_is_gone(seen))
 			device->controller = seen->controller;
 	}
 	if (!later->knows_health)

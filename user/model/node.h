@@ -67,7 +67,8 @@ struct node {
 struct device *node_find(const struct node *node, uint64_t diskseq);
 /* Adds a device for the disk, or gives its device this newer reading. NULL without memory. */
 struct device *node_put(struct node *node, struct disk *disk);
-/* Takes what `later` knows, and keeps the rest. Fails only for lack of memory. */
+/* Takes what `later` knows, and keeps the selected devices that it lacks. Fails only for lack of
+ * memory. */
 int node_update(struct node *node, const struct node *later);
 void node_free(struct node *node);
 

@@ -100,6 +100,8 @@ static int report_json(struct run *run, struct window *interval, bool is_last)
 			      &session->error);
 	if (result || !run->sums_lines)
 		return result;
+	/* Its "gaps" are those in force at the end. */
+	strings_free(&run->total.coverage_warnings);
 	if (window_add(&run->total, interval))
 		return error_no_memory(&session->error);
 	if (!is_last || run->total.interval_count == 1)
