@@ -127,7 +127,7 @@ static int take_tail(const struct command *command, char **words, struct invocat
 		words += !strchr(*words, '/');
 	}
 	for (; *words; words++)
-		note_file_operand(*words);
+		note_command_word(*words);
 	return 0;
 }
 

@@ -107,12 +107,17 @@ static bool is_device_name(const char *word)
 
 void note_file_operand(const char *word)
 {
-	const char *value = strchr(word, '=');
-
 	if (!strcmp(word, "-"))
 		file_use_descriptor(FILE_INPUT, STDIN_FILENO);
 	else if (!is_device_name(word))
 		file_use_path(FILE_INPUT, NULL, word);
+}
+
+void note_command_word(const char *word)
+{
+	const char *value = strchr(word, '=');
+
+	note_file_operand(word);
 	/* As in fio's --filename=FILE, but not its --rw=read. */
 	if (value && strpbrk(value, "./"))
 		file_use_path(FILE_INPUT, NULL, value + 1);

@@ -20,8 +20,10 @@ enum option_file {
 void note_default_files(void);
 /* `name` is the long option's, without its dashes. */
 void note_file_option(enum option_file kind, const char *name, const char *value);
-/* An operand, or a word of the user's command, which may or may not be a file's name. */
+/* An operand, which may or may not be a file's name. */
 void note_file_operand(const char *word);
+/* Likewise for a word after "--", which may also be another program's option with a file. */
+void note_command_word(const char *word);
 /* For a process that runs another command, as the tests of the readers do. */
 void forget_noted_files(void);
 
