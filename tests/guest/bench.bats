@@ -19,6 +19,10 @@ teardown() {
 	guest lab_reset
 }
 
+offered_token() {
+	[[ $stderr =~ --token\ ([0-9a-f]{12}) ]] && echo "${BASH_REMATCH[1]}"
+}
+
 lab_reset() {
 	if [[ -e /tmp/throttled ]]; then lab_throttle 0 0 0 0; fi
 	rm -rf /tmp/results /tmp/throttled
@@ -312,7 +316,7 @@ lab_accept() {
 	guest make_xfs /dev/md0
 	run -1 --separate-stderr guest "${write[@]}" /dev/md0
 	assert_refused 1 'read-only-target md0 .*xfs.*--wipe --token [0-9a-f]{12}'
-	token=${stderr##* }
+	token=$(offered_token)
 	run -1 --separate-stderr guest "${write[@]}" /dev/md0 --token "$token"
 	assert_refused 1 'drive-holds-data xfs .*--wipe'
 	run -1 --separate-stderr guest "${write[@]}" /dev/md0 --wipe --token 000000000000
@@ -326,7 +330,7 @@ lab_accept() {
 	assert_refused 1 'cannot-poll md0'
 	guest umount /mnt
 	run -1 --separate-stderr guest "${write[@]}" /dev/md0
-	guest "${write[@]}" /dev/md0 --wipe --token "${stderr##* }"
+	guest "${write[@]}" /dev/md0 --wipe --token "$(offered_token)"
 	assert_bench '.results[0] | .valid and .write.ios > 0'
 	run ! guest mount /dev/md0 /mnt
 }

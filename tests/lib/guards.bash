@@ -80,7 +80,8 @@ assert_export_refuses() {
 # offer_for ARGUMENT...: sets $offer to the options with which `bench run` would write.
 offer_for() {
 	run -1 --separate-stderr lab nvmescope bench run "$@"
-	read -ra offer <<<"${stderr##*, add }"
+	local text=${stderr% \[*}
+	read -ra offer <<<"${text##*, add }"
 	assert_regex "${offer[*]}" '^(--wipe )?--token [0-9a-f]{12}$'
 }
 
