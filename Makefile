@@ -20,14 +20,17 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WERROR ?=
 JOBS ?= $(shell nproc)
 
-LIBRARIES := libbpf json-c mount blkid uuid libcap libnvme libnl-3.0 libmicrohttpd libprotobuf-c ncursesw zlib
+LIBRARIES := libbpf glib-2.0 json-c mount blkid uuid libcap libnvme libnl-3.0 libmicrohttpd libprotobuf-c ncursesw zlib
 # Where libpcap's development package is not installed, set-up has unpacked its headers here.
 UNPACKED := $(shell bash -c '. tools/env.sh; echo "$$UNPACKED"')
 PCAP_LIBS = $(shell $(PKG_CONFIG) --silence-errors --libs libpcap || echo -l:libpcap.so.0.8)
+# RHEL 9's. A newer function draws a warning.
+OLDEST_GLIB := -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wundef -Wvla $(WERROR)
 USER_FLAGS = -std=gnu11 -D_GNU_SOURCE -DVERSION='"$(VERSION)"' -iquote user -iquote . -isystem build/skel \
 	$(WARNINGS) -Wconversion -Wmissing-prototypes -Wformat=2 -Wwrite-strings \
-	$(shell $(PKG_CONFIG) --silence-errors --cflags $(LIBRARIES)) -idirafter "$(UNPACKED)/usr/include"
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags $(LIBRARIES))) \
+	-idirafter "$(UNPACKED)/usr/include" $(OLDEST_GLIB)
 USER_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) $(PCAP_LIBS) -lm
 # Program contexts are fixed by the hook, whether a program reads them or not. From clang 21 on,
 # libbpf's BPF_CORE_READ() draws a warning for every pointer to const.
@@ -55,8 +58,8 @@ build/nvmescope: $(OBJECTS)
 build/portable/nvmescope: $(OBJECTS)
 	@mkdir -p $(@D)
 	$(LD) -r -o $@.o $^ && objcopy --keep-global-symbol=main $@.o
-	$(CC) $(CFLAGS) $(LDFLAGS) -static-pie -s -o $@ $@.o -L$(STATIC_LIBRARIES) -lbpf -lelf -ljson-c -lmount -lblkid -luuid \
-		-lcap -lnvme -lnl-3 -lmicrohttpd -lgnutls -lhogweed -lnettle -lgmp -ltasn1 -lprotobuf-c -lncursesw -ltinfo -lpcap -lz -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) -static-pie -s -o $@ $@.o -L$(STATIC_LIBRARIES) -lbpf -lelf -lglib-2.0 -ljson-c -lmount -lblkid \
+		-luuid -lcap -lnvme -lnl-3 -lmicrohttpd -lgnutls -lhogweed -lnettle -lgmp -ltasn1 -lprotobuf-c -lncursesw -ltinfo -lpcap -lz -lm
 
 build/obj/%.o: %.c Makefile | $(GENERATED)
 	@mkdir -p $(@D)

@@ -6,6 +6,8 @@ UNPACKED=$NVMESCOPE_CACHE/programs
 LAB_BIN=$(readlink -m "${BASH_SOURCE[0]}/../lab/bin")
 UNPACKED_PATH=$UNPACKED/usr/sbin:$UNPACKED/usr/bin:$UNPACKED/sbin:$UNPACKED/bin
 # Last come our own versions of programs that some systems lack.
+# Before GLib 2.76, its own allocator would hide leaks and overruns from the sanitizers.
+export G_SLICE=always-malloc
 export NVMESCOPE_CACHE PATH=$PATH:/usr/sbin:/sbin:$UNPACKED_PATH:$LAB_BIN
 
 die() {

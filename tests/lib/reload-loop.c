@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 #include "commands.h"
+#include "util/array_size.h"
 #include "util/parse.h"
-#include "util/vector.h"
 
 int main(int argc, char **argv)
 {

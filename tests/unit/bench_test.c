@@ -10,8 +10,8 @@
 #include "bench/verdicts.h"
 #include "bench/watch.h"
 #include "support.h"
+#include "util/array_size.h"
 #include "util/clock.h"
-#include "util/vector.h"
 
 #define DRIVES 4
 #define SWEEP 3

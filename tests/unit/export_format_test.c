@@ -9,8 +9,8 @@
 #include "export/listener.h"
 #include "exposition.pb-c.h"
 #include "support.h"
+#include "util/array_size.h"
 #include "util/text.h"
-#include "util/vector.h"
 
 #define PROTOBUF \
 	"application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited"

@@ -4,7 +4,7 @@
 
 #include "filter/coverage.h"
 #include "support.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 enum {
 	STORAGE_A = 1001,

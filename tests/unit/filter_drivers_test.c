@@ -7,8 +7,8 @@
 #include "filter/drivers.h"
 #include "filter/refusal.h"
 #include "support.h"
+#include "util/array_size.h"
 #include "util/text.h"
-#include "util/vector.h"
 
 static const struct {
 	const char *driver, *at_attach, *at_swap, *needs;

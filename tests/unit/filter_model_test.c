@@ -11,7 +11,7 @@
 #include "filter/policy_file.h"
 #include "filter_fixture.h"
 #include "support.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 #define POLICIES 40
 #define FRAMES_PER_POLICY 500

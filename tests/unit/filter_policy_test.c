@@ -10,7 +10,7 @@
 #include "filter/saved.h"
 #include "filter_fixture.h"
 #include "support.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 #define DEFAULTS "version = 1\nfirst_bytes = count\naccounting = off\n"
 #define CANONICAL                                                      \

@@ -5,8 +5,8 @@
 
 #include "filter_fixture.h"
 #include "support.h"
+#include "util/array_size.h"
 #include "util/clock.h"
-#include "util/vector.h"
 
 static struct packet from(const char *source)
 {

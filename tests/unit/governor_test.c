@@ -4,7 +4,7 @@
 
 #include "array/governor.h"
 #include "support.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 #define TARGET_NS 1000000
 #define FLOOR 20000

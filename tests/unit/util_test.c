@@ -2,11 +2,11 @@
 #include <errno.h>
 
 #include "support.h"
+#include "util/array_size.h"
 #include "util/clock.h"
 #include "util/parse.h"
 #include "util/text.h"
 #include "util/units.h"
-#include "util/vector.h"
 
 static void whole_numbers_are_strict(void **state)
 {

@@ -16,26 +16,25 @@
 
 static struct error error;
 
-static int reply_at_length(const void *context, struct buffer *reply, struct error *failure)
+static int reply_at_length(const void *context, GString *reply, struct error *failure)
 {
-	memset(buffer_extend(reply, REPLY_SIZE), 'x', REPLY_SIZE);
+	memset(g_string_set_size(reply, REPLY_SIZE)->str, 'x', REPLY_SIZE);
 	return error_set(failure, -ENOSPC, "no-space", "%s", (const char *)context);
 }
 
 static void the_result_the_error_and_a_long_reply_come_back(void **state)
 {
 	const struct file_work work = { "file", reply_at_length, "no room", 0 };
-	struct buffer reply = { 0 };
+	g_autoptr(GString) reply = g_string_new(NULL);
 
 	(void)state;
-	assert_int_equal(worker_run(&work, &reply, &error), -ENOSPC);
+	assert_int_equal(worker_run(&work, reply, &error), -ENOSPC);
 	assert_string_equal(error.text, "no room");
-	assert_int_equal(reply.size, REPLY_SIZE);
-	assert_int_equal(reply.bytes[REPLY_SIZE - 1], 'x');
-	buffer_free(&reply);
+	assert_int_equal(reply->len, REPLY_SIZE);
+	assert_int_equal(reply->str[REPLY_SIZE - 1], 'x');
 }
 
-static int sleep_for_ever(const void *context, struct buffer *reply, struct error *failure)
+static int sleep_for_ever(const void *context, GString *reply, struct error *failure)
 {
 	(void)reply, (void)failure;
 	**(pid_t *const *)context = getpid();
@@ -73,7 +72,7 @@ static void work_that_hangs_is_left_once_and_holds_no_pipe(void **state)
 		-ENOSPC);
 }
 
-static int die(const void *context, struct buffer *reply, struct error *failure)
+static int die(const void *context, GString *reply, struct error *failure)
 {
 	(void)context, (void)reply, (void)failure;
 	return raise(SIGKILL);

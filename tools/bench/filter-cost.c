@@ -13,7 +13,7 @@
 
 #include "filter/replay.h"
 #include "tests/unit/frames.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 #define TARGET_RATIO 0.33
 /* 16 steps against 10, if the search were all there is. A denied frame is always searched for. */

@@ -13,8 +13,8 @@
 #include "export/server.h"
 #include "full-node.h"
 #include "model/names.h"
+#include "util/array_size.h"
 #include "util/message.h"
-#include "util/vector.h"
 
 #define DRIVES 24
 #define ROUNDS 15

@@ -35,19 +35,20 @@ struct state_dir {
 	struct drive_history drives;
 };
 
-static int read_in_child(const void *context, struct buffer *reply, struct error *error)
+static int read_in_child(const void *context, GString *reply, struct error *error)
 {
 	const struct state_dir *state = context;
 	struct drive_history drives;
 	int result = drive_history_read(state->path.text, &drives, error);
 
 	if (!result)
-		buffer_add(reply, drives.items, drives.count * sizeof(*drives.items));
+		g_string_append_len(reply, (const char *)drives.items,
+				    (gssize)(drives.count * sizeof(*drives.items)));
 	drive_history_free(&drives);
 	return result;
 }
 
-static int write_in_child(const void *context, struct buffer *reply, struct error *error)
+static int write_in_child(const void *context, GString *reply, struct error *error)
 {
 	const struct state_dir *state = context;
 
@@ -60,7 +61,7 @@ static int recall_drives(const struct request *request, int root, const struct m
 			 struct state_dir *state, struct error *error)
 {
 	const struct file_work work = { state->path.text, read_in_child, state, READ_LIMIT_NS };
-	struct buffer reply = { 0 };
+	g_autoptr(GString) reply = g_string_new(NULL);
 	int result;
 
 	*state = (struct state_dir){
@@ -68,13 +69,11 @@ static int recall_drives(const struct request *request, int root, const struct m
 					   : path_of("%s" DEFAULT_STATE_DIR,
 						     request->root ? request->root : ""),
 	};
-	result = worker_run(&work, &reply, error);
-	if (result) {
-		buffer_free(&reply);
+	result = worker_run(&work, reply, error);
+	if (result)
 		return result;
-	}
-	state->drives = (struct drive_history){ (void *)reply.bytes,
-						reply.size / sizeof(struct remembered_drive) };
+	state->drives = (struct drive_history){ g_memdup2(reply->str, reply->len),
+						reply->len / sizeof(struct remembered_drive) };
 	if (drive_history_update(&state->drives, root, arrays, request->forgets))
 		return error_no_memory(error);
 	state->may_write = request->state_dir || (!request->root && !geteuid());

@@ -70,8 +70,7 @@ static int replace_if_changed(const char *dir, const char *text, struct error *e
 
 int drive_history_write(const char *dir, const struct drive_history *drives, struct error *error)
 {
-	bool failed;
-	struct json document = json_new_object(&failed);
+	struct json document = json_new_object();
 	char *text;
 	int result;
 

@@ -8,8 +8,7 @@
 
 static int print_json(FILE *stream, const struct fleet *fleet, const struct estimate *estimate)
 {
-	bool failed;
-	struct json document = json_begin(&failed);
+	struct json document = json_begin();
 
 	json_add_u64(document, "drives", fleet->drives);
 	json_add_u64(document, "mirrors", estimate->mirrors);

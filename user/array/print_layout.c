@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "array/print_layout.h"
 
+#include "util/array_size.h"
 #include "util/table.h"
-#include "util/vector.h"
 
 static void add_row(struct table *table, const struct candidate *candidate, const char *place)
 {

@@ -32,8 +32,7 @@ static int print_json(FILE *stream, const struct rebuild_summary *summary)
 {
 	const struct governor *governor = summary->governor;
 	uint64_t count = histogram_count(&governor->foreground);
-	bool failed;
-	struct json document = json_begin(&failed), part;
+	struct json document = json_begin(), part;
 
 	json_add_string(document, "array", summary->array);
 	json_add_bool(document, "ended", summary->has_ended);

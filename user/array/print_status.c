@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "checks/array_words.h"
+#include "util/array_size.h"
 #include "util/json_output.h"
 #include "util/table.h"
 #include "util/units.h"
-#include "util/vector.h"
 
 static void print_heading(FILE *stream, const struct md_array *array)
 {
@@ -234,8 +234,7 @@ static void add_array(struct json object, const struct array_status *status)
 
 int array_statuses_print_json(FILE *stream, const struct array_statuses *statuses)
 {
-	bool failed;
-	struct json document = json_begin(&failed), arrays;
+	struct json document = json_begin(), arrays;
 
 	json_add_string(document, "source", statuses->arrays->is_from_mdstat ? "mdstat" : "sysfs");
 	arrays = json_add_array(document, "arrays");

@@ -178,8 +178,7 @@ static void add_file(struct plan *plan, const char *id, const char *path, struct
 static void add_inventory(struct plan *plan, const struct registration *registration,
 			  const struct layout *layout, const char *path, const char *hostname)
 {
-	bool failed;
-	struct merge merge = { .document = json_new_object(&failed),
+	struct merge merge = { .document = json_new_object(),
 			       .layout = layout,
 			       .keeps_labels = !registration->labels.count };
 
@@ -195,8 +194,7 @@ static void add_inventory(struct plan *plan, const struct registration *registra
 static void add_file_sd(struct plan *plan, const struct registration *registration,
 			const char *target)
 {
-	bool failed;
-	struct merge merge = { .list = json_new_array(&failed), .target = target };
+	struct merge merge = { .list = json_new_array(), .target = target };
 	struct json group;
 
 	merge_file(plan, registration->file_sd.text, keep_other_targets, &merge);

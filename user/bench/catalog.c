@@ -6,8 +6,8 @@
 #include <errno.h>
 
 #include "bench/workload.h"
+#include "util/array_size.h"
 #include "util/clock.h"
-#include "util/vector.h"
 
 #define KIB 1024ULL
 #define STATED "stated"

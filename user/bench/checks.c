@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "bench/run.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 #define SATURATED_JOB 0.85
 #define SATURATED_HOST 0.95

@@ -6,8 +6,8 @@
 #include "bench/cmd.h"
 #include "model/names.h"
 #include "trace/choice.h"
+#include "util/array_size.h"
 #include "util/parse.h"
-#include "util/vector.h"
 
 #define LEAST_TIME_NS (100 * NS_PER_MS)
 

@@ -8,7 +8,7 @@
 #include "bench/node.h"
 #include "bench/plan.h"
 #include "sys/knobs.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 static uint64_t room_for_buffers(const struct inventory *inventory, const struct engine *engine)
 {

@@ -17,8 +17,7 @@ static void add_change(struct json object, const struct change *change)
 
 static int print_json(FILE *stream, const struct comparison *comparison)
 {
-	bool failed;
-	struct json document = json_begin(&failed), list;
+	struct json document = json_begin(), list;
 
 	json_add_bool(document, "passed", !comparison_count_failures(comparison));
 	json_add_strings(document, "differences", &comparison->differences);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "bench/print.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 /* The heading comes from the same calls as the rows. */
 struct csv_row {

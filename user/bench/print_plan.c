@@ -29,8 +29,7 @@ static void add_stream(struct json object, const struct stream *stream)
 
 static int print_json(FILE *stream, const workload_list *workloads)
 {
-	bool failed;
-	struct json document = json_begin(&failed), list = json_add_array(document, "workloads");
+	struct json document = json_begin(), list = json_add_array(document, "workloads");
 
 	for (size_t i = 0; i < workloads->count; i++) {
 		const struct workload *workload = &workloads->items[i];
@@ -101,9 +100,7 @@ int workloads_print(FILE *stream, const workload_list *workloads, bool as_json, 
 static int print_outlook_json(FILE *stream, const struct bench_plan *plan,
 			      const struct outlook *outlook)
 {
-	bool failed;
-	struct json document = json_begin(&failed), plan_json = json_add_object(document, "plan"),
-		    names;
+	struct json document = json_begin(), plan_json = json_add_object(document, "plan"), names;
 	char dir[1024];
 
 	RESULT_TEXT(dir, plan->dir.text);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "bench/print.h"
 #include "model/print_findings.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 struct printing {
 	FILE *stream;

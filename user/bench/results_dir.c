@@ -174,8 +174,7 @@ int bench_plan_save_repeat(const struct bench_plan *plan, const struct bench_cas
 			   struct error *error)
 {
 	size_t last = bench_case->done.count - 1;
-	bool failed;
-	struct json document = json_new_object(&failed);
+	struct json document = json_new_object();
 
 	json_add_u64(document, BENCH_FORMAT_KEY, BENCH_FORMAT);
 	json_add_string(document, "plan", bench_plan_run(plan)->plan);
@@ -186,8 +185,7 @@ int bench_plan_save_repeat(const struct bench_plan *plan, const struct bench_cas
 
 int bench_plan_save(struct bench_plan *plan, struct error *error)
 {
-	bool failed;
-	struct json document = json_new_object(&failed);
+	struct json document = json_new_object();
 
 	RESULT_TEXT(bench_plan_run(plan)->fio_version, plan->runner.fio_version);
 	plan->saved_ns = clock_ns(CLOCK_MONOTONIC);

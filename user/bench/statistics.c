@@ -2,9 +2,10 @@
 #include "bench/statistics.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "util/vector.h"
+#include "util/array_size.h"
 
 #define MOST_RANGE 0.20
 #define MOST_DRIFT 0.10

@@ -8,11 +8,11 @@
 #include <strings.h>
 
 #include "bench/workload.h"
+#include "util/array_size.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/ini.h"
 #include "util/parse.h"
-#include "util/vector.h"
 
 #define SECTOR_BYTES 512
 #define MAX_TIME_NS (7ULL * 24 * 3600 * NS_PER_S)

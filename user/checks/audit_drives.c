@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "checks/audit.h"
+#include "util/array_size.h"
 #include "util/parse.h"
-#include "util/vector.h"
 
 #define WORN_PERCENT 80
 

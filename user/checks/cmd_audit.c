@@ -46,7 +46,7 @@ static void print_once(const void *context)
 	job->is_printed = true;
 }
 
-static int write_capture(const void *context, struct buffer *reply, struct error *error)
+static int write_capture(const void *context, GString *reply, struct error *error)
 {
 	struct job *job = *(struct job *const *)context;
 	struct guard *guard = &job->inventory.host.guard;

@@ -143,8 +143,7 @@ static void add_node(struct json document, const struct inventory *inventory)
 int audit_print_json(FILE *stream, const struct audit *audit)
 {
 	const struct inventory *inventory = audit->inventory;
-	bool failed;
-	struct json document = json_begin(&failed), list;
+	struct json document = json_begin(), list;
 
 	findings_add_json(document, &audit->findings);
 	json_add_strings(document, "gaps", &audit->unchecked);

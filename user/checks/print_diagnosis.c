@@ -123,8 +123,7 @@ void diagnosis_add_json(struct json document, const struct diagnosis *diagnosis,
 int diagnosis_print_json(FILE *stream, const struct diagnosis *diagnosis,
 			 const struct strings *coverage_warnings)
 {
-	bool failed;
-	struct json document = json_begin(&failed);
+	struct json document = json_begin();
 
 	diagnosis_add_json(document, diagnosis, coverage_warnings);
 	return json_finish(document, stream);

@@ -7,7 +7,7 @@
 #include "checks/peers.h"
 #include "checks/rule_mirror_lag.h"
 #include "checks/rules.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 #define SLOW_DRIVE "slow-drive"
 #define SLOW_PATH "slow-path"

@@ -7,7 +7,7 @@
 
 #include "model/mirrors.h"
 #include "model/names.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 /* A row's labels, and the text that they point to. */
 struct row_labels {

@@ -222,11 +222,10 @@ int fabric_status_print(FILE *stream, const struct fabric_status *status, bool a
 			size_t columns)
 {
 	struct json document;
-	bool failed;
 	int result;
 
 	if (as_json) {
-		document = json_begin(&failed);
+		document = json_begin();
 		target_add_json(document, status->target);
 		add_ports(json_add_array(document, "ports"), status);
 		paths_add_json(document, status->paths);

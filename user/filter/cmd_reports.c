@@ -32,7 +32,7 @@ struct proposal {
 	const struct policy *policy;
 };
 
-static int check_overwrite(const void *context, struct buffer *reply, struct error *error)
+static int check_overwrite(const void *context, GString *reply, struct error *error)
 {
 	const struct proposal *proposal = context;
 	const struct invocation *invocation = proposal->invocation;

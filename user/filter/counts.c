@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "util/vector.h"
+#include "util/array_size.h"
 
 /* The program moves rows at most 64 times in a row, and then pauses for a second. */
 #define READ_TRIES 200

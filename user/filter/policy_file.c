@@ -3,14 +3,15 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "filter/names.h"
+#include "util/array_size.h"
 #include "util/file.h"
 #include "util/parse.h"
 #include "util/text.h"
-#include "util/vector.h"
 
 enum key {
 	KEY_NONE,

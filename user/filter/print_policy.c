@@ -63,8 +63,7 @@ static int print_explanation_json(FILE *stream, const struct explanation *explan
 {
 	const struct ruling *ruling = &explanation->ruling;
 	struct address_text port = { "" }, rule = { "" };
-	bool failed;
-	struct json document = json_begin(&failed);
+	struct json document = json_begin();
 
 	if (ruling->port)
 		port = endpoint_format(ruling->port);
@@ -113,8 +112,7 @@ int filter_proposal_print(FILE *stream, const struct policy *policy, const struc
 	char *text;
 
 	if (as_json) {
-		bool failed;
-		struct json document = json_begin(&failed);
+		struct json document = json_begin();
 
 		filter_policy_add(document, policy);
 		json_add_u64(document, "connections", connection_count);

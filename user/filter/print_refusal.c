@@ -43,7 +43,6 @@ int filter_refusal_print(FILE *stream, const struct refusal *refusal, bool as_js
 	const char *verdict = verdict_names[refusal->event->verdict % FILTER_VERDICTS];
 	const char *reason = reason_names[refusal->event->reason % FILTER_REASONS];
 	struct json document;
-	bool failed;
 
 	if (!as_json) {
 		fprintf(stream, "%s %s %s %s %s > %s %u bytes\n",
@@ -52,7 +51,7 @@ int filter_refusal_print(FILE *stream, const struct refusal *refusal, bool as_js
 			describe_end(frame, &frame->destination, frame->port).text, frame->length);
 		return 0;
 	}
-	document = json_begin(&failed);
+	document = json_begin();
 	json_add_string(document, "time", format_time(refusal->unix_ns).text);
 	json_add_string(document, "interface", refusal->interface);
 	json_add_string(document, "verdict", verdict);

@@ -55,8 +55,7 @@ static int print_status_json(FILE *stream, const struct filter_status *status, s
 {
 	static const char *const trials[] = { "none", "pending", "rolled_back" };
 	const struct running *running = &status->running;
-	bool failed;
-	struct json document = json_begin(&failed), interfaces;
+	struct json document = json_begin(), interfaces;
 
 	json_add_bool(document, "attached", running->links.count);
 	interfaces = json_add_array(document, "interfaces");
@@ -123,8 +122,7 @@ int filter_replay_print(FILE *stream, const struct replay *replay, size_t top, b
 	uint64_t dropped = counts_of_verdict(&replay->counts.totals, VERDICT_DROPPED);
 
 	if (as_json) {
-		bool failed;
-		struct json document = json_begin(&failed);
+		struct json document = json_begin();
 
 		filter_counts_add(document, &replay->counts, top);
 		json_add_u64(document, "truncated_frames", replay->truncated_frames);
@@ -167,8 +165,7 @@ static void add_differences(struct json document, const struct differences *diff
 static int print_outcome_json(FILE *stream, const struct change_request *request,
 			      const struct change_outcome *outcome)
 {
-	bool failed;
-	struct json document = json_begin(&failed);
+	struct json document = json_begin();
 
 	json_add_bool(document, "changed", has_changed(outcome));
 	json_add_bool(document, "dry_run", request->is_dry_run);

@@ -20,7 +20,7 @@
 #include <bpf/bpf.h>
 
 #include "filter/tables.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 /* What BPF_PROG_TEST_RUN takes: most of a page, and 16 more with multi-buffer frames. */
 #define MAX_SINGLE_BUFFER 3072U

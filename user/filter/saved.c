@@ -5,14 +5,15 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "filter/names.h"
 #include "filter/policy_file.h"
+#include "util/array_size.h"
 #include "util/file.h"
 #include "util/safe_path.h"
-#include "util/vector.h"
 
 #define SAVED_NAME "filter.state"
 #define POLICY_HEADING "\n[filter]\n"

@@ -4,8 +4,8 @@
 #include <libnvme.h>
 #include <string.h>
 
+#include "util/array_size.h"
 #include "util/text.h"
-#include "util/vector.h"
 
 const char *const cpu_path_names[PATH_COUNT] = { "interrupt", "softirq", "poll", "submit" };
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "util/vector.h"
+#include "util/array_size.h"
 
 const char *rebuild_state_name(enum rebuild_state state)
 {

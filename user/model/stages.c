@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "model/stages.h"
 
-#include "util/vector.h"
+#include <stddef.h>
+
+#include "util/array_size.h"
 
 #define DRIVE_GROUPS (BY_QUEUE | BY_SIZE | BY_CGROUP | BY_CLASS)
 

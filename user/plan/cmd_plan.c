@@ -24,8 +24,7 @@ static int print_text(FILE *stream, const struct plan *plan, enum plan_showing s
 
 static int print_json(FILE *stream, const struct plan *plan, const struct plan_heading *heading)
 {
-	bool failed;
-	struct json document = json_begin(&failed);
+	struct json document = json_begin();
 
 	if (heading->token)
 		json_add_string(document, "token", heading->token->text);

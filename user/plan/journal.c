@@ -165,8 +165,8 @@ struct step *journal_find(const struct journal *journal, const struct step *step
 
 int journal_save(struct journal *journal, struct error *error)
 {
-	bool failed, is_empty = true;
-	struct json document = json_new_object(&failed), list;
+	bool is_empty = true;
+	struct json document = json_new_object(), list;
 	const struct path path = file_of(journal);
 	char *text;
 	int result;

@@ -209,8 +209,7 @@ static void read_second_trace(struct field object, struct window *window)
 
 int diagnose_json_print(FILE *stream, const struct window *window)
 {
-	bool failed;
-	const struct json line = json_begin(&failed);
+	const struct json line = json_begin();
 	struct json object, disks;
 
 	trace_json_add(line, window, true);

@@ -13,13 +13,11 @@
 struct inference {
 	struct field topology;
 	struct window *window;
-	bool failed;
 };
 
 static struct json list_of(struct inference *inference, const char *key)
 {
-	return (struct json){ .node = field_get(&inference->topology, key).node,
-			      .failed = &inference->failed };
+	return (struct json){ .node = field_get(&inference->topology, key).node };
 }
 
 static void add_array_fields(struct json array, const struct field *health)
@@ -111,5 +109,4 @@ void recording_infer_disks(const struct field *line, struct json_object **topolo
 	add_rows(&inference, field_get(line, "rows"));
 	add_disks(&inference, field_get(line, "in_flight"), false);
 	add_disks(&inference, field_get(&health, "drives"), false);
-	field_check_memory(line, inference.failed);
 }

@@ -125,8 +125,7 @@ static void add_mirrors(struct json list, const struct snapshot *snapshot)
 	struct mirror_member *members;
 	size_t count;
 
-	if (mirrors_list(snapshot, &members, &count))
-		*list.failed = true;
+	mirrors_list(snapshot, &members, &count);
 	for (size_t i = 0; i < count; i++) {
 		struct json object = json_add_object(list, NULL), last;
 
@@ -207,8 +206,7 @@ void trace_json_add(struct json line, const struct window *window, bool with_top
 
 int trace_json_print(FILE *stream, const struct window *window, bool with_topology)
 {
-	bool failed;
-	struct json line = json_begin(&failed);
+	struct json line = json_begin();
 
 	trace_json_add(line, window, with_topology);
 	return json_finish(line, stream);

@@ -7,7 +7,7 @@
 #include "report/bench_charts.h"
 #include "report/html.h"
 #include "report/html_table.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 #define NOTE "p class=\"note\""
 #define MAX_OPEN_ROWS 24 /* a longer table of details starts folded */

@@ -67,7 +67,7 @@ struct target {
 };
 
 /* `report --html *.jsonl` would take the first recording for the name of the page. */
-static int refuse_measurement(const void *context, struct buffer *reply, struct error *error)
+static int refuse_measurement(const void *context, GString *reply, struct error *error)
 {
 	const struct target *target = context;
 	struct stat status;
@@ -129,8 +129,7 @@ static int print_csv(const struct output *output, const struct report_inputs *in
 
 static int print_json(const struct output *output, const struct report_inputs *inputs)
 {
-	bool failed;
-	struct json document = json_begin(&failed), list;
+	struct json document = json_begin(), list;
 
 	if (inputs->benchmarks->runs.count)
 		benchmarks_add_json(document, inputs->benchmarks);

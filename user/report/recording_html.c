@@ -12,7 +12,7 @@
 #include "report/html.h"
 #include "report/tables.h"
 #include "trace/print_collectors.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 #define NOTE "p class=\"note\""
 

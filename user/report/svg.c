@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "report/html.h"
+#include "util/array_size.h"
 #include "util/clock.h"
-#include "util/vector.h"
 
 #define SWATCH_WIDTH 46
 #define LETTER_WIDTH 6.5

@@ -8,7 +8,7 @@
 #include "report/html_table.h"
 #include "trace/fold_rows.h"
 #include "trace/print_cells.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 #define MAX_GROUP_ROWS 21
 

@@ -5,7 +5,7 @@
 #include "model/names.h"
 #include "report/charts.h"
 #include "report/svg.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 #define MAX_HEAT_ROWS 48
 #define MIN_OCTAVES 4

@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "sys/sysfs.h"
+#include "util/array_size.h"
 #include "util/file.h"
 #include "util/parse.h"
-#include "util/vector.h"
 
 #define SECTOR_BYTES 512
 #define MEMBER_PREFIX "dev-"

@@ -6,15 +6,16 @@
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "sys/mdstat.h"
 #include "sys/member_drives.h"
 #include "sys/sysfs.h"
+#include "util/array_size.h"
 #include "util/file.h"
 #include "util/parse.h"
-#include "util/vector.h"
 
 #define SECTOR_BYTES 512
 

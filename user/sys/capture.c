@@ -12,10 +12,10 @@
 #include <unistd.h>
 
 #include "sys/sysfs.h"
+#include "util/array_size.h"
 #include "util/buffer.h"
 #include "util/file.h"
 #include "util/safe_path.h"
-#include "util/vector.h"
 
 #define VERSION_FILE "nvmescope-capture"
 #define FINISHED "version 1"

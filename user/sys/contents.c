@@ -9,9 +9,9 @@
 #include <unistd.h>
 #include <uuid.h>
 
+#include "util/array_size.h"
 #include "util/file.h"
 #include "util/units.h"
-#include "util/vector.h"
 
 #define SECTOR_BYTES 512
 #define MIB(count) ((count)*2048ULL)

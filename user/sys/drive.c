@@ -5,15 +5,16 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "sys/sysfs.h"
+#include "util/array_size.h"
 #include "util/file.h"
 #include "util/parse.h"
-#include "util/vector.h"
 
 #define DEVICES "/sys/devices/"
 

@@ -6,8 +6,8 @@
 
 #include "sys/inventory.h"
 #include "sys/sysfs.h"
+#include "util/array_size.h"
 #include "util/file.h"
-#include "util/vector.h"
 
 /* Its namespaces share a controller, which is asked once. */
 static void read_wear(const struct inventory *inventory, struct inventory_drive *drive,

@@ -8,8 +8,8 @@
 
 #include "sys/identity.h"
 #include "sys/sysfs.h"
+#include "util/array_size.h"
 #include "util/file.h"
-#include "util/vector.h"
 
 #define MAX_STACK_DEPTH 8
 #define EXTENDED_PARTITION_SECTORS 2 /* it only holds other partitions */

@@ -8,8 +8,8 @@
 #include <sys/sysmacros.h>
 
 #include "sys/sysfs.h"
+#include "util/array_size.h"
 #include "util/file.h"
-#include "util/vector.h"
 
 #define JOURNAL_TASK "jbd2/"
 

@@ -8,10 +8,10 @@
 #include <string.h>
 
 #include "sys/sysfs.h"
+#include "util/array_size.h"
 #include "util/buffer.h"
 #include "util/file.h"
 #include "util/parse.h"
-#include "util/vector.h"
 
 #define MAX_CPUS 8192 /* the kernel's largest NR_CPUS */
 #define LONGEST_CPU_ENTRY sizeof(", 8191\n\n")

@@ -301,7 +301,7 @@ static void add_number_or_text(struct json object, const char *key, const char *
 
 static void add_setting(struct json object, const char *file, const char *value)
 {
-	struct json group = { .failed = object.failed };
+	struct json group = { 0 };
 	struct path name;
 	size_t length;
 
@@ -351,10 +351,8 @@ static void add_children(struct json object, const struct target *target, const 
 
 char *target_to_json(const struct target *target)
 {
-	bool failed;
-	struct json document = json_new_object(&failed);
+	struct json document = json_new_object();
 
-	failed |= target->out_of_memory;
 	json_add_u64(document, VERSION_KEY, FABRIC_VERSION);
 	for (enum part_kind kind = 0; kind < PART_KINDS; kind++) {
 		struct json list;

@@ -7,7 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "util/vector.h"
+#include "util/array_size.h"
 
 #define FIRMWARE_BYTES 8
 #define TCP_INLINE_PAGES 4

@@ -11,7 +11,7 @@
 #include "trace/print_bars.h"
 #include "trace/print_cells.h"
 #include "trace/print_collectors.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 #define HISTORY_LABEL_WIDTH 13
 

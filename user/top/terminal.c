@@ -13,9 +13,9 @@
 #include <unistd.h>
 
 #include "top/terminal_restore.h"
+#include "util/array_size.h"
 #include "util/clock.h"
 #include "util/text.h"
-#include "util/vector.h"
 
 #define USE_TRACE "'nvmescope trace' prints the same figures as text or JSON"
 #define ESCAPE_DELAY_MS 100

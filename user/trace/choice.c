@@ -5,8 +5,8 @@
 
 #include "model/names.h"
 #include "model/snapshot.h"
+#include "util/array_size.h"
 #include "util/parse.h"
-#include "util/vector.h"
 
 static const char *const group_names[] = { "device", "queue", "op", "size", "cgroup", "initiator" };
 static const uint32_t group_bits[] = {

@@ -53,12 +53,11 @@ static int keep_topology(struct session *session, const struct window *window)
 	size_t size;
 	FILE *stream = open_memstream(&text, &size);
 	struct json line;
-	bool failed;
 	int result;
 
 	if (!stream)
 		return error_no_memory(&session->error);
-	line = json_new_object(&failed);
+	line = json_new_object();
 	topology_json_add(json_add_object(line, "topology"), window);
 	result = json_finish(line, stream);
 	if (fclose(stream) || result) {

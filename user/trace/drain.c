@@ -11,10 +11,10 @@
 #include "sys/sysfs.h"
 #include "trace/inspector.h"
 #include "trace/kernel.h"
+#include "util/array_size.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/units.h"
-#include "util/vector.h"
 
 #define MAX_AGE_NS NS_PER_S
 /* A request with no time stamp is dated by its timer, to within a tick of at most 10 ms. */

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "sys/access.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define KERNEL_ENOTSUPP 524 /* internal to the kernel, but BPF lets it out */

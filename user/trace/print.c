@@ -10,10 +10,10 @@
 #include "trace/print_bars.h"
 #include "trace/print_cells.h"
 #include "trace/print_collectors.h"
+#include "util/array_size.h"
 #include "util/clock.h"
 #include "util/table.h"
 #include "util/units.h"
-#include "util/vector.h"
 
 #define MIN_TABLE_ROWS 4
 #define PIPE_TABLE_ROWS 50

@@ -87,8 +87,7 @@ static void add_features(struct json list, const struct feature_probe *probe, ui
 
 int feature_probe_print_json(FILE *stream, const struct check_report *report)
 {
-	bool failed;
-	struct json document = json_begin(&failed), list;
+	struct json document = json_begin(), list;
 
 	json_add_string(document, "kernel", report->host.kernel);
 	add_features(json_add_array(document, "stages"), &report->probe, 0, STAGE_COUNT);

@@ -60,8 +60,7 @@ static void add_if_known(struct json object, const char *key, bool is_known, uin
 
 static int print_json_request(FILE *stream, const struct slow_request *request)
 {
-	bool failed;
-	struct json line = json_begin(&failed);
+	struct json line = json_begin();
 
 	json_add_string(line, "type", "request");
 	json_add_string(line, "time", format_time(request->unix_ns).text);
@@ -82,8 +81,7 @@ static int print_json_request(FILE *stream, const struct slow_request *request)
 
 static int print_json_missed(FILE *stream, uint64_t suppressed, const struct snapshot *snapshot)
 {
-	bool failed;
-	struct json line = json_begin(&failed);
+	struct json line = json_begin();
 
 	json_add_string(line, "type", "missed");
 	trace_json_add_span(line, snapshot);

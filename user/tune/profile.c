@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/array_size.h"
 #include "util/file.h"
 #include "util/ini.h"
 #include "util/parse.h"
 #include "util/text.h"
-#include "util/vector.h"
 
 #define KEEP "keep"
 #define MAX_POLL_QUEUES 8192

@@ -184,7 +184,7 @@ struct put {
 	bool is_shared;
 };
 
-static int run_put(const void *context, struct buffer *reply, struct error *error)
+static int run_put(const void *context, GString *reply, struct error *error)
 {
 	const struct put *put = context;
 	const char *path = put->path;

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/array_size.h"
 #include "util/file.h"
 #include "util/file_uses.h"
 #include "util/output_check.h"
 #include "util/paths.h"
-#include "util/vector.h"
 #include "util/worker.h"
 
 #define INVENTORY_FILE "inventory.json"
@@ -131,7 +131,7 @@ void forget_noted_files(void)
 }
 
 /* The plan makes a missing directory, and refuses a path that is otherwise wrong. */
-static int check_merged_file(const void *path, struct buffer *reply, struct error *error)
+static int check_merged_file(const void *path, GString *reply, struct error *error)
 {
 	struct safe_path place;
 	struct stat status;

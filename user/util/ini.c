@@ -5,9 +5,9 @@
 #include <errno.h>
 #include <string.h>
 
+#include "util/array_size.h"
 #include "util/parse.h"
 #include "util/text.h"
-#include "util/vector.h"
 
 #define SPACE " \t\f\v\r\n"
 #define SEPARATORS SPACE ",;\"'\\"

@@ -1,72 +1,74 @@
 // SPDX-License-Identifier: MIT
 #include "util/json_build.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <json-c/json.h>
 #include <math.h>
 
 #include "util/clock.h"
 
-/* Takes over `value`. To json-c, NULL is JSON's null. */
-static bool attach(struct json parent, const char *key, struct json_object *value)
+static void require_memory(bool is_there)
 {
-	if (parent.node && (key ? json_object_object_add(parent.node, key, value)
-				: json_object_array_add(parent.node, value)) == 0)
-		return true;
-	json_object_put(value);
-	*parent.failed = true;
-	return false;
+	if (!is_there)
+		g_error("out of memory for JSON");
+}
+
+/* Takes over `value`. To json-c, NULL is JSON's null. */
+static void attach(struct json parent, const char *key, struct json_object *value)
+{
+	require_memory((key ? json_object_object_add(parent.node, key, value)
+			    : json_object_array_add(parent.node, value)) == 0);
+}
+
+static struct json wrap(struct json_object *node)
+{
+	require_memory(node);
+	return (struct json){ node };
 }
 
 static struct json add(struct json parent, const char *key, struct json_object *value)
 {
-	if (!value)
-		*parent.failed = true;
-	return (struct json){ attach(parent, key, value) ? value : NULL, parent.failed };
+	const struct json child = wrap(value);
+
+	attach(parent, key, value);
+	return child;
 }
 
-struct json json_new_object(bool *failed)
+struct json json_new_object(void)
 {
-	struct json document = { json_object_new_object(), failed };
-
-	*failed = !document.node;
-	return document;
+	return wrap(json_object_new_object());
 }
 
-struct json json_new_array(bool *failed)
+struct json json_new_array(void)
 {
-	struct json document = { json_object_new_array(), failed };
+	return wrap(json_object_new_array());
+}
 
-	*failed = !document.node;
-	return document;
+/* The text belongs to the document. */
+static const char *format(struct json document, int flags)
+{
+	const char *text = json_object_to_json_string_ext(document.node,
+							  flags | JSON_C_TO_STRING_NOSLASHESCAPE);
+
+	require_memory(text);
+	return text;
 }
 
 char *json_finish_as_text(struct json document)
 {
-	const int flags =
-		JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
-	const char *text =
-		*document.failed ? NULL : json_object_to_json_string_ext(document.node, flags);
-	char *copy = NULL;
+	char *text = g_strconcat(
+		format(document, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED), "\n", NULL);
 
-	if (text && asprintf(&copy, "%s\n", text) < 0)
-		copy = NULL;
 	json_object_put(document.node);
-	return copy;
+	return text;
 }
 
 int json_finish(struct json document, FILE *stream)
 {
-	const int flags = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
-	const char *text =
-		*document.failed ? NULL : json_object_to_json_string_ext(document.node, flags);
-	int result = text ? 0 : -ENOMEM;
-
-	if (text)
-		fprintf(stream, "%s\n", text);
+	fprintf(stream, "%s\n", format(document, JSON_C_TO_STRING_PLAIN));
 	json_object_put(document.node);
-	return result;
+	return 0;
 }
 
 struct json json_add_object(struct json parent, const char *key)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Builds one JSON document with json-c, and remembers a failed allocation until the end. */
+/* Builds one JSON document with json-c. As with GLib, a lack of memory ends the process. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,13 +13,11 @@ struct json_object;
 /* An object or array of a document. Children of an array have the key NULL. */
 struct json {
 	struct json_object *node;
-	bool *failed;
 };
 
-/* An empty document. `failed` must live as long as it does. */
-struct json json_new_object(bool *failed);
-struct json json_new_array(bool *failed);
-/* The document as a file's text, indented; NULL without memory. It frees the document. */
+struct json json_new_object(void);
+struct json json_new_array(void);
+/* The document as a file's text, indented. It frees the document. */
 char *json_finish_as_text(struct json document);
 /* Prints the document as one line, and frees it. */
 int json_finish(struct json document, FILE *stream);

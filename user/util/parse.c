@@ -3,12 +3,13 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "util/array_size.h"
 #include "util/clock.h"
 #include "util/text.h"
-#include "util/vector.h"
 
 #define DIGITS "0123456789"
 #define SEPARATORS ", \t\r\n"

@@ -162,7 +162,7 @@ struct new_entry {
 	mode_t mode;
 };
 
-static int create_file(const void *context, struct buffer *reply, struct error *error)
+static int create_file(const void *context, GString *reply, struct error *error)
 {
 	const struct new_entry *file = context;
 	int fd = open_directly(file->path, O_WRONLY | O_CREAT | O_NONBLOCK, file->mode, error);
@@ -183,7 +183,7 @@ int safe_path_open(const char *path, int flags, mode_t mode, struct error *error
 	return result ? result : open_directly(path, flags, mode, error);
 }
 
-static int make_dir(const void *context, struct buffer *reply, struct error *error)
+static int make_dir(const void *context, GString *reply, struct error *error)
 {
 	const struct new_entry *dir = context;
 	const char *path = dir->path;

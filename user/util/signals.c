@@ -6,8 +6,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "util/array_size.h"
 #include "util/clock.h"
-#include "util/vector.h"
 
 #define LAST_REPORT_S 5
 

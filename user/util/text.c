@@ -2,13 +2,13 @@
 #include "util/text.h"
 
 #include <ctype.h>
-#include <errno.h>
+#include <glib.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/vector.h"
+#include "util/array_size.h"
 
 #define SUMMARY_ITEMS 4
 
@@ -125,15 +125,8 @@ bool strings_contain(const struct strings *list, const char *text)
 
 int strings_add(struct strings *list, const char *text)
 {
-	char **items = vector_grow(list->items, list->count, sizeof(*items));
-
-	if (!items)
-		return -ENOMEM;
-	list->items = items;
-	items[list->count] = strdup(text);
-	if (!items[list->count])
-		return -ENOMEM;
-	list->count++;
+	list->items = g_renew(char *, list->items, list->count + 1);
+	list->items[list->count++] = g_strdup(text);
 	return 0;
 }
 

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#include "util/array_size.h"
 
 /*
  * Returns `items` with room for one more than `count`, or NULL with `items` intact. Capacity

@@ -6,16 +6,17 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "util/array_size.h"
 #include "util/file.h"
 #include "util/message.h"
 #include "util/text.h"
-#include "util/vector.h"
 
 #define POLL_MS 100
 
@@ -136,17 +137,16 @@ static void serve_work(int socket, const void *context)
 	const struct file_work *work = context;
 	int fd = memfd_create("reply", 0);
 	struct outcome outcome = { 0 };
-	struct buffer reply = { 0 };
+	g_autoptr(GString) reply = g_string_new(NULL);
 	sigset_t pending;
 
 	if (!work->limit_ns)
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-	outcome.result = work->run(work->context, &reply, &outcome.error);
+	outcome.result = work->run(work->context, reply, &outcome.error);
 	outcome.passed_size_limit = !sigpending(&pending) && sigismember(&pending, SIGXFSZ);
-	if (fd < 0 || reply.failed || file_write(fd, reply.bytes, reply.size))
+	if (fd < 0 || file_write(fd, reply->str, reply->len))
 		outcome.result = error_no_memory(&outcome.error);
 	message_send(socket, &outcome, sizeof(outcome), fd);
-	buffer_free(&reply);
 }
 
 static bool is_unfinished(const char *path)
@@ -197,16 +197,16 @@ static bool await_outcome(const struct worker *worker, const struct file_work *w
 	return true;
 }
 
-static bool take_reply(int fd, struct buffer *reply)
+static bool take_reply(int fd, GString *reply)
 {
 	const off_t size = lseek(fd, 0, SEEK_END);
-	uint8_t *room = size > 0 ? buffer_extend(reply, (size_t)size) : NULL;
 
-	return !size || (room && pread(fd, room, (size_t)size, 0) == size);
+	return size >= 0 &&
+	       pread(fd, g_string_set_size(reply, (size_t)size)->str, (size_t)size, 0) == size;
 }
 
 static int run_work(const struct file_work *work, void (*meanwhile)(const void *context),
-		    struct buffer *reply, struct error *error)
+		    GString *reply, struct error *error)
 {
 	struct outcome outcome = { 0 };
 	struct worker worker;
@@ -237,7 +237,7 @@ static int run_work(const struct file_work *work, void (*meanwhile)(const void *
 	return outcome.result;
 }
 
-int worker_run(const struct file_work *work, struct buffer *reply, struct error *error)
+int worker_run(const struct file_work *work, GString *reply, struct error *error)
 {
 	return run_work(work, NULL, reply, error);
 }
@@ -248,31 +248,28 @@ int worker_run_meanwhile(const struct file_work *work, void (*meanwhile)(const v
 	return run_work(work, meanwhile, NULL, error);
 }
 
-static int run_stat(const void *path, struct buffer *reply, struct error *error)
+static int run_stat(const void *path, GString *reply, struct error *error)
 {
 	struct stat status;
 
 	if (stat(path, &status))
 		return error_set(error, -errno, "cannot-read", "cannot look at %s: %s",
 				 (const char *)path, strerror(errno));
-	buffer_add(reply, &status, sizeof(status));
+	g_string_append_len(reply, (const char *)&status, sizeof(status));
 	return 0;
 }
 
 int worker_stat(const char *path, struct stat *status, struct error *error)
 {
 	const struct file_work work = { path, run_stat, path, WORKER_LIMIT_NS };
-	struct buffer reply = { 0 };
+	g_autoptr(GString) reply = g_string_new(NULL);
 	/* These cannot hang, and can name our descriptors, which the child lacks. */
 	const bool is_direct =
 		text_starts_with(path, "/dev/") || text_starts_with(path, "/proc/self/");
-	int result = is_direct ? run_stat(path, &reply, error) : worker_run(&work, &reply, error);
+	int result = is_direct ? run_stat(path, reply, error) : worker_run(&work, reply, error);
 
-	if (!result && reply.failed)
-		result = error_no_memory(error);
-	if (!result && reply.bytes)
-		memcpy(status, reply.bytes, sizeof(*status));
-	buffer_free(&reply);
+	if (!result)
+		memcpy(status, reply->str, sizeof(*status));
 	return result;
 }
 
@@ -288,7 +285,7 @@ int worker_run_guarded(struct file_work work, struct error *error)
 }
 
 /* Whoever reads it next will say what is wrong with it. */
-static int read_through(const void *path, struct buffer *reply, struct error *error)
+static int read_through(const void *path, GString *reply, struct error *error)
 {
 	struct error ignored;
 	struct stat status;

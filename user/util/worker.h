@@ -6,13 +6,13 @@
  */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 
-#include "util/buffer.h"
 #include "util/clock.h"
 #include "util/error.h"
 
@@ -27,7 +27,7 @@ struct file_work {
 	 * Runs in the child, which has a copy of the memory and none of the descriptors. Only its
 	 * result, `reply` and `error` come back.
 	 */
-	int (*run)(const void *context, struct buffer *reply, struct error *error);
+	int (*run)(const void *context, GString *reply, struct error *error);
 	const void *context;
 	uint64_t limit_ns; /* 0: none */
 };
@@ -35,9 +35,9 @@ struct file_work {
 /*
  * Returns the work's result, or -ETIMEDOUT. The child is then left to finish, and until it has,
  * further work with a limit on the same path fails at once. Work without a limit is killed with
- * us, because it may rely on a lock of ours. Free `reply`, which may be NULL.
+ * us, because it may rely on a lock of ours. `reply` may be NULL.
  */
-int worker_run(const struct file_work *work, struct buffer *reply, struct error *error);
+int worker_run(const struct file_work *work, GString *reply, struct error *error);
 
 /* The same, and once the wait has been said, it calls `meanwhile` with the work's context. */
 int worker_run_meanwhile(const struct file_work *work, void (*meanwhile)(const void *context),

@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "util/buffer.h"
 #include "util/file.h"
 #include "util/message.h"
 #include "util/output_file.h"
