@@ -7,23 +7,18 @@
 #include <math.h>
 
 #include "util/clock.h"
-
-static void require_memory(bool is_there)
-{
-	if (!is_there)
-		g_error("out of memory for JSON");
-}
+#include "util/memory.h"
 
 /* Takes over `value`. To json-c, NULL is JSON's null. */
 static void attach(struct json parent, const char *key, struct json_object *value)
 {
-	require_memory((key ? json_object_object_add(parent.node, key, value)
+	memory_require((key ? json_object_object_add(parent.node, key, value)
 			    : json_object_array_add(parent.node, value)) == 0);
 }
 
 static struct json wrap(struct json_object *node)
 {
-	require_memory(node);
+	memory_require(node);
 	return (struct json){ node };
 }
 
@@ -51,7 +46,7 @@ static const char *format(struct json document, int flags)
 	const char *text = json_object_to_json_string_ext(document.node,
 							  flags | JSON_C_TO_STRING_NOSLASHESCAPE);
 
-	require_memory(text);
+	memory_require(text);
 	return text;
 }
 

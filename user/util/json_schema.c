@@ -2,12 +2,14 @@
 // NOLINTBEGIN(misc-no-recursion): no table refers to itself
 #include "util/json_schema.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
 
-#include "util/vector.h"
+/* For a list whose row sets no limit of its own. */
+#define MAX_LIST_BYTES (1U << 30)
 
 /* Any list, which is copied to and from this so that no pointer is read as another type. */
 struct list {
@@ -24,27 +26,23 @@ static struct list list_at(const struct json_row *row, const void *value)
 	return list;
 }
 
-static void *append(const struct json_row *row, void *value)
+static void set_list(const struct json_row *row, void *value, struct list list)
 {
-	struct list list = list_at(row, value);
-	char *item;
-
-	list.items = vector_grow(list.items, list.count, row->schema->size);
-	if (!list.items)
-		return NULL;
-	item = list.items + list.count++ * row->schema->size;
 	memcpy((char *)value + row->offset, &list.items, sizeof(list.items));
 	memcpy((char *)value + row->count_offset, &list.count, sizeof(list.count));
-	json_schema_clear(row->schema, item);
-	return item;
 }
 
 void *json_schema_append(const struct json_schema *schema, void *list)
 {
-	const struct json_row row = { .schema = schema,
-				      .count_offset = offsetof(struct list, count) };
+	struct list grown;
+	char *item;
 
-	return append(&row, list);
+	memcpy(&grown, list, sizeof(grown));
+	grown.items = g_realloc_n(grown.items, grown.count + 1, schema->size);
+	item = grown.items + grown.count++ * schema->size;
+	memcpy(list, &grown, sizeof(grown));
+	json_schema_clear(schema, item);
+	return item;
 }
 
 void json_schema_clear(const struct json_schema *schema, void *value)
@@ -74,7 +72,7 @@ void json_schema_free(const struct json_schema *schema, void *value)
 
 			for (size_t i = 0; i < list.count; i++)
 				json_schema_free(row->schema, list.items + i * row->schema->size);
-			free(list.items);
+			g_free(list.items);
 		} else if (row->kind == JSON_KIND_OBJECT) {
 			json_schema_free(row->schema, place);
 		}
@@ -185,16 +183,30 @@ static unsigned int read_choice(const struct json_row *row, const struct field *
 
 static void read_list(const struct json_row *row, void *value, const struct field *list)
 {
-	if (row->most && field_length(list) > row->most)
-		field_fail(list, "is over the limit of %" PRIu64, row->most);
-	for (size_t i = 0; i < field_length(list); i++) {
-		const struct field item = field_at(list, i);
-		void *added = append(row, value);
+	const size_t item_size = row->schema->size;
+	const uint64_t most = row->most ? row->most : MAX_LIST_BYTES / item_size;
+	struct list read = list_at(row, value);
+	GArray *items;
 
-		field_check_memory(&item, !added);
-		if (added)
-			json_schema_read(row->schema, added, &item);
+	if (field_length(list) > most)
+		field_fail(list, "is over the limit of %" PRIu64, most);
+	if (!field_length(list))
+		return;
+	items = g_array_new(false, false, (unsigned int)item_size);
+	g_array_append_vals(items, read.items, (unsigned int)read.count);
+	g_free(read.items);
+	for (size_t i = 0; i < field_length(list); i++) {
+		const struct field field = field_at(list, i);
+		char *item;
+
+		g_array_set_size(items, items->len + 1);
+		item = items->data + (items->len - 1) * item_size;
+		json_schema_clear(row->schema, item);
+		json_schema_read(row->schema, item, &field);
 	}
+	read.count = items->len;
+	read.items = g_array_free(items, false);
+	set_list(row, value, read);
 }
 
 static void read_row(const struct json_row *row, void *value, const struct field *field)

@@ -91,8 +91,7 @@ struct json_schema {
 void json_schema_clear(const struct json_schema *schema, void *value);
 /* Leaves it clear. */
 void json_schema_free(const struct json_schema *schema, void *value);
-/* Appends a clear item to a struct of a pointer and a count, such as a LIST_OF(), or returns NULL.
- */
+/* Appends a cleared item to a struct of a pointer and a count, such as a LIST_OF(). Returns it. */
 void *json_schema_append(const struct json_schema *schema, void *list);
 
 void json_schema_write(const struct json_schema *schema, const void *value, struct json object);

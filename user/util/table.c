@@ -2,13 +2,11 @@
 #include "util/table.h"
 
 #include <assert.h>
-#include <errno.h>
 #include <string.h>
 
 void table_cell(struct table *table, const char *text)
 {
-	if (strings_add(&table->cells, text))
-		table->out_of_memory = true;
+	strings_add(&table->cells, text);
 }
 
 void table_left_column(struct table *table, const char *heading)
@@ -59,8 +57,8 @@ static void print_cells(const struct table *table, FILE *stream, size_t width)
 
 int table_finish(struct table *table, FILE *stream, size_t width)
 {
-	if (!table->out_of_memory && table->columns)
+	if (table->columns)
 		print_cells(table, stream, width);
 	strings_free(&table->cells);
-	return table->out_of_memory ? -ENOMEM : 0;
+	return 0;
 }
