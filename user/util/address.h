@@ -30,7 +30,10 @@ int address_compare(const struct in6_addr *a, const struct in6_addr *b);
 int address_parse(const char *text, struct in6_addr *address, struct error *error);
 struct address_text address_format(const struct in6_addr *address);
 
-/* A bare address is a prefix of full length. Host bits are refused: which was meant? */
+/*
+ * A bare address is a prefix of full length. A prefix with host bits set is refused, because it
+ * could mean the host or the network.
+ */
 int prefix_parse(const char *text, struct prefix *prefix, struct error *error);
 struct address_text prefix_format(const struct prefix *prefix);
 struct in6_addr prefix_last(const struct prefix *prefix);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* System calls that a hung drive can block for good, where not even SIGKILL ends the caller. */
+/* System calls that a hung drive can block for ever, so that not even SIGKILL ends the caller. */
 #pragma once
 
 #include <stddef.h>

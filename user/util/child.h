@@ -16,15 +16,15 @@ struct child {
 int child_start(struct child *child, char *const argv[], int output_fd, struct error *error);
 
 /*
- * Runs it to its end, with no input, and apart from the terminal so that Ctrl-C does not cut it
- * short. A status other than 0 is an error that quotes it. Unless `output` is NULL it gets what
- * went to standard output, to be freed whatever the result.
+ * Runs a program to its end, with no input, and in its own session so that Ctrl-C does not
+ * interrupt it. A status other than 0 is an error that quotes the program's messages. Unless
+ * `output` is NULL, it gets the program's standard output; free it whatever the result.
  */
 int child_run(char *const argv[], char **output, struct error *error);
 /* The same, but it is killed after `limit_s` unless that is 0: -ETIMEDOUT. */
 int child_run_within(char *const argv[], unsigned int limit_s, char **output, struct error *error);
 
-/* Whether child_start() would find it. */
+/* Whether child_start() would find the program. */
 bool child_is_installed(const char *program);
 
 /* Reaps the child if it has ended. Never blocks. */

@@ -61,14 +61,16 @@ struct command {
 	size_t least, most;		  /* of the operands */
 	bool operands_are_names;	  /* they are never files, so -o may be the same word */
 	enum command_tail tail;
-	/* It is needed most when a drive hangs, and goes on without a state file that cannot be
-	 * read. */
+	/*
+	 * For a command that is needed most when a drive hangs: it continues without a state file
+	 * whose file system does not answer.
+	 */
 	bool only_observes;
 
 	/* The struct that the options fill. The three callbacks may be NULL. */
 	size_t size;
 	void (*set_defaults)(void *options);
-	/* A failure is one of usage. */
+	/* A failure is reported as a usage error. */
 	int (*check)(struct invocation *invocation, void *options);
 	void (*free)(void *options);
 	/*
@@ -83,23 +85,24 @@ int command_run(const struct command *command, int argc, char **argv);
 /* The verb of that name, or NULL. */
 const struct command *command_find_verb(const struct command *command, const char *name);
 
-/* For a fault of usage that only `run` can find. */
+/* For a usage error that only `run` can detect. */
 int command_refuse_usage(struct invocation *invocation, const char *id, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 
 /*
- * Opens the output unless it is open. With `columns` it is for printing at once, and gives the
- * width. With NULL it also makes sure that the file can be written: do that before any change.
+ * Opens the output unless it is open already. Pass `columns` to print at once: it gets the width.
+ * With NULL, this also makes sure that the file can be written, so call it that way before changing
+ * the node.
  */
 int command_open_output(struct invocation *invocation, size_t *columns);
-/* Pushes out what was printed to it. `printed` is the printer's result. */
+/* Flushes what was printed to the output. `printed` is the printer's result. */
 int command_flush(struct invocation *invocation, int printed);
 
-/* One line on standard error. */
+/* Prints one line on standard error. */
 void say(const char *line);
 /* Likewise, with the error's id in brackets at the end. */
 void say_error(const struct error *error);
-/* Says why, and returns the exit status. */
+/* Prints the error, and returns the exit status. */
 int fail(const struct error *error);
-/* After printing help or the version. It returns the exit status. */
+/* Flushes standard output after the help or the version, and returns the exit status. */
 int finish_stdout(void);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads a command's words by its table of options. */
+/* Parses a command's arguments by its table of options. */
 #pragma once
 
 #include "util/command.h"

@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* Failures travel up as a negative errno, an id and one line of text, which the command prints. */
+/*
+ * A failure is returned as a negative errno, with an id and a line of text for the command to
+ * print.
+ */
 #pragma once
 
 struct error {
 	char text[512];
-	/* The kind of failure, such as "no-such-device". Scripts and tests rely on it: it never
-	 * changes. */
+	/*
+	 * The kind of failure, such as "no-such-device". Scripts rely on it, so it never changes.
+	 */
 	char id[32];
 };
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Typed reading of a parsed JSON document. The first failure is kept, with its place, such as
- * "rows[3].count", and reading goes on harmlessly; so check once, at the end.
+ * Typed reading of a parsed JSON document. The first failure is kept with its place, such as
+ * "rows[3].count", and later reads do no harm, so check once, at the end.
  */
 #pragma once
 
@@ -20,7 +20,7 @@ struct verdict {
 	bool has_secrets; /* no message quotes a value that is long enough to be a key */
 };
 
-/* It must not outlive its parent. */
+/* A value in the document. It must not outlive its parent. */
 struct field {
 	struct json_object *node; /* NULL if it is absent or null */
 	struct verdict *verdict;
@@ -30,8 +30,8 @@ struct field {
 };
 
 /*
- * Parses the file and calls `take` with its top. A failure comes back with "PATH: " before it, and
- * is -ENOENT if there is no such file.
+ * Parses the file and calls `take` with its top-level value. An error's text begins with "PATH: ".
+ * Returns -ENOENT if there is no such file.
  */
 int field_read_file(const char *path, void (*take)(const struct field *document, void *context),
 		    void *context, struct error *error);
@@ -44,7 +44,7 @@ struct field field_need(const struct field *object, const char *key);
 /* Whether the key is there, even as null. */
 bool field_has(const struct field *object, const char *key);
 
-/* 0 if the list is absent, and after any failure, which so ends every loop. */
+/* 0 if the list is absent. Also 0 after any failure, so that every loop ends. */
 size_t field_length(const struct field *list);
 struct field field_at(const struct field *list, size_t index);
 
@@ -52,12 +52,12 @@ struct field field_at(const struct field *list, size_t index);
 uint64_t field_number(struct field field, uint64_t most);
 double field_real(struct field field);
 bool field_bool(struct field field);
-/* As it is in the file: for comparing, not for showing. */
+/* The text as it is in the file, unescaped: compare it, but do not print it. */
 const char *field_word(struct field field);
 /* Escaped to printable ASCII. Text that does not fit is a failure. */
 void field_text(struct field field, char *text, size_t size);
 #define FIELD_TEXT(field, array) field_text(field, array, sizeof(array))
-/* Adds those of a list's texts that `texts` lacks. */
+/* Adds each text of the list that is not yet in `texts`. */
 void field_texts(struct field list, struct strings *texts);
 
 /* `format` continues a sentence that begins with the field's place. */

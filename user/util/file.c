@@ -200,7 +200,7 @@ static int run_put(const void *context, GString *reply, struct error *error)
 		if (!S_ISREG(status.st_mode))
 			result = error_set(error, -EINVAL, "not-a-plain-file",
 					   "%s is not a plain file", path);
-		if (put->is_shared && !safe_path_is_planted(&place, &status))
+		if (put->is_shared && !safe_path_is_untrusted_file(&place, &status))
 			owner = (struct ownership){ status.st_uid, status.st_gid,
 						    status.st_mode & 0777 };
 	}

@@ -16,7 +16,7 @@ enum option_file {
 	OPTION_RESULTS_DIR,
 };
 
-/* Those that every command has: the state directories, and standard error. */
+/* Notes the files that every command has: the state directories, and standard error. */
 void note_default_files(void);
 /* `name` is the long option's, without its dashes. */
 void note_file_option(enum option_file kind, const char *name, const char *value);
@@ -27,5 +27,5 @@ void note_command_word(const char *word);
 /* For a process that runs another command, as the tests of the readers do. */
 void forget_noted_files(void);
 
-/* The files that a plan adds to, which util/output.h never sees, may be nothing else's either. */
+/* Fails if a file that a plan adds to has another use. util/output.h never sees those files. */
 int check_merged_files(struct error *error);

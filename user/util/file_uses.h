@@ -13,17 +13,18 @@ enum file_use {
 	FILE_STATE,
 };
 
-/* None of the three touches a path, so none can hang. */
+/* None of these three accesses a path, so none can hang. */
 void file_use_descriptor(enum file_use use, int fd);
-/* `option` may be NULL. Otherwise it must last, and its earlier path is forgotten. */
+/* `option` may be NULL. Otherwise it is not copied, and this path replaces its earlier one. */
 void file_use_path(enum file_use use, const char *option, const char *path);
-/* Each file in the directory whose name matches, or with no pattern, all that is below the
- * directory. */
+/*
+ * Each file in the directory whose name matches. With no pattern, everything below the directory.
+ */
 void file_use_dir(enum file_use use, const char *dir, const char *pattern);
 void file_uses_forget(void);
 
 /*
- * What the file is used for, under any name. With `is_output` it is itself one of the outputs, and
- * that use does not count. A negative errno if a use could not be noted.
+ * Returns the file's enum file_use, under any of its names, or a negative errno. With `is_output`
+ * the file is itself one of the outputs, and that use does not count.
  */
 int file_find_use(const struct safe_path *place, bool is_output);

@@ -18,14 +18,14 @@ struct ini_line {
 };
 
 /*
- * Calls `take` for each line that holds something, and cuts up `text` as it goes. An error comes
- * back with "NAME:LINE: " before it.
+ * Calls `take` for each line that is not blank or a comment. It modifies `text`. An error's text
+ * begins with "NAME:LINE: ".
  */
 int ini_read(char *text, const char *name,
 	     int (*take)(void *context, struct ini_line *line, struct error *error), void *context,
 	     struct error *error);
 
-/* Words lie between commas, semicolons, spaces and quotes. NULL after the last. */
+/* Commas, semicolons, spaces and quotes separate words. Returns NULL after the last. */
 char *ini_next_word(char **rest);
 
 /* For a path: without the spaces and the one pair of quotes around it. */

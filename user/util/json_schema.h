@@ -87,13 +87,13 @@ struct json_schema {
 #define JSON_TUPLE_OF(...) { sizeof(JSON_OWNER), (const struct json_row[]){ __VA_ARGS__, { 0 } }, true }
 /* clang-format on */
 
-/* Zeros, and NAN for each real number. */
+/* Sets the value to zeros, with NAN for each real number. */
 void json_schema_clear(const struct json_schema *schema, void *value);
-/* Leaves it clear. */
+/* Frees what the value holds, and clears it. */
 void json_schema_free(const struct json_schema *schema, void *value);
 /* Appends a cleared item to a struct of a pointer and a count, such as a LIST_OF(). Returns it. */
 void *json_schema_append(const struct json_schema *schema, void *list);
 
 void json_schema_write(const struct json_schema *schema, const void *value, struct json object);
-/* Fills a clear value, and appends to its lists. Unknown keys are ignored. */
+/* Fills a cleared value, and appends to its lists. Unknown keys are ignored. */
 void json_schema_read(const struct json_schema *schema, void *value, const struct field *object);

@@ -27,7 +27,7 @@
 #define QUOTED_SIZE 40 /* of a line that is refused; also the most that is looked ahead */
 
 struct json_stream {
-	const char *name, *chatter, *opening;
+	const char *name, *skipped_prefix, *opening;
 	size_t max_object_mib;
 	struct strings *kept;
 	gzFile file;
@@ -40,7 +40,7 @@ struct json_stream {
 };
 
 int json_stream_open(struct json_stream **stream, const char *path, size_t max_object_mib,
-		     const char *chatter, struct error *error)
+		     const char *skipped_prefix, struct error *error)
 {
 	bool is_stdin = strcmp(path, "-") == 0;
 	int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
@@ -64,7 +64,7 @@ int json_stream_open(struct json_stream **stream, const char *path, size_t max_o
 		return error_no_memory(error);
 	}
 	made->name = is_stdin ? "standard input" : path;
-	made->chatter = chatter;
+	made->skipped_prefix = skipped_prefix;
 	made->max_object_mib = max_object_mib;
 	made->is_device =
 		!fstat(fd, &status) && !S_ISREG(status.st_mode) && !S_ISFIFO(status.st_mode);
@@ -121,7 +121,7 @@ static void advance(struct json_stream *stream, size_t count)
 /* To the next object, or to whatever stands in its place. */
 static int skip_filler(struct json_stream *stream, struct error *error)
 {
-	bool is_in_chatter = false;
+	bool is_skipping_line = false;
 
 	for (;;) {
 		int result = fill(stream, error);
@@ -129,11 +129,12 @@ static int skip_filler(struct json_stream *stream, struct error *error)
 
 		if (result || stream->next == stream->end)
 			return result;
-		is_in_chatter = *text && *text != '\n' &&
-				(is_in_chatter || text_starts_with(text, stream->chatter));
+		is_skipping_line =
+			*text && *text != '\n' &&
+			(is_skipping_line || text_starts_with(text, stream->skipped_prefix));
 		if (text_starts_with(text, UTF8_MARK))
 			advance(stream, strlen(UTF8_MARK));
-		else if (is_in_chatter || strspn(text, " \t\r\n"))
+		else if (is_skipping_line || strspn(text, " \t\r\n"))
 			advance(stream, 1);
 		else
 			return 0;

@@ -78,7 +78,7 @@ struct option_row {
 #define OPT_TIME(name, member, least_, ...) \
 	OPTION_ROW(name, "TIME", option_parse_time, OPTION_OFFSET(member, uint64_t), __VA_ARGS__, \
 		   .least = (least_))
-/* Likewise, but it needs its unit: nobody means seconds here. */
+/* Likewise, but the unit is required, because nobody means seconds for a latency. */
 #define OPT_LATENCY(name, member, least_, ...) \
 	OPTION_ROW(name, "TIME", option_parse_latency, OPTION_OFFSET(member, uint64_t), __VA_ARGS__, \
 		   .least = (least_))

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Where results go: standard output, or the file of -o. A file is checked when it is opened, and
- * takes the earlier one's place at the first flush. A process of its own writes it.
+ * replaces the earlier one at the first flush. A separate process writes it.
  */
 #pragma once
 
@@ -30,7 +30,7 @@ struct output {
 	char *text; /* what was printed and not yet sent; of a report, all of it */
 	size_t size, sent;
 	bool has_begun, is_finishing, said_kept, is_nameless;
-	bool has_stalled; /* its file system has kept it waiting, and that was said */
+	bool has_stalled; /* the user has been told that its file system does not answer */
 	bool is_behind;	  /* so much waits to be written that the next flush would wait too */
 };
 
@@ -39,7 +39,7 @@ struct output {
  * open it before changing the node. A file system that does not answer is a failure.
  */
 int output_open(struct output *output, const char *path, struct error *error);
-/* The same, for the owner alone even if the file that it replaces was not. */
+/* The same, but only the owner may read the file, whatever the mode of the one that it replaces. */
 int output_open_private(struct output *output, const char *path, struct error *error);
 /*
  * For a file that does harm or is useless when cut short, such as a policy: it appears when it is
@@ -47,20 +47,23 @@ int output_open_private(struct output *output, const char *path, struct error *e
  */
 int output_open_whole(struct output *output, const char *path, mode_t mode, struct error *error);
 /*
- * For a command that changes nothing. It goes on if the file system does not answer, and then
- * shows the result on standard error too.
+ * For a command that changes nothing. If the file system does not answer, the command continues,
+ * and shows the result on standard error too.
  */
 int output_open_report(struct output *output, const char *path, struct error *error);
-/* For a trace: it goes on too. Standard output gets a writer as well, if it is a plain file. */
+/*
+ * For a trace, which also continues if the file system does not answer. Standard output gets a
+ * writer process as well, if it is a plain file.
+ */
 int output_open_live(struct output *output, const char *path, struct error *error);
 /* After one of the last two, waits as output_open() does. */
 int output_await_open(struct output *output, struct error *error);
 /* Whether output_open() would succeed. It touches nothing, and waits for no pipe's reader. */
 int output_check(const char *path, struct error *error);
 
-/* Pushes out what was printed. `printed` is the printer's result. -EPIPE: the reader has left. */
+/* Flushes what was printed. `printed` is the printer's result. -EPIPE means the reader has left. */
 int output_flush(struct output *output, int printed, struct error *error);
-/* Between flushes: says what the writer has to say, and returns its failure. */
+/* Call between flushes: prints the writer's notices, and returns its error if it has failed. */
 int output_poll(struct output *output, struct error *error);
 
 /* What has been printed and not yet flushed will also begin each file after a log rotation. */
@@ -80,7 +83,7 @@ int output_finish(struct output *output, int result, struct error *error);
 int output_close(struct output *output, int result, struct error *error);
 
 bool output_is_standard(const char *path);
-/* A plain file, and not one behind a descriptor. */
+/* Whether the output is a plain file that was opened by name, and not through a descriptor. */
 bool output_is_named_file(const struct output *output);
 /* Lines are 0, and columns 80, if it is not a terminal. */
 void output_screen_size(const struct output *output, size_t *lines, size_t *columns);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What an output may not replace. */
+/* Checks that an output does not replace a device or a file that is in use. */
 #pragma once
 
 #include <sys/stat.h>

@@ -88,7 +88,7 @@ static int begin_draft(struct output_file *file, mode_t mode, const struct stat 
 static int open_over(struct output_file *file, mode_t mode, const struct stat *earlier,
 		     struct error *error)
 {
-	const bool is_planted = safe_path_is_planted(&file->place, earlier);
+	const bool is_untrusted = safe_path_is_untrusted_file(&file->place, earlier);
 	int fd, result;
 
 	if (earlier->st_size) {
@@ -96,7 +96,7 @@ static int open_over(struct output_file *file, mode_t mode, const struct stat *e
 		if (result)
 			return result;
 	}
-	if (is_planted && !geteuid())
+	if (is_untrusted && !geteuid())
 		return begin_draft(file, mode, NULL, error);
 	fd = openat(file->place.dir, file->place.name, APPEND_FLAGS);
 	if (fd < 0)
@@ -169,7 +169,7 @@ static bool reopen(struct output_file *file, const struct stat *renamed)
 	if (fd < 0)
 		return false;
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode) || status.st_size ||
-	    safe_path_is_planted(place, &status) || !take_lock(fd)) {
+	    safe_path_is_untrusted_file(place, &status) || !take_lock(fd)) {
 		close(fd);
 		return false;
 	}

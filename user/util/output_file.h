@@ -18,7 +18,7 @@ struct output_file {
 	int fd;			/* with `is_special`, O_PATH until the first write */
 	off_t end;		/* of the last write */
 	bool is_special;	/* a pipe, a terminal or another character device */
-	bool is_draft;		/* it still has a hidden name, beside the earlier file */
+	bool is_draft;		/* it still has a temporary name, beside the earlier file */
 	bool was_there;		/* an empty file, which is written in place */
 	bool was_rotated;
 	bool kept_earlier;  /* as FILE.old */
@@ -32,12 +32,12 @@ void output_file_adopt(struct output_file *file, const char *name, int fd);
 
 /* Whether it was truncated or renamed since the last write, so that the next begins a new file. */
 bool output_file_follow_rotation(struct output_file *file);
-/* The first call, even of no bytes, puts the file in the earlier one's place. */
+/* The first call, even with no bytes, replaces the earlier file. */
 int output_file_append(struct output_file *file, const void *bytes, size_t size,
 		       struct error *error);
-/* These bytes in place of all that was written. A file that was rotated, or has no name, stays. */
+/* Replaces all that was written. Does nothing if the file was rotated or has no name. */
 int output_file_rewrite(struct output_file *file, const void *bytes, size_t size,
 			struct error *error);
 int output_file_sync(struct output_file *file, struct error *error);
-/* Without a write, it leaves nothing behind. */
+/* If nothing was written, no file is left behind. */
 void output_file_close(struct output_file *file);

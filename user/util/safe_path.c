@@ -225,7 +225,7 @@ int safe_path_check_links(const char *path, struct error *error)
 	return result;
 }
 
-bool safe_path_is_planted(const struct safe_path *place, const struct stat *file)
+bool safe_path_is_untrusted_file(const struct safe_path *place, const struct stat *file)
 {
 	struct stat dir;
 

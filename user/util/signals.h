@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Waiting, and being asked to stop. */
+/* Signals that ask the process to stop, and waits that they interrupt. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* A child process that acts for us when we are killed or stopped. */
+/* A child process that cleans up if this process is killed or stopped. */
 #pragma once
 
 #include "util/child.h"
 
 #define WATCHDOG_NEVER (-1)
 
-/* All zeros is none. */
+/* All zeros means that no watchdog is running. */
 struct watchdog {
 	struct child child;
 	int socket;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * File work in a child process. A file system on a hung drive puts whoever touches it into a sleep
- * that no signal ends, so a child touches it, and the command can still print, give up or be
+ * File operations in a child process. Any access to a file system on a hung drive causes a sleep
+ * that no signal ends. A child makes the access, so that the command can still print, give up or be
  * killed.
  */
 #pragma once
@@ -16,7 +16,7 @@
 #include "util/clock.h"
 #include "util/error.h"
 
-/* A wait is said on standard error once it has lasted this long. */
+/* A wait is reported on standard error once it has lasted this long. */
 #define WORKER_NOTICE_NS (2 * NS_PER_S)
 /* The usual time limit. */
 #define WORKER_LIMIT_NS (10 * NS_PER_S)
@@ -39,7 +39,7 @@ struct file_work {
  */
 int worker_run(const struct file_work *work, GString *reply, struct error *error);
 
-/* The same, and once the wait has been said, it calls `meanwhile` with the work's context. */
+/* The same, and once the wait has been reported, it calls `meanwhile` with the work's context. */
 int worker_run_meanwhile(const struct file_work *work, void (*meanwhile)(const void *context),
 			 struct error *error);
 
@@ -47,18 +47,18 @@ int worker_run_meanwhile(const struct file_work *work, void (*meanwhile)(const v
 int worker_stat(const char *path, struct stat *status, struct error *error);
 
 /*
- * For the functions that touch nvmescope's own files, which call worker_run_guarded(). Until this
- * is called, and in a child, they do their work directly. Only their reads have a limit.
+ * Makes worker_run_guarded(), which is used for nvmescope's own files, run its work in a child.
+ * Before this call, and in a child, the work runs directly. Only reads have a time limit.
  */
 void worker_guard_files(uint64_t read_limit_ns);
 int worker_run_guarded(struct file_work work, struct error *error);
 /* Returns once the file has been read, or found missing, so that the kernel has it cached. */
 int worker_await_file(const char *path, struct error *error);
 
-/* What /proc/self means to the command: in a child, the parent's number. */
+/* The command's directory in /proc: "self", or in a child, the parent's PID. */
 const char *worker_command_self(void);
 
-/* The parts of worker_run(), for a child that stays. */
+/* The parts of worker_run(), for a long-lived child. */
 struct worker {
 	pid_t pid;  /* 0: there is none */
 	int socket; /* for util/message.h */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A process that writes one output file. What it is sent waits in memory that both share, so
- * sending never blocks, and what was sent reaches the file even if the sender is killed.
+ * A process that writes one output file. Data is queued in shared memory, so sending never blocks,
+ * and what was sent reaches the file even if the sender is killed.
  */
 #pragma once
 
@@ -37,17 +37,17 @@ struct writer_state {
 	bool is_nameless;	/* it has turned out to be a descriptor, a pipe or a device */
 	uint64_t blocked_ns;	/* for how long it has slept in one piece of file work */
 	uint64_t backlog_bytes; /* sent, and not yet written */
-	const char
-		*kept_as_name; /* NULL, or the name in its directory of the file that is now .old */
+	/* NULL, or the name in its directory of the file that was renamed to .old. */
+	const char *kept_as_name;
 };
 
 /* With an `fd` other than -1, `path` is only a name for messages. `mode` is for a new file. */
 int writer_start(struct writer *writer, const char *path, int fd, mode_t mode, struct error *error);
-/* The data that follows a heading or a member is taken to hold it already. */
+/* The data that is sent after a heading or a JSON member must already contain it. */
 int writer_send(struct writer *writer, enum record_kind kind, const void *bytes, size_t size);
 /* Waits up to `timeout_ms` for a change. */
 void writer_poll(struct writer *writer, int timeout_ms, struct writer_state *state);
-/* Nothing more will be sent: it writes the rest, syncs it and ends. */
+/* Tells the writer that nothing more will be sent. It writes the rest, syncs the file and exits. */
 void writer_finish(struct writer *writer);
-/* One that has not ended is left to finish. */
+/* A writer that has not exited is left to finish. */
 void writer_close(struct writer *writer);
