@@ -194,7 +194,7 @@ static void hold(struct test_node *node, const struct device *drive, uint64_t ag
 	const struct inflight inflight = { drive->disk->state.diskseq, 2, 7, age_ns, false };
 
 	node->window.snapshot.inflight_count = 0;
-	assert_int_equal(snapshot_add_inflight(&node->window.snapshot, inflight), 0);
+	snapshot_add_inflight(&node->window.snapshot, inflight);
 }
 
 static void an_old_request_is_stuck_unless_all_take_that_long(void **state)

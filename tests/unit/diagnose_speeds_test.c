@@ -292,7 +292,7 @@ static void a_cap_that_begins_during_the_span_is_not_stuck_io(void **state)
 	const struct inflight inflight = { drive->disk->state.diskseq, 0, 32, 3200 * MS, true };
 
 	node_io(node, drive, IO(100000, 100 * US));
-	assert_int_equal(snapshot_add_inflight(&node->window.snapshot, inflight), 0);
+	snapshot_add_inflight(&node->window.snapshot, inflight);
 	assert_findings(node, "warning drive-saturated nvme0n1");
 	node->window.snapshot.inflight[0].is_moving = false;
 	assert_findings(node, "critical stuck-io nvme0n1");

@@ -161,14 +161,11 @@ static void build(const struct model *model, struct md_arrays *arrays)
 			while (end < MEMBER_SECTORS && model->is_bad[slot][end])
 				end++;
 			if (end > first)
-				assert_int_equal(
-					member_add_bad_blocks(
-						member,
-						(struct sector_range){ first, end - first }),
-					0);
+				member_add_bad_blocks(member,
+						      (struct sector_range){ first, end - first });
 		}
 	}
-	assert_int_equal(redundancy_assess(arrays), 0);
+	redundancy_assess(arrays);
 }
 
 /* Returns whether it has failed. */
@@ -257,14 +254,14 @@ static void a_stripe_of_mirrors_needs_only_the_last_drive_of_each(void **state)
 	array = add_array(&arrays, "md2", "raid1");
 	add_member(array, "C");
 	add_member(array, "D")->has_vanished = true;
-	assert_int_equal(redundancy_assess(&arrays), 0);
+	redundancy_assess(&arrays);
 	assert_null(redundancy_find_dependent(&arrays, "A"));
 	assert_ptr_equal(redundancy_find_dependent(&arrays, "C"), &arrays.items[0]);
 	assert_int_equal(redundancy_loses_data(&arrays, arrays.items, &pair, &(uint64_t){ 0 }), 1);
 	assert_int_equal(arrays.items[0].redundancy.condition, CONDITION_WHOLE);
 
 	array->health.members[0].is_unreachable = true;
-	assert_int_equal(redundancy_assess(&arrays), 0);
+	redundancy_assess(&arrays);
 	assert_int_equal(arrays.items[0].redundancy.condition, CONDITION_FAILED);
 	md_arrays_free(&arrays);
 }
@@ -276,7 +273,7 @@ static void arrays_that_hold_each_other_are_judged_in_finite_time(void **state)
 	(void)state;
 	add_member(add_array(&arrays, "md0", "raid1"), "md1");
 	add_member(add_array(&arrays, "md1", "raid1"), "md0");
-	assert_int_equal(redundancy_assess(&arrays), 0);
+	redundancy_assess(&arrays);
 	assert_int_equal(arrays.items[0].redundancy.tolerated, 0);
 	md_arrays_free(&arrays);
 }
@@ -305,7 +302,7 @@ static void arrays_that_are_nested_too_widely_are_unreadable(void **state)
 			add_member(array, height ? path_of("md%d", height - 1).text
 						 : path_of("S%d", i).text);
 	}
-	assert_int_equal(redundancy_assess(&arrays), 0);
+	redundancy_assess(&arrays);
 	assert_int_equal(arrays.items[0].redundancy.tolerated, 499);
 	assert_int_equal(arrays.items[3].redundancy.condition, CONDITION_UNREADABLE);
 	md_arrays_free(&arrays);
@@ -321,12 +318,10 @@ static void a_wide_array_with_full_lists_of_bad_blocks_is_judged_exactly(void **
 		struct array_member *member = add_member(array, path_of("S%d", (int)slot).text);
 
 		for (uint64_t i = 0; i < 300; i++)
-			assert_int_equal(
-				member_add_bad_blocks(
-					member, (struct sector_range){ 16 * (32 * i + slot), 8 }),
-				0);
+			member_add_bad_blocks(member,
+					      (struct sector_range){ 16 * (32 * i + slot), 8 });
 	}
-	assert_int_equal(redundancy_assess(&arrays), 0);
+	redundancy_assess(&arrays);
 	assert_int_equal(array->redundancy.bad_sectors, 32 * 300 * 8);
 	assert_int_equal(array->redundancy.tolerated, 1);
 	md_arrays_free(&arrays);
@@ -344,7 +339,7 @@ static void a_reshape_needs_the_slots_of_both_layouts(void **state)
 	array->health.slots = 4;
 	array->old_slots = 5;
 	array->health.members[1].role = MEMBER_FAULTY;
-	assert_int_equal(redundancy_assess(&arrays), 0);
+	redundancy_assess(&arrays);
 	/* Among five, slot 1 also shares chunks with slot 2. */
 	assert_non_null(redundancy_find_dependent(&arrays, "S0"));
 	assert_non_null(redundancy_find_dependent(&arrays, "S2"));
@@ -367,7 +362,7 @@ static void an_mdstat_cut_anywhere_never_shows_a_degraded_array_as_whole(void **
 
 		text_copy(text, length + 1, whole);
 		if (!mdstat_parse(text, "mdstat", &arrays, &error) && arrays.count) {
-			assert_int_equal(redundancy_assess(&arrays), 0);
+			redundancy_assess(&arrays);
 			assert_int_not_equal(arrays.items[0].redundancy.condition, CONDITION_WHOLE);
 		}
 		md_arrays_free(&arrays);

@@ -9,7 +9,7 @@ static void add_sample(struct snapshot *snapshot, const struct row_key *key, uin
 	struct histogram sample = { .sum_ns = ns, .bytes = 4096, .requeues = ns % 2 };
 
 	sample.buckets[bucket_of_ns(ns)] = 1;
-	assert_int_equal(snapshot_add(snapshot, key, BY_EVERYTHING, &sample), 0);
+	snapshot_add(snapshot, key, BY_EVERYTHING, &sample);
 }
 
 static struct row_key random_key(uint64_t *seed)
@@ -56,14 +56,14 @@ static void intervals_add_up_to_the_whole_in_any_grouping(void **state)
 			live.span_ns += 5;
 			live.cpu.paths[PATH_POLL].batches[3] += 7;
 			live.lost[LOST_NO_SLOT] += 2;
-			assert_int_equal(snapshot_subtract(&interval, &live, &last), 0);
+			snapshot_subtract(&interval, &live, &last);
 			assert_true(interval.row_count <= 200);
-			assert_int_equal(snapshot_merge(&total, &interval, by), 0);
+			snapshot_merge(&total, &interval, by);
 			snapshot_free(&interval);
 			snapshot_free(&last);
-			assert_int_equal(snapshot_merge(&last, &live, BY_EVERYTHING), 0);
+			snapshot_merge(&last, &live, BY_EVERYTHING);
 		}
-		assert_int_equal(snapshot_merge(&whole, &live, by), 0);
+		snapshot_merge(&whole, &live, by);
 		assert_same_rows(&total, &whole);
 		assert_int_equal(total.span_ns, 50);
 		assert_int_equal(total.cpu.paths[PATH_POLL].batches[3], 70);
@@ -85,7 +85,7 @@ static void a_new_drive_with_an_old_name_inherits_nothing(void **state)
 	add_sample(&before, &key, 100);
 	key.diskseq = 2;
 	add_sample(&after, &key, 100);
-	assert_int_equal(snapshot_subtract(&interval, &after, &before), 0);
+	snapshot_subtract(&interval, &after, &before);
 	assert_same_rows(&interval, &after);
 	snapshot_free(&before);
 	snapshot_free(&after);
@@ -101,7 +101,7 @@ static void a_sample_read_half_written_is_not_dropped(void **state)
 	add_sample(&before, &key, 100);
 	add_sample(&after, &key, 100);
 	after.rows[0]->histogram.buckets[50]++;
-	assert_int_equal(snapshot_subtract(&interval, &after, &before), 0);
+	snapshot_subtract(&interval, &after, &before);
 	assert_int_equal(interval.row_count, 1);
 	assert_int_equal(histogram_count(&interval.rows[0]->histogram), 1);
 	snapshot_free(&before);

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "model/array.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-
-#include "util/vector.h"
 
 bool array_level_is_mirror(const char *level)
 {
@@ -54,6 +51,11 @@ bool member_works(const struct array_member *member)
 	return member->role != MEMBER_FAULTY && !member->has_vanished && !member->is_unreachable;
 }
 
+bool member_holds_data(const struct array_member *member)
+{
+	return member->role == MEMBER_ACTIVE && member_works(member);
+}
+
 uint64_t member_bad_sectors(const struct array_member *member)
 {
 	uint64_t sectors = 0;
@@ -65,59 +67,46 @@ uint64_t member_bad_sectors(const struct array_member *member)
 
 int member_add_bad_blocks(struct array_member *member, struct sector_range range)
 {
-	struct sector_range *ranges =
-		vector_grow(member->bad_blocks, member->bad_block_count, sizeof(*ranges));
-
-	if (!ranges)
-		return -ENOMEM;
-	member->bad_blocks = ranges;
-	ranges[member->bad_block_count++] = range;
+	member->bad_blocks =
+		g_renew(struct sector_range, member->bad_blocks, member->bad_block_count + 1);
+	member->bad_blocks[member->bad_block_count++] = range;
 	return 0;
 }
 
-static int copy_strings(struct strings *copy, const struct strings *list)
+static struct strings copy_strings(const struct strings *list)
 {
+	struct strings copy = { 0 };
+
 	for (size_t i = 0; i < list->count; i++)
-		if (strings_add(copy, list->items[i]))
-			return -ENOMEM;
-	return 0;
+		strings_add(&copy, list->items[i]);
+	return copy;
 }
 
-static int copy_member(struct array_member *copy, const struct array_member *member)
+static void copy_member(struct array_member *copy, const struct array_member *member)
 {
 	*copy = *member;
-	copy->bad_blocks = NULL;
-	copy->bad_block_count = 0;
-	copy->drives = copy->arrays = (struct strings){ 0 };
-	for (size_t i = 0; i < member->bad_block_count; i++)
-		if (member_add_bad_blocks(copy, member->bad_blocks[i]))
-			return -ENOMEM;
-	return copy_strings(&copy->drives, &member->drives)
-		       ? -ENOMEM
-		       : copy_strings(&copy->arrays, &member->arrays);
+	copy->bad_blocks = g_memdup2(member->bad_blocks,
+				     member->bad_block_count * sizeof(*member->bad_blocks));
+	copy->drives = copy_strings(&member->drives);
+	copy->arrays = copy_strings(&member->arrays);
 }
 
-int array_health_copy(struct array_health *copy, const struct array_health *health)
+void array_health_copy(struct array_health *copy, const struct array_health *health)
 {
 	*copy = *health;
-	copy->member_count = 0;
-	copy->members = calloc(health->member_count + 1, sizeof(*copy->members));
-	if (!copy->members)
-		return -ENOMEM;
+	copy->members = g_new0(struct array_member, health->member_count);
 	for (size_t i = 0; i < health->member_count; i++)
-		if (copy_member(&copy->members[copy->member_count++], &health->members[i]))
-			return -ENOMEM;
-	return 0;
+		copy_member(&copy->members[i], &health->members[i]);
 }
 
 void array_health_free(struct array_health *health)
 {
 	for (size_t i = 0; i < health->member_count; i++) {
-		free(health->members[i].bad_blocks);
+		g_free(health->members[i].bad_blocks);
 		strings_free(&health->members[i].drives);
 		strings_free(&health->members[i].arrays);
 	}
-	free(health->members);
+	g_free(health->members);
 	*health = (struct array_health){ 0 };
 }
 

@@ -79,11 +79,12 @@ const char *member_flag_name(unsigned int bit);
 const char *member_state_name(const struct array_member *member);
 /* Whether it has not failed, and can be read now. */
 bool member_works(const struct array_member *member);
+/* Whether it works and is in sync. */
+bool member_holds_data(const struct array_member *member);
 uint64_t member_bad_sectors(const struct array_member *member);
 int member_add_bad_blocks(struct array_member *member, struct sector_range range);
 
-/* Call array_health_free() on the copy whatever the result. */
-int array_health_copy(struct array_health *copy, const struct array_health *health);
+void array_health_copy(struct array_health *copy, const struct array_health *health);
 void array_health_free(struct array_health *health);
 
 /* Of a running sync, from 0 to 1. */

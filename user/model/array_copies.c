@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/array_copies.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <string.h>
-#include <sys/param.h>
-
-#include "util/vector.h"
 
 #define SECTOR_BYTES 512
 #define MAX_RAID10_COPIES 32
@@ -153,26 +150,17 @@ struct edge {
 	int8_t step;
 };
 
-struct edges {
-	struct edge *items;
-	size_t count, most;
-};
-
-static int add_range(struct edges *edges, uint32_t slot, uint64_t first, uint64_t count)
+/* False if there are too many ranges to go through. */
+static bool add_range(GArray *edges, const struct md_array *array, uint32_t slot, uint64_t first,
+		      uint64_t count)
 {
-	for (int8_t step = 1; step >= -1; step = (int8_t)(step - 2)) {
-		struct edge *items;
+	const struct edge ends[] = { { first, (uint16_t)slot, 1 },
+				     { first + count, (uint16_t)slot, -1 } };
 
-		if (edges->count + (step > 0) >= edges->most)
-			return -ERANGE;
-		items = vector_grow(edges->items, edges->count, sizeof(*items));
-		if (!items)
-			return -ENOMEM;
-		edges->items = items;
-		items[edges->count++] =
-			(struct edge){ step > 0 ? first : first + count, (uint16_t)slot, step };
-	}
-	return 0;
+	if (edges->len + 2 > MIN(MAX_EDGES, MAX_EDGES_TIMES_SLOTS / array->health.slots))
+		return false;
+	g_array_append_vals(edges, ends, 2);
+	return true;
 }
 
 /* The array's chunk that a member has as its `own`th. False if it has none there. */
@@ -196,45 +184,46 @@ static bool chunk_at(const struct raid10 *raid, uint64_t member_chunks, uint32_t
 	return false;
 }
 
-static int add_raid10_range(struct edges *edges, const struct md_array *array, uint32_t slot,
-			    struct sector_range range)
+static bool add_raid10_range(GArray *edges, const struct md_array *array, uint32_t slot,
+			     struct sector_range range)
 {
 	const struct raid10 raid = raid10_of(array->health.slots, array->layout);
 	uint64_t size = array->chunk_bytes / SECTOR_BYTES, chunk;
-	int result = 0;
 
-	/* mdadm does not make offset layouts with near copies, and md places those in another way.
-	 */
+	/* md lays out offset plus near copies differently, and mdadm never creates them. */
 	if (!size || array->member_sectors / size < raid.far || (raid.is_offset && raid.near > 1))
-		return -ERANGE;
-	while (range.count && !result) {
+		return false;
+	while (range.count) {
 		uint64_t within = range.first % size;
 		uint64_t count = range.count < size - within ? range.count : size - within;
 
 		if (!chunk_at(&raid, array->member_sectors / size, slot, range.first / size,
-			      &chunk))
-			return -ERANGE;
-		result = add_range(edges, slot, chunk * size + within, count);
+			      &chunk) ||
+		    !add_range(edges, array, slot, chunk * size + within, count))
+			return false;
 		range = (struct sector_range){ range.first + count, range.count - count };
 	}
-	return result;
+	return true;
 }
 
-static int add_member(struct edges *edges, const struct md_array *array,
-		      const struct array_member *member)
+/* False if some of its bad blocks cannot be located. */
+static bool add_member(GArray *edges, const struct md_array *array,
+		       const struct array_member *member)
 {
 	uint32_t slot = (uint32_t)member->slot;
-	int result = 0;
 
-	if (member->role != MEMBER_ACTIVE || !member_works(member) || slot >= array->health.slots)
-		return 0;
-	for (size_t i = 0; i < member->bad_block_count && !result; i++) {
+	if (!member_holds_data(member) || slot >= array->health.slots)
+		return true;
+	for (size_t i = 0; i < member->bad_block_count; i++) {
 		struct sector_range range = member->bad_blocks[i];
+		bool is_added = is_raid10(array)
+					? add_raid10_range(edges, array, slot, range)
+					: add_range(edges, array, slot, range.first, range.count);
 
-		result = is_raid10(array) ? add_raid10_range(edges, array, slot, range)
-					  : add_range(edges, slot, range.first, range.count);
+		if (!is_added)
+			return false;
 	}
-	return !result && member->has_more_bad_blocks ? -ERANGE : result;
+	return !member->has_more_bad_blocks;
 }
 
 static int compare_edges(const void *left, const void *right)
@@ -244,15 +233,15 @@ static int compare_edges(const void *left, const void *right)
 	return (a->sector > b->sector) - (a->sector < b->sector);
 }
 
-static void visit_ranges(const struct md_array *array, const struct edges *edges,
-			 copy_set_visitor *visit, void *context)
+static void visit_ranges(const struct md_array *array, const GArray *edges, copy_set_visitor *visit,
+			 void *context)
 {
 	const struct raid10 raid = raid10_of(array->health.slots, array->layout);
 	int open_in_slot[MAX_ARRAY_SLOTS] = { 0 }, open = 0;
 	struct copy_set set;
 
-	for (const struct edge *edge = edges->items; edge + 1 < edges->items + edges->count;
-	     edge++) {
+	for (unsigned int at = 0; at + 1 < edges->len; at++) {
+		const struct edge *edge = &g_array_index(edges, struct edge, at);
 		uint32_t kept = 0;
 
 		open_in_slot[edge->slot] += edge->step;
@@ -272,27 +261,21 @@ static void visit_ranges(const struct md_array *array, const struct edges *edges
 	}
 }
 
-int array_copies_visit_bad(const struct md_array *array, copy_set_visitor *visit, void *context)
+bool array_copies_visit_bad(const struct md_array *array, copy_set_visitor *visit, void *context)
 {
-	struct edges edges = { 0 };
-	int result = 0;
+	g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(struct edge));
+	bool is_complete = true;
 
 	if (!array_copies_are_known(array))
-		return 0;
-	edges.most = MIN(MAX_EDGES, MAX_EDGES_TIMES_SLOTS / array->health.slots);
-	for (size_t i = 0; i < array->health.member_count && result != -ENOMEM; i++) {
-		int added = add_member(&edges, array, &array->health.members[i]);
-
-		result = added ? added : result;
-	}
-	/* A reshape moves the data, so the same sector means two things. */
-	if (edges.count && (array->old_slots || array->old_layout ||
-			    !strcmp(array->health.sync_action, "reshape"))) {
-		result = -ERANGE;
-	} else if (edges.count && result != -ENOMEM) {
-		qsort(edges.items, edges.count, sizeof(*edges.items), compare_edges);
-		visit_ranges(array, &edges, visit, context);
-	}
-	free(edges.items);
-	return result;
+		return true;
+	for (size_t i = 0; i < array->health.member_count; i++)
+		is_complete &= add_member(edges, array, &array->health.members[i]);
+	if (!edges->len)
+		return is_complete;
+	/* A reshape moves the data, so a member's sector may belong to either layout. */
+	if (array->old_slots || array->old_layout || !strcmp(array->health.sync_action, "reshape"))
+		return false;
+	g_array_sort(edges, compare_edges);
+	visit_ranges(array, edges, visit, context);
+	return is_complete;
 }

@@ -17,5 +17,5 @@ typedef void copy_set_visitor(const struct copy_set *set, void *context);
 /* False for a level or layout that is not known; then nothing is visited. */
 bool array_copies_are_known(const struct md_array *array);
 void array_copies_visit(const struct md_array *array, copy_set_visitor *visit, void *context);
-/* -ERANGE if not all of them can be placed, as during a reshape. */
-int array_copies_visit_bad(const struct md_array *array, copy_set_visitor *visit, void *context);
+/* Visits the ranges that have bad blocks. False if some cannot be located, as during a reshape. */
+bool array_copies_visit_bad(const struct md_array *array, copy_set_visitor *visit, void *context);

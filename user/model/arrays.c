@@ -1,20 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "model/arrays.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "util/vector.h"
-
 struct md_array *md_arrays_add(struct md_arrays *arrays, const char *name)
 {
-	struct md_array *array = vector_grow(arrays->items, arrays->count, sizeof(*array));
+	struct md_array *array;
 
-	if (!array)
-		return NULL;
-	arrays->items = array;
-	array += arrays->count++;
+	if (arrays->count >= arrays->capacity) {
+		arrays->capacity = 2 * arrays->count + 1;
+		arrays->items = g_renew(struct md_array, arrays->items, arrays->capacity);
+	}
+	array = &arrays->items[arrays->count++];
 	memset(array, 0, sizeof(*array));
 	text_escape(array->name, sizeof(array->name), name, ESCAPE_NON_ASCII);
 	return array;
@@ -51,7 +50,7 @@ void md_array_set_metadata(struct md_array *array, const char *metadata)
 	if (sscanf(metadata, "external:%*1[/-]%31[^/]", container) == 1)
 		text_escape(array->container, sizeof(array->container), container,
 			    ESCAPE_NON_ASCII);
-	else if (!array->level[0] && text_starts_with(metadata, "external:"))
+	else if (!array->level[0] && g_str_has_prefix(metadata, "external:"))
 		text_copy(array->level, sizeof(array->level), "container");
 }
 
@@ -68,14 +67,12 @@ int md_arrays_copy(struct md_arrays *copy, const struct md_arrays *arrays)
 	for (size_t i = 0; i < arrays->count; i++) {
 		struct md_array *array = md_arrays_add(copy, "");
 
-		if (!array)
-			return -ENOMEM;
 		*array = arrays->items[i];
 		array->redundancy = (struct redundancy){ 0 };
-		if (array_health_copy(&array->health, &arrays->items[i].health))
-			return -ENOMEM;
+		array_health_copy(&array->health, &arrays->items[i].health);
 	}
-	return redundancy_assess(copy);
+	redundancy_assess(copy);
+	return 0;
 }
 
 void md_arrays_free(struct md_arrays *arrays)
@@ -84,6 +81,6 @@ void md_arrays_free(struct md_arrays *arrays)
 		array_health_free(&arrays->items[i].health);
 		redundancy_free(&arrays->items[i].redundancy);
 	}
-	free(arrays->items);
+	g_free(arrays->items);
 	*arrays = (struct md_arrays){ 0 };
 }

@@ -44,7 +44,7 @@ struct md_array {
 /* All zeros is none. */
 struct md_arrays {
 	struct md_array *items; /* in the order of their names */
-	size_t count;
+	size_t count, capacity;
 	bool is_from_mdstat;
 };
 
@@ -55,7 +55,7 @@ void md_arrays_free(struct md_arrays *arrays);
 const struct md_array *md_arrays_find(const struct md_arrays *arrays, const char *name);
 const struct md_array *md_arrays_find_diskseq(const struct md_arrays *arrays, uint64_t diskseq);
 
-/* Appends an empty one, or returns NULL. */
+/* Appends an empty array. Pointers to the others become invalid. */
 struct md_array *md_arrays_add(struct md_arrays *arrays, const char *name);
 void md_array_set_layout(struct md_array *array, uint32_t layout);
 /* From md's metadata_version. Set its level first. */

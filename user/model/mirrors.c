@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/mirrors.h"
 
-#include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
-
-#include "util/vector.h"
 
 static int compare_members(const void *left, const void *right)
 {
@@ -18,37 +15,32 @@ static int compare_members(const void *left, const void *right)
 	return order ? order : strverscmp(a->owner, b->owner);
 }
 
-static struct mirror_member *find_or_add(struct mirror_member **members, size_t *count,
-					 const struct row_key *key)
+static struct mirror_member *find_or_add(GArray *members, const struct row_key *key)
 {
 	static const struct histogram never_last;
 	const struct mirror_member wanted = { .key = key, .lag = &never_last };
-	struct mirror_member *grown;
 
-	for (size_t i = 0; i < *count; i++)
-		if (!compare_members(&(*members)[i], &wanted))
-			return &(*members)[i];
-	grown = vector_grow(*members, *count, sizeof(*grown));
-	if (!grown)
-		return NULL;
-	*members = grown;
-	grown[*count] = wanted;
-	return &grown[(*count)++];
+	for (unsigned int i = 0; i < members->len; i++) {
+		struct mirror_member *member = &g_array_index(members, struct mirror_member, i);
+
+		if (!compare_members(member, &wanted))
+			return member;
+	}
+	g_array_append_val(members, wanted);
+	return &g_array_index(members, struct mirror_member, members->len - 1);
 }
 
 int mirrors_list(const struct snapshot *snapshot, struct mirror_member **members, size_t *count)
 {
-	*members = NULL;
-	*count = 0;
+	GArray *found = g_array_new(FALSE, FALSE, sizeof(struct mirror_member));
+
 	for (size_t i = 0; i < snapshot->row_count; i++) {
 		const struct row *row = snapshot->rows[i];
 		struct mirror_member *member;
 
 		if (row->key.stage < SERIES_MEMBER_READ || row->key.stage > SERIES_MEMBER_LAST)
 			continue;
-		member = find_or_add(members, count, &row->key);
-		if (!member)
-			return -ENOMEM;
+		member = find_or_add(found, &row->key);
 		if (row->key.stage == SERIES_MEMBER_READ) {
 			member->reads = histogram_count(&row->histogram);
 			member->read_bytes = row->histogram.bytes;
@@ -58,11 +50,12 @@ int mirrors_list(const struct snapshot *snapshot, struct mirror_member **members
 			member->lag = &row->histogram;
 		}
 	}
+	g_array_sort(found, compare_members);
+	*count = found->len;
+	*members = (struct mirror_member *)g_array_free(found, FALSE);
 	for (size_t i = 0; i < *count; i++)
 		for (size_t j = 0; j < *count; j++)
 			if ((*members)[i].key->diskseq == (*members)[j].key->diskseq)
 				(*members)[i].array_reads += (*members)[j].reads;
-	if (*count)
-		qsort(*members, *count, sizeof(**members), compare_members);
 	return 0;
 }

@@ -17,7 +17,7 @@ struct queue_load {
 /* All zeros is an empty list. A disk's queues are together, and in order. */
 struct queue_loads {
 	struct queue_load *items;
-	size_t count;
+	size_t count, capacity;
 };
 
 /* Adds nothing if the histogram has no samples. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/queues.h"
 
-#include <stdlib.h>
+#include <glib.h>
 
 const char *queue_type_name(enum queue_type type)
 {
@@ -13,7 +13,7 @@ const char *queue_type_name(enum queue_type type)
 void queues_free(struct hw_queues *queues)
 {
 	for (uint32_t i = 0; i < queues->count; i++)
-		free(queues->items[i].cpus);
-	free(queues->items);
+		g_free(queues->items[i].cpus);
+	g_free(queues->items);
 	*queues = (struct hw_queues){ 0 };
 }

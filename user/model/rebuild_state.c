@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/rebuild_state.h"
 
+#include <glib.h>
 #include <string.h>
 
 #include "util/array_size.h"
@@ -61,7 +62,7 @@ static bool has_copy_in_slot(const struct md_array *array, int slot)
 	for (size_t i = 0; i < array->health.member_count; i++) {
 		const struct array_member *member = &array->health.members[i];
 
-		if (member->slot == slot && member->role == MEMBER_ACTIVE && member_works(member))
+		if (member->slot == slot && member_holds_data(member))
 			return true;
 	}
 	return false;
@@ -135,7 +136,7 @@ static enum rebuild_state find_state(const struct md_array *array, const struct 
 		return REBUILD_NO_SPARE;
 	if (!strcmp(array->health.sync_action, "frozen"))
 		return REBUILD_FROZEN;
-	if (text_starts_with(array->health.state, "read"))
+	if (g_str_has_prefix(array->health.state, "read"))
 		return REBUILD_READ_ONLY;
 	if (array->sync_wait == SYNC_PAUSED)
 		return REBUILD_PAUSED;

@@ -94,8 +94,8 @@ bool member_is_container_spare(const struct md_arrays *arrays, const struct md_a
 /* An array that loses data with this physical drive, or NULL. */
 const struct md_array *redundancy_find_dependent(const struct md_arrays *arrays, const char *drive);
 /*
- * 1 if the array would lose data with all of these drives, or may; 0 if not; or -ENOMEM.
- * `steps` starts at 0 and adds up the work of a series of calls. Past a limit, the answer is 1.
+ * Whether the array would, or might, lose data if all of these drives failed. `steps` starts at 0
+ * and adds up the work of a series of calls. Past a limit, the answer is always true.
  */
-int redundancy_loses_data(const struct md_arrays *arrays, const struct md_array *array,
-			  const struct strings *drives, uint64_t *steps);
+bool redundancy_loses_data(const struct md_arrays *arrays, const struct md_array *array,
+			   const struct strings *drives, uint64_t *steps);

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/snapshot.h"
 
-#include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
-
-#include "util/vector.h"
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 /* No real name has a control character: they are escaped. */
@@ -100,19 +97,16 @@ static struct row *find_row(const struct snapshot *snapshot, const struct row_ke
 
 static struct row *insert_row(struct snapshot *snapshot, const struct row_key *key, size_t position)
 {
-	struct row **rows = vector_grow(snapshot->rows, snapshot->row_count, sizeof(struct row *));
-	struct row *row;
+	struct row *row = g_new0(struct row, 1);
 
-	if (!rows)
-		return NULL;
-	snapshot->rows = rows;
-	row = calloc(1, sizeof(*row));
-	if (!row)
-		return NULL;
+	if (snapshot->row_count >= snapshot->row_capacity) {
+		snapshot->row_capacity = 2 * snapshot->row_count + 1;
+		snapshot->rows = g_renew(struct row *, snapshot->rows, snapshot->row_capacity);
+	}
 	row->key = *key;
-	memmove(&rows[position + 1], &rows[position],
+	memmove(&snapshot->rows[position + 1], &snapshot->rows[position],
 		(snapshot->row_count - position) * sizeof(struct row *));
-	rows[position] = row;
+	snapshot->rows[position] = row;
 	snapshot->row_count++;
 	return row;
 }
@@ -129,21 +123,18 @@ int snapshot_add(struct snapshot *snapshot, const struct row_key *key, uint32_t 
 	row = find_row(snapshot, &kept, &position);
 	if (!row)
 		row = insert_row(snapshot, &kept, position);
-	if (!row)
-		return -ENOMEM;
 	histogram_merge(&row->histogram, histogram);
 	return 0;
 }
 
-int snapshot_add_inflight(struct snapshot *snapshot, struct inflight queue_inflight)
+int snapshot_add_inflight(struct snapshot *snapshot, struct inflight inflight)
 {
-	struct inflight *inflight =
-		vector_grow(snapshot->inflight, snapshot->inflight_count, sizeof(queue_inflight));
-
-	if (!inflight)
-		return -ENOMEM;
-	snapshot->inflight = inflight;
-	inflight[snapshot->inflight_count++] = queue_inflight;
+	if (snapshot->inflight_count >= snapshot->inflight_capacity) {
+		snapshot->inflight_capacity = 2 * snapshot->inflight_count + 1;
+		snapshot->inflight =
+			g_renew(struct inflight, snapshot->inflight, snapshot->inflight_capacity);
+	}
+	snapshot->inflight[snapshot->inflight_count++] = inflight;
 	return 0;
 }
 
@@ -166,16 +157,13 @@ struct inflight snapshot_disk_inflight(const struct snapshot *snapshot, size_t *
 }
 
 /* Takes over what describes a moment and not a span. */
-static int copy_end(struct snapshot *into, const struct snapshot *from)
+static void copy_end(struct snapshot *into, const struct snapshot *from)
 {
-	int result = 0;
-
 	into->unix_ns = from->unix_ns;
 	into->knows_inflight = from->knows_inflight;
 	into->inflight_count = 0;
-	for (size_t i = 0; i < from->inflight_count && !result; i++)
-		result = snapshot_add_inflight(into, from->inflight[i]);
-	return result;
+	for (size_t i = 0; i < from->inflight_count; i++)
+		snapshot_add_inflight(into, from->inflight[i]);
 }
 
 /* `sign` is 1, or -1 in unsigned arithmetic. */
@@ -204,15 +192,15 @@ uint64_t cpu_cost_ios(const struct cpu_cost *cost)
 
 int snapshot_merge(struct snapshot *into, const struct snapshot *from, uint32_t by)
 {
-	int result = from->unix_ns ? copy_end(into, from) : 0;
-
+	if (from->unix_ns)
+		copy_end(into, from);
 	cpu_cost_add(&into->cpu, &from->cpu);
 	into->span_ns += from->span_ns;
 	for (int reason = 0; reason < LOST_COUNT; reason++)
 		into->lost[reason] += from->lost[reason];
-	for (size_t i = 0; i < from->row_count && !result; i++)
-		result = snapshot_add(into, &from->rows[i]->key, by, &from->rows[i]->histogram);
-	return result;
+	for (size_t i = 0; i < from->row_count; i++)
+		snapshot_add(into, &from->rows[i]->key, by, &from->rows[i]->histogram);
+	return 0;
 }
 
 int snapshot_subtract(struct snapshot *difference, const struct snapshot *later,
@@ -220,8 +208,7 @@ int snapshot_subtract(struct snapshot *difference, const struct snapshot *later,
 {
 	*difference = (struct snapshot){ .span_ns = later->span_ns - earlier->span_ns,
 					 .cpu = later->cpu };
-	if (copy_end(difference, later))
-		return -ENOMEM;
+	copy_end(difference, later);
 	combine_cpu(&difference->cpu, &earlier->cpu, UINT64_MAX);
 	for (int reason = 0; reason < LOST_COUNT; reason++)
 		difference->lost[reason] = later->lost[reason] - earlier->lost[reason];
@@ -236,8 +223,6 @@ int snapshot_subtract(struct snapshot *difference, const struct snapshot *later,
 		if (histogram_is_empty(&change))
 			continue;
 		row = insert_row(difference, &later->rows[i]->key, difference->row_count);
-		if (!row)
-			return -ENOMEM;
 		row->histogram = change;
 	}
 	return 0;
@@ -250,7 +235,7 @@ void snapshot_remove_rows(struct snapshot *snapshot,
 
 	for (size_t i = 0; i < snapshot->row_count; i++) {
 		if (take(context, snapshot->rows[i]))
-			free(snapshot->rows[i]);
+			g_free(snapshot->rows[i]);
 		else
 			snapshot->rows[count++] = snapshot->rows[i];
 	}
@@ -260,8 +245,8 @@ void snapshot_remove_rows(struct snapshot *snapshot,
 void snapshot_free(struct snapshot *snapshot)
 {
 	for (size_t i = 0; i < snapshot->row_count; i++)
-		free(snapshot->rows[i]);
-	free(snapshot->rows);
-	free(snapshot->inflight);
+		g_free(snapshot->rows[i]);
+	g_free(snapshot->rows);
+	g_free(snapshot->inflight);
 	*snapshot = (struct snapshot){ 0 };
 }

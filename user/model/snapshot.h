@@ -56,19 +56,19 @@ static inline uint64_t inflight_stuck_ns(const struct inflight *inflight)
 	return inflight->oldest_ns >= STUCK_NS && !inflight->is_moving ? inflight->oldest_ns : 0;
 }
 
-/* All zeros is an empty snapshot. Functions that fill one leave it fit for snapshot_free(). */
+/* All zeros is an empty snapshot. */
 struct snapshot {
 	uint64_t unix_ns; /* the end of the span */
 	uint64_t span_ns;
 	uint64_t lost[LOST_COUNT];
 	struct cpu_cost cpu;
 	struct row **rows; /* sorted by stage and disk first, and by op last */
-	size_t row_count;
+	size_t row_count, row_capacity;
 
 	/* At the end of the span; a disk's queues are together. */
 	bool knows_inflight;
 	struct inflight *inflight;
-	size_t inflight_count;
+	size_t inflight_count, inflight_capacity;
 };
 
 void row_key_set_disk(struct row_key *key, const struct disk *disk);
