@@ -30,7 +30,6 @@ static struct result *add_result(result_list *results, const char *rung, const c
 {
 	struct result *result = json_schema_append(&result_schema, results);
 
-	assert_non_null(result);
 	RESULT_TEXT(result->rung, rung);
 	RESULT_TEXT(result->target, target);
 	result->is_valid = result->is_finished = true;
@@ -61,8 +60,8 @@ static struct benchmarks climb(struct rung together, struct rung array, struct r
 		add_result(&all.results, RUNG_FILESYSTEM, "/srv", sweep[i], filesystem.iops[i],
 			   filesystem.busy);
 	}
-	assert_int_equal(verdict_on_drives(&all), 0);
-	assert_int_equal(verdict_on_ladder(&all), 0);
+	verdict_on_drives(&all);
+	verdict_on_ladder(&all);
 	return all;
 }
 
@@ -102,7 +101,7 @@ static void the_ladder_names_each_limit(void **state)
 
 static void mark_blank(struct result *result)
 {
-	struct checking checking = { result, 0 };
+	struct checking checking = { .result = result };
 
 	check_fail(&checking, CHECK_BLANK, "read zeros");
 }
@@ -120,15 +119,15 @@ static void unwritten_blocks_are_no_measure_for_written_ones(void **state)
 			mark_blank(&all.results.items[i]);
 	free(run->ladder.steps.items);
 	run->ladder = (struct ladder){ 0 };
-	assert_int_equal(verdict_on_ladder(&all), 0);
+	verdict_on_ladder(&all);
 	assert_string_equal(run->ladder.limit, "unknown");
 
 	all.results.items[0].io[IO_TOTAL].iops = 500e3;
-	assert_int_equal(verdict_on_drives(&all), 0);
+	verdict_on_drives(&all);
 	assert_int_equal(run->findings.count, 0);
 	assert_contains(run->notes.items[0], "nvme0n1 was not judged");
 	mark_blank(&all.results.items[0]);
-	assert_int_equal(verdict_on_drives(&all), 0);
+	verdict_on_drives(&all);
 	assert_string_equal(run->findings.items[0].subject, "nvme0n1");
 	benchmarks_free(&all);
 }
@@ -179,8 +178,9 @@ static void one_invalid_repeat_marks_the_result_and_gives_it_no_figures(void **s
 	(void)state;
 	for (size_t i = 0; i < ARRAY_SIZE(rates); i++)
 		add_result(&repeats, "", "", 1, rates[i], IDLE);
-	check_fail(&(struct checking){ &repeats.items[1], 0 }, CHECK_COUNTERS, "was too fast");
-	assert_int_equal(repeats_fold(&repeats, &all.results), 0);
+	check_fail(&(struct checking){ .result = &repeats.items[1] }, CHECK_COUNTERS,
+		   "was too fast");
+	repeats_fold(&repeats, &all.results);
 	assert_false(all.results.items->is_valid);
 	assert_string_equal(all.results.items->findings.items->id, "device-mismatch");
 	assert_true(all.results.items->io[IO_TOTAL].iops == 110);
@@ -208,7 +208,7 @@ static struct result *judge_cpus(struct benchmarks *all, double busy)
 	result->io[IO_TOTAL].ios = 876540;
 	result->io[IO_TOTAL].bytes = 876540ULL << 17;
 	watch_judge_cpu(&watch, (struct measured_span){ 0, 1, 876540 },
-			&(struct checking){ result, 0 });
+			&(struct checking){ .result = result });
 	return result;
 }
 

@@ -34,7 +34,7 @@ static void add_second(uint64_t second, uint64_t oldest_ns)
 	assert_int_equal(
 		snapshot_add_inflight(&interval, (struct inflight){ 7, 0, 1, oldest_ns, false }),
 		0);
-	assert_int_equal(timeline_add(&timeline, &interval), 0);
+	timeline_add(&timeline, &interval);
 	snapshot_free(&interval);
 }
 

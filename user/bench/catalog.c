@@ -3,7 +3,6 @@
  * The 52 workloads of a published review of a RAID-10, and a fleet's production mix. "stated" means
  * that the source gives the pattern, the block size and the depth; the others fill in for it.
  */
-#include <errno.h>
 
 #include "bench/workload.h"
 #include "util/array_size.h"
@@ -89,14 +88,11 @@ static const struct workload mix = {
 	.stream_count = 3,
 };
 
-int workloads_add_built_in(workload_list *workloads)
+void workloads_add_built_in(workload_list *workloads)
 {
-	struct workload *added;
-
 	for (size_t i = 0; i < ARRAY_SIZE(catalog); i++) {
-		added = workloads_add(workloads);
-		if (!added)
-			return -ENOMEM;
+		struct workload *added = workloads_add(workloads);
+
 		WRITE(added->name, "%s", catalog[i].name);
 		WRITE(added->category, "%s", catalog[i].category);
 		added->origin = catalog[i].origin;
@@ -109,8 +105,5 @@ int workloads_add_built_in(workload_list *workloads)
 			.fsync = catalog[i].fsync,
 		};
 	}
-	added = workloads_add(workloads);
-	if (added)
-		*added = mix;
-	return added ? 0 : -ENOMEM;
+	*workloads_add(workloads) = mix;
 }

@@ -81,8 +81,7 @@ void check_fail(struct checking *checking, enum check check, const char *format,
 	WRITE(finding.command, "%s", checks[check].command);
 	result->is_valid &= finding.severity == SEVERITY_INFO;
 	result->is_finished &= check > CHECK_FINISHED;
-	if (!checking->code)
-		checking->code = findings_add(&result->findings, &finding);
+	findings_add(&result->findings, &finding);
 }
 
 void check_skip(struct checking *checking, enum check check, const char *reason)
@@ -90,8 +89,7 @@ void check_skip(struct checking *checking, enum check check, const char *reason)
 	char line[512] = "";
 
 	WRITE(line, "%s: %s", checks[check].id, reason);
-	if (!checking->code)
-		checking->code = strings_add_unique(&checking->result->unchecked, line);
+	strings_add_unique(&checking->result->unchecked, line);
 }
 
 const char *finding_id(const char *text)

@@ -27,7 +27,7 @@ enum check {
 	CHECK_COUNT,
 };
 
-/* The checks of one result. Lack of memory is remembered in `code`. */
+/* The checks of one result. */
 struct checking {
 	struct result *result;
 	int code;

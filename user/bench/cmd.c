@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "bench/cmd.h"
 
+#include <glib.h>
 #include <stdint.h>
-#include <stdlib.h>
 
 #include "bench/print.h"
 #include "commands.h"
@@ -10,16 +10,18 @@
 static int list(struct invocation *invocation, void *options)
 {
 	workload_list workloads = { 0 };
-	int result = bench_choose_workloads(invocation, options, false, &workloads);
 	size_t columns;
+	int result = bench_choose_workloads(invocation, options, false, &workloads);
 
-	if (!result)
-		result = command_open_output(invocation, &columns);
-	if (!result)
-		result = command_flush(invocation,
-				       workloads_print(invocation->output.stream, &workloads,
-						       invocation->as_json, columns));
-	free(workloads.items);
+	if (result)
+		return result;
+	result = command_open_output(invocation, &columns);
+	if (!result) {
+		workloads_print(invocation->output.stream, &workloads, invocation->as_json,
+				columns);
+		result = command_flush(invocation, 0);
+	}
+	g_free(workloads.items);
 	return result;
 }
 

@@ -17,31 +17,48 @@ static int parse_percentage(const struct option_value *value, struct error *erro
 	return 0;
 }
 
+static int read_sides(struct invocation *invocation, struct benchmarks sides[2])
+{
+	for (size_t i = 0; i < 2; i++) {
+		const char *path = invocation->operands.items[i];
+		int result = benchmarks_read(&sides[i], path, &invocation->error);
+
+		if (result)
+			return result;
+		if (!sides[i].results.count)
+			return error_set(&invocation->error, -ENODATA, "no-result",
+					 "%s holds no result", path);
+	}
+	return 0;
+}
+
+static int print(struct invocation *invocation, const struct comparison *comparison)
+{
+	size_t columns;
+	int result = command_open_output(invocation, &columns);
+
+	if (result)
+		return result;
+	comparison_print(invocation->output.stream, comparison, invocation->as_json, columns);
+	return command_flush(invocation, 0);
+}
+
 static int compare(struct invocation *invocation, void *own)
 {
 	const struct report_form form = { NULL, invocation->output_path, false, false };
-	struct error *error = &invocation->error;
 	struct benchmarks sides[2] = { 0 };
 	struct comparison *comparison = own;
-	int result = report_check_targets(&form, &invocation->operands, error);
-	size_t columns;
+	int result = report_check_targets(&form, &invocation->operands, &invocation->error);
 
-	for (size_t i = 0; i < 2 && !result; i++) {
-		result = benchmarks_read(&sides[i], invocation->operands.items[i], error);
-		if (!result && !sides[i].results.count)
-			result = error_set(error, -ENODATA, "no-result", "%s holds no result",
-					   invocation->operands.items[i]);
+	if (result)
+		return result;
+	result = read_sides(invocation, sides);
+	if (!result) {
+		compare_benchmarks(sides, comparison);
+		invocation->has_problem = comparison_count_failures(comparison);
+		result = print(invocation, comparison);
+		comparison_free(comparison);
 	}
-	if (!result && compare_benchmarks(sides, comparison))
-		result = error_no_memory(error);
-	if (!result)
-		result = command_open_output(invocation, &columns);
-	if (!result)
-		result = command_flush(invocation,
-				       comparison_print(invocation->output.stream, comparison,
-							invocation->as_json, columns));
-	invocation->has_problem = comparison_count_failures(comparison);
-	comparison_free(comparison);
 	benchmarks_free(&sides[0]);
 	benchmarks_free(&sides[1]);
 	return result;

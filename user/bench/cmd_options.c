@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "bench/cmd.h"
@@ -36,8 +36,7 @@ static int split_words(char *text, struct strings *words, struct error *error)
 	if (!word)
 		return error_set(error, -EINVAL, "missing-value", "the value is empty");
 	for (; word; word = strtok_r(NULL, ", ", &rest))
-		if (strings_add(words, word))
-			return error_no_memory(error);
+		strings_add(words, word);
 	return 0;
 }
 
@@ -46,23 +45,36 @@ static int parse_words(const struct option_value *value, struct error *error)
 	return split_words(value->text, value->field, error);
 }
 
-/* A row's `most` is how many numbers it takes. */
-static int parse_jobs(const struct option_value *value, struct error *error)
+/* The row's `most` is how many numbers the option takes. */
+static int read_job_counts(const struct option_value *value, const struct strings *words,
+			   struct error *error)
 {
 	struct bench_request *request = value->field;
+
+	if (words->count > value->row->most)
+		return error_set(error, -EINVAL, "bad-value", "it takes %s",
+				 value->row->most > 1 ? "up to 16 numbers"
+						      : "one number; only a ladder takes a list");
+	for (size_t i = 0; i < words->count; i++) {
+		int result = option_read_number(words->items[i], 1, MAX_JOBS,
+						&request->job_counts[i], error);
+
+		if (result)
+			return result;
+	}
+	request->job_count_count = words->count;
+	return 0;
+}
+
+static int parse_jobs(const struct option_value *value, struct error *error)
+{
 	struct strings words = { 0 };
 	int result = split_words(value->text, &words, error);
 
+	if (result)
+		return result;
 	strings_sort(&words);
-	request->job_count_count = 0;
-	if (!result && words.count > value->row->most)
-		result = error_set(error, -EINVAL, "bad-value", "it takes %s",
-				   value->row->most > 1 ? "up to 16 numbers"
-							: "one number; only a ladder takes a list");
-	for (size_t i = 0; i < words.count && !result; i++)
-		result =
-			option_read_number(words.items[i], 1, MAX_JOBS,
-					   &request->job_counts[request->job_count_count++], error);
+	result = read_job_counts(value, &words, error);
 	strings_free(&words);
 	return result;
 }
@@ -196,25 +208,37 @@ const struct option_row bench_run_rows[] = {
 	{ 0 },
 };
 
+static int add_files(workload_list *all, const struct strings *files, struct error *error)
+{
+	for (size_t i = 0; i < files->count; i++) {
+		int result = workloads_add_file(all, files->items[i], error);
+
+		if (result)
+			return result;
+	}
+	return 0;
+}
+
 int bench_choose_workloads(struct invocation *invocation, const struct bench_options *options,
 			   bool prefers_files, workload_list *chosen)
 {
 	struct error *error = &invocation->error;
-	workload_list all = { 0 }, offered;
-	int result = workloads_add_built_in(&all) ? error_no_memory(error) : 0;
-	size_t built_in = all.count;
+	workload_list all = { 0 };
+	size_t first = 0;
+	int result;
 
-	for (size_t i = 0; i < options->workload_files.count && !result; i++)
-		result = workloads_add_file(&all, options->workload_files.items[i], error);
-	offered = all;
-	if (prefers_files && all.count > built_in && !options->names.count &&
+	workloads_add_built_in(&all);
+	if (prefers_files && options->workload_files.count && !options->names.count &&
 	    !options->categories.count)
-		offered = (workload_list){ all.items + built_in, all.count - built_in };
+		first = all.count;
+	result = add_files(&all, &options->workload_files, error);
 	if (!result) {
+		const workload_list offered = { all.items + first, all.count - first };
+
 		result = workloads_choose(&offered, &options->names, &options->categories, chosen,
 					  error);
 		invocation->is_usage_error = result == -EINVAL;
 	}
-	free(all.items);
+	g_free(all.items);
 	return result;
 }

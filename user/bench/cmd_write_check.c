@@ -2,7 +2,6 @@
 #include "bench/cmd_write_check.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -37,8 +36,9 @@ int bench_write_check(struct bench_claim *claim, bool wipes, struct error *error
 	/* What it holds may be this run's own. */
 	claim->candidate.may_hold_data = true;
 	claim->wipes = wipes;
-	if (!result)
-		result = write_check_drive(&claim->candidate, error);
+	if (result)
+		return result;
+	result = write_check_drive(&claim->candidate, error);
 	target->may_write = !result;
 	return result;
 }
@@ -67,11 +67,11 @@ int bench_claim_check_token(struct bench_claim *claim, struct error *error)
 	if (claim->resumes)
 		return 0;
 	result = write_check_contents(&claim->candidate, error);
-	if (result)
+	if (result) {
 		WRITE(error->text, "; --wipe gives that up");
-	else
-		result = token_check(&token, claim->token, error);
-	return result;
+		return result;
+	}
+	return token_check(&token, claim->token, error);
 }
 
 int bench_claim_take(struct bench_claim *claim, struct error *error)
@@ -79,10 +79,13 @@ int bench_claim_take(struct bench_claim *claim, struct error *error)
 	struct bench_target *target = &claim->plan->target;
 	int result = read_in_full(&claim->candidate, 1, target->region_bytes, error);
 
+	if (result)
+		return result;
+	result = write_check_again(&claim->candidate, error);
+	if (result)
+		return result;
 	text_copy(target->path, sizeof(target->path), claim->candidate.drive.node);
-	if (!result)
-		result = write_check_again(&claim->candidate, error);
-	return result ? result : bench_target_open(target, error);
+	return bench_target_open(target, error);
 }
 
 /* It still holds the device. The last writes of a fio that was killed may be on their way. */

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "bench/compare.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "bench/statistics.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 #define MAX_VALUES 1000
 
@@ -138,45 +138,40 @@ static enum ruling conclude(const struct side sides[2], const struct pairing *pa
 }
 
 /* Unless an earlier result has stood for this one. */
-static int pair(const struct benchmarks all[2], size_t own, const struct result *like,
-		struct comparison *comparison)
+static void pair(const struct benchmarks all[2], size_t own, const struct result *like,
+		 const double thresholds[METRICS], GArray *pairings)
 {
 	bool by_load = is_swept(all, like);
-	struct pairing *pairing;
+	struct pairing pairing;
 	struct side sides[2];
 
 	for (size_t i = 0; i < 2; i++)
 		gather(&all[i], like, place_of(&all[own], like), by_load, &sides[i]);
 	if (sides[own].first != like || (own && sides[0].first))
-		return 0;
-	pairing = vector_grow(comparison->pairings.items, comparison->pairings.count,
-			      sizeof(*pairing));
-	if (!pairing)
-		return -ENOMEM;
-	comparison->pairings.items = pairing;
-	pairing += comparison->pairings.count++;
-	*pairing = (struct pairing){ result_label(like),
-				     .repeats = { sides[0].repeats, sides[1].repeats } };
+		return;
+	pairing = (struct pairing){ result_label(like),
+				    .repeats = { sides[0].repeats, sides[1].repeats } };
 	if (by_load && !like->rung[0])
-		WRITE(pairing->label.text, " (%s %s depth %" PRIu64 " x%" PRIu64 ")", like->load.rw,
+		WRITE(pairing.label.text, " (%s %s depth %" PRIu64 " x%" PRIu64 ")", like->load.rw,
 		      like->load.bs, like->load.depth, like->load.jobs);
 	for (enum metric i = 0; i < METRICS; i++)
-		pairing->changes[i] = judge(sides, i, comparison->thresholds[i]);
-	pairing->ruling = conclude(sides, pairing);
-	return 0;
+		pairing.changes[i] = judge(sides, i, thresholds[i]);
+	pairing.ruling = conclude(sides, &pairing);
+	g_array_append_val(pairings, pairing);
 }
 
-static int note_difference(struct comparison *comparison, const char *what, const char *before,
-			   const char *after)
+static void note_difference(struct comparison *comparison, const char *what, const char *before,
+			    const char *after)
 {
 	char line[1200] = "";
 
 	WRITE(line, "%s: %s, then %s", what, before[0] ? before : "none",
 	      after[0] ? after : "none");
-	return strcmp(before, after) ? strings_add_unique(&comparison->differences, line) : 0;
+	if (strcmp(before, after) != 0)
+		strings_add_unique(&comparison->differences, line);
 }
 
-static int list_differences(const struct benchmarks sides[2], struct comparison *comparison)
+static void list_differences(const struct benchmarks sides[2], struct comparison *comparison)
 {
 	const struct run *a = sides[0].runs.items, *b = sides[1].runs.items;
 	const struct result *first = sides[0].results.items, *second = sides[1].results.items;
@@ -192,35 +187,32 @@ static int list_differences(const struct benchmarks sides[2], struct comparison 
 		  second->load.is_polled ? "on" : "off" },
 		{ "latency of the percentiles", first->percentiles_of, second->percentiles_of },
 	};
-	int code = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(facts) && !code; i++)
-		code = note_difference(comparison, facts[i][0], facts[i][1], facts[i][2]);
+	for (size_t i = 0; i < ARRAY_SIZE(facts); i++)
+		note_difference(comparison, facts[i][0], facts[i][1], facts[i][2]);
 	for (size_t i = 0; i < a->tuning.count; i++)
-		for (size_t k = 0; k < b->tuning.count && !code; k++)
+		for (size_t k = 0; k < b->tuning.count; k++)
 			if (!strcmp(a->tuning.items[i].name, b->tuning.items[k].name))
-				code = note_difference(comparison, a->tuning.items[i].name,
-						       a->tuning.items[i].value,
-						       b->tuning.items[k].value);
+				note_difference(comparison, a->tuning.items[i].name,
+						a->tuning.items[i].value, b->tuning.items[k].value);
 	for (size_t i = 0; i < a->drives.count; i++)
-		for (size_t k = 0; k < b->drives.count && !code; k++)
+		for (size_t k = 0; k < b->drives.count; k++)
 			if (!strcmp(a->drives.items[i].serial, b->drives.items[k].serial))
-				code = note_difference(comparison, "firmware",
-						       a->drives.items[i].firmware,
-						       b->drives.items[k].firmware);
-	return code;
+				note_difference(comparison, "firmware", a->drives.items[i].firmware,
+						b->drives.items[k].firmware);
 }
 
-int compare_benchmarks(const struct benchmarks sides[2], struct comparison *comparison)
+void compare_benchmarks(const struct benchmarks sides[2], struct comparison *comparison)
 {
-	int code = 0;
+	g_autoptr(GArray) pairings = g_array_new(false, false, sizeof(struct pairing));
 
 	for (size_t own = 0; own < 2; own++)
-		for (size_t i = 0; i < sides[own].results.count && !code; i++)
-			code = pair(sides, own, &sides[own].results.items[i], comparison);
-	if (!code && sides[0].results.count && sides[1].results.count)
-		code = list_differences(sides, comparison);
-	return code;
+		for (size_t i = 0; i < sides[own].results.count; i++)
+			pair(sides, own, &sides[own].results.items[i], comparison->thresholds,
+			     pairings);
+	comparison->pairings.items = g_array_steal(pairings, &comparison->pairings.count);
+	if (sides[0].results.count && sides[1].results.count)
+		list_differences(sides, comparison);
 }
 
 size_t comparison_count_failures(const struct comparison *comparison)
@@ -234,6 +226,6 @@ size_t comparison_count_failures(const struct comparison *comparison)
 
 void comparison_free(struct comparison *comparison)
 {
-	free(comparison->pairings.items);
+	g_free(comparison->pairings.items);
 	strings_free(&comparison->differences);
 }

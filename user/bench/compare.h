@@ -45,7 +45,7 @@ struct comparison {
 
 const char *ruling_name(enum ruling ruling);
 
-/* Results of one name on one side count as repeats. Call comparison_free() whatever the result. */
-int compare_benchmarks(const struct benchmarks sides[2], struct comparison *comparison);
+/* Results of one name on one side count as repeats. Call comparison_free() afterwards. */
+void compare_benchmarks(const struct benchmarks sides[2], struct comparison *comparison);
 size_t comparison_count_failures(const struct comparison *comparison);
 void comparison_free(struct comparison *comparison);

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "bench/fio_figures.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <math.h>
 #include <string.h>
 
 #include "bench/schema.h"
 #include "util/clock.h"
-#include "util/vector.h"
 
 const double percentile_ranks[PERCENTILES] = { 50, 90, 99, 99.9, 99.99 };
 
@@ -17,7 +16,7 @@ struct sum {
 	size_t sources;
 	double latency_ns, worst_p99_ns;
 	bool lacks_bins, lacks_p99;
-	LIST_OF(struct latency_bin) bins;
+	GArray *bins; /* of struct latency_bin */
 };
 
 struct io_figures no_figures(void)
@@ -28,12 +27,12 @@ struct io_figures no_figures(void)
 				    .p99_at_most_ns = NAN };
 }
 
-static int sum_add(struct sum *sum, const struct fio_direction *direction)
+static void sum_add(struct sum *sum, const struct fio_direction *direction)
 {
 	const struct io_figures *from = &direction->figures;
 
 	if (!from->ios)
-		return 0;
+		return;
 	sum->figures.ios += from->ios;
 	sum->figures.bytes += from->bytes;
 	sum->figures.iops += from->iops;
@@ -46,16 +45,7 @@ static int sum_add(struct sum *sum, const struct fio_direction *direction)
 	for (enum percentile i = 0; i < PERCENTILES; i++)
 		sum->figures.percentiles_ns[i] = sum->sources ? NAN : from->percentiles_ns[i];
 	sum->sources++;
-	for (size_t i = 0; i < direction->bins.count; i++) {
-		struct latency_bin *bins =
-			vector_grow(sum->bins.items, sum->bins.count, sizeof(*bins));
-
-		if (!bins)
-			return -ENOMEM;
-		sum->bins.items = bins;
-		bins[sum->bins.count++] = direction->bins.items[i];
-	}
-	return 0;
+	g_array_append_vals(sum->bins, direction->bins.items, (unsigned int)direction->bins.count);
 }
 
 static int compare_bins(const void *a, const void *b)
@@ -68,62 +58,58 @@ static int compare_bins(const void *a, const void *b)
 /* As fio does: the first bin that brings the count to the rank. */
 static void rank_bins(struct sum *sum)
 {
+	const struct latency_bin *bins;
 	double all = 0, seen = 0;
 
-	qsort(sum->bins.items, sum->bins.count, sizeof(*sum->bins.items), compare_bins);
-	for (size_t i = 0; i < sum->bins.count; i++)
-		all += (double)sum->bins.items[i].count;
-	for (size_t i = 0; i < sum->bins.count; i++) {
-		seen += (double)sum->bins.items[i].count;
+	g_array_sort(sum->bins, compare_bins);
+	bins = &g_array_index(sum->bins, struct latency_bin, 0);
+	for (size_t i = 0; i < sum->bins->len; i++)
+		all += (double)bins[i].count;
+	for (size_t i = 0; i < sum->bins->len; i++) {
+		seen += (double)bins[i].count;
 		for (enum percentile k = 0; k < PERCENTILES; k++)
 			if (isnan(sum->figures.percentiles_ns[k]) &&
 			    seen * 100 >= percentile_ranks[k] * all)
-				sum->figures.percentiles_ns[k] = (double)sum->bins.items[i].ns;
+				sum->figures.percentiles_ns[k] = (double)bins[i].ns;
 	}
 }
 
-static int sum_direction(const struct fio_jobs *jobs, enum direction direction,
-			 struct io_figures *figures)
+static void sum_direction(const struct fio_jobs *jobs, enum direction direction,
+			  struct io_figures *figures)
 {
-	struct sum sum = { .figures = no_figures() };
-	int code = 0;
+	g_autoptr(GArray) bins = g_array_new(false, false, sizeof(struct latency_bin));
+	struct sum sum = { .figures = no_figures(), .bins = bins };
 
 	for (size_t i = 0; i < jobs->count; i++)
-		for (enum direction k = 0; k < IO_DIRECTIONS && !code; k++)
+		for (enum direction k = 0; k < IO_DIRECTIONS; k++)
 			if (k == direction || (direction == IO_TOTAL && k != IO_SYNC))
-				code = sum_add(&sum, &jobs->items[i]->io[k]);
+				sum_add(&sum, &jobs->items[i]->io[k]);
 	if (sum.sources)
 		sum.figures.mean_ns = sum.latency_ns / (double)sum.figures.ios;
-	if (sum.bins.count && !sum.lacks_bins)
+	if (bins->len && !sum.lacks_bins)
 		rank_bins(&sum);
 	else if (sum.sources > 1 && !sum.lacks_p99)
 		sum.figures.p99_at_most_ns = sum.worst_p99_ns;
-	free(sum.bins.items);
 	*figures = sum.figures;
-	return code;
 }
 
-static int sum_directions(const struct fio_jobs *jobs, struct io_figures io[IO_DIRECTIONS])
+static void sum_directions(const struct fio_jobs *jobs, struct io_figures io[IO_DIRECTIONS])
 {
-	int code = 0;
-
-	for (enum direction i = 0; i < IO_DIRECTIONS && !code; i++)
-		code = sum_direction(jobs, i, &io[i]);
-	return code;
+	for (enum direction i = 0; i < IO_DIRECTIONS; i++)
+		sum_direction(jobs, i, &io[i]);
 }
 
 int fio_jobs_pick(const struct fio_output *output, const struct fio_job *like,
 		  struct fio_jobs *jobs)
 {
-	*jobs = (struct fio_jobs){ calloc(output->jobs.count + 1, sizeof(const struct fio_job *)),
-				   0 };
-	for (size_t i = 0; jobs->items && i < output->jobs.count; i++) {
+	*jobs = (struct fio_jobs){ g_new(const struct fio_job *, output->jobs.count), 0 };
+	for (size_t i = 0; i < output->jobs.count; i++) {
 		const struct fio_job *job = &output->jobs.items[i];
 
 		if (!like || (job->group == like->group && !strcmp(job->name, like->name)))
 			jobs->items[jobs->count++] = job;
 	}
-	return jobs->items ? 0 : -ENOMEM;
+	return 0;
 }
 
 static struct result_part *add_part(const struct fio_jobs *jobs, const struct result *result,
@@ -131,15 +117,14 @@ static struct result_part *add_part(const struct fio_jobs *jobs, const struct re
 {
 	struct result_part *part = json_schema_append(&part_schema, parts);
 
-	if (!part || sum_directions(jobs, part->io))
-		return NULL;
+	sum_directions(jobs, part->io);
 	RESULT_TEXT(part->name, jobs->items[0]->name);
 	part->share = (double)part->io[IO_TOTAL].ios / (double)result->io[IO_TOTAL].ios;
 	part->byte_share = (double)part->io[IO_TOTAL].bytes / (double)result->io[IO_TOTAL].bytes;
 	return part;
 }
 
-static int add_tenants(const struct fio_jobs *jobs, struct result *result)
+static void add_tenants(const struct fio_jobs *jobs, struct result *result)
 {
 	double slowest = INFINITY, fastest = 0;
 
@@ -147,18 +132,15 @@ static int add_tenants(const struct fio_jobs *jobs, struct result *result)
 		struct result_part *tenant = add_part(&(struct fio_jobs){ &jobs->items[i], 1 },
 						      result, &result->tenants);
 
-		if (!tenant)
-			return -ENOMEM;
 		WRITE(tenant->name, ".%zu", i);
 		slowest = fmin(slowest, tenant->io[IO_TOTAL].iops);
 		fastest = fmax(fastest, tenant->io[IO_TOTAL].iops);
 	}
 	result->fairness = slowest / fastest;
-	return 0;
 }
 
 /* fio lists a job's clones together. */
-static int add_streams(const struct fio_jobs *jobs, struct result *result)
+static void add_streams(const struct fio_jobs *jobs, struct result *result)
 {
 	double all_flow = 0;
 
@@ -174,11 +156,8 @@ static int add_streams(const struct fio_jobs *jobs, struct result *result)
 			flow += jobs->items[end]->flow * (double)jobs->items[end]->load.jobs;
 		stream = add_part(&(struct fio_jobs){ &jobs->items[first], end - first }, result,
 				  &result->streams);
-		if (!stream)
-			return -ENOMEM;
 		stream->asked_share = flow / all_flow;
 	}
-	return 0;
 }
 
 void result_set_cpu_cost(struct result *result, double cores, double iops)
@@ -201,8 +180,8 @@ int fio_jobs_sum(const struct fio_jobs *jobs, struct result *result)
 {
 	const struct fio_job *first = jobs->items[0];
 	bool is_mix = strcmp(first->name, jobs->items[jobs->count - 1]->name) != 0;
-	int code = sum_directions(jobs, result->io);
 
+	sum_directions(jobs, result->io);
 	result->load = first->load;
 	result->load.jobs = 0;
 	result->runtime_s = result->achieved_depth = 0;
@@ -224,7 +203,9 @@ int fio_jobs_sum(const struct fio_jobs *jobs, struct result *result)
 		result->load.bs[0] = '\0';
 		result->load.read_percent = NAN;
 	}
-	if (code || jobs->count == 1)
-		return code;
-	return is_mix ? add_streams(jobs, result) : add_tenants(jobs, result);
+	if (is_mix)
+		add_streams(jobs, result);
+	else if (jobs->count > 1)
+		add_tenants(jobs, result);
+	return 0;
 }

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "bench/fio_import.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "bench/checks.h"
 #include "bench/schema.h"
+#include "util/array_size.h"
 #include "util/clock.h"
 #include "util/units.h"
 
@@ -85,19 +85,19 @@ static void check_output(struct checking *checking, const struct fio_output *out
 	}
 	if (job->flow > 0)
 		check_flow(checking, output, job);
-	for (size_t i = 0; i < sizeof(unseen) / sizeof(*unseen); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(unseen); i++)
 		check_skip(checking, unseen[i], "fio's output does not say");
 	check_submitter(checking);
 }
 
-static int add_result(struct benchmarks *benchmarks, const struct fio_output *output,
-		      const struct fio_jobs *jobs)
+static void add_result(struct benchmarks *benchmarks, const struct fio_output *output,
+		       const struct fio_jobs *jobs)
 {
-	struct checking checking = { json_schema_append(&result_schema, &benchmarks->results), 0 };
+	struct checking checking = { .result = json_schema_append(&result_schema,
+								  &benchmarks->results) };
 	struct result *result = checking.result;
 
-	if (!result || fio_jobs_sum(jobs, result))
-		return -ENOMEM;
+	fio_jobs_sum(jobs, result);
 	RESULT_TEXT(result->name, jobs->items[0]->name);
 	result->run = benchmarks->runs.count - 1;
 	result->drive_count = output->drive_count;
@@ -105,33 +105,28 @@ static int add_result(struct benchmarks *benchmarks, const struct fio_output *ou
 	if (result->io[IO_TOTAL].ios)
 		check_output(&checking, output, jobs->items[0]);
 	benchmarks->runs.items[result->run].planned_results++;
-	return checking.code;
 }
 
-int benchmarks_add_fio(struct benchmarks *benchmarks, const struct fio_output *output,
-		       const char *source)
+void benchmarks_add_fio(struct benchmarks *benchmarks, const struct fio_output *output,
+			const char *source)
 {
 	struct run *run = json_schema_append(&run_schema, &benchmarks->runs);
-	int code = 0;
 
-	if (!run)
-		return -ENOMEM;
 	RESULT_TEXT(run->kind, "fio");
 	RESULT_TEXT(run->source, source);
 	RESULT_TEXT(run->fio_version, output->version);
 	if (output->unix_ms)
 		RESULT_TEXT(run->time, format_time(output->unix_ms * NS_PER_MS).text);
 	run->is_finished = true;
-	for (size_t i = 0; i < output->messages.count && !code; i++)
-		code = strings_add(&run->notes, output->messages.items[i]);
-	for (size_t i = 0; i < output->jobs.count && !code; i++) {
+	for (size_t i = 0; i < output->messages.count; i++)
+		strings_add(&run->notes, output->messages.items[i]);
+	for (size_t i = 0; i < output->jobs.count; i++) {
 		const struct fio_job *job = &output->jobs.items[i];
 		struct fio_jobs jobs;
 
-		code = fio_jobs_pick(output, job, &jobs);
-		if (!code && jobs.count && jobs.items[0] == job)
-			code = add_result(benchmarks, output, &jobs);
-		free(jobs.items);
+		fio_jobs_pick(output, job, &jobs);
+		if (jobs.items[0] == job)
+			add_result(benchmarks, output, &jobs);
+		g_free(jobs.items);
 	}
-	return code;
 }

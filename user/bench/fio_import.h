@@ -5,5 +5,5 @@
 #include "bench/fio_output.h"
 #include "bench/run.h"
 
-int benchmarks_add_fio(struct benchmarks *benchmarks, const struct fio_output *output,
-		       const char *source);
+void benchmarks_add_fio(struct benchmarks *benchmarks, const struct fio_output *output,
+			const char *source);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <glib.h>
 #include <json-c/json.h>
 #include <limits.h>
 #include <math.h>
@@ -6,9 +7,9 @@
 
 #include "bench/fio_figures.h"
 #include "bench/schema.h"
+#include "util/array_size.h"
 #include "util/clock.h"
 #include "util/parse.h"
-#include "util/vector.h"
 
 #define NS_PER_US 1000
 #define DEEPEST_LEVEL 64
@@ -52,18 +53,14 @@ static void read_bins(const struct field *table, struct fio_direction *direction
 	if (!json_object_is_type(table->node, json_type_object) ||
 	    field_has(table, "FIO_IO_U_PLAT_BITS"))
 		return;
+	direction->bins.items =
+		g_new0(struct latency_bin, (size_t)json_object_object_length(table->node));
 	json_object_object_foreachC(table->node, each)
 	{
-		struct latency_bin *bins =
-			vector_grow(direction->bins.items, direction->bins.count, sizeof(*bins));
+		struct latency_bin *bin = &direction->bins.items[direction->bins.count++];
 
-		field_check_memory(table, !bins);
-		if (!bins)
-			return;
-		direction->bins.items = bins;
-		bins += direction->bins.count++;
-		bins->count = field_number(field_get(table, each.key), INT64_MAX);
-		if (parse_u64(each.key, &bins->ns))
+		bin->count = field_number(field_get(table, each.key), INT64_MAX);
+		if (parse_u64(each.key, &bin->ns))
 			field_fail(table, "has the key '%.32s', which is not a latency", each.key);
 	}
 }
@@ -183,7 +180,7 @@ static void read_mix(const struct options *options, struct fio_job *job)
 				 ? 100 - (double)number(options, "rwmixwrite", "50")
 				 : (double)number(options, "rwmixread", "50");
 
-	if (strstr(rw, "rw") || text_starts_with(rw, "readwrite"))
+	if (strstr(rw, "rw") || g_str_has_prefix(rw, "readwrite"))
 		job->load.read_percent = percent;
 	else
 		job->has_useless_mix = percent > 0 && percent < 100 &&

@@ -2,11 +2,11 @@
 #include "bench/fio_output.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <math.h>
 #include <string.h>
 
 #include "bench/schema.h"
-#include "util/vector.h"
 
 #define MAX_START_SKEW_MS 1000
 
@@ -14,8 +14,8 @@ static void output_free(struct fio_output *output)
 {
 	for (size_t i = 0; i < output->jobs.count; i++)
 		for (enum direction k = 0; k < IO_DIRECTIONS; k++)
-			free(output->jobs.items[i].io[k].bins.items);
-	free(output->jobs.items);
+			g_free(output->jobs.items[i].io[k].bins.items);
+	g_free(output->jobs.items);
 	strings_free(&output->messages);
 }
 
@@ -23,7 +23,7 @@ void fio_outputs_free(fio_outputs *outputs)
 {
 	for (size_t i = 0; i < outputs->count; i++)
 		output_free(&outputs->items[i]);
-	free(outputs->items);
+	g_free(outputs->items);
 	*outputs = (fio_outputs){ 0 };
 }
 
@@ -66,6 +66,25 @@ static size_t count_namesakes(const struct field *jobs, const struct field *entr
 	return count;
 }
 
+/* It stops at the first bad entry, so that a long list of junk takes no memory. */
+static void read_jobs(const struct field *entries, const struct field *global, bool is_of_clients,
+		      struct fio_output *output)
+{
+	g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(struct fio_job));
+
+	for (size_t i = 0; i < field_length(entries) && !entries->verdict->result; i++) {
+		struct field entry = field_at(entries, i);
+		struct fio_job job;
+
+		if (is_of_clients &&
+		    !strcmp(field_word(field_get(&entry, "jobname")), "All clients"))
+			continue;
+		fio_job_read(&entry, global, count_namesakes(entries, &entry), &job);
+		g_array_append_val(jobs, job);
+	}
+	output->jobs.items = g_array_steal(jobs, &output->jobs.count);
+}
+
 static void read_document(const struct field *document, struct fio_output *output)
 {
 	bool is_of_clients = field_has(document, "client_stats");
@@ -78,16 +97,7 @@ static void read_document(const struct field *document, struct fio_output *outpu
 		field_has(document, "timestamp_ms")
 			? field_number(field_get(document, "timestamp_ms"), 1ULL << 43)
 			: field_number(field_get(document, "timestamp"), 1ULL << 33) * 1000;
-	output->jobs.items = calloc(field_length(&jobs) + 1, sizeof(*output->jobs.items));
-	field_check_memory(document, !output->jobs.items);
-	for (size_t i = 0; output->jobs.items && i < field_length(&jobs); i++) {
-		struct field entry = field_at(&jobs, i);
-
-		if (!is_of_clients ||
-		    strcmp(field_word(field_get(&entry, "jobname")), "All clients") != 0)
-			fio_job_read(&entry, &global, count_namesakes(&jobs, &entry),
-				     &output->jobs.items[output->jobs.count++]);
-	}
+	read_jobs(&jobs, &global, is_of_clients, output);
 	read_disks(&disks, output);
 }
 
@@ -112,23 +122,17 @@ static bool continues(const struct fio_output *later, const struct fio_output *e
 }
 
 /* Takes over `output`. */
-static int add_output(fio_outputs *outputs, struct fio_output *output)
+static void add_output(GArray *outputs, const struct fio_output *output)
 {
-	struct fio_output *items = outputs->items;
+	struct fio_output *last =
+		outputs->len ? &g_array_index(outputs, struct fio_output, outputs->len - 1) : NULL;
 
-	if (outputs->count && output->jobs.items && continues(output, &items[outputs->count - 1])) {
-		output_free(&items[outputs->count - 1]);
-		items[outputs->count - 1] = *output;
-		return 0;
+	if (last && continues(output, last)) {
+		output_free(last);
+		*last = *output;
+	} else {
+		g_array_append_vals(outputs, output, 1);
 	}
-	items = vector_grow(items, outputs->count, sizeof(*items));
-	if (!items) {
-		output_free(output);
-		return -ENOMEM;
-	}
-	outputs->items = items;
-	items[outputs->count++] = *output;
-	return 0;
 }
 
 static int refuse_empty(const struct json_stream *stream, const struct strings *messages,
@@ -146,8 +150,8 @@ static int refuse_empty(const struct json_stream *stream, const struct strings *
 		strstr(said, "(groupid=") ? "" : said);
 }
 
-static int read_documents(struct json_stream *stream, fio_outputs *outputs,
-			  struct strings *messages, struct error *error)
+static int read_documents(struct json_stream *stream, GArray *outputs, struct strings *messages,
+			  struct error *error)
 {
 	struct verdict verdict = { 0 };
 	struct field document = { .verdict = &verdict };
@@ -158,7 +162,7 @@ static int read_documents(struct json_stream *stream, fio_outputs *outputs,
 
 		*messages = (struct strings){ 0 };
 		read_document(&document, &output);
-		field_check_memory(&document, add_output(outputs, &output));
+		add_output(outputs, &output);
 		if (verdict.result)
 			return error_set(error, verdict.result, verdict.error.id, "%s:%zu: %s",
 					 json_stream_name(stream), json_stream_line(stream),
@@ -172,18 +176,18 @@ static int read_documents(struct json_stream *stream, fio_outputs *outputs,
 
 int fio_outputs_read(struct json_stream *stream, fio_outputs *outputs, struct error *error)
 {
+	g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct fio_output));
 	struct strings messages = { 0 };
 	struct fio_output *last;
 	int code;
 
-	*outputs = (fio_outputs){ 0 };
 	json_stream_keep_text(stream, &messages);
-	code = read_documents(stream, outputs, &messages, error);
+	code = read_documents(stream, found, &messages, error);
 	json_stream_keep_text(stream, NULL);
+	outputs->items = g_array_steal(found, &outputs->count);
 	last = outputs->count ? &outputs->items[outputs->count - 1] : NULL;
-	for (size_t i = 0; last && i < messages.count && !code; i++)
-		if (strings_add(&last->messages, messages.items[i]))
-			code = error_no_memory(error);
+	for (size_t i = 0; last && i < messages.count; i++)
+		strings_add(&last->messages, messages.items[i]);
 	if (!code && (!last || !last->jobs.count))
 		code = refuse_empty(stream, last ? &last->messages : &messages, error);
 	strings_free(&messages);

@@ -3,8 +3,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -50,17 +50,17 @@ static int create(const char *path, struct error *error)
 
 static int write_job_file(const struct job_order *order, const char *path, struct error *error)
 {
-	char *text = job_file_text(order);
-	int fd = text ? create(path, error) : error_no_memory(error);
-	int code = fd < 0 || !text ? fd : file_write(fd, text, strlen(text));
+	g_autofree char *text = job_file_text(order);
+	int fd = create(path, error), code;
 
-	if (fd >= 0 && code)
-		error_set(error, code, "cannot-write", "cannot write %s: %s", path,
-			  strerror(-code));
-	if (fd >= 0)
-		close(fd);
-	free(text);
-	return code;
+	if (fd < 0)
+		return fd;
+	code = file_write(fd, text, strlen(text));
+	close(fd);
+	if (code)
+		return error_set(error, code, "cannot-write", "cannot write %s: %s", path,
+				 strerror(-code));
+	return 0;
 }
 
 int fio_start(struct fio_process *fio, const struct job_order *order, const char *stem,
@@ -78,7 +78,9 @@ int fio_start(struct fio_process *fio, const struct job_order *order, const char
 				 "%s writes, and %s may only be read", order->workload->name,
 				 order->target->label);
 	code = write_job_file(order, job_path.text, error);
-	output = code ? code : create(path_of("%s.fio.json", stem).text, error);
+	if (code)
+		return code;
+	output = create(path_of("%s.fio.json", stem).text, error);
 	if (output < 0)
 		return output;
 	pid = fork();
@@ -119,9 +121,10 @@ int fio_collect(const struct fio_process *fio, fio_outputs *outputs, struct erro
 	int code = json_stream_open(&stream, path.text, BENCH_MAX_OBJECT_MIB, OWN_CHATTER, error);
 
 	*outputs = (fio_outputs){ 0 };
-	if (!code)
+	if (!code) {
 		code = fio_outputs_read(stream, outputs, error);
-	json_stream_close(stream);
+		json_stream_close(stream);
+	}
 	if (code && fio->child.status)
 		error_set(error, code, error->id, "fio ended with status %d: %s", fio->child.status,
 			  error->text);

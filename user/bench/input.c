@@ -2,6 +2,7 @@
 #include "bench/input.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,7 +26,7 @@ static bool is_of_fio(const char *text)
 	if (has_key(text, "\"fio version\"") || has_key(text, "\"jobname\""))
 		return true;
 	return !has_key(text, "\"schema\"") &&
-	       (text_starts_with(text, "fio: ") || strstr(text, "\nfio: ") ||
+	       (g_str_has_prefix(text, "fio: ") || strstr(text, "\nfio: ") ||
 		strstr(text, "(groupid="));
 }
 
@@ -106,28 +107,36 @@ int benchmarks_read_stream(struct benchmarks *benchmarks, struct json_stream *st
 		return read_ours(benchmarks, stream, source, error);
 	code = fio_outputs_read(stream, &outputs, error);
 	for (size_t i = 0; i < outputs.count && !code; i++)
-		if (benchmarks_add_fio(benchmarks, &outputs.items[i], source))
-			code = error_no_memory(error);
+		benchmarks_add_fio(benchmarks, &outputs.items[i], source);
 	fio_outputs_free(&outputs);
 	return code;
+}
+
+static int read_either_kind(struct benchmarks *benchmarks, struct json_stream *stream,
+			    const char *source, struct error *error)
+{
+	enum input_kind kind;
+	int code = input_kind_of(stream, &kind, error);
+
+	if (code)
+		return code;
+	if (kind == INPUT_OTHER)
+		return error_set(
+			error, -EINVAL, "wrong-file-type",
+			"%s is neither the results of 'nvmescope bench' nor fio's JSON in UTF-8",
+			json_stream_name(stream));
+	return benchmarks_read_stream(benchmarks, stream, kind, source, error);
 }
 
 int benchmarks_read(struct benchmarks *benchmarks, const char *source, struct error *error)
 {
 	const struct path path = input_path(source);
-	enum input_kind kind = INPUT_OTHER;
 	struct json_stream *stream;
 	int code = json_stream_open(&stream, path.text, BENCH_MAX_OBJECT_MIB, OWN_CHATTER, error);
 
-	if (!code)
-		code = input_kind_of(stream, &kind, error);
-	if (!code && kind == INPUT_OTHER)
-		code = error_set(
-			error, -EINVAL, "wrong-file-type",
-			"%s is neither the results of 'nvmescope bench' nor fio's JSON in UTF-8",
-			json_stream_name(stream));
-	if (!code)
-		code = benchmarks_read_stream(benchmarks, stream, kind, source, error);
+	if (code)
+		return code;
+	code = read_either_kind(benchmarks, stream, source, error);
 	json_stream_close(stream);
 	return code;
 }

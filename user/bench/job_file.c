@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "bench/job_file.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "util/clock.h"
@@ -104,64 +103,60 @@ uint64_t job_order_io_limit(const struct job_order *order, const struct stream *
 	return (uint64_t)fmin(writes, 0x1p62 / (double)stream->block_bytes) * stream->block_bytes;
 }
 
-static void print_unless_0(FILE *file, const char *key, uint64_t value)
+static void append_unless_0(GString *text, const char *key, uint64_t value)
 {
 	if (value)
-		fprintf(file, "%s=%" PRIu64 "\n", key, value);
+		g_string_append_printf(text, "%s=%" PRIu64 "\n", key, value);
 }
 
-static void print_job(FILE *file, const struct job_order *order, const struct stream *stream,
-		      int fd)
+static void append_job(GString *text, const struct job_order *order, const struct stream *stream,
+		       int fd)
 {
 	uint64_t io_limit = job_order_io_limit(order, stream);
 
-	fprintf(file, "\n[%s]\nfilename=/proc/%d/fd/%d\nrw=%s\nbs=%s\n",
-		stream->name[0] ? stream->name : order->workload->name, (int)getpid(), fd,
-		pattern_names[stream->pattern], size_word(stream->block_bytes).text);
-	print_unless_0(file, "iodepth", stream->depth);
-	print_unless_0(file, "numjobs", jobs_per_file(order));
-	print_unless_0(file, "size", range_bytes(order, stream));
+	g_string_append_printf(text, "\n[%s]\nfilename=/proc/%d/fd/%d\nrw=%s\nbs=%s\n",
+			       stream->name[0] ? stream->name : order->workload->name,
+			       (int)getpid(), fd, pattern_names[stream->pattern],
+			       size_word(stream->block_bytes).text);
+	append_unless_0(text, "iodepth", stream->depth);
+	append_unless_0(text, "numjobs", jobs_per_file(order));
+	append_unless_0(text, "size", range_bytes(order, stream));
 	/* A time-based job ignores its io_size. The runtime ends it all the same. */
 	if (io_limit != UINT64_MAX)
-		fprintf(file, "time_based=0\nio_size=%" PRIu64 "\nexitall=1\n", io_limit);
+		g_string_append_printf(text, "time_based=0\nio_size=%" PRIu64 "\nexitall=1\n",
+				       io_limit);
 	if (is_sequential(stream) && jobs_per_file(order) > 1)
-		print_unless_0(file, "offset_increment", range_bytes(order, stream));
+		append_unless_0(text, "offset_increment", range_bytes(order, stream));
 	if (pattern_is_mixed(stream->pattern))
-		fprintf(file, "rwmixread=%" PRIu64 "\n", stream->read_percent);
-	print_unless_0(file, "fsync", stream->fsync);
-	print_unless_0(file, "fdatasync", stream->fdatasync);
-	print_unless_0(file, "rate_iops", stream->rate_iops);
-	print_unless_0(file, "flow", stream->flow);
-	print_unless_0(file, "flow_sleep", stream->flow ? FLOW_SLEEP_US : 0);
+		g_string_append_printf(text, "rwmixread=%" PRIu64 "\n", stream->read_percent);
+	append_unless_0(text, "fsync", stream->fsync);
+	append_unless_0(text, "fdatasync", stream->fdatasync);
+	append_unless_0(text, "rate_iops", stream->rate_iops);
+	append_unless_0(text, "flow", stream->flow);
+	append_unless_0(text, "flow_sleep", stream->flow ? FLOW_SLEEP_US : 0);
 }
 
 char *job_file_text(const struct job_order *order)
 {
 	const struct bench_target *target = order->target;
-	char *text = NULL;
-	size_t size;
-	FILE *file = open_memstream(&text, &size);
+	GString *text = g_string_new(NULL);
 
-	if (!file)
-		return NULL;
-	fprintf(file, "; To run this by hand, set each filename. They were descriptors of %s.\n",
+	g_string_append_printf(
+		text, "; To run this by hand, set each filename. They were descriptors of %s.\n",
 		target->is_dir ? "a file that was written in full" : "block devices");
-	fprintf(file, "[global]\nioengine=%s\n%s", order->engine.name, common);
-	print_unless_0(file, "hipri", order->engine.is_polled);
+	g_string_append_printf(text, "[global]\nioengine=%s\n%s", order->engine.name, common);
+	append_unless_0(text, "hipri", order->engine.is_polled);
 	if (order->engine.huge_page_bytes)
-		fprintf(file, "iomem=mmaphuge\nhugepage-size=%" PRIu64 "\n",
-			order->engine.huge_page_bytes);
+		g_string_append_printf(text, "iomem=mmaphuge\nhugepage-size=%" PRIu64 "\n",
+				       order->engine.huge_page_bytes);
 	if (order->runtime_ns)
-		fprintf(file, "time_based=1\nruntime=%" PRIu64 "ms\n",
-			(uint64_t)(order->runtime_ns / NS_PER_MS));
+		g_string_append_printf(text, "time_based=1\nruntime=%" PRIu64 "ms\n",
+				       (uint64_t)(order->runtime_ns / NS_PER_MS));
 	else
-		fprintf(file, "loops=%" PRIu64 "\nend_fsync=%d\n", order->passes,
-			workload_writes(order->workload));
+		g_string_append_printf(text, "loops=%" PRIu64 "\nend_fsync=%d\n", order->passes,
+				       workload_writes(order->workload));
 	for (size_t i = 0; i < order->workload->stream_count; i++)
 		for (size_t k = 0; k < target->fds.count; k++)
-			print_job(file, order, &order->workload->streams[i], target->fds.items[k]);
-	if (!fclose(file))
-		return text;
-	free(text);
-	return NULL;
+			append_job(text, order, &order->workload->streams[i], target->fds.items[k]);
+	return g_string_free(text, false);
 }

@@ -23,7 +23,7 @@ struct job_order {
 	uint64_t write_limit_bytes; /* that fio itself holds a timed run to; 0 is none */
 };
 
-/* NULL without memory. Free it. */
+/* The caller frees it with g_free(). */
 char *job_file_text(const struct job_order *order);
 
 /* The bytes of its buffers, in whole huge pages if it uses them. */

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* Names what holds a stack back. The load only reads, so the ideal is every drive at its best. */
-#include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "bench/checks.h"
 #include "bench/schema.h"
 #include "bench/statistics.h"
 #include "bench/verdicts.h"
+#include "util/array_size.h"
 #include "util/units.h"
 
 #define NEARLY_ALL 0.8 /* a layer that passes on this much loses nothing worth naming */
@@ -71,7 +71,7 @@ static void describe_costs(const struct climb *climb, struct ladder_step *step)
 						{ RUNG_FILESYSTEM, "through the file system" } };
 	const char *lead = " Of fio's CPU time, an I/O takes";
 
-	for (size_t i = 0; i < sizeof(rungs) / sizeof(*rungs); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(rungs); i++) {
 		const struct result *result = find(climb, rungs[i][0], step->jobs);
 
 		if (!(iops_of(result) > 0))
@@ -154,21 +154,17 @@ static void judge_step(const struct climb *climb, const struct result *top,
 	}
 }
 
-static int measure_drives(struct climb *climb, struct ladder *ladder)
+static void measure_drives(struct climb *climb, struct ladder *ladder)
 {
 	const struct run *run = climb->run;
-	double *rates = calloc(run->drives.count + 1, sizeof(*rates));
+	g_autofree double *rates = g_new(double, run->drives.count);
 
-	if (!rates)
-		return -ENOMEM;
 	for (size_t i = 0; i < run->drives.count; i++) {
 		rates[i] = iops_of(find_best(climb, RUNG_DRIVE, run->drives.items[i].device, 0));
 		climb->ceiling_iops += rates[i];
 	}
 	ladder->one_drive_iops = median_of(rates, run->drives.count);
 	ladder->ideal_iops = ladder->one_drive_iops * (double)run->drives.count;
-	free(rates);
-	return 0;
 }
 
 /* A slow drive comes first: reads may avoid it, but every write to its mirror waits for it. */
@@ -204,8 +200,7 @@ int verdict_on_ladder(struct benchmarks *benchmarks)
 
 	if (!find(&climb, climb.top, 0))
 		climb.top = RUNG_ARRAY;
-	if (measure_drives(&climb, &run->ladder))
-		return -ENOMEM;
+	measure_drives(&climb, &run->ladder);
 	for (size_t i = 0; i < benchmarks->results.count; i++) {
 		const struct result *top = &benchmarks->results.items[i];
 		struct ladder_step *step;
@@ -213,8 +208,6 @@ int verdict_on_ladder(struct benchmarks *benchmarks)
 		if (strcmp(top->rung, climb.top) != 0)
 			continue;
 		step = json_schema_append(&step_schema, &run->ladder.steps);
-		if (!step)
-			return -ENOMEM;
 		step->jobs = top->load.jobs;
 		step->iops = iops_of(top);
 		step->share_of_ideal = step->iops / run->ladder.ideal_iops;

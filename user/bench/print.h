@@ -33,14 +33,13 @@ struct sentence set_title(const struct result_set *set);
 struct sentence set_verdict(const struct result_set *set);
 /* Names and values in turn: of the settings, or else of the machine, the stack and the preparation.
  */
-int set_list_facts(const struct result_set *set, bool of_settings, struct strings *facts);
+void set_list_facts(const struct result_set *set, bool of_settings, struct strings *facts);
 
-/* These fail only for lack of memory. */
-int benchmarks_print_text(FILE *stream, const struct benchmarks *benchmarks, size_t columns);
+void benchmarks_print_text(FILE *stream, const struct benchmarks *benchmarks, size_t columns);
 void benchmarks_print_csv(FILE *stream, const struct benchmarks *benchmarks);
 
-int workloads_print(FILE *stream, const workload_list *workloads, bool as_json, size_t columns);
+void workloads_print(FILE *stream, const workload_list *workloads, bool as_json, size_t columns);
 /* What a plan is about to do. */
 int outlook_print(FILE *stream, const struct bench_plan *plan, bool as_json, const char *prefix);
-int comparison_print(FILE *stream, const struct comparison *comparison, bool as_json,
-		     size_t columns);
+void comparison_print(FILE *stream, const struct comparison *comparison, bool as_json,
+		      size_t columns);

@@ -15,7 +15,7 @@ static void add_change(struct json object, const struct change *change)
 	json_add_string(object, "verdict", ruling_name(change->ruling));
 }
 
-static int print_json(FILE *stream, const struct comparison *comparison)
+static void print_json(FILE *stream, const struct comparison *comparison)
 {
 	struct json document = json_begin(), list;
 
@@ -33,7 +33,7 @@ static int print_json(FILE *stream, const struct comparison *comparison)
 		add_change(json_add_object(object, "iops"), &pairing->changes[METRIC_IOPS]);
 		add_change(json_add_object(object, "p99_ns"), &pairing->changes[METRIC_P99]);
 	}
-	return json_finish(document, stream);
+	json_finish(document, stream);
 }
 
 static void add_cells(struct table *table, const struct change *change,
@@ -50,16 +50,17 @@ static void add_cells(struct table *table, const struct change *change,
 	table_cell(table, noise);
 }
 
-int comparison_print(FILE *stream, const struct comparison *comparison, bool as_json,
-		     size_t columns)
+void comparison_print(FILE *stream, const struct comparison *comparison, bool as_json,
+		      size_t columns)
 {
 	size_t failures = comparison_count_failures(comparison), noisy = 0;
 	struct table table = { 0 };
 	bool is_assumed = false;
-	int code;
 
-	if (as_json)
-		return print_json(stream, comparison);
+	if (as_json) {
+		print_json(stream, comparison);
+		return;
+	}
 	table_left_column(&table, "NAME");
 	table_right_columns(&table, (const char *const[]){ "IOPS A", "B", "CHANGE", "NOISE",
 							   "P99 A", "B", "CHANGE", "NOISE", NULL });
@@ -74,7 +75,7 @@ int comparison_print(FILE *stream, const struct comparison *comparison, bool as_
 		is_assumed |= pairing->changes[METRIC_IOPS].is_noise_assumed;
 		noisy += pairing->ruling == RULING_NOISY;
 	}
-	code = table_finish(&table, stream, columns);
+	table_finish(&table, stream, columns);
 	fputc('\n', stream);
 	if (is_assumed)
 		fputs("? marks noise that is assumed: measuring it takes four repeats in all.\n",
@@ -86,5 +87,4 @@ int comparison_print(FILE *stream, const struct comparison *comparison, bool as_
 	if (noisy)
 		fprintf(stream, "; %zu changed, but by less than the noise", noisy);
 	fputc('\n', stream);
-	return code;
 }

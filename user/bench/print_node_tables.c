@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "bench/print.h"
+#include "util/array_size.h"
 
 static void fill_shares(struct table *table, const struct result_set *set)
 {
@@ -68,7 +69,7 @@ static void fill_drives(struct table *table, const struct result_set *set)
 {
 	static const char *const headings[] = { "DRIVE", "MODEL", "SERIAL", "FIRMWARE", "LINK" };
 
-	for (size_t i = 0; i < sizeof(headings) / sizeof(*headings); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(headings); i++)
 		table_left_column(table, headings[i]);
 	table_right_columns(table, (const char *const[]){ "SIZE", "WRITTEN", "THIS RUN", "USED",
 							  "AFTER", NULL });
@@ -77,7 +78,7 @@ static void fill_drives(struct table *table, const struct result_set *set)
 		const char *const texts[] = { drive->device, drive->model, drive->serial,
 					      drive->firmware, drive->link };
 
-		for (size_t k = 0; k < sizeof(texts) / sizeof(*texts); k++)
+		for (size_t k = 0; k < ARRAY_SIZE(texts); k++)
 			table_cell(table, texts[k][0] ? texts[k] : "-");
 		table_cell(table, bytes_figure((double)drive->size_bytes).text);
 		table_cell(table, bytes_figure(drive->lifetime_bytes_before).text);

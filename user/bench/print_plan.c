@@ -5,6 +5,7 @@
 #include "bench/print.h"
 #include "bench/schema.h"
 #include "checks/wording.h"
+#include "util/array_size.h"
 #include "util/json_output.h"
 
 static double read_percent(const struct stream *stream)
@@ -27,7 +28,7 @@ static void add_stream(struct json object, const struct stream *stream)
 	json_add_u64(object, "rate_iops", stream->rate_iops);
 }
 
-static int print_json(FILE *stream, const workload_list *workloads)
+static void print_json(FILE *stream, const workload_list *workloads)
 {
 	struct json document = json_begin(), list = json_add_array(document, "workloads");
 
@@ -49,7 +50,7 @@ static int print_json(FILE *stream, const workload_list *workloads)
 		for (size_t k = 0; k < workload->stream_count; k++)
 			add_stream(json_add_object(streams, NULL), &workload->streams[k]);
 	}
-	return json_finish(document, stream);
+	json_finish(document, stream);
 }
 
 static void add_row(struct table *table, const struct workload *workload,
@@ -68,7 +69,7 @@ static void add_row(struct table *table, const struct workload *workload,
 	WRITE(load, "%s", pattern_names[stream->pattern]);
 	if (pattern_is_mixed(stream->pattern))
 		WRITE(load, " %.0f/%.0f", read_percent(stream), 100 - read_percent(stream));
-	for (size_t i = 0; i < sizeof(extras) / sizeof(*extras); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(extras); i++)
 		if (extras[i].value)
 			WRITE(load, " %s=%s", extras[i].key, format_count(extras[i].value).text);
 	table_cell(table, is_first ? workload->name : "");
@@ -80,12 +81,14 @@ static void add_row(struct table *table, const struct workload *workload,
 	table_cell(table, load);
 }
 
-int workloads_print(FILE *stream, const workload_list *workloads, bool as_json, size_t columns)
+void workloads_print(FILE *stream, const workload_list *workloads, bool as_json, size_t columns)
 {
 	struct table table = { 0 };
 
-	if (as_json)
-		return print_json(stream, workloads);
+	if (as_json) {
+		print_json(stream, workloads);
+		return;
+	}
 	table_left_column(&table, "NAME");
 	table_left_column(&table, "CATEGORY");
 	table_left_column(&table, "ORIGIN");
@@ -94,11 +97,11 @@ int workloads_print(FILE *stream, const workload_list *workloads, bool as_json, 
 	for (size_t i = 0; i < workloads->count; i++)
 		for (size_t k = 0; k < workloads->items[i].stream_count; k++)
 			add_row(&table, &workloads->items[i], &workloads->items[i].streams[k]);
-	return table_finish(&table, stream, columns);
+	table_finish(&table, stream, columns);
 }
 
-static int print_outlook_json(FILE *stream, const struct bench_plan *plan,
-			      const struct outlook *outlook)
+static void print_outlook_json(FILE *stream, const struct bench_plan *plan,
+			       const struct outlook *outlook)
 {
 	struct json document = json_begin(), plan_json = json_add_object(document, "plan"), names;
 	char dir[1024];
@@ -119,7 +122,7 @@ static int print_outlook_json(FILE *stream, const struct bench_plan *plan,
 	names = json_add_array(plan_json, "workloads");
 	for (size_t i = 0; i < plan->workloads.count; i++)
 		json_add_string(names, NULL, plan->workloads.items[i].name);
-	return json_finish(document, stream);
+	json_finish(document, stream);
 }
 
 static void print_writes(FILE *stream, const struct bench_plan *plan, const struct outlook *outlook,
@@ -157,8 +160,10 @@ int outlook_print(FILE *stream, const struct bench_plan *plan, bool as_json, con
 	struct outlook outlook = bench_plan_estimate(plan);
 	char dir[1024];
 
-	if (as_json)
-		return print_outlook_json(stream, plan, &outlook);
+	if (as_json) {
+		print_outlook_json(stream, plan, &outlook);
+		return 0;
+	}
 	RESULT_TEXT(dir, plan->dir.text);
 	fprintf(stream, "%s%s on %s, into %s", prefix, counted(outlook.cases, "result").text,
 		plan->target.label, dir);

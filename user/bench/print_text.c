@@ -9,8 +9,8 @@ struct printing {
 	bool has_begun;
 };
 
-static int print_table(const struct printing *printing, const struct bench_table *kind,
-		       const struct result_set *set)
+static void print_table(const struct printing *printing, const struct bench_table *kind,
+			const struct result_set *set)
 {
 	struct table table = { 0 };
 
@@ -19,11 +19,11 @@ static int print_table(const struct printing *printing, const struct bench_table
 		table.columns = 0;
 	else
 		fprintf(printing->stream, "\n%s\n", kind->title);
-	return table_finish(&table, printing->stream, printing->columns);
+	table_finish(&table, printing->stream, printing->columns);
 }
 
 /* The verdict comes last, where a terminal still shows it. */
-static int print_set(const struct result_set *set, void *context)
+static void print_set(const struct result_set *set, void *context)
 {
 	static const struct bench_table *const tables[] = {
 		&drives_table,	&latency_table,	 &cpu_table,	 &shares_table,
@@ -33,15 +33,15 @@ static int print_set(const struct result_set *set, void *context)
 	struct printing *printing = context;
 	FILE *stream = printing->stream;
 	struct strings facts;
-	int code = set_list_facts(set, false, &facts);
 
+	set_list_facts(set, false, &facts);
 	fprintf(stream, "%s%s\n", printing->has_begun ? "\n" : "", set_title(set).text);
 	printing->has_begun = true;
 	for (size_t i = 0; i + 1 < facts.count; i += 2)
 		fprintf(stream, "%-15s %s\n", facts.items[i], facts.items[i + 1]);
 	strings_free(&facts);
-	for (size_t i = 0; i < ARRAY_SIZE(tables) && !code; i++)
-		code = print_table(printing, tables[i], set);
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		print_table(printing, tables[i], set);
 	fputs(set->notes.count ? "\n" : "", stream);
 	for (size_t i = 0; i < set->notes.count; i++)
 		print_wrapped(stream, "", set->notes.items[i], printing->columns);
@@ -51,11 +51,9 @@ static int print_set(const struct result_set *set, void *context)
 		print_wrapped(stream, "   ", ladder->evidence, printing->columns);
 	}
 	fprintf(stream, "\n%s\n", set_verdict(set).text);
-	return code;
 }
 
-int benchmarks_print_text(FILE *stream, const struct benchmarks *benchmarks, size_t columns)
+void benchmarks_print_text(FILE *stream, const struct benchmarks *benchmarks, size_t columns)
 {
-	return result_sets_show(benchmarks, print_set,
-				&(struct printing){ stream, columns, false });
+	result_sets_show(benchmarks, print_set, &(struct printing){ stream, columns, false });
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -51,15 +50,15 @@ struct sentence set_verdict(const struct result_set *set)
 struct listing {
 	struct strings *facts;
 	char value[1024];
-	int code;
 };
 
 /* Takes the value that has been written, unless there is none. */
 static void add_fact(struct listing *listing, const char *name)
 {
-	if (listing->value[0] &&
-	    (strings_add(listing->facts, name) || strings_add(listing->facts, listing->value)))
-		listing->code = -ENOMEM;
+	if (!listing->value[0])
+		return;
+	strings_add(listing->facts, name);
+	strings_add(listing->facts, listing->value);
 	listing->value[0] = '\0';
 }
 
@@ -152,7 +151,7 @@ static void list_tools(struct listing *listing, const struct result_set *set)
 	add_fact(listing, "Traced");
 }
 
-int set_list_facts(const struct result_set *set, bool of_settings, struct strings *facts)
+void set_list_facts(const struct result_set *set, bool of_settings, struct strings *facts)
 {
 	struct listing listing = { .facts = facts };
 	const struct run *run = set->run;
@@ -163,7 +162,7 @@ int set_list_facts(const struct result_set *set, bool of_settings, struct string
 		add_fact(&listing, run->tuning.items[i].name);
 	}
 	if (of_settings || set->run_count > 1)
-		return listing.code;
+		return;
 	WRITE(listing.value, "%s", run->time);
 	add_fact(&listing, "Time");
 	if (run->kernel[0])
@@ -174,5 +173,4 @@ int set_list_facts(const struct result_set *set, bool of_settings, struct string
 	list_preparation(&listing, &run->preparation);
 	list_origins(&listing, set);
 	list_tools(&listing, set);
-	return listing.code;
 }

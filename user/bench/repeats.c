@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "bench/repeats.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "bench/schema.h"
 #include "bench/statistics.h"
@@ -34,27 +33,23 @@ static size_t find_median(const result_list *repeats, double *spread_share)
 	return 0;
 }
 
-static int add_repeat(struct result *folded, const struct result *other, bool is_itself)
+static void add_repeat(struct result *folded, const struct result *other, bool is_itself)
 {
 	const struct io_figures *total = &other->io[IO_TOTAL];
 	struct repeat *repeat = json_schema_append(&repeat_schema, &folded->repeats);
-	int code = 0;
 
-	if (!repeat)
-		return -ENOMEM;
 	*repeat = (struct repeat){ other->is_valid, total->iops, total->bytes_per_s,
 				   total->percentiles_ns[P99] };
 	folded->is_valid &= other->is_valid;
 	folded->is_finished &= other->is_finished;
 	folded->ramp_s = fmax(folded->ramp_s, other->ramp_s);
-	for (size_t i = 0; !is_itself && i < other->findings.count && !code; i++) {
+	for (size_t i = 0; !is_itself && i < other->findings.count; i++) {
 		const struct finding *finding = &other->findings.items[i];
 
 		if (finding->severity > SEVERITY_INFO &&
 		    !findings_find(&folded->findings, finding->id))
-			code = findings_add(&folded->findings, finding);
+			findings_add(&folded->findings, finding);
 	}
-	return code;
 }
 
 int repeats_fold(result_list *repeats, result_list *results)
@@ -62,19 +57,15 @@ int repeats_fold(result_list *repeats, result_list *results)
 	struct result *folded = json_schema_append(&result_schema, results);
 	double spread_share;
 	size_t median = find_median(repeats, &spread_share);
-	int code = folded ? 0 : -ENOMEM;
 
-	if (folded) {
-		*folded = repeats->items[median];
-		folded->spread_share = spread_share;
-	}
+	*folded = repeats->items[median];
+	folded->spread_share = spread_share;
 	for (size_t i = 0; i < repeats->count; i++) {
-		if (!code)
-			code = add_repeat(folded, &repeats->items[i], i == median);
-		if (!folded || i != median)
+		add_repeat(folded, &repeats->items[i], i == median);
+		if (i != median)
 			json_schema_free(&result_schema, &repeats->items[i]);
 	}
-	free(repeats->items);
+	g_free(repeats->items);
 	*repeats = (result_list){ 0 };
-	return code;
+	return 0;
 }

@@ -19,8 +19,8 @@ struct result_set {
 	struct strings notes;	  /* the runs', and the checks that could not be made */
 };
 
-/* Calls `show` for each, until one fails. It fails by itself only for lack of memory. */
-int result_sets_show(const struct benchmarks *benchmarks,
-		     int (*show)(const struct result_set *set, void *context), void *context);
+/* Calls `show` for each set. */
+void result_sets_show(const struct benchmarks *benchmarks,
+		      void (*show)(const struct result_set *set, void *context), void *context);
 
 bool result_set_has_run(const struct result_set *set, const struct run *run);

@@ -5,8 +5,7 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -40,7 +39,7 @@ static void read_repeat(const struct field *document, void *context)
 }
 
 /* A repeat that cannot be read is measured again. */
-static int recall_repeats(struct bench_plan *plan, struct bench_case *bench_case)
+static void recall_repeats(struct bench_plan *plan, struct bench_case *bench_case)
 {
 	while (bench_case->done.count < bench_case->repeats) {
 		struct path stem = bench_plan_stem(plan, bench_case, bench_case->done.count);
@@ -48,26 +47,22 @@ static int recall_repeats(struct bench_plan *plan, struct bench_case *bench_case
 					 json_schema_append(&result_schema, &bench_case->done) };
 		struct error ignored;
 
-		if (!recall.result)
-			return -ENOMEM;
 		if (field_read_file(path_of("%s.result", stem.text).text, read_repeat, &recall,
 				    &ignored) ||
 		    !recall.result->is_finished) {
 			json_schema_free(&result_schema, recall.result);
 			bench_case->done.count--;
-			return 0;
+			return;
 		}
 	}
 	bench_case->is_over = true;
-	return 0;
 }
 
-static int resume(struct bench_plan *plan, const struct run *earlier)
+static void resume(struct bench_plan *plan, const struct run *earlier)
 {
 	struct run *run = bench_plan_run(plan);
 	struct preparation now = run->preparation;
 	char note[96] = "";
-	int code = 0;
 
 	WRITE(note, "Resumed at %s.", run->time);
 	RESULT_TEXT(run->time, earlier->time);
@@ -85,9 +80,9 @@ static int resume(struct bench_plan *plan, const struct run *earlier)
 			drive->used_percent_before = earlier->drives.items[k].used_percent_before;
 		}
 	}
-	for (size_t i = 0; i < plan->cases.count && !code; i++)
-		code = recall_repeats(plan, &plan->cases.items[i]);
-	return code ? code : strings_add(&run->notes, note);
+	for (size_t i = 0; i < plan->cases.count; i++)
+		recall_repeats(plan, &plan->cases.items[i]);
+	strings_add(&run->notes, note);
 }
 
 static bool holds_repeats(const char *dir)
@@ -97,9 +92,30 @@ static bool holds_repeats(const char *dir)
 
 	sysfs_list(AT_FDCWD, path_of("%s/raw", dir).text, &names);
 	for (size_t i = 0; i < names.count; i++)
-		is_found |= !fnmatch("*.result", names.items[i], 0);
+		is_found |= g_str_has_suffix(names.items[i], ".result");
 	strings_free(&names);
 	return is_found;
+}
+
+/* Resumes the directory's earlier run, or refuses to overwrite it. An empty one may be replaced. */
+static int take_earlier(struct bench_plan *plan, const struct benchmarks *earlier, bool is_wanted,
+			struct error *error)
+{
+	const char *dir = plan->dir.text;
+	const struct run *run = earlier->runs.items;
+
+	if (earlier->runs.count == 1 && !strcmp(run->plan, bench_plan_run(plan)->plan) &&
+	    !run->is_finished) {
+		resume(plan, run);
+		return 0;
+	}
+	if (is_wanted && !earlier->results.count && !holds_repeats(dir))
+		return 0;
+	return error_set(error, -EEXIST, "directory-in-use",
+			 "%s holds %s, and is left untouched: name another directory", dir,
+			 earlier->runs.count && run->is_finished
+				 ? "a finished run"
+				 : "a run with other options, drives, kernel or settings");
 }
 
 /* -EEXIST if the directory holds what must be kept. */
@@ -115,17 +131,9 @@ static int try_dir(struct bench_plan *plan, bool is_wanted, struct error *error)
 			       ? error_set(error, -EEXIST, "directory-in-use",
 					   "%s/raw is not of a run: name another directory", dir)
 			       : 0;
-	code = benchmarks_read(&earlier, file.text, error) ? -EEXIST : 0;
-	if (!code && earlier.runs.count == 1 &&
-	    !strcmp(earlier.runs.items->plan, bench_plan_run(plan)->plan) &&
-	    !earlier.runs.items->is_finished)
-		code = resume(plan, earlier.runs.items) ? error_no_memory(error) : 0;
-	else if (!code && (earlier.results.count || holds_repeats(dir) || !is_wanted))
-		code = error_set(error, -EEXIST, "directory-in-use",
-				 "%s holds %s, and is left untouched: name another directory", dir,
-				 earlier.runs.count && earlier.runs.items->is_finished
-					 ? "a finished run"
-					 : "a run with other options, drives, kernel or settings");
+	code = benchmarks_read(&earlier, file.text, error)
+		       ? -EEXIST
+		       : take_earlier(plan, &earlier, is_wanted, error);
 	benchmarks_free(&earlier);
 	return code;
 }
@@ -163,11 +171,9 @@ int bench_plan_make_dir(struct bench_plan *plan, struct error *error)
 
 static int put(struct json document, const char *path, struct error *error)
 {
-	char *text = json_finish_as_text(document);
-	int code = text ? file_put(path, text, 0644, error) : error_no_memory(error);
+	g_autofree char *text = json_finish_as_text(document);
 
-	free(text);
-	return code;
+	return file_put(path, text, 0644, error);
 }
 
 int bench_plan_save_repeat(const struct bench_plan *plan, const struct bench_case *bench_case,

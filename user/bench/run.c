@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "bench/run.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "bench/schema.h"
@@ -41,9 +40,9 @@ static bool is_same_on_one_drive(const struct result *other, const struct result
 int benchmarks_relate_to_one_drive(struct benchmarks *benchmarks)
 {
 	const result_list *results = &benchmarks->results;
-	double *rates = calloc(results->count + 1, sizeof(*rates));
+	g_autofree double *rates = g_new(double, results->count);
 
-	for (size_t i = 0; rates && i < results->count; i++) {
+	for (size_t i = 0; i < results->count; i++) {
 		struct result *result = &results->items[i];
 		double one_drive = benchmarks->runs.items[result->run].ladder.one_drive_iops;
 		size_t count = 0;
@@ -56,8 +55,7 @@ int benchmarks_relate_to_one_drive(struct benchmarks *benchmarks)
 		if (one_drive > 0)
 			result->one_drive_ratio = result->io[IO_TOTAL].iops / one_drive;
 	}
-	free(rates);
-	return rates ? 0 : -ENOMEM;
+	return 0;
 }
 
 bool loads_are_alike(const struct load *a, const struct load *b)

@@ -26,7 +26,7 @@ static void read_finding(const struct field *object, struct findings *findings)
 	RESULT_TEXT(finding.evidence, field_word(field_get(object, "evidence")));
 	RESULT_TEXT(finding.remedy, field_word(field_get(object, "remedy")));
 	RESULT_TEXT(finding.command, field_word(field_get(object, "command")));
-	field_check_memory(object, findings_add(findings, &finding));
+	findings_add(findings, &finding);
 }
 
 static void read_findings(const struct field *list, void *findings)
@@ -55,7 +55,7 @@ static void read_notes(const struct field *list, void *notes)
 
 	for (size_t i = 0; i < field_length(list); i++) {
 		RESULT_TEXT(note, field_word(field_at(list, i)));
-		field_check_memory(list, strings_add(notes, note));
+		strings_add(notes, note);
 	}
 }
 

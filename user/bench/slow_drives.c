@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
+#include <glib.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "bench/checks.h"
@@ -51,8 +50,8 @@ static bool is_blamed(const struct run *run, const char *device)
 	return false;
 }
 
-static int blame(struct run *run, const struct run_drive *drive, const struct result *result,
-		 double peers_iops, size_t peer_count)
+static void blame(struct run *run, const struct run_drive *drive, const struct result *result,
+		  double peers_iops, size_t peer_count)
 {
 	double iops = result_best_iops(result);
 	struct finding finding = { "slow-drive", SEVERITY_WARNING, .weight = peers_iops / iops };
@@ -67,7 +66,7 @@ static int blame(struct run *run, const struct run_drive *drive, const struct re
 	WRITE(finding.remedy,
 	      "Check its link, temperature, wear and firmware. If they do not explain it, replace it.");
 	WRITE(finding.command, "nvmescope audit");
-	return findings_add(&run->findings, &finding);
+	findings_add(&run->findings, &finding);
 }
 
 /* Whether something other than the drive accounts for its rate. */
@@ -88,8 +87,8 @@ static bool is_measure_for(const struct result *other, const struct result *resu
 }
 
 /* `rates` has room for all results. Adds the drive to `compared` if it has peers. */
-static int judge(struct benchmarks *benchmarks, const struct result *result, double *rates,
-		 struct strings *compared)
+static void judge(struct benchmarks *benchmarks, const struct result *result, double *rates,
+		  struct strings *compared)
 {
 	struct run *run = benchmarks->runs.items;
 	const struct run_drive *drive = drive_of(run, result);
@@ -103,36 +102,34 @@ static int judge(struct benchmarks *benchmarks, const struct result *result, dou
 			rates[count++] = result_best_iops(other);
 	}
 	if (!drive || !count)
-		return 0;
+		return;
 	peers_iops = median_of(rates, count);
 	if (result_best_iops(result) < peers_iops * LEAST_SHARE_OF_PEERS) {
 		if (is_excused(result))
-			return 0;
-		if (!is_blamed(run, drive->device) && blame(run, drive, result, peers_iops, count))
-			return -ENOMEM;
+			return;
+		if (!is_blamed(run, drive->device))
+			blame(run, drive, result, peers_iops, count);
 	}
-	return strings_add_unique(compared, drive->device);
+	strings_add_unique(compared, drive->device);
 }
 
 int verdict_on_drives(struct benchmarks *benchmarks)
 {
-	double *rates = calloc(benchmarks->results.count + 1, sizeof(*rates));
+	g_autofree double *rates = g_new(double, benchmarks->results.count);
 	struct run *run = benchmarks->runs.items;
 	struct strings compared = { 0 };
-	int code = rates ? 0 : -ENOMEM;
 
-	for (size_t i = 0; i < benchmarks->results.count && !code; i++)
-		code = judge(benchmarks, &benchmarks->results.items[i], rates, &compared);
-	for (size_t i = 0; i < run->drives.count && !code; i++) {
+	for (size_t i = 0; i < benchmarks->results.count; i++)
+		judge(benchmarks, &benchmarks->results.items[i], rates, &compared);
+	for (size_t i = 0; i < run->drives.count; i++) {
 		char note[256] = "";
 
 		WRITE(note,
 		      "%s was not judged: it has no peer of its model and size, its peers are blank and it is not, or something else held it back.",
 		      run->drives.items[i].device);
 		if (!strings_contain(&compared, run->drives.items[i].device))
-			code = strings_add(&run->notes, note);
+			strings_add(&run->notes, note);
 	}
 	strings_free(&compared);
-	free(rates);
-	return code;
+	return 0;
 }

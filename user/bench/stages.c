@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* Our own histograms of one measurement, by stage and op. */
-#include <errno.h>
 
 #include "bench/fio_runner.h"
 #include "bench/schema.h"
 #include "model/names.h"
 
-static int add_row(struct result *result, const struct row *row)
+static void add_row(struct result *result, const struct row *row)
 {
 	const struct histogram *histogram = &row->histogram;
 	struct stage_row *added = json_schema_append(&stage_schema, &result->stages);
 
-	if (!added)
-		return -ENOMEM;
 	RESULT_TEXT(added->stage, stage_table[row->key.stage].name);
 	RESULT_TEXT(added->op, op_name(row->key.op));
 	added->count = histogram_count(histogram);
@@ -27,11 +24,8 @@ static int add_row(struct result *result, const struct row *row)
 		if (!histogram->buckets[i])
 			continue;
 		bucket = json_schema_append(&bucket_schema, &added->buckets);
-		if (!bucket)
-			return -ENOMEM;
 		*bucket = (struct stage_bucket){ bucket_upper_ns(i), histogram->buckets[i] };
 	}
-	return 0;
 }
 
 static bool is_of_target(const struct row_key *key, const struct fio_runner *runner,
@@ -47,20 +41,20 @@ int result_add_stages(struct result *result, const struct snapshot *before,
 		      const struct bench_target *target)
 {
 	struct snapshot span = { 0 }, merged = { 0 };
-	int code = snapshot_subtract(&span, after, before);
 
-	for (size_t i = 0; i < span.row_count && !code; i++) {
+	snapshot_subtract(&span, after, before);
+	for (size_t i = 0; i < span.row_count; i++) {
 		const struct row *row = span.rows[i];
 
 		if (row->key.stage < STAGE_COUNT && histogram_count(&row->histogram) &&
 		    is_of_target(&row->key, runner, target))
-			code = snapshot_add(&merged, &row->key, BY_OP, &row->histogram);
+			snapshot_add(&merged, &row->key, BY_OP, &row->histogram);
 	}
-	for (size_t i = 0; i < merged.row_count && !code; i++)
-		code = add_row(result, merged.rows[i]);
+	for (size_t i = 0; i < merged.row_count; i++)
+		add_row(result, merged.rows[i]);
 	for (size_t i = 0; i < LOST_COUNT; i++)
 		result->untraced_ios += span.lost[i];
 	snapshot_free(&span);
 	snapshot_free(&merged);
-	return code;
+	return 0;
 }

@@ -3,24 +3,21 @@
 
 #include <errno.h>
 #include <fnmatch.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
 #include "util/parse.h"
-#include "util/vector.h"
 
 const char *const pattern_names[PATTERNS] = { "read",	  "write",     "rw",
 					      "randread", "randwrite", "randrw" };
 
 struct workload *workloads_add(workload_list *workloads)
 {
-	struct workload *items = vector_grow(workloads->items, workloads->count, sizeof(*items));
-
-	if (!items)
-		return NULL;
-	workloads->items = items;
-	return memset(&items[workloads->count++], 0, sizeof(*items));
+	workloads->items = g_renew(struct workload, workloads->items, workloads->count + 1);
+	workloads->items[workloads->count] = (struct workload){ 0 };
+	return &workloads->items[workloads->count++];
 }
 
 static bool has_name(const struct workload *workload, const char *pattern)
@@ -61,19 +58,17 @@ static int check_words(const workload_list *all, workload_test *test, const stru
 	return 0;
 }
 
-static int add_to_category(workload_list *chosen, const struct workload *workload)
+static void add_to_category(workload_list *chosen, const struct workload *workload)
 {
 	size_t place = chosen->count;
 
 	for (size_t i = 0; i < chosen->count; i++)
 		if (has_category(&chosen->items[i], workload->category))
 			place = i + 1;
-	if (!workloads_add(chosen))
-		return -ENOMEM;
+	workloads_add(chosen);
 	memmove(&chosen->items[place + 1], &chosen->items[place],
 		(chosen->count - 1 - place) * sizeof(*workload));
 	chosen->items[place] = *workload;
-	return 0;
 }
 
 int workloads_choose(const workload_list *all, const struct strings *patterns,
@@ -81,18 +76,20 @@ int workloads_choose(const workload_list *all, const struct strings *patterns,
 {
 	int code = check_words(all, has_name, patterns, "workload", error);
 
-	if (!code)
-		code = check_words(all, has_category, categories, "category", error);
-	for (size_t i = 0; i < all->count && !code; i++) {
+	if (code)
+		return code;
+	code = check_words(all, has_category, categories, "category", error);
+	if (code)
+		return code;
+	for (size_t i = 0; i < all->count; i++) {
 		const struct workload *workload = &all->items[i];
 
-		if ((!(patterns->count + categories->count) ||
-		     passes_any(workload, has_name, patterns) ||
-		     passes_any(workload, has_category, categories)) &&
-		    add_to_category(chosen, workload))
-			code = error_no_memory(error);
+		if (!(patterns->count + categories->count) ||
+		    passes_any(workload, has_name, patterns) ||
+		    passes_any(workload, has_category, categories))
+			add_to_category(chosen, workload);
 	}
-	return code;
+	return 0;
 }
 
 bool pattern_is_mixed(enum pattern pattern)

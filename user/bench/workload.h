@@ -45,9 +45,9 @@ struct workload {
 };
 typedef LIST_OF(struct workload) workload_list;
 
-/* Appends an empty one, or returns NULL. Free `items`. */
+/* Appends an empty workload. The caller frees `items` with g_free(). */
 struct workload *workloads_add(workload_list *workloads);
-int workloads_add_built_in(workload_list *workloads);
+void workloads_add_built_in(workload_list *workloads);
 int workloads_add_file(workload_list *workloads, const char *path, struct error *error);
 
 /*

@@ -2,8 +2,8 @@
 /* Users' workloads. The keys are fio's, but only those that cannot name a file or run a program. */
 #include <ctype.h>
 #include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -82,8 +82,6 @@ static int begin_workload(struct reading *reading, const char *name, struct erro
 			return error_set(error, -EINVAL, "given-twice",
 					 "there is already a workload '%s'", name);
 	reading->workload = workloads_add(reading->workloads);
-	if (!reading->workload)
-		return error_no_memory(error);
 	*reading->workload = (struct workload){
 		.category = "custom",
 		.origin = "user",
@@ -95,23 +93,12 @@ static int begin_workload(struct reading *reading, const char *name, struct erro
 	return 0;
 }
 
-/* [NAME] or [NAME/STREAM]. Each stream starts from what [NAME] has set, which the last slot keeps.
- */
-static int take_section(struct reading *reading, char *heading, struct error *error)
+/* Each stream starts from the settings under [NAME], which are kept in the last slot. */
+static int begin_stream(struct reading *reading, const char *name, struct error *error)
 {
-	char *stream_name = strchr(heading, '/'), name[WORKLOAD_NAME_SIZE];
-	struct workload *workload;
+	struct workload *workload = reading->workload;
 	int code;
 
-	strings_free(&reading->keys);
-	if (stream_name)
-		*stream_name++ = '\0';
-	code = take_name(name, sizeof(name), heading, error);
-	if (!code && !(stream_name && reading->workload && !strcmp(reading->workload->name, name)))
-		code = begin_workload(reading, name, error);
-	workload = reading->workload;
-	if (code || !stream_name || !workload)
-		return code;
 	if (workload->stream_count == MAX_STREAMS - 1)
 		return error_set(error, -EINVAL, "bad-workload",
 				 "a workload has at most %d streams", MAX_STREAMS - 1);
@@ -119,12 +106,34 @@ static int take_section(struct reading *reading, char *heading, struct error *er
 		workload->streams[MAX_STREAMS - 1] = workload->streams[0];
 	reading->stream = &workload->streams[workload->stream_count++];
 	*reading->stream = workload->streams[MAX_STREAMS - 1];
-	code = take_name(reading->stream->name, sizeof(reading->stream->name), stream_name, error);
+	code = take_name(reading->stream->name, sizeof(reading->stream->name), name, error);
+	if (code)
+		return code;
 	for (const struct stream *other = workload->streams; other < reading->stream; other++)
-		if (!code && !strcmp(other->name, reading->stream->name))
-			code = error_set(error, -EINVAL, "given-twice",
+		if (!strcmp(other->name, reading->stream->name))
+			return error_set(error, -EINVAL, "given-twice",
 					 "there is already a stream '%s'", other->name);
-	return code;
+	return 0;
+}
+
+/* The heading is NAME or NAME/STREAM. */
+static int take_section(struct reading *reading, char *heading, struct error *error)
+{
+	char *stream_name = strchr(heading, '/'), name[WORKLOAD_NAME_SIZE];
+	int code;
+
+	strings_free(&reading->keys);
+	if (stream_name)
+		*stream_name++ = '\0';
+	code = take_name(name, sizeof(name), heading, error);
+	if (code)
+		return code;
+	if (!stream_name || !reading->workload || strcmp(reading->workload->name, name) != 0) {
+		code = begin_workload(reading, name, error);
+		if (code)
+			return code;
+	}
+	return stream_name ? begin_stream(reading, stream_name, error) : 0;
 }
 
 static int take_setting(struct reading *reading, const struct setting *setting, const char *text,
@@ -195,8 +204,7 @@ static int take_line(void *context, struct ini_line *line, struct error *error)
 				 line->key);
 	if (strings_contain(&reading->keys, line->key))
 		return error_set(error, -EINVAL, "given-twice", "%.64s is set twice", line->key);
-	if (strings_add(&reading->keys, line->key))
-		return error_no_memory(error);
+	strings_add(&reading->keys, line->key);
 	return take_key(reading, line, error);
 }
 
@@ -236,17 +244,22 @@ int workloads_add_file(workload_list *workloads, const char *path, struct error 
 {
 	struct reading reading = { .workloads = workloads };
 	size_t first = workloads->count;
-	char *text;
+	g_autofree char *text = NULL;
 	int code = file_read_text(path, &text, error);
 
-	if (!code)
-		code = ini_read(text, path, take_line, &reading, error);
-	if (!code && workloads->count == first)
-		code = error_set(error, -EINVAL, "bad-workload",
-				 "%s has no workload: begin one with [NAME]", path);
-	for (size_t i = first; i < workloads->count && !code; i++)
-		code = complete(&workloads->items[i], path, error);
+	if (code)
+		return code;
+	code = ini_read(text, path, take_line, &reading, error);
 	strings_free(&reading.keys);
-	free(text);
-	return code;
+	if (code)
+		return code;
+	if (workloads->count == first)
+		return error_set(error, -EINVAL, "bad-workload",
+				 "%s has no workload: begin one with [NAME]", path);
+	for (size_t i = first; i < workloads->count; i++) {
+		code = complete(&workloads->items[i], path, error);
+		if (code)
+			return code;
+	}
+	return 0;
 }

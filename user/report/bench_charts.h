@@ -25,5 +25,5 @@ void chart_depths(FILE *stream, const struct result_set *set);
 /* A curve for each rung, against the job count. */
 void chart_ladder(FILE *stream, const struct result_set *set);
 
-/* Its part of a page: see report/html.h. It fails only for lack of memory. */
-int benchmarks_print_html(FILE *stream, const struct benchmarks *benchmarks);
+/* Its part of a page: see report/html.h. */
+void benchmarks_print_html(FILE *stream, const struct benchmarks *benchmarks);

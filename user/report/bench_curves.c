@@ -6,6 +6,7 @@
 #include "report/bench_charts.h"
 #include "report/html.h"
 #include "report/svg.h"
+#include "util/array_size.h"
 
 #define MAX_CURVES 8 /* there are so many colours; further curves get another chart */
 #define MAX_POINTS 32
@@ -269,7 +270,7 @@ void chart_depths(FILE *stream, const struct result_set *set)
 		curves.count += gather_depths(set, i, &curves.items[curves.count]);
 		if (curves.count < MAX_CURVES && (i + 1 < set->count || !curves.count))
 			continue;
-		for (size_t k = 0; k < sizeof(measures) / sizeof(*measures); k++)
+		for (size_t k = 0; k < ARRAY_SIZE(measures); k++)
 			draw(stream, &curves, &measures[k]);
 		curves.count = 0;
 	}
@@ -283,7 +284,7 @@ void chart_ladder(FILE *stream, const struct result_set *set)
 						{ RUNG_FILESYSTEM, "file system" } };
 	struct curves curves = { .is_by_jobs = true, .ideal = set->run->ladder.ideal_iops };
 
-	for (size_t i = 0; i < sizeof(rungs) / sizeof(*rungs); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(rungs); i++) {
 		struct curve *curve = &curves.items[curves.count];
 
 		for (size_t k = 0; k < set->count; k++)

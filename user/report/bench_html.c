@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The sections of a benchmark's page, in order. */
-#include <errno.h>
+#include <glib.h>
 #include <math.h>
 #include <string.h>
 
@@ -81,41 +81,38 @@ static void print_charts(FILE *stream, const struct bar_chart *charts, size_t co
 }
 
 /* Under a heading of its own, or else as the details of a chart. */
-static int print_table(FILE *stream, const struct bench_table *kind, const struct result_set *set,
-		       bool has_heading)
+static void print_table(FILE *stream, const struct bench_table *kind, const struct result_set *set,
+			bool has_heading)
 {
 	struct html_table html_table = { 0 };
 	const struct table *table = &html_table.table;
-	bool has_rows;
-	int code;
+	size_t row_count;
 
 	kind->fill(&html_table.table, set);
 	for (size_t end = 2 * table->columns; end <= table->cells.count; end += table->columns)
 		html_table_end_row(
 			&html_table,
-			text_starts_with(table->cells.items[end - 1], INVALID_MARK) ? "blamed" : "",
+			g_str_has_prefix(table->cells.items[end - 1], INVALID_MARK) ? "blamed" : "",
 			NULL);
-	has_rows = html_table.row_count;
-	if (has_rows && has_heading) {
+	row_count = html_table_row_count(&html_table);
+	if (row_count && has_heading) {
 		html_element(stream, "h2", "%s", kind->title);
-	} else if (has_rows) {
-		fprintf(stream, "<details%s>\n",
-			html_table.row_count <= MAX_OPEN_ROWS ? " open" : "");
-		html_element(stream, "summary", "%s: %zu row%s", kind->title, html_table.row_count,
-			     html_table.row_count == 1 ? "" : "s");
+	} else if (row_count) {
+		fprintf(stream, "<details%s>\n", row_count <= MAX_OPEN_ROWS ? " open" : "");
+		html_element(stream, "summary", "%s: %zu row%s", kind->title, row_count,
+			     row_count == 1 ? "" : "s");
 	}
-	if (has_rows && kind->note)
+	if (row_count && kind->note)
 		html_element(stream, NOTE, "%s", kind->note);
-	code = html_table_finish(&html_table, stream);
-	fputs(has_rows && !has_heading ? "</details>\n" : "", stream);
-	return code;
+	html_table_finish(&html_table, stream);
+	fputs(row_count && !has_heading ? "</details>\n" : "", stream);
 }
 
-static int print_facts(FILE *stream, const struct result_set *set, bool of_settings)
+static void print_facts(FILE *stream, const struct result_set *set, bool of_settings)
 {
 	struct strings facts;
-	int code = set_list_facts(set, of_settings, &facts);
 
+	set_list_facts(set, of_settings, &facts);
 	if (facts.count && of_settings)
 		html_element(stream, "h2", "Settings");
 	fputs("<dl>\n", stream);
@@ -123,10 +120,9 @@ static int print_facts(FILE *stream, const struct result_set *set, bool of_setti
 		html_element(stream, i % 2 ? "dd" : "dt", "%s", facts.items[i]);
 	fputs("</dl>\n", stream);
 	strings_free(&facts);
-	return code;
 }
 
-static int print_verdict(FILE *stream, const struct result_set *set)
+static void print_verdict(FILE *stream, const struct result_set *set)
 {
 	const struct ladder *ladder = &set->run->ladder;
 	bool is_good = set->run->is_finished && !set->invalid_count &&
@@ -143,15 +139,15 @@ static int print_verdict(FILE *stream, const struct result_set *set)
 	}
 	html_findings(stream, &set->findings);
 	if (!ladder->limit[0])
-		return 0;
+		return;
 	html_element(stream, "h2", "Ladder");
 	fputs("<div class=\"grid\">\n", stream);
 	chart_ladder(stream, set);
 	fputs("</div>\n", stream);
-	return print_table(stream, &ladder_table, set, false);
+	print_table(stream, &ladder_table, set, false);
 }
 
-static int print_rates(FILE *stream, const struct result_set *set)
+static void print_rates(FILE *stream, const struct result_set *set)
 {
 	html_element(stream, "h2", "Throughput");
 	print_charts(stream, throughput_charts, ARRAY_SIZE(throughput_charts), set);
@@ -170,55 +166,57 @@ static int print_rates(FILE *stream, const struct result_set *set)
 				: "Against the same load on one drive, from another input of this report. If only one of the two has a file system, the ratio includes its cost.");
 		print_charts(stream, &ratio_chart, 1, set);
 	}
-	return 0;
 }
 
-static int print_latency(FILE *stream, const struct result_set *set)
+static void print_latency(FILE *stream, const struct result_set *set)
 {
 	html_element(stream, "h2", "Latency");
 	chart_tails(stream, set);
-	return print_table(stream, &latency_table, set, false) ||
-	       print_table(stream, &stages_table, set, false);
+	print_table(stream, &latency_table, set, false);
+	print_table(stream, &stages_table, set, false);
 }
 
-static int print_cpu(FILE *stream, const struct result_set *set)
+static void print_cpu(FILE *stream, const struct result_set *set)
 {
 	html_element(stream, "h2", "CPU efficiency");
 	print_charts(stream, cpu_charts, ARRAY_SIZE(cpu_charts), set);
-	return print_table(stream, &cpu_table, set, false);
+	print_table(stream, &cpu_table, set, false);
 }
 
-static int print_tables(FILE *stream, const struct result_set *set)
+static void print_tables(FILE *stream, const struct result_set *set)
 {
-	return print_table(stream, &streams_table, set, true) ||
-	       print_table(stream, &fairness_table, set, true) ||
-	       print_table(stream, &tenants_table, set, false) ||
-	       print_table(stream, &results_table, set, true) ||
-	       print_table(stream, &loads_table, set, false) ||
-	       print_table(stream, &drives_table, set, true) ||
-	       print_table(stream, &shares_table, set, false) || print_facts(stream, set, true);
+	print_table(stream, &streams_table, set, true);
+	print_table(stream, &fairness_table, set, true);
+	print_table(stream, &tenants_table, set, false);
+	print_table(stream, &results_table, set, true);
+	print_table(stream, &loads_table, set, false);
+	print_table(stream, &drives_table, set, true);
+	print_table(stream, &shares_table, set, false);
+	print_facts(stream, set, true);
 }
 
-static int print_set(const struct result_set *set, void *context)
+static void print_set(const struct result_set *set, void *context)
 {
 	FILE *stream = context;
-	int failed;
 
 	fputs("<article>\n", stream);
 	html_element(stream, "h1", "%s", set_title(set).text);
-	failed = print_facts(stream, set, false) || print_verdict(stream, set) ||
-		 (set->count && (print_rates(stream, set) || print_latency(stream, set) ||
-				 print_cpu(stream, set))) ||
-		 print_tables(stream, set);
+	print_facts(stream, set, false);
+	print_verdict(stream, set);
+	if (set->count) {
+		print_rates(stream, set);
+		print_latency(stream, set);
+		print_cpu(stream, set);
+	}
+	print_tables(stream, set);
 	if (set->notes.count)
 		html_element(stream, "h2", "Notes, and what was not checked");
 	for (size_t i = 0; i < set->notes.count; i++)
 		html_element(stream, NOTE, "%s", set->notes.items[i]);
 	fputs("</article>\n", stream);
-	return failed ? -ENOMEM : 0;
 }
 
-int benchmarks_print_html(FILE *stream, const struct benchmarks *benchmarks)
+void benchmarks_print_html(FILE *stream, const struct benchmarks *benchmarks)
 {
-	return result_sets_show(benchmarks, print_set, stream);
+	result_sets_show(benchmarks, print_set, stream);
 }

@@ -2,7 +2,7 @@
 #include "report/cmd.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 
 #include "bench/input.h"
 #include "commands.h"
@@ -34,11 +34,15 @@ static int read_input(const struct report_form *form, const char *name,
 	int result =
 		json_stream_open(&stream, path.text, RECORDING_MAX_LINE_MIB, OWN_CHATTER, error);
 
-	if (!result)
-		result = input_kind_of(stream, &kind, error);
-	if (result || kind != INPUT_OTHER) {
-		if (!result)
-			result = benchmarks_read_stream(benchmarks, stream, kind, name, error);
+	if (result)
+		return result;
+	result = input_kind_of(stream, &kind, error);
+	if (result) {
+		json_stream_close(stream);
+		return result;
+	}
+	if (kind != INPUT_OTHER) {
+		result = benchmarks_read_stream(benchmarks, stream, kind, name, error);
 		json_stream_close(stream);
 		return result;
 	}
@@ -51,33 +55,38 @@ static int read_input(const struct report_form *form, const char *name,
 }
 
 /* Nothing is written until every file has been read, so bad input leaves an earlier page whole. */
+static int read_and_write(const struct report_form *form, const struct strings *files,
+			  struct report_inputs *inputs, struct benchmarks *benchmarks,
+			  struct error *error)
+{
+	int result = report_check_targets(form, files, error);
+
+	if (result)
+		return result;
+	for (size_t i = 0; i < files->count; i++) {
+		result = read_input(form, files->items[i], inputs, benchmarks, error);
+		if (result)
+			return result;
+	}
+	benchmarks_relate_to_one_drive(benchmarks);
+	return report_write(form, inputs, error);
+}
+
 static int run(struct invocation *invocation, void *options)
 {
-	const struct report_form *form = options;
 	const struct strings *files = &invocation->operands;
+	g_autofree struct recording_summary *summaries =
+		g_new0(struct recording_summary, files->count);
 	struct benchmarks benchmarks = { 0 };
-	struct report_inputs inputs = { calloc(files->count + 1, sizeof(*inputs.summaries)), 0,
-					&benchmarks };
-	struct error *error = &invocation->error;
-	int result;
+	struct report_inputs inputs = { summaries, 0, &benchmarks };
+	int result = read_and_write(options, files, &inputs, &benchmarks, &invocation->error);
 
-	if (!inputs.summaries)
-		return error_no_memory(error);
-	result = report_check_targets(form, files, error);
-	for (size_t i = 0; i < files->count && !result; i++)
-		result = read_input(form, files->items[i], &inputs, &benchmarks, error);
-	if (!result && benchmarks_relate_to_one_drive(&benchmarks))
-		result = error_no_memory(error);
-	if (!result)
-		result = report_write(form, &inputs, error);
 	invocation->has_problem = benchmarks_have_problem(&benchmarks);
 	benchmarks_free(&benchmarks);
 	for (size_t i = 0; i < inputs.summary_count; i++) {
-		invocation->has_problem |=
-			findings_have_problem(&inputs.summaries[i].diagnosis.findings);
-		recording_summary_free(&inputs.summaries[i]);
+		invocation->has_problem |= findings_have_problem(&summaries[i].diagnosis.findings);
+		recording_summary_free(&summaries[i]);
 	}
-	free(inputs.summaries);
 	return result;
 }
 

@@ -104,30 +104,27 @@ int report_check_targets(const struct report_form *form, const struct strings *i
 	return result ? result : check_target(form->output_path, form->as_json, error);
 }
 
-static int print_text(const struct output *output, const struct report_inputs *inputs)
+static void print_text(const struct output *output, const struct report_inputs *inputs)
 {
 	size_t lines, columns;
-	int result = 0;
 
 	output_screen_size(output, &lines, &columns);
-	for (size_t i = 0; i < inputs->summary_count && !result; i++) {
+	for (size_t i = 0; i < inputs->summary_count; i++) {
 		fputs(i ? "\n" : "", output->stream);
-		result = recording_summary_print_text(output->stream, &inputs->summaries[i],
-						      columns);
+		recording_summary_print_text(output->stream, &inputs->summaries[i], columns);
 	}
-	if (result || !inputs->benchmarks->runs.count)
-		return result;
+	if (!inputs->benchmarks->runs.count)
+		return;
 	fputs(inputs->summary_count ? "\n" : "", output->stream);
-	return benchmarks_print_text(output->stream, inputs->benchmarks, columns);
+	benchmarks_print_text(output->stream, inputs->benchmarks, columns);
 }
 
-static int print_csv(const struct output *output, const struct report_inputs *inputs)
+static void print_csv(const struct output *output, const struct report_inputs *inputs)
 {
 	benchmarks_print_csv(output->stream, inputs->benchmarks);
-	return 0;
 }
 
-static int print_json(const struct output *output, const struct report_inputs *inputs)
+static void print_json(const struct output *output, const struct report_inputs *inputs)
 {
 	struct json document = json_begin(), list;
 
@@ -136,42 +133,41 @@ static int print_json(const struct output *output, const struct report_inputs *i
 	list = json_add_array(document, "recordings");
 	for (size_t i = 0; i < inputs->summary_count; i++)
 		recording_summary_add_json(json_add_object(list, NULL), &inputs->summaries[i]);
-	return json_finish(document, output->stream);
+	json_finish(document, output->stream);
 }
 
-static int print_html(const struct output *output, const struct report_inputs *inputs)
+static void print_html(const struct output *output, const struct report_inputs *inputs)
 {
 	struct strings hosts = { 0 };
 	char title[256];
-	int result = 0;
 
-	for (size_t i = 0; i < inputs->summary_count && !result; i++)
-		result = strings_add_unique(&hosts, inputs->summaries[i].total.node.hostname);
-	for (size_t i = 0; i < inputs->benchmarks->runs.count && !result; i++) {
+	for (size_t i = 0; i < inputs->summary_count; i++)
+		strings_add_unique(&hosts, inputs->summaries[i].total.node.hostname);
+	for (size_t i = 0; i < inputs->benchmarks->runs.count; i++) {
 		const struct run *run = &inputs->benchmarks->runs.items[i];
 
-		result = strings_add_unique(&hosts, run->hostname[0] ? run->hostname : run->source);
+		strings_add_unique(&hosts, run->hostname[0] ? run->hostname : run->source);
 	}
 	strings_summarize(&hosts, title, sizeof(title));
 	strings_free(&hosts);
 	html_begin(output->stream, title);
-	for (size_t i = 0; i < inputs->summary_count && !result; i++)
-		result = recording_summary_print_html(output->stream, &inputs->summaries[i]);
-	if (!result)
-		result = benchmarks_print_html(output->stream, inputs->benchmarks);
+	for (size_t i = 0; i < inputs->summary_count; i++)
+		recording_summary_print_html(output->stream, &inputs->summaries[i]);
+	benchmarks_print_html(output->stream, inputs->benchmarks);
 	html_end(output->stream);
-	return result;
 }
 
 static int write_to(const char *path,
-		    int (*print)(const struct output *output, const struct report_inputs *inputs),
+		    void (*print)(const struct output *output, const struct report_inputs *inputs),
 		    const struct report_inputs *inputs, struct error *error)
 {
 	struct output output;
 	int result = output_open_whole(&output, path, 0666, error);
 
-	if (!result)
-		result = output_flush(&output, print(&output, inputs), error);
+	if (!result) {
+		print(&output, inputs);
+		result = output_flush(&output, 0, error);
+	}
 	return output_close(&output, result, error);
 }
 

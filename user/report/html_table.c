@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "report/html_table.h"
 
-#include <errno.h>
+#include <glib.h>
 
 #include "report/html.h"
 #include "report/svg.h"
-#include "util/vector.h"
 
 #define MAX_COLUMNS_WITH_SPREAD 12 /* more leave it no room on the page */
 #define SPREAD_WIDTH 240
@@ -35,17 +34,18 @@ void html_table_end_row(struct html_table *html_table, const char *classes,
 			const struct histogram *histogram)
 {
 	static const uint32_t thousandths[POINTS] = { 500, 990, 999 };
-	struct html_table_row *row =
-		vector_grow(html_table->rows, html_table->row_count, sizeof(*row));
+	struct html_table_row row = { .classes = classes };
 
-	html_table->table.out_of_memory |= !row;
-	if (!row)
-		return;
-	html_table->rows = row;
-	row += html_table->row_count++;
-	*row = (struct html_table_row){ .classes = classes };
 	for (enum point i = 0; i < POINTS && histogram && histogram_count(histogram); i++)
-		row->points_ns[i] = (double)histogram_quantile_ns(histogram, thousandths[i], 1000);
+		row.points_ns[i] = (double)histogram_quantile_ns(histogram, thousandths[i], 1000);
+	if (!html_table->rows)
+		html_table->rows = g_array_new(false, false, sizeof(row));
+	g_array_append_val(html_table->rows, row);
+}
+
+size_t html_table_row_count(const struct html_table *html_table)
+{
+	return html_table->rows ? html_table->rows->len : 0;
 }
 
 static double x_of(const struct axis *axis, double ns)
@@ -95,13 +95,15 @@ static void print_cells(FILE *stream, const struct table *table, size_t line)
 
 static void print_table(FILE *stream, const struct html_table *html_table)
 {
+	const struct html_table_row *rows =
+		&g_array_index(html_table->rows, struct html_table_row, 0);
 	struct axis axis = { .range = EMPTY_RANGE };
 	bool has_spreads;
 
-	for (size_t i = 0; i < html_table->row_count; i++)
+	for (size_t i = 0; i < html_table->rows->len; i++)
 		for (enum point point = 0; point < POINTS; point++)
-			if (html_table->rows[i].points_ns[point] > 0)
-				range_widen(&axis.range, html_table->rows[i].points_ns[point]);
+			if (rows[i].points_ns[point] > 0)
+				range_widen(&axis.range, rows[i].points_ns[point]);
 	has_spreads =
 		axis.range.highest > 0 && html_table->table.columns <= MAX_COLUMNS_WITH_SPREAD;
 	axis.range = range_at_least(axis.range, MIN_RATIO);
@@ -111,20 +113,20 @@ static void print_table(FILE *stream, const struct html_table *html_table)
 	print_cells(stream, &html_table->table, 0);
 	if (has_spreads)
 		print_axis(stream, &axis);
-	for (size_t i = 0; i < html_table->row_count; i++) {
-		fprintf(stream, "</tr>\n<tr class=\"%s\">", html_table->rows[i].classes);
+	for (size_t i = 0; i < html_table->rows->len; i++) {
+		fprintf(stream, "</tr>\n<tr class=\"%s\">", rows[i].classes);
 		print_cells(stream, &html_table->table, i + 1);
 		if (has_spreads)
-			print_spread(stream, &axis, html_table->rows[i].points_ns);
+			print_spread(stream, &axis, rows[i].points_ns);
 	}
 	fputs("</tr>\n</table></div>\n", stream);
 }
 
-int html_table_finish(struct html_table *html_table, FILE *stream)
+void html_table_finish(struct html_table *html_table, FILE *stream)
 {
-	if (!html_table->table.out_of_memory && html_table->row_count)
+	if (html_table->rows) {
 		print_table(stream, html_table);
+		g_array_unref(html_table->rows);
+	}
 	strings_free(&html_table->table.cells);
-	free(html_table->rows);
-	return html_table->table.out_of_memory ? -ENOMEM : 0;
 }

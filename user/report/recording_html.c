@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The sections of a recording's page, in order. */
-#include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "checks/print_diagnosis.h"
@@ -26,7 +25,7 @@ static bool has_charts(const struct recording_summary *summary, enum stage stage
 	return stage_table[stage].title && has_rows(summary, stage);
 }
 
-static int print_heading(FILE *stream, const struct recording_summary *summary)
+static void print_heading(FILE *stream, const struct recording_summary *summary)
 {
 	const struct window *window = &summary->total;
 
@@ -45,10 +44,9 @@ static int print_heading(FILE *stream, const struct recording_summary *summary)
 			stream, "p class=\"card warning\"",
 			"The time jumps in %s: lines are missing, or the clock was set. The charts join the pieces.",
 			counted(summary->timeline.jumps, "place").text);
-	return 0;
 }
 
-static int print_findings(FILE *stream, const struct recording_summary *summary)
+static void print_findings(FILE *stream, const struct recording_summary *summary)
 {
 	static const char *const tags[] = { [OUTCOME_NOTHING_WRONG] = "p class=\"card good\"",
 					    [OUTCOME_TOO_FEW_SAMPLES] = "p class=\"card\"",
@@ -59,7 +57,7 @@ static int print_findings(FILE *stream, const struct recording_summary *summary)
 	html_element(stream, tags[diagnosis->outcome], "%s", diagnosis_verdict(diagnosis).text);
 	html_findings(stream, &diagnosis->findings);
 	if (!diagnosis->unchecked_count)
-		return 0;
+		return;
 	fputs("<details>\n", stream);
 	html_element(stream, "summary", "%s could not be made",
 		     counted(diagnosis->unchecked_count, "check").text);
@@ -72,7 +70,6 @@ static int print_findings(FILE *stream, const struct recording_summary *summary)
 			     check->reason);
 	}
 	fputs("</ul>\n</details>\n", stream);
-	return 0;
 }
 
 typedef void chart_function(FILE *stream, const struct timeline *timeline, enum stage stage,
@@ -107,7 +104,7 @@ static void print_charts(FILE *stream, const struct recording_summary *summary,
 	fputs("</details>\n", stream);
 }
 
-static int print_time_charts(FILE *stream, const struct recording_summary *summary)
+static void print_time_charts(FILE *stream, const struct recording_summary *summary)
 {
 	bool has_any = false;
 
@@ -117,7 +114,7 @@ static int print_time_charts(FILE *stream, const struct recording_summary *summa
 	if (!has_any) {
 		html_element(stream, "p",
 			     "No I/O was recorded in the target, array or device stage.");
-		return 0;
+		return;
 	}
 	html_element(stream, NOTE,
 		     "Times are UTC. A column holds %s; point at it for its figures.%s",
@@ -132,10 +129,9 @@ static int print_time_charts(FILE *stream, const struct recording_summary *summa
 		if (has_charts(summary, stage))
 			chart_iops(stream, &summary->timeline, stage);
 	fputs("</div>\n", stream);
-	return 0;
 }
 
-static int print_stages(FILE *stream, const struct recording_summary *summary)
+static void print_stages(FILE *stream, const struct recording_summary *summary)
 {
 	char meanings[512] = "";
 
@@ -147,7 +143,7 @@ static int print_stages(FILE *stream, const struct recording_summary *summary)
 	html_element(stream, NOTE,
 		     "%sPercentiles are within 4.5%%; counts, bytes and means are exact.",
 		     meanings);
-	return table_of_stages(stream, summary);
+	table_of_stages(stream, summary);
 }
 
 static bool is_by_device(const struct recording_summary *summary)
@@ -158,47 +154,44 @@ static bool is_by_device(const struct recording_summary *summary)
 	       strcmp(total->rows[0]->key.device, ANY_DEVICE) != 0;
 }
 
-static int print_disks(FILE *stream, const struct recording_summary *summary)
+static void print_disks(FILE *stream, const struct recording_summary *summary)
 {
-	int result = 0;
-
 	html_element(stream, "h2", "Arrays and drives");
 	if (!summary->tree.count) {
 		html_element(stream, "p", "No disk was traced.");
-		return 0;
+		return;
 	}
 	if (is_by_device(summary)) {
 		chart_disks_over_time(stream, summary);
-		result = table_of_disks(stream, summary);
+		table_of_disks(stream, summary);
 	} else {
 		html_element(stream, "p", "The recording is not split by device.");
 	}
 	html_element(stream, "h3", "What they are");
-	return result ? result : table_of_hardware(stream, summary);
+	table_of_hardware(stream, summary);
 }
 
-static int print_queues(FILE *stream, const struct recording_summary *summary)
+static void print_queues(FILE *stream, const struct recording_summary *summary)
 {
 	struct queue_loads loads = { 0 };
-	int result = loads_add_snapshot(&loads, &summary->total.snapshot);
 
+	loads_add_snapshot(&loads, &summary->total.snapshot);
 	html_element(stream, "h2", "Queues");
-	if (!result && loads.count) {
+	if (loads.count) {
 		chart_queues(stream, summary, &loads, QUEUE_P99);
 		chart_queues(stream, summary, &loads, QUEUE_IOPS);
 		html_element(stream, "h3", "Each queue, or the slowest by p99");
-		result = table_of_group(stream, summary, STAGE_DEVICE, BY_QUEUE);
+		table_of_group(stream, summary, STAGE_DEVICE, BY_QUEUE);
 	} else {
 		html_element(
 			stream, "p",
 			"The recording has no I/O by hardware queue: 'trace --json --by queue' records it.");
 	}
 	loads_free(&loads);
-	return result;
 }
 
 /* The target's rows are shown by namespace, and the others' by disk in the table of disks. */
-static int print_groups(FILE *stream, const struct recording_summary *summary)
+static void print_groups(FILE *stream, const struct recording_summary *summary)
 {
 	static const struct {
 		uint32_t group;
@@ -214,51 +207,41 @@ static int print_groups(FILE *stream, const struct recording_summary *summary)
 
 	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
 		FOR_EACH_TIMED_STAGE(stage) {
-			int result;
-
 			if (groups[i].is_for_namespaces != stage_has_namespaces(stage) ||
 			    (groups[i].group & ~stage_groups(stage, summary->total.features)) ||
 			    !has_charts(summary, stage))
 				continue;
 			html_element(stream, "h2", "%s%s", stage_table[stage].title,
 				     groups[i].heading);
-			result = table_of_group(stream, summary, stage, groups[i].group);
-			if (result)
-				return result;
+			table_of_group(stream, summary, stage, groups[i].group);
 		}
 	}
-	return 0;
 }
 
 /* As `trace` prints them. */
-static int print_collectors(FILE *stream, const struct recording_summary *summary)
+static void print_collectors(FILE *stream, const struct recording_summary *summary)
 {
 	struct snapshot total = summary->total.snapshot;
-	char *text = NULL;
+	g_autofree char *text = NULL;
 	size_t size = 0;
 	FILE *memory = open_memstream(&text, &size);
-	int result = memory ? 0 : -ENOMEM;
 
+	if (!memory)
+		g_error("out of memory");
 	memset(total.lost, 0, sizeof(total.lost)); /* they have a section of their own */
-	if (!result)
-		result = troubles_print(memory, &total, &summary->total.node);
-	if (!result)
-		result = mirrors_print(memory, &total);
-	if (!result)
-		result = cpu_cost_print(memory, &total);
-	if (memory && fclose(memory))
-		result = -ENOMEM;
-	if (!result && size) {
-		html_element(stream, "h2", "Errors, mirrors and CPU");
-		fputs("<pre>", stream);
-		html_text(stream, text);
-		fputs("</pre>\n", stream);
-	}
-	free(text);
-	return result;
+	troubles_print(memory, &total, &summary->total.node);
+	mirrors_print(memory, &total);
+	cpu_cost_print(memory, &total);
+	fclose(memory);
+	if (!size)
+		return;
+	html_element(stream, "h2", "Errors, mirrors and CPU");
+	fputs("<pre>", stream);
+	html_text(stream, text);
+	fputs("</pre>\n", stream);
 }
 
-static int print_unmeasured(FILE *stream, const struct recording_summary *summary)
+static void print_unmeasured(FILE *stream, const struct recording_summary *summary)
 {
 	const struct window *window = &summary->total;
 	bool has_any = window->coverage_warnings.count || summary->notes.count;
@@ -272,20 +255,21 @@ static int print_unmeasured(FILE *stream, const struct recording_summary *summar
 		html_element(stream, "p", "%s", summary->notes.items[i]);
 	for (size_t i = 0; i < window->coverage_warnings.count; i++)
 		html_element(stream, "p", "%s", window->coverage_warnings.items[i]);
-	return table_of_losses(stream, summary);
+	table_of_losses(stream, summary);
 }
 
 int recording_summary_print_html(FILE *stream, const struct recording_summary *summary)
 {
-	static int (*const sections[])(FILE * stream, const struct recording_summary *summary) = {
-		print_heading, print_findings, print_time_charts, print_stages,	    print_disks,
-		print_queues,  print_groups,   print_collectors,  print_unmeasured,
-	};
-	int result = 0;
-
 	fputs("<article>\n", stream);
-	for (size_t i = 0; i < ARRAY_SIZE(sections) && !result; i++)
-		result = sections[i](stream, summary);
+	print_heading(stream, summary);
+	print_findings(stream, summary);
+	print_time_charts(stream, summary);
+	print_stages(stream, summary);
+	print_disks(stream, summary);
+	print_queues(stream, summary);
+	print_groups(stream, summary);
+	print_collectors(stream, summary);
+	print_unmeasured(stream, summary);
 	fputs("</article>\n", stream);
-	return result;
+	return 0;
 }

@@ -9,7 +9,8 @@
 
 static int add_to_timeline(void *timeline, const struct window *interval)
 {
-	return timeline_add(timeline, &interval->snapshot);
+	timeline_add(timeline, &interval->snapshot);
+	return 0;
 }
 
 int recording_summary_read(struct source *source, const char *path,
@@ -22,10 +23,11 @@ int recording_summary_read(struct source *source, const char *path,
 	result = source_sum(source, &visitor, &summary->total, error);
 	summary->notes = source->notes;
 	source->notes = (struct strings){ 0 };
-	if (!result && (device_tree_make(&summary->total.node, &summary->tree) ||
-			diagnose(&summary->total, &summary->diagnosis)))
-		return error_no_memory(error);
-	return result;
+	if (result)
+		return result;
+	device_tree_make(&summary->total.node, &summary->tree);
+	diagnose(&summary->total, &summary->diagnosis);
+	return 0;
 }
 
 void recording_summary_free(struct recording_summary *summary)
@@ -54,16 +56,15 @@ int recording_summary_print_text(FILE *stream, const struct recording_summary *s
 		.screen_columns = columns,
 	};
 	struct diagnosis diagnosis = summary->diagnosis;
-	int result;
 
 	fprintf(stream, "%s: %s, Linux %s\n", recording_summary_name(summary).text,
 		window->node.hostname, window->node.kernel);
 	for (size_t i = 0; i < window->coverage_warnings.count; i++)
 		fprintf(stream, "%s\n", window->coverage_warnings.items[i]);
-	result = trace_text_print(stream, &style, "summary", window);
+	trace_text_print(stream, &style, "summary", window);
 	memset(diagnosis.lost, 0, sizeof(diagnosis.lost)); /* the summary has them */
 	diagnosis_print_text(stream, &diagnosis, columns);
-	return result;
+	return 0;
 }
 
 void recording_summary_add_json(struct json object, const struct recording_summary *summary)

@@ -27,7 +27,6 @@ void recording_summary_free(struct recording_summary *summary);
 /* The path, safe to print. */
 struct error recording_summary_name(const struct recording_summary *summary);
 
-/* These fail only for lack of memory. */
 int recording_summary_print_text(FILE *stream, const struct recording_summary *summary,
 				 size_t columns);
 void recording_summary_add_json(struct json object, const struct recording_summary *summary);

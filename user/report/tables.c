@@ -19,12 +19,12 @@ static void end_with_figures(struct html_table *html_table, const struct recordi
 	html_table_end_row(html_table, classes, histogram);
 }
 
-int table_of_stages(FILE *stream, const struct recording_summary *summary)
+void table_of_stages(FILE *stream, const struct recording_summary *summary)
 {
 	struct html_table html_table = { 0 };
 	struct snapshot by_op = { 0 };
-	int result = snapshot_merge(&by_op, &summary->total.snapshot, BY_OP);
 
+	snapshot_merge(&by_op, &summary->total.snapshot, BY_OP);
 	table_left_column(&html_table.table, "STAGE");
 	table_left_column(&html_table.table, "OP");
 	columns_of_histogram(&html_table.table);
@@ -38,8 +38,7 @@ int table_of_stages(FILE *stream, const struct recording_summary *summary)
 		}
 	}
 	snapshot_free(&by_op);
-	html_table.table.out_of_memory |= result != 0;
-	return html_table_finish(&html_table, stream);
+	html_table_finish(&html_table, stream);
 }
 
 static const char *classes_of(const struct recording_summary *summary, const struct place *place)
@@ -51,12 +50,12 @@ static const char *classes_of(const struct recording_summary *summary, const str
 	return place->disk->kind == DISK_MD ? "array" : "";
 }
 
-int table_of_disks(FILE *stream, const struct recording_summary *summary)
+void table_of_disks(FILE *stream, const struct recording_summary *summary)
 {
 	struct html_table html_table = { 0 };
 	struct snapshot disks = { 0 };
-	int result = snapshot_merge(&disks, &summary->total.snapshot, BY_DEVICE | BY_OP);
 
+	snapshot_merge(&disks, &summary->total.snapshot, BY_DEVICE | BY_OP);
 	table_left_column(&html_table.table, "DEVICE");
 	table_left_column(&html_table.table, "OP");
 	table_right_column(&html_table.table, "ERRORS");
@@ -76,11 +75,10 @@ int table_of_disks(FILE *stream, const struct recording_summary *summary)
 		}
 	}
 	snapshot_free(&disks);
-	html_table.table.out_of_memory |= result != 0;
-	return html_table_finish(&html_table, stream);
+	html_table_finish(&html_table, stream);
 }
 
-int table_of_hardware(FILE *stream, const struct recording_summary *summary)
+void table_of_hardware(FILE *stream, const struct recording_summary *summary)
 {
 	static const char *const headings[] = { "DEVICE", "AT THE END", "MODEL OR LEVEL",
 						"SERIAL", "FIRMWARE",	"SCHEDULER" };
@@ -108,7 +106,7 @@ int table_of_hardware(FILE *stream, const struct recording_summary *summary)
 		table_cell(table, disk->address);
 		html_table_end_row(&html_table, classes_of(summary, place), NULL);
 	}
-	return html_table_finish(&html_table, stream);
+	html_table_finish(&html_table, stream);
 }
 
 static void add_group_columns(struct table *table, enum stage stage, uint32_t group)
@@ -156,14 +154,14 @@ static void add_group_cells(struct table *table, const struct window *window,
 	table_cell(table, op_name(key->op));
 }
 
-int table_of_group(FILE *stream, const struct recording_summary *summary, enum stage stage,
-		   uint32_t group)
+void table_of_group(FILE *stream, const struct recording_summary *summary, enum stage stage,
+		    uint32_t group)
 {
 	struct html_table html_table = { 0 };
 	struct folded folded;
-	int result = fold_stage(&summary->total.snapshot, stage, BY_DEVICE | BY_OP | group,
-				MAX_GROUP_ROWS, &folded);
 
+	fold_stage(&summary->total.snapshot, stage, BY_DEVICE | BY_OP | group, MAX_GROUP_ROWS,
+		   &folded);
 	add_group_columns(&html_table.table, stage, group);
 	for (size_t i = 0; i < folded.shown.row_count; i++) {
 		add_group_cells(&html_table.table, &summary->total, &folded.shown.rows[i]->key,
@@ -178,11 +176,10 @@ int table_of_group(FILE *stream, const struct recording_summary *summary, enum s
 		end_with_figures(&html_table, summary, "", &folded.others);
 	}
 	snapshot_free(&folded.shown);
-	html_table.table.out_of_memory |= result != 0;
-	return html_table_finish(&html_table, stream);
+	html_table_finish(&html_table, stream);
 }
 
-int table_of_losses(FILE *stream, const struct recording_summary *summary)
+void table_of_losses(FILE *stream, const struct recording_summary *summary)
 {
 	const uint64_t *lost = summary->total.snapshot.lost;
 	struct html_table html_table = { 0 };
@@ -198,5 +195,5 @@ int table_of_losses(FILE *stream, const struct recording_summary *summary)
 		table_cell(&html_table.table, lost_terms[reason].meaning);
 		html_table_end_row(&html_table, "", NULL);
 	}
-	return html_table_finish(&html_table, stream);
+	html_table_finish(&html_table, stream);
 }

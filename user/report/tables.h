@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The tables of a recording's page, over its whole length. They fail only for lack of memory. */
+/* The tables of a recording's page, over its whole length. */
 #pragma once
 
 #include <stdint.h>
@@ -7,10 +7,10 @@
 
 #include "report/recording_summary.h"
 
-int table_of_stages(FILE *stream, const struct recording_summary *summary);
-int table_of_disks(FILE *stream, const struct recording_summary *summary);
-int table_of_hardware(FILE *stream, const struct recording_summary *summary);
+void table_of_stages(FILE *stream, const struct recording_summary *summary);
+void table_of_disks(FILE *stream, const struct recording_summary *summary);
+void table_of_hardware(FILE *stream, const struct recording_summary *summary);
 /* By disk and one more group. A long one keeps its slowest rows, and sums the rest. */
-int table_of_group(FILE *stream, const struct recording_summary *summary, enum stage stage,
-		   uint32_t group);
-int table_of_losses(FILE *stream, const struct recording_summary *summary);
+void table_of_group(FILE *stream, const struct recording_summary *summary, enum stage stage,
+		    uint32_t group);
+void table_of_losses(FILE *stream, const struct recording_summary *summary);

@@ -15,47 +15,37 @@ static struct inflight *find_inflight(const struct snapshot *disks, uint64_t dis
 	return NULL;
 }
 
-static int keep_oldest(struct snapshot *disks, const struct snapshot *from)
+static void keep_oldest(struct snapshot *disks, const struct snapshot *from)
 {
-	int result = 0;
-
-	for (size_t next = 0; next < from->inflight_count && !result;) {
+	for (size_t next = 0; next < from->inflight_count;) {
 		struct inflight inflight = snapshot_disk_inflight(from, &next);
 		struct inflight *kept = find_inflight(disks, inflight.diskseq);
 
 		if (!kept)
-			result = snapshot_add_inflight(disks, inflight);
+			snapshot_add_inflight(disks, inflight);
 		else if (inflight_stuck_ns(&inflight) > inflight_stuck_ns(kept))
 			*kept = inflight;
 	}
-	return result;
 }
 
-static int add_rows(struct snapshot *into, const struct snapshot *from, uint32_t stages,
-		    uint32_t by)
+static void add_rows(struct snapshot *into, const struct snapshot *from, uint32_t stages,
+		     uint32_t by)
 {
-	int result = 0;
-
-	for (size_t i = 0; i < from->row_count && !result; i++)
+	for (size_t i = 0; i < from->row_count; i++)
 		if (stages & BIT(from->rows[i]->key.stage))
-			result = snapshot_add(into, &from->rows[i]->key, by,
-					      &from->rows[i]->histogram);
-	return result;
+			snapshot_add(into, &from->rows[i]->key, by, &from->rows[i]->histogram);
 }
 
-static int add_span(struct column *column, const struct snapshot *node,
-		    const struct snapshot *disks)
+static void add_span(struct column *column, const struct snapshot *node,
+		     const struct snapshot *disks)
 {
 	uint32_t charted = 0;
-	int result;
 
 	FOR_EACH_TIMED_STAGE(stage)
 		charted |= stage_table[stage].title ? BIT(stage) : 0;
-	result = add_rows(&column->node, node, charted, BY_OP);
-	if (!result)
-		result = add_rows(&column->disks, disks,
-				  charted & ~stages_of_scope(SCOPE_NAMESPACE), BY_DEVICE);
-	return result ? result : keep_oldest(&column->disks, disks);
+	add_rows(&column->node, node, charted, BY_OP);
+	add_rows(&column->disks, disks, charted & ~stages_of_scope(SCOPE_NAMESPACE), BY_DEVICE);
+	keep_oldest(&column->disks, disks);
 }
 
 static void free_column(struct column *column)
@@ -64,10 +54,8 @@ static void free_column(struct column *column)
 	snapshot_free(&column->disks);
 }
 
-static int join_pairs(struct timeline *timeline)
+static void join_pairs(struct timeline *timeline)
 {
-	int result = 0;
-
 	for (size_t i = 0; i < timeline->count; i++) {
 		struct column *into = &timeline->columns[i / 2], from = timeline->columns[i];
 
@@ -77,13 +65,11 @@ static int join_pairs(struct timeline *timeline)
 		}
 		into->span_ns += from.span_ns;
 		into->interval_count += from.interval_count;
-		if (!result)
-			result = add_span(into, &from.node, &from.disks);
+		add_span(into, &from.node, &from.disks);
 		free_column(&from);
 	}
 	timeline->count = (timeline->count + 1) / 2;
 	timeline->intervals_per_column *= 2;
-	return result;
 }
 
 static bool is_full(const struct timeline *timeline)
@@ -101,21 +87,19 @@ static bool needs_column(const struct timeline *timeline)
 					   timeline->intervals_per_column;
 }
 
-int timeline_add(struct timeline *timeline, const struct snapshot *interval)
+void timeline_add(struct timeline *timeline, const struct snapshot *interval)
 {
 	uint64_t begin_ns =
 		interval->unix_ns > interval->span_ns ? interval->unix_ns - interval->span_ns : 0;
 	uint64_t end_ns = timeline->end_unix_ns;
 	struct column *column;
-	int result;
 
 	if (!timeline->count)
 		timeline->intervals_per_column = 1;
 	else if ((begin_ns > end_ns ? begin_ns - end_ns : end_ns - begin_ns) > MAX_DRIFT_NS)
 		timeline->jumps++;
-	result = needs_column(timeline) && is_full(timeline) ? join_pairs(timeline) : 0;
-	if (result)
-		return result;
+	if (needs_column(timeline) && is_full(timeline))
+		join_pairs(timeline);
 	if (needs_column(timeline))
 		timeline->columns[timeline->count++] =
 			(struct column){ .offset_ns = timeline->span_ns,
@@ -125,7 +109,7 @@ int timeline_add(struct timeline *timeline, const struct snapshot *interval)
 	column->span_ns += interval->span_ns;
 	timeline->span_ns += interval->span_ns;
 	timeline->end_unix_ns = interval->unix_ns;
-	return add_span(column, interval, interval);
+	add_span(column, interval, interval);
 }
 
 void timeline_free(struct timeline *timeline)

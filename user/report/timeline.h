@@ -28,7 +28,7 @@ struct timeline {
 	size_t jumps; /* intervals that did not begin when the one before ended */
 };
 
-int timeline_add(struct timeline *timeline, const struct snapshot *interval);
+void timeline_add(struct timeline *timeline, const struct snapshot *interval);
 void timeline_free(struct timeline *timeline);
 
 /* NULL if it has none. `op` may be ANY_OP, for a recording whose ops were merged. */
