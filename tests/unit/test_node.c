@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "test_node.h"
 
+#include <glib.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "checks/wording.h"
 #include "support.h"
@@ -11,22 +11,21 @@
 
 int node_setup(void **state)
 {
-	struct test_node *node = calloc(1, sizeof(*node));
+	struct test_node *node = g_new0(struct test_node, 1);
 
-	if (!node)
-		return -1;
 	*state = node;
 	node->window = (struct window){
 		.measured = (BIT(FEATURE_COUNT) - 1) & ~BIT(FEATURE_LEAN),
-		.node.devices = calloc(NODE_DISKS, sizeof(struct device)),
+		.node.devices = g_new0(struct device, NODE_DISKS),
+		.node.device_capacity = NODE_DISKS,
 		.looks = LOOKS,
-		.activity = { .cpus = calloc(NODE_QUEUES, sizeof(struct cpu_share)),
+		.activity = { .cpus = g_new0(struct cpu_share, NODE_QUEUES),
 			      .filter.is_known = true },
 	};
-	while (node->window.activity.cpus && node->window.activity.cpu_count < NODE_QUEUES)
+	while (node->window.activity.cpu_count < NODE_QUEUES)
 		node->window.activity.cpus[node->window.activity.cpu_count++].is_online = true;
 	node_rest(node);
-	return node->window.node.devices && node->window.activity.cpus ? 0 : -1;
+	return 0;
 }
 
 int node_teardown(void **state)
@@ -35,17 +34,8 @@ int node_teardown(void **state)
 
 	diagnosis_free(&node->diagnosis);
 	window_free(&node->window);
-	free(node);
+	g_free(node);
 	return 0;
-}
-
-static void *allocate(size_t count, size_t size)
-{
-	void *memory = calloc(count, size);
-
-	if (!memory)
-		abort();
-	return memory;
 }
 
 static struct device *add_disk(struct test_node *node, enum disk_kind kind)
@@ -53,7 +43,7 @@ static struct device *add_disk(struct test_node *node, enum disk_kind kind)
 	struct device *known = &node->window.node.devices[node->window.node.device_count++];
 
 	assert_true(node->window.node.device_count <= NODE_DISKS);
-	known->disk = allocate(1, sizeof(struct disk));
+	known->disk = g_new0(struct disk, 1);
 	known->trace_state = TRACE_STATE_TRACED;
 	*known->disk = (struct disk){ 1, kind, .state.diskseq = node->window.node.device_count };
 	return known;
@@ -72,12 +62,12 @@ struct device *node_drive(struct test_node *node, unsigned int number)
 	WRITE(disk->transport, "pcie");
 	WRITE(disk->state.scheduler, "none");
 	WRITE(known->controller.state, "live");
-	disk->queues.items = allocate(NODE_QUEUES, sizeof(struct hw_queue));
+	disk->queues.items = g_new0(struct hw_queue, NODE_QUEUES);
 	for (; disk->queues.count < NODE_QUEUES; disk->queues.count++) {
 		struct hw_queue *queue = &disk->queues.items[disk->queues.count];
 
-		*queue = (struct hw_queue){ .tags = 1023, .cpus = allocate(2, 1) };
-		queue->cpus[0] = (char)('0' + disk->queues.count);
+		*queue = (struct hw_queue){ .tags = 1023,
+					    .cpus = g_strdup_printf("%u", disk->queues.count) };
 	}
 	return known;
 }
@@ -102,7 +92,6 @@ struct device *node_array(struct test_node *node, const char *level)
 	struct md_array *array = md_arrays_add(&node->window.node.arrays, "md0");
 	struct array_health *health;
 
-	assert_non_null(array);
 	health = &array->health;
 	array->diskseq = known->disk->state.diskseq;
 	WRITE(array->level, "%s", level);
@@ -111,12 +100,12 @@ struct device *node_array(struct test_node *node, const char *level)
 	WRITE(known->disk->state.level, "%s", level);
 	WRITE(health->state, "clean");
 	health->knows_bad_blocks = true;
-	health->members = allocate(NODE_DISKS, sizeof(*health->members));
+	health->members = g_new0(struct array_member, NODE_DISKS);
 	for (struct device *drive = node->window.node.devices; drive < known; drive++) {
 		struct array_member *member = &health->members[health->member_count++];
 
-		assert_int_equal(strings_add(&known->disk->members, drive->disk->device), 0);
-		assert_int_equal(strings_add(&member->drives, drive->disk->serial), 0);
+		strings_add(&known->disk->members, drive->disk->device);
+		strings_add(&member->drives, drive->disk->serial);
 		WRITE(member->name, "%s", drive->disk->device);
 		WRITE(member->device, "%s", drive->disk->device);
 		member->slot = (int)health->slots++;
@@ -139,7 +128,7 @@ void node_row(struct test_node *node, enum stage stage, const struct device *dis
 	key.size_class = (uint8_t)(10 + __builtin_ctz(kib) - SIZE_CLASS_SHIFT);
 	WRITE(key.owner, "%s", io.owner ? io.owner : "");
 	samples.buckets[bucket_of_ns(io.ns)] = io.count;
-	assert_int_equal(snapshot_add(&node->window.snapshot, &key, BY_EVERYTHING, &samples), 0);
+	snapshot_add(&node->window.snapshot, &key, BY_EVERYTHING, &samples);
 }
 
 void node_io(struct test_node *node, struct device *disk, struct io io)
@@ -168,8 +157,8 @@ const char *node_findings(struct test_node *node)
 
 	text[0] = '\0';
 	diagnosis_free(&node->diagnosis);
-	assert_int_equal(redundancy_assess(&node->window.node.arrays), 0);
-	assert_int_equal(diagnose(&node->window, &node->diagnosis), 0);
+	redundancy_assess(&node->window.node.arrays);
+	diagnose(&node->window, &node->diagnosis);
 	for (size_t i = 0; i < node->diagnosis.findings.count; i++) {
 		const struct finding *finding = &node->diagnosis.findings.items[i];
 

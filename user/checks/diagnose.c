@@ -1,44 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "checks/diagnose.h"
 
-#include <errno.h>
+#include <glib.h>
 
 #include "checks/rules.h"
-#include "util/vector.h"
-
-/* Causes come before what they can cause. Findings of one severity keep this order. */
-static void (*const rules[])(struct rule_context *context) = {
-	check_refused_initiators,
-	check_controllers,
-	check_stuck_io,
-	check_errors,
-	check_degraded_arrays,
-	check_slow_drives,
-	check_resyncs,
-	check_queue_waits,
-	check_mirror_lag,
-	check_md_waits,
-	check_noisy_owners,
-	check_remote_completions,
-	check_crowded_cpus,
-	check_saturated_drives,
-	check_submitters,
-	check_blocked_threads,
-};
 
 static void add_busy_disk(struct rule_context *context, const struct profile *profile)
 {
 	struct diagnosis *diagnosis = context->diagnosis;
 	const struct histogram done = rows_sum(profile->rows, ALL_OPS);
-	struct busy_disk *disk =
-		vector_grow(diagnosis->busy_disks, diagnosis->busy_disk_count, sizeof(*disk));
+	struct busy_disk *disk;
 
-	if (!disk) {
-		context->result = -ENOMEM;
-		return;
-	}
-	diagnosis->busy_disks = disk;
-	disk += diagnosis->busy_disk_count++;
+	diagnosis->busy_disks =
+		g_renew(struct busy_disk, diagnosis->busy_disks, diagnosis->busy_disk_count + 1);
+	disk = &diagnosis->busy_disks[diagnosis->busy_disk_count++];
 	*disk = (struct busy_disk){
 		.iops = profile->iops,
 		.bytes_per_s = profile->bytes_per_s,
@@ -50,8 +25,10 @@ static void add_busy_disk(struct rule_context *context, const struct profile *pr
 	WRITE(disk->path, "%s", profile->disk->is_path ? profile->disk->name : "");
 }
 
-static void sum_up(struct rule_context *context, struct diagnosis *diagnosis)
+static void sum_up(struct rule_context *context)
 {
+	struct diagnosis *diagnosis = context->diagnosis;
+
 	diagnosis->span_ns = context->snapshot->span_ns;
 	diagnosis->ios = rows_count(rows_of_stage(context->snapshot, STAGE_DEVICE), ALL_OPS);
 	/* Two traces of one span miss much the same I/O, which a sum would count twice. */
@@ -59,7 +36,7 @@ static void sum_up(struct rule_context *context, struct diagnosis *diagnosis)
 		uint64_t first = context->snapshot->lost[reason];
 		uint64_t second = context->by_queue->lost[reason];
 
-		diagnosis->lost[reason] = first > second ? first : second;
+		diagnosis->lost[reason] = MAX(first, second);
 	}
 	FOR_EACH_PROFILE(profile, context) {
 		if (profile->known->trace_state == TRACE_STATE_REFUSED)
@@ -79,8 +56,10 @@ static void sum_up(struct rule_context *context, struct diagnosis *diagnosis)
 }
 
 /* A rebuild onto a new member can be over before that is traced, and nothing is known of it. */
-static void withhold_all_clear(struct rule_context *context, struct diagnosis *diagnosis)
+static void withhold_all_clear(struct rule_context *context)
 {
+	struct diagnosis *diagnosis = context->diagnosis;
+
 	if (!diagnosis->lost[LOST_UNREGISTERED])
 		return;
 	rule_context_skip(context, "slow-drive", NULL,
@@ -89,8 +68,10 @@ static void withhold_all_clear(struct rule_context *context, struct diagnosis *d
 		diagnosis->outcome = OUTCOME_TOO_FEW_SAMPLES;
 }
 
-static void skip_unmatched_io(struct rule_context *context, const struct strings *warnings)
+static void skip_unmatched_io(struct rule_context *context)
 {
+	const struct strings *warnings = &context->window->coverage_warnings;
+
 	for (size_t i = 0; i < warnings->count; i++) {
 		if (!coverage_warning_is_unmatched(warnings->items[i]))
 			continue;
@@ -99,24 +80,43 @@ static void skip_unmatched_io(struct rule_context *context, const struct strings
 	}
 }
 
+static void skip_untraced_disks(struct rule_context *context)
+{
+	FOR_EACH_PROFILE(profile, context)
+		if (profile->known->trace_state == TRACE_STATE_REFUSED)
+			rule_context_skip(context, profile->is_array ? "md-wait" : "stuck-io",
+					  profile->disk, "it was not traced");
+}
+
+/* Causes come before what they can cause. Findings of one severity keep this order. */
+static rule_function *const rules[] = {
+	skip_untraced_disks,
+	skip_unmatched_io,
+	check_refused_initiators,
+	check_controllers,
+	check_stuck_io,
+	check_errors,
+	check_degraded_arrays,
+	check_slow_drives,
+	check_resyncs,
+	check_queue_waits,
+	check_mirror_lag,
+	check_md_waits,
+	check_noisy_owners,
+	check_remote_completions,
+	check_crowded_cpus,
+	check_saturated_drives,
+	check_submitters,
+	check_blocked_threads,
+	sum_up,
+	withhold_all_clear,
+	NULL,
+};
+
 int diagnose(const struct window *window, struct diagnosis *diagnosis)
 {
-	struct rule_context context;
-
-	*diagnosis = (struct diagnosis){ 0 };
-	if (!rule_context_open(&context, window, diagnosis)) {
-		FOR_EACH_PROFILE(profile, &context)
-			if (profile->known->trace_state == TRACE_STATE_REFUSED)
-				rule_context_skip(&context,
-						  profile->is_array ? "md-wait" : "stuck-io",
-						  profile->disk, "it was not traced");
-		skip_unmatched_io(&context, &window->coverage_warnings);
-		for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
-			rules[i](&context);
-		sum_up(&context, diagnosis);
-		withhold_all_clear(&context, diagnosis);
-	}
-	return rule_context_close(&context);
+	rules_run(rules, window, diagnosis);
+	return 0;
 }
 
 void diagnosis_free(struct diagnosis *diagnosis)
@@ -124,7 +124,7 @@ void diagnosis_free(struct diagnosis *diagnosis)
 	findings_free(&diagnosis->findings);
 	for (size_t i = 0; i < diagnosis->unchecked_count; i++)
 		strings_free(&diagnosis->unchecked[i].subjects);
-	free(diagnosis->unchecked);
-	free(diagnosis->busy_disks);
+	g_free(diagnosis->unchecked);
+	g_free(diagnosis->busy_disks);
 	*diagnosis = (struct diagnosis){ 0 };
 }

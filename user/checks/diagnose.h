@@ -46,6 +46,6 @@ struct diagnosis {
 	uint64_t lost[LOST_COUNT];
 };
 
-/* Fails only for lack of memory. Call diagnosis_free() whatever the result. */
+/* Free the result with diagnosis_free(). */
 int diagnose(const struct window *window, struct diagnosis *diagnosis);
 void diagnosis_free(struct diagnosis *diagnosis);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "checks/rule_context.h"
 
-#include <errno.h>
+#include <glib.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "checks/array_findings.h"
 #include "model/names.h"
-#include "util/vector.h"
 
 static uint32_t groups_of(const struct snapshot *snapshot)
 {
@@ -42,21 +42,19 @@ static int compare_profiles(const void *left, const void *right)
 	return by_name ? by_name : (a->diskseq > b->diskseq) - (a->diskseq < b->diskseq);
 }
 
-int rule_context_open(struct rule_context *context, const struct window *window,
-		      struct diagnosis *diagnosis)
+static void open_context(struct rule_context *context, const struct window *window,
+			 struct diagnosis *diagnosis)
 {
 	*context = (struct rule_context){
 		.window = window,
 		.snapshot = &window->snapshot,
 		.by_queue = window->by_queue.span_ns ? &window->by_queue : &window->snapshot,
-		.profiles = calloc(window->node.device_count + 1, sizeof(struct profile)),
+		.profiles = g_new0(struct profile, window->node.device_count + 1),
 		.diagnosis = diagnosis,
 	};
 	context->measured = window_measured(window) | groups_of(context->snapshot) |
 			    groups_of(context->by_queue);
-	if (!context->profiles ||
-	    snapshot_merge(&context->by_size, context->snapshot, BY_DEVICE | BY_OP | BY_SIZE))
-		return context->result = -ENOMEM;
+	snapshot_merge(&context->by_size, context->snapshot, BY_DEVICE | BY_OP | BY_SIZE);
 	FOR_EACH_DEVICE(device, &window->node)
 		if (device_is_selected(device))
 			context->profiles[context->profile_count++] = profile_make(window, device);
@@ -65,14 +63,19 @@ int rule_context_open(struct rule_context *context, const struct window *window,
 		FOR_EACH_PROFILE(array, context)
 			if (!member->array && profile_has_member(array, member))
 				member->array = array;
-	return 0;
 }
 
-int rule_context_close(struct rule_context *context)
+void rules_run(rule_function *const *rules, const struct window *window,
+	       struct diagnosis *diagnosis)
 {
-	snapshot_free(&context->by_size);
-	free(context->profiles);
-	return context->result;
+	struct rule_context context;
+
+	*diagnosis = (struct diagnosis){ 0 };
+	open_context(&context, window, diagnosis);
+	for (; *rules; rules++)
+		(*rules)(&context);
+	snapshot_free(&context.by_size);
+	g_free(context.profiles);
 }
 
 void rule_context_report(struct rule_context *context, const struct finding *finding)
@@ -87,14 +90,13 @@ void rule_context_report(struct rule_context *context, const struct finding *fin
 		    (!drive->disk->is_path || profile_is_pcie(drive)))
 			finding_guard_last_copy(&guarded, &context->window->node.arrays,
 						drive->disk);
-	if (findings_add(&context->diagnosis->findings, &guarded))
-		context->result = -ENOMEM;
+	findings_add(&context->diagnosis->findings, &guarded);
 }
 
 void rule_context_list(struct rule_context *context, struct strings *names, const struct disk *disk)
 {
-	if (strings_add_unique(names, disk->is_path ? disk->name : disk->device))
-		context->result = -ENOMEM;
+	(void)context;
+	strings_add_unique(names, disk->is_path ? disk->name : disk->device);
 }
 
 static struct unchecked *find_or_add(struct diagnosis *diagnosis, const char *id,
@@ -107,11 +109,9 @@ static struct unchecked *find_or_add(struct diagnosis *diagnosis, const char *id
 		if (!strcmp(entry->id, id) && !strcmp(entry->reason, reason))
 			return entry;
 	}
-	entry = vector_grow(diagnosis->unchecked, diagnosis->unchecked_count, sizeof(*entry));
-	if (!entry)
-		return NULL;
-	diagnosis->unchecked = entry;
-	entry += diagnosis->unchecked_count++;
+	diagnosis->unchecked =
+		g_renew(struct unchecked, diagnosis->unchecked, diagnosis->unchecked_count + 1);
+	entry = &diagnosis->unchecked[diagnosis->unchecked_count++];
 	*entry = (struct unchecked){ .id = id };
 	WRITE(entry->reason, "%s", reason);
 	return entry;
@@ -122,10 +122,14 @@ void rule_context_skip(struct rule_context *context, const char *id, const struc
 {
 	struct unchecked *entry = find_or_add(context->diagnosis, id, reason);
 
-	if (!entry)
-		context->result = -ENOMEM;
-	else if (disk)
+	if (disk)
 		rule_context_list(context, &entry->subjects, disk);
+}
+
+void rule_context_skip_named(struct rule_context *context, const char *id, const char *name,
+			     const char *reason)
+{
+	strings_add_unique(&find_or_add(context->diagnosis, id, reason)->subjects, name);
 }
 
 bool rule_context_has(struct rule_context *context, const char *id, uint32_t features)

@@ -24,22 +24,27 @@ struct rule_context {
 	size_t profile_count;
 
 	struct diagnosis *diagnosis;
-	int result; /* a lack of memory is remembered here until the end */
+	int result; /* unused */
 };
 
 #define FOR_EACH_PROFILE(each, context)                     \
 	for (struct profile * (each) = (context)->profiles; \
 	     (each) < (context)->profiles + (context)->profile_count; (each)++)
 
-/* Call rule_context_close() whatever the result. */
-int rule_context_open(struct rule_context *context, const struct window *window,
-		      struct diagnosis *diagnosis);
-int rule_context_close(struct rule_context *context);
+typedef void rule_function(struct rule_context *context);
 
+/* Applies a NULL-terminated table of rules in order. Free the result with diagnosis_free(). */
+void rules_run(rule_function *const *rules, const struct window *window,
+	       struct diagnosis *diagnosis);
+
+/* Adds a finding. If an array depends on the drive that it is about, its remedy says so. */
 void rule_context_report(struct rule_context *context, const struct finding *finding);
 /* Lists a check as not made for a disk, or for any if that is NULL. */
 void rule_context_skip(struct rule_context *context, const char *id, const struct disk *disk,
 		       const char *reason);
+/* The same for a subject that is given by its name. */
+void rule_context_skip_named(struct rule_context *context, const char *id, const char *name,
+			     const char *reason);
 /* Whether these stages, collectors and groups were measured. If not, it skips the check. */
 bool rule_context_has(struct rule_context *context, const char *id, uint32_t features);
 /* Adds the disk's name in sysfs to a list. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/disk.h"
 
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 bool disk_is_nvme_flash(const struct disk *disk)
@@ -31,7 +31,7 @@ void disk_unref(struct disk *disk)
 		return;
 	queues_free(&disk->queues);
 	strings_free(&disk->members);
-	free(disk);
+	g_free(disk);
 }
 
 const char *sync_action_name(const char *action)

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/finding.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <string.h>
-
-#include "util/vector.h"
 
 const char *severity_name(enum severity severity)
 {
@@ -22,11 +20,9 @@ static bool outranks(const struct finding *a, const struct finding *b)
 
 int findings_add(struct findings *findings, const struct finding *finding)
 {
-	struct finding *items = vector_grow(findings->items, findings->count, sizeof(*items));
+	struct finding *items = g_renew(struct finding, findings->items, findings->count + 1);
 	size_t place = 0;
 
-	if (!items)
-		return -ENOMEM;
 	findings->items = items;
 	while (place < findings->count && !outranks(finding, &items[place]))
 		place++;
@@ -70,6 +66,6 @@ void findings_add_json(struct json document, const struct findings *findings)
 
 void findings_free(struct findings *findings)
 {
-	free(findings->items);
+	g_free(findings->items);
 	*findings = (struct findings){ 0 };
 }

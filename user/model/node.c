@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/node.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <string.h>
-
-#include "util/vector.h"
 
 struct device *node_find(const struct node *node, uint64_t diskseq)
 {
@@ -14,18 +12,26 @@ struct device *node_find(const struct node *node, uint64_t diskseq)
 	return NULL;
 }
 
+struct device *node_add(struct node *node, struct disk *disk)
+{
+	struct device *device;
+
+	/* A live trace builds a node for every interval, so this avoids a copy for each device. */
+	if (node->device_count >= node->device_capacity) {
+		node->device_capacity = MAX(2 * node->device_count, 8);
+		node->devices = g_renew(struct device, node->devices, node->device_capacity);
+	}
+	device = &node->devices[node->device_count++];
+	*device = (struct device){ .disk = disk_ref(disk), .controller.numa_node = NO_NUMA_NODE };
+	return device;
+}
+
 struct device *node_put(struct node *node, struct disk *disk)
 {
 	struct device *device = node_find(node, disk->state.diskseq);
 
-	if (!device) {
-		device = vector_grow(node->devices, node->device_count, sizeof(*device));
-		if (!device)
-			return NULL;
-		node->devices = device;
-		device += node->device_count++;
-		*device = (struct device){ .controller.numa_node = NO_NUMA_NODE };
-	}
+	if (!device)
+		return node_add(node, disk);
 	disk_ref(disk);
 	disk_unref(device->disk);
 	device->disk = disk;
@@ -62,8 +68,6 @@ int node_update(struct node *node, const struct node *later)
 	FOR_EACH_DEVICE(seen, later) {
 		struct device *device = node_put(node, seen->disk);
 
-		if (!device)
-			return -ENOMEM;
 		device->trace_state = seen->trace_state;
 		if (later->knows_health && !device_is_gone(seen))
 			device->controller = seen->controller;
@@ -72,14 +76,15 @@ int node_update(struct node *node, const struct node *later)
 		return 0;
 	node->knows_health = true;
 	md_arrays_free(&node->arrays);
-	return md_arrays_copy(&node->arrays, &later->arrays);
+	md_arrays_copy(&node->arrays, &later->arrays);
+	return 0;
 }
 
 void node_free(struct node *node)
 {
 	FOR_EACH_DEVICE(device, node)
 		disk_unref(device->disk);
-	free(node->devices);
+	g_free(node->devices);
 	md_arrays_free(&node->arrays);
 	*node = (struct node){ 0 };
 }

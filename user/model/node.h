@@ -54,7 +54,7 @@ struct device {
 struct node {
 	char hostname[128], kernel[128];
 	struct device *devices; /* also those that have vanished */
-	size_t device_count;
+	size_t device_count, device_capacity;
 	bool knows_health;	 /* the controllers' states and `arrays` were read */
 	struct md_arrays arrays; /* all of them: a traced drive may be another array's last copy */
 };
@@ -65,10 +65,11 @@ struct node {
 
 /* NULL if there is none. The low half of `diskseq` is enough: the BPF programs keep no more. */
 struct device *node_find(const struct node *node, uint64_t diskseq);
-/* Adds a device for the disk, or gives its device this newer reading. NULL without memory. */
+/* Appends a device for the disk. Pointers to the other devices become invalid. */
+struct device *node_add(struct node *node, struct disk *disk);
+/* Adds a device for the disk, or gives its device this newer reading. */
 struct device *node_put(struct node *node, struct disk *disk);
-/* Takes what `later` knows, and keeps the selected devices that it lacks. Fails only for lack of
- * memory. */
+/* Takes what `later` knows, and keeps the selected devices that it lacks. */
 int node_update(struct node *node, const struct node *later);
 void node_free(struct node *node);
 

@@ -13,9 +13,9 @@ int source_sum(struct source *source, const struct source_visitor *visitor, stru
 
 		if (result || !window)
 			return result;
-		if ((visitor && visitor->visit(visitor->context, window)) ||
-		    window_add(sum, window))
-			return error_no_memory(error);
+		if (visitor)
+			visitor->visit(visitor->context, window);
+		window_add(sum, window);
 		if (sum->snapshot.row_count > SOURCE_MAX_ROWS)
 			return error_set(error, -EFBIG, "file-too-large",
 					 "%s is over the limit of %d different rows: split it",

@@ -18,7 +18,7 @@ struct source {
 		notes; /* sentences on what could not be read, complete at the end: show them */
 };
 
-/* Called for each window, before it is added. A failure is one of memory. */
+/* Called for each window, before it is added. */
 struct source_visitor {
 	int (*visit)(void *context, const struct window *window);
 	void *context;

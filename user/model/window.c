@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/window.h"
 
-#include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "util/clock.h"
@@ -75,16 +74,13 @@ static void take_activity(struct window *window, const struct window *later)
 
 int window_observe(struct window *window, const struct window *later)
 {
-	if (node_update(&window->node, &later->node))
-		return -ENOMEM;
+	node_update(&window->node, &later->node);
 	window->features |= later->features;
 	window->measured |= later->measured;
 	window->by_queue_features |= later->by_queue_features;
 	window->has_chosen_devices |= later->has_chosen_devices;
 	for (size_t i = 0; i < later->coverage_warnings.count; i++)
-		if (strings_add_unique(&window->coverage_warnings,
-				       later->coverage_warnings.items[i]))
-			return -ENOMEM;
+		strings_add_unique(&window->coverage_warnings, later->coverage_warnings.items[i]);
 	if (later->is_sum) {
 		take_activity(window, later);
 		return 0;
@@ -101,8 +97,7 @@ int window_add(struct window *window, struct window *later)
 {
 	const struct snapshot *interval = &later->snapshot;
 
-	if (window_observe(window, later))
-		return -ENOMEM;
+	window_observe(window, later);
 	if (!interval->span_ns)
 		return 0;
 	if (!window->interval_count++ && interval->unix_ns > interval->span_ns)
@@ -115,7 +110,8 @@ int window_add(struct window *window, struct window *later)
 		later->by_queue = (struct snapshot){ 0 };
 		later->activity = (struct node_activity){ 0 };
 	}
-	return snapshot_merge(&window->snapshot, interval, BY_EVERYTHING);
+	snapshot_merge(&window->snapshot, interval, BY_EVERYTHING);
+	return 0;
 }
 
 uint32_t window_measured(const struct window *window)
@@ -135,9 +131,9 @@ bool coverage_warning_is_unmatched(const char *warning)
 
 void node_activity_free(struct node_activity *activity)
 {
-	free(activity->cpus);
-	free(activity->blocked.items);
-	free(activity->filter.peers);
+	g_free(activity->cpus);
+	g_free(activity->blocked.items);
+	g_free(activity->filter.peers);
 	*activity = (struct node_activity){ 0 };
 }
 

@@ -77,8 +77,7 @@ struct window {
 /*
  * Appends `later`, and if that has a second trace, takes it over with the activity. A window with
  * no span is one look at what is in flight. Several looks tell a drive that gets bursts from one
- * that is slow; without them, a drive that is busier than its peers is not judged. Both fail only
- * for lack of memory.
+ * that is slow; without them, a drive that is busier than its peers is not judged.
  */
 int window_add(struct window *window, struct window *later);
 /* The part of that which needs no histograms: the node, the warnings, the looks and the rates. */
