@@ -24,8 +24,7 @@ static void expire(struct owners *owners, const char *root, uint64_t now_ns, uin
 
 	tree_write(root, "sys/block/.keep", "");
 	assert_int_equal(host_open(&host, root, &error), 0);
-	assert_int_equal(
-		owners_mark_expired(owners, &host, (struct expiry){ now_ns, KEEP_NS, read_ns }), 0);
+	owners_mark_expired(owners, &host, (struct expiry){ now_ns, KEEP_NS, read_ns });
 	host_close(&host);
 }
 
@@ -43,7 +42,7 @@ static void only_an_owner_that_has_been_gone_long_enough_is_forgotten(void **roo
 	expire(&owners, *root, KEEP_NS + 1, 0);
 	owners_remove_expired(&owners);
 
-	assert_int_equal(owners.count, 3);
+	assert_int_equal(g_tree_nnodes(owners.tree), 3);
 	assert_non_null(owners_find(&owners, OWNER_CGROUP, "/recent"));
 	assert_non_null(owners_find(&owners, OWNER_CGROUP, "/restarted"));
 	assert_non_null(owners_find(&owners, OWNER_SUBSYSTEM, "nqn.idle"));
@@ -62,15 +61,15 @@ static void without_room_the_oldest_go_first_and_those_not_yet_read_last(void **
 	assert_true(owner_expired_unread(owners_find(&owners, OWNER_INITIATOR, "nqn.488"), unread));
 	assert_false(owners_find(&owners, OWNER_INITIATOR, "nqn.489")->has_expired);
 	owners_remove_expired(&owners);
-	assert_int_equal(owners.count, 4096 / 8);
+	assert_int_equal(g_tree_nnodes(owners.tree), 4096 / 8);
 
 	expire(&owners, *root, 1001, 800);
 	owners_remove_expired(&owners);
-	assert_int_equal(owners.count, 200);
+	assert_int_equal(g_tree_nnodes(owners.tree), 200);
 
 	expire(&owners, *root, 1001, 1000);
 	owners_remove_expired(&owners);
-	assert_int_equal(owners.count, 1024 / 8);
+	assert_int_equal(g_tree_nnodes(owners.tree), 1024 / 8);
 	assert_non_null(owners_find(&owners, OWNER_INITIATOR, "nqn.1000"));
 	owners_free(&owners);
 }

@@ -57,9 +57,7 @@ static char *render(const struct snapshot *snapshot, struct trace_text style)
 	size_t size;
 	FILE *stream = open_memstream(&text, &size);
 
-	assert_int_equal(trace_text_print(stream, &style, "interval",
-					  &(struct window){ .snapshot = *snapshot }),
-			 0);
+	trace_text_print(stream, &style, "interval", &(struct window){ .snapshot = *snapshot });
 	assert_int_equal(fclose(stream), 0);
 	return text;
 }
@@ -102,8 +100,7 @@ static void folding_keeps_the_totals(void **state)
 	for (size_t i = 0; i < sizeof(limits) / sizeof(*limits); i++) {
 		struct folded folded;
 
-		assert_int_equal(
-			fold_stage(*state, STAGE_DEVICE, BY_EVERYTHING, limits[i], &folded), 0);
+		fold_stage(*state, STAGE_DEVICE, BY_EVERYTHING, limits[i], &folded);
 		assert_true(folded.shown.row_count + (folded.other_count > 0) <= limits[i]);
 		assert_int_equal(folded.ops_merged, limits[i] < 9216);
 		for (size_t row = 0; row < folded.shown.row_count; row++)

@@ -21,14 +21,16 @@ int activity_read_counts(const struct coverage_sources *sources, struct snapshot
 {
 	const struct hook *cpu = sources->probes->hooks[HOOK_CPU];
 	const uint32_t by = BY_DEVICE | BY_OP | BY_CLASS;
-	int result = details_name_new(sources->details, sources->host, sources->traced);
+	int result;
 
+	details_name_new(sources->details, sources->host, sources->traced);
 	*snapshot = (struct snapshot){ 0 };
-	if (!result && cpu)
-		result = hook_read_cpu_cost(cpu, &snapshot->cpu);
-	if (!result)
-		result = traced_disks_read(sources->traced, by, snapshot);
-	return result ? result : details_read(sources->details, sources->traced, by, snapshot);
+	result = cpu ? hook_read_cpu_cost(cpu, &snapshot->cpu) : 0;
+	if (result)
+		return result;
+	traced_disks_read(sources->traced, by, snapshot);
+	details_read(sources->details, sources->traced, by, snapshot);
+	return 0;
 }
 
 static void read_stat(const struct host *host, struct disk_activity *activity)

@@ -5,7 +5,7 @@
 #include "trace/coverage.h"
 #include "trace/expectations.h"
 
-/* The trace's rows by device and op, and its CPU figures. Free them whatever the result. */
+/* The trace's rows by device and op, and its CPU figures. Empty after a failure. */
 int activity_read_counts(const struct coverage_sources *sources, struct snapshot *snapshot);
 /* Adds the kernel's present figures to those of the snapshot. */
 struct disk_activity activity_of(const struct coverage_sources *sources,

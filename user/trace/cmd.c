@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "commands.h"
@@ -11,6 +10,7 @@
 #include "trace/cmd_session.h"
 #include "trace/print.h"
 #include "trace/print_collectors.h"
+#include "util/memory.h"
 #include "util/parse.h"
 
 struct trace_options {
@@ -30,7 +30,7 @@ struct run {
 	bool sums_lines;
 };
 
-static int print_text(struct run *run, const char *label, const struct window *window)
+static void print_text(struct run *run, const char *label, const struct window *window)
 {
 	struct trace_text style = {
 		.by = run->options->choice.by,
@@ -38,47 +38,36 @@ static int print_text(struct run *run, const char *label, const struct window *w
 		.table_rows = run->options->table_rows,
 	};
 	FILE *stream = run->session.output.stream;
-	int result;
 
 	output_screen_size(&run->session.output, &style.screen_lines, &style.screen_columns);
-	result = trace_text_print(stream, &style, label, window);
+	trace_text_print(stream, &style, label, window);
 	down_drives_print(stream, &window->node);
-	return result;
 }
 
 /* So that each file of a rotated recording can be read by itself. */
 static int keep_topology(struct session *session, const struct window *window)
 {
-	char *text = NULL;
+	g_autofree char *text = NULL;
 	size_t size;
 	FILE *stream = open_memstream(&text, &size);
-	struct json line;
-	int result;
+	struct json line = json_new_object();
 
-	if (!stream)
-		return error_no_memory(&session->error);
-	line = json_new_object();
+	memory_require(stream);
 	topology_json_add(json_add_object(line, "topology"), window);
-	result = json_finish(line, stream);
-	if (fclose(stream) || result) {
-		result = error_no_memory(&session->error);
-	} else {
-		text[0] = ',';
-		result = output_keep_json_member(&session->output, text, size - strlen("}\n"),
-						 &session->error);
-	}
-	free(text);
-	return result;
+	json_finish(line, stream);
+	memory_require(fclose(stream) == 0);
+	text[0] = ',';
+	return output_keep_json_member(&session->output, text, size - strlen("}\n"),
+				       &session->error);
 }
 
-static int regroup(struct snapshot *snapshot, uint32_t by)
+static void regroup(struct snapshot *snapshot, uint32_t by)
 {
 	struct snapshot grouped = { 0 };
-	int result = snapshot_merge(&grouped, snapshot, by);
 
+	snapshot_merge(&grouped, snapshot, by);
 	snapshot_free(snapshot);
 	*snapshot = grouped;
-	return result;
 }
 
 /* No summary: the lines of a recording add up to the whole run. */
@@ -91,35 +80,31 @@ static int report_json(struct run *run, struct window *interval, bool is_last)
 
 	if (result)
 		return result;
-	if (regroup(&interval->snapshot, run->options->choice.by))
-		return error_no_memory(&session->error);
+	regroup(&interval->snapshot, run->options->choice.by);
 	run->printed_generation = generation;
-	result = output_flush(&session->output,
-			      trace_json_print(session->output.stream, interval, is_new),
-			      &session->error);
+	trace_json_print(session->output.stream, interval, is_new);
+	result = output_flush(&session->output, 0, &session->error);
 	if (result || !run->sums_lines)
 		return result;
 	/* Its "gaps" are those in force at the end. */
 	strings_free(&run->total.coverage_warnings);
-	if (window_add(&run->total, interval))
-		return error_no_memory(&session->error);
+	window_add(&run->total, interval);
 	if (!is_last || run->total.interval_count == 1)
 		return 0;
-	return output_rewrite(&session->output,
-			      trace_json_print(session->output.stream, &run->total, true),
-			      &session->error);
+	trace_json_print(session->output.stream, &run->total, true);
+	return output_rewrite(&session->output, 0, &session->error);
 }
 
 static int report_text(struct run *run, struct window *interval, bool is_full, bool is_last)
 {
 	bool is_only = is_last && !run->total.interval_count;
-	int result = window_add(&run->total, interval);
 
-	if (!result && is_full && !is_only)
-		result = print_text(run, "interval", interval);
-	if (!result && is_last)
-		result = print_text(run, "summary", &run->total);
-	return output_flush(&run->session.output, result, &run->session.error);
+	window_add(&run->total, interval);
+	if (is_full && !is_only)
+		print_text(run, "interval", interval);
+	if (is_last)
+		print_text(run, "summary", &run->total);
+	return output_flush(&run->session.output, 0, &run->session.error);
 }
 
 static int report(struct run *run, bool is_full, bool is_last)
@@ -145,8 +130,9 @@ static int watch(struct run *run)
 	int result = session_begin(&run->session);
 	uint64_t next = interval ? run->session.begin_ns + interval : NEVER;
 
-	if (!result)
-		result = output_flush(&run->session.output, 0, &run->session.error);
+	if (result)
+		return result;
+	result = output_flush(&run->session.output, 0, &run->session.error);
 	while (!result) {
 		bool is_last, is_due;
 

@@ -51,8 +51,9 @@ static int try_all(struct check_report *found, struct error *error)
 {
 	int result = host_open(&found->host, "/", error);
 
-	if (!result)
-		result = feature_probe_run(&found->host, &found->probe, error);
+	if (result)
+		return result;
+	result = feature_probe_run(&found->host, &found->probe, error);
 	if (result)
 		return result;
 	try_slow(&found->host, &found->extras[EXTRA_SLOW]);
@@ -69,25 +70,35 @@ static int print(struct invocation *invocation, const struct check_report *found
 
 	if (result)
 		return result;
-	result = command_flush(invocation, invocation->as_json
-						   ? feature_probe_print_json(stream, found)
-						   : feature_probe_print_text(stream, found));
+	if (invocation->as_json)
+		feature_probe_print_json(stream, found);
+	else
+		feature_probe_print_text(stream, found);
+	result = command_flush(invocation, 0);
 	/* The report is kept even if the command then fails. */
 	return output_close(&invocation->output, result, &invocation->error);
+}
+
+static int probe_and_print(struct invocation *invocation, struct check_report *found)
+{
+	const struct support *device = &found->probe.features[STAGE_DEVICE];
+	int result = try_all(found, &invocation->error);
+
+	if (result)
+		return result;
+	result = print(invocation, found);
+	if (result || device->available)
+		return result;
+	return error_set(&invocation->error, -EOPNOTSUPP, "stage-unavailable", "stage device: %s",
+			 device->detail.text);
 }
 
 static int report(struct invocation *invocation, void *options)
 {
 	struct check_report found = { 0 };
-	const struct support *device = &found.probe.features[STAGE_DEVICE];
-	int result = try_all(&found, &invocation->error);
+	int result = probe_and_print(invocation, &found);
 
 	(void)options;
-	if (!result)
-		result = print(invocation, &found);
-	if (!result && !device->available)
-		result = error_set(&invocation->error, -EOPNOTSUPP, "stage-unavailable",
-				   "stage device: %s", device->detail.text);
 	host_close(&found.host);
 	return result;
 }

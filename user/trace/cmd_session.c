@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "trace/cmd_session.h"
 
+#include <glib.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -27,11 +28,14 @@ int session_open(struct session *session, const struct session_options *options,
 		tracing.report_coverage_warning = say;
 
 	result = host_open(&session->host, "/", &session->error);
-	for (size_t i = 0; i < options->devices.count && !result; i++)
-		result = selection_add(&session->selection, &session->host,
-				       options->devices.items[i], &session->error);
 	if (result)
 		return result;
+	for (size_t i = 0; i < options->devices.count; i++) {
+		result = selection_add(&session->selection, &session->host,
+				       options->devices.items[i], &session->error);
+		if (result)
+			return result;
+	}
 	/* First, so that the writer's process inherits no mapping of the tracer's. */
 	result = options->has_one_report ? output_open_report(&session->output,
 							      options->output_path, &session->error)
@@ -80,11 +84,6 @@ int session_begin(struct session *session)
 			   shares_json ? STDERR_FILENO : STDOUT_FILENO, &session->error);
 }
 
-static uint64_t earlier(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
 /* The likely cause of a stalled output, which the output itself cannot tell. */
 static void say_stuck_drives(struct session *session)
 {
@@ -113,16 +112,19 @@ static void say_stuck_drives(struct session *session)
 int session_wait(struct session *session, uint64_t deadline_ns)
 {
 	uint64_t follow_ns = clock_ns(CLOCK_MONOTONIC) + TRACER_FOLLOW_NS;
-	int result = signals_wait(earlier(earlier(deadline_ns, session->end_ns), follow_ns),
-				  fileno(session->output.stream));
+	uint64_t end_ns = MIN(deadline_ns, session->end_ns);
+	int result = signals_wait(MIN(end_ns, follow_ns), fileno(session->output.stream));
 
-	if (!result)
-		result = output_poll(&session->output, &session->error);
-	if (!result)
-		result = tracer_follow(session->tracer, &session->error);
-	if (!result)
-		say_stuck_drives(session);
-	return result;
+	if (result)
+		return result;
+	result = output_poll(&session->output, &session->error);
+	if (result)
+		return result;
+	result = tracer_follow(session->tracer, &session->error);
+	if (result)
+		return result;
+	say_stuck_drives(session);
+	return 0;
 }
 
 /* A request to stop is passed on, so that the trace covers the command's last I/O too. */
@@ -146,8 +148,8 @@ int session_interval(struct session *session, struct snapshot *interval)
 	int result = tracer_read(session->tracer, &now, &session->error);
 
 	*interval = (struct snapshot){ 0 };
-	if (!result && snapshot_subtract(interval, &now, &session->last))
-		result = error_no_memory(&session->error);
+	if (!result)
+		snapshot_subtract(interval, &now, &session->last);
 	snapshot_free(&session->last);
 	session->last = now;
 	return result;
@@ -159,11 +161,11 @@ int session_window(struct session *session, enum node_detail detail, struct wind
 
 	*window = (struct window){ 0 };
 	result = session_interval(session, &window->snapshot);
-	if (!result)
-		result = tracer_add_inflight(session->tracer, &window->snapshot, &session->error);
-	if (!result && live_window_describe(session->tracer, detail, window))
-		return error_no_memory(&session->error);
-	return result;
+	if (result)
+		return result;
+	tracer_add_inflight(session->tracer, &window->snapshot, &session->error);
+	live_window_describe(session->tracer, detail, window);
+	return 0;
 }
 
 int session_close(struct session *session, int result)

@@ -20,11 +20,11 @@ struct run {
 	uint64_t suppressed; /* as reported so far */
 };
 
-static int print_request(void *context, const struct slow_request *request)
+static void print_request(void *context, const struct slow_request *request)
 {
 	struct run *run = context;
 
-	return run->view->print_request(run->session.output.stream, request);
+	run->view->print_request(run->session.output.stream, request);
 }
 
 /* A quiet second has no line, except the last. */
@@ -39,11 +39,10 @@ static int report_missed(struct run *run, bool is_last)
 	tracer_forget_gone(run->session.tracer);
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
 		has_news |= interval.lost[reason] > 0;
-	if (!result && has_news)
-		result = output_flush(
-			&run->session.output,
-			run->view->print_missed(run->session.output.stream, suppressed, &interval),
-			&run->session.error);
+	if (!result && has_news) {
+		run->view->print_missed(run->session.output.stream, suppressed, &interval);
+		result = output_flush(&run->session.output, 0, &run->session.error);
+	}
 	snapshot_free(&interval);
 	return result;
 }
@@ -64,8 +63,8 @@ static int watch(struct run *run)
 		if (result)
 			break;
 		is_last = session_is_over(session);
-		result = output_flush(&session->output, slow_reader_drain(run->reader),
-				      &session->error);
+		slow_reader_drain(run->reader);
+		result = output_flush(&session->output, 0, &session->error);
 		if (!result && (is_last || clock_ns(CLOCK_MONOTONIC) >= next)) {
 			result = report_missed(run, is_last);
 			next = clock_ns(CLOCK_MONOTONIC) + NS_PER_S;
@@ -84,6 +83,20 @@ static void warn_of_hidden_statuses(void)
 	say(why.text);
 }
 
+static int read_requests(struct run *run)
+{
+	int result;
+
+	warn_of_hidden_statuses();
+	result = slow_reader_open(&run->reader, run->session.tracer, print_request, run,
+				  &run->session.error);
+	if (result)
+		return result;
+	result = watch(run);
+	slow_reader_close(run->reader);
+	return result;
+}
+
 static int list_slow_requests(struct invocation *invocation, void *own)
 {
 	struct slow_options *options = own;
@@ -98,13 +111,7 @@ static int list_slow_requests(struct invocation *invocation, void *own)
 	session_options_take(&options->session, invocation);
 	result = session_open(&run.session, &options->session, tracing);
 	if (!result)
-		warn_of_hidden_statuses();
-	if (!result)
-		result = slow_reader_open(&run.reader, run.session.tracer, print_request, &run,
-					  &run.session.error);
-	if (!result)
-		result = watch(&run);
-	slow_reader_close(run.reader);
+		result = read_requests(&run);
 	return session_close(&run.session, result);
 }
 

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "trace/coverage.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "model/names.h"
@@ -12,7 +11,6 @@
 #include "trace/expectations.h"
 #include "trace/target_sockets.h"
 #include "util/clock.h"
-#include "util/vector.h"
 
 #define LONGEST_PAUSE_NS (30 * NS_PER_S)
 /* More than a queue's TLS handshake, Connect command and authentication take. */
@@ -47,11 +45,8 @@ static struct disk_coverage *find_or_add(struct coverage *coverage, const struct
 	for (size_t i = 0; i < coverage->disk_count; i++)
 		if (coverage->disks[i].diskseq == disk->state.diskseq)
 			return &coverage->disks[i];
-	known = vector_grow(coverage->disks, coverage->disk_count, sizeof(*known));
-	if (!known)
-		return NULL;
-	coverage->disks = known;
-	known += coverage->disk_count++;
+	coverage->disks = g_renew(struct disk_coverage, coverage->disks, coverage->disk_count + 1);
+	known = &coverage->disks[coverage->disk_count++];
 	*known = (struct disk_coverage){ .diskseq = disk->state.diskseq };
 	text_copy(known->device, sizeof(known->device), disk->device);
 	return known;
@@ -122,16 +117,16 @@ static int confirm(struct check *check, const struct disk *disk, const struct ex
 		   struct match *match)
 {
 	struct snapshot later;
+	struct disk_activity activity;
 	int result = activity_read_counts(check->sources, &later);
 
-	if (!result) {
-		const struct disk_activity activity = activity_of(check->sources, &later, disk);
-
-		match->state = has_matched(expected, &activity) ? MATCH_SEEN : MATCH_MISSING;
-		check->changes += match->state == MATCH_MISSING;
-	}
+	if (result)
+		return result;
+	activity = activity_of(check->sources, &later, disk);
 	snapshot_free(&later);
-	return result;
+	match->state = has_matched(expected, &activity) ? MATCH_SEEN : MATCH_MISSING;
+	check->changes += match->state == MATCH_MISSING;
+	return 0;
 }
 
 static int check_disk(struct check *check, const struct disk *disk, struct disk_coverage *known)
@@ -158,19 +153,19 @@ static int check_disk(struct check *check, const struct disk *disk, struct disk_
 static int check_disks(struct coverage *coverage, struct check *check)
 {
 	const struct traced_disks *traced = check->sources->traced;
-	int result = 0;
 
 	check->changes += forget_untraced(coverage, traced);
-	for (size_t i = 0; i < traced->count && !result; i++) {
+	for (size_t i = 0; i < traced->count; i++) {
 		const struct disk *disk = traced->entries[i].disk;
-		struct disk_coverage *known;
+		int result;
 
 		if (traced->entries[i].trace_state != TRACE_STATE_TRACED)
 			continue;
-		known = find_or_add(coverage, disk);
-		result = known ? check_disk(check, disk, known) : -ENOMEM;
+		result = check_disk(check, disk, find_or_add(coverage, disk));
+		if (result)
+			return result;
 	}
-	return result;
+	return 0;
 }
 
 /* nvmet counts no commands, but an I/O queue's socket carries nothing else. Negative if unknown. */
@@ -194,7 +189,7 @@ static int64_t read_target_segments(struct coverage *coverage, const struct host
 		if (socket->queue && both_ways > CONNECTING_SEGMENTS)
 			sum += both_ways - CONNECTING_SEGMENTS;
 	}
-	free(sockets.items);
+	g_free(sockets.items);
 	return sum;
 }
 
@@ -241,8 +236,9 @@ int coverage_check(struct coverage *coverage, const struct coverage_sources *sou
 	coverage->began_ns = coverage->began_ns ? coverage->began_ns : now;
 	coverage->checked_ns = now;
 	result = snapshot ? 0 : activity_read_counts(sources, &own);
-	if (!result)
-		result = check_disks(coverage, &check);
+	if (result)
+		return result;
+	result = check_disks(coverage, &check);
 	snapshot_free(&own);
 	if (check.features & BIT(STAGE_TARGET))
 		check.changes += check_target(coverage, sources);
@@ -260,53 +256,48 @@ uint32_t coverage_unmatched(const struct coverage *coverage)
 	return features;
 }
 
-static int add_coverage_warning(struct strings *coverage_warnings, uint32_t feature,
-				const char *what, const char *where)
+static void add_coverage_warning(struct strings *coverage_warnings, uint32_t feature,
+				 const char *what, const char *where)
 {
 	struct error gap;
 
 	error_set_text(&gap, "%s: " UNMATCHED_WORDS "%s on %s", feature_name(feature).text, what,
 		       where);
-	return strings_add_unique(coverage_warnings, gap.text);
+	strings_add_unique(coverage_warnings, gap.text);
 }
 
-static int describe(const struct coverage *coverage, size_t expectation,
-		    struct strings *coverage_warnings)
+static void describe(const struct coverage *coverage, size_t expectation,
+		     struct strings *coverage_warnings)
 {
 	struct strings devices = { 0 };
 	char names[192];
-	int result = 0;
 
-	for (size_t i = 0; i < coverage->disk_count && !result; i++)
+	for (size_t i = 0; i < coverage->disk_count; i++)
 		if (coverage->disks[i].matches[expectation].state == MATCH_MISSING)
-			result = strings_add_unique(&devices, coverage->disks[i].device);
-	if (!result && devices.count) {
-		strings_sort(&devices);
-		strings_summarize(&devices, names, sizeof(names));
-		result = add_coverage_warning(coverage_warnings, expectations[expectation].feature,
-					      expectations[expectation].what, names);
-	}
+			strings_add_unique(&devices, coverage->disks[i].device);
+	if (!devices.count)
+		return;
+	strings_sort(&devices);
+	strings_summarize(&devices, names, sizeof(names));
 	strings_free(&devices);
-	return result;
+	add_coverage_warning(coverage_warnings, expectations[expectation].feature,
+			     expectations[expectation].what, names);
 }
 
-int coverage_describe(const struct coverage *coverage, struct strings *coverage_warnings)
+void coverage_describe(const struct coverage *coverage, struct strings *coverage_warnings)
 {
-	int result = 0;
-
 	if (!coverage)
-		return 0;
+		return;
 	if (coverage->target.state == MATCH_MISSING)
-		result = add_coverage_warning(coverage_warnings, STAGE_TARGET, "the commands",
-					      "the target's connections");
-	for (size_t i = 0; i < EXPECTATION_COUNT && !result; i++)
-		result = describe(coverage, i, coverage_warnings);
-	return result;
+		add_coverage_warning(coverage_warnings, STAGE_TARGET, "the commands",
+				     "the target's connections");
+	for (size_t i = 0; i < EXPECTATION_COUNT; i++)
+		describe(coverage, i, coverage_warnings);
 }
 
 void coverage_free(struct coverage *coverage)
 {
 	target_sockets_close(coverage->target_sockets);
-	free(coverage->disks);
+	g_free(coverage->disks);
 	*coverage = (struct coverage){ 0 };
 }

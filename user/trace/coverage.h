@@ -52,5 +52,5 @@ int coverage_check(struct coverage *coverage, const struct coverage_sources *sou
 /* The features that have matched nothing of some disk's I/O. */
 uint32_t coverage_unmatched(const struct coverage *coverage);
 /* Adds a gap for each. `coverage` may be NULL. */
-int coverage_describe(const struct coverage *coverage, struct strings *coverage_warnings);
+void coverage_describe(const struct coverage *coverage, struct strings *coverage_warnings);
 void coverage_free(struct coverage *coverage);

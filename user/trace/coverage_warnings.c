@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "trace/coverage_warnings.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,7 +13,6 @@
 struct writer {
 	const struct traced_disks *traced;
 	struct strings *coverage_warnings;
-	int result;
 };
 
 /* The names of some disks; empty if there are none. */
@@ -33,8 +31,7 @@ __attribute__((format(printf, 3, 4))) static void add_coverage_warning(struct wr
 	va_start(arguments, format);
 	vsnprintf(text + used, sizeof(text) - used, format, arguments);
 	va_end(arguments);
-	if (strings_add_unique(writer->coverage_warnings, text))
-		writer->result = -ENOMEM;
+	strings_add_unique(writer->coverage_warnings, text);
 }
 
 static bool is_array(const struct disk *disk)
@@ -168,8 +165,7 @@ static uint32_t describe_failures(struct writer *writer, const struct warning_so
 		if (sources->probes->failures[id].text[0])
 			add_coverage_warning(writer, feature_name(hook_kinds[id].feature).text,
 					     "%s", sources->probes->failures[id].text);
-	if (coverage_describe(sources->coverage, writer->coverage_warnings))
-		writer->result = -ENOMEM;
+	coverage_describe(sources->coverage, writer->coverage_warnings);
 	if (sources->inspector_failure->text[0])
 		add_coverage_warning(writer, "stuck I/O", "%s", sources->inspector_failure->text);
 	if (sources->background_failure->text[0])
@@ -195,10 +191,10 @@ static void describe_stamps(struct writer *writer)
 				: "");
 }
 
-int coverage_warnings_describe(const struct warning_sources *sources,
-			       struct strings *coverage_warnings)
+void coverage_warnings_describe(const struct warning_sources *sources,
+				struct strings *coverage_warnings)
 {
-	struct writer writer = { sources->traced, coverage_warnings, 0 };
+	struct writer writer = { sources->traced, coverage_warnings };
 	uint32_t missing;
 
 	describe_refusals(&writer);
@@ -211,7 +207,7 @@ int coverage_warnings_describe(const struct warning_sources *sources,
 			&writer, "cgroups",
 			"they are shown by number, since the top of their hierarchy is not mounted here; in a container, mount the node's /sys/fs/cgroup");
 	if (sources->only_failures)
-		return writer.result;
+		return;
 	describe_stamps(&writer);
 
 	/* Most hosts have no array, and the default stages should not complain of that. */
@@ -228,5 +224,4 @@ int coverage_warnings_describe(const struct warning_sources *sources,
 		    "only RAID-1 and RAID-10 mark their own I/O, so that of",
 		    " shows as foreground");
 	note_if_any(&writer, FEATURE_CPU, is_fabric_drive, "PCIe only, so it leaves out", "");
-	return writer.result;
 }

@@ -20,5 +20,5 @@ struct warning_sources {
 	const struct coverage *coverage;
 };
 
-int coverage_warnings_describe(const struct warning_sources *sources,
-			       struct strings *coverage_warnings);
+void coverage_warnings_describe(const struct warning_sources *sources,
+				struct strings *coverage_warnings);

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "trace/details.h"
 
-#include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "trace/detail_names.h"
 #include "util/clock.h"
-#include "util/vector.h"
 
 #define RECLAIM_NS (2 * NS_PER_S)
 /* A call into the driver can sleep while it holds the number of its `submit` row. */
@@ -48,28 +46,25 @@ static enum owner_kind owner_kind_of(const struct row_key *key)
 	return key->stage == STAGE_TARGET ? OWNER_INITIATOR : OWNER_CGROUP;
 }
 
-static int hold_owner(struct details *details, enum owner_kind kind, const char *name,
-		      struct row_key *key, struct owner **owner)
+static struct owner *hold_owner(struct details *details, enum owner_kind kind, const char *name,
+				struct row_key *key)
 {
-	*owner = owners_find_or_add(&details->owners, kind, name);
-	if (!*owner)
-		return -ENOMEM;
-	(*owner)->kernel_rows++;
-	if ((*owner)->serial > key->serial)
-		key->serial = (*owner)->serial;
-	return 0;
+	struct owner *owner = owners_find_or_add(&details->owners, kind, name);
+
+	owner->kernel_rows++;
+	if (owner->serial > key->serial)
+		key->serial = owner->serial;
+	return owner;
 }
 
-static int hold_owners(struct details *details, struct named_detail *row)
+static void hold_owners(struct details *details, struct named_detail *row)
 {
 	struct row_key *key = &row->key;
 
-	if (has_owner(key) &&
-	    hold_owner(details, owner_kind_of(key), key->owner, key, &row->owners.owner))
-		return -ENOMEM;
-	if (!key->subsystem[0])
-		return 0;
-	return hold_owner(details, OWNER_SUBSYSTEM, key->subsystem, key, &row->owners.subsystem);
+	if (has_owner(key))
+		row->owners.owner = hold_owner(details, owner_kind_of(key), key->owner, key);
+	if (key->subsystem[0])
+		row->owners.subsystem = hold_owner(details, OWNER_SUBSYSTEM, key->subsystem, key);
 }
 
 static void release_owner(struct owner *owner, uint64_t changed_ns, uint64_t now)
@@ -82,33 +77,32 @@ static void release_owner(struct owner *owner, uint64_t changed_ns, uint64_t now
 		owner->changed_ns = changed_ns;
 }
 
-static int add_row(struct details *details)
+static struct named_detail new_row(uint32_t number)
 {
-	struct named_detail *rows = vector_grow(details->rows, details->count, sizeof(*rows));
-	uint32_t number = details->count;
-
-	if (!rows)
-		return -ENOMEM;
-	details->rows = rows;
-	details->count++;
-	rows[number] = (struct named_detail){ .naming = number ? UNNAMED : UNWANTED };
 	if (number >= FIRST_TARGET_OVERFLOW && number < FIRST_FREE_DETAIL)
-		rows[number] =
-			(struct named_detail){ NAMED, .key = { STAGE_TARGET, ANY_QUEUE,
-							       (int)number - FIRST_TARGET_OVERFLOW,
-							       .device = "other" } };
-	return 0;
+		return (struct named_detail){ NAMED, .key = { STAGE_TARGET, ANY_QUEUE,
+							      (int)number - FIRST_TARGET_OVERFLOW,
+							      .device = "other" } };
+	return (struct named_detail){ .naming = number ? UNNAMED : UNWANTED };
 }
 
-int details_name_new(struct details *details, const struct host *host,
-		     const struct traced_disks *traced)
+static void grow_rows(struct details *details, uint32_t count)
+{
+	if (count <= details->count)
+		return;
+	details->rows = g_renew(struct named_detail, details->rows, count);
+	for (uint32_t i = details->count; i < count; i++)
+		details->rows[i] = new_row(i);
+	details->count = count;
+}
+
+void details_name_new(struct details *details, const struct host *host,
+		      const struct traced_disks *traced)
 {
 	uint32_t count;
 	const volatile union detail_row *live = store_details(traced->store, &count);
 
-	while (details->count < count)
-		if (add_row(details))
-			return -ENOMEM;
+	grow_rows(details, count);
 	for (uint32_t i = 0; i < details->count; i++) {
 		struct named_detail *row = &details->rows[i];
 		struct detail_key raw;
@@ -120,10 +114,8 @@ int details_name_new(struct details *details, const struct host *host,
 		raw = live[i].key;
 		row->naming = detail_name_row(host, traced, i, &raw, &row->key) ? NAMED : UNWANTED;
 		details->has_new_rows = true;
-		if (hold_owners(details, row))
-			return -ENOMEM;
+		hold_owners(details, row);
 	}
-	return 0;
 }
 
 static bool is_reported(const struct named_detail *row, const struct traced_disks *traced)
@@ -132,20 +124,18 @@ static bool is_reported(const struct named_detail *row, const struct traced_disk
 	       (row->key.stage >= STAGE_COUNT || (traced->features & BIT(row->key.stage)));
 }
 
-int details_read(struct details *details, const struct traced_disks *traced, uint32_t by,
-		 struct snapshot *into)
+void details_read(struct details *details, const struct traced_disks *traced, uint32_t by,
+		  struct snapshot *into)
 {
 	uint32_t count;
 	const volatile union detail_row *live = store_details(traced->store, &count);
-	int result;
 
 	details->read_ns = clock_ns(CLOCK_MONOTONIC);
-	result = snapshot_merge(into, &details->kept, by);
-	for (uint32_t i = 0; i < details->count && !result; i++)
+	snapshot_merge(into, &details->kept, by);
+	for (uint32_t i = 0; i < details->count; i++)
 		if (is_reported(&details->rows[i], traced) &&
 		    histogram_was_written(&live[i].histogram))
-			result = snapshot_add(into, &details->rows[i].key, by, &live[i].histogram);
-	return result;
+			snapshot_add(into, &details->rows[i].key, by, &live[i].histogram);
 }
 
 static bool is_forgotten(const struct host *host, const struct traced_disks *traced,
@@ -219,9 +209,8 @@ static int free_row(struct details *details, const struct reclaim *reclaim, uint
 	struct named_detail *row = &details->rows[number];
 
 	look_at(row, live, reclaim->now);
-	if (is_reported(row, reclaim->traced) &&
-	    snapshot_add(&details->kept, &row->key, BY_EVERYTHING, &live->histogram))
-		return -ENOMEM;
+	if (is_reported(row, reclaim->traced))
+		snapshot_add(&details->kept, &row->key, BY_EVERYTHING, &live->histogram);
 	release_owner(row->owners.owner, row->changed_ns, reclaim->now);
 	release_owner(row->owners.subsystem, row->changed_ns, reclaim->now);
 	*row = (struct named_detail){ .naming = UNNAMED };
@@ -298,7 +287,7 @@ struct forgetting {
 	struct snapshot moved; /* on its way to `details->forgotten` */
 };
 
-/* Returns whether the row has moved. Without memory, the sums lose it. */
+/* Returns whether the row has moved. */
 static bool forget_row(void *context, const struct row *row)
 {
 	struct forgetting *forgetting = context;
@@ -338,12 +327,10 @@ void details_forget(struct details *details, const struct host *host, struct tra
 	if (!details->should_forget)
 		return;
 	details->should_forget = false;
-	for (size_t i = 0; i < details->owners.count; i++)
-		details->owners.items[i]->kept_rows = 0;
+	owners_reset_kept_rows(&details->owners);
 	count_kept_rows(details, &details->kept);
 	count_kept_rows(details, &details->forgotten);
-	if (owners_mark_expired(&details->owners, host, forgetting.expiry))
-		return;
+	owners_mark_expired(&details->owners, host, forgetting.expiry);
 	snapshot_remove_rows(&details->kept, forget_row, &forgetting);
 	snapshot_remove_rows(&details->forgotten, forget_row, &forgetting);
 	snapshot_merge(&details->forgotten, &forgetting.moved, BY_EVERYTHING);
@@ -353,7 +340,7 @@ void details_forget(struct details *details, const struct host *host, struct tra
 
 void details_free(struct details *details)
 {
-	free(details->rows);
+	g_free(details->rows);
 	owners_free(&details->owners);
 	snapshot_free(&details->kept);
 	snapshot_free(&details->forgotten);

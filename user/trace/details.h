@@ -29,11 +29,11 @@ struct details {
 	bool should_forget; /* there has been a reclaim since details_forget() */
 };
 
-int details_name_new(struct details *details, const struct host *host,
-		     const struct traced_disks *traced);
+void details_name_new(struct details *details, const struct host *host,
+		      const struct traced_disks *traced);
 /* Reads the rows that have been named. */
-int details_read(struct details *details, const struct traced_disks *traced, uint32_t by,
-		 struct snapshot *into);
+void details_read(struct details *details, const struct traced_disks *traced, uint32_t by,
+		  struct snapshot *into);
 /* Takes rows back, every few seconds or when they are running out. Changes no reading. */
 int details_reclaim(struct details *details, const struct host *host,
 		    const struct traced_disks *traced);

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "trace/device_tree.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
-
-#include "util/vector.h"
 
 static int compare_entries(const void *left, const void *right)
 {
@@ -35,25 +34,17 @@ static bool name_is_shared(const struct sorted *sorted, size_t index)
 	       (index + 1 < sorted->count && !strcmp(name, sorted->entries[index + 1]->disk->name));
 }
 
-static int add_place(struct device_tree *tree, const struct sorted *sorted, size_t index,
-		     struct disk *array)
+static void add_place(GArray *places, const struct sorted *sorted, size_t index, struct disk *array)
 {
-	struct place *place = vector_grow(tree->places, tree->count, sizeof(*place));
-	struct disk *disk = sorted->entries[index]->disk;
+	const struct device *device = sorted->entries[index];
+	struct place place = { .disk = disk_ref(device->disk),
+			       .array = array,
+			       .trace_state = device->trace_state };
 	struct row_key key;
-	size_t width;
 
-	if (!place)
-		return -ENOMEM;
-	tree->places = place;
-	place += tree->count++;
-	row_key_set_disk(&key, disk);
-	*place = (struct place){ disk_ref(disk), array, sorted->entries[index]->trace_state,
-				 disk_label(&key, name_is_shared(sorted, index)) };
-	width = strlen(place->label.text) + (array ? MEMBER_INDENT : 0);
-	if (width > tree->label_width)
-		tree->label_width = width;
-	return 0;
+	row_key_set_disk(&key, device->disk);
+	place.label = disk_label(&key, name_is_shared(sorted, index));
+	g_array_append_val(places, place);
 }
 
 static bool is_member(const struct disk *array, const struct disk *disk)
@@ -62,46 +53,70 @@ static bool is_member(const struct disk *array, const struct disk *disk)
 	       strings_contain(&array->members, disk->device);
 }
 
-static int add_with_members(struct device_tree *tree, const struct sorted *sorted, size_t index)
+/* The arrays are sorted first. */
+static bool is_drive_of_array(const struct sorted *sorted, const struct disk *disk)
+{
+	if (disk->kind == DISK_MD)
+		return false;
+	for (size_t i = 0; i < sorted->count && sorted->entries[i]->disk->kind == DISK_MD; i++)
+		if (is_member(sorted->entries[i]->disk, disk))
+			return true;
+	return false;
+}
+
+static void add_with_members(GArray *places, const struct sorted *sorted, size_t index)
 {
 	struct disk *disk = sorted->entries[index]->disk;
-	int result;
 
-	tree->array_count += disk->kind == DISK_MD;
-	tree->drive_count += disk->kind != DISK_MD;
-	for (size_t i = 0; i < tree->array_count && disk->kind != DISK_MD; i++)
-		if (is_member(sorted->entries[i]->disk, disk))
-			return 0;
-	result = add_place(tree, sorted, index, NULL);
-	for (size_t i = 0; i < sorted->count && !result; i++)
+	add_place(places, sorted, index, NULL);
+	for (size_t i = 0; i < sorted->count; i++)
 		if (is_member(disk, sorted->entries[i]->disk))
-			result = add_place(tree, sorted, i, disk);
-	return result;
+			add_place(places, sorted, i, disk);
+}
+
+static size_t widest_label(const struct device_tree *tree)
+{
+	size_t widest = 0;
+
+	for (size_t i = 0; i < tree->count; i++) {
+		const struct place *place = &tree->places[i];
+		size_t width = strlen(place->label.text) + (place->array ? MEMBER_INDENT : 0);
+
+		widest = MAX(widest, width);
+	}
+	return widest;
 }
 
 int device_tree_make(const struct node *node, struct device_tree *tree)
 {
-	struct sorted sorted = { calloc(node->device_count + 1, sizeof(struct device *)), 0 };
-	int result = 0;
+	g_autofree const struct device **entries =
+		g_new(const struct device *, node->device_count + 1);
+	g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct place));
+	struct sorted sorted = { entries, 0 };
 
 	*tree = (struct device_tree){ 0 };
-	if (!sorted.entries)
-		return -ENOMEM;
 	FOR_EACH_DEVICE(device, node)
 		if (device_is_selected(device))
-			sorted.entries[sorted.count++] = device;
-	qsort(sorted.entries, sorted.count, sizeof(struct device *), compare_entries);
-	for (size_t i = 0; i < sorted.count && !result; i++)
-		result = add_with_members(tree, &sorted, i);
-	free(sorted.entries);
-	return result;
+			entries[sorted.count++] = device;
+	qsort(entries, sorted.count, sizeof(struct device *), compare_entries);
+	for (size_t i = 0; i < sorted.count; i++) {
+		const struct disk *disk = entries[i]->disk;
+
+		tree->array_count += disk->kind == DISK_MD;
+		tree->drive_count += disk->kind != DISK_MD;
+		if (!is_drive_of_array(&sorted, disk))
+			add_with_members(places, &sorted, i);
+	}
+	tree->places = g_array_steal(places, &tree->count);
+	tree->label_width = widest_label(tree);
+	return 0;
 }
 
 void device_tree_free(struct device_tree *tree)
 {
 	for (size_t i = 0; i < tree->count; i++)
 		disk_unref(tree->places[i].disk);
-	free(tree->places);
+	g_free(tree->places);
 	*tree = (struct device_tree){ 0 };
 }
 

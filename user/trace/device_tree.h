@@ -26,7 +26,6 @@ struct device_tree {
 
 #define MEMBER_INDENT 2
 
-/* Call device_tree_free() whatever the result. */
 int device_tree_make(const struct node *node, struct device_tree *tree);
 void device_tree_free(struct device_tree *tree);
 

@@ -21,6 +21,13 @@
 #define DATING_ERROR_NS (20 * NS_PER_MS)
 #define POLL_US 20000
 
+static int load_inspector(struct inspector **inspector, struct error *error)
+{
+	int result = kernel_check(error);
+
+	return result ? result : inspector_open(inspector, error);
+}
+
 /* Loading it takes far longer than a check, so it is kept. */
 static int get_inspector(struct inspector **inspector, struct error *error)
 {
@@ -29,9 +36,7 @@ static int get_inspector(struct inspector **inspector, struct error *error)
 	static int result;
 
 	if (!loaded && !result)
-		result = kernel_check(&failure);
-	if (!loaded && !result)
-		result = inspector_open(&loaded, &failure);
+		result = load_inspector(&loaded, &failure);
 	*inspector = loaded;
 	*error = failure;
 	return result;
@@ -173,20 +178,22 @@ static int add_disks_below(struct stack *stack, const char *name)
 	struct strings slaves;
 	int result = sysfs_list(AT_FDCWD, path_of("/sys/block/%s/slaves", name).text, &slaves);
 
-	for (size_t i = 0; i < slaves.count && !result; i++) {
+	if (result)
+		return sysfs_is_absent(result) ? 0 : result;
+	for (size_t i = 0; i < slaves.count; i++) {
 		const struct path link = path_of("/sys/class/block/%s", slaves.items[i]);
 		bool is_partition = sysfs_exists(AT_FDCWD, path_of("%s/partition", link.text).text);
 		char disk[DISK_NAME_SIZE];
 
 		if (sysfs_link_part(AT_FDCWD, link.text, is_partition, disk, sizeof(disk)))
 			continue;
-		result = strings_add_unique(&stack->disks, disk);
-		if (!result && (strings_contain(&stack->written_off, name) ||
-				is_faulty_member(name, slaves.items[i])))
-			result = strings_add(&stack->written_off, disk);
+		strings_add_unique(&stack->disks, disk);
+		if (strings_contain(&stack->written_off, name) ||
+		    is_faulty_member(name, slaves.items[i]))
+			strings_add(&stack->written_off, disk);
 	}
 	strings_free(&slaves);
-	return sysfs_is_absent(result) ? 0 : result;
+	return 0;
 }
 
 static int check_disk(const struct stack *stack, const char *name, struct error *error)
@@ -205,6 +212,26 @@ static int check_disk(const struct stack *stack, const char *name, struct error 
 	return result ? result : await_requests(name, error);
 }
 
+static int check_stack(struct stack *stack, const char *name, struct error *error)
+{
+	strings_add(&stack->disks, name);
+	for (size_t i = 0; i < stack->disks.count; i++) {
+		int result = add_disks_below(stack, stack->disks.items[i]);
+
+		if (result)
+			return error_set(error, result, "cannot-read",
+					 "cannot list the disks below %s: %s", name,
+					 strerror(-result));
+	}
+	for (size_t i = 0; i < stack->disks.count; i++) {
+		int result = check_disk(stack, stack->disks.items[i], error);
+
+		if (result)
+			return result;
+	}
+	return 0;
+}
+
 int drain_check(const char *name, struct error *error)
 {
 	struct stack stack = { 0 };
@@ -212,14 +239,7 @@ int drain_check(const char *name, struct error *error)
 
 	if (!sysfs_exists(AT_FDCWD, path_of("/sys/block/%s", name).text))
 		return error_set(error, -ENODEV, "no-such-device", "there is no disk %s", name);
-	result = strings_add(&stack.disks, name);
-	for (size_t i = 0; i < stack.disks.count && !result; i++)
-		result = add_disks_below(&stack, stack.disks.items[i]);
-	if (result)
-		error_set(error, result, "cannot-read", "cannot list the disks below %s: %s", name,
-			  strerror(-result));
-	for (size_t i = 0; i < stack.disks.count && !result; i++)
-		result = check_disk(&stack, stack.disks.items[i], error);
+	result = check_stack(&stack, name, error);
 	strings_free(&stack.disks);
 	strings_free(&stack.written_off);
 	return result;

@@ -70,11 +70,12 @@ int feature_probe_run(const struct host *host, struct feature_probe *probe, stru
 	int result = kernel_check(error);
 
 	*probe = (struct feature_probe){ 0 };
+	if (result)
+		return result;
 	/* As in a trace, where it must not cost the other features. */
 	if (kernel_is_locked_down())
 		features &= ~BIT(FEATURE_BACKGROUND);
-	if (!result)
-		result = store_open(&store, features, 0, error);
+	result = store_open(&store, features, 0, error);
 	if (result)
 		return result;
 	try_hooks(host, store, probe);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "trace/fold_rows.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <stdlib.h>
 
 struct ranking {
@@ -10,17 +10,15 @@ struct ranking {
 	double mean_ns;
 };
 
-static int group_stage(const struct snapshot *snapshot, enum stage stage, uint32_t by,
-		       struct snapshot *into)
+static struct snapshot group_stage(const struct snapshot *snapshot, enum stage stage, uint32_t by)
 {
-	int result = 0;
+	struct snapshot grouped = { 0 };
 
-	snapshot_free(into);
-	for (size_t i = 0; i < snapshot->row_count && !result; i++)
+	for (size_t i = 0; i < snapshot->row_count; i++)
 		if (snapshot->rows[i]->key.stage == stage)
-			result = snapshot_add(into, &snapshot->rows[i]->key, by,
-					      &snapshot->rows[i]->histogram);
-	return result;
+			snapshot_add(&grouped, &snapshot->rows[i]->key, by,
+				     &snapshot->rows[i]->histogram);
+	return grouped;
 }
 
 static struct ranking rank(const struct histogram *histogram, size_t index)
@@ -45,54 +43,45 @@ static int slowest_first(const void *left, const void *right)
 	return a->index < b->index ? -1 : 1;
 }
 
-static int keep_slowest(struct folded *folded, size_t keep)
+static void keep_slowest(struct folded *folded, size_t keep)
 {
 	struct snapshot all = folded->shown;
-	struct ranking *rankings = calloc(all.row_count, sizeof(*rankings));
-	int result = 0;
+	g_autofree struct ranking *rankings = g_new(struct ranking, all.row_count);
 
-	if (!rankings)
-		return -ENOMEM;
 	for (size_t i = 0; i < all.row_count; i++)
 		rankings[i] = rank(&all.rows[i]->histogram, i);
 	qsort(rankings, all.row_count, sizeof(*rankings), slowest_first);
 
 	folded->shown = (struct snapshot){ 0 };
 	folded->other_count = all.row_count - keep;
-	for (size_t i = 0; i < all.row_count && !result; i++) {
+	for (size_t i = 0; i < all.row_count; i++) {
 		const struct row *row = all.rows[rankings[i].index];
 
 		if (i < keep)
-			result = snapshot_add(&folded->shown, &row->key, BY_EVERYTHING,
-					      &row->histogram);
+			snapshot_add(&folded->shown, &row->key, BY_EVERYTHING, &row->histogram);
 		else
 			histogram_merge(&folded->others, &row->histogram);
 	}
-	free(rankings);
 	snapshot_free(&all);
-	return result;
 }
 
-int fold_stage(const struct snapshot *snapshot, enum stage stage, uint32_t by, size_t limit,
-	       struct folded *folded)
+void fold_stage(const struct snapshot *snapshot, enum stage stage, uint32_t by, size_t limit,
+		struct folded *folded)
 {
-	struct snapshot merged = { 0 };
-	int result;
+	struct snapshot merged;
 
-	*folded = (struct folded){ 0 };
-	result = group_stage(snapshot, stage, by, &folded->shown);
-	if (result || folded->shown.row_count <= limit)
-		return result;
+	*folded = (struct folded){ .shown = group_stage(snapshot, stage, by) };
+	if (folded->shown.row_count <= limit)
+		return;
 
-	result = group_stage(&folded->shown, stage, by & ~(uint32_t)BY_OP, &merged);
-	if (!result && merged.row_count < folded->shown.row_count) {
+	merged = group_stage(&folded->shown, stage, by & ~(uint32_t)BY_OP);
+	if (merged.row_count < folded->shown.row_count) {
 		snapshot_free(&folded->shown);
 		folded->shown = merged;
 		folded->ops_merged = true;
 	} else {
 		snapshot_free(&merged);
 	}
-	if (result || folded->shown.row_count <= limit)
-		return result;
-	return keep_slowest(folded, limit - 1);
+	if (folded->shown.row_count > limit)
+		keep_slowest(folded, limit - 1);
 }

@@ -18,7 +18,7 @@ struct folded {
 /*
  * Groups the stage's rows by `by`. If there are more than `limit`, which is at least 2, it merges
  * their ops; if that is not enough, it keeps those with the highest p99 and sums the rest.
- * Free `shown` whatever the result.
+ * The caller frees `shown`.
  */
-int fold_stage(const struct snapshot *snapshot, enum stage stage, uint32_t by, size_t limit,
-	       struct folded *folded);
+void fold_stage(const struct snapshot *snapshot, enum stage stage, uint32_t by, size_t limit,
+		struct folded *folded);

@@ -5,6 +5,7 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <glib.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -198,13 +199,19 @@ const struct hook_kind hook_kinds[HOOK_COUNT] = {
 };
 /* clang-format on */
 
-static int load_and_attach(struct hook *hook, const struct store *store)
+static int open_and_attach(struct hook *hook, const struct hook_context *context)
 {
-	int result = kernel_share_maps(store_object(store), hook->programs.object);
+	int result = hook_kinds[hook->id].open(hook, context);
 
-	if (!result)
-		result = programs_load(&hook->programs, hook->skeleton);
-	return result ? result : programs_attach(&hook->programs);
+	if (result || !hook->skeleton)
+		return result;
+	result = kernel_share_maps(store_object(context->store), hook->programs.object);
+	if (result)
+		return result;
+	result = programs_load(&hook->programs, hook->skeleton);
+	if (result)
+		return result;
+	return programs_attach(&hook->programs);
 }
 
 static bool lacks_btf(const char *module)
@@ -247,16 +254,12 @@ static int explain(const struct hook *hook, int code, struct error *error)
 int hook_attach(enum hook_id id, const struct hook_context *context, struct hook **hook,
 		struct error *error)
 {
-	struct hook *made = calloc(1, sizeof(*made));
+	struct hook *made = g_new0(struct hook, 1);
 	int result;
 
-	if (!made)
-		return error_no_memory(error);
 	made->id = id;
 	made->programs.spare_group = programs_enable_spares() ? id + 1 : 0;
-	result = hook_kinds[id].open(made, context);
-	if (!result && made->skeleton)
-		result = load_and_attach(made, context->store);
+	result = open_and_attach(made, context);
 	if (!result) {
 		*hook = made;
 		return 0;
@@ -274,7 +277,7 @@ void hook_detach(struct hook *hook)
 	if (hook->skeleton)
 		bpf_object__destroy_skeleton(hook->skeleton);
 	free(hook->object);
-	free(hook);
+	g_free(hook);
 }
 
 void hook_update_spares(struct hook *hook)
@@ -297,16 +300,18 @@ int hook_read_cpu_cost(const struct hook *hook, struct cpu_cost *cost)
 {
 	const struct cpu_bpf *bpf = hook->object;
 	int cpus = libbpf_num_possible_cpus(), result;
-	struct cpu_state *states = cpus > 0 ? calloc((size_t)cpus, sizeof(*states)) : NULL;
+	g_autofree struct cpu_state *states = NULL;
 	uint32_t zero = 0;
 
-	if (!states)
-		return -ENOMEM;
+	if (cpus <= 0)
+		return cpus ? cpus : -EINVAL;
+	states = g_new0(struct cpu_state, (size_t)cpus);
 	result = bpf_map_lookup_elem(bpf_map__fd(bpf->maps.cpu_states), &zero, states);
-	for (int cpu = 0; cpu < cpus && !result; cpu++)
+	if (result)
+		return result;
+	for (int cpu = 0; cpu < cpus; cpu++)
 		cpu_cost_add(cost, &states[cpu].cost);
-	free(states);
-	return result;
+	return 0;
 }
 
 int hook_slow_ring(const struct hook *hook)

@@ -165,15 +165,14 @@ static void mark_if_moving(const struct inflight_source *source, struct sweep *s
 		snapshot->inflight[i].is_moving = true;
 }
 
-int inflight_read(const struct inflight_source *source, struct sweep *sweep, struct snapshot *into)
+void inflight_read(const struct inflight_source *source, struct sweep *sweep, struct snapshot *into)
 {
 	const size_t first = into->inflight_count;
 	bool is_unsettled = false;
-	int result = 0;
 
 	if (!sweep->first_ns)
 		sweep->first_ns = kernel_clock_ns();
-	for (uint32_t queue = 0; queue < source->disk->queues.count && !result; queue++) {
+	for (uint32_t queue = 0; queue < source->disk->queues.count; queue++) {
 		struct inflight inflight = { .diskseq = source->disk->state.diskseq,
 					     .queue = queue };
 		const volatile __u64 *slots = NULL, *ahead;
@@ -185,10 +184,9 @@ int inflight_read(const struct inflight_source *source, struct sweep *sweep, str
 		if (!sweep->is_finished || inflight.oldest_ns > TRUSTED_AGE_NS)
 			is_unsettled |= ask_kernel(source, slots, tags, sweep->first_ns, &inflight);
 		if (inflight.count)
-			result = snapshot_add_inflight(into, inflight);
+			snapshot_add_inflight(into, inflight);
 	}
 	sweep->is_finished = !is_unsettled;
-	if (!result && into->inflight_count > first)
+	if (into->inflight_count > first)
 		mark_if_moving(source, sweep, into, first);
-	return result;
 }

@@ -31,4 +31,5 @@ struct inflight_source {
 };
 
 /* It waits up to 0.3 s when it first sees an old request, to tell whether the queue moves. */
-int inflight_read(const struct inflight_source *source, struct sweep *sweep, struct snapshot *into);
+void inflight_read(const struct inflight_source *source, struct sweep *sweep,
+		   struct snapshot *into);

@@ -4,7 +4,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -19,12 +19,10 @@ struct inspector {
 
 int inspector_open(struct inspector **inspector, struct error *error)
 {
-	struct inspector *made = calloc(1, sizeof(*made));
+	struct inspector *made = g_new0(struct inspector, 1);
 	struct timespec tick = { 0 };
 	int result;
 
-	if (!made)
-		return error_no_memory(error);
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	made->jiffy_ns = (uint64_t)tick.tv_nsec;
 	made->object = inspect_bpf__open_opts(kernel_open_options(false));
@@ -41,7 +39,7 @@ void inspector_close(struct inspector *inspector)
 {
 	if (inspector)
 		inspect_bpf__destroy(inspector->object);
-	free(inspector);
+	g_free(inspector);
 }
 
 static const struct inspection *inspect(struct inspector *inspector,

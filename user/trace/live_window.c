@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "trace/live_window.h"
 
-#include <errno.h>
-
 #include "sys/arrays.h"
 #include "sys/controller.h"
 
@@ -22,19 +20,16 @@ int live_window_read_arrays(const struct tracer *tracer, struct node *node)
 	return result;
 }
 
-static int read_devices(const struct topology *topology, struct node *node)
+static void read_devices(const struct topology *topology, struct node *node)
 {
 	for (size_t i = 0; i < topology->traced->count; i++) {
 		const struct traced_disk *entry = &topology->traced->entries[i];
 		struct device *device = node_put(node, entry->disk);
 
-		if (!device)
-			return -ENOMEM;
 		device->trace_state = entry->trace_state;
 		if (node->knows_health && device_is_selected(device) && !device_is_gone(device))
 			device->controller = controller_health_read(topology->host, entry->disk);
 	}
-	return 0;
 }
 
 int live_window_describe(const struct tracer *tracer, enum node_detail detail,
@@ -47,13 +42,12 @@ int live_window_describe(const struct tracer *tracer, enum node_detail detail,
 	window->measured = topology.measured;
 	window->has_chosen_devices = topology.traced->selection->names.count;
 	for (size_t i = 0; i < topology.coverage_warnings->count; i++)
-		if (strings_add(&window->coverage_warnings, topology.coverage_warnings->items[i]))
-			return -ENOMEM;
+		strings_add(&window->coverage_warnings, topology.coverage_warnings->items[i]);
 	text_copy(node->hostname, sizeof(node->hostname), topology.host->hostname);
 	text_copy(node->kernel, sizeof(node->kernel), topology.host->kernel);
 	node->knows_health = detail != DETAIL_DISKS;
-	if (read_devices(&topology, node))
-		return -ENOMEM;
-	return detail == DETAIL_ARRAYS && live_window_read_arrays(tracer, node) == -ENOMEM ? -ENOMEM
-											   : 0;
+	read_devices(&topology, node);
+	if (detail == DETAIL_ARRAYS)
+		live_window_read_arrays(tracer, node);
+	return 0;
 }

@@ -12,8 +12,8 @@ enum node_detail {
 };
 
 /*
- * Fills all of an empty window but its snapshots and its activity. It fails only for lack of
- * memory: what cannot be read is then not known, which the rules say.
+ * Fills in an empty window, except for its snapshots and its activity. What cannot be read is left
+ * unknown, and the rules report that.
  */
 int live_window_describe(const struct tracer *tracer, enum node_detail detail,
 			 struct window *window);

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "trace/owners.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "sys/cgroup.h"
 #include "sys/sysfs.h"
 #include "util/file.h"
-#include "util/vector.h"
 
 /* Rows of departed owners, at 3 KiB each: that have been read, and in all. */
 #define MAX_READ_ROWS 1024
@@ -16,57 +13,57 @@
 
 #define SUBSYSTEMS "sys/kernel/config/nvmet/subsystems"
 
-/* Returns the owner, or NULL with *position at the place where it belongs. */
-static struct owner *search(const struct owners *owners, enum owner_kind kind, const char *name,
-			    size_t *position)
+static int compare_owners(const void *left, const void *right, void *unused)
 {
-	size_t low = 0, high = owners->count;
+	const struct owner *a = left, *b = right;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		struct owner *owner = owners->items[middle];
-		int order = kind == owner->kind ? strcmp(name, owner->name)
-						: (int)kind - (int)owner->kind;
+	(void)unused;
+	return a->kind == b->kind ? strcmp(a->name, b->name) : (int)a->kind - (int)b->kind;
+}
 
-		if (!order)
-			return owner;
-		if (order < 0)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	*position = low;
-	return NULL;
+static void free_owner(void *data)
+{
+	struct owner *owner = data;
+
+	g_free(owner->name);
+	g_free(owner);
+}
+
+static GTreeNode *first_node(const struct owners *owners)
+{
+	return owners->tree ? g_tree_node_first(owners->tree) : NULL;
 }
 
 struct owner *owners_find(const struct owners *owners, enum owner_kind kind, const char *name)
 {
-	size_t position;
+	const struct owner wanted = { .kind = kind, .name = (char *)name };
 
-	return search(owners, kind, name, &position);
+	return owners->tree ? g_tree_lookup(owners->tree, &wanted) : NULL;
 }
 
 struct owner *owners_find_or_add(struct owners *owners, enum owner_kind kind, const char *name)
 {
-	size_t position = 0, size = strlen(name) + 1;
-	struct owner *owner = search(owners, kind, name, &position), **items;
+	struct owner *owner = owners_find(owners, kind, name);
 
 	if (owner)
 		return owner;
-	items = vector_grow(owners->items, owners->count, sizeof(struct owner *));
-	if (!items)
-		return NULL;
-	owners->items = items;
-	owner = calloc(1, sizeof(*owner) + size);
-	if (!owner)
-		return NULL;
-	owner->kind = kind;
-	owner->serial = ++owners->last_serial;
-	memcpy(owner->name, name, size);
-	memmove(&items[position + 1], &items[position],
-		(owners->count++ - position) * sizeof(struct owner *));
-	items[position] = owner;
+	if (!owners->tree)
+		owners->tree = g_tree_new_full(compare_owners, NULL, free_owner, NULL);
+	owner = g_new(struct owner, 1);
+	*owner = (struct owner){ .kind = kind,
+				 .name = g_strdup(name),
+				 .serial = ++owners->last_serial };
+	g_tree_insert(owners->tree, owner, owner);
 	return owner;
+}
+
+void owners_reset_kept_rows(struct owners *owners)
+{
+	for (GTreeNode *node = first_node(owners); node; node = g_tree_node_next(node)) {
+		struct owner *owner = g_tree_node_value(node);
+
+		owner->kept_rows = 0;
+	}
 }
 
 /* A name that was escaped is not its directory's. */
@@ -120,26 +117,22 @@ static bool was_read(const struct owner *owner, struct expiry expiry)
 	return owner->changed_ns <= expiry.read_ns;
 }
 
-int owners_mark_expired(struct owners *owners, const struct host *host, struct expiry expiry)
+void owners_mark_expired(struct owners *owners, const struct host *host, struct expiry expiry)
 {
-	struct owner **departed = calloc(owners->count + 1, sizeof(struct owner *));
-	size_t count = 0, rows = 0;
+	g_autoptr(GPtrArray) departed = g_ptr_array_new();
+	size_t rows = 0;
 
-	if (!departed)
-		return -ENOMEM;
-	for (size_t i = 0; i < owners->count; i++)
-		if (has_departed(owners->items[i], host, expiry.now_ns))
-			departed[count++] = owners->items[i];
-	qsort(departed, count, sizeof(struct owner *), latest_first);
-	for (size_t i = 0; i < count; i++) {
-		struct owner *owner = departed[i];
+	for (GTreeNode *node = first_node(owners); node; node = g_tree_node_next(node))
+		if (has_departed(g_tree_node_value(node), host, expiry.now_ns))
+			g_ptr_array_add(departed, g_tree_node_value(node));
+	g_ptr_array_sort(departed, latest_first);
+	for (size_t i = 0; i < departed->len; i++) {
+		struct owner *owner = g_ptr_array_index(departed, i);
 
 		rows += owner->kept_rows;
 		owner->has_expired = !owner->kept_rows || is_old(owner, expiry) ||
 				     rows > (was_read(owner, expiry) ? MAX_READ_ROWS : MAX_ROWS);
 	}
-	free(departed);
-	return 0;
 }
 
 bool owner_expired_unread(const struct owner *owner, struct expiry expiry)
@@ -149,21 +142,22 @@ bool owner_expired_unread(const struct owner *owner, struct expiry expiry)
 
 void owners_remove_expired(struct owners *owners)
 {
-	size_t count = 0;
+	g_autoptr(GPtrArray) expired = g_ptr_array_new();
 
-	for (size_t i = 0; i < owners->count; i++) {
-		if (owners->items[i]->has_expired)
-			free(owners->items[i]);
-		else
-			owners->items[count++] = owners->items[i];
+	/* The tree must not change while it is walked. */
+	for (GTreeNode *node = first_node(owners); node; node = g_tree_node_next(node)) {
+		struct owner *owner = g_tree_node_value(node);
+
+		if (owner->has_expired)
+			g_ptr_array_add(expired, owner);
 	}
-	owners->count = count;
+	for (size_t i = 0; i < expired->len; i++)
+		g_tree_remove(owners->tree, g_ptr_array_index(expired, i));
 }
 
 void owners_free(struct owners *owners)
 {
-	for (size_t i = 0; i < owners->count; i++)
-		free(owners->items[i]);
-	free(owners->items);
+	if (owners->tree)
+		g_tree_destroy(owners->tree);
 	*owners = (struct owners){ 0 };
 }

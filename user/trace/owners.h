@@ -2,6 +2,7 @@
 /* The cgroups, initiators and subsystems that rows are named after, and how long they are kept. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -17,6 +18,7 @@ enum owner_kind {
 /* By name, so that a service that is started again continues its series. Times are monotonic. */
 struct owner {
 	enum owner_kind kind;
+	char *name;
 	uint32_t serial;      /* higher than that of any earlier owner of the name */
 	uint32_t kernel_rows; /* it does not expire while it has any */
 	uint32_t kept_rows;   /* in user space */
@@ -27,19 +29,17 @@ struct owner {
 	/* The last answer of owner_presence(). */
 	uint64_t checked_id, checked_ns;
 	enum presence presence;
-	char name[];
 };
 
 /* All zeros at first. */
 struct owners {
-	struct owner **items; /* sorted by kind and name */
-	size_t count;
+	GTree *tree; /* sorted by kind and name; NULL until the first is added */
 	uint32_t last_serial;
 };
 
 struct owner *owners_find(const struct owners *owners, enum owner_kind kind, const char *name);
-/* NULL without memory. */
 struct owner *owners_find_or_add(struct owners *owners, enum owner_kind kind, const char *name);
+void owners_reset_kept_rows(struct owners *owners);
 
 /* `id` is a cgroup's. Calls with the same `now_ns` share one look. */
 enum presence owner_presence(struct owner *owner, const struct host *host, uint64_t id,
@@ -53,9 +53,9 @@ struct expiry {
 
 /*
  * Marks the owners that have been without a kernel row for that long and, oldest first, those for
- * which there is no room. Returns a negative errno or 0.
+ * which there is no room.
  */
-int owners_mark_expired(struct owners *owners, const struct host *host, struct expiry expiry);
+void owners_mark_expired(struct owners *owners, const struct host *host, struct expiry expiry);
 /* Whether it was marked only for lack of room, and before its last counts were read. */
 bool owner_expired_unread(const struct owner *owner, struct expiry expiry);
 void owners_remove_expired(struct owners *owners);

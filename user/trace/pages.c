@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "trace/pages.h"
 
-#include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 
 #include "model/names.h"
 
@@ -48,13 +47,12 @@ static struct geometry geometry_of(const struct page_source *source, const struc
 int pages_make(const struct page_source *source, const struct disk *disk, struct pages **pages)
 {
 	const struct geometry geometry = geometry_of(source, disk);
-	struct pages *made = malloc(sizeof(*made));
-	int extent = made ? pool_take(source->pool, geometry.lanes * geometry.lane_pages) : -ENOMEM;
+	int extent = pool_take(source->pool, geometry.lanes * geometry.lane_pages);
+	struct pages *made;
 
-	if (extent < 0) {
-		free(made);
+	if (extent < 0)
 		return extent;
-	}
+	made = g_new(struct pages, 1);
 	*made = (struct pages){ .source = source,
 				.geometry = geometry,
 				.is_array = disk->kind == DISK_MD,
@@ -108,12 +106,11 @@ static void prefetch_page(const union store_page *page, bool is_likely_written)
 		__builtin_prefetch((const char *)page + offset);
 }
 
-static int visit_stage(const struct pages *pages, enum stage stage, histogram_visitor *visit,
-		       void *context)
+static void visit_stage(const struct pages *pages, enum stage stage, histogram_visitor *visit,
+			void *context)
 {
 	const union store_page *lane = pages->memory + pages->source->layout.first_page[stage];
 	struct row_key key = pages->key;
-	int result = 0;
 
 	key.stage = stage;
 	for (uint32_t i = 0; i < pages->geometry.lanes; i++, lane += pages->geometry.lane_pages) {
@@ -121,27 +118,24 @@ static int visit_stage(const struct pages *pages, enum stage stage, histogram_vi
 			i + 1 < pages->geometry.lanes ? lane + pages->geometry.lane_pages : lane;
 
 		key.queue = pages->is_array ? ANY_QUEUE : (int)i;
-		for (key.op = 0; key.op < OP_COUNT && !result; key.op++) {
+		for (key.op = 0; key.op < OP_COUNT; key.op++) {
 			bool was_written = histogram_was_written(&lane[key.op].histogram);
 
 			prefetch_page(&next[key.op], was_written);
 			if (was_written)
-				result = visit(context, &key, &lane[key.op].histogram);
+				visit(context, &key, &lane[key.op].histogram);
 		}
 	}
-	return result;
 }
 
-int pages_visit(const struct pages *pages, uint32_t stages, histogram_visitor *visit, void *context)
+void pages_visit(const struct pages *pages, uint32_t stages, histogram_visitor *visit,
+		 void *context)
 {
-	int result = 0;
-
 	stages &= pages->source->reported_stages &
 		  (pages->is_array ? BIT(STAGE_ARRAY) : REQUEST_STAGES);
-	for (enum stage stage = 0; stage < STAGE_COUNT && !result; stage++)
+	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
 		if (stages & BIT(stage))
-			result = visit_stage(pages, stage, visit, context);
-	return result;
+			visit_stage(pages, stage, visit, context);
 }
 
 struct grouping {
@@ -149,17 +143,18 @@ struct grouping {
 	struct snapshot *into;
 };
 
-static int add_grouped(void *context, const struct row_key *key,
-		       const volatile struct histogram *histogram)
+static void add_grouped(void *context, const struct row_key *key,
+			const volatile struct histogram *histogram)
 {
 	const struct grouping *grouping = context;
 
-	return snapshot_add(grouping->into, key, grouping->by, histogram);
+	snapshot_add(grouping->into, key, grouping->by, histogram);
 }
 
 int pages_read(const struct pages *pages, uint32_t by, struct snapshot *into)
 {
-	return pages_visit(pages, ALL_STAGES, add_grouped, &(struct grouping){ by, into });
+	pages_visit(pages, ALL_STAGES, add_grouped, &(struct grouping){ by, into });
+	return 0;
 }
 
 int pages_retire(struct pages *pages, struct snapshot *into)
@@ -168,14 +163,14 @@ int pages_retire(struct pages *pages, struct snapshot *into)
 	int result = pool_wait_for_programs(pool);
 
 	if (!result) {
-		result = pages_read(pages, BY_EVERYTHING, into);
+		pages_read(pages, BY_EVERYTHING, into);
 		pool_give_back(pool, pages->extent);
 	}
-	free(pages);
+	g_free(pages);
 	return result;
 }
 
 void pages_abandon(struct pages *pages)
 {
-	free(pages);
+	g_free(pages);
 }

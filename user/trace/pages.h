@@ -21,8 +21,8 @@ struct page_source {
 	uint32_t cpus;
 };
 
-typedef int histogram_visitor(void *context, const struct row_key *key,
-			      const volatile struct histogram *histogram);
+typedef void histogram_visitor(void *context, const struct row_key *key,
+			       const volatile struct histogram *histogram);
 
 /* Fails as pool_take() does. */
 int pages_make(const struct page_source *source, const struct disk *disk, struct pages **pages);
@@ -35,9 +35,9 @@ bool pages_fit(const struct pages *pages, const struct disk *disk);
 union store_page *pages_lane(const struct pages *pages, uint32_t lane);
 /* A queue's start times, by tag. Returns how many there are. */
 uint32_t pages_slots(const struct pages *pages, uint32_t queue, const volatile __u64 **slots);
-/* Calls `visit` for each written histogram of a set of stages, in place, until one call fails. */
-int pages_visit(const struct pages *pages, uint32_t stages, histogram_visitor *visit,
-		void *context);
+/* Calls `visit` for each written histogram of a set of stages, in place. */
+void pages_visit(const struct pages *pages, uint32_t stages, histogram_visitor *visit,
+		 void *context);
 int pages_read(const struct pages *pages, uint32_t by, struct snapshot *into);
 /*
  * For pages that were replaced or whose disk was forgotten: waits until no program uses them, adds

@@ -3,8 +3,8 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <glib.h>
 #include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -28,11 +28,9 @@ static union store_page *chunk_start(const struct pool *pool, uint32_t chunk)
 
 int pool_open(struct pool **pool, struct pool_maps maps, uint64_t budget_bytes)
 {
-	struct pool *made = *pool = calloc(1, sizeof(*made));
+	struct pool *made = *pool = g_new0(struct pool, 1);
 	uint64_t affordable = budget_bytes / CHUNK_BYTES;
 
-	if (!made)
-		return -ENOMEM;
 	made->maps = maps;
 	made->most_chunks = affordable < MAX_CHUNKS ? (uint32_t)affordable : MAX_CHUNKS;
 	made->extents =
@@ -49,7 +47,7 @@ void pool_close(struct pool *pool)
 		munmap(pool->extents, EXTENTS_BYTES);
 	if (pool->pages != MAP_FAILED)
 		munmap(pool->pages, (pool->most_chunks + 1) * CHUNK_BYTES);
-	free(pool);
+	g_free(pool);
 }
 
 uint64_t pool_bytes(const struct pool *pool)

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "trace/print.h"
 
-#include <errno.h>
-#include <stdlib.h>
-
 #include "model/names.h"
 #include "trace/fold_rows.h"
 #include "trace/labels.h"
@@ -12,6 +9,7 @@
 #include "trace/print_collectors.h"
 #include "util/array_size.h"
 #include "util/clock.h"
+#include "util/memory.h"
 #include "util/table.h"
 #include "util/units.h"
 
@@ -94,12 +92,11 @@ static void add_others(struct table *table, const struct page *page, const struc
 	cells_of_histogram(table, &folded->others, page->snapshot->span_ns);
 }
 
-static int print_bars(const struct page *page, uint32_t by, const struct snapshot *shown)
+static void print_bars(const struct page *page, uint32_t by, const struct snapshot *shown)
 {
 	FILE *stream = page->stream;
-	int result = 0;
 
-	for (size_t i = 0; i < shown->row_count && !result; i++) {
+	for (size_t i = 0; i < shown->row_count; i++) {
 		const struct row_key *key = &shown->rows[i]->key;
 
 		fprintf(stream, "\n%s", device_label(page->snapshot, key).text);
@@ -114,9 +111,8 @@ static int print_bars(const struct page *page, uint32_t by, const struct snapsho
 		if (by & BY_SIZE)
 			fprintf(stream, " size %s", size_label(key).text);
 		fprintf(stream, " %s, stage %s\n", op_name(key->op), stage_table[key->stage].name);
-		result = bars_print(stream, &shown->rows[i]->histogram);
+		bars_print(stream, &shown->rows[i]->histogram);
 	}
-	return result;
 }
 
 static void print_title(FILE *stream, const struct section *section, const struct folded *folded)
@@ -134,40 +130,35 @@ static void print_title(FILE *stream, const struct section *section, const struc
 	fputc('\n', stream);
 }
 
-static int print_section(const struct page *page, const struct section *section, size_t limit)
+static void print_section(const struct page *page, const struct section *section, size_t limit)
 {
 	bool is_finest = section->by == stage_groups(section->stage, page->style->by);
 	struct table table = { 0 };
 	struct folded folded;
-	int result = fold_stage(page->snapshot, section->stage, section->by, limit, &folded);
 
-	if (result)
-		goto out;
+	fold_stage(page->snapshot, section->stage, section->by, limit, &folded);
 	print_title(page->stream, section, &folded);
 	add_columns(&table, section);
 	for (size_t i = 0; i < folded.shown.row_count; i++)
 		add_row(&table, page, section, folded.shown.rows[i]);
 	if (folded.other_count)
 		add_others(&table, page, &folded);
-	result = table_finish(&table, page->stream, page->style->screen_columns);
-	if (!result && page->style->with_bars && is_finest)
-		result = print_bars(page, section->by, &folded.shown);
-out:
+	table_finish(&table, page->stream, page->style->screen_columns);
+	if (page->style->with_bars && is_finest)
+		print_bars(page, section->by, &folded.shown);
 	snapshot_free(&folded.shown);
-	return result;
 }
 
 /* Appends the section unless it would be empty. */
-static int plan_section(const struct snapshot *snapshot, enum stage stage, uint32_t by,
-			struct section *sections, size_t *count)
+static void plan_section(const struct snapshot *snapshot, enum stage stage, uint32_t by,
+			 struct section *sections, size_t *count)
 {
 	struct folded whole;
-	int result = fold_stage(snapshot, stage, by, SIZE_MAX, &whole);
 
+	fold_stage(snapshot, stage, by, SIZE_MAX, &whole);
 	if (whole.shown.row_count)
 		sections[(*count)++] = (struct section){ stage, by, whole.shown.row_count };
 	snapshot_free(&whole.shown);
-	return result;
 }
 
 /* The highest limit per table with which everything fits. Short tables leave room for long ones. */
@@ -191,62 +182,58 @@ static size_t choose_limit(const struct page *page, const struct section *sectio
 	return limit < MIN_TABLE_ROWS ? MIN_TABLE_ROWS : limit;
 }
 
-static int plan_sections(const struct page *page, struct section *sections, size_t *count)
+static size_t plan_sections(const struct page *page, struct section *sections)
 {
-	int result = 0;
+	size_t count = 0;
 
 	FOR_EACH_TIMED_STAGE(stage) {
 		uint32_t by = stage_groups(stage, page->style->by);
 
-		if (result)
-			break;
-		result = plan_section(page->snapshot, stage, by & ~(uint32_t)BY_QUEUE, sections,
-				      count);
-		if (!result && (by & BY_QUEUE))
-			result = plan_section(page->snapshot, stage, by, sections, count);
+		plan_section(page->snapshot, stage, by & ~(uint32_t)BY_QUEUE, sections, &count);
+		if (by & BY_QUEUE)
+			plan_section(page->snapshot, stage, by, sections, &count);
 	}
-	return result;
+	return count;
 }
 
 /* What follows the tables is never folded, so it is written first, to see how much room it leaves.
  */
-static int write_ending(const struct page *page, char **text, size_t *lines)
+static char *format_ending(const struct page *page)
 {
-	size_t size = 0;
-	FILE *stream = open_memstream(text, &size);
-	int result = stream ? mirrors_print(stream, page->snapshot) : -ENOMEM;
+	char *text = NULL;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
 
-	if (!result)
-		result = cpu_cost_print(stream, page->snapshot);
-	if (!result)
-		result = troubles_print(stream, page->snapshot, page->node);
-	if (stream && fclose(stream))
-		result = -ENOMEM;
-	for (size_t i = 0; i < size && !result; i++)
-		*lines += (*text)[i] == '\n';
-	return result;
+	memory_require(stream);
+	mirrors_print(stream, page->snapshot);
+	cpu_cost_print(stream, page->snapshot);
+	troubles_print(stream, page->snapshot, page->node);
+	memory_require(fclose(stream) == 0);
+	return text;
 }
 
-int trace_text_print(FILE *stream, const struct trace_text *style, const char *label,
-		     const struct window *window)
+static size_t count_lines(const char *text)
+{
+	size_t lines = 0;
+
+	for (; *text; text++)
+		lines += *text == '\n';
+	return lines;
+}
+
+void trace_text_print(FILE *stream, const struct trace_text *style, const char *label,
+		      const struct window *window)
 {
 	const struct snapshot *snapshot = &window->snapshot;
 	const struct page page = { stream, style, snapshot, &window->node };
 	struct section sections[2 * SERIES_COUNT];
-	size_t count = 0, ending_lines = 0, limit;
-	char *ending = NULL;
-	int result = plan_sections(&page, sections, &count);
-
-	if (!result)
-		result = write_ending(&page, &ending, &ending_lines);
-	limit = choose_limit(&page, sections, count, ending_lines);
+	size_t count = plan_sections(&page, sections);
+	g_autofree char *ending = format_ending(&page);
+	size_t limit = choose_limit(&page, sections, count, count_lines(ending));
 
 	fprintf(stream, "== %s of %.2f s to %s%s\n", label, (double)snapshot->span_ns / NS_PER_S,
 		format_time(snapshot->unix_ns).text, count ? "" : ": no traced I/O completed");
-	for (size_t i = 0; i < count && !result; i++)
-		result = print_section(&page, &sections[i], limit);
-	if (!result)
-		fprintf(stream, "%s%s", ending, count ? "\n" : "");
-	free(ending);
-	return result;
+	for (size_t i = 0; i < count; i++)
+		print_section(&page, &sections[i], limit);
+	fprintf(stream, "%s%s", ending, count ? "\n" : "");
 }

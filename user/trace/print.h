@@ -18,5 +18,5 @@ struct trace_text {
 };
 
 /* `label` says what the span is: "interval" or "summary". */
-int trace_text_print(FILE *stream, const struct trace_text *style, const char *label,
-		     const struct window *window);
+void trace_text_print(FILE *stream, const struct trace_text *style, const char *label,
+		      const struct window *window);

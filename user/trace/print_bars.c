@@ -64,5 +64,6 @@ int bars_print(FILE *stream, const struct histogram *histogram)
 		seen += lines[line];
 		add_line(&table, line * step, lines[line], tallest, (double)seen / (double)total);
 	}
-	return table_finish(&table, stream, SIZE_MAX);
+	table_finish(&table, stream, SIZE_MAX);
+	return 0;
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "trace/print_collectors.h"
 
+#include <glib.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "model/mirrors.h"
@@ -17,15 +17,13 @@ int mirrors_print(FILE *stream, const struct snapshot *snapshot)
 {
 	static const char *const figures[] = { "READS",	 "SHARE",  "WRITES", "LAST",
 					       "BY-P50", "BY-P99", NULL };
-	struct mirror_member *members;
+	g_autofree struct mirror_member *members = NULL;
 	struct table table = { 0 };
 	size_t count;
-	int result = mirrors_list(snapshot, &members, &count);
 
-	if (result || !count) {
-		free(members);
-		return result;
-	}
+	mirrors_list(snapshot, &members, &count);
+	if (!count)
+		return 0;
 	fputs("\nmirror: who serves the reads, who finishes a write last, and by how much\n",
 	      stream);
 	table_left_column(&table, "ARRAY");
@@ -41,8 +39,8 @@ int mirrors_print(FILE *stream, const struct snapshot *snapshot)
 		table_cell(&table, format_quantile(member->lag, 500).text);
 		table_cell(&table, format_quantile(member->lag, 990).text);
 	}
-	free(members);
-	return table_finish(&table, stream, WIDTH);
+	table_finish(&table, stream, WIDTH);
+	return 0;
 }
 
 static void add_cost_row(struct table *table, const char *name, const struct path_cost *cost,
@@ -76,21 +74,20 @@ static void print_remote_share(FILE *stream, const struct snapshot *snapshot)
 		format_ratio(remote, count).text);
 }
 
-int cpu_cost_print(FILE *stream, const struct snapshot *snapshot)
+void cpu_cost_print(FILE *stream, const struct snapshot *snapshot)
 {
 	static const char *const figures[] = {
 		"PER-I/O", "OF-BUSY", "CORES", "CALLS", "BATCH", NULL
 	};
 	struct path_cost total = { 0 };
 	struct table table = { 0 };
-	int result;
 
 	for (int path = 0; path < PATH_COUNT; path++) {
 		total.ns += snapshot->cpu.paths[path].ns;
 		total.calls += snapshot->cpu.paths[path].calls;
 	}
 	if (!total.calls)
-		return 0;
+		return;
 	fprintf(stream, "\ncpu: time in the NVMe driver for %s I/Os, with %s cores busy\n",
 		format_count(cpu_cost_ios(&snapshot->cpu)).text,
 		format_number((double)snapshot->cpu.busy_ns / (double)snapshot->span_ns).text);
@@ -99,9 +96,8 @@ int cpu_cost_print(FILE *stream, const struct snapshot *snapshot)
 	for (int path = PATH_COUNT - 1; path >= 0; path--)
 		add_cost_row(&table, cpu_path_names[path], &snapshot->cpu.paths[path], snapshot);
 	add_cost_row(&table, "total", &total, snapshot);
-	result = table_finish(&table, stream, WIDTH);
+	table_finish(&table, stream, WIDTH);
 	print_remote_share(stream, snapshot);
-	return result;
 }
 
 static void print_stuck(FILE *stream, const struct snapshot *snapshot, const struct node *node)
@@ -173,10 +169,10 @@ void down_drives_print(FILE *stream, const struct node *node)
 int troubles_print(FILE *stream, const struct snapshot *snapshot, const struct node *node)
 {
 	struct snapshot disks = { 0 };
-	int result = snapshot_merge(&disks, snapshot, BY_DEVICE);
 
+	snapshot_merge(&disks, snapshot, BY_DEVICE);
 	print_stuck(stream, snapshot, node);
-	for (size_t i = 0; i < disks.row_count && !result; i++) {
+	for (size_t i = 0; i < disks.row_count; i++) {
 		if (disks.rows[i]->key.stage >= SERIES_STATUS)
 			print_event(stream, snapshot, disks.rows[i]);
 		else
@@ -184,5 +180,5 @@ int troubles_print(FILE *stream, const struct snapshot *snapshot, const struct n
 	}
 	snapshot_free(&disks);
 	print_losses(stream, snapshot->lost);
-	return result;
+	return 0;
 }

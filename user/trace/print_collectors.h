@@ -7,7 +7,7 @@
 #include "model/window.h"
 
 int mirrors_print(FILE *stream, const struct snapshot *snapshot);
-int cpu_cost_print(FILE *stream, const struct snapshot *snapshot);
+void cpu_cost_print(FILE *stream, const struct snapshot *snapshot);
 
 void down_drives_print(FILE *stream, const struct node *node);
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "trace/print_feature_probe.h"
 
-#include <errno.h>
-
 #include "model/names.h"
 #include "util/json_output.h"
 #include "util/table.h"
@@ -28,44 +26,43 @@ static void add_row(struct table *table, const char *name, bool available, const
 	table_cell(table, detail);
 }
 
-static int print_table(FILE *stream, const char *heading, const struct feature_probe *probe,
-		       uint32_t first, uint32_t end)
+static void print_table(FILE *stream, const char *heading, const struct feature_probe *probe,
+			uint32_t first, uint32_t end)
 {
 	struct table table = begin_table(stream, heading);
 
 	for (uint32_t feature = first; feature < end; feature++)
 		add_row(&table, feature_word(feature), probe->features[feature].available,
 			probe->features[feature].detail.text);
-	return table_finish(&table, stream, SIZE_MAX);
+	table_finish(&table, stream, SIZE_MAX);
 }
 
-static int print_xdp(FILE *stream, const struct xdp_support xdp[BUFFERINGS])
+static void print_xdp(FILE *stream, const struct xdp_support xdp[BUFFERINGS])
 {
 	struct table table = begin_table(stream, "XDP MODE");
 
 	for (enum buffering mode = 0; mode < BUFFERINGS; mode++)
 		add_row(&table, xdp_names[mode], xdp[mode].available, xdp[mode].detail.text);
-	return table_finish(&table, stream, SIZE_MAX);
+	table_finish(&table, stream, SIZE_MAX);
 }
 
-static int print_extras(FILE *stream, const struct support extras[EXTRAS])
+static void print_extras(FILE *stream, const struct support extras[EXTRAS])
 {
 	struct table table = begin_table(stream, "OTHER");
 
 	for (enum extra extra = 0; extra < EXTRAS; extra++)
 		add_row(&table, extra_names[extra], extras[extra].available,
 			extras[extra].detail.text);
-	return table_finish(&table, stream, SIZE_MAX);
+	table_finish(&table, stream, SIZE_MAX);
 }
 
-int feature_probe_print_text(FILE *stream, const struct check_report *report)
+void feature_probe_print_text(FILE *stream, const struct check_report *report)
 {
 	fprintf(stream, "Linux %s\n", report->host.kernel);
-	if (print_table(stream, "STAGE", &report->probe, 0, STAGE_COUNT) ||
-	    print_table(stream, "COLLECTOR", &report->probe, FIRST_COLLECTOR, PROBED_FEATURES) ||
-	    print_extras(stream, report->extras))
-		return -ENOMEM;
-	return print_xdp(stream, report->xdp);
+	print_table(stream, "STAGE", &report->probe, 0, STAGE_COUNT);
+	print_table(stream, "COLLECTOR", &report->probe, FIRST_COLLECTOR, PROBED_FEATURES);
+	print_extras(stream, report->extras);
+	print_xdp(stream, report->xdp);
 }
 
 static void add_object(struct json list, const char *name, bool available, const char *detail)
@@ -85,7 +82,7 @@ static void add_features(struct json list, const struct feature_probe *probe, ui
 			   probe->features[feature].detail.text);
 }
 
-int feature_probe_print_json(FILE *stream, const struct check_report *report)
+void feature_probe_print_json(FILE *stream, const struct check_report *report)
 {
 	struct json document = json_begin(), list;
 
@@ -101,5 +98,5 @@ int feature_probe_print_json(FILE *stream, const struct check_report *report)
 	for (enum buffering mode = 0; mode < BUFFERINGS; mode++)
 		add_object(list, xdp_names[mode], report->xdp[mode].available,
 			   report->xdp[mode].detail.text);
-	return json_finish(document, stream);
+	json_finish(document, stream);
 }

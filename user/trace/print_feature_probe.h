@@ -22,5 +22,5 @@ struct check_report {
 	struct xdp_support xdp[BUFFERINGS];
 };
 
-int feature_probe_print_text(FILE *stream, const struct check_report *report);
-int feature_probe_print_json(FILE *stream, const struct check_report *report);
+void feature_probe_print_text(FILE *stream, const struct check_report *report);
+void feature_probe_print_json(FILE *stream, const struct check_report *report);

@@ -19,7 +19,7 @@ static struct figure format_stage(uint64_t ns)
 	return ns == UNKNOWN_NS ? (struct figure){ "-" } : format_ns((double)ns);
 }
 
-static int print_text_request(FILE *stream, const struct slow_request *request)
+static void print_text_request(FILE *stream, const struct slow_request *request)
 {
 	static const struct snapshot no_others;
 	const struct row_key *key = &request->key;
@@ -33,16 +33,14 @@ static int print_text_request(FILE *stream, const struct slow_request *request)
 		format_bytes(request->bytes).text, format_stage(request->total_ns).text,
 		format_stage(request->queue_ns).text, format_stage(request->device_ns).text,
 		format_stage(request->complete_ns).text, request->status.text, key->owner);
-	return 0;
 }
 
-static int print_text_missed(FILE *stream, uint64_t suppressed, const struct snapshot *snapshot)
+static void print_text_missed(FILE *stream, uint64_t suppressed, const struct snapshot *snapshot)
 {
 	if (suppressed)
 		fprintf(stream, "suppressed: %" PRIu64 " more slow requests in %s (--rate)\n",
 			suppressed, format_ns((double)snapshot->span_ns).text);
 	print_losses(stream, snapshot->lost);
-	return 0;
 }
 
 static void print_no_heading(FILE *stream)
@@ -58,7 +56,7 @@ static void add_if_known(struct json object, const char *key, bool is_known, uin
 		json_add_null(object, key);
 }
 
-static int print_json_request(FILE *stream, const struct slow_request *request)
+static void print_json_request(FILE *stream, const struct slow_request *request)
 {
 	struct json line = json_begin();
 
@@ -76,17 +74,17 @@ static int print_json_request(FILE *stream, const struct slow_request *request)
 	add_if_known(line, "queue_ns", request->queue_ns != UNKNOWN_NS, request->queue_ns);
 	json_add_u64(line, "device_ns", request->device_ns);
 	add_if_known(line, "complete_ns", request->complete_ns != UNKNOWN_NS, request->complete_ns);
-	return json_finish(line, stream);
+	json_finish(line, stream);
 }
 
-static int print_json_missed(FILE *stream, uint64_t suppressed, const struct snapshot *snapshot)
+static void print_json_missed(FILE *stream, uint64_t suppressed, const struct snapshot *snapshot)
 {
 	struct json line = json_begin();
 
 	json_add_string(line, "type", "missed");
 	trace_json_add_span(line, snapshot);
 	json_add_u64(line, "suppressed", suppressed);
-	return json_finish(line, stream);
+	json_finish(line, stream);
 }
 
 const struct slow_view slow_text_view = { print_text_heading, print_text_request,

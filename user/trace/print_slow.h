@@ -9,9 +9,9 @@
 
 struct slow_view {
 	void (*print_heading)(FILE *stream);
-	int (*print_request)(FILE *stream, const struct slow_request *request);
+	void (*print_request)(FILE *stream, const struct slow_request *request);
 	/* What had no line of its own during the snapshot's span. */
-	int (*print_missed)(FILE *stream, uint64_t suppressed, const struct snapshot *snapshot);
+	void (*print_missed)(FILE *stream, uint64_t suppressed, const struct snapshot *snapshot);
 };
 
 extern const struct slow_view slow_text_view, slow_json_view;

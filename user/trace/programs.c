@@ -5,8 +5,8 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <glib.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -256,12 +256,16 @@ static uint64_t marked_events(const struct programs *programs)
 {
 	int map = bpf_object__find_map_fd_by_name(programs->object, "marked_events");
 	int cpus = libbpf_num_possible_cpus();
-	uint64_t *counts = cpus > 0 ? calloc((size_t)cpus, sizeof(*counts)) : NULL, sum = 0;
+	g_autofree uint64_t *counts = NULL;
+	uint64_t sum = 0;
 
-	if (counts && !bpf_map_lookup_elem(map, &programs->spare_group, counts))
-		for (int cpu = 0; cpu < cpus; cpu++)
-			sum += counts[cpu];
-	free(counts);
+	if (cpus <= 0)
+		return 0;
+	counts = g_new0(uint64_t, (size_t)cpus);
+	if (bpf_map_lookup_elem(map, &programs->spare_group, counts))
+		return 0;
+	for (int cpu = 0; cpu < cpus; cpu++)
+		sum += counts[cpu];
 	return sum;
 }
 

@@ -3,7 +3,7 @@
 
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 
 #include "sys/cgroup.h"
 #include "sys/kernel_clock.h"
@@ -12,7 +12,7 @@
 struct slow_reader {
 	const struct tracer *tracer;
 	struct ring_buffer *ring;
-	int (*take)(void *context, const struct slow_request *request);
+	void (*take)(void *context, const struct slow_request *request);
 	void *context;
 };
 
@@ -55,24 +55,23 @@ static int take_record(void *context, void *data, size_t size)
 
 	(void)size;
 	name_request(&topology, record, &request);
-	return reader->take(reader->context, &request);
+	reader->take(reader->context, &request);
+	return 0;
 }
 
 int slow_reader_open(struct slow_reader **reader, const struct tracer *tracer,
-		     int (*take)(void *context, const struct slow_request *request), void *context,
+		     void (*take)(void *context, const struct slow_request *request), void *context,
 		     struct error *error)
 {
-	struct slow_reader *made = malloc(sizeof(*made));
+	struct slow_reader *made = g_new(struct slow_reader, 1);
 
-	if (!made)
-		return error_no_memory(error);
 	*made = (struct slow_reader){ .tracer = tracer, .take = take, .context = context };
 	made->ring = ring_buffer__new(hook_slow_ring(tracer_hook(tracer, HOOK_SLOW)), take_record,
 				      made, NULL);
 	if (!made->ring) {
 		int result = kernel_explain(-errno, "map the ring of slow requests", error);
 
-		free(made);
+		g_free(made);
 		return result;
 	}
 	*reader = made;
@@ -83,14 +82,13 @@ void slow_reader_close(struct slow_reader *reader)
 {
 	if (reader)
 		ring_buffer__free(reader->ring);
-	free(reader);
+	g_free(reader);
 }
 
-int slow_reader_drain(struct slow_reader *reader)
+void slow_reader_drain(struct slow_reader *reader)
 {
-	int result = ring_buffer__consume(reader->ring);
-
-	return result < 0 ? result : 0;
+	/* This fails only if take_record() does. */
+	ring_buffer__consume(reader->ring);
 }
 
 uint64_t slow_reader_suppressed(const struct slow_reader *reader)

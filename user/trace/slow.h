@@ -24,13 +24,13 @@ struct slow_request {
 
 struct slow_reader;
 
-/* `take` returns 0, or a negative errno that ends slow_reader_drain(). */
+/* slow_reader_drain() calls `take` for each request. */
 int slow_reader_open(struct slow_reader **reader, const struct tracer *tracer,
-		     int (*take)(void *context, const struct slow_request *request), void *context,
+		     void (*take)(void *context, const struct slow_request *request), void *context,
 		     struct error *error);
 void slow_reader_close(struct slow_reader *reader);
 
 /* Passes on what has arrived. Never waits. */
-int slow_reader_drain(struct slow_reader *reader);
+void slow_reader_drain(struct slow_reader *reader);
 /* Slow requests that were over the rate, so far. */
 uint64_t slow_reader_suppressed(const struct slow_reader *reader);

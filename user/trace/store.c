@@ -4,7 +4,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -105,9 +105,9 @@ static int create_maps(struct store *store)
 	if (cpus <= 0)
 		return cpus ? cpus : -EINVAL;
 	store->source.cpus = (uint32_t)cpus;
-	store->per_cpu_values = calloc(store->source.cpus, sizeof(*store->per_cpu_values));
+	store->per_cpu_values = g_new0(uint64_t, store->source.cpus);
 	store->maps = store_bpf__open();
-	if (!store->per_cpu_values || !store->maps)
+	if (!store->maps)
 		return -errno;
 	size_maps(store);
 	result = store_bpf__load(store->maps);
@@ -136,9 +136,7 @@ int store_open(struct store **store, uint32_t features, uint64_t budget_bytes, s
 {
 	int result;
 
-	*store = calloc(1, sizeof(**store));
-	if (!*store)
-		return error_no_memory(error);
+	*store = g_new0(struct store, 1);
 	(*store)->source.layout = plan_layout(features);
 	(*store)->source.reported_stages = features & ALL_STAGES;
 	(*store)->budget_bytes = budget_bytes;
@@ -164,8 +162,8 @@ void store_close(struct store *store)
 		munmap(store->names, store->detail_count * sizeof(union detail_name));
 	pool_close(store->source.pool);
 	store_bpf__destroy(store->maps);
-	free(store->per_cpu_values);
-	free(store);
+	g_free(store->per_cpu_values);
+	g_free(store);
 }
 
 struct store_layout store_layout(const struct store *store)
@@ -221,12 +219,14 @@ int store_free_detail(const struct store *store, uint32_t row)
 	int result =
 		bpf_map_update_elem(bpf_map__fd(store->maps->maps.details), &row, &blank, BPF_ANY);
 
-	if (!result)
-		result = bpf_map_update_elem(bpf_map__fd(store->maps->maps.free_details), NULL,
-					     &row, BPF_ANY);
-	if (!result)
-		__atomic_fetch_sub(&store->details[0].rows_in_use, 1, __ATOMIC_RELEASE);
-	return result;
+	if (result)
+		return result;
+	result = bpf_map_update_elem(bpf_map__fd(store->maps->maps.free_details), NULL, &row,
+				     BPF_ANY);
+	if (result)
+		return result;
+	__atomic_fetch_sub(&store->details[0].rows_in_use, 1, __ATOMIC_RELEASE);
+	return 0;
 }
 
 int store_set_background_ends(const struct store *store, const struct background_ends *ends)

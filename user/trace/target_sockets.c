@@ -4,6 +4,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <glib.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,20 +12,18 @@
 #include "bpf/target_sockets.h"
 #include "sys/access.h"
 #include "target_sockets.skel.h"
-#include "util/vector.h"
 
 int target_sockets_add(struct target_sockets *sockets, const struct target_socket *socket)
 {
-	struct target_socket *items = vector_grow(sockets->items, sockets->count, sizeof(*items));
-
-	if (!items)
-		return -ENOMEM;
-	sockets->items = items;
-	items[sockets->count++] = *socket;
+	if (sockets->count >= sockets->capacity) {
+		sockets->capacity = 2 * sockets->count + 1;
+		sockets->items = g_renew(struct target_socket, sockets->items, sockets->capacity);
+	}
+	sockets->items[sockets->count++] = *socket;
 	return 0;
 }
 
-static int add_record(struct target_sockets *sockets, const struct target_socket_record *record)
+static void add_record(struct target_sockets *sockets, const struct target_socket_record *record)
 {
 	struct target_socket socket = {
 		.ends = { .local.port = record->local_port, .peer.port = ntohs(record->peer_port) },
@@ -39,7 +38,7 @@ static int add_record(struct target_sockets *sockets, const struct target_socket
 	memcpy(&socket.ends.peer.address, record->peer, sizeof(record->peer));
 	text_copy(socket.host, sizeof(socket.host), record->host);
 	text_copy(socket.subsystem, sizeof(socket.subsystem), record->subsystem);
-	return target_sockets_add(sockets, &socket);
+	target_sockets_add(sockets, &socket);
 }
 
 /* The kernel returns EAGAIN after a million sockets that gave no output. */
@@ -59,8 +58,7 @@ static int read_records(int fd, struct target_sockets *sockets)
 		if (filled < sizeof(record))
 			continue;
 		filled = 0;
-		if (add_record(sockets, &record))
-			return -ENOMEM;
+		add_record(sockets, &record);
 	}
 }
 

@@ -17,7 +17,7 @@ struct target_socket {
 
 struct target_sockets {
 	struct target_socket *items;
-	size_t count;
+	size_t count, capacity;
 };
 
 /* nvmet-tcp must be loaded. Free `sockets->items` whatever the result. */

@@ -2,13 +2,12 @@
 #include "trace/traced_disks.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "model/names.h"
 #include "trace/kernel.h"
 #include "util/clock.h"
-#include "util/vector.h"
 
 #define MAX_RESERVED_DISKS 64
 
@@ -165,6 +164,16 @@ static int place_entry(struct traced_disks *traced, const struct host *host,
 	return give_pages(traced, host, entry);
 }
 
+static struct traced_disk *add_entry(struct traced_disks *traced)
+{
+	if (traced->count >= traced->capacity) {
+		traced->capacity = 2 * traced->count + 1;
+		traced->entries = g_renew(struct traced_disk, traced->entries, traced->capacity);
+	}
+	traced->entries[traced->count] = (struct traced_disk){ .is_new = true };
+	return &traced->entries[traced->count++];
+}
+
 static int update_disk(struct traced_disks *traced, const struct host *host, struct disk *disk)
 {
 	struct traced_disk *entry = find_entry(traced, disk->state.diskseq);
@@ -173,14 +182,8 @@ static int update_disk(struct traced_disks *traced, const struct host *host, str
 	 */
 	if (disk->kind == DISK_BIO_BASED && !disk->queues.count)
 		return 0;
-	if (!entry) {
-		entry = vector_grow(traced->entries, traced->count, sizeof(*entry));
-		if (!entry)
-			return -ENOMEM;
-		traced->entries = entry;
-		entry += traced->count++;
-		*entry = (struct traced_disk){ .is_new = true };
-	}
+	if (!entry)
+		entry = add_entry(traced);
 	if (entry->disk != disk) {
 		disk_unref(entry->disk);
 		entry->disk = disk_ref(disk);
@@ -291,36 +294,30 @@ void traced_disks_declare_late(struct traced_disks *traced, const struct host *h
 	}
 }
 
-int traced_disks_read(const struct traced_disks *traced, uint32_t by, struct snapshot *into)
+void traced_disks_read(const struct traced_disks *traced, uint32_t by, struct snapshot *into)
 {
-	int result = 0;
-
-	for (size_t i = 0; i < traced->count && !result; i++) {
+	for (size_t i = 0; i < traced->count; i++) {
 		const struct traced_disk *entry = &traced->entries[i];
 
-		result = snapshot_merge(into, &entry->retired, by);
-		if (!result && entry->pages)
-			result = pages_read(entry->pages, by, into);
+		snapshot_merge(into, &entry->retired, by);
+		if (entry->pages)
+			pages_read(entry->pages, by, into);
 	}
-	return result;
 }
 
-int traced_disks_read_inflight(struct traced_disks *traced, const struct host *host,
-			       struct snapshot *into)
+void traced_disks_read_inflight(struct traced_disks *traced, const struct host *host,
+				struct snapshot *into)
 {
-	int result = 0;
-
 	into->knows_inflight = traced->inspector && (traced->features & REQUEST_STAGES) &&
 			       !(traced->features & BIT(FEATURE_LEAN));
-	for (size_t i = 0; i < traced->count && into->knows_inflight && !result; i++) {
+	for (size_t i = 0; i < traced->count && into->knows_inflight; i++) {
 		struct traced_disk *entry = &traced->entries[i];
 		const struct inflight_source source = { traced->inspector, host, entry->disk,
 							entry->pages };
 
 		if (entry->pages)
-			result = inflight_read(&source, &entry->sweep, into);
+			inflight_read(&source, &entry->sweep, into);
 	}
-	return result;
 }
 
 void traced_disks_forget_gone(struct traced_disks *traced, uint64_t least_age_ns)
@@ -332,7 +329,6 @@ void traced_disks_forget_gone(struct traced_disks *traced, uint64_t least_age_ns
 
 		if (entry->trace_state != TRACE_STATE_GONE || now - entry->gone_ns < least_age_ns)
 			continue;
-		/* Without memory, the totals lose it. */
 		snapshot_merge(&traced->departed, &entry->retired, BY_OP);
 		remove_entry(traced, i);
 	}
@@ -342,8 +338,8 @@ void traced_disks_free(struct traced_disks *traced)
 {
 	for (size_t i = 0; i < traced->count; i++)
 		free_entry(&traced->entries[i]);
-	free(traced->entries);
+	g_free(traced->entries);
 	snapshot_free(&traced->departed);
 	traced->entries = NULL;
-	traced->count = 0;
+	traced->count = traced->capacity = 0;
 }

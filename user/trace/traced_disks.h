@@ -42,7 +42,7 @@ struct traced_disks {
 	bool reserves_pages;	     /* bpf/holder.bpf.c is attached */
 
 	struct traced_disk *entries;
-	size_t count;
+	size_t count, capacity;
 	struct snapshot departed; /* the forgotten disks together, by stage and op */
 	uint64_t unregistered;	  /* I/O on wanted disks before they had pages, or after */
 	uint64_t generation;	  /* rises whenever an entry that is not ignored changes */
@@ -50,15 +50,17 @@ struct traced_disks {
 
 /* Call before each rescan of the host. */
 void traced_disks_mark(struct traced_disks *traced, const struct host *host);
-/* Brings the list of traced disks and the store in line with the host. Fails only for lack of
- * memory. */
+/*
+ * Updates the list of traced disks and the store to match the host. Fails only if the kernel
+ * refuses the wait for programs that may still use old pages.
+ */
 int traced_disks_update(struct traced_disks *traced, const struct host *host);
 /* Call once the hooks for its disks are attached: declares what late members did until then. */
 void traced_disks_declare_late(struct traced_disks *traced, const struct host *host);
 
-int traced_disks_read(const struct traced_disks *traced, uint32_t by, struct snapshot *into);
-int traced_disks_read_inflight(struct traced_disks *traced, const struct host *host,
-			       struct snapshot *into);
+void traced_disks_read(const struct traced_disks *traced, uint32_t by, struct snapshot *into);
+void traced_disks_read_inflight(struct traced_disks *traced, const struct host *host,
+				struct snapshot *into);
 /* The low half of `diskseq` is enough: the programs keep no more. */
 const struct traced_disk *traced_disks_find(const struct traced_disks *traced, uint64_t diskseq);
 void traced_disks_forget_gone(struct traced_disks *traced, uint64_t least_age_ns);

@@ -2,7 +2,7 @@
 #include "trace/tracer.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <unistd.h>
 
 #include "model/names.h"
@@ -39,12 +39,11 @@ struct tracer {
 	uint64_t last_hints;
 };
 
-static int describe_untraced(const struct traced_disks *traced, struct strings *coverage_warnings)
+static void describe_untraced(const struct traced_disks *traced, struct strings *coverage_warnings)
 {
 	for (size_t i = 0; i < traced->selection->coverage_warnings.count; i++)
-		if (strings_add_unique(coverage_warnings,
-				       traced->selection->coverage_warnings.items[i]))
-			return -ENOMEM;
+		strings_add_unique(coverage_warnings,
+				   traced->selection->coverage_warnings.items[i]);
 	for (size_t i = 0; i < traced->count; i++) {
 		struct error gap;
 
@@ -54,13 +53,11 @@ static int describe_untraced(const struct traced_disks *traced, struct strings *
 			&gap,
 			"%s: its first I/O as a member may be missing, and with queue/iostats off the kernel cannot say how much",
 			traced->entries[i].disk->name);
-		if (strings_add_unique(coverage_warnings, gap.text))
-			return -ENOMEM;
+		strings_add_unique(coverage_warnings, gap.text);
 	}
-	return 0;
 }
 
-static int update_coverage_warnings(struct tracer *tracer, struct error *error)
+static void update_coverage_warnings(struct tracer *tracer)
 {
 	const struct warning_sources sources = { tracer->options.host,
 						 &tracer->traced,
@@ -71,11 +68,8 @@ static int update_coverage_warnings(struct tracer *tracer, struct error *error)
 						 &tracer->coverage };
 	struct strings coverage_warnings = { 0 };
 
-	if (coverage_warnings_describe(&sources, &coverage_warnings) ||
-	    describe_untraced(&tracer->traced, &coverage_warnings)) {
-		strings_free(&coverage_warnings);
-		return error_no_memory(error);
-	}
+	coverage_warnings_describe(&sources, &coverage_warnings);
+	describe_untraced(&tracer->traced, &coverage_warnings);
 	tracer->coverage_changes += coverage_warnings.count != tracer->coverage_warnings.count;
 	for (size_t i = 0; i < coverage_warnings.count; i++) {
 		if (strings_contain(&tracer->coverage_warnings, coverage_warnings.items[i]))
@@ -85,7 +79,6 @@ static int update_coverage_warnings(struct tracer *tracer, struct error *error)
 	}
 	strings_free(&tracer->coverage_warnings);
 	tracer->coverage_warnings = coverage_warnings;
-	return 0;
 }
 
 static int update_disks(struct tracer *tracer, struct error *error)
@@ -99,10 +92,9 @@ static int update_disks(struct tracer *tracer, struct error *error)
 		return result;
 	holders_update(&tracer->holders, host, &tracer->traced);
 	tracer->traced.reserves_pages = tracer->holders.bpf;
-	if (traced_disks_update(&tracer->traced, host))
-		result = error_no_memory(error);
+	result = traced_disks_update(&tracer->traced, host);
 	tracer->rescanned_ns = clock_ns(CLOCK_MONOTONIC);
-	return result;
+	return result ? kernel_explain(result, "free a disk's old histograms", error) : 0;
 }
 
 /* Only at the start is a `required` feature's failure more than a warning. */
@@ -119,18 +111,23 @@ static int update_probes(struct tracer *tracer, uint32_t required, struct error 
 	result = probes_update(&tracer->probes, host, &tracer->traced, required, error);
 	traced_disks_declare_late(&tracer->traced, host);
 	tracer->measured |= probes_attached(&tracer->probes);
-	return result ? result : update_coverage_warnings(tracer, error);
+	if (result)
+		return result;
+	update_coverage_warnings(tracer);
+	return 0;
 }
 
 static int check_requirements(const struct tracer_options *options, struct error *error)
 {
 	int result = kernel_check(error);
 
-	for (uint32_t feature = 0; feature < FEATURE_COUNT && !result; feature++)
+	if (result)
+		return result;
+	for (uint32_t feature = 0; feature < FEATURE_COUNT; feature++)
 		if ((options->required & BIT(feature)) &&
 		    probes_check_modules(options->host, feature, error))
-			result = feature_failure(feature, error, -ENOENT, error);
-	return result;
+			return feature_failure(feature, error, -ENOENT, error);
+	return 0;
 }
 
 /* It would call all I/O foreground, or under lockdown keep the request hooks from loading. */
@@ -178,31 +175,21 @@ static int check_lean_disks(const struct traced_disks *traced, struct error *err
 			 refused->disk->device, refused->refusal.text);
 }
 
-static int start(struct tracer *tracer, struct error *error)
+static int find_first_disks(struct tracer *tracer, struct error *error)
 {
-	const struct tracer_options *options = &tracer->options;
-	uint64_t available = host_available_memory(options->host);
-	int result = check_requirements(options, error);
+	int result = update_disks(tracer, error);
 
-	if (!result)
-		result = drop_unusable_background(tracer, error);
-	tracer->traced.selection = options->selection;
-	tracer->traced.features = options->features;
-	tracer->probes.slow = options->slow;
-	tracer->opened_ns = clock_ns(CLOCK_MONOTONIC);
-	if (!result)
-		result = store_open(&tracer->traced.store, options->features,
-				    available ? available / 4 : UINT64_MAX, error);
-	if (!result)
-		result = open_inspector(tracer, error);
-	if (!result)
-		result = update_disks(tracer, error);
+	if (result)
+		return result;
 	/* Again, so that what unselected disks did before the trace is never taken for a loss. */
-	if (!result && options->selection->names.count)
+	if (tracer->options.selection->names.count) {
 		result = update_disks(tracer, error);
-	if (!result && (options->features & BIT(FEATURE_LEAN)))
-		result = check_lean_disks(&tracer->traced, error);
-	return result ? result : update_probes(tracer, options->required, error);
+		if (result)
+			return result;
+	}
+	if (tracer->options.features & BIT(FEATURE_LEAN))
+		return check_lean_disks(&tracer->traced, error);
+	return 0;
 }
 
 /* `snapshot` is a whole one, or NULL. */
@@ -214,23 +201,53 @@ static int check_coverage(struct tracer *tracer, const struct snapshot *snapshot
 	int changes = coverage_check(&tracer->coverage, &sources, snapshot);
 
 	if (changes < 0)
-		return error_no_memory(error);
-	return changes ? update_coverage_warnings(tracer, error) : 0;
+		return kernel_explain(changes, "read the counters", error);
+	if (changes)
+		update_coverage_warnings(tracer);
+	return 0;
+}
+
+/* After a failure, tracer_close() undoes whatever was done. */
+static int start(struct tracer *tracer, struct error *error)
+{
+	const struct tracer_options *options = &tracer->options;
+	uint64_t available = host_available_memory(options->host);
+	int result = check_requirements(options, error);
+
+	if (result)
+		return result;
+	result = drop_unusable_background(tracer, error);
+	if (result)
+		return result;
+	tracer->traced.selection = options->selection;
+	tracer->traced.features = options->features;
+	tracer->probes.slow = options->slow;
+	tracer->opened_ns = clock_ns(CLOCK_MONOTONIC);
+	result = store_open(&tracer->traced.store, options->features,
+			    available ? available / 4 : UINT64_MAX, error);
+	if (result)
+		return result;
+	result = open_inspector(tracer, error);
+	if (result)
+		return result;
+	result = find_first_disks(tracer, error);
+	if (result)
+		return result;
+	result = update_probes(tracer, options->required, error);
+	if (result)
+		return result;
+	return check_coverage(tracer, &(struct snapshot){ 0 }, error);
 }
 
 int tracer_open(struct tracer **tracer, const struct tracer_options *options, struct error *error)
 {
 	int result;
 
-	*tracer = calloc(1, sizeof(**tracer));
-	if (!*tracer)
-		return error_no_memory(error);
+	*tracer = g_new0(struct tracer, 1);
 	(*tracer)->options = *options;
 	if (!options->rescan_ns)
 		(*tracer)->options.rescan_ns = RESCAN_NS;
 	result = start(*tracer, error);
-	if (!result)
-		result = check_coverage(*tracer, &(struct snapshot){ 0 }, error);
 	if (result) {
 		tracer_close(*tracer);
 		*tracer = NULL;
@@ -250,7 +267,7 @@ void tracer_close(struct tracer *tracer)
 	inspector_close(tracer->traced.inspector);
 	store_close(tracer->traced.store);
 	strings_free(&tracer->coverage_warnings);
-	free(tracer);
+	g_free(tracer);
 }
 
 static bool should_rescan(struct tracer *tracer)
@@ -267,18 +284,18 @@ static bool should_rescan(struct tracer *tracer)
 
 int tracer_follow(struct tracer *tracer, struct error *error)
 {
-	int result = 0;
+	int result;
 
 	probes_update_spares(&tracer->probes);
 	if (should_rescan(tracer)) {
 		result = update_disks(tracer, error);
-		if (!result)
-			result = update_probes(tracer, 0, error);
+		if (result)
+			return result;
+		result = update_probes(tracer, 0, error);
+		if (result)
+			return result;
 	}
-	if (result)
-		return result;
-	if (details_name_new(&tracer->details, tracer->options.host, &tracer->traced))
-		return error_no_memory(error);
+	details_name_new(&tracer->details, tracer->options.host, &tracer->traced);
 	result = details_reclaim(&tracer->details, tracer->options.host, &tracer->traced);
 	return result ? kernel_explain(result, "take back unused rows", error) : 0;
 }
@@ -298,23 +315,37 @@ static uint64_t read_busy_ns(struct busy_clock *busy, const struct host *host)
 	return busy->highest_ns;
 }
 
+static int read_losses(struct tracer *tracer, uint64_t lost[LOST_COUNT])
+{
+	for (enum lost reason = 0; reason < LOST_COUNT; reason++) {
+		int result = store_read_lost(tracer->traced.store, reason, &lost[reason]);
+
+		if (result)
+			return result;
+	}
+	probes_add_losses(&tracer->probes, lost);
+	lost[LOST_UNREGISTERED] += tracer->traced.unregistered;
+	lost[LOST_NO_ROW] += tracer->details.unread_ios;
+	return 0;
+}
+
 static int read_counters(struct tracer *tracer, bool with_pages, struct snapshot *snapshot)
 {
 	uint32_t by = tracer->options.features | BY_DEVICE | BY_OP;
-	int result = 0;
+	int result = read_losses(tracer, snapshot->lost);
 
-	for (enum lost reason = 0; reason < LOST_COUNT && !result; reason++)
-		result = store_read_lost(tracer->traced.store, reason, &snapshot->lost[reason]);
-	probes_add_losses(&tracer->probes, snapshot->lost);
-	snapshot->lost[LOST_UNREGISTERED] += tracer->traced.unregistered;
-	snapshot->lost[LOST_NO_ROW] += tracer->details.unread_ios;
-	if (!result && tracer->probes.hooks[HOOK_CPU]) {
+	if (result)
+		return result;
+	if (tracer->probes.hooks[HOOK_CPU]) {
 		result = hook_read_cpu_cost(tracer->probes.hooks[HOOK_CPU], &snapshot->cpu);
+		if (result)
+			return result;
 		snapshot->cpu.busy_ns = read_busy_ns(&tracer->busy, tracer->options.host);
 	}
-	if (!result && with_pages)
-		result = traced_disks_read(&tracer->traced, by, snapshot);
-	return result ? result : details_read(&tracer->details, &tracer->traced, by, snapshot);
+	if (with_pages)
+		traced_disks_read(&tracer->traced, by, snapshot);
+	details_read(&tracer->details, &tracer->traced, by, snapshot);
+	return 0;
 }
 
 static int read_snapshot(struct tracer *tracer, bool with_pages, struct snapshot *snapshot,
@@ -348,17 +379,17 @@ int tracer_read_shared(struct tracer *tracer, struct snapshot *snapshot, struct 
 int tracer_add_forgotten(const struct tracer *tracer, struct snapshot *snapshot,
 			 struct error *error)
 {
-	return snapshot_merge(snapshot, &tracer->details.forgotten,
-			      tracer->options.features | BY_DEVICE | BY_OP)
-		       ? error_no_memory(error)
-		       : 0;
+	(void)error;
+	snapshot_merge(snapshot, &tracer->details.forgotten,
+		       tracer->options.features | BY_DEVICE | BY_OP);
+	return 0;
 }
 
 int tracer_add_inflight(struct tracer *tracer, struct snapshot *snapshot, struct error *error)
 {
-	return traced_disks_read_inflight(&tracer->traced, tracer->options.host, snapshot)
-		       ? error_no_memory(error)
-		       : 0;
+	(void)error;
+	traced_disks_read_inflight(&tracer->traced, tracer->options.host, snapshot);
+	return 0;
 }
 
 const struct hook *tracer_hook(const struct tracer *tracer, enum hook_id id)
