@@ -26,8 +26,8 @@ int fixture_setup(void **fixture)
 	/* What the program remembers is per CPU. */
 	CPU_ZERO(&one);
 	CPU_SET((size_t)sched_getcpu(), &one);
-	*fixture = calloc(1, sizeof(struct fixture));
-	return *fixture ? sched_setaffinity(0, sizeof(one), &one) : -1;
+	*fixture = g_new0(struct fixture, 1);
+	return sched_setaffinity(0, sizeof(one), &one);
 }
 
 int fixture_teardown(void **state)
@@ -36,7 +36,7 @@ int fixture_teardown(void **state)
 
 	counts_free(&fixture->counts);
 	program_close(&fixture->program);
-	free(fixture);
+	g_free(fixture);
 	return 0;
 }
 
@@ -54,7 +54,7 @@ void fixture_install(struct fixture *fixture, enum filter_slot slot, const char 
 						  .serial = ++fixture->serial,
 						  .enforce = enforce };
 	struct policy parsed = { 0 };
-	char *text = strdup(policy);
+	g_autofree char *text = g_strdup(policy);
 	int tables;
 
 	must(policy_read_text(text, "policy", &parsed, &error));
@@ -63,7 +63,6 @@ void fixture_install(struct fixture *fixture, enum filter_slot slot, const char 
 	must(tables_install(fixture->program.maps[MAP_SLOTS], slot, tables, &error));
 	close(tables);
 	policy_free(&parsed);
-	free(text);
 }
 
 static uint32_t run_once(const struct fixture *fixture, const struct frame *frame, uint32_t linear)

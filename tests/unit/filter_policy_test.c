@@ -22,21 +22,17 @@ static char warnings[2048];
 
 static int read_policy(const char *text, struct policy *policy)
 {
-	char *copy = strdup(text);
-	int result;
+	g_autofree char *copy = g_strdup(text);
 
 	*policy = (struct policy){ 0 };
-	result = policy_read_text(copy, "p.ini", policy, &error);
-	free(copy);
-	return result;
+	return policy_read_text(copy, "p.ini", policy, &error);
 }
 
 static void assert_text_and_free(struct policy *policy, const char *expected)
 {
-	char *text = policy_to_text(policy);
+	g_autofree char *text = policy_to_text(policy);
 
 	assert_string_equal(text, expected);
-	free(text);
 	policy_free(policy);
 }
 
@@ -158,7 +154,7 @@ static void a_damaged_policy_is_refused_or_survives_being_written_out(void **sta
 			policy_free(&policy);
 			assert_int_equal(read_policy(written, &policy), 0);
 			assert_text_and_free(&policy, written);
-			free(written);
+			g_free(written);
 			accepted++;
 		}
 		policy_free(&policy);

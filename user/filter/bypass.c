@@ -5,12 +5,11 @@
  */
 #include "filter/bypass.h"
 
-#include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <string.h>
 
 #include "sys/sysfs.h"
-#include "util/vector.h"
 
 struct search {
 	const struct network *network;
@@ -34,8 +33,8 @@ int network_read(struct network *network, const struct running *running, const s
 
 void network_free(struct network *network)
 {
-	free(network->addresses.items);
-	free(network->sockets.items);
+	g_free(network->addresses.items);
+	g_free(network->sockets.items);
 	*network = (struct network){ 0 };
 }
 
@@ -85,27 +84,23 @@ static bool gives_to_ip(const struct network *network, const struct nic *nic)
 	       !(master && (master->kind == NIC_BOND || master->kind == NIC_BRIDGE));
 }
 
-static int add(struct bypasses *list, const struct bypass *bypass)
+static void add(struct bypasses *list, const struct bypass *bypass)
 {
-	struct bypass *items = list->items;
-
 	for (size_t i = 0; i < list->count; i++) {
-		if (strcmp(items[i].name, bypass->name) != 0)
+		struct bypass *known = &list->items[i];
+
+		if (strcmp(known->name, bypass->name) != 0)
 			continue;
-		items[i].is_direct |= bypass->is_direct;
-		if (bypass->reason < items[i].reason)
-			items[i].reason = bypass->reason;
-		return 0;
+		known->is_direct |= bypass->is_direct;
+		if (bypass->reason < known->reason)
+			known->reason = bypass->reason;
+		return;
 	}
-	items = vector_grow(items, list->count, sizeof(*items));
-	if (!items)
-		return -ENOMEM;
-	list->items = items;
-	items[list->count++] = *bypass;
-	return 0;
+	list->items = g_renew(struct bypass, list->items, list->count + 1);
+	list->items[list->count++] = *bypass;
 }
 
-static int add_nic(const struct search *search, const struct nic *nic)
+static void add_nic(const struct search *search, const struct nic *nic)
 {
 	struct bypass bypass = {
 		.reason = search->is_direct ? BYPASS_ON_PATH : BYPASS_OTHER_INTERFACE,
@@ -121,30 +116,34 @@ static int add_nic(const struct search *search, const struct nic *nic)
 	else if (nic->kind == NIC_TUNNEL)
 		bypass.reason = BYPASS_TUNNEL;
 	text_copy(bypass.name, sizeof(bypass.name), nic->name);
-	return add(search->list, &bypass);
+	add(search->list, &bypass);
 }
 
 /* The kernel stacks interfaces at most 8 deep, and never in a loop. */
-static int descend(const struct search *search, const struct nic *nic) // NOLINT(misc-no-recursion)
+static void descend(const struct search *search, const struct nic *nic) // NOLINT(misc-no-recursion)
 {
 	const struct network *network = search->network;
 	const struct nic *lower = nics_find_index(network->nics, nic->lower);
-	int result = 0;
 
 	if (has_filter(network, nic) || nic->kind == NIC_LOCAL || nic->kind == NIC_VRF)
-		return 0;
-	if (saved_has(network->saved, nic->name) && !nic->ignores_xdp)
-		return add_nic(search, nic);
+		return;
+	if (saved_has(network->saved, nic->name) && !nic->ignores_xdp) {
+		add_nic(search, nic);
+		return;
+	}
 	if (!nic->is_up && !search->is_direct)
-		return 0;
-	if (lower && (nic->kind == NIC_VLAN || nic->kind == NIC_MACVLAN))
-		return descend(search, lower);
-	if (nic->kind != NIC_BRIDGE && !is_filtered_by_member(network, nic->index))
-		return add_nic(search, nic);
-	for (size_t i = 0; i < network->nics->count && !result; i++)
+		return;
+	if (lower && (nic->kind == NIC_VLAN || nic->kind == NIC_MACVLAN)) {
+		descend(search, lower);
+		return;
+	}
+	if (nic->kind != NIC_BRIDGE && !is_filtered_by_member(network, nic->index)) {
+		add_nic(search, nic);
+		return;
+	}
+	for (size_t i = 0; i < network->nics->count; i++)
 		if (network->nics->items[i].master == nic->index)
-			result = descend(search, &network->nics->items[i]);
-	return result;
+			descend(search, &network->nics->items[i]);
 }
 
 /* The interface that has this address, or NULL. */
@@ -210,27 +209,25 @@ static bool is_loopback(const struct in6_addr *address)
 					: IN6_IS_ADDR_LOOPBACK(address);
 }
 
-int bypasses_of_port(const struct network *network, const struct endpoint *port,
-		     struct bypasses *list)
+void bypasses_of_port(const struct network *network, const struct endpoint *port,
+		      struct bypasses *list)
 {
 	const struct in6_addr *address =
 		network_has_interface_for(network, port) ? &port->address : NULL;
-	int result = 0;
 
 	if (is_loopback(&port->address))
-		return 0;
-	for (size_t i = 0; i < network->nics->count && !result; i++) {
+		return;
+	for (size_t i = 0; i < network->nics->count; i++) {
 		const struct nic *nic = &network->nics->items[i];
 		const struct search search = { network, list, is_in_subnet(network, nic, address) };
 
 		if (gives_to_ip(network, nic) && is_served_on(network, nic, port))
-			result = descend(&search, nic);
+			descend(&search, nic);
 	}
-	return result;
 }
 
-int bypasses_of_connection(const struct network *network, const struct connection *connection,
-			   struct bypasses *list)
+void bypasses_of_connection(const struct network *network, const struct connection *connection,
+			    struct bypasses *list)
 {
 	const struct in6_addr *local = &connection->local.address,
 			      *peer = &connection->peer.address;
@@ -240,46 +237,40 @@ int bypasses_of_connection(const struct network *network, const struct connectio
 		IN6_IS_ADDR_LINKLOCAL(peer)
 			? 0
 			: route_interface(local, peer, owner ? vrf_of(network, owner) : 0);
-	int result = 0;
 
-	for (size_t i = 0; i < network->nics->count && !result; i++) {
+	for (size_t i = 0; i < network->nics->count; i++) {
 		const struct nic *nic = &network->nics->items[i];
 
 		if (nic->index == way_back || (is_in_subnet(network, nic, local) &&
 					       is_served_on(network, nic, &connection->local)))
-			result = descend(&search, nic);
+			descend(&search, nic);
 	}
-	return result;
 }
 
-static int add_saved(const struct network *network, const struct strings *names,
-		     struct bypasses *list)
+static void add_saved(const struct network *network, const struct strings *names,
+		      struct bypasses *list)
 {
-	int result = 0;
-
-	for (size_t i = 0; i < names->count && !result; i++) {
+	for (size_t i = 0; i < names->count; i++) {
 		const struct nic *nic = nics_find(network->nics, names->items[i]);
 		struct bypass bypass = { .reason = BYPASS_SAVED, .is_absent = !nic };
 
 		text_copy(bypass.name, sizeof(bypass.name), names->items[i]);
 		if (!nic || !find_link(network, nic->index))
-			result = add(list, &bypass);
+			add(list, &bypass);
 	}
-	return result;
 }
 
 /* A port for any address stands for the addresses that it is open on, once some port is open. */
-static int add_port(const struct network *network, const struct endpoint *port, bool is_any_open,
-		    struct bypasses *list)
+static void add_port(const struct network *network, const struct endpoint *port, bool is_any_open,
+		     struct bypasses *list)
 {
-	int result = 0;
-
-	if (endpoint_has_address(port) || port->is_udp || !is_any_open)
-		return bypasses_of_port(network, port, list);
-	for (size_t i = 0; i < network->sockets.count && !result; i++)
+	if (endpoint_has_address(port) || port->is_udp || !is_any_open) {
+		bypasses_of_port(network, port, list);
+		return;
+	}
+	for (size_t i = 0; i < network->sockets.count; i++)
 		if (endpoint_covers(port, &network->sockets.items[i].local))
-			result = bypasses_of_port(network, &network->sockets.items[i].local, list);
-	return result;
+			bypasses_of_port(network, &network->sockets.items[i].local, list);
 }
 
 static int compare(const void *left, const void *right)
@@ -290,29 +281,25 @@ static int compare(const void *left, const void *right)
 				      : strverscmp(a->name, b->name);
 }
 
-int bypasses_of_policy(const struct network *network, const struct policy *policy,
-		       struct bypasses *list)
+void bypasses_of_policy(const struct network *network, const struct policy *policy,
+			struct bypasses *list)
 {
 	bool is_any_open = false;
-	int result = 0;
 
 	for (size_t i = 0; i < network->sockets.count; i++)
 		if (policy_judge(policy, &in6addr_any, &network->sockets.items[i].local).listener)
 			is_any_open = true;
 	for (size_t i = 0; i < policy->listener_count; i++)
-		for (size_t j = 0; j < policy->listeners[i].port_count && !result; j++)
-			result = add_port(network, &policy->listeners[i].ports[j], is_any_open,
-					  list);
-	if (result || add_saved(network, &network->saved->native, list) ||
-	    add_saved(network, &network->saved->generic, list))
-		return -ENOMEM;
+		for (size_t j = 0; j < policy->listeners[i].port_count; j++)
+			add_port(network, &policy->listeners[i].ports[j], is_any_open, list);
+	add_saved(network, &network->saved->native, list);
+	add_saved(network, &network->saved->generic, list);
 	if (list->count)
 		qsort(list->items, list->count, sizeof(*list->items), compare);
-	return 0;
 }
 
 void bypasses_free(struct bypasses *list)
 {
-	free(list->items);
+	g_free(list->items);
 	*list = (struct bypasses){ 0 };
 }

@@ -50,15 +50,15 @@ void network_free(struct network *network);
 /* False if the port has every address, or one that no interface to the outside has. */
 bool network_has_interface_for(const struct network *network, const struct endpoint *port);
 
-/* These add to the list, which has each interface once. They return 0 or -ENOMEM. */
-int bypasses_of_port(const struct network *network, const struct endpoint *port,
-		     struct bypasses *list);
+/* These add to the list, which has each interface once. */
+void bypasses_of_port(const struct network *network, const struct endpoint *port,
+		      struct bypasses *list);
 /* Of all that the policy protects, and each saved interface that lacks the filter. Sorted. */
-int bypasses_of_policy(const struct network *network, const struct policy *policy,
-		       struct bypasses *list);
+void bypasses_of_policy(const struct network *network, const struct policy *policy,
+			struct bypasses *list);
 /* Only those that this peer would use if it connected again. */
-int bypasses_of_connection(const struct network *network, const struct connection *connection,
-			   struct bypasses *list);
+void bypasses_of_connection(const struct network *network, const struct connection *connection,
+			    struct bypasses *list);
 void bypasses_free(struct bypasses *list);
 
 /* One line, which begins with the interface's name and ends with what to do. */

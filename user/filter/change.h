@@ -41,7 +41,7 @@ struct change_outcome {
 	bool upgraded_program;
 	bool is_program_outdated; /* another release's is still running */
 	size_t closed_connections;
-	struct differences differences;
+	GArray *differences; /* of struct difference */
 	struct bypasses unfiltered;
 	bool is_unfiltered_unknown; /* the interfaces could not be examined */
 	size_t port_count, prefix_count;

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* A change in progress, shared by the files that plan it and warn of it. */
+/* A change in progress, shared by the files that plan, check, save and warn about it. */
 #pragma once
 
 #include "filter/change.h"
 #include "filter/commit.h"
+#include "filter/cut.h"
 #include "filter/saved.h"
 
 struct change {
@@ -14,12 +15,22 @@ struct change {
 	struct policy blank;
 	struct listener completed; /* borrows its ports and its allowlist */
 	struct commit commit;
-	bool policy_differs;
 	struct strings absent;	 /* saved interfaces that do not exist */
 	struct strings refusals; /* why the filter cannot be restored on others */
 };
 
+bool change_stops_enforcing(const struct change_request *request);
 bool change_ends_on_trial(const struct change *change);
+bool change_affects_traffic(const struct change *change);
+bool change_closes_connections(const struct change *change);
+struct cut change_cut(const struct change *change);
+
+/* The steps, in the order in which they run. change_save() follows the commit. */
+int change_plan_links(struct change *change, struct error *error);
+int change_plan_policy(struct change *change, struct error *error);
+/* Also reads `change->network`, and counts in `outcome` the connections that --cut would close. */
+int change_check(struct change *change, struct change_outcome *outcome, struct error *error);
+int change_save(struct change *change, struct error *error);
 
 /* Refuses to begin dropping frames that are for other machines. */
 int change_check_forwarding(const struct change *change, struct error *error);

@@ -14,8 +14,9 @@ static int change(struct invocation *invocation, struct filter_options *options,
 	sigset_t hang_up, usual;
 	int result = filter_options_load(options, error);
 
-	if (!result)
-		result = command_open_output(invocation, NULL);
+	if (result)
+		return result;
+	result = command_open_output(invocation, NULL);
 	if (result)
 		return result;
 	options->request.kind = kind;
@@ -26,10 +27,11 @@ static int change(struct invocation *invocation, struct filter_options *options,
 	result = kind == CHANGE_DETACH ? filter_detach(request, &outcome, error)
 				       : filter_change(request, &outcome, error);
 	sigprocmask(SIG_SETMASK, &usual, NULL);
-	if (!result)
-		result = command_flush(invocation,
-				       filter_outcome_print(invocation->output.stream, request,
-							    &outcome, invocation->as_json));
+	if (!result) {
+		filter_outcome_print(invocation->output.stream, request, &outcome,
+				     invocation->as_json);
+		result = command_flush(invocation, 0);
+	}
 	change_outcome_free(&outcome);
 	return result;
 }

@@ -2,33 +2,26 @@
 #include "filter/cmd_options.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <string.h>
 
 #include "filter/names.h"
 #include "filter/policy_file.h"
 #include "sys/access.h"
 #include "util/clock.h"
-#include "util/vector.h"
 
 #define MIN_TIME_NS (100 * NS_PER_MS)
 #define DEFAULT_TOP 10
 #define DEFAULT_RATE 100
 #define MAX_RATE 10000
 
-static int begin_policy(struct policy *policy, struct error *error)
-{
-	return policy->listener_count ? 0
-				      : policy_begin_listener(policy, DEFAULT_LISTENER_NAME, error);
-}
-
 /* An empty value is most often an unset shell variable, and must not pass for "no change". */
 static int parse_list(const struct option_value *value, bool of_ports, struct error *error)
 {
-	int result = begin_policy(value->field, error);
-
-	if (!result && !value->text[strspn(value->text, ", \t\r\n")])
+	if (!value->text[strspn(value->text, ", \t\r\n")])
 		return error_set(error, -EINVAL, "missing-value", "the value is empty");
-	return result ? result : policy_add_list(value->field, value->text, of_ports, error);
+	policy_ensure_listener(value->field);
+	return policy_add_list(value->field, value->text, of_ports, error);
 }
 
 static int parse_ports(const struct option_value *value, struct error *error)
@@ -46,17 +39,18 @@ static int parse_cuts(const struct option_value *value, struct error *error)
 	struct filter_options *options = value->field;
 	struct change_request *request = &options->request;
 	char *list = value->text;
-	int result = 0;
 
-	for (const char *word; !result && (word = ini_next_word(&list));) {
-		struct prefix *cuts = vector_grow(options->cuts, request->cut_count, sizeof(*cuts));
+	for (const char *word; (word = ini_next_word(&list));) {
+		struct prefix cut;
+		int result = prefix_parse(word, &cut, error);
 
-		if (!cuts)
-			return error_no_memory(error);
-		request->cuts = options->cuts = cuts;
-		result = prefix_parse(word, &cuts[request->cut_count++], error);
+		if (result)
+			return result;
+		options->cuts = g_renew(struct prefix, options->cuts, request->cut_count + 1);
+		options->cuts[request->cut_count++] = cut;
+		request->cuts = options->cuts;
 	}
-	return result;
+	return 0;
 }
 
 static int set_switch(int *setting, bool is_on, struct error *error)
@@ -209,32 +203,50 @@ int filter_options_check(struct invocation *invocation, void *own)
 	if (options->pcap_path && (invocation->as_json || invocation->output_path))
 		return command_refuse_usage(invocation, "conflicting-options",
 					    "--pcap takes the place of --json and -o");
-	return options->allow_files.count ? begin_policy(&options->policy, &invocation->error) : 0;
+	if (options->allow_files.count)
+		policy_ensure_listener(&options->policy);
+	return 0;
+}
+
+static int load_policy_file(struct filter_options *options, struct error *error)
+{
+	struct change_request *request = &options->request;
+	struct policy *policy = &options->policy;
+	int result = policy_read_file(options->policy_path, policy, error);
+
+	if (result)
+		return result;
+	if (request->first_bytes == UNCHANGED && policy->names_first_bytes)
+		request->first_bytes = (int)policy->first_bytes;
+	if (request->accounting == UNCHANGED && policy->names_accounting)
+		request->accounting = policy->accounting;
+	request->policy = policy;
+	return 0;
+}
+
+/* Ends the listener that --port, --allow or --allow-file began. */
+static int load_listener(struct filter_options *options, struct error *error)
+{
+	struct change_request *request = &options->request;
+	struct policy *policy = &options->policy;
+
+	for (size_t i = 0; i < options->allow_files.count; i++) {
+		int result = policy_add_allow_file(policy, options->allow_files.items[i], error);
+
+		if (result)
+			return result;
+	}
+	request->lacks_ports = !policy_port_count(policy);
+	request->lacks_allowlist = !policy_prefix_count(policy);
+	request->policy = policy;
+	return policy_end_listener(policy, error);
 }
 
 int filter_options_load(struct filter_options *options, struct error *error)
 {
-	struct change_request *request = &options->request;
-	struct policy *policy = &options->policy;
-	int result = 0;
-
-	if (options->policy_path) {
-		result = policy_read_file(options->policy_path, policy, error);
-		if (request->first_bytes == UNCHANGED && policy->names_first_bytes)
-			request->first_bytes = (int)policy->first_bytes;
-		if (request->accounting == UNCHANGED && policy->names_accounting)
-			request->accounting = policy->accounting;
-	} else if (policy->listener_count) {
-		for (size_t i = 0; i < options->allow_files.count && !result; i++)
-			result =
-				policy_add_allow_file(policy, options->allow_files.items[i], error);
-		request->lacks_ports = !policy_port_count(policy);
-		request->lacks_allowlist = !policy_prefix_count(policy);
-		if (!result)
-			result = policy_end_listener(policy, error);
-	}
-	request->policy = policy->listener_count ? policy : NULL;
-	return result;
+	if (options->policy_path)
+		return load_policy_file(options, error);
+	return options->policy.listener_count ? load_listener(options, error) : 0;
 }
 
 void filter_options_free(void *own)
@@ -242,5 +254,5 @@ void filter_options_free(void *own)
 	struct filter_options *options = own;
 
 	policy_free(&options->policy);
-	free(options->cuts);
+	g_free(options->cuts);
 }

@@ -15,14 +15,17 @@ int filter_run_status(struct invocation *invocation, void *own)
 	struct error *error = &invocation->error;
 	int result = status_read(&options->request.places, &status, say, error);
 
-	if (!result)
-		result = status_read_target(&status, error);
-	if (!result)
-		result = output_open_report(&invocation->output, invocation->output_path, error);
-	if (!result)
-		result = command_flush(invocation,
-				       filter_status_print(invocation->output.stream, &status,
-							   options->top, invocation->as_json));
+	if (result)
+		goto out;
+	result = status_read_target(&status, error);
+	if (result)
+		goto out;
+	result = output_open_report(&invocation->output, invocation->output_path, error);
+	if (result)
+		goto out;
+	filter_status_print(invocation->output.stream, &status, options->top, invocation->as_json);
+	result = command_flush(invocation, 0);
+out:
 	status_free(&status);
 	return result;
 }
@@ -42,37 +45,51 @@ static int check_overwrite(const void *context, GString *reply, struct error *er
 				     error);
 }
 
+static int write_proposal(struct invocation *invocation, const struct policy *policy,
+			  const struct nvmet *nvmet, size_t connection_count)
+{
+	const struct proposal proposal = { invocation, policy };
+	/* In a child, where reading the earlier file cannot hang us, or make it our input. */
+	const struct file_work check = { invocation->output_path, check_overwrite, &proposal,
+					 WORKER_LIMIT_NS };
+	struct error *error = &invocation->error;
+	int result;
+
+	if (invocation->output_path) {
+		result = worker_run(&check, NULL, error);
+		if (result)
+			return result;
+	}
+	result = output_open_whole(&invocation->output, invocation->output_path, 0666, error);
+	if (result)
+		return result;
+	if (!connection_count)
+		say("warning: no initiator is connected, so the allowlist is empty");
+	filter_proposal_print(invocation->output.stream, policy, nvmet, connection_count,
+			      invocation->as_json);
+	return command_flush(invocation, 0);
+}
+
 int filter_run_learn(struct invocation *invocation, void *own)
 {
 	struct filter_options *options = own;
 	struct connections connections = { 0 };
-	const struct proposal proposal = { invocation, &options->policy };
-	/* In a child, where reading the earlier file cannot hang us, or make it our input. */
-	const struct file_work check = { invocation->output_path, check_overwrite, &proposal,
-					 WORKER_LIMIT_NS };
-	struct policy *policy = &options->policy;
 	struct error *error = &invocation->error;
 	struct nvmet nvmet;
-	size_t count = 0;
+	size_t count;
 	int result = nvmet_read(NVMET_CONFIG, &nvmet, error);
 
-	if (!result && !policy->listener_count)
-		result = policy_begin_listener(policy, DEFAULT_LISTENER_NAME, error);
-	if (!result)
-		result = connections_read(&connections, error);
-	if (!result)
-		result = learn_policy(policy, &nvmet, &connections, &count, error);
-	if (!result && invocation->output_path)
-		result = worker_run(&check, NULL, error);
-	if (!result)
-		result = output_open_whole(&invocation->output, invocation->output_path, 0666,
-					   error);
-	if (!result && !count)
-		say("warning: no initiator is connected, so the allowlist is empty");
-	if (!result)
-		result = command_flush(invocation,
-				       filter_proposal_print(invocation->output.stream, policy,
-							     &nvmet, count, invocation->as_json));
+	if (result)
+		goto out;
+	result = connections_read(&connections, error);
+	if (result)
+		goto out;
+	policy_ensure_listener(&options->policy);
+	result = learn_policy(&options->policy, &nvmet, &connections, &count, error);
+	if (result)
+		goto out;
+	result = write_proposal(invocation, &options->policy, &nvmet, count);
+out:
 	connections_free(&connections);
 	nvmet_free(&nvmet);
 	return result;
@@ -85,8 +102,10 @@ static int choose_policy(struct filter_options *options, bool *enforce, struct e
 	int result = filter_options_load(options, error);
 	struct running running;
 
+	if (result)
+		return result;
 	*enforce = true;
-	if (!result && !request->policy) {
+	if (!request->policy) {
 		result = running_open(&running, request->places.pin_dir, PINS_READ, error);
 		options->policy = running.policy;
 		running.policy = (struct policy){ 0 };
@@ -103,8 +122,9 @@ static int parse_question(const struct strings *operands, struct explanation *ex
 {
 	int result = address_parse(operands->items[0], &explanation->source, error);
 
-	if (!result)
-		result = endpoint_parse(operands->items[1], &explanation->target, error);
+	if (result)
+		return result;
+	result = endpoint_parse(operands->items[1], &explanation->target, error);
 	if (result)
 		return result;
 	if (!endpoint_has_address(&explanation->target))
@@ -129,50 +149,58 @@ int filter_run_explain(struct invocation *invocation, void *own)
 	if (invocation->is_usage_error)
 		return -EINVAL;
 	result = choose_policy(options, &explanation.enforce, error);
-	if (!result && !options->policy.listener_count)
-		result = error_set(
+	if (result)
+		return result;
+	if (!options->policy.listener_count)
+		return error_set(
 			error, -ENOENT, "filter-not-attached",
 			"the filter is not attached: give a policy with --policy or --allow");
-	if (!result)
-		result = output_open_report(&invocation->output, invocation->output_path, error);
-	if (!result) {
-		explanation.ruling =
-			policy_judge(&options->policy, &explanation.source, &explanation.target);
-		result = command_flush(invocation,
-				       filter_explanation_print(invocation->output.stream,
-								&explanation, invocation->as_json));
-	}
-	return result;
+	result = output_open_report(&invocation->output, invocation->output_path, error);
+	if (result)
+		return result;
+	explanation.ruling =
+		policy_judge(&options->policy, &explanation.source, &explanation.target);
+	filter_explanation_print(invocation->output.stream, &explanation, invocation->as_json);
+	return command_flush(invocation, 0);
+}
+
+static int write_replay(struct invocation *invocation, const struct replay *replay, size_t top)
+{
+	struct error *error = &invocation->error;
+	int result = output_open_report(&invocation->output, invocation->output_path, error);
+
+	if (result)
+		return result;
+	filter_replay_print(invocation->output.stream, replay, top, invocation->as_json);
+	result = command_flush(invocation, 0);
+	if (result || !replay->is_cut_short)
+		return result;
+	return error_set(error, -EBADMSG, "damaged-capture", "%s", replay->damage.text);
 }
 
 int filter_run_replay(struct invocation *invocation, void *own)
 {
 	struct filter_options *options = own;
 	struct policy *policy = &options->policy;
-	struct replay replay = { 0 };
 	struct error *error = &invocation->error;
-	bool enforce;
+	struct replay replay;
+	bool enforce, has_policy;
 	int result = choose_policy(options, &enforce, error);
-	bool has_policy = policy->listener_count;
 
-	if (!result && !has_policy)
-		result = policy_begin_listener(policy, DEFAULT_LISTENER_NAME, error);
-	if (!result && !has_policy)
-		result = policy_end_listener(policy, error);
-	if (!result)
-		result = replay_file(invocation->operands.items[0], policy, &replay, error);
-	if (!result && !options->request.policy)
+	if (result)
+		return result;
+	has_policy = policy->listener_count;
+	if (!has_policy)
+		policy_add_default_listener(policy);
+	result = replay_file(invocation->operands.items[0], policy, &replay, error);
+	if (result)
+		goto out;
+	if (!options->request.policy)
 		say(has_policy
 			    ? "no policy was given, so the running one was used"
 			    : "no policy was given or is running, so nobody was allowed on the default ports");
-	if (!result)
-		result = output_open_report(&invocation->output, invocation->output_path, error);
-	if (!result)
-		result = command_flush(invocation,
-				       filter_replay_print(invocation->output.stream, &replay,
-							   options->top, invocation->as_json));
-	if (!result && replay.is_cut_short)
-		result = error_set(error, -EBADMSG, "damaged-capture", "%s", replay.damage.text);
+	result = write_replay(invocation, &replay, options->top);
+out:
 	counts_free(&replay.counts);
 	return result;
 }

@@ -12,7 +12,6 @@ struct display {
 	struct output *output;
 	struct pcap_dumper *capture;
 	bool as_json;
-	int printed;
 };
 
 static void show(void *context, const struct refusal *refusal)
@@ -21,9 +20,8 @@ static void show(void *context, const struct refusal *refusal)
 
 	if (display->capture)
 		filter_capture_add(display->capture, refusal);
-	else if (!display->printed)
-		display->printed =
-			filter_refusal_print(display->output->stream, refusal, display->as_json);
+	else
+		filter_refusal_print(display->output->stream, refusal, display->as_json);
 }
 
 static int open_display(struct display *display, const struct filter_options *options,
@@ -41,27 +39,30 @@ static int open_display(struct display *display, const struct filter_options *op
 		return error_set(error, -EINVAL, "output-is-terminal",
 				 "a pcap is not for a terminal: name a file, or pipe it");
 	display->capture = filter_capture_begin(display->output->stream);
-	return display->capture ? output_keep_heading(display->output, error)
-				: error_no_memory(error);
+	return output_keep_heading(display->output, error);
 }
 
 static int stream(struct watcher *watcher, struct display *display, uint64_t duration_ns,
 		  struct error *error)
 {
-	uint64_t now = clock_ns(CLOCK_MONOTONIC),
-		 end = duration_ns ? now + duration_ns : UINT64_MAX;
-	int result = 0;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	uint64_t end = duration_ns ? now + duration_ns : UINT64_MAX;
 
-	while (!result && now < end && !signals_stop_requested()) {
-		result = output_flush(display->output, display->printed, error);
-		if (!result)
-			result = signals_wait(now + WATCH_POLL_NS < end ? now + WATCH_POLL_NS : end,
-					      fileno(display->output->stream));
-		if (!result)
-			result = watch_poll(watcher, error);
+	while (now < end && !signals_stop_requested()) {
+		int result = output_flush(display->output, 0, error);
+
+		if (result)
+			return result;
+		result = signals_wait(now + WATCH_POLL_NS < end ? now + WATCH_POLL_NS : end,
+				      fileno(display->output->stream));
+		if (result)
+			return result;
+		result = watch_poll(watcher, error);
+		if (result)
+			return result;
 		now = clock_ns(CLOCK_MONOTONIC);
 	}
-	return result;
+	return 0;
 }
 
 static int watch(struct watcher *watcher, struct display *display,
@@ -79,8 +80,9 @@ static int watch(struct watcher *watcher, struct display *display,
 	result = stream(watcher, display, options->duration_ns, error);
 	if (watch_finish(watcher, &missed, &line) && !result)
 		return error_set(error, -EIO, line.id, "%s", line.text);
-	if (!result)
-		result = output_flush(display->output, display->printed, error);
+	if (result)
+		return result;
+	result = output_flush(display->output, 0, error);
 	if (result)
 		return result;
 	error_set_text(&line,
@@ -98,12 +100,14 @@ int filter_run_watch(struct invocation *invocation, void *own)
 	struct watcher watcher;
 	int result = watch_open(&watcher, options->request.places.pin_dir, options->rate, error);
 
-	if (!result)
-		result = open_display(&display, options, invocation->output_path, error);
-	if (!result) {
-		signals_catch();
-		result = watch(&watcher, &display, options, error);
-	}
+	if (result)
+		goto out;
+	result = open_display(&display, options, invocation->output_path, error);
+	if (result)
+		goto out;
+	signals_catch();
+	result = watch(&watcher, &display, options, error);
+out:
 	watch_close(&watcher);
 	return result;
 }

@@ -2,7 +2,7 @@
 #include "filter/commit.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <unistd.h>
 
 #include "filter/policy_file.h"
@@ -63,21 +63,21 @@ static int swap_policy(const struct commit *commit, const struct running *runnin
 {
 	struct filter_settings settings = { .serial = kernel_clock_ns(),
 					    .enforce = commit->enforce };
-	char *text = policy_to_text(&commit->policy);
-	int result = text ? pins_put_text(&running->pins,
-					  pin_name(PIN_POLICY, settings.serial).text, text, error)
-			  : error_no_memory(error);
+	g_autofree char *text = policy_to_text(&commit->policy);
+	int result = pins_put_text(&running->pins, pin_name(PIN_POLICY, settings.serial).text, text,
+				   error);
 
-	free(text);
-	if (!result && commit->rollback_ns) {
+	if (result)
+		return result;
+	if (commit->rollback_ns) {
 		result = prepare_fallback(commit, running, settings.serial, error);
+		if (result)
+			return result;
 		settings.expires_ns = commit->keeps_deadline
 					      ? running->settings[FILTER_SLOT_CURRENT].expires_ns
 					      : kernel_clock_ns() + commit->rollback_ns;
 	}
-	return result ? result
-		      : install_new(running, FILTER_SLOT_CURRENT, &commit->policy, &settings,
-				    error);
+	return install_new(running, FILTER_SLOT_CURRENT, &commit->policy, &settings, error);
 }
 
 /* Drops what nothing refers to any more, what a killed command left behind included. */
@@ -120,8 +120,12 @@ static int prepare_program(const struct commit *commit, struct running *running,
 
 	if (running->links.count && !commit->swaps_program)
 		return link_get_program(&running->links.items[0], error);
-	result = running->links.count ? 0 : pins_start_afresh(&running->pins, error);
-	program = result ? result : get_program(&running->pins, error);
+	if (!running->links.count) {
+		result = pins_start_afresh(&running->pins, error);
+		if (result)
+			return result;
+	}
+	program = get_program(&running->pins, error);
 	if (program < 0)
 		return program;
 	result = running->links.count ? links_upgrade(&running->links, program, error)
@@ -134,12 +138,19 @@ static int prepare_program(const struct commit *commit, struct running *running,
 	return program;
 }
 
-static int attach(struct commit *commit, const struct pins *pins, int program, struct error *error)
+/* The policy goes first: only the new one was checked against the new interfaces. */
+static int swap_and_attach(struct commit *commit, const struct running *running, int program,
+			   struct error *error)
 {
+	if (commit->swaps_policy) {
+		int result = swap_policy(commit, running, error);
+
+		if (result)
+			return result;
+	}
 	if (!commit->refusals)
-		return links_attach(&commit->new_links, pins, program, error);
-	if (links_attach_each(&commit->new_links, pins, program, commit->refusals))
-		return error_no_memory(error);
+		return links_attach(&commit->new_links, &running->pins, program, error);
+	links_attach_each(&commit->new_links, &running->pins, program, commit->refusals);
 	return 0;
 }
 
@@ -150,10 +161,8 @@ int commit_apply(struct commit *commit, struct running *running, struct error *e
 
 	if (program < 0)
 		return program;
-	/* The policy goes first: only the new one was checked against the new interfaces. */
-	result = commit->swaps_policy ? swap_policy(commit, running, error) : 0;
-	if (!result)
-		result = attach(commit, &running->pins, program, error);
+	result = swap_and_attach(commit, running, program, error);
+	/* After a failure, put the previous policy back. */
 	if (result && commit->swaps_policy)
 		tables_install(running->maps[MAP_SLOTS], FILTER_SLOT_CURRENT,
 			       running->tables[FILTER_SLOT_CURRENT], &ignored);
@@ -164,14 +173,15 @@ int commit_apply(struct commit *commit, struct running *running, struct error *e
 
 int commit_rehearse(const struct commit *commit, const struct running *running, struct error *error)
 {
-	struct program program = { 0 };
+	struct program program;
 	int result;
 
 	if (running->links.count && !commit->swaps_program)
 		return 0;
 	result = pins_check_place(running->pins.path, error);
-	if (!result)
-		result = program_load(&program, program_buffering(), NULL, error);
+	if (result)
+		return result;
+	result = program_load(&program, program_buffering(), NULL, error);
 	program_close(&program);
 	return result;
 }

@@ -4,6 +4,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,31 +15,17 @@
 #define READ_TRIES 200
 #define READ_PAUSE_US 1000
 
-struct entries {
-	void *keys, *values;
-	__u32 count;
-};
-
-/* In one pass over the buckets: walking key by key starts over whenever its key is evicted. */
-static int read_entries(int map, size_t key_size, size_t value_size, __u32 most,
-			struct entries *entries)
+/*
+ * Returns how many it read, or a negative errno. It makes one pass over the buckets, because a walk
+ * from key to key starts over whenever its key is evicted.
+ */
+static int read_entries(int map, void *keys, void *values, __u32 capacity)
 {
+	__u32 count = capacity;
 	__u64 position;
-	int result;
+	int result = bpf_map_lookup_batch(map, NULL, &position, keys, values, &count, NULL);
 
-	*entries = (struct entries){ calloc(most, key_size), calloc(most, value_size), most };
-	if (!entries->keys || !entries->values)
-		return -ENOMEM;
-	result = bpf_map_lookup_batch(map, NULL, &position, entries->keys, entries->values,
-				      &entries->count, NULL);
-	return result == -ENOENT ? 0 : result;
-}
-
-static int free_entries(struct entries *entries, int result)
-{
-	free(entries->keys);
-	free(entries->values);
-	return result;
+	return result && result != -ENOENT ? result : (int)count;
 }
 
 struct in6_addr counts_address(const union filter_address *address)
@@ -60,22 +47,18 @@ static int compare_sources(const void *left, const void *right)
 
 static int read_sources(int map, struct filter_counts *counts)
 {
-	struct entries entries;
-	int result = read_entries(map, sizeof(struct in6_addr), sizeof(struct filter_tally),
-				  FILTER_SOURCES, &entries);
+	g_autofree struct in6_addr *addresses = g_new0(struct in6_addr, FILTER_SOURCES);
+	g_autofree struct filter_tally *tallies = g_new0(struct filter_tally, FILTER_SOURCES);
+	int count = read_entries(map, addresses, tallies, FILTER_SOURCES);
 
-	if (result || !entries.count)
-		return free_entries(&entries, result);
-	counts->sources = calloc(entries.count, sizeof(*counts->sources));
-	if (!counts->sources)
-		return free_entries(&entries, -ENOMEM);
-	counts->source_count = entries.count;
-	for (size_t i = 0; i < entries.count; i++)
-		counts->sources[i] =
-			(struct source_counts){ ((struct in6_addr *)entries.keys)[i],
-						((struct filter_tally *)entries.values)[i] };
-	qsort(counts->sources, entries.count, sizeof(*counts->sources), compare_sources);
-	return free_entries(&entries, 0);
+	if (count <= 0)
+		return count;
+	counts->source_count = (size_t)count;
+	counts->sources = g_new0(struct source_counts, counts->source_count);
+	for (int i = 0; i < count; i++)
+		counts->sources[i] = (struct source_counts){ addresses[i], tallies[i] };
+	qsort(counts->sources, counts->source_count, sizeof(*counts->sources), compare_sources);
+	return 0;
 }
 
 /* An initiator begins with its address, so either side may be just that. */
@@ -86,22 +69,22 @@ static int compare_initiators(const void *a, const void *b)
 
 static int read_initiators(int map, struct filter_counts *counts)
 {
-	struct entries entries;
-	int result = read_entries(map, sizeof(struct in6_addr), sizeof(struct filter_initiator),
-				  FILTER_INITIATORS, &entries);
+	g_autofree struct in6_addr *addresses = g_new0(struct in6_addr, FILTER_INITIATORS);
+	g_autofree struct filter_initiator *rows =
+		g_new0(struct filter_initiator, FILTER_INITIATORS);
+	int count = read_entries(map, addresses, rows, FILTER_INITIATORS);
 
-	if (result || !entries.count)
-		return free_entries(&entries, result);
-	counts->initiators = calloc(entries.count, sizeof(*counts->initiators));
-	if (!counts->initiators)
-		return free_entries(&entries, -ENOMEM);
-	counts->initiator_count = entries.count;
-	for (size_t i = 0; i < entries.count; i++) {
-		counts->initiators[i].address = ((struct in6_addr *)entries.keys)[i];
-		counts->initiators[i].counts = ((struct filter_initiator *)entries.values)[i];
+	if (count <= 0)
+		return count;
+	counts->initiator_count = (size_t)count;
+	counts->initiators = g_new0(struct initiator_counts, counts->initiator_count);
+	for (int i = 0; i < count; i++) {
+		counts->initiators[i].address = addresses[i];
+		counts->initiators[i].counts = rows[i];
 	}
-	qsort(counts->initiators, entries.count, sizeof(*counts->initiators), compare_initiators);
-	return free_entries(&entries, 0);
+	qsort(counts->initiators, counts->initiator_count, sizeof(*counts->initiators),
+	      compare_initiators);
+	return 0;
 }
 
 static int read_unlisted(int map, struct filter_unlisted *unlisted)
@@ -117,15 +100,17 @@ static int try_read_rows(const int maps[MAPS_OPENED], struct filter_counts *coun
 	struct filter_unlisted before = { 0 }, after = { 0 };
 	int result = read_unlisted(maps[MAP_UNLISTED], &before);
 
-	free(counts->initiators);
-	counts->initiators = NULL;
+	if (result)
+		return result;
+	g_clear_pointer(&counts->initiators, g_free);
 	counts->initiator_count = 0;
-	if (!result)
-		result = read_initiators(maps[MAP_INITIATORS], counts);
-	if (!result)
-		result = read_unlisted(maps[MAP_UNLISTED], &counts->unlisted);
-	if (!result)
-		result = read_unlisted(maps[MAP_UNLISTED], &after);
+	result = read_initiators(maps[MAP_INITIATORS], counts);
+	if (result)
+		return result;
+	result = read_unlisted(maps[MAP_UNLISTED], &counts->unlisted);
+	if (result)
+		return result;
+	result = read_unlisted(maps[MAP_UNLISTED], &after);
 	if (result)
 		return result;
 	return before.sequence % 2 || before.sequence != after.sequence ? -EAGAIN : 0;
@@ -144,26 +129,39 @@ static int read_rows(const int maps[MAPS_OPENED], struct filter_counts *counts)
 
 static int read_hosts(int map, struct filter_counts *counts)
 {
-	struct entries entries;
-	int result = read_entries(map, sizeof(struct filter_host), sizeof(__u64), FILTER_HOSTS,
-				  &entries);
+	g_autofree struct filter_host *hosts = g_new0(struct filter_host, FILTER_HOSTS);
+	g_autofree __u64 *values = g_new0(__u64, FILTER_HOSTS);
+	int count = read_entries(map, hosts, values, FILTER_HOSTS);
 
-	for (size_t i = 0; !result && i < entries.count; i++) {
-		struct filter_host *host = (struct filter_host *)entries.keys + i;
-		struct in6_addr address = counts_address(&host->address);
+	if (count < 0)
+		return count;
+	for (int i = 0; i < count; i++) {
+		struct in6_addr address = counts_address(&hosts[i].address);
 		struct initiator_counts *initiator =
 			bsearch(&address, counts->initiators, counts->initiator_count,
 				sizeof(*initiator), compare_initiators);
 		char label[4 * FILTER_NQN_SIZE];
 
-		host->nqn[FILTER_NQN_SIZE - 1] = '\0';
-		text_escape(label, sizeof(label), host->nqn, ESCAPE_NON_ASCII);
+		hosts[i].nqn[FILTER_NQN_SIZE - 1] = '\0';
+		text_escape(label, sizeof(label), hosts[i].nqn, ESCAPE_NON_ASCII);
 		if (initiator)
-			result = strings_add_unique(&initiator->host_nqns, label);
+			strings_add_unique(&initiator->host_nqns, label);
 	}
 	for (size_t i = 0; i < counts->initiator_count; i++)
 		strings_sort(&counts->initiators[i].host_nqns);
-	return free_entries(&entries, result);
+	return 0;
+}
+
+static int read_per_address(const int maps[MAPS_OPENED], struct filter_counts *counts)
+{
+	int result = read_sources(maps[MAP_SOURCES], counts);
+
+	if (result)
+		return result;
+	result = read_rows(maps, counts);
+	if (result || !counts->initiator_count)
+		return result;
+	return read_hosts(maps[MAP_HOSTS], counts);
 }
 
 int counts_read_totals(const int maps[MAPS_OPENED], struct filter_counters *totals,
@@ -174,19 +172,17 @@ int counts_read_totals(const int maps[MAPS_OPENED], struct filter_counters *tota
 		CPU_WORDS = sizeof(struct filter_cpu) / sizeof(__u64)
 	};
 	int cpus = libbpf_num_possible_cpus(), result;
-	__u64 sums[WORDS] = { 0 }, *words;
+	__u64 sums[WORDS] = { 0 };
+	g_autofree __u64 *words = NULL;
 	__u32 zero = 0;
 
 	if (cpus <= 0)
 		return program_explain(cpus, "count the CPUs", error);
-	words = calloc((size_t)cpus * CPU_WORDS, sizeof(*words));
-	if (!words)
-		return error_no_memory(error);
+	words = g_new0(__u64, (size_t)cpus * CPU_WORDS);
 	result = bpf_map_lookup_elem(maps[MAP_TOTALS], &zero, words);
 	for (size_t i = 0; i < (size_t)cpus * WORDS; i++)
 		sums[i % WORDS] += words[i / WORDS * CPU_WORDS + i % WORDS];
 	memcpy(totals, sums, sizeof(*totals));
-	free(words);
 	return result ? program_explain(result, "read the counters", error) : 0;
 }
 
@@ -195,11 +191,7 @@ int counts_read(const int maps[MAPS_OPENED], struct filter_counts *counts, struc
 	int result;
 
 	*counts = (struct filter_counts){ 0 };
-	result = read_sources(maps[MAP_SOURCES], counts);
-	if (!result)
-		result = read_rows(maps, counts);
-	if (!result && counts->initiators)
-		result = read_hosts(maps[MAP_HOSTS], counts);
+	result = read_per_address(maps, counts);
 	if (result)
 		return program_explain(result, "read the counters", error);
 	return counts_read_totals(maps, &counts->totals, error);
@@ -209,8 +201,8 @@ void counts_free(struct filter_counts *counts)
 {
 	for (size_t i = 0; i < counts->initiator_count; i++)
 		strings_free(&counts->initiators[i].host_nqns);
-	free(counts->initiators);
-	free(counts->sources);
+	g_free(counts->initiators);
+	g_free(counts->sources);
 	*counts = (struct filter_counts){ 0 };
 }
 

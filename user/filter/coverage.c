@@ -13,9 +13,9 @@ int coverage_open(struct coverage *coverage, const struct filter_places *places,
 	if (result)
 		return result;
 	result = saved_read(places->state_dir, &coverage->saved, error);
-	return result ? result
-		      : network_read(&coverage->network, &coverage->running, &coverage->saved,
-				     error);
+	if (result)
+		return result;
+	return network_read(&coverage->network, &coverage->running, &coverage->saved, error);
 }
 
 void coverage_close(struct coverage *coverage)
@@ -28,7 +28,8 @@ void coverage_close(struct coverage *coverage)
 int coverage_find_bypasses(const struct coverage *coverage, const struct endpoint *port,
 			   struct bypasses *list)
 {
-	return bypasses_of_port(&coverage->network, port, list);
+	bypasses_of_port(&coverage->network, port, list);
+	return 0;
 }
 
 /* `missing` has the saved interfaces that lack the filter, and `open` the port's bypasses. */
@@ -69,11 +70,9 @@ int coverage_check_interfaces(const struct network *network, const struct endpoi
 	struct bypasses missing = { 0 }, open = { 0 };
 	int result;
 
-	if (bypasses_of_policy(network, &(struct policy){ 0 }, &missing) ||
-	    bypasses_of_port(network, port, &open))
-		result = error_no_memory(error);
-	else
-		result = judge(network, port, &missing, &open, error);
+	bypasses_of_policy(network, &(struct policy){ 0 }, &missing);
+	bypasses_of_port(network, port, &open);
+	result = judge(network, port, &missing, &open, error);
 	bypasses_free(&missing);
 	bypasses_free(&open);
 	return result;

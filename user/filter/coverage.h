@@ -16,7 +16,7 @@ int coverage_open(struct coverage *coverage, const struct filter_places *places,
 		  struct error *error);
 void coverage_close(struct coverage *coverage);
 
-/* Adds the interfaces by which the port is reached without the filter. Returns 0 or -ENOMEM. */
+/* Adds the interfaces by which the port is reached without the filter. */
 int coverage_find_bypasses(const struct coverage *coverage, const struct endpoint *port,
 			   struct bypasses *list);
 

@@ -9,23 +9,23 @@ static bool is_revoked(const struct cut *cut, const struct connection *connectio
 	       policy_refuses(cut->policy, &connection->peer.address, &connection->local);
 }
 
-/* -EPERM if the peer has a way round the filter. */
-static int check_path(const struct cut *cut, const struct connection *connection,
-		      struct error *error)
+/* Whether the peer has a path that avoids the filter. If so, sets `why` unless it is already set.
+ */
+static bool could_reconnect(const struct cut *cut, const struct connection *connection,
+			    struct error *why)
 {
 	struct bypasses open = { 0 };
-	int result = bypasses_of_connection(cut->network, connection, &open);
+	bool has_bypass;
 
-	if (result)
-		error_no_memory(error);
-	else if (open.count)
-		result = error_set(
-			error, -EPERM, "cut-ineffective",
-			"--cut cannot end the access of %s, which would connect again: %s",
-			address_format(&connection->peer.address).text,
-			bypass_describe(&open.items[0]).text);
+	bypasses_of_connection(cut->network, connection, &open);
+	has_bypass = open.count;
+	if (has_bypass && !why->text[0])
+		error_set_text(why,
+			       "--cut cannot end the access of %s, which would connect again: %s",
+			       address_format(&connection->peer.address).text,
+			       bypass_describe(&open.items[0]).text);
 	bypasses_free(&open);
-	return result;
+	return has_bypass;
 }
 
 /*
@@ -39,20 +39,18 @@ static int find_revoked(const struct cut *cut, struct connections *list, struct 
 	size_t kept = 0;
 
 	left->text[0] = '\0';
-	for (size_t i = 0; i < list->count && !result; i++) {
-		if (!is_revoked(cut, &list->items[i]))
+	if (result)
+		return result;
+	for (size_t i = 0; i < list->count; i++) {
+		const struct connection *connection = &list->items[i];
+
+		if (!is_revoked(cut, connection) || could_reconnect(cut, connection, left))
 			continue;
-		result = check_path(cut, &list->items[i], error);
-		if (!result && !list->items[i].local.is_udp)
-			list->items[kept++] = list->items[i];
-		if (result != -EPERM)
-			continue;
-		if (!left->text[0])
-			*left = *error;
-		result = 0;
+		if (!connection->local.is_udp)
+			list->items[kept++] = *connection;
 	}
 	list->count = kept;
-	return result;
+	return 0;
 }
 
 /* Refusing here would leave no way to revoke a host, and the filter does end its access. */

@@ -41,45 +41,59 @@ static int detach_links(const struct change_request *request, const struct runni
 	for (size_t i = 0; i < running->links.count; i++) {
 		const struct link *link = &running->links.items[i];
 		bool goes = is_named(link, request->interfaces, &running->nics);
-		int result =
-			goes && !request->is_dry_run ? link_detach(link, &running->pins, error) : 0;
 
-		if (result)
-			return result;
-		if (strings_add(goes ? &outcome->detached : &outcome->interfaces, link->nic.name))
-			return error_no_memory(error);
+		if (goes && !request->is_dry_run) {
+			int result = link_detach(link, &running->pins, error);
+
+			if (result)
+				return result;
+		}
+		strings_add(goes ? &outcome->detached : &outcome->interfaces, link->nic.name);
 	}
 	outcome->is_attached = outcome->interfaces.count;
+	return 0;
+}
+
+/* Saved state that cannot be read or written does not stop the detach, and is reported after it. */
+static int detach_and_save(const struct change_request *request, const struct running *running,
+			   struct saved *saved, struct change_outcome *outcome, struct error *error)
+{
+	const char *state_dir = request->places.state_dir;
+	struct error save_error;
+	int save_result = saved_read(state_dir, saved, &save_error);
+	int result = running_check_visible(running, error);
+
+	if (result)
+		return result;
+	result = forget(request->interfaces, running, saved, error);
+	if (result)
+		return result;
+	result = detach_links(request, running, outcome, error);
+	if (result)
+		return result;
+	/* While the directory is there, a saved interface gets the filter as soon as it appears. */
+	if (!request->is_dry_run && !outcome->is_attached &&
+	    (save_result || (!saved->native.count && !saved->generic.count)))
+		pins_destroy(&running->pins);
+	if (!save_result && !request->is_dry_run)
+		save_result = saved_write(state_dir, saved, &saved->policy, &save_error);
+	if (save_result)
+		return error_set(error, save_result, "not-saved",
+				 "detached, but the next boot may attach it again: %s",
+				 save_error.text);
 	return 0;
 }
 
 int filter_detach(const struct change_request *request, struct change_outcome *outcome,
 		  struct error *error)
 {
-	const char *state_dir = request->places.state_dir;
-	struct error save_error;
 	struct saved saved = { 0 };
 	struct running running;
 	int result = running_open_links(&running, request->places.pin_dir, PINS_CHANGE, error);
-	int save_result = result ? 0 : saved_read(state_dir, &saved, &save_error);
 
-	*outcome = (struct change_outcome){ 0 };
+	*outcome = (struct change_outcome){ .differences = differences_new() };
 	if (!result)
-		result = running_check_visible(&running, error);
-	if (!result)
-		result = forget(request->interfaces, &running, &saved, error);
-	if (!result)
-		result = detach_links(request, &running, outcome, error);
-	/* While the directory is there, a saved interface gets the filter as soon as it appears. */
-	if (!result && !request->is_dry_run && !outcome->is_attached &&
-	    (save_result || (!saved.native.count && !saved.generic.count)))
-		pins_destroy(&running.pins);
-	if (!result && !save_result && !request->is_dry_run)
-		save_result = saved_write(state_dir, &saved, &saved.policy, &save_error);
-	if (!result && save_result)
-		result = error_set(error, save_result, "not-saved",
-				   "detached, but the next boot may attach it again: %s",
-				   save_error.text);
+		result = detach_and_save(request, &running, &saved, outcome, error);
 	saved_free(&saved);
 	running_close(&running);
 	return result;

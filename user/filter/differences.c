@@ -1,36 +1,33 @@
 // SPDX-License-Identifier: MIT
 #include "filter/differences.h"
 
-#include <errno.h>
 #include <string.h>
 
 #include "filter/names.h"
 #include "util/text.h"
-#include "util/vector.h"
 
-static int add(struct differences *list, const char *key, const char *listener, const char *before,
-	       const char *after)
+GArray *differences_new(void)
 {
-	struct difference *item;
-
-	if (strcmp(before, after) == 0)
-		return 0;
-	item = vector_grow(list->items, list->count, sizeof(*item));
-	if (!item)
-		return -ENOMEM;
-	list->items = item;
-	item += list->count++;
-	item->key = key;
-	text_copy(item->listener, sizeof(item->listener), listener);
-	text_copy(item->before, sizeof(item->before), before);
-	text_copy(item->after, sizeof(item->after), after);
-	return 0;
+	return g_array_new(false, false, sizeof(struct difference));
 }
 
-static int add_member(struct differences *list, const char *key, const char *listener,
-		      const char *value, bool is_added)
+static void add(GArray *list, const char *key, const char *listener, const char *before,
+		const char *after)
 {
-	return add(list, key, listener, is_added ? "" : value, is_added ? value : "");
+	struct difference difference = { .key = key };
+
+	if (strcmp(before, after) == 0)
+		return;
+	text_copy(difference.listener, sizeof(difference.listener), listener);
+	text_copy(difference.before, sizeof(difference.before), before);
+	text_copy(difference.after, sizeof(difference.after), after);
+	g_array_append_val(list, difference);
+}
+
+static void add_member(GArray *list, const char *key, const char *listener, const char *value,
+		       bool is_added)
+{
+	add(list, key, listener, is_added ? "" : value, is_added ? value : "");
 }
 
 static const struct listener *find_listener(const struct policy *policy, const char *name)
@@ -42,49 +39,38 @@ static const struct listener *find_listener(const struct policy *policy, const c
 }
 
 /* What the listener has, and its namesake in the other policy lacks. */
-static int add_surplus(struct differences *list, const struct listener *own,
-		       const struct policy *other_policy, bool is_added)
+static void add_surplus(GArray *list, const struct listener *own, const struct policy *other_policy,
+			bool is_added)
 {
 	const struct listener *other = find_listener(other_policy, own->name);
-	int result = other ? 0 : add_member(list, "listener", "", own->name, is_added);
 
-	for (size_t i = 0; i < own->port_count && !result; i++)
+	if (!other)
+		add_member(list, "listener", "", own->name, is_added);
+	for (size_t i = 0; i < own->port_count; i++)
 		if (!other || !listener_has_port(other, &own->ports[i]))
-			result = add_member(list, "port", own->name,
-					    endpoint_format(&own->ports[i]).text, is_added);
-	for (size_t i = 0; i < own->allowed_count && !result; i++)
+			add_member(list, "port", own->name, endpoint_format(&own->ports[i]).text,
+				   is_added);
+	for (size_t i = 0; i < own->allowed_count; i++)
 		if (!other || !listener_has_prefix(other, &own->allowed[i]))
-			result = add_member(list, "allow", own->name,
-					    prefix_format(&own->allowed[i]).text, is_added);
-	return result;
+			add_member(list, "allow", own->name, prefix_format(&own->allowed[i]).text,
+				   is_added);
 }
 
-int differences_add_mode(struct differences *list, bool enforced, bool enforces)
+void differences_add_mode(GArray *list, bool enforced, bool enforces)
 {
-	return add(list, "mode", "", mode_names[enforced], mode_names[enforces]);
+	add(list, "mode", "", mode_names[enforced], mode_names[enforces]);
 }
 
-int differences_add_policy(struct differences *list, const struct policy *before,
-			   const struct policy *after)
+void differences_add_policy(GArray *list, const struct policy *before, const struct policy *after)
 {
-	int result = 0;
-
-	if (add(list, "first_bytes", "", first_bytes_names[before->first_bytes],
-		first_bytes_names[after->first_bytes]) ||
-	    add(list, "accounting", "", before->accounting ? "on" : "off",
-		after->accounting ? "on" : "off"))
-		return -ENOMEM;
-	for (size_t i = 0; i < before->listener_count && !result; i++)
-		result = add_surplus(list, &before->listeners[i], after, false);
-	for (size_t i = 0; i < after->listener_count && !result; i++)
-		result = add_surplus(list, &after->listeners[i], before, true);
-	return result;
-}
-
-void differences_free(struct differences *list)
-{
-	free(list->items);
-	*list = (struct differences){ 0 };
+	add(list, "first_bytes", "", first_bytes_names[before->first_bytes],
+	    first_bytes_names[after->first_bytes]);
+	add(list, "accounting", "", before->accounting ? "on" : "off",
+	    after->accounting ? "on" : "off");
+	for (size_t i = 0; i < before->listener_count; i++)
+		add_surplus(list, &before->listeners[i], after, false);
+	for (size_t i = 0; i < after->listener_count; i++)
+		add_surplus(list, &after->listeners[i], before, true);
 }
 
 struct error difference_describe(const struct difference *difference)

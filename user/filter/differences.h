@@ -2,6 +2,8 @@
 /* All that differs between two policies. */
 #pragma once
 
+#include <glib.h>
+
 #include "filter/policy.h"
 
 /* A setting has both values. What is added has no `before`, and what is removed no `after`. */
@@ -11,16 +13,12 @@ struct difference {
 	char before[64], after[64];
 };
 
-struct differences {
-	struct difference *items;
-	size_t count;
-};
+/* An empty array of struct difference. */
+GArray *differences_new(void);
 
-/* Both add to the list, and return 0 or -ENOMEM. Listeners are matched by name. */
-int differences_add_mode(struct differences *list, bool enforced, bool enforces);
-int differences_add_policy(struct differences *list, const struct policy *before,
-			   const struct policy *after);
-void differences_free(struct differences *list);
+/* Both add to the list. Listeners are matched by name. */
+void differences_add_mode(GArray *list, bool enforced, bool enforces);
+void differences_add_policy(GArray *list, const struct policy *before, const struct policy *after);
 
 /* "listener io: allow 192.0.2.7/32 removed" */
 struct error difference_describe(const struct difference *difference);

@@ -21,12 +21,11 @@ static bool may_cut(const struct guard *guard, const struct connection *connecti
 	return prefixes_contain(guard->cuts, guard->cut_count, &connection->peer.address);
 }
 
-static int add_casualty(struct casualties *casualties, const struct connection *connection)
+static void add_casualty(struct casualties *casualties, const struct connection *connection)
 {
 	if (!casualties->count++)
 		casualties->first = connection;
-	return strings_add_unique(&casualties->peers,
-				  address_format(&connection->peer.address).text);
+	strings_add_unique(&casualties->peers, address_format(&connection->peer.address).text);
 }
 
 static struct error describe(const struct casualties *casualties)
@@ -77,18 +76,17 @@ static int check_connections(const struct guard *guard, const struct connections
 			     struct error *error)
 {
 	struct casualties unasked = { 0 }, asked = { 0 };
-	int result = 0;
+	int result;
 
-	for (size_t i = 0; i < connections->count && !result; i++) {
+	for (size_t i = 0; i < connections->count; i++) {
 		const struct connection *connection = &connections->items[i];
 
 		/* One that a rollback cut off stays in the kernel's table until it times out. */
 		if (is_refused(guard->policy, connection) &&
 		    !(guard->before_drops && is_refused(guard->before, connection)))
-			result = add_casualty(may_cut(guard, connection) ? &asked : &unasked,
-					      connection);
+			add_casualty(may_cut(guard, connection) ? &asked : &unasked, connection);
 	}
-	result = result ? error_no_memory(error) : judge_casualties(guard, &unasked, &asked, error);
+	result = judge_casualties(guard, &unasked, &asked, error);
 	strings_free(&unasked.peers);
 	strings_free(&asked.peers);
 	return result;
@@ -201,9 +199,12 @@ int guard_check(const struct guard *guard, const struct connections *connections
 				"listener '%s' has an empty allowlist, so enforcing would refuse every initiator: add --allow CIDR, or run 'nvmescope filter learn' while the initiators are connected",
 				listener->name);
 	}
-	result = guard->before && guard->enforce ? check_default_ports(guard, error) : 0;
-	if (!result)
-		result = check_connections(guard, connections, error);
+	if (guard->before && guard->enforce) {
+		result = check_default_ports(guard, error);
+		if (result)
+			return result;
+	}
+	result = check_connections(guard, connections, error);
 	if (result)
 		return result;
 	if (!guard->is_restoring)

@@ -2,7 +2,7 @@
 #include "filter/learn.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -31,34 +31,40 @@ int learn_policy(struct policy *policy, const struct nvmet *nvmet,
 		 struct error *error)
 {
 	const struct listener *listener = policy->listeners;
-	int result = 0;
+	int result;
 
 	*connection_count = 0;
-	for (size_t i = 0; i < nvmet->port_count && !result; i++)
+	for (size_t i = 0; i < nvmet->port_count; i++) {
 		result = policy_add_port(policy, &nvmet->ports[i], error);
-	if (!result)
-		result = policy_end_listener(policy, error); /* for the default ports */
-	for (size_t i = 0; i < connections->count && !result; i++) {
+		if (result)
+			return result;
+	}
+	result = policy_end_listener(policy, error); /* for the default ports */
+	if (result)
+		return result;
+	for (size_t i = 0; i < connections->count; i++) {
 		const struct connection *connection = &connections->items[i];
+		const struct prefix peer = { connection->peer.address, 128 };
 
 		if (!is_served(listener, &connection->local))
 			continue;
 		++*connection_count;
-		if (!is_listed(listener, &connection->peer.address))
-			result = policy_add_prefix(
-				policy, &(struct prefix){ connection->peer.address, 128 }, error);
+		if (is_listed(listener, &peer.address))
+			continue;
+		result = policy_add_prefix(policy, &peer, error);
+		if (result)
+			return result;
 	}
-	return result ? result : policy_end_listener(policy, error);
+	return policy_end_listener(policy, error);
 }
 
 /* Sets `loss` to the first thing in the text that the proposal lacks, or leaves it empty. */
-static int find_loss(char *text, const struct policy *proposal, bool is_json, struct error *loss)
+static void find_loss(char *text, const struct policy *proposal, bool is_json, struct error *loss)
 {
 	bool resembles_policy = text[0] != '{' && strcasestr(text, "allow");
-	struct differences list = { 0 };
+	g_autoptr(GArray) differences = differences_new();
 	struct policy earlier = { 0 };
 	struct error mistake;
-	int result = 0;
 
 	if (policy_read_text(text, "a policy with a mistake", &earlier, &mistake)) {
 		if (resembles_policy)
@@ -66,14 +72,16 @@ static int find_loss(char *text, const struct policy *proposal, bool is_json, st
 	} else if (is_json) {
 		error_set_text(loss, "a policy");
 	} else {
-		result = differences_add_policy(&list, &earlier, proposal);
+		differences_add_policy(differences, &earlier, proposal);
 	}
-	for (size_t i = 0; i < list.count && !loss->text[0]; i++)
-		if (list.items[i].before[0])
-			*loss = difference_describe(&list.items[i]);
-	differences_free(&list);
+	for (size_t i = 0; i < differences->len && !loss->text[0]; i++) {
+		const struct difference *difference =
+			&g_array_index(differences, struct difference, i);
+
+		if (difference->before[0])
+			*loss = difference_describe(difference);
+	}
 	policy_free(&earlier);
-	return result;
 }
 
 int learn_check_overwrite(const char *path, const struct policy *proposal, bool is_json,
@@ -81,18 +89,18 @@ int learn_check_overwrite(const char *path, const struct policy *proposal, bool 
 {
 	struct error loss = { 0 };
 	struct stat status;
-	char *text;
+	g_autofree char *text = NULL;
 	int result;
 
 	if (!path || strcmp(path, "-") == 0 || stat(path, &status) || !S_ISREG(status.st_mode) ||
 	    !status.st_size)
 		return 0;
 	result = file_read_text(path, &text, error);
-	if (!result && find_loss(text, proposal, is_json, &loss))
-		result = error_no_memory(error);
-	free(text);
-	if (result || !loss.text[0])
+	if (result)
 		return result;
+	find_loss(text, proposal, is_json, &loss);
+	if (!loss.text[0])
+		return 0;
 	return error_set(
 		error, -EEXIST, "would-lose-policy",
 		"%s is left as it is, because the proposal would lose what it holds (%s): give -o a new file, and compare the two",

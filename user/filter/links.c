@@ -3,6 +3,7 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <glib.h>
 #include <linux/if_link.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,17 +13,11 @@
 #include "filter/refusal.h"
 #include "sys/sysfs.h"
 #include "util/ini.h"
-#include "util/vector.h"
 
-static int add(struct links *links, const struct link *link, struct error *error)
+static void add(struct links *links, struct link link)
 {
-	struct link *items = vector_grow(links->items, links->count, sizeof(*items));
-
-	if (!items)
-		return error_no_memory(error);
-	links->items = items;
-	items[links->count++] = *link;
-	return 0;
+	links->items = g_renew(struct link, links->items, links->count + 1);
+	links->items[links->count++] = link;
 }
 
 static int read_link(int fd, struct bpf_link_info *info)
@@ -50,11 +45,8 @@ static int open_link(struct links *links, const struct pins *pins, const struct 
 		pins_explain(pins, result, name, error);
 	} else if (nic &&
 		   (nic->native_program == info.prog_id || nic->generic_program == info.prog_id)) {
-		result = add(links,
-			     &(struct link){ *nic, nic->native_program != info.prog_id, .fd = fd },
-			     error);
-		if (!result)
-			return 0;
+		add(links, (struct link){ *nic, nic->native_program != info.prog_id, .fd = fd });
+		return 0;
 	} else if (info.xdp.ifindex) { /* 0: the interface is gone */
 		result = error_set(
 			error, -EXDEV, "other-network-namespace",
@@ -86,7 +78,7 @@ void links_close(struct links *links)
 	for (size_t i = 0; i < links->count; i++)
 		if (links->items[i].fd >= 0)
 			close(links->items[i].fd);
-	free(links->items);
+	g_free(links->items);
 	*links = (struct links){ 0 };
 }
 
@@ -152,7 +144,6 @@ int links_plan(struct links *plan, const struct links *existing, const struct ni
 {
 	const struct nic *nic = nics_find(nics, name);
 	const struct link *link = nic ? links_find(existing, nic->index) : NULL;
-	struct link planned;
 	int result;
 
 	if (!nic)
@@ -185,8 +176,10 @@ int links_plan(struct links *plan, const struct links *existing, const struct ni
 			"the name '%s' cannot be saved for the next boot: rename the interface",
 			nic->name);
 	result = check_hooks(nic, plan, existing, nics, error);
-	planned = plan_link(nic, nics, is_generic);
-	return result ? result : add(plan, &planned, error);
+	if (result)
+		return result;
+	add(plan, plan_link(nic, nics, is_generic));
+	return 0;
 }
 
 /*
@@ -222,32 +215,44 @@ static int create(struct link *link, int program, struct error *error)
 	return link->fd < 0 ? link->fd : 0;
 }
 
-int links_attach(struct links *plan, const struct pins *pins, int program, struct error *error)
+static int create_and_pin(struct links *plan, const struct pins *pins, int program,
+			  struct error *error)
 {
-	int result = 0;
+	int result;
 
-	for (size_t i = 0; i < plan->count && !result; i++)
+	for (size_t i = 0; i < plan->count; i++) {
 		result = create(&plan->items[i], program, error);
-	for (size_t i = 0; i < plan->count && !result; i++) {
+		if (result)
+			return result;
+	}
+	for (size_t i = 0; i < plan->count; i++) {
 		struct pin_name name = pin_name(PIN_LINK, plan->items[i].nic.index);
 
 		pins_remove(pins, name.text); /* of a vanished interface with this index */
 		result = pins_put(pins, name.text, plan->items[i].fd, error);
+		if (result)
+			return result;
 	}
-	for (size_t i = 0; i < plan->count && result; i++) {
-		struct error ignored;
+	return 0;
+}
 
+int links_attach(struct links *plan, const struct pins *pins, int program, struct error *error)
+{
+	int result = create_and_pin(plan, pins, program, error);
+	struct error ignored;
+
+	if (!result)
+		return 0;
+	for (size_t i = 0; i < plan->count; i++)
 		if (plan->items[i].fd >= 0)
 			link_detach(&plan->items[i], pins, &ignored);
-	}
 	return result;
 }
 
-int links_attach_each(struct links *plan, const struct pins *pins, int program,
-		      struct strings *refusals)
+void links_attach_each(struct links *plan, const struct pins *pins, int program,
+		       struct strings *refusals)
 {
 	size_t kept = 0;
-	int result = 0;
 
 	for (size_t i = 0; i < plan->count; i++) {
 		struct link *link = &plan->items[i];
@@ -259,11 +264,9 @@ int links_attach_each(struct links *plan, const struct pins *pins, int program,
 		}
 		if (link->fd >= 0)
 			close(link->fd);
-		if (strings_add(refusals, why.text))
-			result = -ENOMEM;
+		strings_add(refusals, why.text);
 	}
 	plan->count = kept;
-	return result;
 }
 
 static uint32_t program_id(const struct link *link)
@@ -296,12 +299,16 @@ bool links_all_have(const struct links *links, int program)
 
 int links_upgrade(const struct links *links, int program, struct error *error)
 {
-	int result = 0;
+	for (size_t i = 0; i < links->count; i++) {
+		int result;
 
-	for (size_t i = 0; i < links->count && !result; i++)
-		if (!has_program(&links->items[i], program))
-			result = bpf_link_update(links->items[i].fd, program, NULL);
-	return result ? program_explain(result, "put the new program in place", error) : 0;
+		if (has_program(&links->items[i], program))
+			continue;
+		result = bpf_link_update(links->items[i].fd, program, NULL);
+		if (result)
+			return program_explain(result, "put the new program in place", error);
+	}
+	return 0;
 }
 
 /* Unpinning alone would leave it attached for as long as anything else holds the link. */

@@ -35,9 +35,9 @@ int links_plan(struct links *plan, const struct links *existing, const struct ni
 	       const char *name, bool is_generic, struct error *error);
 /* All or nothing. */
 int links_attach(struct links *plan, const struct pins *pins, int program, struct error *error);
-/* One that fails leaves `plan`, and adds the reason to `refusals`. Returns 0 or -ENOMEM. */
-int links_attach_each(struct links *plan, const struct pins *pins, int program,
-		      struct strings *refusals);
+/* One that fails leaves `plan`, and adds the reason to `refusals`. */
+void links_attach_each(struct links *plan, const struct pins *pins, int program,
+		       struct strings *refusals);
 
 /* Returns a descriptor of the program on it. */
 int link_get_program(const struct link *link, struct error *error);

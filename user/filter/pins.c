@@ -4,11 +4,11 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <limits.h>
 #include <linux/magic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -106,10 +106,13 @@ static int try_lock(struct pins *pins, enum pins_use use, struct error *error)
 	struct stat locked, named;
 	int result = safe_path_check_links(pins->path, error);
 
-	if (!result && use == PINS_CREATE)
-		result = make_dir(pins->path, error);
 	if (result)
 		return result;
+	if (use == PINS_CREATE) {
+		result = make_dir(pins->path, error);
+		if (result)
+			return result;
+	}
 	pins->dir = open(pins->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (pins->dir < 0 && errno == ENOENT)
 		return use == PINS_CREATE ? -EAGAIN : 0;
@@ -131,18 +134,17 @@ static int try_lock(struct pins *pins, enum pins_use use, struct error *error)
 static int check_format(const struct pins *pins, struct error *error)
 {
 	uint64_t format;
-	char *text;
+	g_autofree char *text = NULL;
 	int result = pins_get_text(pins, PIN_FORMAT, &text);
 
 	if (result)
 		return result == -ENOENT ? 0 : pins_explain(pins, result, PIN_FORMAT, error);
 	if (parse_u64(text, &format) || format != FILTER_PIN_FORMAT)
-		result = error_set(
+		return error_set(
 			error, -EPROTO, "unknown-version",
 			"the filter in %s has format %.16s, and this release knows format %d: it is left running; use the release that attached it",
 			pins->path, text, FILTER_PIN_FORMAT);
-	free(text);
-	return result;
+	return 0;
 }
 
 int pins_open(struct pins *pins, const char *path, enum pins_use use, struct error *error)
@@ -199,27 +201,34 @@ void pins_remove(const struct pins *pins, const char *name)
 	unlinkat(pins->dir, name, 0);
 }
 
-int pins_get_text(const struct pins *pins, const char *name, char **text)
+static int read_text(int map, char **text)
 {
 	struct bpf_map_info info = { 0 };
 	__u32 size = sizeof(info), zero = 0;
+	g_autofree char *value = NULL;
+	int result = bpf_obj_get_info_by_fd(map, &info, &size);
+
+	if (result)
+		return result;
+	if (info.type != BPF_MAP_TYPE_ARRAY || info.key_size != sizeof(zero))
+		return -EINVAL;
+	value = g_malloc0((size_t)info.value_size + 1);
+	result = bpf_map_lookup_elem(map, &zero, value);
+	if (result)
+		return result;
+	*text = g_steal_pointer(&value);
+	return 0;
+}
+
+int pins_get_text(const struct pins *pins, const char *name, char **text)
+{
 	int map = pins_get(pins, name), result;
 
 	*text = NULL;
 	if (map < 0)
 		return map;
-	result = bpf_obj_get_info_by_fd(map, &info, &size);
-	if (!result && (info.type != BPF_MAP_TYPE_ARRAY || info.key_size != sizeof(zero)))
-		result = -EINVAL;
-	if (!result) {
-		*text = calloc(1, (size_t)info.value_size + 1);
-		result = *text ? bpf_map_lookup_elem(map, &zero, *text) : -ENOMEM;
-	}
+	result = read_text(map, text);
 	close(map);
-	if (result) {
-		free(*text);
-		*text = NULL;
-	}
 	return result;
 }
 
@@ -228,12 +237,16 @@ int pins_put_text(const struct pins *pins, const char *name, const char *text, s
 	__u32 zero = 0;
 	int map = bpf_map_create(BPF_MAP_TYPE_ARRAY, "filter_text", sizeof(zero),
 				 (__u32)strlen(text), 1, NULL);
-	int result = map < 0 ? map : bpf_map_update_elem(map, &zero, text, BPF_ANY);
+	int result;
 
-	result = result ? program_explain(result, "make a map", error)
-			: pins_put(pins, name, map, error);
-	if (map >= 0)
-		close(map);
+	if (map < 0)
+		return program_explain(map, "make a map", error);
+	result = bpf_map_update_elem(map, &zero, text, BPF_ANY);
+	if (result)
+		program_explain(result, "make a map", error);
+	else
+		result = pins_put(pins, name, map, error);
+	close(map);
 	return result;
 }
 

@@ -2,11 +2,12 @@
 #include "filter/policy.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "util/array_size.h"
 #include "util/text.h"
-#include "util/vector.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
@@ -17,11 +18,38 @@ static struct listener *last_listener(const struct policy *policy)
 	return &policy->listeners[policy->listener_count - 1];
 }
 
+static void append_listener(struct policy *policy, const char *name)
+{
+	struct listener listener = { .prefixes = g_array_new(false, false, sizeof(struct prefix)) };
+
+	text_copy(listener.name, sizeof(listener.name), name);
+	policy->listeners = g_renew(struct listener, policy->listeners, policy->listener_count + 1);
+	policy->listeners[policy->listener_count++] = listener;
+}
+
+static void append_port(struct listener *listener, const struct endpoint *port)
+{
+	listener->ports = g_renew(struct endpoint, listener->ports, listener->port_count + 1);
+	listener->ports[listener->port_count++] = *port;
+}
+
+void policy_ensure_listener(struct policy *policy)
+{
+	if (!policy->listener_count)
+		append_listener(policy, DEFAULT_LISTENER_NAME);
+}
+
+void policy_add_default_listener(struct policy *policy)
+{
+	append_listener(policy, DEFAULT_LISTENER_NAME);
+	last_listener(policy)->has_default_ports = true;
+	for (size_t i = 0; i < ARRAY_SIZE(default_ports); i++)
+		append_port(last_listener(policy), &default_ports[i]);
+}
+
 int policy_begin_listener(struct policy *policy, const char *name, struct error *error)
 {
-	struct listener *listeners;
-
-	if (name[strspn(name, NAME_CHARACTERS)] || strlen(name) >= sizeof(listeners->name))
+	if (name[strspn(name, NAME_CHARACTERS)] || strlen(name) >= LISTENER_NAME_SIZE)
 		return error_set(
 			error, -EINVAL, "bad-value",
 			"'%.64s' is no name for a listener: use up to 63 letters, digits, '.', '_' and '-'",
@@ -31,19 +59,13 @@ int policy_begin_listener(struct policy *policy, const char *name, struct error 
 			return error_set(error, -EINVAL, "given-twice",
 					 "there is already a listener '%s': give each its own name",
 					 name);
-	listeners = vector_grow(policy->listeners, policy->listener_count, sizeof(*listeners));
-	if (!listeners)
-		return error_no_memory(error);
-	policy->listeners = listeners;
-	listeners[policy->listener_count++] = (struct listener){ 0 };
-	text_copy(last_listener(policy)->name, sizeof(listeners->name), name);
+	append_listener(policy, name);
 	return 0;
 }
 
 int policy_add_port(struct policy *policy, const struct endpoint *port, struct error *error)
 {
 	struct listener *own = last_listener(policy);
-	struct endpoint *ports;
 
 	for (const struct listener *other = policy->listeners; other <= own; other++) {
 		for (size_t i = 0; i < other->port_count; i++) {
@@ -61,28 +83,21 @@ int policy_add_port(struct policy *policy, const struct endpoint *port, struct e
 		return error_set(error, -E2BIG, "too-many-entries",
 				 "more than %d ports: leave out their addresses to need fewer",
 				 FILTER_MAX_LISTENERS);
-	ports = vector_grow(own->ports, own->port_count, sizeof(*ports));
-	if (!ports)
-		return error_no_memory(error);
-	own->ports = ports;
-	ports[own->port_count++] = *port;
+	append_port(own, port);
 	return 0;
 }
 
 int policy_add_prefix(struct policy *policy, const struct prefix *prefix, struct error *error)
 {
 	struct listener *own = last_listener(policy);
-	struct prefix *allowed;
 
 	if (policy_prefix_count(policy) == FILTER_MAX_PREFIXES)
 		return error_set(error, -E2BIG, "too-many-entries",
 				 "more than %d prefixes: join some into shorter ones",
 				 FILTER_MAX_PREFIXES);
-	allowed = vector_grow(own->allowed, own->allowed_count, sizeof(*allowed));
-	if (!allowed)
-		return error_no_memory(error);
-	own->allowed = allowed;
-	allowed[own->allowed_count++] = *prefix;
+	g_array_append_vals(own->prefixes, prefix, 1);
+	own->allowed = &g_array_index(own->prefixes, struct prefix, 0);
+	own->allowed_count = own->prefixes->len;
 	return 0;
 }
 
@@ -123,6 +138,7 @@ int policy_end_listener(struct policy *policy, struct error *error)
 	for (size_t i = 1; i < own->allowed_count; i++)
 		if (compare_prefixes(&own->allowed[kept - 1], &own->allowed[i]) != 0)
 			own->allowed[kept++] = own->allowed[i];
+	g_array_set_size(own->prefixes, (guint)kept); /* shrinking does not move the elements */
 	own->allowed_count = kept;
 	return 0;
 }
@@ -130,10 +146,10 @@ int policy_end_listener(struct policy *policy, struct error *error)
 void policy_free(struct policy *policy)
 {
 	for (size_t i = 0; i < policy->listener_count; i++) {
-		free(policy->listeners[i].ports);
-		free(policy->listeners[i].allowed);
+		g_free(policy->listeners[i].ports);
+		g_array_unref(policy->listeners[i].prefixes);
 	}
-	free(policy->listeners);
+	g_free(policy->listeners);
 	*policy = (struct policy){ 0 };
 }
 

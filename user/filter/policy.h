@@ -2,6 +2,7 @@
 /* Who may reach which ports. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -10,15 +11,17 @@
 #include "util/error.h"
 
 #define DEFAULT_LISTENER_NAME "default"
+#define LISTENER_NAME_SIZE 64
 
 /* Ports that share an allowlist. */
 struct listener {
-	char name[64];
+	char name[LISTENER_NAME_SIZE];
 	struct endpoint *ports;
 	size_t port_count;
 	bool has_default_ports; /* because none was named */
 	struct prefix *allowed;
 	size_t allowed_count;
+	GArray *prefixes; /* owns `allowed`; only policy.c uses it */
 };
 
 /* All zeros is an empty one with the default settings. */
@@ -37,6 +40,10 @@ int policy_add_port(struct policy *policy, const struct endpoint *port, struct e
 int policy_add_prefix(struct policy *policy, const struct prefix *prefix, struct error *error);
 /* Gives it tcp/4420 and tcp/8009 if it has no port, and sorts out repeats. */
 int policy_end_listener(struct policy *policy, struct error *error);
+/* Begins the listener "default", unless the policy already has a listener. */
+void policy_ensure_listener(struct policy *policy);
+/* Gives an empty policy the listener "default", with the default ports and an empty allowlist. */
+void policy_add_default_listener(struct policy *policy);
 void policy_free(struct policy *policy);
 
 size_t policy_port_count(const struct policy *policy);

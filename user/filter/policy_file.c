@@ -2,8 +2,8 @@
 #include "filter/policy_file.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -57,23 +57,36 @@ static int parse_allowed(const char *word, struct prefix *prefix, struct error *
 	return 0;
 }
 
+static int add_port(struct policy *policy, const char *word, struct error *error)
+{
+	struct endpoint port;
+	int result = endpoint_parse(word, &port, error);
+
+	if (result)
+		return result;
+	return policy_add_port(policy, &port, error);
+}
+
+static int add_prefix(struct policy *policy, const char *word, struct error *error)
+{
+	struct prefix prefix;
+	int result = parse_allowed(word, &prefix, error);
+
+	if (result)
+		return result;
+	return policy_add_prefix(policy, &prefix, error);
+}
+
 int policy_add_list(struct policy *policy, char *list, bool of_ports, struct error *error)
 {
-	int result = 0;
+	for (const char *word; (word = ini_next_word(&list));) {
+		int result =
+			of_ports ? add_port(policy, word, error) : add_prefix(policy, word, error);
 
-	for (const char *word; !result && (word = ini_next_word(&list));) {
-		struct endpoint port;
-		struct prefix prefix;
-
-		if (of_ports)
-			result = endpoint_parse(word, &port, error);
-		else
-			result = parse_allowed(word, &prefix, error);
-		if (!result)
-			result = of_ports ? policy_add_port(policy, &port, error)
-					  : policy_add_prefix(policy, &prefix, error);
+		if (result)
+			return result;
 	}
-	return result;
+	return 0;
 }
 
 /* In "a ; b", b may be a comment or more of the list. A wrong guess would shut a host out. */
@@ -106,14 +119,11 @@ static int read_lines(struct reader *reader, char *text, const char *name,
 		      int (*take)(void *reader, struct ini_line *line, struct error *error),
 		      struct error *error)
 {
-	char *uncut = strdup(text);
-	int result;
+	g_autofree char *uncut = g_strdup(text);
 
 	reader->text = text;
 	reader->uncut = uncut;
-	result = uncut ? ini_read(text, name, take, reader, error) : error_no_memory(error);
-	free(uncut);
-	return result;
+	return ini_read(text, name, take, reader, error);
 }
 
 static int take_setting(struct reader *reader, enum key key, struct ini_line *line,
@@ -233,13 +243,12 @@ int policy_read_text(char *text, const char *name, struct policy *policy, struct
 
 int policy_read_file(const char *path, struct policy *policy, struct error *error)
 {
-	char *text;
+	g_autofree char *text = NULL;
 	int result = file_read_text(path, &text, error);
 
-	if (!result)
-		result = policy_read_text(text, path, policy, error);
-	free(text);
-	return result;
+	if (result)
+		return result;
+	return policy_read_text(text, path, policy, error);
 }
 
 static int take_allow_line(void *reader, struct ini_line *line, struct error *error)
@@ -254,47 +263,42 @@ static int take_allow_line(void *reader, struct ini_line *line, struct error *er
 int policy_add_allow_file(struct policy *policy, const char *path, struct error *error)
 {
 	size_t before = policy_prefix_count(policy);
-	char *text;
+	g_autofree char *text = NULL;
 	int result = file_read_text(path, &text, error);
 
-	if (!result)
-		result = read_lines(&(struct reader){ .policy = policy }, text, path,
-				    take_allow_line, error);
-	if (!result && policy_prefix_count(policy) == before)
-		result = error_set(error, -EINVAL, "empty-allowlist",
-				   "%s holds no address: is it the right file?", path);
-	free(text);
-	return result;
+	if (result)
+		return result;
+	result = read_lines(&(struct reader){ .policy = policy }, text, path, take_allow_line,
+			    error);
+	if (result)
+		return result;
+	if (policy_prefix_count(policy) == before)
+		return error_set(error, -EINVAL, "empty-allowlist",
+				 "%s holds no address: is it the right file?", path);
+	return 0;
 }
 
 static char *to_text(const struct policy *policy, bool with_checks)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *stream = open_memstream(&text, &size);
-	bool failed;
+	GString *text = g_string_new(NULL);
 
-	if (!stream)
-		return NULL;
-	fprintf(stream, "version = %d\n", POLICY_VERSION);
+	g_string_append_printf(text, "version = %d\n", POLICY_VERSION);
 	if (with_checks)
-		fprintf(stream, "first_bytes = %s\naccounting = %s\n",
-			first_bytes_names[policy->first_bytes], policy->accounting ? "on" : "off");
+		g_string_append_printf(text, "first_bytes = %s\naccounting = %s\n",
+				       first_bytes_names[policy->first_bytes],
+				       policy->accounting ? "on" : "off");
 	for (size_t i = 0; i < policy->listener_count; i++) {
 		const struct listener *listener = &policy->listeners[i];
 
-		fprintf(stream, "\n[listener %s]\n", listener->name);
+		g_string_append_printf(text, "\n[listener %s]\n", listener->name);
 		for (size_t j = 0; j < listener->port_count; j++)
-			fprintf(stream, "port = %s\n", endpoint_format(&listener->ports[j]).text);
+			g_string_append_printf(text, "port = %s\n",
+					       endpoint_format(&listener->ports[j]).text);
 		for (size_t j = 0; j < listener->allowed_count; j++)
-			fprintf(stream, "allow = %s\n", prefix_format(&listener->allowed[j]).text);
+			g_string_append_printf(text, "allow = %s\n",
+					       prefix_format(&listener->allowed[j]).text);
 	}
-	failed = ferror(stream);
-	if (fclose(stream) || failed) {
-		free(text);
-		return NULL;
-	}
-	return text;
+	return g_string_free(text, false);
 }
 
 char *policy_to_text(const struct policy *policy)
@@ -307,16 +311,13 @@ char *policy_listeners_to_text(const struct policy *policy)
 	return to_text(policy, false);
 }
 
-int policy_hash(const struct policy *policy, struct policy_hash *hash)
+struct policy_hash policy_hash(const struct policy *policy)
 {
-	char *text = policy_to_text(policy);
+	g_autofree char *text = policy_to_text(policy);
+	struct policy_hash hash = { "" };
 
-	hash->text[0] = '\0';
-	if (!text)
-		return -ENOMEM;
 	if (policy->listener_count)
-		snprintf(hash->text, sizeof(hash->text), "%016llx",
+		snprintf(hash.text, sizeof(hash.text), "%016llx",
 			 (unsigned long long)text_hash(0, text));
-	free(text);
-	return 0;
+	return hash;
 }

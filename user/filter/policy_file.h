@@ -15,7 +15,7 @@ int policy_read_text(char *text, const char *name, struct policy *policy, struct
 int policy_add_list(struct policy *policy, char *list, bool of_ports, struct error *error);
 int policy_add_allow_file(struct policy *policy, const char *path, struct error *error);
 
-/* Equal policies have equal text. NULL without memory; free it. */
+/* Equal policies have equal text. Free it with g_free(). */
 char *policy_to_text(const struct policy *policy);
 /* Without first_bytes and accounting, so that reloading it leaves those as they are. */
 char *policy_listeners_to_text(const struct policy *policy);
@@ -25,4 +25,4 @@ struct policy_hash {
 	char text[17];
 };
 
-int policy_hash(const struct policy *policy, struct policy_hash *hash);
+struct policy_hash policy_hash(const struct policy *policy);

@@ -25,13 +25,13 @@ static uint64_t unlisted_frames(const struct filter_counts *counts, size_t top)
 	return refused > listed ? refused - listed : 0;
 }
 
-static int print_verdicts(FILE *stream, const struct filter_counters *totals)
+static void print_verdicts(FILE *stream, const struct filter_counters *totals)
 {
 	struct table table = { 0 };
 
 	if (!counts_of_verdict(totals, VERDICT_PASSED) && !counts_refused(totals)) {
 		fputs("No frames.\n", stream);
-		return 0;
+		return;
 	}
 	table_left_column(&table, "VERDICT");
 	table_left_column(&table, "REASON");
@@ -49,10 +49,10 @@ static int print_verdicts(FILE *stream, const struct filter_counters *totals)
 			table_cell(&table, format_bytes((double)tally->bytes).text);
 		}
 	}
-	return table_finish(&table, stream, SIZE_MAX);
+	table_finish(&table, stream, SIZE_MAX);
 }
 
-static int print_sources(FILE *stream, const struct filter_counts *counts, size_t top)
+static void print_sources(FILE *stream, const struct filter_counts *counts, size_t top)
 {
 	uint64_t unlisted = unlisted_frames(counts, top);
 	struct table table = { 0 };
@@ -71,7 +71,7 @@ static int print_sources(FILE *stream, const struct filter_counts *counts, size_
 		table_cell(&table, exact(unlisted).text);
 		table_cell(&table, "-");
 	}
-	return table_finish(&table, stream, SIZE_MAX);
+	table_finish(&table, stream, SIZE_MAX);
 }
 
 static void print_commands(FILE *stream, const struct filter_initiator *counts,
@@ -123,20 +123,20 @@ static void print_initiator(FILE *stream, const struct initiator_counts *initiat
 	print_accounting(stream, &initiator->counts);
 }
 
-int filter_counts_print(FILE *stream, const struct filter_counts *counts, size_t top)
+void filter_counts_print(FILE *stream, const struct filter_counts *counts, size_t top)
 {
 	const struct filter_counters *totals = &counts->totals;
 	const __u64 *handshakes = totals->handshakes;
-	int result = print_verdicts(stream, totals);
 
+	print_verdicts(stream, totals);
 	if (handshakes[HANDSHAKE_SYN])
 		fprintf(stream,
 			"\nNew connections: %llu. First bytes: %llu ICReq, %llu TLS, %llu bad, %llu unchecked.\n",
 			handshakes[HANDSHAKE_SYN], handshakes[HANDSHAKE_ICREQ],
 			handshakes[HANDSHAKE_TLS], handshakes[HANDSHAKE_BAD],
 			handshakes[HANDSHAKE_UNCHECKED]);
-	if (!result && counts_refused(totals))
-		result = print_sources(stream, counts, top);
+	if (counts_refused(totals))
+		print_sources(stream, counts, top);
 	for (size_t i = 0; i < counts->initiator_count; i++)
 		print_initiator(stream, &counts->initiators[i]);
 	if (counts_have_unlisted(counts)) {
@@ -149,7 +149,6 @@ int filter_counts_print(FILE *stream, const struct filter_counts *counts, size_t
 		fprintf(stream,
 			"\nAccounting's tables were full: %llu frames and host NQNs got no row.\n",
 			totals->accounting_overflows);
-	return result;
 }
 
 static void add_verdicts(struct json document, const struct filter_counters *totals)

@@ -8,5 +8,5 @@
 #include "util/json_output.h"
 
 /* `top` is the most sources to list. */
-int filter_counts_print(FILE *stream, const struct filter_counts *counts, size_t top);
+void filter_counts_print(FILE *stream, const struct filter_counts *counts, size_t top);
 void filter_counts_add(struct json document, const struct filter_counts *counts, size_t top);

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "filter/print_policy.h"
 
-#include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 
 #include "filter/names.h"
 #include "filter/policy_file.h"
@@ -58,8 +57,8 @@ static void add_or_null(struct json parent, const char *key, const char *value)
 		json_add_null(parent, key);
 }
 
-static int print_explanation_json(FILE *stream, const struct explanation *explanation,
-				  enum filter_verdict verdict)
+static void print_explanation_json(FILE *stream, const struct explanation *explanation,
+				   enum filter_verdict verdict)
 {
 	const struct ruling *ruling = &explanation->ruling;
 	struct address_text port = { "" }, rule = { "" };
@@ -76,24 +75,26 @@ static int print_explanation_json(FILE *stream, const struct explanation *explan
 	add_or_null(document, "listener", ruling->listener ? ruling->listener->name : NULL);
 	add_or_null(document, "port", ruling->port ? port.text : NULL);
 	add_or_null(document, "rule", ruling->rule ? rule.text : NULL);
-	return json_finish(document, stream);
+	json_finish(document, stream);
 }
 
-int filter_explanation_print(FILE *stream, const struct explanation *explanation, bool as_json)
+void filter_explanation_print(FILE *stream, const struct explanation *explanation, bool as_json)
 {
 	const struct ruling *ruling = &explanation->ruling;
 	enum filter_verdict verdict = VERDICT_PASSED;
 
 	if (ruling->reason == REASON_NOT_ALLOWED)
 		verdict = explanation->enforce ? VERDICT_DROPPED : VERDICT_WOULD_DROP;
-	if (as_json)
-		return print_explanation_json(stream, explanation, verdict);
+	if (as_json) {
+		print_explanation_json(stream, explanation, verdict);
+		return;
+	}
 
 	fprintf(stream, "%s: ", verdict_names[verdict]);
 	if (!ruling->listener) {
 		fprintf(stream, "no listener has %s, so the filter leaves it alone\n",
 			endpoint_format(&explanation->target).text);
-		return 0;
+		return;
 	}
 	fprintf(stream, "listener '%s' has %s, and ", ruling->listener->name,
 		endpoint_format(ruling->port).text);
@@ -103,13 +104,12 @@ int filter_explanation_print(FILE *stream, const struct explanation *explanation
 		fprintf(stream, "%s is not in its allowlist%s\n",
 			address_format(&explanation->source).text,
 			explanation->enforce ? "" : "; it passes while the filter only observes");
-	return 0;
 }
 
-int filter_proposal_print(FILE *stream, const struct policy *policy, const struct nvmet *nvmet,
-			  size_t connection_count, bool as_json)
+void filter_proposal_print(FILE *stream, const struct policy *policy, const struct nvmet *nvmet,
+			   size_t connection_count, bool as_json)
 {
-	char *text;
+	g_autofree char *text = NULL;
 
 	if (as_json) {
 		struct json document = json_begin();
@@ -118,11 +118,10 @@ int filter_proposal_print(FILE *stream, const struct policy *policy, const struc
 		json_add_u64(document, "connections", connection_count);
 		json_add_strings(document, "nvmet_host_nqns", &nvmet->hosts);
 		json_add_strings(document, "nvmet_open_subsystems", &nvmet->open_subsystems);
-		return json_finish(document, stream);
+		json_finish(document, stream);
+		return;
 	}
 	text = policy_listeners_to_text(policy);
-	if (!text)
-		return -ENOMEM;
 	fprintf(stream,
 		"# Proposed by 'nvmescope filter learn'. Established connections: %zu.\n"
 		"# Add the initiators that are down or on standby, and take out any stranger.\n",
@@ -134,6 +133,4 @@ int filter_proposal_print(FILE *stream, const struct policy *policy, const struc
 		fprintf(stream, "# nvmet admits any host to %s.\n",
 			nvmet->open_subsystems.items[i]);
 	fputs(text, stream);
-	free(text);
-	return 0;
 }

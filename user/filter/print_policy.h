@@ -20,8 +20,8 @@ struct explanation {
 	bool enforce;
 };
 
-int filter_explanation_print(FILE *stream, const struct explanation *explanation, bool as_json);
+void filter_explanation_print(FILE *stream, const struct explanation *explanation, bool as_json);
 
 /* The text is a policy file. */
-int filter_proposal_print(FILE *stream, const struct policy *policy, const struct nvmet *nvmet,
-			  size_t connection_count, bool as_json);
+void filter_proposal_print(FILE *stream, const struct policy *policy, const struct nvmet *nvmet,
+			   size_t connection_count, bool as_json);

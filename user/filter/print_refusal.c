@@ -7,6 +7,7 @@
 #include "filter/names.h"
 #include "util/clock.h"
 #include "util/json_output.h"
+#include "util/memory.h"
 #include "util/units.h"
 
 static struct address_text describe_end(const struct filter_frame *frame,
@@ -37,7 +38,7 @@ static void add_ends(struct json document, const struct filter_frame *frame)
 	}
 }
 
-int filter_refusal_print(FILE *stream, const struct refusal *refusal, bool as_json)
+void filter_refusal_print(FILE *stream, const struct refusal *refusal, bool as_json)
 {
 	const struct filter_frame *frame = &refusal->event->frame;
 	const char *verdict = verdict_names[refusal->event->verdict % FILTER_VERDICTS];
@@ -49,7 +50,7 @@ int filter_refusal_print(FILE *stream, const struct refusal *refusal, bool as_js
 			format_time(refusal->unix_ns).text, refusal->interface, verdict, reason,
 			describe_end(frame, &frame->source, frame->source_port).text,
 			describe_end(frame, &frame->destination, frame->port).text, frame->length);
-		return 0;
+		return;
 	}
 	document = json_begin();
 	json_add_string(document, "time", format_time(refusal->unix_ns).text);
@@ -58,16 +59,19 @@ int filter_refusal_print(FILE *stream, const struct refusal *refusal, bool as_js
 	json_add_string(document, "reason", reason);
 	add_ends(document, frame);
 	json_add_u64(document, "bytes", frame->length);
-	return json_finish(document, stream);
+	json_finish(document, stream);
 }
 
 struct pcap_dumper *filter_capture_begin(FILE *stream)
 {
 	pcap_t *format = pcap_open_dead(DLT_EN10MB, FILTER_SNAP_LENGTH);
-	pcap_dumper_t *capture = format ? pcap_dump_fopen(format, stream) : NULL;
+	pcap_dumper_t *capture;
 
-	if (format)
-		pcap_close(format);
+	memory_require(format);
+	/* This only buffers the header, so a write error shows at the first flush. */
+	capture = pcap_dump_fopen(format, stream);
+	memory_require(capture);
+	pcap_close(format);
 	return capture;
 }
 

@@ -51,7 +51,7 @@ static void print_coverage_warnings(FILE *stream, const struct filter_status *st
 		      stream);
 }
 
-static int print_status_json(FILE *stream, const struct filter_status *status, size_t top)
+static void print_status_json(FILE *stream, const struct filter_status *status, size_t top)
 {
 	static const char *const trials[] = { "none", "pending", "rolled_back" };
 	const struct running *running = &status->running;
@@ -80,15 +80,13 @@ static int print_status_json(FILE *stream, const struct filter_status *status, s
 		filter_policy_add(document, &running->policy);
 		filter_counts_add(document, &status->counts, top);
 	}
-	return json_finish(document, stream);
+	json_finish(document, stream);
 }
 
-int filter_status_print(FILE *stream, const struct filter_status *status, size_t top, bool as_json)
+static void print_status_text(FILE *stream, const struct filter_status *status, size_t top)
 {
 	const struct running *running = &status->running;
 
-	if (as_json)
-		return print_status_json(stream, status, top);
 	if (running->links.count)
 		fprintf(stream, "Mode        %s\n",
 			running->enforce ? "enforce" : "observe: nothing is dropped");
@@ -109,14 +107,23 @@ int filter_status_print(FILE *stream, const struct filter_status *status, size_t
 			xdp_mode(link), link->nic.driver, link->nic.mtu);
 	}
 	if (!running->links.count)
-		return 0;
+		return;
 	fprintf(stream, "Policy hash %s\n", status->hash.text);
 	filter_policy_print(stream, &running->policy);
 	fputc('\n', stream);
-	return filter_counts_print(stream, &status->counts, top);
+	filter_counts_print(stream, &status->counts, top);
 }
 
-int filter_replay_print(FILE *stream, const struct replay *replay, size_t top, bool as_json)
+int filter_status_print(FILE *stream, const struct filter_status *status, size_t top, bool as_json)
+{
+	if (as_json)
+		print_status_json(stream, status, top);
+	else
+		print_status_text(stream, status, top);
+	return 0;
+}
+
+void filter_replay_print(FILE *stream, const struct replay *replay, size_t top, bool as_json)
 {
 	uint64_t passed = counts_of_verdict(&replay->counts.totals, VERDICT_PASSED);
 	uint64_t dropped = counts_of_verdict(&replay->counts.totals, VERDICT_DROPPED);
@@ -127,7 +134,8 @@ int filter_replay_print(FILE *stream, const struct replay *replay, size_t top, b
 		filter_counts_add(document, &replay->counts, top);
 		json_add_u64(document, "truncated_frames", replay->truncated_frames);
 		json_add_bool(document, "complete", !replay->is_cut_short);
-		return json_finish(document, stream);
+		json_finish(document, stream);
+		return;
 	}
 	fprintf(stream,
 		"Frames: %" PRIu64 ", of which %" PRIu64 " passed and %" PRIu64 " dropped.\n",
@@ -136,9 +144,9 @@ int filter_replay_print(FILE *stream, const struct replay *replay, size_t top, b
 		fprintf(stream, "Judged by the part that was captured: %" PRIu64 ".\n",
 			replay->truncated_frames);
 	if (!passed && !dropped)
-		return 0;
+		return;
 	fputc('\n', stream);
-	return filter_counts_print(stream, &replay->counts, top);
+	filter_counts_print(stream, &replay->counts, top);
 }
 
 static bool has_changed(const struct change_outcome *outcome)
@@ -147,12 +155,13 @@ static bool has_changed(const struct change_outcome *outcome)
 	       outcome->detached.count || outcome->closed_connections;
 }
 
-static void add_differences(struct json document, const struct differences *differences)
+static void add_differences(struct json document, const GArray *differences)
 {
 	struct json rows = json_add_array(document, "differences");
 
-	for (size_t i = 0; i < differences->count; i++) {
-		const struct difference *difference = &differences->items[i];
+	for (size_t i = 0; i < differences->len; i++) {
+		const struct difference *difference =
+			&g_array_index(differences, struct difference, i);
 		struct json row = json_add_object(rows, NULL);
 
 		json_add_string(row, "key", difference->key);
@@ -162,8 +171,8 @@ static void add_differences(struct json document, const struct differences *diff
 	}
 }
 
-static int print_outcome_json(FILE *stream, const struct change_request *request,
-			      const struct change_outcome *outcome)
+static void print_outcome_json(FILE *stream, const struct change_request *request,
+			       const struct change_outcome *outcome)
 {
 	struct json document = json_begin();
 
@@ -175,13 +184,13 @@ static int print_outcome_json(FILE *stream, const struct change_request *request
 		json_add_string(document, "mode", mode_names[outcome->enforce]);
 		json_add_bool(document, "program_outdated", outcome->is_program_outdated);
 		json_add_u64(document, "closed_connections", outcome->closed_connections);
-		add_differences(document, &outcome->differences);
+		add_differences(document, outcome->differences);
 		if (!outcome->is_unfiltered_unknown)
 			add_bypasses(document, &outcome->unfiltered);
 	}
 	if (outcome->trial_left_ns)
 		json_add_seconds(document, "rollback_in_s", outcome->trial_left_ns);
-	return json_finish(document, stream);
+	json_finish(document, stream);
 }
 
 static void print_sentence(FILE *stream, const char *opening, const struct strings *names)
@@ -189,6 +198,16 @@ static void print_sentence(FILE *stream, const char *opening, const struct strin
 	for (size_t i = 0; i < names->count; i++)
 		fprintf(stream, "%s%s%s", i ? ", " : opening, names->items[i],
 			i + 1 == names->count ? ".\n" : "");
+}
+
+static void print_differences(FILE *stream, const GArray *differences)
+{
+	for (size_t i = 0; i < differences->len; i++) {
+		const struct difference *difference =
+			&g_array_index(differences, struct difference, i);
+
+		fprintf(stream, "  %s\n", difference_describe(difference).text);
+	}
 }
 
 static void print_deeds(FILE *stream, const struct change_request *request,
@@ -205,8 +224,7 @@ static void print_deeds(FILE *stream, const struct change_request *request,
 		fputs("Confirmed.\n", stream);
 	else if (outcome->swapped_policy && !outcome->attached.count)
 		fputs(request->is_dry_run ? "Would reload.\n" : "Reloaded.\n", stream);
-	for (size_t i = 0; i < outcome->differences.count; i++)
-		fprintf(stream, "  %s\n", difference_describe(&outcome->differences.items[i]).text);
+	print_differences(stream, outcome->differences);
 	if (outcome->closed_connections)
 		fprintf(stream, "%s %zu connection%s.\n",
 			request->is_dry_run ? "Would close" : "Closed", outcome->closed_connections,
@@ -235,14 +253,16 @@ static void print_mode(FILE *stream, const struct change_outcome *outcome)
 		outcome->prefix_count);
 }
 
-int filter_outcome_print(FILE *stream, const struct change_request *request,
-			 const struct change_outcome *outcome, bool as_json)
+void filter_outcome_print(FILE *stream, const struct change_request *request,
+			  const struct change_outcome *outcome, bool as_json)
 {
-	if (as_json)
-		return print_outcome_json(stream, request, outcome);
+	if (as_json) {
+		print_outcome_json(stream, request, outcome);
+		return;
+	}
 	print_deeds(stream, request, outcome);
 	if (!outcome->is_attached || request->kind == CHANGE_DETACH)
-		return 0;
+		return;
 	print_mode(stream, outcome);
 	if (outcome->is_program_outdated)
 		fputs("The program is still another release's: 'nvmescope filter reload', with no other change, replaces it.\n",
@@ -251,5 +271,4 @@ int filter_outcome_print(FILE *stream, const struct change_request *request,
 		fputs("It rolls back ", stream);
 		print_countdown(stream, outcome->trial_left_ns);
 	}
-	return 0;
 }

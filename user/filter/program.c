@@ -101,26 +101,38 @@ static bool is_realtime_kernel(void)
 	return uname(&kernel) || strstr(kernel.version, "PREEMPT_RT");
 }
 
-int program_load(struct program *program, enum buffering buffering, const char *pin_dir,
-		 struct error *error)
+static int configure_and_load(const struct program *program, enum buffering buffering,
+			      const char *pin_dir)
 {
-	int result = 0;
+	int result;
 
-	*program = (struct program){ .object = filter_bpf__open(), .fd = -1 };
-	if (!program->object)
-		return program_explain(-errno, "open the XDP program", error);
 	program->object->rodata->multi_buffer = buffering == MULTI_BUFFER;
 	program->object->rodata->is_preemptible = is_realtime_kernel();
-	if (buffering == SINGLE_BUFFER)
+	if (buffering == SINGLE_BUFFER) {
 		result = bpf_program__set_flags(program->object->progs.nvmescope_xdp, 0);
-	for (enum filter_map map = 0; map < FILTER_MAPS && pin_dir && !result; map++) {
+		if (result)
+			return result;
+	}
+	for (enum filter_map map = 0; map < FILTER_MAPS && pin_dir; map++) {
 		char path[PATH_MAX] = "";
 
 		text_append(path, sizeof(path), "%s/%s", pin_dir, filter_map_names[map]);
 		result = bpf_map__set_pin_path(find_map(program, map), path);
+		if (result)
+			return result;
 	}
-	if (!result)
-		result = filter_bpf__load(program->object);
+	return filter_bpf__load(program->object);
+}
+
+int program_load(struct program *program, enum buffering buffering, const char *pin_dir,
+		 struct error *error)
+{
+	int result;
+
+	*program = (struct program){ .object = filter_bpf__open(), .fd = -1 };
+	if (!program->object)
+		return program_explain(-errno, "open the XDP program", error);
+	result = configure_and_load(program, buffering, pin_dir);
 	if (result)
 		return program_explain(result, "load the XDP program", error);
 	program->fd = bpf_program__fd(program->object->progs.nvmescope_xdp);
@@ -135,6 +147,21 @@ void program_close(struct program *program)
 	program->object = NULL;
 }
 
+static int try_loading(enum buffering buffering, struct error *error)
+{
+	struct program program;
+	int result = program_check_privilege(error);
+
+	if (result)
+		return result;
+	if (buffering < program_buffering())
+		return error_set(error, -EOPNOTSUPP, "kernel-feature-missing",
+				 "the kernel lacks xdp.frags, which came with 5.18");
+	result = program_load(&program, buffering, NULL, error);
+	program_close(&program);
+	return result;
+}
+
 void program_probe_xdp(struct xdp_support support[BUFFERINGS])
 {
 	static const char *const details[BUFFERINGS] = {
@@ -144,17 +171,9 @@ void program_probe_xdp(struct xdp_support support[BUFFERINGS])
 
 	for (enum buffering buffering = 0; buffering < BUFFERINGS; buffering++) {
 		struct error *detail = &support[buffering].detail;
-		struct program program = { 0 };
-		int result = program_check_privilege(detail);
 
-		if (!result && buffering < program_buffering())
-			result = error_set(detail, -EOPNOTSUPP, "kernel-feature-missing",
-					   "the kernel lacks xdp.frags, which came with 5.18");
-		if (!result)
-			result = program_load(&program, buffering, NULL, detail);
-		if (!result)
+		support[buffering].available = !try_loading(buffering, detail);
+		if (support[buffering].available)
 			text_copy(detail->text, sizeof(detail->text), details[buffering]);
-		support[buffering].available = !result;
-		program_close(&program);
 	}
 }

@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/if_ether.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -21,6 +20,7 @@
 
 #include "filter/tables.h"
 #include "util/array_size.h"
+#include "util/memory.h"
 
 /* What BPF_PROG_TEST_RUN takes: most of a page, and 16 more with multi-buffer frames. */
 #define MAX_SINGLE_BUFFER 3072U
@@ -133,12 +133,15 @@ static int play_capture(struct player *player, pcap_t *capture, const char *path
 	player->max_size = buffering == MULTI_BUFFER ? MAX_MULTI_BUFFER : MAX_SINGLE_BUFFER;
 	policy.accounting = true;
 	result = replay_load(&player->program, buffering, &policy, true, error);
-	if (!result)
-		result = play(player, capture, path, replay, error);
-	if (!result)
-		result = counts_read(player->program.maps, &replay->counts, error);
+	if (result)
+		goto out;
+	result = play(player, capture, path, replay, error);
+	if (result)
+		goto out;
+	result = counts_read(player->program.maps, &replay->counts, error);
 	/* The kernel runs no frame that is shorter than an Ethernet header. */
 	replay->counts.totals.tallies[REASON_MALFORMED][VERDICT_PASSED].frames += player->runts;
+out:
 	program_close(&player->program);
 	return result;
 }
@@ -170,10 +173,7 @@ static int open_capture(const char *path, pcap_t **capture, struct error *error)
 				 strerror(errno));
 	stream = fopencookie(file, "r",
 			     (cookie_io_functions_t){ .read = read_gzip, .close = close_gzip });
-	if (!stream) {
-		gzclose(file);
-		return error_no_memory(error);
-	}
+	memory_require(stream);
 	*capture = pcap_fopen_offline(stream, cause);
 	if (*capture)
 		return 0;
@@ -186,19 +186,17 @@ static int open_capture(const char *path, pcap_t **capture, struct error *error)
 int replay_file(const char *path, const struct policy *policy, struct replay *replay,
 		struct error *error)
 {
-	struct player *player;
+	g_autofree struct player *player = g_new0(struct player, 1);
 	pcap_t *capture = NULL;
 	int result = program_check_privilege(error);
 
 	*replay = (struct replay){ 0 };
-	if (!result)
-		result = open_capture(path, &capture, error);
 	if (result)
 		return result;
-	player = calloc(1, sizeof(*player));
-	result = player ? play_capture(player, capture, path, *policy, replay, error)
-			: error_no_memory(error);
-	free(player);
+	result = open_capture(path, &capture, error);
+	if (result)
+		return result;
+	result = play_capture(player, capture, path, *policy, replay, error);
 	pcap_close(capture);
 	return result;
 }

@@ -2,7 +2,7 @@
 #include "filter/running.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,17 +15,24 @@
 int running_open_links(struct running *running, const char *pin_dir, enum pins_use use,
 		       struct error *error)
 {
-	/* A tracer may look without CAP_NET_ADMIN. */
-	int result = use == PINS_READ_NOW ? 0 : program_check_privilege(error);
+	int result;
 
 	*running = (struct running){ .pins.dir = -1, .tables = { -1, -1 } };
 	for (enum filter_map map = 0; map < MAPS_OPENED; map++)
 		running->maps[map] = -1;
-	if (!result)
-		result = pins_open(&running->pins, pin_dir, use, error);
-	if (!result)
-		result = nics_read(&running->nics, error);
-	return result ? result : links_open(&running->links, &running->pins, &running->nics, error);
+	/* A tracer may look without CAP_NET_ADMIN. */
+	if (use != PINS_READ_NOW) {
+		result = program_check_privilege(error);
+		if (result)
+			return result;
+	}
+	result = pins_open(&running->pins, pin_dir, use, error);
+	if (result)
+		return result;
+	result = nics_read(&running->nics, error);
+	if (result)
+		return result;
+	return links_open(&running->links, &running->pins, &running->nics, error);
 }
 
 int running_open_maps(struct running *running, struct error *error)
@@ -68,15 +75,13 @@ static int read_policy(struct running *running, struct error *error)
 		&running->settings[running->trial == TRIAL_ROLLED_BACK ? FILTER_SLOT_FALLBACK
 								       : FILTER_SLOT_CURRENT];
 	struct pin_name name = pin_name(PIN_POLICY, settings->serial);
-	char *text;
+	g_autofree char *text = NULL;
 	int result = pins_get_text(&running->pins, name.text, &text);
 
 	if (result)
 		return pins_explain(&running->pins, result, name.text, error);
 	running->enforce = settings->enforce;
-	result = policy_read_text(text, "the running policy", &running->policy, error);
-	free(text);
-	return result;
+	return policy_read_text(text, "the running policy", &running->policy, error);
 }
 
 int running_open(struct running *running, const char *pin_dir, enum pins_use use,
@@ -87,9 +92,12 @@ int running_open(struct running *running, const char *pin_dir, enum pins_use use
 	if (result || !running->links.count)
 		return result;
 	result = running_open_maps(running, error);
-	if (!result)
-		result = read_slots(running, error);
-	return result ? result : read_policy(running, error);
+	if (result)
+		return result;
+	result = read_slots(running, error);
+	if (result)
+		return result;
+	return read_policy(running, error);
 }
 
 void running_close(struct running *running)

@@ -3,9 +3,8 @@
 #include "filter/saved.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -56,23 +55,18 @@ static int take_line(void *context, struct ini_line *line, struct error *error)
 	if (!is_generic && strcmp(key, "native") != 0)
 		return error_set(error, -EINVAL, "bad-line", "this is no line of saved state");
 	while ((word = ini_next_word(&line->value)))
-		if (strings_add_unique(
-			    is_generic ? &reader->saved->generic : &reader->saved->native, word))
-			return error_no_memory(error);
+		strings_add_unique(is_generic ? &reader->saved->generic : &reader->saved->native,
+				   word);
 	return 0;
 }
 
 static int parse(char *text, const char *path, struct saved *saved, struct error *error)
 {
-	char *policy = strstr(text, POLICY_HEADING), *keys;
+	char *policy = strstr(text, POLICY_HEADING);
+	g_autofree char *keys = policy ? g_strndup(text, (size_t)(policy - text)) : g_strdup(text);
 	struct reader reader = { .saved = saved };
-	int result;
+	int result = ini_read(keys, path, take_line, &reader, error);
 
-	keys = policy ? strndup(text, (size_t)(policy - text)) : strdup(text);
-	if (!keys)
-		return error_no_memory(error);
-	result = ini_read(keys, path, take_line, &reader, error);
-	free(keys);
 	if (result)
 		return result;
 	if (!policy || !reader.has_version || !reader.has_mode)
@@ -83,21 +77,26 @@ static int parse(char *text, const char *path, struct saved *saved, struct error
 	return policy_read_text(text, path, &saved->policy, error);
 }
 
+/* A missing file is no error: nothing is saved. */
+static int read_file(const char *path, struct saved *saved, struct error *error)
+{
+	g_autofree char *text = NULL;
+	int result = safe_path_check_private(path, error);
+
+	if (result)
+		return result == -ENOENT ? 0 : result;
+	result = file_read_text(path, &text, error);
+	if (result)
+		return result == -ENOENT ? 0 : result;
+	return parse(text, path, saved, error);
+}
+
 int saved_read(const char *dir, struct saved *saved, struct error *error)
 {
-	struct saved_path path = path_in(dir);
-	char *text = NULL;
 	int result;
 
 	*saved = (struct saved){ 0 };
-	result = safe_path_check_private(path.text, error);
-	if (!result)
-		result = file_read_text(path.text, &text, error);
-	if (result == -ENOENT)
-		return 0;
-	if (!result)
-		result = parse(text, path.text, saved, error);
-	free(text);
+	result = read_file(path_in(dir).text, saved, error);
 	if (result == -EINVAL)
 		error_set(error, result, "damaged-state",
 			  "%s; remove the damaged file, and attach or reload to save anew",
@@ -125,38 +124,30 @@ bool saved_forget(struct saved *saved, const char *interface)
 	return strings_remove(&saved->generic, interface) || was_native;
 }
 
-static char *to_text(const struct saved *saved, const char *policy)
+static char *to_text(const struct saved *saved, const struct policy *policy)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *stream = open_memstream(&text, &size);
-	bool failed;
+	g_autofree char *policy_text = policy_to_text(policy);
+	GString *text = g_string_new(NULL);
 
-	if (!stream)
-		return NULL;
-	fprintf(stream,
+	g_string_append_printf(
+		text,
 		"# Written by nvmescope filter, and read by 'nvmescope filter restore'.\n"
 		"state_version = %d\nmode = %s\n",
 		SAVED_VERSION, mode_names[saved->enforce]);
 	for (size_t i = 0; i < saved->native.count; i++)
-		fprintf(stream, "native = %s\n", saved->native.items[i]);
+		g_string_append_printf(text, "native = %s\n", saved->native.items[i]);
 	for (size_t i = 0; i < saved->generic.count; i++)
-		fprintf(stream, "generic = %s\n", saved->generic.items[i]);
-	fprintf(stream, POLICY_HEADING "%s", policy);
-	failed = ferror(stream);
-	if (fclose(stream) || failed) {
-		free(text);
-		return NULL;
-	}
-	return text;
+		g_string_append_printf(text, "generic = %s\n", saved->generic.items[i]);
+	g_string_append_printf(text, POLICY_HEADING "%s", policy_text);
+	return g_string_free(text, false);
 }
 
 int saved_write(const char *dir, const struct saved *saved, const struct policy *policy,
 		struct error *error)
 {
 	struct saved_path path = path_in(dir);
-	char *policy_text, *text, *old = NULL;
-	int result = 0;
+	g_autofree char *text = NULL;
+	g_autofree char *old = NULL;
 
 	if (!saved->native.count && !saved->generic.count) {
 		if (unlink(path.text) && errno != ENOENT)
@@ -164,14 +155,8 @@ int saved_write(const char *dir, const struct saved *saved, const struct policy 
 					 path.text, strerror(errno));
 		return 0;
 	}
-	policy_text = policy_to_text(policy);
-	text = policy_text ? to_text(saved, policy_text) : NULL;
-	if (!text)
-		result = error_no_memory(error);
-	else if (file_read_text(path.text, &old, error) || strcmp(old, text) != 0)
-		result = file_replace(dir, SAVED_NAME, text, error);
-	free(old);
-	free(text);
-	free(policy_text);
-	return result;
+	text = to_text(saved, policy);
+	if (!file_read_text(path.text, &old, error) && strcmp(old, text) == 0)
+		return 0;
+	return file_replace(dir, SAVED_NAME, text, error);
 }

@@ -16,8 +16,8 @@ static int find_unfiltered(struct filter_status *status, const struct saved *sav
 	if (!status->running.links.count && !saved->policy.listener_count)
 		return 0;
 	result = network_read(&network, &status->running, saved, error);
-	if (!result && bypasses_of_policy(&network, &status->running.policy, &status->unfiltered))
-		result = error_no_memory(error);
+	if (!result)
+		bypasses_of_policy(&network, &status->running.policy, &status->unfiltered);
 	network_free(&network);
 	return result;
 }
@@ -44,8 +44,9 @@ static int read_status(const struct filter_places *places, enum pins_use use,
 
 	*status = (struct filter_status){ 0 };
 	result = running_open(&status->running, places->pin_dir, use, error);
-	if (!result)
-		result = running_check_absent(&status->running, error);
+	if (result)
+		return result;
+	result = running_check_absent(&status->running, error);
 	if (result)
 		return result;
 	status->is_saved_unreadable = saved_read(places->state_dir, &saved, error);
@@ -58,13 +59,12 @@ static int read_status(const struct filter_places *places, enum pins_use use,
 	pins_close(&status->running.pins);
 	status->saved_enforce = saved.enforce;
 	result = find_unfiltered(status, &saved, error);
-	if (policy_hash(&status->running.policy, &status->hash) ||
-	    policy_hash(&saved.policy, &status->saved_hash))
-		result = error_no_memory(error);
+	status->hash = policy_hash(&status->running.policy);
+	status->saved_hash = policy_hash(&saved.policy);
 	saved_free(&saved);
-	if (!result && status->running.links.count)
-		result = counts_read(status->running.maps, &status->counts, error);
-	return result;
+	if (result || !status->running.links.count)
+		return result;
+	return counts_read(status->running.maps, &status->counts, error);
 }
 
 int status_read(const struct filter_places *places, struct filter_status *status,
@@ -85,10 +85,9 @@ static int find_open_ports(struct filter_status *status, struct error *error)
 	int result = nvmet_read(NVMET_CONFIG, &nvmet, error);
 
 	for (size_t i = 0; i < nvmet.port_count && !result; i++)
-		if (!policy_judge(&status->running.policy, &in6addr_any, &nvmet.ports[i])
-			     .listener &&
-		    strings_add_unique(&status->open_ports, endpoint_format(&nvmet.ports[i]).text))
-			result = error_no_memory(error);
+		if (!policy_judge(&status->running.policy, &in6addr_any, &nvmet.ports[i]).listener)
+			strings_add_unique(&status->open_ports,
+					   endpoint_format(&nvmet.ports[i]).text);
 	nvmet_free(&nvmet);
 	return result;
 }
@@ -102,10 +101,9 @@ static int find_refused_peers(struct filter_status *status, struct error *error)
 		const struct connection *connection = &connections.items[i];
 
 		if (policy_refuses(&status->running.policy, &connection->peer.address,
-				   &connection->local) &&
-		    strings_add_unique(&status->refused_peers,
-				       address_format(&connection->peer.address).text))
-			result = error_no_memory(error);
+				   &connection->local))
+			strings_add_unique(&status->refused_peers,
+					   address_format(&connection->peer.address).text);
 	}
 	connections_free(&connections);
 	strings_sort(&status->refused_peers);
@@ -119,7 +117,9 @@ int status_read_target(struct filter_status *status, struct error *error)
 	if (!status->running.links.count)
 		return 0;
 	result = find_open_ports(status, error);
-	return result || !status->running.enforce ? result : find_refused_peers(status, error);
+	if (result || !status->running.enforce)
+		return result;
+	return find_refused_peers(status, error);
 }
 
 void status_free(struct filter_status *status)

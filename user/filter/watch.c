@@ -75,10 +75,12 @@ int watch_open(struct watcher *watcher, const char *pin_dir, uint64_t per_second
 
 	*watcher = (struct watcher){ .lock = -1, .per_second = per_second };
 	result = running_open(&watcher->running, pin_dir, PINS_READ, error);
-	if (!result)
-		result = running_require(&watcher->running, error);
-	if (!result)
-		result = take_turn(watcher, error);
+	if (result)
+		return result;
+	result = running_require(&watcher->running, error);
+	if (result)
+		return result;
+	result = take_turn(watcher, error);
 	if (result)
 		return result;
 	watcher->ring =
@@ -88,9 +90,12 @@ int watch_open(struct watcher *watcher, const char *pin_dir, uint64_t per_second
 	/* What a killed watcher left is not ours to show. */
 	result = set_lease(watcher, false, error);
 	ring_buffer__consume(watcher->ring);
-	if (!result)
-		result = read_refused(watcher, &watcher->refused_at_start, error);
-	return result ? result : set_lease(watcher, true, error);
+	if (result)
+		return result;
+	result = read_refused(watcher, &watcher->refused_at_start, error);
+	if (result)
+		return result;
+	return set_lease(watcher, true, error);
 }
 
 int watch_poll(struct watcher *watcher, struct error *error)
@@ -103,16 +108,19 @@ int watch_poll(struct watcher *watcher, struct error *error)
 
 int watch_finish(struct watcher *watcher, uint64_t *missed, struct error *error)
 {
-	uint64_t refused = 0;
+	uint64_t refused;
 	int result = set_lease(watcher, false, error);
 
+	*missed = 0;
 	ring_buffer__consume(watcher->ring);
-	if (!result)
-		result = read_refused(watcher, &refused, error);
-	*missed = refused > watcher->refused_at_start + watcher->shown
-			  ? refused - watcher->refused_at_start - watcher->shown
-			  : 0;
-	return result;
+	if (result)
+		return result;
+	result = read_refused(watcher, &refused, error);
+	if (result)
+		return result;
+	if (refused > watcher->refused_at_start + watcher->shown)
+		*missed = refused - watcher->refused_at_start - watcher->shown;
+	return 0;
 }
 
 void watch_close(struct watcher *watcher)
