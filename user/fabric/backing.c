@@ -39,7 +39,9 @@ static int check_device(struct part *namespace, const char *path, unsigned int u
 				 namespace->wwid);
 	text_copy(namespace->wwid, sizeof(namespace->wwid), drive.wwid);
 	result = usage_of_drive(&drive, uses, why);
-	return result || !uses ? result : usage_at_boot(&drive, why);
+	if (result || !uses)
+		return result;
+	return usage_at_boot(&drive, why);
 }
 
 static int check_backing(struct part *namespace, const struct target *live, struct error *why)

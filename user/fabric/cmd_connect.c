@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -44,8 +44,9 @@ static int parse_policy(const struct option_value *value, struct error *error)
 {
 	int result = profile_check(TUNE_MULTIPATH_POLICY, value->text, error);
 
-	return result ? result
-		      : profile_set(value->field, TUNE_MULTIPATH_POLICY, value->text, error);
+	if (result)
+		return result;
+	return profile_set(value->field, TUNE_MULTIPATH_POLICY, value->text, error);
 }
 
 static int take_operands(struct invocation *invocation, struct request *request)
@@ -87,27 +88,27 @@ static int take_operands(struct invocation *invocation, struct request *request)
 /* The kernel scans for namespaces after the connection is made. */
 static int read_own_paths(const char *nqn, struct fabric_paths *paths, struct error *error)
 {
-	int result = 0;
-
-	for (int poll = 0; poll < SCAN_POLLS && !result; poll++) {
+	for (int poll = 0; poll < SCAN_POLLS; poll++) {
 		size_t kept = 0;
+		int result;
 
-		free(paths->items);
+		g_free(paths->items);
 		result = fabric_paths_read(paths, error);
 		for (size_t i = 0; i < paths->count; i++)
 			if (!strcmp(paths->items[i].nqn, nqn))
 				paths->items[kept++] = paths->items[i];
 		paths->count = kept;
-		if (!kept || paths->items[0].devices[0])
-			break;
+		if (result || !kept || paths->items[0].devices[0])
+			return result;
 		usleep(SCAN_POLL_US);
 	}
-	return result;
+	return 0;
 }
 
 static int print_paths(FILE *stream, const void *paths)
 {
-	return paths_print(stream, paths);
+	paths_print(stream, paths);
+	return 0;
 }
 
 static void add_paths(struct json document, const void *paths)
@@ -115,23 +116,34 @@ static void add_paths(struct json document, const void *paths)
 	paths_add_json(document, paths);
 }
 
+static int apply_policy(struct invocation *invocation, const struct connect_request *request,
+			struct fabric_paths *paths, struct plan *plan)
+{
+	int result = read_own_paths(request->nqn, paths, &invocation->error);
+
+	connection_plan_policy(request, paths, plan);
+	if (result)
+		return result;
+	result = verb_apply(invocation, plan, NULL);
+	if (result)
+		return result;
+	return read_own_paths(request->nqn, paths, &invocation->error);
+}
+
 static int connect_paths(struct invocation *invocation, const struct connect_request *request,
 			 struct fabric_paths *paths, struct plan *plan)
 {
-	int first = verb_apply(invocation, plan, NULL), result;
+	const int result = verb_apply(invocation, plan, NULL);
 	const struct error failure = invocation->error;
 
-	if (first && plan_count(plan, OUTCOME_PLANNED))
-		return first;
-	result = read_own_paths(request->nqn, paths, &invocation->error);
-	connection_plan_policy(request, paths, plan);
 	if (!result)
-		result = verb_apply(invocation, plan, NULL);
-	if (!result)
-		result = read_own_paths(request->nqn, paths, &invocation->error);
-	if (first)
-		invocation->error = failure;
-	return first ? first : result;
+		return apply_policy(invocation, request, paths, plan);
+	if (plan_count(plan, OUTCOME_PLANNED))
+		return result;
+	/* The paths that did connect still get the policy, but the first error is reported. */
+	apply_policy(invocation, request, paths, plan);
+	invocation->error = failure;
+	return result;
 }
 
 static int run(struct invocation *invocation, void *own)
@@ -142,19 +154,21 @@ static int run(struct invocation *invocation, void *own)
 	struct plan plan = { 0 };
 	int result = take_operands(invocation, request);
 
-	if (!result)
-		result = read_own_paths(request->connect.nqn, &paths, &invocation->error);
-	if (!result)
-		connection_plan(&request->connect, &paths, &plan);
-	if (!result && invocation->is_dry_run) {
+	if (result)
+		return result;
+	result = read_own_paths(request->connect.nqn, &paths, &invocation->error);
+	if (result)
+		goto out;
+	connection_plan(&request->connect, &paths, &plan);
+	if (invocation->is_dry_run) {
 		connection_plan_policy(&request->connect, &paths, &plan);
 		result = verb_show(invocation, &plan, SHOW_PLANNED, &heading);
-	} else if (!result) {
-		result = verb_show_applied(
-			invocation, &plan, &heading,
-			connect_paths(invocation, &request->connect, &paths, &plan));
+	} else {
+		result = connect_paths(invocation, &request->connect, &paths, &plan);
+		result = verb_show_applied(invocation, &plan, &heading, result);
 	}
-	free(paths.items);
+out:
+	g_free(paths.items);
 	plan_free(&plan);
 	return result;
 }

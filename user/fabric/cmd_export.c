@@ -16,23 +16,26 @@ struct request {
 	bool removes;
 };
 
-static int keep(int result, struct strings *list, const char *text, struct error *error)
-{
-	return !result && strings_add_unique(list, text) ? error_no_memory(error) : result;
-}
-
 static int parse_listen(const struct option_value *value, struct error *error)
 {
-	return keep(fabric_address_parse(value->text, &(struct endpoint){ 0 }, error), value->field,
-		    value->text, error);
+	int result = fabric_address_parse(value->text, &(struct endpoint){ 0 }, error);
+
+	if (result)
+		return result;
+	strings_add_unique(value->field, value->text);
+	return 0;
 }
 
 static int parse_host(const struct option_value *value, struct error *error)
 {
 	const char *nqn = NULL;
 	const struct option_value checked = { value->row, value->text, &nqn };
+	int result = fabric_parse_nqn(&checked, error);
 
-	return keep(fabric_parse_nqn(&checked, error), value->field, value->text, error);
+	if (result)
+		return result;
+	strings_add_unique(value->field, value->text);
+	return 0;
 }
 
 static int parse_allowed(const struct option_value *value, struct error *error)
@@ -40,14 +43,16 @@ static int parse_allowed(const struct option_value *value, struct error *error)
 	struct prefix prefix = { .length = 0 };
 	int result = prefix_parse(value->text, &prefix, error);
 
-	return keep(result, value->field, prefix_format(&prefix).text, error);
+	if (result)
+		return result;
+	strings_add_unique(value->field, prefix_format(&prefix).text);
+	return 0;
 }
 
 static int check_usage(struct invocation *invocation, struct request *request)
 {
 	struct export_request *export = &request->export;
 	const struct strings *operands = &invocation->operands;
-	int result = 0;
 
 	export->uuid = request->uuid[0] ? request->uuid : NULL;
 	if (request->config && (operands->count || export->nqn || export->listens.count ||
@@ -66,19 +71,21 @@ static int check_usage(struct invocation *invocation, struct request *request)
 	if (export->is_unfiltered && export->allowed.count)
 		return command_refuse_usage(invocation, "conflicting-options",
 					    "--no-filter and --allow exclude each other");
-	for (size_t i = 0; i < operands->count && !result; i++) {
+	for (size_t i = 0; i < operands->count; i++) {
 		struct path path;
+		int result = option_read_path(operands->items[i], &path, &invocation->error);
 
-		result = option_read_path(operands->items[i], &path, &invocation->error);
-		if (!result && strings_add(&export->devices, path.text))
-			result = error_no_memory(&invocation->error);
+		if (result)
+			return result;
+		strings_add(&export->devices, path.text);
 	}
-	return result;
+	return 0;
 }
 
 static int print_wanted(FILE *stream, const void *wanted)
 {
-	return target_print_namespaces(stream, wanted);
+	target_print_namespaces(stream, wanted);
+	return 0;
 }
 
 static void add_wanted(struct json document, const void *wanted)
@@ -97,27 +104,33 @@ static int apply_export(struct invocation *invocation, struct targets *targets,
 		return result;
 	}
 	target_note_skipped(plan, plan);
-	FOR_EACH_PART(port, wanted, PART_PORT)
-		if ((result = port_load_tls_keys(&targets->saved, port, TLS_KEYS_REPLACE,
-						 &invocation->error)))
+	FOR_EACH_PART(port, wanted, PART_PORT) {
+		result = port_load_tls_keys(&targets->saved, port, TLS_KEYS_REPLACE,
+					    &invocation->error);
+		if (result)
 			return result;
+	}
 	export_plan_resaving(targets, wanted, &resaving);
 	result = verb_apply(invocation, &resaving, NULL);
 	plan_free(&resaving);
-	return result ? result : target_confirm_listeners(wanted, &invocation->error);
+	if (result)
+		return result;
+	return target_confirm_listeners(wanted, &invocation->error);
 }
 
 static int run_export(struct invocation *invocation, const struct request *request,
 		      struct targets *targets, struct target *wanted, struct plan *plan)
 {
 	const struct plan_heading heading = { NULL, wanted, print_wanted, add_wanted };
-	int result =
-		request->config ? target_read_json(request->config, wanted, &invocation->error) : 0;
 
-	if (result)
-		return result;
-	if (!request->config)
+	if (request->config) {
+		int result = target_read_json(request->config, wanted, &invocation->error);
+
+		if (result)
+			return result;
+	} else {
 		export_describe(&request->export, targets, wanted, plan);
+	}
 	export_plan(&request->export, targets, wanted, plan);
 	target_require_filter(wanted, targets, DEFAULT_PIN_DIR, plan);
 	target_review_filter(wanted, targets, DEFAULT_PIN_DIR, plan);
@@ -146,37 +159,56 @@ static int run_unexport(struct invocation *invocation, const struct export_reque
 	return verb_show_applied(invocation, plan, NULL, ended ? ended : result);
 }
 
-static int run(struct invocation *invocation, void *own)
+static int read_and_run(struct invocation *invocation, const struct request *request)
 {
-	const char *dir = invocation->state_dir.text;
-	struct request *request = own;
-	struct targets targets = { 0 };
+	struct targets targets;
 	struct target wanted = { 0 };
 	struct plan plan = { 0 };
-	int result = request->removes ? 0 : check_usage(invocation, request), lock = -1;
+	int result = targets_read(&targets, invocation->state_dir.text, &invocation->error);
 
+	if (result)
+		goto out;
 	if (request->removes)
-		request->export.nqn = invocation->operands.items[0];
-	if (!result && !invocation->is_dry_run)
-		result = lock = state_lock(dir, FABRIC_LOCK, &invocation->error);
-	if (result >= 0)
-		result = targets_read(&targets, dir, &invocation->error);
-	if (!result)
-		result = request->removes
-				 ? run_unexport(invocation, &request->export, &targets, &plan)
-				 : run_export(invocation, request, &targets, &wanted, &plan);
-	if (lock >= 0)
-		close(lock);
+		result = run_unexport(invocation, &request->export, &targets, &plan);
+	else
+		result = run_export(invocation, request, &targets, &wanted, &plan);
+out:
 	plan_free(&plan);
 	target_free(&wanted);
 	targets_free(&targets);
 	return result;
 }
 
-static int run_removal(struct invocation *invocation, void *request)
+static int lock_and_run(struct invocation *invocation, const struct request *request)
 {
-	((struct request *)request)->removes = true;
-	return run(invocation, request);
+	int lock, result;
+
+	if (invocation->is_dry_run)
+		return read_and_run(invocation, request);
+	lock = state_lock(invocation->state_dir.text, FABRIC_LOCK, &invocation->error);
+	if (lock < 0)
+		return lock;
+	result = read_and_run(invocation, request);
+	close(lock);
+	return result;
+}
+
+static int run(struct invocation *invocation, void *request)
+{
+	int result = check_usage(invocation, request);
+
+	if (result)
+		return result;
+	return lock_and_run(invocation, request);
+}
+
+static int run_removal(struct invocation *invocation, void *own)
+{
+	struct request *request = own;
+
+	request->removes = true;
+	request->export.nqn = invocation->operands.items[0];
+	return lock_and_run(invocation, request);
 }
 
 static void free_request(void *request)

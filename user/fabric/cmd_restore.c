@@ -21,7 +21,7 @@ struct restoration {
 
 static void add_trouble(struct restoration *restoration, const char *text)
 {
-	plan_check(&restoration->done, strings_add_unique(&restoration->troubles, text), NULL);
+	strings_add_unique(&restoration->troubles, text);
 }
 
 /* Frees the plan, and reads the live target again. `subject` is for a failure. */
@@ -73,7 +73,7 @@ static void restore(struct invocation *invocation, struct restoration *restorati
 	FOR_EACH_PART(subsystem, &targets->saved, PART_SUBSYSTEM) {
 		restore_plan_subsystem(targets, subsystem, &plan);
 		if (apply(invocation, restoration, targets, &plan, subsystem->name))
-			plan_check(&restoration->done, strings_add(&ready, subsystem->name), NULL);
+			strings_add(&ready, subsystem->name);
 	}
 	FOR_EACH_PART(port, &targets->saved, PART_PORT) {
 		struct target wanted = { 0 };
@@ -138,7 +138,7 @@ static int run(struct invocation *invocation, void *own)
 	if (!result && troubles->count)
 		result = error_set(&invocation->error, -ETIMEDOUT, "not-restored", "%s",
 				   troubles->items[troubles->count - 1]);
-	if (!result)
+	else if (!result)
 		result = plan_finish(&restoration->done, &invocation->error);
 	return verb_show_applied(invocation, &restoration->done, NULL, result);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* `fabric status` and `fabric save`, which change nothing. */
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -32,10 +32,12 @@ static int read_fabric_status(const char *state_dir, struct fabric_state *state,
 	struct error why;
 
 	targets->state_dir = state_dir;
-	if (!result)
-		result = connections_read(&state->connections, error);
-	if (!result)
-		result = fabric_paths_read(&state->paths, error);
+	if (result)
+		return result;
+	result = connections_read(&state->connections, error);
+	if (result)
+		return result;
+	result = fabric_paths_read(&state->paths, error);
 	if (result)
 		return result;
 	if (target_read_saved(state_dir, &targets->saved, &why)) {
@@ -70,18 +72,21 @@ static int report(struct invocation *invocation, void *own)
 	size_t columns = 0;
 
 	target_review(status.target, &state.review);
-	if (!result)
-		result = plan_finish(&state.review, error);
-	if (!result)
-		result = command_open_output(invocation, &columns);
-	if (!result)
-		result = command_flush(invocation,
-				       fabric_status_print(invocation->output.stream, &status,
-							   invocation->as_json, columns));
+	if (result)
+		goto out;
+	result = plan_finish(&state.review, error);
+	if (result)
+		goto out;
+	result = command_open_output(invocation, &columns);
+	if (result)
+		goto out;
+	fabric_status_print(invocation->output.stream, &status, invocation->as_json, columns);
+	result = command_flush(invocation, 0);
+out:
 	invocation->has_problem = request->checks && findings_have_problem(status.findings);
 	targets_free(&state.targets);
 	connections_free(&state.connections);
-	free(state.paths.items);
+	g_free(state.paths.items);
 	plan_free(&state.review);
 	return result;
 }
@@ -122,7 +127,7 @@ static int write_target(struct invocation *invocation, const struct target *live
 	struct error *error = &invocation->error;
 	struct stat status;
 	FILE *stream;
-	char *text;
+	g_autofree char *text = NULL;
 	int result;
 
 	if (live->has_unread_settings)
@@ -139,10 +144,7 @@ static int write_target(struct invocation *invocation, const struct target *live
 				 "cannot keep other users from reading the keys: %s",
 				 strerror(errno));
 	text = target_to_json(live);
-	if (!text)
-		return error_no_memory(error);
 	fputs(text, stream);
-	free(text);
 	return command_flush(invocation, 0);
 }
 

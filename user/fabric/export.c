@@ -18,7 +18,7 @@ int target_read_with_keys(struct target *live, struct error *error)
 	int result = target_read_live(NVMET_CONFIG, live, error);
 
 	target_read_tls_keys(live);
-	return !result && live->out_of_memory ? error_no_memory(error) : result;
+	return result;
 }
 
 int targets_read(struct targets *targets, const char *state_dir, struct error *error)
@@ -27,7 +27,9 @@ int targets_read(struct targets *targets, const char *state_dir, struct error *e
 
 	*targets = (struct targets){ .state_dir = state_dir };
 	result = target_read_with_keys(&targets->live, error);
-	return result ? result : target_read_saved(state_dir, &targets->saved, error);
+	if (result)
+		return result;
+	return target_read_saved(state_dir, &targets->saved, error);
 }
 
 void targets_free(struct targets *targets)
@@ -52,16 +54,15 @@ void target_take_subsystem(struct target *into, const struct target *from,
 		      strings_contain(&port->links, subsystem->name)))
 			continue;
 		copy = target_merge(into, part);
-		if (copy && copy->kind == PART_PORT) {
+		if (copy->kind == PART_PORT) {
 			strings_free(&copy->links);
-			into->out_of_memory |= strings_add(&copy->links, subsystem->name) != 0;
+			strings_add(&copy->links, subsystem->name);
 		}
 	}
 }
 
 /* The kernel would make up new ones at each boot, and the initiators would refuse the namespace. */
-static void fix_identity(struct target *wanted, struct part *part, const char *file,
-			 const struct targets *targets)
+static void fix_identity(struct part *part, const char *file, const struct targets *targets)
 {
 	const char *known = part_get(target_match(&targets->saved, part), file);
 	char text[40];
@@ -71,12 +72,14 @@ static void fix_identity(struct target *wanted, struct part *part, const char *f
 		return;
 	if (!known[0])
 		known = part_get(target_match(&targets->live, part), file);
+	if (known[0]) {
+		part_set(part, file, known);
+		return;
+	}
 	uuid_generate_random(uuid);
 	uuid_unparse_lower(uuid, text);
-	part_set(wanted, part, file,
-		 known[0]			? known
-		 : part->kind == PART_NAMESPACE ? text
-						: path_of("%.8s%s", text, text + 24).text);
+	part_set(part, file,
+		 part->kind == PART_NAMESPACE ? text : path_of("%.8s%s", text, text + 24).text);
 }
 
 static void check_saved_namespace(const struct part *part, const struct target *saved,
@@ -155,17 +158,14 @@ static void settle(const struct export_request *request, const struct targets *t
 				    "%s would admit any host: say so with --allow-any-host",
 				    subsystem->name);
 		check_opens_whole(targets, wanted, subsystem, plan);
-		fix_identity(wanted, subsystem, "attr_serial", targets);
+		fix_identity(subsystem, "attr_serial", targets);
 		for (size_t i = 0; i < request->allowed.count; i++)
-			plan_check(
-				plan,
-				strings_add_unique(&subsystem->allowed, request->allowed.items[i]),
-				NULL);
+			strings_add_unique(&subsystem->allowed, request->allowed.items[i]);
 	}
 	FOR_EACH_PART(namespace, wanted, PART_NAMESPACE) {
 		backing_check(namespace, wanted, &targets->live, plan);
 		check_saved_namespace(namespace, &targets->saved, plan);
-		fix_identity(wanted, namespace, "device_uuid", targets);
+		fix_identity(namespace, "device_uuid", targets);
 	}
 	FOR_EACH_PART(port, wanted, PART_PORT)
 		settle_port(request, targets, wanted, port, plan);
@@ -177,8 +177,7 @@ static void inherit_settings(struct target *wanted, const struct part *saved)
 
 	for (size_t i = 0; i + 1 < saved->settings.count; i += 2)
 		if (!part_get(part, saved->settings.items[i])[0])
-			part_set(wanted, part, saved->settings.items[i],
-				 saved->settings.items[i + 1]);
+			part_set(part, saved->settings.items[i], saved->settings.items[i + 1]);
 }
 
 /* A saved host keeps its keys and a saved port its TLS, even if neither is live now. */

@@ -69,12 +69,12 @@ static void add_namespace(const struct export_request *request, const char *path
 	part = target_add(wanted, PART_NAMESPACE, request->nqn,
 			  known ? known->name
 				: next_number(PART_NAMESPACE, request->nqn, targets, wanted).text);
-	part_set(wanted, part, "device_path", path);
+	part_set(part, "device_path", path);
 	if (request->uuid)
-		part_set(wanted, part, "device_uuid", request->uuid);
+		part_set(part, "device_uuid", request->uuid);
 	if (request->is_buffered)
-		part_set(wanted, part, "buffered_io", "1");
-	part_set(wanted, part, "enable", "1");
+		part_set(part, "buffered_io", "1");
+	part_set(part, "enable", "1");
 }
 
 static const struct part *find_port(const struct target *target, const struct endpoint *endpoint)
@@ -103,23 +103,22 @@ static void add_port(const char *nqn, const char *listen, const struct targets *
 		known = find_port(all[i], &endpoint);
 	port = target_add(wanted, PART_PORT, "",
 			  known ? known->name : next_number(PART_PORT, "", targets, wanted).text);
-	if (!port || known == port)
+	if (known == port)
 		return;
 	is_ipv4 = address_is_ipv4(&endpoint.address) || strstr(listen, "0.0.0.0");
-	part_set(wanted, port, "addr_trtype", "tcp");
-	part_set(wanted, port, "addr_adrfam", is_ipv4 ? "ipv4" : "ipv6");
-	part_set(wanted, port, "addr_traddr",
+	part_set(port, "addr_trtype", "tcp");
+	part_set(port, "addr_adrfam", is_ipv4 ? "ipv4" : "ipv6");
+	part_set(port, "addr_traddr",
 		 known ? part_get(known, "addr_traddr")
 		 : is_ipv4 && !endpoint_has_address(&endpoint)
 			 ? "0.0.0.0"
 			 : address_format(&endpoint.address).text);
-	part_set(wanted, port, "addr_trsvcid", path_of("%u", endpoint.port).text);
-	plan_check(plan, strings_add_unique(&port->links, nqn), NULL);
+	part_set(port, "addr_trsvcid", path_of("%u", endpoint.port).text);
+	strings_add_unique(&port->links, nqn);
 }
 
 /* What the subsystem has already, so that a second device needs none of it said again. */
-static void add_saved(const char *nqn, const struct target *saved, struct target *wanted,
-		      struct plan *plan)
+static void add_saved(const char *nqn, const struct target *saved, struct target *wanted)
 {
 	const struct part *subsystem = target_find(saved, PART_SUBSYSTEM, "", nqn);
 
@@ -129,7 +128,6 @@ static void add_saved(const char *nqn, const struct target *saved, struct target
 	for (size_t i = wanted->count; i--;)
 		if (wanted->parts[i]->kind == PART_NAMESPACE)
 			target_remove(wanted, wanted->parts[i]);
-	plan_check(plan, wanted->out_of_memory, NULL);
 }
 
 void export_describe(const struct export_request *request, struct targets *targets,
@@ -138,21 +136,19 @@ void export_describe(const struct export_request *request, struct targets *targe
 	struct part *subsystem;
 
 	save_live_subsystem(targets, request->nqn, plan);
-	add_saved(request->nqn, &targets->saved, wanted, plan);
+	add_saved(request->nqn, &targets->saved, wanted);
 	subsystem = target_add(wanted, PART_SUBSYSTEM, "", request->nqn);
 	if (request->hosts.count || request->allows_any_host)
-		part_set(wanted, subsystem, "attr_allow_any_host",
-			 request->allows_any_host ? "1" : "0");
-	for (size_t i = 0; subsystem && i < request->hosts.count; i++) {
+		part_set(subsystem, "attr_allow_any_host", request->allows_any_host ? "1" : "0");
+	for (size_t i = 0; i < request->hosts.count; i++) {
 		target_add(wanted, PART_HOST, "", request->hosts.items[i]);
-		plan_check(plan, strings_add_unique(&subsystem->links, request->hosts.items[i]),
-			   NULL);
+		strings_add_unique(&subsystem->links, request->hosts.items[i]);
 	}
 	for (size_t i = 0; i < request->devices.count; i++)
 		add_namespace(request, request->devices.items[i], targets, wanted);
 	for (size_t i = 0; i < request->listens.count; i++)
 		add_port(request->nqn, request->listens.items[i], targets, wanted, plan);
-	if (subsystem && !subsystem->links.count && !part_is_on(subsystem, "attr_allow_any_host"))
+	if (!subsystem->links.count && !part_is_on(subsystem, "attr_allow_any_host"))
 		plan_refuse(plan, -EINVAL, "no-host-admitted",
 			    "no host would be admitted: give --host NQN, or --allow-any-host");
 	if (!request->devices.count &&

@@ -34,17 +34,14 @@ static struct table table_of(const char *const *headings)
 	return table;
 }
 
-static int finish(struct table *table, FILE *stream)
+static void finish(struct table *table, FILE *stream)
 {
-	bool has_rows = table->cells.count > table->columns;
-	int result = 0;
-
-	if (has_rows)
-		result = table_finish(table, stream, SIZE_MAX);
-	else
+	if (table->cells.count <= table->columns) {
 		strings_free(&table->cells);
-	fputs(has_rows ? "\n" : "", stream);
-	return result;
+		return;
+	}
+	table_finish(table, stream, SIZE_MAX);
+	fputs("\n", stream);
 }
 
 static struct path summary_of(const struct strings *names)
@@ -55,7 +52,7 @@ static struct path summary_of(const struct strings *names)
 	return text;
 }
 
-int target_print_namespaces(FILE *stream, const struct target *target)
+void target_print_namespaces(FILE *stream, const struct target *target)
 {
 	struct table table =
 		table_of(WORDS("SUBSYSTEM", "NSID", "DEVICE", "STATE", "UUID", "HOSTS"));
@@ -76,7 +73,7 @@ int target_print_namespaces(FILE *stream, const struct target *target)
 		if (cells == table.cells.count)
 			add_row(&table, WORDS(subsystem->name, "", "", "", "", hosts.text));
 	}
-	return finish(&table, stream);
+	finish(&table, stream);
 }
 
 struct port_use {
@@ -98,7 +95,7 @@ static struct port_use use_of(const struct fabric_status *status, const struct p
 	return use;
 }
 
-static int print_ports(FILE *stream, const struct fabric_status *status)
+static void print_ports(FILE *stream, const struct fabric_status *status)
 {
 	struct table table = table_of(WORDS("PORT", "TRANSPORT", "ADDRESS", "SERVICE", "LISTENING",
 					    "CONNECTIONS", "SUBSYSTEMS"));
@@ -113,10 +110,10 @@ static int print_ports(FILE *stream, const struct fabric_status *status)
 				      use.is_known ? format_count(use.connections).text : "",
 				      summary_of(&port->links).text));
 	}
-	return finish(&table, stream);
+	finish(&table, stream);
 }
 
-int paths_print(FILE *stream, const struct fabric_paths *paths)
+void paths_print(FILE *stream, const struct fabric_paths *paths)
 {
 	struct table table = table_of(WORDS("CONNECTED TO", "DEVICES", "POLICY", "PATH", "STATE",
 					    "QUEUES", "SIZE", "ADDRESS"));
@@ -128,7 +125,7 @@ int paths_print(FILE *stream, const struct fabric_paths *paths)
 				      format_count(path->queue_size).text,
 				      path->endpoint.port ? endpoint_format(&path->endpoint).text
 							  : path->address));
-	return finish(&table, stream);
+	finish(&table, stream);
 }
 
 static void add_names(struct json object, const char *key, const struct strings *names)
@@ -218,29 +215,25 @@ void paths_add_json(struct json document, const struct fabric_paths *paths)
 	}
 }
 
-int fabric_status_print(FILE *stream, const struct fabric_status *status, bool as_json,
-			size_t columns)
+void fabric_status_print(FILE *stream, const struct fabric_status *status, bool as_json,
+			 size_t columns)
 {
-	struct json document;
-	int result;
-
 	if (as_json) {
-		document = json_begin();
+		struct json document = json_begin();
+
 		target_add_json(document, status->target);
 		add_ports(json_add_array(document, "ports"), status);
 		paths_add_json(document, status->paths);
 		findings_add_json(document, status->findings);
-		return json_finish(document, stream);
+		json_finish(document, stream);
+		return;
 	}
-	result = target_print_namespaces(stream, status->target);
-	if (!result)
-		result = print_ports(stream, status);
-	if (!result)
-		result = paths_print(stream, status->paths);
+	target_print_namespaces(stream, status->target);
+	print_ports(stream, status);
+	paths_print(stream, status->paths);
 	if (!status->target->count && !status->paths->count)
 		fputs("Nothing is exported or connected.\n", stream);
 	else
 		fprintf(stream, "Findings: %zu\n", status->findings->count);
 	findings_print(stream, status->findings, columns);
-	return result;
 }

@@ -16,12 +16,12 @@ struct fabric_status {
 	const struct findings *findings;
 };
 
-int fabric_status_print(FILE *stream, const struct fabric_status *status, bool as_json,
-			size_t columns);
+void fabric_status_print(FILE *stream, const struct fabric_status *status, bool as_json,
+			 size_t columns);
 
 /* Each prints nothing if there is none. */
-int target_print_namespaces(FILE *stream, const struct target *target);
-int paths_print(FILE *stream, const struct fabric_paths *paths);
+void target_print_namespaces(FILE *stream, const struct target *target);
+void paths_print(FILE *stream, const struct fabric_paths *paths);
 /* "subsystems", and "paths". */
 void target_add_json(struct json document, const struct target *target);
 void paths_add_json(struct json document, const struct fabric_paths *paths);

@@ -11,7 +11,7 @@
 #include "sys/target_settings.h"
 
 /* Names change with every boot. */
-static void find_again(struct target *wanted, struct part *namespace, struct plan *plan)
+static void find_again(struct part *namespace, struct plan *plan)
 {
 	struct drive drive;
 	struct error why;
@@ -22,7 +22,7 @@ static void find_again(struct target *wanted, struct part *namespace, struct pla
 		plan_refuse(plan, -ENODEV, "no-such-device", "%.200s is missing: %s",
 			    part_get(namespace, "device_path"), why.text);
 	else if (!paths_agree(drive.node, part_get(namespace, "device_path")))
-		part_set(wanted, namespace, "device_path", drive.node);
+		part_set(namespace, "device_path", drive.node);
 }
 
 /* A second run leaves alone what was tuned since the first, such as a path's ANA state. */
@@ -39,7 +39,7 @@ static void keep_live_tuning(struct target *wanted, const struct target *live)
 
 			if ((setting_is_optional(file) || text_starts_with(file, "ana_")) &&
 			    part_has(present, file))
-				part_set(wanted, part, file, part_get(present, file));
+				part_set(part, file, part_get(present, file));
 		}
 	}
 }
@@ -68,7 +68,7 @@ void restore_plan_subsystem(const struct targets *targets, const struct part *su
 			target_merge(&wanted, part);
 	}
 	FOR_EACH_PART(namespace, &wanted, PART_NAMESPACE)
-		find_again(&wanted, namespace, plan);
+		find_again(namespace, plan);
 	FOR_EACH_PART(namespace, &wanted, PART_NAMESPACE)
 		backing_check(namespace, &wanted, &targets->live, plan);
 	keep_live_tuning(&wanted, &targets->live);
@@ -84,11 +84,10 @@ void restore_plan_port(const struct targets *targets, const struct part *port,
 	struct part *copy = target_merge(wanted, port);
 	struct endpoint endpoint;
 
-	for (size_t i = 0; copy && i < port->links.count; i++)
+	for (size_t i = 0; i < port->links.count; i++)
 		if (!strings_contain(ready, port->links.items[i]))
 			strings_remove(&copy->links, port->links.items[i]);
-	if (copy && copy->links.count < port->links.count && !is_last_try &&
-	    !(live && live->links.count))
+	if (copy->links.count < port->links.count && !is_last_try && !(live && live->links.count))
 		strings_free(&copy->links);
 	if (port_endpoint(port, &endpoint) && connections_probe(&endpoint) == PORT_NO_ADDRESS)
 		plan_refuse(plan, -EADDRNOTAVAIL, "address-missing",

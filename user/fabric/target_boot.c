@@ -185,17 +185,15 @@ static void compare_port(const struct comparison *comparison, const struct part 
 static void compare(const struct comparison *comparison, struct strings *remaining)
 {
 	struct strings nqns = { 0 }, hosts = { 0 };
-	struct plan *plan = comparison->plan;
 
 	FOR_EACH_PART(subsystem, comparison->live, PART_SUBSYSTEM) {
 		if (!target_match(comparison->saved, subsystem) ||
 		    !strings_remove(remaining, subsystem->name))
 			continue;
 		compare_subsystem(comparison, subsystem);
-		plan_check(plan, strings_add(&nqns, subsystem->name), NULL);
+		strings_add(&nqns, subsystem->name);
 		for (size_t i = 0; i < subsystem->links.count; i++)
-			plan_check(plan, strings_add_unique(&hosts, subsystem->links.items[i]),
-				   NULL);
+			strings_add_unique(&hosts, subsystem->links.items[i]);
 	}
 	FOR_EACH_PART(host, comparison->live, PART_HOST)
 		if (strings_contain(&hosts, host->name) && target_match(comparison->saved, host))
@@ -237,7 +235,7 @@ static void review_unsaved(const struct targets *targets, struct plan *plan)
 	struct strings remaining = { 0 };
 
 	FOR_EACH_PART(subsystem, &targets->live, PART_SUBSYSTEM)
-		plan_check(plan, strings_add(&remaining, subsystem->name), NULL);
+		strings_add(&remaining, subsystem->name);
 	compare(&own, &remaining);
 	compare_with_nvmetcli(&targets->live, &remaining, plan);
 	for (size_t i = 0; i < remaining.count; i++)

@@ -63,8 +63,8 @@ static void save_settings(struct targets *targets, const struct part *live)
 
 		if (setting_drift(&targets->live, live, target_match(saved, live), file) ==
 		    DRIFT_UNSAVED)
-			part_set(saved, target_add(saved, live->kind, live->parent, live->name),
-				 file, live->settings.items[i + 1]);
+			part_set(target_add(saved, live->kind, live->parent, live->name), file,
+				 live->settings.items[i + 1]);
 	}
 }
 
@@ -81,9 +81,7 @@ static bool save_device(struct target *saved, const struct part *live)
 	    (!S_ISREG(status.st_mode) && (drive_find(path, &drive, &ignored) || !drive.wwid[0])))
 		return false;
 	part = target_add(saved, live->kind, live->parent, live->name);
-	if (!part)
-		return false;
-	part_set(saved, part, "device_path", path);
+	part_set(part, "device_path", path);
 	text_copy(part->wwid, sizeof(part->wwid), drive.wwid);
 	return true;
 }
@@ -171,7 +169,7 @@ static void save_hosts(struct targets *targets, struct part *saved, const struct
 		if (!strings_contain(&live->links, host->name))
 			continue;
 		save_settings(targets, host);
-		plan_check(plan, strings_add_unique(&saved->links, host->name), NULL);
+		strings_add_unique(&saved->links, host->name);
 	}
 }
 
@@ -186,7 +184,8 @@ void save_live_subsystem(struct targets *targets, const char *nqn, struct plan *
 	save_hosts(targets, saved, live, plan);
 	if (target_serves_over_tls(&targets->live, nqn)) {
 		strings_free(&saved->tls_keys);
-		target_merge_list(&targets->saved, &saved->tls_keys, &live->tls_keys);
+		for (size_t i = 0; i < live->tls_keys.count; i++)
+			strings_add_unique(&saved->tls_keys, live->tls_keys.items[i]);
 	}
 	FOR_EACH_PART(namespace, &targets->live, PART_NAMESPACE)
 		if (part_is_child(namespace, live))
@@ -196,6 +195,6 @@ void save_live_subsystem(struct targets *targets, const char *nqn, struct plan *
 			strings_contain(&port->links, nqn) ? save_port(targets, port) : NULL;
 
 		if (kept)
-			plan_check(plan, strings_add_unique(&kept->links, nqn), NULL);
+			strings_add_unique(&kept->links, nqn);
 	}
 }

@@ -32,13 +32,11 @@ bool prefixes_overlap(const struct strings *texts, const struct prefix *prefix)
 	return prefixes_match(texts, prefix, true);
 }
 
-struct strings port_prefixes(const struct target *saved, const struct part *port, struct plan *plan)
+struct strings port_prefixes(const struct target *saved, const struct part *port)
 {
 	struct strings prefixes = { 0 };
-	bool failed = false;
 
-	port_allowed(saved, port, &prefixes, &failed);
-	plan_check(plan, failed, NULL);
+	port_allowed(saved, port, &prefixes);
 	return prefixes;
 }
 
@@ -59,15 +57,14 @@ static const struct listener *find_listener(const struct running *running,
 		       : NULL;
 }
 
-bool filter_enforces(const struct coverage *filter, const struct endpoint *endpoint,
-		     struct plan *plan)
+bool filter_enforces(const struct coverage *filter, const struct endpoint *endpoint)
 {
 	struct bypasses bypasses = { 0 };
 	bool enforces = true;
 
 	if (!find_listener(&filter->running, endpoint) || !filter->running.enforce)
 		return false;
-	plan_check(plan, coverage_find_bypasses(filter, endpoint, &bypasses), NULL);
+	coverage_find_bypasses(filter, endpoint, &bypasses);
 	for (size_t i = 0; i < bypasses.count; i++)
 		enforces &= !bypasses.items[i].is_direct;
 	bypasses_free(&bypasses);
@@ -79,7 +76,7 @@ static void review_bypasses(const struct coverage *filter, const struct endpoint
 {
 	struct bypasses bypasses = { 0 };
 
-	plan_check(plan, coverage_find_bypasses(filter, endpoint, &bypasses), NULL);
+	coverage_find_bypasses(filter, endpoint, &bypasses);
 	for (size_t i = 0; i < bypasses.count; i++)
 		plan_note(plan, "filter-bypassed",
 			  filter->running.enforce ? SEVERITY_WARNING : SEVERITY_INFO,
@@ -184,7 +181,7 @@ void target_review_filter(const struct target *target, const struct targets *tar
 
 		if (!port->links.count || !port_endpoint(port, &endpoint))
 			continue;
-		allowed = port_prefixes(&targets->saved, target_match(&targets->saved, port), plan);
+		allowed = port_prefixes(&targets->saved, target_match(&targets->saved, port));
 		if (result)
 			plan_note(plan, "not-read",
 				  allowed.count ? SEVERITY_WARNING : SEVERITY_INFO,

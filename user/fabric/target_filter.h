@@ -9,14 +9,12 @@
 void target_review_filter(const struct target *target, const struct targets *targets,
 			  const char *pin_dir, struct plan *plan);
 /* Whether the filter drops strangers on each interface that has the port's address or subnet. */
-bool filter_enforces(const struct coverage *filter, const struct endpoint *endpoint,
-		     struct plan *plan);
+bool filter_enforces(const struct coverage *filter, const struct endpoint *endpoint);
 
 /* The number of the port for which target_policy() would make this listener, or NULL. */
 const char *listener_port_id(const struct listener *listener);
 /* The --allow of all the port's subsystems. `port` may be NULL. Free the result. */
-struct strings port_prefixes(const struct target *saved, const struct part *port,
-			     struct plan *plan);
+struct strings port_prefixes(const struct target *saved, const struct part *port);
 
 bool prefix_covers(const struct prefix *outer, const struct prefix *inner);
 /* Whether one of the prefixes in `texts` covers it; or has an address in common with it. */

@@ -2,7 +2,7 @@
 #include "fabric/target_hosts.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "sys/initiator.h"
@@ -14,9 +14,8 @@ static int read_unnamed(struct target_sockets *sockets, struct error *error)
 
 	sockets->count = 0;
 	for (size_t i = 0; i < connections.count && !result; i++)
-		if (target_sockets_add(sockets,
-				       &(struct target_socket){ .ends = connections.items[i] }))
-			result = error_no_memory(error);
+		target_sockets_add(sockets,
+				   &(struct target_socket){ .ends = connections.items[i] });
 	connections_free(&connections);
 	return result;
 }
@@ -57,7 +56,7 @@ static bool is_connected_from_here(const char *nqn, struct error *why)
 			result = error_set(why, -EBUSY, "host-connected",
 					   "this node is connected to it as %s",
 					   paths.items[i].controller);
-	free(paths.items);
+	g_free(paths.items);
 	return result;
 }
 
@@ -166,5 +165,5 @@ void target_review_hosts(const struct target *live, struct plan *plan)
 			review_socket(live, &hosts.sockets.items[i], plan);
 	FOR_EACH_PART(port, live, PART_PORT)
 		review_hidden(live, &hosts, port, plan);
-	free(hosts.sockets.items);
+	g_free(hosts.sockets.items);
 }

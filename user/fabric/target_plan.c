@@ -131,7 +131,7 @@ static void add_part(struct plan *plan, const struct target *live, const struct 
 		plan_add_run(plan, &(struct step){ .id = "tls_module", .subject = dir.subject },
 			     WORDS("modprobe", "nvme-keyring"), NULL);
 	plan_add(plan, &dir);
-	plan_check(plan, settings_in_order(part, &files), NULL);
+	settings_in_order(part, &files);
 	for (size_t i = 0; i < files.count; i++)
 		add_setting(plan, live, part, files.items[i]);
 	strings_free(&files);
@@ -159,7 +159,6 @@ static void check_port(struct plan *plan, const struct target *live, const struc
 /* A port opens with its first link, so those come last: no host sees half a subsystem. */
 void target_plan(const struct target *wanted, const struct target *live, struct plan *plan)
 {
-	plan_check(plan, wanted->out_of_memory, NULL);
 	if (access(NVMET_CONFIG, F_OK))
 		plan_add_run(plan, &(struct step){ .id = "module", .subject = "nvmet" },
 			     WORDS("modprobe", "nvmet"), NULL);

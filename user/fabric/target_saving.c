@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The files that bring a target back: its JSON, and the filter's policy for its ports. */
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 
 #include "fabric/export.h"
 #include "filter/policy_file.h"
@@ -12,16 +12,23 @@ static int add_listener(struct policy *policy, const struct part *port,
 {
 	int result = policy_begin_listener(policy, path_of(LISTENER_PREFIX "%s", port->name).text,
 					   error);
-	struct prefix prefix;
 
-	if (!result)
-		result = policy_add_port(policy, endpoint, error);
-	for (size_t i = 0; i < allowed->count && !result; i++) {
+	if (result)
+		return result;
+	result = policy_add_port(policy, endpoint, error);
+	if (result)
+		return result;
+	for (size_t i = 0; i < allowed->count; i++) {
+		struct prefix prefix;
+
 		result = prefix_parse(allowed->items[i], &prefix, error);
-		if (!result)
-			result = policy_add_prefix(policy, &prefix, error);
+		if (result)
+			return result;
+		result = policy_add_prefix(policy, &prefix, error);
+		if (result)
+			return result;
 	}
-	return result ? result : policy_end_listener(policy, error);
+	return policy_end_listener(policy, error);
 }
 
 /* The filter sees ports and not subsystems, so one without a list would lose its hosts. */
@@ -30,11 +37,8 @@ static void guard_port(struct policy *policy, const struct target *saved, const 
 {
 	struct strings allowed = { 0 };
 	struct endpoint endpoint;
-	bool failed = false;
-	size_t without = port_allowed(saved, port, &allowed, &failed);
+	size_t without = port_allowed(saved, port, &allowed);
 	struct error why;
-
-	plan_check(plan, failed, NULL);
 	if (allowed.count && port_endpoint(port, &endpoint)) {
 		if (without)
 			plan_refuse(
@@ -46,20 +50,17 @@ static void guard_port(struct policy *policy, const struct target *saved, const 
 	strings_free(&allowed);
 }
 
-/* Takes over `text`. */
-static void add_file(struct plan *plan, const char *id, const char *path, char *text,
-		     bool is_wanted)
+/* If `text` is NULL, the file is removed. */
+static void add_file(struct plan *plan, const char *id, const char *path, const char *text)
 {
-	plan_check(plan, is_wanted && !text, NULL);
 	plan_add(plan, &(struct step){ .kind = STEP_FILE,
 				       .effect = EFFECT_NEXT_BOOT,
 				       .id = id,
 				       .subject = "node",
 				       .path = path,
-				       .value = is_wanted ? text : NULL,
+				       .value = text,
 				       .mode = 0600,
 				       .is_unshown = true });
-	free(text);
 }
 
 void target_policy(const struct target *saved, struct policy *policy, struct plan *plan)
@@ -72,21 +73,24 @@ void target_policy(const struct target *saved, struct policy *policy, struct pla
 void target_plan_saving(const struct targets *targets, struct plan *plan)
 {
 	const struct path file = path_of("%s/" SAVED_FABRIC, targets->state_dir);
-	char *text = target_to_json(&targets->saved);
+	g_autofree char *text = target_to_json(&targets->saved);
+	g_autofree char *policy_text = NULL;
 	struct policy policy;
 	struct error why;
 
 	/* What was set up by hand may have names that a boot would refuse, and all else with them.
 	 */
-	if (text && target_check_json(text, &why))
+	if (target_check_json(text, &why))
 		plan_refuse(plan, -EINVAL, "cannot-save-target",
 			    "the live target cannot be saved: %s", why.text);
 	target_policy(&targets->saved, &policy, plan);
+	if (!plan->result && policy.listener_count)
+		policy_text = policy_to_text(&policy);
 	add_file(plan, "policy", path_of("%s/" FABRIC_POLICY, targets->state_dir).text,
-		 plan->result ? NULL : policy_to_text(&policy), policy.listener_count);
+		 policy_text);
 	/* A file that is replaced keeps its mode. */
 	if (path_is_public(file.text))
 		plan_hide_file(plan, "node", file.text);
-	add_file(plan, "saved_target", file.text, text, targets->saved.count);
+	add_file(plan, "saved_target", file.text, targets->saved.count ? text : NULL);
 	policy_free(&policy);
 }

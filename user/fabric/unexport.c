@@ -2,7 +2,7 @@
 #include "fabric/unexport.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "sys/nvmet.h"
@@ -190,7 +190,7 @@ void unexport_plan(const struct export_request *request, struct targets *targets
 	}
 	if (!plan_check(plan, connected_hosts_read(&targets->live, &hosts, &why), &why))
 		plan_removals(request, targets, &hosts, plan);
-	free(hosts.sockets.items);
+	g_free(hosts.sockets.items);
 	for (size_t i = 0; i < plan->count; i++)
 		plan->steps[i].is_extra = true;
 }
@@ -203,8 +203,9 @@ static int find_removed(const struct export_request *request, const struct targe
 	struct connected_hosts hosts;
 	int result = connected_hosts_read(live, &hosts, error);
 
-	*found = (struct connections){ calloc(hosts.sockets.count + 1, sizeof(*found->items)), 0 };
-	for (size_t i = 0; found->items && subsystem && i < hosts.sockets.count; i++) {
+	*found = (struct connections){ 0 };
+	found->items = g_malloc0_n(hosts.sockets.count, sizeof(*found->items));
+	for (size_t i = 0; subsystem && i < hosts.sockets.count; i++) {
 		const struct target_socket *socket = &hosts.sockets.items[i];
 
 		if (!strcmp(socket->subsystem, request->nqn) &&
@@ -212,8 +213,18 @@ static int find_removed(const struct export_request *request, const struct targe
 		    !strings_contain(&subsystem->links, socket->host))
 			found->items[found->count++] = socket->ends;
 	}
-	free(hosts.sockets.items);
-	return found->items ? result : error_no_memory(error);
+	g_free(hosts.sockets.items);
+	return result;
+}
+
+static int close_found(const struct connections *found, bool may_close, struct error *error)
+{
+	if (may_close)
+		return connections_close(found, error);
+	return error_set(
+		error, -EBUSY, "host-connected",
+		"the host is removed, but is connected from %s and can still write: run this again with --cut",
+		address_format(&found->items[0].peer.address).text);
 }
 
 /* While a controller has one queue left, its host can add others: so it looks again each time. */
@@ -225,13 +236,9 @@ static int close_removed(const struct export_request *request, const struct targ
 		int result = find_removed(request, live, &found, error);
 		size_t count = found.count;
 
-		if (!result && count && (!request->may_cut || pass == MAX_CLOSING_PASSES))
-			result = error_set(
-				error, -EBUSY, "host-connected",
-				"the host is removed, but is connected from %s and can still write: run this again with --cut",
-				address_format(&found.items[0].peer.address).text);
 		if (!result && count)
-			result = connections_close(&found, error);
+			result = close_found(&found, request->may_cut && pass < MAX_CLOSING_PASSES,
+					     error);
 		connections_free(&found);
 		if (result || !count)
 			return result;

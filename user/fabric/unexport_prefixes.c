@@ -30,8 +30,7 @@ static bool is_port_open(const struct target *live, const struct endpoint *endpo
 }
 
 /* It may lack what was exported since the last reload, and have ports that are gone. */
-static bool is_listener_ours(const struct listener *listener, const struct targets *targets,
-			     struct plan *plan)
+static bool is_listener_ours(const struct listener *listener, const struct targets *targets)
 {
 	const char *id = listener_port_id(listener);
 	const struct part *port = id ? target_find(&targets->saved, PART_PORT, "", id) : NULL;
@@ -43,7 +42,7 @@ static bool is_listener_ours(const struct listener *listener, const struct targe
 		return false;
 	if (!port)
 		return !is_port_open(&targets->live, listener->ports);
-	allowed = port_prefixes(&targets->saved, port, plan);
+	allowed = port_prefixes(&targets->saved, port);
 	is_ours = port_endpoint(port, &endpoint) && endpoint_equals(&endpoint, listener->ports);
 	for (size_t i = 0; i < listener->allowed_count; i++)
 		is_ours &= prefixes_cover(&allowed, &listener->allowed[i]);
@@ -51,11 +50,10 @@ static bool is_listener_ours(const struct listener *listener, const struct targe
 	return is_ours;
 }
 
-static bool is_policy_ours(const struct policy *policy, const struct targets *targets,
-			   struct plan *plan)
+static bool is_policy_ours(const struct policy *policy, const struct targets *targets)
 {
 	for (size_t i = 0; i < policy->listener_count; i++)
-		if (!is_listener_ours(&policy->listeners[i], targets, plan))
+		if (!is_listener_ours(&policy->listeners[i], targets))
 			return false;
 	return true;
 }
@@ -128,8 +126,8 @@ static void check_socket(const struct removal *removal, const struct target_sock
 static void check_port(struct removal *removal, const struct part *port,
 		       const struct endpoint *endpoint, const struct prefix *removed)
 {
-	struct strings kept = port_prefixes(removal->saved, port, removal->plan);
-	bool is_enforced = filter_enforces(removal->filter, endpoint, removal->plan);
+	struct strings kept = port_prefixes(removal->saved, port);
+	bool is_enforced = filter_enforces(removal->filter, endpoint);
 
 	check_filter(removal, endpoint, removed, &kept);
 	for (size_t i = 0; i < removal->hosts->sockets.count; i++) {
@@ -210,7 +208,7 @@ void unexport_plan_prefixes(const struct export_request *request, struct targets
 	struct error why;
 
 	plan_check(plan, coverage_open(&filter, &places, &why), &why);
-	removal.is_filter_ours = is_policy_ours(&filter.running.policy, targets, plan);
+	removal.is_filter_ours = is_policy_ours(&filter.running.policy, targets);
 	remove_prefixes(request, subsystem, plan);
 	for (size_t i = 0; subsystem && i < request->allowed.count; i++)
 		check_prefix(&removal, request->allowed.items[i]);

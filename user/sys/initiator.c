@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "sys/initiator.h"
 
-#include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "sys/sysfs.h"
-#include "util/vector.h"
 
 #define SUBSYSTEMS "/sys/class/nvme-subsystem"
 
@@ -60,17 +59,16 @@ static void read_path(int subsystem, struct fabric_path *path)
 	add_devices(subsystem, name, path);
 }
 
-static int read_subsystem(const char *name, struct fabric_paths *paths)
+static void read_subsystem(const char *name, struct fabric_paths *paths)
 {
 	int dir = open(path_of(SUBSYSTEMS "/%s", name).text, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct strings entries;
-	int result = 0;
 
 	if (dir < 0)
-		return 0;
+		return;
 	sysfs_list(dir, ".", &entries);
-	for (size_t i = 0; i < entries.count && !result; i++) {
-		struct fabric_path path = { .controller = "" }, *items;
+	for (size_t i = 0; i < entries.count; i++) {
+		struct fabric_path path = { .controller = "" };
 
 		if (sysfs_read_label(dir, path_of("%s/transport", entries.items[i]).text,
 				     path.transport, sizeof(path.transport)) ||
@@ -79,16 +77,11 @@ static int read_subsystem(const char *name, struct fabric_paths *paths)
 		text_copy(path.controller, sizeof(path.controller), entries.items[i]);
 		text_copy(path.subsystem, sizeof(path.subsystem), name);
 		read_path(dir, &path);
-		items = vector_grow(paths->items, paths->count, sizeof(*items));
-		if (items) {
-			paths->items = items;
-			items[paths->count++] = path;
-		}
-		result = items ? 0 : -ENOMEM;
+		paths->items = g_renew(struct fabric_path, paths->items, paths->count + 1);
+		paths->items[paths->count++] = path;
 	}
 	strings_free(&entries);
 	close(dir);
-	return result;
 }
 
 int fabric_paths_read(struct fabric_paths *paths, struct error *error)
@@ -98,10 +91,10 @@ int fabric_paths_read(struct fabric_paths *paths, struct error *error)
 
 	*paths = (struct fabric_paths){ 0 };
 	for (size_t i = 0; i < names.count && !result; i++)
-		result = read_subsystem(names.items[i], paths);
+		read_subsystem(names.items[i], paths);
 	strings_free(&names);
-	return result && !sysfs_is_absent(result)
-		       ? error_set(error, result, "cannot-read", "cannot read " SUBSYSTEMS ": %s",
-				   strerror(-result))
-		       : 0;
+	if (!result || sysfs_is_absent(result))
+		return 0;
+	return error_set(error, result, "cannot-read", "cannot read " SUBSYSTEMS ": %s",
+			 strerror(-result));
 }

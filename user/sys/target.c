@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "sys/target.h"
 
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "sys/nvmet.h"
 #include "util/parse.h"
-#include "util/vector.h"
 
 const struct part_form part_forms[PART_KINDS] = {
 	[PART_HOST] = { "host", "hosts", "nqn", .parent = PART_KINDS },
@@ -37,43 +36,34 @@ struct part *target_match(const struct target *target, const struct part *part)
 struct part *target_add(struct target *target, enum part_kind kind, const char *parent,
 			const char *name)
 {
-	struct part *part = target_find(target, kind, parent, name), **parts;
+	struct part *part = target_find(target, kind, parent, name);
 
 	if (part)
 		return part;
-	parts = vector_grow(target->parts, target->count, sizeof(struct part *));
-	if (parts) {
-		target->parts = parts;
-		part = calloc(1, sizeof(*part));
-	}
-	if (!parts || !part) {
-		target->out_of_memory = true;
-		return NULL;
-	}
+	part = g_new0(struct part, 1);
 	part->kind = kind;
 	text_copy(part->name, sizeof(part->name), name);
 	text_copy(part->parent, sizeof(part->parent), parent);
-	parts[target->count++] = part;
+	target->parts = g_renew(struct part *, target->parts, target->count + 1);
+	target->parts[target->count++] = part;
 	return part;
 }
 
-void target_merge_list(struct target *target, struct strings *into, const struct strings *from)
+static void merge_list(struct strings *into, const struct strings *from)
 {
 	for (size_t i = 0; i < from->count; i++)
-		target->out_of_memory |= strings_add_unique(into, from->items[i]) != 0;
+		strings_add_unique(into, from->items[i]);
 }
 
 struct part *target_merge(struct target *target, const struct part *part)
 {
 	struct part *own = target_add(target, part->kind, part->parent, part->name);
 
-	if (!own)
-		return NULL;
 	for (size_t i = 0; i + 1 < part->settings.count; i += 2)
-		part_set(target, own, part->settings.items[i], part->settings.items[i + 1]);
-	target_merge_list(target, &own->links, &part->links);
-	target_merge_list(target, &own->allowed, &part->allowed);
-	target_merge_list(target, &own->tls_keys, &part->tls_keys);
+		part_set(own, part->settings.items[i], part->settings.items[i + 1]);
+	merge_list(&own->links, &part->links);
+	merge_list(&own->allowed, &part->allowed);
+	merge_list(&own->tls_keys, &part->tls_keys);
 	if (part->wwid[0])
 		text_copy(own->wwid, sizeof(own->wwid), part->wwid);
 	return own;
@@ -85,7 +75,7 @@ static void part_free(struct part *part)
 	strings_free(&part->links);
 	strings_free(&part->allowed);
 	strings_free(&part->tls_keys);
-	free(part);
+	g_free(part);
 }
 
 void target_remove(struct target *target, struct part *part)
@@ -110,7 +100,7 @@ void target_free(struct target *target)
 {
 	for (size_t i = 0; i < target->count; i++)
 		part_free(target->parts[i]);
-	free(target->parts);
+	g_free(target->parts);
 	*target = (struct target){ 0 };
 }
 
@@ -129,17 +119,19 @@ const char *part_get(const struct part *part, const char *file)
 	return value ? *value : "";
 }
 
-void part_set(struct target *target, struct part *part, const char *file, const char *value)
+void part_set(struct part *part, const char *file, const char *value)
 {
-	char **old = find_value(part, file), *copy = old ? strdup(value) : NULL;
+	char **old = find_value(part, file), *copy;
 
-	if (copy) {
-		free(*old);
-		*old = copy;
-	} else if (old || !part || strings_add(&part->settings, file) ||
-		   strings_add(&part->settings, value)) {
-		target->out_of_memory = true;
+	if (!old) {
+		strings_add(&part->settings, file);
+		strings_add(&part->settings, value);
+		return;
 	}
+	/* `value` may be the old text itself. */
+	copy = g_strdup(value);
+	g_free(*old);
+	*old = copy;
 }
 
 bool part_has(const struct part *part, const char *file)
@@ -232,8 +224,7 @@ bool target_admits(const struct target *target, const char *host)
 	return false;
 }
 
-size_t port_allowed(const struct target *target, const struct part *port, struct strings *prefixes,
-		    bool *failed)
+size_t port_allowed(const struct target *target, const struct part *port, struct strings *prefixes)
 {
 	size_t without = 0;
 
@@ -242,7 +233,7 @@ size_t port_allowed(const struct target *target, const struct part *port, struct
 			continue;
 		without += !subsystem->allowed.count;
 		for (size_t i = 0; i < subsystem->allowed.count; i++)
-			*failed |= strings_add_unique(prefixes, subsystem->allowed.items[i]) != 0;
+			strings_add_unique(prefixes, subsystem->allowed.items[i]);
 	}
 	return without;
 }

@@ -50,7 +50,6 @@ struct part {
 struct target {
 	struct part **parts;
 	size_t count;
-	bool out_of_memory;
 	bool has_unread_settings; /* of a live one, as keys are to all but root */
 };
 
@@ -67,20 +66,18 @@ struct part *target_find(const struct target *target, enum part_kind kind, const
 			 const char *name);
 /* The counterpart of another target's part, or NULL. */
 struct part *target_match(const struct target *target, const struct part *part);
-/* Finds it or adds it. NULL without memory, which the target remembers. */
+/* Returns the part, which is added if the target lacks it. */
 struct part *target_add(struct target *target, enum part_kind kind, const char *parent,
 			const char *name);
 /* Adds a part of another target, or its settings and links if it is there. */
 struct part *target_merge(struct target *target, const struct part *part);
-/* `into` is a list of one of the target's parts. */
-void target_merge_list(struct target *target, struct strings *into, const struct strings *from);
 /* With its children. */
 void target_remove(struct target *target, struct part *part);
 void target_free(struct target *target);
 
 /* "" if it is not set, or if `part` is NULL. */
 const char *part_get(const struct part *part, const char *file);
-void part_set(struct target *target, struct part *part, const char *file, const char *value);
+void part_set(struct part *part, const char *file, const char *value);
 /* Even if its value is empty. */
 bool part_has(const struct part *part, const char *file);
 bool part_is_on(const struct part *part, const char *file);
@@ -102,8 +99,7 @@ bool target_serves(const struct target *target, const char *nqn);
 /* Whether any subsystem lists the host. */
 bool target_admits(const struct target *target, const char *host);
 /* Adds the `allowed` of the port's subsystems. Returns how many of those have none. */
-size_t port_allowed(const struct target *target, const struct part *port, struct strings *prefixes,
-		    bool *failed);
+size_t port_allowed(const struct target *target, const struct part *port, struct strings *prefixes);
 
 /* Empty if the target is not loaded. Call target_free() whatever the result. */
 int target_read_live(const char *config, struct target *target, struct error *error);

@@ -47,8 +47,7 @@ static struct path scalar(const struct field *field)
 	return text;
 }
 
-static void take_setting(struct target *target, struct part *part, const char *file,
-			 const struct field *field)
+static void take_setting(struct part *part, const char *file, const struct field *field)
 {
 	const struct path value = scalar(field);
 	size_t group;
@@ -57,16 +56,16 @@ static void take_setting(struct target *target, struct part *part, const char *f
 		field_fail(field, "is not a setting of the target");
 	/* nvmetcli saves these where nothing was set. */
 	if (value.text[0] && strcmp(value.text, "(null)") != 0 && strcmp(value.text, "-1") != 0)
-		part_set(target, part, file, value.text);
+		part_set(part, file, value.text);
 }
 
-static void take_group(struct target *target, struct part *part, const struct field *group)
+static void take_group(struct part *part, const struct field *group)
 {
 	json_object_object_foreach(group->node, key, node) {
 		const struct field field = field_get(group, key);
 
 		if (node)
-			take_setting(target, part, path_of("%s_%s", group->key, key).text, &field);
+			take_setting(part, path_of("%s_%s", group->key, key).text, &field);
 	}
 }
 
@@ -77,7 +76,7 @@ static void take_links(struct part *part, const struct field *list)
 
 		if (!nqn_is_valid(field_word(link)))
 			field_fail(&link, "is not an NQN");
-		field_check_memory(list, strings_add_unique(&part->links, field_word(link)));
+		strings_add_unique(&part->links, field_word(link));
 	}
 }
 
@@ -101,7 +100,7 @@ static void take_tls_keys(struct part *part, const struct field *list)
 			field_fail(
 				&key,
 				"is not a key in lower-case hex digits, a space and its identity");
-		field_check_memory(list, strings_add_unique(&part->tls_keys, field_word(key)));
+		strings_add_unique(&part->tls_keys, field_word(key));
 	}
 }
 
@@ -123,7 +122,7 @@ static bool is_list_of(enum part_kind parent, const char *key)
 	return false;
 }
 
-static void take_member(struct target *target, struct part *part, const struct field *field)
+static void take_member(struct part *part, const struct field *field)
 {
 	const struct part_form *form = &part_forms[part->kind];
 
@@ -140,9 +139,9 @@ static void take_member(struct target *target, struct part *part, const struct f
 	else if (!strcmp(field->key, "passthru"))
 		refuse_passthru(field);
 	else if (json_object_is_type(field->node, json_type_object))
-		take_group(target, part, field);
+		take_group(part, field);
 	else
-		take_setting(target, part, field->key, field);
+		take_setting(part, field->key, field);
 }
 
 /* The kernel would refuse these too, but a check of the file must not misjudge them. */
@@ -186,14 +185,14 @@ static const struct part *take_part(struct target *target, enum part_kind kind, 
 		field_fail(&id, "is there twice");
 	if (target->count >= MAX_PARTS)
 		field_fail(object, "is beyond the %d objects that are read", MAX_PARTS);
-	part = object->verdict->result ? NULL : target_add(target, kind, parent, name.text);
-	if (!part)
+	if (object->verdict->result)
 		return NULL;
+	part = target_add(target, kind, parent, name.text);
 	json_object_object_foreach(object->node, key, node) {
 		const struct field field = field_get(object, key);
 
 		(void)node;
-		take_member(target, part, &field);
+		take_member(part, &field);
 	}
 	check_address(part, object);
 	return part;
@@ -255,7 +254,6 @@ static void take_target(const struct field *document, void *context)
 		}
 	}
 	check_links(target, document);
-	field_check_memory(document, target->out_of_memory);
 }
 
 int target_read_json(const char *path, struct target *target, struct error *error)

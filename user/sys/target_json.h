@@ -13,7 +13,7 @@ int target_read_json(const char *path, struct target *target, struct error *erro
 int target_check_json(const char *text, struct error *error);
 /* What returns at boot; empty if nothing was exported. */
 int target_read_saved(const char *state_dir, struct target *target, struct error *error);
-/* NULL without memory; free it. */
+/* The caller frees the text. */
 char *target_to_json(const struct target *target);
 
 /* One that can be a directory's name. */

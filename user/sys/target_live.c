@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -25,8 +24,7 @@ static int read_settings(struct target *target, struct part *part, const char *d
 			continue;
 		failure = sysfs_read(AT_FDCWD, path.text, value, sizeof(value));
 		if (!failure)
-			part_set(target, part, files.items[i],
-				 strcmp(value, "(null)") ? value : "");
+			part_set(part, files.items[i], strcmp(value, "(null)") ? value : "");
 		else if (!sysfs_is_absent(failure))
 			target->has_unread_settings = true;
 	}
@@ -47,39 +45,49 @@ static int read_parts(struct target *target, enum part_kind kind, const char *pa
 		const struct path dir = path_of("%s/%s", list.text, names.items[i]);
 		struct part *part = target_add(target, kind, parent, names.items[i]);
 
-		result = part ? read_settings(target, part, dir.text) : -ENOMEM;
-		if (part && !result && form->links)
+		result = read_settings(target, part, dir.text);
+		if (!result && form->links)
 			result = sysfs_list(AT_FDCWD, path_of("%s/%s", dir.text, form->links).text,
 					    &part->links);
 	}
 	strings_free(&names);
-	return result && !sysfs_is_absent(result)
-		       ? error_set(error, result, "cannot-read", "cannot read %s: %s", list.text,
-				   strerror(-result))
-		       : 0;
+	if (!result || sysfs_is_absent(result))
+		return 0;
+	return error_set(error, result, "cannot-read", "cannot read %s: %s", list.text,
+			 strerror(-result));
+}
+
+static int read_kind(struct target *target, enum part_kind kind, const char *config,
+		     struct error *error)
+{
+	const enum part_kind above = part_forms[kind].parent;
+
+	if (above == PART_KINDS)
+		return read_parts(target, kind, "", config, error);
+	/* By index, since the list grows. */
+	for (size_t i = 0; i < target->count; i++) {
+		const struct part *parent = target->parts[i];
+		struct path dir;
+		int result;
+
+		if (parent->kind != above)
+			continue;
+		dir = path_of("%s/%s/%s", config, part_forms[above].list, parent->name);
+		result = read_parts(target, kind, parent->name, dir.text, error);
+		if (result)
+			return result;
+	}
+	return 0;
 }
 
 int target_read_live(const char *config, struct target *target, struct error *error)
 {
-	int result = 0;
-
 	*target = (struct target){ 0 };
-	for (enum part_kind kind = 0; kind < PART_KINDS && !result; kind++) {
-		enum part_kind above = part_forms[kind].parent;
+	for (enum part_kind kind = 0; kind < PART_KINDS; kind++) {
+		int result = read_kind(target, kind, config, error);
 
-		if (above == PART_KINDS)
-			result = read_parts(target, kind, "", config, error);
-		/* By index, since the list grows. */
-		for (size_t i = 0; i < target->count && !result; i++) {
-			const struct part *parent = target->parts[i];
-
-			if (parent->kind == above)
-				result = read_parts(target, kind, parent->name,
-						    path_of("%s/%s/%s", config,
-							    part_forms[above].list, parent->name)
-							    .text,
-						    error);
-		}
+		if (result)
+			return result;
 	}
-	return !result && target->out_of_memory ? error_no_memory(error) : result;
+	return 0;
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "sys/target_settings.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -123,17 +122,15 @@ bool setting_values_agree(const char *file, const char *a, const char *b)
 	return !strcmp(a, b);
 }
 
-int settings_in_order(const struct part *part, struct strings *files)
+void settings_in_order(const struct part *part, struct strings *files)
 {
 	/* Writing addr_trtype resets addr_tsas, and writing that resets addr_treq. */
 	static const char *const last[] = { "addr_tsas", "addr_treq", "enable" };
 
 	*files = (struct strings){ 0 };
 	for (size_t i = 0; i < part->settings.count; i += 2)
-		if (strings_add(files, part->settings.items[i]))
-			return -ENOMEM;
+		strings_add(files, part->settings.items[i]);
 	for (size_t i = 0; i < ARRAY_SIZE(last); i++)
-		if (strings_remove(files, last[i]) && strings_add(files, last[i]))
-			return -ENOMEM;
-	return 0;
+		if (strings_remove(files, last[i]))
+			strings_add(files, last[i]);
 }

@@ -15,4 +15,4 @@ bool setting_is_default(const struct part *part, const char *file, const char *v
 bool setting_values_agree(const char *file, const char *a, const char *b);
 
 /* The part's settings in an order in which they can be written. Free `files`. */
-int settings_in_order(const struct part *part, struct strings *files);
+void settings_in_order(const struct part *part, struct strings *files);

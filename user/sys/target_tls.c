@@ -2,6 +2,7 @@
 #include "sys/target_tls.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <linux/keyctl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -129,7 +130,7 @@ static void add_to_subsystems(struct target *live, const char *text)
 		     !strcmp(key.subsystem, STANDARD_DISCOVERY_NQN)) &&
 		    (strings_contain(&subsystem->links, key.host) ||
 		     part_is_on(subsystem, "attr_allow_any_host")))
-			live->out_of_memory |= strings_add_unique(&subsystem->tls_keys, text) != 0;
+			strings_add_unique(&subsystem->tls_keys, text);
 }
 
 static int add_key_text(struct strings *keys, const struct listed_key *key)
@@ -145,7 +146,8 @@ static int add_key_text(struct strings *keys, const struct listed_key *key)
 	for (long i = 0; i < size; i++)
 		WRITE(text.text, "%02x", bytes[i]);
 	WRITE(text.text, " %s", key->description);
-	return strings_add(keys, text.text);
+	strings_add(keys, text.text);
+	return 0;
 }
 
 /* The listing also has the keys of other keyrings, and those that have just been replaced. */
@@ -170,21 +172,19 @@ static long read_keyring(struct strings *keys)
 {
 	const size_t capacity = MAX_KEYS * sizeof(int32_t);
 	long keyring = possess_keyring(), size;
-	int32_t *members;
+	g_autofree int32_t *members = NULL;
 	int result;
 
 	*keys = (struct strings){ 0 };
 	if (keyring < 0)
 		return keyring;
-	members = calloc(1, capacity);
-	if (!members)
-		return -ENOMEM;
+	members = g_malloc0(capacity);
 	size = syscall(SYS_keyctl, KEYCTL_READ, keyring, members, capacity);
-	if (size < 0 || (size_t)size > capacity)
-		result = size < 0 ? -errno : -E2BIG;
-	else
-		result = add_members(keys, members, (size_t)size / sizeof(*members));
-	free(members);
+	if (size < 0)
+		return -errno;
+	if ((size_t)size > capacity)
+		return -E2BIG;
+	result = add_members(keys, members, (size_t)size / sizeof(*members));
 	strings_sort(keys);
 	return result ? result : keyring;
 }
@@ -235,11 +235,16 @@ static int load_keys(const struct part *subsystem, enum tls_key_conflict conflic
 int port_load_tls_keys(const struct target *target, const struct part *port,
 		       enum tls_key_conflict conflict, struct error *error)
 {
-	int result = 0;
+	if (!port_has_tls(port))
+		return 0;
+	FOR_EACH_PART(subsystem, target, PART_SUBSYSTEM) {
+		int result;
 
-	FOR_EACH_PART(subsystem, target, PART_SUBSYSTEM)
-		if (!result && port_has_tls(port) && subsystem->tls_keys.count &&
-		    strings_contain(&port->links, subsystem->name))
-			result = load_keys(subsystem, conflict, error);
-	return result;
+		if (!subsystem->tls_keys.count || !strings_contain(&port->links, subsystem->name))
+			continue;
+		result = load_keys(subsystem, conflict, error);
+		if (result)
+			return result;
+	}
+	return 0;
 }
