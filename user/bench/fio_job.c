@@ -26,7 +26,7 @@ static double amount(struct field field)
 
 	if (!(value >= 0 && value < 0x1p63))
 		field_fail(&field, "is negative, too large or not a number");
-	return field.verdict->result ? 0 : value;
+	return field.status->result ? 0 : value;
 }
 
 /* Keys are as "99.990000". fio 2 pads the list with "0.00". */

@@ -72,7 +72,7 @@ static void read_jobs(const struct field *entries, const struct field *global, b
 {
 	g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(struct fio_job));
 
-	for (size_t i = 0; i < field_length(entries) && !entries->verdict->result; i++) {
+	for (size_t i = 0; i < field_length(entries) && !entries->status->result; i++) {
 		struct field entry = field_at(entries, i);
 		struct fio_job job;
 
@@ -153,8 +153,8 @@ static int refuse_empty(const struct json_stream *stream, const struct strings *
 static int read_documents(struct json_stream *stream, GArray *outputs, struct strings *messages,
 			  struct error *error)
 {
-	struct verdict verdict = { 0 };
-	struct field document = { .verdict = &verdict };
+	struct field_status status = { 0 };
+	struct field document = { .status = &status };
 	int code;
 
 	while (!(code = json_stream_next(stream, &document.node, error)) && document.node) {
@@ -163,10 +163,10 @@ static int read_documents(struct json_stream *stream, GArray *outputs, struct st
 		*messages = (struct strings){ 0 };
 		read_document(&document, &output);
 		add_output(outputs, &output);
-		if (verdict.result)
-			return error_set(error, verdict.result, verdict.error.id, "%s:%zu: %s",
+		if (status.result)
+			return error_set(error, status.result, status.error.id, "%s:%zu: %s",
 					 json_stream_name(stream), json_stream_line(stream),
-					 verdict.error.text);
+					 status.error.text);
 	}
 	if (!code && json_stream_is_cut(stream))
 		return error_set(error, -EINVAL, "cut-off", "%s:%zu: fio's JSON is cut off",

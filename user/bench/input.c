@@ -79,15 +79,15 @@ static void read_results(const struct field *document, struct benchmarks *benchm
 static int read_ours(struct benchmarks *benchmarks, struct json_stream *stream, const char *source,
 		     struct error *error)
 {
-	struct verdict verdict = { 0 };
-	struct field document = { .verdict = &verdict };
+	struct field_status status = { 0 };
+	struct field document = { .status = &status };
 	int code;
 
 	while (!(code = json_stream_next(stream, &document.node, error)) && document.node) {
 		read_results(&document, benchmarks, source);
-		if (verdict.result)
-			return error_set(error, verdict.result, verdict.error.id, "%s: %s",
-					 json_stream_name(stream), verdict.error.text);
+		if (status.result)
+			return error_set(error, status.result, status.error.id, "%s: %s",
+					 json_stream_name(stream), status.error.text);
 	}
 	if (!code && json_stream_is_cut(stream))
 		return error_set(error, -EINVAL, "cut-off", "%s is cut off",

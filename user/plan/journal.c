@@ -64,7 +64,7 @@ static void take_entry(const struct field *entry, bool is_this_boot, struct plan
 	if (!is_in_force(step.outcome))
 		field_fail(&outcome, "is unknown");
 	step.is_unshown = step.kind == STEP_FILE;
-	if (!entry->verdict->result && (is_this_boot || step.kind != STEP_SET))
+	if (!entry->status->result && (is_this_boot || step.kind != STEP_SET))
 		plan_append(entries, &step);
 	field_check_memory(entry, entries->result);
 	strings_free(&step.collateral);

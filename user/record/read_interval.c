@@ -117,7 +117,7 @@ static uint32_t read_splits(const struct field *object, struct row_key *key)
 static void add_row(const struct reading *reading, const struct field *object,
 		    const struct row_key *key, const struct histogram *histogram)
 {
-	if (!object->verdict->result && !histogram_is_empty(histogram))
+	if (!object->status->result && !histogram_is_empty(histogram))
 		field_check_memory(object,
 				   snapshot_add(reading->interval, key, BY_EVERYTHING, histogram));
 }
@@ -248,7 +248,7 @@ static void read_losses(const struct reading *reading, struct field object)
 
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
 		lost[reason] = optional(&object, lost_terms[reason].name);
-	if (object.verdict->result)
+	if (object.status->result)
 		return;
 	for (const struct lh_entry *entry = lh_table_head(json_object_get_object(object.node));
 	     entry; entry = lh_entry_next(entry))

@@ -83,7 +83,7 @@ static bool read_line(struct recording *recording, const struct field *line)
 	interval_json_read(line, window, &recording->unknowns);
 	if (diagnose.node)
 		diagnose_json_read(&diagnose, window);
-	if (line->verdict->result)
+	if (line->status->result)
 		return false;
 	if (overlaps(recording, &window->snapshot)) {
 		recording->overlap_count++;
@@ -176,8 +176,8 @@ static int finish(struct recording *recording, struct error *error)
 static int next_window(struct source *source, struct window **window, struct error *error)
 {
 	struct recording *recording = (struct recording *)source;
-	struct verdict verdict = { 0 };
-	struct field line = { .verdict = &verdict };
+	struct field_status status = { 0 };
+	struct field line = { .status = &status };
 
 	for (*window = NULL; !*window;) {
 		int result = json_stream_next(recording->stream, &line.node, error);
@@ -186,10 +186,10 @@ static int next_window(struct source *source, struct window **window, struct err
 			return result ? result : finish(recording, error);
 		if (read_line(recording, &line))
 			*window = &recording->line;
-		if (verdict.result)
-			return error_set(error, verdict.result, verdict.error.id, "%s:%zu: %s",
+		if (status.result)
+			return error_set(error, status.result, status.error.id, "%s:%zu: %s",
 					 source->name, json_stream_line(recording->stream),
-					 verdict.error.text);
+					 status.error.text);
 	}
 	return 0;
 }

@@ -38,7 +38,7 @@ static void add_disk(struct inference *inference, const struct field *object, bo
 	const uint64_t diskseq = field_number(field_get(object, "diskseq"), UINT64_MAX);
 	struct json disk;
 
-	if (!diskseq || !field_has(object, "device") || object->verdict->result ||
+	if (!diskseq || !field_has(object, "device") || object->status->result ||
 	    node_find(&inference->window->node, diskseq))
 		return;
 	disk = json_add_object(list_of(inference, is_array ? "arrays" : "drives"), NULL);
@@ -92,13 +92,13 @@ void recording_infer_disks(const struct field *line, struct json_object **topolo
 			   struct window *window)
 {
 	const struct field health = field_get(line, "health");
-	struct inference inference = { .topology.verdict = line->verdict, .window = window };
+	struct inference inference = { .topology.status = line->status, .window = window };
 	const bool is_first = !*topology;
 
 	if (is_first)
 		*topology = json_tokener_parse(EMPTY_TOPOLOGY);
 	field_check_memory(line, !*topology);
-	if (line->verdict->result)
+	if (line->status->result)
 		return;
 	inference.topology.node = *topology;
 	if (is_first)

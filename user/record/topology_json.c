@@ -202,7 +202,7 @@ static void put_disk(const struct field *object, struct disk *disk, struct node 
 			   disk->state.diskseq, device->disk->name, TWO_RECORDINGS);
 	if (!device && node->device_count == RECORDING_MAX_DISKS)
 		field_fail(object, "is over the limit of %d disks", RECORDING_MAX_DISKS);
-	if (object->verdict->result)
+	if (object->status->result)
 		return;
 	device = node_put(node, disk);
 	field_check_memory(object, !device);

@@ -185,7 +185,7 @@ static const struct part *take_part(struct target *target, enum part_kind kind, 
 		field_fail(&id, "is there twice");
 	if (target->count >= MAX_PARTS)
 		field_fail(object, "is beyond the %d objects that are read", MAX_PARTS);
-	if (object->verdict->result)
+	if (object->status->result)
 		return NULL;
 	part = target_add(target, kind, parent, name.text);
 	json_object_object_foreach(object->node, key, node) {
@@ -234,7 +234,7 @@ static void take_target(const struct field *document, void *context)
 	const struct field version = field_get(document, VERSION_KEY);
 	struct target *target = context;
 
-	document->verdict->has_secrets = true;
+	document->status->has_secrets = true;
 	if (version.node && field_number(version, UINT64_MAX) != FABRIC_VERSION)
 		field_fail_as(&version, "unknown-version",
 			      "is unknown to this release, which reads %d", FABRIC_VERSION);
@@ -264,15 +264,15 @@ int target_read_json(const char *path, struct target *target, struct error *erro
 
 int target_check_json(const char *text, struct error *error)
 {
-	struct verdict verdict = { 0 };
-	const struct field document = { .node = json_tokener_parse(text), .verdict = &verdict };
+	struct field_status status = { 0 };
+	const struct field document = { .node = json_tokener_parse(text), .status = &status };
 	struct target target = { 0 };
 
 	take_target(&document, &target);
 	json_object_put(document.node);
 	target_free(&target);
-	*error = verdict.error;
-	return verdict.result;
+	*error = status.error;
+	return status.result;
 }
 
 int target_read_saved(const char *state_dir, struct target *target, struct error *error)

@@ -31,35 +31,35 @@ static void describe_place(const struct field *field, char *place, size_t size)
 void field_fail_as(const struct field *field, const char *id, const char *format, ...)
 {
 	char raw[sizeof(struct error)] = "", complaint[sizeof(raw)];
-	struct verdict *verdict = field->verdict;
+	struct field_status *status = field->status;
 	va_list arguments;
 
-	if (verdict->result)
+	if (status->result)
 		return;
 	va_start(arguments, format);
 	vsnprintf(complaint, sizeof(complaint), format, arguments);
 	va_end(arguments);
 	describe_place(field, raw, sizeof(raw));
 	text_append(raw, sizeof(raw), "%s%s", raw[0] ? " " : "", complaint);
-	text_escape(verdict->error.text, sizeof(verdict->error.text), raw, ESCAPE_NON_ASCII);
-	text_copy(verdict->error.id, sizeof(verdict->error.id), id);
-	verdict->result = -EINVAL;
+	text_escape(status->error.text, sizeof(status->error.text), raw, ESCAPE_NON_ASCII);
+	text_copy(status->error.id, sizeof(status->error.id), id);
+	status->result = -EINVAL;
 }
 
 void field_check_memory(const struct field *field, int result)
 {
-	if (result && !field->verdict->result)
-		field->verdict->result = error_no_memory(&field->verdict->error);
+	if (result && !field->status->result)
+		field->status->result = error_no_memory(&field->status->error);
 }
 
 static void refuse(const struct field *field, const char *expected)
 {
 	const char *text;
 
-	if (field->verdict->result)
+	if (field->status->result)
 		return;
 	text = json_object_to_json_string_ext(field->node, JSON_C_TO_STRING_PLAIN);
-	if (field->verdict->has_secrets && strlen(text) >= SHORTEST_KEY)
+	if (field->status->has_secrets && strlen(text) >= SHORTEST_KEY)
 		field_fail(field, "is a JSON %s, and not %s",
 			   json_type_to_name(json_object_get_type(field->node)), expected);
 	else
@@ -70,12 +70,12 @@ static bool is_set_as(const struct field *field, enum json_type type, const char
 {
 	if (field->node && !json_object_is_type(field->node, type))
 		refuse(field, expected);
-	return field->node && !field->verdict->result;
+	return field->node && !field->status->result;
 }
 
 struct field field_get(const struct field *object, const char *key)
 {
-	struct field field = { .verdict = object->verdict, .parent = object, .key = key };
+	struct field field = { .status = object->status, .parent = object, .key = key };
 
 	if (is_set_as(object, json_type_object, "an object"))
 		json_object_object_get_ex(object->node, key, &field.node);
@@ -104,7 +104,7 @@ size_t field_length(const struct field *list)
 
 struct field field_at(const struct field *list, size_t index)
 {
-	struct field field = { .verdict = list->verdict, .parent = list, .index = index };
+	struct field field = { .status = list->status, .parent = list, .index = index };
 
 	if (index < field_length(list))
 		field.node = json_object_array_get_idx(list->node, index);

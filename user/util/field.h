@@ -14,7 +14,8 @@
 
 struct json_object;
 
-struct verdict {
+/* The first failure in reading a document. All of its fields share one of these. */
+struct field_status {
 	int result;
 	struct error error;
 	bool has_secrets; /* no message quotes a value that is long enough to be a key */
@@ -23,7 +24,7 @@ struct verdict {
 /* A value in the document. It must not outlive its parent. */
 struct field {
 	struct json_object *node; /* NULL if it is absent or null */
-	struct verdict *verdict;
+	struct field_status *status;
 	const struct field *parent;
 	const char *key; /* NULL in a list */
 	size_t index;

@@ -32,28 +32,28 @@ static int parse(const char *text, struct json_object **node, struct error *erro
 int field_read_file(const char *path, void (*take)(const struct field *document, void *context),
 		    void *context, struct error *error)
 {
-	struct verdict verdict = { 0 };
-	struct field document = { .verdict = &verdict };
+	struct field_status status = { 0 };
+	struct field document = { .status = &status };
 	char *text;
 	int result = file_read_text(path, &text, error);
 
 	if (result)
 		return result;
-	verdict.result = parse(text + (text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0),
-			       &document.node, &verdict.error);
-	if (verdict.result) {
+	status.result = parse(text + (text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0),
+			      &document.node, &status.error);
+	if (status.result) {
 		json_object_put(document.node);
 		document.node = NULL;
 		text_blank_invisibles(text);
-		verdict.result = parse(text, &document.node, &verdict.error);
+		status.result = parse(text, &document.node, &status.error);
 	}
-	if (!verdict.result)
+	if (!status.result)
 		take(&document, context);
 	json_object_put(document.node);
 	free(text);
-	return verdict.result ? error_set(error, verdict.result, verdict.error.id, "%s: %s", path,
-					  verdict.error.text)
-			      : 0;
+	return status.result ? error_set(error, status.result, status.error.id, "%s: %s", path,
+					 status.error.text)
+			     : 0;
 }
 
 void field_check_version(const struct field *document, unsigned int known)
