@@ -78,7 +78,7 @@ static void twenty_four_drives_are_twelve_ten_and_two_across_the_sockets(void **
 						layout.sets[i].drives[j + 1].drive.route,
 						strlen("pci0000:00"));
 	assert_false(has_note(&layout, "mirror-in-one-domain"));
-	free(layout.sets);
+	layout_free(&layout);
 }
 
 static size_t largest_domain(const struct layout *layout, size_t *members)
@@ -125,14 +125,14 @@ static void check_any_node(size_t count, uint64_t *seed)
 
 	/* They are in another order now, and after a boot they have other names. */
 	token = layout_token(&layout);
-	free(layout.sets);
+	layout_free(&layout);
 	for (size_t i = 0; i < count; i++)
 		drives[i].drive.name[0] = 'x';
 	layout = lay_out(&usual, count);
 	assert_string_equal(layout_token(&layout).text, token.text);
 	drives[count - 1].drive.wwid[0] = 'x';
 	assert_string_not_equal(layout_token(&layout).text, token.text);
-	free(layout.sets);
+	layout_free(&layout);
 }
 
 static void mirrors_span_domains_as_far_as_any_pairing_can(void **state)
@@ -159,7 +159,7 @@ static void a_spare_fits_any_member_and_sector_sizes_must_agree(void **state)
 	layout = lay_out(&usual, 5);
 	assert_int_equal(drives[4].drive.size_bytes, 2 * 3840000000000);
 	assert_true(has_note(&layout, "mixed-sizes"));
-	free(layout.sets);
+	layout_free(&layout);
 
 	options.spares = 2;
 	assert_int_equal(layout_make(&layout, &options, drives, 5, &error), -EINVAL);

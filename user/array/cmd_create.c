@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* `array plan` and `array create`. */
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -21,19 +21,20 @@ struct drives {
 
 static int find_drives(const struct strings *names, struct drives *drives, struct error *error)
 {
-	int result = 0;
-
-	drives->items = calloc(names->count + 1, sizeof(*drives->items));
-	if (!drives->items)
-		return error_no_memory(error);
-	for (; drives->count < names->count && !result; drives->count++) {
+	drives->items = g_new0(struct candidate, names->count);
+	for (; drives->count < names->count; drives->count++) {
 		struct drive *drive = &drives->items[drives->count].drive;
+		int result = drive_find(names->items[drives->count], drive, error);
 
-		result = drive_find(names->items[drives->count], drive, error);
-		for (size_t i = 0; i < drives->count && !result; i++)
+		if (result)
+			return result;
+		for (size_t i = 0; i < drives->count; i++) {
 			result = write_check_distinct(&drives->items[i].drive, drive, error);
+			if (result)
+				return result;
+		}
 	}
-	return result;
+	return 0;
 }
 
 /* `list` is DEVICE,DEVICE... A NULL domain gives up their data instead. */
@@ -93,24 +94,32 @@ static int gather(const struct invocation *invocation, const struct create_optio
 {
 	int result = find_drives(&invocation->operands, drives, error);
 
+	if (result)
+		return result;
 	for (size_t i = 0; i < drives->count; i++) {
 		drives->items[i].state_dir = invocation->state_dir.text;
 		drives->items[i].is_only_planned = !options->builds || invocation->is_dry_run;
 	}
-	for (size_t i = 0; i < options->wipes.count && !result; i++)
+	for (size_t i = 0; i < options->wipes.count; i++) {
 		result = mark_drives(drives, options->wipes.items[i], NULL, error);
-	for (size_t i = 0; i < options->domains.count && !result; i++) {
+		if (result)
+			return result;
+	}
+	for (size_t i = 0; i < options->domains.count; i++) {
 		char *list = options->domains.items[i];
 		const char *domain = strsep(&list, "=");
 
 		result = mark_drives(drives, list, domain, error);
+		if (result)
+			return result;
 	}
-	return result ? result : write_check_drives(drives, error);
+	return write_check_drives(drives, error);
 }
 
 static int print_layout(FILE *stream, const void *layout)
 {
-	return layout_print(stream, layout);
+	layout_print(stream, layout);
+	return 0;
 }
 
 static void add_layout(struct json document, const void *layout)
@@ -124,31 +133,41 @@ static int write_script(const char *path, const struct plan *plan, const struct 
 	struct output output = { 0 };
 	int result = plan_finish(plan, error);
 
-	if (!result)
-		result = output_open_whole(&output, path, 0766, error);
-	if (!result) {
-		script_print(output.stream, plan, token);
-		result = output_flush(&output, 0, error);
-	}
-	return output_close(&output, result, error);
+	if (result)
+		return result;
+	result = output_open_whole(&output, path, 0766, error);
+	if (result)
+		return output_close(&output, result, error);
+	script_print(output.stream, plan, token);
+	return output_close(&output, output_flush(&output, 0, error), error);
+}
+
+static int check_and_apply(struct invocation *invocation, const struct layout *layout,
+			   struct plan *plan)
+{
+	/* So that what is missing is said before the long read, and not after it. */
+	int result = plan_check_ready(plan, &invocation->error);
+
+	if (result)
+		return result;
+	result = read_in_full(layout->drives, layout->drive_count, UINT64_MAX, &invocation->error);
+	if (result)
+		return result;
+	return verb_apply(invocation, plan, NULL);
 }
 
 static int build(struct invocation *invocation, const struct layout *layout, struct plan *plan,
 		 const struct plan_heading *heading)
 {
 	int result = verb_confirm(invocation, plan, heading);
-	int lock = result ? result
-			  : state_lock(invocation->state_dir.text, "create", &invocation->error);
+	int lock;
 
+	if (result)
+		return result;
+	lock = state_lock(invocation->state_dir.text, "create", &invocation->error);
 	if (lock < 0)
 		return lock;
-	/* So that what is missing is said before the long read, and not after it. */
-	result = plan_check_ready(plan, &invocation->error);
-	if (!result)
-		result = read_in_full(layout->drives, layout->drive_count, UINT64_MAX,
-				      &invocation->error);
-	if (!result)
-		result = verb_apply(invocation, plan, NULL);
+	result = check_and_apply(invocation, layout, plan);
 	if (plan_count(plan, OUTCOME_DONE))
 		array_remember_drives(invocation->state_dir.text);
 	if (!plan_count(plan, OUTCOME_PLANNED) && creation_shares_spares(layout) &&
@@ -161,23 +180,34 @@ static int build(struct invocation *invocation, const struct layout *layout, str
 	return verb_show_applied(invocation, plan, heading, result);
 }
 
+/* `script` may be NULL. A script on standard output replaces the table of steps. */
+static int show(struct invocation *invocation, const struct plan *plan,
+		const struct plan_heading *heading, const char *script)
+{
+	if (script) {
+		int result = write_script(script, plan, heading->token, &invocation->error);
+
+		if (result || !strcmp(script, "-"))
+			return result;
+	}
+	return verb_show(invocation, plan, SHOW_PLANNED, heading);
+}
+
 static int act(struct invocation *invocation, const struct create_options *options,
 	       const struct layout *layout)
 {
 	const struct token token = layout_token(layout);
 	const struct plan_heading heading = { &token, layout, print_layout, add_layout };
-	const char *dir = invocation->state_dir.text, *script = options->script_path;
+	const char *dir = invocation->state_dir.text;
 	struct plan plan = { 0 };
-	int result = 0;
+	int result;
 
 	creation_plan(layout, dir, &plan);
 	registration_plan(&options->registration, layout, dir, &plan);
-	if (script)
-		result = write_script(script, &plan, &token, &invocation->error);
 	if (options->builds && !invocation->is_dry_run)
 		result = build(invocation, layout, &plan, &heading);
-	else if (!result && (!script || strcmp(script, "-") != 0))
-		result = verb_show(invocation, &plan, SHOW_PLANNED, &heading);
+	else
+		result = show(invocation, &plan, &heading, options->script_path);
 	plan_free(&plan);
 	return result;
 }
@@ -189,13 +219,16 @@ static int run(struct invocation *invocation, void *own)
 	struct drives drives = { 0 };
 	int result = gather(invocation, options, &drives, &invocation->error);
 
-	if (!result)
-		result = layout_make(&layout, &options->layout, drives.items, drives.count,
-				     &invocation->error);
-	if (!result)
-		result = act(invocation, options, &layout);
-	free(layout.sets);
-	free(drives.items);
+	if (result)
+		goto out;
+	result = layout_make(&layout, &options->layout, drives.items, drives.count,
+			     &invocation->error);
+	if (result)
+		goto out;
+	result = act(invocation, options, &layout);
+out:
+	layout_free(&layout);
+	g_free(drives.items);
 	return result;
 }
 

@@ -123,8 +123,8 @@ static int run(struct invocation *invocation, void *inputs)
 
 	if (result)
 		return result;
-	return command_flush(
-		invocation, estimate_print(invocation->output.stream, &fleet, invocation->as_json));
+	estimate_print(invocation->output.stream, &fleet, invocation->as_json);
+	return command_flush(invocation, 0);
 }
 
 const struct command array_estimate_verb = {

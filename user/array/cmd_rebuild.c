@@ -56,11 +56,14 @@ static int choose_array(const struct invocation *invocation, const struct rebuil
 {
 	struct resolved named = { 0 };
 	size_t count = 0;
-	int result = invocation->operands.count
-			     ? resolve_device(host, invocation->operands.items[0], &named, error)
-			     : 0;
 
-	for (size_t i = 0; i < host->disk_count && !result; i++) {
+	if (invocation->operands.count) {
+		int result = resolve_device(host, invocation->operands.items[0], &named, error);
+
+		if (result)
+			return result;
+	}
+	for (size_t i = 0; i < host->disk_count; i++) {
 		struct disk *disk = host->disks[i];
 
 		if (disk->state.sync_action[0] &&
@@ -70,8 +73,8 @@ static int choose_array(const struct invocation *invocation, const struct rebuil
 			count++;
 		}
 	}
-	if (result || count == 1)
-		return result;
+	if (count == 1)
+		return 0;
 	if (count)
 		return error_set(error, -EINVAL, "ambiguous-array",
 				 "%zu arrays qualify: name one, and run a governor for each",
@@ -193,6 +196,22 @@ static int steer(struct rebuild *rebuild, const struct snapshot *interval,
 	return set_limits(rebuild);
 }
 
+static int follow_sync(struct rebuild *rebuild, const struct snapshot *interval,
+		       const struct array_health *health)
+{
+	struct session *session = &rebuild->session;
+
+	/* Without measurements the array would look idle, and the sync would get full speed. */
+	if (!(tracer_health(session->tracer).attached & BIT(STAGE_ARRAY)))
+		return error_set(&session->error, -ENODATA, "latency-not-measured",
+				 "the latency of %s can no longer be measured",
+				 rebuild->summary.array);
+	note_progress(rebuild, health);
+	if (!rebuild->has_begun || rebuild->idle_ticks)
+		return 0;
+	return steer(rebuild, interval, health);
+}
+
 static int tick(struct rebuild *rebuild)
 {
 	struct session *session = &rebuild->session;
@@ -203,15 +222,8 @@ static int tick(struct rebuild *rebuild)
 	if (array_health_read(&session->host, rebuild->array, &health) || !health.sync_action[0])
 		result = error_set(&session->error, -ENODEV, "array-stopped", "%s has been stopped",
 				   rebuild->summary.array);
-	/* Blind, it would take the array for idle. */
-	if (!result && !(tracer_health(session->tracer).attached & BIT(STAGE_ARRAY)))
-		result = error_set(&session->error, -ENODATA, "latency-not-measured",
-				   "the latency of %s can no longer be measured",
-				   rebuild->summary.array);
-	if (!result)
-		note_progress(rebuild, &health);
-	if (!result && rebuild->has_begun && !rebuild->idle_ticks)
-		result = steer(rebuild, &interval, &health);
+	else if (!result)
+		result = follow_sync(rebuild, &interval, &health);
 	array_health_free(&health);
 	snapshot_free(&interval);
 	return result;
@@ -223,22 +235,29 @@ static int govern(struct rebuild *rebuild)
 	const char *action = rebuild->array->state.sync_action;
 	int result = session_begin(session);
 
-	if (!result)
-		result = set_limits(rebuild);
-	if (!result && (!is_sync(action) || !strcmp(action, "frozen")))
+	if (result)
+		return result;
+	result = set_limits(rebuild);
+	if (result)
+		return result;
+	if (!is_sync(action) || !strcmp(action, "frozen"))
 		say(path_of("%s is %s: waiting for a sync to begin", rebuild->array->name, action)
 			    .text);
-	while (!result && !rebuild->summary.has_ended && !session_is_over(session)) {
+	while (!rebuild->summary.has_ended && !session_is_over(session)) {
 		result = session_wait(session, clock_ns(CLOCK_MONOTONIC) + GOVERNOR_TICK_NS);
-		if (!result)
-			result = feed_watchdog(rebuild);
-		if (!result)
-			result = tick(rebuild);
+		if (result)
+			return result;
+		result = feed_watchdog(rebuild);
+		if (result)
+			return result;
+		result = tick(rebuild);
+		if (result)
+			return result;
 	}
 	/* md's last report of progress comes some way before the end. */
 	if (rebuild->summary.has_ended && !rebuild->summary.missing_slots)
 		count_synced(rebuild, rebuild->total_bytes - rebuild->done_bytes);
-	return result;
+	return 0;
 }
 
 static int trace_and_govern(struct invocation *invocation, struct rebuild *rebuild)
@@ -258,35 +277,48 @@ static int trace_and_govern(struct invocation *invocation, struct rebuild *rebui
 	return restored ? restored : result;
 }
 
+static int govern_under_lock(struct invocation *invocation, struct rebuild *rebuild)
+{
+	int result = sync_limits_open(&rebuild->journal, rebuild->array->name, &invocation->error);
+
+	if (result)
+		goto out;
+	result = command_open_output(invocation, NULL);
+	if (result)
+		goto out;
+	result = sync_limits_watch(&rebuild->watchdog, &rebuild->journal, &invocation->error);
+	if (result)
+		goto out;
+	result = trace_and_govern(invocation, rebuild);
+out:
+	watchdog_stop(&rebuild->watchdog);
+	journal_close(&rebuild->journal);
+	return result;
+}
+
 static int run_on(struct invocation *invocation, struct rebuild *rebuild, const struct disk *array)
 {
 	struct rebuild_summary *summary = &rebuild->summary;
-	int result = sync_limits_open(&rebuild->journal, array->name, &invocation->error);
+	int result;
 
 	rebuild->array = array;
 	sysfs_read_u64(AT_FDCWD, path_of("/sys/block/%s/md/component_size", array->name).text,
 		       &rebuild->member_bytes);
 	rebuild->member_bytes *= 1024;
 	*summary = (struct rebuild_summary){ array->name, .governor = &rebuild->governor };
-	if (!result)
-		result = command_open_output(invocation, NULL);
-	if (!result)
-		result = sync_limits_watch(&rebuild->watchdog, &rebuild->journal,
-					   &invocation->error);
-	if (!result)
-		result = trace_and_govern(invocation, rebuild);
-	watchdog_stop(&rebuild->watchdog);
-	journal_close(&rebuild->journal);
-	if (!result)
-		result = command_flush(invocation,
-				       rebuild_summary_print(invocation->output.stream, summary,
-							     invocation->as_json));
-	if (!result && summary->has_ended && summary->missing_slots)
+	result = govern_under_lock(invocation, rebuild);
+	if (result)
+		return result;
+	rebuild_summary_print(invocation->output.stream, summary, invocation->as_json);
+	result = command_flush(invocation, 0);
+	if (result)
+		return result;
+	if (summary->has_ended && summary->missing_slots)
 		return error_set(
 			&invocation->error, -EIO, "still-degraded",
 			"the sync has ended, but %s is still degraded: see 'nvmescope array status'",
 			array->name);
-	return result;
+	return 0;
 }
 
 static int run(struct invocation *invocation, void *own)
@@ -309,10 +341,13 @@ static int run(struct invocation *invocation, void *own)
 	if (result || rebuild->only_restores)
 		return result;
 	result = host_open(&host, "/", &invocation->error);
-	if (!result)
-		result = choose_array(invocation, rebuild, &host, &array, &invocation->error);
-	if (!result && array)
-		result = run_on(invocation, rebuild, array);
+	if (result)
+		goto out;
+	result = choose_array(invocation, rebuild, &host, &array, &invocation->error);
+	if (result || !array)
+		goto out;
+	result = run_on(invocation, rebuild, array);
+out:
 	host_close(&host);
 	return result;
 }

@@ -106,37 +106,59 @@ static int carry_out(struct invocation *invocation, const struct request *reques
 	return result;
 }
 
+static int check_and_carry_out(struct invocation *invocation, const struct request *request,
+			       struct plan *plan, const struct plan_heading *heading)
+{
+	const struct replacement *replacement = &request->replacement;
+	/* So that a hung member or a missing program is named before the long read. */
+	int result = plan_check_ready(plan, &invocation->error);
+
+	if (result)
+		return result;
+	if (!replacement->has_joined) {
+		result = read_in_full(&replacement->fresh, 1, UINT64_MAX, &invocation->error);
+		if (result)
+			return result;
+	}
+	result = carry_out(invocation, request, plan);
+	return verb_show_applied(invocation, plan, heading, result);
+}
+
+static int replace_under_lock(struct invocation *invocation, const struct request *request,
+			      const struct plan_heading *heading)
+{
+	const struct replacement *replacement = &request->replacement;
+	const char *dir = invocation->state_dir.text;
+	int lock =
+		state_lock(dir, path_of("replace-%s", replacement->array).text, &invocation->error);
+	struct plan plan = { 0 };
+	int result;
+
+	if (lock < 0)
+		return lock;
+	replacement_plan_start(replacement, dir, &plan);
+	result = check_and_carry_out(invocation, request, &plan, heading);
+	close(lock);
+	plan_free(&plan);
+	return result;
+}
+
 static int act(struct invocation *invocation, const struct request *request)
 {
 	const struct replacement *replacement = &request->replacement;
 	const struct token token = replacement_token(replacement);
 	const struct plan_heading heading = { &token, replacement, print_heading, add_heading };
-	const char *dir = invocation->state_dir.text;
-	struct plan whole = { 0 }, plan = { 0 };
-	int result, lock = -1;
+	struct plan whole = { 0 };
+	int result;
 
-	replacement_plan_start(replacement, dir, &whole);
+	replacement_plan_start(replacement, invocation->state_dir.text, &whole);
 	replacement_plan_removal(replacement, &whole);
 	result = invocation->is_dry_run ? verb_show(invocation, &whole, SHOW_PLANNED, &heading)
 					: verb_confirm(invocation, &whole, &heading);
-	if (!result && !invocation->is_dry_run)
-		result = lock = state_lock(dir, path_of("replace-%s", replacement->array).text,
-					   &invocation->error);
-	if (lock >= 0) {
-		replacement_plan_start(replacement, dir, &plan);
-		/* So that a hung member or a missing program is named before the long read. */
-		result = plan_check_ready(&plan, &invocation->error);
-		if (!result && !replacement->has_joined)
-			result = read_in_full(&replacement->fresh, 1, UINT64_MAX,
-					      &invocation->error);
-		if (!result)
-			result = verb_show_applied(invocation, &plan, &heading,
-						   carry_out(invocation, request, &plan));
-		close(lock);
-	}
 	plan_free(&whole);
-	plan_free(&plan);
-	return result;
+	if (result || invocation->is_dry_run)
+		return result;
+	return replace_under_lock(invocation, request, &heading);
 }
 
 static int run(struct invocation *invocation, void *own)
@@ -146,10 +168,13 @@ static int run(struct invocation *invocation, void *own)
 	char *const *operands = invocation->operands.items;
 	int result = drive_find(operands[1], &replacement->fresh.drive, &invocation->error);
 
-	if (!result)
-		result = replacement_prepare(replacement, operands[0], invocation->state_dir.text,
-					     &invocation->error);
-	return result ? result : act(invocation, request);
+	if (result)
+		return result;
+	result = replacement_prepare(replacement, operands[0], invocation->state_dir.text,
+				     &invocation->error);
+	if (result)
+		return result;
+	return act(invocation, request);
 }
 
 #define OPTIONS_TYPE struct request

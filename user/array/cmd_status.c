@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -74,8 +74,7 @@ static int recall_drives(const struct request *request, int root, const struct m
 		return result;
 	state->drives = (struct drive_history){ g_memdup2(reply->str, reply->len),
 						reply->len / sizeof(struct remembered_drive) };
-	if (drive_history_update(&state->drives, root, arrays, request->forgets))
-		return error_no_memory(error);
+	drive_history_update(&state->drives, root, arrays, request->forgets);
 	state->may_write = request->state_dir || (!request->root && !geteuid());
 	if (request->forgets && !state->may_write)
 		return error_set(error, -EPERM, "needs-root",
@@ -125,11 +124,14 @@ static int print(struct invocation *invocation, const struct array_statuses *sta
 	int result = command_open_output(invocation, &columns);
 	FILE *stream = invocation->output.stream;
 
-	if (!result)
-		result = command_flush(invocation,
-				       invocation->as_json
-					       ? array_statuses_print_json(stream, statuses)
-					       : array_statuses_print_text(stream, statuses));
+	if (result)
+		goto out;
+	if (invocation->as_json)
+		array_statuses_print_json(stream, statuses);
+	else
+		array_statuses_print_text(stream, statuses);
+	result = command_flush(invocation, 0);
+out:
 	/* Before the state is saved, which may wait for a hung drive. */
 	return output_close(&invocation->output, result, &invocation->error);
 }
@@ -143,14 +145,15 @@ static int report_arrays(struct invocation *invocation, const struct request *re
 	int result = unless_optional(request, arrays,
 				     recall_drives(request, root, arrays, &state, error), error);
 
-	if (!result && array_statuses_make(root, arrays, &state.drives, &statuses))
-		result = error_no_memory(error);
-	if (!result)
-		result = print(invocation, &statuses);
-	if (!result)
-		result = unless_optional(request, arrays, save_drives(request, &state, error),
-					 error);
+	if (result)
+		goto out;
+	array_statuses_make(root, arrays, &state.drives, &statuses);
+	result = print(invocation, &statuses);
+	if (result)
+		goto out;
+	result = unless_optional(request, arrays, save_drives(request, &state, error), error);
 	invocation->has_problem = !result && array_statuses_have_problem(&statuses);
+out:
 	array_statuses_free(&statuses);
 	drive_history_free(&state.drives);
 	return result;
@@ -168,10 +171,13 @@ static int run(struct invocation *invocation, void *own)
 				 "cannot open %s: %s; --root takes a directory with sys or proc",
 				 path, strerror(errno));
 	result = capture_check_version(root, path, &invocation->error);
-	if (!result)
-		result = md_arrays_read(root, path, &arrays, &invocation->error);
-	if (!result)
-		result = report_arrays(invocation, request, root, &arrays);
+	if (result)
+		goto out;
+	result = md_arrays_read(root, path, &arrays, &invocation->error);
+	if (result)
+		goto out;
+	result = report_arrays(invocation, request, root, &arrays);
+out:
 	md_arrays_free(&arrays);
 	close(root);
 	return result;

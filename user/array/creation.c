@@ -2,16 +2,16 @@
 #include "array/creation.h"
 
 #include <ctype.h>
-#include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <libmount.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "util/child.h"
 #include "util/clock.h"
+#include "util/memory.h"
 
 #define FSTAB "/etc/fstab"
 /* inode64 and logbufs=8 are XFS's defaults, and noatime implies nodiratime. */
@@ -126,12 +126,10 @@ static void add_file_system(struct plan *plan, const struct layout *layout,
 			    const struct raid_set *set)
 {
 	const struct path node = raid_set_node(set), target = raid_set_mount(layout, set);
-	char *mangled = mnt_mangle(target.text);
-	const char *in_fstab = plan_copy(plan, mangled ? mangled : "");
+	g_autofree char *in_fstab = mnt_mangle(target.text);
 	struct step step = { .id = "xfs", .subject = set->name, .effect = EFFECT_DESTROYS_DATA };
 
-	plan_check(plan, mangled ? 0 : -ENOMEM, NULL);
-	free(mangled);
+	memory_require(in_fstab);
 	plan_require(plan, (struct precondition){ PRECONDITION_EMPTY, .path = target.text });
 	plan_require(plan, (struct precondition){ PRECONDITION_UNLISTED, FSTAB, in_fstab });
 	/* -K: discarding a new array gains nothing, and can take long. */

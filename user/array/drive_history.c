@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "array/drive_history.h"
 
-#include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "sys/sysfs.h"
@@ -12,22 +11,21 @@ struct attached {
 	size_t count;
 };
 
-static int read_attached(int root, struct attached *attached)
+static struct attached read_attached(int root)
 {
 	struct strings names = { 0 };
+	struct attached attached;
 
 	sysfs_list(root, "sys/block", &names);
-	attached->items = calloc(names.count + 1, sizeof(*attached->items));
-	for (size_t i = 0; attached->items && i < names.count; i++)
-		attached->items[attached->count++] = identity_read(root, names.items[i]);
+	attached = (struct attached){ g_new(struct identity, names.count), names.count };
+	for (size_t i = 0; i < names.count; i++)
+		attached.items[i] = identity_read(root, names.items[i]);
 	strings_free(&names);
-	return attached->items ? 0 : -ENOMEM;
+	return attached;
 }
 
-static int enter(struct drive_history *drives, const struct remembered_drive *member)
+static void enter(struct drive_history *drives, const struct remembered_drive *member)
 {
-	struct remembered_drive *items;
-
 	for (size_t i = 0; i < drives->count; i++) {
 		struct remembered_drive *known = &drives->items[i];
 
@@ -36,31 +34,24 @@ static int enter(struct drive_history *drives, const struct remembered_drive *me
 		    !strcmp(known->array_uuid, member->array_uuid) &&
 		    !strcmp(known->identity.serial, member->identity.serial)) {
 			*known = *member;
-			return 0;
+			return;
 		}
 	}
-	items = reallocarray(drives->items, drives->count + 1, sizeof(*items));
-	if (!items)
-		return -ENOMEM;
-	drives->items = items;
-	items[drives->count++] = *member;
-	return 0;
+	drives->items = g_renew(struct remembered_drive, drives->items, drives->count + 1);
+	drives->items[drives->count++] = *member;
 }
 
-static int enter_members(struct drive_history *drives, int root, const struct md_array *array)
+static void enter_members(struct drive_history *drives, int root, const struct md_array *array)
 {
-	int result = 0;
-
-	for (size_t i = 0; array->uuid[0] && i < array->health.member_count && !result; i++) {
+	for (size_t i = 0; array->uuid[0] && i < array->health.member_count; i++) {
 		const struct array_member *member = &array->health.members[i];
 		struct remembered_drive drive = { .identity = identity_read(root, member->disk) };
 
 		text_copy(drive.array_uuid, sizeof(drive.array_uuid), array->uuid);
 		text_copy(drive.name, sizeof(drive.name), member->name);
 		if (drive.identity.serial[0] && !member->has_vanished)
-			result = enter(drives, &drive);
+			enter(drives, &drive);
 	}
-	return result;
 }
 
 static bool is_same_place(const struct identity *a, const struct identity *b)
@@ -88,28 +79,26 @@ static bool trace_leaver(struct remembered_drive *drive, const struct attached *
 	return drive->whereabouts == DRIVE_REMOVED || !is_replaced;
 }
 
-int drive_history_update(struct drive_history *drives, int root, const struct md_arrays *arrays,
-			 bool forgets)
+void drive_history_update(struct drive_history *drives, int root, const struct md_arrays *arrays,
+			  bool forgets)
 {
-	struct attached attached = { 0 };
-	int result = read_attached(root, &attached);
+	struct attached attached = read_attached(root);
 	size_t kept = 0;
 
 	for (size_t i = 0; i < drives->count; i++)
 		drives->items[i].whereabouts = DRIVE_VANISHED;
-	for (size_t i = 0; i < arrays->count && !result; i++)
-		result = enter_members(drives, root, &arrays->items[i]);
+	for (size_t i = 0; i < arrays->count; i++)
+		enter_members(drives, root, &arrays->items[i]);
 	for (size_t i = 0; i < drives->count; i++)
 		if (drives->items[i].whereabouts == DRIVE_IN_ARRAY ||
 		    (!forgets && trace_leaver(&drives->items[i], &attached, arrays)))
 			drives->items[kept++] = drives->items[i];
 	drives->count = kept;
-	free(attached.items);
-	return result;
+	g_free(attached.items);
 }
 
 void drive_history_free(struct drive_history *drives)
 {
-	free(drives->items);
+	g_free(drives->items);
 	*drives = (struct drive_history){ 0 };
 }

@@ -37,5 +37,5 @@ void drive_history_free(struct drive_history *drives);
  * Adds the present members. Drops a drive that another has replaced, one that has left a whole
  * array but still works, and with `forgets` every one that has left.
  */
-int drive_history_update(struct drive_history *drives, int root, const struct md_arrays *arrays,
-			 bool forgets);
+void drive_history_update(struct drive_history *drives, int root, const struct md_arrays *arrays,
+			  bool forgets);

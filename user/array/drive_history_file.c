@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -51,33 +51,28 @@ int drive_history_read(const char *dir, struct drive_history *drives, struct err
 
 static int replace_if_changed(const char *dir, const char *text, struct error *error)
 {
-	int result = 0, lock;
-	char *old;
+	g_autofree char *old = NULL;
+	int result, lock;
 
-	if (file_read_text(path_of("%s/" FILE_NAME, dir).text, &old, error) ||
-	    strcmp(old, text) != 0) {
-		safe_path_make_dir(dir, 0700, error);
-		lock = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-		if (lock >= 0)
-			flock(lock, LOCK_EX);
-		result = file_replace(dir, FILE_NAME, text, error);
-		if (lock >= 0)
-			close(lock);
-	}
-	free(old);
+	if (!file_read_text(path_of("%s/" FILE_NAME, dir).text, &old, error) && !strcmp(old, text))
+		return 0;
+	safe_path_make_dir(dir, 0700, error);
+	lock = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (lock >= 0)
+		flock(lock, LOCK_EX);
+	result = file_replace(dir, FILE_NAME, text, error);
+	if (lock >= 0)
+		close(lock);
 	return result;
 }
 
 int drive_history_write(const char *dir, const struct drive_history *drives, struct error *error)
 {
 	struct json document = json_new_object();
-	char *text;
-	int result;
+	g_autofree char *text = NULL;
 
 	json_add_u64(document, "version", DRIVE_HISTORY_VERSION);
 	json_schema_write(&file_schema, drives, document);
 	text = json_finish_as_text(document);
-	result = text ? replace_if_changed(dir, text, error) : error_no_memory(error);
-	free(text);
-	return result;
+	return replace_if_changed(dir, text, error);
 }

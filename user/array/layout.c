@@ -2,6 +2,7 @@
 #include "array/layout.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -162,11 +163,26 @@ static int check_counts(const struct layout *layout, struct error *error)
 	return 0;
 }
 
+static void make_sets(struct layout *layout)
+{
+	const struct layout_options *options = layout->options;
+	size_t count = layout->drive_count;
+	uint32_t mirrors = ((uint32_t)count - layout->spare_count) / options->copies;
+	g_autofree struct candidate *sorted = g_memdup2(layout->drives, count * sizeof(*sorted));
+
+	layout->set_count = divide_up(mirrors, options->set_size / options->copies);
+	layout->sets = g_new0(struct raid_set, layout->set_count);
+	for (size_t i = 0; i < count; i++)
+		name_domain(&sorted[i]);
+	qsort(sorted, count, sizeof(*sorted), compare_places);
+	for (uint32_t i = 0; i < layout->spare_count; i++)
+		move_spare_to_end(sorted, count - i);
+	deal(layout, sorted, mirrors);
+}
+
 int layout_make(struct layout *layout, const struct layout_options *options,
 		struct candidate *drives, size_t count, struct error *error)
 {
-	struct candidate *sorted;
-	uint32_t mirrors;
 	int result;
 
 	*layout = (struct layout){ options, drives, count, .spare_count = options->spares };
@@ -175,33 +191,24 @@ int layout_make(struct layout *layout, const struct layout_options *options,
 					      ? 0
 					      : usual_spares(options, (uint32_t)count);
 	result = check_counts(layout, error);
-	if (!result)
-		result = check_drives(drives, count, error);
 	if (result)
 		return result;
-	mirrors = ((uint32_t)count - layout->spare_count) / options->copies;
-	layout->set_count = divide_up(mirrors, options->set_size / options->copies);
-	layout->sets = calloc(layout->set_count + 1, sizeof(*layout->sets));
-	sorted = calloc(count + 1, sizeof(*sorted));
-	if (layout->sets && sorted) {
-		for (size_t i = 0; i < count; i++) {
-			sorted[i] = drives[i];
-			name_domain(&sorted[i]);
-		}
-		qsort(sorted, count, sizeof(*sorted), compare_places);
-		for (uint32_t i = 0; i < layout->spare_count; i++)
-			move_spare_to_end(sorted, count - i);
-		deal(layout, sorted, mirrors);
-	} else {
-		result = error_no_memory(error);
-	}
-	free(sorted);
-	for (size_t i = 0; layout->sets && i < layout->set_count && !result; i++)
+	result = check_drives(drives, count, error);
+	if (result)
+		return result;
+	make_sets(layout);
+	for (size_t i = 0; i < layout->set_count; i++)
 		if (options->mount_dir && layout->sets[i].usable_bytes < LEAST_XFS_BYTES)
-			result = error_set(error, -EINVAL, "too-small",
-					   "%s would be too small for XFS: use --no-fs",
-					   layout->sets[i].name);
-	return result;
+			return error_set(error, -EINVAL, "too-small",
+					 "%s would be too small for XFS: use --no-fs",
+					 layout->sets[i].name);
+	return 0;
+}
+
+void layout_free(struct layout *layout)
+{
+	g_free(layout->sets);
+	*layout = (struct layout){ 0 };
 }
 
 struct token layout_token(const struct layout *layout)

@@ -36,11 +36,12 @@ struct layout {
 };
 
 /*
- * The same drives give the same layout, whatever their names and order. Free `layout->sets`
+ * The same drives give the same layout, whatever their names and order. Call layout_free()
  * whatever the result.
  */
 int layout_make(struct layout *layout, const struct layout_options *options,
 		struct candidate *drives, size_t count, struct error *error);
+void layout_free(struct layout *layout);
 /* Notes in the plan what is weak about it. */
 void layout_review(const struct layout *layout, struct plan *plan);
 /* Of the drives in their places, and the options that shape the arrays. */

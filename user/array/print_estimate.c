@@ -6,7 +6,7 @@
 #include "util/json_output.h"
 #include "util/units.h"
 
-static int print_json(FILE *stream, const struct fleet *fleet, const struct estimate *estimate)
+static void print_json(FILE *stream, const struct fleet *fleet, const struct estimate *estimate)
 {
 	struct json document = json_begin();
 
@@ -20,15 +20,17 @@ static int print_json(FILE *stream, const struct fleet *fleet, const struct esti
 	json_add_real(document, "sector_loss_chance_per_year", estimate->sector_loss_chance);
 	if (fleet->price > 0)
 		json_add_real(document, "cost_per_usable_tb", estimate->cost_per_usable_tb);
-	return json_finish(document, stream);
+	json_finish(document, stream);
 }
 
-int estimate_print(FILE *stream, const struct fleet *fleet, bool as_json)
+void estimate_print(FILE *stream, const struct fleet *fleet, bool as_json)
 {
 	const struct estimate estimate = estimate_fleet(fleet);
 
-	if (as_json)
-		return print_json(stream, fleet, &estimate);
+	if (as_json) {
+		print_json(stream, fleet, &estimate);
+		return;
+	}
 	fprintf(stream, "Usable           %.1f TB; two-way mirrors: %" PRIu64 "\n",
 		estimate.usable_bytes / 1e12, estimate.mirrors);
 	if (fleet->price > 0)
@@ -49,5 +51,4 @@ int estimate_print(FILE *stream, const struct fleet *fleet, bool as_json)
 		100 * estimate.sector_loss_chance, fleet->errors_per_bit);
 	fputs("\nThis takes failures to be independent. A bad batch or firmware makes loss far likelier.\n",
 	      stream);
-	return 0;
 }

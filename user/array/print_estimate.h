@@ -6,4 +6,4 @@
 
 #include "array/estimate.h"
 
-int estimate_print(FILE *stream, const struct fleet *fleet, bool as_json);
+void estimate_print(FILE *stream, const struct fleet *fleet, bool as_json);

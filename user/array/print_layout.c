@@ -20,13 +20,12 @@ static void add_row(struct table *table, const struct candidate *candidate, cons
 		table_cell(table, cells[i][0] ? cells[i] : "-");
 }
 
-static int print_set(FILE *stream, const struct layout *layout, const struct raid_set *set)
+static void print_set(FILE *stream, const struct layout *layout, const struct raid_set *set)
 {
 	static const char *const headings[] = { "MIRROR", "DRIVE",  "SERIAL", "SIZE",
 						"BAY",	  "DOMAIN", "MODEL" };
 	const struct layout_options *options = layout->options;
 	struct table table = { 0 };
-	int result;
 
 	fprintf(stream, "%s: raid10 of %u drives, near=%u, chunks of %lluK, %s, %s usable",
 		set->name, set->member_count, options->copies,
@@ -41,16 +40,12 @@ static int print_set(FILE *stream, const struct layout *layout, const struct rai
 	for (uint32_t i = 0; i < set->member_count + set->spare_count; i++)
 		add_row(&table, &set->drives[i],
 			i < set->member_count ? format_count(i / options->copies).text : "spare");
-	result = table_finish(&table, stream, SIZE_MAX);
+	table_finish(&table, stream, SIZE_MAX);
 	fputc('\n', stream);
-	return result;
 }
 
-int layout_print(FILE *stream, const struct layout *layout)
+void layout_print(FILE *stream, const struct layout *layout)
 {
-	int result = 0;
-
-	for (size_t i = 0; i < layout->set_count && !result; i++)
-		result = print_set(stream, layout, &layout->sets[i]);
-	return result;
+	for (size_t i = 0; i < layout->set_count; i++)
+		print_set(stream, layout, &layout->sets[i]);
 }

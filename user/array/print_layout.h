@@ -6,4 +6,4 @@
 #include "array/layout.h"
 
 /* A table of each set's drives. */
-int layout_print(FILE *stream, const struct layout *layout);
+void layout_print(FILE *stream, const struct layout *layout);

@@ -28,7 +28,7 @@ static uint64_t p99_ns(const struct governor *governor)
 	return histogram_quantile_ns(&governor->foreground, 99, 100);
 }
 
-static int print_json(FILE *stream, const struct rebuild_summary *summary)
+static void print_json(FILE *stream, const struct rebuild_summary *summary)
 {
 	const struct governor *governor = summary->governor;
 	uint64_t count = histogram_count(&governor->foreground);
@@ -51,7 +51,7 @@ static int print_json(FILE *stream, const struct rebuild_summary *summary)
 	part = json_add_object(document, "lost");
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
 		json_add_u64(part, lost_terms[reason].name, summary->lost[reason]);
-	return json_finish(document, stream);
+	json_finish(document, stream);
 }
 
 static void print_foreground(FILE *stream, const struct governor *governor)
@@ -70,13 +70,15 @@ static void print_foreground(FILE *stream, const struct governor *governor)
 		      stream);
 }
 
-int rebuild_summary_print(FILE *stream, const struct rebuild_summary *summary, bool as_json)
+void rebuild_summary_print(FILE *stream, const struct rebuild_summary *summary, bool as_json)
 {
 	const struct governor *governor = summary->governor;
 	double ns = (double)governor->steered_ns;
 
-	if (as_json)
-		return print_json(stream, summary);
+	if (as_json) {
+		print_json(stream, summary);
+		return;
+	}
 	fprintf(stream,
 		"%s: %s after %s, with %sB synced on each member; its limits are restored.\n",
 		summary->array, summary->has_ended ? "the sync ended" : "stopped steering",
@@ -91,5 +93,4 @@ int rebuild_summary_print(FILE *stream, const struct rebuild_summary *summary, b
 		if (summary->lost[reason])
 			fprintf(stream, "Not measured: %" PRIu64 " %s.\n", summary->lost[reason],
 				lost_terms[reason].name);
-	return 0;
 }

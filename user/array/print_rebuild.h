@@ -19,4 +19,4 @@ struct rebuild_summary {
 /* "md0: recover 41%, 12.0M/s, 17 min to go" */
 struct error sync_progress(const char *array, const struct array_health *health);
 
-int rebuild_summary_print(FILE *stream, const struct rebuild_summary *summary, bool as_json);
+void rebuild_summary_print(FILE *stream, const struct rebuild_summary *summary, bool as_json);

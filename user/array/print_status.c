@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "array/print_status.h"
 
+#include <glib.h>
 #include <string.h>
 
 #include "checks/array_words.h"
@@ -25,7 +26,7 @@ static void print_heading(FILE *stream, const struct md_array *array)
 			fprintf(stream, " in %s", array->container);
 		if (array->size_bytes)
 			fprintf(stream, ", %s", format_bytes((double)array->size_bytes).text);
-		if (text_starts_with(health->state, "read"))
+		if (g_str_has_prefix(health->state, "read"))
 			fputs(", read-only", stream);
 	}
 	fputc('\n', stream);
@@ -82,11 +83,10 @@ static const char *note_on(const struct md_array *array, const struct drive_stat
 	return member->flags & MEMBER_WRITE_MOSTLY ? "write-mostly" : "";
 }
 
-static int print_drives(FILE *stream, const struct array_status *status)
+static void print_drives(FILE *stream, const struct array_status *status)
 {
 	static const char *const headings[] = { "MEMBER", "ROLE", "SERIAL", "BAY", "PCI", "NOTE" };
 	struct table table = { 0 };
-	int result;
 
 	table_right_column(&table, "SLOT");
 	for (size_t i = 0; i < ARRAY_SIZE(headings); i++)
@@ -103,30 +103,26 @@ static int print_drives(FILE *stream, const struct array_status *status)
 		table_cell(&table, or_dash(drive->identity.pci_address));
 		table_cell(&table, note_on(status->array, drive));
 	}
-	result = table_finish(&table, stream, 80);
+	table_finish(&table, stream, 80);
 	for (size_t i = 0; i < status->drive_count; i++)
 		if (status->drives[i].keep_reason[0])
 			fprintf(stream, "Do not pull %s: %s.\n", status->drives[i].name,
 				status->drives[i].keep_reason);
-	return result;
 }
 
-int array_statuses_print_text(FILE *stream, const struct array_statuses *statuses)
+void array_statuses_print_text(FILE *stream, const struct array_statuses *statuses)
 {
-	int result = 0;
-
 	if (!statuses->arrays->count)
 		fputs("There is no md array.\n", stream);
-	for (size_t i = 0; i < statuses->arrays->count && !result; i++) {
+	for (size_t i = 0; i < statuses->arrays->count; i++) {
 		const struct array_status *status = &statuses->items[i];
 
 		fputs(i ? "\n" : "", stream);
 		print_heading(stream, status->array);
 		print_condition(stream, statuses->arrays, status->array);
 		if (status->drive_count)
-			result = print_drives(stream, status);
+			print_drives(stream, status);
 	}
-	return result;
 }
 
 static void add_sync(struct json parent, const struct md_array *array)
@@ -232,7 +228,7 @@ static void add_array(struct json object, const struct array_status *status)
 		add_drive(json_add_object(list, NULL), &status->drives[i]);
 }
 
-int array_statuses_print_json(FILE *stream, const struct array_statuses *statuses)
+void array_statuses_print_json(FILE *stream, const struct array_statuses *statuses)
 {
 	struct json document = json_begin(), arrays;
 
@@ -240,5 +236,5 @@ int array_statuses_print_json(FILE *stream, const struct array_statuses *statuse
 	arrays = json_add_array(document, "arrays");
 	for (size_t i = 0; i < statuses->arrays->count; i++)
 		add_array(json_add_object(arrays, NULL), &statuses->items[i]);
-	return json_finish(document, stream);
+	json_finish(document, stream);
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "array/pull.h"
 
-#include <errno.h>
+#include <glib.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "sys/member_drives.h"
@@ -17,8 +19,17 @@ struct decision {
 	uint64_t steps;
 };
 
-/* Each check returns 0, -ENOMEM, or 1 with the drive's `keep_reason` set. */
-#define KEEP(drive, ...) (WRITE((drive)->keep_reason, __VA_ARGS__), 1)
+/* Records why the drive must not be pulled, and returns true. */
+__attribute__((format(printf, 2, 3))) static bool keep(struct drive_status *drive,
+						       const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(drive->keep_reason, sizeof(drive->keep_reason), format, arguments);
+	va_end(arguments);
+	return true;
+}
 
 static bool is_same_drive(const struct drive_status *a, const struct drive_status *b)
 {
@@ -31,7 +42,7 @@ static bool is_same_drive(const struct drive_status *a, const struct drive_statu
 }
 
 /* What a failed drive holds is out of date, but it may be all that is left. */
-static int check_damaged_arrays(const struct decision *decision, struct drive_status *drive)
+static bool is_needed_by_damaged_array(const struct decision *decision, struct drive_status *drive)
 {
 	for (size_t i = 0; i < decision->statuses->arrays->count; i++) {
 		const struct array_status *status = &decision->statuses->items[i];
@@ -44,90 +55,81 @@ static int check_damaged_arrays(const struct decision *decision, struct drive_st
 			    !is_same_drive(&status->drives[k], drive))
 				continue;
 			if (is_stopped)
-				return KEEP(
+				return keep(
 					drive,
 					"%s is %s, and this drive may have the only copy of its data",
 					status->array->name,
 					condition_words(redundancy->condition));
 			if (redundancy->sectors_without_copy ||
 			    redundancy->has_uncounted_bad_blocks)
-				return KEEP(drive,
+				return keep(drive,
 					    "this drive may have the only copy of %s's bad blocks",
 					    status->array->name);
 			if (redundancy->has_stale_parity)
-				return KEEP(
+				return keep(
 					drive,
 					"%s's parity may be out of date, so this drive may have the only copy of some data",
 					status->array->name);
 		}
 	}
-	return 0;
+	return false;
 }
 
-static int check_other_arrays(struct decision *decision, struct drive_status *drive,
-			      const struct strings *alone, const struct strings *with_pulled)
+static bool is_needed_by_any_array(struct decision *decision, struct drive_status *drive,
+				   const struct strings *alone, const struct strings *with_pulled)
 {
 	const struct md_arrays *arrays = decision->statuses->arrays;
 
 	for (const struct md_array *array = arrays->items; array < arrays->items + arrays->count;
 	     array++) {
-		int loses = redundancy_loses_data(arrays, array, with_pulled, &decision->steps);
-
-		if (loses > 0 && redundancy_loses_data(arrays, array, alone, &decision->steps))
-			return KEEP(drive, "%s would lose data without this drive", array->name);
-		if (loses > 0)
-			return KEEP(drive,
-				    "%s cannot lose both this drive and the one marked 'pull'",
-				    array->name);
-		if (loses)
-			return loses;
+		if (!redundancy_loses_data(arrays, array, with_pulled, &decision->steps))
+			continue;
+		if (redundancy_loses_data(arrays, array, alone, &decision->steps))
+			return keep(drive, "%s would lose data without this drive", array->name);
+		return keep(drive, "%s cannot lose both this drive and the one marked 'pull'",
+			    array->name);
 	}
-	return 0;
+	return false;
 }
 
-/* 1 if all that is built on the volume ends in arrays that could be read, 0 if not, or an errno. */
+/* Whether everything built on the volume ends in arrays that could be read. False on an error. */
 // NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`
-static int serves_only_arrays(const struct decision *decision, const char *volume, int depth)
+static bool serves_only_arrays(const struct decision *decision, const char *volume, int depth)
 {
 	struct strings holders = { 0 };
-	int result = volume_list_holders(decision->root, volume, &holders);
+	bool is_covered =
+		!volume_list_holders(decision->root, volume, &holders) && depth && holders.count;
 
-	if (!result)
-		result = depth && holders.count;
-	for (size_t i = 0; i < holders.count && result > 0; i++) {
+	for (size_t i = 0; i < holders.count && is_covered; i++) {
 		const struct md_array *array =
 			md_arrays_find(decision->statuses->arrays, holders.items[i]);
 
-		result = array ? array->redundancy.condition != CONDITION_UNREADABLE
-			       : serves_only_arrays(decision, holders.items[i], depth - 1);
+		is_covered = array ? array->redundancy.condition != CONDITION_UNREADABLE
+				   : serves_only_arrays(decision, holders.items[i], depth - 1);
 	}
 	strings_free(&holders);
-	return result;
+	return is_covered;
 }
 
 /* A partition that is in no array may be mounted, exported or open anywhere. Sysfs cannot tell. */
-static int check_volumes(const struct decision *decision, struct drive_status *drive,
-			 const char *id)
+static bool may_have_unprotected_volume(const struct decision *decision, struct drive_status *drive,
+					const char *id)
 {
 	struct strings volumes = { 0 };
 	int result = drive_list_volumes(decision->root, id, &volumes);
+	bool is_kept = false;
 
-	if (result && result != -ENOMEM)
-		result = KEEP(drive, "what else is on this drive could not be read: %s",
-			      strerror(-result));
-	for (size_t i = 0; i < volumes.count && !result; i++) {
-		int is_covered = serves_only_arrays(decision, volumes.items[i], MAX_STACK_DEPTH);
-
-		if (is_covered == -ENOMEM)
-			result = is_covered;
-		else if (is_covered <= 0)
-			result = KEEP(
+	if (result)
+		is_kept = keep(drive, "what else is on this drive could not be read: %s",
+			       strerror(-result));
+	for (size_t i = 0; i < volumes.count && !is_kept; i++)
+		if (!serves_only_arrays(decision, volumes.items[i], MAX_STACK_DEPTH))
+			is_kept = keep(
 				drive,
 				"this drive also has %s, which no array protects: first see that nothing needs it",
 				volumes.items[i]);
-	}
 	strings_free(&volumes);
-	return result;
+	return is_kept;
 }
 
 /* A namespace can vanish while its drive stays, so the serial that it had comes first. */
@@ -139,55 +141,52 @@ static char *physical_drive(struct drive_status *drive)
 
 static bool is_whole_disk(const struct array_member *member)
 {
-	return !strcmp(member->name, member->device) && !text_starts_with(member->name, "dm-");
+	return !strcmp(member->name, member->device) && !g_str_has_prefix(member->name, "dm-");
 }
 
-static int check(struct decision *decision, const struct md_array *array,
-		 struct drive_status *drive)
+/* If the drive need not stay, it is added to `decision->pulled`. */
+static bool must_stay(struct decision *decision, const struct md_array *array,
+		      struct drive_status *drive)
 {
 	const struct array_member *member = drive->member;
-	bool is_new;
-	int result;
+	bool is_new, is_kept;
 	char *id;
 
 	if (++decision->judged > MAX_JUDGED)
-		return KEEP(drive, "only the first %d failed members are judged", MAX_JUDGED);
-	result = check_damaged_arrays(decision, drive);
-	if (result)
-		return result;
+		return keep(drive, "only the first %d failed members are judged", MAX_JUDGED);
+	if (is_needed_by_damaged_array(decision, drive))
+		return true;
 	if (member && (member->drives.count != 1 || member->arrays.count))
-		return KEEP(drive,
+		return keep(drive,
 			    "it is built on several drives: find out which of them has failed");
 	if (member && !array->health.knows_bad_blocks && !is_whole_disk(member))
-		return KEEP(drive, "what else is on its drive is not in this copy of the node");
+		return keep(drive, "what else is on its drive is not in this copy of the node");
 	id = physical_drive(drive);
 	is_new = !strings_contain(&decision->pulled, id);
-	if (strings_add_unique(&decision->pulled, id))
-		return -ENOMEM;
-	result =
-		check_other_arrays(decision, drive, &(struct strings){ &id, 1 }, &decision->pulled);
-	if (!result && !decision->statuses->arrays->is_from_mdstat)
-		result = check_volumes(decision, drive, id);
-	if (result && is_new)
+	strings_add_unique(&decision->pulled, id);
+	is_kept = is_needed_by_any_array(decision, drive, &(struct strings){ &id, 1 },
+					 &decision->pulled) ||
+		  (!decision->statuses->arrays->is_from_mdstat &&
+		   may_have_unprotected_volume(decision, drive, id));
+	if (is_kept && is_new)
 		strings_remove(&decision->pulled, id);
-	return result;
+	return is_kept;
 }
 
-int pull_decide(int root, struct array_statuses *statuses)
+void pull_decide(int root, struct array_statuses *statuses)
 {
 	struct decision decision = { .root = root, .statuses = statuses };
-	int result = 0;
 
-	for (size_t i = 0; i < statuses->arrays->count && result >= 0; i++) {
+	for (size_t i = 0; i < statuses->arrays->count; i++) {
 		struct array_status *status = &statuses->items[i];
 
-		for (size_t k = 0; k < status->drive_count && result >= 0; k++) {
-			if (!drive_status_has_failed(&status->drives[k]))
-				continue;
-			result = check(&decision, status->array, &status->drives[k]);
-			status->drives[k].should_be_pulled = !result;
+		for (size_t k = 0; k < status->drive_count; k++) {
+			struct drive_status *drive = &status->drives[k];
+
+			if (drive_status_has_failed(drive))
+				drive->should_be_pulled =
+					!must_stay(&decision, status->array, drive);
 		}
 	}
 	strings_free(&decision.pulled);
-	return result < 0 ? result : 0;
 }

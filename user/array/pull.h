@@ -4,5 +4,5 @@
 
 #include "array/status.h"
 
-/* All that it marks can be pulled together. Fails only for lack of memory. */
-int pull_decide(int root, struct array_statuses *statuses);
+/* All that it marks can be pulled together. */
+void pull_decide(int root, struct array_statuses *statuses);

@@ -3,8 +3,8 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <glib.h>
 #include <libgen.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -23,7 +23,7 @@ int registration_add_label(struct registration *registration, const char *text, 
 		return error_set(error, -EINVAL, "not-utf8", "that of %.*s is not a line of UTF-8",
 				 (int)length, text);
 	if (!length || text[length] != '=' || isdigit((unsigned char)text[0]) ||
-	    text_starts_with(text, "__") || !text[length + 1] || strlen(text) > MAX_LABEL_BYTES)
+	    g_str_has_prefix(text, "__") || !text[length + 1] || strlen(text) > MAX_LABEL_BYTES)
 		return error_set(
 			error, -EINVAL, "bad-value",
 			"'%.64s' is not KEY=VALUE, with a key of letters, digits and '_', and up to 1024 bytes",
@@ -32,7 +32,8 @@ int registration_add_label(struct registration *registration, const char *text, 
 		if (!strncmp(registration->labels.items[i], text, length + 1))
 			return error_set(error, -EINVAL, "given-twice", "%.*s is given twice",
 					 (int)length, text);
-	return strings_add(&registration->labels, text) ? error_no_memory(error) : 0;
+	strings_add(&registration->labels, text);
+	return 0;
 }
 
 static void add_labels(struct json parent, const struct strings *labels)
@@ -156,14 +157,13 @@ static void merge_file(struct plan *plan, const char *path,
 static void add_file(struct plan *plan, const char *id, const char *path, struct json document)
 {
 	struct path dir = path_of("%s", path);
-	char *text = json_finish_as_text(document);
+	g_autofree char *text = json_finish_as_text(document);
 	struct step step = { .id = id,
 			     .subject = "node",
 			     .path = dirname(dir.text),
 			     .mode = 0755,
 			     .is_extra = true };
 
-	plan_check(plan, text ? 0 : -ENOMEM, NULL);
 	plan_add_dirs(plan, &step);
 	step.kind = STEP_FILE;
 	step.path = path;
@@ -172,7 +172,6 @@ static void add_file(struct plan *plan, const char *id, const char *path, struct
 	step.is_unshown = true;
 	if (!plan->result)
 		plan_add(plan, &step);
-	free(text);
 }
 
 static void add_inventory(struct plan *plan, const struct registration *registration,

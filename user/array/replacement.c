@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,7 +27,7 @@ static bool is_meant(const struct drive_status *drive, const char *old)
 	const char *name = strchr(old, '/') && realpath(old, real.text) ? real.text : old;
 
 	return !strcmp(drive->name,
-		       text_starts_with(name, "/dev/") ? name + strlen("/dev/") : name) ||
+		       g_str_has_prefix(name, "/dev/") ? name + strlen("/dev/") : name) ||
 	       (old[0] && !strcmp(drive->identity.serial, old));
 }
 
@@ -35,10 +36,10 @@ static int find_old(struct replacement *replacement, const char *old, int root,
 		    const struct md_array **found, struct error *error)
 {
 	struct array_statuses statuses;
-	int result = array_statuses_make(root, arrays, known, &statuses);
 	size_t matches = 0;
 
-	for (size_t i = 0; i < arrays->count && !result; i++) {
+	array_statuses_make(root, arrays, known, &statuses);
+	for (size_t i = 0; i < arrays->count; i++) {
 		const struct array_status *status = &statuses.items[i];
 
 		for (size_t j = 0; j < status->drive_count; j++) {
@@ -50,8 +51,6 @@ static int find_old(struct replacement *replacement, const char *old, int root,
 		}
 	}
 	array_statuses_free(&statuses);
-	if (result)
-		return error_no_memory(error);
 	if (matches == 1)
 		return 0;
 	return error_set(
@@ -76,7 +75,7 @@ static int check_array(const struct replacement *replacement, const struct md_ar
 			error, -EINVAL, "unsupported-array",
 			"%s is %s, and any of its drives may hold the only copy: it is left alone",
 			array->name, condition_words(condition));
-	if (!action[0] || !text_starts_with(metadata, "1.") ||
+	if (!action[0] || !g_str_has_prefix(metadata, "1.") ||
 	    (old && old->flags & MEMBER_IS_JOURNAL))
 		return error_set(
 			error, -EINVAL, "unsupported-array",
@@ -133,21 +132,27 @@ static int check_fresh(struct replacement *replacement, const struct md_array *a
 		       struct error *error)
 {
 	struct candidate *fresh = &replacement->fresh;
-	int result = replacement->has_joined ? 0 : write_check_drive(fresh, error);
+	int result;
 
+	if (replacement->has_joined)
+		return 0;
+	result = write_check_drive(fresh, error);
 	if (result == -ENOTEMPTY)
 		text_append(error->text, sizeof(error->text), "; --wipe gives that up");
-	if (result || replacement->has_joined)
+	if (result)
 		return result;
-	for (size_t i = 0; i < array->health.member_count && !result; i++) {
+	for (size_t i = 0; i < array->health.member_count; i++) {
 		const struct array_member *member = &array->health.members[i];
 		struct drive other;
 
-		if (!member->has_vanished && member->role != MEMBER_FAULTY &&
-		    !drive_read(member->disk, &other, error))
-			result = write_check_distinct(&other, &fresh->drive, error);
+		if (member->has_vanished || member->role == MEMBER_FAULTY ||
+		    drive_read(member->disk, &other, error))
+			continue;
+		result = write_check_distinct(&other, &fresh->drive, error);
+		if (result)
+			return result;
 	}
-	return result ? result : check_fit(&fresh->drive, array, error);
+	return check_fit(&fresh->drive, array, error);
 }
 
 /* One that is at work counts only in the old one's slot, or once the old one has failed. */
@@ -176,7 +181,9 @@ static int judge(struct replacement *replacement, const struct md_array *array, 
 	replacement->has_joined = has_joined(fresh, old, array->health.missing);
 	replacement->is_at_work = replacement->has_joined && fresh->role != MEMBER_SPARE;
 	result = check_array(replacement, array, error);
-	return result ? result : check_fresh(replacement, array, error);
+	if (result)
+		return result;
+	return check_fresh(replacement, array, error);
 }
 
 /* Whoever has replaced a member will want to pull its drive next. */
@@ -197,29 +204,38 @@ static int find_other_volume(struct replacement *replacement, int root, struct e
 		      : 0;
 }
 
+static int prepare_among(struct replacement *replacement, const char *old, int root,
+			 const struct md_arrays *arrays, struct error *error)
+{
+	const struct md_array *array = NULL;
+	struct drive_history known;
+	struct error ignored;
+	int result;
+
+	if (drive_history_read(replacement->fresh.state_dir, &known, &ignored))
+		drive_history_free(&known);
+	drive_history_update(&known, root, arrays, false);
+	result = find_old(replacement, old, root, arrays, &known, &array, error);
+	drive_history_free(&known);
+	if (result || !array)
+		return result;
+	result = judge(replacement, array, error);
+	if (result)
+		return result;
+	return find_other_volume(replacement, root, error);
+}
+
 int replacement_prepare(struct replacement *replacement, const char *old, const char *state_dir,
 			struct error *error)
 {
 	int root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	const struct md_array *array = NULL;
-	struct drive_history known;
 	struct md_arrays arrays;
-	struct error unneeded;
 	int result = md_arrays_read(root, "/", &arrays, error);
 
 	replacement->fresh.state_dir = state_dir;
-	if (drive_history_read(state_dir, &known, &unneeded))
-		drive_history_free(&known);
-	if (!result && drive_history_update(&known, root, &arrays, false))
-		result = error_no_memory(error);
 	if (!result)
-		result = find_old(replacement, old, root, &arrays, &known, &array, error);
-	if (!result && array)
-		result = judge(replacement, array, error);
-	if (!result)
-		result = find_other_volume(replacement, root, error);
+		result = prepare_among(replacement, old, root, &arrays, error);
 	replacement->old.member = NULL;
-	drive_history_free(&known);
 	md_arrays_free(&arrays);
 	close(root);
 	return result;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "array/status.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,45 +64,38 @@ static int compare_drives(const void *left, const void *right)
 	return (unsigned int)a->slot < (unsigned int)b->slot ? -1 : 1;
 }
 
-static int list_drives(int root, const struct md_arrays *arrays, const struct drive_history *known,
-		       struct array_status *status)
+static void list_drives(int root, const struct md_arrays *arrays, const struct drive_history *known,
+			struct array_status *status)
 {
 	const struct md_array *array = status->array;
 
-	status->drives =
-		calloc(array->health.member_count + known->count + 1, sizeof(*status->drives));
-	if (!status->drives)
-		return -ENOMEM;
+	status->drives = g_new0(struct drive_status, array->health.member_count + known->count);
 	for (size_t i = 0; i < array->health.member_count; i++)
 		add_member(status, root, arrays, &array->health.members[i]);
 	for (size_t i = 0; i < known->count; i++)
 		if (known->items[i].whereabouts != DRIVE_IN_ARRAY &&
 		    !strcmp(known->items[i].array_uuid, array->uuid))
 			add_leaver(status, &known->items[i]);
-	qsort(status->drives, status->drive_count, sizeof(*status->drives), compare_drives);
-	return 0;
+	if (status->drive_count)
+		qsort(status->drives, status->drive_count, sizeof(*status->drives), compare_drives);
 }
 
-int array_statuses_make(int root, const struct md_arrays *arrays, const struct drive_history *known,
-			struct array_statuses *statuses)
+void array_statuses_make(int root, const struct md_arrays *arrays,
+			 const struct drive_history *known, struct array_statuses *statuses)
 {
-	*statuses = (struct array_statuses){ arrays,
-					     calloc(arrays->count + 1, sizeof(*statuses->items)) };
-	if (!statuses->items)
-		return -ENOMEM;
+	*statuses = (struct array_statuses){ arrays, g_new0(struct array_status, arrays->count) };
 	for (size_t i = 0; i < arrays->count; i++) {
 		statuses->items[i].array = &arrays->items[i];
-		if (list_drives(root, arrays, known, &statuses->items[i]))
-			return -ENOMEM;
+		list_drives(root, arrays, known, &statuses->items[i]);
 	}
-	return pull_decide(root, statuses);
+	pull_decide(root, statuses);
 }
 
 void array_statuses_free(struct array_statuses *statuses)
 {
 	for (size_t i = 0; statuses->items && i < statuses->arrays->count; i++)
-		free(statuses->items[i].drives);
-	free(statuses->items);
+		g_free(statuses->items[i].drives);
+	g_free(statuses->items);
 	*statuses = (struct array_statuses){ 0 };
 }
 

@@ -28,9 +28,8 @@ struct array_statuses {
 	struct array_status *items;	/* one for each */
 };
 
-/* Call array_statuses_free() whatever the result. Fails only for lack of memory. */
-int array_statuses_make(int root, const struct md_arrays *arrays, const struct drive_history *known,
-			struct array_statuses *statuses);
+void array_statuses_make(int root, const struct md_arrays *arrays,
+			 const struct drive_history *known, struct array_statuses *statuses);
 void array_statuses_free(struct array_statuses *statuses);
 
 bool drive_status_has_failed(const struct drive_status *drive);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -67,12 +68,14 @@ static int recover(const char *array, struct strings *restored, struct strings *
 	struct journal journal;
 	int result = sync_limits_open(&journal, array, error);
 
-	if (result == -EBUSY)
-		result = strings_add(steered, array) ? error_no_memory(error) : 0;
-	else if (!result)
+	if (result == -EBUSY) {
+		strings_add(steered, array);
+		result = 0;
+	} else if (!result) {
 		result = journal_revert(&journal, error);
-	if (!result && plan_count(&journal.entries, OUTCOME_UNDONE) && strings_add(restored, array))
-		result = error_no_memory(error);
+		if (!result && plan_count(&journal.entries, OUTCOME_UNDONE))
+			strings_add(restored, array);
+	}
 	journal_close(&journal);
 	return result;
 }
@@ -86,7 +89,7 @@ int sync_limits_recover(struct strings *restored, struct strings *steered, struc
 	for (size_t i = 0; i < names.count && !result; i++) {
 		char *name = names.items[i], *dot = strrchr(name, '.');
 
-		if (!text_starts_with(name, PREFIX) || !dot || strcmp(dot, ".json") != 0)
+		if (!g_str_has_prefix(name, PREFIX) || !dot || strcmp(dot, ".json") != 0)
 			continue;
 		*dot = '\0';
 		result = recover(name + strlen(PREFIX), restored, steered, error);

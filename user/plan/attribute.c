@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -23,11 +24,11 @@ static const char *split_queue_path(const char *path, char disk[DISK_NAME_SIZE])
 {
 	const char *name, *end;
 
-	if (!text_starts_with(path, DISKS))
+	if (!g_str_has_prefix(path, DISKS))
 		return NULL;
 	name = path + strlen(DISKS);
 	end = strchrnul(name, '/');
-	if (!text_starts_with(end, "/queue/"))
+	if (!g_str_has_prefix(end, "/queue/"))
 		return NULL;
 	text_copy(disk, DISK_NAME_SIZE, path_of("%.*s", (int)(end - name), name).text);
 	return end + 1;
@@ -42,7 +43,7 @@ bool attribute_freezes_queue(const char *path)
 
 bool attribute_is_in_configfs(const char *path)
 {
-	return text_starts_with(path, CONFIGFS);
+	return g_str_has_prefix(path, CONFIGFS);
 }
 
 int attribute_read(const char *path, char *value, size_t size)
@@ -95,7 +96,7 @@ static bool waits_for_io(const struct change *change)
 {
 	return attribute_freezes_queue(change->path) ||
 	       (attribute_is_in_configfs(change->path) &&
-		(!change->value || !strcmp(strrchr(change->path, '/'), "/enable")));
+		(!change->value || g_str_has_suffix(change->path, "/enable")));
 }
 
 static int apply(const struct change *change, const char *verb, struct error *error)

@@ -2,6 +2,7 @@
 #include "plan/cmd_full_read.h"
 
 #include <errno.h>
+#include <glib.h>
 
 #include "util/command.h"
 #include "util/file.h"
@@ -19,8 +20,7 @@ int read_in_full(const struct candidate *candidates, size_t count, uint64_t byte
 	for (size_t i = 0; i < count; i++)
 		if (!candidates[i].may_hold_data && candidates[i].drive.size_bytes > most)
 			most = candidates[i].drive.size_bytes;
-	if (most > bytes)
-		most = bytes;
+	most = MIN(most, bytes);
 	if (most > UNANNOUNCED_BYTES)
 		say(path_of("reading %sB%s to be sure that no data is lost, which takes %s at %sB/s; --wipe skips this, and gives up any data",
 			    format_bytes((double)most).text, count > 1 ? " of each drive" : "",

@@ -9,20 +9,18 @@
 
 static const struct plan_heading no_heading;
 
-static int print_text(FILE *stream, const struct plan *plan, enum plan_showing showing,
-		      const struct plan_heading *heading, size_t columns)
+static void print_text(FILE *stream, const struct plan *plan, enum plan_showing showing,
+		       const struct plan_heading *heading, size_t columns)
 {
-	int result = heading->print ? heading->print(stream, heading->subject) : 0;
-
-	if (!result)
-		result = plan_print(stream, plan, showing, columns);
+	if (heading->print)
+		heading->print(stream, heading->subject);
+	plan_print(stream, plan, showing, columns);
 	if (heading->token && showing == SHOW_PLANNED)
 		fprintf(stream, "\nNothing has been changed. This plan's token is %s\n",
 			heading->token->text);
-	return result;
 }
 
-static int print_json(FILE *stream, const struct plan *plan, const struct plan_heading *heading)
+static void print_json(FILE *stream, const struct plan *plan, const struct plan_heading *heading)
 {
 	struct json document = json_begin();
 
@@ -31,25 +29,27 @@ static int print_json(FILE *stream, const struct plan *plan, const struct plan_h
 	if (heading->add_json)
 		heading->add_json(document, heading->subject);
 	plan_add_json(document, plan);
-	return json_finish(document, stream);
+	json_finish(document, stream);
 }
 
 int verb_show(struct invocation *invocation, const struct plan *plan, enum plan_showing showing,
 	      const struct plan_heading *heading)
 {
-	size_t columns;
 	int result = showing == SHOW_PLANNED ? plan_finish(plan, &invocation->error) : 0;
-	FILE *stream;
+	size_t columns;
 
-	if (!result)
-		result = command_open_output(invocation, &columns);
 	if (result)
 		return result;
-	stream = invocation->output.stream;
-	heading = heading ? heading : &no_heading;
-	return command_flush(invocation, invocation->as_json ? print_json(stream, plan, heading)
-							     : print_text(stream, plan, showing,
-									  heading, columns));
+	result = command_open_output(invocation, &columns);
+	if (result)
+		return result;
+	if (!heading)
+		heading = &no_heading;
+	if (invocation->as_json)
+		print_json(invocation->output.stream, plan, heading);
+	else
+		print_text(invocation->output.stream, plan, showing, heading, columns);
+	return command_flush(invocation, 0);
 }
 
 int verb_confirm(struct invocation *invocation, const struct plan *plan,
@@ -88,11 +88,14 @@ int verb_apply(struct invocation *invocation, struct plan *plan, struct journal 
 	const struct executor executor = { journal, signals_stop_requested, announce };
 	int result = plan_finish(plan, &invocation->error);
 
+	if (result)
+		return result;
 	/* First, so that nothing is changed that could not then be reported. */
-	if (!result)
-		result = command_open_output(invocation, NULL);
+	result = command_open_output(invocation, NULL);
 	signals_catch();
-	return result ? result : plan_apply(plan, &executor, &invocation->error);
+	if (result)
+		return result;
+	return plan_apply(plan, &executor, &invocation->error);
 }
 
 int verb_show_applied(struct invocation *invocation, const struct plan *plan,
@@ -105,7 +108,8 @@ int verb_show_applied(struct invocation *invocation, const struct plan *plan,
 	    plan_count(plan, OUTCOME_PLANNED) + plan_count(plan, OUTCOME_UNCHANGED) == plan->count)
 		return result;
 	shown = verb_show(invocation, plan, SHOW_APPLIED, heading);
-	if (result)
-		invocation->error = error;
-	return result ? result : shown;
+	if (!result)
+		return shown;
+	invocation->error = error;
+	return result;
 }

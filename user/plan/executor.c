@@ -3,7 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "plan/attribute.h"
@@ -16,15 +16,10 @@
 
 static int run(const struct strings *command, unsigned int limit_s, struct error *error)
 {
-	char **argv = calloc(command->count + 1, sizeof(*argv));
-	int result;
+	g_autofree char **argv = g_new0(char *, command->count + 1);
 
-	if (!argv)
-		return error_no_memory(error);
 	memcpy(argv, command->items, command->count * sizeof(*argv));
-	result = child_run_within(argv, limit_s, NULL, error);
-	free(argv);
-	return result;
+	return child_run_within(argv, limit_s, NULL, error);
 }
 
 static bool has_same_owner(const struct step *step)
@@ -43,20 +38,28 @@ static bool is_ours(const struct step *step, const char *state)
 	return step->outcome == OUTCOME_BEGUN || step_states_match(step, state, step->value);
 }
 
+static int restore_attribute(const char *path, const char *value, struct error *error)
+{
+	const struct step step = { .kind = STEP_SET, .path = path };
+	g_autofree char *state = NULL;
+	int result = step_read(&step, &state, error);
+
+	if (result || !state || !strcmp(state, value))
+		return result;
+	return step_write(&step, value, error);
+}
+
 static int restore_collateral(const struct step *step, struct error *error)
 {
-	int result = 0;
+	char *const *pairs = step->collateral.items;
 
-	for (size_t i = 0; i + 1 < step->collateral.count && !result; i += 2) {
-		const struct step reset = { .kind = STEP_SET, .path = step->collateral.items[i] };
-		char *state;
+	for (size_t i = 0; i + 1 < step->collateral.count; i += 2) {
+		int result = restore_attribute(pairs[i], pairs[i + 1], error);
 
-		result = step_read(&reset, &state, error);
-		if (!result && state && strcmp(state, step->collateral.items[i + 1]) != 0)
-			result = step_write(&reset, step->collateral.items[i + 1], error);
-		free(state);
+		if (result)
+			return result;
 	}
-	return result;
+	return 0;
 }
 
 /* One that stops half-way counts as begun, so that the next try finishes it. */
@@ -67,33 +70,36 @@ static int restore(struct step *step, const char *state, struct error *error)
 
 	if (!result || result == -EINPROGRESS)
 		step->outcome = OUTCOME_BEGUN;
-	return result ? result : restore_collateral(step, error);
+	if (result)
+		return result;
+	return restore_collateral(step, error);
 }
 
 static int undo_state(struct step *step, enum step_outcome *outcome, struct error *error)
 {
-	char *state = NULL;
-	int result = 0;
+	g_autofree char *state = NULL;
+	int result;
 
 	if (!has_same_owner(step)) {
 		*outcome = OUTCOME_GONE;
 		return 0;
 	}
 	/* The kernel may still be blocked on our write, and the old value still show. */
-	if (step->outcome == OUTCOME_BEGUN && attribute_freezes_queue(step->path))
+	if (step->outcome == OUTCOME_BEGUN && attribute_freezes_queue(step->path)) {
 		result = drain_check(step->subject, error);
-	if (!result)
-		result = step_read(step, &state, error);
+		if (result)
+			return result;
+	}
+	result = step_read(step, &state, error);
 	if (result)
 		return result;
 	if (step->kind == STEP_SET && !state)
 		*outcome = OUTCOME_GONE;
 	else if (is_ours(step, state))
-		result = restore(step, state, error);
+		return restore(step, state, error);
 	else if (!step_states_match(step, state, step->old))
 		*outcome = OUTCOME_LEFT;
-	free(state);
-	return result;
+	return 0;
 }
 
 /* The step stays in force if this fails, or if there is no way back. */
@@ -108,13 +114,10 @@ static int undo_step(struct step *step, struct error *error)
 		result = run(&step->undo_command, 0, error);
 	else if (!step->needs_no_undo)
 		result = undo_state(step, &outcome, error);
-	if (result == -ENOTEMPTY) {
-		outcome = OUTCOME_LEFT;
-		result = 0;
-	}
-	if (!result)
-		step->outcome = outcome;
-	return result;
+	if (result && result != -ENOTEMPTY)
+		return result;
+	step->outcome = result == -ENOTEMPTY ? OUTCOME_LEFT : outcome;
+	return 0;
 }
 
 /* A change that nvmet blocks on may hold the lock of its whole configuration. */
@@ -164,8 +167,7 @@ int journal_revert(struct journal *journal, struct error *error)
 }
 
 /* An entry keeps the value from before our first change, unless somebody has made one since. */
-static int record(struct journal *journal, const struct step *step, struct step **recorded,
-		  struct error *error)
+static struct step *begin_entry(struct journal *journal, const struct step *step)
 {
 	struct step *entry = journal_find(journal, step);
 
@@ -176,17 +178,14 @@ static int record(struct journal *journal, const struct step *step, struct step 
 			entry->outcome = OUTCOME_LEFT;
 		entry = plan_append(&journal->entries, step);
 	}
-	*recorded = entry;
-	if (!entry)
-		return error_no_memory(error);
 	entry->outcome = OUTCOME_BEGUN;
-	return journal_save(journal, error);
+	return entry;
 }
 
 /* Linux gives EIO, and EPERM from 6.12. */
 static bool is_managed_irq(const struct step *step, int result)
 {
-	return (result == -EIO || result == -EPERM) && text_starts_with(step->path, "/proc/irq/");
+	return (result == -EIO || result == -EPERM) && g_str_has_prefix(step->path, "/proc/irq/");
 }
 
 /* A directory or a link is made or not, but any other write can fail after it has taken effect. */
@@ -209,8 +208,9 @@ static int write_and_read_back(struct step *step, char **state, struct error *er
 	step->has_written = !result || result == -EINPROGRESS;
 	if (!step->has_written)
 		read_after_failure(step, state);
-	if (!result)
-		result = step_read(step, state, error);
+	if (result)
+		return result;
+	result = step_read(step, state, error);
 	if (result)
 		return result;
 	if (!step_states_match(step, *state, step->value))
@@ -244,40 +244,38 @@ static void settle_entry(struct journal *journal, struct step *entry, const stru
 
 static int change(struct step *step, struct journal *journal, struct error *error)
 {
-	struct step *entry = NULL;
-	char *state = NULL;
-	int result = journal ? record(journal, step, &entry, error) : 0;
+	g_autofree char *state = NULL;
+	struct step *entry;
+	int result;
 
+	if (!journal)
+		return write_and_read_back(step, &state, error);
+	entry = begin_entry(journal, step);
+	result = journal_save(journal, error);
 	if (!result)
 		result = write_and_read_back(step, &state, error);
-	if (journal && entry)
-		settle_entry(journal, entry, step, state);
-	free(state);
+	settle_entry(journal, entry, step, state);
 	return result;
 }
 
 static int apply_state(struct plan *plan, struct step *step, struct journal *journal,
 		       struct error *error)
 {
-	char *state;
+	g_autofree char *state = NULL;
 	int result = step_read(step, &state, error);
 
 	if (result)
 		return result;
 	if (step_states_match(step, state, step->value) || (!state && step->may_be_missing)) {
 		step->outcome = OUTCOME_UNCHANGED;
-	} else if (!has_same_owner(step) ||
-		   (step->kind == STEP_FILE && !step_states_match(step, state, step->old))) {
-		result = error_set(error, -ESTALE, "changed-since-plan",
-				   "%s has changed since the plan was made", step->path);
-	} else {
-		step->old = plan_copy(plan, state);
-		result = plan_finish(plan, error);
-		if (!result)
-			result = change(step, journal, error);
+		return 0;
 	}
-	free(state);
-	return result;
+	if (!has_same_owner(step) ||
+	    (step->kind == STEP_FILE && !step_states_match(step, state, step->old)))
+		return error_set(error, -ESTALE, "changed-since-plan",
+				 "%s has changed since the plan was made", step->path);
+	step->old = plan_copy(plan, state);
+	return change(step, journal, error);
 }
 
 static int check_suspension(const struct step *step, struct error *error)
@@ -294,50 +292,70 @@ static int check_suspension(const struct step *step, struct error *error)
 static int apply_command(const struct plan *plan, struct step *step,
 			 const struct executor *executor, struct error *error)
 {
-	int result = 0;
+	int result;
 
-	for (size_t i = 0; i < plan->drive_count && !result; i++)
-		if (plan_first_use(plan, &plan->drives[i]) == step)
-			result = write_check_again(&plan->drives[i], error);
-	if (!result)
-		result = check_suspension(step, error);
+	for (size_t i = 0; i < plan->drive_count; i++) {
+		if (plan_first_use(plan, &plan->drives[i]) != step)
+			continue;
+		result = write_check_again(&plan->drives[i], error);
+		if (result)
+			return result;
+	}
+	result = check_suspension(step, error);
 	if (result)
 		return result;
 	if (executor->announce)
 		executor->announce(step);
 	step->has_written = true;
 	result = run(&step->command, step->suspends_array ? SUSPEND_LIMIT_S : 0, error);
-	if (!result)
-		step->outcome = OUTCOME_DONE;
-	return result;
+	if (result)
+		return result;
+	step->outcome = OUTCOME_DONE;
+	return 0;
 }
 
 int plan_check_ready(const struct plan *plan, struct error *error)
 {
 	int result = plan_finish(plan, error);
 
-	for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++)
-		if (!result && step->kind == STEP_RUN &&
-		    !child_is_installed(step->command.items[0]))
-			result = error_set(
+	if (result)
+		return result;
+	for (size_t i = 0; i < plan->count; i++) {
+		const struct step *step = &plan->steps[i];
+
+		if (step->kind == STEP_RUN && !child_is_installed(step->command.items[0]))
+			return error_set(
 				error, -ENOENT, "program-missing",
 				"%s is not installed, or not on the PATH; nothing was changed",
 				step->command.items[0]);
-	for (size_t i = 0; i < plan->count && !result; i++)
-		if (plan->steps[i].outcome == OUTCOME_PLANNED)
-			result = check_suspension(&plan->steps[i], error);
-	for (size_t i = 0; i < plan->precondition_count && !result; i++)
+	}
+	for (size_t i = 0; i < plan->count; i++) {
+		if (plan->steps[i].outcome != OUTCOME_PLANNED)
+			continue;
+		result = check_suspension(&plan->steps[i], error);
+		if (result)
+			return result;
+	}
+	for (size_t i = 0; i < plan->precondition_count; i++) {
 		result = precondition_check(&plan->preconditions[i], error);
-	return result;
+		if (result)
+			return result;
+	}
+	return 0;
 }
 
 static int check_beforehand(const struct plan *plan, struct error *error)
 {
 	int result = plan_check_ready(plan, error);
 
-	for (size_t i = 0; i < plan->drive_count && !result; i++)
+	if (result)
+		return result;
+	for (size_t i = 0; i < plan->drive_count; i++) {
 		result = write_check_again(&plan->drives[i], error);
-	return result;
+		if (result)
+			return result;
+	}
+	return 0;
 }
 
 /* A command's undo is for one that succeeded: after a failure it could hit what is not ours. */

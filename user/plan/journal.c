@@ -3,7 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -34,7 +34,7 @@ static void write_collateral(struct json entry, const char *key, const void *col
 static void read_collateral(const struct field *list, void *collateral)
 {
 	for (size_t i = 0; i < field_length(list); i++)
-		field_check_memory(list, strings_add(collateral, field_word(field_at(list, i))));
+		strings_add(collateral, field_word(field_at(list, i)));
 }
 
 #define JSON_OWNER struct step
@@ -66,7 +66,6 @@ static void take_entry(const struct field *entry, bool is_this_boot, struct plan
 	step.is_unshown = step.kind == STEP_FILE;
 	if (!entry->status->result && (is_this_boot || step.kind != STEP_SET))
 		plan_append(entries, &step);
-	field_check_memory(entry, entries->result);
 	strings_free(&step.collateral);
 }
 
@@ -98,8 +97,9 @@ int journal_read(struct journal *journal, const char *dir, const char *name, str
 		return error_set(error, result, "cannot-read",
 				 "cannot read the boot's id in /proc: %s", strerror(-result));
 	result = safe_path_check_private(file_of(journal).text, error);
-	if (!result)
-		result = field_read_file(file_of(journal).text, take_entries, journal, error);
+	if (result)
+		return result == -ENOENT ? 0 : result;
+	result = field_read_file(file_of(journal).text, take_entries, journal, error);
 	return result == -ENOENT ? 0 : result;
 }
 
@@ -132,13 +132,13 @@ void state_unlock(int lock)
 
 int journal_open(struct journal *journal, const char *dir, const char *name, struct error *error)
 {
-	int lock = state_lock(dir, name, error), result = lock;
+	int lock = state_lock(dir, name, error), result;
 
 	*journal = (struct journal){ .lock = -1 };
-	if (lock >= 0) {
-		result = journal_read(journal, dir, name, error);
-		journal->lock = lock;
-	}
+	if (lock < 0)
+		return lock;
+	result = journal_read(journal, dir, name, error);
+	journal->lock = lock;
 	return result;
 }
 
@@ -168,8 +168,8 @@ int journal_save(struct journal *journal, struct error *error)
 	bool is_empty = true;
 	struct json document = json_new_object(), list;
 	const struct path path = file_of(journal);
-	char *text;
-	int result;
+	g_autofree char *text = NULL;
+	int result = 0;
 
 	json_add_u64(document, "version", JOURNAL_VERSION);
 	json_add_string(document, "boot_id", journal->boot_id);
@@ -182,16 +182,11 @@ int journal_save(struct journal *journal, struct error *error)
 		is_empty = false;
 	}
 	text = json_finish_as_text(document);
-	if (!text || journal->entries.result)
-		result = error_no_memory(error);
-	else if (!is_empty)
+	if (!is_empty)
 		result = file_put(path.text, text, 0600, error);
 	else if (unlink(path.text) && errno != ENOENT)
 		result = error_set(error, -errno, "cannot-write", "cannot remove %s: %s", path.text,
 				   strerror(errno));
-	else
-		result = 0;
 	journal->is_unsaved = result;
-	free(text);
 	return result;
 }

@@ -2,14 +2,15 @@
 #include "plan/plan.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "util/array_size.h"
 #include "util/file.h"
 #include "util/safe_path.h"
-#include "util/vector.h"
 
 #define WANTED_UNITS "/etc/systemd/system/multi-user.target.wants"
 
@@ -38,117 +39,92 @@ const char *plan_copy(struct plan *plan, const char *text)
 {
 	if (!text)
 		return NULL;
-	if (!strings_add(&plan->texts, text))
-		return plan->texts.items[plan->texts.count - 1];
-	plan_check(plan, -ENOMEM, NULL);
-	return "";
+	strings_add(&plan->texts, text);
+	return plan->texts.items[plan->texts.count - 1];
 }
 
 const char *plan_text(struct plan *plan, const char *format, ...)
 {
+	g_autofree char *text = NULL;
 	va_list arguments;
-	const char *kept;
-	char *text;
 
 	va_start(arguments, format);
-	if (vasprintf(&text, format, arguments) < 0)
-		text = NULL;
+	text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	plan_check(plan, text ? 0 : -ENOMEM, NULL);
-	kept = text ? plan_copy(plan, text) : "";
-	free(text);
-	return kept;
+	return plan_copy(plan, text);
 }
 
 void plan_set_value(struct plan *plan, struct step *step, const char *value)
 {
 	for (size_t i = 0; i < plan->texts.count; i++) {
-		char *copy;
+		char *old = plan->texts.items[i];
 
-		if (plan->texts.items[i] != step->value)
+		if (old != step->value)
 			continue;
-		copy = strdup(value);
-		plan_check(plan, copy ? 0 : -ENOMEM, NULL);
-		if (copy) {
-			free(plan->texts.items[i]);
-			step->value = plan->texts.items[i] = copy;
-		}
+		step->value = plan->texts.items[i] = g_strdup(value);
+		g_free(old);
 		return;
 	}
 }
 
-static struct strings copy_list(struct plan *plan, const struct strings *list)
+static struct strings copy_list(const struct strings *list)
 {
 	struct strings copy = { 0 };
 
 	for (size_t i = 0; i < list->count; i++)
-		plan_check(plan, strings_add(&copy, list->items[i]), NULL);
+		strings_add(&copy, list->items[i]);
 	return copy;
 }
 
 struct step *plan_append(struct plan *plan, const struct step *step)
 {
-	struct step *added = vector_grow(plan->steps, plan->count, sizeof(*added));
-
-	if (!added) {
-		plan_check(plan, -ENOMEM, NULL);
-		return NULL;
-	}
-	plan->steps = added;
-	added += plan->count++;
-	*added = *step;
-	const char **texts[] = { &added->id,
-				 &added->subject,
-				 &added->failure,
-				 &added->path,
-				 &added->old,
-				 &added->value,
-				 &added->identity_check_path,
-				 &added->identity_check };
+	struct step copy = *step;
+	const char **texts[] = { &copy.id,
+				 &copy.subject,
+				 &copy.failure,
+				 &copy.path,
+				 &copy.old,
+				 &copy.value,
+				 &copy.identity_check_path,
+				 &copy.identity_check };
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		*texts[i] = plan_copy(plan, *texts[i]);
-	added->collateral = copy_list(plan, &step->collateral);
-	added->command = copy_list(plan, &step->command);
-	added->undo_command = copy_list(plan, &step->undo_command);
-	return added;
+	copy.collateral = copy_list(&step->collateral);
+	copy.command = copy_list(&step->command);
+	copy.undo_command = copy_list(&step->undo_command);
+	plan->steps = g_renew(struct step, plan->steps, plan->count + 1);
+	plan->steps[plan->count] = copy;
+	return &plan->steps[plan->count++];
 }
 
 struct step *plan_add(struct plan *plan, const struct step *step)
 {
 	struct step *added = plan_append(plan, step);
+	g_autofree char *state = NULL;
 	struct error why;
-	char *state;
 
-	if (!added)
-		return NULL;
 	plan_check(plan, step_read(added, &state, &why), &why);
 	added->old = plan_copy(plan, state);
 	added->outcome =
 		step_states_match(added, state, added->value) ? OUTCOME_UNCHANGED : OUTCOME_PLANNED;
-	free(state);
 	return added;
 }
 
 void plan_add_words(struct plan *plan, const char *const *command, const char *const *undo)
 {
-	if (plan->result)
-		return;
+	struct step *last = &plan->steps[plan->count - 1];
+
 	for (; command && *command; command++)
-		plan_check(plan, strings_add(&plan->steps[plan->count - 1].command, *command),
-			   NULL);
+		strings_add(&last->command, *command);
 	for (; undo && *undo; undo++)
-		plan_check(plan, strings_add(&plan->steps[plan->count - 1].undo_command, *undo),
-			   NULL);
+		strings_add(&last->undo_command, *undo);
 }
 
 void plan_add_run(struct plan *plan, const struct step *step, const char *const *command,
 		  const char *const *undo)
 {
-	struct step *added = plan_append(plan, step);
-
-	if (added)
-		added->kind = STEP_RUN;
+	plan_append(plan, step)->kind = STEP_RUN;
 	plan_add_words(plan, command, undo);
 }
 
@@ -209,17 +185,13 @@ bool plan_enable_unit(struct plan *plan, const char *unit)
 
 void plan_require(struct plan *plan, struct precondition precondition)
 {
-	struct precondition *preconditions =
-		vector_grow(plan->preconditions, plan->precondition_count, sizeof(*preconditions));
 	struct error why;
 
-	plan_check(plan, preconditions ? 0 : -ENOMEM, NULL);
-	if (!preconditions)
-		return;
-	plan->preconditions = preconditions;
-	preconditions[plan->precondition_count++] =
-		(struct precondition){ precondition.kind, plan_copy(plan, precondition.path),
-				       plan_copy(plan, precondition.word) };
+	precondition.path = plan_copy(plan, precondition.path);
+	precondition.word = plan_copy(plan, precondition.word);
+	plan->preconditions =
+		g_renew(struct precondition, plan->preconditions, plan->precondition_count + 1);
+	plan->preconditions[plan->precondition_count++] = precondition;
 	plan_check(plan, precondition_check(&precondition, &why), &why);
 }
 
@@ -236,7 +208,7 @@ void plan_note(struct plan *plan, const char *id, enum severity severity, const 
 	text_escape(note.evidence, sizeof(note.evidence), raw, ESCAPE_CONTROL);
 	text_escape(note.subject, sizeof(note.subject), subject, ESCAPE_CONTROL);
 	text_copy(note.remedy, sizeof(note.remedy), remedy);
-	plan_check(plan, findings_add(&plan->notes, &note), NULL);
+	findings_add(&plan->notes, &note);
 }
 
 const char *word_find_node(const char *word, const struct candidate *drive)
@@ -278,8 +250,8 @@ void plan_free(struct plan *plan)
 		strings_free(&plan->steps[i].command);
 		strings_free(&plan->steps[i].undo_command);
 	}
-	free(plan->steps);
-	free(plan->preconditions);
+	g_free(plan->steps);
+	g_free(plan->preconditions);
 	findings_free(&plan->notes);
 	strings_free(&plan->texts);
 	*plan = (struct plan){ 0 };

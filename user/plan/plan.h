@@ -53,7 +53,7 @@ int plan_check(struct plan *plan, int result, const struct error *why);
 void plan_refuse(struct plan *plan, int code, const char *id, const char *format, ...)
 	__attribute__((format(printf, 4, 5)));
 
-/* Adds a copy of a step as it is. The result lasts until the next addition, and may be NULL. */
+/* Adds a copy of a step as it is. The result is valid until the next step is added. */
 struct step *plan_append(struct plan *plan, const struct step *step);
 /* The same, with the path's present state as `old`. */
 struct step *plan_add(struct plan *plan, const struct step *step);

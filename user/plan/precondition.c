@@ -2,7 +2,7 @@
 /* script_checks.sh makes the same three checks. */
 #include <dirent.h>
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -31,16 +31,18 @@ static int check_empty(const char *path, struct error *error)
 
 static int check_unlisted(const char *path, const char *word, struct error *error)
 {
-	char *text, *lines, *line, *other;
+	g_autofree char *text = NULL;
 	int result = file_read_text(path, &text, error);
+	char *lines = text, *line, *other;
 
-	for (lines = text; !result && (line = strsep(&lines, "\n"));)
-		while (!result && (other = strsep(&line, " \t")) && other[0] != '#')
+	if (result)
+		return result == -ENOENT ? 0 : result;
+	while ((line = strsep(&lines, "\n")))
+		while ((other = strsep(&line, " \t")) && other[0] != '#')
 			if (!strcmp(other, word))
-				result = error_set(error, -EEXIST, "bad-mount-point",
-						   "%s already has a line for %s", path, word);
-	free(text);
-	return result == -ENOENT ? 0 : result;
+				return error_set(error, -EEXIST, "bad-mount-point",
+						 "%s already has a line for %s", path, word);
+	return 0;
 }
 
 int precondition_check(const struct precondition *precondition, struct error *error)
@@ -51,10 +53,9 @@ int precondition_check(const struct precondition *precondition, struct error *er
 		return check_empty(precondition->path, error);
 	if (precondition->kind == PRECONDITION_UNLISTED)
 		return check_unlisted(precondition->path, precondition->word, error);
-	return lstat(precondition->path, &status)
-		       ? 0
-		       : error_set(
-				 error, -EEXIST, "name-in-use",
-				 "%s exists already: choose another name, or remove it if it is stale",
-				 precondition->path);
+	if (lstat(precondition->path, &status))
+		return 0;
+	return error_set(error, -EEXIST, "name-in-use",
+			 "%s exists already: choose another name, or remove it if it is stale",
+			 precondition->path);
 }

@@ -1,85 +1,85 @@
 // SPDX-License-Identifier: MIT
 #include "plan/print.h"
 
-#include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "model/print_findings.h"
 #include "util/table.h"
 
-void print_command(FILE *stream, const struct strings *command)
+static void append_command(GString *text, const struct strings *command)
 {
 	char quoted[QUOTED_SIZE], safe[QUOTED_SIZE];
 
 	for (size_t i = 0; i < command->count; i++) {
 		text_quote(quoted, sizeof(quoted), command->items[i]);
 		text_escape(safe, sizeof(safe), quoted, ESCAPE_CONTROL);
-		fprintf(stream, "%s%s", i ? " " : "", safe);
+		g_string_append_printf(text, "%s%s", i ? " " : "", safe);
 	}
 }
 
-/* An attribute of a disk or an interrupt is named well enough by its subject and id. */
-static void describe_attribute(FILE *stream, const struct step *step, const char *from,
-			       const char *to)
+void print_command(FILE *stream, const struct strings *command)
 {
-	fputs(strstr(step->path, "/kernel/config/") ? strrchr(step->path, '/') + 1 : step->id,
-	      stream);
-	if (step->is_unshown)
-		fputs(": not shown", stream);
-	else
-		fprintf(stream, ": %s%s%s", from ? from : "", from ? " -> " : "", to ? to : "");
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	append_command(text, command);
+	fputs(text->str, stream);
 }
 
-static void describe(FILE *stream, const struct step *step, bool is_backwards)
+/* An attribute of a disk or an interrupt is named well enough by its subject and id. */
+static void describe_attribute(GString *text, const struct step *step, const char *from,
+			       const char *to)
+{
+	g_string_append(text, strstr(step->path, "/kernel/config/") ? strrchr(step->path, '/') + 1
+								    : step->id);
+	if (step->is_unshown)
+		g_string_append(text, ": not shown");
+	else
+		g_string_append_printf(text, ": %s%s%s", from ? from : "", from ? " -> " : "",
+				       to ? to : "");
+}
+
+static void describe(GString *text, const struct step *step, bool is_backwards)
 {
 	const char *from = is_backwards ? step->value : step->old;
 	const char *to = is_backwards ? step->old : step->value;
 
 	if (step->kind == STEP_RUN)
-		print_command(stream, &step->command);
+		append_command(text, &step->command);
 	else if (step->kind == STEP_SET)
-		describe_attribute(stream, step, from, to);
+		describe_attribute(text, step, from, to);
 	else if (!to)
-		fprintf(stream, "remove %s", step->path);
+		g_string_append_printf(text, "remove %s", step->path);
 	else if (step->kind == STEP_DIR || step->kind == STEP_LINK)
-		fprintf(stream, "%s %s", step->kind == STEP_LINK ? "link" : "make", step->path);
+		g_string_append_printf(text, "%s %s", step->kind == STEP_LINK ? "link" : "make",
+				       step->path);
 	else if (step->is_unshown)
-		fprintf(stream, "write %s", step->path);
+		g_string_append_printf(text, "write %s", step->path);
 	else
-		fprintf(stream, "%s %s: %.*s", step->kind == STEP_LINE ? "add to" : "write",
-			step->path, (int)strcspn(to, "\n"), to);
+		g_string_append_printf(text, "%s %s: %.*s",
+				       step->kind == STEP_LINE ? "add to" : "write", step->path,
+				       (int)strcspn(to, "\n"), to);
 }
 
 static void add_escaped(struct table *table, const char *text)
 {
 	size_t size = 4 * strlen(text) + 1;
-	char *safe = malloc(size);
+	g_autofree char *safe = g_malloc(size);
 
-	table->out_of_memory |= !safe;
-	if (safe)
-		text_escape(safe, size, text, ESCAPE_CONTROL);
-	table_cell(table, safe ? safe : "");
-	free(safe);
+	text_escape(safe, size, text, ESCAPE_CONTROL);
+	table_cell(table, safe);
 }
 
 static void add_row(struct table *table, const struct step *step, enum plan_showing showing)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *stream = open_memstream(&text, &size);
+	g_autoptr(GString) change = g_string_new(NULL);
 
-	if (stream) {
-		describe(stream, step, showing == SHOW_REVERTED);
-		fclose(stream);
-	}
-	table->out_of_memory |= !text;
+	describe(change, step, showing == SHOW_REVERTED);
 	if (showing != SHOW_PLANNED)
 		table_cell(table, step->failure ? "failed" : step_outcome_name(step->outcome));
 	table_cell(table, step_effect_name(step->effect));
 	add_escaped(table, step->subject);
-	add_escaped(table, text ? text : "");
-	free(text);
+	add_escaped(table, change->str);
 }
 
 static void print_counts(FILE *stream, const struct plan *plan, enum plan_showing showing)
@@ -109,10 +109,9 @@ static void print_counts(FILE *stream, const struct plan *plan, enum plan_showin
 	fputs(plan->count ? ".\n" : "There is nothing to do.\n", stream);
 }
 
-int plan_print(FILE *stream, const struct plan *plan, enum plan_showing showing, size_t columns)
+void plan_print(FILE *stream, const struct plan *plan, enum plan_showing showing, size_t columns)
 {
 	struct table table = { 0 };
-	int result = 0;
 
 	if (plan_count(plan, OUTCOME_UNCHANGED) < plan->count) {
 		if (showing != SHOW_PLANNED)
@@ -123,14 +122,13 @@ int plan_print(FILE *stream, const struct plan *plan, enum plan_showing showing,
 		for (size_t i = 0; i < plan->count; i++)
 			if (plan->steps[i].outcome != OUTCOME_UNCHANGED)
 				add_row(&table, &plan->steps[i], showing);
-		result = table_finish(&table, stream, SIZE_MAX);
+		table_finish(&table, stream, SIZE_MAX);
 	}
 	print_counts(stream, plan, showing);
 	for (size_t i = 0; i < plan->count; i++)
 		if (plan->steps[i].failure)
 			fprintf(stream, "Failed: %s\n", plan->steps[i].failure);
 	findings_print(stream, &plan->notes, columns);
-	return result;
 }
 
 static void add_step(struct json object, const struct step *step)

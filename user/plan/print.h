@@ -15,7 +15,7 @@ enum plan_showing {
 };
 
 /* The steps that change anything, a line that counts them, and the notes. */
-int plan_print(FILE *stream, const struct plan *plan, enum plan_showing showing, size_t columns);
+void plan_print(FILE *stream, const struct plan *plan, enum plan_showing showing, size_t columns);
 /* "steps" and "findings" */
 void plan_add_json(struct json document, const struct plan *plan);
 

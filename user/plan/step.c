@@ -2,8 +2,7 @@
 #include "plan/step.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -65,15 +64,16 @@ static char *find_line(char *text, const char *line)
 
 static int read_file(const struct step *step, char **state, struct error *error)
 {
-	char *text;
+	g_autofree char *text = NULL;
 	int result = file_read_text(step->path, &text, error);
 
-	if (!result && (step->kind == STEP_FILE || find_line(text, step->value))) {
-		*state = strdup(step->kind == STEP_FILE ? text : step->value);
-		result = *state ? 0 : error_no_memory(error);
-	}
-	free(text);
-	return result;
+	if (result)
+		return result == -ENOENT ? 0 : result;
+	if (step->kind == STEP_FILE)
+		*state = g_steal_pointer(&text);
+	else if (find_line(text, step->value))
+		*state = g_strdup(step->value);
+	return 0;
 }
 
 static int read_short(const struct step *step, char text[SYSFS_VALUE_SIZE])
@@ -86,7 +86,7 @@ static int read_short(const struct step *step, char text[SYSFS_VALUE_SIZE])
 	if (step->kind == STEP_DIR)
 		return stat(step->path, &status) ? -errno : S_ISDIR(status.st_mode) ? 0 : -EEXIST;
 	result = attribute_read(step->path, text, SYSFS_VALUE_SIZE);
-	if (text_starts_with(step->path, "/sys/block/"))
+	if (g_str_has_prefix(step->path, "/sys/block/"))
 		attribute_to_writable(text);
 	return result;
 }
@@ -97,10 +97,8 @@ int step_read(const struct step *step, char **state, struct error *error)
 	int result;
 
 	*state = NULL;
-	if (step->kind == STEP_FILE || step->kind == STEP_LINE) {
-		result = read_file(step, state, error);
-		return result == -ENOENT ? 0 : result;
-	}
+	if (step->kind == STEP_FILE || step->kind == STEP_LINE)
+		return read_file(step, state, error);
 	result = read_short(step, text);
 	if (sysfs_is_absent(result))
 		return 0;
@@ -108,34 +106,29 @@ int step_read(const struct step *step, char **state, struct error *error)
 		return error_set(error, result, "cannot-read", "cannot read %s: %s", step->path,
 				 result == -EWOULDBLOCK ? "its drive may be hung"
 							: strerror(-result));
-	*state = strdup(text);
-	return *state ? 0 : error_no_memory(error);
+	*state = g_strdup(text);
+	return 0;
 }
 
 /* Reads the file afresh, so that others' lines stay. */
 static int write_line(const struct step *step, bool is_wanted, struct error *error)
 {
-	char *text, *changed = NULL;
-	int result = file_read_text(step->path, &text, error), length;
-	const char *old = text ? text : "", *at = text ? find_line(text, step->value) : NULL;
+	g_autofree char *old = NULL;
+	int result = file_read_text(step->path, &old, error);
+	g_autoptr(GString) text = g_string_new(old);
+	const char *line = find_line(text->str, step->value);
+	size_t length = strlen(step->value);
 
 	if (result && result != -ENOENT)
 		return result;
 	if (is_wanted) {
-		length = asprintf(&changed, "%s%s%s\n", old,
-				  old[0] && old[strlen(old) - 1] != '\n' ? "\n" : "", step->value);
-	} else {
-		const char *rest = at ? at + strlen(step->value) : old;
-
-		length = asprintf(&changed, "%.*s%s", at ? (int)(at - old) : 0, old,
-				  rest + (at && *rest));
+		if (text->len && !g_str_has_suffix(text->str, "\n"))
+			g_string_append_c(text, '\n');
+		g_string_append_printf(text, "%s\n", step->value);
+	} else if (line) {
+		g_string_erase(text, line - text->str, (gssize)length + (line[length] == '\n'));
 	}
-	free(text);
-	if (length < 0)
-		return error_no_memory(error);
-	result = file_put(step->path, changed, step->mode, error);
-	free(changed);
-	return result;
+	return file_put(step->path, text->str, step->mode, error);
 }
 
 int step_write(const struct step *step, const char *state, struct error *error)

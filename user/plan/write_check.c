@@ -2,6 +2,7 @@
 #include "plan/write_check.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,12 +71,15 @@ static int find_objection(struct candidate *candidate, struct error *why)
 		candidate->unseen = *why;
 		result = 0;
 	}
-	if (!result)
-		result = find_saved_export(candidate, why);
-	if (!result)
-		result = usage_at_boot(&candidate->drive, why);
-	if (!result)
-		result = contents_read(&candidate->drive, &candidate->contents, why);
+	if (result)
+		return result;
+	result = find_saved_export(candidate, why);
+	if (result)
+		return result;
+	result = usage_at_boot(&candidate->drive, why);
+	if (result)
+		return result;
+	result = contents_read(&candidate->drive, &candidate->contents, why);
 	if (result)
 		return result;
 	if (contents->old_member[0])
@@ -108,8 +112,9 @@ int write_check_drive(struct candidate *candidate, struct error *error)
 	struct error why;
 	int result = find_objection(candidate, &why);
 
-	return result ? refuse(&candidate->drive, result, why.id, why.text, error)
-		      : write_check_contents(candidate, error);
+	if (result)
+		return refuse(&candidate->drive, result, why.id, why.text, error);
+	return write_check_contents(candidate, error);
 }
 
 int write_check_again(const struct candidate *candidate, struct error *error)
@@ -118,13 +123,16 @@ int write_check_again(const struct candidate *candidate, struct error *error)
 				 .state_dir = candidate->state_dir };
 	int result = drive_read(candidate->drive.name, &now.drive, error);
 
-	if (!result)
-		result = write_check_drive(&now, error);
-	if (!result && (now.drive.diskseq != candidate->drive.diskseq ||
-			strcmp(token_of("", &now, 1).text, token_of("", candidate, 1).text) != 0))
+	if (result)
+		return result;
+	result = write_check_drive(&now, error);
+	if (result)
+		return result;
+	if (now.drive.diskseq != candidate->drive.diskseq ||
+	    strcmp(token_of("", &now, 1).text, token_of("", candidate, 1).text) != 0)
 		return refuse(&candidate->drive, -ESTALE, "changed-since-plan",
 			      "it or its contents have changed since the plan was made", error);
-	return result;
+	return 0;
 }
 
 static void start_reader(struct reader *reader, const struct drive *drive, uint64_t bytes)
@@ -141,8 +149,8 @@ static void start_reader(struct reader *reader, const struct drive *drive, uint6
 	closefrom(0);
 	setpriority(PRIO_PROCESS, 0, PRIO_MAX);
 	if (!prctl(PR_SET_PDEATHSIG, SIGKILL) && getppid() == parent)
-		reader->result = contents_check_blank(
-			drive, bytes < drive->size_bytes ? bytes : drive->size_bytes, &reader->why);
+		reader->result =
+			contents_check_blank(drive, MIN(bytes, drive->size_bytes), &reader->why);
 	_exit(0);
 }
 
@@ -171,7 +179,8 @@ int write_check_in_full(const struct candidate *candidates, size_t count, uint64
 	int result = 0;
 
 	if (readers == MAP_FAILED)
-		return error_no_memory(error);
+		return error_set(error, -ENOMEM, "out-of-memory",
+				 "cannot map memory to read the drives: %s", strerror(errno));
 	for (size_t i = 0; i < count; i++)
 		if (!candidates[i].may_hold_data)
 			start_reader(&readers[i], &candidates[i].drive, bytes);
