@@ -7,20 +7,25 @@
 #include "bench/print.h"
 #include "commands.h"
 
+static int print_list(struct invocation *invocation, const workload_list *workloads)
+{
+	size_t columns;
+	int result = command_open_output(invocation, &columns);
+
+	if (result)
+		return result;
+	workloads_print(invocation->output.stream, workloads, invocation->as_json, columns);
+	return command_flush(invocation, 0);
+}
+
 static int list(struct invocation *invocation, void *options)
 {
 	workload_list workloads = { 0 };
-	size_t columns;
 	int result = bench_choose_workloads(invocation, options, false, &workloads);
 
 	if (result)
 		return result;
-	result = command_open_output(invocation, &columns);
-	if (!result) {
-		workloads_print(invocation->output.stream, &workloads, invocation->as_json,
-				columns);
-		result = command_flush(invocation, 0);
-	}
+	result = print_list(invocation, &workloads);
 	g_free(workloads.items);
 	return result;
 }

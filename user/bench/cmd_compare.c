@@ -43,6 +43,20 @@ static int print(struct invocation *invocation, const struct comparison *compari
 	return command_flush(invocation, 0);
 }
 
+static int read_and_compare(struct invocation *invocation, struct benchmarks sides[2],
+			    struct comparison *comparison)
+{
+	int result = read_sides(invocation, sides);
+
+	if (result)
+		return result;
+	compare_benchmarks(sides, comparison);
+	invocation->has_problem = comparison_count_failures(comparison);
+	result = print(invocation, comparison);
+	comparison_free(comparison);
+	return result;
+}
+
 static int compare(struct invocation *invocation, void *own)
 {
 	const struct report_form form = { NULL, invocation->output_path, false, false };
@@ -52,13 +66,7 @@ static int compare(struct invocation *invocation, void *own)
 
 	if (result)
 		return result;
-	result = read_sides(invocation, sides);
-	if (!result) {
-		compare_benchmarks(sides, comparison);
-		invocation->has_problem = comparison_count_failures(comparison);
-		result = print(invocation, comparison);
-		comparison_free(comparison);
-	}
+	result = read_and_compare(invocation, sides, comparison);
 	benchmarks_free(&sides[0]);
 	benchmarks_free(&sides[1]);
 	return result;

@@ -223,7 +223,7 @@ int bench_choose_workloads(struct invocation *invocation, const struct bench_opt
 			   bool prefers_files, workload_list *chosen)
 {
 	struct error *error = &invocation->error;
-	workload_list all = { 0 };
+	workload_list all = { 0 }, offered;
 	size_t first = 0;
 	int result;
 
@@ -232,13 +232,12 @@ int bench_choose_workloads(struct invocation *invocation, const struct bench_opt
 	    !options->categories.count)
 		first = all.count;
 	result = add_files(&all, &options->workload_files, error);
-	if (!result) {
-		const workload_list offered = { all.items + first, all.count - first };
-
-		result = workloads_choose(&offered, &options->names, &options->categories, chosen,
-					  error);
-		invocation->is_usage_error = result == -EINVAL;
-	}
+	if (result)
+		goto out;
+	offered = (workload_list){ all.items + first, all.count - first };
+	result = workloads_choose(&offered, &options->names, &options->categories, chosen, error);
+	invocation->is_usage_error = result == -EINVAL;
+out:
 	g_free(all.items);
 	return result;
 }

@@ -115,8 +115,9 @@ int bench_claim_watch(const struct bench_claim *claim, struct watchdog *watchdog
 	if (!claim->token)
 		return 0;
 	result = watchdog_start(watchdog, WATCHDOG_NEVER, leave_mark, claim, error);
+	if (result)
+		return result;
 	/* fio inherits the socket, so that the watchdog waits for it too. */
-	if (!result)
-		fcntl(watchdog->socket, F_SETFD, 0);
-	return result;
+	fcntl(watchdog->socket, F_SETFD, 0);
+	return 0;
 }

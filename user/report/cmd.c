@@ -47,11 +47,13 @@ static int read_input(const struct report_form *form, const char *name,
 		return result;
 	}
 	result = read_recording(stream, name, &inputs->summaries[inputs->summary_count++], error);
-	if (!result && form->as_csv)
+	if (result)
+		return result;
+	if (form->as_csv)
 		return error_set(error, -EINVAL, "wrong-file-type",
 				 "%s is a recording, and --csv is for benchmarks: use --json",
 				 name);
-	return result;
+	return 0;
 }
 
 /* Nothing is written until every file has been read, so bad input leaves an earlier page whole. */

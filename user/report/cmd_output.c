@@ -164,10 +164,10 @@ static int write_to(const char *path,
 	struct output output;
 	int result = output_open_whole(&output, path, 0666, error);
 
-	if (!result) {
-		print(&output, inputs);
-		result = output_flush(&output, 0, error);
-	}
+	if (result)
+		return output_close(&output, result, error);
+	print(&output, inputs);
+	result = output_flush(&output, 0, error);
 	return output_close(&output, result, error);
 }
 

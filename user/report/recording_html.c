@@ -258,7 +258,7 @@ static void print_unmeasured(FILE *stream, const struct recording_summary *summa
 	table_of_losses(stream, summary);
 }
 
-int recording_summary_print_html(FILE *stream, const struct recording_summary *summary)
+void recording_summary_print_html(FILE *stream, const struct recording_summary *summary)
 {
 	fputs("<article>\n", stream);
 	print_heading(stream, summary);
@@ -271,5 +271,4 @@ int recording_summary_print_html(FILE *stream, const struct recording_summary *s
 	print_collectors(stream, summary);
 	print_unmeasured(stream, summary);
 	fputs("</article>\n", stream);
-	return 0;
 }

@@ -47,8 +47,8 @@ struct error recording_summary_name(const struct recording_summary *summary)
 	return name;
 }
 
-int recording_summary_print_text(FILE *stream, const struct recording_summary *summary,
-				 size_t columns)
+void recording_summary_print_text(FILE *stream, const struct recording_summary *summary,
+				  size_t columns)
 {
 	const struct window *window = &summary->total;
 	const struct trace_text style = {
@@ -64,7 +64,6 @@ int recording_summary_print_text(FILE *stream, const struct recording_summary *s
 	trace_text_print(stream, &style, "summary", window);
 	memset(diagnosis.lost, 0, sizeof(diagnosis.lost)); /* the summary has them */
 	diagnosis_print_text(stream, &diagnosis, columns);
-	return 0;
 }
 
 void recording_summary_add_json(struct json object, const struct recording_summary *summary)

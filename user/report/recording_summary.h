@@ -27,8 +27,8 @@ void recording_summary_free(struct recording_summary *summary);
 /* The path, safe to print. */
 struct error recording_summary_name(const struct recording_summary *summary);
 
-int recording_summary_print_text(FILE *stream, const struct recording_summary *summary,
-				 size_t columns);
+void recording_summary_print_text(FILE *stream, const struct recording_summary *summary,
+				  size_t columns);
 void recording_summary_add_json(struct json object, const struct recording_summary *summary);
 /* Its part of a page: see report/html.h. */
-int recording_summary_print_html(FILE *stream, const struct recording_summary *summary);
+void recording_summary_print_html(FILE *stream, const struct recording_summary *summary);
