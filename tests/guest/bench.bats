@@ -109,7 +109,7 @@ unexpected_findings() {
 	fi
 	assert_equal "$(unexpected_findings)" ''
 	assert_output 53
-	assert_regex "${stderr_lines[2]}" 'writes 8.00MiB to fill a file of its own .* and 96.0MiB to precondition it 6 times'
+	assert_regex "${stderr_lines[2]}" 'writes 8.00MiB to fill a temporary file .* and 96.0MiB to precondition it 6 times'
 	assert_regex "$stderr" '\[53/53\] ETA [0-9]+ s: production-mix, repeat 1 of 1'
 	assert_bench '.results | length == 53 and all(.finished and .total.ios > 0)'
 	assert_bench 'all(.results[]; . as $result | (.members | length) == 4 and (total(.members[].share) - 1 | fabs) < 0.001
@@ -126,7 +126,7 @@ unexpected_findings() {
 		and (.preparation | .preconditionings == 6 and .precondition_bytes == 12 * .region_bytes
 			and (.covered_share - .region_bytes / .capacity_bytes | fabs) < 1e-5)'
 	assert_equal "$(sed -n 's/^<h2>\(.*\)<.*/\1/p' "$OUT/page.html" | paste -sd ,)" \
-		'Findings,Throughput,Against depth,Latency,CPU efficiency,Mixes,Tenants,Results,Drives,Settings,Notes, and what was not checked'
+		'Findings,Throughput,Effect of queue depth,Latency,CPU efficiency,Mixes,Tenants,Results,Drives,Settings,Notes, and what was not checked'
 }
 
 lab_mix() {
@@ -306,7 +306,7 @@ lab_accept() {
 @test "accept reads every drive, writes to none, and names the slow one and the down-trained one" {
 	run -3 guest lab_accept
 	assert_bench '(.results | length) == 5 and (.runs[0] | [.findings[] | select(.id == "slow-drive").evidence] as $slow
-		| any($slow[]; test("serial LAB1")) and any(.notes[]; test("was not judged"))
+		| any($slow[]; test("serial LAB1")) and any(.notes[]; test("was not compared"))
 		and [.findings[] | select(.id == "pcie-link").subject] == [.drives[] | select(.serial == "FAST").device])'
 }
 

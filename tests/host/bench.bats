@@ -172,7 +172,7 @@ has_ended() {
 	start_endless
 	kill -INT "$bench"
 	wait "$bench" || true
-	assert_regex "$(<log)" 'resuming after the 1 that it holds'
+	assert_regex "$(<log)" 'resuming after the 1 already there'
 	refute_regex "$(<log)" 'short, repeat'
 	assert_equal "$(jq -c '.results[0]' out.json)" "$first"
 }
@@ -186,7 +186,7 @@ has_ended() {
 	run -3 "$nvmescope" report results
 	assert_line --partial 'of 2: the run is not finished'
 	start_endless
-	assert_regex "$(<log)" 'resuming after the 1 that it holds'
+	assert_regex "$(<log)" 'resuming after the 1 already there'
 }
 
 @test "--max-write stops a run that would go on writing" {

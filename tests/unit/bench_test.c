@@ -90,7 +90,7 @@ static void the_ladder_names_each_limit(void **state)
 	assert_limits(climb(full, full, scaling), "submitter", "submitter", "16 jobs do 2.60M");
 	assert_limits(climb(full, scaling, scaling), "submitter", "submitter",
 		      "no CPU time to spare");
-	assert_limits(climb(full, capped, capped), "md", "md", "without md 3.50M");
+	assert_limits(climb(full, capped, capped), "md", "md", "3.50M without md");
 	assert_limits(climb(full, spinning, spinning), "md", "md", "The raw array does 171k");
 	assert_limits(climb(full, full, capped), "filesystem", "filesystem",
 		      "below the file system does 3.50M");
@@ -125,7 +125,7 @@ static void unwritten_blocks_are_no_measure_for_written_ones(void **state)
 	all.results.items[0].io[IO_TOTAL].iops = 500e3;
 	verdict_on_drives(&all);
 	assert_int_equal(run->findings.count, 0);
-	assert_contains(run->notes.items[0], "nvme0n1 was not judged");
+	assert_contains(run->notes.items[0], "nvme0n1 was not compared");
 	mark_blank(&all.results.items[0]);
 	verdict_on_drives(&all);
 	assert_string_equal(run->findings.items[0].subject, "nvme0n1");

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * The 52 workloads of a published review of a RAID-10, and a fleet's production mix. "stated" means
- * that the source gives the pattern, the block size and the depth; the others fill in for it.
+ * that the source gives the pattern, the block size and the depth; "reconstructed" means that we
+ * chose what it leaves out.
  */
 
 #include "bench/workload.h"
@@ -71,7 +72,7 @@ static const struct {
 	{ "vdi-boot-storm", "vdi", RECONSTRUCTED, PATTERN_RANDREAD, 64, 32, 8, 100, 0 },
 };
 
-/* The shares are taken to be of operations. The source gives no depth. */
+/* We take the source's percentages to count operations, not bytes. It gives no depth. */
 static const struct workload mix = {
 	.name = "production-mix",
 	.category = "mix",

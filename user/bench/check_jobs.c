@@ -8,7 +8,7 @@
 
 #define LEAST_RUNTIME_SHARE 0.95
 #define LEAST_FULL_DEPTH_SHARE 0.5
-#define MOST_IN_FLIGHT 1.1 /* of the slots */
+#define MOST_IN_FLIGHT 1.1 /* as a share of depth times jobs */
 #define LEAST_IN_FLIGHT 0.5
 #define MOST_CORES_PER_JOB 1.1
 #define LEAST_MS_FOR_CPU 200 /* fio counts CPU time in whole milliseconds */
@@ -44,11 +44,14 @@ void check_share(struct checking *checking, const char *what, double share, doub
 		 double tolerance)
 {
 	if (fabs(share - asked) > tolerance)
-		check_fail(checking, CHECK_MIX, "gave %s %.1f%% of the I/Os, and not %.1f%%", what,
-			   share * 100, asked * 100);
+		check_fail(checking, CHECK_MIX, "gave %s %.1f%% of the I/Os instead of %.1f%%",
+			   what, share * 100, asked * 100);
 }
 
-/* fio draws each I/O's direction by lot, so a short run may miss by more than a point. */
+/*
+ * fio picks each I/O's direction at random, so a short run may miss the mix by more than one
+ * percentage point.
+ */
 static void check_mix(struct checking *checking, const struct fio_job *job)
 {
 	const struct result *result = checking->result;
@@ -67,7 +70,10 @@ static void check_mix(struct checking *checking, const struct fio_job *job)
 			    result->streams.items[i].asked_share, MIX_TOLERANCE);
 }
 
-/* IOPS times mean latency is what was in flight. A job that is computing has one I/O fewer. */
+/*
+ * IOPS times mean latency is the mean number in flight (Little's law). A job has one I/O fewer in
+ * flight while it uses the CPU.
+ */
 static void check_depth(struct checking *checking, const struct fio_jobs *jobs)
 {
 	const struct result *result = checking->result;
@@ -84,20 +90,21 @@ static void check_depth(struct checking *checking, const struct fio_jobs *jobs)
 	}
 	if (is_paced)
 		check_skip(checking, CHECK_DEPTH,
-			   "a rate, a flow or a pause holds the depth down on purpose");
+			   "the job limits its own depth with a rate, a flow or a pause");
 	if (isnan(in_flight))
 		check_skip(checking, CHECK_LITTLE, "fio measured no latency");
 	if (!is_paced && full_share < LEAST_FULL_DEPTH_SHARE)
-		check_fail(checking, CHECK_DEPTH,
-			   "asked for depth %" PRIu64
-			   ", and issued %.0f%% of its I/Os at that depth; it achieved %.1f a job",
-			   result->load.depth, full_share * 100,
-			   in_flight / (double)result->load.jobs);
+		check_fail(
+			checking, CHECK_DEPTH,
+			"asked for depth %" PRIu64
+			", but issued only %.0f%% of its I/Os at that depth; the mean depth was %.1f per job",
+			result->load.depth, full_share * 100,
+			in_flight / (double)result->load.jobs);
 	else if ((in_flight > slots * MOST_IN_FLIGHT && !may_hide_jobs) ||
 		 (in_flight + result->cpu.fio_cores < slots * LEAST_IN_FLIGHT && !is_paced))
 		check_fail(
 			checking, CHECK_LITTLE,
-			"had %.2f I/Os in flight by its IOPS and mean latency, but %.0f by its depth and jobs",
+			"had %.2f I/Os in flight (IOPS times mean latency), but depth times jobs is %.0f",
 			in_flight, slots);
 }
 

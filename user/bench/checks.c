@@ -17,23 +17,25 @@
 static const struct {
 	const char *id, *remedy, *command;
 } checks[CHECK_COUNT] = {
-	[CHECK_FIO_ERROR] = { "fio-error", "Remove the cause, and run it again.", "dmesg -T" },
-	[CHECK_FINISHED] = { "not-finished", "Run it again, to its end.", "" },
+	[CHECK_FIO_ERROR] = { "fio-error", "Fix the error, and run the benchmark again.",
+			      "dmesg -T" },
+	[CHECK_FINISHED] = { "not-finished", "Run the benchmark again, and let it finish.", "" },
 	[CHECK_WRITTEN] = { "unwritten-file",
-			    "Find what punched holes in the file or truncated it, and run it again.",
+			    "Find what punched holes in the file or truncated it, and run the benchmark again.",
 			    "" },
 	[CHECK_COUNTERS] = { "device-mismatch",
-			     "Holes, unwritten extents and caches answer without the drive. Write the whole file first, and use direct I/O on a file system that honours it.",
+			     "Reads of holes, unwritten extents or cached data never reach the drive. Write the whole file first, and use direct I/O on a file system that honours it.",
 			     "" },
-	[CHECK_OTHER_IO] = { "other-io", "Stop the other load, and run it again.",
+	[CHECK_OTHER_IO] = { "other-io", "Stop the other load, and run the benchmark again.",
 			     "nvmescope trace --by cgroup --duration 10" },
-	[CHECK_RESYNC] = { "resync-running", "Wait for it to end, and run it again.",
+	[CHECK_RESYNC] = { "resync-running",
+			   "Wait for the sync to finish, and run the benchmark again.",
 			   "nvmescope array status" },
 	[CHECK_DEGRADED] = { "array-degraded",
 			     "Unless that is what you meant to measure, repair the array first.",
 			     "nvmescope array status" },
 	[CHECK_MIX] = { "mix-missed",
-			"Weigh separate jobs with flow=, and run long enough for thousands of I/Os.",
+			"Use separate jobs, weighted with flow=, and run long enough for thousands of I/Os.",
 			"" },
 	[CHECK_DEPTH] = { "depth-not-reached",
 			  "Use an asynchronous engine with direct I/O, and run long enough to fill the queue.",
@@ -41,23 +43,24 @@ static const struct {
 	[CHECK_LITTLE] = { "littles-law",
 			   "Look for locks, pauses or a run that was too short: the latencies do not account for the time.",
 			   "" },
-	[CHECK_CPU] = { "cpu-mismatch", "Run it again on a machine that has nothing else to do.",
+	[CHECK_CPU] = { "cpu-mismatch", "Run the benchmark again on an otherwise idle machine.",
 			"" },
 	[CHECK_LINK] = { "over-link-limit",
-			 "Something other than the drive answered, or the link that it reports is not real, as in a virtual machine.",
+			 "Either the data did not come from the drive, or the drive reports a link that is not real, as in a virtual machine.",
 			 "nvmescope audit" },
-	[CHECK_HEAT] = { "thermal-throttling", "Cool the drive, and run it again.", "" },
+	[CHECK_HEAT] = { "thermal-throttling", "Cool the drive, and run the benchmark again.", "" },
 	[CHECK_STEADY] = { "not-steady",
 			   "The figures are a mean over a changing rate. Precondition more of the capacity, or lengthen the ramp.",
 			   "" },
 	[CHECK_OTHER_CPU] = { "other-cpu-load",
-			      "The CPU time per I/O includes theirs, and is too high.", "" },
+			      "The CPU time per I/O is too high, because it includes the other programs' time.",
+			      "" },
 	[CHECK_SUBMITTER] = { "submitter-bound",
 			      "This measures the CPU cost of an I/O, and not the drives. Try more jobs, or 'nvmescope bench ladder'.",
 			      "" },
 	[CHECK_CACHE] = { "page-cache", "To measure the drive, set direct=1.", "" },
 	[CHECK_BLANK] = { "blank-drive",
-			  "Drives answer for unwritten blocks without reading flash. Compare them with each other, and not with a data sheet.",
+			  "A drive returns unwritten blocks without reading flash. Compare blank drives with each other, not with a data sheet.",
 			  "" },
 };
 
@@ -124,7 +127,7 @@ bool result_is_submitter_bound(const struct result *result)
 
 	if (cpu->online)
 		cores = fmin(cores, (double)cpu->online);
-	/* A polling job spins whatever holds it back. */
+	/* A polling job always keeps its CPU busy, whatever the bottleneck is. */
 	return !result->load.is_polled && cores > 0 &&
 	       (cpu->fio_cores >=
 			(result_starves_drives(result) ? BUSY_JOB : SATURATED_JOB) * cores ||
@@ -137,7 +140,7 @@ void check_submitter(struct checking *checking)
 
 	if (result_is_submitter_bound(result))
 		check_fail(checking, CHECK_SUBMITTER,
-			   "had no CPU time to spare: fio kept %.2f cores busy with %u job%s",
+			   "was limited by CPU time: fio kept %.2f cores busy with %u job%s",
 			   result->cpu.fio_cores, (unsigned int)result->load.jobs,
 			   result->load.jobs == 1 ? "" : "s");
 }

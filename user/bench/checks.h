@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Whether a result can be believed. docs/bench.md lists the checks and their thresholds. */
+/* The checks of a result's validity. docs/bench.md lists the checks and their thresholds. */
 #pragma once
 
 #include "bench/fio_figures.h"
@@ -18,7 +18,7 @@ enum check {
 	CHECK_CPU,
 	CHECK_LINK,
 	CHECK_HEAT,
-	/* These leave it valid. */
+	/* The checks from here on only inform: the result stays valid. */
 	CHECK_STEADY,
 	CHECK_OTHER_CPU,
 	CHECK_SUBMITTER,
@@ -33,18 +33,26 @@ struct checking {
 	int code;
 };
 
-/* `format` continues a sentence that begins with the result's name. Only the first is kept. */
+/*
+ * `format` continues a sentence that begins with the result's name. Only the first failure of each
+ * check is kept.
+ */
 void check_fail(struct checking *checking, enum check check, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 void check_skip(struct checking *checking, enum check check, const char *reason);
 
-/* The literal for an id that was read back; "unknown" for a later release's. */
+/*
+ * Returns the static string for an id read from a file, or "unknown" for an id that only a later
+ * release knows.
+ */
 const char *finding_id(const char *text);
 
-/* All that fio's own figures can show. It sets whether the result is finished and valid. */
+/*
+ * Runs the checks that need only fio's output, and sets whether the result is finished and valid.
+ */
 void check_jobs(struct checking *checking, const struct fio_jobs *jobs,
 		const struct strings *messages);
-/* `what` is as "the reads of the mix". */
+/* `what` names the part of the mix, such as "reads". */
 void check_share(struct checking *checking, const char *what, double share, double asked,
 		 double tolerance);
 

@@ -60,8 +60,8 @@ static const struct command run_verb = {
 	.name = "run",
 	.summary = "measure workloads in a directory or on a device",
 	.description =
-		"Measures workloads on a file of its own in DIR, or on a device. A device is only\n"
-		"read unless its token is given. Exits with 3 if a result is invalid.\n",
+		"Measures workloads on a temporary file in DIR, or on a device. Without --token, a\n"
+		"device is only read. Exits with 3 if a result is invalid.\n",
 	.examples = "  sudo nvmescope bench run /srv --quick --results before --html before.html\n",
 	.options = bench_run_rows,
 	.operands = "DIR|DEVICE",
@@ -77,8 +77,8 @@ static const struct command accept_verb = {
 	.name = "accept",
 	.summary = "read each drive, and name the slow ones",
 	.description =
-		"Reads each NVMe drive, or those named. Names drives that are slower than the\n"
-		"others, or whose PCIe link is below its rating, and then exits with 3.\n",
+		"Reads each NVMe drive, or those named. Exits with 3, and names the drive, if one\n"
+		"is slower than the others or its PCIe link is below its rating.\n",
 	.options = bench_accept_rows,
 	.operands = "[DEVICE]...",
 	.most = SIZE_MAX,
@@ -110,7 +110,7 @@ static const struct command *const verbs[] = { &list_verb,   &run_verb,		  &acce
 
 const struct command bench_command = {
 	.name = "bench",
-	.summary = "run fio, check that its results are valid, and find the limit",
+	.summary = "run fio, check that its results are valid, and find the bottleneck",
 	.description =
 		"Runs fio and checks that its results are valid. run, accept and ladder load the\n"
 		"drives fully. After an interruption, the same command resumes.\n",

@@ -10,7 +10,7 @@ struct bench_options {
 	struct bench_request request;
 	struct strings names, categories, workload_files;
 	struct report_form form;
-	const char *results_dir, *engine; /* the first may be NULL */
+	const char *results_dir, *engine; /* results_dir may be NULL */
 	uint32_t features;		  /* to trace; 0 for none */
 	bool names_stages, is_polled, wants_huge_pages, wipes;
 	uint64_t budget_bytes;
@@ -23,19 +23,23 @@ extern const struct command bench_compare_verb;
 struct bench_options bench_default_options(enum bench_plan_kind kind);
 void bench_options_free(void *own);
 
-/* With no name or category, those of the files if `prefers_files` and there are any, or else all.
+/*
+ * Without --workload or --category, it chooses all workloads, or only those of --workload-file if
+ * `prefers_files` and a file was given.
  */
 int bench_choose_workloads(struct invocation *invocation, const struct bench_options *options,
 			   bool prefers_files, workload_list *chosen);
 
-/* Sets the plan's target and workloads, of which a device without a token gets those that read.
+/*
+ * Sets the plan's target and workloads. Without a token, a device gets only the workloads that
+ * read.
  */
 int bench_choose_target(struct invocation *invocation, struct bench_options *options,
 			struct bench_plan *plan);
-/* `run`, `accept` and `ladder`. */
+/* Carries out `run`, `accept` or `ladder`. */
 int bench_measure(struct invocation *invocation, void *own);
 
-/* The fio runner's wait(): it shows the progress, and takes signals for a stop. */
+/* The fio runner's wait(): it shows the progress, and asks for a stop after a signal. */
 struct progress {
 	const struct bench_plan *plan;
 	bool is_terminal;

@@ -81,9 +81,9 @@ static void set_defaults(void *comparison)
 #define OPTIONS_TYPE struct comparison
 static const struct option_row option_rows[] = {
 	OPT_CUSTOM("threshold", thresholds[METRIC_IOPS], "PERCENT", parse_percentage,
-		   "the loss of IOPS to tolerate (default: 5%)"),
+		   "tolerate this drop in IOPS (default: 5%)"),
 	OPT_CUSTOM("latency-threshold", thresholds[METRIC_P99], "PERCENT", parse_percentage,
-		   "the rise of p99 to tolerate (default: 20%)"),
+		   "tolerate this rise in p99 latency (default: 20%)"),
 	OPT_JSON_AND_OUTPUT,
 	{ 0 },
 };

@@ -53,8 +53,9 @@ static int read_job_counts(const struct option_value *value, const struct string
 
 	if (words->count > value->row->most)
 		return error_set(error, -EINVAL, "bad-value", "it takes %s",
-				 value->row->most > 1 ? "up to 16 numbers"
-						      : "one number; only a ladder takes a list");
+				 value->row->most > 1
+					 ? "up to 16 numbers"
+					 : "one number; only 'bench ladder' takes a list");
 	for (size_t i = 0; i < words->count; i++) {
 		int result = option_read_number(words->items[i], 1, MAX_JOBS,
 						&request->job_counts[i], error);
@@ -83,7 +84,8 @@ static int read_size(const char *text, uint64_t *bytes, struct error *error)
 {
 	if (parse_size(text, bytes) || *bytes < REGION_UNIT_BYTES)
 		return error_set(error, -EINVAL, "bad-value",
-				 "'%.64s' is not a size from 1M, such as 512M, 256G or 2T", text);
+				 "'%.64s' is not a size of at least 1M, such as 512M, 256G or 2T",
+				 text);
 	return 0;
 }
 
@@ -103,7 +105,8 @@ static int parse_region(const struct option_value *value, struct error *error)
 		return read_size(value->text, &request->size_bytes, error);
 	if (parse_quantity(value->text, percent, &request->size_share) ||
 	    request->size_share <= 0 || request->size_share > 1)
-		return error_set(error, -EINVAL, "bad-value", "'%.64s' is not a share up to 100%%",
+		return error_set(error, -EINVAL, "bad-value",
+				 "'%.64s' is not a percentage above 0 and up to 100%%",
 				 value->text);
 	return 0;
 }
@@ -147,23 +150,23 @@ static int parse_stages(const struct option_value *value, struct error *error)
 #define CATEGORY_ROW \
 	OPT_CUSTOM("category", categories, "NAME,...", parse_words, \
 		   "choose workloads by category: general, ai, database, htap, vdi, mix")
-#define JOBS_ROW OPT_CUSTOM("jobs", request, "N", parse_jobs, "in place of the workload's", .most = 1)
+#define JOBS_ROW OPT_CUSTOM("jobs", request, "N", parse_jobs, "run N jobs instead of the workload's number", .most = 1)
 #define SIZE_ROW \
-	OPT_CUSTOM("size", request, "SIZE", parse_region, "of the file: 64G, or 100% of the free space")
+	OPT_CUSTOM("size", request, "SIZE", parse_region, "size of the test file, such as 64G, or 100% of the free space")
 #define MEASURING_ROWS(runtime, ramp) \
 	OPT_DRY_RUN("only show the time needed and the bytes to be written"), \
 	OPT_FLAG("quick", request.is_quick, "take a few minutes: short runs, once each, on 1 GiB"), \
-	OPT_TIME("runtime", request.runtime_ns, LEAST_TIME_NS, "of each repeat (default: " runtime ")"), \
+	OPT_TIME("runtime", request.runtime_ns, LEAST_TIME_NS, "duration of each repeat (default: " runtime ")"), \
 	OPT_CUSTOM("ramp", request.ramp_ns, "TIME", parse_time_or_0, \
 		   "warm-up before the first repeat (default: " ramp ")", .least = LEAST_TIME_NS), \
 	OPT_CUSTOM("settle", request.settle_ns, "TIME", parse_time_or_0, \
 		   "extend the warm-up by up to this long, until IOPS are steady", .least = LEAST_TIME_NS), \
-	OPT_NUMBER("repeats", request.repeats, 1, MAX_REPEATS, "of each measurement (default: 3)"), \
+	OPT_NUMBER("repeats", request.repeats, 1, MAX_REPEATS, "how often to repeat each measurement (default: 3)"), \
 	OPT_CUSTOM("engine", engine, "NAME", parse_engine, "io_uring (default), libaio or psync"), \
 	OPT_FLAG("poll", is_polled, "poll for completions; refused where it would have no effect"), \
-	OPT_FLAG("huge-pages", wants_huge_pages, "put fio's buffers in huge pages; likewise"), \
+	OPT_FLAG("huge-pages", wants_huge_pages, "put fio's buffers in huge pages; refused if too few are free"), \
 	OPT_WHOLE("stages", "LIST|all|none", parse_stages, \
-		  "what to trace meanwhile (default: array,device as root)"), \
+		  "stages to trace during the run (default: array,device as root)"), \
 	OPT_TEXT("results", results_dir, "DIR", "where to keep the results and fio's own output", \
 		 .file = OPTION_RESULTS_DIR), \
 	OPT_TEXT("html", form.html_path, "FILE", HTML_HELP, .file = OPTION_OUTPUT_FILE), \
@@ -202,8 +205,8 @@ const struct option_row bench_run_rows[] = {
 	OPT_FLAG("no-precondition", request.skips_preconditioning,
 		 "do not write the file twice before each category"),
 	OPT_CUSTOM("max-write", budget_bytes, "SIZE", parse_bytes, "stop after writing this much"),
-	OPT_TOKEN("write to an unused device; a run without it prints the token"),
-	OPT_FLAG("wipe", wipes, "erase that device's signatures; its data is lost"),
+	OPT_TOKEN("write to an unused device; run without --token to see the token"),
+	OPT_FLAG("wipe", wipes, "overwrite a device that holds data; that data is lost"),
 	MEASURING_ROWS("30s", "10s"),
 	{ 0 },
 };

@@ -33,7 +33,7 @@ int bench_write_check(struct bench_claim *claim, bool wipes, struct error *error
 	struct bench_target *target = &claim->plan->target;
 	int result = drive_find(target->path, &claim->candidate.drive, error);
 
-	/* What it holds may be this run's own. */
+	/* Any data on the device may have been written by an earlier attempt at this run. */
 	claim->candidate.may_hold_data = true;
 	claim->wipes = wipes;
 	if (result)
@@ -43,7 +43,10 @@ int bench_write_check(struct bench_claim *claim, bool wipes, struct error *error
 	return result;
 }
 
-/* An empty file. Its name covers the plan, the token that began it, the device and its contents. */
+/*
+ * Returns the path of the mark: an empty file whose name is a digest of the plan, the token that
+ * began the run, the device and its contents.
+ */
 static struct path mark_of(const struct bench_claim *claim, const struct candidate *candidate)
 {
 	struct path purpose =
@@ -61,14 +64,14 @@ int bench_claim_check_token(struct bench_claim *claim, struct error *error)
 	int result;
 
 	claim->resumes = !access(mark_of(claim, &claim->candidate).text, F_OK);
-	/* Blank samples are no sign of this run's writes, so the device is read in full again. */
+	/* Blank samples do not show that this run wrote the device, so it is read in full again. */
 	if (!claim->resumes || !claim->candidate.contents.summary[0])
 		claim->candidate.may_hold_data = claim->wipes;
 	if (claim->resumes)
 		return 0;
 	result = write_check_contents(&claim->candidate, error);
 	if (result) {
-		WRITE(error->text, "; --wipe gives that up");
+		WRITE(error->text, "; to overwrite it and lose that data, add --wipe");
 		return result;
 	}
 	return token_check(&token, claim->token, error);
@@ -88,7 +91,10 @@ int bench_claim_take(struct bench_claim *claim, struct error *error)
 	return bench_target_open(target, error);
 }
 
-/* It still holds the device. The last writes of a fio that was killed may be on their way. */
+/*
+ * Runs in the watchdog, which still holds the device open. A killed fio's last writes may be in
+ * flight, so it reads until two readings agree.
+ */
 static bool leave_mark(const void *context)
 {
 	const struct bench_claim *claim = context;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Whether `bench run` may overwrite a device. Its own writes change the device's token, so it
- * leaves a mark with its results, by which the same command resumes while the device is as the run
- * left it.
+ * Decides whether `bench run` may overwrite a device. The run's own writes change the device's
+ * token, so it leaves a mark file with its results. The mark lets the same command resume, as long
+ * as nothing else has changed the device.
  */
 #pragma once
 
@@ -17,18 +17,22 @@ struct bench_claim {
 	bool wipes, resumes;
 };
 
-/* How the device could be written to, or why it cannot. */
+/* Returns the options that would allow writing to the device, or why it cannot be written. */
 struct error bench_claim_offer(const struct bench_target *target);
 
-/* In this order, and only with a token. The first lets the plan be made with its writes. */
+/*
+ * Call the next three in this order, and only with a token. The first allows the plan to include
+ * writes.
+ */
 int bench_write_check(struct bench_claim *claim, bool wipes, struct error *error);
-/* Once the plan has found its directory. */
+/* Call it once the plan has found its directory. */
 int bench_claim_check_token(struct bench_claim *claim, struct error *error);
 /* Makes the last checks, and opens the device exclusively. */
 int bench_claim_take(struct bench_claim *claim, struct error *error);
 
-/* Once the directory exists. The watchdog leaves the mark when fio and we have ended, however we
- * end.
+/*
+ * Call it once the directory exists. The watchdog writes the mark after fio and nvmescope have
+ * ended, even if they were killed.
  */
 int bench_claim_watch(const struct bench_claim *claim, struct watchdog *watchdog,
 		      struct error *error);

@@ -11,11 +11,14 @@
 
 #define MAX_VALUES 1000
 
-/* Without repeats. One read test of the same array has been seen to differ by 7% and 9%. */
+/*
+ * The noise to assume without enough repeats. Runs of one read test on the same array have been
+ * seen to differ by 7% and 9%.
+ */
 static const double assumed_noise[METRICS] = { 0.10, 0.30 };
 
 struct side {
-	const struct result *first; /* NULL if it has none */
+	const struct result *first; /* NULL if this side has no such result */
 	bool is_valid;
 	size_t repeats, counts[METRICS];
 	double values[METRICS][MAX_VALUES];
@@ -30,7 +33,10 @@ const char *ruling_name(enum ruling ruling)
 	return names[ruling];
 }
 
-/* Drives change their names at a boot, and a directory may be mounted elsewhere. */
+/*
+ * Identifies where a result ran, by serial or rung: drive names change at boot, and a directory may
+ * be mounted elsewhere.
+ */
 static const char *place_of(const struct benchmarks *benchmarks, const struct result *result)
 {
 	const struct run *run = &benchmarks->runs.items[result->run];
@@ -93,7 +99,10 @@ static void gather(const struct benchmarks *benchmarks, const struct result *lik
 	}
 }
 
-/* Of the two values that a side can have while the noise is assumed. */
+/*
+ * Returns the relative difference of a side's values. While the noise is assumed, a side has at
+ * most two.
+ */
 static double range_of(const double *values, size_t count)
 {
 	return count < 2 ? 0 : fmax(values[0], values[1]) / fmin(values[0], values[1]) - 1;
@@ -137,7 +146,7 @@ static enum ruling conclude(const struct side sides[2], const struct pairing *pa
 	return p99 == RULING_UNMEASURED || iops > p99 ? iops : p99;
 }
 
-/* Unless an earlier result has stood for this one. */
+/* Adds the comparison of `like`, unless an earlier result of the same name has added it. */
 static void pair(const struct benchmarks all[2], size_t own, const struct result *like,
 		 const double thresholds[METRICS], GArray *pairings)
 {
@@ -165,7 +174,7 @@ static void note_difference(struct comparison *comparison, const char *what, con
 {
 	char line[1200] = "";
 
-	WRITE(line, "%s: %s, then %s", what, before[0] ? before : "none",
+	WRITE(line, "%s: %s before, %s after", what, before[0] ? before : "none",
 	      after[0] ? after : "none");
 	if (strcmp(before, after) != 0)
 		strings_add_unique(&comparison->differences, line);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Two sets of results, load by load: what has changed by more than the noise. */
+/* Compares two sets of results, load by load, for changes that exceed the noise. */
 #pragma once
 
 #include "bench/run.h"
@@ -10,7 +10,7 @@ enum ruling {
 	RULING_BETTER,
 	RULING_NEW,
 	RULING_UNMEASURED,
-	/* These fail the gate. */
+	/* The verdicts from here on fail the comparison. */
 	RULING_WORSE,
 	RULING_INVALID,
 	RULING_MISSING,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A result's numbers for people. Each is "-" if it was not measured. */
+/* Formats a result's numbers for people. A number that was not measured becomes "-". */
 #pragma once
 
 #include "util/units.h"

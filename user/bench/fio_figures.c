@@ -55,7 +55,7 @@ static int compare_bins(const void *a, const void *b)
 	return (left->ns > right->ns) - (left->ns < right->ns);
 }
 
-/* As fio does: the first bin that brings the count to the rank. */
+/* As in fio, a percentile is the first bin at which the running count reaches its rank. */
 static void rank_bins(struct sum *sum)
 {
 	const struct latency_bin *bins;

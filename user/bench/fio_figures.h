@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From fio's jobs to one result's figures. */
+/* Sums fio's jobs into the figures of one result. */
 #pragma once
 
 #include "bench/fio_output.h"
@@ -15,7 +15,10 @@ struct fio_jobs {
 
 struct io_figures no_figures(void);
 
-/* Those of `output` with the name and the group of `like`, or all if that is NULL. Free `items`. */
+/*
+ * Picks the jobs with the name and group of `like`, or all jobs if `like` is NULL. The caller frees
+ * `items` with g_free().
+ */
 int fio_jobs_pick(const struct fio_output *output, const struct fio_job *like,
 		  struct fio_jobs *jobs);
 

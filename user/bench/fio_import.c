@@ -24,7 +24,7 @@ static uint64_t ios_of(const struct fio_job *job)
 	return job->io[IO_READ].figures.ios + job->io[IO_WRITE].figures.ios;
 }
 
-/* The disks' counters cover the whole output, so all direct jobs stand or fall together. */
+/* The disks' counters cover the whole output, so all direct jobs pass or fail together. */
 static void check_disks(struct checking *checking, const struct fio_output *output,
 			const struct fio_job *own, enum direction direction)
 {
@@ -86,7 +86,7 @@ static void check_output(struct checking *checking, const struct fio_output *out
 	if (job->flow > 0)
 		check_flow(checking, output, job);
 	for (size_t i = 0; i < ARRAY_SIZE(unseen); i++)
-		check_skip(checking, unseen[i], "fio's output does not say");
+		check_skip(checking, unseen[i], "fio's output does not include this");
 	check_submitter(checking);
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Anyone's fio output as a run: a result for each job name in each group. */
+/* Imports any fio output as a run, with a result for each job name in each group. */
 #pragma once
 
 #include "bench/fio_output.h"

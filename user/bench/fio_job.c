@@ -29,7 +29,7 @@ static double amount(struct field field)
 	return field.status->result ? 0 : value;
 }
 
-/* Keys are as "99.990000". fio 2 pads the list with "0.00". */
+/* Keys look like "99.990000". fio 2 pads the list with "0.00". */
 static void read_percentiles(const struct field *table, double unit_ns, struct io_figures *figures)
 {
 	struct json_object_iter each;
@@ -98,7 +98,7 @@ static void read_direction(const struct field *object, struct fio_job *job,
 	struct io_figures *figures = &direction->figures;
 	double runtime_ms = amount(field_get(object, "runtime"));
 
-	/* io_bytes was in KiB until io_kbytes came. */
+	/* io_bytes was in KiB in the releases of fio that have no io_kbytes. */
 	figures->bytes = (uint64_t)amount(field_need(object, "io_bytes"))
 			 << (field_has(object, "io_kbytes") ? 0 : 10);
 	figures->iops = amount(field_need(object, "iops"));
@@ -141,7 +141,7 @@ static void read_directions(const struct field *entry, struct fio_job *job)
 	}
 }
 
-/* NULL if it is not set. An option without a value is "". */
+/* Returns NULL if the option is not set. An option without a value is "". */
 static const char *option(const struct options *options, const char *name)
 {
 	struct field field = field_get(&options->own, name);
@@ -165,7 +165,7 @@ static bool is_on(const struct options *options, const char *name)
 	return !value[0] || value[strspn(value, "0")];
 }
 
-/* 0 if it is an expression. */
+/* Returns 0 if the value is an expression. */
 static uint64_t number(const struct options *options, const char *name, const char *usual)
 {
 	uint64_t value;
@@ -216,7 +216,10 @@ static void read_options(const struct options *options, struct fio_job *job)
 	read_mix(options, job);
 }
 
-/* Levels are powers of two, each for the depths up to the next. Syncs take their sum over 100%. */
+/*
+ * fio's depth levels are powers of two, and each covers the depths up to the next. With syncs, they
+ * add up to more than 100%.
+ */
 static double full_depth_share(const struct field *levels, uint64_t depth)
 {
 	double full = 0, all = 0;
@@ -252,7 +255,7 @@ void fio_job_read(const struct field *entry, const struct field *global, size_t 
 	job->threads = thread_ms > 0 && job->runtime_ms > 0 ? thread_ms / job->runtime_ms
 							    : (double)job->load.jobs;
 	job->may_hide_jobs = namesakes == 1 && thread_ms <= 0;
-	/* A group's percentages are the mean of its threads', and its options the first one's. */
+	/* A group reports its threads' mean percentages, and its first thread's options. */
 	job->user_cores = amount(field_get(entry, "usr_cpu")) / 100 * job->threads;
 	job->system_cores = amount(field_get(entry, "sys_cpu")) / 100 * job->threads;
 	job->has_options = options.own.node || global->node;

@@ -33,7 +33,7 @@ static uint64_t requests(const struct field *disk, const char *ios, const char *
 	       field_number(field_get(disk, merges), INT64_MAX);
 }
 
-/* An array is listed beside its members. Either layer may lack counters, so the greater counts. */
+/* An array is listed beside its members. Either layer may lack counters, so use the larger sum. */
 static void read_disks(const struct field *disks, struct fio_output *output)
 {
 	uint64_t reads[2] = { 0 }, writes[2] = { 0 };
@@ -101,7 +101,10 @@ static void read_document(const struct field *document, struct fio_output *outpu
 	read_disks(&disks, output);
 }
 
-/* Reports of one run count from the same moment. */
+/*
+ * Returns whether both are --status-interval reports of one run: they then have the same start
+ * time.
+ */
 static bool continues(const struct fio_output *later, const struct fio_output *earlier)
 {
 	double ran_ms = 0, had_run_ms = 0,
@@ -121,7 +124,7 @@ static bool continues(const struct fio_output *later, const struct fio_output *e
 	       (passed_ms > 0 && passed_ms - ran_ms < fmin(MAX_START_SKEW_MS, had_run_ms));
 }
 
-/* Takes over `output`. */
+/* Takes ownership of `output`. */
 static void add_output(GArray *outputs, const struct fio_output *output)
 {
 	struct fio_output *last =

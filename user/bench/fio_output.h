@@ -22,13 +22,13 @@ struct fio_job {
 	double runtime_ms, quickest_ns;
 	double threads; /* how many ran, on average */
 	double user_cores, system_cores;
-	double full_depth_share; /* of its I/Os, issued at the depth that was asked for */
+	double full_depth_share; /* the share of I/Os issued at the requested depth */
 	bool has_total_percentiles;
-	/* IO_TOTAL holds what unified_rw_reporting did not tell apart. */
+	/* With unified_rw_reporting, fio merges the directions. IO_TOTAL then holds them. */
 	struct fio_direction io[IO_DIRECTIONS];
 
-	bool has_options;   /* and they hold for every thread */
-	bool may_hide_jobs; /* it is a group, of a release that does not say how large */
+	bool has_options;   /* its options are known, and apply to every thread */
+	bool may_hide_jobs; /* it may be a group, whose size this fio does not report */
 	bool is_direct, is_paced, has_useless_mix;
 	struct load load;
 	double flow, timed_ms; /* 0 unless it has a weight, or must run for a time */
@@ -39,19 +39,20 @@ struct fio_output {
 	uint64_t unix_ms; /* at its end; 0 if unknown */
 	LIST_OF(struct fio_job) jobs;
 	bool has_disks;
-	uint64_t drive_count, disk_reads, disk_writes; /* merged requests count apart */
+	uint64_t drive_count, disk_reads, disk_writes; /* counted before merging */
 	struct strings messages;		       /* the text around the JSON */
 };
 typedef LIST_OF(struct fio_output) fio_outputs;
 
 /*
- * Reads the output of one run or of several in a row; of the reports that --status-interval prints,
- * only the last. Success means at least one. Call fio_outputs_free() whatever the result.
+ * Reads the output of one run, or of several in a row. Of the reports that --status-interval
+ * prints, it keeps only the last. On success there is at least one output. Call fio_outputs_free()
+ * whatever the result.
  */
 int fio_outputs_read(struct json_stream *stream, fio_outputs *outputs, struct error *error);
 void fio_outputs_free(fio_outputs *outputs);
 
-/* For fio_output.c. `namesakes` counts the entries with its name and group, itself too. */
+/* For fio_output.c. `namesakes` counts the entries with its name and group, including this one. */
 struct field;
 void fio_job_read(const struct field *entry, const struct field *global, size_t namesakes,
 		  struct fio_job *job);

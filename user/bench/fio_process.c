@@ -17,7 +17,7 @@
 #define GRACE_NS (10 * NS_PER_S)
 #define NOT_RUNNABLE 127
 
-/* In a session of its own, so that Ctrl-C comes to us alone. */
+/* fio gets its own session, so that Ctrl-C reaches only nvmescope. */
 static _Noreturn void become_fio(pid_t parent, int output, const char *job_path, bool is_read_only)
 {
 	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
@@ -75,7 +75,7 @@ int fio_start(struct fio_process *fio, const struct job_order *order, const char
 	WRITE(fio->stem, "%s", stem);
 	if (writes && !order->target->may_write)
 		return error_set(error, -EROFS, "read-only-target",
-				 "%s writes, and %s may only be read", order->workload->name,
+				 "%s writes, but %s may only be read", order->workload->name,
 				 order->target->label);
 	code = write_job_file(order, job_path.text, error);
 	if (code)

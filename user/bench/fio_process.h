@@ -16,10 +16,10 @@ int fio_start(struct fio_process *fio, const struct job_order *order, const char
 	      struct error *error);
 
 /*
- * Call it again while fio runs: it asks first, and kills after ten seconds. It fails when that has
- * not helped either, as on a hung drive.
+ * Call it repeatedly until fio has ended. It sends SIGTERM, and SIGKILL after ten seconds. It fails
+ * if fio is still there ten seconds later, as on a hung drive.
  */
 int fio_stop(struct fio_process *fio, struct error *error);
 
-/* Once it has ended. Call fio_outputs_free() whatever the result. */
+/* Reads the output once fio has ended. Call fio_outputs_free() whatever the result. */
 int fio_collect(const struct fio_process *fio, fio_outputs *outputs, struct error *error);

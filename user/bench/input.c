@@ -20,7 +20,7 @@ static bool has_key(const char *text, const char *quoted)
 	return false;
 }
 
-/* Its JSON, its words without any JSON, or its usual table. */
+/* Recognizes fio's JSON, its error messages without any JSON, and its normal text output. */
 static bool is_of_fio(const char *text)
 {
 	if (has_key(text, "\"fio version\"") || has_key(text, "\"jobname\""))

@@ -16,7 +16,7 @@ enum input_kind {
 	INPUT_RESULTS,
 };
 
-/* By its beginning, which stays unread. */
+/* Finds the kind of input from its beginning, without consuming any of it. */
 int input_kind_of(struct json_stream *stream, enum input_kind *kind, struct error *error);
 /* The file to read for `path`, which may be a directory of results. */
 struct path input_path(const char *path);

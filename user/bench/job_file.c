@@ -10,14 +10,16 @@
 
 /* Without a sleep, the jobs that wait for their turn spin, and spoil the CPU figures. */
 #define FLOW_SLEEP_US 100
-/* fio draws each I/O's direction by lot, so a mixed job stays so many deviations under its share.
+/*
+ * fio picks each I/O's direction at random, so a mixed job's write limit is lowered by this many
+ * standard deviations.
  */
 #define MIX_DEVIATIONS 4
 
 /*
- * Threads, so that all of fio ends with its process. Fresh random data and offsets, so that no
- * cache or compressor can help. Percentiles of the total latency, so that time in md and XFS
- * counts.
+ * Jobs are threads, so that they all end with fio's process. Data and offsets are freshly random,
+ * so that no cache or compression can help. Percentiles are of the total latency, so that time in
+ * md and XFS counts.
  */
 static const char common[] = "thread=1\n"
 			     "direct=1\n"
@@ -82,7 +84,8 @@ static double write_share(const struct stream *stream)
 	return stream->pattern == PATTERN_WRITE || stream->pattern == PATTERN_RANDWRITE;
 }
 
-/* In proportion to what it writes. The streams of a mix all have a flow, or all a rate. */
+/* The weight is proportional to the bytes written. The streams of a mix all have a flow, or all a
+ * rate. */
 static double write_weight(const struct stream *stream)
 {
 	return fmax(1, (double)(stream->flow + stream->rate_iops)) * (double)stream->block_bytes *
@@ -121,7 +124,7 @@ static void append_job(GString *text, const struct job_order *order, const struc
 	append_unless_0(text, "iodepth", stream->depth);
 	append_unless_0(text, "numjobs", jobs_per_file(order));
 	append_unless_0(text, "size", range_bytes(order, stream));
-	/* A time-based job ignores its io_size. The runtime ends it all the same. */
+	/* A time-based job ignores its io_size. Without time_based, the runtime still ends it. */
 	if (io_limit != UINT64_MAX)
 		g_string_append_printf(text, "time_based=0\nio_size=%" PRIu64 "\nexitall=1\n",
 				       io_limit);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A workload as fio's job file. Nothing of a user's goes into it but checked names and numbers. */
+/* Writes a workload as a fio job file. The only user input in it is checked names and numbers. */
 #pragma once
 
 #include "bench/target.h"
@@ -20,17 +20,17 @@ struct job_order {
 	uint64_t runtime_ns; /* 0: go over the region `passes` times instead */
 	uint64_t passes;
 	uint64_t region_bytes;
-	uint64_t write_limit_bytes; /* that fio itself holds a timed run to; 0 is none */
+	uint64_t write_limit_bytes; /* fio enforces it in a timed run; 0 for no limit */
 };
 
 /* The caller frees it with g_free(). */
 char *job_file_text(const struct job_order *order);
 
-/* The bytes of its buffers, in whole huge pages if it uses them. */
+/* Returns the size of fio's buffers, in whole huge pages if it uses them. */
 uint64_t job_order_memory(const struct job_order *order);
 /*
- * The bytes, read and written, after which a job of that stream ends the run: its share of the
- * write limit. UINT64_MAX if it has no limit, and 0 if its share is less than a block.
+ * Returns the bytes, read and written, after which a job of that stream ends the run: its share of
+ * the write limit. That is UINT64_MAX without a limit, and 0 if the share is less than a block.
  */
 uint64_t job_order_io_limit(const struct job_order *order, const struct stream *stream);
 /* Each sequential job has its own share of the region, which must hold a block. */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Names what holds a stack back. The load only reads, so the ideal is every drive at its best. */
+/*
+ * Finds the bottleneck of a storage stack. The load only reads, so the ideal is every drive at its
+ * best rate.
+ */
 #include <glib.h>
 #include <inttypes.h>
 #include <math.h>
@@ -12,14 +15,14 @@
 #include "util/array_size.h"
 #include "util/units.h"
 
-#define NEARLY_ALL 0.8 /* a layer that passes on this much loses nothing worth naming */
+#define NEARLY_ALL 0.8 /* a layer that keeps this share of the IOPS is no bottleneck */
 #define CLEAR_GAIN 1.2
 
 struct climb {
 	const struct benchmarks *benchmarks;
 	const struct run *run;
 	const char *top;     /* the highest rung */
-	double ceiling_iops; /* the drives' own, added up */
+	double ceiling_iops; /* the sum of each drive's IOPS alone */
 };
 
 const char *limit_words(const char *limit)
@@ -35,7 +38,7 @@ static double iops_of(const struct result *result)
 	return result ? result->io[IO_TOTAL].iops : NAN;
 }
 
-/* The first with at least so many jobs, or NULL. */
+/* Returns the rung's first result with at least `jobs` jobs, or NULL. */
 static const struct result *find(const struct climb *climb, const char *rung, uint64_t jobs)
 {
 	for (size_t i = 0; i < climb->benchmarks->results.count; i++) {
@@ -47,7 +50,7 @@ static const struct result *find(const struct climb *climb, const char *rung, ui
 	return NULL;
 }
 
-/* With at least so many jobs. `target` may be NULL. */
+/* Returns the rung's fastest result with at least `jobs` jobs. `target` may be NULL. */
 static const struct result *find_best(const struct climb *climb, const char *rung,
 				      const char *target, uint64_t jobs)
 {
@@ -69,7 +72,7 @@ static void describe_costs(const struct climb *climb, struct ladder_step *step)
 	static const char *const rungs[][2] = { { RUNG_DRIVE, "on one drive" },
 						{ RUNG_ARRAY, "through md" },
 						{ RUNG_FILESYSTEM, "through the file system" } };
-	const char *lead = " Of fio's CPU time, an I/O takes";
+	const char *lead = " fio's CPU time per I/O is";
 
 	for (size_t i = 0; i < ARRAY_SIZE(rungs); i++) {
 		const struct result *result = find(climb, rungs[i][0], step->jobs);
@@ -83,7 +86,7 @@ static void describe_costs(const struct climb *climb, struct ladder_step *step)
 	WRITE(step->evidence, "%s", lead[0] == ',' ? "." : "");
 }
 
-/* The layer that loses the most of what the rung below it delivers, if that is much. */
+/* Names the layer that loses the largest share of the IOPS below it, if that loss is over 20%. */
 static bool blame_layer(const struct climb *climb, struct ladder_step *step)
 {
 	double file = iops_of(find(climb, RUNG_FILESYSTEM, step->jobs));
@@ -97,24 +100,24 @@ static bool blame_layer(const struct climb *climb, struct ladder_step *step)
 	    result_read_blanks(find(climb, isnan(array) ? RUNG_DRIVE : RUNG_ARRAY, 0))) {
 		WRITE(step->limit, "unknown");
 		WRITE(step->evidence,
-		      " The device below the file system does %s, but mostly on unwritten blocks, which need no flash: fill it, and measure again.",
+		      " The device below the file system does %s IOPS, but mostly on unwritten blocks, which are not read from flash: fill the device, and measure again.",
 		      format_number(below_file).text);
 	} else if (file_loses) {
 		WRITE(step->limit, "filesystem");
-		WRITE(step->evidence, " The device below the file system does %s.",
+		WRITE(step->evidence, " The device below the file system does %s IOPS.",
 		      format_number(below_file).text);
 	} else if (array / bare < NEARLY_ALL) {
 		WRITE(step->limit, "md");
 		WRITE(step->evidence,
-		      " The raw array does %s, and its drives together without md %s.",
+		      " The raw array does %s IOPS, but its drives together do %s without md.",
 		      format_number(array).text, format_number(bare).text);
 	}
 	return step->limit[0];
 }
 
 /*
- * Busy jobs are the limit if more of them help, or if there is no CPU for more. If more do not
- * help, they are busy waiting for each other in some layer.
+ * Jobs that are short of CPU time are the limit if more jobs help, or if there is no CPU for more.
+ * If more jobs do not help, they are contending with each other in some layer.
  */
 static void judge_step(const struct climb *climb, const struct result *top,
 		       struct ladder_step *step)
@@ -133,7 +136,7 @@ static void judge_step(const struct climb *climb, const struct result *top,
 	      step->share_of_ideal * 100);
 	if (step->iops >= climb->ceiling_iops * NEARLY_ALL && !is_busy) {
 		WRITE(step->limit, "drives");
-		WRITE(step->evidence, " The drives, each alone, add up to %s.",
+		WRITE(step->evidence, " Measured one at a time, the drives add up to %s.",
 		      format_number(climb->ceiling_iops).text);
 	} else if (more_help || (is_busy && (cannot_tell || !blame_layer(climb, step)))) {
 		WRITE(step->limit, "submitter");
@@ -189,8 +192,8 @@ static void conclude(const struct benchmarks *benchmarks, struct run *run)
 		invalid += !benchmarks->results.items[i].is_valid;
 	if (invalid)
 		WRITE(ladder->evidence,
-		      " Do not rely on this: %zu of its %zu results failed a check.", invalid,
-		      benchmarks->results.count);
+		      " Do not rely on this verdict: %zu of the %zu results failed a check.",
+		      invalid, benchmarks->results.count);
 }
 
 int verdict_on_ladder(struct benchmarks *benchmarks)

@@ -31,7 +31,9 @@ struct sentence {
 struct sentence set_title(const struct result_set *set);
 /* "53 results, all valid" */
 struct sentence set_verdict(const struct result_set *set);
-/* Names and values in turn: of the settings, or else of the machine, the stack and the preparation.
+/*
+ * Lists names and values alternately: the settings if `of_settings`, and otherwise the machine, the
+ * storage stack and the preparation.
  */
 void set_list_facts(const struct result_set *set, bool of_settings, struct strings *facts);
 
@@ -39,7 +41,7 @@ void benchmarks_print_text(FILE *stream, const struct benchmarks *benchmarks, si
 void benchmarks_print_csv(FILE *stream, const struct benchmarks *benchmarks);
 
 void workloads_print(FILE *stream, const workload_list *workloads, bool as_json, size_t columns);
-/* What a plan is about to do. */
+/* Prints what a plan is about to do. */
 int outlook_print(FILE *stream, const struct bench_plan *plan, bool as_json, const char *prefix);
 void comparison_print(FILE *stream, const struct comparison *comparison, bool as_json,
 		      size_t columns);

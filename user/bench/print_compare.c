@@ -78,7 +78,7 @@ void comparison_print(FILE *stream, const struct comparison *comparison, bool as
 	table_finish(&table, stream, columns);
 	fputc('\n', stream);
 	if (is_assumed)
-		fputs("? marks noise that is assumed: measuring it takes four repeats in all.\n",
+		fputs("? marks assumed noise: measuring the noise needs at least four repeats in total.\n",
 		      stream);
 	for (size_t i = 0; i < comparison->differences.count; i++)
 		fprintf(stream, "differs: %s\n", comparison->differences.items[i]);

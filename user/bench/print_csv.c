@@ -21,7 +21,9 @@ static bool begin_cell(struct csv_row *row, const char *prefix, const char *name
 	return !row->is_heading;
 }
 
-/* A spreadsheet would run what begins as a formula does, quoted or not. An apostrophe prevents it.
+/*
+ * A spreadsheet evaluates text that begins like a formula, even in quotes. A leading apostrophe
+ * prevents that.
  */
 static void add_text(struct csv_row *row, const char *name, const char *text)
 {

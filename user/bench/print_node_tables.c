@@ -30,7 +30,7 @@ static void fill_shares(struct table *table, const struct result_set *set)
 
 const struct bench_table shares_table = {
 	"Members",
-	"By the drives' own counters, in the order of the table of drives. In flight is at the drives.",
+	"From the drives' own counters, in the order of the Drives table. IN FLIGHT is the mean number of I/Os at the drives.",
 	fill_shares,
 };
 
@@ -61,7 +61,8 @@ static void fill_stages(struct table *table, const struct result_set *set)
 }
 
 const struct bench_table stages_table = {
-	"Stages", "From nvmescope's own probes. Untraced is what they missed in all stages.",
+	"Stages",
+	"From nvmescope's own probes. UNTRACED counts the I/Os that they missed, over all stages.",
 	fill_stages
 };
 
@@ -92,7 +93,7 @@ static void fill_drives(struct table *table, const struct result_set *set)
 
 const struct bench_table drives_table = {
 	"Drives",
-	"Bytes written and endurance used are by each drive's health log, before the run and after.",
+	"From each drive's health log. WRITTEN and USED are its lifetime writes and used endurance before the run; AFTER is its used endurance afterwards.",
 	fill_drives
 };
 
@@ -116,6 +117,6 @@ static void fill_ladder(struct table *table, const struct result_set *set)
 
 const struct bench_table ladder_table = {
 	"Scaling",
-	"Of the top rung. The ideal is the median drive at its best, times the number of drives.",
+	"For the highest layer that was measured. The ideal is the median drive's best IOPS, times the number of drives.",
 	fill_ladder
 };

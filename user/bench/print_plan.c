@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What can be run, and what is about to be. */
+/* Prints the list of workloads, and a plan's estimate of time and writes. */
 #include <math.h>
 
 #include "bench/print.h"
@@ -132,7 +132,7 @@ static void print_writes(FILE *stream, const struct bench_plan *plan, const stru
 
 	fprintf(stream, "%swrites %s to fill %s (%s of the capacity)", prefix,
 		bytes_figure((double)outlook->fill_bytes).text,
-		target->is_dir ? "a file of its own" : "the device, whose data is lost",
+		target->is_dir ? "a temporary file" : "the device, whose data is lost",
 		percent_figure((double)target->region_bytes / (double)target->capacity_bytes).text);
 	if (outlook->preconditionings)
 		fprintf(stream, ", and %s to precondition it %s",
@@ -141,12 +141,12 @@ static void print_writes(FILE *stream, const struct bench_plan *plan, const stru
 	fputc('\n', stream);
 	if (outlook->writing_s <= 0)
 		return;
-	fprintf(stream, "%stests write for %s: %s for each %s/s", prefix,
+	fprintf(stream, "%stests write for %s: %s at a rate of %s/s", prefix,
 		format_wait(ceil(outlook->writing_s)).text,
 		bytes_figure(outlook->writing_s * outlook->write_bytes_per_s).text,
 		bytes_figure(outlook->write_bytes_per_s).text);
 	if (isfinite(outlook->most_timed_bytes))
-		fprintf(stream, ", and at most %s by the PCIe links",
+		fprintf(stream, ", and at most %s at the PCIe links' speed",
 			bytes_figure(outlook->most_timed_bytes).text);
 	if (plan->runner.budget_bytes)
 		fprintf(stream, "; it stops at %s in all\n",
@@ -168,7 +168,7 @@ int outlook_print(FILE *stream, const struct bench_plan *plan, bool as_json, con
 	fprintf(stream, "%s%s on %s, into %s", prefix, counted(outlook.cases, "result").text,
 		plan->target.label, dir);
 	if (outlook.cases_over)
-		fprintf(stream, "; resuming after the %zu that it holds", outlook.cases_over);
+		fprintf(stream, "; resuming after the %zu already there", outlook.cases_over);
 	fprintf(stream, "\n%stakes about %s", prefix, format_wait(ceil(outlook.seconds)).text);
 	if (outlook.fill_bytes)
 		fprintf(stream, " if it writes %s/s", bytes_figure(outlook.write_bytes_per_s).text);

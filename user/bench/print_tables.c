@@ -63,7 +63,7 @@ static void fill_results(struct table *table, const struct result_set *set)
 
 const struct bench_table results_table = {
 	"Results",
-	"Each is the repeat with the median IOPS. The spread is the range of the repeats' IOPS over that.",
+	"Each row is the repeat with the median IOPS. SPREAD is the range of the repeats' IOPS, divided by that median.",
 	fill_results,
 };
 
@@ -95,7 +95,7 @@ static void fill_loads(struct table *table, const struct result_set *set)
 
 const struct bench_table loads_table = {
 	"Loads",
-	"In flight is IOPS times mean latency. A reconstructed load has parameters that its source does not state.",
+	"IN FLIGHT is IOPS times mean latency. A reconstructed load has parameters that its source does not state.",
 	fill_loads,
 };
 
@@ -127,7 +127,7 @@ static void fill_latency(struct table *table, const struct result_set *set)
 
 const struct bench_table latency_table = {
 	"Latency",
-	"A write's latency does not include the sync after it. Jobs' percentiles can be merged only from json+; otherwise <= marks the worst job's.",
+	"A write's latency does not include the sync after it. Jobs' percentiles can be merged only from fio's json+ output; otherwise the worst job's p99 is shown, marked <=.",
 	fill_latency,
 };
 
@@ -158,7 +158,7 @@ static void fill_streams(struct table *table, const struct result_set *set)
 		add_parts(table, set->items[i].label.text, &set->items[i].result->streams, true);
 }
 
-const struct bench_table streams_table = { "Mixes", "The shares that are asked for are of I/Os.",
+const struct bench_table streams_table = { "Mixes", "ASKED is the requested share of the I/Os.",
 					   fill_streams };
 
 static void fill_tenants(struct table *table, const struct result_set *set)
@@ -200,7 +200,7 @@ static void fill_fairness(struct table *table, const struct result_set *set)
 }
 
 const struct bench_table fairness_table = {
-	"Tenants", "Fairness is the slowest job's IOPS over the fastest's.", fill_fairness
+	"Tenants", "Fairness is the slowest job's IOPS divided by the fastest job's.", fill_fairness
 };
 
 static void fill_cpu(struct table *table, const struct result_set *set)
@@ -224,6 +224,6 @@ static void fill_cpu(struct table *table, const struct result_set *set)
 
 const struct bench_table cpu_table = {
 	"CPU",
-	"Costs are by all cores' busy time where that was measured. Otherwise they are by fio's own, which leaves out interrupts and kernel threads.",
+	"Costs use the busy time of all cores where that was measured. Otherwise they use fio's own CPU time, which leaves out interrupts and kernel threads.",
 	fill_cpu,
 };

@@ -52,7 +52,7 @@ struct listing {
 	char value[1024];
 };
 
-/* Takes the value that has been written, unless there is none. */
+/* Adds the pending value under `name`, unless the value is empty. */
 static void add_fact(struct listing *listing, const char *name)
 {
 	if (!listing->value[0])
@@ -78,7 +78,7 @@ static void list_stack(struct listing *listing, const struct run *run)
 			WRITE(listing->value, ", %s chunks",
 			      bytes_figure((double)array->chunk_bytes).text);
 		if (array->consistency_policy[0])
-			WRITE(listing->value, ", consistency by %s", array->consistency_policy);
+			WRITE(listing->value, ", consistency policy %s", array->consistency_policy);
 		add_fact(listing, "Array");
 	}
 	WRITE(listing->value, "%s", filesystem->type);
@@ -142,7 +142,7 @@ static void list_tools(struct listing *listing, const struct result_set *set)
 		WRITE(listing->value, " with %s, direct, %s%s; percentiles are of %s latency",
 		      first->load.engine, first->load.is_polled ? "polled" : "not polled",
 		      first->load.has_huge_pages ? ", huge pages" : "", first->percentiles_of);
-	add_fact(listing, "Driver");
+	add_fact(listing, "Load generator");
 	if (first && !strcmp(run->kind, "ladder"))
 		WRITE(listing->value, "%s in each job", first->name);
 	add_fact(listing, "Load");

@@ -43,7 +43,7 @@ struct io_figures {
 	double p99_at_most_ns; /* where several jobs' percentiles could not be merged */
 };
 
-/* A stream of a mix, or one job of several alike. */
+/* A stream of a mix, or one of several identical jobs. */
 struct result_part {
 	char name[160];
 	struct io_figures io[IO_DIRECTIONS];
@@ -98,7 +98,7 @@ struct load {
 
 struct result {
 	char name[160], category[32], origin[16];
-	uint64_t run; /* its place in the list of runs */
+	uint64_t run; /* its index in the list of runs */
 	char rung[16], target[256];
 	uint64_t drive_count;
 	struct load load;
@@ -111,7 +111,7 @@ struct result {
 	char percentiles_of[16]; /* "total" or "completion" latency */
 	struct io_figures io[IO_DIRECTIONS];
 	part_list streams, tenants;
-	double fairness; /* the slowest tenant's IOPS over the fastest's */
+	double fairness; /* the slowest tenant's IOPS divided by the fastest's */
 	struct cpu_use cpu;
 	LIST_OF(struct member_use) members;
 	LIST_OF(struct stage_row) stages;

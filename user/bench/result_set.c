@@ -14,7 +14,7 @@ bool result_set_has_run(const struct result_set *set, const struct run *run)
 	return run == set->run || (is_foreign(run) && is_foreign(set->run));
 }
 
-/* `like` stands for all that fail its check. */
+/* Adds one copy of `like`, whose subject lists all results that failed the same check. */
 static void add_finding(struct result_set *set, const struct finding *like)
 {
 	struct finding finding = *like;
@@ -63,7 +63,7 @@ static void add_result(struct result_set *set, const struct result *result)
 	item->result = result;
 	if (set->run_count > 1)
 		WRITE(item->label.text, "%s: ", slash ? slash + 1 : run->source);
-	/* `accept` and `ladder` repeat one name on each line, so that is left to the heading. */
+	/* All results of a ladder have the same name, so only the heading shows it. */
 	if (!strcmp(run->kind, "ladder"))
 		WRITE(item->label.text, "%s x%u", result->target, (unsigned int)result->load.jobs);
 	else if (result->rung[0])

@@ -16,7 +16,7 @@ struct result_set {
 	struct listed_result *items;
 	size_t count, invalid_count;
 	struct findings findings; /* one for all results that fail the same check */
-	struct strings notes;	  /* the runs', and the checks that could not be made */
+	struct strings notes;	  /* the runs' notes, and the checks that could not run */
 };
 
 /* Calls `show` for each set. */

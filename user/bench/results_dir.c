@@ -97,7 +97,8 @@ static bool holds_repeats(const char *dir)
 	return is_found;
 }
 
-/* Resumes the directory's earlier run, or refuses to overwrite it. An empty one may be replaced. */
+/* Resumes the directory's earlier run, or refuses to overwrite it. A run without results may be
+ * replaced. */
 static int take_earlier(struct bench_plan *plan, const struct benchmarks *earlier, bool is_wanted,
 			struct error *error)
 {
@@ -112,13 +113,13 @@ static int take_earlier(struct bench_plan *plan, const struct benchmarks *earlie
 	if (is_wanted && !earlier->results.count && !holds_repeats(dir))
 		return 0;
 	return error_set(error, -EEXIST, "directory-in-use",
-			 "%s holds %s, and is left untouched: name another directory", dir,
+			 "%s holds %s, so it will not be overwritten: name another directory", dir,
 			 earlier->runs.count && run->is_finished
 				 ? "a finished run"
 				 : "a run with other options, drives, kernel or settings");
 }
 
-/* -EEXIST if the directory holds what must be kept. */
+/* Returns -EEXIST if the directory holds what must be kept. */
 static int try_dir(struct bench_plan *plan, bool is_wanted, struct error *error)
 {
 	const char *dir = plan->dir.text;
@@ -128,8 +129,10 @@ static int try_dir(struct bench_plan *plan, bool is_wanted, struct error *error)
 
 	if (access(file.text, F_OK))
 		return !access(is_wanted ? path_of("%s/raw", dir).text : dir, F_OK)
-			       ? error_set(error, -EEXIST, "directory-in-use",
-					   "%s/raw is not of a run: name another directory", dir)
+			       ? error_set(
+					 error, -EEXIST, "directory-in-use",
+					 "%s/raw exists, but does not belong to a benchmark run: name another directory",
+					 dir)
 			       : 0;
 	code = benchmarks_read(&earlier, file.text, error)
 		       ? -EEXIST

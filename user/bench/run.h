@@ -31,12 +31,13 @@ struct run_setting {
 };
 
 struct preparation {
-	uint64_t region_bytes, capacity_bytes; /* the file or device range, and what it lies in */
+	uint64_t region_bytes,
+		capacity_bytes; /* the file or device range, and its file system or device */
 	uint64_t fill_bytes, precondition_bytes, preconditionings, test_bytes;
 	double covered_share; /* of the capacity, by preconditioning */
 };
 
-/* The top of a ladder at one job count. */
+/* The result of a ladder's highest layer at one job count. */
 struct ladder_step {
 	uint64_t jobs;
 	double iops, share_of_ideal;
@@ -51,7 +52,7 @@ struct ladder {
 };
 
 struct run {
-	char kind[16]; /* "run", "accept", "ladder", or "fio" for another's output */
+	char kind[16]; /* "run", "accept", "ladder", or "fio" for imported fio output */
 	char source[512], time[32], plan[32];
 	char nvmescope_version[32], fio_version[64];
 	char hostname[128], kernel[128], target[256], stages[64];
@@ -63,11 +64,11 @@ struct run {
 	LIST_OF(struct run_setting) tuning;
 	struct preparation preparation;
 	struct ladder ladder;
-	struct findings findings; /* on its drives; those on one result are that result's */
+	struct findings findings; /* about its drives; each result has its own findings */
 	struct strings notes;
 };
 
-/* All zeros is none. */
+/* A zeroed struct is empty. */
 struct benchmarks {
 	LIST_OF(struct run) runs;
 	result_list results;
@@ -83,8 +84,9 @@ struct result_label {
 	char text[512];
 };
 
-/* Its name, with the rung and the job count where a run has that name more than once. */
+/* Returns the result's name, with its target and the job count where a run has that name more than
+ * once. */
 struct result_label result_label(const struct result *result);
 
-/* Whether they ask for the same I/O, by whatever engine. */
+/* Returns whether two loads ask for the same I/O. The engine is ignored. */
 bool loads_are_alike(const struct load *a, const struct load *b);

@@ -65,7 +65,7 @@ static void free_notes(void *notes)
 }
 
 /* clang-format off */
-/* Where the key is the member's name. */
+/* Shorthands for fields whose key is the member's name. */
 #define TEXT(member) JSON_LABEL(#member, member, JSON_IF_SET)
 #define COUNT(member) JSON_U64(#member, member, JSON_ALWAYS)
 #define REAL(member) JSON_REAL(#member, member, JSON_ALWAYS)

@@ -33,7 +33,7 @@ static const struct run_drive *drive_of(const struct run *run, const struct resu
 	return NULL;
 }
 
-/* An array's members hold each other back whatever their models. */
+/* In a ladder all drives are peers, because one slow member slows the array whatever its model. */
 static bool are_peers(const struct run *run, const struct run_drive *a, const struct run_drive *b)
 {
 	return a && b && a != b &&
@@ -64,7 +64,7 @@ static void blame(struct run *run, const struct run_drive *drive, const struct r
 	      format_number(iops).text, result->name, iops / peers_iops * 100,
 	      format_number(peers_iops).text, peer_count > 1 ? "its median peer" : "its peer");
 	WRITE(finding.remedy,
-	      "Check its link, temperature, wear and firmware. If they do not explain it, replace it.");
+	      "Check the drive's link, temperature, wear and firmware. If none of them is the cause, replace the drive.");
 	WRITE(finding.command, "nvmescope audit");
 	findings_add(&run->findings, &finding);
 }
@@ -77,8 +77,10 @@ static bool is_excused(const struct result *result)
 	       findings_find(&result->findings, "resync-running");
 }
 
-/* A drive answers for unwritten blocks without reading flash, so it is no measure for a written
- * one. */
+/*
+ * A drive returns unwritten blocks without reading flash, so a written drive is not compared with a
+ * blank one.
+ */
 static bool is_measure_for(const struct result *other, const struct result *result)
 {
 	return other->is_finished && !strcmp(other->name, result->name) &&
@@ -125,7 +127,7 @@ int verdict_on_drives(struct benchmarks *benchmarks)
 		char note[256] = "";
 
 		WRITE(note,
-		      "%s was not judged: it has no peer of its model and size, its peers are blank and it is not, or something else held it back.",
+		      "%s was not compared with other drives: none has its model and size, or they are blank while it holds data, or the CPU or other I/O slowed it.",
 		      run->drives.items[i].device);
 		if (!strings_contain(&compared, run->drives.items[i].device))
 			strings_add(&run->notes, note);

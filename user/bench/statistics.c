@@ -71,7 +71,10 @@ static double squared_deviations(const double *values, size_t count)
 	return sum;
 }
 
-/* Two-sided, at 99%. Beyond the table, the first term of its expansion around the normal's. */
+/*
+ * Returns Student's t, two-sided at 99%. Beyond the table, it uses the normal distribution's value
+ * plus the first correction term.
+ */
 static double critical_t(size_t freedom)
 {
 	static const double exact[] = { NAN,   NAN,   9.925, 5.841, 4.604, 4.032,

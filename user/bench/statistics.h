@@ -8,7 +8,7 @@
 
 #define STEADY_ROUNDS 5
 
-/* Sorts them. Of two in the middle it is the greater, and of none NAN. */
+/* Sorts the values. Returns the greater of two middle values, and NAN if there are no values. */
 double median_of(double *values, size_t count);
 
 /*
@@ -19,9 +19,9 @@ struct steadiness steadiness_of(const double rates[STEADY_ROUNDS]);
 bool is_steady(const struct steadiness *steadiness);
 
 /*
- * The ratio, less 1, by which the geometric means of two samples of positive values differ by
- * chance once in a hundred: Student's t on their logarithms. NAN with fewer than four values in
- * all.
+ * Returns the relative difference that the geometric means of two samples of positive values exceed
+ * by chance once in a hundred times, from Student's t on their logarithms. Returns NAN with fewer
+ * than four values in total.
  */
 double noise_between(const double *a, size_t a_count, const double *b, size_t b_count);
 double geometric_mean(const double *values, size_t count);

@@ -39,7 +39,7 @@ struct workload {
 	char name[WORKLOAD_NAME_SIZE], category[32];
 	const char *origin;		       /* "stated", "reconstructed" or "user" */
 	uint64_t jobs;			       /* of each stream */
-	uint64_t runtime_ns, ramp_ns, repeats; /* 0 leaves it to the run */
+	uint64_t runtime_ns, ramp_ns, repeats; /* 0 for the run's default */
 	struct stream streams[MAX_STREAMS];
 	size_t stream_count;
 };
@@ -51,8 +51,8 @@ void workloads_add_built_in(workload_list *workloads);
 int workloads_add_file(workload_list *workloads, const char *path, struct error *error);
 
 /*
- * Copies those that have a name like one of the shell patterns, or one of the categories, with each
- * category's together. A pattern or category that finds none is an error.
+ * Copies the workloads that match one of the shell patterns or categories, grouped by category. A
+ * pattern or category that matches nothing is an error.
  */
 int workloads_choose(const workload_list *all, const struct strings *patterns,
 		     const struct strings *categories, workload_list *chosen, struct error *error);
@@ -64,7 +64,7 @@ struct size_word {
 	char text[24];
 };
 
-/* As fio takes it: "4k", "1m", "512". */
+/* Formats a size for fio: "4k", "1m", "512". */
 struct size_word size_word(uint64_t bytes);
 /* K, M, G and T are powers of 1024, as they are to fio, with or without iB or B after them. */
 int parse_size(const char *text, uint64_t *bytes);

@@ -22,7 +22,7 @@ struct reading {
 	workload_list *workloads;
 	struct workload *workload; /* of the present section, or NULL */
 	struct stream *stream;	   /* likewise */
-	struct strings keys;	   /* that the section has had */
+	struct strings keys;	   /* already seen in this section */
 };
 
 enum value_kind {
@@ -217,7 +217,7 @@ static const char *complete_stream(struct stream *stream, bool is_alone)
 	if (is_alone && stream->flow)
 		return "has a flow, which needs several streams";
 	if (!is_alone && !stream->flow == !stream->rate_iops)
-		return "needs either flow or rate_iops, as a stream among several";
+		return "is one of several streams, so it needs either flow or rate_iops, but not both";
 	if (stream->read_percent == NO_SHARE)
 		stream->read_percent = 50;
 	return NULL;
@@ -231,7 +231,8 @@ static int complete(struct workload *workload, const char *path, struct error *e
 		const char *complaint = complete_stream(stream, workload->stream_count == 1);
 
 		if (!complaint && !stream->flow != !workload->streams[0].flow)
-			complaint = "must have flow if any stream has";
+			complaint =
+				"differs from the first stream: all streams must use flow, or all rate_iops";
 		if (complaint)
 			return error_set(error, -EINVAL, "bad-workload", "%s: [%s%s%s] %s", path,
 					 workload->name, stream->name[0] ? "/" : "", stream->name,

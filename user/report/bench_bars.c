@@ -21,7 +21,10 @@ static bool begins_group(const struct result *result, const struct result *previ
 	       (!previous || strcmp(previous->category, result->category) != 0);
 }
 
-/* Returns the middle of the row. Long names differ at their ends. */
+/*
+ * Returns the y of the row's middle. A long name keeps its end, which is where names differ. With a
+ * NULL stream, it only advances `y`.
+ */
 static double begin_row(FILE *stream, const struct listed_result *item,
 			const struct result **previous, double *y)
 {
@@ -91,7 +94,10 @@ static void draw_bar(FILE *stream, const struct bar_chart *chart, const struct l
 	svg_text(stream, x + 5, middle + 3.5, item->result->is_valid ? "" : "blamed", text);
 }
 
-/* An invalid result does not set the scale: an unwritten file would flatten all the others. */
+/*
+ * Invalid results do not set the scale: reads of an unwritten file are so fast that all other bars
+ * would vanish.
+ */
 void chart_bars(FILE *stream, const struct bar_chart *chart, const struct result_set *set)
 {
 	double parts[2], longest[2] = { 0 }, y = TOP;
@@ -138,7 +144,7 @@ static double tail_x(struct range range, double ns)
 	return LABEL_WIDTH + 10 + range_share(range, ns) * (FULL_WIDTH - LABEL_WIDTH - 40);
 }
 
-/* The higher ones are larger and lie below, so that equal values show as rings. */
+/* Higher percentiles are larger dots and are drawn first, so equal values show as rings. */
 static void draw_tail(FILE *stream, const struct listed_result *item, struct range range,
 		      double middle)
 {

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* The figures of a benchmark's page. An invalid result is drawn in grey, or left off a curve. */
+/* The charts of a benchmark's page. An invalid result is drawn in grey, or left off a curve. */
 #pragma once
 
 #include <stdio.h>
 
 #include "bench/print.h"
 
-/* With a row for each result. */
+/* A chart with one bar for each result. */
 struct bar_chart {
 	const char *caption;
-	const char *keys[2]; /* the two parts of a bar; NULL if it has one */
+	const char *keys[2]; /* the two parts of a bar; NULL if bars have one part */
 	/* Sets the parts; NAN leaves the result out. */
 	void (*measure)(const struct result *result, double parts[2]);
 	struct figure (*format)(double value);
@@ -25,5 +25,5 @@ void chart_depths(FILE *stream, const struct result_set *set);
 /* A curve for each rung, against the job count. */
 void chart_ladder(FILE *stream, const struct result_set *set);
 
-/* Its part of a page: see report/html.h. */
+/* Prints the benchmarks between html_begin() and html_end(). */
 void benchmarks_print_html(FILE *stream, const struct benchmarks *benchmarks);

@@ -8,7 +8,7 @@
 #include "report/svg.h"
 #include "util/array_size.h"
 
-#define MAX_CURVES 8 /* there are so many colours; further curves get another chart */
+#define MAX_CURVES 8 /* the number of colours; further curves get another chart */
 #define MAX_POINTS 32
 #define MAX_TICKS 8
 #define MAX_MARKS 12
@@ -27,7 +27,7 @@ struct curves {
 	struct curve items[MAX_CURVES];
 	size_t count;
 	bool is_by_jobs;
-	double ideal; /* a line across; 0 is none */
+	double ideal; /* drawn as a horizontal line; 0 for none */
 };
 
 struct measure {
@@ -62,7 +62,7 @@ static double x_of(const struct curves *curves, const struct result *result)
 	return (double)(curves->is_by_jobs ? result->load.jobs : result->load.depth);
 }
 
-/* Of two at one place, the first stays. */
+/* If two results have the same x, the first is kept. */
 static void add_point(const struct curves *curves, struct curve *curve, const struct result *result)
 {
 	size_t place = 0;
@@ -202,8 +202,7 @@ static void draw(FILE *stream, const struct curves *curves, const struct measure
 
 	svg_begin(stream, HALF_WIDTH, plot.y + plot.height + 38 + (double)key_lines * KEY_HEIGHT,
 		  measure->caption);
-	draw_axes(stream, &axes, measure,
-		  curves->is_by_jobs ? "jobs" : "depth of each job's queue");
+	draw_axes(stream, &axes, measure, curves->is_by_jobs ? "jobs" : "queue depth per job");
 	if (is_drawn(curves->ideal)) {
 		fprintf(stream, "<path class=\"line dashed s5\" d=\"M%.0f %.1fh%.0f\"/>\n", plot.x,
 			up(&axes, curves->ideal), plot.width);
@@ -223,7 +222,7 @@ static bool differ_only_in_depth(const struct result *a, const struct result *b)
 	       !a->io[IO_SYNC].ios == !b->io[IO_SYNC].ios;
 }
 
-/* False unless `first` is the first of several depths. */
+/* Returns true only if result `first` is the first of a load that was run at several depths. */
 static bool gather_depths(const struct result_set *set, size_t first, struct curve *curve)
 {
 	static const struct curves by_depth = { .is_by_jobs = false };

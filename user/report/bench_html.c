@@ -67,7 +67,7 @@ static const struct bar_chart cpu_charts[] = {
 	{ "Bytes per second per busy core", { NULL }, measure_efficiency, bandwidth_figure },
 };
 static const struct bar_chart ratio_chart = {
-	"IOPS over one drive's", { NULL }, measure_ratio, ratio_figure
+	"IOPS as a multiple of one drive's", { NULL }, measure_ratio, ratio_figure
 };
 
 static void print_charts(FILE *stream, const struct bar_chart *charts, size_t count,
@@ -80,7 +80,7 @@ static void print_charts(FILE *stream, const struct bar_chart *charts, size_t co
 	fputs("</div>\n", stream);
 }
 
-/* Under a heading of its own, or else as the details of a chart. */
+/* Prints a table under its own heading, or else as a foldable block below a chart. */
 static void print_table(FILE *stream, const struct bench_table *kind, const struct result_set *set,
 			bool has_heading)
 {
@@ -152,7 +152,7 @@ static void print_rates(FILE *stream, const struct result_set *set)
 	html_element(stream, "h2", "Throughput");
 	print_charts(stream, throughput_charts, ARRAY_SIZE(throughput_charts), set);
 	if (set_has_depth_curves(set)) {
-		html_element(stream, "h2", "Against depth");
+		html_element(stream, "h2", "Effect of queue depth");
 		fputs("<div class=\"grid\">\n", stream);
 		chart_depths(stream, set);
 		fputs("</div>\n", stream);
@@ -162,8 +162,8 @@ static void print_rates(FILE *stream, const struct result_set *set)
 		html_element(
 			stream, NOTE, "%s",
 			set->run->ladder.limit[0]
-				? "Against the median drive, raw, at its best job count."
-				: "Against the same load on one drive, from another input of this report. If only one of the two has a file system, the ratio includes its cost.");
+				? "Compared with the median raw drive at its best job count."
+				: "Compared with the same load on one drive, from another input of this report. If only one of the two has a file system, the ratio includes its cost.");
 		print_charts(stream, &ratio_chart, 1, set);
 	}
 }

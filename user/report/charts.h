@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The figures of a recording's page. */
+/* The charts of a recording's page. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,13 +8,13 @@
 #include "model/queue_loads.h"
 #include "report/recording_summary.h"
 
-/* Of all disks together, over time. A stage's figures share their latency axis. */
+/* These show all disks together, over time. The charts of one stage share their latency axis. */
 bool chart_has_samples(const struct timeline *timeline, enum stage stage, int op);
 void chart_heat_map(FILE *stream, const struct timeline *timeline, enum stage stage, int op);
 void chart_percentiles(FILE *stream, const struct timeline *timeline, enum stage stage, int op);
 void chart_iops(FILE *stream, const struct timeline *timeline, enum stage stage);
 
-/* A row for each disk. */
+/* Draws a heat map with a row for each disk. */
 void chart_disks_over_time(FILE *stream, const struct recording_summary *summary);
 
 enum queue_measure {
@@ -25,5 +25,5 @@ enum queue_measure {
 void chart_queues(FILE *stream, const struct recording_summary *summary,
 		  const struct queue_loads *loads, enum queue_measure measure);
 
-/* Whether a warning or worse is about it. */
+/* Returns whether a warning or a critical finding names this disk. */
 bool is_blamed(const struct recording_summary *summary, const struct place *place);

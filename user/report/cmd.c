@@ -8,7 +8,7 @@
 #include "commands.h"
 #include "record/recording.h"
 
-/* It takes over the stream. */
+/* Takes ownership of the stream. */
 static int read_recording(struct json_stream *stream, const char *path,
 			  struct recording_summary *summary, struct error *error)
 {
@@ -56,7 +56,7 @@ static int read_input(const struct report_form *form, const char *name,
 	return 0;
 }
 
-/* Nothing is written until every file has been read, so bad input leaves an earlier page whole. */
+/* Nothing is written until every file has been read, so bad input leaves an earlier page intact. */
 static int read_and_write(const struct report_form *form, const struct strings *files,
 			  struct report_inputs *inputs, struct benchmarks *benchmarks,
 			  struct error *error)
@@ -107,7 +107,7 @@ static const struct option_row option_rows[] = {
 
 const struct command report_command = {
 	.name = "report",
-	.summary = "a recording, a benchmark or fio's JSON as text, JSON or one HTML page",
+	.summary = "summarize a recording, a benchmark or fio's JSON as text, JSON or HTML",
 	.description =
 		"Summarizes recordings of 'trace --json', results of 'bench', and any JSON of\n"
 		"fio 2 or 3, with their findings. It needs no root and no access to the measured\n"

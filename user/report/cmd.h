@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* How `report` writes, which `bench` does in the same way. */
+/* The output options and writers that `report` and `bench` share. */
 #pragma once
 
 #include "bench/run.h"
@@ -19,12 +19,12 @@ struct report_inputs {
 	const struct benchmarks *benchmarks;
 };
 
-#define HTML_HELP "write one self-contained page instead of the text"
+#define HTML_HELP "write one self-contained HTML page instead of the text"
 #define CSV_HELP "print a CSV row for each benchmark result"
 
 /* Takes --json and -o, and refuses options that do not go together. */
 int report_take_form(struct report_form *form, struct invocation *invocation);
-/* Refuses to overwrite one of `inputs`, or anything else that has been measured. */
+/* Fails if an output would overwrite one of `inputs`, a recording or a benchmark's results. */
 int report_check_targets(const struct report_form *form, const struct strings *inputs,
 			 struct error *error);
 int report_write(const struct report_form *form, const struct report_inputs *inputs,

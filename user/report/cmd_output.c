@@ -25,11 +25,11 @@ int report_take_form(struct report_form *form, struct invocation *invocation)
 	    (output_is_standard(html) ? output_is_standard(output)
 				      : output && !strcmp(html, output)))
 		return error_set(error, -EINVAL, "conflicting-options",
-				 "the page needs a file of its own");
+				 "--html and the other output cannot go to the same file");
 	return 0;
 }
 
-/* It takes over the stream. */
+/* Takes ownership of the stream. */
 static bool is_recording(struct json_stream *stream)
 {
 	struct recording recording;
@@ -43,7 +43,10 @@ static bool is_recording(struct json_stream *stream)
 	return has_interval;
 }
 
-/* What `path` holds that must be kept, or NULL. JSON may replace the JSON of an earlier report. */
+/*
+ * Describes the measurement in `path` that must not be overwritten, or returns NULL. JSON output
+ * may replace an earlier report's JSON.
+ */
 static const char *find_measurement(const char *path, bool is_for_json)
 {
 	enum input_kind kind = INPUT_OTHER;
@@ -80,7 +83,7 @@ static int refuse_measurement(const void *context, GString *reply, struct error 
 	if (!held)
 		return 0;
 	return error_set(error, -EEXIST, "output-in-use",
-			 "%s is %s, and is left untouched: name another file to write",
+			 "%s is %s, so it will not be overwritten: name another output file",
 			 target->path, held);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Heat maps with a row for each disk: across them runs the time, or the hardware queues. */
+/* Heat maps with a row for each disk. The columns are times or hardware queues. */
 #include <math.h>
 
 #include "checks/wording.h"
@@ -10,7 +10,7 @@
 #define LETTER_WIDTH 7
 #define MAX_QUEUE_WIDTH 40
 #define MIN_TICK_WIDTH 36
-/* A shade is then at least a factor of 1.5. */
+/* With this range, each shade covers a factor of at least 1.5. */
 #define MIN_RATIO 26
 
 bool is_blamed(const struct recording_summary *summary, const struct place *place)
@@ -64,7 +64,7 @@ static double p99_ns(const struct histogram *histogram)
 	return (double)histogram_quantile_ns(histogram, 99, 100);
 }
 
-/* Returns whether it is stuck. */
+/* Returns whether the disk had a stuck request in that column. */
 static bool draw_moment(FILE *stream, const struct column *column, uint64_t diskseq, struct box box,
 			struct range range)
 {
@@ -77,7 +77,7 @@ static bool draw_moment(FILE *stream, const struct column *column, uint64_t disk
 		WRITE(tip, "stuck for %s", format_ns((double)stuck_ns).text);
 		svg_rect(stream, box, "stuck", tip);
 	} else if (histogram) {
-		WRITE(tip, "p99 %s of %s", format_quantile(histogram, 990).text,
+		WRITE(tip, "p99 %s over %s I/Os", format_quantile(histogram, 990).text,
 		      format_count(histogram_count(histogram)).text);
 		svg_shaded(stream, box, 't', range_shade(range, p99_ns(histogram)), tip);
 	}
@@ -144,7 +144,7 @@ static struct box queue_box(const struct queue_map *map, struct box row, uint32_
 	return row;
 }
 
-/* Returns whether any is stuck at the end of the recording. */
+/* Returns whether any queue is stuck at the end of the recording. */
 static bool draw_queues(FILE *stream, const struct queue_map *map, uint64_t diskseq, struct box row)
 {
 	const struct snapshot *total = &map->summary->total.snapshot;
@@ -155,7 +155,7 @@ static bool draw_queues(FILE *stream, const struct queue_map *map, uint64_t disk
 		const struct queue_load *load = &own.items[i];
 		char tip[96] = "";
 
-		WRITE(tip, "queue %u: p99 %s of %s", load->queue,
+		WRITE(tip, "queue %u: p99 %s over %s I/Os", load->queue,
 		      format_bucket(load->p99_bucket).text, format_count(load->count).text);
 		svg_shaded(stream, queue_box(map, row, load->queue),
 			   map->measure == QUEUE_P99 ? 't' : 'c',
@@ -187,7 +187,7 @@ void chart_queues(FILE *stream, const struct recording_summary *summary,
 	for (size_t i = 0; i < tree->count; i++)
 		if (tree->places[i].disk->queues.count > map.queue_count)
 			map.queue_count = tree->places[i].disk->queues.count;
-	/* A reset can have taken away queues that were used. */
+	/* A reset may have removed queues that were in use earlier. */
 	for (size_t i = 0; i < loads->count; i++) {
 		range_widen(&map.range, value_of(&map, &loads->items[i]));
 		if (loads->items[i].queue >= map.queue_count)

@@ -12,9 +12,9 @@
 void html_begin(FILE *stream, const char *title);
 void html_end(FILE *stream);
 
-/* Escaped for content and for quoted attributes. */
+/* Prints `text`, escaped for use in content or in a quoted attribute. */
 void html_text(FILE *stream, const char *text);
-/* `tag` is a literal, and may have attributes: "p class=note". What `format` makes is escaped. */
+/* `tag` is a literal, and may have attributes: "p class=note". The formatted text is escaped. */
 void html_element(FILE *stream, const char *tag, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 

@@ -6,7 +6,7 @@
 #include "report/html.h"
 #include "report/svg.h"
 
-#define MAX_COLUMNS_WITH_SPREAD 12 /* more leave it no room on the page */
+#define MAX_COLUMNS_WITH_SPREAD 12 /* a wider table has no room for the drawing */
 #define SPREAD_WIDTH 240
 #define SPREAD_MARGIN 18
 #define MAX_TICKS 5

@@ -10,7 +10,7 @@
 #include "model/histogram.h"
 #include "util/table.h"
 
-/* All zeros at first. Fill `table`, and call html_table_end_row() after each row of cells. */
+/* Start it zeroed. Fill `table`, and call html_table_end_row() after each row of cells. */
 struct html_table {
 	struct table table;
 	GArray *rows; /* NULL until the first row has ended */
@@ -20,5 +20,5 @@ struct html_table {
 void html_table_end_row(struct html_table *html_table, const char *classes,
 			const struct histogram *histogram);
 size_t html_table_row_count(const struct html_table *html_table);
-/* Prints it, unless it has no rows, and frees it. */
+/* Prints the table, unless it has no rows, and frees it. */
 void html_table_finish(struct html_table *html_table, FILE *stream);

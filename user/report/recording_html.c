@@ -59,7 +59,7 @@ static void print_findings(FILE *stream, const struct recording_summary *summary
 	if (!diagnosis->unchecked_count)
 		return;
 	fputs("<details>\n", stream);
-	html_element(stream, "summary", "%s could not be made",
+	html_element(stream, "summary", "%s could not be run",
 		     counted(diagnosis->unchecked_count, "check").text);
 	fputs("<ul class=\"note\">\n", stream);
 	for (size_t i = 0; i < diagnosis->unchecked_count; i++) {
@@ -117,7 +117,7 @@ static void print_time_charts(FILE *stream, const struct recording_summary *summ
 		return;
 	}
 	html_element(stream, NOTE,
-		     "Times are UTC. A column holds %s; point at it for its figures.%s",
+		     "Times are UTC. Each column covers %s; hover over a column for its figures.%s",
 		     counted(summary->timeline.intervals_per_column, "interval").text,
 		     summary->timeline.count == 1 ? " For more columns, record with -i 1." : "");
 	print_charts(stream, summary, chart_heat_map);
@@ -167,7 +167,7 @@ static void print_disks(FILE *stream, const struct recording_summary *summary)
 	} else {
 		html_element(stream, "p", "The recording is not split by device.");
 	}
-	html_element(stream, "h3", "What they are");
+	html_element(stream, "h3", "Hardware");
 	table_of_hardware(stream, summary);
 }
 
@@ -190,7 +190,10 @@ static void print_queues(FILE *stream, const struct recording_summary *summary)
 	loads_free(&loads);
 }
 
-/* The target's rows are shown by namespace, and the others' by disk in the table of disks. */
+/*
+ * The target stage gets a table by namespace here. The other stages are already in the table of
+ * disks.
+ */
 static void print_groups(FILE *stream, const struct recording_summary *summary)
 {
 	static const struct {
@@ -218,7 +221,7 @@ static void print_groups(FILE *stream, const struct recording_summary *summary)
 	}
 }
 
-/* As `trace` prints them. */
+/* Prints the collectors' tables in the text form of `trace`. */
 static void print_collectors(FILE *stream, const struct recording_summary *summary)
 {
 	struct snapshot total = summary->total.snapshot;
@@ -228,7 +231,7 @@ static void print_collectors(FILE *stream, const struct recording_summary *summa
 
 	if (!memory)
 		g_error("out of memory");
-	memset(total.lost, 0, sizeof(total.lost)); /* they have a section of their own */
+	memset(total.lost, 0, sizeof(total.lost)); /* losses have their own section */
 	troubles_print(memory, &total, &summary->total.node);
 	mirrors_print(memory, &total);
 	cpu_cost_print(memory, &total);

@@ -62,7 +62,7 @@ void recording_summary_print_text(FILE *stream, const struct recording_summary *
 	for (size_t i = 0; i < window->coverage_warnings.count; i++)
 		fprintf(stream, "%s\n", window->coverage_warnings.items[i]);
 	trace_text_print(stream, &style, "summary", window);
-	memset(diagnosis.lost, 0, sizeof(diagnosis.lost)); /* the summary has them */
+	memset(diagnosis.lost, 0, sizeof(diagnosis.lost)); /* already printed above */
 	diagnosis_print_text(stream, &diagnosis, columns);
 }
 

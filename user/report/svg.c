@@ -12,7 +12,7 @@
 #define LETTER_WIDTH 6.5
 #define TIME_LABEL_WIDTH 80
 #define DAY_S 86400
-/* Places in format_time(). */
+/* Offsets in the text of format_time(). */
 #define MONTH_AT 5
 #define HOUR_AT 11
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the charts are made of. Lengths are in the units of a figure's viewBox. */
+/* SVG building blocks for the charts. Lengths are in the units of a figure's viewBox. */
 #pragma once
 
 #include <stdint.h>
@@ -18,7 +18,7 @@ struct box {
 	double x, y, width, height;
 };
 
-/* Logarithmic. Start with EMPTY_RANGE, and widen it by positive values. */
+/* A logarithmic range. Start with EMPTY_RANGE, and widen it by positive values. */
 struct range {
 	double lowest, highest;
 };
@@ -26,28 +26,28 @@ struct range {
 #define EMPTY_RANGE ((struct range){ 1e300, 0 })
 
 void range_widen(struct range *range, double value);
-/* Raises the top to at least `ratio` times the bottom, so that noise does not look like an event.
+/*
+ * Raises the top to at least `ratio` times the bottom, so that noise does not look like an event.
  */
 struct range range_at_least(struct range range, double ratio);
-/* From 0 to 1. */
+/* Returns the position of `value` in the range, from 0 to 1. */
 double range_share(struct range range, double value);
 int range_shade(struct range range, double value);
-/* The round values in it, by which to rule an axis: up to `most`. Returns how many. */
+/* Finds up to `most` round values in the range, for an axis's ticks. Returns how many. */
 size_t range_ticks(struct range range, double *ticks, size_t most);
 
-/* 100us and 10k, where format_ns() and format_number() would add zeros after the point. */
+/* Removes trailing zeros after the decimal point: "10.0k" becomes "10k". */
 struct figure round_figure(struct figure figure);
 
 void svg_begin(FILE *stream, int width, double height, const char *caption);
 void svg_end(FILE *stream);
 
-/* `classes` are literals. Text and tips are escaped; a tip shows under the pointer, and may be
- * NULL. */
+/* `classes` must be a literal. Text and tooltips are escaped. `tip` may be NULL. */
 void svg_text(FILE *stream, double x, double y, const char *classes, const char *text);
 void svg_rect(FILE *stream, struct box box, const char *classes, const char *tip);
 /* `palette` is 'c' for counts or 't' for times. */
 void svg_shaded(FILE *stream, struct box box, char palette, int shade, const char *tip);
-/* Returns where it ends. */
+/* Returns the x at which the legend ends. */
 double svg_legend(FILE *stream, double x, double y, const char *name, char palette,
 		  struct range range, struct figure (*format)(double value));
 

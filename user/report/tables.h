@@ -10,7 +10,9 @@
 void table_of_stages(FILE *stream, const struct recording_summary *summary);
 void table_of_disks(FILE *stream, const struct recording_summary *summary);
 void table_of_hardware(FILE *stream, const struct recording_summary *summary);
-/* By disk and one more group. A long one keeps its slowest rows, and sums the rest. */
+/*
+ * Prints a table by disk and one more group. A long table keeps its slowest rows and sums the rest.
+ */
 void table_of_group(FILE *stream, const struct recording_summary *summary, enum stage stage,
 		    uint32_t group);
 void table_of_losses(FILE *stream, const struct recording_summary *summary);

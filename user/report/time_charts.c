@@ -15,7 +15,10 @@
 
 static const struct box plot = { 48, 8, HALF_WIDTH - 50, 170 };
 
-/* Buckets from `first` to before `end`, `step` to a row of a heat map. */
+/*
+ * The axis covers the buckets from `first` up to, but not including, `end`. Each row of a heat map
+ * has `step` buckets.
+ */
 struct latency_axis {
 	uint32_t first, end, step;
 	struct range range;
@@ -117,7 +120,7 @@ static void draw_tips(FILE *stream, const struct timeline *timeline, enum stage 
 	}
 }
 
-/* Per second, so that a short last interval is as dark as the others. */
+/* Returns a rate and not a count, so that a short last interval is as dark as the others. */
 static double cell_rate(const struct column *column, const struct histogram *histogram,
 			uint32_t first, uint32_t step)
 {
@@ -179,7 +182,7 @@ void chart_heat_map(FILE *stream, const struct timeline *timeline, enum stage st
 	svg_end(stream);
 }
 
-/* A step for each column, at its share of the height. A negative share leaves a gap. */
+/* Draws a step for each column at its share of the height. A negative share leaves a gap. */
 static void draw_steps(FILE *stream, const struct timeline *timeline, const double *shares,
 		       int colour)
 {
@@ -242,7 +245,7 @@ static double iops_of(const struct column *column, enum stage stage, int op)
 	return cell_rate(column, column_of_node(column, stage, op), 0, BUCKET_COUNT);
 }
 
-/* The least of 1, 2, 4, 6 and 8 times a power of ten that is no less than the value. */
+/* Rounds up to 1, 2, 4, 6 or 8 times a power of ten. */
 static double round_up(double value)
 {
 	double power = pow(10, floor(log10(value)));

@@ -3,7 +3,7 @@
 
 #include "util/clock.h"
 
-/* About 3 KiB each. A node with very many disks gets fewer columns. */
+/* A row takes about 3 KiB. A node with very many disks gets fewer columns. */
 #define MAX_ROWS 100000
 #define MAX_DRIFT_NS NS_PER_S
 

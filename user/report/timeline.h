@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A recording's intervals, joined into few enough columns to draw, however many there are. */
+/* A recording's intervals, merged into few enough columns to draw, however long it is. */
 #pragma once
 
 #include <stddef.h>
@@ -10,16 +10,16 @@
 #define TIMELINE_COLUMNS 180
 
 struct column {
-	/* In recorded time, which a step of the clock or missing lines do not disturb. */
+	/* These count recorded time only, so clock steps and missing lines do not affect them. */
 	uint64_t offset_ns, span_ns;
 	uint64_t begin_unix_ns;
 	size_t interval_count;
 	struct snapshot node; /* `target`, `array` and `device` by op, over all disks */
-	struct snapshot
-		disks; /* `array` and `device` by disk; and the oldest request seen in flight */
+	/* `array` and `device` by disk, and the oldest request seen in flight. */
+	struct snapshot disks;
 };
 
-/* All zeros at first. */
+/* Start it zeroed. */
 struct timeline {
 	struct column columns[TIMELINE_COLUMNS];
 	size_t count;
@@ -31,7 +31,7 @@ struct timeline {
 void timeline_add(struct timeline *timeline, const struct snapshot *interval);
 void timeline_free(struct timeline *timeline);
 
-/* NULL if it has none. `op` may be ANY_OP, for a recording whose ops were merged. */
+/* These return NULL without samples. `op` may be ANY_OP, for a recording whose ops were merged. */
 const struct histogram *column_of_node(const struct column *column, enum stage stage, int op);
 const struct histogram *column_of_disk(const struct column *column, uint64_t diskseq);
 uint64_t column_stuck_ns(const struct column *column, uint64_t diskseq);
