@@ -24,13 +24,13 @@ struct side {
 	double values[METRICS][MAX_VALUES];
 };
 
-const char *ruling_name(enum ruling ruling)
+const char *compare_verdict_name(enum compare_verdict verdict)
 {
 	static const char *const names[] = { "same",	"within-noise", "improvement",
 					     "new",	"unmeasured",	"regression",
 					     "invalid", "missing",	"different-load" };
 
-	return names[ruling];
+	return names[verdict];
 }
 
 /*
@@ -108,7 +108,8 @@ static double range_of(const double *values, size_t count)
 	return count < 2 ? 0 : fmax(values[0], values[1]) / fmin(values[0], values[1]) - 1;
 }
 
-static struct change judge(const struct side sides[2], enum metric metric, double threshold)
+static struct change compare_metric(const struct side sides[2], enum metric metric,
+				    double threshold)
 {
 	const double *a = sides[0].values[metric], *b = sides[1].values[metric];
 	size_t a_count = sides[0].counts[metric], b_count = sides[1].counts[metric];
@@ -121,52 +122,53 @@ static struct change judge(const struct side sides[2], enum metric metric, doubl
 		change.noise_share = fmax(assumed_noise[metric],
 					  fmax(range_of(a, a_count), range_of(b, b_count)));
 	if (isnan(change.share))
-		change.ruling = RULING_UNMEASURED;
+		change.verdict = COMPARE_UNMEASURED;
 	else if (fabs(change.share) <= threshold)
-		change.ruling = RULING_SAME;
+		change.verdict = COMPARE_SAME;
 	else if (fabs(log1p(change.share)) <= log1p(change.noise_share))
-		change.ruling = RULING_NOISY;
+		change.verdict = COMPARE_NOISY;
 	else
-		change.ruling = (change.share > 0) == (metric == METRIC_IOPS) ? RULING_BETTER
-									      : RULING_WORSE;
+		change.verdict = (change.share > 0) == (metric == METRIC_IOPS) ? COMPARE_BETTER
+									       : COMPARE_WORSE;
 	return change;
 }
 
-static enum ruling conclude(const struct side sides[2], const struct pairing *pairing)
+static enum compare_verdict overall_verdict(const struct side sides[2],
+					    const struct result_pair *pair)
 {
-	enum ruling iops = pairing->changes[METRIC_IOPS].ruling;
-	enum ruling p99 = pairing->changes[METRIC_P99].ruling;
+	enum compare_verdict iops = pair->changes[METRIC_IOPS].verdict;
+	enum compare_verdict p99 = pair->changes[METRIC_P99].verdict;
 
 	if (!sides[0].first || !sides[1].first)
-		return sides[0].first ? RULING_MISSING : RULING_NEW;
+		return sides[0].first ? COMPARE_MISSING : COMPARE_NEW;
 	if (!sides[0].is_valid || !sides[1].is_valid)
-		return RULING_INVALID;
+		return COMPARE_INVALID;
 	if (!loads_are_alike(&sides[0].first->load, &sides[1].first->load))
-		return RULING_UNLIKE;
-	return p99 == RULING_UNMEASURED || iops > p99 ? iops : p99;
+		return COMPARE_DIFFERENT_LOAD;
+	return p99 == COMPARE_UNMEASURED || iops > p99 ? iops : p99;
 }
 
 /* Adds the comparison of `like`, unless an earlier result of the same name has added it. */
-static void pair(const struct benchmarks all[2], size_t own, const struct result *like,
-		 const double thresholds[METRICS], GArray *pairings)
+static void add_pair(const struct benchmarks all[2], size_t own, const struct result *like,
+		     const double thresholds[METRICS], GArray *pairs)
 {
 	bool by_load = is_swept(all, like);
-	struct pairing pairing;
+	struct result_pair pair;
 	struct side sides[2];
 
 	for (size_t i = 0; i < 2; i++)
 		gather(&all[i], like, place_of(&all[own], like), by_load, &sides[i]);
 	if (sides[own].first != like || (own && sides[0].first))
 		return;
-	pairing = (struct pairing){ result_label(like),
-				    .repeats = { sides[0].repeats, sides[1].repeats } };
+	pair = (struct result_pair){ result_label(like),
+				     .repeats = { sides[0].repeats, sides[1].repeats } };
 	if (by_load && !like->rung[0])
-		WRITE(pairing.label.text, " (%s %s depth %" PRIu64 " x%" PRIu64 ")", like->load.rw,
+		WRITE(pair.label.text, " (%s %s depth %" PRIu64 " x%" PRIu64 ")", like->load.rw,
 		      like->load.bs, like->load.depth, like->load.jobs);
 	for (enum metric i = 0; i < METRICS; i++)
-		pairing.changes[i] = judge(sides, i, thresholds[i]);
-	pairing.ruling = conclude(sides, &pairing);
-	g_array_append_val(pairings, pairing);
+		pair.changes[i] = compare_metric(sides, i, thresholds[i]);
+	pair.verdict = overall_verdict(sides, &pair);
+	g_array_append_val(pairs, pair);
 }
 
 static void note_difference(struct comparison *comparison, const char *what, const char *before,
@@ -213,13 +215,13 @@ static void list_differences(const struct benchmarks sides[2], struct comparison
 
 void compare_benchmarks(const struct benchmarks sides[2], struct comparison *comparison)
 {
-	g_autoptr(GArray) pairings = g_array_new(false, false, sizeof(struct pairing));
+	g_autoptr(GArray) pairs = g_array_new(false, false, sizeof(struct result_pair));
 
 	for (size_t own = 0; own < 2; own++)
 		for (size_t i = 0; i < sides[own].results.count; i++)
-			pair(sides, own, &sides[own].results.items[i], comparison->thresholds,
-			     pairings);
-	comparison->pairings.items = g_array_steal(pairings, &comparison->pairings.count);
+			add_pair(sides, own, &sides[own].results.items[i], comparison->thresholds,
+				 pairs);
+	comparison->pairs.items = g_array_steal(pairs, &comparison->pairs.count);
 	if (sides[0].results.count && sides[1].results.count)
 		list_differences(sides, comparison);
 }
@@ -228,13 +230,13 @@ size_t comparison_count_failures(const struct comparison *comparison)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < comparison->pairings.count; i++)
-		count += comparison->pairings.items[i].ruling >= RULING_WORSE;
+	for (size_t i = 0; i < comparison->pairs.count; i++)
+		count += comparison->pairs.items[i].verdict >= COMPARE_WORSE;
 	return count;
 }
 
 void comparison_free(struct comparison *comparison)
 {
-	g_free(comparison->pairings.items);
+	g_free(comparison->pairs.items);
 	strings_free(&comparison->differences);
 }

@@ -4,17 +4,17 @@
 
 #include "bench/run.h"
 
-enum ruling {
-	RULING_SAME,
-	RULING_NOISY, /* beyond the threshold, but within the noise */
-	RULING_BETTER,
-	RULING_NEW,
-	RULING_UNMEASURED,
+enum compare_verdict {
+	COMPARE_SAME,
+	COMPARE_NOISY, /* beyond the threshold, but within the noise */
+	COMPARE_BETTER,
+	COMPARE_NEW,
+	COMPARE_UNMEASURED,
 	/* The verdicts from here on fail the comparison. */
-	RULING_WORSE,
-	RULING_INVALID,
-	RULING_MISSING,
-	RULING_UNLIKE, /* the name is the same, but not the load */
+	COMPARE_WORSE,
+	COMPARE_INVALID,
+	COMPARE_MISSING,
+	COMPARE_DIFFERENT_LOAD, /* the name is the same, but not the load */
 };
 
 enum metric {
@@ -27,23 +27,23 @@ struct change {
 	double before, after; /* geometric means of the repeats */
 	double share, noise_share;
 	bool is_noise_assumed;
-	enum ruling ruling;
+	enum compare_verdict verdict;
 };
 
-struct pairing {
+struct result_pair {
 	struct result_label label;
 	size_t repeats[2];
 	struct change changes[METRICS];
-	enum ruling ruling;
+	enum compare_verdict verdict;
 };
 
 struct comparison {
 	double thresholds[METRICS]; /* set by the caller */
-	LIST_OF(struct pairing) pairings;
+	LIST_OF(struct result_pair) pairs;
 	struct strings differences; /* between the machines */
 };
 
-const char *ruling_name(enum ruling ruling);
+const char *compare_verdict_name(enum compare_verdict verdict);
 
 /* Results of one name on one side count as repeats. Call comparison_free() afterwards. */
 void compare_benchmarks(const struct benchmarks sides[2], struct comparison *comparison);

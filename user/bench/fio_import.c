@@ -17,7 +17,7 @@
 #define LEAST_SHARE_IF_BRIEF 0.1
 #define BRIEF_MS 1000
 #define UNCOUNTED_MS 300
-#define QUICKEST_DRIVE_NS 8000
+#define MIN_DRIVE_LATENCY_NS 8000
 
 static uint64_t ios_of(const struct fio_job *job)
 {
@@ -42,7 +42,7 @@ static void check_disks(struct checking *checking, const struct fio_output *outp
 	    (double)on_disk >= (double)ios * (longest_ms < BRIEF_MS ? LEAST_SHARE_IF_BRIEF
 								    : LEAST_SHARE_ON_DISK))
 		return;
-	if (longest_ms < UNCOUNTED_MS && !(own->quickest_ns < QUICKEST_DRIVE_NS))
+	if (longest_ms < UNCOUNTED_MS && !(own->min_latency_ns < MIN_DRIVE_LATENCY_NS))
 		check_skip(checking, CHECK_COUNTERS,
 			   "the run ended before fio read the disks' counters");
 	else

@@ -81,8 +81,8 @@ static void read_latencies(const struct field *object, struct fio_job *job,
 	if (amount(field_get(timed, "max")) > 0) {
 		direction->figures.mean_ns = amount(field_get(timed, "mean")) * unit_ns;
 		direction->figures.max_ns = amount(field_get(timed, "max")) * unit_ns;
-		job->quickest_ns =
-			fmin(job->quickest_ns, amount(field_get(timed, "min")) * unit_ns);
+		job->min_latency_ns =
+			fmin(job->min_latency_ns, amount(field_get(timed, "min")) * unit_ns);
 	}
 	if (amount(field_get(ranked, "max")) <= 0)
 		return;
@@ -236,16 +236,16 @@ static double full_depth_share(const struct field *levels, uint64_t depth)
 	return all > 0 ? full / all : NAN;
 }
 
-void fio_job_read(const struct field *entry, const struct field *global, size_t namesakes,
+void fio_job_read(const struct field *entry, const struct field *global, size_t same_name_count,
 		  struct fio_job *job)
 {
 	const struct options options = { field_get(entry, "job options"), global };
 	struct field levels = field_get(entry, "iodepth_level");
 	double thread_ms = amount(field_get(entry, "job_runtime"));
 	/* group_reporting shows among the options only if it was given a value. */
-	uint64_t jobs = number(&options, "numjobs", "1") / namesakes;
+	uint64_t jobs = number(&options, "numjobs", "1") / same_name_count;
 
-	*job = (struct fio_job){ .load.read_percent = NAN, .quickest_ns = NAN };
+	*job = (struct fio_job){ .load.read_percent = NAN, .min_latency_ns = NAN };
 	RESULT_TEXT(job->name, field_word(field_need(entry, "jobname")));
 	job->group = field_number(field_get(entry, "groupid"), UINT32_MAX);
 	job->error = (int)fmin(INT_MAX, fabs(field_real(field_get(entry, "error"))));
@@ -254,7 +254,7 @@ void fio_job_read(const struct field *entry, const struct field *global, size_t 
 	job->load.jobs = jobs ? jobs : 1;
 	job->threads = thread_ms > 0 && job->runtime_ms > 0 ? thread_ms / job->runtime_ms
 							    : (double)job->load.jobs;
-	job->may_hide_jobs = namesakes == 1 && thread_ms <= 0;
+	job->may_hide_jobs = same_name_count == 1 && thread_ms <= 0;
 	/* A group reports its threads' mean percentages, and its first thread's options. */
 	job->user_cores = amount(field_get(entry, "usr_cpu")) / 100 * job->threads;
 	job->system_cores = amount(field_get(entry, "sys_cpu")) / 100 * job->threads;

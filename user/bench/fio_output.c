@@ -51,7 +51,7 @@ static void read_disks(const struct field *disks, struct fio_output *output)
 	output->disk_writes = writes[writes[1] > writes[0]];
 }
 
-static size_t count_namesakes(const struct field *jobs, const struct field *entry)
+static size_t count_same_name(const struct field *jobs, const struct field *entry)
 {
 	const char *name = field_word(field_get(entry, "jobname"));
 	double group = field_real(field_get(entry, "groupid"));
@@ -79,7 +79,7 @@ static void read_jobs(const struct field *entries, const struct field *global, b
 		if (is_of_clients &&
 		    !strcmp(field_word(field_get(&entry, "jobname")), "All clients"))
 			continue;
-		fio_job_read(&entry, global, count_namesakes(entries, &entry), &job);
+		fio_job_read(&entry, global, count_same_name(entries, &entry), &job);
 		g_array_append_val(jobs, job);
 	}
 	output->jobs.items = g_array_steal(jobs, &output->jobs.count);

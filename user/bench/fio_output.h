@@ -19,7 +19,7 @@ struct fio_job {
 	char name[160];
 	uint64_t group;
 	int error;
-	double runtime_ms, quickest_ns;
+	double runtime_ms, min_latency_ns;
 	double threads; /* how many ran, on average */
 	double user_cores, system_cores;
 	double full_depth_share; /* the share of I/Os issued at the requested depth */
@@ -52,7 +52,8 @@ typedef LIST_OF(struct fio_output) fio_outputs;
 int fio_outputs_read(struct json_stream *stream, fio_outputs *outputs, struct error *error);
 void fio_outputs_free(fio_outputs *outputs);
 
-/* For fio_output.c. `namesakes` counts the entries with its name and group, including this one. */
+/* For fio_output.c. `same_name_count` counts the entries with its name and group, including this
+ * one. */
 struct field;
-void fio_job_read(const struct field *entry, const struct field *global, size_t namesakes,
+void fio_job_read(const struct field *entry, const struct field *global, size_t same_name_count,
 		  struct fio_job *job);

@@ -18,7 +18,7 @@
 #define NEARLY_ALL 0.8 /* a layer that keeps this share of the IOPS is no bottleneck */
 #define CLEAR_GAIN 1.2
 
-struct climb {
+struct ladder_context {
 	const struct benchmarks *benchmarks;
 	const struct run *run;
 	const char *top;     /* the highest rung */
@@ -39,10 +39,11 @@ static double iops_of(const struct result *result)
 }
 
 /* Returns the rung's first result with at least `jobs` jobs, or NULL. */
-static const struct result *find(const struct climb *climb, const char *rung, uint64_t jobs)
+static const struct result *find(const struct ladder_context *context, const char *rung,
+				 uint64_t jobs)
 {
-	for (size_t i = 0; i < climb->benchmarks->results.count; i++) {
-		const struct result *result = &climb->benchmarks->results.items[i];
+	for (size_t i = 0; i < context->benchmarks->results.count; i++) {
+		const struct result *result = &context->benchmarks->results.items[i];
 
 		if (!strcmp(result->rung, rung) && result->load.jobs >= jobs)
 			return result;
@@ -51,13 +52,13 @@ static const struct result *find(const struct climb *climb, const char *rung, ui
 }
 
 /* Returns the rung's fastest result with at least `jobs` jobs. `target` may be NULL. */
-static const struct result *find_best(const struct climb *climb, const char *rung,
+static const struct result *find_best(const struct ladder_context *context, const char *rung,
 				      const char *target, uint64_t jobs)
 {
 	const struct result *best = NULL;
 
-	for (size_t i = 0; i < climb->benchmarks->results.count; i++) {
-		const struct result *result = &climb->benchmarks->results.items[i];
+	for (size_t i = 0; i < context->benchmarks->results.count; i++) {
+		const struct result *result = &context->benchmarks->results.items[i];
 
 		if (!strcmp(result->rung, rung) && result->load.jobs >= jobs &&
 		    (!target || !strcmp(result->target, target)) &&
@@ -67,7 +68,7 @@ static const struct result *find_best(const struct climb *climb, const char *run
 	return best;
 }
 
-static void describe_costs(const struct climb *climb, struct ladder_step *step)
+static void describe_costs(const struct ladder_context *context, struct ladder_step *step)
 {
 	static const char *const rungs[][2] = { { RUNG_DRIVE, "on one drive" },
 						{ RUNG_ARRAY, "through md" },
@@ -75,7 +76,7 @@ static void describe_costs(const struct climb *climb, struct ladder_step *step)
 	const char *lead = " fio's CPU time per I/O is";
 
 	for (size_t i = 0; i < ARRAY_SIZE(rungs); i++) {
-		const struct result *result = find(climb, rungs[i][0], step->jobs);
+		const struct result *result = find(context, rungs[i][0], step->jobs);
 
 		if (!(iops_of(result) > 0))
 			continue;
@@ -87,17 +88,17 @@ static void describe_costs(const struct climb *climb, struct ladder_step *step)
 }
 
 /* Names the layer that loses the largest share of the IOPS below it, if that loss is over 20%. */
-static bool blame_layer(const struct climb *climb, struct ladder_step *step)
+static bool blame_layer(const struct ladder_context *context, struct ladder_step *step)
 {
-	double file = iops_of(find(climb, RUNG_FILESYSTEM, step->jobs));
-	double array = iops_of(find(climb, RUNG_ARRAY, step->jobs));
-	double bare = iops_of(
-		find(climb, climb->run->drives.count > 1 ? RUNG_DRIVES : RUNG_DRIVE, step->jobs));
+	double file = iops_of(find(context, RUNG_FILESYSTEM, step->jobs));
+	double array = iops_of(find(context, RUNG_ARRAY, step->jobs));
+	double bare = iops_of(find(
+		context, context->run->drives.count > 1 ? RUNG_DRIVES : RUNG_DRIVE, step->jobs));
 	double below_file = isnan(array) ? bare : array;
 	bool file_loses = file / below_file < NEARLY_ALL && !(array / bare < file / below_file);
 
 	if (file_loses &&
-	    result_read_blanks(find(climb, isnan(array) ? RUNG_DRIVE : RUNG_ARRAY, 0))) {
+	    result_read_blanks(find(context, isnan(array) ? RUNG_DRIVE : RUNG_ARRAY, 0))) {
 		WRITE(step->limit, "unknown");
 		WRITE(step->evidence,
 		      " The device below the file system does %s IOPS, but mostly on unwritten blocks, which are not read from flash: fill the device, and measure again.",
@@ -119,26 +120,26 @@ static bool blame_layer(const struct climb *climb, struct ladder_step *step)
  * Jobs that are short of CPU time are the limit if more jobs help, or if there is no CPU for more.
  * If more jobs do not help, they are contending with each other in some layer.
  */
-static void judge_step(const struct climb *climb, const struct result *top,
+static void judge_step(const struct ladder_context *context, const struct result *top,
 		       struct ladder_step *step)
 {
-	const struct result *more = find_best(climb, climb->top, NULL, step->jobs + 1);
+	const struct result *more = find_best(context, context->top, NULL, step->jobs + 1);
 	const struct ladder_step *previous =
-		step > climb->run->ladder.steps.items ? step - 1 : NULL;
+		step > context->run->ladder.steps.items ? step - 1 : NULL;
 	bool is_busy = result_is_submitter_bound(top);
 	bool more_help = iops_of(more) > step->iops * CLEAR_GAIN;
 	bool has_stalled = previous && step->iops < previous->iops * CLEAR_GAIN;
-	bool cannot_tell = more ? climb->run->cpu_count < 4 * step->jobs
-				: !has_stalled || climb->run->cpu_count < 2 * step->jobs;
+	bool cannot_tell = more ? context->run->cpu_count < 4 * step->jobs
+				: !has_stalled || context->run->cpu_count < 2 * step->jobs;
 
 	WRITE(step->evidence, "With %" PRIu64 " job%s, %s does %s IOPS: %.0f%% of the ideal.",
 	      step->jobs, step->jobs == 1 ? "" : "s", top->target, format_number(step->iops).text,
 	      step->share_of_ideal * 100);
-	if (step->iops >= climb->ceiling_iops * NEARLY_ALL && !is_busy) {
+	if (step->iops >= context->ceiling_iops * NEARLY_ALL && !is_busy) {
 		WRITE(step->limit, "drives");
 		WRITE(step->evidence, " Measured one at a time, the drives add up to %s.",
-		      format_number(climb->ceiling_iops).text);
-	} else if (more_help || (is_busy && (cannot_tell || !blame_layer(climb, step)))) {
+		      format_number(context->ceiling_iops).text);
+	} else if (more_help || (is_busy && (cannot_tell || !blame_layer(context, step)))) {
 		WRITE(step->limit, "submitter");
 		WRITE(step->evidence, " %s",
 		      is_busy ? "fio has no CPU time to spare." : "Too few I/Os are in flight.");
@@ -146,25 +147,25 @@ static void judge_step(const struct climb *climb, const struct result *top,
 			WRITE(step->evidence, " %" PRIu64 " jobs do %s.", more->load.jobs,
 			      format_number(iops_of(more)).text);
 		if (is_busy)
-			describe_costs(climb, step);
-	} else if (!step->limit[0] && findings_find(&climb->run->findings, "slow-drive")) {
+			describe_costs(context, step);
+	} else if (!step->limit[0] && findings_find(&context->run->findings, "slow-drive")) {
 		WRITE(step->limit, "drives");
 		WRITE(step->evidence, " Its I/Os queue up at a slow drive.");
-	} else if (!step->limit[0] && !blame_layer(climb, step)) {
+	} else if (!step->limit[0] && !blame_layer(context, step)) {
 		WRITE(step->limit, "drives");
 		WRITE(step->evidence,
 		      " No layer loses much and more jobs do not help, so the drives share a limit, such as a PCIe uplink, or need a deeper queue.");
 	}
 }
 
-static void measure_drives(struct climb *climb, struct ladder *ladder)
+static void measure_drives(struct ladder_context *context, struct ladder *ladder)
 {
-	const struct run *run = climb->run;
+	const struct run *run = context->run;
 	g_autofree double *rates = g_new(double, run->drives.count);
 
 	for (size_t i = 0; i < run->drives.count; i++) {
-		rates[i] = iops_of(find_best(climb, RUNG_DRIVE, run->drives.items[i].device, 0));
-		climb->ceiling_iops += rates[i];
+		rates[i] = iops_of(find_best(context, RUNG_DRIVE, run->drives.items[i].device, 0));
+		context->ceiling_iops += rates[i];
 	}
 	ladder->one_drive_iops = median_of(rates, run->drives.count);
 	ladder->ideal_iops = ladder->one_drive_iops * (double)run->drives.count;
@@ -199,22 +200,22 @@ static void conclude(const struct benchmarks *benchmarks, struct run *run)
 int verdict_on_ladder(struct benchmarks *benchmarks)
 {
 	struct run *run = benchmarks->runs.items;
-	struct climb climb = { benchmarks, run, RUNG_FILESYSTEM, 0 };
+	struct ladder_context context = { benchmarks, run, RUNG_FILESYSTEM, 0 };
 
-	if (!find(&climb, climb.top, 0))
-		climb.top = RUNG_ARRAY;
-	measure_drives(&climb, &run->ladder);
+	if (!find(&context, context.top, 0))
+		context.top = RUNG_ARRAY;
+	measure_drives(&context, &run->ladder);
 	for (size_t i = 0; i < benchmarks->results.count; i++) {
 		const struct result *top = &benchmarks->results.items[i];
 		struct ladder_step *step;
 
-		if (strcmp(top->rung, climb.top) != 0)
+		if (strcmp(top->rung, context.top) != 0)
 			continue;
 		step = json_schema_append(&step_schema, &run->ladder.steps);
 		step->jobs = top->load.jobs;
 		step->iops = iops_of(top);
 		step->share_of_ideal = step->iops / run->ladder.ideal_iops;
-		judge_step(&climb, top, step);
+		judge_step(&context, top, step);
 	}
 	if (run->ladder.steps.count)
 		conclude(benchmarks, run);

@@ -12,7 +12,7 @@ static void add_change(struct json object, const struct change *change)
 	json_add_decimal(object, "change_share", change->share);
 	json_add_decimal(object, "noise_share", change->noise_share);
 	json_add_bool(object, "noise_assumed", change->is_noise_assumed);
-	json_add_string(object, "verdict", ruling_name(change->ruling));
+	json_add_string(object, "verdict", compare_verdict_name(change->verdict));
 }
 
 static void print_json(FILE *stream, const struct comparison *comparison)
@@ -22,16 +22,16 @@ static void print_json(FILE *stream, const struct comparison *comparison)
 	json_add_bool(document, "passed", !comparison_count_failures(comparison));
 	json_add_strings(document, "differences", &comparison->differences);
 	list = json_add_array(document, "comparisons");
-	for (size_t i = 0; i < comparison->pairings.count; i++) {
-		const struct pairing *pairing = &comparison->pairings.items[i];
+	for (size_t i = 0; i < comparison->pairs.count; i++) {
+		const struct result_pair *pair = &comparison->pairs.items[i];
 		struct json object = json_add_object(list, NULL);
 
-		json_add_string(object, "name", pairing->label.text);
-		json_add_string(object, "verdict", ruling_name(pairing->ruling));
-		json_add_u64(object, "repeats_before", pairing->repeats[0]);
-		json_add_u64(object, "repeats_after", pairing->repeats[1]);
-		add_change(json_add_object(object, "iops"), &pairing->changes[METRIC_IOPS]);
-		add_change(json_add_object(object, "p99_ns"), &pairing->changes[METRIC_P99]);
+		json_add_string(object, "name", pair->label.text);
+		json_add_string(object, "verdict", compare_verdict_name(pair->verdict));
+		json_add_u64(object, "repeats_before", pair->repeats[0]);
+		json_add_u64(object, "repeats_after", pair->repeats[1]);
+		add_change(json_add_object(object, "iops"), &pair->changes[METRIC_IOPS]);
+		add_change(json_add_object(object, "p99_ns"), &pair->changes[METRIC_P99]);
 	}
 	json_finish(document, stream);
 }
@@ -65,15 +65,15 @@ void comparison_print(FILE *stream, const struct comparison *comparison, bool as
 	table_right_columns(&table, (const char *const[]){ "IOPS A", "B", "CHANGE", "NOISE",
 							   "P99 A", "B", "CHANGE", "NOISE", NULL });
 	table_left_column(&table, "VERDICT");
-	for (size_t i = 0; i < comparison->pairings.count; i++) {
-		const struct pairing *pairing = &comparison->pairings.items[i];
+	for (size_t i = 0; i < comparison->pairs.count; i++) {
+		const struct result_pair *pair = &comparison->pairs.items[i];
 
-		table_cell(&table, pairing->label.text);
-		add_cells(&table, &pairing->changes[METRIC_IOPS], rate_figure);
-		add_cells(&table, &pairing->changes[METRIC_P99], latency_figure);
-		table_cell(&table, ruling_name(pairing->ruling));
-		is_assumed |= pairing->changes[METRIC_IOPS].is_noise_assumed;
-		noisy += pairing->ruling == RULING_NOISY;
+		table_cell(&table, pair->label.text);
+		add_cells(&table, &pair->changes[METRIC_IOPS], rate_figure);
+		add_cells(&table, &pair->changes[METRIC_P99], latency_figure);
+		table_cell(&table, compare_verdict_name(pair->verdict));
+		is_assumed |= pair->changes[METRIC_IOPS].is_noise_assumed;
+		noisy += pair->verdict == COMPARE_NOISY;
 	}
 	table_finish(&table, stream, columns);
 	fputc('\n', stream);
@@ -83,7 +83,7 @@ void comparison_print(FILE *stream, const struct comparison *comparison, bool as
 	for (size_t i = 0; i < comparison->differences.count; i++)
 		fprintf(stream, "differs: %s\n", comparison->differences.items[i]);
 	fprintf(stream, "%s: %zu of %s failed", failures ? "FAILED" : "passed", failures,
-		counted(comparison->pairings.count, "comparison").text);
+		counted(comparison->pairs.count, "comparison").text);
 	if (noisy)
 		fprintf(stream, "; %zu changed, but by less than the noise", noisy);
 	fputc('\n', stream);

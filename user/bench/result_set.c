@@ -4,14 +4,14 @@
 #include <glib.h>
 #include <string.h>
 
-static bool is_foreign(const struct run *run)
+static bool is_imported(const struct run *run)
 {
 	return !strcmp(run->kind, "fio");
 }
 
 bool result_set_has_run(const struct result_set *set, const struct run *run)
 {
-	return run == set->run || (is_foreign(run) && is_foreign(set->run));
+	return run == set->run || (is_imported(run) && is_imported(set->run));
 }
 
 /* Adds one copy of `like`, whose subject lists all results that failed the same check. */
@@ -47,7 +47,7 @@ static void add_run(struct result_set *set, const struct run *run)
 	for (size_t i = 0; i < run->notes.count; i++) {
 		char line[1700] = "";
 
-		if (is_foreign(run))
+		if (is_imported(run))
 			WRITE(line, "%s says: ", run->source);
 		WRITE(line, "%s", run->notes.items[i]);
 		strings_add_unique(&set->notes, line);
@@ -97,14 +97,14 @@ static void fill(struct result_set *set)
 void result_sets_show(const struct benchmarks *benchmarks,
 		      void (*show)(const struct result_set *set, void *context), void *context)
 {
-	bool has_shown_foreign = false;
+	bool has_shown_imported = false;
 
 	for (size_t i = 0; i < benchmarks->runs.count; i++) {
 		struct result_set set = { benchmarks, &benchmarks->runs.items[i], .run_count = 0 };
 
-		if (is_foreign(set.run) && has_shown_foreign)
+		if (is_imported(set.run) && has_shown_imported)
 			continue;
-		has_shown_foreign |= is_foreign(set.run);
+		has_shown_imported |= is_imported(set.run);
 		set.items = g_new0(struct listed_result, benchmarks->results.count);
 		fill(&set);
 		show(&set, context);

@@ -24,33 +24,34 @@ struct path bench_plan_stem(const struct bench_plan *plan, const struct bench_ca
 		       bench_case->order.workload->name, repeat + 1);
 }
 
-struct recall {
+struct saved_repeat {
 	const char *plan;
 	struct result *result;
 };
 
 static void read_repeat(const struct field *document, void *context)
 {
-	const struct recall *recall = context;
+	const struct saved_repeat *saved = context;
 
 	if (field_number(field_need(document, BENCH_FORMAT_KEY), UINT32_MAX) == BENCH_FORMAT &&
-	    !strcmp(field_word(field_need(document, "plan")), recall->plan))
-		json_schema_read(&result_schema, recall->result, document);
+	    !strcmp(field_word(field_need(document, "plan")), saved->plan))
+		json_schema_read(&result_schema, saved->result, document);
 }
 
 /* A repeat that cannot be read is measured again. */
-static void recall_repeats(struct bench_plan *plan, struct bench_case *bench_case)
+static void load_saved_repeats(struct bench_plan *plan, struct bench_case *bench_case)
 {
 	while (bench_case->done.count < bench_case->repeats) {
 		struct path stem = bench_plan_stem(plan, bench_case, bench_case->done.count);
-		struct recall recall = { bench_plan_run(plan)->plan,
-					 json_schema_append(&result_schema, &bench_case->done) };
+		struct saved_repeat saved = { bench_plan_run(plan)->plan,
+					      json_schema_append(&result_schema,
+								 &bench_case->done) };
 		struct error ignored;
 
-		if (field_read_file(path_of("%s.result", stem.text).text, read_repeat, &recall,
+		if (field_read_file(path_of("%s.result", stem.text).text, read_repeat, &saved,
 				    &ignored) ||
-		    !recall.result->is_finished) {
-			json_schema_free(&result_schema, recall.result);
+		    !saved.result->is_finished) {
+			json_schema_free(&result_schema, saved.result);
 			bench_case->done.count--;
 			return;
 		}
@@ -81,7 +82,7 @@ static void resume(struct bench_plan *plan, const struct run *earlier)
 		}
 	}
 	for (size_t i = 0; i < plan->cases.count; i++)
-		recall_repeats(plan, &plan->cases.items[i]);
+		load_saved_repeats(plan, &plan->cases.items[i]);
 	strings_add(&run->notes, note);
 }
 

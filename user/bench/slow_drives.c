@@ -41,7 +41,7 @@ static bool are_peers(const struct run *run, const struct run_drive *a, const st
 		(!strcmp(a->model, b->model) && a->size_bytes == b->size_bytes));
 }
 
-static bool is_blamed(const struct run *run, const char *device)
+static bool has_slow_finding(const struct run *run, const char *device)
 {
 	for (size_t i = 0; i < run->findings.count; i++)
 		if (!strcmp(run->findings.items[i].id, "slow-drive") &&
@@ -50,8 +50,8 @@ static bool is_blamed(const struct run *run, const char *device)
 	return false;
 }
 
-static void blame(struct run *run, const struct run_drive *drive, const struct result *result,
-		  double peers_iops, size_t peer_count)
+static void add_slow_finding(struct run *run, const struct run_drive *drive,
+			     const struct result *result, double peers_iops, size_t peer_count)
 {
 	double iops = result_best_iops(result);
 	struct finding finding = { "slow-drive", SEVERITY_WARNING, .weight = peers_iops / iops };
@@ -70,7 +70,7 @@ static void blame(struct run *run, const struct run_drive *drive, const struct r
 }
 
 /* Whether something other than the drive accounts for its rate. */
-static bool is_excused(const struct result *result)
+static bool has_other_bottleneck(const struct result *result)
 {
 	return !result->is_finished || result_is_submitter_bound(result) ||
 	       result_starves_drives(result) || findings_find(&result->findings, "other-io") ||
@@ -81,7 +81,7 @@ static bool is_excused(const struct result *result)
  * A drive returns unwritten blocks without reading flash, so a written drive is not compared with a
  * blank one.
  */
-static bool is_measure_for(const struct result *other, const struct result *result)
+static bool is_comparable_with(const struct result *other, const struct result *result)
 {
 	return other->is_finished && !strcmp(other->name, result->name) &&
 	       other->load.jobs == result->load.jobs &&
@@ -89,8 +89,8 @@ static bool is_measure_for(const struct result *other, const struct result *resu
 }
 
 /* `rates` has room for all results. Adds the drive to `compared` if it has peers. */
-static void judge(struct benchmarks *benchmarks, const struct result *result, double *rates,
-		  struct strings *compared)
+static void compare_with_peers(struct benchmarks *benchmarks, const struct result *result,
+			       double *rates, struct strings *compared)
 {
 	struct run *run = benchmarks->runs.items;
 	const struct run_drive *drive = drive_of(run, result);
@@ -100,17 +100,18 @@ static void judge(struct benchmarks *benchmarks, const struct result *result, do
 	for (size_t i = 0; i < benchmarks->results.count; i++) {
 		const struct result *other = &benchmarks->results.items[i];
 
-		if (are_peers(run, drive, drive_of(run, other)) && is_measure_for(other, result))
+		if (are_peers(run, drive, drive_of(run, other)) &&
+		    is_comparable_with(other, result))
 			rates[count++] = result_best_iops(other);
 	}
 	if (!drive || !count)
 		return;
 	peers_iops = median_of(rates, count);
 	if (result_best_iops(result) < peers_iops * LEAST_SHARE_OF_PEERS) {
-		if (is_excused(result))
+		if (has_other_bottleneck(result))
 			return;
-		if (!is_blamed(run, drive->device))
-			blame(run, drive, result, peers_iops, count);
+		if (!has_slow_finding(run, drive->device))
+			add_slow_finding(run, drive, result, peers_iops, count);
 	}
 	strings_add_unique(compared, drive->device);
 }
@@ -122,7 +123,7 @@ int verdict_on_drives(struct benchmarks *benchmarks)
 	struct strings compared = { 0 };
 
 	for (size_t i = 0; i < benchmarks->results.count; i++)
-		judge(benchmarks, &benchmarks->results.items[i], rates, &compared);
+		compare_with_peers(benchmarks, &benchmarks->results.items[i], rates, &compared);
 	for (size_t i = 0; i < run->drives.count; i++) {
 		char note[256] = "";
 
