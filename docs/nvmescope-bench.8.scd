@@ -2,7 +2,7 @@ nvmescope-bench(8)
 
 # NAME
 
-nvmescope-bench - drive fio, check that its results can be believed, and find the limit
+nvmescope-bench - run fio, check that its results are valid, and find the bottleneck
 
 # SYNOPSIS
 
@@ -20,9 +20,9 @@ nvmescope-bench - drive fio, check that its results can be believed, and find th
 
 Runs *fio*(1) while it watches the drives, the arrays and the CPUs, and marks each
 result that fails a check as invalid. It loads the drives fully. A directory needs
-only the right to write there; devices, drives' wear and tracing need root.
+only write permission. Devices, reading the drives' wear, and tracing need root.
 
-SIGINT, SIGTERM and SIGHUP stop fio and report what there is. The same command
+SIGINT, SIGTERM and SIGHUP stop fio and report the results so far. The same command
 then resumes the run.
 
 # COMMANDS
@@ -31,33 +31,33 @@ then resumes the run.
 	Show the workloads.
 
 *run*
-	Measure workloads. In a directory it writes only to a file of its own, which it
+	Measure workloads. In a directory it writes only to a temporary file, which it
 	fills first and never leaves behind. A device is only read, unless *--token*
 	is given.
 
 *accept*
 	Read each NVMe drive on PCIe, or the drives below the named devices, and
-	name those that are slow or have a down-trained link. It writes to none.
+	name those that are slow or have a down-trained link. It never writes to them.
 
 *ladder*
 	Read one drive, all drives, the raw array and a file, each with several job
 	counts, and name the limit: the submitter, md, the file system or the drives.
 
 *compare*
-	Compare two results, or files of fio's JSON, and fail on what is worse by
+	Compare two results, or files of fio's JSON, and fail if a result is worse by
 	more than both the threshold and the noise, or is invalid or missing.
 
 # OPTIONS
 
 *--workload* _name_,...
-	By name or shell pattern. *run* has all by default. *accept* and *ladder*
+	Choose by name or shell pattern. *run* uses all by default. *accept* and *ladder*
 	take only those that read, and *ladder* only one.
 
 *--category* _name_,...
 	For *list* and *run*: general, ai, database, htap, vdi, mix, or one of your own.
 
 *--workload-file* _file_
-	Add your own workloads. Without the two options above, only they are run.
+	Add your own workloads. Without *--workload* or *--category*, only those are run.
 
 *--dry-run*
 	Only show the time and the bytes to be written.
@@ -70,15 +70,16 @@ then resumes the run.
 	*ladder* 5s, 2s and 3; for the mix 30m, 1m and 1. The ramp may be 0.
 
 *--settle* _time_
-	The most that a ramp goes on until its rate is steady. The default is five
-	ramps for *run* without *--quick*, and otherwise 0.
+	Extend the ramp by up to this long, until IOPS are steady. The default is five
+	times the ramp for *run* without *--quick*, and otherwise 0.
 
 *--jobs* _n_
-	Instead of the workload's. For *ladder*, a list: 1,4,16.
+	Run this many jobs instead of the workload's number. *ladder* takes a list,
+	such as 1,4,16.
 
 *--size* _size_
-	For *run* and *ladder*: of the file, or of the part of the device. K, M, G
-	and T are powers of 1024. A percentage is of the free space, less a margin.
+	For *run* and *ladder*: the size of the file, or of the range of the device. K, M, G
+	and T are powers of 1024. A percentage is of the free space, minus a margin.
 	The default is 256G or half of the free space, or the whole device.
 
 *--engine* io_uring|libaio|psync
@@ -109,27 +110,27 @@ then resumes the run.
 	Do not write the file twice before each category.
 
 *--max-write* _size_
-	Write no more than this. fio itself holds the limit, also while nvmescope is
-	stopped. It is refused if filling and preconditioning alone would write more.
+	Write no more than this. fio itself enforces the limit, even while nvmescope is
+	stopped. The run is refused if filling and preconditioning alone would write more.
 	A resumed run has the whole limit again.
 
 *--token* _token_
 	Write to the device, whose data is lost. Without this option, *run* shows
 	the token. A device that is in use is always refused, and so is a partition.
-	The token changes with the device's data, but resumes the run that it began
-	while the device is as that run left it.
+	The token changes with the device's data. The old token still resumes its own
+	run, as long as nothing else has changed the device.
 
 *--wipe*
-	Give up what the device holds. Without this, all that will be overwritten is
-	read first, and must be blank.
+	Overwrite a device that holds data; that data is lost. Without this option,
+	the whole range to be overwritten is read first, and must be blank.
 
 ## compare
 
 *--threshold* _percent_
-	The loss of IOPS to tolerate. The default is 5%.
+	Tolerate this drop in IOPS. The default is 5%.
 
 *--latency-threshold* _percent_
-	The rise of p99 to tolerate. The default is 20%.
+	Tolerate this rise in p99 latency. The default is 20%.
 
 # WORKLOAD FILES
 
@@ -139,19 +140,19 @@ workload's settings. Names have letters, digits, ".", "\_" and "-". The keys mea
 what they do to fio, and there are no others.
 
 *rw*, *bs*
-	Required. read, write, rw, randread, randwrite or randrw; and a multiple of
-	512 bytes up to 64M.
+	Both are required. *rw* is read, write, rw, randread, randwrite or randrw.
+	*bs* is a multiple of 512 bytes, up to 64M.
 
 *iodepth*, *rwmixread*, *fsync*, *fdatasync*
 	The defaults are 1, 50, 0 and 0.
 
 *flow*, *rate_iops*
-	A weight, and a limit for each job. The streams of a mix all have the one or
-	all have the other.
+	A stream's weight, and an IOPS limit for each job. Either all streams of a mix
+	have *flow*, or all have *rate_iops*.
 
 *numjobs*, *runtime*, *ramp_time*, *repeats*, *category*
-	For the whole workload. The category is "custom" by default. Options
-	override these, and *--quick* the times and the repeats.
+	For the whole workload. The category is "custom" by default. Command-line
+	options override these keys; *--quick* overrides the times and the repeats.
 
 # EXIT STATUS
 
