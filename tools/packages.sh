@@ -49,7 +49,7 @@ declare -A FEDORA_NAMES=(
 	[zlib1g-dev]=zlib-devel
 )
 
-# system_of OS_RELEASE_FILE. A derivative gets the ID that it is like, and keeps its own version only if that is the same.
+# system_of OS_RELEASE_FILE. A derivative gets its parent's ID (from ID_LIKE), and the version "unknown".
 system_of() (
 	ID='' ID_LIKE='' VERSION_ID=''
 	# shellcheck source=/dev/null

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: (MIT OR GPL-2.0-only)
-/* The `array` stage's programs for a loop device, whose bios end with their request and silently.
+/*
+ * The `array` stage's programs, adapted to a loop device, whose bios complete with their request
+ * and fire no event of their own.
  */
 #define MD_PREFIX "loop"
 #include "bpf/array.bpf.c" /* NOLINT(bugprone-suspicious-include) */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Runs the `array` stage on a loop device until SIGTERM, for a machine that has no md. It fails if
- * it has then recorded nothing.
+ * it has recorded nothing by then.
  *
  *   array-on-loop OBJECT DISKSEQ
  */

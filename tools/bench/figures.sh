@@ -1,16 +1,16 @@
 # shellcheck shell=bash
-# Sourced by the benchmarks. A FILE is in the folder $work, and has one figure to a line.
+# Sourced by the benchmarks. A FILE is in the directory $work, and has one figure per line.
 
 describe_machine() {
 	echo "Linux $(uname -r), $(nproc) CPUs,$(awk -F: '/model name/ { print $2; exit }' /proc/cpuinfo)"
 }
 
-# spread FILE: the median, the least and the most.
+# spread FILE: prints the median, the minimum and the maximum.
 spread() {
 	sort -n "${work:?}/$1" | awk '{ v[NR] = $1 } END { printf "%.0f %d %d\n", (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2, v[1], v[NR] }'
 }
 
-# ratio FILE FILE: of their medians.
+# ratio FILE FILE: prints the ratio of their medians.
 ratio() {
 	echo "$(spread "$1") $(spread "$2")" | awk '{ printf "%.3f\n", $1 / $4 }'
 }

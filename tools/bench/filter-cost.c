@@ -16,7 +16,7 @@
 #include "util/array_size.h"
 
 #define TARGET_RATIO 0.33
-/* 16 steps against 10, if the search were all there is. A denied frame is always searched for. */
+/* The binary search alone takes 16 steps instead of 10. A denied frame always needs the search. */
 #define TARGET_GROWTH 1.6
 #define ROUNDS 21
 #define REPEATS 300000
@@ -108,7 +108,10 @@ static void add_peer_rule(struct bpf_object *object, const char *map, const void
 	free(values);
 }
 
-/* It cannot say "this source and this port": it blocks 1,000 other sources and another port. */
+/*
+ * xdp-filter cannot match a source and a port together, so it blocks 1,000 other sources and
+ * another port.
+ */
 static int load_peer(const char *path)
 {
 	struct bpf_object *object = bpf_object__open(path);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A node that this machine does not have: a made-up sysfs tree of NVMe drives with 128 queues each,
+ * A simulated node: a synthetic sysfs tree of NVMe drives with 128 queues each,
  * twelve to an array. The tracer and its maps are real; only the I/O is written from user space.
  */
 #pragma once

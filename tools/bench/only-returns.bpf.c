@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: (MIT OR GPL-2.0-only)
-/* The least that XDP on an interface costs. */
+/* An empty program, to measure the minimum cost of XDP on an interface. */
 #include <linux/bpf.h>
 
 #include <bpf/bpf_helpers.h>

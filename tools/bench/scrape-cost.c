@@ -119,7 +119,7 @@ static int measure_modes(void)
 	return is_missed ? 3 : 0;
 }
 
-/* Until the server, whose process id it prints after its address, is ended. */
+/* Prints the server's address and process id, and runs until the server ends. */
 static int serve(bool is_compact)
 {
 	struct server_options options = { .listen = listen_default(), .user = "nobody" };

@@ -53,7 +53,10 @@ static void work(union store_page *queue)
 		queue[(size_t)STAGES * OP_COUNT + page].slots[0] = now;
 }
 
-/* Side by side, as the tracer has them. It has only ever added chunks, so none is missing. */
+/*
+ * Maps the chunks contiguously, as the tracer does. The tracer only adds chunks, so there are no
+ * holes.
+ */
 static union store_page *map_chunks(int chunks)
 {
 	const size_t bytes = CHUNK_PAGES * sizeof(union store_page);

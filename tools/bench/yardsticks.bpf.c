@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: (MIT OR GPL-2.0-only)
-/* What the tracer's cost is held against: the floors of two designs, and the simplest useful
- * tracer. */
+/*
+ * Baselines for the tracer's cost: the lower bounds of two designs, and the simplest useful tracer.
+ */
 #include "vmlinux.h"
 
 #include <bpf/bpf_helpers.h>
@@ -66,7 +67,7 @@ static __always_inline void count(enum span span, __u32 op, __u64 ns)
 		__sync_fetch_and_add(counter, 1);
 }
 
-/* Rezolus's design: the kernel's stamps, and three histograms by op that all disks share. */
+/* Rezolus's design: the kernel's timestamps, and three histograms by op that all disks share. */
 SEC("tp_btf/block_rq_complete")
 int BPF_PROG(three_histograms, struct request *rq, __u32 status, __u32 bytes)
 {

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The drill's faults. Each rolls its victim, says what it expects, and causes the fault for real.
+# The drill's faults. Each picks a random victim, states the expected finding, and causes the fault for real.
 declare victim strength cpu
 
 fault_slow_drive() {
@@ -21,7 +21,7 @@ fault_slow_array_member() {
 	watch_node
 }
 
-# The far leg has no peer to be compared with.
+# The remote member has no peer to be compared with.
 fault_slow_mirror_leg() {
 	local legs
 	roll victim 0 1 2
@@ -55,7 +55,7 @@ fault_one_stuck_request() {
 	watch_node
 }
 
-# One drive that is held to a rate, as a cloud volume is.
+# One drive that is limited to a rate, as a cloud volume is.
 fault_capped_iops() {
 	roll victim 0 1 2 3
 	roll strength 100 200

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the drill's cases are made of. A case runs in a subshell, and the last two functions undo it.
+# Helpers for the drill's cases. A case runs in a subshell, and the last two functions undo it.
 # shellcheck source=tests/lib/scenario.bash
 . tests/lib/scenario.bash
 # shellcheck source=tools/lab/fabric.sh
@@ -79,7 +79,7 @@ limit_drives() {
 	for n in 0 1 2 3; do limit $n "$1"; done
 }
 
-# tune N SETTING VALUE: of the drive's queue/ folder.
+# tune N SETTING VALUE: of the drive's queue/ directory.
 tune() {
 	local setting
 	setting=/sys/block/$(drive "$1")/queue/$2
@@ -132,7 +132,7 @@ watch_node() {
 	echo $status >/run/drill/status
 	[[ $status == [03] ]]
 	mv /run/drill/result /run/drill/diagnosis
-	# A load that had died would have made for a very healthy node.
+	# If the load had died, the node would wrongly look healthy.
 	((${#loads[@]} == 0)) || for line in "${loads[@]}"; do kill -0 "$line"; done
 }
 

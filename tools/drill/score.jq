@@ -1,4 +1,4 @@
-# From the drill's runs to its table. A run that broke counts against the drill.
+# Turns the drill's runs into its table. A run that could not finish counts as a failure.
 def findings: .diagnosis.findings // [];
 def warnings: [findings[] | select(.severity != "info")];
 def false_alarms: if .expected.may_saturate then warnings | map(select(.id != "drive-saturated")) else warnings end;

@@ -8,7 +8,7 @@ def paper: "#161b22";
 def basic: [paper, "#ff6b6b", "#6bd98a", "#f0c05a", "#6cb6ff", "#dcbdfb", "#56d4dd", ink][.];
 def cube: (. - 16) as $n | [$n / 36, $n / 6, $n] | map([0, 95, 135, 175, 215, 255][floor % 6]) | "rgb(\(join(",")))";
 
-# The pen after one escape sequence's numbers.
+# The text attributes after one escape sequence's numbers are applied.
 def apply($codes):
 	if $codes == [] then .
 	elif $codes[0] == 38 then .colour = ($codes[2] | cube) | apply($codes[3:])
