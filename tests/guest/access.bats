@@ -107,7 +107,7 @@ lab_two_hosts() {
 		return
 	fi
 	run -1 lab nvmescope fabric export --config "$OUT/target.json" --allow-any-host --no-filter
-	assert_output --partial "cannot set resv_enable for nsid 1, and will not go on without it: this kernel's target has no such attribute"
+	assert_output --partial "cannot set resv_enable for nsid 1, and cannot continue without it: this kernel's target has no such attribute"
 	assert_equal "$(lab target_tree | grep -v discovery_nqn)" ''
 	config 0
 	run -0 lab nvmescope fabric export --config "$OUT/target.json" --allow-any-host --no-filter

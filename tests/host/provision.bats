@@ -278,11 +278,11 @@ finds() {
 	finds 3 any-address '.ports[0].addr.traddr = "0.0.0.0"'
 	finds 3 unreachable '.subsystems[0].allowed_hosts = []'
 	finds 0 no-tcp-listener '.ports[0].addr.trtype = "rdma"'
-	local -A faults=(['.subsystems[0].nqn = "../x"']='subsystems\[0\].nqn is not' ['.ports += .ports']='portid is there twice'
+	local -A faults=(['.subsystems[0].nqn = "../x"']='subsystems\[0\].nqn is not' ['.ports += .ports']='portid appears twice'
 		['.subsystems[0].namespaces[0].nsid = 0']='nsid is not a number from 1' ['.subsystems = []']='which the file lacks'
 		['.subsystems[0].attr["../../x"] = 1']='is not a setting' ['.subsystems[0].passthru = [{enable: 1}]']='only nvmetcli'
 		['.subsystems[0].attr.model = "a\nb"']='not a line' ['.nvmescope_version = 2']='unknown to this release'
-		['.ports[0].addr.trtype = "TCP"']='is not tcp, rdma' ['.ports[0].addr.traddr = "node1"']='no IP address'
+		['.ports[0].addr.trtype = "TCP"']='is not tcp, rdma' ['.ports[0].addr.traddr = "node1"']='not an IP address'
 		['{jobs: []}']="is not nvmetcli's")
 	for fault in "${!faults[@]}"; do
 		config "$fault"

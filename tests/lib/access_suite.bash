@@ -48,5 +48,5 @@ assert_stays_closed() {
 # assert_key_keeps_it_closed NAME: on a kernel without authentication, as Debian's 6.1 is.
 assert_key_keeps_it_closed() {
 	assert_stays_closed ".hosts[0].dhchap.$1 = \"DHHC-1:00:c2VjcmV0:\"" \
-		"cannot set dhchap_$1 for $HOST_NQN, and will not go on without it: this kernel's target needs CONFIG_NVME_TARGET_AUTH"
+		"cannot set dhchap_$1 for $HOST_NQN, and cannot continue without it: this kernel's target needs CONFIG_NVME_TARGET_AUTH"
 }

@@ -47,7 +47,7 @@ lab_require_tls() {
 @test "a port's TLS and its keys return, and a port that cannot have them stays closed" {
 	if [[ $LAB_KERNEL == 6.1 ]]; then
 		assert_stays_closed '.ports[0].addr += {tsas: "tls1.3", treq: "required"}' \
-			"cannot set addr_tsas for portid 1, and will not go on without it: this kernel's target has no TLS"
+			"cannot set addr_tsas for portid 1, and cannot continue without it: this kernel's target has no TLS"
 		return
 	fi
 	identity="NVMe0R01 $HOST_NQN $NQN" key=$(printf '%02x' {1..32})
@@ -55,7 +55,7 @@ lab_require_tls() {
 	target lab_require_tls required
 	target keyring add "$identity" "$key"
 	assert_findings "not-saved $NQN" 'not-saved 2'
-	assert_status_says 'a boot would lose 1 and bring back 0'
+	assert_status_says 'a reboot would lose 1 and restore 0'
 	assert_status_says 'of port 2: addr_treq, addr_tsas.'
 	run -0 lab nvmescope fabric export --nqn "$NQN" --json
 	refute_output --partial "$key"

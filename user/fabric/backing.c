@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* The devices and files behind namespaces. The target claims none, so nothing else protects them.
+/*
+ * Checks the devices and files behind namespaces. The kernel's target does not open them
+ * exclusively, so only these checks protect them.
  */
 #include <errno.h>
 #include <string.h>
@@ -8,9 +10,9 @@
 #include "fabric/export.h"
 #include "sys/usage.h"
 
-#define LEAST_FILE_BYTES 4096
+#define MIN_FILE_BYTES 4096
 
-bool paths_agree(const char *a, const char *b)
+bool paths_are_same_file(const char *a, const char *b)
 {
 	struct stat first, second;
 
@@ -21,7 +23,7 @@ bool paths_agree(const char *a, const char *b)
 	return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-/* `uses` is 0 if it is being served already. */
+/* `uses` is 0 if the target already exports the device. */
 static int check_device(struct part *namespace, const char *path, unsigned int uses,
 			struct error *why)
 {
@@ -51,7 +53,7 @@ static int check_backing(struct part *namespace, const struct target *live, stru
 	unsigned int uses = USED_ANYHOW;
 	struct stat status;
 
-	if (paths_agree(part_get(present, "device_path"), path))
+	if (paths_are_same_file(part_get(present, "device_path"), path))
 		uses = part_is_on(present, "enable") ? 0 : uses & ~(unsigned int)USED_BY_TARGET;
 	if (path[0] != '/')
 		return error_set(why, -EINVAL, "bad-backing-device", "its path is not absolute");
@@ -59,13 +61,13 @@ static int check_backing(struct part *namespace, const struct target *live, stru
 		return error_set(why, -errno, "bad-backing-device", "%s", strerror(errno));
 	if (S_ISBLK(status.st_mode))
 		return check_device(namespace, path, uses, why);
-	if (!S_ISREG(status.st_mode) || status.st_size < LEAST_FILE_BYTES)
+	if (!S_ISREG(status.st_mode) || status.st_size < MIN_FILE_BYTES)
 		return error_set(why, -EINVAL, "bad-backing-device",
 				 "it is neither a block device nor a file of 4K or more");
 	return usage_of_file(path, uses, why);
 }
 
-/* udev would assemble it on this node at the next boot, and the export would then be refused. */
+/* At boot, udev would assemble an md or LVM member here, and the export would be refused. */
 static void warn_of_members(const char *path, struct plan *plan)
 {
 	struct contents contents;
@@ -76,7 +78,7 @@ static void warn_of_members(const char *path, struct plan *plan)
 	    strstr(contents.summary, "_member"))
 		plan_note(
 			plan, "holds-member", SEVERITY_WARNING, drive.name,
-			"If that is a host's, keep this node from taking it: 'AUTO -all' in mdadm.conf, a filter in lvm.conf.",
+			"If it belongs to a host, keep this node from assembling it: put 'AUTO -all' in mdadm.conf, and a filter in lvm.conf.",
 			"%s holds %s, which this node may assemble at boot.", path,
 			contents.summary);
 }
@@ -93,7 +95,7 @@ void backing_check(struct part *namespace, const struct target *wanted, const st
 	result = check_backing(namespace, live, &why);
 	FOR_EACH_PART(other, wanted, PART_NAMESPACE)
 		if (!result && other != namespace &&
-		    paths_agree(part_get(other, "device_path"), path))
+		    paths_are_same_file(part_get(other, "device_path"), path))
 			result = error_set(&why, -EINVAL, "given-twice", "it is given twice");
 	if (result)
 		plan_refuse(plan, result, why.id, "%.200s cannot be exported: %s",

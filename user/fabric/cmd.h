@@ -10,7 +10,7 @@ extern const struct command fabric_status_verb;
 
 #define FABRIC_DRY_RUN OPT_DRY_RUN("only show what would change")
 
-/* Its field is a `const char *`. It wants the standard's "nqn." at the start. */
+/* The option's field is a `const char *`. The NQN must begin with "nqn.". */
 option_parser fabric_parse_nqn;
-/* Its field is a char[40], which gets it in lowercase. */
+/* The option's field is a char[40], which gets the UUID in lowercase. */
 option_parser fabric_parse_uuid;

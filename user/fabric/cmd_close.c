@@ -2,7 +2,7 @@
 #include "fabric/cmd.h"
 #include "fabric/unexport.h"
 
-/* It takes no lock: it writes no file, and a shutdown must not find it refused. */
+/* This takes no lock, because it writes no file and must not be refused during a shutdown. */
 static int run(struct invocation *invocation, void *own)
 {
 	struct targets targets;

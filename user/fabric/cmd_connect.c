@@ -33,9 +33,10 @@ static int parse_loss_timeout(const struct option_value *value, struct error *er
 		return 0;
 	}
 	if (parse_u64(value->text, &seconds) || seconds > MAX_LOSS_TIMEOUT_S)
-		return error_set(error, -EINVAL, "bad-value",
-				 "'%.64s' is not whole seconds up to %d, or -1 for no limit",
-				 value->text, MAX_LOSS_TIMEOUT_S);
+		return error_set(
+			error, -EINVAL, "bad-value",
+			"'%.64s' is not a whole number of seconds up to %d, or -1 for no limit",
+			value->text, MAX_LOSS_TIMEOUT_S);
 	connect->loss_timeout_s = (int32_t)seconds;
 	return 0;
 }
@@ -59,7 +60,7 @@ static int take_operands(struct invocation *invocation, struct request *request)
 	connect->targets = request->targets;
 	connect->policy = policy->is_set ? policy->word : NULL;
 	connect->more_options = invocation->tail;
-	/* The kernel takes its options between commas. */
+	/* The kernel separates connection options with commas. */
 	if (!nqn_is_valid(connect->nqn) || strchr(connect->nqn, ',') ||
 	    (connect->host_nqn && strchr(connect->host_nqn, ',')) ||
 	    !fabric_address_parse(connect->nqn, &(struct endpoint){ 0 }, &invocation->error))
@@ -188,7 +189,7 @@ static const struct option_row option_rows[] = {
 		   "retry a lost path for this long; -1 is no limit (default: 3600)"),
 	OPT_CUSTOM(
 		"multipath-policy", profile, "NAME", parse_policy,
-		"round-robin, queue-depth, numa, or auto, the default, which replaces numa with round-robin"),
+		"round-robin, queue-depth, numa or auto (default: auto, which replaces numa with round-robin)"),
 	OPT_CUSTOM("host-nqn", connect.host_nqn, "NQN", fabric_parse_nqn,
 		   "this host's NQN (default: /etc/nvme/hostnqn)"),
 	OPT_CUSTOM("host-id", connect.host_id, "UUID", fabric_parse_uuid,

@@ -57,14 +57,15 @@ static int check_usage(struct invocation *invocation, struct request *request)
 	export->uuid = request->uuid[0] ? request->uuid : NULL;
 	if (request->config && (operands->count || export->nqn || export->listens.count ||
 				export->hosts.count || export->uuid || export->is_buffered))
-		return command_refuse_usage(invocation, "conflicting-options",
-					    "--config names the devices, ports and hosts itself");
+		return command_refuse_usage(
+			invocation, "conflicting-options",
+			"--config takes the devices, ports and hosts from its file, so they cannot also be given");
 	if (!request->config && !export->nqn)
 		return command_refuse_usage(invocation, "missing-option",
 					    "export needs --nqn, or --config");
 	if (export->uuid && operands->count != 1)
 		return command_refuse_usage(invocation, "conflicting-options",
-					    "--uuid is for one device");
+					    "--uuid needs exactly one device");
 	if (export->allows_any_host && export->hosts.count)
 		return command_refuse_usage(invocation, "conflicting-options",
 					    "--allow-any-host and --host exclude each other");
@@ -152,7 +153,7 @@ static int run_unexport(struct invocation *invocation, const struct export_reque
 	if (invocation->is_dry_run)
 		return verb_show(invocation, plan, SHOW_PLANNED, NULL);
 	result = verb_apply(invocation, plan, NULL);
-	/* Even after a failure, as of a full disk: the host may be off the list already. */
+	/* Do this even after a failure such as a full disk: the host may already be removed. */
 	ended = unexport_end_access(request, &why);
 	if (ended)
 		invocation->error = why;
@@ -223,10 +224,9 @@ static void free_request(void *request)
 
 #define OPTIONS_TYPE struct request
 static const struct option_row export_rows[] = {
-	OPT_CUSTOM("nqn", export.nqn, "NQN", fabric_parse_nqn,
-		   "the subsystem to make or to add to"),
+	OPT_CUSTOM("nqn", export.nqn, "NQN", fabric_parse_nqn, "the subsystem to create or add to"),
 	OPT_CUSTOM("listen", export.listens, "ADDRESS[:PORT]", parse_listen,
-		   "serve it here (default port: 4420)", .repeat = REPEAT_ADDS),
+		   "listen on this address (default port: 4420)", .repeat = REPEAT_ADDS),
 	OPT_CUSTOM("host", export.hosts, "NQN", parse_host, "admit this host",
 		   .repeat = REPEAT_ADDS),
 	OPT_FLAG("allow-any-host", export.allows_any_host, "admit every host NQN"),
@@ -234,9 +234,9 @@ static const struct option_row export_rows[] = {
 		   "allow these addresses in the filter's policy", .repeat = REPEAT_ADDS),
 	OPT_FLAG("no-filter", export.is_unfiltered, "write no policy for the filter"),
 	OPT_CUSTOM("uuid", uuid, "UUID", fabric_parse_uuid,
-		   "the namespace's UUID (default: a new one, which is kept)"),
+		   "the namespace's UUID (default: a random UUID, which is saved)"),
 	OPT_FLAG("buffered-io", export.is_buffered,
-		 "go through the page cache, as a file on tmpfs needs"),
+		 "use the page cache; a file on tmpfs needs this"),
 	OPT_TEXT("config", config, "FILE", "take the devices, ports and hosts from nvmetcli's JSON",
 		 .file = OPTION_INPUT_FILE),
 	FABRIC_DRY_RUN,
@@ -252,7 +252,7 @@ static const struct option_row unexport_rows[] = {
 	OPT_CUSTOM("allow", export.allowed, "CIDR", parse_allowed, "remove only these addresses",
 		   .repeat = REPEAT_ADDS),
 	OPT_FLAG("cut", export.may_cut,
-		 "go on if hosts are connected, and close their connections"),
+		 "proceed even if hosts are connected, and close their connections"),
 	FABRIC_DRY_RUN,
 	OPT_JSON_AND_OUTPUT,
 	OPT_STATE_DIR,
@@ -276,7 +276,7 @@ const struct command fabric_export_verb = {
 const struct command fabric_unexport_verb = {
 	.name = "unexport",
 	.summary = "remove an export, or a namespace or a host from it",
-	.description = "Removes the subsystem NQN from the target, or a part of it.\n",
+	.description = "Removes the subsystem NQN, or a part of it, from the target.\n",
 	.options = unexport_rows,
 	.operands = "NQN",
 	.least = 1,

@@ -16,15 +16,15 @@ struct restoration {
 	uint64_t timeout_ns;
 	bool is_unfiltered, is_last_try;
 	struct plan done;	 /* over all tries */
-	struct strings troubles; /* of the last */
+	struct strings problems; /* of the latest try */
 };
 
-static void add_trouble(struct restoration *restoration, const char *text)
+static void add_problem(struct restoration *restoration, const char *text)
 {
-	strings_add_unique(&restoration->troubles, text);
+	strings_add_unique(&restoration->problems, text);
 }
 
-/* Frees the plan, and reads the live target again. `subject` is for a failure. */
+/* Frees the plan, and reads the live target again. `subject` begins any error message. */
 static bool apply(struct invocation *invocation, struct restoration *restoration,
 		  struct targets *targets, struct plan *plan, const char *subject)
 {
@@ -33,7 +33,7 @@ static bool apply(struct invocation *invocation, struct restoration *restoration
 
 	if (result) {
 		target_explain_failure(plan, result, error);
-		add_trouble(restoration, path_of("%s: %s", subject, error->text).text);
+		add_problem(restoration, path_of("%s: %s", subject, error->text).text);
 	} else {
 		target_note_skipped(plan, &restoration->done);
 	}
@@ -47,7 +47,7 @@ static bool apply(struct invocation *invocation, struct restoration *restoration
 	return !result;
 }
 
-/* Each port waits for the filter on its own interfaces, and not for another path's. */
+/* Each port waits only for the filter on its own interfaces. */
 static bool is_filter_ready(struct invocation *invocation, struct restoration *restoration,
 			    const struct part *port)
 {
@@ -58,12 +58,12 @@ static bool is_filter_ready(struct invocation *invocation, struct restoration *r
 	if (restoration->is_unfiltered || !port_endpoint(port, &endpoint) ||
 	    !coverage_check_port(&places, &endpoint, &why))
 		return true;
-	add_trouble(restoration,
+	add_problem(restoration,
 		    path_of("port %s: %s, or give --ignore-filter", port->name, why.text).text);
 	return false;
 }
 
-/* A subsystem opens whole or not at all: to a host, a missing namespace is one that was deleted. */
+/* A subsystem opens only with all its namespaces, since a host takes a missing one as deleted. */
 static void restore(struct invocation *invocation, struct restoration *restoration,
 		    struct targets *targets)
 {
@@ -88,13 +88,13 @@ static void restore(struct invocation *invocation, struct restoration *restorati
 		if (apply(invocation, restoration, targets, &plan,
 			  path_of("port %s", port->name).text) &&
 		    target_confirm_listeners(&wanted, &invocation->error))
-			add_trouble(restoration, invocation->error.text);
+			add_problem(restoration, invocation->error.text);
 		target_free(&wanted);
 	}
 	strings_free(&ready);
 }
 
-/* Fails only for what waiting cannot mend. */
+/* Returns only the errors that a retry cannot fix. */
 static int try_once(struct invocation *invocation, struct restoration *restoration)
 {
 	const char *dir = invocation->state_dir.text;
@@ -103,12 +103,12 @@ static int try_once(struct invocation *invocation, struct restoration *restorati
 	struct targets targets = { 0 };
 	int result = lock < 0 ? lock : targets_read(&targets, dir, error);
 
-	strings_free(&restoration->troubles);
+	strings_free(&restoration->problems);
 	findings_free(&restoration->done.notes);
 	if (!result)
 		restore(invocation, restoration, &targets);
 	if (result == -EBUSY) {
-		add_trouble(restoration, error->text);
+		add_problem(restoration, error->text);
 		result = 0;
 	}
 	targets_free(&targets);
@@ -120,7 +120,7 @@ static int try_once(struct invocation *invocation, struct restoration *restorati
 static int run(struct invocation *invocation, void *own)
 {
 	struct restoration *restoration = own;
-	const struct strings *troubles = &restoration->troubles;
+	const struct strings *problems = &restoration->problems;
 	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + restoration->timeout_ns;
 	int result;
 
@@ -128,16 +128,16 @@ static int run(struct invocation *invocation, void *own)
 	for (;;) {
 		restoration->is_last_try = clock_ns(CLOCK_MONOTONIC) >= deadline_ns;
 		result = try_once(invocation, restoration);
-		if (result || !troubles->count || restoration->is_last_try ||
+		if (result || !problems->count || restoration->is_last_try ||
 		    signals_stop_requested())
 			break;
 		signals_wait(clock_ns(CLOCK_MONOTONIC) + RETRY_NS, -1);
 	}
-	for (size_t i = 0; i + 1 < troubles->count; i++)
-		say(troubles->items[i]);
-	if (!result && troubles->count)
+	for (size_t i = 0; i + 1 < problems->count; i++)
+		say(problems->items[i]);
+	if (!result && problems->count)
 		result = error_set(&invocation->error, -ETIMEDOUT, "not-restored", "%s",
-				   troubles->items[troubles->count - 1]);
+				   problems->items[problems->count - 1]);
 	else if (!result)
 		result = plan_finish(&restoration->done, &invocation->error);
 	return verb_show_applied(invocation, &restoration->done, NULL, result);
@@ -153,12 +153,12 @@ static void free_restoration(void *own)
 	struct restoration *restoration = own;
 
 	plan_free(&restoration->done);
-	strings_free(&restoration->troubles);
+	strings_free(&restoration->problems);
 }
 
 #define OPTIONS_TYPE struct restoration
 static const struct option_row option_rows[] = {
-	OPT_TIME("timeout", timeout_ns, 0, "how long to wait (default: 60s)"),
+	OPT_TIME("timeout", timeout_ns, 0, "how long to keep retrying (default: 60s)"),
 	OPT_FLAG("ignore-filter", is_unfiltered,
 		 "open the ports even if the saved filter is not attached"),
 	OPT_JSON_AND_OUTPUT,

@@ -43,11 +43,12 @@ static int read_fabric_status(const char *state_dir, struct fabric_state *state,
 	if (target_read_saved(state_dir, &targets->saved, &why)) {
 		target_free(&targets->saved);
 		plan_note(&state->review, "not-read", SEVERITY_WARNING, "node",
-			  "Run it as root, or mend the file.",
+			  "Run it as root, or repair the file.",
 			  "The saved exports were not checked: %s.", why.text);
 	} else if (targets->live.has_unread_settings) {
-		plan_note(&state->review, "not-read", SEVERITY_WARNING, "node", "Run it as root.",
-			  "What a boot would lose was not checked: not all settings can be read.");
+		plan_note(
+			&state->review, "not-read", SEVERITY_WARNING, "node", "Run it as root.",
+			"The live target was not compared with the saved exports: some settings cannot be read.");
 	} else {
 		target_review_boot(targets, &state->review);
 	}
@@ -93,7 +94,8 @@ out:
 
 #define OPTIONS_TYPE struct request
 static const struct option_row status_rows[] = {
-	OPT_TEXT("config", config, "FILE", "check nvmetcli's JSON instead",
+	OPT_TEXT("config", config, "FILE",
+		 "check this nvmetcli JSON file instead of the live target",
 		 .file = OPTION_INPUT_FILE),
 	OPT_FLAG("check", checks, "exit with 3 on a warning"),
 	OPT_JSON_AND_OUTPUT,
@@ -137,7 +139,7 @@ static int write_target(struct invocation *invocation, const struct target *live
 	if (result)
 		return result;
 	stream = invocation->output.stream;
-	/* The file may be an old one, or one that the shell has made. */
+	/* The umask does not cover a file that already existed, or that the shell created. */
 	if ((stream != stdout || has_keys(live)) && !fstat(fileno(stream), &status) &&
 	    S_ISREG(status.st_mode) && fchmod(fileno(stream), 0600) && has_keys(live))
 		return error_set(error, -errno, "cannot-write",

@@ -22,7 +22,7 @@ static bool has_path(const struct fabric_paths *paths, const char *nqn,
 	return false;
 }
 
-/* The kernel wants one id for each host NQN, on every path and every day. */
+/* The kernel requires a host NQN to keep the same host id, on every path and every connection. */
 static void add_host(const struct connect_request *request, struct plan *plan)
 {
 	char own_nqn[NQN_SIZE], id[40];
@@ -42,7 +42,7 @@ static void add_host(const struct connect_request *request, struct plan *plan)
 		plan_add_words(plan, WORDS(plan_text(plan, "--hostid=%s", id)), NULL);
 }
 
-/* Without it, each path would be a disk of its own. */
+/* Without NVMe multipath, each path would be a disk of its own. */
 static void check_multipath(const struct connect_request *request, struct plan *plan)
 {
 	char setting[8];
@@ -64,7 +64,7 @@ static bool passes_loss_timeout(const struct connect_request *request)
 	return false;
 }
 
-/* For a path that was there. Unless a value is given, one that somebody has chosen stays. */
+/* For an existing path. Without --ctrl-loss-tmo, only the kernel's default value is replaced. */
 static void plan_loss_timeout(const struct connect_request *request, const struct fabric_path *path,
 			      struct plan *plan)
 {
@@ -80,7 +80,10 @@ static void plan_loss_timeout(const struct connect_request *request, const struc
 	    (!request->is_loss_timeout_given &&
 	     (present_s != KERNEL_LOSS_TIMEOUT_S || passes_loss_timeout(request))))
 		return;
-	/* The kernel counts whole delays, and shows -1 as "off", which it does not take. */
+	/*
+	 * The kernel rounds up to whole reconnect delays. It shows -1 as "off", but does not accept
+	 * "off".
+	 */
 	if (request->loss_timeout_s != NEVER_GIVE_UP)
 		plan_add(plan,
 			 &(struct step){
@@ -95,7 +98,7 @@ static void plan_loss_timeout(const struct connect_request *request, const struc
 	else if (is_limited)
 		plan_note(plan, "loss-timeout", SEVERITY_WARNING, path->controller,
 			  plan_text(plan, "Write -1 to %s.", file),
-			  "%s was there already, and still gives up after %" PRIu64 " s.",
+			  "%s was already connected, and still stops retrying after %" PRIu64 " s.",
 			  path->controller, present_s);
 }
 
@@ -146,7 +149,7 @@ void connection_plan_policy(const struct connect_request *request, const struct 
 		if (path->queue_size != request->queue_size)
 			plan_note(
 				plan, "queue-size", SEVERITY_INFO, path->controller,
-				"The target may grant less than is asked, and a path that was there keeps its size.",
+				"The target may grant smaller queues than requested, and an existing path keeps its queue size.",
 				"%s has queues of %" PRIu64 " commands, not %u.", path->controller,
 				path->queue_size, request->queue_size);
 	}

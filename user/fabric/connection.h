@@ -5,7 +5,9 @@
 #include "plan/plan.h"
 #include "sys/initiator.h"
 
-/* The kernel's own is 600 s, and a node with many drives and much memory can take longer to boot.
+/*
+ * The kernel's default is 600 s, but a node with many drives and much memory can take longer to
+ * boot.
  */
 #define DEFAULT_LOSS_TIMEOUT_S 3600
 #define NEVER_GIVE_UP (-1)
@@ -22,9 +24,9 @@ struct connect_request {
 	char **more_options;	       /* may be NULL */
 };
 
-/* A path for each target that has none. One that fails does not cost the others. */
+/* Plans a path to each address that has none. If one fails, the others still connect. */
 void connection_plan(const struct connect_request *request, const struct fabric_paths *paths,
 		     struct plan *plan);
-/* Once they are there: the policy, and notes on what the target granted. */
+/* For connected paths: plans the path policy, and notes the queue size that the target granted. */
 void connection_plan_policy(const struct connect_request *request, const struct fabric_paths *paths,
 			    struct plan *plan);

@@ -45,7 +45,7 @@ void target_take_subsystem(struct target *into, const struct target *from,
 		const struct part *part = from->parts[i], *port = part;
 		struct part *copy;
 
-		if (part_forms[part->kind].parent == PART_PORT)
+		if (part_types[part->kind].parent == PART_PORT)
 			port = target_find(from, PART_PORT, "", part->parent);
 		if (part != subsystem &&
 		    !(part->kind == PART_HOST && strings_contain(&subsystem->links, part->name)) &&
@@ -61,8 +61,11 @@ void target_take_subsystem(struct target *into, const struct target *from,
 	}
 }
 
-/* The kernel would make up new ones at each boot, and the initiators would refuse the namespace. */
-static void fix_identity(struct part *part, const char *file, const struct targets *targets)
+/*
+ * Otherwise the kernel generates a new serial or UUID at each boot, and the initiators refuse the
+ * namespace.
+ */
+static void assign_identity(struct part *part, const char *file, const struct targets *targets)
 {
 	const char *known = part_get(target_match(&targets->saved, part), file);
 	char text[40];
@@ -89,19 +92,19 @@ static void check_saved_namespace(const struct part *part, const struct target *
 		bool is_same_place = other == target_match(saved, part);
 		bool is_same_data = part->wwid[0] || other->wwid[0]
 					    ? !strcmp(part->wwid, other->wwid)
-					    : paths_agree(part_get(part, "device_path"),
-							  part_get(other, "device_path"));
+					    : paths_are_same_file(part_get(part, "device_path"),
+								  part_get(other, "device_path"));
 
 		if (is_same_place != is_same_data && part_is_on(other, "enable"))
 			plan_refuse(
 				plan, -EEXIST, "export-conflict",
-				"%.200s is saved as namespace %s of %s, which is in the way: see 'fabric unexport'",
+				"%.200s is saved as namespace %s of %s, which conflicts with this export: see 'fabric unexport'",
 				part_get(other, "device_path"), other->name, other->parent);
 	}
 }
 
-static void settle_port(const struct export_request *request, const struct targets *targets,
-			const struct target *wanted, const struct part *port, struct plan *plan)
+static void check_port(const struct export_request *request, const struct targets *targets,
+		       const struct target *wanted, const struct part *port, struct plan *plan)
 {
 	const struct part *known = target_match(&targets->saved, port),
 			  *live = target_match(&targets->live, port);
@@ -127,14 +130,14 @@ static void settle_port(const struct export_request *request, const struct targe
 			plan_note(
 				plan, "shared-port", SEVERITY_WARNING, other,
 				"Give its hosts with --allow too, before you enforce the policy.",
-				"%s was set up by other means on %s, and the policy does not know its hosts.",
+				"%s was set up on %s without nvmescope, so its hosts are not in the filter's policy.",
 				other, endpoint_format(&endpoint).text);
 	}
 }
 
-/* To a host that is waiting for the subsystem, a missing namespace is one that was deleted. */
-static void check_opens_whole(const struct targets *targets, const struct target *wanted,
-			      const struct part *subsystem, struct plan *plan)
+/* A host that is waiting for the subsystem takes a missing namespace as deleted. */
+static void check_all_namespaces_live(const struct targets *targets, const struct target *wanted,
+				      const struct part *subsystem, struct plan *plan)
 {
 	if (target_serves(&targets->live, subsystem->name))
 		return;
@@ -148,27 +151,28 @@ static void check_opens_whole(const struct targets *targets, const struct target
 				part_describe(saved).text);
 }
 
-static void settle(const struct export_request *request, const struct targets *targets,
-		   struct target *wanted, struct plan *plan)
+static void check_and_complete(const struct export_request *request, const struct targets *targets,
+			       struct target *wanted, struct plan *plan)
 {
 	FOR_EACH_PART(subsystem, wanted, PART_SUBSYSTEM) {
 		if (part_is_on(subsystem, "attr_allow_any_host") && !request->allows_any_host &&
 		    !part_is_on(target_match(&targets->saved, subsystem), "attr_allow_any_host"))
-			plan_refuse(plan, -EINVAL, "missing-option",
-				    "%s would admit any host: say so with --allow-any-host",
-				    subsystem->name);
-		check_opens_whole(targets, wanted, subsystem, plan);
-		fix_identity(subsystem, "attr_serial", targets);
+			plan_refuse(
+				plan, -EINVAL, "missing-option",
+				"%s would admit any host: give --allow-any-host to confirm that",
+				subsystem->name);
+		check_all_namespaces_live(targets, wanted, subsystem, plan);
+		assign_identity(subsystem, "attr_serial", targets);
 		for (size_t i = 0; i < request->allowed.count; i++)
 			strings_add_unique(&subsystem->allowed, request->allowed.items[i]);
 	}
 	FOR_EACH_PART(namespace, wanted, PART_NAMESPACE) {
 		backing_check(namespace, wanted, &targets->live, plan);
 		check_saved_namespace(namespace, &targets->saved, plan);
-		fix_identity(namespace, "device_uuid", targets);
+		assign_identity(namespace, "device_uuid", targets);
 	}
 	FOR_EACH_PART(port, wanted, PART_PORT)
-		settle_port(request, targets, wanted, port, plan);
+		check_port(request, targets, wanted, port, plan);
 }
 
 static void inherit_settings(struct target *wanted, const struct part *saved)
@@ -192,7 +196,7 @@ static void inherit_saved(struct targets *targets, struct target *wanted, struct
 		const struct part *saved = targets->saved.parts[i];
 
 		if (target_match(wanted, saved) ||
-		    (part_forms[saved->kind].parent == PART_PORT &&
+		    (part_types[saved->kind].parent == PART_PORT &&
 		     target_find(wanted, PART_PORT, "", saved->parent)))
 			inherit_settings(wanted, saved);
 	}
@@ -212,11 +216,11 @@ static void add_to_saved(struct targets *targets, const struct target *wanted, s
 		    target_find(wanted, PART_SUBSYSTEM, "", live->parent))
 			plan_note(plan, "not-saved", SEVERITY_WARNING, live->parent,
 				  "Export a file, or a whole device that has a WWID or UUID.",
-				  "A boot would lose %s: it could not find %s again.",
+				  "A reboot would lose %s, because %s could not be found again.",
 				  part_describe(live).text, part_get(live, "device_path"));
 }
 
-/* Also the keys that are only saved now, and so are in no step. */
+/* Covers the keys that were set by hand and are only being saved, which no other step writes. */
 static void hide_live_keys(const struct targets *targets, const struct target *wanted,
 			   struct plan *plan)
 {
@@ -254,7 +258,7 @@ static bool unit_is_active(const char *unit)
 			  &ignored);
 }
 
-/* It does nothing until the node shuts down. */
+/* That unit does nothing until the node shuts down. */
 static void start_close_unit(struct plan *plan)
 {
 	if (unit_is_installed(FABRIC_CLOSE_UNIT) && !unit_is_active(FABRIC_CLOSE_UNIT))
@@ -284,7 +288,7 @@ void export_plan(const struct export_request *request, struct targets *targets,
 	if (targets->live.has_unread_settings)
 		plan_refuse(plan, -EACCES, "needs-root", UNREAD_SETTINGS);
 	inherit_saved(targets, wanted, plan);
-	settle(request, targets, wanted, plan);
+	check_and_complete(request, targets, wanted, plan);
 	target_plan(wanted, &targets->live, plan);
 	add_to_saved(targets, wanted, plan);
 	hide_live_keys(targets, wanted, plan);
@@ -294,8 +298,8 @@ void export_plan(const struct export_request *request, struct targets *targets,
 	    !plan_enable_unit(plan, FABRIC_UNIT))
 		plan_note(
 			plan, "not-at-boot", SEVERITY_WARNING, "node",
-			"Run 'make install' and export again, or have the boot run 'nvmescope fabric restore'.",
-			"The exports will not return at boot: that takes the unit " FABRIC_UNIT
+			"Run 'make install' and export again, or run 'nvmescope fabric restore' at each boot.",
+			"The exports will not be restored at boot: that needs the unit " FABRIC_UNIT
 			" and the default --state-dir.");
 	else if (systemd_is_running())
 		start_close_unit(plan);

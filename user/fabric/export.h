@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Plans for the NVMe target. They add to what is live, and change or remove nothing unasked. */
+/*
+ * Plans for the NVMe target. They add to the live target, and change or remove only what the user
+ * asked for.
+ */
 #pragma once
 
 #include "filter/policy.h"
@@ -18,7 +21,7 @@ struct targets {
 	struct target live, saved;
 };
 
-/* The live one with its TLS keys. Call target_free() whatever the result. */
+/* Reads the live target with its TLS keys. Call target_free() whatever the result. */
 int target_read_with_keys(struct target *live, struct error *error);
 /* Call targets_free() whatever the result. */
 int targets_read(struct targets *targets, const char *state_dir, struct error *error);
@@ -31,26 +34,29 @@ struct export_request {
 	struct strings listens; /* as fabric_address_parse() takes them */
 	struct strings hosts, allowed;
 	bool allows_any_host, is_unfiltered, is_buffered;
-	uint32_t nsid; /* these two are for a removal */
+	uint32_t nsid; /* this and `may_cut` are for unexport */
 	bool may_cut;
 };
 
-/* ADDRESS, ADDRESS:PORT or [ADDRESS]:PORT. */
+/* Parses ADDRESS, ADDRESS:PORT or [ADDRESS]:PORT. */
 int fabric_address_parse(const char *text, struct endpoint *endpoint, struct error *error);
 
-/* The parts that a request with devices comes to, with the numbers that they have already. */
+/* Fills `wanted` from the command line. Existing namespaces and ports keep their numbers. */
 void export_describe(const struct export_request *request, struct targets *targets,
 		     struct target *wanted, struct plan *plan);
 /*
- * Sets `wanted` up, and adds it to `targets->saved`, to the policy and to the boot. It gives each
- * part the identity that it will keep.
+ * Plans to set up `wanted`, and to add it to the saved target and the filter's policy. Each
+ * subsystem and namespace gets a permanent serial or UUID.
  */
 void export_plan(const struct export_request *request, struct targets *targets,
 		 struct target *wanted, struct plan *plan);
-/* Once that is applied: saves the values that the kernel chose, or changed as a port opened. */
+/*
+ * After export_plan() is applied: saves the values that the kernel chose, or changed as a port
+ * opened.
+ */
 void export_plan_resaving(struct targets *targets, const struct target *wanted, struct plan *plan);
 
-/* A saved subsystem with all its namespaces, on no port yet. */
+/* Plans to restore a saved subsystem with all its namespaces, but links it to no port. */
 void restore_plan_subsystem(const struct targets *targets, const struct part *subsystem,
 			    struct plan *plan);
 /* Opens a saved port once all its subsystems are `ready`; at the last try, with those that are. */
@@ -58,29 +64,37 @@ void restore_plan_port(const struct targets *targets, const struct part *port,
 		       const struct strings *ready, bool is_last_try, struct target *wanted,
 		       struct plan *plan);
 
-/* Their parts. */
+/* The rest is shared by the planners above. */
+
 /* Copies a subsystem with its hosts, namespaces and ports. */
 void target_take_subsystem(struct target *into, const struct target *from,
 			   const struct part *subsystem);
-/* Makes or removes a part's directory, or with `link` one of its links. */
+/* A step that creates or removes a part's directory or, if `link` is set, that link. */
 struct step part_step(struct plan *plan, const struct part *part, const char *link, bool is_wanted);
+/* Plans the steps in configfs that add `wanted` to the live target. */
 void target_plan(const struct target *wanted, const struct target *live, struct plan *plan);
-/* After such a plan was applied: a warning for each setting that this kernel lacks. */
+/* After target_plan() was applied: warns of each setting that this kernel lacks. */
 void target_note_skipped(const struct plan *applied, struct plan *notes);
-/* After it failed: rewrites the error if the kernel lacks a setting that cannot be skipped. */
+/*
+ * After that plan failed: rewrites the error if the kernel lacks a setting that cannot be skipped.
+ */
 void target_explain_failure(const struct plan *applied, int result, struct error *error);
-/* Whether every user may read the file, and a step that leaves it to its owner. */
+/* Whether every user may read the file. */
 bool path_is_public(const char *path);
+/* Adds a step that lets only the file's owner read it. */
 void plan_hide_file(struct plan *plan, const char *subject, const char *path);
 /* Whether the file is a live host's key that every user may read. */
 bool key_is_public(const struct part *host, const char *file);
 bool systemd_is_running(void);
-/* A listener for each port whose subsystems have an --allow. Call policy_free(). */
+/*
+ * Builds a policy with a listener for each port whose subsystems have an --allow. Call
+ * policy_free().
+ */
 void target_policy(const struct target *saved, struct policy *policy, struct plan *plan);
 void target_plan_saving(const struct targets *targets, struct plan *plan);
 /* Whether two paths lead to one device or file. */
-bool paths_agree(const char *a, const char *b);
-/* Refuses a namespace whose device cannot be exported, and gives it its `wwid`. */
+bool paths_are_same_file(const char *a, const char *b);
+/* Refuses a namespace whose device cannot be exported, and otherwise sets its `wwid`. */
 void backing_check(struct part *namespace, const struct target *wanted, const struct target *live,
 		   struct plan *plan);
 /* Fails if a TCP port that was to be opened has no listener. */

@@ -28,7 +28,7 @@ int fabric_address_parse(const char *text, struct endpoint *endpoint, struct err
 		text);
 }
 
-/* Above every number in use, so that an initiator never sees an old one with new data. */
+/* Higher than every number in use, so that an initiator never sees new data under an old number. */
 static struct path next_number(enum part_kind kind, const char *parent,
 			       const struct targets *targets, const struct target *wanted)
 {
@@ -53,7 +53,7 @@ static const struct part *find_namespace(const struct target *target, const char
 	FOR_EACH_PART(part, target, PART_NAMESPACE)
 		if (!strcmp(part->parent, nqn) &&
 		    (part->wwid[0] ? is_drive && !strcmp(part->wwid, drive.wwid)
-				   : paths_agree(part_get(part, "device_path"), path)))
+				   : paths_are_same_file(part_get(part, "device_path"), path)))
 			return part;
 	return NULL;
 }
@@ -117,7 +117,7 @@ static void add_port(const char *nqn, const char *listen, const struct targets *
 	strings_add_unique(&port->links, nqn);
 }
 
-/* What the subsystem has already, so that a second device needs none of it said again. */
+/* Copies the subsystem's saved hosts and ports, so that the user need not repeat them. */
 static void add_saved(const char *nqn, const struct target *saved, struct target *wanted)
 {
 	const struct part *subsystem = target_find(saved, PART_SUBSYSTEM, "", nqn);

@@ -19,9 +19,9 @@ struct fabric_status {
 void fabric_status_print(FILE *stream, const struct fabric_status *status, bool as_json,
 			 size_t columns);
 
-/* Each prints nothing if there is none. */
+/* Each prints nothing if its table would be empty. */
 void target_print_namespaces(FILE *stream, const struct target *target);
 void paths_print(FILE *stream, const struct fabric_paths *paths);
-/* "subsystems", and "paths". */
+/* These add the keys "subsystems" and "paths". */
 void target_add_json(struct json document, const struct target *target);
 void paths_add_json(struct json document, const struct fabric_paths *paths);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The saved target, brought back. A host that finds a port closed keeps trying, but one that finds
- * it open without its subsystem gives up for good. So the ports come last.
+ * Restores the saved target. A host keeps retrying a closed port, but gives up permanently if the
+ * port is open without its subsystem. So ports are opened last.
  */
 #include <errno.h>
 #include <string.h>
@@ -10,8 +10,8 @@
 #include "sys/connections.h"
 #include "sys/target_settings.h"
 
-/* Names change with every boot. */
-static void find_again(struct part *namespace, struct plan *plan)
+/* Device names can change with every boot. */
+static void find_device_by_wwid(struct part *namespace, struct plan *plan)
 {
 	struct drive drive;
 	struct error why;
@@ -21,7 +21,7 @@ static void find_again(struct part *namespace, struct plan *plan)
 	if (drive_find_wwid(namespace->wwid, &drive, &why))
 		plan_refuse(plan, -ENODEV, "no-such-device", "%.200s is missing: %s",
 			    part_get(namespace, "device_path"), why.text);
-	else if (!paths_agree(drive.node, part_get(namespace, "device_path")))
+	else if (!paths_are_same_file(drive.node, part_get(namespace, "device_path")))
 		part_set(namespace, "device_path", drive.node);
 }
 
@@ -32,7 +32,7 @@ static void keep_live_tuning(struct target *wanted, const struct target *live)
 		struct part *part = wanted->parts[i];
 		const struct part *present = target_match(live, part);
 
-		if (!present || part_is_inert(live, present))
+		if (!present || part_is_unused(live, present))
 			continue;
 		for (size_t j = 0; j < part->settings.count; j += 2) {
 			const char *file = part->settings.items[j];
@@ -68,7 +68,7 @@ void restore_plan_subsystem(const struct targets *targets, const struct part *su
 			target_merge(&wanted, part);
 	}
 	FOR_EACH_PART(namespace, &wanted, PART_NAMESPACE)
-		find_again(namespace, plan);
+		find_device_by_wwid(namespace, plan);
 	FOR_EACH_PART(namespace, &wanted, PART_NAMESPACE)
 		backing_check(namespace, &wanted, &targets->live, plan);
 	keep_live_tuning(&wanted, &targets->live);
@@ -91,7 +91,7 @@ void restore_plan_port(const struct targets *targets, const struct part *port,
 		strings_free(&copy->links);
 	if (port_endpoint(port, &endpoint) && connections_probe(&endpoint) == PORT_NO_ADDRESS)
 		plan_refuse(plan, -EADDRNOTAVAIL, "address-missing",
-			    "this node lacks the address %s",
+			    "this node does not have the address %s",
 			    address_format(&endpoint.address).text);
 	for (size_t i = 0; i < targets->saved.count; i++)
 		if (part_is_child(targets->saved.parts[i], port))

@@ -17,7 +17,7 @@
 #define NVMETCLI_CONFIG "/etc/nvmet/config.json"
 #define IMPORT_REMEDY "give the output of 'fabric save' to 'fabric export --config'"
 
-/* The live target against one file that a boot reads. */
+/* Compares the live target with one saved configuration: ours, or nvmetcli's. */
 struct comparison {
 	const struct target *live, *saved;
 	const char *remedy; /* for what that file lacks */
@@ -51,7 +51,7 @@ static struct path drifted_settings(const struct comparison *comparison, const s
 		if (setting_drift(comparison->live, live, saved, file) == drift)
 			WRITE(names.text, "%s%s", names.text[0] ? ", " : "", file);
 	}
-	/* Those that this kernel lacks. */
+	/* Saved settings that this kernel lacks. */
 	for (size_t i = 0; saved && i < saved->settings.count; i += 2) {
 		const char *file = saved->settings.items[i];
 
@@ -69,11 +69,11 @@ static void compare_settings(const struct comparison *comparison, const struct p
 
 	if (unsaved.text[0])
 		plan_note(comparison->plan, "not-saved", SEVERITY_WARNING, subject_of(live),
-			  comparison->remedy, "A boot would lose these settings of %s: %s.",
+			  comparison->remedy, "A reboot would lose these settings of %s: %s.",
 			  part_describe(live).text, unsaved.text);
 	if (weaker.text[0])
 		plan_note(comparison->plan, "protection-off", SEVERITY_CRITICAL, subject_of(live),
-			  "Set it again in configfs. If the change is meant, " IMPORT_REMEDY ".",
+			  "Set it again in configfs. If the change is intended, " IMPORT_REMEDY ".",
 			  "The live %s has less protection than is saved: %s.",
 			  part_describe(live).text, weaker.text);
 }
@@ -83,7 +83,7 @@ static bool compare_part(const struct comparison *comparison, const struct part 
 {
 	if (!part_is_built_in(live) && !target_match(comparison->saved, live)) {
 		plan_note(comparison->plan, "not-saved", SEVERITY_WARNING, subject_of(live),
-			  comparison->remedy, "A boot would lose %s.", part_describe(live).text);
+			  comparison->remedy, "A reboot would lose %s.", part_describe(live).text);
 		return false;
 	}
 	compare_settings(comparison, live);
@@ -101,13 +101,13 @@ static void compare_namespace(const struct comparison *comparison, const struct 
 		return;
 	if (namespace_was_repointed(live, saved))
 		plan_note(comparison->plan, "not-saved", SEVERITY_WARNING, live->parent,
-			  comparison->remedy, "After a boot, %s would be %s and not %s.",
+			  comparison->remedy, "After a reboot, %s would be %s and not %s.",
 			  part_describe(live).text, part_get(saved, "device_path"), path);
 	if (!stat(path, &status) && S_ISREG(status.st_mode) && !statfs(path, &file_system) &&
 	    (file_system.f_type == TMPFS_MAGIC || file_system.f_type == RAMFS_MAGIC))
 		plan_note(comparison->plan, "file-in-memory", SEVERITY_WARNING, live->parent,
-			  "Move it to a disk, or have the boot make it before 'fabric restore'.",
-			  "A boot would lose %s, which is in memory, and %s would stay closed.",
+			  "Move it to a disk, or create it at each boot before 'fabric restore'.",
+			  "A reboot would lose %s, which is in memory, and %s would stay closed.",
 			  path, live->parent);
 }
 
@@ -118,7 +118,7 @@ static void compare_link(const struct comparison *comparison, const struct part 
 
 	if (saved && !strings_contain(&saved->links, link))
 		plan_note(comparison->plan, "not-saved", SEVERITY_WARNING, live->name,
-			  comparison->remedy, "A boot would remove %s from %s.", link,
+			  comparison->remedy, "A reboot would remove %s from %s.", link,
 			  part_describe(live).text);
 }
 
@@ -138,10 +138,11 @@ static void compare_tls_keys(const struct comparison *comparison, const struct p
 	size_t returning = count_missing(saved, &live->tls_keys);
 
 	if (target_serves_over_tls(comparison->live, live->name) && (lost || returning))
-		plan_note(comparison->plan, "not-saved", SEVERITY_WARNING, live->name,
-			  comparison->remedy,
-			  "Of the TLS keys of %s, a boot would lose %zu and bring back %zu.",
-			  live->name, lost, returning);
+		plan_note(
+			comparison->plan, "not-saved", SEVERITY_WARNING, live->name,
+			comparison->remedy,
+			"The live TLS keys of %s differ from the saved keys: a reboot would lose %zu and restore %zu.",
+			live->name, lost, returning);
 }
 
 static void compare_subsystem(const struct comparison *comparison, const struct part *live)
@@ -160,7 +161,7 @@ static void compare_subsystem(const struct comparison *comparison, const struct 
 	if (passes_through)
 		plan_note(comparison->plan, "not-saved", SEVERITY_WARNING, live->name,
 			  "Give the controller a subsystem of its own, and save it with nvmetcli.",
-			  "A boot would lose the controller that %s passes through.", live->name);
+			  "A reboot would lose the controller that %s passes through.", live->name);
 }
 
 static void compare_port(const struct comparison *comparison, const struct part *live,
@@ -241,8 +242,8 @@ static void review_unsaved(const struct targets *targets, struct plan *plan)
 	for (size_t i = 0; i < remaining.count; i++)
 		plan_note(
 			plan, "not-saved", SEVERITY_WARNING, remaining.items[i],
-			"To have it restored here, " IMPORT_REMEDY ".",
-			"%s was set up by other means, and is not among the exports that return at boot.",
+			"To have nvmescope restore it, " IMPORT_REMEDY ".",
+			"%s was set up without nvmescope and is not saved, so a reboot would lose it.",
 			remaining.items[i]);
 	strings_free(&remaining);
 }
@@ -262,8 +263,8 @@ static void review_removed_hosts(const struct part *saved, const struct part *li
 		if (!strings_contain(&live->links, saved->links.items[i]))
 			plan_note(
 				plan, "not-restored", SEVERITY_WARNING, saved->name,
-				"To remove it for good, run 'nvmescope fabric unexport NQN --host HOST'. 'fabric restore' admits it now.",
-				"%s does not admit %s now, but would after a boot.", saved->name,
+				"To remove the host permanently, run 'nvmescope fabric unexport NQN --host HOST'. To admit it now, run 'fabric restore'.",
+				"%s does not admit %s now, but would after a reboot.", saved->name,
 				saved->links.items[i]);
 }
 
@@ -271,17 +272,17 @@ static void review_unrestored(const struct targets *targets, const struct part *
 			      struct plan *plan)
 {
 	const struct part *live = target_match(&targets->live, saved);
-	enum part_kind above = part_forms[saved->kind].parent;
+	enum part_kind above = part_types[saved->kind].parent;
 
 	if (saved->kind == PART_HOST || is_restored(saved, live) ||
 	    (above != PART_KINDS && !target_find(&targets->live, above, "", saved->parent)))
 		return;
-	if (saved->kind == PART_SUBSYSTEM && live && !part_is_inert(&targets->live, live))
+	if (saved->kind == PART_SUBSYSTEM && live && !part_is_unused(&targets->live, live))
 		review_removed_hosts(saved, live, plan);
 	else
 		plan_note(plan, "not-restored", SEVERITY_WARNING, subject_of(saved),
-			  "Run 'nvmescope fabric restore', which says what it lacks.",
-			  "The saved %s is not live, or not wholly.", part_describe(saved).text);
+			  "Run 'nvmescope fabric restore', which reports what is missing.",
+			  "The saved %s is not live, or only partly.", part_describe(saved).text);
 }
 
 static void review_discovery_nqn(struct plan *plan)
@@ -291,7 +292,7 @@ static void review_discovery_nqn(struct plan *plan)
 	if (!sysfs_read(AT_FDCWD, NVMET_CONFIG "/discovery_nqn", nqn, sizeof(nqn)) &&
 	    strcmp(nqn, STANDARD_DISCOVERY_NQN) != 0)
 		plan_note(plan, "not-saved", SEVERITY_INFO, nqn,
-			  "Have the boot write it to " NVMET_CONFIG "/discovery_nqn.",
+			  "At each boot, write it to " NVMET_CONFIG "/discovery_nqn.",
 			  "The discovery NQN %s is not saved. The standard one always works.", nqn);
 }
 
@@ -305,7 +306,9 @@ void target_review_boot(const struct targets *targets, struct plan *plan)
 	review_discovery_nqn(plan);
 	if (systemd_is_running() && !strcmp(targets->state_dir, DEFAULT_STATE_DIR) &&
 	    !unit_is_enabled(FABRIC_UNIT))
-		plan_note(plan, "not-at-boot", SEVERITY_WARNING, "node",
-			  "Install it if need be, and run 'systemctl enable " FABRIC_UNIT "'.",
-			  "A boot would lose every export: " FABRIC_UNIT " is not enabled.");
+		plan_note(
+			plan, "not-at-boot", SEVERITY_WARNING, "node",
+			"Install the unit if it is missing, and run 'systemctl enable " FABRIC_UNIT
+			"'.",
+			"A reboot would lose every export: " FABRIC_UNIT " is not enabled.");
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Saving what is live. target_boot.c reports the same differences. */
+/* Copies live changes into the saved target. target_boot.c reports the same differences. */
 #include "fabric/target_drift.h"
 
 #include <string.h>
@@ -24,10 +24,10 @@ enum drift setting_drift(const struct target *live_target, const struct part *li
 {
 	const char *now = part_get(live, file), *kept = part_get(saved, file);
 
-	if (setting_values_agree(file, now, kept) || !strcmp(file, "device_path"))
+	if (setting_values_equal(file, now, kept) || !strcmp(file, "device_path"))
 		return DRIFT_NONE;
-	/* A restore that was cut short leaves the kernel's defaults there. */
-	if (kept[0] && part_is_inert(live_target, live))
+	/* A restore that was interrupted leaves the kernel's defaults in an unused part. */
+	if (kept[0] && part_is_unused(live_target, live))
 		return DRIFT_NONE;
 	if (is_weaker(file, now, kept))
 		return DRIFT_WEAKER;
@@ -36,7 +36,9 @@ enum drift setting_drift(const struct target *live_target, const struct part *li
 	return DRIFT_UNSAVED;
 }
 
-/* The kernel keeps the path as it was given. If only its meaning has changed, the device has not.
+/*
+ * The kernel keeps the path as it was given. If the same path now leads elsewhere, the kernel still
+ * has the original device open.
  */
 bool namespace_was_repointed(const struct part *live, const struct part *saved)
 {
@@ -48,7 +50,7 @@ bool namespace_was_repointed(const struct part *live, const struct part *saved)
 	if (!strcmp(path, kept) || stat(path, &status))
 		return false;
 	if (!saved->wwid[0])
-		return !paths_agree(path, kept);
+		return !paths_are_same_file(path, kept);
 	return drive_find(path, &drive, &ignored) || strcmp(drive.wwid, saved->wwid) != 0;
 }
 
@@ -98,7 +100,7 @@ static void save_namespace(struct targets *targets, const struct part *live)
 	}
 }
 
-/* As when something else has taken the number of a saved port that is not restored. */
+/* Whether another port has taken the number of a saved port that was not restored. */
 static bool is_other_port(const struct part *live, const struct part *saved)
 {
 	struct endpoint now, kept;
@@ -112,7 +114,7 @@ static bool is_other_port(const struct part *live, const struct part *saved)
 	return false;
 }
 
-/* Returns the saved port, or NULL if that is another one. */
+/* Returns the saved port, or NULL if it only shares its number with the live port. */
 static struct part *save_port(struct targets *targets, const struct part *live)
 {
 	if (is_other_port(live, target_match(&targets->saved, live)))
@@ -128,7 +130,7 @@ void save_live_part(struct targets *targets, const struct part *part)
 {
 	const struct part *live = target_match(&targets->live, part);
 
-	if (!live || part_forms[live->kind].parent == PART_PORT)
+	if (!live || part_types[live->kind].parent == PART_PORT)
 		return;
 	if (live->kind == PART_NAMESPACE)
 		save_namespace(targets, live);
@@ -147,10 +149,11 @@ static void forget_removed_hosts(struct target *target, struct part *saved, cons
 
 		if (strings_contain(&live->links, name))
 			continue;
-		plan_note(plan, "host-removed", SEVERITY_INFO, name,
-			  "To admit it again, give it with --host.",
-			  "%s was removed from %s by other means, and is no longer saved there.",
-			  name, saved->name);
+		plan_note(
+			plan, "host-removed", SEVERITY_INFO, name,
+			"To admit it again, give it with --host.",
+			"%s was removed from %s without nvmescope, and is now removed from the saved export too.",
+			name, saved->name);
 		strings_remove(&saved->links, name);
 		tls_keys_forget_host(saved, name);
 		if (host && !target_admits(target, name))

@@ -107,7 +107,7 @@ static void review_rules(const struct running *running, const struct endpoint *e
 		    !policy_judge(&running->policy, &last, endpoint).rule)
 			plan_note(
 				plan, "filter-refuses", SEVERITY_WARNING, name.text, remedy,
-				"%s was exported to %s, which the running filter does not wholly admit.",
+				"%s was exported to %s, which the running filter refuses in whole or in part.",
 				name.text, allowed->items[i]);
 	}
 	for (size_t i = 0; allowed->count && i < listener->allowed_count; i++) {
@@ -144,7 +144,8 @@ static void review_port(const struct coverage *filter, const struct endpoint *en
 		plan_note(
 			plan, "filter-observing", SEVERITY_INFO, name.text,
 			"Once 'filter status' shows no known host as refused, run 'filter reload --enforce'.",
-			"The filter only counts the strangers at %s.", name.text);
+			"The filter counts unlisted sources at %s, but does not drop their packets.",
+			name.text);
 	review_bypasses(filter, endpoint, plan);
 	review_rules(&filter->running, endpoint, allowed, policy, plan);
 }

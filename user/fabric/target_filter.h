@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: MIT */
-/* The target's ports against the running filter. */
+/* Checks the target's ports against the running filter. */
 #pragma once
 
 #include "fabric/export.h"
 #include "filter/coverage.h"
 
-/* Findings for the ports of `target`, against what the saved one wants the filter to admit. */
+/* Adds a finding where the filter on a port of `target` differs from the saved --allow lists. */
 void target_review_filter(const struct target *target, const struct targets *targets,
 			  const char *pin_dir, struct plan *plan);
-/* Whether the filter drops strangers on each interface that has the port's address or subnet. */
+/*
+ * Whether the filter drops unlisted sources on each interface that has the port's address or
+ * subnet.
+ */
 bool filter_enforces(const struct coverage *filter, const struct endpoint *endpoint);
 
 /* The number of the port for which target_policy() would make this listener, or NULL. */
@@ -17,7 +20,7 @@ const char *listener_port_id(const struct listener *listener);
 struct strings port_prefixes(const struct target *saved, const struct part *port);
 
 bool prefix_covers(const struct prefix *outer, const struct prefix *inner);
-/* Whether one of the prefixes in `texts` covers it; or has an address in common with it. */
+/* Whether a prefix in `texts` contains all of `prefix`, or any part of it. */
 bool prefixes_cover(const struct strings *texts, const struct prefix *prefix);
 bool prefixes_overlap(const struct strings *texts, const struct prefix *prefix);
 /* Refuses to open a port while the saved, enforcing filter is missing from its interfaces. */

@@ -67,14 +67,15 @@ bool port_may_hide_hosts(const struct connected_hosts *hosts, const struct part 
 	struct endpoint endpoint;
 
 	if (!port_endpoint(port, &endpoint))
-		return error_set(why, -EBUSY, "host-connected",
-				 "port %s is not TCP, so a host may be connected unseen",
-				 port->name);
+		return error_set(
+			why, -EBUSY, "host-connected",
+			"port %s is not TCP, so nvmescope cannot tell whether a host is connected",
+			port->name);
 	if (hosts->are_named ? !find_on_port(hosts, &endpoint, true)
 			     : connections_probe(&endpoint) != PORT_LISTENING)
 		return error_set(
 			why, -EBUSY, "host-connected",
-			"the listener on %s is not seen from this network namespace, so a host may be connected unseen",
+			"the listener on %s is not visible in this network namespace, so nvmescope cannot tell whether a host is connected",
 			endpoint_format(&endpoint).text);
 	if (hosts->are_named)
 		return false;
@@ -82,7 +83,7 @@ bool port_may_hide_hosts(const struct connected_hosts *hosts, const struct part 
 	if (!socket)
 		return is_connected_from_here(nqn, why);
 	return error_set(why, -EBUSY, "host-connected",
-			 "%s is connected to %s, as which host is not known (%.250s)",
+			 "%s is connected to %s, and its host NQN cannot be read (%.250s)",
 			 address_format(&socket->ends.peer.address).text,
 			 endpoint_format(&endpoint).text, hosts->why_unnamed.text);
 }
@@ -100,7 +101,7 @@ const struct target_socket *connected_hosts_find(const struct connected_hosts *h
 }
 
 /* A host has a socket for each queue of each path. */
-static bool is_first_of_its_kind(const struct target_sockets *sockets, size_t index)
+static bool is_first_socket_of_host(const struct target_sockets *sockets, size_t index)
 {
 	const struct target_socket *socket = &sockets->items[index];
 
@@ -147,8 +148,8 @@ static void review_hidden(const struct target *live, const struct connected_host
 		    !port_may_hide_hosts(hosts, port, subsystem->name, &why))
 			continue;
 		plan_note(plan, "not-read", SEVERITY_INFO, port->name,
-			  "Check on each host that was removed that it has disconnected.",
-			  "Whether a removed host is still on port %s was not checked: %s.",
+			  "On each host that was removed, check that it has disconnected.",
+			  "Port %s was not checked for removed hosts that are still connected: %s.",
 			  port->name, why.text);
 		return;
 	}
@@ -161,7 +162,7 @@ void target_review_hosts(const struct target *live, struct plan *plan)
 
 	plan_check(plan, connected_hosts_read(live, &hosts, &why), &why);
 	for (size_t i = 0; i < hosts.sockets.count; i++)
-		if (is_first_of_its_kind(&hosts.sockets, i))
+		if (is_first_socket_of_host(&hosts.sockets, i))
 			review_socket(live, &hosts.sockets.items[i], plan);
 	FOR_EACH_PART(port, live, PART_PORT)
 		review_hidden(live, &hosts, port, plan);

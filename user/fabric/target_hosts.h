@@ -7,7 +7,7 @@
 
 struct connected_hosts {
 	struct target_sockets sockets;
-	/* If not, the sockets are every TCP connection from another node, with no names. */
+	/* If false, `sockets` has every TCP connection from another node, without NQNs. */
 	bool are_named;
 	struct error why_unnamed;
 };
@@ -15,13 +15,12 @@ struct connected_hosts {
 /* Free `hosts->sockets.items` whatever the result. */
 int connected_hosts_read(const struct target *live, struct connected_hosts *hosts,
 			 struct error *error);
-/* Whether a host may be on the open port whose name cannot be read; if so, `why` says why. */
+/* Whether the open port may have a host whose NQN cannot be read. If so, `why` has the reason. */
 bool port_may_hide_hosts(const struct connected_hosts *hosts, const struct part *port,
 			 const char *nqn, struct error *why);
-/* The first socket of the subsystem and, unless that is NULL, of the host. NULL if there is none.
- */
+/* The host's first socket to the subsystem, or NULL. If `host` is NULL, any host matches. */
 const struct target_socket *connected_hosts_find(const struct connected_hosts *hosts,
 						 const char *nqn, const char *host);
 
-/* Findings for hosts that are connected and could not connect again. */
+/* Adds findings for hosts that are connected but would be refused if they reconnected. */
 void target_review_hosts(const struct target *live, struct plan *plan);

@@ -13,13 +13,13 @@
 
 static const char *subject_of(struct plan *plan, const struct part *part)
 {
-	const struct part_form *form = &part_forms[part->kind];
+	const struct part_type *type = &part_types[part->kind];
 
-	return form->most_id ? plan_text(plan, "%s %s", form->id, part->name) : part->name;
+	return type->max_id ? plan_text(plan, "%s %s", type->id, part->name) : part->name;
 }
 
 /* Returns whether the setting has to be written. */
-static bool judge_setting(struct plan *plan, const struct target *live, const struct part *part,
+static bool check_setting(struct plan *plan, const struct target *live, const struct part *part,
 			  const char *file)
 {
 	const struct part *present = target_match(live, part);
@@ -30,16 +30,17 @@ static bool judge_setting(struct plan *plan, const struct target *live, const st
 	if (is_secret && !now[0] && target_admits(live, part->name))
 		plan_refuse(
 			plan, -EEXIST, "would-lock-out-host",
-			"%s is admitted to the live target without a key, and a new one would lock it out: write it to %s/%s, or remove the host",
+			"%s is admitted to the live target without a key, and adding a key would lock it out: write the key to %s/%s, or remove the host",
 			part->name, part_dir(part).text, file);
 	if (!present || !now[0])
 		return true;
-	if (setting_values_agree(file, now, value) || (is_device && paths_agree(now, value)))
+	if (setting_values_equal(file, now, value) ||
+	    (is_device && paths_are_same_file(now, value)))
 		return false;
-	if (is_device || !strcmp(file, "addr_traddr") || !part_is_inert(live, present))
+	if (is_device || !strcmp(file, "addr_traddr") || !part_is_unused(live, present))
 		plan_refuse(
 			plan, -EEXIST, "export-conflict",
-			"the live target has %s = %.100s in %s, not %.100s, and is left as it is: see 'fabric unexport'",
+			"the live target has %s = %.100s in %s, not %.100s, and was not changed: see 'fabric unexport'",
 			file, is_secret ? "..." : now, subject_of(plan, part),
 			is_secret ? "..." : value);
 	return true;
@@ -76,14 +77,14 @@ static void add_setting(struct plan *plan, const struct target *live, const stru
 	if (value[0] && setting_is_secret(file) &&
 	    (access(path.text, F_OK) || path_is_public(path.text)))
 		plan_hide_file(plan, part->name, path.text);
-	if (!value[0] || !judge_setting(plan, live, part, file))
+	if (!value[0] || !check_setting(plan, live, part, file))
 		return;
 	text_copy(lower, sizeof(lower), value);
 	for (char *at = lower; *at; at++)
 		*at = (char)(*at >= 'A' && *at <= 'F' ? *at - 'A' + 'a' : *at);
 	plan_add(plan, &(struct step){
 			       .kind = STEP_SET,
-			       .id = part_forms[part->kind].list,
+			       .id = part_types[part->kind].list,
 			       .subject = subject_of(plan, part),
 			       .path = path.text,
 			       .value = is_identity ? lower : value,
@@ -96,19 +97,19 @@ static void add_setting(struct plan *plan, const struct target *live, const stru
 
 struct step part_step(struct plan *plan, const struct part *part, const char *link, bool is_wanted)
 {
-	const struct part_form *form = &part_forms[part->kind];
+	const struct part_type *type = &part_types[part->kind];
 	struct step step = { .kind = link ? STEP_LINK : STEP_DIR,
-			     .id = link ? form->links : form->list,
+			     .id = link ? type->links : type->list,
 			     .subject = subject_of(plan, part),
 			     .path = plan_copy(plan, part_dir(part).text),
 			     .value = is_wanted ? "" : NULL,
 			     .mode = 0755 };
 
 	if (link)
-		step.path = plan_text(plan, "%s/%s/%s", step.path, form->links, link);
+		step.path = plan_text(plan, "%s/%s/%s", step.path, type->links, link);
 	if (link && is_wanted)
 		step.value =
-			plan_text(plan, NVMET_CONFIG "/%s/%s", part_forms[form->linked].list, link);
+			plan_text(plan, NVMET_CONFIG "/%s/%s", part_types[type->linked].list, link);
 	return step;
 }
 
@@ -126,7 +127,10 @@ static void add_part(struct plan *plan, const struct target *live, const struct 
 	const struct step dir = part_step(plan, part, NULL, true);
 	struct strings files;
 
-	/* The target may not be loaded yet. If the keyring cannot be either, the plan ends here. */
+	/*
+	 * The target may not be loaded yet. If the keyring's module cannot be loaded, the plan
+	 * fails at this step.
+	 */
 	if (part->kind == PART_PORT && port_has_tls(part) && tls_is_missing())
 		plan_add_run(plan, &(struct step){ .id = "tls_module", .subject = dir.subject },
 			     WORDS("modprobe", "nvme-keyring"), NULL);
@@ -152,8 +156,8 @@ static void check_port(struct plan *plan, const struct target *live, const struc
 	if (state != PORT_FREE)
 		plan_refuse(plan, -EADDRNOTAVAIL, "cannot-listen", "cannot listen on %s: %s",
 			    endpoint_format(&endpoint).text,
-			    state == PORT_LISTENING ? "something else does"
-						    : "this node lacks the address");
+			    state == PORT_LISTENING ? "something else is listening there"
+						    : "this node does not have the address");
 }
 
 /* A port opens with its first link, so those come last: no host sees half a subsystem. */
@@ -181,7 +185,7 @@ int target_confirm_listeners(const struct target *wanted, struct error *error)
 		    !strchr(part_get(port, "addr_traddr"), '%'))
 			return error_set(
 				error, -ENOTCONN, "cannot-listen",
-				"the target is set up, but nothing listens on %s: is this the first network namespace?",
+				"the target is set up, but nothing listens on %s: is this the initial network namespace?",
 				endpoint_format(&endpoint).text);
 	return 0;
 }
@@ -193,14 +197,15 @@ void target_note_skipped(const struct plan *applied, struct plan *notes)
 
 		if (step->may_be_missing && step->outcome == OUTCOME_UNCHANGED &&
 		    access(step->path, F_OK))
-			plan_note(notes, "setting-skipped", SEVERITY_WARNING, step->subject,
-				  "None: it stays saved for a kernel that has it.",
-				  "This kernel's target has no %s, so '%s' was not set for %s.",
-				  strrchr(step->path, '/') + 1, step->value, step->subject);
+			plan_note(
+				notes, "setting-skipped", SEVERITY_WARNING, step->subject,
+				"No action is needed: the setting stays saved for a kernel that has it.",
+				"This kernel's target has no %s, so '%s' was not set for %s.",
+				strrchr(step->path, '/') + 1, step->value, step->subject);
 	}
 }
 
-/* The setting that a failed step shows this kernel to lack, with `*lack` set; or NULL. */
+/* If the step failed because this kernel lacks a setting, returns its name and sets `*lack`. */
 static const char *missing_setting(const struct step *step, int result, const char **lack)
 {
 	if (!strcmp(step->id, "tls_module")) {
@@ -228,7 +233,7 @@ void target_explain_failure(const struct plan *applied, int result, struct error
 		if (file)
 			error_set(
 				error, result, "kernel-feature-missing",
-				"cannot set %s for %s, and will not go on without it: this kernel's target %s",
+				"cannot set %s for %s, and cannot continue without it: this kernel's target %s",
 				file, step->subject, lack);
 	}
 }

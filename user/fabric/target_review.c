@@ -19,10 +19,10 @@ static void review_subsystem(const struct target *target, const struct part *sub
 			  "List the hosts' NQNs instead, and filter the port by address.",
 			  "%s admits any host that can reach it.", nqn);
 	else if (!subsystem->links.count)
-		plan_note(plan, "unreachable", SEVERITY_WARNING, nqn, "Add one with --host.",
+		plan_note(plan, "unreachable", SEVERITY_WARNING, nqn, "Add a host with --host.",
 			  "%s admits no host.", nqn);
 	if (!target_serves(target, nqn))
-		plan_note(plan, "unreachable", SEVERITY_WARNING, nqn, "Add one with --listen.",
+		plan_note(plan, "unreachable", SEVERITY_WARNING, nqn, "Add a port with --listen.",
 			  "%s is on no port.", nqn);
 }
 
@@ -45,7 +45,7 @@ void target_review(const struct target *target, struct plan *plan)
 	}
 	if (target->count && !has_tcp)
 		plan_note(plan, "no-tcp-listener", SEVERITY_INFO, "target",
-			  "None, if that is meant. The filter guards only TCP.",
+			  "No action is needed if that is intended. The filter guards only TCP.",
 			  "The target has no TCP listener.");
 }
 
@@ -54,7 +54,7 @@ static void review_namespace(const struct part *namespace, const struct part *sa
 			     struct plan *plan)
 {
 	static const char remedy[] =
-		"Put the path back: until then nothing shows which device is exported. When no host uses it, export it by a name that lasts.";
+		"Restore the path: until then nothing shows which device is exported. When no host is using the device, export it by a persistent name.";
 	const char *path = part_get(namespace, "device_path");
 	struct drive drive;
 	struct error why;
@@ -77,9 +77,10 @@ static void review_namespace(const struct part *namespace, const struct part *sa
 			  part_describe(namespace).text, path, drive.name, saved->wwid);
 	else if (usage_of_drive(&drive, USED_BY_MOUNT | USED_BY_SWAP | USED_BY_HOLDER, &why) ==
 		 -EBUSY)
-		plan_note(plan, "exported-in-use", SEVERITY_CRITICAL, drive.name,
-			  "Stop one of the two at once: each will corrupt what the other writes.",
-			  "%s is exported in %s, but %s.", path, namespace->parent, why.text);
+		plan_note(
+			plan, "exported-in-use", SEVERITY_CRITICAL, drive.name,
+			"Stop either the export or the local use immediately: each will corrupt what the other writes.",
+			"%s is exported in %s, but %s.", path, namespace->parent, why.text);
 }
 
 static void review_keys(const struct part *host, struct plan *plan)
@@ -105,7 +106,7 @@ void target_review_live(const struct targets *targets, struct plan *plan)
 			plan_note(
 				plan, "protection-off", SEVERITY_CRITICAL, port->name,
 				"Close the port, or boot a kernel with CONFIG_NVME_TARGET_TCP_TLS.",
-				"Port %s is set to TLS, but this kernel has none and serves in the clear.",
+				"Port %s is set to TLS, but this kernel has no TLS, so the traffic is not encrypted.",
 				port->name);
 	FOR_EACH_PART(port, &targets->live, PART_PORT)
 		if (port->links.count && port_endpoint(port, &endpoint) &&

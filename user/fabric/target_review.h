@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* What is unsafe or amiss in a target. The findings go to a plan's notes. */
+/* Finds what is unsafe or wrong in a target. The findings go to a plan's notes. */
 #pragma once
 
 #include "fabric/export.h"
 #include "sys/initiator.h"
 
-/* From the configuration alone. */
+/* Checks the configuration alone. */
 void target_review(const struct target *target, struct plan *plan);
-/* The live target against its devices, its keys' files and the node's addresses. */
+/* Checks the live target's devices and key files, and the node's addresses. */
 void target_review_live(const struct targets *targets, struct plan *plan);
 void paths_review(const struct fabric_paths *paths, struct plan *plan);

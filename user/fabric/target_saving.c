@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The files that bring a target back: its JSON, and the filter's policy for its ports. */
+/* Plans the files that restore a target: its JSON, and the filter's policy for its ports. */
 #include <errno.h>
 #include <glib.h>
 
@@ -31,7 +31,7 @@ static int add_listener(struct policy *policy, const struct part *port,
 	return policy_end_listener(policy, error);
 }
 
-/* The filter sees ports and not subsystems, so one without a list would lose its hosts. */
+/* The filter sees only ports, so a subsystem without an --allow list would lose its hosts. */
 static void guard_port(struct policy *policy, const struct target *saved, const struct part *port,
 		       struct plan *plan)
 {
@@ -43,7 +43,7 @@ static void guard_port(struct policy *policy, const struct target *saved, const 
 		if (without)
 			plan_refuse(
 				plan, -EINVAL, "export-conflict",
-				"%s would have subsystems with and without --allow: give each one, or use another port",
+				"%s would have subsystems with and without --allow: give --allow for each of them, or use another port",
 				endpoint_format(&endpoint).text);
 		plan_check(plan, add_listener(policy, port, &endpoint, &allowed, &why), &why);
 	}
@@ -78,7 +78,9 @@ void target_plan_saving(const struct targets *targets, struct plan *plan)
 	struct policy policy;
 	struct error why;
 
-	/* What was set up by hand may have names that a boot would refuse, and all else with them.
+	/*
+	 * A part that was set up by hand may have a name that makes a restore refuse the whole
+	 * file.
 	 */
 	if (target_check_json(text, &why))
 		plan_refuse(plan, -EINVAL, "cannot-save-target",

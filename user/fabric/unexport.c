@@ -10,7 +10,7 @@
 
 #define MAX_CLOSING_PASSES 8
 
-/* Of one host, or with NULL of any. */
+/* Refuses the plan if the host is connected. If `host` is NULL, any host counts. */
 static void check_unused(const struct target *live, const struct connected_hosts *hosts,
 			 const char *nqn, const char *host, struct plan *plan)
 {
@@ -18,19 +18,20 @@ static void check_unused(const struct target *live, const struct connected_hosts
 	struct error why;
 
 	if (socket)
-		plan_refuse(plan, -EBUSY, "host-connected",
-			    "%s is connected to it as %s: disconnect there first, or give --cut",
-			    address_format(&socket->ends.peer.address).text, socket->host);
+		plan_refuse(
+			plan, -EBUSY, "host-connected",
+			"%s is connected to it as %s: disconnect on that host first, or give --cut",
+			address_format(&socket->ends.peer.address).text, socket->host);
 	FOR_EACH_PART(port, live, PART_PORT)
 		if (strings_contain(&port->links, nqn) &&
 		    port_may_hide_hosts(hosts, port, nqn, &why))
 			plan_refuse(
 				plan, -EBUSY, why.id, "%.400s: give --cut%s", why.text,
-				host ? ", which makes the subsystem's other hosts there reconnect"
+				host ? ", which makes the subsystem's other hosts on that port reconnect"
 				     : "");
 }
 
-/* Nothing that is removed can be put back as it was, so no failure undoes these. */
+/* A removed part cannot be restored exactly, so a failure never undoes a removal. */
 static void add_removal(struct plan *plan, const struct part *part, const char *link)
 {
 	struct step step = part_step(plan, part, link, false);
@@ -52,17 +53,18 @@ static void remove_live(const struct target *live, const struct part *part, stru
 	add_removal(plan, part, NULL);
 }
 
-static void forget_idle(struct target *saved)
+static void remove_unused_parts(struct target *saved)
 {
 	for (size_t i = 0; i < saved->count;) {
 		struct part *part = saved->parts[i];
-		bool is_idle = part->kind == PART_PORT ? !part->links.count
-						       : part->kind == PART_HOST &&
-								 !target_admits(saved, part->name);
+		bool is_unused =
+			part->kind == PART_PORT
+				? !part->links.count
+				: part->kind == PART_HOST && !target_admits(saved, part->name);
 
-		if (is_idle)
+		if (is_unused)
 			target_remove(saved, part);
-		i = is_idle ? 0 : i + 1;
+		i = is_unused ? 0 : i + 1;
 	}
 }
 
@@ -143,10 +145,11 @@ static void reset_hidden_hosts(const struct target *live, const struct connected
 		add_removal(plan, port, nqn);
 		link = part_step(plan, port, nqn, true);
 		plan_append(plan, &link);
-		plan_note(plan, "cut", SEVERITY_INFO, port->name,
-			  "None: hosts that are still admitted reconnect by themselves.",
-			  "--cut ends every connection to %s on port %s: %s.", nqn, port->name,
-			  why.text);
+		plan_note(
+			plan, "cut", SEVERITY_INFO, port->name,
+			"No action is needed: hosts that are still admitted reconnect by themselves.",
+			"--cut ends every connection to %s on port %s: %s.", nqn, port->name,
+			why.text);
 	}
 }
 
@@ -170,7 +173,7 @@ static void plan_removals(const struct export_request *request, struct targets *
 	}
 	if (request->may_cut && request->hosts.count)
 		reset_hidden_hosts(&targets->live, hosts, nqn, plan);
-	forget_idle(&targets->saved);
+	remove_unused_parts(&targets->saved);
 	if (request->allowed.count)
 		unexport_plan_prefixes(request, targets, hosts, plan);
 	else
@@ -227,7 +230,7 @@ static int close_found(const struct connections *found, bool may_close, struct e
 		address_format(&found->items[0].peer.address).text);
 }
 
-/* While a controller has one queue left, its host can add others: so it looks again each time. */
+/* While a controller has one queue left, its host can add others, so look again after each pass. */
 static int close_removed(const struct export_request *request, const struct target *live,
 			 struct error *error)
 {
@@ -267,7 +270,7 @@ static bool serves_saved(const struct part *port, const struct target *saved)
 	return false;
 }
 
-/* Whole ports: a host that finds one open without its subsystem gives up for good. */
+/* Closes whole ports, since a host gives up permanently on an open port without its subsystem. */
 void close_plan(const struct targets *targets, struct plan *plan)
 {
 	FOR_EACH_PART(port, &targets->live, PART_PORT) {

@@ -1,22 +1,24 @@
 /* SPDX-License-Identifier: MIT */
-/* Taking things off the target. A removal ends the access that it gave, or is refused. */
+/* Removes things from the target. A removal is refused if it would leave a host with access. */
 #pragma once
 
 #include "fabric/target_hosts.h"
 
 /*
- * Takes the request's namespace, hosts and prefixes off the live and the saved target; or if it has
- * none, the subsystem, with the ports that only it was on.
+ * Removes the request's namespace, hosts and prefixes from the live and the saved target. If the
+ * request names none of those, removes the subsystem and the ports that served only it.
  */
 void unexport_plan(const struct export_request *request, struct targets *targets,
 		   struct plan *plan);
-/* Once that is applied: closes the sockets of the removed hosts, or without --cut fails if any is
- * left. */
+/*
+ * After unexport_plan() is applied: closes the sockets of the removed hosts, or without --cut fails
+ * if any is left.
+ */
 int unexport_end_access(const struct export_request *request, struct error *error);
 
 /* Closes the ports of the saved exports. Hosts keep their disks, and retry until a restore. */
 void close_plan(const struct targets *targets, struct plan *plan);
 
-/* The part of unexport_plan() for --allow. It saves the target, and has the filter follow. */
+/* The part of unexport_plan() for --allow. It saves the target, and reloads the filter. */
 void unexport_plan_prefixes(const struct export_request *request, struct targets *targets,
 			    const struct connected_hosts *hosts, struct plan *plan);

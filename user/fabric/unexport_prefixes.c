@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* `unexport --allow`. The target knows no addresses, so only the filter can keep one out. */
+/*
+ * `unexport --allow`. The target does not check source addresses, so only the filter can block one.
+ */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +14,7 @@ struct removal {
 	const struct connected_hosts *hosts;
 	const struct coverage *filter;
 	const struct target *saved;   /* without the prefixes */
-	const struct part *subsystem; /* of that */
+	const struct part *subsystem; /* in `saved` */
 	bool is_filter_ours;	      /* a reload would lose nothing that was added by hand */
 	bool needs_reload;
 	struct plan *plan;
@@ -29,7 +31,7 @@ static bool is_port_open(const struct target *live, const struct endpoint *endpo
 	return false;
 }
 
-/* It may lack what was exported since the last reload, and have ports that are gone. */
+/* Our policy may lack what was exported since the last reload, and may list removed ports. */
 static bool is_listener_ours(const struct listener *listener, const struct targets *targets)
 {
 	const char *id = listener_port_id(listener);
@@ -91,7 +93,7 @@ static void check_filter(struct removal *removal, const struct endpoint *endpoin
 	if (running->trial == TRIAL_PENDING)
 		plan_refuse(
 			removal->plan, -EBUSY, "rollback-pending",
-			"the filter is on trial, and a rollback could admit %s again: confirm it first",
+			"the filter has an unconfirmed change, and its rollback could admit %s again: confirm the change first",
 			name.text);
 	if (!admits_removed(&running->policy, endpoint, removed, kept))
 		return;
@@ -99,7 +101,7 @@ static void check_filter(struct removal *removal, const struct endpoint *endpoin
 	if (!removal->is_filter_ours)
 		plan_refuse(removal->plan, -EBUSY, "other-policy-admits",
 			    "the filter admits %s to %s by a policy that is not " FABRIC_POLICY
-			    ": take it out there first, with 'nvmescope filter reload'",
+			    ": first remove it from that policy, with 'nvmescope filter reload'",
 			    name.text, endpoint_format(endpoint).text);
 }
 
@@ -113,7 +115,7 @@ static void check_socket(const struct removal *removal, const struct target_sock
 
 	if (is_shut_out && !request->may_cut)
 		plan_refuse(removal->plan, -EBUSY, "host-connected",
-			    "%s is connected to %s: disconnect there first, or give --cut",
+			    "%s is connected to %s: disconnect on that host first, or give --cut",
 			    peer.text, endpoint_format(&socket->ends.local).text);
 	if (!is_shut_out && is_of_subsystem && !strings_contain(&request->hosts, socket->host))
 		plan_refuse(
@@ -147,7 +149,7 @@ static void check_port(struct removal *removal, const struct part *port,
 			  "%s can still reach %s: %s.", prefix_format(removed).text,
 			  endpoint_format(endpoint).text,
 			  is_enforced ? "another --allow on that port admits some or all of it"
-				      : "no filter enforces there");
+				      : "no filter is enforcing on that port");
 	strings_free(&kept);
 }
 

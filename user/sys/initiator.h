@@ -10,7 +10,7 @@ struct fabric_path {
 	char controller[DISK_NAME_SIZE], subsystem[DISK_NAME_SIZE]; /* nvme4, nvme-subsys4 */
 	char nqn[NQN_SIZE], policy[24];
 	char transport[16], address[256], state[24];
-	char devices[256];	  /* the subsystem's namespaces, between commas */
+	char devices[256];	  /* the subsystem's namespaces, separated by commas */
 	struct endpoint endpoint; /* all zeros unless it is TCP */
 	uint64_t queue_size, io_queues;
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The configuration of the kernel's NVMe target, as far as TCP goes. */
+/* The TCP ports of the kernel's NVMe target, and the hosts that they admit. */
 #pragma once
 
 #include <stddef.h>

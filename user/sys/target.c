@@ -7,7 +7,7 @@
 #include "sys/nvmet.h"
 #include "util/parse.h"
 
-const struct part_form part_forms[PART_KINDS] = {
+const struct part_type part_types[PART_KINDS] = {
 	[PART_HOST] = { "host", "hosts", "nqn", .parent = PART_KINDS },
 	[PART_SUBSYSTEM] = { "subsystem", "subsystems", "nqn", 0, PART_KINDS, "allowed_hosts",
 			     PART_HOST },
@@ -146,27 +146,27 @@ bool part_is_on(const struct part *part, const char *file)
 
 struct path part_dir(const struct part *part)
 {
-	const struct part_form *form = &part_forms[part->kind];
+	const struct part_type *type = &part_types[part->kind];
 
-	if (form->parent == PART_KINDS)
-		return path_of(NVMET_CONFIG "/%s/%s", form->list, part->name);
-	return path_of(NVMET_CONFIG "/%s/%s/%s/%s", part_forms[form->parent].list, part->parent,
-		       form->list, part->name);
+	if (type->parent == PART_KINDS)
+		return path_of(NVMET_CONFIG "/%s/%s", type->list, part->name);
+	return path_of(NVMET_CONFIG "/%s/%s/%s/%s", part_types[type->parent].list, part->parent,
+		       type->list, part->name);
 }
 
 struct path part_describe(const struct part *part)
 {
-	const struct part_form *form = &part_forms[part->kind];
+	const struct part_type *type = &part_types[part->kind];
 
-	if (form->parent == PART_KINDS)
-		return path_of("%s %s", form->noun, part->name);
-	return path_of("%s %s of %s%s", form->noun, part->name,
-		       form->parent == PART_PORT ? "port " : "", part->parent);
+	if (type->parent == PART_KINDS)
+		return path_of("%s %s", type->noun, part->name);
+	return path_of("%s %s of %s%s", type->noun, part->name,
+		       type->parent == PART_PORT ? "port " : "", part->parent);
 }
 
 bool part_is_child(const struct part *part, const struct part *parent)
 {
-	return part_forms[part->kind].parent == parent->kind && !strcmp(part->parent, parent->name);
+	return part_types[part->kind].parent == parent->kind && !strcmp(part->parent, parent->name);
 }
 
 bool part_is_built_in(const struct part *part)
@@ -174,7 +174,7 @@ bool part_is_built_in(const struct part *part)
 	return part->kind == PART_ANA_GROUP && !strcmp(part->name, "1");
 }
 
-bool part_is_inert(const struct target *live, const struct part *part)
+bool part_is_unused(const struct target *live, const struct part *part)
 {
 	if (part->kind == PART_HOST)
 		return !target_admits(live, part->name);

@@ -8,7 +8,7 @@
 
 #define NQN_SIZE 224
 
-/* In the order in which they can be made. */
+/* A part is one directory in configfs. The kinds are in the order in which they can be created. */
 enum part_kind {
 	PART_HOST,
 	PART_SUBSYSTEM,
@@ -20,17 +20,17 @@ enum part_kind {
 };
 
 /* configfs and nvmetcli's JSON use the same words. */
-struct part_form {
+struct part_type {
 	const char *noun;      /* "namespace" */
 	const char *list;      /* "namespaces" */
 	const char *id;	       /* "nsid" */
-	uint32_t most_id;      /* 0 if it has a name and not a number */
+	uint32_t max_id;       /* 0 if it has a name and not a number */
 	enum part_kind parent; /* PART_KINDS at the top */
 	const char *links;     /* "allowed_hosts", or NULL */
 	enum part_kind linked;
 };
 
-extern const struct part_form part_forms[PART_KINDS];
+extern const struct part_type part_types[PART_KINDS];
 
 struct part {
 	enum part_kind kind;
@@ -39,21 +39,20 @@ struct part {
 	struct strings settings; /* file, value, file, value */
 	struct strings links;
 
-	/* Ours, and not in configfs. */
-	char wwid[256]; /* of a namespace's block device */
-	struct strings
-		allowed; /* the prefixes that the filter is to admit to a subsystem's ports */
+	/* The rest is saved by nvmescope, and is not in configfs. */
+	char wwid[256];		 /* of a namespace's block device */
+	struct strings allowed;	 /* a subsystem's --allow prefixes, for the filter */
 	struct strings tls_keys; /* of a subsystem's hosts, as sys/target_tls.h has them */
 };
 
-/* All zeros is an empty one. */
+/* All zeros is an empty target. */
 struct target {
 	struct part **parts;
 	size_t count;
-	bool has_unread_settings; /* of a live one, as keys are to all but root */
+	bool has_unread_settings; /* some live settings were unreadable: keys need root */
 };
 
-/* The list must not change meanwhile. */
+/* The list must not change during the loop. */
 #define FOR_EACH_PART(each, target, wanted_kind)                                 \
 	for (struct part * (each), **at_##each = (target)->parts;                \
 	     (target)->count && at_##each < (target)->parts + (target)->count && \
@@ -71,25 +70,24 @@ struct part *target_add(struct target *target, enum part_kind kind, const char *
 			const char *name);
 /* Adds a part of another target, or its settings and links if it is there. */
 struct part *target_merge(struct target *target, const struct part *part);
-/* With its children. */
+/* Removes the part and its children. */
 void target_remove(struct target *target, struct part *part);
 void target_free(struct target *target);
 
 /* "" if it is not set, or if `part` is NULL. */
 const char *part_get(const struct part *part, const char *file);
 void part_set(struct part *part, const char *file, const char *value);
-/* Even if its value is empty. */
+/* True even if the setting's value is empty. */
 bool part_has(const struct part *part, const char *file);
 bool part_is_on(const struct part *part, const char *file);
 struct path part_dir(const struct part *part);
 /* "namespace 1 of nqn.2026-01.com.example:data0" */
 struct path part_describe(const struct part *part);
 bool part_is_child(const struct part *part, const struct part *parent);
-/* The kernel makes and removes it with its parent. */
+/* Whether the kernel creates and removes the part with its parent. */
 bool part_is_built_in(const struct part *part);
-/* Of a live part: it is there, as a run that was killed may have left it, but no host can use it.
- */
-bool part_is_inert(const struct target *live, const struct part *part);
+/* Whether no host can use this live part, as when a killed run left it half set up. */
+bool part_is_unused(const struct target *live, const struct part *part);
 
 /* False unless it is a TCP port that could listen. */
 bool port_endpoint(const struct part *port, struct endpoint *endpoint);
@@ -98,7 +96,7 @@ bool target_serves(const struct target *target, const char *nqn);
 
 /* Whether any subsystem lists the host. */
 bool target_admits(const struct target *target, const char *host);
-/* Adds the `allowed` of the port's subsystems. Returns how many of those have none. */
+/* Adds the `allowed` prefixes of the port's subsystems. Returns how many subsystems have none. */
 size_t port_allowed(const struct target *target, const struct part *port, struct strings *prefixes);
 
 /* Empty if the target is not loaded. Call target_free() whatever the result. */

@@ -117,18 +117,18 @@ static void refuse_passthru(const struct field *list)
 static bool is_list_of(enum part_kind parent, const char *key)
 {
 	for (enum part_kind kind = 0; kind < PART_KINDS; kind++)
-		if (part_forms[kind].parent == parent && !strcmp(part_forms[kind].list, key))
+		if (part_types[kind].parent == parent && !strcmp(part_types[kind].list, key))
 			return true;
 	return false;
 }
 
 static void take_member(struct part *part, const struct field *field)
 {
-	const struct part_form *form = &part_forms[part->kind];
+	const struct part_type *type = &part_types[part->kind];
 
-	if (!field->node || !strcmp(field->key, form->id) || is_list_of(part->kind, field->key))
+	if (!field->node || !strcmp(field->key, type->id) || is_list_of(part->kind, field->key))
 		return;
-	if (form->links && !strcmp(field->key, form->links))
+	if (type->links && !strcmp(field->key, type->links))
 		take_links(part, field);
 	else if (!strcmp(field->key, WWID_KEY))
 		FIELD_TEXT(*field, part->wwid);
@@ -144,7 +144,7 @@ static void take_member(struct part *part, const struct field *field)
 		take_setting(part, field->key, field);
 }
 
-/* The kernel would refuse these too, but a check of the file must not misjudge them. */
+/* The kernel would refuse these too, but `status --config` checks the file without the kernel. */
 static void check_address(const struct part *port, const struct field *object)
 {
 	const char *transport = part_get(port, "addr_trtype"),
@@ -161,30 +161,31 @@ static void check_address(const struct part *port, const struct field *object)
 	    (!port_endpoint(port, &endpoint) ||
 	     (address[0] && address_parse(path_of("%.*s", (int)strcspn(address, "%"), address).text,
 					  &endpoint.address, &ignored))))
-		field_fail(object, "has a traddr or trsvcid that is no IP address or port");
+		field_fail(object,
+			   "has a traddr or trsvcid that is not an IP address or port number");
 }
 
 /* NULL after any failure. */
 static const struct part *take_part(struct target *target, enum part_kind kind, const char *parent,
 				    const struct field *object)
 {
-	const struct part_form *form = &part_forms[kind];
-	const struct field id = field_need(object, form->id);
+	const struct part_type *type = &part_types[kind];
+	const struct field id = field_need(object, type->id);
 	struct path name = scalar(&id);
 	struct part *part;
 	uint64_t number = 0;
 
-	if (!form->most_id && !nqn_is_valid(name.text))
-		field_fail(&id, "is not up to 223 letters and signs, with no space or '/'");
-	if (form->most_id && (parse_u64(name.text, &number) || number > form->most_id ||
-			      (!number && kind != PART_PORT)))
-		field_fail(&id, "is not a number from 1 to %u", form->most_id);
-	if (form->most_id)
+	if (!type->max_id && !nqn_is_valid(name.text))
+		field_fail(&id, "is not up to 223 printable characters, with no space or '/'");
+	if (type->max_id && (parse_u64(name.text, &number) || number > type->max_id ||
+			     (!number && kind != PART_PORT)))
+		field_fail(&id, "is not a number from 1 to %u", type->max_id);
+	if (type->max_id)
 		name = path_of("%llu", (unsigned long long)number);
 	if (target_find(target, kind, parent, name.text))
-		field_fail(&id, "is there twice");
+		field_fail(&id, "appears twice");
 	if (target->count >= MAX_PARTS)
-		field_fail(object, "is beyond the %d objects that are read", MAX_PARTS);
+		field_fail(object, "is over the limit of %d objects", MAX_PARTS);
 	if (object->status->result)
 		return NULL;
 	part = target_add(target, kind, parent, name.text);
@@ -202,9 +203,9 @@ static void take_children(struct target *target, const struct part *part,
 			  const struct field *object)
 {
 	for (enum part_kind kind = 0; kind < PART_KINDS; kind++) {
-		const struct field list = field_get(object, part_forms[kind].list);
+		const struct field list = field_get(object, part_types[kind].list);
 
-		for (size_t i = 0; part_forms[kind].parent == part->kind && i < field_length(&list);
+		for (size_t i = 0; part_types[kind].parent == part->kind && i < field_length(&list);
 		     i++) {
 			const struct field child = field_at(&list, i);
 
@@ -242,9 +243,9 @@ static void take_target(const struct field *document, void *context)
 		field_fail(document,
 			   "it has no \"subsystems\" or \"ports\", so it is not nvmetcli's");
 	for (enum part_kind kind = 0; kind < PART_KINDS; kind++) {
-		const struct field list = field_get(document, part_forms[kind].list);
+		const struct field list = field_get(document, part_types[kind].list);
 
-		for (size_t i = 0; part_forms[kind].parent == PART_KINDS && i < field_length(&list);
+		for (size_t i = 0; part_types[kind].parent == PART_KINDS && i < field_length(&list);
 		     i++) {
 			const struct field object = field_at(&list, i);
 			const struct part *part = take_part(target, kind, "", &object);
@@ -316,15 +317,15 @@ static void add_setting(struct json object, const char *file, const char *value)
 
 static struct json add_part(struct json list, const struct part *part)
 {
-	const struct part_form *form = &part_forms[part->kind];
+	const struct part_type *type = &part_types[part->kind];
 	struct json object = json_add_object(list, NULL);
 
-	add_number_or_text(object, form->id, part->name, form->most_id);
+	add_number_or_text(object, type->id, part->name, type->max_id);
 	for (size_t i = 0; i + 1 < part->settings.count; i += 2)
 		if (part->settings.items[i + 1][0])
 			add_setting(object, part->settings.items[i], part->settings.items[i + 1]);
-	if (form->links)
-		json_add_strings(object, form->links, &part->links);
+	if (type->links)
+		json_add_strings(object, type->links, &part->links);
 	json_add_unless_empty(object, WWID_KEY, part->wwid);
 	if (part->allowed.count)
 		json_add_strings(object, ALLOW_KEY, &part->allowed);
@@ -338,9 +339,9 @@ static void add_children(struct json object, const struct target *target, const 
 	for (enum part_kind kind = 0; kind < PART_KINDS; kind++) {
 		struct json list;
 
-		if (part_forms[kind].parent != part->kind)
+		if (part_types[kind].parent != part->kind)
 			continue;
-		list = json_add_array(object, part_forms[kind].list);
+		list = json_add_array(object, part_types[kind].list);
 		FOR_EACH_PART(child, target, kind)
 			if (!strcmp(child->parent, part->name))
 				add_part(list, child);
@@ -355,9 +356,9 @@ char *target_to_json(const struct target *target)
 	for (enum part_kind kind = 0; kind < PART_KINDS; kind++) {
 		struct json list;
 
-		if (part_forms[kind].parent != PART_KINDS)
+		if (part_types[kind].parent != PART_KINDS)
 			continue;
-		list = json_add_array(document, part_forms[kind].list);
+		list = json_add_array(document, part_types[kind].list);
 		FOR_EACH_PART(part, target, kind)
 			add_children(add_part(list, part), target, part);
 	}

@@ -36,8 +36,8 @@ static int read_settings(struct target *target, struct part *part, const char *d
 static int read_parts(struct target *target, enum part_kind kind, const char *parent,
 		      const char *parent_dir, struct error *error)
 {
-	const struct part_form *form = &part_forms[kind];
-	const struct path list = path_of("%s/%s", parent_dir, form->list);
+	const struct part_type *type = &part_types[kind];
+	const struct path list = path_of("%s/%s", parent_dir, type->list);
 	struct strings names;
 	int result = sysfs_list(AT_FDCWD, list.text, &names);
 
@@ -46,8 +46,8 @@ static int read_parts(struct target *target, enum part_kind kind, const char *pa
 		struct part *part = target_add(target, kind, parent, names.items[i]);
 
 		result = read_settings(target, part, dir.text);
-		if (!result && form->links)
-			result = sysfs_list(AT_FDCWD, path_of("%s/%s", dir.text, form->links).text,
+		if (!result && type->links)
+			result = sysfs_list(AT_FDCWD, path_of("%s/%s", dir.text, type->links).text,
 					    &part->links);
 	}
 	strings_free(&names);
@@ -60,7 +60,7 @@ static int read_parts(struct target *target, enum part_kind kind, const char *pa
 static int read_kind(struct target *target, enum part_kind kind, const char *config,
 		     struct error *error)
 {
-	const enum part_kind above = part_forms[kind].parent;
+	const enum part_kind above = part_types[kind].parent;
 
 	if (above == PART_KINDS)
 		return read_parts(target, kind, "", config, error);
@@ -72,7 +72,7 @@ static int read_kind(struct target *target, enum part_kind kind, const char *con
 
 		if (parent->kind != above)
 			continue;
-		dir = path_of("%s/%s/%s", config, part_forms[above].list, parent->name);
+		dir = path_of("%s/%s/%s", config, part_types[above].list, parent->name);
 		result = read_parts(target, kind, parent->name, dir.text, error);
 		if (result)
 			return result;

@@ -11,7 +11,7 @@
 #define FIRMWARE_BYTES 8
 #define TCP_INLINE_PAGES 4
 
-/* An attribute that is not listed defaults to 0, and may bear on security. */
+/* An attribute that is not listed defaults to 0, and may affect security. */
 static const struct setting {
 	const char *file;
 	const char *initial; /* NULL if it is 0, or is not a constant */
@@ -75,7 +75,7 @@ bool setting_is_optional(const char *file)
 	return setting && setting->is_optional;
 }
 
-/* The kernel has no place where it shows these. */
+/* These defaults depend on the kernel's release, and the kernel does not show them. */
 static bool is_release_default(const char *file, const char *value)
 {
 	struct utsname kernel;
@@ -115,7 +115,7 @@ bool setting_is_default(const struct part *part, const char *file, const char *v
 	return !strtoull(value, &end, 0) && !*end;
 }
 
-bool setting_values_agree(const char *file, const char *a, const char *b)
+bool setting_values_equal(const char *file, const char *a, const char *b)
 {
 	if (!strcmp(file, "device_uuid") || !strcmp(file, "device_nguid"))
 		return !strcasecmp(a, b);

@@ -8,11 +8,11 @@
 bool setting_is_known(const char *file, size_t *group);
 /* Its value must never be shown. */
 bool setting_is_secret(const char *file);
-/* Whether a kernel that lacks it may do without: it bears on neither security nor identity. */
+/* Whether it may be skipped on a kernel that lacks it: it affects neither security nor identity. */
 bool setting_is_optional(const char *file);
 /* Whether this kernel gives a new part that value. */
 bool setting_is_default(const struct part *part, const char *file, const char *value);
-bool setting_values_agree(const char *file, const char *a, const char *b);
+bool setting_values_equal(const char *file, const char *a, const char *b);
 
 /* The part's settings in an order in which they can be written. Free `files`. */
 void settings_in_order(const struct part *part, struct strings *files);

@@ -75,7 +75,7 @@ bool target_serves_over_tls(const struct target *target, const char *nqn)
 	return false;
 }
 
-/* Passes over keys that are revoked, dead, invalidated or negative, or that expire. */
+/* Skips keys that are revoked, dead, invalidated or negative, or that expire. */
 static bool next_listed(FILE *listing, struct listed_key *key)
 {
 	char line[2048], serial[16], flags[16], timeout[16], *summary;
@@ -229,7 +229,7 @@ static int load_keys(const struct part *subsystem, enum tls_key_conflict conflic
 	return error_set(error, result, "cannot-load-keys",
 			 "cannot put the TLS keys of %s into the keyring .nvme: %s",
 			 subsystem->name,
-			 result == -ENOKEY ? "this kernel has none" : strerror(-result));
+			 result == -ENOKEY ? "this kernel has no such keyring" : strerror(-result));
 }
 
 int port_load_tls_keys(const struct target *target, const struct part *port,

@@ -9,8 +9,10 @@ bool tls_key_is_valid(const char *key);
 /* Removes a host's keys from a subsystem's. */
 void tls_keys_forget_host(struct part *subsystem, const char *host);
 
-/* Some kernels without TLS accept addr_tsas = tls1.3, and serve in the clear. They lack the
- * keyring. */
+/*
+ * Some kernels without TLS accept addr_tsas = tls1.3, and do not encrypt. They are recognized by
+ * the missing keyring.
+ */
 bool tls_is_missing(void);
 bool port_has_tls(const struct part *port);
 bool target_serves_over_tls(const struct target *target, const char *nqn);
@@ -21,7 +23,7 @@ bool target_serves_over_tls(const struct target *target, const char *nqn);
  */
 void target_read_tls_keys(struct target *live);
 
-/* What becomes of a key in the keyring that has a saved key's identity and other bytes. */
+/* What to do when the keyring has a different key under a saved key's identity. */
 enum tls_key_conflict {
 	TLS_KEYS_KEEP,
 	TLS_KEYS_REPLACE,
