@@ -23,8 +23,8 @@ static void add_evidence(struct finding *finding, struct phrase phrase)
 		WRITE(finding->evidence, " %s", phrase.text);
 }
 
-static int add_degraded(struct findings *findings, const struct md_arrays *arrays,
-			const struct md_array *array)
+static void add_degraded(struct findings *findings, const struct md_arrays *arrays,
+			 const struct md_array *array)
 {
 	const struct redundancy *redundancy = &array->redundancy;
 	const struct array_health *health = &array->health;
@@ -45,11 +45,11 @@ static int add_degraded(struct findings *findings, const struct md_arrays *array
 	add_evidence(&finding, array_no_rebuild_phrase(array));
 	add_evidence(&finding, array_tolerance_phrase(array));
 	WRITE(finding.remedy, "%s", array_degraded_remedy(arrays, array).text);
-	return findings_add(findings, &finding);
+	findings_add(findings, &finding);
 }
 
-static int add_bad_blocks(struct findings *findings, const struct md_arrays *arrays,
-			  const struct md_array *array)
+static void add_bad_blocks(struct findings *findings, const struct md_arrays *arrays,
+			   const struct md_array *array)
 {
 	const struct redundancy *redundancy = &array->redundancy;
 	struct finding finding = about(
@@ -61,10 +61,10 @@ static int add_bad_blocks(struct findings *findings, const struct md_arrays *arr
 	add_evidence(&finding, array_bad_blocks_phrase(arrays, array));
 	add_evidence(&finding, array_tolerance_phrase(array));
 	WRITE(finding.remedy, "%s", array_bad_blocks_remedy(array).text);
-	return findings_add(findings, &finding);
+	findings_add(findings, &finding);
 }
 
-static int add_at_risk(struct findings *findings, const struct md_array *array)
+static void add_at_risk(struct findings *findings, const struct md_array *array)
 {
 	struct finding finding = about(
 		ARRAY_AT_RISK,
@@ -74,24 +74,23 @@ static int add_at_risk(struct findings *findings, const struct md_array *array)
 	add_evidence(&finding, array_weakness_phrase(array));
 	add_evidence(&finding, array_tolerance_phrase(array));
 	WRITE(finding.remedy, "%s", array_weakness_remedy(array).text);
-	return findings_add(findings, &finding);
+	findings_add(findings, &finding);
 }
 
 int array_findings_add(struct findings *findings, const struct md_arrays *arrays,
 		       const struct md_array *array)
 {
 	enum array_condition condition = array->redundancy.condition;
-	int result = 0;
 
 	if (condition_is_problem(condition) && condition != CONDITION_AT_RISK)
-		result = add_degraded(findings, arrays, array);
+		add_degraded(findings, arrays, array);
 	if (!condition_is_running(condition))
-		return result;
-	if (!result && redundancy_has_bad_blocks(&array->redundancy))
-		result = add_bad_blocks(findings, arrays, array);
-	if (!result && array_weakness_phrase(array).text[0])
-		result = add_at_risk(findings, array);
-	return result;
+		return 0;
+	if (redundancy_has_bad_blocks(&array->redundancy))
+		add_bad_blocks(findings, arrays, array);
+	if (array_weakness_phrase(array).text[0])
+		add_at_risk(findings, array);
+	return 0;
 }
 
 void finding_guard_last_copy(struct finding *finding, const struct md_arrays *arrays,

@@ -9,7 +9,6 @@
 #define ARRAY_BAD_BLOCKS "array-bad-blocks"
 #define ARRAY_AT_RISK "array-at-risk"
 
-/* Fails only for lack of memory. */
 int array_findings_add(struct findings *findings, const struct md_arrays *arrays,
 		       const struct md_array *array);
 /* For a finding about a drive: adds to its remedy that an array cannot do without it, if so. */

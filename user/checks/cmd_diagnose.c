@@ -22,18 +22,17 @@ static int print_diagnosis(const struct window *window, bool as_json, struct out
 			   bool *found_problem, struct error *error)
 {
 	struct diagnosis diagnosis;
-	int result = diagnose(window, &diagnosis);
 	size_t lines, columns;
 
+	diagnose(window, &diagnosis);
 	output_screen_size(output, &lines, &columns);
-	if (!result && as_json)
-		result = diagnosis_print_json(output->stream, &diagnosis,
-					      &window->coverage_warnings);
-	else if (!result)
+	if (as_json)
+		diagnosis_print_json(output->stream, &diagnosis, &window->coverage_warnings);
+	else
 		diagnosis_print_text(output->stream, &diagnosis, columns);
-	*found_problem = !result && diagnosis.outcome == OUTCOME_PROBLEM;
+	*found_problem = diagnosis.outcome == OUTCOME_PROBLEM;
 	diagnosis_free(&diagnosis);
-	return output_flush(output, result, error);
+	return output_flush(output, 0, error);
 }
 
 /* `record` is open if a recording is wanted. A failure to write it does not cost the verdict. */
@@ -56,9 +55,10 @@ static int watch_node(const struct session_options *options, struct output *reco
 	}
 	result = print_diagnosis(&window, options->as_json, &session->output, &found_problem,
 				 &session->error);
-	if (record->stream)
-		recorded = output_flush(record, diagnose_json_print(record->stream, &window),
-					&record_error);
+	if (record->stream) {
+		diagnose_json_print(record->stream, &window);
+		recorded = output_flush(record, 0, &record_error);
+	}
 	window_free(&window);
 	status = live_source_close(&live, result);
 	if (output_close(record, recorded, &record_error))
@@ -81,14 +81,12 @@ static int diagnose_node(const struct session_options *options, const char *reco
 }
 
 /* What could not be read is also something that was not examined. */
-static int say_warnings(struct window *window, const struct strings *notes)
+static void say_warnings(struct window *window, const struct strings *notes)
 {
 	for (size_t i = 0; i < notes->count; i++)
-		if (strings_add_unique(&window->coverage_warnings, notes->items[i]))
-			return -ENOMEM;
+		strings_add_unique(&window->coverage_warnings, notes->items[i]);
 	for (size_t i = 0; i < window->coverage_warnings.count; i++)
 		say(window->coverage_warnings.items[i]);
-	return 0;
 }
 
 static int diagnose_recording(struct invocation *invocation, const char *path)
@@ -98,15 +96,18 @@ static int diagnose_recording(struct invocation *invocation, const char *path)
 	struct window window = { 0 };
 	int result = recording_open(&recording, path, error);
 
-	if (!result)
-		result = source_sum(&recording.source, NULL, &window, error);
-	if (!result && say_warnings(&window, &recording.source.notes))
-		result = error_no_memory(error);
-	if (!result)
-		result = output_open_report(&invocation->output, invocation->output_path, error);
-	if (!result)
-		result = print_diagnosis(&window, invocation->as_json, &invocation->output,
-					 &invocation->has_problem, error);
+	if (result)
+		goto out;
+	result = source_sum(&recording.source, NULL, &window, error);
+	if (result)
+		goto out;
+	say_warnings(&window, &recording.source.notes);
+	result = output_open_report(&invocation->output, invocation->output_path, error);
+	if (result)
+		goto out;
+	result = print_diagnosis(&window, invocation->as_json, &invocation->output,
+				 &invocation->has_problem, error);
+out:
 	window_free(&window);
 	recording_close(&recording);
 	return result;

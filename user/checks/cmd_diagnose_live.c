@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "checks/cmd_diagnose_live.h"
 
-#include <errno.h>
-
 #define LOOK_NS (200 * NS_PER_MS)
 #define INTERVAL_NS NS_PER_S /* over which rates are taken */
 
@@ -22,7 +20,7 @@ static void keep_quiet(const char *warning)
 	(void)warning;
 }
 
-static int add_second_warnings(struct live_source *live, const struct window *second)
+static void add_second_warnings(struct live_source *live, const struct window *second)
 {
 	for (size_t i = 0; i < second->coverage_warnings.count; i++) {
 		const char *warning = second->coverage_warnings.items[i];
@@ -31,23 +29,19 @@ static int add_second_warnings(struct live_source *live, const struct window *se
 			continue;
 		if (!strings_contain(&live->said, warning))
 			say(warning);
-		if (strings_add_unique(&live->said, warning) ||
-		    strings_add(&live->window.coverage_warnings, warning))
-			return -ENOMEM;
+		strings_add_unique(&live->said, warning);
+		strings_add(&live->window.coverage_warnings, warning);
 	}
-	return 0;
 }
 
-static int describe_second_trace(struct live_source *live)
+static void describe_second_trace(struct live_source *live)
 {
 	struct window second = { 0 };
-	int result = live_window_describe(live->queues, DETAIL_DISKS, &second);
 
+	live_window_describe(live->queues, DETAIL_DISKS, &second);
 	live->window.by_queue_features = window_measured(&second);
-	if (!result)
-		result = add_second_warnings(live, &second);
+	add_second_warnings(live, &second);
 	window_free(&second);
-	return result ? error_no_memory(&live->session.error) : 0;
 }
 
 static int look(struct live_source *live, enum node_detail detail)
@@ -55,16 +49,21 @@ static int look(struct live_source *live, enum node_detail detail)
 	struct session *session = &live->session;
 	int result = tracer_add_inflight(session->tracer, &live->window.snapshot, &session->error);
 
-	if (!result && live_window_describe(session->tracer, detail, &live->window))
-		return error_no_memory(&session->error);
-	return result ? result : describe_second_trace(live);
+	if (result)
+		return result;
+	live_window_describe(session->tracer, detail, &live->window);
+	describe_second_trace(live);
+	return 0;
 }
 
 static int end_interval(struct live_source *live, enum node_detail detail)
 {
 	int result = session_window(&live->session, detail, &live->window);
 
-	return result ? result : describe_second_trace(live);
+	if (result)
+		return result;
+	describe_second_trace(live);
+	return 0;
 }
 
 /* Health is read only at the ends: between them, events show. */
@@ -75,12 +74,12 @@ static int begin(struct live_source *live)
 
 	if (result)
 		return result;
-	if (node_activity_begin(&live->baseline, &session->host) ||
-	    blocked_threads_read(session->host.root, &live->baseline.blocked))
-		return error_no_memory(&session->error);
+	node_activity_begin(&live->baseline, &session->host);
+	blocked_threads_read(session->host.root, &live->baseline.blocked);
 	result = tracer_read(live->queues, &live->queues_at_begin, &session->error);
-	if (!result)
-		result = session_begin(session);
+	if (result)
+		return result;
+	result = session_begin(session);
 	live->has_begun = true;
 	live->next_look_ns = session->begin_ns + LOOK_NS;
 	live->interval_end_ns = session->begin_ns + INTERVAL_NS;
@@ -94,15 +93,17 @@ static int end(struct live_source *live)
 	struct node_activity activity = { 0 };
 	int result = tracer_read(live->queues, &at_end, &session->error);
 
-	if (!result && (snapshot_subtract(&by_queue, &at_end, &live->queues_at_begin) ||
-			node_activity_end(&live->baseline, &session->host, &activity)))
-		result = error_no_memory(&session->error);
+	live->has_ended = true;
+	if (result) {
+		snapshot_free(&at_end);
+		return result;
+	}
+	snapshot_subtract(&by_queue, &at_end, &live->queues_at_begin);
+	node_activity_end(&live->baseline, &session->host, &activity);
 	snapshot_free(&at_end);
-	if (!result)
-		result = end_interval(live, DETAIL_ARRAYS);
+	result = end_interval(live, DETAIL_ARRAYS);
 	live->window.by_queue = by_queue;
 	live->window.activity = activity;
-	live->has_ended = true;
 	return result;
 }
 
@@ -115,8 +116,9 @@ static int wait_and_look(struct live_source *live)
 		if (session_is_over(session))
 			return end(live);
 		result = session_wait(session, live->next_look_ns);
-		if (!result)
-			result = tracer_follow(live->queues, &session->error);
+		if (result)
+			return result;
+		result = tracer_follow(live->queues, &session->error);
 		if (result)
 			return result;
 	} while (clock_ns(CLOCK_MONOTONIC) < live->next_look_ns);
@@ -157,7 +159,9 @@ int live_source_open(struct live_source *live, const struct session_options *opt
 
 	*live = (struct live_source){ .source = { next_window, .name = "the trace" } };
 	result = session_open(&live->session, options, whole);
-	return result ? result : tracer_open(&live->queues, &queues, &live->session.error);
+	if (result)
+		return result;
+	return tracer_open(&live->queues, &queues, &live->session.error);
 }
 
 int live_source_close(struct live_source *live, int result)

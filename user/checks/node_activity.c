@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "checks/node_activity.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <math.h>
 
 #include "filter/saved.h"
 #include "filter/status.h"
-#include "util/vector.h"
 
 static void ignore_warning(const char *line)
 {
@@ -20,28 +19,26 @@ static int read_filter(struct filter_status *status, struct connections *connect
 	int result = status_read_now(&places, status, ignore_warning, error);
 
 	*connections = (struct connections){ 0 };
-	return result || !status->running.links.count ? result
-						      : connections_read(connections, error);
+	if (result || !status->running.links.count)
+		return result;
+	return connections_read(connections, error);
 }
 
 int node_activity_begin(struct baseline *baseline, const struct host *host)
 {
 	struct filter_status status;
 	struct error error;
-	int result;
 
 	*baseline = (struct baseline){ 0 };
-	result = read_filter(&status, &baseline->connections, &error);
-	if (result)
+	if (read_filter(&status, &baseline->connections, &error))
 		baseline->filter_failure = error;
 	baseline->counts = status.counts;
 	status.counts = (struct filter_counts){ 0 };
 	status_free(&status);
 
 	baseline->monotonic_ns = clock_ns(CLOCK_MONOTONIC);
-	if (result != -ENOMEM)
-		result = cpu_times_read(host, &baseline->cpus);
-	return result == -ENOMEM ? result : 0;
+	cpu_times_read(host, &baseline->cpus);
+	return 0;
 }
 
 static struct cpu_share share_between(const struct cpu_time *begin, const struct cpu_time *end,
@@ -56,23 +53,20 @@ static struct cpu_share share_between(const struct cpu_time *begin, const struct
 	};
 }
 
-static int read_cpus(const struct baseline *baseline, const struct host *host,
-		     struct node_activity *activity)
+static void read_cpus(const struct baseline *baseline, const struct host *host,
+		      struct node_activity *activity)
 {
 	double span_ns = (double)(clock_ns(CLOCK_MONOTONIC) - baseline->monotonic_ns);
 	struct cpu_times now;
-	int result = cpu_times_read(host, &now);
-	size_t count = now.count < baseline->cpus.count ? now.count : baseline->cpus.count;
 
-	if (!result) {
-		activity->cpus = calloc(count + 1, sizeof(*activity->cpus));
-		result = activity->cpus ? 0 : -ENOMEM;
+	if (!cpu_times_read(host, &now)) {
+		activity->cpu_count = MIN(now.count, baseline->cpus.count);
+		activity->cpus = g_new0(struct cpu_share, activity->cpu_count);
+		for (size_t i = 0; i < activity->cpu_count; i++)
+			activity->cpus[i] =
+				share_between(&baseline->cpus.items[i], &now.items[i], span_ns);
 	}
-	for (size_t i = 0; !result && i < count; i++)
-		activity->cpus[activity->cpu_count++] =
-			share_between(&baseline->cpus.items[i], &now.items[i], span_ns);
 	cpu_times_free(&now);
-	return result == -ENOMEM ? result : 0;
 }
 
 static uint64_t refused_frames(const struct filter_counts *counts, const struct in6_addr *address)
@@ -93,27 +87,19 @@ static struct refused_peer peer_at(const struct in6_addr *address, const struct 
 	return (struct refused_peer){ *address, now < before ? now : now - before, false };
 }
 
-static int add_peer(struct filter_activity *filter, struct refused_peer peer)
+static void add_peer(struct filter_activity *filter, struct refused_peer peer)
 {
-	struct refused_peer *peers;
-
 	for (size_t i = 0; i < filter->peer_count; i++)
 		if (address_compare(&filter->peers[i].address, &peer.address) == 0)
-			return 0;
-	peers = vector_grow(filter->peers, filter->peer_count, sizeof(*peers));
-	if (!peers)
-		return -ENOMEM;
-	filter->peers = peers;
-	peers[filter->peer_count++] = peer;
-	return 0;
+			return;
+	filter->peers = g_renew(struct refused_peer, filter->peers, filter->peer_count + 1);
+	filter->peers[filter->peer_count++] = peer;
 }
 
-static int add_connected(struct filter_activity *filter, const struct connections *connections,
-			 const struct baseline *baseline, const struct filter_status *status)
+static void add_connected(struct filter_activity *filter, const struct connections *connections,
+			  const struct baseline *baseline, const struct filter_status *status)
 {
-	int result = 0;
-
-	for (size_t i = 0; i < connections->count && !result; i++) {
+	for (size_t i = 0; i < connections->count; i++) {
 		const struct connection *connection = &connections->items[i];
 		struct refused_peer peer;
 
@@ -124,63 +110,55 @@ static int add_connected(struct filter_activity *filter, const struct connection
 		peer = peer_at(&connection->peer.address, baseline, &status->counts);
 		peer.is_connected = true;
 		/* Without a frame, it may well arrive by an interface that has no filter. */
-		result = peer.frames ? add_peer(filter, peer) : 0;
+		if (peer.frames)
+			add_peer(filter, peer);
 	}
-	return result;
 }
 
-static int add_former(struct filter_activity *filter, const struct baseline *baseline,
-		      const struct filter_counts *counts)
+static void add_former(struct filter_activity *filter, const struct baseline *baseline,
+		       const struct filter_counts *counts)
 {
-	int result = 0;
-
-	for (size_t i = 0; i < counts->initiator_count && !result; i++) {
+	for (size_t i = 0; i < counts->initiator_count; i++) {
 		struct refused_peer peer =
 			peer_at(&counts->initiators[i].address, baseline, counts);
 
-		result = peer.frames ? add_peer(filter, peer) : 0;
+		if (peer.frames)
+			add_peer(filter, peer);
 	}
-	return result;
 }
 
-static int read_filter_activity(const struct baseline *baseline, struct filter_activity *filter)
+static void read_filter_activity(const struct baseline *baseline, struct filter_activity *filter)
 {
 	struct connections connections;
 	struct filter_status status;
-	int result;
 
 	filter->failure = baseline->filter_failure;
 	if (filter->failure.text[0])
-		return 0;
-	result = read_filter(&status, &connections, &filter->failure);
-	filter->is_known = !result;
+		return;
+	filter->is_known = !read_filter(&status, &connections, &filter->failure);
 	filter->enforces = status.running.enforce;
-	if (!result && status.running.links.count) {
-		result = add_connected(filter, &connections, baseline, &status);
-		if (!result)
-			result = add_connected(filter, &baseline->connections, baseline, &status);
-		if (!result)
-			result = add_former(filter, baseline, &status.counts);
+	if (filter->is_known && status.running.links.count) {
+		add_connected(filter, &connections, baseline, &status);
+		add_connected(filter, &baseline->connections, baseline, &status);
+		add_former(filter, baseline, &status.counts);
 	}
 	connections_free(&connections);
 	status_free(&status);
-	return result == -ENOMEM ? result : 0;
 }
 
 int node_activity_end(const struct baseline *baseline, const struct host *host,
 		      struct node_activity *activity)
 {
-	int result = read_cpus(baseline, host, activity);
-
-	if (blocked_threads_still(host->root, &baseline->blocked, &activity->blocked))
-		return -ENOMEM;
-	return result ? result : read_filter_activity(baseline, &activity->filter);
+	read_cpus(baseline, host, activity);
+	blocked_threads_still(host->root, &baseline->blocked, &activity->blocked);
+	read_filter_activity(baseline, &activity->filter);
+	return 0;
 }
 
 void baseline_free(struct baseline *baseline)
 {
 	cpu_times_free(&baseline->cpus);
-	free(baseline->blocked.items);
+	g_free(baseline->blocked.items);
 	counts_free(&baseline->counts);
 	connections_free(&baseline->connections);
 }

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads what no trace shows: the CPUs, the filter and blocked threads. Nothing here waits
- * for a lock. */
+/*
+ * Reads what no trace shows: the CPUs, the filter and blocked threads. Nothing here waits for a
+ * lock.
+ */
 #pragma once
 
 #include "filter/counts.h"
@@ -20,7 +22,7 @@ struct baseline {
 		blocked; /* left to the caller: finding them costs too much for `top` */
 };
 
-/* Both fail only for memory. `activity` must be empty. Call baseline_free() whatever the result. */
+/* `activity` must be empty. Call baseline_free() afterwards. */
 int node_activity_begin(struct baseline *baseline, const struct host *host);
 int node_activity_end(const struct baseline *baseline, const struct host *host,
 		      struct node_activity *activity);

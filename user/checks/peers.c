@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "checks/peers.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -207,13 +207,11 @@ struct comparison peers_compare(struct rule_context *context, const struct profi
 				enum peer_group group)
 {
 	struct rows rows = rows_of_disk(&context->by_size, STAGE_DEVICE, drive->diskseq);
-	struct contest contest = { .context = context, .drive = drive, .group = group };
+	g_autofree struct match *matches = g_new0(struct match, context->profile_count);
+	struct contest contest = {
+		.context = context, .drive = drive, .group = group, .matches = matches
+	};
 
-	contest.matches = calloc(context->profile_count, sizeof(*contest.matches));
-	if (!contest.matches) {
-		context->result = -ENOMEM;
-		return contest.best;
-	}
 	for (size_t i = 0; i < rows.count; i++)
 		if (row_has_op(rows.items[i], COMPARED_OPS) &&
 		    histogram_count(&rows.items[i]->histogram) >= median.min_samples)
@@ -225,6 +223,5 @@ struct comparison peers_compare(struct rule_context *context, const struct profi
 		    (double)histogram_count(&rows.items[i]->histogram) >=
 			    fmax((double)tail.min_samples, 400 * drive->busy_depth))
 			compare_row(&contest, rows.items[i], &tail);
-	free(contest.matches);
 	return contest.best;
 }

@@ -126,5 +126,6 @@ int diagnosis_print_json(FILE *stream, const struct diagnosis *diagnosis,
 	struct json document = json_begin();
 
 	diagnosis_add_json(document, diagnosis, coverage_warnings);
-	return json_finish(document, stream);
+	json_finish(document, stream);
+	return 0;
 }

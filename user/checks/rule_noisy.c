@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* One cgroup or initiator that fills a disk's queues while others wait behind it. */
-#include <errno.h>
 #include <math.h>
 #include <string.h>
 
@@ -119,11 +118,9 @@ static bool is_judged(const struct rule_context *context, const struct row_key *
 }
 
 /* By disk, owner, size and op alone. */
-static int regroup(struct snapshot *into, struct rows rows)
+static void regroup(struct snapshot *into, struct rows rows)
 {
-	int result = 0;
-
-	for (size_t i = 0; i < rows.count && !result; i++) {
+	for (size_t i = 0; i < rows.count; i++) {
 		struct row_key key = rows.items[i]->key;
 
 		if (key.diskseq) {
@@ -131,19 +128,17 @@ static int regroup(struct snapshot *into, struct rows rows)
 			key.code = 0;
 		}
 		if (!key.is_background)
-			result = snapshot_add(
-				into, &key, BY_DEVICE | BY_OP | BY_SIZE | BY_CGROUP | BY_INITIATOR,
-				&rows.items[i]->histogram);
+			snapshot_add(into, &key,
+				     BY_DEVICE | BY_OP | BY_SIZE | BY_CGROUP | BY_INITIATOR,
+				     &rows.items[i]->histogram);
 	}
-	return result;
 }
 
 static void check_stage(struct rule_context *context, enum stage stage)
 {
 	struct snapshot owners = { 0 };
 
-	if (regroup(&owners, rows_of_stage(context->snapshot, stage)))
-		context->result = -ENOMEM;
+	regroup(&owners, rows_of_stage(context->snapshot, stage));
 	for (struct rows rest = rows_of_stage(&owners, stage); rest.count;) {
 		const struct row_key *key = &rest.items[0]->key;
 		struct quarrel quarrel;

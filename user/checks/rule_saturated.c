@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Drives that are given more than they can do: their queue is deep, and it moves. */
-#include <errno.h>
 #include <string.h>
 
 #include "checks/baseline_latency.h"
@@ -28,16 +27,15 @@ struct main_user {
 	double share;
 };
 
-static struct main_user find_main_user(struct rule_context *context, struct rows rows)
+static struct main_user find_main_user(struct rows rows)
 {
 	struct main_user user = { "", 0 };
 	struct snapshot owners = { 0 };
 	const double total_ns = (double)rows_sum(rows, ALL_OPS).sum_ns;
 
 	for (size_t i = 0; i < rows.count; i++)
-		if (snapshot_add(&owners, &rows.items[i]->key, BY_CGROUP | BY_INITIATOR,
-				 &rows.items[i]->histogram))
-			context->result = -ENOMEM;
+		snapshot_add(&owners, &rows.items[i]->key, BY_CGROUP | BY_INITIATOR,
+			     &rows.items[i]->histogram);
 	for (size_t i = 0; i < owners.row_count; i++) {
 		const struct row *row = owners.rows[i];
 		const double share = ratio((double)row->histogram.sum_ns, total_ns);
@@ -56,9 +54,9 @@ static void describe_users(struct rule_context *context, const struct profile *d
 			   struct finding *finding)
 {
 	const struct profile *served = drive->array ? drive->array : drive;
-	const struct main_user cgroup = find_main_user(context, drive->rows);
-	const struct main_user initiator = find_main_user(
-		context, rows_of_disk(context->snapshot, STAGE_TARGET, served->diskseq));
+	const struct main_user cgroup = find_main_user(drive->rows);
+	const struct main_user initiator =
+		find_main_user(rows_of_disk(context->snapshot, STAGE_TARGET, served->diskseq));
 
 	if (initiator.name[0] && (!cgroup.name[0] || !strcmp(cgroup.name, "/")))
 		WRITE(finding->evidence,

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* The CPUs that submit: one that does it all, or some that are too busy to keep the drives so. */
-#include <errno.h>
+#include <glib.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "checks/rules.h"
-#include "util/vector.h"
 
 #define HOT_QUEUE "hot-queue"
 #define SATURATED "saturated-submitter"
@@ -59,19 +59,13 @@ static struct cpu_share busiest_of(const struct window *window, const char *list
 static struct submitter *find_or_add(struct rule_context *context, struct submitters *all,
 				     const char *cpus)
 {
-	struct submitter *items;
-
 	for (size_t i = 0; i < all->count; i++)
 		if (strcmp(all->items[i].cpus, cpus) == 0)
 			return &all->items[i];
-	items = vector_grow(all->items, all->count, sizeof(*items));
-	if (!items) {
-		context->result = -ENOMEM;
-		return NULL;
-	}
-	all->items = items;
-	items[all->count] = (struct submitter){ cpus, .load = busiest_of(context->window, cpus) };
-	return &items[all->count++];
+	all->items = g_renew(struct submitter, all->items, all->count + 1);
+	all->items[all->count] =
+		(struct submitter){ cpus, .load = busiest_of(context->window, cpus) };
+	return &all->items[all->count++];
 }
 
 /* A queue that every CPU shares says nothing of who submits. */
@@ -94,13 +88,11 @@ static void add_drive(struct rule_context *context, struct submitters *all,
 		int queue = rest.items[0]->key.queue;
 		struct histogram done = rows_sum(rows_take(&rest, same_queue), ALL_OPS);
 		double ios = (double)histogram_count(&done);
-		struct submitter *submitter =
-			queue >= 0 && (uint32_t)queue < drive->disk->queues.count
-				? find_or_add(context, all, drive->disk->queues.items[queue].cpus)
-				: NULL;
+		struct submitter *submitter;
 
-		if (!submitter)
+		if (queue < 0 || (uint32_t)queue >= drive->disk->queues.count)
 			continue;
+		submitter = find_or_add(context, all, drive->disk->queues.items[queue].cpus);
 		all->ios += ios;
 		submitter->ios += ios;
 		submitter->depth += ratio((double)done.sum_ns, (double)context->by_queue->span_ns);
@@ -232,7 +224,7 @@ void check_crowded_cpus(struct rule_context *context)
 
 	for (size_t i = 0; i < all.count; i++)
 		check_hot_queue(context, &all, &all.items[i], SEVERITY_WARNING);
-	free(all.items);
+	g_free(all.items);
 }
 
 void check_submitters(struct rule_context *context)
@@ -248,5 +240,5 @@ void check_submitters(struct rule_context *context)
 	if (!check_saturation(context, &all))
 		for (size_t i = 0; i < all.count; i++)
 			check_hot_queue(context, &all, &all.items[i], SEVERITY_INFO);
-	free(all.items);
+	g_free(all.items);
 }
