@@ -140,7 +140,7 @@ refuses() {
 @test "every command, option, metric name and error id of a release is still there" {
 	"$nvmescope" --list-options |
 		awk -F '\t' '{ print $1, $2; sub(/ .*/, "", $1); print $1, $2 }' | assert_contract options
-	grep -oE 'nvmescope_[a-z_]+", TYPE_[A-Z]+' user/export/families.c | sed 's/", TYPE_/ /' | tr '[:upper:]' '[:lower:]' |
+	grep -ohE 'nvmescope_[a-z_]+", TYPE_[A-Z]+' user/export/families.c user/model/device_fields.c | sed 's/", TYPE_/ /' | tr '[:upper:]' '[:lower:]' |
 		assert_contract families
 	# The argument before a call's format.
 	cat user/*/*.[ch] | tr '\n\t' '  ' |

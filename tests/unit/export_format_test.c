@@ -38,7 +38,7 @@ static void text_keeps_families_together_numbers_exact_and_labels_text(void **st
 
 	(void)state;
 	metrics_add(&metrics, METRIC_IO_BYTES, &odd, UINT64_MAX);
-	metrics_add_billionths(&metrics, METRIC_OLDEST, NULL, 12000000050);
+	metrics_add_billionths(&metrics, METRIC_QUEUE_OLDEST, NULL, 12000000050);
 	metrics_add(&metrics, METRIC_IO_BYTES, NULL, 0);
 	write_out(&metrics);
 	assert_contains(
@@ -46,7 +46,7 @@ static void text_keeps_families_together_numbers_exact_and_labels_text(void **st
 		"# TYPE nvmescope_io_bytes_total counter\n"
 		"nvmescope_io_bytes_total{model=\"a\\\"} 1\\n# \\\\n\"} 18446744073709551615\n"
 		"nvmescope_io_bytes_total 0\n# HELP");
-	assert_contains(written, "\nnvmescope_oldest_request_age_seconds 12.00000005\n");
+	assert_contains(written, "\nnvmescope_queue_oldest_request_age_seconds 12.00000005\n");
 }
 
 static void a_sample_on_a_classic_edge_is_inside_it_and_a_nanosecond_more_is_not(void **state)

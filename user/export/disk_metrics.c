@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "export/field_metrics.h"
 #include "export/row_metrics.h"
 #include "model/names.h"
 #include "util/clock.h"
@@ -127,36 +128,35 @@ static void add_namespaces(struct metrics *metrics, const struct disk_sources *s
 	}
 }
 
-static void add_all_inflight(struct metrics *metrics, const struct disk_sources *sources,
-			     const struct disk *disk)
+static void add_old_queues(struct metrics *metrics, const struct snapshot *shared,
+			   const struct disk *disk)
 {
-	const struct labels labels = disk_labels(disk);
-	uint64_t count = 0, oldest_ns = 0, stuck_ns = 0;
-
-	for (size_t i = 0; i < sources->shared->inflight_count; i++) {
-		const struct inflight *inflight = &sources->shared->inflight[i];
+	for (size_t i = 0; i < shared->inflight_count; i++) {
+		const struct inflight *inflight = &shared->inflight[i];
 		struct number_text number;
-		struct labels queue;
+		struct labels labels;
 
-		if (inflight->diskseq != disk->state.diskseq)
-			continue;
-		count += inflight->count;
-		if (inflight->oldest_ns > oldest_ns)
-			oldest_ns = inflight->oldest_ns;
-		if (inflight_stuck_ns(inflight) > stuck_ns)
-			stuck_ns = inflight->oldest_ns;
-		if (inflight->oldest_ns < STUCK_NS || sources->is_compact)
+		if (inflight->diskseq != disk->state.diskseq || inflight->oldest_ns < STUCK_NS)
 			continue;
 		number = number_text(inflight->queue);
-		queue = labels_with(&labels, "queue", number.text);
-		metrics_add_billionths(metrics, METRIC_QUEUE_OLDEST, &queue, inflight->oldest_ns);
+		labels = disk_labels(disk);
+		labels_add(&labels, "queue", number.text);
+		metrics_add_billionths(metrics, METRIC_QUEUE_OLDEST, &labels, inflight->oldest_ns);
 	}
-	/* I/O then waits above the paths, and a 0 would say that none does. */
-	if (!count && has_no_usable_path(sources, disk))
-		return;
-	metrics_add(metrics, METRIC_IN_FLIGHT, &labels, count);
-	metrics_add_billionths(metrics, METRIC_OLDEST, &labels, oldest_ns);
-	metrics_add_billionths(metrics, METRIC_STUCK, &labels, stuck_ns);
+}
+
+void disk_metrics_add_inflight(struct metrics *metrics, const struct disk_sources *sources,
+			       const struct disk *disk)
+{
+	const struct inflight inflight = device_inflight(sources->shared, disk->state.diskseq);
+	const struct labels labels = disk_labels(disk);
+
+	if (inflight.oldest_ns >= STUCK_NS && !sources->is_compact)
+		add_old_queues(metrics, sources->shared, disk);
+	/* Without a usable path, I/O waits above the paths. A 0 would claim that nothing waits. */
+	if (inflight.count || !has_no_usable_path(sources, disk))
+		field_metrics_add(metrics, &labels,
+				  &(struct device_parts){ .inflight = &inflight });
 }
 
 static int add_disk(struct metrics *metrics, const struct disk_sources *sources,
@@ -176,7 +176,7 @@ static int add_disk(struct metrics *metrics, const struct disk_sources *sources,
 	if (!result)
 		result = row_metrics_add(metrics, &source);
 	if (sources->shared->knows_inflight && entry->pages && entry->disk->kind != DISK_MD)
-		add_all_inflight(metrics, sources, entry->disk);
+		disk_metrics_add_inflight(metrics, sources, entry->disk);
 	snapshot_free(&rows);
 	return result;
 }

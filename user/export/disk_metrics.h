@@ -20,3 +20,6 @@ struct disk_sources {
 bool disk_is_exported(const struct traced_disks *traced, const struct traced_disk *entry);
 
 int disk_metrics_add(struct metrics *metrics, const struct disk_sources *sources);
+/* The part of disk_metrics_add() for one drive's requests in flight. */
+void disk_metrics_add_inflight(struct metrics *metrics, const struct disk_sources *sources,
+			       const struct disk *disk);

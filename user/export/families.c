@@ -2,7 +2,7 @@
 #include "export/families.h"
 
 /* clang-format off */
-const struct family families[FAMILY_COUNT] = {
+static const struct family families[FAMILY_COUNT] = {
 	[METRIC_IO_LATENCY] = { "nvmescope_io_latency_seconds", TYPE_HISTOGRAM,
 		"Latency of I/O in one stage." },
 	[METRIC_IO_BYTES] = { "nvmescope_io_bytes_total", TYPE_COUNTER,
@@ -15,12 +15,6 @@ const struct family families[FAMILY_COUNT] = {
 		"I/O moved off this multipath path." },
 	[METRIC_IO_REMOTE] = { "nvmescope_io_remote_completions_total", TYPE_COUNTER,
 		"I/O completed on another CPU than the submitter's." },
-	[METRIC_IN_FLIGHT] = { "nvmescope_in_flight_requests", TYPE_GAUGE,
-		"Requests issued to the driver and not yet complete." },
-	[METRIC_OLDEST] = { "nvmescope_oldest_request_age_seconds", TYPE_GAUGE,
-		"Age of the oldest request in flight, or 0." },
-	[METRIC_STUCK] = { "nvmescope_stuck_request_age_seconds", TYPE_GAUGE,
-		"Age of the oldest request if it is stuck, and not waiting its turn in a queue that moves; or 0." },
 	[METRIC_NODE_LATENCY] = { "nvmescope_node_io_latency_seconds", TYPE_HISTOGRAM,
 		"Latency of I/O in one stage, on all devices that the node has or had." },
 	[METRIC_NODE_BYTES] = { "nvmescope_node_io_bytes_total", TYPE_COUNTER,
@@ -72,8 +66,6 @@ const struct family families[FAMILY_COUNT] = {
 		"A drive's or path's identity." },
 	[METRIC_DEVICE_TRACED] = { "nvmescope_device_traced", TYPE_GAUGE,
 		"1 if its I/O is being measured; 0 if it was refused or has vanished." },
-	[METRIC_CONTROLLER_LIVE] = { "nvmescope_controller_live", TYPE_GAUGE,
-		"1 if the NVMe controller of a drive or path is live." },
 	[METRIC_PATH_USABLE] = { "nvmescope_device_has_usable_path", TYPE_GAUGE,
 		"0 if no path of a multipath namespace can carry I/O, which then waits unseen." },
 	[METRIC_ARRAY_INFO] = { "nvmescope_array_info", TYPE_GAUGE,
@@ -88,10 +80,6 @@ const struct family families[FAMILY_COUNT] = {
 		"Sectors that bad blocks have left without redundancy." },
 	[METRIC_ARRAY_NO_COPY] = { "nvmescope_array_sectors_without_copy", TYPE_GAUGE,
 		"Sectors that bad blocks have left unreadable." },
-	[METRIC_ARRAY_SLOTS] = { "nvmescope_array_slots", TYPE_GAUGE,
-		"Members that the array has when it is whole." },
-	[METRIC_ARRAY_MISSING] = { "nvmescope_array_missing_slots", TYPE_GAUGE,
-		"Slots without a member that is in sync and can be reached." },
 	[METRIC_ARRAY_PROGRESS] = { "nvmescope_array_sync_progress_ratio", TYPE_GAUGE,
 		"Progress of a running rebuild, resync, check or reshape." },
 	[METRIC_ARRAY_SPEED] = { "nvmescope_array_sync_speed_bytes_per_second", TYPE_GAUGE,
@@ -170,3 +158,13 @@ const struct family families[FAMILY_COUNT] = {
 		"Time taken to build this scrape." },
 };
 /* clang-format on */
+
+enum family_id family_of_field(const struct device_field *field)
+{
+	return (enum family_id)(FAMILY_COUNT + (field - device_fields));
+}
+
+const struct family *family_get(enum family_id id)
+{
+	return id < FAMILY_COUNT ? &families[id] : &device_fields[id - FAMILY_COUNT].metric;
+}

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Every metric's name, type and help. Users' queries depend on them: add, never change. */
+/*
+ * Each metric's name, type and help, except those of a device's scalar fields, which are in
+ * model/device_fields.c. Users' queries depend on them: add, never change.
+ */
 #pragma once
 
-enum metric_type {
-	TYPE_COUNTER,
-	TYPE_GAUGE,
-	TYPE_HISTOGRAM,
-};
+#include "model/device_fields.h"
 
 enum family_id {
 	METRIC_IO_LATENCY,
@@ -15,9 +14,6 @@ enum family_id {
 	METRIC_IO_REQUEUES,
 	METRIC_IO_FAILOVERS,
 	METRIC_IO_REMOTE,
-	METRIC_IN_FLIGHT,
-	METRIC_OLDEST,
-	METRIC_STUCK,
 	METRIC_NODE_LATENCY,
 	METRIC_NODE_BYTES,
 
@@ -45,7 +41,6 @@ enum family_id {
 
 	METRIC_DEVICE_INFO,
 	METRIC_DEVICE_TRACED,
-	METRIC_CONTROLLER_LIVE,
 	METRIC_PATH_USABLE,
 	METRIC_ARRAY_INFO,
 	METRIC_ARRAY_CONDITION,
@@ -53,8 +48,6 @@ enum family_id {
 	METRIC_ARRAY_TOLERATED,
 	METRIC_ARRAY_ONE_COPY,
 	METRIC_ARRAY_NO_COPY,
-	METRIC_ARRAY_SLOTS,
-	METRIC_ARRAY_MISSING,
 	METRIC_ARRAY_PROGRESS,
 	METRIC_ARRAY_SPEED,
 	METRIC_ARRAY_MEMBER,
@@ -97,10 +90,8 @@ enum family_id {
 	FAMILY_COUNT,
 };
 
-struct family {
-	const char *name;
-	enum metric_type type;
-	const char *help; /* with no backslash or line break */
-};
+/* The ids of the device fields' metrics follow the ones above. */
+#define MAX_FAMILIES (FAMILY_COUNT + MAX_DEVICE_FIELDS)
 
-extern const struct family families[FAMILY_COUNT];
+enum family_id family_of_field(const struct device_field *field);
+const struct family *family_get(enum family_id id);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "export/disk_metrics.h"
+#include "export/field_metrics.h"
 #include "export/row_metrics.h"
 #include "trace/live_window.h"
 
@@ -20,26 +21,24 @@ static const char *array_above(const struct node *node, const struct disk *drive
 	return "";
 }
 
-static void add_drive(struct metrics *metrics, const struct node *node, const struct device *device)
+void host_metrics_add_drive(struct metrics *metrics, const struct node *node,
+			    const struct device *device)
 {
-	const struct controller_health health = device->controller;
+	const struct device_parts parts = { .controller = &device->controller };
 	const struct disk *disk = device->disk;
-	struct number_text numa_node = number_text((uint64_t)health.numa_node);
-	struct labels info = disk_labels(disk), state;
+	struct labels info = disk_labels(disk);
+	struct label_numbers numbers;
 
 	labels_add(&info, "controller", disk->controller);
-	if (health.state[0]) {
-		state = labels_with(&info, "state", health.state);
-		labels_add(&state, "ana_state", health.ana_state);
-		metrics_add(metrics, METRIC_CONTROLLER_LIVE, &state, !strcmp(health.state, "live"));
-	}
+	if (device->controller.state[0])
+		field_metrics_add(metrics, &info, &parts);
 	labels_add(&info, "serial", disk->serial);
 	labels_add(&info, "model", disk->model);
 	labels_add(&info, "firmware", disk->firmware);
 	labels_add(&info, "wwid", disk->wwid);
 	labels_add(&info, "transport", disk->transport);
 	labels_add(&info, "address", disk->address);
-	labels_add(&info, "numa_node", health.numa_node == NO_NUMA_NODE ? "" : numa_node.text);
+	field_labels_add(&info, &numbers, family_get(METRIC_DEVICE_INFO)->name, &parts);
 	labels_add(&info, "array", device_is_gone(device) ? "" : array_above(node, disk));
 	metrics_add(metrics, METRIC_DEVICE_INFO, &info, 1);
 }
@@ -80,7 +79,7 @@ static void add_redundancy(struct metrics *metrics, const struct labels *labels,
 	metrics_add(metrics, METRIC_ARRAY_NO_COPY, labels, redundancy->sectors_without_copy);
 }
 
-static void add_array(struct metrics *metrics, const struct md_array *array)
+void host_metrics_add_array(struct metrics *metrics, const struct md_array *array)
 {
 	const struct array_health *health = &array->health;
 	const struct labels labels = labels_with(NULL, "device", array->name);
@@ -91,8 +90,7 @@ static void add_array(struct metrics *metrics, const struct md_array *array)
 	labels_add(&info, "sync_action", health->sync_action);
 	metrics_add(metrics, METRIC_ARRAY_INFO, &info, 1);
 	add_redundancy(metrics, &labels, &array->redundancy);
-	metrics_add(metrics, METRIC_ARRAY_SLOTS, &labels, health->slots);
-	metrics_add(metrics, METRIC_ARRAY_MISSING, &labels, health->missing);
+	field_metrics_add(metrics, &labels, &(struct device_parts){ .array = array });
 	if (health->is_syncing) {
 		metrics_add_billionths(metrics, METRIC_ARRAY_PROGRESS, &labels,
 				       (uint64_t)(array_sync_share(health) * 1e9));
@@ -116,7 +114,7 @@ static int add_arrays(struct metrics *metrics, const struct md_arrays *arrays, s
 					    "cannot read the state of %s: %s", array->name,
 					    array->failure.text);
 		else
-			add_array(metrics, array);
+			host_metrics_add_array(metrics, array);
 	}
 	return failure;
 }
@@ -136,7 +134,8 @@ int host_metrics_add(struct metrics *metrics, const struct tracer *tracer, struc
 		metrics_add(metrics, METRIC_DEVICE_TRACED, &labels,
 			    entry->trace_state == TRACE_STATE_TRACED);
 		if (entry->disk->kind != DISK_MD)
-			add_drive(metrics, node, node_find(node, entry->disk->state.diskseq));
+			host_metrics_add_drive(metrics, node,
+					       node_find(node, entry->disk->state.diskseq));
 	}
 	return result ? error_set(error, result, "cannot-read", "cannot read the arrays: %s",
 				  strerror(-result))

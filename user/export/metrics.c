@@ -48,7 +48,7 @@ static const struct encoding *encoding_of(const struct metrics *metrics)
 static void add_value(struct metrics *metrics, enum family_id family, const struct labels *labels,
 		      struct value value)
 {
-	encoding_of(metrics)->add_value(&metrics->samples[family], &families[family],
+	encoding_of(metrics)->add_value(&metrics->samples[family], family_get(family),
 					labels ? labels : &no_labels, value);
 	metrics->series++;
 }
@@ -69,34 +69,62 @@ void metrics_add_billionths(struct metrics *metrics, enum family_id family,
 void metrics_add_histogram(struct metrics *metrics, enum family_id family,
 			   const struct labels *labels, const struct histogram *histogram)
 {
-	encoding_of(metrics)->add_histogram(&metrics->samples[family], &families[family],
+	encoding_of(metrics)->add_histogram(&metrics->samples[family], family_get(family),
 					    labels ? labels : &no_labels, histogram);
 	/* The edges, +Inf, the sum and the count. */
 	metrics->series += metrics->format == FORMAT_PROTOBUF ? 1 : CLASSIC_EDGES + 3;
 }
 
+static int write_family(const struct metrics *metrics, enum family_id family, int fd)
+{
+	const struct buffer *samples = &metrics->samples[family];
+	struct buffer head = { 0 };
+	int result;
+
+	if (samples->size)
+		encoding_of(metrics)->add_head(&head, family_get(family), samples->size);
+	result = head.failed || samples->failed ? -ENOMEM : file_write(fd, head.bytes, head.size);
+	buffer_free(&head);
+	return result ? result : file_write(fd, samples->bytes, samples->size);
+}
+
+/* Writes the device fields that belong just before this family, next to related metrics. */
+static int write_fields_before(const struct metrics *metrics, enum family_id family, int fd)
+{
+	static const enum family_id next_family[PART_COUNT] = {
+		[PART_INFLIGHT] = METRIC_NODE_LATENCY,
+		[PART_CONTROLLER] = METRIC_PATH_USABLE,
+		[PART_ARRAY] = METRIC_ARRAY_PROGRESS,
+	};
+
+	FOR_EACH_DEVICE_FIELD(field) {
+		int result;
+
+		if (next_family[field->part] != family)
+			continue;
+		result = write_family(metrics, family_of_field(field), fd);
+		if (result)
+			return result;
+	}
+	return 0;
+}
+
 int metrics_write(const struct metrics *metrics, int fd)
 {
-	struct buffer head = { 0 };
-	int result = 0;
+	for (enum family_id family = 0; family < FAMILY_COUNT; family++) {
+		int result = write_fields_before(metrics, family, fd);
 
-	for (enum family_id family = 0; family < FAMILY_COUNT && !result; family++) {
-		const struct buffer *samples = &metrics->samples[family];
-
-		head.size = 0;
-		if (samples->size)
-			encoding_of(metrics)->add_head(&head, &families[family], samples->size);
-		result = head.failed || samples->failed ? -ENOMEM
-							: file_write(fd, head.bytes, head.size);
-		if (!result)
-			result = file_write(fd, samples->bytes, samples->size);
+		if (result)
+			return result;
+		result = write_family(metrics, family, fd);
+		if (result)
+			return result;
 	}
-	buffer_free(&head);
-	return result;
+	return 0;
 }
 
 void metrics_free(struct metrics *metrics)
 {
-	for (enum family_id family = 0; family < FAMILY_COUNT; family++)
+	for (size_t family = 0; family < MAX_FAMILIES; family++)
 		buffer_free(&metrics->samples[family]);
 }

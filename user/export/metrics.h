@@ -38,7 +38,7 @@ struct number_text number_text(uint64_t number);
 /* All zeros but for the format at first. */
 struct metrics {
 	enum format format;
-	struct buffer samples[FAMILY_COUNT];
+	struct buffer samples[MAX_FAMILIES];
 	uint64_t series; /* as Prometheus will store them: a native histogram is one */
 };
 

@@ -19,6 +19,12 @@ enum trace_state {
 
 #define NO_NUMA_NODE (-1)
 
+/* A number that a device may not report. All zeros means unknown. See model/device_fields.h. */
+struct gauge_value {
+	uint64_t value;
+	bool is_known;
+};
+
 /* Text is empty where it does not apply, and all of it for a disk that is not NVMe. */
 struct controller_health {
 	char state[24];	    /* "live", "resetting", "connecting", "deleting", "dead" */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/print_json.h"
+#include "record/device_fields_json.h"
 #include "util/json_schema.h"
 
 static void write_disk(struct json object, const char *key, const void *place)
@@ -95,6 +96,18 @@ static void read_sync(const struct field *field, void *place)
 		field_fail(field, "has a total of 0 bytes");
 }
 
+/* Each row of device_fields[] is a key of the array itself. */
+static void write_fields(struct json object, const char *key, const void *array)
+{
+	(void)key;
+	device_fields_json_add(object, &(struct device_parts){ .array = array });
+}
+
+static void read_fields(const struct field *field, void *array)
+{
+	device_fields_json_read(field->parent, PART_ARRAY, array);
+}
+
 static void write_condition(struct json object, const char *key, const void *condition)
 {
 	json_add_string(object, key, condition_name(*(const enum array_condition *)condition));
@@ -116,8 +129,7 @@ static const struct json_schema array_schema = JSON_SCHEMA_OF(
 	JSON_TEXT("state", health.state, JSON_REQUIRED),
 	JSON_TEXT("level", level, JSON_ALWAYS),
 	JSON_TEXT("container", container, JSON_IF_SET),
-	JSON_U32("slots", health.slots, JSON_REQUIRED),
-	JSON_U32("missing", health.missing, JSON_REQUIRED),
+	JSON_WHOLE("fields", write_fields, read_fields),
 	JSON_U32("layout", layout, JSON_IF_SET),
 	JSON_U64("chunk_bytes", chunk_bytes, JSON_IF_SET, .most = UINT32_MAX),
 	JSON_U64("member_sectors", member_sectors, JSON_IF_SET, .most = MAX_SECTOR),
@@ -131,15 +143,6 @@ static const struct json_schema array_schema = JSON_SCHEMA_OF(
 	JSON_WHOLE("sync", write_sync, read_sync),
 	JSON_LIST("members", health.members, health.member_count, member_schema, JSON_REQUIRED,
 		  .most = MAX_ARRAY_MEMBERS));
-/* clang-format on */
-#undef JSON_OWNER
-
-#define JSON_OWNER struct controller_health
-/* clang-format off */
-static const struct json_schema controller_schema = JSON_SCHEMA_OF(
-	JSON_TEXT("controller_state", state, JSON_REQUIRED),
-	JSON_TEXT("ana_state", ana_state, JSON_IF_SET),
-	JSON_INDEX("numa_node", numa_node, JSON_ALWAYS));
 /* clang-format on */
 #undef JSON_OWNER
 
@@ -172,7 +175,8 @@ void health_json_add(struct json object, const struct node *node)
 		item = json_add_object(drives, NULL);
 		row_key_set_disk(&key, device->disk);
 		trace_json_add_disk(item, &key);
-		json_schema_write(&controller_schema, &device->controller, item);
+		device_fields_json_add(item,
+				       &(struct device_parts){ .controller = &device->controller });
 		if (device_has_no_usable_path(node, device))
 			json_add_bool(item, "no_usable_path", true);
 	}
@@ -235,7 +239,7 @@ static void read_drives(struct field list, struct node *node)
 			node_find(node, field_number(field_need(&object, "diskseq"), UINT64_MAX));
 		struct controller_health controller = { 0 };
 
-		json_schema_read(&controller_schema, &controller, &object);
+		device_fields_json_read(&object, PART_CONTROLLER, &controller);
 		if (device)
 			device->controller = controller;
 	}

@@ -8,6 +8,7 @@
 
 #include "model/names.h"
 #include "model/source.h"
+#include "record/device_fields_json.h"
 #include "util/clock.h"
 #include "util/parse.h"
 
@@ -184,14 +185,13 @@ static void read_event(const struct reading *reading, const struct field *object
 static void add_inflight(const struct reading *reading, const struct field *object,
 			 const struct field *disk, const char *queue_key)
 {
-	const struct inflight inflight = {
+	struct inflight inflight = {
 		.diskseq = needed(disk, "diskseq"),
 		.is_moving = field_bool(field_get(disk, "moving")),
 		.queue = (uint32_t)field_number(field_need(object, queue_key), UINT16_MAX),
-		.count = (uint32_t)field_number(field_need(object, "count"), UINT32_MAX),
-		.oldest_ns = needed(object, "oldest_ns"),
 	};
 
+	device_fields_json_read(object, PART_INFLIGHT, &inflight);
 	field_check_memory(object, snapshot_add_inflight(reading->interval, inflight));
 }
 

@@ -5,6 +5,7 @@
 
 #include "model/mirrors.h"
 #include "model/names.h"
+#include "record/device_fields_json.h"
 #include "record/health_json.h"
 #include "record/topology_json.h"
 #include "util/units.h"
@@ -85,12 +86,6 @@ static void add_row(struct json object, const struct row *row, const struct wind
 	add_distribution(object, histogram);
 }
 
-static void add_inflight(struct json object, const struct inflight *inflight)
-{
-	json_add_u64(object, "count", inflight->count);
-	json_add_u64(object, "oldest_ns", inflight->oldest_ns);
-}
-
 static void add_all_inflight(struct json list, const struct window *window)
 {
 	const struct snapshot *snapshot = &window->snapshot;
@@ -104,7 +99,7 @@ static void add_all_inflight(struct json list, const struct window *window)
 		if (device)
 			row_key_set_disk(&key, device->disk);
 		trace_json_add_disk(object, &key);
-		add_inflight(object, &disk);
+		device_fields_json_add(object, &(struct device_parts){ .inflight = &disk });
 		json_add_u64(object, "oldest_queue", disk.queue);
 		if (disk.is_moving)
 			json_add_bool(object, "moving", true);
@@ -115,7 +110,8 @@ static void add_all_inflight(struct json list, const struct window *window)
 			struct json queue = json_add_object(queues, NULL);
 
 			json_add_u64(queue, "queue", snapshot->inflight[i].queue);
-			add_inflight(queue, &snapshot->inflight[i]);
+			device_fields_json_add(queue, &(struct device_parts){
+							      .inflight = &snapshot->inflight[i] });
 		}
 	}
 }

@@ -3,6 +3,7 @@
 
 #include "checks/rows.h"
 #include "checks/wording.h"
+#include "model/device_fields.h"
 #include "model/names.h"
 #include "report/charts.h"
 #include "report/html_table.h"
@@ -90,6 +91,7 @@ void table_of_hardware(FILE *stream, const struct recording_summary *summary)
 	table_right_column(table, "SIZE");
 	table_right_column(table, "QUEUES");
 	table_left_column(table, "ADDRESS");
+	columns_of_device_fields(table, VIEW_HTML);
 	for (size_t i = 0; i < summary->tree.count; i++) {
 		const struct place *place = &summary->tree.places[i];
 		const struct disk *disk = place->disk;
@@ -104,6 +106,8 @@ void table_of_hardware(FILE *stream, const struct recording_summary *summary)
 		table_cell(table,
 			   disk->kind == DISK_MD ? "" : format_count(disk->queues.count).text);
 		table_cell(table, disk->address);
+		cells_of_disk_fields(table, VIEW_HTML, &summary->total.node,
+				     &summary->total.snapshot, disk);
 		html_table_end_row(&html_table, classes_of(summary, place), NULL);
 	}
 	html_table_finish(&html_table, stream);

@@ -8,6 +8,20 @@
 
 #define ALL_THE_WAY 1000000
 
+const struct device_field *measure_field(enum measure measure)
+{
+	return measure < MEASURE_FIELD ? NULL : device_field_at(VIEW_TOP, measure - MEASURE_FIELD);
+}
+
+unsigned int measure_count(void)
+{
+	unsigned int count = MEASURE_FIELD;
+
+	while (measure_field(count))
+		count++;
+	return count;
+}
+
 struct controls controls_at_start(void)
 {
 	return (struct controls){ .op = ANY_OP };
@@ -104,7 +118,7 @@ static void press_to_choose(struct controls *controls, int key)
 	case 's':
 	case 'S':
 		controls->sort =
-			(controls->sort + (key == 's' ? 1 : MEASURE_COUNT - 1)) % MEASURE_COUNT;
+			(controls->sort + (key == 's' ? 1 : measure_count() - 1)) % measure_count();
 		break;
 	case 'r':
 		controls->is_reversed = !controls->is_reversed;

@@ -2,6 +2,8 @@
 /* What the user has chosen, and how keys change it. */
 #pragma once
 
+#include "model/device_fields.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -25,9 +27,13 @@ enum measure {
 	MEASURE_P50,
 	MEASURE_P99,
 	MEASURE_P999,
-	MEASURE_OLDEST,
-	MEASURE_COUNT,
+	MEASURE_FIELD, /* the first of the device fields that have VIEW_TOP; the others follow */
+	MAX_MEASURES = MEASURE_FIELD + MAX_DEVICE_FIELDS,
 };
+
+/* Returns NULL unless the column shows a device field. */
+const struct device_field *measure_field(enum measure measure);
+unsigned int measure_count(void);
 
 enum heat {
 	HEAT_P99,

@@ -4,6 +4,7 @@
 
 #include "top/history.h"
 #include "top/panes.h"
+#include "util/array_size.h"
 
 #define MIN_HISTORY 8
 #define MAX_HISTORY 30
@@ -13,7 +14,7 @@
 
 /* Widths include the gap on the left, and are 0 for what is left out. */
 struct layout {
-	int widths[MEASURE_COUNT];
+	int widths[MAX_MEASURES];
 	int history, serial;
 	enum percentile percentile;
 	struct history_scale scale;
@@ -24,11 +25,18 @@ static int least(int a, int b)
 	return a < b ? a : b;
 }
 
+/* A narrow screen keeps the columns of the lowest ranks. Further device fields come last. */
+static enum measure measure_of_rank(unsigned int rank)
+{
+	static const enum measure first[] = { MEASURE_P99, MEASURE_IOPS,  MEASURE_FIELD,
+					      MEASURE_P50, MEASURE_BYTES, MEASURE_DEPTH,
+					      MEASURE_P999 };
+
+	return rank < ARRAY_SIZE(first) ? first[rank] : rank + 1;
+}
+
 static struct layout plan(const struct frame *frame, const struct listing *listing)
 {
-	static const enum measure by_importance[] = { MEASURE_P99, MEASURE_IOPS,  MEASURE_OLDEST,
-						      MEASURE_P50, MEASURE_BYTES, MEASURE_DEPTH,
-						      MEASURE_P999 };
 	enum measure sort = frame->controls->sort;
 	struct layout layout = { .widths = { name_width(frame, listing) },
 				 .percentile = sort == MEASURE_P50    ? P50
@@ -36,12 +44,12 @@ static struct layout plan(const struct frame *frame, const struct listing *listi
 								      : P99 };
 	int room = frame->width - layout.widths[MEASURE_NAME] - MIN_STATE_WIDTH;
 
-	for (size_t i = 0; i < MEASURE_COUNT - 1; i++) {
-		int width = by_importance[i] >= MEASURE_P50 ? 7 : 6;
+	for (unsigned int i = 0; i < measure_count() - 1; i++) {
+		int width = measure_of_rank(i) >= MEASURE_P50 ? 7 : 6;
 
 		if (i && width > room)
 			break;
-		layout.widths[by_importance[i]] = width;
+		layout.widths[measure_of_rank(i)] = width;
 		room -= width;
 	}
 	if (room > MIN_HISTORY) {
@@ -68,14 +76,14 @@ static void draw_headings(const struct frame *frame, const struct layout *layout
 {
 	int column = 0;
 
-	for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+	for (enum measure measure = 0; measure < measure_count(); measure++) {
 		int width = layout->widths[measure] - 1;
 
 		if (layout->widths[measure])
 			column = terminal_print(
 				frame->top, column + 1,
 				measure == frame->controls->sort ? STYLE_BAR : STYLE_STRONG, "%*s",
-				measure == MEASURE_NAME ? -width : width, measure_names[measure]);
+				measure == MEASURE_NAME ? -width : width, measure_name(measure));
 	}
 	if (layout->history)
 		terminal_print(frame->top, column + 1, STYLE_STRONG, "%s",
@@ -129,7 +137,7 @@ static void draw_item(const struct frame *frame, const struct layout *layout,
 	int column = draw_name(row, listing, index, layout->widths[MEASURE_NAME]);
 	uint8_t levels[MAX_HISTORY];
 
-	for (enum measure measure = MEASURE_IOPS; measure < MEASURE_COUNT; measure++) {
+	for (enum measure measure = MEASURE_IOPS; measure < measure_count(); measure++) {
 		double value = measure_of(frame->model, item, measure, frame->controls->op);
 		enum style style = item->place->disk->kind == DISK_MD ? STYLE_STRONG : STYLE_PLAIN;
 

@@ -6,8 +6,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const measure_names[MEASURE_COUNT] = { "DEVICE", "IOPS", "B/s",   "DEPTH",
-						   "P50",    "P99",  "P99.9", "OLDEST" };
+const char *measure_name(enum measure measure)
+{
+	static const char *const names[MEASURE_FIELD] = { "DEVICE", "IOPS", "B/s",  "DEPTH",
+							  "P50",    "P99",  "P99.9" };
+
+	return measure < MEASURE_FIELD ? names[measure] : measure_field(measure)->column;
+}
+
+static double field_of(const struct top_model *model, const struct item *item, enum measure measure)
+{
+	const struct window *window = &model->sample.window;
+	const bool knows_inflight =
+		window->snapshot.knows_inflight && item->place->disk->kind != DISK_MD;
+	const struct device_parts parts =
+		device_parts_find(&window->node, item->gauge->diskseq,
+				  knows_inflight ? &item->gauge->inflight : NULL);
+
+	return device_field_shown(measure_field(measure), &parts);
+}
 
 double measure_of(const struct top_model *model, const struct item *item, enum measure measure,
 		  int op)
@@ -15,8 +32,8 @@ double measure_of(const struct top_model *model, const struct item *item, enum m
 	const struct series *series = gauge_series(item->gauge, op);
 	uint8_t bucket;
 
-	if (measure == MEASURE_OLDEST)
-		return item->gauge->inflight.count ? (double)item->gauge->inflight.oldest_ns : -1;
+	if (measure >= MEASURE_FIELD)
+		return field_of(model, item, measure);
 	if (measure == MEASURE_NAME || !top_model_measures(model, item->place, op))
 		return -1;
 	if (measure == MEASURE_IOPS)
@@ -37,7 +54,8 @@ struct figure measure_text(enum measure measure, double value)
 		return format_number(value);
 	if (measure == MEASURE_BYTES)
 		return format_bytes(value);
-	return measure == MEASURE_OLDEST ? format_ns(value) : format_bucket((uint32_t)value);
+	return measure >= MEASURE_FIELD ? device_field_format(measure_field(measure), value)
+					: format_bucket((uint32_t)value);
 }
 
 static bool matches(const struct place *place, const char *search)

@@ -10,8 +10,6 @@
 #include "top/controls.h"
 #include "top/model.h"
 
-extern const char *const measure_names[MEASURE_COUNT];
-
 struct item {
 	const struct place *place;
 	const struct gauge *gauge;
@@ -32,6 +30,7 @@ int listing_make(const struct top_model *model, const struct controls *controls,
 /* Makes the move that the keys asked for, and scrolls so that the cursor is among `rows`. */
 void listing_scroll(struct listing *listing, struct controls *controls, size_t rows);
 
+const char *measure_name(enum measure measure);
 /* Negative if it is not known. A percentile is its bucket. */
 double measure_of(const struct top_model *model, const struct item *item, enum measure measure,
 		  int op);

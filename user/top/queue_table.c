@@ -15,6 +15,12 @@ struct queue {
 
 static double rank_of(const struct queue *queue, enum measure sort)
 {
+	const struct device_field *field = measure_field(sort);
+	const struct device_parts parts = { .inflight = &queue->inflight };
+	uint64_t number;
+
+	if (field && device_field_number(field, &parts, &number))
+		return (double)number;
 	switch (sort) {
 	case MEASURE_NAME:
 		return -(double)queue->number;
@@ -25,8 +31,6 @@ static double rank_of(const struct queue *queue, enum measure sort)
 		return (double)queue->load.sum_ns;
 	case MEASURE_P50:
 		return queue->load.p50_bucket;
-	case MEASURE_OLDEST:
-		return (double)queue->inflight.oldest_ns;
 	default:
 		return queue->load.p99_bucket;
 	}
@@ -75,6 +79,9 @@ static void add_row(struct table *table, const struct top_model *model, const st
 		    const struct queue *queue)
 {
 	const struct queue_load *load = &queue->load;
+	const struct device_parts parts = { .inflight = model->sample.window.snapshot.knows_inflight
+								? &queue->inflight
+								: NULL };
 
 	table_cell(table, format_count(queue->number).text);
 	cells_of_queue(table, disk, (int)queue->number);
@@ -82,18 +89,12 @@ static void add_row(struct table *table, const struct top_model *model, const st
 	table_cell(table, format_number(top_model_rate(model, load->sum_ns) / NS_PER_S).text);
 	table_cell(table, load->count ? format_bucket(load->p50_bucket).text : "-");
 	table_cell(table, load->count ? format_bucket(load->p99_bucket).text : "-");
-	table_cell(table, model->sample.window.snapshot.knows_inflight
-				  ? format_count(queue->inflight.count).text
-				  : "-");
-	table_cell(table,
-		   queue->inflight.count ? format_ns((double)queue->inflight.oldest_ns).text : "-");
+	cells_of_device_fields(table, VIEW_TOP_QUEUES, &parts);
 }
 
 int queue_table_print(FILE *stream, const struct frame *frame, const struct disk *disk)
 {
-	static const char *const figures[] = {
-		"IOPS", "DEPTH", "P50", "P99", "NOW", "OLDEST", NULL
-	};
+	static const char *const figures[] = { "IOPS", "DEPTH", "P50", "P99", NULL };
 	struct table table = { 0 };
 	struct queue *queues;
 	uint32_t busy;
@@ -111,6 +112,7 @@ int queue_table_print(FILE *stream, const struct frame *frame, const struct disk
 		table_right_column(&table, "QUEUE");
 		columns_of_queue(&table);
 		table_right_columns(&table, figures);
+		columns_of_device_fields(&table, VIEW_TOP_QUEUES);
 		for (uint32_t i = 0; i < busy; i++)
 			add_row(&table, frame->model, disk, &queues[i]);
 		result = table_finish(&table, stream, (size_t)frame->width);

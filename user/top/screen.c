@@ -118,7 +118,7 @@ static void draw_keys(const struct frame *frame, int row)
 	if (controls->sort != MEASURE_NAME || controls->is_reversed)
 		column = terminal_print(row, column + 2, STYLE_STRONG, "sort:%s%s",
 					controls->is_reversed ? "-" : "",
-					measure_names[controls->sort]);
+					measure_name(controls->sort));
 	if (column + (int)strlen("  Enter open  q quit") <= frame->width)
 		terminal_print(row, column, STYLE_FAINT, "  %s  q quit",
 			       controls->pane <= PANE_QUEUES ? "Enter open" : "Esc back");

@@ -7,6 +7,7 @@
 #include "trace/print_bars.h"
 #include "trace/print_cells.h"
 #include "trace/print_collectors.h"
+#include "trace/print_fields.h"
 #include "util/array_size.h"
 #include "util/clock.h"
 #include "util/memory.h"
@@ -207,6 +208,7 @@ static char *format_ending(const struct page *page)
 	memory_require(stream);
 	mirrors_print(stream, page->snapshot);
 	cpu_cost_print(stream, page->snapshot);
+	device_fields_print(stream, page->snapshot, page->node, page->style->screen_columns);
 	troubles_print(stream, page->snapshot, page->node);
 	memory_require(fclose(stream) == 0);
 	return text;
