@@ -104,14 +104,14 @@ lab_raid0_without_iostats() {
 	grep -c md_end_clone_io /proc/kallsyms || true
 }
 
-@test "RAID-0 with iostats off is exact where md clones every bio, and otherwise named as unmeasurable" {
+@test "RAID-0 with iostats off is exact where md clones every bio, and otherwise reported as not traced" {
 	run -0 guest lab_raid0_without_iostats
 	assert_trace 'totals(rows | select(.stage == "device")).count == 40 and lost == {}'
 	if ((output > 0)); then
 		assert_trace 'totals(rows("array"; "md0")).count == 40 and topology.gaps == []'
 	else
 		assert_trace '[rows("array"; "md0")] == [] and topology.arrays[0].state == "refused"'
-		assert_regex "$(<"$OUT/trace.err")" 'not tracing md0: RAID-0 with iostats off is unmeasurable'
+		assert_regex "$(<"$OUT/trace.err")" 'not tracing md0: RAID-0 with iostats off cannot be measured'
 	fi
 }
 

@@ -322,5 +322,5 @@ lab_trace_lean() {
 	assert_trace '([rows("device"; env.SLOW).p50_ns] | all(. > 19e6 and . < 1e9)) and totals(rows("device"; env.SLOW)).count == 20
 		and totals(rows | select(.op == "other")).count + (lost.no_stamp // 0) == 1 and (lost | del(.no_stamp)) == {}
 		and topology.lean and (.[0] | has("in_flight") | not) and all(rows; has("requeues") | not)'
-	assert_regex "$(<"$OUT/trace.err")" '--lean: no stuck I/O, passthrough'
+	assert_regex "$(<"$OUT/trace.err")" '--lean: does not measure stuck I/O, passthrough'
 }

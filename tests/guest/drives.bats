@@ -228,8 +228,8 @@ lab_read_without_iostats() {
 @test "with iostats off, device is still exact and the queue stage says that it has no stamp" {
 	guest lab_read_without_iostats
 	assert_trace '[rows.stage] - ["device"] == [] and totals(rows).count == 50 and lost == {no_queue_stamp: 50}
-		and (topology.gaps | any(test("stamp is absent on " + env.DRIVE)))'
-	assert_regex "$(<"$OUT/trace.err")" "stage queue: the kernel's stamp is absent on $DRIVE"
+		and (topology.gaps | any(test("does not timestamp requests on " + env.DRIVE)))'
+	assert_regex "$(<"$OUT/trace.err")" "stage queue: the kernel does not timestamp requests on $DRIVE"
 }
 
 # A SCSI disk that takes one command at a time, for 10 ms each, with a bad sector at 0x1234.

@@ -192,7 +192,7 @@ in_altered_world() {
 @test "a disk whose maps would take too much of the memory is named, not traced" {
 	echo 'MemAvailable: 16 kB' >"$OUT/meminfo"
 	in_altered_world "mount --bind $OUT/meminfo /proc/meminfo" trace -d "$loop" --json --duration 20ms
-	assert_regex "$stderr" "not tracing $LOOP: maps would pass 4.00K, a quarter of the available memory"
+	assert_regex "$stderr" "not tracing $LOOP: BPF maps would exceed 4.00K, a quarter of the available memory"
 	assert_output --partial '"state":"refused"'
 }
 

@@ -145,7 +145,7 @@ refuses() {
 	local restriction
 	for restriction in bpf-and-perfmon user; do
 		loads_all_but $restriction 'background cpu errors mirror submit target' 'CAP_SYS_ADMIN|CAP_SYSLOG'
-		assert_regex "$(<"$OUT/slow.err")" 'status codes are not read: .*CAP_SYS_ADMIN'
+		assert_regex "$(<"$OUT/slow.err")" 'cannot read NVMe status codes: .*CAP_SYS_ADMIN'
 		assert_regex "$(unchecked)" 'errors'
 		refuses $restriction 'with CAP_SYS_ADMIN and CAP_NET_ADMIN' filter status
 	done

@@ -75,8 +75,7 @@ static void a_disk_without_stamps_is_refused_if_named_or_alone_and_otherwise_lef
 	add_disk(*root, "stamped", "4000000002");
 	assert_int_equal(open_lean(*root, "bare", &error), -EOPNOTSUPP);
 	assert_int_equal(open_lean(*root, NULL, &error), 0);
-	assert_contains(coverage_warnings,
-			"not tracing bare: the kernel stamps no issue times there");
+	assert_contains(coverage_warnings, "not tracing bare: the kernel records no issue times");
 }
 
 int main(void)

@@ -104,7 +104,7 @@ void full_node_open(struct full_node *node, unsigned int drives, uint32_t featur
 			errx(1, "%s", traced->entries[i].refusal.text);
 		/* The kernel cannot be asked about these queues. On a real node it is asked once.
 		 */
-		traced->entries[i].sweep.is_finished = true;
+		traced->entries[i].scan.is_finished = true;
 	}
 }
 

@@ -53,7 +53,7 @@ static void read_stat(const struct host *host, struct disk_activity *activity)
 	activity->read_bytes = (int64_t)fields[STAT_READ_SECTORS] * 512;
 }
 
-/* Neither of the two that are read takes the array's lock. 0 for "none". */
+/* For sync_speed and degraded, which are read without md's array lock. Returns 0 for "none". */
 static uint64_t read_md_number(const struct host *host, const struct disk *array, const char *name)
 {
 	char path[96];

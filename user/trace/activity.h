@@ -5,10 +5,10 @@
 #include "trace/coverage.h"
 #include "trace/expectations.h"
 
-/* The trace's rows by device and op, and its CPU figures. Empty after a failure. */
+/* Reads the trace's rows by device and op, and its CPU figures. A failure leaves no rows. */
 int activity_read_counts(const struct coverage_sources *sources, struct snapshot *snapshot);
-/* Adds the kernel's present figures to those of the snapshot. */
+/* Combines the snapshot's counts for the disk with the kernel's current counts. */
 struct disk_activity activity_of(const struct coverage_sources *sources,
 				 const struct snapshot *snapshot, const struct disk *disk);
-/* Whether or not they are of a selected disk. */
+/* Whether the `target` stage has any sample, even for a disk that is not selected. */
 bool activity_has_target_rows(const struct store *store);

@@ -24,7 +24,7 @@ static int explain(int result, struct error *error)
 	if (result == -EPERM)
 		return error_set(
 			error, result, "no-kernel-symbols",
-			"/proc/kallsyms hides its addresses; run it as root or with CAP_SYSLOG, and with kernel.kptr_restrict below 2");
+			"/proc/kallsyms hides its addresses; run as root or with CAP_SYSLOG, and set kernel.kptr_restrict below 2");
 	return result ? error_set(error, result, "no-kernel-symbols",
 				  "cannot use /proc/kallsyms: %s", strerror(-result))
 		      : 0;

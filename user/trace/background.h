@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Tells the programs which bios are md's own: resync, recovery, check and reshape. */
+/* Tells the BPF programs how to recognise md's resync, recovery, check and reshape bios. */
 #pragma once
 
 #include <stdint.h>
@@ -10,14 +10,16 @@
 
 /* All zeros at first. */
 struct background {
-	uint32_t levels;      /* those that had an array at the last look */
-	struct error failure; /* empty unless the last look failed */
+	uint32_t levels;      /* the RAID levels that had an array at the last update */
+	struct error failure; /* empty unless the last lookup of symbols failed */
 };
 
-/* Fails if the addresses that it would need are hidden. */
+/* Fails if /proc/kallsyms hides its addresses, or if the kernel is in lockdown. */
 int background_check(const struct host *host, struct error *error);
 
-/* Looks again when a level gains its first array, for which its module may just have been loaded.
+/*
+ * Looks up md's completion functions whenever a RAID level gets its first array, because the
+ * level's module may just have been loaded.
  */
 int background_update(struct background *background, const struct host *host,
 		      const struct store *store);

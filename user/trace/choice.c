@@ -13,7 +13,7 @@ static const uint32_t group_bits[] = {
 	BY_DEVICE, BY_QUEUE, BY_OP, BY_SIZE, BY_CGROUP, BY_INITIATOR
 };
 
-/* A list of `count` consecutive stages or collectors, or "all". */
+/* Parses a list of names, or "all", out of the `count` features that begin at `first`. */
 static int parse_features(const struct option_value *value, uint32_t first, uint32_t count,
 			  struct error *error)
 {
@@ -125,6 +125,6 @@ int choice_complete(struct choice *choice, struct error *error)
 	if ((choice->features & BIT(FEATURE_LEAN)) && (choice->features & ~lean_features))
 		return error_set(
 			error, -EINVAL, "conflicting-options",
-			"--lean has only the device stage: leave out other stages, --with and --by initiator");
+			"--lean measures only the device stage; it cannot be combined with other stages, --with or --by initiator");
 	return 0;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From a user's lists of stages, collectors and groups to the features that must be loaded. */
+/* Turns the user's --stages, --with, --by and --lean into the features to load. */
 #pragma once
 
 #include <stdint.h>
@@ -13,13 +13,15 @@ struct choice {
 	uint32_t named; /* the features asked for by name, and not by "all" */
 };
 
-/* Their field is a struct choice. */
+/* The option's field must be a struct choice. */
 option_parser choice_parse_stages, choice_parse_collectors, choice_parse_groups, choice_parse_lean;
 void choice_list_stages(char *text, size_t size);
 void choice_list_collectors(char *text, size_t size);
 void choice_list_groups(char *text, size_t size);
 
-/* Rows for a command whose options have a `struct choice choice`. Each takes the help. */
+/*
+ * Option rows for a command whose options have a `struct choice choice`. Each takes its help text.
+ */
 #define OPT_STAGES(...)                                                        \
 	OPT_CUSTOM("stages", choice, "LIST", choice_parse_stages, __VA_ARGS__, \
 		   .list_values = choice_list_stages, .repeat = REPEAT_ADDS)
@@ -32,5 +34,5 @@ void choice_list_groups(char *text, size_t size);
 #define OPT_LEAN(...) OPT_CUSTOM("lean", choice, NULL, choice_parse_lean, __VA_ARGS__)
 #define LEAN_HELP "lowest cost: one probe, and only the device stage"
 
-/* Adds the defaults and what the rest depends on. Refuses what cannot be combined. */
+/* Adds the defaults, and the features that the chosen ones need. Fails if the choices conflict. */
 int choice_complete(struct choice *choice, struct error *error);

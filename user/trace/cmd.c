@@ -26,7 +26,10 @@ struct run {
 	struct session session;
 	struct window total; /* the intervals so far, for the summary */
 	uint64_t printed_generation;
-	/* A command's recording is one line. Until the command ends, its file gets one a second. */
+	/*
+	 * With `-- COMMAND`, a recording ends up as one line. So that a kill loses little, the file
+	 * gets a line every second until the command ends, and is then rewritten as their sum.
+	 */
 	bool sums_lines;
 };
 
@@ -44,7 +47,7 @@ static void print_text(struct run *run, const char *label, const struct window *
 	down_drives_print(stream, &window->node);
 }
 
-/* So that each file of a rotated recording can be read by itself. */
+/* Gives the writer the topology, so that each file of a rotated recording can be read alone. */
 static int keep_topology(struct session *session, const struct window *window)
 {
 	g_autofree char *text = NULL;
@@ -70,7 +73,7 @@ static void regroup(struct snapshot *snapshot, uint32_t by)
 	*snapshot = grouped;
 }
 
-/* No summary: the lines of a recording add up to the whole run. */
+/* JSON has no summary, because the lines of a recording add up to the whole run. */
 static int report_json(struct run *run, struct window *interval, bool is_last)
 {
 	struct session *session = &run->session;
@@ -86,7 +89,7 @@ static int report_json(struct run *run, struct window *interval, bool is_last)
 	result = output_flush(&session->output, 0, &session->error);
 	if (result || !run->sums_lines)
 		return result;
-	/* Its "gaps" are those in force at the end. */
+	/* The total lists only the coverage warnings that still apply at the end. */
 	strings_free(&run->total.coverage_warnings);
 	window_add(&run->total, interval);
 	if (!is_last || run->total.interval_count == 1)
@@ -147,7 +150,7 @@ static int watch(struct run *run)
 			continue;
 		if (!run->session.output.is_behind)
 			result = report(run, true, false);
-		/* After a stall, one long interval and not a burst of short ones. */
+		/* After a stall, report one long interval instead of a burst of short ones. */
 		next += ((clock_ns(CLOCK_MONOTONIC) - next) / interval + 1) * interval;
 	}
 	return result;
@@ -176,7 +179,8 @@ static int parse_rows(const struct option_value *value, struct error *error)
 
 	if (strcmp(value->text, "all") != 0 && (parse_u64(value->text, &number) || number < 2))
 		return error_set(error, -EINVAL, "bad-value",
-				 "'%.64s' is not 'all' or a whole number from 2", value->text);
+				 "'%.64s' is not 'all' or a whole number of at least 2",
+				 value->text);
 	*(size_t *)value->field = (size_t)number;
 	return 0;
 }
@@ -194,8 +198,8 @@ static int check(struct invocation *invocation, void *own)
 #define OPTIONS_TYPE struct trace_options
 static const struct option_row option_rows[] = {
 	OPT_DEVICE(DEVICE_HELP),
-	OPT_BY("what gets a row of its own (default: device,op)"),
-	OPT_STAGES("what to time (default: device,array)"),
+	OPT_BY("split the rows by these (default: device,op)"),
+	OPT_STAGES("the stages to time (default: device,array)"),
 	OPT_WITH("collectors to add"),
 	OPT_LEAN(LEAN_HELP),
 	OPT_TIME("interval", interval_ns, MIN_INTERVAL_NS, "time between reports: 5, 0.25, 100ms",
@@ -220,7 +224,7 @@ const struct command trace_command = {
 	.examples =
 		"  nvmescope trace -d /data                the array under /data, and its drives\n"
 		"  nvmescope trace -d nvme3n1 --by queue   one drive, per hardware queue\n"
-		"  nvmescope trace --with mirror           which member holds up the writes\n"
+		"  nvmescope trace --with mirror           which member delays the writes\n"
 		"  nvmescope trace --with cpu -- sleep 10  the driver's share of busy CPU\n"
 		"  nvmescope trace --stages all --hist -- fio job.fio\n"
 		"  nvmescope trace --json --duration 10m -o incident.jsonl\n",

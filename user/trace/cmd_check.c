@@ -9,12 +9,12 @@
 #include "trace/kernel.h"
 #include "trace/print_feature_probe.h"
 
-static void ignore_coverage_warning(const char *gap)
+static void ignore_coverage_warning(const char *warning)
 {
-	(void)gap;
+	(void)warning;
 }
 
-/* As the command itself starts. */
+/* Starts a tracer with the same features as `nvmescope slow`. */
 static void try_slow(struct host *host, struct support *support)
 {
 	const struct selection everything = { 0 };
@@ -31,9 +31,10 @@ static void try_slow(struct host *host, struct support *support)
 	support->available = !tracer_open(&tracer, &options, &support->detail);
 	tracer_close(tracer);
 	if (support->available && kernel_check_modules(&why))
-		error_set_text(&support->detail, "without NVMe's own status codes: %s", why.text);
+		error_set_text(&support->detail, "works, but cannot read NVMe status codes: %s",
+			       why.text);
 	else if (support->available)
-		error_set_text(&support->detail, "the command 'slow'");
+		error_set_text(&support->detail, "used by 'nvmescope slow'");
 }
 
 static void try_in_flight(struct support *support)
@@ -43,8 +44,9 @@ static void try_in_flight(struct support *support)
 	support->available = !inspector_open(&inspector, &support->detail);
 	inspector_close(inspector);
 	if (support->available)
-		error_set_text(&support->detail,
-			       "stuck I/O, --lean, and the check for a hung drive before a change");
+		error_set_text(
+			&support->detail,
+			"used for stuck I/O, --lean, and the hung-drive check before a change");
 }
 
 static int try_all(struct check_report *found, struct error *error)
@@ -111,11 +113,11 @@ static const struct option_row option_rows[] = {
 
 const struct command check_command = {
 	.name = "check",
-	.summary = "list the stages and XDP modes that load on this kernel, or why not",
+	.summary = "test which stages, collectors and XDP modes load on this kernel",
 	.description =
-		"Attaches each stage and collector for a moment and says whether that worked.\n"
-		"Loads the filter in each XDP mode, without attaching it. Exits with 1 if not\n"
-		"even the device stage loads.\n",
+		"Attaches each stage and collector briefly, and gives the reason for any that\n"
+		"fails. Loads the filter in each XDP mode, without attaching it. Exits with 1 if\n"
+		"the device stage does not load.\n",
 	.examples = "  sudo nvmescope check --json | jq '.stages[] | select(.available | not)'\n",
 	.options = option_rows,
 	.run = report,

@@ -36,7 +36,7 @@ int session_open(struct session *session, const struct session_options *options,
 		if (result)
 			return result;
 	}
-	/* First, so that the writer's process inherits no mapping of the tracer's. */
+	/* Open the output before the tracer, so that the writer process inherits no BPF mapping. */
 	result = options->has_one_report ? output_open_report(&session->output,
 							      options->output_path, &session->error)
 					 : output_open_live(&session->output, options->output_path,
@@ -84,15 +84,15 @@ int session_begin(struct session *session)
 			   shares_json ? STDERR_FILENO : STDOUT_FILENO, &session->error);
 }
 
-/* The likely cause of a stalled output, which the output itself cannot tell. */
+/* If the output has stalled, a stuck drive is the likely cause. Names those on standard error. */
 static void say_stuck_drives(struct session *session)
 {
 	struct snapshot now = { 0 };
 	struct error line;
 
-	if (!session->output.has_stalled || session->said_stuck || !session->tracer)
+	if (!session->output.has_stalled || session->has_reported_stuck || !session->tracer)
 		return;
-	session->said_stuck = true;
+	session->has_reported_stuck = true;
 	tracer_add_inflight(session->tracer, &now, &line);
 	for (size_t next = 0; next < now.inflight_count;) {
 		const struct inflight inflight = snapshot_disk_inflight(&now, &next);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the commands that trace have in common: their options, their start and their end. */
+/* The options, start-up and shutdown that all tracing commands share. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,19 +21,19 @@ struct session_options {
 	struct strings devices;
 	uint64_t duration_ns; /* 0: no limit */
 	bool as_json;
-	bool has_one_report; /* and not a stream of them */
+	bool has_one_report; /* instead of one per interval */
 	const char *output_path;
 	char **command; /* NULL if there is none */
 };
 
-/* Rows for a command whose options have a `struct session_options session`. */
+/* Option rows for a command whose options have a `struct session_options session`. */
 #define OPT_DEVICE(help)                                                   \
 	OPT_LIST("device", session.devices, "DEVICE", help, .letter = 'd', \
 		 .file = OPTION_DEVICE_OR_FILE)
 #define OPT_DURATION(help) OPT_TIME("duration", session.duration_ns, MIN_INTERVAL_NS, help)
 #define DEVICE_HELP "trace only this disk, array, NVMe controller or mount point"
 
-/* Takes --json, -o and the user's command. */
+/* Copies --json, -o and the user's `-- COMMAND` from the invocation. */
 void session_options_take(struct session_options *options, const struct invocation *invocation);
 
 struct session {
@@ -46,25 +46,29 @@ struct session {
 	struct error error;
 	struct snapshot last; /* cumulative, at the previous interval's end */
 	uint64_t begin_ns, end_ns;
-	bool said_stuck;
+	bool has_reported_stuck;
 };
 
-/* Attaches; the host and selection of `tracing` are filled in here, and coverage warnings are
- * printed by default.
+/*
+ * Opens the output and attaches the hooks. It fills in the host and the selection of `tracing`. By
+ * default, coverage warnings go to standard error.
  */
 int session_open(struct session *session, const struct session_options *options,
 		 struct tracer_options tracing);
 /* Says that tracing has begun, and starts the clock and the user's command. */
 int session_begin(struct session *session);
 
-/* Follows the disks for a moment, at most until the deadline. -EPIPE: the reader has left. */
+/*
+ * Waits briefly, at most until the deadline, and then checks for changed disks. Returns -EPIPE if
+ * the output's reader has closed it.
+ */
 int session_wait(struct session *session, uint64_t deadline_ns);
 bool session_is_over(struct session *session);
 
-/* What has happened since the last call. The caller frees it, whatever the result. */
+/* Reads the counts since the previous call. The caller frees `interval`, even after a failure. */
 int session_interval(struct session *session, struct snapshot *interval);
 
-/* The same, with what is in flight and the node. Call window_free() whatever the result. */
+/* Also reads the I/O in flight and the node. Call window_free() even after a failure. */
 int session_window(struct session *session, enum node_detail detail, struct window *window);
 
 /* Reports `result`, detaches, waits for the user's command, and returns the exit status. */

@@ -27,19 +27,19 @@ static void print_request(void *context, const struct slow_request *request)
 	run->view->print_request(run->session.output.stream, request);
 }
 
-/* A quiet second has no line, except the last. */
+/* Prints a line only if something was suppressed or lost, and always for the last interval. */
 static int report_missed(struct run *run, bool is_last)
 {
 	uint64_t suppressed = slow_reader_suppressed(run->reader) - run->suppressed;
-	bool has_news = is_last || suppressed;
+	bool has_missed_io = is_last || suppressed;
 	struct snapshot interval;
 	int result = session_interval(&run->session, &interval);
 
 	run->suppressed += suppressed;
 	tracer_forget_gone(run->session.tracer);
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
-		has_news |= interval.lost[reason] > 0;
-	if (!result && has_news) {
+		has_missed_io |= interval.lost[reason] > 0;
+	if (!result && has_missed_io) {
 		run->view->print_missed(run->session.output.stream, suppressed, &interval);
 		result = output_flush(&run->session.output, 0, &run->session.error);
 	}
@@ -79,7 +79,7 @@ static void warn_of_hidden_statuses(void)
 
 	if (!kernel_check_modules(&why))
 		return;
-	error_set_text(&why, "NVMe's own status codes are not read: %s", why.text);
+	error_set_text(&why, "cannot read NVMe status codes: %s", why.text);
 	say(why.text);
 }
 
@@ -123,7 +123,8 @@ static void set_defaults(void *options)
 
 #define OPTIONS_TYPE struct slow_options
 static const struct option_row option_rows[] = {
-	OPT_LATENCY("over", over_ns, 0, "the threshold, with its unit (default: 5ms)"),
+	OPT_LATENCY("over", over_ns, 0,
+		    "list requests slower than this; needs a unit (default: 5ms)"),
 	OPT_NUMBER("rate", per_second, 1, SLOW_MAX_PER_SECOND,
 		   "print at most N lines a second (default: 100)"),
 	OPT_DEVICE(DEVICE_HELP),
@@ -136,7 +137,7 @@ static const struct option_row option_rows[] = {
 
 const struct command slow_command = {
 	.name = "slow",
-	.summary = "a line for each slow request",
+	.summary = "print a line for each slow request",
 	.description =
 		"Lists requests that took long from allocation to completion, until Ctrl-C or the\n"
 		"end of the command. Requests past the rate limit are only counted.\n",

@@ -23,7 +23,7 @@ struct disk_coverage {
 	struct match matches[EXPECTATION_COUNT];
 };
 
-/* A feature with a hook that was refused has a gap already. */
+/* Leaves out features whose hook failed to attach, because those already have a warning. */
 static uint32_t working_features(const struct coverage_sources *sources)
 {
 	uint32_t features = probes_attached(sources->probes);
@@ -60,7 +60,7 @@ static bool has_missing_match(const struct disk_coverage *known)
 	return false;
 }
 
-/* Returns how many had a gap. */
+/* Forgets the disks that are no longer traced. Returns how many of them had a warning. */
 static int forget_untraced(struct coverage *coverage, const struct traced_disks *traced)
 {
 	int changes = 0;
@@ -83,7 +83,7 @@ static bool has_matched(const struct expectation *expected, const struct disk_ac
 				     : activity->has_rows[expected->series];
 }
 
-/* Returns whether the gap has ended. */
+/* Returns whether this ends a warning. */
 static bool set_seen(struct match *match)
 {
 	bool was_missing = match->state == MATCH_MISSING;
@@ -92,7 +92,7 @@ static bool set_seen(struct match *match)
 	return was_missing;
 }
 
-/* What is in flight when the wait begins may end unmatched. */
+/* I/O that is in flight when the wait begins may end unmatched, so the baseline includes it. */
 static bool is_overdue(struct match *match, const struct expectation *expected,
 		       const struct disk_activity *activity)
 {
@@ -112,7 +112,7 @@ struct check {
 	int changes;
 };
 
-/* I/O may have begun while the counts were read, so a verdict rests on a later reading. */
+/* I/O may have begun while the counts were read, so read them again before warning. */
 static int confirm(struct check *check, const struct disk *disk, const struct expectation *expected,
 		   struct match *match)
 {
@@ -168,7 +168,10 @@ static int check_disks(struct coverage *coverage, struct check *check)
 	return 0;
 }
 
-/* nvmet counts no commands, but an I/O queue's socket carries nothing else. Negative if unknown. */
+/*
+ * nvmet has no command counter, so this counts TCP segments on its I/O queues, which carry nothing
+ * but commands. Returns a negative number if they cannot be read.
+ */
 static int64_t read_target_segments(struct coverage *coverage, const struct host *host)
 {
 	struct target_sockets sockets = { 0 };
@@ -193,7 +196,7 @@ static int64_t read_target_segments(struct coverage *coverage, const struct host
 	return sum;
 }
 
-/* Returns whether the verdict changed. */
+/* Returns whether a warning began or ended. */
 static bool check_target(struct coverage *coverage, const struct coverage_sources *sources)
 {
 	struct match *match = &coverage->target;
@@ -208,7 +211,7 @@ static bool check_target(struct coverage *coverage, const struct coverage_source
 	}
 	if (segments < 0)
 		return false;
-	/* It falls when a host disconnects. */
+	/* The sum falls when a host disconnects. */
 	if (match->state == MATCH_NOT_BEGUN || segments < match->baseline)
 		*match = (struct match){ MATCH_AWAITED, segments };
 	if (segments - match->baseline >= LEAST_TARGET_SEGMENTS)
@@ -259,11 +262,11 @@ uint32_t coverage_unmatched(const struct coverage *coverage)
 static void add_coverage_warning(struct strings *coverage_warnings, uint32_t feature,
 				 const char *what, const char *where)
 {
-	struct error gap;
+	struct error warning;
 
-	error_set_text(&gap, "%s: " UNMATCHED_WORDS "%s on %s", feature_name(feature).text, what,
-		       where);
-	strings_add_unique(coverage_warnings, gap.text);
+	error_set_text(&warning, "%s: " UNMATCHED_WORDS "%s on %s", feature_name(feature).text,
+		       what, where);
+	strings_add_unique(coverage_warnings, warning.text);
 }
 
 static void describe(const struct coverage *coverage, size_t expectation,

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Finds the stages and collectors that are attached but match nothing, as when a kernel has changed
- * what a hook relies on. Each is compared with another account of the I/O that it should match.
+ * Finds the stages and collectors that are attached but match no I/O, which happens when a kernel
+ * changes something that a hook relies on. Each is compared with an independent count of the I/O
+ * that it should match, such as the disk's stat file.
  */
 #pragma once
 
@@ -30,7 +31,7 @@ enum match_state {
 
 struct match {
 	enum match_state state;
-	int64_t baseline; /* the other account's figure when the wait began */
+	int64_t baseline; /* the independent count when the wait began */
 };
 
 /* All zeros at first. */
@@ -38,19 +39,20 @@ struct coverage {
 	struct disk_coverage *disks;
 	size_t disk_count;
 	struct match target;
-	struct target_sockets_bpf *target_sockets; /* while they are of use */
+	struct target_sockets_bpf *target_sockets; /* loaded only while it is needed */
 	bool has_tried_target_sockets;
 	uint64_t began_ns, checked_ns;
 };
 
 /*
- * `snapshot` has the trace's whole counts; the first may be empty. With NULL it reads them itself,
- * at most twice a minute in a long trace. Returns how many verdicts changed, or a negative errno.
+ * `snapshot` holds the trace's complete cumulative counts, and may be empty in the first call. If
+ * it is NULL, the counts are read here, at most twice a minute in a long trace. Returns how many
+ * warnings began or ended, or a negative errno.
  */
 int coverage_check(struct coverage *coverage, const struct coverage_sources *sources,
 		   const struct snapshot *snapshot);
-/* The features that have matched nothing of some disk's I/O. */
+/* The features that, on at least one disk, have matched none of the I/O. */
 uint32_t coverage_unmatched(const struct coverage *coverage);
-/* Adds a gap for each. `coverage` may be NULL. */
+/* Adds a warning for each of those features. `coverage` may be NULL. */
 void coverage_describe(const struct coverage *coverage, struct strings *coverage_warnings);
 void coverage_free(struct coverage *coverage);

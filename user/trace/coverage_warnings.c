@@ -144,11 +144,11 @@ static void describe_locks(struct writer *writer, const struct host *host)
 		    guard_is_stalled(&host->guard, entry->disk->state.diskseq))
 			add_coverage_warning(
 				writer, entry->disk->device,
-				"its settings cannot be read: a change to them is waiting for its I/O, and new I/O waits unseen behind that");
+				"its settings cannot be read: a change to them is waiting for I/O in flight; new I/O is blocked behind that change and is not measured");
 	}
 }
 
-/* Returns the features that lack their module. */
+/* Returns the features whose kernel module is not loaded. */
 static uint32_t describe_failures(struct writer *writer, const struct warning_sources *sources)
 {
 	uint32_t missing = 0;
@@ -181,13 +181,13 @@ static void describe_stamps(struct writer *writer)
 	if ((features & BIT(STAGE_QUEUE)) && kernel_caches_plug_time())
 		add_coverage_warning(
 			writer, feature_name(STAGE_QUEUE).text,
-			"this kernel's stamp is plug-cached, so a request is timed from the start of its batch");
+			"this kernel takes one timestamp per plugged batch, so a request is timed from the start of its batch");
 	if (features & BIT(FEATURE_LEAN))
 		add_coverage_warning(
 			writer, feature_name(FEATURE_LEAN).text,
-			"no stuck I/O, passthrough, requeues, failovers or arrays%s",
+			"does not measure stuck I/O, passthrough, requeues, failovers or arrays%s",
 			kernel_caches_plug_time()
-				? "; this kernel's stamp is plug-cached, so latency reads long by the time to build a batch"
+				? "; this kernel takes one timestamp per plugged batch, so latency includes the time to build the batch"
 				: "");
 }
 
@@ -200,12 +200,12 @@ void coverage_warnings_describe(const struct warning_sources *sources,
 	describe_refusals(&writer);
 	missing = describe_failures(&writer, sources);
 	describe_locks(&writer, sources->host);
-	note_if_any(&writer, STAGE_QUEUE, is_unstamped_drive, "the kernel's stamp is absent on",
-		    "; write 1 to queue/iostats");
+	note_if_any(&writer, STAGE_QUEUE, is_unstamped_drive,
+		    "the kernel does not timestamp requests on", "; write 1 to queue/iostats");
 	if ((sources->traced->features & BIT(FEATURE_SLOW)) && !cgroups_are_in_sight(sources->host))
 		add_coverage_warning(
 			&writer, "cgroups",
-			"they are shown by number, since the top of their hierarchy is not mounted here; in a container, mount the node's /sys/fs/cgroup");
+			"shown by id instead of path, because the root cgroup is not mounted here; in a container, mount the node's /sys/fs/cgroup");
 	if (sources->only_failures)
 		return;
 	describe_stamps(&writer);
@@ -221,7 +221,6 @@ void coverage_warnings_describe(const struct warning_sources *sources,
 	if (!(missing & BIT(FEATURE_MIRROR)))
 		note_if_none(&writer, FEATURE_MIRROR, is_mirror, "RAID-1 or RAID-10 array");
 	note_if_any(&writer, FEATURE_BACKGROUND, is_parity_array,
-		    "only RAID-1 and RAID-10 mark their own I/O, so that of",
-		    " shows as foreground");
-	note_if_any(&writer, FEATURE_CPU, is_fabric_drive, "PCIe only, so it leaves out", "");
+		    "RAID-1 and RAID-10 only, so resync I/O of", " is counted as foreground");
+	note_if_any(&writer, FEATURE_CPU, is_fabric_drive, "PCIe only, so not measured on", "");
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a trace does not measure, in words, so that an empty table is never taken for no I/O. */
+/* Warnings about what a trace does not measure, so that an empty table is not read as "no I/O". */
 #pragma once
 
 #include "sys/host.h"

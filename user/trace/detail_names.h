@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From a detail row's key in the kernel to its key in a snapshot. */
+/* Converts a detail row's key in the kernel to its key in a snapshot. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,6 +12,9 @@
 /* The disk, if it is on the host or the tracer still remembers it. */
 const struct disk *detail_disk(const struct host *host, const struct traced_disks *traced,
 			       uint64_t diskseq);
-/* Returns whether the row is wanted: the target and the controllers are seen whatever -d chose. */
+/*
+ * Returns whether the row should be reported. The hooks on the target and on controllers also see
+ * disks that -d did not select.
+ */
 bool detail_name_row(const struct host *host, const struct traced_disks *traced, uint32_t row,
 		     const struct detail_key *raw, struct row_key *key);

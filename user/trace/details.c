@@ -8,12 +8,13 @@
 #include "util/clock.h"
 
 #define RECLAIM_NS (2 * NS_PER_S)
-/* A call into the driver can sleep while it holds the number of its `submit` row. */
+/* A task can sleep inside the driver while it holds the number of its `submit` row. */
 #define SUBMIT_CALL_NS (2 * NS_PER_S)
-/* An owner of whom nothing else is known has gone when it has done no I/O for this long. */
+/* An owner whose presence cannot be checked counts as gone after this long without I/O. */
 #define IDLE_NS (3600 * NS_PER_S)
-/* While rows are short, a cgroup that still exists gives up those that it has not used for this
- * long. */
+/*
+ * When rows are running out, a cgroup that still exists loses those that were idle for this long.
+ */
 #define IDLE_CGROUP_NS (300 * NS_PER_S)
 
 enum naming {
@@ -32,8 +33,8 @@ struct named_detail {
 	enum naming naming;
 	struct row_key key;
 	struct row_owners owners;
-	uint64_t sum_ns, changed_ns; /* the sum at the last look, and when it had last changed */
-	uint64_t closed_ns;	     /* 0 while the programs can find it */
+	uint64_t sum_ns, changed_ns; /* the sum at the last check, and when it last changed */
+	uint64_t closed_ns;	     /* 0 until it is removed from the BPF programs' index */
 };
 
 static bool has_owner(const struct row_key *key)
@@ -153,8 +154,9 @@ static bool is_orphan(const struct host *host, const struct traced_disks *traced
 	       (owner_is_disk && is_forgotten(host, traced, raw->owner));
 }
 
-/* Returns whether the row has been idle since the last look. */
-static bool look_at(struct named_detail *row, const volatile union detail_row *live, uint64_t now)
+/* Records any change of the row. Returns whether it has been idle since the last check. */
+static bool check_if_idle(struct named_detail *row, const volatile union detail_row *live,
+			  uint64_t now)
 {
 	uint64_t sum_ns = live->histogram.sum_ns;
 
@@ -208,7 +210,7 @@ static int free_row(struct details *details, const struct reclaim *reclaim, uint
 {
 	struct named_detail *row = &details->rows[number];
 
-	look_at(row, live, reclaim->now);
+	check_if_idle(row, live, reclaim->now);
 	if (is_reported(row, reclaim->traced))
 		snapshot_add(&details->kept, &row->key, BY_EVERYTHING, &live->histogram);
 	release_owner(row->owners.owner, row->changed_ns, reclaim->now);
@@ -228,7 +230,7 @@ static int reclaim_rows(struct details *details, const struct reclaim *reclaim)
 		struct named_detail *row = &details->rows[i];
 
 		if (row->naming != UNNAMED && !row->closed_ns &&
-		    look_at(row, &live[i], reclaim->now) &&
+		    check_if_idle(row, &live[i], reclaim->now) &&
 		    should_close(reclaim, row, &live[i].key)) {
 			store_close_detail(store, i);
 			row->closed_ns = reclaim->now;

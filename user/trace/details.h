@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The life of a detail row. It is named after its first sample. When its disk or its owner has
- * gone, its counts move to user space under the same key, which no snapshot can tell, and the row
- * is used again. Later the key is forgotten, and its counts remain only in sums.
+ * Detail rows hold the counts for sizes, cgroups, initiators and collectors. A row is named after
+ * its first sample. When its disk or its owner has gone, its counts move to user space under the
+ * same key, so snapshots do not change, and the kernel's row is reused. Later the key is forgotten,
+ * and its counts remain only in sums.
  */
 #pragma once
 
@@ -20,10 +21,10 @@ struct details {
 	struct named_detail *rows;
 	uint32_t count;
 	struct owners owners;
-	struct snapshot kept; /* of rows that were taken back */
-	/* Of forgotten keys, for the series that go on: their disk's, or their namespace's. */
+	struct snapshot kept; /* the counts of rows that were reclaimed */
+	/* The counts of forgotten keys, which still belong in their disk's or namespace's sum. */
 	struct snapshot forgotten;
-	uint64_t unread_ios; /* whose key had to be forgotten before any reading had them */
+	uint64_t unread_ios; /* I/Os whose key had to be forgotten before they were read */
 	uint64_t reclaimed_ns, read_ns;
 	bool has_new_rows;  /* since reclaimed_ns */
 	bool should_forget; /* there has been a reclaim since details_forget() */
@@ -34,7 +35,7 @@ void details_name_new(struct details *details, const struct host *host,
 /* Reads the rows that have been named. */
 void details_read(struct details *details, const struct traced_disks *traced, uint32_t by,
 		  struct snapshot *into);
-/* Takes rows back, every few seconds or when they are running out. Changes no reading. */
+/* Reclaims unused rows, every few seconds or when rows are running out. No count changes. */
 int details_reclaim(struct details *details, const struct host *host,
 		    const struct traced_disks *traced);
 /*

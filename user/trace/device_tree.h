@@ -9,9 +9,10 @@
 #include "model/window.h"
 #include "trace/labels.h"
 
+/* A line of the tree. A drive that is in several arrays has a place under each. */
 struct place {
 	struct disk *disk;
-	struct disk *array; /* NULL unless it stands below one; it may stand below several */
+	struct disk *array; /* the array that it is listed under, or NULL */
 	enum trace_state trace_state;
 	struct label label;
 };
@@ -29,7 +30,7 @@ struct device_tree {
 int device_tree_make(const struct node *node, struct device_tree *tree);
 void device_tree_free(struct device_tree *tree);
 
-/* Whether the disk has no earlier place. */
+/* Whether this is the disk's first place in the tree. */
 bool device_tree_is_first(const struct device_tree *tree, const struct place *place);
 
 /* `array` or `device`. */
@@ -42,5 +43,5 @@ struct condition {
 };
 
 struct condition place_condition(const struct place *place, const struct node *node);
-/* The most important finding that is about it, or NULL. */
+/* The most important finding about the disk, or NULL. */
 const struct finding *place_finding(const struct place *place, const struct findings *findings);

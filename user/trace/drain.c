@@ -17,7 +17,7 @@
 #include "util/units.h"
 
 #define MAX_AGE_NS NS_PER_S
-/* A request with no time stamp is dated by its timer, to within a tick of at most 10 ms. */
+/* A request without a timestamp is dated by its timeout timer, to within a tick (at most 10 ms). */
 #define DATING_ERROR_NS (20 * NS_PER_MS)
 #define POLL_US 20000
 
@@ -28,7 +28,7 @@ static int load_inspector(struct inspector **inspector, struct error *error)
 	return result ? result : inspector_open(inspector, error);
 }
 
-/* Loading it takes far longer than a check, so it is kept. */
+/* Loading the inspector takes far longer than a check, so it is loaded only once. */
 static int get_inspector(struct inspector **inspector, struct error *error)
 {
 	static struct inspector *loaded;
@@ -42,7 +42,7 @@ static int get_inspector(struct inspector **inspector, struct error *error)
 	return result;
 }
 
-/* Of all the disk's hardware queues. */
+/* Reads the backlog over all of the disk's hardware queues. */
 static int read_backlog(struct inspector *inspector, const char *name,
 			struct queue_backlog *backlog)
 {
@@ -73,8 +73,7 @@ static int read_backlog(struct inspector *inspector, const char *name,
 	return result;
 }
 
-/* A request that was issued just now says nothing yet, so those in flight are watched to their end.
- */
+/* A new request may still turn out to hang, so wait until all that are in flight have completed. */
 static int await_requests(const char *name, struct error *error)
 {
 	struct inspector *inspector;
@@ -115,7 +114,7 @@ static bool fails_requests(const char *state)
 	       strstr(state, "offline");
 }
 
-/* Requests that wait for a controller to come back are in no queue's table. */
+/* Requests that wait for a controller to recover are in no queue's table, so check its state. */
 static int check_state(const char *name, bool may_be_dead, struct error *error)
 {
 	char state[32];
@@ -124,7 +123,8 @@ static int check_state(const char *name, bool may_be_dead, struct error *error)
 			 sizeof(state));
 	if (drive_state_is_usable(state) || (may_be_dead && fails_requests(state)))
 		return 0;
-	return error_set(error, -EHOSTDOWN, "drive-hung", "%s is not live, but %s", name, state);
+	return error_set(error, -EHOSTDOWN, "drive-hung", "%s is not live: its state is %s", name,
+			 state);
 }
 
 static bool is_usable_path(const char *name)
@@ -137,7 +137,7 @@ static bool is_usable_path(const char *name)
 }
 
 /* nvme4n1 has the paths nvme4c*n1, and keeps its I/O waiting while none of them is usable. */
-static int check_paths(const char *name, bool is_written_off, struct error *error)
+static int check_paths(const char *name, bool is_failed_member, struct error *error)
 {
 	const char *last = strrchr(name, 'n');
 	bool has_usable = false;
@@ -153,7 +153,7 @@ static int check_paths(const char *name, bool is_written_off, struct error *erro
 		result = await_requests(path, error);
 	}
 	globfree(&paths);
-	if (result || has_usable || is_written_off)
+	if (result || has_usable || is_failed_member)
 		return result;
 	return error_set(error, -EHOSTDOWN, "drive-hung", "%s has no usable path", name);
 }
@@ -168,11 +168,11 @@ static bool is_faulty_member(const char *array, const char *member)
 }
 
 struct stack {
-	struct strings disks;	    /* the first, and all below it */
-	struct strings written_off; /* failed by md, which sends them nothing more */
+	struct strings disks;	       /* the disk to check, then all below it */
+	struct strings failed_members; /* failed by md, which sends them nothing more */
 };
 
-/* One that has been pulled has failed all its requests, and is left out. */
+/* Skips a disk that has been removed, because all of its requests have already failed. */
 static int add_disks_below(struct stack *stack, const char *name)
 {
 	struct strings slaves;
@@ -188,9 +188,9 @@ static int add_disks_below(struct stack *stack, const char *name)
 		if (sysfs_link_part(AT_FDCWD, link.text, is_partition, disk, sizeof(disk)))
 			continue;
 		strings_add_unique(&stack->disks, disk);
-		if (strings_contain(&stack->written_off, name) ||
+		if (strings_contain(&stack->failed_members, name) ||
 		    is_faulty_member(name, slaves.items[i]))
-			strings_add(&stack->written_off, disk);
+			strings_add(&stack->failed_members, disk);
 	}
 	strings_free(&slaves);
 	return 0;
@@ -198,7 +198,7 @@ static int add_disks_below(struct stack *stack, const char *name)
 
 static int check_disk(const struct stack *stack, const char *name, struct error *error)
 {
-	const bool is_written_off = strings_contain(&stack->written_off, name);
+	const bool is_failed_member = strings_contain(&stack->failed_members, name);
 	uint64_t is_suspended;
 	int result;
 
@@ -206,9 +206,9 @@ static int check_disk(const struct stack *stack, const char *name, struct error 
 	if (is_suspended)
 		return error_set(error, -EHOSTDOWN, "drive-hung", "%s is suspended", name);
 	if (!sysfs_exists(AT_FDCWD, path_of("/sys/block/%s/mq", name).text))
-		return text_starts_with(name, "nvme") ? check_paths(name, is_written_off, error)
+		return text_starts_with(name, "nvme") ? check_paths(name, is_failed_member, error)
 						      : 0;
-	result = is_written_off ? 0 : check_state(name, name != stack->disks.items[0], error);
+	result = is_failed_member ? 0 : check_state(name, name != stack->disks.items[0], error);
 	return result ? result : await_requests(name, error);
 }
 
@@ -241,6 +241,6 @@ int drain_check(const char *name, struct error *error)
 		return error_set(error, -ENODEV, "no-such-device", "there is no disk %s", name);
 	result = check_stack(&stack, name, error);
 	strings_free(&stack.disks);
-	strings_free(&stack.written_off);
+	strings_free(&stack.failed_members);
 	return result;
 }

@@ -8,7 +8,7 @@
 #define LEAST_IOS 32
 #define LEAST_ERRORS 4 /* a transport can fail a request itself, with no status */
 #define LEAST_SYNC_BYTES (4 << 20)
-/* md counts the pieces of a bio, and some end while another is stuck. */
+/* md counts each piece of a split bio, and some pieces can complete while another is stuck. */
 #define LEAST_PIECES_IF_BUSY 4096
 
 void activity_add_row(struct disk_activity *activity, const struct row *row, uint64_t slow_ns)
@@ -44,7 +44,7 @@ static bool is_drive(const struct disk_activity *activity)
 	return !is_array(activity);
 }
 
-/* The others have a gap of their own. */
+/* A drive with iostats off already has its own warning. */
 static bool is_stamped_drive(const struct disk_activity *activity)
 {
 	return is_drive(activity) && activity->disk->state.iostats;
@@ -81,7 +81,9 @@ static int64_t accounted_requests(const struct disk_activity *activity)
 	return activity->completed - activity->not_issued;
 }
 
-/* The kernel counts nothing with iostats off, and the trace has no `device` unless it is on. */
+/*
+ * Adds two counts, since either can be 0: the kernel's with iostats off, and ours without `device`.
+ */
 static int64_t requests(const struct disk_activity *activity)
 {
 	return accounted_requests(activity) + activity->ios;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What each stage and collector should match on a disk, and which other account says so. */
+/* What each stage and collector should match on a disk, and the count to check it against. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,28 +12,28 @@
 struct disk_activity {
 	const struct disk *disk;
 
-	/* By the kernel. */
-	bool has_stat; /* not if it is just vanishing */
+	/* Counted by the kernel. */
+	bool has_stat; /* false while the disk is being removed */
 	int64_t completed, in_flight, read_bytes;
 	bool is_syncing, is_degraded;
 
-	/* By the trace. The last two are those of an array's members. */
+	/* Counted by the trace. The last two fields are about an array's members. */
 	bool has_rows[SERIES_COUNT];
-	int64_t ios, reads, writes, errors; /* in its own stage; reads and writes that succeeded */
+	int64_t ios, reads, writes, errors; /* in `device` or `array`; reads, writes: successful */
 	int64_t slow_ios;
 	int64_t drive_read_bytes;
 	bool has_background;
 
-	/* Of the whole trace. */
+	/* For the whole trace, not this disk. */
 	int64_t not_issued;
 	bool has_cpu_commands, has_slow_records;
 };
 
 struct expectation {
 	uint32_t feature;
-	enum stage series; /* whose rows are a match, unless there is a `has_matched` */
+	enum stage series; /* a row of this series is a match, unless `has_matched` is set */
 	const char *what;  /* "the writes" */
-	int64_t least;	   /* by which `due` must rise for a match to be certain */
+	int64_t least;	   /* once `due` has risen by this much, there must be a match */
 	bool (*applies)(const struct disk_activity *activity);
 	int64_t (*due)(const struct disk_activity *activity);
 	bool (*has_matched)(const struct disk_activity *activity);

@@ -44,14 +44,15 @@ static void try_hooks(const struct host *host, const struct store *store,
 		probes_check_modules(host, feature, &probe->features[feature].detail);
 }
 
-/* These have no hook of their own, or are useless without that of `device`. */
+/* Fills in the features that have no hook of their own, or that need the hook of `device`. */
 static void add_dependencies(const struct host *host, struct support *features)
 {
 	const uint32_t dependent = (REQUEST_STAGES & ~BIT(STAGE_DEVICE)) | BIT(FEATURE_BACKGROUND);
 
-	features[STAGE_QUEUE] = (struct support){ true, { .text = "the kernel's own stamp" } };
+	features[STAGE_QUEUE] =
+		(struct support){ true, { .text = "uses the kernel's request timestamp" } };
 	if (kernel_caches_plug_time())
-		add_detail(&features[STAGE_QUEUE], "it is plug-cached");
+		add_detail(&features[STAGE_QUEUE], "this kernel takes one per plugged batch");
 	features[FEATURE_BACKGROUND] = (struct support){
 		true, { .text = "RAID-1 and RAID-10, by addresses from /proc/kallsyms" }
 	};
@@ -60,7 +61,7 @@ static void add_dependencies(const struct host *host, struct support *features)
 	for (uint32_t feature = 0; feature < PROBED_FEATURES; feature++)
 		if ((dependent & BIT(feature)) && !features[STAGE_DEVICE].available)
 			features[feature] =
-				(struct support){ false, { .text = "needs stage device" } };
+				(struct support){ false, { .text = "needs the device stage" } };
 }
 
 int feature_probe_run(const struct host *host, struct feature_probe *probe, struct error *error)
@@ -72,7 +73,9 @@ int feature_probe_run(const struct host *host, struct feature_probe *probe, stru
 	*probe = (struct feature_probe){ 0 };
 	if (result)
 		return result;
-	/* As in a trace, where it must not cost the other features. */
+	/*
+	 * As a trace does: under lockdown, `background` would keep the other features from loading.
+	 */
 	if (kernel_is_locked_down())
 		features &= ~BIT(FEATURE_BACKGROUND);
 	result = store_open(&store, features, 0, error);

@@ -25,7 +25,7 @@ static struct ranking rank(const struct histogram *histogram, size_t index)
 {
 	uint64_t count = histogram_count(histogram);
 
-	/* Requeues and no completion: as slow as it gets. */
+	/* A row with requeues but no completion ranks as the slowest. */
 	if (!count)
 		return (struct ranking){ index, BUCKET_COUNT, 0 };
 	return (struct ranking){ index, histogram_rank_bucket(histogram, 99, 100),

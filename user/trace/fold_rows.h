@@ -11,7 +11,7 @@
 struct folded {
 	struct snapshot shown;
 	bool ops_merged;
-	size_t other_count;	 /* rows that gave way to slower ones */
+	size_t other_count;	 /* rows that are not shown, because others are slower */
 	struct histogram others; /* their sum */
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Has the kernel begin to trace each new member of a selected array or device-mapper device. */
+/* Starts tracing a disk, in the kernel, as it joins a selected array or device-mapper device. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,8 +17,8 @@ struct holders {
 };
 
 /*
- * Attaches once a selected disk can have members. Where the kernel refuses, a new member is found
- * by the next rescan, and the tracer declares what it did until then.
+ * Attaches as soon as a selected disk can have members. If the kernel refuses, the next rescan
+ * finds a new member, and its I/O until then is counted as lost.
  */
 void holders_update(struct holders *holders, const struct host *host,
 		    const struct traced_disks *traced);

@@ -46,7 +46,7 @@ _Static_assert(HOOK_COUNT < BIT(SPARE_GROUP_BITS), "each hook needs a group for 
 	bpf->rodata->spare_group = hook->programs.spare_group;                           \
 	bpf->rodata->layout = store_layout(context->store)
 
-/* Ends come before starts, so that nothing is begun whose end is missed. */
+/* Add an end's program before its start's, so that no start is recorded whose end is missed. */
 static void use(struct hook *hook, struct bpf_program *program)
 {
 	programs_add(&hook->programs, program, NULL);
@@ -57,7 +57,7 @@ static void use_on(struct hook *hook, struct bpf_program *program, const char *f
 	programs_add(&hook->programs, program, function);
 }
 
-/* For the functions of batches, which came with 5.16 and 5.17: without them, there are none. */
+/* For the batch functions of Linux 5.16 and 5.17. A kernel without them has no batches to miss. */
 static bool use_if_present(struct hook *hook, struct bpf_program *leave, struct bpf_program *enter,
 			   const char *function)
 {
@@ -223,7 +223,7 @@ static bool lacks_btf(const char *module)
 	return !access(loaded, F_OK) && access(btf, F_OK);
 }
 
-/* libbpf reports a hook as missing also if it cannot parse the BTF, or may not search modules. */
+/* libbpf also reports a hook as missing if it cannot parse the BTF, or may not search modules. */
 static bool could_search_btf(const struct hook_kind *kind)
 {
 	struct btf *btf = btf__load_vmlinux_btf();

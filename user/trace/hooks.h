@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The BPF objects, each loaded apart so that one that is refused costs only its own feature. */
+/* The BPF objects. Each is loaded separately, so that a failure disables only its own feature. */
 #pragma once
 
 #include <stdbool.h>
@@ -45,9 +45,9 @@ struct hook_context {
 };
 
 struct hook_kind {
-	uint32_t feature;   /* or stage; every request stage also needs the hook of `device` */
-	const char *points; /* in words; exactly the function, where one object serves several */
-	const char *module; /* NULL if it is always there */
+	uint32_t feature;   /* or a stage; request stages also need the `device` hook */
+	const char *points; /* for messages; the function to hook, if the object serves several */
+	const char *module; /* NULL if the hook needs no module */
 	const char *serves; /* the NVMe transport or md level of the disks that need it, or NULL */
 	int (*open)(struct hook *hook, const struct hook_context *context);
 };
@@ -58,7 +58,7 @@ extern const struct hook_kind hook_kinds[HOOK_COUNT];
 int hook_attach(enum hook_id id, const struct hook_context *context, struct hook **hook,
 		struct error *error);
 void hook_detach(struct hook *hook);
-/* As programs_update_spares(). Both take NULL. */
+/* Calls programs_update_spares(). Both this and hook_detach() accept NULL. */
 void hook_update_spares(struct hook *hook);
 
 /* Whether it also covers nvme_queue_rqs. */
@@ -67,9 +67,9 @@ bool hook_batches(const struct hook *hook);
 /* All zeros for NULL. */
 struct hook_runs hook_runs(const struct hook *hook);
 
-/* Of HOOK_CPU. */
+/* Only for HOOK_CPU. */
 int hook_read_cpu_cost(const struct hook *hook, struct cpu_cost *cost);
-/* Of HOOK_SLOW. */
+/* Only for HOOK_SLOW. */
 int hook_slow_ring(const struct hook *hook);
 uint64_t hook_slow_suppressed(const struct hook *hook);
 bool hook_slow_has_matched(const struct hook *hook);

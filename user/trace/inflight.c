@@ -46,16 +46,19 @@ static void scan_slots(const volatile __u64 *slots, const volatile __u64 *ahead,
 	}
 }
 
-/* Returns whether the sweep must go on: a request has no slot, or the queue could not be read. */
+/*
+ * Checks a queue against the kernel's table of requests. Returns whether to check again next time,
+ * because an old request has no slot or because the queue could not be read.
+ */
 static bool ask_kernel(const struct inflight_source *source, const volatile __u64 *slots,
-		       uint32_t tags, uint64_t sweep_ns, struct inflight *inflight)
+		       uint32_t tags, uint64_t first_scan_ns, struct inflight *inflight)
 {
 	int directory = host_open_queue(source->host, source->disk, inflight->queue);
 	struct inflight checked = { .diskseq = inflight->diskseq, .queue = inflight->queue };
-	bool is_unsettled = false, has_failed = false;
+	bool needs_recheck = false, has_failed = false;
 
 	for (uint32_t first = 0; first < tags; first += SLOTS_PER_PAGE) {
-		/* Before the look: a request seen in flight was then at least this old. */
+		/* Read the clock first, so that a request's age is never overstated. */
 		uint64_t now = kernel_clock_ns();
 		const struct inspection *seen =
 			inspector_look(source->inspector, directory, source->disk, first);
@@ -67,19 +70,18 @@ static bool ask_kernel(const struct inflight_source *source, const volatile __u6
 			if (!kernels)
 				continue;
 			add_request(&checked, ours ? ours : kernels, now);
-			is_unsettled |= !ours && kernels < sweep_ns;
+			needs_recheck |= !ours && kernels < first_scan_ns;
 		}
 	}
 	if (directory >= 0)
 		close(directory);
-	/* A reset takes the queue out of sysfs for a while. The slots are then better than nothing.
-	 */
+	/* A reset removes the queue from sysfs for a while. Keep the slots' figures then. */
 	if (!has_failed)
 		*inflight = checked;
-	return is_unsettled || has_failed;
+	return needs_recheck || has_failed;
 }
 
-/* Of the queues that have a request as old as `age_ns`. -1 if one could not be read. */
+/* Counts the requests that are at least `age_ns` old. Returns -1 if a queue cannot be read. */
 static long count_issued_before(const struct inflight_source *source, const struct inflight *queues,
 				size_t queue_count, uint64_t age_ns, uint64_t now)
 {
@@ -111,7 +113,7 @@ static long count_issued_before(const struct inflight_source *source, const stru
 	return count;
 }
 
-/* Each disk that is stuck halves the wait for the next, so that all of them cost 0.6 s at most. */
+/* Each stuck disk halves the wait for the next, so that all together take at most 0.6 s. */
 static unsigned int polls_left(const struct snapshot *snapshot, size_t end)
 {
 	unsigned int polls = PROGRESS_POLLS;
@@ -126,8 +128,9 @@ static unsigned int polls_left(const struct snapshot *snapshot, size_t end)
 }
 
 /*
- * A queue moves if a request completes that has waited at least half as long as the oldest. Newer
- * ones prove nothing: they also pass a request that hangs. The disk's queues begin at `first`.
+ * A queue is moving if a request completes that has waited at least half as long as the oldest.
+ * Newer requests prove nothing, because they can overtake a hung one. The disk's queues begin at
+ * index `first`.
  */
 static bool is_moving(const struct inflight_source *source, const struct snapshot *snapshot,
 		      size_t first, uint64_t oldest_ns, uint64_t now)
@@ -148,30 +151,31 @@ static bool is_moving(const struct inflight_source *source, const struct snapsho
 	return waiting >= 0 && waiting < before;
 }
 
-static void mark_if_moving(const struct inflight_source *source, struct sweep *sweep,
+static void mark_if_moving(const struct inflight_source *source, struct inflight_scan *scan,
 			   struct snapshot *snapshot, size_t first)
 {
 	size_t next = first;
 	const uint64_t oldest_ns = snapshot_disk_inflight(snapshot, &next).oldest_ns;
 	const uint64_t now = kernel_clock_ns(), issue_ns = now - oldest_ns;
 
-	if (oldest_ns < STUCK_NS || issue_ns < sweep->stuck_issue_ns + SAME_ISSUE_NS)
+	if (oldest_ns < STUCK_NS || issue_ns < scan->stuck_issue_ns + SAME_ISSUE_NS)
 		return;
 	if (!is_moving(source, snapshot, first, oldest_ns, now)) {
-		sweep->stuck_issue_ns = issue_ns;
+		scan->stuck_issue_ns = issue_ns;
 		return;
 	}
 	for (size_t i = first; i < snapshot->inflight_count; i++)
 		snapshot->inflight[i].is_moving = true;
 }
 
-void inflight_read(const struct inflight_source *source, struct sweep *sweep, struct snapshot *into)
+void inflight_read(const struct inflight_source *source, struct inflight_scan *scan,
+		   struct snapshot *into)
 {
 	const size_t first = into->inflight_count;
-	bool is_unsettled = false;
+	bool needs_recheck = false;
 
-	if (!sweep->first_ns)
-		sweep->first_ns = kernel_clock_ns();
+	if (!scan->first_ns)
+		scan->first_ns = kernel_clock_ns();
 	for (uint32_t queue = 0; queue < source->disk->queues.count; queue++) {
 		struct inflight inflight = { .diskseq = source->disk->state.diskseq,
 					     .queue = queue };
@@ -181,12 +185,12 @@ void inflight_read(const struct inflight_source *source, struct sweep *sweep, st
 		ahead = slots;
 		pages_slots(source->pages, queue + 1, &ahead);
 		scan_slots(slots, ahead, tags, &inflight);
-		if (!sweep->is_finished || inflight.oldest_ns > TRUSTED_AGE_NS)
-			is_unsettled |= ask_kernel(source, slots, tags, sweep->first_ns, &inflight);
+		if (!scan->is_finished || inflight.oldest_ns > TRUSTED_AGE_NS)
+			needs_recheck |= ask_kernel(source, slots, tags, scan->first_ns, &inflight);
 		if (inflight.count)
 			snapshot_add_inflight(into, inflight);
 	}
-	sweep->is_finished = !is_unsettled;
+	scan->is_finished = !needs_recheck;
 	if (into->inflight_count > first)
-		mark_if_moving(source, sweep, into, first);
+		mark_if_moving(source, scan, into, first);
 }

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What each hardware queue has in flight, and for how long. The start slots say that for nothing,
- * but they lack what was issued before the trace and keep what ended unseen. So anything old, and
- * every queue once, is checked against the kernel's own table.
+ * What each hardware queue has in flight, and for how long. The start slots give that at no extra
+ * cost, but they lack requests from before the trace, and keep those whose completion was missed.
+ * So each queue is checked against the kernel's own table once, and again whenever it has an old
+ * slot.
  */
 #pragma once
 
@@ -14,9 +15,9 @@
 #include "trace/inspector.h"
 #include "trace/store.h"
 
-/* What is kept between looks at a disk. All zeros at first. */
-struct sweep {
-	/* The search for requests older than its slots. */
+/* What is kept between readings of a disk. All zeros at first. */
+struct inflight_scan {
+	/* The search for requests that were issued before the disk had slots. */
 	uint64_t first_ns;
 	bool is_finished;
 
@@ -30,6 +31,6 @@ struct inflight_source {
 	const struct pages *pages;
 };
 
-/* It waits up to 0.3 s when it first sees an old request, to tell whether the queue moves. */
-void inflight_read(const struct inflight_source *source, struct sweep *sweep,
+/* On first seeing an old request, this waits up to 0.3 s to tell whether the queue is moving. */
+void inflight_read(const struct inflight_source *source, struct inflight_scan *scan,
 		   struct snapshot *into);

@@ -94,7 +94,7 @@ bool inspector_finds_no_stamps(struct inspector *inspector, const struct host *h
 			       const struct disk *disk)
 {
 	int directory = host_open_queue(host, disk, 0);
-	/* No queue has this many tags, so it walks none. */
+	/* No queue has this many tags, so no request is read. */
 	const struct inspection *inspection =
 		inspector_look(inspector, directory, disk, UINT16_MAX);
 

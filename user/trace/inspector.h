@@ -23,7 +23,7 @@ const struct inspection *inspector_look(struct inspector *inspector, int queue_d
 
 /* All zeros at first. The times are by the kernel's clock. */
 struct queue_backlog {
-	uint64_t now_ns;	  /* before the first look */
+	uint64_t now_ns;	  /* before the first queue was read */
 	uint64_t oldest_issue_ns; /* 0 if nothing is in flight */
 	bool is_frozen;
 };
@@ -35,6 +35,6 @@ struct queue_backlog {
 bool inspector_add_backlog(struct inspector *inspector, int queue_directory, uint64_t diskseq,
 			   bool includes_sharers, struct queue_backlog *backlog);
 
-/* True only if the kernel is seen not to record when the disk's requests are issued. */
+/* Whether the kernel records no issue times for the disk's requests. False if that is unknown. */
 bool inspector_finds_no_stamps(struct inspector *inspector, const struct host *host,
 			       const struct disk *disk);

@@ -12,14 +12,14 @@
 #include "util/array_size.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
-#define KERNEL_ENOTSUPP 524 /* internal to the kernel, but BPF lets it out */
+#define KERNEL_ENOTSUPP 524 /* internal to the kernel, but bpf() returns it */
 #define LOCKED_DOWN "the kernel is in lockdown (confidentiality), where BPF may not read its memory"
 #define LOCKDOWN_REMEDY "boot with lockdown=integrity to measure this"
 #define MODULES_REMEDY "run it as root: a module's BTF needs CAP_SYS_ADMIN"
 
 int kernel_check(struct error *error)
 {
-	/* CAP_SYS_ADMIN stands in for both. */
+	/* CAP_SYS_ADMIN includes CAP_BPF and CAP_PERFMON. */
 	bool is_admin = access_has(CAP_SYS_ADMIN);
 	int result = access_require(is_admin ? CAP_SYS_ADMIN : CAP_BPF,
 				    is_admin ? CAP_SYS_ADMIN : CAP_PERFMON, "trace", error);
@@ -35,7 +35,10 @@ int kernel_check(struct error *error)
 	return 0;
 }
 
-/* By trying, since securityfs is seldom mounted in a container. Lockdown is never lifted. */
+/*
+ * Finds out by loading a program, because securityfs is seldom mounted in a container. Lockdown is
+ * never lifted, so a positive answer is kept.
+ */
 bool kernel_is_locked_down(void)
 {
 	static const struct bpf_insn read_nothing[] = {
@@ -76,8 +79,8 @@ int kernel_check_modules(struct error *error)
 }
 
 /*
- * libbpf looks in every module for a type that the kernel itself lacks, such as an older kernel's.
- * libbpf 1.1 fails if it may not, unless it is told which BTF to use.
+ * libbpf searches every module for a type that vmlinux lacks, such as one from an older kernel.
+ * Without the privilege for that search, libbpf 1.1 fails unless it is told which BTF to use.
  */
 const struct bpf_object_open_opts *kernel_open_options(bool needs_module)
 {

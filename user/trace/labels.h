@@ -17,7 +17,7 @@ struct label {
 struct label device_label(const struct snapshot *snapshot, const struct row_key *key);
 struct label disk_label(const struct row_key *key, bool with_diskseq);
 
-/* Cgroups and NQNs can be very long, and differ at their ends. Empty is the row of all others. */
+/* Keeps the end of a long cgroup path or NQN, where they differ. An empty owner is "other". */
 struct label owner_label(const char *owner);
 
 const char *class_name(const struct row_key *key);
@@ -33,5 +33,5 @@ struct figure format_bucket(uint32_t bucket);
 /* "-" if `whole` is 0. */
 struct figure format_ratio(uint64_t part, uint64_t whole);
 
-/* A line for each reason that is not 0. */
+/* Prints a line for each reason whose count is not 0. */
 void print_losses(FILE *stream, const uint64_t lost[LOST_COUNT]);

@@ -16,13 +16,13 @@ struct queue_totals {
 	uint32_t count;
 };
 
-/* Of one disk. */
+/* The sums of one disk's histograms. */
 struct sums {
 	struct histogram rows[STAGE_COUNT][OP_COUNT];
-	/* If set, these also get the `device` stage. */
+	/* If set, the `device` stage is also summed by queue here. */
 	struct histogram *queues;
 	uint32_t queue_count;
-	/* If set, this gets it instead. */
+	/* If set, the `device` stage goes here, by queue, instead of to `rows`. */
 	struct snapshot *by_queue;
 };
 
@@ -74,7 +74,7 @@ static struct queue_totals *find_or_add_totals(struct live_sampler *sampler, uin
 	return &sampler->drives[sampler->drive_count++];
 }
 
-/* With room for all of the drive's queues; a reset can add some. */
+/* The totals have room for all of the drive's queues, which a reset can add to. */
 static struct queue_totals *totals_of(struct live_sampler *sampler, const struct disk *disk)
 {
 	struct queue_totals *totals = find_or_add_totals(sampler, disk->state.diskseq);
@@ -104,7 +104,7 @@ static void take_loads(struct queue_totals *before, const struct histogram *now,
 	for (uint32_t i = 0; i < before->count; i++) {
 		struct histogram change;
 
-		/* A bucket that was read just before its sample's sum is taken next time. */
+		/* A sample that is in its bucket but not yet in the sum is counted next time. */
 		if (now[i].sum_ns == before->queues[i].sum_ns)
 			continue;
 		change = now[i];

@@ -19,7 +19,9 @@ struct live_sample {
 	struct window window;
 	bool has_queues;
 	struct queue_loads loads;
-	/* The `array` and `device` stages are whole; the others only as these say. */
+	/*
+	 * `array` and `device` cover every disk. Other stages cover all, or only the watched disk.
+	 */
 	bool has_all_stages;
 	uint64_t watched_diskseq;
 };
@@ -34,7 +36,7 @@ struct live_sampler {
 	uint64_t watched_diskseq;
 };
 
-/* From the next sample on, the disk `watched_diskseq`, which may be 0, has all of its stages. */
+/* From the next sample on, every stage is read for the disk `watched_diskseq` (0 for none). */
 int live_sampler_read_sample(struct live_sampler *sampler, struct tracer *tracer,
 			     uint64_t watched_diskseq, struct live_sample *sample,
 			     struct error *error);

@@ -17,5 +17,5 @@ enum node_detail {
  */
 int live_window_describe(const struct tracer *tracer, enum node_detail detail,
 			 struct window *window);
-/* The step from DETAIL_CONTROLLERS to DETAIL_ARRAYS, with any failure. */
+/* Reads what DETAIL_ARRAYS adds to DETAIL_CONTROLLERS, for a caller that needs to see a failure. */
 int live_window_read_arrays(const struct tracer *tracer, struct node *node);

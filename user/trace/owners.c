@@ -7,7 +7,7 @@
 #include "sys/sysfs.h"
 #include "util/file.h"
 
-/* Rows of departed owners, at 3 KiB each: that have been read, and in all. */
+/* Limits on the rows of departed owners, at 3 KiB each: once they have been read, and in all. */
 #define MAX_READ_ROWS 1024
 #define MAX_ROWS 4096
 
@@ -66,7 +66,7 @@ void owners_reset_kept_rows(struct owners *owners)
 	}
 }
 
-/* A name that was escaped is not its directory's. */
+/* An NQN that was escaped no longer matches its directory's name, so its presence is unknown. */
 static enum presence subsystem_presence(const struct host *host, const char *nqn)
 {
 	if (sysfs_exists(host->root, path_of(SUBSYSTEMS "/%s", nqn).text))
@@ -78,7 +78,7 @@ static enum presence subsystem_presence(const struct host *host, const char *nqn
 enum presence owner_presence(struct owner *owner, const struct host *host, uint64_t id,
 			     uint64_t now_ns)
 {
-	/* The target tells nobody when a host disconnects. */
+	/* The target gives no notice when a host disconnects. */
 	if (owner->kind == OWNER_INITIATOR)
 		return PRESENCE_UNKNOWN;
 	if (owner->kind == OWNER_SUBSYSTEM)

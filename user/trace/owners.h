@@ -15,7 +15,10 @@ enum owner_kind {
 	OWNER_SUBSYSTEM,
 };
 
-/* By name, so that a service that is started again continues its series. Times are monotonic. */
+/*
+ * Owners are identified by name, so that a restarted service continues its series. Times are
+ * CLOCK_MONOTONIC.
+ */
 struct owner {
 	enum owner_kind kind;
 	char *name;
@@ -41,7 +44,7 @@ struct owner *owners_find(const struct owners *owners, enum owner_kind kind, con
 struct owner *owners_find_or_add(struct owners *owners, enum owner_kind kind, const char *name);
 void owners_reset_kept_rows(struct owners *owners);
 
-/* `id` is a cgroup's. Calls with the same `now_ns` share one look. */
+/* `id` is used only for a cgroup. Calls with the same `now_ns` reuse the first one's answer. */
 enum presence owner_presence(struct owner *owner, const struct host *host, uint64_t id,
 			     uint64_t now_ns);
 
@@ -52,8 +55,8 @@ struct expiry {
 };
 
 /*
- * Marks the owners that have been without a kernel row for that long and, oldest first, those for
- * which there is no room.
+ * Marks the owners that have had no kernel row for `least_age_ns`. If the other departed owners
+ * hold too many rows, it marks the oldest of those too.
  */
 void owners_mark_expired(struct owners *owners, const struct host *host, struct expiry expiry);
 /* Whether it was marked only for lack of room, and before its last counts were read. */

@@ -95,8 +95,8 @@ uint32_t pages_slots(const struct pages *pages, uint32_t queue, const volatile _
 }
 
 /*
- * A queue's pages are too far from the next one's for the processor to fetch ahead by itself, and
- * without that a reading mostly waits for memory. Neighbouring queues tend to have the same ops.
+ * One queue's pages are too far from the next queue's for the CPU's own prefetcher, and without
+ * prefetching a reading mostly waits for memory. Neighbouring queues tend to have the same ops.
  */
 static void prefetch_page(const union store_page *page, bool is_likely_written)
 {

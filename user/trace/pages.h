@@ -26,7 +26,7 @@ typedef void histogram_visitor(void *context, const struct row_key *key,
 
 /* Fails as pool_take() does. */
 int pages_make(const struct page_source *source, const struct disk *disk, struct pages **pages);
-/* How the programs find them, still without the disk's number and flags. */
+/* The directory entry that leads the BPF programs to the pages, without its diskseq and flags. */
 union disk_entry pages_entry(const struct pages *pages);
 
 /* Whether the pages have room for all of the disk's queues and tags. */

@@ -108,7 +108,7 @@ static int join_chunks(struct pool *pool, uint32_t first, uint32_t end)
 	return 0;
 }
 
-/* The lowest place with room. */
+/* Returns the first page of the lowest free range of `count` pages. */
 static uint64_t find_gap(const struct pool *pool, uint32_t count)
 {
 	uint64_t first = 0;

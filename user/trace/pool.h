@@ -13,13 +13,15 @@ struct pool_maps {
 	int grace, grace_value; /* a map of maps that no program reads, and a map that fits it */
 };
 
-/* The maps stay the caller's. All of these return a negative errno. */
+/* The caller still owns the maps. These functions return a negative errno if they fail. */
 int pool_open(struct pool **pool, struct pool_maps maps, uint64_t budget_bytes);
 void pool_close(struct pool *pool);
-/* Of the chunks that exist. */
+/* The memory of the chunks that exist now. */
 uint64_t pool_bytes(const struct pool *pool);
 
-/* Returns the number of an extent of zeros; -ENOSPC if all are taken, -EDQUOT if past the budget.
+/*
+ * Returns the number of a zeroed extent, -ENOSPC if all extents are taken, or -EDQUOT if it would
+ * exceed the budget.
  */
 int pool_take(struct pool *pool, uint32_t count);
 union store_page *pool_pages(const struct pool *pool, uint32_t extent);

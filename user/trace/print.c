@@ -125,9 +125,9 @@ static void print_title(FILE *stream, const struct section *section, const struc
 	else
 		fprintf(stream, "\n%s: %s", stage->name, stage->meaning);
 	if (folded->other_count)
-		fputs(" (slowest by p99; --rows all)", stream);
+		fputs(" (slowest by p99; --rows all for more)", stream);
 	else if (folded->ops_merged)
-		fputs(" (ops merged; --rows all)", stream);
+		fputs(" (ops merged; --rows all for more)", stream);
 	fputc('\n', stream);
 }
 
@@ -197,8 +197,7 @@ static size_t plan_sections(const struct page *page, struct section *sections)
 	return count;
 }
 
-/* What follows the tables is never folded, so it is written first, to see how much room it leaves.
- */
+/* What follows the tables is never shortened, so it is formatted first, to count its lines. */
 static char *format_ending(const struct page *page)
 {
 	char *text = NULL;

@@ -43,7 +43,7 @@ void columns_of_queue(struct table *table)
 	table_right_column(table, "IRQ");
 }
 
-/* Cut after a whole item, so that no other CPU's number appears. */
+/* Cuts the list at a comma, because part of a number would look like another CPU. */
 static struct label cpus_label(const char *cpus)
 {
 	struct label label = { "" };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Runs of columns that several tables have. */
+/* Groups of columns that several tables share. */
 #pragma once
 
 #include <stdint.h>

@@ -24,7 +24,7 @@ int mirrors_print(FILE *stream, const struct snapshot *snapshot)
 	mirrors_list(snapshot, &members, &count);
 	if (!count)
 		return 0;
-	fputs("\nmirror: who serves the reads, who finishes a write last, and by how much\n",
+	fputs("\nmirror: each member's reads, how often it ends a write last, and by how much\n",
 	      stream);
 	table_left_column(&table, "ARRAY");
 	table_left_column(&table, "MEMBER");
@@ -161,7 +161,7 @@ void down_drives_print(FILE *stream, const struct node *node)
 				disk->name, disk->controller, controller->state);
 		else if (controller && device_has_no_usable_path(node, device))
 			fprintf(stream,
-				"%s: DOWN: it is %s, and %s has no usable path; I/O that waits for one is not counted\n",
+				"%s: DOWN: it is %s, and %s has no usable path; I/O that waits for a path is not counted\n",
 				disk->name, controller->ana_state, disk->device);
 	}
 }

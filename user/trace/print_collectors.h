@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The parts of a text report that are not latency tables. Each prints nothing if it has nothing. */
+/* The parts of a text report other than the latency tables. Each prints nothing without data. */
 #pragma once
 
 #include <stdio.h>
@@ -11,6 +11,8 @@ void cpu_cost_print(FILE *stream, const struct snapshot *snapshot);
 
 void down_drives_print(FILE *stream, const struct node *node);
 
-/* Stuck I/O, errors and losses. They come from every row, so that folding hides no failing drive.
+/*
+ * Prints stuck I/O, errors and lost I/O. It reads every row, so a shortened table hides no failing
+ * drive.
  */
 int troubles_print(FILE *stream, const struct snapshot *snapshot, const struct node *node);

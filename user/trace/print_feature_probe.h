@@ -8,7 +8,7 @@
 #include "sys/host.h"
 #include "trace/feature_probe.h"
 
-/* What is neither a stage nor a collector, and loads apart from them. */
+/* BPF programs that are neither a stage nor a collector, and are loaded separately. */
 enum extra {
 	EXTRA_SLOW,
 	EXTRA_IN_FLIGHT,

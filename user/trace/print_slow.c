@@ -38,7 +38,9 @@ static void print_text_request(FILE *stream, const struct slow_request *request)
 static void print_text_missed(FILE *stream, uint64_t suppressed, const struct snapshot *snapshot)
 {
 	if (suppressed)
-		fprintf(stream, "suppressed: %" PRIu64 " more slow requests in %s (--rate)\n",
+		fprintf(stream,
+			"suppressed: %" PRIu64
+			" more slow requests in %s; raise --rate to list them\n",
 			suppressed, format_ns((double)snapshot->span_ns).text);
 	print_losses(stream, snapshot->lost);
 }

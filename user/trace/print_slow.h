@@ -10,7 +10,7 @@
 struct slow_view {
 	void (*print_heading)(FILE *stream);
 	void (*print_request)(FILE *stream, const struct slow_request *request);
-	/* What had no line of its own during the snapshot's span. */
+	/* Reports the requests that were suppressed or lost during the snapshot's span. */
 	void (*print_missed)(FILE *stream, uint64_t suppressed, const struct snapshot *snapshot);
 };
 

@@ -22,10 +22,11 @@ int probes_check_modules(const struct host *host, uint32_t feature, struct error
 	if (feature == FEATURE_MIRROR)
 		return error_set(
 			error, -ENOENT, "module-not-loaded",
-			"neither the raid1 nor the raid10 module is loaded; start an array or leave this out");
-	return error_set(error, -ENOENT, "module-not-loaded",
-			 "the %s module is not loaded; run 'modprobe %s' or leave this out",
-			 missing, missing);
+			"neither the raid1 nor the raid10 module is loaded; start an array, or trace without this collector");
+	return error_set(
+		error, -ENOENT, "module-not-loaded",
+		"the %s module is not loaded; run 'modprobe %s', or trace without this stage or collector",
+		missing, missing);
 }
 
 static bool needs_hook(const struct traced_disk *entry, enum hook_id id)
@@ -40,7 +41,10 @@ static bool needs_hook(const struct traced_disk *entry, enum hook_id id)
 		      hook_kinds[id].serves) == 0;
 }
 
-/* The bio hooks cost every disk a little, and a hook in a module keeps that from unloading. */
+/*
+ * Hooks are attached only while they are needed: the bio hooks slow every disk a little, and a hook
+ * in a module keeps the module from unloading.
+ */
 static bool is_wanted(const struct probes *probes, const struct host *host,
 		      const struct traced_disks *traced, enum hook_id id)
 {
@@ -60,7 +64,7 @@ static bool is_wanted(const struct probes *probes, const struct host *host,
 	return false;
 }
 
-/* No hook saw what the first new array did until now, but md's own counters have. */
+/* The first array's I/O before the hooks were attached is lost. md's own counters say how much. */
 static void count_early_array_ios(struct probes *probes, const struct host *host,
 				  const struct traced_disks *traced)
 {
@@ -115,7 +119,7 @@ int probes_update(struct probes *probes, const struct host *host, const struct t
 	required = probes->have_started ? 0 : required | BIT(STAGE_DEVICE);
 	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
 		results[id] = update_hook(probes, host, traced, id);
-	/* A feature that has some of its hooks goes on, and the others are gaps. */
+	/* A feature with at least one hook continues, and each missing hook gives a warning. */
 	required &= ~probes_attached(probes);
 	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
 		if (results[id] && (required & BIT(hook_kinds[id].feature)))
@@ -150,8 +154,8 @@ struct hook_runs probes_runs(const struct probes *probes)
 }
 
 /*
- * The kernel counts a miss before a spare takes it off the store's count, so they are read in that
- * order. The sum can dip while an event is under way; the result never does.
+ * The kernel counts a missed run before a spare subtracts it from the store's count, so the two are
+ * read in that order. Their sum can dip during an event; the result never decreases.
  */
 static uint64_t read_skipped_events(struct probes *probes)
 {
@@ -165,7 +169,7 @@ static uint64_t read_skipped_events(struct probes *probes)
 
 void probes_add_losses(struct probes *probes, uint64_t lost[LOST_COUNT])
 {
-	/* That the whole stage is missing has been said once, as a warning. */
+	/* A warning has already said that the whole stage is missing. */
 	if (probes->failures[HOOK_REAP].text[0])
 		lost[LOST_NO_REAP] = 0;
 	lost[LOST_UNREGISTERED] += probes->array_ios_before_attach;

@@ -10,7 +10,7 @@
 #include "trace/traced_disks.h"
 #include "util/error.h"
 
-/* All zeros at first, but for `slow`. */
+/* All zeros at first, except for `slow`. */
 struct probes {
 	struct slow_limits slow;
 	const struct store *store;
@@ -29,7 +29,7 @@ int probes_check_modules(const struct host *host, uint32_t feature, struct error
 int probes_update(struct probes *probes, const struct host *host, const struct traced_disks *traced,
 		  uint32_t required, struct error *error);
 
-/* Call it often: what the kernel skips is lost until then. */
+/* Call this often: events that the kernel skips are lost until the spares are attached. */
 void probes_update_spares(struct probes *probes);
 
 /* The stages and features that have a hook attached. */

@@ -38,7 +38,7 @@ static bool skips_after_preemption(void)
 	return skips;
 }
 
-/* libbpf gives a section's handler no context of the caller's. */
+/* The object being loaded. It is global because libbpf passes no context to a section's handler. */
 static struct programs *loading;
 
 static struct hook_program *find_by_spare(const struct bpf_program *spare)
@@ -50,7 +50,7 @@ static struct hook_program *find_by_spare(const struct bpf_program *spare)
 	return NULL;
 }
 
-/* A spare takes the hook that its main program got, since each search of BTF reads all of it. */
+/* A spare reuses its main program's BTF id, because each search reads all of the BTF. */
 static int prepare_spare(struct bpf_program *spare, struct bpf_prog_load_opts *options, long cookie)
 {
 	struct hook_program *item = find_by_spare(spare);
@@ -124,7 +124,7 @@ static int prepare(struct programs *programs)
 	struct bpf_program *program = bpf_object__next_program(programs->object, NULL);
 	int result = 0;
 
-	/* If it is another object's, it has its size. */
+	/* A map that is shared with another object has been sized already. */
 	if (programs->spare_group && bpf_map__max_entries(marks) == 1)
 		result = bpf_map__set_max_entries(marks, 1U << MARK_SET_BITS);
 	for (; program; program = bpf_object__next_program(programs->object, program))
@@ -180,8 +180,8 @@ static void detach_spares(struct programs *programs)
 }
 
 /*
- * The main programs mark their events before there is a spare to see one. If the kernel has no room
- * for a spare, the trace goes on without, and the misses count as lost.
+ * The main programs start marking events before any spare is attached. If the kernel has no room
+ * for a spare, the trace continues without spares, and missed events count as lost.
  */
 static void attach_spares(struct programs *programs)
 {
@@ -251,7 +251,7 @@ struct hook_runs programs_runs(const struct programs *programs)
 	return sum;
 }
 
-/* 0 if they cannot be read, and then the spares stay. */
+/* Returns 0 if the counts cannot be read, which keeps the spares attached. */
 static uint64_t marked_events(const struct programs *programs)
 {
 	int map = bpf_object__find_map_fd_by_name(programs->object, "marked_events");

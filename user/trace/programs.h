@@ -22,7 +22,7 @@ struct hook_program {
 	int btf_fd; /* of the hook's module, while the spares load */
 };
 
-/* The owner fills in the first four, and zeros the rest. */
+/* The caller sets the first four fields, and zeroes the rest. */
 struct programs {
 	struct bpf_object *object;
 	volatile uint32_t *spare_state; /* the object's variable */
@@ -36,7 +36,7 @@ struct programs {
 };
 
 struct hook_runs {
-	uint64_t missed;    /* of main programs, because they were already running on the CPU */
+	uint64_t missed;    /* main programs' runs skipped: already running on that CPU */
 	uint64_t timed, ns; /* only while kernel.bpf_stats_enabled is on */
 };
 
@@ -50,10 +50,10 @@ bool programs_enable_spares(void);
 void programs_add(struct programs *programs, struct bpf_program *program, const char *function);
 /* Loads the object without its other programs. -ESRCH if the kernel lacks a hook. */
 int programs_load(struct programs *programs, struct bpf_object_skeleton *skeleton);
-/* With the spares. Call programs_detach() whatever the result. */
+/* Attaches the spares too. Call programs_detach() even after a failure. */
 int programs_attach(struct programs *programs);
 void programs_detach(struct programs *programs);
 
-/* Detaches the spares when the load has shown that it needs none, and attaches them at a miss. */
+/* Detaches the spares after many events without a miss, and attaches them again at a miss. */
 void programs_update_spares(struct programs *programs);
 struct hook_runs programs_runs(const struct programs *programs);

@@ -37,7 +37,7 @@ struct store {
 	uint64_t detail_bytes, budget_bytes;
 };
 
-/* `device` always has pages: the other request stages are recorded on its way. */
+/* `device` always has pages, because its programs also record the other request stages. */
 static struct store_layout plan_layout(uint32_t features)
 {
 	struct store_layout layout = {
@@ -293,7 +293,8 @@ static bool is_joined(union disk_entry entry)
 	return entry.word && !(entry.flags & DISK_IGNORED);
 }
 
-void store_stand_by(struct store *store, const struct disk *disk, const struct pages *reserved)
+void store_ignore_until_joined(struct store *store, const struct disk *disk,
+			       const struct pages *reserved)
 {
 	__u64 *place = find_entry(store, disk->state.diskseq);
 	union disk_entry old = { .word = place ? __atomic_load_n(place, __ATOMIC_ACQUIRE) : 0 };
@@ -323,14 +324,16 @@ struct pages *store_reserve_pages(struct store *store, const struct disk *disk)
 static int explain_no_pages(const struct store *store, int code, struct error *error)
 {
 	if (code == -ENOSPC)
-		return error_set(error, code, "too-many-disks",
-				 "the table of %d disks has no room; choose with -d", MAX_DISKS);
+		return error_set(
+			error, code, "too-many-disks",
+			"the table of traced disks (at most %d) has no room; select fewer with -d",
+			MAX_DISKS);
 	if (code == -EDQUOT)
 		return error_set(
 			error, -ENOMEM, "not-enough-memory",
-			"maps would pass %s, a quarter of the available memory; choose fewer devices or stages",
+			"BPF maps would exceed %s, a quarter of the available memory; choose fewer devices or stages",
 			format_bytes((double)store->budget_bytes).text);
-	return kernel_explain(code, "create its map", error);
+	return kernel_explain(code, "create the disk's BPF map", error);
 }
 
 int store_trace_disk(struct store *store, const struct disk *disk, struct pages **pages,
@@ -346,7 +349,7 @@ int store_trace_disk(struct store *store, const struct disk *disk, struct pages 
 	return 0;
 }
 
-bool store_has_strays(const struct store *store)
+bool store_has_unknown_disk_io(const struct store *store)
 {
 	for (int set = 0; set < UNKNOWN_DISK_IO_SETS; set++)
 		for (int way = 0; way < SET_WAYS; way++)
@@ -356,15 +359,16 @@ bool store_has_strays(const struct store *store)
 	return false;
 }
 
-void store_take_strays(struct store *store,
-		       void (*take)(void *context, uint64_t diskseq, uint64_t count), void *context)
+void store_take_unknown_disk_io(struct store *store,
+				void (*take)(void *context, uint64_t diskseq, uint64_t count),
+				void *context)
 {
 	for (struct unknown_disk_io_set *set = store->unknown_disk_io;
 	     set < store->unknown_disk_io + UNKNOWN_DISK_IO_SETS; set++) {
 		for (int way = 0; way < SET_WAYS; way++) {
 			uint64_t count = __atomic_exchange_n(&set->count[way], 0, __ATOMIC_ACQ_REL);
 
-			/* A way is freed only once it is quiet, so a late count keeps its disk. */
+			/* Only an idle way is freed, so that a late count keeps its disk. */
 			if (count)
 				take(context, __atomic_load_n(&set->diskseq[way], __ATOMIC_RELAXED),
 				     count);

@@ -17,7 +17,7 @@ int store_open(struct store **store, uint32_t features, uint64_t budget_bytes, s
 void store_close(struct store *store);
 
 struct store_layout store_layout(const struct store *store);
-/* Of the pages and the detail rows. */
+/* The memory that the pages and the detail rows take. */
 uint64_t store_bytes(const struct store *store);
 /* The object that owns the shared maps. */
 const struct bpf_object *store_object(const struct store *store);
@@ -25,13 +25,13 @@ const struct bpf_object *store_object(const struct store *store);
 const volatile union detail_row *store_details(const struct store *store, uint32_t *count);
 /* NULL unless rows are split by cgroup or the target is traced. */
 const union detail_name *store_detail_name(const struct store *store, uint32_t row);
-/* Whether half of those that sizes, cgroups and initiators may take are in use. */
+/* Whether over half of the rows that sizes, cgroups and initiators may take are in use. */
 bool store_is_short_of_details(const struct store *store);
 /* Returns when every program that was running has ended. */
 int store_wait_for_programs(const struct store *store);
-/* From now on, its key gets another row. */
+/* Removes the row from the index, so that new samples with its key get another row. */
 void store_close_detail(const struct store *store, uint32_t row);
-/* For one that was closed, and that no program is still writing to. */
+/* Frees a row that has been closed, and that no program is still writing to. */
 int store_free_detail(const struct store *store, uint32_t row);
 int store_set_background_ends(const struct store *store, const struct background_ends *ends);
 
@@ -40,23 +40,26 @@ int store_trace_disk(struct store *store, const struct disk *disk, struct pages 
 		     struct error *error);
 void store_publish_pages(struct store *store, const struct disk *disk, const struct pages *pages);
 /*
- * For a disk that is not selected but may become a member of one that is: has the programs ignore
- * it until bpf/holder.bpf.c sees that. `reserved` may be NULL.
+ * For a disk that is not selected, but may join an array or device-mapper device that is. The
+ * programs ignore the disk until bpf/holder.bpf.c sees it join. `reserved` may be NULL.
  */
-void store_stand_by(struct store *store, const struct disk *disk, const struct pages *reserved);
-/* Whether that has happened to a disk that was ignored. */
+void store_ignore_until_joined(struct store *store, const struct disk *disk,
+			       const struct pages *reserved);
+/* Whether a disk that was ignored has joined a selected device. */
 bool store_has_joined(const struct store *store, uint64_t diskseq);
 /* Pages to reserve, or NULL if they would take memory that selected disks may need. */
 struct pages *store_reserve_pages(struct store *store, const struct disk *disk);
-/* Lets the programs pass over the disk at once. If there is no room, its I/O shows as I/O on an
- * unknown disk. */
+/*
+ * Makes the programs skip the disk. If the directory has no room for it, its I/O is counted as I/O
+ * on an unknown disk.
+ */
 void store_ignore_disk(struct store *store, uint64_t diskseq);
 void store_forget_disk(struct store *store, uint64_t diskseq);
 
-bool store_has_strays(const struct store *store);
+bool store_has_unknown_disk_io(const struct store *store);
 /* Reports and clears the I/O seen on unknown disks. After a race, `diskseq` can be 0. */
-void store_take_strays(struct store *store,
-		       void (*take)(void *context, uint64_t diskseq, uint64_t count),
-		       void *context);
+void store_take_unknown_disk_io(struct store *store,
+				void (*take)(void *context, uint64_t diskseq, uint64_t count),
+				void *context);
 
 int store_read_lost(const struct store *store, enum lost reason, uint64_t *count);

@@ -105,6 +105,6 @@ int target_sockets_read(struct target_sockets *sockets, struct error *error)
 		return 0;
 	return error_set(
 		error, result, "bpf-failed",
-		"cannot read the target's sockets: %s; that takes root, BPF and nvmet-tcp's BTF",
+		"cannot read the target's sockets: %s; this needs root, BPF, and BTF for nvmet-tcp",
 		strerror(-result));
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The TCP sockets of the kernel's NVMe target in this network namespace, and whose each is. */
+/* The kernel NVMe target's TCP sockets in this network namespace, each with its host. */
 #pragma once
 
 #include "sys/connections.h"
@@ -10,8 +10,8 @@ struct target_socket {
 	bool is_listener;
 	bool has_key;			    /* the host had to authenticate */
 	uint16_t queue;			    /* 0 is the admin queue */
-	uint32_t segments_in, segments_out; /* TCP's, with data */
-	/* Empty before the host's Connect command. The host chose the bytes. */
+	uint32_t segments_in, segments_out; /* TCP segments that carried data */
+	/* Empty before the host's Connect command. Untrusted: the host may send any bytes. */
 	char host[NQN_SIZE], subsystem[NQN_SIZE];
 };
 
@@ -23,7 +23,7 @@ struct target_sockets {
 /* nvmet-tcp must be loaded. Free `sockets->items` whatever the result. */
 int target_sockets_read(struct target_sockets *sockets, struct error *error);
 
-/* The same, for a caller that reads them often. The first returns NULL, with errno, if it fails. */
+/* For a caller that reads the sockets often. Opening returns NULL and sets errno if it fails. */
 struct target_sockets_bpf;
 struct target_sockets_bpf *target_sockets_open(void);
 int target_sockets_list(const struct target_sockets_bpf *object, struct target_sockets *sockets);

@@ -37,25 +37,30 @@ static int retire_pages(struct traced_disk *entry, struct pages *replacement)
 	struct pages *old = entry->pages;
 
 	entry->pages = replacement;
-	entry->sweep = (struct sweep){ 0 };
+	entry->scan = (struct inflight_scan){ 0 };
 	return old ? pages_retire(old, &entry->retired) : 0;
 }
 
-/* Before 6.6 these hand the caller's own bio to a member, and the array never sees it end. */
+/*
+ * Before Linux 6.6, a linear array and a RAID-0 with iostats off pass the caller's own bio to a
+ * member, so no completion is seen on the array.
+ */
 static int check_array(const struct disk *array, struct error *refusal)
 {
 	const char *level = array->state.level;
-	bool is_bare_raid0 =
+	bool is_raid0_without_iostats =
 		strcmp(level, "raid0") == 0 && !array->state.iostats && !array->is_partial;
 
-	if ((!is_bare_raid0 && strcmp(level, "linear") != 0) || kernel_md_always_clones())
+	if ((!is_raid0_without_iostats && strcmp(level, "linear") != 0) ||
+	    kernel_md_always_clones())
 		return 0;
-	if (is_bare_raid0)
+	if (is_raid0_without_iostats)
 		return error_set(
 			refusal, -EOPNOTSUPP, "untraceable-device",
-			"RAID-0 with iostats off is unmeasurable on this kernel; write 1 to its queue/iostats");
-	return error_set(refusal, -EOPNOTSUPP, "untraceable-device",
-			 "a linear array is unmeasurable on this kernel; see its members");
+			"RAID-0 with iostats off cannot be measured on this kernel; write 1 to its queue/iostats");
+	return error_set(
+		refusal, -EOPNOTSUPP, "untraceable-device",
+		"a linear array cannot be measured on this kernel; trace its members instead");
 }
 
 static int check_drive(const struct traced_disks *traced, const struct host *host,
@@ -66,7 +71,7 @@ static int check_drive(const struct traced_disks *traced, const struct host *hos
 		return 0;
 	return error_set(
 		refusal, -EOPNOTSUPP, "untraceable-device",
-		"the kernel stamps no issue times there (they come with writeback throttling, kyber or bfq); leave out --lean");
+		"the kernel records no issue times without writeback throttling, kyber or bfq; run without --lean");
 }
 
 static int give_pages(struct traced_disks *traced, const struct host *host,
@@ -95,7 +100,7 @@ static bool is_traceable(const struct traced_disks *traced, const struct disk *d
 	       (traced->features & (disk->kind == DISK_MD ? BIT(STAGE_ARRAY) : REQUEST_STAGES));
 }
 
-/* An array's member is seldom moved to another, and a full node has many. */
+/* Reserves no pages for md members: they seldom move to another array, and a full node has many. */
 static bool should_reserve(const struct traced_disks *traced, const struct host *host,
 			   const struct disk *disk)
 {
@@ -113,13 +118,13 @@ static bool should_reserve(const struct traced_disks *traced, const struct host 
 	return reserved < MAX_RESERVED_DISKS;
 }
 
-static void stand_by(struct traced_disks *traced, const struct host *host,
-		     struct traced_disk *entry)
+static void ignore_until_joined(struct traced_disks *traced, const struct host *host,
+				struct traced_disk *entry)
 {
-	entry->unwanted_ios = entry->marked_ios;
+	entry->ios_before_joining = entry->marked_ios;
 	if (!entry->reserved && should_reserve(traced, host, entry->disk))
 		entry->reserved = store_reserve_pages(traced->store, entry->disk);
-	store_stand_by(traced->store, entry->disk, entry->reserved);
+	store_ignore_until_joined(traced->store, entry->disk, entry->reserved);
 }
 
 static bool has_joined(const struct traced_disks *traced, const struct traced_disk *entry)
@@ -134,7 +139,7 @@ static void take_reserved_pages(struct traced_disk *entry)
 	entry->reserved = NULL;
 }
 
-/* A disk stays wanted once it was: a member that drops out of its array is worth watching. */
+/* Once traced, a disk stays traced: a member that drops out of its array is worth watching. */
 static int place_entry(struct traced_disks *traced, const struct host *host,
 		       struct traced_disk *entry)
 {
@@ -148,13 +153,13 @@ static int place_entry(struct traced_disks *traced, const struct host *host,
 			return 0;
 		}
 		if (!is_counted && !selection_has(traced->selection, host, disk)) {
-			stand_by(traced, host, entry);
+			ignore_until_joined(traced, host, entry);
 			return 0;
 		}
 		entry->is_late = !is_counted && !entry->is_new;
 		take_reserved_pages(entry);
 	}
-	/* Spare loop and nbd devices can be many. */
+	/* A node can have many unused loop and nbd devices, so empty disks get no pages. */
 	if (disk->kind == DISK_BLK_MQ && !disk->state.size_bytes && !entry->pages &&
 	    !entry->had_unknown_disk_io) {
 		store_forget_disk(traced->store, disk->state.diskseq);
@@ -178,8 +183,7 @@ static int update_disk(struct traced_disks *traced, const struct host *host, str
 {
 	struct traced_disk *entry = find_entry(traced, disk->state.diskseq);
 
-	/* A known disk can look bio-based too: its queues leave sysfs while a reset renumbers them.
-	 */
+	/* A known disk also looks bio-based while a reset has removed its queues from sysfs. */
 	if (disk->kind == DISK_BIO_BASED && !disk->queues.count)
 		return 0;
 	if (!entry)
@@ -236,7 +240,7 @@ static int drop_vanished(struct traced_disks *traced, const struct host *host)
 	return result;
 }
 
-/* A disk that came and went unseen may have been wanted, so it counts. */
+/* A disk that came and went between rescans may have been selected, so its I/O counts as lost. */
 static void take_unknown_disk_io(void *context, uint64_t diskseq, uint64_t count)
 {
 	struct traced_disks *traced = context;
@@ -267,18 +271,21 @@ int traced_disks_update(struct traced_disks *traced, const struct host *host)
 {
 	int result = drop_vanished(traced, host);
 
-	/* There is room for only so many, and thousands of loop or nbd devices sort before them. */
+	/*
+	 * NVMe drives and arrays go first: room is limited, and thousands of loop or nbd devices
+	 * can sort before them.
+	 */
 	for (size_t i = 0; i < host->disk_count && !result; i++)
 		if (is_nvme_or_array(host->disks[i]))
 			result = update_disk(traced, host, host->disks[i]);
 	for (size_t i = 0; i < host->disk_count && !result; i++)
 		if (!is_nvme_or_array(host->disks[i]))
 			result = update_disk(traced, host, host->disks[i]);
-	store_take_strays(traced->store, take_unknown_disk_io, traced);
+	store_take_unknown_disk_io(traced->store, take_unknown_disk_io, traced);
 	return result;
 }
 
-void traced_disks_declare_late(struct traced_disks *traced, const struct host *host)
+void traced_disks_count_late_io(struct traced_disks *traced, const struct host *host)
 {
 	for (size_t i = 0; i < traced->count; i++) {
 		struct traced_disk *entry = &traced->entries[i];
@@ -289,8 +296,8 @@ void traced_disks_declare_late(struct traced_disks *traced, const struct host *h
 		entry->is_late = false;
 		entry->has_unknown_loss = !entry->disk->state.iostats;
 		ios = host_completed_ios(host, entry->disk);
-		if (ios > entry->unwanted_ios)
-			traced->unregistered += ios - entry->unwanted_ios;
+		if (ios > entry->ios_before_joining)
+			traced->unregistered += ios - entry->ios_before_joining;
 	}
 }
 
@@ -316,7 +323,7 @@ void traced_disks_read_inflight(struct traced_disks *traced, const struct host *
 							entry->pages };
 
 		if (entry->pages)
-			inflight_read(&source, &entry->sweep, into);
+			inflight_read(&source, &entry->scan, into);
 	}
 }
 

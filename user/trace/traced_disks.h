@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The disks of a trace: gives each selected disk its pages, and keeps the counts of those gone. */
+/* The disks of a trace. Gives each selected disk its pages, and keeps vanished disks' counts. */
 #pragma once
 
 #include <stdbool.h>
@@ -20,31 +20,31 @@ struct traced_disk {
 	enum trace_state trace_state;
 	struct error refusal;
 	struct pages *pages;
-	struct snapshot retired; /* from pages that it no longer has */
+	struct snapshot retired; /* the counts from its earlier pages */
 	uint64_t gone_ns;	 /* CLOCK_MONOTONIC, with TRACE_STATE_GONE */
 	bool is_new;		 /* first seen by the last update */
 	bool had_unknown_disk_io;
-	struct sweep sweep; /* of its present pages */
+	struct inflight_scan scan; /* of its present pages */
 
-	/* While it is not selected, in case it becomes a member of a disk that is. */
+	/* For a disk that is not selected, in case it becomes a member of a disk that is. */
 	struct pages *reserved;
-	uint64_t unwanted_ios; /* the kernel's count, at a time when it was not yet a member */
-	uint64_t marked_ios;   /* that count, just before the present rescan */
-	bool is_late;	       /* it has become one, and nothing has counted its I/O since */
-	bool has_unknown_loss; /* and the kernel keeps no count either */
+	uint64_t ios_before_joining; /* the kernel's I/O count from before it became a member */
+	uint64_t marked_ios;	     /* the kernel's I/O count just before the current rescan */
+	bool is_late;		     /* it became a member, and its I/O since is not yet counted */
+	bool has_unknown_loss;	     /* it was late, and the kernel has no count (iostats is off) */
 };
 
 struct traced_disks {
 	struct store *store;
 	const struct selection *selection;
 	uint32_t features;
-	struct inspector *inspector; /* NULL if it did not load, and then never with FEATURE_LEAN */
+	struct inspector *inspector; /* NULL if it did not load; FEATURE_LEAN requires it */
 	bool reserves_pages;	     /* bpf/holder.bpf.c is attached */
 
 	struct traced_disk *entries;
 	size_t count, capacity;
 	struct snapshot departed; /* the forgotten disks together, by stage and op */
-	uint64_t unregistered;	  /* I/O on wanted disks before they had pages, or after */
+	uint64_t unregistered;	  /* I/O on selected disks while they had no pages */
 	uint64_t generation;	  /* rises whenever an entry that is not ignored changes */
 };
 
@@ -55,8 +55,8 @@ void traced_disks_mark(struct traced_disks *traced, const struct host *host);
  * refuses the wait for programs that may still use old pages.
  */
 int traced_disks_update(struct traced_disks *traced, const struct host *host);
-/* Call once the hooks for its disks are attached: declares what late members did until then. */
-void traced_disks_declare_late(struct traced_disks *traced, const struct host *host);
+/* Call once the hooks are attached. Counts the I/O of late members until then as lost. */
+void traced_disks_count_late_io(struct traced_disks *traced, const struct host *host);
 
 void traced_disks_read(const struct traced_disks *traced, uint32_t by, struct snapshot *into);
 void traced_disks_read_inflight(struct traced_disks *traced, const struct host *host,

@@ -12,7 +12,7 @@
 #include "trace/holders.h"
 #include "trace/kernel.h"
 
-/* Hints miss a hidden disk that is idle, and a changed setting. */
+/* Rescan at least this often, because no hint shows an idle hidden disk or a changed setting. */
 #define RESCAN_NS NS_PER_S
 
 struct busy_clock {
@@ -45,15 +45,15 @@ static void describe_untraced(const struct traced_disks *traced, struct strings 
 		strings_add_unique(coverage_warnings,
 				   traced->selection->coverage_warnings.items[i]);
 	for (size_t i = 0; i < traced->count; i++) {
-		struct error gap;
+		struct error warning;
 
 		if (!traced->entries[i].has_unknown_loss)
 			continue;
 		error_set_text(
-			&gap,
-			"%s: its first I/O as a member may be missing, and with queue/iostats off the kernel cannot say how much",
+			&warning,
+			"%s: its first I/O as a member may be missing from the counts; how much is unknown, because queue/iostats is off",
 			traced->entries[i].disk->name);
-		strings_add_unique(coverage_warnings, gap.text);
+		strings_add_unique(coverage_warnings, warning.text);
 	}
 }
 
@@ -97,7 +97,7 @@ static int update_disks(struct tracer *tracer, struct error *error)
 	return result ? kernel_explain(result, "free a disk's old histograms", error) : 0;
 }
 
-/* Only at the start is a `required` feature's failure more than a warning. */
+/* A `required` feature's failure is an error only at the start. Later it is a warning. */
 static int update_probes(struct tracer *tracer, uint32_t required, struct error *error)
 {
 	const struct host *host = tracer->options.host;
@@ -109,7 +109,7 @@ static int update_probes(struct tracer *tracer, uint32_t required, struct error 
 		return feature_failure(FEATURE_BACKGROUND, &tracer->background.failure, result,
 				       error);
 	result = probes_update(&tracer->probes, host, &tracer->traced, required, error);
-	traced_disks_declare_late(&tracer->traced, host);
+	traced_disks_count_late_io(&tracer->traced, host);
 	tracer->measured |= probes_attached(&tracer->probes);
 	if (result)
 		return result;
@@ -130,7 +130,10 @@ static int check_requirements(const struct tracer_options *options, struct error
 	return 0;
 }
 
-/* It would call all I/O foreground, or under lockdown keep the request hooks from loading. */
+/*
+ * Without kernel symbols, `background` would count all I/O as foreground. Under lockdown it would
+ * keep the request hooks from loading.
+ */
 static int drop_unusable_background(struct tracer *tracer, struct error *error)
 {
 	struct tracer_options *options = &tracer->options;
@@ -158,7 +161,7 @@ static int open_inspector(struct tracer *tracer, struct error *error)
 	return 0;
 }
 
-/* With --lean, a disk without stamps is an error if it was named, or if there is no other. */
+/* With --lean, a disk without timestamps is an error if -d was given, or if no disk is traced. */
 static int check_lean_disks(const struct traced_disks *traced, struct error *error)
 {
 	const struct traced_disk *refused = NULL;
@@ -181,7 +184,7 @@ static int find_first_disks(struct tracer *tracer, struct error *error)
 
 	if (result)
 		return result;
-	/* Again, so that what unselected disks did before the trace is never taken for a loss. */
+	/* Scan again, so that unselected disks' I/O from before the trace never counts as lost. */
 	if (tracer->options.selection->names.count) {
 		result = update_disks(tracer, error);
 		if (result)
@@ -192,7 +195,7 @@ static int find_first_disks(struct tracer *tracer, struct error *error)
 	return 0;
 }
 
-/* `snapshot` is a whole one, or NULL. */
+/* `snapshot` holds all of the trace's counts, or is NULL. */
 static int check_coverage(struct tracer *tracer, const struct snapshot *snapshot,
 			  struct error *error)
 {
@@ -278,7 +281,8 @@ static bool should_rescan(struct tracer *tracer)
 	store_read_lost(tracer->traced.store, LOST_NO_SLOT, &tracer->last_hints);
 	tracer->last_hints +=
 		host_event_count(tracer->options.host) + holders_members_added(&tracer->holders);
-	return tracer->last_hints != last_hints || store_has_strays(tracer->traced.store) ||
+	return tracer->last_hints != last_hints ||
+	       store_has_unknown_disk_io(tracer->traced.store) ||
 	       clock_ns(CLOCK_MONOTONIC) - tracer->rescanned_ns >= tracer->options.rescan_ns;
 }
 
@@ -297,10 +301,12 @@ int tracer_follow(struct tracer *tracer, struct error *error)
 	}
 	details_name_new(&tracer->details, tracer->options.host, &tracer->traced);
 	result = details_reclaim(&tracer->details, tracer->options.host, &tracer->traced);
-	return result ? kernel_explain(result, "take back unused rows", error) : 0;
+	return result ? kernel_explain(result, "reclaim unused histogram rows", error) : 0;
 }
 
-/* Unused time comes in steps of 10 ms, so the difference can dip; the result never does. */
+/*
+ * The kernel counts unused CPU time in steps of 10 ms, so the sum can dip; the result never does.
+ */
 static uint64_t read_busy_ns(struct busy_clock *busy, const struct host *host)
 {
 	uint64_t unused_ns = host_unused_cpu_ns(host), now = clock_ns(CLOCK_MONOTONIC);
@@ -351,7 +357,10 @@ static int read_counters(struct tracer *tracer, bool with_pages, struct snapshot
 static int read_snapshot(struct tracer *tracer, bool with_pages, struct snapshot *snapshot,
 			 struct error *error)
 {
-	/* I/O on an unknown disk becomes a loss only once that disk has been looked at. */
+	/*
+	 * Rescan first: I/O on an unknown disk counts as lost only once that disk has been
+	 * examined.
+	 */
 	int result = tracer_follow(tracer, error);
 
 	*snapshot = (struct snapshot){

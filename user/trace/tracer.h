@@ -19,12 +19,12 @@ struct tracer_options {
 	struct host *host; /* the tracer rescans it; it and the selection must outlive the tracer */
 	const struct selection *selection;
 	uint32_t features;
-	uint32_t required; /* fail at the start if one of these cannot attach; others become
-			      warnings */
+	uint32_t required; /* failing to attach these is an error; others, a warning */
 	struct slow_limits slow;
-	uint64_t rescan_ns; /* between readings of sysfs that no hint asks for; 0 is a second */
-	void (*report_coverage_warning)(const char *gap); /* called when a warning first appears */
-	bool only_failures; /* a feature that has nothing to measure here then gives no warning */
+	uint64_t rescan_ns; /* the longest time between rescans of sysfs; 0 means a second */
+	void (*report_coverage_warning)(
+		const char *warning); /* called when a warning first appears */
+	bool only_failures; /* do not warn of a feature that has nothing to measure here */
 };
 
 /* What is being traced. Valid until the next call that takes the tracer as non-const. */
@@ -36,7 +36,7 @@ struct topology {
 	uint64_t generation; /* rises when any of it changes */
 };
 
-/* Sets of features. One that is wanted and in neither has nothing to measure at present. */
+/* Sets of features. A requested feature that is in neither has nothing to measure at present. */
 struct tracer_health {
 	uint32_t attached;
 	uint32_t broken; /* a hook or a disk was refused */
@@ -55,7 +55,7 @@ int tracer_follow(struct tracer *tracer, struct error *error);
 int tracer_read(struct tracer *tracer, struct snapshot *snapshot, struct error *error);
 /* The same without the disks' own pages, for a caller that reads those one disk at a time. */
 int tracer_read_shared(struct tracer *tracer, struct snapshot *snapshot, struct error *error);
-/* Adds what forgotten keys leave to the sums that go on. The result cannot be subtracted. */
+/* Adds forgotten keys' counts to the sums that continue. The result is unfit for subtraction. */
 int tracer_add_forgotten(const struct tracer *tracer, struct snapshot *snapshot,
 			 struct error *error);
 /* Adds what is in flight now. */
@@ -65,11 +65,10 @@ int tracer_add_inflight(struct tracer *tracer, struct snapshot *snapshot, struct
 const struct hook *tracer_hook(const struct tracer *tracer, enum hook_id id);
 struct topology tracer_topology(const struct tracer *tracer);
 struct tracer_health tracer_health(const struct tracer *tracer);
-/* Of all its hooks, past and present. */
+/* Sums over all of the tracer's hooks, including those that have been detached. */
 struct hook_runs tracer_runs(const struct tracer *tracer);
 
-/* Call after a reading. Drops the disks and owners that were gone, so a long trace does not grow.
- */
+/* Call after a reading. Drops vanished disks and owners, so that a long trace does not grow. */
 void tracer_forget_gone(struct tracer *tracer);
-/* Only those that have been gone for this long. */
+/* Drops only those that have been gone for at least `least_age_ns`. */
 void tracer_forget_gone_for(struct tracer *tracer, uint64_t least_age_ns);
