@@ -7,7 +7,10 @@
 #include "detail.bpf.h"
 #include "spares.bpf.h"
 
-/* md's major number can be dynamic; its names are not. A benchmark has other disks pass for md. */
+/*
+ * md is recognised by name, since its major number can be dynamic. A benchmark overrides the
+ * prefix, so that other disks count as md.
+ */
 #ifndef MD_PREFIX
 #define MD_PREFIX "md"
 #endif
@@ -20,7 +23,7 @@ static __always_inline __s32 *overflow_count(__u64 address)
 	return &overflowed_bios[set_index(address, BIO_SET_BITS)];
 }
 
-/* Which bio it was is not known, but each loss is counted once. */
+/* Assumes that this bio is one that found its set full, so that each loss is counted only once. */
 static __always_inline bool end_overflowed_bio(__u64 address)
 {
 	__s32 *count = overflow_count(address);
@@ -64,7 +67,7 @@ static __always_inline void record_bio(union disk_entry disk, const struct page_
 		add(&histogram->errors, 1);
 }
 
-/* A piece fires a completion without having been queued, and is no loss. */
+/* A piece of a split bio completes without having been queued, and does not count as lost. */
 static __always_inline int end_bio(const struct request_queue *q, const struct bio *bio)
 {
 	struct gendisk *disk = q->disk;

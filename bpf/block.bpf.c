@@ -20,7 +20,7 @@ static __always_inline void account_untimed(const struct request *rq,
 					    enum op op, __u32 bytes)
 {
 	if (ends_empty(rq, bytes)) {
-		/* A failover takes the bios away; a flush's bookkeeping still has its own. */
+		/* A failover has taken the request's bios; a flush sequence leaves them. */
 		if (!rq->bio)
 			count_failover(place, op);
 	} else if (rq->deadline) {
@@ -36,7 +36,7 @@ static __always_inline void record_device(const struct request *rq, const struct
 {
 	struct histogram *histogram = sample_histogram(rq, place, STAGE_DEVICE, op);
 
-	/* The slot was there, and the histograms come before it. */
+	/* The histogram must exist: its page comes before that of the slot, which was found. */
 	if (unlikely(!histogram) || !record_span(histogram, issue_ns, now, bytes))
 		return;
 	if (unlikely(status))
@@ -164,7 +164,10 @@ TRACEPOINT_PROGRAM(block_rq_requeue, rq_requeue, struct request *rq)
 	return 0;
 }
 
-/* A kernel can skip a probe without counting that. The tag's next holder finds the slot full. */
+/*
+ * A slot that is still set at issue means that the kernel skipped a completion's probe without
+ * counting that, unless a requeued request left the slot behind.
+ */
 static __always_inline void account_full_slot(const struct queue_place *place)
 {
 	union store_page *first = find_page(place->pages, place->first_page);

@@ -4,7 +4,7 @@
 #include "spares.bpf.h"
 #include "store.bpf.h"
 
-/* The low bits of its address that tell one task from another. */
+/* The low bits of a task's address, which are enough to tell tasks apart. */
 #define TASK_ADDRESS_BITS 47
 
 struct {
@@ -28,8 +28,8 @@ static __always_inline __u64 interruptions_ns(const struct cpu_state *cpu, enum 
 }
 
 /*
- * Changes whenever the task is switched out. Another task can write to this CPU's open calls only
- * then, so what was stored after one reading of this and loaded before an equal one is intact.
+ * Returns a value that changes whenever the task is switched out. Only then can another task write
+ * to this CPU's open calls, so what was stored between two equal readings is intact.
  */
 static __always_inline __u64 current_time_slice(void)
 {
@@ -59,7 +59,10 @@ static __always_inline int enter(enum cpu_path path)
 	call = &cpu->calls[path];
 	call->time_slice = current_time_slice();
 	call->commands = 0;
-	/* The clock first here and last below: whatever is subtracted is then inside the span. */
+	/*
+	 * Read the clock first here and last in leave(), so that all time that is subtracted lies
+	 * inside the span.
+	 */
 	call->start_ns = bpf_ktime_get_ns();
 	call->interruptions_ns = interruptions_ns(cpu, path);
 	return 0;
@@ -168,7 +171,9 @@ static __always_inline bool is_in_interrupt(void)
 	return !cpu || is_open_by_current(&cpu->calls[PATH_INTERRUPT]);
 }
 
-/* nvme_poll only collects a batch. Its caller ends that afterwards, where nvme_irq does so itself.
+/*
+ * nvme_poll only collects a batch, and its caller completes the batch afterwards. nvme_irq does
+ * both itself.
  */
 FUNCTION_PROGRAM("fexit/nvme_pci_complete_batch", leave_batch)
 {
@@ -181,8 +186,8 @@ FUNCTION_PROGRAM("fentry/nvme_pci_complete_batch", enter_batch)
 }
 
 /*
- * The fabrics fire this too, but never inside one of the calls above. If another task has taken the
- * open call's place, the commands are left out with the call's time, as LOST_NO_CPU_TIME.
+ * Fabrics transports fire this too, but never inside one of the calls above. If another task has
+ * overwritten the open call, its commands are left out with its time, as LOST_NO_CPU_TIME.
  */
 TRACEPOINT_PROGRAM(nvme_setup_cmd, command_prepared, struct request *rq)
 {

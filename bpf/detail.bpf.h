@@ -22,7 +22,7 @@ static __always_inline __u16 this_shard(void)
 	return bpf_get_smp_processor_id() % DETAIL_SHARDS;
 }
 
-/* If two CPUs race, one gives its row back and both take the other's. */
+/* If two CPUs add the same key at once, the loser frees its row and uses the winner's. */
 static __always_inline void add_detail(const struct detail_key *key,
 				       const struct name_sources *names)
 {
@@ -30,7 +30,7 @@ static __always_inline void add_detail(const struct detail_key *key,
 	bool is_split = key->stage < STAGE_COUNT && key->owner != ANY_OWNER;
 	__u32 number = NO_DETAIL, spare = is_split ? layout.reserved_details : 0;
 
-	/* Before the queue, whose lock every I/O without a row would otherwise take. */
+	/* Check for room first, or every I/O without a row would take the free list's lock. */
 	if (!header || !detail_row(FIRST_FREE_DETAIL + (__u32)header->rows_in_use + spare))
 		return;
 	if (bpf_map_pop_elem(&free_details, &number))
@@ -105,7 +105,7 @@ static __always_inline __u8 size_class_of(__u32 bytes)
 	return (__u8)(class + rest);
 }
 
-/* The bio's owner. The task that is running at a completion has nothing to do with it. */
+/* The cgroup that owns the bio. The task that runs at its completion is unrelated. */
 static __always_inline const struct blkcg_gq *blkg_of(const struct bio *bio)
 {
 	return bio && bpf_core_field_exists(bio->bi_blkg) ? bio->bi_blkg : NULL;
@@ -126,7 +126,7 @@ static __always_inline const struct bio *parent_of_piece(const struct bio *bio)
 	return BPF_CORE_READ(parent, bi_bdev) == BPF_CORE_READ(bio, bi_bdev) ? parent : NULL;
 }
 
-/* Global for the same reason, and so the bio comes as a number. */
+/* Global, so that it is verified once. That is why the bio is passed as a number. */
 __noinline __u32 is_background(__u64 bio_address)
 {
 	const struct bio *bio = (const struct bio *)bio_address, *parent;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: (MIT OR GPL-2.0-only)
-/* Keeps strangers off the NVMe/TCP ports. It changes no frame, and any failure of its own passes.
+/*
+ * Blocks sources that the policy does not allow from the NVMe/TCP ports. It changes no frame, and
+ * passes a frame if the filter itself fails.
  */
 #include "filter_account.bpf.h"
 #include "filter_handshake.bpf.h"
@@ -22,8 +24,7 @@ static __always_inline int conclude(struct filter_counters *counters,
 {
 	struct filter_tally *tally;
 
-	/* Newer compilers know what a function can return and drop the mask. The verifier does not.
-	 */
+	/* Newer compilers would drop the mask as redundant, but the verifier needs it. */
 	barrier_var(reason);
 	tally = &counters->tallies[reason & 15][verdict];
 	add_on_cpu(&tally->frames, 1);
@@ -48,7 +49,7 @@ static __always_inline struct filter_cpu *this_cpu(void)
 	return bpf_map_lookup_elem(&totals, &zero);
 }
 
-/* The whole judgement, which is right for any frame. */
+/* The slow path, which gives the verdict for any frame. */
 __noinline int judge(struct xdp_md *context, const struct filter_tables *tables,
 		     struct filter_cpu *cpu)
 {
@@ -79,7 +80,7 @@ __noinline int judge(struct xdp_md *context, const struct filter_tables *tables,
 		if (drops_bad_bytes)
 			return refuse(context, settings, counters, &frame, reason);
 	}
-	/* Accounting must see every frame, so it leaves nothing for the short cut. */
+	/* Accounting must see every frame, so with it no peer is remembered for the fast path. */
 	if (settings->accounting)
 		account(context, &frame, counters);
 	else
@@ -89,7 +90,7 @@ __noinline int judge(struct xdp_md *context, const struct filter_tables *tables,
 
 #define NOT_THIS_FORM (-1)
 
-/* The short cut for a known peer's established connection. Its frame stays in registers. */
+/* The fast path, for a known peer's established connection. The frame stays in registers. */
 static __always_inline int judge_plain(struct xdp_md *context, const struct filter_tables *tables,
 				       struct filter_cpu *cpu, bool is_tagged, bool is_ipv6)
 {

@@ -148,8 +148,8 @@ struct filter_cpu {
 #define FILTER_PDU_TYPES 15
 
 /*
- * A full table gives away the rows that have had no frame for this long. A connected host sends a
- * keep-alive every few seconds, and a scrape has long had a departed one's last counts.
+ * A full table reuses the rows that have had no frame for this long. A connected host sends a
+ * keep-alive every few seconds, and by then a scrape has read a departed host's last counts.
  */
 #define FILTER_DEPARTED_NS (600 * 1000000000LL)
 
@@ -173,7 +173,7 @@ struct filter_initiator {
 /* What belongs to no row, so that the rows and this always add up to all that was counted. */
 struct filter_unlisted {
 	__u64 sequence; /* odd while rows are being moved here; a reader then tries again */
-	__u64 departed; /* the rows that were */
+	__u64 departed; /* how many rows have been moved here */
 	__s64 initiators_full_until_ns, hosts_full_until_ns; /* no row is looked for before then */
 	struct filter_initiator counts; /* of the departed, and of those that found no row */
 };

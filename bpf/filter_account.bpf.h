@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: (MIT OR GPL-2.0-only) */
 /*
- * Follows PDU boundaries from the start of a connection, and counts. It has no say in the verdict.
- * PDUs carry no marker to find them again by, so a connection that loses step stays lost.
+ * Follows PDU boundaries from the start of a connection, and counts PDUs. It does not affect the
+ * verdict. PDUs have no marker to resynchronise on, so after one missed boundary the connection is
+ * no longer followed.
  */
 #pragma once
 
@@ -57,7 +58,7 @@ static __always_inline void stop_following(struct filter_flow *flow, __u64 *coun
 	if (flow->phase != PHASE_STOPPED)
 		count_one(counter);
 	if (flow->phase == PHASE_NQN)
-		flow->host.nqn[0] = 0; /* it has only a part */
+		flow->host.nqn[0] = 0; /* the NQN is incomplete */
 	flow->phase = PHASE_STOPPED;
 }
 
@@ -70,7 +71,7 @@ static __always_inline void go_to(struct filter_flow *flow, enum phase phase, __
 	flow->have = 0;
 }
 
-/* 0 for what no host sends. */
+/* Returns 0 for a PDU type that no host sends. */
 static __always_inline __u32 header_length_of(__u8 type)
 {
 	switch (type) {
@@ -147,7 +148,9 @@ static __always_inline void take_nqn(struct filter_flow *flow)
 	go_to(flow, PHASE_HEADER, flow->pdu_end);
 }
 
-/* Apart from take_nqn() because on 6.1 a map's key cannot lie in a global function's argument. */
+/*
+ * Separate from take_nqn(), because on 6.1 a map's key cannot be in a global function's argument.
+ */
 static __always_inline void record_host(struct filter_flow *flow, struct filter_counters *counters,
 					__s64 now)
 {
@@ -162,7 +165,10 @@ static __always_inline void record_host(struct filter_flow *flow, struct filter_
 	flow->host_seen_ns = now;
 }
 
-/* Stores the byte at the cursor. Returns 1 if the phase wants another, 0 if not, -1 for none. */
+/*
+ * Stores the byte at the cursor. Returns 1 if the phase needs another byte, 0 if it is complete, or
+ * -1 if the byte is not in this frame.
+ */
 __noinline int gather_byte(struct xdp_md *context, const struct filter_frame *frame,
 			   struct filter_flow *flow)
 {
@@ -264,7 +270,7 @@ __noinline int account(struct xdp_md *context, struct filter_frame *frame,
 		return 0;
 	flow = bpf_map_lookup_elem(&flows, &key);
 	if (opens_connection(frame)) {
-		frame->sequence++; /* now that of its data, as in any other segment */
+		frame->sequence++; /* skip the SYN, to the first byte of data */
 		if (!flow || flow->first_sequence != frame->sequence) {
 			count_one(&counts->connections);
 			bpf_map_update_elem(&flows, &key, &blank, BPF_ANY);

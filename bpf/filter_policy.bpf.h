@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: (MIT OR GPL-2.0-only) */
-/* The allowlists. Needs no history, and its cost to the verifier is the same for any policy. */
+/*
+ * Searches the allowlists. It keeps no state, and its cost to the verifier is the same for any
+ * policy.
+ */
 #pragma once
 
 #include "filter_read.bpf.h"
@@ -139,7 +142,10 @@ __noinline int find_listener(const struct filter_tables *tables, const struct fi
 	return 0;
 }
 
-/* Negative after the last listener. */
+/*
+ * Whether the frame may be for this listener and its source is not allowed there. Negative after
+ * the last listener.
+ */
 __noinline int may_reach_uninvited(const struct filter_tables *tables,
 				   const struct filter_frame *frame, __u32 number)
 {

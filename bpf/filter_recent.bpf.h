@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: (MIT OR GPL-2.0-only) */
 /*
- * Each CPU's memory of the peers it has allowed. A search is ten dependent loads for 1,000
- * prefixes and would be most of a frame's cost, yet a node has few initiators. Strangers never
- * cause a write. New tables have a new serial, so a swap makes every entry stale at once.
+ * Each CPU's cache of the peers that it has allowed. A search is ten dependent loads for 1,000
+ * prefixes and would be most of a frame's cost, yet a node has few initiators. Refused sources
+ * never cause a write. New tables have a new serial, so a swap makes every entry stale at once.
  */
 #pragma once
 
 #include "filter_cpu.bpf.h"
 
-/* Its high bits are the good ones. */
+/* Only the high bits of the hash are well mixed. */
 static __always_inline __u32 hash_peers(const struct filter_frame *frame)
 {
 	return (bpf_ntohl(frame->source.words[3] ^ frame->source.words[1]) +
@@ -34,7 +34,7 @@ static __always_inline void remember_allowed(const struct filter_tables *tables,
 					     struct filter_cpu *cpu,
 					     const struct filter_frame *frame)
 {
-	/* A mix of two entries would allow one listener's peer on another's port. */
+	/* A preempted write could mix two entries, and allow a peer on another listener's port. */
 	if (is_preemptible)
 		return;
 	*recent_entry(cpu, frame) =

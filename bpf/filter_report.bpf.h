@@ -44,7 +44,7 @@ struct {
 	__uint(max_entries, 1 << 20);
 } events SEC(".maps");
 
-/* Shared by all CPUs, which only read it once it is spent. */
+/* Takes one from this second's budget. All CPUs share it, and stop writing once it is spent. */
 static __always_inline bool spend(__u32 use, __u64 per_second)
 {
 	struct budget *budget = bpf_map_lookup_elem(&budgets, &use);

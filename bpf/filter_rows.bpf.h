@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: (MIT OR GPL-2.0-only) */
 /*
  * The accounting's rows of initiators and of host NQNs. When a table is full, the frame that needs
- * a row frees those of the departed, so no process has to. The kernel's LRU maps would not do:
- * they drop a row's counts, and may take the row of a host that is still connected.
+ * a row frees the rows of peers that have gone, so no process has to. The kernel's LRU maps are not
+ * suitable: they drop a row's counts, and may evict a host that is still connected.
  */
 #pragma once
 
 #include "filter_cpu.bpf.h"
 
-/* These two bound what one frame can cost, and how often. */
+/* These limit the cost of freeing rows for one frame, and how often a full table is searched. */
 #define ROWS_FREED_AT_ONCE 16
 #define FULL_TABLE_PAUSE_NS 1000000000LL
 
 #define STAMP_STEP_NS 1000000000LL
-/* An older program left 0 where the stamps are, or a count of connections. */
+/* A lower value is not a timestamp: an older program left 0 there, or a count of connections. */
 #define LEAST_STAMP_NS (1ULL << 24)
 #define STAMP_FREEING (-1LL)
 
@@ -47,8 +47,7 @@ static const union {
 
 struct sweep {
 	__s64 now;
-	__u64 freed; /* it must stop rising: the verifier goes on calling a callback that returned 1
-		      */
+	__u64 freed; /* bounded, since the verifier ignores that a callback returns 1 */
 };
 
 static __always_inline struct filter_unlisted *find_unlisted(void)
@@ -68,7 +67,7 @@ static __always_inline void *find_or_add(void *map, const void *key)
 	return bpf_map_lookup_elem(map, key);
 }
 
-/* Of this and a frame that comes for the row at the same moment, only one changes the stamp. */
+/* Compare-and-swap: if a frame renews the row at the same moment, only one of the two succeeds. */
 static __always_inline bool claim_if_departed(__s64 *stamp, __s64 now)
 {
 	__s64 seen = *(volatile __s64 *)stamp;
@@ -129,7 +128,7 @@ static long free_host(void *map, const struct filter_host *host, __s64 *stamp, s
 	return 0;
 }
 
-/* One CPU at a time, which the sequence also sees to. */
+/* `sequence` also acts as a lock, so that only one CPU frees rows at a time. */
 __noinline int free_departed_initiators(__s64 now)
 {
 	struct filter_unlisted *rest = find_unlisted();

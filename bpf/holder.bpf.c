@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: (MIT OR GPL-2.0-only)
 /*
- * Begins to trace a disk at the moment when a selected md or device-mapper device takes it, which
- * is before that sends it any I/O. User space would notice only after a rebuild had begun.
+ * Starts tracing a disk at the moment when it joins a selected md or device-mapper device, before
+ * that device sends it any I/O. User space would notice only after a rebuild had begun.
  */
 #include "store.bpf.h"
 
@@ -17,8 +17,9 @@ struct {
 
 __u64 members_added;
 
-/* An ignored disk has slots only if pages were reserved for it. Without, its I/O counts as I/O on
- * an unknown disk.
+/*
+ * An ignored disk has slots only if pages were reserved for it. Otherwise, its I/O now counts as
+ * I/O on an unknown disk.
  */
 static __always_inline void stop_ignoring(__u64 diskseq)
 {

@@ -46,8 +46,7 @@ __noinline __u64 issue_ns_of_tag(__u64 queue, __u64 requests, __u64 tag, __u64 j
 	__s64 age_jiffies;
 
 	bpf_probe_read_kernel(&rq, sizeof(void *), (void **)requests + tag);
-	/* The entry may be an old one, whose request now has another tag, or another namespace's.
-	 */
+	/* The entry may be stale: its request may now have another tag or another namespace. */
 	if (!rq || BPF_CORE_READ(rq, state) == MQ_RQ_IDLE || (__u64)BPF_CORE_READ(rq, tag) != tag)
 		return 0;
 	if (includes_sharers ? (__u64)BPF_CORE_READ(rq, mq_hctx, tags, rqs) != requests
@@ -56,8 +55,7 @@ __noinline __u64 issue_ns_of_tag(__u64 queue, __u64 requests, __u64 tag, __u64 j
 	issue_ns = BPF_CORE_READ(rq, io_start_time_ns);
 	if (issue_ns)
 		return issue_ns;
-	/* Without a stamp, its timer says when it was issued, or when it was last given more time.
-	 */
+	/* Without a timestamp, use the time at which its timeout was set or last extended. */
 	now = bpf_ktime_get_ns();
 	age_jiffies =
 		(__s64)(bpf_jiffies64() - BPF_CORE_READ(rq, deadline) + BPF_CORE_READ(rq, timeout));

@@ -80,9 +80,9 @@ static __always_inline __u64 allocation_ns(const struct request *rq, enum op op)
 }
 
 /*
- * The kernel ends requests that carried no data to the drive. A flush sequence ends its write a
- * second time, and an empty flush is an empty write; NVMe multipath takes the data to another path
- * and ends the request as a success.
+ * Whether a read, write or discard ends without data. That happens when a flush sequence ends its
+ * write a second time, for an empty flush (which is an empty write), and when NVMe multipath moves
+ * the data to another path and ends the request as a success.
  */
 static __always_inline bool ends_empty(const struct request *rq, __u32 bytes)
 {
@@ -121,7 +121,7 @@ static __always_inline __u32 request_detail(const struct request *rq,
 	return split_detail(&key, rq->bio, rq->__data_len);
 }
 
-/* That row, or else the queue's own histogram, which thereby is the row of all the others. */
+/* The detail row, or else the queue's own histogram, which is reported as the row "other". */
 static __always_inline struct histogram *sample_histogram(const struct request *rq,
 							  const struct queue_place *place,
 							  enum stage stage, enum op op)

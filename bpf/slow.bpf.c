@@ -70,7 +70,7 @@ TRACEPOINT_PROGRAM(block_rq_complete, slow_complete, struct request *rq, __s32 s
 	record.bytes = bytes;
 	record.status = status;
 	record.op = op;
-	record.is_failover = ends_empty(rq, bytes); /* nothing else ends so after an issue */
+	record.is_failover = ends_empty(rq, bytes); /* once issued, only a failover ends empty */
 	if ((place.disk.flags & DISK_NVME) && bpf_core_type_exists(struct nvme_request))
 		record.nvme_status = nvme_status(nvme_part(address_of(rq)));
 	/* No wake-up: that would cost an interrupt on the CPU that is completing I/O. */

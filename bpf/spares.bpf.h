@@ -56,7 +56,7 @@ static __always_inline bool replace_mark(__u64 *mark, __u64 old, __u64 new)
 	return __sync_val_compare_and_swap(mark, old, new) == old;
 }
 
-/* In a full set, it takes the place of a mark that was left at least one unit of time ago. */
+/* In a full set, the mark replaces one that is at least one unit of time old. */
 static __always_inline bool add_mark(struct mark_set *set, __u64 mark)
 {
 	if (set_claim(set->marks, mark) < SET_WAYS)
@@ -108,7 +108,7 @@ __noinline __u32 mark_event(__u64 address, __u64 copy_bit, __u32 position, __u32
 			     is_leaving || (mark & MARK_COPIES) == MARK_COPIES ? 0 : mark);
 		return false;
 	}
-	/* A copy that has no room for its mark leaves the event to the last. */
+	/* A copy that has no room for its mark leaves the event to the last copy. */
 	return add_mark(set, mark) || is_leaving || position == RUNS_LAST;
 }
 
@@ -153,6 +153,6 @@ static __always_inline bool takes_event(const void *ctx, __u32 copy, enum copy_p
 #define TRACEPOINT_PROGRAM(tracepoint, name, ...) \
 	PROGRAM_WITH_SPARES("tp_btf/" #tracepoint, name, RUNS_FIRST, RUNS_LAST, ##__VA_ARGS__)
 
-/* fentry and fexit run the newest first. That is not promised, so no copy is taken to be first. */
+/* fentry and fexit run the newest first, but that is not guaranteed, so no copy is RUNS_FIRST. */
 #define FUNCTION_PROGRAM(section, name, ...) \
 	PROGRAM_WITH_SPARES(section, name, RUNS_LAST, RUNS_BETWEEN, ##__VA_ARGS__)

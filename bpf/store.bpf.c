@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: (MIT OR GPL-2.0-only)
-/* No programs: this object owns the shared maps, so that any other can come and go. */
+/* This object has no programs. It owns the shared maps, so that they outlive the other objects. */
 #include "store.bpf.h"
 #include "detail_maps.bpf.h"
 #include "submit.bpf.h"
 
-/* User space puts the one into the other to wait for the programs. */
+/* User space stores `grace_value` in `grace`, which makes the kernel wait for running programs. */
 struct grace_value {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1);

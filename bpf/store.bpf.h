@@ -87,7 +87,7 @@ static __always_inline bool is_on(__u32 stage_or_feature)
 	return layout.features & BIT(stage_or_feature);
 }
 
-/* The verifier allows no arithmetic on a typed pointer, but takes its negative for a number. */
+/* The verifier forbids arithmetic on a typed pointer, but treats a negated pointer as a number. */
 static __always_inline __u64 address_of(const void *pointer)
 {
 	__u64 address = (__u64)pointer;
@@ -152,8 +152,10 @@ static __always_inline union store_page *find_page(const struct page_extent *pag
 	return chunk ? bpf_map_lookup_elem(chunk, &place) : NULL;
 }
 
-/* A way for an I/O that begins, or SET_WAYS. If its address is still there, the last end was
- * missed. */
+/*
+ * Returns a way for an I/O that begins, or SET_WAYS if the set is full. If the address is still in
+ * the set, the completion of the previous I/O there was missed.
+ */
 static __always_inline __u64 claim_start(__u64 *addresses, __u64 address)
 {
 	__u64 way = set_find(addresses, address);

@@ -13,7 +13,7 @@ static __always_inline int enter_call(void)
 	struct call_set *set = find_call_set(task);
 	__u64 way = set ? set_find_or_claim(set->tasks, task) : SET_WAYS;
 
-	/* With no way, the call's commands are counted as lost when they are issued. */
+	/* If the set is full, the call's commands are counted as lost when they are issued. */
 	if (set && way < SET_WAYS) {
 		set->calls[way] = (struct call){ 0 };
 		set->calls[way].start_ns = bpf_ktime_get_ns();
