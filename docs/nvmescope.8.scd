@@ -74,39 +74,39 @@ With a _command_ it watches until that ends. It takes *-d*, *--duration*, *-o* a
 # TRACE
 
 Prints a report every second until it is interrupted, then a summary of the
-whole run. A report names each drive with I/O that has been in flight for over half
-a second as *STUCK*, unless it waits its turn in a queue that moves.
-With a _command_, the probes are attached first, one summary covers
-the command's run, and its exit status becomes nvmescope's.
+whole run. A report marks a drive *STUCK* if a request has been in flight for over
+half a second, unless it is in a deep queue whose old requests still complete.
+With a _command_, the probes are attached before the command starts, one summary
+covers its run, and nvmescope exits with the command's status.
 
 *-d*, *--device* _device_
-	Trace only this; may be repeated. It takes a name, a /dev path or a link to
+	Trace only this device; may be repeated. It takes a name, a /dev path or a link to
 	one, a partition (its whole disk is traced), an NVMe controller, or any path
-	on a mounted file system. An array or device-mapper device brings the disks
-	below it, and a multipath namespace its paths.
+	on a mounted file system. An array or device-mapper device includes the disks
+	below it, and a multipath namespace includes its paths.
 
 *--by* _list_
-	What gets a row of its own: *device*, *op*, *queue*, *size*, *cgroup*,
-	*initiator*. The default is *device,op*, and a list that names neither is
-	added to it. *initiator* turns on the *target* stage.
+	Split the rows by any of *device*, *op*, *queue*, *size*, *cgroup* and
+	*initiator*. The default is *device,op*. A list with neither *device* nor *op* is
+	added to the default. *initiator* turns on the *target* stage.
 
 *--stages* _list_
-	Any of the stages below, or *all*. The default is *device,array*. A stage
-	that is named and cannot attach is an error. With *all* or the default it is
-	reported, and the others run.
+	Any of the stages below, or *all*. The default is *device,array*. If a
+	stage that you named cannot attach, that is an error. With *all* or the default
+	it is a warning, and the other stages run.
 
 *--with* _list_
-	Any of the collectors below, or *all*; one that cannot attach is treated as
-	a stage is. Each adds cost per I/O, and none is loaded unless asked for.
+	Any of the collectors below, or *all*. A failure to attach is handled as for
+	*--stages*. Each collector adds cost per I/O, and none is loaded by default.
 
 *--lean*
-	Time the *device* stage with one probe, from the kernel's own stamp. It gives
-	up the other stages, the collectors, stuck I/O, passthrough, requeues and
-	failovers, and from Linux 6.9 reads long by the time to build a batch. A disk
-	without stamps is refused.
+	Time the *device* stage with one probe, starting from the kernel's own
+	timestamp. It does not measure the other stages, the collectors, stuck I/O,
+	passthrough, requeues or failovers. From Linux 6.9, latency includes the time
+	to build a batch. A disk whose requests have no timestamps cannot be traced.
 
 *-i*, *--interval* _seconds_
-	Time between reports, from 10ms. A unit (ms, s, m, h) may follow.
+	Time between reports, at least 10ms. A unit (ms, s, m, h) may follow.
 
 *--duration* _seconds_
 	Stop tracing after this long. A _command_ is left to finish.
@@ -115,9 +115,9 @@ the command's run, and its exit status becomes nvmescope's.
 	Draw each row's histogram.
 
 *--rows* _n_|*all*
-	Rows per table. By default tables fit the terminal, or have 50 rows
-	elsewhere. A longer table has its ops merged, and then shows the rows with
-	the highest p99 and one row for the rest.
+	Rows per table. By default, tables fit the terminal, or have 50 rows if the
+	output is not a terminal. If a table is too long, its ops are merged. If it is
+	still too long, it shows the rows with the highest p99 and one row for the rest.
 
 *--json*
 	One line of JSON per interval, with every row and no summary. If that goes
@@ -132,23 +132,24 @@ the command's run, and its exit status becomes nvmescope's.
 ## Stages
 
 *target*
-	The kernel's NVMe target has parsed a command, until it answers.
+	From when the kernel's NVMe target has parsed a command until it answers.
 
 *array*
-	A bio is queued to an md device, until it completes.
+	From when a bio is queued to an md device until it completes.
 
 *queue*
-	A request is allocated, until it is issued to the driver.
+	From when a request is allocated until it is issued to the driver.
 
 *submit*
-	Time inside the NVMe driver's submit function, shared equally by a batch.
+	Time inside the NVMe driver's submit function, divided equally among the
+	commands of a batch.
 
 *device*
-	A request is issued to the driver, until it completes. It overlaps the end
-	of *submit* and contains *complete*.
+	From when a request is issued to the driver until it completes. It overlaps
+	the end of *submit* and contains *complete*.
 
 *complete*
-	The driver reaps the completion, until blk-mq ends the request.
+	From when the driver reaps the completion until blk-mq ends the request.
 
 ## Collectors
 
@@ -157,7 +158,7 @@ the command's run, and its exit status becomes nvmescope's.
 	finishes a write last and by how much, and how long I/O waits inside md.
 
 *background*
-	Shows md's resync, recovery, check and reshape I/O apart from the rest.
+	Shows md's resync, recovery, check and reshape I/O in separate rows.
 
 *errors*
 	NVMe status codes by name, retries, timeouts and controller resets.
@@ -175,8 +176,9 @@ highest bucket used. *QUEUE* is blk-mq's number, one less than NVMe's queue id.
 
 # SLOW
 
-Prints a line for each request that took long from allocation to completion: its
-time, drive, hardware queue, op, sector, size, stage times, status and cgroup. It
+Prints a line for each request that took longer than a threshold from allocation
+to completion: its time, drive, hardware queue, op, sector, size, stage times,
+status and cgroup. It
 takes *-d*, *--duration*, *--json*, *-o*, *--verbose* and a _command_ as *trace* does.
 
 *--over* _time_
@@ -184,7 +186,7 @@ takes *-d*, *--duration*, *--json*, *-o*, *--verbose* and a _command_ as *trace*
 
 *--rate* _n_
 	At most about _n_ lines a second, from 1 to 10000; the default is 100. The
-	kernel counts the rest, and a line says how many.
+	other slow requests are only counted, and a line gives their number.
 
 # TOP
 
@@ -238,9 +240,9 @@ An invalid result makes the status 3.
 
 # CHECK
 
-Attaches each stage and collector for a moment and lists those that load, with the reason for
-those that do not. It also tries *slow* and the reading of requests in flight,
-and loads the filter in each XDP mode without attaching
+Attaches each stage and collector briefly, lists those that load, and gives the
+reason for any that does not. It also tests *slow* and the reading of requests in
+flight, and loads the filter in each XDP mode without attaching
 it. It takes *--json*, *-o* and *--verbose* as *trace* does.
 
 # AUDIT
