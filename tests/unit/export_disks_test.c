@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: MIT
 /* What takes minutes in a running exporter. */
-#include <stdlib.h>
+#include <glib.h>
 
 #include "export/disk_metrics.h"
 #include "support.h"
 
 static const char *text_of(struct metrics *metrics, enum family_id family)
 {
-	buffer_add(&metrics->samples[family], "", 1);
-	return (const char *)metrics->samples[family].bytes;
+	return metrics->samples[family] ? metrics->samples[family]->str : "";
 }
 
 static void a_forgotten_disk_loses_its_series_and_stays_in_the_totals(void **state)
 {
-	struct traced_disk *entry = calloc(1, sizeof(*entry));
+	struct traced_disk *entry = g_new0(struct traced_disk, 1);
 	struct traced_disks traced = { .features = BIT(STAGE_DEVICE),
 				       .entries = entry,
 				       .count = 1 };
@@ -22,7 +21,7 @@ static void a_forgotten_disk_loses_its_series_and_stays_in_the_totals(void **sta
 
 	(void)state;
 	entry->trace_state = TRACE_STATE_GONE;
-	entry->disk = calloc(1, sizeof(*entry->disk));
+	entry->disk = g_new0(struct disk, 1);
 	*entry->disk = (struct disk){ 1, .name = "sda", .device = "sda", .state.diskseq = 7 };
 	row_key_set_disk(&key, entry->disk);
 	snapshot_add(&entry->retired, &key, BY_EVERYTHING, &(struct histogram){ .bytes = 500 });

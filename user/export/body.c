@@ -1,31 +1,32 @@
 // SPDX-License-Identifier: MIT
 #include "export/body.h"
 
+#include <glib.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
 #define GZIP_WINDOW (MAX_WBITS + 16)
 #define GZIP_MEMORY_LEVEL 8
-#define CHUNK_BYTES 65536
 
 static size_t total_bytes;
 
 struct body *body_open(int fd, bool is_ok)
 {
-	struct body *body = malloc(sizeof(*body));
-	void *bytes = MAP_FAILED;
+	struct body *body;
 	struct stat file;
+	void *bytes;
 
-	if (body && !fstat(fd, &file) && file.st_size <= UINT_MAX)
-		bytes = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	if (bytes == MAP_FAILED) {
-		free(body);
+	if (fstat(fd, &file) || file.st_size > UINT_MAX)
 		return NULL;
-	}
-	*body = (struct body){ 1, is_ok, bytes, (size_t)file.st_size, { 0 } };
+	bytes = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	if (bytes == MAP_FAILED)
+		return NULL;
+	body = g_new(struct body, 1);
+	*body = (struct body){
+		.references = 1, .is_ok = is_ok, .bytes = bytes, .size = (size_t)file.st_size
+	};
 	total_bytes += body->size;
 	return body;
 }
@@ -41,32 +42,37 @@ void body_unref(struct body *body)
 {
 	if (!body || --body->references)
 		return;
-	total_bytes -= body->size + body->packed.size;
+	total_bytes -= body->size + body->packed_size;
 	munmap(body->bytes, body->size);
-	buffer_free(&body->packed);
-	free(body);
+	g_free(body->packed);
+	g_free(body);
 }
 
 bool body_pack(struct body *body)
 {
 	z_stream stream = { .next_in = body->bytes, .avail_in = (uInt)body->size };
+	g_autofree Bytef *packed = NULL;
+	uLong bound;
 	int status;
 
-	if (body->packed.size)
+	if (body->packed)
 		return true;
-	status = deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY_LEVEL,
-			      Z_DEFAULT_STRATEGY);
-	while (status == Z_OK) {
-		stream.next_out = buffer_extend(&body->packed, CHUNK_BYTES);
-		stream.avail_out = CHUNK_BYTES;
-		status = stream.next_out ? deflate(&stream, Z_FINISH) : Z_MEM_ERROR;
-		body->packed.size = stream.total_out;
-	}
+	if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY_LEVEL,
+			 Z_DEFAULT_STRATEGY) != Z_OK)
+		return false;
+	/* This is room for the worst case. Pages that stay unwritten take no memory. */
+	bound = deflateBound(&stream, body->size);
+	stream.avail_out = (uInt)MIN(bound, UINT_MAX);
+	packed = g_malloc(stream.avail_out);
+	stream.next_out = packed;
+	status = deflate(&stream, Z_FINISH);
 	deflateEnd(&stream);
 	if (status != Z_STREAM_END)
-		buffer_free(&body->packed);
-	total_bytes += body->packed.size;
-	return body->packed.size;
+		return false;
+	body->packed_size = stream.total_out;
+	body->packed = g_memdup2(packed, body->packed_size);
+	total_bytes += body->packed_size;
+	return true;
 }
 
 size_t body_total_bytes(void)

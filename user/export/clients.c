@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "export/clients.h"
 
-#include <stdlib.h>
+#include <glib.h>
 #include <sys/socket.h>
 
 #include "util/clock.h"
@@ -60,10 +60,8 @@ static void make_room(struct clients *clients)
 
 struct client *clients_add(struct clients *clients, struct MHD_Connection *connection)
 {
-	struct client *client = calloc(1, sizeof(*client));
+	struct client *client = g_new0(struct client, 1);
 
-	if (!client)
-		return NULL;
 	make_room(clients);
 	client->connection = connection;
 	TAILQ_INSERT_TAIL(&clients->list, client, link);
@@ -74,7 +72,7 @@ void clients_remove(struct clients *clients, struct client *client)
 {
 	TAILQ_REMOVE(&clients->list, client, link);
 	body_unref(client->body);
-	free(client);
+	g_free(client);
 }
 
 void clients_wait(struct clients *clients, struct client *client, enum topic topic)

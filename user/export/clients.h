@@ -40,7 +40,6 @@ struct clients {
 };
 
 void clients_init(struct clients *clients);
-/* NULL if memory is short. */
 struct client *clients_add(struct clients *clients, struct MHD_Connection *connection);
 void clients_remove(struct clients *clients, struct client *client);
 

@@ -39,20 +39,27 @@ static _Noreturn void become_server(const struct server_options *options, int ch
 	_exit(server_run(options, STDERR_FILENO + 1));
 }
 
+static int fork_server(struct exporter *exporter, const struct server_options *options)
+{
+	int ends[2], result = message_pair(ends);
+
+	if (result)
+		return result;
+	exporter->server = fork();
+	if (!exporter->server)
+		become_server(options, ends[1]);
+	result = exporter->server < 0 ? -errno : 0;
+	exporter->channel = ends[0];
+	close(ends[1]);
+	return result;
+}
+
 /* Before anything is loaded, so that the server never has a map. */
 static int start_server(struct exporter *exporter, const struct server_options *options,
 			struct greeting *greeting)
 {
-	int ends[2], result = message_pair(ends);
+	int result = fork_server(exporter, options);
 
-	if (!result) {
-		exporter->server = fork();
-		if (!exporter->server)
-			become_server(options, ends[1]);
-		result = exporter->server < 0 ? -errno : 0;
-		exporter->channel = ends[0];
-		close(ends[1]);
-	}
 	if (!result && message_receive(exporter->channel, greeting, sizeof(*greeting), NULL) < 0)
 		result = -EPIPE;
 	if (result)
@@ -136,13 +143,15 @@ static int trace_and_answer(struct exporter *exporter, const struct export_optio
 					      .is_compact = options->is_compact,
 					      .start_unix_ns = clock_ns(CLOCK_REALTIME),
 					      .report = say };
-	if (!result)
-		result = session_begin(session);
-	if (!result) {
-		snapshot_free(&session->last);
-		announce(&options->server, greeting);
-		result = collect(exporter);
-	}
+	if (result)
+		goto out;
+	result = session_begin(session);
+	if (result)
+		goto out;
+	snapshot_free(&session->last);
+	announce(&options->server, greeting);
+	result = collect(exporter);
+out:
 	scraper_free(&exporter->scraper);
 	return session_close(session, result);
 }

@@ -2,7 +2,7 @@
 #include "export/cmd_options.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "filter/cmd_options.h"
@@ -123,9 +123,9 @@ static int read_config(struct invocation *invocation, struct export_options *opt
 
 	if (result == -ENOENT && !options->config_path)
 		return 0;
-	return result ? result
-		      : ini_read(options->config_text, path, take_line, &reader,
-				 &invocation->error);
+	if (result)
+		return result;
+	return ini_read(options->config_text, path, take_line, &reader, &invocation->error);
 }
 
 int export_options_complete(struct invocation *invocation, struct export_options *options)
@@ -148,5 +148,5 @@ int export_options_complete(struct invocation *invocation, struct export_options
 
 void export_options_free(void *options)
 {
-	free(((struct export_options *)options)->config_text);
+	g_free(((struct export_options *)options)->config_text);
 }

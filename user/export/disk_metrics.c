@@ -25,31 +25,27 @@ bool disk_is_exported(const struct traced_disks *traced, const struct traced_dis
 }
 
 /* Events are not kept by op, so that they can have a series before the first one. */
-static int add_row(struct snapshot *rows, struct row_key key, const struct histogram *histogram)
+static void add_row(struct snapshot *rows, struct row_key key, const struct histogram *histogram)
 {
 	if (key.stage >= SERIES_STATUS)
 		key.op = ANY_OP;
-	return snapshot_add(rows, &key, BY_EVERYTHING, histogram);
+	snapshot_add(rows, &key, BY_EVERYTHING, histogram);
 }
 
-static int add_empty_ops(struct snapshot *rows, struct row_key key)
+static void add_empty_ops(struct snapshot *rows, struct row_key key)
 {
-	int result = 0;
-
 	key.queue = ANY_QUEUE;
-	for (key.op = 0; key.op < OP_COUNT && !result; key.op++)
-		result = add_row(rows, key, &nothing);
-	return result;
+	for (key.op = 0; key.op < OP_COUNT; key.op++)
+		add_row(rows, key, &nothing);
 }
 
-static int add_empty_rows(struct snapshot *rows, const struct disk *disk,
-			  const struct disk_sources *sources)
+static void add_empty_rows(struct snapshot *rows, const struct disk *disk,
+			   const struct disk_sources *sources)
 {
 	uint32_t attached = sources->attached, features = sources->traced->features;
 	uint32_t stages = attached & (disk->kind == DISK_MD ? BIT(STAGE_ARRAY) : REQUEST_STAGES);
 	bool has_events = disk->controller[0] && (attached & BIT(FEATURE_ERRORS));
 	struct row_key key = { 0 };
-	int result = 0;
 
 	FOR_EACH_TIMED_STAGE(stage)
 		if (stage_table[stage].needs_nvme && !disk->controller[0])
@@ -57,48 +53,41 @@ static int add_empty_rows(struct snapshot *rows, const struct disk *disk,
 	if (has_events)
 		stages |= BIT(SERIES_RETRY) | BIT(SERIES_TIMEOUT);
 	row_key_set_disk(&key, disk);
-	for (key.stage = 0; key.stage < SERIES_COUNT && !result; key.stage++)
+	for (key.stage = 0; key.stage < SERIES_COUNT; key.stage++)
 		if (stages & BIT(key.stage))
-			result = add_empty_ops(rows, key);
+			add_empty_ops(rows, key);
 	/* For their errors: a rebuild onto a bad spare can fail before the next scrape. */
 	key.stage = STAGE_DEVICE;
 	key.is_background = true;
-	if (!result && (stages & BIT(STAGE_DEVICE)) && (features & BY_CLASS))
-		result = add_empty_ops(rows, key);
-	return result;
+	if ((stages & BIT(STAGE_DEVICE)) && (features & BY_CLASS))
+		add_empty_ops(rows, key);
 }
 
-static int add_to_totals(struct snapshot *totals, const struct snapshot *rows)
+static void add_to_totals(struct snapshot *totals, const struct snapshot *rows)
 {
-	int result = 0;
-
-	for (size_t i = 0; i < rows->row_count && !result; i++)
+	for (size_t i = 0; i < rows->row_count; i++)
 		if (rows->rows[i]->key.stage < STAGE_COUNT)
-			result = snapshot_add(totals, &rows->rows[i]->key, BY_OP | BY_CLASS,
-					      &rows->rows[i]->histogram);
-	return result;
+			snapshot_add(totals, &rows->rows[i]->key, BY_OP | BY_CLASS,
+				     &rows->rows[i]->histogram);
 }
 
 /* The shared rows outlive their disk, and are added to the totals apart. */
-static int read_disk_rows(const struct disk_sources *sources, const struct traced_disk *entry,
-			  uint32_t by, struct snapshot *rows, struct snapshot *totals)
+static void read_disk_rows(const struct disk_sources *sources, const struct traced_disk *entry,
+			   uint32_t by, struct snapshot *rows, struct snapshot *totals)
 {
-	int result = entry->pages ? pages_read(entry->pages, by, rows) : 0;
-
-	if (!result)
-		result = snapshot_merge(rows, &entry->retired, by);
-	if (!result && entry->trace_state == TRACE_STATE_TRACED)
-		result = add_empty_rows(rows, entry->disk, sources);
-	if (!result)
-		result = add_to_totals(totals, rows);
-	for (size_t i = 0; i < sources->shared->row_count && !result; i++) {
+	if (entry->pages)
+		pages_read(entry->pages, by, rows);
+	snapshot_merge(rows, &entry->retired, by);
+	if (entry->trace_state == TRACE_STATE_TRACED)
+		add_empty_rows(rows, entry->disk, sources);
+	add_to_totals(totals, rows);
+	for (size_t i = 0; i < sources->shared->row_count; i++) {
 		const struct row *row = sources->shared->rows[i];
 
 		if (!stage_has_namespaces(row->key.stage) &&
 		    row->key.diskseq == entry->disk->state.diskseq)
-			result = add_row(rows, row->key, &row->histogram);
+			add_row(rows, row->key, &row->histogram);
 	}
-	return result;
 }
 
 static bool has_no_usable_path(const struct disk_sources *sources, const struct disk *disk)
@@ -159,8 +148,8 @@ void disk_metrics_add_inflight(struct metrics *metrics, const struct disk_source
 				  &(struct device_parts){ .inflight = &inflight });
 }
 
-static int add_disk(struct metrics *metrics, const struct disk_sources *sources,
-		    const struct traced_disk *entry, struct snapshot *totals)
+static void add_disk(struct metrics *metrics, const struct disk_sources *sources,
+		     const struct traced_disk *entry, struct snapshot *totals)
 {
 	uint32_t features = sources->traced->features;
 	/* Split by size or cgroup alone, a sample no longer tells its queue. */
@@ -168,42 +157,35 @@ static int add_disk(struct metrics *metrics, const struct disk_sources *sources,
 	struct snapshot rows = { 0 };
 	const struct row_source source = { &rows, features, entry->disk,
 					   knows_queues && !sources->is_compact };
-	int result =
-		read_disk_rows(sources, entry,
-			       features | BY_DEVICE | BY_OP | (source.counts_queues ? BY_QUEUE : 0),
-			       &rows, totals);
 
-	if (!result)
-		result = row_metrics_add(metrics, &source);
+	read_disk_rows(sources, entry,
+		       features | BY_DEVICE | BY_OP | (source.counts_queues ? BY_QUEUE : 0), &rows,
+		       totals);
+	row_metrics_add(metrics, &source);
 	if (sources->shared->knows_inflight && entry->pages && entry->disk->kind != DISK_MD)
 		disk_metrics_add_inflight(metrics, sources, entry->disk);
 	snapshot_free(&rows);
-	return result;
 }
 
-static int add_empty_controllers(struct snapshot *rows, const struct traced_disks *traced)
+static void add_empty_controllers(struct snapshot *rows, const struct traced_disks *traced)
 {
-	int result = 0;
-
-	for (size_t i = 0; i < traced->count && !result; i++) {
+	for (size_t i = 0; i < traced->count; i++) {
 		struct row_key key = { .queue = ANY_QUEUE };
 
 		text_copy(key.device, sizeof(key.device), traced->entries[i].disk->controller);
 		if (traced->entries[i].trace_state != TRACE_STATE_TRACED || !key.device[0])
 			continue;
-		for (key.stage = SERIES_TIMEOUT; key.stage <= SERIES_RESET && !result; key.stage++)
-			result = add_row(rows, key, &nothing);
+		for (key.stage = SERIES_TIMEOUT; key.stage <= SERIES_RESET; key.stage++)
+			add_row(rows, key, &nothing);
 	}
-	return result;
 }
 
 /* The target's rows and the controllers' belong to no traced disk. */
-static int add_rest(struct metrics *metrics, const struct disk_sources *sources)
+static void add_rest(struct metrics *metrics, const struct disk_sources *sources)
 {
 	struct snapshot rows = { 0 };
-	int result = 0;
 
-	for (size_t i = 0; i < sources->shared->row_count && !result; i++) {
+	for (size_t i = 0; i < sources->shared->row_count; i++) {
 		const struct row *row = sources->shared->rows[i];
 		struct row_key key = row->key;
 
@@ -211,39 +193,34 @@ static int add_rest(struct metrics *metrics, const struct disk_sources *sources)
 			continue;
 		/* A namespace keeps its series if the disk behind it is made anew. */
 		key.diskseq = 0;
-		result = add_row(&rows, key, &row->histogram);
-		if (!result && stage_has_namespaces(key.stage) && key.code)
-			result = add_empty_ops(&rows, key);
+		add_row(&rows, key, &row->histogram);
+		if (stage_has_namespaces(key.stage) && key.code)
+			add_empty_ops(&rows, key);
 	}
-	if (!result && (sources->attached & BIT(FEATURE_ERRORS)))
-		result = add_empty_controllers(&rows, sources->traced);
-	if (!result)
-		result = row_metrics_add(
-			metrics,
+	if (sources->attached & BIT(FEATURE_ERRORS))
+		add_empty_controllers(&rows, sources->traced);
+	row_metrics_add(metrics,
 			&(struct row_source){ &rows, sources->traced->features, NULL, false });
 	snapshot_free(&rows);
-	return result;
 }
 
-int disk_metrics_add(struct metrics *metrics, const struct disk_sources *sources)
+void disk_metrics_add(struct metrics *metrics, const struct disk_sources *sources)
 {
 	const struct traced_disks *traced = sources->traced;
 	struct snapshot totals = { 0 };
-	int result = add_rest(metrics, sources);
 
-	if (!result)
-		result = add_to_totals(&totals, sources->shared);
-	if (!result)
-		result = add_to_totals(&totals, &traced->departed);
-	for (size_t i = 0; i < traced->count && !result; i++) {
+	add_rest(metrics, sources);
+	add_to_totals(&totals, sources->shared);
+	add_to_totals(&totals, &traced->departed);
+	for (size_t i = 0; i < traced->count; i++) {
 		const struct traced_disk *entry = &traced->entries[i];
 
-		result = disk_is_exported(traced, entry)
-				 ? add_disk(metrics, sources, entry, &totals)
-				 : add_to_totals(&totals, &entry->retired);
+		if (disk_is_exported(traced, entry))
+			add_disk(metrics, sources, entry, &totals);
+		else
+			add_to_totals(&totals, &entry->retired);
 	}
 	add_namespaces(metrics, sources);
 	row_metrics_add_totals(metrics, &totals, traced->features);
 	snapshot_free(&totals);
-	return result;
 }

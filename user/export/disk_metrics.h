@@ -19,7 +19,7 @@ struct disk_sources {
 /* False also for a vanished disk whose name a newer one has: they would be the same series. */
 bool disk_is_exported(const struct traced_disks *traced, const struct traced_disk *entry);
 
-int disk_metrics_add(struct metrics *metrics, const struct disk_sources *sources);
+void disk_metrics_add(struct metrics *metrics, const struct disk_sources *sources);
 /* The part of disk_metrics_add() for one drive's requests in flight. */
 void disk_metrics_add_inflight(struct metrics *metrics, const struct disk_sources *sources,
 			       const struct disk *disk);

@@ -13,11 +13,11 @@ struct value {
 
 struct encoding {
 	/* What goes before a family's samples, which take `size` bytes. */
-	void (*add_head)(struct buffer *to, const struct family *family, size_t size);
-	void (*add_value)(struct buffer *to, const struct family *family,
-			  const struct labels *labels, struct value value);
-	void (*add_histogram)(struct buffer *to, const struct family *family,
-			      const struct labels *labels, const struct histogram *histogram);
+	void (*add_head)(GString *to, const struct family *family, size_t size);
+	void (*add_value)(GString *to, const struct family *family, const struct labels *labels,
+			  struct value value);
+	void (*add_histogram)(GString *to, const struct family *family, const struct labels *labels,
+			      const struct histogram *histogram);
 };
 
 extern const struct encoding text_encoding, protobuf_encoding;

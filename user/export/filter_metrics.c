@@ -17,13 +17,13 @@ void filter_reading_free(struct filter_reading *reading)
 	*reading = (struct filter_reading){ 0 };
 }
 
-static int take_status(struct filter_reading *reading, struct filter_status *status)
+static void take_status(struct filter_reading *reading, struct filter_status *status)
 {
 	const struct running *running = &status->running;
 	bool is_attached = running->links.count;
-	int result = 0;
 
 	*reading = (struct filter_reading){
+		.is_known = true,
 		.enforce = is_attached && running->enforce,
 		.trial_left_ns = running->trial == TRIAL_PENDING ? running->trial_left_ns : 0,
 		.prefix_count = policy_prefix_count(&running->policy),
@@ -39,10 +39,8 @@ static int take_status(struct filter_reading *reading, struct filter_status *sta
 	reading->is_drifted = is_attached && running->trial != TRIAL_PENDING &&
 			      (running->enforce != status->saved_enforce ||
 			       strcmp(status->hash.text, status->saved_hash.text) != 0);
-	for (size_t i = 0; i < running->links.count && !result; i++)
-		result = strings_add(&reading->interfaces, running->links.items[i].nic.name);
-	reading->is_known = !result;
-	return result;
+	for (size_t i = 0; i < running->links.count; i++)
+		strings_add(&reading->interfaces, running->links.items[i].nic.name);
 }
 
 /* The status keeps the same text in `error`. */
@@ -66,8 +64,8 @@ int filter_reading_update(struct filter_reading *reading, const struct filter_pl
 		reading->is_known = false;
 	} else {
 		filter_reading_free(reading);
-		if (!result && take_status(reading, &status))
-			result = error_no_memory(error);
+		if (!result)
+			take_status(reading, &status);
 		if (!result && status.is_saved_unreadable)
 			result = -EINVAL;
 	}

@@ -137,7 +137,8 @@ int host_metrics_add(struct metrics *metrics, const struct tracer *tracer, struc
 			host_metrics_add_drive(metrics, node,
 					       node_find(node, entry->disk->state.diskseq));
 	}
-	return result ? error_set(error, result, "cannot-read", "cannot read the arrays: %s",
-				  strerror(-result))
-		      : add_arrays(metrics, &node->arrays, error);
+	if (result)
+		return error_set(error, result, "cannot-read", "cannot read the arrays: %s",
+				 strerror(-result));
+	return add_arrays(metrics, &node->arrays, error);
 }

@@ -2,8 +2,6 @@
 #include "export/metrics.h"
 
 #include <assert.h>
-#include <errno.h>
-#include <string.h>
 
 #include "export/encoding.h"
 #include "util/file.h"
@@ -45,10 +43,17 @@ static const struct encoding *encoding_of(const struct metrics *metrics)
 	return metrics->format == FORMAT_PROTOBUF ? &protobuf_encoding : &text_encoding;
 }
 
+static GString *samples_of(struct metrics *metrics, enum family_id family)
+{
+	if (!metrics->samples[family])
+		metrics->samples[family] = g_string_new(NULL);
+	return metrics->samples[family];
+}
+
 static void add_value(struct metrics *metrics, enum family_id family, const struct labels *labels,
 		      struct value value)
 {
-	encoding_of(metrics)->add_value(&metrics->samples[family], family_get(family),
+	encoding_of(metrics)->add_value(samples_of(metrics, family), family_get(family),
 					labels ? labels : &no_labels, value);
 	metrics->series++;
 }
@@ -69,7 +74,7 @@ void metrics_add_billionths(struct metrics *metrics, enum family_id family,
 void metrics_add_histogram(struct metrics *metrics, enum family_id family,
 			   const struct labels *labels, const struct histogram *histogram)
 {
-	encoding_of(metrics)->add_histogram(&metrics->samples[family], family_get(family),
+	encoding_of(metrics)->add_histogram(samples_of(metrics, family), family_get(family),
 					    labels ? labels : &no_labels, histogram);
 	/* The edges, +Inf, the sum and the count. */
 	metrics->series += metrics->format == FORMAT_PROTOBUF ? 1 : CLASSIC_EDGES + 3;
@@ -77,15 +82,18 @@ void metrics_add_histogram(struct metrics *metrics, enum family_id family,
 
 static int write_family(const struct metrics *metrics, enum family_id family, int fd)
 {
-	const struct buffer *samples = &metrics->samples[family];
-	struct buffer head = { 0 };
+	const GString *samples = metrics->samples[family];
+	g_autoptr(GString) head = NULL;
 	int result;
 
-	if (samples->size)
-		encoding_of(metrics)->add_head(&head, family_get(family), samples->size);
-	result = head.failed || samples->failed ? -ENOMEM : file_write(fd, head.bytes, head.size);
-	buffer_free(&head);
-	return result ? result : file_write(fd, samples->bytes, samples->size);
+	if (!samples)
+		return 0;
+	head = g_string_new(NULL);
+	encoding_of(metrics)->add_head(head, family_get(family), samples->len);
+	result = file_write(fd, head->str, head->len);
+	if (result)
+		return result;
+	return file_write(fd, samples->str, samples->len);
 }
 
 /* Writes the device fields that belong just before this family, next to related metrics. */
@@ -126,5 +134,6 @@ int metrics_write(const struct metrics *metrics, int fd)
 void metrics_free(struct metrics *metrics)
 {
 	for (size_t family = 0; family < MAX_FAMILIES; family++)
-		buffer_free(&metrics->samples[family]);
+		if (metrics->samples[family])
+			g_string_free(g_steal_pointer(&metrics->samples[family]), true);
 }

@@ -2,12 +2,12 @@
 /* One scrape's body. Samples may come in any order: each family is encoded into its own buffer. */
 #pragma once
 
+#include <glib.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "export/families.h"
 #include "model/histogram.h"
-#include "util/buffer.h"
 
 enum format {
 	FORMAT_TEXT,
@@ -38,11 +38,11 @@ struct number_text number_text(uint64_t number);
 /* All zeros but for the format at first. */
 struct metrics {
 	enum format format;
-	struct buffer samples[MAX_FAMILIES];
+	GString *samples[MAX_FAMILIES]; /* NULL until the family has a sample */
 	uint64_t series; /* as Prometheus will store them: a native histogram is one */
 };
 
-/* `labels` may be NULL. Running out of memory is reported by metrics_write(). */
+/* `labels` may be NULL. */
 void metrics_add(struct metrics *metrics, enum family_id family, const struct labels *labels,
 		 uint64_t value);
 /* In seconds, or as a ratio. */

@@ -14,15 +14,15 @@
 /* protobuf-c's structures have no const, but packing only reads. */
 #define BORROW(text) ((char *)(text))
 
-static void add_packed(struct buffer *to, const Wire__Family *message, size_t most)
+static void add_packed(GString *to, const Wire__Family *message, size_t most)
 {
-	uint8_t *room = buffer_extend(to, most);
+	const size_t start = to->len;
 
-	if (room)
-		to->size -= most - wire__family__pack(message, room);
+	g_string_set_size(to, start + most);
+	g_string_truncate(to, start + wire__family__pack(message, (uint8_t *)to->str + start));
 }
 
-static void add_head(struct buffer *to, const struct family *family, size_t size)
+static void add_head(GString *to, const struct family *family, size_t size)
 {
 	static const uint32_t types[] = {
 		[TYPE_COUNTER] = 0, [TYPE_GAUGE] = 1, [TYPE_HISTOGRAM] = 4
@@ -37,8 +37,7 @@ static void add_head(struct buffer *to, const struct family *family, size_t size
 	head_size = wire__family__get_packed_size(&head);
 	/* The delimiter: the whole message's size as a varint. */
 	for (size += head_size; size; size >>= 7)
-		buffer_add(to, &(uint8_t){ (uint8_t)((size & 0x7f) | (size > 0x7f ? 0x80 : 0)) },
-			   1);
+		g_string_append_c(to, (char)((size & 0x7f) | (size > 0x7f ? 0x80 : 0)));
 	add_packed(to, &head, head_size);
 }
 
@@ -46,8 +45,7 @@ static void add_head(struct buffer *to, const struct family *family, size_t size
 #define MOST_PER_FIELD 32
 
 /* `metric` has no more than `fields` numbers and messages, besides its labels. */
-static void add_metric(struct buffer *to, Wire__Metric metric, size_t fields,
-		       const struct labels *labels)
+static void add_metric(GString *to, Wire__Metric metric, size_t fields, const struct labels *labels)
 {
 	Wire__Label items[MAX_LABELS], *pointers[MAX_LABELS];
 	Wire__Family family = WIRE__FAMILY__INIT;
@@ -68,7 +66,7 @@ static void add_metric(struct buffer *to, Wire__Metric metric, size_t fields,
 	add_packed(to, &family, most);
 }
 
-static void add_value(struct buffer *to, const struct family *family, const struct labels *labels,
+static void add_value(GString *to, const struct family *family, const struct labels *labels,
 		      struct value value)
 {
 	Wire__Number number = WIRE__NUMBER__INIT;
@@ -130,8 +128,8 @@ static void fill_native(Wire__Histogram *message, struct native_room *room,
 }
 
 /* Both forms go along, and Prometheus keeps the one that it was told to. +Inf is implied. */
-static void add_histogram(struct buffer *to, const struct family *family,
-			  const struct labels *labels, const struct histogram *histogram)
+static void add_histogram(GString *to, const struct family *family, const struct labels *labels,
+			  const struct histogram *histogram)
 {
 	Wire__ClassicBucket buckets[CLASSIC_EDGES], *pointers[CLASSIC_EDGES];
 	const struct classic_edge *edges = classic_edges();

@@ -93,8 +93,8 @@ static struct reply answer_of(const struct client *client)
 				.bytes = body->bytes,
 				.size = body->size };
 	if (headers_accept_gzip(header(client->connection, "Accept-Encoding")) && body_pack(body)) {
-		reply.bytes = body->packed.bytes;
-		reply.size = body->packed.size;
+		reply.bytes = body->packed;
+		reply.size = body->packed_size;
 		reply.header = "Content-Encoding";
 		reply.value = "gzip";
 	}

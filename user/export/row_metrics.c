@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "export/row_metrics.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "model/mirrors.h"
 #include "model/names.h"
@@ -120,15 +119,14 @@ static const struct grouping groupings[] = {
 	{ BY_OP, BY_INITIATOR, add_latency, METRIC_INITIATOR_LATENCY, METRIC_INITIATOR_BYTES },
 };
 
-static int add_grouping(struct metrics *metrics, const struct row_source *source,
-			const struct grouping *grouping)
+static void add_grouping(struct metrics *metrics, const struct row_source *source,
+			 const struct grouping *grouping)
 {
 	uint32_t by = (grouping->by | grouping->split | BY_DEVICE) &
 		      (source->features | BY_DEVICE | BY_OP);
 	struct snapshot grouped = { 0 };
-	int result = 0;
 
-	for (size_t i = 0; i < source->rows->row_count && !result; i++) {
+	for (size_t i = 0; i < source->rows->row_count; i++) {
 		const struct row *row = source->rows->rows[i];
 
 		if ((grouping->split & (BY_CGROUP | BY_INITIATOR)) &&
@@ -137,16 +135,15 @@ static int add_grouping(struct metrics *metrics, const struct row_source *source
 		if (stage_is_timed(row->key.stage) &&
 		    (!grouping->split || ((stage_groups(row->key.stage, by) & grouping->split) &&
 					  histogram_was_written(&row->histogram))))
-			result = snapshot_add(&grouped, &row->key, by, &row->histogram);
+			snapshot_add(&grouped, &row->key, by, &row->histogram);
 	}
-	for (size_t i = 0; i < grouped.row_count && !result; i++) {
+	for (size_t i = 0; i < grouped.row_count; i++) {
 		struct row_labels labels;
 
 		label_row(&labels, &grouped.rows[i]->key, by);
 		grouping->add(metrics, grouping, source, grouped.rows[i], &labels.labels);
 	}
 	snapshot_free(&grouped);
-	return result;
 }
 
 void row_metrics_add_totals(struct metrics *metrics, const struct snapshot *totals,
@@ -206,13 +203,13 @@ static void add_queues(struct metrics *metrics, const struct row_source *source)
 	}
 }
 
-static int add_mirrors(struct metrics *metrics, const struct snapshot *rows)
+static void add_mirrors(struct metrics *metrics, const struct snapshot *rows)
 {
-	struct mirror_member *members;
+	g_autofree struct mirror_member *members = NULL;
 	size_t count;
-	int result = mirrors_list(rows, &members, &count);
 
-	for (size_t i = 0; i < count && !result; i++) {
+	mirrors_list(rows, &members, &count);
+	for (size_t i = 0; i < count; i++) {
 		struct labels labels = labels_with(NULL, "array", members[i].key->device);
 
 		labels_add(&labels, "device", members[i].key->owner);
@@ -221,8 +218,6 @@ static int add_mirrors(struct metrics *metrics, const struct snapshot *rows)
 		metrics_add(metrics, METRIC_MIRROR_WRITES, &labels, members[i].writes);
 		metrics_add_histogram(metrics, METRIC_MIRROR_LAG, &labels, members[i].lag);
 	}
-	free(members);
-	return result;
 }
 
 static void add_event(struct metrics *metrics, const struct row_source *source,
@@ -247,16 +242,14 @@ static void add_event(struct metrics *metrics, const struct row_source *source,
 	metrics_add(metrics, METRIC_NVME_STATUSES, &labels, count);
 }
 
-int row_metrics_add(struct metrics *metrics, const struct row_source *source)
+void row_metrics_add(struct metrics *metrics, const struct row_source *source)
 {
-	int result = add_mirrors(metrics, source->rows);
-
-	for (size_t i = 0; i < ARRAY_SIZE(groupings) && !result; i++)
-		result = add_grouping(metrics, source, &groupings[i]);
+	add_mirrors(metrics, source->rows);
+	for (size_t i = 0; i < ARRAY_SIZE(groupings); i++)
+		add_grouping(metrics, source, &groupings[i]);
 	if (source->counts_queues)
 		add_queues(metrics, source);
 	for (size_t i = 0; i < source->rows->row_count; i++)
 		if (source->rows->rows[i]->key.stage >= SERIES_STATUS)
 			add_event(metrics, source, source->rows->rows[i]);
-	return result;
 }

@@ -18,7 +18,7 @@ struct row_source {
 /* `device`, and `path` for a multipath path. */
 struct labels disk_labels(const struct disk *disk);
 
-int row_metrics_add(struct metrics *metrics, const struct row_source *source);
+void row_metrics_add(struct metrics *metrics, const struct row_source *source);
 /* Of rows that are grouped by stage, class and op alone. */
 void row_metrics_add_totals(struct metrics *metrics, const struct snapshot *totals,
 			    uint32_t features);

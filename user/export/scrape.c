@@ -13,6 +13,7 @@
 #include "export/host_metrics.h"
 #include "model/names.h"
 #include "trace/live_window.h"
+#include "util/array_size.h"
 
 struct scrape {
 	struct scraper *scraper;
@@ -31,37 +32,33 @@ static void note_result(const struct scraper *scraper, struct error *failure, in
 	*failure = result ? *error : (struct error){ 0 };
 }
 
-static int add_collector(struct scrape *scrape, const char *name, bool is_broken, bool is_active)
+static void add_collector(struct scrape *scrape, const char *name, bool is_broken, bool is_active)
 {
 	const struct labels labels = labels_with(NULL, "collector", name);
 
 	metrics_add(&scrape->metrics, METRIC_COLLECTOR_UP, &labels, !is_broken);
 	metrics_add(&scrape->metrics, METRIC_COLLECTOR_ACTIVE, &labels, is_active && !is_broken);
-	return is_broken ? strings_add(&scrape->broken, name) : 0;
+	if (is_broken)
+		strings_add(&scrape->broken, name);
 }
 
-static int add_collectors(struct scrape *scrape, uint32_t features, struct tracer_health health)
+static void add_collectors(struct scrape *scrape, uint32_t features, struct tracer_health health)
 {
 	const struct scraper *scraper = scrape->scraper;
 	bool are_arrays_broken = scraper->arrays_failure.text[0];
-	int result = add_collector(scrape, "array_state", are_arrays_broken,
-				   scrape->metrics.samples[METRIC_ARRAY_INFO].size);
 
-	if (!result)
-		result =
-			add_collector(scrape, "filter", scraper->filter_failure.text[0],
-				      scraper->filter.is_known && scraper->filter.interfaces.count);
-	if (!result && (features & REQUEST_STAGES) && !(features & BIT(FEATURE_LEAN)))
-		result = add_collector(scrape, "in_flight",
-				       health.is_inflight_broken ||
-					       (health.broken & BIT(STAGE_DEVICE)),
-				       scrape->shared.knows_inflight);
+	add_collector(scrape, "array_state", are_arrays_broken,
+		      scrape->metrics.samples[METRIC_ARRAY_INFO] != NULL);
+	add_collector(scrape, "filter", scraper->filter_failure.text[0],
+		      scraper->filter.is_known && scraper->filter.interfaces.count);
+	if ((features & REQUEST_STAGES) && !(features & BIT(FEATURE_LEAN)))
+		add_collector(scrape, "in_flight",
+			      health.is_inflight_broken || (health.broken & BIT(STAGE_DEVICE)),
+			      scrape->shared.knows_inflight);
 	for (uint32_t feature = 0; feature < FIRST_COLLECTOR + COLLECTOR_COUNT; feature++)
-		if (!result && ((features | health.broken) & BIT(feature)))
-			result = add_collector(scrape, feature_word(feature),
-					       health.broken & BIT(feature),
-					       health.attached & BIT(feature));
-	return result;
+		if ((features | health.broken) & BIT(feature))
+			add_collector(scrape, feature_word(feature), health.broken & BIT(feature),
+				      health.attached & BIT(feature));
 }
 
 static void add_driver_cost(struct metrics *metrics, const struct cpu_cost *cost)
@@ -116,15 +113,13 @@ static void add_own(struct metrics *metrics, const struct scraper *scraper,
 	}
 }
 
-static int read_node(struct scrape *scrape)
+static void read_node(struct scrape *scrape)
 {
-	if (live_window_describe(scrape->scraper->tracer, DETAIL_CONTROLLERS, &scrape->window))
-		return error_no_memory(&scrape->error);
-	return 0;
+	live_window_describe(scrape->scraper->tracer, DETAIL_CONTROLLERS, &scrape->window);
 }
 
 /* What can fail without failing the scrape. Call it after read_node(). */
-static int add_state(struct scrape *scrape)
+static void add_state(struct scrape *scrape)
 {
 	struct scraper *scraper = scrape->scraper;
 	const struct topology topology = tracer_topology(scraper->tracer);
@@ -137,9 +132,7 @@ static int add_state(struct scrape *scrape)
 	note_result(scraper, &scraper->filter_failure,
 		    filter_reading_update(&scraper->filter, &scraper->places, &error), &error);
 	filter_metrics_add(&scrape->metrics, &scraper->filter, !scraper->is_compact);
-	if (add_collectors(scrape, topology.traced->features, tracer_health(scraper->tracer)))
-		return error_no_memory(&scrape->error);
-	return 0;
+	add_collectors(scrape, topology.traced->features, tracer_health(scraper->tracer));
 }
 
 static int add_measured(struct scrape *scrape)
@@ -151,18 +144,16 @@ static int add_measured(struct scrape *scrape)
 					      tracer_health(scraper->tracer).attached,
 					      scraper->is_compact, &scrape->window.node };
 
-	if (!result)
-		result = tracer_add_forgotten(scraper->tracer, &scrape->shared, &scrape->error);
-	if (!result)
-		result = tracer_add_inflight(scraper->tracer, &scrape->shared, &scrape->error);
-	if (!result)
-		result = read_node(scrape);
 	if (result)
 		return result;
+	tracer_add_forgotten(scraper->tracer, &scrape->shared, &scrape->error);
+	tracer_add_inflight(scraper->tracer, &scrape->shared, &scrape->error);
+	read_node(scrape);
 	add_losses(&scrape->metrics, &scrape->shared);
 	if (sources.attached & BIT(FEATURE_CPU))
 		add_driver_cost(&scrape->metrics, &scrape->shared.cpu);
-	return disk_metrics_add(&scrape->metrics, &sources) ? error_no_memory(&scrape->error) : 0;
+	disk_metrics_add(&scrape->metrics, &sources);
+	return 0;
 }
 
 static int write_metrics(struct scrape *scrape, const struct question *question, int body)
@@ -170,42 +161,38 @@ static int write_metrics(struct scrape *scrape, const struct question *question,
 	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
 	int result = add_measured(scrape);
 
-	if (!result)
-		result = add_state(scrape);
 	if (result)
 		return result;
+	add_state(scrape);
 	add_own(&scrape->metrics, scrape->scraper, question);
 	metrics_add_billionths(&scrape->metrics, METRIC_SCRAPE_SECONDS, NULL,
 			       clock_ns(CLOCK_MONOTONIC) - start_ns);
 	scrape->scraper->series = scrape->metrics.series;
 	result = metrics_write(&scrape->metrics, body);
-	return result ? error_set(&scrape->error, result, "cannot-serve",
-				  "cannot build the scrape: %s", strerror(-result))
-		      : 0;
+	if (result)
+		return error_set(&scrape->error, result, "cannot-serve",
+				 "cannot build the scrape: %s", strerror(-result));
+	return 0;
 }
 
-static int write_health(struct scrape *scrape, int body)
+static void write_health(struct scrape *scrape, int body)
 {
 	const struct scraper *scraper = scrape->scraper;
 	const struct error *failures[] = { &scraper->arrays_failure, &scraper->filter_failure };
-	int result = read_node(scrape);
 	const struct strings *coverage_warnings =
 		tracer_topology(scraper->tracer).coverage_warnings;
 
-	if (!result)
-		result = add_state(scrape);
-	if (result)
-		return result;
+	read_node(scrape);
+	add_state(scrape);
 	dprintf(body, "%s", scrape->broken.count ? "broken:" : "ok");
 	for (size_t i = 0; i < scrape->broken.count; i++)
 		dprintf(body, " %s", scrape->broken.items[i]);
 	dprintf(body, "\n");
-	for (size_t i = 0; i < sizeof(failures) / sizeof(failures[0]); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(failures); i++)
 		if (failures[i]->text[0])
 			dprintf(body, "%s\n", failures[i]->text);
 	for (size_t i = 0; i < coverage_warnings->count; i++)
 		dprintf(body, "%s\n", coverage_warnings->items[i]);
-	return 0;
 }
 
 int scraper_answer(struct scraper *scraper, const struct question *question, struct answer *answer)
@@ -214,12 +201,15 @@ int scraper_answer(struct scraper *scraper, const struct question *question, str
 		.scraper = scraper,
 		.metrics.format = question->topic == TOPIC_PROTOBUF ? FORMAT_PROTOBUF : FORMAT_TEXT,
 	};
-	int body = memfd_create("nvmescope-scrape", MFD_CLOEXEC | MFD_ALLOW_SEALING), result;
+	int body = memfd_create("nvmescope-scrape", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	int result = 0;
 
 	if (body < 0)
 		return -errno;
-	result = question->topic == TOPIC_HEALTH ? write_health(&scrape, body)
-						 : write_metrics(&scrape, question, body);
+	if (question->topic == TOPIC_HEALTH)
+		write_health(&scrape, body);
+	else
+		result = write_metrics(&scrape, question, body);
 	answer->is_ok = !result && !(question->topic == TOPIC_HEALTH && scrape.broken.count);
 	if (result && !ftruncate(body, 0) && !lseek(body, 0, SEEK_SET))
 		dprintf(body, "%s\n", scrape.error.text);

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <glib.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -111,11 +112,12 @@ static int read_secrets(struct server *server, const struct server_options *opti
 {
 	int result = options->token_path ? read_token(server, options->token_path, error) : 0;
 
-	if (!result && options->key_path)
-		result = file_read_text(options->certificate_path, &server->certificate, error);
-	if (!result && options->key_path)
-		result = file_read_text(options->key_path, &server->key, error);
-	return result;
+	if (result || !options->key_path)
+		return result;
+	result = file_read_text(options->certificate_path, &server->certificate, error);
+	if (result)
+		return result;
+	return file_read_text(options->key_path, &server->key, error);
 }
 
 static int start_daemon(struct server *server, const struct server_options *options, int listener,
@@ -160,12 +162,17 @@ static int start(struct server *server, const struct server_options *options,
 {
 	struct error *error = &greeting->error;
 	int result = read_secrets(server, options, error);
-	int listener = result ? result : listen_open(options->listen, &greeting->authority, error);
+	int listener;
 
+	if (result)
+		return result;
+	listener = listen_open(options->listen, &greeting->authority, error);
 	if (listener < 0)
 		return listener;
 	result = access_drop_all(options->user, error);
-	return result ? result : start_daemon(server, options, listener, error);
+	if (result)
+		return result;
+	return start_daemon(server, options, listener, error);
 }
 
 static int ask(struct server *server)
@@ -226,22 +233,20 @@ static struct ready_sockets await_sockets(const struct server *server)
 
 static int serve(struct server *server)
 {
-	int result = 0;
-
-	while (!result) {
+	for (;;) {
 		struct ready_sockets ready = await_sockets(server);
+		int result = FD_ISSET(server->channel, &ready.readable) ? take_answer(server) : 0;
 
-		if (FD_ISSET(server->channel, &ready.readable))
-			result = take_answer(server);
 		clients_expire(&server->site.clients, clock_ns(CLOCK_MONOTONIC));
-		/* MHD_run() would first read from a resumed client, and drop one that half-closed.
-		 */
+		/* MHD_run() would read from a resumed client first, and drop it if half-closed. */
 		MHD_run_from_select(server->daemon, &ready.readable, &ready.writable,
 				    &ready.failed);
-		if (!result)
-			result = ask(server);
+		if (result)
+			return result;
+		result = ask(server);
+		if (result)
+			return result;
 	}
-	return result;
 }
 
 int server_run(const struct server_options *options, int channel)
@@ -259,8 +264,8 @@ int server_run(const struct server_options *options, int channel)
 		clients_expire(&server.site.clients, UINT64_MAX);
 		MHD_stop_daemon(server.daemon);
 	}
-	free(server.certificate);
-	free(server.key);
-	free(server.token_file);
+	g_free(server.certificate);
+	g_free(server.key);
+	g_free(server.token_file);
 	return result == -EPIPE || result == -ECONNRESET ? EXIT_SUCCESS : EXIT_FAILURE;
 }

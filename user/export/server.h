@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The process that serves HTTP. It has no privilege, and none of the collector's descriptors. */
+/*
+ * The process that serves HTTP. It has no privilege, and none of the collector's descriptors. Of
+ * GLib it uses only the wrappers of malloc(), so that it needs no further system calls.
+ */
 #pragma once
 
 #include "export/listener.h"

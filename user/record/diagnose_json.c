@@ -221,7 +221,8 @@ int diagnose_json_print(FILE *stream, const struct window *window)
 		if (device_is_selected(device))
 			add_disk(json_add_object(disks, NULL), device);
 	add_second_trace(json_add_object(object, "by_queue"), window);
-	return json_finish(line, stream);
+	json_finish(line, stream);
+	return 0;
 }
 
 void diagnose_json_read(const struct field *object, struct window *window)

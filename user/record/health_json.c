@@ -184,8 +184,7 @@ void health_json_add(struct json object, const struct node *node)
 }
 
 /* For a line that does not name the member's drives. */
-static void find_drive(const struct field *object, const struct node *node,
-		       struct array_member *member)
+static void find_drive(const struct node *node, struct array_member *member)
 {
 	const char *drive = member->device;
 
@@ -193,7 +192,7 @@ static void find_drive(const struct field *object, const struct node *node,
 		if (!device_is_gone(device) && device->disk->serial[0] &&
 		    !strcmp(device->disk->device, member->device))
 			drive = device->disk->serial;
-	field_check_memory(object, strings_add(&member->drives, drive));
+	strings_add(&member->drives, drive);
 }
 
 static void read_array(const struct field *object, const struct node *node, struct md_array *array)
@@ -210,7 +209,7 @@ static void read_array(const struct field *object, const struct node *node, stru
 		const struct field member = field_at(&members, i);
 
 		if (!field_has(&member, "drives"))
-			find_drive(&member, node, &array->health.members[i]);
+			find_drive(node, &array->health.members[i]);
 	}
 }
 
@@ -223,9 +222,6 @@ static void read_arrays(struct field list, const struct node *node, bool are_lef
 		struct field object = field_at(&list, i);
 		struct md_array *array = md_arrays_add(arrays, "");
 
-		field_check_memory(&list, !array);
-		if (!array)
-			return;
 		array->is_left_out = are_left_out;
 		read_array(&object, node, array);
 	}
@@ -254,5 +250,5 @@ void health_json_read(const struct field *object, struct node *node)
 	read_drives(field_get(object, "drives"), node);
 	read_arrays(field_get(object, "arrays"), node, false, &node->arrays);
 	read_arrays(field_get(object, "other_arrays"), node, true, &node->arrays);
-	field_check_memory(object, redundancy_assess(&node->arrays));
+	redundancy_assess(&node->arrays);
 }

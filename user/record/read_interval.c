@@ -119,8 +119,7 @@ static void add_row(const struct reading *reading, const struct field *object,
 		    const struct row_key *key, const struct histogram *histogram)
 {
 	if (!object->status->result && !histogram_is_empty(histogram))
-		field_check_memory(object,
-				   snapshot_add(reading->interval, key, BY_EVERYTHING, histogram));
+		snapshot_add(reading->interval, key, BY_EVERYTHING, histogram);
 }
 
 static void read_row(const struct reading *reading, const struct field *object)
@@ -192,7 +191,7 @@ static void add_inflight(const struct reading *reading, const struct field *obje
 	};
 
 	device_fields_json_read(object, PART_INFLIGHT, &inflight);
-	field_check_memory(object, snapshot_add_inflight(reading->interval, inflight));
+	snapshot_add_inflight(reading->interval, inflight);
 }
 
 /* Without --by queue, all of a disk's requests stand on the oldest one's queue. */

@@ -2,9 +2,10 @@
 #include "record/recording.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <json-c/json.h>
-#include <stdlib.h>
+#include <stdarg.h>
 
 #include "record/diagnose_json.h"
 #include "record/health_json.h"
@@ -93,69 +94,61 @@ static bool read_line(struct recording *recording, const struct field *line)
 	return true;
 }
 
-static int note_rotation(struct recording *recording)
+G_GNUC_PRINTF(2, 3) static void add_note(struct recording *recording, const char *format, ...)
 {
-	const size_t holes = json_stream_holes(recording->stream);
-	struct strings *notes = &recording->source.notes;
-	struct error note;
-	int result = 0;
+	g_autofree char *note = NULL;
+	va_list arguments;
 
-	if (holes) {
-		error_set_text(
-			&note,
-			"passed over %zu %s of zeros or of a line cut short, as a truncation leaves",
-			holes, holes == 1 ? "stretch" : "stretches");
-		result = strings_add(notes, note.text);
-	}
-	if (!result && recording->overlap_count) {
-		error_set_text(
-			&note,
-			"intervals left out, because a second trace in this file covers their time: %zu",
-			recording->overlap_count);
-		result = strings_add(notes, note.text);
-	}
-	if (!result && recording->backward_line) {
-		error_set_text(
-			&note,
-			"the time goes back in line %zu, so the last line may not be the latest: join parts oldest first",
-			recording->backward_line);
-		result = strings_add(notes, note.text);
-	}
-	if (!result && !recording->has_topology)
-		result = strings_add(
-			notes,
-			"the first line, which has the topology, is missing: the host and the drives' models are unknown, so drives are compared only within an array");
-	return result;
+	va_start(arguments, format);
+	note = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	strings_add(&recording->source.notes, note);
 }
 
-static int write_notes(const struct json_stream *stream, const struct unknowns *unknowns,
-		       struct recording *recording)
+static void note_rotation(struct recording *recording)
 {
-	struct error note;
-	int result = 0;
+	const size_t holes = json_stream_holes(recording->stream);
 
-	if (json_stream_is_cut(stream)) {
-		error_set_text(&note,
-			       "the recording is cut off in line %zu; read the %zu %s before it",
-			       json_stream_line(stream), recording->interval_count,
-			       recording->interval_count == 1 ? "interval" : "intervals");
-		result = strings_add(&recording->source.notes, note.text);
-	}
-	if (!result && unknowns->rows) {
-		error_set_text(&note,
-			       "rows left out, because nvmescope " VERSION
-			       " does not know their stage, op or kind: %" PRIu64,
-			       unknowns->rows);
-		result = strings_add(&recording->source.notes, note.text);
-	}
-	if (!result && unknowns->lost) {
-		error_set_text(&note,
-			       "not measured, for reasons that nvmescope " VERSION
-			       " does not know: %" PRIu64,
-			       unknowns->lost);
-		result = strings_add(&recording->source.notes, note.text);
-	}
-	return result;
+	if (holes)
+		add_note(
+			recording,
+			"passed over %zu %s of zeros or of a line cut short, as a truncation leaves",
+			holes, holes == 1 ? "stretch" : "stretches");
+	if (recording->overlap_count)
+		add_note(
+			recording,
+			"intervals left out, because a second trace in this file covers their time: %zu",
+			recording->overlap_count);
+	if (recording->backward_line)
+		add_note(
+			recording,
+			"the time goes back in line %zu, so the last line may not be the latest: join parts oldest first",
+			recording->backward_line);
+	if (!recording->has_topology)
+		add_note(
+			recording,
+			"the first line, which has the topology, is missing: the host and the drives' models are unknown, so drives are compared only within an array");
+}
+
+static void note_unread_parts(struct recording *recording)
+{
+	const struct unknowns *unknowns = &recording->unknowns;
+
+	if (json_stream_is_cut(recording->stream))
+		add_note(recording,
+			 "the recording is cut off in line %zu; read the %zu %s before it",
+			 json_stream_line(recording->stream), recording->interval_count,
+			 recording->interval_count == 1 ? "interval" : "intervals");
+	if (unknowns->rows)
+		add_note(recording,
+			 "rows left out, because nvmescope " VERSION
+			 " does not know their stage, op or kind: %" PRIu64,
+			 unknowns->rows);
+	if (unknowns->lost)
+		add_note(recording,
+			 "not measured, for reasons that nvmescope " VERSION
+			 " does not know: %" PRIu64,
+			 unknowns->lost);
 }
 
 static int finish(struct recording *recording, struct error *error)
@@ -168,8 +161,8 @@ static int finish(struct recording *recording, struct error *error)
 			json_stream_is_cut(stream)
 				? "is cut off before the end of its first interval"
 				: "is empty: make a recording with 'nvmescope trace --json'");
-	if (note_rotation(recording) || write_notes(stream, &recording->unknowns, recording))
-		return error_no_memory(error);
+	note_rotation(recording);
+	note_unread_parts(recording);
 	return 0;
 }
 

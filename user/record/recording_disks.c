@@ -6,6 +6,7 @@
 
 #include "record/topology_json.h"
 #include "util/json_build.h"
+#include "util/memory.h"
 
 #define EMPTY_TOPOLOGY \
 	"{\"hostname\":\"unknown\",\"kernel\":\"unknown\",\"stages\":[],\"drives\":[],\"arrays\":[]}"
@@ -97,7 +98,7 @@ void recording_infer_disks(const struct field *line, struct json_object **topolo
 
 	if (is_first)
 		*topology = json_tokener_parse(EMPTY_TOPOLOGY);
-	field_check_memory(line, !*topology);
+	memory_require(*topology);
 	if (line->status->result)
 		return;
 	inference.topology.node = *topology;

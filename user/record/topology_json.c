@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "record/topology_json.h"
 
+#include <glib.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "model/names.h"
@@ -33,8 +33,7 @@ static void read_cpus(const struct field *field, void *place)
 
 	if (list[strspn(list, "0123456789,-")])
 		field_fail(field, "is not a list such as \"0-3,8\"");
-	*cpus = strdup(list);
-	field_check_memory(field, !*cpus);
+	*cpus = g_strdup(list);
 }
 
 #define JSON_OWNER struct hw_queue
@@ -64,9 +63,8 @@ static void read_queues(const struct field *list, void *place)
 {
 	struct hw_queues *queues = place;
 
-	queues->items = calloc(field_length(list) + 1, sizeof(*queues->items));
-	field_check_memory(list, !queues->items);
-	for (uint32_t i = 0; queues->items && i < field_length(list); i++) {
+	queues->items = g_new0(struct hw_queue, field_length(list));
+	for (uint32_t i = 0; i < field_length(list); i++) {
 		struct field object = field_at(list, i);
 
 		if (field_number(field_need(&object, "queue"), UINT32_MAX) != i)
@@ -204,21 +202,15 @@ static void put_disk(const struct field *object, struct disk *disk, struct node 
 		field_fail(object, "is over the limit of %d disks", RECORDING_MAX_DISKS);
 	if (object->status->result)
 		return;
-	device = node_put(node, disk);
-	field_check_memory(object, !device);
-	if (device)
-		device->trace_state = read_trace_state(object);
+	node_put(node, disk)->trace_state = read_trace_state(object);
 }
 
 static void read_disks(struct field list, enum disk_kind kind, struct node *node)
 {
 	for (size_t i = 0; i < field_length(&list); i++) {
 		struct field object = field_at(&list, i);
-		struct disk *disk = malloc(sizeof(*disk));
+		struct disk *disk = g_new(struct disk, 1);
 
-		field_check_memory(&list, !disk);
-		if (!disk)
-			return;
 		*disk = (struct disk){ .references = 1, .kind = kind };
 		json_schema_read(&identity_schema, disk, &object);
 		json_schema_read(kind == DISK_MD ? &array_schema : &drive_schema, disk, &object);

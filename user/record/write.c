@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "record/write.h"
 
-#include <stdlib.h>
+#include <glib.h>
 
 #include "model/mirrors.h"
 #include "model/names.h"
@@ -118,7 +118,7 @@ static void add_all_inflight(struct json list, const struct window *window)
 
 static void add_mirrors(struct json list, const struct snapshot *snapshot)
 {
-	struct mirror_member *members;
+	g_autofree struct mirror_member *members = NULL;
 	size_t count;
 
 	mirrors_list(snapshot, &members, &count);
@@ -134,7 +134,6 @@ static void add_mirrors(struct json list, const struct snapshot *snapshot)
 		json_add_u64(last, "count", histogram_count(members[i].lag));
 		add_distribution(last, members[i].lag);
 	}
-	free(members);
 }
 
 static void add_events(struct json list, const struct snapshot *snapshot)
@@ -205,5 +204,6 @@ int trace_json_print(FILE *stream, const struct window *window, bool with_topolo
 	struct json line = json_begin();
 
 	trace_json_add(line, window, with_topology);
-	return json_finish(line, stream);
+	json_finish(line, stream);
+	return 0;
 }

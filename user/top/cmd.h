@@ -35,9 +35,9 @@ int top_replay(const struct top_options *options);
 int top_open(struct top *top, const struct top_options *options, struct error *error);
 void top_close(struct top *top);
 
-int top_draw(struct top *top, struct error *error);
+void top_draw(struct top *top);
 /* Answers one key, waiting for it at most until the deadline, and a tenth of a second. */
-int top_listen(struct top *top, uint64_t deadline_ns, struct error *error);
+void top_listen(struct top *top, uint64_t deadline_ns);
 /* Whether the model should get its next interval, which was due at `due_ns`. */
 bool top_takes_interval(struct top *top, uint64_t due_ns);
 bool top_is_over(const struct top *top);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <malloc.h>
-#include <stdlib.h>
 
 #include "checks/node_activity.h"
 #include "top/cmd.h"
@@ -27,17 +26,16 @@ static void ignore_coverage_warning(const char *gap)
 }
 
 /* In place of what an interim renewal read. */
-static int read_activity(struct live *live, enum renewal renewal)
+static void read_activity(struct live *live, enum renewal renewal)
 {
 	struct node_activity *activity = &live->top.timer.window.activity;
-	int result;
 
 	node_activity_free(activity);
-	result = node_activity_end(&live->baseline, &live->session.host, activity);
-	if (result || renewal != RENEWAL_FINAL)
-		return result;
+	node_activity_end(&live->baseline, &live->session.host, activity);
+	if (renewal != RENEWAL_FINAL)
+		return;
 	baseline_free(&live->baseline);
-	return node_activity_begin(&live->baseline, &live->session.host);
+	node_activity_begin(&live->baseline, &live->session.host);
 }
 
 static int renew_findings(struct live *live)
@@ -52,9 +50,10 @@ static int renew_findings(struct live *live)
 		return 0;
 	result = live_sampler_read_window(&live->sampler, live->session.tracer,
 					  renewal == RENEWAL_FINAL, rows, error);
-	if (!result &&
-	    (read_activity(live, renewal) || findings_timer_run(&top->timer, renewal, &top->model)))
-		result = error_no_memory(error);
+	if (!result) {
+		read_activity(live, renewal);
+		findings_timer_run(&top->timer, renewal, &top->model);
+	}
 	snapshot_free(rows);
 	return result;
 }
@@ -68,16 +67,18 @@ static int advance(struct live *live)
 	int result = live_sampler_read_sample(&live->sampler, tracer,
 					      controls_open_disk(&top->controls), &sample, error);
 
-	if (!result && (top_model_advance(&top->model, &sample) ||
-			findings_timer_observe(&top->timer, &top->model)))
-		result = error_no_memory(error);
-	live_sample_free(&sample);
-	if (!result)
-		result = renew_findings(live);
+	if (result)
+		return result;
+	top_model_advance(&top->model, &sample);
+	findings_timer_observe(&top->timer, &top->model);
+	result = renew_findings(live);
+	if (result)
+		return result;
 	if (top->controls.pane == PANE_FILTER)
 		filter_feed_read(&live->filter);
 	tracer_forget_gone_for(tracer, GONE_DISKS_STAY_NS);
-	return result ? result : top_draw(top, error);
+	top_draw(top);
+	return 0;
 }
 
 /* The time that the probes took to attach is no part of the first interval. */
@@ -89,14 +90,16 @@ static int zero_sampler(struct live *live)
 	int result = live_sampler_read_sample(&live->sampler, session->tracer, 0, &sample,
 					      &session->error);
 
-	if (!result)
-		result = live_sampler_read_window(&live->sampler, session->tracer, true, &window,
-						  &session->error);
-	if (!result && node_activity_begin(&live->baseline, &session->host))
-		result = error_no_memory(&session->error);
 	live_sample_free(&sample);
+	if (result)
+		return result;
+	result = live_sampler_read_window(&live->sampler, session->tracer, true, &window,
+					  &session->error);
 	snapshot_free(&window);
-	return result;
+	if (result)
+		return result;
+	node_activity_begin(&live->baseline, &session->host);
+	return 0;
 }
 
 static int watch(struct live *live, uint64_t interval_ns)
@@ -104,19 +107,23 @@ static int watch(struct live *live, uint64_t interval_ns)
 	struct error *error = &live->session.error;
 	uint64_t due_ns = clock_ns(CLOCK_MONOTONIC) +
 			  (interval_ns < FIRST_INTERVAL_NS ? interval_ns : FIRST_INTERVAL_NS);
-	int result = top_draw(&live->top, error);
 
-	while (!result && !top_is_over(&live->top)) {
+	top_draw(&live->top);
+	while (!top_is_over(&live->top)) {
+		int result;
+
 		if (top_takes_interval(&live->top, due_ns)) {
 			due_ns = clock_ns(CLOCK_MONOTONIC) + interval_ns;
 			result = advance(live);
+			if (result)
+				return result;
 		}
-		if (!result)
-			result = top_listen(&live->top, due_ns, error);
-		if (!result)
-			result = tracer_follow(live->session.tracer, error);
+		top_listen(&live->top, due_ns);
+		result = tracer_follow(live->session.tracer, error);
+		if (result)
+			return result;
 	}
-	return result;
+	return 0;
 }
 
 /* Each window needs tens of MiB again, which would otherwise be faulted in anew every time. */
@@ -140,13 +147,16 @@ int top_live(const struct top_options *options)
 	live.top.filter = &live.filter;
 	text_copy(live.top.model.hostname, sizeof(live.top.model.hostname),
 		  live.session.host.hostname);
-	if (!result)
-		result = zero_sampler(&live);
-	if (!result)
-		result = top_open(&live.top, options, &live.session.error);
-	if (!result)
-		result = watch(&live,
-			       options->interval_ns ? options->interval_ns : DEFAULT_INTERVAL_NS);
+	if (result)
+		goto out;
+	result = zero_sampler(&live);
+	if (result)
+		goto out;
+	result = top_open(&live.top, options, &live.session.error);
+	if (result)
+		goto out;
+	result = watch(&live, options->interval_ns ? options->interval_ns : DEFAULT_INTERVAL_NS);
+out:
 	top_close(&live.top);
 	filter_feed_drop(&live.filter);
 	baseline_free(&live.baseline);

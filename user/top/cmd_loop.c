@@ -18,14 +18,12 @@ void top_close(struct top *top)
 	findings_timer_free(&top->timer);
 }
 
-int top_draw(struct top *top, struct error *error)
+void top_draw(struct top *top)
 {
-	return screen_draw(&top->model, top->filter, top->playback, &top->controls)
-		       ? error_no_memory(error)
-		       : 0;
+	screen_draw(&top->model, top->filter, top->playback, &top->controls);
 }
 
-int top_listen(struct top *top, uint64_t deadline_ns, struct error *error)
+void top_listen(struct top *top, uint64_t deadline_ns)
 {
 	uint64_t latest_ns = clock_ns(CLOCK_MONOTONIC) + TRACER_FOLLOW_NS;
 	int key = terminal_key(deadline_ns < latest_ns && !top->controls.is_paused ? deadline_ns
@@ -33,13 +31,14 @@ int top_listen(struct top *top, uint64_t deadline_ns, struct error *error)
 	bool showed_filter = top->controls.pane == PANE_FILTER;
 
 	if (key == PRESSED_NOTHING)
-		return 0;
+		return;
 	controls_press(&top->controls, key);
 	if (top->filter && top->controls.pane != PANE_FILTER)
 		filter_feed_drop(top->filter);
 	else if (top->filter && !showed_filter)
 		filter_feed_read(top->filter);
-	return top->controls.wants_to_quit ? 0 : top_draw(top, error);
+	if (!top->controls.wants_to_quit)
+		top_draw(top);
 }
 
 bool top_takes_interval(struct top *top, uint64_t due_ns)

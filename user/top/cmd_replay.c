@@ -1,33 +1,25 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
-
 #include "record/recording.h"
 #include "top/cmd.h"
 
 /* Keys are answered at least once, however far the reading has fallen behind. */
-static int wait_for_turn(struct top *top, uint64_t due_ns, struct error *error)
+static void wait_for_turn(struct top *top, uint64_t due_ns)
 {
-	int result;
-
 	do {
-		result = top_listen(top, due_ns, error);
-	} while (!result && !top_is_over(top) && !top_takes_interval(top, due_ns));
-	return result;
+		top_listen(top, due_ns);
+	} while (!top_is_over(top) && !top_takes_interval(top, due_ns));
 }
 
-static int show_end(struct top *top, const struct strings *notes, struct error *error)
+static void show_end(struct top *top, const struct strings *notes)
 {
-	int result = top->timer.has_had_window
-			     ? 0
-			     : findings_timer_run(&top->timer, RENEWAL_FINAL, &top->model);
-
-	for (size_t i = 0; i < notes->count && !result; i++)
-		result = strings_add(&top->model.coverage_warnings, notes->items[i]);
+	if (!top->timer.has_had_window)
+		findings_timer_run(&top->timer, RENEWAL_FINAL, &top->model);
+	for (size_t i = 0; i < notes->count; i++)
+		strings_add(&top->model.coverage_warnings, notes->items[i]);
 	top->playback = PLAYBACK_ENDED;
-	result = result ? error_no_memory(error) : top_draw(top, error);
-	while (!result && !top_is_over(top))
-		result = top_listen(top, NEVER, error);
-	return result;
+	top_draw(top);
+	while (!top_is_over(top))
+		top_listen(top, NEVER);
 }
 
 /* The screen opens only once there is an interval, so a file that is refused never flashes it. */
@@ -38,18 +30,22 @@ static int play(struct top *top, struct source *source, const struct top_options
 		struct window *interval;
 		int result = source->next(source, &interval, error);
 
-		if (result || !interval)
-			return result ? result : show_end(top, &source->notes, error);
-		result = due_ns ? wait_for_turn(top, due_ns, error) : top_open(top, options, error);
+		if (result)
+			return result;
+		if (!interval) {
+			show_end(top, &source->notes);
+			return 0;
+		}
+		if (due_ns)
+			wait_for_turn(top, due_ns);
+		else
+			result = top_open(top, options, error);
 		if (result || top_is_over(top))
 			return result;
 		due_ns = clock_ns(CLOCK_MONOTONIC) +
 			 (options->interval_ns ? options->interval_ns : interval->snapshot.span_ns);
-		if (findings_timer_feed(&top->timer, &top->model, interval))
-			return error_no_memory(error);
-		result = top_draw(top, error);
-		if (result)
-			return result;
+		findings_timer_feed(&top->timer, &top->model, interval);
+		top_draw(top);
 	}
 }
 

@@ -2,7 +2,6 @@
 /* One drive or array: what it is, its history, stages, histogram and queues. */
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdlib.h>
 
 #include "model/names.h"
 #include "top/history.h"
@@ -123,16 +122,15 @@ __attribute__((format(printf, 2, 3))) static void print_heading(const struct pag
 }
 
 /* The disk's rows by op, from the last interval if that has all of its stages. */
-static int gather_rows(const struct page *page, struct snapshot *own)
+static void gather_rows(const struct page *page, struct snapshot *own)
 {
 	const struct live_sample *sample = &page->model->sample;
 	uint64_t diskseq = page->disk->state.diskseq;
 	bool is_whole = sample->has_all_stages || sample->watched_diskseq == diskseq;
 	const struct snapshot *from = is_whole ? &sample->window.snapshot : &page->model->window;
-	int result = 0;
 
 	*own = (struct snapshot){ .span_ns = from->span_ns };
-	for (size_t i = 0; i < from->row_count && !result; i++) {
+	for (size_t i = 0; i < from->row_count; i++) {
 		struct row_key key = from->rows[i]->key;
 
 		if (key.diskseq != diskseq)
@@ -141,18 +139,17 @@ static int gather_rows(const struct page *page, struct snapshot *own)
 			key.subsystem[0] = '\0';
 			key.code = 0;
 		}
-		result = snapshot_add(own, &key, BY_DEVICE | BY_OP, &from->rows[i]->histogram);
+		snapshot_add(own, &key, BY_DEVICE | BY_OP, &from->rows[i]->histogram);
 	}
-	return result;
 }
 
-static int print_stages(const struct page *page, const struct snapshot *own)
+static void print_stages(const struct page *page, const struct snapshot *own)
 {
 	struct table table = { 0 };
 
 	if (!own->span_ns) {
 		print_heading(page, "Stages: measuring");
-		return 0;
+		return;
 	}
 	print_heading(page, "Stages, over %s", format_ns((double)own->span_ns).text);
 	table_left_column(&table, "STAGE");
@@ -170,10 +167,10 @@ static int print_stages(const struct page *page, const struct snapshot *own)
 			cells_of_histogram(&table, &row->histogram, own->span_ns);
 		}
 	}
-	return table_finish(&table, page->stream, (size_t)page->frame->width);
+	table_finish(&table, page->stream, (size_t)page->frame->width);
 }
 
-static int print_histogram(const struct page *page)
+static void print_histogram(const struct page *page)
 {
 	const struct histogram *histogram = &gauge_series(page->item->gauge, page->op)->histogram;
 
@@ -184,10 +181,10 @@ static int print_histogram(const struct page *page)
 		fputs("It is not measured.\n", page->stream);
 	else if (!histogram_count(histogram))
 		fputs("None completed in this interval.\n", page->stream);
-	return bars_print(page->stream, histogram);
+	bars_print(page->stream, histogram);
 }
 
-static int print_members(const struct page *page)
+static void print_members(const struct page *page)
 {
 	const struct md_array *md = md_arrays_find_diskseq(&page->model->sample.window.node.arrays,
 							   page->disk->state.diskseq);
@@ -195,7 +192,7 @@ static int print_members(const struct page *page)
 	struct table table = { 0 };
 
 	if (!array)
-		return 0;
+		return;
 	print_heading(page, "Members: %u slots, %u missing", array->slots, array->missing);
 	table_left_column(&table, "NAME");
 	table_right_column(&table, "SLOT");
@@ -209,34 +206,29 @@ static int print_members(const struct page *page)
 					   : format_count((uint64_t)member->slot).text);
 		table_cell(&table, member_state_name(member));
 	}
-	return table_finish(&table, page->stream, (size_t)page->frame->width);
+	table_finish(&table, page->stream, (size_t)page->frame->width);
 }
 
-static int print_page(const struct page *page)
+static void print_page(const struct page *page)
 {
 	static const struct node no_disks;
 	struct snapshot own;
-	int result = gather_rows(page, &own);
 
+	gather_rows(page, &own);
 	print_identity(page);
 	print_troubles(page);
 	print_history(page);
-	if (!result)
-		result = print_stages(page, &own);
-	if (!result)
-		result = troubles_print(page->stream, &own, &no_disks);
-	if (!result)
-		result = mirrors_print(page->stream, &own);
-	if (!result)
-		result = print_histogram(page);
-	if (!result && page->disk->kind == DISK_MD) {
-		result = print_members(page);
-	} else if (!result && top_model_measures(page->model, page->item->place, ANY_OP)) {
+	print_stages(page, &own);
+	troubles_print(page->stream, &own, &no_disks);
+	mirrors_print(page->stream, &own);
+	print_histogram(page);
+	if (page->disk->kind == DISK_MD) {
+		print_members(page);
+	} else if (top_model_measures(page->model, page->item->place, ANY_OP)) {
 		print_heading(page, "Queues, all ops");
-		result = queue_table_print(page->stream, page->frame, page->disk);
+		queue_table_print(page->stream, page->frame, page->disk);
 	}
 	snapshot_free(&own);
-	return result;
 }
 
 /* Here the arrows that move the cursor are left and right. */
@@ -250,32 +242,34 @@ static void step_to_neighbour(struct listing *listing, const struct frame *frame
 	frame->controls->cursor = moved.cursor;
 }
 
-int draw_disk(struct frame *frame)
+void draw_disk(struct frame *frame)
 {
 	struct controls *controls = frame->controls;
 	const struct item *item;
 	struct listing listing;
 	struct text_pane text_pane;
-	int result = listing_make(frame->model, controls, controls->tab == PANE_QUEUES, &listing);
 
-	if (result)
-		return result;
+	listing_make(frame->model, controls, controls->tab == PANE_QUEUES, &listing);
 	if (controls->move_disks)
 		step_to_neighbour(&listing, frame);
 	controls->move_disks = 0;
-	item = &listing.items[listing.selected];
-	result = text_pane_open(&text_pane);
-	if (!result && listing.count && item->gauge->diskseq == controls->cursor.diskseq) {
+	item = listing.count ? &listing.items[listing.selected] : NULL;
+	text_pane_open(&text_pane);
+	if (item && item->gauge->diskseq == controls->cursor.diskseq) {
 		const struct page page = {
-			frame,	    frame->model,    item, item->place->disk, controls->op,
-			&text_pane, text_pane.stream
+			.frame = frame,
+			.model = frame->model,
+			.item = item,
+			.disk = item->place->disk,
+			.op = controls->op,
+			.text_pane = &text_pane,
+			.stream = text_pane.stream,
 		};
 
-		result = text_pane_draw(&text_pane, frame, print_page(&page));
-	} else if (!result) {
+		print_page(&page);
+	} else {
 		fputs("This disk is gone. Esc goes back.\n", text_pane.stream);
-		result = text_pane_draw(&text_pane, frame, 0);
 	}
-	free(listing.items);
-	return result;
+	text_pane_draw(&text_pane, frame);
+	listing_free(&listing);
 }

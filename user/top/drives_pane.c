@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "top/history.h"
@@ -19,11 +19,6 @@ struct layout {
 	enum percentile percentile;
 	struct history_scale scale;
 };
-
-static int least(int a, int b)
-{
-	return a < b ? a : b;
-}
 
 /* A narrow screen keeps the columns of the lowest ranks. Further device fields come last. */
 static enum measure measure_of_rank(unsigned int rank)
@@ -54,11 +49,11 @@ static struct layout plan(const struct frame *frame, const struct listing *listi
 	}
 	if (room > MIN_HISTORY) {
 		int spare = room - MIN_HISTORY - 1 - (WIDE_STATE_WIDTH - MIN_STATE_WIDTH);
+		int extra;
 
 		layout.serial = spare >= SERIAL_WIDTH ? SERIAL_WIDTH : 0;
-		layout.history =
-			least(MAX_HISTORY, MIN_HISTORY + (spare > 0 ? spare - layout.serial : 0)) +
-			1;
+		extra = spare > 0 ? spare - layout.serial : 0;
+		layout.history = MIN(MAX_HISTORY, MIN_HISTORY + extra) + 1;
 	}
 	return layout;
 }
@@ -159,14 +154,12 @@ static void draw_item(const struct frame *frame, const struct layout *layout,
 	draw_state(frame->model, item, row, column + layout->serial);
 }
 
-int draw_drives(struct frame *frame)
+void draw_drives(struct frame *frame)
 {
 	struct layout layout;
 	struct listing listing;
-	int result = listing_make(frame->model, frame->controls, false, &listing);
 
-	if (result)
-		return result;
+	listing_make(frame->model, frame->controls, false, &listing);
 	listing_scroll(&listing, frame->controls, (size_t)frame->height - 1);
 	layout = plan(frame, &listing);
 	layout.scale = EMPTY_HISTORY_SCALE;
@@ -183,6 +176,5 @@ int draw_drives(struct frame *frame)
 			    frame->model->lacks_devices ? "device" : "op");
 	else
 		describe_listing(frame, &listing, frame->controls->op);
-	free(listing.items);
-	return 0;
+	listing_free(&listing);
 }

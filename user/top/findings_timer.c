@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "top/findings_timer.h"
 
-#include <errno.h>
-
 /* Intervals are a little longer or shorter than was asked, and should not miss a step for that. */
 #define SLACK_NS (100 * NS_PER_MS)
 #define MIN_PAUSE_NS NS_PER_S
 #define MAX_STUCK_S 2
 
-int findings_timer_observe(struct findings_timer *timer, const struct top_model *model)
+void findings_timer_observe(struct findings_timer *timer, const struct top_model *model)
 {
 	timer->window_ns += model->sample.window.snapshot.span_ns;
 	timer->unjudged_ns += model->sample.window.snapshot.span_ns;
-	return window_observe(&timer->window, &model->sample.window);
+	window_observe(&timer->window, &model->sample.window);
 }
 
 static uint64_t hash_alarms(const struct top_model *model)
@@ -44,24 +42,20 @@ enum renewal findings_timer_due(const struct findings_timer *timer, const struct
 									     : RENEWAL_NONE;
 }
 
-int findings_timer_run(struct findings_timer *timer, enum renewal renewal, struct top_model *model)
+void findings_timer_run(struct findings_timer *timer, enum renewal renewal, struct top_model *model)
 {
 	const struct snapshot *now = &model->sample.window.snapshot;
 	struct window *window = &timer->window;
-	int result = 0;
 
 	diagnosis_free(&model->diagnosis);
 	window->by_queue.knows_inflight = now->knows_inflight;
 	window->by_queue.inflight_count = 0;
-	for (size_t i = 0; i < now->inflight_count && !result; i++)
-		result = snapshot_add_inflight(&window->by_queue, now->inflight[i]);
+	for (size_t i = 0; i < now->inflight_count; i++)
+		snapshot_add_inflight(&window->by_queue, now->inflight[i]);
 	snapshot_free(&model->window);
 	/* Most rules need no queues, and each would add up thousands of rows again. */
-	if (!result)
-		result = snapshot_merge(&window->snapshot, &window->by_queue,
-					BY_EVERYTHING & ~(uint32_t)BY_QUEUE);
-	if (!result)
-		result = diagnose(window, &model->diagnosis);
+	snapshot_merge(&window->snapshot, &window->by_queue, BY_EVERYTHING & ~(uint32_t)BY_QUEUE);
+	diagnose(window, &model->diagnosis);
 	model->window = window->snapshot;
 	window->snapshot = (struct snapshot){ 0 };
 	timer->unjudged_ns = 0;
@@ -71,34 +65,30 @@ int findings_timer_run(struct findings_timer *timer, enum renewal renewal, struc
 		timer->window_ns = 0;
 		timer->has_had_window = true;
 	}
-	return result;
 }
 
-static int sample_of(const struct window *interval, struct live_sample *sample)
+static void sample_of(const struct window *interval, struct live_sample *sample)
 {
 	*sample = (struct live_sample){ .has_queues = interval->features & BY_QUEUE,
 					.has_all_stages = true };
-	if (window_observe(&sample->window, interval) ||
-	    snapshot_merge(&sample->window.snapshot, &interval->snapshot, BY_DEVICE | BY_OP))
-		return -ENOMEM;
-	return loads_add_snapshot(&sample->loads, &interval->snapshot);
+	window_observe(&sample->window, interval);
+	snapshot_merge(&sample->window.snapshot, &interval->snapshot, BY_DEVICE | BY_OP);
+	loads_add_snapshot(&sample->loads, &interval->snapshot);
 }
 
-int findings_timer_feed(struct findings_timer *timer, struct top_model *model,
-			const struct window *interval)
+void findings_timer_feed(struct findings_timer *timer, struct top_model *model,
+			 const struct window *interval)
 {
 	struct live_sample sample;
-	bool has_failed =
-		sample_of(interval, &sample) || top_model_advance(model, &sample) ||
-		findings_timer_observe(timer, model) ||
-		snapshot_merge(&timer->window.by_queue, &interval->snapshot, BY_EVERYTHING);
 	enum renewal renewal;
 
-	live_sample_free(&sample);
-	if (has_failed)
-		return -ENOMEM;
+	sample_of(interval, &sample);
+	top_model_advance(model, &sample);
+	findings_timer_observe(timer, model);
+	snapshot_merge(&timer->window.by_queue, &interval->snapshot, BY_EVERYTHING);
 	renewal = findings_timer_due(timer, model);
-	return renewal == RENEWAL_NONE ? 0 : findings_timer_run(timer, renewal, model);
+	if (renewal != RENEWAL_NONE)
+		findings_timer_run(timer, renewal, model);
 }
 
 void findings_timer_free(struct findings_timer *timer)

@@ -28,11 +28,12 @@ struct findings_timer {
 };
 
 /* Call it after each top_model_advance(). */
-int findings_timer_observe(struct findings_timer *timer, const struct top_model *model);
+void findings_timer_observe(struct findings_timer *timer, const struct top_model *model);
 enum renewal findings_timer_due(const struct findings_timer *timer, const struct top_model *model);
 /* Gives the model its longer span and its findings, from the timer's window. */
-int findings_timer_run(struct findings_timer *timer, enum renewal renewal, struct top_model *model);
+void findings_timer_run(struct findings_timer *timer, enum renewal renewal,
+			struct top_model *model);
 /* All of those steps, for a window with every detail, such as a recording's. */
-int findings_timer_feed(struct findings_timer *timer, struct top_model *model,
-			const struct window *interval);
+void findings_timer_feed(struct findings_timer *timer, struct top_model *model,
+			 const struct window *interval);
 void findings_timer_free(struct findings_timer *timer);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What the table of drives and the heat map have in common. */
+#include <glib.h>
 #include <string.h>
 
 #include "top/panes.h"
@@ -16,10 +17,11 @@ int name_width(const struct frame *frame, const struct listing *listing)
 {
 	int width = MIN_NAME_WIDTH;
 
-	for (const struct item *item = listing->items; item < listing->items + listing->count;
-	     item++)
-		if (indent_of(item) + (int)strlen(item->place->label.text) > width)
-			width = indent_of(item) + (int)strlen(item->place->label.text);
+	for (size_t i = 0; i < listing->count; i++) {
+		const struct item *item = &listing->items[i];
+
+		width = MAX(width, indent_of(item) + (int)strlen(item->place->label.text));
+	}
 	width += CURSOR_WIDTH;
 	return width < frame->width / 2 ? width : frame->width / 2;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "top/listing.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -151,14 +151,14 @@ static size_t find_cursor(const struct listing *listing, struct cursor wanted)
 	return found;
 }
 
-int listing_make(const struct top_model *model, const struct controls *controls, bool only_drives,
-		 struct listing *listing)
+void listing_make(const struct top_model *model, const struct controls *controls, bool only_drives,
+		  struct listing *listing)
 {
 	bool is_reversed = controls->is_reversed;
 
-	*listing = (struct listing){ .items = calloc(model->tree.count + 1, sizeof(struct item)) };
-	if (!listing->items)
-		return -ENOMEM;
+	*listing = (struct listing){ .items = g_new0(struct item, model->tree.count) };
+	if (!model->tree.count)
+		return;
 	for (size_t i = 0; i < model->tree.count; i++)
 		if (!model->tree.places[i].array)
 			add_group(model, controls, &model->tree.places[i], listing);
@@ -166,7 +166,11 @@ int listing_make(const struct top_model *model, const struct controls *controls,
 		keep_drives(model, listing);
 	qsort_r(listing->items, listing->count, sizeof(struct item), compare_items, &is_reversed);
 	listing->selected = controls->follows_cursor ? find_cursor(listing, controls->cursor) : 0;
-	return 0;
+}
+
+void listing_free(struct listing *listing)
+{
+	g_free(listing->items);
 }
 
 void listing_scroll(struct listing *listing, struct controls *controls, size_t rows)

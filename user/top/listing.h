@@ -18,15 +18,16 @@ struct item {
 };
 
 struct listing {
-	struct item *items; /* the caller frees them */
+	struct item *items;
 	size_t count;
 	size_t selected;
 	size_t first, end; /* those in view */
 };
 
 /* Members stay below their array, which ranks as the highest of itself and them. */
-int listing_make(const struct top_model *model, const struct controls *controls, bool only_drives,
-		 struct listing *listing);
+void listing_make(const struct top_model *model, const struct controls *controls, bool only_drives,
+		  struct listing *listing);
+void listing_free(struct listing *listing);
 /* Makes the move that the keys asked for, and scrolls so that the cursor is among `rows`. */
 void listing_scroll(struct listing *listing, struct controls *controls, size_t rows);
 

@@ -1,51 +1,49 @@
 // SPDX-License-Identifier: MIT
 #include "top/model.h"
 
-#include <errno.h>
 #include <string.h>
 
-#include "util/vector.h"
+#include "util/array_size.h"
 
 const char *const percentile_names[PERCENTILES] = { "P50", "P99", "P99.9" };
 
+static struct gauge *gauge_at(const struct top_model *model, guint index)
+{
+	return &g_array_index(model->gauges, struct gauge, index);
+}
+
 static struct gauge *find_gauge(const struct top_model *model, uint64_t diskseq)
 {
-	for (size_t i = 0; i < model->gauge_count; i++)
-		if (model->gauges[i].diskseq == diskseq)
-			return &model->gauges[i];
+	for (guint i = 0; i < model->gauges->len; i++)
+		if (gauge_at(model, i)->diskseq == diskseq)
+			return gauge_at(model, i);
 	return NULL;
 }
 
-static int add_gauge(struct top_model *model, uint64_t diskseq)
+static void add_gauge(struct top_model *model, uint64_t diskseq)
 {
-	struct gauge *gauge = vector_grow(model->gauges, model->gauge_count, sizeof(*gauge));
+	struct gauge gauge = { .diskseq = diskseq };
 
-	if (!gauge)
-		return -ENOMEM;
-	model->gauges = gauge;
-	gauge += model->gauge_count++;
-	*gauge = (struct gauge){ .diskseq = diskseq };
-	for (size_t i = 0; i < ARRAY_SIZE(gauge->series); i++)
-		memset(gauge->series[i].history, NO_SAMPLES, sizeof(gauge->series[i].history));
-	return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(gauge.series); i++)
+		memset(gauge.series[i].history, NO_SAMPLES, sizeof(gauge.series[i].history));
+	g_array_append_val(model->gauges, gauge);
 }
 
-static int follow_disks(struct top_model *model, const struct node *node)
+static void follow_disks(struct top_model *model, const struct node *node)
 {
-	int result;
-
-	for (size_t i = model->gauge_count; i--;)
-		if (!node_find(node, model->gauges[i].diskseq))
-			model->gauges[i] = model->gauges[--model->gauge_count];
+	if (!model->gauges)
+		model->gauges = g_array_new(false, false, sizeof(struct gauge));
+	for (guint i = model->gauges->len; i--;)
+		if (!node_find(node, gauge_at(model, i)->diskseq))
+			g_array_remove_index_fast(model->gauges, i);
 	device_tree_free(&model->tree);
-	result = device_tree_make(node, &model->tree);
-	for (size_t i = 0; i < model->tree.count && !result; i++) {
+	device_tree_make(node, &model->tree);
+	for (size_t i = 0; i < model->tree.count; i++) {
 		uint64_t diskseq = model->tree.places[i].disk->state.diskseq;
 
 		if (!find_gauge(model, diskseq))
-			result = add_gauge(model, diskseq);
+			add_gauge(model, diskseq);
 	}
-	return result;
 }
 
 static void take_row(struct top_model *model, const struct row *row)
@@ -80,9 +78,10 @@ static void extend_history(struct series *series)
 static void fill_gauges(struct top_model *model)
 {
 	const struct snapshot *interval = &model->sample.window.snapshot;
-	struct gauge *end = model->gauges + model->gauge_count;
 
-	for (struct gauge *gauge = model->gauges; gauge < end; gauge++) {
+	for (guint index = 0; index < model->gauges->len; index++) {
+		struct gauge *gauge = gauge_at(model, index);
+
 		gauge->inflight = (struct inflight){ 0 };
 		for (size_t i = 0; i < ARRAY_SIZE(gauge->series); i++)
 			gauge->series[i].histogram = (struct histogram){ 0 };
@@ -98,16 +97,19 @@ static void fill_gauges(struct top_model *model)
 		if (gauge)
 			gauge->inflight = inflight;
 	}
-	for (struct gauge *gauge = model->gauges; gauge < end; gauge++)
+	for (guint index = 0; index < model->gauges->len; index++) {
+		struct gauge *gauge = gauge_at(model, index);
+
 		for (size_t i = 0; i < ARRAY_SIZE(gauge->series); i++)
 			extend_history(&gauge->series[i]);
+	}
 }
 
-int top_model_advance(struct top_model *model, struct live_sample *sample)
+void top_model_advance(struct top_model *model, struct live_sample *sample)
 {
 	const struct window *window = &model->sample.window;
-	int result = follow_disks(model, &sample->window.node);
 
+	follow_disks(model, &sample->window.node);
 	live_sample_free(&model->sample);
 	model->sample = *sample;
 	*sample = (struct live_sample){ 0 };
@@ -118,18 +120,16 @@ int top_model_advance(struct top_model *model, struct live_sample *sample)
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
 		model->lost[reason] += model->sample.window.snapshot.lost[reason];
 	strings_free(&model->coverage_warnings);
-	for (size_t i = 0; i < window->coverage_warnings.count && !result; i++)
-		result = strings_add(&model->coverage_warnings, window->coverage_warnings.items[i]);
-	if (!result)
-		fill_gauges(model);
-	return result;
+	for (size_t i = 0; i < window->coverage_warnings.count; i++)
+		strings_add(&model->coverage_warnings, window->coverage_warnings.items[i]);
+	fill_gauges(model);
 }
 
 void top_model_free(struct top_model *model)
 {
 	device_tree_free(&model->tree);
 	live_sample_free(&model->sample);
-	free(model->gauges);
+	g_clear_pointer(&model->gauges, g_array_unref);
 	strings_free(&model->coverage_warnings);
 	snapshot_free(&model->window);
 	diagnosis_free(&model->diagnosis);

@@ -2,6 +2,7 @@
 /* All that `top` can show at one moment. It owns everything, so it can stand still in a pause. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -42,8 +43,7 @@ struct top_model {
 	uint32_t features;
 	struct device_tree tree;
 	struct live_sample sample;
-	struct gauge *gauges;
-	size_t gauge_count;
+	GArray *gauges; /* of struct gauge; NULL before the first interval */
 	uint64_t interval_count;
 	bool lacks_devices, lacks_ops; /* a recording's rows can be merged */
 
@@ -55,8 +55,8 @@ struct top_model {
 	struct diagnosis diagnosis;
 };
 
-/* Takes over `sample`, and leaves it empty. Fails only for lack of memory. */
-int top_model_advance(struct top_model *model, struct live_sample *sample);
+/* Takes over `sample`, and leaves it empty. */
+void top_model_advance(struct top_model *model, struct live_sample *sample);
 void top_model_free(struct top_model *model);
 
 /* Every place of the device tree has one. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The middle of the screen. Each pane fails only for lack of memory. */
+/* The middle of the screen. */
 #pragma once
 
 #include <stddef.h>
@@ -18,12 +18,12 @@ struct frame {
 	char status[256]; /* a pane's own line below it */
 };
 
-int draw_drives(struct frame *frame);
-int draw_queues(struct frame *frame);
-int draw_disk(struct frame *frame);
-int draw_findings(struct frame *frame);
-int draw_filter(struct frame *frame);
-int draw_help(struct frame *frame);
+void draw_drives(struct frame *frame);
+void draw_queues(struct frame *frame);
+void draw_disk(struct frame *frame);
+void draw_findings(struct frame *frame);
+void draw_filter(struct frame *frame);
+void draw_help(struct frame *frame);
 
 /* The cursor and the name, in `width` columns. Returns the next column. */
 int draw_name(int row, const struct listing *listing, size_t index, int width);

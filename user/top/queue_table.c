@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "top/queue_table.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <stdlib.h>
 
 #include "trace/print_cells.h"
@@ -71,7 +71,8 @@ static uint32_t gather(const struct frame *frame, const struct disk *disk, struc
 		if (queue.load.count || queue.inflight.count)
 			queues[busy++] = queue;
 	}
-	qsort(queues, busy, sizeof(*queues), compare_queues);
+	if (busy)
+		qsort(queues, busy, sizeof(*queues), compare_queues);
 	return busy;
 }
 
@@ -92,21 +93,18 @@ static void add_row(struct table *table, const struct top_model *model, const st
 	cells_of_device_fields(table, VIEW_TOP_QUEUES, &parts);
 }
 
-int queue_table_print(FILE *stream, const struct frame *frame, const struct disk *disk)
+void queue_table_print(FILE *stream, const struct frame *frame, const struct disk *disk)
 {
 	static const char *const figures[] = { "IOPS", "DEPTH", "P50", "P99", NULL };
 	struct table table = { 0 };
-	struct queue *queues;
+	g_autofree struct queue *queues = NULL;
 	uint32_t busy;
-	int result = 0;
 
 	if (!frame->model->sample.has_queues) {
 		fputs(NO_QUEUES "\n", stream);
-		return 0;
+		return;
 	}
-	queues = calloc(disk->queues.count + 1, sizeof(*queues));
-	if (!queues)
-		return -ENOMEM;
+	queues = g_new0(struct queue, disk->queues.count);
 	busy = gather(frame, disk, queues);
 	if (busy) {
 		table_right_column(&table, "QUEUE");
@@ -115,10 +113,8 @@ int queue_table_print(FILE *stream, const struct frame *frame, const struct disk
 		columns_of_device_fields(&table, VIEW_TOP_QUEUES);
 		for (uint32_t i = 0; i < busy; i++)
 			add_row(&table, frame->model, disk, &queues[i]);
-		result = table_finish(&table, stream, (size_t)frame->width);
+		table_finish(&table, stream, (size_t)frame->width);
 	}
 	if (busy < disk->queues.count)
 		fprintf(stream, "%u of %u idle\n", disk->queues.count - busy, disk->queues.count);
-	free(queues);
-	return result;
 }

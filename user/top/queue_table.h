@@ -6,4 +6,4 @@
 #include "top/panes.h"
 
 /* A drive's busy queues, sorted as the drives are, and the number of the idle ones. */
-int queue_table_print(FILE *stream, const struct frame *frame, const struct disk *disk);
+void queue_table_print(FILE *stream, const struct frame *frame, const struct disk *disk);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 
 #include "top/panes.h"
 
@@ -208,13 +207,11 @@ static const char *obstacle(const struct frame *frame)
 	return NULL;
 }
 
-static int draw_map(struct frame *frame, const struct listing *listing)
+static void draw_map(struct frame *frame, const struct listing *listing)
 {
 	struct map map = plan(frame, listing);
 
-	map.cells = calloc(map.queue_count, sizeof(*map.cells));
-	if (!map.cells)
-		return -ENOMEM;
+	map.cells = g_new0(struct cell, map.queue_count);
 	draw_axis(frame, &map);
 	for (size_t i = listing->first; i < listing->end; i++)
 		draw_item(frame, &map, listing, i);
@@ -224,22 +221,18 @@ static int draw_map(struct frame *frame, const struct listing *listing)
 		text_append(frame->status, sizeof(frame->status),
 			    "%sa cell is the max of %u queues", frame->status[0] ? "; " : "",
 			    map.fold);
-	free(map.cells);
-	return 0;
+	g_free(map.cells);
 }
 
-int draw_queues(struct frame *frame)
+void draw_queues(struct frame *frame)
 {
 	struct listing listing;
-	int result = listing_make(frame->model, frame->controls, true, &listing);
 
-	if (result)
-		return result;
+	listing_make(frame->model, frame->controls, true, &listing);
 	listing_scroll(&listing, frame->controls, (size_t)frame->height - 2);
 	if (obstacle(frame))
 		terminal_print(frame->top + 1, 1, STYLE_PLAIN, "%s", obstacle(frame));
 	else
-		result = draw_map(frame, &listing);
-	free(listing.items);
-	return result;
+		draw_map(frame, &listing);
+	listing_free(&listing);
 }

@@ -124,10 +124,10 @@ static void draw_keys(const struct frame *frame, int row)
 			       controls->pane <= PANE_QUEUES ? "Enter open" : "Esc back");
 }
 
-int screen_draw(const struct top_model *model, const struct filter_feed *filter,
-		enum playback playback, struct controls *controls)
+void screen_draw(const struct top_model *model, const struct filter_feed *filter,
+		 enum playback playback, struct controls *controls)
 {
-	static int (*const panes[])(struct frame * frame) = {
+	static void (*const panes[])(struct frame * frame) = {
 		[PANE_DRIVES] = draw_drives,	 [PANE_QUEUES] = draw_queues,
 		[PANE_FINDINGS] = draw_findings, [PANE_FILTER] = draw_filter,
 		[PANE_DISK] = draw_disk,	 [PANE_HELP] = draw_help,
@@ -136,17 +136,15 @@ int screen_draw(const struct top_model *model, const struct filter_feed *filter,
 	int top = size.height < TALL_HEIGHT ? 2 : 3;
 	struct frame frame = { model,	   filter, controls, top, size.height - top - ROWS_BELOW,
 			       size.width, "" };
-	int result = 0;
 
 	if (size.width < MIN_WIDTH || size.height < MIN_HEIGHT) {
 		terminal_print(0, 0, STYLE_PLAIN, "top needs %dx%d", MIN_WIDTH, MIN_HEIGHT);
 	} else {
-		result = panes[controls->pane](&frame);
+		panes[controls->pane](&frame);
 		draw_title(&frame, playback);
 		draw_verdict(&frame);
 		draw_status(&frame, size.height - 2);
 		draw_keys(&frame, size.height - 1);
 	}
 	terminal_show();
-	return result;
 }

@@ -11,6 +11,6 @@ enum playback {
 	PLAYBACK_ENDED, /* a recording at its last interval */
 };
 
-/* Draws and shows it all. `filter` is NULL for a recording. Fails only for lack of memory. */
-int screen_draw(const struct top_model *model, const struct filter_feed *filter,
-		enum playback playback, struct controls *controls);
+/* Draws and shows it all. `filter` is NULL for a recording. */
+void screen_draw(const struct top_model *model, const struct filter_feed *filter,
+		 enum playback playback, struct controls *controls);

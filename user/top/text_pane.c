@@ -1,30 +1,24 @@
 // SPDX-License-Identifier: MIT
 #include "top/text_pane.h"
 
-#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "util/vector.h"
+#include "util/memory.h"
 
 #define HANGING_INDENT 3
 
-int text_pane_open(struct text_pane *text_pane)
+void text_pane_open(struct text_pane *text_pane)
 {
-	*text_pane = (struct text_pane){ 0 };
+	*text_pane = (struct text_pane){ .marks = g_array_new(false, false, sizeof(struct mark)) };
 	text_pane->stream = open_memstream(&text_pane->text, &text_pane->size);
-	return text_pane->stream ? 0 : -ENOMEM;
+	memory_require(text_pane->stream);
 }
 
 static void add_mark(struct text_pane *text_pane, struct mark mark)
 {
-	struct mark *marks = vector_grow(text_pane->marks, text_pane->mark_count, sizeof(*marks));
-
-	text_pane->is_out_of_memory |= !marks;
-	if (!marks)
-		return;
 	mark.offset = (size_t)ftell(text_pane->stream);
-	text_pane->marks = marks;
-	marks[text_pane->mark_count++] = mark;
+	g_array_append_val(text_pane->marks, mark);
 }
 
 void text_pane_style(struct text_pane *text_pane, enum style style)
@@ -82,10 +76,12 @@ static void draw_piece(const struct text_pane *text_pane, const struct piece *pi
 	const struct mark *mark = &plain;
 	int column;
 
-	for (size_t i = 0; i < text_pane->mark_count; i++)
-		if (text_pane->marks[i].offset >= piece->line &&
-		    text_pane->marks[i].offset <= piece->start + piece->length)
-			mark = &text_pane->marks[i];
+	for (guint i = 0; i < text_pane->marks->len; i++) {
+		const struct mark *other = &g_array_index(text_pane->marks, struct mark, i);
+
+		if (other->offset >= piece->line && other->offset <= piece->start + piece->length)
+			mark = other;
+	}
 	column = terminal_print(row, piece->indent, mark->style, "%.*s", (int)piece->length,
 				text_pane->text + piece->start);
 	terminal_levels(row, column, mark->levels, mark->level_count);
@@ -110,13 +106,10 @@ static void draw_text(const struct text_pane *text_pane, struct frame *frame)
 			    first + rows, count);
 }
 
-int text_pane_draw(struct text_pane *text_pane, struct frame *frame, int result)
+void text_pane_draw(struct text_pane *text_pane, struct frame *frame)
 {
-	if ((fclose(text_pane->stream) || text_pane->is_out_of_memory) && !result)
-		result = -ENOMEM;
-	if (!result)
-		draw_text(text_pane, frame);
+	memory_require(fclose(text_pane->stream) == 0);
+	draw_text(text_pane, frame);
 	free(text_pane->text);
-	free(text_pane->marks);
-	return result;
+	g_array_unref(text_pane->marks);
 }

@@ -2,6 +2,7 @@
 /* A pane that is a scrolling text. Print to `stream`, with any of the text views. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -21,19 +22,17 @@ struct text_pane {
 	FILE *stream;
 	char *text;
 	size_t size;
-	struct mark *marks;
-	size_t mark_count;
-	bool is_out_of_memory;
-	bool wraps; /* otherwise the edge of the screen cuts long lines, as a table needs */
+	GArray *marks; /* of struct mark */
+	bool wraps;    /* otherwise the edge of the screen cuts long lines, as a table needs */
 };
 
 /* It must not move until text_pane_draw(). */
-int text_pane_open(struct text_pane *text_pane);
+void text_pane_open(struct text_pane *text_pane);
 /* These apply to the line that is being printed, or is printed next. */
 void text_pane_style(struct text_pane *text_pane, enum style style);
 void text_pane_levels(struct text_pane *text_pane, const uint8_t *levels, size_t count);
-/* Scrolls, draws and frees it. Returns `result`, which is the printers', unless that is 0. */
-int text_pane_draw(struct text_pane *text_pane, struct frame *frame, int result);
+/* Scrolls, draws and frees it. */
+void text_pane_draw(struct text_pane *text_pane, struct frame *frame);
 
 /* How much of a line goes on a row of this width: up to a space, if one is near the edge. */
 size_t fitting_length(const char *text, size_t length, size_t width);

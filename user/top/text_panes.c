@@ -21,15 +21,13 @@ static void print_unmeasured(struct text_pane *text_pane, const struct top_model
 		fprintf(text_pane->stream, "%s\n", model->coverage_warnings.items[i]);
 }
 
-int draw_findings(struct frame *frame)
+void draw_findings(struct frame *frame)
 {
 	const struct top_model *model = frame->model;
 	struct diagnosis diagnosis = model->diagnosis;
 	struct text_pane text_pane;
-	int result = text_pane_open(&text_pane);
 
-	if (result)
-		return result;
+	text_pane_open(&text_pane);
 	text_pane.wraps = true;
 	memset(diagnosis.lost, 0, sizeof(diagnosis.lost)); /* they are among those below */
 	text_pane_style(&text_pane, STYLE_STRONG);
@@ -41,7 +39,7 @@ int draw_findings(struct frame *frame)
 		fputs("'nvmescope diagnose' loads more probes, and can check more.\n",
 		      text_pane.stream);
 	print_unmeasured(&text_pane, model);
-	return text_pane_draw(&text_pane, frame, 0);
+	text_pane_draw(&text_pane, frame);
 }
 
 static void print_rates(struct text_pane *text_pane, const struct filter_feed *feed)
@@ -57,14 +55,12 @@ static void print_rates(struct text_pane *text_pane, const struct filter_feed *f
 	fputc('\n', text_pane->stream);
 }
 
-int draw_filter(struct frame *frame)
+void draw_filter(struct frame *frame)
 {
 	const struct filter_feed *feed = frame->filter;
 	struct text_pane text_pane;
-	int result = text_pane_open(&text_pane);
 
-	if (result)
-		return result;
+	text_pane_open(&text_pane);
 	text_pane.wraps = true;
 	if (!feed)
 		fputs("A recording does not hold the filter.\n", text_pane.stream);
@@ -75,13 +71,12 @@ int draw_filter(struct frame *frame)
 	if (feed && feed->has_status) {
 		if (feed->status.running.links.count)
 			print_rates(&text_pane, feed);
-		result =
-			filter_status_print(text_pane.stream, &feed->status, LISTED_SOURCES, false);
+		filter_status_print(text_pane.stream, &feed->status, LISTED_SOURCES, false);
 	}
-	return text_pane_draw(&text_pane, frame, result);
+	text_pane_draw(&text_pane, frame);
 }
 
-int draw_help(struct frame *frame)
+void draw_help(struct frame *frame)
 {
 	static const char keys[] =
 		"1 2 3 4, Tab  drives, heat map of queues, findings, filter\n"
@@ -102,14 +97,12 @@ int draw_help(struct frame *frame)
 		"HISTORY       p99, or the percentile sorted by; one log scale for all rows\n"
 		"STATE         the disk's condition or finding; errors since the start\n";
 	struct text_pane text_pane;
-	int result = text_pane_open(&text_pane);
 
-	if (result)
-		return result;
+	text_pane_open(&text_pane);
 	text_pane.wraps = true;
 	text_pane_style(&text_pane, STYLE_STRONG);
 	fprintf(text_pane.stream, "Keys\n%s", keys);
 	text_pane_style(&text_pane, STYLE_STRONG);
 	fprintf(text_pane.stream, "Columns\n%s", columns);
-	return text_pane_draw(&text_pane, frame, 0);
+	text_pane_draw(&text_pane, frame);
 }
