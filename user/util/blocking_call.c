@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "util/array_size.h"
 #include "util/clock.h"
-#include "util/vector.h"
 #include "util/worker.h"
 
 /* The children that passed their limit. */
@@ -27,12 +27,8 @@ static void reap_overdue(void)
 
 static void abandon(pid_t child)
 {
-	pid_t *grown = vector_grow(overdue, overdue_count, sizeof(*grown));
-
 	kill(child, SIGKILL);
-	if (!grown)
-		return;
-	overdue = grown;
+	overdue = g_renew(pid_t, overdue, overdue_count + 1);
 	overdue[overdue_count++] = child;
 }
 

@@ -3,19 +3,32 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "util/auto_close.h"
 #include "util/clock.h"
 #include "util/file.h"
 
 #define QUOTED_BYTES 320
 #define POLL_US 10000
+
+static int add_redirections(posix_spawn_file_actions_t *actions, int output_fd, int message_fd)
+{
+	int code = posix_spawn_file_actions_adddup2(actions, output_fd, STDOUT_FILENO);
+
+	if (code || message_fd < 0)
+		return code;
+	code = posix_spawn_file_actions_adddup2(actions, message_fd, STDERR_FILENO);
+	if (code)
+		return code;
+	return posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+}
 
 /* Returns a positive errno, as posix_spawn does. With a `message_fd` it leaves the terminal. */
 static int spawn(pid_t *pid, char *const argv[], int output_fd, int message_fd)
@@ -37,12 +50,7 @@ static int spawn(pid_t *pid, char *const argv[], int output_fd, int message_fd)
 	posix_spawnattr_setflags(&attributes, flags);
 	posix_spawn_file_actions_init(&actions);
 
-	code = posix_spawn_file_actions_adddup2(&actions, output_fd, STDOUT_FILENO);
-	if (!code && message_fd >= 0)
-		code = posix_spawn_file_actions_adddup2(&actions, message_fd, STDERR_FILENO);
-	if (!code && message_fd >= 0)
-		code = posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null",
-							O_RDONLY, 0);
+	code = add_redirections(&actions, output_fd, message_fd);
 	if (!code)
 		code = posix_spawnp(pid, argv[0], &actions, &attributes, argv, environ);
 
@@ -127,29 +135,31 @@ static int await_end(struct child *child, const char *program, unsigned int limi
 
 int child_run_within(char *const argv[], unsigned int limit_s, char **output, struct error *error)
 {
-	int messages = memfd_create("messages", MFD_CLOEXEC);
-	int results = output ? memfd_create("results", MFD_CLOEXEC) : messages, result;
+	auto_close int messages = memfd_create("messages", MFD_CLOEXEC);
+	auto_close int results = output ? memfd_create("results", MFD_CLOEXEC) : -1;
 	struct child child = { 0 };
 	struct sigaction on_child;
+	int result;
 
 	if (output)
 		*output = NULL;
 	/* If whoever started us left it ignored, a failure would look like a success. */
 	if (!sigaction(SIGCHLD, NULL, &on_child) && on_child.sa_handler == SIG_IGN)
 		signal(SIGCHLD, SIG_DFL);
-	result = messages < 0 || results < 0 ? error_no_memory(error)
-					     : start(&child, argv, results, messages, error);
-	if (!result)
-		result = await_end(&child, argv[0], limit_s, error);
-	if (!result && output)
+	if (messages < 0 || (output && results < 0))
+		return error_no_memory(error);
+	result = start(&child, argv, output ? results : messages, messages, error);
+	if (result)
+		return result;
+	result = await_end(&child, argv[0], limit_s, error);
+	if (result)
+		return result;
+	if (output) {
 		result = file_read_text(path_of("/proc/self/fd/%d", results).text, output, error);
-	if (!result && child.status)
-		result = quote_failure(argv[0], child.status, messages, error);
-	if (output && results >= 0)
-		close(results);
-	if (messages >= 0)
-		close(messages);
-	return result;
+		if (result)
+			return result;
+	}
+	return child.status ? quote_failure(argv[0], child.status, messages, error) : 0;
 }
 
 int child_run(char *const argv[], char **output, struct error *error)
@@ -159,16 +169,7 @@ int child_run(char *const argv[], char **output, struct error *error)
 
 bool child_is_installed(const char *program)
 {
-	const char *dirs = getenv("PATH");
+	g_autofree char *path = g_find_program_in_path(program);
 
-	if (strchr(program, '/'))
-		return !access(program, X_OK);
-	for (const char *at = dirs ? dirs : "/bin:/usr/bin"; *at; at += *at == ':') {
-		int length = (int)strcspn(at, ":");
-
-		if (length && !access(path_of("%.*s/%s", length, at, program).text, X_OK))
-			return true;
-		at += length;
-	}
-	return false;
+	return path != NULL;
 }

@@ -2,8 +2,8 @@
 #include "util/command.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "util/command_help.h"
@@ -60,15 +60,18 @@ int command_open_output(struct invocation *invocation, size_t *columns)
 	const char *path = invocation->output_path;
 	struct error *error = &invocation->error;
 	size_t lines;
-	int result;
 
 	if (!columns)
 		return output->stream ? output_await_open(output, error)
 				      : output_open(output, path, error);
-	result = output->stream ? 0 : output_open_report(output, path, error);
-	if (!result)
-		output_screen_size(output, &lines, columns);
-	return result;
+	if (!output->stream) {
+		int result = output_open_report(output, path, error);
+
+		if (result)
+			return result;
+	}
+	output_screen_size(output, &lines, columns);
+	return 0;
 }
 
 int command_flush(struct invocation *invocation, int printed)
@@ -97,7 +100,7 @@ static void free_options(const struct command *command, void *options)
 			strings_free((struct strings *)((char *)options + row->offset));
 	if (command->free)
 		command->free(options);
-	free(options);
+	g_free(options);
 }
 
 static int parse_and_run(const struct command_line *line, struct invocation *invocation,
@@ -111,8 +114,11 @@ static int parse_and_run(const struct command_line *line, struct invocation *inv
 	result = command_line_parse(line, invocation, options);
 	if (result == COMMAND_LINE_WANTS_HELP)
 		return print_help(line);
-	if (!result && command->check)
-		result = command->check(invocation, options);
+	if (result) {
+		invocation->is_usage_error = result < 0;
+		return result;
+	}
+	result = command->check ? command->check(invocation, options) : 0;
 	invocation->is_usage_error = result < 0;
 	if (result)
 		return result;
@@ -123,12 +129,10 @@ static int parse_and_run(const struct command_line *line, struct invocation *inv
 static int run_verb(const struct command_line *line)
 {
 	struct invocation invocation = { .state_dir = { DEFAULT_STATE_DIR } };
-	void *options = calloc(1, line->command->size + 1);
-	int result = options ? parse_and_run(line, &invocation, options)
-			     : error_no_memory(&invocation.error);
+	void *options = g_malloc0(MAX(line->command->size, 1));
+	int result = parse_and_run(line, &invocation, options);
 
-	if (options)
-		free_options(line->command, options);
+	free_options(line->command, options);
 	strings_free(&invocation.operands);
 	if (result > 0)
 		return result;

@@ -105,17 +105,20 @@ static int take_operand(const struct command *command, const char *word,
 					 : "");
 	if (!command->operands_are_names)
 		note_file_operand(word);
-	return strings_add(&invocation->operands, word) ? error_no_memory(&invocation->error) : 0;
+	strings_add(&invocation->operands, word);
+	return 0;
 }
 
 static int take_tail(const struct command *command, char **words, struct invocation *invocation)
 {
-	int result = 0;
-
 	if (command->tail == TAIL_OPERANDS) {
-		for (; *words && !result; words++)
-			result = take_operand(command, *words, invocation);
-		return result;
+		for (; *words; words++) {
+			int result = take_operand(command, *words, invocation);
+
+			if (result)
+				return result;
+		}
+		return 0;
 	}
 	invocation->tail = words;
 	if (command->tail == TAIL_COMMAND) {
@@ -131,31 +134,41 @@ static int take_tail(const struct command *command, char **words, struct invocat
 	return 0;
 }
 
-int command_line_parse(const struct command_line *line, struct invocation *invocation,
-		       void *options)
+static int take_words(const struct command_line *line, struct invocation *invocation, void *options)
 {
 	const struct command *command = line->command;
 	struct getopt_table table;
-	int result = 0;
 
 	make_getopt_table(command->options, &table);
 	/* An index of 0 makes getopt forget an earlier command line. */
 	optind = opterr = 0;
 	(void)getopt(1, line->argv, "+");
-	while (optind < line->argc && !result) {
+	while (optind < line->argc) {
 		const char *word = line->argv[optind];
+		int result;
 
-		if (!strcmp(word, "--")) {
-			result = take_tail(command, line->argv + optind + 1, invocation);
-			break;
-		}
+		if (!strcmp(word, "--"))
+			return take_tail(command, line->argv + optind + 1, invocation);
 		if (word[0] == '-' && word[1])
 			result = take_option(line, &table, invocation, options);
 		else
 			result = take_operand(command, line->argv[optind++], invocation);
+		if (result)
+			return result;
 	}
-	if (!result && invocation->operands.count < command->least)
+	return 0;
+}
+
+int command_line_parse(const struct command_line *line, struct invocation *invocation,
+		       void *options)
+{
+	const struct command *command = line->command;
+	int result = take_words(line, invocation, options);
+
+	if (result)
+		return result;
+	if (invocation->operands.count < command->least)
 		return error_set(&invocation->error, -EINVAL, "missing-argument", "%s needs %s",
 				 command->name, command->operands);
-	return result;
+	return 0;
 }

@@ -175,6 +175,6 @@ void field_texts(struct field list, struct strings *texts)
 
 	for (size_t i = 0; i < field_length(&list); i++) {
 		field_text(field_at(&list, i), text, sizeof(text));
-		field_check_memory(&list, strings_add_unique(texts, text));
+		strings_add_unique(texts, text);
 	}
 }

@@ -5,6 +5,7 @@
 
 #include "util/field.h"
 #include "util/file.h"
+#include "util/memory.h"
 
 static int parse(const char *text, struct json_object **node, struct error *error)
 {
@@ -12,8 +13,7 @@ static int parse(const char *text, struct json_object **node, struct error *erro
 	size_t length = strlen(text), end, line = 1;
 	enum json_tokener_error failure;
 
-	if (!tokener)
-		return error_no_memory(error);
+	memory_require(tokener);
 	*node = json_tokener_parse_ex(tokener, text, (int)length + 1);
 	failure = json_tokener_get_error(tokener);
 	end = json_tokener_get_parse_end(tokener);
@@ -34,7 +34,7 @@ int field_read_file(const char *path, void (*take)(const struct field *document,
 {
 	struct field_status status = { 0 };
 	struct field document = { .status = &status };
-	char *text;
+	g_autofree char *text = NULL;
 	int result = file_read_text(path, &text, error);
 
 	if (result)
@@ -50,7 +50,6 @@ int field_read_file(const char *path, void (*take)(const struct field *document,
 	if (!status.result)
 		take(&document, context);
 	json_object_put(document.node);
-	free(text);
 	return status.result ? error_set(error, status.result, status.error.id, "%s: %s", path,
 					 status.error.text)
 			     : 0;

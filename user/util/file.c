@@ -3,10 +3,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <linux/openat2.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -14,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "util/buffer.h"
+#include "util/auto_close.h"
 #include "util/file_uses.h"
 #include "util/safe_path.h"
 #include "util/text.h"
@@ -37,33 +37,32 @@ struct path path_of(const char *format, ...)
 	return path;
 }
 
-static int read_all(int fd, const char *path, struct buffer *text, struct error *error)
+static int read_all(int fd, const char *path, GString *text, struct error *error)
 {
 	char block[16384];
 
-	while (text->size <= MAX_TEXT_SIZE && !text->failed) {
+	while (text->len <= MAX_TEXT_SIZE) {
 		ssize_t count = read(fd, block, sizeof(block));
 
 		if (count < 0)
 			return error_set(error, -errno, "cannot-read", "cannot read %s: %s", path,
 					 strerror(errno));
+		if (!count)
+			return 0;
 		if (memchr(block, '\0', (size_t)count))
 			return error_set(error, -EINVAL, "not-utf8",
 					 "%s is UTF-16 or binary: save it as UTF-8 text", path);
-		buffer_add(text, count ? block : "", count ? (size_t)count : 1);
-		if (!count && !text->failed)
-			return 0;
+		g_string_append_len(text, block, count);
 	}
-	if (text->failed)
-		return error_no_memory(error);
 	return error_set(error, -EFBIG, "file-too-large",
 			 "%s is over %d MiB: is it the right file?", path, MAX_TEXT_MIB);
 }
 
 int file_read_text(const char *path, char **text, struct error *error)
 {
-	int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-	struct buffer bytes = { 0 };
+	g_autoptr(GString) contents = g_string_new(NULL);
+	auto_close int fd =
+		strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	int result;
 
 	*text = NULL;
@@ -71,13 +70,11 @@ int file_read_text(const char *path, char **text, struct error *error)
 		return error_set(error, -errno, "cannot-read", "cannot read %s: %s", path,
 				 strerror(errno));
 	file_use_descriptor(FILE_INPUT, fd);
-	result = read_all(fd, path, &bytes, error);
-	close(fd);
+	result = read_all(fd, path, contents, error);
 	if (result)
-		buffer_free(&bytes);
-	else
-		*text = (char *)bytes.bytes;
-	return result;
+		return result;
+	*text = g_string_free(g_steal_pointer(&contents), false);
+	return 0;
 }
 
 /* Otherwise a read would write the inode, for which it can wait in the journal. */
@@ -145,36 +142,42 @@ struct ownership {
 
 static int write_durably(int directory, const char *name, const char *text, struct ownership owner)
 {
-	int fd = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600), result;
+	auto_close int fd = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	int result;
 
 	if (fd < 0)
 		return -errno;
 	result = file_write(fd, text, strlen(text));
-	if (!result)
-		result = file_set_owner(fd, owner.user, owner.group, owner.mode);
-	if (!result && fsync(fd))
-		result = -errno;
-	close(fd);
-	return result;
+	if (result)
+		return result;
+	result = file_set_owner(fd, owner.user, owner.group, owner.mode);
+	if (result)
+		return result;
+	return fsync(fd) ? -errno : 0;
 }
 
 /* Under a lock, the draft has one name, so the next writer clears away what a kill has left. */
 static int replace(const struct safe_path *place, const char *text, struct ownership owner,
 		   bool is_locked)
 {
-	int dir = openat(place->dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC), result;
 	const struct path draft = path_of(".%.230s.%d.new", place->name, is_locked ? 0 : getpid());
+	auto_close int dir = openat(place->dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int result;
 
 	if (dir < 0)
 		return -errno;
 	unlinkat(dir, draft.text, 0);
 	result = write_durably(dir, draft.text, text, owner);
-	if (!result &&
-	    (renameat(dir, draft.text, dir, place->name) || (fsync(dir) && errno != EINVAL)))
-		result = -errno;
 	if (result)
-		unlinkat(dir, draft.text, 0);
-	close(dir);
+		goto remove_draft;
+	if (renameat(dir, draft.text, dir, place->name) || (fsync(dir) && errno != EINVAL)) {
+		result = -errno;
+		goto remove_draft;
+	}
+	return 0;
+
+remove_draft:
+	unlinkat(dir, draft.text, 0);
 	return result;
 }
 
@@ -184,32 +187,37 @@ struct put {
 	bool is_shared;
 };
 
+static int put_at(const struct put *put, const struct safe_path *place, struct error *error)
+{
+	struct ownership owner = { (uid_t)-1, (gid_t)-1, put->mode };
+	struct stat status;
+	int result;
+
+	if (!fstatat(place->dir, place->name, &status, AT_SYMLINK_NOFOLLOW)) {
+		if (!S_ISREG(status.st_mode))
+			return error_set(error, -EINVAL, "not-a-plain-file",
+					 "%s is not a plain file", put->path);
+		if (put->is_shared && !safe_path_is_untrusted_file(place, &status))
+			owner = (struct ownership){ status.st_uid, status.st_gid,
+						    status.st_mode & 0777 };
+	}
+	result = replace(place, put->text, owner, !put->is_shared);
+	if (result)
+		return error_set(error, result, "cannot-write", "cannot write to %s: %s", put->path,
+				 strerror(-result));
+	return 0;
+}
+
 static int run_put(const void *context, GString *reply, struct error *error)
 {
 	const struct put *put = context;
-	const char *path = put->path;
-	struct ownership owner = { (uid_t)-1, (gid_t)-1, put->mode };
-	struct stat status;
 	struct safe_path place;
-	int result = safe_path_find(path, &place, error);
+	int result = safe_path_find(put->path, &place, error);
 
 	(void)reply;
 	if (result)
 		return result;
-	if (!fstatat(place.dir, place.name, &status, AT_SYMLINK_NOFOLLOW)) {
-		if (!S_ISREG(status.st_mode))
-			result = error_set(error, -EINVAL, "not-a-plain-file",
-					   "%s is not a plain file", path);
-		if (put->is_shared && !safe_path_is_untrusted_file(&place, &status))
-			owner = (struct ownership){ status.st_uid, status.st_gid,
-						    status.st_mode & 0777 };
-	}
-	if (!result) {
-		result = replace(&place, put->text, owner, !put->is_shared);
-		if (result)
-			error_set(error, result, "cannot-write", "cannot write to %s: %s", path,
-				  strerror(-result));
-	}
+	result = put_at(put, &place, error);
 	close(place.dir);
 	return result;
 }

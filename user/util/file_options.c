@@ -147,16 +147,20 @@ static int check_merged_file(const void *path, GString *reply, struct error *err
 
 int check_merged_files(struct error *error)
 {
-	int result = 0;
-
-	for (size_t i = 0; i < ARRAY_SIZE(merged_files) && !result; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(merged_files); i++) {
 		const char *path = merged_files[i].path;
 		const struct file_work work = { path, check_merged_file, path, WORKER_LIMIT_NS };
+		int result;
 
+		if (!path)
+			continue;
 		/* In the state directory, this is where the inventory goes by default. */
-		if (path && (strcmp(merged_files[i].option, "inventory") != 0 ||
-			     strcmp(basename(path), INVENTORY_FILE) != 0))
-			result = worker_run(&work, NULL, error);
+		if (!strcmp(merged_files[i].option, "inventory") &&
+		    !strcmp(basename(path), INVENTORY_FILE))
+			continue;
+		result = worker_run(&work, NULL, error);
+		if (result)
+			return result;
 	}
-	return result;
+	return 0;
 }

@@ -5,11 +5,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <glib.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-#include "util/vector.h"
 
 struct entry {
 	enum file_use use;
@@ -31,38 +30,29 @@ struct target {
 
 static struct entry *entries;
 static size_t entry_count;
-static bool is_incomplete;
 
-static bool is_repeat(const struct entry *known, const struct entry *entry, const char *path)
+static bool is_repeat(const struct entry *known, const struct entry *entry)
 {
 	if (known->use != entry->use || known->kind != entry->kind)
 		return false;
-	if (!path)
+	if (entry->kind == BY_INODE)
 		return known->device == entry->device && known->inode == entry->inode;
 	if (known->option || entry->option)
 		return known->option == entry->option;
-	return known->pattern == entry->pattern && !strcmp(known->path, path);
+	return known->pattern == entry->pattern && !strcmp(known->path, entry->path);
 }
 
 static void add(struct entry entry, const char *path)
 {
-	struct entry *grown;
-
-	entry.path = strdup(path ? path : "");
-	for (size_t i = 0; i < entry_count && entry.path; i++) {
-		if (is_repeat(&entries[i], &entry, path)) {
-			free(entries[i].path);
+	entry.path = g_strdup(path);
+	for (size_t i = 0; i < entry_count; i++) {
+		if (is_repeat(&entries[i], &entry)) {
+			g_free(entries[i].path);
 			entries[i] = entry;
 			return;
 		}
 	}
-	grown = entry.path ? vector_grow(entries, entry_count, sizeof(*entries)) : NULL;
-	if (!grown) {
-		free(entry.path);
-		is_incomplete = true;
-		return;
-	}
-	entries = grown;
+	entries = g_renew(struct entry, entries, entry_count + 1);
 	entries[entry_count++] = entry;
 }
 
@@ -89,11 +79,9 @@ void file_use_dir(enum file_use use, const char *dir, const char *pattern)
 void file_uses_forget(void)
 {
 	for (size_t i = 0; i < entry_count; i++)
-		free(entries[i].path);
-	free(entries);
-	entries = NULL;
+		g_free(entries[i].path);
+	g_clear_pointer(&entries, g_free);
 	entry_count = 0;
-	is_incomplete = false;
 }
 
 static bool is_same(const struct stat *a, const struct stat *b)
@@ -182,8 +170,6 @@ int file_find_use(const struct safe_path *place, bool is_output)
 {
 	struct target target = { .place = place };
 
-	if (is_incomplete)
-		return -ENOMEM;
 	if (fstat(place->dir, &target.dir) ||
 	    (fstatat(place->dir, place->name, &target.file, 0) && errno != ENOENT))
 		return -errno;

@@ -55,25 +55,35 @@ static int split(char *text, struct ini_line *line, struct error *error)
 	return 0;
 }
 
+static int read_line(char *text, size_t number,
+		     int (*take)(void *context, struct ini_line *line, struct error *error),
+		     void *context, struct error *error)
+{
+	struct ini_line line = { .number = number };
+	int result;
+
+	text_blank_invisibles(text);
+	cut_comment(text);
+	text = trim(text);
+	if (!*text)
+		return 0;
+	result = split(text, &line, error);
+	if (result)
+		return result;
+	return take(context, &line, error);
+}
+
 int ini_read(char *text, const char *name,
 	     int (*take)(void *context, struct ini_line *line, struct error *error), void *context,
 	     struct error *error)
 {
 	for (size_t number = 1; *text; number++) {
-		struct ini_line line = { .number = number };
 		char *start = text, *end = text + strcspn(text, "\r\n");
 		int result;
 
 		text = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
 		*end = '\0';
-		text_blank_invisibles(start);
-		cut_comment(start);
-		start = trim(start);
-		if (!*start)
-			continue;
-		result = split(start, &line, error);
-		if (!result)
-			result = take(context, &line, error);
+		result = read_line(start, number, take, context, error);
 		if (result)
 			return error_set(error, result, error->id, "%s:%zu: %s", name, number,
 					 error->text);
@@ -125,10 +135,14 @@ int ini_take_choice(struct ini_line *line, const char *const *names, size_t name
 	uint32_t bits = 0;
 	int result = take_one_word(line, &word, error);
 
-	if (!result)
-		result = parse_name_list(word, names, name_count, &bits, error);
-	*choice = result ? 0 : (size_t)__builtin_ctz(bits);
-	return result;
+	*choice = 0;
+	if (result)
+		return result;
+	result = parse_name_list(word, names, name_count, &bits, error);
+	if (result)
+		return result;
+	*choice = (size_t)__builtin_ctz(bits);
+	return 0;
 }
 
 int ini_take_version(struct ini_line *line, unsigned int known, struct error *error)
@@ -137,12 +151,14 @@ int ini_take_version(struct ini_line *line, unsigned int known, struct error *er
 	uint64_t version;
 	int result = take_one_word(line, &word, error);
 
-	if (!result && (parse_u64(word, &version) || version != known))
+	if (result)
+		return result;
+	if (parse_u64(word, &version) || version != known)
 		return error_set(
 			error, -EPROTO, "unknown-version",
 			"version %.32s is unknown to this release, which reads version %u: use the release that wrote it",
 			word, known);
-	return result;
+	return 0;
 }
 
 int ini_take_switch(struct ini_line *line, bool *is_on, struct error *error)

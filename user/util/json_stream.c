@@ -4,13 +4,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <json-c/json.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "util/file_uses.h"
+#include "util/memory.h"
 #include "util/text.h"
 
 /* RHEL 9's json-c 0.14 cannot be strict about an object that another follows. */
@@ -52,17 +52,10 @@ int json_stream_open(struct json_stream **stream, const char *path, size_t max_o
 		return error_set(error, -errno, "cannot-read", "cannot read %s: %s", path,
 				 strerror(errno));
 	file_use_descriptor(FILE_INPUT, fd);
-	made = calloc(1, sizeof(*made));
-	if (made) {
-		made->tokener = json_tokener_new();
-		made->file = gzdopen(fd, "r");
-	}
-	if (!made || !made->file)
-		close(fd);
-	if (!made || !made->file || !made->tokener) {
-		json_stream_close(made);
-		return error_no_memory(error);
-	}
+	made = g_new0(struct json_stream, 1);
+	made->tokener = json_tokener_new();
+	made->file = gzdopen(fd, "r");
+	memory_require(made->tokener && made->file);
 	made->name = is_stdin ? "standard input" : path;
 	made->skipped_prefix = skipped_prefix;
 	made->max_object_mib = max_object_mib;
@@ -78,11 +71,9 @@ void json_stream_close(struct json_stream *stream)
 	if (!stream)
 		return;
 	json_object_put(stream->object);
-	if (stream->tokener)
-		json_tokener_free(stream->tokener);
-	if (stream->file)
-		gzclose(stream->file);
-	free(stream);
+	json_tokener_free(stream->tokener);
+	gzclose(stream->file);
+	g_free(stream);
 }
 
 /* Afterwards QUOTED_SIZE bytes are unread, or all that the file still has. */
@@ -152,12 +143,11 @@ static int refuse_binary(const struct json_stream *stream, struct error *error)
 static int skip_to_opening(struct json_stream *stream, struct error *error)
 {
 	size_t limit = stream->max_object_mib << 20;
-	int result = 0;
 
-	while (!result && stream->next < stream->end) {
-		const char *text = stream->buffer + stream->next;
+	while (stream->next < stream->end) {
+		int result;
 
-		if (text_starts_with(text, stream->opening)) {
+		if (text_starts_with(stream->buffer + stream->next, stream->opening)) {
 			stream->hole_count++;
 			return 0;
 		}
@@ -165,9 +155,13 @@ static int skip_to_opening(struct json_stream *stream, struct error *error)
 			return refuse_binary(stream, error);
 		advance(stream, 1);
 		result = fill(stream, error);
+		if (result) {
+			stream->is_cut = true;
+			return result;
+		}
 	}
 	stream->is_cut = true;
-	return result || stream->has_had_object ? result : refuse_binary(stream, error);
+	return stream->has_had_object ? 0 : refuse_binary(stream, error);
 }
 
 /*
@@ -291,13 +285,13 @@ static size_t feed_parser(struct json_stream *stream, const char *text, size_t l
 static int parse_object(struct json_stream *stream, struct error *error)
 {
 	size_t size = 0;
-	int result = 0;
 
 	json_tokener_reset(stream->tokener);
-	while (!result) {
+	for (;;) {
 		const char *text = stream->buffer + stream->next;
 		size_t length = measure_text(stream);
 		enum json_tokener_error fault;
+		int result;
 
 		if (!length)
 			return take_zeros(stream, error);
@@ -318,8 +312,9 @@ static int parse_object(struct json_stream *stream, struct error *error)
 		if (fault != json_tokener_continue)
 			return refuse_object(stream, fault, error);
 		result = fill(stream, error);
+		if (result)
+			return result;
 	}
-	return result;
 }
 
 int json_stream_peek(struct json_stream *stream, const char **text, struct error *error)
@@ -344,31 +339,36 @@ static int keep_line(struct json_stream *stream, struct error *error)
 {
 	char line[256] = "", escaped[4 * sizeof(line)];
 	size_t length = 0;
-	int result = 0;
 
-	while (!result && !strchr("\r\n", stream->buffer[stream->next])) {
+	while (!strchr("\r\n", stream->buffer[stream->next])) {
+		int result;
+
 		if (length < sizeof(line) - 1)
 			line[length++] = stream->buffer[stream->next];
 		advance(stream, 1);
 		result = fill(stream, error);
+		if (result)
+			return result;
 	}
 	text_escape(escaped, sizeof(escaped), line, ESCAPE_NON_ASCII);
-	if (!result && stream->kept->count < MAX_KEPT_LINES &&
-	    strings_add_unique(stream->kept, escaped))
-		return error_no_memory(error);
-	return result;
+	if (stream->kept->count < MAX_KEPT_LINES)
+		strings_add_unique(stream->kept, escaped);
+	return 0;
 }
 
 static int skip_to_object(struct json_stream *stream, struct error *error)
 {
-	int result = skip_filler(stream, error);
+	for (;;) {
+		int result = skip_filler(stream, error);
 
-	while (!result && stream->kept && !strchr("{", stream->buffer[stream->next])) {
+		if (result)
+			return result;
+		if (!stream->kept || strchr("{", stream->buffer[stream->next]))
+			return 0;
 		result = keep_line(stream, error);
-		if (!result)
-			result = skip_filler(stream, error);
+		if (result)
+			return result;
 	}
-	return result;
 }
 
 static int read_object(struct json_stream *stream, struct error *error)

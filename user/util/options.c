@@ -53,7 +53,9 @@ int option_parse_path(const struct option_value *value, struct error *error)
 
 int option_parse_list(const struct option_value *value, struct error *error)
 {
-	return strings_add(value->field, value->text) ? error_no_memory(error) : 0;
+	(void)error;
+	strings_add(value->field, value->text);
+	return 0;
 }
 
 int option_read_number(const char *text, uint64_t least, uint64_t most, uint64_t *number,

@@ -11,6 +11,7 @@
 
 #include "util/command.h"
 #include "util/file.h"
+#include "util/memory.h"
 #include "util/output_check.h"
 #include "util/signals.h"
 
@@ -80,14 +81,17 @@ int output_poll(struct output *output, struct error *error)
 static int await_open(struct output *output, uint64_t limit_ns, struct error *error)
 {
 	struct writer_state state = { 0 };
-	int result = 0;
 
-	for (int timeout_ms = 0; !result && !state.is_open; timeout_ms = POLL_MS) {
+	for (int timeout_ms = 0; !state.is_open; timeout_ms = POLL_MS) {
+		int result;
+
 		if (state.blocked_ns >= limit_ns)
 			return worker_time_out(output->name, error);
 		result = poll_writer(output, timeout_ms, &state, error);
+		if (result)
+			return result;
 	}
-	return result;
+	return 0;
 }
 
 int output_await_open(struct output *output, struct error *error)
@@ -115,10 +119,8 @@ static int open_special(struct output *output, struct error *error)
 	if (fd < 0)
 		return explain(output, -fd, error);
 	output->stream = fdopen(fd, "w");
-	if (output->stream)
-		return 0;
-	close(fd);
-	return error_no_memory(error);
+	memory_require(output->stream);
+	return 0;
 }
 
 /* With `may_be_late`, a file system that does not answer is no failure. */
@@ -132,15 +134,15 @@ static int open_file(struct output *output, int fd, mode_t mode, bool may_be_lat
 	result = await_open(output, may_be_late ? WORKER_NOTICE_NS : WORKER_LIMIT_NS, error);
 	if (result == -ETIMEDOUT && may_be_late && !output->writer.has_ended)
 		result = 0;
-	if (!result && output->writer.special >= 0)
-		return open_special(output, error);
-	if (!result) {
-		output->stream = open_memstream(&output->text, &output->size);
-		result = output->stream ? 0 : error_no_memory(error);
-	}
-	if (result)
+	if (result) {
 		dismiss_writer(output);
-	return result;
+		return result;
+	}
+	if (output->writer.special >= 0)
+		return open_special(output, error);
+	output->stream = open_memstream(&output->text, &output->size);
+	memory_require(output->stream);
+	return 0;
 }
 
 static int open_any(struct output *output, const char *path, enum output_kind kind, mode_t mode,
@@ -256,9 +258,12 @@ int output_rewrite(struct output *output, int printed, struct error *error)
 
 int output_keep_heading(struct output *output, struct error *error)
 {
-	int result = output->writer.shared ? flush_stream(output, 0, error) : 0;
+	int result;
 
-	if (result || !output->writer.shared || output->size == output->sent)
+	if (!output->writer.shared)
+		return 0;
+	result = flush_stream(output, 0, error);
+	if (result || output->size == output->sent)
 		return result;
 	return send_record(output, RECORD_HEADING, output->text + output->sent,
 			   output->size - output->sent, error);
@@ -269,6 +274,15 @@ int output_keep_json_member(struct output *output, const char *member, size_t si
 {
 	return output->writer.shared ? send_record(output, RECORD_JSON_MEMBER, member, size, error)
 				     : 0;
+}
+
+static int send_rest(struct output *output, struct error *error)
+{
+	int result = flush_stream(output, 0, error);
+
+	if (result)
+		return result;
+	return send_printed(output, RECORD_DATA, error);
 }
 
 int output_finish(struct output *output, int result, struct error *error)
@@ -282,9 +296,7 @@ int output_finish(struct output *output, int result, struct error *error)
 		return result;
 	output->is_finishing = true;
 	if (!result)
-		result = flush_stream(output, 0, error);
-	if (!result)
-		result = send_printed(output, RECORD_DATA, error);
+		result = send_rest(output, error);
 	writer_finish(&output->writer);
 	while (!output->writer.has_ended && state.blocked_ns < WORKER_NOTICE_NS)
 		poll_writer(output, POLL_MS, &state, &failure);

@@ -227,12 +227,18 @@ static int rename_draft(struct output_file *file)
 
 static int publish(struct output_file *file)
 {
-	int result = file->end && fsync(file->fd) ? -errno : keep_earlier(file);
+	int result;
 
-	if (!result)
-		result = rename_draft(file);
-	file->is_draft = result;
-	return result;
+	if (file->end && fsync(file->fd))
+		return -errno;
+	result = keep_earlier(file);
+	if (result)
+		return result;
+	result = rename_draft(file);
+	if (result)
+		return result;
+	file->is_draft = false;
+	return 0;
 }
 
 static int open_special(struct output_file *file)
@@ -246,21 +252,29 @@ static int open_special(struct output_file *file)
 	return 0;
 }
 
-int output_file_append(struct output_file *file, const void *bytes, size_t size,
-		       struct error *error)
+static int append(struct output_file *file, const void *bytes, size_t size)
 {
 	int result = fcntl(file->fd, F_GETFL) & O_PATH ? open_special(file) : 0;
 
-	if (!result)
-		result = file_write(file->fd, bytes, size);
-	if (!result)
-		file->end += (off_t)size;
-	/* A full disk leaves whole lines. */
-	else if (file->place.dir >= 0 && lseek(file->fd, 0, SEEK_END) > file->end &&
-		 ftruncate(file->fd, file->end))
-		result = -errno;
-	if (!result && file->is_draft)
-		result = publish(file);
+	if (result)
+		return result;
+	result = file_write(file->fd, bytes, size);
+	if (result) {
+		/* Remove a partial write, so that a full disk leaves only whole lines. */
+		if (file->place.dir >= 0 && lseek(file->fd, 0, SEEK_END) > file->end &&
+		    ftruncate(file->fd, file->end))
+			return -errno;
+		return result;
+	}
+	file->end += (off_t)size;
+	return file->is_draft ? publish(file) : 0;
+}
+
+int output_file_append(struct output_file *file, const void *bytes, size_t size,
+		       struct error *error)
+{
+	int result = append(file, bytes, size);
+
 	return result ? explain(file, result, error) : 0;
 }
 
@@ -272,16 +286,19 @@ static int rewrite_through_draft(struct output_file *file, const void *bytes, si
 	if (fd < 0)
 		return fd;
 	result = file_write(fd, bytes, size);
-	if (!result)
-		result = fsync(fd) ? -errno : rename_draft(file);
-	if (result) {
-		unlinkat(file->place.dir, draft_name(file).text, 0);
-		close(fd);
-		return result;
-	}
+	if (result)
+		goto remove_draft;
+	result = fsync(fd) ? -errno : rename_draft(file);
+	if (result)
+		goto remove_draft;
 	close(file->fd);
 	file->fd = fd;
 	return 0;
+
+remove_draft:
+	unlinkat(file->place.dir, draft_name(file).text, 0);
+	close(fd);
+	return result;
 }
 
 int output_file_rewrite(struct output_file *file, const void *bytes, size_t size,

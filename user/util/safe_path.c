@@ -119,17 +119,28 @@ static int refuse(const char *path, int code, struct error *error)
 			 strerror(-code));
 }
 
+static int walk_path(struct walk *walk, const char *path)
+{
+	int result;
+
+	if (!path[0])
+		return -ENOENT;
+	if (strlen(path) >= sizeof(walk->rest))
+		return -ENAMETOOLONG;
+	text_copy(walk->rest, sizeof(walk->rest), path);
+	result = enter(walk->place, path[0] == '/' ? "/" : ".", 0);
+	while (!result && !walk->is_over)
+		result = step(walk);
+	return result;
+}
+
 int safe_path_find(const char *path, struct safe_path *place, struct error *error)
 {
 	struct walk walk = { .place = place };
-	int result = !path[0] ? -ENOENT : strlen(path) >= sizeof(walk.rest) ? -ENAMETOOLONG : 0;
+	int result;
 
 	*place = (struct safe_path){ .dir = AT_FDCWD };
-	text_copy(walk.rest, sizeof(walk.rest), path);
-	if (!result)
-		result = enter(place, path[0] == '/' ? "/" : ".", 0);
-	while (!result && !walk.is_over)
-		result = step(&walk);
+	result = walk_path(&walk, path);
 	if (!result)
 		return 0;
 	if (place->dir >= 0)

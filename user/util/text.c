@@ -83,27 +83,17 @@ void text_blank_invisibles(char *text)
 
 bool text_is_printable(const char *text)
 {
-	static const uint32_t least[] = { ' ', 0xa0, 0x800, 0x10000 };
-
-	for (const unsigned char *at = (const unsigned char *)text; *at;) {
-		size_t more = (size_t)(*at >= 0xc0) + (*at >= 0xe0) + (*at >= 0xf0);
-		uint32_t code = *at++ & (more ? 0x7fU >> more : 0xffU);
-
-		for (size_t i = 0; i < more; i++) {
-			if ((*at & 0xc0) != 0x80)
-				return false;
-			code = code << 6 | (*at++ & 0x3fU);
-		}
-		if (code < least[more] || code > (more ? 0x10ffffU : '~') ||
-		    code >> 11 == 0xd800 >> 11)
+	if (!g_utf8_validate(text, -1, NULL))
+		return false;
+	for (; *text; text = g_utf8_next_char(text))
+		if (g_unichar_iscntrl(g_utf8_get_char(text)))
 			return false;
-	}
 	return true;
 }
 
 bool text_starts_with(const char *text, const char *prefix)
 {
-	return strncmp(text, prefix, strlen(prefix)) == 0;
+	return g_str_has_prefix(text, prefix);
 }
 
 /* FNV-1a's step, over the terminator too so that "a", "b" differs from "ab". */
@@ -132,7 +122,9 @@ int strings_add(struct strings *list, const char *text)
 
 int strings_add_unique(struct strings *list, const char *text)
 {
-	return strings_contain(list, text) ? 0 : strings_add(list, text);
+	if (!strings_contain(list, text))
+		strings_add(list, text);
+	return 0;
 }
 
 bool strings_remove(struct strings *list, const char *text)
@@ -143,7 +135,7 @@ bool strings_remove(struct strings *list, const char *text)
 		if (strcmp(list->items[i], text) != 0)
 			list->items[kept++] = list->items[i];
 		else
-			free(list->items[i]);
+			g_free(list->items[i]);
 	}
 	list->count = kept;
 	return kept < before;
@@ -174,8 +166,8 @@ void strings_summarize(const struct strings *list, char *to, size_t size)
 void strings_free(struct strings *list)
 {
 	for (size_t i = 0; i < list->count; i++)
-		free(list->items[i]);
-	free(list->items);
+		g_free(list->items[i]);
+	g_free(list->items);
 	*list = (struct strings){ 0 };
 }
 

@@ -57,15 +57,15 @@ int watchdog_start(struct watchdog *watchdog, int silence_ms, bool (*act)(const 
 		close(ends[0]);
 		watch(ends[1], silence_ms, act, context);
 	}
-	result = pid < 0 ? error_set(error, -errno, "cannot-start-process",
-				     "cannot start a watchdog: %s", strerror(errno))
-			 : 0;
+	result = pid < 0 ? -errno : 0;
 	close(ends[1]);
-	if (result)
+	if (result) {
 		close(ends[0]);
-	else
-		*watchdog = (struct watchdog){ { .pid = pid }, ends[0] };
-	return result;
+		return error_set(error, result, "cannot-start-process",
+				 "cannot start a watchdog: %s", strerror(-result));
+	}
+	*watchdog = (struct watchdog){ { .pid = pid }, ends[0] };
+	return 0;
 }
 
 int watchdog_feed(const struct watchdog *watchdog)

@@ -289,12 +289,11 @@ static int read_through(const void *path, GString *reply, struct error *error)
 {
 	struct error ignored;
 	struct stat status;
-	char *text = NULL;
+	g_autofree char *text = NULL;
 
 	(void)reply, (void)error;
 	if (!stat(path, &status) && S_ISREG(status.st_mode))
 		file_read_text(path, &text, &ignored);
-	free(text);
 	return 0;
 }
 

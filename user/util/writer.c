@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -10,7 +11,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "util/buffer.h"
 #include "util/file.h"
 #include "util/message.h"
 #include "util/output_file.h"
@@ -47,7 +47,7 @@ struct service {
 	const struct job *job;
 	int socket;
 	struct output_file file;
-	struct buffer heading;
+	GString *heading;
 	bool is_json, data_holds_heading;
 	uint64_t sync_due_ns; /* 0: all is synced */
 	struct error error;
@@ -55,32 +55,24 @@ struct service {
 	struct path rescue_path;
 };
 
-static void add_heading(const struct service *service, const struct buffer *data,
-			struct buffer *whole)
+static void insert_heading(const struct service *service, GString *data)
 {
 	const size_t end = strlen(LINE_END);
-	const size_t before = service->is_json && data->size > end ? data->size - end : 0;
+	const size_t position = service->is_json && data->len > end ? data->len - end : 0;
 
-	buffer_add(whole, data->bytes, before);
-	buffer_add(whole, service->heading.bytes, service->heading.size);
-	buffer_add(whole, data->bytes + before, data->size - before);
+	g_string_insert_len(data, (gssize)position, service->heading->str,
+			    (gssize)service->heading->len);
 }
 
-static int write_data(struct service *service, const struct buffer *data)
+static int write_data(struct service *service, GString *data)
 {
 	struct writer_shared *shared = service->job->shared;
-	struct buffer whole = { 0 };
 	int result;
 
-	if (output_file_follow_rotation(&service->file) && !service->data_holds_heading) {
-		add_heading(service, data, &whole);
-		data = &whole;
-	}
+	if (output_file_follow_rotation(&service->file) && !service->data_holds_heading)
+		insert_heading(service, data);
 	service->data_holds_heading = false;
-	result = whole.failed ? error_no_memory(&service->error)
-			      : output_file_append(&service->file, data->bytes, data->size,
-						   &service->error);
-	buffer_free(&whole);
+	result = output_file_append(&service->file, data->str, data->len, &service->error);
 	if (service->file.kept_earlier && !shared->kept_earlier) {
 		text_copy(shared->name, sizeof(shared->name), service->file.place.name);
 		shared->kept_earlier = true;
@@ -88,12 +80,11 @@ static int write_data(struct service *service, const struct buffer *data)
 	return result;
 }
 
-static int take_record(struct service *service, enum record_kind kind, struct buffer *bytes)
+static int take_record(struct service *service, enum record_kind kind, GString *bytes)
 {
 	if (kind == RECORD_HEADING || kind == RECORD_JSON_MEMBER) {
-		buffer_free(&service->heading);
-		service->heading = *bytes;
-		*bytes = (struct buffer){ 0 };
+		g_string_truncate(service->heading, 0);
+		g_string_append_len(service->heading, bytes->str, (gssize)bytes->len);
 		service->is_json = kind == RECORD_JSON_MEMBER;
 		service->data_holds_heading = true;
 		return 0;
@@ -102,7 +93,7 @@ static int take_record(struct service *service, enum record_kind kind, struct bu
 		service->sync_due_ns = clock_ns(CLOCK_MONOTONIC) + SYNC_NS;
 	if (kind == RECORD_DATA)
 		return write_data(service, bytes);
-	return output_file_rewrite(&service->file, bytes->bytes, bytes->size, &service->error);
+	return output_file_rewrite(&service->file, bytes->str, bytes->len, &service->error);
 }
 
 static int write_next(struct service *service)
@@ -110,19 +101,18 @@ static int write_next(struct service *service)
 	struct writer_shared *shared = service->job->shared;
 	const int queue = service->job->queue;
 	off_t offset = (off_t)shared->written_bytes;
-	struct buffer bytes = { 0 };
+	g_autoptr(GString) bytes = g_string_new(NULL);
 	struct record record;
 	int result;
 
 	if (pread(queue, &record, sizeof(record), offset) != sizeof(record))
 		return error_no_memory(&service->error);
 	offset += (off_t)sizeof(record);
-	if (buffer_extend(&bytes, record.size) &&
-	    pread(queue, bytes.bytes, record.size, offset) == (ssize_t)record.size)
-		result = take_record(service, (enum record_kind)record.kind, &bytes);
+	g_string_set_size(bytes, record.size);
+	if (pread(queue, bytes->str, record.size, offset) == (ssize_t)record.size)
+		result = take_record(service, (enum record_kind)record.kind, bytes);
 	else
 		result = error_no_memory(&service->error);
-	buffer_free(&bytes);
 	offset += (off_t)record.size;
 	fallocate(queue, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, offset);
 	shared->written_bytes = (uint64_t)offset;
@@ -132,15 +122,17 @@ static int write_next(struct service *service)
 static int catch_up(struct service *service, bool is_last)
 {
 	struct writer_shared *shared = service->job->shared;
-	int result = 0;
 
-	while (!result && shared->written_bytes < shared->sent_bytes) {
+	while (shared->written_bytes < shared->sent_bytes) {
+		int result;
+
 		shared->busy_since_ns = clock_ns(CLOCK_MONOTONIC);
 		result = write_next(service);
+		if (result)
+			return result;
 	}
-	if (result || !service->sync_due_ns ||
-	    (!is_last && clock_ns(CLOCK_MONOTONIC) < service->sync_due_ns))
-		return result;
+	if (!service->sync_due_ns || (!is_last && clock_ns(CLOCK_MONOTONIC) < service->sync_due_ns))
+		return 0;
 	shared->busy_since_ns = clock_ns(CLOCK_MONOTONIC);
 	service->sync_due_ns = 0;
 	return output_file_sync(&service->file, &service->error);
@@ -172,34 +164,52 @@ static int open_rescue_file(struct service *service, int refusal)
 	return 0;
 }
 
+static int open_file(struct service *service)
+{
+	const struct job *job = service->job;
+	int result;
+
+	if (job->fd >= 0) {
+		output_file_adopt(&service->file, job->path, job->fd);
+		return 0;
+	}
+	result = output_file_open(&service->file, job->path, job->mode, &service->error);
+	if (result && job->shared->sent_bytes)
+		return open_rescue_file(service, result);
+	return result;
+}
+
+static int open_and_write(struct service *service)
+{
+	struct writer_shared *shared = service->job->shared;
+	int result = open_file(service);
+
+	if (result)
+		return result;
+	if (service->file.is_special)
+		message_send(service->socket, "", 1, service->file.fd);
+	shared->is_nameless = service->file.place.dir < 0;
+	shared->is_open = true;
+	message_send(service->socket, "", 1, -1);
+
+	while (await_sender(service)) {
+		result = catch_up(service, false);
+		if (result)
+			return result;
+	}
+	return catch_up(service, true);
+}
+
 static void serve(int socket, const void *context)
 {
 	const struct job *job = context;
 	struct writer_shared *shared = job->shared;
-	struct service service = { .job = job, .socket = socket };
-	bool has_sender = true;
-	int result = 0;
+	g_autoptr(GString) heading = g_string_new(NULL);
+	struct service service = { .job = job, .socket = socket, .heading = heading };
+	int result = open_and_write(&service);
 
-	if (job->fd >= 0)
-		output_file_adopt(&service.file, job->path, job->fd);
-	else
-		result = output_file_open(&service.file, job->path, job->mode, &service.error);
-	if (result && shared->sent_bytes)
-		result = open_rescue_file(&service, result);
-	if (!result) {
-		if (service.file.is_special)
-			message_send(socket, "", 1, service.file.fd);
-		shared->is_nameless = service.file.place.dir < 0;
-		shared->is_open = true;
-		message_send(socket, "", 1, -1);
-	}
-	while (!result && has_sender) {
-		has_sender = await_sender(&service);
-		result = catch_up(&service, !has_sender);
-	}
 	shared->busy_since_ns = clock_ns(CLOCK_MONOTONIC);
 	output_file_close(&service.file);
-	buffer_free(&service.heading);
 	shared->error = service.error;
 	shared->result = result ? result : service.refusal;
 	shared->is_finished = true;
@@ -229,12 +239,14 @@ int writer_start(struct writer *writer, const char *path, int fd, mode_t mode, s
 int writer_send(struct writer *writer, enum record_kind kind, const void *bytes, size_t size)
 {
 	const struct record record = { kind, size };
-	int result = lseek(writer->queue, (off_t)writer->shared->sent_bytes, SEEK_SET) < 0
-			     ? -errno
-			     : file_write(writer->queue, &record, sizeof(record));
+	int result;
 
-	if (!result)
-		result = file_write(writer->queue, bytes, size);
+	if (lseek(writer->queue, (off_t)writer->shared->sent_bytes, SEEK_SET) < 0)
+		return -errno;
+	result = file_write(writer->queue, &record, sizeof(record));
+	if (result)
+		return result;
+	result = file_write(writer->queue, bytes, size);
 	if (result)
 		return result;
 	writer->shared->sent_bytes += sizeof(record) + size;
