@@ -109,21 +109,31 @@ static int become(const char *user, struct error *error)
 	return 0;
 }
 
-int access_drop_all(const char *user, struct error *error)
+static int drop_capabilities(struct error *error)
 {
 	cap_t none = cap_init();
-	int result;
+	int result = 0;
 
-	/* Without CAP_SETPCAP these fail, and no_new_privs alone keeps exec from granting any. */
-	for (cap_value_t capability = 0; capability < cap_max_bits(); capability++)
-		cap_drop_bound(capability);
-	result = !getuid() || !geteuid() ? become(user, error) : 0;
-	if (!result && (cap_set_proc(none) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-			prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)))
+	if (cap_set_proc(none) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	    prctl(PR_SET_DUMPABLE, 0, 0, 0, 0))
 		result = error_set(error, -errno, "cannot-drop-privilege",
 				   "cannot give up privilege: %s", strerror(errno));
 	cap_free(none);
 	return result;
+}
+
+int access_drop_all(const char *user, struct error *error)
+{
+	/* Without CAP_SETPCAP these fail, and no_new_privs alone keeps exec from granting any. */
+	for (cap_value_t capability = 0; capability < cap_max_bits(); capability++)
+		cap_drop_bound(capability);
+	if (!getuid() || !geteuid()) {
+		int result = become(user, error);
+
+		if (result)
+			return result;
+	}
+	return drop_capabilities(error);
 }
 
 static int forward_log(enum libbpf_print_level level, const char *format, va_list arguments)

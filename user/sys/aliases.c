@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <linux/loop.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -13,8 +14,8 @@
 
 #include "sys/sysfs.h"
 #include "util/file.h"
+#include "util/memory.h"
 #include "util/parse.h"
-#include "util/vector.h"
 
 /* With an empty mask, FUSE answers for a mount that is closed to root: it gives only the device. */
 int file_id_read(int directory, const char *path, struct file_id *id)
@@ -53,15 +54,10 @@ int file_id_behind_loop(const char *name, struct file_id *id)
 	return result;
 }
 
-static int add_id(struct aliases *aliases, struct file_id id)
+static void add_id(struct aliases *aliases, struct file_id id)
 {
-	struct file_id *ids = vector_grow(aliases->ids, aliases->count, sizeof(*ids));
-
-	if (!ids)
-		return -ENOMEM;
-	aliases->ids = ids;
-	ids[aliases->count++] = id;
-	return 0;
+	aliases->ids = g_renew(struct file_id, aliases->ids, aliases->count + 1);
+	aliases->ids[aliases->count++] = id;
 }
 
 /* `attribute` is any of those in the device's directory in sysfs. */
@@ -80,20 +76,19 @@ static int add_node(struct aliases *aliases, mode_t type, const char *attribute)
 		return result;
 	if (parse_u64(strsep(&rest, ":"), &high) || !rest || parse_u64(rest, &low))
 		return -EINVAL;
-	if (strings_add(&aliases->nodes, strrchr(real.text, '/') + 1))
-		return -ENOMEM;
-	return add_id(aliases,
-		      (struct file_id){ type, makedev((unsigned int)high, (unsigned int)low), 0 });
+	strings_add(&aliases->nodes, strrchr(real.text, '/') + 1);
+	add_id(aliases,
+	       (struct file_id){ type, makedev((unsigned int)high, (unsigned int)low), 0 });
+	return 0;
 }
 
 static int add_nodes(struct aliases *aliases, mode_t type, const char *disk, const char *pattern)
 {
+	const struct path full = path_of("/sys/block/%s/%s", disk, pattern);
 	glob_t found = { 0 };
-	int result = glob(path_of("/sys/block/%s/%s", disk, pattern).text, GLOB_BRACE, NULL,
-			  &found) == GLOB_NOSPACE
-			     ? -ENOMEM
-			     : 0;
+	int result = 0;
 
+	memory_require(glob(full.text, GLOB_BRACE, NULL, &found) != GLOB_NOSPACE);
 	for (size_t i = 0; i < found.gl_pathc && !result; i++)
 		result = add_node(aliases, type, found.gl_pathv[i]);
 	globfree(&found);
@@ -103,11 +98,10 @@ static int add_nodes(struct aliases *aliases, mode_t type, const char *disk, con
 /* ngXnY has its disk's Y. Its X may be the controller's where the disk's is the subsystem's. */
 static int add_disk(struct aliases *aliases, const char *disk)
 {
-	int result = strings_add(&aliases->disks, disk);
+	int result;
 
-	if (!result)
-		result = add_nodes(aliases, S_IFBLK, disk,
-				   path_of("{dev,%s*/partition}", disk).text);
+	strings_add(&aliases->disks, disk);
+	result = add_nodes(aliases, S_IFBLK, disk, path_of("{dev,%s*/partition}", disk).text);
 	if (result)
 		return result;
 	if (!text_starts_with(disk, "nvme"))
@@ -130,24 +124,33 @@ static bool is_other_path(const struct drive *drive, const char *disk)
 	return !is_hidden && !strcmp(wwid, drive->wwid);
 }
 
-int aliases_add_drive(struct aliases *aliases, const struct drive *drive)
+static int add_drive_and_paths(struct aliases *aliases, const struct drive *drive)
 {
-	struct file_id backing;
 	struct strings disks;
 	int result = sysfs_list(AT_FDCWD, "/sys/block", &disks);
 
-	if (!result)
-		result = add_disk(aliases, drive->name);
+	if (result)
+		return result;
+	result = add_disk(aliases, drive->name);
 	for (size_t i = 0; i < disks.count && !result; i++)
 		if (is_other_path(drive, disks.items[i]))
 			result = add_disk(aliases, disks.items[i]);
 	strings_free(&disks);
+	return result;
+}
+
+int aliases_add_drive(struct aliases *aliases, const struct drive *drive)
+{
+	struct file_id backing;
+	int result = add_drive_and_paths(aliases, drive);
+
 	if (result)
 		return result;
 	result = file_id_behind_loop(drive->name, &backing);
 	if (result)
 		return result == -ENXIO ? 0 : result;
-	return add_id(aliases, backing);
+	add_id(aliases, backing);
+	return 0;
 }
 
 int aliases_add_file(struct aliases *aliases, const char *path)
@@ -155,7 +158,10 @@ int aliases_add_file(struct aliases *aliases, const char *path)
 	struct file_id id;
 	int result = file_id_read(AT_FDCWD, path, &id);
 
-	return result ? result : add_id(aliases, id);
+	if (result)
+		return result;
+	add_id(aliases, id);
+	return 0;
 }
 
 bool aliases_have(const struct aliases *aliases, struct file_id id)
@@ -169,7 +175,7 @@ bool aliases_have(const struct aliases *aliases, struct file_id id)
 
 void aliases_free(struct aliases *aliases)
 {
-	free(aliases->ids);
+	g_free(aliases->ids);
 	strings_free(&aliases->disks);
 	strings_free(&aliases->nodes);
 	*aliases = (struct aliases){ 0 };

@@ -3,15 +3,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "sys/sysfs.h"
-#include "util/array_size.h"
+#include "util/auto_close.h"
 #include "util/file.h"
 #include "util/parse.h"
 
@@ -67,7 +67,7 @@ static int read_bad_blocks(int directory, struct array_member *member)
 		return 0;
 	}
 	member->has_more_bad_blocks = is_full;
-	for (char *line; !result && (line = strsep(&rest, "\n")) && (rest || !is_full);) {
+	for (char *line; (line = strsep(&rest, "\n")) && (rest || !is_full);) {
 		const char *first_word = strsep(&line, " ");
 		uint64_t first, count;
 
@@ -75,13 +75,13 @@ static int read_bad_blocks(int directory, struct array_member *member)
 		    first > MAX_SECTOR || count > MAX_SECTOR)
 			member->has_more_bad_blocks = true;
 		else if (first >= offset)
-			result = member_add_bad_blocks(
-				member, (struct sector_range){ first - offset, count });
+			member_add_bad_blocks(member,
+					      (struct sector_range){ first - offset, count });
 		else if (first + count > offset)
-			result = member_add_bad_blocks(
-				member, (struct sector_range){ 0, first + count - offset });
+			member_add_bad_blocks(member,
+					      (struct sector_range){ 0, first + count - offset });
 	}
-	return result;
+	return 0;
 }
 
 /* For copies of sysfs that lack the members' slot files. */
@@ -99,10 +99,11 @@ static int find_slot_link(int md, const char *entry, uint32_t slots)
 
 static int read_member(int md, const char *entry, struct array_health *health)
 {
-	int directory = openat(md, entry, O_PATH | O_DIRECTORY | O_CLOEXEC), result;
+	auto_close int directory = openat(md, entry, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct array_member *member = &health->members[health->member_count];
 	char disk[DISK_NAME_SIZE];
 	uint64_t slot;
+	int result;
 
 	if (directory < 0)
 		return -errno;
@@ -121,12 +122,12 @@ static int read_member(int md, const char *entry, struct array_health *health)
 	member->has_vanished = !sysfs_link_part(directory, "block", 0, disk, sizeof(disk)) &&
 			       faccessat(directory, "block", F_OK, 0);
 	result = read_state(directory, member);
-	if (!result) {
-		health->member_count++;
-		result = read_bad_blocks(directory, member);
-		health->knows_bad_blocks &= !result;
-	}
-	close(directory);
+	if (result)
+		return result;
+	health->member_count++;
+	result = read_bad_blocks(directory, member);
+	if (result)
+		health->knows_bad_blocks = false;
 	return result;
 }
 
@@ -137,9 +138,8 @@ static int read_members(int md, struct array_health *health)
 
 	if (result)
 		return result;
-	health->members = calloc(entries.count + 1, sizeof(*health->members));
+	health->members = g_new0(struct array_member, entries.count + 1);
 	health->knows_bad_blocks = true;
-	result = health->members ? 0 : -ENOMEM;
 	for (size_t i = 0; i < entries.count && !result; i++) {
 		if (!text_starts_with(entries.items[i], MEMBER_PREFIX))
 			continue;

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
@@ -13,7 +14,7 @@
 #include "sys/mdstat.h"
 #include "sys/member_drives.h"
 #include "sys/sysfs.h"
-#include "util/array_size.h"
+#include "util/auto_close.h"
 #include "util/file.h"
 #include "util/parse.h"
 
@@ -91,25 +92,22 @@ static int read_array(int root, int md, const struct strings *disks, struct md_a
 }
 
 /* One array that cannot be read does not hide the others. */
-static int add_from_sysfs(int root, const char *name, const struct strings *disks,
-			  struct md_arrays *arrays)
+static void add_from_sysfs(int root, const char *name, const struct strings *disks,
+			   struct md_arrays *arrays)
 {
 	char path[NAME_MAX + 16];
+	auto_close int md = -1;
 	struct md_array *array;
-	int md, result;
+	int result;
 
 	snprintf(path, sizeof(path), "sys/block/%s/md", name);
 	md = openat(root, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	result = md < 0 ? -errno : 0;
 	if (sysfs_is_absent(result))
-		return 0;
+		return;
 	array = md_arrays_add(arrays, name);
-	if (array && !result)
-		result = read_array(root, md, disks, array);
 	if (md >= 0)
-		close(md);
-	if (!array)
-		return -ENOMEM;
+		result = read_array(root, md, disks, array);
 	/* Opening /dev/mdN makes an empty one. */
 	if (!strcmp(array->health.state, "clear") || (result && !sysfs_exists(root, path))) {
 		array_health_free(&array->health);
@@ -119,21 +117,20 @@ static int add_from_sysfs(int root, const char *name, const struct strings *disk
 		error_set(&array->failure, result, "cannot-read", "cannot read /%s: %s", path,
 			  strerror(-result));
 	}
-	return 0;
 }
 
 static int read_mdstat(const char *root_name, struct md_arrays *arrays, struct error *error)
 {
-	char path[PATH_MAX] = "", *text;
+	g_autofree char *text = NULL;
+	char path[PATH_MAX] = "";
 	int result;
 
 	text_append(path, sizeof(path), "%s/proc/mdstat", strcmp(root_name, "/") ? root_name : "");
 	arrays->is_from_mdstat = true;
 	result = file_read_text(path, &text, error);
-	if (!result)
-		result = mdstat_parse(text, path, arrays, error);
-	free(text);
-	return result;
+	if (result)
+		return result;
+	return mdstat_parse(text, path, arrays, error);
 }
 
 static int compare_names(const void *a, const void *b)
@@ -141,11 +138,11 @@ static int compare_names(const void *a, const void *b)
 	return strverscmp(((const struct md_array *)a)->name, ((const struct md_array *)b)->name);
 }
 
-static int sort_and_assess(struct md_arrays *arrays)
+static void sort_and_assess(struct md_arrays *arrays)
 {
 	if (arrays->count)
 		qsort(arrays->items, arrays->count, sizeof(*arrays->items), compare_names);
-	return redundancy_assess(arrays);
+	redundancy_assess(arrays);
 }
 
 int md_arrays_read_sysfs(int root, struct md_arrays *arrays)
@@ -154,28 +151,31 @@ int md_arrays_read_sysfs(int root, struct md_arrays *arrays)
 	int result = sysfs_list(root, "sys/block", &names);
 
 	*arrays = (struct md_arrays){ 0 };
-	for (size_t i = 0; i < names.count && !result; i++)
-		result = add_from_sysfs(root, names.items[i], &names, arrays);
+	if (result)
+		return result;
+	for (size_t i = 0; i < names.count; i++)
+		add_from_sysfs(root, names.items[i], &names, arrays);
 	strings_free(&names);
-	return result ? result : sort_and_assess(arrays);
+	sort_and_assess(arrays);
+	return 0;
 }
 
 int md_arrays_read(int root, const char *root_name, struct md_arrays *arrays, struct error *error)
 {
 	int result = md_arrays_read_sysfs(root, arrays);
 
-	if (result == -ENOMEM)
-		return error_no_memory(error);
 	if (arrays->count)
 		return 0;
-	if (!sysfs_exists(root, "proc/mdstat"))
-		return result ? error_set(
-					error, result, "cannot-read",
-					"%s has no proc/mdstat, and its sys/block cannot be listed: %s",
-					root_name, strerror(-result))
-			      : 0;
-	result = read_mdstat(root_name, arrays, error);
-	return sort_and_assess(arrays) ? error_no_memory(error) : result;
+	if (sysfs_exists(root, "proc/mdstat")) {
+		result = read_mdstat(root_name, arrays, error);
+		sort_and_assess(arrays);
+		return result;
+	}
+	if (result)
+		return error_set(error, result, "cannot-read",
+				 "%s has no proc/mdstat, and its sys/block cannot be listed: %s",
+				 root_name, strerror(-result));
+	return 0;
 }
 
 static bool is_monitor(const char *command_file)

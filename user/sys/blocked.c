@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "sys/blocked.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -9,7 +9,6 @@
 #include "sys/sysfs.h"
 #include "util/file.h"
 #include "util/parse.h"
-#include "util/vector.h"
 
 /* A parent waits like that for vfork(), and so does a process in a frozen cgroup of version 1. */
 static bool waits_by_design(const char *function)
@@ -41,61 +40,50 @@ static bool read_thread(int root, struct blocked_thread *thread)
 	return !waits_by_design(thread->function);
 }
 
-static int add(struct blocked_threads *threads, const struct blocked_thread *thread)
+static void read_process(int root, const char *pid_text, GArray *found)
 {
-	struct blocked_thread *items = vector_grow(threads->items, threads->count, sizeof(*items));
-
-	if (!items)
-		return -ENOMEM;
-	threads->items = items;
-	items[threads->count++] = *thread;
-	return 0;
-}
-
-static int read_process(int root, const char *pid_text, struct blocked_threads *threads)
-{
-	struct strings tids = { 0 };
+	struct strings tids;
 	uint64_t pid, tid;
-	int result = 0;
 
 	if (parse_u64(pid_text, &pid))
-		return 0;
-	if (sysfs_list(root, path_of("proc/%s/task", pid_text).text, &tids) == -ENOMEM)
-		return -ENOMEM;
-	for (size_t i = 0; i < tids.count && !result; i++) {
+		return;
+	sysfs_list(root, path_of("proc/%s/task", pid_text).text, &tids);
+	for (size_t i = 0; i < tids.count; i++) {
 		struct blocked_thread thread = { .pid = (uint32_t)pid };
 
 		if (parse_u64(tids.items[i], &tid))
 			continue;
 		thread.tid = (uint32_t)tid;
-		result = read_thread(root, &thread) ? add(threads, &thread) : 0;
+		if (read_thread(root, &thread))
+			g_array_append_val(found, thread);
 	}
 	strings_free(&tids);
-	return result;
 }
 
 int blocked_threads_read(int root, struct blocked_threads *threads)
 {
+	g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct blocked_thread));
 	struct strings pids;
-	int result = sysfs_list(root, "proc", &pids) == -ENOMEM ? -ENOMEM : 0;
 
-	*threads = (struct blocked_threads){ .are_some_hidden = !access_sees_all_processes() };
-	for (size_t i = 0; i < pids.count && !result; i++)
-		result = read_process(root, pids.items[i], threads);
+	sysfs_list(root, "proc", &pids);
+	for (size_t i = 0; i < pids.count; i++)
+		read_process(root, pids.items[i], found);
 	strings_free(&pids);
-	return result;
+	*threads = (struct blocked_threads){ .are_some_hidden = !access_sees_all_processes() };
+	threads->items = g_array_steal(found, &threads->count);
+	return 0;
 }
 
 int blocked_threads_still(int root, const struct blocked_threads *earlier,
 			  struct blocked_threads *threads)
 {
-	*threads = (struct blocked_threads){ .are_some_hidden = earlier->are_some_hidden };
+	*threads = (struct blocked_threads){ .items = g_new(struct blocked_thread, earlier->count),
+					     .are_some_hidden = earlier->are_some_hidden };
 	for (size_t i = 0; i < earlier->count; i++) {
 		struct blocked_thread now = earlier->items[i];
 
-		if (read_thread(root, &now) && now.sleeps == earlier->items[i].sleeps &&
-		    add(threads, &now))
-			return -ENOMEM;
+		if (read_thread(root, &now) && now.sleeps == earlier->items[i].sleeps)
+			threads->items[threads->count++] = now;
 	}
 	return 0;
 }

@@ -4,7 +4,7 @@
 
 #include "model/window.h"
 
-/* Both fail only for memory. Free `items` whatever the result. */
+/* Neither can fail. Free `items`. */
 int blocked_threads_read(int root, struct blocked_threads *threads);
 /* Those of `earlier` that have not woken since. */
 int blocked_threads_still(int root, const struct blocked_threads *earlier,

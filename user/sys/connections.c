@@ -3,14 +3,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <ifaddrs.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "sys/sysfs.h"
-#include "util/vector.h"
+#include "util/array_size.h"
 
 #define WORD_DIGITS 8
 
@@ -54,60 +56,65 @@ static bool is_own(const struct in6_addr *address, const struct ifaddrs *own)
 	return false;
 }
 
-static int read_table(FILE *table, bool is_udp, const struct ifaddrs *own,
-		      struct connections *connections)
+static int read_table(FILE *table, bool is_udp, const struct ifaddrs *own, GArray *all)
 {
 	char line[512], local[64], peer[64], state[8];
 
 	while (fgets(line, sizeof(line), table)) {
-		struct connection found = { .local.is_udp = is_udp, .peer.is_udp = is_udp }, *items;
+		struct connection found = { .local.is_udp = is_udp, .peer.is_udp = is_udp };
 
 		if (sscanf(line, "%*s %63s %63s %7s", local, peer, state) != 3 ||
 		    strtoul(state, NULL, 16) != TCP_ESTABLISHED ||
 		    !parse_end(local, &found.local) || !parse_end(peer, &found.peer) ||
 		    is_own(&found.peer.address, own))
 			continue;
-		items = vector_grow(connections->items, connections->count, sizeof(*items));
-		if (!items)
-			return -ENOMEM;
-		connections->items = items;
-		items[connections->count++] = found;
+		g_array_append_val(all, found);
 	}
 	return ferror(table) ? -EIO : 0;
 }
 
-int connections_read(struct connections *connections, struct error *error)
+static int read_tables(const struct ifaddrs *own, GArray *all, struct error *error)
 {
 	static const char *const paths[] = { "/proc/net/tcp", "/proc/net/tcp6", "/proc/net/udp",
 					     "/proc/net/udp6" };
-	struct ifaddrs *own;
-	int result = 0;
 
-	*connections = (struct connections){ 0 };
-	if (getifaddrs(&own))
-		return error_set(error, -errno, "cannot-read-network",
-				 "cannot list this node's addresses: %s", strerror(errno));
-	for (size_t i = 0; i < ARRAY_SIZE(paths) && !result; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		FILE *table = fopen(paths[i], "re");
+		int result = 0;
 
 		if (table) {
-			result = read_table(table, strstr(paths[i], "udp"), own, connections);
+			result = read_table(table, strstr(paths[i], "udp"), own, all);
 			fclose(table);
 		} else if (errno != ENOENT || i == 0) { /* IPv6 may be off */
 			result = -errno;
 		}
 		if (result)
-			error_set(error, result, "cannot-read",
-				  "cannot read the connections in %s: %s", paths[i],
-				  strerror(-result));
+			return error_set(error, result, "cannot-read",
+					 "cannot read the connections in %s: %s", paths[i],
+					 strerror(-result));
 	}
+	return 0;
+}
+
+int connections_read(struct connections *connections, struct error *error)
+{
+	g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct connection));
+	struct ifaddrs *own;
+	int result;
+
+	*connections = (struct connections){ 0 };
+	if (getifaddrs(&own))
+		return error_set(error, -errno, "cannot-read-network",
+				 "cannot list this node's addresses: %s", strerror(errno));
+	result = read_tables(own, all, error);
 	freeifaddrs(own);
+	connections->items = g_array_steal(all, &connections->count);
 	return result;
 }
 
 void connections_free(struct connections *connections)
 {
-	free(connections->items);
+	g_free(connections->items);
 	*connections = (struct connections){ 0 };
 }
 

@@ -10,7 +10,9 @@
 #include <uuid.h>
 
 #include "util/array_size.h"
+#include "util/auto_close.h"
 #include "util/file.h"
+#include "util/memory.h"
 #include "util/units.h"
 
 #define SECTOR_BYTES 512
@@ -179,24 +181,34 @@ static void set_digest(const struct samples *samples, struct contents *contents)
 		WRITE(contents->digest, "%02x", digest[i]);
 }
 
+/* Aligned for O_DIRECT. */
+static uint8_t *new_buffer(size_t size)
+{
+	uint8_t *buffer = aligned_alloc(SAMPLE_BYTES, size);
+
+	memory_require(buffer);
+	return buffer;
+}
+
 static int read_samples(const struct drive *drive, struct contents *contents)
 {
 	const size_t most = (size_t)2 * END_BYTES + ARRAY_SIZE(usual_starts) * START_BYTES +
 			    (size_t)SAMPLE_COUNT * SAMPLE_BYTES;
-	struct samples samples = { .fd = open(drive->node, O_RDONLY | O_DIRECT | O_CLOEXEC) };
+	g_autofree uint8_t *bytes = new_buffer(most);
+	auto_close int fd = open(drive->node, O_RDONLY | O_DIRECT | O_CLOEXEC);
+	struct samples samples = { .fd = fd, .bytes = bytes };
 	int result;
 
-	if (samples.fd < 0)
+	if (fd < 0)
 		return -errno;
-	samples.bytes = aligned_alloc(SAMPLE_BYTES, most);
-	result = samples.bytes ? add_samples(drive, &samples, contents) : -ENOMEM;
+	result = add_samples(drive, &samples, contents);
 	if (samples.has_data && !contents->summary[0])
 		WRITE(contents->summary, "data of an unknown kind");
-	if (!result && contents->summary[0])
+	if (result)
+		return result;
+	if (contents->summary[0])
 		set_digest(&samples, contents);
-	free(samples.bytes);
-	close(samples.fd);
-	return result;
+	return 0;
 }
 
 static int refuse_unreadable(const struct drive *drive, int result, struct error *error)
@@ -211,10 +223,12 @@ int contents_read(const struct drive *drive, struct contents *contents, struct e
 
 	*contents = (struct contents){ .summary = "" };
 	result = read_signatures(drive->node, 0, contents);
-	if (!result)
-		result = read_partitions(drive, contents);
-	if (!result)
-		result = read_samples(drive, contents);
+	if (result)
+		return refuse_unreadable(drive, result, error);
+	result = read_partitions(drive, contents);
+	if (result)
+		return refuse_unreadable(drive, result, error);
+	result = read_samples(drive, contents);
 	return result ? refuse_unreadable(drive, result, error) : 0;
 }
 
@@ -243,14 +257,10 @@ static int find_data(const struct drive *drive, int fd, uint8_t *buffer, uint64_
 
 int contents_check_blank(const struct drive *drive, uint64_t bytes, struct error *error)
 {
-	int fd = open(drive->node, O_RDONLY | O_DIRECT | O_CLOEXEC), result;
-	uint8_t *buffer;
+	g_autofree uint8_t *buffer = new_buffer(READ_BYTES);
+	auto_close int fd = open(drive->node, O_RDONLY | O_DIRECT | O_CLOEXEC);
 
 	if (fd < 0)
 		return refuse_unreadable(drive, -errno, error);
-	buffer = aligned_alloc(SAMPLE_BYTES, READ_BYTES);
-	result = buffer ? find_data(drive, fd, buffer, bytes, error) : error_no_memory(error);
-	free(buffer);
-	close(fd);
-	return result;
+	return find_data(drive, fd, buffer, bytes, error);
 }

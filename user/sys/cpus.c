@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "util/clock.h"
+#include "util/memory.h"
 #include "util/parse.h"
-#include "util/vector.h"
 
 #define MAX_CPUS 8192 /* the kernel's highest NR_CPUS */
 #define FIELDS 8
@@ -40,7 +40,7 @@ static void take_schedstat(struct cpu_time *time, const uint64_t fields[FIELDS])
 	time->waiting_ns = fields[SCHEDSTAT_RUN_DELAY];
 }
 
-static int read_line(char *line, take_fields *take, struct cpu_times *times)
+static int read_line(char *line, take_fields *take, GArray *times)
 {
 	char *rest = NULL, *word = strtok_r(line, " \n", &rest);
 	uint64_t cpu, fields[FIELDS];
@@ -52,53 +52,45 @@ static int read_line(char *line, take_fields *take, struct cpu_times *times)
 		if (!word || parse_u64(word, &fields[i]))
 			return -EINVAL;
 	}
-	while (times->count <= cpu) {
-		struct cpu_time *items = vector_grow(times->items, times->count, sizeof(*items));
-
-		if (!items)
-			return -ENOMEM;
-		times->items = items;
-		items[times->count++] = (struct cpu_time){ 0 };
-	}
-	take(&times->items[cpu], fields);
+	if (cpu >= times->len)
+		g_array_set_size(times, (unsigned int)cpu + 1);
+	take(&g_array_index(times, struct cpu_time, cpu), fields);
 	return 0;
 }
 
-static int read_file(const struct host *host, const char *path, take_fields *take,
-		     struct cpu_times *times)
+static int read_file(const struct host *host, const char *path, take_fields *take, GArray *times)
 {
 	int fd = openat(host->root, path, O_RDONLY | O_CLOEXEC), result = 0;
-	char *line = NULL;
+	g_autofree char *line = NULL;
 	size_t size = 0;
 	FILE *stream;
 
 	if (fd < 0)
 		return -errno;
 	stream = fdopen(fd, "r");
-	if (!stream) {
-		close(fd);
-		return -ENOMEM;
-	}
+	memory_require(stream);
 	while (!result && getline(&line, &size, stream) > 0)
 		result = read_line(line, take, times);
-	free(line);
 	fclose(stream);
 	return result;
 }
 
 int cpu_times_read(const struct host *host, struct cpu_times *times)
 {
-	int result;
+	g_autoptr(GArray) found = g_array_new(false, true, sizeof(struct cpu_time));
+	int result = read_file(host, "proc/stat", take_stat, found);
 
 	*times = (struct cpu_times){ 0 };
-	result = read_file(host, "proc/stat", take_stat, times);
 	if (result)
 		return result;
-	return read_file(host, "proc/schedstat", take_schedstat, times) == -ENOMEM ? -ENOMEM : 0;
+	/* Not every kernel has this file. */
+	read_file(host, "proc/schedstat", take_schedstat, found);
+	times->items = g_array_steal(found, &times->count);
+	return 0;
 }
 
 void cpu_times_free(struct cpu_times *times)
 {
-	free(times->items);
+	g_free(times->items);
 	*times = (struct cpu_times){ 0 };
 }

@@ -3,13 +3,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "sys/sysfs.h"
+#include "util/auto_close.h"
 
 #define SECTOR_BYTES 512
 
@@ -111,11 +112,9 @@ static void read_identity(struct guarded *source, struct disk *disk)
 	guard_read(source, "device/address", disk->address, sizeof(disk->address));
 }
 
-static int read_members(int directory, const struct strings *slaves, struct disk *disk)
+static void read_members(int directory, const struct strings *slaves, struct disk *disk)
 {
-	int result = 0;
-
-	for (size_t i = 0; i < slaves->count && !result; i++) {
+	for (size_t i = 0; i < slaves->count; i++) {
 		char link[NAME_MAX + 32], name[DISK_NAME_SIZE], device[DISK_NAME_SIZE];
 		bool is_partition;
 
@@ -125,16 +124,18 @@ static int read_members(int directory, const struct strings *slaves, struct disk
 		if (!is_partition || sysfs_link_part(directory, link, 1, name, sizeof(name)))
 			text_copy(name, sizeof(name), slaves->items[i]);
 		text_escape(device, sizeof(device), name, ESCAPE_NON_ASCII);
-		result = strings_add_unique(&disk->members, device);
+		strings_add_unique(&disk->members, device);
 	}
-	return result;
 }
 
 static int read_details(int root, struct guarded *source, const char *name,
 			const struct strings *slaves, struct disk *disk)
 {
-	int directory = source->directory, result = queues_read(root, source, &disk->queues);
+	const int directory = source->directory;
+	int result = queues_read(root, source, &disk->queues);
 
+	if (result)
+		return result;
 	/* dm-multipath has queues, but only passes each request on to a path, where it is timed. */
 	if (disk->queues.count && !sysfs_exists(directory, "dm"))
 		disk->kind = DISK_BLK_MQ;
@@ -143,7 +144,8 @@ static int read_details(int root, struct guarded *source, const char *name,
 	read_names(directory, name, disk);
 	read_identity(source, disk);
 	disk->is_partial = source->is_locked;
-	return result ? result : read_members(directory, slaves, disk);
+	read_members(directory, slaves, disk);
+	return 0;
 }
 
 static bool is_still(const struct disk *previous, const struct disk_state *state, bool is_locked)
@@ -153,14 +155,34 @@ static bool is_still(const struct disk *previous, const struct disk_state *state
 	return is_locked || (!previous->is_partial && same_state(&previous->state, state));
 }
 
+static int read_or_reuse(int root, struct guarded *source, const char *name,
+			 const struct strings *slaves, struct disk *previous, struct disk **disk)
+{
+	struct disk_state state = { 0 };
+	int result = read_state(source, slaves, &state);
+
+	if (result)
+		return result;
+	if (is_still(previous, &state, source->is_locked)) {
+		*disk = disk_ref(previous);
+		return 0;
+	}
+	*disk = g_new(struct disk, 1);
+	**disk = (struct disk){ .references = 1, .state = state };
+	result = read_details(root, source, name, slaves, *disk);
+	if (result)
+		g_clear_pointer(disk, disk_unref);
+	return result;
+}
+
 int disk_read(int root, struct guard *guard, const char *name, struct disk *previous,
 	      struct disk **disk)
 {
 	struct guarded source = { .guard = guard };
-	struct disk_state state = { 0 };
-	struct strings slaves = { 0 };
+	auto_close int directory = -1;
 	char path[NAME_MAX + 16];
-	int directory, result;
+	struct strings slaves;
+	int result;
 
 	*disk = NULL;
 	snprintf(path, sizeof(path), "sys/block/%s", name);
@@ -170,28 +192,9 @@ int disk_read(int root, struct guard *guard, const char *name, struct disk *prev
 		return -errno;
 	source.directory = directory;
 	result = sysfs_list(directory, "slaves", &slaves);
-	if (!result || sysfs_is_absent(result))
-		result = read_state(&source, &slaves, &state);
-	if (result)
-		goto out;
-	if (is_still(previous, &state, source.is_locked)) {
-		*disk = disk_ref(previous);
-		goto out;
-	}
-
-	*disk = malloc(sizeof(**disk));
-	if (!*disk) {
-		result = -ENOMEM;
-		goto out;
-	}
-	**disk = (struct disk){ .references = 1, .state = state };
-	result = read_details(root, &source, name, &slaves, *disk);
-	if (result) {
-		disk_unref(*disk);
-		*disk = NULL;
-	}
-out:
+	if (result && !sysfs_is_absent(result))
+		return result;
+	result = read_or_reuse(root, &source, name, &slaves, previous, disk);
 	strings_free(&slaves);
-	close(directory);
 	return result;
 }

@@ -13,6 +13,7 @@
 
 #include "sys/sysfs.h"
 #include "util/array_size.h"
+#include "util/auto_close.h"
 #include "util/file.h"
 #include "util/parse.h"
 
@@ -131,20 +132,16 @@ static int read_drive(int root, int disk, struct drive *drive, struct error *err
 
 int drive_read(const char *name, struct drive *drive, struct error *error)
 {
-	int root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC), result;
-	int disk = open(path_of("/sys/block/%s", name).text, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	auto_close int root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	auto_close int disk =
+		open(path_of("/sys/block/%s", name).text, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	*drive = (struct drive){ 0 };
 	text_copy(drive->name, sizeof(drive->name), name);
 	text_append(drive->node, sizeof(drive->node), "/dev/%s", name);
-	result = root < 0 || disk < 0
-			 ? error_set(error, -ENODEV, "no-such-device", "there is no disk %s", name)
-			 : read_drive(root, disk, drive, error);
-	if (root >= 0)
-		close(root);
-	if (disk >= 0)
-		close(disk);
-	return result;
+	if (root < 0 || disk < 0)
+		return error_set(error, -ENODEV, "no-such-device", "there is no disk %s", name);
+	return read_drive(root, disk, drive, error);
 }
 
 static struct path link_of(dev_t number)
@@ -228,12 +225,12 @@ int drive_list_partitions(const struct drive *drive, struct strings *partitions)
 	int result = sysfs_list(AT_FDCWD, path_of("/sys/block/%s", drive->name).text, &entries);
 
 	*partitions = (struct strings){ 0 };
-	for (size_t i = 0; i < entries.count && !result; i++) {
+	for (size_t i = 0; i < entries.count; i++) {
 		const char *entry = entries.items[i];
 
 		if (sysfs_exists(AT_FDCWD,
 				 path_of("/sys/block/%s/%s/partition", drive->name, entry).text))
-			result = strings_add(partitions, entry);
+			strings_add(partitions, entry);
 	}
 	strings_free(&entries);
 	return result;

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -14,7 +15,6 @@
 #include "sys/sysfs.h"
 #include "util/message.h"
 #include "util/parse.h"
-#include "util/vector.h"
 #include "util/worker.h"
 
 /* A healthy change of settings takes a few RCU grace periods. A busy CPU is no reason to give up.
@@ -90,12 +90,8 @@ static bool await(const struct guard *guard, struct answer *answer)
 /* The disk is not read again while this helper lives, so blocked helpers do not pile up. */
 static void leave_helper(struct guard *guard, uint64_t diskseq)
 {
-	struct stall *stalls = vector_grow(guard->stalls, guard->stall_count, sizeof(*stalls));
-
-	if (stalls) {
-		guard->stalls = stalls;
-		stalls[guard->stall_count++] = (struct stall){ diskseq, guard->helper };
-	}
+	guard->stalls = g_renew(struct stall, guard->stalls, guard->stall_count + 1);
+	guard->stalls[guard->stall_count++] = (struct stall){ diskseq, guard->helper };
 	close(guard->socket);
 	guard->helper = 0;
 }
@@ -124,8 +120,10 @@ int guard_read_u64(struct guarded *disk, const char *path, uint64_t *value)
 	char text[32];
 	int result = guard_read(disk, path, text, sizeof(text));
 
-	if (!result)
-		result = parse_u64(text, value);
+	*value = 0;
+	if (result)
+		return result;
+	result = parse_u64(text, value);
 	if (result)
 		*value = 0;
 	return result;
@@ -154,6 +152,6 @@ void guard_close(struct guard *guard)
 		waitpid(guard->helper, NULL, 0);
 	}
 	guard_review(guard);
-	free(guard->stalls);
+	g_free(guard->stalls);
 	*guard = (struct guard){ 0 };
 }

@@ -2,13 +2,15 @@
 #include "sys/mdstat.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "sys/member_drives.h"
+#include "util/array_size.h"
 #include "util/ini.h"
 #include "util/parse.h"
-#include "util/vector.h"
 
 /* What is known of the last array so far. */
 struct reader {
@@ -25,50 +27,47 @@ static uint64_t number_in(const char *digits)
 }
 
 /* "sdb1[2](F)". The number is not its slot. */
-static int add_member(struct array_health *health, char *word)
+static void add_member(GArray *members, char *word)
 {
-	struct array_member *member =
-		vector_grow(health->members, health->member_count, sizeof(*member));
+	struct array_member member = { .slot = NO_SLOT };
 
-	if (!member)
-		return -ENOMEM;
-	health->members = member;
-	member += health->member_count++;
-	*member = (struct array_member){ .slot = NO_SLOT };
 	if (strstr(word, "(F)"))
-		member->role = MEMBER_FAULTY;
+		member.role = MEMBER_FAULTY;
 	else if (strstr(word, "(J)"))
-		member->role = MEMBER_JOURNAL;
+		member.role = MEMBER_JOURNAL;
 	else if (strstr(word, "(S)"))
-		member->role = MEMBER_SPARE;
+		member.role = MEMBER_SPARE;
 	else if (strstr(word, "(R)"))
-		member->role = MEMBER_REBUILDING;
-	member->flags = (strstr(word, "(R)") ? MEMBER_IS_REPLACEMENT : 0U) |
-			(strstr(word, "(W)") ? MEMBER_WRITE_MOSTLY : 0U) |
-			(strstr(word, "(J)") ? MEMBER_IS_JOURNAL : 0U);
+		member.role = MEMBER_REBUILDING;
+	member.flags = (strstr(word, "(R)") ? MEMBER_IS_REPLACEMENT : 0U) |
+		       (strstr(word, "(W)") ? MEMBER_WRITE_MOSTLY : 0U) |
+		       (strstr(word, "(J)") ? MEMBER_IS_JOURNAL : 0U);
 	word[strcspn(word, "[")] = '\0';
-	text_escape(member->name, sizeof(member->name), word, ESCAPE_NON_ASCII);
-	return member_drives_guess(member);
+	text_escape(member.name, sizeof(member.name), word, ESCAPE_NON_ASCII);
+	member_drives_guess(&member);
+	g_array_append_val(members, member);
 }
 
 /* "active (auto-read-only) raid1 sdb2[0] sdc2[1]", in sysfs's words. */
-static int read_heading(struct md_array *array, char *rest)
+static void read_heading(struct md_array *array, char *rest)
 {
+	g_autoptr(GArray) members = g_array_new(false, false, sizeof(struct array_member));
 	struct array_health *health = &array->health;
-	int result = 0;
 
-	for (char *word; !result && (word = ini_next_word(&rest));) {
+	for (char *word; (word = ini_next_word(&rest));) {
 		if (!health->state[0])
 			text_escape(health->state, sizeof(health->state), word, ESCAPE_NON_ASCII);
 		else if (word[0] == '(')
 			text_copy(health->state, sizeof(health->state),
 				  strstr(word, "auto") ? "read-auto" : "readonly");
+		else if (strchr(word, '[') && members->len > MAX_ARRAY_MEMBERS)
+			continue; /* end_array() reports that there are too many */
 		else if (strchr(word, '['))
-			result = add_member(health, word);
+			add_member(members, word);
 		else
 			text_escape(array->level, sizeof(array->level), word, ESCAPE_NON_ASCII);
 	}
-	return result;
+	health->members = g_array_steal(members, &health->member_count);
 }
 
 /* "1047552 blocks super 1.2 512K chunks 2 near-copies [4/3] [U_UU]" */
@@ -191,8 +190,7 @@ static int read_line(struct reader *reader, char *line, struct error *error)
 			return error_set(error, -E2BIG, "too-many-entries", "it has over %d arrays",
 					 MAX_ARRAYS);
 		reader->array = md_arrays_add(reader->arrays, name);
-		if (!reader->array || read_heading(reader->array, line + length))
-			return error_no_memory(error);
+		read_heading(reader->array, line + length);
 	} else if (reader->array && strstr(line, " blocks")) {
 		read_geometry(reader, line);
 	} else if (reader->array && strchr(line, '=')) {

@@ -60,16 +60,18 @@ static int disk_name_length(const char *name)
 	return text_starts_with(name, "nvme") ? (int)strlen(name) : drive_name_length(name);
 }
 
-int member_drives_guess(struct array_member *member)
+void member_drives_guess(struct array_member *member)
 {
 	const char *name = member->name;
 
 	WRITE(member->device, "%.*s", disk_name_length(name), name);
 	text_copy(member->disk, sizeof(member->disk), member->device);
 	if (text_starts_with(name, "md"))
-		return strings_add(&member->arrays, member->device);
-	return strings_add(&member->drives,
-			   path_of("%.*s", drive_name_length(member->device), member->device).text);
+		strings_add(&member->arrays, member->device);
+	else
+		strings_add(
+			&member->drives,
+			path_of("%.*s", drive_name_length(member->device), member->device).text);
 }
 
 /* By the state of an NVMe controller or a SCSI device, and of an NVMe path. */
@@ -120,12 +122,6 @@ static enum reach reach_of_disk(const struct walk *walk, const char *disk)
 	return UNREACHABLE;
 }
 
-static void add(struct walk *walk, struct strings *list, const char *text)
-{
-	if (strings_add_unique(list, text))
-		walk->result = -ENOMEM;
-}
-
 /*
  * Its serial has gone with it. But a namespace can vanish alone, and while md holds it, no other
  * drive gets its number: nvme2n2 is then on the drive that had nvme2n1.
@@ -138,11 +134,12 @@ static enum reach add_vanished(struct walk *walk, const char *name)
 		const char *disk = walk->disks->items[i];
 
 		if (!strncmp(disk, name, (size_t)length) && disk[length] == 'n') {
-			add(walk, &walk->member->drives, drive_id_of(walk->root, disk).text);
+			strings_add_unique(&walk->member->drives,
+					   drive_id_of(walk->root, disk).text);
 			return VANISHED;
 		}
 	}
-	add(walk, &walk->member->drives, path_of("vanished %.*s", length, name).text);
+	strings_add_unique(&walk->member->drives, path_of("vanished %.*s", length, name).text);
 	return VANISHED;
 }
 
@@ -171,14 +168,14 @@ static enum reach walk_disk(struct walk *walk, const char *disk, int depth)
 	char uuid[16];
 
 	if (sysfs_exists(walk->root, path_of("sys/block/%s/md", disk).text)) {
-		add(walk, &walk->member->arrays, disk);
+		strings_add_unique(&walk->member->arrays, disk);
 		return REACHABLE;
 	}
 	if (depth &&
 	    sysfs_list(walk->root, path_of("sys/block/%s/slaves", disk).text, &slaves) == -ENOMEM)
 		walk->result = -ENOMEM;
 	if (!slaves.count) {
-		add(walk, &walk->member->drives, drive_id_of(walk->root, disk).text);
+		strings_add_unique(&walk->member->drives, drive_id_of(walk->root, disk).text);
 		text_copy(walk->member->disk, sizeof(walk->member->disk), disk);
 		strings_free(&slaves);
 		return reach_of_disk(walk, disk);
@@ -219,35 +216,51 @@ int volume_list_holders(int root, const char *volume, struct strings *holders)
 	struct strings disks = { 0 };
 	int result = sysfs_list(root, "sys/block", &disks);
 
-	for (size_t i = 0; i < disks.count && !result; i++)
+	for (size_t i = 0; i < disks.count; i++)
 		if (sysfs_exists(root,
 				 path_of("sys/block/%s/slaves/%s", disks.items[i], volume).text) ||
 		    sysfs_exists(root,
 				 path_of("sys/block/%s/md/dev-%s", disks.items[i], volume).text))
-			result = strings_add(holders, disks.items[i]);
+			strings_add(holders, disks.items[i]);
 	strings_free(&disks);
+	return result;
+}
+
+static int add_partitions(int root, const char *disk, struct strings *volumes)
+{
+	struct strings entries;
+	int result = sysfs_list(root, path_of("sys/block/%s", disk).text, &entries);
+
+	for (size_t i = 0; i < entries.count; i++) {
+		const struct path entry = path_of("sys/block/%s/%s", disk, entries.items[i]);
+
+		if (sysfs_exists(root, path_of("%s/partition", entry.text).text) &&
+		    is_larger(root, entry.text, EXTENDED_PARTITION_SECTORS))
+			strings_add(volumes, entries.items[i]);
+	}
+	strings_free(&entries);
 	return result;
 }
 
 static int list_disk_volumes(int root, const char *disk, struct strings *volumes)
 {
-	struct strings entries = { 0 }, holders = { 0 };
+	const size_t before = volumes->count;
+	struct strings holders = { 0 };
 	int result = volume_list_holders(root, disk, &holders);
-	size_t before = volumes->count;
+	const bool has_holder = holders.count;
 
-	/* The partition table on a member belongs to its array. */
-	if (!result && !holders.count)
-		result = sysfs_list(root, path_of("sys/block/%s", disk).text, &entries);
-	for (size_t i = 0; i < entries.count && !result; i++) {
-		const struct path entry = path_of("sys/block/%s/%s", disk, entries.items[i]);
-
-		if (sysfs_exists(root, path_of("%s/partition", entry.text).text) &&
-		    is_larger(root, entry.text, EXTENDED_PARTITION_SECTORS))
-			result = strings_add(volumes, entries.items[i]);
-	}
-	strings_free(&entries);
 	strings_free(&holders);
-	return result || volumes->count > before ? result : strings_add(volumes, disk);
+	if (result)
+		return result;
+	/* The partition table on a member belongs to its array. */
+	if (!has_holder) {
+		result = add_partitions(root, disk, volumes);
+		if (result)
+			return result;
+	}
+	if (volumes->count == before)
+		strings_add(volumes, disk);
+	return 0;
 }
 
 int drive_list_volumes(int root, const char *drive, struct strings *volumes)

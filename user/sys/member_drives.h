@@ -16,7 +16,7 @@ struct drive_id drive_id_of(int root, const char *disk);
 /* Sets its drives, its arrays and whether it can be reached. `disks` lists sys/block. */
 int member_drives_read(int root, const struct strings *disks, struct array_member *member);
 /* The same by its name alone: sdb2 is on sdb, and nvme1n2p3 on nvme1. */
-int member_drives_guess(struct array_member *member);
+void member_drives_guess(struct array_member *member);
 
 /*
  * Adds the names of all that can hold data on a drive: each partition of its disks, and each

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "sys/mount_devices.h"
 
+#include <glib.h>
 #include <libmount.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,12 +41,11 @@ static void name_node(const struct host *host, const char *node, char name[DISK_
 		name_number(host, status.st_rdev, name);
 }
 
-static int add_of_xfs(const struct host *host, struct libmnt_fs *mount, struct strings *names)
+static void add_of_xfs(const struct host *host, struct libmnt_fs *mount, struct strings *names)
 {
 	static const char *const options[] = { "logdev", "rtdev" };
-	int result = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(options) && !result; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
 		char name[DISK_NAME_SIZE], *node;
 		struct path path;
 		size_t length;
@@ -54,45 +54,44 @@ static int add_of_xfs(const struct host *host, struct libmnt_fs *mount, struct s
 			continue;
 		path = path_of("%.*s", (int)length, node);
 		name_node(host, path.text, name);
-		result = strings_add_unique(names, name[0] ? name : path.text);
+		strings_add_unique(names, name[0] ? name : path.text);
 	}
-	return result;
 }
 
 /* A journal is named DEVICE, and one that is inside its file system DEVICE-INODE. */
-static int add_journal(const struct host *host, const char *journal, struct strings *names)
+static void add_journal(const struct host *host, const char *journal, struct strings *names)
 {
-	return is_block_device(host, journal) ? strings_add_unique(names, journal) : 0;
+	if (is_block_device(host, journal))
+		strings_add_unique(names, journal);
 }
 
 /* Another PID namespace hides the thread, and so which of the node's journals is the one. */
-static int add_every_journal(const struct host *host, const char *source, struct strings *names)
+static void add_every_journal(const struct host *host, const char *source, struct strings *names)
 {
 	struct strings journals = { 0 };
 	bool is_internal = false;
-	int result = 0;
 
 	sysfs_list(host->root, "proc/fs/jbd2", &journals);
 	for (size_t i = 0; i < journals.count; i++)
 		is_internal |= text_starts_with(journals.items[i], path_of("%s-", source).text);
-	for (size_t i = 0; i < journals.count && !is_internal && !result; i++)
-		result = add_journal(host, journals.items[i], names);
+	for (size_t i = 0; i < journals.count && !is_internal; i++)
+		add_journal(host, journals.items[i], names);
 	strings_free(&journals);
-	return result;
 }
 
-static int add_of_ext4(const struct host *host, const char *source, struct strings *names)
+static void add_of_ext4(const struct host *host, const char *source, struct strings *names)
 {
 	char task[16], title[64];
 
 	if (sysfs_read(host->root, path_of("sys/fs/ext4/%s/journal_task", source).text, task,
 		       sizeof(task)) ||
 	    !strcmp(task, "<none>"))
-		return 0;
+		return;
 	sysfs_read(host->root, path_of("proc/%s/comm", task).text, title, sizeof(title));
-	return text_starts_with(title, JOURNAL_TASK)
-		       ? add_journal(host, title + strlen(JOURNAL_TASK), names)
-		       : add_every_journal(host, source, names);
+	if (text_starts_with(title, JOURNAL_TASK))
+		add_journal(host, title + strlen(JOURNAL_TASK), names);
+	else
+		add_every_journal(host, source, names);
 }
 
 static void list_btrfs_devices(const struct host *host, const char *uuid, struct strings *devices)
@@ -100,26 +99,24 @@ static void list_btrfs_devices(const struct host *host, const char *uuid, struct
 	sysfs_list(host->root, path_of("sys/fs/btrfs/%s/devices", uuid).text, devices);
 }
 
-static int add_of_btrfs(const struct host *host, const char *source, struct strings *names,
-			struct strings *btrfs_uuids)
+static void add_of_btrfs(const struct host *host, const char *source, struct strings *names,
+			 struct strings *btrfs_uuids)
 {
 	struct strings uuids = { 0 };
-	int result = 0;
 
 	sysfs_list(host->root, "sys/fs/btrfs", &uuids);
-	for (size_t i = 0; i < uuids.count && !result; i++) {
+	for (size_t i = 0; i < uuids.count; i++) {
 		struct strings devices = { 0 };
 
 		list_btrfs_devices(host, uuids.items[i], &devices);
 		if (strings_remove(&devices, source)) {
-			result = strings_add_unique(btrfs_uuids, uuids.items[i]);
-			for (size_t j = 0; j < devices.count && !result; j++)
-				result = strings_add_unique(names, devices.items[j]);
+			strings_add_unique(btrfs_uuids, uuids.items[i]);
+			for (size_t j = 0; j < devices.count; j++)
+				strings_add_unique(names, devices.items[j]);
 		}
 		strings_free(&devices);
 	}
 	strings_free(&uuids);
-	return result;
 }
 
 bool btrfs_uses_disk(const struct host *host, const char *uuid, const char *disk)
@@ -137,34 +134,31 @@ bool btrfs_uses_disk(const struct host *host, const char *uuid, const char *disk
 	return uses;
 }
 
-static int add_of_mount(const struct host *host, struct libmnt_fs *mount, struct strings *names,
-			struct strings *btrfs_uuids)
+static void add_of_mount(const struct host *host, struct libmnt_fs *mount, struct strings *names,
+			 struct strings *btrfs_uuids)
 {
-	dev_t number = mnt_fs_get_devno(mount);
 	char source[DISK_NAME_SIZE];
 
-	if (mnt_fs_match_fstype(mount, "xfs"))
-		return add_of_xfs(host, mount, names);
-	if (mnt_fs_match_fstype(mount, "ext3,ext4")) {
-		name_number(host, number, source);
-		return add_of_ext4(host, source, names);
+	if (mnt_fs_match_fstype(mount, "xfs")) {
+		add_of_xfs(host, mount, names);
+	} else if (mnt_fs_match_fstype(mount, "ext3,ext4")) {
+		name_number(host, mnt_fs_get_devno(mount), source);
+		add_of_ext4(host, source, names);
+	} else if (mnt_fs_match_fstype(mount, "btrfs")) {
+		name_node(host, mnt_fs_get_srcpath(mount), source);
+		add_of_btrfs(host, source, names, btrfs_uuids);
 	}
-	if (!mnt_fs_match_fstype(mount, "btrfs"))
-		return 0;
-	name_node(host, mnt_fs_get_srcpath(mount), source);
-	return add_of_btrfs(host, source, names, btrfs_uuids);
 }
 
-int mount_other_devices(const struct host *host, const char *path, struct strings *names,
-			struct strings *btrfs_uuids)
+void mount_other_devices(const struct host *host, const char *path, struct strings *names,
+			 struct strings *btrfs_uuids)
 {
 	struct libmnt_table *table = mnt_new_table_from_file("/proc/self/mountinfo");
-	char *real = realpath(path, NULL);
+	g_autofree char *real = realpath(path, NULL);
 	struct libmnt_fs *mount =
 		table && real ? mnt_table_find_mountpoint(table, real, MNT_ITER_BACKWARD) : NULL;
-	int result = mount ? add_of_mount(host, mount, names, btrfs_uuids) : 0;
 
-	free(real);
+	if (mount)
+		add_of_mount(host, mount, names, btrfs_uuids);
 	mnt_unref_table(table);
-	return result;
 }

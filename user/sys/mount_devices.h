@@ -7,9 +7,9 @@
 /*
  * Adds the names of XFS's log and realtime devices, ext4's external journal, and btrfs's other
  * devices; a node that is out of sight is added as its path. A btrfs also adds its UUID, because it
- * can gain devices while it is mounted. Fails only for lack of memory.
+ * can gain devices while it is mounted.
  */
-int mount_other_devices(const struct host *host, const char *path, struct strings *names,
-			struct strings *btrfs_uuids);
+void mount_other_devices(const struct host *host, const char *path, struct strings *names,
+			 struct strings *btrfs_uuids);
 /* The whole disk, or a partition of it. */
 bool btrfs_uses_disk(const struct host *host, const char *uuid, const char *disk);

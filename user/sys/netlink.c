@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <netlink/netlink.h>
 
+#include "util/memory.h"
+
 /* libnl's own codes do not keep the kernel's errno, so the callbacks do. */
 struct exchange {
 	const struct netlink_request *request;
@@ -77,8 +79,10 @@ int netlink_ask(const struct netlink_request *request)
 {
 	struct exchange exchange = { .request = request };
 	struct nl_sock *socket = nl_socket_alloc();
-	int result = socket ? send_and_receive(socket, &exchange) : -NLE_NOMEM;
+	int result;
 
+	memory_require(socket);
+	result = send_and_receive(socket, &exchange);
 	nl_socket_free(socket);
 	if (exchange.result || !result)
 		return exchange.result;

@@ -2,6 +2,7 @@
 #include "sys/nic.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <linux/ethtool.h>
 #include <linux/if.h>
 #include <linux/if_link.h>
@@ -13,8 +14,8 @@
 #include <unistd.h>
 
 #include "sys/netlink.h"
+#include "util/array_size.h"
 #include "util/text.h"
-#include "util/vector.h"
 
 static const struct {
 	const char *name;
@@ -70,20 +71,16 @@ static int take_link(struct nlmsghdr *reply, void *context)
 {
 	const struct ifinfomsg *link = nlmsg_data(reply);
 	struct nlattr *attributes[IFLA_MAX + 1], *info;
-	struct nics *nics = context;
-	struct nic *nic = vector_grow(nics->items, nics->count, sizeof(*nic));
+	GArray *found = context;
+	struct nic nic;
 	const char *kind, *master_kind;
 
-	if (!nic)
-		return -ENOMEM;
-	nics->items = nic;
 	if (nlmsg_parse(reply, sizeof(*link), attributes, IFLA_MAX, NULL))
 		return -EBADMSG;
 	info = attributes[IFLA_LINKINFO];
 	kind = text_in(within(info, IFLA_INFO_KIND));
 	master_kind = text_in(within(info, IFLA_INFO_SLAVE_KIND));
-	nic += nics->count++;
-	*nic = (struct nic){
+	nic = (struct nic){
 		.kind = kind_of(link, kind),
 		.index = (uint32_t)link->ifi_index,
 		.mtu = number_in(attributes[IFLA_MTU]),
@@ -97,10 +94,11 @@ static int take_link(struct nlmsghdr *reply, void *context)
 		.native_program = number_in(within(attributes[IFLA_XDP], IFLA_XDP_DRV_PROG_ID)),
 		.generic_program = number_in(within(attributes[IFLA_XDP], IFLA_XDP_SKB_PROG_ID)),
 	};
-	nic->ignores_xdp = nic->kind == NIC_VRF || is_l3s_ipvlan(kind, info);
-	text_copy(nic->name, sizeof(nic->name), text_in(attributes[IFLA_IFNAME]));
+	nic.ignores_xdp = nic.kind == NIC_VRF || is_l3s_ipvlan(kind, info);
+	text_copy(nic.name, sizeof(nic.name), text_in(attributes[IFLA_IFNAME]));
 	if (!strcmp(master_kind, "bond"))
-		nic->bond = nic->master;
+		nic.bond = nic.master;
+	g_array_append_val(found, nic);
 	return 0;
 }
 
@@ -130,25 +128,27 @@ int nics_read(struct nics *nics, struct error *error)
 		uint32_t mask;
 	} body = { .header = { sizeof(struct nlattr) + sizeof(uint32_t), IFLA_EXT_MASK },
 		   .mask = RTEXT_FILTER_SKIP_STATS };
+	g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct nic));
 	int result = -EAGAIN;
 
 	*nics = (struct nics){ 0 };
 	for (int i = 0; i < NETLINK_DUMP_TRIES && result == -EAGAIN; i++) {
-		nics_free(nics);
+		g_array_set_size(found, 0);
 		result = netlink_ask(&(struct netlink_request){
 			NETLINK_ROUTE, RTM_GETLINK, .is_dump = true, .body = &body,
-			.size = sizeof(body), .take = take_link, .context = nics });
+			.size = sizeof(body), .take = take_link, .context = found });
 	}
 	if (result)
 		return error_set(error, -EIO, "cannot-read-network",
 				 "cannot list the network interfaces: %s", strerror(-result));
+	nics->items = g_array_steal(found, &nics->count);
 	read_drivers(nics);
 	return 0;
 }
 
 void nics_free(struct nics *nics)
 {
-	free(nics->items);
+	g_free(nics->items);
 	*nics = (struct nics){ 0 };
 }
 

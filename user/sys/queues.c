@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "sys/queues.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "sys/sysfs.h"
 #include "util/array_size.h"
-#include "util/buffer.h"
 #include "util/file.h"
 #include "util/parse.h"
 
@@ -36,10 +34,11 @@ static void parse_cpus(char *list, struct cpus *cpus)
 }
 
 /* The list ends with its page, at about 800 CPUs. The queue also has a directory for each. */
-static int read_cpus(struct guarded *disk, uint32_t queue, struct cpus *cpus)
+static void read_cpus(struct guarded *disk, uint32_t queue, struct cpus *cpus)
 {
 	const struct path path = path_of("mq/%u/cpu_list", queue);
-	char list[SYSFS_VALUE_SIZE], *whole;
+	g_autofree char *whole = NULL;
+	char list[SYSFS_VALUE_SIZE];
 	struct strings names;
 	bool has_dirs = false;
 	uint64_t cpu;
@@ -47,47 +46,36 @@ static int read_cpus(struct guarded *disk, uint32_t queue, struct cpus *cpus)
 	guard_read(disk, path.text, list, sizeof(list));
 	if (strlen(list) < sizeof(list) - LONGEST_CPU_ENTRY) {
 		parse_cpus(list, cpus);
-		return 0;
+		return;
 	}
-	if (sysfs_list(disk->directory, path_of("mq/%u", queue).text, &names) == -ENOMEM)
-		return -ENOMEM;
+	sysfs_list(disk->directory, path_of("mq/%u", queue).text, &names);
 	for (size_t i = 0; i < names.count; i++)
 		if (text_starts_with(names.items[i], "cpu") &&
 		    !parse_u64(names.items[i] + strlen("cpu"), &cpu) && cpu < MAX_CPUS)
 			has_dirs = cpus->has[cpu] = true;
 	strings_free(&names);
 	if (has_dirs)
-		return 0;
+		return;
 	/* Only a copy lacks them, and a copy cannot block. */
-	if (sysfs_read_cpu_list(disk->directory, path.text, &whole))
-		return -ENOMEM;
+	sysfs_read_cpu_list(disk->directory, path.text, &whole);
 	parse_cpus(whole, cpus);
-	free(whole);
-	return 0;
 }
 
 static char *format_cpus(const struct cpus *cpus)
 {
-	struct buffer text = { 0 };
-	char *list;
+	GString *text = g_string_new(NULL);
 
 	for (int first = 0, last; first < MAX_CPUS; first = last + 1) {
-		char range[32] = "";
-
 		last = first;
 		if (!cpus->has[first])
 			continue;
 		while (last + 1 < MAX_CPUS && cpus->has[last + 1])
 			last++;
-		WRITE(range, "%s%d", text.size ? "," : "", first);
+		g_string_append_printf(text, "%s%d", text->len ? "," : "", first);
 		if (last > first)
-			WRITE(range, "-%d", last);
-		buffer_add_text(&text, range);
+			g_string_append_printf(text, "-%d", last);
 	}
-	buffer_add(&text, "", 1);
-	list = text.failed ? NULL : strdup((const char *)text.bytes);
-	buffer_free(&text);
-	return list;
+	return g_string_free(text, false);
 }
 
 /* Returns whether any of `cpus` was in `seen`; if so, `seen` starts again. */
@@ -108,7 +96,7 @@ static bool cpus_repeat(struct cpus *seen, const struct cpus *cpus)
  * Only debugfs gives a queue's type. But queues are numbered default, read, poll, and the queues of
  * one type share out all CPUs, so a CPU that repeats begins the next type.
  */
-static int read_each(struct guarded *disk, struct hw_queues *queues)
+static void read_each(struct guarded *disk, struct hw_queues *queues)
 {
 	enum queue_type type = QUEUE_DEFAULT;
 	struct cpus seen = { 0 };
@@ -120,8 +108,7 @@ static int read_each(struct guarded *disk, struct hw_queues *queues)
 
 		snprintf(path, sizeof(path), "mq/%u/nr_tags", i);
 		guard_read_u64(disk, path, &tags);
-		if (read_cpus(disk, i, &cpus))
-			return -ENOMEM;
+		read_cpus(disk, i, &cpus);
 		if (cpus_repeat(&seen, &cpus) && type < QUEUE_POLL)
 			type++;
 		queues->items[i] = (struct hw_queue){
@@ -130,15 +117,12 @@ static int read_each(struct guarded *disk, struct hw_queues *queues)
 			.tags = tags > UINT16_MAX ? UINT16_MAX : (uint32_t)tags,
 			.cpus = format_cpus(&cpus),
 		};
-		if (!queues->items[i].cpus)
-			return -ENOMEM;
 	}
 
 	guard_read_u64(disk, "queue/io_poll", &can_poll);
 	for (uint32_t i = 0; i < queues->count && type == QUEUE_READ && can_poll; i++)
 		if (queues->items[i].type == QUEUE_READ)
 			queues->items[i].type = QUEUE_POLL;
-	return 0;
 }
 
 /* Handlers are named nvme3q1 (queue 0; q0 is the admin queue) and virtio2-req.0. */
@@ -203,14 +187,11 @@ int queues_read(int root, struct guarded *disk, struct hw_queues *queues)
 	*queues = (struct hw_queues){ 0 };
 	if (!any)
 		return sysfs_is_absent(result) ? 0 : result;
-	queues->items = calloc(highest + 1, sizeof(*queues->items));
-	if (!queues->items)
-		return -ENOMEM;
+	queues->items = g_new0(struct hw_queue, highest + 1);
 	queues->count = (uint32_t)highest + 1;
-	result = read_each(disk, queues);
-	if (!result)
-		read_irqs(root, disk->directory, queues);
-	return result;
+	read_each(disk, queues);
+	read_irqs(root, disk->directory, queues);
+	return 0;
 }
 
 static uint64_t hash_and_free(uint64_t hash, struct strings *names)

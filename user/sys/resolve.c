@@ -64,7 +64,7 @@ static int from_mount_table(const struct host *host, const char *path, struct re
 			    struct error *error)
 {
 	struct libmnt_table *table = mnt_new_table_from_file("/proc/self/mountinfo");
-	char *real = realpath(path, NULL);
+	g_autofree char *real = realpath(path, NULL);
 	struct libmnt_fs *mount =
 		table && real ? mnt_table_find_mountpoint(table, real, MNT_ITER_BACKWARD) : NULL;
 	const char *source = mount ? mnt_fs_get_srcpath(mount) : NULL;
@@ -76,7 +76,6 @@ static int from_mount_table(const struct host *host, const char *path, struct re
 		result = error_set(error, -ENODEV, "not-a-block-device",
 				   "%s is on %s, which has no block device: name the device itself",
 				   path, mount ? mnt_fs_get_fstype(mount) : "a file system");
-	free(real);
 	mnt_unref_table(table);
 	return result;
 }
@@ -110,7 +109,8 @@ int resolve_device(const struct host *host, const char *argument, struct resolve
 
 	*resolved = (struct resolved){ 0 };
 	/* First, because the working directory may be on the very drive that hangs. */
-	if (name == argument && from_name(host, name, resolved))
+	resolved->is_bare_name = name == argument && from_name(host, name, resolved);
+	if (resolved->is_bare_name)
 		return 0;
 	code = -worker_stat(argument, &status, error);
 	if (code && from_name(host, name, resolved))
@@ -120,17 +120,18 @@ int resolve_device(const struct host *host, const char *argument, struct resolve
 	if (code)
 		return -code;
 
-	if (S_ISBLK(status.st_mode))
-		return from_block_number(host, status.st_rdev, resolved)
-			       ? 0
-			       : refuse_unknown(host, argument, error);
-	if (S_ISCHR(status.st_mode))
-		return from_character_number(host, status.st_rdev, resolved)
-			       ? 0
-			       : error_set(
-					 error, -ENOTBLK, "not-a-block-device",
-					 "%s is not a block device or an NVMe node: choose from lsblk",
-					 argument);
+	if (S_ISBLK(status.st_mode)) {
+		if (from_block_number(host, status.st_rdev, resolved))
+			return 0;
+		return refuse_unknown(host, argument, error);
+	}
+	if (S_ISCHR(status.st_mode)) {
+		if (from_character_number(host, status.st_rdev, resolved))
+			return 0;
+		return error_set(error, -ENOTBLK, "not-a-block-device",
+				 "%s is not a block device or an NVMe node: choose from lsblk",
+				 argument);
+	}
 	if (from_block_number(host, status.st_dev, resolved))
 		return 0;
 	return from_mount_table(host, argument, resolved, error);

@@ -10,6 +10,7 @@
 struct resolved {
 	char name[DISK_NAME_SIZE]; /* a whole disk, or an NVMe controller */
 	bool is_partition;	   /* the user named only a part of it */
+	bool is_bare_name;	   /* the user gave a kernel name, and not a path */
 };
 
 /* Nothing is opened, so a hung drive cannot block this. */

@@ -2,11 +2,11 @@
 #include "sys/routes.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <linux/rtnetlink.h>
 #include <string.h>
 
 #include "sys/netlink.h"
-#include "util/vector.h"
 
 #define IPV4_OFFSET 12
 
@@ -24,8 +24,8 @@ static int take_address(struct nlmsghdr *reply, void *context)
 	const struct ifaddrmsg *header = nlmsg_data(reply);
 	/* On a point-to-point link, IFA_ADDRESS is the other end's. */
 	const struct nlattr *value = nlmsg_find_attr(reply, sizeof(*header), IFA_LOCAL);
-	struct local_addresses *addresses = context;
-	struct local_address found = { .interface = header->ifa_index }, *items;
+	GArray *all = context;
+	struct local_address found = { .interface = header->ifa_index };
 	unsigned int length = header->ifa_prefixlen;
 
 	if (!value)
@@ -39,29 +39,28 @@ static int take_address(struct nlmsghdr *reply, void *context)
 		nla_memcpy(&found.address, value, sizeof(found.address));
 	}
 	found.subnet = subnet_of(&found.address, length);
-	items = vector_grow(addresses->items, addresses->count, sizeof(*items));
-	if (!items)
-		return -ENOMEM;
-	addresses->items = items;
-	items[addresses->count++] = found;
+	g_array_append_val(all, found);
 	return 0;
 }
 
 int local_addresses_read(struct local_addresses *addresses, struct error *error)
 {
+	g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct local_address));
 	struct ifaddrmsg body = { AF_UNSPEC };
 	int result = -EAGAIN;
 
 	*addresses = (struct local_addresses){ 0 };
 	for (int i = 0; i < NETLINK_DUMP_TRIES && result == -EAGAIN; i++) {
-		addresses->count = 0;
+		g_array_set_size(all, 0);
 		result = netlink_ask(&(struct netlink_request){
 			NETLINK_ROUTE, RTM_GETADDR, .is_dump = true, .body = &body,
-			.size = sizeof(body), .take = take_address, .context = addresses });
+			.size = sizeof(body), .take = take_address, .context = all });
 	}
-	return result ? error_set(error, -EIO, "cannot-read-network",
-				  "cannot list this node's addresses: %s", strerror(-result))
-		      : 0;
+	if (result)
+		return error_set(error, -EIO, "cannot-read-network",
+				 "cannot list this node's addresses: %s", strerror(-result));
+	addresses->items = g_array_steal(all, &addresses->count);
+	return 0;
 }
 
 struct route_question {

@@ -6,8 +6,6 @@
 
 #include "sys/mount_devices.h"
 #include "sys/resolve.h"
-#include "sys/sysfs.h"
-#include "util/file.h"
 
 /* Far deeper than real stacks; it only bounds the walk of a tree that is changing. */
 #define MAX_STACK_DEPTH 8
@@ -54,8 +52,8 @@ static bool brings_traceable_disk(const struct host *host, struct resolved *reso
 	return false;
 }
 
-static int add_remark(struct selection *selection, const char *argument,
-		      const struct resolved *resolved, const struct disk *disk)
+static void add_remark(struct selection *selection, const char *argument,
+		       const struct resolved *resolved, const struct disk *disk)
 {
 	struct error remark;
 
@@ -67,66 +65,63 @@ static int add_remark(struct selection *selection, const char *argument,
 		error_set_text(&remark, "%s is on a partition: taking all of %s", argument,
 			       resolved->name);
 	else
-		return 0;
-	return strings_add_unique(&selection->remarks, remark.text);
+		return;
+	strings_add_unique(&selection->remarks, remark.text);
 }
 
 static int add_device(struct selection *selection, const struct host *host, const char *argument,
-		      struct error *error)
+		      struct resolved *resolved, struct error *error)
 {
-	struct resolved resolved;
 	const struct disk *disk;
-	int result = resolve_device(host, argument, &resolved, error);
+	int result = resolve_device(host, argument, resolved, error);
 
 	if (result)
 		return result;
-	disk = host_find(host, resolved.name);
+	disk = host_find(host, resolved->name);
 	/* A namespace whose paths are all down is still worth waiting for. */
-	if (!brings_traceable_disk(host, &resolved) && !text_starts_with(resolved.name, "nvme"))
+	if (!brings_traceable_disk(host, resolved) && !text_starts_with(resolved->name, "nvme"))
 		return error_set(
 			error, -EOPNOTSUPP, "untraceable-device",
 			"%s is not a blk-mq disk or an md array, and has none below it: name another device",
-			resolved.name);
-	if (strings_add_unique(&selection->names, resolved.name) ||
-	    (disk && !disk->is_path && disk->wwid[0] &&
-	     strings_add_unique(&selection->wwids, disk->wwid)) ||
-	    add_remark(selection, argument, &resolved, disk))
-		return error_no_memory(error);
+			resolved->name);
+	strings_add_unique(&selection->names, resolved->name);
+	if (disk && !disk->is_path && disk->wwid[0])
+		strings_add_unique(&selection->wwids, disk->wwid);
+	add_remark(selection, argument, resolved, disk);
 	return 0;
 }
 
-/* As resolve_device() does, it takes a bare name for a device before it takes it for a path. */
-static bool is_device_name(const struct host *host, const char *argument)
+/* It is no error if one cannot be traced, such as a log in persistent memory. */
+static void add_other_devices(struct selection *selection, const struct host *host,
+			      const char *path)
 {
-	return !strchr(argument, '/') && argument[0] != '.' &&
-	       (sysfs_exists(host->root, path_of("sys/class/block/%s", argument).text) ||
-		sysfs_exists(host->root, path_of("sys/class/nvme/%s", argument).text));
+	struct strings others = { 0 };
+
+	mount_other_devices(host, path, &others, &selection->btrfs_uuids);
+	for (size_t i = 0; i < others.count; i++) {
+		struct resolved resolved;
+		struct error line;
+		bool is_added = !add_device(selection, host, others.items[i], &resolved, &line);
+
+		error_set_text(&line, "%s also uses %s: %s", path, others.items[i],
+			       is_added ? "taking that too" : "that cannot be found or traced");
+		strings_add_unique(is_added ? &selection->remarks : &selection->coverage_warnings,
+				   line.text);
+	}
+	strings_free(&others);
 }
 
 int selection_add(struct selection *selection, const struct host *host, const char *argument,
 		  struct error *error)
 {
-	int result = add_device(selection, host, argument, error);
-	struct strings others = { 0 };
+	struct resolved resolved;
+	int result = add_device(selection, host, argument, &resolved, error);
 
-	if (result || is_device_name(host, argument))
+	if (result)
 		return result;
-	if (mount_other_devices(host, argument, &others, &selection->btrfs_uuids))
-		result = error_no_memory(error);
-	for (size_t i = 0; i < others.count && !result; i++) {
-		struct error line;
-		/* One that cannot be traced, such as a log in persistent memory, is no failure. */
-		bool is_taken = !add_device(selection, host, others.items[i], &line);
-
-		error_set_text(&line, "%s also uses %s: %s", argument, others.items[i],
-			       is_taken ? "taking that too" : "that cannot be found or traced");
-		if (strings_add_unique(is_taken ? &selection->remarks
-						: &selection->coverage_warnings,
-				       line.text))
-			result = error_no_memory(error);
-	}
-	strings_free(&others);
-	return result;
+	if (!resolved.is_bare_name)
+		add_other_devices(selection, host, argument);
+	return 0;
 }
 
 void selection_free(struct selection *selection)

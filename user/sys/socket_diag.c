@@ -3,6 +3,7 @@
 #include "sys/connections.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <linux/inet_diag.h>
 #include <linux/sock_diag.h>
 #include <netinet/tcp.h>
@@ -10,30 +11,22 @@
 
 #include "sys/access.h"
 #include "sys/netlink.h"
-#include "util/vector.h"
 
 #define LISTENING (1U << TCP_LISTEN)
 #define CONNECTED (~(LISTENING | 1U << TCP_TIME_WAIT | 1U << TCP_CLOSE))
 
-struct sockets {
-	struct inet_diag_msg *items;
-	size_t count;
-};
-
-static int take_socket(struct nlmsghdr *reply, void *context)
+static GArray *new_socket_list(void)
 {
-	struct sockets *sockets = context;
-	struct inet_diag_msg *items = vector_grow(sockets->items, sockets->count, sizeof(*items));
+	return g_array_new(false, false, sizeof(struct inet_diag_msg));
+}
 
-	if (!items)
-		return -ENOMEM;
-	sockets->items = items;
-	memcpy(&items[sockets->count++], nlmsg_data(reply), sizeof(*items));
+static int take_socket(struct nlmsghdr *reply, void *sockets)
+{
+	g_array_append_vals(sockets, nlmsg_data(reply), 1);
 	return 0;
 }
 
-/* Free `sockets->items` whatever the result. */
-static int list_tcp(uint32_t states, struct sockets *sockets)
+static int list_tcp(uint32_t states, GArray *sockets)
 {
 	struct inet_diag_req_v2 body = { AF_INET, IPPROTO_TCP, .idiag_states = states };
 	const struct netlink_request request = { NETLINK_SOCK_DIAG,    SOCK_DIAG_BY_FAMILY,
@@ -97,26 +90,37 @@ static int explain(int code, struct error *error)
 
 int connections_check_closing(struct error *error)
 {
-	struct sockets none = { 0 };
-	int result = access_has(CAP_NET_ADMIN) ? list_tcp(0, &none) : -EPERM;
+	g_autoptr(GArray) none = new_socket_list();
+	int result;
 
-	free(none.items);
+	if (!access_has(CAP_NET_ADMIN))
+		return explain(-EPERM, error);
+	result = list_tcp(0, none);
+	if (result)
+		return explain(result, error);
 	/* No socket has port 0 or cookie 0. */
-	if (!result)
-		result = destroy(&(struct inet_diag_msg){ .idiag_family = AF_INET });
+	result = destroy(&(struct inet_diag_msg){ .idiag_family = AF_INET });
 	return result ? explain(result, error) : 0;
 }
 
 int connections_close(const struct connections *connections, struct error *error)
 {
-	struct sockets sockets = { 0 };
-	int result = list_tcp(CONNECTED, &sockets);
+	g_autoptr(GArray) sockets = new_socket_list();
+	int result = list_tcp(CONNECTED, sockets);
 
-	for (size_t i = 0; i < sockets.count && !result; i++)
-		if (is_among(&sockets.items[i], connections))
-			result = destroy(&sockets.items[i]);
-	free(sockets.items);
-	return result ? explain(result, error) : 0;
+	if (result)
+		return explain(result, error);
+	for (size_t i = 0; i < sockets->len; i++) {
+		const struct inet_diag_msg *socket =
+			&g_array_index(sockets, struct inet_diag_msg, i);
+
+		if (!is_among(socket, connections))
+			continue;
+		result = destroy(socket);
+		if (result)
+			return explain(result, error);
+	}
+	return 0;
 }
 
 int connection_close(const struct connection *connection, struct error *error)
@@ -128,14 +132,16 @@ int connection_close(const struct connection *connection, struct error *error)
 
 int listening_sockets_read(struct listening_sockets *list)
 {
-	struct sockets sockets = { 0 };
-	int result = list_tcp(LISTENING, &sockets);
+	g_autoptr(GArray) sockets = new_socket_list();
+	int result = list_tcp(LISTENING, sockets);
 
-	*list = (struct listening_sockets){ calloc(sockets.count + 1, sizeof(*list->items)), 0 };
-	if (!list->items)
-		result = -ENOMEM;
-	for (size_t i = 0; i < sockets.count && !result; i++) {
-		const struct inet_diag_msg *socket = &sockets.items[i];
+	*list = (struct listening_sockets){ 0 };
+	if (result)
+		return result;
+	list->items = g_new0(struct listening_socket, sockets->len);
+	for (size_t i = 0; i < sockets->len; i++) {
+		const struct inet_diag_msg *socket =
+			&g_array_index(sockets, struct inet_diag_msg, i);
 		struct listening_socket *item = &list->items[list->count++];
 
 		item->local = endpoint_of(socket->idiag_family, socket->id.idiag_src,
@@ -144,6 +150,5 @@ int listening_sockets_read(struct listening_sockets *list)
 			item->local.address = in6addr_any;
 		item->bound_interface = socket->id.idiag_if;
 	}
-	free(sockets.items);
-	return result;
+	return 0;
 }

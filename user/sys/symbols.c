@@ -8,22 +8,22 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/memory.h"
+
 #define SEPARATORS " \t\n[]"
 
 int symbols_find(const struct host *host, bool (*is_wanted)(const char *name, const char *module),
 		 uint64_t *addresses, size_t capacity)
 {
 	int fd = openat(host->root, "proc/kallsyms", O_RDONLY | O_CLOEXEC), count = 0;
-	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
-	char *line = NULL;
+	g_autofree char *line = NULL;
 	size_t size = 0;
+	FILE *file;
 
-	if (!file) {
-		count = -errno;
-		if (fd >= 0)
-			close(fd);
-		return count;
-	}
+	if (fd < 0)
+		return -errno;
+	file = fdopen(fd, "r");
+	memory_require(file);
 	/* "ffffffffc0a01230 t end_sync_read\t[raid10]" */
 	while (count >= 0 && (size_t)count < capacity && getline(&line, &size, file) > 0) {
 		char *rest = NULL;
@@ -37,7 +37,6 @@ int symbols_find(const struct host *host, bool (*is_wanted)(const char *name, co
 		addresses[count] = strtoull(address, NULL, 16);
 		count = addresses[count] ? count + 1 : -EPERM;
 	}
-	free(line);
 	fclose(file);
 	return count;
 }

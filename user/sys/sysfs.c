@@ -4,16 +4,19 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/buffer.h"
+#include "util/auto_close.h"
 #include "util/parse.h"
 
 #define SPACE " \t\r\n"
+/* Far more than a list of 8192 CPUs takes. A file in a capture can have any size. */
+#define MAX_CPU_LIST_BYTES (1 << 20)
 
 int sysfs_read(int directory, const char *path, char *value, size_t size)
 {
@@ -39,21 +42,18 @@ int sysfs_read(int directory, const char *path, char *value, size_t size)
 
 int sysfs_read_cpu_list(int directory, const char *path, char **list)
 {
-	int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
-	struct buffer all = { 0 };
+	auto_close int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+	GString *all = g_string_new(NULL);
 	char part[SYSFS_VALUE_SIZE];
 	ssize_t count = 0;
 
-	while (fd >= 0 && (count = read(fd, part, sizeof(part))) > 0)
-		buffer_add(&all, part, (size_t)count);
-	if (fd >= 0)
-		close(fd);
-	buffer_add(&all, "", 1);
-	*list = all.failed ? NULL : strdup(count ? "" : (const char *)all.bytes);
-	if (*list)
-		(*list)[strspn(*list, "0123456789,- ")] = '\0';
-	buffer_free(&all);
-	return *list ? 0 : -ENOMEM;
+	while (fd >= 0 && all->len <= MAX_CPU_LIST_BYTES &&
+	       (count = read(fd, part, sizeof(part))) > 0)
+		g_string_append_len(all, part, count);
+	/* A list that was not read to its end counts as unreadable. */
+	g_string_truncate(all, count ? 0 : strspn(all->str, "0123456789,- "));
+	*list = g_string_free(all, false);
+	return 0;
 }
 
 int sysfs_read_label(int directory, const char *path, char *label, size_t size)
@@ -70,8 +70,10 @@ int sysfs_read_u64(int directory, const char *path, uint64_t *value)
 	char text[32];
 	int result = sysfs_read(directory, path, text, sizeof(text));
 
-	if (!result)
-		result = parse_u64(text, value);
+	*value = 0;
+	if (result)
+		return result;
+	result = parse_u64(text, value);
 	if (result)
 		*value = 0;
 	return result;
@@ -98,21 +100,22 @@ int sysfs_link_part(int directory, const char *path, unsigned int from_end, char
 int sysfs_list(int directory, const char *path, struct strings *names)
 {
 	struct dirent **entries;
-	int count = scandirat(directory, path, &entries, NULL, NULL), result = 0;
+	int count = scandirat(directory, path, &entries, NULL, NULL);
 
 	*names = (struct strings){ 0 };
 	if (count < 0)
 		return -errno;
+	names->items = g_new(char *, (size_t)count);
 	for (int i = 0; i < count; i++) {
-		if (!result && entries[i]->d_name[0] != '.')
-			result = strings_add(names, entries[i]->d_name);
+		if (entries[i]->d_name[0] != '.')
+			names->items[names->count++] = g_strdup(entries[i]->d_name);
 		free(entries[i]);
 	}
 	free(entries);
-	if (result)
+	if (!names->count)
 		strings_free(names);
 	strings_sort(names);
-	return result;
+	return 0;
 }
 
 bool sysfs_exists(int directory, const char *path)

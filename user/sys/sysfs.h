@@ -15,7 +15,7 @@
 
 /* Without the white space around it. */
 int sysfs_read(int directory, const char *path, char *value, size_t size);
-/* Of any length. It is empty if it cannot be read, and only memory can fail. Free `*list`. */
+/* Reads more than a page. `*list` is empty if it cannot be read; free it. Never fails. */
 int sysfs_read_cpu_list(int directory, const char *path, char **list);
 /* For words that a device chose: only printable ASCII comes out. */
 int sysfs_read_label(int directory, const char *path, char *label, size_t size);

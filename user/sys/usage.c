@@ -13,6 +13,7 @@
 #include "sys/sysfs.h"
 #include "sys/usage_scan.h"
 #include "util/file.h"
+#include "util/memory.h"
 
 #define CANNOT_TELL "cannot tell whether it is in use: "
 
@@ -247,29 +248,41 @@ static bool is_meant(const struct drive *drive, const struct strings *names,
 	return false;
 }
 
-int usage_at_boot(const struct drive *drive, struct error *error)
+static int find_in_fstab(const struct drive *drive, const struct strings *names,
+			 struct libmnt_table *table, struct error *error)
 {
-	struct libmnt_table *table = mnt_new_table_from_file("/etc/fstab");
 	struct libmnt_iter *each = mnt_new_iter(MNT_ITER_FORWARD);
 	struct libmnt_cache *tags = mnt_new_cache();
 	struct libmnt_fs *entry;
-	struct strings names;
-	int result = drive_list_partitions(drive, &names) || strings_add(&names, drive->name) ||
-				     !each || !tags
-			     ? error_no_memory(error)
-			     : 0;
+	int result = 0;
 
-	if (!result && !table && !access("/etc/fstab", F_OK))
-		result = error_set(error, -EIO, "use-unknown", "cannot read /etc/fstab");
-	while (table && !result && !mnt_table_next_fs(table, each, &entry))
+	memory_require(each && tags);
+	while (!result && !mnt_table_next_fs(table, each, &entry))
 		if (mnt_fs_get_option(entry, "noauto", NULL, NULL) &&
-		    is_meant(drive, &names, tags, entry))
+		    is_meant(drive, names, tags, entry))
 			result = error_set(error, -EBUSY, "device-in-fstab",
 					   "/etc/fstab would mount it at %s",
 					   mnt_fs_get_target(entry));
-	strings_free(&names);
 	mnt_unref_cache(tags);
-	mnt_unref_table(table);
 	mnt_free_iter(each);
+	return result;
+}
+
+int usage_at_boot(const struct drive *drive, struct error *error)
+{
+	struct libmnt_table *table;
+	struct strings names;
+	int result = drive_list_partitions(drive, &names);
+
+	if (result)
+		return error_no_memory(error);
+	strings_add(&names, drive->name);
+	table = mnt_new_table_from_file("/etc/fstab");
+	if (table)
+		result = find_in_fstab(drive, &names, table, error);
+	else if (!access("/etc/fstab", F_OK))
+		result = error_set(error, -EIO, "use-unknown", "cannot read /etc/fstab");
+	mnt_unref_table(table);
+	strings_free(&names);
 	return result;
 }

@@ -87,21 +87,15 @@ static int refuse_start(struct error *error)
 			 strerror(errno));
 }
 
-int usage_scan_run(void (*search)(struct usage_scan *scan, const void *context),
-		   const void *context, struct error *error)
+static int run_in_child(struct usage_scan *scan,
+			void (*search)(struct usage_scan *scan, const void *context),
+			const void *context, struct error *error)
 {
-	struct usage_scan *scan = mmap(NULL, sizeof(*scan), PROT_READ | PROT_WRITE,
-				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	int ends[2], result;
 	pid_t child;
 
-	if (scan == MAP_FAILED)
+	if (pipe2(ends, O_CLOEXEC))
 		return refuse_start(error);
-	if (pipe2(ends, O_CLOEXEC)) {
-		result = refuse_start(error);
-		munmap(scan, sizeof(*scan));
-		return result;
-	}
 	child = fork();
 	if (!child) {
 		/* If it is left behind, it must hold none of our locks or pipes. */
@@ -111,11 +105,27 @@ int usage_scan_run(void (*search)(struct usage_scan *scan, const void *context),
 		scan->is_done = true;
 		_exit(0);
 	}
-	result = child < 0 ? refuse_start(error) : 0;
-	close(ends[1]);
-	if (!result)
+	if (child < 0) {
+		result = refuse_start(error);
+		close(ends[1]);
+	} else {
+		close(ends[1]);
 		result = collect(scan, child, ends[0], error);
+	}
 	close(ends[0]);
+	return result;
+}
+
+int usage_scan_run(void (*search)(struct usage_scan *scan, const void *context),
+		   const void *context, struct error *error)
+{
+	struct usage_scan *scan = mmap(NULL, sizeof(*scan), PROT_READ | PROT_WRITE,
+				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	int result;
+
+	if (scan == MAP_FAILED)
+		return refuse_start(error);
+	result = run_in_child(scan, search, context, error);
 	munmap(scan, sizeof(*scan));
 	return result;
 }

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <linux/kcmp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -59,29 +60,38 @@ static bool is_file_of_failed_system(const char *link, int code)
 	return code != EACCES && getxattr(link, "user.nvmescope", NULL, 0) < 0 && errno == code;
 }
 
+static void report_unreadable_link(const struct thread *thread, const char *link, int code)
+{
+	if (!is_file_of_failed_system(link, code))
+		report_unseen(thread, link, code);
+}
+
 /* A link in fd/ or map_files/ has the permissions that its file was opened with. */
 static void check_link(const struct thread *thread, const char *link, const char *how)
 {
 	struct stat status;
 	struct file_id id;
-	int result = lstat(link, &status) ? -errno : 0;
+	int result;
 
-	if (!result && !(status.st_mode & S_IWUSR))
+	if (lstat(link, &status)) {
+		report_unreadable_link(thread, link, errno);
 		return;
-	if (!result)
-		result = file_id_read(AT_FDCWD, link, &id);
-	if (!result && aliases_have(&thread->scan->aliases, id))
+	}
+	if (!(status.st_mode & S_IWUSR))
+		return;
+	result = file_id_read(AT_FDCWD, link, &id);
+	if (result)
+		report_unreadable_link(thread, link, -result);
+	else if (aliases_have(&thread->scan->aliases, id))
 		report_writer(thread, how,
 			      S_ISCHR(id.type) ? ", through its controller or generic node" : "");
-	if (result && !is_file_of_failed_system(link, -result))
-		report_unseen(thread, link, -result);
 }
 
 static void check_lines(struct thread *thread, const char *path,
 			void (*check)(struct thread *thread, char *line))
 {
 	FILE *file = fopen(path, "re");
-	char *line = NULL;
+	g_autofree char *line = NULL;
 	size_t size = 0;
 
 	if (!file) {
@@ -92,7 +102,6 @@ static void check_lines(struct thread *thread, const char *path,
 		check(thread, line);
 	if (ferror(file))
 		report_unseen(thread, path, errno);
-	free(line);
 	fclose(file);
 }
 

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <libmount.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "util/auto_close.h"
 #include "util/text.h"
 
 /* The first version of the kernel's XFS_IOC_FSGEOMETRY, which it keeps for good. */
@@ -24,7 +26,7 @@ struct xfs_geometry {
 static void read_mount(const char *dir, struct volume *volume)
 {
 	struct libmnt_table *table = mnt_new_table_from_file("/proc/self/mountinfo");
-	char *real = realpath(dir, NULL);
+	g_autofree char *real = realpath(dir, NULL);
 	struct libmnt_fs *mount =
 		table && real ? mnt_table_find_mountpoint(table, real, MNT_ITER_BACKWARD) : NULL;
 
@@ -34,35 +36,30 @@ static void read_mount(const char *dir, struct volume *volume)
 		text_escape(volume->options, sizeof(volume->options), mnt_fs_get_options(mount),
 			    ESCAPE_NON_ASCII);
 	}
-	free(real);
 	mnt_unref_table(table);
 }
 
 int volume_read(const char *dir, struct volume *volume, struct error *error)
 {
-	int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC), result = 0;
+	auto_close int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	struct xfs_geometry xfs = { 0 };
 	struct statvfs space;
 
 	*volume = (struct volume){ .type = "unknown" };
-	if (fd < 0 || fstatvfs(fd, &space)) {
-		result = error_set(error, -errno, "cannot-read", "cannot use the directory %s: %s",
-				   dir, strerror(errno));
-	} else {
-		volume->capacity_bytes = (uint64_t)space.f_blocks * space.f_frsize;
-		volume->free_bytes = (uint64_t)space.f_bavail * space.f_frsize;
-		volume->block_bytes = space.f_frsize;
-		read_mount(dir, volume);
-	}
-	if (!result && !strcmp(volume->type, "xfs") && !ioctl(fd, READ_XFS_GEOMETRY, &xfs)) {
+	if (fd < 0 || fstatvfs(fd, &space))
+		return error_set(error, -errno, "cannot-read", "cannot use the directory %s: %s",
+				 dir, strerror(errno));
+	volume->capacity_bytes = (uint64_t)space.f_blocks * space.f_frsize;
+	volume->free_bytes = (uint64_t)space.f_bavail * space.f_frsize;
+	volume->block_bytes = space.f_frsize;
+	read_mount(dir, volume);
+	if (!strcmp(volume->type, "xfs") && !ioctl(fd, READ_XFS_GEOMETRY, &xfs)) {
 		volume->allocation_groups = xfs.allocation_groups;
 		volume->log_bytes = (uint64_t)xfs.log_blocks * xfs.block_bytes;
 		volume->stripe_unit_bytes = (uint64_t)xfs.stripe_unit_blocks * xfs.block_bytes;
 		volume->stripe_width_bytes = (uint64_t)xfs.stripe_width_blocks * xfs.block_bytes;
 	}
-	if (fd >= 0)
-		close(fd);
-	return result;
+	return 0;
 }
 
 /* An unwritten extent is a hole to lseek(), unless the page cache holds some of it. */
