@@ -125,9 +125,9 @@ static void print_title(FILE *stream, const struct section *section, const struc
 	else
 		fprintf(stream, "\n%s: %s", stage->name, stage->meaning);
 	if (folded->other_count)
-		fputs(" (slowest by p99; --rows all for more)", stream);
+		fputs(" (slowest by p99; see --rows)", stream);
 	else if (folded->ops_merged)
-		fputs(" (ops merged; --rows all for more)", stream);
+		fputs(" (ops merged; see --rows)", stream);
 	fputc('\n', stream);
 }
 
