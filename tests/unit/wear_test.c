@@ -3,6 +3,7 @@
 #include "bench/schema.h"
 #include "bench/watch.h"
 #include "support.h"
+#include "sys/wear.h"
 
 /* In the SMART log, by the NVMe base specification. */
 enum {
@@ -16,10 +17,12 @@ static void judge(size_t risen_byte, bool counts_throttling, bool is_hot, bool i
 {
 	char name[] = "nvme0n1", *names[] = { name };
 	const struct bench_target bench_target = { .drives = { names, 1 } };
-	const struct inventory inventory = { 0 };
+	const struct node node = { 0 };
 	struct watched_drive drive = { .has_wear = { true, true } };
 	struct sample sample = { 0 };
-	const struct watch watch = { &inventory, &bench_target, { &sample, 1 }, .drives = &drive };
+	const struct watch watch = {
+		.node = &node, .target = &bench_target, .samples = { &sample, 1 }, .drives = &drive
+	};
 	uint8_t log[SMART_LOG_BYTES] = { 0 };
 	struct benchmarks all = { 0 };
 	struct result *result = json_schema_append(&result_schema, &all.results);
@@ -31,7 +34,7 @@ static void judge(size_t risen_byte, bool counts_throttling, bool is_hot, bool i
 	result->io[IO_TOTAL].ios = 100;
 	result->runtime_s = 1;
 	result->is_valid = true;
-	watch_judge(&watch, &(struct checking){ result, 0 });
+	watch_judge(&watch, &(struct checking){ .result = result });
 	for (size_t i = 0; i < result->unchecked.count; i++)
 		was_skipped |= text_starts_with(result->unchecked.items[i], "thermal-throttling");
 	assert_int_equal(!!findings_find(&result->findings, "thermal-throttling"), is_hot);

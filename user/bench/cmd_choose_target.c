@@ -10,36 +10,45 @@ static int add_drives(struct strings *drives, const struct bench_plan *plan, con
 		      struct error *error)
 {
 	struct bench_target named;
-	int result = bench_target_find(&named, &plan->inventory, operand, error);
+	int result = bench_target_find(&named, &plan->host, &plan->node, operand, error);
 
 	if (!result && !named.drives.count)
 		result = error_set(error, -ENODEV, "no-drive", "%s has no drive below it", operand);
-	for (size_t i = 0; i < named.drives.count && !result; i++)
-		if (strings_add_unique(drives, named.drives.items[i]))
-			result = error_no_memory(error);
+	for (size_t i = 0; i < named.drives.count; i++)
+		strings_add_unique(drives, named.drives.items[i]);
 	bench_target_close(&named);
 	return result;
 }
 
+static int list_drives(struct invocation *invocation, const struct bench_plan *plan,
+		       struct strings *drives)
+{
+	for (size_t i = 0; i < invocation->operands.count; i++) {
+		int result =
+			add_drives(drives, plan, invocation->operands.items[i], &invocation->error);
+
+		if (result)
+			return result;
+	}
+	if (invocation->operands.count)
+		return 0;
+	FOR_EACH_DRIVE(drive, &plan->node)
+		if (disk_is_pcie(drive->disk))
+			strings_add_unique(drives, drive->disk->device);
+	if (!drives->count)
+		return error_set(&invocation->error, -ENODEV, "no-drive",
+				 "this machine has no NVMe drive on PCIe: name the devices");
+	return 0;
+}
+
 static int find_drives(struct invocation *invocation, struct bench_plan *plan)
 {
-	const struct inventory *inventory = &plan->inventory;
-	struct error *error = &invocation->error;
 	struct strings drives = { 0 };
-	int result = 0;
+	int result = list_drives(invocation, plan, &drives);
 
-	for (size_t i = 0; i < invocation->operands.count && !result; i++)
-		result = add_drives(&drives, plan, invocation->operands.items[i], error);
-	for (size_t i = 0; i < inventory->drive_count && !invocation->operands.count && !result;
-	     i++)
-		if (inventory->drives[i].is_pcie &&
-		    strings_add_unique(&drives, inventory->drives[i].disk->device))
-			result = error_no_memory(error);
-	if (!result && !drives.count)
-		result = error_set(error, -ENODEV, "no-drive",
-				   "this machine has no NVMe drive on PCIe: name the devices");
 	if (!result)
-		result = bench_target_of_drives(&plan->target, inventory, &drives, error);
+		result = bench_target_of_drives(&plan->target, &plan->host, &plan->node, &drives,
+						&invocation->error);
 	strings_free(&drives);
 	return result;
 }
@@ -76,34 +85,35 @@ static int keep_to_reading(struct invocation *invocation, struct bench_plan *pla
 	error_set_text(&note,
 		       "The device was only read. Workloads that write, and were left out: %zu.",
 		       writers);
-	return strings_add(&bench_plan_run(plan)->notes, note.text)
-		       ? error_no_memory(&invocation->error)
-		       : 0;
+	strings_add(&bench_plan_run(plan)->notes, note.text);
+	return 0;
 }
 
 static int choose_reads(struct invocation *invocation, struct bench_options *options,
 			workload_list *workloads)
 {
 	bool is_ladder = options->request.kind == BENCH_PLAN_LADDER;
-	int result = 0;
+	int result;
 
-	if (!options->names.count && !options->workload_files.count &&
-	    (strings_add(&options->names, "gen-randread-4k-qd128") ||
-	     (!is_ladder && strings_add(&options->names, "gen-seqread-128k"))))
-		result = error_no_memory(&invocation->error);
-	if (!result)
-		result = bench_choose_workloads(invocation, options, true, workloads);
-	if (!result && is_ladder && workloads->count > 1)
+	if (!options->names.count && !options->workload_files.count) {
+		strings_add(&options->names, "gen-randread-4k-qd128");
+		if (!is_ladder)
+			strings_add(&options->names, "gen-seqread-128k");
+	}
+	result = bench_choose_workloads(invocation, options, true, workloads);
+	if (result)
+		return result;
+	if (is_ladder && workloads->count > 1)
 		return command_refuse_usage(invocation, "conflicting-options",
 					    "a ladder has one workload, and %zu were chosen",
 					    workloads->count);
-	for (size_t i = 0; i < workloads->count && !result; i++)
+	for (size_t i = 0; i < workloads->count; i++)
 		if (workload_writes(&workloads->items[i]) || workloads->items[i].stream_count > 1)
-			result = command_refuse_usage(
+			return command_refuse_usage(
 				invocation, "read-only-target",
 				"%s writes or is a mix, and raw drives are only read, by one stream",
 				workloads->items[i].name);
-	return result;
+	return 0;
 }
 
 int bench_choose_target(struct invocation *invocation, struct bench_options *options,
@@ -119,14 +129,16 @@ int bench_choose_target(struct invocation *invocation, struct bench_options *opt
 		return result;
 	if (kind == BENCH_PLAN_ACCEPT)
 		return find_drives(invocation, plan);
-	result = bench_target_find(target, &plan->inventory, invocation->operands.items[0],
+	result = bench_target_find(target, &plan->host, &plan->node, invocation->operands.items[0],
 				   &invocation->error);
-	if (!result && target->is_dir && (invocation->token || options->wipes))
+	if (result)
+		return result;
+	if (target->is_dir && (invocation->token || options->wipes))
 		return command_refuse_usage(
 			invocation, "conflicting-options",
 			"--token and --wipe are for a device, and %s is a directory",
 			target->label);
-	if (result || target->is_dir || kind != BENCH_PLAN_RUN)
-		return result;
-	return invocation->token ? 0 : keep_to_reading(invocation, plan);
+	if (target->is_dir || kind != BENCH_PLAN_RUN || invocation->token)
+		return 0;
+	return keep_to_reading(invocation, plan);
 }

@@ -19,10 +19,33 @@ static int choose_engine(const struct bench_options *options, struct bench_plan 
 	*engine = (struct engine){ options->engine, options->is_polled, 0 };
 	plan->runner.budget_bytes = options->budget_bytes;
 	if (options->wants_huge_pages)
-		engine->huge_page_bytes = host_meminfo_bytes(&plan->inventory.host, "Hugepagesize");
+		engine->huge_page_bytes = host_meminfo_bytes(&plan->host, "Hugepagesize");
 	if (options->wants_huge_pages && !engine->huge_page_bytes)
 		return error_set(error, -EOPNOTSUPP, "no-huge-pages",
 				 "--huge-pages: this kernel has none");
+	return 0;
+}
+
+static int open_tracer(const struct bench_options *options, struct bench_plan *plan,
+		       struct host *host, struct error *error)
+{
+	struct tracer_options tracing = { host, &plan->target.selection, options->features,
+					  .report_coverage_warning = say, .only_failures = true };
+	struct run *run = bench_plan_run(plan);
+	int result;
+
+	if (!plan->target.disks.count)
+		return error_set(error, -ENODEV, "no-drive", "there is no drive below %s",
+				 plan->target.label);
+	result = host_open(host, "/", error);
+	if (result)
+		return result;
+	result = tracer_open(&plan->runner.tracer, &tracing, error);
+	if (result)
+		return result;
+	for (uint32_t stage = 0; stage < STAGE_COUNT; stage++)
+		if (tracer_topology(plan->runner.tracer).measured & BIT(stage))
+			WRITE(run->stages, "%s%s", run->stages[0] ? ", " : "", feature_word(stage));
 	return 0;
 }
 
@@ -30,45 +53,16 @@ static int choose_engine(const struct bench_options *options, struct bench_plan 
 static int start_tracing(const struct bench_options *options, struct bench_plan *plan,
 			 struct host *host, struct error *error)
 {
-	struct tracer_options tracing = { host, &plan->target.selection, options->features,
-					  .report_coverage_warning = say, .only_failures = true };
-	struct run *run = bench_plan_run(plan);
+	int result = options->features ? open_tracer(options, plan, host, error) : 0;
 	struct error note;
-	int result = 0;
 
-	if (!options->features)
-		return 0;
-	if (!plan->target.disks.count)
-		result = error_set(error, -ENODEV, "no-drive", "there is no drive below %s",
-				   plan->target.label);
-	if (!result)
-		result = host_open(host, "/", error);
-	if (!result)
-		result = tracer_open(&plan->runner.tracer, &tracing, error);
-	for (uint32_t stage = 0; !result && stage < STAGE_COUNT; stage++)
-		if (tracer_topology(plan->runner.tracer).measured & BIT(stage))
-			WRITE(run->stages, "%s%s", run->stages[0] ? ", " : "", feature_word(stage));
 	if (!result || options->names_stages)
 		return result;
 	tracer_close(plan->runner.tracer);
 	plan->runner.tracer = NULL;
 	error_set_text(&note, "The stages were not traced: %s.", error->text);
-	return strings_add(&run->notes, note.text) ? error_no_memory(error) : 0;
-}
-
-static int check_links(struct bench_plan *plan, struct error *error)
-{
-	struct audit audit = { .inventory = &plan->inventory };
-	struct run *run = bench_plan_run(plan);
-
-	for (size_t i = 0; i < plan->inventory.drive_count; i++) {
-		const struct inventory_drive *drive = &plan->inventory.drives[i];
-
-		if (strings_contain(&plan->target.drives, drive->disk->device))
-			audit_link(&audit, drive->disk->device, drive->disk->address, &drive->pci);
-	}
-	run->findings = audit.findings;
-	return audit.result ? error_no_memory(error) : 0;
+	strings_add(&bench_plan_run(plan)->notes, note.text);
+	return 0;
 }
 
 static int check_budget(const struct bench_plan *plan, struct error *error)
@@ -88,9 +82,10 @@ static int show_plan(struct invocation *invocation, const struct bench_plan *pla
 {
 	int result = command_open_output(invocation, NULL);
 
-	return result ? result
-		      : command_flush(invocation, outlook_print(invocation->output.stream, plan,
-								invocation->as_json, ""));
+	if (result)
+		return result;
+	outlook_print(invocation->output.stream, plan, invocation->as_json, "");
+	return command_flush(invocation, 0);
 }
 
 static void say_where(const struct bench_plan *plan)
@@ -117,8 +112,9 @@ static int go(struct invocation *invocation, const struct bench_options *options
 	struct watchdog watchdog = { 0 };
 	int result = bench_plan_make_dir(plan, error);
 
-	if (!result)
-		result = bench_claim_watch(claim, &watchdog, error);
+	if (result)
+		return result;
+	result = bench_claim_watch(claim, &watchdog, error);
 	if (result)
 		return result;
 	outlook_print(stderr, plan, false, OWN_CHATTER);
@@ -132,10 +128,10 @@ static int go(struct invocation *invocation, const struct bench_options *options
 		say_where(plan);
 	RESULT_TEXT(bench_plan_run(plan)->source, plan->dir.text);
 	invocation->has_problem = benchmarks_have_problem(&plan->benchmarks);
-	return result ? result
-		      : report_write(&options->form,
-				     &(struct report_inputs){ .benchmarks = &plan->benchmarks },
-				     error);
+	if (result)
+		return result;
+	return report_write(&options->form,
+			    &(struct report_inputs){ .benchmarks = &plan->benchmarks }, error);
 }
 
 static int check_options(struct invocation *invocation, struct bench_options *options)
@@ -146,51 +142,84 @@ static int check_options(struct invocation *invocation, struct bench_options *op
 		return command_refuse_usage(invocation, "conflicting-options",
 					    "--poll needs --engine io_uring");
 	invocation->is_usage_error = report_take_form(&options->form, invocation);
-	return invocation->is_usage_error
-		       ? -EINVAL
-		       : report_check_targets(&options->form, &(struct strings){ 0 }, error);
+	if (invocation->is_usage_error)
+		return -EINVAL;
+	return report_check_targets(&options->form, &(struct strings){ 0 }, error);
+}
+
+/* Makes the plan and every check that a dry run makes too. Writes nothing. */
+static int make_plan(struct invocation *invocation, struct bench_options *options,
+		     struct bench_claim *claim)
+{
+	struct error *error = &invocation->error;
+	struct bench_plan *plan = claim->plan;
+	int result = bench_choose_target(invocation, options, plan);
+
+	if (result)
+		return result;
+	result = claim->token ? bench_write_check(claim, options->wipes, error) : 0;
+	if (result)
+		return result;
+	result = choose_engine(options, plan, error);
+	if (result)
+		return result;
+	result = bench_plan_make(plan, options->features, error);
+	if (result)
+		return result;
+	result = bench_plan_find_dir(plan, options->results_dir, error);
+	if (result)
+		return result;
+	result = claim->token ? bench_claim_check_token(claim, error) : 0;
+	if (result)
+		return result;
+	if (options->request.kind != BENCH_PLAN_RUN)
+		audit_links(&plan->node, &plan->target.drives, &bench_plan_run(plan)->findings);
+	return check_budget(plan, error);
+}
+
+static int run_plan(struct invocation *invocation, const struct bench_options *options,
+		    struct bench_claim *claim)
+{
+	struct error *error = &invocation->error;
+	struct bench_plan *plan = claim->plan;
+	struct host traced = { .root = -1 };
+	int result;
+
+	if (!child_is_installed("fio"))
+		return error_set(error, -ENOENT, "program-missing",
+				 "fio is not installed, or not in PATH");
+	result = start_tracing(options, plan, &traced, error);
+	if (result)
+		goto out;
+	result = claim->token ? bench_claim_take(claim, error) : 0;
+	if (result)
+		goto out;
+	result = go(invocation, options, plan, claim);
+out:
+	tracer_close(plan->runner.tracer);
+	plan->runner.tracer = NULL;
+	host_close(&traced);
+	return result;
 }
 
 int bench_measure(struct invocation *invocation, void *own)
 {
-	struct error *error = &invocation->error;
 	struct bench_options *options = own;
-	struct host traced = { .root = -1 };
 	struct bench_plan plan;
 	struct bench_claim claim = { &plan, .token = invocation->token };
 	int result = check_options(invocation, options);
 
 	if (result)
 		return result;
-	result = bench_plan_begin(&plan, &options->request, error);
-	if (!result)
-		result = bench_choose_target(invocation, options, &plan);
-	if (!result && claim.token)
-		result = bench_write_check(&claim, options->wipes, error);
-	if (!result)
-		result = choose_engine(options, &plan, error);
-	if (!result)
-		result = bench_plan_make(&plan, options->features, error);
-	if (!result)
-		result = bench_plan_find_dir(&plan, options->results_dir, error);
-	if (!result && claim.token)
-		result = bench_claim_check_token(&claim, error);
-	if (!result)
-		result = check_budget(&plan, error);
-	if (!result && !invocation->is_dry_run && !child_is_installed("fio"))
-		result = error_set(error, -ENOENT, "program-missing",
-				   "fio is not installed, or not in PATH");
-	if (!result && !invocation->is_dry_run)
-		result = start_tracing(options, &plan, &traced, error);
-	if (!result && !invocation->is_dry_run && claim.token)
-		result = bench_claim_take(&claim, error);
-	if (!result && options->request.kind != BENCH_PLAN_RUN)
-		result = check_links(&plan, error);
-	if (!result)
-		result = invocation->is_dry_run ? show_plan(invocation, &plan)
-						: go(invocation, options, &plan, &claim);
-	tracer_close(plan.runner.tracer);
-	host_close(&traced);
+	result = bench_plan_begin(&plan, &options->request, &invocation->error);
+	if (result)
+		goto out;
+	result = make_plan(invocation, options, &claim);
+	if (result)
+		goto out;
+	result = invocation->is_dry_run ? show_plan(invocation, &plan)
+					: run_plan(invocation, options, &claim);
+out:
 	bench_plan_free(&plan);
 	return result;
 }

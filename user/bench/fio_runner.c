@@ -2,8 +2,8 @@
 #include "bench/fio_runner.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "bench/schema.h"
@@ -74,7 +74,7 @@ static int await_fio(struct trial *trial, struct error *error)
 		uint64_t now = clock_ns(CLOCK_MONOTONIC), tick_ns = now + TRACER_FOLLOW_NS;
 
 		if (!code && now >= sample_ns) {
-			code = watch_sample(&trial->watch) ? error_no_memory(error) : 0;
+			watch_sample(&trial->watch);
 			sample_ns = now + interval_ns;
 		}
 		if (!code && runner->tracer)
@@ -123,6 +123,21 @@ static bool has_hit_limit(const struct job_order *order, const struct fio_job *j
 	return false;
 }
 
+static int run_fio(struct trial *trial, const char *stem, struct error *error)
+{
+	int code = fio_start(&trial->fio, &trial->order, stem, error);
+
+	if (code)
+		return code;
+	code = await_fio(trial, error);
+	if (code)
+		return code;
+	watch_end(&trial->watch);
+	code = fio_collect(&trial->fio, &trial->outputs, error);
+	/* If we stopped fio, it is no error that its report is missing. */
+	return trial->fio.stop_ns ? 0 : code;
+}
+
 /* Call trial_free() whatever the result. */
 static int trial_run(struct trial *trial, const char *stem, bool asks_drives, struct error *error)
 {
@@ -135,17 +150,8 @@ static int trial_run(struct trial *trial, const char *stem, bool asks_drives, st
 		runner->is_stopped = runner->is_over_budget = trial->has_hit_limit = true;
 		return 0;
 	}
-	if (watch_begin(&trial->watch, runner->inventory, trial->order.target, asks_drives))
-		return error_no_memory(error);
-	code = fio_start(&trial->fio, &trial->order, stem, error);
-	if (!code)
-		code = await_fio(trial, error);
-	if (!code && watch_end(&trial->watch))
-		code = error_no_memory(error);
-	if (!code) {
-		code = fio_collect(&trial->fio, &trial->outputs, error);
-		code = trial->fio.stop_ns ? 0 : code;
-	}
+	watch_begin(&trial->watch, runner->host, runner->node, trial->order.target, asks_drives);
+	code = run_fio(trial, stem, error);
 	output = output_of(trial);
 	if (output)
 		RESULT_TEXT(runner->fio_version, output->version);
@@ -165,23 +171,29 @@ static void trial_free(struct trial *trial)
 	fio_outputs_free(&trial->outputs);
 }
 
+static int check_fio_succeeded(const struct trial *trial, struct error *error)
+{
+	const struct fio_output *output = output_of(trial);
+
+	if (!output || trial->runner->is_stopped)
+		return 0;
+	for (size_t i = 0; i < output->messages.count; i++)
+		if (text_starts_with(output->messages.items[i], "fio: "))
+			return error_set(error, -EIO, "fio-failed", "%s",
+					 output->messages.items[i]);
+	if (trial->fio.child.status || output->jobs.items[0].error)
+		return error_set(error, -EIO, "fio-failed", "fio ended with status %d: %s",
+				 trial->fio.child.status, strerror(output->jobs.items[0].error));
+	return 0;
+}
+
 /* For the runs that must succeed, since they give no result to mark. */
 static int run_to_end(struct trial *trial, const char *stem, struct error *error)
 {
 	int code = trial_run(trial, stem, false, error);
-	const struct fio_output *output = output_of(trial);
 
-	if (!code && output && !trial->runner->is_stopped &&
-	    (trial->fio.child.status || output->jobs.items[0].error || output->messages.count)) {
-		for (size_t i = 0; i < output->messages.count && !code; i++)
-			if (text_starts_with(output->messages.items[i], "fio: "))
-				code = error_set(error, -EIO, "fio-failed", "%s",
-						 output->messages.items[i]);
-		if (!code && (trial->fio.child.status || output->jobs.items[0].error))
-			code = error_set(error, -EIO, "fio-failed", "fio ended with status %d: %s",
-					 trial->fio.child.status,
-					 strerror(output->jobs.items[0].error));
-	}
+	if (!code)
+		code = check_fio_succeeded(trial, error);
 	trial_free(trial);
 	return code;
 }
@@ -245,10 +257,10 @@ int fio_runner_ramp(struct fio_runner *runner, const struct job_order *order, ui
 	return code;
 }
 
-static int judge(const struct trial *trial, struct result *result)
+static void judge(const struct trial *trial, struct result *result)
 {
 	const struct fio_output *output = output_of(trial);
-	struct checking checking = { result, 0 };
+	struct checking checking = { .result = result };
 	struct fio_jobs jobs = { 0 };
 
 	if (!output) {
@@ -256,13 +268,12 @@ static int judge(const struct trial *trial, struct result *result)
 			   trial->has_hit_limit
 				   ? "was not begun, since --max-write leaves too little"
 				   : "was interrupted before fio could report");
-		return checking.code;
+		return;
 	}
-	if (fio_jobs_pick(output, NULL, &jobs) || fio_jobs_sum(&jobs, result))
-		checking.code = -ENOMEM;
-	else
-		check_jobs(&checking, &jobs, &output->messages);
-	free(jobs.items);
+	fio_jobs_pick(output, NULL, &jobs);
+	fio_jobs_sum(&jobs, result);
+	check_jobs(&checking, &jobs, &output->messages);
+	g_free(jobs.items);
 	if (trial->has_hit_limit)
 		check_fail(&checking, CHECK_FINISHED, "was stopped at --max-write");
 	if (trial->fio.child.status && result->is_finished)
@@ -273,7 +284,12 @@ static int judge(const struct trial *trial, struct result *result)
 	    result->is_finished && bench_target_is_blank(trial->order.target))
 		check_fail(&checking, CHECK_BLANK,
 			   "read a device that holds mostly zeros, and was probably never written");
-	return checking.code;
+}
+
+static int read_stages(const struct fio_runner *runner, struct snapshot *snapshot,
+		       struct error *error)
+{
+	return runner->tracer ? tracer_read(runner->tracer, snapshot, error) : 0;
 }
 
 int fio_runner_measure(struct fio_runner *runner, const struct job_order *order, const char *stem,
@@ -281,15 +297,19 @@ int fio_runner_measure(struct fio_runner *runner, const struct job_order *order,
 {
 	struct snapshot before = { 0 }, after = { 0 };
 	struct trial trial = { runner, .order = *order };
-	int code = runner->tracer ? tracer_read(runner->tracer, &before, error) : 0;
+	int code = read_stages(runner, &before, error);
 
-	if (!code)
-		code = trial_run(&trial, stem, true, error);
-	if (!code && runner->tracer)
-		code = tracer_read(runner->tracer, &after, error);
-	if (!code && (result_add_stages(result, &before, &after, runner, order->target) ||
-		      judge(&trial, result)))
-		code = error_no_memory(error);
+	if (code)
+		goto out;
+	code = trial_run(&trial, stem, true, error);
+	if (code)
+		goto out;
+	code = read_stages(runner, &after, error);
+	if (code)
+		goto out;
+	result_add_stages(result, &before, &after, runner, order->target);
+	judge(&trial, result);
+out:
 	snapshot_free(&before);
 	snapshot_free(&after);
 	trial_free(&trial);

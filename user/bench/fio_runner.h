@@ -8,7 +8,8 @@
 #include "trace/tracer.h"
 
 struct fio_runner {
-	struct inventory *inventory;
+	const struct host *host;
+	const struct node *node;
 	struct engine engine;
 	struct tracer *tracer;	/* may be NULL */
 	uint64_t written_bytes; /* by fio, so far */

@@ -6,12 +6,12 @@
 #include "bench/target.h"
 
 /* Sets the host, the target's drives, arrays and file system, and the settings. */
-int run_describe_node(struct run *run, struct inventory *inventory,
-		      const struct bench_target *target);
+void run_describe_node(struct run *run, struct host *host, const struct node *node,
+		       const struct bench_target *target);
 /* Changes with anything of that which bears on the results, and not with a drive's name or wear. */
 uint64_t run_hash_node(const struct run *run);
 /* Asks the drives for their wear again. */
-void run_note_wear_after(struct run *run, const struct inventory *inventory);
+void run_note_wear_after(struct run *run, const struct node *node);
 
 /* False if the drive cannot be asked. */
-bool drive_ask_wear(const struct inventory *inventory, const char *device, struct wear *wear);
+bool drive_ask_wear(const struct node *node, const char *device, struct wear *wear);

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "bench/figures.h"
 #include "bench/node.h"
 #include "bench/plan.h"
 #include "bench/schema.h"
-#include "util/vector.h"
+#include "sys/node.h"
 
 #define USUAL_FILE_BYTES (256ULL << 30)
 #define QUICK_FILE_BYTES (1ULL << 30)
@@ -22,11 +22,11 @@ int bench_plan_begin(struct bench_plan *plan, const struct bench_request *reques
 		     struct error *error)
 {
 	*plan = (struct bench_plan){ .request = *request, .lock = -1 };
-	plan->runner.inventory = &plan->inventory;
-	if (inventory_read(NULL, &plan->inventory, error))
+	plan->runner.host = &plan->host;
+	plan->runner.node = &plan->node;
+	if (node_read(&plan->host, NULL, &plan->node, error))
 		return -EIO;
-	if (!json_schema_append(&run_schema, &plan->benchmarks.runs))
-		return error_no_memory(error);
+	json_schema_append(&run_schema, &plan->benchmarks.runs);
 	RESULT_TEXT(bench_plan_run(plan)->kind, kind_names[request->kind]);
 	return 0;
 }
@@ -93,16 +93,13 @@ static void choose_times(const struct bench_request *request, struct bench_case 
 				  is_run && !request->is_quick ? 5 * bench_case->ramp_ns : 0);
 }
 
-static int add_bench_case(struct bench_plan *plan, const struct workload *workload,
-			  struct bench_target *target, const char *rung, uint64_t jobs)
+static void add_bench_case(struct bench_plan *plan, const struct workload *workload,
+			   struct bench_target *target, const char *rung, uint64_t jobs)
 {
-	struct bench_case *bench_case =
-		vector_grow(plan->cases.items, plan->cases.count, sizeof(*bench_case));
+	struct bench_case *bench_case;
 
-	if (!bench_case)
-		return -ENOMEM;
-	plan->cases.items = bench_case;
-	bench_case += plan->cases.count++;
+	plan->cases.items = g_renew(struct bench_case, plan->cases.items, plan->cases.count + 1);
+	bench_case = &plan->cases.items[plan->cases.count++];
 	*bench_case = (struct bench_case){
 		.order = { workload, target, plan->runner.engine, jobs,
 			   .region_bytes = target->region_bytes },
@@ -110,7 +107,6 @@ static int add_bench_case(struct bench_plan *plan, const struct workload *worklo
 		.rung = rung,
 	};
 	choose_times(&plan->request, bench_case);
-	return 0;
 }
 
 /* Each of the target's drives, and room for two more. */
@@ -122,11 +118,10 @@ static int find_parts(struct bench_plan *plan, struct error *error)
 	if (!drives->count)
 		return error_set(error, -ENODEV, "no-drive", "%s has no drive below it",
 				 plan->target.label);
-	plan->parts = calloc(drives->count + 2, sizeof(*plan->parts));
-	if (!plan->parts)
-		return error_no_memory(error);
+	plan->parts = g_new0(struct bench_target, drives->count + 2);
 	for (size_t i = 0; i < drives->count && !code; i++)
-		code = bench_target_of_drives(&plan->parts[plan->part_count++], &plan->inventory,
+		code = bench_target_of_drives(&plan->parts[plan->part_count++], &plan->host,
+					      &plan->node,
 					      &(struct strings){ &drives->items[i], 1 }, error);
 	return code;
 }
@@ -136,47 +131,43 @@ static uint64_t jobs_or(const struct bench_request *request, uint64_t usual)
 	return request->job_count_count ? request->job_counts[0] : usual;
 }
 
-static int plan_run(struct bench_plan *plan, struct error *error)
+static void plan_run(struct bench_plan *plan)
 {
 	for (size_t i = 0; i < plan->workloads.count; i++) {
 		const struct workload *workload = &plan->workloads.items[i];
 
-		if (add_bench_case(plan, workload, &plan->target, "",
-				   jobs_or(&plan->request, workload->jobs)))
-			return error_no_memory(error);
+		add_bench_case(plan, workload, &plan->target, "",
+			       jobs_or(&plan->request, workload->jobs));
 	}
-	return 0;
 }
 
 static int plan_accept(struct bench_plan *plan, struct error *error)
 {
-	uint64_t cpus = bench_plan_run(plan)->cpu_count;
+	uint64_t jobs = jobs_or(&plan->request, MIN(bench_plan_run(plan)->cpu_count, ACCEPT_JOBS));
 	int code = find_parts(plan, error);
 
+	if (code)
+		return code;
 	for (size_t i = 0; i < plan->workloads.count; i++)
-		for (size_t k = 0; k < plan->part_count && !code; k++)
-			if (add_bench_case(plan, &plan->workloads.items[i], &plan->parts[k],
-					   RUNG_DRIVE,
-					   jobs_or(&plan->request,
-						   cpus < ACCEPT_JOBS ? cpus : ACCEPT_JOBS)))
-				code = error_no_memory(error);
-	return code;
+		for (size_t k = 0; k < plan->part_count; k++)
+			add_bench_case(plan, &plan->workloads.items[i], &plan->parts[k], RUNG_DRIVE,
+				       jobs);
+	return 0;
 }
 
 /* Several drives at once take a multiple of their number. */
-static int add_sweep(struct bench_plan *plan, struct bench_target *target, const char *rung,
-		     uint64_t multiple)
+static void add_sweep(struct bench_plan *plan, struct bench_target *target, const char *rung,
+		      uint64_t multiple)
 {
 	uint64_t last = 0;
 
 	for (size_t i = 0; i < plan->request.job_count_count; i++) {
 		uint64_t jobs = (plan->request.job_counts[i] + multiple - 1) / multiple * multiple;
 
-		if (jobs != last && add_bench_case(plan, plan->workloads.items, target, rung, jobs))
-			return -ENOMEM;
+		if (jobs != last)
+			add_bench_case(plan, plan->workloads.items, target, rung, jobs);
 		last = jobs;
 	}
-	return 0;
 }
 
 static void choose_job_counts(struct bench_request *request, uint64_t cpus, uint64_t drives)
@@ -187,66 +178,96 @@ static void choose_job_counts(struct bench_request *request, uint64_t cpus, uint
 		request->job_counts[request->job_count_count++] = jobs;
 }
 
+/* The first drive gets the whole sweep of job counts, and the others only the highest count. */
+static int add_drive_rungs(struct bench_plan *plan, struct error *error)
+{
+	const struct bench_request *request = &plan->request;
+	const struct strings *drives = &plan->target.drives;
+	struct bench_target *together;
+	int code;
+
+	add_sweep(plan, plan->parts, RUNG_DRIVE, 1);
+	if (drives->count == 1)
+		return 0;
+	for (size_t i = 1; i < drives->count; i++)
+		add_bench_case(plan, plan->workloads.items, &plan->parts[i], RUNG_DRIVE,
+			       request->job_counts[request->job_count_count - 1]);
+	together = &plan->parts[plan->part_count++];
+	code = bench_target_of_drives(together, &plan->host, &plan->node, drives, error);
+	if (code)
+		return code;
+	add_sweep(plan, together, RUNG_DRIVES, drives->count);
+	return 0;
+}
+
+static int add_array_rung(struct bench_plan *plan, struct error *error)
+{
+	const struct run *run = bench_plan_run(plan);
+	struct bench_target *array = &plan->target;
+
+	if (!run->arrays.count)
+		return 0;
+	if (plan->target.is_dir) {
+		const struct disk *top = plan->target.top;
+		const char *name = top->kind == DISK_MD ? top->name : run->arrays.items[0].name;
+		int code;
+
+		array = &plan->parts[plan->part_count++];
+		code = bench_target_find(array, &plan->host, &plan->node,
+					 path_of("/dev/%s", name).text, error);
+		if (code)
+			return code;
+	}
+	add_sweep(plan, array, RUNG_ARRAY, 1);
+	return 0;
+}
+
 static int plan_ladder(struct bench_plan *plan, struct error *error)
 {
-	struct bench_target *top = &plan->target, *together = NULL, *array = NULL;
+	struct bench_target *top = &plan->target;
 	const struct run *run = bench_plan_run(plan);
-	struct bench_request *request = &plan->request;
-	size_t drives = top->drives.count;
 	int code = find_parts(plan, error);
 
-	if (!code && !top->is_dir && !run->arrays.count)
+	if (code)
+		return code;
+	if (!top->is_dir && !run->arrays.count)
 		return error_set(error, -EINVAL, "not-an-array",
 				 "%s is no md array: a ladder needs an array or a directory",
 				 top->label);
-	if (!code && drives > 1) {
-		together = &plan->parts[plan->part_count++];
-		code = bench_target_of_drives(together, &plan->inventory, &top->drives, error);
-	}
-	if (!code && run->arrays.count) {
-		array = top->is_dir ? &plan->parts[plan->part_count++] : top;
-		if (top->is_dir)
-			code = bench_target_find(
-				array, &plan->inventory,
-				path_of("/dev/%s", top->top->kind == DISK_MD
-							   ? top->top->name
-							   : run->arrays.items[0].name)
-					.text,
-				error);
-	}
+	if (!plan->request.job_count_count)
+		choose_job_counts(&plan->request, run->cpu_count, top->drives.count);
+	code = add_drive_rungs(plan, error);
 	if (code)
 		return code;
-	if (!request->job_count_count)
-		choose_job_counts(request, run->cpu_count, drives);
-	code = add_sweep(plan, plan->parts, RUNG_DRIVE, 1);
-	for (size_t i = 1; i < drives && !code; i++)
-		code = add_bench_case(plan, plan->workloads.items, &plan->parts[i], RUNG_DRIVE,
-				      request->job_counts[request->job_count_count - 1]);
-	if (code || (together && add_sweep(plan, together, RUNG_DRIVES, drives)) ||
-	    (array && add_sweep(plan, array, RUNG_ARRAY, 1)) ||
-	    (top->is_dir && add_sweep(plan, top, RUNG_FILESYSTEM, 1)))
-		return error_no_memory(error);
+	code = add_array_rung(plan, error);
+	if (code)
+		return code;
+	if (top->is_dir)
+		add_sweep(plan, top, RUNG_FILESYSTEM, 1);
 	return 0;
 }
 
 int bench_plan_make(struct bench_plan *plan, uint32_t stages, struct error *error)
 {
-	static int (*const planners[])(struct bench_plan *,
-				       struct error *) = { plan_run, plan_accept, plan_ladder };
 	struct run *run = bench_plan_run(plan);
 	struct bench_target *target = &plan->target;
-	int code = target->path[0]
-			   ? choose_size(&plan->request, &plan->inventory.host, target, error)
-			   : 0;
+	int code = target->path[0] ? choose_size(&plan->request, &plan->host, target, error) : 0;
 
-	if (!code && run_describe_node(run, &plan->inventory, target))
-		code = error_no_memory(error);
-	if (!code)
-		code = planners[plan->request.kind](plan, error);
+	if (code)
+		return code;
+	run_describe_node(run, &plan->host, &plan->node, target);
+	if (plan->request.kind == BENCH_PLAN_ACCEPT)
+		code = plan_accept(plan, error);
+	else if (plan->request.kind == BENCH_PLAN_LADDER)
+		code = plan_ladder(plan, error);
+	else
+		plan_run(plan);
+	if (code)
+		return code;
 	run->planned_results = plan->cases.count;
 	if (target->path[0]) {
 		run->preparation.region_bytes = target->region_bytes;
 		run->preparation.capacity_bytes = target->capacity_bytes;
 	}
-	return code ? code : bench_plan_check(plan, stages, error);
+	return bench_plan_check(plan, stages, error);
 }

@@ -49,7 +49,8 @@ struct outlook {
 
 struct bench_plan {
 	struct bench_request request;
-	struct inventory inventory;
+	struct host host;
+	struct node node;
 	workload_list workloads;
 	struct bench_target target;
 	struct bench_target *parts; /* its drives and its array, for `accept` and `ladder` */

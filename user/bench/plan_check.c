@@ -10,13 +10,14 @@
 #include "sys/knobs.h"
 #include "util/array_size.h"
 
-static uint64_t room_for_buffers(const struct inventory *inventory, const struct engine *engine)
+static uint64_t room_for_buffers(const struct bench_plan *plan, const struct engine *engine)
 {
-	uint64_t available = host_available_memory(&inventory->host);
+	const struct node_facts *facts = &plan->node.facts;
+	uint64_t available = host_available_memory(&plan->host);
 
-	for (size_t i = 0; i < inventory->pool_count; i++)
-		if (inventory->pools[i].page_bytes == engine->huge_page_bytes)
-			return inventory->pools[i].free * engine->huge_page_bytes;
+	for (size_t i = 0; i < facts->pool_count; i++)
+		if (facts->pools[i].page_bytes == engine->huge_page_bytes)
+			return facts->pools[i].free * engine->huge_page_bytes;
 	return available ? available / 2 : UINT64_MAX;
 }
 
@@ -26,7 +27,7 @@ static int check_bench_case(struct bench_plan *plan, const struct bench_case *be
 	const struct job_order *order = &bench_case->order;
 	const struct disk *top = bench_case->target->top;
 	uint64_t needed = job_order_memory(order), page = order->engine.huge_page_bytes;
-	uint64_t room = room_for_buffers(&plan->inventory, &order->engine);
+	uint64_t room = room_for_buffers(plan, &order->engine);
 
 	if (!job_order_fits(order))
 		return error_set(error, -EINVAL, "too-small",
@@ -46,7 +47,7 @@ static int check_bench_case(struct bench_plan *plan, const struct bench_case *be
 			order->workload->name, bytes_figure((double)needed).text);
 	/* Some kernels take the request to poll, and then wait for the interrupt. */
 	if (order->engine.is_polled && top &&
-	    strcmp(knob_of_disk(&plan->inventory.host, top, "queue/io_poll").text, "1") != 0)
+	    strcmp(knob_of_disk(&plan->host, top, "queue/io_poll").text, "1") != 0)
 		return error_set(
 			error, -EOPNOTSUPP, "cannot-poll", "--poll: %s cannot be polled: %s",
 			top->name,

@@ -24,7 +24,7 @@ static double links_bytes_per_s(const struct bench_plan *plan)
 	double sum = drives->count ? 0 : NAN;
 
 	for (size_t i = 0; i < drives->count; i++)
-		sum += bench_target_link_bytes_per_s(&plan->inventory, drives->items[i]);
+		sum += bench_target_link_bytes_per_s(&plan->node, drives->items[i]);
 	return sum;
 }
 

@@ -2,9 +2,9 @@
 #include "bench/plan.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -66,13 +66,17 @@ static int prepare(struct bench_plan *plan, const struct bench_case *bench_case,
 	const char *category = bench_case->order.workload->category;
 	int code = bench_target_open(bench_case->target, error);
 
-	if (!code && bench_case->target->may_write && !plan->is_filled) {
+	if (code)
+		return code;
+	if (bench_case->target->may_write && !plan->is_filled) {
 		code = write_all(plan, "filling", "fill", 1, &done->fill_bytes, error);
 		plan->is_filled = true;
+		if (code)
+			return code;
 	}
-	if (code || !bench_plan_preconditions(plan) ||
+	if (!bench_plan_preconditions(plan) ||
 	    (plan->conditioned && !strcmp(plan->conditioned, category)))
-		return code;
+		return 0;
 	code = write_all(plan, path_of("preconditioning for %s", category).text,
 			 path_of("precondition-%s", category).text, PRECONDITION_PASSES,
 			 &done->precondition_bytes, error);
@@ -104,8 +108,6 @@ static int measure(struct bench_plan *plan, struct bench_case *bench_case, doubl
 	struct result *result = json_schema_append(&result_schema, &bench_case->done);
 	int code;
 
-	if (!result)
-		return error_no_memory(error);
 	name_result(result, bench_case);
 	result->ramp_s = ramp_s;
 	code = fio_runner_measure(&plan->runner, &bench_case->order, stem.text, result, error);
@@ -133,11 +135,13 @@ static int run_bench_case(struct bench_plan *plan, struct bench_case *bench_case
 		return 0;
 	plan->place = (size_t)(bench_case - plan->cases.items) + 1;
 	code = prepare(plan, bench_case, error);
+	if (code)
+		return code;
 	before = runner->written_bytes;
 
 	name_result(&named, bench_case);
 	ramp.runtime_ns = bench_case->ramp_ns;
-	if (!code && bench_case->ramp_ns &&
+	if (bench_case->ramp_ns &&
 	    begin_activity(plan, path_of("%s, ramp", result_label(&named).text).text,
 			   bench_case->ramp_ns))
 		code = fio_runner_ramp(
@@ -182,58 +186,92 @@ static int probe(struct bench_plan *plan, struct error *error)
 			 error->text);
 }
 
-static int conclude(struct bench_plan *plan)
+static void conclude(struct bench_plan *plan)
 {
-	enum bench_plan_kind kind = plan->request.kind;
-	int code = kind == BENCH_PLAN_RUN ? 0 : verdict_on_drives(&plan->benchmarks);
-
-	if (!code && kind == BENCH_PLAN_LADDER)
-		code = verdict_on_ladder(&plan->benchmarks);
-	bench_plan_run(plan)->is_finished = !code;
-	return code ? code : benchmarks_relate_to_one_drive(&plan->benchmarks);
+	if (plan->request.kind != BENCH_PLAN_RUN)
+		verdict_on_drives(&plan->benchmarks);
+	if (plan->request.kind == BENCH_PLAN_LADDER)
+		verdict_on_ladder(&plan->benchmarks);
+	bench_plan_run(plan)->is_finished = true;
+	benchmarks_relate_to_one_drive(&plan->benchmarks);
 }
 
-static int note_overrun(struct bench_plan *plan)
+static void note_overrun(struct bench_plan *plan)
 {
 	uint64_t bytes = fio_runner_overrun_bytes(&plan->runner);
 
-	if (!bytes)
-		return 0;
-	return strings_add(&bench_plan_run(plan)->notes,
-			   path_of("fio wrote %s more than --max-write allows.",
-				   bytes_figure((double)bytes).text)
-				   .text);
+	if (bytes)
+		strings_add(&bench_plan_run(plan)->notes,
+			    path_of("fio wrote %s more than --max-write allows.",
+				    bytes_figure((double)bytes).text)
+				    .text);
+}
+
+/* Runs one repeat of every case, then the next repeat of every case, and so on. */
+static int run_in_turns(struct bench_plan *plan, struct error *error)
+{
+	for (uint64_t round = 1; round < MAX_REPEATS; round++) {
+		for (size_t i = 0; i < plan->cases.count; i++) {
+			int code = run_bench_case(plan, &plan->cases.items[i], round, error);
+
+			if (code)
+				return code;
+		}
+	}
+	return 0;
+}
+
+static void add_result(struct bench_plan *plan, struct bench_case *bench_case)
+{
+	if (bench_case->done.count)
+		repeats_fold(&bench_case->done, &plan->benchmarks.results);
+}
+
+/* `*added` counts the cases that add_result() has been called for. */
+static int run_all(struct bench_plan *plan, size_t *added, struct error *error)
+{
+	int code = probe(plan, error);
+
+	if (code)
+		return code;
+	code = bench_plan_takes_turns(plan) ? run_in_turns(plan, error) : 0;
+	if (code)
+		return code;
+	while (*added < plan->cases.count) {
+		struct bench_case *bench_case = &plan->cases.items[*added];
+
+		code = run_bench_case(plan, bench_case, bench_case->repeats, error);
+		if (code)
+			return code;
+		add_result(plan, bench_case);
+		(*added)++;
+		if (clock_ns(CLOCK_MONOTONIC) - plan->saved_ns <= SAVE_INTERVAL_NS)
+			continue;
+		code = bench_plan_save(plan, error);
+		if (code)
+			return code;
+	}
+	return 0;
 }
 
 int bench_plan_execute(struct bench_plan *plan, struct error *error)
 {
-	int code = probe(plan, error);
+	size_t added = 0;
+	int code = run_all(plan, &added, error);
 	struct error unsaved;
 
-	for (uint64_t round = 1; bench_plan_takes_turns(plan) && round < MAX_REPEATS; round++)
-		for (size_t i = 0; i < plan->cases.count && !code; i++)
-			code = run_bench_case(plan, &plan->cases.items[i], round, error);
-
-	for (size_t i = 0; i < plan->cases.count; i++) {
-		struct bench_case *bench_case = &plan->cases.items[i];
-
-		if (!code)
-			code = run_bench_case(plan, bench_case, bench_case->repeats, error);
-		if (bench_case->done.count &&
-		    repeats_fold(&bench_case->done, &plan->benchmarks.results) && !code)
-			code = error_no_memory(error);
-		if (!code && clock_ns(CLOCK_MONOTONIC) - plan->saved_ns > SAVE_INTERVAL_NS)
-			code = bench_plan_save(plan, error);
+	/* After an error, the repeats that did finish still become results. */
+	for (; added < plan->cases.count; added++)
+		add_result(plan, &plan->cases.items[added]);
+	run_note_wear_after(bench_plan_run(plan), &plan->node);
+	note_overrun(plan);
+	if (code) {
+		bench_plan_save(plan, &unsaved);
+		return code;
 	}
-	run_note_wear_after(bench_plan_run(plan), &plan->inventory);
-	if (note_overrun(plan) && !code)
-		code = error_no_memory(error);
-	if (!code && !plan->runner.is_stopped && conclude(plan))
-		code = error_no_memory(error);
-	if (!code)
-		return bench_plan_save(plan, error);
-	bench_plan_save(plan, &unsaved);
-	return code;
+	if (!plan->runner.is_stopped)
+		conclude(plan);
+	return bench_plan_save(plan, error);
 }
 
 void bench_plan_free(struct bench_plan *plan)
@@ -243,16 +281,17 @@ void bench_plan_free(struct bench_plan *plan)
 
 		for (size_t k = 0; k < done->count; k++)
 			json_schema_free(&result_schema, &done->items[k]);
-		free(done->items);
+		g_free(done->items);
 	}
 	for (size_t i = 0; i < plan->part_count; i++)
 		bench_target_close(&plan->parts[i]);
 	if (plan->lock >= 0)
 		close(plan->lock);
-	free(plan->parts);
-	free(plan->cases.items);
-	free(plan->workloads.items);
+	g_free(plan->parts);
+	g_free(plan->cases.items);
+	g_free(plan->workloads.items);
 	bench_target_close(&plan->target);
 	benchmarks_free(&plan->benchmarks);
-	inventory_free(&plan->inventory);
+	node_free(&plan->node);
+	host_close(&plan->host);
 }

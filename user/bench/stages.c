@@ -32,8 +32,7 @@ static bool is_of_target(const struct row_key *key, const struct fio_runner *run
 			 const struct bench_target *target)
 {
 	return strings_contain(&target->drives, key->device) ||
-	       bench_target_has_array(target, runner->inventory,
-				      host_find(&runner->inventory->host, key->device));
+	       bench_target_has_array(target, runner->host, host_find(runner->host, key->device));
 }
 
 int result_add_stages(struct result *result, const struct snapshot *before,

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <linux/fs.h>
 #include <math.h>
 #include <stdlib.h>
@@ -16,17 +17,16 @@
 #include "sys/resolve.h"
 #include "util/file.h"
 #include "util/safe_path.h"
-#include "util/vector.h"
 
 #define SAMPLE_BLOCKS 16
 #define SAMPLE_BLOCK_BYTES 4096
 
-static bool is_idle_member(const struct inventory *inventory, const char *device)
+static bool is_idle_member(const struct node *node, const char *device)
 {
 	bool is_idle = false;
 
-	for (size_t i = 0; i < inventory->arrays.count; i++) {
-		const struct array_health *health = &inventory->arrays.items[i].health;
+	for (size_t i = 0; i < node->arrays.count; i++) {
+		const struct array_health *health = &node->arrays.items[i].health;
 
 		for (size_t k = 0; k < health->member_count; k++) {
 			enum member_role role = health->members[k].role;
@@ -41,25 +41,20 @@ static bool is_idle_member(const struct inventory *inventory, const char *device
 	return is_idle;
 }
 
-static int list_disks(struct bench_target *target, const struct inventory *inventory)
+static void list_disks(struct bench_target *target, const struct host *host,
+		       const struct node *node)
 {
-	const struct host *host = &inventory->host;
-
-	target->disks.items = calloc(host->disk_count + 1, sizeof(const struct disk *));
-	if (!target->disks.items)
-		return -ENOMEM;
+	target->disks.items = g_new0(const struct disk *, host->disk_count);
 	for (size_t i = 0; i < host->disk_count && target->selection.names.count; i++) {
 		const struct disk *disk = host->disks[i];
 
 		if (disk->kind != DISK_BLK_MQ || !selection_has(&target->selection, host, disk) ||
 		    (!strings_contain(&target->selection.names, disk->device) &&
-		     is_idle_member(inventory, disk->device)))
+		     is_idle_member(node, disk->device)))
 			continue;
 		target->disks.items[target->disks.count++] = disk;
-		if (strings_add_unique(&target->drives, disk->device))
-			return -ENOMEM;
+		strings_add_unique(&target->drives, disk->device);
 	}
-	return 0;
 }
 
 static int find_dir(struct bench_target *target, struct error *error)
@@ -71,16 +66,16 @@ static int find_dir(struct bench_target *target, struct error *error)
 	return code;
 }
 
-static int find_device(struct bench_target *target, const char *node, struct error *error)
+static int find_device(struct bench_target *target, const char *path, struct error *error)
 {
-	int fd = open(node, O_RDONLY | O_CLOEXEC), code = 0;
+	int fd = open(path, O_RDONLY | O_CLOEXEC), code = 0;
 	uint64_t size = 0;
 
 	if (fd < 0 || ioctl(fd, BLKGETSIZE64, &size))
-		code = error_set(error, -errno, "cannot-read", "cannot read %s: %s%s", node,
+		code = error_set(error, -errno, "cannot-read", "cannot read %s: %s%s", path,
 				 strerror(errno), errno == EACCES ? "; a device needs root" : "");
 	else if (size < REGION_UNIT_BYTES)
-		code = error_set(error, -EINVAL, "too-small", "%s holds less than 1 MiB", node);
+		code = error_set(error, -EINVAL, "too-small", "%s holds less than 1 MiB", path);
 	if (fd >= 0)
 		close(fd);
 	if (!target->capacity_bytes || size < target->capacity_bytes)
@@ -89,7 +84,7 @@ static int find_device(struct bench_target *target, const char *node, struct err
 	return code;
 }
 
-int bench_target_find(struct bench_target *target, const struct inventory *inventory,
+int bench_target_find(struct bench_target *target, const struct host *host, const struct node *node,
 		      const char *path, struct error *error)
 {
 	struct resolved resolved;
@@ -98,7 +93,7 @@ int bench_target_find(struct bench_target *target, const struct inventory *inven
 	int code;
 
 	*target = (struct bench_target){ 0 };
-	if (access(path, F_OK) && host_find(&inventory->host, path))
+	if (access(path, F_OK) && host_find(host, path))
 		WRITE(target->path, "/dev/");
 	WRITE(target->path, "%s", path);
 	RESULT_TEXT(target->label, target->path);
@@ -117,81 +112,76 @@ int bench_target_find(struct bench_target *target, const struct inventory *inven
 				       : find_device(target, target->path, error);
 	if (code)
 		return code;
-	if (!resolve_device(&inventory->host,
-			    path_of("%s%s", target->path, target->is_dir ? "/." : "").text,
+	if (!resolve_device(host, path_of("%s%s", target->path, target->is_dir ? "/." : "").text,
 			    &resolved, &no_device))
-		target->top = host_find(&inventory->host, resolved.name);
-	if ((target->top && strings_add(&target->selection.names, target->top->name)) ||
-	    list_disks(target, inventory))
-		return error_no_memory(error);
+		target->top = host_find(host, resolved.name);
+	if (target->top)
+		strings_add(&target->selection.names, target->top->name);
+	list_disks(target, host, node);
 	return 0;
 }
 
-int bench_target_of_drives(struct bench_target *target, const struct inventory *inventory,
-			   const struct strings *names, struct error *error)
+int bench_target_of_drives(struct bench_target *target, const struct host *host,
+			   const struct node *node, const struct strings *names,
+			   struct error *error)
 {
-	int code = 0;
-
 	*target = (struct bench_target){ 0 };
-	for (size_t i = 0; i < names->count && !code; i++) {
-		code = find_device(target, path_of("/dev/%s", names->items[i]).text, error);
-		if (!code && strings_add(&target->selection.names, names->items[i]))
-			code = error_no_memory(error);
+	for (size_t i = 0; i < names->count; i++) {
+		int code = find_device(target, path_of("/dev/%s", names->items[i]).text, error);
+
+		if (code)
+			return code;
+		strings_add(&target->selection.names, names->items[i]);
 	}
 	if (names->count == 1) {
 		WRITE(target->label, "%s", names->items[0]);
-		target->top = host_find(&inventory->host, names->items[0]);
+		target->top = host_find(host, names->items[0]);
 	} else {
 		WRITE(target->label, "%zu drives", names->count);
 	}
-	return code || !list_disks(target, inventory) ? code : error_no_memory(error);
+	list_disks(target, host, node);
+	return 0;
 }
 
 /* Takes over `fd`. */
-static int add_fd(struct bench_target *target, int fd, struct error *error)
+static void add_fd(struct bench_target *target, int fd)
 {
-	int *fds = vector_grow(target->fds.items, target->fds.count, sizeof(*fds));
-
-	if (!fds) {
-		close(fd);
-		return error_no_memory(error);
-	}
-	target->fds.items = fds;
-	fds[target->fds.count++] = fd;
-	return 0;
+	target->fds.items = g_renew(int, target->fds.items, target->fds.count + 1);
+	target->fds.items[target->fds.count++] = fd;
 }
 
 static int make_file(struct bench_target *target, struct error *error)
 {
 	struct path name = path_of("%s/nvmescope-bench.XXXXXX", target->path);
-	int fd = mkostemp(name.text, O_CLOEXEC), code;
+	int fd = mkostemp(name.text, O_CLOEXEC);
 	off_t size = (off_t)target->region_bytes;
 
 	if (fd < 0)
 		return error_set(error, -errno, "cannot-write", "cannot make a file in %s: %s",
 				 target->path, strerror(errno));
 	unlink(name.text);
-	code = add_fd(target, fd, error);
-	if (!code && fcntl(fd, F_SETFL, O_DIRECT))
+	add_fd(target, fd);
+	if (fcntl(fd, F_SETFL, O_DIRECT))
 		return error_set(error, -errno, "no-direct-io",
 				 "%s is on %s, which has no direct I/O", target->path,
 				 target->volume.type);
-	if (!code && fallocate(fd, 0, 0, size) && (errno != EOPNOTSUPP || ftruncate(fd, size)))
+	if (fallocate(fd, 0, 0, size) && (errno != EOPNOTSUPP || ftruncate(fd, size)))
 		return error_set(error, -errno, "cannot-write",
 				 "cannot make a file of %s in %s: %s",
 				 bytes_figure((double)size).text, target->path, strerror(errno));
-	return code;
+	return 0;
 }
 
-static int open_device(struct bench_target *target, const char *node, struct error *error)
+static int open_device(struct bench_target *target, const char *path, struct error *error)
 {
 	int fd =
-		open(node, (target->may_write ? O_RDWR | O_EXCL : O_RDONLY) | O_DIRECT | O_CLOEXEC);
+		open(path, (target->may_write ? O_RDWR | O_EXCL : O_RDONLY) | O_DIRECT | O_CLOEXEC);
 
 	if (fd < 0)
-		return error_set(error, -errno, "cannot-read", "cannot open %s: %s", node,
+		return error_set(error, -errno, "cannot-read", "cannot open %s: %s", path,
 				 strerror(errno));
-	return add_fd(target, fd, error);
+	add_fd(target, fd);
+	return 0;
 }
 
 int bench_target_open(struct bench_target *target, struct error *error)
@@ -212,27 +202,18 @@ void bench_target_close(struct bench_target *target)
 {
 	for (size_t i = 0; i < target->fds.count; i++)
 		close(target->fds.items[i]);
-	free(target->fds.items);
-	free(target->disks.items);
+	g_free(target->fds.items);
+	g_free(target->disks.items);
 	strings_free(&target->drives);
 	selection_free(&target->selection);
 	*target = (struct bench_target){ 0 };
 }
 
-bool bench_target_has_array(const struct bench_target *target, const struct inventory *inventory,
+bool bench_target_has_array(const struct bench_target *target, const struct host *host,
 			    const struct disk *disk)
 {
 	return disk && disk->kind == DISK_MD && target->selection.names.count &&
-	       selection_has(&target->selection, &inventory->host, disk);
-}
-
-const struct inventory_drive *bench_target_read_inventory(const struct inventory *inventory,
-							  const char *device)
-{
-	for (size_t i = 0; i < inventory->drive_count; i++)
-		if (!strcmp(inventory->drives[i].disk->device, device))
-			return &inventory->drives[i];
-	return NULL;
+	       selection_has(&target->selection, host, disk);
 }
 
 /* Less the line code: 8b/10b, then 128b/130b, then flits. */
@@ -245,13 +226,13 @@ static double link_bytes_per_s(struct pcie_link link)
 	return pcie_link_is_known(link) ? link.mt_per_s * 1e6 * link.lanes * payload / 8 : NAN;
 }
 
-double bench_target_link_bytes_per_s(const struct inventory *inventory, const char *device)
+double bench_target_link_bytes_per_s(const struct node *node, const char *device)
 {
 	double sum = 0;
 
-	for (size_t i = 0; i < inventory->drive_count; i++)
-		if (!strcmp(inventory->drives[i].disk->device, device))
-			sum += link_bytes_per_s(inventory->drives[i].pci.link);
+	FOR_EACH_DRIVE(drive, node)
+		if (!strcmp(drive->disk->device, device))
+			sum += link_bytes_per_s(drive->facts->pci.link);
 	return sum > 0 ? sum : NAN;
 }
 

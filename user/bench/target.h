@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "sys/inventory.h"
+#include "model/node.h"
 #include "sys/selection.h"
 #include "sys/volume.h"
 
@@ -23,8 +23,7 @@ struct bench_target {
 		region_bytes; /* the part of it that is used: the file, or the device's beginning */
 	LIST_OF(int) fds;
 
-	/* NULL and empty on a file system that has no block device. The disks are the inventory's.
-	 */
+	/* NULL and empty on a file system that has no block device. The disks are the host's. */
 	const struct disk *top;
 	struct selection selection;
 	LIST_OF(const struct disk *) disks; /* at the bottom, with each multipath path; no spares */
@@ -32,11 +31,12 @@ struct bench_target {
 };
 
 /* Looks, and opens nothing. Call bench_target_close() whatever the result. */
-int bench_target_find(struct bench_target *target, const struct inventory *inventory,
+int bench_target_find(struct bench_target *target, const struct host *host, const struct node *node,
 		      const char *path, struct error *error);
 /* The same for drives, by kernel name, that are used at once. */
-int bench_target_of_drives(struct bench_target *target, const struct inventory *inventory,
-			   const struct strings *names, struct error *error);
+int bench_target_of_drives(struct bench_target *target, const struct host *host,
+			   const struct node *node, const struct strings *names,
+			   struct error *error);
 
 /*
  * Makes the file, which has no name and so cannot be left behind, or opens the devices. One that
@@ -45,12 +45,9 @@ int bench_target_of_drives(struct bench_target *target, const struct inventory *
 int bench_target_open(struct bench_target *target, struct error *error);
 void bench_target_close(struct bench_target *target);
 
-bool bench_target_has_array(const struct bench_target *target, const struct inventory *inventory,
+bool bench_target_has_array(const struct bench_target *target, const struct host *host,
 			    const struct disk *disk);
-/* NULL for a disk without hardware, such as a loop device. */
-const struct inventory_drive *bench_target_read_inventory(const struct inventory *inventory,
-							  const char *device);
 /* What the drive's PCIe links can carry in each direction, or NAN. */
-double bench_target_link_bytes_per_s(const struct inventory *inventory, const char *device);
+double bench_target_link_bytes_per_s(const struct node *node, const char *device);
 /* Whether most of a few blocks spread over an open device are zeros. */
 bool bench_target_is_blank(const struct bench_target *target);

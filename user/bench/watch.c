@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "bench/watch.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <math.h>
 #include <string.h>
 
 #include "bench/node.h"
 #include "bench/statistics.h"
+#include "sys/arrays.h"
 #include "util/clock.h"
-#include "util/vector.h"
 
 /* Of one drive, over its paths, or of all if `device` is NULL. */
 static struct disk_counters count(const struct watch *watch, const char *device)
@@ -19,7 +19,7 @@ static struct disk_counters count(const struct watch *watch, const char *device)
 		const struct disk *disk = watch->target->disks.items[i];
 
 		if (!device || !strcmp(disk->device, device))
-			disk_counters_add(&watch->inventory->host, disk->name, &sum);
+			disk_counters_add(watch->host, disk->name, &sum);
 	}
 	return sum;
 }
@@ -31,7 +31,7 @@ static struct disk_counters count_top(const struct watch *watch)
 
 	if (!top || watch->target->drives.count == 1)
 		return count(watch, NULL);
-	disk_counters_add(&watch->inventory->host, top->name, &sum);
+	disk_counters_add(watch->host, top->name, &sum);
 	return sum;
 }
 
@@ -64,14 +64,14 @@ static bool shares_drive(const struct bench_target *target, const struct disk *a
 
 static void look_at_arrays(struct watch *watch)
 {
-	const struct host *host = &watch->inventory->host;
+	const struct host *host = watch->host;
 	struct md_arrays arrays;
 
 	if (md_arrays_read_sysfs(host->root, &arrays) && !watch->degraded[0])
 		WRITE(watch->degraded, "the arrays' state could not be read");
 	for (size_t i = 0; i < arrays.count; i++) {
 		const struct disk *disk = host_find(host, arrays.items[i].name);
-		bool is_own = disk && bench_target_has_array(watch->target, watch->inventory, disk);
+		bool is_own = disk && bench_target_has_array(watch->target, host, disk);
 
 		if (is_own || (disk && shares_drive(watch->target, disk)))
 			look_at_array(watch, &arrays.items[i], is_own);
@@ -79,23 +79,20 @@ static void look_at_arrays(struct watch *watch)
 	md_arrays_free(&arrays);
 }
 
-int watch_sample(struct watch *watch)
+void watch_sample(struct watch *watch)
 {
-	struct sample *sample =
-		vector_grow(watch->samples.items, watch->samples.count, sizeof(*sample));
 	struct disk_counters all = count(watch, NULL);
-	int code;
+	struct sample *sample;
 
-	if (!sample)
-		return -ENOMEM;
-	watch->samples.items = sample;
-	sample += watch->samples.count++;
-	sample->bytes = all.read_bytes + all.written_bytes;
-	sample->ns = clock_ns(CLOCK_MONOTONIC);
-	code = cpu_times_read(&watch->inventory->host, &sample->cpus);
+	watch->samples.items =
+		g_renew(struct sample, watch->samples.items, watch->samples.count + 1);
+	sample = &watch->samples.items[watch->samples.count++];
+	*sample = (struct sample){ .ns = clock_ns(CLOCK_MONOTONIC),
+				   .bytes = all.read_bytes + all.written_bytes };
+	/* watch_judge_cpu() reports a sample that has no CPUs. */
+	cpu_times_read(watch->host, &sample->cpus);
 	if (watch->samples.count % STEADY_ROUNDS == 1)
 		look_at_arrays(watch);
-	return code == -ENOMEM ? code : 0;
 }
 
 static void read_edge(struct watch *watch, int edge, bool asks_drives)
@@ -109,9 +106,9 @@ static void read_edge(struct watch *watch, int edge, bool asks_drives)
 	for (size_t i = 0; i < target->drives.count; i++) {
 		struct watched_drive *drive = &watch->drives[i];
 
-		drive->has_wear[edge] = (edge ? drive->has_wear[0] : asks_drives) &&
-					drive_ask_wear(watch->inventory, target->drives.items[i],
-						       &drive->wear[edge]);
+		drive->has_wear[edge] =
+			(edge ? drive->has_wear[0] : asks_drives) &&
+			drive_ask_wear(watch->node, target->drives.items[i], &drive->wear[edge]);
 	}
 	if (target->is_dir &&
 	    !volume_count_unwritten(target->fds.items[0], target->region_bytes, &unwritten) &&
@@ -119,38 +116,35 @@ static void read_edge(struct watch *watch, int edge, bool asks_drives)
 		watch->unwritten_bytes = unwritten;
 }
 
-int watch_begin(struct watch *watch, const struct inventory *inventory,
-		const struct bench_target *target, bool asks_drives)
+void watch_begin(struct watch *watch, const struct host *host, const struct node *node,
+		 const struct bench_target *target, bool asks_drives)
 {
 	*watch = (struct watch){
-		.inventory = inventory,
+		.host = host,
+		.node = node,
 		.target = target,
-		.drives = calloc(target->drives.count + 1, sizeof(*watch->drives)),
+		.drives = g_new0(struct watched_drive, target->drives.count),
 		.is_counted = target->disks.count,
 	};
-	if (!watch->drives)
-		return -ENOMEM;
 	for (size_t i = 0; i < target->disks.count; i++)
 		watch->is_counted &= target->disks.items[i]->state.iostats;
 	read_edge(watch, 0, asks_drives);
-	return watch_sample(watch);
+	watch_sample(watch);
 }
 
-int watch_end(struct watch *watch)
+void watch_end(struct watch *watch)
 {
-	int code = watch_sample(watch);
-
+	watch_sample(watch);
 	look_at_arrays(watch);
 	read_edge(watch, 1, true);
-	return code;
 }
 
 void watch_free(struct watch *watch)
 {
 	for (size_t i = 0; i < watch->samples.count; i++)
 		cpu_times_free(&watch->samples.items[i].cpus);
-	free(watch->samples.items);
-	free(watch->drives);
+	g_free(watch->samples.items);
+	g_free(watch->drives);
 }
 
 uint64_t watch_written_bytes(const struct watch *watch)

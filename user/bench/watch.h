@@ -21,7 +21,8 @@ struct watched_drive {
 };
 
 struct watch {
-	const struct inventory *inventory;
+	const struct host *host;
+	const struct node *node;
 	const struct bench_target *target;
 	LIST_OF(struct sample) samples;
 	struct watched_drive *drives; /* as the target's */
@@ -37,11 +38,10 @@ struct measured_span {
 	double ios; /* 0 if there is no window */
 };
 
-/* These fail only for lack of memory. Call watch_free() whatever the result. */
-int watch_begin(struct watch *watch, const struct inventory *inventory,
-		const struct bench_target *target, bool asks_drives);
-int watch_sample(struct watch *watch);
-int watch_end(struct watch *watch);
+void watch_begin(struct watch *watch, const struct host *host, const struct node *node,
+		 const struct bench_target *target, bool asks_drives);
+void watch_sample(struct watch *watch);
+void watch_end(struct watch *watch);
 void watch_free(struct watch *watch);
 
 /* Bytes written to the target since the beginning. */

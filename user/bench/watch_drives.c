@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
 #include <math.h>
 
 #include "bench/figures.h"
@@ -97,10 +96,6 @@ static struct disk_counters judge_members(const struct watch *watch, struct chec
 			disk_counters_since(&drive->counters[1], &drive->counters[0]);
 		struct member_use *member = json_schema_append(&member_schema, &result->members);
 
-		if (!member) {
-			checking->code = -ENOMEM;
-			break;
-		}
 		RESULT_TEXT(member->device, watch->target->drives.items[i]);
 		member->reads = own.reads;
 		member->writes = own.writes;
@@ -110,7 +105,7 @@ static struct disk_counters judge_members(const struct watch *watch, struct chec
 		member->mean_ns =
 			(double)own.waited_ms * NS_PER_MS / (double)(own.reads + own.writes);
 		member->link_bytes_per_s =
-			bench_target_link_bytes_per_s(watch->inventory, member->device);
+			bench_target_link_bytes_per_s(watch->node, member->device);
 		all.read_bytes += own.read_bytes;
 		all.written_bytes += own.written_bytes;
 		check_link(checking, member);

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "checks/audit.h"
 
-#include <errno.h>
-#include <string.h>
-
-#include "checks/array_findings.h"
+#include "checks/audit_rules.h"
 
 struct finding audit_finding(const char *id, enum severity severity, const char *subject)
 {
@@ -14,47 +11,16 @@ struct finding audit_finding(const char *id, enum severity severity, const char 
 	return finding;
 }
 
-void audit_report(struct audit *audit, const struct finding *finding)
-{
-	const struct inventory *inventory = audit->inventory;
-	struct finding guarded = *finding;
-
-	for (size_t i = 0; i < inventory->drive_count; i++) {
-		if (strcmp(inventory->drives[i].disk->device, finding->subject) != 0)
-			continue;
-		finding_guard_last_copy(&guarded, &inventory->arrays, inventory->drives[i].disk);
-		break;
-	}
-	if (findings_add(&audit->findings, &guarded))
-		audit->result = -ENOMEM;
-}
-
-void audit_report_on(struct audit *audit, struct finding *finding, struct strings *names)
+void audit_report_on(struct rule_context *context, struct finding *finding, struct strings *names)
 {
 	if (names->count) {
 		text_copy(finding->subject, sizeof(finding->subject), listed(names).text);
-		audit_report(audit, finding);
+		rule_context_report(context, finding);
 	}
 	strings_free(names);
 }
 
-void audit_collect(struct audit *audit, struct strings *names, const char *name)
-{
-	if (strings_add_unique(names, name))
-		audit->result = -ENOMEM;
-}
-
-void audit_skip(struct audit *audit, const char *check, struct strings *names, const char *reason)
-{
-	struct error line;
-
-	error_set_text(&line, "%s of %s: %s", check, listed(names).text, reason);
-	if (names->count)
-		audit_collect(audit, &audit->unchecked, line.text);
-	strings_free(names);
-}
-
-void audit_link(struct audit *audit, const char *name, const char *address,
+void audit_link(struct rule_context *context, const char *name, const char *address,
 		const struct pci_device *pci)
 {
 	bool is_slots_limit = !pci_link_is_degraded(pci);
@@ -76,22 +42,62 @@ void audit_link(struct audit *audit, const char *name, const char *address,
 		      : "Reseat it, and check the cable, the backplane and the firmware's lane settings.");
 	WRITE(finding.command, "lspci -vv%s%s", address[0] ? " -s " : "",
 	      address[0] ? shell_word(address).text : "");
-	audit_report(audit, &finding);
+	rule_context_report(context, &finding);
 }
 
-int audit_run(const struct inventory *inventory, struct audit *audit)
+/* Findings of one severity keep this order, and so do the checks that were not made. */
+static rule_function *const rules[] = {
+	check_drive_hardware,
+	skip_unknown_links,
+	check_firmware,
+	check_schedulers,
+	check_queues,
+	check_path_policy,
+	check_arrays,
+	check_spares,
+	skip_unknown_bad_blocks,
+	skip_unknown_array_settings,
+	check_nics,
+	check_huge_pages,
+	check_irqbalance,
+	NULL,
+};
+
+/* An audit's window has no span. It only borrows the node, and is not freed. */
+void audit(const struct node *node, struct diagnosis *diagnosis)
 {
-	*audit = (struct audit){ .inventory = inventory };
-	for (size_t i = 0; i < inventory->coverage_warnings.count; i++)
-		audit_collect(audit, &audit->unchecked, inventory->coverage_warnings.items[i]);
-	audit_drives(audit);
-	audit_arrays(audit);
-	audit_node(audit);
-	return audit->result;
+	rules_run(rules, &(struct window){ .node = *node }, diagnosis);
 }
 
-void audit_free(struct audit *audit)
+static void check_drive_links(struct rule_context *context)
 {
-	findings_free(&audit->findings);
-	strings_free(&audit->unchecked);
+	FOR_EACH_DRIVE(drive, context->node)
+		audit_link(context, drive->disk->device, drive->disk->address, &drive->facts->pci);
+}
+
+void audit_links(const struct node *node, const struct strings *drives, struct findings *findings)
+{
+	static rule_function *const link_rules[] = { check_drive_links, NULL };
+	struct diagnosis all;
+
+	rules_run(link_rules, &(struct window){ .node = *node }, &all);
+	for (size_t i = 0; i < all.findings.count; i++)
+		if (strings_contain(drives, all.findings.items[i].subject))
+			findings_add(findings, &all.findings.items[i]);
+	diagnosis_free(&all);
+}
+
+void audit_list_unchecked(const struct node *node, const struct diagnosis *diagnosis,
+			  struct strings *lines)
+{
+	for (size_t i = 0; i < node->facts.unread.count; i++)
+		strings_add(lines, node->facts.unread.items[i]);
+	for (size_t i = 0; i < diagnosis->unchecked_count; i++) {
+		const struct unchecked *unchecked = &diagnosis->unchecked[i];
+		struct error line;
+
+		error_set_text(&line, "%s of %s: %s", unchecked->id,
+			       listed(&unchecked->subjects).text, unchecked->reason);
+		strings_add(lines, line.text);
+	}
 }

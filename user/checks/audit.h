@@ -1,33 +1,16 @@
 /* SPDX-License-Identifier: MIT */
-/* Rules on how a node is built and set up. docs/audit.md lists them. */
+/* Judges how a node is built and set up. docs/audit.md lists the findings. */
 #pragma once
 
-#include "checks/wording.h"
-#include "sys/inventory.h"
+#include "checks/diagnose.h"
 
-struct audit {
-	const struct inventory *inventory;
-	struct findings findings;
-	struct strings unchecked; /* sentences */
-	int result;
-};
+/* Both need a node that was read with its facts. */
 
-/* Call audit_free() whatever the result. */
-int audit_run(const struct inventory *inventory, struct audit *audit);
-void audit_free(struct audit *audit);
+/* Sets only the findings and the checks not made. Free the result with diagnosis_free(). */
+void audit(const struct node *node, struct diagnosis *diagnosis);
+/* Adds only the findings about the PCIe links of the drives with these names. */
+void audit_links(const struct node *node, const struct strings *drives, struct findings *findings);
 
-/* The rest is for the rules. */
-void audit_drives(struct audit *audit);
-void audit_arrays(struct audit *audit);
-void audit_node(struct audit *audit);
-
-struct finding audit_finding(const char *id, enum severity severity, const char *subject);
-void audit_report(struct audit *audit, const struct finding *finding);
-/* Both free the names. With none, they do nothing. */
-void audit_report_on(struct audit *audit, struct finding *finding, struct strings *names);
-void audit_skip(struct audit *audit, const char *check, struct strings *names, const char *reason);
-void audit_collect(struct audit *audit, struct strings *names, const char *name);
-
-/* `address` may be empty. */
-void audit_link(struct audit *audit, const char *name, const char *address,
-		const struct pci_device *pci);
+/* Adds a line for each thing that could not be read, and for each check that was not made. */
+void audit_list_unchecked(const struct node *node, const struct diagnosis *diagnosis,
+			  struct strings *lines);

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Each array's redundancy, geometry and members, and the XFS on it. */
-#include <errno.h>
 #include <string.h>
 
-#include "checks/array_findings.h"
-#include "checks/audit.h"
+#include "checks/audit_rules.h"
 
 #define UNEVEN_WEAR_RATIO 2
 #define UNEVEN_WEAR_BYTES 10e12
@@ -18,7 +16,7 @@ static struct finding about(const char *id, enum severity severity, const struct
 	return finding;
 }
 
-static void check_settings(struct audit *audit, const struct md_array *array,
+static void check_settings(struct rule_context *context, const struct md_array *array,
 			   const struct array_settings *settings)
 {
 	bool is_mirror = array_level_is_mirror(array->level);
@@ -40,7 +38,7 @@ static void check_settings(struct audit *audit, const struct md_array *array,
 		      shell_word(array->name).text);
 	WRITE(bitmap.remedy, " Scattered writes get a little slower.");
 	if (array_level_is_redundant(array->level) && !strcmp(settings->crash_policy, "resync"))
-		audit_report(audit, &bitmap);
+		rule_context_report(context, &bitmap);
 
 	WRITE(mismatch.evidence, "The last check of %s found up to %s that disagree.%s",
 	      array->name, counted(settings->mismatches, "sector").text,
@@ -50,10 +48,10 @@ static void check_settings(struct audit *audit, const struct md_array *array,
 	WRITE(mismatch.remedy,
 	      "Look for drive errors first. A repair makes the copies agree, but cannot know which was right.");
 	if (settings->mismatches)
-		audit_report(audit, &mismatch);
+		rule_context_report(context, &mismatch);
 }
 
-static void check_geometry(struct audit *audit, const struct md_array *array)
+static void check_geometry(struct rule_context *context, const struct md_array *array)
 {
 	struct finding finding = about("uneven-mirrors", SEVERITY_INFO, array);
 
@@ -65,10 +63,10 @@ static void check_geometry(struct audit *audit, const struct md_array *array)
 	WRITE(finding.remedy,
 	      "When it is next built, use a multiple of %u members, and keep the rest as spares.",
 	      array->near_copies);
-	audit_report(audit, &finding);
+	rule_context_report(context, &finding);
 }
 
-static bool is_member(const struct md_array *array, const struct inventory_drive *drive)
+static bool is_member(const struct md_array *array, const struct device *drive)
 {
 	for (size_t i = 0; i < array->health.member_count; i++)
 		if (array->health.members[i].role == MEMBER_ACTIVE &&
@@ -77,44 +75,42 @@ static bool is_member(const struct md_array *array, const struct inventory_drive
 	return false;
 }
 
-static void check_even_wear(struct audit *audit, const struct md_array *array)
+static void check_even_wear(struct rule_context *context, const struct md_array *array)
 {
-	const struct inventory_drive *drives = audit->inventory->drives, *least = NULL,
-				     *most = NULL;
+	const struct device *least = NULL, *most = NULL;
 	struct finding finding = about("uneven-wear", SEVERITY_INFO, array);
 
-	for (const struct inventory_drive *at = drives; at < drives + audit->inventory->drive_count;
-	     at++) {
-		if (!at->is_pcie || at->wear_failure.text[0] || !is_member(array, at))
+	FOR_EACH_DRIVE(drive, context->node) {
+		if (!drive->facts->has_wear || !is_member(array, drive))
 			continue;
-		if (!least || at->wear.written_bytes < least->wear.written_bytes)
-			least = at;
-		if (!most || at->wear.written_bytes > most->wear.written_bytes)
-			most = at;
+		if (!least || drive->facts->wear.written_bytes < least->facts->wear.written_bytes)
+			least = drive;
+		if (!most || drive->facts->wear.written_bytes > most->facts->wear.written_bytes)
+			most = drive;
 	}
-	if (!most || most->wear.written_bytes < UNEVEN_WEAR_RATIO * least->wear.written_bytes ||
-	    most->wear.written_bytes - least->wear.written_bytes < UNEVEN_WEAR_BYTES)
+	if (!most ||
+	    most->facts->wear.written_bytes <
+		    UNEVEN_WEAR_RATIO * least->facts->wear.written_bytes ||
+	    most->facts->wear.written_bytes - least->facts->wear.written_bytes < UNEVEN_WEAR_BYTES)
 		return;
 	WRITE(finding.evidence,
 	      "In %s, %s has been written %.1f TB and %s only %.1f TB. They may differ in speed, and will wear out apart.",
-	      array->name, most->disk->device, most->wear.written_bytes / 1e12, least->disk->device,
-	      least->wear.written_bytes / 1e12);
+	      array->name, most->disk->device, most->facts->wear.written_bytes / 1e12,
+	      least->disk->device, least->facts->wear.written_bytes / 1e12);
 	WRITE(finding.remedy,
 	      "None, if one was replaced or used before. Allow for it when you compare them.");
-	audit_report(audit, &finding);
+	rule_context_report(context, &finding);
 }
 
-static void check_numa(struct audit *audit, const struct md_array *array)
+static void check_numa(struct rule_context *context, const struct md_array *array)
 {
 	struct finding finding = about("array-spans-numa", SEVERITY_INFO, array);
 	struct strings nodes = { 0 };
 
-	for (size_t i = 0; i < audit->inventory->drive_count; i++) {
-		const struct inventory_drive *drive = &audit->inventory->drives[i];
-
-		if (drive->pci.numa_node >= 0 && is_member(array, drive))
-			audit_collect(audit, &nodes,
-				      format_count((uint64_t)drive->pci.numa_node).text);
+	FOR_EACH_DRIVE(drive, context->node) {
+		if (drive->facts->pci.numa_node >= 0 && is_member(array, drive))
+			strings_add_unique(
+				&nodes, format_count((uint64_t)drive->facts->pci.numa_node).text);
 	}
 	WRITE(finding.evidence,
 	      "%s has members on the NUMA nodes %s, so some of its I/O crosses between them wherever it is submitted.",
@@ -122,7 +118,7 @@ static void check_numa(struct audit *audit, const struct md_array *array)
 	WRITE(finding.remedy,
 	      "None, if its mirrors are meant to span them. Otherwise build one array per node.");
 	if (nodes.count > 1)
-		audit_report(audit, &finding);
+		rule_context_report(context, &finding);
 	strings_free(&nodes);
 }
 
@@ -142,7 +138,7 @@ static uint32_t data_members(const struct md_array *array)
 	return 0;
 }
 
-static void check_alignment(struct audit *audit, const struct xfs_mount *mount,
+static void check_alignment(struct rule_context *context, const struct xfs_mount *mount,
 			    const struct md_array *array, uint64_t chunk_bytes)
 {
 	struct finding finding = audit_finding("xfs-alignment", SEVERITY_WARNING, array->name);
@@ -165,11 +161,11 @@ static void check_alignment(struct audit *audit, const struct xfs_mount *mount,
 	      "Make it with 'mkfs.xfs -d su=%lluk,sw=%u'. If it has a stripe, the mount options sunit and swidth can change that for new files.",
 	      (unsigned long long)chunk_bytes >> 10, members);
 	WRITE(finding.command, "xfs_info %s", shell_word(mount->target).text);
-	audit_report(audit, &finding);
+	rule_context_report(context, &finding);
 }
 
 /* inode64, logbufs=8 and nodiratime are left alone: they are defaults, or implied. */
-static void check_mount_options(struct audit *audit, const struct xfs_mount *mount)
+static void check_mount_options(struct rule_context *context, const struct xfs_mount *mount)
 {
 	struct finding finding = audit_finding("xfs-options", SEVERITY_INFO, mount->device);
 	bool has_small_log = mount->log_buffer_bytes < BEST_LOG_BUFFER_BYTES;
@@ -182,25 +178,58 @@ static void check_mount_options(struct audit *audit, const struct xfs_mount *mou
 	      has_small_log ? "has small log buffers, which slow heavy metadata work" : "");
 	WRITE(finding.remedy, "Mount it with noatime,logbsize=256k. The second takes an unmount.");
 	WRITE(finding.command, "findmnt %s", shell_word(mount->target).text);
-	audit_report(audit, &finding);
+	rule_context_report(context, &finding);
 }
 
-static void check_file_systems(struct audit *audit, const struct md_array *array,
+static void check_file_systems(struct rule_context *context, const struct md_array *array,
 			       uint64_t chunk_bytes)
 {
-	for (size_t i = 0; i < audit->inventory->mount_count; i++) {
-		const struct xfs_mount *mount = &audit->inventory->mounts[i];
+	for (size_t i = 0; i < context->node->facts.mount_count; i++) {
+		const struct xfs_mount *mount = &context->node->facts.mounts[i];
 
 		if (strcmp(mount->device, array->name) != 0)
 			continue;
-		check_alignment(audit, mount, array, chunk_bytes);
-		check_mount_options(audit, mount);
+		check_alignment(context, mount, array, chunk_bytes);
+		check_mount_options(context, mount);
 	}
 }
 
-void audit_arrays(struct audit *audit)
+/* A copy that lacks some of an array's files would make a healthy array look degraded. */
+static bool is_complete(const struct node *node, const struct md_array *array)
 {
-	const struct inventory *inventory = audit->inventory;
+	return !strings_contain(&node->facts.partial_arrays, array->name);
+}
+
+static bool is_running(const struct node *node, const struct md_array *array)
+{
+	return is_complete(node, array) && condition_is_running(array->redundancy.condition);
+}
+
+void check_arrays(struct rule_context *context)
+{
+	const struct node *node = context->node;
+	const struct array_settings *settings = node->facts.array_settings;
+
+	for (size_t i = 0; i < node->arrays.count; i++) {
+		const struct md_array *array = &node->arrays.items[i];
+
+		if (is_complete(node, array))
+			rule_context_report_array(context, array);
+		if (!is_running(node, array))
+			continue;
+		if (settings) {
+			check_settings(context, array, &settings[i]);
+			check_file_systems(context, array, settings[i].chunk_bytes);
+		}
+		check_geometry(context, array);
+		check_even_wear(context, array);
+		check_numa(context, array);
+	}
+}
+
+void check_spares(struct rule_context *context)
+{
+	const struct node *node = context->node;
 	struct finding finding = {
 		"no-spare",
 		SEVERITY_INFO,
@@ -210,33 +239,38 @@ void audit_arrays(struct audit *audit)
 			"Add one with 'mdadm --add'. Another array's serves only with a spare-group and a running 'mdadm --monitor'.",
 		.command = "nvmescope array status",
 	};
-	struct strings spareless = { 0 }, unread = { 0 }, unlisted = { 0 };
+	struct strings spareless = { 0 };
 
-	for (size_t i = 0; i < inventory->arrays.count; i++) {
-		const struct md_array *array = &inventory->arrays.items[i];
+	for (size_t i = 0; i < node->arrays.count; i++) {
+		const struct md_array *array = &node->arrays.items[i];
 
-		if (strings_contain(&inventory->partial_arrays, array->name))
-			continue;
-		if (array_findings_add(&audit->findings, &inventory->arrays, array))
-			audit->result = -ENOMEM;
-		if (!condition_is_running(array->redundancy.condition))
-			continue;
-		if (!array->health.knows_bad_blocks)
-			audit_collect(audit, &unlisted, array->name);
-		if (inventory->settings) {
-			check_settings(audit, array, &inventory->settings[i]);
-			check_file_systems(audit, array, inventory->settings[i].chunk_bytes);
-		} else {
-			audit_collect(audit, &unread, array->name);
-		}
-		check_geometry(audit, array);
-		check_even_wear(audit, array);
-		check_numa(audit, array);
-		if (array_level_is_redundant(array->level) && !array->redundancy.spares &&
+		if (is_running(node, array) && array_level_is_redundant(array->level) &&
+		    !array->redundancy.spares &&
 		    (!array->health.missing || array->redundancy.drives_needed))
-			audit_collect(audit, &spareless, array->name);
+			strings_add_unique(&spareless, array->name);
 	}
-	audit_report_on(audit, &finding, &spareless);
-	audit_skip(audit, "bad blocks", &unlisted, "this copy of the node does not list them");
-	audit_skip(audit, "bitmap and alignment", &unread, "there is only mdstat");
+	audit_report_on(context, &finding, &spareless);
+}
+
+void skip_unknown_bad_blocks(struct rule_context *context)
+{
+	const struct node *node = context->node;
+
+	for (size_t i = 0; i < node->arrays.count; i++) {
+		const struct md_array *array = &node->arrays.items[i];
+
+		if (is_running(node, array) && !array->health.knows_bad_blocks)
+			rule_context_skip_named(context, "bad blocks", array->name,
+						"this copy of the node does not list them");
+	}
+}
+
+void skip_unknown_array_settings(struct rule_context *context)
+{
+	const struct node *node = context->node;
+
+	for (size_t i = 0; !node->facts.array_settings && i < node->arrays.count; i++)
+		if (is_running(node, &node->arrays.items[i]))
+			rule_context_skip_named(context, "bitmap and alignment",
+						node->arrays.items[i].name, "there is only mdstat");
 }

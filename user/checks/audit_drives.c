@@ -2,17 +2,13 @@
 /* Each drive's health, link, scheduler and queues. What all 24 may share is reported once. */
 #include <string.h>
 
-#include "checks/audit.h"
+#include "checks/audit_rules.h"
 #include "util/array_size.h"
 #include "util/parse.h"
 
 #define WORN_PERCENT 80
 
-#define FOR_EACH_DRIVE(drive, audit)                                             \
-	for (const struct inventory_drive *(drive) = (audit)->inventory->drives; \
-	     (drive) < (audit)->inventory->drives + (audit)->inventory->drive_count; (drive)++)
-
-static void check_warning(struct audit *audit, const struct inventory_drive *drive)
+static void check_warning(struct rule_context *context, const struct device *drive)
 {
 	static const char *const causes[] = {
 		"its spare blocks are running out", "it is too hot or too cold",
@@ -22,92 +18,96 @@ static void check_warning(struct audit *audit, const struct inventory_drive *dri
 	struct finding finding = finding_about("drive-warning", SEVERITY_CRITICAL, drive->disk);
 
 	WRITE(finding.evidence, "%s reports the critical warning 0x%02x",
-	      disk_phrase(drive->disk).text, drive->wear.critical_warning);
+	      disk_phrase(drive->disk).text, drive->facts->wear.critical_warning);
 	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
-		if (drive->wear.critical_warning >> i & 1)
+		if (drive->facts->wear.critical_warning >> i & 1)
 			WRITE(finding.evidence, "; %s", causes[i]);
 	WRITE(finding.evidence, ".");
 	WRITE(finding.remedy, "Check the cooling if it is the temperature. Otherwise replace it.");
 	suggest_health_log(&finding, drive->disk);
-	if (drive->wear.critical_warning)
-		audit_report(audit, &finding);
+	if (drive->facts->wear.critical_warning)
+		rule_context_report(context, &finding);
 }
 
-static void check_wear(struct audit *audit, const struct inventory_drive *drive)
+static void check_wear(struct rule_context *context, const struct device *drive)
 {
 	struct finding worn = finding_about("drive-worn", SEVERITY_WARNING, drive->disk);
 	struct finding errors = finding_about("media-errors", SEVERITY_WARNING, drive->disk);
 
 	WRITE(worn.evidence, "%s has used %u%% of its rated endurance, in %.1f TB of writes.",
-	      disk_phrase(drive->disk).text, drive->wear.used_percent,
-	      drive->wear.written_bytes / 1e12);
+	      disk_phrase(drive->disk).text, drive->facts->wear.used_percent,
+	      drive->facts->wear.written_bytes / 1e12);
 	WRITE(worn.remedy,
 	      "Plan its replacement. Its mirror gets the same writes, so do not wait for both.");
-	worn.weight = drive->wear.used_percent;
+	worn.weight = drive->facts->wear.used_percent;
 	suggest_health_log(&worn, drive->disk);
-	if (drive->wear.used_percent >= WORN_PERCENT)
-		audit_report(audit, &worn);
+	if (drive->facts->wear.used_percent >= WORN_PERCENT)
+		rule_context_report(context, &worn);
 
 	WRITE(errors.evidence, "%s has had %s in its life.", disk_phrase(drive->disk).text,
-	      counted(drive->wear.media_errors, "unrecovered media error").text);
+	      counted(drive->facts->wear.media_errors, "unrecovered media error").text);
 	WRITE(errors.remedy, "Replace it if the count rises.");
 	suggest_health_log(&errors, drive->disk);
-	if (drive->wear.media_errors)
-		audit_report(audit, &errors);
+	if (drive->facts->wear.media_errors)
+		rule_context_report(context, &errors);
 }
 
 /* A controller with several namespaces is judged by its first. */
-static bool is_first_of_controller(const struct audit *audit, const struct inventory_drive *drive)
+static bool is_first_of_controller(const struct node *node, const struct device *drive)
 {
-	for (const struct inventory_drive *other = audit->inventory->drives; other < drive; other++)
+	FOR_EACH_DRIVE(other, node)
 		if (!strcmp(other->disk->controller, drive->disk->controller))
-			return false;
-	return true;
+			return other == drive;
+	return false;
 }
 
-static void check_hardware(struct audit *audit)
+void check_drive_hardware(struct rule_context *context)
 {
-	struct strings linkless = { 0 };
+	FOR_EACH_DRIVE(drive, context->node) {
+		const struct disk *disk = drive->disk;
+		const struct drive_facts *facts = drive->facts;
 
-	FOR_EACH_DRIVE(drive, audit) {
-		const char *reason = drive->wear_failure.text;
-		struct strings unread = { 0 };
-
-		if (!drive->is_pcie || !is_first_of_controller(audit, drive))
+		if (facts->wear_failure.text[0])
+			rule_context_skip_named(context, "wear", disk->device,
+						facts->wear_failure.text);
+		if (!disk_is_pcie(disk) || !is_first_of_controller(context->node, drive))
 			continue;
-		if (!pcie_link_is_known(drive->pci.link) ||
-		    !pcie_link_is_known(drive->pci.own_best))
-			audit_collect(audit, &linkless, drive->disk->device);
-		audit_link(audit, drive->disk->device, drive->disk->address, &drive->pci);
-		if (!reason[0]) {
-			check_warning(audit, drive);
-			check_wear(audit, drive);
-			continue;
+		audit_link(context, disk->device, disk->address, &facts->pci);
+		if (facts->has_wear) {
+			check_warning(context, drive);
+			check_wear(context, drive);
 		}
-		FOR_EACH_DRIVE(other, audit)
-			if (!strcmp(other->wear_failure.text, reason))
-				audit_collect(audit, &unread, other->disk->device);
-		audit_skip(audit, "wear", &unread, reason);
 	}
-	audit_skip(audit, "PCIe link", &linkless, "sysfs gives no speed and width");
 }
 
-static void check_firmware(struct audit *audit)
+void skip_unknown_links(struct rule_context *context)
+{
+	FOR_EACH_DRIVE(drive, context->node) {
+		const struct pci_device *pci = &drive->facts->pci;
+
+		if (disk_is_pcie(drive->disk) && is_first_of_controller(context->node, drive) &&
+		    (!pcie_link_is_known(pci->link) || !pcie_link_is_known(pci->own_best)))
+			rule_context_skip_named(context, "PCIe link", drive->disk->device,
+						"sysfs gives no speed and width");
+	}
+}
+
+void check_firmware(struct rule_context *context)
 {
 	struct strings models = { 0 };
 
-	FOR_EACH_DRIVE(drive, audit) {
+	FOR_EACH_DRIVE(drive, context->node) {
 		const char *model = drive->disk->model;
 		struct finding finding = audit_finding("mixed-firmware", SEVERITY_INFO, model);
 		struct strings versions = { 0 };
 
-		if (!drive->is_pcie || !model[0] || strings_contain(&models, model))
+		if (!disk_is_pcie(drive->disk) || !model[0] || strings_contain(&models, model))
 			continue;
-		audit_collect(audit, &models, model);
-		FOR_EACH_DRIVE(other, audit)
-			if (other->is_pcie && !strcmp(other->disk->model, model) &&
+		strings_add_unique(&models, model);
+		FOR_EACH_DRIVE(other, context->node)
+			if (disk_is_pcie(other->disk) && !strcmp(other->disk->model, model) &&
 			    other->disk->firmware[0])
-				audit_collect(audit, &versions, other->disk->firmware);
+				strings_add_unique(&versions, other->disk->firmware);
 		WRITE(finding.evidence,
 		      "Drives of the model %s run the firmware %s, and may behave differently.",
 		      model, listed(&versions).text);
@@ -115,16 +115,16 @@ static void check_firmware(struct audit *audit)
 		      "Read the maker's notes on each, and update one side of each mirror at a time.");
 		WRITE(finding.command, "nvme list");
 		if (versions.count > 1)
-			audit_report(audit, &finding);
+			rule_context_report(context, &finding);
 		strings_free(&versions);
 	}
 	strings_free(&models);
 }
 
 /* From Linux 6.10 the block layer keeps a zone's writes in order, under any scheduler. */
-static void check_zoned_scheduler(struct audit *audit, const struct disk *disk)
+static void check_zoned_scheduler(struct rule_context *context, const struct disk *disk)
 {
-	const char *kernel = audit->inventory->host.kernel;
+	const char *kernel = context->node->kernel;
 	struct finding finding = finding_about("scheduler", SEVERITY_WARNING, disk);
 
 	if (!strcmp(disk->state.scheduler, "mq-deadline") || strverscmp(kernel, "6.10") >= 0)
@@ -136,10 +136,10 @@ static void check_zoned_scheduler(struct audit *audit, const struct disk *disk)
 	      "Write mq-deadline to /sys/block/%s/queue/scheduler, unless it has stuck I/O: its I/O pauses until that has ended.",
 	      disk->name);
 	WRITE(finding.command, "cat /sys/block/%s/queue/scheduler", shell_word(disk->name).text);
-	audit_report(audit, &finding);
+	rule_context_report(context, &finding);
 }
 
-static void check_scheduler(struct audit *audit, const struct disk *disk)
+static void check_scheduler(struct rule_context *context, const struct disk *disk)
 {
 	bool is_nvme = disk_is_nvme_flash(disk);
 	const char *wanted = is_nvme ? "none" : "mq-deadline";
@@ -149,7 +149,7 @@ static void check_scheduler(struct audit *audit, const struct disk *disk)
 	if (!(is_nvme || disk_is_spinning(disk)) || !disk->state.scheduler[0])
 		return;
 	if (disk_is_zoned(disk)) {
-		check_zoned_scheduler(audit, disk);
+		check_zoned_scheduler(context, disk);
 		return;
 	}
 	if (!strcmp(disk->state.scheduler, wanted))
@@ -162,14 +162,20 @@ static void check_scheduler(struct audit *audit, const struct disk *disk)
 	      "Unless that is meant%s, 'nvmescope tune apply' sets %s. I/O pauses meanwhile, so it skips a hung drive.",
 	      is_nvme && !disk->zone_model[0] ? " or the drive is zoned" : "", wanted);
 	WRITE(finding.command, "cat /sys/block/%s/queue/scheduler", shell_word(disk->name).text);
-	audit_report(audit, &finding);
+	rule_context_report(context, &finding);
+}
+
+void check_schedulers(struct rule_context *context)
+{
+	FOR_EACH_DRIVE(drive, context->node)
+		check_scheduler(context, drive->disk);
 }
 
 struct queue_traits {
 	bool are_shared, has_poll, has_far_irq;
 };
 
-static struct queue_traits traits_of(const struct inventory_drive *drive)
+static struct queue_traits traits_of(const struct device *drive)
 {
 	const struct hw_queues *queues = &drive->disk->queues;
 	struct queue_traits traits = { false };
@@ -179,13 +185,14 @@ static struct queue_traits traits_of(const struct inventory_drive *drive)
 
 		traits.has_poll |= queue->type == QUEUE_POLL;
 		traits.are_shared |= queue->type == QUEUE_DEFAULT && strpbrk(queue->cpus, ",-");
-		traits.has_far_irq |= drive->irq_cpus[i] != NO_CPU && queue->cpus[0] &&
-				      !parse_list_has(queue->cpus, (uint64_t)drive->irq_cpus[i]);
+		traits.has_far_irq |=
+			drive->facts->irq_cpus[i] != NO_CPU && queue->cpus[0] &&
+			!parse_list_has(queue->cpus, (uint64_t)drive->facts->irq_cpus[i]);
 	}
 	return traits;
 }
 
-static void check_queues(struct audit *audit)
+void check_queues(struct rule_context *context)
 {
 	struct finding shared = {
 		"shared-queues", SEVERITY_INFO,
@@ -203,39 +210,39 @@ static void check_queues(struct audit *audit)
 		.remedy = "Only if an application polls the drives directly, boot with nvme.poll_queues=N. md does not poll.",
 		.command = "cat /sys/module/nvme/parameters/poll_queues",
 	};
-	struct strings sharing = { 0 }, crossing = { 0 }, pollless = { 0 }, locked = { 0 };
+	struct strings sharing = { 0 }, crossing = { 0 }, pollless = { 0 };
 
-	FOR_EACH_DRIVE(drive, audit) {
+	FOR_EACH_DRIVE(drive, context->node) {
 		const struct queue_traits traits = traits_of(drive);
 		const char *name = drive->disk->device;
 
 		if (drive->disk->is_partial)
-			audit_collect(audit, &locked, name);
-		if (drive->disk->is_partial || !drive->is_pcie || !drive->disk->queues.count)
+			rule_context_skip_named(context, "scheduler and queues", name,
+						"its settings are locked, so it may be hung");
+		if (drive->disk->is_partial || !disk_is_pcie(drive->disk) ||
+		    !drive->disk->queues.count)
 			continue;
 		if (traits.are_shared)
-			audit_collect(audit, &sharing, name);
+			strings_add_unique(&sharing, name);
 		if (traits.has_far_irq)
-			audit_collect(audit, &crossing, name);
+			strings_add_unique(&crossing, name);
 		if (!traits.has_poll)
-			audit_collect(audit, &pollless, name);
+			strings_add_unique(&pollless, name);
 	}
-	audit_report_on(audit, &shared, &sharing);
-	audit_report_on(audit, &far, &crossing);
-	audit_report_on(audit, &unpolled, &pollless);
-	audit_skip(audit, "scheduler and queues", &locked,
-		   "its settings are locked, so it may be hung");
+	audit_report_on(context, &shared, &sharing);
+	audit_report_on(context, &far, &crossing);
+	audit_report_on(context, &unpolled, &pollless);
 }
 
-static bool is_best_fabric_path(const struct inventory_drive *drive)
+static bool is_best_fabric_path(const struct device *drive)
 {
-	return drive->disk->is_path && !drive->is_pcie &&
+	return drive->disk->is_path && !disk_is_pcie(drive->disk) &&
 	       !strcmp(drive->controller.state, "live") &&
 	       (!drive->controller.ana_state[0] ||
 		!strcmp(drive->controller.ana_state, "optimized"));
 }
 
-static void check_path_policy(struct audit *audit)
+void check_path_policy(struct rule_context *context)
 {
 	struct finding finding = {
 		"multipath-policy",
@@ -248,22 +255,11 @@ static void check_path_policy(struct audit *audit)
 	};
 	struct strings seen = { 0 }, several = { 0 };
 
-	FOR_EACH_DRIVE(drive, audit)
-		if (is_best_fabric_path(drive) && !strcmp(drive->path_policy, "numa"))
-			audit_collect(audit,
-				      strings_contain(&seen, drive->disk->device) ? &several
-										  : &seen,
-				      drive->disk->device);
+	FOR_EACH_DRIVE(drive, context->node)
+		if (is_best_fabric_path(drive) && !strcmp(drive->facts->path_policy, "numa"))
+			strings_add_unique(strings_contain(&seen, drive->disk->device) ? &several
+										       : &seen,
+					   drive->disk->device);
 	strings_free(&seen);
-	audit_report_on(audit, &finding, &several);
-}
-
-void audit_drives(struct audit *audit)
-{
-	check_hardware(audit);
-	check_firmware(audit);
-	FOR_EACH_DRIVE(drive, audit)
-		check_scheduler(audit, drive->disk);
-	check_queues(audit);
-	check_path_policy(audit);
+	audit_report_on(context, &finding, &several);
 }

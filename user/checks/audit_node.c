@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* NICs, irqbalance and huge pages. */
-#include "checks/audit.h"
+#include "checks/audit_rules.h"
 #include "util/parse.h"
 
 #define FABRIC_MBIT_PER_S 25000
 #define JUMBO_MTU 9000
 
-static void check_mtu(struct audit *audit, const struct inventory_nic *nic)
+static void check_mtu(struct rule_context *context, const struct nic_facts *nic)
 {
 	struct finding finding = audit_finding("nic-mtu", SEVERITY_INFO, nic->name);
 
@@ -18,10 +18,10 @@ static void check_mtu(struct audit *audit, const struct inventory_nic *nic)
 	WRITE(finding.remedy,
 	      "If it carries NVMe/TCP, use 9000, but only once every switch and peer takes that.");
 	WRITE(finding.command, "ip link show dev %s", shell_word(nic->name).text);
-	audit_report(audit, &finding);
+	rule_context_report(context, &finding);
 }
 
-static void check_irqs(struct audit *audit, const struct inventory_nic *nic)
+static void check_irqs(struct rule_context *context, const struct nic_facts *nic)
 {
 	struct finding finding = audit_finding("nic-remote-irqs", SEVERITY_INFO, nic->name);
 
@@ -37,10 +37,21 @@ static void check_irqs(struct audit *audit, const struct inventory_nic *nic)
 		WRITE(finding.remedy, "Pin them to the %s, as 'nvmescope tune apply' does.",
 		      cpus_phrase(nic->local_cpus).text);
 	WRITE(finding.command, "ethtool -l %s", shell_word(nic->name).text);
-	audit_report(audit, &finding);
+	rule_context_report(context, &finding);
 }
 
-static void check_huge_pages(struct audit *audit, const struct huge_pages *pool)
+void check_nics(struct rule_context *context)
+{
+	const struct node_facts *facts = &context->node->facts;
+
+	for (size_t i = 0; i < facts->nic_count; i++) {
+		audit_link(context, facts->nics[i].name, "", &facts->nics[i].pci);
+		check_mtu(context, &facts->nics[i]);
+		check_irqs(context, &facts->nics[i]);
+	}
+}
+
+static void check_pool(struct rule_context *context, const struct huge_pages *pool)
 {
 	struct finding finding = audit_finding("idle-huge-pages", SEVERITY_INFO, "memory");
 
@@ -52,10 +63,16 @@ static void check_huge_pages(struct audit *audit, const struct huge_pages *pool)
 	WRITE(finding.remedy,
 	      "Free them unless a program needs them. fio uses them only with iomem=mmaphuge or shmhuge.");
 	WRITE(finding.command, "grep Huge /proc/meminfo");
-	audit_report(audit, &finding);
+	rule_context_report(context, &finding);
 }
 
-void audit_node(struct audit *audit)
+void check_huge_pages(struct rule_context *context)
+{
+	for (size_t i = 0; i < context->node->facts.pool_count; i++)
+		check_pool(context, &context->node->facts.pools[i]);
+}
+
+void check_irqbalance(struct rule_context *context)
 {
 	static const struct finding irqbalance = {
 		"irqbalance",
@@ -66,15 +83,7 @@ void audit_node(struct audit *audit)
 		.remedy = "If you pin those, stop it, or keep them from it with --banirq.",
 		.command = "systemctl status irqbalance",
 	};
-	const struct inventory *inventory = audit->inventory;
 
-	for (size_t i = 0; i < inventory->nic_count; i++) {
-		audit_link(audit, inventory->nics[i].name, "", &inventory->nics[i].pci);
-		check_mtu(audit, &inventory->nics[i]);
-		check_irqs(audit, &inventory->nics[i]);
-	}
-	for (size_t i = 0; i < inventory->pool_count; i++)
-		check_huge_pages(audit, &inventory->pools[i]);
-	if (inventory->irqbalance_pid[0])
-		audit_report(audit, &irqbalance);
+	if (context->node->facts.irqbalance_pid[0])
+		rule_context_report(context, &irqbalance);
 }

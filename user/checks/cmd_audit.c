@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "checks/print_audit.h"
 
-#include <errno.h>
-
 #include "commands.h"
 #include "sys/capture.h"
+#include "sys/node.h"
 #include "util/worker.h"
 
 struct audit_options {
@@ -12,49 +11,51 @@ struct audit_options {
 	bool with_queues;
 };
 
-static int print(struct invocation *invocation, const struct audit_options *options,
-		 const struct audit *audit)
-{
-	size_t columns;
-	int result = command_open_output(invocation, &columns);
-	FILE *stream = invocation->output.stream;
-
-	if (!result)
-		result = command_flush(
-			invocation,
-			invocation->as_json
-				? audit_print_json(stream, audit)
-				: audit_print_text(stream, audit, options->with_queues, columns));
-	return output_close(&invocation->output, result, &invocation->error);
-}
-
 struct job {
 	struct invocation *invocation;
 	const struct audit_options *options;
-	struct inventory inventory;
-	struct audit audit;
+	struct host host;
+	struct node node;
+	struct diagnosis diagnosis;
 	bool is_printed;
 	int printed;
 };
+
+static int print(const struct job *job)
+{
+	struct invocation *invocation = job->invocation;
+	struct output *output = &invocation->output;
+	size_t columns;
+	int result = command_open_output(invocation, &columns);
+
+	if (result)
+		return output_close(output, result, &invocation->error);
+	if (invocation->as_json)
+		audit_print_json(output->stream, &job->node, &job->diagnosis);
+	else
+		audit_print_text(output->stream, &job->node, &job->diagnosis,
+				 job->options->with_queues, columns);
+	return output_close(output, command_flush(invocation, 0), &invocation->error);
+}
 
 static void print_once(const void *context)
 {
 	struct job *job = *(struct job *const *)context;
 
 	if (!job->is_printed)
-		job->printed = print(job->invocation, job->options, &job->audit);
+		job->printed = print(job);
 	job->is_printed = true;
 }
 
 static int write_capture(const void *context, GString *reply, struct error *error)
 {
 	struct job *job = *(struct job *const *)context;
-	struct guard *guard = &job->inventory.host.guard;
+	struct guard *guard = &job->host.guard;
 	int result;
 
 	(void)reply;
 	guard->helper = 0; /* that one is the parent's */
-	result = capture_write(&job->inventory, job->options->capture_dir, error);
+	result = capture_write(&job->host, &job->node, job->options->capture_dir, error);
 	guard_close(guard);
 	return result;
 }
@@ -78,15 +79,16 @@ static int capture_and_print(struct job *job)
 static int run(struct invocation *invocation, void *own)
 {
 	struct job job = { .invocation = invocation, .options = own };
-	int result = inventory_read(job.options->root, &job.inventory, &invocation->error);
+	int result = node_read(&job.host, job.options->root, &job.node, &invocation->error);
 
-	if (!result && audit_run(&job.inventory, &job.audit))
-		result = error_no_memory(&invocation->error);
-	if (!result)
+	if (!result) {
+		audit(&job.node, &job.diagnosis);
+		invocation->has_problem = findings_have_problem(&job.diagnosis.findings);
 		result = capture_and_print(&job);
-	invocation->has_problem = findings_have_problem(&job.audit.findings);
-	audit_free(&job.audit);
-	inventory_free(&job.inventory);
+	}
+	diagnosis_free(&job.diagnosis);
+	node_free(&job.node);
+	host_close(&job.host);
 	return result;
 }
 

@@ -17,7 +17,8 @@ enum outcome {
 
 /* A check that applies to this node and could not be made. */
 struct unchecked {
-	const char *id; /* of the finding that it looks for */
+	const char
+		*id; /* of the finding that it looks for; in an audit, words such as "PCIe link" */
 	char reason[sizeof(struct error)];
 	struct strings subjects; /* empty if it could be made for none */
 };

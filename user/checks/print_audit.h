@@ -5,5 +5,6 @@
 
 #include "checks/audit.h"
 
-int audit_print_text(FILE *stream, const struct audit *audit, bool with_queues, size_t columns);
-int audit_print_json(FILE *stream, const struct audit *audit);
+void audit_print_text(FILE *stream, const struct node *node, const struct diagnosis *diagnosis,
+		      bool with_queues, size_t columns);
+void audit_print_json(FILE *stream, const struct node *node, const struct diagnosis *diagnosis);

@@ -40,7 +40,7 @@ static void add_wear(struct json object, const struct wear *wear)
 	json_add_u64(object, "media_errors", wear->media_errors);
 }
 
-static void add_drive(struct json object, const struct inventory_drive *drive)
+static void add_drive(struct json object, const struct device *drive)
 {
 	const struct disk *disk = drive->disk;
 	struct json queues;
@@ -53,11 +53,11 @@ static void add_drive(struct json object, const struct inventory_drive *drive)
 	json_add_unless_empty(object, "transport", disk->transport);
 	json_add_unless_empty(object, "address", disk->address);
 	json_add_unless_empty(object, "scheduler", disk->state.scheduler);
-	json_add_unless_empty(object, "path_policy", drive->path_policy);
+	json_add_unless_empty(object, "path_policy", drive->facts->path_policy);
 	json_add_u64(object, "size_bytes", disk->state.size_bytes);
-	add_pci(object, &drive->pci);
-	if (drive->is_pcie && !drive->wear_failure.text[0])
-		add_wear(json_add_object(object, "wear"), &drive->wear);
+	add_pci(object, &drive->facts->pci);
+	if (drive->facts->has_wear)
+		add_wear(json_add_object(object, "wear"), &drive->facts->wear);
 	queues = json_add_array(object, "queues");
 	for (uint32_t i = 0; i < disk->queues.count; i++) {
 		struct json queue = json_add_object(queues, NULL);
@@ -66,14 +66,14 @@ static void add_drive(struct json object, const struct inventory_drive *drive)
 		json_add_string(queue, "type", queue_type_name(disk->queues.items[i].type));
 		json_add_string(queue, "cpus", disk->queues.items[i].cpus);
 		add_known(queue, "irq", disk->queues.items[i].irq);
-		add_known(queue, "irq_cpu", drive->irq_cpus[i]);
+		add_known(queue, "irq_cpu", drive->facts->irq_cpus[i]);
 	}
 }
 
-static void add_arrays(struct json list, const struct inventory *inventory)
+static void add_arrays(struct json list, const struct node *node)
 {
-	for (size_t i = 0; i < inventory->arrays.count; i++) {
-		const struct md_array *array = &inventory->arrays.items[i];
+	for (size_t i = 0; i < node->arrays.count; i++) {
+		const struct md_array *array = &node->arrays.items[i];
 		struct json object = json_add_object(list, NULL);
 
 		json_add_string(object, "name", array->name);
@@ -83,10 +83,11 @@ static void add_arrays(struct json list, const struct inventory *inventory)
 			json_add_u64(object, "near_copies", array->near_copies);
 			json_add_u64(object, "far_copies", array->far_copies);
 		}
-		if (inventory->settings) {
-			json_add_u64(object, "chunk_bytes", inventory->settings[i].chunk_bytes);
+		if (node->facts.array_settings) {
+			json_add_u64(object, "chunk_bytes",
+				     node->facts.array_settings[i].chunk_bytes);
 			json_add_unless_empty(object, "consistency_policy",
-					      inventory->settings[i].crash_policy);
+					      node->facts.array_settings[i].crash_policy);
 		}
 	}
 }
@@ -101,7 +102,7 @@ static void add_mount(struct json object, const struct xfs_mount *mount)
 	json_add_bool(object, "noatime", mount->has_noatime);
 }
 
-static void add_nic(struct json object, const struct inventory_nic *nic)
+static void add_nic(struct json object, const struct nic_facts *nic)
 {
 	json_add_string(object, "name", nic->name);
 	json_add_u64(object, "mtu_bytes", nic->mtu);
@@ -112,12 +113,12 @@ static void add_nic(struct json object, const struct inventory_nic *nic)
 	json_add_u64(object, "remote_irqs", nic->remote_irq_count);
 }
 
-static void add_node(struct json document, const struct inventory *inventory)
+static void add_node(struct json document, const struct node *node)
 {
 	struct json list = json_add_array(document, "nvme_interrupts"), object;
 
-	for (size_t i = 0; i < inventory->interrupts.count; i++) {
-		const struct interrupt *interrupt = &inventory->interrupts.items[i];
+	for (size_t i = 0; i < node->facts.interrupts.count; i++) {
+		const struct interrupt *interrupt = &node->facts.interrupts.items[i];
 
 		if (!strstr(interrupt->handlers, "nvme"))
 			continue;
@@ -128,35 +129,37 @@ static void add_node(struct json document, const struct inventory *inventory)
 		add_known(object, "busiest_cpu", interrupt->busiest_cpu);
 	}
 	list = json_add_array(document, "huge_pages");
-	for (size_t i = 0; i < inventory->pool_count; i++) {
+	for (size_t i = 0; i < node->facts.pool_count; i++) {
 		object = json_add_object(list, NULL);
-		json_add_u64(object, "page_bytes", inventory->pools[i].page_bytes);
-		json_add_u64(object, "reserved", inventory->pools[i].reserved);
-		json_add_u64(object, "free", inventory->pools[i].free);
+		json_add_u64(object, "page_bytes", node->facts.pools[i].page_bytes);
+		json_add_u64(object, "reserved", node->facts.pools[i].reserved);
+		json_add_u64(object, "free", node->facts.pools[i].free);
 	}
-	if (inventory->interrupts.cpu_count)
-		json_add_u64(document, "cpus", inventory->interrupts.cpu_count);
-	json_add_unless_empty(document, "hostname", inventory->host.hostname);
-	json_add_unless_empty(document, "kernel", inventory->host.kernel);
+	if (node->facts.interrupts.cpu_count)
+		json_add_u64(document, "cpus", node->facts.interrupts.cpu_count);
+	json_add_unless_empty(document, "hostname", node->hostname);
+	json_add_unless_empty(document, "kernel", node->kernel);
 }
 
-int audit_print_json(FILE *stream, const struct audit *audit)
+void audit_print_json(FILE *stream, const struct node *node, const struct diagnosis *diagnosis)
 {
-	const struct inventory *inventory = audit->inventory;
 	struct json document = json_begin(), list;
+	struct strings unchecked = { 0 };
 
-	findings_add_json(document, &audit->findings);
-	json_add_strings(document, "gaps", &audit->unchecked);
+	findings_add_json(document, &diagnosis->findings);
+	audit_list_unchecked(node, diagnosis, &unchecked);
+	json_add_strings(document, "gaps", &unchecked);
+	strings_free(&unchecked);
 	list = json_add_array(document, "drives");
-	for (size_t i = 0; i < inventory->drive_count; i++)
-		add_drive(json_add_object(list, NULL), &inventory->drives[i]);
-	add_arrays(json_add_array(document, "arrays"), inventory);
+	FOR_EACH_DRIVE(drive, node)
+		add_drive(json_add_object(list, NULL), drive);
+	add_arrays(json_add_array(document, "arrays"), node);
 	list = json_add_array(document, "xfs");
-	for (size_t i = 0; i < inventory->mount_count; i++)
-		add_mount(json_add_object(list, NULL), &inventory->mounts[i]);
+	for (size_t i = 0; i < node->facts.mount_count; i++)
+		add_mount(json_add_object(list, NULL), &node->facts.mounts[i]);
 	list = json_add_array(document, "nics");
-	for (size_t i = 0; i < inventory->nic_count; i++)
-		add_nic(json_add_object(list, NULL), &inventory->nics[i]);
-	add_node(document, inventory);
-	return json_finish(document, stream);
+	for (size_t i = 0; i < node->facts.nic_count; i++)
+		add_nic(json_add_object(list, NULL), &node->facts.nics[i]);
+	add_node(document, node);
+	json_finish(document, stream);
 }

@@ -47,6 +47,7 @@ static void open_context(struct rule_context *context, const struct window *wind
 {
 	*context = (struct rule_context){
 		.window = window,
+		.node = &window->node,
 		.snapshot = &window->snapshot,
 		.by_queue = window->by_queue.span_ns ? &window->by_queue : &window->snapshot,
 		.profiles = g_new0(struct profile, window->node.device_count + 1),
@@ -78,19 +79,34 @@ void rules_run(rule_function *const *rules, const struct window *window,
 	g_free(context.profiles);
 }
 
-void rule_context_report(struct rule_context *context, const struct finding *finding)
+/* The drive that a user might pull because of the finding, or NULL. */
+static const struct device *find_subject_drive(const struct rule_context *context,
+					       const struct finding *finding)
 {
-	struct finding guarded = *finding;
-
 	/* Nobody pulls a drive for the trouble of a fabric path. */
 	FOR_EACH_PROFILE(drive, context)
 		if (!drive->is_array && !device_is_gone(drive->known) &&
 		    !strcmp(drive->disk->device, finding->subject) &&
 		    !strcmp(drive->disk->is_path ? drive->disk->name : "", finding->path) &&
-		    (!drive->disk->is_path || profile_is_pcie(drive)))
-			finding_guard_last_copy(&guarded, &context->window->node.arrays,
-						drive->disk);
+		    (!drive->disk->is_path || disk_is_pcie(drive->disk)))
+			return drive->known;
+	/* An audit traces nothing, so it has no profiles. */
+	return node_find_drive(context->node, finding->subject);
+}
+
+void rule_context_report(struct rule_context *context, const struct finding *finding)
+{
+	const struct device *drive = find_subject_drive(context, finding);
+	struct finding guarded = *finding;
+
+	if (drive)
+		finding_guard_last_copy(&guarded, &context->node->arrays, drive->disk);
 	findings_add(&context->diagnosis->findings, &guarded);
+}
+
+void rule_context_report_array(struct rule_context *context, const struct md_array *array)
+{
+	array_findings_add(&context->diagnosis->findings, &context->node->arrays, array);
 }
 
 void rule_context_list(struct rule_context *context, struct strings *names, const struct disk *disk)

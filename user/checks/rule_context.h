@@ -17,6 +17,7 @@
 
 struct rule_context {
 	const struct window *window;
+	const struct node *node;		    /* the window's */
 	const struct snapshot *snapshot, *by_queue; /* perhaps the same one */
 	struct snapshot by_size;		    /* and by device and op, but nothing else */
 	uint32_t measured;			    /* with the groups */
@@ -39,6 +40,8 @@ void rules_run(rule_function *const *rules, const struct window *window,
 
 /* Adds a finding. If an array depends on the drive that it is about, its remedy says so. */
 void rule_context_report(struct rule_context *context, const struct finding *finding);
+/* Adds the findings about an array's condition, if it has any. */
+void rule_context_report_array(struct rule_context *context, const struct md_array *array);
 /* Lists a check as not made for a disk, or for any if that is NULL. */
 void rule_context_skip(struct rule_context *context, const char *id, const struct disk *disk,
 		       const char *reason);

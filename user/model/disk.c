@@ -4,6 +4,11 @@
 #include <glib.h>
 #include <string.h>
 
+bool disk_is_pcie(const struct disk *disk)
+{
+	return !strcmp(disk->transport, "pcie");
+}
+
 bool disk_is_nvme_flash(const struct disk *disk)
 {
 	return disk->transport[0] && !disk->rotational;

@@ -54,6 +54,7 @@ struct disk {
 	struct strings members; /* the whole disks directly below, by `device` */
 };
 
+bool disk_is_pcie(const struct disk *disk);
 bool disk_is_nvme_flash(const struct disk *disk);
 /* Virtual disks say that they rotate too, but have no model. */
 bool disk_is_spinning(const struct disk *disk);

@@ -4,6 +4,38 @@
 #include <glib.h>
 #include <string.h>
 
+struct device *node_next_drive(const struct node *node, const struct device *device)
+{
+	for (size_t i = device ? (size_t)(device - node->devices) + 1 : 0; i < node->device_count;
+	     i++)
+		if (node->devices[i].facts)
+			return &node->devices[i];
+	return NULL;
+}
+
+size_t node_count_drives(const struct node *node)
+{
+	size_t count = 0;
+
+	FOR_EACH_DRIVE(drive, node)
+		count++;
+	return count;
+}
+
+struct device *node_find_drive(const struct node *node, const char *name)
+{
+	FOR_EACH_DRIVE(drive, node)
+		if (!strcmp(drive->disk->device, name))
+			return drive;
+	return NULL;
+}
+
+static void device_free(struct device *device)
+{
+	disk_unref(device->disk);
+	drive_facts_free(device->facts);
+}
+
 struct device *node_find(const struct node *node, uint64_t diskseq)
 {
 	FOR_EACH_DEVICE(device, node)
@@ -33,8 +65,9 @@ struct device *node_put(struct node *node, struct disk *disk)
 	if (!device)
 		return node_add(node, disk);
 	disk_ref(disk);
-	disk_unref(device->disk);
+	device_free(device);
 	device->disk = disk;
+	device->facts = NULL; /* they described the old reading's queues */
 	return device;
 }
 
@@ -47,7 +80,7 @@ static void forget_absent(struct node *node, const struct node *later)
 		const bool is_absent = !node_find(later, device->disk->state.diskseq);
 
 		if (is_absent && !device_is_selected(device)) {
-			disk_unref(device->disk);
+			device_free(device);
 			continue;
 		}
 		if (is_absent && !device_is_gone(device))
@@ -83,8 +116,9 @@ int node_update(struct node *node, const struct node *later)
 void node_free(struct node *node)
 {
 	FOR_EACH_DEVICE(device, node)
-		disk_unref(device->disk);
+		device_free(device);
 	g_free(node->devices);
+	node_facts_free(&node->facts);
 	md_arrays_free(&node->arrays);
 	*node = (struct node){ 0 };
 }

@@ -8,6 +8,7 @@
 
 #include "model/arrays.h"
 #include "model/disk.h"
+#include "model/facts.h"
 
 enum trace_state {
 	TRACE_STATE_IGNORED, /* not selected, or in no stage that is on */
@@ -54,6 +55,7 @@ struct device {
 	enum trace_state trace_state;
 	struct controller_health controller; /* as last seen; an empty state is unknown */
 	struct device_activity activity;
+	struct drive_facts *facts; /* NULL unless it is a drive and the facts were asked for */
 };
 
 /* All zeros is an empty one. */
@@ -63,11 +65,23 @@ struct node {
 	size_t device_count, device_capacity;
 	bool knows_health;	 /* the controllers' states and `arrays` were read */
 	struct md_arrays arrays; /* all of them: a traced drive may be another array's last copy */
+	struct node_facts facts;
 };
 
 #define FOR_EACH_DEVICE(each, node)                    \
 	for (struct device * (each) = (node)->devices; \
 	     (each) && (each) < (node)->devices + (node)->device_count; (each)++)
+
+/* The devices that have facts: disks with a medium and hardware behind them, and NVMe paths. */
+#define FOR_EACH_DRIVE(each, node)                                         \
+	for (struct device * (each) = node_next_drive(node, NULL); (each); \
+	     (each) = node_next_drive(node, each))
+
+/* The first drive after `device`, or the first of all if `device` is NULL. NULL at the end. */
+struct device *node_next_drive(const struct node *node, const struct device *device);
+size_t node_count_drives(const struct node *node);
+/* Finds a drive, or its first path, by the name in /dev. NULL for a loop device and the like. */
+struct device *node_find_drive(const struct node *node, const char *name);
 
 /* NULL if there is none. The low half of `diskseq` is enough: the BPF programs keep no more. */
 struct device *node_find(const struct node *node, uint64_t diskseq);
@@ -75,7 +89,7 @@ struct device *node_find(const struct node *node, uint64_t diskseq);
 struct device *node_add(struct node *node, struct disk *disk);
 /* Adds a device for the disk, or gives its device this newer reading. */
 struct device *node_put(struct node *node, struct disk *disk);
-/* Takes what `later` knows, and keeps the selected devices that it lacks. */
+/* Takes what `later` knows, and keeps the selected devices that it lacks. Copies no facts. */
 int node_update(struct node *node, const struct node *later);
 void node_free(struct node *node);
 

@@ -3,17 +3,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "sys/sysfs.h"
+#include "sys/wear.h"
 #include "util/array_size.h"
-#include "util/buffer.h"
 #include "util/file.h"
 #include "util/safe_path.h"
 
@@ -90,18 +90,16 @@ static void copy_guarded(struct capture *capture, char *real)
 static void copy_file(struct capture *capture, const char *real)
 {
 	int fd = open(real, O_RDONLY | O_CLOEXEC);
-	struct buffer all = { 0 };
+	g_autoptr(GString) all = g_string_new(NULL);
 	char part[SYSFS_VALUE_SIZE];
 	ssize_t count = -1;
 
 	while (fd >= 0 && (count = read(fd, part, sizeof(part))) > 0)
-		buffer_add(&all, part, (size_t)count);
+		g_string_append_len(all, part, count);
 	if (fd >= 0)
 		close(fd);
-	note(capture, all.failed ? -ENOMEM : 0);
 	if (!count)
-		write_file(capture, real + 1, all.bytes, all.size);
-	buffer_free(&all);
+		write_file(capture, real + 1, all->str, all->len);
 }
 
 /* Copies the link at `real`, and puts its target in front of what is left of the path. */
@@ -167,29 +165,26 @@ static void copy_matches(struct capture *capture, const char *pattern)
 	globfree(&found);
 }
 
-static void copy_all(struct capture *capture, struct inventory *inventory)
+static void copy_all(struct capture *capture, struct host *host, const struct node *node)
 {
-	struct host *host = &inventory->host;
 	char path[DISK_NAME_SIZE + sizeof(GUARDED_FILES) + 16];
 
 	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
 		copy_matches(capture, patterns[i]);
 	copy_path(capture, "/proc/self/mountinfo");
-	snprintf(path, sizeof(path), "/proc/%s/comm", inventory->irqbalance_pid);
+	snprintf(path, sizeof(path), "/proc/%s/comm", node->facts.irqbalance_pid);
 	copy_path(capture, path);
 
-	if (inventory->hides_processes)
+	if (node->facts.hides_processes)
 		write_file(capture, HIDDEN_PROCESSES_FILE, "", 0);
-	if (inventory->hides_nics)
+	if (node->facts.hides_nics)
 		write_file(capture, HIDDEN_NICS_FILE, "", 0);
 
 	make_dir(capture, "smart");
-	for (size_t i = 0; i < inventory->drive_count; i++) {
-		const struct inventory_drive *drive = &inventory->drives[i];
-
+	FOR_EACH_DRIVE(drive, node) {
 		snprintf(path, sizeof(path), SMART_LOG_PATH, drive->disk->controller);
-		if (drive->is_pcie && !drive->wear_failure.text[0])
-			write_file(capture, path, drive->smart_log, SMART_LOG_BYTES);
+		if (drive->facts->has_wear)
+			write_file(capture, path, drive->facts->smart_log, SMART_LOG_BYTES);
 	}
 	for (size_t i = 0; i < host->disk_count; i++) {
 		struct guarded disk = { &host->guard, .diskseq = host->disks[i]->state.diskseq };
@@ -201,17 +196,19 @@ static void copy_all(struct capture *capture, struct inventory *inventory)
 	}
 }
 
-int capture_write(struct inventory *inventory, const char *dir, struct error *error)
+int capture_write(struct host *host, const struct node *node, const char *dir, struct error *error)
 {
 	struct capture capture = { 0 };
 	struct stat status;
+	int result;
 
 	if (!access(dir, F_OK))
 		return error_set(error, -EEXIST, "directory-in-use",
 				 "cannot make %s: %s; name a new directory", dir, strerror(EEXIST));
-	capture.dir = safe_path_make_dir(dir, 0700, error);
-	if (!capture.dir)
-		capture.dir = safe_path_open(dir, O_PATH | O_DIRECTORY, 0, error);
+	result = safe_path_make_dir(dir, 0700, error);
+	if (result)
+		return result;
+	capture.dir = safe_path_open(dir, O_PATH | O_DIRECTORY, 0, error);
 	if (capture.dir < 0)
 		return capture.dir;
 	/* Within it, paths are followed as they are. */
@@ -222,16 +219,17 @@ int capture_write(struct inventory *inventory, const char *dir, struct error *er
 	}
 	/* Empty until the end, so that a capture that was cut short is known for one. */
 	write_file(&capture, VERSION_FILE, "", 0);
-	copy_all(&capture, inventory);
+	copy_all(&capture, host, node);
 	write_file(&capture, VERSION_FILE ".new", FINISHED "\n", strlen(FINISHED "\n"));
 	if (!capture.result &&
 	    renameat(capture.dir, VERSION_FILE ".new", capture.dir, VERSION_FILE))
 		capture.result = -errno;
 	close(capture.dir);
-	return capture.result ? error_set(error, capture.result, "cannot-write",
-					  "cannot write the capture in %s: %s", dir,
-					  strerror(-capture.result))
-			      : 0;
+	if (capture.result)
+		return error_set(error, capture.result, "cannot-write",
+				 "cannot write the capture in %s: %s", dir,
+				 strerror(-capture.result));
+	return 0;
 }
 
 int capture_check_version(int root, const char *name, struct error *error)

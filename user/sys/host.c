@@ -3,8 +3,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -16,19 +16,13 @@ static void free_disks(struct disk **disks, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		disk_unref(disks[i]);
-	free(disks);
+	g_free(disks);
 }
 
-int host_open(struct host *host, const char *root, struct error *error)
-{
-	return host_open_partial(host, root, NULL, error);
-}
-
-int host_open_partial(struct host *host, const char *root, struct strings *skipped,
-		      struct error *error)
+static int open_root(struct host *host, const char *root, bool is_copy, struct error *error)
 {
 	*host = (struct host){ .root = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC),
-			       .skipped = skipped };
+			       .is_copy = is_copy };
 	if (host->root < 0)
 		return error_set(error, -errno, "cannot-read", "cannot open %s: %s", root,
 				 strerror(errno));
@@ -39,9 +33,20 @@ int host_open_partial(struct host *host, const char *root, struct strings *skipp
 	return host_rescan(host, error);
 }
 
+int host_open(struct host *host, const char *root, struct error *error)
+{
+	return open_root(host, root, false, error);
+}
+
+int host_open_copy(struct host *host, const char *root, struct error *error)
+{
+	return open_root(host, root, true, error);
+}
+
 void host_close(struct host *host)
 {
 	free_disks(host->disks, host->disk_count);
+	strings_free(&host->skipped);
 	guard_close(&host->guard);
 	if (host->root >= 0)
 		close(host->root);
@@ -70,25 +75,18 @@ int host_rescan(struct host *host, struct error *error)
 				 "cannot list /sys/block: %s; is sysfs mounted?",
 				 strerror(-result));
 	guard_review(&host->guard);
-	disks = calloc(names.count + 1, sizeof(struct disk *));
-	if (!disks) {
-		strings_free(&names);
-		return error_no_memory(error);
-	}
+	disks = g_new0(struct disk *, names.count + 1);
 	for (size_t i = 0; i < names.count && !result; i++) {
 		const char *name = names.items[i];
+		int failure = disk_read(host->root, &host->guard, name, host_find(host, name),
+					&disks[count]);
 
-		result = disk_read(host->root, &host->guard, name, host_find(host, name),
-				   &disks[count]);
-		if (!result)
+		if (!failure)
 			count++;
-		else if (host->skipped && result != -ENOMEM)
-			result = strings_add_unique(host->skipped, name) ? error_no_memory(error)
-									 : 0;
-		else
-			result = sysfs_is_absent(result)
-					 ? 0
-					 : explain_disk_failure(name, result, error);
+		else if (host->is_copy)
+			strings_add_unique(&host->skipped, name);
+		else if (!sysfs_is_absent(failure))
+			result = explain_disk_failure(name, failure, error);
 	}
 	strings_free(&names);
 	if (result) {

@@ -22,15 +22,14 @@ struct host {
 	char kernel[128];
 	struct disk **disks; /* in the order of their names */
 	size_t disk_count;
-	struct strings
-		*skipped; /* NULL, or where to name disks that cannot be read instead of failing */
+	bool is_copy; /* it may lack files, so a disk that cannot be read is not an error */
+	struct strings skipped; /* the names of those disks */
 };
 
 /* Call host_close() whatever the result. */
 int host_open(struct host *host, const char *root, struct error *error);
-/* The same for a copy that may lack files. `skipped` must outlive the host. */
-int host_open_partial(struct host *host, const char *root, struct strings *skipped,
-		      struct error *error);
+/* The same for a copy of a node, which may lack files. */
+int host_open_copy(struct host *host, const char *root, struct error *error);
 void host_close(struct host *host);
 
 /* Reads the disks again. If that fails, the host stays as it was. */

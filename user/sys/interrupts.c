@@ -2,11 +2,14 @@
 #include "sys/interrupts.h"
 
 #include <errno.h>
+#include <glib.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "sys/sysfs.h"
 #include "util/parse.h"
 #include "util/text.h"
-#include "util/vector.h"
 
 #define MAX_CPUS 8192
 #define BLANKS " \t"
@@ -42,17 +45,17 @@ static void read_handlers(char *rest, struct interrupt *interrupt)
 	text_escape(interrupt->handlers, sizeof(interrupt->handlers), handlers, ESCAPE_NON_ASCII);
 }
 
-static int read_line(char *line, const uint16_t *cpus, struct interrupts *interrupts)
+static int read_line(char *line, const uint16_t *cpus, size_t cpu_count, GArray *interrupts)
 {
 	char *rest = NULL, *word = strtok_r(line, BLANKS ":", &rest);
-	struct interrupt interrupt = { .busiest_cpu = NO_CPU }, *items;
+	struct interrupt interrupt = { .busiest_cpu = NO_CPU };
 	uint64_t number, most = 0;
 
 	/* The processor's own have names instead. */
 	if (!word || parse_u64(word, &number) || number > UINT32_MAX)
 		return 0;
 	interrupt.number = (uint32_t)number;
-	for (size_t i = 0; i < interrupts->cpu_count; i++) {
+	for (size_t i = 0; i < cpu_count; i++) {
 		word = strtok_r(NULL, BLANKS, &rest);
 		if (!word || parse_u64(word, &number))
 			return -EINVAL;
@@ -63,42 +66,37 @@ static int read_line(char *line, const uint16_t *cpus, struct interrupts *interr
 		}
 	}
 	read_handlers(rest, &interrupt);
-	items = vector_grow(interrupts->items, interrupts->count, sizeof(*items));
-	if (!items)
-		return -ENOMEM;
-	interrupts->items = items;
-	items[interrupts->count++] = interrupt;
+	g_array_append_val(interrupts, interrupt);
 	return 0;
 }
 
 int interrupts_parse(char *text, struct interrupts *interrupts, struct error *error)
 {
+	g_autoptr(GArray) items = g_array_new(false, false, sizeof(struct interrupt));
 	uint16_t cpus[MAX_CPUS] = { 0 };
+	size_t cpu_count = 0;
 	int result = 0;
 
 	*interrupts = (struct interrupts){ 0 };
 	text_blank_invisibles(text);
 	for (char *line; !result && (line = strsep(&text, "\r\n"));)
-		result = interrupts->cpu_count ? read_line(line, cpus, interrupts)
-					       : read_heading(line, cpus, &interrupts->cpu_count);
-	if (result == -ENOMEM)
-		return error_no_memory(error);
-	if (result || !interrupts->cpu_count)
+		result = cpu_count ? read_line(line, cpus, cpu_count, items)
+				   : read_heading(line, cpus, &cpu_count);
+	if (result || !cpu_count)
 		return error_set(error, -EINVAL, "wrong-file-type",
 				 "it needs a heading of CPUs, and a count for each on every line");
+	interrupts->cpu_count = cpu_count;
+	interrupts->items = g_array_steal(items, &interrupts->count);
 	return 0;
 }
 
-void interrupts_free(struct interrupts *interrupts)
+int interrupt_read_cpu(int root, uint64_t irq)
 {
-	free(interrupts->items);
-	*interrupts = (struct interrupts){ 0 };
-}
+	char path[64];
+	uint64_t cpu;
 
-const struct interrupt *interrupts_find(const struct interrupts *interrupts, uint64_t number)
-{
-	for (size_t i = 0; i < interrupts->count; i++)
-		if (interrupts->items[i].number == number)
-			return &interrupts->items[i];
-	return NULL;
+	/* If the hardware chooses among several CPUs, the file holds a list and does not parse. */
+	snprintf(path, sizeof(path), "proc/irq/%llu/effective_affinity_list",
+		 (unsigned long long)irq);
+	return sysfs_read_u64(root, path, &cpu) || cpu > INT_MAX ? NO_CPU : (int)cpu;
 }

@@ -1,32 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* The device interrupts of /proc/interrupts. */
+/* Reads /proc/interrupts, and where each interrupt is delivered. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
+#include "model/interrupts.h"
 #include "util/error.h"
 
-#define NO_CPU (-1)
-
-struct interrupt {
-	uint32_t number;
-	uint64_t count;
-	int busiest_cpu;   /* NO_CPU if there has been none */
-	char handlers[64]; /* "nvme0q0,nvme0q1" */
-};
-
-/* All zeros is none. */
-struct interrupts {
-	struct interrupt *items;
-	size_t count;
-	size_t cpu_count; /* that are online */
-};
-
-/* It cuts up `text`. Call interrupts_free() whatever the result. */
+/* Modifies `text`. After a failure, `interrupts` is empty. */
 int interrupts_parse(char *text, struct interrupts *interrupts, struct error *error);
-void interrupts_free(struct interrupts *interrupts);
-
-/* NULL if there is none. */
-const struct interrupt *interrupts_find(const struct interrupts *interrupts, uint64_t number);
+/* The CPU that handles an interrupt, or NO_CPU. `root` is the directory that holds proc/. */
+int interrupt_read_cpu(int root, uint64_t irq);

@@ -2,7 +2,7 @@
 #include "trace/live_window.h"
 
 #include "sys/arrays.h"
-#include "sys/controller.h"
+#include "sys/device.h"
 
 int live_window_read_arrays(const struct tracer *tracer, struct node *node)
 {
@@ -28,7 +28,7 @@ static void read_devices(const struct topology *topology, struct node *node)
 
 		device->trace_state = entry->trace_state;
 		if (node->knows_health && device_is_selected(device) && !device_is_gone(device))
-			device->controller = controller_health_read(topology->host, entry->disk);
+			device_read(topology->host, node, device, READ_HEALTH);
 	}
 }
 

@@ -5,6 +5,7 @@
 #include "array/cmd.h"
 #include "commands.h"
 #include "plan/cmd_plan.h"
+#include "sys/node.h"
 #include "tune/tuning.h"
 #include "util/safe_path.h"
 
@@ -30,32 +31,43 @@ static int parse_setting(const struct option_value *value, struct error *error)
 	return profile_check(tunable, value->text, error);
 }
 
+static int read_last_applied(const char *state_dir, struct profile *profile, struct error *error)
+{
+	const struct path saved = path_of("%s/" SAVED_PROFILE, state_dir);
+	int result = safe_path_check_private(saved.text, error);
+
+	if (!result)
+		result = profile_read_saved(saved.text, profile, error);
+	return result == -ENOENT ? 0 : result;
+}
+
 /* The defaults, under --profile or else the one last applied, under the options. */
 static int make_profile(struct invocation *invocation, const struct request *request,
 			struct profile *profile)
 {
-	const struct path saved = path_of("%s/" SAVED_PROFILE, invocation->state_dir.text);
 	const struct goal *least = &profile->goals[TUNE_SYNC_SPEED_MIN];
 	const struct goal *most = &profile->goals[TUNE_SYNC_SPEED_MAX];
 	struct error *error = &invocation->error;
 	int result;
 
 	*profile = profile_default();
-	result = request->profile_path ? 0 : safe_path_check_private(saved.text, error);
-	if (!result)
-		result = request->profile_path
-				 ? profile_read_file(request->profile_path, profile, error)
-				 : profile_read_saved(saved.text, profile, error);
-	if (result == -ENOENT && !request->profile_path)
-		result = 0;
-	for (enum tunable i = 0; i < TUNABLES && !result; i++)
-		if (request->settings[i])
-			result = profile_set(profile, i, request->settings[i], error);
-	if (!result && least->is_set && most->is_set && least->number > most->number)
+	if (request->profile_path)
+		result = profile_read_file(request->profile_path, profile, error);
+	else
+		result = read_last_applied(invocation->state_dir.text, profile, error);
+	if (result)
+		return result;
+	for (enum tunable i = 0; i < TUNABLES; i++) {
+		result = request->settings[i] ? profile_set(profile, i, request->settings[i], error)
+					      : 0;
+		if (result)
+			return result;
+	}
+	if (least->is_set && most->is_set && least->number > most->number)
 		return command_refuse_usage(invocation, "conflicting-options",
 					    "sync_speed_min, %s, is above sync_speed_max",
 					    least->word);
-	return result;
+	return 0;
 }
 
 /* A governor would take our limits for the ones to restore, and the other way round. */
@@ -94,15 +106,40 @@ static int act(struct invocation *invocation, const struct request *request,
 	return verb_show(invocation, plan, SHOW_PLANNED, NULL);
 }
 
+static int read_node_and_act(struct invocation *invocation, const struct request *request,
+			     const struct profile *profile, struct journal *journal)
+{
+	struct host host;
+	struct node node;
+	struct plan plan = { 0 };
+	const struct tuning tuning = { profile, &host, &node, journal, request->avoids_freezing,
+				       &plan };
+	int result = node_read_settings(&host, &node, &invocation->error);
+
+	if (!result)
+		result = act(invocation, request, &tuning, journal);
+	plan_free(&plan);
+	node_free(&node);
+	host_close(&host);
+	return result;
+}
+
+/* Call journal_close() whatever the result. */
+static int open_for_changes(struct invocation *invocation, struct journal *journal)
+{
+	int result = journal_open(journal, invocation->state_dir.text, TUNING_JOURNAL,
+				  &invocation->error);
+
+	if (result)
+		return result;
+	return keep_clear_of_governors(invocation);
+}
+
 static int tune(struct invocation *invocation, struct request *request, enum action action)
 {
 	const char *dir = invocation->state_dir.text;
-	struct inventory inventory;
 	struct journal journal;
 	struct profile profile;
-	struct plan plan = { 0 };
-	const struct tuning tuning = { &profile, &inventory, &journal, request->avoids_freezing,
-				       &plan };
 	int result;
 
 	request->action = action;
@@ -113,17 +150,12 @@ static int tune(struct invocation *invocation, struct request *request, enum act
 	result = make_profile(invocation, request, &profile);
 	if (result)
 		return result;
-	result = (request->action == ACTION_APPLY ? journal_open : journal_read)(
-		&journal, dir, TUNING_JOURNAL, &invocation->error);
-	if (!result && request->action == ACTION_APPLY)
-		result = keep_clear_of_governors(invocation);
-	if (!result) {
-		result = inventory_read_settings(&inventory, &invocation->error);
-		if (!result)
-			result = act(invocation, request, &tuning, &journal);
-		inventory_free(&inventory);
-	}
-	plan_free(&plan);
+	if (action == ACTION_APPLY)
+		result = open_for_changes(invocation, &journal);
+	else
+		result = journal_read(&journal, dir, TUNING_JOURNAL, &invocation->error);
+	if (!result)
+		result = read_node_and_act(invocation, request, &profile, &journal);
 	journal_close(&journal);
 	return result;
 }
@@ -143,26 +175,29 @@ static int run_verify(struct invocation *invocation, void *request)
 	return tune(invocation, request, ACTION_VERIFY);
 }
 
+static int revert_and_show(struct invocation *invocation, struct journal *journal)
+{
+	struct error why;
+	int reverted, result = command_open_output(invocation, NULL);
+
+	if (result)
+		return result;
+	reverted = journal_revert(journal, &why);
+	result = verb_show(invocation, &journal->entries, SHOW_REVERTED, NULL);
+	if (reverted)
+		return error_set(&invocation->error, reverted, why.id,
+				 "%s; the journal keeps what was not undone", why.text);
+	return result;
+}
+
 static int revert(struct invocation *invocation, void *own)
 {
 	struct journal journal;
-	struct error why;
-	int result = journal_open(&journal, invocation->state_dir.text, TUNING_JOURNAL,
-				  &invocation->error);
+	int result = open_for_changes(invocation, &journal);
 
 	(void)own;
 	if (!result)
-		result = keep_clear_of_governors(invocation);
-	if (!result)
-		result = command_open_output(invocation, NULL);
-	if (!result) {
-		int reverted = journal_revert(&journal, &why);
-
-		result = verb_show(invocation, &journal.entries, SHOW_REVERTED, NULL);
-		if (reverted)
-			result = error_set(&invocation->error, reverted, why.id,
-					   "%s; the journal keeps what was not undone", why.text);
-	}
+		result = revert_and_show(invocation, &journal);
 	journal_close(&journal);
 	return result;
 }

@@ -2,6 +2,7 @@
 #include "tune/profile.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
@@ -206,13 +207,12 @@ int profile_read_text(char *text, const char *name, struct profile *profile, str
 
 int profile_read_file(const char *path, struct profile *profile, struct error *error)
 {
-	char *text;
+	g_autofree char *text = NULL;
 	int result = file_read_text(path, &text, error);
 
-	if (!result)
-		result = profile_read_text(text, path, profile, error);
-	free(text);
-	return result;
+	if (result)
+		return result;
+	return profile_read_text(text, path, profile, error);
 }
 
 /* Version 1 saved its defaults like any other value, so a choice of the same cannot be told apart.

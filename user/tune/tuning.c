@@ -2,20 +2,19 @@
 #include "tune/tuning.h"
 
 #include <errno.h>
-#include <stdlib.h>
+#include <glib.h>
 
 const char *tuning_value_to_restore(const struct tuning *tuning, const struct step *step)
 {
 	const struct step *entry = journal_find(tuning->journal, step);
 	struct error unused;
-	char *state;
-	bool is_ours;
+	g_autofree char *state = NULL;
 
 	if (!entry || step_read(step, &state, &unused))
 		return NULL;
-	is_ours = step_states_match(step, state, entry->value);
-	free(state);
-	return is_ours && !step_states_match(step, entry->old, entry->value) ? entry->old : NULL;
+	if (!step_states_match(step, state, entry->value))
+		return NULL;
+	return step_states_match(step, entry->old, entry->value) ? NULL : entry->old;
 }
 
 void tuning_restore(const struct tuning *tuning, struct step step)
@@ -42,15 +41,15 @@ static void report_old_defaults(const struct tuning *tuning)
 
 void tuning_plan(const struct tuning *tuning)
 {
-	const struct strings *coverage_warnings = &tuning->inventory->coverage_warnings;
+	const struct strings *unread = &tuning->node->facts.unread;
 
 	tuning_plan_disks(tuning);
 	tuning_plan_node(tuning);
 	report_old_defaults(tuning);
-	for (size_t i = 0; i < coverage_warnings->count; i++)
+	for (size_t i = 0; i < unread->count; i++)
 		plan_note(tuning->plan, "not-read", SEVERITY_INFO, "node",
 			  "Settings that depend on it are left alone.", "Not read: %s.",
-			  coverage_warnings->items[i]);
+			  unread->items[i]);
 }
 
 void tuning_plan_keeping(const struct tuning *tuning, bool persists)

@@ -2,8 +2,9 @@
 /* The plan that takes this machine to a profile. */
 #pragma once
 
+#include "model/node.h"
 #include "plan/journal.h"
-#include "sys/inventory.h"
+#include "sys/host.h"
 #include "tune/profile.h"
 
 #define TUNING_JOURNAL "tuning"
@@ -12,7 +13,8 @@
 
 struct tuning {
 	const struct profile *profile;
-	const struct inventory *inventory;
+	const struct host *host;
+	const struct node *node;
 	const struct journal *journal;
 	bool avoids_freezing;
 	struct plan *plan;

@@ -52,15 +52,14 @@ static void add_number(const struct tuning *tuning, const struct disk *disk, con
 		plan_add(tuning->plan, &step);
 }
 
-static void add_collateral(struct plan *plan, struct step *step, const char *path)
+static void add_collateral(struct step *step, const char *path)
 {
 	char value[64];
 
-	if (!attribute_read(path, value, sizeof(value)))
-		plan_check(plan,
-			   strings_add(&step->collateral, path) ||
-				   strings_add(&step->collateral, value),
-			   NULL);
+	if (attribute_read(path, value, sizeof(value)))
+		return;
+	strings_add(&step->collateral, path);
+	strings_add(&step->collateral, value);
 }
 
 static bool is_offered(const char *menu, const char *scheduler)
@@ -98,16 +97,15 @@ static const char *choose_scheduler(const struct tuning *tuning, const struct di
 }
 
 /* A new scheduler resets nr_requests, and the old one's own settings go with it. */
-static void add_scheduler_collateral(struct plan *plan, struct step *step)
+static void add_scheduler_collateral(struct step *step)
 {
 	const struct path queue = path_of("/sys/block/%s/queue", step->subject);
 	struct strings names;
 
-	add_collateral(plan, step, path_of("%s/nr_requests", queue.text).text);
+	add_collateral(step, path_of("%s/nr_requests", queue.text).text);
 	sysfs_list(AT_FDCWD, path_of("%s/iosched", queue.text).text, &names);
 	for (size_t i = 0; i < names.count; i++)
-		add_collateral(plan, step,
-			       path_of("%s/iosched/%s", queue.text, names.items[i]).text);
+		add_collateral(step, path_of("%s/iosched/%s", queue.text, names.items[i]).text);
 	strings_free(&names);
 }
 
@@ -168,7 +166,7 @@ static void tune_queue(const struct tuning *tuning, const struct disk *disk)
 				    path_of("%s does not answer", disk->name).text);
 		return;
 	}
-	scheduler.value = goals[tunable].is_set && !tuning->inventory->has_tuned
+	scheduler.value = goals[tunable].is_set && !tuning->node->facts.has_tuned
 				  ? choose_scheduler(tuning, disk, &scheduler, scheduler_now)
 				  : NULL;
 	attribute_to_writable(scheduler_now);
@@ -179,7 +177,7 @@ static void tune_queue(const struct tuning *tuning, const struct disk *disk)
 		return;
 	added = add_queue_step(tuning->plan, scheduler, scheduler_now);
 	if (added && added->outcome == OUTCOME_PLANNED)
-		add_scheduler_collateral(tuning->plan, added);
+		add_scheduler_collateral(added);
 	add_queue_step(tuning->plan, affinity, affinity_now);
 }
 
@@ -210,10 +208,8 @@ static bool lifts_speed_cap(const struct tuning *tuning, const struct disk *arra
 /* The least speed is taken from the foreground, which rotating disks cannot afford. */
 static void tune_sync_speeds(const struct tuning *tuning, const struct disk *array)
 {
-	const struct host *host = &tuning->inventory->host;
-
 	for (size_t i = 0; i < array->members.count; i++) {
-		const struct disk *member = host_find(host, array->members.items[i]);
+		const struct disk *member = host_find(tuning->host, array->members.items[i]);
 
 		if (member && member->rotational)
 			return;
@@ -276,17 +272,18 @@ static void tune_paths(const struct tuning *tuning)
 	const struct goal *goal = &tuning->profile->goals[TUNE_MULTIPATH_POLICY];
 	struct strings seen = { 0 };
 
-	for (size_t i = 0; goal->is_set && i < tuning->inventory->drive_count; i++) {
-		const struct inventory_drive *drive = &tuning->inventory->drives[i];
+	if (!goal->is_set)
+		return;
+	FOR_EACH_DRIVE(drive, tuning->node) {
 		char subsystem[DISK_NAME_SIZE];
 
-		if (!drive->disk->is_path || drive->is_pcie ||
+		if (!drive->disk->is_path || disk_is_pcie(drive->disk) ||
 		    sysfs_link_part(AT_FDCWD,
 				    path_of("/sys/block/%s/device", drive->disk->device).text, 0,
 				    subsystem, sizeof(subsystem)) ||
 		    strings_contain(&seen, subsystem))
 			continue;
-		plan_check(tuning->plan, strings_add(&seen, subsystem), NULL);
+		strings_add(&seen, subsystem);
 		tune_subsystem(tuning, subsystem, goal->word);
 	}
 	strings_free(&seen);
@@ -294,28 +291,26 @@ static void tune_paths(const struct tuning *tuning)
 
 void tuning_plan_disks(const struct tuning *tuning)
 {
-	const struct inventory *inventory = tuning->inventory;
+	const bool has_tuned = tuning->node->facts.has_tuned;
 
-	for (size_t i = 0; i < inventory->drive_count && !tuning->avoids_freezing; i++) {
-		const struct disk *disk = inventory->drives[i].disk;
-
-		if (disk_is_nvme_flash(disk) || disk_is_spinning(disk))
-			tune_queue(tuning, disk);
-	}
-	for (size_t i = 0; i < inventory->host.disk_count; i++) {
-		const struct disk *disk = inventory->host.disks[i];
+	FOR_EACH_DRIVE(drive, tuning->node)
+		if (!tuning->avoids_freezing &&
+		    (disk_is_nvme_flash(drive->disk) || disk_is_spinning(drive->disk)))
+			tune_queue(tuning, drive->disk);
+	FOR_EACH_DEVICE(device, tuning->node) {
+		const struct disk *disk = device->disk;
 		bool is_array = disk->kind == DISK_MD && disk->state.level[0];
 		bool is_namespace = text_starts_with(disk->name, "nvme") && !disk->is_path;
 
 		/* The same value as queue/read_ahead_kb, without the freeze. */
-		if ((is_array || is_namespace) && !inventory->has_tuned)
+		if ((is_array || is_namespace) && !has_tuned)
 			add_number(tuning, disk, "bdi/read_ahead_kb",
 				   is_array ? TUNE_ARRAY_READ_AHEAD : TUNE_READ_AHEAD);
 		if (is_array && disk->state.sync_action[0])
 			tune_sync_speeds(tuning, disk);
 	}
 	tune_paths(tuning);
-	if (inventory->has_tuned)
+	if (has_tuned)
 		plan_note(
 			tuning->plan, "tuned", SEVERITY_INFO, "tuned",
 			"Set them in its profile, or stop it.",

@@ -2,8 +2,8 @@
 /* Interrupts, huge pages and poll queues. */
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "sys/sysfs.h"
@@ -20,25 +20,21 @@ struct cpu_list {
 };
 
 /* Isolated CPUs are meant to be spared interrupts. */
-static int list_local_cpus(const struct inventory_nic *nic, struct cpu_list *cpus)
+static void list_local_cpus(const struct nic_facts *nic, struct cpu_list *cpus)
 {
-	char *online, *isolated;
-	int result;
+	g_autofree char *online = NULL;
+	g_autofree char *isolated = NULL;
 
 	sysfs_read_cpu_list(AT_FDCWD, "/sys/devices/system/cpu/online", &online);
 	sysfs_read_cpu_list(AT_FDCWD, "/sys/devices/system/cpu/isolated", &isolated);
-	result = online && isolated ? 0 : -ENOMEM;
 	cpus->count = 0;
-	for (uint16_t cpu = 0; cpu < MAX_CPUS && !result; cpu++)
+	for (uint16_t cpu = 0; cpu < MAX_CPUS; cpu++)
 		if (parse_list_has(nic->local_cpus, cpu) && parse_list_has(online, cpu) &&
 		    !parse_list_has(isolated, cpu))
 			cpus->numbers[cpus->count++] = cpu;
-	free(online);
-	free(isolated);
-	return result;
 }
 
-static struct step irq_setting(struct plan *plan, const struct inventory_nic *nic, uint32_t irq)
+static struct step irq_setting(struct plan *plan, const struct nic_facts *nic, uint32_t irq)
 {
 	return (struct step){
 		.kind = STEP_SET,
@@ -53,14 +49,14 @@ static struct step irq_setting(struct plan *plan, const struct inventory_nic *ni
  * `turn` goes on from one NIC to the next, so that they do not all begin at the same CPU. nvmet-tcp
  * serves a connection on the CPU that takes its interrupt, so doubling up would cost it CPUs.
  */
-static void pin_nic(const struct tuning *tuning, const struct inventory_nic *nic, size_t *turn,
+static void pin_nic(const struct tuning *tuning, const struct nic_facts *nic, size_t *turn,
 		    struct strings *pinned)
 {
 	struct plan *plan = tuning->plan;
 	struct cpu_list cpus;
 	size_t managed = 0;
 
-	plan_check(plan, list_local_cpus(nic, &cpus), NULL);
+	list_local_cpus(nic, &cpus);
 	if (nic->irq_count > cpus.count)
 		plan_note(
 			plan, "irqs-exceed-cpus", SEVERITY_INFO, nic->name,
@@ -74,7 +70,7 @@ static void pin_nic(const struct tuning *tuning, const struct inventory_nic *nic
 		/* The ports of one PCI function share its interrupts. */
 		if (strings_contain(pinned, step.path))
 			continue;
-		plan_check(plan, strings_add(pinned, step.path), NULL);
+		strings_add(pinned, step.path);
 		if (nic->irq_count > cpus.count) {
 			tuning_restore(tuning, step);
 			continue;
@@ -95,16 +91,16 @@ static void pin_nic(const struct tuning *tuning, const struct inventory_nic *nic
 
 static void pin_nics(const struct tuning *tuning)
 {
-	const struct inventory *inventory = tuning->inventory;
+	const struct node_facts *facts = &tuning->node->facts;
 	struct strings pinned = { 0 };
 	size_t turn = 0;
 
-	for (size_t i = 0; i < inventory->nic_count; i++) {
-		const struct inventory_nic *nic = &inventory->nics[i];
+	for (size_t i = 0; i < facts->nic_count; i++) {
+		const struct nic_facts *nic = &facts->nics[i];
 
 		if (!nic->irq_count)
 			continue;
-		if (inventory->irqbalance_pid[0])
+		if (facts->irqbalance_pid[0])
 			plan_note(
 				tuning->plan, "irqbalance", SEVERITY_INFO, nic->name,
 				"To have them pinned, stop irqbalance and apply again.",
@@ -126,10 +122,9 @@ static void report_nvme_irqs(const struct tuning *tuning)
 {
 	size_t queues = 0;
 
-	for (size_t i = 0; i < tuning->inventory->drive_count; i++) {
-		const struct inventory_drive *drive = &tuning->inventory->drives[i];
-
-		for (uint32_t j = 0; drive->is_pcie && j < drive->disk->queues.count; j++)
+	FOR_EACH_DRIVE(drive, tuning->node) {
+		for (uint32_t j = 0; disk_is_pcie(drive->disk) && j < drive->disk->queues.count;
+		     j++)
 			queues += drive->disk->queues.items[j].irq != NO_IRQ;
 	}
 	if (queues)
@@ -146,7 +141,7 @@ static void reserve_huge_pages(const struct tuning *tuning, const struct goal *g
 	const char *path =
 		plan_text(plan, "/sys/kernel/mm/hugepages/hugepages-%" PRIu64 "kB/nr_hugepages",
 			  goal->page_kib);
-	double available = (double)host_available_memory(&tuning->inventory->host);
+	double available = (double)host_available_memory(tuning->host);
 	double kept = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE) / 8;
 	double page_bytes = (double)goal->page_kib * 1024;
 	uint64_t reserved;

@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: MIT
-#include <errno.h>
+#include <glib.h>
 #include <libmount.h>
-#include <limits.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/sysmacros.h>
 
-#include "sys/inventory.h"
+#include "sys/node.h"
 #include "sys/sysfs.h"
 #include "util/file.h"
 #include "util/parse.h"
-#include "util/vector.h"
 
 /* XFS shows its stripe in 512-byte sectors, and its log buffers as "256k". 0 if it is absent. */
 static uint64_t option_bytes(struct libmnt_fs *mount, const char *name)
@@ -34,28 +31,23 @@ static bool has_number(const struct host *host, const char *name, dev_t number)
 	return !strcmp(text, path_of("%u:%u", major(number), minor(number)).text);
 }
 
-static const char *disk_numbered(const struct inventory *inventory, dev_t number)
+static const char *disk_numbered(const struct host *host, dev_t number)
 {
-	const struct host *host = &inventory->host;
-
 	for (size_t i = 0; i < host->disk_count; i++)
 		if (has_number(host, host->disks[i]->name, number))
 			return host->disks[i]->device;
-	for (size_t i = 0; i < inventory->unread_disks.count; i++)
-		if (has_number(host, inventory->unread_disks.items[i], number))
-			return inventory->unread_disks.items[i];
+	for (size_t i = 0; i < host->skipped.count; i++)
+		if (has_number(host, host->skipped.items[i], number))
+			return host->skipped.items[i];
 	return "";
 }
 
-static int add_mount(struct inventory *inventory, struct libmnt_fs *mount)
+static void add_mount(const struct host *host, struct node_facts *facts, struct libmnt_fs *mount)
 {
-	struct xfs_mount *added =
-		vector_grow(inventory->mounts, inventory->mount_count, sizeof(*added));
+	struct xfs_mount *added;
 
-	if (!added)
-		return -ENOMEM;
-	inventory->mounts = added;
-	added += inventory->mount_count++;
+	facts->mounts = g_renew(struct xfs_mount, facts->mounts, facts->mount_count + 1);
+	added = &facts->mounts[facts->mount_count++];
 	*added = (struct xfs_mount){
 		.stripe_unit_bytes = option_bytes(mount, "sunit"),
 		.stripe_width_bytes = option_bytes(mount, "swidth"),
@@ -65,54 +57,45 @@ static int add_mount(struct inventory *inventory, struct libmnt_fs *mount)
 	text_escape(added->target, sizeof(added->target), mnt_fs_get_target(mount),
 		    ESCAPE_NON_ASCII);
 	text_escape(added->device, sizeof(added->device),
-		    disk_numbered(inventory, mnt_fs_get_devno(mount)), ESCAPE_NON_ASCII);
-	return 0;
+		    disk_numbered(host, mnt_fs_get_devno(mount)), ESCAPE_NON_ASCII);
 }
 
 /* sysfs has a directory for each XFS that is mounted in any namespace. */
-static int note_unseen_mounts(struct inventory *inventory)
+static void note_unseen_mounts(const struct host *host, struct node *node)
 {
-	static const struct error elsewhere = {
-		.text = "it is mounted only in another mount namespace; run it in the node's"
-	};
+	struct node_facts *facts = &node->facts;
 
-	for (size_t i = 0; i < inventory->arrays.count; i++) {
-		const char *name = inventory->arrays.items[i].name;
+	for (size_t i = 0; i < node->arrays.count; i++) {
+		const char *name = node->arrays.items[i].name;
 		bool is_seen = false;
 
-		for (size_t j = 0; j < inventory->mount_count; j++)
-			is_seen |= !strcmp(inventory->mounts[j].device, name);
-		if (!is_seen &&
-		    sysfs_exists(inventory->host.root, path_of("sys/fs/xfs/%s", name).text) &&
-		    inventory_add_coverage_warning(inventory, path_of("XFS of %s", name).text,
-						   &elsewhere))
-			return -ENOMEM;
+		for (size_t j = 0; j < facts->mount_count; j++)
+			is_seen |= !strcmp(facts->mounts[j].device, name);
+		if (!is_seen && sysfs_exists(host->root, path_of("sys/fs/xfs/%s", name).text))
+			node_facts_add_unread(
+				facts, path_of("XFS of %s", name).text,
+				"it is mounted only in another mount namespace; run it in the node's");
 	}
-	return 0;
 }
 
-int inventory_read_mounts(struct inventory *inventory, const char *root)
+void node_read_mounts(const struct host *host, const char *root, struct node *node)
 {
+	struct libmnt_table *table =
+		mnt_new_table_from_file(path_of("%s/proc/self/mountinfo", root).text);
 	struct libmnt_iter *each = mnt_new_iter(MNT_ITER_FORWARD);
-	struct libmnt_table *table;
-	char path[PATH_MAX] = "";
 	struct libmnt_fs *mount;
-	int result = each ? 0 : -ENOMEM;
 
-	text_append(path, sizeof(path), "%s/proc/self/mountinfo", root);
-	table = mnt_new_table_from_file(path);
-	if (!table && !result)
-		result = inventory_add_coverage_warning(
-			inventory, "XFS",
-			&(struct error){ .text = "cannot read proc/self/mountinfo" });
+	if (!table || !each) {
+		node_facts_add_unread(&node->facts, "XFS", "cannot read proc/self/mountinfo");
+		goto out;
+	}
 	/* A file system that is mounted again, as for each container, counts once. */
-	while (table && !result && !mnt_table_next_fs(table, each, &mount))
+	while (!mnt_table_next_fs(table, each, &mount))
 		if (mnt_fs_match_fstype(mount, "xfs") && mnt_fs_get_target(mount) &&
 		    mnt_table_find_devno(table, mnt_fs_get_devno(mount), MNT_ITER_FORWARD) == mount)
-			result = add_mount(inventory, mount);
-	if (table && !result)
-		result = note_unseen_mounts(inventory);
+			add_mount(host, &node->facts, mount);
+	note_unseen_mounts(host, node);
+out:
 	mnt_unref_table(table);
 	mnt_free_iter(each);
-	return result;
 }
