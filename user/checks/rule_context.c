@@ -109,12 +109,6 @@ void rule_context_report_array(struct rule_context *context, const struct md_arr
 	array_findings_add(&context->diagnosis->findings, &context->node->arrays, array);
 }
 
-void rule_context_list(struct rule_context *context, struct strings *names, const struct disk *disk)
-{
-	(void)context;
-	strings_add_unique(names, disk->is_path ? disk->name : disk->device);
-}
-
 static struct unchecked *find_or_add(struct diagnosis *diagnosis, const char *id,
 				     const char *reason)
 {
@@ -139,7 +133,7 @@ void rule_context_skip(struct rule_context *context, const char *id, const struc
 	struct unchecked *entry = find_or_add(context->diagnosis, id, reason);
 
 	if (disk)
-		rule_context_list(context, &entry->subjects, disk);
+		strings_add_unique(&entry->subjects, disk->is_path ? disk->name : disk->device);
 }
 
 void rule_context_skip_named(struct rule_context *context, const char *id, const char *name,

@@ -25,7 +25,6 @@ struct rule_context {
 	size_t profile_count;
 
 	struct diagnosis *diagnosis;
-	int result; /* unused */
 };
 
 #define FOR_EACH_PROFILE(each, context)                     \
@@ -50,9 +49,6 @@ void rule_context_skip_named(struct rule_context *context, const char *id, const
 			     const char *reason);
 /* Whether these stages, collectors and groups were measured. If not, it skips the check. */
 bool rule_context_has(struct rule_context *context, const char *id, uint32_t features);
-/* Adds the disk's name in sysfs to a list. */
-void rule_context_list(struct rule_context *context, struct strings *names,
-		       const struct disk *disk);
 
 /* What the array's members did, in the `device` stage. */
 struct histogram rule_context_sum_members(const struct rule_context *context,

@@ -11,8 +11,7 @@ void check_degraded_arrays(struct rule_context *context)
 	/* Not by profile: an array that has not started has no size, and is not traced. */
 	for (size_t i = 0; i < arrays->count; i++)
 		if (!arrays->items[i].is_left_out)
-			array_findings_add(&context->diagnosis->findings, arrays,
-					   &arrays->items[i]);
+			rule_context_report_array(context, &arrays->items[i]);
 	FOR_EACH_PROFILE(array, context) {
 		if (!array->is_array || device_is_gone(array->known))
 			continue;
