@@ -258,7 +258,7 @@ It asks each PCIe drive for its SMART log, which alone needs root.
 	Also copy what it reads into this new directory.
 
 *--root* _dir_
-	Audit such a copy instead of this machine.
+	Audit a directory from *--capture* instead of this machine.
 
 # ARRAY
 

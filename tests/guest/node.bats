@@ -211,7 +211,7 @@ lab_kill_governor() {
 
 @test "a governor excludes others, and the next run restores what one that was killed with its watchdog has left" {
 	run -0 lab lab_kill_governor
-	assert_line --index 0 --partial "'array rebuild' is steering md127"
+	assert_line --index 0 --partial "'array rebuild' is controlling the sync speed of md127"
 	assert_line --index 1 --partial 'another nvmescope is at work'
 	assert_line --index 2 '20000 (local)'
 	run -1 lab nvmescope array rebuild --p99 1ms

@@ -24,7 +24,7 @@ remedy() {
 	put block/nvme0n1/queue 'scheduler=none [mq-deadline]'
 	assert_regex "$(remedy scheduler)" 'or the drive is zoned, .* sets none'
 	put block/nvme0n1/queue zoned=none
-	assert_regex "$(remedy scheduler)" '^Unless that is meant, .* sets none'
+	assert_regex "$(remedy scheduler)" '^Unless that is intended, .* sets none'
 	put block/nvme0n1/queue zoned=host-managed
 	assert_equal "$(remedy scheduler)" ''
 	put block/nvme0n1/queue 'scheduler=[none] mq-deadline'
@@ -47,7 +47,7 @@ remote_irq() {
 	remote_irq 91
 	assert_regex "$(remedy nic-remote-irqs)" '^Pin them to the CPUs 0-1'
 	remote_irq 92
-	assert_regex "$(remedy nic-remote-irqs)" '^Leave them so'
+	assert_regex "$(remedy nic-remote-irqs)" '^Leave them as they are'
 }
 
 @test "a NIC's local CPUs are read whole where two sockets take turns in the numbering" {

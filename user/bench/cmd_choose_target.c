@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What a plan runs, on what, and whether it may write there. */
+/* Chooses a plan's workloads and target, and whether it may write to the target. */
 #include <errno.h>
 #include <string.h>
 
@@ -71,19 +71,20 @@ static int keep_to_reading(struct invocation *invocation, struct bench_plan *pla
 	if (!writers)
 		return 0;
 	if (writers == workloads->count)
-		return error_set(&invocation->error, -EROFS, "read-only-target",
-				 "a device is only read without its token, and %s writes; %s",
-				 workloads->items[0].name, bench_claim_offer(&plan->target).text);
+		return error_set(
+			&invocation->error, -EROFS, "read-only-target",
+			"writing to a device needs --token, and the workload %s writes; %s",
+			workloads->items[0].name, bench_claim_offer(&plan->target).text);
 	for (size_t i = 0; i < workloads->count; i++)
 		if (!workload_writes(&workloads->items[i]))
 			workloads->items[kept++] = workloads->items[i];
 	workloads->count = kept;
-	error_set_text(&note,
-		       "a device is only read without its token, so %zu that write %s left out; %s",
-		       writers, writers == 1 ? "is" : "are", bench_claim_offer(&plan->target).text);
+	error_set_text(&note, "writing to a device needs --token, so %zu %s left out; %s", writers,
+		       writers == 1 ? "workload that writes is" : "workloads that write are",
+		       bench_claim_offer(&plan->target).text);
 	say(note.text);
 	error_set_text(&note,
-		       "The device was only read. Workloads that write, and were left out: %zu.",
+		       "The device was only read. Workloads left out because they write: %zu.",
 		       writers);
 	strings_add(&bench_plan_run(plan)->notes, note.text);
 	return 0;
@@ -105,13 +106,13 @@ static int choose_reads(struct invocation *invocation, struct bench_options *opt
 		return result;
 	if (is_ladder && workloads->count > 1)
 		return command_refuse_usage(invocation, "conflicting-options",
-					    "a ladder has one workload, and %zu were chosen",
+					    "a ladder runs one workload, but %zu were chosen",
 					    workloads->count);
 	for (size_t i = 0; i < workloads->count; i++)
 		if (workload_writes(&workloads->items[i]) || workloads->items[i].stream_count > 1)
 			return command_refuse_usage(
 				invocation, "read-only-target",
-				"%s writes or is a mix, and raw drives are only read, by one stream",
+				"%s writes or is a mix, but raw drives can only be read, by a single stream",
 				workloads->items[i].name);
 	return 0;
 }

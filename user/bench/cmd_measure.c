@@ -22,7 +22,7 @@ static int choose_engine(const struct bench_options *options, struct bench_plan 
 		engine->huge_page_bytes = host_meminfo_bytes(&plan->host, "Hugepagesize");
 	if (options->wants_huge_pages && !engine->huge_page_bytes)
 		return error_set(error, -EOPNOTSUPP, "no-huge-pages",
-				 "--huge-pages: this kernel has none");
+				 "--huge-pages: this kernel has no huge pages");
 	return 0;
 }
 
@@ -49,7 +49,7 @@ static int open_tracer(const struct bench_options *options, struct bench_plan *p
 	return 0;
 }
 
-/* Unless stages were asked for, a run goes on without them and says why. `host` is the tracer's. */
+/* If tracing fails and the user named no stages, the run goes on with a note. Opens `host`. */
 static int start_tracing(const struct bench_options *options, struct bench_plan *plan,
 			 struct host *host, struct error *error)
 {

@@ -62,7 +62,7 @@ static uint64_t sample_interval_ns(const struct trial *trial)
 	return !ns ? UNTIMED_SAMPLE_NS : ns > LEAST_SAMPLE_NS ? ns : LEAST_SAMPLE_NS;
 }
 
-/* After a failure of ours, fio is still stopped and waited for. */
+/* If tracing fails, fio is still stopped and waited for. */
 static int await_fio(struct trial *trial, struct error *error)
 {
 	uint64_t begin_ns = clock_ns(CLOCK_MONOTONIC), interval_ns = sample_interval_ns(trial);
@@ -93,7 +93,7 @@ static const struct fio_output *output_of(const struct trial *trial)
 									  : NULL;
 }
 
-/* Hands what is left of the budget to fio. False if that is too little to begin with. */
+/* Hands what is left of the budget to fio. Returns false if that is too little to start. */
 static bool limit_writes(struct trial *trial)
 {
 	struct job_order *order = &trial->order;
@@ -187,7 +187,7 @@ static int check_fio_succeeded(const struct trial *trial, struct error *error)
 	return 0;
 }
 
-/* For the runs that must succeed, since they give no result to mark. */
+/* For runs that have no result in which to note a failure, so a failure is an error. */
 static int run_to_end(struct trial *trial, const char *stem, struct error *error)
 {
 	int code = trial_run(trial, stem, false, error);
@@ -240,7 +240,7 @@ static double runtime_s(const struct fio_output *output)
 	return longest_ms / 1000;
 }
 
-/* A run of its own, so that the counters around the measured one hold exactly that one's I/O. */
+/* The ramp is a separate fio run, so the counters cover exactly the measured run's I/O. */
 int fio_runner_ramp(struct fio_runner *runner, const struct job_order *order, uint64_t settle_ns,
 		    const char *stem, double *ramp_s, struct error *error)
 {
@@ -266,7 +266,7 @@ static void judge(const struct trial *trial, struct result *result)
 	if (!output) {
 		check_fail(&checking, CHECK_FINISHED, "%s",
 			   trial->has_hit_limit
-				   ? "was not begun, since --max-write leaves too little"
+				   ? "was not started, because too little of --max-write is left"
 				   : "was interrupted before fio could report");
 		return;
 	}
@@ -278,7 +278,7 @@ static void judge(const struct trial *trial, struct result *result)
 		check_fail(&checking, CHECK_FINISHED, "was stopped at --max-write");
 	if (trial->fio.child.status && result->is_finished)
 		check_fail(&checking, trial->fio.stop_ns ? CHECK_FINISHED : CHECK_FIO_ERROR,
-			   "ended with fio's status %d", trial->fio.child.status);
+			   "ended with fio's exit status %d", trial->fio.child.status);
 	watch_judge(&trial->watch, &checking);
 	if (!trial->order.target->is_dir && !trial->order.target->may_write &&
 	    result->is_finished && bench_target_is_blank(trial->order.target))

@@ -13,7 +13,7 @@ struct fio_runner {
 	struct engine engine;
 	struct tracer *tracer;	/* may be NULL */
 	uint64_t written_bytes; /* by fio, so far */
-	uint64_t budget_bytes;	/* the most that may be; 0 is no limit */
+	uint64_t budget_bytes;	/* the limit on written_bytes; 0 is no limit */
 	uint64_t pending_bytes; /* by the fio that is running, as the device counts them */
 	char fio_version[64];
 
@@ -34,11 +34,13 @@ int fio_runner_write_all(struct fio_runner *runner, const struct bench_target *t
 /* A few I/Os, to learn before any long wait whether the engine works here. */
 int fio_runner_probe(struct fio_runner *runner, const struct bench_target *target, const char *stem,
 		     struct error *error);
-/* For the order's runtime, and then for up to `settle_ns` until the last runtime's worth is steady.
+/*
+ * Warms up for the order's runtime. Then continues for up to `settle_ns`, until the throughput has
+ * been steady for one runtime.
  */
 int fio_runner_ramp(struct fio_runner *runner, const struct job_order *order, uint64_t settle_ns,
 		    const char *stem, double *ramp_s, struct error *error);
-/* Fills a result that has its name. It has no figures if fio was stopped before it could report. */
+/* Fills a named result. It gets no figures if fio was stopped before it could report. */
 int fio_runner_measure(struct fio_runner *runner, const struct job_order *order, const char *stem,
 		       struct result *result, struct error *error);
 

@@ -43,7 +43,7 @@ static void add_drive(struct run *run, const struct host *host, const struct nod
 	}
 	WRITE(note, "Wear was not read: %s.",
 	      found && disk_is_pcie(found->disk) ? found->facts->wear_failure.text
-						 : "only NVMe drives on PCIe tell it");
+						 : "only NVMe drives on PCIe report it");
 	strings_add_unique(&run->notes, note);
 }
 
@@ -106,7 +106,7 @@ static void add_setting(struct run *run, const char *name, const char *value)
 	RESULT_TEXT(setting->value, value);
 }
 
-/* With each value that one of the drives has. */
+/* If the drives differ in the setting, lists each value. */
 static void add_disk_setting(struct run *run, struct host *host, const struct bench_target *target,
 			     const struct knob *knob)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a run was made on. */
+/* Describes the node that a benchmark runs on. */
 #pragma once
 
 #include "bench/run.h"
@@ -8,7 +8,7 @@
 /* Sets the host, the target's drives, arrays and file system, and the settings. */
 void run_describe_node(struct run *run, struct host *host, const struct node *node,
 		       const struct bench_target *target);
-/* Changes with anything of that which bears on the results, and not with a drive's name or wear. */
+/* Hashes the parts of that description that affect results: not a drive's name or wear. */
 uint64_t run_hash_node(const struct run *run);
 /* Asks the drives for their wear again. */
 void run_note_wear_after(struct run *run, const struct node *node);

@@ -61,7 +61,7 @@ static int choose_size(const struct bench_request *request, const struct host *h
 	return error_set(
 		error, -ENOSPC, "no-space", "%s has room for %s%s, and %s is needed: see --size",
 		target->label, bytes_figure((double)room).text,
-		target->is_dir ? " beside a margin of 2% and 16 MiB" : "",
+		target->is_dir ? " after a margin of 2% and 16 MiB" : "",
 		bytes_figure((double)(target->region_bytes ? size : REGION_UNIT_BYTES)).text);
 }
 
@@ -109,7 +109,7 @@ static void add_bench_case(struct bench_plan *plan, const struct workload *workl
 	choose_times(&plan->request, bench_case);
 }
 
-/* Each of the target's drives, and room for two more. */
+/* Makes a target of each drive, and leaves room for two more: all drives, and the array. */
 static int find_parts(struct bench_plan *plan, struct error *error)
 {
 	const struct strings *drives = &plan->target.drives;
@@ -155,7 +155,7 @@ static int plan_accept(struct bench_plan *plan, struct error *error)
 	return 0;
 }
 
-/* Several drives at once take a multiple of their number. */
+/* Rounds each job count up to `multiple`, so that every drive gets the same number of jobs. */
 static void add_sweep(struct bench_plan *plan, struct bench_target *target, const char *rung,
 		      uint64_t multiple)
 {
@@ -232,7 +232,7 @@ static int plan_ladder(struct bench_plan *plan, struct error *error)
 		return code;
 	if (!top->is_dir && !run->arrays.count)
 		return error_set(error, -EINVAL, "not-an-array",
-				 "%s is no md array: a ladder needs an array or a directory",
+				 "%s is not an md array: a ladder needs an array or a directory",
 				 top->label);
 	if (!plan->request.job_count_count)
 		choose_job_counts(&plan->request, run->cpu_count, top->drives.count);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A whole run: its plan, its directory of results, and going through with it. */
+/* A whole run: its plan, its directory of results, and its execution. */
 #pragma once
 
 #include "bench/fio_runner.h"
@@ -15,8 +15,7 @@ enum bench_plan_kind {
 	BENCH_PLAN_LADDER,
 };
 
-/* What the user has chosen. Each UNSET takes its value from the workload, the kind or `is_quick`.
- */
+/* The user's choices. The workload, the kind or `is_quick` decides a value that is UNSET. */
 struct bench_request {
 	enum bench_plan_kind kind;
 	bool is_quick, skips_preconditioning;
@@ -27,7 +26,7 @@ struct bench_request {
 	double size_share;   /* of the free space, or of the device; likewise */
 };
 
-/* One result to come. */
+/* One planned measurement, with its repeats. */
 struct bench_case {
 	struct job_order order;
 	struct bench_target *target;
@@ -37,7 +36,7 @@ struct bench_case {
 	bool is_over;
 };
 
-/* What is left to do. */
+/* An estimate of the work that is left. */
 struct outlook {
 	size_t cases, cases_over, preconditionings;
 	uint64_t fill_bytes, precondition_bytes;
@@ -63,7 +62,7 @@ struct bench_plan {
 	int lock; /* of the directory, or -1 */
 	uint64_t saved_ns;
 
-	/* Where it stands. */
+	/* Progress. */
 	size_t place; /* of the case, from 1 */
 	char activity[640];
 	uint64_t activity_ns;	/* when that began */
@@ -80,29 +79,28 @@ int bench_plan_begin(struct bench_plan *plan, const struct bench_request *reques
 void bench_plan_free(struct bench_plan *plan);
 struct run *bench_plan_run(const struct bench_plan *plan);
 
-/* With the workloads, the target and the fio runner's engine set. It writes nothing. */
+/* Set the workloads, the target and the fio runner's engine first. Writes nothing. */
 int bench_plan_make(struct bench_plan *plan, uint32_t stages, struct error *error);
-/* Its last part. `stages` are those to be traced, which bear on the results. */
+/* The last step of bench_plan_make(). `stages` will be traced, which affects the results. */
 int bench_plan_check(struct bench_plan *plan, uint32_t stages, struct error *error);
 struct outlook bench_plan_estimate(const struct bench_plan *plan);
 bool bench_plan_preconditions(const struct bench_plan *plan);
-/* Cases that are compared with each other take turns, so that a bad moment cannot hit all of one's
- * repeats. */
+/* Cases that will be compared take turns, so that a disturbance cannot hit all repeats of one. */
 bool bench_plan_takes_turns(const struct bench_plan *plan);
 
 /*
- * Finds the directory, and what an earlier attempt at the same plan has finished there. Without
- * `wanted` it is such an attempt's in the working directory, or a new one. It writes nothing.
+ * Finds the directory, and what an earlier attempt at the same plan has finished there. If `wanted`
+ * is NULL, looks for such an attempt in the working directory, or else picks a new name. Writes
+ * nothing.
  */
 int bench_plan_find_dir(struct bench_plan *plan, const char *wanted, struct error *error);
 int bench_plan_make_dir(struct bench_plan *plan, struct error *error);
-/* Of a repeat's files; they differ in their endings. */
+/* The path of a repeat's files, without their extensions. */
 struct path bench_plan_stem(const struct bench_plan *plan, const struct bench_case *bench_case,
 			    size_t repeat);
 int bench_plan_save_repeat(const struct bench_plan *plan, const struct bench_case *bench_case,
 			   struct error *error);
 int bench_plan_save(struct bench_plan *plan, struct error *error);
 
-/* To its end, or until the fio runner is stopped. Whatever the result, the finished cases are
- * results. */
+/* Runs to the end, or until the fio runner is stopped. Finished cases are kept after an error. */
 int bench_plan_execute(struct bench_plan *plan, struct error *error);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Whether this machine can carry a plan out, and the name by which it is known again. */
+/* Whether this machine can carry a plan out, and the hash that identifies it for resuming. */
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -36,7 +36,7 @@ static int check_bench_case(struct bench_plan *plan, const struct bench_case *be
 				 bytes_figure((double)order->region_bytes).text);
 	if (needed > room && page)
 		return error_set(error, -ENOMEM, "not-enough-memory",
-				 "--huge-pages: %s needs %" PRIu64 " of %s, and %" PRIu64
+				 "--huge-pages: %s needs %" PRIu64 " pages of %s, and %" PRIu64
 				 " are free: raise vm.nr_hugepages",
 				 order->workload->name, needed / page,
 				 bytes_figure((double)page).text, room / page);
@@ -45,14 +45,14 @@ static int check_bench_case(struct bench_plan *plan, const struct bench_case *be
 			error, -ENOMEM, "not-enough-memory",
 			"%s needs %s of buffers, which is over half of the available memory",
 			order->workload->name, bytes_figure((double)needed).text);
-	/* Some kernels take the request to poll, and then wait for the interrupt. */
+	/* Some kernels accept a request to poll, and then wait for the interrupt anyway. */
 	if (order->engine.is_polled && top &&
 	    strcmp(knob_of_disk(&plan->host, top, "queue/io_poll").text, "1") != 0)
 		return error_set(
 			error, -EOPNOTSUPP, "cannot-poll", "--poll: %s cannot be polled: %s",
 			top->name,
 			top->kind == DISK_MD
-				? "no md array can"
+				? "md arrays do not support polling"
 				: "its queue/io_poll is not 1; NVMe needs the module option poll_queues");
 	return 0;
 }

@@ -21,7 +21,7 @@ static double seconds_since(uint64_t ns)
 	return (double)(clock_ns(CLOCK_MONOTONIC) - ns) / NS_PER_S;
 }
 
-/* False if it is not to begin. */
+/* Returns false if the run has been stopped. */
 static bool begin_activity(struct bench_plan *plan, const char *text, uint64_t timed_ns)
 {
 	struct fio_runner *runner = &plan->runner;
@@ -120,7 +120,7 @@ static int measure(struct bench_plan *plan, struct bench_case *bench_case, doubl
 	return bench_plan_save_repeat(plan, bench_case, error);
 }
 
-/* Until it has `repeats`. */
+/* Runs the case until it has finished `repeats` repeats. */
 static int run_bench_case(struct bench_plan *plan, struct bench_case *bench_case, uint64_t repeats,
 			  struct error *error)
 {
@@ -161,7 +161,8 @@ static int run_bench_case(struct bench_plan *plan, struct bench_case *bench_case
 	return code;
 }
 
-/* One drive that fails is a result, and no reason to leave the others untested. */
+/* With several drives, one that works is enough: a failing drive must not stop the others' tests.
+ */
 static int probe(struct bench_plan *plan, struct error *error)
 {
 	bool has_top = plan->target.path[0];

@@ -103,7 +103,7 @@ int bench_target_find(struct bench_target *target, const struct host *host, cons
 	if (!S_ISDIR(status.st_mode) && !S_ISBLK(status.st_mode))
 		return error_set(
 			error, -EINVAL, "bad-target",
-			"%s is neither a directory nor a block device, and is left untouched: in a directory, bench makes a file of its own",
+			"%s is neither a directory nor a block device, and is left untouched: give a directory, and bench creates its own file there",
 			path);
 	code = safe_path_check_links(target->path, error);
 	if (code)
@@ -157,17 +157,17 @@ static int make_file(struct bench_target *target, struct error *error)
 	off_t size = (off_t)target->region_bytes;
 
 	if (fd < 0)
-		return error_set(error, -errno, "cannot-write", "cannot make a file in %s: %s",
+		return error_set(error, -errno, "cannot-write", "cannot create a file in %s: %s",
 				 target->path, strerror(errno));
 	unlink(name.text);
 	add_fd(target, fd);
 	if (fcntl(fd, F_SETFL, O_DIRECT))
 		return error_set(error, -errno, "no-direct-io",
-				 "%s is on %s, which has no direct I/O", target->path,
+				 "%s is on %s, which does not support direct I/O", target->path,
 				 target->volume.type);
 	if (fallocate(fd, 0, 0, size) && (errno != EOPNOTSUPP || ftruncate(fd, size)))
 		return error_set(error, -errno, "cannot-write",
-				 "cannot make a file of %s in %s: %s",
+				 "cannot create a file of %s in %s: %s",
 				 bytes_figure((double)size).text, target->path, strerror(errno));
 	return 0;
 }
@@ -216,7 +216,7 @@ bool bench_target_has_array(const struct bench_target *target, const struct host
 	       selection_has(&target->selection, host, disk);
 }
 
-/* Less the line code: 8b/10b, then 128b/130b, then flits. */
+/* Without the encoding's overhead: 8b/10b up to PCIe 2, 128b/130b up to PCIe 5, then flits. */
 static double link_bytes_per_s(struct pcie_link link)
 {
 	double payload = link.mt_per_s <= 5000	  ? 0.8

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * What fio runs on: a file of our own, a device, or several drives at once. fio reaches it through
- * our descriptors, so no name can come to mean something else while it runs.
+ * our descriptors, so a name that passes to another device cannot redirect its I/O.
  */
 #pragma once
 
@@ -15,12 +15,11 @@
 
 struct bench_target {
 	char path[4096]; /* as the user gave it */
-	char label[256]; /* fit to show */
+	char label[256]; /* safe to print */
 	bool is_dir, may_write;
 	struct volume volume;	 /* of a directory */
 	uint64_t capacity_bytes; /* of the file system, or of the smallest device */
-	uint64_t
-		region_bytes; /* the part of it that is used: the file, or the device's beginning */
+	uint64_t region_bytes;	 /* the file's size, or how much of the device is used */
 	LIST_OF(int) fds;
 
 	/* NULL and empty on a file system that has no block device. The disks are the host's. */
@@ -30,7 +29,7 @@ struct bench_target {
 	struct strings drives;		    /* their devices */
 };
 
-/* Looks, and opens nothing. Call bench_target_close() whatever the result. */
+/* Identifies the target, and keeps nothing open. Call bench_target_close() whatever the result. */
 int bench_target_find(struct bench_target *target, const struct host *host, const struct node *node,
 		      const char *path, struct error *error);
 /* The same for drives, by kernel name, that are used at once. */

@@ -39,7 +39,7 @@ static void look_at_array(struct watch *watch, const struct md_array *array, boo
 {
 	const struct redundancy *redundancy = &array->redundancy;
 
-	/* One that waits is not using the drives. */
+	/* A sync that is waiting does not use the drives. */
 	if (!watch->syncing[0] && redundancy->sync_action && !array->sync_wait)
 		WRITE(watch->syncing, "%s (sync_action is %s)", array->name,
 		      redundancy->sync_action);
@@ -53,7 +53,7 @@ static void look_at_array(struct watch *watch, const struct md_array *array, boo
 		      condition_words(redundancy->condition));
 }
 
-/* Also those above it: an array's resync takes its share of a member that is read alone. */
+/* An array above the target matters too: its resync slows a member that is measured alone. */
 static bool shares_drive(const struct bench_target *target, const struct disk *array)
 {
 	for (size_t i = 0; i < array->members.count; i++)

@@ -13,7 +13,7 @@ struct sample {
 	struct cpu_times cpus;
 };
 
-/* At the beginning and at the end. */
+/* Index 0 is the beginning of the run, and 1 is its end. */
 struct watched_drive {
 	struct disk_counters counters[2];
 	struct wear wear[2];
@@ -25,14 +25,14 @@ struct watch {
 	const struct node *node;
 	const struct bench_target *target;
 	LIST_OF(struct sample) samples;
-	struct watched_drive *drives; /* as the target's */
+	struct watched_drive *drives; /* in the order of the target's drives */
 	struct disk_counters top[2];
 	bool is_counted;		/* every drive keeps counters */
 	char syncing[96], degraded[96]; /* what was seen of an array, or empty */
 	uint64_t unwritten_bytes;
 };
 
-/* Between two samples, in which fio was at work. */
+/* The first and last sample of the time in which fio did I/O. */
 struct measured_span {
 	size_t first, last;
 	double ios; /* 0 if there is no window */
@@ -46,7 +46,7 @@ void watch_free(struct watch *watch);
 
 /* Bytes written to the target since the beginning. */
 uint64_t watch_written_bytes(const struct watch *watch);
-/* Of the samples from `first` to `last`; it has no state if they are too few. */
+/* Judges the samples from `first` to `last`. The state is empty if there are too few. */
 struct steadiness watch_steadiness(const struct watch *watch, size_t first, size_t last);
 
 /* Adds what was seen to a result that has fio's figures, and checks the two against each other. */

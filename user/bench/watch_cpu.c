@@ -52,7 +52,7 @@ static void check(struct checking *checking)
 	else if (cpu->other_user_cores >= NOTABLE_OTHER_CORES + 2 * rounding)
 		check_fail(
 			checking, cpu->mean_share >= CROWDED_SHARE ? CHECK_CPU : CHECK_OTHER_CPU,
-			"kept %.2f cores busy by fio's count, but the machine %.2f of its %u: other programs took at least %.2f",
+			"kept %.2f cores busy by fio's count, but the machine had %.2f of its %u busy: other programs took at least %.2f",
 			cpu->fio_cores, cpu->host_cores, (unsigned int)cpu->online,
 			cpu->other_user_cores);
 }

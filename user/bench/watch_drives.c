@@ -18,9 +18,9 @@ static void check_bytes(struct checking *checking, const char *verb, uint64_t by
 			uint64_t by_drives)
 {
 	if ((double)by_drives < (double)by_fio * LEAST_SHARE_ON_DRIVES)
-		check_fail(checking, CHECK_COUNTERS, "%s %s by fio's count, but %s by the drives'",
-			   verb, bytes_figure((double)by_fio).text,
-			   bytes_figure((double)by_drives).text);
+		check_fail(checking, CHECK_COUNTERS,
+			   "%s %s by fio's count, but %s by the drives' counters", verb,
+			   bytes_figure((double)by_fio).text, bytes_figure((double)by_drives).text);
 }
 
 /*
@@ -36,15 +36,16 @@ static void check_other_io(const struct watch *watch, const struct disk_counters
 	double other = fmax(0, (double)seen->read_bytes - (double)io[IO_READ].bytes);
 
 	if (io[IO_SYNC].ios)
-		check_skip(checking, CHECK_OTHER_IO,
-			   "others' writes cannot be told from those that syncs cause");
+		check_skip(
+			checking, CHECK_OTHER_IO,
+			"other programs' writes cannot be distinguished from the writes that syncs cause");
 	else
 		other += fmax(0, (double)seen->written_bytes - (double)io[IO_WRITE].bytes);
 	if (!seen->read_bytes && !seen->written_bytes)
-		check_skip(checking, CHECK_OTHER_IO, "the device counted nothing");
+		check_skip(checking, CHECK_OTHER_IO, "the device's counters show no I/O");
 	if (other > (double)io[IO_TOTAL].bytes * MOST_OTHER_SHARE + METADATA_BYTES)
 		check_fail(checking, CHECK_OTHER_IO,
-			   "shared its drives with %s of other I/O, beside its own %s",
+			   "shared its drives with %s of other I/O, in addition to its own %s",
 			   bytes_figure(other).text, bytes_figure((double)io[IO_TOTAL].bytes).text);
 }
 
@@ -76,7 +77,8 @@ static void judge_wear(const struct watched_drive *drive, struct member_use *mem
 	if (drive->wear[1].throttling != drive->wear[0].throttling ||
 	    drive->wear[1].hot_minutes != drive->wear[0].hot_minutes ||
 	    (drive->wear[1].critical_warning & WEAR_TOO_HOT))
-		check_fail(checking, CHECK_HEAT, "ran while %s was too hot, or slowed to keep cool",
+		check_fail(checking, CHECK_HEAT,
+			   "ran while %s was too hot, or was throttling to stay cool",
 			   member->device);
 	else if (!drive->wear[1].counts_throttling)
 		check_skip(
@@ -172,7 +174,7 @@ static void judge_steadiness(const struct watch *watch, struct measured_span win
 	else if (!is_steady(steadiness))
 		check_fail(
 			checking, CHECK_STEADY,
-			"was not steady: its fifths differ by %.0f%% of their mean, and drift by %+.0f%%",
+			"was not steady: throughput varied by %.0f%% of its mean during the run, and drifted by %+.0f%%",
 			steadiness->range_share * 100, steadiness->drift_share * 100);
 }
 

@@ -31,11 +31,11 @@ void audit_link(struct rule_context *context, const char *name, const char *addr
 		return;
 	finding =
 		audit_finding("pcie-link", is_slots_limit ? SEVERITY_INFO : SEVERITY_WARNING, name);
-	WRITE(finding.evidence, "%s runs at %s, and could do %s", name,
+	WRITE(finding.evidence, "%s runs at %s, but supports %s", name,
 	      pcie_link_format(pci->link).text, pcie_link_format(pci->own_best).text);
 	if (pcie_link_is_known(slot))
-		WRITE(finding.evidence, "; its slot can do %s", pcie_link_format(slot).text);
-	WRITE(finding.evidence, ". That caps its bandwidth.");
+		WRITE(finding.evidence, "; its slot supports %s", pcie_link_format(slot).text);
+	WRITE(finding.evidence, ". This limits its bandwidth.");
 	WRITE(finding.remedy, "%s",
 	      is_slots_limit
 		      ? "If bandwidth matters, move it to a faster slot."

@@ -25,10 +25,9 @@ static void check_settings(struct rule_context *context, const struct md_array *
 		about("mismatches", is_mirror ? SEVERITY_INFO : SEVERITY_WARNING, array);
 
 	WRITE(bitmap.evidence,
-	      "%s has no write-intent bitmap, so after a crash it resyncs from end to end.",
+	      "%s has no write-intent bitmap, so the whole array must resync after a crash.",
 	      array->name);
-	/* mdadm refuses --grow for an array in a container, and only Intel's format has a bitmap.
-	 */
+	/* mdadm refuses --grow inside a container, and only Intel's format has a bitmap. */
 	if (array->container[0])
 		WRITE(bitmap.remedy,
 		      "With IMSM metadata: stop it, run 'mdadm --update-subarray=INDEX --update=bitmap /dev/%s' with the index that 'mdadm --detail' shows, and assemble it again. Then check /proc/mdstat: on Linux 7, mdadm may start it without the bitmap.",
@@ -36,17 +35,17 @@ static void check_settings(struct rule_context *context, const struct md_array *
 	else
 		WRITE(bitmap.remedy, "Add one with 'mdadm --grow /dev/%s --bitmap=internal'.",
 		      shell_word(array->name).text);
-	WRITE(bitmap.remedy, " Scattered writes get a little slower.");
+	WRITE(bitmap.remedy, " A bitmap makes random writes a little slower.");
 	if (array_level_is_redundant(array->level) && !strcmp(settings->crash_policy, "resync"))
 		rule_context_report(context, &bitmap);
 
-	WRITE(mismatch.evidence, "The last check of %s found up to %s that disagree.%s",
+	WRITE(mismatch.evidence, "The last check of %s found mismatches in up to %s.%s",
 	      array->name, counted(settings->mismatches, "sector").text,
 	      is_mirror
 		      ? " On a mirror, swap, direct I/O and --assume-clean can cause that harmlessly."
 		      : "");
 	WRITE(mismatch.remedy,
-	      "Look for drive errors first. A repair makes the copies agree, but cannot know which was right.");
+	      "Look for drive errors first. A repair makes the copies agree, but cannot tell which copy was right.");
 	if (settings->mismatches)
 		rule_context_report(context, &mismatch);
 }
@@ -58,10 +57,10 @@ static void check_geometry(struct rule_context *context, const struct md_array *
 	if (array->near_copies < 2 || array->health.slots % array->near_copies == 0)
 		return;
 	WRITE(finding.evidence,
-	      "%s keeps %u copies on %u members, so each shares data with both its neighbours, and more second failures lose data.",
+	      "%s keeps %u copies on %u members, so each member shares data with both of its neighbours, and a second failure is more likely to lose data.",
 	      array->name, array->near_copies, array->health.slots);
 	WRITE(finding.remedy,
-	      "When it is next built, use a multiple of %u members, and keep the rest as spares.",
+	      "When you next create the array, use a multiple of %u members, and keep the rest as spares.",
 	      array->near_copies);
 	rule_context_report(context, &finding);
 }
@@ -94,11 +93,11 @@ static void check_even_wear(struct rule_context *context, const struct md_array 
 	    most->facts->wear.written_bytes - least->facts->wear.written_bytes < UNEVEN_WEAR_BYTES)
 		return;
 	WRITE(finding.evidence,
-	      "In %s, %s has been written %.1f TB and %s only %.1f TB. They may differ in speed, and will wear out apart.",
+	      "In %s, %s has had %.1f TB of writes and %s only %.1f TB. They may differ in speed, and will wear out at different times.",
 	      array->name, most->disk->device, most->facts->wear.written_bytes / 1e12,
 	      least->disk->device, least->facts->wear.written_bytes / 1e12);
 	WRITE(finding.remedy,
-	      "None, if one was replaced or used before. Allow for it when you compare them.");
+	      "Nothing to do if one of them is a replacement or was used before. Allow for the wear when you compare their speeds.");
 	rule_context_report(context, &finding);
 }
 
@@ -113,16 +112,16 @@ static void check_numa(struct rule_context *context, const struct md_array *arra
 				&nodes, format_count((uint64_t)drive->facts->pci.numa_node).text);
 	}
 	WRITE(finding.evidence,
-	      "%s has members on the NUMA nodes %s, so some of its I/O crosses between them wherever it is submitted.",
+	      "%s has members on the NUMA nodes %s, so some of its I/O crosses nodes, whichever CPU submits it.",
 	      array->name, listed(&nodes).text);
 	WRITE(finding.remedy,
-	      "None, if its mirrors are meant to span them. Otherwise build one array per node.");
+	      "Nothing to do if its mirrors are meant to span NUMA nodes. Otherwise build one array per NUMA node.");
 	if (nodes.count > 1)
 		rule_context_report(context, &finding);
 	strings_free(&nodes);
 }
 
-/* The members that one stripe's data is spread over; 0 if there is no one right answer. */
+/* The members that one stripe's data is spread over; 0 if the layout has no fixed number. */
 static uint32_t data_members(const struct md_array *array)
 {
 	uint32_t slots = array->health.slots;
@@ -155,10 +154,10 @@ static void check_alignment(struct rule_context *context, const struct xfs_mount
 		      format_bytes((double)mount->stripe_unit_bytes).text,
 		      format_bytes((double)mount->stripe_width_bytes).text);
 	else
-		WRITE(finding.evidence, "aligns to none.");
-	WRITE(finding.evidence, " More of its I/O is split between members than need be.");
+		WRITE(finding.evidence, "has no stripe alignment.");
+	WRITE(finding.evidence, " More of its I/O is split between members than necessary.");
 	WRITE(finding.remedy,
-	      "Make it with 'mkfs.xfs -d su=%lluk,sw=%u'. If it has a stripe, the mount options sunit and swidth can change that for new files.",
+	      "Create the file system with 'mkfs.xfs -d su=%lluk,sw=%u'. If it already has a stripe alignment, the mount options sunit and swidth can change the alignment of new files.",
 	      (unsigned long long)chunk_bytes >> 10, members);
 	WRITE(finding.command, "xfs_info %s", shell_word(mount->target).text);
 	rule_context_report(context, &finding);
@@ -176,7 +175,8 @@ static void check_mount_options(struct rule_context *context, const struct xfs_m
 	      mount->has_noatime ? "" : "records access times, so reads cause writes",
 	      !mount->has_noatime && has_small_log ? ", and " : "",
 	      has_small_log ? "has small log buffers, which slow heavy metadata work" : "");
-	WRITE(finding.remedy, "Mount it with noatime,logbsize=256k. The second takes an unmount.");
+	WRITE(finding.remedy,
+	      "Mount it with noatime,logbsize=256k. Changing logbsize needs an unmount.");
 	WRITE(finding.command, "findmnt %s", shell_word(mount->target).text);
 	rule_context_report(context, &finding);
 }
@@ -236,7 +236,7 @@ void check_spares(struct rule_context *context)
 		.evidence =
 			"It has no hot spare of its own, so a rebuild waits until a drive is added.",
 		.remedy =
-			"Add one with 'mdadm --add'. Another array's serves only with a spare-group and a running 'mdadm --monitor'.",
+			"Add one with 'mdadm --add'. Another array's spare can be used only with a spare-group and a running 'mdadm --monitor'.",
 		.command = "nvmescope array status",
 	};
 	struct strings spareless = { 0 };
@@ -272,5 +272,6 @@ void skip_unknown_array_settings(struct rule_context *context)
 	for (size_t i = 0; !node->facts.array_settings && i < node->arrays.count; i++)
 		if (is_running(node, &node->arrays.items[i]))
 			rule_context_skip_named(context, "bitmap and alignment",
-						node->arrays.items[i].name, "there is only mdstat");
+						node->arrays.items[i].name,
+						"only /proc/mdstat could be read");
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Each drive's health, link, scheduler and queues. What all 24 may share is reported once. */
+/* Each drive's health, link, scheduler and queues. What many drives share is reported once. */
 #include <string.h>
 
 #include "checks/audit_rules.h"
@@ -23,7 +23,8 @@ static void check_warning(struct rule_context *context, const struct device *dri
 		if (drive->facts->wear.critical_warning >> i & 1)
 			WRITE(finding.evidence, "; %s", causes[i]);
 	WRITE(finding.evidence, ".");
-	WRITE(finding.remedy, "Check the cooling if it is the temperature. Otherwise replace it.");
+	WRITE(finding.remedy,
+	      "If the warning is about temperature, check the cooling. Otherwise replace the drive.");
 	suggest_health_log(&finding, drive->disk);
 	if (drive->facts->wear.critical_warning)
 		rule_context_report(context, &finding);
@@ -38,7 +39,7 @@ static void check_wear(struct rule_context *context, const struct device *drive)
 	      disk_phrase(drive->disk).text, drive->facts->wear.used_percent,
 	      drive->facts->wear.written_bytes / 1e12);
 	WRITE(worn.remedy,
-	      "Plan its replacement. Its mirror gets the same writes, so do not wait for both.");
+	      "Plan its replacement. Its mirror gets the same writes, so do not wait until both are worn out.");
 	worn.weight = drive->facts->wear.used_percent;
 	suggest_health_log(&worn, drive->disk);
 	if (drive->facts->wear.used_percent >= WORN_PERCENT)
@@ -52,7 +53,7 @@ static void check_wear(struct rule_context *context, const struct device *drive)
 		rule_context_report(context, &errors);
 }
 
-/* A controller with several namespaces is judged by its first. */
+/* A controller with several namespaces is reported under its first namespace. */
 static bool is_first_of_controller(const struct node *node, const struct device *drive)
 {
 	FOR_EACH_DRIVE(other, node)
@@ -109,10 +110,10 @@ void check_firmware(struct rule_context *context)
 			    other->disk->firmware[0])
 				strings_add_unique(&versions, other->disk->firmware);
 		WRITE(finding.evidence,
-		      "Drives of the model %s run the firmware %s, and may behave differently.",
+		      "Drives of the model %s run the firmware versions %s, and may behave differently.",
 		      model, listed(&versions).text);
 		WRITE(finding.remedy,
-		      "Read the maker's notes on each, and update one side of each mirror at a time.");
+		      "Read the vendor's release notes for each version, and update one side of each mirror at a time.");
 		WRITE(finding.command, "nvme list");
 		if (versions.count > 1)
 			rule_context_report(context, &finding);
@@ -130,10 +131,10 @@ static void check_zoned_scheduler(struct rule_context *context, const struct dis
 	if (!strcmp(disk->state.scheduler, "mq-deadline") || strverscmp(kernel, "6.10") >= 0)
 		return;
 	WRITE(finding.evidence,
-	      "%s is zoned, and has the scheduler %s. Before Linux 6.10 only mq-deadline keeps its writes in order, and those out of order fail.",
+	      "%s is zoned, and has the scheduler %s. Before Linux 6.10 only mq-deadline keeps its writes in order, and out-of-order writes fail.",
 	      disk_phrase(disk).text, disk->state.scheduler);
 	WRITE(finding.remedy,
-	      "Write mq-deadline to /sys/block/%s/queue/scheduler, unless it has stuck I/O: its I/O pauses until that has ended.",
+	      "Write mq-deadline to /sys/block/%s/queue/scheduler, unless the drive has stuck I/O: the change pauses new I/O until all I/O in flight has completed.",
 	      disk->name);
 	WRITE(finding.command, "cat /sys/block/%s/queue/scheduler", shell_word(disk->name).text);
 	rule_context_report(context, &finding);
@@ -159,7 +160,7 @@ static void check_scheduler(struct rule_context *context, const struct disk *dis
 	      is_nvme ? "On NVMe, a scheduler adds CPU time and a wait to every request."
 		      : "A rotating disk gains from mq-deadline's sorting.");
 	WRITE(finding.remedy,
-	      "Unless that is meant%s, 'nvmescope tune apply' sets %s. I/O pauses meanwhile, so it skips a hung drive.",
+	      "Unless that is intended%s, 'nvmescope tune apply' sets %s. The change pauses I/O, so tune skips a hung drive.",
 	      is_nvme && !disk->zone_model[0] ? " or the drive is zoned" : "", wanted);
 	WRITE(finding.command, "cat /sys/block/%s/queue/scheduler", shell_word(disk->name).text);
 	rule_context_report(context, &finding);
@@ -196,8 +197,8 @@ void check_queues(struct rule_context *context)
 {
 	struct finding shared = {
 		"shared-queues", SEVERITY_INFO,
-		.evidence = "Several CPUs share a hardware queue, because the drive offers fewer queues than there are CPUs. One of them takes the interrupts of all.",
-		.remedy = "If that CPU is the limit, 'nvmescope tune apply' sets rq_affinity to 2: completions then end on the submitter's.",
+		.evidence = "Several CPUs share a hardware queue, because the drive offers fewer queues than there are CPUs. One of those CPUs handles all of the queue's interrupts.",
+		.remedy = "If that CPU is the bottleneck, 'nvmescope tune apply' sets rq_affinity to 2: each I/O then completes on the CPU that submitted it.",
 		.command = "nvmescope audit --queues",
 	}, far = {
 		"irq-off-queue", SEVERITY_INFO,
@@ -250,7 +251,7 @@ void check_path_policy(struct rule_context *context)
 		.evidence =
 			"Several fabric paths are live and optimized, but under the policy numa each NUMA node uses only one.",
 		.remedy =
-			"To use them all, write round-robin to /sys/class/nvme-subsystem/*/iopolicy.",
+			"To use all of the paths, write round-robin to /sys/class/nvme-subsystem/*/iopolicy.",
 		.command = "nvme list-subsys",
 	};
 	struct strings seen = { 0 }, several = { 0 };

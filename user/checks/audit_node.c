@@ -16,7 +16,7 @@ static void check_mtu(struct rule_context *context, const struct nic_facts *nic)
 	      "%s runs at %u Gb/s with an MTU of %u. Larger frames cost less CPU per byte.",
 	      nic->name, nic->mbit_per_s / 1000, nic->mtu);
 	WRITE(finding.remedy,
-	      "If it carries NVMe/TCP, use 9000, but only once every switch and peer takes that.");
+	      "If it carries NVMe/TCP, use an MTU of 9000, but only once every switch and peer supports it.");
 	WRITE(finding.command, "ip link show dev %s", shell_word(nic->name).text);
 	rule_context_report(context, &finding);
 }
@@ -28,11 +28,11 @@ static void check_irqs(struct rule_context *context, const struct nic_facts *nic
 	if (!nic->remote_irq_count)
 		return;
 	WRITE(finding.evidence,
-	      "%s is on NUMA node %d, but %u of its %u interrupts go to CPUs elsewhere.", nic->name,
-	      nic->pci.numa_node, nic->remote_irq_count, nic->irq_count);
+	      "%s is on NUMA node %d, but %u of its %u interrupts go to CPUs on other nodes.",
+	      nic->name, nic->pci.numa_node, nic->remote_irq_count, nic->irq_count);
 	if (nic->irq_count > parse_list_count(nic->local_cpus))
 		WRITE(finding.remedy,
-		      "Leave them so if it carries NVMe/TCP, which works on the CPUs that take them. Its node has too few CPUs for them all.");
+		      "Leave them as they are if the NIC carries NVMe/TCP, which runs on the CPUs that handle the interrupts. The NIC's NUMA node has too few CPUs for all of them.");
 	else
 		WRITE(finding.remedy, "Pin them to the %s, as 'nvmescope tune apply' does.",
 		      cpus_phrase(nic->local_cpus).text);
@@ -79,8 +79,9 @@ void check_irqbalance(struct rule_context *context)
 		SEVERITY_INFO,
 		.subject = "irqbalance",
 		.evidence =
-			"irqbalance is running. It cannot move NVMe interrupts, but it undoes any pinning of a NIC's.",
-		.remedy = "If you pin those, stop it, or keep them from it with --banirq.",
+			"irqbalance is running. It cannot move NVMe interrupts, but it undoes any pinning of NIC interrupts.",
+		.remedy =
+			"If you pin NIC interrupts, stop irqbalance, or exclude them with --banirq.",
 		.command = "systemctl status irqbalance",
 	};
 

@@ -54,13 +54,15 @@ static int write_capture(const void *context, GString *reply, struct error *erro
 	int result;
 
 	(void)reply;
-	guard->helper = 0; /* that one is the parent's */
+	guard->helper = 0; /* the running helper belongs to the parent process */
 	result = capture_write(&job->host, &job->node, job->options->capture_dir, error);
 	guard_close(guard);
 	return result;
 }
 
-/* The capture comes first, because -o may name a file in its directory, unless it keeps us waiting.
+/*
+ * The capture is written first, because -o may name a file in its directory. If writing it is slow,
+ * the report is printed meanwhile.
  */
 static int capture_and_print(struct job *job)
 {
@@ -107,7 +109,7 @@ static const struct option_row option_rows[] = {
 	OPT_FLAG("queues", with_queues, "also list each hardware queue's CPUs and interrupt"),
 	OPT_TEXT("capture", capture_dir, "DIR", "also copy what it reads into this new directory",
 		 .file = OPTION_CAPTURE_DIR),
-	OPT_TEXT("root", root, "DIR", "audit such a copy instead of this machine",
+	OPT_TEXT("root", root, "DIR", "audit a directory from --capture instead of this machine",
 		 .file = OPTION_CAPTURE_DIR),
 	OPT_JSON("print one JSON object, with everything that was read"),
 	OPT_OUTPUT,
@@ -119,8 +121,8 @@ const struct command audit_command = {
 	.summary = "check how the node's drives, arrays and NICs are built and set up",
 	.description =
 		"Checks drives' wear and links, schedulers, queues, arrays, XFS, NICs and\n"
-		"multipath, and changes nothing. Exits with 3 if it finds a problem. Only the\n"
-		"drives' wear needs root.\n",
+		"multipath, and changes nothing. Exits with 3 if it finds a problem. Root is\n"
+		"needed only to read the drives' wear.\n",
 	.examples = "  sudo nvmescope audit --capture node7\n"
 		    "  nvmescope audit --root node7 --queues\n",
 	.options = option_rows,

@@ -31,7 +31,7 @@ static void sum_up(struct rule_context *context)
 
 	diagnosis->span_ns = context->snapshot->span_ns;
 	diagnosis->ios = rows_count(rows_of_stage(context->snapshot, STAGE_DEVICE), ALL_OPS);
-	/* Two traces of one span miss much the same I/O, which a sum would count twice. */
+	/* Both traces lose mostly the same I/Os, so a sum would count them twice. */
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++) {
 		uint64_t first = context->snapshot->lost[reason];
 		uint64_t second = context->by_queue->lost[reason];
@@ -55,7 +55,7 @@ static void sum_up(struct rule_context *context)
 								: OUTCOME_TOO_FEW_SAMPLES;
 }
 
-/* A rebuild onto a new member can be over before that is traced, and nothing is known of it. */
+/* A rebuild can finish before its new member is traced, so that member cannot be judged. */
 static void withhold_all_clear(struct rule_context *context)
 {
 	struct diagnosis *diagnosis = context->diagnosis;

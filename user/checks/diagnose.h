@@ -20,7 +20,7 @@ struct unchecked {
 	const char
 		*id; /* of the finding that it looks for; in an audit, words such as "PCIe link" */
 	char reason[sizeof(struct error)];
-	struct strings subjects; /* empty if it could be made for none */
+	struct strings subjects; /* the disks or arrays; empty if the whole check was skipped */
 };
 
 /* A drive, path or array that completed enough I/O to be judged. The figures are of all its ops. */
@@ -38,7 +38,7 @@ struct diagnosis {
 	struct unchecked *unchecked;
 	size_t unchecked_count;
 
-	/* What it rests on. */
+	/* What was examined. */
 	uint64_t span_ns;
 	uint64_t ios; /* completed by drives */
 	size_t drive_count, array_count;

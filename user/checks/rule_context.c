@@ -83,7 +83,7 @@ void rules_run(rule_function *const *rules, const struct window *window,
 static const struct device *find_subject_drive(const struct rule_context *context,
 					       const struct finding *finding)
 {
-	/* Nobody pulls a drive for the trouble of a fabric path. */
+	/* Nobody pulls a drive because of a problem with a fabric path. */
 	FOR_EACH_PROFILE(drive, context)
 		if (!drive->is_array && !device_is_gone(drive->known) &&
 		    !strcmp(drive->disk->device, finding->subject) &&
@@ -152,7 +152,7 @@ bool rule_context_has(struct rule_context *context, const char *id, uint32_t fea
 	for (uint32_t i = 0; i < FIRST_COLLECTOR + COLLECTOR_COUNT && !reason.text[0]; i++)
 		if (missing & BIT(i))
 			WRITE(reason.text, "%s was not measured", feature_name(i).text);
-	/* Without the first two, no other split helps. */
+	/* If the split by device or by op is missing, name that one: the others depend on it. */
 	if (missing & (BY_DEVICE | BY_OP))
 		missing &= BY_DEVICE | BY_OP;
 	for (uint32_t group = 1; group && !reason.text[0]; group <<= 1)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One diagnosis while it is being made: what the rules read, and how they answer. */
+/* The rule engine of `diagnose` and `audit`: what a rule reads, and how it reports. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,16 +11,16 @@
 #include "checks/wording.h"
 #include "util/clock.h"
 
-/* No median of fewer is believed. */
+/* A median of fewer samples than this is not used. */
 #define MIN_SAMPLES 30
 #define TOO_FEW_SAMPLES "too few samples"
 
 struct rule_context {
 	const struct window *window;
 	const struct node *node;		    /* the window's */
-	const struct snapshot *snapshot, *by_queue; /* perhaps the same one */
-	struct snapshot by_size;		    /* and by device and op, but nothing else */
-	uint32_t measured;			    /* with the groups */
+	const struct snapshot *snapshot, *by_queue; /* they may be the same snapshot */
+	struct snapshot by_size;		    /* split only by device, op and size */
+	uint32_t measured;			    /* the stages, collectors and groups */
 	struct profile *profiles;
 	size_t profile_count;
 
@@ -41,7 +41,7 @@ void rules_run(rule_function *const *rules, const struct window *window,
 void rule_context_report(struct rule_context *context, const struct finding *finding);
 /* Adds the findings about an array's condition, if it has any. */
 void rule_context_report_array(struct rule_context *context, const struct md_array *array);
-/* Lists a check as not made for a disk, or for any if that is NULL. */
+/* Lists a check as not made for a disk, or as not made at all if `disk` is NULL. */
 void rule_context_skip(struct rule_context *context, const char *id, const struct disk *disk,
 		       const char *reason);
 /* The same for a subject that is given by its name. */
@@ -54,9 +54,9 @@ bool rule_context_has(struct rule_context *context, const char *id, uint32_t fea
 struct histogram rule_context_sum_members(const struct rule_context *context,
 					  const struct profile *array, uint32_t ops);
 
-/* What it had in flight at the end; all zeros if nothing. */
+/* What the drive had in flight at the end of the span; all zeros if nothing. */
 struct inflight rule_context_inflight(const struct rule_context *context,
 				      const struct profile *drive);
 
-/* Whether a finding explains its latency: one about itself, or about one of its members. */
+/* Whether a finding about the disk, or about one of its members, explains its latency. */
 bool rule_context_blames(const struct rule_context *context, const struct profile *profile);

@@ -64,5 +64,5 @@ bool disk_is_zoned(const struct disk *disk);
 struct disk *disk_ref(struct disk *disk);
 void disk_unref(struct disk *disk);
 
-/* md's word, but "rebuild" for its "recover". */
+/* md's name for a sync action, except that "recover" becomes "rebuild". */
 const char *sync_action_name(const char *action);

@@ -22,7 +22,7 @@ struct finding {
 	char path[32];	     /* empty unless it is about one NVMe multipath path */
 	char evidence[1536]; /* sentences, of which the first names the subject */
 	char remedy[512];
-	char command[1024]; /* the next one to run, quoted for a shell; it changes nothing */
+	char command[1024]; /* the command to run next, quoted for a shell; it changes nothing */
 };
 
 /* All zeros is an empty list. */
@@ -35,7 +35,7 @@ const char *severity_name(enum severity severity);
 
 /* Puts a copy after those that are at least as severe, so add causes before their symptoms. */
 int findings_add(struct findings *findings, const struct finding *finding);
-/* Whether any is a warning or worse. */
+/* Whether any finding is a warning or worse. */
 bool findings_have_problem(const struct findings *findings);
 /* The first with this id, or NULL. */
 const struct finding *findings_find(const struct findings *findings, const char *id);

@@ -10,7 +10,7 @@
 struct interrupt {
 	uint32_t number;
 	uint64_t count;
-	int busiest_cpu;   /* NO_CPU if there has been none */
+	int busiest_cpu;   /* NO_CPU if it has never fired */
 	char handlers[64]; /* "nvme0q0,nvme0q1" */
 };
 

@@ -71,7 +71,7 @@ struct device *node_put(struct node *node, struct disk *disk)
 	return device;
 }
 
-/* Of those that `later` no longer has, only the selected ones are still of interest. */
+/* Removes the devices that `later` no longer has, unless they are selected. */
 static void forget_absent(struct node *node, const struct node *later)
 {
 	size_t kept = 0;
@@ -153,7 +153,7 @@ bool device_has_no_usable_path(const struct node *node, const struct device *dev
 	FOR_EACH_DEVICE(other, node) {
 		const struct controller_health *path = device_controller(other);
 
-		/* -d may have left one out, and nothing is known of that. */
+		/* A path that -d left out has no known state, and may be usable. */
 		if (!device_is_gone(other) && !strcmp(other->disk->device, device->disk->device) &&
 		    (!path || is_usable(path)))
 			return false;

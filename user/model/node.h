@@ -35,18 +35,18 @@ struct controller_health {
 
 #define MAX_RATES 32
 
-/* Of about a second, or of one longer interval. */
+/* The I/O of about one second, or of one longer interval. */
 struct rate {
 	double ios, bytes, seconds;
 };
 
 /* How a device was used during the window that holds its node. window_add() keeps it. */
 struct device_activity {
-	char sync_action[16];		 /* the last that was seen running, or empty */
+	char sync_action[16];		 /* the last sync that was seen running, or empty */
 	double depth_sum, depth_squares; /* of the requests in flight, over the window's looks */
 	struct rate rates[MAX_RATES];	 /* the latest, in no order */
 	uint64_t rate_count;		 /* so far; it may be over MAX_RATES */
-	struct rate next_rate;		 /* of intervals that are too short by themselves */
+	struct rate next_rate;		 /* adds up intervals that are shorter than a rate's */
 };
 
 /* A drive, a multipath path, an array or another block device. */
@@ -58,7 +58,7 @@ struct device {
 	struct drive_facts *facts; /* NULL unless it is a drive and the facts were asked for */
 };
 
-/* All zeros is an empty one. */
+/* All zeros is an empty node. */
 struct node {
 	char hostname[128], kernel[128];
 	struct device *devices; /* also those that have vanished */
@@ -93,11 +93,13 @@ struct device *node_put(struct node *node, struct disk *disk);
 int node_update(struct node *node, const struct node *later);
 void node_free(struct node *node);
 
-/* Whether a trace covers it, tried to, or did until it vanished. */
+/* Whether the device is traced, could not be traced, or was traced until it vanished. */
 bool device_is_selected(const struct device *device);
 bool device_is_gone(const struct device *device);
 /* NULL if it has vanished, is not NVMe, or its state is not known. */
 const struct controller_health *device_controller(const struct device *device);
-/* Whether it is a path of a namespace none of whose paths can carry I/O, which then waits unseen.
+/*
+ * Whether the device is a path of a namespace that has no usable path. The namespace's I/O then
+ * waits where no trace sees it.
  */
 bool device_has_no_usable_path(const struct node *node, const struct device *device);

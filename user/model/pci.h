@@ -14,7 +14,7 @@ struct pcie_link {
 };
 
 struct pci_device {
-	int numa_node; /* negative on a machine with one */
+	int numa_node; /* negative if unknown, as on a machine with one node */
 	struct pcie_link link, own_best, slot_best;
 };
 

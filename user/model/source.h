@@ -9,13 +9,13 @@
 
 struct source {
 	/*
-	 * Gives the next window, or NULL after the last. It is the source's, and valid until the
-	 * next call; window_add() may take parts of it.
+	 * Gives the next window, or NULL after the last. The source owns it, and it is valid until
+	 * the next call; window_add() may take parts of it.
 	 */
 	int (*next)(struct source *source, struct window **window, struct error *error);
 	const char *name; /* for messages */
-	struct strings
-		notes; /* sentences on what could not be read, complete at the end: show them */
+	/* What could not be read. Show these sentences to the user after the last window. */
+	struct strings notes;
 };
 
 /* Called for each window, before it is added. */

@@ -15,7 +15,7 @@ struct wear {
 	uint8_t spare_percent;
 	double written_bytes;
 	uint64_t media_errors;
-	uint64_t hot_minutes; /* over its warning or its critical temperature */
-	uint64_t throttling;  /* rises while it slows down at a temperature that the host can set */
-	bool counts_throttling; /* it has such a temperature; only wear_ask() finds out */
+	uint64_t hot_minutes;	/* over its warning or its critical temperature */
+	uint64_t throttling;	/* rises while host-controlled thermal management slows the drive */
+	bool counts_throttling; /* that management is enabled; only wear_ask() sets this */
 };

@@ -25,8 +25,8 @@ struct refused_peer {
 };
 
 struct filter_activity {
-	bool is_known;	      /* also where no filter is attached */
-	struct error failure; /* why not, if it was tried */
+	bool is_known;	      /* also true if no filter is attached */
+	struct error failure; /* why it is not known, if reading it failed */
 	bool enforces;
 	struct refused_peer *peers;
 	size_t peer_count;
@@ -35,7 +35,7 @@ struct filter_activity {
 struct blocked_thread {
 	uint32_t pid, tid;
 	char name[64];
-	char function[64]; /* of the kernel, in which it sleeps; empty if that is hidden */
+	char function[64]; /* the kernel function that it sleeps in; empty if hidden */
 	uint64_t sleeps;   /* so far */
 };
 
@@ -51,16 +51,16 @@ struct node_activity {
 	struct cpu_share *cpus; /* by number */
 	size_t cpu_count;
 	struct filter_activity filter;
-	struct blocked_threads blocked; /* throughout the span */
+	struct blocked_threads blocked; /* those that were blocked for the whole span */
 };
 
-/* All zeros is an empty one. Checks for which something is missing are listed as not made. */
+/* All zeros is an empty window. A check that lacks its data is listed as not made. */
 struct window {
 	struct node node;
 	struct snapshot snapshot; /* the span, and what is in flight at its end */
 	uint64_t begin_unix_ns;
 	size_t interval_count; /* that were added to it */
-	uint64_t looks;	       /* at what is in flight, by the windows that were added to it */
+	uint64_t looks;	       /* how many times the I/O in flight was sampled */
 	bool is_sum;	       /* it was recorded with its looks and its devices' activity */
 
 	uint32_t features; /* the stages, collectors and groups that were asked for */
@@ -75,18 +75,18 @@ struct window {
 };
 
 /*
- * Appends `later`, and if that has a second trace, takes it over with the activity. A window with
+ * Appends `later`, and moves its second trace and its activity here if it has them. A window with
  * no span is one look at what is in flight. Several looks tell a drive that gets bursts from one
  * that is slow; without them, a drive that is busier than its peers is not judged.
  */
 int window_add(struct window *window, struct window *later);
-/* The part of that which needs no histograms: the node, the warnings, the looks and the rates. */
+/* The same without the histograms: the node, the warnings, the looks and the rates. */
 int window_observe(struct window *window, const struct window *later);
 
 /* The stages, collectors and groups that it has figures for. */
 uint32_t window_measured(const struct window *window);
 
-/* In the coverage warning of a stage or collector that loaded, and matched none of the I/O. */
+/* These words mark the warning of a stage or collector that loaded but matched no I/O. */
 #define UNMATCHED_WORDS "it is attached, but has matched none of "
 bool coverage_warning_is_unmatched(const char *warning);
 

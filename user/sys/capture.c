@@ -25,7 +25,8 @@
 #define PCI_FILES "{numa_node,local_cpulist,irq,msi_irqs/*," LINK_FILES ",../" LINK_FILES "}"
 #define CONTROLLER_FILES "{model,serial,firmware_rev,rev,wwid,transport,state,numa_node,iopolicy}"
 
-/* Named one by one: reading some others has effects, or sends the drive a command. */
+/* The files are listed one by one, because reading some others has side effects or sends the drive
+ * a command. */
 static const char *const patterns[] = {
 	"/proc/{interrupts,mdstat,sys/kernel/{hostname,osrelease},irq/*/effective_affinity_list}",
 	"/sys/kernel/{irq/*/actions,mm/hugepages/*/{nr,free}_hugepages}",
@@ -123,7 +124,7 @@ static void go_up(char *real)
 		*strrchr(real, '/') = '\0';
 }
 
-/* With every directory and link on the way, so that the same path leads there in the copy. */
+/* Also copies every directory and link on the way, so that the same path works in the copy. */
 static void copy_path(struct capture *capture, const char *wanted)
 {
 	char real[PATH_MAX] = "", path[PATH_MAX], *rest = path;
@@ -204,20 +205,21 @@ int capture_write(struct host *host, const struct node *node, const char *dir, s
 
 	if (!access(dir, F_OK))
 		return error_set(error, -EEXIST, "directory-in-use",
-				 "cannot make %s: %s; name a new directory", dir, strerror(EEXIST));
+				 "cannot create %s: %s; name a new directory", dir,
+				 strerror(EEXIST));
 	result = safe_path_make_dir(dir, 0700, error);
 	if (result)
 		return result;
 	capture.dir = safe_path_open(dir, O_PATH | O_DIRECTORY, 0, error);
 	if (capture.dir < 0)
 		return capture.dir;
-	/* Within it, paths are followed as they are. */
+	/* Paths inside the directory are not checked, so no other user may own it. */
 	if (fstat(capture.dir, &status) || (!geteuid() && status.st_uid)) {
 		close(capture.dir);
 		return error_set(error, -EPERM, "unsafe-permissions",
-				 "%s is not root's: name a directory elsewhere", dir);
+				 "%s is not owned by root: name a directory elsewhere", dir);
 	}
-	/* Empty until the end, so that a capture that was cut short is known for one. */
+	/* The file stays empty until the end, so that an unfinished capture can be recognized. */
 	write_file(&capture, VERSION_FILE, "", 0);
 	copy_all(&capture, host, node);
 	write_file(&capture, VERSION_FILE ".new", FINISHED "\n", strlen(FINISHED "\n"));

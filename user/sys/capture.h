@@ -11,7 +11,7 @@
 
 /* Makes `dir`, which must not exist. `host` and `node` are this machine's. */
 int capture_write(struct host *host, const struct node *node, const char *dir, struct error *error);
-/* A tree that was made by other means has no version, and passes. */
+/* Accepts a tree without a version file, such as one that was copied with tar. */
 int capture_check_version(int root, const char *name, struct error *error);
 /* Adds the files that a copy lacks to the node's facts. `root` is the host's path. */
 void capture_list_missing(const struct host *host, const char *root, struct node *node);

@@ -40,7 +40,7 @@ static bool need(struct missing *missing, const char *name)
 	return is_there;
 }
 
-/* A directory that is missing stands for its files. */
+/* If the directory is missing, it is listed instead of its files. */
 static void need_in(struct missing *missing, const char *dir, const char *const *names)
 {
 	if (dir[0] && !need(missing, dir))
@@ -99,7 +99,7 @@ static void need_nvme(struct missing *missing, const struct device *drive)
 	need_in(missing, "queue", FILES("io_poll"));
 	if (disk_is_pcie(drive->disk))
 		need_in(missing, "device/device", FILES("numa_node"));
-	/* They tell a slow slot from a link that has trained down. */
+	/* These files distinguish a slow slot from a link that has trained down. */
 	if (pcie_link_is_below(drive->facts->pci.link, drive->facts->pci.own_best))
 		need_in(missing, "device/device", FILES(SLOT_FILES));
 	if (strchr(disk->name, 'c'))
@@ -125,7 +125,7 @@ static void list_of_drive(const struct host *host, struct node *node, const stru
 	report(&missing, "drive", disk->name);
 }
 
-/* md's own count. The array's has since been raised by the members that were not found. */
+/* md's own count of missing members. struct md_array's also has those that the copy lacks. */
 static uint64_t read_degraded(const struct missing *missing)
 {
 	uint64_t count;
@@ -201,7 +201,7 @@ static void say_lacks(struct node *node, const char *kind, const char *name, con
 	report(&missing, kind, name);
 }
 
-/* Those of which there is too little to make a drive or an array. */
+/* Disks that have too few files to be read as a drive or an array. */
 static void list_unread_disks(const struct host *host, struct node *node)
 {
 	int root = host->root;

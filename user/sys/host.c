@@ -149,7 +149,7 @@ bool host_has_module(const struct host *host, const char *module)
 	snprintf(path, sizeof(path), "sys/module/%s/initstate", module);
 	if (!sysfs_read(host->root, path, state, sizeof(state)))
 		return strcmp(state, "live") == 0;
-	/* What is built in shows only by its parameters, or as nvmet does in configfs. */
+	/* A built-in module shows only by its parameters or, like nvmet, in configfs. */
 	snprintf(path, sizeof(path), "sys/module/%s/parameters", module);
 	if (sysfs_exists(host->root, path))
 		return true;

@@ -47,7 +47,7 @@ uint64_t host_available_memory(const struct host *host);
 bool host_has_module(const struct host *host, const char *module);
 /* By the kernel's own accounting, since the disk appeared. */
 uint64_t host_completed_ios(const struct host *host, const struct disk *disk);
-/* Summed over all CPUs. The kernel measures this, where it only samples busy time. */
+/* Summed over all CPUs. The kernel measures idle time exactly, but only samples busy time. */
 uint64_t host_unused_cpu_ns(const struct host *host);
 
 /* A descriptor of the hardware queue's directory in sysfs, or a negative errno. */

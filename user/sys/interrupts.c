@@ -30,7 +30,7 @@ static int read_heading(char *line, uint16_t cpus[MAX_CPUS], size_t *count)
 	return 0;
 }
 
-/* They end the line, after the chip's words, and all but the last end in a comma. */
+/* The handlers end the line, after the chip's name. All but the last end in a comma. */
 static void read_handlers(char *rest, struct interrupt *interrupt)
 {
 	char handlers[sizeof(interrupt->handlers)] = "";
@@ -51,7 +51,7 @@ static int read_line(char *line, const uint16_t *cpus, size_t cpu_count, GArray 
 	struct interrupt interrupt = { .busiest_cpu = NO_CPU };
 	uint64_t number, most = 0;
 
-	/* The processor's own have names instead. */
+	/* The processor's own interrupts, such as NMI, have names instead of numbers. */
 	if (!word || parse_u64(word, &number) || number > UINT32_MAX)
 		return 0;
 	interrupt.number = (uint32_t)number;
@@ -83,8 +83,9 @@ int interrupts_parse(char *text, struct interrupts *interrupts, struct error *er
 		result = cpu_count ? read_line(line, cpus, cpu_count, items)
 				   : read_heading(line, cpus, &cpu_count);
 	if (result || !cpu_count)
-		return error_set(error, -EINVAL, "wrong-file-type",
-				 "it needs a heading of CPUs, and a count for each on every line");
+		return error_set(
+			error, -EINVAL, "wrong-file-type",
+			"the file needs a heading of CPUs, and a count for each CPU on every line");
 	interrupts->cpu_count = cpu_count;
 	interrupts->items = g_array_steal(items, &interrupts->count);
 	return 0;

@@ -90,7 +90,7 @@ static void find_daemons(int root, struct node_facts *facts)
 	strings_free(&names);
 }
 
-/* A copy may hold only some of it, but it must hold something. */
+/* A copy may be incomplete, but it must have sys/block, proc/interrupts or proc/mdstat. */
 static int open_host(struct host *host, const char *root, struct node_facts *facts,
 		     struct error *error)
 {
@@ -120,11 +120,11 @@ static void note_container(const struct host *host, struct node_facts *facts)
 	if (facts->hides_processes)
 		node_facts_add_unread(
 			facts, "irqbalance",
-			"/proc hid other processes; run it as root, in the node's PID namespace");
+			"/proc hid other processes; run nvmescope as root, in the node's PID namespace");
 	if (facts->hides_nics)
 		node_facts_add_unread(
 			facts, "NICs",
-			"in another network namespace, sysfs may lack the node's; run it on the node's network");
+			"this is another network namespace, so the node's NICs may be hidden; run nvmescope in the node's network namespace");
 }
 
 static int read_all(struct host *host, const char *root, enum read_level level, struct node *node,

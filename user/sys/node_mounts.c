@@ -74,7 +74,7 @@ static void note_unseen_mounts(const struct host *host, struct node *node)
 		if (!is_seen && sysfs_exists(host->root, path_of("sys/fs/xfs/%s", name).text))
 			node_facts_add_unread(
 				facts, path_of("XFS of %s", name).text,
-				"it is mounted only in another mount namespace; run it in the node's");
+				"it is mounted only in another mount namespace; run nvmescope in the node's mount namespace");
 	}
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* From sysfs and not from netlink, so that a capture will do. */
+/* Reads NICs from sysfs and not from netlink, so that it works on a capture too. */
 #include <fcntl.h>
 #include <glib.h>
 #include <limits.h>
@@ -22,7 +22,7 @@ static uint32_t read_u32(int directory, const char *name)
 	return value > INT_MAX ? 0 : (uint32_t)value;
 }
 
-/* Vectors that the driver has taken but not set up are in no line of /proc/interrupts. */
+/* Vectors that the driver has allocated but not set up are missing from /proc/interrupts. */
 static void count_irqs(int root, const struct interrupts *interrupts, int directory,
 		       const char *path, struct nic_facts *nic)
 {
@@ -45,7 +45,7 @@ static void count_irqs(int root, const struct interrupts *interrupts, int direct
 	strings_free(&irqs);
 }
 
-/* The device's own list ends with its page, and its NUMA node's does not. */
+/* The device's own list is cut off at one page, so its NUMA node's list is preferred. */
 static void read_local_cpus(int root, int directory, const char *path, struct nic_facts *nic)
 {
 	const struct path of_node =

@@ -40,7 +40,7 @@ static bool counts_throttling(int fd)
 	       thresholds;
 }
 
-/* These two send every command that nvmescope itself sends to a drive. */
+/* This function and the one above send the only commands that nvmescope sends to a drive. */
 static int send_commands(const void *argument, void *answer)
 {
 	const struct question *question = argument;
@@ -61,12 +61,13 @@ static int ask(struct question question, struct reply *reply, struct error *erro
 								sizeof(*reply), WAIT_NS });
 
 	if (result == -EACCES || result == -EPERM)
-		return error_set(error, result, "needs-root", "asking a drive needs root");
+		return error_set(error, result, "needs-root",
+				 "reading a drive's SMART log needs root");
 	if (result == -EINPROGRESS)
 		return error_set(error, -ETIMEDOUT, "drive-not-responding",
 				 "the drive did not answer within two seconds");
-	return result ? error_set(error, result, "drive-not-responding", "cannot ask the drive: %s",
-				  strerror(-result))
+	return result ? error_set(error, result, "drive-not-responding",
+				  "cannot read the drive's SMART log: %s", strerror(-result))
 		      : 0;
 }
 
@@ -107,7 +108,7 @@ int smart_log_read_captured(int root, const char *controller, uint8_t log[SMART_
 		       : error_set(error, -ENOENT, "not-captured", "its log was not captured");
 }
 
-/* The counters have 128 bits, of which the high half is beyond any drive. */
+/* The counters have 128 bits, and no drive reaches the high half. */
 static uint64_t low_half(const uint8_t counter[16])
 {
 	uint64_t value;

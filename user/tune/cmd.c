@@ -41,7 +41,7 @@ static int read_last_applied(const char *state_dir, struct profile *profile, str
 	return result == -ENOENT ? 0 : result;
 }
 
-/* The defaults, under --profile or else the one last applied, under the options. */
+/* Starts from the defaults, applies --profile or else the last profile, and then the options. */
 static int make_profile(struct invocation *invocation, const struct request *request,
 			struct profile *profile)
 {
@@ -70,16 +70,17 @@ static int make_profile(struct invocation *invocation, const struct request *req
 	return 0;
 }
 
-/* A governor would take our limits for the ones to restore, and the other way round. */
+/* A rebuild governor and tune would each save the other's speed limits as the values to restore. */
 static int keep_clear_of_governors(struct invocation *invocation)
 {
 	struct strings steered = { 0 };
 	int result = array_recover_limits(invocation, &steered);
 
 	if (!result && steered.count)
-		result = error_set(&invocation->error, -EBUSY, "rebuild-running",
-				   "'array rebuild' is steering %s: let it end, or stop it",
-				   steered.items[0]);
+		result = error_set(
+			&invocation->error, -EBUSY, "rebuild-running",
+			"'array rebuild' is controlling the sync speed of %s: wait for it to finish, or stop it",
+			steered.items[0]);
 	strings_free(&steered);
 	return result;
 }
@@ -146,7 +147,7 @@ static int tune(struct invocation *invocation, struct request *request, enum act
 	if (request->persists && strcmp(dir, DEFAULT_STATE_DIR) != 0)
 		return command_refuse_usage(
 			invocation, "conflicting-options",
-			"--persist goes with the default --state-dir, which the unit reads");
+			"--persist needs the default --state-dir, because the systemd unit reads that directory");
 	result = make_profile(invocation, request, &profile);
 	if (result)
 		return result;
@@ -214,14 +215,14 @@ static int revert(struct invocation *invocation, void *own)
 	SETTING(TUNE_POLL_QUEUES, "poll-queues", "N", "takes effect at the next boot (default: keep)"), \
 	SETTING(TUNE_HUGE_PAGES, "huge-pages", "COUNTxSIZE", "such as 512x2M or 4x1G (default: keep)"), \
 	SETTING(TUNE_NIC_IRQS, "nic-irqs", "local|keep", \
-		"local, the default, moves a NIC's interrupts to its NUMA node, if that has a CPU for each"), \
+		"local (the default) pins a NIC's interrupts to its NUMA node, if the node has a CPU for each"), \
 	SETTING(TUNE_SYNC_SPEED_MIN, "sync-speed-min", "KIB_PER_S", \
 		"for arrays with no rotating member (default: 50000)"), \
-	SETTING(TUNE_SYNC_SPEED_MAX, "sync-speed-max", "KIB_PER_S", "likewise (default: keep)"), \
+	SETTING(TUNE_SYNC_SPEED_MAX, "sync-speed-max", "KIB_PER_S", "for arrays with no rotating member (default: keep)"), \
 	SETTING(TUNE_MULTIPATH_POLICY, "multipath-policy", "NAME", \
-		"round-robin, queue-depth, numa, or auto, the default, which replaces numa with round-robin on fabrics"), \
+		"round-robin, queue-depth, numa, or auto (the default), which replaces numa with round-robin on fabrics"), \
 	OPT_TEXT("profile", profile_path, "FILE", \
-		 "start from these KEY = VALUE lines and the defaults instead", .file = OPTION_INPUT_FILE), \
+		 "start from this file of KEY = VALUE lines, not from the last profile", .file = OPTION_INPUT_FILE), \
 	OPT_FLAG("live-only", avoids_freezing, "leave out the steps that freeze a drive's queue")
 /* clang-format on */
 

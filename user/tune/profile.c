@@ -215,8 +215,7 @@ int profile_read_file(const char *path, struct profile *profile, struct error *e
 	return profile_read_text(text, path, profile, error);
 }
 
-/* Version 1 saved its defaults like any other value, so a choice of the same cannot be told apart.
- */
+/* Version 1 saved its defaults too, so they cannot be told from values that the user chose. */
 static void replace_old_default(struct profile *profile, enum tunable tunable, const char *old)
 {
 	if (strcmp(profile->goals[tunable].word, old) != 0)

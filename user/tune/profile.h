@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What `tune` aims at, and its INI text. docs/tune.md has the format. */
+/* The settings that `tune` should reach, and their INI text. docs/tune.md has the format. */
 #pragma once
 
 #include <stdbool.h>
@@ -38,7 +38,7 @@ struct goal {
 
 struct profile {
 	struct goal goals[TUNABLES];
-	bool is_version_1; /* by its text */
+	bool is_version_1; /* its text says "version = 1" */
 };
 
 /* "read_ahead"; the option is the same with dashes. */
@@ -52,7 +52,7 @@ int profile_set(struct profile *profile, enum tunable tunable, const char *text,
 int profile_check(enum tunable tunable, const char *text, struct error *error);
 /* Sets what the file names. -ENOENT if it is missing. */
 int profile_read_file(const char *path, struct profile *profile, struct error *error);
-/* The same for the one last applied, in which version 1's unsafe defaults give way to today's. */
+/* The same for the last applied profile. Replaces version 1's unsafe defaults with today's. */
 int profile_read_saved(const char *path, struct profile *profile, struct error *error);
 int profile_read_text(char *text, const char *name, struct profile *profile, struct error *error);
 

@@ -33,8 +33,8 @@ static void report_old_defaults(const struct tuning *tuning)
 			plan_note(
 				tuning->plan, "default-changed", SEVERITY_INFO,
 				tunable_key(tunable),
-				"If you chose that value, give it to 'nvmescope tune apply' once more.",
-				"The saved profile has %s = %s, an earlier release's default that can slow a node. It is taken as %s.",
+				"If you chose that value, pass it to 'nvmescope tune apply' again.",
+				"The saved profile has %s = %s, an earlier release's default that can slow a node. It is treated as %s.",
 				tunable_key(tunable), goal->old_default, goal_text(goal));
 	}
 }

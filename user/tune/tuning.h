@@ -22,14 +22,14 @@ struct tuning {
 
 /* Every step is an extra: one setting that fails does not hold up the others. */
 void tuning_plan(const struct tuning *tuning);
-/* Saves the profile for verify and the next apply, and with `persists` has each boot apply it. */
+/* Saves the profile for verify and the next apply, and with `persists` applies it at each boot. */
 void tuning_plan_keeping(const struct tuning *tuning, bool persists);
 
-/* Its parts. */
+/* The parts of tuning_plan(). */
 void tuning_plan_disks(const struct tuning *tuning);
 void tuning_plan_node(const struct tuning *tuning);
 
-/* An attribute in the disk's directory, tied to this very disk. */
+/* An attribute in the disk's directory, skipped if the name passes to another disk. */
 struct step disk_setting(struct plan *plan, const struct disk *disk, const char *attribute,
 			 const char *value);
 /*

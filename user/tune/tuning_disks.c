@@ -83,7 +83,7 @@ static const char *choose_scheduler(const struct tuning *tuning, const struct di
 
 		plan_note(
 			tuning->plan, "zoned-drive", SEVERITY_INFO, disk->name,
-			"None: the kernel chooses a scheduler that keeps them in order.",
+			"Nothing to do: the kernel chooses a scheduler that keeps its writes in order.",
 			"%s is zoned, and does not get the scheduler %s: writes that reach it out of order fail.",
 			disk->name, step->value);
 		return earlier && !strcmp(earlier, ZONED_SCHEDULER) ? earlier : NULL;
@@ -126,12 +126,13 @@ static bool would_change(const struct step *step, const char *now)
 
 static void report_unresponsive(struct plan *plan, const char *name, const char *why)
 {
-	plan_note(plan, "drive-unresponsive", SEVERITY_WARNING, name,
-		  "Find out why with 'nvmescope diagnose', and apply again once it answers.",
-		  "%s, so its queue's settings are left alone.", why);
+	plan_note(
+		plan, "drive-unresponsive", SEVERITY_WARNING, name,
+		"Find out why with 'nvmescope diagnose', and apply again once the drive responds.",
+		"%s, so its queue's settings are left alone.", why);
 }
 
-/* If that cannot be told the steps are still shown, and the executor refuses each. */
+/* If the drive cannot be checked, its steps are still shown, and the executor refuses them. */
 static bool is_hung(struct plan *plan, const char *name)
 {
 	struct error why;
@@ -142,7 +143,7 @@ static bool is_hung(struct plan *plan, const char *name)
 	else if (result && !findings_find(&plan->notes, "drive-unchecked"))
 		plan_note(
 			plan, "drive-unchecked", SEVERITY_INFO, name,
-			"Apply freezes no queue that it cannot check. --live-only leaves those steps out.",
+			"'tune apply' does not freeze a queue that it cannot check. --live-only leaves those steps out.",
 			"nvmescope %s.", why.text);
 	return result == -EHOSTDOWN;
 }
@@ -181,7 +182,7 @@ static void tune_queue(const struct tuning *tuning, const struct disk *disk)
 	add_queue_step(tuning->plan, affinity, affinity_now);
 }
 
-/* md heeds the maximum only above the minimum, so the default would lift a cap that is below it. */
+/* md's minimum overrides its maximum, so the default minimum would lift a lower cap. */
 static bool lifts_speed_cap(const struct tuning *tuning, const struct disk *array)
 {
 	const struct goal *goals = tuning->profile->goals;
@@ -198,14 +199,14 @@ static bool lifts_speed_cap(const struct tuning *tuning, const struct disk *arra
 	if (parse_u64(text, &cap) || cap >= least)
 		return false;
 	plan_note(tuning->plan, "sync-speed-capped", SEVERITY_INFO, array->name,
-		  "To have it set, give --sync-speed-max too.",
+		  "To set the minimum, give --sync-speed-max too.",
 		  "%s syncs at no more than %" PRIu64 " KiB/s. A minimum of %" PRIu64
-		  " would override that, and is not set.",
+		  " would override that limit, so it is not set.",
 		  array->name, cap, least);
 	return true;
 }
 
-/* The least speed is taken from the foreground, which rotating disks cannot afford. */
+/* A minimum sync speed takes bandwidth from applications, which rotating disks cannot spare. */
 static void tune_sync_speeds(const struct tuning *tuning, const struct disk *array)
 {
 	for (size_t i = 0; i < array->members.count; i++) {
@@ -257,7 +258,7 @@ void plan_path_policy(struct plan *plan, const char *subsystem, const char *poli
 	plan_add(plan, &step);
 }
 
-/* auto goes by the policy that the subsystem had before any apply. */
+/* "auto" decides by the policy that the subsystem had before any apply. */
 static void tune_subsystem(const struct tuning *tuning, const char *subsystem, const char *policy)
 {
 	const struct step step = path_policy_setting(tuning->plan, subsystem);
@@ -313,6 +314,6 @@ void tuning_plan_disks(const struct tuning *tuning)
 	if (has_tuned)
 		plan_note(
 			tuning->plan, "tuned", SEVERITY_INFO, "tuned",
-			"Set them in its profile, or stop it.",
+			"Set them in tuned's profile, or stop tuned.",
 			"tuned is running and sets schedulers and read-ahead, so those are left alone.");
 }

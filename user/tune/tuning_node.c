@@ -19,7 +19,7 @@ struct cpu_list {
 	size_t count;
 };
 
-/* Isolated CPUs are meant to be spared interrupts. */
+/* Leaves out isolated CPUs, which should get no interrupts. */
 static void list_local_cpus(const struct nic_facts *nic, struct cpu_list *cpus)
 {
 	g_autofree char *online = NULL;
@@ -47,7 +47,8 @@ static struct step irq_setting(struct plan *plan, const struct nic_facts *nic, u
 
 /*
  * `turn` goes on from one NIC to the next, so that they do not all begin at the same CPU. nvmet-tcp
- * serves a connection on the CPU that takes its interrupt, so doubling up would cost it CPUs.
+ * serves a connection on the CPU that takes its interrupt, so two interrupts on one CPU would give
+ * it fewer CPUs.
  */
 static void pin_nic(const struct tuning *tuning, const struct nic_facts *nic, size_t *turn,
 		    struct strings *pinned)
@@ -60,7 +61,7 @@ static void pin_nic(const struct tuning *tuning, const struct nic_facts *nic, si
 	if (nic->irq_count > cpus.count)
 		plan_note(
 			plan, "irqs-exceed-cpus", SEVERITY_INFO, nic->name,
-			"None: NVMe/TCP works on the CPUs that take them, and pinning would leave it fewer.",
+			"Nothing to do: NVMe/TCP runs on the CPUs that handle the interrupts, and pinning would give it fewer CPUs.",
 			"%s has %u interrupts, but its NUMA node has CPUs for only %zu, so they are not pinned.",
 			nic->name, nic->irq_count, cpus.count);
 	for (uint32_t i = 0; i < nic->irq_count; i++) {
@@ -84,7 +85,7 @@ static void pin_nic(const struct tuning *tuning, const struct nic_facts *nic, si
 	if (managed)
 		plan_note(
 			plan, "managed-irqs", SEVERITY_INFO, nic->name,
-			"None: the kernel spreads them over the CPUs itself.",
+			"Nothing to do: the kernel spreads them over the CPUs itself.",
 			"The kernel manages %zu of the interrupts of %s, and they are not pinned.",
 			managed, nic->name);
 }
@@ -103,13 +104,13 @@ static void pin_nics(const struct tuning *tuning)
 		if (facts->irqbalance_pid[0])
 			plan_note(
 				tuning->plan, "irqbalance", SEVERITY_INFO, nic->name,
-				"To have them pinned, stop irqbalance and apply again.",
+				"To pin them, stop irqbalance and apply again.",
 				"irqbalance is running and would move them back, so the interrupts of %s are not pinned.",
 				nic->name);
 		else if (nic->pci.numa_node < 0)
 			plan_note(
 				tuning->plan, "no-numa-node", SEVERITY_INFO, nic->name,
-				"None, on a machine with one node.",
+				"Nothing to do on a machine with one NUMA node.",
 				"The firmware gives %s no NUMA node, so its interrupts are not pinned.",
 				nic->name);
 		else
@@ -155,14 +156,15 @@ static void reserve_huge_pages(const struct tuning *tuning, const struct goal *g
 		 (double)(goal->number - reserved) * page_bytes > available - kept)
 		plan_refuse(
 			plan, -ENOMEM, "not-enough-memory",
-			"huge_pages: %s more would leave less than an eighth of the memory, of which %s is available",
+			"huge_pages: %s more would leave less than an eighth of the memory available; %s is available now",
 			format_bytes((double)(goal->number - reserved) * page_bytes).text,
 			format_bytes(available).text);
 	if (goal->number < reserved)
-		plan_note(plan, "pool-shrinks", SEVERITY_WARNING, "memory",
-			  "Ask for more, if programs count on them.",
-			  "The pool of huge pages shrinks from %" PRIu64 " to %" PRIu64 ".",
-			  reserved, goal->number);
+		plan_note(
+			plan, "pool-shrinks", SEVERITY_WARNING, "memory",
+			"Give a higher --huge-pages if programs depend on the pool's present size.",
+			"The pool of huge pages shrinks from %" PRIu64 " to %" PRIu64 ".", reserved,
+			goal->number);
 	plan_add(plan, &(struct step){ .kind = STEP_SET,
 				       .id = "huge_pages",
 				       .subject = plan_text(plan, "%" PRIu64 "kB", goal->page_kib),
@@ -171,7 +173,8 @@ static void reserve_huge_pages(const struct tuning *tuning, const struct goal *g
 				       .is_extra = true });
 }
 
-/* The parameter can be written now, but would then strike at a controller's next reset. */
+/* The parameter can be written now, but would take effect unexpectedly, at a controller's next
+ * reset. */
 static void set_poll_queues(const struct tuning *tuning, const struct goal *goal)
 {
 	bool is_built_in = sysfs_exists(AT_FDCWD, "/sys/module/nvme") &&
@@ -194,7 +197,7 @@ static void set_poll_queues(const struct tuning *tuning, const struct goal *goal
 				? "The driver is built in: add nvme.poll_queues=N to the kernel's command line, and reboot."
 				: "Rebuild the initramfs (update-initramfs -u, or dracut -f), which loads the driver, and reboot.",
 			"The driver runs with %" PRIu64 " poll queues, not %" PRIu64
-			". No controller is reset to change that.",
+			". nvmescope does not reset controllers to change that.",
 			now, goal->number);
 	if (is_built_in)
 		return;
