@@ -67,8 +67,8 @@ static int start_tracing(const struct bench_options *options, struct bench_plan 
 
 static int check_budget(const struct bench_plan *plan, struct error *error)
 {
-	struct outlook outlook = bench_plan_estimate(plan);
-	uint64_t bytes = outlook.fill_bytes + outlook.precondition_bytes + REGION_UNIT_BYTES;
+	struct bench_estimate estimate = bench_plan_estimate(plan);
+	uint64_t bytes = estimate.fill_bytes + estimate.precondition_bytes + REGION_UNIT_BYTES;
 
 	if (!plan->runner.budget_bytes || bytes <= plan->runner.budget_bytes)
 		return 0;

@@ -13,12 +13,12 @@
 static void show(const struct progress *progress)
 {
 	const struct bench_plan *plan = progress->plan;
-	struct outlook outlook = bench_plan_estimate(plan);
+	struct bench_estimate estimate = bench_plan_estimate(plan);
 	size_t lines, columns;
 	char line[800] = "";
 
-	WRITE(line, "[%zu/%zu] ETA %s: %s", plan->place, outlook.cases,
-	      format_wait(ceil(outlook.seconds)).text, plan->activity);
+	WRITE(line, "[%zu/%zu] ETA %s: %s", plan->place, estimate.cases,
+	      format_wait(ceil(estimate.seconds)).text, plan->activity);
 	if (plan->writing_bytes && plan->runner.pending_bytes)
 		WRITE(line, ", %s of %s", bytes_figure((double)plan->runner.pending_bytes).text,
 		      bytes_figure((double)plan->writing_bytes).text);

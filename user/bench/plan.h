@@ -37,7 +37,7 @@ struct bench_case {
 };
 
 /* An estimate of the work that is left. */
-struct outlook {
+struct bench_estimate {
 	size_t cases, cases_over, preconditionings;
 	uint64_t fill_bytes, precondition_bytes;
 	double timed_s, settle_s;
@@ -83,7 +83,7 @@ struct run *bench_plan_run(const struct bench_plan *plan);
 int bench_plan_make(struct bench_plan *plan, uint32_t stages, struct error *error);
 /* The last step of bench_plan_make(). `stages` will be traced, which affects the results. */
 int bench_plan_check(struct bench_plan *plan, uint32_t stages, struct error *error);
-struct outlook bench_plan_estimate(const struct bench_plan *plan);
+struct bench_estimate bench_plan_estimate(const struct bench_plan *plan);
 bool bench_plan_preconditions(const struct bench_plan *plan);
 /* Cases that will be compared take turns, so that a disturbance cannot hit all repeats of one. */
 bool bench_plan_takes_turns(const struct bench_plan *plan);

@@ -101,7 +101,7 @@ void workloads_print(FILE *stream, const workload_list *workloads, bool as_json,
 }
 
 static void print_outlook_json(FILE *stream, const struct bench_plan *plan,
-			       const struct outlook *outlook)
+			       const struct bench_estimate *estimate)
 {
 	struct json document = json_begin(), plan_json = json_add_object(document, "plan"), names;
 	char dir[1024];
@@ -110,44 +110,44 @@ static void print_outlook_json(FILE *stream, const struct bench_plan *plan,
 	json_add_string(plan_json, "target", plan->target.label);
 	json_add_string(plan_json, "folder", dir);
 	json_add_bool(plan_json, "read_only", !plan->target.may_write);
-	json_add_u64(plan_json, "results", outlook->cases);
-	json_add_u64(plan_json, "results_done", outlook->cases_over);
+	json_add_u64(plan_json, "results", estimate->cases);
+	json_add_u64(plan_json, "results_done", estimate->cases_over);
 	json_add_u64(plan_json, "region_bytes", plan->target.region_bytes);
-	json_add_u64(plan_json, "fill_bytes", outlook->fill_bytes);
-	json_add_u64(plan_json, "precondition_bytes", outlook->precondition_bytes);
-	json_add_decimal(plan_json, "timed_s", outlook->timed_s);
-	json_add_decimal(plan_json, "timed_writing_s", outlook->writing_s);
-	json_add_decimal(plan_json, "most_settle_s", outlook->settle_s);
-	json_add_decimal(plan_json, "estimated_s", outlook->seconds);
+	json_add_u64(plan_json, "fill_bytes", estimate->fill_bytes);
+	json_add_u64(plan_json, "precondition_bytes", estimate->precondition_bytes);
+	json_add_decimal(plan_json, "timed_s", estimate->timed_s);
+	json_add_decimal(plan_json, "timed_writing_s", estimate->writing_s);
+	json_add_decimal(plan_json, "most_settle_s", estimate->settle_s);
+	json_add_decimal(plan_json, "estimated_s", estimate->seconds);
 	names = json_add_array(plan_json, "workloads");
 	for (size_t i = 0; i < plan->workloads.count; i++)
 		json_add_string(names, NULL, plan->workloads.items[i].name);
 	json_finish(document, stream);
 }
 
-static void print_writes(FILE *stream, const struct bench_plan *plan, const struct outlook *outlook,
-			 const char *prefix)
+static void print_writes(FILE *stream, const struct bench_plan *plan,
+			 const struct bench_estimate *estimate, const char *prefix)
 {
 	const struct bench_target *target = &plan->target;
 
 	fprintf(stream, "%swrites %s to fill %s (%s of the capacity)", prefix,
-		bytes_figure((double)outlook->fill_bytes).text,
+		bytes_figure((double)estimate->fill_bytes).text,
 		target->is_dir ? "a temporary file" : "the device, whose data is lost",
 		percent_figure((double)target->region_bytes / (double)target->capacity_bytes).text);
-	if (outlook->preconditionings)
+	if (estimate->preconditionings)
 		fprintf(stream, ", and %s to precondition it %s",
-			bytes_figure((double)outlook->precondition_bytes).text,
-			counted(outlook->preconditionings, "time").text);
+			bytes_figure((double)estimate->precondition_bytes).text,
+			counted(estimate->preconditionings, "time").text);
 	fputc('\n', stream);
-	if (outlook->writing_s <= 0)
+	if (estimate->writing_s <= 0)
 		return;
 	fprintf(stream, "%stests write for %s: %s at a rate of %s/s", prefix,
-		format_wait(ceil(outlook->writing_s)).text,
-		bytes_figure(outlook->writing_s * outlook->write_bytes_per_s).text,
-		bytes_figure(outlook->write_bytes_per_s).text);
-	if (isfinite(outlook->most_timed_bytes))
+		format_wait(ceil(estimate->writing_s)).text,
+		bytes_figure(estimate->writing_s * estimate->write_bytes_per_s).text,
+		bytes_figure(estimate->write_bytes_per_s).text);
+	if (isfinite(estimate->most_timed_bytes))
 		fprintf(stream, ", and at most %s at the PCIe links' speed",
-			bytes_figure(outlook->most_timed_bytes).text);
+			bytes_figure(estimate->most_timed_bytes).text);
 	if (plan->runner.budget_bytes)
 		fprintf(stream, "; it stops at %s in all\n",
 			bytes_figure((double)plan->runner.budget_bytes).text);
@@ -157,27 +157,28 @@ static void print_writes(FILE *stream, const struct bench_plan *plan, const stru
 
 int outlook_print(FILE *stream, const struct bench_plan *plan, bool as_json, const char *prefix)
 {
-	struct outlook outlook = bench_plan_estimate(plan);
+	struct bench_estimate estimate = bench_plan_estimate(plan);
 	char dir[1024];
 
 	if (as_json) {
-		print_outlook_json(stream, plan, &outlook);
+		print_outlook_json(stream, plan, &estimate);
 		return 0;
 	}
 	RESULT_TEXT(dir, plan->dir.text);
-	fprintf(stream, "%s%s on %s, into %s", prefix, counted(outlook.cases, "result").text,
+	fprintf(stream, "%s%s on %s, into %s", prefix, counted(estimate.cases, "result").text,
 		plan->target.label, dir);
-	if (outlook.cases_over)
-		fprintf(stream, "; resuming after the %zu already there", outlook.cases_over);
-	fprintf(stream, "\n%stakes about %s", prefix, format_wait(ceil(outlook.seconds)).text);
-	if (outlook.fill_bytes)
-		fprintf(stream, " if it writes %s/s", bytes_figure(outlook.write_bytes_per_s).text);
-	if (outlook.settle_s > 0)
+	if (estimate.cases_over)
+		fprintf(stream, "; resuming after the %zu already there", estimate.cases_over);
+	fprintf(stream, "\n%stakes about %s", prefix, format_wait(ceil(estimate.seconds)).text);
+	if (estimate.fill_bytes)
+		fprintf(stream, " if it writes %s/s",
+			bytes_figure(estimate.write_bytes_per_s).text);
+	if (estimate.settle_s > 0)
 		fprintf(stream, ", and up to %s more to reach steady states",
-			format_wait(ceil(outlook.settle_s)).text);
+			format_wait(ceil(estimate.settle_s)).text);
 	fputc('\n', stream);
 	if (plan->target.may_write)
-		print_writes(stream, plan, &outlook, prefix);
+		print_writes(stream, plan, &estimate, prefix);
 	else
 		fprintf(stream, "%sonly reads\n", prefix);
 	return 0;
