@@ -27,78 +27,83 @@ It limits exposure and does not authenticate: it stops neither a spoofed source
 nor RDMA that the NIC handles itself.
 
 It acts only on the interfaces that it is attached to. *attach*, *reload* and
-*status* name every other interface by which a protected port can be reached:
-a bond's or a bridge's other member, a tunnel, or just a second NIC.
+*status* name every other interface through which a protected port can be
+reached: another member of a bond or bridge, a tunnel, or a second NIC.
 
 # COMMANDS
 
 *attach* _interface_...
 	Attach in native XDP, to all of the interfaces or to none. A first attach
-	may reset the link and turn off offloads, and it says first what each driver
-	will lose. It only counts what it would drop, until *--enforce*.
-	Repeating it changes nothing. To change the policy with it, name every
+	may reset the link and turn off offloads, and warns first about what each
+	driver will lose. Without *--enforce*, the filter only counts the frames that
+	it would drop. Repeating the command changes nothing. To change the policy
+	with *attach*, name every
 	interface that has the filter.
 
 *reload*
-	Swap the policy, the mode or both atomically, and keep the counters. What is
-	not given stays, and no file is read unless it is named. It lists every
-	difference. After an upgrade of nvmescope, a *reload* that asks for nothing
-	else swaps the program, which resets the link of some NICs. No other command
-	does.
+	Replace the policy, the mode or both atomically, keep the counters, and list
+	every difference. Settings that you do not give keep their values, and no file
+	is read unless you name it. After an upgrade of nvmescope, a *reload* with no
+	other change replaces the XDP program, which resets the link of some NICs. No
+	other command replaces the program.
 
 *confirm*
-	Keep a change made with *--rollback-after*. Fails once it has rolled back.
+	Keep a change made with *--rollback-after*. Fails if the change has already
+	been rolled back.
 
 *detach* _interface_...
-	Take the filter off, now and at boot. This too may reset the link. Other
+	Remove the filter, now and for later boots. This may also reset the link. Other
 	tools' programs are left alone. The last detach removes the counters and the
 	saved policy.
 
 *restore*
-	Attach the last confirmed policy, in its mode, to the saved interfaces. It
-	fails if one is missing or refuses, after attaching the others.
+	Attach the last confirmed policy, in its mode, to the saved interfaces. If
+	an interface is missing or refuses the program, it attaches to the others and
+	then fails.
 	nvmescope-filter.service runs it at boot, and a udev rule when a saved
 	interface appears. That unit is enabled when the saved filter first enforces.
 
 *status*
-	The mode, the interfaces and nvmet's ports that it does not cover, the policy,
-	frames and bytes by verdict and reason, the top denied sources, and any
-	accounting.
+	Show the mode, any interfaces and nvmet ports that the filter does not cover,
+	the policy, frames and bytes by verdict and reason, the top refused sources,
+	and any accounting.
 
 *watch*
-	A line for each frame that is dropped or would be, until interrupted. At the
-	end it says how many were left out. One watch can run at a time.
+	Print a line for each frame that is dropped or would be, until interrupted. At
+	the end it says how many frames were not shown. Only one watch can run at a time.
 
 *learn*
 	Print a policy file with the TCP ports of the kernel's target and any given
 	by *--port* (the default ports if there are none), and every peer that is
 	connected to one of them now. Add initiators that are down. *-o* refuses to
-	replace a policy that has anything that the proposal lacks.
+	replace a policy file if any of its content would be lost.
 
 *explain* _source_ [*udp/*]_destination_:_port_
-	The allowlist's verdict and the rule behind it. An IPv6 destination goes in
+	Show the verdict and the rule that decides it. An IPv6 destination goes in
 	brackets. With a policy given, it needs no privilege.
 
 *replay* _file_
-	Run a pcap or pcapng file, plain or gzipped, or standard input for *-*, through a copy of the
-	program that is attached to nothing. It always enforces and accounts. A file
-	that breaks off is reported that far, with exit status 1.
+	Run a pcap or pcapng file, plain or gzipped, or standard input for *-*, through
+	a private copy of the program. Live traffic is not affected. Enforcement and
+	accounting are always on. A truncated file is replayed up to the damage, and
+	the exit status is 1.
 
 # POLICY OPTIONS
 
 For *attach*, *reload*, *explain* and *replay*. Without them the running policy
-is used. If none is running, *attach* takes the saved one; failing that, *attach*
-and *replay* take the default ports with an empty allowlist.
+is used. If none is running, *attach* uses the saved policy. Otherwise *attach*
+and *replay* use the default ports with an empty allowlist.
 
 *--policy* _file_
-	The whole policy, as INI, except that a check that it does not name stays
-	as it is. It cannot be combined with the next three, which
-	together describe one listener and replace all that are running. Given only
-	ports or only an allowlist, *reload* keeps the other, and refuses if several
-	listeners are running.
+	Read the whole policy from an INI file. If the file does not set first_bytes
+	or accounting, that setting keeps its value. This option cannot be combined
+	with *--port*, *--allow* or *--allow-file*. Those three describe one listener,
+	which replaces all running listeners. If you give only ports, *reload* keeps
+	the running allowlist, and if you give only an allowlist, it keeps the ports.
+	Both are refused if several listeners are running.
 
 *--port* [*tcp/*|*udp/*][_address_:]_port_
-	May be repeated. The default is tcp/4420 and tcp/8009 on any address.
+	A port to protect. May be repeated. The default is tcp/4420 and tcp/8009 on any address.
 	Enforcing a port without an address is refused on an interface that routes or
 	bridges, where it would also drop frames for other machines.
 
@@ -106,7 +111,7 @@ and *replay* take the default ports with an empty allowlist.
 	An IPv4 or IPv6 prefix or address, or several with commas. May be repeated.
 
 *--allow-file* _file_
-	The same, from a file with any number on a line. May be repeated.
+	Like *--allow*, from a file. A line may hold several prefixes. May be repeated.
 
 *--first-bytes* *count*|*drop*|*off*
 	What to do if a connection begins with neither an ICReq nor a TLS hello. The
@@ -115,7 +120,7 @@ and *replay* take the default ports with an empty allowlist.
 # OTHER OPTIONS
 
 *--enforce*, *--observe*
-	Drop, or only count. Enforcing is refused if an allowlist is empty, or if it
+	Drop refused frames, or only count them. Enforcing is refused if an allowlist is empty, or if it
 	would cut an established connection.
 
 *--cut* _cidr_
@@ -125,8 +130,8 @@ and *replay* take the default ports with an empty allowlist.
 	which leaves such a peer connected, with a warning.
 
 *--rollback-after* _seconds_
-	Go back to the last confirmed policy and mode unless *confirm* follows. The
-	program does this itself, so no process need survive. A first attach goes
+	Go back to the last confirmed policy and mode unless *confirm* is run in time.
+	The XDP program does this itself, so no process has to keep running. A first attach goes
 	back to observing. A unit (ms, s, m, h) may follow.
 
 *--accounting*, *--no-accounting*
@@ -137,15 +142,16 @@ and *replay* take the default ports with an empty allowlist.
 	whether a driver will accept the program. Also for *restore* and *detach*.
 
 *--generic*
-	For *attach*: use generic XDP, which any driver takes but which runs after
+	For *attach*: use generic XDP, which works with any driver but is slower: it runs after
 	the kernel has allocated a packet.
 
 *--top* _n_
-	Denied sources to list in *status* and *replay*. The default is 10.
+	How many refused sources to list in *status* and *replay*. The default is 10.
 
 *--rate* _n_, *--duration* _seconds_, *--pcap* _file_
-	For *watch*: the most frames a second (default 100, at most 10000), when to
-	stop, and a pcap of each frame's first 256 bytes in place of text.
+	For *watch*: show at most _n_ frames a second (default 100, at most 10000), stop
+	after this long, and write each frame's first 256 bytes to a pcap file instead
+	of printing text.
 
 *--pin-dir* _dir_, *--state-dir* _dir_
 	See FILES. Each network namespace needs its own.

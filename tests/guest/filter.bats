@@ -174,7 +174,7 @@ admit_one_host() {
 @test "a bond and its members exclude each other, and an uncovered member is named" {
 	guest lab_fabric bond 1500
 	run -0 guest lab_filter attach t0
-	assert_line --partial 't1 is in the same bond and has no filter'
+	assert_line --partial 't1 has no filter, unlike another member of its bond'
 	run -1 guest lab_filter attach bond0
 	assert_output --partial 'choose the bond or its members'
 	guest lab_filter detach t0
@@ -197,7 +197,7 @@ attach_to_virtio() {
 	guest build/nvmescope check --json -o "$OUT/check.json"
 	assert_query "$OUT/check.json" '[.[0].xdp_modes[] | select(.available).name] == ["multi-buffer", "single-buffer"]'
 	run -0 guest attach_to_virtio 1500
-	assert_line --partial '(driver virtio_net): while it has XDP, even to observe, it has no hardware GRO'
+	assert_line --partial '(driver virtio_net): while XDP is attached, even in observe mode, it has no hardware GRO'
 	run guest attach_to_virtio 9000
 	# virtio_net has it from 6.3.
 	if [[ $(guest uname -r) == 6.1.* ]]; then

@@ -111,7 +111,7 @@ in_a_vrf() {
 
 @test "a VRF is refused, and its member is named only if the target serves that VRF" {
 	run -0 guest in_a_vrf
-	assert_line --index 0 --partial 'blue is a VRF, whose traffic passes no XDP program on it'
+	assert_line --index 0 --partial 'blue is a VRF, where the kernel never runs an XDP program'
 	assert_equal "${lines[*]:1}" 'exit 1 open t0:on_path closed '
 }
 

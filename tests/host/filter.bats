@@ -5,7 +5,7 @@ load ../lib/filter
 
 @test "attach observes; --enforce drops a stranger on either family and keeps the counters" {
 	run -0 --separate-stderr filter attach t0 --allow 192.0.2.2
-	assert_regex "$stderr" 't0 \(driver veth\): while it has XDP, even to observe, its peer has no segmentation offload'
+	assert_regex "$stderr" 't0 \(driver veth\): while XDP is attached, even in observe mode, its peer has no segmentation offload'
 	connects 2001:db8::1
 	assert_status '.mode == "observe" and .would_drop > 0 and .dropped == 0 and .interfaces[0].xdp_mode == "native"
 		and [.denied_sources[].address] == ["2001:db8::2"]'
@@ -78,7 +78,7 @@ load ../lib/filter
 	filter attach t1
 	is_dropped 198.51.100.1
 	run -0 filter reload --port 4420 --allow 198.51.100.2
-	assert_output --partial 'leaves out tcp/8009'
+	assert_output --partial 'no longer protects tcp/8009'
 	assert_status '.policy.first_bytes == "drop"'
 	filter detach t0
 	assert_status '[.interfaces[].name] == ["t1"] and .unfiltered == [{name: "t0", reason: "on_path"}]'
@@ -135,7 +135,7 @@ load ../lib/filter
 	# Switching off must last.
 	filter reload --allow 10.0.0.1 --rollback-after 1h
 	run -0 filter reload --observe
-	assert_line --partial 'ends the pending rollback'
+	assert_line --partial 'cancels the pending rollback'
 	assert_status '.rollback == "none" and .mode == "observe"'
 }
 
@@ -173,8 +173,8 @@ load ../lib/filter
 	add_link 0 192.0.2
 	refuses 1 'filter-not-attached filter restore' reload
 	run -0 filter attach t0
-	assert_line --partial 'the saved filter enforces, and this one only observes'
-	assert_line --partial 't1 is saved for boot, and this attach forgets it'
+	assert_line --partial 'the saved filter enforces, but the new filter only observes'
+	assert_line --partial 'this attach removes t1 from the saved filter'
 }
 
 @test "after an upgrade, only a bare reload swaps the program in place and keeps the counters" {
@@ -193,16 +193,16 @@ load ../lib/filter
 		'reload --allow 10.0.0.2 --rollback-after 1h' confirm; do
 		# shellcheck disable=SC2086 # the words of a command
 		run -0 filter $command
-		assert_line --partial "The program is still another release's"
+		assert_line --partial "The running XDP program is from another release"
 		assert_equal "$(program_on t0) $(program_on t1)" "$old $old"
 	done
 	links=$("${on_target[@]}" ls -i "$PINS" | grep link_)
 	run -0 filter reload --dry-run
 	refute_output --partial 'warning' # veth swaps in place
-	assert_line "Would replace the program with this release's."
+	assert_line "Would replace the XDP program with this release's version."
 	assert_equal "$(program_on t0)" "$old"
 	run -0 filter reload
-	assert_line "Replaced the program with this release's."
+	assert_line "Replaced the XDP program with this release's version."
 	assert [ "$(program_on t0)" != "$old" ]
 	assert_equal "$(program_on t0)" "$(program_on t1)"
 	assert_equal "$("${on_target[@]}" ls -i "$PINS" | grep link_)" "$links"
@@ -319,7 +319,7 @@ load ../lib/filter
 	wait "$watcher"
 	shown=$(wc -l <drops.json)
 	assert [ "$shown" -ge 5 -a "$shown" -lt 200 ]
-	grep -q "$shown shown, $((200 - shown)) left out" watch.err
+	grep -q "$shown frames shown, $((200 - shown)) not shown" watch.err
 	assert_query drops.json 'all(.[]; .interface == "t0" and .source == "192.0.2.2" and .protocol == "udp"
 		and .destination_port == 4791 and .verdict == "dropped" and .bytes == 44)'
 

@@ -37,12 +37,12 @@ assert_unfiltered() {
 	filter attach t0 t1 --allow 192.0.2.2
 	stay_connected 192.0.2.1
 	run -0 filter reload --allow 10.0.0.1 --cut 192.0.2.2
-	assert_line --partial 'only observes, so --cut leaves the established connection from 192.0.2.2'
+	assert_line --partial 'only observes, so --cut does not close the established connection from 192.0.2.2'
 	assert_equal "$(peers)" 192.0.2.2
 
 	filter reload --allow 192.0.2.2 --enforce
 	run -0 filter reload --allow 198.51.100.2 --cut 192.0.2.2 --rollback-after 1h
-	assert_line --partial 'a rollback only lets their peers connect again'
+	assert_line --partial 'a rollback does not reopen them'
 	has_no_connection
 	stay_connected 198.51.100.1
 	filter reload --rollback-after 0.1
@@ -61,7 +61,7 @@ assert_unfiltered() {
 	"${on_host[@]}" ip route add 192.0.2.1 via 198.51.100.1 src 198.51.100.2
 	stay_connected 192.0.2.1
 	run -1 filter reload --allow 192.0.2.2 --cut 198.51.100.2
-	assert_line --regexp "nothing was changed: --cut cannot end the access of 198.51.100.2.*: t1 .*filter attach t1"
+	assert_line --regexp "nothing was changed: --cut cannot block 198.51.100.2.*: t1 .*filter attach t1"
 	allowlist_is 0.0.0.0/0
 	assert_equal "$(peers)" 198.51.100.2
 	filter attach t0 t1 --allow 192.0.2.2 --cut 198.51.100.2
@@ -293,7 +293,7 @@ Mode: enforce. Ports: 2. Prefixes allowed: 3.'
 	add_link 1 198.51.100
 	for address in 192.0.2.1 198.51.100.1 203.0.113.1; do stay_connected $address; done
 	run -0 filter restore --cut 0.0.0.0/0,::/0
-	assert_line --partial 'warning: --cut cannot end the access of 203.0.113.2'
+	assert_line --partial 'warning: --cut cannot block 203.0.113.2'
 	assert_equal "$(peers)" '192.0.2.2 203.0.113.2'
 	is_dropped 198.51.100.1
 }

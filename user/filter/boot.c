@@ -41,7 +41,7 @@ void boot_enable_unit(const struct filter_places *places, void (*warn)(const cha
 	}
 	error_set_text(
 		&why,
-		"warning: the filter is gone after a boot unless something runs 'nvmescope filter restore': cannot enable " UNIT
+		"warning: the filter will not be attached after a reboot unless something runs 'nvmescope filter restore': cannot enable " UNIT
 		": %s",
 		why.text);
 	warn(why.text);

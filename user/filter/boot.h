@@ -5,7 +5,7 @@
 #include "filter/running.h"
 
 /*
- * Enables it, or warns that the next boot leaves the ports open. Does nothing for other than the
- * default places, which are all that the unit knows.
+ * Enables the unit, or warns that the ports will be open after the next boot. Does nothing unless
+ * the pin and state directories are the defaults, because the unit uses only those.
  */
 void boot_enable_unit(const struct filter_places *places, void (*warn)(const char *line));

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Starts at each interface that gives packets to IP, and goes down through VLANs, bonds and bridges
- * until it meets the filter, or an interface whose frames come from outside.
+ * Starts at each interface that delivers packets to the IP stack, and goes down through VLANs,
+ * bonds and bridges until it meets the filter, or an interface whose frames come from outside.
  */
 #include "filter/bypass.h"
 
@@ -25,7 +25,7 @@ int network_read(struct network *network, const struct running *running, const s
 	*network = (struct network){ &running->nics, &running->links, .saved = saved };
 	sysfs_read(AT_FDCWD, "/proc/sys/net/ipv4/tcp_l3mdev_accept", accepts, sizeof(accepts));
 	network->vrfs_share_listeners = strcmp(accepts, "0") != 0;
-	/* With no listener known, each port is taken to be open on every interface. */
+	/* If the listening sockets cannot be read, assume that each port is open everywhere. */
 	if (listening_sockets_read(&network->sockets))
 		network->sockets.count = 0;
 	return local_addresses_read(&network->addresses, error);
@@ -75,8 +75,8 @@ static uint32_t vrf_of(const struct network *network, const struct nic *nic)
 	return master && master->kind == NIC_VRF ? master->index : 0;
 }
 
-/* A member of a bond or a bridge gives its frames to that instead. */
-static bool gives_to_ip(const struct network *network, const struct nic *nic)
+/* A member of a bond or a bridge delivers its frames to the bond or bridge instead. */
+static bool delivers_to_ip(const struct network *network, const struct nic *nic)
 {
 	const struct nic *master = nics_find_index(network->nics, nic->master);
 
@@ -163,7 +163,7 @@ bool network_has_interface_for(const struct network *network, const struct endpo
 	return owner && owner->kind != NIC_LOCAL && owner->kind != NIC_VRF;
 }
 
-/* Any interface in the address's subnet answers ARP for it. NULL is any address. */
+/* Any interface in the address's subnet answers ARP for it. A NULL address matches any. */
 static bool is_in_subnet(const struct network *network, const struct nic *nic,
 			 const struct in6_addr *address)
 {
@@ -221,7 +221,7 @@ void bypasses_of_port(const struct network *network, const struct endpoint *port
 		const struct nic *nic = &network->nics->items[i];
 		const struct search search = { network, list, is_in_subnet(network, nic, address) };
 
-		if (gives_to_ip(network, nic) && is_served_on(network, nic, port))
+		if (delivers_to_ip(network, nic) && is_served_on(network, nic, port))
 			descend(&search, nic);
 	}
 }
@@ -233,7 +233,7 @@ void bypasses_of_connection(const struct network *network, const struct connecti
 			      *peer = &connection->peer.address;
 	const struct nic *owner = owner_of(network, local);
 	const struct search search = { network, list, .is_direct = true };
-	uint32_t way_back =
+	uint32_t return_interface =
 		IN6_IS_ADDR_LINKLOCAL(peer)
 			? 0
 			: route_interface(local, peer, owner ? vrf_of(network, owner) : 0);
@@ -241,8 +241,9 @@ void bypasses_of_connection(const struct network *network, const struct connecti
 	for (size_t i = 0; i < network->nics->count; i++) {
 		const struct nic *nic = &network->nics->items[i];
 
-		if (nic->index == way_back || (is_in_subnet(network, nic, local) &&
-					       is_served_on(network, nic, &connection->local)))
+		if (nic->index == return_interface ||
+		    (is_in_subnet(network, nic, local) &&
+		     is_served_on(network, nic, &connection->local)))
 			descend(&search, nic);
 	}
 }
@@ -260,7 +261,10 @@ static void add_saved(const struct network *network, const struct strings *names
 	}
 }
 
-/* A port for any address stands for the addresses that it is open on, once some port is open. */
+/*
+ * Once any protected port is listening, a port without an address is checked only on the addresses
+ * where it listens.
+ */
 static void add_port(const struct network *network, const struct endpoint *port, bool is_any_open,
 		     struct bypasses *list)
 {

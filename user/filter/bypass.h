@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The interfaces by which a protected port is reached without the filter. */
+/* The interfaces through which a protected port can be reached without passing the filter. */
 #pragma once
 
 #include "filter/running.h"
@@ -7,7 +7,7 @@
 #include "sys/connections.h"
 #include "sys/routes.h"
 
-/* The first that applies. The names are in JSON and labels, and never change. */
+/* An interface gets the first reason that applies. JSON and metrics use the names: keep them. */
 enum bypass_reason {
 	BYPASS_SAVED,	    /* it is saved for boot */
 	BYPASS_BOND_MEMBER, /* another member of its bond has the filter, or is saved */
@@ -32,7 +32,7 @@ struct bypasses {
 	size_t count;
 };
 
-/* What the search goes by. The pointers are borrowed. */
+/* The input of the search. The pointers are borrowed. */
 struct network {
 	const struct nics *nics;
 	const struct links *links;
@@ -47,16 +47,16 @@ struct network {
 int network_read(struct network *network, const struct running *running, const struct saved *saved,
 		 struct error *error);
 void network_free(struct network *network);
-/* False if the port has every address, or one that no interface to the outside has. */
+/* False if the port is for any address, or if no external interface has its address. */
 bool network_has_interface_for(const struct network *network, const struct endpoint *port);
 
-/* These add to the list, which has each interface once. */
+/* These functions add to the list. An interface is listed only once. */
 void bypasses_of_port(const struct network *network, const struct endpoint *port,
 		      struct bypasses *list);
-/* Of all that the policy protects, and each saved interface that lacks the filter. Sorted. */
+/* Covers every port of the policy, adds each saved interface that lacks the filter, and sorts. */
 void bypasses_of_policy(const struct network *network, const struct policy *policy,
 			struct bypasses *list);
-/* Only those that this peer would use if it connected again. */
+/* Adds only the interfaces that this peer would use if it connected again. */
 void bypasses_of_connection(const struct network *network, const struct connection *connection,
 			    struct bypasses *list);
 void bypasses_free(struct bypasses *list);

@@ -12,9 +12,9 @@ const char *const bypass_reason_names[BYPASS_REASONS] = {
 };
 
 static const char *const explanations[BYPASS_REASONS] = {
-	[BYPASS_SAVED] = "is saved for boot and has no filter now",
-	[BYPASS_BOND_MEMBER] = "is in the same bond and has no filter",
-	[BYPASS_TUNNEL] = "is a tunnel, whose traffic a filter below it cannot read",
+	[BYPASS_SAVED] = "should have the saved filter, but does not",
+	[BYPASS_BOND_MEMBER] = "has no filter, unlike another member of its bond",
+	[BYPASS_TUNNEL] = "is a tunnel, and a filter on the interface below cannot see inside it",
 	[BYPASS_ON_PATH] = "carries the target's traffic and has no filter",
 	[BYPASS_OTHER_INTERFACE] =
 		"has no filter, and Linux accepts the target's address there too",
@@ -30,7 +30,7 @@ struct error bypass_describe(const struct bypass *bypass)
 	if (bypass->is_absent)
 		error_set_text(
 			&line,
-			"%s is saved for boot and does not exist: if it is gone for good, run 'nvmescope filter detach %s'",
+			"%s should have the saved filter, but does not exist: if it was removed permanently, run 'nvmescope filter detach %s'",
 			bypass->name, word);
 	else if (bypass->reason == BYPASS_SAVED)
 		error_set_text(&line, "%s %s: run 'nvmescope filter restore'", bypass->name,

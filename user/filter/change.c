@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Attach, reload, confirm and restore are one thing: work out what should be, check it, commit. */
+/* Attach, reload, confirm and restore take the same steps: plan, check, commit and save. */
 #include "filter/change.h"
 
 #include <errno.h>
 
 #include "filter/change_state.h"
 
-/* The one way to ask for this release's program: replacing it resets the link of some NICs. */
+/* Only a reload with no other change upgrades the program, because that resets some NICs' link. */
 static bool is_bare_reload(const struct change_request *request)
 {
 	return request->kind == CHANGE_RELOAD && !request->policy &&
@@ -21,7 +21,7 @@ static void add_names(struct strings *names, const struct links *links)
 	strings_sort(names);
 }
 
-static void describe(const struct change *change, struct change_outcome *outcome)
+static void fill_outcome(const struct change *change, struct change_outcome *outcome)
 {
 	const struct commit *commit = &change->commit;
 
@@ -39,7 +39,7 @@ static void describe(const struct change *change, struct change_outcome *outcome
 	bypasses_of_policy(&change->network, &commit->policy, &outcome->unfiltered);
 }
 
-/* From the running policy, or from the saved one that a first attach replaces. */
+/* Compares with the running policy or, on a first attach, with the saved policy. */
 static void list_differences(const struct change *change, GArray *differences)
 {
 	bool is_running = change->running.links.count;
@@ -73,7 +73,8 @@ static int apply(struct change *change, struct change_outcome *outcome, struct e
 	return result ? result : closing;
 }
 
-static int carry_out(struct change *change, struct change_outcome *outcome, struct error *error)
+static int check_and_commit(struct change *change, struct change_outcome *outcome,
+			    struct error *error)
 {
 	struct commit *commit = &change->commit;
 	bool is_outdated = commit_is_program_outdated(&change->running);
@@ -88,17 +89,17 @@ static int carry_out(struct change *change, struct change_outcome *outcome, stru
 		return result;
 	list_differences(change, outcome->differences);
 	change_warn_beforehand(change);
-	result = change->request->is_dry_run ? commit_rehearse(commit, &change->running, error)
+	result = change->request->is_dry_run ? commit_dry_run(commit, &change->running, error)
 					     : apply(change, outcome, error);
 	if (result)
 		return result;
-	describe(change, outcome);
+	fill_outcome(change, outcome);
 	if (change_affects_traffic(change))
 		change_warn_of_bypasses(change, &outcome->unfiltered);
 	return 0;
 }
 
-/* Of `restore`, once it has attached what it can. */
+/* Reports the interfaces that `restore` had to skip, after it has attached to the others. */
 static int report_failures(const struct change *change, struct error *error)
 {
 	const struct strings *refusals = &change->refusals;
@@ -115,7 +116,7 @@ static int report_failures(const struct change *change, struct error *error)
 	strings_summarize(&change->absent, names, sizeof(names));
 	return error_set(
 		error, -ENODEV, "no-such-interface",
-		"cannot restore the filter on %s: no such interface; run this again once it exists, or forget it with 'nvmescope filter detach'",
+		"cannot restore the filter on %s: no such interface; run this again once the interface exists, or remove it from the saved filter with 'nvmescope filter detach'",
 		names);
 }
 
@@ -133,7 +134,7 @@ static int change_under_lock(struct change *change, struct change_outcome *outco
 	if (result)
 		return result;
 	if (change->running.links.count || change->commit.new_links.count) {
-		result = carry_out(change, outcome, error);
+		result = check_and_commit(change, outcome, error);
 		if (result)
 			return result;
 	}
@@ -160,7 +161,7 @@ static void change_free(struct change *change)
 	links_close(&change->commit.new_links);
 	strings_free(&change->absent);
 	strings_free(&change->refusals);
-	policy_free(&change->blank);
+	policy_free(&change->default_policy);
 	saved_free(&change->saved);
 	running_close(&change->running);
 }

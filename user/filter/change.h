@@ -22,8 +22,8 @@ struct change_request {
 	struct filter_places places;
 	const struct strings *interfaces;
 	bool is_generic;
-	const struct policy *policy;	   /* NULL keeps the running one */
-	bool lacks_ports, lacks_allowlist; /* it is one listener, from flags that left these out */
+	const struct policy *policy;	   /* NULL keeps the running policy */
+	bool lacks_ports, lacks_allowlist; /* the policy came from options that omit these */
 	int enforce;			   /* these three may be UNCHANGED */
 	int first_bytes;
 	int accounting;
@@ -39,14 +39,14 @@ struct change_outcome {
 	bool enforce;
 	bool swapped_policy;
 	bool upgraded_program;
-	bool is_program_outdated; /* another release's is still running */
+	bool is_program_outdated; /* another release's program is still running */
 	size_t closed_connections;
 	GArray *differences; /* of struct difference */
 	struct bypasses unfiltered;
 	bool is_unfiltered_unknown; /* the interfaces could not be examined */
 	size_t port_count, prefix_count;
 	uint64_t trial_left_ns;		   /* 0 unless a rollback is pending */
-	struct strings interfaces;	   /* those that have the filter afterwards */
+	struct strings interfaces;	   /* with the filter, after this command */
 	struct strings attached, detached; /* by this command */
 };
 

@@ -14,19 +14,19 @@ static int check_trial(const struct change *change, struct error *error)
 	if (change->request->kind == CHANGE_CONFIRM && running->trial == TRIAL_ROLLED_BACK)
 		return error_set(
 			error, -ETIME, "rolled-back",
-			"too late: the change was rolled back; reload it again if you want it");
-	/* A saved interface had the confirmed policy, so a rollback to that is right for it. */
+			"cannot confirm: the change has already been rolled back; run the reload again to reapply it");
+	/* `restore` is exempt: a rollback returns to the policy that its interfaces had. */
 	if (change->request->kind == CHANGE_ATTACH && change->commit.new_links.count &&
 	    running->settings[confirmed].enforce &&
 	    (change->request->rollback_ns || change_ends_on_trial(change)))
 		return error_set(
 			error, -EINVAL, "rollback-pending",
-			"a rollback cannot take the enforced policy off %s again: attach it with no rollback pending, or 'reload --observe' first",
+			"cannot attach to %s with a rollback pending, because the rollback would leave the filter enforcing there: attach with no rollback pending, or run 'nvmescope filter reload --observe' first",
 			change->commit.new_links.items[0].nic.name);
 	return 0;
 }
 
-/* All interfaces share one policy, which attaching a further one must not replace by accident. */
+/* All interfaces share one policy. Attaching another interface must not replace it by accident. */
 static int check_scope(const struct change *change, struct error *error)
 {
 	const struct strings *names = change->request->interfaces;
@@ -44,7 +44,7 @@ static int check_scope(const struct change *change, struct error *error)
 		if (!is_named)
 			return error_set(
 				error, -EINVAL, "policy-shared",
-				"this would also change the policy or mode of %s, which shares them: name it too, or use reload",
+				"this would also change the policy or mode on %s, because all interfaces share them: name that interface too, or use 'nvmescope filter reload'",
 				nic->name);
 	}
 	return 0;
@@ -54,9 +54,10 @@ static int read_network(struct change *change, struct change_outcome *outcome, s
 {
 	static const struct saved nothing;
 	/* A first attach replaces the saved interfaces. */
-	bool is_afresh = change->request->kind == CHANGE_ATTACH && !change->running.links.count;
+	bool is_first_attach =
+		change->request->kind == CHANGE_ATTACH && !change->running.links.count;
 	int result = network_read(&change->network, &change->running,
-				  is_afresh ? &nothing : &change->saved, error);
+				  is_first_attach ? &nothing : &change->saved, error);
 
 	change->network.planned = &change->commit.new_links;
 	outcome->is_unfiltered_unknown = result;
@@ -102,7 +103,7 @@ static int check_cuts(const struct change *change, size_t *count, struct error *
 		return result;
 	if (*count && change_ends_on_trial(change))
 		change->request->warn(
-			"the connections are closed at once: a rollback only lets their peers connect again");
+			"the connections are closed immediately: a rollback does not reopen them, but lets the peers connect again");
 	return 0;
 }
 

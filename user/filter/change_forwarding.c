@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: MIT
 /*
- * A port without an address also matches frames that only pass through the node, whose connections
- * no guard sees. The program cannot let them by: NAT or a routing rule may yet make them local.
+ * A port without an address also matches frames that only pass through the node, and the check of
+ * established connections cannot see those. The program cannot exempt such frames, because NAT or a
+ * routing rule may still deliver them to this node.
  */
 #include <errno.h>
 
 #include "filter/change_state.h"
 #include "filter/forwarding.h"
 
-/* The first port of `policy` without an address that `known` lacks, or NULL. */
+/* The first port of `policy` that has no address and that `known` does not cover, or NULL. */
 static const struct endpoint *find_port_without_address(const struct policy *policy,
 							const struct policy *known)
 {
@@ -25,8 +26,8 @@ static const struct endpoint *find_port_without_address(const struct policy *pol
 }
 
 /* `known` is the policy that already acts on these interfaces. */
-static bool judges_forwarded_frames(const struct change *change, const struct links *links,
-				    const struct policy *known, struct error *why)
+static bool filters_forwarded_frames(const struct change *change, const struct links *links,
+				     const struct policy *known, struct error *why)
 {
 	const struct endpoint *port = find_port_without_address(&change->commit.policy, known);
 	struct error how;
@@ -50,11 +51,11 @@ int change_check_forwarding(const struct change *change, struct error *error)
 	bool begins_to_enforce = change->commit.enforce && !running->enforce;
 	struct error why;
 
-	if (!judges_forwarded_frames(change, &change->commit.new_links, &none, &why) &&
-	    !judges_forwarded_frames(change, &running->links,
-				     begins_to_enforce ? &none : &running->policy, &why))
+	if (!filters_forwarded_frames(change, &change->commit.new_links, &none, &why) &&
+	    !filters_forwarded_frames(change, &running->links,
+				      begins_to_enforce ? &none : &running->policy, &why))
 		return 0;
-	/* A saved filter comes back as it was, or the target would be left open or closed. */
+	/* `restore` only warns: if it failed, the target would be left unprotected or closed. */
 	if (change->commit.enforce && change->request->kind != CHANGE_RESTORE)
 		return error_set(
 			error, -EPERM, "would-filter-forwarded",

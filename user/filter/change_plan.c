@@ -51,26 +51,29 @@ int change_plan_links(struct change *change, struct error *error)
 	return 0;
 }
 
-/* What a policy that is not given is taken from. */
+/* The policy that supplies whatever the request leaves out. */
 static const struct policy *find_base(struct change *change)
 {
 	if (change->running.links.count)
 		return &change->running.policy;
 	if (change->saved.policy.listener_count && !change->request->policy) {
 		if (change->request->kind == CHANGE_ATTACH)
-			change->request->warn("no policy was given, so the saved one is used");
+			change->request->warn("no policy was given, so the saved policy is used");
 		return &change->saved.policy;
 	}
-	policy_add_default_listener(&change->blank);
-	return &change->blank;
+	policy_add_default_listener(&change->default_policy);
+	return &change->default_policy;
 }
 
-/* Falling back to the default ports would open the running ones to everybody. */
-static int complete_listener(struct change *change, struct error *error)
+/*
+ * Takes the ports or the allowlist that a reload omits from the running policy. Falling back to the
+ * default ports would open the ports that are protected now to everybody.
+ */
+static int merge_listener(struct change *change, struct error *error)
 {
 	const struct change_request *request = change->request;
 	const struct policy *running = &change->running.policy;
-	struct listener *listener = &change->completed;
+	struct listener *listener = &change->merged_listener;
 
 	if (request->kind != CHANGE_RELOAD || !request->policy ||
 	    (!request->lacks_ports && !request->lacks_allowlist))
@@ -113,7 +116,7 @@ static void plan_swap(struct change *change)
 			       (is_on_trial && (request->kind == CHANGE_CONFIRM || moves_deadline));
 	if (!commit->swaps_policy)
 		return;
-	/* Only `confirm` may make an allowlist on trial the one that is enforced for good. */
+	/* Only `confirm` may make an unconfirmed allowlist permanent while it is enforced. */
 	commit->keeps_deadline = is_on_trial && commit->enforce && !request->rollback_ns &&
 				 request->kind != CHANGE_CONFIRM &&
 				 (!request->policy || request->lacks_allowlist);
@@ -139,7 +142,7 @@ int change_plan_policy(struct change *change, struct error *error)
 	if (request->kind == CHANGE_RESTORE && !running->links.count)
 		commit->enforce = change->saved.enforce;
 
-	result = complete_listener(change, error);
+	result = merge_listener(change, error);
 	if (result)
 		return result;
 	plan_swap(change);

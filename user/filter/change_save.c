@@ -3,13 +3,13 @@
 #include "filter/boot.h"
 #include "filter/change_state.h"
 
-static void remember(struct saved *saved, const struct links *links)
+static void add_interfaces(struct saved *saved, const struct links *links)
 {
 	for (size_t i = 0; i < links->count; i++) {
 		const struct link *link = &links->items[i];
 		struct strings *names = link->is_generic ? &saved->generic : &saved->native;
 
-		saved_forget(saved, link->nic.name);
+		saved_remove_interface(saved, link->nic.name);
 		strings_add(names, link->nic.name);
 		strings_sort(names);
 	}
@@ -25,7 +25,7 @@ int change_save(struct change *change, struct error *error)
 
 	if (request->kind == CHANGE_RESTORE || change_ends_on_trial(change))
 		return 0;
-	/* Only now, because the file may be damaged or its file system hung. */
+	/* This read was put off until now: the file may be damaged, or its file system hung. */
 	if (change_stops_enforcing(request)) {
 		result = saved_read(request->places.state_dir, saved, error);
 		if (result)
@@ -39,13 +39,13 @@ int change_save(struct change *change, struct error *error)
 		strings_free(&saved->generic);
 	}
 	saved->enforce = change->commit.enforce;
-	remember(saved, &change->running.links);
-	remember(saved, &change->commit.new_links);
+	add_interfaces(saved, &change->running.links);
+	add_interfaces(saved, &change->commit.new_links);
 	result = saved_write(request->places.state_dir, saved, &change->commit.policy, error);
 	if (result)
 		return error_set(
 			error, result, "not-saved",
-			"the change is in force but not saved for the next boot: %s; mend that and run 'nvmescope filter reload'",
+			"the change is in force but not saved for the next boot: %s; fix that and run 'nvmescope filter reload'",
 			error->text);
 	if (begins_to_enforce)
 		boot_enable_unit(&request->places, request->warn);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "filter/change_state.h"
 
-/* `reload --observe` is how an outage is ended, so nothing that it can do without may stop it. */
+/* `reload --observe` is used to end an outage, so only an essential step may make it fail. */
 bool change_stops_enforcing(const struct change_request *request)
 {
 	return request->kind == CHANGE_RELOAD && request->enforce == false && !request->is_dry_run;

@@ -12,11 +12,11 @@ struct change {
 	struct running running;
 	struct saved saved;
 	struct network network;
-	struct policy blank;
-	struct listener completed; /* borrows its ports and its allowlist */
+	struct policy default_policy;
+	struct listener merged_listener; /* borrows the ports and allowlist of two policies */
 	struct commit commit;
 	struct strings absent;	 /* saved interfaces that do not exist */
-	struct strings refusals; /* why the filter cannot be restored on others */
+	struct strings refusals; /* why the filter cannot be restored on other interfaces */
 };
 
 bool change_stops_enforcing(const struct change_request *request);
@@ -32,7 +32,7 @@ int change_plan_policy(struct change *change, struct error *error);
 int change_check(struct change *change, struct change_outcome *outcome, struct error *error);
 int change_save(struct change *change, struct error *error);
 
-/* Refuses to begin dropping frames that are for other machines. */
+/* Refuses a change that would begin dropping frames that are for other machines. */
 int change_check_forwarding(const struct change *change, struct error *error);
 void change_warn_beforehand(const struct change *change);
 void change_warn_of_bypasses(const struct change *change, const struct bypasses *bypasses);

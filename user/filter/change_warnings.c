@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What a change does or leaves open that its user may not expect. */
+/* Warnings about a change's side effects, and about the interfaces that it leaves open. */
 #include "filter/change_state.h"
 #include "filter/drivers.h"
 
@@ -39,10 +39,11 @@ static void warn_of_effects(const struct change *change)
 	if (running->trial == TRIAL_PENDING && !change_ends_on_trial(change) &&
 	    change->request->kind != CHANGE_CONFIRM)
 		change->request->warn(
-			"warning: this change is final, and ends the pending rollback");
+			"warning: this change is permanent, and cancels the pending rollback");
 }
 
-static void warn_of_forgetting(const struct change *change, const struct strings *saved_names)
+static void warn_of_removed_interfaces(const struct change *change,
+				       const struct strings *saved_names)
 {
 	for (size_t i = 0; i < saved_names->count; i++) {
 		const struct nic *nic = nics_find(&change->running.nics, saved_names->items[i]);
@@ -50,7 +51,7 @@ static void warn_of_forgetting(const struct change *change, const struct strings
 
 		if (nic && links_find(&change->commit.new_links, nic->index))
 			continue;
-		error_set_text(&line, "warning: %s is saved for boot, and this attach forgets it",
+		error_set_text(&line, "warning: this attach removes %s from the saved filter",
 			       saved_names->items[i]);
 		change->request->warn(line.text);
 	}
@@ -63,11 +64,11 @@ static void warn_of_replacing_saved(const struct change *change)
 		return;
 	if (change->saved.enforce && !change->commit.enforce)
 		change->request->warn(
-			"warning: the saved filter enforces, and this one only observes until 'nvmescope filter reload --enforce'");
+			"warning: the saved filter enforces, but the new filter only observes until you run 'nvmescope filter reload --enforce'");
 	if (change_ends_on_trial(change))
 		return;
-	warn_of_forgetting(change, &change->saved.native);
-	warn_of_forgetting(change, &change->saved.generic);
+	warn_of_removed_interfaces(change, &change->saved.native);
+	warn_of_removed_interfaces(change, &change->saved.generic);
 }
 
 void change_warn_beforehand(const struct change *change)
@@ -81,7 +82,7 @@ void change_warn_of_bypasses(const struct change *change, const struct bypasses 
 	struct error line;
 
 	for (size_t i = 0; i < bypasses->count && i < BYPASSES_SHOWN; i++) {
-		/* `restore` fails with the reason for those. */
+		/* `restore` reports these interfaces in its error. */
 		if (bypasses->items[i].reason == BYPASS_SAVED &&
 		    change->request->kind == CHANGE_RESTORE)
 			continue;

@@ -20,7 +20,7 @@ static int change(struct invocation *invocation, struct filter_options *options,
 	if (result)
 		return result;
 	options->request.kind = kind;
-	/* A link that resets may take the operator's connection with it. */
+	/* If the link resets, the operator's SSH session may drop. The change must still finish. */
 	sigemptyset(&hang_up);
 	sigaddset(&hang_up, SIGHUP);
 	sigprocmask(SIG_BLOCK, &hang_up, &usual);
@@ -85,8 +85,8 @@ static const struct command reload_verb = {
 	.name = "reload",
 	.summary = "change the policy or the mode",
 	.description =
-		"Replaces the policy or the mode on all interfaces at once, with no frame missed.\n"
-		"What is not given stays as it is.\n",
+		"Replaces the policy or the mode on all interfaces at once. No frame passes\n"
+		"unchecked meanwhile. Settings that you do not give keep their values.\n",
 	.examples = "  nvmescope filter reload --enforce --rollback-after 60\n",
 	.options = filter_reload_rows,
 	FILTER_OPTIONS,
@@ -119,7 +119,7 @@ static const struct command detach_verb = {
 static const struct command restore_verb = {
 	.name = "restore",
 	.summary = "attach the saved filter, as at boot",
-	.description = "Attaches the policy, mode and interfaces that were last confirmed.\n",
+	.description = "Attaches the filter with the last confirmed policy, mode and interfaces.\n",
 	.options = filter_restore_rows,
 	FILTER_OPTIONS,
 	.run = run_restore,
@@ -173,8 +173,8 @@ static const struct command replay_verb = {
 	.name = "replay",
 	.summary = "run a packet capture through the filter",
 	.description =
-		"Runs a pcap or pcapng file through a copy of the filter that is attached to\n"
-		"nothing, and shows the counters.\n",
+		"Runs a pcap or pcapng file through a private copy of the filter, and shows the\n"
+		"counters. Live traffic is not affected.\n",
 	.examples = "  nvmescope filter replay incident.pcap --policy policy.ini\n",
 	.options = filter_replay_rows,
 	.operands = "FILE",

@@ -15,7 +15,7 @@
 #define DEFAULT_RATE 100
 #define MAX_RATE 10000
 
-/* An empty value is most often an unset shell variable, and must not pass for "no change". */
+/* An empty value is most often an unset shell variable, and must not mean "no change". */
 static int parse_list(const struct option_value *value, bool of_ports, struct error *error)
 {
 	if (!value->text[strspn(value->text, ", \t\r\n")])
@@ -57,7 +57,7 @@ static int set_switch(int *setting, bool is_on, struct error *error)
 {
 	if (*setting == !is_on)
 		return error_set(error, -EINVAL, "conflicting-options",
-				 "its opposite is given too: keep one");
+				 "the opposite option is also given: use only one of the two");
 	*setting = is_on;
 	return 0;
 }
@@ -74,7 +74,7 @@ static int parse_off(const struct option_value *value, struct error *error)
 
 static int parse_first_bytes(const struct option_value *value, struct error *error)
 {
-	struct ini_line line = { .key = "it", .value = value->text };
+	struct ini_line line = { .key = "the option", .value = value->text };
 	size_t choice = 0;
 	int result = ini_take_choice(&line, first_bytes_names, FIRST_BYTES_CHOICES, &choice, error);
 
@@ -89,27 +89,27 @@ static int parse_first_bytes(const struct option_value *value, struct error *err
 	OPT_CUSTOM("port", policy, "[tcp/|udp/][ADDRESS:]PORT", parse_ports, \
 		   "protect this port (default: tcp/4420 and tcp/8009)", .repeat = REPEAT_ADDS)
 #define POLICY_ROWS \
-	OPT_TEXT("policy", policy_path, "FILE", "the whole policy, as INI (default: the running one)", \
+	OPT_TEXT("policy", policy_path, "FILE", "read the policy from this INI file (default: the running policy)", \
 		 .file = OPTION_INPUT_FILE, .repeat = REPEAT_REFUSED), \
 	PORT_ROW, \
 	OPT_CUSTOM("allow", policy, "CIDR", parse_allowed, \
 		   "allow these initiators, in place of the running allowlist", .repeat = REPEAT_ADDS), \
-	OPT_LIST("allow-file", allow_files, "FILE", "the same, from a file", .file = OPTION_INPUT_FILE)
+	OPT_LIST("allow-file", allow_files, "FILE", "like --allow, with the addresses in a file", .file = OPTION_INPUT_FILE)
 #define FIRST_BYTES_ROW \
 	OPT_CUSTOM("first-bytes", request.first_bytes, "count|drop|off", parse_first_bytes, \
-		   "for a connection that begins with neither ICReq nor TLS (default: count)")
+		   "what to do if a connection begins with neither ICReq nor TLS (default: count)")
 #define MODE_ROWS \
 	OPT_CUSTOM("enforce", request.enforce, NULL, parse_on, "drop the frames that the policy refuses"), \
 	OPT_CUSTOM("accounting", request.accounting, NULL, parse_on, "count PDUs and commands per initiator")
 #define CUT_ROW \
-	OPT_WHOLE("cut", "CIDR", parse_cuts, "close the connections of these refused peers", .repeat = REPEAT_ADDS)
+	OPT_WHOLE("cut", "CIDR", parse_cuts, "close these peers' connections if the policy refuses them", .repeat = REPEAT_ADDS)
 #define DRY_RUN_ROW OPT_FLAG("dry-run", request.is_dry_run, "only check, and list what would change")
 #define CHANGE_ROWS \
 	POLICY_ROWS, FIRST_BYTES_ROW, MODE_ROWS, \
 	OPT_CUSTOM("observe", request.enforce, NULL, parse_off, "only count the frames that the policy refuses"), \
 	OPT_CUSTOM("no-accounting", request.accounting, NULL, parse_off, "turn --accounting off"), \
 	OPT_TIME("rollback-after", request.rollback_ns, MIN_TIME_NS, \
-		 "undo the change unless 'filter confirm' follows in time"), \
+		 "undo the change unless 'filter confirm' is run within this time"), \
 	CUT_ROW, DRY_RUN_ROW
 #define TOP_ROW OPT_NUMBER("top", top, 1, FILTER_SOURCES, "list this many refused sources (default: 10)")
 /* clang-format on */
@@ -155,7 +155,8 @@ const struct option_row filter_status_rows[] = {
 const struct option_row filter_watch_rows[] = {
 	OPT_NUMBER("rate", rate, 1, MAX_RATE, "show at most N frames a second (default: 100)"),
 	OPT_TIME("duration", duration_ns, MIN_TIME_NS, "stop after this long"),
-	OPT_TEXT("pcap", pcap_path, "FILE", "write the frames as a pcap instead",
+	OPT_TEXT("pcap", pcap_path, "FILE",
+		 "write the frames to a pcap file instead of printing them",
 		 .file = OPTION_OUTPUT_FILE, .repeat = REPEAT_REFUSED),
 	COMMON_ROWS,
 	{ 0 },
@@ -199,10 +200,10 @@ int filter_options_check(struct invocation *invocation, void *own)
 	if (options->policy_path && (options->policy.listener_count || options->allow_files.count))
 		return command_refuse_usage(
 			invocation, "conflicting-options",
-			"--policy is the whole policy: leave out --port, --allow and --allow-file");
+			"--policy cannot be combined with --port, --allow or --allow-file");
 	if (options->pcap_path && (invocation->as_json || invocation->output_path))
 		return command_refuse_usage(invocation, "conflicting-options",
-					    "--pcap takes the place of --json and -o");
+					    "--pcap cannot be combined with --json or -o");
 	if (options->allow_files.count)
 		policy_ensure_listener(&options->policy);
 	return 0;
@@ -216,9 +217,9 @@ static int load_policy_file(struct filter_options *options, struct error *error)
 
 	if (result)
 		return result;
-	if (request->first_bytes == UNCHANGED && policy->names_first_bytes)
+	if (request->first_bytes == UNCHANGED && policy->sets_first_bytes)
 		request->first_bytes = (int)policy->first_bytes;
-	if (request->accounting == UNCHANGED && policy->names_accounting)
+	if (request->accounting == UNCHANGED && policy->sets_accounting)
 		request->accounting = policy->accounting;
 	request->policy = policy;
 	return 0;

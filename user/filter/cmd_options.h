@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The options of `filter`'s verbs, each of which takes some of them. */
+/* The options of `filter`'s verbs, in one struct. Each verb takes a subset. */
 #pragma once
 
 #include "filter/change.h"
@@ -19,7 +19,7 @@
 
 struct filter_options {
 	struct change_request request;
-	struct policy policy; /* filled by the flags; request.policy points here if they gave one */
+	struct policy policy; /* from the options; request.policy points here if one was given */
 	const char *policy_path;
 	struct strings allow_files;
 	struct prefix *cuts;

@@ -49,7 +49,7 @@ static int write_proposal(struct invocation *invocation, const struct policy *po
 			  const struct nvmet *nvmet, size_t connection_count)
 {
 	const struct proposal proposal = { invocation, policy };
-	/* In a child, where reading the earlier file cannot hang us, or make it our input. */
+	/* A child reads the old file, so that it cannot hang this process or count as its input. */
 	const struct file_work check = { invocation->output_path, check_overwrite, &proposal,
 					 WORKER_LIMIT_NS };
 	struct error *error = &invocation->error;
@@ -95,7 +95,7 @@ out:
 	return result;
 }
 
-/* Leaves in options->policy the one that was given, or else the running one, or else none. */
+/* Sets options->policy to the given policy, or else the running policy. It may stay empty. */
 static int choose_policy(struct filter_options *options, bool *enforce, struct error *error)
 {
 	const struct change_request *request = &options->request;
@@ -197,8 +197,8 @@ int filter_run_replay(struct invocation *invocation, void *own)
 		goto out;
 	if (!options->request.policy)
 		say(has_policy
-			    ? "no policy was given, so the running one was used"
-			    : "no policy was given or is running, so nobody was allowed on the default ports");
+			    ? "no policy was given, so the running policy was used"
+			    : "no policy was given and none is running, so the default ports and an empty allowlist were used");
 	result = write_replay(invocation, &replay, options->top);
 out:
 	counts_free(&replay.counts);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "filter/cmd_options.h"
-#include "filter/print_refusal.h"
+#include "filter/print_frame.h"
 #include "util/clock.h"
 #include "util/signals.h"
 
@@ -14,14 +14,14 @@ struct display {
 	bool as_json;
 };
 
-static void show(void *context, const struct refusal *refusal)
+static void show(void *context, const struct refused_frame *refused)
 {
 	struct display *display = context;
 
 	if (display->capture)
-		filter_capture_add(display->capture, refusal);
+		filter_capture_add(display->capture, refused);
 	else
-		filter_refusal_print(display->output->stream, refusal, display->as_json);
+		filter_frame_print(display->output->stream, refused, display->as_json);
 }
 
 static int open_display(struct display *display, const struct filter_options *options,
@@ -37,7 +37,7 @@ static int open_display(struct display *display, const struct filter_options *op
 		return result;
 	if (isatty(fileno(display->output->stream)))
 		return error_set(error, -EINVAL, "output-is-terminal",
-				 "a pcap is not for a terminal: name a file, or pipe it");
+				 "cannot write a pcap to a terminal: name a file, or use a pipe");
 	display->capture = filter_capture_begin(display->output->stream);
 	return output_keep_heading(display->output, error);
 }
@@ -86,7 +86,8 @@ static int watch(struct watcher *watcher, struct display *display,
 	if (result)
 		return result;
 	error_set_text(&line,
-		       "%" PRIu64 " shown, %" PRIu64 " left out by the rate limit or a slow reader",
+		       "%" PRIu64 " frames shown, %" PRIu64
+		       " not shown because of the rate limit or a slow reader",
 		       watcher->shown, missed);
 	say(line.text);
 	return 0;

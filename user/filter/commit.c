@@ -10,7 +10,7 @@
 #include "sys/kernel_clock.h"
 #include "util/clock.h"
 
-/* Returns the descriptor of this release's program, which it loads unless it is pinned. */
+/* Returns a descriptor of this release's program. Loads and pins the program if necessary. */
 static int get_program(const struct pins *pins, struct error *error)
 {
 	struct pin_name name = pin_name(PIN_PROGRAM, program_build());
@@ -26,7 +26,7 @@ static int get_program(const struct pins *pins, struct error *error)
 	if (result)
 		return result;
 	fd = pins_get(pins, name.text);
-	return fd < 0 ? pins_explain(pins, fd, name.text, error) : fd;
+	return fd < 0 ? pins_error(pins, fd, name.text, error) : fd;
 }
 
 static int install_new(const struct running *running, enum filter_slot slot,
@@ -43,8 +43,9 @@ static int install_new(const struct running *running, enum filter_slot slot,
 }
 
 /*
- * A trial falls back to the last confirmed policy, which an earlier trial has already put in
- * place. A first attach falls back to observing, because detaching may reset the link.
+ * A trial falls back to the last confirmed policy, which is already in the fallback slot if an
+ * earlier trial put it there. A first attach falls back to observing, because detaching may reset
+ * the link.
  */
 static int prepare_fallback(const struct commit *commit, const struct running *running,
 			    uint64_t serial, struct error *error)
@@ -80,8 +81,8 @@ static int swap_policy(const struct commit *commit, const struct running *runnin
 	return install_new(running, FILTER_SLOT_CURRENT, &commit->policy, &settings, error);
 }
 
-/* Drops what nothing refers to any more, what a killed command left behind included. */
-static void tidy(const struct running *running)
+/* Removes unused tables and policy pins, including any that a killed command left behind. */
+static void remove_unused_policies(const struct running *running)
 {
 	struct filter_settings settings[FILTER_SLOTS] = { 0 };
 	int slots = running->maps[MAP_SLOTS];
@@ -98,8 +99,8 @@ static void tidy(const struct running *running)
 	if (!settings[FILTER_SLOT_CURRENT].expires_ns && settings[FILTER_SLOT_FALLBACK].serial &&
 	    !tables_install(slots, FILTER_SLOT_FALLBACK, -1, &ignored))
 		settings[FILTER_SLOT_FALLBACK].serial = 0;
-	pins_sweep(&running->pins, PIN_POLICY, settings[FILTER_SLOT_CURRENT].serial,
-		   settings[FILTER_SLOT_FALLBACK].serial);
+	pins_remove_except(&running->pins, PIN_POLICY, settings[FILTER_SLOT_CURRENT].serial,
+			   settings[FILTER_SLOT_FALLBACK].serial);
 }
 
 bool commit_is_program_outdated(const struct running *running)
@@ -112,7 +113,7 @@ bool commit_is_program_outdated(const struct running *running)
 	return is_outdated;
 }
 
-/* Returns the descriptor of the program for new links, once the running ones have it too. */
+/* Returns the descriptor of the program for new links, after upgrading the running links. */
 static int prepare_program(const struct commit *commit, struct running *running,
 			   struct error *error)
 {
@@ -121,7 +122,7 @@ static int prepare_program(const struct commit *commit, struct running *running,
 	if (running->links.count && !commit->swaps_program)
 		return link_get_program(&running->links.items[0], error);
 	if (!running->links.count) {
-		result = pins_start_afresh(&running->pins, error);
+		result = pins_reset(&running->pins, error);
 		if (result)
 			return result;
 	}
@@ -134,11 +135,11 @@ static int prepare_program(const struct commit *commit, struct running *running,
 		close(program);
 		return result;
 	}
-	pins_sweep(&running->pins, PIN_PROGRAM, program_build(), 0);
+	pins_remove_except(&running->pins, PIN_PROGRAM, program_build(), 0);
 	return program;
 }
 
-/* The policy goes first: only the new one was checked against the new interfaces. */
+/* The policy goes first: only the new policy was checked against the new interfaces. */
 static int swap_and_attach(struct commit *commit, const struct running *running, int program,
 			   struct error *error)
 {
@@ -166,19 +167,19 @@ int commit_apply(struct commit *commit, struct running *running, struct error *e
 	if (result && commit->swaps_policy)
 		tables_install(running->maps[MAP_SLOTS], FILTER_SLOT_CURRENT,
 			       running->tables[FILTER_SLOT_CURRENT], &ignored);
-	tidy(running);
+	remove_unused_policies(running);
 	close(program);
 	return result;
 }
 
-int commit_rehearse(const struct commit *commit, const struct running *running, struct error *error)
+int commit_dry_run(const struct commit *commit, const struct running *running, struct error *error)
 {
 	struct program program;
 	int result;
 
 	if (running->links.count && !commit->swaps_program)
 		return 0;
-	result = pins_check_place(running->pins.path, error);
+	result = pins_check_bpffs(running->pins.path, error);
 	if (result)
 		return result;
 	result = program_load(&program, program_buffering(), NULL, error);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Carries out a change that has passed its checks, in an order that is safe to be killed in. */
+/* Applies a change that has passed its checks. The process may safely be killed at any step. */
 #pragma once
 
 #include "filter/running.h"
@@ -10,9 +10,9 @@ struct commit {
 	bool swaps_policy;
 	uint64_t rollback_ns;
 	bool keeps_deadline; /* of the pending trial; `rollback_ns` is then the time left */
-	bool swaps_program;  /* for this release's; otherwise new links get the running one */
+	bool swaps_program;  /* to this release's; otherwise new links get the running program */
 	struct links new_links;
-	/* If set, an interface that refuses does not undo the others, and adds a line here. */
+	/* If set, a failure to attach to one interface adds a line here, and the others stay. */
 	struct strings *refusals;
 };
 
@@ -20,6 +20,5 @@ struct commit {
 bool commit_is_program_outdated(const struct running *running);
 
 int commit_apply(struct commit *commit, struct running *running, struct error *error);
-/* For a dry run: tries whether the program loads, if it would have to. */
-int commit_rehearse(const struct commit *commit, const struct running *running,
-		    struct error *error);
+/* For a dry run: checks that the program loads, if the change would have to load it. */
+int commit_dry_run(const struct commit *commit, const struct running *running, struct error *error);

@@ -61,7 +61,7 @@ static int read_sources(int map, struct filter_counts *counts)
 	return 0;
 }
 
-/* An initiator begins with its address, so either side may be just that. */
+/* The address is the first member of struct initiator_counts, so a bare address works as a key. */
 static int compare_initiators(const void *a, const void *b)
 {
 	return address_compare(a, b);
@@ -177,13 +177,13 @@ int counts_read_totals(const int maps[MAPS_OPENED], struct filter_counters *tota
 	__u32 zero = 0;
 
 	if (cpus <= 0)
-		return program_explain(cpus, "count the CPUs", error);
+		return program_error(cpus, "count the CPUs", error);
 	words = g_new0(__u64, (size_t)cpus * CPU_WORDS);
 	result = bpf_map_lookup_elem(maps[MAP_TOTALS], &zero, words);
 	for (size_t i = 0; i < (size_t)cpus * WORDS; i++)
 		sums[i % WORDS] += words[i / WORDS * CPU_WORDS + i % WORDS];
 	memcpy(totals, sums, sizeof(*totals));
-	return result ? program_explain(result, "read the counters", error) : 0;
+	return result ? program_error(result, "read the counters", error) : 0;
 }
 
 int counts_read(const int maps[MAPS_OPENED], struct filter_counts *counts, struct error *error)
@@ -193,7 +193,7 @@ int counts_read(const int maps[MAPS_OPENED], struct filter_counts *counts, struc
 	*counts = (struct filter_counts){ 0 };
 	result = read_per_address(maps, counts);
 	if (result)
-		return program_explain(result, "read the counters", error);
+		return program_error(result, "read the counters", error);
 	return counts_read_totals(maps, &counts->totals, error);
 }
 

@@ -20,11 +20,11 @@ struct initiator_counts {
 
 struct filter_counts {
 	struct filter_counters totals;
-	struct source_counts *sources; /* refused ones, the busiest first */
+	struct source_counts *sources; /* refused sources, busiest first */
 	size_t source_count;
 	struct initiator_counts *initiators; /* by address */
 	size_t initiator_count;
-	struct filter_unlisted unlisted; /* with those, all that the accounting has counted */
+	struct filter_unlisted unlisted; /* the accounting that is not in `initiators` */
 };
 
 /* Call counts_free() whatever the result. */
@@ -35,11 +35,11 @@ void counts_free(struct filter_counts *counts);
 int counts_read_totals(const int maps[MAPS_OPENED], struct filter_counters *totals,
 		       struct error *error);
 
-/* Of all initiators, departed ones included. */
+/* Includes the initiators whose rows have been freed. */
 struct filter_initiator counts_sum_initiators(const struct filter_counts *counts);
 bool counts_have_unlisted(const struct filter_counts *counts);
 uint64_t counts_of_verdict(const struct filter_counters *totals, enum filter_verdict verdict);
-/* Dropped, or passed only because it was observing. */
+/* Dropped, or passed only because the filter was observing. */
 uint64_t counts_refused(const struct filter_counters *totals);
 
 struct in6_addr counts_address(const union filter_address *address);

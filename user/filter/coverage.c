@@ -33,8 +33,9 @@ int coverage_find_bypasses(const struct coverage *coverage, const struct endpoin
 }
 
 /* `missing` has the saved interfaces that lack the filter, and `open` the port's bypasses. */
-static int judge(const struct network *network, const struct endpoint *port,
-		 const struct bypasses *missing, const struct bypasses *open, struct error *error)
+static int check_bypasses(const struct network *network, const struct endpoint *port,
+			  const struct bypasses *missing, const struct bypasses *open,
+			  struct error *error)
 {
 	bool has_interface = network_has_interface_for(network, port);
 	const char *absent = NULL;
@@ -53,13 +54,14 @@ static int judge(const struct network *network, const struct endpoint *port,
 	}
 	/*
 	 * An interface that does not exist lets nothing in, unless it has only changed its name.
-	 * Then it is one of those that carry this port's traffic without the filter.
+	 * In that case it is among the interfaces that carry this port's traffic without the
+	 * filter.
 	 */
 	for (size_t i = 0; absent && i < open->count; i++)
 		if (open->items[i].is_direct)
 			return error_set(
 				error, -EAGAIN, "filter-not-restored",
-				"the saved filter is not on %s, and its interface %s is gone: if that was renamed, attach the filter to the new name; if it is dead, run 'nvmescope filter detach %s'",
+				"the saved filter is not on %s, and the saved interface %s no longer exists: if it was renamed, attach the filter to the new name; if it has failed, run 'nvmescope filter detach %s'",
 				open->items[i].name, absent, absent);
 	return 0;
 }
@@ -72,7 +74,7 @@ int coverage_check_interfaces(const struct network *network, const struct endpoi
 
 	bypasses_of_policy(network, &(struct policy){ 0 }, &missing);
 	bypasses_of_port(network, port, &open);
-	result = judge(network, port, &missing, &open, error);
+	result = check_bypasses(network, port, &missing, &open, error);
 	bypasses_free(&missing);
 	bypasses_free(&open);
 	return result;

@@ -16,13 +16,13 @@ int coverage_open(struct coverage *coverage, const struct filter_places *places,
 		  struct error *error);
 void coverage_close(struct coverage *coverage);
 
-/* Adds the interfaces by which the port is reached without the filter. */
+/* Adds the interfaces through which the port can be reached without the filter. */
 int coverage_find_bypasses(const struct coverage *coverage, const struct endpoint *port,
 			   struct bypasses *list);
 
 /*
  * -EAGAIN while the saved filter enforces on this port and is missing from one of the port's own
- * interfaces. After any other failure, that is not known.
+ * interfaces. Any other error means that the check could not be made.
  */
 int coverage_check_port(const struct filter_places *places, const struct endpoint *port,
 			struct error *error);

@@ -9,8 +9,7 @@ static bool is_revoked(const struct cut *cut, const struct connection *connectio
 	       policy_refuses(cut->policy, &connection->peer.address, &connection->local);
 }
 
-/* Whether the peer has a path that avoids the filter. If so, sets `why` unless it is already set.
- */
+/* Whether the peer has a path that avoids the filter. If so, sets `why` if that is empty. */
 static bool could_reconnect(const struct cut *cut, const struct connection *connection,
 			    struct error *why)
 {
@@ -20,31 +19,32 @@ static bool could_reconnect(const struct cut *cut, const struct connection *conn
 	bypasses_of_connection(cut->network, connection, &open);
 	has_bypass = open.count;
 	if (has_bypass && !why->text[0])
-		error_set_text(why,
-			       "--cut cannot end the access of %s, which would connect again: %s",
-			       address_format(&connection->peer.address).text,
-			       bypass_describe(&open.items[0]).text);
+		error_set_text(
+			why,
+			"--cut cannot block %s, which could reconnect without passing the filter: %s",
+			address_format(&connection->peer.address).text,
+			bypass_describe(&open.items[0]).text);
 	bypasses_free(&open);
 	return has_bypass;
 }
 
 /*
- * Leaves in the list those to close. `left` says why the first one that has to stay does. Call
- * connections_free() whatever the result.
+ * Lists the connections to close. If a peer is skipped because it could reconnect, `why_skipped`
+ * describes the first such peer. Call connections_free() whatever the result.
  */
-static int find_revoked(const struct cut *cut, struct connections *list, struct error *left,
+static int find_revoked(const struct cut *cut, struct connections *list, struct error *why_skipped,
 			struct error *error)
 {
 	int result = connections_read(list, error);
 	size_t kept = 0;
 
-	left->text[0] = '\0';
+	why_skipped->text[0] = '\0';
 	if (result)
 		return result;
 	for (size_t i = 0; i < list->count; i++) {
 		const struct connection *connection = &list->items[i];
 
-		if (!is_revoked(cut, connection) || could_reconnect(cut, connection, left))
+		if (!is_revoked(cut, connection) || could_reconnect(cut, connection, why_skipped))
 			continue;
 		if (!connection->local.is_udp)
 			list->items[kept++] = *connection;
@@ -53,7 +53,7 @@ static int find_revoked(const struct cut *cut, struct connections *list, struct 
 	return 0;
 }
 
-/* Refusing here would leave no way to revoke a host, and the filter does end its access. */
+/* Only a warning: the filter still blocks the host, and an error would prevent revoking it. */
 static bool can_close(const struct cut *cut, bool warns)
 {
 	struct error why;
@@ -62,7 +62,7 @@ static bool can_close(const struct cut *cut, bool warns)
 		return true;
 	error_set_text(
 		&why,
-		"warning: %s; the filter drops all that these peers send, but their sockets stay until they time out, and work again if it stops enforcing before then",
+		"warning: %s; the filter drops all frames from these peers, but their sockets stay open until they time out, and will work again if the filter stops enforcing before then",
 		why.text);
 	if (warns)
 		cut->warn(why.text);
@@ -72,26 +72,26 @@ static bool can_close(const struct cut *cut, bool warns)
 int cut_check(const struct cut *cut, size_t *count, struct error *error)
 {
 	struct connections list;
-	struct error left;
-	int result = find_revoked(cut, &list, &left, error);
+	struct error why_skipped;
+	int result = find_revoked(cut, &list, &why_skipped, error);
 
 	*count = !result && list.count && can_close(cut, true) ? list.count : 0;
 	connections_free(&list);
-	if (result || !left.text[0])
+	if (result || !why_skipped.text[0])
 		return result;
 	if (!cut->skips_unfiltered)
 		return error_set(error, -EPERM, "cut-ineffective", "nothing was changed: %s",
-				 left.text);
-	error_set_text(&left, "warning: %s", left.text);
-	cut->warn(left.text);
+				 why_skipped.text);
+	error_set_text(&why_skipped, "warning: %s", why_skipped.text);
+	cut->warn(why_skipped.text);
 	return 0;
 }
 
 int cut_close(const struct cut *cut, size_t *count, struct error *error)
 {
 	struct connections list;
-	struct error left;
-	int result = find_revoked(cut, &list, &left, error);
+	struct error why_skipped;
+	int result = find_revoked(cut, &list, &why_skipped, error);
 
 	*count = !result && list.count && can_close(cut, false) ? list.count : 0;
 	if (*count)

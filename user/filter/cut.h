@@ -9,7 +9,7 @@ struct cut {
 	const struct prefix *peers;
 	size_t peer_count;
 	const struct network *network;
-	/* Leave a peer connected if it could connect again, where otherwise that is an error. */
+	/* If a peer could reconnect without passing the filter, warn and skip it. Do not fail. */
 	bool skips_unfiltered;
 	void (*warn)(const char *line);
 };

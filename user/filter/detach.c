@@ -6,9 +6,9 @@
 
 #include "filter/saved.h"
 
-/* Takes the names off the saved list. One that is neither there nor an interface is a mistake. */
-static int forget(const struct strings *names, const struct running *running, struct saved *saved,
-		  struct error *error)
+/* Takes the names off the saved list. A name that is neither saved nor an interface is an error. */
+static int remove_from_saved(const struct strings *names, const struct running *running,
+			     struct saved *saved, struct error *error)
 {
 	for (size_t i = 0; i < names->count; i++) {
 		const struct nic *nic = nics_find(&running->nics, names->items[i]);
@@ -18,10 +18,10 @@ static int forget(const struct strings *names, const struct running *running, st
 			return error_set(error, -EINVAL, "bond-member",
 					 "%s has the filter through its bond: detach %s instead",
 					 nic->name, bond->nic.name);
-		if (!saved_forget(saved, nic ? nic->name : names->items[i]) && !nic)
+		if (!saved_remove_interface(saved, nic ? nic->name : names->items[i]) && !nic)
 			return error_set(
 				error, -ENODEV, "no-such-interface",
-				"there is no interface '%.64s': 'nvmescope filter status' lists those with the filter",
+				"there is no interface '%.64s': 'nvmescope filter status' lists the interfaces that have the filter",
 				names->items[i]);
 	}
 	return 0;
@@ -40,15 +40,15 @@ static int detach_links(const struct change_request *request, const struct runni
 {
 	for (size_t i = 0; i < running->links.count; i++) {
 		const struct link *link = &running->links.items[i];
-		bool goes = is_named(link, request->interfaces, &running->nics);
+		bool detaches = is_named(link, request->interfaces, &running->nics);
 
-		if (goes && !request->is_dry_run) {
+		if (detaches && !request->is_dry_run) {
 			int result = link_detach(link, &running->pins, error);
 
 			if (result)
 				return result;
 		}
-		strings_add(goes ? &outcome->detached : &outcome->interfaces, link->nic.name);
+		strings_add(detaches ? &outcome->detached : &outcome->interfaces, link->nic.name);
 	}
 	outcome->is_attached = outcome->interfaces.count;
 	return 0;
@@ -65,7 +65,7 @@ static int detach_and_save(const struct change_request *request, const struct ru
 
 	if (result)
 		return result;
-	result = forget(request->interfaces, running, saved, error);
+	result = remove_from_saved(request->interfaces, running, saved, error);
 	if (result)
 		return result;
 	result = detach_links(request, running, outcome, error);
@@ -78,9 +78,10 @@ static int detach_and_save(const struct change_request *request, const struct ru
 	if (!save_result && !request->is_dry_run)
 		save_result = saved_write(state_dir, saved, &saved->policy, &save_error);
 	if (save_result)
-		return error_set(error, save_result, "not-saved",
-				 "detached, but the next boot may attach it again: %s",
-				 save_error.text);
+		return error_set(
+			error, save_result, "not-saved",
+			"the filter is detached, but may be attached again at the next boot: %s",
+			save_error.text);
 	return 0;
 }
 

@@ -38,9 +38,9 @@ static const struct listener *find_listener(const struct policy *policy, const c
 	return NULL;
 }
 
-/* What the listener has, and its namesake in the other policy lacks. */
-static void add_surplus(GArray *list, const struct listener *own, const struct policy *other_policy,
-			bool is_added)
+/* Adds what this listener has and the listener of the same name in the other policy lacks. */
+static void add_unmatched(GArray *list, const struct listener *own,
+			  const struct policy *other_policy, bool is_added)
 {
 	const struct listener *other = find_listener(other_policy, own->name);
 
@@ -68,9 +68,9 @@ void differences_add_policy(GArray *list, const struct policy *before, const str
 	add(list, "accounting", "", before->accounting ? "on" : "off",
 	    after->accounting ? "on" : "off");
 	for (size_t i = 0; i < before->listener_count; i++)
-		add_surplus(list, &before->listeners[i], after, false);
+		add_unmatched(list, &before->listeners[i], after, false);
 	for (size_t i = 0; i < after->listener_count; i++)
-		add_surplus(list, &after->listeners[i], before, true);
+		add_unmatched(list, &after->listeners[i], before, true);
 }
 
 struct error difference_describe(const struct difference *difference)

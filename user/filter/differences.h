@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* All that differs between two policies. */
+/* The differences between two policies. */
 #pragma once
 
 #include <glib.h>
 
 #include "filter/policy.h"
 
-/* A setting has both values. What is added has no `before`, and what is removed no `after`. */
+/* A changed setting has both values. An addition has no `before`, and a removal has no `after`. */
 struct difference {
 	const char *key;   /* mode, first_bytes, accounting, listener, port or allow */
 	char listener[64]; /* of a port or a prefix */

@@ -16,12 +16,12 @@ enum reset {
 	RESETS_ON_EVERY_CHANGE,
 };
 
-/* By the names that ethtool gives. The last row is for all others. */
+/* Drivers are named as in `ethtool -i`. The last row is for all other drivers. */
 static const struct driver {
 	const char *name;
 	enum reset reset;
 	const char *needs; /* continues "the driver needs " */
-	const char *loses; /* continues "while it has XDP, " */
+	const char *loses; /* continues "while XDP is attached, " */
 } drivers[] = {
 	{ "bnxt_en", RESETS_ON_EVERY_CHANGE,
 	  "combined channels, a free TX ring for each RX ring (ethtool -L), and tcp-data-split off",
@@ -38,7 +38,7 @@ static const struct driver {
 	{ "ena", RESETS_ON_AND_OFF,
 	  "an MTU up to about 3500, and at most half of its channels in use (ethtool -L)",
 	  "its MTU cannot be raised above about 3500" },
-	{ "virtio_net", RESETS_NEVER, "a host that lets it turn off its receive offloads",
+	{ "virtio_net", RESETS_NEVER, "a hypervisor that lets it turn off its receive offloads",
 	  "it has no hardware GRO" },
 	{ "veth", RESETS_NEVER,
 	  "as many RX queues as its peer has TX queues, and a peer whose MTU is not too large",
@@ -67,19 +67,20 @@ static struct error warn_of(const struct nic *nic, const char *effect)
 struct error driver_native_warning(const struct nic *nic)
 {
 	static const char *const resets[] = {
-		[RESETS_UNKNOWN] = " may stop for some seconds when XDP goes on or off",
+		[RESETS_UNKNOWN] =
+			" may stop passing traffic for a few seconds when XDP is attached or detached",
 		[RESETS_NEVER] = "",
 		[RESETS_ON_AND_OFF] =
-			" restarts its queues when XDP goes on or off, which can take seconds",
+			" restarts its queues when XDP is attached or detached, which can take seconds",
 		[RESETS_ON_EVERY_CHANGE] =
-			" is closed and reopened when XDP goes on or off, and whenever the program is replaced, which can take seconds",
+			" is closed and reopened when XDP is attached or detached, and whenever the program is replaced, which can take seconds",
 	};
 	const struct driver *driver = find(nic->driver);
 	struct error line = warn_of(nic, resets[driver->reset]);
 
 	if (!driver->loses)
 		return driver->reset == RESETS_NEVER ? (struct error){ 0 } : line;
-	WRITE(line.text, "%s while it has XDP, even to observe, %s",
+	WRITE(line.text, "%s while XDP is attached, even in observe mode, %s",
 	      driver->reset == RESETS_NEVER ? ":" : ";", driver->loses);
 	return line;
 }
@@ -88,7 +89,7 @@ struct error driver_generic_warning(const struct nic *nic)
 {
 	return warn_of(
 		nic,
-		" has no software GRO while it has generic XDP. It also loses hardware GRO and LRO, and the interfaces below it LRO. Those stay off after a detach, until 'ethtool -K' turns them on, and some drivers reset the link for that");
+		" has no software GRO while generic XDP is attached. Hardware GRO and LRO are also turned off, as is LRO on the interfaces below it. They stay off after a detach, until you turn them on with 'ethtool -K'. Changing them resets the link with some drivers");
 }
 
 struct error driver_swap_warning(const struct nic *nic)
@@ -100,7 +101,9 @@ struct error driver_swap_warning(const struct nic *nic)
 			nic,
 			" is closed and reopened to replace the program, which can take seconds");
 	if (reset == RESETS_UNKNOWN)
-		return warn_of(nic, " may stop for some seconds while the program is replaced");
+		return warn_of(
+			nic,
+			" may stop passing traffic for a few seconds while the program is replaced");
 	return (struct error){ 0 };
 }
 
@@ -119,7 +122,7 @@ int driver_explain_refusal(const struct nic *nic, const char *driver, int code,
 		WRITE(advice, "this MTU needs multi-buffer XDP; ");
 	return error_set(
 		error, code, "native-xdp-refused",
-		"%s (driver %s, MTU %u) refuses native XDP: %.160s; %s--generic works anywhere, slowly",
+		"%s (driver %s, MTU %u) refuses native XDP: %.160s; %s--generic works with any driver, but is slow",
 		nic->name, nic->driver, nic->mtu,
 		kernel_reason[0] ? kernel_reason : strerror(-code), advice);
 }

@@ -15,7 +15,7 @@ static bool is_on(const char *family, const char *interface, const char *setting
 	return !sysfs_read(AT_FDCWD, path.text, value, sizeof(value)) && strcmp(value, "0") != 0;
 }
 
-/* IPv4 goes by the interface that a packet came in on. IPv6 has one switch for all. */
+/* IPv4 forwarding is set per incoming interface. IPv6 has one setting for all interfaces. */
 static bool routes(const struct nic *nic)
 {
 	return is_on("ipv4", nic->name, "forwarding") || is_on("ipv6", "all", "forwarding");
@@ -32,7 +32,7 @@ static bool gets_frames_from(const struct nic *upper, const struct nic *nic)
 // NOLINTNEXTLINE(misc-no-recursion)
 bool nic_forwards(const struct nics *nics, const struct nic *nic, struct error *how)
 {
-	const char *role = nic->is_bridge_port ? "is a bridge's port"
+	const char *role = nic->is_bridge_port ? "is a bridge port"
 			   : nic->is_guest_tap ? "leads to a virtual machine"
 			   : routes(nic)       ? "has IP forwarding on"
 					       : NULL;

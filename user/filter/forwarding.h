@@ -5,7 +5,7 @@
 #include "sys/nic.h"
 
 /*
- * If so, `how` says by what, as in "eth0 has IP forwarding on". A macvlan or ipvlan that is in
- * another network namespace is not seen.
+ * If so, `how` gives the reason, such as "eth0 has IP forwarding on". A macvlan or ipvlan that is
+ * in another network namespace is not seen.
  */
 bool nic_forwards(const struct nics *nics, const struct nic *nic, struct error *how);

@@ -5,7 +5,8 @@
 
 #include "util/text.h"
 
-struct casualties {
+/* Established connections that the new policy refuses. */
+struct blocked {
 	size_t count;
 	const struct connection *first;
 	struct strings peers;
@@ -21,52 +22,52 @@ static bool may_cut(const struct guard *guard, const struct connection *connecti
 	return prefixes_contain(guard->cuts, guard->cut_count, &connection->peer.address);
 }
 
-static void add_casualty(struct casualties *casualties, const struct connection *connection)
+static void add_blocked(struct blocked *blocked, const struct connection *connection)
 {
-	if (!casualties->count++)
-		casualties->first = connection;
-	strings_add_unique(&casualties->peers, address_format(&connection->peer.address).text);
+	if (!blocked->count++)
+		blocked->first = connection;
+	strings_add_unique(&blocked->peers, address_format(&connection->peer.address).text);
 }
 
-static struct error describe(const struct casualties *casualties)
+static struct error describe(const struct blocked *blocked)
 {
 	const size_t protocol = sizeof("tcp/") - 1;
 	struct error text;
 	char peers[256];
 
 	error_set_text(&text, "the established connection from %s to %s",
-		       endpoint_format(&casualties->first->peer).text + protocol,
-		       endpoint_format(&casualties->first->local).text);
-	if (casualties->count > 1) {
-		strings_summarize(&casualties->peers, peers, sizeof(peers));
+		       endpoint_format(&blocked->first->peer).text + protocol,
+		       endpoint_format(&blocked->first->local).text);
+	if (blocked->count > 1) {
+		strings_summarize(&blocked->peers, peers, sizeof(peers));
 		text_append(text.text, sizeof(text.text), " and %zu more (from %s)",
-			    casualties->count - 1, peers);
+			    blocked->count - 1, peers);
 	}
 	return text;
 }
 
-static int judge_casualties(const struct guard *guard, const struct casualties *unasked,
-			    const struct casualties *asked, struct error *error)
+static int report_blocked(const struct guard *guard, const struct blocked *unintended,
+			  const struct blocked *revoked, struct error *error)
 {
 	struct error line;
 
-	if (unasked->count && guard->enforce)
+	if (unintended->count && guard->enforce)
 		return error_set(
 			error, -EPERM, "would-cut-initiator",
 			"this policy would cut %s; nothing was changed: allow the peer, or add --cut %s to revoke it",
-			describe(unasked).text, unasked->peers.items[0]);
-	if (unasked->count) {
+			describe(unintended).text, unintended->peers.items[0]);
+	if (unintended->count) {
 		error_set_text(&line, "warning: if enforced, this policy would cut %s",
-			       describe(unasked).text);
+			       describe(unintended).text);
 		guard->warn(line.text);
 	}
-	if (asked->count) {
+	if (revoked->count) {
 		error_set_text(
 			&line,
 			guard->enforce
 				? "--cut revokes %s"
-				: "warning: the filter only observes, so --cut leaves %s: add --enforce",
-			describe(asked).text);
+				: "warning: the filter only observes, so --cut does not close %s: add --enforce",
+			describe(revoked).text);
 		guard->warn(line.text);
 	}
 	return 0;
@@ -75,24 +76,25 @@ static int judge_casualties(const struct guard *guard, const struct casualties *
 static int check_connections(const struct guard *guard, const struct connections *connections,
 			     struct error *error)
 {
-	struct casualties unasked = { 0 }, asked = { 0 };
+	struct blocked unintended = { 0 }, revoked = { 0 };
 	int result;
 
 	for (size_t i = 0; i < connections->count; i++) {
 		const struct connection *connection = &connections->items[i];
 
-		/* One that a rollback cut off stays in the kernel's table until it times out. */
+		/* Skip a connection that is already blocked, as one may be after a rollback. */
 		if (is_refused(guard->policy, connection) &&
 		    !(guard->before_drops && is_refused(guard->before, connection)))
-			add_casualty(may_cut(guard, connection) ? &asked : &unasked, connection);
+			add_blocked(may_cut(guard, connection) ? &revoked : &unintended,
+				    connection);
 	}
-	result = judge_casualties(guard, &unasked, &asked, error);
-	strings_free(&unasked.peers);
-	strings_free(&asked.peers);
+	result = report_blocked(guard, &unintended, &revoked, error);
+	strings_free(&unintended.peers);
+	strings_free(&revoked.peers);
 	return result;
 }
 
-static void warn_of_idle_cuts(const struct guard *guard, const struct connections *connections)
+static void warn_of_allowed_cuts(const struct guard *guard, const struct connections *connections)
 {
 	for (size_t i = 0; i < connections->count; i++) {
 		const struct connection *connection = &connections->items[i];
@@ -124,11 +126,12 @@ static void warn_of_ports(const struct guard *guard, const struct policy *policy
 			if (is_new && connections_may_borrow(port->port))
 				error_set_text(
 					&line,
-					"warning: an outgoing connection may be given %s, and lose its replies: add it to net.ipv4.ip_local_reserved_ports",
+					"warning: an outgoing connection may get %s as its local port, and the filter would then drop its replies: add the port to net.ipv4.ip_local_reserved_ports",
 					endpoint_format(port).text);
 			else if (!is_new &&
 				 !policy_judge(guard->policy, &in6addr_any, port).listener)
-				error_set_text(&line, "warning: the new policy leaves out %s",
+				error_set_text(&line,
+					       "warning: the new policy no longer protects %s",
 					       endpoint_format(port).text);
 			else
 				continue;
@@ -163,7 +166,7 @@ static bool is_listening(const struct guard *guard, const struct endpoint *port)
 	return false;
 }
 
-/* Only naming the ports may open one that is protected and in use. */
+/* A protected port that is in use may be opened only by a policy that names its ports. */
 static int check_default_ports(const struct guard *guard, struct error *error)
 {
 	bool has_defaults = false;
@@ -179,7 +182,7 @@ static int check_default_ports(const struct guard *guard, struct error *error)
 			    is_listening(guard, &listener->ports[j]))
 				return error_set(
 					error, -EPERM, "would-open-port",
-					"a listener with no port gets the default ones, which would open %s to everybody; nothing was changed: name the ports",
+					"a listener with no port gets the default ports, which would leave %s open to everybody; nothing was changed: name the ports",
 					endpoint_format(&listener->ports[j]).text);
 	}
 	return 0;
@@ -208,7 +211,7 @@ int guard_check(const struct guard *guard, const struct connections *connections
 	if (result)
 		return result;
 	if (!guard->is_restoring)
-		warn_of_idle_cuts(guard, connections);
+		warn_of_allowed_cuts(guard, connections);
 	warn_of_ports(guard, guard->policy, true);
 	warn_of_open_target(guard);
 	if (guard->before)

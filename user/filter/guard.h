@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The checks between a policy and the node's initiators. */
+/* Checks a new policy against the node's connections and listening ports. */
 #pragma once
 
 #include "filter/policy.h"
@@ -9,16 +9,19 @@
 struct guard {
 	const struct policy *policy;
 	bool enforce;
-	const struct policy *before; /* the running one, or NULL */
-	bool before_drops;	     /* it is enforced on every interface concerned */
+	const struct policy *before; /* the running policy, or NULL */
+	bool before_drops;	     /* `before` is enforced on every affected interface */
 	const struct prefix *cuts;   /* peers that may be cut off */
 	size_t cut_count;
-	bool is_restoring;		  /* its --cut is no attempt to revoke an allowed host */
+	bool is_restoring;		  /* do not warn if --cut covers an allowed host */
 	struct listening_sockets sockets; /* borrowed */
 	struct nvmet nvmet;		  /* may be empty */
 	void (*warn)(const char *line);
 };
 
-/* Refuses to enforce an empty allowlist or to cut a connection unasked. Warns of lesser things. */
+/*
+ * Refuses to enforce an empty allowlist or to cut a connection that --cut does not cover. Smaller
+ * problems get a warning.
+ */
 int guard_check(const struct guard *guard, const struct connections *connections,
 		struct error *error);

@@ -64,13 +64,13 @@ static void find_loss(char *text, const struct policy *proposal, bool is_json, s
 	bool resembles_policy = text[0] != '{' && strcasestr(text, "allow");
 	g_autoptr(GArray) differences = differences_new();
 	struct policy earlier = { 0 };
-	struct error mistake;
+	struct error parse_error;
 
-	if (policy_read_text(text, "a policy with a mistake", &earlier, &mistake)) {
+	if (policy_read_text(text, "a policy that has an error", &earlier, &parse_error)) {
 		if (resembles_policy)
-			*loss = mistake;
+			*loss = parse_error;
 	} else if (is_json) {
-		error_set_text(loss, "a policy");
+		error_set_text(loss, "a policy file would be replaced by JSON");
 	} else {
 		differences_add_policy(differences, &earlier, proposal);
 	}
@@ -103,6 +103,6 @@ int learn_check_overwrite(const char *path, const struct policy *proposal, bool 
 		return 0;
 	return error_set(
 		error, -EEXIST, "would-lose-policy",
-		"%s is left as it is, because the proposal would lose what it holds (%s): give -o a new file, and compare the two",
+		"%s was not replaced, because some of its content would be lost (%s): give -o a new file, and compare the two",
 		path, loss.text);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A policy proposed from what the node is doing now. */
+/* A policy proposed from the node's current ports and connections. */
 #pragma once
 
 #include "filter/policy.h"
@@ -7,9 +7,9 @@
 #include "sys/nvmet.h"
 
 /*
- * `policy` has one listener begun, perhaps with ports. It gets the target's ports too, and every
- * peer that is connected to any of them: discovery is too brief to be seen, and a host may fail
- * over to another port.
+ * `policy` must have one unfinished listener, which may have ports. This adds the target's ports,
+ * and allows on all of them every peer that is connected to any of them: discovery connections are
+ * too brief to be seen, and a host may fail over to another port.
  */
 int learn_policy(struct policy *policy, const struct nvmet *nvmet,
 		 const struct connections *connections, size_t *connection_count,

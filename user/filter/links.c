@@ -38,11 +38,11 @@ static int open_link(struct links *links, const struct pins *pins, const struct 
 	int fd = pins_get(pins, name), result;
 
 	if (fd < 0)
-		return pins_explain(pins, fd, name, error);
+		return pins_error(pins, fd, name, error);
 	result = read_link(fd, &info);
 	nic = nics_find_index(nics, info.xdp.ifindex);
 	if (result) {
-		pins_explain(pins, result, name, error);
+		pins_error(pins, result, name, error);
 	} else if (nic &&
 		   (nic->native_program == info.prog_id || nic->generic_program == info.prog_id)) {
 		add(links, (struct link){ *nic, nic->native_program != info.prog_id, .fd = fd });
@@ -50,7 +50,7 @@ static int open_link(struct links *links, const struct pins *pins, const struct 
 	} else if (info.xdp.ifindex) { /* 0: the interface is gone */
 		result = error_set(
 			error, -EXDEV, "other-network-namespace",
-			"the filter in %s is attached in another network namespace: run this there, as a container with the node's network does, or name another directory with --pin-dir",
+			"the filter in %s is attached in another network namespace: run this command in that namespace (in a container, use the node's network), or name another directory with --pin-dir",
 			pins->path);
 	}
 	close(fd);
@@ -65,7 +65,7 @@ int links_open(struct links *links, const struct pins *pins, const struct nics *
 
 	*links = (struct links){ 0 };
 	if (result)
-		return pins_explain(pins, result, "", error);
+		return pins_error(pins, result, "", error);
 	for (size_t i = 0; i < names.count && !result; i++)
 		if (text_starts_with(names.items[i], PIN_LINK))
 			result = open_link(links, pins, nics, names.items[i], error);
@@ -100,8 +100,8 @@ static int refuse_occupied(const struct nic *nic, const struct nic *holder, stru
 		"cannot attach to %s: %s already has the XDP program '%s' (id %u); %s", nic->name,
 		holder->name, name, nic_program(holder),
 		strcmp(name, PROGRAM_NAME) != 0
-			? "remove it with the tool that put it there"
-			: "that is a filter with other pins: name their directory with --pin-dir, or in a container mount the node's /sys/fs/bpf");
+			? "remove it with the tool that attached it"
+			: "that is an nvmescope filter that is pinned elsewhere: name its directory with --pin-dir, or in a container mount the node's /sys/fs/bpf");
 }
 
 /* The kernel allows a program on a bond or on its members, not on both. */
@@ -132,7 +132,7 @@ static struct link plan_link(const struct nic *nic, const struct nics *nics, boo
 	for (size_t i = 0; i < nics->count; i++) {
 		if (nics->items[i].bond != nic->index)
 			continue;
-		link.has_unlike_members |= driver && strcmp(driver, nics->items[i].driver) != 0;
+		link.has_mixed_drivers |= driver && strcmp(driver, nics->items[i].driver) != 0;
 		driver = driver ? driver : nics->items[i].driver;
 	}
 	text_copy(link.driver, sizeof(link.driver), driver ? driver : nic->driver);
@@ -162,13 +162,13 @@ int links_plan(struct links *plan, const struct links *existing, const struct ni
 	if (nic->ignores_xdp)
 		return error_set(
 			error, -EOPNOTSUPP, "wrong-interface-type",
-			"%s is %s, whose traffic passes no XDP program on it: attach to %s",
+			"%s is %s, where the kernel never runs an XDP program: attach to %s",
 			nic->name, nic->kind == NIC_VRF ? "a VRF" : "an ipvlan in mode l3s",
 			nic->kind == NIC_VRF ? "its member interfaces" : "the interface below it");
 	if (nic->kind == NIC_VLAN && !is_generic)
 		return error_set(
 			error, -EOPNOTSUPP, "wrong-interface-type",
-			"%s is a VLAN: attach to the interface below it, which covers its VLANs",
+			"%s is a VLAN: attach to its parent interface, where the filter covers all VLANs",
 			nic->name);
 	if (!ini_is_word(nic->name))
 		return error_set(
@@ -183,15 +183,16 @@ int links_plan(struct links *plan, const struct links *existing, const struct ni
 }
 
 /*
- * Asking again must not stop a NIC a second time. A driver that ran out of memory or queues has
- * done that once, and so has a bond's first member if only a later one refused.
+ * Retrying over netlink gets the kernel's message, but must not stop a NIC a second time. So there
+ * is no retry if the driver ran out of memory or queues, or if a bond's members have different
+ * drivers: the first member may have been reset before a later member refused.
  */
 static int explain_refusal(const struct link *link, int program, int log, struct error *error)
 {
 	const struct error logged = refusal_from_log(log, &link->nic);
 	struct error reason = { 0 };
 
-	if (link->fd != -ENOMEM && !link->has_unlike_members)
+	if (link->fd != -ENOMEM && !link->has_mixed_drivers)
 		reason = refusal_from_netlink(&link->nic, program);
 	WRITE(reason.text, "%s%s", reason.text[0] && logged.text[0] ? "; " : "", logged.text);
 	return driver_explain_refusal(&link->nic, link->driver, link->fd, reason.text, error);
@@ -278,7 +279,7 @@ int link_get_program(const struct link *link, struct error *error)
 {
 	int fd = bpf_prog_get_fd_by_id(program_id(link));
 
-	return fd < 0 ? program_explain(fd, "open the running program", error) : fd;
+	return fd < 0 ? program_error(fd, "open the running program", error) : fd;
 }
 
 static bool has_program(const struct link *link, int program)
@@ -306,7 +307,7 @@ int links_upgrade(const struct links *links, int program, struct error *error)
 			continue;
 		result = bpf_link_update(links->items[i].fd, program, NULL);
 		if (result)
-			return program_explain(result, "put the new program in place", error);
+			return program_error(result, "replace the program", error);
 	}
 	return 0;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The program on interfaces, through pinned bpf_links. */
+/* Attaches the program to interfaces, through pinned bpf_links. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,9 +13,9 @@ struct link {
 	struct nic nic;
 	bool is_generic;
 	int fd; /* -1 while it is only planned */
-	/* Only of one that is planned. */
+	/* These are set only in a planned link. */
 	char driver[32]; /* for a bond, its first member's */
-	bool has_unlike_members;
+	bool has_mixed_drivers;
 };
 
 struct links {
@@ -23,25 +23,25 @@ struct links {
 	size_t count;
 };
 
-/* The pinned ones whose interface still exists. Call links_close() whatever the result. */
+/* Opens the pinned links whose interface still exists. Call links_close() whatever the result. */
 int links_open(struct links *links, const struct pins *pins, const struct nics *nics,
 	       struct error *error);
-/* Those that were never pinned come off their interfaces. */
+/* Closing a link that was never pinned detaches it. */
 void links_close(struct links *links);
 const struct link *links_find(const struct links *links, uint32_t index);
 
 /* Adds an interface to `plan` unless it has the filter. Refuses what is sure to fail. */
 int links_plan(struct links *plan, const struct links *existing, const struct nics *nics,
 	       const char *name, bool is_generic, struct error *error);
-/* All or nothing. */
+/* Attaches to all of the planned interfaces, or to none. */
 int links_attach(struct links *plan, const struct pins *pins, int program, struct error *error);
-/* One that fails leaves `plan`, and adds the reason to `refusals`. */
+/* A link that fails is removed from `plan`, and the reason is added to `refusals`. */
 void links_attach_each(struct links *plan, const struct pins *pins, int program,
 		       struct strings *refusals);
 
-/* Returns a descriptor of the program on it. */
+/* Returns a descriptor of the link's program. */
 int link_get_program(const struct link *link, struct error *error);
-/* A negative descriptor is a program that no link has. */
+/* A negative `program` matches no link. */
 bool links_all_have(const struct links *links, int program);
 /* Gives every link this program. Some drivers, such as bnxt, reset the link for that. */
 int links_upgrade(const struct links *links, int program, struct error *error);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The filter's words. They appear in files and JSON, and so never change. */
+/* The names of the filter's enumerated values. Files and JSON use them, so they never change. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,8 +11,8 @@ extern const char *const reason_names[FILTER_REASONS];
 extern const char *const verdict_names[FILTER_VERDICTS];
 extern const char *const handshake_names[HANDSHAKE_OUTCOMES];
 extern const char *const first_bytes_names[FIRST_BYTES_CHOICES];
-extern const char *const mode_names[2];		      /* by whether it enforces */
-extern const char *const pdu_names[FILTER_PDU_TYPES]; /* NULL for what no host sends */
+extern const char *const mode_names[2];		      /* indexed by `enforce` */
+extern const char *const pdu_names[FILTER_PDU_TYPES]; /* NULL for a type that hosts do not send */
 extern const char *const queue_kind_names[QUEUE_KINDS];
 
 #define OPCODES 256

@@ -25,7 +25,7 @@
 #include "util/text.h"
 
 #define PIN_FORMAT "format"
-#define LOCK_PATIENCE_S 60
+#define LOCK_TIMEOUT_S 60
 #define LOCK_POLL_US 5000
 #define MAX_DIR_LENGTH 1024
 
@@ -57,7 +57,7 @@ static int refuse_other_file_system(const char *path, struct error *error)
 		path);
 }
 
-int pins_check_place(const char *path, struct error *error)
+int pins_check_bpffs(const char *path, struct error *error)
 {
 	struct statfs file_system;
 	char parent[PATH_MAX];
@@ -71,14 +71,14 @@ int pins_check_place(const char *path, struct error *error)
 
 static int make_dir(const char *path, struct error *error)
 {
-	int result = pins_check_place(path, error);
+	int result = pins_check_bpffs(path, error);
 
 	if (result)
 		return result;
 	if (mkdir(path, 0700) && errno != EEXIST)
 		return error_set(
 			error, -errno, "cannot-write",
-			"cannot make %s: %s; its parent must exist, and bpffs allows no '.' in a name",
+			"cannot create %s: %s; its parent must exist, and bpffs allows no '.' in a name",
 			path, strerror(errno));
 	return 0;
 }
@@ -95,7 +95,7 @@ static int check_dir(const struct pins *pins, struct error *error)
 	    status.st_mode & 077)
 		return error_set(
 			error, -EPERM, "unsafe-permissions",
-			"%s is open to other users: the filter needs a directory of its own, owned by root with mode 700",
+			"%s is accessible to other users: the filter needs a directory of its own, owned by root with mode 700",
 			pins->path);
 	return 0;
 }
@@ -117,7 +117,7 @@ static int try_lock(struct pins *pins, enum pins_use use, struct error *error)
 	if (pins->dir < 0 && errno == ENOENT)
 		return use == PINS_CREATE ? -EAGAIN : 0;
 	if (pins->dir < 0 && errno == EACCES)
-		return pins_explain(pins, -EACCES, "", error);
+		return pins_error(pins, -EACCES, "", error);
 	if (pins->dir < 0)
 		return error_set(error, -errno, "cannot-read", "cannot open %s: %s", pins->path,
 				 strerror(errno));
@@ -138,18 +138,18 @@ static int check_format(const struct pins *pins, struct error *error)
 	int result = pins_get_text(pins, PIN_FORMAT, &text);
 
 	if (result)
-		return result == -ENOENT ? 0 : pins_explain(pins, result, PIN_FORMAT, error);
+		return result == -ENOENT ? 0 : pins_error(pins, result, PIN_FORMAT, error);
 	if (parse_u64(text, &format) || format != FILTER_PIN_FORMAT)
 		return error_set(
 			error, -EPROTO, "unknown-version",
-			"the filter in %s has format %.16s, and this release knows format %d: it is left running; use the release that attached it",
+			"the filter in %s has format %.16s, but this release reads only format %d; the filter is left running: use the release that attached it",
 			pins->path, text, FILTER_PIN_FORMAT);
 	return 0;
 }
 
 int pins_open(struct pins *pins, const char *path, enum pins_use use, struct error *error)
 {
-	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + LOCK_PATIENCE_S * NS_PER_S;
+	uint64_t deadline = clock_ns(CLOCK_MONOTONIC) + LOCK_TIMEOUT_S * NS_PER_S;
 	int result;
 
 	*pins = (struct pins){ path, -1 };
@@ -158,13 +158,13 @@ int pins_open(struct pins *pins, const char *path, enum pins_use use, struct err
 	while ((result = try_lock(pins, use, error)) == -EAGAIN) {
 		pins_close(pins);
 		if (use == PINS_READ_NOW)
-			return error_set(error, -EBUSY, "locked", "a filter command holds %s",
-					 path);
+			return error_set(error, -EBUSY, "locked",
+					 "a filter command holds the lock on %s", path);
 		if (clock_ns(CLOCK_MONOTONIC) > deadline)
 			return error_set(
 				error, -EBUSY, "locked",
-				"another filter command has held %s for %d s: end it (lslocks shows it), or try again",
-				path, LOCK_PATIENCE_S);
+				"another filter command has held the lock on %s for %d s: stop that command (lslocks shows it), or try again",
+				path, LOCK_TIMEOUT_S);
 		usleep(LOCK_POLL_US);
 	}
 	if (!result && pins->dir >= 0)
@@ -240,17 +240,18 @@ int pins_put_text(const struct pins *pins, const char *name, const char *text, s
 	int result;
 
 	if (map < 0)
-		return program_explain(map, "make a map", error);
+		return program_error(map, "create a BPF map", error);
 	result = bpf_map_update_elem(map, &zero, text, BPF_ANY);
 	if (result)
-		program_explain(result, "make a map", error);
+		program_error(result, "create a BPF map", error);
 	else
 		result = pins_put(pins, name, map, error);
 	close(map);
 	return result;
 }
 
-void pins_sweep(const struct pins *pins, const char *kind, uint64_t kept, uint64_t also_kept)
+void pins_remove_except(const struct pins *pins, const char *kind, uint64_t kept,
+			uint64_t also_kept)
 {
 	struct strings names;
 
@@ -275,16 +276,16 @@ static void remove_all(const struct pins *pins)
 {
 	if (!pins_are_ours(pins))
 		return;
-	pins_sweep(pins, PIN_LINK, 0, 0);
-	pins_sweep(pins, PIN_PROGRAM, 0, 0);
-	pins_sweep(pins, PIN_POLICY, 0, 0);
+	pins_remove_except(pins, PIN_LINK, 0, 0);
+	pins_remove_except(pins, PIN_PROGRAM, 0, 0);
+	pins_remove_except(pins, PIN_POLICY, 0, 0);
 	for (enum filter_map map = 0; map < FILTER_MAPS; map++)
 		pins_remove(pins, filter_map_names[map]);
 	unlinkat(pins->dir, PIN_WATCHER, AT_REMOVEDIR);
 	pins_remove(pins, PIN_FORMAT);
 }
 
-int pins_start_afresh(const struct pins *pins, struct error *error)
+int pins_reset(const struct pins *pins, struct error *error)
 {
 	remove_all(pins);
 	for (enum filter_map map = 0; map < FILTER_MAPS; map++)
@@ -304,14 +305,14 @@ void pins_destroy(const struct pins *pins)
 	rmdir(pins->path);
 }
 
-int pins_explain(const struct pins *pins, int code, const char *name, struct error *error)
+int pins_error(const struct pins *pins, int code, const char *name, struct error *error)
 {
 	const char *remedy = "";
 
 	if (code == -ENOENT || code == -EINVAL)
 		remedy = "; if it was removed, detach every interface and attach again";
 	else if (code == -EACCES)
-		remedy = "; the pins are root's: run it as root, or add CAP_DAC_OVERRIDE";
+		remedy = "; the pins belong to root: run it as root, or add CAP_DAC_OVERRIDE";
 	else if (code == -EPERM && !access_has(CAP_SYS_ADMIN))
 		remedy = "; run it as root, or add CAP_SYS_ADMIN";
 	else if (code == -EPERM)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The directory in bpffs that keeps the filter alive between commands, and is their lock. It holds:
+ * The directory in bpffs that keeps the filter alive between commands. They also lock it. It has:
  *
  *   format          text: FILTER_PIN_FORMAT
  *   slots, ...      the maps
@@ -45,8 +45,8 @@ int pins_open(struct pins *pins, const char *path, enum pins_use use, struct err
 void pins_close(struct pins *pins);
 
 /* Fails if a directory made at `path` would be outside bpffs. */
-int pins_check_place(const char *path, struct error *error);
-/* A directory without our mark is somebody else's, whatever its files are called. */
+int pins_check_bpffs(const char *path, struct error *error);
+/* A directory without the `format` pin belongs to another tool, whatever its files are called. */
 bool pins_are_ours(const struct pins *pins);
 
 /* Returns a descriptor, or a negative errno. */
@@ -59,12 +59,13 @@ int pins_get_text(const struct pins *pins, const char *name, char **text);
 int pins_put_text(const struct pins *pins, const char *name, const char *text, struct error *error);
 
 /* Removes the pins of a kind, except for two numbers. */
-void pins_sweep(const struct pins *pins, const char *kind, uint64_t kept, uint64_t also_kept);
+void pins_remove_except(const struct pins *pins, const char *kind, uint64_t kept,
+			uint64_t also_kept);
 
-/* Removes everything of ours, and marks the directory with the format. */
-int pins_start_afresh(const struct pins *pins, struct error *error);
-/* Removes everything of ours, and the directory if that leaves it empty. */
+/* Removes all of the filter's pins, and creates the `format` pin. */
+int pins_reset(const struct pins *pins, struct error *error);
+/* Removes all of the filter's pins, and the directory if that leaves it empty. */
 void pins_destroy(const struct pins *pins);
 
-/* Says that pinned state is not as it should be. Returns `code`. */
-int pins_explain(const struct pins *pins, int code, const char *name, struct error *error);
+/* Sets the error for a pin that cannot be read. Returns `code`. */
+int pins_error(const struct pins *pins, int code, const char *name, struct error *error);

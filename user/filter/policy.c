@@ -52,7 +52,7 @@ int policy_begin_listener(struct policy *policy, const char *name, struct error 
 	if (name[strspn(name, NAME_CHARACTERS)] || strlen(name) >= LISTENER_NAME_SIZE)
 		return error_set(
 			error, -EINVAL, "bad-value",
-			"'%.64s' is no name for a listener: use up to 63 letters, digits, '.', '_' and '-'",
+			"'%.64s' is not a valid listener name: use up to 63 letters, digits, '.', '_' and '-'",
 			name);
 	for (size_t i = 0; i < policy->listener_count; i++)
 		if (strcasecmp(name, policy->listeners[i].name) == 0)
@@ -75,13 +75,13 @@ int policy_add_port(struct policy *policy, const struct endpoint *port, struct e
 				return 0;
 			return error_set(
 				error, -EINVAL, "given-twice",
-				"listeners '%s' and '%s' both have %s: give a port to only one",
+				"listeners '%s' and '%s' both have %s: a port can belong to only one listener",
 				other->name, own->name, endpoint_format(port).text);
 		}
 	}
 	if (policy_port_count(policy) == FILTER_MAX_LISTENERS)
 		return error_set(error, -E2BIG, "too-many-entries",
-				 "more than %d ports: leave out their addresses to need fewer",
+				 "more than %d ports: to need fewer, give ports without addresses",
 				 FILTER_MAX_LISTENERS);
 	append_port(own, port);
 	return 0;
@@ -93,7 +93,7 @@ int policy_add_prefix(struct policy *policy, const struct prefix *prefix, struct
 
 	if (policy_prefix_count(policy) == FILTER_MAX_PREFIXES)
 		return error_set(error, -E2BIG, "too-many-entries",
-				 "more than %d prefixes: join some into shorter ones",
+				 "more than %d prefixes: merge some into larger networks",
 				 FILTER_MAX_PREFIXES);
 	g_array_append_vals(own->prefixes, prefix, 1);
 	own->allowed = &g_array_index(own->prefixes, struct prefix, 0);
@@ -192,7 +192,7 @@ bool prefixes_contain(const struct prefix *prefixes, size_t count, const struct 
 	return false;
 }
 
-/* Tries each length, longest first: a node may have tens of thousands of connections to judge. */
+/* Tries each length, longest first: a node may have tens of thousands of connections to check. */
 static const struct prefix *find_rule(const struct listener *listener,
 				      const struct in6_addr *source)
 {

@@ -24,21 +24,20 @@ struct listener {
 	GArray *prefixes; /* owns `allowed`; only policy.c uses it */
 };
 
-/* All zeros is an empty one with the default settings. */
+/* A zeroed struct is an empty policy with the default settings. */
 struct policy {
 	struct listener *listeners;
 	size_t listener_count;
 	enum filter_first_bytes first_bytes;
 	bool accounting;
-	bool names_first_bytes,
-		names_accounting; /* the file that it was read from has these keys */
+	bool sets_first_bytes, sets_accounting; /* the policy's file has these keys */
 };
 
-/* To build one: begin a listener, add to it, end it, and so on. */
+/* To build a policy, begin a listener, add its ports and prefixes, end it, and repeat. */
 int policy_begin_listener(struct policy *policy, const char *name, struct error *error);
 int policy_add_port(struct policy *policy, const struct endpoint *port, struct error *error);
 int policy_add_prefix(struct policy *policy, const struct prefix *prefix, struct error *error);
-/* Gives it tcp/4420 and tcp/8009 if it has no port, and sorts out repeats. */
+/* Adds tcp/4420 and tcp/8009 if the listener has no port. Sorts, and removes duplicates. */
 int policy_end_listener(struct policy *policy, struct error *error);
 /* Begins the listener "default", unless the policy already has a listener. */
 void policy_ensure_listener(struct policy *policy);
@@ -49,7 +48,7 @@ void policy_free(struct policy *policy);
 size_t policy_port_count(const struct policy *policy);
 size_t policy_prefix_count(const struct policy *policy);
 
-/* Exactly this one, and not one that covers it. */
+/* The listener_has functions need an exact match: a wider port or prefix does not count. */
 bool listener_has_port(const struct listener *listener, const struct endpoint *port);
 bool listener_has_prefix(const struct listener *listener, const struct prefix *prefix);
 bool prefixes_contain(const struct prefix *prefixes, size_t count, const struct in6_addr *address);
@@ -58,10 +57,10 @@ struct ruling {
 	enum filter_reason reason;	 /* allowed, not allowed, or other traffic */
 	const struct listener *listener; /* NULL for other traffic, as is `port` */
 	const struct endpoint *port;
-	const struct prefix *rule; /* the longest that allows it, or NULL */
+	const struct prefix *rule; /* the longest prefix that allows the source, or NULL */
 };
 
-/* A port with the very address comes before one for any address. */
+/* A port with the target's exact address takes precedence over a port for any address. */
 struct ruling policy_judge(const struct policy *policy, const struct in6_addr *source,
 			   const struct endpoint *target);
 bool policy_refuses(const struct policy *policy, const struct in6_addr *source,

@@ -37,8 +37,8 @@ struct reader {
 };
 
 /*
- * No peer has an address in 0/8 or 255/8. Taken for one host, "0.0.0.0" or the second half of
- * "10.0.0.0 255.0.0.0" would shut out the hosts that were meant.
+ * No peer has an address in 0/8 or 255/8. If it were read as one host, "0.0.0.0" or the second half
+ * of "10.0.0.0 255.0.0.0" would shut out the hosts that were meant.
  */
 static int parse_allowed(const char *word, struct prefix *prefix, struct error *error)
 {
@@ -110,7 +110,7 @@ static int take_list(const struct reader *reader, struct ini_line *line, bool of
 	    !(of_ports ? endpoint_parse(word, &port, error) : prefix_parse(word, &prefix, error)))
 		return error_set(
 			error, -EINVAL, "ambiguous-comment",
-			"'%s' after ' ;' may be a comment or part of the list: put ',' before it to list it, or '#' to leave it out",
+			"'%s' after ' ;' may be a comment or part of the list: put ',' before it to include it, or '#' to make it a comment",
 			word);
 	return policy_add_list(reader->policy, line->value, of_ports, error);
 }
@@ -141,7 +141,7 @@ static int take_setting(struct reader *reader, enum key key, struct ini_line *li
 	if (reader->listener_line)
 		return error_set(
 			error, -EINVAL, "wrong-section",
-			"%s holds for all listeners: move it to the top of the file, or under [filter]",
+			"%s applies to all listeners: move it to the top of the file, or under [filter]",
 			line->key);
 	if (key == KEY_ACCOUNTING)
 		return ini_take_switch(line, &reader->policy->accounting, error);
@@ -158,7 +158,7 @@ static int close_listener(struct reader *reader, struct error *error)
 	reader->listener_line = 0;
 	if (result)
 		error_set(error, result, error->id,
-			  "the listener of line %zu gets the default ports, but %s", line,
+			  "the listener on line %zu gets the default ports, but %s", line,
 			  error->text);
 	return result;
 }
@@ -200,7 +200,7 @@ static int take_line(void *context, struct ini_line *line, struct error *error)
 			error, -EINVAL, "unknown-key",
 			"unknown key '%.64s': use port, allow, first_bytes, accounting or version",
 			line->key);
-	/* A line without a key goes on with the list above it. */
+	/* A line without a key continues the list above it. */
 	if (!line->key && key < KEY_PORT)
 		return error_set(
 			error, -EINVAL, "bad-line",
@@ -229,8 +229,8 @@ int policy_read_text(char *text, const char *name, struct policy *policy, struct
 
 	if (result)
 		return result;
-	policy->names_first_bytes = reader.was_set[KEY_FIRST_BYTES];
-	policy->names_accounting = reader.was_set[KEY_ACCOUNTING];
+	policy->sets_first_bytes = reader.was_set[KEY_FIRST_BYTES];
+	policy->sets_accounting = reader.was_set[KEY_ACCOUNTING];
 	result = close_listener(&reader, error);
 	if (result)
 		return error_set(error, result, error->id, "%s: %s", name, error->text);
@@ -256,7 +256,7 @@ static int take_allow_line(void *reader, struct ini_line *line, struct error *er
 	if (line->section || line->key)
 		return error_set(
 			error, -EINVAL, "wrong-file-type",
-			"an allow file holds only addresses: give a policy file with --policy");
+			"an allow file may contain only addresses: give a policy file with --policy");
 	return take_list(reader, line, false, error);
 }
 
@@ -274,7 +274,7 @@ int policy_add_allow_file(struct policy *policy, const char *path, struct error 
 		return result;
 	if (policy_prefix_count(policy) == before)
 		return error_set(error, -EINVAL, "empty-allowlist",
-				 "%s holds no address: is it the right file?", path);
+				 "%s contains no address: is it the right file?", path);
 	return 0;
 }
 

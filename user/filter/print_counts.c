@@ -58,7 +58,7 @@ static void print_sources(FILE *stream, const struct filter_counts *counts, size
 	struct table table = { 0 };
 
 	fputc('\n', stream);
-	table_left_column(&table, "DENIED SOURCE");
+	table_left_column(&table, "REFUSED SOURCE");
 	table_right_column(&table, "FRAMES");
 	table_right_column(&table, "BYTES");
 	for (size_t i = 0; i < counts->source_count && i < top; i++) {
@@ -111,7 +111,7 @@ static void print_accounting(FILE *stream, const struct filter_initiator *counts
 		print_commands(stream, counts, queue_kind);
 	if (counts->lost_step || counts->unfollowed_frames)
 		fprintf(stream,
-			"  incomplete  connections that lost step: %llu; frames not followed: %llu\n",
+			"  incomplete  connections whose PDU boundaries were lost: %llu; frames not parsed: %llu\n",
 			counts->lost_step, counts->unfollowed_frames);
 }
 
@@ -141,13 +141,13 @@ void filter_counts_print(FILE *stream, const struct filter_counts *counts, size_
 		print_initiator(stream, &counts->initiators[i]);
 	if (counts_have_unlisted(counts)) {
 		fprintf(stream,
-			"\nUnlisted initiators: %llu that departed, and any without a row\n",
+			"\nUnlisted initiators: %llu removed when idle, and any that did not fit in the table\n",
 			counts->unlisted.departed);
 		print_accounting(stream, &counts->unlisted.counts);
 	}
 	if (totals->accounting_overflows)
 		fprintf(stream,
-			"\nAccounting's tables were full: %llu frames and host NQNs got no row.\n",
+			"\nThe accounting tables were full: %llu frames and host NQNs are not listed by initiator.\n",
 			totals->accounting_overflows);
 }
 

@@ -7,6 +7,6 @@
 #include "filter/counts.h"
 #include "util/json_output.h"
 
-/* `top` is the most sources to list. */
+/* Lists at most `top` refused sources. */
 void filter_counts_print(FILE *stream, const struct filter_counts *counts, size_t top);
 void filter_counts_add(struct json document, const struct filter_counts *counts, size_t top);

@@ -22,7 +22,7 @@ void filter_policy_print(FILE *stream, const struct policy *policy)
 		for (size_t j = 0; j < listener->allowed_count && j < PREFIXES_SHOWN; j++)
 			fprintf(stream, " %s", prefix_format(&listener->allowed[j]).text);
 		if (listener->allowed_count > PREFIXES_SHOWN)
-			fprintf(stream, " and %zu more (--json has all)",
+			fprintf(stream, " and %zu more (--json lists them all)",
 				listener->allowed_count - PREFIXES_SHOWN);
 		fputc('\n', stream);
 	}
@@ -92,7 +92,7 @@ void filter_explanation_print(FILE *stream, const struct explanation *explanatio
 
 	fprintf(stream, "%s: ", verdict_names[verdict]);
 	if (!ruling->listener) {
-		fprintf(stream, "no listener has %s, so the filter leaves it alone\n",
+		fprintf(stream, "no listener has %s, so the filter does not check it\n",
 			endpoint_format(&explanation->target).text);
 		return;
 	}
@@ -124,10 +124,11 @@ void filter_proposal_print(FILE *stream, const struct policy *policy, const stru
 	text = policy_listeners_to_text(policy);
 	fprintf(stream,
 		"# Proposed by 'nvmescope filter learn'. Established connections: %zu.\n"
-		"# Add the initiators that are down or on standby, and take out any stranger.\n",
+		"# Add the initiators that are down or on standby, and remove any unknown host.\n",
 		connection_count);
 	for (size_t i = 0; i < nvmet->hosts.count; i++)
-		fprintf(stream, "# nvmet admits the host %s: is its address below?\n",
+		fprintf(stream,
+			"# nvmet admits the host %s: check that its address is listed below.\n",
 			nvmet->hosts.items[i]);
 	for (size_t i = 0; i < nvmet->open_subsystems.count; i++)
 		fprintf(stream, "# nvmet admits any host to %s.\n",

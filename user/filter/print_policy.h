@@ -10,7 +10,7 @@
 
 /* A line for each listener, with the start of its allowlist. */
 void filter_policy_print(FILE *stream, const struct policy *policy);
-/* All of it, under the key "policy". */
+/* Adds the whole policy, under the key "policy". */
 void filter_policy_add(struct json document, const struct policy *policy);
 
 struct explanation {

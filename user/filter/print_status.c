@@ -33,7 +33,7 @@ static void add_bypasses(struct json document, const struct bypasses *bypasses)
 	}
 }
 
-/* Right below the mode, which they qualify. */
+/* These come right below the mode, because they are its exceptions. */
 static void print_coverage_warnings(FILE *stream, const struct filter_status *status)
 {
 	for (size_t i = 0; i < status->unfiltered.count; i++)
@@ -47,7 +47,7 @@ static void print_coverage_warnings(FILE *stream, const struct filter_status *st
 			"Connected   %s is not allowed and has a connection: run 'nvmescope filter reload --cut %s'\n",
 			status->refused_peers.items[i], status->refused_peers.items[i]);
 	if (status->running.links.count)
-		fputs("Not checked traffic that arrives by IPsec, by a NAT or tc rule, or from this node\n",
+		fputs("Unchecked   traffic that arrives by IPsec, by a NAT or tc rule, or from this node\n",
 		      stream);
 }
 
@@ -141,7 +141,9 @@ void filter_replay_print(FILE *stream, const struct replay *replay, size_t top, 
 		"Frames: %" PRIu64 ", of which %" PRIu64 " passed and %" PRIu64 " dropped.\n",
 		passed + dropped, passed, dropped);
 	if (replay->truncated_frames)
-		fprintf(stream, "Judged by the part that was captured: %" PRIu64 ".\n",
+		fprintf(stream,
+			"Truncated frames, checked only as far as they were captured: %" PRIu64
+			".\n",
 			replay->truncated_frames);
 	if (!passed && !dropped)
 		return;
@@ -210,15 +212,15 @@ static void print_differences(FILE *stream, const GArray *differences)
 	}
 }
 
-static void print_deeds(FILE *stream, const struct change_request *request,
-			const struct change_outcome *outcome)
+static void print_changes(FILE *stream, const struct change_request *request,
+			  const struct change_outcome *outcome)
 {
 	print_sentence(stream, request->is_dry_run ? "Would attach to " : "Attached to ",
 		       &outcome->attached);
 	print_sentence(stream, request->is_dry_run ? "Would detach from " : "Detached from ",
 		       &outcome->detached);
 	if (outcome->upgraded_program)
-		fprintf(stream, "%s the program with this release's.\n",
+		fprintf(stream, "%s the XDP program with this release's version.\n",
 			request->is_dry_run ? "Would replace" : "Replaced");
 	if (outcome->swapped_policy && request->kind == CHANGE_CONFIRM)
 		fputs("Confirmed.\n", stream);
@@ -232,7 +234,8 @@ static void print_deeds(FILE *stream, const struct change_request *request,
 	if (has_changed(outcome))
 		return;
 	if (request->kind == CHANGE_RELOAD && !request->policy && !request->cut_count)
-		fputs("Nothing changed: no file is read again unless you name it.\n", stream);
+		fputs("Nothing changed. To read a file again, name it with --policy or --allow-file.\n",
+		      stream);
 	else if (request->kind == CHANGE_RESTORE && !outcome->is_attached)
 		fputs("Nothing changed: no filter is saved.\n", stream);
 	else
@@ -260,15 +263,15 @@ void filter_outcome_print(FILE *stream, const struct change_request *request,
 		print_outcome_json(stream, request, outcome);
 		return;
 	}
-	print_deeds(stream, request, outcome);
+	print_changes(stream, request, outcome);
 	if (!outcome->is_attached || request->kind == CHANGE_DETACH)
 		return;
 	print_mode(stream, outcome);
 	if (outcome->is_program_outdated)
-		fputs("The program is still another release's: 'nvmescope filter reload', with no other change, replaces it.\n",
+		fputs("The running XDP program is from another release. To replace it, run 'nvmescope filter reload' with no options.\n",
 		      stream);
 	if (outcome->trial_left_ns && !request->is_dry_run) {
-		fputs("It rolls back ", stream);
+		fputs("The change will be rolled back ", stream);
 		print_countdown(stream, outcome->trial_left_ns);
 	}
 }

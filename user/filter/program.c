@@ -76,7 +76,7 @@ bool program_may_be_loaded(void)
 	return result != -ENOENT;
 }
 
-int program_explain(int code, const char *what, struct error *error)
+int program_error(int code, const char *what, struct error *error)
 {
 	const char *remedy = "--verbose shows the kernel's log";
 
@@ -131,10 +131,10 @@ int program_load(struct program *program, enum buffering buffering, const char *
 
 	*program = (struct program){ .object = filter_bpf__open(), .fd = -1 };
 	if (!program->object)
-		return program_explain(-errno, "open the XDP program", error);
+		return program_error(-errno, "open the XDP program", error);
 	result = configure_and_load(program, buffering, pin_dir);
 	if (result)
-		return program_explain(result, "load the XDP program", error);
+		return program_error(result, "load the XDP program", error);
 	program->fd = bpf_program__fd(program->object->progs.nvmescope_xdp);
 	for (enum filter_map map = 0; map < MAPS_OPENED; map++)
 		program->maps[map] = bpf_map__fd(find_map(program, map));
@@ -156,7 +156,7 @@ static int try_loading(enum buffering buffering, struct error *error)
 		return result;
 	if (buffering < program_buffering())
 		return error_set(error, -EOPNOTSUPP, "kernel-feature-missing",
-				 "the kernel lacks xdp.frags, which came with 5.18");
+				 "the kernel lacks xdp.frags, which needs Linux 5.18");
 	result = program_load(&program, buffering, NULL, error);
 	program_close(&program);
 	return result;

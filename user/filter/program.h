@@ -42,31 +42,34 @@ struct program {
 	int maps[MAPS_OPENED]; /* the object's */
 };
 
-/* Call before anything else here or in pins.h. */
+/* Call this before any other function here or in pins.h. */
 int program_check_privilege(struct error *error);
 
-/* The best that this kernel has. */
+/* MULTI_BUFFER if this kernel supports it. */
 enum buffering program_buffering(void);
 
-/* Differs between releases if their BPF code does. */
+/* A hash of the BPF object, which tells one release's program from another's. */
 uint64_t program_build(void);
 
 /*
- * With a directory, it takes over the maps that are pinned there and pins the rest. With NULL its
- * maps are its own. Call program_close() whatever the result.
+ * Reuses the maps that are pinned in `pin_dir`, and pins the rest. If `pin_dir` is NULL, the
+ * program gets private maps. Call program_close() whatever the result.
  */
 int program_load(struct program *program, enum buffering buffering, const char *pin_dir,
 		 struct error *error);
 void program_close(struct program *program);
 
-/* Of any loaded program. It needs CAP_SYS_ADMIN, and leaves the name empty if it fails. */
+/* Works for any loaded program. It needs CAP_SYS_ADMIN, and leaves the name empty if it fails. */
 int program_read_name(uint32_t id, char name[PROGRAM_NAME_SIZE]);
-/* Whether that one, or any in any namespace, is a filter. True also if the kernel will not say. */
+/*
+ * Whether this program is a filter, and whether a filter is loaded in any namespace. Both also
+ * return true if the kernel refuses to say.
+ */
 bool program_may_be_filter(uint32_t id);
 bool program_may_be_loaded(void);
 
 /* Says why `what` failed with this negative errno, and what to do. Returns the errno. */
-int program_explain(int code, const char *what, struct error *error);
+int program_error(int code, const char *what, struct error *error);
 
 struct xdp_support {
 	bool available;

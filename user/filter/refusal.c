@@ -66,7 +66,7 @@ struct error refusal_from_netlink(const struct nic *nic, int program)
 	LIBBPF_OPTS(bpf_xdp_attach_opts, only_ours, .old_prog_fd = program);
 	struct error reason = { 0 };
 
-	/* It succeeds only if the cause has gone since, and no pin would then keep track of it. */
+	/* If the retry succeeds after all, detach again: no pin would track this attachment. */
 	if (!netlink_ask(&(struct netlink_request){ NETLINK_ROUTE, RTM_SETLINK, .body = &body,
 						    .size = sizeof(body), .reason = &reason }))
 		bpf_xdp_detach((int)nic->index, XDP_FLAGS_DRV_MODE, &only_ours);

@@ -106,7 +106,7 @@ static int play(struct player *player, pcap_t *capture, const char *path, struct
 		replay->truncated_frames += run.data_size_in - ETH_HLEN + header_size < header->len;
 		result = bpf_prog_test_run_opts(player->program.fd, &run);
 		if (result)
-			return program_explain(result, "run a frame through the program", error);
+			return program_error(result, "run a frame through the program", error);
 	}
 	replay->is_cut_short = state == PCAP_ERROR;
 	if (replay->is_cut_short)
@@ -127,9 +127,10 @@ static int play_capture(struct player *player, pcap_t *capture, const char *path
 		if (link_types[i].number == pcap_datalink(capture))
 			player->link_type = &link_types[i];
 	if (!player->link_type)
-		return error_set(error, -EINVAL, "wrong-file-type",
-				 "%s holds %s frames: capture on an Ethernet interface", path,
-				 pcap_datalink_val_to_description_or_dlt(pcap_datalink(capture)));
+		return error_set(
+			error, -EINVAL, "wrong-file-type",
+			"%s has frames of the unsupported type %s: capture on an Ethernet interface",
+			path, pcap_datalink_val_to_description_or_dlt(pcap_datalink(capture)));
 	player->max_size = buffering == MULTI_BUFFER ? MAX_MULTI_BUFFER : MAX_SINGLE_BUFFER;
 	policy.accounting = true;
 	result = replay_load(&player->program, buffering, &policy, true, error);
@@ -150,7 +151,7 @@ static ssize_t read_gzip(void *file, char *bytes, size_t size)
 {
 	int count = gzread(file, bytes, size < INT_MAX ? (unsigned int)size : INT_MAX), status;
 
-	/* A stream that is cut short ends like a whole one, but for this. */
+	/* Only gzerror() tells a truncated stream from a complete one. */
 	gzerror(file, &status);
 	errno = EIO;
 	return !count && status != Z_OK ? -1 : count;
@@ -161,7 +162,7 @@ static int close_gzip(void *file)
 	return gzclose(file) == Z_OK ? 0 : EOF;
 }
 
-/* zlib passes on a file that is not compressed as it is. */
+/* zlib also reads a file that is not compressed. */
 static int open_capture(const char *path, pcap_t **capture, struct error *error)
 {
 	gzFile file = strcmp(path, "-") ? gzopen(path, "re") : gzdopen(STDIN_FILENO, "r");

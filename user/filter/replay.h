@@ -8,14 +8,14 @@
 struct replay {
 	struct filter_counts counts;
 	uint64_t truncated_frames; /* not captured in full, or too long to run in full */
-	bool is_cut_short;	   /* the file broke off; `damage` says how */
+	bool is_cut_short;	   /* the file is truncated or damaged; `damage` says how */
 	struct error damage;
 };
 
-/* Enforces and accounts, whatever the policy says. Free `counts` whatever the result. */
+/* Enforcement and accounting are always on. Free `counts` whatever the result. */
 int replay_file(const char *path, const struct policy *policy, struct replay *replay,
 		struct error *error);
 
-/* A program of its own with this policy in force. Call program_close() whatever the result. */
+/* Loads a private program with this policy. Call program_close() whatever the result. */
 int replay_load(struct program *program, enum buffering buffering, const struct policy *policy,
 		bool enforce, struct error *error);

@@ -20,7 +20,7 @@ int running_open_links(struct running *running, const char *pin_dir, enum pins_u
 	*running = (struct running){ .pins.dir = -1, .tables = { -1, -1 } };
 	for (enum filter_map map = 0; map < MAPS_OPENED; map++)
 		running->maps[map] = -1;
-	/* A tracer may look without CAP_NET_ADMIN. */
+	/* Live views only read, and need no CAP_NET_ADMIN. */
 	if (use != PINS_READ_NOW) {
 		result = program_check_privilege(error);
 		if (result)
@@ -41,8 +41,8 @@ int running_open_maps(struct running *running, struct error *error)
 		running->maps[map] = pins_get(&running->pins, filter_map_names[map]);
 		if (running->maps[map] < 0 &&
 		    (map != MAP_UNLISTED || running->maps[map] != -ENOENT))
-			return pins_explain(&running->pins, running->maps[map],
-					    filter_map_names[map], error);
+			return pins_error(&running->pins, running->maps[map], filter_map_names[map],
+					  error);
 	}
 	return 0;
 }
@@ -57,8 +57,8 @@ static int read_slots(struct running *running, struct error *error)
 
 		running->tables[slot] = tables;
 		if (tables < 0 && (slot == FILTER_SLOT_CURRENT || current->expires_ns))
-			return pins_explain(&running->pins, tables, filter_map_names[MAP_SLOTS],
-					    error);
+			return pins_error(&running->pins, tables, filter_map_names[MAP_SLOTS],
+					  error);
 	}
 	if (current->expires_ns > now) {
 		running->trial = TRIAL_PENDING;
@@ -79,7 +79,7 @@ static int read_policy(struct running *running, struct error *error)
 	int result = pins_get_text(&running->pins, name.text, &text);
 
 	if (result)
-		return pins_explain(&running->pins, result, name.text, error);
+		return pins_error(&running->pins, result, name.text, error);
 	running->enforce = settings->enforce;
 	return policy_read_text(text, "the running policy", &running->policy, error);
 }
@@ -119,7 +119,7 @@ int running_check_visible(const struct running *running, struct error *error)
 {
 	const char *dir = running->pins.path;
 
-	if (running->links.count || !pins_check_place(dir, error))
+	if (running->links.count || !pins_check_bpffs(dir, error))
 		return 0;
 	for (size_t i = 0; i < running->nics.count; i++) {
 		const struct nic *nic = &running->nics.items[i];
@@ -163,5 +163,5 @@ int running_require(const struct running *running, struct error *error)
 		return result;
 	return error_set(
 		error, -ENOENT, "filter-not-attached",
-		"the filter is not attached: run 'nvmescope filter attach IFACE', or 'nvmescope filter restore' for the saved one");
+		"the filter is not attached: run 'nvmescope filter attach IFACE', or 'nvmescope filter restore' for the saved filter");
 }

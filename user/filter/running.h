@@ -11,6 +11,7 @@ struct filter_places {
 	const char *pin_dir, *state_dir;
 };
 
+/* A trial is a change made with --rollback-after that has not been confirmed. */
 enum trial {
 	TRIAL_NONE,
 	TRIAL_PENDING,
@@ -28,14 +29,14 @@ struct running {
 	struct filter_settings settings[FILTER_SLOTS];
 	enum trial trial;
 	uint64_t trial_left_ns;
-	bool enforce; /* these two are what is in force */
+	bool enforce; /* this and `policy` are in force now, after any rollback */
 	struct policy policy;
 };
 
-/* The lock, the interfaces and the links. Call running_close() whatever the result. */
+/* Takes the lock, and reads interfaces and links. Call running_close() whatever the result. */
 int running_open_links(struct running *running, const char *pin_dir, enum pins_use use,
 		       struct error *error);
-/* Those and the rest. */
+/* The same, and also reads the maps and the policy. */
 int running_open(struct running *running, const char *pin_dir, enum pins_use use,
 		 struct error *error);
 int running_open_maps(struct running *running, struct error *error);

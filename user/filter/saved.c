@@ -53,7 +53,8 @@ static int take_line(void *context, struct ini_line *line, struct error *error)
 		return result;
 	}
 	if (!is_generic && strcmp(key, "native") != 0)
-		return error_set(error, -EINVAL, "bad-line", "this is no line of saved state");
+		return error_set(error, -EINVAL, "bad-line",
+				 "this line is not valid in the saved state");
 	while ((word = ini_next_word(&line->value)))
 		strings_add_unique(is_generic ? &reader->saved->generic : &reader->saved->native,
 				   word);
@@ -98,9 +99,10 @@ int saved_read(const char *dir, struct saved *saved, struct error *error)
 	*saved = (struct saved){ 0 };
 	result = read_file(path_in(dir).text, saved, error);
 	if (result == -EINVAL)
-		error_set(error, result, "damaged-state",
-			  "%s; remove the damaged file, and attach or reload to save anew",
-			  error->text);
+		error_set(
+			error, result, "damaged-state",
+			"%s; remove the damaged file, and attach or reload to save the filter again",
+			error->text);
 	return result;
 }
 
@@ -117,7 +119,7 @@ bool saved_has(const struct saved *saved, const char *interface)
 	       strings_contain(&saved->generic, interface);
 }
 
-bool saved_forget(struct saved *saved, const char *interface)
+bool saved_remove_interface(struct saved *saved, const char *interface)
 {
 	bool was_native = strings_remove(&saved->native, interface);
 

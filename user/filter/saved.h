@@ -20,8 +20,8 @@ void saved_free(struct saved *saved);
 
 bool saved_has(const struct saved *saved, const char *interface);
 /* Returns whether the interface was there. */
-bool saved_forget(struct saved *saved, const char *interface);
+bool saved_remove_interface(struct saved *saved, const char *interface);
 
-/* Takes `policy` in place of its own. With no interface left, it removes the file. */
+/* Writes `policy` instead of `saved->policy`. Removes the file if no interface is left. */
 int saved_write(const char *dir, const struct saved *saved, const struct policy *policy,
 		struct error *error);

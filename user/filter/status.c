@@ -22,7 +22,10 @@ static int find_unfiltered(struct filter_status *status, const struct saved *sav
 	return result;
 }
 
-/* Only a trial is attached with nothing saved. A container has a state directory of its own. */
+/*
+ * Outside a trial, an attached filter is always saved. If nothing is saved, this may be a container
+ * that lacks the node's state directory.
+ */
 static int check_saved_is_visible(const struct running *running, const struct saved *saved,
 				  const char *dir, struct error *error)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Everything that `filter status` shows. It holds no lock, so it can be printed at leisure. */
+/* Everything that `filter status` shows. It holds no lock, so slow output blocks nobody. */
 #pragma once
 
 #include "filter/bypass.h"
@@ -15,14 +15,11 @@ struct filter_status {
 	struct policy_hash saved_hash; /* empty if nothing is saved */
 	bool saved_enforce;
 	bool is_saved_unreadable;
-	bool is_saved_hidden; /* the former, because this is a container without the node's
-			       * directory
-			       */
+	bool is_saved_hidden; /* unreadable because this container lacks the node's directory */
 
 	/* Set by status_read_target(). */
-	struct strings open_ports; /* nvmet's, where the policy has no listener for them */
-	struct strings
-		refused_peers; /* that are connected although the enforced policy refuses them */
+	struct strings open_ports;    /* nvmet's ports that no listener covers */
+	struct strings refused_peers; /* connected, although the enforced policy refuses them */
 };
 
 /* Call status_free() whatever the result. */

@@ -19,7 +19,7 @@ static void to_halves(const struct in6_addr *address, __u64 halves[2])
 
 /*
  * Prefixes either nest or are disjoint, and these are sorted with the outer one first. `lists`
- * holds the previous listener's runs, and moves on to this one's.
+ * comes in with the previous listener's ranges, and is updated to this listener's.
  */
 static void add_ranges(struct filter_tables *tables, const struct listener *listener,
 		       struct filter_listener *lists)
@@ -96,10 +96,10 @@ int tables_create(const struct policy *policy, const struct filter_settings *set
 				 sizeof(*tables), 1, &options);
 
 	if (map < 0)
-		return program_explain(map, "make the policy's tables", error);
+		return program_error(map, "create the policy's tables", error);
 	tables = mmap(NULL, sizeof(*tables), PROT_READ | PROT_WRITE, MAP_SHARED, map, 0);
 	if (tables == MAP_FAILED) {
-		int result = program_explain(-errno, "fill the policy's tables", error);
+		int result = program_error(-errno, "fill the policy's tables", error);
 
 		close(map);
 		return result;
@@ -137,5 +137,5 @@ int tables_install(int slots, enum filter_slot slot, int tables, struct error *e
 	int result = tables < 0 ? bpf_map_delete_elem(slots, &key)
 				: bpf_map_update_elem(slots, &key, &tables, BPF_ANY);
 
-	return result && result != -ENOENT ? program_explain(result, "swap the policy", error) : 0;
+	return result && result != -ENOENT ? program_error(result, "swap the policy", error) : 0;
 }

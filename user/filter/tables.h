@@ -4,7 +4,7 @@
 
 #include "filter/policy.h"
 
-/* Returns its descriptor. Of `settings` it takes the mode, the serial and the expiry. */
+/* Returns the map's descriptor. Uses only the mode, the serial and the expiry of `settings`. */
 int tables_create(const struct policy *policy, const struct filter_settings *settings,
 		  struct error *error);
 

@@ -19,17 +19,17 @@
 static int take_event(void *context, void *data, size_t size)
 {
 	struct watcher *watcher = context;
-	struct refusal refusal = { .event = data };
+	struct refused_frame refused = { .event = data };
 	const struct nic *nic;
 
-	if (!watcher->show || size < sizeof(*refusal.event))
+	if (!watcher->show || size < sizeof(*refused.event))
 		return 0;
-	refusal.unix_ns = refusal.event->time_ns + clock_ns(CLOCK_REALTIME) - kernel_clock_ns();
-	nic = nics_find_index(&watcher->running.nics, refusal.event->ifindex);
-	text_escape(refusal.interface, sizeof(refusal.interface),
-		    nic ? nic->name : pin_name("if", refusal.event->ifindex).text,
+	refused.unix_ns = refused.event->time_ns + clock_ns(CLOCK_REALTIME) - kernel_clock_ns();
+	nic = nics_find_index(&watcher->running.nics, refused.event->ifindex);
+	text_escape(refused.interface, sizeof(refused.interface),
+		    nic ? nic->name : pin_name("if", refused.event->ifindex).text,
 		    ESCAPE_NON_ASCII);
-	watcher->show(watcher->context, &refusal);
+	watcher->show(watcher->context, &refused);
 	watcher->shown++;
 	return 0;
 }
@@ -41,7 +41,7 @@ static int set_lease(const struct watcher *watcher, bool is_on, struct error *er
 	__u32 zero = 0;
 	int result = bpf_map_update_elem(watcher->running.maps[MAP_WATCH], &zero, &lease, BPF_ANY);
 
-	return result ? program_explain(result, "ask for refused frames", error) : 0;
+	return result ? program_error(result, "ask for refused frames", error) : 0;
 }
 
 static int read_refused(const struct watcher *watcher, uint64_t *refused, struct error *error)
@@ -53,17 +53,17 @@ static int read_refused(const struct watcher *watcher, uint64_t *refused, struct
 	return result;
 }
 
-static int take_turn(struct watcher *watcher, struct error *error)
+static int lock_watcher(struct watcher *watcher, struct error *error)
 {
 	const struct pins *pins = &watcher->running.pins;
 
 	mkdirat(pins->dir, PIN_WATCHER, 0700);
 	watcher->lock = openat(pins->dir, PIN_WATCHER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (watcher->lock < 0)
-		return pins_explain(pins, -errno, PIN_WATCHER, error);
+		return pins_error(pins, -errno, PIN_WATCHER, error);
 	if (flock(watcher->lock, LOCK_EX | LOCK_NB))
 		return error_set(error, -EBUSY, "locked",
-				 "another 'nvmescope filter watch' is running: end it first");
+				 "another 'nvmescope filter watch' is running: stop it first");
 	flock(pins->dir, LOCK_UN);
 	return 0;
 }
@@ -80,14 +80,14 @@ int watch_open(struct watcher *watcher, const char *pin_dir, uint64_t per_second
 	result = running_require(&watcher->running, error);
 	if (result)
 		return result;
-	result = take_turn(watcher, error);
+	result = lock_watcher(watcher, error);
 	if (result)
 		return result;
 	watcher->ring =
 		ring_buffer__new(watcher->running.maps[MAP_EVENTS], take_event, watcher, NULL);
 	if (!watcher->ring)
-		return program_explain(-errno, "open the ring of refused frames", error);
-	/* What a killed watcher left is not ours to show. */
+		return program_error(-errno, "open the ring buffer of refused frames", error);
+	/* Discard any frames that a killed watcher left in the ring. */
 	result = set_lease(watcher, false, error);
 	ring_buffer__consume(watcher->ring);
 	if (result)

@@ -6,8 +6,8 @@
 
 #include "filter/watch.h"
 
-void filter_refusal_print(FILE *stream, const struct refusal *refusal, bool as_json);
+void filter_frame_print(FILE *stream, const struct refused_frame *refused, bool as_json);
 
 /* Writes the file's header. The stream stays the caller's to flush and close. */
 struct pcap_dumper *filter_capture_begin(FILE *stream);
-void filter_capture_add(struct pcap_dumper *capture, const struct refusal *refusal);
+void filter_capture_add(struct pcap_dumper *capture, const struct refused_frame *refused);

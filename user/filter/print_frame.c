@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "filter/print_refusal.h"
+#include "filter/print_frame.h"
 
 #include <pcap/pcap.h>
 
@@ -38,23 +38,23 @@ static void add_ends(struct json document, const struct filter_frame *frame)
 	}
 }
 
-void filter_refusal_print(FILE *stream, const struct refusal *refusal, bool as_json)
+void filter_frame_print(FILE *stream, const struct refused_frame *refused, bool as_json)
 {
-	const struct filter_frame *frame = &refusal->event->frame;
-	const char *verdict = verdict_names[refusal->event->verdict % FILTER_VERDICTS];
-	const char *reason = reason_names[refusal->event->reason % FILTER_REASONS];
+	const struct filter_frame *frame = &refused->event->frame;
+	const char *verdict = verdict_names[refused->event->verdict % FILTER_VERDICTS];
+	const char *reason = reason_names[refused->event->reason % FILTER_REASONS];
 	struct json document;
 
 	if (!as_json) {
 		fprintf(stream, "%s %s %s %s %s > %s %u bytes\n",
-			format_time(refusal->unix_ns).text, refusal->interface, verdict, reason,
+			format_time(refused->unix_ns).text, refused->interface, verdict, reason,
 			describe_end(frame, &frame->source, frame->source_port).text,
 			describe_end(frame, &frame->destination, frame->port).text, frame->length);
 		return;
 	}
 	document = json_begin();
-	json_add_string(document, "time", format_time(refusal->unix_ns).text);
-	json_add_string(document, "interface", refusal->interface);
+	json_add_string(document, "time", format_time(refused->unix_ns).text);
+	json_add_string(document, "interface", refused->interface);
 	json_add_string(document, "verdict", verdict);
 	json_add_string(document, "reason", reason);
 	add_ends(document, frame);
@@ -75,14 +75,14 @@ struct pcap_dumper *filter_capture_begin(FILE *stream)
 	return capture;
 }
 
-void filter_capture_add(struct pcap_dumper *capture, const struct refusal *refusal)
+void filter_capture_add(struct pcap_dumper *capture, const struct refused_frame *refused)
 {
 	const struct pcap_pkthdr header = {
-		.ts = { (time_t)(refusal->unix_ns / NS_PER_S),
-			(suseconds_t)(refusal->unix_ns % NS_PER_S / 1000) },
-		.caplen = refusal->event->captured,
-		.len = refusal->event->frame.length,
+		.ts = { (time_t)(refused->unix_ns / NS_PER_S),
+			(suseconds_t)(refused->unix_ns % NS_PER_S / 1000) },
+		.caplen = refused->event->captured,
+		.len = refused->event->frame.length,
 	};
 
-	pcap_dump((unsigned char *)capture, &header, refusal->event->bytes);
+	pcap_dump((unsigned char *)capture, &header, refused->event->bytes);
 }
