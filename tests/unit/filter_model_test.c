@@ -287,7 +287,7 @@ static void compare_user_space(const struct model *model, const struct policy *p
 
 	packet.is_source_routed = false;
 	packet.protocol = target.is_udp ? IPPROTO_UDP : IPPROTO_TCP;
-	assert_int_equal(policy_judge(policy, &packet.source, &target).reason,
+	assert_int_equal(policy_match(policy, &packet.source, &target).reason,
 			 judge_doors(model, &packet, true));
 }
 

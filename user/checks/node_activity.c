@@ -103,7 +103,7 @@ static void add_connected(struct filter_activity *filter, const struct connectio
 		const struct connection *connection = &connections->items[i];
 		struct refused_peer peer;
 
-		if (policy_judge(&status->running.policy, &connection->peer.address,
+		if (policy_match(&status->running.policy, &connection->peer.address,
 				 &connection->local)
 			    .reason != REASON_NOT_ALLOWED)
 			continue;

@@ -53,7 +53,7 @@ static const struct listener *find_listener(const struct running *running,
 					    const struct endpoint *endpoint)
 {
 	return running->links.count
-		       ? policy_judge(&running->policy, &in6addr_any, endpoint).listener
+		       ? policy_match(&running->policy, &in6addr_any, endpoint).listener
 		       : NULL;
 }
 
@@ -103,8 +103,8 @@ static void review_rules(const struct running *running, const struct endpoint *e
 		if (prefix_parse(allowed->items[i], &prefix, &why))
 			continue;
 		last = prefix_last(&prefix);
-		if (!policy_judge(&running->policy, &prefix.address, endpoint).rule ||
-		    !policy_judge(&running->policy, &last, endpoint).rule)
+		if (!policy_match(&running->policy, &prefix.address, endpoint).rule ||
+		    !policy_match(&running->policy, &last, endpoint).rule)
 			plan_note(
 				plan, "filter-refuses", SEVERITY_WARNING, name.text, remedy,
 				"%s was exported to %s, which the running filter refuses in whole or in part.",

@@ -64,7 +64,7 @@ static bool is_policy_ours(const struct policy *policy, const struct targets *ta
 static bool admits_removed(const struct policy *policy, const struct endpoint *endpoint,
 			   const struct prefix *removed, const struct strings *kept)
 {
-	const struct listener *listener = policy_judge(policy, &in6addr_any, endpoint).listener;
+	const struct listener *listener = policy_match(policy, &in6addr_any, endpoint).listener;
 
 	for (size_t i = 0; listener && i < listener->allowed_count; i++) {
 		const struct prefix *rule = &listener->allowed[i];

@@ -291,7 +291,7 @@ void bypasses_of_policy(const struct network *network, const struct policy *poli
 	bool is_any_open = false;
 
 	for (size_t i = 0; i < network->sockets.count; i++)
-		if (policy_judge(policy, &in6addr_any, &network->sockets.items[i].local).listener)
+		if (policy_match(policy, &in6addr_any, &network->sockets.items[i].local).listener)
 			is_any_open = true;
 	for (size_t i = 0; i < policy->listener_count; i++)
 		for (size_t j = 0; j < policy->listeners[i].port_count; j++)

@@ -18,7 +18,7 @@ static const struct endpoint *find_port_without_address(const struct policy *pol
 			const struct endpoint *port = &policy->listeners[i].ports[j];
 
 			if (!endpoint_has_address(port) &&
-			    !policy_judge(known, &in6addr_any, port).listener)
+			    !policy_match(known, &in6addr_any, port).listener)
 				return port;
 		}
 	}

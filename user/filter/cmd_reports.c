@@ -158,8 +158,8 @@ int filter_run_explain(struct invocation *invocation, void *own)
 	result = output_open_report(&invocation->output, invocation->output_path, error);
 	if (result)
 		return result;
-	explanation.ruling =
-		policy_judge(&options->policy, &explanation.source, &explanation.target);
+	explanation.match =
+		policy_match(&options->policy, &explanation.source, &explanation.target);
 	filter_explanation_print(invocation->output.stream, &explanation, invocation->as_json);
 	return command_flush(invocation, 0);
 }

@@ -98,19 +98,19 @@ static void warn_of_allowed_cuts(const struct guard *guard, const struct connect
 {
 	for (size_t i = 0; i < connections->count; i++) {
 		const struct connection *connection = &connections->items[i];
-		struct ruling ruling;
+		struct policy_match match;
 		struct error line;
 
 		if (!may_cut(guard, connection))
 			continue;
-		ruling = policy_judge(guard->policy, &connection->peer.address, &connection->local);
-		if (!ruling.rule)
+		match = policy_match(guard->policy, &connection->peer.address, &connection->local);
+		if (!match.rule)
 			continue;
 		error_set_text(
 			&line,
 			"warning: %s stays connected in spite of --cut: take %s out of the allowlist to revoke it",
 			address_format(&connection->peer.address).text,
-			prefix_format(ruling.rule).text);
+			prefix_format(match.rule).text);
 		guard->warn(line.text);
 		return;
 	}
@@ -129,7 +129,7 @@ static void warn_of_ports(const struct guard *guard, const struct policy *policy
 					"warning: an outgoing connection may get %s as its local port, and the filter would then drop its replies: add the port to net.ipv4.ip_local_reserved_ports",
 					endpoint_format(port).text);
 			else if (!is_new &&
-				 !policy_judge(guard->policy, &in6addr_any, port).listener)
+				 !policy_match(guard->policy, &in6addr_any, port).listener)
 				error_set_text(&line,
 					       "warning: the new policy no longer protects %s",
 					       endpoint_format(port).text);
@@ -147,7 +147,7 @@ static void warn_of_open_target(const struct guard *guard)
 		const struct endpoint *port = &guard->nvmet.ports[i];
 		struct error line;
 
-		if (policy_judge(guard->policy, &in6addr_any, port).listener)
+		if (policy_match(guard->policy, &in6addr_any, port).listener)
 			continue;
 		error_set_text(&line,
 			       "warning: nvmet has the port %s, which this policy leaves open%s",
@@ -177,7 +177,7 @@ static int check_default_ports(const struct guard *guard, struct error *error)
 		const struct listener *listener = &guard->before->listeners[i];
 
 		for (size_t j = 0; j < listener->port_count; j++)
-			if (!policy_judge(guard->policy, &in6addr_any, &listener->ports[j])
+			if (!policy_match(guard->policy, &in6addr_any, &listener->ports[j])
 				     .listener &&
 			    is_listening(guard, &listener->ports[j]))
 				return error_set(

@@ -212,31 +212,31 @@ static const struct prefix *find_rule(const struct listener *listener,
 	return NULL;
 }
 
-struct ruling policy_judge(const struct policy *policy, const struct in6_addr *source,
-			   const struct endpoint *target)
+struct policy_match policy_match(const struct policy *policy, const struct in6_addr *source,
+				 const struct endpoint *target)
 {
-	struct ruling ruling = { .reason = REASON_OTHER_TRAFFIC };
+	struct policy_match match = { .reason = REASON_OTHER_TRAFFIC };
 
 	for (size_t i = 0; i < policy->listener_count; i++) {
 		for (size_t j = 0; j < policy->listeners[i].port_count; j++) {
 			const struct endpoint *port = &policy->listeners[i].ports[j];
 
 			if (endpoint_covers(port, target) &&
-			    (!ruling.port || endpoint_has_address(port))) {
-				ruling.listener = &policy->listeners[i];
-				ruling.port = port;
+			    (!match.port || endpoint_has_address(port))) {
+				match.listener = &policy->listeners[i];
+				match.port = port;
 			}
 		}
 	}
-	if (ruling.listener) {
-		ruling.rule = find_rule(ruling.listener, source);
-		ruling.reason = ruling.rule ? REASON_ALLOWED : REASON_NOT_ALLOWED;
+	if (match.listener) {
+		match.rule = find_rule(match.listener, source);
+		match.reason = match.rule ? REASON_ALLOWED : REASON_NOT_ALLOWED;
 	}
-	return ruling;
+	return match;
 }
 
 bool policy_refuses(const struct policy *policy, const struct in6_addr *source,
 		    const struct endpoint *target)
 {
-	return policy_judge(policy, source, target).reason == REASON_NOT_ALLOWED;
+	return policy_match(policy, source, target).reason == REASON_NOT_ALLOWED;
 }

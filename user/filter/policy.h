@@ -53,7 +53,7 @@ bool listener_has_port(const struct listener *listener, const struct endpoint *p
 bool listener_has_prefix(const struct listener *listener, const struct prefix *prefix);
 bool prefixes_contain(const struct prefix *prefixes, size_t count, const struct in6_addr *address);
 
-struct ruling {
+struct policy_match {
 	enum filter_reason reason;	 /* allowed, not allowed, or other traffic */
 	const struct listener *listener; /* NULL for other traffic, as is `port` */
 	const struct endpoint *port;
@@ -61,7 +61,7 @@ struct ruling {
 };
 
 /* A port with the target's exact address takes precedence over a port for any address. */
-struct ruling policy_judge(const struct policy *policy, const struct in6_addr *source,
-			   const struct endpoint *target);
+struct policy_match policy_match(const struct policy *policy, const struct in6_addr *source,
+				 const struct endpoint *target);
 bool policy_refuses(const struct policy *policy, const struct in6_addr *source,
 		    const struct endpoint *target);

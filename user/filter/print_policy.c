@@ -60,30 +60,30 @@ static void add_or_null(struct json parent, const char *key, const char *value)
 static void print_explanation_json(FILE *stream, const struct explanation *explanation,
 				   enum filter_verdict verdict)
 {
-	const struct ruling *ruling = &explanation->ruling;
+	const struct policy_match *match = &explanation->match;
 	struct address_text port = { "" }, rule = { "" };
 	struct json document = json_begin();
 
-	if (ruling->port)
-		port = endpoint_format(ruling->port);
-	if (ruling->rule)
-		rule = prefix_format(ruling->rule);
+	if (match->port)
+		port = endpoint_format(match->port);
+	if (match->rule)
+		rule = prefix_format(match->rule);
 	json_add_string(document, "source", address_format(&explanation->source).text);
 	json_add_string(document, "destination", endpoint_format(&explanation->target).text);
 	json_add_string(document, "verdict", verdict_names[verdict]);
-	json_add_string(document, "reason", reason_names[ruling->reason]);
-	add_or_null(document, "listener", ruling->listener ? ruling->listener->name : NULL);
-	add_or_null(document, "port", ruling->port ? port.text : NULL);
-	add_or_null(document, "rule", ruling->rule ? rule.text : NULL);
+	json_add_string(document, "reason", reason_names[match->reason]);
+	add_or_null(document, "listener", match->listener ? match->listener->name : NULL);
+	add_or_null(document, "port", match->port ? port.text : NULL);
+	add_or_null(document, "rule", match->rule ? rule.text : NULL);
 	json_finish(document, stream);
 }
 
 void filter_explanation_print(FILE *stream, const struct explanation *explanation, bool as_json)
 {
-	const struct ruling *ruling = &explanation->ruling;
+	const struct policy_match *match = &explanation->match;
 	enum filter_verdict verdict = VERDICT_PASSED;
 
-	if (ruling->reason == REASON_NOT_ALLOWED)
+	if (match->reason == REASON_NOT_ALLOWED)
 		verdict = explanation->enforce ? VERDICT_DROPPED : VERDICT_WOULD_DROP;
 	if (as_json) {
 		print_explanation_json(stream, explanation, verdict);
@@ -91,15 +91,15 @@ void filter_explanation_print(FILE *stream, const struct explanation *explanatio
 	}
 
 	fprintf(stream, "%s: ", verdict_names[verdict]);
-	if (!ruling->listener) {
+	if (!match->listener) {
 		fprintf(stream, "no listener has %s, so the filter does not check it\n",
 			endpoint_format(&explanation->target).text);
 		return;
 	}
-	fprintf(stream, "listener '%s' has %s, and ", ruling->listener->name,
-		endpoint_format(ruling->port).text);
-	if (ruling->rule)
-		fprintf(stream, "allows %s\n", prefix_format(ruling->rule).text);
+	fprintf(stream, "listener '%s' has %s, and ", match->listener->name,
+		endpoint_format(match->port).text);
+	if (match->rule)
+		fprintf(stream, "allows %s\n", prefix_format(match->rule).text);
 	else
 		fprintf(stream, "%s is not in its allowlist%s\n",
 			address_format(&explanation->source).text,

@@ -16,7 +16,7 @@ void filter_policy_add(struct json document, const struct policy *policy);
 struct explanation {
 	struct in6_addr source;
 	struct endpoint target;
-	struct ruling ruling;
+	struct policy_match match;
 	bool enforce;
 };
 

@@ -88,7 +88,7 @@ static int find_open_ports(struct filter_status *status, struct error *error)
 	int result = nvmet_read(NVMET_CONFIG, &nvmet, error);
 
 	for (size_t i = 0; i < nvmet.port_count && !result; i++)
-		if (!policy_judge(&status->running.policy, &in6addr_any, &nvmet.ports[i]).listener)
+		if (!policy_match(&status->running.policy, &in6addr_any, &nvmet.ports[i]).listener)
 			strings_add_unique(&status->open_ports,
 					   endpoint_format(&nvmet.ports[i]).text);
 	nvmet_free(&nvmet);
