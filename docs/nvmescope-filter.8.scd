@@ -103,9 +103,9 @@ and *replay* use the default ports with an empty allowlist.
 	Both are refused if several listeners are running.
 
 *--port* [*tcp/*|*udp/*][_address_:]_port_
-	A port to protect. May be repeated. The default is tcp/4420 and tcp/8009 on any address.
-	Enforcing a port without an address is refused on an interface that routes or
-	bridges, where it would also drop frames for other machines.
+	A port to protect. May be repeated. The default is tcp/4420 and tcp/8009 on
+	any address. Enforcing a port without an address is refused on an interface
+	that routes or bridges, where it would also drop frames for other machines.
 
 *--allow* _cidr_
 	An IPv4 or IPv6 prefix or address, or several with commas. May be repeated.
@@ -120,8 +120,8 @@ and *replay* use the default ports with an empty allowlist.
 # OTHER OPTIONS
 
 *--enforce*, *--observe*
-	Drop refused frames, or only count them. Enforcing is refused if an allowlist is empty, or if it
-	would cut an established connection.
+	Drop refused frames, or only count them. Enforcing is refused if an allowlist
+	is empty, or if it would cut an established connection.
 
 *--cut* _cidr_
 	Close the connections of these peers, where the enforced policy does not allow
@@ -131,8 +131,8 @@ and *replay* use the default ports with an empty allowlist.
 
 *--rollback-after* _seconds_
 	Go back to the last confirmed policy and mode unless *confirm* is run in time.
-	The XDP program does this itself, so no process has to keep running. A first attach goes
-	back to observing. A unit (ms, s, m, h) may follow.
+	The XDP program does this itself, so no process has to keep running. A first
+	attach goes back to observing. A unit (ms, s, m, h) may follow.
 
 *--accounting*, *--no-accounting*
 	Count PDUs and commands per initiator, and record host NQNs. Off by default.
@@ -142,8 +142,8 @@ and *replay* use the default ports with an empty allowlist.
 	whether a driver will accept the program. Also for *restore* and *detach*.
 
 *--generic*
-	For *attach*: use generic XDP, which works with any driver but is slower: it runs after
-	the kernel has allocated a packet.
+	For *attach*: use generic XDP, which works with any driver but is slower: it
+	runs after the kernel has allocated a packet.
 
 *--top* _n_
 	How many refused sources to list in *status* and *replay*. The default is 10.
