@@ -83,14 +83,14 @@ lab_state() {
 	lab mount --mkdir -t ramfs ramfs /run/ram
 	lab truncate -s 8M /run/ram/image
 	run -1 lab export_to_host /dev/lab/0 /run/ram/image --listen 192.0.2.1
-	assert_output --regexp 'namespaces/2/enable: .*earlier steps were undone where they can be'
+	assert_output --regexp 'namespaces/2/enable: .*earlier steps were undone'
 	assert_equal "$(lab lab_state)" "$theirs"
 
 	lab export_to_host /dev/lab/0 --listen 192.0.2.1
 	lab nvmescope fabric export /run/ram/image --nqn $NQN --buffered-io
 	ours=$(lab lab_state)
 	run -0 lab export_to_host /dev/lab/0 --listen 192.0.2.1
-	assert_line --regexp '^Steps: [0-9]+ already so.$'
+	assert_line --regexp '^Nothing to change: .* already in place.$'
 	assert_equal "$(lab lab_state)" "$ours"
 
 	lab connect_host 192.0.2.1 --queue-size 64 --multipath-policy numa --json -o "$OUT/connect.json" -- --nr-io-queues=1

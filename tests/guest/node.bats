@@ -81,7 +81,7 @@ tune=(--huge-pages 8x2M --poll-queues 2 --read-ahead 128K --array-read-ahead 4M 
 	refute_regex "$(lab dmesg)" 'nvme.*(reset|queues)'
 
 	run -0 lab nvmescope tune apply
-	assert_line --index 0 --regexp '^Steps: [0-9]+ already so.$'
+	assert_line --index 0 --regexp '^Nothing to change: .* already in place.$'
 	assert_equal "$(lab lab_settings)" "$after"
 	run -0 lab nvmescope tune verify
 	assert_output --partial poll-queues-pending
@@ -143,7 +143,7 @@ lab_with_hung_drive() {
 	lab nvmescope tune apply
 	lab sh -c 'echo 64 >/sys/block/nvme3n1/queue/read_ahead_kb'
 	run -1 lab lab_with_hung_drive nvmescope tune revert
-	assert_output --regexp "$hung has had a request in flight for [0-9.]+s, so its queue's settings are left alone; the journal keeps"
+	assert_output --regexp "$hung has had a request in flight for [0-9.]+s, so its queue settings were not changed; the journal keeps"
 	assert_line --regexp '^left +live +nvme3n1 +read_ahead:'
 	run -0 lab nvmescope tune revert
 	assert_line 'Steps: 2 undone.'
@@ -212,7 +212,7 @@ lab_kill_governor() {
 @test "a governor excludes others, and the next run restores what one that was killed with its watchdog has left" {
 	run -0 lab lab_kill_governor
 	assert_line --index 0 --partial "'array rebuild' is controlling the sync speed of md127"
-	assert_line --index 1 --partial 'another nvmescope is at work'
+	assert_line --index 1 --partial '[locked]'
 	assert_line --index 2 '20000 (local)'
 	run -1 lab nvmescope array rebuild --p99 1ms
 	assert_line --index 0 --partial 'restored the sync limits'

@@ -312,7 +312,7 @@ lab_call_off_shutdown() {
 	target write_to "$NQN"
 	lab wait_for systemctl is-active --quiet nvmescope-fabric-close
 	run -0 lab lab_export --no-filter
-	assert_line --regexp '^Steps: [0-9]+ already so.$'
+	assert_line --regexp '^Nothing to change: .* already in place.$'
 	# In the boot of the first export, nvmescope-fabric.service has never run.
 	lab lab_begin_shutdown
 	assert_equal "$(target listeners)" ''

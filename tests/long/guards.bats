@@ -243,8 +243,8 @@ lab_stop_governor() {
 @test "the limits come back while a governor is stopped, and it ends without its watchdog" {
 	run -0 lab lab_stop_governor
 	assert_line 'status 1'
-	assert_line --partial 'with speeds of each member'
-	assert_line --partial 'steering again'
+	assert_line --partial 'with speeds counted for each member'
+	assert_line --partial 'pacing again'
 	assert_line --partial 'the watchdog has been killed'
 }
 
@@ -259,6 +259,6 @@ lab_govern_check() {
 
 @test "a RAID-10's check is counted for each member, though md counts the whole array" {
 	run -0 lab lab_govern_check
-	assert_line --partial 'with speeds of the whole array'
+	assert_line --partial 'with speeds counted for the whole array'
 	assert_query "$OUT/rebuild.json" '.[0].synced_bytes / 1024 / $kib - 1 | fabs < 0.001' --argjson kib "${lines[-1]}"
 }

@@ -53,7 +53,7 @@ lab_under_load() {
 	assert_equal "$(lab lab_schedulers)" 'none none'
 
 	run -1 lab lab_stuck while_stuck 1 flush unshare --time --monotonic 100000 --fork build/nvmescope tune revert
-	assert_output --regexp "$hung has had a request in flight for [0-9]{1,2}\.[0-9]+s, so its queue's settings are left alone; the journal keeps"
+	assert_output --regexp "$hung has had a request in flight for [0-9]{1,2}\.[0-9]+s, so its queue settings were not changed; the journal keeps"
 	assert_equal "$(lab lab_schedulers)" 'mq-deadline none'
 	lab nvmescope tune revert
 	assert_equal "$(lab lab_schedulers)" 'mq-deadline mq-deadline'

@@ -9,7 +9,7 @@
 #define MOST 64
 
 static const struct layout_options usual = { "data", .set_size = 12, .copies = 2,
-					     .spares = USUAL_SPARES, .chunk_kib = 512 };
+					     .spares = DEFAULT_SPARES, .chunk_kib = 512 };
 static struct candidate drives[MOST];
 
 static void put_drive(size_t i, unsigned int socket, unsigned int port)

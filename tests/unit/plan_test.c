@@ -92,7 +92,7 @@ static void a_failure_undoes_what_came_before(void **state)
 	assert_int_not_equal(plan_apply(&plan, &(struct executor){ 0 }, &error), 0);
 	assert_contains(
 		error.text,
-		"sh ended with status 7: no; it may have done part of its work; earlier steps were undone");
+		"sh ended with status 7: no; the command may have done part of its work; earlier steps were undone");
 	assert_int_equal(plan_count(&plan, OUTCOME_UNDONE), 6);
 	assert_holds(root, "fstab", "# theirs, with no line end\n");
 	assert_holds(root, "old", "before\n");
@@ -126,7 +126,7 @@ static void a_step_that_wrote_and_then_failed_is_counted(void **state)
 
 	plan_add_run(&plan, &(struct step){ .id = "", .subject = "" },
 		     WORDS("sh", "-c", "touch \"$0\"; exit 1", in(root, "ran").text), NULL);
-	assert_fails(&plan, "; it may have done part of its work");
+	assert_fails(&plan, "; the command may have done part of its work");
 
 	add(&plan, STEP_DIR, root, "no/folder", "");
 	assert_fails(&plan, "; nothing was changed");

@@ -15,7 +15,7 @@ static const struct command *const verbs[] = {
 
 const struct command array_command = {
 	.name = "array",
-	.summary = "build md arrays, see their state, replace a drive, pace a rebuild",
+	.summary = "build md arrays, show their state, replace a drive, pace a rebuild",
 	.description = "Builds md RAID-10 arrays, shows their state, and repairs them.\n",
 	.examples =
 		"  nvmescope array status\n"

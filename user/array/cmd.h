@@ -7,7 +7,10 @@
 extern const struct command array_status_verb, array_plan_verb, array_create_verb;
 extern const struct command array_replace_verb, array_rebuild_verb, array_estimate_verb;
 
-/* Brings the history of drives up to date, as `status` does. It only warns if it cannot. */
+/* Updates the history of drives, as `status` does. A failure is only a warning. */
 void array_remember_drives(const char *state_dir);
-/* Restores what killed governors have left, and says so. Lists the arrays with a live one. */
-int array_recover_limits(struct invocation *invocation, struct strings *steered);
+/*
+ * Restores the sync limits that killed governors have left, and prints a line for each array. Adds
+ * the arrays that have a running governor to `paced`.
+ */
+int array_recover_limits(struct invocation *invocation, struct strings *paced);

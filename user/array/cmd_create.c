@@ -37,7 +37,10 @@ static int find_drives(const struct strings *names, struct drives *drives, struc
 	return 0;
 }
 
-/* `list` is DEVICE,DEVICE... A NULL domain gives up their data instead. */
+/*
+ * Puts the drives in `list` (DEVICE,DEVICE...) in a failure domain. If `domain` is NULL, it marks
+ * them for --wipe instead.
+ */
 static int mark_drives(const struct drives *drives, char *list, const char *domain,
 		       struct error *error)
 {
@@ -52,7 +55,7 @@ static int mark_drives(const struct drives *drives, char *list, const char *doma
 			at++;
 		if (at == end)
 			return error_set(error, -EINVAL, "unknown-drive",
-					 "%s: %s is not among the drives",
+					 "%s: %s is not among the drives given",
 					 domain ? "--domain" : "--wipe", name);
 		if (domain && at->domain[0] && strcmp(at->domain, domain) != 0)
 			return error_set(error, -EINVAL, "given-twice",
@@ -65,7 +68,7 @@ static int mark_drives(const struct drives *drives, char *list, const char *doma
 	return 0;
 }
 
-/* Names every drive that is refused, so that 24 are not found out one run at a time. */
+/* Reports every refused drive at once, so that the user does not find them one run at a time. */
 static int write_check_drives(const struct drives *drives, struct error *error)
 {
 	size_t refused = 0, with_data = 0;
@@ -85,12 +88,12 @@ static int write_check_drives(const struct drives *drives, struct error *error)
 	}
 	if (with_data)
 		text_append(error->text, sizeof(error->text),
-			    "; --wipe DEVICE gives up what a drive holds");
+			    "; use --wipe DEVICE to overwrite a drive and lose its data");
 	return last;
 }
 
-static int gather(const struct invocation *invocation, const struct create_options *options,
-		  struct drives *drives, struct error *error)
+static int collect_drives(const struct invocation *invocation, const struct create_options *options,
+			  struct drives *drives, struct error *error)
 {
 	int result = find_drives(&invocation->operands, drives, error);
 
@@ -145,7 +148,7 @@ static int write_script(const char *path, const struct plan *plan, const struct 
 static int check_and_apply(struct invocation *invocation, const struct layout *layout,
 			   struct plan *plan)
 {
-	/* So that what is missing is said before the long read, and not after it. */
+	/* Report a missing program before the long read, not after it. */
 	int result = plan_check_ready(plan, &invocation->error);
 
 	if (result)
@@ -175,7 +178,7 @@ static int build(struct invocation *invocation, const struct layout *layout, str
 		plan_note(
 			plan, "no-monitor", SEVERITY_WARNING, layout->options->name,
 			"Start mdmonitor.service, or 'mdadm --monitor --scan --daemonise'.",
-			"mdadm's monitor is not running, so a spare serves only the set that it is in.");
+			"mdadm's monitor is not running, so a spare can be used only by its own array.");
 	state_unlock(lock);
 	return verb_show_applied(invocation, plan, heading, result);
 }
@@ -193,8 +196,8 @@ static int show(struct invocation *invocation, const struct plan *plan,
 	return verb_show(invocation, plan, SHOW_PLANNED, heading);
 }
 
-static int act(struct invocation *invocation, const struct create_options *options,
-	       const struct layout *layout)
+static int plan_and_run(struct invocation *invocation, const struct create_options *options,
+			const struct layout *layout)
 {
 	const struct token token = layout_token(layout);
 	const struct plan_heading heading = { &token, layout, print_layout, add_layout };
@@ -217,7 +220,7 @@ static int run(struct invocation *invocation, void *own)
 	const struct create_options *options = own;
 	struct layout layout = { 0 };
 	struct drives drives = { 0 };
-	int result = gather(invocation, options, &drives, &invocation->error);
+	int result = collect_drives(invocation, options, &drives, &invocation->error);
 
 	if (result)
 		goto out;
@@ -225,7 +228,7 @@ static int run(struct invocation *invocation, void *own)
 			     &invocation->error);
 	if (result)
 		goto out;
-	result = act(invocation, options, &layout);
+	result = plan_and_run(invocation, options, &layout);
 out:
 	layout_free(&layout);
 	g_free(drives.items);

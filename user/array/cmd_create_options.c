@@ -9,7 +9,7 @@
 #include "util/parse.h"
 
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyz0123456789_-"
-#define LEAST_NAME_LENGTH 3 /* to mdadm, /dev/md/d0 and /dev/md/md0 are numbers */
+#define LEAST_NAME_LENGTH 3 /* mdadm reads /dev/md/d0 and /dev/md/md0 as numbers */
 #define MAX_CHUNK_KIB (64 << 10)
 
 static int parse_name(const struct option_value *value, struct error *error)
@@ -52,7 +52,7 @@ static int refuse_write_behind(const struct option_value *value, struct error *e
 {
 	(void)value;
 	return error_set(error, -EINVAL, "conflicting-options",
-			 "it is for RAID-1 only, and has nothing to do with queues");
+			 "md supports it only for RAID-1, and it is not a queue setting");
 }
 
 static int parse_domain(const struct option_value *value, struct error *error)
@@ -94,11 +94,11 @@ static int parse_hook(const struct option_value *value, struct error *error)
 #define OPTIONS_TYPE struct create_options
 /* clang-format off */
 #define SHARED_ROWS \
-	OPT_CUSTOM("name", layout.name, "NAME", parse_name, "the arrays are NAME0, NAME1... (default: data)"), \
+	OPT_CUSTOM("name", layout.name, "NAME", parse_name, "name the arrays NAME0, NAME1... (default: data)"), \
 	OPT_COUNT("set-size", layout.set_size, 2, MAX_LAYOUT_DRIVES, "the most drives in one array (default: 12)"), \
 	OPT_COUNT("spares", layout.spares, 0, MAX_LAYOUT_DRIVES, \
-		  "shared by the arrays (default: one for each, and any odd drive)"), \
-	OPT_COUNT("copies", layout.copies, 2, 3, "of each block: 2 or 3 (default: 2)"), \
+		  "hot spares, shared by the arrays (default: one for each array, plus any drive left over)"), \
+	OPT_COUNT("copies", layout.copies, 2, 3, "copies of each block: 2 or 3 (default: 2)"), \
 	OPT_CUSTOM("chunk", layout.chunk_kib, "SIZE", parse_chunk, "md's chunk size (default: 512K)"), \
 	OPT_CUSTOM("bitmap", layout.has_bitmap, "internal|none", parse_bitmap, \
 		   "md's write-intent bitmap (default: internal)"), \
@@ -108,7 +108,7 @@ static int parse_hook(const struct option_value *value, struct error *error)
 		   "drives that can fail together (default: by PCIe port)", .repeat = REPEAT_ADDS), \
 	OPT_LIST("wipe", wipes, "DEVICE,...", \
 		 "erase these drives' signatures; their data is lost. A drive in use is still refused"), \
-	OPT_FLAG("no-fs", has_no_fs, "make no XFS, as for an export"), \
+	OPT_FLAG("no-fs", has_no_fs, "make no file system, for example on an array to be exported"), \
 	OPT_PATH("mount-dir", mount_dir, "DIR", "mount on DIR/NAME0... (default: /srv)"), \
 	OPT_CUSTOM("label", registration, "KEY=VALUE", parse_label, \
 		   "a label for the inventory and for Prometheus", .repeat = REPEAT_ADDS), \
@@ -117,8 +117,8 @@ static int parse_hook(const struct option_value *value, struct error *error)
 	OPT_PATH("file-sd", registration.file_sd, "FILE", \
 		 "add the node to this Prometheus file_sd list", .file = OPTION_MERGED_FILE), \
 	OPT_CUSTOM("scrape-target", registration.target, "HOST:PORT", parse_scrape_target, \
-		   "the exporter's address in that list"), \
-	OPT_WHOLE("hook", "PROGRAM", parse_hook, "run this last, with the inventory's path", \
+		   "the exporter's address in the file_sd list"), \
+	OPT_WHOLE("hook", "PROGRAM", parse_hook, "run this program last, with the inventory's path as its argument", \
 		  .file = OPTION_INPUT_FILE), \
 	OPT_WHOLE("write-behind", "N", refuse_write_behind, NULL), \
 	OPT_JSON_AND_OUTPUT, OPT_STATE_DIR
@@ -134,7 +134,7 @@ const struct option_row array_plan_rows[] = {
 };
 
 const struct option_row array_create_rows[] = {
-	OPT_TOKEN("from the plan; at a terminal, create asks for it"),
+	OPT_TOKEN("the plan's token; without it, create asks at a terminal"),
 	OPT_DRY_RUN("only show the plan"),
 	SHARED_ROWS,
 	{ 0 },
@@ -146,7 +146,7 @@ void create_options_set_defaults(void *options)
 		.name = "data",
 		.set_size = 12,
 		.copies = 2,
-		.spares = USUAL_SPARES,
+		.spares = DEFAULT_SPARES,
 		.chunk_kib = 512,
 		.has_bitmap = true,
 	};
@@ -159,14 +159,14 @@ int create_options_check(struct invocation *invocation, void *own)
 
 	if (options->has_no_fs && options->mount_dir.text[0])
 		return command_refuse_usage(invocation, "conflicting-options",
-					    "--no-fs leaves nothing for --mount-dir");
+					    "--mount-dir cannot be used with --no-fs");
 	if (registration->target && !registration->file_sd.text[0])
 		return command_refuse_usage(invocation, "conflicting-options",
-					    "--scrape-target goes with --file-sd");
+					    "--scrape-target needs --file-sd");
 	if (registration->file_sd.text[0] &&
 	    !strcmp(registration->file_sd.text, registration->inventory.text))
 		return command_refuse_usage(invocation, "conflicting-options",
-					    "--inventory and --file-sd name one file");
+					    "--inventory and --file-sd name the same file");
 	if (!options->has_no_fs)
 		options->layout.mount_dir =
 			options->mount_dir.text[0] ? options->mount_dir.text : "/srv";

@@ -18,6 +18,6 @@ struct create_options {
 extern const struct option_row array_plan_rows[], array_create_rows[];
 
 void create_options_set_defaults(void *options);
-/* Refuses what does not go together. */
+/* Refuses options that conflict. */
 int create_options_check(struct invocation *invocation, void *own);
 void create_options_free(void *own);

@@ -21,7 +21,7 @@ enum input {
 	INPUT_COUNT,
 };
 
-/* Where a bare number could mean two things, it needs its unit. */
+/* A unit is required wherever a bare number would be ambiguous. */
 static const struct unit plain[] = { { "", 1 }, { 0 } }, percent[] = { { "%", 0.01 }, { 0 } };
 static const struct unit sizes[] = {
 	{ "GB", 1e9 }, { "TB", 1e12 }, { "GiB", 0x1p30 }, { "TiB", 0x1p40 }, { 0 }
@@ -29,15 +29,15 @@ static const struct unit sizes[] = {
 static const struct unit times[] = { { "s", 1 },    { "m", 60 },    { "min", 60 },
 				     { "h", 3600 }, { "d", DAY_S }, { 0 } };
 
-static const struct form {
+static const struct input_rule {
 	const struct unit *units;
-	double least, most, usual; /* NAN if it must be given */
+	double least, most, default_value; /* NAN if it must be given */
 	bool is_whole;
-	const char *advice;
-} forms[INPUT_COUNT] = {
+	const char *expected;
+} input_rules[INPUT_COUNT] = {
 	{ plain, 2, 1e8, NAN, true, "a whole number from 2, such as 3381" },
 	{ sizes, 1e6, 1e16, NAN, false, "a drive's size with GB, TB, GiB or TiB, such as 3.84TB" },
-	{ percent, 0, 1, NAN, false, "up to 100%, with the sign, such as 0.44%" },
+	{ percent, 0, 1, NAN, false, "a percentage up to 100%, with the % sign, such as 0.44%" },
 	{ plain, 0, 1e12, 0, false, "a number with no currency, such as 399.50" },
 	{ plain, 0, 1e8, 0, true, "a whole number" },
 	{ sync_speed_units, 1024, 1e12, 200000 * 1024, false, "KiB/s, such as 200000, or 500MB/s" },
@@ -46,16 +46,16 @@ static const struct form {
 	{ plain, 0, 1e-6, 1e-17, false, "a rate such as 1e-17" },
 };
 
-/* A row's `least` is its input, and its field is the array of all inputs. */
+/* An option row's `least` holds its `enum input`, and its field is the array of all inputs. */
 static int parse_input(const struct option_value *value, struct error *error)
 {
-	const struct form *form = &forms[value->row->least];
+	const struct input_rule *rule = &input_rules[value->row->least];
 	double *input = (double *)value->field + value->row->least;
 
-	if (parse_quantity(value->text, form->units, input) || *input < form->least ||
-	    *input > form->most || (form->is_whole && parse_u64(value->text, &(uint64_t){ 0 })))
-		return error_set(error, -EINVAL, "bad-value", "it cannot be '%.64s': write %s",
-				 value->text, form->advice);
+	if (parse_quantity(value->text, rule->units, input) || *input < rule->least ||
+	    *input > rule->most || (rule->is_whole && parse_u64(value->text, &(uint64_t){ 0 })))
+		return error_set(error, -EINVAL, "bad-value", "'%.64s' is not valid: expected %s",
+				 value->text, rule->expected);
 	return 0;
 }
 
@@ -63,16 +63,17 @@ static int parse_input(const struct option_value *value, struct error *error)
 	OPT_WHOLE(name, argument, parse_input, help, .least = (input))
 
 static const struct option_row option_rows[] = {
-	INPUT(INPUT_DRIVES, "drives", "N", "the number of drives, with the spares; required"),
-	INPUT(INPUT_SIZE, "size", "SIZE", "of one drive: 3.84TB, 960GB, 2TiB; required"),
+	INPUT(INPUT_DRIVES, "drives", "N", "the number of drives, including spares; required"),
+	INPUT(INPUT_SIZE, "size", "SIZE", "the size of one drive: 3.84TB, 960GB, 2TiB; required"),
 	INPUT(INPUT_AFR, "afr", "PERCENT", "annual failure rate, such as 0.44%; required"),
-	INPUT(INPUT_PRICE, "price", "NUMBER", "of one drive"),
+	INPUT(INPUT_PRICE, "price", "NUMBER", "the price of one drive"),
 	INPUT(INPUT_HOT_SPARES, "hot-spares", "N",
 	      "how many of the drives are spares (default: 0)"),
-	INPUT(INPUT_SPEED, "speed", "KIB_PER_S", "of a rebuild, or as 500MB/s (default: 200000)"),
+	INPUT(INPUT_SPEED, "speed", "KIB_PER_S",
+	      "rebuild speed, in KiB/s or as 500MB/s (default: 200000)"),
 	INPUT(INPUT_RESPONSE, "response", "TIME",
-	      "until a rebuild starts: 10min, 4h, 2d (default: 0s)"),
-	INPUT(INPUT_RESTOCK, "restock", "TIME", "until new drives arrive (default: 30d)"),
+	      "time from a failure until its rebuild starts: 10min, 4h, 2d (default: 0s)"),
+	INPUT(INPUT_RESTOCK, "restock", "TIME", "time until new drives arrive (default: 30d)"),
 	INPUT(INPUT_BIT_ERRORS, "bit-errors", "RATE",
 	      "unreadable sectors per bit read (default: 1e-17)"),
 	OPT_JSON_AND_OUTPUT,
@@ -82,7 +83,7 @@ static const struct option_row option_rows[] = {
 static void set_defaults(void *inputs)
 {
 	for (enum input input = 0; input < INPUT_COUNT; input++)
-		((double *)inputs)[input] = forms[input].usual;
+		((double *)inputs)[input] = input_rules[input].default_value;
 }
 
 static int check(struct invocation *invocation, void *options)
@@ -93,10 +94,10 @@ static int check(struct invocation *invocation, void *options)
 		if (isnan(inputs[row->least]))
 			return command_refuse_usage(invocation, "missing-option",
 						    "estimate needs --%s: %s", row->name,
-						    forms[row->least].advice);
+						    input_rules[row->least].expected);
 	if (inputs[INPUT_HOT_SPARES] + 2 > inputs[INPUT_DRIVES])
 		return command_refuse_usage(invocation, "conflicting-options",
-					    "--hot-spares must leave two of the --drives");
+					    "--hot-spares must leave at least two of the --drives");
 	return 0;
 }
 

@@ -33,10 +33,10 @@ struct rebuild {
 	bool has_begun;
 };
 
-int array_recover_limits(struct invocation *invocation, struct strings *steered)
+int array_recover_limits(struct invocation *invocation, struct strings *paced)
 {
 	struct strings restored = { 0 };
-	int result = sync_limits_recover(&restored, steered, &invocation->error);
+	int result = sync_limits_recover(&restored, paced, &invocation->error);
 
 	for (size_t i = 0; i < restored.count; i++)
 		say(path_of("restored the sync limits that an earlier run left on %s",
@@ -76,9 +76,10 @@ static int choose_array(const struct invocation *invocation, const struct rebuil
 	if (count == 1)
 		return 0;
 	if (count)
-		return error_set(error, -EINVAL, "ambiguous-array",
-				 "%zu arrays qualify: name one, and run a governor for each",
-				 count);
+		return error_set(
+			error, -EINVAL, "ambiguous-array",
+			"%zu arrays could be meant: name one, and run 'array rebuild' separately for each",
+			count);
 	return error_set(error, -ENODEV, "no-syncing-array", "%s %s redundant array%s",
 			 named.name[0] ? named.name : "there", named.name[0] ? "is not a" : "is no",
 			 rebuild->waits ? "" : " that is syncing; --wait waits for a rebuild");
@@ -90,7 +91,7 @@ static bool counts_whole_array(const struct rebuild *rebuild)
 	return rebuild->member_bytes && rebuild->total_bytes > rebuild->member_bytes;
 }
 
-/* `bytes` is as md counts them. */
+/* `bytes` is md's own count: of the whole array or of one member. */
 static void count_synced(struct rebuild *rebuild, uint64_t bytes)
 {
 	if (counts_whole_array(rebuild))
@@ -102,21 +103,22 @@ static void count_synced(struct rebuild *rebuild, uint64_t bytes)
 static void say_progress(struct rebuild *rebuild, const struct array_health *health)
 {
 	struct error line = sync_progress(rebuild->summary.array, health);
-	struct histogram lately = rebuild->governor.foreground;
+	struct histogram since_last_line = rebuild->governor.foreground;
 
-	histogram_subtract(&lately, &rebuild->at_last_line);
+	histogram_subtract(&since_last_line, &rebuild->at_last_line);
 	rebuild->at_last_line = rebuild->governor.foreground;
-	text_append(line.text, sizeof(line.text), "; p99 %s; limit %s/s",
-		    histogram_count(&lately)
-			    ? format_ns((double)histogram_quantile_ns(&lately, 99, 100)).text
-			    : "-",
-		    format_bytes(1024 * (double)rebuild->limits.most).text);
+	text_append(
+		line.text, sizeof(line.text), "; p99 %s; limit %s/s",
+		histogram_count(&since_last_line)
+			? format_ns((double)histogram_quantile_ns(&since_last_line, 99, 100)).text
+			: "-",
+		format_bytes(1024 * (double)rebuild->limits.most).text);
 	say(line.text);
 }
 
 static void say_beginning(const struct rebuild *rebuild, const struct array_health *health)
 {
-	say(path_of("steering the %s of %s, with speeds of %s; if the drives can keep up the floor, it takes at most %s",
+	say(path_of("pacing the %s of %s, with speeds counted for %s; it takes at most %s if the drives can sustain the floor speed",
 		    sync_action_name(health->sync_action), rebuild->summary.array,
 		    counts_whole_array(rebuild) ? "the whole array" : "each member",
 		    format_wait(array_sync_seconds(health, rebuild->governor.bounds.least * 1024))
@@ -166,18 +168,19 @@ static int feed_watchdog(struct rebuild *rebuild)
 	int result = watchdog_feed(&rebuild->watchdog);
 
 	if (result < 0)
-		return error_set(&rebuild->session.error, result, "process-killed",
-				 "the watchdog has been killed, so %s is no longer steered",
-				 rebuild->summary.array);
+		return error_set(
+			&rebuild->session.error, result, "process-killed",
+			"the watchdog has been killed, so the sync of %s is no longer paced",
+			rebuild->summary.array);
 	if (!result)
 		return 0;
-	say("the limits were restored while the governor was stopped; steering again");
+	say("the watchdog restored the limits while this process was stopped; pacing again");
 	rebuild->limits = (struct sync_speeds){ 0 };
 	return set_limits(rebuild);
 }
 
-static int steer(struct rebuild *rebuild, const struct snapshot *interval,
-		 const struct array_health *health)
+static int adjust_speed(struct rebuild *rebuild, const struct snapshot *interval,
+			const struct array_health *health)
 {
 	struct histogram ended = { 0 };
 
@@ -209,7 +212,7 @@ static int follow_sync(struct rebuild *rebuild, const struct snapshot *interval,
 	note_progress(rebuild, health);
 	if (!rebuild->has_begun || rebuild->idle_ticks)
 		return 0;
-	return steer(rebuild, interval, health);
+	return adjust_speed(rebuild, interval, health);
 }
 
 static int tick(struct rebuild *rebuild)
@@ -254,7 +257,7 @@ static int govern(struct rebuild *rebuild)
 		if (result)
 			return result;
 	}
-	/* md's last report of progress comes some way before the end. */
+	/* md's last progress report comes before the end, so count the remainder. */
 	if (rebuild->summary.has_ended && !rebuild->summary.missing_slots)
 		count_synced(rebuild, rebuild->total_bytes - rebuild->done_bytes);
 	return 0;
@@ -324,7 +327,7 @@ static int run_on(struct invocation *invocation, struct rebuild *rebuild, const 
 static int run(struct invocation *invocation, void *own)
 {
 	struct rebuild *rebuild = own;
-	struct strings steered = { 0 };
+	struct strings paced = { 0 };
 	struct disk *array = NULL;
 	struct host host;
 	int result;
@@ -336,8 +339,8 @@ static int run(struct invocation *invocation, void *own)
 		return command_refuse_usage(invocation, "conflicting-options",
 					    "the floor, %llu KiB/s, is above the ceiling",
 					    (unsigned long long)rebuild->governor.bounds.least);
-	result = array_recover_limits(invocation, &steered);
-	strings_free(&steered);
+	result = array_recover_limits(invocation, &paced);
+	strings_free(&paced);
 	if (result || rebuild->only_restores)
 		return result;
 	result = host_open(&host, "/", &invocation->error);

@@ -22,18 +22,19 @@ static int print_heading(FILE *stream, const void *subject)
 {
 	const struct replacement *replacement = subject;
 	const struct identity *old = &replacement->old.identity;
-	const struct drive *fresh = &replacement->fresh.drive;
+	const struct drive *new_drive = &replacement->new_drive.drive;
 
-	fprintf(stream, "%s: %s (serial %s, bay %s, %s) gives way to %s (serial %s).\n",
+	fprintf(stream, "%s: %s (serial %s, bay %s, %s) is replaced by %s (serial %s).\n",
 		replacement->array, replacement->old.name, old->serial[0] ? old->serial : "-",
-		old->bay[0] ? old->bay : "-", replacement->old.role, fresh->name,
-		fresh->identity.serial[0] ? fresh->identity.serial : "-");
-	if (replacement->is_copied)
-		fputs("It is copied first, and removed only then.\n\n", stream);
-	else if (replacement->is_at_work)
-		fputs("The new drive has taken over already.\n\n", stream);
+		old->bay[0] ? old->bay : "-", replacement->old.role, new_drive->name,
+		new_drive->identity.serial[0] ? new_drive->identity.serial : "-");
+	if (replacement->copies_old)
+		fputs("The old drive is copied to the new one, and is removed only after the copy has finished.\n\n",
+		      stream);
+	else if (replacement->has_taken_over)
+		fputs("The new drive has already taken over.\n\n", stream);
 	else
-		fputs("The new drive is rebuilt if a member is missing, and is otherwise a spare.\n\n",
+		fputs("md rebuilds onto the new drive if a member is missing. Otherwise the new drive becomes a spare.\n\n",
 		      stream);
 	return 0;
 }
@@ -41,7 +42,7 @@ static int print_heading(FILE *stream, const void *subject)
 static void add_heading(struct json document, const void *subject)
 {
 	const struct replacement *replacement = subject;
-	struct json old, fresh;
+	struct json old, new_drive;
 
 	json_add_string(document, "array", replacement->array);
 	old = json_add_object(document, "old");
@@ -49,9 +50,9 @@ static void add_heading(struct json document, const void *subject)
 	json_add_string(old, "role", replacement->old.role);
 	json_add_unless_empty(old, "serial", replacement->old.identity.serial);
 	json_add_unless_empty(old, "bay", replacement->old.identity.bay);
-	fresh = json_add_object(document, "new");
-	json_add_string(fresh, "name", replacement->fresh.drive.name);
-	json_add_unless_empty(fresh, "serial", replacement->fresh.drive.identity.serial);
+	new_drive = json_add_object(document, "new");
+	json_add_string(new_drive, "name", replacement->new_drive.drive.name);
+	json_add_unless_empty(new_drive, "serial", replacement->new_drive.drive.identity.serial);
 }
 
 static int wait_for_release(const struct replacement *replacement, struct error *error)
@@ -73,14 +74,14 @@ static int wait_for_release(const struct replacement *replacement, struct error 
 		if (signals_stop_requested())
 			return error_set(
 				error, -EINTR, "interrupted",
-				"interrupted; md goes on copying, and the same command will remove %s",
+				"interrupted; md goes on copying: run the same command again to remove %s",
 				replacement->old.name);
 		signals_wait(now + POLL_NS, -1);
 	}
 }
 
-static int carry_out(struct invocation *invocation, const struct request *request,
-		     struct plan *plan)
+static int apply_replacement(struct invocation *invocation, const struct request *request,
+			     struct plan *plan)
 {
 	const struct replacement *replacement = &request->replacement;
 	int result = verb_apply(invocation, plan, NULL);
@@ -88,17 +89,18 @@ static int carry_out(struct invocation *invocation, const struct request *reques
 	if (result)
 		return result;
 	array_remember_drives(invocation->state_dir.text);
-	if (request->does_not_wait && replacement->is_copied) {
-		plan_note(plan, "copy-running", SEVERITY_INFO, replacement->array,
-			  "Run this again to remove it. 'nvmescope array rebuild' paces the copy.",
-			  "%s stays in %s until it has been copied.", replacement->old.name,
-			  replacement->array);
+	if (request->does_not_wait && replacement->copies_old) {
+		plan_note(
+			plan, "copy-running", SEVERITY_INFO, replacement->array,
+			"Run this command again to remove the old drive. 'nvmescope array rebuild' paces the copy.",
+			"%s stays in %s until it has been copied.", replacement->old.name,
+			replacement->array);
 		return 0;
 	}
 	result = wait_for_release(replacement, &invocation->error);
 	if (result)
 		return result;
-	/* The new drive is in use now, by us. */
+	/* The new drive is now an array member, so checking it again would refuse it. */
 	plan->drive_count = 0;
 	replacement_plan_removal(replacement, plan);
 	result = verb_apply(invocation, plan, NULL);
@@ -106,21 +108,21 @@ static int carry_out(struct invocation *invocation, const struct request *reques
 	return result;
 }
 
-static int check_and_carry_out(struct invocation *invocation, const struct request *request,
-			       struct plan *plan, const struct plan_heading *heading)
+static int check_and_apply(struct invocation *invocation, const struct request *request,
+			   struct plan *plan, const struct plan_heading *heading)
 {
 	const struct replacement *replacement = &request->replacement;
-	/* So that a hung member or a missing program is named before the long read. */
+	/* Report a hung member or a missing program before the long read, not after it. */
 	int result = plan_check_ready(plan, &invocation->error);
 
 	if (result)
 		return result;
 	if (!replacement->has_joined) {
-		result = read_in_full(&replacement->fresh, 1, UINT64_MAX, &invocation->error);
+		result = read_in_full(&replacement->new_drive, 1, UINT64_MAX, &invocation->error);
 		if (result)
 			return result;
 	}
-	result = carry_out(invocation, request, plan);
+	result = apply_replacement(invocation, request, plan);
 	return verb_show_applied(invocation, plan, heading, result);
 }
 
@@ -137,13 +139,13 @@ static int replace_under_lock(struct invocation *invocation, const struct reques
 	if (lock < 0)
 		return lock;
 	replacement_plan_start(replacement, dir, &plan);
-	result = check_and_carry_out(invocation, request, &plan, heading);
+	result = check_and_apply(invocation, request, &plan, heading);
 	close(lock);
 	plan_free(&plan);
 	return result;
 }
 
-static int act(struct invocation *invocation, const struct request *request)
+static int plan_and_run(struct invocation *invocation, const struct request *request)
 {
 	const struct replacement *replacement = &request->replacement;
 	const struct token token = replacement_token(replacement);
@@ -166,7 +168,7 @@ static int run(struct invocation *invocation, void *own)
 	struct request *request = own;
 	struct replacement *replacement = &request->replacement;
 	char *const *operands = invocation->operands.items;
-	int result = drive_find(operands[1], &replacement->fresh.drive, &invocation->error);
+	int result = drive_find(operands[1], &replacement->new_drive.drive, &invocation->error);
 
 	if (result)
 		return result;
@@ -174,14 +176,14 @@ static int run(struct invocation *invocation, void *own)
 				     &invocation->error);
 	if (result)
 		return result;
-	return act(invocation, request);
+	return plan_and_run(invocation, request);
 }
 
 #define OPTIONS_TYPE struct request
 static const struct option_row option_rows[] = {
 	OPT_DRY_RUN("show the plan and its token"),
-	OPT_TOKEN("from the plan; at a terminal, replace asks for it"),
-	OPT_FLAG("wipe", replacement.fresh.may_hold_data,
+	OPT_TOKEN("the plan's token; without it, replace asks at a terminal"),
+	OPT_FLAG("wipe", replacement.new_drive.may_hold_data,
 		 "erase NEW's signatures; its data is lost"),
 	OPT_FLAG("no-wait", does_not_wait, "leave the copy running; run this again to remove OLD"),
 	OPT_JSON_AND_OUTPUT,
@@ -194,7 +196,7 @@ const struct command array_replace_verb = {
 	.summary = "put a new drive in the place of a member",
 	.description =
 		"Copies OLD, a member's name or serial, to the drive NEW, and then removes OLD.\n"
-		"If OLD has failed, NEW is rebuilt or becomes a spare.\n",
+		"If OLD has failed, md rebuilds onto NEW or keeps it as a spare.\n",
 	.examples = "  nvmescope array replace nvme3n1 nvme24n1 --dry-run\n",
 	.options = option_rows,
 	.operands = "OLD NEW",

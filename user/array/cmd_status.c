@@ -24,11 +24,14 @@ static void warn(const struct error *failure)
 {
 	struct error line;
 
-	error_set_text(&line, "warning: drives that vanish cannot be named: %s", failure->text);
+	error_set_text(
+		&line,
+		"warning: cannot keep the drive history, so a drive that vanishes cannot be identified: %s",
+		failure->text);
 	say(line.text);
 }
 
-/* The state directory may be on the very array that hangs, so a child process goes there. */
+/* The state directory may be on an array that hangs, so only a child process accesses it. */
 struct state_dir {
 	struct path path;
 	bool may_write;
@@ -57,8 +60,8 @@ static int write_in_child(const void *context, GString *reply, struct error *err
 }
 
 /* A file that cannot be read is not written either. Free `state->drives` whatever the result. */
-static int recall_drives(const struct request *request, int root, const struct md_arrays *arrays,
-			 struct state_dir *state, struct error *error)
+static int load_history(const struct request *request, int root, const struct md_arrays *arrays,
+			struct state_dir *state, struct error *error)
 {
 	const struct file_work work = { state->path.text, read_in_child, state, READ_LIMIT_NS };
 	g_autoptr(GString) reply = g_string_new(NULL);
@@ -77,13 +80,14 @@ static int recall_drives(const struct request *request, int root, const struct m
 	drive_history_update(&state->drives, root, arrays, request->forgets);
 	state->may_write = request->state_dir || (!request->root && !geteuid());
 	if (request->forgets && !state->may_write)
-		return error_set(error, -EPERM, "needs-root",
-				 "--forget needs root, and with --root a --state-dir");
+		return error_set(
+			error, -EPERM, "needs-root",
+			"--forget needs root privileges, and with --root it also needs --state-dir");
 	return 0;
 }
 
-static int save_drives(const struct request *request, const struct state_dir *state,
-		       struct error *error)
+static int save_history(const struct request *request, const struct state_dir *state,
+			struct error *error)
 {
 	const struct file_work work = { state->path.text, write_in_child, state, WORKER_LIMIT_NS };
 
@@ -92,9 +96,12 @@ static int save_drives(const struct request *request, const struct state_dir *st
 		       : 0;
 }
 
-/* Only --forget fails with it: a full or broken disk is when the status is needed. */
-static int unless_optional(const struct request *request, const struct md_arrays *arrays,
-			   int result, const struct error *error)
+/*
+ * An error in the history is only a warning, except with --forget: the status is needed most when a
+ * disk is full or broken.
+ */
+static int handle_history_error(const struct request *request, const struct md_arrays *arrays,
+				int result, const struct error *error)
 {
 	if (result && !request->forgets && arrays->count)
 		warn(error);
@@ -110,8 +117,8 @@ void array_remember_drives(const char *state_dir)
 	struct error error;
 
 	if (md_arrays_read(root, "/", &arrays, &error) ||
-	    recall_drives(&request, root, &arrays, &state, &error) ||
-	    save_drives(&request, &state, &error))
+	    load_history(&request, root, &arrays, &state, &error) ||
+	    save_history(&request, &state, &error))
 		warn(&error);
 	drive_history_free(&state.drives);
 	md_arrays_free(&arrays);
@@ -132,7 +139,7 @@ static int print(struct invocation *invocation, const struct array_statuses *sta
 		array_statuses_print_text(stream, statuses);
 	result = command_flush(invocation, 0);
 out:
-	/* Before the state is saved, which may wait for a hung drive. */
+	/* Close the output before the history is saved, which may wait for a hung drive. */
 	return output_close(&invocation->output, result, &invocation->error);
 }
 
@@ -142,8 +149,8 @@ static int report_arrays(struct invocation *invocation, const struct request *re
 	struct array_statuses statuses = { 0 };
 	struct error *error = &invocation->error;
 	struct state_dir state;
-	int result = unless_optional(request, arrays,
-				     recall_drives(request, root, arrays, &state, error), error);
+	int result = handle_history_error(
+		request, arrays, load_history(request, root, arrays, &state, error), error);
 
 	if (result)
 		goto out;
@@ -151,7 +158,7 @@ static int report_arrays(struct invocation *invocation, const struct request *re
 	result = print(invocation, &statuses);
 	if (result)
 		goto out;
-	result = unless_optional(request, arrays, save_drives(request, &state, error), error);
+	result = handle_history_error(request, arrays, save_history(request, &state, error), error);
 	invocation->has_problem = !result && array_statuses_have_problem(&statuses);
 out:
 	array_statuses_free(&statuses);
@@ -185,9 +192,9 @@ out:
 
 #define OPTIONS_TYPE struct request
 static const struct option_row option_rows[] = {
-	OPT_TEXT("root", root, "DIR", "read a copy: DIR/sys, or DIR/proc/mdstat alone",
+	OPT_TEXT("root", root, "DIR", "read a captured node: DIR/sys, or only DIR/proc/mdstat",
 		 .file = OPTION_CAPTURE_DIR),
-	OPT_FLAG("forget", forgets, "forget the drives that have left"),
+	OPT_FLAG("forget", forgets, "forget the drives that are no longer in their arrays"),
 	OPT_JSON_AND_OUTPUT,
 	OPT_TEXT("state-dir", state_dir, "DIR",
 		 "where the drives are remembered (default: " DEFAULT_STATE_DIR ")",

@@ -16,10 +16,13 @@
 #define FSTAB "/etc/fstab"
 /* inode64 and logbufs=8 are XFS's defaults, and noatime implies nodiratime. */
 #define MOUNT_OPTIONS "noatime,logbsize=256k"
-/* Below this, the groups that mkfs.xfs makes on a stripe may be too small for its log. */
+/*
+ * Below this size, the allocation groups that mkfs.xfs makes on a stripe may be too small for its
+ * log.
+ */
 #define SMALL_XFS_BYTES (1 << 30)
 
-static const char *file_word(struct plan *plan, const char *text)
+static const char *to_file_name(struct plan *plan, const char *text)
 {
 	char word[65];
 
@@ -41,10 +44,10 @@ void plan_wipe(struct plan *plan, const struct candidate *candidate, const char 
 	plan_add_dirs(plan, &step);
 	step.path = plan_text(plan, "%s/wiped", state_dir);
 	plan_add_dirs(plan, &step);
-	copy = plan_text(
-		plan, "%s/%s-%" PRIu64, step.path,
-		file_word(plan, drive->identity.serial[0] ? drive->identity.serial : drive->name),
-		clock_ns(CLOCK_REALTIME) / (uint64_t)NS_PER_MS);
+	copy = plan_text(plan, "%s/%s-%" PRIu64, step.path,
+			 to_file_name(plan, drive->identity.serial[0] ? drive->identity.serial
+								      : drive->name),
+			 clock_ns(CLOCK_REALTIME) / (uint64_t)NS_PER_MS);
 	for (int is_tail = 0; is_tail <= 1; is_tail++)
 		plan_add_run(plan, &step,
 			     WORDS("dd", plan_text(plan, "if=%s", drive->node),
@@ -58,7 +61,7 @@ void plan_wipe(struct plan *plan, const struct candidate *candidate, const char 
 	step.effect = EFFECT_DESTROYS_DATA;
 	plan_add_run(plan, &step, WORDS("wipefs", "--all", "--quiet", drive->node), NULL);
 	plan_note(plan, "data-given-up", SEVERITY_WARNING, drive->name,
-		  "Leave it out of --wipe if that is not meant.",
+		  "To keep the data, do not name this drive in --wipe.",
 		  "%s holds %s, which will be lost.", drive->name, candidate->contents.summary);
 }
 
@@ -95,7 +98,10 @@ static void add_array(struct plan *plan, const struct layout *layout, const stru
 		plan_add_words(plan, WORDS("--assume-clean"), NULL);
 	for (uint32_t i = 0; i < count; i++)
 		sizes_differ |= set->drives[i].drive.size_bytes != set->drives[0].drive.size_bytes;
-	/* --run answers all of mdadm's questions. Without it, its own checks stand behind ours. */
+	/*
+	 * --run skips all of mdadm's questions. Otherwise leave it out, so that mdadm's own checks
+	 * back up ours.
+	 */
 	if (sizes_differ)
 		plan_add_words(plan, WORDS("--run"), NULL);
 	for (uint32_t i = 0; i < count; i++)
@@ -148,7 +154,7 @@ static void add_file_system(struct plan *plan, const struct layout *layout,
 	plan_add_run(plan, &step,
 		     WORDS("mount", "-t", "xfs", "-o", MOUNT_OPTIONS, node.text, target.text),
 		     WORDS("umount", target.text));
-	/* nofail: a lost array must not keep the node from booting to where it can be repaired. */
+	/* nofail: the node must still boot when an array is lost, so that it can be repaired. */
 	add_line(plan, "fstab", set->name, FSTAB,
 		 plan_text(plan, "UUID=%s %s xfs " MOUNT_OPTIONS ",nofail 0 0", set->fs_uuid,
 			   in_fstab));
@@ -159,7 +165,10 @@ bool creation_shares_spares(const struct layout *layout)
 	return layout->set_count > 1 && layout->spare_count;
 }
 
-/* The monitor ends at once if it has nobody to tell, and reads its configuration only at start. */
+/*
+ * mdadm's monitor exits at once without a MAILADDR or PROGRAM, and reads its configuration only
+ * when it starts.
+ */
 static void add_monitor(struct plan *plan, const char *configuration)
 {
 	struct error listed;
@@ -178,15 +187,18 @@ static void add_monitor(struct plan *plan, const char *configuration)
 			WORDS("systemctl", "restart", "mdmonitor.service"), NULL);
 }
 
-/* From 6.19 md stores the logical block size where earlier kernels insist on zeros. */
+/*
+ * From 6.19, md stores the logical block size in a field that earlier kernels require to be zero.
+ */
 void creation_note_kernel(const char *release, const char *name, struct plan *plan)
 {
 	if (strverscmp(release, "6.19") < 0)
 		return;
-	plan_note(plan, "needs-new-kernel", SEVERITY_WARNING, name,
-		  "If the node may have to boot an older kernel, build the arrays under that one.",
-		  "Arrays that are made under Linux %s do not assemble under 6.18 or earlier.",
-		  release);
+	plan_note(
+		plan, "needs-new-kernel", SEVERITY_WARNING, name,
+		"If the node may have to boot an older kernel, build the arrays under that kernel.",
+		"Arrays that are made under Linux %s do not assemble under 6.18 or earlier.",
+		release);
 }
 
 static void note_boot(const char *name, const char *configuration, struct plan *plan)

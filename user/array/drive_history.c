@@ -24,7 +24,7 @@ static struct attached read_attached(int root)
 	return attached;
 }
 
-static void enter(struct drive_history *drives, const struct remembered_drive *member)
+static void remember_drive(struct drive_history *drives, const struct remembered_drive *member)
 {
 	for (size_t i = 0; i < drives->count; i++) {
 		struct remembered_drive *known = &drives->items[i];
@@ -41,7 +41,7 @@ static void enter(struct drive_history *drives, const struct remembered_drive *m
 	drives->items[drives->count++] = *member;
 }
 
-static void enter_members(struct drive_history *drives, int root, const struct md_array *array)
+static void remember_members(struct drive_history *drives, int root, const struct md_array *array)
 {
 	for (size_t i = 0; array->uuid[0] && i < array->health.member_count; i++) {
 		const struct array_member *member = &array->health.members[i];
@@ -50,7 +50,7 @@ static void enter_members(struct drive_history *drives, int root, const struct m
 		text_copy(drive.array_uuid, sizeof(drive.array_uuid), array->uuid);
 		text_copy(drive.name, sizeof(drive.name), member->name);
 		if (drive.identity.serial[0] && !member->has_vanished)
-			enter(drives, &drive);
+			remember_drive(drives, &drive);
 	}
 }
 
@@ -61,9 +61,9 @@ static bool is_same_place(const struct identity *a, const struct identity *b)
 	return a->pci_address[0] && !strcmp(a->pci_address, b->pci_address);
 }
 
-/* For a drive that is not a member now. Returns whether to keep it. */
-static bool trace_leaver(struct remembered_drive *drive, const struct attached *attached,
-			 const struct md_arrays *arrays)
+/* Sets the whereabouts of a drive that is no longer a member. Returns whether to remember it. */
+static bool locate_former_member(struct remembered_drive *drive, const struct attached *attached,
+				 const struct md_arrays *arrays)
 {
 	bool is_replaced = false;
 
@@ -88,10 +88,10 @@ void drive_history_update(struct drive_history *drives, int root, const struct m
 	for (size_t i = 0; i < drives->count; i++)
 		drives->items[i].whereabouts = DRIVE_VANISHED;
 	for (size_t i = 0; i < arrays->count; i++)
-		enter_members(drives, root, &arrays->items[i]);
+		remember_members(drives, root, &arrays->items[i]);
 	for (size_t i = 0; i < drives->count; i++)
 		if (drives->items[i].whereabouts == DRIVE_IN_ARRAY ||
-		    (!forgets && trace_leaver(&drives->items[i], &attached, arrays)))
+		    (!forgets && locate_former_member(&drives->items[i], &attached, arrays)))
 			drives->items[kept++] = drives->items[i];
 	drives->count = kept;
 	g_free(attached.items);

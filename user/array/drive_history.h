@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The drives that each array has had. A drive that vanishes takes its serial and its place out of
- * sysfs, just when somebody has to find it.
+ * The drives that each array has had. When a drive vanishes, sysfs loses its serial and bay, which
+ * are needed to find it.
  */
 #pragma once
 
@@ -21,7 +21,7 @@ struct remembered_drive {
 	enum whereabouts whereabouts; /* set by drive_history_update() */
 };
 
-/* All zeros is an empty one. */
+/* A zeroed struct is an empty history. */
 struct drive_history {
 	struct remembered_drive *items;
 	size_t count;
@@ -29,13 +29,13 @@ struct drive_history {
 
 /* A missing file is an empty history. Call drive_history_free() whatever the result. */
 int drive_history_read(const char *dir, struct drive_history *drives, struct error *error);
-/* Leaves the file alone if it holds the same. */
+/* Does not rewrite the file if its contents would not change. */
 int drive_history_write(const char *dir, const struct drive_history *drives, struct error *error);
 void drive_history_free(struct drive_history *drives);
 
 /*
- * Adds the present members. Drops a drive that another has replaced, one that has left a whole
- * array but still works, and with `forgets` every one that has left.
+ * Adds the present members. Drops a former member if another drive is now in its place, or if it is
+ * still attached and its array lacks no member. With `forgets`, drops every former member.
  */
 void drive_history_update(struct drive_history *drives, int root, const struct md_arrays *arrays,
 			  bool forgets);

@@ -10,7 +10,10 @@ static double chance_of_any(double expected)
 	return -expm1(-expected);
 }
 
-/* In logarithms, and from where the terms begin to matter: exp(-mean) is 0 for a large fleet. */
+/*
+ * Works in logarithms, since exp(-mean) underflows for a large fleet, and skips the first terms,
+ * which are negligible.
+ */
 static uint64_t poisson_quantile(double mean, double confidence)
 {
 	uint64_t count = (uint64_t)fmax(0, mean - 10 * sqrt(mean));

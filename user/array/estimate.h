@@ -6,14 +6,14 @@
 
 struct fleet {
 	uint64_t drives;
-	uint64_t hot_spares; /* among those; it leaves at least two */
+	uint64_t hot_spares; /* included in `drives`; at most `drives` - 2 */
 	double drive_bytes;
 	double failures_per_drive_year;
 	double price; /* of a drive; 0 if unknown */
 	double rebuild_bytes_per_s;
 	double response_s; /* from a failure until its rebuild starts */
 	double restock_s;
-	double errors_per_bit; /* that is read */
+	double errors_per_bit; /* per bit read */
 };
 
 struct estimate {
@@ -22,12 +22,12 @@ struct estimate {
 	double failures_per_year;
 	double rebuild_s;
 	uint64_t shelf_spares;
-	double mirror_loss_chance; /* of at least one in a year, as is the next */
-	double sector_loss_chance;
+	double mirror_loss_chance; /* of at least one such loss in a year */
+	double sector_loss_chance; /* likewise */
 	double cost_per_usable_tb;
 };
 
-/* The shelf spares last until the restock with this chance. */
+/* The chance that the shelf spares last until new drives arrive. */
 #define SHELF_CONFIDENCE 0.99
 
 struct estimate estimate_fleet(const struct fleet *fleet);

@@ -3,20 +3,24 @@
 
 #include <math.h>
 
-/* Under 1%, since what overdraws the budget is seen only afterwards. */
+/* Less than 1%, because slow I/Os are seen only after they have happened. */
 #define SLOW_SHARE 0.008
 
 #define RECENT_TICKS 20
-#define USUAL_TICKS 100 /* the most credit is what this many earn, too */
-#define DEBT_TICKS 3000 /* an outage is not held against the rebuild for ever */
-#define IDLE_TICKS 50	/* a shorter silence may be the rebuild's doing */
+#define AVERAGE_TICKS 100 /* credit is also capped at what this many ticks earn */
+/* caps the debt, so that an outage does not slow the rebuild for ever */
+#define DEBT_TICKS 3000
+#define IDLE_TICKS 50 /* a shorter pause in I/O may be caused by the rebuild */
 
-/* Per tick. md makes up at once for half a minute at a higher limit, so a rise must be gentle. */
+/*
+ * Factors per tick. md averages its speed over half a minute, and runs flat out to catch up with a
+ * higher limit, so the limit must rise slowly.
+ */
 #define RISE 1.003
 #define IDLE_RISE 1.1
 #define FALL 0.98
-/* A limit far above what md does would take long to bring down to where it bites. */
-#define MOST_HEADROOM 4
+/* A limit far above md's real speed would take long to fall to where it has any effect. */
+#define MAX_HEADROOM 4
 
 uint64_t governor_count_slow(const struct histogram *histogram, uint64_t target_ns)
 {
@@ -28,7 +32,7 @@ uint64_t governor_count_slow(const struct histogram *histogram, uint64_t target_
 	return slow;
 }
 
-static void keep_accounts(struct governor *governor, double count, double slow)
+static void update_budget(struct governor *governor, double count, double slow)
 {
 	double earned;
 
@@ -36,10 +40,10 @@ static void keep_accounts(struct governor *governor, double count, double slow)
 		count > 0 ? 0 : governor->idle_ticks + (governor->idle_ticks < IDLE_TICKS);
 	governor->recent_ios += (count - governor->recent_ios) / RECENT_TICKS;
 	governor->recent_slow += (slow - governor->recent_slow) / RECENT_TICKS;
-	governor->usual_ios += (count - governor->usual_ios) / USUAL_TICKS;
-	earned = SLOW_SHARE * fmax(governor->usual_ios, governor->recent_ios);
+	governor->average_ios += (count - governor->average_ios) / AVERAGE_TICKS;
+	earned = SLOW_SHARE * fmax(governor->average_ios, governor->recent_ios);
 	governor->credit =
-		fmax(fmin(governor->credit + SLOW_SHARE * count - slow, USUAL_TICKS * earned),
+		fmax(fmin(governor->credit + SLOW_SHARE * count - slow, AVERAGE_TICKS * earned),
 		     -DEBT_TICKS * earned);
 }
 
@@ -49,12 +53,12 @@ static double choose_speed(const struct governor *governor, double speed, double
 
 	if (governor->idle_ticks >= IDLE_TICKS)
 		return speed * IDLE_RISE;
-	/* Below its average, md stops until that has come down. */
+	/* If the limit is below its average speed, md pauses until the average has fallen. */
 	if (governor->credit < 0 && governor->recent_slow > allowance / 2)
 		return fmin(speed, measured) * FALL;
 	if (governor->credit < 0 || governor->recent_slow > allowance)
 		return speed;
-	return fmin(speed * RISE, MOST_HEADROOM * measured);
+	return fmin(speed * RISE, MAX_HEADROOM * measured);
 }
 
 void governor_tick(struct governor *governor, const struct histogram *ended, uint64_t span_ns,
@@ -63,16 +67,19 @@ void governor_tick(struct governor *governor, const struct histogram *ended, uin
 	double floor = (double)governor->bounds.least, speed = fmax(governor->speed, floor);
 
 	histogram_merge(&governor->foreground, ended);
-	governor->steered_ns += span_ns;
+	governor->paced_ns += span_ns;
 	governor->at_floor_ns += speed <= floor ? span_ns : 0;
-	keep_accounts(governor, (double)histogram_count(ended),
+	update_budget(governor, (double)histogram_count(ended),
 		      (double)governor_count_slow(ended, governor->target_ns));
 	speed = choose_speed(governor, speed, (double)measured_kib_per_s);
 	/* Up to twice the ceiling, so that the lower limit reaches it too. */
 	governor->speed = fmax(fmin(speed, 2 * (double)governor->bounds.most), floor);
 }
 
-/* Between the two, md yields to the foreground by itself, which is the cheapest way to be fast. */
+/*
+ * Between the two limits, md yields to foreground I/O by itself, which gives the most speed for the
+ * least latency.
+ */
 struct sync_speeds governor_limits(const struct governor *governor)
 {
 	double floor = (double)governor->bounds.least, ceiling = (double)governor->bounds.most;

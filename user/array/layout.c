@@ -8,12 +8,14 @@
 #include <string.h>
 #include <uuid.h>
 
-#define MOST_WITHOUT_SPARE 4
+#define MAX_DRIVES_WITHOUT_SPARE 4
 #define LEAST_XFS_BYTES (320 << 20)
 #define LEAST_MEMBER_BYTES (16 << 20)
 
-/* The root port: all that hangs on it shares a switch, a cable or an adapter. */
-static void name_domain(struct candidate *candidate)
+/*
+ * The default domain is the PCIe root port: the drives below it share a switch, cable or adapter.
+ */
+static void set_default_domain(struct candidate *candidate)
 {
 	const char *port = strchr(candidate->drive.route, '/');
 
@@ -37,10 +39,10 @@ static uint32_t divide_up(uint32_t a, uint32_t b)
 	return (a + b - 1) / b;
 }
 
-/* One for each set, and whatever is then too few for a mirror. */
-static uint32_t usual_spares(const struct layout_options *options, uint32_t count)
+/* One spare for each set, plus any drives left over that are too few for a mirror. */
+static uint32_t default_spares(const struct layout_options *options, uint32_t count)
 {
-	uint32_t spares = count <= MOST_WITHOUT_SPARE ? 0 : 1;
+	uint32_t spares = count <= MAX_DRIVES_WITHOUT_SPARE ? 0 : 1;
 
 	while (spares && divide_up((count - spares) / options->copies,
 				   options->set_size / options->copies) > spares)
@@ -48,7 +50,10 @@ static uint32_t usual_spares(const struct layout_options *options, uint32_t coun
 	return spares + (count - spares) % options->copies;
 }
 
-/* Those in its domain count for more than all those on its socket's bus. */
+/*
+ * Scores how many drives are near this one. A drive in the same domain outweighs all drives on the
+ * same socket's bus.
+ */
 static size_t count_peers(const struct candidate *drives, size_t count,
 			  const struct candidate *drive)
 {
@@ -60,7 +65,10 @@ static size_t count_peers(const struct candidate *drives, size_t count,
 	return peers;
 }
 
-/* The largest, so that it can stand in for any member; of those, one from the fullest domain. */
+/*
+ * Picks the largest drive, so that it can replace any member. Among equals, it picks one from the
+ * domain with the most drives.
+ */
 static void move_spare_to_end(struct candidate *drives, size_t count)
 {
 	size_t best = 0, best_peers = 0;
@@ -90,10 +98,10 @@ static void make_uuid(char text[40])
 }
 
 /*
- * `sorted` has neighbours in the device tree side by side. So a mirror whose drives are a whole
- * half (or third) apart spans domains, and sockets too, wherever that is possible.
+ * In `sorted`, neighbours in the device tree are adjacent. A mirror takes drives that are half (or
+ * a third) of the list apart, so it spans domains and sockets wherever possible.
  */
-static void deal(struct layout *layout, const struct candidate *sorted, uint32_t mirrors)
+static void assign_drives(struct layout *layout, const struct candidate *sorted, uint32_t mirrors)
 {
 	uint32_t copies = layout->options->copies, sets = (uint32_t)layout->set_count, mirror = 0;
 	const struct candidate *spare = sorted + (size_t)mirrors * copies;
@@ -130,7 +138,7 @@ static int check_drives(const struct candidate *drives, size_t count, struct err
 		if (at->drive.sector_bytes != first->sector_bytes)
 			return error_set(
 				error, -EINVAL, "sector-size-mismatch",
-				"%s has sectors of %u bytes and %s of %u: format them alike first",
+				"%s has sectors of %u bytes and %s of %u: format them with the same sector size first",
 				first->name, first->sector_bytes, at->drive.name,
 				at->drive.sector_bytes);
 		if (at->drive.size_bytes < LEAST_MEMBER_BYTES)
@@ -148,17 +156,17 @@ static int check_counts(const struct layout *layout, struct error *error)
 
 	if (options->set_size % options->copies)
 		return error_set(error, -EINVAL, "bad-layout",
-				 "a set of %u drives cannot hold mirrors of %u", options->set_size,
-				 options->copies);
+				 "a set of %u drives cannot be divided into mirrors of %u drives",
+				 options->set_size, options->copies);
 	if (count < (size_t)layout->spare_count + options->copies)
 		return error_set(error, -EINVAL, "bad-layout",
-				 "%zu drives are too few for a mirror of %u and %u spares", count,
-				 options->copies,
-				 options->spares == USUAL_SPARES ? 0 : options->spares);
+				 "%zu drives are too few for a mirror of %u drives and %u spares",
+				 count, options->copies,
+				 options->spares == DEFAULT_SPARES ? 0 : options->spares);
 	if ((count - layout->spare_count) % options->copies)
 		return error_set(
 			error, -EINVAL, "bad-layout",
-			"%zu drives less %u spares do not make mirrors of %u: change --spares",
+			"%zu drives minus %u spares cannot be divided into mirrors of %u drives: change --spares",
 			count, layout->spare_count, options->copies);
 	return 0;
 }
@@ -173,11 +181,11 @@ static void make_sets(struct layout *layout)
 	layout->set_count = divide_up(mirrors, options->set_size / options->copies);
 	layout->sets = g_new0(struct raid_set, layout->set_count);
 	for (size_t i = 0; i < count; i++)
-		name_domain(&sorted[i]);
+		set_default_domain(&sorted[i]);
 	qsort(sorted, count, sizeof(*sorted), compare_places);
 	for (uint32_t i = 0; i < layout->spare_count; i++)
 		move_spare_to_end(sorted, count - i);
-	deal(layout, sorted, mirrors);
+	assign_drives(layout, sorted, mirrors);
 }
 
 int layout_make(struct layout *layout, const struct layout_options *options,
@@ -186,10 +194,10 @@ int layout_make(struct layout *layout, const struct layout_options *options,
 	int result;
 
 	*layout = (struct layout){ options, drives, count, .spare_count = options->spares };
-	if (options->spares == USUAL_SPARES)
+	if (options->spares == DEFAULT_SPARES)
 		layout->spare_count = options->set_size < options->copies
 					      ? 0
-					      : usual_spares(options, (uint32_t)count);
+					      : default_spares(options, (uint32_t)count);
 	result = check_counts(layout, error);
 	if (result)
 		return result;

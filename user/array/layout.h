@@ -5,9 +5,9 @@
 #include "plan/plan.h"
 #include "util/file.h"
 
-#define USUAL_SPARES UINT32_MAX
+#define DEFAULT_SPARES UINT32_MAX
 #define MAX_LAYOUT_DRIVES 1024
-#define MAX_NAME_LENGTH 9 /* with a set's number, an XFS label's twelve */
+#define MAX_NAME_LENGTH 9 /* leaves room for the set's number in a 12-byte XFS label */
 
 struct layout_options {
 	const char *name;
@@ -19,7 +19,7 @@ struct layout_options {
 
 struct raid_set {
 	char name[24];
-	char uuid[40], fs_uuid[40]; /* new ones */
+	char uuid[40], fs_uuid[40]; /* newly generated */
 	/* Each mirror's drives are side by side, as md has them; the spares follow. */
 	const struct candidate *drives;
 	uint32_t member_count, spare_count;
@@ -42,11 +42,11 @@ struct layout {
 int layout_make(struct layout *layout, const struct layout_options *options,
 		struct candidate *drives, size_t count, struct error *error);
 void layout_free(struct layout *layout);
-/* Notes in the plan what is weak about it. */
+/* Adds notes on the layout's weaknesses to the plan. */
 void layout_review(const struct layout *layout, struct plan *plan);
-/* Of the drives in their places, and the options that shape the arrays. */
+/* The token covers the drives, their positions, and the options that shape the arrays. */
 struct token layout_token(const struct layout *layout);
 
-/* "/dev/md/data0", and where its file system goes. */
+/* The device node, such as "/dev/md/data0", and the mount point. */
 struct path raid_set_node(const struct raid_set *set);
 struct path raid_set_mount(const struct layout *layout, const struct raid_set *set);

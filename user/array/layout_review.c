@@ -6,12 +6,12 @@
 #include "array/layout.h"
 #include "sys/sysfs.h"
 
-#define USUAL_SPEED_LIMIT_KIB 200000 /* md's, until it is loaded */
+#define DEFAULT_SPEED_LIMIT_KIB 200000 /* md's default, used if the module is not loaded */
 
 static void review_domains(const struct layout *layout, const struct raid_set *set,
 			   struct plan *plan)
 {
-	uint32_t copies = layout->options->copies, mirrors = 0, confined = 0, unknown = 0;
+	uint32_t copies = layout->options->copies, mirrors = 0, in_one_domain = 0, unknown = 0;
 
 	for (const struct candidate *mirror = set->drives; mirror < set->drives + set->member_count;
 	     mirror += copies) {
@@ -23,18 +23,18 @@ static void review_domains(const struct layout *layout, const struct raid_set *s
 		}
 		mirrors++;
 		unknown += !is_known;
-		confined += is_known && !spans;
+		in_one_domain += is_known && !spans;
 	}
-	if (confined)
+	if (in_one_domain)
 		plan_note(
 			plan, "mirror-in-one-domain", SEVERITY_WARNING, set->name,
 			"Spread the drives evenly over the switches or backplanes, or name those with --domain.",
 			"%u of the %u mirrors of %s lie within one failure domain, whose failure would stop the array.",
-			confined, mirrors, set->name);
+			in_one_domain, mirrors, set->name);
 	if (unknown)
 		plan_note(
 			plan, "domains-unknown", SEVERITY_INFO, set->name,
-			"Name what can fail together with --domain.",
+			"Use --domain to name the drives that can fail together.",
 			"%u of the mirrors of %s have a drive that is not on PCI, and may lie within one failure domain.",
 			unknown, set->name);
 }
@@ -50,15 +50,17 @@ static void review_members(const struct layout *layout, const struct raid_set *s
 		rotating += set->drives[i].drive.rotational;
 	}
 	if (used_bytes < 0.99 * raw_bytes)
-		plan_note(plan, "mixed-sizes", SEVERITY_WARNING, set->name,
-			  "Make one plan for each size, with its own --name.",
-			  "The members of %s differ in size, so %s of them would go unused.",
-			  set->name, format_bytes(raw_bytes - used_bytes).text);
+		plan_note(
+			plan, "mixed-sizes", SEVERITY_WARNING, set->name,
+			"Make one plan for each size, with its own --name.",
+			"The members of %s differ in size, so %s of their capacity would be unused.",
+			set->name, format_bytes(raw_bytes - used_bytes).text);
 	if (rotating && rotating < set->member_count)
-		plan_note(plan, "mixed-media", SEVERITY_WARNING, set->name,
-			  "Make one plan for each kind, with its own --name.",
-			  "%u of the %u members of %s rotate, and writes will wait for them.",
-			  rotating, set->member_count, set->name);
+		plan_note(
+			plan, "mixed-media", SEVERITY_WARNING, set->name,
+			"Make one plan for each kind, with its own --name.",
+			"%u of the %u members of %s are rotating disks, and writes will wait for them.",
+			rotating, set->member_count, set->name);
 }
 
 /* In RAID-10's resync, md counts its speed in the array's bytes, and not in each member's. */
@@ -68,7 +70,7 @@ static void review_resync(const struct raid_set *set, struct plan *plan)
 
 	if (sysfs_read_u64(AT_FDCWD, "/proc/sys/dev/raid/speed_limit_max", &limit_kib) ||
 	    !limit_kib)
-		limit_kib = USUAL_SPEED_LIMIT_KIB;
+		limit_kib = DEFAULT_SPEED_LIMIT_KIB;
 	plan_note(
 		plan, "first-resync", SEVERITY_INFO, set->name,
 		"The array can be used meanwhile. 'nvmescope array rebuild' or a higher sync_speed_max shortens it.",
@@ -83,10 +85,11 @@ static void review_unseen(const struct layout *layout, struct plan *plan)
 	for (size_t i = 0; i < layout->drive_count; i++) {
 		if (!layout->drives[i].unseen.text[0])
 			continue;
-		plan_note(plan, "use-unknown", SEVERITY_WARNING, layout->drives[i].drive.name,
-			  "Build it as root on the host, where every process can be examined.",
-			  "From here, 'array create' and the script will refuse %s: %s.",
-			  layout->drives[i].drive.name, layout->drives[i].unseen.text);
+		plan_note(
+			plan, "use-unknown", SEVERITY_WARNING, layout->drives[i].drive.name,
+			"Build the arrays as root on the host, where every process can be examined.",
+			"In this environment, 'array create' and the script will refuse %s: %s.",
+			layout->drives[i].drive.name, layout->drives[i].unseen.text);
 		return;
 	}
 }
@@ -106,18 +109,18 @@ void layout_review(const struct layout *layout, struct plan *plan)
 		if (drive->is_remote)
 			plan_note(
 				plan, "remote-drive", SEVERITY_WARNING, drive->name,
-				"Leave it out if that is not meant.",
-				"%s is not in this node: it is a namespace of another's, over a fabric.",
+				"Leave this drive out unless you intend to use a remote drive.",
+				"%s is not a local drive: it is another node's namespace, reached over a fabric.",
 				drive->name);
 		if (pci_link_is_degraded(&drive->pci))
 			plan_note(plan, "pcie-link", SEVERITY_WARNING, drive->name,
-				  "Reseat it first: it would hold up its whole set.",
-				  "%s runs at %s, and could do %s.", drive->name,
-				  pcie_link_format(drive->pci.link).text,
+				  "Reseat the drive first: it would slow down its whole array.",
+				  "The PCIe link of %s runs at %s, but the drive supports %s.",
+				  drive->name, pcie_link_format(drive->pci.link).text,
 				  pcie_link_format(drive->pci.own_best).text);
 	}
 	if (!layout->spare_count)
 		plan_note(plan, "no-spare", SEVERITY_INFO, layout->options->name,
-			  "Give more drives, or --spares.",
+			  "Add more drives, or set --spares.",
 			  "There is no hot spare, so a rebuild will wait until a drive is added.");
 }

@@ -38,7 +38,7 @@ void estimate_print(FILE *stream, const struct fleet *fleet, bool as_json)
 			estimate.cost_per_usable_tb);
 	fprintf(stream, "Failures         %s a year\n",
 		format_number(estimate.failures_per_year).text);
-	fprintf(stream, "Rebuild          %s, if it keeps %.0f KiB/s\n",
+	fprintf(stream, "Rebuild          %s, at a steady %.0f KiB/s\n",
 		format_wait(estimate.rebuild_s).text, fleet->rebuild_bytes_per_s / 1024);
 	fprintf(stream,
 		"Resync or check  %s for each mirror of a RAID-10, since md shares that speed among them\n",
@@ -47,8 +47,8 @@ void estimate_print(FILE *stream, const struct fleet *fleet, bool as_json)
 		estimate.shelf_spares, format_wait(fleet->restock_s).text, 100 * SHELF_CONFIDENCE);
 	fprintf(stream, "Losing a mirror  %.3g%% a year, if a rebuild starts after %s\n",
 		100 * estimate.mirror_loss_chance, format_wait(fleet->response_s).text);
-	fprintf(stream, "Losing a sector  %.3g%% a year, if rebuilds meet %g errors per bit\n",
+	fprintf(stream, "Losing a sector  %.3g%% a year, at %g errors per bit read in a rebuild\n",
 		100 * estimate.sector_loss_chance, fleet->errors_per_bit);
-	fputs("\nThis takes failures to be independent. A bad batch or firmware makes loss far likelier.\n",
+	fputs("\nThis assumes that failures are independent. A bad batch or firmware makes loss far likelier.\n",
 	      stream);
 }

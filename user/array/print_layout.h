@@ -5,5 +5,5 @@
 
 #include "array/layout.h"
 
-/* A table of each set's drives. */
+/* Prints a table of each set's drives. */
 void layout_print(FILE *stream, const struct layout *layout);

@@ -37,7 +37,7 @@ static void print_json(FILE *stream, const struct rebuild_summary *summary)
 	json_add_string(document, "array", summary->array);
 	json_add_bool(document, "ended", summary->has_ended);
 	json_add_u64(document, "missing_slots", summary->missing_slots);
-	json_add_seconds(document, "duration_s", governor->steered_ns);
+	json_add_seconds(document, "duration_s", governor->paced_ns);
 	json_add_seconds(document, "at_floor_s", governor->at_floor_ns);
 	json_add_u64(document, "synced_bytes", summary->synced_bytes);
 	json_add_u64(document, "floor_bytes_per_s", governor->bounds.least * 1024);
@@ -66,14 +66,14 @@ static void print_foreground(FILE *stream, const struct governor *governor)
 		format_ns((double)p99_ns(governor)).text,
 		format_ns((double)governor->target_ns).text, format_count(count).text);
 	if (p99_ns(governor) > governor->target_ns)
-		fputs("The target was missed: it is below what the load gets at the floor, or the run was too short to make up for a burst.\n",
+		fputs("The target was missed: either this load exceeds it even at the floor speed, or the run was too short to average out a burst.\n",
 		      stream);
 }
 
 void rebuild_summary_print(FILE *stream, const struct rebuild_summary *summary, bool as_json)
 {
 	const struct governor *governor = summary->governor;
-	double ns = (double)governor->steered_ns;
+	double ns = (double)governor->paced_ns;
 
 	if (as_json) {
 		print_json(stream, summary);
@@ -81,7 +81,7 @@ void rebuild_summary_print(FILE *stream, const struct rebuild_summary *summary, 
 	}
 	fprintf(stream,
 		"%s: %s after %s, with %sB synced on each member; its limits are restored.\n",
-		summary->array, summary->has_ended ? "the sync ended" : "stopped steering",
+		summary->array, summary->has_ended ? "the sync ended" : "stopped pacing",
 		format_wait(ns / NS_PER_S).text, format_bytes((double)summary->synced_bytes).text);
 	print_foreground(stream, governor);
 	if (ns > 0)
@@ -91,6 +91,7 @@ void rebuild_summary_print(FILE *stream, const struct rebuild_summary *summary, 
 			100 * (double)governor->at_floor_ns / ns);
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
 		if (summary->lost[reason])
-			fprintf(stream, "Not measured: %" PRIu64 " %s.\n", summary->lost[reason],
-				lost_terms[reason].name);
+			fprintf(stream, "I/Os not measured: %" PRIu64 " (%s: %s).\n",
+				summary->lost[reason], lost_terms[reason].name,
+				lost_terms[reason].meaning);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A rebuild's progress, and how it went under the governor. */
+/* A rebuild's progress, and the summary of a governor's run. */
 #pragma once
 
 #include <stdio.h>

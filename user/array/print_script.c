@@ -104,7 +104,7 @@ static void print_run(FILE *stream, const struct plan *plan, const struct step *
 	fputc('\n', stream);
 }
 
-/* The files are JSON, so that no line of theirs is the marker. */
+/* The files are JSON, so none of their lines can be END_OF_FILE. */
 static void print_document(FILE *stream, const char *text)
 {
 	size_t length = strlen(text);
@@ -147,7 +147,7 @@ void script_print(FILE *stream, const struct plan *plan, const struct token *tok
 	for (size_t i = 0; i < plan->notes.count; i++)
 		fprintf(stream, "# %s: %s\n", severity_name(plan->notes.items[i].severity),
 			plan->notes.items[i].evidence);
-	/* Its first line tells shellcheck the shell. */
+	/* Skip the first line, which is only for shellcheck. */
 	fprintf(stream, "%s\n", strchr(script_checks, '\n') + 1);
 	print_preconditions(stream, plan);
 	fputc('\n', stream);

@@ -50,7 +50,7 @@ static void print_condition(FILE *stream, const struct md_arrays *arrays,
 		if (lines[i].text[0])
 			fprintf(stream, "%s\n", lines[i].text);
 	if (array->container[0] && array->redundancy.spares)
-		fputs("Not checked: whether a spare has failed before. Only the container's metadata says, which 'mdadm --examine' shows.\n",
+		fputs("Not checked: whether a spare has failed before. Only the container's metadata records that: see 'mdadm --examine'.\n",
 		      stream);
 	if (!array->health.knows_bad_blocks && condition_is_running(array->redundancy.condition))
 		fprintf(stream, "Not checked: bad blocks%s.\n",

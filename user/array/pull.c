@@ -9,13 +9,13 @@
 #include "sys/member_drives.h"
 
 #define MAX_STACK_DEPTH 8
-#define MAX_JUDGED 256
+#define MAX_CHECKED 256
 
 struct decision {
 	int root;
 	const struct array_statuses *statuses;
 	struct strings pulled; /* the physical drives that are marked so far */
-	size_t judged;
+	size_t checked;
 	uint64_t steps;
 };
 
@@ -120,19 +120,19 @@ static bool may_have_unprotected_volume(const struct decision *decision, struct 
 	bool is_kept = false;
 
 	if (result)
-		is_kept = keep(drive, "what else is on this drive could not be read: %s",
+		is_kept = keep(drive, "cannot list what else is on this drive: %s",
 			       strerror(-result));
 	for (size_t i = 0; i < volumes.count && !is_kept; i++)
 		if (!serves_only_arrays(decision, volumes.items[i], MAX_STACK_DEPTH))
 			is_kept = keep(
 				drive,
-				"this drive also has %s, which no array protects: first see that nothing needs it",
+				"this drive also has %s, which no array protects: first check that nothing needs it",
 				volumes.items[i]);
 	strings_free(&volumes);
 	return is_kept;
 }
 
-/* A namespace can vanish while its drive stays, so the serial that it had comes first. */
+/* A namespace can vanish while its drive stays, so prefer the remembered serial. */
 static char *physical_drive(struct drive_status *drive)
 {
 	return drive->identity.serial[0] || !drive->member ? drive->identity.serial
@@ -152,15 +152,15 @@ static bool must_stay(struct decision *decision, const struct md_array *array,
 	bool is_new, is_kept;
 	char *id;
 
-	if (++decision->judged > MAX_JUDGED)
-		return keep(drive, "only the first %d failed members are judged", MAX_JUDGED);
+	if (++decision->checked > MAX_CHECKED)
+		return keep(drive, "only the first %d failed members are checked", MAX_CHECKED);
 	if (is_needed_by_damaged_array(decision, drive))
 		return true;
 	if (member && (member->drives.count != 1 || member->arrays.count))
 		return keep(drive,
 			    "it is built on several drives: find out which of them has failed");
 	if (member && !array->health.knows_bad_blocks && !is_whole_disk(member))
-		return keep(drive, "what else is on its drive is not in this copy of the node");
+		return keep(drive, "this capture does not show what else is on its drive");
 	id = physical_drive(drive);
 	is_new = !strings_contain(&decision->pulled, id);
 	strings_add_unique(&decision->pulled, id);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Which failed drives may be pulled, judged by all that is on each physical drive. */
+/* Decides which failed drives may be pulled, given everything that is on each physical drive. */
 #pragma once
 
 #include "array/status.h"
 
-/* All that it marks can be pulled together. */
+/* Sets `should_be_pulled` or `keep_reason`. All the marked drives can be pulled together. */
 void pull_decide(int root, struct array_statuses *statuses);

@@ -20,8 +20,9 @@ int registration_add_label(struct registration *registration, const char *text, 
 	size_t length = strspn(text, LABEL_LETTERS);
 
 	if (!text_is_printable(text))
-		return error_set(error, -EINVAL, "not-utf8", "that of %.*s is not a line of UTF-8",
-				 (int)length, text);
+		return error_set(error, -EINVAL, "not-utf8",
+				 "the value of %.*s is not a single line of UTF-8", (int)length,
+				 text);
 	if (!length || text[length] != '=' || isdigit((unsigned char)text[0]) ||
 	    g_str_has_prefix(text, "__") || !text[length + 1] || strlen(text) > MAX_LABEL_BYTES)
 		return error_set(
@@ -90,7 +91,7 @@ void layout_add_json(struct json list, const struct layout *layout, bool has_nam
 	}
 }
 
-/* What a file has already goes into the new one, unless it is about the same thing. */
+/* A file's existing entries are kept, except those for the same array or target. */
 struct merge {
 	struct json list;
 	const struct layout *layout;
@@ -132,8 +133,10 @@ static void keep_other_targets(const struct field *document, void *context)
 		for (size_t j = 0; j < field_length(&targets); j++)
 			is_ours |= !strcmp(field_word(field_at(&targets, j)), merge->target);
 		if (is_ours && field_length(&targets) > 1)
-			field_fail(&targets, "has %s among others, and it would be scraped twice",
-				   merge->target);
+			field_fail(
+				&targets,
+				"already lists %s with other targets, so it would be scraped twice",
+				merge->target);
 		if (!is_ours)
 			json_add_node(merge->list, NULL, group.node);
 	}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Making a new node known: its inventory, its entry for Prometheus, and the user's hook. */
+/* Registers a new node: its inventory, its entry for Prometheus, and the user's hook. */
 #pragma once
 
 #include "array/layout.h"
@@ -7,7 +7,7 @@
 
 #define INVENTORY_VERSION 1
 
-/* All zeros registers nothing. The paths are absolute, or empty. */
+/* A zeroed struct registers nothing. The paths are absolute, or empty. */
 struct registration {
 	struct strings labels; /* KEY=VALUE */
 	struct path inventory, file_sd;
@@ -15,12 +15,15 @@ struct registration {
 	const char *hook;   /* may be NULL */
 };
 
-/* It must suit Prometheus. */
+/* Refuses a label that is not valid for Prometheus. */
 int registration_add_label(struct registration *registration, const char *text,
 			   struct error *error);
-/* Its steps are extras: the arrays stay if one fails. */
+/* Adds steps with `is_extra`, so the arrays stay if one of them fails. */
 void registration_plan(const struct registration *registration, const struct layout *layout,
 		       const char *state_dir, struct plan *plan);
 
-/* Appends an object for each set. Drives' names change with every boot, so a file has none. */
+/*
+ * Appends an object for each set. Drives' names change with every boot, so files are written
+ * without them.
+ */
 void layout_add_json(struct json list, const struct layout *layout, bool has_names);

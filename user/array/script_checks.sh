@@ -18,13 +18,13 @@ need_programs() {
 }
 
 need_absent() {
-	[[ ! -e $1 && ! -L $1 ]] || die "$1 exists already: choose another name, or remove it if it is stale"
+	[[ ! -e $1 && ! -L $1 ]] || die "$1 already exists: choose another name, or remove it if it is stale"
 }
 
 need_empty() {
 	[[ -e $1 ]] || return 0
 	if [[ ! -d $1 || -n $(ls -A "$1") ]] || mountpoint -q "$1"; then
-		die "$1 is in use, and a mount would hide what is there"
+		die "$1 is not empty or is already a mount point, so a mount would hide its contents"
 	fi
 }
 
@@ -40,7 +40,7 @@ need_unlisted() {
 	done <"$1"
 }
 
-# need_unchanged FILE: it has the standard input's text, or that is empty and it is missing.
+# need_unchanged FILE: FILE must hold the standard input's text. A missing file counts as empty.
 need_unchanged() {
 	[[ $(cat "$1" 2>/dev/null) == "$(cat)" ]] || die "$1 has changed since the plan was made"
 }
@@ -64,7 +64,7 @@ refuse() {
 	die "${node[$1]} (serial ${serial[$1]:--}) is refused: $2"
 }
 
-# What could not be found out is refused last, so that a plain reason comes first.
+# Records something that could not be checked. It is reported last, so that a definite reason to refuse comes first.
 note_doubt() {
 	doubt=${doubt:-$1}
 }
@@ -73,12 +73,12 @@ need_certainty() {
 	[[ -z $doubt ]] || die "the drives are refused: cannot tell $doubt"
 }
 
-# Prints "TYPE MAJOR:MINOR DEVICE:INODE PATH" for each path on the standard input. It asks no server.
+# Prints "TYPE MAJOR:MINOR DEVICE:INODE PATH" for each path on the standard input. It uses cached attributes, so a hung server cannot block it.
 stat_paths() {
 	xargs -r -d '\n' stat --dereference --cached=always --format '%A %t:%T %d:%i %n'
 }
 
-# set_id TYPE MAJOR:MINOR DEVICE:INODE: sets $id to what is the same under every name.
+# set_id TYPE MAJOR:MINOR DEVICE:INODE: sets $id to the device number or inode, which is the same under every name.
 set_id() {
 	if [[ $1 == [bc]* ]]; then id=${1::1}$((0x${2%:*})):$((0x${2#*:})); else id=$3; fi
 }
@@ -90,7 +90,7 @@ identify() {
 		set_id "$type" "$number" "$inode"
 }
 
-# covers PATH: whether it is one of the aliases.
+# covers PATH: whether PATH is one of the drive's aliases.
 covers() {
 	local id inode
 	identify "$1" && [[ -n ${is_alias[$id]:-} ]]
@@ -105,7 +105,7 @@ read_backing() {
 	backing=$((minor & 255 | major << 8 | minor >> 8 << 20)):$number
 }
 
-# Sets $id to what is behind a loop device. Its name counts only if it still leads to that inode.
+# Sets $id to what is behind a loop device. The backing file's name is used only if it still leads to the same inode.
 identify_backing() {
 	local value inode backing
 	read_value "/sys/block/$1/loop/backing_file"
@@ -173,7 +173,8 @@ check_unexported() {
 	done
 }
 
-# A name is often gone, as that of a snap's old revision. A file still has its inode, and a node its size.
+# A backing file's name is often gone, as with a snap's old revision. Then a file is matched by its inode,
+# and a device by its size.
 check_loops() {
 	local loop id backing
 	for loop in /sys/block/loop*/loop; do
@@ -190,7 +191,7 @@ check_loops() {
 	done
 }
 
-# Each thread may have descriptors of its own, and the first may have ended before the last.
+# Each thread may have descriptors of its own, and the main thread may have ended before the others.
 list_link_folders() {
 	local process threads
 	for process in /proc/[0-9]*; do
@@ -201,7 +202,7 @@ list_link_folders() {
 	done
 }
 
-# Leaves out the threads that have their process's own descriptors. Only kcmp(2), with KCMP_FILES, tells that.
+# Leaves out the threads that share their process's descriptors. Only kcmp(2), with KCMP_FILES, can tell.
 drop_shared_tables() {
 	local -A kcmp=([x86_64]=312 [aarch64]=272)
 	if [[ -n ${kcmp[$HOSTTYPE]:-} ]] && command -v perl >/dev/null; then
@@ -212,7 +213,8 @@ drop_shared_tables() {
 	fi
 }
 
-# Such a link has the permissions that its file was opened with. One program prints at a time, so that lines stay whole.
+# A link in fd/ or map_files/ has the permissions that its file was opened with.
+# One program prints at a time, so that lines stay whole.
 list_writable() {
 	local links
 	set +e
@@ -222,7 +224,7 @@ list_writable() {
 	grep '^/proc/' <<<"$links" | stat_paths
 }
 
-# The kernel leaves out a ring's files while the ring is locked, so a busy one is read again.
+# The kernel leaves out a ring's files while the ring is locked, so a busy ring is read again.
 print_ring() {
 	local try text
 	for ((try = 0; try < 100; try++)); do
@@ -232,12 +234,12 @@ print_ring() {
 	echo "$text"
 }
 
-# A user's FUSE mount is closed to root, and has no devices. It answers only a stat that asks for nothing.
+# A user's FUSE mount denies root access, and holds no devices. It answers only a stat that requests no fields.
 is_closed_mount() {
 	[[ $2 == 'stat: '*'Permission denied' ]] && stat --dereference --cached=always --format %n "$1" &>/dev/null
 }
 
-# Sets $writer_of, by id, and by name for the files that are registered with an io_uring.
+# Fills $writer_of. Its keys are ids, or names for the files that are registered with an io_uring.
 find_writers() {
 	local line type number inode path id status=0
 	writer_of=([scanned]=1)
@@ -254,7 +256,7 @@ find_writers() {
 				[[ $number != [0-9]*: ]] || writer_of[/${path##*/}]="registered with an io_uring in process ${BASH_REMATCH[2]}"
 			done < <(print_ring "${BASH_REMATCH[1]/\/fd\///fdinfo/}")
 		elif [[ $line != *'No such '* ]]; then
-			# A thread that is ending is denied to us too.
+			# Access to a thread that is exiting is denied too.
 			[[ $line =~ /proc/[-0-9a-z_/]+ && ! -L ${BASH_REMATCH[0]} && ! -d ${BASH_REMATCH[0]} ]] ||
 				is_closed_mount "${BASH_REMATCH[0]:-}" "$line" || note_doubt "who has them open: $line"
 		fi
@@ -357,7 +359,7 @@ check_contents() {
 # check_in_full NUMBER...: samples can miss data, so these drives are read to their ends, all at once.
 check_in_full() {
 	local number readers=()
-	(($# == 0)) || echo "+ read $# drives in full, to be sure that they are blank" >&2
+	(($# == 0)) || echo "+ read $# drives in full, to check that they are blank" >&2
 	for number; do
 		{ read_at "$number" 0 "${bytes[number]}" | cmp -s -n "${bytes[number]}" - /dev/zero ||
 			is_blank_at "$number" 0 "${bytes[number]}"; } &
@@ -386,7 +388,7 @@ drive() {
 	may_hold[$1]=${7:-} digest[$1]=${8:-}
 	read_value "$disk/device/serial"
 	[[ ${value:-$4} == "$4" && $(($(<"$disk/size") * 512)) == "$5" && $(<"$disk/queue/logical_block_size") == "$6" ]] ||
-		refuse "$1" "its serial, size or sector size is not the plan's"
+		refuse "$1" "its serial, size or sector size differs from the plan"
 	value=$(cat "$disk"/device/{.,nvme*}/state 2>/dev/null) || true
 	[[ ${value:-live} =~ live|running ]] || refuse "$1" "its controller is not live"
 	! grep -qsF "\"nvmescope_wwid\": \"$3\"" /var/lib/nvmescope/fabric.json || refuse "$1" "it is a saved export"
@@ -409,7 +411,7 @@ check_again() {
 
 run() {
 	echo "+ $*" >&2
-	"$@" </dev/null || die "$1 failed; the steps before it stand"
+	"$@" </dev/null || die "$1 failed; earlier steps were not undone"
 }
 
 try() {
@@ -425,7 +427,7 @@ make_folder() {
 	[[ -d $2 ]] || run mkdir -m "$1" "$2"
 }
 
-# put_file MODE FILE: all of the standard input, or nothing. A file that is there keeps its mode.
+# put_file MODE FILE: replaces FILE atomically with the standard input. An existing file keeps its mode.
 put_file() {
 	local file draft
 	[[ ! -L $2 || $(stat -c %u "$2") == 0 ]] || die "$2 is another user's link"

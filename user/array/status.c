@@ -7,7 +7,10 @@
 
 #include "array/pull.h"
 
-/* md calls all members of a container spares, and mdstat a member that it is rebuilding active. */
+/*
+ * md calls all members of a container spares, and mdstat shows a member that is being rebuilt as
+ * active. In both cases the role is only "in_use".
+ */
 static const char *role_of(const struct md_arrays *arrays, const struct md_array *array,
 			   const struct array_member *member)
 {
@@ -35,24 +38,24 @@ static void add_member(struct array_status *status, int root, const struct md_ar
 		drive->identity = identity_read(root, member->disk);
 }
 
-/* md may still list it, but without a serial. */
-static void add_leaver(struct array_status *status, const struct remembered_drive *leaver)
+/* md may still list a vanished drive, but without its serial. */
+static void add_former_member(struct array_status *status, const struct remembered_drive *former)
 {
 	struct drive_status *drive = status->drives, *end = drive + status->drive_count;
 
 	while (drive < end && (!drive->has_vanished || drive->identity.serial[0] ||
-			       strcmp(drive->name, leaver->name) != 0))
+			       strcmp(drive->name, former->name) != 0))
 		drive++;
 	if (drive == end) {
 		status->drive_count++;
 		*drive = (struct drive_status){
-			.role = leaver->whereabouts == DRIVE_REMOVED ? "removed" : "vanished",
+			.role = former->whereabouts == DRIVE_REMOVED ? "removed" : "vanished",
 			.slot = NO_SLOT,
-			.has_vanished = leaver->whereabouts == DRIVE_VANISHED,
+			.has_vanished = former->whereabouts == DRIVE_VANISHED,
 		};
 	}
-	text_copy(drive->name, sizeof(drive->name), leaver->name);
-	drive->identity = leaver->identity;
+	text_copy(drive->name, sizeof(drive->name), former->name);
+	drive->identity = former->identity;
 }
 
 static int compare_drives(const void *left, const void *right)
@@ -75,7 +78,7 @@ static void list_drives(int root, const struct md_arrays *arrays, const struct d
 	for (size_t i = 0; i < known->count; i++)
 		if (known->items[i].whereabouts != DRIVE_IN_ARRAY &&
 		    !strcmp(known->items[i].array_uuid, array->uuid))
-			add_leaver(status, &known->items[i]);
+			add_former_member(status, &known->items[i]);
 	if (status->drive_count)
 		qsort(status->drives, status->drive_count, sizeof(*status->drives), compare_drives);
 }

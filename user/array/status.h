@@ -12,20 +12,20 @@ struct drive_status {
 	struct identity identity;
 	bool has_vanished, is_last_copy;
 
-	/* One that has failed or vanished gets one of the next two. */
+	/* For a drive that has failed or vanished, exactly one of these is set. */
 	bool should_be_pulled;
 	char keep_reason[256];
 };
 
 struct array_status {
 	const struct md_array *array;
-	struct drive_status *drives; /* by slot, then those with none */
+	struct drive_status *drives; /* sorted by slot; drives without a slot are last */
 	size_t drive_count;
 };
 
 struct array_statuses {
 	const struct md_arrays *arrays; /* borrowed */
-	struct array_status *items;	/* one for each */
+	struct array_status *items;	/* one for each array */
 };
 
 void array_statuses_make(int root, const struct md_arrays *arrays,

@@ -62,14 +62,14 @@ int sync_limits_watch(struct watchdog *watchdog, const struct journal *journal, 
 	return watchdog_start(watchdog, SILENCE_MS, restore_for_governor, journal, error);
 }
 
-static int recover(const char *array, struct strings *restored, struct strings *steered,
+static int recover(const char *array, struct strings *restored, struct strings *paced,
 		   struct error *error)
 {
 	struct journal journal;
 	int result = sync_limits_open(&journal, array, error);
 
 	if (result == -EBUSY) {
-		strings_add(steered, array);
+		strings_add(paced, array);
 		result = 0;
 	} else if (!result) {
 		result = journal_revert(&journal, error);
@@ -80,7 +80,7 @@ static int recover(const char *array, struct strings *restored, struct strings *
 	return result;
 }
 
-int sync_limits_recover(struct strings *restored, struct strings *steered, struct error *error)
+int sync_limits_recover(struct strings *restored, struct strings *paced, struct error *error)
 {
 	struct strings names;
 	int result = 0;
@@ -92,7 +92,7 @@ int sync_limits_recover(struct strings *restored, struct strings *steered, struc
 		if (!g_str_has_prefix(name, PREFIX) || !dot || strcmp(dot, ".json") != 0)
 			continue;
 		*dot = '\0';
-		result = recover(name + strlen(PREFIX), restored, steered, error);
+		result = recover(name + strlen(PREFIX), restored, paced, error);
 	}
 	strings_free(&names);
 	return result;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* An array's sync_speed_min and _max while a governor steers them, and the way back. */
+/* Sets an array's sync_speed_min and sync_speed_max for a governor, and restores them. */
 #pragma once
 
 #include "array/governor.h"
@@ -11,13 +11,15 @@
 int sync_limits_open(struct journal *journal, const char *array, struct error *error);
 int sync_limits_set(struct journal *journal, const struct disk *array, struct sync_speeds speeds,
 		    struct error *error);
-/* Restores the limits of an open journal when we are killed, or have not fed it for five seconds.
+/*
+ * Starts a watchdog that restores the limits of an open journal if we are killed, or do not call
+ * watchdog_feed() for five seconds.
  */
 int sync_limits_watch(struct watchdog *watchdog, const struct journal *journal,
 		      struct error *error);
 
 /*
  * Restores the limits left by governors that were killed with their watchdogs, and adds those
- * arrays to `restored`. Arrays with a running governor are added to `steered`.
+ * arrays to `restored`. Arrays with a running governor are added to `paced`.
  */
-int sync_limits_recover(struct strings *restored, struct strings *steered, struct error *error);
+int sync_limits_recover(struct strings *restored, struct strings *paced, struct error *error);

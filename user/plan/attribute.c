@@ -19,7 +19,7 @@
 /* A healthy change takes a few RCU grace periods, and may load a module. */
 #define LIMIT_S 10
 
-/* What follows the disk's directory, or NULL unless that is below queue/. */
+/* Returns the part after the disk's directory, or NULL if the path is not below queue/. */
 static const char *split_queue_path(const char *path, char disk[DISK_NAME_SIZE])
 {
 	const char *name, *end;
@@ -48,7 +48,7 @@ bool attribute_is_in_configfs(const char *path)
 
 int attribute_read(const char *path, char *value, size_t size)
 {
-	static struct guard guard; /* its process ends with ours */
+	static struct guard guard; /* its child process ends when we do */
 	struct guarded guarded = { .guard = &guard };
 	char disk[DISK_NAME_SIZE];
 	const char *setting = split_queue_path(path, disk);
@@ -107,7 +107,7 @@ static int apply(const struct change *change, const char *verb, struct error *er
 	if (result == -EINPROGRESS)
 		return error_set(
 			error, result, "io-hung",
-			"the kernel has blocked for %d seconds on the change of %s, and will finish it once the I/O in flight has ended: 'nvmescope diagnose' names a hung drive",
+			"the kernel has blocked for %d seconds on the change of %s, and will finish it once the I/O in flight has ended; run 'nvmescope diagnose' to find the hung drive",
 			LIMIT_S, change->path);
 	return result ? error_set(error, result, "cannot-change-setting", "cannot %s %s: %s", verb,
 				  change->path, strerror(-result))
@@ -122,7 +122,7 @@ int attribute_write(const char *path, const char *value, bool is_secret, struct 
 
 	if (result)
 		return error_set(error, result, why.id,
-				 "%s, so its queue's settings are left alone", why.text);
+				 "%s, so its queue settings were not changed", why.text);
 	return apply(&(struct change){ .path = path, .value = value },
 		     path_of("write '%.256s' to", is_secret ? "..." : value).text, error);
 }

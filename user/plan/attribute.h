@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads and changes sysfs, procfs and configfs, without hanging along with a drive. */
+/* Reads and changes sysfs, procfs and configfs, without blocking on a hung drive. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,8 +7,7 @@
 
 #include "util/error.h"
 
-/* Whether it is below a disk's queue/. Depending on the kernel, a write to any of those freezes it.
- */
+/* Whether the path is below a disk's queue/. On some kernels, any write there freezes the queue. */
 bool attribute_freezes_queue(const char *path);
 bool attribute_is_in_configfs(const char *path);
 
@@ -16,9 +15,10 @@ bool attribute_is_in_configfs(const char *path);
 int attribute_read(const char *path, char *value, size_t size);
 
 /*
- * A queue's setting is written only if drain_check() passes. Both give -EINPROGRESS if the kernel
- * blocks on the change, which then takes effect whenever it stops blocking.
+ * A queue's setting is written only if drain_check() passes. This and entry_remove() return
+ * -EINPROGRESS if the kernel blocks on the change. The change then takes effect later, when the
+ * kernel stops blocking.
  */
 int attribute_write(const char *path, const char *value, bool is_secret, struct error *error);
-/* Of a directory or a link, anywhere. */
+/* Removes a directory or a link, on any file system. */
 int entry_remove(const char *path, bool is_dir, struct error *error);

@@ -4,7 +4,9 @@
 
 #include "plan/write_check.h"
 
-/* write_check_in_full(), with a word beforehand if it will take a while, and with --wipe as the
- * remedy. */
+/*
+ * Calls write_check_in_full(). It first prints a notice if the read will take long, and its error
+ * suggests --wipe.
+ */
 int read_in_full(const struct candidate *candidates, size_t count, uint64_t bytes,
 		 struct error *error);

@@ -65,7 +65,7 @@ int verb_confirm(struct invocation *invocation, const struct plan *plan,
 	if (!isatty(STDIN_FILENO) || !isatty(STDERR_FILENO))
 		return command_refuse_usage(
 			invocation, "needs-token",
-			"there is no terminal to ask at: review the plan with --dry-run, and give its --token");
+			"cannot ask for the token without a terminal: review the plan with --dry-run, then pass its token with --token");
 	print_text(stderr, plan, SHOW_PLANNED, heading, 80);
 	fputs("Type the token to go ahead: ", stderr);
 	if (!fgets(typed, sizeof(typed), stdin))
@@ -90,7 +90,7 @@ int verb_apply(struct invocation *invocation, struct plan *plan, struct journal 
 
 	if (result)
 		return result;
-	/* First, so that nothing is changed that could not then be reported. */
+	/* Open the output first, so that no change is made that cannot be reported. */
 	result = command_open_output(invocation, NULL);
 	signals_catch();
 	if (result)

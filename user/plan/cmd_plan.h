@@ -6,7 +6,7 @@
 #include "plan/print.h"
 #include "util/command.h"
 
-/* What goes before the steps. Each member may be NULL. */
+/* What is printed before the steps. Each member may be NULL. */
 struct plan_heading {
 	const struct token *token;
 	const void *subject;
@@ -16,11 +16,17 @@ struct plan_heading {
 
 int verb_show(struct invocation *invocation, const struct plan *plan, enum plan_showing showing,
 	      const struct plan_heading *heading);
-/* Wants the token, from --token or typed at a terminal after the plan. It never waits elsewhere. */
+/*
+ * Checks the token from --token. Without that option, it shows the plan and asks for the token at a
+ * terminal, or fails if there is no terminal.
+ */
 int verb_confirm(struct invocation *invocation, const struct plan *plan,
 		 const struct plan_heading *heading);
-/* Applies it between signals. `journal` may be NULL. */
+/* Applies the plan. A signal stops it between steps. `journal` may be NULL. */
 int verb_apply(struct invocation *invocation, struct plan *plan, struct journal *journal);
-/* Shows what became of it if anything was tried, and keeps `result` and its error. */
+/*
+ * Shows the steps' outcomes if any step was tried. A failure in `result` is returned with its error
+ * unchanged.
+ */
 int verb_show_applied(struct invocation *invocation, const struct plan *plan,
 		      const struct plan_heading *heading, int result);

@@ -22,7 +22,7 @@ static int run(const struct strings *command, unsigned int limit_s, struct error
 	return child_run_within(argv, limit_s, NULL, error);
 }
 
-static bool has_same_owner(const struct step *step)
+static bool is_same_device(const struct step *step)
 {
 	char identity_check[SYSFS_VALUE_SIZE];
 
@@ -32,7 +32,7 @@ static bool has_same_owner(const struct step *step)
 		!strcmp(identity_check, step->identity_check));
 }
 
-static bool is_ours(const struct step *step, const char *state)
+static bool holds_our_value(const struct step *step, const char *state)
 {
 	/* A write that was cut short may have gone part of the way, as with huge pages. */
 	return step->outcome == OUTCOME_BEGUN || step_states_match(step, state, step->value);
@@ -62,7 +62,7 @@ static int restore_collateral(const struct step *step, struct error *error)
 	return 0;
 }
 
-/* One that stops half-way counts as begun, so that the next try finishes it. */
+/* A restore that stops half-way is marked as begun, so that the next attempt finishes it. */
 static int restore(struct step *step, const char *state, struct error *error)
 {
 	int result =
@@ -80,11 +80,13 @@ static int undo_state(struct step *step, enum step_outcome *outcome, struct erro
 	g_autofree char *state = NULL;
 	int result;
 
-	if (!has_same_owner(step)) {
+	if (!is_same_device(step)) {
 		*outcome = OUTCOME_GONE;
 		return 0;
 	}
-	/* The kernel may still be blocked on our write, and the old value still show. */
+	/*
+	 * The kernel may still be blocked on our write, and show the old value until it finishes.
+	 */
 	if (step->outcome == OUTCOME_BEGUN && attribute_freezes_queue(step->path)) {
 		result = drain_check(step->subject, error);
 		if (result)
@@ -95,14 +97,14 @@ static int undo_state(struct step *step, enum step_outcome *outcome, struct erro
 		return result;
 	if (step->kind == STEP_SET && !state)
 		*outcome = OUTCOME_GONE;
-	else if (is_ours(step, state))
+	else if (holds_our_value(step, state))
 		return restore(step, state, error);
 	else if (!step_states_match(step, state, step->old))
 		*outcome = OUTCOME_LEFT;
 	return 0;
 }
 
-/* The step stays in force if this fails, or if there is no way back. */
+/* The step stays applied if this fails, or if it is a command with no undo. */
 static int undo_step(struct step *step, struct error *error)
 {
 	enum step_outcome outcome = OUTCOME_UNDONE;
@@ -166,12 +168,15 @@ int journal_revert(struct journal *journal, struct error *error)
 	return result ? result : saved;
 }
 
-/* An entry keeps the value from before our first change, unless somebody has made one since. */
+/*
+ * An entry keeps the value from before our first change, unless someone else has changed the value
+ * since.
+ */
 static struct step *begin_entry(struct journal *journal, const struct step *step)
 {
 	struct step *entry = journal_find(journal, step);
 
-	if (entry && is_ours(entry, step->old)) {
+	if (entry && holds_our_value(entry, step->old)) {
 		plan_set_value(&journal->entries, entry, step->value);
 	} else {
 		if (entry)
@@ -182,13 +187,13 @@ static struct step *begin_entry(struct journal *journal, const struct step *step
 	return entry;
 }
 
-/* Linux gives EIO, and EPERM from 6.12. */
+/* For an interrupt that it manages, Linux returns EIO, or EPERM from 6.12. */
 static bool is_managed_irq(const struct step *step, int result)
 {
 	return (result == -EIO || result == -EPERM) && g_str_has_prefix(step->path, "/proc/irq/");
 }
 
-/* A directory or a link is made or not, but any other write can fail after it has taken effect. */
+/* Creating a directory or a link is atomic, but other writes can fail after taking effect. */
 static void read_after_failure(struct step *step, char **state)
 {
 	struct error unused;
@@ -222,8 +227,11 @@ static int write_and_read_back(struct step *step, char **state, struct error *er
 	return 0;
 }
 
-/* What it is now is what a revert must find. If that is not known, the entry stays as begun. */
-static void settle_entry(struct journal *journal, struct step *entry, const struct step *step,
+/*
+ * Records the present value, which a revert expects to find. If that value is unknown, the entry
+ * stays marked as begun.
+ */
+static void finish_entry(struct journal *journal, struct step *entry, const struct step *step,
 			 const char *state)
 {
 	const char *now = step->has_written ? state : step->old;
@@ -254,7 +262,7 @@ static int change(struct step *step, struct journal *journal, struct error *erro
 	result = journal_save(journal, error);
 	if (!result)
 		result = write_and_read_back(step, &state, error);
-	settle_entry(journal, entry, step, state);
+	finish_entry(journal, entry, step, state);
 	return result;
 }
 
@@ -270,7 +278,7 @@ static int apply_state(struct plan *plan, struct step *step, struct journal *jou
 		step->outcome = OUTCOME_UNCHANGED;
 		return 0;
 	}
-	if (!has_same_owner(step) ||
+	if (!is_same_device(step) ||
 	    (step->kind == STEP_FILE && !step_states_match(step, state, step->old)))
 		return error_set(error, -ESTALE, "changed-since-plan",
 				 "%s has changed since the plan was made", step->path);
@@ -284,7 +292,7 @@ static int check_suspension(const struct step *step, struct error *error)
 	int result = step->suspends_array ? drain_check(step->subject, &why) : 0;
 
 	return result ? error_set(error, result, why.id,
-				  "%s, and %s would pause all I/O of %s until that has ended",
+				  "%s, and %s would pause all I/O of %s for as long as that lasts",
 				  why.text, step->command.items[0], step->subject)
 		      : 0;
 }
@@ -344,7 +352,7 @@ int plan_check_ready(const struct plan *plan, struct error *error)
 	return 0;
 }
 
-static int check_beforehand(const struct plan *plan, struct error *error)
+static int check_before_first_step(const struct plan *plan, struct error *error)
 {
 	int result = plan_check_ready(plan, error);
 
@@ -358,7 +366,7 @@ static int check_beforehand(const struct plan *plan, struct error *error)
 	return 0;
 }
 
-/* A command's undo is for one that succeeded: after a failure it could hit what is not ours. */
+/* A failed command is not undone: its undo command could affect something that we did not make. */
 static int undo_failed_step(struct step *step, struct error *error)
 {
 	int result;
@@ -371,16 +379,16 @@ static int undo_failed_step(struct step *step, struct error *error)
 	return result;
 }
 
-static const char *words_for_failed_step(const struct step *step)
+static const char *describe_failed_step(const struct step *step)
 {
 	if (!step->has_written)
 		return "";
-	return step->kind == STEP_RUN ? "; it may have done part of its work"
+	return step->kind == STEP_RUN ? "; the command may have done part of its work"
 				      : "; that write was undone";
 }
 
-static int give_up(struct plan *plan, struct step *failed, int result, const struct error *why,
-		   struct error *error)
+static int roll_back(struct plan *plan, struct step *failed, int result, const struct error *why,
+		     struct error *error)
 {
 	struct error own, earlier;
 	int own_result = undo_failed_step(failed, &own),
@@ -388,13 +396,13 @@ static int give_up(struct plan *plan, struct step *failed, int result, const str
 	bool has_written = plan_count(plan, OUTCOME_DONE);
 
 	if (own_result || earlier_result)
-		return error_set(error, result, why->id, "%.250s; and in undoing the rest, %s",
+		return error_set(error, result, why->id, "%.250s; the rollback also failed: %s",
 				 why->text, own_result ? own.text : earlier.text);
 	for (size_t i = 0; i < plan->count; i++)
 		has_written |= plan->steps[i].has_written;
 	return error_set(
-		error, result, why->id, "%.420s%s%s", why->text, words_for_failed_step(failed),
-		plan_count(plan, OUTCOME_UNDONE) ? "; earlier steps were undone where they can be"
+		error, result, why->id, "%.420s%s%s", why->text, describe_failed_step(failed),
+		plan_count(plan, OUTCOME_UNDONE) ? "; earlier steps were undone where possible"
 		: has_written			 ? ""
 						 : "; nothing was changed");
 }
@@ -418,7 +426,7 @@ static int apply_step(struct plan *plan, struct step *step, const struct executo
 
 int plan_apply(struct plan *plan, const struct executor *executor, struct error *error)
 {
-	int first = check_beforehand(plan, error), result = 0;
+	int first = check_before_first_step(plan, error), result = 0;
 	struct error why;
 
 	if (first)
@@ -430,10 +438,10 @@ int plan_apply(struct plan *plan, const struct executor *executor, struct error 
 			continue;
 		result = apply_step(plan, step, executor, &why);
 		if (result && !step->is_extra && plan->is_target_blocked)
-			return error_set(error, result, why.id, "%s; the earlier steps stay",
+			return error_set(error, result, why.id, "%s; earlier steps were not undone",
 					 why.text);
 		if (result && !step->is_extra)
-			return give_up(plan, step, result, &why, error);
+			return roll_back(plan, step, result, &why, error);
 		if (result && !first) {
 			first = result;
 			*error = why;

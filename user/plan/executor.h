@@ -6,21 +6,24 @@
 
 /* Each member may be NULL. */
 struct executor {
-	struct journal
-		*journal; /* gets each old value before the change; no commands, no removals */
+	/* Records each old value before the change. It cannot record commands or removals. */
+	struct journal *journal;
 	bool (*should_stop)(void);
-	void (*announce)(const struct step *step); /* before a command, which may take a while */
+	void (*announce)(const struct step *step); /* called before each command */
 };
 
-/* That the programs exist, the preconditions hold, and no array that a step would pause is hung. */
+/*
+ * Checks that the programs are installed, that the preconditions hold, and that no step would
+ * suspend a hung array.
+ */
 int plan_check_ready(const struct plan *plan, struct error *error);
 /*
- * First checks that the plan is ready, and that the drives are as they were checked.
- * Each value is read back. If a step that is no extra fails, or is next when a stop is asked for,
- * what it wrote and those before it are undone. The first failure is the result; the outcomes tell
- * the rest.
+ * Checks that the plan is ready and that its drives have not changed, then applies the steps and
+ * reads each value back. If a step without `is_extra` fails, or a stop is requested before it, its
+ * own write and all earlier steps are undone. Returns the first error; each step has its own
+ * outcome.
  */
 int plan_apply(struct plan *plan, const struct executor *executor, struct error *error);
 
-/* Undoes the entries from the last, but only where they are still as we left them. */
+/* Undoes the entries in reverse order. A value that someone else has changed since is kept. */
 int journal_revert(struct journal *journal, struct error *error);

@@ -14,12 +14,12 @@
 #include "util/json_schema.h"
 #include "util/safe_path.h"
 
-static struct path file_of(const struct journal *journal)
+static struct path journal_path(const struct journal *journal)
 {
 	return path_of("%s/%s.json", journal->dir, journal->name);
 }
 
-static bool is_in_force(enum step_outcome outcome)
+static bool is_applied(enum step_outcome outcome)
 {
 	return outcome == OUTCOME_BEGUN || outcome == OUTCOME_DONE || outcome == OUTCOME_MANAGED;
 }
@@ -30,7 +30,7 @@ static void write_collateral(struct json entry, const char *key, const void *col
 		json_add_strings(entry, key, collateral);
 }
 
-/* As it is in the file, since it is written back to sysfs. */
+/* The text is not escaped, since it is written back to sysfs. */
 static void read_collateral(const struct field *list, void *collateral)
 {
 	for (size_t i = 0; i < field_length(list); i++)
@@ -55,13 +55,13 @@ static const struct json_schema entry_schema = JSON_SCHEMA_OF(
 /* clang-format on */
 #undef JSON_OWNER
 
-static void take_entry(const struct field *entry, bool is_this_boot, struct plan *entries)
+static void read_entry(const struct field *entry, bool is_this_boot, struct plan *entries)
 {
 	const struct field outcome = field_get(entry, "outcome");
 	struct step step = { 0 };
 
 	json_schema_read(&entry_schema, &step, entry);
-	if (!is_in_force(step.outcome))
+	if (!is_applied(step.outcome))
 		field_fail(&outcome, "is unknown");
 	step.is_unshown = step.kind == STEP_FILE;
 	if (!entry->status->result && (is_this_boot || step.kind != STEP_SET))
@@ -69,7 +69,7 @@ static void take_entry(const struct field *entry, bool is_this_boot, struct plan
 	strings_free(&step.collateral);
 }
 
-static void take_entries(const struct field *document, void *context)
+static void read_entries(const struct field *document, void *context)
 {
 	struct journal *journal = context;
 	struct field list;
@@ -81,7 +81,7 @@ static void take_entries(const struct field *document, void *context)
 	for (size_t i = 0; i < field_length(&list); i++) {
 		const struct field entry = field_at(&list, i);
 
-		take_entry(&entry, is_this_boot, &journal->entries);
+		read_entry(&entry, is_this_boot, &journal->entries);
 	}
 }
 
@@ -95,11 +95,11 @@ int journal_read(struct journal *journal, const char *dir, const char *name, str
 			    sizeof(journal->boot_id));
 	if (result)
 		return error_set(error, result, "cannot-read",
-				 "cannot read the boot's id in /proc: %s", strerror(-result));
-	result = safe_path_check_private(file_of(journal).text, error);
+				 "cannot read the boot ID in /proc: %s", strerror(-result));
+	result = safe_path_check_private(journal_path(journal).text, error);
 	if (result)
 		return result == -ENOENT ? 0 : result;
-	result = field_read_file(file_of(journal).text, take_entries, journal, error);
+	result = field_read_file(journal_path(journal).text, read_entries, journal, error);
 	return result == -ENOENT ? 0 : result;
 }
 
@@ -120,7 +120,7 @@ int state_lock(const char *dir, const char *name, struct error *error)
 	close(fd);
 	return error_set(
 		error, -EBUSY, "locked",
-		"another nvmescope is at work here, or a program that one started, and holds %s",
+		"another nvmescope, or a program that it started, is still running and holds %s",
 		path.text);
 }
 
@@ -155,7 +155,7 @@ struct step *journal_find(const struct journal *journal, const struct step *step
 	for (size_t i = 0; i < journal->entries.count; i++) {
 		struct step *entry = &journal->entries.steps[i];
 
-		if (is_in_force(entry->outcome) && !strcmp(entry->path, step->path) &&
+		if (is_applied(entry->outcome) && !strcmp(entry->path, step->path) &&
 		    !strcmp(entry->identity_check ? entry->identity_check : "",
 			    step->identity_check ? step->identity_check : ""))
 			return entry;
@@ -167,7 +167,7 @@ int journal_save(struct journal *journal, struct error *error)
 {
 	bool is_empty = true;
 	struct json document = json_new_object(), list;
-	const struct path path = file_of(journal);
+	const struct path path = journal_path(journal);
 	g_autofree char *text = NULL;
 	int result = 0;
 
@@ -175,7 +175,7 @@ int journal_save(struct journal *journal, struct error *error)
 	json_add_string(document, "boot_id", journal->boot_id);
 	list = json_add_array(document, "steps");
 	for (size_t i = 0; i < journal->entries.count; i++) {
-		if (!is_in_force(journal->entries.steps[i].outcome))
+		if (!is_applied(journal->entries.steps[i].outcome))
 			continue;
 		json_schema_write(&entry_schema, &journal->entries.steps[i],
 				  json_add_object(list, NULL));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The steps that have been applied and not undone, in a file that is written before each. */
+/* The steps that have been applied and not undone. The file is written before each step. */
 #pragma once
 
 #include <limits.h>
@@ -18,17 +18,17 @@ struct journal {
 };
 
 /*
- * NAME.json in the directory; a missing one is empty. Attributes from an earlier boot are left out,
- * since the kernel has forgotten them. Call journal_close() whatever the result.
+ * Reads NAME.json in the directory. A missing file is an empty journal. Attributes from an earlier
+ * boot are left out, since the reboot has reset them. Call journal_close() whatever the result.
  */
 int journal_read(struct journal *journal, const char *dir, const char *name, struct error *error);
-/* The same under its lock. -EBUSY if another holds it. */
+/* Takes the journal's lock and then reads it. Returns -EBUSY if another process holds the lock. */
 int journal_open(struct journal *journal, const char *dir, const char *name, struct error *error);
 void journal_close(struct journal *journal);
 
 /* The entry for a step's path and disk, or NULL. */
 struct step *journal_find(const struct journal *journal, const struct step *step);
-/* Saves the entries that are still in force; with none, it removes the file. */
+/* Saves the entries that are still applied. If there are none, it removes the file. */
 int journal_save(struct journal *journal, struct error *error);
 
 /*
@@ -36,5 +36,5 @@ int journal_save(struct journal *journal, struct error *error);
  * lock lasts until that is closed, and every program that was started meanwhile has ended.
  */
 int state_lock(const char *dir, const char *name, struct error *error);
-/* Ends it at once, though a program may have left a daemon that has the descriptor. */
+/* Releases the lock at once, even if a program has left a daemon that holds the descriptor. */
 void state_unlock(int lock);

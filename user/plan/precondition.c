@@ -24,8 +24,10 @@ static int check_empty(const char *path, struct error *error)
 	closedir(dir);
 	if (entries > 2 || stat(path, &own) || stat(path_of("%s/..", path).text, &parent) ||
 	    own.st_dev != parent.st_dev)
-		return error_set(error, -ENOTEMPTY, "bad-mount-point",
-				 "%s is in use, and a mount would hide what is there", path);
+		return error_set(
+			error, -ENOTEMPTY, "bad-mount-point",
+			"%s is not empty or is already a mount point, so a mount would hide its contents",
+			path);
 	return 0;
 }
 
@@ -56,6 +58,6 @@ int precondition_check(const struct precondition *precondition, struct error *er
 	if (lstat(precondition->path, &status))
 		return 0;
 	return error_set(error, -EEXIST, "name-in-use",
-			 "%s exists already: choose another name, or remove it if it is stale",
+			 "%s already exists: choose another name, or remove it if it is stale",
 			 precondition->path);
 }

@@ -86,25 +86,33 @@ static void print_counts(FILE *stream, const struct plan *plan, enum plan_showin
 {
 	static const char *const words[STEP_OUTCOMES] = {
 		[OUTCOME_PLANNED] = "to do",
-		[OUTCOME_UNCHANGED] = "already so",
+		[OUTCOME_UNCHANGED] = "already in place",
 		[OUTCOME_BEGUN] = "begun",
 		[OUTCOME_DONE] = "done",
-		[OUTCOME_MANAGED] = "not pinned, since the kernel manages them",
+		[OUTCOME_MANAGED] = "not pinned because the kernel manages those interrupts",
 		[OUTCOME_FAILED] = "failed",
 		[OUTCOME_UNDONE] = "undone",
-		[OUTCOME_LEFT] = "left as they now are",
-		[OUTCOME_GONE] = "gone with their device",
+		[OUTCOME_LEFT] = "not undone because something else changed them",
+		[OUTCOME_GONE] = "not undone because their device is gone",
 	};
-	const char *before = "Steps: ";
+	const char *separator = "Steps: ";
 
+	if (plan->count && plan_count(plan, OUTCOME_UNCHANGED) == plan->count) {
+		if (plan->count == 1)
+			fputs("Nothing to change: the only step is already in place.\n", stream);
+		else
+			fprintf(stream, "Nothing to change: all %zu steps are already in place.\n",
+				plan->count);
+		return;
+	}
 	for (enum step_outcome outcome = 0; outcome < STEP_OUTCOMES; outcome++) {
-		bool is_stuck = showing == SHOW_REVERTED && outcome == OUTCOME_DONE;
+		bool is_still_applied = showing == SHOW_REVERTED && outcome == OUTCOME_DONE;
 
 		if (!plan_count(plan, outcome))
 			continue;
-		fprintf(stream, "%s%zu %s", before, plan_count(plan, outcome),
-			is_stuck ? "still in force" : words[outcome]);
-		before = ", ";
+		fprintf(stream, "%s%zu %s", separator, plan_count(plan, outcome),
+			is_still_applied ? "still applied" : words[outcome]);
+		separator = ", ";
 	}
 	fputs(plan->count ? ".\n" : "There is nothing to do.\n", stream);
 }

@@ -110,7 +110,7 @@ int step_read(const struct step *step, char **state, struct error *error)
 	return 0;
 }
 
-/* Reads the file afresh, so that others' lines stay. */
+/* Reads the file again, to keep lines that others have added since the plan was made. */
 static int write_line(const struct step *step, bool is_wanted, struct error *error)
 {
 	g_autofree char *old = NULL;

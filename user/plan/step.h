@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One change to the machine. But for a command, it takes a path from one state to another. */
+/* One change to the machine: a command, or a change of a path from one state to another. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,13 +8,13 @@
 #include "util/error.h"
 #include "util/text.h"
 
-/* A state is text, or NULL for "it is not there". */
+/* A state is text, or NULL if the path or line does not exist. */
 enum step_kind {
 	STEP_SET,  /* an attribute in sysfs, procfs or configfs */
 	STEP_FILE, /* a whole file */
 	STEP_LINE, /* whether a file has the line that is the step's value */
-	STEP_DIR,  /* "" if it is there */
-	STEP_LINK, /* its target */
+	STEP_DIR,  /* "" if the directory exists */
+	STEP_LINK, /* the link's target */
 	STEP_RUN,
 	STEP_KINDS,
 };
@@ -29,18 +29,18 @@ enum step_effect {
 
 enum step_outcome {
 	OUTCOME_PLANNED,
-	OUTCOME_UNCHANGED, /* it was so already */
+	OUTCOME_UNCHANGED, /* the state was already the wanted one */
 	OUTCOME_BEGUN,	   /* in a journal: the change may or may not have been made */
 	OUTCOME_DONE,
-	OUTCOME_MANAGED, /* an interrupt that the kernel will not let go of */
+	OUTCOME_MANAGED, /* the kernel manages this interrupt */
 	OUTCOME_FAILED,
 	OUTCOME_UNDONE,
 	OUTCOME_LEFT, /* not undone: somebody else has changed it since */
-	OUTCOME_GONE, /* not undone: what it belonged to no longer exists */
+	OUTCOME_GONE, /* not undone: its device no longer exists */
 	STEP_OUTCOMES,
 };
 
-/* Its plan owns the texts. */
+/* The step's plan owns its strings. */
 struct step {
 	enum step_kind kind;
 	enum step_effect effect;
@@ -52,20 +52,24 @@ struct step {
 	const char *path, *old, *value;
 	mode_t mode; /* of a new file or directory */
 
-	/* An attribute that tells this disk from a later one with its name; NULL if none does. */
+	/*
+	 * An attribute, and its value, that tell this disk from a later disk with the same name.
+	 * NULL if there is no such attribute.
+	 */
 	const char *identity_check_path, *identity_check;
-	/* Path, value, path, value: what the kernel resets when this one changes. */
+	/*
+	 * Pairs of path and value: other attributes that the kernel resets when this one changes.
+	 */
 	struct strings collateral;
 
 	struct strings command, undo_command;
 
-	bool suspends_array; /* a command that pauses its subject until the I/O in flight has ended
-			      */
-	bool is_extra;	     /* the rest of the plan stands if this fails */
-	bool needs_no_undo;  /* it goes with a directory that an earlier step makes */
+	bool suspends_array; /* the command pauses its subject until I/O in flight has ended */
+	bool is_extra;	     /* the other steps are not undone if this one fails */
+	bool needs_no_undo;  /* it is removed along with a directory that an earlier step makes */
 	bool may_be_missing; /* not every kernel has this attribute */
 	bool is_unshown;     /* the value is a secret, or too long to be of interest */
-	bool has_written; /* the executor's: it changed something, or may have, even if it failed */
+	bool has_written;    /* set by the executor if anything may have changed, even on failure */
 };
 
 const char *step_kind_name(enum step_kind kind);
@@ -77,5 +81,8 @@ int step_read(const struct step *step, char **state, struct error *error);
 int step_write(const struct step *step, const char *state, struct error *error);
 bool step_states_match(const struct step *step, const char *a, const char *b);
 
-/* Leaves of "a [b] c" the choice, of "5 (local)" the 5, and of "5 (system)" the word. */
+/*
+ * Turns what sysfs shows into what can be written back: "a [b] c" into "b", "5 (local)" into "5",
+ * and "5 (system)" into "system".
+ */
 void attribute_to_writable(char *text);

@@ -20,19 +20,19 @@
 
 #define READER_POLL_US 20000
 
-/* A child process that reads one drive, in memory that it shares with us. */
+/* A child process that reads one drive. The struct is in memory shared with that child. */
 struct reader {
 	struct child child;
 	int result;
 	struct error why;
 };
 
-static const char *unfitness(const struct drive *drive)
+static const char *why_unfit(const struct drive *drive)
 {
 	if (!drive->size_bytes)
 		return "it has no capacity";
 	if (!drive->wwid[0])
-		return "it has no WWID, so it could not be told from another";
+		return "it has no WWID, so it cannot be told apart from other drives";
 	if (!drive_state_is_usable(drive->state))
 		return "its controller is not live";
 	if (drive->is_read_only)
@@ -40,7 +40,10 @@ static const char *unfitness(const struct drive *drive)
 	return drive->is_zoned ? "it is zoned" : NULL;
 }
 
-/* It is not live while a boot waits for an address, and a host's data may have no signature. */
+/*
+ * A saved export is not live while the boot waits for an address, and the data that a host has
+ * written to it may have no signature.
+ */
 static int find_saved_export(const struct candidate *candidate, struct error *why)
 {
 	struct target saved;
@@ -55,10 +58,10 @@ static int find_saved_export(const struct candidate *candidate, struct error *wh
 	return result;
 }
 
-static int find_objection(struct candidate *candidate, struct error *why)
+static int find_refusal_reason(struct candidate *candidate, struct error *why)
 {
 	const struct contents *contents = &candidate->contents;
-	const char *unfit = unfitness(&candidate->drive);
+	const char *unfit = why_unfit(&candidate->drive);
 	int result;
 
 	if (geteuid())
@@ -110,7 +113,7 @@ int write_check_contents(const struct candidate *candidate, struct error *error)
 int write_check_drive(struct candidate *candidate, struct error *error)
 {
 	struct error why;
-	int result = find_objection(candidate, &why);
+	int result = find_refusal_reason(candidate, &why);
 
 	if (result)
 		return refuse(&candidate->drive, result, why.id, why.text, error);
@@ -131,7 +134,8 @@ int write_check_again(const struct candidate *candidate, struct error *error)
 	if (now.drive.diskseq != candidate->drive.diskseq ||
 	    strcmp(token_of("", &now, 1).text, token_of("", candidate, 1).text) != 0)
 		return refuse(&candidate->drive, -ESTALE, "changed-since-plan",
-			      "it or its contents have changed since the plan was made", error);
+			      "the drive or its contents have changed since the plan was made",
+			      error);
 	return 0;
 }
 
@@ -154,7 +158,7 @@ static void start_reader(struct reader *reader, const struct drive *drive, uint6
 	_exit(0);
 }
 
-/* The first to fail, or `count` once all have ended well. */
+/* Returns the index of the first reader to fail, or `count` once all have succeeded. */
 static size_t await_readers(struct reader *readers, size_t count)
 {
 	for (bool is_any_running = true; is_any_running;) {
@@ -201,18 +205,18 @@ int write_check_distinct(const struct drive *a, const struct drive *b, struct er
 		return error_set(error, -EINVAL, "given-twice", "%s is given twice", a->name);
 	if (a->wwid[0] && !strcmp(a->wwid, b->wwid))
 		return error_set(error, -EINVAL, "same-drive",
-				 "%s and %s are two ways to one drive, %s", a->name, b->name,
+				 "%s and %s are two paths to the same drive, %s", a->name, b->name,
 				 a->wwid);
 	if (a->identity.serial[0] && !strcmp(a->identity.serial, b->identity.serial) &&
 	    !strcmp(a->identity.model, b->identity.model))
 		return error_set(
 			error, -EINVAL, "same-drive",
-			"%s and %s are parts of one drive, serial %s, and would fail together",
+			"%s and %s are on the same drive, serial %s, and would fail together",
 			a->name, b->name, a->identity.serial);
 	return 0;
 }
 
-/* libuuid has SHA-1. */
+/* Uses libuuid for its SHA-1. */
 static void digest_add(uuid_t digest, const char *text)
 {
 	uuid_t before;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Whether a drive may be written to, and the token by which a user agrees to that. Find the drive
- * with drive_find(), vet it, compare the token, vet it in full, and vet it again just before the
- * first write.
+ * Whether a drive may be written to, and the token by which a user agrees to that. The order is
+ * drive_find(), write_check_drive(), token_check(), write_check_in_full(), and write_check_again()
+ * just before the first write.
  */
 #pragma once
 
@@ -10,32 +10,36 @@
 
 struct candidate {
 	struct drive drive;
-	const char *state_dir; /* with the saved exports; NULL for the default */
-	bool may_hold_data;    /* the user has given up its data, by name */
-	bool is_only_planned; /* nothing will be written, so processes out of sight are no objection
-			       */
-	char domain[64];      /* what it may fail together with; empty if that is not known */
-	struct contents contents; /* set by write_check_drive() */
-	struct error unseen;	  /* likewise: what a write would be refused for, or empty */
+	const char *state_dir; /* holds the saved exports; NULL for the default */
+	bool may_hold_data;    /* the user has named it in --wipe */
+	bool is_only_planned;  /* nothing will be written, so hidden processes are tolerated */
+	char domain[64];       /* its failure domain; empty if unknown */
+
+	/* Set by write_check_drive(). */
+	struct contents contents;
+	struct error unseen; /* if only planned: why a write would be refused, or empty */
 };
 
 /*
- * Refuses one that is in use in any way, has no identity, cannot be written, holds data that was
- * not given up (-ENOTEMPTY), or could not be checked. It writes nothing.
+ * Refuses a drive that is in use in any way, has no identity, cannot be written, holds data without
+ * `may_hold_data` (-ENOTEMPTY), or could not be checked. It writes nothing.
  */
 int write_check_drive(struct candidate *candidate, struct error *error);
-/* Its last part: -ENOTEMPTY if the contents that it found were not given up. */
+/* The last of those checks alone: -ENOTEMPTY if data was found and `may_hold_data` is not set. */
 int write_check_contents(const struct candidate *candidate, struct error *error);
-/* As write_check_drive(), and refuses it if it is no longer the very drive, with the same contents.
+/*
+ * Repeats write_check_drive(), and also refuses a drive that was swapped or whose contents have
+ * changed.
  */
 int write_check_again(const struct candidate *candidate, struct error *error);
 /*
- * Samples can miss data. This reads each drive whose data was not given up, all at once: its first
- * `bytes`, or all of it if it is smaller. Call it once, when the user has agreed to the write.
+ * Samples can miss data, so this reads the first `bytes` of each drive without `may_hold_data`, or
+ * the whole drive if it is smaller. The drives are read in parallel. Call it once, after the user
+ * has agreed to the write.
  */
 int write_check_in_full(const struct candidate *candidates, size_t count, uint64_t bytes,
 			struct error *error);
-/* Refuses two that are one drive, by whichever link, path or namespace. */
+/* Refuses two devices that are the same drive, through any link, path or namespace. */
 int write_check_distinct(const struct drive *a, const struct drive *b, struct error *error);
 
 struct token {
@@ -43,9 +47,10 @@ struct token {
 };
 
 /*
- * Of `purpose` and each drive's serial, WWID, size and contents; not of names, which change with
- * every boot. It prevents mistakes, and is no secret.
+ * A hash of `purpose` and each drive's serial, WWID, size and contents. Names are left out, since
+ * they change with every boot. A token prevents mistakes; it is not a secret. Rewording `purpose`
+ * or a summary of contents changes the token.
  */
 struct token token_of(const char *purpose, const struct candidate *candidates, size_t count);
-/* In any letter case. */
+/* Ignores letter case. */
 int token_check(const struct token *token, const char *given, struct error *error);
