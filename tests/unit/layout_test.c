@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "array/creation.h"
+#include "array/replacement.h"
 #include "support.h"
 
 #define MOST 64
@@ -188,6 +189,24 @@ static void two_paths_or_namespaces_of_one_drive_are_not_two_drives(void **state
 	assert_int_equal(write_check_distinct(&a, &b, &error), 0);
 }
 
+/* Users keep tokens in scripts and playbooks, so the text that is hashed must not change. */
+static void tokens_stay_the_same_between_releases(void **state)
+{
+	struct replacement replacement = { .array_uuid = "5f2a", .old.identity.serial = "S1" };
+	struct layout layout;
+
+	(void)state;
+	put_drive(0, 0, 0);
+	put_drive(1, 0, 1);
+	drives[1].contents = (struct contents){ .summary = "xfs", .digest = "0123456789ab" };
+	layout = lay_out(&usual, 2);
+	assert_string_equal(layout_token(&layout).text, "efcef69bd9a2");
+	layout_free(&layout);
+
+	replacement.new_drive = drives[0];
+	assert_string_equal(replacement_token(&replacement).text, "d8989f7dcca0");
+}
+
 static void kernels_from_6_19_are_warned_of(void **state)
 {
 	static const char *const releases[] = { "5.14.0-570.el9", "6.2.0", "6.18.44", "6.19.0-rc1",
@@ -210,6 +229,7 @@ int main(void)
 		cmocka_unit_test(mirrors_span_domains_as_far_as_any_pairing_can),
 		cmocka_unit_test(a_spare_fits_any_member_and_sector_sizes_must_agree),
 		cmocka_unit_test(two_paths_or_namespaces_of_one_drive_are_not_two_drives),
+		cmocka_unit_test(tokens_stay_the_same_between_releases),
 		cmocka_unit_test(kernels_from_6_19_are_warned_of),
 	};
 
