@@ -119,10 +119,9 @@ static int collect_drives(const struct invocation *invocation, const struct crea
 	return write_check_drives(drives, error);
 }
 
-static int print_layout(FILE *stream, const void *layout)
+static void print_layout(FILE *stream, const void *layout)
 {
 	layout_print(stream, layout);
-	return 0;
 }
 
 static void add_layout(struct json document, const void *layout)

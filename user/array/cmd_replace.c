@@ -18,7 +18,7 @@ struct request {
 	bool does_not_wait;
 };
 
-static int print_heading(FILE *stream, const void *subject)
+static void print_heading(FILE *stream, const void *subject)
 {
 	const struct replacement *replacement = subject;
 	const struct identity *old = &replacement->old.identity;
@@ -36,7 +36,6 @@ static int print_heading(FILE *stream, const void *subject)
 	else
 		fputs("md rebuilds onto the new drive if a member is missing. Otherwise the new drive becomes a spare.\n\n",
 		      stream);
-	return 0;
 }
 
 static void add_heading(struct json document, const void *subject)

@@ -106,10 +106,9 @@ static int read_own_paths(const char *nqn, struct fabric_paths *paths, struct er
 	return 0;
 }
 
-static int print_paths(FILE *stream, const void *paths)
+static void print_paths(FILE *stream, const void *paths)
 {
 	paths_print(stream, paths);
-	return 0;
 }
 
 static void add_paths(struct json document, const void *paths)

@@ -83,10 +83,9 @@ static int check_usage(struct invocation *invocation, struct request *request)
 	return 0;
 }
 
-static int print_wanted(FILE *stream, const void *wanted)
+static void print_wanted(FILE *stream, const void *wanted)
 {
 	target_print_namespaces(stream, wanted);
-	return 0;
 }
 
 static void add_wanted(struct json document, const void *wanted)

@@ -10,7 +10,7 @@
 struct plan_heading {
 	const struct token *token;
 	const void *subject;
-	int (*print)(FILE *stream, const void *subject);
+	void (*print)(FILE *stream, const void *subject);
 	void (*add_json)(struct json document, const void *subject);
 };
 
