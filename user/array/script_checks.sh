@@ -23,7 +23,8 @@ need_absent() {
 
 need_empty() {
 	[[ -e $1 ]] || return 0
-	if [[ ! -d $1 || -n $(ls -A "$1") ]] || mountpoint -q "$1"; then
+	[[ -d $1 ]] || die "cannot mount on $1: Not a directory"
+	if [[ -n $(ls -A "$1") ]] || mountpoint -q "$1"; then
 		die "$1 is not empty or is already a mount point, so a mount would hide its contents"
 	fi
 }
