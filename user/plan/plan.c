@@ -17,9 +17,8 @@
 int plan_check(struct plan *plan, int result, const struct error *why)
 {
 	if (result && !plan->result) {
-		plan->result = why ? result : error_no_memory(&plan->error);
-		if (why)
-			plan->error = *why;
+		plan->result = result;
+		plan->error = *why;
 	}
 	return plan->result;
 }

@@ -48,10 +48,7 @@ const char *plan_text(struct plan *plan, const char *format, ...)
 const char *plan_copy(struct plan *plan, const char *text);
 /* Replaces the value of one of the plan's steps, and frees the previous value. */
 void plan_set_value(struct plan *plan, struct step *step, const char *value);
-/*
- * Records `result` and `why` if they are the plan's first error. Returns the first error. `why` is
- * NULL for lack of memory.
- */
+/* Records `result` and `why` if they are the plan's first error. Returns the first error. */
 int plan_check(struct plan *plan, int result, const struct error *why);
 void plan_refuse(struct plan *plan, int code, const char *id, const char *format, ...)
 	__attribute__((format(printf, 4, 5)));
