@@ -30,7 +30,6 @@ enum check {
 /* The checks of one result. */
 struct checking {
 	struct result *result;
-	int code;
 };
 
 /*

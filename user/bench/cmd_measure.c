@@ -84,7 +84,7 @@ static int show_plan(struct invocation *invocation, const struct bench_plan *pla
 
 	if (result)
 		return result;
-	outlook_print(invocation->output.stream, plan, invocation->as_json, "");
+	bench_estimate_print(invocation->output.stream, plan, invocation->as_json, "");
 	return command_flush(invocation, 0);
 }
 
@@ -117,7 +117,7 @@ static int go(struct invocation *invocation, const struct bench_options *options
 	result = bench_claim_watch(claim, &watchdog, error);
 	if (result)
 		return result;
-	outlook_print(stderr, plan, false, OWN_CHATTER);
+	bench_estimate_print(stderr, plan, false, OWN_CHATTER);
 	plan->runner.wait = progress_wait;
 	plan->runner.context = &progress;
 	signals_catch();

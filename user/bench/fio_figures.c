@@ -99,8 +99,8 @@ static void sum_directions(const struct fio_jobs *jobs, struct io_figures io[IO_
 		sum_direction(jobs, i, &io[i]);
 }
 
-int fio_jobs_pick(const struct fio_output *output, const struct fio_job *like,
-		  struct fio_jobs *jobs)
+void fio_jobs_pick(const struct fio_output *output, const struct fio_job *like,
+		   struct fio_jobs *jobs)
 {
 	*jobs = (struct fio_jobs){ g_new(const struct fio_job *, output->jobs.count), 0 };
 	for (size_t i = 0; i < output->jobs.count; i++) {
@@ -109,7 +109,6 @@ int fio_jobs_pick(const struct fio_output *output, const struct fio_job *like,
 		if (!like || (job->group == like->group && !strcmp(job->name, like->name)))
 			jobs->items[jobs->count++] = job;
 	}
-	return 0;
 }
 
 static struct result_part *add_part(const struct fio_jobs *jobs, const struct result *result,
@@ -176,7 +175,7 @@ static double in_flight(const struct io_figures *figures)
 	return figures->ios ? figures->iops * figures->mean_ns / NS_PER_S : 0;
 }
 
-int fio_jobs_sum(const struct fio_jobs *jobs, struct result *result)
+void fio_jobs_sum(const struct fio_jobs *jobs, struct result *result)
 {
 	const struct fio_job *first = jobs->items[0];
 	bool is_mix = strcmp(first->name, jobs->items[jobs->count - 1]->name) != 0;
@@ -207,5 +206,4 @@ int fio_jobs_sum(const struct fio_jobs *jobs, struct result *result)
 		add_streams(jobs, result);
 	else if (jobs->count > 1)
 		add_tenants(jobs, result);
-	return 0;
 }

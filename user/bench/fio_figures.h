@@ -19,11 +19,11 @@ struct io_figures no_figures(void);
  * Picks the jobs with the name and group of `like`, or all jobs if `like` is NULL. The caller frees
  * `items` with g_free().
  */
-int fio_jobs_pick(const struct fio_output *output, const struct fio_job *like,
-		  struct fio_jobs *jobs);
+void fio_jobs_pick(const struct fio_output *output, const struct fio_job *like,
+		   struct fio_jobs *jobs);
 
 /* Sets the load, the figures, the streams or tenants, and fio's own CPU use. */
-int fio_jobs_sum(const struct fio_jobs *jobs, struct result *result);
+void fio_jobs_sum(const struct fio_jobs *jobs, struct result *result);
 
 /* Sets the figures per I/O and per core from the cores that were busy. */
 void result_set_cpu_cost(struct result *result, double cores, double iops);

@@ -48,6 +48,6 @@ int fio_runner_measure(struct fio_runner *runner, const struct job_order *order,
 uint64_t fio_runner_overrun_bytes(const struct fio_runner *runner);
 
 /* For fio_runner.c. */
-int result_add_stages(struct result *result, const struct snapshot *before,
-		      const struct snapshot *after, const struct fio_runner *runner,
-		      const struct bench_target *target);
+void result_add_stages(struct result *result, const struct snapshot *before,
+		       const struct snapshot *after, const struct fio_runner *runner,
+		       const struct bench_target *target);

@@ -197,7 +197,7 @@ static void conclude(const struct benchmarks *benchmarks, struct run *run)
 		      invalid, benchmarks->results.count);
 }
 
-int verdict_on_ladder(struct benchmarks *benchmarks)
+void verdict_on_ladder(struct benchmarks *benchmarks)
 {
 	struct run *run = benchmarks->runs.items;
 	struct ladder_context context = { benchmarks, run, RUNG_FILESYSTEM, 0 };
@@ -219,5 +219,4 @@ int verdict_on_ladder(struct benchmarks *benchmarks)
 	}
 	if (run->ladder.steps.count)
 		conclude(benchmarks, run);
-	return 0;
 }

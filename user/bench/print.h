@@ -42,6 +42,7 @@ void benchmarks_print_csv(FILE *stream, const struct benchmarks *benchmarks);
 
 void workloads_print(FILE *stream, const workload_list *workloads, bool as_json, size_t columns);
 /* Prints what a plan is about to do. */
-int outlook_print(FILE *stream, const struct bench_plan *plan, bool as_json, const char *prefix);
+void bench_estimate_print(FILE *stream, const struct bench_plan *plan, bool as_json,
+			  const char *prefix);
 void comparison_print(FILE *stream, const struct comparison *comparison, bool as_json,
 		      size_t columns);

@@ -100,8 +100,8 @@ void workloads_print(FILE *stream, const workload_list *workloads, bool as_json,
 	table_finish(&table, stream, columns);
 }
 
-static void print_outlook_json(FILE *stream, const struct bench_plan *plan,
-			       const struct bench_estimate *estimate)
+static void print_estimate_json(FILE *stream, const struct bench_plan *plan,
+				const struct bench_estimate *estimate)
 {
 	struct json document = json_begin(), plan_json = json_add_object(document, "plan"), names;
 	char dir[1024];
@@ -155,14 +155,15 @@ static void print_writes(FILE *stream, const struct bench_plan *plan,
 		fputs("; --max-write sets a limit\n", stream);
 }
 
-int outlook_print(FILE *stream, const struct bench_plan *plan, bool as_json, const char *prefix)
+void bench_estimate_print(FILE *stream, const struct bench_plan *plan, bool as_json,
+			  const char *prefix)
 {
 	struct bench_estimate estimate = bench_plan_estimate(plan);
 	char dir[1024];
 
 	if (as_json) {
-		print_outlook_json(stream, plan, &estimate);
-		return 0;
+		print_estimate_json(stream, plan, &estimate);
+		return;
 	}
 	RESULT_TEXT(dir, plan->dir.text);
 	fprintf(stream, "%s%s on %s, into %s", prefix, counted(estimate.cases, "result").text,
@@ -181,5 +182,4 @@ int outlook_print(FILE *stream, const struct bench_plan *plan, bool as_json, con
 		print_writes(stream, plan, &estimate, prefix);
 	else
 		fprintf(stream, "%sonly reads\n", prefix);
-	return 0;
 }

@@ -52,7 +52,7 @@ static void add_repeat(struct result *folded, const struct result *other, bool i
 	}
 }
 
-int repeats_fold(result_list *repeats, result_list *results)
+void repeats_fold(result_list *repeats, result_list *results)
 {
 	struct result *folded = json_schema_append(&result_schema, results);
 	double spread_share;
@@ -67,5 +67,4 @@ int repeats_fold(result_list *repeats, result_list *results)
 	}
 	g_free(repeats->items);
 	*repeats = (result_list){ 0 };
-	return 0;
 }

@@ -9,4 +9,4 @@
  * result also gets every repeat's rate and failed checks. It empties `repeats`, which must not be
  * empty.
  */
-int repeats_fold(result_list *repeats, result_list *results);
+void repeats_fold(result_list *repeats, result_list *results);

@@ -37,7 +37,7 @@ static bool is_same_on_one_drive(const struct result *other, const struct result
 	       loads_are_alike(&other->load, &result->load);
 }
 
-int benchmarks_relate_to_one_drive(struct benchmarks *benchmarks)
+void benchmarks_relate_to_one_drive(struct benchmarks *benchmarks)
 {
 	const result_list *results = &benchmarks->results;
 	g_autofree double *rates = g_new(double, results->count);
@@ -55,7 +55,6 @@ int benchmarks_relate_to_one_drive(struct benchmarks *benchmarks)
 		if (one_drive > 0)
 			result->one_drive_ratio = result->io[IO_TOTAL].iops / one_drive;
 	}
-	return 0;
 }
 
 bool loads_are_alike(const struct load *a, const struct load *b)

@@ -77,7 +77,7 @@ struct benchmarks {
 /* Whether a result is invalid, a run is unfinished, or a drive is blamed. */
 bool benchmarks_have_problem(const struct benchmarks *benchmarks);
 /* Sets each result's ratio to the same load on one drive, where there is such a result. */
-int benchmarks_relate_to_one_drive(struct benchmarks *benchmarks);
+void benchmarks_relate_to_one_drive(struct benchmarks *benchmarks);
 void benchmarks_free(struct benchmarks *benchmarks);
 
 struct result_label {

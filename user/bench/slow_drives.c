@@ -116,7 +116,7 @@ static void compare_with_peers(struct benchmarks *benchmarks, const struct resul
 	strings_add_unique(compared, drive->device);
 }
 
-int verdict_on_drives(struct benchmarks *benchmarks)
+void verdict_on_drives(struct benchmarks *benchmarks)
 {
 	g_autofree double *rates = g_new(double, benchmarks->results.count);
 	struct run *run = benchmarks->runs.items;
@@ -134,5 +134,4 @@ int verdict_on_drives(struct benchmarks *benchmarks)
 			strings_add(&run->notes, note);
 	}
 	strings_free(&compared);
-	return 0;
 }

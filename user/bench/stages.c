@@ -35,9 +35,9 @@ static bool is_of_target(const struct row_key *key, const struct fio_runner *run
 	       bench_target_has_array(target, runner->host, host_find(runner->host, key->device));
 }
 
-int result_add_stages(struct result *result, const struct snapshot *before,
-		      const struct snapshot *after, const struct fio_runner *runner,
-		      const struct bench_target *target)
+void result_add_stages(struct result *result, const struct snapshot *before,
+		       const struct snapshot *after, const struct fio_runner *runner,
+		       const struct bench_target *target)
 {
 	struct snapshot span = { 0 }, merged = { 0 };
 
@@ -55,5 +55,4 @@ int result_add_stages(struct result *result, const struct snapshot *before,
 		result->untraced_ios += span.lost[i];
 	snapshot_free(&span);
 	snapshot_free(&merged);
-	return 0;
 }

@@ -5,9 +5,9 @@
 #include "bench/run.h"
 
 /* Adds a finding for each drive that is well behind its peers under the same load. */
-int verdict_on_drives(struct benchmarks *benchmarks);
+void verdict_on_drives(struct benchmarks *benchmarks);
 /* Sets the run's ladder. Call it after verdict_on_drives(). */
-int verdict_on_ladder(struct benchmarks *benchmarks);
+void verdict_on_ladder(struct benchmarks *benchmarks);
 
 /* Returns a limit's name for people, such as "the file system" for "filesystem". */
 const char *limit_words(const char *limit);
