@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "support.h"
+#include "sys/device.h"
 #include "sys/selection.h"
 
 static void set(const char *root, const char *disk, const char *attribute, const char *value)
@@ -166,6 +167,40 @@ static void a_volume_brings_the_array_partitions_and_paths_below_it(void **root)
 	host_close(&host);
 }
 
+static void a_device_is_read_only_as_far_as_was_asked(void **root)
+{
+	static const enum read_level levels[] = { READ_HEALTH, READ_FACTS, READ_CAPTURED_WEAR };
+	struct host host;
+
+	add_disk(*root, "nvme1n1", "5\n", true);
+	add_disk(*root, "loop0", "6\n", true);
+	tree_link(*root, "sys/devices/nvme1n1/device", "../nvme1");
+	tree_link(*root, "sys/devices/nvme1/device", "../pci");
+	set(*root, "nvme1", "transport", "pcie\n");
+	set(*root, "nvme1", "state", "live\n");
+	set(*root, "pci", "numa_node", "1\n");
+	open_host(&host, *root);
+
+	for (size_t i = 0; i < sizeof(levels) / sizeof(*levels); i++) {
+		struct node node = { 0 };
+		const struct device *drive;
+
+		for (size_t k = 0; k < host.disk_count; k++)
+			device_read(&host, &node, node_add(&node, host.disks[k]), levels[i]);
+		drive = node_find(&node, 5);
+		assert_string_equal(drive->controller.state, "live");
+		assert_int_equal(node_count_drives(&node), levels[i] != READ_HEALTH);
+		if (levels[i] != READ_HEALTH) {
+			assert_int_equal(drive->facts->pci.numa_node, 1);
+			assert_false(drive->facts->has_wear);
+			assert_string_equal(drive->facts->wear_failure.id,
+					    levels[i] == READ_FACTS ? "" : "not-captured");
+		}
+		node_free(&node);
+	}
+	host_close(&host);
+}
+
 #define tree_test(function) cmocka_unit_test_setup_teardown(function, tree_setup, tree_teardown)
 
 int main(void)
@@ -176,6 +211,7 @@ int main(void)
 		tree_test(a_rescan_keeps_what_is_unchanged_and_skips_what_is_going),
 		tree_test(a_kernel_without_diskseq_is_refused),
 		tree_test(a_volume_brings_the_array_partitions_and_paths_below_it),
+		tree_test(a_device_is_read_only_as_far_as_was_asked),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
