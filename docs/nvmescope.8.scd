@@ -55,18 +55,18 @@ cannot be abbreviated.
 
 Watches for ten seconds and says what is wrong, the most important first. Each
 finding has a severity (*critical*, *warning* or *info*), an id, its evidence, a remedy,
-and the next command to run, which changes nothing. Checks that it could not
-make are listed with the reason. diagnose.md has every rule and its thresholds.
+and the next command to run, which changes nothing. Checks that could not be
+made are listed with the reason. diagnose.md has every rule and its thresholds.
 
-With a _command_ it watches until that ends. It takes *-d*, *--duration*, *-o* and
-*--verbose* as *trace* does. A drive is compared only with others that *-d* chose.
+With a _command_, it watches until the command ends. It takes *-d*, *--duration*, *-o* and
+*--verbose* as *trace* does. A drive is compared only with other drives that *-d* selected.
 
 *--from* _recording_
-	Judge the output of *trace --json* or of *--record* instead, from a file, which
-	may be gzipped, or from standard input (*-*). This needs no privilege.
+	Examine the output of *trace --json* or of *--record* instead of this node. It is read
+	from a file, which may be gzipped, or from standard input (*-*). This needs no privilege.
 
 *--record* _file_
-	Also save all that the rules saw. *--from* and *report* give the same findings from it.
+	Also save the measurements that the rules used. *--from* and *report* give the same findings from it.
 
 *--json*
 	One JSON object.

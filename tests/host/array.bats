@@ -221,7 +221,7 @@ make_raid10() {
 	status_is 3 '.md0.members[3].pull'
 	run -3 "$nvmescope" array status --root node
 	assert_line 'It survives the loss of any 1 member.'
-	assert_line 'Add a replacement now: it has less protection than its level gives.'
+	assert_line 'Add a replacement now: the array has reduced redundancy.'
 }
 
 @test "an array whose failed journal has been removed is not whole" {

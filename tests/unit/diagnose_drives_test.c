@@ -239,7 +239,7 @@ static void errors_retries_and_probing_tools_are_told_apart(void **state)
 	assert_findings(node, "critical io-errors nvme0n1");
 	node_row(node, SERIES_STATUS, drive, IO(6, 0, .code = 0x281));
 	assert_findings(node, "critical media-errors nvme0n1");
-	assert_evidence(node, "6 reads with Unrecovered Read Error (0x281)");
+	assert_evidence(node, "6 reads with the status Unrecovered Read Error (0x281)");
 }
 
 static void a_controller_that_is_down_timed_out_or_vanished(void **state)

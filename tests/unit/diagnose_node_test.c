@@ -43,7 +43,9 @@ static void a_slow_leg_is_one_finding_and_a_bad_drive_only_among_its_like(void *
 
 	mirror(node, 5 * MS, 10 * US);
 	assert_findings(node, "warning slow-drive nvme1n1");
-	assert_evidence(node, "because of nvme1n1 (serial S1): last on 100% of its 1000 mirrored");
+	assert_evidence(
+		node,
+		"because of nvme1n1 (serial S1): it finished last on 100% of its 1000 mirrored");
 	mirror_lag = node->window.node.devices[1].disk;
 	text_copy(mirror_lag->model, sizeof(mirror_lag->model), "Older");
 	assert_findings(node, "warning slow-mirror-leg nvme1n1");
@@ -156,7 +158,7 @@ static void a_full_queue_is_a_problem_if_it_is_short(void **state)
 	drive->disk->state.requests = 0;
 	node_io(node, drive, IO(5000000, 2 * MS, .queue = 3));
 	assert_contains(node_findings(node), "info tag-wait nvme0n1");
-	assert_evidence(node, "queue 3 uses 98% of the 1023");
+	assert_evidence(node, "queue 3 uses 98% of its 1023 tags");
 }
 
 static void under_a_scheduler_waiting_requests_hold_tags_too(void **state)
@@ -182,7 +184,7 @@ static void one_queue_is_a_problem_only_if_threads_crowd_its_cpu(void **state)
 	assert_findings(node, "info hot-queue nvme0n1");
 	cpus[2] = (struct cpu_share){ true, 1, 3 };
 	assert_findings(node, "warning hot-queue nvme0n1");
-	assert_evidence(node, "from CPU 2: queue 2 of nvme0n1's 4 carries 100%");
+	assert_evidence(node, "from CPU 2: queue 2 of nvme0n1, which has 4 queues, carries 100%");
 	cpus[0].busy = cpus[1].busy = cpus[3].busy = 0.9;
 	assert_findings(node, "info hot-queue nvme0n1");
 }
@@ -215,7 +217,7 @@ static void remote_completions_are_a_problem_only_if_the_hop_is_long(void **stat
 	node_io(node, drive, IO(1000, 200 * US, .remote = 1000));
 	node_row(node, STAGE_COMPLETE, drive, IO(1900, 150 * US));
 	assert_findings(node, "warning remote-completions nvme0n1");
-	assert_evidence(node, "completes 70% of its I/O on another CPU");
+	assert_evidence(node, "completes 70% of its I/O on a different CPU");
 }
 
 static void a_cgroup_is_noisy_only_if_another_suffers(void **state)
@@ -229,7 +231,7 @@ static void a_cgroup_is_noisy_only_if_another_suffers(void **state)
 	assert_null(strstr(node_findings(node), "warning"));
 	node_io(node, drive, IO(1000, 5 * MS, .owner = "/db"));
 	assert_findings(node, "warning noisy-cgroup /backup");
-	assert_evidence(node, "The median of /db's 1000 I/Os is");
+	assert_evidence(node, "The median latency of /db's 1000 I/Os is");
 	node_io(node, drive, IO(50000, 5 * MS, .owner = "/db"));
 	assert_null(strstr(node_findings(node), "warning"));
 }

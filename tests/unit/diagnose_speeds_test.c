@@ -262,11 +262,11 @@ static void the_rate_is_flat_in_iops_in_bytes_or_not_at_all(void **state)
 	for (int i = 0; i < 5; i++)
 		drive->activity.rates[i] = (struct rate){ i ? 300 : 250, 1e6 * (i + 1), 1 };
 	node_findings(node);
-	assert_evidence(node, "flat at 300 IOPS, as under a cap");
+	assert_evidence(node, "flat at 300 IOPS, which suggests a rate limit");
 	for (int i = 0; i < 5; i++)
 		drive->activity.rates[i] = (struct rate){ 100 * (i + 1), 125e6, 1 };
 	node_findings(node);
-	assert_evidence(node, "B/s, as under a cap");
+	assert_evidence(node, "B/s, which suggests a rate limit");
 	for (int i = 0; i < 5; i++)
 		drive->activity.rates[i].seconds = i * i + 1;
 	node_findings(node);

@@ -11,6 +11,6 @@
 
 int array_findings_add(struct findings *findings, const struct md_arrays *arrays,
 		       const struct md_array *array);
-/* For a finding about a drive: adds to its remedy that an array cannot do without it, if so. */
+/* If the drive has an array's last copy of some data, adds a warning to the finding's remedy. */
 void finding_guard_last_copy(struct finding *finding, const struct md_arrays *arrays,
 			     const struct disk *drive);

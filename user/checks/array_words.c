@@ -7,7 +7,7 @@
 
 #define MAX_NAMED_MEMBERS 4
 
-/* Begins a sentence, after any that are there. */
+/* Appends a new sentence to the phrase. */
 #define SAY(phrase, ...) \
 	(WRITE((phrase).text, "%s", (phrase).text[0] ? " " : ""), WRITE((phrase).text, __VA_ARGS__))
 
@@ -72,7 +72,7 @@ static struct phrase member_phrase(const struct md_arrays *arrays,
 	return phrase;
 }
 
-static const char *trouble_of(const struct array_member *member)
+static const char *problem_of(const struct array_member *member)
 {
 	if (member->has_vanished)
 		return "has vanished";
@@ -91,13 +91,13 @@ struct phrase array_members_phrase(const struct md_arrays *arrays, const struct 
 
 	for (size_t i = 0; i < array->health.member_count && named < MAX_NAMED_MEMBERS; i++) {
 		const struct array_member *member = &array->health.members[i];
-		const char *trouble = trouble_of(member);
+		const char *problem = problem_of(member);
 
-		if (!trouble)
+		if (!problem)
 			continue;
 		if (member_works(member) && rebuild != REBUILD_RUNNING)
-			trouble = "is to be rebuilt";
-		SAY(phrase, "%s %s.", member_phrase(arrays, member).text, trouble);
+			problem = "is waiting to be rebuilt";
+		SAY(phrase, "%s %s.", member_phrase(arrays, member).text, problem);
 		named++;
 	}
 	return phrase;
@@ -135,14 +135,14 @@ struct phrase array_bad_blocks_phrase(const struct md_arrays *arrays, const stru
 	add_sectors(&phrase, array, redundancy->sectors_without_copy,
 		    "no copy, and cannot be read");
 	add_sectors(&phrase, array, redundancy->sectors_with_one_copy,
-		    array_level_has_parity(array->level) ? "no parity to spare" : "only one copy");
+		    array_level_has_parity(array->level) ? "no redundancy left" : "only one copy");
 	if (redundancy->has_uncounted_bad_blocks)
 		SAY(phrase,
-		    "Not all bad blocks could be listed and placed, so every member counts as a last copy.");
+		    "Not all bad blocks could be listed and located, so every member is treated as a last copy.");
 	return phrase;
 }
 
-/* Those with bad blocks are in that phrase. */
+/* Members with bad blocks are left to array_bad_blocks_phrase(). */
 static void add_failing_members(struct phrase *phrase, const struct md_array *array)
 {
 	size_t named = 0;
@@ -206,13 +206,13 @@ struct phrase array_tolerance_phrase(const struct md_array *array)
 
 	if (redundancy->is_only_marked_broken)
 		SAY(phrase,
-		    "md has marked it broken and fails its writes, because its last copy had an error or was told to fail.");
+		    "md has marked it broken and fails its writes, because its last copy had an error or was failed by a command.");
 	else if (redundancy->condition == CONDITION_FAILED)
 		SAY(phrase, "Some of its data has no working copy.");
 	else if (redundancy->tolerated > 0)
 		SAY(phrase, "It survives the loss of any %s.",
 		    counted((uint64_t)redundancy->tolerated, "member").text);
-	else if (redundancy->needs_everyone)
+	else if (redundancy->needs_all_members)
 		SAY(phrase, "Data is lost if any member that is in sync fails.");
 	else if (!redundancy->tolerated)
 		add_last_copies(&phrase, array);
@@ -222,13 +222,15 @@ struct phrase array_tolerance_phrase(const struct md_array *array)
 struct phrase array_no_rebuild_phrase(const struct md_array *array)
 {
 	static const char *const reasons[] = {
-		[REBUILD_AFTER_SYNC] = "the rebuild begins when the present sync has ended",
+		[REBUILD_AFTER_SYNC] = "the rebuild begins when the current sync has ended",
 		[REBUILD_NO_SPARE] = "it has no spare",
-		[REBUILD_UNREACHABLE] = "md is waiting for a member that it has not failed",
-		[REBUILD_UNNOTICED] = "md notices a vanished member only at its next I/O there",
+		[REBUILD_UNREACHABLE] =
+			"md is waiting for an unreachable member that it has not marked as failed",
+		[REBUILD_UNNOTICED] =
+			"md notices a vanished member only at its next I/O to that member",
 		[REBUILD_BLOCKED] = "the failed member keeps its slot until its I/O has ended",
 		[REBUILD_READ_ONLY] = "it is read-only",
-		[REBUILD_STALLED] = "md has not taken a spare",
+		[REBUILD_STALLED] = "md has not started to use the spare",
 	};
 	const char *reason = reasons[array->redundancy.rebuild];
 	struct phrase phrase = { "" };
@@ -241,7 +243,7 @@ struct phrase array_no_rebuild_phrase(const struct md_array *array)
 /* A RAID-6 that lacks one member survives another failure. */
 static const char *danger_of(const struct md_array *array)
 {
-	return array->redundancy.tolerated > 0 ? "it has less protection than its level gives"
+	return array->redundancy.tolerated > 0 ? "the array has reduced redundancy"
 					       : "another failure may lose data";
 }
 
@@ -271,27 +273,28 @@ static void add_rebuild_remedy(struct phrase *phrase, const struct md_array *arr
 		    name.text);
 		break;
 	case REBUILD_BLOCKED:
-		SAY(*phrase, "The spare takes over when that I/O has ended or timed out.");
+		SAY(*phrase,
+		    "The spare takes over when the failed member's I/O has ended or timed out.");
 		break;
 	case REBUILD_FROZEN:
 		SAY(*phrase,
-		    "Unless mdadm is at work on it, write 'idle' to /sys/block/%s/md/sync_action.",
+		    "Unless mdadm is working on the array, write 'idle' to /sys/block/%s/md/sync_action.",
 		    name.text);
 		break;
 	case REBUILD_READ_ONLY:
 		SAY(*phrase,
-		    "If it may be written to, 'mdadm --readwrite /dev/%s' starts the rebuild.",
+		    "If it is safe to write to the array, 'mdadm --readwrite /dev/%s' starts the rebuild.",
 		    name.text);
 		break;
 	case REBUILD_PAUSED:
 		SAY(*phrase,
-		    "Unless mdadm is at work on it, write 'max' to /sys/block/%s/md/sync_max.",
+		    "Unless mdadm is working on the array, write 'max' to /sys/block/%s/md/sync_max.",
 		    name.text);
 		break;
 	case REBUILD_STALLED:
 		SAY(*phrase, "%s",
 		    array->container[0]
-			    ? "See that mdmon runs. The container's spare may be the failed drive, which 'mdadm --examine' shows: then add another."
+			    ? "Check that mdmon is running. The container's spare may be the failed drive; if 'mdadm --examine' shows that it is, add another drive."
 			    : "Read the kernel's log: md gives up a rebuild when it cannot read the remaining copy.");
 		break;
 	}
@@ -317,15 +320,15 @@ struct phrase array_degraded_remedy(const struct md_arrays *arrays, const struct
 
 	if (redundancy->is_only_marked_broken)
 		SAY(phrase,
-		    "Read the kernel's log, and copy the data off if that member is failing. The mark stays until the array is stopped and assembled again. Pull no drive, and do not create it again.");
+		    "Read the kernel's log, and copy the data off if the member with the last copy is failing. The broken state stays until the array is stopped and assembled again. Do not pull any drive, and do not re-create the array.");
 	else if (redundancy->condition == CONDITION_FAILED)
 		SAY(phrase,
-		    "Stop writing to it, and bring the lost members back. Pull no drive, and do not create it again.");
+		    "Stop writing to the array, and bring the lost members back. Do not pull any drive, and do not re-create the array.");
 	if (redundancy->condition == CONDITION_INACTIVE)
 		SAY(phrase,
-		    "See with 'mdadm --examine' which members it lacks. Pull no drive, and do not create it again.");
+		    "Use 'mdadm --examine' to see which members are missing. Do not pull any drive, and do not re-create the array.");
 	if (redundancy->condition == CONDITION_UNREADABLE)
-		SAY(phrase, "Pull no drive until you know its state.");
+		SAY(phrase, "Do not pull any drive until you know the array's state.");
 	if (redundancy->condition != CONDITION_DEGRADED)
 		return phrase;
 	add_rebuild_remedy(&phrase, array);
@@ -335,12 +338,12 @@ struct phrase array_degraded_remedy(const struct md_arrays *arrays, const struct
 		SAY(phrase, "Add %u replacements now: %s.", needed, danger_of(array));
 	if (needed && other && !array->container[0])
 		SAY(phrase,
-		    "%s has a spare, which moves here by itself only with a spare-group and a running 'mdadm --monitor'.",
+		    "%s has a spare, which moves to this array automatically only if both are in one spare-group and 'mdadm --monitor' is running.",
 		    other->name);
 	return phrase;
 }
 
-/* md begins that by itself after a failed write, if it has a spare. */
+/* md starts a replacement by itself after a failed write, if it has a spare. */
 static void add_replacement_remedy(struct phrase *phrase, const struct md_array *array,
 				   const char *which)
 {
@@ -354,7 +357,7 @@ static void add_replacement_remedy(struct phrase *phrase, const struct md_array 
 		}
 	}
 	SAY(*phrase,
-	    "Replace the %s with 'nvmescope array replace', which copies before it removes.",
+	    "Replace the %s with 'nvmescope array replace', which copies its data before removing it.",
 	    which);
 }
 
@@ -371,7 +374,7 @@ struct phrase array_bad_blocks_remedy(const struct md_array *array)
 		return phrase;
 	}
 	add_replacement_remedy(&phrase, array, "member");
-	SAY(phrase, "Do not fail or pull a last copy.");
+	SAY(phrase, "Do not fail or pull a member that has the last copy of any data.");
 	return phrase;
 }
 
@@ -379,15 +382,16 @@ static void add_resync_remedy(struct phrase *phrase, const struct md_array *arra
 {
 	const struct phrase name = shell_word(array->name);
 
-	SAY(*phrase, "Let the resync run, and pull no drive until it has ended.");
+	SAY(*phrase, "Let the resync run, and do not pull any drive until it has ended.");
 	if (array->sync_wait != SYNC_PENDING)
 		return;
 	if (text_starts_with(array->health.state, "read"))
-		SAY(*phrase, "If it may be written to, 'mdadm --readwrite /dev/%s' starts it.",
+		SAY(*phrase,
+		    "If it is safe to write to the array, 'mdadm --readwrite /dev/%s' starts the resync.",
 		    name.text);
 	else
 		SAY(*phrase,
-		    "Unless mdadm is at work on it, write 'idle' to /sys/block/%s/md/sync_action.",
+		    "Unless mdadm is working on the array, write 'idle' to /sys/block/%s/md/sync_action.",
 		    name.text);
 }
 
@@ -408,6 +412,6 @@ struct phrase array_weakness_remedy(const struct md_array *array)
 		add_resync_remedy(&phrase, array);
 	if (redundancy->has_lost_journal)
 		SAY(phrase,
-		    "Take out any failed journal with 'mdadm --remove', make the array read-only with 'mdadm --readonly', and give it another with 'mdadm --add-journal'.");
+		    "Remove any failed journal with 'mdadm --remove', make the array read-only with 'mdadm --readonly', and add a new journal with 'mdadm --add-journal'.");
 	return phrase;
 }

@@ -10,9 +10,9 @@ struct phrase array_sync_phrase(const struct md_array *array);
 /* Members that have failed, vanished, cannot be reached or are being rebuilt. */
 struct phrase array_members_phrase(const struct md_arrays *arrays, const struct md_array *array);
 struct phrase array_bad_blocks_phrase(const struct md_arrays *arrays, const struct md_array *array);
-/* The other reasons for which it is at risk. */
+/* Why the array is at risk, apart from bad blocks. */
 struct phrase array_weakness_phrase(const struct md_array *array);
-/* What it survives, or which members it cannot lose. */
+/* How many failures the array survives, or which members it cannot lose. */
 struct phrase array_tolerance_phrase(const struct md_array *array);
 
 /* Why a degraded array is not rebuilding, where array_sync_phrase() does not say it. */

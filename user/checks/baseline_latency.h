@@ -6,10 +6,13 @@
 
 #include "checks/rows.h"
 
-/* A read that is quicker came from a drive's cache, or from blocks that were never written. */
+/* A faster read came from a drive's cache, or from blocks that were never written. */
 #define FASTEST_FLASH_READ_NS 50000.0
 
-/* Of one op and size: its 5th percentile, or what a flash drive needs if even that has waited. */
+/* For one op and size: the 5th percentile, but at most the time that slow, healthy flash takes. */
 double row_baseline_ns(const struct row *row);
-/* The mean of those, over the requests. md's own I/O is left out. 0 without samples. */
+/*
+ * The mean of the rows' baselines, weighted by request count. md's own I/O is left out. 0 without
+ * samples.
+ */
 double rows_baseline_ns(struct rows rows, uint32_t ops);

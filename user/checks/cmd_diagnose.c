@@ -35,7 +35,7 @@ static int print_diagnosis(const struct window *window, bool as_json, struct out
 	return output_flush(output, 0, error);
 }
 
-/* `record` is open if a recording is wanted. A failure to write it does not cost the verdict. */
+/* `record` is open if a recording is wanted. The findings are printed even if writing it fails. */
 static int watch_node(const struct session_options *options, struct output *record)
 {
 	struct live_source live;
@@ -48,7 +48,7 @@ static int watch_node(const struct session_options *options, struct output *reco
 	if (!result)
 		result = source_sum(&live.source, NULL, &window, &session->error);
 	if (result) {
-		/* With the failure, so that an earlier file stays in its place. */
+		/* Pass the error, so that an existing file is not replaced. */
 		output_close(record, result, &record_error);
 		window_free(&window);
 		return live_source_close(&live, result);
@@ -80,7 +80,7 @@ static int diagnose_node(const struct session_options *options, const char *reco
 	return fail(&error);
 }
 
-/* What could not be read is also something that was not examined. */
+/* The parts of a recording that could not be read count as not measured. */
 static void say_warnings(struct window *window, const struct strings *notes)
 {
 	for (size_t i = 0; i < notes->count; i++)
@@ -118,14 +118,15 @@ static int check_record_path(struct invocation *invocation, const struct diagnos
 	const char *output_path = invocation->output_path;
 
 	if (options->recording)
-		return command_refuse_usage(invocation, "conflicting-options",
-					    "--record watches this node: leave out --from");
+		return command_refuse_usage(
+			invocation, "conflicting-options",
+			"--record saves a live run, so it cannot be used with --from");
 	if (output_is_standard(options->record_path)
 		    ? output_is_standard(output_path)
 		    : output_path && !strcmp(options->record_path, output_path))
 		return command_refuse_usage(
 			invocation, "conflicting-options",
-			"--record and the results need a file each: change --record or -o");
+			"--record and the results cannot go to the same file: change --record or -o");
 	return 0;
 }
 
@@ -168,9 +169,10 @@ static const struct option_row option_rows[] = {
 	OPT_TEXT("from", recording, "RECORDING",
 		 "examine the output of 'trace --json' or of --record; needs no root",
 		 .file = OPTION_INPUT_FILE, .repeat = REPEAT_REFUSED),
-	OPT_TEXT("record", record_path, "FILE", "also save all that was seen, for --from",
+	OPT_TEXT("record", record_path, "FILE",
+		 "also save the measurements, to examine later with --from",
 		 .file = OPTION_OUTPUT_FILE, .repeat = REPEAT_REFUSED),
-	OPT_DEVICE(DEVICE_HELP ". Drives are compared only with the others chosen"),
+	OPT_DEVICE(DEVICE_HELP ". Drives are compared only with other selected drives"),
 	OPT_DURATION("watch for this long (default: 10s)"),
 	OPT_JSON_AND_OUTPUT,
 	OPT_VERBOSE,
@@ -181,7 +183,7 @@ const struct command diagnose_command = {
 	.name = "diagnose",
 	.summary = "say what is wrong, and what to do next",
 	.description =
-		"Watches for ten seconds, or while the command runs, and says what is wrong, the\n"
+		"Watches for ten seconds, or while the command runs, and lists what is wrong,\n"
 		"most important first. Exits with 3 if it finds a problem, and with 0 if not.\n",
 	.examples = "  nvmescope diagnose\n"
 		    "  nvmescope diagnose -d /data -- fio job.fio\n"

@@ -5,8 +5,8 @@
 #define INTERVAL_NS NS_PER_S /* over which rates are taken */
 
 /*
- * Two traces run side by side. In one, every size and cgroup would need a row for each stage of
- * each hardware queue, and 24 drives with 128 queues would use up the rows at once.
+ * Two traces run side by side. In a single trace, every size and cgroup would need a row for each
+ * stage of each hardware queue, and 24 drives with 128 queues would use up the rows at once.
  */
 #define WHOLE_FEATURES                                                                    \
 	(BIT(STAGE_TARGET) | BIT(STAGE_ARRAY) | BIT(STAGE_DEVICE) | BIT(FEATURE_MIRROR) | \
@@ -14,7 +14,7 @@
 #define QUEUE_FEATURES \
 	(BIT(STAGE_QUEUE) | BIT(STAGE_DEVICE) | BIT(STAGE_COMPLETE) | BIT(FEATURE_CPU) | BY_QUEUE)
 
-/* add_second_warnings() prints those that the first trace has not. */
+/* add_second_warnings() prints the warnings that the first trace has not printed. */
 static void keep_quiet(const char *warning)
 {
 	(void)warning;
@@ -66,7 +66,7 @@ static int end_interval(struct live_source *live, enum node_detail detail)
 	return 0;
 }
 
-/* Health is read only at the ends: between them, events show. */
+/* Health is read only at the start and the end. Changes in between show up as events. */
 static int begin(struct live_source *live)
 {
 	struct session *session = &live->session;

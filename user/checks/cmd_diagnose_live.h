@@ -7,7 +7,7 @@
 #include "trace/cmd_session.h"
 
 /*
- * It yields a look at what is in flight five times a second, and an interval every second, until
+ * Yields a sample of the I/O in flight five times a second, and an interval every second, until
  * the duration or the command is over.
  */
 struct live_source {
@@ -18,7 +18,7 @@ struct live_source {
 	struct tracer *queues; /* the second trace */
 	struct snapshot queues_at_begin;
 	struct baseline baseline;
-	struct strings said; /* of the second trace's coverage warnings */
+	struct strings said; /* the second trace's warnings that have been printed */
 	uint64_t next_look_ns, interval_end_ns;
 	bool has_begun, has_ended;
 };

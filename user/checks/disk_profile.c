@@ -17,11 +17,11 @@ static double busy_depth(const struct device *known, uint64_t looks, double mean
 {
 	if (known->activity.depth_sum > 0)
 		return fmax(mean_depth, known->activity.depth_squares / known->activity.depth_sum);
-	/* No look saw a request, so all of them may have fallen between two looks. */
+	/* No sample saw a request, so all requests may have come in a burst between two samples. */
 	return looks >= MIN_LOOKS ? mean_depth * (double)looks : mean_depth;
 }
 
-/* Sizes are weighted by their time in flight. A discard's bytes are not moved. */
+/* Sizes are weighted by their time in flight. Discards transfer no data, and are left out. */
 static double bytes_in_flight_each(struct rows rows)
 {
 	double byte_ns = 0, ns = 0;
@@ -59,7 +59,9 @@ struct profile profile_make(const struct window *window, const struct device *kn
 		(double)rows_sum(profile.rows, BIT(OP_WRITE) | BIT(OP_DISCARD)).bytes, span_s);
 	profile.mean_depth = ratio((double)all.sum_ns, span_ns);
 	profile.depth = profile.mean_depth;
-	/* Those that began before the trace are not timed, which shows when each takes seconds. */
+	/*
+	 * Requests that began before the trace are not timed, which matters if each takes seconds.
+	 */
 	if (window->looks >= MIN_LOOKS)
 		profile.depth =
 			fmax(profile.depth, known->activity.depth_sum / (double)window->looks);

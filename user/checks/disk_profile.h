@@ -8,10 +8,10 @@
 #include "checks/rows.h"
 #include "model/window.h"
 
-/* With fewer looks at what is in flight, bursts cannot be told from a steady load. */
+/* With fewer samples of the I/O in flight, bursts cannot be told from a steady load. */
 #define MIN_LOOKS 5
 
-/* In a depth, a larger request counts as several. */
+/* When a queue depth is computed, a request larger than this counts as several. */
 #define BYTES_PER_REQUEST (128 * 1024)
 
 struct profile {
@@ -27,12 +27,12 @@ struct profile {
 	uint64_t ios;
 	double iops, bytes_per_s, written_bytes_per_s;
 	double mean_depth; /* of the requests that were timed */
-	double depth;	   /* the same, or what the looks saw if that is more */
+	double depth;	   /* the same, or the sampled depth if that is higher */
 	double slowdown;   /* the mean of its reads and writes over their baseline */
-	double busy_depth; /* what a request meets: above the mean if they come in bursts */
+	double busy_depth; /* the depth that a request finds: above the mean in bursts */
 	double busy_bytes; /* in flight at that depth */
 
-	/* Set by the rules. What a faulty drive causes above itself is not reported again. */
+	/* Set by the rules. A faulty drive's effect on its array is not reported again. */
 	bool is_faulty;
 	bool is_congested; /* its requests wait in the block layer */
 	bool is_resyncing;

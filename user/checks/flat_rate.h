@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Whether a drive does the same amount in each second, as it does under a cap. */
+/* Whether a drive has the same throughput in each second, as it does under a rate limit. */
 #pragma once
 
 #include "model/window.h"

@@ -9,7 +9,7 @@
 
 static void ignore_warning(const char *line)
 {
-	(void)line; /* they are about the saved state, which has no say in what is dropped now */
+	(void)line; /* these concern the saved state, which does not affect what is dropped now */
 }
 
 static int read_filter(struct filter_status *status, struct connections *connections,
@@ -109,7 +109,7 @@ static void add_connected(struct filter_activity *filter, const struct connectio
 			continue;
 		peer = peer_at(&connection->peer.address, baseline, &status->counts);
 		peer.is_connected = true;
-		/* Without a frame, it may well arrive by an interface that has no filter. */
+		/* If no frame was refused, the peer may use an interface that has no filter. */
 		if (peer.frames)
 			add_peer(filter, peer);
 	}

@@ -11,15 +11,15 @@
 #include "sys/connections.h"
 #include "sys/cpus.h"
 
-/* How the node stood when the span began. */
+/* The node's state when the span began. */
 struct baseline {
 	uint64_t monotonic_ns;
 	struct cpu_times cpus;
 	struct filter_counts counts;
-	struct connections connections; /* the target soon drops one whose frames are refused */
+	struct connections connections; /* the target soon closes those that are refused */
 	struct error filter_failure;
-	struct blocked_threads
-		blocked; /* left to the caller: finding them costs too much for `top` */
+	/* The caller fills this in, since finding them costs too much for `top`. */
+	struct blocked_threads blocked;
 };
 
 /* `activity` must be empty. Call baseline_free() afterwards. */

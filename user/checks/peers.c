@@ -13,15 +13,15 @@
 #define RARE_ONE_IN 10
 #define SATURATED_OVER_BASELINE 4
 
-struct yardstick {
+struct criterion {
 	uint32_t percent;
 	uint64_t min_samples;
 	double min_excess;
 	bool needs_all_peers; /* or half of them */
 };
 
-static const struct yardstick median = { 50, MIN_SAMPLES, 4, false };
-static const struct yardstick tail = { 99, 2000, 10, true };
+static const struct criterion median = { 50, MIN_SAMPLES, 4, false };
+static const struct criterion tail = { 99, 2000, 10, true };
 
 struct match {
 	const struct profile *peer;
@@ -64,10 +64,10 @@ static bool is_saturated(const struct profile *peer)
 }
 
 /*
- * How many times slower than the peer its load may make it, or 0 if that is unknown. Depth alone is
- * no excuse: a slow drive builds a queue. But one that does more work, or gets it in bursts, may
- * take longer in proportion to what it has in flight, and to how much more it does: the peer was
- * never asked for as much, and its quick answers may come from a cache that such a load would fill.
+ * How many times slower than the peer the drive's load could make it, or 0 if that is unknown.
+ * Depth alone gives no allowance, because a slow drive builds a queue. But a drive that does more
+ * work, or gets it in bursts, may be slower in proportion to its depth and to its extra load: the
+ * peer may be fast only because its lighter load fits in a cache.
  */
 static double allowance(const struct rule_context *context, const struct profile *drive,
 			const struct profile *peer)
@@ -88,9 +88,9 @@ static double allowance(const struct rule_context *context, const struct profile
 					    drive->busy_bytes / peer->busy_bytes));
 }
 
-/* Where sizes were not kept apart, their means must be near. */
-static const struct row *find_like(const struct rule_context *context, const struct profile *peer,
-				   const struct row *own)
+/* If the trace was not split by size, the mean sizes must be within a factor of 2. */
+static const struct row *find_similar_row(const struct rule_context *context,
+					  const struct profile *peer, const struct row *own)
 {
 	struct rows rows = rows_of_disk(&context->by_size, STAGE_DEVICE, peer->diskseq);
 
@@ -112,7 +112,7 @@ static int by_excess(const void *left, const void *right)
 	return (a->excess > b->excess) - (a->excess < b->excess);
 }
 
-struct contest {
+struct peer_search {
 	const struct rule_context *context;
 	const struct profile *drive;
 	enum peer_group group;
@@ -120,52 +120,55 @@ struct contest {
 	struct comparison best;
 };
 
-static size_t find_matches(struct contest *contest, const struct row *own,
-			   const struct yardstick *yardstick)
+static size_t find_matches(struct peer_search *search, const struct row *own,
+			   const struct criterion *criterion)
 {
-	const struct profile *drive = contest->drive;
+	const struct profile *drive = search->drive;
 	size_t count = 0;
 
-	FOR_EACH_PROFILE(peer, contest->context) {
-		const struct row *like = is_peer(drive, peer, contest->group)
-						 ? find_like(contest->context, peer, own)
+	FOR_EACH_PROFILE(peer, search->context) {
+		const struct row *like = is_peer(drive, peer, search->group)
+						 ? find_similar_row(search->context, peer, own)
 						 : NULL;
-		double allowed = allowance(contest->context, drive, peer), peer_ns;
+		double allowed = allowance(search->context, drive, peer), peer_ns;
 
-		if (!like || histogram_count(&like->histogram) < yardstick->min_samples ||
+		if (!like || histogram_count(&like->histogram) < criterion->min_samples ||
 		    allowed <= 0 || (own->key.op != OP_WRITE && writes_more(drive, peer)))
 			continue;
-		peer_ns = percentile_ns(&like->histogram, yardstick->percent);
-		contest->matches[count++] =
+		peer_ns = percentile_ns(&like->histogram, criterion->percent);
+		search->matches[count++] =
 			(struct match){ peer, peer_ns,
-					ratio(percentile_ns(&own->histogram, yardstick->percent),
+					ratio(percentile_ns(&own->histogram, criterion->percent),
 					      peer_ns * allowed),
 					&like->histogram };
 	}
-	qsort(contest->matches, count, sizeof(*contest->matches), by_excess);
+	qsort(search->matches, count, sizeof(*search->matches), by_excess);
 	return count;
 }
 
-/* md reads from the second copy only while the first is busy, so that one sees only bad moments. */
-static bool may_be_chosen_so(const struct profile *drive, const struct comparison *found,
-			     const struct match *match)
+/*
+ * md reads from the second copy only while the first is busy, so the second is read only under
+ * load.
+ */
+static bool may_be_read_balancing(const struct profile *drive, const struct comparison *found,
+				  const struct match *match)
 {
 	return found->row->key.op == OP_READ && share_an_array(drive, match->peer) &&
 	       profile_is_mirror(drive->array) && found->own_ns <= percentile_ns(match->like, 95);
 }
 
 /* A size that the peer seldom gets may have come only in its quiet moments. */
-static bool may_be_lucky(const struct comparison *found, const struct match *match,
-			 const struct yardstick *yardstick)
+static bool is_rare_size_for_peer(const struct comparison *found, const struct match *match,
+				  const struct criterion *criterion)
 {
 	struct histogram all = rows_sum(match->peer->rows, BIT(found->row->key.op));
 
 	return RARE_ONE_IN * histogram_count(match->like) < histogram_count(&all) &&
-	       found->own_ns < yardstick->min_excess * percentile_ns(&all, yardstick->percent);
+	       found->own_ns < criterion->min_excess * percentile_ns(&all, criterion->percent);
 }
 
-/* The excess that is left if chance made the drive's samples slow and the peer's quick. */
-static double least_excess(const struct comparison *found, const struct match *match)
+/* The excess that is left if chance made the drive's samples slow and the peer's fast. */
+static double min_likely_excess(const struct comparison *found, const struct match *match)
 {
 	const double own_ns = percentile_at_least_ns(&found->row->histogram, found->percent);
 	const double peer_ns = fmax(percentile_at_most_ns(match->like, found->percent),
@@ -174,32 +177,32 @@ static double least_excess(const struct comparison *found, const struct match *m
 	return match->excess * ratio(own_ns, found->own_ns) * ratio(match->peer_ns, peer_ns);
 }
 
-static void compare_row(struct contest *contest, const struct row *own,
-			const struct yardstick *yardstick)
+static void compare_row(struct peer_search *search, const struct row *own,
+			const struct criterion *criterion)
 {
-	struct comparison *best = &contest->best;
+	struct comparison *best = &search->best;
 	struct comparison found = {
-		.standing = PEERS_NONE_ALIKE,
+		.result = PEERS_NONE_COMPARABLE,
 		.row = own,
-		.percent = yardstick->percent,
-		.own_ns = percentile_ns(&own->histogram, yardstick->percent),
-		.peer_count = find_matches(contest, own, yardstick),
+		.percent = criterion->percent,
+		.own_ns = percentile_ns(&own->histogram, criterion->percent),
+		.peer_count = find_matches(search, own, criterion),
 	};
 
 	if (found.peer_count) {
 		const struct match *match =
-			&contest->matches[yardstick->needs_all_peers ? 0 : found.peer_count / 2];
-		bool is_slower = least_excess(&found, match) >= yardstick->min_excess &&
-				 !may_be_chosen_so(contest->drive, &found, match) &&
-				 !may_be_lucky(&found, match, yardstick);
+			&search->matches[criterion->needs_all_peers ? 0 : found.peer_count / 2];
+		bool is_slower = min_likely_excess(&found, match) >= criterion->min_excess &&
+				 !may_be_read_balancing(search->drive, &found, match) &&
+				 !is_rare_size_for_peer(&found, match, criterion);
 
-		found.standing = is_slower ? PEERS_SLOWER : PEERS_KEEPS_UP;
+		found.result = is_slower ? PEERS_SLOWER : PEERS_KEEPS_UP;
 		found.peer = match->peer;
 		found.peer_ns = match->peer_ns;
 		found.excess = match->excess;
 	}
-	if (found.standing > best->standing ||
-	    (found.standing == best->standing && found.excess > best->excess))
+	if (found.result > best->result ||
+	    (found.result == best->result && found.excess > best->excess))
 		*best = found;
 }
 
@@ -208,20 +211,23 @@ struct comparison peers_compare(struct rule_context *context, const struct profi
 {
 	struct rows rows = rows_of_disk(&context->by_size, STAGE_DEVICE, drive->diskseq);
 	g_autofree struct match *matches = g_new0(struct match, context->profile_count);
-	struct contest contest = {
+	struct peer_search search = {
 		.context = context, .drive = drive, .group = group, .matches = matches
 	};
 
 	for (size_t i = 0; i < rows.count; i++)
 		if (row_has_op(rows.items[i], COMPARED_OPS) &&
 		    histogram_count(&rows.items[i]->histogram) >= median.min_samples)
-			compare_row(&contest, rows.items[i], &median);
+			compare_row(&search, rows.items[i], &median);
 
-	/* One pause delays all that is in flight, and a tail must be made of more than a few. */
-	for (size_t i = 0; i < rows.count && contest.best.standing != PEERS_SLOWER; i++)
+	/*
+	 * One pause delays all that is in flight, so a p99 needs enough samples to outweigh a few
+	 * pauses.
+	 */
+	for (size_t i = 0; i < rows.count && search.best.result != PEERS_SLOWER; i++)
 		if (row_has_op(rows.items[i], COMPARED_OPS) &&
 		    (double)histogram_count(&rows.items[i]->histogram) >=
 			    fmax((double)tail.min_samples, 400 * drive->busy_depth))
-			compare_row(&contest, rows.items[i], &tail);
-	return contest.best;
+			compare_row(&search, rows.items[i], &tail);
+	return search.best;
 }

@@ -9,17 +9,17 @@ enum peer_group {
 	PEERS_DRIVES, /* other drives of its model */
 };
 
-/* In rising order of what was learnt. */
-enum standing_among_peers {
+/* From the least to the most conclusive. */
+enum peer_result {
 	PEERS_TOO_FEW_SAMPLES,
-	PEERS_NONE_ALIKE,
+	PEERS_NONE_COMPARABLE,
 	PEERS_KEEPS_UP,
 	PEERS_SLOWER,
 };
 
-/* But for the standing, it is set only if that is PEERS_SLOWER: to the clearest case. */
+/* The other fields are valid only if `result` is PEERS_SLOWER, and describe the clearest case. */
 struct comparison {
-	enum standing_among_peers standing;
+	enum peer_result result;
 	const struct row *row; /* the drive's own, of one op and size */
 	uint32_t percent;      /* 50 or 99 */
 	size_t peer_count;

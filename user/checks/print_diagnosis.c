@@ -22,7 +22,8 @@ struct error diagnosis_verdict(const struct diagnosis *diagnosis)
 	else if (diagnosis->outcome == OUTCOME_NOTHING_WRONG)
 		WRITE(verdict.text, "nothing wrong");
 	else if (diagnosis->lost[LOST_UNREGISTERED])
-		WRITE(verdict.text, "no verdict, because %s on a new disk or member went untraced",
+		WRITE(verdict.text,
+		      "no verdict, because %s on a new disk or member could not be traced",
 		      counted(diagnosis->lost[LOST_UNREGISTERED], "I/O").text);
 	else if (diagnosis->has_unmatched_io)
 		WRITE(verdict.text, "no verdict, because some I/O was not measured");

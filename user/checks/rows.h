@@ -25,7 +25,7 @@ struct rows rows_take(struct rows *rest,
 bool same_disk(const struct row_key *a, const struct row_key *b);
 bool same_queue(const struct row_key *a, const struct row_key *b);
 
-/* The row of all others, and I/O that has no cgroup, are nobody's. */
+/* The row of all others, and I/O that has no cgroup, have no named owner. */
 bool owner_is_named(const char *owner);
 
 bool row_has_op(const struct row *row, uint32_t ops);
@@ -42,8 +42,8 @@ double percentile_at_least_ns(const struct histogram *histogram, uint32_t percen
 double percentile_at_most_ns(const struct histogram *histogram, uint32_t percent);
 double mean_ns(const struct histogram *histogram);
 /*
- * The mean less so many standard errors, so that a few slow requests prove nothing. A wait of
- * half a second is no chance, and with one the mean counts as it is.
+ * The mean minus `errors` standard errors, so that a few slow requests do not raise a finding. If
+ * any request took half a second, that is not noise, and the plain mean is returned.
  */
 double mean_at_least_ns(const struct histogram *histogram, double errors);
 double mean_bytes(const struct histogram *histogram);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Processes that slept in the kernel from the first moment to the last, with no drive to blame. */
+/* Processes that slept in the kernel for the whole span, when no drive explains it. */
 #include <string.h>
 
 #include "checks/rules.h"
@@ -30,7 +30,7 @@ static bool has_array(const struct rule_context *context)
 	return false;
 }
 
-/* Where only some devices are looked at, a wait that is not in md may be for any other. */
+/* With -d, a wait outside md may be for a device that was not selected. */
 static bool is_of_interest(const struct rule_context *context, const struct blocked_thread *thread)
 {
 	return !context->window->has_chosen_devices ||
@@ -44,14 +44,14 @@ static void report(struct rule_context *context, const struct blocked_thread *th
 				   .weight = (double)count };
 
 	WRITE(finding.subject, "%s", thread->name);
-	WRITE(finding.evidence, "%s (process %u) slept in the kernel for all of the %s",
+	WRITE(finding.evidence, "%s (process %u) was blocked in the kernel for the whole %s",
 	      thread->name, thread->pid, format_ns((double)context->snapshot->span_ns).text);
 	if (thread->function[0])
 		WRITE(finding.evidence, ", in %s", thread->function);
 	if (count > 1)
-		WRITE(finding.evidence, ", as did %s of that name",
+		WRITE(finding.evidence, ", along with %s of that name",
 		      counted(count - 1, "other thread").text);
-	WRITE(finding.evidence, ". No drive that was traced is stuck.");
+	WRITE(finding.evidence, ". None of the traced drives is stuck.");
 	WRITE(finding.remedy,
 	      "Its stack shows what it waits for. Look for a frozen file system, a suspended array or device-mapper device, or a cgroup's io.max.");
 	WRITE(finding.command, "cat /proc/%u/task/%u/stack", thread->pid, thread->tid);

@@ -7,7 +7,7 @@
 #define PATH_FAILED "path-failed"
 #define CONTROLLER_FAILED "controller-failed"
 
-struct troubles {
+struct fault_counts {
 	uint64_t failovers, timeouts, resets;
 };
 
@@ -35,7 +35,7 @@ static bool is_down(const struct profile *drive)
 	return state[0] && strcmp(state, "live") != 0 && strcmp(state, "new") != 0;
 }
 
-/* An array that is active on one side reports the other's paths as inaccessible, by design. */
+/* An active/passive target reports its passive paths as inaccessible, by design. */
 static bool can_serve(const struct profile *path)
 {
 	const char *ana_state = path->known->controller.ana_state;
@@ -53,7 +53,7 @@ static size_t serving_paths(const struct rule_context *context, const struct pro
 	return count;
 }
 
-static void describe(const struct profile *drive, const struct troubles *troubles,
+static void describe(const struct profile *drive, const struct fault_counts *faults,
 		     struct finding *finding)
 {
 	const struct controller_health *health = &drive->known->controller;
@@ -67,34 +67,34 @@ static void describe(const struct profile *drive, const struct troubles *trouble
 	else if (!can_serve(drive))
 		WRITE(finding->evidence, "is down: the target reports it as %s", health->ana_state);
 	else
-		WRITE(finding->evidence, "was in trouble, though it is not down now");
-	if (troubles->timeouts)
+		WRITE(finding->evidence, "had errors, but is not down now");
+	if (faults->timeouts)
 		WRITE(finding->evidence, "; %s timed out",
-		      counted(troubles->timeouts, "command").text);
-	if (troubles->resets)
-		WRITE(finding->evidence, "; it had %s", counted(troubles->resets, "reset").text);
-	if (troubles->failovers)
+		      counted(faults->timeouts, "command").text);
+	if (faults->resets)
+		WRITE(finding->evidence, "; it had %s", counted(faults->resets, "reset").text);
+	if (faults->failovers)
 		WRITE(finding->evidence, "; %s had to fail over",
-		      counted(troubles->failovers, "request").text);
+		      counted(faults->failovers, "request").text);
 	WRITE(finding->evidence, ".");
 }
 
 static void check_path(struct rule_context *context, struct profile *path,
-		       const struct troubles *troubles, bool had_trouble)
+		       const struct fault_counts *faults, bool had_faults)
 {
 	size_t serving = serving_paths(context, path);
 	bool is_gone = device_is_gone(path->known);
 	struct finding finding = finding_about(
 		PATH_FAILED, serving ? SEVERITY_WARNING : SEVERITY_CRITICAL, path->disk);
 
-	/* When all of a namespace's paths go without a struggle, somebody has disconnected it. */
-	if (!had_trouble &&
+	/* When all of a namespace's paths vanish without errors, somebody has disconnected it. */
+	if (!had_faults &&
 	    (is_gone ? !serving
 		     : serving && !is_down(path) &&
 			       strcmp(path->known->controller.ana_state, "persistent-loss") != 0))
 		return;
 	finding.weight = !can_serve(path);
-	describe(path, troubles, &finding);
+	describe(path, faults, &finding);
 	if (serving)
 		WRITE(finding.evidence, " %s has %s left.", path->disk->device,
 		      counted(serving, "working path").text);
@@ -109,7 +109,7 @@ static void check_path(struct rule_context *context, struct profile *path,
 }
 
 static void check_drive(struct rule_context *context, struct profile *drive,
-			const struct troubles *troubles, bool had_trouble)
+			const struct fault_counts *faults, bool had_faults)
 {
 	bool is_gone = device_is_gone(drive->known);
 	struct finding finding = finding_about(
@@ -117,11 +117,11 @@ static void check_drive(struct rule_context *context, struct profile *drive,
 		is_down(drive) && !is_gone ? SEVERITY_CRITICAL : SEVERITY_WARNING, drive->disk);
 
 	/* Loop devices and fabrics namespaces come and go. */
-	if (!had_trouble && (is_gone ? !profile_is_pcie(drive) : !is_down(drive)))
+	if (!had_faults && (is_gone ? !profile_is_pcie(drive) : !is_down(drive)))
 		return;
-	describe(drive, troubles, &finding);
+	describe(drive, faults, &finding);
 	WRITE(finding.remedy,
-	      "Unless somebody reset or removed it, check its firmware, power and link.");
+	      "Unless somebody reset or removed the drive, check its firmware, power and link.");
 	suggest_kernel_log(&finding, drive->disk);
 	drive->is_faulty = true;
 	rule_context_report(context, &finding);
@@ -130,8 +130,8 @@ static void check_drive(struct rule_context *context, struct profile *drive,
 void check_controllers(struct rule_context *context)
 {
 	FOR_EACH_PROFILE(drive, context) {
-		struct troubles troubles;
-		bool had_trouble;
+		struct fault_counts faults;
+		bool had_faults;
 
 		if (!drive->disk->controller[0])
 			continue;
@@ -139,13 +139,13 @@ void check_controllers(struct rule_context *context)
 			rule_context_skip(context,
 					  drive->disk->is_path ? PATH_FAILED : CONTROLLER_FAILED,
 					  drive->disk, "its controller's state is not known");
-		troubles = (struct troubles){ rows_sum(drive->rows, ALL_OPS).failovers,
-					      count_events(context, SERIES_TIMEOUT, drive),
-					      count_events(context, SERIES_RESET, drive) };
-		had_trouble = troubles.failovers || troubles.timeouts || troubles.resets;
+		faults = (struct fault_counts){ rows_sum(drive->rows, ALL_OPS).failovers,
+						count_events(context, SERIES_TIMEOUT, drive),
+						count_events(context, SERIES_RESET, drive) };
+		had_faults = faults.failovers || faults.timeouts || faults.resets;
 		if (drive->disk->is_path)
-			check_path(context, drive, &troubles, had_trouble);
+			check_path(context, drive, &faults, had_faults);
 		else
-			check_drive(context, drive, &troubles, had_trouble);
+			check_drive(context, drive, &faults, had_faults);
 	}
 }

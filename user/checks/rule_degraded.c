@@ -20,6 +20,6 @@ void check_degraded_arrays(struct rule_context *context)
 					  "its health is not known");
 		else if (!array->md->health.knows_bad_blocks)
 			rule_context_skip(context, ARRAY_BAD_BLOCKS, array->disk,
-					  "md's lists of them were not recorded");
+					  "md's lists of bad blocks were not recorded");
 	}
 }

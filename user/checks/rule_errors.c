@@ -21,7 +21,7 @@ static bool is_media_error(uint32_t status)
 {
 	uint32_t code = status & NVME_SC_MASK;
 
-	/* The last two are answers to the question that was asked. */
+	/* A failed compare and an unwritten block are normal results, not faults. */
 	return status >> NVME_SCT_SHIFT == NVME_SCT_MEDIA && code != NVME_SC_COMPARE_FAILED &&
 	       code != NVME_SC_UNWRITTEN_BLOCK;
 }
@@ -65,10 +65,10 @@ static void describe(const struct profile *drive, const struct attempts *attempt
 			      : "needs retries",
 	      failed ? format_count(failed).text : "none", counted(drive->ios, "request").text);
 	if (retries)
-		WRITE(finding->evidence, ", after %s", counted(retries, "further attempt").text);
+		WRITE(finding->evidence, ", after %s", counted(retries, "extra attempt").text);
 	WRITE(finding->evidence, ".");
 	if (row)
-		WRITE(finding->evidence, " It answered %s with %s (%#x).",
+		WRITE(finding->evidence, " It completed %s with the status %s (%#x).",
 		      counted(histogram_count(&row->histogram),
 			      row_has_op(row, DATA_OPS) ? op_name(row->key.op) : "command")
 			      .text,
@@ -89,13 +89,16 @@ static void check_drive(struct rule_context *context, struct profile *drive)
 					     : IO_RETRIES,
 			      failed ? SEVERITY_CRITICAL : SEVERITY_WARNING, drive->disk);
 
-	/* A reset or a lost path, which has been reported, has its commands tried again. */
+	/*
+	 * Retries after a reset or a lost path are expected, and their cause is already reported.
+	 */
 	if (!attempts.media && !failed && (drive->is_faulty || !(retries || attempts.others)))
 		return;
 	finding.weight = (double)(failed + retries);
 	describe(drive, &attempts, failed, retries, &finding);
 	if (attempts.media) {
-		WRITE(finding.remedy, "Make sure that its data has another copy, and replace it.");
+		WRITE(finding.remedy,
+		      "Make sure that its data has another copy, and replace the drive.");
 		suggest_health_log(&finding, drive->disk);
 	} else {
 		WRITE(finding.remedy, "The kernel's log gives the reason for each failure.");

@@ -19,7 +19,7 @@ static void report(struct rule_context *context, const struct profile *array,
 	rule_context_report(context, finding);
 }
 
-/* Means, because a pause that is long and rare moves no median. */
+/* Compares means, because a pause that is long and rare moves no median. */
 static bool check_op(struct rule_context *context, const struct profile *array, enum op op,
 		     double members_ns)
 {
@@ -34,7 +34,7 @@ static bool check_op(struct rule_context *context, const struct profile *array, 
 		return false;
 	finding.weight = wait_ns;
 	WRITE(finding.evidence,
-	      "%s's %ss wait in md, not in the drives: %s of their mean %s passes before they reach a member, and the longest wait is %s. The members take %s.",
+	      "%s's %ss wait in md, not in the drives: they spend %s of their mean latency of %s waiting to reach a member, and the longest wait is %s. The members' mean latency is %s.",
 	      array->disk->device, op_name(op), percent(ratio(wait_ns, mean_ns(&whole))).text,
 	      format_ns(mean_ns(&whole)).text, format_ns(percentile_ns(&wait, 100)).text,
 	      format_ns(members_ns).text);
@@ -42,7 +42,7 @@ static bool check_op(struct rule_context *context, const struct profile *array, 
 	return true;
 }
 
-/* Only a note: what the members' requests do not account for may also be a wait for their tags. */
+/* Only a note, because the time that the members do not explain may be a wait for their tags. */
 static void check_by_difference(struct rule_context *context, const struct profile *array,
 				double members_ns)
 {
@@ -53,7 +53,7 @@ static void check_by_difference(struct rule_context *context, const struct profi
 	    mean_at_least_ns(&whole, STANDARD_ERRORS) < OVER_MEMBERS * members_ns)
 		return;
 	WRITE(finding.evidence,
-	      "%s's I/O takes %s on average, but its members' requests only %s. The rest is probably spent in md.",
+	      "%s's I/O takes %s on average, but its members' requests take only %s. The rest is probably spent in md.",
 	      array->disk->device, format_ns(mean_ns(&whole)).text, format_ns(members_ns).text);
 	report(context, array, &finding);
 }

@@ -61,9 +61,9 @@ static bool array_waits(const struct profile *array, const struct profile *membe
 	return write_ns(array, 99) >= lag_ns / 2;
 }
 
-/* Somebody is always last, so it must be by far. */
-struct mirror_lag mirror_lag_judge(const struct rule_context *context, const struct profile *array,
-				   const struct profile *member)
+/* Some member is always last, so only a large lag counts. */
+struct mirror_lag mirror_lag_measure(const struct rule_context *context,
+				     const struct profile *array, const struct profile *member)
 {
 	struct histogram writes = of_member(context, SERIES_MEMBER_WRITE, array, member);
 	struct histogram lag = of_member(context, SERIES_MEMBER_LAST, array, member);
@@ -86,19 +86,18 @@ void mirror_lag_describe(const struct mirror_lag *mirror_lag, const struct profi
 			 const struct profile *member, struct finding *finding)
 {
 	WRITE(finding->evidence,
-	      "%s write p99 is %s because of %s: last on %s of its %s mirrored writes",
+	      "%s write p99 is %s because of %s: it finished last on %s of its %s mirrored writes",
 	      array->disk->device, format_ns(write_ns(array, 99)).text,
 	      disk_phrase(member->disk).text, percent(mirror_lag->last_share).text,
 	      format_count(mirror_lag->writes).text);
 }
 
-/* A member that is itself slow has been reported. This one is of another kind, or has other work.
- */
+/* A slow drive has already been reported, so this member is a different model or has other work. */
 static void check_member(struct rule_context *context, const struct profile *array,
 			 struct profile *member)
 {
 	struct finding finding = finding_about(ID, SEVERITY_WARNING, member->disk);
-	struct mirror_lag mirror_lag = mirror_lag_judge(context, array, member);
+	struct mirror_lag mirror_lag = mirror_lag_measure(context, array, member);
 
 	if (mirror_lag.writes && mirror_lag.writes < MIN_SAMPLES)
 		rule_context_skip(context, ID, array->disk, TOO_FEW_SAMPLES);
@@ -106,17 +105,17 @@ static void check_member(struct rule_context *context, const struct profile *arr
 		return;
 	finding.weight = mirror_lag.lag_ns;
 	mirror_lag_describe(&mirror_lag, array, member, &finding);
-	WRITE(finding.evidence, ", by a median of %s. The other members write in %s.",
+	WRITE(finding.evidence, ", by a median of %s. The other members' median write takes %s.",
 	      format_ns(mirror_lag.lag_ns).text, format_ns(mirror_lag.others_ns).text);
 	WRITE(finding.remedy,
-	      "A write ends with its slowest copy. Take other work off this member, or replace it with one like the rest.");
+	      "A mirrored write must wait for its slowest copy. Take other work off this member, or replace it with a drive like the other members.");
 	suggest_trace(&finding, array->disk, "--with mirror");
 	rule_context_report(context, &finding);
 	FOR_EACH_PROFILE(path, context)
 		path->is_faulty |= path == member || profiles_are_siblings(path, member);
 }
 
-/* Also if that is so of another path to it. */
+/* Whether a finding already explains this member, or another path to it. */
 static bool is_explained(const struct rule_context *context, const struct profile *member)
 {
 	FOR_EACH_PROFILE(path, context)

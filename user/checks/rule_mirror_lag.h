@@ -12,9 +12,9 @@ struct mirror_lag {
 	bool holds_up_writes;
 };
 
-struct mirror_lag mirror_lag_judge(const struct rule_context *context, const struct profile *array,
-				   const struct profile *member);
+struct mirror_lag mirror_lag_measure(const struct rule_context *context,
+				     const struct profile *array, const struct profile *member);
 
-/* "md0 write p99 is 11ms because of nvme2n1 (serial X): last on 98% of its mirrored writes" */
+/* "md0 write p99 is 11ms because of nvme2n1 (serial X): it finished last on 98% of..." */
 void mirror_lag_describe(const struct mirror_lag *mirror_lag, const struct profile *array,
 			 const struct profile *member, struct finding *finding);

@@ -12,14 +12,14 @@
 #define MIN_SHARE 0.8
 #define MIN_DEPTH 8
 #define MIN_OVER_VICTIM 4
-#define SUFFERS_OVER_BASELINE 4
+#define DELAYED_OVER_BASELINE 4
 
 struct owner {
 	const char *name;
 	struct histogram histogram;
 };
 
-struct quarrel {
+struct contention {
 	struct owner noisy, victim;
 	double share, depth;
 };
@@ -37,22 +37,22 @@ static bool same_backing(const struct row_key *a, const struct row_key *b)
 }
 
 /* The root cgroup's writes are mostly the kernel's own, for which nobody waits. */
-static bool suffers(const struct owner *victim, const struct owner *noisy, double baseline_ns)
+static bool is_delayed_by(const struct owner *victim, const struct owner *noisy, double baseline_ns)
 {
 	const struct histogram *own = &victim->histogram, *other = &noisy->histogram;
 
 	return owner_is_named(victim->name) && histogram_count(own) >= MIN_SAMPLES &&
-	       percentile_ns(own, 50) >= SUFFERS_OVER_BASELINE * baseline_ns &&
+	       percentile_ns(own, 50) >= DELAYED_OVER_BASELINE * baseline_ns &&
 	       (double)other->sum_ns >= MIN_OVER_VICTIM * (double)own->sum_ns &&
 	       other->bytes > own->bytes;
 }
 
 /* `rows` are one disk's, by owner, size and op. */
-static bool find_quarrel(struct rows rows, double span_ns, struct quarrel *quarrel)
+static bool find_contention(struct rows rows, double span_ns, struct contention *contention)
 {
-	struct owner *noisy = &quarrel->noisy, *victim = &quarrel->victim;
+	struct owner *noisy = &contention->noisy, *victim = &contention->victim;
 
-	*quarrel = (struct quarrel){ .noisy.name = "" };
+	*contention = (struct contention){ .noisy.name = "" };
 	for (struct rows rest = rows; rest.count;) {
 		const char *name = rest.items[0]->key.owner;
 		struct owner owner = { name, rows_sum(rows_take(&rest, same_owner), DATA_OPS) };
@@ -60,11 +60,12 @@ static bool find_quarrel(struct rows rows, double span_ns, struct quarrel *quarr
 		if (owner.histogram.sum_ns > noisy->histogram.sum_ns)
 			*noisy = owner;
 	}
-	quarrel->share =
+	contention->share =
 		ratio((double)noisy->histogram.sum_ns, (double)rows_sum(rows, DATA_OPS).sum_ns);
-	quarrel->depth = ratio((double)noisy->histogram.sum_ns, span_ns);
-	if (!owner_is_named(noisy->name) || quarrel->share < MIN_SHARE ||
-	    quarrel->depth * fmax(1, mean_bytes(&noisy->histogram) / BYTES_PER_REQUEST) < MIN_DEPTH)
+	contention->depth = ratio((double)noisy->histogram.sum_ns, span_ns);
+	if (!owner_is_named(noisy->name) || contention->share < MIN_SHARE ||
+	    contention->depth * fmax(1, mean_bytes(&noisy->histogram) / BYTES_PER_REQUEST) <
+		    MIN_DEPTH)
 		return false;
 	for (struct rows rest = rows; rest.count;) {
 		const char *name = rest.items[0]->key.owner;
@@ -72,7 +73,7 @@ static bool find_quarrel(struct rows rows, double span_ns, struct quarrel *quarr
 		struct rows own = rows_take(&rest, same_owner);
 		struct owner owner = { name, rows_sum(own, ops) };
 
-		if (suffers(&owner, noisy, rows_baseline_ns(own, ops)) &&
+		if (is_delayed_by(&owner, noisy, rows_baseline_ns(own, ops)) &&
 		    owner.histogram.sum_ns > victim->histogram.sum_ns)
 			*victim = owner;
 	}
@@ -80,27 +81,28 @@ static bool find_quarrel(struct rows rows, double span_ns, struct quarrel *quarr
 }
 
 static void report(struct rule_context *context, const struct row_key *key,
-		   const struct quarrel *quarrel)
+		   const struct contention *contention)
 {
 	bool is_target = key->stage == STAGE_TARGET;
 	const char *kind = is_target ? "initiator" : "cgroup";
-	const struct histogram *noisy = &quarrel->noisy.histogram;
+	const struct histogram *noisy = &contention->noisy.histogram;
 	double span_s = (double)context->snapshot->span_ns / NS_PER_S;
 	struct finding finding = { is_target ? NOISY_INITIATOR : NOISY_CGROUP, SEVERITY_WARNING,
-				   .weight = quarrel->depth };
+				   .weight = contention->depth };
 
-	WRITE(finding.subject, "%s", quarrel->noisy.name);
+	WRITE(finding.subject, "%s", contention->noisy.name);
 	WRITE(finding.evidence,
-	      "The %s %s crowds %s: it has %s of what is in flight, %s requests on average, at %s IOPS and %sB/s. The median of %s's %s is %s.",
-	      kind, quarrel->noisy.name, key->diskseq ? key->device : key->subsystem,
-	      percent(quarrel->share).text, format_number(quarrel->depth).text,
+	      "The %s %s is delaying other users of %s: it has %s of the I/O in flight, %s requests on average, at %s IOPS and %sB/s. The median latency of %s's %s is %s.",
+	      kind, contention->noisy.name, key->diskseq ? key->device : key->subsystem,
+	      percent(contention->share).text, format_number(contention->depth).text,
 	      format_number(ratio((double)histogram_count(noisy), span_s)).text,
-	      format_bytes(ratio((double)noisy->bytes, span_s)).text, quarrel->victim.name,
-	      counted(histogram_count(&quarrel->victim.histogram), "I/O").text,
-	      format_ns(percentile_ns(&quarrel->victim.histogram, 50)).text);
+	      format_bytes(ratio((double)noisy->bytes, span_s)).text, contention->victim.name,
+	      counted(histogram_count(&contention->victim.histogram), "I/O").text,
+	      format_ns(percentile_ns(&contention->victim.histogram, 50)).text);
 	WRITE(finding.remedy, "%s",
-	      is_target ? "Lower that host's queue depth or rate, or move it to other drives."
-			: "Limit it with io.max, or protect the others with io.latency.");
+	      is_target
+		      ? "Lower that host's queue depth or rate, or move it to other drives."
+		      : "Limit that cgroup with io.max, or protect the other cgroups with io.latency.");
 	WRITE(finding.command, "nvmescope trace --by %s", kind);
 	if (key->diskseq)
 		WRITE(finding.command, " -d %s", shell_word(key->device).text);
@@ -108,7 +110,7 @@ static void report(struct rule_context *context, const struct row_key *key,
 }
 
 /* A member's I/O is judged at its array, and a faulty drive builds a queue whoever uses it. */
-static bool is_judged(const struct rule_context *context, const struct row_key *key)
+static bool should_report(const struct rule_context *context, const struct row_key *key)
 {
 	FOR_EACH_PROFILE(profile, context)
 		if (profile->diskseq == key->diskseq)
@@ -141,12 +143,12 @@ static void check_stage(struct rule_context *context, enum stage stage)
 	regroup(&owners, rows_of_stage(context->snapshot, stage));
 	for (struct rows rest = rows_of_stage(&owners, stage); rest.count;) {
 		const struct row_key *key = &rest.items[0]->key;
-		struct quarrel quarrel;
+		struct contention contention;
 
-		if (find_quarrel(rows_take(&rest, same_backing), (double)context->snapshot->span_ns,
-				 &quarrel) &&
-		    is_judged(context, key))
-			report(context, key, &quarrel);
+		if (find_contention(rows_take(&rest, same_backing),
+				    (double)context->snapshot->span_ns, &contention) &&
+		    should_report(context, key))
+			report(context, key, &contention);
 	}
 	snapshot_free(&owners);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The filter refusing an initiator. A stranger that it refuses is no finding: that is its job. */
+/* Known initiators that the filter refuses. Refusing an unknown source is normal. */
 #include "checks/rules.h"
 
 #define ID "filter-drops-initiator"
@@ -21,11 +21,11 @@ static void report(struct rule_context *context, const struct refused_peer *peer
 	WRITE(finding.evidence, "The filter %s %s from %s, an initiator that %s.",
 	      filter->enforces ? "dropped" : "only observes, but would have dropped",
 	      counted(peer->frames, "frame").text, finding.subject,
-	      peer->is_connected ? "is connected, and that the policy leaves out"
-				 : "it used to let in");
-	WRITE(finding.remedy, "Unless it is meant to be shut out, add it to the allowlist%s.",
-	      filter->enforces ? ". 'nvmescope filter reload --observe' stops all dropping at once"
-			       : " before you enforce");
+	      peer->is_connected ? "is connected but is not in the policy" : "was allowed before");
+	WRITE(finding.remedy, "Unless you mean to block this address, add it to the allowlist%s.",
+	      filter->enforces
+		      ? ". 'nvmescope filter reload --observe' stops all dropping immediately"
+		      : " before you enforce");
 	WRITE(finding.command, "nvmescope filter status");
 	rule_context_report(context, &finding);
 }

@@ -5,7 +5,7 @@
 #define ID "remote-completions"
 #define MIN_IOS 200
 #define MIN_SHARE 0.5
-/* With fewer queues than CPUs it is the rule, and harmless unless the hop takes long. */
+/* With fewer queues than CPUs this is normal, and harmless unless the handover is slow. */
 #define COSTLY_SHARE 0.5
 
 struct hop {
@@ -34,11 +34,11 @@ static void report(struct rule_context *context, const struct hop *hop, struct f
 		finding->severity = SEVERITY_WARNING;
 	if (hop_ns > 0)
 		WRITE(finding->evidence,
-		      " From the interrupt to the end takes %s of its median %s.",
+		      " The step from the interrupt to completion takes %s of its median latency of %s.",
 		      format_ns(hop_ns).text, format_ns(device_ns).text);
 	WRITE(finding->evidence, " It has %s.", counted(disk->queues.count, "hardware queue").text);
 	WRITE(finding->remedy,
-	      "Submit from the CPUs that take its interrupts, or give it a queue for each CPU.");
+	      "Submit from the CPUs that handle the drive's interrupts, or give the drive a queue for each CPU.");
 	suggest_trace(finding, disk, "--by queue --stages device,complete --with cpu");
 	rule_context_report(context, finding);
 }
@@ -53,7 +53,7 @@ static void check_reaping(struct rule_context *context, const struct hop *slowes
 	if (share < MIN_SHARE)
 		return;
 	WRITE(finding.evidence,
-	      "%s of the node's completions are reaped on another CPU than the submitter's, and %s spends the most time passing them on.",
+	      "%s of the node's completions are reaped on a different CPU from the submitter's, and %s spends the most time passing them on.",
 	      percent(share).text, disk_phrase(slowest->drive->disk).text);
 	report(context, slowest, &finding);
 }
@@ -86,13 +86,14 @@ void check_remote_completions(struct rule_context *context)
 		return;
 	}
 	finding = finding_about(ID, SEVERITY_INFO, farthest.drive->disk);
-	WRITE(finding.evidence, "%s completes %s of its I/O on another CPU than the submitter's",
+	WRITE(finding.evidence,
+	      "%s completes %s of its I/O on a different CPU from the submitter's",
 	      disk_phrase(farthest.drive->disk).text,
 	      percent(ratio((double)farthest.device.remote,
 			    (double)histogram_count(&farthest.device)))
 		      .text);
 	if (count > 1)
-		WRITE(finding.evidence, ", and %s half or more",
+		WRITE(finding.evidence, "; the share is also half or more on %s",
 		      counted(count - 1, "other drive").text);
 	WRITE(finding.evidence, ".");
 	report(context, &farthest, &finding);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* md's resync, recovery, check and reshape, and whether the array's users pay for it. */
+/* md's resync, recovery, check and reshape, and whether they slow down the array's users. */
 
 #include "checks/rules.h"
 
 #define ID "resync-running"
-#define HURTS_OVER_BASELINE 3
-#define HURTS_SHARE 0.5
+#define COSTLY_OVER_BASELINE 3
+#define COSTLY_SHARE 0.5
 
 struct cost {
 	struct histogram background; /* on the members */
@@ -54,7 +54,7 @@ static void check_array(struct rule_context *context, struct profile *array)
 	uint64_t count = histogram_count(&foreground);
 	bool is_degraded = array->md && array->md->health.missing;
 
-	/* While it waits, the I/O on its drives is another array's. */
+	/* While its sync is waiting, background I/O on its drives is another array's. */
 	array->is_resyncing =
 		(array->known->activity.sync_action[0] || histogram_count(&cost.background)) &&
 		!(array->md && array->md->sync_wait);
@@ -67,19 +67,19 @@ static void check_array(struct rule_context *context, struct profile *array)
 		      format_ns(percentile_ns(&foreground, 99)).text);
 	if (count && cost.drive_share > 0)
 		WRITE(finding.evidence,
-		      " They spend %s of that waiting in md, and md's own I/O takes %s of the members' time.",
+		      " They spend %s of that time waiting in md, and md's own I/O takes %s of the members' time.",
 		      percent(cost.barrier_share).text, percent(cost.drive_share).text);
 
-	if (count >= MIN_SAMPLES && array->slowdown >= HURTS_OVER_BASELINE &&
-	    (cost.barrier_share >= HURTS_SHARE || cost.drive_share >= HURTS_SHARE)) {
+	if (count >= MIN_SAMPLES && array->slowdown >= COSTLY_OVER_BASELINE &&
+	    (cost.barrier_share >= COSTLY_SHARE || cost.drive_share >= COSTLY_SHARE)) {
 		finding.severity = SEVERITY_WARNING;
-		WRITE(finding.remedy, "It is hurting them. %s",
+		WRITE(finding.remedy, "The sync is slowing down their I/O. %s",
 		      is_degraded
-			      ? "Pace it with 'nvmescope array rebuild': it stays degraded for longer."
-			      : "Lower sync_speed_min and sync_speed_max if it can take longer.");
+			      ? "Pace it with 'nvmescope array rebuild'; the array then stays degraded for longer."
+			      : "Lower sync_speed_min and sync_speed_max if the sync may take longer.");
 	} else {
 		WRITE(finding.remedy,
-		      "If latency matters more than its end, lower sync_speed_max.");
+		      "If latency matters more than finishing the sync soon, lower sync_speed_max.");
 		if (count && !profile_is_mirror(array))
 			rule_context_skip(context, ID, array->disk,
 					  "its cost is measured only on RAID-1 and RAID-10");

@@ -21,7 +21,7 @@ struct load {
 	double median_ns, slowdown;
 };
 
-/* By their time in flight. */
+/* The cgroup or initiator with the most time in flight. */
 struct main_user {
 	char name[sizeof(((struct row_key *)NULL)->owner)];
 	double share;
@@ -60,14 +60,14 @@ static void describe_users(struct rule_context *context, const struct profile *d
 
 	if (initiator.name[0] && (!cgroup.name[0] || !strcmp(cgroup.name, "/")))
 		WRITE(finding->evidence,
-		      " The initiator %s has %s of what the target has in flight on %s.",
+		      " The initiator %s has %s of the target's I/O in flight on %s.",
 		      initiator.name, percent(initiator.share).text, served->disk->device);
 	else if (cgroup.name[0])
-		WRITE(finding->evidence, " The cgroup %s has %s of what is in flight%s.",
+		WRITE(finding->evidence, " The cgroup %s has %s of the I/O in flight%s.",
 		      cgroup.name, percent(cgroup.share).text,
 		      cgroup.share < MAIN_USER_SHARE ? ", and no other has more" : "");
 	else
-		WRITE(finding->evidence, " Who fills it was not measured.");
+		WRITE(finding->evidence, " The source of the load was not measured.");
 }
 
 static void describe_rate(const struct flat_rate *flat, struct finding *finding)
@@ -87,7 +87,7 @@ static void describe_rate(const struct flat_rate *flat, struct finding *finding)
 		      flat->bytes_per_s > 0 ? " and " : "");
 	if (flat->bytes_per_s > 0)
 		WRITE(finding->evidence, "%sB/s", format_bytes(flat->bytes_per_s).text);
-	WRITE(finding->evidence, ", as under a cap.");
+	WRITE(finding->evidence, ", which suggests a rate limit.");
 }
 
 static void report(struct rule_context *context, const struct load *load, enum severity severity,
@@ -104,7 +104,7 @@ static void report(struct rule_context *context, const struct load *load, enum s
 	if (drive->array)
 		WRITE(finding.evidence, ", a member of %s,", drive->array->disk->device);
 	WRITE(finding.evidence,
-	      " is %s: it does %s IOPS and %sB/s with %s requests in flight, and the median of its %s reads and writes is %s.",
+	      " is %s: it does %s IOPS and %sB/s with %s requests in flight, and the median latency of its %s reads and writes is %s.",
 	      severity == SEVERITY_WARNING ? "at its limit" : "busy",
 	      format_number(flat.iops > 0 ? flat.iops : drive->iops).text,
 	      format_bytes(flat.bytes_per_s > 0 ? flat.bytes_per_s : drive->bytes_per_s).text,
@@ -112,16 +112,16 @@ static void report(struct rule_context *context, const struct load *load, enum s
 	      format_ns(load->median_ns).text);
 	if (inflight.is_moving)
 		WRITE(finding.evidence,
-		      " At the end the oldest has waited %s, in a queue that moves.",
+		      " At the end, the oldest request had waited %s, but the queue was still moving.",
 		      format_ns((double)inflight.oldest_ns).text);
 	describe_rate(&flat, &finding);
 	describe_users(context, drive, &finding);
 	if (others)
 		WRITE(finding.evidence, " %s %s busy too.", counted(others, "other drive").text,
 		      others == 1 ? "is" : "are");
-	WRITE(finding.remedy, "%s less at once, or spread the load over more drives.%s",
+	WRITE(finding.remedy, "%s less I/O at once, or spread the load over more drives.%s",
 	      severity == SEVERITY_WARNING
-		      ? "Requests wait their turn. Submit"
+		      ? "Requests are queuing for the drive. Submit"
 		      : "This is normal under load. If latency matters, submit",
 	      is_flat ? " If it is a cloud volume, compare the rate with the volume's and the instance's limits."
 		      : "");
@@ -143,7 +143,7 @@ static bool is_filled_by_md(const struct profile *drive)
 	return 2 * background_ns > all_ns;
 }
 
-/* A cap that begins late in the span moves no median, but it shows in what is in flight. */
+/* A limit that begins late in the span does not move the median, but ages the I/O in flight. */
 static bool is_at_limit(const struct rule_context *context, const struct load *load)
 {
 	const struct inflight inflight = rule_context_inflight(context, load->drive);
@@ -184,7 +184,7 @@ void check_saturated_drives(struct rule_context *context)
 				busiest = load;
 		}
 	}
-	/* One note serves for all, and beside a real problem it would only distract. */
+	/* One note covers all busy drives, and beside a real problem it would only distract. */
 	if (busiest.drive && !findings_have_problem(&context->diagnosis->findings))
 		report(context, &busiest, SEVERITY_INFO, busy_count - 1);
 }

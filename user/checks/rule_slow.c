@@ -12,7 +12,7 @@
 #define SLOW_DRIVE "slow-drive"
 #define SLOW_PATH "slow-path"
 
-/* For each request, or each 128 KiB, in flight. Local flash reads in a tenth of the first. */
+/* Per request, or per 128 KiB, in flight. Local flash reads in a tenth of the first limit. */
 #define TOO_SLOW_FOR_FLASH_NS (1.5 * NS_PER_MS)
 #define TOO_SLOW_FOR_ANY_NS (10.0 * NS_PER_MS)
 #define AWAKE_IOPS 50
@@ -37,12 +37,13 @@ static bool is_virtual(const struct disk *disk)
 static void begin_evidence(const struct rule_context *context, const struct profile *drive,
 			   struct finding *finding)
 {
-	struct mirror_lag mirror_lag = drive->array ? mirror_lag_judge(context, drive->array, drive)
-						    : (struct mirror_lag){ 0 };
+	struct mirror_lag mirror_lag = drive->array
+					       ? mirror_lag_measure(context, drive->array, drive)
+					       : (struct mirror_lag){ 0 };
 
 	if (drive->array && mirror_lag.holds_up_writes) {
 		mirror_lag_describe(&mirror_lag, drive->array, drive, finding);
-		WRITE(finding->evidence, ", and ");
+		WRITE(finding->evidence, ", and is ");
 	} else if (drive->array) {
 		WRITE(finding->evidence, "%s, a member of %s, is ", disk_phrase(drive->disk).text,
 		      drive->array->disk->device);
@@ -59,7 +60,7 @@ static void describe(const struct profile *drive, const struct comparison *compa
 
 	finding->weight = comparison->excess;
 	WRITE(finding->evidence,
-	      "%.0fx slower than %s%s. The %s of its %s %s is %s at %s IOPS, against %s at %s IOPS on %s",
+	      "%.0fx slower than %s%s. The %s latency of its %s %s is %s at %s IOPS, against %s at %s IOPS on %s",
 	      comparison->own_ns / comparison->peer_ns, peers,
 	      comparison->percent == 50 ? "" : " in the tail",
 	      comparison->percent == 50 ? "median" : "p99",
@@ -69,7 +70,7 @@ static void describe(const struct profile *drive, const struct comparison *compa
 	      format_number(comparison->peer->iops).text,
 	      peer->is_path ? peer->name : peer->device);
 	if (comparison->peer_count > 1)
-		WRITE(finding->evidence, ", one of %zu alike", comparison->peer_count);
+		WRITE(finding->evidence, ", one of %zu comparable peers", comparison->peer_count);
 	WRITE(finding->evidence, ".");
 }
 
@@ -82,11 +83,12 @@ static void report_drive(struct rule_context *context, struct profile *drive,
 		WRITE(finding->remedy,
 		      "It is a virtual drive: check its limits and the storage behind it before you replace it.");
 		if (flat_iops > 0)
-			WRITE(finding->remedy, " Its rate is flat at %s IOPS, as under a cap.",
+			WRITE(finding->remedy,
+			      " Its rate is flat at %s IOPS, which suggests a rate limit.",
 			      format_number(flat_iops).text);
 	} else {
 		WRITE(finding->remedy,
-		      "Check its temperature, wear, firmware and link. If they do not explain it, replace it.");
+		      "Check its temperature, wear, firmware and link. If they do not explain the latency, replace the drive.");
 	}
 	suggest_health_log(finding, drive->disk);
 	drive->is_faulty = true;
@@ -94,20 +96,20 @@ static void report_drive(struct rule_context *context, struct profile *drive,
 }
 
 /*
- * The time of a flash read is the measure only where no peer is a better one, and for a drive that
- * mostly reads, since reads wait for writes. One that is seldom used may wake from a power state.
+ * The limit for flash applies only if no peer is comparable, and only to a drive that mostly
+ * reads, since reads wait for writes. A drive that is seldom used may be waking from a power state.
  */
 static double limit_for(const struct profile *drive, const struct comparison *comparison)
 {
 	const bool mostly_reads = 10 * rows_count(drive->rows, BIT(OP_READ)) >= 9 * drive->ios;
 
-	if (comparison->standing == PEERS_KEEPS_UP || !mostly_reads || drive->iops < AWAKE_IOPS ||
+	if (comparison->result == PEERS_KEEPS_UP || !mostly_reads || drive->iops < AWAKE_IOPS ||
 	    is_virtual(drive->disk))
 		return TOO_SLOW_FOR_ANY_NS;
 	return TOO_SLOW_FOR_FLASH_NS;
 }
 
-/* With a deep queue the time is a wait for its turn, and the drive is saturated. */
+/* With a deep queue most of the latency is queuing, which is reported as saturation instead. */
 static bool check_without_peers(struct rule_context *context, struct profile *drive,
 				double limit_ns)
 {
@@ -122,7 +124,7 @@ static bool check_without_peers(struct rule_context *context, struct profile *dr
 	finding.weight = each_ns / limit_ns;
 	begin_evidence(context, drive, &finding);
 	WRITE(finding.evidence,
-	      "too slow for an NVMe drive. The median of its %s reads and writes is %s, with only %s in flight.",
+	      "too slow for an NVMe drive. The median latency of its %s reads and writes is %s, with only %s in flight.",
 	      format_count(histogram_count(&done)).text, format_ns(median_ns).text,
 	      format_number(drive->busy_depth).text);
 	report_drive(context, drive, &finding);
@@ -132,9 +134,9 @@ static bool check_without_peers(struct rule_context *context, struct profile *dr
 static void skip_unless_compared(struct rule_context *context, const char *id,
 				 const struct profile *drive, const struct comparison *comparison)
 {
-	if (comparison->standing == PEERS_TOO_FEW_SAMPLES)
+	if (comparison->result == PEERS_TOO_FEW_SAMPLES)
 		rule_context_skip(context, id, drive->disk, TOO_FEW_SAMPLES);
-	else if (comparison->standing == PEERS_NONE_ALIKE)
+	else if (comparison->result == PEERS_NONE_COMPARABLE)
 		rule_context_skip(context, id, drive->disk, "no peer did comparable I/O");
 }
 
@@ -143,7 +145,7 @@ static void check_drive(struct rule_context *context, struct profile *drive)
 	struct finding finding = finding_about(SLOW_DRIVE, SEVERITY_WARNING, drive->disk);
 	struct comparison comparison = peers_compare(context, drive, PEERS_DRIVES);
 
-	if (comparison.standing == PEERS_SLOWER) {
+	if (comparison.result == PEERS_SLOWER) {
 		begin_evidence(context, drive, &finding);
 		describe(drive, &comparison, "its peers", &finding);
 		report_drive(context, drive, &finding);
@@ -158,12 +160,12 @@ static void check_path(struct rule_context *context, struct profile *path)
 	struct comparison comparison = peers_compare(context, path, PEERS_PATHS);
 
 	skip_unless_compared(context, SLOW_PATH, path, &comparison);
-	if (comparison.standing != PEERS_SLOWER)
+	if (comparison.result != PEERS_SLOWER)
 		return;
 	begin_evidence(context, path, &finding);
 	describe(path, &comparison, "the other paths", &finding);
 	WRITE(finding.remedy,
-	      "The namespace is quick by another way, so check this path's link, switch and target port.");
+	      "The namespace is fast over another path, so check this path's link, switch and target port.");
 	WRITE(finding.command, "nvme list-subsys /dev/%s", shell_word(path->disk->device).text);
 	path->is_faulty = true;
 	rule_context_report(context, &finding);

@@ -8,11 +8,11 @@
 #define STALL_OVER_MEDIAN 100
 #define SHORT_STALL_OVER_MEDIAN 10000
 /* A disk may have to spin up, and its elevator can pass a request over for seconds. */
-#define ROTATIONAL_PATIENCE 10
+#define ROTATIONAL_FACTOR 10
 
-static double patience(const struct profile *drive)
+static double time_factor(const struct profile *drive)
 {
-	return drive->disk->rotational ? ROTATIONAL_PATIENCE : 1;
+	return drive->disk->rotational ? ROTATIONAL_FACTOR : 1;
 }
 
 static void report(struct rule_context *context, struct profile *drive, struct finding *finding)
@@ -32,7 +32,7 @@ static bool check_hang(struct rule_context *context, struct profile *drive)
 	struct histogram done = rows_sum(drive->rows, ALL_OPS);
 	double age_ns = (double)inflight.oldest_ns;
 
-	if (inflight.is_moving || age_ns < HUNG_NS * patience(drive) ||
+	if (inflight.is_moving || age_ns < HUNG_NS * time_factor(drive) ||
 	    age_ns < 2 * percentile_ns(&done, 90))
 		return false;
 	finding.weight = age_ns;
@@ -41,7 +41,7 @@ static bool check_hang(struct rule_context *context, struct profile *drive)
 	      disk_phrase(drive->disk).text, format_ns(age_ns).text, inflight.queue,
 	      counted(inflight.count, "request").text);
 	WRITE(finding.remedy,
-	      "See whether the kernel is timing it out. Do not write to its queue settings: that blocks until it answers.");
+	      "Check whether the kernel is timing out the request. Do not write to the drive's queue settings: such a write blocks until the drive answers.");
 	report(context, drive, &finding);
 	return true;
 }
@@ -52,9 +52,10 @@ static bool is_stall(const struct profile *drive, const struct histogram *done)
 	const double over_median = ratio(longest_ns, percentile_ns(done, 50));
 
 	if (histogram_count(done) < MIN_SAMPLES)
-		return longest_ns >= STALL_NS * patience(drive);
-	return (longest_ns >= STALL_NS * patience(drive) && over_median >= STALL_OVER_MEDIAN) ||
-	       (longest_ns >= STUCK_NS * patience(drive) && over_median >= SHORT_STALL_OVER_MEDIAN);
+		return longest_ns >= STALL_NS * time_factor(drive);
+	return (longest_ns >= STALL_NS * time_factor(drive) && over_median >= STALL_OVER_MEDIAN) ||
+	       (longest_ns >= STUCK_NS * time_factor(drive) &&
+		over_median >= SHORT_STALL_OVER_MEDIAN);
 }
 
 /* Discards and passthrough commands can take seconds on a healthy drive. */
@@ -68,7 +69,7 @@ static void check_stall(struct rule_context *context, struct profile *drive)
 		return;
 	finding.weight = longest_ns;
 	WRITE(finding.evidence,
-	      "%s stalled and then answered: a request took %s, where the median of %s is %s.",
+	      "%s stalled and then answered: a request took %s, while the median of %s requests is %s.",
 	      disk_phrase(drive->disk).text, format_ns(longest_ns).text,
 	      format_count(histogram_count(&done)).text, format_ns(median_ns).text);
 	WRITE(finding.remedy,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The CPUs that submit: one that does it all, or some that are too busy to keep the drives so. */
+/* Submitting CPUs: one that submits nearly all I/O, or some too busy to keep the drives loaded. */
 #include <glib.h>
 #include <math.h>
 #include <stdlib.h>
@@ -11,12 +11,12 @@
 #define SATURATED "saturated-submitter"
 
 #define MIN_IOS 300
-#define MOST 0.8
+#define DOMINANT_SHARE 0.8
 #define SATURATED_SHARE 0.9
 #define CROWDED_SHARE 0.75
 #define SPARE_SHARE 0.5
-#define CROWD 1.5   /* tasks that wait for the CPU */
-#define HOT_DEPTH 4 /* any one thread has one queue; it is worth a note once that is deep */
+#define CROWDED_TASKS 1.5 /* tasks that wait for the CPU */
+#define HOT_DEPTH 4	  /* any one thread has one queue; it is worth a note once that is deep */
 #define IDLE_DEPTH 0.5
 
 /* The hardware queues, of all drives, that one set of CPUs submits to. */
@@ -25,7 +25,7 @@ struct submitter {
 	struct cpu_share load; /* of the busiest */
 	double ios, depth;
 
-	/* The drive that it gives the most. */
+	/* The drive to which these CPUs submit the most. */
 	const struct profile *drive;
 	int queue;
 	double drive_ios, drive_share;
@@ -123,7 +123,7 @@ static size_t spare_cpus(const struct window *window)
 /* A fabric's own workers are bound to the submitter's CPU, and always wait for it. */
 static bool is_crowded(const struct rule_context *context, const struct submitter *submitter)
 {
-	return submitter->load.busy >= CROWDED_SHARE && submitter->load.waiting >= CROWD &&
+	return submitter->load.busy >= CROWDED_SHARE && submitter->load.waiting >= CROWDED_TASKS &&
 	       spare_cpus(context->window) &&
 	       (profile_is_pcie(submitter->drive) || !submitter->drive->disk->transport[0]);
 }
@@ -133,16 +133,16 @@ static void check_hot_queue(struct rule_context *context, const struct submitter
 {
 	struct finding finding;
 
-	if (submitter->ios < MIN_IOS || submitter->drive_share < MOST)
+	if (submitter->ios < MIN_IOS || submitter->drive_share < DOMINANT_SHARE)
 		return;
 	if (severity == SEVERITY_WARNING
 		    ? !is_crowded(context, submitter)
-		    : submitter->ios < MOST * all->ios || submitter->depth < HOT_DEPTH)
+		    : submitter->ios < DOMINANT_SHARE * all->ios || submitter->depth < HOT_DEPTH)
 		return;
 	finding = finding_about(HOT_QUEUE, severity, disk_served(submitter));
 	finding.weight = submitter->ios;
 	WRITE(finding.evidence,
-	      "%s gets its I/O from %s: queue %d of %s's %u carries %s of it, at a depth of %s.",
+	      "%s gets its I/O from %s: queue %d of %s, which has %u queues, carries %s of the I/O, at a depth of %s.",
 	      disk_phrase(disk_served(submitter)).text, cpus_phrase(submitter->cpus).text,
 	      submitter->queue, submitter->drive->disk->name, submitter->drive->disk->queues.count,
 	      percent(submitter->drive_share).text, format_number(submitter->depth).text);
@@ -155,7 +155,7 @@ static void check_hot_queue(struct rule_context *context, const struct submitter
 	WRITE(finding.remedy, "%s",
 	      severity == SEVERITY_WARNING
 		      ? "Spread the submitting threads: look at their affinity and their cpuset."
-		      : "If it needs more than one CPU can submit, use more threads.");
+		      : "If you need more I/O than one CPU can submit, use more threads.");
 	suggest_trace(&finding, disk_served(submitter), "--by queue");
 	rule_context_report(context, &finding);
 }
@@ -183,12 +183,12 @@ static bool check_saturation(struct rule_context *context, const struct submitte
 		if (!busiest || each->ios > busiest->ios)
 			busiest = each;
 	}
-	if (!busiest || ios < MIN_IOS || ios < MOST * all->ios ||
+	if (!busiest || ios < MIN_IOS || ios < DOMINANT_SHARE * all->ios ||
 	    deepest_drive(context) >= IDLE_DEPTH)
 		return false;
 	finding = finding_about(SATURATED, SEVERITY_INFO, disk_served(busiest));
 	WRITE(finding.evidence,
-	      "%s waits for its submitter: %s of the I/O comes from saturated CPUs, the most from %s at %s busy, while no drive has over %s requests in flight on average.",
+	      "%s is limited by the CPUs that submit to it: %s of the I/O comes from saturated CPUs, the most from %s at %s busy, while no drive has over %s requests in flight on average.",
 	      disk_phrase(disk_served(busiest)).text, percent(ios / all->ios).text,
 	      cpus_phrase(busiest->cpus).text, percent(busiest->load.busy).text,
 	      format_number(deepest_drive(context)).text);

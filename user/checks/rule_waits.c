@@ -40,7 +40,7 @@ static bool check_scheduler(struct rule_context *context, struct profile *drive)
 	if (drive->disk->rotational)
 		finding.severity = SEVERITY_INFO;
 	WRITE(finding.evidence,
-	      "The requests of %s wait in the %s scheduler, not in the drive: the median of %s is %s before it is issued, and %s after.",
+	      "The requests of %s wait in the %s scheduler, not in the drive: over %s requests, the median time is %s before issue to the drive, and %s after.",
 	      disk_phrase(drive->disk).text, drive->disk->state.scheduler,
 	      format_count(histogram_count(&wait)).text, format_ns(percentile_ns(&wait, 50)).text,
 	      format_ns(percentile_ns(&device, 50)).text);
@@ -61,7 +61,9 @@ static uint32_t limit_of(const struct disk *disk, int queue)
 								  : 0;
 }
 
-/* `rest` is one disk's `queue` stage, of which this takes the queues up to that one. */
+/*
+ * `rest` is one disk's `queue` stage, from which this takes the rows up to and including `queue`.
+ */
 static double take_waiting_ns(struct rows *rest, int queue)
 {
 	while (rest->count && rest->items[0]->key.queue < queue)
@@ -71,7 +73,7 @@ static double take_waiting_ns(struct rows *rest, int queue)
 	return (double)rows_sum(rows_take(rest, same_queue), ALL_OPS).sum_ns;
 }
 
-/* No probe sees the wait for a tag, but a queue that always has all of its tags in use has one. */
+/* No probe sees the wait for a tag, but a queue that always uses all its tags implies that wait. */
 static void check_tags(struct rule_context *context, struct profile *drive)
 {
 	struct rows rest = rows_of_disk(context->by_queue, STAGE_DEVICE, drive->diskseq);
@@ -96,13 +98,14 @@ static void check_tags(struct rule_context *context, struct profile *drive)
 	if (finding.weight < FULL)
 		return;
 	WRITE(finding.evidence,
-	      "%s is out of tags: on average queue %d uses %s of the %u that it may have, so further I/O waits before it becomes a request. No stage shows that wait.",
+	      "%s is out of tags: on average queue %d uses %s of its %u tags, so further I/O waits before it becomes a request. No stage shows that wait.",
 	      disk_phrase(drive->disk).text, fullest, percent(finding.weight).text, limit);
 	if (limit < FEW_TAGS && !drive->disk->rotational) {
 		finding.severity = SEVERITY_WARNING;
 		WRITE(finding.remedy, "Raise nr_requests, or the controller's queue size.");
 	} else {
-		WRITE(finding.remedy, "It is given more than it can serve: submit less at once.");
+		WRITE(finding.remedy,
+		      "The drive gets more I/O than it can serve: submit less at once.");
 	}
 	WRITE(finding.command, "grep . /sys/block/%s/{queue/nr_requests,mq/%d/nr_tags}",
 	      shell_word(drive->disk->name).text, fullest);

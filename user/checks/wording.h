@@ -26,14 +26,14 @@ struct phrase counted(uint64_t count, const char *noun);
 struct phrase cpus_phrase(const char *list);
 /* "a, b, c and 21 more" */
 struct phrase listed(const struct strings *names);
-/* Rounded down, so that only the whole is "100%". */
+/* Rounded down, so that "100%" means all. */
 struct figure percent(double share);
 
 /* Quoted if need be. Names come from users and from recordings, and commands get pasted. */
 struct phrase shell_word(const char *text);
-/* Sets the command that shows what the kernel says of it. One sent to a hung drive hangs too. */
+/* Sets the command that shows the kernel's log, which cannot hang as a command to the drive can. */
 void suggest_kernel_log(struct finding *finding, const struct disk *disk);
-/* Sets the command that shows what the drive says of its own health. */
+/* Sets the command that shows the drive's own health log. */
 void suggest_health_log(struct finding *finding, const struct disk *disk);
 /* Sets the command to "nvmescope trace -d DEVICE OPTIONS". */
 void suggest_trace(struct finding *finding, const struct disk *disk, const char *options);

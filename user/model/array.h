@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What md says of one array at one moment. What follows from it is in redundancy.h. */
+/* One array's state as md reports it. The conclusions drawn from it are in redundancy.h. */
 #pragma once
 
 #include <stdbool.h>
@@ -53,7 +53,7 @@ struct array_member {
 	bool is_unreachable;	   /* it is attached, but its I/O waits or fails */
 	struct strings drives;	   /* the physical drives below it, by serial or else by name */
 	struct strings arrays;	   /* the md arrays below it, whose drives are not in `drives` */
-	char disk[DISK_NAME_SIZE]; /* a disk of its drive if it has just one, or else `device` */
+	char disk[DISK_NAME_SIZE]; /* a disk on its only drive; `device` if there are several */
 };
 
 struct array_health {
@@ -87,7 +87,7 @@ int member_add_bad_blocks(struct array_member *member, struct sector_range range
 void array_health_copy(struct array_health *copy, const struct array_health *health);
 void array_health_free(struct array_health *health);
 
-/* Of a running sync, from 0 to 1. */
+/* The progress of a running sync, from 0 to 1. */
 double array_sync_share(const struct array_health *health);
-/* Until its sync ends at that speed. */
+/* The time until its sync ends at that speed. */
 double array_sync_seconds(const struct array_health *health, uint64_t bytes_per_s);

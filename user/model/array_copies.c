@@ -10,13 +10,13 @@
 #define MAX_EDGES_TIMES_SLOTS (1 << 22)
 
 /*
- * RAID-10 deals each chunk to `near` slots in a row, round and round. Each of those has `far` - 1
+ * RAID-10 puts each chunk on `near` consecutive slots, wrapping around. Each of those has `far` - 1
  * more copies, every one shifted by `near` slots within its group of `far_set` slots.
  */
 struct raid10 {
 	uint32_t slots, near, far, far_set;
-	bool is_offset; /* the far copies are in the next chunks, not in later parts of the members
-			 */
+	/* The far copies are in the next chunks, not in later parts of the members. */
+	bool is_offset;
 };
 
 static struct raid10 raid10_of(uint32_t slots, uint32_t layout)
@@ -163,7 +163,7 @@ static bool add_range(GArray *edges, const struct md_array *array, uint32_t slot
 	return true;
 }
 
-/* The array's chunk that a member has as its `own`th. False if it has none there. */
+/* Maps a member's chunk number `own` to the array's. False if no data is stored there. */
 static bool chunk_at(const struct raid10 *raid, uint64_t member_chunks, uint32_t slot, uint64_t own,
 		     uint64_t *chunk)
 {

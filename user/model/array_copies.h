@@ -7,8 +7,8 @@
 /* Some of the array's data can be read as long as `needed` of these slots can. */
 struct copy_set {
 	uint32_t count, needed;
-	uint64_t bad_sectors; /* 0 unless it is for sectors that are bad in a slot, which is left
-				 out */
+	/* For a range with bad blocks, its length; the bad slots are then left out. Otherwise 0. */
+	uint64_t bad_sectors;
 	uint16_t slots[MAX_ARRAY_SLOTS];
 };
 

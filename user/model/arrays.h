@@ -19,7 +19,7 @@ struct md_array {
 	char name[DISK_NAME_SIZE];
 	char level[24];			/* "container" holds arrays with a vendor's metadata */
 	char uuid[40];			/* empty from mdstat */
-	char container[DISK_NAME_SIZE]; /* the one that it is in, or empty */
+	char container[DISK_NAME_SIZE]; /* the container that it is in, or empty */
 	uint64_t diskseq;		/* 0 from mdstat */
 	bool is_left_out;		/* by a trace's choice of devices */
 	struct error failure; /* empty unless it could not be read; then only the name is set */
@@ -32,7 +32,7 @@ struct md_array {
 	uint32_t old_slots, old_layout;	      /* during a reshape; 0 if they do not change */
 
 	enum sync_wait sync_wait;
-	uint64_t least_bytes_per_s;	  /* what a sync keeps under load; 0 if unknown */
+	uint64_t least_bytes_per_s;	  /* md's sync_speed_min; 0 if unknown */
 	bool has_write_behind;		  /* md does not wait for its write-mostly members */
 	bool needs_journal;		  /* md fails its writes while it has none */
 	bool is_in_sync[MAX_ARRAY_SLOTS]; /* only from mdstat, where no member has a slot */
@@ -41,7 +41,7 @@ struct md_array {
 	struct redundancy redundancy;
 };
 
-/* All zeros is none. */
+/* All zeros is an empty list. */
 struct md_arrays {
 	struct md_array *items; /* in the order of their names */
 	size_t count, capacity;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The parts of redundancy.h that only read a finished judgement. */
+/* The parts of redundancy.h that only read the result of redundancy_assess(). */
 #include "model/arrays.h"
 
 const char *condition_name(enum array_condition condition)

@@ -46,7 +46,7 @@ bool histogram_was_written(const volatile struct histogram *histogram)
 	       histogram->failovers | histogram->remote | histogram->buckets[0];
 }
 
-/* A sample that was being recorded during a reading can leave its bucket and its sum apart. */
+/* A sample that was being recorded during a reading may be in its bucket but not yet in the sum. */
 bool histogram_is_empty(const struct histogram *histogram)
 {
 	return !histogram_was_written(histogram) && !histogram_count(histogram);

@@ -13,12 +13,12 @@
 /* Inclusive bounds of a bucket. */
 uint64_t bucket_lower_ns(uint32_t bucket);
 uint64_t bucket_upper_ns(uint32_t bucket);
-/* What a quantile in the bucket is given as. */
+/* The value that is reported for a quantile in this bucket. */
 uint64_t bucket_middle_ns(uint32_t bucket);
 
 uint64_t histogram_count(const struct histogram *histogram);
 bool histogram_is_empty(const struct histogram *histogram);
-/* Quicker, for passing over live histograms that were never used. */
+/* A faster test, for skipping live histograms that were never used. */
 bool histogram_was_written(const volatile struct histogram *histogram);
 
 /* Adds `from` to `into`, reading each counter once: `from` may be live kernel memory. */

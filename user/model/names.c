@@ -10,20 +10,21 @@
 const char *const cpu_path_names[PATH_COUNT] = { "interrupt", "softirq", "poll", "submit" };
 
 const struct term lost_terms[LOST_COUNT] = {
-	[LOST_NO_START] = { "no_start", "began before it could be traced" },
-	[LOST_NO_SLOT] = { "no_slot", "no room for its start time" },
-	[LOST_UNREGISTERED] = { "unregistered", "on a disk that had just appeared or vanished" },
+	[LOST_NO_START] = { "no_start", "the I/O began before it could be traced" },
+	[LOST_NO_SLOT] = { "no_slot", "no room for the I/O's start time" },
+	[LOST_UNREGISTERED] = { "unregistered", "the disk had just appeared or vanished" },
 	[LOST_RECURSION] = { "recursion", "the kernel skipped a probe that was already running" },
 	[LOST_NEGATIVE_SPAN] = { "negative_span", "the clock ran backwards" },
-	[LOST_NOT_ISSUED] = { "not_issued", "ended without being issued to the driver" },
-	[LOST_NO_COMPLETION] = { "no_completion", "its end was not seen" },
-	[LOST_NO_QUEUE_STAMP] = { "no_queue_stamp", "queue stage only: the kernel gave no time" },
+	[LOST_NOT_ISSUED] = { "not_issued", "the I/O ended without being issued to the driver" },
+	[LOST_NO_COMPLETION] = { "no_completion", "the I/O's completion was not seen" },
+	[LOST_NO_QUEUE_STAMP] = { "no_queue_stamp",
+				  "queue stage only: the kernel set no timestamp" },
 	[LOST_NO_SUBMIT] = { "no_submit", "submit stage only: the call was not seen" },
-	[LOST_NO_REAP] = { "no_reap", "complete stage only: the reaping was not seen" },
-	[LOST_NO_STAMP] = { "no_stamp", "--lean: the kernel gave no issue time" },
-	[LOST_NO_ROW] = { "no_row", "no room for its own row" },
-	[LOST_NO_MIRROR] = { "no_mirror", "mirror only: its copies could not be matched" },
-	[LOST_NO_CPU_TIME] = { "no_cpu_time", "cpu only: calls that were preempted" },
+	[LOST_NO_REAP] = { "no_reap", "complete stage only: the driver's completion was not seen" },
+	[LOST_NO_STAMP] = { "no_stamp", "--lean: the kernel set no issue timestamp" },
+	[LOST_NO_ROW] = { "no_row", "no room for another histogram row" },
+	[LOST_NO_MIRROR] = { "no_mirror", "mirror only: the write's copies could not be matched" },
+	[LOST_NO_CPU_TIME] = { "no_cpu_time", "cpu only: the driver call was preempted" },
 };
 
 const char *op_name(int op)

@@ -36,5 +36,5 @@ int feature_failure(uint32_t stage_or_feature, const struct error *failure, int 
 
 /* "Unrecovered Read Error" for 0x281. */
 struct name nvme_status_name(uint16_t status);
-/* The block layer's verdict: "ok", "medium error". */
+/* The block layer's status: "ok", "medium error". */
 struct name block_status_name(int32_t status);

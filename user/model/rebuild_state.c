@@ -96,7 +96,8 @@ static struct tally count_members(const struct md_array *array)
 	return tally;
 }
 
-/* After any failure md says "recover" until it has looked for a spare, which a hung member delays.
+/*
+ * After any failure md says "recover" until it has looked for a spare, which a hung member delays.
  */
 static const char *real_sync_action(const struct md_array *array, const struct tally *tally)
 {

@@ -143,20 +143,20 @@ static void assess_set(const struct copy_set *set, void *context)
 	redundancy->bad_sectors += set->bad_sectors;
 	redundancy->sectors_with_one_copy += spare ? 0 : set->bad_sectors;
 	redundancy->sectors_without_copy += spare < 0 ? set->bad_sectors : 0;
-	redundancy->needs_everyone |=
+	redundancy->needs_all_members |=
 		!spare && !set->bad_sectors && strcmp(query->array->level, "raid10") != 0;
 	for (uint32_t i = 0; spare <= 0 && i < set->count; i++)
 		redundancy->is_last_copy[set->slots[i]] |= query->slots.is_readable[set->slots[i]];
 }
 
-/* For what cannot be judged more exactly. */
+/* The safe assumption where the exact redundancy cannot be computed. */
 static void require_all_members(struct assessment *assessment)
 {
 	struct loss_query *query = &assessment->query;
 	struct redundancy *redundancy = assessment->redundancy;
 
 	redundancy->tolerated = 0;
-	redundancy->needs_everyone = true;
+	redundancy->needs_all_members = true;
 	for (uint32_t slot = 0; slot < MAX_ARRAY_SLOTS; slot++) {
 		redundancy->is_last_copy[slot] = query->slots.is_readable[slot];
 		if (query->slots.members[slot])
@@ -171,7 +171,7 @@ bool member_is_failing(const struct md_array *array, const struct array_member *
 		return false;
 	if (member->flags & MEMBER_WRITE_ERROR)
 		return true;
-	/* `mdadm --replace` marks a healthy member so while it is being copied. */
+	/* `mdadm --replace` sets want_replacement on a healthy member while it is being copied. */
 	for (size_t i = 0; i < array->health.member_count; i++)
 		if (array->health.members[i].role == MEMBER_REBUILDING &&
 		    array->health.members[i].slot == member->slot)
@@ -275,7 +275,7 @@ static void give_up(struct md_array *array)
 	array->redundancy.height = height;
 	array->redundancy.condition = CONDITION_UNREADABLE;
 	error_set(&array->failure, -E2BIG, "too-many-entries",
-		  "the arrays have too many members and bad blocks to be judged");
+		  "the arrays have too many members and bad blocks to assess their redundancy");
 }
 
 static void assess(const struct md_arrays *arrays, struct md_array *array, uint64_t *steps)
@@ -356,6 +356,6 @@ bool member_is_last_copy(const struct md_array *array, const struct array_member
 	for (size_t i = 0; i < member->drives.count; i++)
 		if (strings_contain(&redundancy->last_drives, member->drives.items[i]))
 			return true;
-	return redundancy->needs_everyone ||
+	return redundancy->needs_all_members ||
 	       (slot < MAX_ARRAY_SLOTS && redundancy->is_last_copy[slot]);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The one judgement of every array's condition: what it can still lose, and why it is or is not
- * rebuilding. It takes the whole node, since a drive may serve several arrays, and reads nothing.
+ * The only code that decides an array's condition: what it can still lose, and why it is or is not
+ * rebuilding. It needs all of the node's arrays, since a drive may serve several, and does no I/O.
  */
 #pragma once
 
@@ -14,7 +14,7 @@ struct md_arrays;
 /* The first four are running, from best to worst. */
 enum array_condition {
 	CONDITION_WHOLE,
-	CONDITION_AT_RISK, /* no member is missing, but it is less safe than its level promises */
+	CONDITION_AT_RISK, /* no member is missing, but its redundancy is reduced */
 	CONDITION_DEGRADED,
 	CONDITION_FAILED, /* it has lost more members than it can spare */
 	CONDITION_INACTIVE,
@@ -29,7 +29,7 @@ enum rebuild_state {
 	REBUILD_STARTING,
 	REBUILD_DELAYED,    /* by another array on the same drives */
 	REBUILD_AFTER_SYNC, /* by its own resync, check or reshape */
-	/* From here on, it does not mend itself. */
+	/* From here on, the array does not recover by itself. */
 	REBUILD_NO_SPARE,
 	REBUILD_UNREACHABLE, /* md waits for the member, and has not failed it */
 	REBUILD_UNNOTICED,   /* md has not tried the member since it vanished */
@@ -44,8 +44,8 @@ enum rebuild_state {
 
 struct redundancy {
 	enum array_condition condition;
-	int tolerated;	     /* more failures that it is sure to survive, of members or of drives */
-	bool needs_everyone; /* any member's failure loses data */
+	int tolerated; /* more failures that it is sure to survive, of members or of drives */
+	bool needs_all_members;		    /* any member's failure loses data */
 	bool is_last_copy[MAX_ARRAY_SLOTS]; /* by slot */
 	struct strings last_drives;	    /* the physical drives that it cannot lose */
 
@@ -53,10 +53,10 @@ struct redundancy {
 	struct strings shared_drives; /* those with several members that protect each other */
 	uint64_t bad_sectors;	      /* with a bad copy; the next two are among them */
 	uint64_t sectors_with_one_copy, sectors_without_copy;
-	bool has_uncounted_bad_blocks; /* so every member is taken for a last copy */
+	bool has_uncounted_bad_blocks; /* so every member is treated as a last copy */
 	uint32_t failing_members;      /* md has seen write errors, or wants them replaced */
 	bool has_stale_parity, has_lost_journal;
-	bool is_only_marked_broken; /* it has failed by md's word, though it has enough members */
+	bool is_only_marked_broken; /* md says "broken", though it has enough members */
 
 	enum rebuild_state rebuild;
 	uint32_t spares;	 /* that work, with those of its container */
@@ -67,7 +67,9 @@ struct redundancy {
 	unsigned int height; /* 1 for an array of drives, 2 for an array of those */
 };
 
-/* Sets each array's `redundancy`, and counts among its missing members those that md has not. */
+/*
+ * Sets each array's `redundancy`, and counts as missing the members whose loss md has not noticed.
+ */
 int redundancy_assess(struct md_arrays *arrays);
 void redundancy_free(struct redundancy *redundancy);
 
@@ -80,18 +82,18 @@ bool condition_is_problem(enum array_condition condition);
 /* Whether it serves I/O for all of its size. */
 bool condition_is_running(enum array_condition condition);
 
-/* Of its condition: a degraded array is only a warning while it is mending itself. */
+/* A degraded array is only a warning while it is recovering by itself. */
 enum severity redundancy_severity(const struct redundancy *redundancy);
 bool redundancy_has_bad_blocks(const struct redundancy *redundancy);
 /* Whether it is in sync, and md has seen it fail a write or wants it replaced. */
 bool member_is_failing(const struct md_array *array, const struct array_member *member);
-/* Whether the array loses data with this member or its drive. False also if that is not known. */
+/* Whether the array loses data if this member or its drive fails. False if that is not known. */
 bool member_is_last_copy(const struct md_array *array, const struct array_member *member);
 /* Whether it is listed by a container, and none of the container's arrays has it. */
 bool member_is_container_spare(const struct md_arrays *arrays, const struct md_array *container,
 			       const struct array_member *member);
 
-/* An array that loses data with this physical drive, or NULL. */
+/* An array that loses data if this physical drive fails, or NULL. */
 const struct md_array *redundancy_find_dependent(const struct md_arrays *arrays, const char *drive);
 /*
  * Whether the array would, or might, lose data if all of these drives failed. `steps` starts at 0

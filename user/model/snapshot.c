@@ -156,7 +156,7 @@ struct inflight snapshot_disk_inflight(const struct snapshot *snapshot, size_t *
 	return sum;
 }
 
-/* Takes over what describes a moment and not a span. */
+/* Copies the fields that describe the end of the span. */
 static void copy_end(struct snapshot *into, const struct snapshot *from)
 {
 	into->unix_ns = from->unix_ns;

@@ -86,15 +86,17 @@ void cpu_cost_add(struct cpu_cost *into, const struct cpu_cost *from);
 /* The completions that it covers. */
 uint64_t cpu_cost_ios(const struct cpu_cost *cost);
 
-/* Adds to the row with this key, after blanking the parts of the key that are not in `by`. The
- * collectors' counts keep their whole key. */
+/*
+ * Adds to the row with this key, after blanking the parts of the key that are not in `by`. The
+ * collectors' counts keep their whole key.
+ */
 int snapshot_add(struct snapshot *snapshot, const struct row_key *key, uint32_t by,
 		 const volatile struct histogram *histogram);
 
 /* Appends the span `from` to the span `into`. With an empty `into`, this regroups `from`. */
 int snapshot_merge(struct snapshot *into, const struct snapshot *from, uint32_t by);
 
-/* What happened between two cumulative snapshots. Rows in which nothing did are left out. */
+/* What happened between two cumulative snapshots. Rows that did not change are left out. */
 int snapshot_subtract(struct snapshot *difference, const struct snapshot *later,
 		      const struct snapshot *earlier);
 

@@ -7,7 +7,7 @@
 
 #include "bpf/store.h"
 
-/* Those that the programs must know of are features too, so one mask can hold both. */
+/* The groups that the BPF programs need are also features, so one mask can hold both. */
 enum group {
 	BY_QUEUE = BIT(FEATURE_BY_QUEUE),
 	BY_SIZE = BIT(FEATURE_BY_SIZE),
