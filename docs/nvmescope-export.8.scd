@@ -33,23 +33,23 @@ picked up. It needs root; the process that serves HTTP has no privilege.
 
 *--stages* _list_, *--with* _list_, *--lean*, *-d*, *--device* _device_
 	As in *nvmescope*(8), except that only the *device* stage must load at the
-	start. Anything else that cannot is reported as a broken collector.
+	start. Anything else that cannot load is reported as a broken collector.
 
 *--by* _list_
 	Adds a family of histograms for each of *queue*, *size*, *cgroup* and
 	*initiator*.
 
 *--compact*
-	Leaves out the series per queue, and the filter's per initiator.
+	Leaves out the series per queue, and the filter's series per initiator.
 
 *--tls-cert* _file_, *--tls-key* _file_
 	Serve only HTTPS, version 1.2 or later, with this PEM chain and unencrypted key.
 
 *--token-file* _file_
-	Every request must bear the one word in this file as its bearer token.
+	The file holds one word. Every request must send it as its bearer token.
 
 *--user* _name_
-	Who serves HTTP. The default is nobody.
+	The user that the HTTP server runs as. The default is nobody.
 
 *--pin-dir* _dir_, *--state-dir* _dir_
 	Where the filter is, as in *nvmescope-filter*(8).
@@ -65,16 +65,16 @@ picked up. It needs root; the process that serves HTTP has no privilege.
 _/etc/nvmescope/export.conf_
 	Read if it exists. Each line is _name_ = _value_, for any long option from
 	*--listen* to *--state-dir*; a switch takes *yes* or *no*. *stages*, *with*,
-	*by* and *device* may be repeated. A flag replaces the lines of its name.
+	*by* and *device* may be repeated. A flag overrides the lines that set it.
 	Comments begin with #. *version = 1* names the format, and may be left out.
 
-The configuration, the key and the token are read once, as root. To change any,
-restart the exporter, which starts its counters afresh.
+The configuration, the key and the token are read once, as root. To apply a
+change, restart the exporter. That resets its counters.
 
 # EXIT STATUS
 
 0 after a signal, 1 for a failure or a bad configuration file, 2 for bad usage
-or settings that exclude each other.
+or conflicting settings.
 
 # EXAMPLES
 
@@ -82,7 +82,7 @@ As a service:
 
 	systemctl enable --now nvmescope-export
 
-For other hosts, with the slow mirror and NVMe errors:
+For other hosts, with the collectors for mirror lag and NVMe errors:
 
 	nvmescope export --listen :10164 --with mirror,errors
 

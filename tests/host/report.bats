@@ -112,7 +112,7 @@ words() {
 	run -3 --separate-stderr "$nvmescope" report holed --json --html page
 	assert_equal "$(jq -r '.recordings[0].diagnosis.findings[0] | .id + " " + .subject' <<<"$output")" 'slow-drive nvme2n1'
 	assert_equal "$(jq -c "$counts" <<<"$output")" "$("$nvmescope" report expected --json | jq -c "$counts")"
-	assert_regex "$stderr" 'passed over 1 stretch of zeros.*compared only within an array'
+	assert_regex "$stderr" 'skipped 1 stretch of zeros.*compared only within an array'
 	{ tail -n 2 slow-drive.jsonl && head -n 2 slow-drive.jsonl; } >swapped
 	run -3 --separate-stderr "$nvmescope" report swapped
 	assert_regex "$stderr" 'the time goes back in line 3'

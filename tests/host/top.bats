@@ -57,11 +57,11 @@ names() {
 	screen_keys 3
 	screen_shows '^1\. warning: slow-[a-z]+ nvme2n1' 'next: '
 	screen_keys 4
-	screen_shows 'A recording does not hold the filter'
+	screen_shows 'A recording does not include the filter'
 	screen_keys '?'
 	screen_shows '^Keys' '^STATE '
 	screen_keys Escape
-	screen_shows 'A recording does not hold the filter'
+	screen_shows 'A recording does not include the filter'
 	quit
 }
 
@@ -90,7 +90,7 @@ names() {
 @test "Enter opens a drive's stages, histogram and queues, and an array's members" {
 	replay 100 70 "$TROUBLES"
 	screen_shows '^>md0 .* degraded, recover 0%$' 'nvme1n1 .* rebuild 0%$' 'nvme4n1 .* 1 error$' \
-		'nvme5n1 .* 1.51s .* STUCK$' '^ nvme6n1/nvme6c6n1 ' '2 gaps: see 3'
+		'nvme5n1 .* 1.51s .* STUCK$' '^ nvme6n1/nvme6c6n1 ' '2 things are not measured; press 3'
 	screen_keys Enter
 	screen_shows '^md0  raid1' '^md_wait +write ' '^Members: 2 slots, 1 missing' '^nvme1n1 +1  rebuilding'
 	screen_keys Right
@@ -268,14 +268,14 @@ step_shows() {
 	# The first interval is the start for the stages that the table does not need.
 	screen_keys Enter
 	top_step
-	screen_shows "^${loop#/dev/} " 'None completed'
+	screen_shows "^${loop#/dev/} " 'No I/O completed'
 	read_blocks "$loop" 250
 	screen_keys n
 	# Linux 7.3 skips a few probes in a million, which the screen then owns up to.
-	screen_shows '^device +read +250 |[0-9] not measured' '^queue +read +2[45][0-9] ' '^ +0  default '
+	screen_shows '^device +read +250 |[0-9] I/Os?(, .*)? not measured' '^queue +read +2[45][0-9] ' '^ +0  default '
 	read_blocks "$loop" 30
 	screen_keys n
-	screen_shows '^device +read +30 |[0-9] not measured' '^queue +read +[23][0-9] '
+	screen_shows '^device +read +30 |[0-9] I/Os?(, .*)? not measured' '^queue +read +[23][0-9] '
 
 	losetup --detach "$loop"
 	loop=''

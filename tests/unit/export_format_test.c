@@ -176,9 +176,9 @@ static void only_the_whole_token_is_taken(void **state)
 					     "Bearer abc ", "Basic abc",  "abc" };
 
 	(void)state;
-	assert_true(headers_bear_token("bearer  abc", "abc"));
+	assert_true(headers_have_token("bearer  abc", "abc"));
 	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++)
-		assert_false(headers_bear_token(wrong[i], "abc"));
+		assert_false(headers_have_token(wrong[i], "abc"));
 }
 
 static void only_an_explicit_address_leaves_loopback(void **state)

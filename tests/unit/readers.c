@@ -186,7 +186,7 @@ READER(read_headers)
 {
 	bool wants_protobuf = headers_prefer_protobuf(text), wants_gzip = headers_accept_gzip(text);
 
-	return headers_bear_token(text, "secret") || wants_protobuf || wants_gzip;
+	return headers_have_token(text, "secret") || wants_protobuf || wants_gzip;
 }
 
 static int do_nothing(struct invocation *invocation, void *own)

@@ -138,7 +138,7 @@ static void parts_are_joined_wherever_the_copy_ended_or_the_truncation_fell(void
 			assert_intervals(3);
 			assert_int_equal(recording.source.notes.count, 1);
 			assert_contains(recording.source.notes.items[0],
-					"passed over 1 stretch of zeros");
+					"skipped 1 stretch of zeros");
 		}
 		assert_int_equal(
 			read_with_hole(part, strlen(FIRST), 100, &(FIRST LATER NEXT)[size]), 0);
@@ -289,9 +289,9 @@ static void bad_input_is_refused_with_its_line_and_cause(void **state)
 		{ FIRST "{\"schema\":2}", "/r:2: the recording has schema 2" },
 		{ FIRST START "\n" LATER, "/r:2: broken JSON" },
 		{ FIRST START "oops}\n", "/r:2: broken JSON" },
-		{ FIRST LINE(TOPOLOGY_OF("b", "sda"), ""), "/r:2: topology has another host" },
+		{ FIRST LINE(TOPOLOGY_OF("b", "sda"), ""), "/r:2: topology has a different host" },
 		{ FIRST LINE(TOPOLOGY_OF("a", "sdb"), ""),
-		  "drives[0] has diskseq 1, which was sda's" },
+		  "drives[0] has diskseq 1, which belonged to sda" },
 		{ LINE(TOPOLOGY_OF("a", "0123456789012345678901234567890123"), ""),
 		  "device is longer than 31" },
 		{ LINE(TOPOLOGY_OF("a", "s\\u0000a"), ""), "device holds a NUL" },

@@ -42,20 +42,20 @@ void body_unref(struct body *body)
 {
 	if (!body || --body->references)
 		return;
-	total_bytes -= body->size + body->packed_size;
+	total_bytes -= body->size + body->compressed_size;
 	munmap(body->bytes, body->size);
-	g_free(body->packed);
+	g_free(body->compressed);
 	g_free(body);
 }
 
-bool body_pack(struct body *body)
+bool body_compress(struct body *body)
 {
 	z_stream stream = { .next_in = body->bytes, .avail_in = (uInt)body->size };
-	g_autofree Bytef *packed = NULL;
+	g_autofree Bytef *compressed = NULL;
 	uLong bound;
 	int status;
 
-	if (body->packed)
+	if (body->compressed)
 		return true;
 	if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY_LEVEL,
 			 Z_DEFAULT_STRATEGY) != Z_OK)
@@ -63,15 +63,15 @@ bool body_pack(struct body *body)
 	/* This is room for the worst case. Pages that stay unwritten take no memory. */
 	bound = deflateBound(&stream, body->size);
 	stream.avail_out = (uInt)MIN(bound, UINT_MAX);
-	packed = g_malloc(stream.avail_out);
-	stream.next_out = packed;
+	compressed = g_malloc(stream.avail_out);
+	stream.next_out = compressed;
 	status = deflate(&stream, Z_FINISH);
 	deflateEnd(&stream);
 	if (status != Z_STREAM_END)
 		return false;
-	body->packed_size = stream.total_out;
-	body->packed = g_memdup2(packed, body->packed_size);
-	total_bytes += body->packed_size;
+	body->compressed_size = stream.total_out;
+	body->compressed = g_memdup2(compressed, body->compressed_size);
+	total_bytes += body->compressed_size;
 	return true;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One answer of the collector's, shared by every client that waited for it. */
+/* One answer from the collector, shared by every client that waited for it. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,8 +10,8 @@ struct body {
 	bool is_ok;
 	void *bytes;
 	size_t size;
-	void *packed; /* NULL until body_pack() */
-	size_t packed_size;
+	void *compressed; /* NULL until body_compress() */
+	size_t compressed_size;
 };
 
 /* Maps the file, which the caller still closes. NULL if it is empty or cannot be mapped. */
@@ -19,8 +19,8 @@ struct body *body_open(int fd, bool is_ok);
 struct body *body_ref(struct body *body);
 void body_unref(struct body *body);
 
-/* Makes the gzip form, once. False if zlib fails. */
-bool body_pack(struct body *body);
+/* Compresses the body with gzip, unless that is done already. Returns false if zlib fails. */
+bool body_compress(struct body *body);
 
-/* Of all bodies that exist. */
+/* The memory that all bodies hold together. */
 size_t body_total_bytes(void);

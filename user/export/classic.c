@@ -6,8 +6,9 @@
 #include "export/encoding.h"
 
 /*
- * As native indexes, so 2^(n/8) seconds: every octave from 1 us to 250 ms, half octaves from 31 us
- * to 1 ms, and 205 us for the default objective. They are label values, and so never change.
+ * Each edge is a native index n, which means 2^(n/8) seconds. There is one every octave from 1 us
+ * to 250 ms, half octaves from 31 us to 1 ms, and 205 us for the default objective. They are label
+ * values, and so never change.
  */
 static const int edge_indexes[CLASSIC_EDGES] = {
 	-160, -152, -144, -136, -128, -120, -116, -112, -108, -104, -100, -98, -96, -92,

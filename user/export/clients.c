@@ -40,7 +40,10 @@ static void cut(struct clients *clients, struct client *client)
 		 SHUT_RDWR);
 }
 
-/* The oldest goes, and an idle one before any other unless the rest crowd out newcomers. */
+/*
+ * Closes the oldest idle connection. If few are idle, they may be new clients that have not sent
+ * their request yet, so it closes the oldest busy connection instead.
+ */
 static void make_room(struct clients *clients)
 {
 	struct client *oldest_idle = NULL, *oldest_busy = NULL;
@@ -106,8 +109,8 @@ bool clients_ask(struct clients *clients, enum topic *topic)
 	return has_topic;
 }
 
-/* Each slow reader can keep a body of its own alive. */
-static void keep_to_budget(struct clients *clients, const struct body *newest)
+/* Each slow reader can hold a different body in memory. This closes the oldest body's readers. */
+static void limit_body_memory(struct clients *clients, const struct body *newest)
 {
 	const struct body *oldest = NULL;
 
@@ -129,7 +132,7 @@ void clients_answer(struct clients *clients, struct body *body)
 		if (at->state == CLIENT_ASKED)
 			resume(at, body);
 	if (body)
-		keep_to_budget(clients, body);
+		limit_body_memory(clients, body);
 }
 
 void clients_expire(struct clients *clients, uint64_t now_ns)

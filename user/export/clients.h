@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The open connections. A request waits for an answer that was asked for after it came, and shares
- * that with all others that did. When connections or memory run short, old ones make room, so that
- * a client that is idle or slow cannot keep a scrape out.
+ * The open connections. A request gets an answer that the collector began after the request
+ * arrived. Requests that wait together share the answer. When connections or memory run short, old
+ * connections are closed, so that idle or slow clients cannot block a scrape.
  */
 #pragma once
 
@@ -17,9 +17,9 @@
 #define MAX_CLIENTS 256
 
 enum client_state {
-	CLIENT_IDLE, /* or still sending its request */
-	CLIENT_WAITING,
-	CLIENT_ASKED,
+	CLIENT_IDLE,	 /* or still sending its request */
+	CLIENT_WAITING,	 /* the collector has not been asked yet */
+	CLIENT_ASKED,	 /* the collector is working on the answer */
 	CLIENT_ANSWERED, /* with no body if none came in time */
 };
 
@@ -51,5 +51,5 @@ void client_end_request(struct client *client);
 bool clients_ask(struct clients *clients, enum topic *topic);
 /* `body` may be NULL. */
 void clients_answer(struct clients *clients, struct body *body);
-/* Gives up on those whose deadline is before `now_ns`. */
+/* Resumes, without a body, each waiting client whose deadline is before `now_ns`. */
 void clients_expire(struct clients *clients, uint64_t now_ns);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The collector: keeps the privilege, follows the disks, and answers the server, its child. */
+/* The collector stays privileged, follows the disks, and answers its child, the HTTP server. */
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -26,12 +26,12 @@ struct exporter {
 	struct scraper scraper;
 	pid_t server;
 	int channel;
-	uint64_t rested_ns;
+	uint64_t rest_until_ns;
 };
 
 static _Noreturn void become_server(const struct server_options *options, int channel)
 {
-	/* The terminal sends these to both. The server ends when the collector has. */
+	/* The terminal signals both processes. The server exits only after the collector. */
 	signal(SIGINT, SIG_IGN);
 	signal(SIGHUP, SIG_IGN);
 	dup2(channel, STDERR_FILENO + 1);
@@ -54,7 +54,7 @@ static int fork_server(struct exporter *exporter, const struct server_options *o
 	return result;
 }
 
-/* Before anything is loaded, so that the server never has a map. */
+/* Call this before any BPF object is loaded, so that the server inherits no map. */
 static int start_server(struct exporter *exporter, const struct server_options *options,
 			struct greeting *greeting)
 {
@@ -91,7 +91,7 @@ static int answer_question(struct exporter *exporter)
 	if (body >= 0)
 		close(body);
 	rest_ns = REST_PER_WORK * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
-	exporter->rested_ns =
+	exporter->rest_until_ns =
 		clock_ns(CLOCK_MONOTONIC) + (rest_ns > LEAST_REST_NS ? rest_ns : LEAST_REST_NS);
 	return result;
 }
@@ -103,10 +103,10 @@ static int collect(struct exporter *exporter)
 
 	while (!result && !signals_stop_requested()) {
 		uint64_t now = clock_ns(CLOCK_MONOTONIC), deadline_ns = now + TRACER_FOLLOW_NS;
-		bool is_resting = now < exporter->rested_ns;
+		bool is_resting = now < exporter->rest_until_ns;
 
-		if (is_resting && exporter->rested_ns < deadline_ns)
-			deadline_ns = exporter->rested_ns;
+		if (is_resting && exporter->rest_until_ns < deadline_ns)
+			deadline_ns = exporter->rest_until_ns;
 		if (signals_wait_for_input(deadline_ns, is_resting ? -1 : exporter->channel) &&
 		    answer_question(exporter) && !signals_stop_requested())
 			return error_set(&session->error, -ECHILD, "process-killed",
@@ -134,7 +134,7 @@ static int trace_and_answer(struct exporter *exporter, const struct export_optio
 {
 	const struct session_options tracing = { .devices = options->devices };
 	struct session *session = &exporter->session;
-	/* Nothing is required: a module may be loaded later, and a refusal shows as health. */
+	/* Nothing is required: a module may be loaded later, and /health reports failures. */
 	int result = session_open(session, &tracing,
 				  (struct tracer_options){ .features = options->choice.features });
 

@@ -21,11 +21,11 @@ static int parse_listen(const struct option_value *value, struct error *error)
 #define OPTIONS_TYPE struct export_options
 const struct option_row export_option_rows[] = {
 	OPT_CUSTOM("listen", server.listen, "ADDRESS:PORT", parse_listen,
-		   "where to serve (default: 127.0.0.1:10164); :10164 is every address",
+		   "address to listen on (default: 127.0.0.1:10164); :10164 means every address",
 		   .is_setting = true),
 	OPT_STAGES("what to time (default: device,array)", .is_setting = true),
 	OPT_WITH("collectors to add", .is_setting = true),
-	OPT_BY("what gets histograms of its own, besides each device and op", .is_setting = true),
+	OPT_BY("also split the histograms by these, besides device and op", .is_setting = true),
 	OPT_FLAG("compact", is_compact, "leave out the series per queue and per initiator address",
 		 .is_setting = true),
 	OPT_LEAN(LEAN_HELP, .is_setting = true),
@@ -58,7 +58,7 @@ void export_options_set_defaults(void *options)
 	};
 }
 
-/* The sets have a bit for each row. */
+/* `from_flags` and `seen` have a bit for each option row. */
 struct config_reader {
 	struct export_options *options;
 	uint64_t from_flags, seen;
@@ -140,7 +140,7 @@ int export_options_complete(struct invocation *invocation, struct export_options
 	if (options->is_compact && (options->choice.by & BY_QUEUE))
 		return command_refuse_usage(
 			invocation, "conflicting-options",
-			"--compact leaves out the queues: leave out it or --by queue");
+			"--compact leaves out the series per queue, so it cannot be used with --by queue");
 	result = choice_complete(&options->choice, &invocation->error);
 	invocation->is_usage_error = result;
 	return result;

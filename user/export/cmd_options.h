@@ -26,6 +26,6 @@ struct export_options {
 extern const struct option_row export_option_rows[];
 
 void export_options_set_defaults(void *options);
-/* Adds the file's settings, but for those that flags gave, and refuses what cannot be combined. */
+/* Applies the file's settings unless a flag overrides them, and refuses conflicting options. */
 int export_options_complete(struct invocation *invocation, struct export_options *options);
 void export_options_free(void *options);

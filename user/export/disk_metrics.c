@@ -24,7 +24,7 @@ bool disk_is_exported(const struct traced_disks *traced, const struct traced_dis
 	return true;
 }
 
-/* Events are not kept by op, so that they can have a series before the first one. */
+/* Events are not split by op, so that their series can exist before the first event. */
 static void add_row(struct snapshot *rows, struct row_key key, const struct histogram *histogram)
 {
 	if (key.stage >= SERIES_STATUS)
@@ -56,7 +56,7 @@ static void add_empty_rows(struct snapshot *rows, const struct disk *disk,
 	for (key.stage = 0; key.stage < SERIES_COUNT; key.stage++)
 		if (stages & BIT(key.stage))
 			add_empty_ops(rows, key);
-	/* For their errors: a rebuild onto a bad spare can fail before the next scrape. */
+	/* Background errors need a series early: a rebuild can fail before the next scrape. */
 	key.stage = STAGE_DEVICE;
 	key.is_background = true;
 	if ((stages & BIT(STAGE_DEVICE)) && (features & BY_CLASS))
@@ -71,7 +71,7 @@ static void add_to_totals(struct snapshot *totals, const struct snapshot *rows)
 				     &rows->rows[i]->histogram);
 }
 
-/* The shared rows outlive their disk, and are added to the totals apart. */
+/* The shared rows outlive their disk, so the caller adds them to the totals. */
 static void read_disk_rows(const struct disk_sources *sources, const struct traced_disk *entry,
 			   uint32_t by, struct snapshot *rows, struct snapshot *totals)
 {
@@ -152,7 +152,7 @@ static void add_disk(struct metrics *metrics, const struct disk_sources *sources
 		     const struct traced_disk *entry, struct snapshot *totals)
 {
 	uint32_t features = sources->traced->features;
-	/* Split by size or cgroup alone, a sample no longer tells its queue. */
+	/* With --by size or cgroup, rows have a queue number only if --by queue is on too. */
 	bool knows_queues = (features & BY_QUEUE) || !(features & (BY_SIZE | BY_CGROUP));
 	struct snapshot rows = { 0 };
 	const struct row_source source = { &rows, features, entry->disk,
@@ -181,7 +181,7 @@ static void add_empty_controllers(struct snapshot *rows, const struct traced_dis
 }
 
 /* The target's rows and the controllers' belong to no traced disk. */
-static void add_rest(struct metrics *metrics, const struct disk_sources *sources)
+static void add_diskless_rows(struct metrics *metrics, const struct disk_sources *sources)
 {
 	struct snapshot rows = { 0 };
 
@@ -191,7 +191,7 @@ static void add_rest(struct metrics *metrics, const struct disk_sources *sources
 
 		if (key.diskseq && !stage_has_namespaces(key.stage))
 			continue;
-		/* A namespace keeps its series if the disk behind it is made anew. */
+		/* A namespace keeps its series if the disk behind it is recreated. */
 		key.diskseq = 0;
 		add_row(&rows, key, &row->histogram);
 		if (stage_has_namespaces(key.stage) && key.code)
@@ -209,7 +209,7 @@ void disk_metrics_add(struct metrics *metrics, const struct disk_sources *source
 	const struct traced_disks *traced = sources->traced;
 	struct snapshot totals = { 0 };
 
-	add_rest(metrics, sources);
+	add_diskless_rows(metrics, sources);
 	add_to_totals(&totals, sources->shared);
 	add_to_totals(&totals, &traced->departed);
 	for (size_t i = 0; i < traced->count; i++) {

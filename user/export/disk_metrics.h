@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What was measured, one disk at a time, so that a scrape never holds a copy of all queues. */
+/* The I/O metrics. Disks are read one at a time, so a scrape never holds a copy of all queues. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,7 +16,7 @@ struct disk_sources {
 	const struct node *node; /* for the controllers' states; may be NULL */
 };
 
-/* False also for a vanished disk whose name a newer one has: they would be the same series. */
+/* Also false for a vanished disk whose name a newer disk has taken: their series would clash. */
 bool disk_is_exported(const struct traced_disks *traced, const struct traced_disk *entry);
 
 void disk_metrics_add(struct metrics *metrics, const struct disk_sources *sources);

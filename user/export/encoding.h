@@ -22,15 +22,15 @@ struct encoding {
 
 extern const struct encoding text_encoding, protobuf_encoding;
 
-/* Prometheus's number for the native bucket that ends where ours does. */
+/* Prometheus's number for the native bucket that ends where the tracer's `bucket` does. */
 #define NATIVE_INDEX(bucket) ((int)(bucket)-24 * BUCKETS_PER_OCTAVE)
 
 #define CLASSIC_EDGES 28
 
 struct classic_edge {
-	uint32_t bucket; /* the last of ours that it holds */
+	uint32_t bucket; /* the last of the tracer's buckets below this edge */
 	double seconds;
-	char text[32]; /* the shortest that reads back as `seconds` */
+	char text[32]; /* the shortest text that reads back as `seconds` */
 };
 
 const struct classic_edge *classic_edges(void);

@@ -195,7 +195,7 @@ static void add_initiator(struct metrics *metrics, const struct initiator_counts
 	}
 }
 
-/* Apart from the addresses' families, where a freed row's counts would look like new traffic. */
+/* These have their own families. Among the addresses, a freed row would look like new traffic. */
 static void add_node_sums(struct metrics *metrics, const struct filter_counts *counts)
 {
 	const struct filter_initiator sum = counts_sum_initiators(counts);

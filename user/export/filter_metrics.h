@@ -9,14 +9,14 @@
 #include "filter/status.h"
 
 /*
- * The last reading, which stands in while a command holds the filter's lock. It keeps no
+ * The last reading, which is reused while a command holds the filter's lock. It keeps no
  * descriptor: that would keep the filter attached after its pins were removed. All zeros at first.
  */
 struct filter_reading {
 	uint64_t busy_since_ns;
 	bool is_known;
 	bool enforce, is_drifted;
-	bool is_saved_hidden; /* then it cannot tell whether it has drifted */
+	bool is_saved_hidden; /* the saved state is not visible, so drift is unknown */
 	uint64_t trial_left_ns;
 	size_t prefix_count;
 	struct policy_hash hash, saved_hash;
@@ -26,7 +26,7 @@ struct filter_reading {
 	struct filter_counts counts;
 };
 
-/* After a failure, it is either unknown or lacks only what is saved. */
+/* After a failure, the reading is either unknown or lacks only the saved state. */
 int filter_reading_update(struct filter_reading *reading, const struct filter_places *places,
 			  struct error *error);
 void filter_reading_free(struct filter_reading *reading);

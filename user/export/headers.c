@@ -62,7 +62,7 @@ bool headers_accept_gzip(const char *accept_encoding)
 	return (weight < 0 ? weight_of(accept_encoding, "*;", NULL) : weight) > 0;
 }
 
-bool headers_bear_token(const char *authorization, const char *token)
+bool headers_have_token(const char *authorization, const char *token)
 {
 	static const char scheme[] = "Bearer ";
 	size_t token_length = strlen(token), length;

@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-/* By Accept. Text wins a tie, and is the answer to anything unknown. */
+/* Reads the Accept header. The text format is used on a tie, and for unknown types. */
 bool headers_prefer_protobuf(const char *accept);
 bool headers_accept_gzip(const char *accept_encoding);
-/* Its time tells nothing of the token's bytes. */
-bool headers_bear_token(const char *authorization, const char *token);
+/* The time that this takes does not depend on the token's bytes. */
+bool headers_have_token(const char *authorization, const char *token);

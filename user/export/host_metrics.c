@@ -99,7 +99,7 @@ void host_metrics_add_array(struct metrics *metrics, const struct md_array *arra
 	add_members(metrics, array);
 }
 
-/* Not only the traced ones: an array's health matters even if its stage is off. */
+/* This includes untraced arrays: their health matters even if the array stage is off. */
 static int add_arrays(struct metrics *metrics, const struct md_arrays *arrays, struct error *error)
 {
 	int failure = 0;

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* What the drives and arrays are, and how they stand. */
+/* The identity and state of the drives and arrays. */
 #pragma once
 
 #include "export/metrics.h"
 #include "model/node.h"
 #include "trace/tracer.h"
 
-/* Fails if an array that is there could not be read; the rest is still added. */
-/* It reads the arrays into the node, which must have the rest. */
+/*
+ * Reads the arrays into `node`, which must already have the devices. Fails if an array cannot be
+ * read, but still adds the other metrics.
+ */
 int host_metrics_add(struct metrics *metrics, const struct tracer *tracer, struct node *node,
 		     struct error *error);
 /* The parts of host_metrics_add() for one drive and for one array. */

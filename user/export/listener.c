@@ -9,7 +9,7 @@
 #include "util/parse.h"
 #include "util/text.h"
 
-/* Left to itself, the kernel would hold megabytes for each client that does not read. */
+/* By default, the kernel would hold megabytes for each client that does not read. */
 #define SEND_BUFFER_BYTES (128 << 10)
 
 union socket_address {
@@ -41,7 +41,7 @@ static bool read_host(const char *text, size_t length, struct in6_addr *address)
 int listen_parse(const char *text, struct listen_address *where, struct error *error)
 {
 	const char *colon = strrchr(text, ':');
-	/* Without brackets, the last group of an IPv6 address would pass for a port. */
+	/* Without brackets, the last group of an IPv6 address would look like a port. */
 	bool has_both = colon && (text[0] == '[' ? colon[-1] == ']' : colon == strchr(text, ':'));
 	uint64_t port = DEFAULT_EXPORT_PORT;
 	bool is_valid;
@@ -125,8 +125,9 @@ int listen_open(struct listen_address where, struct address_text *authority, str
 	}
 	*authority = format_authority(&where);
 	if (fd < 0)
-		return error_set(error, fd, "cannot-listen",
-				 "cannot listen on %s: %s; choose another with --listen",
-				 authority->text, strerror(-fd));
+		return error_set(
+			error, fd, "cannot-listen",
+			"cannot listen on %s: %s; choose another address or port with --listen",
+			authority->text, strerror(-fd));
 	return fd;
 }

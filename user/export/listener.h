@@ -10,7 +10,7 @@
 
 struct listen_address {
 	struct in6_addr address; /* all zeros: every address of both families */
-	uint16_t port;		 /* 0: any that is free */
+	uint16_t port;		 /* 0: any free port */
 };
 
 struct listen_address listen_default(void);

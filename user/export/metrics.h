@@ -16,7 +16,7 @@ enum format {
 
 #define MAX_LABELS 16
 
-/* It borrows its text, which must be UTF-8. All zeros is none. */
+/* The text is borrowed, and must be UTF-8. All zeros means no labels. */
 struct labels {
 	size_t count;
 	struct {
@@ -24,9 +24,9 @@ struct labels {
 	} items[MAX_LABELS];
 };
 
-/* Prometheus takes an empty value for no label, so that is left out. */
+/* Skips a label with an empty value, which Prometheus treats as absent. */
 void labels_add(struct labels *labels, const char *name, const char *value);
-/* `labels`, which may be NULL, and one more. */
+/* Returns a copy of `labels`, which may be NULL, with one more label. */
 struct labels labels_with(const struct labels *labels, const char *name, const char *value);
 
 struct number_text {
@@ -35,7 +35,7 @@ struct number_text {
 
 struct number_text number_text(uint64_t number);
 
-/* All zeros but for the format at first. */
+/* Initialize `format`, and zero the rest. */
 struct metrics {
 	enum format format;
 	GString *samples[MAX_FAMILIES]; /* NULL until the family has a sample */
@@ -45,7 +45,7 @@ struct metrics {
 /* `labels` may be NULL. */
 void metrics_add(struct metrics *metrics, enum family_id family, const struct labels *labels,
 		 uint64_t value);
-/* In seconds, or as a ratio. */
+/* Exports nanoseconds as seconds, or billionths as a ratio. */
 void metrics_add_billionths(struct metrics *metrics, enum family_id family,
 			    const struct labels *labels, uint64_t billionths);
 void metrics_add_histogram(struct metrics *metrics, enum family_id family,

@@ -95,8 +95,8 @@ static void begin_span(Wire__Histogram *message, struct native_room *room, int o
 }
 
 /*
- * Our first bucket has no lower edge, and so is the zero bucket. Our last has no upper edge, which
- * the format cannot say: it is sent as the one after 64 s.
+ * The tracer's first bucket has no lower edge, so it becomes the zero bucket. The last has no upper
+ * edge, which the format cannot express, so it is sent as the bucket after 64 s.
  */
 static void fill_native(Wire__Histogram *message, struct native_room *room,
 			const struct histogram *histogram)
@@ -127,7 +127,7 @@ static void fill_native(Wire__Histogram *message, struct native_room *room,
 		begin_span(message, room, 0);
 }
 
-/* Both forms go along, and Prometheus keeps the one that it was told to. +Inf is implied. */
+/* Sends both classic and native buckets; Prometheus's settings choose. +Inf is implied. */
 static void add_histogram(GString *to, const struct family *family, const struct labels *labels,
 			  const struct histogram *histogram)
 {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Between the collector, which is privileged, and the server, which is not. The server sends a
- * greeting, and then one question at a time. Each answer brings a sealed file that holds the body.
+ * The messages between the collector, which is privileged, and the server, which is not. The server
+ * sends a greeting, and then one question at a time. Each answer carries a sealed file that holds
+ * the body.
  */
 #pragma once
 
@@ -32,5 +33,5 @@ struct question {
 };
 
 struct answer {
-	bool is_ok; /* otherwise the body says in words what is wrong */
+	bool is_ok; /* otherwise the body is an error message */
 };

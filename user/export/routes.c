@@ -63,8 +63,8 @@ bool routes_admit(const struct site *site, struct MHD_Connection *connection, co
 	const char *length = header(connection, "Content-Length");
 	struct reply reply;
 
-	if (site->token && !headers_bear_token(header(connection, "Authorization"), site->token)) {
-		reply = refusal(MHD_HTTP_UNAUTHORIZED, "This needs the bearer token.\n");
+	if (site->token && !headers_have_token(header(connection, "Authorization"), site->token)) {
+		reply = refusal(MHD_HTTP_UNAUTHORIZED, "A valid bearer token is required.\n");
 		reply.header = "WWW-Authenticate";
 		reply.value = "Bearer";
 	} else if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0) {
@@ -73,7 +73,7 @@ bool routes_admit(const struct site *site, struct MHD_Connection *connection, co
 		reply.value = "GET, HEAD";
 	} else if (header(connection, "Transfer-Encoding") ||
 		   (length && strcmp(length, "0") != 0)) {
-		reply = refusal(HTTP_CONTENT_TOO_LARGE, "A request may have no body.\n");
+		reply = refusal(HTTP_CONTENT_TOO_LARGE, "A request must not have a body.\n");
 	} else {
 		return true;
 	}
@@ -92,9 +92,10 @@ static struct reply answer_of(const struct client *client)
 				.type = body->is_ok ? content_types[client->topic] : PLAIN,
 				.bytes = body->bytes,
 				.size = body->size };
-	if (headers_accept_gzip(header(client->connection, "Accept-Encoding")) && body_pack(body)) {
-		reply.bytes = body->packed;
-		reply.size = body->packed_size;
+	if (headers_accept_gzip(header(client->connection, "Accept-Encoding")) &&
+	    body_compress(body)) {
+		reply.bytes = body->compressed;
+		reply.size = body->compressed_size;
 		reply.header = "Content-Encoding";
 		reply.value = "gzip";
 	}
@@ -118,7 +119,7 @@ enum MHD_Result routes_serve(struct site *site, struct client *client, const cha
 			     headers_prefer_protobuf(header(connection, "Accept")) ? TOPIC_PROTOBUF
 										   : TOPIC_TEXT);
 	else
-		return send_reply(connection,
-				  refusal(MHD_HTTP_NOT_FOUND, "There are /metrics and /health.\n"));
+		return send_reply(connection, refusal(MHD_HTTP_NOT_FOUND,
+						      "Not found. Try /metrics or /health.\n"));
 	return MHD_YES;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the server says to each request. */
+/* The server's response to each request. */
 #pragma once
 
 #include "export/clients.h"
@@ -11,5 +11,5 @@ struct site {
 
 /* Call it when the request is complete, and again when the client has been answered. */
 enum MHD_Result routes_serve(struct site *site, struct client *client, const char *path);
-/* Returns false, having refused it, if the request's head is reason enough. */
+/* Checks the method and the headers. If it refuses them, it sends an error and returns false. */
 bool routes_admit(const struct site *site, struct MHD_Connection *connection, const char *method);

@@ -72,14 +72,14 @@ static void add_latency(struct metrics *metrics, const struct grouping *grouping
 		metrics_add(metrics, grouping->bytes, labels, row->histogram.bytes);
 }
 
-/* A rate misses a first value, so foreground reads and writes have series from the start. */
+/* rate() misses a series' first value, so foreground reads and writes are exported from 0. */
 static bool has_latency_series(const struct row *row)
 {
 	return (row->key.op <= OP_WRITE && !row->key.is_background) ||
 	       histogram_count(&row->histogram);
 }
 
-/* Errors always do. */
+/* The count of errors has a series from the start, for every op. */
 static void add_op(struct metrics *metrics, const struct grouping *grouping,
 		   const struct row_source *source, const struct row *row,
 		   const struct labels *labels)
@@ -92,10 +92,10 @@ static void add_op(struct metrics *metrics, const struct grouping *grouping,
 		metrics_add(metrics, METRIC_IO_ERRORS, labels, row->histogram.errors);
 }
 
-/* A count that nothing keeps has no series, so that it cannot be taken for a healthy 0. */
-static void add_detours(struct metrics *metrics, const struct grouping *grouping,
-			const struct row_source *source, const struct row *row,
-			const struct labels *labels)
+/* A count that is not measured has no series, because a 0 would look healthy. */
+static void add_other_counts(struct metrics *metrics, const struct grouping *grouping,
+			     const struct row_source *source, const struct row *row,
+			     const struct labels *labels)
 {
 	bool is_full_device =
 		row->key.stage == STAGE_DEVICE && !(source->features & BIT(FEATURE_LEAN));
@@ -112,7 +112,7 @@ static void add_detours(struct metrics *metrics, const struct grouping *grouping
 /* Each split is a family of its own: together they would multiply the series. */
 static const struct grouping groupings[] = {
 	{ BY_OP | BY_CLASS, 0, add_op, METRIC_IO_LATENCY, METRIC_IO_BYTES },
-	{ 0, 0, add_detours, FAMILY_COUNT, FAMILY_COUNT },
+	{ 0, 0, add_other_counts, FAMILY_COUNT, FAMILY_COUNT },
 	{ BY_OP | BY_CLASS, BY_QUEUE, add_latency, METRIC_QUEUE_LATENCY, FAMILY_COUNT },
 	{ BY_OP | BY_CLASS, BY_SIZE, add_latency, METRIC_SIZE_LATENCY, FAMILY_COUNT },
 	{ BY_OP | BY_CLASS, BY_CGROUP, add_latency, METRIC_CGROUP_LATENCY, METRIC_CGROUP_BYTES },

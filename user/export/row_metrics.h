@@ -19,6 +19,6 @@ struct row_source {
 struct labels disk_labels(const struct disk *disk);
 
 void row_metrics_add(struct metrics *metrics, const struct row_source *source);
-/* Of rows that are grouped by stage, class and op alone. */
+/* The rows of `totals` must be grouped only by stage, class and op. */
 void row_metrics_add_totals(struct metrics *metrics, const struct snapshot *totals,
 			    uint32_t features);

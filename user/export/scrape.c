@@ -93,8 +93,8 @@ static void add_process(struct metrics *metrics, const char *name, struct proces
 		metrics_add(metrics, METRIC_OWN_MEMORY, &labels, cost.resident_bytes);
 }
 
-static void add_own(struct metrics *metrics, const struct scraper *scraper,
-		    const struct question *question)
+static void add_exporter(struct metrics *metrics, const struct scraper *scraper,
+			 const struct question *question)
 {
 	const struct topology topology = tracer_topology(scraper->tracer);
 	const struct hook_runs runs = tracer_runs(scraper->tracer);
@@ -118,7 +118,7 @@ static void read_node(struct scrape *scrape)
 	live_window_describe(scrape->scraper->tracer, DETAIL_CONTROLLERS, &scrape->window);
 }
 
-/* What can fail without failing the scrape. Call it after read_node(). */
+/* Adds the parts whose failure does not fail the scrape. Call it after read_node(). */
 static void add_state(struct scrape *scrape)
 {
 	struct scraper *scraper = scrape->scraper;
@@ -164,7 +164,7 @@ static int write_metrics(struct scrape *scrape, const struct question *question,
 	if (result)
 		return result;
 	add_state(scrape);
-	add_own(&scrape->metrics, scrape->scraper, question);
+	add_exporter(&scrape->metrics, scrape->scraper, question);
 	metrics_add_billionths(&scrape->metrics, METRIC_SCRAPE_SECONDS, NULL,
 			       clock_ns(CLOCK_MONOTONIC) - start_ns);
 	scrape->scraper->series = scrape->metrics.series;
@@ -218,8 +218,7 @@ int scraper_answer(struct scraper *scraper, const struct question *question, str
 	snapshot_free(&scrape.shared);
 	window_free(&scrape.window);
 	strings_free(&scrape.broken);
-	/* Rows of departed owners stay among those that a scrape frees, and so keep the heap large.
-	 */
+	/* Departed owners' rows fragment the heap, so free() alone would not shrink it. */
 	if (tracer_topology(scraper->tracer).traced->features & (BY_CGROUP | BY_INITIATOR))
 		malloc_trim(0);
 	return body;

@@ -9,7 +9,7 @@
 #include "export/protocol.h"
 #include "trace/tracer.h"
 
-/* Set the first five; the rest is zeros at first. */
+/* Initialize the first five members, and zero the rest. */
 struct scraper {
 	struct tracer *tracer;
 	struct filter_places places;

@@ -30,7 +30,7 @@ struct server {
 	int channel;
 	bool has_asked;
 	char *certificate, *key, *token_file;
-	char first_complaint[200]; /* of the library */
+	char first_error[200]; /* from libmicrohttpd */
 };
 
 static void on_connection(void *context, struct MHD_Connection *connection, void **client,
@@ -72,15 +72,16 @@ static void on_request_end(void *context, struct MHD_Connection *connection, voi
 		client_end_request(*admitted);
 }
 
-/* Only a failure to start is told: any client could fill the log otherwise. */
-__attribute__((format(printf, 2, 0))) static void on_complaint(void *context, const char *format,
-							       va_list arguments)
+/* Only errors at start-up are reported. Otherwise any client could fill the log. */
+__attribute__((format(printf, 2, 0))) static void on_library_error(void *context,
+								   const char *format,
+								   va_list arguments)
 {
-	char *text = ((struct server *)context)->first_complaint;
+	char *text = ((struct server *)context)->first_error;
 
 	if (text[0])
 		return;
-	vsnprintf(text, sizeof(((struct server *)context)->first_complaint), format, arguments);
+	vsnprintf(text, sizeof(((struct server *)context)->first_error), format, arguments);
 	text[strcspn(text, "\n")] = '\0';
 }
 
@@ -137,7 +138,7 @@ static int start_daemon(struct server *server, const struct server_options *opti
 	/* The limit has room for connections that were cut and are not yet closed. */
 	/* clang-format off */
 	server->daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_request, &server->site,
-		MHD_OPTION_EXTERNAL_LOGGER, on_complaint, server,
+		MHD_OPTION_EXTERNAL_LOGGER, on_library_error, server,
 		MHD_OPTION_LISTEN_SOCKET, listener,
 		MHD_OPTION_CONNECTION_LIMIT, 2U * MAX_CLIENTS,
 		MHD_OPTION_CONNECTION_MEMORY_LIMIT, CLIENT_MEMORY_BYTES,
@@ -151,10 +152,10 @@ static int start_daemon(struct server *server, const struct server_options *opti
 		return 0;
 	if (!server->key)
 		return error_set(error, -EIO, "cannot-serve", "cannot serve HTTP: %s",
-				 server->first_complaint);
+				 server->first_error);
 	return error_set(error, -EINVAL, "bad-certificate",
 			 "%s and %s must be a PEM certificate and its unencrypted key (%s)",
-			 options->certificate_path, options->key_path, server->first_complaint);
+			 options->certificate_path, options->key_path, server->first_error);
 }
 
 static int start(struct server *server, const struct server_options *options,

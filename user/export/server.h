@@ -14,5 +14,5 @@ struct server_options {
 	const char *token_path;			 /* may be NULL */
 };
 
-/* Greets the collector, and serves until that closes the channel. Returns an exit status. */
+/* Greets the collector, and serves until the channel is closed. Returns an exit status. */
 int server_run(const struct server_options *options, int channel);

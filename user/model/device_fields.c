@@ -38,7 +38,7 @@ const struct device_field device_fields[] = {
 		.column = "OLDEST", .views = VIEW_TOP | VIEW_TOP_QUEUES, .needs_requests = true },
 	{ DERIVED(PART_INFLIGHT, stuck_ns), .unit = UNIT_NS,
 		.metric = { "nvmescope_stuck_request_age_seconds", TYPE_GAUGE,
-			"Age of the oldest request if it is stuck, and not waiting its turn in a queue that moves; or 0." } },
+			"Age of the oldest request if it is stuck, or else 0. A request in a queue that is making progress is not stuck." } },
 
 	{ "controller_state", CONTROLLER(state), .presence = JSON_REQUIRED,
 		.label = "state", .label_of = "nvmescope_controller_live" },

@@ -184,7 +184,7 @@ static void read_disks(struct field list, struct window *window)
 	}
 }
 
-/* It has the devices of the first, so only its counts are written. */
+/* The second trace has the same devices as the first, so only its counts are written. */
 static void add_second_trace(struct json object, const struct window *window)
 {
 	struct window second = {

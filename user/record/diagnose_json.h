@@ -9,5 +9,5 @@
 #include "util/field.h"
 
 int diagnose_json_print(FILE *stream, const struct window *window);
-/* The window must have the line's other members. */
+/* Call this after the line's other members have been read into the window. */
 void diagnose_json_read(const struct field *object, struct window *window);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Every line of a recording has these fields, so what is usual is left out. */
+/* Every line of a recording has these fields, so default values are left out. */
 #include "record/health_json.h"
 
 #include <string.h>

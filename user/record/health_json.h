@@ -7,5 +7,5 @@
 #include "util/json_build.h"
 
 void health_json_add(struct json object, const struct node *node);
-/* Replaces what the node knew of that. `object` may be absent. */
+/* Replaces the node's controller states and arrays. `object` may be absent. */
 void health_json_read(const struct field *object, struct node *node);

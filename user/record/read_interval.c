@@ -34,7 +34,7 @@ static uint64_t needed(const struct field *object, const char *key)
 	return field_number(field_need(object, key), UINT64_MAX);
 }
 
-/* SERIES_COUNT if there is none of that name. */
+/* Returns SERIES_COUNT if no stage has that name. */
 static enum stage find_stage(const char *name)
 {
 	enum stage stage = 0;
@@ -65,7 +65,9 @@ static void read_distribution(const struct field *object, struct histogram *hist
 		uint32_t bucket = (uint32_t)bucket_of_ns(edge);
 
 		if (edge != bucket_upper_ns(bucket))
-			field_fail(&pair, "ends at %" PRIu64 " ns, where no bucket does", edge);
+			field_fail(&pair,
+				   "ends at %" PRIu64 " ns, which is not the edge of a bucket",
+				   edge);
 		histogram->buckets[bucket] = field_number(field_at(&pair, 1), MAX_COUNT);
 	}
 	if (field_number(count, UINT64_MAX) != histogram_count(histogram))
@@ -194,7 +196,7 @@ static void add_inflight(const struct reading *reading, const struct field *obje
 	snapshot_add_inflight(reading->interval, inflight);
 }
 
-/* Without --by queue, all of a disk's requests stand on the oldest one's queue. */
+/* Without --by queue, all of a disk's requests are put on the queue of its oldest request. */
 static void read_inflight(const struct reading *reading, const struct field *object)
 {
 	struct field queues = field_get(object, "queues");
@@ -267,7 +269,7 @@ static void read_span(const struct field *line, struct snapshot *interval)
 	if (seconds >= 1e-9 && seconds <= MAX_INTERVAL_S)
 		interval->span_ns = (uint64_t)llround(seconds * NS_PER_S);
 	else
-		field_fail(&length, "is %g, which no interval can be", seconds);
+		field_fail(&length, "is %g, which is not a valid length for an interval", seconds);
 }
 
 void interval_json_read(const struct field *line, struct window *window, struct unknowns *unknowns)

@@ -5,10 +5,10 @@
 #include "model/window.h"
 #include "util/field.h"
 
-/* What a later release wrote and this one has no name for. */
+/* Counts what a later release wrote and this release does not know. */
 struct unknowns {
-	uint64_t rows; /* of another stage, op or kind of event */
-	uint64_t lost; /* I/O that was not measured, for another reason */
+	uint64_t rows; /* with an unknown stage, op or kind of event */
+	uint64_t lost; /* I/O that was not measured, for an unknown reason */
 };
 
 /* Fills the window's empty snapshot, and adds the groups and stages that the line shows. */

@@ -38,7 +38,7 @@ static void read_topology(struct recording *recording, const struct field *line)
 {
 	struct field topology = field_get(line, "topology");
 
-	/* Only a topology that was recorded is something that a later one must agree with. */
+	/* A later topology must agree with a recorded topology, but not with an inferred one. */
 	if (topology.node)
 		topology_json_read(&topology, !recording->has_topology, &recording->line);
 	else if (!recording->has_topology)
@@ -67,7 +67,7 @@ static void count_interval(struct recording *recording, const struct field *line
 	recording->holes_before_last = json_stream_holes(recording->stream);
 }
 
-/* Returns whether the line is one to yield. */
+/* Returns false if the line is invalid, or overlaps the previous line. */
 static bool read_line(struct recording *recording, const struct field *line)
 {
 	const struct field health = field_get(line, "health"),
@@ -77,7 +77,7 @@ static bool read_line(struct recording *recording, const struct field *line)
 	check_kind(line, recording);
 	recording->is_from_diagnose |= field_has(line, "diagnose");
 	if (recording->is_from_diagnose && recording->interval_count)
-		field_fail(line, "a recording by 'diagnose' is one line: %s", TWO_RECORDINGS);
+		field_fail(line, "a recording by 'diagnose' has only one line: %s", TWO_RECORDINGS);
 	snapshot_free(&window->snapshot);
 	read_topology(recording, line);
 	health_json_read(&health, &window->node);
@@ -112,7 +112,7 @@ static void note_rotation(struct recording *recording)
 	if (holes)
 		add_note(
 			recording,
-			"passed over %zu %s of zeros or of a line cut short, as a truncation leaves",
+			"skipped %zu %s of zeros or incomplete text; truncating the file causes this",
 			holes, holes == 1 ? "stretch" : "stretches");
 	if (recording->overlap_count)
 		add_note(
@@ -122,7 +122,7 @@ static void note_rotation(struct recording *recording)
 	if (recording->backward_line)
 		add_note(
 			recording,
-			"the time goes back in line %zu, so the last line may not be the latest: join parts oldest first",
+			"the time goes back in line %zu, so the last line may not be the latest: join the parts with the oldest first",
 			recording->backward_line);
 	if (!recording->has_topology)
 		add_note(
@@ -146,7 +146,7 @@ static void note_unread_parts(struct recording *recording)
 			 unknowns->rows);
 	if (unknowns->lost)
 		add_note(recording,
-			 "not measured, for reasons that nvmescope " VERSION
+			 "I/Os not measured, for reasons that nvmescope " VERSION
 			 " does not know: %" PRIu64,
 			 unknowns->lost);
 }

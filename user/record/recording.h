@@ -6,10 +6,10 @@
 #include "record/read_interval.h"
 #include "util/json_stream.h"
 
-/* Lines are read one at a time, so a recording's length is no limit. */
+/* Lines are read one at a time, so only a line's length is limited. */
 #define RECORDING_MAX_LINE_MIB 64
 
-/* It yields a window for each line, and fails if there is none. */
+/* A source that yields a window for each line. A recording without a line is an error. */
 struct recording {
 	struct source source;
 
@@ -20,9 +20,9 @@ struct recording {
 	struct unknowns unknowns;
 	struct json_object *inferred; /* see recording_infer_disks() */
 	bool has_topology, is_from_diagnose;
-	size_t holes_before_last; /* interval that was yielded */
+	size_t holes_before_last; /* holes in the file before the last yielded interval */
 	size_t overlap_count;
-	size_t backward_line; /* the first whose time is before the last one's; or 0 */
+	size_t backward_line; /* the first line at which the time goes back, or 0 */
 };
 
 /*
@@ -30,6 +30,6 @@ struct recording {
  * result.
  */
 int recording_open(struct recording *recording, const char *path, struct error *error);
-/* The same for a stream, which it takes over. */
+/* Like recording_open(), but takes ownership of an open stream. */
 void recording_adopt(struct recording *recording, struct json_stream *stream);
 void recording_close(struct recording *recording);

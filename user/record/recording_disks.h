@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The disks of a recording that has lost its topology, as far as its other fields name them. */
+/* Infers the disks of a recording that has no topology from its other fields. */
 #pragma once
 
 #include "model/window.h"

@@ -91,7 +91,7 @@ static void read_path(const struct field *field, void *place)
 		text_copy(disk->name, sizeof(disk->name), disk->device);
 }
 
-/* A disk whose settings were locked has none. */
+/* The key is left out for a disk whose settings were locked and could not be read. */
 static void write_rotational(struct json object, const char *key, const void *place)
 {
 	const struct disk *disk = place;
@@ -196,7 +196,7 @@ static void put_disk(const struct field *object, struct disk *disk, struct node 
 	struct device *device = node_find(node, disk->state.diskseq);
 
 	if (device && strcmp(device->disk->name, disk->name) != 0)
-		field_fail(object, "has diskseq %" PRIu64 ", which was %s's: %s",
+		field_fail(object, "has diskseq %" PRIu64 ", which belonged to %s: %s",
 			   disk->state.diskseq, device->disk->name, TWO_RECORDINGS);
 	if (!device && node->device_count == RECORDING_MAX_DISKS)
 		field_fail(object, "is over the limit of %d disks", RECORDING_MAX_DISKS);
@@ -219,7 +219,7 @@ static void read_disks(struct field list, enum disk_kind kind, struct node *node
 	}
 }
 
-/* Names of a later release are passed over; their rows are counted where they are met. */
+/* Skips names from a later release. read_row() counts their rows as unknown. */
 static uint32_t read_features(struct field list)
 {
 	uint32_t features = 0;
@@ -244,7 +244,7 @@ static void read_identity(const struct field *object, bool is_first, struct wind
 	if (!is_first && (strcmp(node->hostname, before.hostname) != 0 ||
 			  strcmp(node->kernel, before.kernel) != 0 ||
 			  features != (window->features & asked_for)))
-		field_fail(object, "has another host, kernel or choice of stages: %s",
+		field_fail(object, "has a different host, kernel or choice of stages: %s",
 			   TWO_RECORDINGS);
 	window->features |= features;
 	if (features & REQUEST_STAGES)

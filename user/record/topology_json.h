@@ -10,5 +10,5 @@
 #define TWO_RECORDINGS "another recording begins here, so split the file"
 
 void topology_json_add(struct json object, const struct window *window);
-/* Brings the window up to date. Unless this `is_first`, it must be of the same trace as before. */
+/* Updates the window. Unless `is_first`, the topology must be of the same trace as before. */
 void topology_json_read(const struct field *object, bool is_first, struct window *window);

@@ -65,7 +65,7 @@ static void add_key(struct json object, const struct row_key *key, uint32_t feat
 	json_add_string(object, "op", op_name(key->op));
 }
 
-/* A count that nothing keeps is left out, so that it cannot be taken for a healthy 0. */
+/* A count that is not measured is left out, because a 0 would look healthy. */
 static void add_row(struct json object, const struct row *row, const struct window *window)
 {
 	const struct histogram *histogram = &row->histogram;

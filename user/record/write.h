@@ -10,5 +10,5 @@
 #include "model/window.h"
 
 int trace_json_print(FILE *stream, const struct window *window, bool with_topology);
-/* The same fields, in a document of the caller's. */
+/* Adds the same fields to the caller's document. */
 void trace_json_add(struct json line, const struct window *window, bool with_topology);

@@ -29,11 +29,11 @@ static int check(struct invocation *invocation, void *own)
 	if (options->recording && (options->session.devices.count || *features))
 		return command_refuse_usage(
 			invocation, "conflicting-options",
-			"--from shows what was recorded: leave out -d, --stages and --with, and choose disks with the / key");
+			"--from shows what was recorded: it cannot be used with -d, --stages or --with; press / in top to choose disks");
 	if (options->recording && !strcmp(options->recording, "-"))
 		return command_refuse_usage(
 			invocation, "conflicting-options",
-			"--from needs a file, because the keys come from standard input");
+			"--from needs a file, because top reads the keyboard from standard input");
 	*features |= *features & ALL_STAGES ? DEFAULT_STAGES : ALL_STAGES;
 	return choice_complete(&options->choice, &invocation->error);
 }

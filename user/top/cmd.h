@@ -36,8 +36,8 @@ int top_open(struct top *top, const struct top_options *options, struct error *e
 void top_close(struct top *top);
 
 void top_draw(struct top *top);
-/* Answers one key, waiting for it at most until the deadline, and a tenth of a second. */
-void top_listen(struct top *top, uint64_t deadline_ns);
+/* Handles one key. Waits until the deadline or for a tenth of a second, whichever is sooner. */
+void top_handle_key(struct top *top, uint64_t deadline_ns);
 /* Whether the model should get its next interval, which was due at `due_ns`. */
 bool top_takes_interval(struct top *top, uint64_t due_ns);
 bool top_is_over(const struct top *top);

@@ -19,40 +19,40 @@ struct live {
 	struct filter_feed filter;
 };
 
-/* The screen shows those of the window. */
+/* The screen shows the window's coverage warnings instead. */
 static void ignore_coverage_warning(const char *gap)
 {
 	(void)gap;
 }
 
-/* In place of what an interim renewal read. */
-static void read_activity(struct live *live, enum renewal renewal)
+/* Replaces the activity that an interim update read. */
+static void read_activity(struct live *live, enum findings_update update)
 {
 	struct node_activity *activity = &live->top.timer.window.activity;
 
 	node_activity_free(activity);
 	node_activity_end(&live->baseline, &live->session.host, activity);
-	if (renewal != RENEWAL_FINAL)
+	if (update != UPDATE_FINAL)
 		return;
 	baseline_free(&live->baseline);
 	node_activity_begin(&live->baseline, &live->session.host);
 }
 
-static int renew_findings(struct live *live)
+static int update_findings(struct live *live)
 {
 	struct top *top = &live->top;
 	struct snapshot *rows = &top->timer.window.by_queue;
 	struct error *error = &live->session.error;
-	enum renewal renewal = findings_timer_due(&top->timer, &top->model);
+	enum findings_update update = findings_timer_due(&top->timer, &top->model);
 	int result;
 
-	if (renewal == RENEWAL_NONE)
+	if (update == UPDATE_NONE)
 		return 0;
 	result = live_sampler_read_window(&live->sampler, live->session.tracer,
-					  renewal == RENEWAL_FINAL, rows, error);
+					  update == UPDATE_FINAL, rows, error);
 	if (!result) {
-		read_activity(live, renewal);
-		findings_timer_run(&top->timer, renewal, &top->model);
+		read_activity(live, update);
+		findings_timer_run(&top->timer, update, &top->model);
 	}
 	snapshot_free(rows);
 	return result;
@@ -71,7 +71,7 @@ static int advance(struct live *live)
 		return result;
 	top_model_advance(&top->model, &sample);
 	findings_timer_observe(&top->timer, &top->model);
-	result = renew_findings(live);
+	result = update_findings(live);
 	if (result)
 		return result;
 	if (top->controls.pane == PANE_FILTER)
@@ -81,8 +81,8 @@ static int advance(struct live *live)
 	return 0;
 }
 
-/* The time that the probes took to attach is no part of the first interval. */
-static int zero_sampler(struct live *live)
+/* The time that the probes took to attach is not part of the first interval. */
+static int reset_sampler(struct live *live)
 {
 	struct session *session = &live->session;
 	struct snapshot window = { 0 };
@@ -118,7 +118,7 @@ static int watch(struct live *live, uint64_t interval_ns)
 			if (result)
 				return result;
 		}
-		top_listen(&live->top, due_ns);
+		top_handle_key(&live->top, due_ns);
 		result = tracer_follow(live->session.tracer, error);
 		if (result)
 			return result;
@@ -149,7 +149,7 @@ int top_live(const struct top_options *options)
 		  live.session.host.hostname);
 	if (result)
 		goto out;
-	result = zero_sampler(&live);
+	result = reset_sampler(&live);
 	if (result)
 		goto out;
 	result = top_open(&live.top, options, &live.session.error);

@@ -23,7 +23,7 @@ void top_draw(struct top *top)
 	screen_draw(&top->model, top->filter, top->playback, &top->controls);
 }
 
-void top_listen(struct top *top, uint64_t deadline_ns)
+void top_handle_key(struct top *top, uint64_t deadline_ns)
 {
 	uint64_t latest_ns = clock_ns(CLOCK_MONOTONIC) + TRACER_FOLLOW_NS;
 	int key = terminal_key(deadline_ns < latest_ns && !top->controls.is_paused ? deadline_ns

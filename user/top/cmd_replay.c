@@ -2,27 +2,27 @@
 #include "record/recording.h"
 #include "top/cmd.h"
 
-/* Keys are answered at least once, however far the reading has fallen behind. */
+/* Checks for a key at least once, even if playback has fallen behind. */
 static void wait_for_turn(struct top *top, uint64_t due_ns)
 {
 	do {
-		top_listen(top, due_ns);
+		top_handle_key(top, due_ns);
 	} while (!top_is_over(top) && !top_takes_interval(top, due_ns));
 }
 
 static void show_end(struct top *top, const struct strings *notes)
 {
 	if (!top->timer.has_had_window)
-		findings_timer_run(&top->timer, RENEWAL_FINAL, &top->model);
+		findings_timer_run(&top->timer, UPDATE_FINAL, &top->model);
 	for (size_t i = 0; i < notes->count; i++)
 		strings_add(&top->model.coverage_warnings, notes->items[i]);
 	top->playback = PLAYBACK_ENDED;
 	top_draw(top);
 	while (!top_is_over(top))
-		top_listen(top, NEVER);
+		top_handle_key(top, NEVER);
 }
 
-/* The screen opens only once there is an interval, so a file that is refused never flashes it. */
+/* The screen opens only once there is an interval, so an invalid file does not make it flash. */
 static int play(struct top *top, struct source *source, const struct top_options *options,
 		struct error *error)
 {

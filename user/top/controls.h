@@ -61,7 +61,7 @@ struct controls {
 	bool is_typing, is_paused;
 	bool wants_step, wants_to_quit;
 
-	/* Keys only ask for a move; drawing makes it, since only that knows the rows. */
+	/* Keys only request a move. The pane applies it, because only the pane knows the rows. */
 	int move_rows, move_pages, move_disks;
 	struct cursor cursor;
 	bool follows_cursor; /* otherwise it stays on the first row, whichever disk that is */
@@ -71,7 +71,7 @@ struct controls {
 struct controls controls_at_start(void);
 void controls_press(struct controls *controls, int key);
 
-/* Where `from` is after the move that was asked for, from 0 to `last`. */
+/* Applies the requested move to `from`, and returns a position from 0 to `last`. */
 size_t controls_take_move(struct controls *controls, size_t from, size_t page, size_t last);
 /* The disk that is open, or 0. */
 uint64_t controls_open_disk(const struct controls *controls);

@@ -53,19 +53,19 @@ static void print_identity(const struct page *page)
 	fputc('\n', page->stream);
 }
 
-static void print_troubles(const struct page *page)
+static void print_problems(const struct page *page)
 {
 	const struct finding *finding =
 		place_finding(page->item->place, &page->model->diagnosis.findings);
 	struct condition condition =
 		place_condition(page->item->place, &page->model->sample.window.node);
-	const struct gauge *gauge = page->item->gauge;
+	const struct disk_stats *stats = page->item->stats;
 
-	if (inflight_stuck_ns(&gauge->inflight)) {
+	if (inflight_stuck_ns(&stats->inflight)) {
 		text_pane_style(page->text_pane, STYLE_CRITICAL);
 		fprintf(page->stream, "STUCK: %u in flight, the oldest for %s on queue %u\n",
-			gauge->inflight.count, format_ns((double)gauge->inflight.oldest_ns).text,
-			gauge->inflight.queue);
+			stats->inflight.count, format_ns((double)stats->inflight.oldest_ns).text,
+			stats->inflight.queue);
 	}
 	if (condition.text[0]) {
 		text_pane_style(page->text_pane, severity_style(condition.severity));
@@ -73,20 +73,20 @@ static void print_troubles(const struct page *page)
 	}
 	if (finding) {
 		text_pane_style(page->text_pane, severity_style(finding->severity));
-		fprintf(page->stream, "%s: %s; 3 shows the evidence\n",
+		fprintf(page->stream, "%s: %s; press 3 for the evidence\n",
 			severity_name(finding->severity), finding->id);
 	}
-	if (gauge->errors || gauge->failovers) {
+	if (stats->errors || stats->failovers) {
 		text_pane_style(page->text_pane, STYLE_WARNING);
 		fprintf(page->stream,
 			"since the start: errors %" PRIu64 ", failovers %" PRIu64 "\n",
-			gauge->errors, gauge->failovers);
+			stats->errors, stats->failovers);
 	}
 }
 
 static void print_history(const struct page *page)
 {
-	const struct series *series = gauge_series(page->item->gauge, page->op);
+	const struct series *series = stats_series(page->item->stats, page->op);
 	size_t length = (size_t)page->frame->width - HISTORY_LABEL_WIDTH;
 	struct history_scale scale = EMPTY_HISTORY_SCALE;
 	uint8_t levels[HISTORY_LENGTH];
@@ -172,15 +172,15 @@ static void print_stages(const struct page *page, const struct snapshot *own)
 
 static void print_histogram(const struct page *page)
 {
-	const struct histogram *histogram = &gauge_series(page->item->gauge, page->op)->histogram;
+	const struct histogram *histogram = &stats_series(page->item->stats, page->op)->histogram;
 
 	print_heading(page, "Histogram of %s%s in stage %s", op_name(page->op),
 		      page->op == ANY_OP ? " ops" : "",
 		      stage_table[place_stage(page->item->place)].name);
 	if (!top_model_measures(page->model, page->item->place, page->op))
-		fputs("It is not measured.\n", page->stream);
+		fputs("This histogram is not measured.\n", page->stream);
 	else if (!histogram_count(histogram))
-		fputs("None completed in this interval.\n", page->stream);
+		fputs("No I/O completed in this interval.\n", page->stream);
 	bars_print(page->stream, histogram);
 }
 
@@ -216,7 +216,7 @@ static void print_page(const struct page *page)
 
 	gather_rows(page, &own);
 	print_identity(page);
-	print_troubles(page);
+	print_problems(page);
 	print_history(page);
 	print_stages(page, &own);
 	troubles_print(page->stream, &own, &no_disks);
@@ -231,7 +231,7 @@ static void print_page(const struct page *page)
 	snapshot_free(&own);
 }
 
-/* Here the arrows that move the cursor are left and right. */
+/* In this pane, the Left and Right keys move the cursor to another disk. */
 static void step_to_neighbour(struct listing *listing, const struct frame *frame)
 {
 	struct controls moved = *frame->controls;
@@ -255,7 +255,7 @@ void draw_disk(struct frame *frame)
 	controls->move_disks = 0;
 	item = listing.count ? &listing.items[listing.selected] : NULL;
 	text_pane_open(&text_pane);
-	if (item && item->gauge->diskseq == controls->cursor.diskseq) {
+	if (item && item->stats->diskseq == controls->cursor.diskseq) {
 		const struct page page = {
 			.frame = frame,
 			.model = frame->model,

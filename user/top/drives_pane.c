@@ -30,7 +30,7 @@ static enum measure measure_of_rank(unsigned int rank)
 	return rank < ARRAY_SIZE(first) ? first[rank] : rank + 1;
 }
 
-static struct layout plan(const struct frame *frame, const struct listing *listing)
+static struct layout plan_layout(const struct frame *frame, const struct listing *listing)
 {
 	enum measure sort = frame->controls->sort;
 	struct layout layout = { .widths = { name_width(frame, listing) },
@@ -108,20 +108,20 @@ static void draw_state(const struct top_model *model, const struct item *item, i
 {
 	const struct finding *finding = place_finding(item->place, &model->diagnosis.findings);
 	struct condition condition = place_condition(item->place, &model->sample.window.node);
-	bool is_stuck = inflight_stuck_ns(&item->gauge->inflight);
+	bool is_stuck = inflight_stuck_ns(&item->stats->inflight);
 
 	column = draw_word(row, column, SEVERITY_CRITICAL, is_stuck ? "STUCK" : "");
 	column = draw_word(row, column, condition.severity, condition.text);
 	if (finding && !is_stuck && !condition.text[0])
 		column = draw_word(row, column, finding->severity, finding->id);
-	column = draw_count(row, column, item->gauge->errors, "error");
-	draw_count(row, column, item->gauge->failovers, "failover");
+	column = draw_count(row, column, item->stats->errors, "error");
+	draw_count(row, column, item->stats->failovers, "failover");
 }
 
 static const uint8_t *history_of(const struct frame *frame, const struct layout *layout,
 				 const struct item *item)
 {
-	return gauge_series(item->gauge, frame->controls->op)->history[layout->percentile];
+	return stats_series(item->stats, frame->controls->op)->history[layout->percentile];
 }
 
 static void draw_item(const struct frame *frame, const struct layout *layout,
@@ -161,7 +161,7 @@ void draw_drives(struct frame *frame)
 
 	listing_make(frame->model, frame->controls, false, &listing);
 	listing_scroll(&listing, frame->controls, (size_t)frame->height - 1);
-	layout = plan(frame, &listing);
+	layout = plan_layout(frame, &listing);
 	layout.scale = EMPTY_HISTORY_SCALE;
 	for (size_t i = 0; i < listing.count && layout.history; i++)
 		history_widen(&layout.scale, history_of(frame, &layout, &listing.items[i]),

@@ -22,14 +22,14 @@ static void take_rates(struct filter_feed *feed, const struct filter_status *now
 		uint64_t before = counts_of_verdict(&feed->status.counts.totals, verdict);
 		uint64_t after = counts_of_verdict(&now->counts.totals, verdict);
 
-		/* A filter that was attached anew counts from 0. */
+		/* A filter that was attached again counts from 0. */
 		feed->has_rates = after >= before;
 		feed->frames_per_s[verdict] =
 			(double)(after - before) * NS_PER_S / (double)(now_ns - feed->read_ns);
 	}
 }
 
-/* An open link would keep the filter attached for somebody who removes its pins by hand. */
+/* An open link would keep the filter attached after a user removed its pins by hand. */
 static void release_links(struct links *links)
 {
 	for (size_t i = 0; i < links->count; i++) {

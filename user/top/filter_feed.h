@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The filter's status, read again and again, and its frames per second. */
+/* The filter's status, read at each interval, and its frames per second. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +7,7 @@
 
 #include "filter/status.h"
 
-/* All zeros at first, but for the places. */
+/* Initialize `places`, and zero the rest. */
 struct filter_feed {
 	struct filter_places places;
 	struct filter_status status;
@@ -21,5 +21,5 @@ struct filter_feed {
 
 /* While a command is changing the filter, the last status stays. */
 void filter_feed_read(struct filter_feed *feed);
-/* Lets go of the status, and with it of the filter's maps. It can be read again. */
+/* Frees the status and closes the filter's maps. The feed can be read again afterwards. */
 void filter_feed_drop(struct filter_feed *feed);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "top/findings_timer.h"
 
-/* Intervals are a little longer or shorter than was asked, and should not miss a step for that. */
+/* An interval can be slightly shorter than requested. That must not delay the findings. */
 #define SLACK_NS (100 * NS_PER_MS)
 #define MIN_PAUSE_NS NS_PER_S
 #define MAX_STUCK_S 2
@@ -9,7 +9,7 @@
 void findings_timer_observe(struct findings_timer *timer, const struct top_model *model)
 {
 	timer->window_ns += model->sample.window.snapshot.span_ns;
-	timer->unjudged_ns += model->sample.window.snapshot.span_ns;
+	timer->since_update_ns += model->sample.window.snapshot.span_ns;
 	window_observe(&timer->window, &model->sample.window);
 }
 
@@ -20,7 +20,7 @@ static uint64_t hash_alarms(const struct top_model *model)
 	for (size_t i = 0; i < model->tree.count; i++) {
 		const struct place *place = &model->tree.places[i];
 		uint64_t stuck_s =
-			inflight_stuck_ns(&top_model_gauge(model, place)->inflight) / NS_PER_S;
+			inflight_stuck_ns(&top_model_stats(model, place)->inflight) / NS_PER_S;
 		enum severity severity =
 			place_condition(place, &model->sample.window.node).severity;
 
@@ -32,17 +32,19 @@ static uint64_t hash_alarms(const struct top_model *model)
 	return hash;
 }
 
-enum renewal findings_timer_due(const struct findings_timer *timer, const struct top_model *model)
+enum findings_update findings_timer_due(const struct findings_timer *timer,
+					const struct top_model *model)
 {
 	if (timer->window_ns + SLACK_NS >= WINDOW_NS)
-		return RENEWAL_FINAL;
-	if (timer->unjudged_ns + SLACK_NS < MIN_PAUSE_NS)
-		return RENEWAL_NONE;
-	return !timer->has_had_window || hash_alarms(model) != timer->alarms ? RENEWAL_INTERIM
-									     : RENEWAL_NONE;
+		return UPDATE_FINAL;
+	if (timer->since_update_ns + SLACK_NS < MIN_PAUSE_NS)
+		return UPDATE_NONE;
+	return !timer->has_had_window || hash_alarms(model) != timer->alarms ? UPDATE_INTERIM
+									     : UPDATE_NONE;
 }
 
-void findings_timer_run(struct findings_timer *timer, enum renewal renewal, struct top_model *model)
+void findings_timer_run(struct findings_timer *timer, enum findings_update update,
+			struct top_model *model)
 {
 	const struct snapshot *now = &model->sample.window.snapshot;
 	struct window *window = &timer->window;
@@ -58,9 +60,9 @@ void findings_timer_run(struct findings_timer *timer, enum renewal renewal, stru
 	diagnose(window, &model->diagnosis);
 	model->window = window->snapshot;
 	window->snapshot = (struct snapshot){ 0 };
-	timer->unjudged_ns = 0;
+	timer->since_update_ns = 0;
 	timer->alarms = hash_alarms(model);
-	if (renewal == RENEWAL_FINAL) {
+	if (update == UPDATE_FINAL) {
 		window_free(window);
 		timer->window_ns = 0;
 		timer->has_had_window = true;
@@ -80,15 +82,15 @@ void findings_timer_feed(struct findings_timer *timer, struct top_model *model,
 			 const struct window *interval)
 {
 	struct live_sample sample;
-	enum renewal renewal;
+	enum findings_update update;
 
 	sample_of(interval, &sample);
 	top_model_advance(model, &sample);
 	findings_timer_observe(timer, model);
 	snapshot_merge(&timer->window.by_queue, &interval->snapshot, BY_EVERYTHING);
-	renewal = findings_timer_due(timer, model);
-	if (renewal != RENEWAL_NONE)
-		findings_timer_run(timer, renewal, model);
+	update = findings_timer_due(timer, model);
+	if (update != UPDATE_NONE)
+		findings_timer_run(timer, update, model);
 }
 
 void findings_timer_free(struct findings_timer *timer)

@@ -13,6 +13,6 @@ struct history_scale {
 #define EMPTY_HISTORY_SCALE ((struct history_scale){ UINT32_MAX, 0 })
 
 void history_widen(struct history_scale *scale, const uint8_t *history, size_t length);
-/* The oldest first. The scale must have been widened by this history. */
+/* Fills `levels`, oldest first. Call history_widen() with this history before. */
 void history_levels(struct history_scale scale, const uint8_t *history, size_t length,
 		    uint8_t *levels);

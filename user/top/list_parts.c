@@ -45,7 +45,7 @@ int draw_name(int row, const struct listing *listing, size_t index, int width)
 /* Stuck I/O comes before any percentile. */
 static double slowness(const struct frame *frame, const struct item *item, int op)
 {
-	uint64_t stuck_ns = inflight_stuck_ns(&item->gauge->inflight);
+	uint64_t stuck_ns = inflight_stuck_ns(&item->stats->inflight);
 
 	return stuck_ns ? (double)stuck_ns : measure_of(frame->model, item, MEASURE_P99, op);
 }

@@ -20,8 +20,8 @@ static double field_of(const struct top_model *model, const struct item *item, e
 	const bool knows_inflight =
 		window->snapshot.knows_inflight && item->place->disk->kind != DISK_MD;
 	const struct device_parts parts =
-		device_parts_find(&window->node, item->gauge->diskseq,
-				  knows_inflight ? &item->gauge->inflight : NULL);
+		device_parts_find(&window->node, item->stats->diskseq,
+				  knows_inflight ? &item->stats->inflight : NULL);
 
 	return device_field_shown(measure_field(measure), &parts);
 }
@@ -29,7 +29,7 @@ static double field_of(const struct top_model *model, const struct item *item, e
 double measure_of(const struct top_model *model, const struct item *item, enum measure measure,
 		  int op)
 {
-	const struct series *series = gauge_series(item->gauge, op);
+	const struct series *series = stats_series(item->stats, op);
 	uint8_t bucket;
 
 	if (measure >= MEASURE_FIELD)
@@ -64,7 +64,7 @@ static bool matches(const struct place *place, const char *search)
 	       strcasestr(place->disk->model, search);
 }
 
-/* An array brings all of its members, and a member brings its array. */
+/* If an array matches, all its members are listed. If a member matches, its array is listed. */
 static void add_group(const struct top_model *model, const struct controls *controls,
 		      const struct place *head, struct listing *listing)
 {
@@ -75,7 +75,7 @@ static void add_group(const struct top_model *model, const struct controls *cont
 
 	for (const struct place *place = head; place == head || (place < end && place->array);
 	     place++) {
-		struct item item = { place, top_model_gauge(model, place), .head = head };
+		struct item item = { place, top_model_stats(model, place), .head = head };
 
 		if (place != head && !takes_all && !matches(place, controls->search))
 			continue;
@@ -100,7 +100,7 @@ static void keep_drives(const struct top_model *model, struct listing *listing)
 
 		for (size_t j = 0;
 		     j < kept && is_wanted && !device_tree_is_first(&model->tree, item.place); j++)
-			is_wanted = listing->items[j].gauge != item.gauge;
+			is_wanted = listing->items[j].stats != item.stats;
 		item.head = item.place;
 		item.head_value = item.value;
 		if (is_wanted)
@@ -134,7 +134,7 @@ static struct cursor cursor_of(const struct place *place)
 				place->array ? place->array->state.diskseq : 0 };
 }
 
-/* The same place, or else the same disk, or else the top. */
+/* Returns the index of the same place, or else of the same disk, or else 0. */
 static size_t find_cursor(const struct listing *listing, struct cursor wanted)
 {
 	size_t found = 0;

@@ -12,7 +12,7 @@
 
 struct item {
 	const struct place *place;
-	const struct gauge *gauge;
+	const struct disk_stats *stats;
 	const struct place *head; /* its array's place, or its own */
 	double value, head_value; /* of the measure that is sorted by */
 };
@@ -24,7 +24,7 @@ struct listing {
 	size_t first, end; /* those in view */
 };
 
-/* Members stay below their array, which ranks as the highest of itself and them. */
+/* Members stay below their array. The group is sorted by its highest value. */
 void listing_make(const struct top_model *model, const struct controls *controls, bool only_drives,
 		  struct listing *listing);
 void listing_free(struct listing *listing);

@@ -7,58 +7,58 @@
 
 const char *const percentile_names[PERCENTILES] = { "P50", "P99", "P99.9" };
 
-static struct gauge *gauge_at(const struct top_model *model, guint index)
+static struct disk_stats *stats_at(const struct top_model *model, guint index)
 {
-	return &g_array_index(model->gauges, struct gauge, index);
+	return &g_array_index(model->disks, struct disk_stats, index);
 }
 
-static struct gauge *find_gauge(const struct top_model *model, uint64_t diskseq)
+static struct disk_stats *find_stats(const struct top_model *model, uint64_t diskseq)
 {
-	for (guint i = 0; i < model->gauges->len; i++)
-		if (gauge_at(model, i)->diskseq == diskseq)
-			return gauge_at(model, i);
+	for (guint i = 0; i < model->disks->len; i++)
+		if (stats_at(model, i)->diskseq == diskseq)
+			return stats_at(model, i);
 	return NULL;
 }
 
-static void add_gauge(struct top_model *model, uint64_t diskseq)
+static void add_stats(struct top_model *model, uint64_t diskseq)
 {
-	struct gauge gauge = { .diskseq = diskseq };
+	struct disk_stats stats = { .diskseq = diskseq };
 
-	for (size_t i = 0; i < ARRAY_SIZE(gauge.series); i++)
-		memset(gauge.series[i].history, NO_SAMPLES, sizeof(gauge.series[i].history));
-	g_array_append_val(model->gauges, gauge);
+	for (size_t i = 0; i < ARRAY_SIZE(stats.series); i++)
+		memset(stats.series[i].history, NO_SAMPLES, sizeof(stats.series[i].history));
+	g_array_append_val(model->disks, stats);
 }
 
 static void follow_disks(struct top_model *model, const struct node *node)
 {
-	if (!model->gauges)
-		model->gauges = g_array_new(false, false, sizeof(struct gauge));
-	for (guint i = model->gauges->len; i--;)
-		if (!node_find(node, gauge_at(model, i)->diskseq))
-			g_array_remove_index_fast(model->gauges, i);
+	if (!model->disks)
+		model->disks = g_array_new(false, false, sizeof(struct disk_stats));
+	for (guint i = model->disks->len; i--;)
+		if (!node_find(node, stats_at(model, i)->diskseq))
+			g_array_remove_index_fast(model->disks, i);
 	device_tree_free(&model->tree);
 	device_tree_make(node, &model->tree);
 	for (size_t i = 0; i < model->tree.count; i++) {
 		uint64_t diskseq = model->tree.places[i].disk->state.diskseq;
 
-		if (!find_gauge(model, diskseq))
-			add_gauge(model, diskseq);
+		if (!find_stats(model, diskseq))
+			add_stats(model, diskseq);
 	}
 }
 
 static void take_row(struct top_model *model, const struct row *row)
 {
-	struct gauge *gauge = find_gauge(model, row->key.diskseq);
+	struct disk_stats *stats = find_stats(model, row->key.diskseq);
 
 	model->lacks_devices |= !row->key.diskseq;
 	model->lacks_ops |= row->key.op == ANY_OP;
-	if (!gauge)
+	if (!stats)
 		return;
-	histogram_merge(&gauge->series[0].histogram, &row->histogram);
+	histogram_merge(&stats->series[0].histogram, &row->histogram);
 	if (row->key.op != ANY_OP)
-		histogram_merge(&gauge->series[1 + row->key.op].histogram, &row->histogram);
-	gauge->errors += row->histogram.errors;
-	gauge->failovers += row->histogram.failovers;
+		histogram_merge(&stats->series[1 + row->key.op].histogram, &row->histogram);
+	stats->errors += row->histogram.errors;
+	stats->failovers += row->histogram.failovers;
 }
 
 static void extend_history(struct series *series)
@@ -75,16 +75,16 @@ static void extend_history(struct series *series)
 	}
 }
 
-static void fill_gauges(struct top_model *model)
+static void fill_stats(struct top_model *model)
 {
 	const struct snapshot *interval = &model->sample.window.snapshot;
 
-	for (guint index = 0; index < model->gauges->len; index++) {
-		struct gauge *gauge = gauge_at(model, index);
+	for (guint index = 0; index < model->disks->len; index++) {
+		struct disk_stats *stats = stats_at(model, index);
 
-		gauge->inflight = (struct inflight){ 0 };
-		for (size_t i = 0; i < ARRAY_SIZE(gauge->series); i++)
-			gauge->series[i].histogram = (struct histogram){ 0 };
+		stats->inflight = (struct inflight){ 0 };
+		for (size_t i = 0; i < ARRAY_SIZE(stats->series); i++)
+			stats->series[i].histogram = (struct histogram){ 0 };
 	}
 	for (size_t i = 0; i < interval->row_count; i++)
 		if (interval->rows[i]->key.stage == STAGE_DEVICE ||
@@ -92,16 +92,16 @@ static void fill_gauges(struct top_model *model)
 			take_row(model, interval->rows[i]);
 	for (size_t next = 0; next < interval->inflight_count;) {
 		struct inflight inflight = snapshot_disk_inflight(interval, &next);
-		struct gauge *gauge = find_gauge(model, inflight.diskseq);
+		struct disk_stats *stats = find_stats(model, inflight.diskseq);
 
-		if (gauge)
-			gauge->inflight = inflight;
+		if (stats)
+			stats->inflight = inflight;
 	}
-	for (guint index = 0; index < model->gauges->len; index++) {
-		struct gauge *gauge = gauge_at(model, index);
+	for (guint index = 0; index < model->disks->len; index++) {
+		struct disk_stats *stats = stats_at(model, index);
 
-		for (size_t i = 0; i < ARRAY_SIZE(gauge->series); i++)
-			extend_history(&gauge->series[i]);
+		for (size_t i = 0; i < ARRAY_SIZE(stats->series); i++)
+			extend_history(&stats->series[i]);
 	}
 }
 
@@ -122,28 +122,28 @@ void top_model_advance(struct top_model *model, struct live_sample *sample)
 	strings_free(&model->coverage_warnings);
 	for (size_t i = 0; i < window->coverage_warnings.count; i++)
 		strings_add(&model->coverage_warnings, window->coverage_warnings.items[i]);
-	fill_gauges(model);
+	fill_stats(model);
 }
 
 void top_model_free(struct top_model *model)
 {
 	device_tree_free(&model->tree);
 	live_sample_free(&model->sample);
-	g_clear_pointer(&model->gauges, g_array_unref);
+	g_clear_pointer(&model->disks, g_array_unref);
 	strings_free(&model->coverage_warnings);
 	snapshot_free(&model->window);
 	diagnosis_free(&model->diagnosis);
 	*model = (struct top_model){ 0 };
 }
 
-const struct gauge *top_model_gauge(const struct top_model *model, const struct place *place)
+const struct disk_stats *top_model_stats(const struct top_model *model, const struct place *place)
 {
-	return find_gauge(model, place->disk->state.diskseq);
+	return find_stats(model, place->disk->state.diskseq);
 }
 
-const struct series *gauge_series(const struct gauge *gauge, int op)
+const struct series *stats_series(const struct disk_stats *stats, int op)
 {
-	return &gauge->series[op == ANY_OP ? 0 : 1 + op];
+	return &stats->series[op == ANY_OP ? 0 : 1 + op];
 }
 
 bool top_model_measures(const struct top_model *model, const struct place *place, int op)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* All that `top` can show at one moment. It owns everything, so it can stand still in a pause. */
+/* All that `top` can show at one moment. It owns its data, so nothing changes during a pause. */
 #pragma once
 
 #include <glib.h>
@@ -30,9 +30,9 @@ struct series {
 };
 
 /* A disk in its own stage, `array` or `device`. */
-struct gauge {
+struct disk_stats {
 	uint64_t diskseq;
-	struct series series[1 + OP_COUNT]; /* use gauge_series() */
+	struct series series[1 + OP_COUNT]; /* use stats_series() */
 	struct inflight inflight;
 	uint64_t errors, failovers; /* since the start */
 };
@@ -43,14 +43,14 @@ struct top_model {
 	uint32_t features;
 	struct device_tree tree;
 	struct live_sample sample;
-	GArray *gauges; /* of struct gauge; NULL before the first interval */
+	GArray *disks; /* of struct disk_stats; NULL before the first interval */
 	uint64_t interval_count;
 	bool lacks_devices, lacks_ops; /* a recording's rows can be merged */
 
 	uint64_t lost[LOST_COUNT]; /* since the start */
 	struct strings coverage_warnings;
 
-	/* A longer span, with every stage. Its length is 0 until the first has been judged. */
+	/* A longer span, with every stage. Its length is 0 until the rules have first run. */
 	struct snapshot window;
 	struct diagnosis diagnosis;
 };
@@ -59,11 +59,11 @@ struct top_model {
 void top_model_advance(struct top_model *model, struct live_sample *sample);
 void top_model_free(struct top_model *model);
 
-/* Every place of the device tree has one. */
-const struct gauge *top_model_gauge(const struct top_model *model, const struct place *place);
+/* Never NULL for a place of the model's device tree. */
+const struct disk_stats *top_model_stats(const struct top_model *model, const struct place *place);
 /* `op` may be ANY_OP. */
-const struct series *gauge_series(const struct gauge *gauge, int op);
-/* If not, its figures are unknown, and not 0. */
+const struct series *stats_series(const struct disk_stats *stats, int op);
+/* If this returns false, the disk's figures are unknown rather than 0. */
 bool top_model_measures(const struct top_model *model, const struct place *place, int op);
 
 double top_model_rate(const struct top_model *model, uint64_t amount);

@@ -15,7 +15,7 @@ struct frame {
 	const struct filter_feed *filter; /* NULL in a recording */
 	struct controls *controls;
 	int top, height, width;
-	char status[256]; /* a pane's own line below it */
+	char status[256]; /* the pane's text for the status line */
 };
 
 void draw_drives(struct frame *frame);
@@ -27,7 +27,7 @@ void draw_help(struct frame *frame);
 
 /* The cursor and the name, in `width` columns. Returns the next column. */
 int draw_name(int row, const struct listing *listing, size_t index, int width);
-/* The columns for them, as far as the screen can spare them. */
+/* The width for the cursor and the names, at most half of the screen. */
 int name_width(const struct frame *frame, const struct listing *listing);
 /* Says why the list is empty, or in the status how many are out of view and which is the slowest.
  */

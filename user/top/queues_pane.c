@@ -46,7 +46,7 @@ struct map {
 	struct cell *cells; /* by queue, of the drive that is being drawn */
 };
 
-static struct map plan(const struct frame *frame, const struct listing *listing)
+static struct map plan_layout(const struct frame *frame, const struct listing *listing)
 {
 	struct map map = { &scales[frame->controls->heat],
 			   name_width(frame, listing),
@@ -118,7 +118,7 @@ static void fill_cells(const struct frame *frame, const struct map *map, uint64_
 	}
 }
 
-/* Of the queues from `first` to before `end`. */
+/* Looks at the queues from `first` to before `end`. A stuck queue counts as the highest. */
 static uint32_t highest_queue(const struct map *map, uint32_t first, uint32_t end)
 {
 	const struct cell *cells = map->cells;
@@ -194,7 +194,7 @@ static void draw_legend(const struct frame *frame, const struct map *map)
 }
 
 /* NULL if there is a map to draw. */
-static const char *obstacle(const struct frame *frame)
+static const char *reason_for_no_map(const struct frame *frame)
 {
 	const struct top_model *model = frame->model;
 
@@ -203,13 +203,13 @@ static const char *obstacle(const struct frame *frame)
 	if (!model->sample.has_queues)
 		return NO_QUEUES;
 	if (frame->controls->heat == HEAT_OLDEST && !model->sample.window.snapshot.knows_inflight)
-		return "What is in flight was not measured. The m key shows another measure.";
+		return "I/O in flight was not measured. Press m to show another measure.";
 	return NULL;
 }
 
 static void draw_map(struct frame *frame, const struct listing *listing)
 {
-	struct map map = plan(frame, listing);
+	struct map map = plan_layout(frame, listing);
 
 	map.cells = g_new0(struct cell, map.queue_count);
 	draw_axis(frame, &map);
@@ -230,8 +230,8 @@ void draw_queues(struct frame *frame)
 
 	listing_make(frame->model, frame->controls, true, &listing);
 	listing_scroll(&listing, frame->controls, (size_t)frame->height - 2);
-	if (obstacle(frame))
-		terminal_print(frame->top + 1, 1, STYLE_PLAIN, "%s", obstacle(frame));
+	if (reason_for_no_map(frame))
+		terminal_print(frame->top + 1, 1, STYLE_PLAIN, "%s", reason_for_no_map(frame));
 	else
 		draw_map(frame, &listing);
 	listing_free(&listing);

@@ -40,7 +40,7 @@ static void draw_title(const struct frame *frame, enum playback playback)
 	terminal_print(0, 0, STYLE_BAR, "%-*.*s%s", column, column, left, right);
 }
 
-/* On every pane, so that no culprit hides below the edge of a list. */
+/* Drawn on every pane, so that a problem is seen even if its disk is scrolled out of view. */
 static void draw_verdict(const struct frame *frame)
 {
 	const struct diagnosis *diagnosis = &frame->model->diagnosis;
@@ -60,7 +60,7 @@ static void draw_verdict(const struct frame *frame)
 		      frame->model->window.span_ns ? diagnosis_verdict(diagnosis).text
 						   : "measuring");
 		if (diagnosis->unchecked_count)
-			WRITE(text, "; %s not made",
+			WRITE(text, "; %s not run",
 			      counted(diagnosis->unchecked_count, "check").text);
 	}
 	for (int row = 1; row < frame->top; row++) {
@@ -77,16 +77,20 @@ static void draw_verdict(const struct frame *frame)
 static void draw_status(const struct frame *frame, int row)
 {
 	const struct top_model *model = frame->model;
+	const size_t warnings = model->coverage_warnings.count;
+	const uint64_t lost = top_model_lost(model);
 	char missing[96] = "";
 	int column;
 
-	if (top_model_lost(model))
-		WRITE(missing, " %s not measured", format_count(top_model_lost(model)).text);
-	if (model->coverage_warnings.count)
-		WRITE(missing, "%s %s", missing[0] ? "," : "",
-		      counted(model->coverage_warnings.count, "gap").text);
+	if (lost)
+		WRITE(missing, " %s I/O%s%s", format_count(lost).text, lost == 1 ? "" : "s",
+		      warnings ? "," : "");
+	if (warnings)
+		WRITE(missing, " %s", counted(warnings, "thing").text);
+	if (warnings && !lost)
+		WRITE(missing, warnings == 1 ? " is" : " are");
 	if (missing[0])
-		WRITE(missing, ": see 3");
+		WRITE(missing, " not measured; press 3");
 	column = frame->width - (int)strlen(missing);
 	terminal_print(row, 1, STYLE_NOTE, "%s", frame->status);
 	terminal_print(row, column > 0 ? column : 0, STYLE_NOTE, "%s", missing);

@@ -63,7 +63,7 @@ int terminal_check(struct error *error)
 	return 0;
 }
 
-static attr_t ink(short colour)
+static attr_t colour_attribute(short colour)
 {
 	static short pairs;
 
@@ -88,13 +88,13 @@ static void choose_styles(void)
 	if ((no_color && no_color[0]) || !has_colors() || start_color() != OK ||
 	    use_default_colors() != OK)
 		return;
-	styles[STYLE_GOOD] = ink(COLOR_GREEN);
-	styles[STYLE_NOTE] = ink(COLOR_CYAN);
-	styles[STYLE_WARNING] |= ink(COLORS >= 256 ? 208 : COLOR_YELLOW);
-	styles[STYLE_CRITICAL] |= ink(COLOR_RED);
+	styles[STYLE_GOOD] = colour_attribute(COLOR_GREEN);
+	styles[STYLE_NOTE] = colour_attribute(COLOR_CYAN);
+	styles[STYLE_WARNING] |= colour_attribute(COLORS >= 256 ? 208 : COLOR_YELLOW);
+	styles[STYLE_CRITICAL] |= colour_attribute(COLOR_RED);
 	level_styles[LEVEL_STUCK] |= styles[STYLE_CRITICAL];
 	for (int level = 0; level < LEVELS; level++)
-		level_styles[level] = ink((COLORS >= 256 ? rich : basic)[level]);
+		level_styles[level] = colour_attribute((COLORS >= 256 ? rich : basic)[level]);
 }
 
 int terminal_open(struct error *error)
@@ -104,22 +104,22 @@ int terminal_open(struct error *error)
 	bool has_blocks = setlocale(LC_CTYPE, "") && !strcmp(nl_langinfo(CODESET), "UTF-8");
 	struct winsize window;
 
-	/* ncurses would keep to these after a resize. They are of use only on a serial line. */
+	/* These would override the size after a resize. Only a serial line needs them. */
 	if (!ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) && window.ws_row && window.ws_col) {
 		unsetenv("LINES");
 		unsetenv("COLUMNS");
 	}
-	rescue_arm();
+	terminal_restore_arm();
 	screen = newterm(NULL, stdout, stdin);
 	if (!screen) {
-		rescue_disarm();
+		terminal_restore_disarm();
 		return error_set(error, -ENOTTY, "no-terminal",
 				 "cannot set up the terminal; " USE_TRACE);
 	}
-	rescue_add(exit_attribute_mode);
-	rescue_add(cursor_normal);
-	rescue_add(keypad_local);
-	rescue_add(exit_ca_mode ? exit_ca_mode : clear_screen);
+	terminal_restore_add(exit_attribute_mode);
+	terminal_restore_add(cursor_normal);
+	terminal_restore_add(keypad_local);
+	terminal_restore_add(exit_ca_mode ? exit_ca_mode : clear_screen);
 	glyphs = has_blocks && !text_starts_with(termname(), "linux") ? unicode_glyphs
 								      : ascii_glyphs;
 	cbreak();
@@ -136,13 +136,13 @@ void terminal_close(void)
 {
 	if (!screen)
 		return;
-	/* Without a second screen to leave, the prompt would land in the picture. */
+	/* Without an alternate screen, the shell's prompt would appear inside top's output. */
 	if (!exit_ca_mode) {
 		erase();
 		refresh();
 	}
 	endwin();
-	rescue_disarm();
+	terminal_restore_disarm();
 	delscreen(screen);
 	screen = NULL;
 }
@@ -183,13 +183,13 @@ static int translate(int code)
 int terminal_key(uint64_t deadline_ns)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC), ns = deadline_ns > now ? deadline_ns - now : 0;
-	const struct timespec patience = { (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) };
+	const struct timespec timeout = { (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) };
 	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
 	int code = getch(); /* ncurses may hold keys that it has read, or a resize */
 
 	if (code != ERR)
 		return translate(code);
-	if (!ppoll(&input, 1, &patience, NULL))
+	if (!ppoll(&input, 1, &timeout, NULL))
 		return PRESSED_NOTHING;
 	if (input.revents & (POLLHUP | POLLERR | POLLNVAL))
 		return PRESSED_HANG_UP;

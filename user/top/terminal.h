@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The screen and the keyboard. No other file of `top` knows of ncurses. */
+/* The screen and the keyboard. No other file of `top` draws with ncurses. */
 #pragma once
 
 #include <stdbool.h>
@@ -65,7 +65,7 @@ void terminal_close(void);
 /* Waits for a key, at most until the CLOCK_MONOTONIC deadline. */
 int terminal_key(uint64_t deadline_ns);
 
-/* Blanks the next picture, and gives its size. */
+/* Clears the next frame, and returns the size of the screen. */
 struct extent terminal_begin(void);
 void terminal_show(void);
 

@@ -8,19 +8,19 @@
 #include <unistd.h>
 
 static struct termios modes;
-static char farewell[256];
-static volatile sig_atomic_t farewell_length;
+static char restore_codes[256];
+static volatile sig_atomic_t restore_codes_length;
 static struct sigaction inherited[NSIG];
 static bool is_caught[NSIG];
 
 static void on_signal(int number)
 {
-	/* A terminal that was stopped with Ctrl-S must not hold up the end for ever. */
+	/* A terminal that was stopped with Ctrl-S must not block the exit for ever. */
 	signal(SIGALRM, SIG_DFL);
 	alarm(1);
 	tcsetattr(STDOUT_FILENO, TCSANOW, &modes);
-	if (write(STDOUT_FILENO, farewell, (size_t)farewell_length) > 0)
-		farewell_length = 0;
+	if (write(STDOUT_FILENO, restore_codes, (size_t)restore_codes_length) > 0)
+		restore_codes_length = 0;
 	alarm(0);
 	if (number == SIGINT)
 		_exit(0);
@@ -44,12 +44,12 @@ static bool ends_process(int number)
 	}
 }
 
-void rescue_arm(void)
+void terminal_restore_arm(void)
 {
 	struct sigaction action = { .sa_handler = on_signal };
 
 	tcgetattr(STDOUT_FILENO, &modes);
-	farewell_length = 0;
+	restore_codes_length = 0;
 	/* In the background, changing the modes would stop the process instead. */
 	sigemptyset(&action.sa_mask);
 	sigaddset(&action.sa_mask, SIGTTOU);
@@ -62,20 +62,20 @@ void rescue_arm(void)
 
 static int add_byte(int byte)
 {
-	if (farewell_length < (sig_atomic_t)sizeof(farewell)) {
-		farewell[farewell_length] = (char)byte;
-		farewell_length++;
+	if (restore_codes_length < (sig_atomic_t)sizeof(restore_codes)) {
+		restore_codes[restore_codes_length] = (char)byte;
+		restore_codes_length++;
 	}
 	return byte;
 }
 
-void rescue_add(const char *capability)
+void terminal_restore_add(const char *capability)
 {
 	if (capability)
 		tputs(capability, 1, add_byte);
 }
 
-void rescue_disarm(void)
+void terminal_restore_disarm(void)
 {
 	for (int number = 1; number < NSIG; number++) {
 		if (is_caught[number])

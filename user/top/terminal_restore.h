@@ -3,7 +3,7 @@
 #pragma once
 
 /* Notes the terminal's modes, so call it before they change. SIGINT then exits with status 0. */
-void rescue_arm(void);
+void terminal_restore_arm(void);
 /* Adds a terminfo string, which may be NULL, to what will be sent. */
-void rescue_add(const char *capability);
-void rescue_disarm(void);
+void terminal_restore_add(const char *capability);
+void terminal_restore_disarm(void);

@@ -29,7 +29,7 @@ void draw_findings(struct frame *frame)
 
 	text_pane_open(&text_pane);
 	text_pane.wraps = true;
-	memset(diagnosis.lost, 0, sizeof(diagnosis.lost)); /* they are among those below */
+	memset(diagnosis.lost, 0, sizeof(diagnosis.lost)); /* print_unmeasured() lists them */
 	text_pane_style(&text_pane, STYLE_STRONG);
 	if (model->window.span_ns)
 		diagnosis_print_text(text_pane.stream, &diagnosis, (size_t)frame->width);
@@ -63,7 +63,7 @@ void draw_filter(struct frame *frame)
 	text_pane_open(&text_pane);
 	text_pane.wraps = true;
 	if (!feed)
-		fputs("A recording does not hold the filter.\n", text_pane.stream);
+		fputs("A recording does not include the filter's status.\n", text_pane.stream);
 	if (feed && feed->failure.text[0]) {
 		text_pane_style(&text_pane, STYLE_WARNING);
 		fprintf(text_pane.stream, "%s\n", feed->failure.text);
@@ -83,18 +83,18 @@ void draw_help(struct frame *frame)
 		"Up Down, k j  move; also PgUp, PgDn, Home or g, End or G\n"
 		"Enter         a disk's stages, histogram and queues; Left and Right change disk\n"
 		"Esc           back, or show all disks again\n"
-		"/             only disks whose name, serial or model holds a text\n"
+		"/             search the disks by name, serial or model\n"
 		"s S, r        sort by the next or previous column; reverse\n"
 		"o             all ops, or only read, write, flush, discard, other\n"
 		"m             the heat map's measure: p99, IOPS, oldest I/O\n"
-		"Space or p, n pause; one more interval\n"
+		"Space or p, n pause; step one interval\n"
 		"Ctrl-L, q     draw the screen again; quit\n\n";
 	static const char columns[] =
 		"IOPS, B/s     completed in the interval; K, M and G are powers of 1024\n"
 		"DEPTH         the mean number of I/Os in the array or the drive\n"
-		"P50 to P99.9  latency, within 4.5%: queued to md, or issued, until complete\n"
-		"OLDEST        the age of the oldest I/O in flight; STUCK at 0.5s if not moving\n"
-		"HISTORY       p99, or the percentile sorted by; one log scale for all rows\n"
+		"P50 to P99.9  latency from issue (arrays: from queueing), within 4.5%\n"
+		"OLDEST        age of the oldest I/O in flight; STUCK after 0.5s if stalled\n"
+		"HISTORY       p99, or the sort column's percentile; all rows share a log scale\n"
 		"STATE         the disk's condition or finding; errors since the start\n";
 	struct text_pane text_pane;
 
