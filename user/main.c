@@ -25,7 +25,7 @@ static const struct command nvmescope = {
 	.verbs = commands,
 };
 
-/* Started with a standard descriptor closed, we would otherwise print into a BPF object. */
+/* If a standard descriptor were closed, a BPF object could get its number and our output. */
 static void fill_standard_descriptors(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)

@@ -181,7 +181,7 @@ lab_select_each_way() {
 	assert_equal "$(query "$OUT/selections.json" 'map(.topology | [.arrays[].device, .drives[].serial] | sort | join("+"))
 		| join(" ")')" 'LAB2 LAB2 LAB2 LAB2 LAB1 LAB1 LAB0+LAB1+md0 LAB0+LAB1+md0 LAB0+LAB1+md0'
 	# shellcheck disable=SC2154 # bats sets it
-	assert_regex "$stderr" 'p1 is on a partition: taking all of nvme[0-9]n1'
+	assert_regex "$stderr" 'p1 is on a partition: selecting all of nvme[0-9]n1'
 }
 
 lab_add_member() {

@@ -19,7 +19,7 @@ teardown() {
 assert_takes_both() {
 	run -0 "$NVMESCOPE" trace -d "$OUT/mnt" --json -o "$OUT/trace.json" -- \
 		dd if=/dev/zero of="$OUT/mnt/file" bs=4k count=1 conv=fsync status=none
-	assert_line "nvmescope: $OUT/mnt also uses ${second#/dev/}: taking that too"
+	assert_line "nvmescope: $OUT/mnt also uses ${second#/dev/}: selecting that device too"
 	assert_trace '([topology.drives[].device] | sort) == ([env.LOOP, $log] | sort)
 		and totals(rows("device"; $log; "write")).count > 0' --arg log "${second#/dev/}"
 }

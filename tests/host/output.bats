@@ -112,7 +112,7 @@ refuses() {
 	echo page >real/page.html
 	ln -s real/page.html link
 	run -3 "$nvmescope" report "$recording" --html link
-	assert_output 'nvmescope: the earlier link is kept as page.html.old, where the link leads'
+	assert_output 'nvmescope: the earlier link is kept as page.html.old, next to the link'\''s target'
 	assert_equal "$(<real/page.html.old) $(readlink link)" 'page real/page.html'
 	assert_equal "$(find . -name '.?*')" ''
 }

@@ -182,7 +182,7 @@ lab_use_realtime_device() {
 	assert_trace '([topology.drives[].serial] | sort) == ["LAB0", "LAB1", "LAB2"]
 		and totals(rows("device"; $realtime; "write")).bytes == 1048576' --arg realtime "$(guest drive 2)"
 	assert_query "$OUT/contained.json" 'topology | ([.drives[].serial] | sort) == ["LAB0", "LAB2"]
-		and .gaps == ["/mnt also uses /dev/lab/1: that cannot be found or traced"]'
+		and .gaps == ["/mnt also uses /dev/lab/1: that device cannot be found or traced"]'
 }
 
 lab_use_journal_from_container() {

@@ -281,7 +281,7 @@ static void bad_input_is_refused_with_its_line_and_cause(void **state)
 	} cases[] = {
 		{ "\n", "/r is empty" },
 		{ "\xff\xfe{", "/r is UTF-16" },
-		{ "[" FIRST "]", "/r:1: a list where an object belongs" },
+		{ "[" FIRST "]", "/r:1: expected a JSON object, not a list" },
 		{ "== summary of 1 s\n", "/r:1: not a JSON object: '== summary of 1 s'" },
 		{ "{\"jobs\":[]}",
 		  "/r:1: this is JSON, but not the output of 'nvmescope trace --json'" },

@@ -162,7 +162,7 @@ static void a_volume_brings_the_array_partitions_and_paths_below_it(void **root)
 		if (selection_has(&selection, &host, host.disks[i]))
 			text_append(selected, sizeof(selected), "%s ", host.disks[i]->name);
 	assert_string_equal(selected, "dm-0 md0 nvme1c2n1 nvme1n1 sda ");
-	assert_contains(selection.remarks.items[0], "taking the disks below it");
+	assert_contains(selection.remarks.items[0], "selecting the disks below it");
 	selection_free(&selection);
 	host_close(&host);
 }

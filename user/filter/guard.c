@@ -123,7 +123,7 @@ static void warn_of_ports(const struct guard *guard, const struct policy *policy
 			const struct endpoint *port = &policy->listeners[i].ports[j];
 			struct error line;
 
-			if (is_new && connections_may_borrow(port->port))
+			if (is_new && connections_is_ephemeral_port(port->port))
 				error_set_text(
 					&line,
 					"warning: an outgoing connection may get %s as its local port, and the filter would then drop its replies: add the port to net.ipv4.ip_local_reserved_ports",

@@ -61,7 +61,7 @@ int attribute_read(const char *path, char *value, size_t size)
 	if (guarded.directory < 0)
 		return -errno;
 	sysfs_read_u64(guarded.directory, "diskseq", &guarded.diskseq);
-	guard_review(&guard);
+	guard_reap_helpers(&guard);
 	result = guard_read(&guarded, setting, value, size);
 	close(guarded.directory);
 	return result;

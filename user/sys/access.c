@@ -73,7 +73,10 @@ int access_require(cap_value_t first, cap_value_t second, const char *purpose, s
 			 name_of(first).text, name_of(second).text);
 }
 
-/* The parent of the kernel's threads has this number in the first PID namespace, and is root's. */
+/*
+ * kthreadd has PID 2 only in the initial PID namespace, and hidepid hides it from users other than
+ * root.
+ */
 bool access_sees_all_processes(void)
 {
 	char name[16];
@@ -82,17 +85,19 @@ bool access_sees_all_processes(void)
 	return !strcmp(name, "kthreadd");
 }
 
-/* The kernel shows the settings that hold for all namespaces only in the first. */
+/* The kernel shows global network settings only in the initial network namespace. */
 bool access_has_node_network(void)
 {
 	return sysfs_exists(AT_FDCWD, "/proc/sys/net/core/netdev_max_backlog");
 }
 
-static int become(const char *user, struct error *error)
+static int switch_user(const char *user, struct error *error)
 {
 	const struct passwd *entry;
 
-	/* With no loader we are the portable build, in which the host's NSS modules cannot run. */
+	/*
+	 * The portable build is static, so it has no loader and cannot run the host's NSS modules.
+	 */
 	if (!getauxval(AT_BASE))
 		__nss_configure_lookup("passwd", "files");
 	entry = getpwnam(user);
@@ -101,11 +106,12 @@ static int become(const char *user, struct error *error)
 				 "there is no user '%.64s': name one with --user", user);
 	if (!entry->pw_uid)
 		return error_set(error, -EINVAL, "bad-user",
-				 "the user '%.64s' is root: name another", user);
+				 "the user '%.64s' is root: name an unprivileged user", user);
 	if (setgroups(0, NULL) || setgid(entry->pw_gid) || setuid(entry->pw_uid))
-		return error_set(error, -errno, "cannot-drop-privilege",
-				 "cannot become '%.64s', which needs CAP_SETUID and CAP_SETGID: %s",
-				 user, strerror(errno));
+		return error_set(
+			error, -errno, "cannot-drop-privilege",
+			"cannot switch to user '%.64s', which needs CAP_SETUID and CAP_SETGID: %s",
+			user, strerror(errno));
 	return 0;
 }
 
@@ -124,11 +130,13 @@ static int drop_capabilities(struct error *error)
 
 int access_drop_all(const char *user, struct error *error)
 {
-	/* Without CAP_SETPCAP these fail, and no_new_privs alone keeps exec from granting any. */
+	/*
+	 * These fail without CAP_SETPCAP. no_new_privs still keeps exec from granting capabilities.
+	 */
 	for (cap_value_t capability = 0; capability < cap_max_bits(); capability++)
 		cap_drop_bound(capability);
 	if (!getuid() || !geteuid()) {
-		int result = become(user, error);
+		int result = switch_user(user, error);
 
 		if (result)
 			return result;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What everything that loads BPF needs first: privilege, and a place for libbpf's messages. */
+/* What loading BPF needs first: privilege, and a place for libbpf's messages. */
 #pragma once
 
 #include <stdarg.h>
@@ -19,10 +19,10 @@ int access_require(cap_value_t first, cap_value_t second, const char *purpose, s
 
 /* False in a PID namespace, and where /proc hides other users' processes. */
 bool access_sees_all_processes(void);
-/* False in any network namespace but the node's first. */
+/* False in any network namespace but the initial one. */
 bool access_has_node_network(void);
 
-/* Gives up every capability for good, and becomes `user` if it is root. */
+/* Drops every capability permanently. If the process runs as root, it switches to `user`. */
 int access_drop_all(const char *user, struct error *error);
 
 /* libbpf's messages, the verifier's log among them, go here. They are dropped by default. */

@@ -17,7 +17,10 @@
 #include "util/memory.h"
 #include "util/parse.h"
 
-/* With an empty mask, FUSE answers for a mount that is closed to root: it gives only the device. */
+/*
+ * With an empty mask, FUSE answers even for a mount that root may not access, though only with the
+ * device number.
+ */
 int file_id_read(int directory, const char *path, struct file_id *id)
 {
 	struct statx status;
@@ -60,7 +63,7 @@ static void add_id(struct aliases *aliases, struct file_id id)
 	aliases->ids[aliases->count++] = id;
 }
 
-/* `attribute` is any of those in the device's directory in sysfs. */
+/* `attribute` is the path of any file in the device's sysfs directory. */
 static int add_node(struct aliases *aliases, mode_t type, const char *attribute)
 {
 	struct path dir = path_of("%s", attribute), real;
@@ -95,7 +98,10 @@ static int add_nodes(struct aliases *aliases, mode_t type, const char *disk, con
 	return result;
 }
 
-/* ngXnY has its disk's Y. Its X may be the controller's where the disk's is the subsystem's. */
+/*
+ * ngXnY has the same Y as its disk. Its X may be the controller's number, while the disk's X is the
+ * subsystem's.
+ */
 static int add_disk(struct aliases *aliases, const char *disk)
 {
 	int result;

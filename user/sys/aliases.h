@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Everything through which one drive or file can be written, by number and never by name. */
+/*
+ * The aliases of a drive or file: every device node and file through which it can be written. They
+ * are compared by device number and inode, never by name.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -9,11 +12,11 @@
 
 struct file_id {
 	mode_t type;  /* S_IFBLK, S_IFCHR, S_IFREG and so on */
-	dev_t device; /* that a node stands for, or that any other file lies on */
-	ino_t inode;  /* 0 for a node */
+	dev_t device; /* a device node's own number; otherwise the file system's */
+	ino_t inode;  /* 0 for a device node */
 };
 
-/* All zeros is none. */
+/* All zeros is an empty set. */
 struct aliases {
 	struct file_id *ids;
 	size_t count;
@@ -23,12 +26,12 @@ struct aliases {
 
 /* Follows links. It asks no server, so a hung NFS or FUSE mount does not block it. */
 int file_id_read(int directory, const char *path, struct file_id *id);
-/* What is behind a loop device, even if that has no name any more. -ENXIO if nothing is. */
+/* A loop device's backing file or device, even if it was deleted. -ENXIO if there is none. */
 int file_id_behind_loop(const char *name, struct file_id *id);
 
 /*
- * The drive and its other paths, with their partitions, generic nodes and controllers; and what is
- * behind it, if it is a loop device.
+ * Adds the drive and its other paths, with their partitions, generic nodes and controllers. For a
+ * loop device, it also adds the backing file.
  */
 int aliases_add_drive(struct aliases *aliases, const struct drive *drive);
 int aliases_add_file(struct aliases *aliases, const char *path);

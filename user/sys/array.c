@@ -26,8 +26,9 @@ static bool has_word(const char *state, const char *word)
 }
 
 /*
- * md calls a member that is being rebuilt a spare. It also calls one faulty while a new bad block
- * is not yet in the superblock, but only then beside "in_sync" or "spare".
+ * md reports a member that is being rebuilt as "spare". It also reports "faulty" while a new bad
+ * block is not yet in the superblock; only in that case does "faulty" appear with "in_sync" or
+ * "spare".
  */
 static enum member_role role_of(const char *state, int slot)
 {
@@ -52,7 +53,10 @@ static int read_state(int directory, struct array_member *member)
 	return result;
 }
 
-/* Lines of "FIRST COUNT", in sectors from the start of the device. A full page is cut anywhere. */
+/*
+ * The file has lines of "FIRST COUNT", in sectors from the start of the device. A list that fills
+ * the page can be cut off in the middle of a line.
+ */
 static int read_bad_blocks(int directory, struct array_member *member)
 {
 	char list[SYSFS_VALUE_SIZE], *rest = list;

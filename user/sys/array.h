@@ -5,9 +5,12 @@
 #include "model/array.h"
 #include "sys/host.h"
 
-/* The number that an attribute begins with, or 0: raid_disks reads "6 (4)" during a reshape. */
+/* Returns the first number in an attribute, or 0. During a reshape, raid_disks reads "6 (4)". */
 uint32_t array_read_number(int md, const char *name);
-/* Call array_health_free() whatever the result, which sysfs_is_absent() if `array` is gone. */
+/*
+ * Call array_health_free() whatever the result. If the array is gone, sysfs_is_absent() is true of
+ * the result.
+ */
 int array_health_read(const struct host *host, const struct disk *array,
 		      struct array_health *health);
 /* The same from a descriptor of its md/ directory. */

@@ -108,7 +108,7 @@ static void add_from_sysfs(int root, const char *name, const struct strings *dis
 	array = md_arrays_add(arrays, name);
 	if (md >= 0)
 		result = read_array(root, md, disks, array);
-	/* Opening /dev/mdN makes an empty one. */
+	/* Skip an array that has gone, and the empty one that opening /dev/mdN creates. */
 	if (!strcmp(array->health.state, "clear") || (result && !sysfs_exists(root, path))) {
 		array_health_free(&array->health);
 		arrays->count--;

@@ -5,9 +5,9 @@
 #include "model/arrays.h"
 #include "sys/array.h"
 
-/* With each array's `redundancy`. Call md_arrays_free() whatever the result. */
+/* Also sets each array's `redundancy`. Call md_arrays_free() whatever the result. */
 int md_arrays_read(int root, const char *root_name, struct md_arrays *arrays, struct error *error);
-/* The same without turning to mdstat, which waits for locks that a hung array can hold. */
+/* The same, but it never falls back to mdstat, which takes locks that a hung array can hold. */
 int md_arrays_read_sysfs(int root, struct md_arrays *arrays);
-/* Whether an `mdadm --monitor` is running, which alone moves spares between arrays. */
+/* Whether `mdadm --monitor` is running. Nothing else moves spares between arrays. */
 bool md_monitor_is_running(void);

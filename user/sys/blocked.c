@@ -10,15 +10,17 @@
 #include "util/file.h"
 #include "util/parse.h"
 
-/* A parent waits like that for vfork(), and so does a process in a frozen cgroup of version 1. */
+/* Uninterruptible sleep is normal for a parent in vfork(), and in a frozen cgroup of version 1. */
 static bool waits_by_design(const char *function)
 {
 	return !strcmp(function, "kernel_clone") || strstr(function, "vfork") ||
 	       strstr(function, "refrigerator");
 }
 
-/* Not from `stat`, which waits for a process that is stuck in exec(). Kernel threads have no
- * memory. */
+/*
+ * Reads `status`, because `stat` blocks on a process that is stuck in exec(). Kernel threads have
+ * no VmSize, and are skipped.
+ */
 static bool read_thread(int root, struct blocked_thread *thread)
 {
 	const struct path dir = path_of("proc/%u/task/%u", thread->pid, thread->tid);

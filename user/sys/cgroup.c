@@ -16,8 +16,7 @@
 #define FILEID_KERNFS 0xfe
 #define ID_SUFFIX_SIZE 24
 
-/* Each hierarchy numbers its groups for itself, and blkio is on one of version 1 or else on
- * version 2. */
+/* Each hierarchy has its own cgroup ids, so it matters whether blkio is on version 1 or 2. */
 static bool blkio_is_version_1(const struct host *host)
 {
 	char table[SYSFS_VALUE_SIZE];
@@ -28,9 +27,11 @@ static bool blkio_is_version_1(const struct host *host)
 	return line && !text_starts_with(line, "\nblkio\t0\t");
 }
 
-/* -1 unless it is the top of that hierarchy, which has the id 1. A container may have only a part.
+/*
+ * Returns -1 unless `path` is the root of that hierarchy, which has the id 1. A container may see
+ * only a subtree.
  */
-static int open_top(const char *path, dev_t device)
+static int open_root(const char *path, dev_t device)
 {
 	int dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	struct stat status;
@@ -55,24 +56,27 @@ static int find_hierarchy(const struct host *host, char path[PATH_MAX], dev_t *d
 			continue;
 		text_copy(path, PATH_MAX, mnt_fs_get_target(mount));
 		*device = mnt_fs_get_devno(mount);
-		dir = open_top(path, *device);
+		dir = open_root(path, *device);
 	}
 	mnt_free_iter(each);
 	mnt_unref_table(table);
 	return dir;
 }
 
-/* The I/O controller's, or -1. Its place is kept: a node can have thousands of mounts. */
+/*
+ * Opens the I/O controller's hierarchy, or returns -1. The mount point is cached, because a node
+ * can have thousands of mounts.
+ */
 static int open_hierarchy(const struct host *host)
 {
 	static char path[PATH_MAX];
 	static dev_t device;
-	int dir = open_top(path, device);
+	int dir = open_root(path, device);
 
 	return dir >= 0 ? dir : find_hierarchy(host, path, &device);
 }
 
-bool cgroups_are_in_sight(const struct host *host)
+bool cgroups_are_visible(const struct host *host)
 {
 	int hierarchy = open_hierarchy(host);
 
@@ -81,7 +85,7 @@ bool cgroups_are_in_sight(const struct host *host)
 	return hierarchy >= 0;
 }
 
-static bool path_of(int fd, char path[PATH_MAX])
+static bool path_of_fd(int fd, char path[PATH_MAX])
 {
 	char link[32];
 	ssize_t length;
@@ -127,7 +131,9 @@ enum presence cgroup_presence(const struct host *host, uint64_t id)
 void cgroup_label(const char *path, uint64_t id, char *label, size_t size)
 {
 	text_escape(label, size - ID_SUFFIX_SIZE, path[0] ? path : "/", ESCAPE_NON_ASCII);
-	/* A path that may have been cut must not merge with its neighbours. */
+	/*
+	 * A path that may be truncated gets its id, so that it does not merge with similar paths.
+	 */
 	if (strlen(label) + strlen("\\xNN") >= size - ID_SUFFIX_SIZE)
 		text_append(label, size, "#%" PRIu64, id);
 }
@@ -139,7 +145,7 @@ void cgroup_path(const struct host *host, uint64_t id, char *path, size_t size)
 
 	if (!id) {
 		text_copy(path, size, "none");
-	} else if (path_of(hierarchy, top) && path_of(cgroup, full) &&
+	} else if (path_of_fd(hierarchy, top) && path_of_fd(cgroup, full) &&
 		   text_starts_with(full, top)) {
 		cgroup_label(full + strlen(top), id, path, size);
 	} else {

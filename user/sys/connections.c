@@ -17,7 +17,7 @@
 #define WORD_DIGITS 8
 
 /* "0100007F:1144": each 32 bits of the address as the CPU reads them, then the port. */
-static bool parse_end(const char *text, struct endpoint *end)
+static bool parse_endpoint(const char *text, struct endpoint *end)
 {
 	size_t words = strcspn(text, ":") / WORD_DIGITS;
 
@@ -65,7 +65,7 @@ static int read_table(FILE *table, bool is_udp, const struct ifaddrs *own, GArra
 
 		if (sscanf(line, "%*s %63s %63s %7s", local, peer, state) != 3 ||
 		    strtoul(state, NULL, 16) != TCP_ESTABLISHED ||
-		    !parse_end(local, &found.local) || !parse_end(peer, &found.peer) ||
+		    !parse_endpoint(local, &found.local) || !parse_endpoint(peer, &found.peer) ||
 		    is_own(&found.peer.address, own))
 			continue;
 		g_array_append_val(all, found);
@@ -129,7 +129,7 @@ enum port_state connections_probe(const struct endpoint *endpoint)
 
 	if (fd < 0)
 		return PORT_NO_ADDRESS;
-	/* With this, only a listener is in the way, and not a connection that has just ended. */
+	/* With SO_REUSEADDR, only a listener makes bind() fail, and not a closed connection. */
 	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
 	code = (is_ipv4 ? bind(fd, (struct sockaddr *)&ipv4, sizeof(ipv4))
 			: bind(fd, (struct sockaddr *)&ipv6, sizeof(ipv6)))
@@ -159,7 +159,7 @@ static bool is_in_ranges(const char *path, uint16_t port)
 	return false;
 }
 
-bool connections_may_borrow(uint16_t port)
+bool connections_is_ephemeral_port(uint16_t port)
 {
 	return is_in_ranges("/proc/sys/net/ipv4/ip_local_port_range", port) &&
 	       !is_in_ranges("/proc/sys/net/ipv4/ip_local_reserved_ports", port);

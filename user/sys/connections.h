@@ -17,8 +17,8 @@ struct connections {
 };
 
 /*
- * Those of this network namespace whose peer is elsewhere, and which so cross an interface. Call
- * connections_free() whatever the result.
+ * Reads the connections of this network namespace whose peer is on another host, so that they cross
+ * an interface. Call connections_free() whatever the result.
  */
 int connections_read(struct connections *connections, struct error *error);
 void connections_free(struct connections *connections);
@@ -26,8 +26,8 @@ void connections_free(struct connections *connections);
 /* Fails, saying why, if this kernel or this process cannot close connections. It closes none. */
 int connections_check_closing(struct error *error);
 /*
- * These reset TCP connections, whoever holds their sockets, and never touch a listener. One that
- * has ended already is no error. UDP is left alone.
+ * These reset TCP connections, whoever holds their sockets, and never touch a listener. It is no
+ * error if a connection has already ended. UDP is left alone.
  */
 int connection_close(const struct connection *connection, struct error *error);
 int connections_close(const struct connections *connections, struct error *error);
@@ -42,7 +42,7 @@ struct listening_sockets {
 	size_t count;
 };
 
-/* TCP's. Returns 0 or a negative errno. Free `list->items` whatever the result. */
+/* Reads TCP's listeners. Returns 0 or a negative errno. Free `list->items` whatever the result. */
 int listening_sockets_read(struct listening_sockets *list);
 
 enum port_state {
@@ -51,8 +51,8 @@ enum port_state {
 	PORT_NO_ADDRESS, /* this node lacks the address, or it is still tentative */
 };
 
-/* Of a TCP port, by binding to it for a moment. That disturbs no listener. */
+/* Finds a TCP port's state by binding to it for a moment, which disturbs no listener. */
 enum port_state connections_probe(const struct endpoint *endpoint);
 
 /* Whether the kernel may give this port to an outgoing connection. */
-bool connections_may_borrow(uint16_t port);
+bool connections_is_ephemeral_port(uint16_t port);

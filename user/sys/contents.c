@@ -20,7 +20,7 @@
 #define READ_BYTES (8 << 20)
 
 const uint64_t usual_starts[] = {
-	/* Straight after a GPT, with sectors of 512 and 4096 bytes; DOS's first track. */
+	/* Right after a GPT, with sectors of 512 and 4096 bytes; after DOS's first track. */
 	34, 40, 48, 63,
 	/* Aligned first partitions, and those after a BIOS boot or a reserved partition. */
 	MIB(1), MIB(2), MIB(4), MIB(16), MIB(17),
@@ -28,7 +28,7 @@ const uint64_t usual_starts[] = {
 	MIB(101), MIB(128), MIB(129), MIB(201), MIB(257), MIB(501), MIB(513), MIB(601), MIB(1025), 0
 };
 
-/* What was read, one piece after another. */
+/* The samples that were read, concatenated. */
 struct samples {
 	int fd;
 	uint8_t *bytes;
@@ -57,7 +57,7 @@ static void take_signature(blkid_probe probe, struct contents *contents)
 		WRITE(contents->summary, " %s", uuid);
 }
 
-/* Every one, even with a bad checksum. */
+/* Finds every signature, even one with a bad checksum. */
 static int probe_all(blkid_probe probe, struct contents *contents)
 {
 	int result;
@@ -77,7 +77,7 @@ static int read_signatures(const char *node, uint64_t offset, struct contents *c
 
 	if (fd < 0)
 		return -errno;
-	/* Another host, or a write that bypassed the cache, may have changed it. */
+	/* Drop the cache: another host, or a direct write, may have changed the drive. */
 	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
 	probe = blkid_new_probe();
 	if (probe && !blkid_probe_set_device(probe, fd, (blkid_loff_t)offset, 0))
@@ -114,7 +114,7 @@ static bool is_blank(const uint8_t *bytes, size_t size)
 	return (!bytes[0] || bytes[0] == UINT8_MAX) && !memcmp(bytes, bytes + 1, size - 1);
 }
 
-/* Returns how many bytes there were: fewer at the drive's end. */
+/* Returns how many bytes were read, which is fewer than `size` at the drive's end. */
 static ssize_t read_at(int fd, uint8_t *to, uint64_t offset, size_t size)
 {
 	ssize_t count = pread(fd, to, size, (off_t)offset);
@@ -124,7 +124,7 @@ static ssize_t read_at(int fd, uint8_t *to, uint64_t offset, size_t size)
 	return count ? count : -EIO;
 }
 
-/* Returns 1 if it has data. */
+/* Returns 1 if the sample has data, 0 if it is blank, or a negative errno. */
 static int add_sample(struct samples *samples, uint64_t offset, size_t size)
 {
 	uint8_t *to = samples->bytes + samples->size;
@@ -139,7 +139,7 @@ static int add_sample(struct samples *samples, uint64_t offset, size_t size)
 	return has_data;
 }
 
-/* A partition's contents outlive its table. */
+/* A partition's contents remain after its partition table has been erased. */
 static int name_contents_at(const struct drive *drive, uint64_t offset, struct contents *contents)
 {
 	int result = read_signatures(drive->node, offset, contents);
@@ -171,7 +171,7 @@ static int add_samples(const struct drive *drive, struct samples *samples,
 	return result < 0 ? result : 0;
 }
 
-/* libuuid has SHA-1, and leaves the first six bytes of it as they are. */
+/* libuuid provides SHA-1, and leaves the first six bytes of the hash unchanged. */
 static void set_digest(const struct samples *samples, struct contents *contents)
 {
 	uuid_t digest;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a drive holds. This reads from it, and so waits if it is hung. */
+/* What a drive holds. This reads from the drive, and so blocks if it is hung. */
 #pragma once
 
 #include "sys/drive.h"
@@ -9,23 +9,23 @@
 #define SAMPLE_BYTES (64 << 10)
 #define START_BYTES (128 << 10) /* at each usual start: btrfs has its superblock at 64 KiB */
 
-/* In sectors of 512 bytes: where partitions usually begin, and md's data. It ends with 0. */
+/* Where partitions and md's data usually begin, in sectors of 512 bytes. The list ends with 0. */
 extern const uint64_t usual_starts[];
 
 struct contents {
-	char summary[1024]; /* "xfs 5f2a...", or a partition table and what is in it; empty if it is
-			       blank */
+	/* "xfs 5f2a...", or a partition table and what is in it. Empty for a blank drive. */
+	char summary[1024];
 	char old_member[DISK_NAME_SIZE]; /* a partition that has an md superblock */
-	char digest[13]; /* how the SHA-1 of 16 zeros and the samples begins; empty if it is blank
-			  */
+	/* The start of the SHA-1 of 16 zero bytes and the samples. Empty for a blank drive. */
+	char digest[13];
 };
 
 /*
- * Blank is no signature, no partition, and nothing but zeros or nothing but ones at both ends, at
- * the usual starts and in evenly spaced samples. script_checks.sh reads the same, in that order.
+ * A drive is blank if it has no signature and no partition, and each sample is all zeros or all
+ * ones. Samples are read at both ends, at the usual starts and at even intervals. script_checks.sh
+ * reads the same samples in the same order.
  */
 int contents_read(const struct drive *drive, struct contents *contents, struct error *error);
 
-/* Reads all of its first `bytes`: -ENOTEMPTY unless they are blank. It takes as long as that needs.
- */
+/* Reads all of the drive's first `bytes`, with no time limit. -ENOTEMPTY unless they are blank. */
 int contents_check_blank(const struct drive *drive, uint64_t bytes, struct error *error);

@@ -14,7 +14,7 @@
 #define MAX_CPUS 8192 /* the kernel's highest NR_CPUS */
 #define FIELDS 8
 
-/* Of the numbers after "cpuN". */
+/* Positions among the numbers after "cpuN". */
 enum {
 	STAT_USER = 0,
 	STAT_NICE = 1,

@@ -11,8 +11,8 @@
 struct cpu_time {
 	bool is_online;
 	uint64_t unused_ns;  /* idle, waiting for I/O, or stolen */
-	uint64_t user_ns;    /* sampled at each tick, where the former is measured */
-	uint64_t waiting_ns; /* of the tasks that were ready to run; 0 without /proc/schedstat */
+	uint64_t user_ns;    /* sampled at each tick, whereas unused_ns is measured */
+	uint64_t waiting_ns; /* time that runnable tasks waited; 0 without /proc/schedstat */
 };
 
 struct cpu_times {

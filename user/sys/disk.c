@@ -82,7 +82,7 @@ static void read_names(int directory, const char *name, struct disk *disk)
 		text_escape(disk->device, sizeof(disk->device), name, ESCAPE_NON_ASCII);
 }
 
-/* Not the disk's own `serial` file: virtio asks the device for it on every read. */
+/* The disk's own `serial` file is avoided: virtio asks the device for it on every read. */
 static void read_identity(struct guarded *source, struct disk *disk)
 {
 	int directory = source->directory;
@@ -148,7 +148,8 @@ static int read_details(int root, struct guarded *source, const char *name,
 	return 0;
 }
 
-static bool is_still(const struct disk *previous, const struct disk_state *state, bool is_locked)
+static bool is_unchanged(const struct disk *previous, const struct disk_state *state,
+			 bool is_locked)
 {
 	if (!previous || previous->state.diskseq != state->diskseq)
 		return false;
@@ -163,7 +164,7 @@ static int read_or_reuse(int root, struct guarded *source, const char *name,
 
 	if (result)
 		return result;
-	if (is_still(previous, &state, source->is_locked)) {
+	if (is_unchanged(previous, &state, source->is_locked)) {
 		*disk = disk_ref(previous);
 		return 0;
 	}

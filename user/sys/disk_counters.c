@@ -44,7 +44,7 @@ int disk_counters_add(const struct host *host, const char *name, struct disk_cou
 }
 
 /* A disk that was plugged in again counts from 0. */
-static uint64_t rise(uint64_t now, uint64_t earlier)
+static uint64_t increase(uint64_t now, uint64_t earlier)
 {
 	return now > earlier ? now - earlier : 0;
 }
@@ -53,10 +53,10 @@ struct disk_counters disk_counters_since(const struct disk_counters *now,
 					 const struct disk_counters *earlier)
 {
 	return (struct disk_counters){
-		.reads = rise(now->reads, earlier->reads),
-		.writes = rise(now->writes, earlier->writes),
-		.read_bytes = rise(now->read_bytes, earlier->read_bytes),
-		.written_bytes = rise(now->written_bytes, earlier->written_bytes),
+		.reads = increase(now->reads, earlier->reads),
+		.writes = increase(now->writes, earlier->writes),
+		.read_bytes = increase(now->read_bytes, earlier->read_bytes),
+		.written_bytes = increase(now->written_bytes, earlier->written_bytes),
 		.waited_ms = (uint32_t)(now->waited_ms - earlier->waited_ms), /* it wraps */
 	};
 }

@@ -10,7 +10,7 @@ struct disk_counters {
 	uint64_t waited_ms; /* the sum of their latencies */
 };
 
-/* Adds those of sys/block/NAME. */
+/* Adds the counters of sys/block/NAME to `sum`. */
 int disk_counters_add(const struct host *host, const char *name, struct disk_counters *sum);
 struct disk_counters disk_counters_since(const struct disk_counters *now,
 					 const struct disk_counters *earlier);

@@ -48,8 +48,8 @@ static dev_t read_number(int disk)
 		       : makedev((unsigned int)high, (unsigned int)low);
 }
 
-/* A multipath namespace lies in a virtual subsystem, so its PCI address says more. */
-static void read_place(struct drive *drive)
+/* A multipath namespace's sysfs path is virtual, so start from its PCI address if it has one. */
+static void read_pci_location(struct drive *drive)
 {
 	const char *address = drive->identity.pci_address;
 	const struct path link = address[0] ? path_of("/sys/bus/pci/devices/%s", address)
@@ -62,7 +62,10 @@ static void read_place(struct drive *drive)
 			    ESCAPE_NON_ASCII);
 }
 
-/* Whether any controller of the disk, or of a multipath namespace's subsystem, reads so. */
+/*
+ * Whether the attribute has the `wanted` value on any controller of the disk, or of a multipath
+ * namespace's subsystem. `last` gets the last value that was read.
+ */
 static bool any_controller_has(const char *name, const char *attribute, const char *wanted,
 			       char *last, size_t size)
 {
@@ -79,7 +82,7 @@ static bool any_controller_has(const char *name, const char *attribute, const ch
 	return has;
 }
 
-/* These take the lock that a hung drive may hold. */
+/* These attributes take a lock that a hung drive may hold. */
 static int read_limits(int disk, struct drive *drive)
 {
 	struct guard guard = { 0 };
@@ -109,7 +112,7 @@ static int read_drive(int root, int disk, struct drive *drive, struct error *err
 	    status.st_rdev != drive->number)
 		return error_set(
 			error, -ENODEV, "no-such-device",
-			"%s has no node of its own in /dev: for a path, name its namespace",
+			"%s has no device node in /dev: if it is an NVMe multipath path, name its namespace instead",
 			drive->name);
 	sysfs_read_u64(disk, "diskseq", &drive->diskseq);
 	sysfs_read_u64(disk, "size", &sectors);
@@ -122,7 +125,7 @@ static int read_drive(int root, int disk, struct drive *drive, struct error *err
 	drive->is_read_only = is_read_only;
 	drive->identity = identity_read(root, drive->name);
 	drive->wwid_file = read_wwid(drive->name, drive->wwid, sizeof(drive->wwid));
-	read_place(drive);
+	read_pci_location(drive);
 	result = read_limits(disk, drive);
 	return result ? error_set(error, result, "cannot-read",
 				  "cannot read the settings of %s: %s", drive->name,
@@ -167,19 +170,19 @@ int drive_find(const char *argument, struct drive *drive, struct error *error)
 	if (!strchr(argument, '/'))
 		link = path_of("/sys/class/block/%s", argument);
 	else if (stat(argument, &status))
-		return error_set(error, -errno, "cannot-read", "cannot look at %s: %s", argument,
+		return error_set(error, -errno, "cannot-read", "cannot access %s: %s", argument,
 				 strerror(errno));
 	else if (S_ISBLK(status.st_mode))
 		link = link_of(status.st_rdev);
 	else
 		return error_set(error, -ENOTBLK, "not-a-block-device",
-				 "%s is not a block device: choose from lsblk", argument);
+				 "%s is not a block device: name one that lsblk lists", argument);
 	if (name_disk(link.text, name))
 		return error_set(error, -EINVAL, "is-partition",
 				 "%s is a partition of %s: give whole drives", argument, name);
 	if (!name[0])
 		return error_set(error, -ENODEV, "no-such-device",
-				 "no block device '%.200s': choose from lsblk", argument);
+				 "no block device '%.200s': name one that lsblk lists", argument);
 	return drive_read(name, drive, error);
 }
 

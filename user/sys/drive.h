@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A whole block device, known by what outlasts its name. Reading it opens no device. */
+/* A whole block device, with identifiers that survive a rename. Reading it opens no device. */
 #pragma once
 
 #include <sys/types.h>
@@ -17,7 +17,7 @@ struct drive {
 
 	struct identity identity;
 	char wwid[256];	       /* or an array's UUID, or a loop device's file; may be empty */
-	const char *wwid_file; /* where in its sysfs directory that is, or NULL */
+	const char *wwid_file; /* the sysfs attribute that `wwid` came from, or NULL */
 	uint64_t size_bytes;
 
 	uint32_t sector_bytes;
@@ -29,14 +29,14 @@ struct drive {
 
 /* `name` is in sys/block. */
 int drive_read(const char *name, struct drive *drive, struct error *error);
-/* By a node, a link to one or a kernel name. It refuses a partition, and anything else. */
+/* Takes a device node, a link to one or a kernel name. It refuses partitions and other files. */
 int drive_find(const char *argument, struct drive *drive, struct error *error);
-/* -ENODEV if none is attached. */
+/* -ENODEV unless exactly one attached drive has that WWID. */
 int drive_find_wwid(const char *wwid, struct drive *drive, struct error *error);
 
 bool drive_state_is_usable(const char *state);
 
 /* Whether `number` is the drive or one of its partitions. */
 bool drive_covers(const struct drive *drive, dev_t number);
-/* Their names. */
+/* Lists the partitions' kernel names. */
 int drive_list_partitions(const struct drive *drive, struct strings *partitions);

@@ -17,7 +17,9 @@
 #include "util/parse.h"
 #include "util/worker.h"
 
-/* A healthy change of settings takes a few RCU grace periods. A busy CPU is no reason to give up.
+/*
+ * A normal change of settings holds the lock for a few RCU grace periods. A helper that only waits
+ * for a CPU gets longer than one that is blocked.
  */
 #define WAIT_STEP_MS 100
 #define BLOCKED_STEPS 3
@@ -88,7 +90,7 @@ static bool await(const struct guard *guard, struct answer *answer)
 }
 
 /* The disk is not read again while this helper lives, so blocked helpers do not pile up. */
-static void leave_helper(struct guard *guard, uint64_t diskseq)
+static void abandon_helper(struct guard *guard, uint64_t diskseq)
 {
 	guard->stalls = g_renew(struct stall, guard->stalls, guard->stall_count + 1);
 	guard->stalls[guard->stall_count++] = (struct stall){ diskseq, guard->helper };
@@ -107,7 +109,7 @@ int guard_read(struct guarded *disk, const char *path, char *label, size_t size)
 	if (disk->is_locked)
 		return -EWOULDBLOCK;
 	if (!ask(disk, path) || !await(guard, &answer)) {
-		leave_helper(guard, disk->diskseq);
+		abandon_helper(guard, disk->diskseq);
 		disk->is_locked = true;
 		return -EWOULDBLOCK;
 	}
@@ -137,7 +139,7 @@ bool guard_is_stalled(const struct guard *guard, uint64_t diskseq)
 	return false;
 }
 
-void guard_review(struct guard *guard)
+void guard_reap_helpers(struct guard *guard)
 {
 	for (size_t i = guard->stall_count; i--;)
 		if (waitpid(guard->stalls[i].helper, NULL, WNOHANG))
@@ -151,7 +153,7 @@ void guard_close(struct guard *guard)
 		kill(guard->helper, SIGKILL);
 		waitpid(guard->helper, NULL, 0);
 	}
-	guard_review(guard);
+	guard_reap_helpers(guard);
 	g_free(guard->stalls);
 	*guard = (struct guard){ 0 };
 }

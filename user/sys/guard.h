@@ -13,7 +13,7 @@
 
 struct stall {
 	uint64_t diskseq;
-	pid_t helper; /* left behind; it ends when the lock is free */
+	pid_t helper; /* the blocked helper; it exits when the lock is released */
 };
 
 /* All zeros at first. */
@@ -29,7 +29,7 @@ struct guarded {
 	struct guard *guard;
 	int directory;
 	uint64_t diskseq;
-	bool is_locked; /* a read was given up, and so are all that follow */
+	bool is_locked; /* a read timed out, so all further reads fail at once */
 };
 
 /* As sysfs_read_label() and sysfs_read_u64(), or -EWOULDBLOCK. */
@@ -37,6 +37,6 @@ int guard_read(struct guarded *disk, const char *path, char *label, size_t size)
 int guard_read_u64(struct guarded *disk, const char *path, uint64_t *value);
 
 bool guard_is_stalled(const struct guard *guard, uint64_t diskseq);
-/* Lets disks whose lock has come free be read again. */
-void guard_review(struct guard *guard);
+/* Reaps the helpers that are no longer blocked, so that their disks are read again. */
+void guard_reap_helpers(struct guard *guard);
 void guard_close(struct guard *guard);

@@ -74,7 +74,7 @@ int host_rescan(struct host *host, struct error *error)
 		return error_set(error, result, "cannot-read",
 				 "cannot list /sys/block: %s; is sysfs mounted?",
 				 strerror(-result));
-	guard_review(&host->guard);
+	guard_reap_helpers(&host->guard);
 	disks = g_new0(struct disk *, names.count + 1);
 	for (size_t i = 0; i < names.count && !result; i++) {
 		const char *name = names.items[i];

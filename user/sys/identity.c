@@ -12,7 +12,7 @@
 #define ENCLOSURE_PREFIX "enclosure_device:"
 #define VPD_HEADER_BYTES 4
 
-/* SCSI and ATA disks have only the page that the kernel kept. */
+/* For SCSI and ATA disks, the serial is only in the VPD page that the kernel has cached. */
 static void read_serial_page(int disk, struct identity *identity)
 {
 	int fd = openat(disk, "device/vpd_pg80", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -40,7 +40,7 @@ static void read_pci_address(int disk, const char *controller, struct identity *
 	sysfs_read_label(disk, path, identity->pci_address, sizeof(identity->pci_address));
 }
 
-/* Every enclosure has a "Slot 01". */
+/* The bay's name includes the enclosure, because every enclosure has a "Slot 01". */
 static void read_enclosure_bay(int disk, const char *link, struct identity *identity)
 {
 	char enclosure[24], bay[32], text[sizeof(identity->bay)] = "";
@@ -70,7 +70,7 @@ static void read_links(int disk, struct identity *identity)
 	strings_free(&links);
 }
 
-/* A slot's address lacks the function. */
+/* A slot's PCI address has no function number. */
 static void find_pci_slot(int root, struct identity *identity)
 {
 	size_t length = strcspn(identity->pci_address, ".");

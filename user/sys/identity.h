@@ -14,5 +14,5 @@ struct identity {
 
 /* `name` is a whole disk's in sysfs. */
 struct identity identity_read(int root, const char *name);
-/* Only that, which takes far fewer reads. */
+/* Reads only the serial, which takes far fewer reads. */
 void identity_read_serial(int root, const char *name, char *serial, size_t size);

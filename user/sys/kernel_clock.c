@@ -8,8 +8,7 @@
 #include "sys/sysfs.h"
 #include "util/clock.h"
 
-/* The first line is "monotonic SECONDS NANOSECONDS". A kernel without time namespaces has no file.
- */
+/* The first line is "monotonic SECONDS NANOSECONDS". Without time namespaces there is no file. */
 static int64_t read_offset_ns(void)
 {
 	char text[256], *rest;

@@ -28,7 +28,7 @@ const struct knob disk_knobs[] = {
 	{ 0 },
 };
 
-/* Of a menu such as "[none] mq-deadline", the choice. */
+/* Reduces a list such as "[none] mq-deadline" to the selected value. */
 static struct knob_value chosen(struct knob_value value)
 {
 	char *begin = strchr(value.text, '['), *end = begin ? strchr(begin, ']') : NULL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The settings that bear on a benchmark, as text. Each is empty where the kernel lacks it. */
+/* The settings that affect a benchmark, as text. A value is empty if the kernel lacks it. */
 #pragma once
 
 #include "sys/host.h"
@@ -16,5 +16,7 @@ struct knob_value {
 extern const struct knob node_knobs[], disk_knobs[];
 
 struct knob_value knob_of_node(const struct host *host, const struct knob *knob);
-/* `path` is below the disk's directory. Empty, too, while a hung drive holds its lock. */
+/*
+ * `path` is below the disk's directory. The value is also empty while a hung drive holds the lock.
+ */
 struct knob_value knob_of_disk(struct host *host, const struct disk *disk, const char *path);

@@ -12,7 +12,7 @@
 #include "util/ini.h"
 #include "util/parse.h"
 
-/* What is known of the last array so far. */
+/* The state of the parser, and of the array whose lines it is reading. */
 struct reader {
 	struct md_arrays *arrays;
 	struct md_array *array;
@@ -26,7 +26,7 @@ static uint64_t number_in(const char *digits)
 	return parse_u64(digits, &number) ? 0 : number;
 }
 
-/* "sdb1[2](F)". The number is not its slot. */
+/* Parses "sdb1[2](F)". The number in brackets is not the member's slot. */
 static void add_member(GArray *members, char *word)
 {
 	struct array_member member = { .slot = NO_SLOT };
@@ -48,7 +48,7 @@ static void add_member(GArray *members, char *word)
 	g_array_append_val(members, member);
 }
 
-/* "active (auto-read-only) raid1 sdb2[0] sdc2[1]", in sysfs's words. */
+/* Parses "active (auto-read-only) raid1 sdb2[0] sdc2[1]". The state gets sysfs's name for it. */
 static void read_heading(struct md_array *array, char *rest)
 {
 	g_autoptr(GArray) members = g_array_new(false, false, sizeof(struct array_member));
@@ -89,7 +89,7 @@ static void read_geometry(struct reader *reader, char *rest)
 		} else if (text_starts_with(word, "external:")) {
 			md_array_set_metadata(array, word);
 		} else if (sscanf(word, "[%7[0-9]/%7[0-9]]", slots, working) == 2) {
-			/* Beside a replacement, md can count more working members than slots. */
+			/* During a replacement, md can count more working members than slots. */
 			array->health.slots = (uint32_t)number_in(slots);
 			if (number_in(working) < number_in(slots))
 				array->health.missing =
@@ -164,7 +164,7 @@ static void end_array(struct reader *reader)
 	    active > health->slots - health->missing)
 		text_copy(health->sync_action, sizeof(health->sync_action), "recover");
 	array->has_unknown_roles = health->missing && active > health->slots - health->missing;
-	/* A copy that was cut short must not pass for a whole array. */
+	/* A truncated copy of mdstat must not look like a healthy array. */
 	if (health->member_count > MAX_ARRAY_MEMBERS)
 		error_set(&array->failure, -E2BIG, "too-many-entries", "it has over %d members",
 			  MAX_ARRAY_MEMBERS);

@@ -15,7 +15,7 @@
 #define EXTENDED_PARTITION_SECTORS 2 /* it only holds other partitions */
 
 /* From best to worst. */
-enum reach {
+enum reachability {
 	REACHABLE,
 	UNREACHABLE,
 	VANISHED,
@@ -38,7 +38,7 @@ struct drive_id drive_id_of(int root, const char *disk)
 	return id;
 }
 
-/* The length of the part of a disk's or partition's name that all of its drive share. */
+/* The length of the prefix that all disks and partitions of one drive share in their names. */
 static int drive_name_length(const char *name)
 {
 	int length = 0;
@@ -74,7 +74,7 @@ void member_drives_guess(struct array_member *member)
 			path_of("%.*s", drive_name_length(member->device), member->device).text);
 }
 
-/* By the state of an NVMe controller or a SCSI device, and of an NVMe path. */
+/* Decided by the state of the NVMe controller or SCSI device, and an NVMe path's ANA state. */
 static bool is_down(int root, const char *disk)
 {
 	static const char *const states[] = {
@@ -103,7 +103,7 @@ static bool is_path_to(const char *path, const char *disk)
 	       !strcmp(path + controller, disk + subsystem);
 }
 
-static enum reach reach_of_disk(const struct walk *walk, const char *disk)
+static enum reachability disk_reachability(const struct walk *walk, const char *disk)
 {
 	char device[DISK_NAME_SIZE];
 	uint64_t sectors;
@@ -123,10 +123,10 @@ static enum reach reach_of_disk(const struct walk *walk, const char *disk)
 }
 
 /*
- * Its serial has gone with it. But a namespace can vanish alone, and while md holds it, no other
- * drive gets its number: nvme2n2 is then on the drive that had nvme2n1.
+ * A vanished disk's serial can no longer be read. But a namespace can vanish alone, and while md
+ * holds it no other drive gets its number, so nvme2n2 is on the drive that had nvme2n1.
  */
-static enum reach add_vanished(struct walk *walk, const char *name)
+static enum reachability add_vanished(struct walk *walk, const char *name)
 {
 	const int length = drive_name_length(name);
 
@@ -143,10 +143,11 @@ static enum reach add_vanished(struct walk *walk, const char *name)
 	return VANISHED;
 }
 
-static enum reach walk_disk(struct walk *walk, const char *disk, int depth);
+static enum reachability walk_disk(struct walk *walk, const char *disk, int depth);
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`
-static enum reach walk_slave(struct walk *walk, const char *disk, const char *slave, int depth)
+static enum reachability walk_slave(struct walk *walk, const char *disk, const char *slave,
+				    int depth)
 {
 	const struct path link = path_of("sys/block/%s/slaves/%s", disk, slave);
 	char whole[DISK_NAME_SIZE];
@@ -159,11 +160,11 @@ static enum reach walk_slave(struct walk *walk, const char *disk, const char *sl
 	return walk_disk(walk, whole, depth - 1);
 }
 
-/* Device-mapper's multipath needs one of the devices below it. Any other is taken to need all. */
+/* dm-multipath needs only one of the devices below it. Any other device is assumed to need all. */
 // NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`
-static enum reach walk_disk(struct walk *walk, const char *disk, int depth)
+static enum reachability walk_disk(struct walk *walk, const char *disk, int depth)
 {
-	enum reach best = UNREACHABLE, worst = REACHABLE;
+	enum reachability best = UNREACHABLE, worst = REACHABLE;
 	struct strings slaves = { 0 };
 	char uuid[16];
 
@@ -178,10 +179,10 @@ static enum reach walk_disk(struct walk *walk, const char *disk, int depth)
 		strings_add_unique(&walk->member->drives, drive_id_of(walk->root, disk).text);
 		text_copy(walk->member->disk, sizeof(walk->member->disk), disk);
 		strings_free(&slaves);
-		return reach_of_disk(walk, disk);
+		return disk_reachability(walk, disk);
 	}
 	for (size_t i = 0; i < slaves.count; i++) {
-		enum reach reach = walk_slave(walk, disk, slaves.items[i], depth);
+		enum reachability reach = walk_slave(walk, disk, slaves.items[i], depth);
 
 		best = reach < best ? reach : best;
 		worst = reach > worst ? reach : worst;
@@ -194,8 +195,9 @@ static enum reach walk_disk(struct walk *walk, const char *disk, int depth)
 int member_drives_read(int root, const struct strings *disks, struct array_member *member)
 {
 	struct walk walk = { root, disks, member, 0 };
-	enum reach reach = member->has_vanished ? add_vanished(&walk, member->device)
-						: walk_disk(&walk, member->device, MAX_STACK_DEPTH);
+	enum reachability reach = member->has_vanished
+					  ? add_vanished(&walk, member->device)
+					  : walk_disk(&walk, member->device, MAX_STACK_DEPTH);
 
 	member->has_vanished = reach == VANISHED;
 	member->is_unreachable = reach == UNREACHABLE;

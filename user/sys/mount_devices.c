@@ -26,7 +26,7 @@ static void name_number(const struct host *host, dev_t number, char name[DISK_NA
 			DISK_NAME_SIZE);
 }
 
-/* Empty if the node is no block device. */
+/* The name is empty if `node` is not a block device. */
 static void name_node(const struct host *host, const char *node, char name[DISK_NAME_SIZE])
 {
 	struct stat status;
@@ -34,14 +34,14 @@ static void name_node(const struct host *host, const char *node, char name[DISK_
 	name[0] = '\0';
 	if (!node || node[0] != '/')
 		return;
-	/* A container may have no nodes. */
+	/* A container may have no device nodes. */
 	if (text_starts_with(node, "/dev/") && is_block_device(host, node + strlen("/dev/")))
 		text_copy(name, DISK_NAME_SIZE, node + strlen("/dev/"));
 	else if (!stat(node, &status) && S_ISBLK(status.st_mode))
 		name_number(host, status.st_rdev, name);
 }
 
-static void add_of_xfs(const struct host *host, struct libmnt_fs *mount, struct strings *names)
+static void add_xfs_devices(const struct host *host, struct libmnt_fs *mount, struct strings *names)
 {
 	static const char *const options[] = { "logdev", "rtdev" };
 
@@ -58,14 +58,17 @@ static void add_of_xfs(const struct host *host, struct libmnt_fs *mount, struct 
 	}
 }
 
-/* A journal is named DEVICE, and one that is inside its file system DEVICE-INODE. */
+/* An external journal is named DEVICE, and an internal one DEVICE-INODE. */
 static void add_journal(const struct host *host, const char *journal, struct strings *names)
 {
 	if (is_block_device(host, journal))
 		strings_add_unique(names, journal);
 }
 
-/* Another PID namespace hides the thread, and so which of the node's journals is the one. */
+/*
+ * In another PID namespace the jbd2 thread is hidden, so any of the node's external journals could
+ * belong to this file system.
+ */
 static void add_every_journal(const struct host *host, const char *source, struct strings *names)
 {
 	struct strings journals = { 0 };
@@ -79,7 +82,7 @@ static void add_every_journal(const struct host *host, const char *source, struc
 	strings_free(&journals);
 }
 
-static void add_of_ext4(const struct host *host, const char *source, struct strings *names)
+static void add_ext4_journal(const struct host *host, const char *source, struct strings *names)
 {
 	char task[16], title[64];
 
@@ -99,8 +102,8 @@ static void list_btrfs_devices(const struct host *host, const char *uuid, struct
 	sysfs_list(host->root, path_of("sys/fs/btrfs/%s/devices", uuid).text, devices);
 }
 
-static void add_of_btrfs(const struct host *host, const char *source, struct strings *names,
-			 struct strings *btrfs_uuids)
+static void add_btrfs_devices(const struct host *host, const char *source, struct strings *names,
+			      struct strings *btrfs_uuids)
 {
 	struct strings uuids = { 0 };
 
@@ -134,19 +137,19 @@ bool btrfs_uses_disk(const struct host *host, const char *uuid, const char *disk
 	return uses;
 }
 
-static void add_of_mount(const struct host *host, struct libmnt_fs *mount, struct strings *names,
-			 struct strings *btrfs_uuids)
+static void add_mount_devices(const struct host *host, struct libmnt_fs *mount,
+			      struct strings *names, struct strings *btrfs_uuids)
 {
 	char source[DISK_NAME_SIZE];
 
 	if (mnt_fs_match_fstype(mount, "xfs")) {
-		add_of_xfs(host, mount, names);
+		add_xfs_devices(host, mount, names);
 	} else if (mnt_fs_match_fstype(mount, "ext3,ext4")) {
 		name_number(host, mnt_fs_get_devno(mount), source);
-		add_of_ext4(host, source, names);
+		add_ext4_journal(host, source, names);
 	} else if (mnt_fs_match_fstype(mount, "btrfs")) {
 		name_node(host, mnt_fs_get_srcpath(mount), source);
-		add_of_btrfs(host, source, names, btrfs_uuids);
+		add_btrfs_devices(host, source, names, btrfs_uuids);
 	}
 }
 
@@ -159,6 +162,6 @@ void mount_other_devices(const struct host *host, const char *path, struct strin
 		table && real ? mnt_table_find_mountpoint(table, real, MNT_ITER_BACKWARD) : NULL;
 
 	if (mount)
-		add_of_mount(host, mount, names, btrfs_uuids);
+		add_mount_devices(host, mount, names, btrfs_uuids);
 	mnt_unref_table(table);
 }

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* The further devices of a file system that has several. */
+/* The additional devices of a file system that has several. */
 #pragma once
 
 #include "sys/host.h"
 
 /*
  * Adds the names of XFS's log and realtime devices, ext4's external journal, and btrfs's other
- * devices; a node that is out of sight is added as its path. A btrfs also adds its UUID, because it
- * can gain devices while it is mounted.
+ * devices. If a device node cannot be found, its path is added. For btrfs the UUID is added too,
+ * because it can gain devices while it is mounted.
  */
 void mount_other_devices(const struct host *host, const char *path, struct strings *names,
 			 struct strings *btrfs_uuids);
-/* The whole disk, or a partition of it. */
+/* Whether the file system uses the whole disk, or a partition of it. */
 bool btrfs_uses_disk(const struct host *host, const char *uuid, const char *disk);

@@ -6,7 +6,7 @@
 
 #include "util/memory.h"
 
-/* libnl's own codes do not keep the kernel's errno, so the callbacks do. */
+/* libnl's error codes lose the kernel's errno, so the callbacks save it here. */
 struct exchange {
 	const struct netlink_request *request;
 	int result;
@@ -33,7 +33,7 @@ static int on_done(struct nl_msg *message, void *context)
 	return NL_STOP;
 }
 
-/* The extended acknowledgement follows the request's header, or all of it if that is repeated. */
+/* The extended acknowledgement follows the echoed request, or only its header if it is capped. */
 static void take_reason(struct nlmsgerr *failure, struct error *reason)
 {
 	struct nlmsghdr *reply = (struct nlmsghdr *)((char *)failure - NLMSG_HDRLEN);

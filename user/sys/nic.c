@@ -33,7 +33,7 @@ static const struct {
 };
 
 /* `nest` may be NULL. */
-static struct nlattr *within(const struct nlattr *nest, int type)
+static struct nlattr *find_nested(const struct nlattr *nest, int type)
 {
 	return nest ? nla_find(nla_data(nest), nla_len(nest), type) : NULL;
 }
@@ -56,14 +56,14 @@ static enum nic_kind kind_of(const struct ifinfomsg *link, const char *name)
 	return link->ifi_flags & IFF_LOOPBACK ? NIC_LOCAL : NIC_PLAIN;
 }
 
-/* Such an ipvlan gets its packets inside IP, as a VRF does. */
+/* An ipvlan in L3S mode gets its packets from the IP layer, as a VRF does. */
 static bool is_l3s_ipvlan(const char *kind, const struct nlattr *info)
 {
 	const struct nlattr *mode;
 
 	if (strcmp(kind, "ipvlan") != 0 && strcmp(kind, "ipvtap") != 0)
 		return false;
-	mode = within(within(info, IFLA_INFO_DATA), IFLA_IPVLAN_MODE);
+	mode = find_nested(find_nested(info, IFLA_INFO_DATA), IFLA_IPVLAN_MODE);
 	return mode && nla_get_u16(mode) == IPVLAN_MODE_L3S;
 }
 
@@ -78,8 +78,8 @@ static int take_link(struct nlmsghdr *reply, void *context)
 	if (nlmsg_parse(reply, sizeof(*link), attributes, IFLA_MAX, NULL))
 		return -EBADMSG;
 	info = attributes[IFLA_LINKINFO];
-	kind = text_in(within(info, IFLA_INFO_KIND));
-	master_kind = text_in(within(info, IFLA_INFO_SLAVE_KIND));
+	kind = text_in(find_nested(info, IFLA_INFO_KIND));
+	master_kind = text_in(find_nested(info, IFLA_INFO_SLAVE_KIND));
 	nic = (struct nic){
 		.kind = kind_of(link, kind),
 		.index = (uint32_t)link->ifi_index,
@@ -91,8 +91,10 @@ static int take_link(struct nlmsghdr *reply, void *context)
 		.is_bridge_port =
 			!strcmp(master_kind, "bridge") || !strcmp(master_kind, "openvswitch"),
 		.is_guest_tap = !strcmp(kind, "macvtap") || !strcmp(kind, "ipvtap"),
-		.native_program = number_in(within(attributes[IFLA_XDP], IFLA_XDP_DRV_PROG_ID)),
-		.generic_program = number_in(within(attributes[IFLA_XDP], IFLA_XDP_SKB_PROG_ID)),
+		.native_program =
+			number_in(find_nested(attributes[IFLA_XDP], IFLA_XDP_DRV_PROG_ID)),
+		.generic_program =
+			number_in(find_nested(attributes[IFLA_XDP], IFLA_XDP_SKB_PROG_ID)),
 	};
 	nic.ignores_xdp = nic.kind == NIC_VRF || is_l3s_ipvlan(kind, info);
 	text_copy(nic.name, sizeof(nic.name), text_in(attributes[IFLA_IFNAME]));
@@ -163,7 +165,10 @@ static int take_index(struct nlmsghdr *reply, void *context)
 	return 0;
 }
 
-/* 0 if there is none. if_nametoindex() takes only 15 characters, and the alias eth0:1 for eth0. */
+/*
+ * Returns the index, or 0. if_nametoindex() will not do: it takes only 15 characters, and treats
+ * the alias eth0:1 as eth0.
+ */
 static uint32_t find_by_alternative_name(const char *name)
 {
 	struct {

@@ -9,7 +9,7 @@
 
 #include "util/error.h"
 
-/* By where its incoming frames come from. */
+/* Interfaces, classified by where their incoming frames come from. */
 enum nic_kind {
 	NIC_PLAIN, /* from outside: a NIC, a veth, a tap, and any kind not known here */
 	NIC_BOND,
@@ -17,7 +17,7 @@ enum nic_kind {
 	NIC_VLAN,    /* from the interface below */
 	NIC_MACVLAN, /* the same; also an ipvlan */
 	NIC_TUNNEL,  /* from the interface below, where they were wrapped or encrypted */
-	NIC_VRF,     /* none: its members give theirs straight to IP */
+	NIC_VRF,     /* no frames: its members pass theirs straight to IP */
 	NIC_LOCAL,   /* only from this node: loopback and dummy */
 };
 
@@ -51,6 +51,6 @@ void nics_free(struct nics *nics);
 /* The id of the XDP program on it in either mode, or 0. */
 uint32_t nic_program(const struct nic *nic);
 
-/* NULL if there is none. An alternative name will do. */
+/* NULL if there is no such interface. Alternative names are accepted. */
 const struct nic *nics_find(const struct nics *nics, const char *name);
 const struct nic *nics_find_index(const struct nics *nics, uint32_t index);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* This process: what it costs, and its word to a service manager. */
+/* This process's CPU time and memory, and its notification to systemd. */
 #pragma once
 
 #include <stdint.h>

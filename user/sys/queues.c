@@ -33,7 +33,10 @@ static void parse_cpus(char *list, struct cpus *cpus)
 			cpus->has[cpu] = true;
 }
 
-/* The list ends with its page, at about 800 CPUs. The queue also has a directory for each. */
+/*
+ * cpu_list is cut off after one page, at about 800 CPUs. The queue also has a directory for each
+ * CPU, which is used then.
+ */
 static void read_cpus(struct guarded *disk, uint32_t queue, struct cpus *cpus)
 {
 	const struct path path = path_of("mq/%u/cpu_list", queue);
@@ -56,7 +59,7 @@ static void read_cpus(struct guarded *disk, uint32_t queue, struct cpus *cpus)
 	strings_free(&names);
 	if (has_dirs)
 		return;
-	/* Only a copy lacks them, and a copy cannot block. */
+	/* Only a capture lacks these directories, and reading a capture cannot block. */
 	sysfs_read_cpu_list(disk->directory, path.text, &whole);
 	parse_cpus(whole, cpus);
 }
@@ -94,7 +97,7 @@ static bool cpus_repeat(struct cpus *seen, const struct cpus *cpus)
 
 /*
  * Only debugfs gives a queue's type. But queues are numbered default, read, poll, and the queues of
- * one type share out all CPUs, so a CPU that repeats begins the next type.
+ * one type cover each CPU once, so a CPU that repeats begins the next type.
  */
 static void read_each(struct guarded *disk, struct hw_queues *queues)
 {
@@ -159,7 +162,7 @@ static void list_irqs(int disk, struct strings *irqs)
 			return;
 }
 
-/* Not /proc/interrupts: it has a column per CPU, and is megabytes on the nodes that we are for. */
+/* This avoids /proc/interrupts, which has a column per CPU and is megabytes on a large node. */
 static void read_irqs(int root, int disk, struct hw_queues *queues)
 {
 	char controller[NAME_MAX + 1], pin[16];

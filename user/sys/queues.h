@@ -7,5 +7,5 @@
 
 /* `root` is the directory that holds sys/. */
 int queues_read(int root, struct guarded *disk, struct hw_queues *queues);
-/* Changes when a reset rearranges the queues or their interrupts, for a few reads per disk. */
+/* A hash that changes when a reset rearranges the queues or interrupts. It takes a few reads. */
 uint64_t queues_signature(struct guarded *disk);

@@ -94,8 +94,8 @@ static int refuse_unknown(const struct host *host, const char *argument, struct 
 		return error_set(error, -ENODEV, "no-such-device",
 				 "no device or path '%.200s': give -d once per device", argument);
 	return error_set(error, -ENODEV, "no-such-device",
-			 "no device or path '%.200s': choose from lsblk%s%s%s", argument,
-			 names[0] ? " (" : "", names, names[0] ? ")" : "");
+			 "no device or path '%.200s': name a device that lsblk lists%s%s%s",
+			 argument, names[0] ? " (" : "", names, names[0] ? ")" : "");
 }
 
 int resolve_device(const struct host *host, const char *argument, struct resolved *resolved,
@@ -108,7 +108,7 @@ int resolve_device(const struct host *host, const char *argument, struct resolve
 	int code;
 
 	*resolved = (struct resolved){ 0 };
-	/* First, because the working directory may be on the very drive that hangs. */
+	/* Try it as a name first, because the working directory may be on the drive that hangs. */
 	resolved->is_bare_name = name == argument && from_name(host, name, resolved);
 	if (resolved->is_bare_name)
 		return 0;
@@ -128,9 +128,10 @@ int resolve_device(const struct host *host, const char *argument, struct resolve
 	if (S_ISCHR(status.st_mode)) {
 		if (from_character_number(host, status.st_rdev, resolved))
 			return 0;
-		return error_set(error, -ENOTBLK, "not-a-block-device",
-				 "%s is not a block device or an NVMe node: choose from lsblk",
-				 argument);
+		return error_set(
+			error, -ENOTBLK, "not-a-block-device",
+			"%s is not a block device or an NVMe node: name one that lsblk lists",
+			argument);
 	}
 	if (from_block_number(host, status.st_dev, resolved))
 		return 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* From what a user typed to the kernel's name for it. */
+/* Turns a device or path that a user gave into the kernel's name for the disk. */
 #pragma once
 
 #include <stdbool.h>

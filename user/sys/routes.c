@@ -63,19 +63,19 @@ int local_addresses_read(struct local_addresses *addresses, struct error *error)
 	return 0;
 }
 
-struct route_question {
+struct route_request {
 	struct rtmsg header;
 	char attributes[3 * RTA_SPACE(sizeof(struct in6_addr))];
 };
 
-/* Returns the bytes of `attributes` that are then used. */
-static size_t put(struct route_question *question, size_t used, uint16_t type, const void *value,
+/* Appends an attribute, and returns how many bytes of `attributes` are now used. */
+static size_t put(struct route_request *request, size_t used, uint16_t type, const void *value,
 		  size_t size)
 {
 	const struct rtattr header = { (uint16_t)RTA_LENGTH(size), type };
 
-	memcpy(question->attributes + used, &header, sizeof(header));
-	memcpy(question->attributes + used + sizeof(header), value, size);
+	memcpy(request->attributes + used, &header, sizeof(header));
+	memcpy(request->attributes + used + sizeof(header), value, size);
 	return used + RTA_SPACE(size);
 }
 
@@ -91,16 +91,16 @@ uint32_t route_interface(const struct in6_addr *local, const struct in6_addr *pe
 {
 	size_t offset = address_is_ipv4(peer) ? IPV4_OFFSET : 0, size = sizeof(*peer) - offset,
 	       used;
-	struct route_question question = { .header = { .rtm_family = offset ? AF_INET : AF_INET6,
-						       .rtm_dst_len = (uint8_t)(8 * size),
-						       .rtm_src_len = (uint8_t)(8 * size) } };
+	struct route_request request = { .header = { .rtm_family = offset ? AF_INET : AF_INET6,
+						     .rtm_dst_len = (uint8_t)(8 * size),
+						     .rtm_src_len = (uint8_t)(8 * size) } };
 	uint32_t interface = 0;
 
-	used = put(&question, 0, RTA_DST, peer->s6_addr + offset, size);
-	used = put(&question, used, RTA_SRC, local->s6_addr + offset, size);
-	used = put(&question, used, RTA_OIF, &vrf, sizeof(vrf));
-	netlink_ask(&(struct netlink_request){ NETLINK_ROUTE, RTM_GETROUTE, .body = &question,
-					       .size = sizeof(question.header) + used,
+	used = put(&request, 0, RTA_DST, peer->s6_addr + offset, size);
+	used = put(&request, used, RTA_SRC, local->s6_addr + offset, size);
+	used = put(&request, used, RTA_OIF, &vrf, sizeof(vrf));
+	netlink_ask(&(struct netlink_request){ NETLINK_ROUTE, RTM_GETROUTE, .body = &request,
+					       .size = sizeof(request.header) + used,
 					       .take = take_route, .context = &interface });
 	return interface;
 }

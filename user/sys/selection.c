@@ -40,7 +40,7 @@ bool selection_has(const struct selection *selection, const struct host *host,
 	return !selection->names.count || has_within(selection, host, disk, MAX_STACK_DEPTH);
 }
 
-static bool brings_traceable_disk(const struct host *host, struct resolved *resolved)
+static bool includes_traceable_disk(const struct host *host, struct resolved *resolved)
 {
 	char *name = resolved->name;
 	const struct selection one = { .names = { .items = &name, .count = 1 } };
@@ -58,11 +58,12 @@ static void add_remark(struct selection *selection, const char *argument,
 	struct error remark;
 
 	if (disk && disk->kind == DISK_BIO_BASED && disk->members.count)
-		error_set_text(&remark,
-			       "%s is %s, which has no requests to time: taking the disks below it",
-			       argument, disk->device);
+		error_set_text(
+			&remark,
+			"%s is %s, which has no requests to time: selecting the disks below it",
+			argument, disk->device);
 	else if (resolved->is_partition)
-		error_set_text(&remark, "%s is on a partition: taking all of %s", argument,
+		error_set_text(&remark, "%s is on a partition: selecting all of %s", argument,
 			       resolved->name);
 	else
 		return;
@@ -79,7 +80,7 @@ static int add_device(struct selection *selection, const struct host *host, cons
 		return result;
 	disk = host_find(host, resolved->name);
 	/* A namespace whose paths are all down is still worth waiting for. */
-	if (!brings_traceable_disk(host, resolved) && !text_starts_with(resolved->name, "nvme"))
+	if (!includes_traceable_disk(host, resolved) && !text_starts_with(resolved->name, "nvme"))
 		return error_set(
 			error, -EOPNOTSUPP, "untraceable-device",
 			"%s is not a blk-mq disk or an md array, and has none below it: name another device",
@@ -104,7 +105,8 @@ static void add_other_devices(struct selection *selection, const struct host *ho
 		bool is_added = !add_device(selection, host, others.items[i], &resolved, &line);
 
 		error_set_text(&line, "%s also uses %s: %s", path, others.items[i],
-			       is_added ? "taking that too" : "that cannot be found or traced");
+			       is_added ? "selecting that device too"
+					: "that device cannot be found or traced");
 		strings_add_unique(is_added ? &selection->remarks : &selection->coverage_warnings,
 				   line.text);
 	}

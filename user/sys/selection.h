@@ -8,13 +8,13 @@
 #include "util/error.h"
 #include "util/text.h"
 
-/* Empty selects everything. */
+/* An empty selection selects every disk. */
 struct selection {
 	struct strings names; /* disks, multipath namespaces and NVMe controllers */
 	struct strings wwids; /* a drive that is plugged in again can get another name */
 	struct strings btrfs_uuids;
 	struct strings coverage_warnings; /* devices of a named file system that cannot be traced */
-	struct strings remarks; /* where more is selected than was named, in words for the user */
+	struct strings remarks;		  /* tell the user where more is selected than was named */
 };
 
 /*

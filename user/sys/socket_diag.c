@@ -62,8 +62,8 @@ static bool is_among(const struct inet_diag_msg *socket, const struct connection
 }
 
 /*
- * If a connection has just ended, the kernel finds its listener by the same addresses. The cookie
- * in the id keeps that one from being closed instead.
+ * If a connection has just ended, the same addresses match its listener. The cookie in the id keeps
+ * the kernel from closing the listener instead.
  */
 static int destroy(const struct inet_diag_msg *socket)
 {
@@ -74,7 +74,7 @@ static int destroy(const struct inet_diag_msg *socket)
 	return result == -ENOENT || result == -ESTALE ? 0 : result;
 }
 
-static int explain(int code, struct error *error)
+static int close_error(int code, struct error *error)
 {
 	const char *cause = strerror(-code);
 
@@ -94,13 +94,13 @@ int connections_check_closing(struct error *error)
 	int result;
 
 	if (!access_has(CAP_NET_ADMIN))
-		return explain(-EPERM, error);
+		return close_error(-EPERM, error);
 	result = list_tcp(0, none);
 	if (result)
-		return explain(result, error);
+		return close_error(result, error);
 	/* No socket has port 0 or cookie 0. */
 	result = destroy(&(struct inet_diag_msg){ .idiag_family = AF_INET });
-	return result ? explain(result, error) : 0;
+	return result ? close_error(result, error) : 0;
 }
 
 int connections_close(const struct connections *connections, struct error *error)
@@ -109,7 +109,7 @@ int connections_close(const struct connections *connections, struct error *error
 	int result = list_tcp(CONNECTED, sockets);
 
 	if (result)
-		return explain(result, error);
+		return close_error(result, error);
 	for (size_t i = 0; i < sockets->len; i++) {
 		const struct inet_diag_msg *socket =
 			&g_array_index(sockets, struct inet_diag_msg, i);
@@ -118,7 +118,7 @@ int connections_close(const struct connections *connections, struct error *error
 			continue;
 		result = destroy(socket);
 		if (result)
-			return explain(result, error);
+			return close_error(result, error);
 	}
 	return 0;
 }

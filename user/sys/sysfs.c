@@ -122,7 +122,7 @@ bool sysfs_exists(int directory, const char *path)
 {
 	struct stat status;
 
-	/* access() would leave out the capabilities of a user other than root. */
+	/* access() would ignore the capabilities of a user other than root. */
 	return fstatat(directory, path, &status, 0) == 0;
 }
 

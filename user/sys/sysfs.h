@@ -13,11 +13,11 @@
 
 /* All return 0 or a negative errno, and leave an empty string or 0 behind when they fail. */
 
-/* Without the white space around it. */
+/* Strips the white space around the value. */
 int sysfs_read(int directory, const char *path, char *value, size_t size);
 /* Reads more than a page. `*list` is empty if it cannot be read; free it. Never fails. */
 int sysfs_read_cpu_list(int directory, const char *path, char **list);
-/* For words that a device chose: only printable ASCII comes out. */
+/* For text that a device supplies: anything but printable ASCII is escaped. */
 int sysfs_read_label(int directory, const char *path, char *label, size_t size);
 int sysfs_read_u64(int directory, const char *path, uint64_t *value);
 /* Component `from_end` of a link's target; 0 is the last. */
@@ -27,5 +27,5 @@ int sysfs_link_part(int directory, const char *path, unsigned int from_end, char
 int sysfs_list(int directory, const char *path, struct strings *names);
 
 bool sysfs_exists(int directory, const char *path);
-/* Whether a result means only that the object does not exist, or has just ceased to. */
+/* Whether a result means only that the object does not exist, or has just been removed. */
 bool sysfs_is_absent(int result);

@@ -17,13 +17,13 @@
 
 #define CANNOT_TELL "cannot tell whether it is in use: "
 
-struct question {
+struct usage_query {
 	const struct drive *drive; /* NULL for a file */
 	const char *path;
 	unsigned int uses;
 };
 
-/* Only in /dev, since another source may lie on a file system that hangs. */
+/* Only sources in /dev are examined, because any other may be on a file system that hangs. */
 static bool read_node(const char *source, struct file_id *id)
 {
 	return source && text_starts_with(source, "/dev/") && !file_id_read(AT_FDCWD, source, id) &&
@@ -41,7 +41,10 @@ static void check_mount(struct usage_scan *scan, struct libmnt_fs *entry)
 				  mnt_fs_get_target(entry));
 }
 
-/* Under a name that is not ours, the kernel still claims a device, and refuses writes to a file. */
+/*
+ * Swap under a name that we cannot resolve is still protected: the kernel claims a swap device
+ * exclusively, and refuses writes to a swap file.
+ */
 static void check_swap(struct usage_scan *scan, struct libmnt_fs *entry)
 {
 	const char *source = mnt_fs_get_srcpath(entry);
@@ -105,7 +108,10 @@ static void report_holder(struct usage_scan *scan, const char *link)
 			  component(link, 0).text);
 }
 
-/* `dir` is a namespace's, or passthru/. The target shows only the name that it once opened. */
+/*
+ * `dir` is a namespace's directory, or passthru/. nvmet shows only the path that it opened, which
+ * may since have been removed.
+ */
 static void check_export(struct usage_scan *scan, const char *dir)
 {
 	const char *below = dir + strlen(NVMET_CONFIG "/subsystems/");
@@ -128,7 +134,7 @@ static void check_export(struct usage_scan *scan, const char *dir)
 		return;
 	usage_scan_report(
 		scan, -ENOLINK, "use-unknown",
-		"cannot tell whether it is exported: %s serves '%.100s', which cannot be found (%s); bring that name back, or disable %s",
+		"cannot tell whether it is exported: %s serves '%.100s', which cannot be found (%s); restore that path, or disable %s",
 		nqn.text, named.text, strerror(-result), below + strlen(nqn.text) + 1);
 }
 
@@ -177,12 +183,12 @@ static void probe_exclusively(struct usage_scan *scan, const char *disk)
 				  strerror(errno));
 }
 
-static void find_user(struct usage_scan *scan, const struct question *question)
+static void find_user(struct usage_scan *scan, const struct usage_query *query)
 {
 	const struct strings *disks = &scan->aliases.disks;
-	unsigned int uses = question->uses;
+	unsigned int uses = query->uses;
 
-	if (uses & USED_BY_MOUNT && question->drive)
+	if (uses & USED_BY_MOUNT && query->drive)
 		check_table(scan, "/proc/self/mountinfo", mnt_table_parse_file, check_mount);
 	/* A kernel without swap has no list. */
 	if (uses & USED_BY_SWAP && !access("/proc/swaps", F_OK))
@@ -205,33 +211,34 @@ static void find_user(struct usage_scan *scan, const struct question *question)
 
 static void search(struct usage_scan *scan, const void *context)
 {
-	const struct question *question = context;
+	const struct usage_query *query = context;
 	int result;
 
-	usage_scan_step(scan, "%s", question->path);
-	result = question->drive ? aliases_add_drive(&scan->aliases, question->drive)
-				 : aliases_add_file(&scan->aliases, question->path);
+	usage_scan_step(scan, "%s", query->path);
+	result = query->drive ? aliases_add_drive(&scan->aliases, query->drive)
+			      : aliases_add_file(&scan->aliases, query->path);
 	if (result)
-		usage_scan_report(scan, -EIO, "cannot-read", "cannot look at %s: %s",
-				  question->path, strerror(-result));
+		usage_scan_report(scan, -EIO, "cannot-read", "cannot access %s: %s", query->path,
+				  strerror(-result));
 	else
-		find_user(scan, question);
+		find_user(scan, query);
 	aliases_free(&scan->aliases);
 }
 
 int usage_of_drive(const struct drive *drive, unsigned int uses, struct error *error)
 {
-	return uses ? usage_scan_run(search, &(struct question){ drive, drive->node, uses }, error)
+	return uses ? usage_scan_run(search, &(struct usage_query){ drive, drive->node, uses },
+				     error)
 		    : 0;
 }
 
 int usage_of_file(const char *path, unsigned int uses, struct error *error)
 {
-	return uses ? usage_scan_run(search, &(struct question){ NULL, path, uses }, error) : 0;
+	return uses ? usage_scan_run(search, &(struct usage_query){ NULL, path, uses }, error) : 0;
 }
 
-static bool is_meant(const struct drive *drive, const struct strings *names,
-		     struct libmnt_cache *tags, struct libmnt_fs *entry)
+static bool entry_names_drive(const struct drive *drive, const struct strings *names,
+			      struct libmnt_cache *tags, struct libmnt_fs *entry)
 {
 	const char *tag, *value;
 	struct file_id id;
@@ -259,7 +266,7 @@ static int find_in_fstab(const struct drive *drive, const struct strings *names,
 	memory_require(each && tags);
 	while (!result && !mnt_table_next_fs(table, each, &entry))
 		if (mnt_fs_get_option(entry, "noauto", NULL, NULL) &&
-		    is_meant(drive, names, tags, entry))
+		    entry_names_drive(drive, names, tags, entry))
 			result = error_set(error, -EBUSY, "device-in-fstab",
 					   "/etc/fstab would mount it at %s",
 					   mnt_fs_get_target(entry));

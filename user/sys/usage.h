@@ -13,7 +13,7 @@ enum usage {
 	USED_BY_TARGET = 1 << 3,
 	USED_BY_LOOP = 1 << 4,
 	USED_BY_WRITER = 1 << 5,
-	USED_EXCLUSIVELY = 1 << 6, /* whoever it is, as in another mount namespace */
+	USED_EXCLUSIVELY = 1 << 6, /* any exclusive opener, even in another mount namespace */
 	USED_ANYHOW = (1 << 7) - 1,
 };
 
@@ -21,9 +21,9 @@ enum usage {
 #define USAGE_UNSEEN (-EACCES)
 
 /*
- * -EBUSY, with a text such as "it is mounted at /srv", if it or any of its aliases (sys/aliases.h)
- * has one of the `uses`. Any other failure means that it could not be found out. It does not wait
- * for what hangs: that is -ETIMEDOUT.
+ * Returns -EBUSY, with a text such as "it is mounted at /srv", if the drive or any of its aliases
+ * (sys/aliases.h) has one of the `uses`. Any other error means that the check could not tell, so
+ * the drive may be in use. If a step of the check hangs, the result is -ETIMEDOUT.
  */
 int usage_of_drive(const struct drive *drive, unsigned int uses, struct error *error);
 /* The same for a line in /etc/fstab that would mount it at the next boot. It reads the drive. */

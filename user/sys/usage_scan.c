@@ -28,7 +28,7 @@ bool usage_scan_step(struct usage_scan *scan, const char *format, ...)
 	return scan->result != -EBUSY;
 }
 
-static int weight(int result)
+static int priority(int result)
 {
 	if (result == -EBUSY)
 		return 3;
@@ -40,7 +40,7 @@ void usage_scan_report(struct usage_scan *scan, int result, const char *id, cons
 	char text[sizeof(scan->why.text)];
 	va_list arguments;
 
-	if (weight(result) <= weight(scan->result))
+	if (priority(result) <= priority(scan->result))
 		return;
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
@@ -48,7 +48,7 @@ void usage_scan_report(struct usage_scan *scan, int result, const char *id, cons
 	scan->result = error_set(&scan->why, result, id, "%s", text);
 }
 
-/* Polls are counted, not seconds, so that being stopped together with the child is no stall. */
+/* This counts polls, not seconds, so that time spent suspended with the child is not a timeout. */
 static bool await_end(const struct usage_scan *scan, int pipe_end)
 {
 	struct pollfd ended = { .fd = pipe_end };
@@ -83,8 +83,8 @@ static int collect(const struct usage_scan *scan, pid_t child, int pipe_end, str
 
 static int refuse_start(struct error *error)
 {
-	return error_set(error, -ECHILD, "cannot-start-process", "cannot search for its users: %s",
-			 strerror(errno));
+	return error_set(error, -ECHILD, "cannot-start-process",
+			 "cannot check whether it is in use: %s", strerror(errno));
 }
 
 static int run_in_child(struct usage_scan *scan,
@@ -98,7 +98,7 @@ static int run_in_child(struct usage_scan *scan,
 		return refuse_start(error);
 	child = fork();
 	if (!child) {
-		/* If it is left behind, it must hold none of our locks or pipes. */
+		/* If the child hangs and is abandoned, it must hold none of our locks or pipes. */
 		dup2(ends[1], 0);
 		closefrom(1);
 		search(scan, context);

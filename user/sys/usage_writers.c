@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Processes that can write to a drive or a file, whatever they call it. */
+/* Finds processes that can write to a drive or a file, under whatever name they opened it. */
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
@@ -30,10 +30,10 @@ struct thread {
 		RING_UNSEEN,
 		RING_HAS_FILES,
 		RING_SEEN
-	} ring; /* the one that is being read */
+	} ring; /* the io_uring that is being read */
 };
 
-/* A thread that is ending gives EACCES too. */
+/* An exiting thread also gives EACCES, so check that the path still exists. */
 static void report_unseen(const struct thread *thread, const char *path, int code)
 {
 	struct stat status;
@@ -52,8 +52,9 @@ static void report_writer(const struct thread *thread, const char *how, const ch
 }
 
 /*
- * A file system that has shut down fails every stat. The kernel itself answers ENODATA for a user
- * attribute of a node, so the same failure here shows a plain file, and ours has had its stat.
+ * On a file system that has shut down, every stat fails. For a device node, the kernel answers a
+ * request for a user attribute with ENODATA without asking the file system. So if getxattr() fails
+ * as stat did, this is a plain file. It is not the file being checked, whose stat succeeded.
  */
 static bool is_file_of_failed_system(const char *link, int code)
 {
@@ -122,7 +123,7 @@ static void check_registered_file(struct thread *thread, char *line)
 		report_writer(thread, "registered with an io_uring", "");
 }
 
-/* The kernel leaves out a ring's files while the ring is locked, so a busy one is read again. */
+/* The kernel omits a ring's files while the ring is locked, so a busy ring is read again. */
 static void check_ring(struct thread *thread, const char *descriptor)
 {
 	const struct path path = path_of("/proc/%d/fdinfo/%s", thread->id, descriptor);
@@ -167,7 +168,9 @@ static void check_descriptors(struct thread *thread)
 	closedir(dir);
 }
 
-/* "7f00-7f80 r--s ...". A shared mapping of a file that is open for writing can be made writable.
+/*
+ * Parses "7f00-7f80 r--s ...". Even a read-only shared mapping counts, because it can be made
+ * writable if its file was opened for writing.
  */
 static void check_mapping(struct thread *thread, char *line)
 {
@@ -180,7 +183,7 @@ static void check_mapping(struct thread *thread, char *line)
 	check_link(thread, link, "mapped for writing");
 }
 
-/* Where the kernel cannot compare them, both threads are searched. */
+/* Whether two threads share their descriptors or memory. Without kcmp(), both are searched. */
 static bool shares(int earlier, int thread, int what)
 {
 	return earlier && !syscall(SYS_kcmp, earlier, thread, what, 0, 0);
@@ -208,7 +211,7 @@ static void check_process(struct usage_scan *scan, int process)
 	strings_free(&ids);
 }
 
-/* hidepid leaves out the processes that we may not examine, and with them the first. */
+/* hidepid hides the processes that we may not examine, including PID 1. */
 static bool lists_all_processes(const struct strings *listed)
 {
 	struct stat own;

@@ -14,7 +14,7 @@
 #include "util/auto_close.h"
 #include "util/text.h"
 
-/* The first version of the kernel's XFS_IOC_FSGEOMETRY, which it keeps for good. */
+/* The first version of the kernel's XFS_IOC_FSGEOMETRY, which every kernel supports. */
 struct xfs_geometry {
 	uint32_t block_bytes, unused0[2], allocation_groups, log_blocks, unused1[3];
 	uint64_t unused2[6];

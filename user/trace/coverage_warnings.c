@@ -202,7 +202,7 @@ void coverage_warnings_describe(const struct warning_sources *sources,
 	describe_locks(&writer, sources->host);
 	note_if_any(&writer, STAGE_QUEUE, is_unstamped_drive,
 		    "the kernel does not timestamp requests on", "; write 1 to queue/iostats");
-	if ((sources->traced->features & BIT(FEATURE_SLOW)) && !cgroups_are_in_sight(sources->host))
+	if ((sources->traced->features & BIT(FEATURE_SLOW)) && !cgroups_are_visible(sources->host))
 		add_coverage_warning(
 			&writer, "cgroups",
 			"shown by id instead of path, because the root cgroup is not mounted here; in a container, mount the node's /sys/fs/cgroup");

@@ -137,7 +137,7 @@ int endpoint_parse(const char *text, struct endpoint *endpoint, struct error *er
 		rest += 4;
 	colon = strrchr(rest, ':');
 	if (colon) {
-		/* Without brackets, the last group of an IPv6 address would pass for a port. */
+		/* Without brackets, the last group of an IPv6 address would be read as a port. */
 		is_valid = (rest[0] == '[' || strchr(rest, ':') == colon) &&
 			   read_address(rest, (size_t)(colon - rest), &endpoint->address);
 		rest = colon + 1;

@@ -14,7 +14,7 @@
 #include "util/clock.h"
 #include "util/worker.h"
 
-/* The children that passed their limit. */
+/* The children that exceeded their time limit and have not been reaped yet. */
 static pid_t *overdue;
 static size_t overdue_count;
 
@@ -32,21 +32,21 @@ static void abandon(pid_t child)
 	overdue[overdue_count++] = child;
 }
 
-struct order {
+struct child_call {
 	const struct blocking_call *call;
 	pid_t parent;
 };
 
-/* A change that has not begun when its command is killed is never made. */
+/* If the command is killed before the call begins, the call is never made. */
 static void serve(int socket, const void *context)
 {
-	const struct order *order = context;
-	const struct blocking_call *call = order->call;
+	const struct child_call *child_call = context;
+	const struct blocking_call *call = child_call->call;
 	int result;
 	const struct iovec parts[] = { { &result, sizeof(result) },
 				       { call->reply, call->reply_size } };
 
-	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != order->parent)
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != child_call->parent)
 		return;
 	result = call->function(call->argument, call->reply);
 	_exit(writev(socket, parts, ARRAY_SIZE(parts)) < 0);
@@ -73,7 +73,8 @@ int blocking_call_run(const struct blocking_call *call)
 				       { call->reply, call->reply_size } };
 
 	reap_overdue();
-	result = worker_start(&worker, serve, &(struct order){ call, getpid() }, NULL, 0, &unused);
+	result = worker_start(&worker, serve, &(struct child_call){ call, getpid() }, NULL, 0,
+			      &unused);
 	if (result)
 		return result;
 	if (!becomes_readable(worker.socket, call->limit_ns)) {

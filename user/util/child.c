@@ -30,7 +30,10 @@ static int add_redirections(posix_spawn_file_actions_t *actions, int output_fd, 
 	return posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 }
 
-/* Returns a positive errno, as posix_spawn does. With a `message_fd` it leaves the terminal. */
+/*
+ * Returns a positive errno, as posix_spawn does. With a `message_fd`, the child's standard error
+ * goes there and the child is detached from the terminal.
+ */
 static int spawn(pid_t *pid, char *const argv[], int output_fd, int message_fd)
 {
 	short flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
@@ -96,7 +99,7 @@ bool child_is_running(struct child *child)
 	return is_running(child, WNOHANG);
 }
 
-/* Some give the reason first and then their usage, others give it last. */
+/* Quotes the start and the end of the messages: programs give the reason in either place. */
 static int quote_failure(const char *program, int status, int fd, struct error *error)
 {
 	const off_t end = lseek(fd, 0, SEEK_END), half = QUOTED_BYTES / 2;
@@ -143,7 +146,7 @@ int child_run_within(char *const argv[], unsigned int limit_s, char **output, st
 
 	if (output)
 		*output = NULL;
-	/* If whoever started us left it ignored, a failure would look like a success. */
+	/* If SIGCHLD was inherited as ignored, a failure would look like a success. */
 	if (!sigaction(SIGCHLD, NULL, &on_child) && on_child.sa_handler == SIG_IGN)
 		signal(SIGCHLD, SIG_DFL);
 	if (messages < 0 || (output && results < 0))

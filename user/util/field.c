@@ -121,7 +121,7 @@ double field_real(struct field field)
 	return 0;
 }
 
-/* jq writes large whole numbers as 1e+17. json-c reads those beyond 64 bits as the largest. */
+/* jq writes large integers as 1e+17. json-c clamps integers beyond 64 bits to the maximum. */
 uint64_t field_number(struct field field, uint64_t most)
 {
 	double real = field_real(field);
@@ -160,7 +160,7 @@ const char *field_word(struct field field)
 
 void field_text(struct field field, char *text, size_t size)
 {
-	/* Escaping stops short by at most one escape, so what is too long still shows as such. */
+	/* Escaping drops at most one escape at the end, so overlong text is still detected. */
 	char escaped[MAX_TEXT_SIZE + sizeof("\\xff")];
 
 	text_escape(escaped, sizeof(escaped), field_word(field), ESCAPE_NON_ASCII);

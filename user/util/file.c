@@ -22,7 +22,7 @@
 
 #define MAX_TEXT_MIB 64
 #define MAX_TEXT_SIZE ((size_t)MAX_TEXT_MIB << 20)
-/* relatime renews an access time that is a day old. */
+/* With relatime, a read updates an access time that is a day old. */
 #define FRESH_ACCESS_S (23L * 3600)
 
 struct path path_of(const char *format, ...)
@@ -77,7 +77,7 @@ int file_read_text(const char *path, char **text, struct error *error)
 	return 0;
 }
 
-/* Otherwise a read would write the inode, for which it can wait in the journal. */
+/* A read that updates the access time writes the inode, and can block on the journal. */
 static bool has_fresh_access_time(int fd)
 {
 	struct statx status;
@@ -124,10 +124,13 @@ int file_reopen(int fd, int flags)
 	return reopened < 0 ? -errno : reopened;
 }
 
-/* FAT has no owners, and NFS may deny root them. The file is then its writer's alone. */
+/*
+ * FAT has no owners, and NFS may forbid root to set them. The file then stays private to the user
+ * who wrote it.
+ */
 int file_set_owner(int fd, uid_t user, gid_t group, mode_t mode)
 {
-	/* Other users than root can still keep the group, so that its members keep their access. */
+	/* A user other than root can still set the group, so that its members keep their access. */
 	const bool has_group =
 		!fchown(fd, user, group) || (errno == EPERM && !fchown(fd, (uid_t)-1, group));
 
@@ -135,7 +138,7 @@ int file_set_owner(int fd, uid_t user, gid_t group, mode_t mode)
 }
 
 struct ownership {
-	uid_t user; /* -1 for whoever writes it, and so for the group */
+	uid_t user; /* -1 keeps the writer's user; likewise for the group */
 	gid_t group;
 	mode_t mode;
 };
@@ -156,7 +159,10 @@ static int write_durably(int directory, const char *name, const char *text, stru
 	return fsync(fd) ? -errno : 0;
 }
 
-/* Under a lock, the draft has one name, so the next writer clears away what a kill has left. */
+/*
+ * Writes a temporary file (the draft) and renames it. Under a lock the draft has a fixed name, so
+ * the next writer removes a draft that a killed process left.
+ */
 static int replace(const struct safe_path *place, const char *text, struct ownership owner,
 		   bool is_locked)
 {

@@ -16,7 +16,7 @@
 
 #define MAX_MERGED_FILES 4
 
-/* For each option that names one, the last value. */
+/* The last value of each option that names a file that a plan adds to. */
 static struct {
 	const char *option, *path;
 } merged_files[MAX_MERGED_FILES];
@@ -94,7 +94,7 @@ void note_file_option(enum option_file kind, const char *name, const char *value
 	}
 }
 
-/* `trace -d md0 -o md0` names a device and a file. */
+/* In `trace -d md0 -o md0`, the first md0 is a device and does not conflict with the file. */
 static bool is_device_name(const char *word)
 {
 	static const char *const dirs[] = { "/sys/class/block", "/sys/class/nvme", "/dev/md" };
@@ -130,7 +130,7 @@ void forget_noted_files(void)
 	file_uses_forget();
 }
 
-/* The plan makes a missing directory, and refuses a path that is otherwise wrong. */
+/* A bad path is no error here: the plan creates a missing directory, and reports other errors. */
 static int check_merged_file(const void *path, GString *reply, struct error *error)
 {
 	struct safe_path place;

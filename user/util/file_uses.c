@@ -127,7 +127,7 @@ static bool has_link_in(const struct target *target, const struct entry *entry)
 	return has_link;
 }
 
-/* The directory is looked at only if it can matter: it may be on a file system that hangs. */
+/* The directory is accessed only if it can matter, because its file system may hang. */
 static bool is_in_dir(const struct target *target, const struct entry *entry)
 {
 	return (!fnmatch(entry->pattern, target->place->name, 0) &&
@@ -177,7 +177,7 @@ int file_find_use(const struct safe_path *place, bool is_output)
 		const struct entry *entry = &entries[i];
 		const bool is_output_option = entry->use == FILE_OUTPUT && entry->option;
 
-		/* As with -o /dev/stdout and 2>&1, descriptors may well share a file. */
+		/* Descriptors may share a file, as with -o /dev/stdout and 2>&1. */
 		if ((entry->use == FILE_OUTPUT && place->is_descriptor) || !matches(&target, entry))
 			continue;
 		if (!is_output || !is_output_option)

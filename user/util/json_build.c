@@ -9,7 +9,7 @@
 #include "util/clock.h"
 #include "util/memory.h"
 
-/* Takes over `value`. To json-c, NULL is JSON's null. */
+/* Takes ownership of `value`. To json-c, NULL is JSON's null. */
 static void attach(struct json parent, const char *key, struct json_object *value)
 {
 	memory_require((key ? json_object_object_add(parent.node, key, value)

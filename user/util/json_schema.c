@@ -11,7 +11,7 @@
 /* For a list whose row sets no limit of its own. */
 #define MAX_LIST_BYTES (1U << 30)
 
-/* Any list, which is copied to and from this so that no pointer is read as another type. */
+/* A list of any type. It is copied in and out, so that no pointer is accessed as another type. */
 struct list {
 	char *items;
 	size_t count;
@@ -170,7 +170,7 @@ void json_schema_write(const struct json_schema *schema, const void *value, stru
 			write_row(row, schema->is_tuple ? NULL : row->key, value, object);
 }
 
-/* A name of a later release is a failure only where the value is required. */
+/* An unknown name, perhaps from a later release, is an error only if the value is required. */
 static unsigned int read_choice(const struct json_row *row, const struct field *field)
 {
 	for (unsigned int value = 0; value < row->most; value++)

@@ -23,8 +23,8 @@
 #define UTF8_MARK "\xef\xbb\xbf"
 #define BUFFER_SIZE 65536
 #define MAX_KEPT_LINES 20
-#define LEAST_HOLE 4   /* UTF-32 has three zeros in a row */
-#define QUOTED_SIZE 40 /* of a line that is refused; also the most that is looked ahead */
+#define MIN_HOLE_SIZE 4 /* UTF-32 has three zeros in a row */
+#define QUOTED_SIZE 40	/* how much of a bad line is quoted; also the longest look-ahead */
 
 struct json_stream {
 	const char *name, *skipped_prefix, *opening;
@@ -76,7 +76,7 @@ void json_stream_close(struct json_stream *stream)
 	g_free(stream);
 }
 
-/* Afterwards QUOTED_SIZE bytes are unread, or all that the file still has. */
+/* Reads until at least QUOTED_SIZE bytes are buffered, or the file ends. */
 static int fill(struct json_stream *stream, struct error *error)
 {
 	size_t left = stream->end - stream->next;
@@ -109,7 +109,7 @@ static void advance(struct json_stream *stream, size_t count)
 	}
 }
 
-/* To the next object, or to whatever stands in its place. */
+/* Skips white space, byte-order marks and lines that begin with `skipped_prefix`. */
 static int skip_filler(struct json_stream *stream, struct error *error)
 {
 	bool is_skipping_line = false;
@@ -139,7 +139,7 @@ static int refuse_binary(const struct json_stream *stream, struct error *error)
 			 stream->line);
 }
 
-/* What follows a hole can be the rest of a line, whose start the truncation took. */
+/* After a hole there can be the rest of a line whose start was lost in the truncation. */
 static int skip_to_opening(struct json_stream *stream, struct error *error)
 {
 	size_t limit = stream->max_object_mib << 20;
@@ -166,7 +166,7 @@ static int skip_to_opening(struct json_stream *stream, struct error *error)
 
 /*
  * After a power failure, a file's last blocks can read as zeros. A file that was truncated under a
- * writer without O_APPEND has zeros up to where that went on, which can be gigabytes.
+ * writer without O_APPEND has zeros up to the writer's offset, which can be gigabytes.
  */
 static int take_zeros(struct json_stream *stream, struct error *error)
 {
@@ -185,7 +185,7 @@ static int take_zeros(struct json_stream *stream, struct error *error)
 		stream->is_cut = true;
 		return result;
 	}
-	if (!stream->opening || count < LEAST_HOLE || count >= limit)
+	if (!stream->opening || count < MIN_HOLE_SIZE || count >= limit)
 		return refuse_binary(stream, error);
 	return skip_to_opening(stream, error);
 }
@@ -202,7 +202,7 @@ static int refuse_line(const struct json_stream *stream, struct error *error)
 	if (*text == '[')
 		return error_set(
 			error, -EINVAL, "bad-json",
-			"%s:%zu: a list where an object belongs: unwrap it with jq -c '.[]'",
+			"%s:%zu: expected a JSON object, not a list: unwrap it with jq -c '.[]'",
 			stream->name, stream->line);
 	text_copy(start, sizeof(start), text);
 	start[strcspn(start, "\r\n")] = '\0';
@@ -211,7 +211,7 @@ static int refuse_line(const struct json_stream *stream, struct error *error)
 			 stream->name, stream->line, quoted);
 }
 
-/* A line that was cut and then given a newline, as an editor does, is still only a cut. */
+/* A truncated last line counts as truncated even if an editor has added a newline to it. */
 static int refuse_object(struct json_stream *stream, enum json_tokener_error fault,
 			 struct error *error)
 {
@@ -229,7 +229,10 @@ static int refuse_object(struct json_stream *stream, enum json_tokener_error fau
 	return -EINVAL;
 }
 
-/* The text that the parser may have: it ends before an opening, or what may be the start of one. */
+/*
+ * How many bytes the parser may take: it must stop before the next `opening`, and before what may
+ * be the start of one at the end of the buffer.
+ */
 static size_t measure_text(const struct json_stream *stream)
 {
 	const char *text = stream->buffer + stream->next, *opening;
@@ -258,8 +261,8 @@ static bool is_ascii(char byte)
 }
 
 /*
- * Gives the parser up to `length` bytes, and returns how many it took. When strict, json-c 0.18
- * takes every byte beyond ASCII for a control character, so it gets those apart from the rest.
+ * Gives the parser up to `length` bytes, and returns how many it took. In strict mode, json-c 0.18
+ * treats every non-ASCII byte as a control character, so those bytes are fed to it in lenient mode.
  */
 static size_t feed_parser(struct json_stream *stream, const char *text, size_t length)
 {
@@ -269,7 +272,7 @@ static size_t feed_parser(struct json_stream *stream, const char *text, size_t l
 		const bool is_strict = is_ascii(text[taken]);
 		size_t end = taken + 1;
 
-		/* No further than the line, which is most often all of the object. */
+		/* Stop at the end of the line, which is usually the end of the object. */
 		while (end < length && is_ascii(text[end]) == is_strict && text[end - 1] != '\n')
 			end++;
 		json_tokener_set_flags(stream->tokener, is_strict ? STRICT_FLAGS : 0);
@@ -281,7 +284,7 @@ static size_t feed_parser(struct json_stream *stream, const char *text, size_t l
 	return taken;
 }
 
-/* It leaves no object at a cut, and after a hole. */
+/* `stream->object` stays NULL if the file is truncated here, or a hole was skipped. */
 static int parse_object(struct json_stream *stream, struct error *error)
 {
 	size_t size = 0;

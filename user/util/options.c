@@ -33,7 +33,7 @@ int option_read_path(const char *text, struct path *path, struct error *error)
 	size_t length;
 
 	if (!text_is_printable(text))
-		return error_set(error, -EINVAL, "not-utf8", "'%.200s' is not a line of UTF-8",
+		return error_set(error, -EINVAL, "not-utf8", "'%.200s' is not printable UTF-8",
 				 text);
 	if (text[0] != '/' && !getcwd(here.text, sizeof(here.text)))
 		return error_set(error, -errno, "cannot-read", "cannot find the working directory");

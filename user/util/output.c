@@ -17,10 +17,10 @@
 
 #define POLL_MS 100
 #define MAX_BACKLOG_BYTES (64ULL << 20)
-/* After a request to stop, a write that has taken this long is left to the writer. */
+/* After a request to stop, we no longer wait for a write that has taken this long. */
 #define STOP_LIMIT_NS (5 * NS_PER_S)
 
-static int explain(const struct output *output, int code, struct error *error)
+static int write_error(const struct output *output, int code, struct error *error)
 {
 	return error_set(error, -code, "cannot-write", "cannot write to %s: %s", output->name,
 			 strerror(code));
@@ -36,7 +36,7 @@ bool output_is_named_file(const struct output *output)
 	return output->writer.shared && !output->is_nameless;
 }
 
-/* Behind a link, the file has another name than the one that was given. */
+/* If `path` is a link, the file's own name differs from the name that was given. */
 static void say_kept(const char *path, const char *name)
 {
 	const char *last = strrchr(path, '/');
@@ -46,7 +46,8 @@ static void say_kept(const char *path, const char *name)
 		error_set_text(&line, "the earlier %s is kept as %s" OLD_SUFFIX, path, path);
 	else
 		error_set_text(&line,
-			       "the earlier %s is kept as %s" OLD_SUFFIX ", where the link leads",
+			       "the earlier %s is kept as %s" OLD_SUFFIX
+			       ", next to the link's target",
 			       path, name);
 	say(line.text);
 }
@@ -77,7 +78,7 @@ int output_poll(struct output *output, struct error *error)
 	return output->writer.shared ? poll_writer(output, 0, &state, error) : 0;
 }
 
-/* -ETIMEDOUT after `limit_ns`, and the writer stays. */
+/* Returns -ETIMEDOUT after `limit_ns`, and leaves the writer running. */
 static int await_open(struct output *output, uint64_t limit_ns, struct error *error)
 {
 	struct writer_state state = { 0 };
@@ -99,8 +100,8 @@ int output_await_open(struct output *output, struct error *error)
 	return output->writer.shared ? await_open(output, WORKER_LIMIT_NS, error) : 0;
 }
 
-/* A writer with nothing to write only has to remove its draft. */
-static void dismiss_writer(struct output *output)
+/* Stops a writer that has nothing to write. It only has to remove its temporary file. */
+static void stop_idle_writer(struct output *output)
 {
 	struct writer_state state = { 0 };
 
@@ -110,20 +111,20 @@ static void dismiss_writer(struct output *output)
 	writer_close(&output->writer);
 }
 
-/* A pipe or a device is written from here, as standard output is. */
+/* This process writes to a pipe or a device itself, as it does to standard output. */
 static int open_special(struct output *output, struct error *error)
 {
 	int fd = file_reopen(output->writer.special, O_WRONLY);
 
-	dismiss_writer(output);
+	stop_idle_writer(output);
 	if (fd < 0)
-		return explain(output, -fd, error);
+		return write_error(output, -fd, error);
 	output->stream = fdopen(fd, "w");
 	memory_require(output->stream);
 	return 0;
 }
 
-/* With `may_be_late`, a file system that does not answer is no failure. */
+/* With `may_be_late`, it is no error if the file system does not answer. */
 static int open_file(struct output *output, int fd, mode_t mode, bool may_be_late,
 		     struct error *error)
 {
@@ -135,7 +136,7 @@ static int open_file(struct output *output, int fd, mode_t mode, bool may_be_lat
 	if (result == -ETIMEDOUT && may_be_late && !output->writer.has_ended)
 		result = 0;
 	if (result) {
-		dismiss_writer(output);
+		stop_idle_writer(output);
 		return result;
 	}
 	if (output->writer.special >= 0)
@@ -152,7 +153,7 @@ static int open_any(struct output *output, const char *path, enum output_kind ki
 	if (!output_is_standard(path))
 		return open_file(output, -1, mode, may_be_late, error);
 	*output = (struct output){ .stream = stdout, .name = "standard output" };
-	/* Whole reports, not lines: a terminal then shows each at once. */
+	/* Buffer whole reports, not lines, so that a terminal shows each report at once. */
 	setvbuf(stdout, NULL, _IOFBF, 0);
 	return 0;
 }
@@ -198,7 +199,7 @@ int output_check(const char *path, struct error *error)
 	if (result)
 		return result;
 	result = output_await_open(&output, error);
-	dismiss_writer(&output);
+	stop_idle_writer(&output);
 	return result;
 }
 
@@ -207,7 +208,7 @@ static int send_record(struct output *output, enum record_kind kind, const char 
 {
 	int result = writer_send(&output->writer, kind, bytes, size);
 
-	return result ? explain(output, -result, error) : 0;
+	return result ? write_error(output, -result, error) : 0;
 }
 
 static int send_printed(struct output *output, enum record_kind kind, struct error *error)
@@ -227,9 +228,9 @@ static int send_printed(struct output *output, enum record_kind kind, struct err
 
 static int flush_stream(struct output *output, int printed, struct error *error)
 {
-	/* After an earlier failure stdio may have nothing left to write, and errno is still its. */
+	/* After an earlier failed write, fflush() may succeed; errno is then from that write. */
 	if (fflush(output->stream) || ferror(output->stream))
-		return explain(output, errno ? errno : EIO, error);
+		return write_error(output, errno ? errno : EIO, error);
 	return printed ? error_no_memory(error) : 0;
 }
 
@@ -337,7 +338,7 @@ int output_close(struct output *output, int result, struct error *error)
 		writer_close(&output->writer);
 	}
 	if (output->stream && output->stream != stdout && fclose(output->stream) && !result)
-		result = explain(output, errno, error);
+		result = write_error(output, errno, error);
 	free(output->text);
 	output->stream = NULL;
 	output->text = NULL;

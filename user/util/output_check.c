@@ -24,7 +24,7 @@ static const char *const use_phrases[] = {
 	[FILE_STATE] = "one of nvmescope's own files",
 };
 
-static int explain(const char *path, int code, struct error *error)
+static int write_error(const char *path, int code, struct error *error)
 {
 	return error_set(error, code, "cannot-write", "cannot write to %s: %s", path,
 			 strerror(-code));
@@ -37,7 +37,9 @@ static unsigned long file_system_of(int fd)
 	return fstatfs(fd, &status) ? 0 : (uint32_t)status.f_type;
 }
 
-/* A write to one of these is a command to the kernel, as with /proc/sysrq-trigger. */
+/*
+ * A write to a file on these file systems is a command to the kernel, as with /proc/sysrq-trigger.
+ */
 static bool holds_kernel_settings(int dir)
 {
 	switch (file_system_of(dir)) {
@@ -63,29 +65,31 @@ int output_check_target(const char *path, const struct safe_path *place, struct 
 	if (fstatat(place->dir, place->name, status,
 		    place->is_descriptor ? 0 : AT_SYMLINK_NOFOLLOW) &&
 	    errno != ENOENT)
-		return explain(path, -errno, error);
+		return write_error(path, -errno, error);
 	/* As root, -o typed for -d would overwrite the start of a drive. */
 	if (S_ISBLK(status->st_mode))
 		return error_set(
 			error, -EINVAL, "output-is-device",
 			"%s is a block device" LEFT_UNTOUCHED "-o names a file, -d a device", path);
 	if (S_ISDIR(status->st_mode))
-		return explain(path, -EISDIR, error);
+		return write_error(path, -EISDIR, error);
 	if (S_ISCHR(status->st_mode) || S_ISFIFO(status->st_mode) || S_ISSOCK(status->st_mode))
 		return 0;
 	if (status->st_mode && !place->is_descriptor && holds_kernel_settings(place->dir))
 		return error_set(error, -EINVAL, "output-is-device",
-				 "%s belongs to the kernel" LEFT_UNTOUCHED "name a plain file",
+				 "%s is a kernel control file" LEFT_UNTOUCHED "name a plain file",
 				 path);
 	use = file_find_use(place, true);
 	if (use <= FILE_UNUSED)
-		return use ? explain(path, use, error) : 0;
+		return use ? write_error(path, use, error) : 0;
 	return error_set(error, -EEXIST, "output-in-use",
 			 "%s is %s" LEFT_UNTOUCHED "name another file to write", path,
 			 use_phrases[use]);
 }
 
-/* The kernel denies it for a file that is open for writing, also by a loop device, swap or nvmet.
+/*
+ * The kernel denies a read lease on a file that is open for writing, also by a loop device, swap or
+ * nvmet.
  */
 static bool is_lease_denied(int fd)
 {
@@ -93,8 +97,9 @@ static bool is_lease_denied(int fd)
 }
 
 /*
- * A writer may be there only because a hung drive holds up its last write, as that of an
- * interrupted trace is. This waits for writeback that is under way, and starts none.
+ * A process may have the file open only because a hung drive delays its last write, as happens to
+ * an interrupted trace. This waits for writeback that is under way, and starts none. Returns
+ * whether the writer has then gone.
  */
 static bool await_held_up_writer(int fd)
 {
@@ -136,7 +141,7 @@ int output_refuse_busy(const char *path, struct error *error)
 			 path);
 }
 
-/* Why its name cannot be given to another file, or NULL. */
+/* Returns why the file cannot be renamed or replaced, or NULL if it can. */
 static const char *find_obstacle(const struct safe_path *place)
 {
 	struct statx file;
@@ -173,7 +178,7 @@ static const char *find_obstacle_at_old(const struct safe_path *place)
 	use = file_find_use(&old, false);
 	if (use)
 		return use < 0 ? strerror(-use) : use_phrases[use];
-	return has_writer(&old) ? "another process is writing to that" : NULL;
+	return has_writer(&old) ? "another process is writing to that file" : NULL;
 }
 
 int output_check_keeping(const char *path, const struct safe_path *place, struct error *error)

@@ -13,19 +13,22 @@
 
 #define APPEND_FLAGS (O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
 
-static int explain(const struct output_file *file, int code, struct error *error)
+static int write_error(const struct output_file *file, int code, struct error *error)
 {
 	return error_set(error, code, "cannot-write", "cannot write to %s: %s", file->path,
 			 strerror(-code));
 }
 
-/* One name for all writers, so that its lock excludes a second before there is any file. */
+/*
+ * The draft is the output under a temporary name. All writers use the same name, so that its lock
+ * excludes a second writer even before the output exists.
+ */
 static struct path draft_name(const struct output_file *file)
 {
 	return path_of(".%.230s.nvmescope.new", file->place.name);
 }
 
-/* Where the file system has no locks, nobody else has one. */
+/* Succeeds on a file system without locks, where no other process can hold one either. */
 static bool take_lock(int fd)
 {
 	return !flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK;
@@ -39,7 +42,7 @@ static bool has_name(int fd, int dir, const char *name)
 	       opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
 }
 
-/* One that nobody holds was left by a kill or a power failure. */
+/* A draft that nobody has locked was left by a kill or a power failure. */
 static void remove_stale_draft(int dir, const char *name)
 {
 	int fd = openat(dir, name, APPEND_FLAGS);
@@ -51,7 +54,7 @@ static void remove_stale_draft(int dir, const char *name)
 	close(fd);
 }
 
-/* Returns its descriptor. Unless `like` is NULL, it gets that file's owner and mode. */
+/* Returns the draft's descriptor. Unless `like` is NULL, the draft gets that owner and mode. */
 static int open_draft(const struct output_file *file, mode_t mode, const struct stat *like)
 {
 	const struct path name = draft_name(file);
@@ -81,10 +84,13 @@ static int begin_draft(struct output_file *file, mode_t mode, const struct stat 
 	file->is_draft = file->fd >= 0;
 	if (file->fd == -EBUSY)
 		return output_refuse_busy(file->path, error);
-	return file->is_draft ? 0 : explain(file, file->fd, error);
+	return file->is_draft ? 0 : write_error(file, file->fd, error);
 }
 
-/* An empty file has nothing to keep, and whoever made it may have it open, as after mkstemp(3). */
+/*
+ * An empty file is written in place: it has nothing to keep, and its creator may have it open, as
+ * after mkstemp(3).
+ */
 static int open_over(struct output_file *file, mode_t mode, const struct stat *earlier,
 		     struct error *error)
 {
@@ -100,13 +106,13 @@ static int open_over(struct output_file *file, mode_t mode, const struct stat *e
 		return begin_draft(file, mode, NULL, error);
 	fd = openat(file->place.dir, file->place.name, APPEND_FLAGS);
 	if (fd < 0)
-		return explain(file, -errno, error);
+		return write_error(file, -errno, error);
 	if (!take_lock(fd)) {
 		result = output_refuse_busy(file->path, error);
 	} else if (earlier->st_size) {
 		struct stat like = *earlier;
 
-		/* What is asked for as private does not inherit the earlier file's readers. */
+		/* A private output does not inherit the earlier file's wider permissions. */
 		if (!(mode & 077))
 			like.st_mode &= ~(mode_t)077;
 		result = begin_draft(file, mode, &like, error);
@@ -119,7 +125,7 @@ static int open_over(struct output_file *file, mode_t mode, const struct stat *e
 	return result;
 }
 
-/* A descriptor, such as /dev/stdout, is added to: whoever opened it chose between > and >>. */
+/* A descriptor, such as /dev/stdout, is appended to: whoever opened it chose between > and >>. */
 static int open_nameless(struct output_file *file, const struct stat *status, struct error *error)
 {
 	file->is_special = !S_ISREG(status->st_mode);
@@ -127,7 +133,7 @@ static int open_nameless(struct output_file *file, const struct stat *status, st
 			  (file->is_special ? O_PATH : O_WRONLY | O_APPEND) | O_CLOEXEC |
 				  (file->place.is_descriptor ? 0 : O_NOFOLLOW));
 	if (file->fd < 0)
-		return explain(file, -errno, error);
+		return write_error(file, -errno, error);
 	close(file->place.dir);
 	file->place.dir = -1;
 	return 0;
@@ -159,7 +165,10 @@ void output_file_adopt(struct output_file *file, const char *name, int fd)
 	*file = (struct output_file){ .path = name, .place.dir = -1, .fd = fd };
 }
 
-/* Unless the name is free or has an empty file, as logrotate makes, the renamed file goes on. */
+/*
+ * Switches to a new file if the name is free, or has an empty file as logrotate creates. Otherwise
+ * writing continues in the renamed file.
+ */
 static bool reopen(struct output_file *file, const struct stat *renamed)
 {
 	const struct safe_path *place = &file->place;
@@ -198,7 +207,7 @@ bool output_file_follow_rotation(struct output_file *file)
 	return true;
 }
 
-/* With a link the name is never without a file. Some file systems have none. */
+/* A hard link avoids a moment in which the name has no file. Not every file system has them. */
 static int keep_earlier(struct output_file *file)
 {
 	const struct path old = path_of("%s" OLD_SUFFIX, file->place.name);
@@ -275,7 +284,7 @@ int output_file_append(struct output_file *file, const void *bytes, size_t size,
 {
 	int result = append(file, bytes, size);
 
-	return result ? explain(file, result, error) : 0;
+	return result ? write_error(file, result, error) : 0;
 }
 
 static int rewrite_through_draft(struct output_file *file, const void *bytes, size_t size)
@@ -315,7 +324,7 @@ int output_file_rewrite(struct output_file *file, const void *bytes, size_t size
 	else
 		result = rewrite_through_draft(file, bytes, size);
 	file->end = (off_t)size;
-	return result ? explain(file, result, error) : 0;
+	return result ? write_error(file, result, error) : 0;
 }
 
 int output_file_sync(struct output_file *file, struct error *error)
@@ -325,7 +334,7 @@ int output_file_sync(struct output_file *file, struct error *error)
 	if (file->is_special)
 		return 0;
 	if (fdatasync(file->fd) && errno != EINVAL)
-		return explain(file, -errno, error);
+		return write_error(file, -errno, error);
 	/* A directory that may be written but not read cannot be synced. */
 	dir = file->has_new_entry ? openat(file->place.dir, ".", O_RDONLY | O_CLOEXEC) : -1;
 	file->has_new_entry = false;

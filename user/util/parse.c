@@ -80,7 +80,7 @@ int parse_time(const char *text, uint64_t *unix_ns)
 			fraction_ns += (uint64_t)(*rest - '0') * (step_ns /= 10);
 	rest = rest ? strptime(rest, "%z", &zone) : NULL;
 	seconds = timegm(&fields) - zone.tm_gmtoff;
-	/* timegm() takes February 30 for a day in March. */
+	/* timegm() turns February 30 into a day in March. */
 	if (!rest || *rest || fields.tm_mday != day)
 		return -EINVAL;
 	if (seconds < 0 || seconds >= INT64_MAX / (int64_t)NS_PER_S || !(seconds || fraction_ns))
@@ -89,7 +89,7 @@ int parse_time(const char *text, uint64_t *unix_ns)
 	return 0;
 }
 
-/* Moves `*list` past the range. False at its end. */
+/* Moves `*list` past the next range. Returns false at the end of the list. */
 static bool next_range(const char **list, uint64_t *first, uint64_t *last)
 {
 	char *end;

@@ -17,12 +17,12 @@
 #define MAX_LINKS 40 /* as in the kernel */
 #define DIR_FLAGS (O_PATH | O_DIRECTORY | O_CLOEXEC)
 
-/* Each step goes from a descriptor, so nobody can swap in a link behind a check. */
+/* Each step starts from a descriptor, so nobody can swap in a link after a check. */
 struct walk {
 	struct safe_path *place;
 	char rest[PATH_MAX];
 	unsigned int links;
-	bool is_over, met_stranger;
+	bool is_done, met_untrusted_link;
 };
 
 static bool is_trusted(uid_t user)
@@ -75,7 +75,7 @@ static int follow(struct walk *walk, int link)
 	return target[0] == '/' ? enter(walk->place, "/", 0) : 0;
 }
 
-static int pass(struct walk *walk, int entry)
+static int take_entry(struct walk *walk, int entry)
 {
 	struct safe_path *place = walk->place;
 	struct statfs file_system;
@@ -85,15 +85,15 @@ static int pass(struct walk *walk, int entry)
 		return -errno;
 	/* The links in /proc are the kernel's, and their text need not be a path. */
 	if (S_ISLNK(status.st_mode) && file_system.f_type != PROC_SUPER_MAGIC) {
-		walk->met_stranger = !is_trusted(status.st_uid);
-		return walk->met_stranger ? -EPERM : follow(walk, entry);
+		walk->met_untrusted_link = !is_trusted(status.st_uid);
+		return walk->met_untrusted_link ? -EPERM : follow(walk, entry);
 	}
 	if (walk->rest[0] && S_ISLNK(status.st_mode) && !strcmp(place->name, "self"))
 		return enter(place, worker_command_self(), 0);
 	if (walk->rest[0])
 		return enter(place, place->name, S_ISLNK(status.st_mode) ? 0 : O_NOFOLLOW);
 	place->is_descriptor = S_ISLNK(status.st_mode);
-	walk->is_over = true;
+	walk->is_done = true;
 	return 0;
 }
 
@@ -105,15 +105,15 @@ static int step(struct walk *walk)
 		return result;
 	entry = openat(walk->place->dir, walk->place->name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	if (entry < 0) {
-		walk->is_over = errno == ENOENT && !walk->rest[0];
-		return walk->is_over ? 0 : -errno;
+		walk->is_done = errno == ENOENT && !walk->rest[0];
+		return walk->is_done ? 0 : -errno;
 	}
-	result = pass(walk, entry);
+	result = take_entry(walk, entry);
 	close(entry);
 	return result;
 }
 
-static int refuse(const char *path, int code, struct error *error)
+static int write_error(const char *path, int code, struct error *error)
 {
 	return error_set(error, code, "cannot-write", "cannot write to %s: %s", path,
 			 strerror(-code));
@@ -129,7 +129,7 @@ static int walk_path(struct walk *walk, const char *path)
 		return -ENAMETOOLONG;
 	text_copy(walk->rest, sizeof(walk->rest), path);
 	result = enter(walk->place, path[0] == '/' ? "/" : ".", 0);
-	while (!result && !walk->is_over)
+	while (!result && !walk->is_done)
 		result = step(walk);
 	return result;
 }
@@ -145,12 +145,12 @@ int safe_path_find(const char *path, struct safe_path *place, struct error *erro
 		return 0;
 	if (place->dir >= 0)
 		close(place->dir);
-	if (walk.met_stranger)
+	if (walk.met_untrusted_link)
 		return error_set(
 			error, result, "unsafe-link",
-			"cannot write to %s: '%s' is another user's link; give the path that it leads to",
+			"cannot write to %s: '%s' is another user's link; give the link's target instead",
 			path, place->name);
-	return refuse(path, result, error);
+	return write_error(path, result, error);
 }
 
 static int open_directly(const char *path, int flags, mode_t mode, struct error *error)
@@ -163,7 +163,7 @@ static int open_directly(const char *path, int flags, mode_t mode, struct error 
 	result = openat(place.dir, place.name,
 			flags | O_CLOEXEC | (place.is_descriptor ? 0 : O_NOFOLLOW), mode);
 	if (result < 0)
-		result = refuse(path, -errno, error);
+		result = write_error(path, -errno, error);
 	close(place.dir);
 	return result;
 }
@@ -187,7 +187,7 @@ int safe_path_open(const char *path, int flags, mode_t mode, struct error *error
 	const struct new_entry file = { path, mode };
 	int result = 0;
 
-	/* Making the file is what can hang. */
+	/* Only creating the file can hang, so a child does that first. */
 	if ((flags & (O_CREAT | O_EXCL)) == O_CREAT)
 		result = worker_run_guarded((struct file_work){ path, create_file, &file, 0 },
 					    error);
@@ -210,7 +210,7 @@ static int make_dir(const void *context, GString *reply, struct error *error)
 	if (result)
 		return result;
 	if (mkdirat(place.dir, place.name, dir->mode) && errno != EEXIST)
-		result = refuse(path, -errno, error);
+		result = write_error(path, -errno, error);
 	close(place.dir);
 	return result;
 }
@@ -246,10 +246,10 @@ bool safe_path_is_untrusted_file(const struct safe_path *place, const struct sta
 
 static bool is_open_to_others(const struct stat *status)
 {
-	bool guards_its_files = S_ISDIR(status->st_mode) && (status->st_mode & S_ISVTX);
+	bool is_sticky_dir = S_ISDIR(status->st_mode) && (status->st_mode & S_ISVTX);
 
 	return (status->st_uid && status->st_uid != geteuid()) ||
-	       ((status->st_mode & 022) && !guards_its_files);
+	       ((status->st_mode & 022) && !is_sticky_dir);
 }
 
 int safe_path_check_private(const char *path, struct error *error)
@@ -260,7 +260,7 @@ int safe_path_check_private(const char *path, struct error *error)
 
 	if (result)
 		return result;
-	/* Whoever reads it will say what else is wrong. */
+	/* The code that reads the file reports any other error. */
 	if (stat(path, &file))
 		return errno == ENOENT ? -ENOENT : 0;
 	result = safe_path_find(path, &place, error);
@@ -269,12 +269,12 @@ int safe_path_check_private(const char *path, struct error *error)
 	if (is_open_to_others(&file))
 		result = error_set(
 			error, -EPERM, "unsafe-permissions",
-			"other users can change %s: check it, then give it to root with mode 600",
+			"other users can change %s: check its contents, then make root its owner and set mode 600",
 			path);
 	else if (fstat(place.dir, &dir) || is_open_to_others(&dir))
 		result = error_set(
 			error, -EPERM, "unsafe-permissions",
-			"other users can replace %s: check it, then give its directory to root with mode 700",
+			"other users can replace %s: check its contents, then make root the owner of its directory and set mode 700 on the directory",
 			path);
 	close(place.dir);
 	return result;

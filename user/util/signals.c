@@ -15,7 +15,7 @@ static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 
 static volatile sig_atomic_t stop_signal, must_forward, was_woken;
 static volatile sig_atomic_t allows_last_report, exit_status;
-static uint64_t stop_ns; /* the handler's alone */
+static uint64_t stop_ns; /* only the handler uses it */
 static sigset_t caught;
 
 static void on_alarm(int number)
@@ -102,7 +102,7 @@ static bool wait_for(uint64_t deadline_ns, struct pollfd watched)
 	struct timespec timeout = { (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) };
 	sigset_t usual;
 
-	/* Blocked between the test and the sleep, so that none is slept through. */
+	/* Signals are blocked between the test and the sleep, so that none is missed. */
 	sigprocmask(SIG_BLOCK, &caught, &usual);
 	if (!was_woken)
 		ppoll(&watched, 1, &timeout, &usual);

@@ -96,7 +96,7 @@ bool text_starts_with(const char *text, const char *prefix)
 	return g_str_has_prefix(text, prefix);
 }
 
-/* FNV-1a's step, over the terminator too so that "a", "b" differs from "ab". */
+/* FNV-1a. It includes the terminator, so that "a", "b" differs from "ab". */
 uint64_t text_hash(uint64_t hash, const char *text)
 {
 	do

@@ -26,7 +26,7 @@ static _Noreturn void watch(int socket, int silence_ms, bool (*act)(const void *
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	setsid();
-	/* So that a kill by our name passes it by. */
+	/* With a name of its own, it survives `killall nvmescope`. */
 	prctl(PR_SET_NAME, "nvs-watchdog");
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		dup2(null, fd);

@@ -26,7 +26,7 @@ struct outcome {
 	bool passed_size_limit; /* RLIMIT_FSIZE, whose signal the child blocks */
 };
 
-/* Children that were given up on, so that a daemon does not add one at each try. */
+/* Children that timed out and still run. A daemon must not add another one at each retry. */
 static struct {
 	pid_t pid;
 	uint64_t path_hash;
@@ -172,13 +172,13 @@ static void note_unfinished(pid_t pid, const char *path)
 	}
 }
 
-/* A busy CPU is no reason to give up. */
+/* Times out only while the child sleeps, and not while it waits for a CPU. */
 static bool await_outcome(const struct worker *worker, const struct file_work *work,
 			  void (*meanwhile)(const void *context))
 {
 	struct pollfd ready = { .fd = worker->socket, .events = POLLIN };
 	const uint64_t begin_ns = clock_ns(CLOCK_MONOTONIC);
-	bool was_said = false;
+	bool was_reported = false;
 
 	while (poll(&ready, 1, POLL_MS) <= 0) {
 		uint64_t waited_ns = clock_ns(CLOCK_MONOTONIC) - begin_ns;
@@ -187,9 +187,9 @@ static bool await_outcome(const struct worker *worker, const struct file_work *w
 			continue;
 		if (work->limit_ns && waited_ns >= work->limit_ns)
 			return false;
-		if (!was_said && waited_ns >= WORKER_NOTICE_NS) {
+		if (!was_reported && waited_ns >= WORKER_NOTICE_NS) {
 			worker_say_waiting(work->path);
-			was_said = true;
+			was_reported = true;
 			if (meanwhile)
 				meanwhile(work->context);
 		}
@@ -253,7 +253,7 @@ static int run_stat(const void *path, GString *reply, struct error *error)
 	struct stat status;
 
 	if (stat(path, &status))
-		return error_set(error, -errno, "cannot-read", "cannot look at %s: %s",
+		return error_set(error, -errno, "cannot-read", "cannot access %s: %s",
 				 (const char *)path, strerror(errno));
 	g_string_append_len(reply, (const char *)&status, sizeof(status));
 	return 0;
@@ -263,7 +263,7 @@ int worker_stat(const char *path, struct stat *status, struct error *error)
 {
 	const struct file_work work = { path, run_stat, path, WORKER_LIMIT_NS };
 	g_autoptr(GString) reply = g_string_new(NULL);
-	/* These cannot hang, and can name our descriptors, which the child lacks. */
+	/* These paths cannot hang, and can name our descriptors, which the child lacks. */
 	const bool is_direct =
 		text_starts_with(path, "/dev/") || text_starts_with(path, "/proc/self/");
 	int result = is_direct ? run_stat(path, reply, error) : worker_run(&work, reply, error);
@@ -284,7 +284,7 @@ int worker_run_guarded(struct file_work work, struct error *error)
 	return is_guarding ? worker_run(&work, NULL, error) : work.run(work.context, NULL, error);
 }
 
-/* Whoever reads it next will say what is wrong with it. */
+/* Errors are ignored: the code that reads the file next reports them. */
 static int read_through(const void *path, GString *reply, struct error *error)
 {
 	struct error ignored;

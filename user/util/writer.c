@@ -21,7 +21,9 @@
 #define SYNC_POLL_MS 1000
 #define LINE_END "}\n"
 
-/* The socket only wakes the other side. Each text is set once, before the value that tells of it.
+/*
+ * The memory that the sender and the writer share. The socket only wakes the other side. Each text
+ * is set once, before the flag or result that announces it.
  */
 struct writer_shared {
 	_Atomic uint64_t sent_bytes, written_bytes; /* offsets in the queue */
@@ -43,7 +45,7 @@ struct job {
 	struct writer_shared *shared;
 };
 
-struct service {
+struct writer_process {
 	const struct job *job;
 	int socket;
 	struct output_file file;
@@ -51,153 +53,156 @@ struct service {
 	bool is_json, data_holds_heading;
 	uint64_t sync_due_ns; /* 0: all is synced */
 	struct error error;
-	int refusal; /* of the file that was asked for, while `rescue_path` is written instead */
+	int refusal; /* why the requested file was refused, if `rescue_path` is written instead */
 	struct path rescue_path;
 };
 
-static void insert_heading(const struct service *service, GString *data)
+static void insert_heading(const struct writer_process *process, GString *data)
 {
 	const size_t end = strlen(LINE_END);
-	const size_t position = service->is_json && data->len > end ? data->len - end : 0;
+	const size_t position = process->is_json && data->len > end ? data->len - end : 0;
 
-	g_string_insert_len(data, (gssize)position, service->heading->str,
-			    (gssize)service->heading->len);
+	g_string_insert_len(data, (gssize)position, process->heading->str,
+			    (gssize)process->heading->len);
 }
 
-static int write_data(struct service *service, GString *data)
+static int write_data(struct writer_process *process, GString *data)
 {
-	struct writer_shared *shared = service->job->shared;
+	struct writer_shared *shared = process->job->shared;
 	int result;
 
-	if (output_file_follow_rotation(&service->file) && !service->data_holds_heading)
-		insert_heading(service, data);
-	service->data_holds_heading = false;
-	result = output_file_append(&service->file, data->str, data->len, &service->error);
-	if (service->file.kept_earlier && !shared->kept_earlier) {
-		text_copy(shared->name, sizeof(shared->name), service->file.place.name);
+	if (output_file_follow_rotation(&process->file) && !process->data_holds_heading)
+		insert_heading(process, data);
+	process->data_holds_heading = false;
+	result = output_file_append(&process->file, data->str, data->len, &process->error);
+	if (process->file.kept_earlier && !shared->kept_earlier) {
+		text_copy(shared->name, sizeof(shared->name), process->file.place.name);
 		shared->kept_earlier = true;
 	}
 	return result;
 }
 
-static int take_record(struct service *service, enum record_kind kind, GString *bytes)
+static int take_record(struct writer_process *process, enum record_kind kind, GString *bytes)
 {
 	if (kind == RECORD_HEADING || kind == RECORD_JSON_MEMBER) {
-		g_string_truncate(service->heading, 0);
-		g_string_append_len(service->heading, bytes->str, (gssize)bytes->len);
-		service->is_json = kind == RECORD_JSON_MEMBER;
-		service->data_holds_heading = true;
+		g_string_truncate(process->heading, 0);
+		g_string_append_len(process->heading, bytes->str, (gssize)bytes->len);
+		process->is_json = kind == RECORD_JSON_MEMBER;
+		process->data_holds_heading = true;
 		return 0;
 	}
-	if (!service->sync_due_ns)
-		service->sync_due_ns = clock_ns(CLOCK_MONOTONIC) + SYNC_NS;
+	if (!process->sync_due_ns)
+		process->sync_due_ns = clock_ns(CLOCK_MONOTONIC) + SYNC_NS;
 	if (kind == RECORD_DATA)
-		return write_data(service, bytes);
-	return output_file_rewrite(&service->file, bytes->str, bytes->len, &service->error);
+		return write_data(process, bytes);
+	return output_file_rewrite(&process->file, bytes->str, bytes->len, &process->error);
 }
 
-static int write_next(struct service *service)
+static int write_next(struct writer_process *process)
 {
-	struct writer_shared *shared = service->job->shared;
-	const int queue = service->job->queue;
+	struct writer_shared *shared = process->job->shared;
+	const int queue = process->job->queue;
 	off_t offset = (off_t)shared->written_bytes;
 	g_autoptr(GString) bytes = g_string_new(NULL);
 	struct record record;
 	int result;
 
 	if (pread(queue, &record, sizeof(record), offset) != sizeof(record))
-		return error_no_memory(&service->error);
+		return error_no_memory(&process->error);
 	offset += (off_t)sizeof(record);
 	g_string_set_size(bytes, record.size);
 	if (pread(queue, bytes->str, record.size, offset) == (ssize_t)record.size)
-		result = take_record(service, (enum record_kind)record.kind, bytes);
+		result = take_record(process, (enum record_kind)record.kind, bytes);
 	else
-		result = error_no_memory(&service->error);
+		result = error_no_memory(&process->error);
 	offset += (off_t)record.size;
 	fallocate(queue, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, offset);
 	shared->written_bytes = (uint64_t)offset;
 	return result;
 }
 
-static int catch_up(struct service *service, bool is_last)
+static int catch_up(struct writer_process *process, bool is_last)
 {
-	struct writer_shared *shared = service->job->shared;
+	struct writer_shared *shared = process->job->shared;
 
 	while (shared->written_bytes < shared->sent_bytes) {
 		int result;
 
 		shared->busy_since_ns = clock_ns(CLOCK_MONOTONIC);
-		result = write_next(service);
+		result = write_next(process);
 		if (result)
 			return result;
 	}
-	if (!service->sync_due_ns || (!is_last && clock_ns(CLOCK_MONOTONIC) < service->sync_due_ns))
+	if (!process->sync_due_ns || (!is_last && clock_ns(CLOCK_MONOTONIC) < process->sync_due_ns))
 		return 0;
 	shared->busy_since_ns = clock_ns(CLOCK_MONOTONIC);
-	service->sync_due_ns = 0;
-	return output_file_sync(&service->file, &service->error);
+	process->sync_due_ns = 0;
+	return output_file_sync(&process->file, &process->error);
 }
 
-/* False once the sender has finished, or is dead. */
-static bool await_sender(const struct service *service)
+/* Returns false once the sender has finished or died. */
+static bool await_sender(const struct writer_process *process)
 {
-	struct pollfd ready = { .fd = service->socket, .events = POLLIN };
+	struct pollfd ready = { .fd = process->socket, .events = POLLIN };
 	char byte;
 
-	service->job->shared->busy_since_ns = 0;
-	return poll(&ready, 1, service->sync_due_ns ? SYNC_POLL_MS : -1) <= 0 ||
-	       message_receive(service->socket, &byte, 1, NULL) > 0;
+	process->job->shared->busy_since_ns = 0;
+	return poll(&ready, 1, process->sync_due_ns ? SYNC_POLL_MS : -1) <= 0 ||
+	       message_receive(process->socket, &byte, 1, NULL) > 0;
 }
 
-/* The command did not wait for the check, so it has results that must go somewhere. */
-static int open_rescue_file(struct service *service, int refusal)
+/*
+ * The file was refused after the command had stopped waiting for the check. Its results go to
+ * PATH.PID, so that they are not lost.
+ */
+static int open_rescue_file(struct writer_process *process, int refusal)
 {
 	struct error unneeded;
 
-	output_file_close(&service->file);
-	service->rescue_path = path_of("%s.%d", service->job->path, (int)getpid());
-	if (output_file_open(&service->file, service->rescue_path.text, service->job->mode,
+	output_file_close(&process->file);
+	process->rescue_path = path_of("%s.%d", process->job->path, (int)getpid());
+	if (output_file_open(&process->file, process->rescue_path.text, process->job->mode,
 			     &unneeded))
 		return refusal;
-	service->refusal = refusal;
-	WRITE(service->error.text, "; the results are in %s", service->rescue_path.text);
+	process->refusal = refusal;
+	WRITE(process->error.text, "; the results are in %s", process->rescue_path.text);
 	return 0;
 }
 
-static int open_file(struct service *service)
+static int open_file(struct writer_process *process)
 {
-	const struct job *job = service->job;
+	const struct job *job = process->job;
 	int result;
 
 	if (job->fd >= 0) {
-		output_file_adopt(&service->file, job->path, job->fd);
+		output_file_adopt(&process->file, job->path, job->fd);
 		return 0;
 	}
-	result = output_file_open(&service->file, job->path, job->mode, &service->error);
+	result = output_file_open(&process->file, job->path, job->mode, &process->error);
 	if (result && job->shared->sent_bytes)
-		return open_rescue_file(service, result);
+		return open_rescue_file(process, result);
 	return result;
 }
 
-static int open_and_write(struct service *service)
+static int open_and_write(struct writer_process *process)
 {
-	struct writer_shared *shared = service->job->shared;
-	int result = open_file(service);
+	struct writer_shared *shared = process->job->shared;
+	int result = open_file(process);
 
 	if (result)
 		return result;
-	if (service->file.is_special)
-		message_send(service->socket, "", 1, service->file.fd);
-	shared->is_nameless = service->file.place.dir < 0;
+	if (process->file.is_special)
+		message_send(process->socket, "", 1, process->file.fd);
+	shared->is_nameless = process->file.place.dir < 0;
 	shared->is_open = true;
-	message_send(service->socket, "", 1, -1);
+	message_send(process->socket, "", 1, -1);
 
-	while (await_sender(service)) {
-		result = catch_up(service, false);
+	while (await_sender(process)) {
+		result = catch_up(process, false);
 		if (result)
 			return result;
 	}
-	return catch_up(service, true);
+	return catch_up(process, true);
 }
 
 static void serve(int socket, const void *context)
@@ -205,13 +210,13 @@ static void serve(int socket, const void *context)
 	const struct job *job = context;
 	struct writer_shared *shared = job->shared;
 	g_autoptr(GString) heading = g_string_new(NULL);
-	struct service service = { .job = job, .socket = socket, .heading = heading };
-	int result = open_and_write(&service);
+	struct writer_process process = { .job = job, .socket = socket, .heading = heading };
+	int result = open_and_write(&process);
 
 	shared->busy_since_ns = clock_ns(CLOCK_MONOTONIC);
-	output_file_close(&service.file);
-	shared->error = service.error;
-	shared->result = result ? result : service.refusal;
+	output_file_close(&process.file);
+	shared->error = process.error;
+	shared->result = result ? result : process.refusal;
 	shared->is_finished = true;
 }
 
@@ -250,7 +255,7 @@ int writer_send(struct writer *writer, enum record_kind kind, const void *bytes,
 	if (result)
 		return result;
 	writer->shared->sent_bytes += sizeof(record) + size;
-	/* If there is no room, it has enough to wake it. */
+	/* If the socket is full, the writer already has messages that will wake it. */
 	message_send(writer->worker.socket, "", 1, -1);
 	return 0;
 }
