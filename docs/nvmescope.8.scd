@@ -40,13 +40,14 @@ nvmescope - latency of NVMe drives, blk-mq queues and md arrays
 
 nvmescope times every block I/O with eBPF and reports it per md array, drive,
 multipath path and hardware queue. It needs root and Linux 5.15 or later with
-BTF. Tracing never opens a drive, changes no setting, and leaves nothing attached
-however it ends. I/O that it could not measure is counted and shown by reason.
+BTF. Tracing never opens a drive, changes no setting, and leaves nothing
+attached, even if it is killed. I/O that it could not measure is counted, with the
+reason.
 
-The exception is *filter*, which stays attached to guard the NVMe/TCP ports. It
-has its own page, *nvmescope-filter*(8), and so has the Prometheus exporter,
-*nvmescope-export*(8). The commands that tune a node, build its arrays and export
-them are in *nvmescope-provision*(8), and the benchmarks in *nvmescope-bench*(8).
+Only *filter* stays attached after it exits, to guard the NVMe/TCP ports; see
+*nvmescope-filter*(8). The Prometheus exporter is described in
+*nvmescope-export*(8), the commands that tune a node, build its arrays and export
+them in *nvmescope-provision*(8), and the benchmarks in *nvmescope-bench*(8).
 
 Results go to standard output and messages to standard error. Long options
 cannot be abbreviated.
@@ -285,24 +286,28 @@ _time_ (30d) and *--bit-errors* _rate_ (1e-17).
 
 # OUTPUT FILES
 
-A file that an option names is checked first, and not touched until the command
-has started. An earlier one that is not empty is kept as _file_*.old*. It is refused
-if it is one of the command's inputs or other outputs, nvmescope's state, a block
-device, or open for writing elsewhere. /dev/stdout is appended to.
+An output file is checked first, and not changed until the command has started. If
+the file exists and is not empty, it is kept as _file_*.old*. The command refuses
+to write to one of its own inputs or other outputs, to nvmescope's state, to a block
+device, or to a file that is open for writing elsewhere. /dev/stdout is appended to.
 
-A recording is written as it goes. It follows a log rotation without a signal,
-and each part can be read alone.
+A recording is written while the trace runs. Log rotation is detected without a
+signal, and each rotated file can be read on its own.
 
-If the file's file system hangs, the command says so and can be killed. A trace
-goes on, and a child process writes the rest when the file system answers.
+If the output's file system hangs, the command prints a warning and can still be
+killed. A trace continues, and a child process writes the rest when the file system answers.
 limits.md has the details.
 
 # SIGNALS
 
-SIGINT, SIGTERM and SIGHUP end a trace with its summary. With a _command_ they
-are passed on, and the trace ends when the command does. A second signal, more
-than a second later, ends nvmescope at once, or with a _command_ as soon as the
-results so far are written, within five seconds. A closed pipe ends it quietly.
+SIGINT, SIGTERM and SIGHUP end a trace, which then prints its summary. With a
+_command_, the signal is forwarded to the command, and the trace ends when the
+command does.
+
+A second signal, more than one second after the first, ends nvmescope at once. With
+a _command_, nvmescope first takes up to five seconds to write the results so far.
+
+If the reader of its output closes the pipe, nvmescope exits without an error.
 
 # COMPLETION
 
@@ -320,18 +325,19 @@ An error is one line on standard error. It ends with an id in brackets, such as
 	Success.
 
 *1*
-	Failure. For *check*, not even the *device* stage loads.
+	Failure. For *check*, this means that even the *device* stage cannot load.
 
 *2*
 	Bad usage.
 
 *3*
-	*diagnose*, *audit*, *report* or *tune verify* found a warning or worse, *array
-	status* an array that needs attention, or *bench* an invalid result or a
-	regression. This comes before a _command_'s status.
+	*diagnose*, *audit*, *report* or *tune verify* found a warning or worse; *array
+	status* found an array that needs attention; or *bench* found an invalid result
+	or a regression. This status takes precedence over a _command_'s.
 
-With a _command_, its status: 128 plus the signal if one killed it, 127 if it was
-not found, 126 if it could not be run. If it succeeded but the trace failed, 1.
+With a _command_, nvmescope otherwise exits with the command's status: 128 plus the
+signal's number if a signal killed it, 127 if it was not found, and 126 if it could
+not be run. If the command succeeded but the trace failed, the status is 1.
 
 # EXAMPLES
 
@@ -347,7 +353,7 @@ Every stage of one drive, per hardware queue, while fio runs:
 
 	nvmescope trace -d nvme3n1 --stages all --by queue -- fio job.fio
 
-Which member holds up a RAID-10's writes, and whether a rebuild is running:
+Which member delays a RAID-10's writes, and whether a rebuild is running:
 
 	nvmescope trace -d md0 --with mirror,background
 
@@ -359,7 +365,7 @@ Record ten minutes:
 
 	nvmescope trace --json --duration 10m -o incident.jsonl
 
-Look at them on another machine:
+View that recording on another machine:
 
 	nvmescope report incident.jsonl --html incident.html
 
