@@ -6,6 +6,7 @@
 #include "support.h"
 #include "sys/device.h"
 #include "sys/selection.h"
+#include "sys/usage.h"
 
 static void set(const char *root, const char *disk, const char *attribute, const char *value)
 {
@@ -201,6 +202,16 @@ static void a_device_is_read_only_as_far_as_was_asked(void **root)
 	host_close(&host);
 }
 
+static void the_fstab_check_refuses_a_drive_that_has_gone(void **state)
+{
+	const struct drive gone = { .name = "no-such-drive" };
+	struct error error;
+
+	(void)state;
+	assert_int_equal(usage_at_boot(&gone, &error), -EIO);
+	assert_string_equal(error.id, "use-unknown");
+}
+
 #define tree_test(function) cmocka_unit_test_setup_teardown(function, tree_setup, tree_teardown)
 
 int main(void)
@@ -212,6 +223,7 @@ int main(void)
 		tree_test(a_kernel_without_diskseq_is_refused),
 		tree_test(a_volume_brings_the_array_partitions_and_paths_below_it),
 		tree_test(a_device_is_read_only_as_far_as_was_asked),
+		cmocka_unit_test(the_fstab_check_refuses_a_drive_that_has_gone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -282,7 +282,8 @@ int usage_at_boot(const struct drive *drive, struct error *error)
 	int result = drive_list_partitions(drive, &names);
 
 	if (result)
-		return error_no_memory(error);
+		return error_set(error, -EIO, "use-unknown",
+				 CANNOT_TELL "cannot list its partitions: %s", strerror(-result));
 	strings_add(&names, drive->name);
 	table = mnt_new_table_from_file("/etc/fstab");
 	if (table)
