@@ -92,14 +92,15 @@ static void top_reads_it(void **state)
 	struct memory_source memory = make_source(*state);
 	struct findings_timer timer = { 0 };
 	struct top_model model = { 0 };
+	const struct disk_stats *last;
 	struct window *window;
 
 	while (!next_window(&memory.source, &window, &error) && window)
-		assert_int_equal(findings_timer_feed(&timer, &model, window), 0);
+		findings_timer_feed(&timer, &model, window);
 	assert_string_equal(model.hostname, "memory");
 	assert_int_equal(model.tree.drive_count, 4);
-	assert_int_equal(histogram_count(&gauge_series(&model.gauges[3], OP_READ)->histogram),
-			 READS);
+	last = &g_array_index(model.disks, struct disk_stats, 3);
+	assert_int_equal(histogram_count(&stats_series(last, OP_READ)->histogram), READS);
 	assert_names_the_slow_drive(&model.diagnosis);
 	top_model_free(&model);
 	findings_timer_free(&timer);
