@@ -15,7 +15,6 @@ struct table {
 	struct strings cells;
 	size_t columns;
 	bool right_aligned[TABLE_MAX_COLUMNS];
-	bool out_of_memory;
 };
 
 void table_left_column(struct table *table, const char *heading);
