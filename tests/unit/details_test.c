@@ -17,6 +17,14 @@
 
 #define BLOCK_BYTES 4096
 
+static void skip_unless_root(void)
+{
+	if (geteuid()) {
+		print_message("# loading BPF programs needs root\n");
+		skip();
+	}
+}
+
 static int open_loop(void)
 {
 	int control = open("/dev/loop-control", O_RDWR), image = memfd_create("image", 0);
@@ -97,10 +105,7 @@ static void the_rows_of_a_forgotten_disk_are_used_again_and_the_totals_hold(void
 	uint32_t rows;
 	int loop;
 
-	if (geteuid()) {
-		print_message("# loading BPF programs needs root\n");
-		skip();
-	}
+	skip_unless_root();
 	loop = open_loop();
 	show_disk(*root, loop);
 	assert_int_equal(host_open(&host, *root, &error), 0);
@@ -122,12 +127,79 @@ static void the_rows_of_a_forgotten_disk_are_used_again_and_the_totals_hold(void
 	close(loop);
 }
 
+static void read_once_and_vanish(struct tracer *tracer, const char *root, int loop)
+{
+	struct error error;
+
+	show_disk(root, loop);
+	assert_int_equal(tracer_follow(tracer, &error), 0);
+	read_blocks(loop, 1);
+	tree_remove(root, "sys/block/passing");
+	assert_int_equal(tracer_follow(tracer, &error), 0);
+}
+
+static void follow_until_rows_are_free(struct tracer *tracer)
+{
+	uint32_t rows;
+	const volatile union detail_row *header =
+		store_details(tracer_topology(tracer).traced->store, &rows);
+	struct error error;
+
+	for (int tries = 0; header->rows_in_use && tries < 600; tries++) {
+		usleep(50000);
+		assert_int_equal(tracer_follow(tracer, &error), 0);
+	}
+	assert_int_equal(header->rows_in_use, 0);
+}
+
+/* A restarted cgroup's key has both kinds of counts, and so has a key with one idle shard. */
+static void a_key_with_counts_in_the_kernel_and_in_user_space_is_forgotten_as_a_whole(void **root)
+{
+	struct selection selection = { 0 };
+	struct snapshot earlier, later, interval;
+	struct tracer *tracer;
+	struct error error;
+	struct host host;
+	const struct tracer_options options = { &host, &selection, BIT(STAGE_DEVICE) | BY_SIZE,
+						.report_coverage_warning = ignore_coverage_warning,
+						.rescan_ns = 1 };
+	int loop;
+
+	skip_unless_root();
+	loop = open_loop();
+	show_disk(*root, loop);
+	assert_int_equal(host_open(&host, *root, &error), 0);
+	assert_int_equal(tracer_open(&tracer, &options, &error), 0);
+	read_once_and_vanish(tracer, *root, loop);
+	tracer_forget_gone(tracer);
+	follow_until_rows_are_free(tracer);
+	read_once_and_vanish(tracer, *root, loop);
+
+	assert_int_equal(tracer_read(tracer, &earlier, &error), 0);
+	assert_int_equal(bytes_in(&earlier), 2 * BLOCK_BYTES);
+	tracer_forget_gone(tracer);
+	assert_int_equal(tracer_read(tracer, &later, &error), 0);
+	snapshot_subtract(&interval, &later, &earlier);
+	assert_int_equal(bytes_in(&interval), 0);
+	wait_for_reclaim(tracer, 2ULL * BLOCK_BYTES);
+
+	snapshot_free(&earlier);
+	snapshot_free(&later);
+	snapshot_free(&interval);
+	tracer_close(tracer);
+	host_close(&host);
+	close(loop);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(
 			the_rows_of_a_forgotten_disk_are_used_again_and_the_totals_hold, tree_setup,
 			tree_teardown),
+		cmocka_unit_test_setup_teardown(
+			a_key_with_counts_in_the_kernel_and_in_user_space_is_forgotten_as_a_whole,
+			tree_setup, tree_teardown),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

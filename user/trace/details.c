@@ -286,15 +286,36 @@ struct forgetting {
 	const struct host *host;
 	struct traced_disks *traced;
 	struct expiry expiry;
-	struct snapshot moved; /* on its way to `details->forgotten` */
+	GHashTable *disks_with_rows; /* the diskseqs that kernel rows still have */
+	struct snapshot moved;	     /* on its way to `details->forgotten` */
 };
+
+static GHashTable *find_disks_with_rows(const struct details *details)
+{
+	GHashTable *diskseqs = g_hash_table_new(g_int64_hash, g_int64_equal);
+
+	for (uint32_t i = FIRST_FREE_DETAIL; i < details->count; i++)
+		if (details->rows[i].naming == NAMED)
+			g_hash_table_add(diskseqs, &details->rows[i].key.diskseq);
+	return diskseqs;
+}
+
+/*
+ * A key can have counts both here and in kernel rows. If only the former were forgotten, its total
+ * would fall, and the subtraction of two snapshots would wrap around.
+ */
+static bool can_forget_disk(const struct forgetting *forgetting, uint64_t diskseq)
+{
+	return !g_hash_table_contains(forgetting->disks_with_rows, &diskseq) &&
+	       is_forgotten(forgetting->host, forgetting->traced, diskseq);
+}
 
 /* Returns whether the row has moved. */
 static bool forget_row(void *context, const struct row *row)
 {
 	struct forgetting *forgetting = context;
 	const struct row_owners owners = find_owners(forgetting->details, &row->key);
-	bool has_no_disk = is_forgotten(forgetting->host, forgetting->traced, row->key.diskseq);
+	bool has_no_disk = can_forget_disk(forgetting, row->key.diskseq);
 	bool has_no_owner = owners.owner && owners.owner->has_expired;
 	struct row_key key = row->key;
 
@@ -329,6 +350,7 @@ void details_forget(struct details *details, const struct host *host, struct tra
 	if (!details->should_forget)
 		return;
 	details->should_forget = false;
+	forgetting.disks_with_rows = find_disks_with_rows(details);
 	owners_reset_kept_rows(&details->owners);
 	count_kept_rows(details, &details->kept);
 	count_kept_rows(details, &details->forgotten);
@@ -337,6 +359,7 @@ void details_forget(struct details *details, const struct host *host, struct tra
 	snapshot_remove_rows(&details->forgotten, forget_row, &forgetting);
 	snapshot_merge(&details->forgotten, &forgetting.moved, BY_EVERYTHING);
 	snapshot_free(&forgetting.moved);
+	g_hash_table_destroy(forgetting.disks_with_rows);
 	owners_remove_expired(&details->owners);
 }
 
