@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "support.h"
+#include "trace/activity.h"
 #include "trace/tracer.h"
 #include "util/file.h"
 
@@ -191,6 +192,34 @@ static void a_key_with_counts_in_the_kernel_and_in_user_space_is_forgotten_as_a_
 	close(loop);
 }
 
+static void the_io_of_a_forgotten_cgroup_still_shows_that_its_stage_works(void **root)
+{
+	struct traced_disks traced = { .features = BIT(STAGE_DEVICE) | BY_CGROUP };
+	struct row_key key = { .stage = STAGE_DEVICE, .device = "nvme0n1", .diskseq = 1 };
+	const struct histogram one_read = { .bytes = BLOCK_BYTES, .buckets[0] = 1 };
+	const struct probes probes = { 0 };
+	struct details details = { 0 };
+	struct snapshot counts;
+	struct error error;
+	struct host host;
+	const struct coverage_sources sources = { &host, &traced, &probes, &details };
+
+	skip_unless_root();
+	tree_write(*root, "sys/block/passing/diskseq", "1");
+	assert_int_equal(host_open(&host, *root, &error), 0);
+	assert_int_equal(store_open(&traced.store, traced.features, UINT64_MAX, &error), 0);
+	row_key_forget_owner(&key);
+	snapshot_add(&details.forgotten, &key, BY_EVERYTHING, &one_read);
+
+	assert_int_equal(activity_read_counts(&sources, &counts), 0);
+	assert_int_equal(bytes_in(&counts), BLOCK_BYTES);
+
+	snapshot_free(&counts);
+	details_free(&details);
+	store_close(traced.store);
+	host_close(&host);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -200,6 +229,9 @@ int main(void)
 		cmocka_unit_test_setup_teardown(
 			a_key_with_counts_in_the_kernel_and_in_user_space_is_forgotten_as_a_whole,
 			tree_setup, tree_teardown),
+		cmocka_unit_test_setup_teardown(
+			the_io_of_a_forgotten_cgroup_still_shows_that_its_stage_works, tree_setup,
+			tree_teardown),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

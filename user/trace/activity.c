@@ -30,6 +30,8 @@ int activity_read_counts(const struct coverage_sources *sources, struct snapshot
 		return result;
 	traced_disks_read(sources->traced, by, snapshot);
 	details_read(sources->details, sources->traced, by, snapshot);
+	/* All of a disk's I/O may have come from owners that have since been forgotten. */
+	snapshot_merge(snapshot, &sources->details->forgotten, by);
 	return 0;
 }
 
