@@ -220,6 +220,61 @@ static void the_io_of_a_forgotten_cgroup_still_shows_that_its_stage_works(void *
 	host_close(&host);
 }
 
+/* Does what bpf/errors.bpf.c does at a reset of nvme5, in a store that has no other row. */
+static void count_reset(const struct store *store)
+{
+	uint32_t count;
+	union detail_row *rows = (union detail_row *)store_details(store, &count);
+
+	rows[0].rows_taken = rows[0].rows_in_use = 1;
+	rows[FIRST_FREE_DETAIL].key = (struct detail_key){
+		.stage = SERIES_RESET, .op = OP_OTHER, .queue = ANY_QUEUE, .code = 5
+	};
+	rows[FIRST_FREE_DETAIL].histogram.buckets[0]++;
+}
+
+static void a_controller_that_was_reset_before_it_was_selected_has_its_later_resets_counted(
+	void **root)
+{
+	struct disk disk = { .controller = "nvme5" };
+	struct traced_disk spare = { .disk = &disk, .trace_state = TRACE_STATE_IGNORED };
+	struct selection selection = { 0 };
+	struct traced_disks traced = { .selection = &selection,
+				       .features = BIT(FEATURE_ERRORS),
+				       .entries = &spare,
+				       .count = 1 };
+	struct details details = { 0 };
+	struct snapshot counts = { 0 };
+	struct error error;
+	struct host host;
+
+	skip_unless_root();
+	tree_write(*root, "sys/block/passing/diskseq", "1");
+	assert_int_equal(host_open(&host, *root, &error), 0);
+	assert_int_equal(store_open(&traced.store, traced.features, UINT64_MAX, &error), 0);
+	strings_add(&selection.names, "md0");
+	count_reset(traced.store);
+	details_name_new(&details, &host, &traced);
+	/* It takes two checks to find a row idle. */
+	for (int check = 0; check < 2; check++) {
+		details.reclaimed_ns = 0;
+		assert_int_equal(details_reclaim(&details, &host, &traced), 0);
+	}
+
+	spare.trace_state = TRACE_STATE_TRACED;
+	count_reset(traced.store);
+	details_name_new(&details, &host, &traced);
+	details_read(&details, &traced, BY_EVERYTHING, &counts);
+	assert_int_equal(counts.row_count, 1);
+	assert_int_equal(histogram_count(&counts.rows[0]->histogram), 1);
+
+	snapshot_free(&counts);
+	details_free(&details);
+	strings_free(&selection.names);
+	store_close(traced.store);
+	host_close(&host);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -232,6 +287,9 @@ int main(void)
 		cmocka_unit_test_setup_teardown(
 			the_io_of_a_forgotten_cgroup_still_shows_that_its_stage_works, tree_setup,
 			tree_teardown),
+		cmocka_unit_test_setup_teardown(
+			a_controller_that_was_reset_before_it_was_selected_has_its_later_resets_counted,
+			tree_setup, tree_teardown),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

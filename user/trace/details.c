@@ -190,11 +190,17 @@ static bool has_lost_owner(const struct reclaim *reclaim, const struct named_det
 	return presence == PRESENCE_GONE;
 }
 
+/* Its drive may yet join a selected array, and its next event then needs a row that is reported. */
+static bool is_of_unselected_controller(const struct named_detail *row)
+{
+	return row->naming == UNWANTED && row->key.stage != STAGE_TARGET;
+}
+
 /* I/O that ends later, as in a dead cgroup's writeback, gets a new row under the same name. */
 static bool should_close(const struct reclaim *reclaim, const struct named_detail *row,
 			 const volatile struct detail_key *raw)
 {
-	return is_orphan(reclaim->host, reclaim->traced, raw) ||
+	return is_of_unselected_controller(row) || is_orphan(reclaim->host, reclaim->traced, raw) ||
 	       has_lost_owner(reclaim, row, row->owners.owner, raw->owner) ||
 	       has_lost_owner(reclaim, row, row->owners.subsystem, 0);
 }
