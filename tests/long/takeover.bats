@@ -56,12 +56,13 @@ lab_program() {
 }
 
 lab_stranger_connects() {
-	ip netns exec host timeout 3 nvme discover -t tcp -a 192.0.2.1 -s 4420 --host-traddr 192.0.2.66
+	ip netns exec host curl --silent --noproxy '*' --interface 192.0.2.66 --connect-timeout 2 http://192.0.2.1:4420/
 }
 
 lab_while_verifying() {
 	local load
-	fio_job /dev/lab/fabric --rw=randwrite --size=2M --verify=crc32c --verify_fatal=1 --verify_state_save=0 --time_based --runtime=6 &
+	fio_job /dev/lab/fabric --rw=randwrite --size=2M --verify=crc32c --verify_fatal=1 --verify_state_save=0 --verify_backlog=32 \
+		--time_based --runtime=6 &
 	load=$!
 	wait_for pgrep -f -- '--name=job' >/dev/null
 	"$@"
@@ -86,7 +87,8 @@ WRITES='[.initiators[].commands[] | select(.name == "write").count] | add'
 		and \$fio[0].jobs[0].write.total_ios > 0 and ($WRITES) == 100 + \$fio[0].jobs[0].write.total_ios" \
 		--slurpfile old "$OUT/released.json" --slurpfile fio "$OUT/fio.json"
 
-	run ! lab lab_stranger_connects
+	# 28 is curl's status for a timeout.
+	run -28 lab lab_stranger_connects
 	lab nvmescope filter status --json -o "$OUT/status.json"
 	assert_query "$OUT/status.json" '.[0] | .dropped > 0 and [.denied_sources[].address] == ["192.0.2.66"]'
 }
