@@ -90,7 +90,7 @@ lab_change_settings_while_hung() {
 	timeout -s KILL 15 build/nvmescope audit --capture /run/hung || [[ $? == 3 ]]
 	release_read 0
 	wait $writer $looker
-	trace_reports '"scheduler":"mq-deadline"'
+	trace_reports "\"device\":\"$(drive 0)\",[^}]*\"scheduler\":\"mq-deadline\""
 	wait_for lab_has_no_gap
 	trace_stop
 	echo none >"$scheduler"
