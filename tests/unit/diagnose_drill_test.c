@@ -158,7 +158,7 @@ static bool replay(const char *path, const struct expected *expected, const stru
 		fail_msg("%s", error.text);
 	if (speed->read_ns > 0)
 		rescale(&window, speed);
-	assert_int_equal(diagnose(&window, &diagnosis), 0);
+	diagnose(&window, &diagnosis);
 	was_right = is_right(&diagnosis.findings, expected, speed->read_ns > 0, as_recorded);
 	if (!was_right)
 		print_error("%s is wrong %s:\n", path, speed->name);

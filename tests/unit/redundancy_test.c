@@ -130,7 +130,7 @@ static struct array_member *add_member(struct md_array *array, const char *below
 
 	member->slot = (int)array->health.slots++;
 	assert_int_equal(
-		strings_add(text_starts_with(below, "md") ? &member->arrays : &member->drives,
+		strings_add(g_str_has_prefix(below, "md") ? &member->arrays : &member->drives,
 			    below),
 		0);
 	return member;
@@ -203,8 +203,7 @@ static void check_losses(const struct model *model, const struct md_arrays *arra
 
 		for (uint32_t drive = 0; drive < DRIVES; drive++)
 			if (lost >> drive & 1)
-				assert_int_equal(strings_add(&drives, path_of("S%u", drive).text),
-						 0);
+				strings_add(&drives, path_of("S%u", drive).text);
 		if (count <= 2)
 			assert_int_equal(redundancy_loses_data(arrays, arrays->items, &drives,
 							       &(uint64_t){ 0 }),

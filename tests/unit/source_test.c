@@ -63,7 +63,7 @@ static void diagnose_reads_it(void **state)
 	assert_int_equal(source_sum(&memory.source, NULL, &sum, &error), 0);
 	assert_int_equal(sum.interval_count, INTERVALS);
 	assert_int_equal(sum.begin_unix_ns, 1000 * NS_PER_S);
-	assert_int_equal(diagnose(&sum, &node->diagnosis), 0);
+	diagnose(&sum, &node->diagnosis);
 	assert_names_the_slow_drive(&node->diagnosis);
 	window_free(&sum);
 }
@@ -115,13 +115,13 @@ static void a_sum_forgets_ignored_disks_and_stale_states(void **state)
 	node_drive(node, 1)->trace_state = TRACE_STATE_REFUSED;
 	node_drive(node, 2)->trace_state = TRACE_STATE_IGNORED;
 	seen->knows_health = true;
-	assert_int_equal(node_update(&sum, seen), 0);
+	node_update(&sum, seen);
 	assert_int_equal(sum.device_count, 3);
 	assert_non_null(device_controller(&sum.devices[1]));
 
 	seen->device_count = 1;
 	seen->devices[0].controller.state[0] = '\0';
-	assert_int_equal(node_update(&sum, seen), 0);
+	node_update(&sum, seen);
 	seen->device_count = 3;
 	assert_int_equal(sum.device_count, 2);
 	assert_null(device_controller(&sum.devices[0]));

@@ -24,13 +24,9 @@ static void add_second(uint64_t second, uint64_t oldest_ns)
 				     .span_ns = NS_PER_S };
 	struct row_key key = { STAGE_DEVICE, 0, OP_READ, 7, .device = "sda" };
 
-	assert_int_equal(snapshot_add(&interval, &key, BY_EVERYTHING,
-				      &(struct histogram){ .buckets[90] = second }),
-			 0);
+	snapshot_add(&interval, &key, BY_EVERYTHING, &(struct histogram){ .buckets[90] = second });
 	key.queue = 1;
-	assert_int_equal(snapshot_add(&interval, &key, BY_EVERYTHING,
-				      &(struct histogram){ .buckets[99] = 1 }),
-			 0);
+	snapshot_add(&interval, &key, BY_EVERYTHING, &(struct histogram){ .buckets[99] = 1 });
 	assert_int_equal(
 		snapshot_add_inflight(&interval, (struct inflight){ 7, 0, 1, oldest_ns, false }),
 		0);

@@ -16,7 +16,7 @@ static void add_samples(struct snapshot *snapshot, const struct row_key *key, ui
 	struct histogram samples = { .sum_ns = count * ns, .bytes = count * 4096 };
 
 	samples.buckets[bucket_of_ns(ns)] = count;
-	assert_int_equal(snapshot_add(snapshot, key, BY_EVERYTHING, &samples), 0);
+	snapshot_add(snapshot, key, BY_EVERYTHING, &samples);
 }
 
 /* One second of 24 drives x 128 queues at 2M IOPS under two arrays. */
@@ -152,9 +152,8 @@ static void the_json_line_is_the_documented_one(void **state)
 	add_samples(&snapshot, &key, 5000000000, NS_PER_S);
 	add_samples(&snapshot, &key, 1, 100 * NS_PER_S);
 	key.op = OP_FLUSH;
-	assert_int_equal(snapshot_add(&snapshot, &key, BY_EVERYTHING, &only_requeued), 0);
-	assert_int_equal(trace_json_print(stream, &(struct window){ .snapshot = snapshot }, false),
-			 0);
+	snapshot_add(&snapshot, &key, BY_EVERYTHING, &only_requeued);
+	trace_json_print(stream, &(struct window){ .snapshot = snapshot }, false);
 	assert_int_equal(fclose(stream), 0);
 	assert_contains(
 		text,

@@ -36,7 +36,7 @@ static void judge(size_t risen_byte, bool counts_throttling, bool is_hot, bool i
 	result->is_valid = true;
 	watch_judge(&watch, &(struct checking){ .result = result });
 	for (size_t i = 0; i < result->unchecked.count; i++)
-		was_skipped |= text_starts_with(result->unchecked.items[i], "thermal-throttling");
+		was_skipped |= g_str_has_prefix(result->unchecked.items[i], "thermal-throttling");
 	assert_int_equal(!!findings_find(&result->findings, "thermal-throttling"), is_hot);
 	assert_int_equal(result->is_valid, !is_hot);
 	assert_int_equal(was_skipped, is_unchecked);

@@ -167,7 +167,7 @@ int main(int argc, char **argv)
 {
 	if (argc == 1)
 		return measure_modes();
-	if (!text_starts_with(argv[1], "serve"))
+	if (!g_str_has_prefix(argv[1], "serve"))
 		errx(2, "usage: scrape-cost [serve|serve-compact]");
 	return serve(!strcmp(argv[1], "serve-compact"));
 }

@@ -141,7 +141,7 @@ static int write_script(const char *path, const struct plan *plan, const struct 
 	if (result)
 		return output_close(&output, result, error);
 	script_print(output.stream, plan, token);
-	return output_close(&output, output_flush(&output, 0, error), error);
+	return output_close(&output, output_flush(&output, error), error);
 }
 
 static int check_and_apply(struct invocation *invocation, const struct layout *layout,

@@ -125,7 +125,7 @@ static int run(struct invocation *invocation, void *inputs)
 	if (result)
 		return result;
 	estimate_print(invocation->output.stream, &fleet, invocation->as_json);
-	return command_flush(invocation, 0);
+	return command_flush(invocation);
 }
 
 const struct command array_estimate_verb = {

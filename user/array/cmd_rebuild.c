@@ -313,7 +313,7 @@ static int run_on(struct invocation *invocation, struct rebuild *rebuild, const 
 	if (result)
 		return result;
 	rebuild_summary_print(invocation->output.stream, summary, invocation->as_json);
-	result = command_flush(invocation, 0);
+	result = command_flush(invocation);
 	if (result)
 		return result;
 	if (summary->has_ended && summary->missing_slots)

@@ -137,7 +137,7 @@ static int print(struct invocation *invocation, const struct array_statuses *sta
 		array_statuses_print_json(stream, statuses);
 	else
 		array_statuses_print_text(stream, statuses);
-	result = command_flush(invocation, 0);
+	result = command_flush(invocation);
 out:
 	/* Close the output before the history is saved, which may wait for a hung drive. */
 	return output_close(&invocation->output, result, &invocation->error);

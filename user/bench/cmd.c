@@ -15,7 +15,7 @@ static int print_list(struct invocation *invocation, const workload_list *worklo
 	if (result)
 		return result;
 	workloads_print(invocation->output.stream, workloads, invocation->as_json, columns);
-	return command_flush(invocation, 0);
+	return command_flush(invocation);
 }
 
 static int list(struct invocation *invocation, void *options)

@@ -40,7 +40,7 @@ static int print(struct invocation *invocation, const struct comparison *compari
 	if (result)
 		return result;
 	comparison_print(invocation->output.stream, comparison, invocation->as_json, columns);
-	return command_flush(invocation, 0);
+	return command_flush(invocation);
 }
 
 static int read_and_compare(struct invocation *invocation, struct benchmarks sides[2],

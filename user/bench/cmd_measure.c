@@ -85,7 +85,7 @@ static int show_plan(struct invocation *invocation, const struct bench_plan *pla
 	if (result)
 		return result;
 	bench_estimate_print(invocation->output.stream, plan, invocation->as_json, "");
-	return command_flush(invocation, 0);
+	return command_flush(invocation);
 }
 
 static void say_where(const struct bench_plan *plan)

@@ -178,7 +178,7 @@ static int check_fio_succeeded(const struct trial *trial, struct error *error)
 	if (!output || trial->runner->is_stopped)
 		return 0;
 	for (size_t i = 0; i < output->messages.count; i++)
-		if (text_starts_with(output->messages.items[i], "fio: "))
+		if (g_str_has_prefix(output->messages.items[i], "fio: "))
 			return error_set(error, -EIO, "fio-failed", "%s",
 					 output->messages.items[i]);
 	if (trial->fio.child.status || output->jobs.items[0].error)

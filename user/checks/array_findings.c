@@ -77,20 +77,19 @@ static void add_at_risk(struct findings *findings, const struct md_array *array)
 	findings_add(findings, &finding);
 }
 
-int array_findings_add(struct findings *findings, const struct md_arrays *arrays,
-		       const struct md_array *array)
+void array_findings_add(struct findings *findings, const struct md_arrays *arrays,
+			const struct md_array *array)
 {
 	enum array_condition condition = array->redundancy.condition;
 
 	if (condition_is_problem(condition) && condition != CONDITION_AT_RISK)
 		add_degraded(findings, arrays, array);
 	if (!condition_is_running(condition))
-		return 0;
+		return;
 	if (redundancy_has_bad_blocks(&array->redundancy))
 		add_bad_blocks(findings, arrays, array);
 	if (array_weakness_phrase(array).text[0])
 		add_at_risk(findings, array);
-	return 0;
 }
 
 void finding_guard_last_copy(struct finding *finding, const struct md_arrays *arrays,

@@ -385,7 +385,7 @@ static void add_resync_remedy(struct phrase *phrase, const struct md_array *arra
 	SAY(*phrase, "Let the resync run, and do not pull any drive until it has ended.");
 	if (array->sync_wait != SYNC_PENDING)
 		return;
-	if (text_starts_with(array->health.state, "read"))
+	if (g_str_has_prefix(array->health.state, "read"))
 		SAY(*phrase,
 		    "If it is safe to write to the array, 'mdadm --readwrite /dev/%s' starts the resync.",
 		    name.text);

@@ -35,7 +35,7 @@ static int print(const struct job *job)
 	else
 		audit_print_text(output->stream, &job->node, &job->diagnosis,
 				 job->options->with_queues, columns);
-	return output_close(output, command_flush(invocation, 0), &invocation->error);
+	return output_close(output, command_flush(invocation), &invocation->error);
 }
 
 static void print_once(const void *context)

@@ -32,7 +32,7 @@ static int print_diagnosis(const struct window *window, bool as_json, struct out
 		diagnosis_print_text(output->stream, &diagnosis, columns);
 	*found_problem = diagnosis.outcome == OUTCOME_PROBLEM;
 	diagnosis_free(&diagnosis);
-	return output_flush(output, 0, error);
+	return output_flush(output, error);
 }
 
 /* `record` is open if a recording is wanted. The findings are printed even if writing it fails. */
@@ -57,7 +57,7 @@ static int watch_node(const struct session_options *options, struct output *reco
 				 &session->error);
 	if (record->stream) {
 		diagnose_json_print(record->stream, &window);
-		recorded = output_flush(record, 0, &record_error);
+		recorded = output_flush(record, &record_error);
 	}
 	window_free(&window);
 	status = live_source_close(&live, result);

@@ -44,16 +44,13 @@ static void describe_second_trace(struct live_source *live)
 	window_free(&second);
 }
 
-static int look(struct live_source *live, enum node_detail detail)
+static void look(struct live_source *live, enum node_detail detail)
 {
 	struct session *session = &live->session;
-	int result = tracer_add_inflight(session->tracer, &live->window.snapshot, &session->error);
 
-	if (result)
-		return result;
+	tracer_add_inflight(session->tracer, &live->window.snapshot);
 	live_window_describe(session->tracer, detail, &live->window);
 	describe_second_trace(live);
-	return 0;
 }
 
 static int end_interval(struct live_source *live, enum node_detail detail)
@@ -70,10 +67,9 @@ static int end_interval(struct live_source *live, enum node_detail detail)
 static int begin(struct live_source *live)
 {
 	struct session *session = &live->session;
-	int result = look(live, DETAIL_ARRAYS);
+	int result;
 
-	if (result)
-		return result;
+	look(live, DETAIL_ARRAYS);
 	node_activity_begin(&live->baseline, &session->host);
 	blocked_threads_read(session->host.root, &live->baseline.blocked);
 	result = tracer_read(live->queues, &live->queues_at_begin, &session->error);
@@ -126,7 +122,7 @@ static int wait_and_look(struct live_source *live)
 		live->interval_end_ns = clock_ns(CLOCK_MONOTONIC) + INTERVAL_NS;
 		result = end_interval(live, DETAIL_DISKS);
 	} else {
-		result = look(live, DETAIL_DISKS);
+		look(live, DETAIL_DISKS);
 	}
 	live->next_look_ns = clock_ns(CLOCK_MONOTONIC) + LOOK_NS;
 	return result;

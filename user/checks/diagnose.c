@@ -113,10 +113,9 @@ static rule_function *const rules[] = {
 	NULL,
 };
 
-int diagnose(const struct window *window, struct diagnosis *diagnosis)
+void diagnose(const struct window *window, struct diagnosis *diagnosis)
 {
 	rules_run(rules, window, diagnosis);
-	return 0;
 }
 
 void diagnosis_free(struct diagnosis *diagnosis)

@@ -48,5 +48,5 @@ struct diagnosis {
 };
 
 /* Free the result with diagnosis_free(). */
-int diagnose(const struct window *window, struct diagnosis *diagnosis);
+void diagnose(const struct window *window, struct diagnosis *diagnosis);
 void diagnosis_free(struct diagnosis *diagnosis);

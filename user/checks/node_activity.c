@@ -24,7 +24,7 @@ static int read_filter(struct filter_status *status, struct connections *connect
 	return connections_read(connections, error);
 }
 
-int node_activity_begin(struct baseline *baseline, const struct host *host)
+void node_activity_begin(struct baseline *baseline, const struct host *host)
 {
 	struct filter_status status;
 	struct error error;
@@ -38,7 +38,6 @@ int node_activity_begin(struct baseline *baseline, const struct host *host)
 
 	baseline->monotonic_ns = clock_ns(CLOCK_MONOTONIC);
 	cpu_times_read(host, &baseline->cpus);
-	return 0;
 }
 
 static struct cpu_share share_between(const struct cpu_time *begin, const struct cpu_time *end,
@@ -146,13 +145,12 @@ static void read_filter_activity(const struct baseline *baseline, struct filter_
 	status_free(&status);
 }
 
-int node_activity_end(const struct baseline *baseline, const struct host *host,
-		      struct node_activity *activity)
+void node_activity_end(const struct baseline *baseline, const struct host *host,
+		       struct node_activity *activity)
 {
 	read_cpus(baseline, host, activity);
 	blocked_threads_still(host->root, &baseline->blocked, &activity->blocked);
 	read_filter_activity(baseline, &activity->filter);
-	return 0;
 }
 
 void baseline_free(struct baseline *baseline)

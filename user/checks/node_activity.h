@@ -23,7 +23,7 @@ struct baseline {
 };
 
 /* `activity` must be empty. Call baseline_free() afterwards. */
-int node_activity_begin(struct baseline *baseline, const struct host *host);
-int node_activity_end(const struct baseline *baseline, const struct host *host,
-		      struct node_activity *activity);
+void node_activity_begin(struct baseline *baseline, const struct host *host);
+void node_activity_end(const struct baseline *baseline, const struct host *host,
+		       struct node_activity *activity);
 void baseline_free(struct baseline *baseline);

@@ -121,12 +121,11 @@ void diagnosis_add_json(struct json document, const struct diagnosis *diagnosis,
 		json_add_u64(list, lost_terms[reason].name, diagnosis->lost[reason]);
 }
 
-int diagnosis_print_json(FILE *stream, const struct diagnosis *diagnosis,
-			 const struct strings *coverage_warnings)
+void diagnosis_print_json(FILE *stream, const struct diagnosis *diagnosis,
+			  const struct strings *coverage_warnings)
 {
 	struct json document = json_begin();
 
 	diagnosis_add_json(document, diagnosis, coverage_warnings);
 	json_finish(document, stream);
-	return 0;
 }

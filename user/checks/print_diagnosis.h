@@ -13,8 +13,8 @@ struct error diagnosis_verdict(const struct diagnosis *diagnosis);
 /* Sentences are wrapped at `columns`; commands never are. */
 void diagnosis_print_text(FILE *stream, const struct diagnosis *diagnosis, size_t columns);
 /* `coverage_warnings` are sentences on what was not measured. */
-int diagnosis_print_json(FILE *stream, const struct diagnosis *diagnosis,
-			 const struct strings *coverage_warnings);
+void diagnosis_print_json(FILE *stream, const struct diagnosis *diagnosis,
+			  const struct strings *coverage_warnings);
 /* The same fields, in the caller's document. */
 void diagnosis_add_json(struct json document, const struct diagnosis *diagnosis,
 			const struct strings *coverage_warnings);

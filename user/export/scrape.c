@@ -146,8 +146,8 @@ static int add_measured(struct scrape *scrape)
 
 	if (result)
 		return result;
-	tracer_add_forgotten(scraper->tracer, &scrape->shared, &scrape->error);
-	tracer_add_inflight(scraper->tracer, &scrape->shared, &scrape->error);
+	tracer_add_forgotten(scraper->tracer, &scrape->shared);
+	tracer_add_inflight(scraper->tracer, &scrape->shared);
 	read_node(scrape);
 	add_losses(&scrape->metrics, &scrape->shared);
 	if (sources.attached & BIT(FEATURE_CPU))

@@ -93,7 +93,7 @@ static int read_token(struct server *server, const char *path, struct error *err
 
 	if (result)
 		return result;
-	if (text_starts_with(token, BYTE_ORDER_MARK))
+	if (g_str_has_prefix(token, BYTE_ORDER_MARK))
 		token += strlen(BYTE_ORDER_MARK);
 	token += strspn(token, SPACE);
 	while (isgraph((unsigned char)token[length]))

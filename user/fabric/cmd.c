@@ -9,7 +9,7 @@
 
 int fabric_parse_nqn(const struct option_value *value, struct error *error)
 {
-	if (!nqn_is_valid(value->text) || !text_starts_with(value->text, "nqn."))
+	if (!nqn_is_valid(value->text) || !g_str_has_prefix(value->text, "nqn."))
 		return error_set(
 			error, -EINVAL, "bad-value",
 			"'%.230s' is not an NQN: write up to 223 characters like nqn.2026-01.com.example:data0",

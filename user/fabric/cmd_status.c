@@ -82,7 +82,7 @@ static int report(struct invocation *invocation, void *own)
 	if (result)
 		goto out;
 	fabric_status_print(invocation->output.stream, &status, invocation->as_json, columns);
-	result = command_flush(invocation, 0);
+	result = command_flush(invocation);
 out:
 	invocation->has_problem = request->checks && findings_have_problem(status.findings);
 	targets_free(&state.targets);
@@ -147,7 +147,7 @@ static int write_target(struct invocation *invocation, const struct target *live
 				 strerror(errno));
 	text = target_to_json(live);
 	fputs(text, stream);
-	return command_flush(invocation, 0);
+	return command_flush(invocation);
 }
 
 static int save(struct invocation *invocation, void *own)

@@ -59,7 +59,7 @@ static void check_multipath(const struct connect_request *request, struct plan *
 static bool passes_loss_timeout(const struct connect_request *request)
 {
 	for (char **word = request->more_options; word && *word; word++)
-		if (text_starts_with(*word, "-l") || strstr(*word, "-ctrl-l"))
+		if (g_str_has_prefix(*word, "-l") || strstr(*word, "-ctrl-l"))
 			return true;
 	return false;
 }

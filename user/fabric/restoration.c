@@ -37,7 +37,7 @@ static void keep_live_tuning(struct target *wanted, const struct target *live)
 		for (size_t j = 0; j < part->settings.count; j += 2) {
 			const char *file = part->settings.items[j];
 
-			if ((setting_is_optional(file) || text_starts_with(file, "ana_")) &&
+			if ((setting_is_optional(file) || g_str_has_prefix(file, "ana_")) &&
 			    part_has(present, file))
 				part_set(part, file, part_get(present, file));
 		}

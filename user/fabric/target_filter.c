@@ -44,7 +44,7 @@ const char *listener_port_id(const struct listener *listener)
 {
 	const char *id = listener->name + strlen(LISTENER_PREFIX);
 
-	if (listener->port_count != 1 || !text_starts_with(listener->name, LISTENER_PREFIX))
+	if (listener->port_count != 1 || !g_str_has_prefix(listener->name, LISTENER_PREFIX))
 		return NULL;
 	return id[0] && !id[strspn(id, "0123456789")] ? id : NULL;
 }

@@ -213,7 +213,7 @@ static const char *missing_setting(const struct step *step, int result, const ch
 		return "addr_tsas";
 	}
 	if (!strcmp(step->id, "hide_keys") &&
-	    text_starts_with(step->command.items[2], NVMET_CONFIG)) {
+	    g_str_has_prefix(step->command.items[2], NVMET_CONFIG)) {
 		*lack = "needs CONFIG_NVME_TARGET_AUTH";
 		return strrchr(step->command.items[2], '/') + 1;
 	}

@@ -30,7 +30,7 @@ static int change(struct invocation *invocation, struct filter_options *options,
 	if (!result) {
 		filter_outcome_print(invocation->output.stream, request, &outcome,
 				     invocation->as_json);
-		result = command_flush(invocation, 0);
+		result = command_flush(invocation);
 	}
 	change_outcome_free(&outcome);
 	return result;

@@ -24,7 +24,7 @@ int filter_run_status(struct invocation *invocation, void *own)
 	if (result)
 		goto out;
 	filter_status_print(invocation->output.stream, &status, options->top, invocation->as_json);
-	result = command_flush(invocation, 0);
+	result = command_flush(invocation);
 out:
 	status_free(&status);
 	return result;
@@ -67,7 +67,7 @@ static int write_proposal(struct invocation *invocation, const struct policy *po
 		say("warning: no initiator is connected, so the allowlist is empty");
 	filter_proposal_print(invocation->output.stream, policy, nvmet, connection_count,
 			      invocation->as_json);
-	return command_flush(invocation, 0);
+	return command_flush(invocation);
 }
 
 int filter_run_learn(struct invocation *invocation, void *own)
@@ -161,7 +161,7 @@ int filter_run_explain(struct invocation *invocation, void *own)
 	explanation.match =
 		policy_match(&options->policy, &explanation.source, &explanation.target);
 	filter_explanation_print(invocation->output.stream, &explanation, invocation->as_json);
-	return command_flush(invocation, 0);
+	return command_flush(invocation);
 }
 
 static int write_replay(struct invocation *invocation, const struct replay *replay, size_t top)
@@ -172,7 +172,7 @@ static int write_replay(struct invocation *invocation, const struct replay *repl
 	if (result)
 		return result;
 	filter_replay_print(invocation->output.stream, replay, top, invocation->as_json);
-	result = command_flush(invocation, 0);
+	result = command_flush(invocation);
 	if (result || !replay->is_cut_short)
 		return result;
 	return error_set(error, -EBADMSG, "damaged-capture", "%s", replay->damage.text);

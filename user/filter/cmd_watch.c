@@ -49,7 +49,7 @@ static int stream(struct watcher *watcher, struct display *display, uint64_t dur
 	uint64_t end = duration_ns ? now + duration_ns : UINT64_MAX;
 
 	while (now < end && !signals_stop_requested()) {
-		int result = output_flush(display->output, 0, error);
+		int result = output_flush(display->output, error);
 
 		if (result)
 			return result;
@@ -82,7 +82,7 @@ static int watch(struct watcher *watcher, struct display *display,
 		return error_set(error, -EIO, line.id, "%s", line.text);
 	if (result)
 		return result;
-	result = output_flush(display->output, 0, error);
+	result = output_flush(display->output, error);
 	if (result)
 		return result;
 	error_set_text(&line,

@@ -25,11 +25,10 @@ void coverage_close(struct coverage *coverage)
 	running_close(&coverage->running);
 }
 
-int coverage_find_bypasses(const struct coverage *coverage, const struct endpoint *port,
-			   struct bypasses *list)
+void coverage_find_bypasses(const struct coverage *coverage, const struct endpoint *port,
+			    struct bypasses *list)
 {
 	bypasses_of_port(&coverage->network, port, list);
-	return 0;
 }
 
 /* `missing` has the saved interfaces that lack the filter, and `open` the port's bypasses. */

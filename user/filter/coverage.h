@@ -17,8 +17,8 @@ int coverage_open(struct coverage *coverage, const struct filter_places *places,
 void coverage_close(struct coverage *coverage);
 
 /* Adds the interfaces through which the port can be reached without the filter. */
-int coverage_find_bypasses(const struct coverage *coverage, const struct endpoint *port,
-			   struct bypasses *list);
+void coverage_find_bypasses(const struct coverage *coverage, const struct endpoint *port,
+			    struct bypasses *list);
 
 /*
  * -EAGAIN while the saved filter enforces on this port and is missing from one of the port's own

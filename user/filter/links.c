@@ -67,7 +67,7 @@ int links_open(struct links *links, const struct pins *pins, const struct nics *
 	if (result)
 		return pins_error(pins, result, "", error);
 	for (size_t i = 0; i < names.count && !result; i++)
-		if (text_starts_with(names.items[i], PIN_LINK))
+		if (g_str_has_prefix(names.items[i], PIN_LINK))
 			result = open_link(links, pins, nics, names.items[i], error);
 	strings_free(&names);
 	return result;

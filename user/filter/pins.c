@@ -259,7 +259,7 @@ void pins_remove_except(const struct pins *pins, const char *kind, uint64_t kept
 	for (size_t i = 0; i < names.count; i++) {
 		uint64_t number;
 
-		if (text_starts_with(names.items[i], kind) &&
+		if (g_str_has_prefix(names.items[i], kind) &&
 		    !parse_u64(names.items[i] + strlen(kind), &number) && number != kept &&
 		    number != also_kept)
 			pins_remove(pins, names.items[i]);

@@ -114,13 +114,12 @@ static void print_status_text(FILE *stream, const struct filter_status *status, 
 	filter_counts_print(stream, &status->counts, top);
 }
 
-int filter_status_print(FILE *stream, const struct filter_status *status, size_t top, bool as_json)
+void filter_status_print(FILE *stream, const struct filter_status *status, size_t top, bool as_json)
 {
 	if (as_json)
 		print_status_json(stream, status, top);
 	else
 		print_status_text(stream, status, top);
-	return 0;
 }
 
 void filter_replay_print(FILE *stream, const struct replay *replay, size_t top, bool as_json)

@@ -8,7 +8,8 @@
 #include "filter/replay.h"
 #include "filter/status.h"
 
-int filter_status_print(FILE *stream, const struct filter_status *status, size_t top, bool as_json);
+void filter_status_print(FILE *stream, const struct filter_status *status, size_t top,
+			 bool as_json);
 void filter_replay_print(FILE *stream, const struct replay *replay, size_t top, bool as_json);
 void filter_outcome_print(FILE *stream, const struct change_request *request,
 			  const struct change_outcome *outcome, bool as_json);

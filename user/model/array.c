@@ -65,12 +65,11 @@ uint64_t member_bad_sectors(const struct array_member *member)
 	return sectors;
 }
 
-int member_add_bad_blocks(struct array_member *member, struct sector_range range)
+void member_add_bad_blocks(struct array_member *member, struct sector_range range)
 {
 	member->bad_blocks =
 		g_renew(struct sector_range, member->bad_blocks, member->bad_block_count + 1);
 	member->bad_blocks[member->bad_block_count++] = range;
-	return 0;
 }
 
 static struct strings copy_strings(const struct strings *list)

@@ -82,7 +82,7 @@ bool member_works(const struct array_member *member);
 /* Whether it works and is in sync. */
 bool member_holds_data(const struct array_member *member);
 uint64_t member_bad_sectors(const struct array_member *member);
-int member_add_bad_blocks(struct array_member *member, struct sector_range range);
+void member_add_bad_blocks(struct array_member *member, struct sector_range range);
 
 void array_health_copy(struct array_health *copy, const struct array_health *health);
 void array_health_free(struct array_health *health);

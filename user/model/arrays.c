@@ -61,7 +61,7 @@ const char *sync_wait_name(enum sync_wait wait)
 	return names[wait];
 }
 
-int md_arrays_copy(struct md_arrays *copy, const struct md_arrays *arrays)
+void md_arrays_copy(struct md_arrays *copy, const struct md_arrays *arrays)
 {
 	*copy = (struct md_arrays){ .is_from_mdstat = arrays->is_from_mdstat };
 	for (size_t i = 0; i < arrays->count; i++) {
@@ -72,7 +72,6 @@ int md_arrays_copy(struct md_arrays *copy, const struct md_arrays *arrays)
 		array_health_copy(&array->health, &arrays->items[i].health);
 	}
 	redundancy_assess(copy);
-	return 0;
 }
 
 void md_arrays_free(struct md_arrays *arrays)

@@ -48,7 +48,7 @@ struct md_arrays {
 	bool is_from_mdstat;
 };
 
-int md_arrays_copy(struct md_arrays *copy, const struct md_arrays *arrays);
+void md_arrays_copy(struct md_arrays *copy, const struct md_arrays *arrays);
 void md_arrays_free(struct md_arrays *arrays);
 
 /* Both give NULL if there is none. */

@@ -18,7 +18,7 @@ static bool outranks(const struct finding *a, const struct finding *b)
 	return strcmp(a->id, b->id) == 0 && a->weight > b->weight;
 }
 
-int findings_add(struct findings *findings, const struct finding *finding)
+void findings_add(struct findings *findings, const struct finding *finding)
 {
 	struct finding *items = g_renew(struct finding, findings->items, findings->count + 1);
 	size_t place = 0;
@@ -29,7 +29,6 @@ int findings_add(struct findings *findings, const struct finding *finding)
 	memmove(&items[place + 1], &items[place], (findings->count - place) * sizeof(*items));
 	items[place] = *finding;
 	findings->count++;
-	return 0;
 }
 
 bool findings_have_problem(const struct findings *findings)

@@ -34,7 +34,7 @@ struct findings {
 const char *severity_name(enum severity severity);
 
 /* Puts a copy after those that are at least as severe, so add causes before their symptoms. */
-int findings_add(struct findings *findings, const struct finding *finding);
+void findings_add(struct findings *findings, const struct finding *finding);
 /* Whether any finding is a warning or worse. */
 bool findings_have_problem(const struct findings *findings);
 /* The first with this id, or NULL. */

@@ -30,7 +30,7 @@ static struct mirror_member *find_or_add(GArray *members, const struct row_key *
 	return &g_array_index(members, struct mirror_member, members->len - 1);
 }
 
-int mirrors_list(const struct snapshot *snapshot, struct mirror_member **members, size_t *count)
+void mirrors_list(const struct snapshot *snapshot, struct mirror_member **members, size_t *count)
 {
 	GArray *found = g_array_new(FALSE, FALSE, sizeof(struct mirror_member));
 
@@ -57,5 +57,4 @@ int mirrors_list(const struct snapshot *snapshot, struct mirror_member **members
 		for (size_t j = 0; j < *count; j++)
 			if ((*members)[i].key->diskseq == (*members)[j].key->diskseq)
 				(*members)[i].array_reads += (*members)[j].reads;
-	return 0;
 }

@@ -16,4 +16,4 @@ struct mirror_member {
 };
 
 /* Sorted by array and member. They point into the snapshot; the caller frees the list. */
-int mirrors_list(const struct snapshot *snapshot, struct mirror_member **members, size_t *count);
+void mirrors_list(const struct snapshot *snapshot, struct mirror_member **members, size_t *count);

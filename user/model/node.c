@@ -93,7 +93,7 @@ static void forget_absent(struct node *node, const struct node *later)
 	node->device_count = kept;
 }
 
-int node_update(struct node *node, const struct node *later)
+void node_update(struct node *node, const struct node *later)
 {
 	text_copy(node->hostname, sizeof(node->hostname), later->hostname);
 	text_copy(node->kernel, sizeof(node->kernel), later->kernel);
@@ -106,11 +106,10 @@ int node_update(struct node *node, const struct node *later)
 			device->controller = seen->controller;
 	}
 	if (!later->knows_health)
-		return 0;
+		return;
 	node->knows_health = true;
 	md_arrays_free(&node->arrays);
 	md_arrays_copy(&node->arrays, &later->arrays);
-	return 0;
 }
 
 void node_free(struct node *node)

@@ -90,7 +90,7 @@ struct device *node_add(struct node *node, struct disk *disk);
 /* Adds a device for the disk, or gives its device this newer reading. */
 struct device *node_put(struct node *node, struct disk *disk);
 /* Takes what `later` knows, and keeps the selected devices that it lacks. Copies no facts. */
-int node_update(struct node *node, const struct node *later);
+void node_update(struct node *node, const struct node *later);
 void node_free(struct node *node);
 
 /* Whether the device is traced, could not be traced, or was traced until it vanished. */

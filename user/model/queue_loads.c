@@ -3,13 +3,13 @@
 
 #include <glib.h>
 
-int loads_add(struct queue_loads *loads, uint64_t diskseq, uint32_t queue,
-	      const struct histogram *histogram)
+void loads_add(struct queue_loads *loads, uint64_t diskseq, uint32_t queue,
+	       const struct histogram *histogram)
 {
 	uint64_t count = histogram_count(histogram);
 
 	if (!count)
-		return 0;
+		return;
 	if (loads->count >= loads->capacity) {
 		loads->capacity = 2 * loads->count + 1;
 		loads->items = g_renew(struct queue_load, loads->items, loads->capacity);
@@ -22,7 +22,6 @@ int loads_add(struct queue_loads *loads, uint64_t diskseq, uint32_t queue,
 		.p50_bucket = (uint8_t)histogram_rank_bucket(histogram, 1, 2),
 		.p99_bucket = (uint8_t)histogram_rank_bucket(histogram, 99, 100),
 	};
-	return 0;
 }
 
 static bool same_queue(const struct row_key *a, const struct row_key *b)
@@ -30,7 +29,7 @@ static bool same_queue(const struct row_key *a, const struct row_key *b)
 	return a->stage == b->stage && a->diskseq == b->diskseq && a->queue == b->queue;
 }
 
-int loads_add_snapshot(struct queue_loads *loads, const struct snapshot *snapshot)
+void loads_add_snapshot(struct queue_loads *loads, const struct snapshot *snapshot)
 {
 	for (size_t i = 0; i < snapshot->row_count;) {
 		const struct row_key *key = &snapshot->rows[i]->key;
@@ -41,7 +40,6 @@ int loads_add_snapshot(struct queue_loads *loads, const struct snapshot *snapsho
 		if (key->stage == STAGE_DEVICE && key->queue != ANY_QUEUE)
 			loads_add(loads, key->diskseq, (uint32_t)key->queue, &sum);
 	}
-	return 0;
 }
 
 struct queue_loads loads_of_disk(const struct queue_loads *loads, uint64_t diskseq)

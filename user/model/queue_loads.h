@@ -21,10 +21,10 @@ struct queue_loads {
 };
 
 /* Adds nothing if the histogram has no samples. */
-int loads_add(struct queue_loads *loads, uint64_t diskseq, uint32_t queue,
-	      const struct histogram *histogram);
+void loads_add(struct queue_loads *loads, uint64_t diskseq, uint32_t queue,
+	       const struct histogram *histogram);
 /* From the rows that are split by queue. */
-int loads_add_snapshot(struct queue_loads *loads, const struct snapshot *snapshot);
+void loads_add_snapshot(struct queue_loads *loads, const struct snapshot *snapshot);
 /* One disk's part of the list, which must not be freed. */
 struct queue_loads loads_of_disk(const struct queue_loads *loads, uint64_t diskseq);
 void loads_free(struct queue_loads *loads);

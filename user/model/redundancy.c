@@ -319,7 +319,7 @@ static bool waits_for_array_below(const struct md_arrays *arrays, const struct m
 	return false;
 }
 
-int redundancy_assess(struct md_arrays *arrays)
+void redundancy_assess(struct md_arrays *arrays)
 {
 	uint64_t steps = 0;
 
@@ -336,7 +336,6 @@ int redundancy_assess(struct md_arrays *arrays)
 			assess(arrays, array, &steps);
 		}
 	}
-	return 0;
 }
 
 void redundancy_free(struct redundancy *redundancy)

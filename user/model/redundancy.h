@@ -70,7 +70,7 @@ struct redundancy {
 /*
  * Sets each array's `redundancy`, and counts as missing the members whose loss md has not noticed.
  */
-int redundancy_assess(struct md_arrays *arrays);
+void redundancy_assess(struct md_arrays *arrays);
 void redundancy_free(struct redundancy *redundancy);
 
 /* "whole", "at_risk" */

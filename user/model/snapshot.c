@@ -111,8 +111,8 @@ static struct row *insert_row(struct snapshot *snapshot, const struct row_key *k
 	return row;
 }
 
-int snapshot_add(struct snapshot *snapshot, const struct row_key *key, uint32_t by,
-		 const volatile struct histogram *histogram)
+void snapshot_add(struct snapshot *snapshot, const struct row_key *key, uint32_t by,
+		  const volatile struct histogram *histogram)
 {
 	struct row_key kept = *key;
 	size_t position = 0;
@@ -124,10 +124,9 @@ int snapshot_add(struct snapshot *snapshot, const struct row_key *key, uint32_t 
 	if (!row)
 		row = insert_row(snapshot, &kept, position);
 	histogram_merge(&row->histogram, histogram);
-	return 0;
 }
 
-int snapshot_add_inflight(struct snapshot *snapshot, struct inflight inflight)
+void snapshot_add_inflight(struct snapshot *snapshot, struct inflight inflight)
 {
 	if (snapshot->inflight_count >= snapshot->inflight_capacity) {
 		snapshot->inflight_capacity = 2 * snapshot->inflight_count + 1;
@@ -135,7 +134,6 @@ int snapshot_add_inflight(struct snapshot *snapshot, struct inflight inflight)
 			g_renew(struct inflight, snapshot->inflight, snapshot->inflight_capacity);
 	}
 	snapshot->inflight[snapshot->inflight_count++] = inflight;
-	return 0;
 }
 
 struct inflight snapshot_disk_inflight(const struct snapshot *snapshot, size_t *next)
@@ -190,7 +188,7 @@ uint64_t cpu_cost_ios(const struct cpu_cost *cost)
 	return cost->paths[PATH_INTERRUPT].commands + cost->paths[PATH_POLL].commands;
 }
 
-int snapshot_merge(struct snapshot *into, const struct snapshot *from, uint32_t by)
+void snapshot_merge(struct snapshot *into, const struct snapshot *from, uint32_t by)
 {
 	if (from->unix_ns)
 		copy_end(into, from);
@@ -200,11 +198,10 @@ int snapshot_merge(struct snapshot *into, const struct snapshot *from, uint32_t 
 		into->lost[reason] += from->lost[reason];
 	for (size_t i = 0; i < from->row_count; i++)
 		snapshot_add(into, &from->rows[i]->key, by, &from->rows[i]->histogram);
-	return 0;
 }
 
-int snapshot_subtract(struct snapshot *difference, const struct snapshot *later,
-		      const struct snapshot *earlier)
+void snapshot_subtract(struct snapshot *difference, const struct snapshot *later,
+		       const struct snapshot *earlier)
 {
 	*difference = (struct snapshot){ .span_ns = later->span_ns - earlier->span_ns,
 					 .cpu = later->cpu };
@@ -225,7 +222,6 @@ int snapshot_subtract(struct snapshot *difference, const struct snapshot *later,
 		row = insert_row(difference, &later->rows[i]->key, difference->row_count);
 		row->histogram = change;
 	}
-	return 0;
 }
 
 void snapshot_remove_rows(struct snapshot *snapshot,

@@ -78,7 +78,7 @@ bool row_key_is_forgotten_owner(const struct row_key *key);
 /* The largest size in a class, which must not be 0. */
 uint64_t size_class_bytes(uint8_t size_class);
 
-int snapshot_add_inflight(struct snapshot *snapshot, struct inflight inflight);
+void snapshot_add_inflight(struct snapshot *snapshot, struct inflight inflight);
 /* Sums the queues of the disk at *next, with the oldest one's number, and moves *next past them. */
 struct inflight snapshot_disk_inflight(const struct snapshot *snapshot, size_t *next);
 
@@ -90,15 +90,15 @@ uint64_t cpu_cost_ios(const struct cpu_cost *cost);
  * Adds to the row with this key, after blanking the parts of the key that are not in `by`. The
  * collectors' counts keep their whole key.
  */
-int snapshot_add(struct snapshot *snapshot, const struct row_key *key, uint32_t by,
-		 const volatile struct histogram *histogram);
+void snapshot_add(struct snapshot *snapshot, const struct row_key *key, uint32_t by,
+		  const volatile struct histogram *histogram);
 
 /* Appends the span `from` to the span `into`. With an empty `into`, this regroups `from`. */
-int snapshot_merge(struct snapshot *into, const struct snapshot *from, uint32_t by);
+void snapshot_merge(struct snapshot *into, const struct snapshot *from, uint32_t by);
 
 /* What happened between two cumulative snapshots. Rows that did not change are left out. */
-int snapshot_subtract(struct snapshot *difference, const struct snapshot *later,
-		      const struct snapshot *earlier);
+void snapshot_subtract(struct snapshot *difference, const struct snapshot *later,
+		       const struct snapshot *earlier);
 
 /* Frees the rows for which `take` returns true. */
 void snapshot_remove_rows(struct snapshot *snapshot,

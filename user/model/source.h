@@ -20,7 +20,7 @@ struct source {
 
 /* Called for each window, before it is added. */
 struct source_visitor {
-	int (*visit)(void *context, const struct window *window);
+	void (*visit)(void *context, const struct window *window);
 	void *context;
 };
 

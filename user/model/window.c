@@ -72,7 +72,7 @@ static void take_activity(struct window *window, const struct window *later)
 		node_find(&window->node, device->disk->state.diskseq)->activity = device->activity;
 }
 
-int window_observe(struct window *window, const struct window *later)
+void window_observe(struct window *window, const struct window *later)
 {
 	node_update(&window->node, &later->node);
 	window->features |= later->features;
@@ -83,23 +83,22 @@ int window_observe(struct window *window, const struct window *later)
 		strings_add_unique(&window->coverage_warnings, later->coverage_warnings.items[i]);
 	if (later->is_sum) {
 		take_activity(window, later);
-		return 0;
+		return;
 	}
 	FOR_EACH_DEVICE(device, &window->node)
 		note_sync(device, md_arrays_find_diskseq(&window->node.arrays,
 							 device->disk->state.diskseq));
 	add_look(window, &later->snapshot);
 	add_rates(window, &later->snapshot);
-	return 0;
 }
 
-int window_add(struct window *window, struct window *later)
+void window_add(struct window *window, struct window *later)
 {
 	const struct snapshot *interval = &later->snapshot;
 
 	window_observe(window, later);
 	if (!interval->span_ns)
-		return 0;
+		return;
 	if (!window->interval_count++ && interval->unix_ns > interval->span_ns)
 		window->begin_unix_ns = interval->unix_ns - interval->span_ns;
 	if (later->by_queue.span_ns) {
@@ -111,7 +110,6 @@ int window_add(struct window *window, struct window *later)
 		later->activity = (struct node_activity){ 0 };
 	}
 	snapshot_merge(&window->snapshot, interval, BY_EVERYTHING);
-	return 0;
 }
 
 uint32_t window_measured(const struct window *window)

@@ -79,9 +79,9 @@ struct window {
  * no span is one look at what is in flight. Several looks tell a drive that gets bursts from one
  * that is slow; without them, a drive that is busier than its peers is not judged.
  */
-int window_add(struct window *window, struct window *later);
+void window_add(struct window *window, struct window *later);
 /* The same without the histograms: the node, the warnings, the looks and the rates. */
-int window_observe(struct window *window, const struct window *later);
+void window_observe(struct window *window, const struct window *later);
 
 /* The stages, collectors and groups that it has figures for. */
 uint32_t window_measured(const struct window *window);

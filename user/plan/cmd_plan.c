@@ -49,7 +49,7 @@ int verb_show(struct invocation *invocation, const struct plan *plan, enum plan_
 		print_json(invocation->output.stream, plan, heading);
 	else
 		print_text(invocation->output.stream, plan, showing, heading, columns);
-	return command_flush(invocation, 0);
+	return command_flush(invocation);
 }
 
 int verb_confirm(struct invocation *invocation, const struct plan *plan,

@@ -207,7 +207,7 @@ static void read_second_trace(struct field object, struct window *window)
 	window->by_queue = second.snapshot;
 }
 
-int diagnose_json_print(FILE *stream, const struct window *window)
+void diagnose_json_print(FILE *stream, const struct window *window)
 {
 	const struct json line = json_begin();
 	struct json object, disks;
@@ -222,7 +222,6 @@ int diagnose_json_print(FILE *stream, const struct window *window)
 			add_disk(json_add_object(disks, NULL), device);
 	add_second_trace(json_add_object(object, "by_queue"), window);
 	json_finish(line, stream);
-	return 0;
 }
 
 void diagnose_json_read(const struct field *object, struct window *window)

@@ -8,6 +8,6 @@
 #include "model/window.h"
 #include "util/field.h"
 
-int diagnose_json_print(FILE *stream, const struct window *window);
+void diagnose_json_print(FILE *stream, const struct window *window);
 /* Call this after the line's other members have been read into the window. */
 void diagnose_json_read(const struct field *object, struct window *window);

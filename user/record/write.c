@@ -199,11 +199,10 @@ void trace_json_add(struct json line, const struct window *window, bool with_top
 		add_cpu_cost(json_add_object(line, "cpu"), &snapshot->cpu);
 }
 
-int trace_json_print(FILE *stream, const struct window *window, bool with_topology)
+void trace_json_print(FILE *stream, const struct window *window, bool with_topology)
 {
 	struct json line = json_begin();
 
 	trace_json_add(line, window, with_topology);
 	json_finish(line, stream);
-	return 0;
 }

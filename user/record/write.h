@@ -9,6 +9,6 @@
 #include "model/print_json.h"
 #include "model/window.h"
 
-int trace_json_print(FILE *stream, const struct window *window, bool with_topology);
+void trace_json_print(FILE *stream, const struct window *window, bool with_topology);
 /* Adds the same fields to the caller's document. */
 void trace_json_add(struct json line, const struct window *window, bool with_topology);

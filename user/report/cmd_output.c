@@ -170,7 +170,7 @@ static int write_to(const char *path,
 	if (result)
 		return output_close(&output, result, error);
 	print(&output, inputs);
-	result = output_flush(&output, 0, error);
+	result = output_flush(&output, error);
 	return output_close(&output, result, error);
 }
 

@@ -7,10 +7,9 @@
 #include "record/write.h"
 #include "trace/print.h"
 
-static int add_to_timeline(void *timeline, const struct window *interval)
+static void add_to_timeline(void *timeline, const struct window *interval)
 {
 	timeline_add(timeline, &interval->snapshot);
-	return 0;
 }
 
 int recording_summary_read(struct source *source, const char *path,

@@ -110,7 +110,7 @@ static int add_disk(struct aliases *aliases, const char *disk)
 	result = add_nodes(aliases, S_IFBLK, disk, path_of("{dev,%s*/partition}", disk).text);
 	if (result)
 		return result;
-	if (!text_starts_with(disk, "nvme"))
+	if (!g_str_has_prefix(disk, "nvme"))
 		return add_nodes(aliases, S_IFCHR, disk, "device/{scsi_generic,bsg}/*/dev");
 	return add_nodes(aliases, S_IFCHR, disk,
 			 path_of("device/{,nvme*/}{cntlid,ng*%s/dev}", strrchr(disk, 'n')).text);

@@ -145,7 +145,7 @@ static int read_members(int md, struct array_health *health)
 	health->members = g_new0(struct array_member, entries.count + 1);
 	health->knows_bad_blocks = true;
 	for (size_t i = 0; i < entries.count && !result; i++) {
-		if (!text_starts_with(entries.items[i], MEMBER_PREFIX))
+		if (!g_str_has_prefix(entries.items[i], MEMBER_PREFIX))
 			continue;
 		result = read_member(md, entries.items[i], health);
 		if (sysfs_is_absent(result))

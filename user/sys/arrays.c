@@ -24,7 +24,7 @@ static void read_sync_wait(int md, struct md_array *array)
 {
 	const struct array_health *health = &array->health;
 	bool is_held =
-		text_starts_with(health->state, "read") || !strcmp(health->sync_action, "frozen");
+		g_str_has_prefix(health->state, "read") || !strcmp(health->sync_action, "frozen");
 	char progress[32], start[32];
 	uint64_t last_sector;
 
@@ -190,7 +190,7 @@ static bool is_monitor(const char *command_file)
 		return false;
 	for (const char *word = words; word < words + length; word += strlen(word) + 1)
 		if (!strcmp(word, "--monitor") || !strcmp(word, "--follow") ||
-		    text_starts_with(word, "-F"))
+		    g_str_has_prefix(word, "-F"))
 			return true;
 	return false;
 }

@@ -62,7 +62,7 @@ static void read_process(int root, const char *pid_text, GArray *found)
 	strings_free(&tids);
 }
 
-int blocked_threads_read(int root, struct blocked_threads *threads)
+void blocked_threads_read(int root, struct blocked_threads *threads)
 {
 	g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct blocked_thread));
 	struct strings pids;
@@ -73,11 +73,10 @@ int blocked_threads_read(int root, struct blocked_threads *threads)
 	strings_free(&pids);
 	*threads = (struct blocked_threads){ .are_some_hidden = !access_sees_all_processes() };
 	threads->items = g_array_steal(found, &threads->count);
-	return 0;
 }
 
-int blocked_threads_still(int root, const struct blocked_threads *earlier,
-			  struct blocked_threads *threads)
+void blocked_threads_still(int root, const struct blocked_threads *earlier,
+			   struct blocked_threads *threads)
 {
 	*threads = (struct blocked_threads){ .items = g_new(struct blocked_thread, earlier->count),
 					     .are_some_hidden = earlier->are_some_hidden };
@@ -87,5 +86,4 @@ int blocked_threads_still(int root, const struct blocked_threads *earlier,
 		if (read_thread(root, &now) && now.sleeps == earlier->items[i].sleeps)
 			threads->items[threads->count++] = now;
 	}
-	return 0;
 }

@@ -5,7 +5,7 @@
 #include "model/window.h"
 
 /* Neither can fail. Free `items`. */
-int blocked_threads_read(int root, struct blocked_threads *threads);
+void blocked_threads_read(int root, struct blocked_threads *threads);
 /* Finds the threads of `earlier` that have not woken since. */
-int blocked_threads_still(int root, const struct blocked_threads *earlier,
-			  struct blocked_threads *threads);
+void blocked_threads_still(int root, const struct blocked_threads *earlier,
+			   struct blocked_threads *threads);

@@ -117,10 +117,10 @@ static void list_of_drive(const struct host *host, struct node *node, const stru
 	need_in(&missing, "", FILES("size", "device"));
 	need_in(&missing, "queue", FILES("scheduler", "rotational", "zoned"));
 	need_queues(&missing, drive);
-	if (text_starts_with(disk->name, "nvme"))
+	if (g_str_has_prefix(disk->name, "nvme"))
 		need_nvme(&missing, drive);
-	else if (disk->rotational && !text_starts_with(disk->name, "vd") &&
-		 !text_starts_with(disk->name, "xvd"))
+	else if (disk->rotational && !g_str_has_prefix(disk->name, "vd") &&
+		 !g_str_has_prefix(disk->name, "xvd"))
 		need_in(&missing, "device", FILES("model"));
 	report(&missing, "drive", disk->name);
 }
@@ -151,7 +151,7 @@ static void need_members(struct missing *missing, const struct md_array *array)
 
 	sysfs_list(missing->root, path_of("%s/md", missing->dir.text).text, &names);
 	for (size_t i = 0; i < names.count; i++)
-		if (text_starts_with(names.items[i], "dev-"))
+		if (g_str_has_prefix(names.items[i], "dev-"))
 			need_in(missing, path_of("md/%s", names.items[i]).text, FILES("state"));
 	strings_free(&names);
 	for (size_t i = 0; i < health->member_count; i++) {
@@ -213,7 +213,7 @@ static void list_unread_disks(const struct host *host, struct node *node)
 
 		if (md_arrays_find(&node->arrays, name))
 			continue;
-		if (text_starts_with(name, "md") &&
+		if (g_str_has_prefix(name, "md") &&
 		    !sysfs_exists(root, path_of("sys/block/%s/md", name).text))
 			say_lacks(node, "array", name, "md");
 		else if (strings_contain(&host->skipped, name))

@@ -24,7 +24,7 @@ static bool blkio_is_version_1(const struct host *host)
 
 	sysfs_read(host->root, "proc/cgroups", table, sizeof(table));
 	line = strstr(table, "\nblkio\t");
-	return line && !text_starts_with(line, "\nblkio\t0\t");
+	return line && !g_str_has_prefix(line, "\nblkio\t0\t");
 }
 
 /*
@@ -146,7 +146,7 @@ void cgroup_path(const struct host *host, uint64_t id, char *path, size_t size)
 	if (!id) {
 		text_copy(path, size, "none");
 	} else if (path_of_fd(hierarchy, top) && path_of_fd(cgroup, full) &&
-		   text_starts_with(full, top)) {
+		   g_str_has_prefix(full, top)) {
 		cgroup_label(full + strlen(top), id, path, size);
 	} else {
 		snprintf(path, size, "id:%" PRIu64, id);

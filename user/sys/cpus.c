@@ -45,7 +45,7 @@ static int read_line(char *line, take_fields *take, GArray *times)
 	char *rest = NULL, *word = strtok_r(line, " \n", &rest);
 	uint64_t cpu, fields[FIELDS];
 
-	if (!word || !text_starts_with(word, "cpu") || parse_u64(word + 3, &cpu) || cpu >= MAX_CPUS)
+	if (!word || !g_str_has_prefix(word, "cpu") || parse_u64(word + 3, &cpu) || cpu >= MAX_CPUS)
 		return 0;
 	for (size_t i = 0; i < FIELDS; i++) {
 		word = strtok_r(NULL, " \n", &rest);

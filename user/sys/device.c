@@ -51,7 +51,7 @@ static bool is_hardware_in_copy(const struct host *host, const char *name)
 	bool is_hardware = sysfs_exists(host->root, path_of("sys/block/%s/device", name).text);
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		is_hardware |= text_starts_with(name, prefixes[i]);
+		is_hardware |= g_str_has_prefix(name, prefixes[i]);
 	return is_hardware && !has_paths(host, name);
 }
 

@@ -104,7 +104,7 @@ static void read_identity(struct guarded *source, struct disk *disk)
 	if (!sysfs_read_label(directory, "md/uuid", uuid, sizeof(uuid)) && uuid[strspn(uuid, "0-")])
 		WRITE(disk->wwid, "md-uuid-%s", uuid);
 
-	if (!text_starts_with(disk->name, "nvme") ||
+	if (!g_str_has_prefix(disk->name, "nvme") ||
 	    sysfs_read_label(directory, "device/transport", disk->transport,
 			     sizeof(disk->transport)))
 		return;

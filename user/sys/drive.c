@@ -57,7 +57,7 @@ static void read_pci_location(struct drive *drive)
 	struct path real;
 
 	drive->pci = pci_read(AT_FDCWD, address[0] ? link.text : "");
-	if (realpath(link.text, real.text) && text_starts_with(real.text, DEVICES "pci"))
+	if (realpath(link.text, real.text) && g_str_has_prefix(real.text, DEVICES "pci"))
 		text_escape(drive->route, sizeof(drive->route), real.text + strlen(DEVICES),
 			    ESCAPE_NON_ASCII);
 }

@@ -74,7 +74,7 @@ static bool is_blocked(pid_t pid)
 	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
 	sysfs_read(AT_FDCWD, path, stat, sizeof(stat));
 	after_name = strrchr(stat, ')');
-	return after_name && text_starts_with(after_name, ") D");
+	return after_name && g_str_has_prefix(after_name, ") D");
 }
 
 static bool await(const struct guard *guard, struct answer *answer)

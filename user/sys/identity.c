@@ -62,9 +62,9 @@ static void read_links(int disk, struct identity *identity)
 	sysfs_list(disk, "device", &links);
 	for (size_t i = 0; i < links.count; i++) {
 		snprintf(path, sizeof(path), "device/%s", links.items[i]);
-		if (text_starts_with(links.items[i], "nvme"))
+		if (g_str_has_prefix(links.items[i], "nvme"))
 			read_pci_address(disk, path, identity);
-		else if (text_starts_with(links.items[i], ENCLOSURE_PREFIX))
+		else if (g_str_has_prefix(links.items[i], ENCLOSURE_PREFIX))
 			read_enclosure_bay(disk, path, identity);
 	}
 	strings_free(&links);

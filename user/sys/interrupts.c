@@ -22,7 +22,7 @@ static int read_heading(char *line, uint16_t cpus[MAX_CPUS], size_t *count)
 
 	for (char *word = strtok_r(line, BLANKS, &rest); word;
 	     word = strtok_r(NULL, BLANKS, &rest)) {
-		if (!text_starts_with(word, "CPU") || parse_u64(word + 3, &cpu) ||
+		if (!g_str_has_prefix(word, "CPU") || parse_u64(word + 3, &cpu) ||
 		    cpu >= MAX_CPUS || *count == MAX_CPUS)
 			return -EINVAL;
 		cpus[(*count)++] = (uint16_t)cpu;

@@ -86,7 +86,7 @@ static void read_geometry(struct reader *reader, char *rest)
 			array->near_copies = (uint8_t)number_in(previous);
 		} else if (!strcmp(word, "far-copies") || !strcmp(word, "offset-copies")) {
 			array->far_copies = (uint8_t)number_in(previous);
-		} else if (text_starts_with(word, "external:")) {
+		} else if (g_str_has_prefix(word, "external:")) {
 			md_array_set_metadata(array, word);
 		} else if (sscanf(word, "[%7[0-9]/%7[0-9]]", slots, working) == 2) {
 			/* During a replacement, md can count more working members than slots. */
@@ -183,7 +183,7 @@ static int read_line(struct reader *reader, char *line, struct error *error)
 	if (strstr(line, "Personalities") || strstr(line, "unused devices")) {
 		reader->has_heading = true;
 	} else if (sscanf(line, " %31[^ \t:] : %n", name, &length) == 1 && length &&
-		   text_starts_with(name, "md")) {
+		   g_str_has_prefix(name, "md")) {
 		if (reader->array)
 			end_array(reader);
 		if (reader->arrays->count == MAX_ARRAYS)

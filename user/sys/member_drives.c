@@ -44,8 +44,8 @@ static int drive_name_length(const char *name)
 	int length = 0;
 
 	sscanf(name, "nvme%*[0-9]%n", &length);
-	if (!length && (text_starts_with(name, "sd") || text_starts_with(name, "vd") ||
-			text_starts_with(name, "xvd") || text_starts_with(name, "hd")))
+	if (!length && (g_str_has_prefix(name, "sd") || g_str_has_prefix(name, "vd") ||
+			g_str_has_prefix(name, "xvd") || g_str_has_prefix(name, "hd")))
 		length = (int)strcspn(name, "0123456789");
 	return length ? length : (int)strlen(name);
 }
@@ -57,7 +57,7 @@ static int disk_name_length(const char *name)
 
 	if (letter && letter > name && isdigit((unsigned char)letter[-1]))
 		return (int)(letter - name);
-	return text_starts_with(name, "nvme") ? (int)strlen(name) : drive_name_length(name);
+	return g_str_has_prefix(name, "nvme") ? (int)strlen(name) : drive_name_length(name);
 }
 
 void member_drives_guess(struct array_member *member)
@@ -66,7 +66,7 @@ void member_drives_guess(struct array_member *member)
 
 	WRITE(member->device, "%.*s", disk_name_length(name), name);
 	text_copy(member->disk, sizeof(member->disk), member->device);
-	if (text_starts_with(name, "md"))
+	if (g_str_has_prefix(name, "md"))
 		strings_add(&member->arrays, member->device);
 	else
 		strings_add(
@@ -88,7 +88,7 @@ static bool is_down(int root, const char *disk)
 	sysfs_read(root, path_of("sys/block/%s/ana_state", disk).text, ana_state,
 		   sizeof(ana_state));
 	for (size_t i = 0; i < ARRAY_SIZE(states); i++)
-		if (text_starts_with(state, states[i]) || !strcmp(ana_state, states[i]))
+		if (g_str_has_prefix(state, states[i]) || !strcmp(ana_state, states[i]))
 			return true;
 	return false;
 }
@@ -113,7 +113,7 @@ static enum reachability disk_reachability(const struct walk *walk, const char *
 		return UNREACHABLE;
 	if (sysfs_link_part(walk->root, path_of("sys/block/%s/device", disk).text, 0, device,
 			    sizeof(device)) ||
-	    !text_starts_with(device, "nvme-subsys"))
+	    !g_str_has_prefix(device, "nvme-subsys"))
 		return is_down(walk->root, disk) ? UNREACHABLE : REACHABLE;
 	for (size_t i = 0; i < walk->disks->count; i++)
 		if (is_path_to(walk->disks->items[i], disk) &&
@@ -130,7 +130,7 @@ static enum reachability add_vanished(struct walk *walk, const char *name)
 {
 	const int length = drive_name_length(name);
 
-	for (size_t i = 0; text_starts_with(name, "nvme") && i < walk->disks->count; i++) {
+	for (size_t i = 0; g_str_has_prefix(name, "nvme") && i < walk->disks->count; i++) {
 		const char *disk = walk->disks->items[i];
 
 		if (!strncmp(disk, name, (size_t)length) && disk[length] == 'n') {
@@ -189,7 +189,7 @@ static enum reachability walk_disk(struct walk *walk, const char *disk, int dept
 	}
 	strings_free(&slaves);
 	sysfs_read(walk->root, path_of("sys/block/%s/dm/uuid", disk).text, uuid, sizeof(uuid));
-	return text_starts_with(uuid, "mpath-") ? best : worst;
+	return g_str_has_prefix(uuid, "mpath-") ? best : worst;
 }
 
 int member_drives_read(int root, const struct strings *disks, struct array_member *member)

@@ -35,7 +35,7 @@ static void name_node(const struct host *host, const char *node, char name[DISK_
 	if (!node || node[0] != '/')
 		return;
 	/* A container may have no device nodes. */
-	if (text_starts_with(node, "/dev/") && is_block_device(host, node + strlen("/dev/")))
+	if (g_str_has_prefix(node, "/dev/") && is_block_device(host, node + strlen("/dev/")))
 		text_copy(name, DISK_NAME_SIZE, node + strlen("/dev/"));
 	else if (!stat(node, &status) && S_ISBLK(status.st_mode))
 		name_number(host, status.st_rdev, name);
@@ -76,7 +76,7 @@ static void add_every_journal(const struct host *host, const char *source, struc
 
 	sysfs_list(host->root, "proc/fs/jbd2", &journals);
 	for (size_t i = 0; i < journals.count; i++)
-		is_internal |= text_starts_with(journals.items[i], path_of("%s-", source).text);
+		is_internal |= g_str_has_prefix(journals.items[i], path_of("%s-", source).text);
 	for (size_t i = 0; i < journals.count && !is_internal; i++)
 		add_journal(host, journals.items[i], names);
 	strings_free(&journals);
@@ -91,7 +91,7 @@ static void add_ext4_journal(const struct host *host, const char *source, struct
 	    !strcmp(task, "<none>"))
 		return;
 	sysfs_read(host->root, path_of("proc/%s/comm", task).text, title, sizeof(title));
-	if (text_starts_with(title, JOURNAL_TASK))
+	if (g_str_has_prefix(title, JOURNAL_TASK))
 		add_journal(host, title + strlen(JOURNAL_TASK), names);
 	else
 		add_every_journal(host, source, names);

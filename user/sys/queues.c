@@ -53,7 +53,7 @@ static void read_cpus(struct guarded *disk, uint32_t queue, struct cpus *cpus)
 	}
 	sysfs_list(disk->directory, path_of("mq/%u", queue).text, &names);
 	for (size_t i = 0; i < names.count; i++)
-		if (text_starts_with(names.items[i], "cpu") &&
+		if (g_str_has_prefix(names.items[i], "cpu") &&
 		    !parse_u64(names.items[i] + strlen("cpu"), &cpu) && cpu < MAX_CPUS)
 			has_dirs = cpus->has[cpu] = true;
 	strings_free(&names);
@@ -131,10 +131,10 @@ static void read_each(struct guarded *disk, struct hw_queues *queues)
 /* Handlers are named nvme3q1 (queue 0; q0 is the admin queue) and virtio2-req.0. */
 static bool handler_queue(const char *handler, const char *controller, uint64_t *queue)
 {
-	if (!text_starts_with(handler, controller))
+	if (!g_str_has_prefix(handler, controller))
 		return false;
 	handler += strlen(controller);
-	if (text_starts_with(handler, "-req."))
+	if (g_str_has_prefix(handler, "-req."))
 		return !parse_u64(handler + strlen("-req."), queue);
 	return handler[0] == 'q' && !parse_u64(handler + 1, queue) && (*queue)-- > 0;
 }

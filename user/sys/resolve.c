@@ -103,7 +103,7 @@ int resolve_device(const struct host *host, const char *argument, struct resolve
 {
 	/* Hidden disks have no node, and a container may have none at all. */
 	const char *name =
-		text_starts_with(argument, "/dev/") ? argument + strlen("/dev/") : argument;
+		g_str_has_prefix(argument, "/dev/") ? argument + strlen("/dev/") : argument;
 	struct stat status;
 	int code;
 

@@ -80,7 +80,7 @@ static int add_device(struct selection *selection, const struct host *host, cons
 		return result;
 	disk = host_find(host, resolved->name);
 	/* A namespace whose paths are all down is still worth waiting for. */
-	if (!includes_traceable_disk(host, resolved) && !text_starts_with(resolved->name, "nvme"))
+	if (!includes_traceable_disk(host, resolved) && !g_str_has_prefix(resolved->name, "nvme"))
 		return error_set(
 			error, -EOPNOTSUPP, "untraceable-device",
 			"%s is not a blk-mq disk or an md array, and has none below it: name another device",

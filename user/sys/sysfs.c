@@ -40,7 +40,7 @@ int sysfs_read(int directory, const char *path, char *value, size_t size)
 	return 0;
 }
 
-int sysfs_read_cpu_list(int directory, const char *path, char **list)
+void sysfs_read_cpu_list(int directory, const char *path, char **list)
 {
 	auto_close int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
 	GString *all = g_string_new(NULL);
@@ -53,7 +53,6 @@ int sysfs_read_cpu_list(int directory, const char *path, char **list)
 	/* A list that was not read to its end counts as unreadable. */
 	g_string_truncate(all, count ? 0 : strspn(all->str, "0123456789,- "));
 	*list = g_string_free(all, false);
-	return 0;
 }
 
 int sysfs_read_label(int directory, const char *path, char *label, size_t size)

@@ -16,7 +16,7 @@
 /* Strips the white space around the value. */
 int sysfs_read(int directory, const char *path, char *value, size_t size);
 /* Reads more than a page. `*list` is empty if it cannot be read; free it. Never fails. */
-int sysfs_read_cpu_list(int directory, const char *path, char **list);
+void sysfs_read_cpu_list(int directory, const char *path, char **list);
 /* For text that a device supplies: anything but printable ASCII is escaped. */
 int sysfs_read_label(int directory, const char *path, char *label, size_t size);
 int sysfs_read_u64(int directory, const char *path, uint64_t *value);

@@ -57,7 +57,7 @@ bool setting_is_known(const char *file, size_t *group)
 		if (!strcmp(file, plain[i]))
 			return true;
 	for (size_t i = 0; i < ARRAY_SIZE(groups); i++)
-		if (text_starts_with(file, groups[i]))
+		if (g_str_has_prefix(file, groups[i]))
 			*group = strlen(groups[i]) - 1;
 	return *group && file[*group + 1] &&
 	       !file[strspn(file, "abcdefghijklmnopqrstuvwxyz0123456789_")];
@@ -65,7 +65,7 @@ bool setting_is_known(const char *file, size_t *group)
 
 bool setting_is_secret(const char *file)
 {
-	return text_starts_with(file, "dhchap_") && !find_setting(file);
+	return g_str_has_prefix(file, "dhchap_") && !find_setting(file);
 }
 
 bool setting_is_optional(const char *file)

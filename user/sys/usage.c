@@ -26,7 +26,7 @@ struct usage_query {
 /* Only sources in /dev are examined, because any other may be on a file system that hangs. */
 static bool read_node(const char *source, struct file_id *id)
 {
-	return source && text_starts_with(source, "/dev/") && !file_id_read(AT_FDCWD, source, id) &&
+	return source && g_str_has_prefix(source, "/dev/") && !file_id_read(AT_FDCWD, source, id) &&
 	       S_ISBLK(id->type);
 }
 

@@ -111,9 +111,9 @@ static void check_registered_file(struct thread *thread, char *line)
 {
 	char name[256];
 
-	if (text_starts_with(line, "UserFiles:"))
+	if (g_str_has_prefix(line, "UserFiles:"))
 		thread->ring = strcmp(line, "UserFiles:\t0\n") ? RING_HAS_FILES : RING_SEEN;
-	if (thread->ring == RING_HAS_FILES && text_starts_with(line, "UserBufs:"))
+	if (thread->ring == RING_HAS_FILES && g_str_has_prefix(line, "UserBufs:"))
 		thread->ring = RING_UNSEEN;
 	if (sscanf(line, "%*[ 0-9]: %255s", name) != 1)
 		return;
@@ -141,7 +141,7 @@ static void check_descriptor(struct thread *thread, const char *link)
 
 	if (is_named && !strcmp(target, IO_URING_LINK))
 		check_ring(thread, strrchr(link, '/') + 1);
-	else if (!is_named || !text_starts_with(target, "socket:"))
+	else if (!is_named || !g_str_has_prefix(target, "socket:"))
 		check_link(thread, link, "open for writing");
 }
 

@@ -120,7 +120,7 @@ int terminal_open(struct error *error)
 	terminal_restore_add(cursor_normal);
 	terminal_restore_add(keypad_local);
 	terminal_restore_add(exit_ca_mode ? exit_ca_mode : clear_screen);
-	glyphs = has_blocks && !text_starts_with(termname(), "linux") ? unicode_glyphs
+	glyphs = has_blocks && !g_str_has_prefix(termname(), "linux") ? unicode_glyphs
 								      : ascii_glyphs;
 	cbreak();
 	noecho();

@@ -14,7 +14,7 @@ static uint32_t level_bit(const char *level)
 
 static bool ends_background_bios(const char *name, const char *module)
 {
-	return text_starts_with(name, "end_") && (!module[0] || level_bit(module)) &&
+	return g_str_has_prefix(name, "end_") && (!module[0] || level_bit(module)) &&
 	       (!strcmp(name, "end_sync_read") || !strcmp(name, "end_sync_write") ||
 		!strcmp(name, "end_reshape_read") || !strcmp(name, "end_reshape_write"));
 }

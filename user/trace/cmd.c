@@ -86,7 +86,7 @@ static int report_json(struct run *run, struct window *interval, bool is_last)
 	regroup(&interval->snapshot, run->options->choice.by);
 	run->printed_generation = generation;
 	trace_json_print(session->output.stream, interval, is_new);
-	result = output_flush(&session->output, 0, &session->error);
+	result = output_flush(&session->output, &session->error);
 	if (result || !run->sums_lines)
 		return result;
 	/* The total lists only the coverage warnings that still apply at the end. */
@@ -95,7 +95,7 @@ static int report_json(struct run *run, struct window *interval, bool is_last)
 	if (!is_last || run->total.interval_count == 1)
 		return 0;
 	trace_json_print(session->output.stream, &run->total, true);
-	return output_rewrite(&session->output, 0, &session->error);
+	return output_rewrite(&session->output, &session->error);
 }
 
 static int report_text(struct run *run, struct window *interval, bool is_full, bool is_last)
@@ -107,7 +107,7 @@ static int report_text(struct run *run, struct window *interval, bool is_full, b
 		print_text(run, "interval", interval);
 	if (is_last)
 		print_text(run, "summary", &run->total);
-	return output_flush(&run->session.output, 0, &run->session.error);
+	return output_flush(&run->session.output, &run->session.error);
 }
 
 static int report(struct run *run, bool is_full, bool is_last)
@@ -135,7 +135,7 @@ static int watch(struct run *run)
 
 	if (result)
 		return result;
-	result = output_flush(&run->session.output, 0, &run->session.error);
+	result = output_flush(&run->session.output, &run->session.error);
 	while (!result) {
 		bool is_last, is_due;
 

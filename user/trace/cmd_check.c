@@ -76,7 +76,7 @@ static int print(struct invocation *invocation, const struct check_report *found
 		feature_probe_print_json(stream, found);
 	else
 		feature_probe_print_text(stream, found);
-	result = command_flush(invocation, 0);
+	result = command_flush(invocation);
 	/* The report is kept even if the command then fails. */
 	return output_close(&invocation->output, result, &invocation->error);
 }

@@ -93,7 +93,7 @@ static void say_stuck_drives(struct session *session)
 	if (!session->output.has_stalled || session->has_reported_stuck || !session->tracer)
 		return;
 	session->has_reported_stuck = true;
-	tracer_add_inflight(session->tracer, &now, &line);
+	tracer_add_inflight(session->tracer, &now);
 	for (size_t next = 0; next < now.inflight_count;) {
 		const struct inflight inflight = snapshot_disk_inflight(&now, &next);
 		const struct traced_disk *entry = traced_disks_find(
@@ -163,7 +163,7 @@ int session_window(struct session *session, enum node_detail detail, struct wind
 	result = session_interval(session, &window->snapshot);
 	if (result)
 		return result;
-	tracer_add_inflight(session->tracer, &window->snapshot, &session->error);
+	tracer_add_inflight(session->tracer, &window->snapshot);
 	live_window_describe(session->tracer, detail, window);
 	return 0;
 }

@@ -41,7 +41,7 @@ static int report_missed(struct run *run, bool is_last)
 		has_missed_io |= interval.lost[reason] > 0;
 	if (!result && has_missed_io) {
 		run->view->print_missed(run->session.output.stream, suppressed, &interval);
-		result = output_flush(&run->session.output, 0, &run->session.error);
+		result = output_flush(&run->session.output, &run->session.error);
 	}
 	snapshot_free(&interval);
 	return result;
@@ -64,7 +64,7 @@ static int watch(struct run *run)
 			break;
 		is_last = session_is_over(session);
 		slow_reader_drain(run->reader);
-		result = output_flush(&session->output, 0, &session->error);
+		result = output_flush(&session->output, &session->error);
 		if (!result && (is_last || clock_ns(CLOCK_MONOTONIC) >= next)) {
 			result = report_missed(run, is_last);
 			next = clock_ns(CLOCK_MONOTONIC) + NS_PER_S;

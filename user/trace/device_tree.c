@@ -87,7 +87,7 @@ static size_t widest_label(const struct device_tree *tree)
 	return widest;
 }
 
-int device_tree_make(const struct node *node, struct device_tree *tree)
+void device_tree_make(const struct node *node, struct device_tree *tree)
 {
 	g_autofree const struct device **entries =
 		g_new(const struct device *, node->device_count + 1);
@@ -109,7 +109,6 @@ int device_tree_make(const struct node *node, struct device_tree *tree)
 	}
 	tree->places = g_array_steal(places, &tree->count);
 	tree->label_width = widest_label(tree);
-	return 0;
 }
 
 void device_tree_free(struct device_tree *tree)

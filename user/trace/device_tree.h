@@ -27,7 +27,7 @@ struct device_tree {
 
 #define MEMBER_INDENT 2
 
-int device_tree_make(const struct node *node, struct device_tree *tree);
+void device_tree_make(const struct node *node, struct device_tree *tree);
 void device_tree_free(struct device_tree *tree);
 
 /* Whether this is the disk's first place in the tree. */

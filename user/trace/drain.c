@@ -47,7 +47,7 @@ static int read_backlog(struct inspector *inspector, const char *name,
 			struct queue_backlog *backlog)
 {
 	/* A controller's namespaces share its queues, and a timeout of one resets them all. */
-	const bool is_nvme = text_starts_with(name, "nvme");
+	const bool is_nvme = g_str_has_prefix(name, "nvme");
 	struct strings queues;
 	uint64_t diskseq;
 	int result =
@@ -110,7 +110,7 @@ static int await_requests(const char *name, struct error *error)
 /* In these states the kernel fails requests at once. */
 static bool fails_requests(const char *state)
 {
-	return !strcmp(state, "dead") || text_starts_with(state, "deleting") ||
+	return !strcmp(state, "dead") || g_str_has_prefix(state, "deleting") ||
 	       strstr(state, "offline");
 }
 
@@ -206,7 +206,7 @@ static int check_disk(const struct stack *stack, const char *name, struct error 
 	if (is_suspended)
 		return error_set(error, -EHOSTDOWN, "drive-hung", "%s is suspended", name);
 	if (!sysfs_exists(AT_FDCWD, path_of("/sys/block/%s/mq", name).text))
-		return text_starts_with(name, "nvme") ? check_paths(name, is_failed_member, error)
+		return g_str_has_prefix(name, "nvme") ? check_paths(name, is_failed_member, error)
 						      : 0;
 	result = is_failed_member ? 0 : check_state(name, name != stack->disks.items[0], error);
 	return result ? result : await_requests(name, error);

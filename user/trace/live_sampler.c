@@ -161,7 +161,7 @@ int live_sampler_read_sample(struct live_sampler *sampler, struct tracer *tracer
 	snapshot_free(&sampler->last_sample);
 	sampler->last_sample = now;
 	begin_watching(sampler, traced, watched_diskseq);
-	tracer_add_inflight(tracer, &sample->window.snapshot, error);
+	tracer_add_inflight(tracer, &sample->window.snapshot);
 	live_window_describe(tracer, DETAIL_ARRAYS, &sample->window);
 	return 0;
 }

@@ -32,8 +32,8 @@ static void read_devices(const struct topology *topology, struct node *node)
 	}
 }
 
-int live_window_describe(const struct tracer *tracer, enum node_detail detail,
-			 struct window *window)
+void live_window_describe(const struct tracer *tracer, enum node_detail detail,
+			  struct window *window)
 {
 	const struct topology topology = tracer_topology(tracer);
 	struct node *node = &window->node;
@@ -49,5 +49,4 @@ int live_window_describe(const struct tracer *tracer, enum node_detail detail,
 	read_devices(&topology, node);
 	if (detail == DETAIL_ARRAYS)
 		live_window_read_arrays(tracer, node);
-	return 0;
 }

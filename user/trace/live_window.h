@@ -15,7 +15,7 @@ enum node_detail {
  * Fills in an empty window, except for its snapshots and its activity. What cannot be read is left
  * unknown, and the rules report that.
  */
-int live_window_describe(const struct tracer *tracer, enum node_detail detail,
-			 struct window *window);
+void live_window_describe(const struct tracer *tracer, enum node_detail detail,
+			  struct window *window);
 /* Reads what DETAIL_ARRAYS adds to DETAIL_CONTROLLERS, for a caller that needs to see a failure. */
 int live_window_read_arrays(const struct tracer *tracer, struct node *node);

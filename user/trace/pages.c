@@ -151,10 +151,9 @@ static void add_grouped(void *context, const struct row_key *key,
 	snapshot_add(grouping->into, key, grouping->by, histogram);
 }
 
-int pages_read(const struct pages *pages, uint32_t by, struct snapshot *into)
+void pages_read(const struct pages *pages, uint32_t by, struct snapshot *into)
 {
 	pages_visit(pages, ALL_STAGES, add_grouped, &(struct grouping){ by, into });
-	return 0;
 }
 
 int pages_retire(struct pages *pages, struct snapshot *into)

@@ -38,7 +38,7 @@ uint32_t pages_slots(const struct pages *pages, uint32_t queue, const volatile _
 /* Calls `visit` for each written histogram of a set of stages, in place. */
 void pages_visit(const struct pages *pages, uint32_t stages, histogram_visitor *visit,
 		 void *context);
-int pages_read(const struct pages *pages, uint32_t by, struct snapshot *into);
+void pages_read(const struct pages *pages, uint32_t by, struct snapshot *into);
 /*
  * For pages that were replaced or whose disk was forgotten: waits until no program uses them, adds
  * their last counts to `into`, and frees them.

@@ -35,7 +35,7 @@ static void add_line(struct table *table, uint32_t last_bucket, uint64_t count, 
 	table_cell(table, text);
 }
 
-int bars_print(FILE *stream, const struct histogram *histogram)
+void bars_print(FILE *stream, const struct histogram *histogram)
 {
 	uint64_t lines[BUCKET_COUNT] = { 0 }, total = histogram_count(histogram), tallest = 0,
 		 seen = 0;
@@ -43,7 +43,7 @@ int bars_print(FILE *stream, const struct histogram *histogram)
 	uint32_t first, last, step = 1;
 
 	if (!total)
-		return 0;
+		return;
 	first = histogram_rank_bucket(histogram, 0, 1);
 	last = histogram_rank_bucket(histogram, 1, 1);
 	while (step < BUCKETS_PER_OCTAVE &&
@@ -65,5 +65,4 @@ int bars_print(FILE *stream, const struct histogram *histogram)
 		add_line(&table, line * step, lines[line], tallest, (double)seen / (double)total);
 	}
 	table_finish(&table, stream, SIZE_MAX);
-	return 0;
 }

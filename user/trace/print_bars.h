@@ -11,4 +11,4 @@
 struct figure format_bucket_edge(uint32_t bucket);
 
 /* At most 32 lines: neighbouring buckets are joined, up to an octave per line. */
-int bars_print(FILE *stream, const struct histogram *histogram);
+void bars_print(FILE *stream, const struct histogram *histogram);

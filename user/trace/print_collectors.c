@@ -13,7 +13,7 @@
 
 #define WIDTH 80
 
-int mirrors_print(FILE *stream, const struct snapshot *snapshot)
+void mirrors_print(FILE *stream, const struct snapshot *snapshot)
 {
 	static const char *const figures[] = { "READS",	 "SHARE",  "WRITES", "LAST",
 					       "BY-P50", "BY-P99", NULL };
@@ -23,7 +23,7 @@ int mirrors_print(FILE *stream, const struct snapshot *snapshot)
 
 	mirrors_list(snapshot, &members, &count);
 	if (!count)
-		return 0;
+		return;
 	fputs("\nmirror: each member's reads, how often it ends a write last, and by how much\n",
 	      stream);
 	table_left_column(&table, "ARRAY");
@@ -40,7 +40,6 @@ int mirrors_print(FILE *stream, const struct snapshot *snapshot)
 		table_cell(&table, format_quantile(member->lag, 990).text);
 	}
 	table_finish(&table, stream, WIDTH);
-	return 0;
 }
 
 static void add_cost_row(struct table *table, const char *name, const struct path_cost *cost,
@@ -166,7 +165,7 @@ void down_drives_print(FILE *stream, const struct node *node)
 	}
 }
 
-int troubles_print(FILE *stream, const struct snapshot *snapshot, const struct node *node)
+void troubles_print(FILE *stream, const struct snapshot *snapshot, const struct node *node)
 {
 	struct snapshot disks = { 0 };
 
@@ -180,5 +179,4 @@ int troubles_print(FILE *stream, const struct snapshot *snapshot, const struct n
 	}
 	snapshot_free(&disks);
 	print_losses(stream, snapshot->lost);
-	return 0;
 }

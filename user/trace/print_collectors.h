@@ -6,7 +6,7 @@
 
 #include "model/window.h"
 
-int mirrors_print(FILE *stream, const struct snapshot *snapshot);
+void mirrors_print(FILE *stream, const struct snapshot *snapshot);
 void cpu_cost_print(FILE *stream, const struct snapshot *snapshot);
 
 void down_drives_print(FILE *stream, const struct node *node);
@@ -15,4 +15,4 @@ void down_drives_print(FILE *stream, const struct node *node);
  * Prints stuck I/O, errors and lost I/O. It reads every row, so a shortened table hides no failing
  * drive.
  */
-int troubles_print(FILE *stream, const struct snapshot *snapshot, const struct node *node);
+void troubles_print(FILE *stream, const struct snapshot *snapshot, const struct node *node);

@@ -13,14 +13,13 @@
 #include "sys/access.h"
 #include "target_sockets.skel.h"
 
-int target_sockets_add(struct target_sockets *sockets, const struct target_socket *socket)
+void target_sockets_add(struct target_sockets *sockets, const struct target_socket *socket)
 {
 	if (sockets->count >= sockets->capacity) {
 		sockets->capacity = 2 * sockets->count + 1;
 		sockets->items = g_renew(struct target_socket, sockets->items, sockets->capacity);
 	}
 	sockets->items[sockets->count++] = *socket;
-	return 0;
 }
 
 static void add_record(struct target_sockets *sockets, const struct target_socket_record *record)

@@ -29,4 +29,4 @@ struct target_sockets_bpf *target_sockets_open(void);
 int target_sockets_list(const struct target_sockets_bpf *object, struct target_sockets *sockets);
 void target_sockets_close(struct target_sockets_bpf *object);
 
-int target_sockets_add(struct target_sockets *sockets, const struct target_socket *socket);
+void target_sockets_add(struct target_sockets *sockets, const struct target_socket *socket);

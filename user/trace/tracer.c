@@ -385,20 +385,15 @@ int tracer_read_shared(struct tracer *tracer, struct snapshot *snapshot, struct 
 	return read_snapshot(tracer, false, snapshot, error);
 }
 
-int tracer_add_forgotten(const struct tracer *tracer, struct snapshot *snapshot,
-			 struct error *error)
+void tracer_add_forgotten(const struct tracer *tracer, struct snapshot *snapshot)
 {
-	(void)error;
 	snapshot_merge(snapshot, &tracer->details.forgotten,
 		       tracer->options.features | BY_DEVICE | BY_OP);
-	return 0;
 }
 
-int tracer_add_inflight(struct tracer *tracer, struct snapshot *snapshot, struct error *error)
+void tracer_add_inflight(struct tracer *tracer, struct snapshot *snapshot)
 {
-	(void)error;
 	traced_disks_read_inflight(&tracer->traced, tracer->options.host, snapshot);
-	return 0;
 }
 
 const struct hook *tracer_hook(const struct tracer *tracer, enum hook_id id)

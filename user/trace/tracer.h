@@ -56,10 +56,9 @@ int tracer_read(struct tracer *tracer, struct snapshot *snapshot, struct error *
 /* The same without the disks' own pages, for a caller that reads those one disk at a time. */
 int tracer_read_shared(struct tracer *tracer, struct snapshot *snapshot, struct error *error);
 /* Adds forgotten keys' counts to the sums that continue. The result is unfit for subtraction. */
-int tracer_add_forgotten(const struct tracer *tracer, struct snapshot *snapshot,
-			 struct error *error);
+void tracer_add_forgotten(const struct tracer *tracer, struct snapshot *snapshot);
 /* Adds what is in flight now. */
-int tracer_add_inflight(struct tracer *tracer, struct snapshot *snapshot, struct error *error);
+void tracer_add_inflight(struct tracer *tracer, struct snapshot *snapshot);
 
 /* NULL unless it is attached. */
 const struct hook *tracer_hook(const struct tracer *tracer, enum hook_id id);

@@ -301,7 +301,7 @@ void tuning_plan_disks(const struct tuning *tuning)
 	FOR_EACH_DEVICE(device, tuning->node) {
 		const struct disk *disk = device->disk;
 		bool is_array = disk->kind == DISK_MD && disk->state.level[0];
-		bool is_namespace = text_starts_with(disk->name, "nvme") && !disk->is_path;
+		bool is_namespace = g_str_has_prefix(disk->name, "nvme") && !disk->is_path;
 
 		/* The same value as queue/read_ahead_kb, without the freeze. */
 		if ((is_array || is_namespace) && !has_tuned)

@@ -74,9 +74,9 @@ int command_open_output(struct invocation *invocation, size_t *columns)
 	return 0;
 }
 
-int command_flush(struct invocation *invocation, int printed)
+int command_flush(struct invocation *invocation)
 {
-	return output_flush(&invocation->output, printed, &invocation->error);
+	return output_flush(&invocation->output, &invocation->error);
 }
 
 const struct command *command_find_verb(const struct command *command, const char *name)

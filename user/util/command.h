@@ -95,8 +95,8 @@ int command_refuse_usage(struct invocation *invocation, const char *id, const ch
  * the node.
  */
 int command_open_output(struct invocation *invocation, size_t *columns);
-/* Flushes what was printed to the output. `printed` is the printer's result. */
-int command_flush(struct invocation *invocation, int printed);
+/* Flushes what was printed to the output. */
+int command_flush(struct invocation *invocation);
 
 /* Prints one line on standard error. */
 void say(const char *line);

@@ -23,4 +23,5 @@ int error_set(struct error *error, int code, const char *id, const char *format,
 void error_set_text(struct error *line, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
+/* For a memfd that the kernel could not create, grow or read. */
 int error_no_memory(struct error *error);

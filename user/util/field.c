@@ -46,12 +46,6 @@ void field_fail_as(const struct field *field, const char *id, const char *format
 	status->result = -EINVAL;
 }
 
-void field_check_memory(const struct field *field, int result)
-{
-	if (result && !field->status->result)
-		field->status->result = error_no_memory(&field->status->error);
-}
-
 static void refuse(const struct field *field, const char *expected)
 {
 	const char *text;

@@ -65,5 +65,3 @@ void field_texts(struct field list, struct strings *texts);
 void field_fail_as(const struct field *field, const char *id, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 #define field_fail(field, ...) field_fail_as(field, "bad-field", __VA_ARGS__)
-/* Keeps the result of something that can fail only for lack of memory. */
-void field_check_memory(const struct field *field, int result);

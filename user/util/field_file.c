@@ -39,7 +39,7 @@ int field_read_file(const char *path, void (*take)(const struct field *document,
 
 	if (result)
 		return result;
-	status.result = parse(text + (text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0),
+	status.result = parse(text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0),
 			      &document.node, &status.error);
 	if (status.result) {
 		json_object_put(document.node);

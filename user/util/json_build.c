@@ -59,11 +59,10 @@ char *json_finish_as_text(struct json document)
 	return text;
 }
 
-int json_finish(struct json document, FILE *stream)
+void json_finish(struct json document, FILE *stream)
 {
 	fprintf(stream, "%s\n", format(document, JSON_C_TO_STRING_PLAIN));
 	json_object_put(document.node);
-	return 0;
 }
 
 struct json json_add_object(struct json parent, const char *key)

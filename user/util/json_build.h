@@ -20,7 +20,7 @@ struct json json_new_array(void);
 /* The document as a file's text, indented. It frees the document. */
 char *json_finish_as_text(struct json document);
 /* Prints the document as one line, and frees it. */
-int json_finish(struct json document, FILE *stream);
+void json_finish(struct json document, FILE *stream);
 
 struct json json_add_object(struct json parent, const char *key);
 struct json json_add_array(struct json parent, const char *key);

@@ -122,8 +122,8 @@ static int skip_filler(struct json_stream *stream, struct error *error)
 			return result;
 		is_skipping_line =
 			*text && *text != '\n' &&
-			(is_skipping_line || text_starts_with(text, stream->skipped_prefix));
-		if (text_starts_with(text, UTF8_MARK))
+			(is_skipping_line || g_str_has_prefix(text, stream->skipped_prefix));
+		if (g_str_has_prefix(text, UTF8_MARK))
 			advance(stream, strlen(UTF8_MARK));
 		else if (is_skipping_line || strspn(text, " \t\r\n"))
 			advance(stream, 1);
@@ -147,7 +147,7 @@ static int skip_to_opening(struct json_stream *stream, struct error *error)
 	while (stream->next < stream->end) {
 		int result;
 
-		if (text_starts_with(stream->buffer + stream->next, stream->opening)) {
+		if (g_str_has_prefix(stream->buffer + stream->next, stream->opening)) {
 			stream->hole_count++;
 			return 0;
 		}
@@ -195,7 +195,7 @@ static int refuse_line(const struct json_stream *stream, struct error *error)
 	const char *text = stream->buffer + stream->next;
 	char start[QUOTED_SIZE], quoted[2 * QUOTED_SIZE];
 
-	if (text_starts_with(text, "\xff\xfe") || text_starts_with(text, "\xfe\xff"))
+	if (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff"))
 		return error_set(error, -EINVAL, "not-utf8",
 				 "%s is UTF-16: convert it with 'iconv -f UTF-16 -t UTF-8'",
 				 stream->name);
@@ -252,7 +252,7 @@ static size_t measure_text(const struct json_stream *stream)
 static bool is_interrupted(const struct json_stream *stream)
 {
 	return stream->opening && !stream->is_at_line_start &&
-	       text_starts_with(stream->buffer + stream->next, stream->opening);
+	       g_str_has_prefix(stream->buffer + stream->next, stream->opening);
 }
 
 static bool is_ascii(char byte)

@@ -226,17 +226,17 @@ static int send_printed(struct output *output, enum record_kind kind, struct err
 	return result;
 }
 
-static int flush_stream(struct output *output, int printed, struct error *error)
+static int flush_stream(struct output *output, struct error *error)
 {
 	/* After an earlier failed write, fflush() may succeed; errno is then from that write. */
 	if (fflush(output->stream) || ferror(output->stream))
 		return write_error(output, errno ? errno : EIO, error);
-	return printed ? error_no_memory(error) : 0;
+	return 0;
 }
 
-static int flush_as(struct output *output, enum record_kind kind, int printed, struct error *error)
+static int flush_as(struct output *output, enum record_kind kind, struct error *error)
 {
-	int result = flush_stream(output, printed, error);
+	int result = flush_stream(output, error);
 	struct writer_state state;
 
 	if (result || !output->writer.shared || output->kind == OUTPUT_WHOLE)
@@ -247,14 +247,14 @@ static int flush_as(struct output *output, enum record_kind kind, int printed, s
 	return result ? result : send_printed(output, kind, error);
 }
 
-int output_flush(struct output *output, int printed, struct error *error)
+int output_flush(struct output *output, struct error *error)
 {
-	return flush_as(output, RECORD_DATA, printed, error);
+	return flush_as(output, RECORD_DATA, error);
 }
 
-int output_rewrite(struct output *output, int printed, struct error *error)
+int output_rewrite(struct output *output, struct error *error)
 {
-	return flush_as(output, RECORD_REWRITE, printed, error);
+	return flush_as(output, RECORD_REWRITE, error);
 }
 
 int output_keep_heading(struct output *output, struct error *error)
@@ -263,7 +263,7 @@ int output_keep_heading(struct output *output, struct error *error)
 
 	if (!output->writer.shared)
 		return 0;
-	result = flush_stream(output, 0, error);
+	result = flush_stream(output, error);
 	if (result || output->size == output->sent)
 		return result;
 	return send_record(output, RECORD_HEADING, output->text + output->sent,
@@ -279,7 +279,7 @@ int output_keep_json_member(struct output *output, const char *member, size_t si
 
 static int send_rest(struct output *output, struct error *error)
 {
-	int result = flush_stream(output, 0, error);
+	int result = flush_stream(output, error);
 
 	if (result)
 		return result;

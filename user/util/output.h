@@ -61,8 +61,8 @@ int output_await_open(struct output *output, struct error *error);
 /* Whether output_open() would succeed. It touches nothing, and waits for no pipe's reader. */
 int output_check(const char *path, struct error *error);
 
-/* Flushes what was printed. `printed` is the printer's result. -EPIPE means the reader has left. */
-int output_flush(struct output *output, int printed, struct error *error);
+/* Flushes what was printed. -EPIPE means the reader has left. */
+int output_flush(struct output *output, struct error *error);
 /* Call between flushes: prints the writer's notices, and returns its error if it has failed. */
 int output_poll(struct output *output, struct error *error);
 
@@ -72,7 +72,7 @@ int output_keep_heading(struct output *output, struct error *error);
 int output_keep_json_member(struct output *output, const char *member, size_t size,
 			    struct error *error);
 /* Flushes what was printed in place of all that the file holds, unless it has been rotated. */
-int output_rewrite(struct output *output, int printed, struct error *error);
+int output_rewrite(struct output *output, struct error *error);
 
 /* The first half of output_close(). It returns early if the file system does not answer. */
 int output_finish(struct output *output, int result, struct error *error);

@@ -55,10 +55,9 @@ static void print_cells(const struct table *table, FILE *stream, size_t width)
 	}
 }
 
-int table_finish(struct table *table, FILE *stream, size_t width)
+void table_finish(struct table *table, FILE *stream, size_t width)
 {
 	if (table->columns)
 		print_cells(table, stream, width);
 	strings_free(&table->cells);
-	return 0;
 }

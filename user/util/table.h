@@ -24,4 +24,4 @@ void table_right_columns(struct table *table, const char *const *headings);
 void table_cell(struct table *table, const char *text);
 
 /* Prints and frees it. Columns move closer together if that helps them fit in `width`. */
-int table_finish(struct table *table, FILE *stream, size_t width);
+void table_finish(struct table *table, FILE *stream, size_t width);

@@ -77,7 +77,7 @@ void text_blank_invisibles(char *text)
 	for (; *text; text++)
 		for (size_t i = 0; !isprint((unsigned char)*text) && i < ARRAY_SIZE(invisibles);
 		     i++)
-			if (text_starts_with(text, invisibles[i]))
+			if (g_str_has_prefix(text, invisibles[i]))
 				memset(text, ' ', strlen(invisibles[i]));
 }
 
@@ -89,11 +89,6 @@ bool text_is_printable(const char *text)
 		if (g_unichar_iscntrl(g_utf8_get_char(text)))
 			return false;
 	return true;
-}
-
-bool text_starts_with(const char *text, const char *prefix)
-{
-	return g_str_has_prefix(text, prefix);
 }
 
 /* FNV-1a. It includes the terminator, so that "a", "b" differs from "ab". */
@@ -113,18 +108,16 @@ bool strings_contain(const struct strings *list, const char *text)
 	return false;
 }
 
-int strings_add(struct strings *list, const char *text)
+void strings_add(struct strings *list, const char *text)
 {
 	list->items = g_renew(char *, list->items, list->count + 1);
 	list->items[list->count++] = g_strdup(text);
-	return 0;
 }
 
-int strings_add_unique(struct strings *list, const char *text)
+void strings_add_unique(struct strings *list, const char *text)
 {
 	if (!strings_contain(list, text))
 		strings_add(list, text);
-	return 0;
 }
 
 bool strings_remove(struct strings *list, const char *text)

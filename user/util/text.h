@@ -2,6 +2,7 @@
 /* Bounded strings, and lists of them. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -33,8 +34,6 @@ void text_blank_invisibles(char *text);
 /* Whether it is well-formed UTF-8 with no control character. */
 bool text_is_printable(const char *text);
 
-bool text_starts_with(const char *text, const char *prefix);
-
 /* For noticing changes, not for security. Start with 0 and feed each result back. */
 uint64_t text_hash(uint64_t hash, const char *text);
 
@@ -45,8 +44,8 @@ struct strings {
 
 bool strings_contain(const struct strings *list, const char *text);
 /* Appends a copy. */
-int strings_add(struct strings *list, const char *text);
-int strings_add_unique(struct strings *list, const char *text);
+void strings_add(struct strings *list, const char *text);
+void strings_add_unique(struct strings *list, const char *text);
 /* Returns whether it was there. */
 bool strings_remove(struct strings *list, const char *text);
 /* nvme2 before nvme10. */

@@ -104,7 +104,7 @@ bool worker_is_asleep(const struct worker *worker)
 		return true;
 	after_name = read(fd, line, sizeof(line) - 1) > 0 ? strrchr(line, ')') : NULL;
 	close(fd);
-	return !after_name || !text_starts_with(after_name, ") R");
+	return !after_name || !g_str_has_prefix(after_name, ") R");
 }
 
 void worker_say_waiting(const char *path)
@@ -265,7 +265,7 @@ int worker_stat(const char *path, struct stat *status, struct error *error)
 	g_autoptr(GString) reply = g_string_new(NULL);
 	/* These paths cannot hang, and can name our descriptors, which the child lacks. */
 	const bool is_direct =
-		text_starts_with(path, "/dev/") || text_starts_with(path, "/proc/self/");
+		g_str_has_prefix(path, "/dev/") || g_str_has_prefix(path, "/proc/self/");
 	int result = is_direct ? run_stat(path, reply, error) : worker_run(&work, reply, error);
 
 	if (!result)
