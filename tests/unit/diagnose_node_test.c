@@ -127,6 +127,27 @@ static void a_drive_that_was_not_traced_is_not_counted_as_sound(void **state)
 	assert_int_equal(node->diagnosis.drive_count, 1);
 	assert_contains(node_unchecked(node), "stuck-io: it was not traced");
 	assert_string_equal(node->diagnosis.unchecked[0].subjects.items[0], "nvme1n1");
+	assert_int_equal(node->diagnosis.outcome, OUTCOME_TOO_FEW_SAMPLES);
+}
+
+static void there_is_no_all_clear_if_one_io_in_100_was_not_timed(void **state)
+{
+	static const enum lost reasons[] = { LOST_NO_SLOT, LOST_RECURSION, LOST_NO_COMPLETION };
+	struct test_node *node = *state;
+
+	node_io(node, node_drive(node, 0), IO(9900, 100 * US));
+	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++) {
+		uint64_t *lost = &node->window.snapshot.lost[reasons[i]];
+
+		*lost = 50;
+		assert_findings(node, "");
+		assert_int_equal(node->diagnosis.outcome, OUTCOME_NOTHING_WRONG);
+		*lost = 100;
+		assert_findings(node, "");
+		assert_int_equal(node->diagnosis.outcome, OUTCOME_TOO_FEW_SAMPLES);
+		assert_contains(node->diagnosis.no_verdict_reason, "100 I/Os");
+		*lost = 0;
+	}
 }
 
 static void a_wait_before_the_issue_is_the_schedulers_if_there_is_one(void **state)
@@ -323,6 +344,7 @@ int main(void)
 		NODE_TEST(without_the_mirror_collector_md_is_only_suspected),
 		NODE_TEST(a_degraded_array_is_critical_until_it_is_being_rebuilt),
 		NODE_TEST(a_drive_that_was_not_traced_is_not_counted_as_sound),
+		NODE_TEST(there_is_no_all_clear_if_one_io_in_100_was_not_timed),
 		NODE_TEST(a_slow_drive_with_the_last_copy_is_not_to_be_pulled),
 		NODE_TEST(a_wait_before_the_issue_is_the_schedulers_if_there_is_one),
 		NODE_TEST(a_full_queue_is_a_problem_if_it_is_short),

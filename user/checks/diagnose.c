@@ -4,6 +4,7 @@
 #include <glib.h>
 
 #include "checks/rules.h"
+#include "checks/wording.h"
 
 static void add_busy_disk(struct rule_context *context, const struct profile *profile)
 {
@@ -48,23 +49,51 @@ static void sum_up(struct rule_context *context)
 	}
 	if (findings_have_problem(&diagnosis->findings))
 		diagnosis->outcome = OUTCOME_PROBLEM;
-	else if (diagnosis->has_unmatched_io)
-		diagnosis->outcome = OUTCOME_TOO_FEW_SAMPLES;
 	else
 		diagnosis->outcome = diagnosis->busy_disk_count ? OUTCOME_NOTHING_WRONG
 								: OUTCOME_TOO_FEW_SAMPLES;
 }
 
+static void set_no_verdict_reason(struct diagnosis *diagnosis, const char *reason)
+{
+	text_copy(diagnosis->no_verdict_reason, sizeof(diagnosis->no_verdict_reason), reason);
+}
+
+/* If 1% of the I/Os are lost, they could be all of those beyond the p99. */
+static void check_lost_share(struct rule_context *context)
+{
+	struct diagnosis *diagnosis = context->diagnosis;
+	const uint64_t *lost = diagnosis->lost;
+	/* An I/O whose completion probe was skipped is counted under both of the last two. */
+	uint64_t untimed = lost[LOST_NO_SLOT] + MAX(lost[LOST_RECURSION], lost[LOST_NO_COMPLETION]);
+	struct phrase reason = { "" };
+
+	if (!untimed || untimed < (diagnosis->ios + untimed) / 100)
+		return;
+	WRITE(reason.text, "%s could not be timed", counted(untimed, "I/O").text);
+	set_no_verdict_reason(diagnosis, reason.text);
+}
+
 /* A rebuild can finish before its new member is traced, so that member cannot be judged. */
+static void check_late_disks(struct rule_context *context)
+{
+	uint64_t missed = context->diagnosis->lost[LOST_UNREGISTERED];
+	struct phrase reason = { "" };
+
+	if (!missed)
+		return;
+	rule_context_skip(context, "slow-drive", NULL,
+			  "a new disk or member did I/O before it was traced");
+	WRITE(reason.text, "%s on a new disk or member could not be traced",
+	      counted(missed, "I/O").text);
+	set_no_verdict_reason(context->diagnosis, reason.text);
+}
+
 static void withhold_all_clear(struct rule_context *context)
 {
 	struct diagnosis *diagnosis = context->diagnosis;
 
-	if (!diagnosis->lost[LOST_UNREGISTERED])
-		return;
-	rule_context_skip(context, "slow-drive", NULL,
-			  "a new disk or member did I/O before it was traced");
-	if (diagnosis->outcome == OUTCOME_NOTHING_WRONG)
+	if (diagnosis->no_verdict_reason[0] && diagnosis->outcome == OUTCOME_NOTHING_WRONG)
 		diagnosis->outcome = OUTCOME_TOO_FEW_SAMPLES;
 }
 
@@ -75,17 +104,20 @@ static void skip_unmatched_io(struct rule_context *context)
 	for (size_t i = 0; i < warnings->count; i++) {
 		if (!coverage_warning_is_unmatched(warnings->items[i]))
 			continue;
-		context->diagnosis->has_unmatched_io = true;
+		set_no_verdict_reason(context->diagnosis, "some I/O was not measured");
 		rule_context_skip(context, "unmatched-io", NULL, warnings->items[i]);
 	}
 }
 
 static void skip_untraced_disks(struct rule_context *context)
 {
-	FOR_EACH_PROFILE(profile, context)
-		if (profile->known->trace_state == TRACE_STATE_REFUSED)
-			rule_context_skip(context, profile->is_array ? "md-wait" : "stuck-io",
-					  profile->disk, "it was not traced");
+	FOR_EACH_PROFILE(profile, context) {
+		if (profile->known->trace_state != TRACE_STATE_REFUSED)
+			continue;
+		set_no_verdict_reason(context->diagnosis, "some disks could not be traced");
+		rule_context_skip(context, profile->is_array ? "md-wait" : "stuck-io",
+				  profile->disk, "it was not traced");
+	}
 }
 
 /* Causes come before what they can cause. Findings of one severity keep this order. */
@@ -109,6 +141,8 @@ static rule_function *const rules[] = {
 	check_submitters,
 	check_blocked_threads,
 	sum_up,
+	check_lost_share,
+	check_late_disks,
 	withhold_all_clear,
 	NULL,
 };

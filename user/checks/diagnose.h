@@ -33,7 +33,7 @@ struct busy_disk {
 
 struct diagnosis {
 	enum outcome outcome;
-	bool has_unmatched_io; /* a stage or collector got no samples of some disk's I/O */
+	char no_verdict_reason[128]; /* what was not measured, if that rules out an all-clear */
 	struct findings findings;
 	struct unchecked *unchecked;
 	size_t unchecked_count;

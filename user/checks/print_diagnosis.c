@@ -21,12 +21,8 @@ struct error diagnosis_verdict(const struct diagnosis *diagnosis)
 		WRITE(verdict.text, "%s", counted(problems, "problem").text);
 	else if (diagnosis->outcome == OUTCOME_NOTHING_WRONG)
 		WRITE(verdict.text, "nothing wrong");
-	else if (diagnosis->lost[LOST_UNREGISTERED])
-		WRITE(verdict.text,
-		      "no verdict, because %s on a new disk or member could not be traced",
-		      counted(diagnosis->lost[LOST_UNREGISTERED], "I/O").text);
-	else if (diagnosis->has_unmatched_io)
-		WRITE(verdict.text, "no verdict, because some I/O was not measured");
+	else if (diagnosis->no_verdict_reason[0])
+		WRITE(verdict.text, "no verdict, because %s", diagnosis->no_verdict_reason);
 	else
 		WRITE(verdict.text, "nothing wrong seen, but too few samples to judge latency");
 	WRITE(verdict.text, ": %s on %s", counted(diagnosis->ios, "I/O").text,
