@@ -8,6 +8,7 @@
 #include "support.h"
 #include "sys/cpus.h"
 #include "test_node.h"
+#include "util/array_size.h"
 
 #define WRITES 1000
 

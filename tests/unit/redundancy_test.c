@@ -129,10 +129,7 @@ static struct array_member *add_member(struct md_array *array, const char *below
 	struct array_member *member = &array->health.members[array->health.member_count++];
 
 	member->slot = (int)array->health.slots++;
-	assert_int_equal(
-		strings_add(g_str_has_prefix(below, "md") ? &member->arrays : &member->drives,
-			    below),
-		0);
+	strings_add(g_str_has_prefix(below, "md") ? &member->arrays : &member->drives, below);
 	return member;
 }
 

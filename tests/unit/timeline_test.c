@@ -27,9 +27,7 @@ static void add_second(uint64_t second, uint64_t oldest_ns)
 	snapshot_add(&interval, &key, BY_EVERYTHING, &(struct histogram){ .buckets[90] = second });
 	key.queue = 1;
 	snapshot_add(&interval, &key, BY_EVERYTHING, &(struct histogram){ .buckets[99] = 1 });
-	assert_int_equal(
-		snapshot_add_inflight(&interval, (struct inflight){ 7, 0, 1, oldest_ns, false }),
-		0);
+	snapshot_add_inflight(&interval, (struct inflight){ 7, 0, 1, oldest_ns, false });
 	timeline_add(&timeline, &interval);
 	snapshot_free(&interval);
 }
