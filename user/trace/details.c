@@ -237,10 +237,8 @@ static int reclaim_rows(struct details *details, const struct reclaim *reclaim)
 
 		if (row->naming != UNNAMED && !row->closed_ns &&
 		    check_if_idle(row, &live[i], reclaim->now) &&
-		    should_close(reclaim, row, &live[i].key)) {
-			store_close_detail(store, i);
+		    should_close(reclaim, row, &live[i].key) && store_close_detail(store, i))
 			row->closed_ns = reclaim->now;
-		}
 		freeable += can_free(row, reclaim->now);
 	}
 	result = freeable ? store_wait_for_programs(store) : 0;

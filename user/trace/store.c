@@ -206,11 +206,12 @@ int store_wait_for_programs(const struct store *store)
 	return pool_wait_for_programs(store->source.pool);
 }
 
-void store_close_detail(const struct store *store, uint32_t row)
+bool store_close_detail(const struct store *store, uint32_t row)
 {
 	const struct detail_key key = store->details[row].key;
+	int result = bpf_map_delete_elem(bpf_map__fd(store->maps->maps.detail_index), &key);
 
-	bpf_map_delete_elem(bpf_map__fd(store->maps->maps.detail_index), &key);
+	return !result || result == -ENOENT;
 }
 
 int store_free_detail(const struct store *store, uint32_t row)

@@ -29,8 +29,11 @@ const union detail_name *store_detail_name(const struct store *store, uint32_t r
 bool store_is_short_of_details(const struct store *store);
 /* Returns when every program that was running has ended. */
 int store_wait_for_programs(const struct store *store);
-/* Removes the row from the index, so that new samples with its key get another row. */
-void store_close_detail(const struct store *store, uint32_t row);
+/*
+ * Removes the row from the index, so that new samples with its key get another row. Returns false
+ * if the kernel refuses: the row is then still in use.
+ */
+bool store_close_detail(const struct store *store, uint32_t row);
 /* Frees a row that has been closed, and that no program is still writing to. */
 int store_free_detail(const struct store *store, uint32_t row);
 int store_set_background_ends(const struct store *store, const struct background_ends *ends);
