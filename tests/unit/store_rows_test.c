@@ -86,12 +86,45 @@ static void a_row_that_cannot_be_removed_from_the_index_is_not_freed(void **root
 	fixture_close(&fixture);
 }
 
+static void a_submit_row_is_freed_only_when_no_call_holds_it(void **root)
+{
+	const uint32_t last_set = BIT(CALL_SET_BITS) - 1;
+	struct call_set set = { .tasks[SET_WAYS - 1] = 1 };
+	struct fixture fixture;
+	uint32_t row;
+
+	fixture_open(&fixture, *root, BIT(STAGE_SUBMIT) | BY_SIZE);
+	row = add_row(&fixture, STAGE_SUBMIT, GONE_DISKSEQ);
+	fixture.rows[row].histogram.buckets[0]++;
+	set.calls[SET_WAYS - 1].groups[0] = (struct call_group){ .page = 1, .commands = 1 };
+	set.calls[SET_WAYS - 1].groups[1] =
+		(struct call_group){ .page = row | CALL_PAGE_IS_DETAIL, .commands = 1 };
+	assert_int_equal(bpf_map_update_elem(map_fd(&fixture, "calls"), &last_set, &set, BPF_ANY),
+			 0);
+	reclaim(&fixture);
+	usleep(2100000); /* longer than the time between reclaims */
+	reclaim(&fixture);
+	assert_int_equal(fixture.rows[0].rows_in_use, 1);
+
+	/* The call returns. Its groups stay in the map. */
+	fixture.rows[row].histogram.buckets[0]++;
+	set.tasks[SET_WAYS - 1] = 0;
+	assert_int_equal(bpf_map_update_elem(map_fd(&fixture, "calls"), &last_set, &set, BPF_ANY),
+			 0);
+	reclaim(&fixture);
+	assert_int_equal(fixture.rows[0].rows_in_use, 0);
+	assert_int_equal(histogram_count(&fixture.details.kept.rows[0]->histogram), 2);
+	fixture_close(&fixture);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test_setup_teardown(
 			a_row_that_cannot_be_removed_from_the_index_is_not_freed, tree_setup,
 			tree_teardown),
+		cmocka_unit_test_setup_teardown(a_submit_row_is_freed_only_when_no_call_holds_it,
+						tree_setup, tree_teardown),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

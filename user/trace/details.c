@@ -8,8 +8,6 @@
 #include "util/clock.h"
 
 #define RECLAIM_NS (2 * NS_PER_S)
-/* A task can sleep inside the driver while it holds the number of its `submit` row. */
-#define SUBMIT_CALL_NS (2 * NS_PER_S)
 /* An owner whose presence cannot be checked counts as gone after this long without I/O. */
 #define IDLE_NS (3600 * NS_PER_S)
 /*
@@ -34,7 +32,7 @@ struct named_detail {
 	struct row_key key;
 	struct row_owners owners;
 	uint64_t sum_ns, changed_ns; /* the sum at the last check, and when it last changed */
-	uint64_t closed_ns;	     /* 0 until it is removed from the BPF programs' index */
+	bool is_closed;		     /* it has been removed from the BPF programs' index */
 };
 
 static bool has_owner(const struct row_key *key)
@@ -205,12 +203,6 @@ static bool should_close(const struct reclaim *reclaim, const struct named_detai
 	       has_lost_owner(reclaim, row, row->owners.subsystem, 0);
 }
 
-static bool can_free(const struct named_detail *row, uint64_t now)
-{
-	return row->closed_ns &&
-	       (row->key.stage != STAGE_SUBMIT || now - row->closed_ns >= SUBMIT_CALL_NS);
-}
-
 static int free_row(struct details *details, const struct reclaim *reclaim, uint32_t number,
 		    const volatile union detail_row *live)
 {
@@ -225,27 +217,60 @@ static int free_row(struct details *details, const struct reclaim *reclaim, uint
 	return store_free_detail(reclaim->traced->store, number);
 }
 
-static int reclaim_rows(struct details *details, const struct reclaim *reclaim)
+static void close_unused_rows(struct details *details, const struct reclaim *reclaim)
 {
 	const struct store *store = reclaim->traced->store;
-	uint32_t count, freeable = 0;
+	uint32_t count;
 	const volatile union detail_row *live = store_details(store, &count);
-	int result;
 
 	for (uint32_t i = FIRST_FREE_DETAIL; i < details->count; i++) {
 		struct named_detail *row = &details->rows[i];
 
-		if (row->naming != UNNAMED && !row->closed_ns &&
+		if (row->naming != UNNAMED && !row->is_closed &&
 		    check_if_idle(row, &live[i], reclaim->now) &&
-		    should_close(reclaim, row, &live[i].key) && store_close_detail(store, i))
-			row->closed_ns = reclaim->now;
-		freeable += can_free(row, reclaim->now);
+		    should_close(reclaim, row, &live[i].key) && store_close_detail(store, i)) {
+			row->is_closed = true;
+			details->should_wait = true;
+		}
 	}
-	result = freeable ? store_wait_for_programs(store) : 0;
+}
+
+static bool has_closed_submit_row(const struct details *details)
+{
+	for (uint32_t i = FIRST_FREE_DETAIL; i < details->count; i++)
+		if (details->rows[i].is_closed && details->rows[i].key.stage == STAGE_SUBMIT)
+			return true;
+	return false;
+}
+
+static int free_closed_rows(struct details *details, const struct reclaim *reclaim)
+{
+	const struct store *store = reclaim->traced->store;
+	g_autofree bool *is_held = g_new0(bool, details->count);
+	uint32_t count;
+	const volatile union detail_row *live = store_details(store, &count);
+	int result = 0;
+
+	if (has_closed_submit_row(details))
+		result = store_find_held_details(store, is_held, details->count);
 	for (uint32_t i = FIRST_FREE_DETAIL; i < details->count && !result; i++)
-		if (can_free(&details->rows[i], reclaim->now))
+		if (details->rows[i].is_closed && !is_held[i])
 			result = free_row(details, reclaim, i, &live[i]);
 	return result;
+}
+
+static int reclaim_rows(struct details *details, const struct reclaim *reclaim)
+{
+	int result;
+
+	close_unused_rows(details, reclaim);
+	/* After this wait, no program has a closed row, and no further call can come to hold one.
+	 */
+	result = details->should_wait ? store_wait_for_programs(reclaim->traced->store) : 0;
+	if (result)
+		return result;
+	details->should_wait = false;
+	return free_closed_rows(details, reclaim);
 }
 
 int details_reclaim(struct details *details, const struct host *host,

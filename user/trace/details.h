@@ -27,6 +27,7 @@ struct details {
 	uint64_t unread_ios; /* I/Os whose key had to be forgotten before they were read */
 	uint64_t reclaimed_ns, read_ns;
 	bool has_new_rows;  /* since reclaimed_ns */
+	bool should_wait;   /* a row has been closed since the last wait for running programs */
 	bool should_forget; /* there has been a reclaim since details_forget() */
 };
 

@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "bpf/submit.h"
 #include "model/names.h"
 #include "store.skel.h"
 #include "trace/kernel.h"
@@ -212,6 +213,35 @@ bool store_close_detail(const struct store *store, uint32_t row)
 	int result = bpf_map_delete_elem(bpf_map__fd(store->maps->maps.detail_index), &key);
 
 	return !result || result == -ENOENT;
+}
+
+static void mark_held_details(const struct call *call, bool *is_held, uint32_t count)
+{
+	for (int i = 0; i < CALL_GROUPS && call->groups[i].commands; i++) {
+		uint32_t page = call->groups[i].page, row = page & ~CALL_PAGE_IS_DETAIL;
+
+		if ((page & CALL_PAGE_IS_DETAIL) && row < count)
+			is_held[row] = true;
+	}
+}
+
+int store_find_held_details(const struct store *store, bool *is_held, uint32_t count)
+{
+	const struct bpf_map *calls = store->maps->maps.calls;
+
+	for (uint32_t key = 0; key < bpf_map__max_entries(calls); key++) {
+		struct call_set set;
+		int result = bpf_map_lookup_elem(bpf_map__fd(calls), &key, &set);
+
+		if (result)
+			return result;
+		for (int way = 0; way < SET_WAYS; way++)
+			if (set.tasks[way])
+				mark_held_details(&set.calls[way], is_held, count);
+	}
+	/* A call writes its rows before it releases its way. */
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	return 0;
 }
 
 int store_free_detail(const struct store *store, uint32_t row)

@@ -34,6 +34,11 @@ int store_wait_for_programs(const struct store *store);
  * if the kernel refuses: the row is then still in use.
  */
 bool store_close_detail(const struct store *store, uint32_t row);
+/*
+ * Marks the rows, below `count`, that calls into the NVMe driver will write when they return. A
+ * task can sleep in such a call for any time, and store_wait_for_programs() does not wait for it.
+ */
+int store_find_held_details(const struct store *store, bool *is_held, uint32_t count);
 /* Frees a row that has been closed, and that no program is still writing to. */
 int store_free_detail(const struct store *store, uint32_t row);
 int store_set_background_ends(const struct store *store, const struct background_ends *ends);
