@@ -117,6 +117,21 @@ static void a_submit_row_is_freed_only_when_no_call_holds_it(void **root)
 	fixture_close(&fixture);
 }
 
+static void a_row_that_never_had_a_sample_is_freed_once_and_not_reported(void **root)
+{
+	struct fixture fixture;
+
+	fixture_open(&fixture, *root, BIT(STAGE_SUBMIT) | BY_SIZE);
+	add_row(&fixture, STAGE_SUBMIT, GONE_DISKSEQ);
+	/* This one lost the race for the key, and so is free already. */
+	add_row(&fixture, STAGE_SUBMIT, GONE_DISKSEQ);
+	reclaim(&fixture);
+	reclaim(&fixture);
+	assert_int_equal(fixture.rows[0].rows_in_use, 0);
+	assert_int_equal(fixture.details.kept.row_count, 0);
+	fixture_close(&fixture);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -125,6 +140,9 @@ int main(void)
 			tree_teardown),
 		cmocka_unit_test_setup_teardown(a_submit_row_is_freed_only_when_no_call_holds_it,
 						tree_setup, tree_teardown),
+		cmocka_unit_test_setup_teardown(
+			a_row_that_never_had_a_sample_is_freed_once_and_not_reported, tree_setup,
+			tree_teardown),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

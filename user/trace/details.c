@@ -95,6 +95,20 @@ static void grow_rows(struct details *details, uint32_t count)
 	details->count = count;
 }
 
+static void name_row(struct details *details, const struct host *host,
+		     const struct traced_disks *traced, uint32_t number,
+		     const volatile union detail_row *live)
+{
+	struct named_detail *row = &details->rows[number];
+	struct detail_key raw;
+
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	raw = live->key;
+	row->naming = detail_name_row(host, traced, number, &raw, &row->key) ? NAMED : UNWANTED;
+	details->has_new_rows = true;
+	hold_owners(details, row);
+}
+
 void details_name_new(struct details *details, const struct host *host,
 		      const struct traced_disks *traced)
 {
@@ -102,19 +116,23 @@ void details_name_new(struct details *details, const struct host *host,
 	const volatile union detail_row *live = store_details(traced->store, &count);
 
 	grow_rows(details, count);
-	for (uint32_t i = 0; i < details->count; i++) {
-		struct named_detail *row = &details->rows[i];
-		struct detail_key raw;
+	/* A sample proves that the key is complete. */
+	for (uint32_t i = 0; i < details->count; i++)
+		if (details->rows[i].naming == UNNAMED && histogram_was_written(&live[i].histogram))
+			name_row(details, host, traced, i, &live[i]);
+}
 
-		/* A sample proves that the key is complete. */
-		if (row->naming != UNNAMED || !histogram_was_written(&live[i].histogram))
-			continue;
-		__atomic_thread_fence(__ATOMIC_ACQUIRE);
-		raw = live[i].key;
-		row->naming = detail_name_row(host, traced, i, &raw, &row->key) ? NAMED : UNWANTED;
-		details->has_new_rows = true;
-		hold_owners(details, row);
-	}
+/* A `submit` row is made before its sample, which may be lost. Only named rows are reclaimed. */
+static void name_empty_rows(struct details *details, const struct host *host,
+			    const struct traced_disks *traced)
+{
+	uint32_t count;
+	const volatile union detail_row *live = store_details(traced->store, &count);
+
+	for (uint32_t i = FIRST_FREE_DETAIL; i < details->count; i++)
+		if (details->rows[i].naming == UNNAMED && live[i].key.stage == STAGE_SUBMIT &&
+		    store_detail_is_indexed(traced->store, i))
+			name_row(details, host, traced, i, &live[i]);
 }
 
 static bool is_reported(const struct named_detail *row, const struct traced_disks *traced)
@@ -209,7 +227,7 @@ static int free_row(struct details *details, const struct reclaim *reclaim, uint
 	struct named_detail *row = &details->rows[number];
 
 	check_if_idle(row, live, reclaim->now);
-	if (is_reported(row, reclaim->traced))
+	if (is_reported(row, reclaim->traced) && histogram_was_written(&live->histogram))
 		snapshot_add(&details->kept, &row->key, BY_EVERYTHING, &live->histogram);
 	release_owner(row->owners.owner, row->changed_ns, reclaim->now);
 	release_owner(row->owners.subsystem, row->changed_ns, reclaim->now);
@@ -282,6 +300,7 @@ int details_reclaim(struct details *details, const struct host *host,
 	if (reclaim.now - details->reclaimed_ns < RECLAIM_NS &&
 	    !(reclaim.is_short_of_rows && details->has_new_rows))
 		return 0;
+	name_empty_rows(details, host, traced);
 	details->reclaimed_ns = reclaim.now;
 	details->has_new_rows = false;
 	details->should_forget = true;

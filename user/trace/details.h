@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Detail rows hold the counts for sizes, cgroups, initiators and collectors. A row is named after
- * its first sample. When its disk or its owner has gone, its counts move to user space under the
- * same key, so snapshots do not change, and the kernel's row is reused. Later the key is forgotten,
- * and its counts remain only in sums.
+ * its first sample, or at the next reclaim if that sample is lost. When its disk or its owner has
+ * gone, its counts move to user space under the same key, so snapshots do not change, and the
+ * kernel's row is reused. Later the key is forgotten, and its counts remain only in sums.
  */
 #pragma once
 

@@ -207,6 +207,15 @@ int store_wait_for_programs(const struct store *store)
 	return pool_wait_for_programs(store->source.pool);
 }
 
+bool store_detail_is_indexed(const struct store *store, uint32_t row)
+{
+	const struct detail_key key = store->details[row].key;
+	uint32_t found;
+
+	return !bpf_map_lookup_elem(bpf_map__fd(store->maps->maps.detail_index), &key, &found) &&
+	       found == row;
+}
+
 bool store_close_detail(const struct store *store, uint32_t row)
 {
 	const struct detail_key key = store->details[row].key;

@@ -29,6 +29,8 @@ const union detail_name *store_detail_name(const struct store *store, uint32_t r
 bool store_is_short_of_details(const struct store *store);
 /* Returns when every program that was running has ended. */
 int store_wait_for_programs(const struct store *store);
+/* Whether the index leads from the row's key to the row. If so, its key and names are complete. */
+bool store_detail_is_indexed(const struct store *store, uint32_t row);
 /*
  * Removes the row from the index, so that new samples with its key get another row. Returns false
  * if the kernel refuses: the row is then still in use.
