@@ -132,6 +132,42 @@ static void a_row_that_never_had_a_sample_is_freed_once_and_not_reported(void **
 	fixture_close(&fixture);
 }
 
+/* Stands for an attached hook, where nothing looks inside it. */
+static struct hook *any_hook(void)
+{
+	static uint64_t unused;
+
+	return (struct hook *)&unused;
+}
+
+/* Returns the features that have a warning. */
+static uint32_t check_coverage(struct fixture *fixture, struct coverage *coverage,
+			       const struct probes *probes, const struct snapshot *counts)
+{
+	const struct coverage_sources sources = { &fixture->host, &fixture->traced, probes,
+						  &fixture->details };
+
+	assert_true(coverage_check(coverage, &sources, counts) >= 0);
+	return coverage_unmatched(coverage);
+}
+
+static void a_target_row_that_was_freed_still_shows_that_the_stage_works(void **root)
+{
+	const struct probes probes = { .hooks[HOOK_TARGET] = any_hook() };
+	const struct snapshot none = { 0 };
+	struct coverage coverage = { .target.state = MATCH_MISSING };
+	struct fixture fixture;
+
+	fixture_open(&fixture, *root, BIT(STAGE_TARGET));
+	assert_int_equal(check_coverage(&fixture, &coverage, &probes, &none), BIT(STAGE_TARGET));
+	fixture.rows[add_row(&fixture, STAGE_TARGET, GONE_DISKSEQ)].histogram.buckets[0]++;
+	reclaim(&fixture);
+	assert_int_equal(fixture.rows[0].rows_in_use, 0);
+	assert_int_equal(check_coverage(&fixture, &coverage, &probes, &none), 0);
+	coverage_free(&coverage);
+	fixture_close(&fixture);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -142,6 +178,9 @@ int main(void)
 						tree_setup, tree_teardown),
 		cmocka_unit_test_setup_teardown(
 			a_row_that_never_had_a_sample_is_freed_once_and_not_reported, tree_setup,
+			tree_teardown),
+		cmocka_unit_test_setup_teardown(
+			a_target_row_that_was_freed_still_shows_that_the_stage_works, tree_setup,
 			tree_teardown),
 	};
 

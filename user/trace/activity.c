@@ -104,11 +104,13 @@ struct disk_activity activity_of(const struct coverage_sources *sources,
 	return activity;
 }
 
-bool activity_has_target_rows(const struct store *store)
+bool activity_has_target_rows(const struct coverage_sources *sources)
 {
 	uint32_t count;
-	const volatile union detail_row *rows = store_details(store, &count);
+	const volatile union detail_row *rows = store_details(sources->traced->store, &count);
 
+	if (sources->details->has_freed_target_row)
+		return true;
 	for (uint32_t i = FIRST_TARGET_OVERFLOW; i < count; i++)
 		if (histogram_was_written(&rows[i].histogram) && rows[i].key.stage == STAGE_TARGET)
 			return true;

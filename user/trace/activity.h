@@ -10,5 +10,5 @@ int activity_read_counts(const struct coverage_sources *sources, struct snapshot
 /* Combines the snapshot's counts for the disk with the kernel's current counts. */
 struct disk_activity activity_of(const struct coverage_sources *sources,
 				 const struct snapshot *snapshot, const struct disk *disk);
-/* Whether the `target` stage has any sample, even for a disk that is not selected. */
-bool activity_has_target_rows(const struct store *store);
+/* Whether the `target` stage has had any sample, even for a disk that is not selected. */
+bool activity_has_target_rows(const struct coverage_sources *sources);

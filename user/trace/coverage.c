@@ -202,9 +202,9 @@ static bool check_target(struct coverage *coverage, const struct coverage_source
 	struct match *match = &coverage->target;
 	int64_t segments = -1;
 
-	if (match->state < MATCH_MISSING && !activity_has_target_rows(sources->traced->store))
+	if (match->state < MATCH_MISSING && !activity_has_target_rows(sources))
 		segments = read_target_segments(coverage, sources->host);
-	if (match->state == MATCH_SEEN || activity_has_target_rows(sources->traced->store)) {
+	if (match->state == MATCH_SEEN || activity_has_target_rows(sources)) {
 		target_sockets_close(coverage->target_sockets);
 		coverage->target_sockets = NULL;
 		return set_seen(match);

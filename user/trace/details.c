@@ -229,6 +229,7 @@ static int free_row(struct details *details, const struct reclaim *reclaim, uint
 	check_if_idle(row, live, reclaim->now);
 	if (is_reported(row, reclaim->traced) && histogram_was_written(&live->histogram))
 		snapshot_add(&details->kept, &row->key, BY_EVERYTHING, &live->histogram);
+	details->has_freed_target_row |= row->key.stage == STAGE_TARGET;
 	release_owner(row->owners.owner, row->changed_ns, reclaim->now);
 	release_owner(row->owners.subsystem, row->changed_ns, reclaim->now);
 	*row = (struct named_detail){ .naming = UNNAMED };

@@ -26,7 +26,8 @@ struct details {
 	struct snapshot forgotten;
 	uint64_t unread_ios; /* I/Os whose key had to be forgotten before they were read */
 	uint64_t reclaimed_ns, read_ns;
-	bool has_new_rows;  /* since reclaimed_ns */
+	bool has_new_rows;	   /* since reclaimed_ns */
+	bool has_freed_target_row; /* at any time, and whether it was reported or not */
 	bool should_wait;   /* a row has been closed since the last wait for running programs */
 	bool should_forget; /* there has been a reclaim since details_forget() */
 };
