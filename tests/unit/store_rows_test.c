@@ -168,6 +168,74 @@ static void a_target_row_that_was_freed_still_shows_that_the_stage_works(void **
 	fixture_close(&fixture);
 }
 
+/* What happens on a PCIe drive between two checks. Only `device` can match any of it. */
+struct interval {
+	unsigned completed;	/* in the drive's stat file */
+	unsigned timed, failed; /* reads in `device`, and how many of those had an error */
+};
+
+static void write_stat(const char *root, unsigned reads)
+{
+	tree_write(root, "sys/block/nvme0n1/stat",
+		   path_of("%u 0 0 0 0 0 0 0 0 0 0 0 0 0 0", reads).text);
+}
+
+static uint32_t unmatched_after(const char *root, uint32_t features, const struct probes *probes,
+				struct interval interval)
+{
+	struct disk disk = { .name = "nvme0n1",
+			     .device = "nvme0n1",
+			     .transport = "pcie",
+			     .state = { .diskseq = 2, .iostats = true } };
+	struct traced_disk entry = { .disk = &disk, .trace_state = TRACE_STATE_TRACED };
+	const struct row_key key = { .stage = STAGE_DEVICE, .op = OP_READ, .diskseq = 2 };
+	const struct histogram reads = { .errors = interval.failed, .buckets[0] = interval.timed };
+	struct coverage coverage = { 0 };
+	struct snapshot counts = { 0 };
+	struct fixture fixture;
+	uint32_t unmatched;
+
+	fixture_open(&fixture, root, features);
+	fixture.traced.entries = &entry;
+	fixture.traced.count = 1;
+	write_stat(root, 1000);
+	assert_int_equal(check_coverage(&fixture, &coverage, probes, &counts), 0);
+
+	write_stat(root, 1000 + interval.completed);
+	if (interval.timed)
+		snapshot_add(&counts, &key, BY_EVERYTHING, &reads);
+	unmatched = check_coverage(&fixture, &coverage, probes, &counts);
+
+	snapshot_free(&counts);
+	coverage_free(&coverage);
+	fixture_close(&fixture);
+	return unmatched;
+}
+
+static uint32_t unmatched_without(const char *root, enum hook_id failed)
+{
+	struct probes probes = { .hooks = { [HOOK_SUBMIT_PCIE] = any_hook(),
+					    [HOOK_SUBMIT_RDMA] = any_hook(),
+					    [HOOK_ERRORS] = any_hook(),
+					    [HOOK_RESETS] = any_hook() } };
+
+	probes.hooks[failed] = NULL;
+	error_set_text(&probes.failures[failed], "cannot attach");
+	return unmatched_after(root, BIT(STAGE_SUBMIT) | BIT(FEATURE_ERRORS), &probes,
+			       (struct interval){ .completed = 100, .timed = 100, .failed = 10 });
+}
+
+static void a_failed_hook_stops_only_the_checks_that_depend_on_it(void **root)
+{
+	const uint32_t both = BIT(STAGE_SUBMIT) | BIT(FEATURE_ERRORS);
+
+	assert_int_equal(unmatched_without(*root, HOOK_SUBMIT_RDMA), both);
+	assert_int_equal(unmatched_without(*root, HOOK_RESETS), both);
+	assert_int_equal(unmatched_without(*root, HOOK_TIMEOUT_PCIE), both);
+	assert_int_equal(unmatched_without(*root, HOOK_SUBMIT_PCIE), BIT(FEATURE_ERRORS));
+	assert_int_equal(unmatched_without(*root, HOOK_ERRORS), BIT(STAGE_SUBMIT));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -181,6 +249,9 @@ int main(void)
 			tree_teardown),
 		cmocka_unit_test_setup_teardown(
 			a_target_row_that_was_freed_still_shows_that_the_stage_works, tree_setup,
+			tree_teardown),
+		cmocka_unit_test_setup_teardown(
+			a_failed_hook_stops_only_the_checks_that_depend_on_it, tree_setup,
 			tree_teardown),
 	};
 

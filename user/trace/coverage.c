@@ -23,8 +23,7 @@ struct disk_coverage {
 	struct match matches[EXPECTATION_COUNT];
 };
 
-/* Leaves out features whose hook failed to attach, because those already have a warning. */
-static uint32_t working_features(const struct coverage_sources *sources)
+static uint32_t attached_features(const struct coverage_sources *sources)
 {
 	uint32_t features = probes_attached(sources->probes);
 
@@ -32,10 +31,24 @@ static uint32_t working_features(const struct coverage_sources *sources)
 		features |= BIT(STAGE_QUEUE) | BIT(FEATURE_BACKGROUND);
 	if (features & BIT(FEATURE_LEAN))
 		features |= BIT(STAGE_DEVICE);
-	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
-		if (sources->probes->failures[id].text[0])
-			features &= ~BIT(hook_kinds[id].feature);
 	return features & sources->traced->features;
+}
+
+/* Timeouts and resets have no independent count, so no check depends on their hooks. */
+static bool is_checked(enum hook_id id)
+{
+	return hook_kinds[id].feature != FEATURE_ERRORS || id == HOOK_ERRORS;
+}
+
+/* The features not to check on this disk, because a hook failed and already has a warning. */
+static uint32_t failed_features(const struct probes *probes, const struct disk *disk)
+{
+	uint32_t features = 0;
+
+	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
+		if (probes->failures[id].text[0] && is_checked(id) && hook_serves(id, disk))
+			features |= BIT(hook_kinds[id].feature);
+	return features;
 }
 
 static struct disk_coverage *find_or_add(struct coverage *coverage, const struct disk *disk)
@@ -132,6 +145,7 @@ static int confirm(struct check *check, const struct disk *disk, const struct ex
 static int check_disk(struct check *check, const struct disk *disk, struct disk_coverage *known)
 {
 	const struct disk_activity activity = activity_of(check->sources, check->snapshot, disk);
+	uint32_t features = check->features & ~failed_features(check->sources->probes, disk);
 	int result = 0;
 
 	for (size_t i = 0; i < EXPECTATION_COUNT && activity.has_stat && !result; i++) {
@@ -142,7 +156,7 @@ static int check_disk(struct check *check, const struct disk *disk, struct disk_
 			check->changes += set_seen(match);
 		if (match->state >= MATCH_MISSING)
 			continue;
-		if (!(check->features & BIT(expected->feature)) || !expected->applies(&activity))
+		if (!(features & BIT(expected->feature)) || !expected->applies(&activity))
 			match->state = MATCH_NOT_BEGUN;
 		else if (is_overdue(match, expected, &activity))
 			result = confirm(check, disk, expected, match);
@@ -230,7 +244,7 @@ int coverage_check(struct coverage *coverage, const struct coverage_sources *sou
 		   const struct snapshot *snapshot)
 {
 	struct snapshot own = { 0 };
-	struct check check = { sources, working_features(sources), snapshot ? snapshot : &own, 0 };
+	struct check check = { sources, attached_features(sources), snapshot ? snapshot : &own, 0 };
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	int result;
 

@@ -8,6 +8,7 @@
 #include <glib.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "array.skel.h"
@@ -198,6 +199,14 @@ const struct hook_kind hook_kinds[HOOK_COUNT] = {
 	[HOOK_BLOCK]         = { STAGE_DEVICE, "block_rq_issue and block_rq_complete", NULL, NULL, open_block },
 };
 /* clang-format on */
+
+bool hook_serves(enum hook_id id, const struct disk *disk)
+{
+	const char *serves = hook_kinds[id].serves;
+
+	return !serves ||
+	       strcmp(disk->kind == DISK_MD ? disk->state.level : disk->transport, serves) == 0;
+}
 
 static int open_and_attach(struct hook *hook, const struct hook_context *context)
 {

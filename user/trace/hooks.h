@@ -54,6 +54,9 @@ struct hook_kind {
 
 extern const struct hook_kind hook_kinds[HOOK_COUNT];
 
+/* False if the hook is for another NVMe transport or md level than the disk's. */
+bool hook_serves(enum hook_id id, const struct disk *disk);
+
 /* Nothing is pinned: whatever ends the process detaches it. */
 int hook_attach(enum hook_id id, const struct hook_context *context, struct hook **hook,
 		struct error *error);

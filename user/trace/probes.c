@@ -2,7 +2,6 @@
 #include "trace/probes.h"
 
 #include <errno.h>
-#include <string.h>
 
 #include "model/names.h"
 
@@ -37,8 +36,7 @@ static bool needs_hook(const struct traced_disk *entry, enum hook_id id)
 		return false;
 	if (id == HOOK_ARRAY)
 		return disk->kind == DISK_MD;
-	return strcmp(disk->kind == DISK_MD ? disk->state.level : disk->transport,
-		      hook_kinds[id].serves) == 0;
+	return hook_serves(id, disk);
 }
 
 /*
