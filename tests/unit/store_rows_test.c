@@ -172,12 +172,23 @@ static void a_target_row_that_was_freed_still_shows_that_the_stage_works(void **
 struct interval {
 	unsigned completed;	/* in the drive's stat file */
 	unsigned timed, failed; /* reads in `device`, and how many of those had an error */
+	unsigned not_issued;	/* on the whole node */
 };
 
 static void write_stat(const char *root, unsigned reads)
 {
 	tree_write(root, "sys/block/nvme0n1/stat",
 		   path_of("%u 0 0 0 0 0 0 0 0 0 0 0 0 0 0", reads).text);
+}
+
+static void set_not_issued(const struct fixture *fixture, uint64_t count)
+{
+	g_autofree uint64_t *per_cpu = g_new0(uint64_t, (size_t)libbpf_num_possible_cpus());
+	const uint32_t reason = LOST_NOT_ISSUED;
+
+	per_cpu[0] = count;
+	assert_int_equal(bpf_map_update_elem(map_fd(fixture, "lost"), &reason, per_cpu, BPF_ANY),
+			 0);
 }
 
 static uint32_t unmatched_after(const char *root, uint32_t features, const struct probes *probes,
@@ -202,6 +213,7 @@ static uint32_t unmatched_after(const char *root, uint32_t features, const struc
 	assert_int_equal(check_coverage(&fixture, &coverage, probes, &counts), 0);
 
 	write_stat(root, 1000 + interval.completed);
+	set_not_issued(&fixture, interval.not_issued);
 	if (interval.timed)
 		snapshot_add(&counts, &key, BY_EVERYTHING, &reads);
 	unmatched = check_coverage(&fixture, &coverage, probes, &counts);
@@ -236,6 +248,22 @@ static void a_failed_hook_stops_only_the_checks_that_depend_on_it(void **root)
 	assert_int_equal(unmatched_without(*root, HOOK_ERRORS), BIT(STAGE_SUBMIT));
 }
 
+static void a_dead_controller_gives_no_warning_and_hides_none_on_a_drive_that_works(void **root)
+{
+	const struct probes probes = {
+		.hooks = { [HOOK_BLOCK] = any_hook(), [HOOK_SUBMIT_PCIE] = any_hook() }
+	};
+	const uint32_t silent = BIT(STAGE_QUEUE) | BIT(STAGE_SUBMIT);
+	const uint32_t features = silent | BIT(STAGE_DEVICE);
+	const struct interval dead = { .completed = 5000, .not_issued = 5000 };
+	const struct interval idle = { .not_issued = 5000 };
+	const struct interval working = { .completed = 100, .timed = 100, .not_issued = 5000 };
+
+	assert_int_equal(unmatched_after(*root, features, &probes, dead), 0);
+	assert_int_equal(unmatched_after(*root, features, &probes, idle), 0);
+	assert_int_equal(unmatched_after(*root, features, &probes, working), silent);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -253,6 +281,9 @@ int main(void)
 		cmocka_unit_test_setup_teardown(
 			a_failed_hook_stops_only_the_checks_that_depend_on_it, tree_setup,
 			tree_teardown),
+		cmocka_unit_test_setup_teardown(
+			a_dead_controller_gives_no_warning_and_hides_none_on_a_drive_that_works,
+			tree_setup, tree_teardown),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -105,16 +105,39 @@ static bool set_seen(struct match *match)
 	return was_missing;
 }
 
+/* The disk's completions, less the reads and writes that are known to have reached its driver. */
+static int64_t untimed_ios(const struct disk_activity *activity)
+{
+	return activity->completed - activity->reads - activity->writes;
+}
+
+/*
+ * Requests that were never issued are counted for the whole node, and are not expected to match. No
+ * more of them can be this disk's than it has completed untimed since the wait began.
+ */
+static struct disk_activity limit_not_issued(const struct match *match,
+					     struct disk_activity activity)
+{
+	int64_t most = match->not_issued + MAX(untimed_ios(&activity) - match->untimed, 0);
+
+	activity.not_issued = MIN(activity.not_issued, most);
+	return activity;
+}
+
 /* I/O that is in flight when the wait begins may end unmatched, so the baseline includes it. */
 static bool is_overdue(struct match *match, const struct expectation *expected,
 		       const struct disk_activity *activity)
 {
 	struct disk_activity drained = *activity;
 
-	if (match->state != MATCH_NOT_BEGUN)
-		return expected->due(activity) - match->baseline >= expected->least;
+	if (match->state != MATCH_NOT_BEGUN) {
+		const struct disk_activity own = limit_not_issued(match, *activity);
+
+		return expected->due(&own) - match->baseline >= expected->least;
+	}
 	drained.in_flight = 0;
-	*match = (struct match){ MATCH_AWAITED, expected->due(&drained) + activity->in_flight };
+	*match = (struct match){ MATCH_AWAITED, expected->due(&drained) + activity->in_flight,
+				 activity->not_issued, untimed_ios(activity) };
 	return false;
 }
 
@@ -227,7 +250,7 @@ static bool check_target(struct coverage *coverage, const struct coverage_source
 		return false;
 	/* The sum falls when a host disconnects. */
 	if (match->state == MATCH_NOT_BEGUN || segments < match->baseline)
-		*match = (struct match){ MATCH_AWAITED, segments };
+		*match = (struct match){ MATCH_AWAITED, .baseline = segments };
 	if (segments - match->baseline >= LEAST_TARGET_SEGMENTS)
 		match->state = MATCH_MISSING;
 	return match->state == MATCH_MISSING;

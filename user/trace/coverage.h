@@ -31,7 +31,8 @@ enum match_state {
 
 struct match {
 	enum match_state state;
-	int64_t baseline; /* the independent count when the wait began */
+	int64_t baseline;	     /* the independent count when the wait began */
+	int64_t not_issued, untimed; /* the node's and the disk's counts at that time */
 };
 
 /* All zeros at first. */
