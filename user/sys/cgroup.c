@@ -12,9 +12,11 @@
 #include <unistd.h>
 
 #include "sys/sysfs.h"
+#include "util/clock.h"
 
 #define FILEID_KERNFS 0xfe
 #define ID_SUFFIX_SIZE 24
+#define SEARCH_AGAIN_NS (10 * NS_PER_S)
 
 /* Each hierarchy has its own cgroup ids, so it matters whether blkio is on version 1 or 2. */
 static bool blkio_is_version_1(const struct host *host)
@@ -65,15 +67,21 @@ static int find_hierarchy(const struct host *host, char path[PATH_MAX], dev_t *d
 
 /*
  * Opens the I/O controller's hierarchy, or returns -1. The mount point is cached, because a node
- * can have thousands of mounts.
+ * can have thousands of mounts. For the same reason, a search that failed is not repeated at once.
  */
 static int open_hierarchy(const struct host *host)
 {
 	static char path[PATH_MAX];
 	static dev_t device;
+	static uint64_t next_search_ns;
 	int dir = open_root(path, device);
 
-	return dir >= 0 ? dir : find_hierarchy(host, path, &device);
+	if (dir >= 0 || clock_ns(CLOCK_MONOTONIC) < next_search_ns)
+		return dir;
+	dir = find_hierarchy(host, path, &device);
+	if (dir < 0)
+		next_search_ns = clock_ns(CLOCK_MONOTONIC) + SEARCH_AGAIN_NS;
+	return dir;
 }
 
 bool cgroups_are_visible(const struct host *host)
