@@ -77,7 +77,7 @@ static bool draw_moment(FILE *stream, const struct column *column, uint64_t disk
 		WRITE(tip, "stuck for %s", format_ns((double)stuck_ns).text);
 		svg_rect(stream, box, "stuck", tip);
 	} else if (histogram) {
-		WRITE(tip, "p99 %s over %s I/Os", format_quantile(histogram, 990).text,
+		WRITE(tip, "p99 %s, count %s", format_quantile(histogram, 990).text,
 		      format_count(histogram_count(histogram)).text);
 		svg_shaded(stream, box, 't', range_shade(range, p99_ns(histogram)), tip);
 	}
@@ -155,7 +155,7 @@ static bool draw_queues(FILE *stream, const struct queue_map *map, uint64_t disk
 		const struct queue_load *load = &own.items[i];
 		char tip[96] = "";
 
-		WRITE(tip, "queue %u: p99 %s over %s I/Os", load->queue,
+		WRITE(tip, "queue %u: p99 %s, count %s", load->queue,
 		      format_bucket(load->p99_bucket).text, format_count(load->count).text);
 		svg_shaded(stream, queue_box(map, row, load->queue),
 			   map->measure == QUEUE_P99 ? 't' : 'c',
