@@ -65,7 +65,7 @@ words() {
 	assert_line --regexp '^nvme2n1 write 0 303 43.4 '
 	assert_line --regexp '^nvme2n1 QEMU NVMe Ctrl LAB2 '
 	assert_line --regexp '^10:37:58\.[0-9]+ \+ 2.00s: 570 I/Os, p50 '
-	assert_line --regexp '^queue 1: p99 77.6ms over 156 I/Os$'
+	assert_line --regexp '^queue 1: p99 77.6ms, count 156$'
 	run -1 grep -iE '<script|<link|<img|src=|href=|url\(|@import|https?:|[^a-z](nan|inf)[^a-z]' page
 }
 

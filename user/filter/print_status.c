@@ -267,7 +267,7 @@ void filter_outcome_print(FILE *stream, const struct change_request *request,
 		return;
 	print_mode(stream, outcome);
 	if (outcome->is_program_outdated)
-		fputs("The running XDP program is from another release. To replace it, run 'nvmescope filter reload' with no options.\n",
+		fputs("The running XDP program is from another release. To replace it, run 'nvmescope filter reload' without changing the policy.\n",
 		      stream);
 	if (outcome->trial_left_ns && !request->is_dry_run) {
 		fputs("The change will be rolled back ", stream);
