@@ -19,8 +19,9 @@ setup_file() {
 	for form in "${FORMS[@]}"; do
 		mkdir "$BATS_FILE_TMPDIR/$form"
 		cat >"$BATS_FILE_TMPDIR/$form/prometheus.yml" <<-CONFIG
-			# The interval is also the time limit of a scrape.
-			global: {scrape_interval: 4s, evaluation_interval: 1s}
+			# The interval is also the time limit of a scrape. An emulated scrape takes up to 0.6 s of CPU,
+			# after which the exporter rests four times as long, and both servers must have their turn.
+			global: {scrape_interval: 8s, evaluation_interval: 1s}
 			rule_files: ["$ROOT/dashboards/prometheus/recording.yml", "$ROOT/dashboards/prometheus/alerts.yml"]
 			scrape_configs:
 			- {job_name: nvmescope, static_configs: [{targets: ["$TARGET"], labels: {region: east, rack: r1}}]}
@@ -220,7 +221,7 @@ lab_hang_until_seen() {
 				"start=$START" "end=$EPOCHSECONDS" step=2)
 			[[ $output == *'"status":"success"'* && $output =~ \[[0-9.]+,(\"[0-9]|\{\"count) ]] ||
 				problems+="$form, $title: ${output:0:200}"$'\n'
-		done < <(dashboard_queries 20s "$ROOT"/dashboards/grafana/*.json)
+		done < <(dashboard_queries 32s "$ROOT"/dashboards/grafana/*.json)
 		prometheus_api "$BATS_FILE_TMPDIR/$form" api/v1/rules >"$OUT/rules.json"
 		assert_equal "$form $(query "$OUT/rules.json" '[.[0].data.groups[].rules[] | .lastError // .health] | unique[]')" "$form ok"
 		run -1 grep -E 'level=(warn|error).*(ingest|[Aa]ppend)' "$BATS_FILE_TMPDIR/$form/log"
