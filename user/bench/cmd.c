@@ -60,8 +60,8 @@ static const struct command run_verb = {
 	.name = "run",
 	.summary = "measure workloads in a directory or on a device",
 	.description =
-		"Measures workloads on a temporary file in DIR, or on a device. Without --token, a\n"
-		"device is only read. Exits with 3 if a result is invalid.\n",
+		"Measures workloads on a temporary file in DIR, or on a device. Without --token,\n"
+		"a device is only read. Exits with 3 if a result is invalid.\n",
 	.examples = "  sudo nvmescope bench run /srv --quick --results before --html before.html\n",
 	.options = bench_run_rows,
 	.operands = "DIR|DEVICE",

@@ -123,7 +123,8 @@ static int skip_filler(struct json_stream *stream, struct error *error)
 		is_skipping_line =
 			*text && *text != '\n' &&
 			(is_skipping_line || g_str_has_prefix(text, stream->skipped_prefix));
-		if (g_str_has_prefix(text, UTF8_MARK))
+		/* From GLib 2.76, g_str_has_prefix() of a literal reads all of the text. */
+		if (!strncmp(text, UTF8_MARK, strlen(UTF8_MARK)))
 			advance(stream, strlen(UTF8_MARK));
 		else if (is_skipping_line || strspn(text, " \t\r\n"))
 			advance(stream, 1);

@@ -77,7 +77,7 @@ void text_blank_invisibles(char *text)
 	for (; *text; text++)
 		for (size_t i = 0; !isprint((unsigned char)*text) && i < ARRAY_SIZE(invisibles);
 		     i++)
-			if (g_str_has_prefix(text, invisibles[i]))
+			if (!strncmp(text, invisibles[i], strlen(invisibles[i])))
 				memset(text, ' ', strlen(invisibles[i]));
 }
 
