@@ -158,7 +158,9 @@ names() {
 	screen_keys '?'
 	screen_shows '^Keys' 'PAUSED .* to 10:37:58Z'
 	screen_keys Space 3
-	screen_shows 'END .* to 10:38:02Z' 'cut off in line 4; read the 3 intervals'
+	screen_shows 'END .* to 10:38:02Z'
+	screen_keys End
+	screen_shows 'cut off in line 4; read the 3 intervals'
 	quit
 }
 
