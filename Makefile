@@ -207,10 +207,11 @@ tidy/%.bpf.c:
 	clang-tidy --quiet --config-file=bpf/.clang-tidy $*.bpf.c -- $(BPF_FLAGS) -fno-caret-diagnostics
 
 # The analyzer believes that no system library frees memory, and libbpf frees the skeletons. At its
-# default of 225,000 nodes a function, it would take a tenth of CI's time.
+# default of 225,000 nodes a function, it would take a tenth of CI's time. It does not know that
+# g_autofree frees, so it is kept from tracking g_new(); the tests' leak sanitizer does that.
 tidy/%:
 	clang-tidy --quiet $* -- $(USER_FLAGS) --no-system-header-prefix=bpf/libbpf.h -fno-caret-diagnostics \
-		-Xclang -analyzer-config -Xclang max-nodes=50000
+		-Xclang -analyzer-config -Xclang max-nodes=50000 $(foreach name,malloc malloc0 malloc_n malloc0_n,-Dg_$(name)=untracked_$(name))
 
 bench:
 	@tools/setup build lab bench

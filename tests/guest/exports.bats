@@ -62,7 +62,7 @@ lab_state() {
 	lab umount /srv/data0
 	refuses 'device-in-fstab /etc/fstab.*/srv/data0' export_to_host /dev/md/data0 --listen 192.0.2.1
 	lab sed -i s/nofail/noauto/ /etc/fstab
-	refuses address-missing export_to_host /dev/md/data0 --listen 192.0.2.9
+	refuses 'cannot-listen 192.0.2.9' export_to_host /dev/md/data0 --listen 192.0.2.9
 	refuses no-host-admitted nvmescope fabric export /dev/md/data0 --nqn $NQN --listen 192.0.2.1 --no-filter
 	refuses empty-allowlist nvmescope fabric export /dev/md/data0 --nqn $NQN --listen 192.0.2.1 --host $NQN
 

@@ -30,7 +30,8 @@ teardown() {
 @test "while an export's name is gone, no drive is offered for writing" {
 	lab lab_export_by_lost_link /dev/lab/2
 	run -1 --separate-stderr lab nvmescope bench run /dev/lab/2 --workload gen-seqwrite-128k
-	assert_refused 1 "use-unknown nqn.2026-01.example:lab.*'/dev/lun'.*namespaces/1"
+	assert_refused 1 "read-only-target nqn.2026-01.example:lab.*'/dev/lun'.*namespaces/1"
+	refute_regex "$stderr" '--token [0-9a-f]{12}'
 	lab eval 'echo 0 >/sys/kernel/config/nvmet/subsystems/$NQN/namespaces/1/enable'
 	offer_for /dev/lab/2 --workload gen-seqwrite-128k
 }

@@ -196,7 +196,7 @@ static int add_drive_rungs(struct bench_plan *plan, struct error *error)
 	code = bench_target_of_drives(together, &plan->host, &plan->node, drives, error);
 	if (code)
 		return code;
-	add_sweep(plan, together, RUNG_DRIVES, drives->count);
+	add_sweep(plan, together, RUNG_DRIVES, MAX(drives->count, 1));
 	return 0;
 }
 

@@ -53,6 +53,7 @@ struct json_schema {
 
 /* clang-format off */
 /* It does not compile if the member has another type. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a type cannot be in parentheses
 #define JSON_OFFSET(member, type) _Generic(((JSON_OWNER *)0)->member, type: offsetof(JSON_OWNER, member))
 #define JSON_ROW(key_, kind_, member, type, ...) \
 	{ .key = (key_), .kind = (kind_), .offset = JSON_OFFSET(member, type), \

@@ -48,8 +48,10 @@ struct option_row {
 };
 
 /* It does not compile if the member has another type. */
+// NOLINTBEGIN(bugprone-macro-parentheses): a type cannot be in parentheses
 #define OPTION_OFFSET(member, type) \
 	_Generic(&((OPTIONS_TYPE *)0)->member, type * : offsetof(OPTIONS_TYPE, member))
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* clang-format off */
 #define OPTION_ROW(name_, argument_, parse_, offset_, ...) \
