@@ -131,13 +131,13 @@ unexpected_findings() {
 
 lab_mix() {
 	lab_make_volume
-	lab_bench run /mnt --category mix --runtime 6 --size 8M --no-precondition
+	lab_bench run /mnt --category mix --runtime 20 --size 8M --no-precondition
 }
 
 @test "the mix is within a point of 70/20/10, is valid, and its CPU figures fit each other" {
-	guest lab_mix
+	guest lab_mix || fail "$(query "$OUT/bench.json" '.[0] | .findings, .results[0].findings, .results[0].streams')"
 	assert_bench '.results[0] | .valid and ([[.streams[].share], [0.7, 0.2, 0.1]] | transpose | all(.[0] - .[1] | fabs <= 0.01))
-		and (.cpu | .online == 2 and .window_s > 0 and .window_s <= 6.5 and .mean_share <= .busiest_share
+		and (.cpu | .online == 2 and .window_s > 0 and .window_s <= 20.5 and .mean_share <= .busiest_share
 			and .mean_share >= .busiest_share / 2 and (.ns_per_io * .iops_per_core / 1e9 - 1 | fabs) < 0.001)'
 }
 

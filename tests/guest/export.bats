@@ -58,9 +58,10 @@ value() {
 	prometheus_value "$BATS_FILE_TMPDIR/$1" "$2"
 }
 
-# expect_in FORM QUERY VALUE: waits for the scrape that has it.
+# expect_in FORM QUERY VALUE: waits for the scrape that has it. Under emulation, loading the hooks for
+# new modules can keep the exporter from answering for over a minute.
 expect_in() {
-	local deadline=$((SECONDS + 60))
+	local deadline=$((SECONDS + 180))
 	until [[ $(value "$1" "$2") == "$3" ]]; do
 		((SECONDS < deadline)) || fail "$1: $2 is '$(value "$1" "$2")', not '$3'" || return
 		sleep 0.2

@@ -99,6 +99,8 @@ static void top_reads_it(void **state)
 		findings_timer_feed(&timer, &model, window);
 	assert_string_equal(model.hostname, "memory");
 	assert_int_equal(model.tree.drive_count, 4);
+	assert_non_null(model.disks);
+	// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a failed assertion does not return
 	last = &g_array_index(model.disks, struct disk_stats, 3);
 	assert_int_equal(histogram_count(&stats_series(last, OP_READ)->histogram), READS);
 	assert_names_the_slow_drive(&model.diagnosis);

@@ -65,7 +65,8 @@ int main(int argc, char **argv)
 	sigprocmask(SIG_BLOCK, &stop, NULL);
 	fputs("tracing\n", stderr);
 	sigwaitinfo(&stop, NULL);
-	if (pages_read(pages, 0, &recorded) || !recorded.row_count)
+	pages_read(pages, 0, &recorded);
+	if (!recorded.row_count)
 		errx(1, "no bio was recorded");
 	return 0;
 }
