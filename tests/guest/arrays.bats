@@ -44,12 +44,14 @@ assert_members_moved() {
 		--argjson r "$1" --argjson w "$2"
 }
 
+# bats test_tags=long
 @test "RAID-0: the array's counts and bytes equal fio's, below and above the chunk size" {
 	guest lab_every_engine 0
 	assert_array_is_exact raid0
 	assert_members_moved 1 1
 }
 
+# bats test_tags=long
 @test "RAID-1: the array's counts and bytes equal fio's" {
 	guest lab_every_engine 1
 	assert_array_is_exact raid1
@@ -62,6 +64,7 @@ assert_members_moved() {
 	assert_members_moved 1 2
 }
 
+# bats test_tags=long
 @test "RAID-5: the array's counts and bytes equal fio's, below and above the chunk size" {
 	guest lab_every_engine 5
 	assert_array_is_exact raid5
@@ -87,6 +90,7 @@ lab_flush_discard_and_suspend() {
 	trace_stop
 }
 
+# bats test_tags=long
 @test "flushes and discards have their own rows, and a wait inside md shows only in the array's" {
 	guest lab_flush_discard_and_suspend
 	assert_query "$OUT/commands.json" 'totals(rows("array"; "md0"; "flush")) == {count: 3, bytes: 0}
@@ -104,6 +108,7 @@ lab_raid0_without_iostats() {
 	grep -c md_end_clone_io /proc/kallsyms || true
 }
 
+# bats test_tags=long
 @test "RAID-0 with iostats off is exact where md clones every bio, and otherwise reported as not traced" {
 	run -0 guest lab_raid0_without_iostats
 	assert_trace 'totals(rows | select(.stage == "device")).count == 40 and lost == {}'
@@ -135,6 +140,7 @@ lab_arrays_come_and_go() {
 	trace_stop
 }
 
+# bats test_tags=long
 @test "arrays that appear and stop are followed apart, and the bio hooks exist only while one does" {
 	guest lab_arrays_come_and_go
 	assert_trace '[rows("array"; "md0"; "write")] | group_by(.diskseq) | map(totals(.[]).count) == [30, 50]'
@@ -153,6 +159,7 @@ lab_use_array_unseen() {
 	trace_stop
 }
 
+# bats test_tags=long
 @test "what the first array did before the bio hooks were attached is reported as lost" {
 	guest lab_use_array_unseen
 	assert_trace 'totals(rows).count == 10 and lost == {unregistered: $stats[0].read.count} and lost.unregistered >= 25' \
@@ -175,7 +182,7 @@ lab_select_each_way() {
 	delpart /dev/lab/1 1
 }
 
-# bats test_tags=one-kernel
+# bats test_tags=long
 @test "-d takes a name, a node, a by-id link, a controller, a partition, an array and a mount point" {
 	run -0 --separate-stderr guest lab_select_each_way
 	assert_equal "$(query "$OUT/selections.json" 'map(.topology | [.arrays[].device, .drives[].serial] | sort | join("+"))
@@ -201,6 +208,7 @@ lab_rebuild() {
 	wait_for grep -qx 0 /sys/block/md0/md/degraded
 }
 
+# bats test_tags=long
 @test "-d ARRAY leaves other drives out, and counts a member that is added later from its first request" {
 	guest lab_add_member
 	assert_trace '([topology.drives[].serial] | sort) == ["LAB0", "LAB2"]
@@ -224,6 +232,7 @@ lab_audit() {
 	drive 2
 }
 
+# bats test_tags=long
 @test "audit finds what was set wrongly, and its capture gives the same on another machine" {
 	local same='.[0] | del(.nvme_interrupts[] | .count, .busiest_cpu)'
 	run -0 guest lab_audit
@@ -257,6 +266,7 @@ lab_lose_a_member() {
 }
 
 # Last, because the drive stays away.
+# bats test_tags=long
 @test "array status names a pulled drive by its serial, and its partner as the last copy" {
 	guest modprobe loop
 	guest lab_lose_a_member

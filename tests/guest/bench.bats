@@ -134,6 +134,7 @@ lab_mix() {
 	lab_bench run /mnt --category mix --runtime 20 --size 8M --no-precondition
 }
 
+# bats test_tags=long
 @test "the mix is within a point of 70/20/10, is valid, and its CPU figures fit each other" {
 	guest lab_mix || fail "$(query "$OUT/bench.json" '.[0] | .findings, .results[0].findings, .results[0].streams')"
 	assert_bench '.results[0] | .valid and ([[.streams[].share], [0.7, 0.2, 0.1]] | transpose | all(.[0] - .[1] | fabs <= 0.01))
@@ -160,6 +161,7 @@ lab_unwritten() {
 	lab_disturbed lab_unwrite /mnt --size 8M --no-precondition
 }
 
+# bats test_tags=long
 @test "an unwritten file and an interrupt make a result invalid, and leave no fio and no file" {
 	run -3 guest lab_unwritten
 	assert_line --partial 'the same command resumes the run'
@@ -182,6 +184,7 @@ lab_rebuilding() {
 	lab_bench run /dev/md0 --workload gen-randread-4k-qd4
 }
 
+# bats test_tags=long
 @test "a running resync and a degraded array make a result invalid" {
 	run -3 guest lab_rebuilding
 	assert_fails resync-running 'md0 \(sync_action is recover\)'
@@ -217,6 +220,7 @@ lab_fast_drive() {
 	lab_bench run "$fast" --workload-file /tmp/large.ini --huge-pages --runtime 2
 }
 
+# bats test_tags=long
 @test "more bandwidth than the PCIe link carries makes a result invalid; huge pages are probed, and used" {
 	run -1 --separate-stderr guest lab_bench run /dev/lab/0 --workload gen-seqread-1m --huge-pages
 	assert_refused 1 'not-enough-memory gen-seqread-1m.*33.*2.00MiB.*0'
@@ -239,6 +243,7 @@ lab_hot() {
 	return "$status"
 }
 
+# bats test_tags=long
 @test "a drive that is too hot makes a result invalid" {
 	run -3 guest lab_hot
 	assert_fails thermal-throttling 'was too hot'
@@ -253,6 +258,7 @@ lab_broken() {
 	return "$status"
 }
 
+# bats test_tags=long
 @test "a read error fails that drive's result, and the others are still measured" {
 	run -3 guest lab_broken
 	# The drives come in the order of their names, which varies by boot.
@@ -267,6 +273,7 @@ lab_ladder() {
 	lab_bench ladder /mnt --size 8M --jobs 1,2 --workload gen-randread-4k-qd16 "$@"
 }
 
+# bats test_tags=long
 @test "the ladder blames a throttled drive" {
 	guest lab_throttle 0 0 60
 	run -3 guest lab_ladder
@@ -303,6 +310,7 @@ lab_accept() {
 	return "$status"
 }
 
+# bats test_tags=long
 @test "accept reads every drive, writes to none, and names the slow one and the down-trained one" {
 	run -3 guest lab_accept
 	assert_bench '(.results | length) == 5 and (.runs[0] | [.findings[] | select(.id == "slow-drive").evidence] as $slow
@@ -344,6 +352,7 @@ lab_polled() {
 	lab_bench run "/dev/$controller" --workload gen-randread-4k-qd1 --poll
 }
 
+# bats test_tags=long
 @test "polling is refused without poll queues, and used with them" {
 	run -1 --separate-stderr guest lab_bench run /dev/lab/0 --workload gen-randread-4k-qd1 --poll
 	assert_refused 1 'cannot-poll poll_queues'

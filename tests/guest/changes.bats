@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# kernels: newest
 # Names, and drives, paths and modules that come and go during a trace.
 load ../lib/guest
 
@@ -113,6 +112,7 @@ lab_return_under_new_name() {
 	echo "$before $(lab_named LAB2)"
 }
 
+# bats test_tags=long
 @test "-d follows a drive that is pulled while open and returns under another name" {
 	local before after
 	run -0 guest lab_return_under_new_name
@@ -157,6 +157,7 @@ lab_reset_with_more_queues() {
 	trace_stop
 }
 
+# bats test_tags=long
 @test "a reset that adds a queue is counted, keeps the old counts, and loses only what the queue did unseen" {
 	guest lab_reset_with_more_queues
 	assert_trace '([rows | select(.op == "read")] | group_by([.stage, .queue]) | map([.[0].queue, totals(.[]).count]) | unique)
@@ -185,6 +186,7 @@ lab_top_through_reset() {
 	screen_close
 }
 
+# bats test_tags=long
 @test "top has an open drive's four stages and its queue, also across a reset that replaces its maps" {
 	local stage
 	run -0 guest lab_top_through_reset
@@ -195,6 +197,7 @@ lab_top_through_reset() {
 	assert_line --regexp "^ +1  default  [01] +[0-9]+ +$(awk '$1 == "device" { print $4 }' <<<"$output") "
 }
 
+# bats test_tags=long
 @test "check finds that every stage and collector loads" {
 	guest modprobe -a nvmet raid10
 	guest build/nvmescope check --json -o "$OUT/check.json"
@@ -219,6 +222,7 @@ lab_kill_with_command() {
 	kill "$child"
 }
 
+# bats test_tags=long
 @test "SIGKILL leaves nothing attached, even while the command lives on" {
 	guest lab_kill_with_command
 }
@@ -236,6 +240,7 @@ lab_unload_drivers() {
 	modprobe -r nvme
 }
 
+# bats test_tags=long
 @test "without the nvme module, submit is refused by name; with all, it starts when the module does" {
 	guest lab_unload_drivers
 	run --separate-stderr guest build/nvmescope trace --stages device,submit --duration 0.1

@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# kernels: newest
 # Each collector against a fault or a load that is made for real.
 load ../lib/guest
 
@@ -56,6 +55,7 @@ lab_freeze_before_trace() {
 	trace_stop
 }
 
+# bats test_tags=long
 @test "a drive that froze before the trace shows at once with its true age, and its I/O is not given a time" {
 	run -0 guest lab_freeze_before_trace
 	assert_line --regexp "^$DRIVE0: STUCK: 1 in flight, the oldest for [0-9.]+s on queue 1$"
@@ -96,6 +96,7 @@ lab_change_settings_while_hung() {
 	echo none >"$scheduler"
 }
 
+# bats test_tags=long
 @test "a hung drive whose settings are locked blocks no running trace, new trace or audit" {
 	run -0 guest lab_change_settings_while_hung
 	assert_line --regexp "^$DRIVE0: STUCK: 1 in flight"
@@ -125,6 +126,7 @@ lab_leave_stale_slots() {
 	trace_stop
 }
 
+# bats test_tags=long
 @test "a missed completion is reported as lost and not as a hang, even on a queue that is busy" {
 	guest lab_leave_stale_slots
 	assert_trace '[.[].in_flight[]] | length > 0 and all(.count == 1 and .oldest_ns < 5e9)'
@@ -161,6 +163,7 @@ assert_is_last() {
 	assert_is_last "$DRIVE1"
 }
 
+# bats test_tags=long
 @test "RAID-10: the throttled member is last on over 90% of its writes, on either side" {
 	guest lab_write_with_throttled 10 0 /dev/lab/{0..3}
 	assert_is_last "$DRIVE0"
@@ -245,6 +248,7 @@ lab_read_from_both_cpus() {
 		'for cpu in 0 1; do taskset -c $cpu dd if=/dev/lab/5 of=/dev/null bs=4k count=100 iflag=direct status=none; done'
 }
 
+# bats test_tags=long
 @test "cpu: a shared queue is reaped remotely for one CPU, and rq_affinity decides where it completes" {
 	guest lab_read_from_both_cpus 0 --json -o "$OUT/trace.json"
 	assert_trace '.[0] | .cpu.reaped_remotely == 100 and [.rows[] | .count, .remote_completions] == [200, 100]

@@ -41,6 +41,7 @@ label='rack=r"7 $(reboot) `x` \é'\'
 # One of the drives is read in full. --wipe spares the others that, which is slow under emulation.
 two_sets=(/dev/lab/{0..8} --wipe=/dev/lab/{1..8} --set-size 4 --spares 1 --assume-clean --label region=eu --label "$label" --file-sd /srv/sd.json)
 
+# bats test_tags=long
 @test "two sets get XFS, their files and their registration; the script builds the same" {
 	lab sh -c 'echo "[{\"targets\": [\"other:10164\"]}]" >/srv/sd.json; printf "#!/bin/sh\ncp \"\$1\" \"$LAB_OUT/hook.json\"\n" >/run/hook; chmod +x /run/hook'
 	lab nvmescope array plan "${two_sets[@]}" --hook /run/hook --script "$OUT/build.sh" --json -o "$OUT/plan.json"
@@ -76,6 +77,7 @@ lab_share_spare() {
 	kill "$monitor"
 }
 
+# bats test_tags=long
 @test "mdadm's monitor moves the shared spare to the set that needs it" {
 	lab lab_share_spare
 	run -3 lab nvmescope array status --json -o "$OUT/status.json"
@@ -115,6 +117,7 @@ lab_is_free() {
 	wipefs --no-act --all --quiet /dev/lab/0 2>/dev/null
 }
 
+# bats test_tags=long
 @test "create and its script refuse a drive that is in use or holds data, and write nothing" {
 	local way token
 	local -A reasons=([mounted]='mounted at /srv/old' [hidden]='kernel says that it is in use' [swap]='in use as swap'
@@ -173,6 +176,7 @@ lab_swap_drives() {
 	done
 }
 
+# bats test_tags=long
 @test "a drive that was swapped after planning is refused, under the same name" {
 	local token nodes
 	nodes=("$(lab node_of LAB0)" "$(lab node_of LAB7)")
@@ -188,6 +192,7 @@ lab_swap_drives() {
 	assert_output --partial '(serial LAB7): one was swapped or is missing'
 }
 
+# bats test_tags=long
 @test "--wipe saves what it erases, and a failure undoes the steps before it" {
 	lab make_xfs /dev/lab/0
 	lab sh -c 'head -c 1M /dev/lab/0 >/run/head; mkdir -p /run/broken; ln -sf /bin/false /run/broken/mount; echo "# ours" >/etc/fstab'
@@ -213,6 +218,7 @@ lab_replace_without_degrading() {
 	kill "$watcher"
 }
 
+# bats test_tags=long
 @test "replace copies a working member, refuses as create does, and restores the spare" {
 	lab create /dev/lab/{0..2} --assume-clean --no-fs
 	lab sh -c 'head -c 2M /dev/urandom | tee /run/data | dd of=/dev/md/data0 bs=1M seek=200 conv=fsync status=none'
@@ -236,6 +242,7 @@ lab_replace_without_degrading() {
 	lab sh -c 'dd if=/dev/md/data0 bs=1M skip=200 count=2 iflag=direct status=none | cmp - /run/data'
 }
 
+# bats test_tags=long
 @test "replace leaves a last copy alone, finishes what --no-wait began, and knows a drive that has vanished" {
 	lab create /dev/lab/{0,6} --assume-clean --no-fs
 	lab sh -c 'echo 10 >/sys/block/md127/md/sync_speed_max; echo 10 >/sys/block/md127/md/sync_speed_min'

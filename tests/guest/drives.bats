@@ -54,11 +54,13 @@ assert_equals_stats() {
 		--slurpfile fio "$OUT/fio.json"
 }
 
+# bats test_tags=long
 @test "libaio from two jobs: counts and bytes equal fio's in every stage" {
 	mixed_load --ioengine=libaio --iodepth=16 --numjobs=2
 	assert_exact_in_every_stage
 }
 
+# bats test_tags=long
 @test "batched io_uring: counts and bytes equal fio's, and a batch shares its submit time" {
 	mixed_load --ioengine=io_uring --iodepth=16 --iodepth_batch_submit=16 --iodepth_batch_complete_min=16 \
 		--bssplit=4k/100 --cpus_allowed=0
@@ -68,6 +70,7 @@ assert_equals_stats() {
 		| total(.[] | select(. % 16 == 0)) > total(.[]) / 2'
 }
 
+# bats test_tags=long
 @test "polled io_uring: counts and bytes equal fio's, all on the poll queue" {
 	mixed_load --ioengine=io_uring --iodepth=8 --hipri
 	assert_exact_in_every_stage
@@ -75,12 +78,14 @@ assert_equals_stats() {
 		| [rows | $queues[.queue] | [.type, .irq]] | unique == [["poll", null]]'
 }
 
+# bats test_tags=long
 @test "polled beside interrupt-driven I/O on one CPU: any completion that is skipped is reported" {
 	guest traced_fio '-i 1h' /dev/lab/0 --rw=randread --ioengine=io_uring --iodepth=8 --cpus_allowed=0 --number_ios=3000 --hipri \
 		--name=interrupts --filename=/dev/lab/0 --direct=1 --rw=randread --ioengine=libaio --iodepth=8 --cpus_allowed=0 --number_ios=3000
 	assert_trace 'totals(rows).count + (lost.recursion // 0) == ($fio | fio_totals("read").count)' --slurpfile fio "$OUT/fio.json"
 }
 
+# bats test_tags=long
 @test "passthrough is counted as op other, and its missing queue stamp is reported" {
 	guest traced_fio "--stages all -d /dev/ng${DRIVE#nvme}" "/dev/ng${DRIVE#nvme}" --direct=0 \
 		--ioengine=io_uring_cmd --cmd_type=nvme --rw=randread --iodepth=4 --number_ios=300
@@ -100,6 +105,7 @@ lab_under_schedulers() {
 	trace_stop
 }
 
+# bats test_tags=long
 @test "schedulers and merging: requests equal the kernel's, and bytes equal fio's" {
 	guest with_stats "$DRIVE" lab_under_schedulers
 	assert_equals_stats read
@@ -117,6 +123,7 @@ lab_large_and_empty_commands() {
 	trace_stop
 }
 
+# bats test_tags=long
 @test "split reads, discards and write-zeroes keep their bytes" {
 	guest with_stats "$DRIVE" lab_large_and_empty_commands
 	assert_equals_stats read
@@ -150,6 +157,7 @@ lab_fsync_with() {
 	with_stats "$(drive 0)" lab_fsync_on_xfs
 }
 
+# bats test_tags=long
 @test "fsync on XFS: diskstats differs only by counting each empty flush as a write" {
 	local scheduler
 	for scheduler in none mq-deadline; do
@@ -200,6 +208,7 @@ lab_pinned_reads() {
 	build/nvmescope trace --by queue -- taskset -c 1 dd if=/dev/lab/0 of=/dev/null bs=4k count=7 iflag=direct status=none
 }
 
+# bats test_tags=long
 @test "I/O pinned to a CPU shows on that CPU's queue only, with the queue's type and IRQ" {
 	run -0 guest lab_pinned_reads "$DRIVE"
 	assert_trace '(topology.drives[] | select(.device == env.DRIVE).queues) as $queues
@@ -211,6 +220,7 @@ lab_pinned_reads() {
 		| select(.type == "read" and .cpus == "1") | "\(.queue) +read +1 +\(.irq)"') +read +7 "
 }
 
+# bats test_tags=long
 @test "on a drive with a 20 ms delay, p50 is within 10% of fio's" {
 	guest traced_fio '-i 1h' /dev/lab/3 --rw=randread --ioengine=psync --number_ios=150
 	assert_trace '[rows.p50_ns / $fio[0].jobs[0].read.clat_ns.percentile["50.000000"]]
@@ -225,6 +235,7 @@ lab_read_without_iostats() {
 	trace_stop
 }
 
+# bats test_tags=long
 @test "with iostats off, device is still exact and the queue stage says that it has no stamp" {
 	guest lab_read_without_iostats
 	assert_trace '[rows.stage] - ["device"] == [] and totals(rows).count == 50 and lost == {no_queue_stamp: 50}
@@ -249,6 +260,7 @@ lab_scsi_disk() {
 	modprobe -r scsi_debug
 }
 
+# bats test_tags=long
 @test "SCSI: waiting for a tag lands in the queue stage, and a request that ends in parts counts once" {
 	guest lab_scsi_disk
 	assert_query "$OUT/waiting.json" 'rows("queue"; "sda").p50_ns > 3 * rows("device"; "sda").p50_ns

@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# kernels: newest
 # Both ends of NVMe/TCP, over two paths. The tests build on one another's connections.
 load ../lib/guest
 

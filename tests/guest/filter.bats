@@ -104,6 +104,7 @@ through_filter() {
 	assert_followed
 }
 
+# bats test_tags=long
 @test "IPv6 on a VLAN at MTU 9000, with both digests" {
 	guest through_filter 9000 100 2001:db8::1 '--hdr-digest --data-digest'
 	assert_unharmed
@@ -131,7 +132,7 @@ reloads_under_load() {
 	lab_conclude
 }
 
-# bats test_tags=one-kernel
+# bats test_tags=long
 @test "a bond at MTU 9000: attached mid-stream, then 1,000 reloads under load" {
 	guest reloads_under_load
 	assert_query "$OUT/reloads.json" 'length == 1000 and all(.changed and .mode == "enforce")'
@@ -171,6 +172,7 @@ admit_one_host() {
 	assert_status '.dropped >= 2 and [.denied_sources[].address] == ["192.0.2.66"]'
 }
 
+# bats test_tags=long
 @test "a bond and its members exclude each other, and an uncovered member is named" {
 	guest lab_fabric bond 1500
 	run -0 guest lab_filter attach t0
@@ -193,6 +195,7 @@ attach_to_virtio() {
 	lab_filter detach "${nic[0]##*/}"
 }
 
+# bats test_tags=long
 @test "both XDP modes load; a driver without multi-buffer XDP works if the MTU allows, or says why not" {
 	guest build/nvmescope check --json -o "$OUT/check.json"
 	assert_query "$OUT/check.json" '[.[0].xdp_modes[] | select(.available).name] == ["multi-buffer", "single-buffer"]'
@@ -217,6 +220,7 @@ attach_to_bond() {
 	lab_filter attach bond0
 }
 
+# bats test_tags=long
 @test "attaching to a bond tells of its members' driver, and a refusal of its mode" {
 	run -1 guest attach_to_bond
 	assert_line --partial 'warning: t0 (driver veth)'
@@ -240,6 +244,7 @@ boot_with_unit() {
 	lab_filter status --json -o "$OUT/status.json"
 }
 
+# bats test_tags=long
 @test "the systemd unit restores the policy and the mode, and stopping it detaches nothing" {
 	guest boot_with_unit
 	assert_status '.mode == "enforce" and .interfaces[0].name == "t0" and .policy.listeners[0].allow == ["192.0.2.2/32"]'

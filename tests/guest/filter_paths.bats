@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# kernels: newest
 # The filter in front of the kernel's target: closing its sockets, and the interfaces that reach it
 # without the filter. Each claim is checked by connecting.
 load ../lib/guest
@@ -109,6 +108,7 @@ in_a_vrf() {
 	ip link del blue
 }
 
+# bats test_tags=long
 @test "a VRF is refused, and its member is named only if the target serves that VRF" {
 	run -0 guest in_a_vrf
 	assert_line --index 0 --partial 'blue is a VRF, where the kernel never runs an XDP program'
@@ -138,6 +138,7 @@ stacked() {
 	ip link del v5
 }
 
+# bats test_tags=long
 @test "the filter below a VLAN covers it, one on a VLAN covers no more, and an IP tunnel is named" {
 	run -0 guest stacked
 	assert_equal "${lines[*]:0:3}" 'open t0:on_path closed  open ipip5:tunnel'
@@ -165,6 +166,7 @@ bonded() {
 	ip link del bond0
 }
 
+# bats test_tags=long
 @test "below a VLAN on a bond, the bond is named, then the member that is left, then nothing" {
 	run -0 guest bonded
 	assert_equal "${lines[*]}" 'open bond0:on_path open t1:bond_member closed '

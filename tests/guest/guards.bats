@@ -27,6 +27,7 @@ teardown() {
 	assert_create_refuses 'device-open [0-9]+.*controller or generic node'
 }
 
+# bats test_tags=long
 @test "while an export's name is gone, no drive is offered for writing" {
 	lab lab_export_by_lost_link /dev/lab/2
 	run -1 --separate-stderr lab nvmescope bench run /dev/lab/2 --workload gen-seqwrite-128k
@@ -48,6 +49,7 @@ teardown() {
 	lab sh -c 'kill -0 "$(cat /run/holder)" && test -e "$1" && flock --nonblock "$1" true' sh /var/lib/nvmescope/create.lock
 }
 
+# bats test_tags=long
 @test "a killed bench resumes by the same command, until somebody else writes to the drive" {
 	local bench=(/dev/lab/2 --workload gen-randwrite-4k-qd1 --runtime 1h --ramp 0 --size 2M --stages none --no-precondition)
 	offer_for "${bench[@]}"
@@ -67,6 +69,7 @@ lab_kill_governor() {
 	nvmescope array rebuild --restore 2>&1
 }
 
+# bats test_tags=long
 @test "the limits come back when a governor is killed" {
 	run -0 --separate-stderr lab lab_kill_governor
 	assert_output ''

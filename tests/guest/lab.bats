@@ -20,6 +20,7 @@ screen_shows() {
 	done
 }
 
+# bats test_tags=long
 @test "an interactive shell on a kernel folder has its size, Ctrl-C and its exit status" {
 	local kernel
 	kernel=$(tools/lab/kernel "${LAB_KERNEL:-6.12}")

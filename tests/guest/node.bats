@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# kernels: 6.12
+# kernels: 6.1
 # One node, from blank drives to a rebuild under load. Each test goes on from the one before.
 load ../lib/guest
 

@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# kernels: newest
 # From Linux 7.0 a task can be preempted inside a tracing program, which the kernel then skips for
 # the other tasks on that CPU. Five jobs on two CPUs make that happen many times a second.
 load ../lib/guest

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The rules, the dashboards' form and the unit's hardening. tests/guest/export.bats runs them for real.
+# The rules, the dashboards' form and the unit's hardening. tests/long/export.bats runs them for real.
 load ../lib/common
 
 setup() {

@@ -1,5 +1,5 @@
 # For `promtool test rules`. Each alert has a case that fires and one like it that must not.
-# This promtool cannot be given native histograms; tests/guest/export.bats runs the rules on those.
+# This promtool cannot be given native histograms; tests/long/export.bats runs the rules on those.
 rule_files:
   - ../../dashboards/prometheus/recording.yml
   - ../../dashboards/prometheus/alerts.yml

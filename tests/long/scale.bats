@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # A full node: 24 drives with 128 hardware queues each, in two arrays.
-# kernels: newest
 load ../lib/guest
 
 setup_file() {

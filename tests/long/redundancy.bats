@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
-# kernels: 6.12
-# What real arrays can still lose, and which drive may be pulled. tests/long has md's other states.
+# What real arrays can still lose, and which drive may be pulled. md_states.bats has md's other states.
 load ../lib/guest
 load ../lib/redundancy
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Outputs and state on an array with a hung member.
-# kernels: 6.12
 # shellcheck disable=SC2154 # scenario.bash sets these
 load ../lib/guest
 

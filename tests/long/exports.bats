@@ -1,5 +1,4 @@
 #!/usr/bin/env bats
-# kernels: 6.1
 # `fabric`: what it refuses and leaves alone, nvmetcli's JSON, and the way back after a boot.
 load ../lib/guest
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
-# kernels: 6.12
-# tune beside a hung drive, and its defaults where they could do harm. tests/long/tune.bats has more.
+# tune beside a hung drive, and its defaults where they could do harm. tune.bats has more.
 load ../lib/guest
 
 setup_file() {

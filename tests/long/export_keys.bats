@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
-# kernels: 6.12
 # `fabric`: keys and identity survive a boot, and a host that is removed loses its access.
-# tests/long/access.bats has the slower tests.
+# access.bats has TLS, timeouts and shutdown.
 load ../lib/guest
 load ../lib/access_suite
 

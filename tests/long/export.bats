@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # The exporter as a hardened service, scraped by two real Prometheus servers on this machine: one
 # keeps classic histograms and one native. The tests build on one another.
-# kernels: newest
 # shellcheck disable=SC2153 # ROOT is common.bash's
 load ../lib/guest
 load ../lib/prometheus
