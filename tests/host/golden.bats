@@ -51,6 +51,7 @@ check_commands() {
 @test "top shows its stored screens of a recording" {
 	screen_open 120 40 "$nvmescope" top --from troubles.jsonl -i 1h
 	screen_shows '(REPLAY|END) ' ' DEVICE '
+	# shellcheck disable=SC2154 # screen_shows sets it
 	echo "$screen" >top.txt
 	screen_keys Enter
 	screen_shows '! DEVICE .*STATE'

@@ -7,9 +7,9 @@ if [[ -n ${LAB_OUT:-} ]]; then
 	trap 'jobs -p | xargs -r kill 2>/dev/null || true' EXIT
 fi
 
-# wait_for COMMAND...: up to a minute.
+# wait_for COMMAND...: up to 150 s. On a slow emulator, a tracer of 3,072 queues takes over a minute to start.
 wait_for() {
-	local deadline=$((SECONDS + 60))
+	local deadline=$((SECONDS + 150))
 	until "$@"; do
 		((SECONDS < deadline)) || {
 			echo "timed out waiting for: $*" >&2
