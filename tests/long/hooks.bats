@@ -54,7 +54,7 @@ lab_use_drive() {
 			"stage complete: cannot attach to blk_mq_complete_request") + ": this kernel does not have that hook"]
 		and [totals(rows("queue", "submit", "device"; env.DRIVE2)).count] == [150] and last.events == [] and lost == {}'
 	run --separate-stderr guest lab_altered ABSENT_HOOKS=nvme_sq "$OUT/altered" trace --with cpu --duration 0.1
-	assert_refused 1 'collector cpu: cannot attach to nvme_sq: this kernel does not have that hook$'
+	assert_refused 1 'hook-missing cpu.*nvme_sq'
 	run guest lab_altered ABSENT_HOOKS=raid1_end_write_request "$OUT/altered" check
 	assert_line --regexp '^mirror +no +cannot attach to raid1_end_write_request: this kernel does not have that hook$'
 	assert_line --regexp '^cpu +yes '
