@@ -133,7 +133,7 @@ filter_is_unknown() {
 	refute_regex "$(<"$OUT/export.err")" detach
 }
 
-# refuses RESTRICTION PATTERN ARGUMENT...
+# refuses RESTRICTION 'ID [VALUES]' ARGUMENT...
 refuses() {
 	run --separate-stderr guest lab_become "$1" /run/nvmescope-for-all "${@:3}"
 	assert_refused 1 "$2"
@@ -147,7 +147,7 @@ refuses() {
 		loads_all_but $restriction 'background cpu errors mirror submit target' 'CAP_SYS_ADMIN|CAP_SYSLOG'
 		assert_regex "$(<"$OUT/slow.err")" 'cannot read NVMe status codes: .*CAP_SYS_ADMIN'
 		assert_regex "$(unchecked)" 'errors'
-		refuses $restriction 'with CAP_SYS_ADMIN and CAP_NET_ADMIN' filter status
+		refuses $restriction 'needs-root CAP_SYS_ADMIN.*CAP_NET_ADMIN' filter status
 	done
 	guest lab_top bpf-and-perfmon CAP_SYS_ADMIN
 }
@@ -184,10 +184,12 @@ refuses() {
 
 @test "where the filter is out of sight, its commands neither call it absent nor change what is saved" {
 	local restriction
-	for restriction in container container-own-network network; do
-		refuses $restriction "the node's" filter status
-		refuses $restriction "the node's" filter reload --observe
-		refuses $restriction "the node's" filter detach t0
+	local -A errors=([container]='pins-not-visible /sys/fs/bpf' ['container-own-network']='pins-not-visible /sys/fs/bpf'
+		[network]=other-network-namespace)
+	for restriction in "${!errors[@]}"; do
+		refuses $restriction "${errors[$restriction]}" filter status
+		refuses $restriction "${errors[$restriction]}" filter reload --observe
+		refuses $restriction "${errors[$restriction]}" filter detach t0
 	done
 	guest lab_scrape none
 	assert_equal "$(metric filter_enforcing) $(metric filter_drifted)" '1 0'
