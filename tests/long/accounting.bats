@@ -336,8 +336,8 @@ lab_watch_in_top() {
 
 @test "top has each read once, through dm-multipath and on an array of arrays" {
 	guest lab_watch_in_top dm_multipath "$(guest drive 0)" device 42
-	# The first mirror has every other chunk: 24 of the small reads, and 6 pieces of the large ones.
-	guest lab_watch_in_top md_on_md md0 array 30
+	# The first mirror has every other chunk: 24 of the small reads, and chunks 16, 18, 20 and 22 of the large ones.
+	guest lab_watch_in_top md_on_md md0 array 28
 }
 
 @test "each op on an array" {

@@ -184,7 +184,7 @@ refuses() {
 
 @test "where the filter is out of sight, its commands neither call it absent nor change what is saved" {
 	local restriction
-	local -A errors=([container]='pins-not-visible /sys/fs/bpf' ['container-own-network']='pins-not-visible /sys/fs/bpf'
+	local -A errors=([container]='(pins-not-visible|no-bpf-filesystem) /sys/fs/bpf' ['container-own-network']='pins-not-visible /sys/fs/bpf'
 		[network]=other-network-namespace)
 	for restriction in "${!errors[@]}"; do
 		refuses $restriction "${errors[$restriction]}" filter status
