@@ -3,7 +3,7 @@
  * Does to a tracer's maps what a busy node's probes would, until it is killed: reads and writes on
  * every queue and in every request stage, and a few requests in flight on each.
  *
- *   top-load RUNS CHUNKS QUEUES       RUNS and CHUNKS are the ids of that tracer's maps
+ *   top-load EXTENTS CHUNKS QUEUES       EXTENTS and CHUNKS are the ids of that tracer's maps
  */
 #include <bpf/bpf.h>
 #include <stdio.h>
@@ -75,21 +75,21 @@ static union store_page *map_chunks(int chunks)
 int main(int argc, char **argv)
 {
 	static struct page_extent drives[MAX_DISKS];
-	uint64_t runs_id, chunks_id, queues;
+	uint64_t extents_id, chunks_id, queues;
 	union store_page *pages;
 	size_t count = 0;
-	int runs;
+	int extents;
 
-	if (argc != 4 || parse_u64(argv[1], &runs_id) || parse_u64(argv[2], &chunks_id) ||
+	if (argc != 4 || parse_u64(argv[1], &extents_id) || parse_u64(argv[2], &chunks_id) ||
 	    parse_u64(argv[3], &queues) || !queues || queues > UINT16_MAX) {
-		fputs("usage: top-load RUNS CHUNKS QUEUES\n", stderr);
+		fputs("usage: top-load EXTENTS CHUNKS QUEUES\n", stderr);
 		return 2;
 	}
-	runs = bpf_map_get_fd_by_id((uint32_t)runs_id);
+	extents = bpf_map_get_fd_by_id((uint32_t)extents_id);
 	pages = map_chunks(bpf_map_get_fd_by_id((uint32_t)chunks_id));
-	/* The arrays' runs, which have fewer pages, are left as they are. */
+	/* The arrays' extents, which have fewer pages, are left as they are. */
 	for (uint32_t key = 0; key < MAX_DISKS; key++)
-		count += !bpf_map_lookup_elem(runs, &key, &drives[count]) &&
+		count += !bpf_map_lookup_elem(extents, &key, &drives[count]) &&
 			 drives[count].count / queues >= STAGES * OP_COUNT + IN_FLIGHT;
 	if (!pages || !count) {
 		fputs("top-load: these maps hold no drive with every stage\n", stderr);

@@ -26,11 +26,12 @@ extern const struct encoding text_encoding, protobuf_encoding;
 #define NATIVE_INDEX(bucket) ((int)(bucket)-24 * BUCKETS_PER_OCTAVE)
 
 #define CLASSIC_EDGES 28
+#define CLASSIC_EDGE_SIZE 32
 
 struct classic_edge {
 	uint32_t bucket; /* the last of the tracer's buckets below this edge */
 	double seconds;
-	char text[32]; /* the shortest text that reads back as `seconds` */
+	char text[CLASSIC_EDGE_SIZE]; /* the shortest text that reads back as `seconds` */
 };
 
 const struct classic_edge *classic_edges(void);

@@ -18,58 +18,83 @@ static void add_head(GString *to, const struct family *family, size_t size)
 			       family->name, types[family->type]);
 }
 
-static void add_escaped(GString *to, const char *value)
+/*
+ * A scrape has up to 200,000 lines, and a call to GString for each piece would take a third of its
+ * time. So room is made for whole lines, and each put_*() writes at `at` and returns the new end.
+ */
+static char *make_room(GString *to, size_t size)
+{
+	size_t length = to->len;
+
+	return g_string_set_size(to, length + size)->str + length;
+}
+
+/* The most that a line takes, with any suffix to its name and any `le` label. */
+static size_t line_size(const struct family *family, const struct labels *labels)
+{
+	size_t size =
+		strlen(family->name) + sizeof("_bucket{le=\"\"}") + CLASSIC_EDGE_SIZE + VALUE_SIZE;
+
+	for (size_t i = 0; i < labels->count; i++)
+		size += sizeof(",=\"\"") + strlen(labels->items[i].name) +
+			2 * strlen(labels->items[i].value);
+	return size;
+}
+
+static char *put_escaped(char *at, const char *value)
 {
 	for (;;) {
 		size_t plain = strcspn(value, "\\\"\n");
 
-		g_string_append_len(to, value, (gssize)plain);
+		at = mempcpy(at, value, plain);
 		value += plain;
 		if (!*value)
-			return;
-		g_string_append_c(to, '\\');
-		g_string_append_c(to, *value == '\n' ? 'n' : *value);
+			return at;
+		*at++ = '\\';
+		*at++ = (char)(*value == '\n' ? 'n' : *value);
 		value++;
 	}
 }
 
-/* Without the closing brace. */
-static void add_labels(GString *to, const struct labels *labels)
+/* The name and the labels, without the closing brace. */
+static char *put_series(char *at, const struct family *family, const char *suffix,
+			const struct labels *labels)
 {
+	at = stpcpy(stpcpy(at, family->name), suffix);
 	for (size_t i = 0; i < labels->count; i++) {
-		g_string_append_c(to, i ? ',' : '{');
-		g_string_append(to, labels->items[i].name);
-		g_string_append_len(to, "=\"", 2);
-		add_escaped(to, labels->items[i].value);
-		g_string_append_c(to, '"');
+		*at++ = i ? ',' : '{';
+		at = stpcpy(stpcpy(at, labels->items[i].name), "=\"");
+		at = put_escaped(at, labels->items[i].value);
+		*at++ = '"';
 	}
+	return at;
 }
 
-static void end_line(GString *to, bool has_labels, struct value value)
+static char *put_line_end(char *at, bool has_labels, struct value value)
 {
-	char text[VALUE_SIZE], *end = stpcpy(text, has_labels ? "} " : " ");
-
-	end = stpcpy(end, number_text(value.whole).text);
+	at = stpcpy(at, has_labels ? "} " : " ");
+	at = stpcpy(at, number_text(value.whole).text);
 	if (value.billionths) {
 		/* The leading 1 keeps the zeros, and becomes the point. */
-		char *point = end;
+		char *point = at;
 
-		end = stpcpy(end, number_text(BILLION + (uint64_t)value.billionths).text);
+		at = stpcpy(at, number_text(BILLION + (uint64_t)value.billionths).text);
 		*point = '.';
-		while (end[-1] == '0')
-			end--;
+		while (at[-1] == '0')
+			at--;
 	}
-	*end++ = '\n';
-	g_string_append_len(to, text, end - text);
+	*at++ = '\n';
+	return at;
 }
 
 static void add_line(GString *to, const struct family *family, const char *suffix,
 		     const struct labels *labels, struct value value)
 {
-	g_string_append(to, family->name);
-	g_string_append(to, suffix);
-	add_labels(to, labels);
-	end_line(to, labels->count, value);
+	char *at = make_room(to, line_size(family, labels));
+
+	at = put_series(at, family, suffix, labels);
+	at = put_line_end(at, labels->count, value);
+	g_string_truncate(to, (size_t)(at - to->str));
 }
 
 static void add_value(GString *to, const struct family *family, const struct labels *labels,
@@ -82,23 +107,23 @@ static void add_histogram(GString *to, const struct family *family, const struct
 			  const struct histogram *histogram)
 {
 	const struct classic_edge *edges = classic_edges();
-	size_t start = to->len, start_size;
+	char *start = make_room(to, (CLASSIC_EDGES + 1) * line_size(family, labels)), *at;
 	uint64_t counts[CLASSIC_EDGES + 1];
+	size_t start_size;
 
 	classic_counts(histogram, counts);
-	g_string_append(to, family->name);
-	g_string_append(to, "_bucket");
-	add_labels(to, labels);
-	g_string_append(to, labels->count ? ",le=\"" : "{le=\"");
-	start_size = to->len - start;
+	at = put_series(start, family, "_bucket", labels);
+	at = stpcpy(at, labels->count ? ",le=\"" : "{le=\"");
+	start_size = (size_t)(at - start);
 	for (size_t i = 0; i <= CLASSIC_EDGES; i++) {
 		/* Every bucket's line starts as the first one's does. */
 		if (i)
-			g_string_append_len(to, to->str + start, (gssize)start_size);
-		g_string_append(to, i < CLASSIC_EDGES ? edges[i].text : "+Inf");
-		g_string_append_c(to, '"');
-		end_line(to, true, (struct value){ counts[i], 0 });
+			at = mempcpy(at, start, start_size);
+		at = stpcpy(at, i < CLASSIC_EDGES ? edges[i].text : "+Inf");
+		*at++ = '"';
+		at = put_line_end(at, true, (struct value){ counts[i], 0 });
 	}
+	g_string_truncate(to, (size_t)(at - to->str));
 	add_line(to, family, "_sum", labels,
 		 (struct value){ histogram->sum_ns / BILLION,
 				 (uint32_t)(histogram->sum_ns % BILLION) });
