@@ -187,9 +187,9 @@ refuses() {
 	local -A errors=([container]='(pins-not-visible|no-bpf-filesystem) /sys/fs/bpf' ['container-own-network']='pins-not-visible /sys/fs/bpf'
 		[network]=other-network-namespace)
 	for restriction in "${!errors[@]}"; do
-		refuses $restriction "${errors[$restriction]}" filter status
-		refuses $restriction "${errors[$restriction]}" filter reload --observe
-		refuses $restriction "${errors[$restriction]}" filter detach t0
+		refuses "$restriction" "${errors[$restriction]}" filter status
+		refuses "$restriction" "${errors[$restriction]}" filter reload --observe
+		refuses "$restriction" "${errors[$restriction]}" filter detach t0
 	done
 	guest lab_scrape none
 	assert_equal "$(metric filter_enforcing) $(metric filter_drifted)" '1 0'
