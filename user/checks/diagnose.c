@@ -47,11 +47,6 @@ static void sum_up(struct rule_context *context)
 		if (profile->ios >= MIN_SAMPLES)
 			add_busy_disk(context, profile);
 	}
-	if (findings_have_problem(&diagnosis->findings))
-		diagnosis->outcome = OUTCOME_PROBLEM;
-	else
-		diagnosis->outcome = diagnosis->busy_disk_count ? OUTCOME_NOTHING_WRONG
-								: OUTCOME_TOO_FEW_SAMPLES;
 }
 
 static void set_no_verdict_reason(struct diagnosis *diagnosis, const char *reason)
@@ -64,7 +59,7 @@ static void check_lost_share(struct rule_context *context)
 {
 	struct diagnosis *diagnosis = context->diagnosis;
 	const uint64_t *lost = diagnosis->lost;
-	/* An I/O whose completion probe was skipped is counted under both of the last two. */
+	/* One I/O may be counted as both a skipped probe and a missed completion. */
 	uint64_t untimed = lost[LOST_NO_SLOT] + MAX(lost[LOST_RECURSION], lost[LOST_NO_COMPLETION]);
 	struct phrase reason = { "" };
 
@@ -89,12 +84,16 @@ static void check_late_disks(struct rule_context *context)
 	set_no_verdict_reason(context->diagnosis, reason.text);
 }
 
-static void withhold_all_clear(struct rule_context *context)
+static void decide_outcome(struct rule_context *context)
 {
 	struct diagnosis *diagnosis = context->diagnosis;
 
-	if (diagnosis->no_verdict_reason[0] && diagnosis->outcome == OUTCOME_NOTHING_WRONG)
+	if (findings_have_problem(&diagnosis->findings))
+		diagnosis->outcome = OUTCOME_PROBLEM;
+	else if (diagnosis->no_verdict_reason[0] || !diagnosis->busy_disk_count)
 		diagnosis->outcome = OUTCOME_TOO_FEW_SAMPLES;
+	else
+		diagnosis->outcome = OUTCOME_NOTHING_WRONG;
 }
 
 static void skip_unmatched_io(struct rule_context *context)
@@ -143,7 +142,7 @@ static rule_function *const rules[] = {
 	sum_up,
 	check_lost_share,
 	check_late_disks,
-	withhold_all_clear,
+	decide_outcome,
 	NULL,
 };
 
