@@ -21,7 +21,8 @@ bool histogram_is_empty(const struct histogram *histogram);
 /* A faster test, for skipping live histograms that were never used. */
 bool histogram_was_written(const volatile struct histogram *histogram);
 
-/* Adds `from` to `into`, reading each counter once: `from` may be live kernel memory. */
+/* These two read each counter once: `from` may be live kernel memory. */
+void histogram_copy(struct histogram *to, const volatile struct histogram *from);
 void histogram_merge(struct histogram *into, const volatile struct histogram *from);
 void histogram_subtract(struct histogram *restrict from, const struct histogram *restrict earlier);
 

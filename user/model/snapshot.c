@@ -49,14 +49,20 @@ static void blank_key(struct row_key *key, uint32_t by)
 		key->is_background = false;
 }
 
+/* Most names that are compared are equal, which strcmp() finds far sooner than strverscmp(). */
+static int compare_names(const char *a, const char *b)
+{
+	return (!a[0] && !b[0]) || !strcmp(a, b) ? 0 : strverscmp(a, b);
+}
+
 static int compare_keys(const struct row_key *a, const struct row_key *b)
 {
 	int order = ORDER(a->stage, b->stage);
 
 	if (!order)
-		order = strverscmp(a->device, b->device);
+		order = compare_names(a->device, b->device);
 	if (!order)
-		order = strverscmp(a->path, b->path);
+		order = compare_names(a->path, b->path);
 	if (!order)
 		order = ORDER(a->diskseq, b->diskseq);
 	if (!order)
@@ -66,7 +72,7 @@ static int compare_keys(const struct row_key *a, const struct row_key *b)
 	if (!order)
 		order = ORDER(a->queue, b->queue);
 	if (!order)
-		order = strverscmp(a->owner, b->owner);
+		order = compare_names(a->owner, b->owner);
 	if (!order)
 		order = ORDER(a->is_background, b->is_background);
 	if (!order)
@@ -74,14 +80,16 @@ static int compare_keys(const struct row_key *a, const struct row_key *b)
 	return order ? order : ORDER(a->op, b->op);
 }
 
-/* Returns the row, or NULL with *position at the place where it belongs. */
+/*
+ * Returns the row, or NULL with *position at the place where it belongs. Rows mostly arrive in
+ * order, so the search begins with the last one.
+ */
 static struct row *find_row(const struct snapshot *snapshot, const struct row_key *key,
 			    size_t *position)
 {
 	size_t low = 0, high = snapshot->row_count;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
+	for (size_t middle = high - 1; low < high; middle = low + (high - low) / 2) {
 		int order = compare_keys(key, &snapshot->rows[middle]->key);
 
 		if (!order)
@@ -95,9 +103,10 @@ static struct row *find_row(const struct snapshot *snapshot, const struct row_ke
 	return NULL;
 }
 
+/* The caller sets the row's histogram. */
 static struct row *insert_row(struct snapshot *snapshot, const struct row_key *key, size_t position)
 {
-	struct row *row = g_new0(struct row, 1);
+	struct row *row = g_new(struct row, 1);
 
 	if (snapshot->row_count >= snapshot->row_capacity) {
 		snapshot->row_capacity = 2 * snapshot->row_count + 1;
@@ -121,9 +130,10 @@ void snapshot_add(struct snapshot *snapshot, const struct row_key *key, uint32_t
 	if (stage_is_timed(key->stage))
 		blank_key(&kept, stage_groups(key->stage, by));
 	row = find_row(snapshot, &kept, &position);
-	if (!row)
-		row = insert_row(snapshot, &kept, position);
-	histogram_merge(&row->histogram, histogram);
+	if (row)
+		histogram_merge(&row->histogram, histogram);
+	else
+		histogram_copy(&insert_row(snapshot, &kept, position)->histogram, histogram);
 }
 
 void snapshot_add_inflight(struct snapshot *snapshot, struct inflight inflight)
@@ -200,6 +210,19 @@ void snapshot_merge(struct snapshot *into, const struct snapshot *from, uint32_t
 		snapshot_add(into, &from->rows[i]->key, by, &from->rows[i]->histogram);
 }
 
+/* For keys that come in order. Returns the key's row or NULL, and moves *next past it. */
+static const struct row *skip_to_row(const struct snapshot *snapshot, const struct row_key *key,
+				     size_t *next)
+{
+	for (; *next < snapshot->row_count; ++*next) {
+		int order = compare_keys(key, &snapshot->rows[*next]->key);
+
+		if (order <= 0)
+			return order ? NULL : snapshot->rows[(*next)++];
+	}
+	return NULL;
+}
+
 void snapshot_subtract(struct snapshot *difference, const struct snapshot *later,
 		       const struct snapshot *earlier)
 {
@@ -210,17 +233,15 @@ void snapshot_subtract(struct snapshot *difference, const struct snapshot *later
 	for (int reason = 0; reason < LOST_COUNT; reason++)
 		difference->lost[reason] = later->lost[reason] - earlier->lost[reason];
 
-	for (size_t i = 0; i < later->row_count; i++) {
+	for (size_t i = 0, next = 0; i < later->row_count; i++) {
 		struct histogram change = later->rows[i]->histogram;
-		size_t position;
-		struct row *row = find_row(earlier, &later->rows[i]->key, &position);
+		const struct row_key *key = &later->rows[i]->key;
+		const struct row *before = skip_to_row(earlier, key, &next);
 
-		if (row && row->key.serial == later->rows[i]->key.serial)
-			histogram_subtract(&change, &row->histogram);
-		if (histogram_is_empty(&change))
-			continue;
-		row = insert_row(difference, &later->rows[i]->key, difference->row_count);
-		row->histogram = change;
+		if (before && before->key.serial == key->serial)
+			histogram_subtract(&change, &before->histogram);
+		if (!histogram_is_empty(&change))
+			insert_row(difference, key, difference->row_count)->histogram = change;
 	}
 }
 
