@@ -11,6 +11,7 @@
 #define WRITE_SET_BITS 12
 /* md's clone, and pieces split off for the array's limits, a barrier unit and a chunk. */
 #define MAX_ANCESTORS 5
+#define MAX_COPIES 64
 
 const volatile int level = 0;
 
@@ -21,6 +22,7 @@ struct mirrored_write {
 	__u64 last_end_ns;
 	__u64 unfinished;
 	__u32 copies;
+	__u32 chosen; /* the copies that md has made so far */
 	__u32 array;
 	__u32 array_bytes;
 };
@@ -131,6 +133,52 @@ static __always_inline struct detail_key member_key(__u32 array, enum stage seri
 	};
 }
 
+static __always_inline __u32 is_set(__u64 address)
+{
+	__u64 value = 0;
+
+	bpf_probe_read_kernel(&value, sizeof(value), (const void *)address);
+	return value != 0;
+}
+
+static __always_inline __u32 raid1_copies(__u64 r1bio)
+{
+	__u32 slots = (__u32)BPF_CORE_READ((struct r1bio *)r1bio, mddev, raid_disks), copies = 0;
+	__u64 first = r1bio + bpf_core_field_offset(struct r1bio, bios);
+
+	if (slots > MAX_COPIES)
+		return 0;
+	for (__u64 i = 0; i < 2 * (__u64)slots; i++)
+		copies += is_set(first + i * sizeof(void *));
+	return copies;
+}
+
+static __always_inline __u32 raid10_copies(__u64 r10bio)
+{
+	/* The low byte has the near copies, and the next has the far ones. */
+	__u32 md_layout = (__u32)BPF_CORE_READ((struct r10bio *)r10bio, mddev, layout);
+	__u32 slots = (md_layout & 0xff) * (md_layout >> 8 & 0xff), copies = 0;
+	__u64 slot = r10bio + bpf_core_field_offset(struct r10bio, devs);
+
+	if (slots > MAX_COPIES)
+		return 0;
+	for (__u32 i = 0; i < slots; i++, slot += bpf_core_type_size(struct r10dev))
+		copies += is_set(slot + bpf_core_field_offset(struct r10dev, bio)) +
+			  is_set(slot + bpf_core_field_offset(struct r10dev, repl_bio));
+	return copies;
+}
+
+/*
+ * How many copies md is about to make, or 0 if there are too many to count. md marks them all
+ * before it makes the first: one for each member, and one for each replacement. Counting them as
+ * they are made would be wrong, because md's thread can send the first, and that can end, before
+ * the second exists. Global, so that it is verified once.
+ */
+__noinline __u32 planned_copies(__u64 private)
+{
+	return level == 1 ? raid1_copies(private) : raid10_copies(private);
+}
+
 static __always_inline void add_copy(__u64 private, __u32 array, __u64 sector)
 {
 	struct write_set *set = find_write_set(private);
@@ -145,22 +193,28 @@ static __always_inline void add_copy(__u64 private, __u32 array, __u64 sector)
 	write = &set->writes[way];
 
 	/* md has reused its structure, so the end of an earlier write went unseen. */
-	if (!is_first && (write->last_end_ns || write->sector != sector)) {
+	if (!is_first && (write->chosen >= write->copies || write->sector != sector)) {
 		count_lost(LOST_NO_MIRROR, 1);
 		is_first = true;
 	}
 	if (is_first) {
 		struct bio_start *origin = claim_origin((const void *)private);
+		__u32 copies = planned_copies(private);
 
+		if (!copies) {
+			set_release(&set->keys[way]);
+			return;
+		}
 		*write = (struct mirrored_write){
 			.sector = sector,
+			.unfinished = copies,
+			.copies = copies,
 			.array = array,
 			.arrival_ns = origin ? origin->start_ns : 0,
 			.array_bytes = origin ? origin->bytes : 0,
 		};
 	}
-	write->copies++;
-	add(&write->unfinished, 1);
+	write->chosen++;
 }
 
 static __always_inline __u64 private_of(const struct bio *bio)

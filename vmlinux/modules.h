@@ -71,16 +71,25 @@ struct nvmet_req {
 struct mddev {
 	struct gendisk *gendisk;
 	int level;
+	int layout;
+	int raid_disks;
 };
 
 struct r1bio {
 	struct mddev *mddev;
 	struct bio *master_bio;
+	struct bio *bios[0];
+};
+
+struct r10dev {
+	struct bio *bio;
+	struct bio *repl_bio;
 };
 
 struct r10bio {
 	struct mddev *mddev;
 	struct bio *master_bio;
+	struct r10dev devs[0];
 };
 
 /* From 6.6. */

@@ -191,6 +191,29 @@ lab_wait_for_bitmap() {
 	assert_line --regexp "^md0 +$DRIVE1 +0 +- +1 "
 }
 
+# lab_end_first_copy_early LEVEL: md's thread preempts the writer as soon as it has a copy to send, and a RAM disk ends that at once.
+lab_end_first_copy_early() {
+	local thread
+	modprobe brd rd_nr=2 rd_size=16384
+	mdadm --create /dev/md0 --quiet --run --assume-clean --metadata=1.2 --level="$1" --raid-devices=2 --bitmap=internal /dev/ram{0,1}
+	: </dev/md0
+	thread=$(pgrep -x "md0_raid$1")
+	taskset -cp 0 "$thread" >/dev/null
+	chrt --fifo --pid 1 "$thread"
+	trace_start -d md0 --stages array --with mirror
+	taskset -c 0 dd if=/dev/zero of=/dev/md0 bs=4k count=50 oflag=direct status=none
+	trace_stop
+}
+
+# bats test_tags=long
+@test "a write is counted on both members even if its first copy ends before md has made the second" {
+	for level in 1 10; do
+		guest lab_end_first_copy_early $level
+		assert_trace '[members[].writes] == [50, 50] and total(members[].last) == 50 and lost == {}'
+		guest stop_arrays
+	done
+}
+
 lab_rebuild() {
 	mdadm --create /dev/md0 --quiet --run --assume-clean --metadata=1.2 --level="$1" --raid-devices=2 --size=8M \
 		/dev/lab/0 missing
