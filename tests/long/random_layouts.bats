@@ -70,17 +70,31 @@ lab_build_layout() {
 	for i in 1 2 3; do lab_damage $i; done
 }
 
+# lab_lacks_two_members NUMBER: whether it is a RAID-5 that does. Linux 7.3 retries a read of one for ever.
+lab_lacks_two_members() {
+	local md=/sys/block/md$1/md member present=0
+	[[ $(<"$md/level") == raid5 ]] || return 1
+	for member in "$md"/rd[0-9]*; do
+		[[ ! -e $member/block/dev ]] || present=$((present + 1))
+	done
+	((present < $(<"$md/raid_disks") - 1))
+}
+
 # Prints "ARRAY:SECTORS" for each array: those that cannot be read, or differ from what was written.
 lab_lost_sectors() {
 	local i
 	for i in 1 2 3; do
+		if lab_lacks_two_members $i; then
+			echo "md$i:all"
+			continue
+		fi
 		dd if=/dev/md$i of=/run/read bs=4k iflag=direct conv=noerror,sync status=none 2>/dev/null || true
 		echo "md$i:$({ cmp -l /run/data$i /run/read || true; } | awk '{ lost[int(($1 - 1) / 4096)] } END { print 8 * length(lost) }')"
 	done
 }
 
 check_layout() {
-	local array before serial
+	local array before after serial
 	lab lab_build_layout "$1"
 	before=$(lab lab_lost_sectors)
 	lab lab_ask_everyone md1 md2 md3
@@ -98,14 +112,16 @@ check_layout() {
 		pulled=$((pulled + 1))
 	done
 	kept=$((kept + $(query "$OUT/asked/status" '[.[0].arrays[].members[] | select(.keep_reason)] | length')))
-	assert_equal "$(lab lab_lost_sectors)" "$before"
+	after=$(lab lab_lost_sectors)
+	assert_equal "$after" "$before"
 
 	# The other way round: a drive that is called a last copy is one.
 	lab lab_ask_status
 	serial=$(query "$OUT/asked/status" 'first(.[0].arrays[] | select(.bad_blocks.sectors_without_copy == 0) | .members[] | select(.last_copy).serial)')
 	[[ -n $serial ]] || return 0
 	lab lab_pull "${serial#LAB}"
-	assert_not_equal "$(lab lab_lost_sectors)" "$before"
+	after=$(lab lab_lost_sectors)
+	assert_not_equal "$after" "$before"
 }
 
 @test "pulling what array status marks loses no sector, and all commands agree on each array" {
