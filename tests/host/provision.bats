@@ -86,7 +86,8 @@ refuses() {
 	local plan=("$nvmescope" array plan "${loops[@]}" --wipe "${loops[0]}" --name test --no-fs --json)
 	token=$("${plan[@]}" --script build.sh | jq -er .token)
 	mkswap --quiet "/dev/$part"
-	assert_not_equal "$("${plan[@]}" | jq -er .token)" "$token"
+	now=$("${plan[@]}" | jq -er .token)
+	assert_not_equal "$now" "$token"
 	run -1 ./build.sh # without the token, it only checks
 	assert_output --partial 'it holds swap'
 	exec {writer}>"/dev/$part"
@@ -124,7 +125,8 @@ put() {
 		run ./build.sh
 		refute_output --partial "${loops[0]} (serial -) is refused"
 		put "${loops[0]}" "$at" other
-		assert_not_equal "$("${plan[@]}" | jq -er .token)" "$token"
+		now=$("${plan[@]}" | jq -er .token)
+		assert_not_equal "$now" "$token"
 		run -1 ./build.sh
 		assert_output --partial 'its contents have changed since the plan was made'
 	done

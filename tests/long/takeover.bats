@@ -80,7 +80,8 @@ WRITES='[.initiators[].commands[] | select(.name == "write").count] | add'
 @test "a reload replaces the release's program under load, and loses no connection and no count" {
 	before=$(lab lab_program)
 	lab lab_while_verifying nvmescope filter reload
-	assert_not_equal "$(lab lab_program)" "$before"
+	now=$(lab lab_program)
+	assert_not_equal "$now" "$before"
 	assert_equal "$(lab lab_peers)" "$(<"$OUT/peers")"
 	lab nvmescope filter status --json -o "$OUT/status.json"
 	assert_query "$OUT/status.json" ".[0] | .mode == \"enforce\" and .dropped == 0 and .policy == \$old[0].policy
@@ -107,7 +108,8 @@ WRITES='[.initiators[].commands[] | select(.name == "write").count] | add'
 }
 
 @test "the release's tuning is brought up to date, and reverts to what was there before it" {
-	assert_not_equal "$(lab lab_settings)" "$(<"$OUT/untuned")"
+	now=$(lab lab_settings)
+	assert_not_equal "$now" "$(<"$OUT/untuned")"
 	lab nvmescope tune apply
 	lab nvmescope tune verify
 	lab nvmescope tune revert

@@ -75,7 +75,8 @@ lab_under_load() {
 @test "an upgrade restarts the exporter, and neither that nor a purge detaches the filter" {
 	before=$(lab systemctl show -P MainPID nvmescope-export)
 	lab lab_under_load dpkg --install "$OUT/nvmescope.deb"
-	assert_not_equal "$(lab systemctl show -P MainPID nvmescope-export)" "$before"
+	now=$(lab systemctl show -P MainPID nvmescope-export)
+	assert_not_equal "$now" "$before"
 	lab wait_for lab_scrape >/dev/null
 
 	lab cp /usr/bin/nvmescope /run/nvmescope-kept
