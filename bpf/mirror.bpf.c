@@ -133,23 +133,31 @@ static __always_inline struct detail_key member_key(__u32 array, enum stage seri
 	};
 }
 
+/* 1 if a kernel pointer is stored there, or 0. A comparison would double the verifier's work. */
 static __always_inline __u32 is_set(__u64 address)
 {
 	__u64 value = 0;
 
 	bpf_probe_read_kernel(&value, sizeof(value), (const void *)address);
-	return value != 0;
+	return value >> 63;
+}
+
+/* Keeps the compiler from counting a loop down from `count`, which Linux 6.1 cannot verify. */
+static __always_inline bool is_below(__u32 index, __u32 count)
+{
+	barrier_var(count);
+	return index < count;
 }
 
 static __always_inline __u32 raid1_copies(__u64 r1bio)
 {
 	__u32 slots = (__u32)BPF_CORE_READ((struct r1bio *)r1bio, mddev, raid_disks), copies = 0;
-	__u64 first = r1bio + bpf_core_field_offset(struct r1bio, bios);
+	__u64 pair = r1bio + bpf_core_field_offset(struct r1bio, bios);
 
 	if (slots > MAX_COPIES)
 		return 0;
-	for (__u64 i = 0; i < 2 * (__u64)slots; i++)
-		copies += is_set(first + i * sizeof(void *));
+	for (__u32 i = 0; i < MAX_COPIES && is_below(i, slots); i++, pair += 2 * sizeof(void *))
+		copies += is_set(pair) + is_set(pair + sizeof(void *));
 	return copies;
 }
 
@@ -162,7 +170,8 @@ static __always_inline __u32 raid10_copies(__u64 r10bio)
 
 	if (slots > MAX_COPIES)
 		return 0;
-	for (__u32 i = 0; i < slots; i++, slot += bpf_core_type_size(struct r10dev))
+	for (__u32 i = 0; i < MAX_COPIES && is_below(i, slots);
+	     i++, slot += bpf_core_type_size(struct r10dev))
 		copies += is_set(slot + bpf_core_field_offset(struct r10dev, bio)) +
 			  is_set(slot + bpf_core_field_offset(struct r10dev, repl_bio));
 	return copies;
