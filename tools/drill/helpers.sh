@@ -121,7 +121,8 @@ watch_node() {
 	local watcher status=0 line
 	rm -f /run/drill/said
 	mkfifo /run/drill/said
-	nvmescope diagnose --json --duration "$WATCH_SECONDS" -o /run/drill/result \
+	# Under emulation, loading its programs beside a full load would take minutes.
+	nice -n -20 nvmescope diagnose --json --duration "$WATCH_SECONDS" -o /run/drill/result \
 		--record "$RECORDING" 2>/run/drill/said &
 	watcher=$!
 	while read -r -u 3 line; do
