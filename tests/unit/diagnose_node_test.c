@@ -37,6 +37,18 @@ static void somebody_is_always_last(void **state)
 	assert_findings(node, "");
 }
 
+static void a_member_that_is_only_sent_its_copy_last_is_not_slow(void **state)
+{
+	struct test_node *node = *state;
+	struct device *array = mirror(node, 120 * US, 10 * US);
+
+	node_io(node, array, IO(9 * WRITES, MS, .op = OP_WRITE));
+	node_row(node, SERIES_MEMBER_WRITE, array, IO(9 * WRITES, 0, .owner = "nvme0n1"));
+	node_row(node, SERIES_MEMBER_WRITE, array, IO(9 * WRITES, 0, .owner = "nvme1n1"));
+	node_row(node, SERIES_MEMBER_LAST, array, IO(9 * WRITES, 800 * US, .owner = "nvme1n1"));
+	assert_findings(node, "");
+}
+
 static void a_slow_leg_is_one_finding_and_a_bad_drive_only_among_its_like(void **state)
 {
 	struct test_node *node = *state;
@@ -339,6 +351,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		NODE_TEST(somebody_is_always_last),
+		NODE_TEST(a_member_that_is_only_sent_its_copy_last_is_not_slow),
 		NODE_TEST(a_slow_leg_is_one_finding_and_a_bad_drive_only_among_its_like),
 		NODE_TEST(a_wait_in_md_is_blamed_on_a_resync_if_one_runs),
 		NODE_TEST(a_resync_that_costs_little_is_a_note),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "checks/rule_mirror_lag.h"
 
+#include <glib.h>
 #include <string.h>
 
 #include "checks/rules.h"
@@ -38,9 +39,9 @@ static double others_write_ns(const struct rule_context *context, const struct p
 	return percentile_ns(&others, 50);
 }
 
-static double write_ns(const struct profile *array, uint32_t percent)
+static double write_ns(const struct profile *disk, uint32_t percent)
 {
-	struct histogram writes = rows_sum(array->rows, BIT(OP_WRITE));
+	struct histogram writes = rows_sum(disk->rows, BIT(OP_WRITE));
 
 	return percentile_ns(&writes, percent);
 }
@@ -61,6 +62,20 @@ static bool array_waits(const struct profile *array, const struct profile *membe
 	return write_ns(array, 99) >= lag_ns / 2;
 }
 
+/*
+ * A copy also ends last if it is sent last, as when a plug is flushed one drive at a time. So the
+ * member's own time must account for half of the lag. `last` of its writes had a lag, and any
+ * others may be faster.
+ */
+static bool takes_that_long(const struct profile *member, const struct mirror_lag *mirror_lag,
+			    uint64_t last)
+{
+	double share = MIN(ratio((double)last, (double)rows_count(member->rows, BIT(OP_WRITE))), 1);
+
+	return write_ns(member, 100 - (uint32_t)(50 * share)) >=
+	       mirror_lag->others_ns + mirror_lag->lag_ns / 2;
+}
+
 /* Some member is always last, so only a large lag counts. */
 struct mirror_lag mirror_lag_measure(const struct rule_context *context,
 				     const struct profile *array, const struct profile *member)
@@ -78,6 +93,7 @@ struct mirror_lag mirror_lag_measure(const struct rule_context *context,
 		mirror_lag.writes >= MIN_SAMPLES && mirror_lag.last_share >= MIN_LAST_SHARE &&
 		mirror_lag.others_ns > 0 &&
 		mirror_lag.lag_ns >= MIN_LAG_OVER_OTHERS * mirror_lag.others_ns &&
+		takes_that_long(member, &mirror_lag, histogram_count(&lag)) &&
 		array_waits(array, member, mirror_lag.lag_ns);
 	return mirror_lag;
 }

@@ -41,7 +41,8 @@ static bool is_delayed_by(const struct owner *victim, const struct owner *noisy,
 {
 	const struct histogram *own = &victim->histogram, *other = &noisy->histogram;
 
-	return owner_is_named(victim->name) && histogram_count(own) >= MIN_SAMPLES &&
+	return owner_is_named(victim->name) && strcmp(victim->name, noisy->name) != 0 &&
+	       histogram_count(own) >= MIN_SAMPLES &&
 	       percentile_ns(own, 50) >= DELAYED_OVER_BASELINE * baseline_ns &&
 	       (double)other->sum_ns >= MIN_OVER_VICTIM * (double)own->sum_ns &&
 	       other->bytes > own->bytes;
