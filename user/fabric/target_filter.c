@@ -57,7 +57,7 @@ static const struct listener *find_listener(const struct running *running,
 		       : NULL;
 }
 
-bool filter_enforces(const struct coverage *filter, const struct endpoint *endpoint)
+bool filter_enforces(const struct filter_coverage *filter, const struct endpoint *endpoint)
 {
 	struct bypasses bypasses = { 0 };
 	bool enforces = true;
@@ -71,7 +71,7 @@ bool filter_enforces(const struct coverage *filter, const struct endpoint *endpo
 	return enforces;
 }
 
-static void review_bypasses(const struct coverage *filter, const struct endpoint *endpoint,
+static void review_bypasses(const struct filter_coverage *filter, const struct endpoint *endpoint,
 			    struct plan *plan)
 {
 	struct bypasses bypasses = { 0 };
@@ -122,7 +122,7 @@ static void review_rules(const struct running *running, const struct endpoint *e
 	}
 }
 
-static void review_port(const struct coverage *filter, const struct endpoint *endpoint,
+static void review_port(const struct filter_coverage *filter, const struct endpoint *endpoint,
 			const struct strings *allowed, const char *policy, struct plan *plan)
 {
 	const struct address_text name = endpoint_format(endpoint);
@@ -173,7 +173,7 @@ void target_review_filter(const struct target *target, const struct targets *tar
 	const struct filter_places places = { pin_dir, targets->state_dir };
 	const char *policy = plan_text(plan, "%s/" FABRIC_POLICY, targets->state_dir);
 	struct endpoint endpoint;
-	struct coverage filter;
+	struct filter_coverage filter;
 	struct error why;
 	int result = coverage_open(&filter, &places, &why);
 

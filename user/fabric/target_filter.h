@@ -12,7 +12,7 @@ void target_review_filter(const struct target *target, const struct targets *tar
  * Whether the filter drops unlisted sources on each interface that has the port's address or
  * subnet.
  */
-bool filter_enforces(const struct coverage *filter, const struct endpoint *endpoint);
+bool filter_enforces(const struct filter_coverage *filter, const struct endpoint *endpoint);
 
 /* The number of the port for which target_policy() would make this listener, or NULL. */
 const char *listener_port_id(const struct listener *listener);

@@ -12,7 +12,7 @@
 struct removal {
 	const struct export_request *request;
 	const struct connected_hosts *hosts;
-	const struct coverage *filter;
+	const struct filter_coverage *filter;
 	const struct target *saved;   /* without the prefixes */
 	const struct part *subsystem; /* in `saved` */
 	bool is_filter_ours;	      /* a reload would lose nothing that was added by hand */
@@ -203,7 +203,7 @@ void unexport_plan_prefixes(const struct export_request *request, struct targets
 {
 	const struct filter_places places = { DEFAULT_PIN_DIR, targets->state_dir };
 	struct part *subsystem = target_find(&targets->saved, PART_SUBSYSTEM, "", request->nqn);
-	struct coverage filter;
+	struct filter_coverage filter;
 	struct removal removal = {
 		request, hosts, &filter, &targets->saved, subsystem, .plan = plan
 	};

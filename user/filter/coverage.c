@@ -3,12 +3,12 @@
 
 #include <errno.h>
 
-int coverage_open(struct coverage *coverage, const struct filter_places *places,
+int coverage_open(struct filter_coverage *coverage, const struct filter_places *places,
 		  struct error *error)
 {
 	int result;
 
-	*coverage = (struct coverage){ 0 };
+	*coverage = (struct filter_coverage){ 0 };
 	result = running_open(&coverage->running, places->pin_dir, PINS_READ, error);
 	if (result)
 		return result;
@@ -18,14 +18,14 @@ int coverage_open(struct coverage *coverage, const struct filter_places *places,
 	return network_read(&coverage->network, &coverage->running, &coverage->saved, error);
 }
 
-void coverage_close(struct coverage *coverage)
+void coverage_close(struct filter_coverage *coverage)
 {
 	network_free(&coverage->network);
 	saved_free(&coverage->saved);
 	running_close(&coverage->running);
 }
 
-void coverage_find_bypasses(const struct coverage *coverage, const struct endpoint *port,
+void coverage_find_bypasses(const struct filter_coverage *coverage, const struct endpoint *port,
 			    struct bypasses *list)
 {
 	bypasses_of_port(&coverage->network, port, list);
@@ -94,7 +94,7 @@ static bool is_enforced_on(const struct saved *saved, const struct endpoint *por
 int coverage_check_port(const struct filter_places *places, const struct endpoint *port,
 			struct error *error)
 {
-	struct coverage coverage;
+	struct filter_coverage coverage;
 	struct saved saved;
 	int result = saved_read(places->state_dir, &saved, error);
 	bool is_enforced = !result && is_enforced_on(&saved, port);

@@ -5,19 +5,19 @@
 #include "filter/bypass.h"
 
 /* It points into itself, so it must not be copied. */
-struct coverage {
+struct filter_coverage {
 	struct running running;
 	struct saved saved;
 	struct network network;
 };
 
 /* Holds the filter's lock for reading. Call coverage_close() whatever the result. */
-int coverage_open(struct coverage *coverage, const struct filter_places *places,
+int coverage_open(struct filter_coverage *coverage, const struct filter_places *places,
 		  struct error *error);
-void coverage_close(struct coverage *coverage);
+void coverage_close(struct filter_coverage *coverage);
 
 /* Adds the interfaces through which the port can be reached without the filter. */
-void coverage_find_bypasses(const struct coverage *coverage, const struct endpoint *port,
+void coverage_find_bypasses(const struct filter_coverage *coverage, const struct endpoint *port,
 			    struct bypasses *list);
 
 /*
