@@ -67,7 +67,7 @@ With a _command_, it watches until the command ends. It takes *-d*, *--duration*
 	from a file, which may be gzipped, or from standard input (*-*). This needs no privilege.
 
 *--record* _file_
-	Also save the measurements that the rules used. *--from* and *report* give the same findings from it.
+	Also save the measurements that the rules used. *--from*, *report* and *top --from* give the same findings from it.
 
 *--json*
 	One JSON object.

@@ -184,6 +184,12 @@ names() {
 	quit
 }
 
+@test "the recording of a diagnose gives its findings, also one that needs the queues" {
+	replay 160 50 tests/recordings/drill/fault_tag_wait.jsonl.gz
+	screen_shows 'is out of tags'
+	quit
+}
+
 @test "names in a recording stay text" {
 	jq -c '.topology.hostname = "\u001b[2J%s" | .topology.drives[0].serial = "\u001b]2;owned\u0007é"' <(head -n 1 "$SLOW") >"$OUT/odd"
 	replay 100 24 "$OUT/odd"

@@ -88,9 +88,14 @@ void findings_timer_feed(struct findings_timer *timer, struct top_model *model,
 	top_model_advance(model, &sample);
 	findings_timer_observe(timer, model);
 	snapshot_merge(&timer->window.by_queue, &interval->snapshot, BY_EVERYTHING);
-	update = findings_timer_due(timer, model);
+	update = interval->is_sum ? UPDATE_FINAL : findings_timer_due(timer, model);
 	if (update != UPDATE_NONE)
 		findings_timer_run(timer, update, model);
+	/* The recording of a `diagnose` is one whole window, with more than top itself reads. */
+	if (interval->is_sum) {
+		diagnosis_free(&model->diagnosis);
+		diagnose(interval, &model->diagnosis);
+	}
 }
 
 void findings_timer_free(struct findings_timer *timer)
