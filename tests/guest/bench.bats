@@ -282,10 +282,11 @@ lab_ladder() {
 		"array 1", "array 2", "filesystem 1", "filesystem 2"] and all(.results[]; .write.ios == 0)'
 }
 
-# An emulated CPU cannot keep up with drives that the host serves from memory.
+# An emulated CPU cannot keep up with drives that the host serves from memory. With io_uring, Linux 7.3
+# would leave the work to the kernel's workers, and fio itself would not be busy.
 # bats test_tags=long
 @test "the ladder blames the submitter" {
-	run guest lab_ladder --html "$OUT/ladder.html"
+	run guest lab_ladder --engine libaio --html "$OUT/ladder.html"
 	assert_bench '.runs[0].ladder | .limit == "submitter" and (.evidence | test("no CPU time to spare.* through the file system"))
 		and (.ideal_iops / .one_drive_iops - 4 | fabs) < 0.001 and [.steps[].jobs] == [1, 2]'
 	run -0 grep -c -e '<h2>Ladder' -e '<h2>Ratio to one drive' "$OUT/ladder.html"

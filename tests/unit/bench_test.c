@@ -99,6 +99,29 @@ static void the_ladder_names_each_limit(void **state)
 	assert_limits(climb(full, shallow, shallow), "submitter", "drives", "Too few I/Os");
 }
 
+static void ios_that_wait_above_the_drives_are_not_too_few(void **state)
+{
+	const struct rung full = { { 3.5e6, 3.5e6, 3.5e6 }, IDLE };
+	const struct rung few_jobs = { { 900e3, 3e6, 3.5e6 }, IDLE };
+	struct benchmarks all = climb(full, few_jobs, few_jobs);
+	struct result *one_job = &all.results.items[DRIVES + 2];
+	struct run *run = all.runs.items;
+
+	(void)state;
+	one_job->achieved_depth = 16;
+	one_job->members.items = g_new(struct member_use, 1);
+	one_job->members.items[one_job->members.count++] =
+		(struct member_use){ .reads = 1000, .depth = 1.5 };
+	one_job->cpu.online = 128;
+	one_job->cpu.host_cores = 3;
+	g_free(run->ladder.steps.items);
+	run->ladder = (struct ladder){ 0 };
+	verdict_on_ladder(&all);
+	assert_limits(
+		all, "submitter", "drives",
+		"not at the drives. The machine has 3.00 cores busy, of which fio's own threads take 0.20");
+}
+
 static void mark_blank(struct result *result)
 {
 	struct checking checking = { .result = result };
@@ -235,6 +258,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_ladder_names_each_limit),
+		cmocka_unit_test(ios_that_wait_above_the_drives_are_not_too_few),
 		cmocka_unit_test(unwritten_blocks_are_no_measure_for_written_ones),
 		cmocka_unit_test(steadiness_needs_a_narrow_range_and_little_drift),
 		cmocka_unit_test(the_noise_is_exceeded_by_chance_as_often_as_it_claims),

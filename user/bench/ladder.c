@@ -87,6 +87,24 @@ static void describe_costs(const struct ladder_context *context, struct ladder_s
 	WRITE(step->evidence, "%s", lead[0] == ',' ? "." : "");
 }
 
+/* fio's count of CPU time leaves out io_uring's workers, which submit to a mirror on Linux 7.3. */
+static void describe_jobs(const struct result *top, struct ladder_step *step)
+{
+	if (result_is_submitter_bound(top)) {
+		WRITE(step->evidence, " fio has no CPU time to spare.");
+		return;
+	}
+	if (!result_starves_drives(top)) {
+		WRITE(step->evidence, " Too few I/Os are in flight.");
+		return;
+	}
+	WRITE(step->evidence, " Many of fio's I/Os in flight are not at the drives.");
+	if (top->cpu.online)
+		WRITE(step->evidence,
+		      " The machine has %.2f cores busy, of which fio's own threads take %.2f.",
+		      top->cpu.host_cores, top->cpu.fio_cores);
+}
+
 /* Names the layer that loses the largest share of the IOPS below it, if that loss is over 20%. */
 static bool blame_layer(const struct ladder_context *context, struct ladder_step *step)
 {
@@ -141,8 +159,7 @@ static void judge_step(const struct ladder_context *context, const struct result
 		      format_number(context->ceiling_iops).text);
 	} else if (more_help || (is_busy && (cannot_tell || !blame_layer(context, step)))) {
 		WRITE(step->limit, "submitter");
-		WRITE(step->evidence, " %s",
-		      is_busy ? "fio has no CPU time to spare." : "Too few I/Os are in flight.");
+		describe_jobs(top, step);
 		if (more && more_help)
 			WRITE(step->evidence, " %" PRIu64 " jobs do %s.", more->load.jobs,
 			      format_number(iops_of(more)).text);
