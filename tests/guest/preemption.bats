@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # From Linux 7.0 a task can be preempted inside a tracing program, which the kernel then skips for
-# the other tasks on that CPU. Five jobs on two CPUs make that happen many times a second.
+# the other tasks on that CPU. Five jobs on two CPUs make that happen many times a second. Older kernels
+# must give the same counts with no spares.
 load ../lib/guest
 
 setup_file() {
@@ -38,7 +39,12 @@ assert_counts() {
 		--slurpfile stats "$OUT/stats.json" --slurpfile fio "$OUT/fio.json"
 }
 
+kernel_preempts_programs() {
+	[[ $(guest uname -r) != [56].* ]]
+}
+
 assert_the_kernel_skipped_runs() {
+	kernel_preempts_programs || return 0
 	assert_query "$OUT/programs.json" 'total(.[0][].recursion_misses // 0) > 0'
 }
 
@@ -78,8 +84,20 @@ lab_lose_and_regain_spares() {
 	trace_stop
 }
 
+lab_count_links() {
+	wait_for no_disk_maps
+	trace_start --stages device
+	bpf_objects link | jq length
+	trace_stop
+}
+
 # bats test_tags=long
-@test "spares go after many events without a miss and return at the first, whose loss is declared" {
+@test "spares go after many events without a miss and return at the first, whose loss is declared; an older kernel has none" {
+	if ! kernel_preempts_programs; then
+		run -0 guest lab_count_links
+		assert_output 3
+		return
+	fi
 	guest lab_lose_and_regain_spares
 	assert_counts 'lost.recursion > 0 and count("device") + lost.no_start == $requests and lost.recursion == lost.no_start'
 }
