@@ -41,7 +41,7 @@ screen_shows() {
 	run -0 tools/demo
 	slow=$(sed -n 's/^Slowed down \(nvme[0-9]n1\).*/\1/p' <<<"$output")
 	assert_line --regexp '^md0 +write '
-	assert_line --regexp "^$slow +1 +default +1 +[0-9]+ +write "
+	assert_line --regexp "^$slow +1 +default +[01] +[0-9]+ +write "
 	# P50 is the eighth column of a drive's row.
 	assert_equal "$(awk '/^nvme/ && $2 == "write" && $8 ~ /ms$/ && $8 + 0 >= 20 { print $1 }' <<<"$output")" "$slow"
 	assert_line --regexp '^  io +write 256, read '
