@@ -42,10 +42,10 @@ static void a_member_that_is_only_sent_its_copy_last_is_not_slow(void **state)
 	struct test_node *node = *state;
 	struct device *array = mirror(node, 120 * US, 10 * US);
 
-	node_io(node, array, IO(9 * WRITES, MS, .op = OP_WRITE));
-	node_row(node, SERIES_MEMBER_WRITE, array, IO(9 * WRITES, 0, .owner = "nvme0n1"));
-	node_row(node, SERIES_MEMBER_WRITE, array, IO(9 * WRITES, 0, .owner = "nvme1n1"));
-	node_row(node, SERIES_MEMBER_LAST, array, IO(9 * WRITES, 800 * US, .owner = "nvme1n1"));
+	node_io(node, array, IO(9ULL * WRITES, MS, .op = OP_WRITE));
+	node_row(node, SERIES_MEMBER_WRITE, array, IO(9ULL * WRITES, 0, .owner = "nvme0n1"));
+	node_row(node, SERIES_MEMBER_WRITE, array, IO(9ULL * WRITES, 0, .owner = "nvme1n1"));
+	node_row(node, SERIES_MEMBER_LAST, array, IO(9ULL * WRITES, 800 * US, .owner = "nvme1n1"));
 	assert_findings(node, "");
 }
 
