@@ -8,6 +8,7 @@
 
 #include <linux/types.h>
 
+#include "path_names.h"
 #include "store.h"
 
 #define ANY_QUEUE (-1)
@@ -52,18 +53,9 @@ union detail_row {
 #define FIRST_TARGET_OVERFLOW 1
 #define FIRST_FREE_DETAIL (FIRST_TARGET_OVERFLOW + OP_COUNT)
 
-/* An NQN's field, and a cgroup's longest name, with the zero that ends it. */
-#define NAME_BYTES 256
-
-struct cgroup_names {
-	__u32 is_whole; /* false if its path is too long or too deep */
-	__u32 bytes;
-	char text[3 * NAME_BYTES]; /* its own name, then its parent's and so on, each with a zero */
-};
-
 /* Beside each row of a cgroup or of the target. Written before the first sample. */
 union detail_name {
-	struct cgroup_names cgroup;
+	struct path_names cgroup;
 	struct {
 		char subsystem[NAME_BYTES];
 		char host[NAME_BYTES];

@@ -12,10 +12,6 @@ struct kernfs_node___named {
 	const char *name;
 } __attribute__((preserve_access_index));
 
-struct cgroup_subsys_state___nested {
-	struct cgroup_subsys_state *parent;
-} __attribute__((preserve_access_index));
-
 /* Kernel addresses, as numbers so that a global function can take them. 0 where there is none. */
 struct name_sources {
 	__u64 blkg;
@@ -23,8 +19,7 @@ struct name_sources {
 	__u64 host_nqn;
 };
 
-static __always_inline void copy_cgroup_path(struct cgroup_names *path,
-					     const struct blkcg_gq *group)
+static __always_inline void copy_cgroup_path(struct path_names *path, const struct blkcg_gq *group)
 {
 	const struct blkcg *blkcg = BPF_CORE_READ(group, blkcg);
 	const struct cgroup_subsys_state *css =
@@ -33,8 +28,7 @@ static __always_inline void copy_cgroup_path(struct cgroup_names *path,
 
 	path->is_whole = false;
 	for (__u32 depth = 0; depth < MAX_CGROUP_DEPTH; depth++) {
-		const struct cgroup_subsys_state *parent =
-			BPF_CORE_READ((const struct cgroup_subsys_state___nested *)css, parent);
+		const struct cgroup_subsys_state *parent = BPF_CORE_READ(css, parent);
 		const struct kernfs_node___named *node =
 			(const void *)BPF_CORE_READ(css, cgroup, kn);
 		const char *name = BPF_CORE_READ(node, name);

@@ -9,9 +9,9 @@
 #include "util/worker.h"
 
 static const struct command *const commands[] = {
-	&diagnose_command, &top_command,    &trace_command, &slow_command, &report_command,
-	&export_command,   &filter_command, &audit_command, &tune_command, &array_command,
-	&fabric_command,   &bench_command,  &check_command, NULL,
+	&diagnose_command, &why_command,    &top_command,    &trace_command, &slow_command,
+	&report_command,   &export_command, &filter_command, &audit_command, &tune_command,
+	&array_command,	   &fabric_command, &bench_command,  &check_command, NULL,
 };
 
 static const struct command nvmescope = {
@@ -20,6 +20,7 @@ static const struct command nvmescope = {
 		"Shows where a storage node's latency goes, and guards its NVMe/TCP ports.\n"
 		"'nvmescope --version' prints the version, and nvmescope(8) is the manual.\n",
 	.examples = "  sudo nvmescope diagnose\n"
+		    "  sudo nvmescope why\n"
 		    "  sudo nvmescope trace\n"
 		    "  sudo nvmescope trace -d md0 --by queue -- fio job.fio\n",
 	.verbs = commands,

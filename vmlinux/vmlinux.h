@@ -16,6 +16,16 @@
 #define MQ_RQ_IDLE 0
 #define MINORBITS 20
 #define BLOCK_SOFTIRQ 4
+#define TASK_UNINTERRUPTIBLE 0x2
+#define TASK_NOLOAD 0x400
+#define PF_IO_WORKER 0x10
+#define PF_KTHREAD 0x200000
+#define S_IFMT 0170000
+#define S_IFREG 0100000
+#define S_IFBLK 0060000
+#define OVERLAYFS_SUPER_MAGIC 0x794c7630
+#define RWSEM_OWNER_FLAGS 0x7
+#define RWSEM_READER_OWNED 0x1
 
 /* Its value and its type's name have both changed, so libbpf looks it up. */
 enum req_op {
@@ -23,6 +33,18 @@ enum req_op {
 };
 enum req_opf {
 	REQ_OP_ZONE_APPEND___before_6_0
+};
+
+enum req_flag_bits {
+	__REQ_SYNC,
+	__REQ_META,
+	__REQ_IDLE,
+	__REQ_FUA,
+	__REQ_PREFLUSH,
+};
+
+enum cgroup_subsys_id {
+	io_cgrp_id
 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -40,15 +62,63 @@ struct kernfs_node {
 	void *priv; /* of a sysfs directory: its kobject */
 };
 
+struct sb_writers {
+	int frozen; /* an unsigned short from 6.6 */
+};
+
+struct super_block {
+	struct list_head s_list;
+	__u32 s_dev;
+	unsigned long s_magic;
+	struct block_device *s_bdev;
+	struct sb_writers s_writers;
+};
+
+typedef struct {
+	__s64 counter;
+} atomic64_t;
+
+struct rw_semaphore {
+	atomic64_t owner; /* not with PREEMPT_RT */
+};
+
 struct inode {
+	unsigned short i_mode;
+	__u32 i_rdev;
+	unsigned long i_ino;
+	struct super_block *i_sb;
+	struct rw_semaphore i_rwsem;
 	void *i_private; /* in sysfs: its kernfs_node */
 };
 
+struct qstr {
+	const unsigned char *name;
+};
+
+struct dentry {
+	struct dentry *d_parent;
+	struct qstr d_name;
+	struct inode *d_inode;
+	struct super_block *d_sb;
+};
+
+struct path {
+	struct dentry *dentry;
+};
+
 struct file {
+	struct path f_path;
 	struct inode *f_inode;
+	unsigned int f_flags;
+	void *private_data;
+};
+
+struct fs_struct {
+	struct path root;
 };
 
 struct fdtable {
+	unsigned int max_fds;
 	struct file **fd;
 };
 
@@ -56,18 +126,66 @@ struct files_struct {
 	struct fdtable *fdt;
 };
 
+struct css_set {
+	struct cgroup_subsys_state *subsys[1];
+	struct cgroup *dfl_cgrp;
+};
+
 struct task_struct {
+	unsigned int __state;
+	unsigned int flags;
+	unsigned int in_iowait : 1;
+	int pid, tgid;
+	char comm[16];
+	struct task_struct *group_leader;
+	void *worker_private; /* from 5.17 */
+	struct fs_struct *fs;
 	struct files_struct *files;
+	struct css_set *cgroups;
 	unsigned long nvcsw;
 	unsigned long nivcsw;
 };
 
-struct cgroup {
-	struct kernfs_node *kn;
+/* A system call's number and arguments, on the two processors that are supported. */
+struct pt_regs___x86 {
+	unsigned long di, dx, orig_ax;
+};
+
+struct pt_regs___arm64 {
+	__u64 regs[31], pstate, orig_x0;
+	__s32 syscallno;
+};
+
+struct thread_info___x86 {
+	__u32 status;
+};
+
+struct task_struct___x86 {
+	struct thread_info___x86 thread_info;
+};
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
 };
 
 struct cgroup_subsys_state {
 	struct cgroup *cgroup;
+	struct cgroup_subsys_state *parent;
+};
+
+struct cgroup_root {
+	int hierarchy_id; /* 0 for version 2 */
+};
+
+struct cgroup {
+	struct cgroup_subsys_state self;
+	struct kernfs_node *kn;
+	struct cgroup_root *root;
 };
 
 struct blkcg {
@@ -101,6 +219,7 @@ struct request_queue {
 };
 
 struct block_device {
+	__u32 bd_dev;
 	struct gendisk *bd_disk;
 };
 
@@ -137,19 +256,23 @@ struct request {
 		MQ_RQ_IN_FLIGHT
 	} state;
 	unsigned long deadline; /* jiffies; 0 until the first issue */
+	void (*end_io)(void);	/* set during a flush sequence, for passthrough and for a clone */
 };
 
 struct bvec_iter {
+	__u64 bi_sector;
 	unsigned int bi_size;
 };
 
 struct bio {
+	struct bio *bi_next;
 	struct block_device *bi_bdev;
 	unsigned int bi_opf;
 	__u8 bi_status;
 	struct bvec_iter bi_iter;
 	void (*bi_end_io)(struct bio *bio);
 	void *bi_private;
+	struct bio_vec *bi_io_vec;
 	struct blkcg_gq *bi_blkg; /* only with CONFIG_BLK_CGROUP */
 };
 

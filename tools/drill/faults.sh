@@ -152,7 +152,8 @@ fault_md_wait() {
 	local level
 	roll level 1 10
 	roll strength 0.3 0.6
-	expect md-wait md0
+	expect device-suspended md0
+	expect_also md-wait md0
 	make_array md0 "$level" /dev/lab/[0-3]
 	echo 'echo 0 >/sys/block/md0/md/suspend_hi' >>/run/drill/undo
 	load_on /dev/md0 --rw=randwrite --iodepth=4 --thinktime=5000

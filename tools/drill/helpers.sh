@@ -31,6 +31,11 @@ expect() {
 	printf '{"id":"%s","subject":"%s","words":"%s"}' "$1" "$2" "${3:-}" >/run/drill/expected
 }
 
+# expect_also ID SUBJECT: a finding that must be there too.
+expect_also() {
+	printf '{"id":"%s","subject":"%s"}' "$1" "$2" >/run/drill/expected_also
+}
+
 # at_full_speed: the load has no rate limit, so on a slow or busy machine the emulated drives really are
 # saturated. That warning is then right, and any other is still a false alarm.
 at_full_speed() {
@@ -42,7 +47,7 @@ load() {
 	local started=/run/drill/started.${#loads[@]}
 	(
 		[[ -z ${CGROUP:-} ]] || echo $BASHPID >"/sys/fs/cgroup/$CGROUP/cgroup.procs"
-		exec fio --thread --direct=1 --bs=4k --rw=randread --ioengine=libaio --time_based --runtime=600 \
+		exec "${PROGRAM:-fio}" --thread --direct=1 --bs=4k --rw=randread --ioengine=libaio --time_based --runtime=600 \
 			--norandommap --randseed="$dice" --disk_util=0 --exec_prerun=": >$started" --output=/dev/null "$@"
 	) &
 	loads+=($!)
@@ -118,9 +123,14 @@ delay_link() {
 
 # watch_node [COMMAND...]: runs diagnose as an operator would, and the command once that has begun.
 watch_node() {
-	local watcher status=0 line
+	local watcher why='' status=0 line
 	rm -f /run/drill/said
 	mkfifo /run/drill/said
+	if [[ -s /run/drill/expected_why ]]; then
+		nice -n -20 nvmescope why --json --over 50ms -o "${RECORDING%.*}.why" 2>/run/drill/why_said &
+		why=$!
+		wait_for grep -q '^nvmescope: tracing' /run/drill/why_said
+	fi
 	# Under emulation, loading its programs beside a full load would take minutes.
 	nice -n -20 nvmescope diagnose --json --duration "$WATCH_SECONDS" -o /run/drill/result \
 		--record "$RECORDING" 2>/run/drill/said &
@@ -130,6 +140,7 @@ watch_node() {
 		[[ $line != 'nvmescope: tracing'* ]] || "${@:-true}"
 	done 3</run/drill/said
 	wait $watcher || status=$?
+	[[ -z $why ]] || { kill -TERM "$why" && wait "$why"; }
 	echo $status >/run/drill/status
 	[[ $status == [03] ]]
 	mv /run/drill/result /run/drill/diagnosis
@@ -161,7 +172,9 @@ reset_fabric() {
 }
 
 reset_rig() {
-	rm -f /run/drill/{undo,limited.*,started.*}
+	rm -f /run/drill/{undo,limited.*,started.*,why_said}
+	! mountpoint -q /mnt || wait_for umount /mnt
+	[[ ! -e /dev/mapper/vol ]] || { wait_for dmsetup remove_all --noudevsync && dmsetup mknodes; }
 	wait_for stop_arrays
 	reset_fabric
 }

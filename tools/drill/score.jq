@@ -6,8 +6,13 @@ def is_fault: .case | startswith("fault_");
 def name: .case | sub("^[a-z]+_"; "") | gsub("_"; " ");
 def release: .kernel | capture("^(?<release>[0-9]+\\.[0-9]+)").release;
 
+def why_first: (.expected_why | length) as $count | (.why // [])[:$count] | map({cause, culprit, process});
+def why_is_right: (why_first | sort) == (.expected_why | sort);
+def has_other_finding: .expected_also as $also | $also == null or any(warnings[]; {id, subject} == $also);
+
 def is_right:
 	.broke == 0 and .replayed == .diagnosis and .status == (if warnings == [] then 0 else 3 end)
+	and why_is_right and has_other_finding
 	and if is_fault then
 		.expected as $expected | findings[0]
 		| .id == $expected.id and .subject == $expected.subject and (.evidence | contains($expected.words))
@@ -20,9 +25,10 @@ def row: "| \(join(" | ")) |";
 def words: if . == [] then "-" else unique | map("`\(.)`") | join(", ") end;
 
 def miss:
-	"- \(name), seed \(.seed), on \(release): "
+	"- \(name), seed \(.seed), on \(release)\(if .setting == "" then "" else " (\(.setting))" end): "
 	+ if .broke != 0 then "the run broke; see run-\(.seed).log"
 	elif .replayed != .diagnosis then "its recording gives another diagnosis"
+	elif why_is_right | not then "`why` ranks first: \(why_first | tojson)"
 	elif findings == [] then "no finding"
 	else findings[0] | "\(.severity) `\(.id)`: \(.evidence)" end;
 

@@ -11,7 +11,6 @@
 #include "util/clock.h"
 #include "util/parse.h"
 
-#define NS_PER_US 1000
 #define DEEPEST_LEVEL 64
 #define LEAST_MS_FOR_THREADS 20 /* both runtimes are in whole milliseconds */
 

@@ -2,15 +2,17 @@
 #include "checks/cmd_diagnose_live.h"
 
 #define LOOK_NS (200 * NS_PER_MS)
+#define SLOW_OPERATION_NS (50 * NS_PER_MS)
 #define INTERVAL_NS NS_PER_S /* over which rates are taken */
 
 /*
  * Two traces run side by side. In a single trace, every size and cgroup would need a row for each
  * stage of each hardware queue, and 24 drives with 128 queues would use up the rows at once.
  */
-#define WHOLE_FEATURES                                                                    \
-	(BIT(STAGE_TARGET) | BIT(STAGE_ARRAY) | BIT(STAGE_DEVICE) | BIT(FEATURE_MIRROR) | \
-	 BIT(FEATURE_BACKGROUND) | BIT(FEATURE_ERRORS) | BY_SIZE | BY_CGROUP | BY_INITIATOR)
+#define WHOLE_FEATURES                                                                            \
+	(BIT(STAGE_TARGET) | BIT(STAGE_ARRAY) | BIT(STAGE_DEVICE) | BIT(FEATURE_MIRROR) |         \
+	 BIT(FEATURE_BACKGROUND) | BIT(FEATURE_ERRORS) | BIT(FEATURE_WHY) | BY_SIZE | BY_CGROUP | \
+	 BY_INITIATOR)
 #define QUEUE_FEATURES \
 	(BIT(STAGE_QUEUE) | BIT(STAGE_DEVICE) | BIT(STAGE_COMPLETE) | BIT(FEATURE_CPU) | BY_QUEUE)
 
@@ -145,7 +147,9 @@ static int next_window(struct source *source, struct window **window, struct err
 
 int live_source_open(struct live_source *live, const struct session_options *options)
 {
-	const struct tracer_options whole = { .only_failures = true, .features = WHOLE_FEATURES };
+	const struct tracer_options whole = { .only_failures = true,
+					      .features = WHOLE_FEATURES,
+					      .why.over_ns = SLOW_OPERATION_NS };
 	const struct tracer_options queues = { .host = &live->session.host,
 					       .selection = &live->session.selection,
 					       .only_failures = true,

@@ -31,6 +31,8 @@ static void sum_up(struct rule_context *context)
 	struct diagnosis *diagnosis = context->diagnosis;
 
 	diagnosis->span_ns = context->snapshot->span_ns;
+	diagnosis->operations_over_ns = context->window->operations.over_ns;
+	diagnosis->slow_operations = context->operations.count + context->operations.unexamined;
 	diagnosis->ios = rows_count(rows_of_stage(context->snapshot, STAGE_DEVICE), ALL_OPS);
 	/* Both traces lose mostly the same I/Os, so a sum would count them twice. */
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++) {
@@ -128,16 +130,20 @@ static rule_function *const rules[] = {
 	check_stuck_io,
 	check_errors,
 	check_degraded_arrays,
+	check_halted_io,
 	check_slow_drives,
 	check_resyncs,
 	check_queue_waits,
 	check_mirror_lag,
 	check_md_waits,
 	check_noisy_owners,
+	check_noisy_writers,
+	check_file_system_waits,
 	check_remote_completions,
 	check_crowded_cpus,
 	check_saturated_drives,
 	check_submitters,
+	check_unexplained_waits,
 	check_blocked_threads,
 	sum_up,
 	check_lost_share,

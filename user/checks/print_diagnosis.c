@@ -8,7 +8,25 @@
 #include "model/print_findings.h"
 #include "trace/labels.h"
 
-#define NOT_EXAMINED "time spent in file systems, cgroup limits, device-mapper and the network"
+static const char *not_examined(const struct diagnosis *diagnosis)
+{
+	return diagnosis->operations_over_ns
+		       ? "the network, file systems without a block device of their own, and short waits in page faults and in calls that take a path"
+		       : "time spent in file systems, cgroup limits, device-mapper and the network";
+}
+
+static void print_examined_operations(FILE *stream, const struct diagnosis *diagnosis,
+				      size_t columns)
+{
+	struct phrase line = { "" };
+
+	if (!diagnosis->operations_over_ns)
+		return;
+	WRITE(line.text, "applications' reads, writes and fsyncs: %s took over %s",
+	      diagnosis->slow_operations ? format_count(diagnosis->slow_operations).text : "none",
+	      format_ns((double)diagnosis->operations_over_ns).text);
+	print_wrapped(stream, "  ", line.text, columns);
+}
 
 struct error diagnosis_verdict(const struct diagnosis *diagnosis)
 {
@@ -61,6 +79,8 @@ void diagnosis_print_text(FILE *stream, const struct diagnosis *diagnosis, size_
 	for (size_t i = 0; diagnosis->outcome != OUTCOME_PROBLEM && i < diagnosis->busy_disk_count;
 	     i++)
 		print_busy_disk(stream, &diagnosis->busy_disks[i], columns);
+	if (diagnosis->outcome != OUTCOME_PROBLEM)
+		print_examined_operations(stream, diagnosis, columns);
 	findings_print(stream, &diagnosis->findings, columns);
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
 		has_footer |= diagnosis->lost[reason] > 0;
@@ -69,7 +89,7 @@ void diagnosis_print_text(FILE *stream, const struct diagnosis *diagnosis, size_
 	for (size_t i = 0; i < diagnosis->unchecked_count; i++)
 		print_unchecked(stream, &diagnosis->unchecked[i], columns);
 	if (diagnosis->outcome != OUTCOME_PROBLEM)
-		print_wrapped(stream, "not examined: ", NOT_EXAMINED, columns);
+		print_wrapped(stream, "not examined: ", not_examined(diagnosis), columns);
 	print_losses(stream, diagnosis->lost);
 }
 
@@ -110,7 +130,12 @@ void diagnosis_add_json(struct json document, const struct diagnosis *diagnosis,
 	list = json_add_array(document, "unchecked");
 	for (size_t i = 0; i < diagnosis->unchecked_count; i++)
 		add_unchecked(json_add_object(list, NULL), &diagnosis->unchecked[i]);
-	json_add_string(document, "not_examined", NOT_EXAMINED);
+	if (diagnosis->operations_over_ns) {
+		list = json_add_object(document, "slow_operations");
+		json_add_u64(list, "over_ns", diagnosis->operations_over_ns);
+		json_add_u64(list, "count", diagnosis->slow_operations);
+	}
+	json_add_string(document, "not_examined", not_examined(diagnosis));
 	json_add_strings(document, "gaps", coverage_warnings);
 	list = json_add_object(document, "lost");
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)

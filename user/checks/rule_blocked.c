@@ -8,17 +8,15 @@
 #define MIN_SPAN_NS (2 * NS_PER_S)
 #define MAX_REPORTED 5
 
-static bool is_explained(const struct rule_context *context)
+/* Whether the trace of operations saw its process wait, and a problem has been reported. */
+static bool was_traced(const struct rule_context *context, const struct blocked_thread *thread)
 {
-	static const char *const causes[] = { "stuck-io", "path-failed", "controller-failed" };
+	const struct operation_totals *waiting = &context->window->operations.waiting;
 
-	for (size_t i = 0; i < sizeof(causes) / sizeof(causes[0]); i++) {
-		const struct finding *cause =
-			findings_find(&context->diagnosis->findings, causes[i]);
-
-		if (cause && cause->severity == SEVERITY_CRITICAL)
-			return true;
-	}
+	for (size_t i = 0; i < waiting->lost_time_count; i++)
+		if (waiting->lost_times[i].victim.pid == thread->pid ||
+		    !strcmp(waiting->lost_times[i].victim.process, thread->name))
+			return findings_have_problem(&context->diagnosis->findings);
 	return false;
 }
 
@@ -78,12 +76,13 @@ void check_blocked_threads(struct rule_context *context)
 		rule_context_skip(
 			context, ID, NULL,
 			"/proc hides processes: run it as root, in the node's PID namespace");
-	if (context->snapshot->span_ns < MIN_SPAN_NS || is_explained(context))
+	if (context->snapshot->span_ns < MIN_SPAN_NS || rule_context_has_stall(context))
 		return;
 	for (size_t i = 0; i < threads->count && reported < MAX_REPORTED; i++) {
 		const struct blocked_thread *thread = &threads->items[i];
 
-		if (!is_of_interest(context, thread) || count_named(context, thread->name, i))
+		if (!is_of_interest(context, thread) || was_traced(context, thread) ||
+		    count_named(context, thread->name, i))
 			continue;
 		report(context, thread, count_named(context, thread->name, threads->count));
 		reported++;

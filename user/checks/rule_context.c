@@ -7,6 +7,7 @@
 
 #include "checks/array_findings.h"
 #include "model/names.h"
+#include "util/array_size.h"
 
 static uint32_t groups_of(const struct snapshot *snapshot)
 {
@@ -51,6 +52,7 @@ static void open_context(struct rule_context *context, const struct window *wind
 		.snapshot = &window->snapshot,
 		.by_queue = window->by_queue.span_ns ? &window->by_queue : &window->snapshot,
 		.profiles = g_new0(struct profile, window->node.device_count + 1),
+		.operations = operation_log_totals(&window->operations),
 		.diagnosis = diagnosis,
 	};
 	context->measured = window_measured(window) | groups_of(context->snapshot) |
@@ -76,6 +78,7 @@ void rules_run(rule_function *const *rules, const struct window *window,
 	for (; *rules; rules++)
 		(*rules)(&context);
 	snapshot_free(&context.by_size);
+	operation_totals_free(&context.operations);
 	g_free(context.profiles);
 }
 
@@ -188,6 +191,21 @@ struct inflight rule_context_inflight(const struct rule_context *context,
 			return inflight;
 	}
 	return (struct inflight){ 0 };
+}
+
+bool rule_context_has_stall(const struct rule_context *context)
+{
+	static const char *const causes[] = { "stuck-io", "path-failed", "controller-failed",
+					      "device-suspended", "filesystem-frozen" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
+		const struct finding *cause =
+			findings_find(&context->diagnosis->findings, causes[i]);
+
+		if (cause && cause->severity == SEVERITY_CRITICAL)
+			return true;
+	}
+	return false;
 }
 
 bool rule_context_blames(const struct rule_context *context, const struct profile *profile)

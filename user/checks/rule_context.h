@@ -20,6 +20,7 @@ struct rule_context {
 	const struct node *node;		    /* the window's */
 	const struct snapshot *snapshot, *by_queue; /* they may be the same snapshot */
 	struct snapshot by_size;		    /* split only by device, op and size */
+	struct operation_totals operations;	    /* the slow ones, finished or not */
 	uint32_t measured;			    /* the stages, collectors and groups */
 	struct profile *profiles;
 	size_t profile_count;
@@ -58,5 +59,7 @@ struct histogram rule_context_sum_members(const struct rule_context *context,
 struct inflight rule_context_inflight(const struct rule_context *context,
 				      const struct profile *drive);
 
+/* Whether a finding says that I/O has stopped, which can hold up any process. */
+bool rule_context_has_stall(const struct rule_context *context);
 /* Whether a finding about the disk, or about one of its members, explains its latency. */
 bool rule_context_blames(const struct rule_context *context, const struct profile *profile);

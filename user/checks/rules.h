@@ -19,4 +19,8 @@ void check_remote_completions(struct rule_context *context);
 void check_crowded_cpus(struct rule_context *context);
 void check_saturated_drives(struct rule_context *context);
 void check_submitters(struct rule_context *context);
+void check_halted_io(struct rule_context *context);
+void check_noisy_writers(struct rule_context *context);
+void check_file_system_waits(struct rule_context *context);
+void check_unexplained_waits(struct rule_context *context);
 void check_blocked_threads(struct rule_context *context);

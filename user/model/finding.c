@@ -68,3 +68,13 @@ void findings_free(struct findings *findings)
 	g_free(findings->items);
 	*findings = (struct findings){ 0 };
 }
+
+const struct finding *findings_find_about(const struct findings *findings, const char *id,
+					  const char *subject)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (!strcmp(findings->items[i].id, id) &&
+		    !strcmp(findings->items[i].subject, subject))
+			return &findings->items[i];
+	return NULL;
+}

@@ -39,5 +39,7 @@ void findings_add(struct findings *findings, const struct finding *finding);
 bool findings_have_problem(const struct findings *findings);
 /* The first with this id, or NULL. */
 const struct finding *findings_find(const struct findings *findings, const char *id);
+const struct finding *findings_find_about(const struct findings *findings, const char *id,
+					  const char *subject);
 void findings_add_json(struct json document, const struct findings *findings);
 void findings_free(struct findings *findings);

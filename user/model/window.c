@@ -81,6 +81,7 @@ void window_observe(struct window *window, const struct window *later)
 	window->has_chosen_devices |= later->has_chosen_devices;
 	for (size_t i = 0; i < later->coverage_warnings.count; i++)
 		strings_add_unique(&window->coverage_warnings, later->coverage_warnings.items[i]);
+	operation_log_append(&window->operations, &later->operations);
 	if (later->is_sum) {
 		take_activity(window, later);
 		return;
@@ -142,5 +143,6 @@ void window_free(struct window *window)
 	snapshot_free(&window->by_queue);
 	strings_free(&window->coverage_warnings);
 	node_activity_free(&window->activity);
+	operation_log_free(&window->operations);
 	*window = (struct window){ 0 };
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "model/node.h"
+#include "model/operation_log.h"
 #include "model/snapshot.h"
 #include "util/address.h"
 #include "util/error.h"
@@ -72,6 +73,7 @@ struct window {
 	struct snapshot by_queue;
 	uint32_t by_queue_features;
 	struct node_activity activity;
+	struct operation_log operations; /* with FEATURE_WHY */
 };
 
 /*
@@ -80,7 +82,8 @@ struct window {
  * that is slow; without them, a drive that is busier than its peers is not judged.
  */
 void window_add(struct window *window, struct window *later);
-/* The same without the histograms: the node, the warnings, the looks and the rates. */
+/* The same without the histograms: the node, the warnings, the looks, the rates and the slow
+ * operations. */
 void window_observe(struct window *window, const struct window *later);
 
 /* The stages, collectors and groups that it has figures for. */

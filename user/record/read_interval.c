@@ -258,7 +258,7 @@ static void read_losses(const struct reading *reading, struct field object)
 		reading->unknowns->lost -= lost[reason];
 }
 
-static void read_span(const struct field *line, struct snapshot *interval)
+void interval_json_read_span(const struct field *line, struct snapshot *interval)
 {
 	struct field time = field_need(line, "time"), length = field_need(line, "interval_s");
 	double seconds = field_real(length);
@@ -277,7 +277,7 @@ void interval_json_read(const struct field *line, struct window *window, struct 
 	struct snapshot *interval = &window->snapshot;
 	const struct reading reading = { window, interval, unknowns };
 
-	read_span(line, interval);
+	interval_json_read_span(line, interval);
 	read_losses(&reading, field_need(line, "lost"));
 	read_each(&reading, field_need(line, "rows"), read_row);
 	read_each(&reading, field_get(line, "mirrors"), read_mirror);

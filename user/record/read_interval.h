@@ -13,3 +13,5 @@ struct unknowns {
 
 /* Fills the window's empty snapshot, and adds the groups and stages that the line shows. */
 void interval_json_read(const struct field *line, struct window *window, struct unknowns *unknowns);
+/* Only its time and its length. */
+void interval_json_read_span(const struct field *line, struct snapshot *interval);

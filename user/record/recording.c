@@ -9,6 +9,7 @@
 
 #include "record/diagnose_json.h"
 #include "record/health_json.h"
+#include "record/operation_json.h"
 #include "record/recording_disks.h"
 #include "record/topology_json.h"
 #include "util/clock.h"
@@ -18,7 +19,7 @@
 #define LINE_OPENING "{\"schema\":"
 #define TIME_SLACK_NS (5 * NS_PER_MS) /* a line's time has milliseconds */
 
-static void check_kind(const struct field *line, const struct recording *recording)
+void recording_check_schema(const struct field *line)
 {
 	uint64_t schema = field_number(field_get(line, "schema"), UINT32_MAX);
 
@@ -27,10 +28,17 @@ static void check_kind(const struct field *line, const struct recording *recordi
 			      "the recording has schema %" PRIu64 ", and nvmescope " VERSION
 			      " reads only schema %d: use a newer nvmescope",
 			      schema, NEWEST_SCHEMA);
-	if (!recording->interval_count && !(schema && field_has(line, "rows")))
+}
+
+static void check_kind(const struct field *line, const struct recording *recording)
+{
+	const bool has_schema = field_number(field_get(line, "schema"), UINT32_MAX);
+
+	recording_check_schema(line);
+	if (!recording->interval_count && !(has_schema && field_has(line, "rows")))
 		field_fail_as(line, "wrong-file-type",
 			      "this is JSON, but not the output of 'nvmescope trace --json'");
-	if (!schema)
+	if (!has_schema)
 		field_fail(line, "schema is missing or 0");
 }
 
@@ -71,7 +79,8 @@ static void count_interval(struct recording *recording, const struct field *line
 static bool read_line(struct recording *recording, const struct field *line)
 {
 	const struct field health = field_get(line, "health"),
-			   diagnose = field_get(line, "diagnose");
+			   diagnose = field_get(line, "diagnose"),
+			   operations = field_get(line, "why");
 	struct window *window = &recording->line;
 
 	check_kind(line, recording);
@@ -82,6 +91,11 @@ static bool read_line(struct recording *recording, const struct field *line)
 	read_topology(recording, line);
 	health_json_read(&health, &window->node);
 	interval_json_read(line, window, &recording->unknowns);
+	operation_log_free(&window->operations);
+	if (operations.node) {
+		operation_log_json_read(&operations, &window->operations);
+		window->measured |= BIT(FEATURE_WHY);
+	}
 	if (diagnose.node)
 		diagnose_json_read(&diagnose, window);
 	if (line->status->result)

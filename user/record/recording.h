@@ -33,3 +33,6 @@ int recording_open(struct recording *recording, const char *path, struct error *
 /* Like recording_open(), but takes ownership of an open stream. */
 void recording_adopt(struct recording *recording, struct json_stream *stream);
 void recording_close(struct recording *recording);
+
+/* Fails if the line is from a later release, whose format this one cannot read. */
+void recording_check_schema(const struct field *line);

@@ -7,6 +7,7 @@
 #include "model/names.h"
 #include "record/device_fields_json.h"
 #include "record/health_json.h"
+#include "record/operation_json.h"
 #include "record/topology_json.h"
 #include "util/units.h"
 
@@ -197,6 +198,8 @@ void trace_json_add(struct json line, const struct window *window, bool with_top
 		add_events(json_add_array(line, "events"), snapshot);
 	if (window->measured & BIT(FEATURE_CPU))
 		add_cpu_cost(json_add_object(line, "cpu"), &snapshot->cpu);
+	if (window->operations.over_ns)
+		operation_log_json_add(json_add_object(line, "why"), &window->operations, true);
 }
 
 void trace_json_print(FILE *stream, const struct window *window, bool with_topology)

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "sys/sysfs.h"
+#include "util/auto_close.h"
 #include "util/clock.h"
 
 #define FILEID_KERNFS 0xfe
@@ -163,4 +164,25 @@ void cgroup_path(const struct host *host, uint64_t id, char *path, size_t size)
 		close(cgroup);
 	if (hierarchy >= 0)
 		close(hierarchy);
+}
+
+int cgroup_find(const struct host *host, const char *path, uint64_t *id, struct error *error)
+{
+	auto_close int hierarchy = open_hierarchy(host);
+	struct stat root, status;
+	char top[PATH_MAX];
+
+	if (!path_of_fd(hierarchy, top) || fstat(hierarchy, &root))
+		return error_set(
+			error, -ENOENT, "no-such-cgroup",
+			"cannot find the cgroup %s, because the root cgroup is not mounted here; in a container, mount the node's /sys/fs/cgroup",
+			path);
+	if (g_str_has_prefix(path, top) && (path[strlen(top)] == '/' || !path[strlen(top)]))
+		path += strlen(top);
+	if (fstatat(hierarchy, path + strspn(path, "/"), &status, AT_EMPTY_PATH) ||
+	    !S_ISDIR(status.st_mode) || status.st_dev != root.st_dev)
+		return error_set(error, -ENOENT, "no-such-cgroup", "there is no cgroup %s in %s",
+				 path, top);
+	*id = status.st_ino;
+	return 0;
 }

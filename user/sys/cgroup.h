@@ -11,7 +11,12 @@
  * printable ASCII. "none" for id 0, and "id:1234" if it is gone or not visible from here.
  */
 void cgroup_path(const struct host *host, uint64_t id, char *path, size_t size);
-/* The same for a path that is already known. The root cgroup's path is empty. */
+/*
+ * The id of the cgroup that a user names: by its path in the I/O controller's hierarchy, or by its
+ * directory.
+ */
+int cgroup_find(const struct host *host, const char *path, uint64_t *id, struct error *error);
+/* The same as cgroup_path() for a path that is already known. The root cgroup's path is empty. */
 void cgroup_label(const char *path, uint64_t id, char *label, size_t size);
 enum presence cgroup_presence(const struct host *host, uint64_t id);
 /*

@@ -29,3 +29,11 @@ uint64_t kernel_clock_ns(void)
 	is_read = true;
 	return clock_ns(CLOCK_MONOTONIC) - (uint64_t)offset_ns;
 }
+
+uint64_t kernel_tick_ns(void)
+{
+	struct timespec tick = { 0 };
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	return (uint64_t)tick.tv_nsec;
+}

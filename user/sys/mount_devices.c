@@ -137,8 +137,8 @@ bool btrfs_uses_disk(const struct host *host, const char *uuid, const char *disk
 	return uses;
 }
 
-static void add_mount_devices(const struct host *host, struct libmnt_fs *mount,
-			      struct strings *names, struct strings *btrfs_uuids)
+void mount_add_devices(const struct host *host, struct libmnt_fs *mount, struct strings *names,
+		       struct strings *btrfs_uuids)
 {
 	char source[DISK_NAME_SIZE];
 
@@ -162,6 +162,6 @@ void mount_other_devices(const struct host *host, const char *path, struct strin
 		table && real ? mnt_table_find_mountpoint(table, real, MNT_ITER_BACKWARD) : NULL;
 
 	if (mount)
-		add_mount_devices(host, mount, names, btrfs_uuids);
+		mount_add_devices(host, mount, names, btrfs_uuids);
 	mnt_unref_table(table);
 }

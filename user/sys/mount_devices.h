@@ -4,6 +4,8 @@
 
 #include "sys/host.h"
 
+struct libmnt_fs;
+
 /*
  * Adds the names of XFS's log and realtime devices, ext4's external journal, and btrfs's other
  * devices. If a device node cannot be found, its path is added. For btrfs the UUID is added too,
@@ -11,5 +13,8 @@
  */
 void mount_other_devices(const struct host *host, const char *path, struct strings *names,
 			 struct strings *btrfs_uuids);
+/* The same for a line of the mount table. It does not touch the file system. */
+void mount_add_devices(const struct host *host, struct libmnt_fs *mount, struct strings *names,
+		       struct strings *btrfs_uuids);
 /* Whether the file system uses the whole disk, or a partition of it. */
 bool btrfs_uses_disk(const struct host *host, const char *uuid, const char *disk);

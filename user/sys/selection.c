@@ -10,7 +10,7 @@
 /* Far deeper than real stacks; it only bounds the walk of a tree that is changing. */
 #define MAX_STACK_DEPTH 8
 
-static bool is_named(const struct selection *selection, const struct disk *disk)
+bool selection_names(const struct selection *selection, const struct disk *disk)
 {
 	return strings_contain(&selection->names, disk->name) ||
 	       strings_contain(&selection->names, disk->device) ||
@@ -22,7 +22,7 @@ static bool is_named(const struct selection *selection, const struct disk *disk)
 static bool has_within(const struct selection *selection, const struct host *host,
 		       const struct disk *disk, int depth)
 {
-	if (is_named(selection, disk))
+	if (selection_names(selection, disk))
 		return true;
 	for (size_t i = 0; i < selection->btrfs_uuids.count; i++)
 		if (btrfs_uses_disk(host, selection->btrfs_uuids.items[i], disk->device))

@@ -24,6 +24,8 @@ struct selection {
 int selection_add(struct selection *selection, const struct host *host, const char *argument,
 		  struct error *error);
 
+/* Whether the disk itself was named, or its controller. */
+bool selection_names(const struct selection *selection, const struct disk *disk);
 /* A disk is selected if it was named, is a path of a named namespace, or is below a named disk. */
 bool selection_has(const struct selection *selection, const struct host *host,
 		   const struct disk *disk);

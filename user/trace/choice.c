@@ -27,7 +27,9 @@ static int parse_features(const struct option_value *value, uint32_t first, uint
 	names[count] = "all";
 	result = parse_name_list(value->text, names, count + 1, &bits, error);
 	choice->named |= (bits & all) << first;
-	choice->features |= (bits & BIT(count) ? all : bits) << first;
+	choice->features |= (bits & all) << first;
+	if (bits & BIT(count))
+		choice->features |= all << first & ~NAMED_ONLY_FEATURES;
 	return result;
 }
 

@@ -16,17 +16,11 @@ void session_options_take(struct session_options *options, const struct invocati
 	options->command = invocation->tail;
 }
 
-int session_open(struct session *session, const struct session_options *options,
-		 struct tracer_options tracing)
+int session_prepare(struct session *session, const struct session_options *options)
 {
 	int result;
 
 	*session = (struct session){ .options = options };
-	tracing.host = &session->host;
-	tracing.selection = &session->selection;
-	if (!tracing.report_coverage_warning)
-		tracing.report_coverage_warning = say;
-
 	result = host_open(&session->host, "/", &session->error);
 	if (result)
 		return result;
@@ -37,11 +31,26 @@ int session_open(struct session *session, const struct session_options *options,
 			return result;
 	}
 	/* Open the output before the tracer, so that the writer process inherits no BPF mapping. */
-	result = options->has_one_report ? output_open_report(&session->output,
-							      options->output_path, &session->error)
-					 : output_open_live(&session->output, options->output_path,
-							    &session->error);
-	return result ? result : tracer_open(&session->tracer, &tracing, &session->error);
+	return options->has_one_report
+		       ? output_open_report(&session->output, options->output_path, &session->error)
+		       : output_open_live(&session->output, options->output_path, &session->error);
+}
+
+int session_attach(struct session *session, struct tracer_options tracing)
+{
+	tracing.host = &session->host;
+	tracing.selection = &session->selection;
+	if (!tracing.report_coverage_warning)
+		tracing.report_coverage_warning = say;
+	return tracer_open(&session->tracer, &tracing, &session->error);
+}
+
+int session_open(struct session *session, const struct session_options *options,
+		 struct tracer_options tracing)
+{
+	int result = session_prepare(session, options);
+
+	return result ? result : session_attach(session, tracing);
 }
 
 static void announce(const struct session *session)
@@ -57,6 +66,8 @@ static void announce(const struct session *session)
 			strings_add_unique(&names, traced->entries[i].disk->device);
 	if (tracer_hook(session->tracer, HOOK_TARGET))
 		strings_add(&names, "the NVMe target");
+	if (traced->features == BIT(FEATURE_WHY))
+		strings_add(&names, "reads, writes and fsyncs");
 	strings_summarize(&names, list, sizeof(list));
 	snprintf(line, sizeof(line), "tracing %s", names.count ? list : "no disk so far");
 	say(line);
@@ -68,12 +79,16 @@ int session_begin(struct session *session)
 	const struct session_options *options = session->options;
 	/* The command's output must not land in the middle of the JSON. */
 	bool shares_json = options->as_json && output_is_standard(options->output_path);
+	struct operation_log early = { 0 };
 	int result;
 
 	signals_catch();
 	result = tracer_read(session->tracer, &session->last, &session->error);
 	if (result)
 		return result;
+	/* What ended while the hooks were being attached has only some of its records. */
+	tracer_take_operations(session->tracer, false, &early);
+	operation_log_free(&early);
 	announce(session);
 	session->begin_ns = clock_ns(CLOCK_MONOTONIC);
 	session->end_ns = options->duration_ns ? session->begin_ns + options->duration_ns : NEVER;
@@ -164,6 +179,7 @@ int session_window(struct session *session, enum node_detail detail, struct wind
 	if (result)
 		return result;
 	tracer_add_inflight(session->tracer, &window->snapshot);
+	tracer_take_operations(session->tracer, detail != DETAIL_DISKS, &window->operations);
 	live_window_describe(session->tracer, detail, window);
 	return 0;
 }

@@ -55,6 +55,9 @@ struct session {
  */
 int session_open(struct session *session, const struct session_options *options,
 		 struct tracer_options tracing);
+/* Its two halves, for a command that has more to check or open before the hooks are attached. */
+int session_prepare(struct session *session, const struct session_options *options);
+int session_attach(struct session *session, struct tracer_options tracing);
 /* Says that tracing has begun, and starts the clock and the user's command. */
 int session_begin(struct session *session);
 
@@ -68,7 +71,8 @@ bool session_is_over(struct session *session);
 /* Reads the counts since the previous call. The caller frees `interval`, even after a failure. */
 int session_interval(struct session *session, struct snapshot *interval);
 
-/* Also reads the I/O in flight and the node. Call window_free() even after a failure. */
+/* Also reads the I/O in flight, the slow operations and the node. Call window_free() even after a
+ * failure. */
 int session_window(struct session *session, enum node_detail detail, struct window *window);
 
 /* Reports `result`, detaches, waits for the user's command, and returns the exit status. */

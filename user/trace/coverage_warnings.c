@@ -148,6 +148,19 @@ static void describe_locks(struct writer *writer, const struct host *host)
 	}
 }
 
+static void describe_hook(struct writer *writer, const struct probes *probes, enum hook_id id)
+{
+	const struct name feature = feature_name(hook_kinds[id].feature);
+	const char *failure = probes->failures[id].text, *without = hook_kinds[id].without;
+
+	if (failure[0])
+		add_coverage_warning(writer, feature.text, "%s%s%s", without ? without : "",
+				     without ? ": " : "", failure);
+	for (size_t i = 0; probes->hooks[id] && i < hook_missing(probes->hooks[id])->count; i++)
+		add_coverage_warning(writer, feature.text, "%s",
+				     hook_missing(probes->hooks[id])->items[i]);
+}
+
 /* Returns the features whose kernel module is not loaded. */
 static uint32_t describe_failures(struct writer *writer, const struct warning_sources *sources)
 {
@@ -162,9 +175,7 @@ static uint32_t describe_failures(struct writer *writer, const struct warning_so
 		add_coverage_warning(writer, feature_name(feature).text, "%s", error.text);
 	}
 	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
-		if (sources->probes->failures[id].text[0])
-			add_coverage_warning(writer, feature_name(hook_kinds[id].feature).text,
-					     "%s", sources->probes->failures[id].text);
+		describe_hook(writer, sources->probes, id);
 	coverage_describe(sources->coverage, writer->coverage_warnings);
 	if (sources->inspector_failure->text[0])
 		add_coverage_warning(writer, "stuck I/O", "%s", sources->inspector_failure->text);

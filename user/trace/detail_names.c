@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "model/path_names.h"
 #include "sys/cgroup.h"
 
 const struct disk *detail_disk(const struct host *host, const struct traced_disks *traced,
@@ -23,22 +24,14 @@ static void name_disk(const struct disk *disk, uint64_t diskseq, struct row_key 
 		text_copy(key->device, sizeof(key->device), "gone");
 }
 
-static void name_cgroup(const struct host *host, uint64_t id, const struct cgroup_names *names,
+static void name_cgroup(const struct host *host, uint64_t id, const struct path_names *names,
 			struct row_key *key)
 {
-	char path[sizeof(names->text) + 1] = "";
-
 	if (!id || !names->is_whole) {
 		cgroup_path(host, id, key->owner, sizeof(key->owner));
 		return;
 	}
-	for (size_t end = names->bytes; end;) {
-		const char *previous = memrchr(names->text, '\0', end - 1);
-
-		end = previous ? (size_t)(previous + 1 - names->text) : 0;
-		WRITE(path, "/%s", names->text + end);
-	}
-	cgroup_label(path, id, key->owner, sizeof(key->owner));
+	cgroup_label(path_from_names(names).text, id, key->owner, sizeof(key->owner));
 }
 
 static bool name_target(const struct host *host, const struct traced_disks *traced,

@@ -14,19 +14,25 @@ static void add_detail(struct support *support, const char *text)
 
 static void try_hook(const struct store *store, enum hook_id id, struct support *support)
 {
-	const struct hook_context context = { .store = store };
+	static struct hook *const none[HOOK_COUNT];
+	static const struct why_settings nothing_is_slow = { INT64_MAX, INT64_MAX, .cgroup = 0 };
+	const struct hook_context context = { store, none, .why = &nothing_is_slow };
 	struct hook *hook = NULL;
 	struct error failure;
 
 	if (hook_attach(id, &context, &hook, &failure)) {
+		if (hook_kinds[id].without)
+			add_detail(support, hook_kinds[id].without);
 		add_detail(support, failure.text);
 		return;
 	}
-	support->available = true;
+	support->available |= !hook_kinds[id].without;
 	add_detail(support, hook_kinds[id].points);
 	if (hook_batches(hook))
 		text_append(support->detail.text, sizeof(support->detail.text),
 			    " and nvme_queue_rqs");
+	for (size_t i = 0; i < hook_missing(hook)->count; i++)
+		add_detail(support, hook_missing(hook)->items[i]);
 	hook_detach(hook);
 }
 

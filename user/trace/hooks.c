@@ -22,41 +22,10 @@
 #include "submit.skel.h"
 #include "sys/access.h"
 #include "target.skel.h"
-#include "trace/kernel.h"
-
-struct hook {
-	enum hook_id id;
-	void *object; /* the generated struct NAME_bpf */
-	struct bpf_object_skeleton *skeleton;
-	struct programs programs;
-	bool batches;
-};
+#include "trace/hook_object.h"
+#include "trace/operation_hooks.h"
 
 _Static_assert(HOOK_COUNT < BIT(SPARE_GROUP_BITS), "each hook needs a group for its spares");
-
-/* Declares `bpf`, the open skeleton of bpf/NAME.bpf.c, and gives it to the hook to free. */
-#define OPEN_OBJECT(name)                                                                \
-	struct name##_bpf *bpf =                                                         \
-		name##_bpf__open_opts(kernel_open_options(hook_kinds[hook->id].module)); \
-	if (!bpf)                                                                        \
-		return -errno;                                                           \
-	hook->object = bpf;                                                              \
-	hook->skeleton = bpf->skeleton;                                                  \
-	hook->programs.object = bpf->obj;                                                \
-	hook->programs.spare_state = &bpf->bss->spare_state;                             \
-	bpf->rodata->spare_group = hook->programs.spare_group;                           \
-	bpf->rodata->layout = store_layout(context->store)
-
-/* Add an end's program before its start's, so that no start is recorded whose end is missed. */
-static void use(struct hook *hook, struct bpf_program *program)
-{
-	programs_add(&hook->programs, program, NULL);
-}
-
-static void use_on(struct hook *hook, struct bpf_program *program, const char *function)
-{
-	programs_add(&hook->programs, program, function);
-}
 
 /* For the batch functions of Linux 5.16 and 5.17. A kernel without them has no batches to miss. */
 static bool use_if_present(struct hook *hook, struct bpf_program *leave, struct bpf_program *enter,
@@ -89,7 +58,7 @@ static int open_mirror(struct hook *hook, const struct hook_context *context)
 	use_on(hook, bpf->progs.member_finished, hook_kinds[hook->id].points);
 	use(hook, bpf->progs.member_reached);
 	use(hook, bpf->progs.member_chosen);
-	return context->array ? kernel_share_maps(*context->array->skeleton->obj, bpf->obj) : 0;
+	return share_maps_of(context->hooks[HOOK_ARRAY], hook);
 }
 
 static int open_target(struct hook *hook, const struct hook_context *context)
@@ -177,26 +146,29 @@ static int open_block(struct hook *hook, const struct hook_context *context)
 
 /* clang-format off */
 const struct hook_kind hook_kinds[HOOK_COUNT] = {
-	[HOOK_ARRAY]         = { STAGE_ARRAY, "block_bio_queue and block_bio_complete", NULL, NULL, open_array },
-	[HOOK_MIRROR_RAID1]  = { FEATURE_MIRROR, "raid1_end_write_request", "raid1", "raid1", open_mirror },
-	[HOOK_MIRROR_RAID10] = { FEATURE_MIRROR, "raid10_end_write_request", "raid10", "raid10", open_mirror },
-	[HOOK_TARGET]        = { STAGE_TARGET, "nvmet_req_init and nvmet_req_complete", "nvmet", NULL, open_target },
-	[HOOK_ERRORS]        = { FEATURE_ERRORS, "nvme_complete_rq", "nvme_core", NULL, open_errors },
-	[HOOK_RESETS]        = { FEATURE_ERRORS, "nvme_change_ctrl_state", "nvme_core", NULL, open_errors },
-	[HOOK_TIMEOUT_PCIE]  = { FEATURE_ERRORS, "nvme_timeout", "nvme", "pcie", open_errors },
-	[HOOK_TIMEOUT_TCP]   = { FEATURE_ERRORS, "nvme_tcp_timeout", "nvme_tcp", "tcp", open_errors },
-	[HOOK_TIMEOUT_RDMA]  = { FEATURE_ERRORS, "nvme_rdma_timeout", "nvme_rdma", "rdma", open_errors },
-	[HOOK_TIMEOUT_FC]    = { FEATURE_ERRORS, "nvme_fc_timeout", "nvme_fc", "fc", open_errors },
-	[HOOK_CPU]           = { FEATURE_CPU, "nvme_irq, nvme_poll, nvme_queue_rq", "nvme", NULL, open_cpu },
-	[HOOK_REAP]          = { STAGE_COMPLETE, "blk_mq_complete_request_remote", NULL, NULL, open_reap },
-	[HOOK_SUBMIT_PCIE]   = { STAGE_SUBMIT, "nvme_queue_rq", "nvme", "pcie", open_submit },
-	[HOOK_SUBMIT_TCP]    = { STAGE_SUBMIT, "nvme_tcp_queue_rq", "nvme_tcp", "tcp", open_submit },
-	[HOOK_SUBMIT_RDMA]   = { STAGE_SUBMIT, "nvme_rdma_queue_rq", "nvme_rdma", "rdma", open_submit },
-	[HOOK_SUBMIT_FC]     = { STAGE_SUBMIT, "nvme_fc_queue_rq", "nvme_fc", "fc", open_submit },
-	[HOOK_SUBMIT_LOOP]   = { STAGE_SUBMIT, "nvme_loop_queue_rq", "nvme_loop", "loop", open_submit },
-	[HOOK_SLOW]          = { FEATURE_SLOW, "block_rq_complete", NULL, NULL, open_slow },
-	[HOOK_LEAN]          = { FEATURE_LEAN, "block_rq_complete", NULL, NULL, open_lean },
-	[HOOK_BLOCK]         = { STAGE_DEVICE, "block_rq_issue and block_rq_complete", NULL, NULL, open_block },
+	[HOOK_ARRAY]         = { STAGE_ARRAY, "block_bio_queue and block_bio_complete", NULL, NULL, .open = open_array },
+	[HOOK_MIRROR_RAID1]  = { FEATURE_MIRROR, "raid1_end_write_request", "raid1", "raid1", .open = open_mirror },
+	[HOOK_MIRROR_RAID10] = { FEATURE_MIRROR, "raid10_end_write_request", "raid10", "raid10", .open = open_mirror },
+	[HOOK_TARGET]        = { STAGE_TARGET, "nvmet_req_init and nvmet_req_complete", "nvmet", NULL, .open = open_target },
+	[HOOK_ERRORS]        = { FEATURE_ERRORS, "nvme_complete_rq", "nvme_core", NULL, .open = open_errors },
+	[HOOK_RESETS]        = { FEATURE_ERRORS, "nvme_change_ctrl_state", "nvme_core", NULL, .open = open_errors },
+	[HOOK_TIMEOUT_PCIE]  = { FEATURE_ERRORS, "nvme_timeout", "nvme", "pcie", .open = open_errors },
+	[HOOK_TIMEOUT_TCP]   = { FEATURE_ERRORS, "nvme_tcp_timeout", "nvme_tcp", "tcp", .open = open_errors },
+	[HOOK_TIMEOUT_RDMA]  = { FEATURE_ERRORS, "nvme_rdma_timeout", "nvme_rdma", "rdma", .open = open_errors },
+	[HOOK_TIMEOUT_FC]    = { FEATURE_ERRORS, "nvme_fc_timeout", "nvme_fc", "fc", .open = open_errors },
+	[HOOK_CPU]           = { FEATURE_CPU, "nvme_irq, nvme_poll, nvme_queue_rq", "nvme", NULL, .open = open_cpu },
+	[HOOK_REAP]          = { STAGE_COMPLETE, "blk_mq_complete_request_remote", NULL, NULL, .open = open_reap },
+	[HOOK_SUBMIT_PCIE]   = { STAGE_SUBMIT, "nvme_queue_rq", "nvme", "pcie", .open = open_submit },
+	[HOOK_SUBMIT_TCP]    = { STAGE_SUBMIT, "nvme_tcp_queue_rq", "nvme_tcp", "tcp", .open = open_submit },
+	[HOOK_SUBMIT_RDMA]   = { STAGE_SUBMIT, "nvme_rdma_queue_rq", "nvme_rdma", "rdma", .open = open_submit },
+	[HOOK_SUBMIT_FC]     = { STAGE_SUBMIT, "nvme_fc_queue_rq", "nvme_fc", "fc", .open = open_submit },
+	[HOOK_SUBMIT_LOOP]   = { STAGE_SUBMIT, "nvme_loop_queue_rq", "nvme_loop", "loop", .open = open_submit },
+	[HOOK_WHY]           = { FEATURE_WHY, "sys_enter, sched_switch and block_bio_queue", NULL, NULL, .open = open_why },
+	[HOOK_WHY_FUNCTIONS] = { FEATURE_WHY, "aio_read and __blk_throtl_bio", NULL, NULL, open_why_functions,
+				 "libaio is not traced, waits for io.max are unexplained, and io_uring is timed until the application takes the result" },
+	[HOOK_SLOW]          = { FEATURE_SLOW, "block_rq_complete", NULL, NULL, .open = open_slow },
+	[HOOK_LEAN]          = { FEATURE_LEAN, "block_rq_complete", NULL, NULL, .open = open_lean },
+	[HOOK_BLOCK]         = { STAGE_DEVICE, "block_rq_issue and block_rq_complete", NULL, NULL, .open = open_block },
 };
 /* clang-format on */
 
@@ -267,7 +239,9 @@ int hook_attach(enum hook_id id, const struct hook_context *context, struct hook
 	int result;
 
 	made->id = id;
-	made->programs.spare_group = programs_enable_spares() ? id + 1 : 0;
+	/* `why` needs no exact counts, and spares would triple its cost to every system call. */
+	if (programs_enable_spares() && hook_kinds[id].feature != FEATURE_WHY)
+		made->programs.spare_group = id + 1;
 	result = open_and_attach(made, context);
 	if (!result) {
 		*hook = made;
@@ -286,6 +260,7 @@ void hook_detach(struct hook *hook)
 	if (hook->skeleton)
 		bpf_object__destroy_skeleton(hook->skeleton);
 	free(hook->object);
+	strings_free(&hook->missing);
 	g_free(hook);
 }
 
@@ -293,6 +268,11 @@ void hook_update_spares(struct hook *hook)
 {
 	if (hook)
 		programs_update_spares(&hook->programs);
+}
+
+const struct strings *hook_missing(const struct hook *hook)
+{
+	return &hook->missing;
 }
 
 bool hook_batches(const struct hook *hook)

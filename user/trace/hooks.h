@@ -7,6 +7,7 @@
 
 #include "bpf/slow.h"
 #include "bpf/store.h"
+#include "bpf/why.h"
 #include "trace/programs.h"
 #include "trace/store.h"
 #include "util/error.h"
@@ -30,6 +31,8 @@ enum hook_id {
 	HOOK_SUBMIT_RDMA,
 	HOOK_SUBMIT_FC,
 	HOOK_SUBMIT_LOOP,
+	HOOK_WHY,
+	HOOK_WHY_FUNCTIONS,
 	HOOK_SLOW,
 	HOOK_LEAN,
 	HOOK_BLOCK,
@@ -40,8 +43,9 @@ struct hook;
 
 struct hook_context {
 	const struct store *store;
-	const struct hook *array; /* if it is attached: the mirror hooks read its table */
+	struct hook *const *hooks; /* NULL unless attached; some read an earlier one's tables */
 	struct slow_limits slow;
+	const struct why_settings *why;
 };
 
 struct hook_kind {
@@ -50,6 +54,7 @@ struct hook_kind {
 	const char *module; /* NULL if the hook needs no module */
 	const char *serves; /* the NVMe transport or md level of the disks that need it, or NULL */
 	int (*open)(struct hook *hook, const struct hook_context *context);
+	const char *without; /* what is lost if it fails, where that is not its whole feature */
 };
 
 extern const struct hook_kind hook_kinds[HOOK_COUNT];
@@ -64,6 +69,8 @@ void hook_detach(struct hook *hook);
 /* Calls programs_update_spares(). Both this and hook_detach() accept NULL. */
 void hook_update_spares(struct hook *hook);
 
+/* Sentences on the parts that this kernel has no hook for. */
+const struct strings *hook_missing(const struct hook *hook);
 /* Whether it also covers nvme_queue_rqs. */
 bool hook_batches(const struct hook *hook);
 

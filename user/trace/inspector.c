@@ -5,7 +5,6 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <glib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "inspect.skel.h"
@@ -20,11 +19,9 @@ struct inspector {
 int inspector_open(struct inspector **inspector, struct error *error)
 {
 	struct inspector *made = g_new0(struct inspector, 1);
-	struct timespec tick = { 0 };
 	int result;
 
-	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-	made->jiffy_ns = (uint64_t)tick.tv_nsec;
+	made->jiffy_ns = kernel_tick_ns();
 	made->object = inspect_bpf__open_opts(kernel_open_options(false));
 	result = made->object ? inspect_bpf__load(made->object) : -errno;
 	if (result) {

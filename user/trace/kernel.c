@@ -168,6 +168,15 @@ bool kernel_md_always_clones(void)
 	return answer == YES;
 }
 
+bool kernel_has_current_io_uring(void)
+{
+	struct btf *btf = btf__load_vmlinux_btf();
+	const bool has_it = find_struct(btf, "io_cmd_data");
+
+	btf__free(btf);
+	return has_it;
+}
+
 int kernel_share_maps(const struct bpf_object *owner, struct bpf_object *object)
 {
 	struct bpf_map *map = bpf_object__next_map(object, NULL);

@@ -33,5 +33,8 @@ bool kernel_caches_plug_time(void);
 /* Whether every md level clones a bio before passing it on (from Linux 6.6). md must be loaded. */
 bool kernel_md_always_clones(void);
 
+/* Whether io_uring's tracepoints have the arguments that they have had since Linux 6.0. */
+bool kernel_has_current_io_uring(void);
+
 /* Makes `object`, which is not yet loaded, reuse each map of `owner` that has the same name. */
 int kernel_share_maps(const struct bpf_object *owner, struct bpf_object *object);

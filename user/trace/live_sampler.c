@@ -162,6 +162,7 @@ int live_sampler_read_sample(struct live_sampler *sampler, struct tracer *tracer
 	sampler->last_sample = now;
 	begin_watching(sampler, traced, watched_diskseq);
 	tracer_add_inflight(tracer, &sample->window.snapshot);
+	tracer_take_operations(tracer, true, &sample->window.operations);
 	live_window_describe(tracer, DETAIL_ARRAYS, &sample->window);
 	return 0;
 }

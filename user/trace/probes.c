@@ -54,6 +54,8 @@ static bool is_wanted(const struct probes *probes, const struct host *host,
 	if (!(traced->features & BIT(kind->feature)) ||
 	    (kind->feature == FEATURE_MIRROR && !probes->hooks[HOOK_ARRAY]))
 		return false;
+	if (id == HOOK_WHY_FUNCTIONS)
+		return probes->hooks[HOOK_WHY];
 	if (id != HOOK_ARRAY && !kind->serves)
 		return probes->hooks[id] || !kind->module || host_has_module(host, kind->module);
 	for (size_t i = 0; i < traced->count; i++)
@@ -72,18 +74,19 @@ static void count_early_array_ios(struct probes *probes, const struct host *host
 				host_completed_ios(host, traced->entries[i].disk);
 }
 
-static void add_runs(struct hook_runs *sum, const struct hook *hook)
+static void add_runs(struct hook_runs *sum, const struct probes *probes, enum hook_id id)
 {
-	struct hook_runs runs = hook_runs(hook);
+	struct hook_runs runs = hook_runs(probes->hooks[id]);
 
-	sum->missed += runs.missed;
+	/* `why` reports its own, which are not I/Os that a stage has lost. */
+	sum->missed += hook_kinds[id].feature == FEATURE_WHY ? 0 : runs.missed;
 	sum->timed += runs.timed;
 	sum->ns += runs.ns;
 }
 
 static void detach(struct probes *probes, enum hook_id id)
 {
-	add_runs(&probes->detached_runs, probes->hooks[id]);
+	add_runs(&probes->detached_runs, probes, id);
 	hook_detach(probes->hooks[id]);
 	probes->hooks[id] = NULL;
 	probes->failures[id].text[0] = '\0';
@@ -92,8 +95,8 @@ static void detach(struct probes *probes, enum hook_id id)
 static int update_hook(struct probes *probes, const struct host *host,
 		       const struct traced_disks *traced, enum hook_id id)
 {
-	const struct hook_context context = { traced->store, probes->hooks[HOOK_ARRAY],
-					      probes->slow };
+	const struct hook_context context = { traced->store, probes->hooks, probes->slow,
+					      &probes->why };
 	int result;
 
 	if (!is_wanted(probes, host, traced, id)) {
@@ -147,7 +150,7 @@ struct hook_runs probes_runs(const struct probes *probes)
 	struct hook_runs sum = probes->detached_runs;
 
 	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
-		add_runs(&sum, probes->hooks[id]);
+		add_runs(&sum, probes, id);
 	return sum;
 }
 

@@ -13,6 +13,7 @@
 /* All zeros at first, except for `slow`. */
 struct probes {
 	struct slow_limits slow;
+	struct why_settings why;
 	const struct store *store;
 	struct hook *hooks[HOOK_COUNT];
 	struct error failures[HOOK_COUNT]; /* empty unless a wanted hook was refused */

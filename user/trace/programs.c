@@ -104,9 +104,24 @@ void programs_add(struct programs *programs, struct bpf_program *program, const 
 	}
 }
 
+void programs_add_unattached(struct programs *programs, struct bpf_program *program)
+{
+	programs->items[programs->count++] =
+		(struct hook_program){ .copies = { program }, .btf_fd = -1 };
+}
+
+struct bpf_link *programs_link(const struct programs *programs, const struct bpf_program *program)
+{
+	for (int i = 0; i < programs->count; i++)
+		if (programs->items[i].copies[0] == program)
+			return programs->items[i].links[0];
+	return NULL;
+}
+
 static int choose(struct programs *programs, const struct hook_program *item)
 {
-	int result = bpf_program__set_attach_target(item->copies[0], 0, item->point);
+	int result =
+		item->point ? bpf_program__set_attach_target(item->copies[0], 0, item->point) : 0;
 
 	if (result == -ESRCH)
 		programs->failed_point = item->point;
@@ -151,7 +166,7 @@ int programs_load(struct programs *programs, struct bpf_object_skeleton *skeleto
 
 static int attach_copy(struct hook_program *item, int copy)
 {
-	if (!item->copies[copy])
+	if (!item->copies[copy] || !item->point)
 		return 0;
 	item->links[copy] = bpf_program__attach(item->copies[copy]);
 	return item->links[copy] ? 0 : -errno;

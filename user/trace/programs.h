@@ -8,7 +8,7 @@
 #include "bpf/spares.h"
 #include "trace/spare_policy.h"
 
-#define MAX_PROGRAMS 14
+#define MAX_PROGRAMS 16
 
 struct bpf_link;
 struct bpf_object;
@@ -16,7 +16,7 @@ struct bpf_object_skeleton;
 struct bpf_program;
 
 struct hook_program {
-	const char *point;			    /* its tracepoint or function */
+	const char *point; /* its tracepoint or function; NULL if user space runs it */
 	struct bpf_program *copies[PROGRAM_COPIES]; /* only the first if it has no spares */
 	struct bpf_link *links[PROGRAM_COPIES];
 	int btf_fd; /* of the hook's module, while the spares load */
@@ -48,6 +48,10 @@ bool programs_enable_spares(void);
 
 /* They attach in this order. `function` is NULL if the program's section names its hook. */
 void programs_add(struct programs *programs, struct bpf_program *program, const char *function);
+/* For a program that is attached to nothing, and that user space runs. */
+void programs_add_unattached(struct programs *programs, struct bpf_program *program);
+/* NULL unless the program is attached. */
+struct bpf_link *programs_link(const struct programs *programs, const struct bpf_program *program);
 /* Loads the object without its other programs. -ESRCH if the kernel lacks a hook. */
 int programs_load(struct programs *programs, struct bpf_object_skeleton *skeleton);
 /* Attaches the spares too. Call programs_detach() even after a failure. */

@@ -29,6 +29,7 @@ struct tracer {
 	struct details details;
 	struct coverage coverage;
 	struct background background;
+	struct why_reader *why;
 	struct error inspector_failure;
 	struct busy_clock busy;
 
@@ -94,6 +95,8 @@ static int update_disks(struct tracer *tracer, struct error *error)
 	tracer->traced.reserves_pages = tracer->holders.bpf;
 	result = traced_disks_update(&tracer->traced, host);
 	tracer->rescanned_ns = clock_ns(CLOCK_MONOTONIC);
+	if (tracer->why)
+		why_reader_note_rescan(tracer->why);
 	return result ? kernel_explain(result, "free a disk's old histograms", error) : 0;
 }
 
@@ -210,6 +213,14 @@ static int check_coverage(struct tracer *tracer, const struct snapshot *snapshot
 	return 0;
 }
 
+static int open_why_reader(struct tracer *tracer, struct error *error)
+{
+	const struct why_sources sources = { tracer->options.host, tracer->options.selection,
+					     &tracer->probes.why, tracer->probes.hooks };
+
+	return tracer->probes.hooks[HOOK_WHY] ? why_reader_open(&tracer->why, sources, error) : 0;
+}
+
 /* After a failure, tracer_close() undoes whatever was done. */
 static int start(struct tracer *tracer, struct error *error)
 {
@@ -225,6 +236,7 @@ static int start(struct tracer *tracer, struct error *error)
 	tracer->traced.selection = options->selection;
 	tracer->traced.features = options->features;
 	tracer->probes.slow = options->slow;
+	tracer->probes.why = why_settings_of(&options->why, options->selection);
 	tracer->opened_ns = clock_ns(CLOCK_MONOTONIC);
 	result = store_open(&tracer->traced.store, options->features,
 			    available ? available / 4 : UINT64_MAX, error);
@@ -237,6 +249,9 @@ static int start(struct tracer *tracer, struct error *error)
 	if (result)
 		return result;
 	result = update_probes(tracer, options->required, error);
+	if (result)
+		return result;
+	result = open_why_reader(tracer, error);
 	if (result)
 		return result;
 	return check_coverage(tracer, &(struct snapshot){ 0 }, error);
@@ -262,6 +277,7 @@ void tracer_close(struct tracer *tracer)
 {
 	if (!tracer)
 		return;
+	why_reader_close(tracer->why);
 	probes_detach(&tracer->probes);
 	holders_close(&tracer->holders);
 	details_free(&tracer->details);
@@ -299,6 +315,8 @@ int tracer_follow(struct tracer *tracer, struct error *error)
 		if (result)
 			return result;
 	}
+	if (tracer->why)
+		why_reader_poll(tracer->why);
 	details_name_new(&tracer->details, tracer->options.host, &tracer->traced);
 	result = details_reclaim(&tracer->details, tracer->options.host, &tracer->traced);
 	return result ? kernel_explain(result, "reclaim unused histogram rows", error) : 0;
@@ -394,6 +412,20 @@ void tracer_add_forgotten(const struct tracer *tracer, struct snapshot *snapshot
 void tracer_add_inflight(struct tracer *tracer, struct snapshot *snapshot)
 {
 	traced_disks_read_inflight(&tracer->traced, tracer->options.host, snapshot);
+}
+
+void tracer_take_operations(struct tracer *tracer, bool with_waiting, struct operation_log *log)
+{
+	if (!tracer->why)
+		return;
+	why_reader_take_finished(tracer->why, log);
+	if (with_waiting)
+		why_reader_read_waiting(tracer->why, 0, log, NULL, NULL);
+}
+
+struct why_reader *tracer_why(const struct tracer *tracer)
+{
+	return tracer->why;
 }
 
 const struct hook *tracer_hook(const struct tracer *tracer, enum hook_id id)

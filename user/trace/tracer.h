@@ -9,6 +9,7 @@
 #include "sys/selection.h"
 #include "trace/hooks.h"
 #include "trace/traced_disks.h"
+#include "trace/why_reader.h"
 #include "util/clock.h"
 #include "util/error.h"
 
@@ -21,6 +22,7 @@ struct tracer_options {
 	uint32_t features;
 	uint32_t required; /* failing to attach these is an error; others, a warning */
 	struct slow_limits slow;
+	struct why_choice why;
 	uint64_t rescan_ns; /* the longest time between rescans of sysfs; 0 means a second */
 	void (*report_coverage_warning)(
 		const char *warning); /* called when a warning first appears */
@@ -60,7 +62,11 @@ void tracer_add_forgotten(const struct tracer *tracer, struct snapshot *snapshot
 /* Adds what is in flight now. */
 void tracer_add_inflight(struct tracer *tracer, struct snapshot *snapshot);
 
-/* NULL unless it is attached. */
+/* Moves the slow operations since the last call to an empty log, if FEATURE_WHY is attached. */
+void tracer_take_operations(struct tracer *tracer, bool with_waiting, struct operation_log *log);
+
+/* Both are NULL unless it is attached. */
+struct why_reader *tracer_why(const struct tracer *tracer);
 const struct hook *tracer_hook(const struct tracer *tracer, enum hook_id id);
 struct topology tracer_topology(const struct tracer *tracer);
 struct tracer_health tracer_health(const struct tracer *tracer);

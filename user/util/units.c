@@ -80,7 +80,7 @@ struct figure format_share(double share)
 	return figure;
 }
 
-struct figure format_time(uint64_t unix_ns)
+static struct figure format_date(uint64_t unix_ns, int decimals, uint64_t unit_ns)
 {
 	time_t seconds = (time_t)(unix_ns / NS_PER_S);
 	struct figure figure = { "" };
@@ -88,7 +88,17 @@ struct figure format_time(uint64_t unix_ns)
 
 	if (gmtime_r(&seconds, &utc))
 		strftime(figure.text, sizeof(figure.text), "%Y-%m-%dT%H:%M:%S", &utc);
-	text_append(figure.text, sizeof(figure.text), ".%03uZ",
-		    (unsigned int)(unix_ns % NS_PER_S / NS_PER_MS));
+	text_append(figure.text, sizeof(figure.text), ".%0*uZ", decimals,
+		    (unsigned int)(unix_ns % NS_PER_S / unit_ns));
 	return figure;
+}
+
+struct figure format_time(uint64_t unix_ns)
+{
+	return format_date(unix_ns, 3, NS_PER_MS);
+}
+
+struct figure format_time_us(uint64_t unix_ns)
+{
+	return format_date(unix_ns, 6, NS_PER_US);
 }

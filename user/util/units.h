@@ -20,3 +20,5 @@ struct figure format_share(double share);
 
 /* RFC 3339 in UTC, to the millisecond. */
 struct figure format_time(uint64_t unix_ns);
+/* The same to the microsecond. */
+struct figure format_time_us(uint64_t unix_ns);

@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: (MIT OR GPL-2.0-only) */
+/*
+ * What the programs of `why` report. Each layer sends a record only when its own part was long, and
+ * it ends before the operation that waits for it. User space joins them (user/model/explain.h).
+ * Times are CLOCK_MONOTONIC, and devices are the kernel's own numbers.
+ */
+#pragma once
+
+#include <linux/types.h>
+
+#include "operation.h"
+
+/* User space empties the ring ten times a second. It holds all that the limits below let in. */
+#define WHY_RING_BYTES (1 << 22)
+#define MAX_WATCHED_PIDS 64
+#define MAX_WATCHED_DEVICES 16384
+#define STACK_FRAMES 32
+
+struct why_settings {
+	__u64 over_ns;
+	__u64 floor_ns; /* a layer reports what took longer than this */
+	__u64 tick_ns;	/* a jiffy */
+	__u64 cgroup;	/* 0 for any */
+	__u32 has_chosen_devices;
+	__u32 pid_count;
+	__u32 pids[MAX_WATCHED_PIDS];
+};
+
+enum record_type {
+	RECORD_OPERATION,
+	RECORD_SLEEP,
+	RECORD_BIO,
+};
+
+struct operation_record {
+	__u32 type;
+	__u32 device; /* 0 with KIND_SLEEP */
+	__u64 key;
+	__u64 start_ns, end_ns;
+	__u64 off_cpu_ns, brief_runnable_ns;
+	__u64 file; /* the address of its inode: it only tells files apart */
+	__u64 cgroup;
+	__s64 result;
+	struct process_name process; /* no name if the thread has ended */
+	__u32 tid;
+	__u32 flags;
+	__u16 syscall;
+	__u8 kind, interface, is_block_device;
+	struct path_names path;
+};
+
+/* A time off the CPU: asleep until `woken_ns`, and then waiting for a CPU. */
+struct sleep_record {
+	__u32 type;
+	__u32 pid;
+	__u64 key; /* of its operation */
+	__u64 file;
+	__u64 start_ns, woken_ns, end_ns;
+	struct process_name holder;
+	__u32 frame_count;
+	__u64 frames[STACK_FRAMES];
+};
+
+enum bio_flag {
+	BIO_IS_SYNC = 1 << 0,
+	BIO_IS_METADATA = 1 << 1,
+	BIO_IS_IDLE = 1 << 2, /* with BIO_IS_SYNC, the mark of a direct write */
+	BIO_FLUSHES = 1 << 3, /* the drive's cache, before or after it */
+	BIO_FROM_JBD2 = 1 << 4,
+	BIO_THROTTLED_AGAIN = 1 << 5, /* after it was split */
+	BIO_BEGAN_EARLIER = 1 << 6,   /* its arrival was not seen; this is its request's time */
+};
+
+/* A bio at one device. It is both a slot of the table and, when it has ended, a record. */
+struct bio_record {
+	__u32 type;
+	__u8 op, flags;
+	__u16 unused;
+	__u64 queued_ns; /* 0 until it arrives at the device */
+	__u64 owner;	 /* the key of the operation that submitted it, or 0 */
+	__u64 vector;	 /* the address of its pages' list, which its clones and pieces share */
+	__u64 sector;
+	__u32 device; /* a whole disk */
+	__u32 bytes;
+	__u32 unfinished_bytes;
+	__u32 pid;
+	/* The array or device-mapper device that passed it on, and where it was there. */
+	__u64 from_sector;
+	__u32 from_device;
+	/* Another copy of a mirrored write: its address, and once it has ended, its time. */
+	__u32 mirror_device;
+	__u64 mirror, mirror_ns;
+	__u64 throttled_ns; /* when io.max kept it, or 0 */
+	__u64 cgroup;
+	__u64 issued_ns; /* 0 unless a request ended it */
+	__u64 end_ns;
+	__u64 diskseq; /* of that request's disk */
+};
+
+/* 131,072 ways in 17 MiB. */
+#define WHY_BIO_SET_BITS 14
+
+struct why_bio_set {
+	__u64 keys[SET_WAYS];
+	struct bio_record slots[SET_WAYS];
+};
+
+/*
+ * A stall makes everything slow, so records are limited, in slices of an eighth of a second. Each
+ * kind has several limits, chosen by device or process, so that one stall does not hide another.
+ */
+#define LIMIT_SLICE_SHIFT 27
+#define LIMITS_PER_KIND 16
+
+enum limit_kind {
+	LIMIT_OPERATIONS,
+	LIMIT_SLEEPS,
+	LIMIT_LONG_BIOS, /* over half of the threshold */
+	LIMIT_SHORT_BIOS,
+	LIMIT_KIND_COUNT,
+};
+
+struct limit {
+	__u64 slice_and_count;
+	__u64 refused_ns; /* roughly when it last refused a record */
+	__u64 padding[6];
+};
+
+static inline __u32 limit_index(enum limit_kind kind, __u32 subject)
+{
+	return kind * LIMITS_PER_KIND + (subject * 0x9e3779b1U >> 28);
+}
+
+enum why_count {
+	WHY_SUPPRESSED, /* slow operations over the limit */
+	WHY_SUPPRESSED_NS,
+	WHY_UNTIMED, /* operations that had no room, or that have no start or no end */
+	WHY_COUNT_COUNT,
+};
+
+/* Who writes to the page cache, by process and device. User space frees the idle ones. */
+#define DIRTIER_SET_BITS 8
+
+struct dirtier_slot {
+	__u64 bytes;
+	__u64 cgroup;
+	struct process_name process;
+	__u32 device;
+};
+
+struct dirtier_set {
+	__u64 keys[SET_WAYS];
+	struct dirtier_slot slots[SET_WAYS];
+};
+
+/* What user space asks of the program `why_answer`. */
+enum why_question {
+	ASK_SYMBOL,    /* the function at `address` */
+	ASK_OPERATION, /* the unfinished operation with the key `address` */
+	ASK_FROZEN,    /* the frozen file systems */
+};
+
+struct why_request {
+	__u64 question;
+	__u64 address;
+};
+
+#define MAX_FROZEN 64
+
+union why_answer {
+	char symbol[128];
+	struct operation_record operation;
+	struct {
+		__u32 frozen_count;
+		__u32 frozen[MAX_FROZEN];
+	};
+};

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: MIT
+#include "trace/operation_hooks.h"
+
+#include <bpf/libbpf.h>
+
+#include "model/syscalls.h"
+#include "trace/hook_object.h"
+#include "why.skel.h"
+
+/* The programs of bpf/operation.bpf.h, which each object that includes it has by these names. */
+static struct bpf_program *program_named(const struct hook *hook, const char *name)
+{
+	return bpf_object__find_program_by_name(hook->programs.object, name);
+}
+
+static bool has_point(struct bpf_program *program, const char *point)
+{
+	return bpf_program__set_attach_target(program, 0, point) != -ESRCH;
+}
+
+/* Returns false if the kernel lacks its tracepoints. */
+static bool use_io_uring(struct hook *hook)
+{
+	struct bpf_program *submitted = program_named(hook, "uring_submitted");
+	const char *point = "io_uring_submit_req";
+
+	if (!has_point(submitted, point))
+		point = kernel_has_current_io_uring() ? "io_uring_submit_sqe" : NULL;
+	if (!point) {
+		strings_add(&hook->missing,
+			    "io_uring is not traced: that needs Linux 6.0, with CONFIG_IO_URING");
+		return false;
+	}
+	use(hook, program_named(hook, "uring_completed"));
+	use_on(hook, submitted, point);
+	return true;
+}
+
+static void use_syscalls(struct hook *hook)
+{
+	use(hook, program_named(hook, "syscall_left"));
+	use(hook, program_named(hook, "syscall_entered"));
+}
+
+/*
+ * Uses all of the programs, or none if the kernel lacks one's function. `names` ends with NULL.
+ * `without` says what is then missing.
+ */
+static void use_functions(struct hook *hook, const char *const *names, const char *without)
+{
+	for (const char *const *name = names; *name; name++) {
+		struct bpf_program *program = program_named(hook, *name);
+		const char *function = strchr(bpf_program__section_name(program), '/') + 1;
+		struct error warning;
+
+		if (has_point(program, function))
+			continue;
+		error_set_text(&warning, "%s: this kernel has no function %s", without, function);
+		strings_add(&hook->missing, warning.text);
+		return;
+	}
+	for (const char *const *name = names; *name; name++)
+		use(hook, program_named(hook, *name));
+}
+
+#define PROGRAMS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+static void use_request_functions(struct hook *hook)
+{
+	use_functions(hook, PROGRAMS("uring_finished"),
+		      "io_uring is timed until the application takes the result");
+	use_functions(hook, PROGRAMS("aio_ended", "aio_read_began", "aio_write_began"),
+		      "libaio is not traced");
+	use_functions(hook, PROGRAMS("aio_fsync_ended", "aio_fsync_runs", "aio_fsync_began"),
+		      "libaio's fsync is not traced");
+}
+
+static int open_why_object(struct hook *hook, const struct hook_context *context)
+{
+	OPEN_OBJECT(why);
+	bpf->rodata->syscalls = syscall_table();
+	bpf->rodata->settings = *context->why;
+	return 0;
+}
+
+int open_why(struct hook *hook, const struct hook_context *context)
+{
+	const int result = open_why_object(hook, context);
+	const struct why_bpf *bpf = hook->object;
+
+	if (result)
+		return result;
+	use(hook, bpf->progs.request_ended);
+	use(hook, bpf->progs.bio_ended);
+	use(hook, bpf->progs.bio_arrived);
+	use(hook, bpf->progs.bio_passed_on);
+	use(hook, bpf->progs.task_woken);
+	use(hook, bpf->progs.task_switched);
+	use_syscalls(hook);
+	if (use_io_uring(hook))
+		use(hook, bpf->progs.uring_handed_over);
+	use(hook, bpf->progs.visit_task);
+	programs_add_unattached(&hook->programs, bpf->progs.why_answer);
+	return 0;
+}
+
+int open_why_functions(struct hook *hook, const struct hook_context *context)
+{
+	const int result = open_why_object(hook, context);
+
+	if (result)
+		return result;
+	use_functions(hook, PROGRAMS("bio_throttled"), "waits for io.max are unexplained");
+	use_functions(hook, PROGRAMS("direct_io_finished", "direct_io_finishes"),
+		      "waits after an asynchronous direct write are unexplained");
+	use_request_functions(hook);
+	return share_maps_of(context->hooks[HOOK_WHY], hook);
+}

@@ -1,0 +1,332 @@
+// SPDX-License-Identifier: MIT
+#include "trace/why_reader.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "model/explain.h"
+#include "sys/access.h"
+#include "sys/block_stack.h"
+#include "sys/cgroup.h"
+#include "sys/kernel_clock.h"
+#include "sys/sysfs.h"
+#include "trace/why_state.h"
+#include "util/file.h"
+
+/* A layer reports what took over this share of the threshold. */
+#define FLOOR_SHARE 16
+/* Mounts send no uevent, so the stack is also read again when it is older than this. */
+#define STACK_NS NS_PER_S
+#define HALTS_NS (500 * NS_PER_MS)
+#define ADOPT_NS (2 * NS_PER_S)
+#define DIRTIER_HALF_LIFE_NS (10 * NS_PER_S)
+/* No driver lets a request take this long, and a task that is still asleep is found again. */
+#define STALE_NS (3600 * NS_PER_S)
+
+struct why_settings why_settings_of(const struct why_choice *choice,
+				    const struct selection *selection)
+{
+	const uint64_t over_ns = choice->over_ns ? choice->over_ns : DEFAULT_WHY_OVER_NS;
+	struct why_settings settings = { .over_ns = over_ns,
+					 .floor_ns = over_ns / FLOOR_SHARE,
+					 .tick_ns = kernel_tick_ns(),
+					 .cgroup = choice->cgroup,
+					 .has_chosen_devices = selection->names.count > 0,
+					 .pid_count = choice->pid_count };
+
+	memcpy(settings.pids, choice->pids, sizeof(settings.pids));
+	return settings;
+}
+
+static void name_cgroup(void *context, uint64_t id, char *path, size_t size)
+{
+	const struct why_reader *reader = context;
+
+	cgroup_path(reader->sources.host, id, path, size);
+}
+
+static void name_process(void *context, uint32_t pid, char *name, size_t size)
+{
+	const struct why_reader *reader = context;
+	char raw[64] = "";
+
+	if (access_sees_all_processes())
+		sysfs_read(reader->sources.host->root, path_of("proc/%u/comm", pid).text, raw,
+			   sizeof(raw));
+	text_copy_printable(name, size, raw[0] ? raw : path_of("pid %u", pid).text);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): libbpf fixes the type
+static int take_record(void *context, void *record, size_t size)
+{
+	struct why_reader *reader = context;
+	const uint32_t type = *(const uint32_t *)record;
+
+	(void)size;
+	if (type == RECORD_BIO) {
+		evidence_add_bio(&reader->evidence, record);
+	} else if (type == RECORD_SLEEP) {
+		const struct sleep sleep = why_kernel_name_sleep(reader->kernel, record);
+
+		evidence_add_sleep(&reader->evidence, &sleep);
+	} else {
+		g_array_append_vals(reader->ended, record, 1);
+	}
+	return 0;
+}
+
+bool why_reader_watches(const struct why_reader *reader, const struct stacked_device *device)
+{
+	const struct block_stack *stack = &reader->evidence.stack;
+	const struct why_sources *sources = &reader->sources;
+
+	if (!sources->selection->names.count)
+		return true;
+	for (size_t i = 0; i < stack->device_count; i++) {
+		const struct stacked_device *other = &stack->devices[i];
+		const struct disk *disk = host_find_diskseq(sources->host, other->diskseq);
+
+		if (disk && selection_names(sources->selection, disk) &&
+		    (block_stack_reaches(stack, device->whole, other->whole) ||
+		     block_stack_reaches(stack, other->whole, device->whole)))
+			return true;
+	}
+	return false;
+}
+
+static void read_stack(struct why_reader *reader)
+{
+	struct block_stack *stack = &reader->evidence.stack;
+
+	block_stack_read(reader->sources.host, stack);
+	reader->stack_ns = clock_ns(CLOCK_MONOTONIC);
+	for (size_t i = 0; reader->sources.selection->names.count && i < stack->device_count; i++)
+		if (stack->devices[i].number)
+			why_kernel_watch_device(reader->kernel, stack->devices[i].number,
+						why_reader_watches(reader, &stack->devices[i]));
+}
+
+static void read_halts(struct why_reader *reader, uint64_t kernel_now_ns)
+{
+	const struct block_stack *stack = &reader->evidence.stack;
+	g_autofree uint32_t *suspended = g_new(uint32_t, stack->device_count + 1);
+	uint32_t frozen[MAX_FROZEN];
+	size_t count = 0;
+
+	for (size_t i = 0; i < stack->device_count; i++)
+		if (block_stack_is_suspended(reader->sources.host, &stack->devices[i]))
+			suspended[count++] = stack->devices[i].number;
+	evidence_set_halts(&reader->evidence, false, suspended, count, kernel_now_ns);
+	count = why_kernel_list_frozen(reader->kernel, frozen);
+	evidence_set_halts(&reader->evidence, true, frozen, count, kernel_now_ns);
+}
+
+static void read_dirtiers(struct why_reader *reader, uint64_t now_ns)
+{
+	const double halvings = (double)(now_ns - reader->dirtiers_ns) / DIRTIER_HALF_LIFE_NS;
+
+	why_kernel_update_dirtiers(reader->kernel, exp2(-halvings), reader->evidence.dirtiers);
+	reader->dirtiers_ns = now_ns;
+}
+
+void why_reader_refresh(struct why_reader *reader)
+{
+	const uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	if (now_ns - reader->stack_ns >= STACK_NS)
+		read_stack(reader);
+	read_dirtiers(reader, now_ns);
+}
+
+static bool has_refused_bios(const struct why_reader *reader, const struct operation_record *record)
+{
+	const struct block_stack *stack = &reader->evidence.stack;
+	const struct stacked_device *disk = block_stack_whole(stack, record->device);
+
+	for (size_t i = 0; disk && i < stack->device_count; i++)
+		if (why_kernel_refused_ns(reader->kernel, stack->devices[i].number) >
+			    record->start_ns &&
+		    block_stack_reaches(stack, disk->number, stack->devices[i].number))
+			return true;
+	return false;
+}
+
+/* For a task whose file is not known, so that the programs could not decide. */
+static bool has_watched_culprit(const struct why_reader *reader, const struct operation *operation)
+{
+	const struct block_stack *stack = &reader->evidence.stack;
+	const char *culprit = operation_main_part(operation)->wait.culprit;
+	char name[CULPRIT_SIZE];
+
+	for (size_t i = 0; i < stack->device_count; i++) {
+		block_stack_name_mount(stack, stack->devices[i].number, name, sizeof(name));
+		if ((!strcmp(name, culprit) || !strcmp(stack->devices[i].label, culprit)) &&
+		    culprit[0] && why_reader_watches(reader, &stack->devices[i]))
+			return true;
+	}
+	return !reader->sources.selection->names.count;
+}
+
+enum examination why_reader_explain(const struct why_reader *reader,
+				    const struct operation_record *record, bool is_finished,
+				    struct operation *operation)
+{
+	enum examination result = EXAMINATION_EXPLAINED;
+
+	if (!explain_operation(&reader->evidence, record, is_finished, operation))
+		return EXAMINATION_UNWANTED;
+	operation->unix_ns = clock_ns(CLOCK_REALTIME) - kernel_clock_ns() + record->end_ns;
+	if (!record->device && !has_watched_culprit(reader, operation))
+		result = EXAMINATION_UNWANTED;
+	else if (operation_rests_on_absence(operation) &&
+		 ((record->flags & OPERATION_LOST_SLEEP) ||
+		  (is_finished && has_refused_bios(reader, record)) ||
+		  (is_finished && evidence_has_dropped(&reader->evidence, record->start_ns))))
+		result = EXAMINATION_UNEXAMINED;
+	if (result != EXAMINATION_EXPLAINED)
+		operation_free(operation);
+	return result;
+}
+
+static void explain_ended(struct why_reader *reader, const struct operation_record *record)
+{
+	struct operation operation;
+	const enum examination result = why_reader_explain(reader, record, true, &operation);
+
+	if (result == EXAMINATION_UNEXAMINED) {
+		reader->finished.unexamined++;
+		reader->finished.unexamined_ns += record->end_ns - record->start_ns;
+	}
+	if (result != EXAMINATION_EXPLAINED)
+		return;
+	operation_totals_add(&reader->finished, &operation);
+	if (reader->listener)
+		reader->listener(reader->listener_context, &operation);
+	operation_free(&operation);
+}
+
+/* A freeze or a suspension is known from this moment on, so it is read before the adoption. */
+static void adopt_blocked_tasks(struct why_reader *reader)
+{
+	read_halts(reader, kernel_clock_ns());
+	why_kernel_adopt_blocked_tasks(reader->kernel);
+	reader->adopted_ns = reader->halts_ns = clock_ns(CLOCK_MONOTONIC);
+}
+
+static void run_timers(struct why_reader *reader)
+{
+	const uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	if (now_ns - reader->adopted_ns >= ADOPT_NS) {
+		read_dirtiers(reader, now_ns);
+		adopt_blocked_tasks(reader);
+	} else if (now_ns - reader->halts_ns >= HALTS_NS) {
+		read_halts(reader, kernel_clock_ns());
+		reader->halts_ns = now_ns;
+	}
+	if (now_ns - reader->freed_ns >= STALE_NS) {
+		why_kernel_free_stale(reader->kernel, kernel_clock_ns() - STALE_NS);
+		why_kernel_forget_symbols(reader->kernel);
+		reader->freed_ns = now_ns;
+	}
+}
+
+void why_reader_poll(struct why_reader *reader)
+{
+	why_kernel_drain(reader->kernel);
+	if (reader->ended->len)
+		why_reader_refresh(reader);
+	for (guint i = 0; i < reader->ended->len; i++)
+		explain_ended(reader, &g_array_index(reader->ended, struct operation_record, i));
+	g_array_set_size(reader->ended, 0);
+	run_timers(reader);
+}
+
+void why_reader_note_rescan(struct why_reader *reader)
+{
+	const struct host *host = reader->sources.host;
+	uint64_t signature = host_event_count(host);
+
+	for (size_t i = 0; i < host->disk_count; i++)
+		signature = text_hash(signature + host->disks[i]->state.diskseq +
+					      host->disks[i]->state.signature,
+				      host->disks[i]->state.level);
+	if (signature == reader->disks_signature)
+		return;
+	reader->disks_signature = signature;
+	why_kernel_forget_symbols(reader->kernel);
+	read_stack(reader);
+}
+
+int why_reader_open(struct why_reader **reader, struct why_sources sources, struct error *error)
+{
+	struct why_reader *made = g_new0(struct why_reader, 1);
+	struct evidence *evidence = &made->evidence;
+	int result;
+
+	made->sources = sources;
+	made->ended = g_array_new(false, false, sizeof(struct operation_record));
+	made->oldest_issues = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	made->drained = g_hash_table_new(NULL, NULL);
+	made->freed_ns = clock_ns(CLOCK_MONOTONIC);
+	evidence_init(evidence);
+	evidence->begin_ns = kernel_clock_ns();
+	evidence->floor_ns = sources.settings->floor_ns;
+	evidence->sees_request_ends = sources.hooks[HOOK_WHY_FUNCTIONS];
+	evidence->lookups = (struct evidence_lookups){ name_cgroup, name_process,
+						       why_reader_oldest_issue_ns, made };
+	result = why_kernel_open(&made->kernel, sources.hooks[HOOK_WHY], take_record, made, error);
+	if (result) {
+		why_reader_close(made);
+		return result;
+	}
+	why_reader_note_rescan(made);
+	adopt_blocked_tasks(made);
+	*reader = made;
+	return 0;
+}
+
+void why_reader_close(struct why_reader *reader)
+{
+	if (!reader)
+		return;
+	why_kernel_close(reader->kernel);
+	inspector_close(reader->inspector);
+	evidence_free(&reader->evidence);
+	operation_totals_free(&reader->finished);
+	g_hash_table_destroy(reader->oldest_issues);
+	g_hash_table_destroy(reader->drained);
+	g_array_unref(reader->ended);
+	g_free(reader);
+}
+
+void why_reader_listen(struct why_reader *reader, operation_taker *take, void *context)
+{
+	reader->listener = take;
+	reader->listener_context = context;
+}
+
+static uint64_t take_count(struct why_reader *reader, enum why_count what)
+{
+	const uint64_t earlier = reader->counts[what];
+
+	reader->counts[what] = MAX(earlier, why_kernel_count(reader->kernel, what));
+	return reader->counts[what] - earlier;
+}
+
+void why_reader_take_finished(struct why_reader *reader, struct operation_log *log)
+{
+	struct hook *const *hooks = reader->sources.hooks;
+	const uint64_t skipped =
+		hook_runs(hooks[HOOK_WHY]).missed + hook_runs(hooks[HOOK_WHY_FUNCTIONS]).missed;
+
+	why_reader_poll(reader);
+	log->over_ns = reader->sources.settings->over_ns;
+	log->finished = reader->finished;
+	reader->finished = (struct operation_totals){ 0 };
+	log->finished.unexamined += take_count(reader, WHY_SUPPRESSED);
+	log->finished.unexamined_ns += take_count(reader, WHY_SUPPRESSED_NS);
+	log->untimed = take_count(reader, WHY_UNTIMED);
+	log->skipped_probes = MAX(skipped, reader->skipped_probes) - reader->skipped_probes;
+	reader->skipped_probes += log->skipped_probes;
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* The inside of a why_reader, for why_reader.c and why_waiting.c. */
+#pragma once
+
+#include "trace/inspector.h"
+#include "trace/why_kernel.h"
+#include "trace/why_reader.h"
+
+struct why_reader {
+	struct why_sources sources;
+	struct why_kernel *kernel;
+	struct evidence evidence;
+	GArray *ended; /* of struct operation_record: those that wait to be explained */
+	struct operation_totals finished;
+	uint64_t counts[WHY_COUNT_COUNT], skipped_probes; /* at the last take */
+	operation_taker *listener;
+	void *listener_context;
+
+	/* When each was last done, by CLOCK_MONOTONIC. */
+	uint64_t stack_ns, halts_ns, dirtiers_ns, adopted_ns, freed_ns;
+	uint64_t disks_signature;
+
+	struct inspector *inspector; /* NULL until it is needed, and if it cannot be loaded */
+	bool has_tried_inspector;
+	GHashTable *drained; /* the numbers of drives that hold no request from before the trace */
+	GHashTable *oldest_issues; /* by device, while waiting operations are being explained */
+};
+
+/* Brings the evidence up to date, before operations are explained. */
+void why_reader_refresh(struct why_reader *reader);
+/* Whether it is on one of the chosen devices, or on one above or below them. */
+bool why_reader_watches(const struct why_reader *reader, const struct stacked_device *device);
+
+enum examination {
+	EXAMINATION_EXPLAINED, /* free the operation */
+	EXAMINATION_UNWANTED,
+	EXAMINATION_UNEXAMINED, /* records that it may rest on were lost */
+};
+
+enum examination why_reader_explain(const struct why_reader *reader,
+				    const struct operation_record *record, bool is_finished,
+				    struct operation *operation);
+
+/* For struct evidence_lookups. Its context is the reader. */
+uint64_t why_reader_oldest_issue_ns(void *context, const struct stacked_device *drive);
