@@ -126,6 +126,9 @@ build/top-load: build/obj/tools/bench/top-load.o $(filter-out %/main.o,$(OBJECTS
 build/yardstick: build/obj/tools/bench/yardstick.o build/tools/bench/yardsticks.bpf.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $< -lbpf
 
+build/call-loop: build/obj/tools/bench/call-loop.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $<
+
 build/array-on-loop: build/obj/tools/bench/array-on-loop.o $(filter-out %/main.o,$(OBJECTS)) \
 		| build/tools/bench/array-on-loop.bpf.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
@@ -216,8 +219,8 @@ tidy/%:
 
 bench:
 	@tools/setup build lab bench
-	@$(MAKE) -s -j$(JOBS) all $(addprefix build/,filter-cost frame-source scrape-cost top-load yardstick array-on-loop)
-	@status=0; for bench in trace collectors filter veth scrape fleet top rebuild; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
+	@$(MAKE) -s -j$(JOBS) all $(addprefix build/,filter-cost frame-source scrape-cost top-load yardstick array-on-loop call-loop)
+	@status=0; for bench in trace why collectors filter veth scrape fleet top rebuild; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
 
 fuzz:
 	@tools/setup build fuzz

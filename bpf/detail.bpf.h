@@ -7,6 +7,11 @@
 
 #include <bpf/bpf_core_read.h>
 
+/* An object can have further names copied when it adds a row. */
+#ifndef COPY_MORE_NAMES
+#define COPY_MORE_NAMES(row, sources)
+#endif
+
 static __always_inline union detail_row *detail_row(__u32 row)
 {
 	return bpf_map_lookup_elem(&details, &row);
@@ -40,10 +45,14 @@ static __always_inline void add_detail(const struct detail_key *key,
 		return;
 	row->key = *key;
 	copy_names(number, names);
-	if (bpf_map_update_elem(&detail_index, key, &number, BPF_NOEXIST))
+	COPY_MORE_NAMES(number, names);
+	if (bpf_map_update_elem(&detail_index, key, &number, BPF_NOEXIST)) {
 		bpf_map_push_elem(&free_details, &number, BPF_ANY);
-	else
-		add(&header->rows_in_use, 1);
+		return;
+	}
+	add(&header->rows_in_use, 1);
+	if (is_on(STAGE_FILE) && is_limited_file_row(key))
+		add(&header->file_rows[file_rows_index(key)], 1);
 }
 
 /* Returns the key's row, or NO_DETAIL if there is no room. Global, so it is verified once. */
@@ -152,7 +161,7 @@ static __always_inline __u32 split_detail(struct detail_key *key, const struct b
 	struct name_sources names = { 0 };
 	__u32 row = NO_DETAIL;
 
-	if (is_on(FEATURE_BACKGROUND) && key->stage != STAGE_ARRAY)
+	if (is_on(FEATURE_BACKGROUND) && key->stage > STAGE_ARRAY)
 		key->is_background = is_background(address_of(bio)) & 1;
 	if (is_on(FEATURE_BY_SIZE))
 		key->size_class = size_class_of(bytes);

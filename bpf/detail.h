@@ -29,11 +29,27 @@ struct detail_key {
 	__u8 size_class;
 	__u8 is_background;
 	__s16 queue;
-	__u16 shard;	 /* spreads a row that every CPU writes; user space adds the shards up */
-	__u32 code;	 /* a namespace, an NVMe status, or a controller's number */
-	__u64 owner;	 /* a cgroup's id, a host NQN's hash, or a member's diskseq */
-	__u64 subsystem; /* its NQN's hash */
+	__u16 shard;   /* spreads a row that every CPU writes; user space adds the shards up */
+	__u32 code;    /* a namespace, an NVMe status, a controller's number, or ROW_HAS_ flags */
+	__u64 owner;   /* a cgroup's id, a host NQN's hash, or a member's diskseq */
+	__u64 subject; /* the hash of a subsystem's NQN, or of a process's name and a file */
 };
+
+/* The names that a row of the `file` stage has. */
+#define ROW_HAS_PROCESS 1U
+#define ROW_HAS_FILE 2U
+/* Of rows that name a file, and again of rows that name only a process. */
+#define MAX_FILE_ROWS 1024
+
+static inline __u32 file_rows_index(const struct detail_key *key)
+{
+	return key->code / ROW_HAS_FILE & 1;
+}
+
+static inline __u32 is_limited_file_row(const struct detail_key *key)
+{
+	return key->stage == STAGE_FILE && key->code;
+}
 
 union detail_row {
 	struct {
@@ -44,6 +60,7 @@ union detail_row {
 	struct {
 		__u64 rows_taken; /* in order; may count past the end */
 		__u64 rows_in_use;
+		__u64 file_rows[2]; /* of those, by file_rows_index() */
 	};
 	union store_page page;
 };
@@ -61,6 +78,13 @@ union detail_name {
 		char host[NAME_BYTES];
 	};
 };
+
+/* Likewise beside each row of a process or a file. */
+struct file_names {
+	struct process_name process;
+	__u32 device, is_block_device;
+	struct path_names path;
+} __attribute__((aligned(8))); /* as the values of a mapped array are */
 
 struct nqn {
 	__u64 words[32]; /* the text, padded with zeros */

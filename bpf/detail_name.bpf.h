@@ -14,16 +14,25 @@ struct kernfs_node___named {
 
 /* Kernel addresses, as numbers so that a global function can take them. 0 where there is none. */
 struct name_sources {
-	__u64 blkg;
+	__u64 blkg, cgroup;
+	__u64 task, file;
 	__u64 subsystem_nqn;
 	__u64 host_nqn;
 };
 
-static __always_inline void copy_cgroup_path(struct path_names *path, const struct blkcg_gq *group)
+static __always_inline const struct cgroup_subsys_state *css_of(const struct name_sources *sources)
 {
-	const struct blkcg *blkcg = BPF_CORE_READ(group, blkcg);
-	const struct cgroup_subsys_state *css =
-		(const void *)((const char *)blkcg + bpf_core_field_offset(blkcg->css));
+	const struct blkcg_gq *group = (const struct blkcg_gq *)sources->blkg;
+
+	if (!bpf_core_type_exists(struct blkcg_gq) || !group)
+		return (const void *)(sources->cgroup + bpf_core_field_offset(struct cgroup, self));
+	return (const void *)((const char *)BPF_CORE_READ(group, blkcg) +
+			      bpf_core_field_offset(struct blkcg, css));
+}
+
+static __always_inline void copy_cgroup_path(struct path_names *path,
+					     const struct cgroup_subsys_state *css)
+{
 	__u64 used = 0;
 
 	path->is_whole = false;
@@ -61,8 +70,7 @@ static __always_inline void copy_names(__u32 row, const struct name_sources *sou
 		bpf_probe_read_kernel_str(name->subsystem, NAME_BYTES,
 					  (const void *)sources->subsystem_nqn);
 		bpf_probe_read_kernel_str(name->host, NAME_BYTES, (const void *)sources->host_nqn);
-	} else if (is_on(FEATURE_BY_CGROUP) && bpf_core_type_exists(struct blkcg_gq) &&
-		   sources->blkg) {
-		copy_cgroup_path(&name->cgroup, (const struct blkcg_gq *)sources->blkg);
+	} else if (is_on(FEATURE_BY_CGROUP) && (sources->blkg || sources->cgroup)) {
+		copy_cgroup_path(&name->cgroup, css_of(sources));
 	}
 }

@@ -49,11 +49,6 @@ enum operation_flag {
 	OPERATION_LOST_SLEEP = 1 << 2,	  /* a long sleep of it was not reported */
 };
 
-struct process_name {
-	__u32 pid; /* 0 if it is not known */
-	char name[PROCESS_NAME_BYTES];
-};
-
 /* The time that an operation's task spends off the CPU. Times are CLOCK_MONOTONIC. */
 struct off_cpu {
 	__u64 task;	/* 0 while none is switched out */

@@ -14,3 +14,8 @@ struct path_names {
 	__u32 bytes;
 	char text[3 * NAME_BYTES]; /* its own name, then its parent's and so on, each with a zero */
 };
+
+struct process_name {
+	__u32 pid; /* 0 if it is not known */
+	char name[PROCESS_NAME_BYTES];
+};

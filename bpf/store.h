@@ -21,6 +21,8 @@
 
 enum stage {
 	STAGE_TARGET,
+	STAGE_FILE,
+	STAGE_VOLUME,
 	STAGE_ARRAY,
 	STAGE_QUEUE,
 	STAGE_SUBMIT,
@@ -53,6 +55,8 @@ enum feature {
 	FEATURE_BY_SIZE,
 	FEATURE_BY_CGROUP,
 	FEATURE_BY_INITIATOR,
+	FEATURE_BY_PROCESS,
+	FEATURE_BY_FILE,
 	FEATURE_COUNT,
 };
 
@@ -86,6 +90,7 @@ enum lost {
 	LOST_NO_ROW,
 	LOST_NO_MIRROR,
 	LOST_NO_CPU_TIME,
+	LOST_UNTIMED,
 	LOST_COUNT,
 };
 
@@ -151,6 +156,7 @@ struct page_extent {
 };
 
 #define MAX_DISKS 1024
+#define MAX_SELECTED_DISKS 16384
 /* 4 MiB. Smaller ones would slow the start: adding one takes an RCU grace period. */
 #define CHUNK_PAGES 2048U
 #define CHUNK_BYTES (CHUNK_PAGES * sizeof(union store_page))

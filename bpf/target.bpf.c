@@ -118,7 +118,7 @@ static __always_inline void record_command(const struct nvmet_req *request, __u6
 		.shard = is_on(FEATURE_BY_QUEUE) ? 0 : this_shard(),
 		.code = namespace ? namespace->nsid : 0,
 		.owner = is_on(FEATURE_BY_INITIATOR) ? peers.host : 0,
-		.subsystem = peers.subsystem,
+		.subject = peers.subsystem,
 	};
 	struct histogram *histogram;
 

@@ -36,8 +36,8 @@ picked up. It needs root; the process that serves HTTP has no privilege.
 	start. Anything else that cannot load is reported as a broken collector.
 
 *--by* _list_
-	Adds a family of histograms for each of *queue*, *size*, *cgroup* and
-	*initiator*.
+	Adds a family of histograms for each of *queue*, *size*, *cgroup*,
+	*initiator* and *process*, and counters for *file*.
 
 *--compact*
 	Leaves out the series per queue, and the filter's series per initiator.

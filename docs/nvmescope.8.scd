@@ -2,11 +2,13 @@ nvmescope(8)
 
 # NAME
 
-nvmescope - latency of NVMe drives, blk-mq queues and md arrays
+nvmescope - find what makes I/O slow, from the application to the NVMe drive
 
 # SYNOPSIS
 
 *nvmescope diagnose* [_option_]... [*--* _command_...]
+
+*nvmescope why* [_option_]... [*--* _command_...]
 
 *nvmescope trace* [_option_]... [*--* _command_...]
 
@@ -72,6 +74,36 @@ With a _command_, it watches until the command ends. It takes *-d*, *--duration*
 *--json*
 	One JSON object.
 
+# WHY
+
+Lists each read, write or fsync of an application that takes long, with its
+process, cgroup and file, and its time divided into causes and their culprits. At
+the end it lists those that are still waiting, and ranks the causes by the time
+lost to them. why.md has the causes. It hooks every system call and context
+switch. It takes *--duration*, *--json*, *-o*, *--verbose* and a _command_ as *trace* does.
+
+*-d*, *--device* _device_
+	Only operations on this mount point or device, or on one above or below it.
+
+*-p*, *--pid* _pid_
+	Only those of this process or thread; at most 64, repeated or with commas.
+
+*--cgroup* _path_
+	Only those of this cgroup and the cgroups below it.
+
+*--over* _time_
+	The threshold, with its unit; the default is 10ms, and the least is 10us.
+
+*--rate* _n_
+	List at most _n_ operations a second; the default is 10. The summary covers more.
+
+*--timeline* _file_
+	Also write the listed operations as Trace Event JSON, for Perfetto.
+
+*--from* _file_
+	Read the output of *why --json*, or a recording with slow operations, instead of
+	this node; may be repeated. It needs no privilege.
+
 # TRACE
 
 Prints a report every second until it is interrupted, then a summary of the
@@ -87,17 +119,18 @@ covers its run, and nvmescope exits with the command's status.
 	below it, and a multipath namespace includes its paths.
 
 *--by* _list_
-	Split the rows by any of *device*, *op*, *queue*, *size*, *cgroup* and
-	*initiator*. The default is *device,op*. A list with neither *device* nor *op* is
-	added to the default. *initiator* turns on the *target* stage.
+	Split the rows by any of *device*, *op*, *queue*, *size*, *cgroup*, *initiator*,
+	*process* and *file*. The default is *device,op*. A list with neither *device* nor *op* is
+	added to the default. *initiator* turns on the *target* stage, and the last two
+	turn on the *file* stage.
 
 *--stages* _list_
-	Any of the stages below, or *all*. The default is *device,array*. If a
+	Any of the stages below, or *all*, which leaves out *file*. The default is *device,array*. If a
 	stage that you named cannot attach, that is an error. With *all* or the default
 	it is a warning, and the other stages run.
 
 *--with* _list_
-	Any of the collectors below, or *all*. A failure to attach is handled as for
+	Any of the collectors below, or *all*, which leaves out *why*. A failure to attach is handled as for
 	*--stages*. Each collector adds cost per I/O, and none is loaded by default.
 
 *--lean*
@@ -135,6 +168,12 @@ covers its run, and nvmescope exits with the command's status.
 *target*
 	From when the kernel's NVMe target has parsed a command until it answers.
 
+*file*
+	From when an application begins a read, write or fsync until it ends.
+
+*volume*
+	From when a bio is queued to a device-mapper device until it completes.
+
 *array*
 	From when a bio is queued to an md device until it completes.
 
@@ -168,6 +207,9 @@ covers its run, and nvmescope exits with the command's status.
 	Time in the NVMe PCIe driver per I/O and as a share of busy CPU, batch
 	sizes, and the share of completions on another CPU than the submitter's.
 
+*why*
+	The causes of the operations that take over 10 ms, as *why* finds them.
+
 ## Columns
 
 *COUNT*, *IOPS* and *B/s* (K, M and G are powers of 1024) count I/O that
@@ -191,9 +233,10 @@ takes *-d*, *--duration*, *--json*, *-o*, *--verbose* and a _command_ as *trace*
 
 # TOP
 
-A full-screen view with four panes, on the keys *1* to *4*: arrays with their
-members, a heat map of drives by hardware queues, the current findings, and the
-filter. *Enter* opens a disk's stages, histogram and queues; */* searches, *s* sorts,
+A full-screen view with six panes, on the keys *1* to *6*: arrays with their
+members, a heat map of drives by hardware queues, the current findings, the
+filter, the applications' latency, and with *--with why* their slowest operations.
+*Enter* opens a disk's stages, histogram and queues; */* searches, *s* sorts,
 *o* chooses an op, *Space* pauses, *?* lists all keys, and *q* quits. It needs a
 terminal, which it restores on every signal but SIGKILL. It takes *-d*, *--with*,
 *--duration* and *--verbose* as *trace* does.
@@ -204,6 +247,9 @@ terminal, which it restores on every signal but SIGKILL. It takes *-d*, *--with*
 
 *--stages* _list_
 	The default is *all*, and *device* and *array* are always on.
+
+*--by* _list_
+	Split the applications' pane by *process*, *file* or both.
 
 *--from* _recording_
 	Play the output of *trace --json*, and stay on its last interval. It needs no
@@ -227,7 +273,7 @@ An invalid result makes the status 3.
 
 *--html* _file_
 	Write one self-contained page instead of the text: latency heat maps and
-	percentiles over time, stages, drives, queues and findings.
+	percentiles over time, stages, drives, queues, findings, and slow operations.
 
 *--json*
 	Print one JSON object instead of the text.
@@ -345,6 +391,10 @@ Why is storage slow?
 
 	nvmescope diagnose
 
+What does a database wait for?
+
+	nvmescope why -p "$(pgrep -d, postgres)"
+
 The array under a file system, and its drives:
 
 	nvmescope trace -d /data
@@ -371,5 +421,5 @@ View that recording on another machine:
 
 # SEE ALSO
 
-*nvmescope-bench*(8), *nvmescope-export*(8), *nvmescope-filter*(8), *nvmescope-provision*(8), *iostat*(1), *nvme*(1), *md*(4), and diagnose.md, trace.md, collectors.md, limits.md and json.md in nvmescope's
+*nvmescope-bench*(8), *nvmescope-export*(8), *nvmescope-filter*(8), *nvmescope-provision*(8), *iostat*(1), *nvme*(1), *md*(4), and diagnose.md, why.md, trace.md, collectors.md, limits.md and json.md in nvmescope's
 documentation directory.

@@ -86,6 +86,7 @@ struct inode {
 	unsigned short i_mode;
 	__u32 i_rdev;
 	unsigned long i_ino;
+	__u32 i_generation;
 	struct super_block *i_sb;
 	struct rw_semaphore i_rwsem;
 	void *i_private; /* in sysfs: its kernfs_node */
@@ -106,7 +107,12 @@ struct path {
 	struct dentry *dentry;
 };
 
+struct address_space {
+	struct inode *host;
+};
+
 struct file {
+	struct address_space *f_mapping;
 	struct path f_path;
 	struct inode *f_inode;
 	unsigned int f_flags;
@@ -200,6 +206,7 @@ struct gendisk {
 	int major;
 	int first_minor;
 	char disk_name[32];
+	struct request_queue *queue;
 	__u64 diskseq;
 };
 
@@ -216,11 +223,17 @@ struct request_queue {
 	struct gendisk *disk; /* NULL on admin and fabrics-connect queues */
 	struct blk_queue_stats *stats;
 	int mq_freeze_depth;
+	const void *mq_ops;
 };
 
 struct block_device {
 	__u32 bd_dev;
 	struct gendisk *bd_disk;
+};
+
+/* It begins with its block_device. */
+struct bdev_inode {
+	struct inode vfs_inode;
 };
 
 struct blk_mq_tags {

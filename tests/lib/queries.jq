@@ -39,3 +39,15 @@ def events: [.[].events[]] | group_by([.kind, .op, .nvme_status])
 def members: [.[].mirrors[]] | group_by(.member) | map({key: .[0].member, value:
   {reads: total(.[].reads), writes: total(.[].writes), last: total(.[].last.count), lag_ns: total(.[].last.sum_ns)}})
   | from_entries;
+
+# On the output of `why --json`.
+def operations: .[] | select(.type == "operation");
+def operations($process): operations | select(.process == $process);
+def summary: last | select(.type == "summary");
+def time_of($cause): total(.parts[] | select(.cause == $cause).ns);
+def first_cause: summary.causes[0] | [.cause, .culprit, .process];
+
+# On a timeline: whether the spans of each track nest.
+def spans_nest: [.[0].traceEvents[] | select(.ph == "X") | .end = .ts + .dur] | group_by([.pid, .tid])
+  | all(.[]; . as $track | all($track[]; . as $a | all($track[];
+    .ts <= $a.ts + 0.002 or .ts >= $a.end - 0.002 or .end <= $a.end + 0.002)));

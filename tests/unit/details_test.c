@@ -208,7 +208,7 @@ static void the_io_of_a_forgotten_cgroup_still_shows_that_its_stage_works(void *
 	tree_write(*root, "sys/block/passing/diskseq", "1");
 	assert_int_equal(host_open(&host, *root, &error), 0);
 	assert_int_equal(store_open(&traced.store, traced.features, UINT64_MAX, &error), 0);
-	row_key_forget_owner(&key);
+	row_key_forget_name(&key, BY_CGROUP);
 	snapshot_add(&details.forgotten, &key, BY_EVERYTHING, &one_read);
 
 	assert_int_equal(activity_read_counts(&sources, &counts), 0);

@@ -173,6 +173,13 @@ READER(read_target)
 	       runs(&fabric_command, WORDS("fabric", "status", "--config", path, "-o", NOWHERE));
 }
 
+READER(read_why)
+{
+	return runs(&why_command,
+		    WORDS("why", "--from", path, "-o", NOWHERE, "--timeline", "/dev/zero")) &&
+	       runs(&why_command, WORDS("why", "--from", path, "--json", "-o", NOWHERE));
+}
+
 READER(read_drive_history)
 {
 	struct drive_history drives;
@@ -235,6 +242,7 @@ const struct reader readers[] = {
 	{ "interrupts", "proc/interrupts", read_interrupts },
 	{ "sysfs", "list", read_sysfs },
 	{ "recording", "recording.jsonl", read_report },
+	{ "why", "why.jsonl", read_why },
 	{ "fio", "fio.json", read_report },
 	{ "bench-results", "results.json", read_report },
 	{ "workloads", "workloads.ini", read_workloads },

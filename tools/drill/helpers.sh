@@ -129,7 +129,6 @@ watch_node() {
 	if [[ -s /run/drill/expected_why ]]; then
 		nice -n -20 nvmescope why --json --over 50ms -o "${RECORDING%.*}.why" 2>/run/drill/why_said &
 		why=$!
-		wait_for grep -q '^nvmescope: tracing' /run/drill/why_said
 	fi
 	# Under emulation, loading its programs beside a full load would take minutes.
 	nice -n -20 nvmescope diagnose --json --duration "$WATCH_SECONDS" -o /run/drill/result \
@@ -137,7 +136,9 @@ watch_node() {
 	watcher=$!
 	while read -r -u 3 line; do
 		echo "$line"
-		[[ $line != 'nvmescope: tracing'* ]] || "${@:-true}"
+		[[ $line == 'nvmescope: tracing'* ]] || continue
+		[[ -z $why ]] || wait_for grep -q '^nvmescope: tracing' /run/drill/why_said
+		"${@:-true}"
 	done 3</run/drill/said
 	wait $watcher || status=$?
 	[[ -z $why ]] || { kill -TERM "$why" && wait "$why"; }

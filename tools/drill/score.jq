@@ -41,6 +41,7 @@ map(select(is_fault)) as $faults | map(select(is_fault | not)) as $healthy
 	($faults | cases | [(.[0] | name), (map(.expected.id // empty) | words), scores,
 		(map(select(is_right) | findings[0].severity) | unique | join(", ")),
 		(map(.expected.id as $id | warnings[].id | select(. != $id)) | words)] | row),
+	($faults | map(select(.case | startswith("fault_held_out_"))) | select(. != []) | ["**Held out**", "", scores, "", ""] | row),
 	($faults | ["**All**", "", scores, "", ""] | row), ""
 end),
 (if $healthy == [] then empty else

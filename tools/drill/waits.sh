@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Faults that make an application wait, one or more for each of `why`'s causes. Each says what `why` and `diagnose` must
 # name first. The seed chooses the stack of devices, the file system, the interface and the strength.
-declare victim strength level file top interface
+declare victim strength level file_system file top interface
 
 ANY_LEVEL='none 0 1 5 10'
 ANY_VOLUME='none linear crypt'
@@ -109,12 +109,12 @@ fault_waits_for_dirty_pages() {
 # A real-time task keeps jbd2, or the worker that writes XFS's log, from its CPU.
 fault_waits_for_journal() {
 	local thread
-	make_stack 'none 0' 'none linear' 'xfs ext4'
+	make_stack none 'none linear' 'xfs ext4'
 	roll strength 0.3 0.5 0.8
 	expect journal-wait /mnt
 	expect_why journal /mnt
 	for thread in $(pgrep ^jbd2/); do taskset -cp 1 "$thread"; done
-	set_knob /sys/devices/virtual/workqueue/cpumask 2
+	[[ $file_system == ext4 ]] || set_knob /sys/devices/virtual/workqueue/cpumask 2
 	file=/mnt/log
 	start_victim "$WITH_FSYNC" --size=64M --rw=write --fallocate=none --create_on_open=1 --cpus_allowed=0 --numjobs=1
 	watch_node hog_cpu 1 "$strength"
@@ -166,9 +166,9 @@ fault_waits_for_two_causes() {
 	expect_why frozen /mnt
 	expect_why cgroup-throttle /limited fio
 	mkdir -p /sys/fs/cgroup/limited
-	echo "$(stat -L -c %Hr:%Lr /dev/lab/4) riops=100" >/sys/fs/cgroup/limited/io.max
+	echo "$(stat -L -c %Hr:%Lr /dev/lab/4) riops=10" >/sys/fs/cgroup/limited/io.max
 	undo "echo $(stat -L -c %Hr:%Lr /dev/lab/4) riops=max >/sys/fs/cgroup/limited/io.max"
-	load_in limited /dev/lab/4 --iodepth=32
+	load_in limited /dev/lab/4 --iodepth=4
 	start_victim "$EVERY_INTERFACE" --thinktime=5000
 	undo 'fsfreeze --unfreeze /mnt'
 	watch_node fsfreeze --freeze /mnt

@@ -22,7 +22,7 @@ enum input {
 };
 
 /* A unit is required wherever a bare number would be ambiguous. */
-static const struct unit plain[] = { { "", 1 }, { 0 } }, percent[] = { { "%", 0.01 }, { 0 } };
+static const struct unit plain[] = { { "", 1 }, { 0 } }, percent_sign[] = { { "%", 0.01 }, { 0 } };
 static const struct unit sizes[] = {
 	{ "GB", 1e9 }, { "TB", 1e12 }, { "GiB", 0x1p30 }, { "TiB", 0x1p40 }, { 0 }
 };
@@ -37,7 +37,8 @@ static const struct input_rule {
 } input_rules[INPUT_COUNT] = {
 	{ plain, 2, 1e8, NAN, true, "a whole number from 2, such as 3381" },
 	{ sizes, 1e6, 1e16, NAN, false, "a drive's size with GB, TB, GiB or TiB, such as 3.84TB" },
-	{ percent, 0, 1, NAN, false, "a percentage up to 100%, with the % sign, such as 0.44%" },
+	{ percent_sign, 0, 1, NAN, false,
+	  "a percentage up to 100%, with the % sign, such as 0.44%" },
 	{ plain, 0, 1e12, 0, false, "a number with no currency, such as 399.50" },
 	{ plain, 0, 1e8, 0, true, "a whole number" },
 	{ sync_speed_units, 1024, 1e12, 200000 * 1024, false, "KiB/s, such as 200000, or 500MB/s" },

@@ -77,7 +77,7 @@ struct phrase loss_phrase(const struct loss *loss)
 struct finding finding_of_loss(const char *id, const struct loss *loss)
 {
 	const struct victim *victim = &loss->largest->victim;
-	struct finding finding = { id, SEVERITY_WARNING, .weight = (double)loss->ns };
+	struct finding finding = { id, SEVERITY_WARNING, .lost_ns = loss->ns };
 
 	WRITE(finding.subject, "%s", loss->subject);
 	WRITE(finding.command, "nvmescope why");

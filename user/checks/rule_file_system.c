@@ -56,11 +56,18 @@ static struct finding finding_in_place(const char *id, const struct loss *loss)
 	return finding;
 }
 
+static bool is_repeated(const struct rule_context *context, const struct finding *finding)
+{
+	return findings_find_about(&context->diagnosis->findings, finding->id, finding->subject);
+}
+
 static void report_lock(struct rule_context *context, const struct loss *loss)
 {
 	const struct wait *wait = &loss->largest->wait;
 	struct finding finding = finding_in_place("lock-wait", loss);
 
+	if (is_repeated(context, &finding))
+		return;
 	WRITE(finding.evidence, "wait for a lock (%s)", wait->name);
 	if (wait->is_self_inflicted)
 		WRITE(finding.evidence, " that another thread of the same process holds");
@@ -98,6 +105,8 @@ static void report_writeback(struct rule_context *context, const struct loss *lo
 	const struct wait *wait = &loss->largest->wait;
 	struct finding finding = finding_in_place("writeback-wait", loss);
 
+	if (is_repeated(context, &finding))
+		return;
 	WRITE(finding.evidence, "wait for dirty pages to be written");
 	if (wait->is_self_inflicted)
 		WRITE(finding.evidence, ", most of which are the waiting process's own");

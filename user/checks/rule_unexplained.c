@@ -52,6 +52,8 @@ static void report(struct rule_context *context, const struct loss *loss)
 	const char *place = lost_time_place(loss->largest);
 	struct finding finding = finding_of_loss(ID, loss);
 
+	/* It stays behind the findings that name a cause. */
+	finding.lost_ns = 0;
 	WRITE(finding.evidence, "%s It waited%s%s ", loss_phrase(loss).text, place[0] ? " on " : "",
 	      place);
 	if (wait->cause == CAUSE_CPU) {

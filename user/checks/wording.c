@@ -49,14 +49,6 @@ struct phrase io_phrase(int op, uint8_t size_class)
 	return phrase;
 }
 
-struct phrase counted(uint64_t count, const char *noun)
-{
-	struct phrase phrase = { "" };
-
-	WRITE(phrase.text, "%s %s%s", format_count(count).text, noun, count == 1 ? "" : "s");
-	return phrase;
-}
-
 struct phrase cpus_phrase(const char *list)
 {
 	const char *end = strlen(list) > MAX_QUOTED_CPU_LIST ? memrchr(list, ',', 24) : NULL;
@@ -76,14 +68,6 @@ struct phrase listed(const struct strings *names)
 
 	strings_summarize(names, phrase.text, sizeof(phrase.text));
 	return phrase;
-}
-
-struct figure percent(double share)
-{
-	struct figure figure = { "" };
-
-	WRITE(figure.text, "%.0f%%", floor(fmin(share, 1) * 100 + 1e-9));
-	return figure;
 }
 
 struct phrase shell_word(const char *text)

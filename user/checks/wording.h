@@ -9,25 +9,17 @@
 #include "util/text.h"
 #include "util/units.h"
 
-struct phrase {
-	char text[640];
-};
-
 struct finding finding_about(const char *id, enum severity severity, const struct disk *disk);
 
 /* "md0", "nvme2n1 (serial LAB2)", "path nvme4c5n1 of nvme4n1 (traddr=10.0.2.1)". */
 struct phrase disk_phrase(const struct disk *disk);
 /* "4K writes", "flushes", or "reads" where the size class is 0. */
 struct phrase io_phrase(int op, uint8_t size_class);
-/* "1 read", "3 reads". */
-struct phrase counted(uint64_t count, const char *noun);
 /* "CPU 3" or "CPUs 0-3,8", but "96 CPUs 0,2,4 and so on" for a list over this many characters. */
 #define MAX_QUOTED_CPU_LIST 200
 struct phrase cpus_phrase(const char *list);
 /* "a, b, c and 21 more" */
 struct phrase listed(const struct strings *names);
-/* Rounded down, so that "100%" means all. */
-struct figure percent(double share);
 
 /* Quoted if need be. Names come from users and from recordings, and commands get pasted. */
 struct phrase shell_word(const char *text);

@@ -35,6 +35,7 @@ static void add_row(struct snapshot *rows, struct row_key key, const struct hist
 static void add_empty_ops(struct snapshot *rows, struct row_key key)
 {
 	key.queue = ANY_QUEUE;
+	key.process[0] = key.file[0] = '\0';
 	for (key.op = 0; key.op < OP_COUNT; key.op++)
 		add_row(rows, key, &nothing);
 }
@@ -71,6 +72,12 @@ static void add_to_totals(struct snapshot *totals, const struct snapshot *rows)
 				     &rows->rows[i]->histogram);
 }
 
+/* Whether the row is exported apart from the traced disks. */
+static bool has_own_series(const struct row_key *key)
+{
+	return !key->diskseq || (stage_is_timed(key->stage) && !stage_has_traced_disks(key->stage));
+}
+
 /* The shared rows outlive their disk, so the caller adds them to the totals. */
 static void read_disk_rows(const struct disk_sources *sources, const struct traced_disk *entry,
 			   uint32_t by, struct snapshot *rows, struct snapshot *totals)
@@ -84,8 +91,7 @@ static void read_disk_rows(const struct disk_sources *sources, const struct trac
 	for (size_t i = 0; i < sources->shared->row_count; i++) {
 		const struct row *row = sources->shared->rows[i];
 
-		if (!stage_has_namespaces(row->key.stage) &&
-		    row->key.diskseq == entry->disk->state.diskseq)
+		if (!has_own_series(&row->key) && row->key.diskseq == entry->disk->state.diskseq)
 			add_row(rows, row->key, &row->histogram);
 	}
 }
@@ -180,21 +186,31 @@ static void add_empty_controllers(struct snapshot *rows, const struct traced_dis
 	}
 }
 
-/* The target's rows and the controllers' belong to no traced disk. */
+/* Of two disks that have had one name, only the later is exported. Its rows follow directly. */
+static bool is_of_replaced_disk(const struct row_key *key, const struct row_key *later)
+{
+	return later && stage_table[key->stage].scope == SCOPE_ANY_DISK &&
+	       key->stage == later->stage && key->diskseq != later->diskseq &&
+	       !strcmp(key->device, later->device);
+}
+
 static void add_diskless_rows(struct metrics *metrics, const struct disk_sources *sources)
 {
+	const struct row_key *later = NULL;
 	struct snapshot rows = { 0 };
 
-	for (size_t i = 0; i < sources->shared->row_count; i++) {
+	for (size_t i = sources->shared->row_count; i--;) {
 		const struct row *row = sources->shared->rows[i];
 		struct row_key key = row->key;
 
-		if (key.diskseq && !stage_has_namespaces(key.stage))
+		if (!has_own_series(&key) || is_of_replaced_disk(&key, later))
 			continue;
+		later = &row->key;
 		/* A namespace keeps its series if the disk behind it is recreated. */
 		key.diskseq = 0;
 		add_row(&rows, key, &row->histogram);
-		if (stage_has_namespaces(key.stage) && key.code)
+		if (stage_table[key.stage].scope == SCOPE_ANY_DISK ||
+		    (stage_has_namespaces(key.stage) && key.code))
 			add_empty_ops(&rows, key);
 	}
 	if (sources->attached & BIT(FEATURE_ERRORS))

@@ -30,6 +30,7 @@ static void label_row(struct row_labels *to, const struct row_key *key, uint32_t
 	*labels = labels_with(NULL, "stage", stage_table[key->stage].name);
 	labels_add(labels, "device", by & BY_DEVICE ? key->device : "");
 	labels_add(labels, "path", key->path);
+	labels_add(labels, "volume", key->volume);
 	if (key->subsystem[0]) {
 		to->nsid = number_text(key->code);
 		labels_add(labels, "subsystem", key->subsystem);
@@ -43,9 +44,8 @@ static void label_row(struct row_labels *to, const struct row_key *key, uint32_t
 		to->size = number_text(key->size_class ? size_class_bytes(key->size_class) : 0);
 		labels_add(labels, "size", key->size_class ? to->size.text : "other");
 	}
-	if (by & (BY_CGROUP | BY_INITIATOR))
-		labels_add(labels, by & BY_CGROUP ? "cgroup" : "initiator",
-			   key->owner[0] ? key->owner : "other");
+	FOR_EACH_NAMED_GROUP(group, by)
+		labels_add(labels, group_word(group), row_key_label(key, group));
 	if (by & BY_CLASS)
 		labels_add(labels, "class", key->is_background ? "background" : "foreground");
 	if (by & BY_OP)
@@ -109,6 +109,17 @@ static void add_other_counts(struct metrics *metrics, const struct grouping *gro
 		metrics_add(metrics, METRIC_IO_REMOTE, labels, row->histogram.remote);
 }
 
+/* There can be many files, so they have no histograms. */
+static void add_file(struct metrics *metrics, const struct grouping *grouping,
+		     const struct row_source *source, const struct row *row,
+		     const struct labels *labels)
+{
+	(void)source;
+	metrics_add(metrics, METRIC_FILE_IOS, labels, histogram_count(&row->histogram));
+	metrics_add_billionths(metrics, grouping->latency, labels, row->histogram.sum_ns);
+	metrics_add(metrics, grouping->bytes, labels, row->histogram.bytes);
+}
+
 /* Each split is a family of its own: together they would multiply the series. */
 static const struct grouping groupings[] = {
 	{ BY_OP | BY_CLASS, 0, add_op, METRIC_IO_LATENCY, METRIC_IO_BYTES },
@@ -117,6 +128,8 @@ static const struct grouping groupings[] = {
 	{ BY_OP | BY_CLASS, BY_SIZE, add_latency, METRIC_SIZE_LATENCY, FAMILY_COUNT },
 	{ BY_OP | BY_CLASS, BY_CGROUP, add_latency, METRIC_CGROUP_LATENCY, METRIC_CGROUP_BYTES },
 	{ BY_OP, BY_INITIATOR, add_latency, METRIC_INITIATOR_LATENCY, METRIC_INITIATOR_BYTES },
+	{ BY_OP, BY_PROCESS, add_latency, METRIC_PROCESS_LATENCY, METRIC_PROCESS_BYTES },
+	{ BY_OP, BY_FILE, add_file, METRIC_FILE_SECONDS, METRIC_FILE_BYTES },
 };
 
 static void add_grouping(struct metrics *metrics, const struct row_source *source,
@@ -129,8 +142,8 @@ static void add_grouping(struct metrics *metrics, const struct row_source *sourc
 	for (size_t i = 0; i < source->rows->row_count; i++) {
 		const struct row *row = source->rows->rows[i];
 
-		if ((grouping->split & (BY_CGROUP | BY_INITIATOR)) &&
-		    row_key_is_forgotten_owner(&row->key))
+		if ((grouping->split & BY_ANY_NAME) &&
+		    row_key_has_forgotten(&row->key, grouping->split))
 			continue;
 		if (stage_is_timed(row->key.stage) &&
 		    (!grouping->split || ((stage_groups(row->key.stage, by) & grouping->split) &&

@@ -19,7 +19,7 @@ struct scrape {
 	struct scraper *scraper;
 	struct metrics metrics;
 	struct snapshot shared;
-	struct window window;  /* only for its node */
+	struct window window;  /* only for its node and its operations */
 	struct strings broken; /* collectors */
 	struct error error;
 };
@@ -137,7 +137,7 @@ static void add_state(struct scrape *scrape)
 
 static int add_measured(struct scrape *scrape)
 {
-	const struct scraper *scraper = scrape->scraper;
+	struct scraper *scraper = scrape->scraper;
 	int result = tracer_read_shared(scraper->tracer, &scrape->shared, &scrape->error);
 	const struct disk_sources sources = { tracer_topology(scraper->tracer).traced,
 					      &scrape->shared,
@@ -153,6 +153,9 @@ static int add_measured(struct scrape *scrape)
 	if (sources.attached & BIT(FEATURE_CPU))
 		add_driver_cost(&scrape->metrics, &scrape->shared.cpu);
 	disk_metrics_add(&scrape->metrics, &sources);
+	tracer_take_operations(scraper->tracer, true, &scrape->window.operations);
+	operation_metrics_add(&scrape->metrics, &scraper->operations, &scrape->window.operations,
+			      clock_ns(CLOCK_MONOTONIC));
 	return 0;
 }
 
@@ -219,7 +222,7 @@ int scraper_answer(struct scraper *scraper, const struct question *question, str
 	window_free(&scrape.window);
 	strings_free(&scrape.broken);
 	/* Departed owners' rows fragment the heap, so free() alone would not shrink it. */
-	if (tracer_topology(scraper->tracer).traced->features & (BY_CGROUP | BY_INITIATOR))
+	if (tracer_topology(scraper->tracer).traced->features & BY_ANY_NAME)
 		malloc_trim(0);
 	return body;
 }
@@ -227,4 +230,5 @@ int scraper_answer(struct scraper *scraper, const struct question *question, str
 void scraper_free(struct scraper *scraper)
 {
 	filter_reading_free(&scraper->filter);
+	operation_counters_free(&scraper->operations);
 }

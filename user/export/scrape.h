@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "export/filter_metrics.h"
+#include "export/operation_metrics.h"
 #include "export/protocol.h"
 #include "trace/tracer.h"
 
@@ -18,6 +19,7 @@ struct scraper {
 	void (*report)(const char *line); /* called when a part begins to fail */
 
 	struct filter_reading filter;
+	struct operation_counters operations;
 	struct error filter_failure, arrays_failure; /* empty unless the last reading failed */
 	uint64_t series;			     /* in the last scrape */
 };

@@ -111,8 +111,8 @@ void block_stack_name_mount(const struct block_stack *stack, uint32_t number, ch
 		block_stack_name_device(stack, number, text, size);
 }
 
-void block_stack_name_file(const struct block_stack *stack, uint32_t number,
-			   const struct path_names *names, char *text, size_t size)
+static void name_regular_file(const struct block_stack *stack, uint32_t number,
+			      const struct path_names *names, char *text, size_t size)
 {
 	const struct joined_path path = path_from_names(names);
 	const struct mounted_device *mount =
@@ -132,8 +132,7 @@ void block_stack_name_file(const struct block_stack *stack, uint32_t number,
 	text_copy_printable(text, size, full);
 }
 
-void block_stack_name_node(const struct block_stack *stack, uint32_t number, char *text,
-			   size_t size)
+static void name_node(const struct block_stack *stack, uint32_t number, char *text, size_t size)
 {
 	const struct stacked_device *device = block_stack_find(stack, number);
 	const char *directory = "/dev/block/";
@@ -143,6 +142,15 @@ void block_stack_name_node(const struct block_stack *stack, uint32_t number, cha
 		directory = strcmp(device->name, device->label) ? "/dev/mapper/" : "/dev/";
 	block_stack_name_device(stack, number, label, sizeof(label));
 	snprintf(text, size, "%s%s", directory, label);
+}
+
+void block_stack_name_file(const struct block_stack *stack, uint32_t number, bool is_block_device,
+			   const struct path_names *names, char *text, size_t size)
+{
+	if (is_block_device)
+		name_node(stack, number, text, size);
+	else
+		name_regular_file(stack, number, names, text, size);
 }
 
 void block_stack_free(struct block_stack *stack)

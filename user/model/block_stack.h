@@ -58,11 +58,8 @@ void block_stack_name_device(const struct block_stack *stack, uint32_t number, c
 /* The mount point, or the device's name if it is not mounted in this namespace. */
 void block_stack_name_mount(const struct block_stack *stack, uint32_t number, char *text,
 			    size_t size);
-/* A path on this node, or "DEVICE:PATH" if no mount shows the file. */
-void block_stack_name_file(const struct block_stack *stack, uint32_t number,
+/* A block device's node in /dev, a path on this node, or "DEVICE:PATH" if no mount shows it. */
+void block_stack_name_file(const struct block_stack *stack, uint32_t number, bool is_block_device,
 			   const struct path_names *names, char *text, size_t size);
-/* The path of its node in /dev. */
-void block_stack_name_node(const struct block_stack *stack, uint32_t number, char *text,
-			   size_t size);
 
 void block_stack_free(struct block_stack *stack);

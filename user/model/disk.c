@@ -9,6 +9,16 @@ bool disk_is_pcie(const struct disk *disk)
 	return !strcmp(disk->transport, "pcie");
 }
 
+bool disk_is_mapped(const struct disk *disk)
+{
+	return g_str_has_prefix(disk->name, "dm-");
+}
+
+bool disk_is_volume(const struct disk *disk)
+{
+	return disk_is_mapped(disk) && !disk->queues.count;
+}
+
 bool disk_is_nvme_flash(const struct disk *disk)
 {
 	return disk->transport[0] && !disk->rotational;

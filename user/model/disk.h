@@ -55,6 +55,9 @@ struct disk {
 };
 
 bool disk_is_pcie(const struct disk *disk);
+bool disk_is_mapped(const struct disk *disk);
+/* A device-mapper device without requests. */
+bool disk_is_volume(const struct disk *disk);
 bool disk_is_nvme_flash(const struct disk *disk);
 /* Virtual disks say that they rotate too, but have no model. */
 bool disk_is_spinning(const struct disk *disk);

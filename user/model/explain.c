@@ -164,14 +164,10 @@ static void name_victim(const struct evidence *evidence, const struct operation_
 	if (!record->device)
 		return;
 	block_stack_name_device(stack, record->device, victim->device, sizeof(victim->device));
-	if (record->is_block_device) {
-		block_stack_name_node(stack, record->device, operation->file,
-				      sizeof(operation->file));
-		return;
-	}
-	block_stack_name_mount(stack, record->device, victim->mount, sizeof(victim->mount));
-	block_stack_name_file(stack, record->device, &record->path, operation->file,
-			      sizeof(operation->file));
+	if (!record->is_block_device)
+		block_stack_name_mount(stack, record->device, victim->mount, sizeof(victim->mount));
+	block_stack_name_file(stack, record->device, record->is_block_device, &record->path,
+			      operation->file, sizeof(operation->file));
 }
 
 static void describe_call(const struct evidence *evidence, const struct operation_record *record,

@@ -15,6 +15,8 @@ static bool outranks(const struct finding *a, const struct finding *b)
 {
 	if (a->severity != b->severity)
 		return a->severity > b->severity;
+	if (a->lost_ns && b->lost_ns)
+		return a->lost_ns > b->lost_ns;
 	return strcmp(a->id, b->id) == 0 && a->weight > b->weight;
 }
 

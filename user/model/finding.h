@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "util/json_build.h"
 
@@ -17,7 +18,8 @@ enum severity {
 struct finding {
 	const char *id; /* a literal. Scripts depend on these: add, never change. */
 	enum severity severity;
-	double weight; /* among findings with one id and severity, the heavier comes first */
+	double weight;	  /* among findings with one id and severity, the heavier comes first */
+	uint64_t lost_ns; /* by applications, if measured; it orders findings of any id */
 	char subject[512];
 	char path[32];	     /* empty unless it is about one NVMe multipath path */
 	char evidence[1536]; /* sentences, of which the first names the subject */

@@ -25,6 +25,8 @@ const struct term lost_terms[LOST_COUNT] = {
 	[LOST_NO_ROW] = { "no_row", "no room for another histogram row" },
 	[LOST_NO_MIRROR] = { "no_mirror", "mirror only: the write's copies could not be matched" },
 	[LOST_NO_CPU_TIME] = { "no_cpu_time", "cpu only: the driver call was preempted" },
+	[LOST_UNTIMED] = { "untimed",
+			   "file stage only: the operation had no room, or no start or end to hook" },
 };
 
 const char *op_name(int op)

@@ -10,8 +10,6 @@
 
 #define FIRST_COLLECTOR FEATURE_MIRROR
 #define COLLECTOR_COUNT (FEATURE_WHY - FIRST_COLLECTOR + 1)
-/* These hook every system call, so "all" leaves them out. */
-#define NAMED_ONLY_FEATURES BIT(FEATURE_WHY)
 
 struct term {
 	const char *name;

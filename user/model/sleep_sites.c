@@ -8,7 +8,8 @@
 
 /*
  * Patterns are parts of names, between spaces. Each has several, because inlining varies, and
- * compilers add endings such as ".constprop.0".
+ * compilers add endings such as ".constprop.0". The kernel leaves its own lock functions out of a
+ * sleeping task's stack, so a lock is known by a caller that sleeps for nothing else.
  */
 struct site_row {
 	const char *innermost; /* if set, the task must sleep in one of these */
@@ -17,6 +18,8 @@ struct site_row {
 };
 
 #define LOCKS "rwsem_down_ down_read down_write mutex_lock rt_mutex rwbase_"
+#define INODE_LOCKERS \
+	"xfs_ilock write_iter read_iter ext4_dio_write_checks ext4_fallocate do_truncate ext4_map_blocks ext4_da_map_blocks ext4_da_get_block_prep"
 #define MD \
 	"md_ raid1 raid5 wait_barrier wait_read_barrier wait_blocked regular_request_wait bitmap_"
 
@@ -45,9 +48,9 @@ static const struct site_row rows[] = {
 	{ NULL, "xlog_grant_head_wait jbd2_log_wait_for_space", { CAUSE_JOURNAL, WAIT_LOG_SPACE, AWAITS_NOTHING, false } },
 	{ NULL, "xfs_buf_lock", { CAUSE_LOCK, "metadata buffer", AWAITS_BUFFER, false } },
 	{ NULL, "inode_dio_wait", { CAUSE_LOCK, "others' direct I/O", AWAITS_NOTHING, false } },
-	{ LOCKS, "fdget_pos", { CAUSE_LOCK, "file position", AWAITS_NOTHING, true } },
-	{ LOCKS, "lock_mm_and_find_vma user_pages", { CAUSE_LOCK, "address space", AWAITS_NOTHING, true } },
-	{ LOCKS, "xfs_ilock write_iter read_iter ext4_dio_ ext4_buffered_ ext4_fallocate do_truncate", { CAUSE_LOCK, "inode lock", AWAITS_NOTHING, true } },
+	{ LOCKS " fdget_pos", "fdget_pos", { CAUSE_LOCK, "file position", AWAITS_NOTHING, true } },
+	{ LOCKS " lock_mm_and_find_vma", "lock_mm_and_find_vma user_pages", { CAUSE_LOCK, "address space", AWAITS_NOTHING, true } },
+	{ LOCKS " " INODE_LOCKERS, INODE_LOCKERS, { CAUSE_LOCK, "inode lock", AWAITS_NOTHING, true } },
 	{ LOCKS, NULL, { CAUSE_LOCK, "lock", AWAITS_NOTHING, true } },
 	{ NULL, "xlog_wait_on_iclog xlog_force_lsn xlog_cil_force_seq xfs_log_force", { CAUSE_JOURNAL, "log force", AWAITS_LOG, false } },
 	{ "xlog_", NULL, { CAUSE_JOURNAL, "log buffers", AWAITS_LOG, false } },

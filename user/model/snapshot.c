@@ -6,7 +6,10 @@
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 /* No real name has a control character: they are escaped. */
-#define FORGOTTEN_OWNER "\n"
+#define FORGOTTEN_NAME "\n"
+#define OTHER_LABEL "other"
+/* snapshot_limit_files() keeps this many rows, once there are twice as many. */
+#define KEPT_FILE_ROWS 2048
 
 void row_key_set_disk(struct row_key *key, const struct disk *disk)
 {
@@ -15,14 +18,40 @@ void row_key_set_disk(struct row_key *key, const struct disk *disk)
 	text_copy(key->path, sizeof(key->path), disk->is_path ? disk->name : "");
 }
 
-void row_key_forget_owner(struct row_key *key)
+const char *row_key_name(const struct row_key *key, uint32_t group)
 {
-	text_copy(key->owner, sizeof(key->owner), FORGOTTEN_OWNER);
+	if (group == BY_PROCESS)
+		return key->process;
+	return group == BY_FILE ? key->file : key->owner;
 }
 
-bool row_key_is_forgotten_owner(const struct row_key *key)
+const char *row_key_label(const struct row_key *key, uint32_t group)
 {
-	return !strcmp(key->owner, FORGOTTEN_OWNER);
+	const char *name = row_key_name(key, group);
+
+	return name[0] ? name : OTHER_LABEL;
+}
+
+void row_key_set_label(struct row_key *key, uint32_t group, const char *label)
+{
+	const char *name = strcmp(label, OTHER_LABEL) ? label : "";
+
+	if (group == BY_PROCESS)
+		text_copy(key->process, sizeof(key->process), name);
+	else if (group == BY_FILE)
+		text_copy(key->file, sizeof(key->file), name);
+	else
+		text_copy(key->owner, sizeof(key->owner), name);
+}
+
+void row_key_forget_name(struct row_key *key, uint32_t group)
+{
+	row_key_set_label(key, group, FORGOTTEN_NAME);
+}
+
+bool row_key_has_forgotten(const struct row_key *key, uint32_t group)
+{
+	return !strcmp(row_key_name(key, group), FORGOTTEN_NAME);
 }
 
 uint64_t size_class_bytes(uint8_t size_class)
@@ -34,7 +63,7 @@ static void blank_key(struct row_key *key, uint32_t by)
 {
 	if (!(by & BY_DEVICE)) {
 		text_copy(key->device, sizeof(key->device), ANY_DEVICE);
-		key->path[0] = key->subsystem[0] = '\0';
+		key->path[0] = key->subsystem[0] = key->volume[0] = '\0';
 		key->diskseq = key->code = 0;
 	}
 	if (!(by & BY_QUEUE))
@@ -45,6 +74,10 @@ static void blank_key(struct row_key *key, uint32_t by)
 		key->size_class = 0;
 	if (!(by & (BY_CGROUP | BY_INITIATOR)))
 		key->owner[0] = '\0';
+	if (!(by & BY_PROCESS))
+		key->process[0] = '\0';
+	if (!(by & BY_FILE))
+		key->file[0] = '\0';
 	if (!(by & BY_CLASS))
 		key->is_background = false;
 }
@@ -73,6 +106,10 @@ static int compare_keys(const struct row_key *a, const struct row_key *b)
 		order = ORDER(a->queue, b->queue);
 	if (!order)
 		order = compare_names(a->owner, b->owner);
+	if (!order)
+		order = compare_names(a->process, b->process);
+	if (!order)
+		order = compare_names(a->file, b->file);
 	if (!order)
 		order = ORDER(a->is_background, b->is_background);
 	if (!order)
@@ -257,6 +294,45 @@ void snapshot_remove_rows(struct snapshot *snapshot,
 			snapshot->rows[count++] = snapshot->rows[i];
 	}
 	snapshot->row_count = count;
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
+
+	return a->histogram.sum_ns == b->histogram.sum_ns
+		       ? compare_keys(&a->key, &b->key)
+		       : ORDER(b->histogram.sum_ns, a->histogram.sum_ns);
+}
+
+static bool is_in_set(void *set, const struct row *row)
+{
+	return g_hash_table_contains(set, row);
+}
+
+void snapshot_limit_files(struct snapshot *snapshot)
+{
+	g_autoptr(GHashTable) merged = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) named = g_ptr_array_new();
+	struct snapshot others = { 0 };
+
+	for (size_t i = 0; i < snapshot->row_count; i++)
+		if (snapshot->rows[i]->key.file[0] || snapshot->rows[i]->key.process[0])
+			g_ptr_array_add(named, snapshot->rows[i]);
+	if (named->len < 2 * KEPT_FILE_ROWS)
+		return;
+	g_ptr_array_sort(named, busiest_first);
+	for (guint i = KEPT_FILE_ROWS; i < named->len; i++) {
+		struct row *row = named->pdata[i];
+
+		snapshot_add(&others, &row->key,
+			     BY_EVERYTHING & ~(uint32_t)(row->key.file[0] ? BY_FILE : BY_PROCESS),
+			     &row->histogram);
+		g_hash_table_add(merged, row);
+	}
+	snapshot_remove_rows(snapshot, is_in_set, merged);
+	snapshot_merge(snapshot, &others, BY_EVERYTHING);
+	snapshot_free(&others);
 }
 
 void snapshot_free(struct snapshot *snapshot)

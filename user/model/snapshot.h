@@ -17,7 +17,7 @@
 #define ANY_DEVICE "all"
 #define ANY_OP (-1)
 
-/* A size class of 0 or an empty owner, where rows are split by it, marks the row of all others. */
+/* A size class of 0 or an empty name, where rows are split by it, marks the row of all others. */
 struct row_key {
 	enum stage stage;
 	int queue;
@@ -29,7 +29,10 @@ struct row_key {
 	uint8_t size_class;
 	bool is_background;
 	char subsystem[256];
-	char owner[512]; /* a cgroup's path, an initiator's NQN, or an array's member */
+	char owner[512];  /* a cgroup's path, an initiator's NQN, or an array's member */
+	char volume[128]; /* the disk's name in /dev/mapper, in the `file` and `volume` stages */
+	char process[4 * PROCESS_NAME_BYTES];
+	char file[256];
 	/* Rises when a name that was forgotten returns, and so counts from 0. Not compared. */
 	uint32_t serial;
 };
@@ -72,9 +75,21 @@ struct snapshot {
 };
 
 void row_key_set_disk(struct row_key *key, const struct disk *disk);
-/* For the sum of cgroups or initiators that have gone, which has no series of its own. */
-void row_key_forget_owner(struct row_key *key);
-bool row_key_is_forgotten_owner(const struct row_key *key);
+
+/* The groups of BY_ANY_NAME that are in `by`, in the order in which they are shown. */
+#define FOR_EACH_NAMED_GROUP(group, by)                                      \
+	for (uint32_t(group) = BY_CGROUP; (group) <= BY_FILE; (group) <<= 1) \
+		if ((by) & (group))
+
+/* The row's cgroup, initiator, process or file. It is empty in the row of all others. */
+const char *row_key_name(const struct row_key *key, uint32_t group);
+/* The same, but "other" for that row. */
+const char *row_key_label(const struct row_key *key, uint32_t group);
+/* Takes what row_key_label() gives. */
+void row_key_set_label(struct row_key *key, uint32_t group, const char *label);
+/* For the sum of those that have gone, which has no series of its own in that group. */
+void row_key_forget_name(struct row_key *key, uint32_t group);
+bool row_key_has_forgotten(const struct row_key *key, uint32_t group);
 /* The largest size in a class, which must not be 0. */
 uint64_t size_class_bytes(uint8_t size_class);
 
@@ -99,6 +114,9 @@ void snapshot_merge(struct snapshot *into, const struct snapshot *from, uint32_t
 /* What happened between two cumulative snapshots. Rows that did not change are left out. */
 void snapshot_subtract(struct snapshot *difference, const struct snapshot *later,
 		       const struct snapshot *earlier);
+
+/* A long sum would grow with every file. This adds the least busy ones to the row of all others. */
+void snapshot_limit_files(struct snapshot *snapshot);
 
 /* Frees the rows for which `take` returns true. */
 void snapshot_remove_rows(struct snapshot *snapshot,

@@ -11,6 +11,10 @@
 const struct stage_info stage_table[SERIES_COUNT] = {
 	[STAGE_TARGET] = { "target", "parsed by the NVMe target until answered", "The target",
 		SCOPE_NAMESPACE, BY_QUEUE | BY_SIZE | BY_INITIATOR, 10, .has_bytes = true, .has_errors = true },
+	[STAGE_FILE] = { "file", "an application's read, write or fsync until it ends", "Applications",
+		SCOPE_ANY_DISK, BY_SIZE | BY_CGROUP | BY_PROCESS | BY_FILE, 13, .has_bytes = true, .has_errors = true, .has_requeues = true },
+	[STAGE_VOLUME] = { "volume", "bio queued to device-mapper until complete", "Volumes",
+		SCOPE_ANY_DISK, BY_SIZE | BY_CGROUP, 16, .has_bytes = true, .has_errors = true, .has_requeues = true },
 	[STAGE_ARRAY] = { "array", "bio queued to md until complete", "Arrays",
 		SCOPE_ARRAY, BY_SIZE | BY_CGROUP, 20, .has_bytes = true, .has_errors = true, .has_requeues = true },
 	[SERIES_MD_WAIT] = { "md_wait", "bio queued to md until it reaches a member",
@@ -51,6 +55,11 @@ bool stage_has_namespaces(enum stage stage)
 	return stage_table[stage].scope == SCOPE_NAMESPACE;
 }
 
+bool stage_has_traced_disks(enum stage stage)
+{
+	return stage_table[stage].scope == SCOPE_DRIVE || stage_table[stage].scope == SCOPE_ARRAY;
+}
+
 uint32_t stage_groups(enum stage stage, uint32_t by)
 {
 	return by & (BY_DEVICE | BY_OP | stage_table[stage].groups);
@@ -74,8 +83,9 @@ const char *group_word(uint32_t group)
 		uint32_t group;
 		const char *word;
 	} groups[] = {
-		{ BY_DEVICE, "device" }, { BY_OP, "op" },	  { BY_QUEUE, "queue" },
-		{ BY_SIZE, "size" },	 { BY_CGROUP, "cgroup" }, { BY_INITIATOR, "initiator" },
+		{ BY_DEVICE, "device" },   { BY_OP, "op" },	    { BY_QUEUE, "queue" },
+		{ BY_SIZE, "size" },	   { BY_CGROUP, "cgroup" }, { BY_INITIATOR, "initiator" },
+		{ BY_PROCESS, "process" }, { BY_FILE, "file" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(groups); i++)

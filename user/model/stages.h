@@ -13,11 +13,14 @@ enum group {
 	BY_SIZE = BIT(FEATURE_BY_SIZE),
 	BY_CGROUP = BIT(FEATURE_BY_CGROUP),
 	BY_INITIATOR = BIT(FEATURE_BY_INITIATOR),
+	BY_PROCESS = BIT(FEATURE_BY_PROCESS),
+	BY_FILE = BIT(FEATURE_BY_FILE),
 	BY_CLASS = BIT(FEATURE_BACKGROUND),
 	BY_DEVICE = BIT(FEATURE_COUNT),
 	BY_OP = BIT(FEATURE_COUNT + 1),
-	BY_EVERYTHING =
-		BY_QUEUE | BY_SIZE | BY_CGROUP | BY_INITIATOR | BY_CLASS | BY_DEVICE | BY_OP,
+	BY_ANY_NAME = BY_CGROUP | BY_INITIATOR | BY_PROCESS | BY_FILE,
+	BY_EVERYTHING = BY_QUEUE | BY_SIZE | BY_CGROUP | BY_INITIATOR | BY_PROCESS | BY_FILE |
+			BY_CLASS | BY_DEVICE | BY_OP,
 };
 
 /* What a user types for one group, or NULL if it has no word. */
@@ -28,6 +31,7 @@ enum stage_scope {
 	SCOPE_NONE,	 /* a collector's counts, which are not latencies */
 	SCOPE_DRIVE,	 /* a blk-mq disk */
 	SCOPE_ARRAY,	 /* an md array */
+	SCOPE_ANY_DISK,	 /* a disk of any kind, which need not be a traced one */
 	SCOPE_NAMESPACE, /* a namespace of the NVMe target, with its subsystem */
 };
 
@@ -46,6 +50,8 @@ struct stage_info {
 extern const struct stage_info stage_table[SERIES_COUNT];
 
 #define ALL_STAGES (BIT(STAGE_COUNT) - 1)
+/* These hook every system call, so "all" leaves them out. */
+#define NAMED_ONLY_FEATURES (BIT(STAGE_FILE) | BIT(FEATURE_WHY))
 #define DEFAULT_STAGES (BIT(STAGE_DEVICE) | BIT(STAGE_ARRAY))
 #define REQUEST_STAGES stages_of_scope(SCOPE_DRIVE)
 
@@ -55,6 +61,8 @@ uint32_t stages_of_scope(enum stage_scope scope);
 bool stage_is_timed(enum stage stage);
 /* Whether its rows have a subsystem and a namespace id. */
 bool stage_has_namespaces(enum stage stage);
+/* Whether its rows belong to a traced drive or array, and so to a device of the node. */
+bool stage_has_traced_disks(enum stage stage);
 /* The groups of `by` that mean something in this stage. */
 uint32_t stage_groups(enum stage stage, uint32_t by);
 

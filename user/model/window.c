@@ -111,6 +111,7 @@ void window_add(struct window *window, struct window *later)
 		later->activity = (struct node_activity){ 0 };
 	}
 	snapshot_merge(&window->snapshot, interval, BY_EVERYTHING);
+	snapshot_limit_files(&window->snapshot);
 }
 
 uint32_t window_measured(const struct window *window)

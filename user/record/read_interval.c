@@ -101,17 +101,22 @@ static uint8_t read_size_class(struct field size)
 static uint32_t read_splits(const struct field *object, struct row_key *key)
 {
 	uint32_t by = (field_has(object, "queue") ? BY_QUEUE : 0) |
-		      (field_has(object, "size_bytes") ? BY_SIZE : 0) |
-		      (field_has(object, "cgroup") ? BY_CGROUP : 0) |
-		      (field_has(object, "initiator") ? BY_INITIATOR : 0);
+		      (field_has(object, "size_bytes") ? BY_SIZE : 0);
 
 	if (by & BY_QUEUE)
 		key->queue = (int)field_number(field_need(object, "queue"), UINT16_MAX);
 	FIELD_TEXT(field_get(object, "subsystem"), key->subsystem);
 	key->code = (uint32_t)field_number(field_get(object, "namespace"), UINT32_MAX);
-	FIELD_TEXT(field_get(object, by & BY_CGROUP ? "cgroup" : "initiator"), key->owner);
-	if (strcmp(key->owner, "other") == 0)
-		key->owner[0] = '\0';
+	FIELD_TEXT(field_get(object, "volume"), key->volume);
+	FOR_EACH_NAMED_GROUP(group, BY_ANY_NAME) {
+		char label[sizeof(key->owner)] = "";
+
+		if (!field_has(object, group_word(group)))
+			continue;
+		by |= group;
+		FIELD_TEXT(field_get(object, group_word(group)), label);
+		row_key_set_label(key, group, label);
+	}
 	key->size_class = read_size_class(field_get(object, "size_bytes"));
 	key->is_background = strcmp(field_word(field_get(object, "class")), "background") == 0;
 	return by;

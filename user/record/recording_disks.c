@@ -72,7 +72,7 @@ static void add_stage(struct inference *inference, const char *stage)
 	topology_json_read(&inference->topology, true, inference->window);
 }
 
-/* A row of the target is named after the disk behind it, which can be of any kind. */
+/* In the other stages, a row's disk can be of any kind. */
 static void add_rows(struct inference *inference, struct field rows)
 {
 	for (size_t i = 0; i < field_length(&rows); i++) {
@@ -83,7 +83,7 @@ static void add_rows(struct inference *inference, struct field rows)
 			if (strcmp(stage, stage_table[known].name) != 0)
 				continue;
 			add_stage(inference, stage);
-			if (!stage_has_namespaces(known))
+			if (stage_has_traced_disks(known))
 				add_disk(inference, &row, stage_table[known].scope == SCOPE_ARRAY);
 		}
 	}

@@ -48,15 +48,15 @@ static void add_key(struct json object, const struct row_key *key, uint32_t feat
 
 	json_add_string(object, "stage", stage_table[key->stage].name);
 	trace_json_add_disk(object, key);
+	json_add_unless_empty(object, "volume", key->volume);
 	if (key->subsystem[0]) {
 		json_add_string(object, "subsystem", key->subsystem);
 		json_add_u64(object, "namespace", key->code);
 	}
 	if (key->queue != ANY_QUEUE)
 		json_add_u64(object, "queue", (uint64_t)key->queue);
-	if (by & (BY_CGROUP | BY_INITIATOR))
-		json_add_string(object, by & BY_CGROUP ? "cgroup" : "initiator",
-				key->owner[0] ? key->owner : "other");
+	FOR_EACH_NAMED_GROUP(group, by)
+		json_add_string(object, group_word(group), row_key_label(key, group));
 	if (by & BY_CLASS)
 		json_add_string(object, "class", key->is_background ? "background" : "foreground");
 	if ((by & BY_SIZE) && key->size_class)

@@ -9,6 +9,7 @@
 #include "model/names.h"
 #include "report/charts.h"
 #include "report/html.h"
+#include "report/operations_html.h"
 #include "report/tables.h"
 #include "trace/print_collectors.h"
 #include "util/array_size.h"
@@ -112,8 +113,9 @@ static void print_time_charts(FILE *stream, const struct recording_summary *summ
 		has_any |= has_charts(summary, stage);
 	html_element(stream, "h2", "Latency over time");
 	if (!has_any) {
-		html_element(stream, "p",
-			     "No I/O was recorded in the target, array or device stage.");
+		html_element(
+			stream, "p",
+			"No I/O was recorded in the target, file, volume, array or device stage.");
 		return;
 	}
 	html_element(stream, NOTE,
@@ -190,32 +192,40 @@ static void print_queues(FILE *stream, const struct recording_summary *summary)
 	loads_free(&loads);
 }
 
-/*
- * The target stage gets a table by namespace here. The other stages are already in the table of
- * disks.
- */
+/* The drives and arrays as wholes are already in the table of disks. */
+static bool has_group_table(const struct recording_summary *summary, enum stage stage,
+			    uint32_t group)
+{
+	if (!has_charts(summary, stage) || (group & ~stage_groups(stage, summary->total.features)))
+		return false;
+	if (group == BY_SIZE)
+		return !stage_has_namespaces(stage);
+	return group || !stage_has_traced_disks(stage);
+}
+
 static void print_groups(FILE *stream, const struct recording_summary *summary)
 {
 	static const struct {
 		uint32_t group;
-		bool is_for_namespaces;
 		const char *heading;
 	} groups[] = {
-		{ 0, true, "'s namespaces" },
-		{ BY_INITIATOR, true, " by initiator" },
-		{ BY_SIZE, false, " by size" },
-		{ BY_CGROUP, false, " by cgroup" },
-		{ BY_CLASS, false, " by foreground and background" },
+		{ 0, " by device" },
+		{ BY_INITIATOR, " by initiator" },
+		{ BY_PROCESS, " by process" },
+		{ BY_FILE, " by file" },
+		{ BY_SIZE, " by size" },
+		{ BY_CGROUP, " by cgroup" },
+		{ BY_CLASS, " by foreground and background" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
 		FOR_EACH_TIMED_STAGE(stage) {
-			if (groups[i].is_for_namespaces != stage_has_namespaces(stage) ||
-			    (groups[i].group & ~stage_groups(stage, summary->total.features)) ||
-			    !has_charts(summary, stage))
+			if (!has_group_table(summary, stage, groups[i].group))
 				continue;
 			html_element(stream, "h2", "%s%s", stage_table[stage].title,
-				     groups[i].heading);
+				     stage_has_namespaces(stage) && !groups[i].group
+					     ? "'s namespaces"
+					     : groups[i].heading);
 			table_of_group(stream, summary, stage, groups[i].group);
 		}
 	}
@@ -266,6 +276,7 @@ void recording_summary_print_html(FILE *stream, const struct recording_summary *
 	fputs("<article>\n", stream);
 	print_heading(stream, summary);
 	print_findings(stream, summary);
+	operations_print_html(stream, &summary->total);
 	print_time_charts(stream, summary);
 	print_stages(stream, summary);
 	print_disks(stream, summary);

@@ -126,9 +126,7 @@ static void add_group_columns(struct table *table, enum stage stage, uint32_t gr
 	} else if (group == BY_SIZE) {
 		table_right_column(table, "SIZE<=");
 	} else if (group) {
-		table_left_column(table, group == BY_CLASS    ? "CLASS"
-					 : group == BY_CGROUP ? "CGROUP"
-							      : "INITIATOR");
+		table_left_column(table, group == BY_CLASS ? "CLASS" : group_heading(group));
 	}
 	table_left_column(table, "OP");
 	columns_of_histogram(table);
@@ -151,9 +149,7 @@ static void add_group_cells(struct table *table, const struct window *window,
 	} else if (group == BY_SIZE) {
 		table_cell(table, size_label(key).text);
 	} else if (group) {
-		table_cell(table, group == BY_CLASS ? class_name(key)
-				  : key->owner[0]   ? key->owner
-						    : "other");
+		table_cell(table, group == BY_CLASS ? class_name(key) : row_key_label(key, group));
 	}
 	table_cell(table, op_name(key->op));
 }

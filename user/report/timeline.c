@@ -44,7 +44,8 @@ static void add_span(struct column *column, const struct snapshot *node,
 	FOR_EACH_TIMED_STAGE(stage)
 		charted |= stage_table[stage].title ? BIT(stage) : 0;
 	add_rows(&column->node, node, charted, BY_OP);
-	add_rows(&column->disks, disks, charted & ~stages_of_scope(SCOPE_NAMESPACE), BY_DEVICE);
+	add_rows(&column->disks, disks, charted & (REQUEST_STAGES | stages_of_scope(SCOPE_ARRAY)),
+		 BY_DEVICE);
 	keep_oldest(&column->disks, disks);
 }
 

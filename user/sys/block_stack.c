@@ -30,6 +30,19 @@ static struct stacked_device *find_named(const struct block_stack *stack, const 
 	return NULL;
 }
 
+bool disk_read_mapped_name(const struct host *host, const struct disk *disk, char *name,
+			   size_t size)
+{
+	char mapped[DEVICE_LABEL_SIZE];
+
+	if (!disk_is_mapped(disk) ||
+	    sysfs_read_label(host->root, path_of("sys/block/%s/dm/name", disk->name).text, mapped,
+			     sizeof(mapped)))
+		return false;
+	text_copy(name, size, mapped);
+	return true;
+}
+
 static struct stacked_device read_disk(const struct host *host, const struct disk *disk)
 {
 	struct stacked_device device = {
@@ -39,19 +52,14 @@ static struct stacked_device read_disk(const struct host *host, const struct dis
 		.has_requests = disk->queues.count,
 		.is_mirror = array_level_is_mirror(disk->state.level),
 	};
-	char mapped[DEVICE_LABEL_SIZE];
 
 	device.whole = device.number;
 	device.has_parity = disk->state.sync_action[0] && !device.is_mirror;
 	text_copy(device.name, sizeof(device.name), disk->name);
 	text_copy(device.label, sizeof(device.label), disk->device);
-	if (disk->kind != DISK_BIO_BASED ||
-	    sysfs_read_label(host->root, path_of("sys/block/%s/dm/name", disk->name).text, mapped,
-			     sizeof(mapped)))
-		return device;
-	text_copy(device.label, sizeof(device.label), mapped);
+	disk_read_mapped_name(host, disk, device.label, sizeof(device.label));
 	/* dm-multipath ends its bios by requests, as a drive does. */
-	if (!device.has_requests)
+	if (disk_is_volume(disk))
 		device.layer = LAYER_VOLUME;
 	return device;
 }

@@ -26,15 +26,20 @@ static int check(struct invocation *invocation, void *own)
 	struct top_options *options = own;
 	uint32_t *features = &options->choice.features;
 
-	if (options->recording && (options->session.devices.count || *features))
+	if (options->recording &&
+	    (options->session.devices.count || *features || options->choice.by))
 		return command_refuse_usage(
 			invocation, "conflicting-options",
-			"--from shows what was recorded: it cannot be used with -d, --stages or --with; press / in top to choose disks");
+			"--from shows what was recorded: it cannot be used with -d, --stages, --by or --with; press / in top to choose disks");
 	if (options->recording && !strcmp(options->recording, "-"))
 		return command_refuse_usage(
 			invocation, "conflicting-options",
 			"--from needs a file, because top reads the keyboard from standard input");
-	*features |= *features & ALL_STAGES ? DEFAULT_STAGES : ALL_STAGES;
+	if (options->choice.by & ~(uint32_t)(BY_PROCESS | BY_FILE))
+		return command_refuse_usage(
+			invocation, "bad-value",
+			"top splits only by process and file; 'nvmescope trace' has the other groups");
+	*features |= *features & ALL_STAGES ? DEFAULT_STAGES : ALL_STAGES & ~NAMED_ONLY_FEATURES;
 	return choice_complete(&options->choice, &invocation->error);
 }
 
@@ -54,6 +59,8 @@ static const struct option_row option_rows[] = {
 	OPT_TIME("interval", interval_ns, MIN_INTERVAL_NS, "time between updates (default: 3s)",
 		 .letter = 'i'),
 	OPT_STAGES("what to time; device and array are always on (default: all)"),
+	OPT_CUSTOM("by", choice, "LIST", choice_parse_groups,
+		   "split the applications' pane by process, file or both", .repeat = REPEAT_ADDS),
 	OPT_WITH("collectors to add"),
 	OPT_TEXT("from", recording, "RECORDING", "play the output of 'trace --json'; needs no root",
 		 .file = OPTION_INPUT_FILE),

@@ -13,6 +13,8 @@ enum pane {
 	PANE_QUEUES,
 	PANE_FINDINGS,
 	PANE_FILTER,
+	PANE_APPLICATIONS,
+	PANE_WHY,
 	TAB_COUNT, /* the others open on top of a tab */
 	PANE_DISK = TAB_COUNT,
 	PANE_HELP,

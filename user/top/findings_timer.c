@@ -74,7 +74,8 @@ static void sample_of(const struct window *interval, struct live_sample *sample)
 	*sample = (struct live_sample){ .has_queues = interval->features & BY_QUEUE,
 					.has_all_stages = true };
 	window_observe(&sample->window, interval);
-	snapshot_merge(&sample->window.snapshot, &interval->snapshot, BY_DEVICE | BY_OP);
+	snapshot_merge(&sample->window.snapshot, &interval->snapshot,
+		       BY_DEVICE | BY_OP | BY_PROCESS | BY_FILE);
 	loads_add_snapshot(&sample->loads, &interval->snapshot);
 }
 

@@ -105,6 +105,17 @@ static void fill_stats(struct top_model *model)
 	}
 }
 
+static void add_operations(struct top_model *model, const struct window *interval)
+{
+	if (model->operations.span_ns >= OPERATIONS_NS) {
+		operation_log_free(&model->earlier_operations.log);
+		model->earlier_operations = model->operations;
+		model->operations = (struct recent_operations){ 0 };
+	}
+	operation_log_append(&model->operations.log, &interval->operations);
+	model->operations.span_ns += interval->snapshot.span_ns;
+}
+
 void top_model_advance(struct top_model *model, struct live_sample *sample)
 {
 	const struct window *window = &model->sample.window;
@@ -123,6 +134,7 @@ void top_model_advance(struct top_model *model, struct live_sample *sample)
 	for (size_t i = 0; i < window->coverage_warnings.count; i++)
 		strings_add(&model->coverage_warnings, window->coverage_warnings.items[i]);
 	fill_stats(model);
+	add_operations(model, window);
 }
 
 void top_model_free(struct top_model *model)
@@ -132,6 +144,8 @@ void top_model_free(struct top_model *model)
 	g_clear_pointer(&model->disks, g_array_unref);
 	strings_free(&model->coverage_warnings);
 	snapshot_free(&model->window);
+	operation_log_free(&model->earlier_operations.log);
+	operation_log_free(&model->operations.log);
 	diagnosis_free(&model->diagnosis);
 	*model = (struct top_model){ 0 };
 }

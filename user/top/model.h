@@ -37,6 +37,14 @@ struct disk_stats {
 	uint64_t errors, failovers; /* since the start */
 };
 
+/* Slow operations are rare, so they are kept for one to two such spans. */
+#define OPERATIONS_NS (60 * NS_PER_S)
+
+struct recent_operations {
+	struct operation_log log;
+	uint64_t span_ns;
+};
+
 /* All zeros at first. */
 struct top_model {
 	char hostname[sizeof(((struct node *)0)->hostname)];
@@ -46,6 +54,8 @@ struct top_model {
 	GArray *disks; /* of struct disk_stats; NULL before the first interval */
 	uint64_t interval_count;
 	bool lacks_devices, lacks_ops; /* a recording's rows can be merged */
+
+	struct recent_operations earlier_operations, operations;
 
 	uint64_t lost[LOST_COUNT]; /* since the start */
 	struct strings coverage_warnings;

@@ -23,6 +23,8 @@ void draw_queues(struct frame *frame);
 void draw_disk(struct frame *frame);
 void draw_findings(struct frame *frame);
 void draw_filter(struct frame *frame);
+void draw_applications(struct frame *frame);
+void draw_why(struct frame *frame);
 void draw_help(struct frame *frame);
 
 /* The cursor and the name, in `width` columns. Returns the next column. */

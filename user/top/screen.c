@@ -98,7 +98,8 @@ static void draw_status(const struct frame *frame, int row)
 
 static void draw_keys(const struct frame *frame, int row)
 {
-	static const char *const tabs[TAB_COUNT] = { "Drives", "Queues", "Findings", "Filter" };
+	static const char *const tabs[TAB_COUNT] = { "Drives", "Queues", "Findings",
+						     "Filter", "Apps",	 "Why" };
 	const struct controls *controls = frame->controls;
 	int column = 0;
 
@@ -132,9 +133,14 @@ void screen_draw(const struct top_model *model, const struct filter_feed *filter
 		 enum playback playback, struct controls *controls)
 {
 	static void (*const panes[])(struct frame * frame) = {
-		[PANE_DRIVES] = draw_drives,	 [PANE_QUEUES] = draw_queues,
-		[PANE_FINDINGS] = draw_findings, [PANE_FILTER] = draw_filter,
-		[PANE_DISK] = draw_disk,	 [PANE_HELP] = draw_help,
+		[PANE_DRIVES] = draw_drives,
+		[PANE_QUEUES] = draw_queues,
+		[PANE_FINDINGS] = draw_findings,
+		[PANE_FILTER] = draw_filter,
+		[PANE_APPLICATIONS] = draw_applications,
+		[PANE_WHY] = draw_why,
+		[PANE_DISK] = draw_disk,
+		[PANE_HELP] = draw_help,
 	};
 	struct extent size = terminal_begin();
 	int top = size.height < TALL_HEIGHT ? 2 : 3;

@@ -79,7 +79,7 @@ void draw_filter(struct frame *frame)
 void draw_help(struct frame *frame)
 {
 	static const char keys[] =
-		"1 2 3 4, Tab  drives, heat map of queues, findings, filter\n"
+		"1 to 6, Tab   drives, queues, findings, filter, applications, slow operations\n"
 		"Up Down, k j  move; also PgUp, PgDn, Home or g, End or G\n"
 		"Enter         a disk's stages, histogram and queues; Left and Right change disk\n"
 		"Esc           back, or show all disks again\n"

@@ -8,10 +8,8 @@
 #include "util/array_size.h"
 #include "util/parse.h"
 
-static const char *const group_names[] = { "device", "queue", "op", "size", "cgroup", "initiator" };
-static const uint32_t group_bits[] = {
-	BY_DEVICE, BY_QUEUE, BY_OP, BY_SIZE, BY_CGROUP, BY_INITIATOR
-};
+static const uint32_t group_bits[] = { BY_DEVICE, BY_QUEUE,	BY_OP,	    BY_SIZE,
+				       BY_CGROUP, BY_INITIATOR, BY_PROCESS, BY_FILE };
 
 /* Parses a list of names, or "all", out of the `count` features that begin at `first`. */
 static int parse_features(const struct option_value *value, uint32_t first, uint32_t count,
@@ -64,9 +62,12 @@ int choice_parse_groups(const struct option_value *value, struct error *error)
 {
 	struct choice *choice = value->field;
 	uint32_t bits = 0;
-	int result =
-		parse_name_list(value->text, group_names, ARRAY_SIZE(group_names), &bits, error);
+	const char *names[ARRAY_SIZE(group_bits)];
+	int result;
 
+	for (size_t i = 0; i < ARRAY_SIZE(group_bits); i++)
+		names[i] = group_word(group_bits[i]);
+	result = parse_name_list(value->text, names, ARRAY_SIZE(names), &bits, error);
 	for (size_t i = 0; i < ARRAY_SIZE(group_bits); i++)
 		choice->by |= bits & BIT(i) ? group_bits[i] : 0;
 	return result;
@@ -74,8 +75,8 @@ int choice_parse_groups(const struct option_value *value, struct error *error)
 
 void choice_list_groups(char *text, size_t size)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(group_names); i++)
-		text_append(text, size, "%s%s", i ? ", " : "", group_names[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(group_bits); i++)
+		text_append(text, size, "%s%s", i ? ", " : "", group_word(group_bits[i]));
 }
 
 int choice_parse_lean(const struct option_value *value, struct error *error)
@@ -108,6 +109,10 @@ static void complete_features(struct choice *choice)
 		*features |= BIT(STAGE_TARGET);
 		choice->named |= BIT(STAGE_TARGET);
 	}
+	if (choice->by & (BY_PROCESS | BY_FILE)) {
+		*features |= BIT(STAGE_FILE);
+		choice->named |= BIT(STAGE_FILE);
+	}
 	if (*features & BIT(FEATURE_MIRROR))
 		*features |= BIT(STAGE_ARRAY);
 	if (choice->named & BIT(FEATURE_MIRROR))
@@ -127,6 +132,6 @@ int choice_complete(struct choice *choice, struct error *error)
 	if ((choice->features & BIT(FEATURE_LEAN)) && (choice->features & ~lean_features))
 		return error_set(
 			error, -EINVAL, "conflicting-options",
-			"--lean measures only the device stage; it cannot be combined with other stages, --with or --by initiator");
+			"--lean measures only the device stage; it cannot be combined with other stages, --with, or --by initiator, process or file");
 	return 0;
 }

@@ -202,6 +202,11 @@ static void describe_stamps(struct writer *writer)
 				: "");
 }
 
+static bool is_all_stages(uint32_t features)
+{
+	return !(ALL_STAGES & ~NAMED_ONLY_FEATURES & ~features);
+}
+
 void coverage_warnings_describe(const struct warning_sources *sources,
 				struct strings *coverage_warnings)
 {
@@ -224,6 +229,11 @@ void coverage_warnings_describe(const struct warning_sources *sources,
 	/* Most hosts have no array, and the default stages should not complain of that. */
 	if ((sources->traced->features & ALL_STAGES) != DEFAULT_STAGES)
 		note_if_none(&writer, STAGE_ARRAY, is_array, "md array");
+	if ((sources->traced->features & BIT(STAGE_VOLUME)) &&
+	    !is_all_stages(sources->traced->features) &&
+	    !probes_have_volume(sources->host, sources->traced))
+		add_coverage_warning(&writer, feature_name(STAGE_VOLUME).text,
+				     "no device-mapper device is being traced");
 	if (!(missing & BIT(STAGE_SUBMIT))) {
 		note_if_none(&writer, STAGE_SUBMIT, is_nvme, "NVMe drive");
 		note_if_any(&writer, STAGE_SUBMIT, is_other_drive, "NVMe only, so not measured on",

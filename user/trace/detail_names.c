@@ -5,7 +5,11 @@
 #include <string.h>
 
 #include "model/path_names.h"
+#include "sys/block_stack.h"
 #include "sys/cgroup.h"
+
+/* So that the rows of one pass share a reading. */
+#define MOUNTS_NS (50 * NS_PER_MS)
 
 const struct disk *detail_disk(const struct host *host, const struct traced_disks *traced,
 			       uint64_t diskseq)
@@ -62,11 +66,40 @@ static bool name_controller(const struct traced_disks *traced, uint32_t instance
 	return !traced->selection->names.count;
 }
 
-bool detail_name_row(const struct host *host, const struct traced_disks *traced, uint32_t row,
-		     const struct detail_key *raw, struct row_key *key)
+/* Keeps the end of a long path, where files differ. */
+static void name_file(const struct host *host, struct mount_cache *mounts,
+		      const struct file_names *names, struct row_key *key)
+{
+	const size_t room = sizeof(key->file) - sizeof("...");
+	char path[4 * sizeof(names->path.text) + PATH_MAX];
+
+	if (!mounts->read_ns || clock_ns(CLOCK_MONOTONIC) - mounts->read_ns >= MOUNTS_NS) {
+		block_stack_read(host, &mounts->stack);
+		mounts->read_ns = clock_ns(CLOCK_MONOTONIC);
+	}
+	block_stack_name_file(&mounts->stack, names->device, names->is_block_device, &names->path,
+			      path, sizeof(path));
+	if (strlen(path) < sizeof(key->file))
+		WRITE(key->file, "%s", path);
+	else
+		WRITE(key->file, "...%s",
+		      g_utf8_find_next_char(path + strlen(path) - room - 1, NULL));
+}
+
+static void name_process(const struct file_names *names, struct row_key *key)
+{
+	text_copy_printable(key->process, sizeof(key->process), names->process.name);
+	/* Or it could not be told from the row of all others. */
+	if (!strcmp(key->process, "other"))
+		text_copy(key->process, sizeof(key->process), "\\x6fther");
+}
+
+bool detail_name_row(const struct host *host, const struct traced_disks *traced,
+		     struct mount_cache *mounts, uint32_t row, const struct detail_key *raw,
+		     struct row_key *key)
 {
 	const union detail_name *name = store_detail_name(traced->store, row);
-	const struct disk *member;
+	const struct disk *disk = detail_disk(host, traced, raw->diskseq), *member;
 
 	*key = (struct row_key){
 		.stage = raw->stage,
@@ -81,7 +114,16 @@ bool detail_name_row(const struct host *host, const struct traced_disks *traced,
 	if (!raw->diskseq)
 		return name_controller(traced, raw->code, key);
 
-	name_disk(detail_disk(host, traced, raw->diskseq), raw->diskseq, key);
+	name_disk(disk, raw->diskseq, key);
+	if (stage_table[raw->stage].scope == SCOPE_ANY_DISK) {
+		key->code = 0;
+		if (disk)
+			disk_read_mapped_name(host, disk, key->volume, sizeof(key->volume));
+		if (raw->code & ROW_HAS_PROCESS)
+			name_process(store_file_names(traced->store, row), key);
+		if (raw->code & ROW_HAS_FILE)
+			name_file(host, mounts, store_file_names(traced->store, row), key);
+	}
 	if (raw->owner == ANY_OWNER)
 		return true;
 	if (raw->stage < STAGE_COUNT && (traced->features & BY_CGROUP)) {

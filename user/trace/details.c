@@ -14,6 +14,8 @@
  * When rows are running out, a cgroup that still exists loses those that were idle for this long.
  */
 #define IDLE_CGROUP_NS (300 * NS_PER_S)
+/* For a process or a file. It also limits how fast new names can appear. */
+#define IDLE_FILE_NS (60 * NS_PER_S)
 
 enum naming {
 	UNNAMED,
@@ -23,8 +25,7 @@ enum naming {
 
 /* Each may be NULL. */
 struct row_owners {
-	struct owner *owner; /* a cgroup or an initiator */
-	struct owner *subsystem;
+	struct owner *of[OWNER_KIND_COUNT];
 };
 
 struct named_detail {
@@ -35,35 +36,39 @@ struct named_detail {
 	bool is_closed;		     /* it has been removed from the BPF programs' index */
 };
 
-static bool has_owner(const struct row_key *key)
-{
-	return key->stage < STAGE_COUNT && key->owner[0] && !row_key_is_forgotten_owner(key);
-}
+/* A subsystem has no group: its rows are not split by it. */
+static const uint32_t owner_groups[OWNER_KIND_COUNT] = {
+	[OWNER_CGROUP] = BY_CGROUP,
+	[OWNER_INITIATOR] = BY_INITIATOR,
+	[OWNER_PROCESS] = BY_PROCESS,
+	[OWNER_FILE] = BY_FILE,
+};
 
-static enum owner_kind owner_kind_of(const struct row_key *key)
+/* Empty if the row has no such owner. */
+static const char *owner_name(const struct row_key *key, enum owner_kind kind)
 {
-	return key->stage == STAGE_TARGET ? OWNER_INITIATOR : OWNER_CGROUP;
-}
+	const uint32_t group = owner_groups[kind];
 
-static struct owner *hold_owner(struct details *details, enum owner_kind kind, const char *name,
-				struct row_key *key)
-{
-	struct owner *owner = owners_find_or_add(&details->owners, kind, name);
-
-	owner->kernel_rows++;
-	if (owner->serial > key->serial)
-		key->serial = owner->serial;
-	return owner;
+	if (kind == OWNER_SUBSYSTEM)
+		return key->subsystem;
+	return stage_groups(key->stage, group) && !row_key_has_forgotten(key, group)
+		       ? row_key_name(key, group)
+		       : "";
 }
 
 static void hold_owners(struct details *details, struct named_detail *row)
 {
-	struct row_key *key = &row->key;
+	for (enum owner_kind kind = 0; kind < OWNER_KIND_COUNT; kind++) {
+		const char *name = owner_name(&row->key, kind);
+		struct owner *owner =
+			name[0] ? owners_find_or_add(&details->owners, kind, name) : NULL;
 
-	if (has_owner(key))
-		row->owners.owner = hold_owner(details, owner_kind_of(key), key->owner, key);
-	if (key->subsystem[0])
-		row->owners.subsystem = hold_owner(details, OWNER_SUBSYSTEM, key->subsystem, key);
+		if (!owner)
+			continue;
+		owner->kernel_rows++;
+		row->key.serial = MAX(row->key.serial, owner->serial);
+		row->owners.of[kind] = owner;
+	}
 }
 
 static void release_owner(struct owner *owner, uint64_t changed_ns, uint64_t now)
@@ -104,7 +109,9 @@ static void name_row(struct details *details, const struct host *host,
 
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	raw = live->key;
-	row->naming = detail_name_row(host, traced, number, &raw, &row->key) ? NAMED : UNWANTED;
+	row->naming = detail_name_row(host, traced, &details->mounts, number, &raw, &row->key)
+			      ? NAMED
+			      : UNWANTED;
 	details->has_new_rows = true;
 	hold_owners(details, row);
 }
@@ -198,6 +205,8 @@ static bool has_lost_owner(const struct reclaim *reclaim, const struct named_det
 
 	if (!owner)
 		return false;
+	if (owner->kind == OWNER_PROCESS || owner->kind == OWNER_FILE)
+		return idle_ns >= IDLE_FILE_NS;
 	if (owner->kind == OWNER_CGROUP && reclaim->is_short_of_rows && idle_ns >= IDLE_CGROUP_NS)
 		return true;
 	presence = owner_presence(owner, reclaim->host, id, reclaim->now);
@@ -216,9 +225,10 @@ static bool is_of_unselected_controller(const struct named_detail *row)
 static bool should_close(const struct reclaim *reclaim, const struct named_detail *row,
 			 const volatile struct detail_key *raw)
 {
-	return is_of_unselected_controller(row) || is_orphan(reclaim->host, reclaim->traced, raw) ||
-	       has_lost_owner(reclaim, row, row->owners.owner, raw->owner) ||
-	       has_lost_owner(reclaim, row, row->owners.subsystem, 0);
+	for (enum owner_kind kind = 0; kind < OWNER_KIND_COUNT; kind++)
+		if (has_lost_owner(reclaim, row, row->owners.of[kind], raw->owner))
+			return true;
+	return is_of_unselected_controller(row) || is_orphan(reclaim->host, reclaim->traced, raw);
 }
 
 static int free_row(struct details *details, const struct reclaim *reclaim, uint32_t number,
@@ -230,8 +240,8 @@ static int free_row(struct details *details, const struct reclaim *reclaim, uint
 	if (is_reported(row, reclaim->traced) && histogram_was_written(&live->histogram))
 		snapshot_add(&details->kept, &row->key, BY_EVERYTHING, &live->histogram);
 	details->has_freed_target_row |= row->key.stage == STAGE_TARGET;
-	release_owner(row->owners.owner, row->changed_ns, reclaim->now);
-	release_owner(row->owners.subsystem, row->changed_ns, reclaim->now);
+	for (enum owner_kind kind = 0; kind < OWNER_KIND_COUNT; kind++)
+		release_owner(row->owners.of[kind], row->changed_ns, reclaim->now);
 	*row = (struct named_detail){ .naming = UNNAMED };
 	return store_free_detail(reclaim->traced->store, number);
 }
@@ -310,12 +320,13 @@ int details_reclaim(struct details *details, const struct host *host,
 
 static struct row_owners find_owners(const struct details *details, const struct row_key *key)
 {
-	const struct owners *owners = &details->owners;
+	struct row_owners owners = { 0 };
 
-	return (struct row_owners){
-		has_owner(key) ? owners_find(owners, owner_kind_of(key), key->owner) : NULL,
-		key->subsystem[0] ? owners_find(owners, OWNER_SUBSYSTEM, key->subsystem) : NULL,
-	};
+	for (enum owner_kind kind = 0; kind < OWNER_KIND_COUNT; kind++)
+		if (owner_name(key, kind)[0])
+			owners.of[kind] =
+				owners_find(&details->owners, kind, owner_name(key, kind));
+	return owners;
 }
 
 static void count_kept_rows(const struct details *details, const struct snapshot *snapshot)
@@ -323,10 +334,9 @@ static void count_kept_rows(const struct details *details, const struct snapshot
 	for (size_t i = 0; i < snapshot->row_count; i++) {
 		const struct row_owners owners = find_owners(details, &snapshot->rows[i]->key);
 
-		if (owners.owner)
-			owners.owner->kept_rows++;
-		if (owners.subsystem)
-			owners.subsystem->kept_rows++;
+		for (enum owner_kind kind = 0; kind < OWNER_KIND_COUNT; kind++)
+			if (owners.of[kind])
+				owners.of[kind]->kept_rows++;
 	}
 }
 
@@ -365,26 +375,30 @@ static bool forget_row(void *context, const struct row *row)
 	struct forgetting *forgetting = context;
 	const struct row_owners owners = find_owners(forgetting->details, &row->key);
 	bool has_no_disk = can_forget_disk(forgetting, row->key.diskseq);
-	bool has_no_owner = owners.owner && owners.owner->has_expired;
+	const struct owner *subsystem = owners.of[OWNER_SUBSYSTEM];
+	bool has_lost_name = false, is_unread = false;
 	struct row_key key = row->key;
 
-	if (key.stage == STAGE_TARGET ? owners.subsystem && owners.subsystem->has_expired
-				      : has_no_disk) {
+	if (key.stage == STAGE_TARGET ? subsystem && subsystem->has_expired : has_no_disk) {
 		if (key.stage < STAGE_COUNT)
 			snapshot_add(&forgetting->traced->departed, &key, BY_OP | BY_CLASS,
 				     &row->histogram);
 		return true;
 	}
-	if (!has_no_disk && !has_no_owner)
+	for (enum owner_kind kind = 0; kind < OWNER_SUBSYSTEM; kind++) {
+		if (!owners.of[kind] || !owners.of[kind]->has_expired)
+			continue;
+		row_key_forget_name(&key, owner_groups[kind]);
+		has_lost_name = true;
+		is_unread |= owner_expired_unread(owners.of[kind], forgetting->expiry);
+	}
+	if (!has_no_disk && !has_lost_name)
 		return false;
 	/* A namespace outlives the disk behind it. */
 	if (has_no_disk)
 		key.diskseq = 0;
-	if (has_no_owner) {
-		row_key_forget_owner(&key);
-		if (owner_expired_unread(owners.owner, forgetting->expiry))
-			forgetting->details->unread_ios += histogram_count(&row->histogram);
-	}
+	if (is_unread)
+		forgetting->details->unread_ios += histogram_count(&row->histogram);
 	snapshot_add(&forgetting->moved, &key, BY_EVERYTHING, &row->histogram);
 	return true;
 }
@@ -416,6 +430,7 @@ void details_free(struct details *details)
 {
 	g_free(details->rows);
 	owners_free(&details->owners);
+	block_stack_free(&details->mounts.stack);
 	snapshot_free(&details->kept);
 	snapshot_free(&details->forgotten);
 	*details = (struct details){ 0 };

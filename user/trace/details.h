@@ -11,6 +11,7 @@
 
 #include "model/snapshot.h"
 #include "sys/host.h"
+#include "trace/detail_names.h"
 #include "trace/owners.h"
 #include "trace/traced_disks.h"
 
@@ -21,6 +22,7 @@ struct details {
 	struct named_detail *rows;
 	uint32_t count;
 	struct owners owners;
+	struct mount_cache mounts;
 	struct snapshot kept; /* the counts of rows that were reclaimed */
 	/* The counts of forgotten keys, which still belong in their disk's or namespace's sum. */
 	struct snapshot forgotten;

@@ -24,6 +24,7 @@
 #include "target.skel.h"
 #include "trace/hook_object.h"
 #include "trace/operation_hooks.h"
+#include "volume.skel.h"
 
 _Static_assert(HOOK_COUNT < BIT(SPARE_GROUP_BITS), "each hook needs a group for its spares");
 
@@ -48,6 +49,15 @@ static int open_array(struct hook *hook, const struct hook_context *context)
 	OPEN_OBJECT(array);
 	use(hook, bpf->progs.bio_complete);
 	use(hook, bpf->progs.bio_queue);
+	return 0;
+}
+
+static int open_volume(struct hook *hook, const struct hook_context *context)
+{
+	OPEN_OBJECT(volume);
+	bpf->rodata->has_selection = context->has_selection;
+	use(hook, bpf->progs.volume_bio_complete);
+	use(hook, bpf->progs.volume_bio_queue);
 	return 0;
 }
 
@@ -146,6 +156,10 @@ static int open_block(struct hook *hook, const struct hook_context *context)
 
 /* clang-format off */
 const struct hook_kind hook_kinds[HOOK_COUNT] = {
+	[HOOK_FILE]          = { STAGE_FILE, "sys_enter, sys_exit and io_uring_complete", NULL, NULL, .open = open_file },
+	[HOOK_FILE_FUNCTIONS] = { STAGE_FILE, "aio_read and aio_complete_rw", NULL, NULL, open_file_functions,
+				 "libaio is not traced, and io_uring is timed until the application takes the result" },
+	[HOOK_VOLUME]        = { STAGE_VOLUME, "block_bio_queue and block_bio_complete", NULL, NULL, .open = open_volume },
 	[HOOK_ARRAY]         = { STAGE_ARRAY, "block_bio_queue and block_bio_complete", NULL, NULL, .open = open_array },
 	[HOOK_MIRROR_RAID1]  = { FEATURE_MIRROR, "raid1_end_write_request", "raid1", "raid1", .open = open_mirror },
 	[HOOK_MIRROR_RAID10] = { FEATURE_MIRROR, "raid10_end_write_request", "raid10", "raid10", .open = open_mirror },
@@ -268,6 +282,29 @@ void hook_update_spares(struct hook *hook)
 {
 	if (hook)
 		programs_update_spares(&hook->programs);
+}
+
+void hook_select_disks(struct hook *hook, const struct host *host,
+		       const struct selection *selection)
+{
+	const int map =
+		hook && selection->names.count
+			? bpf_object__find_map_fd_by_name(hook->programs.object, "selected_disks")
+			: -1;
+	uint64_t diskseq, next;
+
+	if (map < 0)
+		return;
+	for (bool has_more = !bpf_map_get_next_key(map, NULL, &next); has_more;) {
+		diskseq = next;
+		has_more = !bpf_map_get_next_key(map, &diskseq, &next);
+		if (!host_find_diskseq(host, diskseq))
+			bpf_map_delete_elem(map, &diskseq);
+	}
+	for (size_t i = 0; i < host->disk_count; i++)
+		if (selection_has(selection, host, host->disks[i]))
+			bpf_map_update_elem(map, &host->disks[i]->state.diskseq, &(uint8_t){ 1 },
+					    BPF_NOEXIST);
 }
 
 const struct strings *hook_missing(const struct hook *hook)

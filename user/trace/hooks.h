@@ -8,12 +8,16 @@
 #include "bpf/slow.h"
 #include "bpf/store.h"
 #include "bpf/why.h"
+#include "sys/selection.h"
 #include "trace/programs.h"
 #include "trace/store.h"
 #include "util/error.h"
 
 /* In the order in which they attach. The block hooks clear the slots, and so must run last. */
 enum hook_id {
+	HOOK_FILE,
+	HOOK_FILE_FUNCTIONS,
+	HOOK_VOLUME,
 	HOOK_ARRAY,
 	HOOK_MIRROR_RAID1,
 	HOOK_MIRROR_RAID10,
@@ -46,6 +50,7 @@ struct hook_context {
 	struct hook *const *hooks; /* NULL unless attached; some read an earlier one's tables */
 	struct slow_limits slow;
 	const struct why_settings *why;
+	bool has_selection;
 };
 
 struct hook_kind {
@@ -68,6 +73,10 @@ int hook_attach(enum hook_id id, const struct hook_context *context, struct hook
 void hook_detach(struct hook *hook);
 /* Calls programs_update_spares(). Both this and hook_detach() accept NULL. */
 void hook_update_spares(struct hook *hook);
+
+/* For a hook whose disks are not in the directory. It does nothing for another, or for NULL. */
+void hook_select_disks(struct hook *hook, const struct host *host,
+		       const struct selection *selection);
 
 /* Sentences on the parts that this kernel has no hook for. */
 const struct strings *hook_missing(const struct hook *hook);

@@ -25,8 +25,9 @@ struct label disk_label(const struct row_key *key, bool with_diskseq)
 {
 	struct label label = { "" };
 
-	text_append(label.text, sizeof(label.text), "%s%s%s", key->device, key->path[0] ? "/" : "",
-		    key->path);
+	WRITE(label.text, "%s%s%s", key->device, key->path[0] ? "/" : "", key->path);
+	if (key->volume[0])
+		WRITE(label.text, "/%s", owner_label(key->volume).text);
 	if (with_diskseq)
 		text_append(label.text, sizeof(label.text), "#%" PRIu64, key->diskseq);
 	return label;
@@ -44,10 +45,17 @@ struct label owner_label(const char *owner)
 
 	if (length > MAX_OWNER_WIDTH)
 		text_append(label.text, sizeof(label.text), "..%s",
-			    owner + length - (MAX_OWNER_WIDTH - 2));
+			    g_utf8_find_next_char(owner + length - (MAX_OWNER_WIDTH - 1), NULL));
 	else
 		text_copy(label.text, sizeof(label.text), length ? owner : "other");
 	return label;
+}
+
+const char *group_heading(uint32_t group)
+{
+	if (group == BY_PROCESS || group == BY_FILE)
+		return group == BY_FILE ? "FILE" : "PROCESS";
+	return group == BY_CGROUP ? "CGROUP" : "INITIATOR";
 }
 
 const char *class_name(const struct row_key *key)

@@ -13,13 +13,16 @@ struct label {
 	char text[128];
 };
 
-/* nvme0n1, nvme4n1/nvme4c4n1, or loop0#17 where two disks in the snapshot have had the name. */
+/* nvme0n1, nvme4n1/nvme4c4n1, dm-0/vg-data, or loop0#17 where two disks in the snapshot have had
+ * the name. */
 struct label device_label(const struct snapshot *snapshot, const struct row_key *key);
 struct label disk_label(const struct row_key *key, bool with_diskseq);
 
 /* Keeps the end of a long cgroup path or NQN, where they differ. An empty owner is "other". */
 struct label owner_label(const char *owner);
 
+/* For a group of BY_ANY_NAME. */
+const char *group_heading(uint32_t group);
 const char *class_name(const struct row_key *key);
 /* The upper edge of its size class, or "other". */
 struct figure size_label(const struct row_key *key);

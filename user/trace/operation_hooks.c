@@ -3,6 +3,7 @@
 
 #include <bpf/libbpf.h>
 
+#include "file.skel.h"
 #include "model/syscalls.h"
 #include "trace/hook_object.h"
 #include "why.skel.h"
@@ -73,6 +74,35 @@ static void use_request_functions(struct hook *hook)
 		      "libaio is not traced");
 	use_functions(hook, PROGRAMS("aio_fsync_ended", "aio_fsync_runs", "aio_fsync_began"),
 		      "libaio's fsync is not traced");
+}
+
+static int open_file_object(struct hook *hook, const struct hook_context *context)
+{
+	OPEN_OBJECT(file);
+	bpf->rodata->syscalls = syscall_table();
+	bpf->rodata->has_selection = context->has_selection;
+	return 0;
+}
+
+int open_file(struct hook *hook, const struct hook_context *context)
+{
+	const int result = open_file_object(hook, context);
+
+	if (result)
+		return result;
+	use_syscalls(hook);
+	use_io_uring(hook);
+	return 0;
+}
+
+int open_file_functions(struct hook *hook, const struct hook_context *context)
+{
+	const int result = open_file_object(hook, context);
+
+	if (result)
+		return result;
+	use_request_functions(hook);
+	return share_maps_of(context->hooks[HOOK_FILE], hook);
 }
 
 static int open_why_object(struct hook *hook, const struct hook_context *context)

@@ -7,3 +7,5 @@
 /* Each feature has one hook of tracepoints, and one of fentry probes, which a kernel may refuse. */
 int open_why(struct hook *hook, const struct hook_context *context);
 int open_why_functions(struct hook *hook, const struct hook_context *context);
+int open_file(struct hook *hook, const struct hook_context *context);
+int open_file_functions(struct hook *hook, const struct hook_context *context);

@@ -78,8 +78,8 @@ static enum presence subsystem_presence(const struct host *host, const char *nqn
 enum presence owner_presence(struct owner *owner, const struct host *host, uint64_t id,
 			     uint64_t now_ns)
 {
-	/* The target gives no notice when a host disconnects. */
-	if (owner->kind == OWNER_INITIATOR)
+	/* The target gives no notice when a host disconnects, and a file must not be looked up. */
+	if (owner->kind != OWNER_CGROUP && owner->kind != OWNER_SUBSYSTEM)
 		return PRESENCE_UNKNOWN;
 	if (owner->kind == OWNER_SUBSYSTEM)
 		id = 0;

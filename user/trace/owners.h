@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The cgroups, initiators and subsystems that rows are named after, and how long they are kept. */
+/* The cgroups, processes and so on that rows are named after, and how long they are kept. */
 #pragma once
 
 #include <glib.h>
@@ -12,7 +12,10 @@
 enum owner_kind {
 	OWNER_CGROUP,
 	OWNER_INITIATOR,
+	OWNER_PROCESS,
+	OWNER_FILE,
 	OWNER_SUBSYSTEM,
+	OWNER_KIND_COUNT,
 };
 
 /*

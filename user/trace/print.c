@@ -8,6 +8,7 @@
 #include "trace/print_cells.h"
 #include "trace/print_collectors.h"
 #include "trace/print_fields.h"
+#include "trace/print_operations.h"
 #include "util/array_size.h"
 #include "util/clock.h"
 #include "util/memory.h"
@@ -23,6 +24,7 @@ struct page {
 	const struct trace_text *style;
 	const struct snapshot *snapshot;
 	const struct node *node;
+	const struct operation_log *operations;
 };
 
 /* One table. With --by queue a stage has two, so that a drive's total stands above its queues. */
@@ -45,8 +47,8 @@ static void add_columns(struct table *table, const struct section *section)
 		table_right_column(table, "QUEUE");
 	if ((by & BY_QUEUE) && !stage_has_namespaces(section->stage))
 		columns_of_queue(table);
-	if (by & (BY_CGROUP | BY_INITIATOR))
-		table_left_column(table, by & BY_CGROUP ? "CGROUP" : "INITIATOR");
+	FOR_EACH_NAMED_GROUP(group, by)
+		table_left_column(table, group_heading(group));
 	if (by & BY_CLASS)
 		table_left_column(table, "CLASS");
 	if (by & BY_SIZE)
@@ -72,8 +74,8 @@ static void add_row(struct table *table, const struct page *page, const struct s
 			   key->queue == ANY_QUEUE ? "-" : format_count((uint64_t)key->queue).text);
 	if ((by & BY_QUEUE) && !stage_has_namespaces(section->stage))
 		cells_of_queue(table, device ? device->disk : NULL, key->queue);
-	if (by & (BY_CGROUP | BY_INITIATOR))
-		table_cell(table, owner_label(key->owner).text);
+	FOR_EACH_NAMED_GROUP(group, by)
+		table_cell(table, owner_label(row_key_name(key, group)).text);
 	if (by & BY_CLASS)
 		table_cell(table, class_name(key));
 	if (by & BY_SIZE)
@@ -105,8 +107,8 @@ static void print_bars(const struct page *page, uint32_t by, const struct snapsh
 			fprintf(stream, " %s namespace %u", key->subsystem, key->code);
 		if (key->queue != ANY_QUEUE)
 			fprintf(stream, " queue %d", key->queue);
-		if (by & (BY_CGROUP | BY_INITIATOR))
-			fprintf(stream, " %s", owner_label(key->owner).text);
+		FOR_EACH_NAMED_GROUP(group, by)
+			fprintf(stream, " %s", owner_label(row_key_name(key, group)).text);
 		if (by & BY_CLASS)
 			fprintf(stream, " %s", class_name(key));
 		if (by & BY_SIZE)
@@ -209,6 +211,10 @@ static char *format_ending(const struct page *page)
 	cpu_cost_print(stream, page->snapshot);
 	device_fields_print(stream, page->snapshot, page->node, page->style->screen_columns);
 	troubles_print(stream, page->snapshot, page->node);
+	if (page->operations->over_ns) {
+		fputs("\nwhy: ", stream);
+		operation_log_print(stream, page->operations, page->snapshot->span_ns);
+	}
 	memory_require(fclose(stream) == 0);
 	return text;
 }
@@ -222,11 +228,26 @@ static size_t count_lines(const char *text)
 	return lines;
 }
 
+void trace_stage_print(FILE *stream, const struct trace_text *style, const struct window *window,
+		       enum stage stage)
+{
+	const struct page page = { stream, style, &window->snapshot, &window->node, NULL };
+	const uint32_t by = stage_groups(stage, style->by);
+	struct section section;
+	size_t count = 0;
+
+	plan_section(page.snapshot, stage, by, &section, &count);
+	if (count)
+		print_section(&page, &section, style->table_rows);
+	else
+		fprintf(stream, "\n%s: no I/O completed\n", stage_table[stage].name);
+}
+
 void trace_text_print(FILE *stream, const struct trace_text *style, const char *label,
 		      const struct window *window)
 {
 	const struct snapshot *snapshot = &window->snapshot;
-	const struct page page = { stream, style, snapshot, &window->node };
+	const struct page page = { stream, style, snapshot, &window->node, &window->operations };
 	struct section sections[2 * SERIES_COUNT];
 	size_t count = plan_sections(&page, sections);
 	g_autofree char *ending = format_ending(&page);

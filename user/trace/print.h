@@ -20,3 +20,6 @@ struct trace_text {
 /* `label` says what the span is: "interval" or "summary". */
 void trace_text_print(FILE *stream, const struct trace_text *style, const char *label,
 		      const struct window *window);
+/* One stage's table, of at most `table_rows` rows. */
+void trace_stage_print(FILE *stream, const struct trace_text *style, const struct window *window,
+		       enum stage stage);

@@ -39,6 +39,20 @@ static bool needs_hook(const struct traced_disk *entry, enum hook_id id)
 	return hook_serves(id, disk);
 }
 
+static bool is_selected_volume(const struct host *host, const struct traced_disks *traced,
+			       const struct disk *disk)
+{
+	return disk_is_volume(disk) && selection_has(traced->selection, host, disk);
+}
+
+bool probes_have_volume(const struct host *host, const struct traced_disks *traced)
+{
+	for (size_t i = 0; i < host->disk_count; i++)
+		if (is_selected_volume(host, traced, host->disks[i]))
+			return true;
+	return false;
+}
+
 /*
  * Hooks are attached only while they are needed: the bio hooks slow every disk a little, and a hook
  * in a module keeps the module from unloading.
@@ -54,8 +68,10 @@ static bool is_wanted(const struct probes *probes, const struct host *host,
 	if (!(traced->features & BIT(kind->feature)) ||
 	    (kind->feature == FEATURE_MIRROR && !probes->hooks[HOOK_ARRAY]))
 		return false;
-	if (id == HOOK_WHY_FUNCTIONS)
-		return probes->hooks[HOOK_WHY];
+	if (id == HOOK_WHY_FUNCTIONS || id == HOOK_FILE_FUNCTIONS)
+		return probes->hooks[id - 1];
+	if (id == HOOK_VOLUME)
+		return probes_have_volume(host, traced);
 	if (id != HOOK_ARRAY && !kind->serves)
 		return probes->hooks[id] || !kind->module || host_has_module(host, kind->module);
 	for (size_t i = 0; i < traced->count; i++)
@@ -70,8 +86,16 @@ static void count_early_array_ios(struct probes *probes, const struct host *host
 {
 	for (size_t i = 0; i < traced->count; i++)
 		if (traced->entries[i].is_new && needs_hook(&traced->entries[i], HOOK_ARRAY))
-			probes->array_ios_before_attach +=
+			probes->ios_before_attach +=
 				host_completed_ios(host, traced->entries[i].disk);
+}
+
+static void count_early_volume_ios(struct probes *probes, const struct host *host,
+				   const struct traced_disks *traced)
+{
+	for (size_t i = 0; i < host->disk_count; i++)
+		if (is_selected_volume(host, traced, host->disks[i]))
+			probes->ios_before_attach += host_completed_ios(host, host->disks[i]);
 }
 
 static void add_runs(struct hook_runs *sum, const struct probes *probes, enum hook_id id)
@@ -96,7 +120,7 @@ static int update_hook(struct probes *probes, const struct host *host,
 		       const struct traced_disks *traced, enum hook_id id)
 {
 	const struct hook_context context = { traced->store, probes->hooks, probes->slow,
-					      &probes->why };
+					      &probes->why, traced->selection->names.count };
 	int result;
 
 	if (!is_wanted(probes, host, traced, id)) {
@@ -108,6 +132,8 @@ static int update_hook(struct probes *probes, const struct host *host,
 	result = hook_attach(id, &context, &probes->hooks[id], &probes->failures[id]);
 	if (!result && id == HOOK_ARRAY && probes->have_started)
 		count_early_array_ios(probes, host, traced);
+	if (!result && id == HOOK_VOLUME && probes->have_started)
+		count_early_volume_ios(probes, host, traced);
 	return result;
 }
 
@@ -118,8 +144,10 @@ int probes_update(struct probes *probes, const struct host *host, const struct t
 
 	probes->store = traced->store;
 	required = probes->have_started ? 0 : required | BIT(STAGE_DEVICE);
-	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
+	for (enum hook_id id = 0; id < HOOK_COUNT; id++) {
 		results[id] = update_hook(probes, host, traced, id);
+		hook_select_disks(probes->hooks[id], host, traced->selection);
+	}
 	/* A feature with at least one hook continues, and each missing hook gives a warning. */
 	required &= ~probes_attached(probes);
 	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
@@ -173,7 +201,7 @@ void probes_add_losses(struct probes *probes, uint64_t lost[LOST_COUNT])
 	/* A warning has already said that the whole stage is missing. */
 	if (probes->failures[HOOK_REAP].text[0])
 		lost[LOST_NO_REAP] = 0;
-	lost[LOST_UNREGISTERED] += probes->array_ios_before_attach;
+	lost[LOST_UNREGISTERED] += probes->ios_before_attach;
 	lost[LOST_RECURSION] = read_skipped_events(probes);
 }
 

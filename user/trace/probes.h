@@ -19,7 +19,7 @@ struct probes {
 	struct error failures[HOOK_COUNT]; /* empty unless a wanted hook was refused */
 	bool have_started;
 	struct hook_runs detached_runs;
-	uint64_t array_ios_before_attach;
+	uint64_t ios_before_attach;
 	uint64_t skipped_events;
 };
 
@@ -38,3 +38,5 @@ uint32_t probes_attached(const struct probes *probes);
 struct hook_runs probes_runs(const struct probes *probes);
 void probes_add_losses(struct probes *probes, uint64_t lost[LOST_COUNT]);
 void probes_detach(struct probes *probes);
+/* Whether the `volume` stage has a device to measure. */
+bool probes_have_volume(const struct host *host, const struct traced_disks *traced);

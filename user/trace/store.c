@@ -22,8 +22,10 @@
 /* 8 MiB, or 32 MiB where each hardware queue has rows of its own. */
 #define DETAIL_ROWS 4096U
 #define DETAIL_ROWS_BY_QUEUE 16384U
-#define DETAIL_FEATURES \
-	(SPLITTING_FEATURES | BIT(STAGE_TARGET) | BIT(FEATURE_MIRROR) | BIT(FEATURE_ERRORS))
+#define DETAIL_FEATURES                                                                 \
+	(SPLITTING_FEATURES | BIT(STAGE_TARGET) | BIT(STAGE_FILE) | BIT(STAGE_VOLUME) | \
+	 BIT(FEATURE_MIRROR) | BIT(FEATURE_ERRORS))
+#define FILE_NAME_FEATURES (BY_PROCESS | BY_FILE)
 #define NAMED_FEATURES (BIT(FEATURE_BY_CGROUP) | BIT(STAGE_TARGET))
 
 struct store {
@@ -33,6 +35,7 @@ struct store {
 	struct unknown_disk_io_set *unknown_disk_io;
 	union detail_row *details;
 	union detail_name *names;
+	struct file_names *file_names;
 	uint32_t detail_count;
 	uint64_t *per_cpu_values;
 	uint64_t detail_bytes, budget_bytes;
@@ -68,11 +71,14 @@ static void size_maps(struct store *store)
 	uint32_t features = store->source.layout.features;
 	uint64_t spare = store->budget_bytes > CHUNK_BYTES ? store->budget_bytes - CHUNK_BYTES : 0;
 	size_t row_bytes = sizeof(union detail_row) +
-			   (features & NAMED_FEATURES ? sizeof(union detail_name) : 0);
+			   (features & NAMED_FEATURES ? sizeof(union detail_name) : 0) +
+			   (features & FILE_NAME_FEATURES ? sizeof(struct file_names) : 0);
 	uint64_t affordable = spare / 2 / row_bytes;
 
 	if (features & DETAIL_FEATURES)
 		store->detail_count = features & BY_QUEUE ? DETAIL_ROWS_BY_QUEUE : DETAIL_ROWS;
+	if (features & FILE_NAME_FEATURES)
+		store->detail_count += 2 * MAX_FILE_ROWS;
 	if (store->detail_count > affordable)
 		store->detail_count = (uint32_t)affordable;
 	store->source.layout.reserved_details = store->detail_count / 4;
@@ -85,6 +91,8 @@ static void size_maps(struct store *store)
 
 	if (features & NAMED_FEATURES)
 		bpf_map__set_max_entries(store->maps->maps.detail_names, store->detail_count);
+	if (features & FILE_NAME_FEATURES)
+		bpf_map__set_max_entries(store->maps->maps.file_names, store->detail_count);
 	if (!(features & BIT(STAGE_SUBMIT)))
 		bpf_map__set_max_entries(store->maps->maps.calls, 1);
 }
@@ -120,6 +128,13 @@ static int create_maps(struct store *store)
 			map_memory(bpf_map__fd(store->maps->maps.detail_names),
 				   store->detail_count * sizeof(union detail_name), PROT_READ);
 		if (!store->names)
+			return -errno;
+	}
+	if (store->source.layout.features & FILE_NAME_FEATURES) {
+		store->file_names =
+			map_memory(bpf_map__fd(store->maps->maps.file_names),
+				   store->detail_count * sizeof(struct file_names), PROT_READ);
+		if (!store->file_names)
 			return -errno;
 	}
 	store->directory = map_memory(bpf_map__fd(store->maps->maps.directory), DIRECTORY_BYTES,
@@ -161,6 +176,8 @@ void store_close(struct store *store)
 		munmap(store->details, store->detail_count * sizeof(union detail_row));
 	if (store->names)
 		munmap(store->names, store->detail_count * sizeof(union detail_name));
+	if (store->file_names)
+		munmap(store->file_names, store->detail_count * sizeof(struct file_names));
 	pool_close(store->source.pool);
 	store_bpf__destroy(store->maps);
 	g_free(store->per_cpu_values);
@@ -196,10 +213,19 @@ const union detail_name *store_detail_name(const struct store *store, uint32_t r
 	return store->names ? &store->names[row] : NULL;
 }
 
+const struct file_names *store_file_names(const struct store *store, uint32_t row)
+{
+	return &store->file_names[row];
+}
+
 bool store_is_short_of_details(const struct store *store)
 {
-	return __atomic_load_n(&store->details[0].rows_in_use, __ATOMIC_RELAXED) >
-	       (store->detail_count - store->source.layout.reserved_details) / 2;
+	const volatile union detail_row *header = store->details;
+	const uint64_t file_rows = header->file_rows[0] + header->file_rows[1];
+	const uint64_t room = store->detail_count - store->source.layout.reserved_details;
+
+	/* Processes and files have a limit of their own. */
+	return header->rows_in_use > file_rows + (room - MIN(room, file_rows)) / 2;
 }
 
 int store_wait_for_programs(const struct store *store)
@@ -256,6 +282,7 @@ int store_find_held_details(const struct store *store, bool *is_held, uint32_t c
 int store_free_detail(const struct store *store, uint32_t row)
 {
 	static const union detail_row blank;
+	const struct detail_key key = store->details[row].key;
 	int result =
 		bpf_map_update_elem(bpf_map__fd(store->maps->maps.details), &row, &blank, BPF_ANY);
 
@@ -265,6 +292,9 @@ int store_free_detail(const struct store *store, uint32_t row)
 				     BPF_ANY);
 	if (result)
 		return result;
+	if (is_limited_file_row(&key))
+		__atomic_fetch_sub(&store->details[0].file_rows[file_rows_index(&key)], 1,
+				   __ATOMIC_RELAXED);
 	__atomic_fetch_sub(&store->details[0].rows_in_use, 1, __ATOMIC_RELEASE);
 	return 0;
 }

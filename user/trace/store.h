@@ -25,6 +25,8 @@ const struct bpf_object *store_object(const struct store *store);
 const volatile union detail_row *store_details(const struct store *store, uint32_t *count);
 /* NULL unless rows are split by cgroup or the target is traced. */
 const union detail_name *store_detail_name(const struct store *store, uint32_t row);
+/* Only for a row that has a process or a file. */
+const struct file_names *store_file_names(const struct store *store, uint32_t row);
 /* Whether over half of the rows that sizes, cgroups and initiators may take are in use. */
 bool store_is_short_of_details(const struct store *store);
 /* Returns when every program that was running has ended. */

@@ -102,3 +102,19 @@ struct figure format_time_us(uint64_t unix_ns)
 {
 	return format_date(unix_ns, 6, NS_PER_US);
 }
+
+struct phrase counted(uint64_t count, const char *noun)
+{
+	struct phrase phrase = { "" };
+
+	WRITE(phrase.text, "%s %s%s", format_count(count).text, noun, count == 1 ? "" : "s");
+	return phrase;
+}
+
+struct figure percent(double share)
+{
+	struct figure figure = { "" };
+
+	WRITE(figure.text, "%.0f%%", floor(fmin(share, 1) * 100 + 1e-9));
+	return figure;
+}

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+# Faults that were written after the rules, without reading them. The drill reports these apart.
