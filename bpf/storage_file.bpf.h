@@ -61,11 +61,12 @@ static __always_inline struct storage_file storage_file_of(__u64 address)
 
 	if (type == S_IFBLK)
 		return (struct storage_file){ address, BPF_CORE_READ(inode, i_rdev), true };
-	if (type != S_IFREG)
+	if (type != S_IFREG && type != S_IFDIR)
 		return (struct storage_file){ 0 };
 	system = BPF_CORE_READ(inode, i_sb);
 	device = BPF_CORE_READ(system, s_dev);
-	if (!(device >> MINORBITS) && BPF_CORE_READ(system, s_magic) == OVERLAYFS_SUPER_MAGIC) {
+	if (type == S_IFREG && !(device >> MINORBITS) &&
+	    BPF_CORE_READ(system, s_magic) == OVERLAYFS_SUPER_MAGIC) {
 		file = file_below_overlay(file);
 		device = BPF_CORE_READ(file, f_inode, i_sb, s_dev);
 	}

@@ -30,11 +30,11 @@ static __always_inline struct operation_slot *adopt_task(struct task_struct *tas
 {
 	const void *regs = (const void *)bpf_task_pt_regs(task);
 	const __u64 number = syscall_number(regs);
-	const struct syscall_info info = syscall_info_of(number);
+	struct operation_slot *slot = begin_syscall(task, regs, number);
 
-	if (info.kind != KIND_NONE && info.kind != KIND_WORKER)
-		return begin_syscall(task, regs, number);
-	return claim_operation(address_of(task), task, KIND_SLEEP, info.interface);
+	return slot ? slot
+		    : claim_operation(address_of(task), task, KIND_SLEEP,
+				      syscall_info_of(number).interface);
 }
 
 /* For a task that is blocked in an operation that began before the trace, or that is not timed. */

@@ -139,7 +139,10 @@ enum why_count {
 };
 
 /* Who writes to the page cache, by process and device. User space frees the idle ones. */
-#define DIRTIER_SET_BITS 8
+#define DIRTIER_SET_BITS 10
+/* A key has one of these in its top byte, so that a process's threads do not share a counter. */
+#define DIRTIER_SHARDS 8
+#define DIRTIER_SHARD_SHIFT 56
 
 struct dirtier_slot {
 	__u64 bytes;

@@ -8,6 +8,7 @@
 
 #define MAX_CGROUP_LEVELS 32
 #define LIMIT_COUNT_BITS 20
+#define MAX_COPIED_BYTES_PER_NS 64
 
 const volatile struct why_settings settings = { 0 };
 
@@ -217,7 +218,8 @@ __noinline __u32 count_dirtied(__u64 key, const struct operation_slot *slot, __u
 	if (BPF_CORE_READ(file, f_flags) & syscalls.direct_flag)
 		return 0;
 	device = slot->device ? slot->device : storage_file_of((__u64)file).device;
-	dirtier_key = (__u64)slot->pid << 32 | device;
+	dirtier_key = (__u64)(bpf_get_smp_processor_id() % DIRTIER_SHARDS) << DIRTIER_SHARD_SHIFT |
+		      (__u64)slot->pid << 32 | device;
 	index = set_index(dirtier_key, DIRTIER_SET_BITS);
 	set = device ? bpf_map_lookup_elem(&dirtiers, &index) : NULL;
 	if (!set)
@@ -241,7 +243,9 @@ static __always_inline void operation_ended(__u64 key, struct operation_slot *sl
 {
 	const __u64 now = bpf_ktime_get_ns();
 
-	if (slot->kind == KIND_WRITE && result > 0)
+	/* copy_file_range() may only have shared the blocks. */
+	if (slot->kind == KIND_WRITE && result > 0 &&
+	    (__u64)result <= (now - slot->start_ns) * MAX_COPIED_BYTES_PER_NS)
 		count_dirtied(key, slot, (__u64)result);
 	if (unlikely(now > slot->start_ns + settings.over_ns))
 		report_operation(key, slot, now, result);

@@ -95,7 +95,8 @@ switch. It takes *--duration*, *--json*, *-o*, *--verbose* and a _command_ as *t
 	The threshold, with its unit; the default is 10ms, and the least is 10us.
 
 *--rate* _n_
-	List at most _n_ operations a second; the default is 10. The summary covers more.
+	List _n_ operations a second, and beyond those the first of each of up to 32
+	culprits; the default is 10. The summary covers more.
 
 *--timeline* _file_
 	Also write the listed operations as Trace Event JSON, for Perfetto.

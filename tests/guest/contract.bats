@@ -53,7 +53,7 @@ lab_knock() {
 
 lab_observe() {
 	local load=(dd if=/dev/zero of=/dev/lab/fabric bs=4k count=20 oflag=direct status=none)
-	nvmescope export --stages all --with all --by queue,size,cgroup,initiator 2>"$OUT/export.err" &
+	nvmescope export --stages all --with all,why --by queue,size,cgroup,initiator,process,file 2>"$OUT/export.err" &
 	wait_for grep -q serving "$OUT/export.err"
 	lab_note filter-reload filter reload --port tcp/4420 --allow 192.0.2.2 --rollback-after 600
 	lab_note filter-confirm filter confirm
@@ -67,6 +67,8 @@ lab_observe() {
 	lab_note trace-usage trace --by nothing
 	lab_note trace-no-device trace -d nothing
 	lab_note slow slow --over 1us -- "${load[@]}"
+	lab_note trace-applications trace --stages file --by process,file -- "${load[@]}"
+	lab_note why why --from tests/stored/why/v1.jsonl
 	lab_note check check
 	lab_note filter-status filter status
 	lab_note filter-learn filter learn

@@ -68,16 +68,16 @@ blocked_write() {
 	done
 }
 
-@test "an fsync that waits for a journal that waits for a drive blames the drive" {
+@test "a directory's fsync that waits for a journal that waits for a drive blames the drive" {
 	why_start -d "$MNT" --over 100ms --timeline "$OUT/timeline.json"
 	: >"$MNT/empty"
 	fsfreeze --freeze "$OUT/below"
-	sync "$MNT/empty" 3>&- &
+	sync "$MNT" 3>&- &
 	stall_drive 0.4
 	wait $!
 	trace_stop
 	assert_why 'first_cause == ["drive", env.DRIVE, "sync"]
-		and (operations("sync") | .op == "fsync" and any(.spans[]; .cause == "journal" and .spans[0].layer == "drive"))'
+		and (operations("sync") | .op == "fsync" and .file == env.MNT and any(.spans[]; .cause == "journal" and .spans[0].layer == "drive"))'
 	assert_query "$OUT/timeline.json" 'spans_nest and (.[0].traceEvents
 		| ([.[] | select(.ph == "X").cat] | unique | contains(["call", "drive", "sleep"]))
 		and ([.[] | select(.ph == "s").id] | sort) == ([.[] | select(.ph == "f").id] | sort))'
@@ -94,6 +94,17 @@ blocked_write() {
 	assert_line --regexp "^frozen +$MNT .* dd\[$writer\]"
 	run -3 --separate-stderr "$NVMESCOPE" diagnose -d "$MNT" --duration 2 --json -o "$OUT/diagnosis.json"
 	assert_query "$OUT/diagnosis.json" '.[0].findings | map([.id, .severity, .subject]) == [["filesystem-frozen", "critical", env.MNT]]'
+}
+
+@test "where processes are hidden, a waiting call is counted, and the summary says why it is not explained" {
+	rm -f "$OUT/trace.err"
+	unshare --pid --fork --mount-proc "$NVMESCOPE" why -d "$MNT" --duration 2 --json -o "$OUT/why.json" 2>"$OUT/trace.err" 3>&- &
+	tracer=$!
+	wait_for trace_is_attached
+	fsfreeze --freeze "$MNT"
+	blocked_write
+	wait "$tracer"
+	assert_why 'summary | .waiting.unexamined == 1 and any(.gaps[]; test("PID namespace"))'
 }
 
 @test "its own JSON reads back the same, and -p and --over choose from it" {

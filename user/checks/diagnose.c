@@ -71,6 +71,23 @@ static void check_lost_share(struct rule_context *context)
 	set_no_verdict_reason(diagnosis, reason.text);
 }
 
+static void check_lost_operations(struct rule_context *context)
+{
+	const struct operation_log *log = &context->window->operations;
+	const struct operation_totals *totals = &context->operations;
+	struct phrase reason = { "" };
+
+	if (totals->unexamined &&
+	    totals->unexamined_ns >= MAX(totals->ns, context->snapshot->span_ns / 10))
+		WRITE(reason.text, "%s could not be examined",
+		      counted(totals->unexamined, "slow operation").text);
+	else if (log->untimed > context->diagnosis->ios / 100)
+		WRITE(reason.text, "%s could not be timed",
+		      counted(log->untimed, "operation").text);
+	if (reason.text[0])
+		set_no_verdict_reason(context->diagnosis, reason.text);
+}
+
 /* A rebuild can finish before its new member is traced, so that member cannot be judged. */
 static void check_late_disks(struct rule_context *context)
 {
@@ -147,6 +164,7 @@ static rule_function *const rules[] = {
 	check_blocked_threads,
 	sum_up,
 	check_lost_share,
+	check_lost_operations,
 	check_late_disks,
 	decide_outcome,
 	NULL,

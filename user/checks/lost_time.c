@@ -6,19 +6,12 @@
 #define LEAST_SPAN_SHARE 10
 #define MAX_REPORTED 5
 
-static bool is_mostly_long(const struct rule_context *context, const struct lost_time *row)
-{
-	const uint64_t over_ns = context->window->operations.over_ns;
-
-	/* A few long waits count, however many short ones lower the mean. */
-	return row->ns / MAX(row->count, 1) >= over_ns / 2 || row->longest_ns >= row->ns / 2;
-}
-
 static int compare_losses(const void *left, const void *right)
 {
 	const struct loss *a = left, *b = right;
 
-	return a->ns != b->ns ? (a->ns < b->ns ? 1 : -1) : strcmp(a->subject, b->subject);
+	return a->major_ns != b->major_ns ? (a->major_ns < b->major_ns ? 1 : -1)
+					  : strcmp(a->subject, b->subject);
 }
 
 void losses_report(struct rule_context *context, loss_subject *subject_of, loss_reporter *report)
@@ -31,8 +24,7 @@ void losses_report(struct rule_context *context, loss_subject *subject_of, loss_
 
 	for (size_t i = 0; i < totals->lost_time_count; i++) {
 		const struct lost_time *row = &totals->lost_times[i];
-		const char *subject =
-			is_mostly_long(context, row) ? subject_of(context, row) : NULL;
+		const char *subject = row->major_ns ? subject_of(context, row) : NULL;
 		struct loss *loss = losses;
 
 		if (!subject)
@@ -44,11 +36,12 @@ void losses_report(struct rule_context *context, loss_subject *subject_of, loss_
 		if (!loss->largest || row->ns > loss->largest->ns)
 			loss->largest = row;
 		loss->ns += row->ns;
+		loss->major_ns += row->major_ns;
 		loss->count += row->count;
 		loss->longest_ns = MAX(loss->longest_ns, row->longest_ns);
 	}
 	qsort(losses, count, sizeof(*losses), compare_losses);
-	for (size_t i = 0; i < count && i < MAX_REPORTED && losses[i].ns >= least_ns; i++)
+	for (size_t i = 0; i < count && i < MAX_REPORTED && losses[i].major_ns >= least_ns; i++)
 		report(context, &losses[i]);
 }
 
@@ -77,7 +70,7 @@ struct phrase loss_phrase(const struct loss *loss)
 struct finding finding_of_loss(const char *id, const struct loss *loss)
 {
 	const struct victim *victim = &loss->largest->victim;
-	struct finding finding = { id, SEVERITY_WARNING, .lost_ns = loss->ns };
+	struct finding finding = { id, SEVERITY_WARNING, .lost_ns = loss->major_ns };
 
 	WRITE(finding.subject, "%s", loss->subject);
 	WRITE(finding.command, "nvmescope why");

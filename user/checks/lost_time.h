@@ -7,7 +7,7 @@
 struct loss {
 	const char *subject;
 	const struct lost_time *largest;
-	uint64_t ns, count, longest_ns;
+	uint64_t ns, major_ns, count, longest_ns;
 };
 
 /* The subject that a row belongs to, or NULL if it is not of this rule. */

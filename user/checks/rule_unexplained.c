@@ -8,6 +8,8 @@
 
 #define ID "unexplained-wait"
 #define LEAST_WAIT_NS (500 * NS_PER_MS)
+/* Enough if the waits add up to the whole span. */
+#define LEAST_STEADY_WAIT_NS (250 * NS_PER_MS)
 
 static bool is_progress(const struct wait *wait)
 {
@@ -15,25 +17,55 @@ static bool is_progress(const struct wait *wait)
 	       !strcmp(wait->name, WAIT_DELIVERY);
 }
 
+static bool has_problem_with(const struct rule_context *context, const char *subject)
+{
+	const struct findings *findings = &context->diagnosis->findings;
+
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].severity != SEVERITY_INFO &&
+		    !strcmp(findings->items[i].subject, subject))
+			return true;
+	return false;
+}
+
+/* Whether a finding names the device, or one of its members. */
+static bool is_reported(const struct rule_context *context, const char *device)
+{
+	FOR_EACH_PROFILE(profile, context)
+		if (profile->array && !strcmp(profile->array->disk->device, device) &&
+		    has_problem_with(context, profile->disk->device))
+			return true;
+	return has_problem_with(context, device);
+}
+
+static bool is_judged(const struct rule_context *context, const char *device)
+{
+	FOR_EACH_PROFILE(profile, context)
+		if (!strcmp(profile->disk->device, device))
+			return true;
+	return false;
+}
+
 /*
  * A long time in a drive or its queue is not enough: a large fsync takes that at full speed. The
- * drives' own rules judge it.
+ * drives' own rules judge it, but none judges a device without requests, such as DRBD's.
  */
 static bool lacks_rule(const struct rule_context *context, const struct wait *wait)
 {
-	const bool has_problem = findings_have_problem(&context->diagnosis->findings);
-
 	switch (wait->cause) {
 	case CAUSE_UNEXPLAINED:
 		return !is_progress(wait) && !rule_context_has_stall(context);
 	case CAUSE_CPU:
 		return true;
 	case CAUSE_VOLUME:
-		return strcmp(wait->name, WAIT_SUSPENDED) != 0;
 	case CAUSE_ARRAY:
-		return !has_problem;
+		return strcmp(wait->name, WAIT_SUSPENDED) != 0 &&
+		       !is_reported(context, wait->culprit);
 	case CAUSE_QUEUE:
-		return !has_problem && !strcmp(wait->name, WAIT_FROZEN_QUEUE);
+	case CAUSE_DRIVE:
+		return !is_reported(context, wait->culprit) &&
+		       (!strcmp(wait->name, WAIT_FROZEN_QUEUE) ||
+			(wait->culprit[0] && !is_judged(context, wait->culprit)));
 	default:
 		return false;
 	}
@@ -41,7 +73,11 @@ static bool lacks_rule(const struct rule_context *context, const struct wait *wa
 
 static const char *waiting_process(const struct rule_context *context, const struct lost_time *row)
 {
-	return row->longest_ns >= LEAST_WAIT_NS && lacks_rule(context, &row->wait)
+	const bool always_waits = row->longest_ns >= LEAST_STEADY_WAIT_NS &&
+				  row->major_ns >= context->snapshot->span_ns &&
+				  row->wait.cause != CAUSE_CPU;
+
+	return (always_waits || row->longest_ns >= LEAST_WAIT_NS) && lacks_rule(context, &row->wait)
 		       ? row->victim.process
 		       : NULL;
 }
@@ -66,7 +102,7 @@ static void report(struct rule_context *context, const struct loss *loss)
 		WRITE(finding.remedy,
 		      "The list of its operations names the kernel function that it sleeps in.");
 	} else {
-		WRITE(finding.evidence, "inside %s (%s), and not in a drive.",
+		WRITE(finding.evidence, "inside %s (%s), and not in a drive that is traced.",
 		      wait->culprit[0] ? wait->culprit : "the block layer", wait->name);
 		WRITE(finding.remedy,
 		      "Look at that device's state and the kernel's log. Encryption needs CPU time, and a full thin pool holds writes.");

@@ -129,7 +129,7 @@ static void name_regular_file(const struct block_stack *stack, uint32_t number,
 		block_stack_name_device(stack, number, device, sizeof(device));
 		full = g_strconcat(device, ":", gap, path.text, NULL);
 	}
-	text_copy_printable(text, size, full);
+	text_copy_printable(text, size, full[0] ? full : "/");
 }
 
 static void name_node(const struct block_stack *stack, uint32_t number, char *text, size_t size)

@@ -18,7 +18,8 @@ struct stacked_device {
 	char name[DISK_NAME_SIZE];     /* in sysfs */
 	char label[DEVICE_LABEL_SIZE]; /* the same, or its name in /dev/mapper */
 	bool has_requests;	       /* it or its paths use blk-mq */
-	bool is_mirror, has_parity;
+	bool is_mirror, has_parity, is_syncing;
+	bool is_watched;   /* for whoever keeps the stack */
 	uint32_t *members; /* the whole disks directly below */
 	size_t member_count;
 };

@@ -6,6 +6,8 @@
 #include "util/clock.h"
 
 #define KEPT_HALTS 256
+/* Pages that are dirtied through a mapping are not counted, so a small writer may be innocent. */
+#define LEAST_DIRTIED_BYTES (4 << 20)
 /* Records arrive in the order of their ends, except where a CPU was held up after its clock. */
 #define DISORDER_NS (50 * NS_PER_MS)
 
@@ -163,7 +165,7 @@ const struct dirtier *evidence_top_dirtier(const struct evidence *evidence, uint
 		const struct stacked_device *disk =
 			device ? block_stack_whole(&evidence->stack, each->device) : NULL;
 
-		if (top && each->recent_bytes <= top->recent_bytes)
+		if (each->recent_bytes < (top ? top->recent_bytes : LEAST_DIRTIED_BYTES))
 			continue;
 		if (!device || each->device == device ||
 		    (disk && block_stack_reaches(&evidence->stack, disk->number, device)))

@@ -81,7 +81,8 @@ void evidence_find_sleeps(const struct evidence *evidence, uint64_t from_ns, uin
 /* Whether records that ended after that time have been dropped for lack of room. */
 bool evidence_has_dropped(const struct evidence *evidence, uint64_t since_ns);
 
-/* The process that has lately dirtied most on the device, or with 0 anywhere. NULL if none has. */
+/* The process that has lately dirtied most on the device, or with 0 anywhere. NULL if none has
+ * dirtied much. */
 const struct dirtier *evidence_top_dirtier(const struct evidence *evidence, uint32_t device);
 
 static inline uint64_t bio_start_ns(const struct bio_record *bio)

@@ -88,8 +88,7 @@ static const struct sleep *find_own_sleep(const struct operation_record *record,
 	return NULL;
 }
 
-/* Any task can be found asleep. Its stack tells whether that has to do with storage. */
-static bool is_storage_sleep(const struct evidence *evidence, const struct sleep *sleep)
+bool is_storage_sleep(const struct evidence *evidence, const struct sleep *sleep)
 {
 	if (!sleep)
 		return false;

@@ -11,6 +11,9 @@
 bool explain_operation(const struct evidence *evidence, const struct operation_record *record,
 		       bool is_finished, struct operation *operation);
 
+/* Any task can be found asleep. Its stack tells whether that has to do with storage. Takes NULL. */
+bool is_storage_sleep(const struct evidence *evidence, const struct sleep *sleep);
+
 /* An operation of unknown origin, for a request that was in a drive before the trace began. */
 void explain_early_request(const struct stacked_device *drive, uint64_t age_ns,
 			   struct operation *operation);

@@ -52,26 +52,24 @@ static void name_dirtier(const struct explainer *explainer, struct span *span,
 
 void blame_dirtier(const struct explainer *explainer, struct span *span)
 {
-	const struct evidence *evidence = explainer->evidence;
-	const struct dirtier *anywhere = evidence_top_dirtier(evidence, 0);
-	const struct dirtier *here = evidence_top_dirtier(evidence, explainer->record->device);
+	const struct dirtier *dirtier =
+		evidence_top_dirtier(explainer->evidence, explainer->record->device);
 
-	/* The limit is the node's or the cgroup's, but each device has its share of it. */
-	if (anywhere &&
-	    (!here || anywhere->recent_bytes > LEAST_OVER_OWN_BYTES * here->recent_bytes))
-		here = anywhere;
-	if (here)
-		name_dirtier(explainer, span, here);
+	if (dirtier)
+		name_dirtier(explainer, span, dirtier);
 }
 
 /* Direct writes, the journal and md's own I/O have other flags, or come from no array. */
-static bool is_writeback(const struct bio_record *bio, bool is_member)
+static bool is_writeback(const struct bio_record *bio, const struct stacked_device *array)
 {
+	/* But RAID-5 passes on a rebuild's writes as it does any others. */
+	if (array && array->has_parity && array->is_syncing)
+		return false;
 	if (bio->op != OP_WRITE || (bio->flags & (BIO_IS_METADATA | BIO_FLUSHES | BIO_FROM_JBD2)))
 		return false;
 	if (bio->flags & BIO_IS_SYNC)
-		return !(bio->flags & BIO_IS_IDLE) && !bio->from_device && !is_member;
-	return bio->from_device || !is_member;
+		return !(bio->flags & BIO_IS_IDLE) && !bio->from_device && !array;
+	return bio->from_device || !array;
 }
 
 static bool has_fast_mirror(const struct bio_record *bio, uint64_t now_ns)
@@ -80,9 +78,10 @@ static bool has_fast_mirror(const struct bio_record *bio, uint64_t now_ns)
 	       bio->mirror_ns < (MIN(bio->end_ns, now_ns) - bio_start_ns(bio)) / FAST_MIRROR_SHARE;
 }
 
-static void count_ahead(struct ahead *ahead, const struct bio_record *bio, bool is_member)
+static void count_ahead(struct ahead *ahead, const struct bio_record *bio,
+			const struct stacked_device *array)
 {
-	const bool writes_back = is_writeback(bio, is_member);
+	const bool writes_back = is_writeback(bio, array);
 	const uint64_t id = writes_back ? bio->cgroup : bio->pid;
 
 	ahead->bytes += bio->bytes;
@@ -97,20 +96,20 @@ static void count_ahead(struct ahead *ahead, const struct bio_record *bio, bool 
 	}
 }
 
-static bool is_array_member(const struct block_stack *stack, uint32_t drive)
+static const struct stacked_device *array_of(const struct block_stack *stack, uint32_t drive)
 {
 	for (size_t i = 0; i < stack->device_count; i++)
 		if (stack->devices[i].layer == LAYER_ARRAY &&
 		    device_has_member(&stack->devices[i], drive))
-			return true;
-	return false;
+			return &stack->devices[i];
+	return NULL;
 }
 
 static struct ahead find_ahead(const struct explainer *explainer, const struct span *span,
 			       const struct stacked_device *drive, const struct bio_record *own)
 {
 	const uint64_t from_ns = span_from_ns(explainer, span), to_ns = span_to_ns(explainer, span);
-	const bool is_member = is_array_member(&explainer->evidence->stack, drive->number);
+	const struct stacked_device *array = array_of(&explainer->evidence->stack, drive->number);
 	struct ahead ahead = { 0 };
 	uint64_t later_ns = to_ns;
 
@@ -128,7 +127,7 @@ static struct ahead find_ahead(const struct explainer *explainer, const struct s
 		if (bio->pid == explainer->record->process.pid)
 			ahead.bytes += bio->bytes;
 		else
-			count_ahead(&ahead, bio, is_member);
+			count_ahead(&ahead, bio, array);
 	}
 	ahead.longest_pause_ns = MAX(ahead.longest_pause_ns, later_ns - from_ns);
 	return ahead;

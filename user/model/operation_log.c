@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MAJOR_SHARE 4
 #define MAX_WORST_OF_ONE_CULPRIT 8
 
 static bool is_same_process(const struct victim *a, const struct victim *b)
@@ -31,6 +32,7 @@ static bool add_within(struct operation_totals *totals, const struct lost_time *
 		if (!is_same_key(row, added))
 			continue;
 		row->ns += added->ns;
+		row->major_ns += added->major_ns;
 		row->count += added->count;
 		if (added->longest_ns > row->longest_ns) {
 			row->longest_ns = added->longest_ns;
@@ -96,18 +98,24 @@ void operation_totals_keep_if_worst(struct operation_totals *totals,
 	operation_copy(&totals->worst[place], operation);
 }
 
+static void add_wait(struct operation_totals *totals, const struct operation *operation,
+		     const struct wait *wait, uint64_t ns, bool is_counted)
+{
+	const bool is_major = ns >= operation->root.duration_ns / MAJOR_SHARE;
+
+	add_lost_time(totals, (struct lost_time){ *wait, operation->victim, ns, is_counted, ns,
+						  is_major ? ns : 0 });
+}
+
 /* Time on a CPU gets a row of its own, since nothing was waited for. The part is counted once. */
-static void add_part(struct operation_totals *totals, const struct victim *victim,
+static void add_part(struct operation_totals *totals, const struct operation *operation,
 		     const struct time_part *part, uint64_t running_ns)
 {
 	static const struct wait running = { CAUSE_UNEXPLAINED, .name = WAIT_RUNNING };
 	const uint64_t waiting_ns = part->ns - running_ns;
-	const bool mostly_runs = running_ns > waiting_ns;
 
-	add_lost_time(totals,
-		      (struct lost_time){ running, *victim, running_ns, mostly_runs, running_ns });
-	add_lost_time(totals, (struct lost_time){ part->wait, *victim, waiting_ns, !mostly_runs,
-						  waiting_ns });
+	add_wait(totals, operation, &running, running_ns, running_ns > waiting_ns);
+	add_wait(totals, operation, &part->wait, waiting_ns, running_ns <= waiting_ns);
 }
 
 void operation_totals_add(struct operation_totals *totals, const struct operation *operation)
@@ -120,7 +128,7 @@ void operation_totals_add(struct operation_totals *totals, const struct operatio
 						    ? MIN(operation->running_ns, part->ns)
 						    : 0;
 
-		add_part(totals, &operation->victim, part, running_ns);
+		add_part(totals, operation, part, running_ns);
 	}
 	operation_totals_keep_if_worst(totals, operation);
 }

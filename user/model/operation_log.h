@@ -10,6 +10,7 @@ struct lost_time {
 	struct wait wait;
 	struct victim victim; /* with the PID of the longest wait */
 	uint64_t ns, count, longest_ns;
+	uint64_t major_ns; /* of `ns`, the parts that were a quarter of their operation or more */
 };
 
 /* Past this, new victims are added up as OTHERS. At twice as many, new culprits are too. */

@@ -101,6 +101,7 @@ static const struct json_schema lost_time_schema = JSON_SCHEMA_OF(
 	WAIT_ROWS,
 	VICTIM_ROWS,
 	JSON_U64("ns", ns, JSON_REQUIRED, .most = MAX_SUM_NS),
+	JSON_U64("major_ns", major_ns, JSON_REQUIRED, .most = MAX_SUM_NS),
 	JSON_U64("operations", count, JSON_REQUIRED, .most = MAX_SUM_NS),
 	JSON_U64("longest_ns", longest_ns, JSON_REQUIRED, .most = MAX_NS));
 #undef JSON_OWNER

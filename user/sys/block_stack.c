@@ -55,6 +55,9 @@ static struct stacked_device read_disk(const struct host *host, const struct dis
 
 	device.whole = device.number;
 	device.has_parity = disk->state.sync_action[0] && !device.is_mirror;
+	device.is_syncing = disk->state.sync_action[0] &&
+			    strcmp(disk->state.sync_action, "idle") != 0 &&
+			    strcmp(disk->state.sync_action, "frozen") != 0;
 	text_copy(device.name, sizeof(device.name), disk->name);
 	text_copy(device.label, sizeof(device.label), disk->device);
 	disk_read_mapped_name(host, disk, device.label, sizeof(device.label));

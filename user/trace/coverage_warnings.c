@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "model/names.h"
+#include "sys/access.h"
 #include "sys/array.h"
 #include "sys/cgroup.h"
 #include "trace/kernel.h"
@@ -222,6 +223,10 @@ void coverage_warnings_describe(const struct warning_sources *sources,
 		add_coverage_warning(
 			&writer, "cgroups",
 			"shown by id instead of path, because the root cgroup is not mounted here; in a container, mount the node's /sys/fs/cgroup");
+	if (sources->probes->hooks[HOOK_WHY] && !access_sees_all_processes())
+		add_coverage_warning(
+			&writer, feature_name(FEATURE_WHY).text,
+			"calls that are still waiting are counted but not explained, because processes are hidden here; use the node's PID namespace");
 	if (sources->only_failures)
 		return;
 	describe_stamps(&writer);

@@ -8,8 +8,8 @@
 #include "sys/block_stack.h"
 #include "sys/cgroup.h"
 
-/* So that the rows of one pass share a reading. */
-#define MOUNTS_NS (50 * NS_PER_MS)
+/* Reading the mounts takes at most this share of the time. */
+#define MOUNTS_COST_SHARE 50
 
 const struct disk *detail_disk(const struct host *host, const struct traced_disks *traced,
 			       uint64_t diskseq)
@@ -70,12 +70,13 @@ static bool name_controller(const struct traced_disks *traced, uint32_t instance
 static void name_file(const struct host *host, struct mount_cache *mounts,
 		      const struct file_names *names, struct row_key *key)
 {
+	const uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 	const size_t room = sizeof(key->file) - sizeof("...");
 	char path[4 * sizeof(names->path.text) + PATH_MAX];
 
-	if (!mounts->read_ns || clock_ns(CLOCK_MONOTONIC) - mounts->read_ns >= MOUNTS_NS) {
+	if (now_ns >= mounts->due_ns) {
 		block_stack_read(host, &mounts->stack);
-		mounts->read_ns = clock_ns(CLOCK_MONOTONIC);
+		mounts->due_ns = now_ns + MOUNTS_COST_SHARE * (clock_ns(CLOCK_MONOTONIC) - now_ns);
 	}
 	block_stack_name_file(&mounts->stack, names->device, names->is_block_device, &names->path,
 			      path, sizeof(path));

@@ -17,7 +17,7 @@ const struct disk *detail_disk(const struct host *host, const struct traced_disk
 /* For files' paths. All zeros at first; free its `stack`. */
 struct mount_cache {
 	struct block_stack stack;
-	uint64_t read_ns;
+	uint64_t due_ns; /* for the next reading */
 };
 
 /*

@@ -103,11 +103,12 @@ uint64_t why_kernel_count(const struct why_kernel *kernel, enum why_count what)
 	return sum;
 }
 
-uint64_t why_kernel_refused_ns(const struct why_kernel *kernel, uint32_t device)
+uint64_t why_kernel_refused_ns(const struct why_kernel *kernel, enum limit_kind kind,
+			       uint32_t device)
 {
 	const volatile struct limit *limits = kernel->limits.memory;
 
-	return limits[limit_index(LIMIT_LONG_BIOS, device)].refused_ns;
+	return limits[limit_index(kind, device)].refused_ns;
 }
 
 void why_kernel_watch_device(const struct why_kernel *kernel, uint32_t device, bool is_watched)
@@ -296,8 +297,27 @@ size_t why_kernel_list_frozen(struct why_kernel *kernel, uint32_t devices[MAX_FR
 	return count;
 }
 
+/* Adds up the shards. `places` has the index of each key so far. */
+static void add_dirtier(GArray *dirtiers, GHashTable *places, uint64_t key,
+			const struct dirtier_slot *slot, double bytes)
+{
+	// NOLINTBEGIN(performance-no-int-to-ptr): GLib's keys and values are pointers
+	void *whole = GSIZE_TO_POINTER(key & ((1ULL << DIRTIER_SHARD_SHIFT) - 1)), *place;
+
+	if (g_hash_table_lookup_extended(places, whole, NULL, &place)) {
+		g_array_index(dirtiers, struct dirtier, GPOINTER_TO_UINT(place)).recent_bytes +=
+			bytes;
+		return;
+	}
+	g_hash_table_insert(places, whole, GUINT_TO_POINTER(dirtiers->len));
+	// NOLINTEND(performance-no-int-to-ptr)
+	g_array_append_val(dirtiers,
+			   ((struct dirtier){ slot->process, slot->cgroup, slot->device, bytes }));
+}
+
 void why_kernel_update_dirtiers(struct why_kernel *kernel, double decay, GArray *dirtiers)
 {
+	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
 	struct dirtier_set *sets = kernel->dirtiers.memory;
 
 	g_array_set_size(dirtiers, 0);
@@ -312,8 +332,7 @@ void why_kernel_update_dirtiers(struct why_kernel *kernel, double decay, GArray 
 		bytes = __atomic_exchange_n(&slot->bytes, 0, __ATOMIC_ACQ_REL);
 		*recent = *recent * decay + (double)bytes;
 		if (bytes || *recent >= LEAST_DIRTIER_BYTES) {
-			g_array_append_val(dirtiers, ((struct dirtier){ slot->process, slot->cgroup,
-									slot->device, *recent }));
+			add_dirtier(dirtiers, places, *key, slot, *recent);
 			continue;
 		}
 		*recent = 0;

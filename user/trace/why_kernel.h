@@ -18,8 +18,9 @@ void why_kernel_close(struct why_kernel *kernel);
 void why_kernel_drain(struct why_kernel *kernel);
 /* So far. */
 uint64_t why_kernel_count(const struct why_kernel *kernel, enum why_count what);
-/* When the record of a long bio of this device was last refused, or 0. */
-uint64_t why_kernel_refused_ns(const struct why_kernel *kernel, uint32_t device);
+/* When a record of this kind and device was last refused, or 0. */
+uint64_t why_kernel_refused_ns(const struct why_kernel *kernel, enum limit_kind kind,
+			       uint32_t device);
 /* Only for a trace of chosen devices. */
 void why_kernel_watch_device(const struct why_kernel *kernel, uint32_t device, bool is_watched);
 

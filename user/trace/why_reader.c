@@ -17,6 +17,12 @@
 #define FLOOR_SHARE 16
 /* Mounts send no uevent, so the stack is also read again when it is older than this. */
 #define STACK_NS NS_PER_S
+/* With thousands of mounts, that takes at most this share of the time. */
+#define STACK_COST_SHARE 50
+/* The CPU time of a poll. The operations that it leaves no time for are only counted. */
+#define POLL_BUDGET_NS (100 * NS_PER_MS)
+/* A part of up to this many thresholds could be a few short bios. */
+#define SHORT_PART_THRESHOLDS 4
 #define HALTS_NS (500 * NS_PER_MS)
 #define ADOPT_NS (2 * NS_PER_S)
 #define DIRTIER_HALF_LIFE_NS (10 * NS_PER_S)
@@ -75,35 +81,45 @@ static int take_record(void *context, void *record, size_t size)
 	return 0;
 }
 
-bool why_reader_watches(const struct why_reader *reader, const struct stacked_device *device)
+/* A device is watched if it was named, or is above or below one that was. */
+static void mark_watched(struct why_reader *reader)
 {
-	const struct block_stack *stack = &reader->evidence.stack;
 	const struct why_sources *sources = &reader->sources;
+	struct block_stack *stack = &reader->evidence.stack;
+	struct stacked_device *end = stack->devices + stack->device_count;
 
+	for (struct stacked_device *device = stack->devices; device < end; device++)
+		device->is_watched = !sources->selection->names.count;
 	if (!sources->selection->names.count)
-		return true;
-	for (size_t i = 0; i < stack->device_count; i++) {
-		const struct stacked_device *other = &stack->devices[i];
-		const struct disk *disk = host_find_diskseq(sources->host, other->diskseq);
+		return;
+	for (size_t i = 0; i < sources->host->disk_count; i++) {
+		const struct disk *disk = sources->host->disks[i];
+		const struct stacked_device *named =
+			selection_names(sources->selection, disk)
+				? block_stack_find_diskseq(stack, disk->state.diskseq)
+				: NULL;
 
-		if (disk && selection_names(sources->selection, disk) &&
-		    (block_stack_reaches(stack, device->whole, other->whole) ||
-		     block_stack_reaches(stack, other->whole, device->whole)))
-			return true;
+		for (struct stacked_device *device = stack->devices; named && device < end;
+		     device++)
+			device->is_watched =
+				device->is_watched ||
+				block_stack_reaches(stack, device->whole, named->whole) ||
+				block_stack_reaches(stack, named->whole, device->whole);
 	}
-	return false;
+	for (const struct stacked_device *device = stack->devices; device < end; device++)
+		if (device->number)
+			why_kernel_watch_device(reader->kernel, device->number, device->is_watched);
 }
 
 static void read_stack(struct why_reader *reader)
 {
-	struct block_stack *stack = &reader->evidence.stack;
+	const uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	block_stack_read(reader->sources.host, stack);
-	reader->stack_ns = clock_ns(CLOCK_MONOTONIC);
-	for (size_t i = 0; reader->sources.selection->names.count && i < stack->device_count; i++)
-		if (stack->devices[i].number)
-			why_kernel_watch_device(reader->kernel, stack->devices[i].number,
-						why_reader_watches(reader, &stack->devices[i]));
+	block_stack_read(reader->sources.host, &reader->evidence.stack);
+	mark_watched(reader);
+	reader->stack_due_ns =
+		clock_ns(CLOCK_MONOTONIC) +
+		MAX(STACK_NS, STACK_COST_SHARE * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns));
 }
 
 static void read_halts(struct why_reader *reader, uint64_t kernel_now_ns)
@@ -133,21 +149,33 @@ void why_reader_refresh(struct why_reader *reader)
 {
 	const uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
-	if (now_ns - reader->stack_ns >= STACK_NS)
+	if (now_ns >= reader->stack_due_ns)
 		read_stack(reader);
 	read_dirtiers(reader, now_ns);
 }
 
-static bool has_refused_bios(const struct why_reader *reader, const struct operation_record *record)
+/* Whether a bio's record was refused that could have taken the blame from the main part. */
+static bool has_refused_bios(const struct why_reader *reader, const struct operation_record *record,
+			     const struct time_part *main)
 {
 	const struct block_stack *stack = &reader->evidence.stack;
 	const struct stacked_device *disk = block_stack_whole(stack, record->device);
+	const bool is_short = main->ns < SHORT_PART_THRESHOLDS * reader->sources.settings->over_ns;
 
-	for (size_t i = 0; disk && i < stack->device_count; i++)
-		if (why_kernel_refused_ns(reader->kernel, stack->devices[i].number) >
-			    record->start_ns &&
-		    block_stack_reaches(stack, disk->number, stack->devices[i].number))
+	for (size_t i = 0; disk && i < stack->device_count; i++) {
+		const struct stacked_device *device = &stack->devices[i];
+		uint64_t refused_ns =
+			why_kernel_refused_ns(reader->kernel, LIMIT_LONG_BIOS, device->number);
+
+		if (is_short)
+			refused_ns = MAX(refused_ns,
+					 why_kernel_refused_ns(reader->kernel, LIMIT_SHORT_BIOS,
+							       device->number));
+		if (refused_ns > record->start_ns &&
+		    strcmp(device->label, main->wait.device) != 0 &&
+		    block_stack_reaches(stack, disk->number, device->number))
 			return true;
+	}
 	return false;
 }
 
@@ -158,13 +186,16 @@ static bool has_watched_culprit(const struct why_reader *reader, const struct op
 	const char *culprit = operation_main_part(operation)->wait.culprit;
 	char name[CULPRIT_SIZE];
 
-	for (size_t i = 0; i < stack->device_count; i++) {
+	if (!reader->sources.selection->names.count)
+		return true;
+	for (size_t i = 0; i < stack->device_count && culprit[0]; i++) {
+		if (!stack->devices[i].is_watched)
+			continue;
 		block_stack_name_mount(stack, stack->devices[i].number, name, sizeof(name));
-		if ((!strcmp(name, culprit) || !strcmp(stack->devices[i].label, culprit)) &&
-		    culprit[0] && why_reader_watches(reader, &stack->devices[i]))
+		if (!strcmp(name, culprit) || !strcmp(stack->devices[i].label, culprit))
 			return true;
 	}
-	return !reader->sources.selection->names.count;
+	return false;
 }
 
 enum examination why_reader_explain(const struct why_reader *reader,
@@ -180,7 +211,8 @@ enum examination why_reader_explain(const struct why_reader *reader,
 		result = EXAMINATION_UNWANTED;
 	else if (operation_rests_on_absence(operation) &&
 		 ((record->flags & OPERATION_LOST_SLEEP) ||
-		  (is_finished && has_refused_bios(reader, record)) ||
+		  (is_finished &&
+		   has_refused_bios(reader, record, operation_main_part(operation))) ||
 		  (is_finished && evidence_has_dropped(&reader->evidence, record->start_ns))))
 		result = EXAMINATION_UNEXAMINED;
 	if (result != EXAMINATION_EXPLAINED)
@@ -188,12 +220,16 @@ enum examination why_reader_explain(const struct why_reader *reader,
 	return result;
 }
 
-static void explain_ended(struct why_reader *reader, const struct operation_record *record)
+static void explain_ended(struct why_reader *reader, const struct operation_record *record,
+			  uint64_t deadline_ns)
 {
 	struct operation operation;
-	const enum examination result = why_reader_explain(reader, record, true, &operation);
+	const enum examination result =
+		clock_ns(CLOCK_THREAD_CPUTIME_ID) < deadline_ns
+			? why_reader_explain(reader, record, true, &operation)
+			: EXAMINATION_UNEXAMINED;
 
-	if (result == EXAMINATION_UNEXAMINED) {
+	if (result == EXAMINATION_UNEXAMINED && record->device) {
 		reader->finished.unexamined++;
 		reader->finished.unexamined_ns += record->end_ns - record->start_ns;
 	}
@@ -233,11 +269,15 @@ static void run_timers(struct why_reader *reader)
 
 void why_reader_poll(struct why_reader *reader)
 {
+	uint64_t deadline_ns;
+
 	why_kernel_drain(reader->kernel);
 	if (reader->ended->len)
 		why_reader_refresh(reader);
+	deadline_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + POLL_BUDGET_NS;
 	for (guint i = 0; i < reader->ended->len; i++)
-		explain_ended(reader, &g_array_index(reader->ended, struct operation_record, i));
+		explain_ended(reader, &g_array_index(reader->ended, struct operation_record, i),
+			      deadline_ns);
 	g_array_set_size(reader->ended, 0);
 	run_timers(reader);
 }

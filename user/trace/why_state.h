@@ -17,8 +17,8 @@ struct why_reader {
 	void *listener_context;
 
 	/* When each was last done, by CLOCK_MONOTONIC. */
-	uint64_t stack_ns, halts_ns, dirtiers_ns, adopted_ns, freed_ns;
-	uint64_t disks_signature;
+	uint64_t halts_ns, dirtiers_ns, adopted_ns, freed_ns;
+	uint64_t stack_due_ns, disks_signature;
 
 	struct inspector *inspector; /* NULL until it is needed, and if it cannot be loaded */
 	bool has_tried_inspector;
@@ -28,8 +28,6 @@ struct why_reader {
 
 /* Brings the evidence up to date, before operations are explained. */
 void why_reader_refresh(struct why_reader *reader);
-/* Whether it is on one of the chosen devices, or on one above or below them. */
-bool why_reader_watches(const struct why_reader *reader, const struct stacked_device *device);
 
 enum examination {
 	EXAMINATION_EXPLAINED, /* free the operation */

@@ -4,12 +4,14 @@
 #include <unistd.h>
 
 #include "model/explain.h"
+#include "sys/access.h"
 #include "sys/kernel_clock.h"
 #include "trace/why_state.h"
 #include "util/auto_close.h"
 
 /* The rest are only counted. */
-#define MAX_EXPLAINED 512
+#define BUDGET_NS (500 * NS_PER_MS) /* of CPU time */
+#define MAX_EXPLAINED_PER_DEVICE 128
 #define MAX_EXPLAINED_PER_PROCESS 32
 #define LEAST_HALT_NS (750 * NS_PER_MS)
 
@@ -18,8 +20,10 @@ struct listing {
 	struct operation_log *log;
 	operation_taker *take;
 	void *context;
-	GHashTable *explained_by_pid;
-	GHashTable *tasks; /* the keys of the operations that a task was seen to be in */
+	GHashTable *explained_by_pid, *explained_by_device;
+	GHashTable *tasks; /* by key, the sleep of each operation that a task was seen to be in */
+	bool sees_all_tasks;
+	uint64_t deadline_ns;
 };
 
 static void add_backlog(struct why_reader *reader, const struct disk *disk,
@@ -77,44 +81,61 @@ static void report(struct listing *listing, struct operation *operation)
 		listing->take(listing->context, operation);
 }
 
-/* A slot is left over if the kernel skipped the probe at its operation's end. */
-static bool is_confirmed(const struct listing *listing, const struct operation_record *record,
-			 const struct operation *operation)
+/* Returns whether the count of this PID or device was still under its limit. */
+static bool take_turn(GHashTable *counts, uint32_t subject, guint limit)
 {
-	return g_hash_table_contains(listing->tasks, &record->key) ||
-	       operation_has_unfinished_span(operation);
+	// NOLINTBEGIN(performance-no-int-to-ptr): GLib's keys and values are pointers
+	const guint count =
+		GPOINTER_TO_UINT(g_hash_table_lookup(counts, GUINT_TO_POINTER(subject)));
+
+	g_hash_table_insert(counts, GUINT_TO_POINTER(subject), GUINT_TO_POINTER(count + 1));
+	// NOLINTEND(performance-no-int-to-ptr)
+	return count < limit;
+}
+
+static bool may_explain(struct listing *listing, const struct operation_record *record)
+{
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID) < listing->deadline_ns &&
+	       take_turn(listing->explained_by_pid, record->process.pid,
+			 MAX_EXPLAINED_PER_PROCESS) &&
+	       take_turn(listing->explained_by_device, record->device, MAX_EXPLAINED_PER_DEVICE);
+}
+
+static void count_unexamined(struct listing *listing, const struct operation_record *record)
+{
+	if (!record->device)
+		return;
+	listing->log->waiting.unexamined++;
+	listing->log->waiting.unexamined_ns += record->end_ns - record->start_ns;
 }
 
 static void explain_waiting(struct listing *listing, const struct listed_operation *listed)
 {
-	struct operation_totals *waiting = &listing->log->waiting;
-	// NOLINTNEXTLINE(performance-no-int-to-ptr): GLib's keys are pointers
-	void *pid = GUINT_TO_POINTER(listed->pid);
-	const guint explained =
-		GPOINTER_TO_UINT(g_hash_table_lookup(listing->explained_by_pid, pid));
+	const struct sleep *sleep = g_hash_table_lookup(listing->tasks, &listed->key);
+	struct why_reader *reader = listing->reader;
 	enum examination result = EXAMINATION_UNEXAMINED;
 	struct operation_record record;
 	struct operation operation;
 
-	if (!why_kernel_read_operation(listing->reader->kernel, listed, &record))
+	if (!why_kernel_read_operation(reader->kernel, listed, &record) ||
+	    (record.kind == KIND_SLEEP && !is_storage_sleep(&reader->evidence, sleep)))
 		return;
-	if (waiting->count < MAX_EXPLAINED && explained < MAX_EXPLAINED_PER_PROCESS)
-		result = why_reader_explain(listing->reader, &record, false, &operation);
-	if (result == EXAMINATION_UNEXAMINED && record.device) {
-		waiting->unexamined++;
-		waiting->unexamined_ns += record.end_ns - record.start_ns;
-	}
+	if (may_explain(listing, &record))
+		result = why_reader_explain(reader, &record, false, &operation);
+	if (result == EXAMINATION_UNEXAMINED)
+		count_unexamined(listing, &record);
 	if (result != EXAMINATION_EXPLAINED)
 		return;
 	/* If it has ended meanwhile, what was read of its drive is not true of it. */
-	if (why_kernel_read_operation(listing->reader->kernel, listed, &record)) {
-		if (is_confirmed(listing, &record, &operation))
+	if (why_kernel_read_operation(reader->kernel, listed, &record)) {
+		/* A slot is left over if the kernel skipped the probe at its operation's end. */
+		if (sleep || operation_has_unfinished_span(&operation))
 			report(listing, &operation);
-		else
+		else if (listing->sees_all_tasks)
 			listing->log->unconfirmed++;
+		else
+			count_unexamined(listing, &record);
 	}
-	// NOLINTNEXTLINE(performance-no-int-to-ptr): GLib's values are pointers
-	g_hash_table_insert(listing->explained_by_pid, pid, GUINT_TO_POINTER(explained + 1));
 	operation_free(&operation);
 }
 
@@ -134,9 +155,13 @@ static void explain_all(struct listing *listing, GArray *operations)
 	why_kernel_list_bios(kernel, kernel_clock_ns() - evidence->floor_ns,
 			     evidence->unfinished_bios);
 	why_kernel_drain(kernel);
-	for (guint i = 0; i < evidence->unfinished_sleeps->len; i++)
-		g_hash_table_add(listing->tasks,
-				 &g_array_index(evidence->unfinished_sleeps, struct sleep, i).key);
+	for (guint i = 0; i < evidence->unfinished_sleeps->len; i++) {
+		struct sleep *sleep = &g_array_index(evidence->unfinished_sleeps, struct sleep, i);
+
+		g_hash_table_insert(listing->tasks, &sleep->key, sleep);
+	}
+	listing->sees_all_tasks = access_sees_all_processes();
+	listing->deadline_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) + BUDGET_NS;
 	g_array_sort(operations, compare_starts);
 	for (guint i = 0; i < operations->len; i++)
 		explain_waiting(listing, &g_array_index(operations, struct listed_operation, i));
@@ -169,7 +194,7 @@ static void report_early_requests(struct listing *listing)
 
 		if (!drive->has_requests || drive->number != drive->whole ||
 		    g_hash_table_contains(reader->drained, number) ||
-		    is_blamed(&listing->log->waiting, drive) || !why_reader_watches(reader, drive))
+		    is_blamed(&listing->log->waiting, drive) || !drive->is_watched)
 			continue;
 		issue_ns = why_reader_oldest_issue_ns(reader, drive);
 		if (!issue_ns || issue_ns + settings->tick_ns >= reader->evidence.begin_ns) {
@@ -196,7 +221,7 @@ static void list_halts(const struct why_reader *reader, uint64_t before_ns,
 		char name[CULPRIT_SIZE];
 
 		if (halt->until_ns != NOT_YET || halt->from_ns >= before_ns || !device ||
-		    !why_reader_watches(reader, device))
+		    !device->is_watched)
 			continue;
 		/* The suspension is then the cause of the freeze. */
 		if (halt->is_frozen && evidence_is_halted(&reader->evidence, false, halt->device))
@@ -213,8 +238,11 @@ void why_reader_read_waiting(struct why_reader *reader, uint64_t least_ns,
 	const uint64_t now_ns = kernel_clock_ns(), over_ns = reader->sources.settings->over_ns;
 	g_autoptr(GArray) operations = g_array_new(false, false, sizeof(struct listed_operation));
 	g_autoptr(GHashTable) explained_by_pid = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) explained_by_device = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) tasks = g_hash_table_new(g_int64_hash, g_int64_equal);
-	struct listing listing = { reader, log, take, context, explained_by_pid, tasks };
+	struct listing listing = {
+		reader, log, take, context, explained_by_pid, explained_by_device, .tasks = tasks
+	};
 
 	log->over_ns = over_ns;
 	why_reader_refresh(reader);

@@ -224,9 +224,17 @@ static void add_to_summary(struct reading *reading, const char *name)
 		add_note(
 			reading, name,
 			"it ends without a summary, so only the operations that it lists are counted");
-	else if (reading->whole.finished.count + reading->whole.finished.unexamined)
-		add_note(reading, name,
-			 "the summary counts only the listed operations that were chosen");
+	if (reading->whole.finished.count + reading->whole.waiting.count ||
+	    reading->whole.finished.unexamined + reading->whole.waiting.unexamined)
+		strings_add_unique(
+			&summary->coverage_warnings,
+			"slow operations that the file sums up but does not list; its own summary shows without -p, --cgroup and --over");
+	listed->untimed = reading->whole.untimed;
+	listed->skipped_probes = reading->whole.skipped_probes;
+	for (size_t i = 0; i < reading->whole.frozen.count; i++)
+		strings_add_unique(&listed->frozen, reading->whole.frozen.items[i]);
+	for (size_t i = 0; i < reading->whole.suspended.count; i++)
+		strings_add_unique(&listed->suspended, reading->whole.suspended.items[i]);
 	if (reading->whole.over_ns || reading->choice->over_ns)
 		listed->over_ns = MAX(reading->whole.over_ns, reading->choice->over_ns);
 	add_log(&summary->log, listed);
