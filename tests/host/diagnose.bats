@@ -174,6 +174,7 @@ score() {
 	for change in '.[0].diagnosis.findings[0].subject = "nvme2n1"' '.[0].expected.words = "queue 0"' \
 		'.[0].diagnosis.findings |= [$finding + {id: "slow-drive"}] + .' '.[0].status = 0' \
 		'.[0] += {broke: 1, diagnosis: null}' '.[1] += {status: 3, diagnosis: .[0].diagnosis}' '.[1].diagnosis.ios = 0' \
+		'.[0] += {expected_why: [{cause: "drive", culprit: "a", process: "b"}], why: [{cause: "drive", culprit: "c", process: "b"}]}' \
 		'.[0].replayed = {}' '.[1] += {status: 3, diagnosis: .[0].diagnosis, expected: {may_saturate: true}}'; do
 		run -0 score "$change"
 		assert_line 'Misses:'

@@ -37,7 +37,7 @@ words() {
 @test "a line that is read and written again is the same line" {
 	head -n 1 troubles.jsonl >one
 	run -3 "$nvmescope" report one --json -o report.json
-	assert_equal "$(jq -S '.recordings[0].total | del(.health.arrays)' report.json)" "$(jq -S 'del(.schema, .health.arrays)' one)"
+	assert_equal "$(jq -S '.recordings[0].total | del(.health.arrays, .lost.untimed)' report.json)" "$(jq -S 'del(.schema, .health.arrays)' one)"
 	# This line's arrays lack the fields of their layout and drives, which they gain.
 	assert_query report.json '.[0].recordings[0].total.health.arrays | length > 0 and contains($one[0].health.arrays)' --slurpfile one one
 }

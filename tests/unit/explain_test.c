@@ -331,6 +331,26 @@ static void totals_of_many_victims_are_bounded_and_lose_no_time(void **state)
 	operation_totals_free(&totals);
 }
 
+static void a_flood_is_not_its_own_victim_and_running_ranks_last(void **state)
+{
+	struct lost_time rows[] = {
+		{ { CAUSE_UNEXPLAINED, .name = WAIT_RUNNING, .is_self_inflicted = true },
+		  { .process = "cp" },
+		  .ns = 900 },
+		{ { CAUSE_DRIVE, .culprit = "nvme0n1" }, { .process = "flood" }, .ns = 80 },
+		{ { CAUSE_DRIVE, "nvme0n1", .neighbour = "flood" }, { .process = "db" }, .ns = 10 },
+	};
+	const struct operation_totals totals = { .lost_times = rows,
+						 .lost_time_count = ARRAY_SIZE(rows) };
+	size_t count;
+	g_autofree struct ranked_cause *causes = operation_totals_rank(&totals, &count);
+
+	(void)state;
+	assert_int_equal(count, 2);
+	assert_int_equal(causes[0].ns, 90);
+	assert_string_equal(causes[0].largest->victim.process, "db");
+}
+
 static void a_sum_over_many_files_keeps_the_busiest_and_its_totals(void **state)
 {
 	struct row_key key = { STAGE_FILE, ANY_QUEUE, .device = "md0", .process = "cp" };
@@ -369,6 +389,7 @@ int main(void)
 		TEST(stacks_name_their_waits),
 		TEST(with_any_records_the_spans_nest_and_the_parts_add_up),
 		TEST(totals_of_many_victims_are_bounded_and_lose_no_time),
+		TEST(a_flood_is_not_its_own_victim_and_running_ranks_last),
 		TEST(a_sum_over_many_files_keeps_the_busiest_and_its_totals),
 	};
 

@@ -87,16 +87,17 @@ fault_held_out_shared_file_position() {
 	expect_why lock holder
 	mkdir /run/drill/readers
 	undo 'rm -r /run/drill/readers'
-	ln -s /usr/bin/python3 /run/drill/readers/holder
+	ln -s "$(command -v perl)" /run/drill/readers/holder
 	cp "$(command -v dd)" /run/drill/readers/victim
 	truncate -s 8T /mnt/sparse
 	exec {shared}</mnt/sparse
 	dd iflag=direct count=0 status=none <&"$shared" # sets O_DIRECT for both
 	# To hold the lock for long enough, one call must read more than the guest can spare, so it refills one buffer.
-	/run/drill/readers/holder -I -S -c "import mmap, os
-buffers = [mmap.mmap(-1, 4 << 20)] * $strength
-open('/run/drill/started.holder', 'w').close()
-while os.readv(0, buffers): pass" <&"$shared" &
+	# shellcheck disable=SC2016 # perl's variables; call 19 is readv()
+	/run/drill/readers/holder -e 'my $room = "\0" x (5 << 20);
+		my $vectors = pack("QQ", (unpack("Q", pack("p", $room)) + 4095) & ~4095, 4 << 20) x $ARGV[0];
+		open(my $started, ">", "/run/drill/started.holder");
+		1 while syscall(19, 0, $vectors, 0 + $ARGV[0]) > 0' "$strength" <&"$shared" &
 	loads+=($!)
 	wait_for test -e /run/drill/started.holder
 	/run/drill/readers/victim of=/dev/null bs=4k <&"$shared" &
@@ -119,13 +120,12 @@ fault_held_out_suspended_lower_volume() {
 
 # A scan with large direct reads takes all the bandwidth from a small reader in the same cgroup.
 fault_held_out_direct_flood() {
-	local n
-	make_stack 'none 0' 'none linear' 'xfs ext4'
+	make_stack none 'none linear' 'xfs ext4'
 	roll strength 12 16 20
 	expect noisy-process flood
-	expect_why drive flood
+	expect_why drive "$(drive 0)"
 	dd if=/dev/zero of=/mnt/flood bs=1M count=32 oflag=direct conv=fsync status=none
-	for n in 0 1 2 3; do limit $n 0 $((strength << 20)); done
+	limit 0 0 $((strength << 20))
 	start_victim "$DIRECT" --rw=randread --thinktime=5000
 	PROGRAM=flood load_on /mnt/flood --size=32M --rw=read --bs=1M --iodepth=8
 	watch_node

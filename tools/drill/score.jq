@@ -7,7 +7,7 @@ def name: .case | sub("^[a-z]+_"; "") | gsub("_"; " ");
 def release: .kernel | capture("^(?<release>[0-9]+\\.[0-9]+)").release;
 
 def why_first: (.expected_why | length) as $count | (.why // [])[:$count] | map({cause, culprit, process});
-def why_is_right: (why_first | sort) == (.expected_why | sort);
+def why_is_right: (why_first | sort) == (.expected_why // [] | sort);
 def has_other_finding: .expected_also as $also | $also == null or any(warnings[]; {id, subject} == $also);
 
 def is_right:
@@ -25,7 +25,7 @@ def row: "| \(join(" | ")) |";
 def words: if . == [] then "-" else unique | map("`\(.)`") | join(", ") end;
 
 def miss:
-	"- \(name), seed \(.seed), on \(release)\(if .setting == "" then "" else " (\(.setting))" end): "
+	"- \(name), seed \(.seed), on \(release)\(if (.setting // "") == "" then "" else " (\(.setting))" end): "
 	+ if .broke != 0 then "the run broke; see run-\(.seed).log"
 	elif .replayed != .diagnosis then "its recording gives another diagnosis"
 	elif why_is_right | not then "`why` ranks first: \(why_first | tojson)"

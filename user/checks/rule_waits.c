@@ -74,11 +74,25 @@ static double take_waiting_ns(struct rows *rest, int queue)
 }
 
 /* No probe sees the wait for a tag, but a queue that always uses all its tags implies that wait. */
+/* The time that applications were seen to wait for its tags. */
+static uint64_t tag_wait_ns(const struct rule_context *context, const struct profile *drive)
+{
+	const struct operation_totals *totals = &context->operations;
+	uint64_t sum_ns = 0;
+
+	for (size_t i = 0; i < totals->lost_time_count; i++)
+		if (!strcmp(totals->lost_times[i].wait.name, WAIT_TAG) &&
+		    !strcmp(totals->lost_times[i].wait.device, drive->disk->device))
+			sum_ns += totals->lost_times[i].major_ns;
+	return sum_ns;
+}
+
 static void check_tags(struct rule_context *context, struct profile *drive)
 {
 	struct rows rest = rows_of_disk(context->by_queue, STAGE_DEVICE, drive->diskseq);
 	struct rows waits = rows_of_disk(context->by_queue, STAGE_QUEUE, drive->diskseq);
 	struct finding finding = finding_about(TAG_WAIT, SEVERITY_INFO, drive->disk);
+	const uint64_t waited_ns = tag_wait_ns(context, drive);
 	uint32_t limit = 0;
 	int fullest = 0;
 
@@ -95,11 +109,16 @@ static void check_tags(struct rule_context *context, struct profile *drive)
 			limit = limit_of(drive->disk, queue);
 		}
 	}
-	if (finding.weight < FULL)
+	if (!limit || (finding.weight < FULL && waited_ns < context->snapshot->span_ns))
 		return;
 	WRITE(finding.evidence,
-	      "%s is out of tags: on average queue %d uses %s of its %u tags, so further I/O waits before it becomes a request. No stage shows that wait.",
+	      "%s is out of tags: on average queue %d uses %s of its %u tags, so further I/O waits before it becomes a request.",
 	      disk_phrase(drive->disk).text, fullest, percent(finding.weight).text, limit);
+	if (waited_ns)
+		WRITE(finding.evidence, " Applications lost %s to that.",
+		      format_ns((double)waited_ns).text);
+	else
+		WRITE(finding.evidence, " No stage shows that wait.");
 	if (limit < FEW_TAGS && !drive->disk->rotational) {
 		finding.severity = SEVERITY_WARNING;
 		WRITE(finding.remedy, "Raise nr_requests, or the controller's queue size.");

@@ -46,6 +46,7 @@ const char *interface_name(unsigned int interface);
 #define WAIT_SUSPENDED "suspended"
 #define WAIT_DIRTY_THROTTLING "dirty throttling"
 #define WAIT_LOG_SPACE "log space"
+#define WAIT_TAG "tag"
 #define WAIT_FROZEN_QUEUE "frozen queue"
 #define WAIT_RUNNING "running"
 #define WAIT_BRIEF "short waits"

@@ -111,7 +111,8 @@ static void add_wait(struct operation_totals *totals, const struct operation *op
 static void add_part(struct operation_totals *totals, const struct operation *operation,
 		     const struct time_part *part, uint64_t running_ns)
 {
-	static const struct wait running = { CAUSE_UNEXPLAINED, .name = WAIT_RUNNING };
+	static const struct wait running = { CAUSE_UNEXPLAINED, .name = WAIT_RUNNING,
+					     .is_self_inflicted = true };
 	const uint64_t waiting_ns = part->ns - running_ns;
 
 	add_wait(totals, operation, &running, running_ns, running_ns > waiting_ns);
@@ -220,6 +221,28 @@ static bool is_new_victim(const struct operation_totals *totals, const struct lo
 	return true;
 }
 
+/* Whether others waited behind this row's process, so that it is no victim of that cause. */
+static bool is_neighbour(const struct operation_totals *totals, const struct lost_time *row)
+{
+	for (size_t i = 0; i < totals->lost_time_count && row->victim.process[0]; i++) {
+		const struct lost_time *other = &totals->lost_times[i];
+
+		if (!strcmp(other->wait.neighbour, row->victim.process) &&
+		    is_ranked_together(other, row) &&
+		    !is_same_process(&other->victim, &row->victim))
+			return true;
+	}
+	return false;
+}
+
+static bool is_better_example(const struct operation_totals *totals, const struct lost_time *row,
+			      const struct lost_time *other)
+{
+	const bool is_victim = !is_neighbour(totals, row);
+
+	return is_victim == is_neighbour(totals, other) ? is_victim : row->ns > other->ns;
+}
+
 struct ranked_cause *operation_totals_rank(const struct operation_totals *totals, size_t *count)
 {
 	struct ranked_cause *causes = g_new0(struct ranked_cause, totals->lost_time_count + 1);
@@ -232,7 +255,7 @@ struct ranked_cause *operation_totals_rank(const struct operation_totals *totals
 		while (cause->largest && !is_ranked_together(cause->largest, row))
 			cause++;
 		*count += !cause->largest;
-		if (!cause->largest || row->ns > cause->largest->ns)
+		if (!cause->largest || is_better_example(totals, row, cause->largest))
 			cause->largest = row;
 		cause->ns += row->ns;
 		cause->count += row->count;

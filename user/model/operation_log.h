@@ -57,7 +57,8 @@ void operation_log_free(struct operation_log *log);
 
 /* The time that all victims lost to one cause and culprit. */
 struct ranked_cause {
-	const struct lost_time *largest; /* the victim that lost most */
+	const struct lost_time
+		*largest; /* the victim that lost most, other than a noisy neighbour */
 	uint64_t ns, count, longest_ns;
 	size_t victim_count; /* processes of different names or cgroups */
 };

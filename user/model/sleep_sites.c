@@ -34,7 +34,7 @@ static const struct site_row rows[] = {
 	{ NULL, "iolatency_throttle", { CAUSE_CGROUP_THROTTLE, "io.latency", AWAITS_NOTHING, false } },
 	{ NULL, "blkcg_maybe_throttle", { CAUSE_CGROUP_THROTTLE, "I/O debt", AWAITS_NOTHING, false } },
 	{ NULL, "wbt_wait", { CAUSE_QUEUE, "writeback throttling", AWAITS_NOTHING, false } },
-	{ NULL, "blk_mq_get_tag", { CAUSE_QUEUE, "tag", AWAITS_NOTHING, false } },
+	{ NULL, "blk_mq_get_tag", { CAUSE_QUEUE, WAIT_TAG, AWAITS_NOTHING, false } },
 	{ NULL, "bio_queue_enter blk_queue_enter", { CAUSE_QUEUE, WAIT_FROZEN_QUEUE, AWAITS_NOTHING, false } },
 
 	{ "md_handle_request", NULL, { CAUSE_ARRAY, WAIT_SUSPENDED, AWAITS_NOTHING, false } },

@@ -167,7 +167,7 @@ void health_json_add(struct json object, const struct node *node)
 	const struct json drives = json_add_array(object, "drives");
 
 	FOR_EACH_DEVICE(device, node) {
-		struct row_key key;
+		struct row_key key = { 0 };
 		struct json item;
 
 		if (!device_controller(device))

@@ -181,6 +181,7 @@ static void add_causes(struct json list, const struct operation_log *log)
 
 		json_add_string(object, "cause", cause_name(cause->largest->wait.cause));
 		json_add_string(object, "culprit", cause->largest->wait.culprit);
+		json_add_unless_empty(object, "neighbour", cause->largest->wait.neighbour);
 		json_add_bool(object, "self_inflicted", cause->largest->wait.is_self_inflicted);
 		json_add_u64(object, "ns", cause->ns);
 		json_add_u64(object, "operations", cause->count);

@@ -40,7 +40,7 @@ static void add_place(GArray *places, const struct sorted *sorted, size_t index,
 	struct place place = { .disk = disk_ref(device->disk),
 			       .array = array,
 			       .trace_state = device->trace_state };
-	struct row_key key;
+	struct row_key key = { 0 };
 
 	row_key_set_disk(&key, device->disk);
 	place.label = disk_label(&key, name_is_shared(sorted, index));

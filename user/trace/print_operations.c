@@ -89,13 +89,17 @@ static void add_cause_row(struct table *table, const struct ranked_cause *cause,
 {
 	const struct wait *wait = &cause->largest->wait;
 	const char *culprit = wait->culprit[0] ? wait->culprit : "-";
-	struct line victims = victim_label(&cause->largest->victim);
+	struct line victims = victim_label(&cause->largest->victim), mostly = { "" };
 
+	if (wait->neighbour[0] && strcmp(wait->neighbour, wait->culprit) != 0)
+		WRITE(mostly.text, "behind %s", wait->neighbour);
+	else
+		WRITE(mostly.text, "%s", wait->name[0] ? wait->name : "-");
 	if (cause->victim_count > 1)
 		WRITE(victims.text, " and %zu more", cause->victim_count - 1);
 	table_cell(table, cause_name(wait->cause));
 	table_cell(table, wait->is_self_inflicted ? "(itself)" : culprit);
-	table_cell(table, wait->name[0] ? wait->name : "-");
+	table_cell(table, mostly.text);
 	table_cell(table, format_ns((double)cause->ns).text);
 	table_cell(table, percent((double)cause->ns / (double)MAX(total_ns, cause->ns)).text);
 	table_cell(table, format_ns((double)cause->longest_ns).text);
