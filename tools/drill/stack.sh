@@ -73,9 +73,9 @@ start_victim() {
 	PROGRAM=victim load_on "$file" --size=4M --rw=randwrite --ioengine="${interface%+*}" "${options[@]}" "${@:2}"
 }
 
-# start_flood PROGRAM FIO_OPTION...: large buffered writes to a file of its own.
+# start_flood PROGRAM FIO_OPTION...: large buffered writes, each job to a file of its own.
 start_flood() {
-	PROGRAM=$1 load_on /mnt/flood --size=64M --rw=write --bs=1M --ioengine=psync --direct=0 --invalidate=0 \
+	PROGRAM=$1 load --name=flood --directory=/mnt --size=64M --rw=write --bs=1M --ioengine=psync --direct=0 --invalidate=0 \
 		--fallocate=none --create_on_open=1 "${@:2}"
 }
 

@@ -100,7 +100,7 @@ fault_waits_for_dirty_pages() {
 	expect writeback-wait /mnt 'most of which flood dirtied'
 	expect_why writeback flood
 	slow_down_writeback 8
-	start_flood flood --numjobs=6 --size=8M --offset_increment=8M --bs=64k
+	start_flood flood --numjobs=6 --size=8M --bs=64k
 	file=/mnt/log
 	start_victim psync+buffered --numjobs=1 --size=32M --rw=write --bs=64k --fallocate=none --create_on_open=1
 	watch_node
