@@ -41,7 +41,8 @@ lab_use_why() {
 lab_slow_mirror() {
 	local engine
 	lab_use_why
-	make_array md0 1 /dev/lab/[23]
+	# The slow drive keeps no data, and so no superblock.
+	mdadm --build /dev/md0 --quiet --assume-clean --level=1 --raid-devices=2 /dev/lab/[23]
 	echo 0 >/sys/block/md0/md/safe_mode_delay
 	lab_volume "0 65536 crypt aes-xts-plain64 $(printf %064d 1234) 0 /dev/md0 0"
 	write_blocks /dev/mapper/vol 1

@@ -115,8 +115,8 @@ fault_waits_for_journal() {
 	expect_why journal /mnt
 	for thread in $(pgrep ^jbd2/); do taskset -cp 1 "$thread"; done
 	[[ $file_system == ext4 ]] || set_knob /sys/devices/virtual/workqueue/cpumask 2
-	file=/mnt/log
-	start_victim "$WITH_FSYNC" --size=64M --rw=write --fallocate=none --create_on_open=1 --cpus_allowed=0 --numjobs=1
+	# It overwrites, since a write that extends the file would also wait for the worker that ends it.
+	start_victim "$WITH_FSYNC" --cpus_allowed=0 --numjobs=1
 	watch_node hog_cpu 1 "$strength"
 }
 
@@ -144,7 +144,8 @@ fault_waits_for_cpu() {
 	roll strength 0.6 0.7 0.8
 	expect unexplained-wait victim 'for a CPU'
 	expect_why cpu ''
-	start_victim psync --cpus_allowed=1
+	# With all of its threads on the busy CPU, hot-queue would be right too.
+	start_victim psync --cpus_allowed=0,1 --cpus_allowed_policy=split
 	watch_node hog_cpu 1 "$strength"
 }
 
