@@ -1,125 +1,50 @@
 // SPDX-License-Identifier: (MIT OR GPL-2.0-only)
-/*
- * Blocks sources that the policy does not allow from the NVMe/TCP ports. It changes no frame, and
- * passes a frame if the filter itself fails.
- */
-#include "filter_account.bpf.h"
-#include "filter_handshake.bpf.h"
-#include "filter_parse.bpf.h"
-#include "filter_policy.bpf.h"
-#include "filter_recent.bpf.h"
-#include "filter_report.bpf.h"
+/* The filter as an XDP program. */
+#include <linux/bpf.h>
+#include <linux/if_ether.h>
+#include <stdbool.h>
 
-char LICENSE[] SEC("license") = "Dual MIT/GPL";
+#include <bpf/bpf_helpers.h>
 
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, struct filter_cpu);
-} totals SEC(".maps");
+typedef struct xdp_md frame_context;
 
-static __always_inline int conclude(struct filter_counters *counters,
-				    const struct filter_frame *frame, __u32 reason, __u32 verdict)
+#define ACTION_PASS XDP_PASS
+#define ACTION_DROP XDP_DROP
+
+/* Off where the kernel lacks the helpers for multi-buffer frames (before 5.18). */
+const volatile bool multi_buffer = true;
+
+static __always_inline __u32 frame_length(frame_context *context)
 {
-	struct filter_tally *tally;
-
-	/* Newer compilers would drop the mask as redundant, but the verifier needs it. */
-	barrier_var(reason);
-	tally = &counters->tallies[reason & 15][verdict];
-	add_on_cpu(&tally->frames, 1);
-	add_on_cpu(&tally->bytes, frame->length);
-	return verdict == VERDICT_DROPPED ? XDP_DROP : XDP_PASS;
+	if (multi_buffer)
+		return (__u32)bpf_xdp_get_buff_len(context);
+	return context->data_end - context->data;
 }
 
-static __always_inline int refuse(struct xdp_md *context, const struct filter_settings *settings,
-				  struct filter_counters *counters,
-				  const struct filter_frame *frame, __u32 reason)
+static __always_inline __u32 frames_in(frame_context *context)
 {
-	__u32 verdict = settings->enforce ? VERDICT_DROPPED : VERDICT_WOULD_DROP;
-
-	report_refusal(context, frame, reason, verdict);
-	return conclude(counters, frame, reason, verdict);
+	return 1;
 }
 
-static __always_inline struct filter_cpu *this_cpu(void)
+static __always_inline bool load_bytes(frame_context *context, __u32 offset, void *to, __u32 size)
 {
-	__u32 zero = 0;
-
-	return bpf_map_lookup_elem(&totals, &zero);
+	return multi_buffer && bpf_xdp_load_bytes(context, offset, to, size) == 0;
 }
 
-/* The slow path, which gives the verdict for any frame. */
-__noinline int judge(struct xdp_md *context, const struct filter_tables *tables,
-		     struct filter_cpu *cpu)
+static __always_inline __u32 network_offset(frame_context *context)
 {
-	struct filter_frame frame = { .length = frame_length(context) };
-	const struct filter_settings *settings;
-	struct filter_counters *counters;
-	bool drops_bad_bytes;
-	__u32 reason;
-
-	if (!tables || !cpu)
-		return XDP_PASS;
-	settings = &tables->settings;
-	counters = &cpu->counters;
-
-	reason = parse(context, &frame);
-	if (reason == PARSED)
-		reason = judge_source(tables, &frame);
-	if (reason >= REASON_NOT_ALLOWED)
-		return refuse(context, settings, counters, &frame, reason);
-	if (reason != REASON_ALLOWED || !(frame.flags & FRAME_SEGMENT))
-		return conclude(counters, &frame, reason, VERDICT_PASSED);
-
-	drops_bad_bytes = settings->first_bytes == FIRST_BYTES_DROP;
-	if (settings->first_bytes != FIRST_BYTES_OFF &&
-	    follow_handshake(context, &frame, handshake_word(&frame), counters,
-			     drops_bad_bytes && settings->enforce)) {
-		reason = REASON_BAD_FIRST_BYTES;
-		if (drops_bad_bytes)
-			return refuse(context, settings, counters, &frame, reason);
-	}
-	/* Accounting must see every frame, so with it no peer is remembered for the fast path. */
-	if (settings->accounting)
-		account(context, &frame, counters);
-	else
-		remember_allowed(tables, cpu, &frame);
-	return conclude(counters, &frame, reason, VERDICT_PASSED);
+	return ETH_HLEN;
 }
 
-#define NOT_THIS_FORM (-1)
-
-/* The fast path, for a known peer's established connection. The frame stays in registers. */
-static __always_inline int judge_plain(struct xdp_md *context, const struct filter_tables *tables,
-				       struct filter_cpu *cpu, bool is_tagged, bool is_ipv6)
+static __always_inline __u16 network_type(frame_context *context)
 {
-	struct filter_frame frame = { 0 };
-
-	if (rarely(!parse_plain(context, &frame, is_tagged, is_ipv6)))
-		return NOT_THIS_FORM;
-	if (rarely(!was_allowed(tables, cpu, &frame, is_ipv6) || !is_past_handshake(&frame)))
-		return judge(context, tables, cpu) == XDP_DROP ? XDP_DROP : XDP_PASS;
-	/* The only call comes last, so that the loads above can finish during it. */
-	frame.length = frame_length(context);
-	return conclude(&cpu->counters, &frame, REASON_ALLOWED, VERDICT_PASSED);
+	return 0;
 }
+
+#include "filter_judge.bpf.h"
 
 SEC("xdp.frags")
-int nvmescope_xdp(struct xdp_md *context)
+int nvmescope_xdp(frame_context *context)
 {
-	const struct filter_tables *tables = tables_in_force();
-	struct filter_cpu *cpu = this_cpu();
-	int action;
-
-	if (rarely(!tables || !cpu))
-		return XDP_PASS;
-	action = judge_plain(context, tables, cpu, false, false);
-	if (action == NOT_THIS_FORM)
-		action = judge_plain(context, tables, cpu, true, false);
-	if (action == NOT_THIS_FORM)
-		action = judge_plain(context, tables, cpu, false, true);
-	if (action == NOT_THIS_FORM)
-		action = judge_plain(context, tables, cpu, true, true);
-	return action == NOT_THIS_FORM ? judge(context, tables, cpu) : action;
+	return filter_frame(context);
 }

@@ -16,6 +16,8 @@
 #define FILTER_MAX_EXTENSIONS 32
 #define FILTER_HANDSHAKES 65536
 #define FILTER_SOURCES 16384
+#define FILTER_PEERS 16384
+#define FILTER_MAX_TIMED_DENIALS 128
 #define FILTER_FLOWS 32768
 #define FILTER_INITIATORS 1024
 #define FILTER_HOSTS 4096
@@ -56,7 +58,7 @@ struct filter_settings {
 	__u8 first_bytes;
 	__u8 accounting;
 	__u8 listener_count;
-	__u32 reserved;
+	__u32 timed_denial_count;
 };
 
 /* A run of sorted, disjoint ranges. */
@@ -71,8 +73,9 @@ struct filter_listener {
 	__u16 port;
 	__u8 protocol;
 	__u8 any_address;
-	__u8 next; /* on the same port, or 0; the one for any address comes last */
-	__u8 reserved[3];
+	__u8 next;	/* on the same port, or 0; the one for any address comes last */
+	__u8 allowlist; /* a number that the ports of one allowlist share */
+	__u8 reserved[2];
 };
 
 /* Inclusive, in host order, high half first. */
@@ -84,12 +87,33 @@ struct filter_range6 {
 	__u64 low[2], high[2];
 };
 
+/* On each source's new connections. All zeros is no limit. */
+struct filter_limit {
+	__u64 interval_ns; /* between two of them */
+	__u64 burst_ns;	   /* how far a source may be ahead of that */
+};
+
+/* It takes the place of two IPv6 ranges. A denial for good is only a gap in the ranges. */
+struct filter_timed_denial {
+	struct filter_range6 range; /* IPv4 as ::ffff:a.b.c.d */
+	__u64 until_ns;		    /* CLOCK_MONOTONIC */
+	__u8 allowlist, is_ipv6;
+	__u8 reserved[22];
+};
+
 struct filter_tables {
 	struct filter_settings settings;
-	struct filter_listener listeners[FILTER_MAX_LISTENERS + 1]; /* from 1 */
-	__u8 ports[FILTER_PROTOCOLS][65536];			    /* first listener, or 0 */
+	union {
+		struct filter_listener listeners[FILTER_MAX_LISTENERS + 1]; /* from 1 */
+		struct filter_limit limit;
+	};
+	__u8 ports[FILTER_PROTOCOLS][65536]; /* first listener, or 0 */
 	struct filter_range4 ipv4[FILTER_MAX_PREFIXES];
-	struct filter_range6 ipv6[FILTER_MAX_PREFIXES];
+	union {
+		struct filter_range6 ipv6[FILTER_MAX_PREFIXES];
+		struct filter_timed_denial
+			timed_denials[FILTER_MAX_PREFIXES / 2]; /* from the end */
+	};
 };
 
 enum filter_reason {
@@ -101,6 +125,7 @@ enum filter_reason {
 	REASON_HIDDEN_DESTINATION,
 	REASON_TOO_MANY_TAGS,
 	REASON_BAD_FIRST_BYTES,
+	REASON_TOO_MANY_CONNECTIONS,
 	FILTER_REASONS
 };
 
@@ -132,9 +157,28 @@ struct filter_counters {
 	__u64 reserved[7];
 };
 
+/* An allowed source. Times are CLOCK_MONOTONIC. */
+struct filter_peer {
+	__u64 seen_ns; /* renewed once an epoch */
+	__u64 syns, syns_over_limit;
+	__u64 free_ns;		     /* when it will have made up for its connections so far */
+	__u64 second_ns, busiest_ns; /* when each of these two seconds began */
+	__u32 second_syns,
+		busiest_syns; /* the latest second, and the busiest within FILTER_LATELY_NS */
+	__u64 refusal_ns; /* of the last connection that ended right after its Connect command */
+	__u32 refusals;	  /* such connections, with less than FILTER_LATELY_NS between them */
+	__u32 reserved[7];
+};
+
+#define FILTER_LATELY_NS (120 * 1000000000ULL)
+
+/* What a host sends up to the end of its Connect command: an ICReq, a command, and its data. */
+#define FILTER_ICREQ_BYTES 128
+#define FILTER_CONNECT_BYTES (FILTER_ICREQ_BYTES + 72 + 1024)
+
 #define FILTER_RECENT_PEERS 512
 
-/* TCP from this source to this destination was allowed. `stamp` holds the port and the serial. */
+/* TCP from this source to this destination was allowed. `stamp` has the port, serial and epoch. */
 struct filter_recent {
 	__u64 stamp;
 	union filter_address source, destination;

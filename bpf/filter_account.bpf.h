@@ -76,7 +76,7 @@ static __always_inline __u32 header_length_of(__u8 type)
 {
 	switch (type) {
 	case PDU_ICREQ:
-		return ICREQ_SIZE;
+		return FILTER_ICREQ_BYTES;
 	case PDU_COMMAND:
 		return 72;
 	case PDU_TERMINATE:
@@ -169,7 +169,7 @@ static __always_inline void record_host(struct filter_flow *flow, struct filter_
  * Stores the byte at the cursor. Returns 1 if the phase needs another byte, 0 if it is complete, or
  * -1 if the byte is not in this frame.
  */
-__noinline int gather_byte(struct xdp_md *context, const struct filter_frame *frame,
+__noinline int gather_byte(frame_context *context, const struct filter_frame *frame,
 			   struct filter_flow *flow)
 {
 	__u64 have, at;
@@ -197,7 +197,7 @@ __noinline int gather_byte(struct xdp_md *context, const struct filter_frame *fr
 }
 
 /* Returns whether all that the phase wants was in this frame. */
-__noinline int gather(struct xdp_md *context, const struct filter_frame *frame,
+__noinline int gather(frame_context *context, const struct filter_frame *frame,
 		      struct filter_flow *flow)
 {
 	for (int i = 0; i < FILTER_NQN_SIZE; i++) {
@@ -210,7 +210,7 @@ __noinline int gather(struct xdp_md *context, const struct filter_frame *frame,
 }
 
 /* Returns whether this frame may hold more. */
-__noinline int account_step(struct xdp_md *context, const struct filter_frame *frame,
+__noinline int account_step(frame_context *context, const struct filter_frame *frame,
 			    struct filter_flow *flow, struct filter_initiator *counts)
 {
 	if (!flow || !counts || !gather(context, frame, flow))
@@ -224,7 +224,7 @@ __noinline int account_step(struct xdp_md *context, const struct filter_frame *f
 	return flow->phase != PHASE_STOPPED;
 }
 
-__noinline int account_payload(struct xdp_md *context, const struct filter_frame *frame,
+__noinline int account_payload(frame_context *context, const struct filter_frame *frame,
 			       struct filter_flow *flow, struct filter_initiator *counts)
 {
 	if (!frame || !flow || !counts)
@@ -244,7 +244,7 @@ __noinline int account_payload(struct xdp_md *context, const struct filter_frame
 	return 0;
 }
 
-__noinline int account(struct xdp_md *context, struct filter_frame *frame,
+__noinline int account(frame_context *context, struct filter_frame *frame,
 		       struct filter_counters *counters)
 {
 	struct filter_flow_key key = { 0 };

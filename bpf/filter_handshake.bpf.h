@@ -20,7 +20,6 @@
 
 #define TLS_HANDSHAKE 0x16
 #define TLS_MAJOR_VERSION 3
-#define ICREQ_SIZE 128
 
 /*
  * One word for each connection that has sent its SYN but no data: 32 bits of a hash of its
@@ -55,10 +54,10 @@ static __always_inline __u32 fingerprint(const struct filter_frame *frame)
 }
 
 /* Compares the bytes that are there. Flags, pdo and the version are the target's business. */
-static __always_inline enum filter_handshake classify(struct xdp_md *context,
+static __always_inline enum filter_handshake classify(frame_context *context,
 						      const struct filter_frame *frame)
 {
-	const __u64 icreq = (__u64)ICREQ_SIZE << 16 | (__u64)ICREQ_SIZE << 32;
+	const __u64 icreq = (__u64)FILTER_ICREQ_BYTES << 16 | (__u64)FILTER_ICREQ_BYTES << 32;
 	const __u64 tls = TLS_HANDSHAKE | TLS_MAJOR_VERSION << 8;
 	__u64 bytes = 0, present = 0;
 
@@ -76,7 +75,7 @@ static __always_inline enum filter_handshake classify(struct xdp_md *context,
 }
 
 /* Returns whether these are first bytes, and bad ones. */
-__noinline int follow_handshake(struct xdp_md *context, const struct filter_frame *frame,
+__noinline int follow_handshake(frame_context *context, const struct filter_frame *frame,
 				__u64 *word, struct filter_counters *counters, int will_drop)
 {
 	enum filter_handshake outcome = HANDSHAKE_UNCHECKED;
@@ -121,9 +120,11 @@ static __always_inline __u64 *handshake_word(const struct filter_frame *frame)
 	return bpf_map_lookup_elem(&handshakes, &index);
 }
 
+/* Neither the beginning of a connection nor its end. */
 static __always_inline bool is_past_handshake(const struct filter_frame *frame)
 {
 	const __u64 *word = handshake_word(frame);
 
-	return usually(word) && usually(!*word) && usually(!(frame->tcp_flags & TCP_SYN));
+	return usually(word) && usually(!*word) &&
+	       usually(!(frame->tcp_flags & (TCP_SYN | TCP_FIN | TCP_RST)));
 }

@@ -59,7 +59,7 @@ static __always_inline void take_tcp(struct filter_frame *frame, const struct tc
  * Plain TCP with at most one tag and its headers in the linear area: nearly every frame. Callers
  * pass constants, and so get straight-line code for each of the four forms.
  */
-static __always_inline bool parse_plain(struct xdp_md *context, struct filter_frame *frame,
+static __always_inline bool parse_plain(frame_context *context, struct filter_frame *frame,
 					bool is_tagged, bool is_ipv6)
 {
 	const void *start = (const void *)(long)context->data;
@@ -104,7 +104,7 @@ static __always_inline int cut_short(const struct filter_frame *frame)
 	return frame->flags & FRAME_FRAGMENT ? PARSED : REASON_MALFORMED;
 }
 
-__noinline int parse_transport(struct xdp_md *context, struct filter_frame *frame, __u32 protocol,
+__noinline int parse_transport(frame_context *context, struct filter_frame *frame, __u32 protocol,
 			       __u32 offset, __u32 end)
 {
 	struct block tcp = { 0 };
@@ -125,7 +125,7 @@ __noinline int parse_transport(struct xdp_md *context, struct filter_frame *fram
 	return PARSED;
 }
 
-__noinline int has_source_route(struct xdp_md *context, __u32 offset, __u32 end)
+__noinline int has_source_route(frame_context *context, __u32 offset, __u32 end)
 {
 	for (int i = 0; i < MAX_IPOPTLEN && offset < end; i++) {
 		int type = read_byte(context, offset), size;
@@ -148,7 +148,7 @@ static __always_inline __u32 packet_end(const struct filter_frame *frame, __u32 
 	return length ? from + bpf_ntohs(length) : frame->length;
 }
 
-__noinline int parse_ipv4(struct xdp_md *context, struct filter_frame *frame, __u32 offset)
+__noinline int parse_ipv4(frame_context *context, struct filter_frame *frame, __u32 offset)
 {
 	struct block block = { 0 };
 	const struct iphdr *ip = (const struct iphdr *)&block;
@@ -175,7 +175,7 @@ struct chain {
 #define CHAIN_GOES_ON (-1)
 
 /* Steps over one IPv6 extension header, or parses what follows the last. */
-__noinline int parse_next_header(struct xdp_md *context, struct filter_frame *frame,
+__noinline int parse_next_header(frame_context *context, struct filter_frame *frame,
 				 struct chain *chain)
 {
 	__u32 protocol, units;
@@ -205,7 +205,7 @@ __noinline int parse_next_header(struct xdp_md *context, struct filter_frame *fr
 	return CHAIN_GOES_ON;
 }
 
-__noinline int parse_ipv6(struct xdp_md *context, struct filter_frame *frame, __u32 offset)
+__noinline int parse_ipv6(frame_context *context, struct filter_frame *frame, __u32 offset)
 {
 	struct block blocks[2] __attribute__((aligned(8))) = { 0 };
 	const struct ipv6hdr *ip = (const struct ipv6hdr *)blocks;
@@ -228,15 +228,16 @@ __noinline int parse_ipv6(struct xdp_md *context, struct filter_frame *frame, __
 }
 
 /* Linux strips any number of priority tags, so a frame with more than we read must not pass. */
-__noinline int parse_any(struct xdp_md *context, struct filter_frame *frame)
+__noinline int parse_any(frame_context *context, struct filter_frame *frame, __u32 offset)
 {
-	__u32 offset = ETH_HLEN;
+	const bool has_type = offset == ETH_HLEN;
 
 	if (!frame)
 		return REASON_MALFORMED;
 	*frame = (struct filter_frame){ .length = frame->length };
 	for (int tags = 0; tags <= FILTER_MAX_TAGS; tags++, offset += TAG_SIZE) {
-		__s64 word = read_be32(context, offset - 4);
+		__s64 word =
+			tags || has_type ? read_be32(context, offset - 4) : network_type(context);
 		__u16 type = word;
 
 		if (word < 0)
@@ -251,10 +252,14 @@ __noinline int parse_any(struct xdp_md *context, struct filter_frame *frame)
 	return REASON_TOO_MANY_TAGS;
 }
 
-static __always_inline int parse(struct xdp_md *context, struct filter_frame *frame)
+static __always_inline int parse(frame_context *context, struct filter_frame *frame)
 {
-	if (parse_plain(context, frame, false, false) || parse_plain(context, frame, true, false) ||
-	    parse_plain(context, frame, false, true) || parse_plain(context, frame, true, true))
+	const __u32 offset = network_offset(context);
+
+	if (offset == ETH_HLEN &&
+	    (parse_plain(context, frame, false, false) ||
+	     parse_plain(context, frame, true, false) || parse_plain(context, frame, false, true) ||
+	     parse_plain(context, frame, true, true)))
 		return PARSED;
-	return parse_any(context, frame);
+	return parse_any(context, frame, offset);
 }

@@ -105,10 +105,40 @@ __noinline int search_ipv6(const struct filter_tables *tables, __u64 at, __u64 c
 	return !(is_below(address, range->low) | is_below(range->high, address));
 }
 
+__noinline int is_denied_by(const struct filter_tables *tables, const struct filter_frame *frame,
+			    __u32 allowlist, __u32 index)
+{
+	const struct filter_timed_denial *denial;
+	__u64 address[2];
+
+	if (!tables || !frame)
+		return false;
+	barrier_var(index); /* or newer compilers drop the mask, which older verifiers need */
+	denial = &tables->timed_denials[~index & RANGE_MASK / 2];
+	address[0] = bpf_be64_to_cpu(frame->source.halves[0]);
+	address[1] = bpf_be64_to_cpu(frame->source.halves[1]);
+	return denial->allowlist == allowlist && denial->is_ipv6 == !!(frame->flags & FRAME_IPV6) &&
+	       !(is_below(address, denial->range.low) | is_below(denial->range.high, address)) &&
+	       bpf_ktime_get_ns() < denial->until_ns;
+}
+
+__noinline int is_denied_for_now(const struct filter_tables *tables,
+				 const struct filter_frame *frame, __u32 allowlist)
+{
+	for (__u32 i = 0;
+	     tables && i < FILTER_MAX_TIMED_DENIALS && i < tables->settings.timed_denial_count; i++)
+		if (is_denied_by(tables, frame, allowlist, i))
+			return true;
+	return false;
+}
+
 static __always_inline bool admits(const struct filter_tables *tables,
 				   const struct filter_listener *listener,
 				   const struct filter_frame *frame)
 {
+	if (rarely(tables->settings.timed_denial_count) &&
+	    is_denied_for_now(tables, frame, listener->allowlist))
+		return false;
 	if (frame->flags & FRAME_IPV6)
 		return search_ipv6(tables, listener->ipv6.first, listener->ipv6.count,
 				   bpf_be64_to_cpu(frame->source.halves[0]),

@@ -3,6 +3,7 @@
  * Each CPU's cache of the peers that it has allowed. A search is ten dependent loads for 1,000
  * prefixes and would be most of a frame's cost, yet a node has few initiators. Refused sources
  * never cause a write. New tables have a new serial, so a swap makes every entry stale at once.
+ * So does a new epoch, which sends a frame of each peer down the slow path to be noted.
  */
 #pragma once
 
@@ -23,11 +24,18 @@ static __always_inline struct filter_recent *recent_entry(struct filter_cpu *cpu
 	return &cpu->recent[hash_peers(frame) >> (32 - 9)];
 }
 
+/* 16 s at 1,000 Hz and 164 s at 100 Hz. The kernel inlines this helper. */
+static __always_inline __u64 current_epoch(void)
+{
+	return bpf_jiffies64() >> 14;
+}
+
 /* Never 0, as no listener has port 0. Serials are nanoseconds, and 47 bits of them are kept. */
 static __always_inline __u64 recent_stamp(const struct filter_tables *tables,
 					  const struct filter_frame *frame, bool is_ipv6)
 {
-	return tables->settings.serial << 17 | (is_ipv6 ? 1U << 16 : 0) | frame->port;
+	return (tables->settings.serial + current_epoch()) << 17 | (is_ipv6 ? 1U << 16 : 0) |
+	       frame->port;
 }
 
 static __always_inline void remember_allowed(const struct filter_tables *tables,

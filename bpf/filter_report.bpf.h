@@ -4,7 +4,6 @@
 
 #include "filter_read.bpf.h"
 
-#define NS_PER_S 1000000000ULL
 #define NEW_SOURCES_PER_SECOND 1000
 
 enum budget_use {
@@ -60,31 +59,41 @@ static __always_inline bool spend(__u32 use, __u64 per_second)
 	return true;
 }
 
-static __always_inline void count_source(const struct filter_frame *frame)
+static __always_inline void count_source(const struct filter_frame *frame, __u32 frames)
 {
 	union filter_address source = frame->source; /* on 6.1 a key cannot be in an argument */
 	struct filter_tally *tally = bpf_map_lookup_elem(&sources, &source);
-	struct filter_tally first = { 1, frame->length };
+	struct filter_tally first = { frames, frame->length };
 
 	if (tally) {
-		__sync_fetch_and_add(&tally->frames, 1);
+		__sync_fetch_and_add(&tally->frames, frames);
 		__sync_fetch_and_add(&tally->bytes, frame->length);
 	} else if (spend(BUDGET_SOURCES, NEW_SOURCES_PER_SECOND)) {
 		bpf_map_update_elem(&sources, &source, &first, BPF_NOEXIST);
 	}
 }
 
-__noinline int report_refusal(struct xdp_md *context, const struct filter_frame *frame,
+/* Gives a frame without an Ethernet header a blank one, so that one capture can hold both. */
+__noinline int read_as_ethernet(frame_context *context, __u32 offset, __u32 network_at)
+{
+	if (network_at == ETH_HLEN || offset >= ETH_HLEN)
+		return read_byte(context, offset - ETH_HLEN + network_at);
+	return offset < 2 * ETH_ALEN ? 0
+				     : network_type(context) >> 8 * (ETH_HLEN - 1 - offset) & 0xff;
+}
+
+__noinline int report_refusal(frame_context *context, const struct filter_frame *frame,
 			      __u32 reason, __u32 verdict)
 {
 	__u32 zero = 0;
 	const struct filter_watch *lease = bpf_map_lookup_elem(&watch, &zero);
 	struct filter_event *event;
+	__u32 network_at;
 
 	if (!frame)
 		return 0;
 	if (frame->flags & FRAME_ADDRESSES)
-		count_source(frame);
+		count_source(frame, frames_in(context));
 	if (!lease || !lease->until_ns || bpf_ktime_get_coarse_ns() > lease->until_ns ||
 	    !spend(BUDGET_EVENTS, lease->per_second))
 		return 0;
@@ -92,13 +101,15 @@ __noinline int report_refusal(struct xdp_md *context, const struct filter_frame 
 	if (!event)
 		return 0;
 	event->time_ns = bpf_ktime_get_ns();
+	network_at = network_offset(context);
 	event->frame = *frame;
+	event->frame.length += ETH_HLEN - network_at;
 	event->ifindex = context->ingress_ifindex;
 	event->reason = reason;
 	event->verdict = verdict;
 	event->captured = 0;
 	for (__u32 i = 0; i < FILTER_SNAP_LENGTH; i++) {
-		int byte = read_byte(context, i);
+		int byte = read_as_ethernet(context, i, network_at);
 
 		if (byte < 0)
 			break;

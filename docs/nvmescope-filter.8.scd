@@ -8,7 +8,9 @@ nvmescope-filter - let only known initiators reach the NVMe/TCP ports
 
 *nvmescope filter attach* _interface_... [_option_]...
 
-*nvmescope filter reload* | *confirm* | *restore* | *status* | *watch* | *learn* [_option_]...
+*nvmescope filter reload* | *confirm* | *restore* | *status* | *log* | *watch* | *learn* [_option_]...
+
+*nvmescope filter allow* | *remove* | *deny* _cidr_... [_option_]...
 
 *nvmescope filter detach* _interface_...
 
@@ -18,8 +20,8 @@ nvmescope-filter - let only known initiators reach the NVMe/TCP ports
 
 # DESCRIPTION
 
-An XDP program compares the source of each frame for a protected port with that
-port's allowlist. All other traffic passes. The program stays attached after the
+An XDP or tc program compares the source of each frame for a protected port with
+that port's allowlist. All other traffic passes. The program stays attached after the
 command ends, and all interfaces share one policy and one set of counters. It
 needs root, and a BPF file system at /sys/fs/bpf.
 
@@ -44,8 +46,20 @@ reached: another member of a bond or bridge, a tunnel, or a second NIC.
 	Replace the policy, the mode or both atomically, keep the counters, and list
 	every difference. Settings that you do not give keep their values, and no file
 	is read unless you name it. After an upgrade of nvmescope, a *reload* with no
-	other change replaces the XDP program, which resets the link of some NICs. No
-	other command replaces the program.
+	other change replaces the program, which resets the link of some NICs. No
+	other command does. It also moves the filter back in front of other tc programs.
+
+*allow* _cidr_...
+	Add these entries to the allowlist, and lift a denial of the same prefix.
+
+*remove* _cidr_...
+	Take these entries off the allowlist.
+
+*deny* _cidr_...
+	Refuse these sources, whatever the allowlist says.
+
+*log*
+	List each change and rollback, with its time, user, command and differences.
 
 *confirm*
 	Keep a change made with *--rollback-after*. Fails if the change has already
@@ -65,7 +79,8 @@ reached: another member of a bond or bridge, a tunnel, or a second NIC.
 
 *status*
 	Show the mode, any interfaces and nvmet ports that the filter does not cover,
-	the policy, frames and bytes by verdict and reason, the top refused sources,
+	the policy, when each entry was last used, each source's new and open
+	connections, frames and bytes by verdict and reason, the top refused sources,
 	and any accounting.
 
 *watch*
@@ -74,8 +89,9 @@ reached: another member of a bond or bridge, a tunnel, or a second NIC.
 
 *learn*
 	Print a policy file with the TCP ports of the kernel's target and any given
-	by *--port* (the default ports if there are none), and every peer that is
-	connected to one of them now. Add initiators that are down. *-o* refuses to
+	by *--port* (the default ports if there are none), and every host that has
+	completed a Connect on one of them. It also proposes a limit on new
+	connections. Add initiators that are down. *-o* refuses to
 	replace a policy file if any of its content would be lost.
 
 *explain* _source_ [*udp/*]_destination_:_port_
@@ -95,8 +111,8 @@ is used. If none is running, *attach* uses the saved policy. Otherwise *attach*
 and *replay* use the default ports with an empty allowlist.
 
 *--policy* _file_
-	Read the whole policy from an INI file. If the file does not set first_bytes
-	or accounting, that setting keeps its value. This option cannot be combined
+	Read the whole policy from an INI file. If the file does not set first_bytes,
+	accounting or new_connections, that setting keeps its value. This option cannot be combined
 	with *--port*, *--allow* or *--allow-file*. Those three describe one listener,
 	which replaces all running listeners. If you give only ports, *reload* keeps
 	the running allowlist, and if you give only an allowlist, it keeps the ports.
@@ -127,31 +143,55 @@ and *replay* use the default ports with an empty allowlist.
 	Close the connections of these peers, where the enforced policy does not allow
 	them. It is refused if one could connect again by an interface without the
 	filter. A rollback does not reopen them. May be repeated. Also for *restore*,
-	which leaves such a peer connected, with a warning.
+	which leaves such a peer connected, with a warning. With *remove* and *deny* it
+	takes no value, and applies to the entries given.
 
 *--rollback-after* _seconds_
 	Go back to the last confirmed policy and mode unless *confirm* is run in time.
-	The XDP program does this itself, so no process has to keep running. A first
+	The program does this itself, so no process has to keep running. A first
 	attach goes back to observing. A unit (ms, s, m, h) may follow.
 
 *--accounting*, *--no-accounting*
 	Count PDUs and commands per initiator, and record host NQNs. Off by default.
 
+*--new-connections* _rate_[:_burst_]|*off*
+	Limit each source to _rate_ new connections a second. Off by default.
+
+*--listener* _name_, *--comment* _text_
+	For *allow*, *remove* and *deny*: change only this listener, and keep this
+	text with each new entry.
+
+*--for* _time_
+	For *deny*: end the denial after this long. The program does this itself.
+
+*--last* _n_, *--show* _n_
+	For *log*: list only the last _n_ records, or print the policy as it was after
+	record _n_, as a policy file.
+
 *--dry-run*
 	Make the checks, list the differences and change nothing. It cannot tell
 	whether a driver will accept the program. Also for *restore* and *detach*.
+
+*--tc*
+	For *attach*: filter at tc ingress. That works beside another XDP program, on
+	tunnels and a VRF's members, at any MTU, and resets no link. For *replay*: use
+	the tc program, which takes a frame's first 3072 bytes.
 
 *--generic*
 	For *attach*: use generic XDP, which works with any driver but is slower: it
 	runs after the kernel has allocated a packet.
 
 *--top* _n_
-	How many refused sources to list in *status* and *replay*. The default is 10.
+	How many entries and sources to list in *status* and *replay*. The default is 10.
 
 *--rate* _n_, *--duration* _seconds_, *--pcap* _file_
 	For *watch*: show at most _n_ frames a second (default 100, at most 10000), stop
 	after this long, and write each frame's first 256 bytes to a pcap file instead
 	of printing text.
+
+*--pcapng*
+	Write that file as pcapng, with each frame's interface, and its verdict and
+	reason as a comment. So does a name that ends in .pcapng.
 
 *--pin-dir* _dir_, *--state-dir* _dir_
 	See FILES. Each network namespace needs its own.
@@ -166,6 +206,9 @@ and *replay* use the default ports with an empty allowlist.
 
 /var/lib/nvmescope/filter.state
 	The last confirmed policy, mode and interfaces.
+
+/var/lib/nvmescope/filter-log
+	The last 1000 changes.
 
 # EXIT STATUS
 
@@ -184,10 +227,12 @@ Observe, check, then enforce with a minute to change your mind:
     nvmescope filter confirm
 ```
 
-Revoke a host that has been taken out of the file:
+Add one host, revoke another, and shut a third out for two hours:
 
 ```
-    nvmescope filter reload --policy policy.ini --cut 192.0.2.17
+    nvmescope filter allow 192.0.2.7 --comment db-07
+    nvmescope filter remove 192.0.2.17 --cut
+    nvmescope filter deny 192.0.2.66 --for 2h --cut
 ```
 
 # SEE ALSO

@@ -60,3 +60,9 @@ unpack_package() {
 	rm -rf "$download"
 	((status == 0)) || die "cannot download the package $1: check the name and apt's sources"
 }
+
+# xdp_filter ARGUMENT...: Debian's xdp-filter, as set-up has unpacked it.
+xdp_filter() {
+	local objects=("$UNPACKED"/usr/lib/*/bpf)
+	LD_LIBRARY_PATH=${objects[0]%/*} LIBXDP_OBJECT_PATH=${objects[0]} LIBXDP_SKIP_DISPATCHER=1 xdp-filter "$@"
+}

@@ -10,7 +10,7 @@ declare -A INSTALLED_FOR=(
 	[lab]='qemu-system-x86 cpio kmod xz-utils iproute2 debian-archive-keyring'
 	[test]='bats bats-assert bats-support jq libcmocka-dev tmux curl openssl procps e2fsprogs systemd liblzo2-2'
 	[lint]='clang-format clang-tidy shellcheck libcmocka-dev'
-	[bench]='jq curl iproute2 libcmocka-dev tmux'
+	[bench]='jq curl iproute2 libcmocka-dev tmux libjansson4 libedit2'
 	[fuzz]='libclang-rt-dev'
 	[package]='debhelper dpkg-dev lintian systemd-dev'
 	[portable]='dpkg-dev autoconf automake autopoint libtool bison flex nettle-dev libgmp-dev libtasn1-6-dev'
@@ -21,9 +21,9 @@ declare -A INSTALLED_FOR=(
 declare -A UNPACKED_FOR=(
 	[build]='libpcap0.8-dev'
 	[lab]='busybox-static ethtool fio mdadm nvme-cli xfsprogs'
-	[test]='btrfs-progs busybox-static dmsetup prometheus'
+	[test]='btrfs-progs busybox-static dmsetup prometheus xdp-tools libxdp1'
 	[lint]='linux-libc-dev-arm64-cross'
-	[bench]='fio libbpf-tools xdp-tools libxdp1 prometheus'
+	[bench]='fio libbpf-tools xdp-tools libxdp1 prometheus nftables libnftables1 libnftnl11'
 )
 
 # The names that differ on Fedora, and on RHEL 9 and its rebuilds.

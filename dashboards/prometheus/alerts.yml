@@ -137,6 +137,31 @@ groups:
           summary: "The filter on {{ $labels.instance }} is not the one that a reboot would restore"
           runbook: runbooks.md#nvmescopefilterdrifted
 
+      - alert: NvmescopeConnectionStorm
+        expr: nvmescope_filter_source_storm == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.address }} floods {{ $labels.instance }} with connections"
+          runbook: runbooks.md#nvmescopeconnectionstorm
+
+      - alert: NvmescopeFilterWouldCutHost
+        expr: |
+          nvmescope_filter_source_refused_connections > 0
+          and ignoring (address) sum without (verdict, reason) (rate(nvmescope_filter_frames_total{verdict="would_drop"}[2m])) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Enforcing the filter on {{ $labels.instance }} would cut off {{ $labels.address }}, which is connected"
+          runbook: runbooks.md#nvmescopefilterwouldcuthost
+
+      - alert: NvmescopeFilterLeftObserving
+        expr: nvmescope_filter_attached == 1 and nvmescope_filter_enforcing == 0
+        for: 24h
+        labels: {severity: warning}
+        annotations:
+          summary: "The filter on {{ $labels.instance }} has only been observing for a day"
+          runbook: runbooks.md#nvmescopefilterleftobserving
+
   - name: nvmescope-self
     rules:
       # At one in a thousand, losses can hide the p99.9. The 1 keeps an idle node quiet.

@@ -70,7 +70,11 @@ lab_observe() {
 	lab_note trace-applications trace --stages file --by process,file -- "${load[@]}"
 	lab_note why why --from tests/stored/why/v1.jsonl
 	lab_note check check
+	lab_note filter-allow filter allow 198.51.100.0/24 --comment spare
+	lab_note filter-deny filter deny 198.51.100.9 --for 1h
 	lab_note filter-status filter status
+	lab_note filter-remove filter remove 198.51.100.0/24
+	lab_note filter-log filter log --last 1
 	lab_note filter-learn filter learn
 	lab_note filter-explain filter explain 192.0.2.9 192.0.2.1:4420
 	lab_note bench-list bench list

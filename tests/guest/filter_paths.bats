@@ -111,7 +111,7 @@ in_a_vrf() {
 # bats test_tags=long
 @test "a VRF is refused, and its member is named only if the target serves that VRF" {
 	run -0 guest in_a_vrf
-	assert_line --index 0 --partial 'blue is a VRF, where the kernel never runs an XDP program'
+	assert_line --index 0 --partial 'blue is a VRF, where the kernel never runs the filter'
 	assert_equal "${lines[*]:1}" 'exit 1 open t0:on_path closed '
 }
 
@@ -142,7 +142,7 @@ stacked() {
 @test "the filter below a VLAN covers it, one on a VLAN covers no more, and an IP tunnel is named" {
 	run -0 guest stacked
 	assert_equal "${lines[*]:0:3}" 'open t0:on_path closed  open ipip5:tunnel'
-	assert_line --index 3 --partial 'it is not Ethernet, so close the ports there with a firewall'
+	assert_line --index 3 --partial "'nvmescope filter attach ipip5 --tc'"
 }
 
 bonded() {

@@ -34,7 +34,7 @@ load ../lib/filter
 	assert_equal "$("${on_target[@]}" stat -c %a "$PINS" state state/filter.state | xargs)" '700 700 600'
 	run -0 filter detach t0
 	assert_output 'Detached from t0.'
-	assert_equal "$(program_on t0) $(ls state)" 'null '
+	assert_equal "$(program_on t0) $(ls state)" 'null filter-log'
 	run -2 "${on_target[@]}" ls "$PINS"
 	run -0 filter detach t0
 	assert_output 'Nothing changed.'
@@ -193,16 +193,16 @@ load ../lib/filter
 		'reload --allow 10.0.0.2 --rollback-after 1h' confirm; do
 		# shellcheck disable=SC2086 # the words of a command
 		run -0 filter $command
-		assert_line --partial "The running XDP program is from another release"
+		assert_line --partial "The running program is from another release"
 		assert_equal "$(program_on t0) $(program_on t1)" "$old $old"
 	done
 	links=$("${on_target[@]}" ls -i "$PINS" | grep link_)
 	run -0 filter reload --dry-run
 	refute_output --partial 'warning' # veth swaps in place
-	assert_line "Would replace the XDP program with this release's version."
+	assert_line "Would replace the program with this release's version."
 	assert_equal "$(program_on t0)" "$old"
 	run -0 filter reload
-	assert_line "Replaced the XDP program with this release's version."
+	assert_line "Replaced the program with this release's version."
 	assert [ "$(program_on t0)" != "$old" ]
 	assert_equal "$(program_on t0)" "$(program_on t1)"
 	assert_equal "$("${on_target[@]}" ls -i "$PINS" | grep link_)" "$links"
@@ -296,11 +296,17 @@ load ../lib/filter
 }
 
 @test "learn proposes a policy that enforces, and explain gives the rule" {
-	stay_connected 192.0.2.1
-	stay_connected 2001:db8::1
-	filter learn --port 4420 -o learned.ini
+	"${on_host[@]}" ip addr add 192.0.2.66/24 dev h0
+	open_queues 40 192.0.2.1 1300
+	open_queues 1 2001:db8::1 1300
+	open_queues 5 192.0.2.1 128 192.0.2.66
+	run -0 --separate-stderr filter learn --port 4420 -o learned.ini
+	assert_regex "$stderr" '192.0.2.66 is left out'
+	kill "$queues"
+	wait_for test ! -e "/proc/$queues"
+	sed -i 's/^# new_connections/new_connections/' learned.ini
 	filter attach t0 --policy learned.ini --enforce
-	assert_status '.policy.listeners[0].allow == ["192.0.2.2/32", "2001:db8::2/128"]'
+	assert_status '.policy.listeners[0].allow == ["192.0.2.2/32", "2001:db8::2/128"] and .policy.new_connections == "10:80"'
 	run -0 filter explain 2001:db8::2 '[2001:db8::1]:4420'
 	assert_output "passed: listener 'default' has tcp/4420, and allows 2001:db8::2/128"
 	run -0 filter explain 192.0.2.9 192.0.2.1:4420 --json

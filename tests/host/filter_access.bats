@@ -175,9 +175,9 @@ assert_unfiltered() {
 	is_dropped 203.0.113.129
 	assert_unfiltered vx0:tunnel
 	run -0 filter status
-	assert_line --partial "'nvmescope filter attach vx0 --generic'"
+	assert_line --partial "'nvmescope filter attach vx0 --tc'"
 	wait_for has_no_connection
-	filter attach vx0 --generic
+	filter attach vx0 --tc
 	is_dropped 203.0.113.1
 	assert_unfiltered ''
 	filter detach t1
@@ -299,7 +299,7 @@ Mode: enforce. Ports: 2. Prefixes allowed: 3.'
 }
 
 @test "learn -o replaces a policy only if nothing of it is lost" {
-	stay_connected 192.0.2.1
+	open_queues 1 192.0.2.1 1300
 	for text in 'port=4420\nallow=192.0.2.7' 'accounting=on\nport=4420\nallow=192.0.2.2' 'port=4421\nallow=192.0.2.2' \
 		'port=4420\nallow=192.0.2.2/24'; do
 		printf '%b\n' "$text" | tee earlier >policy.ini
@@ -308,7 +308,7 @@ Mode: enforce. Ports: 2. Prefixes allowed: 3.'
 		cmp earlier policy.ini
 	done
 	filter learn -o learned.ini
-	stay_connected 2001:db8::1
+	open_queues 1 2001:db8::1 1300
 	filter learn -o learned.ini
 	assert_equal "$(grep -c '^allow' learned.ini)" 2
 	filter learn --json -o learned.json

@@ -76,6 +76,9 @@ replay() {
 			and .denied_sources == [{address: "192.0.2.9", frames: 1, bytes: 54}]
 			and (.initiators[0].pdus | .icreq == 1 and .capsule_cmd == 1)'
 	done
+	mv replay.json xdp.json
+	replay ethernet --tc
+	cmp replay.json xdp.json
 	run -0 "$nvmescope" filter replay ethernet --allow 192.0.2.2
 	assert_line 'Frames: 4, of which 3 passed and 1 dropped.'
 	assert_line '  PDUs        icreq 1, capsule_cmd 1'

@@ -93,6 +93,14 @@ stay_connected() {
 	wait_for test -e "up-$1"
 }
 
+# open_queues COUNT ADDRESS BYTES [SOURCE]: each sends that much, and stays open until $queues is killed.
+open_queues() {
+	rm -f opened
+	start "${on_host[@]}" "$ROOT/tests/lib/connect" --count "$1" --send "$3" --from "${4:-}" --hold opened "$2"
+	queues=$!
+	wait_for test -e opened
+}
+
 # send_datagrams COUNT: 44 bytes each, to port 4791.
 # shellcheck disable=SC2016 # for the inner shell
 send_datagrams() {

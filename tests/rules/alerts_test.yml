@@ -229,6 +229,48 @@ tests:
           - exp_labels: {severity: warning, instance: c}
             exp_annotations: {summary: "c has an interface that should have the filter and does not", runbook: "runbooks.md#nvmescopefiltermissing"}
 
+  - name: a storm fires at once
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_filter_source_storm{instance="a",address="192.0.2.66"}', values: _ _ 1 1}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: NvmescopeConnectionStorm
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, address: 192.0.2.66}
+            exp_annotations: {summary: "192.0.2.66 floods a with connections", runbook: "runbooks.md#nvmescopeconnectionstorm"}
+
+  - name: would_drop matters if a connected host is refused, and not for a stranger or a socket that is only left over
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_filter_source_refused_connections{instance="a",address="192.0.2.7"}', values: 3+0x10}
+      - {series: 'nvmescope_filter_frames_total{instance="a",verdict="would_drop",reason="not_allowed"}', values: 0+60x10}
+      - {series: 'nvmescope_filter_frames_total{instance="b",verdict="would_drop",reason="not_allowed"}', values: 0+60x10}
+      - {series: 'nvmescope_filter_source_refused_connections{instance="c",address="192.0.2.7"}', values: 3+0x10}
+      - {series: 'nvmescope_filter_frames_total{instance="c",verdict="would_drop",reason="not_allowed"}', values: 5+0x10}
+    alert_rule_test:
+      - eval_time: 8m
+        alertname: NvmescopeFilterWouldCutHost
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, address: 192.0.2.7}
+            exp_annotations: {summary: "Enforcing the filter on a would cut off 192.0.2.7, which is connected", runbook: "runbooks.md#nvmescopefilterwouldcuthost"}
+
+  - name: a day of observing fires, but not on a node that began to enforce or has no filter
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_filter_attached{instance="a"}', values: 1+0x1450}
+      - {series: 'nvmescope_filter_enforcing{instance="a"}', values: 0+0x1450}
+      - {series: 'nvmescope_filter_attached{instance="b"}', values: 1+0x1450}
+      - {series: 'nvmescope_filter_enforcing{instance="b"}', values: 0+0x1400 1+0x49}
+      - {series: 'nvmescope_filter_attached{instance="c"}', values: 0+0x1450}
+      - {series: 'nvmescope_filter_enforcing{instance="c"}', values: 0+0x1450}
+    alert_rule_test:
+      - eval_time: 1445m
+        alertname: NvmescopeFilterLeftObserving
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "The filter on a has only been observing for a day", runbook: "runbooks.md#nvmescopefilterleftobserving"}
+
   - name: drift fires only if it lasts
     interval: 1m
     input_series:

@@ -51,8 +51,8 @@ static int check(const char *port_text, uint32_t filtered, const char *first, co
 	struct endpoint port;
 	int result;
 
-	strings_add(&saved.native, first);
-	strings_add(&saved.native, second);
+	strings_add(&saved.interfaces[HOOK_NATIVE], first);
+	strings_add(&saved.interfaces[HOOK_NATIVE], second);
 	assert_int_equal(endpoint_parse(port_text, &port, &error), 0);
 	result = coverage_check_interfaces(&network, &port, &error);
 	saved_free(&saved);

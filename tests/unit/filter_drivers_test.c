@@ -45,7 +45,7 @@ static void each_driver_has_its_own_losses_and_needs(void **state)
 		assert_int_equal(driver_explain_refusal(&nic, nic.driver, -EINVAL, longest, &error),
 				 -EINVAL);
 		assert_says(error.text, cases[i].needs);
-		assert_says(error.text, "--generic works with any driver, but is slow");
+		assert_says(error.text, "--tc works with any driver, at any MTU");
 		/* Only these two refuse because of it. */
 		assert_int_equal(strcasestr(error.text, "lro") != NULL,
 				 !strcmp(nic.driver, "mlx5_core") || !strcmp(nic.driver, "ixgbe"));

@@ -3,6 +3,7 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <linux/pkt_cls.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -44,7 +45,14 @@ void fixture_load(struct fixture *fixture, enum buffering buffering)
 {
 	if (program_check_privilege(&error) || buffering < program_buffering())
 		skip();
-	must(program_load(&fixture->program, buffering, NULL, &error));
+	must(program_load_xdp(&fixture->program, buffering, NULL, &error));
+}
+
+void fixture_load_tc(struct fixture *fixture)
+{
+	if (program_check_privilege(&error))
+		skip();
+	must(program_load(&fixture->program, PROGRAM_TC, NULL, &error));
 }
 
 void fixture_install(struct fixture *fixture, enum filter_slot slot, const char *policy,
@@ -106,7 +114,13 @@ struct judgement fixture_run(struct fixture *fixture, const struct frame *frame,
 	}
 	assert_int_equal(frames, 1);
 	assert_int_equal(bytes, frame->size);
-	assert_int_equal(action, judgement.verdict == VERDICT_DROPPED ? XDP_DROP : XDP_PASS);
+	if (fixture->program.tc_object)
+		assert_int_equal((int32_t)action, judgement.verdict == VERDICT_DROPPED
+							  ? TC_ACT_SHOT
+							  : TC_ACT_UNSPEC);
+	else
+		assert_int_equal(action,
+				 judgement.verdict == VERDICT_DROPPED ? XDP_DROP : XDP_PASS);
 	return judgement;
 }
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The real XDP program, attached to nothing, and fed frames by BPF_PROG_TEST_RUN. */
+/* The real program, attached to nothing, and fed frames by BPF_PROG_TEST_RUN. */
 #pragma once
 
 #include "filter/counts.h"
@@ -17,13 +17,14 @@ struct judgement {
 	enum filter_verdict verdict;
 };
 
-/* A rig as a test's state. */
+/* A fixture as a test's state. */
 int fixture_setup(void **fixture);
 int fixture_teardown(void **state);
 #define fixture_test(test) cmocka_unit_test_setup_teardown(test, fixture_setup, fixture_teardown)
 
 /* Skips the test without root. */
 void fixture_load(struct fixture *fixture, enum buffering buffering);
+void fixture_load_tc(struct fixture *fixture);
 void fixture_install(struct fixture *fixture, enum filter_slot slot, const char *policy,
 		     bool enforce, uint64_t expires_ns);
 

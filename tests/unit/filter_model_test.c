@@ -22,6 +22,13 @@
 struct rule {
 	struct in6_addr address;
 	unsigned int bits; /* of 128 */
+	enum {
+		ALLOW,
+		DENY,
+		DENY_FOR_NOW,
+		DENY_ENDED,
+		RULE_KINDS
+	} kind;
 };
 
 struct door {
@@ -98,6 +105,8 @@ static void print_address(FILE *stream, const struct in6_addr *address)
 
 static void add_rule(struct model *model, size_t list, FILE *stream)
 {
+	static const char *const endings[RULE_KINDS] = { "", "", " until 2200-01-01T00:00:00Z",
+							 " until 2020-01-01T00:00:00Z" };
 	struct rule *rule = &model->rules[list][model->rule_counts[list]++];
 	bool of_ipv4 = below(2);
 	unsigned int width = of_ipv4 ? 32 : 128;
@@ -108,9 +117,10 @@ static void add_rule(struct model *model, size_t list, FILE *stream)
 	for (unsigned int bit = rule->bits; bit < 128; bit++)
 		if (bit_of(&rule->address, bit))
 			flip(&rule->address, bit);
-	fputs("allow = ", stream);
+	rule->kind = below(12) ? ALLOW : below(RULE_KINDS);
+	fputs(rule->kind == ALLOW ? "allow = " : "deny = ", stream);
 	print_address(stream, &rule->address);
-	fprintf(stream, "/%u\n", length);
+	fprintf(stream, "/%u%s\n", length, endings[rule->kind]);
 }
 
 /* Returns false if that door exists already. */
@@ -222,6 +232,8 @@ static struct packet make_packet(const struct model *model, size_t most_payload)
 
 static bool allows(const struct model *model, size_t list, const struct in6_addr *source)
 {
+	bool matches[RULE_KINDS] = { false };
+
 	for (size_t i = 0; i < model->rule_counts[list]; i++) {
 		const struct rule *rule = &model->rules[list][i];
 		unsigned int bit = 0;
@@ -229,9 +241,9 @@ static bool allows(const struct model *model, size_t list, const struct in6_addr
 		while (bit < rule->bits && bit_of(source, bit) == bit_of(&rule->address, bit))
 			bit++;
 		if (bit == rule->bits && is_ipv4(source) == is_ipv4(&rule->address))
-			return true;
+			matches[rule->kind] = true;
 	}
-	return false;
+	return matches[ALLOW] && !matches[DENY] && !matches[DENY_FOR_NOW];
 }
 
 static enum filter_reason judge_doors(const struct model *model, const struct packet *packet,
@@ -321,13 +333,12 @@ static enum filter_reason try_frame(struct fixture *fixture, const struct model 
 	return expected;
 }
 
-static void compare(struct fixture *fixture, enum buffering buffering)
+static void compare(struct fixture *fixture, bool is_multi_buffer)
 {
 	size_t seen[FILTER_REASONS] = { 0 };
 	static struct model model;
 
-	seed = 0x4420 + buffering;
-	fixture_load(fixture, buffering);
+	seed = 0x4421 - is_multi_buffer;
 	for (int i = 0; i < POLICIES; i++) {
 		char *text = make_policy(&model);
 		struct policy policy = { 0 };
@@ -337,11 +348,9 @@ static void compare(struct fixture *fixture, enum buffering buffering)
 		fixture_install(fixture, FILTER_SLOT_CURRENT, text, enforce, 0);
 		assert_int_equal(policy_read_text(text, "policy", &policy, &error), 0);
 		for (int j = 0; j < FRAMES_PER_POLICY; j++) {
-			struct packet packet =
-				make_packet(&model, buffering == MULTI_BUFFER ? 9000 : 1400);
+			struct packet packet = make_packet(&model, is_multi_buffer ? 9000 : 1400);
 
-			seen[try_frame(fixture, &model, &packet, enforce,
-				       buffering == MULTI_BUFFER)]++;
+			seen[try_frame(fixture, &model, &packet, enforce, is_multi_buffer)]++;
 			compare_user_space(&model, &policy, packet);
 		}
 		policy_free(&policy);
@@ -354,12 +363,21 @@ static void compare(struct fixture *fixture, enum buffering buffering)
 
 static void the_multi_buffer_program_agrees_with_the_model(void **fixture)
 {
-	compare(*fixture, MULTI_BUFFER);
+	fixture_load(*fixture, MULTI_BUFFER);
+	compare(*fixture, true);
 }
 
 static void the_single_buffer_program_agrees_with_the_model(void **fixture)
 {
-	compare(*fixture, SINGLE_BUFFER);
+	fixture_load(*fixture, SINGLE_BUFFER);
+	compare(*fixture, false);
+}
+
+/* It gets the same frames as the single-buffer program. */
+static void the_tc_program_agrees_with_the_model(void **fixture)
+{
+	fixture_load_tc(*fixture);
+	compare(*fixture, false);
 }
 
 int main(void)
@@ -367,6 +385,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		fixture_test(the_multi_buffer_program_agrees_with_the_model),
 		fixture_test(the_single_buffer_program_agrees_with_the_model),
+		fixture_test(the_tc_program_agrees_with_the_model),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,11 +6,13 @@
 
 #include "filter/guard.h"
 #include "filter/learn.h"
+#include "filter/log_record.h"
 #include "filter/policy_file.h"
 #include "filter/saved.h"
 #include "filter_fixture.h"
 #include "support.h"
 #include "util/array_size.h"
+#include "util/units.h"
 
 #define DEFAULTS "version = 1\nfirst_bytes = count\naccounting = off\n"
 #define CANONICAL                                                      \
@@ -173,10 +175,32 @@ static void saved_state_of_version_1_opens(void **root)
 		"state_version = 1\nmode = enforce\nnative = bond0\ngeneric = eth2\n\n[filter]\n" CANONICAL);
 	assert_int_equal(saved_read(*root, &saved, &error), 0);
 	assert_true(saved.enforce);
-	assert_string_equal(saved.native.items[0], "bond0");
-	assert_string_equal(saved.generic.items[0], "eth2");
+	assert_string_equal(saved.interfaces[HOOK_NATIVE].items[0], "bond0");
+	assert_string_equal(saved.interfaces[HOOK_GENERIC].items[0], "eth2");
 	assert_text_and_free(&saved.policy, CANONICAL);
 	saved_free(&saved);
+}
+
+static void a_log_record_of_version_1_opens(void **state)
+{
+	struct log_record record = { 0 };
+	struct policy policy;
+
+	(void)state;
+	assert_int_equal(log_record_read("tests/stored/filter-log/v1.json", &record, &error), 0);
+	assert_string_equal(format_time(record.unix_ns).text, "2026-12-31T12:25:42.261Z");
+	assert_string_equal(record.user, "root");
+	assert_true(record.enforce && record.event == EVENT_CHANGE);
+	assert_int_equal(record.differences.count, 2);
+	assert_string_equal(record.interfaces.items[1], "eth2");
+	assert_int_equal(read_policy(record.policy, &policy), 0);
+	assert_int_equal(policy.limit.burst, 516);
+	assert_string_equal(
+		prefix_format(&g_array_index(policy.listeners[0].denials, struct denial, 0).prefix)
+			.text,
+		"192.0.2.66/32");
+	policy_free(&policy);
+	log_record_free(&record);
 }
 
 static void other_saved_state_is_refused(void **root)
@@ -313,6 +337,7 @@ static void learning_takes_tcp_ports_and_their_peers(void **root)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_log_record_of_version_1_opens),
 		cmocka_unit_test(policies_are_read_as_people_save_them),
 		cmocka_unit_test(a_bad_policy_is_refused_with_file_line_and_cause),
 		cmocka_unit_test(the_limits_are_refused_where_they_are_passed),

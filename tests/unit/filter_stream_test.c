@@ -482,8 +482,7 @@ static void full_tables_of_the_first_release_are_taken_over_and_reused(void **st
 	pin_released_table("initiators", 16, 4256, 1024);
 	pin_released_table("hosts", 240, 8, 4096);
 	assert_int_equal(sizeof(struct filter_flow), 328);
-	assert_int_equal(
-		program_load(&fixture->program, program_buffering(), "/sys/fs/bpf", &error), 0);
+	assert_int_equal(program_load(&fixture->program, PROGRAM_XDP, "/sys/fs/bpf", &error), 0);
 	fixture_install(fixture, FILTER_SLOT_CURRENT, EVERYBODY, true, 0);
 
 	/* Nothing tells which of them are still there, so all get their full time. */

@@ -13,6 +13,7 @@
 #include "export/cmd_options.h"
 #include "export/headers.h"
 #include "fabric/export.h"
+#include "filter/log_record.h"
 #include "filter/policy_file.h"
 #include "filter/saved.h"
 #include "plan/journal.h"
@@ -76,6 +77,15 @@ READER(read_saved_filter)
 	bool is_read = !saved_read(dir, &saved, &error) && saved.policy.listener_count;
 
 	saved_free(&saved);
+	return is_read;
+}
+
+READER(read_filter_log)
+{
+	struct log_record record = { 0 };
+	bool is_read = !log_record_read(path, &record, &error);
+
+	log_record_free(&record);
 	return is_read;
 }
 
@@ -236,6 +246,7 @@ READER(read_options)
 
 const struct reader readers[] = {
 	{ "policy", "policy.ini", read_policy },
+	{ "filter-log", "00000001.json", read_filter_log },
 	{ "saved-filter", "filter.state", read_saved_filter },
 	{ "export-config", "export.conf", read_export_config },
 	{ "mdstat", "proc/mdstat", read_mdstat },

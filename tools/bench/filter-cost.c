@@ -6,6 +6,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <linux/pkt_cls.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,10 +15,12 @@
 #include "filter/replay.h"
 #include "tests/unit/frames.h"
 #include "util/array_size.h"
+#include "util/clock.h"
 
 #define TARGET_RATIO 0.33
 /* The binary search alone takes 16 steps instead of 10. A denied frame always needs the search. */
 #define TARGET_GROWTH 1.6
+#define TARGET_WITH_LIMIT 1.1
 #define ROUNDS 21
 #define REPEATS 300000
 #define VARIED_FRAMES 20000
@@ -29,7 +32,10 @@ enum subject {
 	EMPTY,
 	PEER,
 	OURS,
-	OURS_LARGEST
+	OURS_LARGEST,
+	OURS_LIMITED, /* with a limit on new connections, and denials with a time */
+	OURS_AT_TC,
+	SUBJECTS
 };
 
 static const struct row {
@@ -43,6 +49,9 @@ static const struct row {
 	{ "65,536 prefixes, IPv4", OURS_LARGEST, false, false, 1 },
 	{ "1,000 prefixes, IPv4, denied", OURS, false, true, 1 },
 	{ "65,536 prefixes, IPv4, denied", OURS_LARGEST, false, true, 1 },
+	{ "with a limit and 128 denials, IPv4", OURS_LIMITED, false, false, 1 },
+	{ "at tc, IPv4", OURS_AT_TC, false, false, 1 },
+	{ "at tc, IPv4, denied", OURS_AT_TC, false, true, 1 },
 	{ "a program that only returns", EMPTY, false, false, 1 },
 	{ "xdp-filter, IPv6", PEER, true, false, 1 },
 	{ "1,000 prefixes, IPv6", OURS, true, false, 1 },
@@ -50,6 +59,7 @@ static const struct row {
 	{ "1,000 prefixes, IPv6, denied", OURS, true, true, 1 },
 	{ "varied: xdp-filter, IPv4", PEER, false, false, USUAL_PREFIXES },
 	{ "varied: 141 of 1,000 prefixes, IPv4", OURS, false, false, 141 },
+	{ "varied: those, with limit and denials", OURS_LIMITED, false, false, 141 },
 	{ "varied: 1,000 prefixes, IPv4", OURS, false, false, USUAL_PREFIXES },
 	{ "varied: 65,536 prefixes, IPv4", OURS_LARGEST, false, false, FILTER_MAX_PREFIXES },
 	{ "varied: 1,000 prefixes, IPv4, denied", OURS, false, true, USUAL_PREFIXES },
@@ -80,8 +90,9 @@ static struct in6_addr address_of(uint32_t number, bool is_ipv6, bool is_denied)
 		       : address_from_ipv4(low);
 }
 
-static int load_ours(uint32_t prefixes, bool is_ipv6, struct program *program)
+static int load_ours(enum subject subject, bool is_ipv6, struct program *program)
 {
+	const uint32_t prefixes = subject == OURS_LARGEST ? FILTER_MAX_PREFIXES : USUAL_PREFIXES;
 	struct policy policy = { 0 };
 
 	must(policy_begin_listener(&policy, DEFAULT_LISTENER_NAME, &error), "policy");
@@ -90,8 +101,19 @@ static int load_ours(uint32_t prefixes, bool is_ipv6, struct program *program)
 				       &(struct prefix){ address_of(i, is_ipv6, false), 124 },
 				       &error),
 		     "policy");
+	for (uint32_t i = 0; subject == OURS_LIMITED && i < FILTER_MAX_TIMED_DENIALS; i++) {
+		const struct denial denial = {
+			.prefix = { address_of(USUAL_PREFIXES - 1 - i, is_ipv6, false), 128 },
+			.until_unix_ns = clock_ns(CLOCK_REALTIME) + 3600 * NS_PER_S
+		};
+
+		g_array_append_val(policy.listeners[0].denials, denial);
+		policy.limit = (struct connection_limit){ 100, 1000 };
+	}
 	must(policy_end_listener(&policy, &error), "policy");
-	must(replay_load(program, program_buffering(), &policy, true, &error), "load");
+	must(replay_load(program, subject == OURS_AT_TC ? PROGRAM_TC : PROGRAM_XDP, &policy, true,
+			 &error),
+	     "load");
 	policy_free(&policy);
 	return program->fd;
 }
@@ -143,6 +165,7 @@ static int load_empty(void)
 
 static double time_frame(int program, const struct row *row, uint32_t source, int repeats)
 {
+	static const int actions[2][2] = { { XDP_PASS, XDP_DROP }, { TC_ACT_UNSPEC, TC_ACT_SHOT } };
 	static struct frame frame;
 	LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = frame.bytes, .repeat = repeats);
 
@@ -157,7 +180,8 @@ static double time_frame(int program, const struct row *row, uint32_t source, in
 				      .payload_size = 1428 });
 	run.data_size_in = (__u32)frame.size;
 	must(bpf_prog_test_run_opts(program, &run), row->name);
-	must(run.retval == (row->is_denied ? XDP_DROP : XDP_PASS) ? 0 : -EBADMSG, "wrong verdict");
+	must((int)run.retval == actions[row->subject == OURS_AT_TC][row->is_denied] ? 0 : -EBADMSG,
+	     "wrong verdict");
 	return run.duration;
 }
 
@@ -190,18 +214,18 @@ static double time_row(int program, const struct row *row)
 int main(int argc, char **argv)
 {
 	static double times[ARRAY_SIZE(rows)][ROUNDS];
-	static struct program ours[2][2];
+	static struct program ours[2][SUBJECTS];
 	double ns[ARRAY_SIZE(rows)], peer = 0;
-	int programs[2][OURS_LARGEST + 1];
+	int programs[2][SUBJECTS];
 
 	must(argc == 2 ? 0 : -EINVAL, "name xdp-filter's object");
 	must(program_check_privilege(&error), "start");
 	for (int is_ipv6 = 0; is_ipv6 < 2; is_ipv6++) {
 		programs[is_ipv6][EMPTY] = load_empty();
 		programs[is_ipv6][PEER] = load_peer(argv[1]);
-		programs[is_ipv6][OURS] = load_ours(USUAL_PREFIXES, is_ipv6, &ours[is_ipv6][0]);
-		programs[is_ipv6][OURS_LARGEST] =
-			load_ours(FILTER_MAX_PREFIXES, is_ipv6, &ours[is_ipv6][1]);
+		for (enum subject subject = OURS; subject < SUBJECTS; subject++)
+			programs[is_ipv6][subject] =
+				load_ours(subject, is_ipv6, &ours[is_ipv6][subject]);
 	}
 	for (int round = 0; round < ROUNDS; round++)
 		for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
@@ -218,5 +242,10 @@ int main(int argc, char **argv)
 	       TARGET_RATIO);
 	printf("a search of 65,536 prefixes: %.2f of one of 1,000 (target: at most %.2f)\n",
 	       ns[4] / ns[3], TARGET_GROWTH);
-	return ns[1] / ns[0] > TARGET_RATIO || ns[4] / ns[3] > TARGET_GROWTH ? 3 : 0;
+	printf("with a limit and denials: %.2f of the same without (target: at most %.2f)\n",
+	       ns[5] / ns[1], TARGET_WITH_LIMIT);
+	return ns[5] / ns[1] > TARGET_WITH_LIMIT || ns[1] / ns[0] > TARGET_RATIO ||
+			       ns[4] / ns[3] > TARGET_GROWTH
+		       ? 3
+		       : 0;
 }

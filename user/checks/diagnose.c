@@ -143,6 +143,7 @@ static rule_function *const rules[] = {
 	skip_untraced_disks,
 	skip_unmatched_io,
 	check_refused_initiators,
+	check_connections,
 	check_controllers,
 	check_stuck_io,
 	check_errors,

@@ -6,6 +6,7 @@
 
 #include "filter/saved.h"
 #include "filter/status.h"
+#include "filter/troubles.h"
 
 static void ignore_warning(const char *line)
 {
@@ -126,6 +127,19 @@ static void add_former(struct filter_activity *filter, const struct baseline *ba
 	}
 }
 
+static void add_sources(struct filter_activity *filter, const struct running *running)
+{
+	struct troubles troubles;
+	struct error error;
+
+	if (troubles_find(running, &troubles, &error))
+		filter->source_failure = error;
+	filter->is_attached = troubles.is_counted;
+	filter->has_target = troubles.has_target;
+	filter->sources = troubles.items;
+	filter->source_count = troubles.count;
+}
+
 static void read_filter_activity(const struct baseline *baseline, struct filter_activity *filter)
 {
 	struct connections connections;
@@ -141,6 +155,8 @@ static void read_filter_activity(const struct baseline *baseline, struct filter_
 		add_connected(filter, &baseline->connections, baseline, &status);
 		add_former(filter, baseline, &status.counts);
 	}
+	if (filter->is_known)
+		add_sources(filter, &status.running);
 	connections_free(&connections);
 	status_free(&status);
 }

@@ -5,6 +5,7 @@
 #include "checks/rule_context.h"
 
 void check_refused_initiators(struct rule_context *context);
+void check_connections(struct rule_context *context);
 void check_controllers(struct rule_context *context);
 void check_stuck_io(struct rule_context *context);
 void check_degraded_arrays(struct rule_context *context);

@@ -7,6 +7,8 @@
 #include "filter/names.h"
 #include "util/clock.h"
 
+#define MAX_SOURCES 256
+#define MAX_COMPACT_SOURCES 8
 #define LONGEST_CHANGE_NS (10 * NS_PER_S)
 
 void filter_reading_free(struct filter_reading *reading)
@@ -14,6 +16,7 @@ void filter_reading_free(struct filter_reading *reading)
 	strings_free(&reading->interfaces);
 	bypasses_free(&reading->unfiltered);
 	counts_free(&reading->counts);
+	peers_free(&reading->peers);
 	*reading = (struct filter_reading){ 0 };
 }
 
@@ -33,8 +36,11 @@ static void take_status(struct filter_reading *reading, struct filter_status *st
 		.is_saved_hidden = status->is_saved_hidden,
 		.unfiltered = status->unfiltered,
 		.counts = status->counts,
+		.peers = status->peers,
+		.has_uses = status->has_uses,
 	};
 	status->unfiltered = (struct bypasses){ 0 };
+	status->peers = (struct peers){ 0 };
 	status->counts = (struct filter_counts){ 0 };
 	reading->is_drifted = is_attached && running->trial != TRIAL_PENDING &&
 			      (running->enforce != status->saved_enforce ||
@@ -64,6 +70,8 @@ int filter_reading_update(struct filter_reading *reading, const struct filter_pl
 		reading->is_known = false;
 	} else {
 		filter_reading_free(reading);
+		if (!result)
+			result = status_read_connections(&status, error);
 		if (!result)
 			take_status(reading, &status);
 		if (!result && status.is_saved_unreadable)
@@ -205,6 +213,44 @@ static void add_node_sums(struct metrics *metrics, const struct filter_counts *c
 	add_commands(metrics, METRIC_FILTER_NODE_COMMANDS, NULL, &sum);
 }
 
+static void add_sources(struct metrics *metrics, const struct peers *peers, guint most)
+{
+	g_autoptr(GPtrArray) ranked = peers_rank(peers);
+
+	for (guint i = 0; i < ranked->len && i < most; i++) {
+		const struct peer *peer = ranked->pdata[i];
+		const struct address_text text = address_format(&peer->address);
+		const struct labels labels = labels_with(NULL, "address", text.text);
+
+		metrics_add(metrics, METRIC_FILTER_SOURCE_OPEN, &labels, peer->open_connections);
+		if (!peers->since_unix_ns)
+			continue;
+		metrics_add(metrics, METRIC_FILTER_SOURCE_NEW, &labels, peer->new_connections);
+		metrics_add(metrics, METRIC_FILTER_SOURCE_OVER_LIMIT, &labels, peer->over_limit);
+	}
+}
+
+/* Only a source that is in trouble has these, however few connections it has. */
+static void add_troubles(struct metrics *metrics, const struct filter_reading *reading)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < reading->peers.count && count < MAX_SOURCES; i++) {
+		const struct peer *peer = &reading->peers.items[i];
+		const struct source_trouble trouble = peer_trouble(peer);
+		const bool is_storming = reading->has_uses && source_is_storming(&trouble);
+		const struct address_text text = address_format(&peer->address);
+		const struct labels labels = labels_with(NULL, "address", text.text);
+
+		if (is_storming)
+			metrics_add(metrics, METRIC_FILTER_SOURCE_STORM, &labels, 1);
+		if (peer->refused_connections)
+			metrics_add(metrics, METRIC_FILTER_SOURCE_REFUSED, &labels,
+				    peer->refused_connections);
+		count += is_storming || peer->refused_connections;
+	}
+}
+
 void filter_metrics_add(struct metrics *metrics, const struct filter_reading *reading,
 			bool with_initiators)
 {
@@ -213,6 +259,8 @@ void filter_metrics_add(struct metrics *metrics, const struct filter_reading *re
 	add_state(metrics, reading);
 	if (reading->interfaces.count)
 		add_totals(metrics, &reading->counts.totals);
+	add_sources(metrics, &reading->peers, with_initiators ? MAX_SOURCES : MAX_COMPACT_SOURCES);
+	add_troubles(metrics, reading);
 	for (size_t i = 0; with_initiators && i < reading->counts.initiator_count; i++)
 		add_initiator(metrics, &reading->counts.initiators[i]);
 	if (with_initiators && reading->counts.initiator_count)

@@ -24,6 +24,8 @@ struct filter_reading {
 	struct strings interfaces;
 	struct bypasses unfiltered;
 	struct filter_counts counts;
+	struct peers peers;
+	bool has_uses;
 };
 
 /* After a failure, the reading is either unknown or lacks only the saved state. */

@@ -13,7 +13,6 @@
 #define FABRIC_CLOSE_UNIT "nvmescope-fabric-close.service"
 #define FABRIC_LOCK "fabric"
 #define FABRIC_POLICY "fabric-policy.ini"
-#define LISTENER_PREFIX "port" /* before a port's number, in that policy */
 #define UNREAD_SETTINGS "cannot read all of the target's keys and settings: this needs root"
 
 struct targets {

@@ -4,10 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-bool prefix_covers(const struct prefix *outer, const struct prefix *inner)
-{
-	return outer->length <= inner->length && prefix_contains(outer, &inner->address);
-}
+#include "filter/troubles.h"
 
 static bool prefixes_match(const struct strings *texts, const struct prefix *prefix,
 			   bool may_be_part)
@@ -38,15 +35,6 @@ struct strings port_prefixes(const struct target *saved, const struct part *port
 
 	port_allowed(saved, port, &prefixes);
 	return prefixes;
-}
-
-const char *listener_port_id(const struct listener *listener)
-{
-	const char *id = listener->name + strlen(LISTENER_PREFIX);
-
-	if (listener->port_count != 1 || !g_str_has_prefix(listener->name, LISTENER_PREFIX))
-		return NULL;
-	return id[0] && !id[strspn(id, "0123456789")] ? id : NULL;
 }
 
 static const struct listener *find_listener(const struct running *running,
@@ -104,7 +92,8 @@ static void review_rules(const struct running *running, const struct endpoint *e
 			continue;
 		last = prefix_last(&prefix);
 		if (!policy_match(&running->policy, &prefix.address, endpoint).rule ||
-		    !policy_match(&running->policy, &last, endpoint).rule)
+		    !policy_match(&running->policy, &last, endpoint).rule ||
+		    listener_denies_part(listener, &prefix))
 			plan_note(
 				plan, "filter-refuses", SEVERITY_WARNING, name.text, remedy,
 				"%s was exported to %s, which the running filter refuses in whole or in part.",
@@ -193,4 +182,31 @@ void target_review_filter(const struct target *target, const struct targets *tar
 		strings_free(&allowed);
 	}
 	coverage_close(&filter);
+}
+
+static void note_finding(struct plan *plan, struct finding finding)
+{
+	plan_note(plan, finding.id, finding.severity, finding.subject,
+		  plan_text(plan, "%s", finding.remedy), "%s", finding.evidence);
+}
+
+void target_review_sources(const char *pin_dir, struct plan *plan)
+{
+	struct troubles troubles = { 0 };
+	struct running running;
+	struct error why;
+
+	/* target_review_filter() reports a filter that cannot be read. */
+	if (!running_open(&running, pin_dir, PINS_READ, &why) &&
+	    troubles_find(&running, &troubles, &why))
+		plan_note(plan, "not-read", SEVERITY_INFO, "node", "Run it as root.",
+			  "Connection storms were not looked for: %s.", why.text);
+	running_close(&running);
+	for (size_t i = 0; i < troubles.count; i++) {
+		if (source_is_storming(&troubles.items[i]))
+			note_finding(plan, source_storm_finding(&troubles.items[i]));
+		if (source_is_refused(&troubles.items[i]))
+			note_finding(plan, source_refused_finding(&troubles.items[i]));
+	}
+	g_free(troubles.items);
 }

@@ -5,6 +5,8 @@
 #include "fabric/export.h"
 #include "filter/coverage.h"
 
+/* Notes connection storms, and hosts that the target keeps refusing. */
+void target_review_sources(const char *pin_dir, struct plan *plan);
 /* Adds a finding where the filter on a port of `target` differs from the saved --allow lists. */
 void target_review_filter(const struct target *target, const struct targets *targets,
 			  const char *pin_dir, struct plan *plan);
@@ -14,12 +16,9 @@ void target_review_filter(const struct target *target, const struct targets *tar
  */
 bool filter_enforces(const struct filter_coverage *filter, const struct endpoint *endpoint);
 
-/* The number of the port for which target_policy() would make this listener, or NULL. */
-const char *listener_port_id(const struct listener *listener);
 /* The --allow of all the port's subsystems. `port` may be NULL. Free the result. */
 struct strings port_prefixes(const struct target *saved, const struct part *port);
 
-bool prefix_covers(const struct prefix *outer, const struct prefix *inner);
 /* Whether a prefix in `texts` contains all of `prefix`, or any part of it. */
 bool prefixes_cover(const struct strings *texts, const struct prefix *prefix);
 bool prefixes_overlap(const struct strings *texts, const struct prefix *prefix);

@@ -48,10 +48,11 @@ static const struct link *find_link(const struct network *network, uint32_t inde
 /* A bond puts its native program on its members. */
 static bool has_filter(const struct network *network, const struct nic *nic)
 {
-	const struct link *of_bond = find_link(network, nic->bond);
+	const struct link *own = find_link(network, nic->index),
+			  *of_bond = find_link(network, nic->bond);
 
-	return (find_link(network, nic->index) && !nic->ignores_xdp) ||
-	       (of_bond && !of_bond->is_generic);
+	return (own && !own->programs_before && !nic->ignores_xdp) ||
+	       (of_bond && of_bond->hook == HOOK_NATIVE);
 }
 
 static bool is_filtered_by_member(const struct network *network, uint32_t bond)
@@ -105,11 +106,14 @@ static void add_nic(const struct search *search, const struct nic *nic)
 	struct bypass bypass = {
 		.reason = search->is_direct ? BYPASS_ON_PATH : BYPASS_OTHER_INTERFACE,
 		.is_direct = search->is_direct,
-		.is_ethernet = nic->is_ethernet,
-		.needs_generic = nic->kind != NIC_PLAIN && nic->kind != NIC_BOND,
+		.needs_tc = !nic->is_ethernet || nic_program(nic) ||
+			    (nic->kind != NIC_PLAIN && nic->kind != NIC_BOND),
 	};
+	const struct link *link = find_link(search->network, nic->index);
 
-	if (saved_has(search->network->saved, nic->name))
+	if (link && link->programs_before)
+		bypass.reason = BYPASS_NOT_FIRST;
+	else if (saved_has(search->network->saved, nic->name))
 		bypass.reason = BYPASS_SAVED;
 	else if (is_filtered_by_member(search->network, nic->bond))
 		bypass.reason = BYPASS_BOND_MEMBER;
@@ -127,7 +131,8 @@ static void descend(const struct search *search, const struct nic *nic) // NOLIN
 
 	if (has_filter(network, nic) || nic->kind == NIC_LOCAL || nic->kind == NIC_VRF)
 		return;
-	if (saved_has(network->saved, nic->name) && !nic->ignores_xdp) {
+	if ((saved_has(network->saved, nic->name) || find_link(network, nic->index)) &&
+	    !nic->ignores_xdp) {
 		add_nic(search, nic);
 		return;
 	}
@@ -296,8 +301,8 @@ void bypasses_of_policy(const struct network *network, const struct policy *poli
 	for (size_t i = 0; i < policy->listener_count; i++)
 		for (size_t j = 0; j < policy->listeners[i].port_count; j++)
 			add_port(network, &policy->listeners[i].ports[j], is_any_open, list);
-	add_saved(network, &network->saved->native, list);
-	add_saved(network, &network->saved->generic, list);
+	for (enum filter_hook hook = 0; hook < FILTER_HOOKS; hook++)
+		add_saved(network, &network->saved->interfaces[hook], list);
 	if (list->count)
 		qsort(list->items, list->count, sizeof(*list->items), compare);
 }

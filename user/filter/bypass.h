@@ -9,6 +9,7 @@
 
 /* An interface gets the first reason that applies. JSON and metrics use the names: keep them. */
 enum bypass_reason {
+	BYPASS_NOT_FIRST,   /* it has the filter at tc ingress, behind another program */
 	BYPASS_SAVED,	    /* it is saved for boot */
 	BYPASS_BOND_MEMBER, /* another member of its bond has the filter, or is saved */
 	BYPASS_TUNNEL,
@@ -24,7 +25,7 @@ struct bypass {
 	enum bypass_reason reason;
 	bool is_direct; /* the port's own traffic is expected there */
 	bool is_absent; /* it is saved, and does not exist */
-	bool is_ethernet, needs_generic;
+	bool needs_tc;
 };
 
 struct bypasses {

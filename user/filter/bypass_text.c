@@ -4,14 +4,14 @@
 #define NAMES_SHOWN 3
 
 const char *const bypass_reason_names[BYPASS_REASONS] = {
-	[BYPASS_SAVED] = "saved",
-	[BYPASS_BOND_MEMBER] = "bond_member",
-	[BYPASS_TUNNEL] = "tunnel",
-	[BYPASS_ON_PATH] = "on_path",
-	[BYPASS_OTHER_INTERFACE] = "other_interface",
+	[BYPASS_NOT_FIRST] = "not_first",     [BYPASS_SAVED] = "saved",
+	[BYPASS_BOND_MEMBER] = "bond_member", [BYPASS_TUNNEL] = "tunnel",
+	[BYPASS_ON_PATH] = "on_path",	      [BYPASS_OTHER_INTERFACE] = "other_interface",
 };
 
 static const char *const explanations[BYPASS_REASONS] = {
+	[BYPASS_NOT_FIRST] =
+		"has another tc program in front of the filter, which may let frames skip it",
 	[BYPASS_SAVED] = "should have the saved filter, but does not",
 	[BYPASS_BOND_MEMBER] = "has no filter, unlike another member of its bond",
 	[BYPASS_TUNNEL] = "is a tunnel, and a filter on the interface below cannot see inside it",
@@ -35,14 +35,13 @@ struct error bypass_describe(const struct bypass *bypass)
 	else if (bypass->reason == BYPASS_SAVED)
 		error_set_text(&line, "%s %s: run 'nvmescope filter restore'", bypass->name,
 			       explanation);
-	else if (!bypass->is_ethernet)
-		error_set_text(
-			&line,
-			"%s %s: it is not Ethernet, so close the ports there with a firewall",
-			bypass->name, explanation);
+	else if (bypass->reason == BYPASS_NOT_FIRST)
+		error_set_text(&line,
+			       "%s %s: run 'nvmescope filter reload' to put the filter first",
+			       bypass->name, explanation);
 	else
 		error_set_text(&line, "%s %s: run 'nvmescope filter attach %s%s'", bypass->name,
-			       explanation, word, bypass->needs_generic ? " --generic" : "");
+			       explanation, word, bypass->needs_tc ? " --tc" : "");
 	return line;
 }
 

@@ -11,7 +11,8 @@ static bool is_bare_reload(const struct change_request *request)
 {
 	return request->kind == CHANGE_RELOAD && !request->policy &&
 	       request->enforce == UNCHANGED && request->first_bytes == UNCHANGED &&
-	       request->accounting == UNCHANGED && !request->cut_count && !request->rollback_ns;
+	       request->accounting == UNCHANGED && !request->limit && !request->cut_count &&
+	       !request->rollback_ns;
 }
 
 static void add_names(struct strings *names, const struct links *links)
@@ -29,6 +30,7 @@ static void fill_outcome(const struct change *change, struct change_outcome *out
 	outcome->enforce = commit->enforce;
 	outcome->swapped_policy = commit->swaps_policy;
 	outcome->upgraded_program = commit->swaps_program;
+	outcome->moved_first = commit->moves_first;
 	outcome->port_count = policy_port_count(&commit->policy);
 	outcome->prefix_count = policy_prefix_count(&commit->policy);
 	outcome->trial_left_ns =
@@ -52,11 +54,45 @@ static void list_differences(const struct change *change, GArray *differences)
 	differences_add_policy(differences, before, &change->commit.policy);
 }
 
+static void plan_log_record(struct change *change)
+{
+	const struct commit *commit = &change->commit;
+	struct strings interfaces = { 0 };
+
+	add_names(&interfaces, &change->running.links);
+	add_names(&interfaces, &commit->new_links);
+	change_log_catch_up(&change->log, &change->running);
+	change_log_plan(&change->log, &commit->policy, commit->enforce, &interfaces,
+			commit->swaps_policy ? commit->rollback_ns : change->running.trial_left_ns);
+	strings_free(&interfaces);
+}
+
+/* The log's file system may be hung, so what ends an outage is logged only afterwards. */
+static int commit_and_log(struct change *change, const struct change_outcome *outcome,
+			  struct error *error)
+{
+	const struct commit *commit = &change->commit;
+	const bool is_urgent = change_stops_enforcing(change->request);
+	const bool is_logged = commit->swaps_policy || commit->swaps_program ||
+			       commit->moves_first || commit->new_links.count ||
+			       outcome->closed_connections;
+	int result;
+
+	if (is_logged && !is_urgent)
+		plan_log_record(change);
+	result = commit_apply(&change->commit, &change->running, error);
+	if (is_logged && is_urgent)
+		plan_log_record(change);
+	if (is_logged)
+		change_log_finish(&change->log, !result);
+	return result;
+}
+
 /* The sockets are closed even if saving fails: the policy is in force by then. */
 static int apply(struct change *change, struct change_outcome *outcome, struct error *error)
 {
 	const struct cut cut = change_cut(change);
-	int result = commit_apply(&change->commit, &change->running, error), closing = 0;
+	int result = commit_and_log(change, outcome, error), closing = 0;
 	struct error why;
 
 	if (result) {
@@ -83,6 +119,8 @@ static int check_and_commit(struct change *change, struct change_outcome *outcom
 	if (result)
 		return result;
 	commit->swaps_program = is_outdated && is_bare_reload(change->request);
+	commit->moves_first =
+		!links_are_first(&change->running.links) && is_bare_reload(change->request);
 	outcome->is_program_outdated = is_outdated && !commit->swaps_program;
 	result = change_check(change, outcome, error);
 	if (result)
@@ -161,9 +199,10 @@ static void change_free(struct change *change)
 	links_close(&change->commit.new_links);
 	strings_free(&change->absent);
 	strings_free(&change->refusals);
-	policy_free(&change->default_policy);
+	policy_free(&change->own_policy);
 	saved_free(&change->saved);
 	running_close(&change->running);
+	change_log_close(&change->log);
 }
 
 int filter_change(const struct change_request *request, struct change_outcome *outcome,
@@ -173,7 +212,8 @@ int filter_change(const struct change_request *request, struct change_outcome *o
 	enum pins_use use = request->is_dry_run ? PINS_READ
 			    : may_attach	? PINS_CREATE
 						: PINS_CHANGE;
-	struct change change = { .request = request };
+	struct change change = { .request = request,
+				 .log = change_log_of(request->places.state_dir, request->warn) };
 	bool was_in_use;
 	int result;
 
@@ -188,6 +228,12 @@ int filter_change(const struct change_request *request, struct change_outcome *o
 out:
 	change_free(&change);
 	return result;
+}
+
+bool change_outcome_has_changed(const struct change_outcome *outcome)
+{
+	return outcome->swapped_policy || outcome->upgraded_program || outcome->moved_first ||
+	       outcome->attached.count || outcome->detached.count || outcome->closed_connections;
 }
 
 void change_outcome_free(struct change_outcome *outcome)

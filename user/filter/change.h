@@ -4,12 +4,14 @@
 
 #include "filter/bypass.h"
 #include "filter/differences.h"
+#include "filter/entries.h"
 #include "filter/running.h"
 #include "util/text.h"
 
 enum change_kind {
 	CHANGE_ATTACH,
 	CHANGE_RELOAD,
+	CHANGE_ENTRIES,
 	CHANGE_CONFIRM,
 	CHANGE_RESTORE,
 	CHANGE_DETACH,
@@ -21,12 +23,14 @@ struct change_request {
 	enum change_kind kind;
 	struct filter_places places;
 	const struct strings *interfaces;
-	bool is_generic;
+	enum filter_hook hook;
 	const struct policy *policy;	   /* NULL keeps the running policy */
 	bool lacks_ports, lacks_allowlist; /* the policy came from options that omit these */
 	int enforce;			   /* these three may be UNCHANGED */
 	int first_bytes;
 	int accounting;
+	const struct connection_limit *limit; /* NULL keeps it */
+	struct entry_change entries;	      /* with CHANGE_ENTRIES */
 	const struct prefix *cuts;
 	size_t cut_count;
 	uint64_t rollback_ns; /* 0: the change is confirmed at once */
@@ -39,6 +43,7 @@ struct change_outcome {
 	bool enforce;
 	bool swapped_policy;
 	bool upgraded_program;
+	bool moved_first;
 	bool is_program_outdated; /* another release's program is still running */
 	size_t closed_connections;
 	GArray *differences; /* of struct difference */
@@ -55,4 +60,5 @@ int filter_change(const struct change_request *request, struct change_outcome *o
 		  struct error *error);
 int filter_detach(const struct change_request *request, struct change_outcome *outcome,
 		  struct error *error);
+bool change_outcome_has_changed(const struct change_outcome *outcome);
 void change_outcome_free(struct change_outcome *outcome);

@@ -36,18 +36,24 @@ static int check_scope(const struct change *change, struct error *error)
 		return 0;
 	for (size_t i = 0; i < running->links.count; i++) {
 		const struct nic *nic = &running->links.items[i].nic;
-		bool is_named = false;
 
-		for (size_t j = 0; j < names->count; j++)
-			is_named |= nics_find(&running->nics, names->items[j]) ==
-				    nics_find_index(&running->nics, nic->index);
-		if (!is_named)
+		if (!running_is_named(running, &running->links.items[i], names))
 			return error_set(
 				error, -EINVAL, "policy-shared",
 				"this would also change the policy or mode on %s, because all interfaces share them: name that interface too, or use 'nvmescope filter reload'",
 				nic->name);
 	}
 	return 0;
+}
+
+static int check_program(const struct change *change, struct error *error)
+{
+	if (!change->commit.swaps_policy || !change->running.links.count ||
+	    !policy_needs_peers(&change->commit.policy) || running_counts_peers(&change->running))
+		return 0;
+	return error_set(
+		error, -EOPNOTSUPP, "program-outdated",
+		"the running program is from a release that has neither timed denials nor a limit on new connections; nothing was changed: run 'nvmescope filter reload' alone first");
 }
 
 static int read_network(struct change *change, struct change_outcome *outcome, struct error *error)
@@ -78,6 +84,7 @@ static int check_initiators(const struct change *change, struct error *error)
 		.cuts = change->request->cuts,
 		.cut_count = change->request->cut_count,
 		.sockets = change->network.sockets,
+		.cut_is_flag = change->request->kind == CHANGE_ENTRIES,
 		.is_restoring = change->request->kind == CHANGE_RESTORE,
 		.warn = change->request->warn,
 	};
@@ -115,6 +122,9 @@ int change_check(struct change *change, struct change_outcome *outcome, struct e
 	if (result)
 		return result;
 	result = check_scope(change, error);
+	if (result)
+		return result;
+	result = check_program(change, error);
 	if (result)
 		return result;
 	result = read_network(change, outcome, error);

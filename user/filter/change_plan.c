@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "filter/change_state.h"
+#include "filter/links_plan.h"
 #include "filter/policy_file.h"
 
 static int plan_attach(struct change *change, struct error *error)
@@ -14,7 +15,7 @@ static int plan_attach(struct change *change, struct error *error)
 
 	for (size_t i = 0; i < request->interfaces->count; i++) {
 		int result = links_plan(&change->commit.new_links, &running->links, &running->nics,
-					request->interfaces->items[i], request->is_generic, error);
+					request->interfaces->items[i], request->hook, error);
 
 		if (result)
 			return result;
@@ -23,14 +24,15 @@ static int plan_attach(struct change *change, struct error *error)
 }
 
 /* Failures are reported at the end: at boot, one dead NIC must not leave the others open. */
-static void plan_restore(struct change *change, const struct strings *names, bool is_generic)
+static void plan_restore(struct change *change, enum filter_hook hook)
 {
+	const struct strings *names = &change->saved.interfaces[hook];
 	const struct running *running = &change->running;
 
 	for (size_t i = 0; i < names->count; i++) {
 		struct error why;
 		int result = links_plan(&change->commit.new_links, &running->links, &running->nics,
-					names->items[i], is_generic, &why);
+					names->items[i], hook, &why);
 
 		if (result == -ENODEV)
 			strings_add(&change->absent, names->items[i]);
@@ -46,8 +48,8 @@ int change_plan_links(struct change *change, struct error *error)
 	if (change->request->kind != CHANGE_RESTORE)
 		return running_require(&change->running, error);
 	change->commit.refusals = &change->refusals;
-	plan_restore(change, &change->saved.native, false);
-	plan_restore(change, &change->saved.generic, true);
+	for (enum filter_hook hook = 0; hook < FILTER_HOOKS; hook++)
+		plan_restore(change, hook);
 	return 0;
 }
 
@@ -61,8 +63,8 @@ static const struct policy *find_base(struct change *change)
 			change->request->warn("no policy was given, so the saved policy is used");
 		return &change->saved.policy;
 	}
-	policy_add_default_listener(&change->default_policy);
-	return &change->default_policy;
+	policy_add_default_listener(&change->own_policy);
+	return &change->own_policy;
 }
 
 /*
@@ -87,6 +89,8 @@ static int merge_listener(struct change *change, struct error *error)
 	if (request->lacks_ports) {
 		listener->allowed = request->policy->listeners[0].allowed;
 		listener->allowed_count = request->policy->listeners[0].allowed_count;
+		if (g_hash_table_size(request->policy->listeners[0].comments))
+			listener->comments = request->policy->listeners[0].comments;
 	} else {
 		listener->ports = request->policy->listeners[0].ports;
 		listener->port_count = request->policy->listeners[0].port_count;
@@ -132,7 +136,14 @@ int change_plan_policy(struct change *change, struct error *error)
 	const struct policy *base = find_base(change);
 	int result;
 
+	if (request->kind == CHANGE_ENTRIES) {
+		result = entries_change(base, &request->entries, &change->own_policy, error);
+		if (result)
+			return result;
+		base = &change->own_policy;
+	}
 	commit->policy = request->policy ? *request->policy : *base;
+	commit->policy.limit = request->limit ? *request->limit : base->limit;
 	commit->policy.first_bytes = request->first_bytes == UNCHANGED
 					     ? base->first_bytes
 					     : (enum filter_first_bytes)request->first_bytes;

@@ -7,7 +7,7 @@ static void add_interfaces(struct saved *saved, const struct links *links)
 {
 	for (size_t i = 0; i < links->count; i++) {
 		const struct link *link = &links->items[i];
-		struct strings *names = link->is_generic ? &saved->generic : &saved->native;
+		struct strings *names = &saved->interfaces[link->hook];
 
 		saved_remove_interface(saved, link->nic.name);
 		strings_add(names, link->nic.name);
@@ -34,10 +34,8 @@ int change_save(struct change *change, struct error *error)
 				"the change is in force but not saved for the next boot: %s",
 				error->text);
 	}
-	if (!change->running.links.count) {
-		strings_free(&saved->native);
-		strings_free(&saved->generic);
-	}
+	for (enum filter_hook hook = 0; hook < FILTER_HOOKS && !change->running.links.count; hook++)
+		strings_free(&saved->interfaces[hook]);
 	saved->enforce = change->commit.enforce;
 	add_interfaces(saved, &change->running.links);
 	add_interfaces(saved, &change->commit.new_links);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "filter/change.h"
+#include "filter/change_log.h"
 #include "filter/commit.h"
 #include "filter/cut.h"
 #include "filter/saved.h"
@@ -12,7 +13,8 @@ struct change {
 	struct running running;
 	struct saved saved;
 	struct network network;
-	struct policy default_policy;
+	struct policy own_policy; /* the default one, or the running one with changed entries */
+	struct change_log log;
 	struct listener merged_listener; /* borrows the ports and allowlist of two policies */
 	struct commit commit;
 	struct strings absent;	 /* saved interfaces that do not exist */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Warnings about a change's side effects, and about the interfaces that it leaves open. */
+#include <string.h>
+
 #include "filter/change_state.h"
 #include "filter/drivers.h"
 
@@ -28,13 +30,13 @@ static void warn_of_effects(const struct change *change)
 	for (size_t i = 0; i < new_links->count; i++) {
 		const struct link *link = &new_links->items[i];
 
-		if (link->is_generic)
+		if (link->hook == HOOK_GENERIC)
 			change->request->warn(driver_generic_warning(&link->nic).text);
-		else
+		else if (link->hook == HOOK_NATIVE)
 			warn_of_drivers(change, link, driver_native_warning);
 	}
 	for (size_t i = 0; change->commit.swaps_program && i < running->links.count; i++)
-		if (!running->links.items[i].is_generic)
+		if (running->links.items[i].hook == HOOK_NATIVE)
 			warn_of_drivers(change, &running->links.items[i], driver_swap_warning);
 	if (running->trial == TRIAL_PENDING && !change_ends_on_trial(change) &&
 	    change->request->kind != CHANGE_CONFIRM)
@@ -67,14 +69,55 @@ static void warn_of_replacing_saved(const struct change *change)
 			"warning: the saved filter enforces, but the new filter only observes until you run 'nvmescope filter reload --enforce'");
 	if (change_ends_on_trial(change))
 		return;
-	warn_of_removed_interfaces(change, &change->saved.native);
-	warn_of_removed_interfaces(change, &change->saved.generic);
+	for (enum filter_hook hook = 0; hook < FILTER_HOOKS; hook++)
+		warn_of_removed_interfaces(change, &change->saved.interfaces[hook]);
+}
+
+/* A policy file knows nothing of what `filter deny` has added since it was written. */
+static void warn_of_lifted_denials(const struct change *change)
+{
+	g_autoptr(GArray) differences = differences_new();
+	struct error line;
+
+	if (change->request->policy)
+		differences_add_policy(differences, &change->running.policy,
+				       &change->commit.policy);
+	for (guint i = 0; i < differences->len; i++) {
+		const struct difference *difference =
+			&g_array_index(differences, struct difference, i);
+
+		if (strcmp(difference->key, "deny") != 0 || difference->after[0])
+			continue;
+		error_set_text(&line, "warning: the new policy no longer denies %s",
+			       difference->before);
+		change->request->warn(line.text);
+	}
+}
+
+static void warn_of_exports(const struct change *change)
+{
+	const struct entry_change *entries = &change->request->entries;
+	const struct policy *policy = &change->commit.policy;
+
+	if (change->request->kind != CHANGE_ENTRIES || !change->commit.swaps_policy)
+		return;
+	for (size_t i = 0; i < policy->listener_count; i++) {
+		if (!listener_port_id(&policy->listeners[i]) ||
+		    (entries->listener &&
+		     strcasecmp(entries->listener, policy->listeners[i].name) != 0))
+			continue;
+		change->request->warn(
+			"warning: this policy is from 'fabric export', whose list is now different: make the same change with 'nvmescope fabric export --allow' or 'unexport --allow'; 'fabric status' shows the difference");
+		return;
+	}
 }
 
 void change_warn_beforehand(const struct change *change)
 {
 	warn_of_effects(change);
 	warn_of_replacing_saved(change);
+	warn_of_lifted_denials(change);
+	warn_of_exports(change);
 }
 
 void change_warn_of_bypasses(const struct change *change, const struct bypasses *bypasses)

@@ -46,6 +46,28 @@ static int run_reload(struct invocation *invocation, void *options)
 	return change(invocation, options, CHANGE_RELOAD);
 }
 
+static int change_entries(struct invocation *invocation, struct filter_options *options,
+			  enum entry_action action)
+{
+	options->request.entries.action = action;
+	return change(invocation, options, CHANGE_ENTRIES);
+}
+
+static int run_allow(struct invocation *invocation, void *options)
+{
+	return change_entries(invocation, options, ENTRY_ALLOW);
+}
+
+static int run_remove(struct invocation *invocation, void *options)
+{
+	return change_entries(invocation, options, ENTRY_REMOVE);
+}
+
+static int run_deny(struct invocation *invocation, void *options)
+{
+	return change_entries(invocation, options, ENTRY_DENY);
+}
+
 static int run_confirm(struct invocation *invocation, void *options)
 {
 	return change(invocation, options, CHANGE_CONFIRM);
@@ -91,6 +113,53 @@ static const struct command reload_verb = {
 	.options = filter_reload_rows,
 	FILTER_OPTIONS,
 	.run = run_reload,
+};
+
+#define ENTRY_OPTIONS                                                                       \
+	.operands = "CIDR...", .least = 1, .most = SIZE_MAX, .operands_are_names = true,    \
+	.size = sizeof(struct filter_options), .set_defaults = filter_options_set_defaults, \
+	.check = filter_options_check_entries, .free = filter_options_free
+
+static const struct command allow_verb = {
+	.name = "allow",
+	.summary = "add addresses to the allowlist",
+	.description =
+		"Adds these entries to the running policy, and lifts a denial of the same prefix.\n",
+	.examples = "  nvmescope filter allow 192.0.2.7 2001:db8::7 --comment db-07\n",
+	.options = filter_allow_rows,
+	ENTRY_OPTIONS,
+	.run = run_allow,
+};
+
+static const struct command remove_verb = {
+	.name = "remove",
+	.summary = "take addresses off the allowlist",
+	.description = "Removes these entries from the running policy's allowlist.\n",
+	.options = filter_remove_rows,
+	ENTRY_OPTIONS,
+	.run = run_remove,
+};
+
+static const struct command deny_verb = {
+	.name = "deny",
+	.summary = "refuse addresses within an allowed prefix",
+	.description =
+		"Refuses these sources, whatever the allowlist says. 'filter allow' lifts that.\n",
+	.examples = "  nvmescope filter deny 192.0.2.66 --for 2h --cut\n",
+	.options = filter_deny_rows,
+	ENTRY_OPTIONS,
+	.run = run_deny,
+};
+
+static const struct command log_verb = {
+	.name = "log",
+	.summary = "list who changed the filter, when and how",
+	.description = "Lists the filter's changes and rollbacks, or prints an earlier policy.\n",
+	.examples = "  nvmescope filter log --show 12 -o earlier.ini\n"
+		    "  nvmescope filter reload --policy earlier.ini\n",
+	.options = filter_log_rows,
+	FILTER_OPTIONS,
+	.run = filter_run_log,
 };
 
 static const struct command confirm_verb = {
@@ -185,14 +254,16 @@ static const struct command replay_verb = {
 };
 
 static const struct command *const verbs[] = {
-	&attach_verb, &reload_verb, &confirm_verb, &restore_verb, &detach_verb, &status_verb,
-	&watch_verb,  &learn_verb,  &explain_verb, &replay_verb,  NULL,
+	&attach_verb,  &reload_verb,  &allow_verb,   &remove_verb, &deny_verb,
+	&confirm_verb, &restore_verb, &detach_verb,  &status_verb, &log_verb,
+	&watch_verb,   &learn_verb,   &explain_verb, &replay_verb, NULL,
 };
 
 const struct command filter_command = {
 	.name = "filter",
-	.summary = "let only known initiators reach the NVMe/TCP ports, with XDP",
-	.description = "An XDP program that lets only known initiators reach the NVMe/TCP ports.\n",
+	.summary = "let only known initiators reach the NVMe/TCP ports",
+	.description =
+		"An XDP or tc program that lets only known initiators reach the NVMe/TCP ports.\n",
 	.examples = "  nvmescope filter learn -o policy.ini\n"
 		    "  nvmescope filter attach bond0 --policy policy.ini\n"
 		    "  nvmescope filter status\n"

@@ -82,6 +82,24 @@ static int parse_first_bytes(const struct option_value *value, struct error *err
 	return result;
 }
 
+static int parse_limit(const struct option_value *value, struct error *error)
+{
+	struct filter_options *options = value->field;
+
+	options->request.limit = &options->limit;
+	return connection_limit_parse(value->text, &options->limit, error);
+}
+
+static int parse_comment(const struct option_value *value, struct error *error)
+{
+	if (strlen(value->text) >= COMMENT_SIZE || !text_is_printable(value->text))
+		return error_set(error, -EINVAL, "bad-value",
+				 "a comment is one line of at most %d bytes of printable UTF-8",
+				 COMMENT_SIZE - 1);
+	*(const char **)value->field = value->text;
+	return 0;
+}
+
 #define OPTIONS_TYPE struct filter_options
 /* clang-format off */
 #define COMMON_ROWS OPT_JSON_AND_OUTPUT, OPT_VERBOSE, OPT_FILTER_PLACES(request.places, false)
@@ -108,22 +126,61 @@ static int parse_first_bytes(const struct option_value *value, struct error *err
 	POLICY_ROWS, FIRST_BYTES_ROW, MODE_ROWS, \
 	OPT_CUSTOM("observe", request.enforce, NULL, parse_off, "only count the frames that the policy refuses"), \
 	OPT_CUSTOM("no-accounting", request.accounting, NULL, parse_off, "turn --accounting off"), \
+	OPT_WHOLE("new-connections", "RATE[:BURST]|off", parse_limit, "limit each source to this many new connections a second"), \
 	OPT_TIME("rollback-after", request.rollback_ns, MIN_TIME_NS, \
 		 "undo the change unless 'filter confirm' is run within this time"), \
 	CUT_ROW, DRY_RUN_ROW
-#define TOP_ROW OPT_NUMBER("top", top, 1, FILTER_SOURCES, "list this many refused sources (default: 10)")
+#define TOP_ROW OPT_NUMBER("top", top, 1, FILTER_SOURCES, "list this many entries and sources (default: 10)")
+#define ENTRY_ROWS \
+	OPT_TEXT("listener", request.entries.listener, "NAME", "change only this listener (default: all)", .repeat = REPEAT_REFUSED), \
+	DRY_RUN_ROW
+#define COMMENT_ROW OPT_CUSTOM("comment", request.entries.comment, "TEXT", parse_comment, "keep this with each entry")
+#define CUT_ENTRIES_ROW OPT_FLAG("cut", cuts_entries, "close their established connections")
 /* clang-format on */
 
 const struct option_row filter_attach_rows[] = {
 	CHANGE_ROWS,
-	OPT_FLAG("generic", request.is_generic,
-		 "use generic XDP, which works with any driver but is slow"),
+	OPT_FLAG("tc", is_at_tc,
+		 "filter at tc ingress: beside another XDP program, on a tunnel, at any MTU"),
+	OPT_FLAG("generic", is_generic, "use generic XDP, which works with any driver but is slow"),
 	COMMON_ROWS,
 	{ 0 },
 };
 
 const struct option_row filter_reload_rows[] = {
 	CHANGE_ROWS,
+	COMMON_ROWS,
+	{ 0 },
+};
+
+const struct option_row filter_allow_rows[] = {
+	COMMENT_ROW,
+	ENTRY_ROWS,
+	COMMON_ROWS,
+	{ 0 },
+};
+
+const struct option_row filter_remove_rows[] = {
+	CUT_ENTRIES_ROW,
+	ENTRY_ROWS,
+	COMMON_ROWS,
+	{ 0 },
+};
+
+const struct option_row filter_deny_rows[] = {
+	OPT_TIME("for", request.entries.for_ns, NS_PER_S,
+		 "lift the denial after this long: 30m, 2h"),
+	CUT_ENTRIES_ROW,
+	COMMENT_ROW,
+	ENTRY_ROWS,
+	COMMON_ROWS,
+	{ 0 },
+};
+
+const struct option_row filter_log_rows[] = {
+	OPT_NUMBER("last", last_records, 1, UINT32_MAX, "list only the last N records"),
+	OPT_NUMBER("show", shown_record, 1, UINT32_MAX,
+		   "print the policy as it was after record N"),
 	COMMON_ROWS,
 	{ 0 },
 };
@@ -158,6 +215,9 @@ const struct option_row filter_watch_rows[] = {
 	OPT_TEXT("pcap", pcap_path, "FILE",
 		 "write the frames to a pcap file instead of printing them",
 		 .file = OPTION_OUTPUT_FILE, .repeat = REPEAT_REFUSED),
+	OPT_FLAG(
+		"pcapng", is_pcapng,
+		"write that file as pcapng, with interfaces and verdicts; so does the ending .pcapng"),
 	COMMON_ROWS,
 	{ 0 },
 };
@@ -176,7 +236,13 @@ const struct option_row filter_explain_rows[] = {
 };
 
 const struct option_row filter_replay_rows[] = {
-	POLICY_ROWS, FIRST_BYTES_ROW, MODE_ROWS, TOP_ROW, COMMON_ROWS, { 0 },
+	POLICY_ROWS,
+	FIRST_BYTES_ROW,
+	MODE_ROWS,
+	TOP_ROW,
+	OPT_FLAG("tc", is_at_tc, "use the tc program instead of the XDP program"),
+	COMMON_ROWS,
+	{ 0 },
 };
 
 void filter_options_set_defaults(void *options)
@@ -188,6 +254,7 @@ void filter_options_set_defaults(void *options)
 			     .accounting = UNCHANGED,
 			     .warn = say },
 		.top = DEFAULT_TOP,
+		.last_records = UINT32_MAX,
 		.rate = DEFAULT_RATE,
 	};
 }
@@ -197,6 +264,12 @@ int filter_options_check(struct invocation *invocation, void *own)
 	struct filter_options *options = own;
 
 	options->request.interfaces = &invocation->operands;
+	if (options->is_at_tc && options->is_generic)
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "--tc cannot be combined with --generic");
+	options->request.hook = options->is_at_tc     ? HOOK_TC
+				: options->is_generic ? HOOK_GENERIC
+						      : HOOK_NATIVE;
 	if (options->policy_path && (options->policy.listener_count || options->allow_files.count))
 		return command_refuse_usage(
 			invocation, "conflicting-options",
@@ -204,8 +277,47 @@ int filter_options_check(struct invocation *invocation, void *own)
 	if (options->pcap_path && (invocation->as_json || invocation->output_path))
 		return command_refuse_usage(invocation, "conflicting-options",
 					    "--pcap cannot be combined with --json or -o");
+	if (options->is_pcapng && !options->pcap_path)
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "--pcapng needs --pcap FILE");
+	options->is_pcapng |= options->pcap_path && g_str_has_suffix(options->pcap_path, ".pcapng");
 	if (options->allow_files.count)
 		policy_ensure_listener(&options->policy);
+	return 0;
+}
+
+static int add_entries(struct filter_options *options, char *list, struct error *error)
+{
+	struct entry_change *entries = &options->request.entries;
+
+	for (const char *word; (word = ini_next_word(&list));) {
+		struct prefix prefix;
+		const int result = policy_parse_prefix(word, &prefix, error);
+
+		if (result)
+			return result;
+		options->cuts = g_renew(struct prefix, options->cuts, entries->count + 1);
+		options->cuts[entries->count++] = prefix;
+		entries->prefixes = options->cuts;
+	}
+	return 0;
+}
+
+int filter_options_check_entries(struct invocation *invocation, void *own)
+{
+	struct filter_options *options = own;
+	struct change_request *request = &options->request;
+
+	for (size_t i = 0; i < invocation->operands.count; i++) {
+		invocation->is_usage_error =
+			add_entries(options, invocation->operands.items[i], &invocation->error);
+		if (invocation->is_usage_error)
+			return -EINVAL;
+	}
+	if (!request->entries.count)
+		return command_refuse_usage(invocation, "missing-value", "no address is given");
+	request->cuts = options->cuts;
+	request->cut_count = options->cuts_entries ? request->entries.count : 0;
 	return 0;
 }
 
@@ -221,6 +333,8 @@ static int load_policy_file(struct filter_options *options, struct error *error)
 		request->first_bytes = (int)policy->first_bytes;
 	if (request->accounting == UNCHANGED && policy->sets_accounting)
 		request->accounting = policy->accounting;
+	if (!request->limit && policy->sets_limit)
+		request->limit = &policy->limit;
 	request->policy = policy;
 	return 0;
 }

@@ -46,7 +46,7 @@ static int check_overwrite(const void *context, GString *reply, struct error *er
 }
 
 static int write_proposal(struct invocation *invocation, const struct policy *policy,
-			  const struct nvmet *nvmet, size_t connection_count)
+			  const struct nvmet *nvmet, const struct learned *learned)
 {
 	const struct proposal proposal = { invocation, policy };
 	/* A child reads the old file, so that it cannot hang this process or count as its input. */
@@ -63,9 +63,18 @@ static int write_proposal(struct invocation *invocation, const struct policy *po
 	result = output_open_whole(&invocation->output, invocation->output_path, 0666, error);
 	if (result)
 		return result;
-	if (!connection_count)
+	for (size_t i = 0; i < learned->left_out.count; i++) {
+		struct error line;
+
+		error_set_text(
+			&line,
+			"warning: %s is left out: it is connected, but has completed no Connect command",
+			learned->left_out.items[i]);
+		say(line.text);
+	}
+	if (!learned->connections)
 		say("warning: no initiator is connected, so the allowlist is empty");
-	filter_proposal_print(invocation->output.stream, policy, nvmet, connection_count,
+	filter_proposal_print(invocation->output.stream, policy, nvmet, learned,
 			      invocation->as_json);
 	return command_flush(invocation);
 }
@@ -73,24 +82,20 @@ static int write_proposal(struct invocation *invocation, const struct policy *po
 int filter_run_learn(struct invocation *invocation, void *own)
 {
 	struct filter_options *options = own;
-	struct connections connections = { 0 };
+	struct learned learned = { 0 };
 	struct error *error = &invocation->error;
 	struct nvmet nvmet;
-	size_t count;
 	int result = nvmet_read(NVMET_CONFIG, &nvmet, error);
 
 	if (result)
 		goto out;
-	result = connections_read(&connections, error);
-	if (result)
-		goto out;
 	policy_ensure_listener(&options->policy);
-	result = learn_policy(&options->policy, &nvmet, &connections, &count, error);
+	result = learn_policy(&options->policy, &nvmet, &learned, error);
 	if (result)
 		goto out;
-	result = write_proposal(invocation, &options->policy, &nvmet, count);
+	result = write_proposal(invocation, &options->policy, &nvmet, &learned);
 out:
-	connections_free(&connections);
+	strings_free(&learned.left_out);
 	nvmet_free(&nvmet);
 	return result;
 }
@@ -192,7 +197,8 @@ int filter_run_replay(struct invocation *invocation, void *own)
 	has_policy = policy->listener_count;
 	if (!has_policy)
 		policy_add_default_listener(policy);
-	result = replay_file(invocation->operands.items[0], policy, &replay, error);
+	result = replay_file(invocation->operands.items[0], policy,
+			     options->is_at_tc ? PROGRAM_TC : PROGRAM_XDP, &replay, error);
 	if (result)
 		goto out;
 	if (!options->request.policy)

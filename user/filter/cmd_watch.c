@@ -5,12 +5,14 @@
 
 #include "filter/cmd_options.h"
 #include "filter/print_frame.h"
+#include "filter/print_pcapng.h"
 #include "util/clock.h"
 #include "util/signals.h"
 
 struct display {
 	struct output *output;
 	struct pcap_dumper *capture;
+	GArray *pcapng_interfaces; /* NULL unless it writes pcapng */
 	bool as_json;
 };
 
@@ -18,14 +20,16 @@ static void show(void *context, const struct refused_frame *refused)
 {
 	struct display *display = context;
 
-	if (display->capture)
+	if (display->pcapng_interfaces)
+		filter_pcapng_add(display->output->stream, display->pcapng_interfaces, refused);
+	else if (display->capture)
 		filter_capture_add(display->capture, refused);
 	else
 		filter_frame_print(display->output->stream, refused, display->as_json);
 }
 
 static int open_display(struct display *display, const struct filter_options *options,
-			const char *output_path, struct error *error)
+			const struct running *running, const char *output_path, struct error *error)
 {
 	int result;
 
@@ -38,7 +42,10 @@ static int open_display(struct display *display, const struct filter_options *op
 	if (isatty(fileno(display->output->stream)))
 		return error_set(error, -EINVAL, "output-is-terminal",
 				 "cannot write a pcap to a terminal: name a file, or use a pipe");
-	display->capture = filter_capture_begin(display->output->stream);
+	if (options->is_pcapng)
+		display->pcapng_interfaces = filter_pcapng_begin(display->output->stream, running);
+	else
+		display->capture = filter_capture_begin(display->output->stream);
 	return output_keep_heading(display->output, error);
 }
 
@@ -103,12 +110,13 @@ int filter_run_watch(struct invocation *invocation, void *own)
 
 	if (result)
 		goto out;
-	result = open_display(&display, options, invocation->output_path, error);
+	result = open_display(&display, options, &watcher.running, invocation->output_path, error);
 	if (result)
 		goto out;
 	signals_catch();
 	result = watch(&watcher, &display, options, error);
 out:
+	g_clear_pointer(&display.pcapng_interfaces, g_array_unref);
 	watch_close(&watcher);
 	return result;
 }

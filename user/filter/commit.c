@@ -11,15 +11,15 @@
 #include "util/clock.h"
 
 /* Returns a descriptor of this release's program. Loads and pins the program if necessary. */
-static int get_program(const struct pins *pins, struct error *error)
+static int get_program(const struct pins *pins, enum program_kind kind, struct error *error)
 {
-	struct pin_name name = pin_name(PIN_PROGRAM, program_build());
+	struct pin_name name = pin_name(PIN_PROGRAM, program_build(kind));
 	int fd = pins_get(pins, name.text), result;
 	struct program program;
 
 	if (fd >= 0)
 		return fd;
-	result = program_load(&program, program_buffering(), pins->path, error);
+	result = program_load(&program, kind, pins->path, error);
 	if (!result)
 		result = pins_put(pins, name.text, program.fd, error);
 	program_close(&program);
@@ -103,45 +103,78 @@ static void remove_unused_policies(const struct running *running)
 			   settings[FILTER_SLOT_FALLBACK].serial);
 }
 
+static void close_programs(const int programs[PROGRAM_KINDS])
+{
+	for (enum program_kind kind = 0; kind < PROGRAM_KINDS; kind++)
+		if (programs[kind] >= 0)
+			close(programs[kind]);
+}
+
 bool commit_is_program_outdated(const struct running *running)
 {
-	int pinned = pins_get(&running->pins, pin_name(PIN_PROGRAM, program_build()).text);
-	bool is_outdated = !links_all_have(&running->links, pinned);
+	int pinned[PROGRAM_KINDS];
+	bool is_outdated;
 
-	if (pinned >= 0)
-		close(pinned);
+	for (enum program_kind kind = 0; kind < PROGRAM_KINDS; kind++)
+		pinned[kind] =
+			pins_get(&running->pins, pin_name(PIN_PROGRAM, program_build(kind)).text);
+	is_outdated = !links_all_have(&running->links, pinned);
+	close_programs(pinned);
 	return is_outdated;
 }
 
-/* Returns the descriptor of the program for new links, after upgrading the running links. */
-static int prepare_program(const struct commit *commit, struct running *running,
-			   struct error *error)
+/* A new link gets the program that its kind of link runs now, even that of another release. */
+static bool needs_own_program(const struct commit *commit, const struct running *running,
+			      enum program_kind kind)
 {
-	int result, program;
+	return links_find_kind(&running->links, kind)
+		       ? commit->swaps_program
+		       : links_find_kind(&commit->new_links, kind) != NULL;
+}
 
-	if (running->links.count && !commit->swaps_program)
-		return link_get_program(&running->links.items[0], error);
-	if (!running->links.count) {
-		result = pins_reset(&running->pins, error);
+static int open_programs(const struct commit *commit, const struct running *running,
+			 int programs[PROGRAM_KINDS], struct error *error)
+{
+	for (enum program_kind kind = 0; kind < PROGRAM_KINDS; kind++) {
+		const struct link *link = links_find_kind(&running->links, kind);
+
+		if (needs_own_program(commit, running, kind))
+			programs[kind] = get_program(&running->pins, kind, error);
+		else if (link)
+			programs[kind] = link_get_program(link, error);
+		else
+			continue;
+		if (programs[kind] < 0)
+			return programs[kind];
+	}
+	return 0;
+}
+
+/* Opens the programs for new links, and upgrades the running links. */
+static int prepare_programs(const struct commit *commit, struct running *running,
+			    int programs[PROGRAM_KINDS], struct error *error)
+{
+	int result = running->links.count ? 0 : pins_reset(&running->pins, error);
+
+	if (!result)
+		result = open_programs(commit, running, programs, error);
+	if (result)
+		return result;
+	if (!running->links.count)
+		return running_open_maps(running, error);
+	if (commit->swaps_program) {
+		result = links_upgrade(&running->links, programs, error);
 		if (result)
 			return result;
+		pins_remove_except(&running->pins, PIN_PROGRAM, program_build(PROGRAM_XDP),
+				   program_build(PROGRAM_TC));
 	}
-	program = get_program(&running->pins, error);
-	if (program < 0)
-		return program;
-	result = running->links.count ? links_upgrade(&running->links, program, error)
-				      : running_open_maps(running, error);
-	if (result) {
-		close(program);
-		return result;
-	}
-	pins_remove_except(&running->pins, PIN_PROGRAM, program_build(), 0);
-	return program;
+	return commit->moves_first ? links_put_first(&running->links, &running->pins, error) : 0;
 }
 
 /* The policy goes first: only the new policy was checked against the new interfaces. */
-static int swap_and_attach(struct commit *commit, const struct running *running, int program,
-			   struct error *error)
+static int swap_and_attach(struct commit *commit, const struct running *running,
+			   const int programs[PROGRAM_KINDS], struct error *error)
 {
 	if (commit->swaps_policy) {
 		int result = swap_policy(commit, running, error);
@@ -150,39 +183,41 @@ static int swap_and_attach(struct commit *commit, const struct running *running,
 			return result;
 	}
 	if (!commit->refusals)
-		return links_attach(&commit->new_links, &running->pins, program, error);
-	links_attach_each(&commit->new_links, &running->pins, program, commit->refusals);
+		return links_attach(&commit->new_links, &running->pins, programs, error);
+	links_attach_each(&commit->new_links, &running->pins, programs, commit->refusals);
 	return 0;
 }
 
 int commit_apply(struct commit *commit, struct running *running, struct error *error)
 {
-	int program = prepare_program(commit, running, error), result;
+	int programs[PROGRAM_KINDS] = { -1, -1 };
+	int result = prepare_programs(commit, running, programs, error);
 	struct error ignored;
 
-	if (program < 0)
-		return program;
-	result = swap_and_attach(commit, running, program, error);
+	if (result)
+		goto out;
+	result = swap_and_attach(commit, running, programs, error);
 	/* After a failure, put the previous policy back. */
 	if (result && commit->swaps_policy)
 		tables_install(running->maps[MAP_SLOTS], FILTER_SLOT_CURRENT,
 			       running->tables[FILTER_SLOT_CURRENT], &ignored);
 	remove_unused_policies(running);
-	close(program);
+out:
+	close_programs(programs);
 	return result;
 }
 
 int commit_dry_run(const struct commit *commit, const struct running *running, struct error *error)
 {
-	struct program program;
-	int result;
+	int result = pins_check_bpffs(running->pins.path, error);
 
-	if (running->links.count && !commit->swaps_program)
-		return 0;
-	result = pins_check_bpffs(running->pins.path, error);
-	if (result)
-		return result;
-	result = program_load(&program, program_buffering(), NULL, error);
-	program_close(&program);
+	for (enum program_kind kind = 0; kind < PROGRAM_KINDS && !result; kind++) {
+		struct program program;
+
+		if (!needs_own_program(commit, running, kind))
+			continue;
+		result = program_load(&program, kind, NULL, error);
+		program_close(&program);
+	}
 	return result;
 }

@@ -11,6 +11,7 @@ struct commit {
 	uint64_t rollback_ns;
 	bool keeps_deadline; /* of the pending trial; `rollback_ns` is then the time left */
 	bool swaps_program;  /* to this release's; otherwise new links get the running program */
+	bool moves_first;    /* in front of other programs at tc ingress */
 	struct links new_links;
 	/* If set, a failure to attach to one interface adds a line here, and the others stay. */
 	struct strings *refusals;

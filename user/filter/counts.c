@@ -15,11 +15,7 @@
 #define READ_TRIES 200
 #define READ_PAUSE_US 1000
 
-/*
- * Returns how many it read, or a negative errno. It makes one pass over the buckets, because a walk
- * from key to key starts over whenever its key is evicted.
- */
-static int read_entries(int map, void *keys, void *values, __u32 capacity)
+int counts_read_entries(int map, void *keys, void *values, __u32 capacity)
 {
 	__u32 count = capacity;
 	__u64 position;
@@ -49,7 +45,7 @@ static int read_sources(int map, struct filter_counts *counts)
 {
 	g_autofree struct in6_addr *addresses = g_new0(struct in6_addr, FILTER_SOURCES);
 	g_autofree struct filter_tally *tallies = g_new0(struct filter_tally, FILTER_SOURCES);
-	int count = read_entries(map, addresses, tallies, FILTER_SOURCES);
+	int count = counts_read_entries(map, addresses, tallies, FILTER_SOURCES);
 
 	if (count <= 0)
 		return count;
@@ -72,7 +68,7 @@ static int read_initiators(int map, struct filter_counts *counts)
 	g_autofree struct in6_addr *addresses = g_new0(struct in6_addr, FILTER_INITIATORS);
 	g_autofree struct filter_initiator *rows =
 		g_new0(struct filter_initiator, FILTER_INITIATORS);
-	int count = read_entries(map, addresses, rows, FILTER_INITIATORS);
+	int count = counts_read_entries(map, addresses, rows, FILTER_INITIATORS);
 
 	if (count <= 0)
 		return count;
@@ -131,7 +127,7 @@ static int read_hosts(int map, struct filter_counts *counts)
 {
 	g_autofree struct filter_host *hosts = g_new0(struct filter_host, FILTER_HOSTS);
 	g_autofree __u64 *values = g_new0(__u64, FILTER_HOSTS);
-	int count = read_entries(map, hosts, values, FILTER_HOSTS);
+	int count = counts_read_entries(map, hosts, values, FILTER_HOSTS);
 
 	if (count < 0)
 		return count;

@@ -31,6 +31,12 @@ struct filter_counts {
 int counts_read(const int maps[MAPS_OPENED], struct filter_counts *counts, struct error *error);
 void counts_free(struct filter_counts *counts);
 
+/*
+ * Returns how many it read, or a negative errno. It makes one pass over the buckets, because a walk
+ * from key to key starts over whenever its key is evicted.
+ */
+int counts_read_entries(int map, void *keys, void *values, __u32 capacity);
+
 /* Summed over the CPUs. */
 int counts_read_totals(const int maps[MAPS_OPENED], struct filter_counters *totals,
 		       struct error *error);

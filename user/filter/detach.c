@@ -4,6 +4,7 @@
 
 #include <errno.h>
 
+#include "filter/change_log.h"
 #include "filter/saved.h"
 
 /* Takes the names off the saved list. A name that is neither saved nor an interface is an error. */
@@ -27,20 +28,12 @@ static int remove_from_saved(const struct strings *names, const struct running *
 	return 0;
 }
 
-static bool is_named(const struct link *link, const struct strings *names, const struct nics *nics)
-{
-	for (size_t i = 0; i < names->count; i++)
-		if (nics_find(nics, names->items[i]) == nics_find_index(nics, link->nic.index))
-			return true;
-	return false;
-}
-
 static int detach_links(const struct change_request *request, const struct running *running,
-			struct change_outcome *outcome, struct error *error)
+			struct saved *saved, struct change_outcome *outcome, struct error *error)
 {
 	for (size_t i = 0; i < running->links.count; i++) {
 		const struct link *link = &running->links.items[i];
-		bool detaches = is_named(link, request->interfaces, &running->nics);
+		bool detaches = running_is_named(running, link, request->interfaces);
 
 		if (detaches && !request->is_dry_run) {
 			int result = link_detach(link, &running->pins, error);
@@ -48,6 +41,8 @@ static int detach_links(const struct change_request *request, const struct runni
 			if (result)
 				return result;
 		}
+		if (detaches)
+			saved_remove_interface(saved, link->nic.name);
 		strings_add(detaches ? &outcome->detached : &outcome->interfaces, link->nic.name);
 	}
 	outcome->is_attached = outcome->interfaces.count;
@@ -68,12 +63,12 @@ static int detach_and_save(const struct change_request *request, const struct ru
 	result = remove_from_saved(request->interfaces, running, saved, error);
 	if (result)
 		return result;
-	result = detach_links(request, running, outcome, error);
+	result = detach_links(request, running, saved, outcome, error);
 	if (result)
 		return result;
 	/* While the directory is there, a saved interface gets the filter as soon as it appears. */
 	if (!request->is_dry_run && !outcome->is_attached &&
-	    (save_result || (!saved->native.count && !saved->generic.count)))
+	    (save_result || !saved_has_interfaces(saved)))
 		pins_destroy(&running->pins);
 	if (!save_result && !request->is_dry_run)
 		save_result = saved_write(state_dir, saved, &saved->policy, &save_error);
@@ -88,6 +83,7 @@ static int detach_and_save(const struct change_request *request, const struct ru
 int filter_detach(const struct change_request *request, struct change_outcome *outcome,
 		  struct error *error)
 {
+	struct change_log log = change_log_of(request->places.state_dir, request->warn);
 	struct saved saved = { 0 };
 	struct running running;
 	int result = running_open_links(&running, request->places.pin_dir, PINS_CHANGE, error);
@@ -95,7 +91,12 @@ int filter_detach(const struct change_request *request, struct change_outcome *o
 	*outcome = (struct change_outcome){ .differences = differences_new() };
 	if (!result)
 		result = detach_and_save(request, &running, &saved, outcome, error);
+	if (outcome->detached.count && !request->is_dry_run) {
+		change_log_plan(&log, NULL, false, &outcome->interfaces, 0);
+		change_log_finish(&log, true);
+	}
 	saved_free(&saved);
 	running_close(&running);
+	change_log_close(&log);
 	return result;
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "filter/names.h"
-#include "util/text.h"
+#include "filter/policy_file.h"
 
 GArray *differences_new(void)
 {
@@ -54,6 +54,63 @@ static void add_unmatched(GArray *list, const struct listener *own,
 		if (!other || !listener_has_prefix(other, &own->allowed[i]))
 			add_member(list, "allow", own->name, prefix_format(&own->allowed[i]).text,
 				   is_added);
+	for (guint i = 0; i < own->denials->len; i++) {
+		const struct denial *denial = &g_array_index(own->denials, struct denial, i);
+
+		if (!other || !listener_own_denial(other, &denial->prefix))
+			add_member(list, "deny", own->name, denial_format(denial).text, is_added);
+	}
+}
+
+static struct phrase commented(const struct prefix *prefix, const char *comment)
+{
+	struct phrase phrase = { "" };
+
+	if (comment[0])
+		WRITE(phrase.text, "%s # %s", prefix_format(prefix).text, comment);
+	return phrase;
+}
+
+static void add_comment(GArray *list, const char *listener, const struct prefix *prefix,
+			const char *before, const char *after)
+{
+	if (strcmp(before, after) != 0)
+		add(list, "comment", listener, commented(prefix, before).text,
+		    commented(prefix, after).text);
+}
+
+/* Adds the comments that are new or differ, and the denials whose time does. */
+static void add_changed(GArray *list, const struct listener *before, const struct listener *after)
+{
+	for (size_t i = 0; i < after->allowed_count; i++) {
+		const struct prefix *prefix = &after->allowed[i];
+
+		add_comment(list, after->name, prefix,
+			    before ? listener_comment(before, prefix) : "",
+			    listener_comment(after, prefix));
+	}
+	for (guint i = 0; i < after->denials->len; i++) {
+		const struct denial *later = &g_array_index(after->denials, struct denial, i);
+		const struct denial *earlier =
+			before ? listener_own_denial(before, &later->prefix) : NULL;
+
+		if (earlier)
+			add(list, "deny", after->name, denial_format(earlier).text,
+			    denial_format(later).text);
+		add_comment(list, after->name, &later->prefix, earlier ? earlier->comment : "",
+			    later->comment);
+	}
+}
+
+void differences_add_interfaces(GArray *list, const struct strings *before,
+				const struct strings *after)
+{
+	for (size_t i = 0; i < before->count; i++)
+		if (!strings_contain(after, before->items[i]))
+			add_member(list, "interface", "", before->items[i], false);
+	for (size_t i = 0; i < after->count; i++)
+		if (!strings_contain(before, after->items[i]))
+			add_member(list, "interface", "", after->items[i], true);
 }
 
 void differences_add_mode(GArray *list, bool enforced, bool enforces)
@@ -67,10 +124,15 @@ void differences_add_policy(GArray *list, const struct policy *before, const str
 	    first_bytes_names[after->first_bytes]);
 	add(list, "accounting", "", before->accounting ? "on" : "off",
 	    after->accounting ? "on" : "off");
+	add(list, "new_connections", "", connection_limit_format(before->limit).text,
+	    connection_limit_format(after->limit).text);
 	for (size_t i = 0; i < before->listener_count; i++)
 		add_unmatched(list, &before->listeners[i], after, false);
 	for (size_t i = 0; i < after->listener_count; i++)
 		add_unmatched(list, &after->listeners[i], before, true);
+	for (size_t i = 0; i < after->listener_count; i++)
+		add_changed(list, find_listener(before, after->listeners[i].name),
+			    &after->listeners[i]);
 }
 
 struct error difference_describe(const struct difference *difference)
@@ -80,7 +142,10 @@ struct error difference_describe(const struct difference *difference)
 
 	if (difference->listener[0])
 		WRITE(line.text, "listener %s: ", difference->listener);
-	if (before[0] && after[0])
+	if (!strcmp(difference->key, "comment"))
+		WRITE(line.text, "comment %s: %s", after[0] ? "set" : "removed",
+		      after[0] ? after : before);
+	else if (before[0] && after[0])
 		WRITE(line.text, "%s: from %s to %s", difference->key, before, after);
 	else
 		WRITE(line.text, "%s %s %s", difference->key, after[0] ? after : before,

@@ -122,7 +122,7 @@ int driver_explain_refusal(const struct nic *nic, const char *driver, int code,
 		WRITE(advice, "this MTU needs multi-buffer XDP; ");
 	return error_set(
 		error, code, "native-xdp-refused",
-		"%s (driver %s, MTU %u) refuses native XDP: %.160s; %s--generic works with any driver, but is slow",
+		"%s (driver %s, MTU %u) refuses native XDP: %.160s; %s--tc works with any driver, at any MTU",
 		nic->name, nic->driver, nic->mtu,
 		kernel_reason[0] ? kernel_reason : strerror(-code), advice);
 }

@@ -54,8 +54,9 @@ static int report_blocked(const struct guard *guard, const struct blocked *unint
 	if (unintended->count && guard->enforce)
 		return error_set(
 			error, -EPERM, "would-cut-initiator",
-			"this policy would cut %s; nothing was changed: allow the peer, or add --cut %s to revoke it",
-			describe(unintended).text, unintended->peers.items[0]);
+			"this policy would cut %s; nothing was changed: allow the peer, or add --cut%s%s to revoke it",
+			describe(unintended).text, guard->cut_is_flag ? "" : " ",
+			guard->cut_is_flag ? "" : unintended->peers.items[0]);
 	if (unintended->count) {
 		error_set_text(&line, "warning: if enforced, this policy would cut %s",
 			       describe(unintended).text);

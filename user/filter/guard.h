@@ -13,6 +13,7 @@ struct guard {
 	bool before_drops;	     /* `before` is enforced on every affected interface */
 	const struct prefix *cuts;   /* peers that may be cut off */
 	size_t cut_count;
+	bool cut_is_flag;		  /* the command's --cut takes no address */
 	bool is_restoring;		  /* do not warn if --cut covers an allowed host */
 	struct listening_sockets sockets; /* borrowed */
 	struct nvmet nvmet;		  /* may be empty */

@@ -7,55 +7,64 @@
 #include <sys/stat.h>
 
 #include "filter/differences.h"
+#include "filter/peers.h"
 #include "filter/policy_file.h"
 #include "util/file.h"
 
-static bool is_listed(const struct listener *listener, const struct in6_addr *address)
+/*
+ * A host that lost the target opens all of its queues again at once, and Linux tries that every
+ * 10 s. The limit leaves room for twice as many.
+ */
+#define RECONNECT_S 10
+#define HEADROOM 2
+#define LEAST_RATE 10
+#define LEAST_BURST 64
+
+static int allow_hosts(struct policy *policy, const struct peers *peers, struct learned *learned,
+		       struct error *error)
 {
-	for (size_t i = 0; i < listener->allowed_count; i++)
-		if (address_compare(&listener->allowed[i].address, address) == 0)
-			return true;
-	return false;
-}
+	for (size_t i = 0; i < peers->count; i++) {
+		const struct peer *peer = &peers->items[i];
+		int result;
 
-static bool is_served(const struct listener *listener, const struct endpoint *local)
-{
-	for (size_t i = 0; i < listener->port_count; i++)
-		if (endpoint_covers(&listener->ports[i], local))
-			return true;
-	return false;
-}
-
-int learn_policy(struct policy *policy, const struct nvmet *nvmet,
-		 const struct connections *connections, size_t *connection_count,
-		 struct error *error)
-{
-	const struct listener *listener = policy->listeners;
-	int result;
-
-	*connection_count = 0;
-	for (size_t i = 0; i < nvmet->port_count; i++) {
-		result = policy_add_port(policy, &nvmet->ports[i], error);
-		if (result)
-			return result;
-	}
-	result = policy_end_listener(policy, error); /* for the default ports */
-	if (result)
-		return result;
-	for (size_t i = 0; i < connections->count; i++) {
-		const struct connection *connection = &connections->items[i];
-		const struct prefix peer = { connection->peer.address, 128 };
-
-		if (!is_served(listener, &connection->local))
+		if (!peer->has_controller) {
+			strings_add(&learned->left_out, address_format(&peer->address).text);
 			continue;
-		++*connection_count;
-		if (is_listed(listener, &peer.address))
-			continue;
-		result = policy_add_prefix(policy, &peer, error);
+		}
+		learned->connections += peer->open_connections;
+		learned->most_queues = MAX(learned->most_queues, peer->queues);
+		result = policy_add_prefix(policy, &(struct prefix){ peer->address, 128 }, error);
 		if (result)
 			return result;
 	}
 	return policy_end_listener(policy, error);
+}
+
+int learn_policy(struct policy *policy, const struct nvmet *nvmet, struct learned *learned,
+		 struct error *error)
+{
+	struct peers peers = { 0 };
+	uint32_t room;
+	int result = 0;
+
+	*learned = (struct learned){ 0 };
+	for (size_t i = 0; i < nvmet->port_count && !result; i++)
+		result = policy_add_port(policy, &nvmet->ports[i], error);
+	if (!result)
+		result = policy_end_listener(policy, error); /* for the default ports */
+	if (!result)
+		result = peers_add_connections(&peers, policy, error);
+	if (!result)
+		result = peers_add_uses(&peers, policy, error);
+	if (!result)
+		result = allow_hosts(policy, &peers, learned, error);
+	peers_free(&peers);
+	room = (uint32_t)(HEADROOM * learned->most_queues);
+	if (room)
+		learned->limit = (struct connection_limit){ MAX(LEAST_RATE, (room + RECONNECT_S -
+									     1) / RECONNECT_S),
+							    MAX(LEAST_BURST, room) };
+	return result;
 }
 
 /* Sets `loss` to the first thing in the text that the proposal lacks, or leaves it empty. */

@@ -3,16 +3,22 @@
 #pragma once
 
 #include "filter/policy.h"
-#include "sys/connections.h"
 #include "sys/nvmet.h"
+
+struct learned {
+	size_t connections;	       /* of the hosts that are allowed */
+	uint64_t most_queues;	       /* of one host */
+	struct connection_limit limit; /* proposed; all zeros if no host is connected */
+	struct strings left_out;       /* peers that are connected, but completed no Connect */
+};
 
 /*
  * `policy` must have one unfinished listener, which may have ports. This adds the target's ports,
- * and allows on all of them every peer that is connected to any of them: discovery connections are
- * too brief to be seen, and a host may fail over to another port.
+ * and allows on all of them every host that completed a Connect on any of them: discovery
+ * connections are too brief to be seen, and a host may fail over to another port. Free
+ * `learned->left_out` whatever the result.
  */
-int learn_policy(struct policy *policy, const struct nvmet *nvmet,
-		 const struct connections *connections, size_t *connection_count,
+int learn_policy(struct policy *policy, const struct nvmet *nvmet, struct learned *learned,
 		 struct error *error);
 
 /*

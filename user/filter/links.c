@@ -5,56 +5,86 @@
 #include <errno.h>
 #include <glib.h>
 #include <linux/if_link.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "filter/drivers.h"
-#include "filter/program.h"
 #include "filter/refusal.h"
+#include "filter/tc.h"
 #include "sys/sysfs.h"
-#include "util/ini.h"
+#include "util/auto_close.h"
 
-static void add(struct links *links, struct link link)
+void links_add(struct links *links, struct link link)
 {
 	links->items = g_renew(struct link, links->items, links->count + 1);
 	links->items[links->count++] = link;
 }
 
-static int read_link(int fd, struct bpf_link_info *info)
+/* The details of a map begin as those of a link do, with its type. */
+static int read_pin(int fd, struct bpf_link_info *info)
 {
-	__u32 size = sizeof(*info);
 	int result;
 
 	memset(info, 0, sizeof(*info));
-	result = bpf_obj_get_info_by_fd(fd, info, &size);
-	return !result && info->type != BPF_LINK_TYPE_XDP ? -EINVAL : result;
+	result = bpf_obj_get_info_by_fd(fd, info, &(__u32){ sizeof(*info) });
+	if (result || info->type == BPF_LINK_TYPE_XDP || info->type == LINK_TYPE_TCX)
+		return result;
+	return info->type == BPF_MAP_TYPE_PROG_ARRAY ? 0 : -EINVAL;
+}
+
+/* Sets `link->hook`. -ENOENT if the link's program is not on its interface. */
+static int find_hook(struct link *link, bool is_xdp, struct error *error)
+{
+	const struct nic *nic = &link->nic;
+	struct tc_chain chain;
+	int result;
+
+	if (is_xdp) {
+		link->hook = nic->native_program == link->program_id ? HOOK_NATIVE : HOOK_GENERIC;
+		return link->hook == HOOK_NATIVE || nic->generic_program == link->program_id
+			       ? 0
+			       : -ENOENT;
+	}
+	link->hook = HOOK_TC;
+	result = tc_read(nic, link->program_id, &chain, error);
+	link->programs_before = chain.before;
+	return result || (link->program_id && chain.filter) ? result : -ENOENT;
 }
 
 static int open_link(struct links *links, const struct pins *pins, const struct nics *nics,
 		     const char *name, struct error *error)
 {
+	auto_close int fd = pins_get(pins, name);
 	struct bpf_link_info info;
+	struct link link = { .fd = fd };
 	const struct nic *nic;
-	int fd = pins_get(pins, name), result;
+	uint32_t index;
+	int result = fd < 0 ? fd : read_pin(fd, &info);
 
-	if (fd < 0)
-		return pins_error(pins, fd, name, error);
-	result = read_link(fd, &info);
-	nic = nics_find_index(nics, info.xdp.ifindex);
-	if (result) {
-		pins_error(pins, result, name, error);
-	} else if (nic &&
-		   (nic->native_program == info.prog_id || nic->generic_program == info.prog_id)) {
-		add(links, (struct link){ *nic, nic->native_program != info.prog_id, .fd = fd });
-		return 0;
-	} else if (info.xdp.ifindex) { /* 0: the interface is gone */
-		result = error_set(
-			error, -EXDEV, "other-network-namespace",
-			"the filter in %s is attached in another network namespace: run this command in that namespace (in a container, use the node's network), or name another directory with --pin-dir",
-			pins->path);
+	if (result)
+		return pins_error(pins, result, name, error);
+	link.is_classic_tc = info.type == BPF_MAP_TYPE_PROG_ARRAY;
+	link.program_id = link.is_classic_tc ? tc_classic_program(fd) : info.prog_id;
+	/* A tcx link has its interface in the same place. It is 0 once that is gone. */
+	index = link.is_classic_tc ? (uint32_t)strtoul(name + strlen(PIN_LINK), NULL, 10)
+				   : info.xdp.ifindex;
+	nic = nics_find_index(nics, index);
+	if (nic)
+		link.nic = *nic;
+	result = nic ? find_hook(&link, info.type == BPF_LINK_TYPE_XDP, error) : -ENOENT;
+	if (!result) {
+		links_add(links, link);
+		fd = -1;
 	}
-	close(fd);
-	return result;
+	if (result != -ENOENT)
+		return result;
+	if (link.is_classic_tc ? !tc_classic_is_called(fd) : !index)
+		return 0;
+	return error_set(
+		error, -EXDEV, "other-network-namespace",
+		"the filter in %s is attached in another network namespace: run this command in that namespace (in a container, use the node's network), or name another directory with --pin-dir",
+		pins->path);
 }
 
 int links_open(struct links *links, const struct pins *pins, const struct nics *nics,
@@ -90,96 +120,17 @@ const struct link *links_find(const struct links *links, uint32_t index)
 	return NULL;
 }
 
-static int refuse_occupied(const struct nic *nic, const struct nic *holder, struct error *error)
+enum program_kind link_program_kind(const struct link *link)
 {
-	char name[PROGRAM_NAME_SIZE];
-
-	program_read_name(nic_program(holder), name);
-	return error_set(
-		error, -EBUSY, "xdp-in-use",
-		"cannot attach to %s: %s already has the XDP program '%s' (id %u); %s", nic->name,
-		holder->name, name, nic_program(holder),
-		strcmp(name, PROGRAM_NAME) != 0
-			? "remove it with the tool that attached it"
-			: "that is an nvmescope filter that is pinned elsewhere: name its directory with --pin-dir, or in a container mount the node's /sys/fs/bpf");
+	return link->hook == HOOK_TC ? PROGRAM_TC : PROGRAM_XDP;
 }
 
-/* The kernel allows a program on a bond or on its members, not on both. */
-static int check_hooks(const struct nic *nic, const struct links *plan,
-		       const struct links *existing, const struct nics *nics, struct error *error)
+const struct link *links_find_kind(const struct links *links, enum program_kind kind)
 {
-	for (size_t i = 0; i < nics->count; i++) {
-		const struct nic *other = &nics->items[i];
-
-		if (other != nic && other->bond != nic->index && other->index != nic->bond)
-			continue;
-		if (links_find(existing, other->index) || links_find(plan, other->index))
-			return error_set(
-				error, -EBUSY, "bond-member",
-				"cannot attach to both %s and %s: choose the bond or its members",
-				other->name, nic->name);
-		if (nic_program(other))
-			return refuse_occupied(nic, other, error);
-	}
-	return 0;
-}
-
-static struct link plan_link(const struct nic *nic, const struct nics *nics, bool is_generic)
-{
-	struct link link = { *nic, is_generic, .fd = -1 };
-	const char *driver = NULL;
-
-	for (size_t i = 0; i < nics->count; i++) {
-		if (nics->items[i].bond != nic->index)
-			continue;
-		link.has_mixed_drivers |= driver && strcmp(driver, nics->items[i].driver) != 0;
-		driver = driver ? driver : nics->items[i].driver;
-	}
-	text_copy(link.driver, sizeof(link.driver), driver ? driver : nic->driver);
-	return link;
-}
-
-int links_plan(struct links *plan, const struct links *existing, const struct nics *nics,
-	       const char *name, bool is_generic, struct error *error)
-{
-	const struct nic *nic = nics_find(nics, name);
-	const struct link *link = nic ? links_find(existing, nic->index) : NULL;
-	int result;
-
-	if (!nic)
-		return error_set(error, -ENODEV, "no-such-interface",
-				 "there is no interface '%.64s': 'ip link' lists them", name);
-	if (link && link->is_generic != is_generic)
-		return error_set(error, -EEXIST, "other-xdp-mode",
-				 "%s has the filter in %s mode: %s, or detach it first", nic->name,
-				 link->is_generic ? "generic" : "native",
-				 link->is_generic ? "add --generic" : "leave out --generic");
-	if (link || links_find(plan, nic->index))
-		return 0;
-	if (!nic->is_ethernet)
-		return error_set(error, -EINVAL, "wrong-interface-type",
-				 "%s is not an Ethernet interface: name a storage NIC", nic->name);
-	if (nic->ignores_xdp)
-		return error_set(
-			error, -EOPNOTSUPP, "wrong-interface-type",
-			"%s is %s, where the kernel never runs an XDP program: attach to %s",
-			nic->name, nic->kind == NIC_VRF ? "a VRF" : "an ipvlan in mode l3s",
-			nic->kind == NIC_VRF ? "its member interfaces" : "the interface below it");
-	if (nic->kind == NIC_VLAN && !is_generic)
-		return error_set(
-			error, -EOPNOTSUPP, "wrong-interface-type",
-			"%s is a VLAN: attach to its parent interface, where the filter covers all VLANs",
-			nic->name);
-	if (!ini_is_word(nic->name))
-		return error_set(
-			error, -EINVAL, "bad-interface-name",
-			"the name '%s' cannot be saved for the next boot: rename the interface",
-			nic->name);
-	result = check_hooks(nic, plan, existing, nics, error);
-	if (result)
-		return result;
-	add(plan, plan_link(nic, nics, is_generic));
-	return 0;
+	for (size_t i = 0; i < links->count; i++)
+		if (link_program_kind(&links->items[i]) == kind)
+			return &links->items[i];
+	return NULL;
 }
 
 /*
@@ -198,17 +149,18 @@ static int explain_refusal(const struct link *link, int program, int log, struct
 	return driver_explain_refusal(&link->nic, link->driver, link->fd, reason.text, error);
 }
 
-static int create(struct link *link, int program, struct error *error)
+static int create_xdp(struct link *link, int program, struct error *error)
 {
 	LIBBPF_OPTS(bpf_link_create_opts, options,
-		    .flags = link->is_generic ? XDP_FLAGS_SKB_MODE : XDP_FLAGS_DRV_MODE);
+		    .flags = link->hook == HOOK_GENERIC ? XDP_FLAGS_SKB_MODE : XDP_FLAGS_DRV_MODE);
 	int log = refusal_open_log();
 
 	link->fd = bpf_link_create(program, (int)link->nic.index, BPF_XDP, &options);
-	if (link->fd < 0 && (link->is_generic || link->fd == -EBUSY || link->fd == -EEXIST))
+	if (link->fd < 0 &&
+	    (link->hook == HOOK_GENERIC || link->fd == -EBUSY || link->fd == -EEXIST))
 		error_set(error, link->fd, "cannot-attach",
-			  "cannot attach to %s: %s; see 'ip link show %s'", link->nic.name,
-			  strerror(-link->fd), link->nic.name);
+			  "cannot attach to %s: %s; see 'ip link show %s', or use --tc",
+			  link->nic.name, strerror(-link->fd), link->nic.name);
 	else if (link->fd < 0)
 		explain_refusal(link, program, log, error);
 	if (log >= 0)
@@ -216,30 +168,50 @@ static int create(struct link *link, int program, struct error *error)
 	return link->fd < 0 ? link->fd : 0;
 }
 
-static int create_and_pin(struct links *plan, const struct pins *pins, int program,
-			  struct error *error)
+static int create_tc(struct link *link, int program, struct error *error)
+{
+	struct bpf_link_info info;
+
+	link->fd = tc_attach(&link->nic, program, error);
+	if (link->fd < 0)
+		return link->fd;
+	link->is_classic_tc = !read_pin(link->fd, &info) && info.type == BPF_MAP_TYPE_PROG_ARRAY;
+	return 0;
+}
+
+static int pin(const struct link *link, const struct pins *pins, struct error *error)
+{
+	const struct pin_name name = pin_name(PIN_LINK, link->nic.index);
+
+	pins_remove(pins, name.text); /* of a vanished interface with this index */
+	return pins_put(pins, name.text, link->fd, error);
+}
+
+static int create_and_pin(struct links *plan, const struct pins *pins,
+			  const int programs[PROGRAM_KINDS], struct error *error)
 {
 	int result;
 
 	for (size_t i = 0; i < plan->count; i++) {
-		result = create(&plan->items[i], program, error);
+		struct link *link = &plan->items[i];
+
+		result = link->hook == HOOK_TC ? create_tc(link, programs[PROGRAM_TC], error)
+					       : create_xdp(link, programs[PROGRAM_XDP], error);
 		if (result)
 			return result;
 	}
 	for (size_t i = 0; i < plan->count; i++) {
-		struct pin_name name = pin_name(PIN_LINK, plan->items[i].nic.index);
-
-		pins_remove(pins, name.text); /* of a vanished interface with this index */
-		result = pins_put(pins, name.text, plan->items[i].fd, error);
+		result = pin(&plan->items[i], pins, error);
 		if (result)
 			return result;
 	}
 	return 0;
 }
 
-int links_attach(struct links *plan, const struct pins *pins, int program, struct error *error)
+int links_attach(struct links *plan, const struct pins *pins, const int programs[PROGRAM_KINDS],
+		 struct error *error)
 {
-	int result = create_and_pin(plan, pins, program, error);
+	int result = create_and_pin(plan, pins, programs, error);
 	struct error ignored;
 
 	if (!result)
@@ -250,8 +222,8 @@ int links_attach(struct links *plan, const struct pins *pins, int program, struc
 	return result;
 }
 
-void links_attach_each(struct links *plan, const struct pins *pins, int program,
-		       struct strings *refusals)
+void links_attach_each(struct links *plan, const struct pins *pins,
+		       const int programs[PROGRAM_KINDS], struct strings *refusals)
 {
 	size_t kept = 0;
 
@@ -259,7 +231,7 @@ void links_attach_each(struct links *plan, const struct pins *pins, int program,
 		struct link *link = &plan->items[i];
 		struct error why;
 
-		if (!links_attach(&(struct links){ link, 1 }, pins, program, &why)) {
+		if (!links_attach(&(struct links){ link, 1 }, pins, programs, &why)) {
 			plan->items[kept++] = *link;
 			continue;
 		}
@@ -270,44 +242,85 @@ void links_attach_each(struct links *plan, const struct pins *pins, int program,
 	plan->count = kept;
 }
 
-static uint32_t program_id(const struct link *link)
-{
-	return link->is_generic ? link->nic.generic_program : link->nic.native_program;
-}
-
 int link_get_program(const struct link *link, struct error *error)
 {
-	int fd = bpf_prog_get_fd_by_id(program_id(link));
+	int fd = bpf_prog_get_fd_by_id(link->program_id);
 
 	return fd < 0 ? program_error(fd, "open the running program", error) : fd;
 }
 
-static bool has_program(const struct link *link, int program)
+/* 0 if it is none. */
+static uint32_t id_of(int program)
 {
 	struct bpf_prog_info info = { 0 };
-	__u32 size = sizeof(info);
 
-	return !bpf_obj_get_info_by_fd(program, &info, &size) && info.id == program_id(link);
+	bpf_obj_get_info_by_fd(program, &info, &(__u32){ sizeof(info) });
+	return info.id;
 }
 
-bool links_all_have(const struct links *links, int program)
+bool links_all_have(const struct links *links, const int programs[PROGRAM_KINDS])
 {
 	for (size_t i = 0; i < links->count; i++)
-		if (!has_program(&links->items[i], program))
+		if (links->items[i].program_id !=
+		    id_of(programs[link_program_kind(&links->items[i])]))
 			return false;
 	return true;
 }
 
-int links_upgrade(const struct links *links, int program, struct error *error)
+int links_upgrade(struct links *links, const int programs[PROGRAM_KINDS], struct error *error)
 {
 	for (size_t i = 0; i < links->count; i++) {
+		struct link *link = &links->items[i];
+		const int program = programs[link_program_kind(link)];
 		int result;
 
-		if (has_program(&links->items[i], program))
+		if (link->program_id == id_of(program))
 			continue;
-		result = bpf_link_update(links->items[i].fd, program, NULL);
+		result = link->is_classic_tc ? tc_classic_set_program(link->fd, program)
+					     : bpf_link_update(link->fd, program, NULL);
 		if (result)
 			return program_error(result, "replace the program", error);
+		link->program_id = id_of(program);
+	}
+	return 0;
+}
+
+bool links_are_first(const struct links *links)
+{
+	for (size_t i = 0; i < links->count; i++)
+		if (links->items[i].programs_before)
+			return false;
+	return true;
+}
+
+/* tcx takes a program only once, so the link must go before its successor comes. */
+static int put_first(struct link *link, const struct pins *pins, struct error *error)
+{
+	auto_close int program = link_get_program(link, error);
+	int result;
+
+	if (program < 0)
+		return program;
+	if (link->is_classic_tc)
+		return tc_classic_put_first(&link->nic, link->fd, error);
+	result = link_detach(link, pins, error);
+	if (result)
+		return result;
+	close(link->fd);
+	result = create_tc(link, program, error);
+	return result ? result : pin(link, pins, error);
+}
+
+int links_put_first(struct links *links, const struct pins *pins, struct error *error)
+{
+	for (size_t i = 0; i < links->count; i++) {
+		const int result = links->items[i].programs_before
+					   ? put_first(&links->items[i], pins, error)
+					   : 0;
+
+		if (result)
+			return result;
+		links->items[i].programs_before = 0;
 	}
 	return 0;
 }
@@ -315,7 +328,8 @@ int links_upgrade(const struct links *links, int program, struct error *error)
 /* Unpinning alone would leave it attached for as long as anything else holds the link. */
 int link_detach(const struct link *link, const struct pins *pins, struct error *error)
 {
-	int result = bpf_link_detach(link->fd);
+	int result = link->is_classic_tc ? tc_classic_detach(&link->nic, link->fd)
+					 : bpf_link_detach(link->fd);
 
 	if (result)
 		return error_set(error, result, "cannot-detach", "cannot detach from %s: %s",

@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "filter/hook.h"
+
 const char *const reason_names[FILTER_REASONS] = {
 	[REASON_ALLOWED] = "allowed",
 	[REASON_OTHER_TRAFFIC] = "other_traffic",
@@ -12,12 +14,14 @@ const char *const reason_names[FILTER_REASONS] = {
 	[REASON_HIDDEN_DESTINATION] = "hidden_destination",
 	[REASON_TOO_MANY_TAGS] = "too_many_tags",
 	[REASON_BAD_FIRST_BYTES] = "bad_first_bytes",
+	[REASON_TOO_MANY_CONNECTIONS] = "too_many_connections",
 };
 
 const char *const verdict_names[FILTER_VERDICTS] = { "passed", "would_drop", "dropped" };
 const char *const handshake_names[HANDSHAKE_OUTCOMES] = { "syn", "icreq", "tls", "bad",
 							  "unchecked" };
 const char *const first_bytes_names[FIRST_BYTES_CHOICES] = { "count", "drop", "off" };
+const char *const hook_names[FILTER_HOOKS] = { "native", "generic", "tc" };
 const char *const mode_names[2] = { "observe", "enforce" };
 const char *const queue_kind_names[QUEUE_KINDS] = { "admin", "io" };
 

@@ -9,6 +9,7 @@
 #include "util/array_size.h"
 #include "util/text.h"
 
+#define RANGES_PER_DENIAL 2
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
 static const struct endpoint default_ports[] = { { .port = 4420 }, { .port = 8009 } };
@@ -20,7 +21,10 @@ static struct listener *last_listener(const struct policy *policy)
 
 static void append_listener(struct policy *policy, const char *name)
 {
-	struct listener listener = { .prefixes = g_array_new(false, false, sizeof(struct prefix)) };
+	struct listener listener = { .prefixes = g_array_new(false, false, sizeof(struct prefix)),
+				     .comments = g_hash_table_new_full(g_str_hash, g_str_equal,
+								       g_free, g_free),
+				     .denials = g_array_new(false, false, sizeof(struct denial)) };
 
 	text_copy(listener.name, sizeof(listener.name), name);
 	policy->listeners = g_renew(struct listener, policy->listeners, policy->listener_count + 1);
@@ -87,17 +91,35 @@ int policy_add_port(struct policy *policy, const struct endpoint *port, struct e
 	return 0;
 }
 
-int policy_add_prefix(struct policy *policy, const struct prefix *prefix, struct error *error)
+/* A denial takes up to two of the program's ranges. */
+static int check_room(const struct policy *policy, size_t added, struct error *error)
 {
-	struct listener *own = last_listener(policy);
+	size_t ranges = added + policy_prefix_count(policy);
 
-	if (policy_prefix_count(policy) == FILTER_MAX_PREFIXES)
+	for (size_t i = 0; i < policy->listener_count; i++)
+		ranges += RANGES_PER_DENIAL * (size_t)policy->listeners[i].denials->len;
+	if (ranges > FILTER_MAX_PREFIXES)
 		return error_set(error, -E2BIG, "too-many-entries",
 				 "more than %d prefixes: merge some into larger networks",
 				 FILTER_MAX_PREFIXES);
+	return 0;
+}
+
+static void follow_prefixes(struct listener *listener)
+{
+	listener->allowed = &g_array_index(listener->prefixes, struct prefix, 0);
+	listener->allowed_count = listener->prefixes->len;
+}
+
+int policy_add_prefix(struct policy *policy, const struct prefix *prefix, struct error *error)
+{
+	struct listener *own = last_listener(policy);
+	const int result = check_room(policy, 1, error);
+
+	if (result)
+		return result;
 	g_array_append_vals(own->prefixes, prefix, 1);
-	own->allowed = &g_array_index(own->prefixes, struct prefix, 0);
-	own->allowed_count = own->prefixes->len;
+	follow_prefixes(own);
 	return 0;
 }
 
@@ -143,11 +165,175 @@ int policy_end_listener(struct policy *policy, struct error *error)
 	return 0;
 }
 
+/* Where the prefix is, or belongs, among sorted items that each begin with one. */
+static guint place_of(GArray *items, const struct prefix *prefix, bool *is_there)
+{
+	const size_t size = g_array_get_element_size(items);
+	guint low = 0, high = items->len;
+
+	while (low < high) {
+		const guint middle = low + (high - low) / 2;
+
+		if (compare_prefixes(items->data + middle * size, prefix) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	*is_there = low < items->len && !compare_prefixes(items->data + low * size, prefix);
+	return low;
+}
+
+static void clean_comment(char clean[COMMENT_SIZE], const char *comment)
+{
+	g_autofree char *valid = g_utf8_make_valid(comment, -1);
+	size_t used = 0;
+
+	for (const char *at = g_strstrip(valid); *at; at = g_utf8_next_char(at)) {
+		const gunichar letter =
+			g_unichar_isprint(g_utf8_get_char(at)) ? g_utf8_get_char(at) : ' ';
+
+		if (used + (size_t)g_unichar_to_utf8(letter, NULL) >= COMMENT_SIZE)
+			break;
+		used += (size_t)g_unichar_to_utf8(letter, clean + used);
+	}
+	clean[used] = '\0';
+	g_strstrip(clean);
+}
+
+void listener_set_comment(struct listener *listener, const struct prefix *prefix,
+			  const char *comment)
+{
+	char clean[COMMENT_SIZE];
+
+	if (!comment)
+		return;
+	clean_comment(clean, comment);
+	g_hash_table_insert(listener->comments, g_strdup(prefix_format(prefix).text),
+			    g_strdup(clean));
+}
+
+const char *listener_comment(const struct listener *listener, const struct prefix *prefix)
+{
+	const char *comment =
+		g_hash_table_size(listener->comments)
+			? g_hash_table_lookup(listener->comments, prefix_format(prefix).text)
+			: NULL;
+
+	return comment ? comment : "";
+}
+
+int policy_insert_allowed(struct policy *policy, struct listener *listener,
+			  const struct prefix *prefix, const char *comment, struct error *error)
+{
+	bool is_there;
+	const guint place = place_of(listener->prefixes, prefix, &is_there);
+	const int result = check_room(policy, !is_there, error);
+
+	if (result)
+		return result;
+	if (!is_there)
+		g_array_insert_vals(listener->prefixes, place, prefix, 1);
+	follow_prefixes(listener);
+	listener_set_comment(listener, prefix, comment);
+	return 0;
+}
+
+void listener_remove_allowed(struct listener *listener, const struct prefix *prefix)
+{
+	bool is_there;
+	const guint place = place_of(listener->prefixes, prefix, &is_there);
+
+	if (is_there)
+		g_array_remove_index(listener->prefixes, place);
+	follow_prefixes(listener);
+	g_hash_table_remove(listener->comments, prefix_format(prefix).text);
+}
+
+static size_t count_denials(const struct policy *policy, bool only_timed)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < policy->listener_count; i++) {
+		const GArray *denials = policy->listeners[i].denials;
+
+		for (guint j = 0; j < denials->len; j++)
+			count += !only_timed ||
+				 g_array_index(denials, struct denial, j).until_unix_ns;
+	}
+	return count;
+}
+
+int policy_put_denial(struct policy *policy, struct listener *listener, struct denial denial,
+		      const char *comment, struct error *error)
+{
+	const struct denial *earlier = listener_own_denial(listener, &denial.prefix);
+	bool is_there;
+
+	if (comment || earlier)
+		clean_comment(denial.comment, comment ? comment : earlier->comment);
+	listener_remove_denial(listener, &denial.prefix);
+	g_array_insert_vals(listener->denials,
+			    place_of(listener->denials, &denial.prefix, &is_there), &denial, 1);
+	if (count_denials(policy, false) > MAX_DENIALS ||
+	    count_denials(policy, true) > FILTER_MAX_TIMED_DENIALS)
+		return error_set(
+			error, -E2BIG, "too-many-entries",
+			"more than %d denials, or %d that have a time: deny a network instead",
+			MAX_DENIALS, FILTER_MAX_TIMED_DENIALS);
+	return check_room(policy, 0, error);
+}
+
+void listener_remove_denial(struct listener *listener, const struct prefix *prefix)
+{
+	bool is_there;
+	const guint place = place_of(listener->denials, prefix, &is_there);
+
+	if (is_there)
+		g_array_remove_index(listener->denials, place);
+}
+
+const struct denial *listener_own_denial(const struct listener *listener,
+					 const struct prefix *prefix)
+{
+	bool is_there;
+	const guint place = place_of(listener->denials, prefix, &is_there);
+
+	return is_there ? &g_array_index(listener->denials, struct denial, place) : NULL;
+}
+
+bool listener_denies_part(const struct listener *listener, const struct prefix *prefix)
+{
+	for (guint i = 0; i < listener->denials->len; i++) {
+		const struct prefix *denied =
+			&g_array_index(listener->denials, struct denial, i).prefix;
+
+		if (prefix_covers(denied, prefix) || prefix_covers(prefix, denied))
+			return true;
+	}
+	return false;
+}
+
+bool policy_needs_peers(const struct policy *policy)
+{
+	return policy->limit.per_second || count_denials(policy, true);
+}
+
+const char *listener_port_id(const struct listener *listener)
+{
+	const char *id = listener->name + strlen(LISTENER_PREFIX);
+
+	if (listener->port_count != 1 || !g_str_has_prefix(listener->name, LISTENER_PREFIX))
+		return NULL;
+	return id[0] && !id[strspn(id, "0123456789")] ? id : NULL;
+}
+
 void policy_free(struct policy *policy)
 {
 	for (size_t i = 0; i < policy->listener_count; i++) {
 		g_free(policy->listeners[i].ports);
 		g_array_unref(policy->listeners[i].prefixes);
+		g_hash_table_unref(policy->listeners[i].comments);
+		g_array_unref(policy->listeners[i].denials);
 	}
 	g_free(policy->listeners);
 	*policy = (struct policy){ 0 };
@@ -193,23 +379,35 @@ bool prefixes_contain(const struct prefix *prefixes, size_t count, const struct 
 }
 
 /* Tries each length, longest first: a node may have tens of thousands of connections to check. */
-static const struct prefix *find_rule(const struct listener *listener,
-				      const struct in6_addr *source)
+static const void *find_longest(const void *items, size_t count, size_t size,
+				const struct prefix *prefix)
 {
-	struct prefix key = { *source, 128 };
+	struct prefix key = *prefix;
 
-	while (listener->allowed_count) {
-		const struct prefix *rule =
-			bsearch(&key, listener->allowed, listener->allowed_count, sizeof(key),
-				compare_prefixes);
+	while (count) {
+		const struct prefix *found = bsearch(&key, items, count, size, compare_prefixes);
 
-		if (rule)
-			return prefix_contains(rule, source) ? rule : NULL;
+		if (found)
+			return prefix_contains(found, &prefix->address) ? found : NULL;
 		if (!key.length--)
 			break;
 		key.address.s6_addr[key.length / 8] &= (uint8_t) ~(0x80U >> key.length % 8);
 	}
 	return NULL;
+}
+
+const struct prefix *listener_find_rule(const struct listener *listener,
+					const struct prefix *prefix)
+{
+	return find_longest(listener->allowed, listener->allowed_count, sizeof(struct prefix),
+			    prefix);
+}
+
+const struct denial *listener_find_denial(const struct listener *listener,
+					  const struct prefix *prefix)
+{
+	return find_longest(listener->denials->data, listener->denials->len, sizeof(struct denial),
+			    prefix);
 }
 
 struct policy_match policy_match(const struct policy *policy, const struct in6_addr *source,
@@ -229,7 +427,10 @@ struct policy_match policy_match(const struct policy *policy, const struct in6_a
 		}
 	}
 	if (match.listener) {
-		match.rule = find_rule(match.listener, source);
+		const struct prefix host = { *source, 128 };
+
+		match.denial = listener_find_denial(match.listener, &host);
+		match.rule = match.denial ? NULL : listener_find_rule(match.listener, &host);
 		match.reason = match.rule ? REASON_ALLOWED : REASON_NOT_ALLOWED;
 	}
 	return match;

@@ -9,22 +9,29 @@
 
 #include "filter/names.h"
 #include "util/array_size.h"
+#include "util/clock.h"
 #include "util/file.h"
 #include "util/parse.h"
 #include "util/text.h"
+#include "util/units.h"
+
+#define MAX_LIMIT 1000000
 
 enum key {
 	KEY_NONE,
 	KEY_VERSION,
 	KEY_FIRST_BYTES,
 	KEY_ACCOUNTING,
+	KEY_NEW_CONNECTIONS,
 	KEY_PORT,
 	KEY_ALLOW,
+	KEY_DENY,
 	KEYS
 };
 
-static const char *const key_names[KEYS] = { "",	   "version", "first_bytes",
-					     "accounting", "port",    "allow" };
+static const char *const key_names[KEYS] = {
+	"", "version", "first_bytes", "accounting", "new_connections", "port", "allow", "deny"
+};
 
 struct reader {
 	struct policy *policy;
@@ -40,7 +47,7 @@ struct reader {
  * No peer has an address in 0/8 or 255/8. If it were read as one host, "0.0.0.0" or the second half
  * of "10.0.0.0 255.0.0.0" would shut out the hosts that were meant.
  */
-static int parse_allowed(const char *word, struct prefix *prefix, struct error *error)
+int policy_parse_prefix(const char *word, struct prefix *prefix, struct error *error)
 {
 	const struct in6_addr *address = &prefix->address;
 	int result = prefix_parse(word, prefix, error);
@@ -67,21 +74,29 @@ static int add_port(struct policy *policy, const char *word, struct error *error
 	return policy_add_port(policy, &port, error);
 }
 
-static int add_prefix(struct policy *policy, const char *word, struct error *error)
+static struct listener *open_listener(const struct policy *policy)
+{
+	return &policy->listeners[policy->listener_count - 1];
+}
+
+static int add_prefix(struct policy *policy, const char *word, const char *comment,
+		      struct error *error)
 {
 	struct prefix prefix;
-	int result = parse_allowed(word, &prefix, error);
+	int result = policy_parse_prefix(word, &prefix, error);
 
 	if (result)
 		return result;
+	listener_set_comment(open_listener(policy), &prefix, comment);
 	return policy_add_prefix(policy, &prefix, error);
 }
 
-int policy_add_list(struct policy *policy, char *list, bool of_ports, struct error *error)
+static int add_list(struct policy *policy, char *list, bool of_ports, const char *comment,
+		    struct error *error)
 {
 	for (const char *word; (word = ini_next_word(&list));) {
-		int result =
-			of_ports ? add_port(policy, word, error) : add_prefix(policy, word, error);
+		int result = of_ports ? add_port(policy, word, error)
+				      : add_prefix(policy, word, comment, error);
 
 		if (result)
 			return result;
@@ -89,10 +104,89 @@ int policy_add_list(struct policy *policy, char *list, bool of_ports, struct err
 	return 0;
 }
 
+int policy_add_list(struct policy *policy, char *list, bool of_ports, struct error *error)
+{
+	return add_list(policy, list, of_ports, NULL, error);
+}
+
+/* "CIDR... [until TIME]". One whose time has passed is left out. */
+static int add_denials(struct policy *policy, char *list, const char *comment, struct error *error)
+{
+	g_autoptr(GArray) prefixes = g_array_new(false, false, sizeof(struct prefix));
+	struct denial denial = { .until_unix_ns = 0 };
+	const char *word;
+	int result = 0;
+
+	while ((word = ini_next_word(&list)) && strcasecmp(word, "until") != 0) {
+		result = policy_parse_prefix(word, &denial.prefix, error);
+		if (result)
+			return result;
+		g_array_append_val(prefixes, denial.prefix);
+	}
+	if (word && (!prefixes->len || !(word = ini_next_word(&list)) ||
+		     parse_time(word, &denial.until_unix_ns) || ini_next_word(&list)))
+		return error_set(
+			error, -EINVAL, "bad-value",
+			"'until' goes between the addresses and one time: write deny = 192.0.2.7 until 2026-01-31T23:59:59Z");
+	if (word && denial.until_unix_ns <= clock_ns(CLOCK_REALTIME))
+		return 0;
+	for (guint i = 0; i < prefixes->len && !result; i++) {
+		const struct denial *earlier;
+
+		denial.prefix = g_array_index(prefixes, struct prefix, i);
+		earlier = listener_own_denial(open_listener(policy), &denial.prefix);
+		/* Of two denials of one prefix, the longer holds. */
+		if (!earlier || earlier->until_unix_ns - 1 < denial.until_unix_ns - 1)
+			result = policy_put_denial(policy, open_listener(policy), denial, comment,
+						   error);
+	}
+	return result;
+}
+
+int connection_limit_parse(const char *text, struct connection_limit *limit, struct error *error)
+{
+	g_auto(GStrv) parts = g_strsplit(text, ":", 2);
+	uint64_t rate, burst;
+
+	*limit = (struct connection_limit){ 0 };
+	if (!strcasecmp(text, "off"))
+		return 0;
+	if (!parts[0] || parse_u64(g_strstrip(parts[0]), &rate) ||
+	    parse_u64(g_strstrip(parts[parts[1] != NULL]), &burst) || !rate || !burst ||
+	    rate > MAX_LIMIT || burst > MAX_LIMIT)
+		return error_set(
+			error, -EINVAL, "bad-value",
+			"'%.64s' is neither RATE[:BURST], with whole numbers from 1 to %d, nor 'off'",
+			text, MAX_LIMIT);
+	*limit = (struct connection_limit){ (uint32_t)rate, (uint32_t)burst };
+	return 0;
+}
+
+struct figure connection_limit_format(struct connection_limit limit)
+{
+	struct figure figure = { "off" };
+
+	if (limit.per_second)
+		snprintf(figure.text, sizeof(figure.text), "%u:%u", limit.per_second, limit.burst);
+	return figure;
+}
+
+struct phrase denial_format(const struct denial *denial)
+{
+	struct phrase phrase = { "" };
+
+	WRITE(phrase.text, "%s", prefix_format(&denial->prefix).text);
+	if (denial->until_unix_ns)
+		WRITE(phrase.text, " until %.19sZ", format_time(denial->until_unix_ns).text);
+	return phrase;
+}
+
 /* In "a ; b", b may be a comment or more of the list. A wrong guess would shut a host out. */
-static int take_list(const struct reader *reader, struct ini_line *line, bool of_ports,
+static int take_list(const struct reader *reader, struct ini_line *line, enum key key,
 		     struct error *error)
 {
+	const bool of_ports = key == KEY_PORT;
+	g_autofree char *remark = NULL;
 	const char *comment = reader->uncut + (line->value - reader->text) + strlen(line->value);
 	char start[128], *rest = start;
 	const char *word = NULL;
@@ -112,7 +206,11 @@ static int take_list(const struct reader *reader, struct ini_line *line, bool of
 			error, -EINVAL, "ambiguous-comment",
 			"'%s' after ' ;' may be a comment or part of the list: put ',' before it to include it, or '#' to make it a comment",
 			word);
-	return policy_add_list(reader->policy, line->value, of_ports, error);
+	if (*comment == '#' || *comment == ';')
+		remark = g_strndup(comment + 1, strcspn(comment + 1, "\r\n"));
+	if (key == KEY_DENY)
+		return add_denials(reader->policy, line->value, remark, error);
+	return add_list(reader->policy, line->value, of_ports, remark, error);
 }
 
 static int read_lines(struct reader *reader, char *text, const char *name,
@@ -143,6 +241,8 @@ static int take_setting(struct reader *reader, enum key key, struct ini_line *li
 			error, -EINVAL, "wrong-section",
 			"%s applies to all listeners: move it to the top of the file, or under [filter]",
 			line->key);
+	if (key == KEY_NEW_CONNECTIONS)
+		return connection_limit_parse(ini_whole_value(line), &reader->policy->limit, error);
 	if (key == KEY_ACCOUNTING)
 		return ini_take_switch(line, &reader->policy->accounting, error);
 	result = ini_take_choice(line, first_bytes_names, FIRST_BYTES_CHOICES, &choice, error);
@@ -198,7 +298,7 @@ static int take_line(void *context, struct ini_line *line, struct error *error)
 	if (line->key && key == KEY_NONE)
 		return error_set(
 			error, -EINVAL, "unknown-key",
-			"unknown key '%.64s': use port, allow, first_bytes, accounting or version",
+			"unknown key '%.64s': use port, allow, deny, first_bytes, accounting, new_connections or version",
 			line->key);
 	/* A line without a key continues the list above it. */
 	if (!line->key && key < KEY_PORT)
@@ -219,7 +319,7 @@ static int take_line(void *context, struct ini_line *line, struct error *error)
 			return result;
 		reader->listener_line = line->number;
 	}
-	return take_list(reader, line, key == KEY_PORT, error);
+	return take_list(reader, line, key, error);
 }
 
 int policy_read_text(char *text, const char *name, struct policy *policy, struct error *error)
@@ -230,6 +330,7 @@ int policy_read_text(char *text, const char *name, struct policy *policy, struct
 	if (result)
 		return result;
 	policy->sets_first_bytes = reader.was_set[KEY_FIRST_BYTES];
+	policy->sets_limit = reader.was_set[KEY_NEW_CONNECTIONS];
 	policy->sets_accounting = reader.was_set[KEY_ACCOUNTING];
 	result = close_listener(&reader, error);
 	if (result)
@@ -257,7 +358,7 @@ static int take_allow_line(void *reader, struct ini_line *line, struct error *er
 		return error_set(
 			error, -EINVAL, "wrong-file-type",
 			"an allow file may contain only addresses: give a policy file with --policy");
-	return take_list(reader, line, false, error);
+	return take_list(reader, line, KEY_ALLOW, error);
 }
 
 int policy_add_allow_file(struct policy *policy, const char *path, struct error *error)
@@ -278,42 +379,66 @@ int policy_add_allow_file(struct policy *policy, const char *path, struct error 
 	return 0;
 }
 
-static char *to_text(const struct policy *policy, bool with_checks)
+enum text_part {
+	WITH_CHECKS = 1,
+	WITH_COMMENTS = 2,
+};
+
+static void append_entry(GString *text, const char *key, const char *value, const char *comment,
+			 unsigned int parts)
+{
+	g_string_append_printf(text, "%s = %s", key, value);
+	if (comment[0] && (parts & WITH_COMMENTS))
+		g_string_append_printf(text, "  # %s", comment);
+	g_string_append_c(text, '\n');
+}
+
+static void append_listener(GString *text, const struct listener *listener, unsigned int parts)
+{
+	g_string_append_printf(text, "\n[listener %s]\n", listener->name);
+	for (size_t i = 0; i < listener->port_count; i++)
+		append_entry(text, "port", endpoint_format(&listener->ports[i]).text, "", parts);
+	for (size_t i = 0; i < listener->allowed_count; i++)
+		append_entry(text, "allow", prefix_format(&listener->allowed[i]).text,
+			     listener_comment(listener, &listener->allowed[i]), parts);
+	for (guint i = 0; i < listener->denials->len; i++) {
+		const struct denial *denial = &g_array_index(listener->denials, struct denial, i);
+
+		append_entry(text, "deny", denial_format(denial).text, denial->comment, parts);
+	}
+}
+
+static char *to_text(const struct policy *policy, unsigned int parts)
 {
 	GString *text = g_string_new(NULL);
 
 	g_string_append_printf(text, "version = %d\n", POLICY_VERSION);
-	if (with_checks)
+	if (parts & WITH_CHECKS)
 		g_string_append_printf(text, "first_bytes = %s\naccounting = %s\n",
 				       first_bytes_names[policy->first_bytes],
 				       policy->accounting ? "on" : "off");
-	for (size_t i = 0; i < policy->listener_count; i++) {
-		const struct listener *listener = &policy->listeners[i];
-
-		g_string_append_printf(text, "\n[listener %s]\n", listener->name);
-		for (size_t j = 0; j < listener->port_count; j++)
-			g_string_append_printf(text, "port = %s\n",
-					       endpoint_format(&listener->ports[j]).text);
-		for (size_t j = 0; j < listener->allowed_count; j++)
-			g_string_append_printf(text, "allow = %s\n",
-					       prefix_format(&listener->allowed[j]).text);
-	}
+	/* Only if it is set, so that a policy without one keeps its hash. */
+	if ((parts & WITH_CHECKS) && policy->limit.per_second)
+		append_entry(text, "new_connections", connection_limit_format(policy->limit).text,
+			     "", parts);
+	for (size_t i = 0; i < policy->listener_count; i++)
+		append_listener(text, &policy->listeners[i], parts);
 	return g_string_free(text, false);
 }
 
 char *policy_to_text(const struct policy *policy)
 {
-	return to_text(policy, true);
+	return to_text(policy, WITH_CHECKS | WITH_COMMENTS);
 }
 
 char *policy_listeners_to_text(const struct policy *policy)
 {
-	return to_text(policy, false);
+	return to_text(policy, WITH_COMMENTS);
 }
 
 struct policy_hash policy_hash(const struct policy *policy)
 {
-	g_autofree char *text = policy_to_text(policy);
+	g_autofree char *text = to_text(policy, WITH_CHECKS);
 	struct policy_hash hash = { "" };
 
 	if (policy->listener_count)

@@ -4,6 +4,7 @@
 
 #include "filter/policy.h"
 #include "util/ini.h"
+#include "util/units.h"
 
 #define POLICY_VERSION 1
 
@@ -15,12 +16,21 @@ int policy_read_text(char *text, const char *name, struct policy *policy, struct
 int policy_add_list(struct policy *policy, char *list, bool of_ports, struct error *error);
 int policy_add_allow_file(struct policy *policy, const char *path, struct error *error);
 
+/* As prefix_parse(), but it refuses a netmask or a wildcard that is written as a host. */
+int policy_parse_prefix(const char *word, struct prefix *prefix, struct error *error);
+/* "RATE[:BURST]" or "off". Without a burst, that is a second's worth. */
+int connection_limit_parse(const char *text, struct connection_limit *limit, struct error *error);
+struct figure connection_limit_format(struct connection_limit limit);
+/* "192.0.2.7/32 until 2026-01-31T23:59:59Z" */
+struct phrase denial_format(const struct denial *denial);
+
 /* Equal policies have equal text. Free it with g_free(). */
 char *policy_to_text(const struct policy *policy);
-/* Without first_bytes and accounting, so that reloading it leaves those as they are. */
+/* Without the settings, so that reloading it leaves those as they are. */
 char *policy_listeners_to_text(const struct policy *policy);
 
-/* A hash of policy_to_text(), for telling policies apart. Empty for a policy with no listener. */
+/* A hash of its text without comments, for telling policies apart. Empty for a policy with no
+ * listener. */
 struct policy_hash {
 	char text[17];
 };

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "filter/learn.h"
 #include "filter/policy.h"
 #include "sys/nvmet.h"
 #include "util/json_output.h"
@@ -24,4 +25,4 @@ void filter_explanation_print(FILE *stream, const struct explanation *explanatio
 
 /* The text is a policy file. */
 void filter_proposal_print(FILE *stream, const struct policy *policy, const struct nvmet *nvmet,
-			   size_t connection_count, bool as_json);
+			   const struct learned *learned, bool as_json);

@@ -5,13 +5,9 @@
 
 #include "filter/names.h"
 #include "filter/print_counts.h"
+#include "filter/print_peers.h"
 #include "filter/print_policy.h"
 #include "util/clock.h"
-
-static const char *xdp_mode(const struct link *link)
-{
-	return link->is_generic ? "generic" : "native";
-}
 
 static void print_countdown(FILE *stream, uint64_t left_ns)
 {
@@ -66,7 +62,7 @@ static void print_status_json(FILE *stream, const struct filter_status *status, 
 		json_add_string(row, "name", link->nic.name);
 		json_add_string(row, "driver", link->nic.driver);
 		json_add_u64(row, "mtu_bytes", link->nic.mtu);
-		json_add_string(row, "xdp_mode", xdp_mode(link));
+		json_add_string(row, "xdp_mode", hook_names[link->hook]);
 	}
 	add_bypasses(document, &status->unfiltered);
 	if (running->links.count) {
@@ -78,6 +74,7 @@ static void print_status_json(FILE *stream, const struct filter_status *status, 
 		json_add_strings(document, "refused_but_connected", &status->refused_peers);
 		json_add_string(document, "policy_hash", status->hash.text);
 		filter_policy_add(document, &running->policy);
+		filter_peers_add(document, &running->policy, &status->peers);
 		filter_counts_add(document, &status->counts, top);
 	}
 	json_finish(document, stream);
@@ -103,13 +100,15 @@ static void print_status_text(FILE *stream, const struct filter_status *status, 
 	for (size_t i = 0; i < running->links.count; i++) {
 		const struct link *link = &running->links.items[i];
 
-		fprintf(stream, "Interface   %s: %s XDP, driver %s, MTU %u\n", link->nic.name,
-			xdp_mode(link), link->nic.driver, link->nic.mtu);
+		fprintf(stream, "Interface   %s: %s %s, driver %s, MTU %u\n", link->nic.name,
+			hook_names[link->hook], link->hook == HOOK_TC ? "ingress" : "XDP",
+			link->nic.driver, link->nic.mtu);
 	}
 	if (!running->links.count)
 		return;
 	fprintf(stream, "Policy hash %s\n", status->hash.text);
 	filter_policy_print(stream, &running->policy);
+	filter_peers_print(stream, &running->policy, &status->peers, top);
 	fputc('\n', stream);
 	filter_counts_print(stream, &status->counts, top);
 }
@@ -150,12 +149,6 @@ void filter_replay_print(FILE *stream, const struct replay *replay, size_t top, 
 	filter_counts_print(stream, &replay->counts, top);
 }
 
-static bool has_changed(const struct change_outcome *outcome)
-{
-	return outcome->swapped_policy || outcome->upgraded_program || outcome->attached.count ||
-	       outcome->detached.count || outcome->closed_connections;
-}
-
 static void add_differences(struct json document, const GArray *differences)
 {
 	struct json rows = json_add_array(document, "differences");
@@ -177,7 +170,7 @@ static void print_outcome_json(FILE *stream, const struct change_request *reques
 {
 	struct json document = json_begin();
 
-	json_add_bool(document, "changed", has_changed(outcome));
+	json_add_bool(document, "changed", change_outcome_has_changed(outcome));
 	json_add_bool(document, "dry_run", request->is_dry_run);
 	json_add_bool(document, "program_upgraded", outcome->upgraded_program);
 	json_add_strings(document, "interfaces", &outcome->interfaces);
@@ -219,10 +212,15 @@ static void print_changes(FILE *stream, const struct change_request *request,
 	print_sentence(stream, request->is_dry_run ? "Would detach from " : "Detached from ",
 		       &outcome->detached);
 	if (outcome->upgraded_program)
-		fprintf(stream, "%s the XDP program with this release's version.\n",
+		fprintf(stream, "%s the program with this release's version.\n",
 			request->is_dry_run ? "Would replace" : "Replaced");
+	if (outcome->moved_first)
+		fprintf(stream, "%s the filter in front of the other tc programs.\n",
+			request->is_dry_run ? "Would move" : "Moved");
 	if (outcome->swapped_policy && request->kind == CHANGE_CONFIRM)
 		fputs("Confirmed.\n", stream);
+	else if (outcome->swapped_policy && request->kind == CHANGE_ENTRIES)
+		fputs(request->is_dry_run ? "Would change:\n" : "Changed:\n", stream);
 	else if (outcome->swapped_policy && !outcome->attached.count)
 		fputs(request->is_dry_run ? "Would reload.\n" : "Reloaded.\n", stream);
 	print_differences(stream, outcome->differences);
@@ -230,7 +228,7 @@ static void print_changes(FILE *stream, const struct change_request *request,
 		fprintf(stream, "%s %zu connection%s.\n",
 			request->is_dry_run ? "Would close" : "Closed", outcome->closed_connections,
 			outcome->closed_connections == 1 ? "" : "s");
-	if (has_changed(outcome))
+	if (change_outcome_has_changed(outcome))
 		return;
 	if (request->kind == CHANGE_RELOAD && !request->policy && !request->cut_count)
 		fputs("Nothing changed. To read a file again, name it with --policy or --allow-file.\n",
@@ -267,7 +265,7 @@ void filter_outcome_print(FILE *stream, const struct change_request *request,
 		return;
 	print_mode(stream, outcome);
 	if (outcome->is_program_outdated)
-		fputs("The running XDP program is from another release. To replace it, run 'nvmescope filter reload' without changing the policy.\n",
+		fputs("The running program is from another release. To replace it, run 'nvmescope filter reload' without changing the policy.\n",
 		      stream);
 	if (outcome->trial_left_ns && !request->is_dry_run) {
 		fputs("The change will be rolled back ", stream);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Loading the XDP program. */
+/* Loading the filter's programs. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,6 +8,7 @@
 #include "util/error.h"
 
 #define PROGRAM_NAME "nvmescope_xdp"
+#define TC_PROGRAM_NAME "nvmescope_tc"
 #define PROGRAM_NAME_SIZE 16 /* the kernel's BPF_OBJ_NAME_LEN */
 
 /* The maps that user space opens. */
@@ -19,7 +20,9 @@ enum filter_map {
 	MAP_HOSTS,
 	MAP_WATCH,
 	MAP_EVENTS,
-	MAP_UNLISTED, /* absent until this release's program has replaced an older one */
+	MAP_UNLISTED, /* these two are absent until this release's program has replaced an older one
+		       */
+	MAP_PEERS,
 	MAPS_OPENED,
 	MAP_HANDSHAKES = MAPS_OPENED,
 	MAP_FLOWS,
@@ -36,8 +39,15 @@ enum buffering {
 	BUFFERINGS
 };
 
+enum program_kind {
+	PROGRAM_XDP,
+	PROGRAM_TC,
+	PROGRAM_KINDS
+};
+
 struct program {
-	struct filter_bpf *object;
+	struct filter_bpf *object; /* one of these two */
+	struct filter_tc_bpf *tc_object;
 	int fd;
 	int maps[MAPS_OPENED]; /* the object's */
 };
@@ -49,15 +59,19 @@ int program_check_privilege(struct error *error);
 enum buffering program_buffering(void);
 
 /* A hash of the BPF object, which tells one release's program from another's. */
-uint64_t program_build(void);
+uint64_t program_build(enum program_kind kind);
 
 /*
  * Reuses the maps that are pinned in `pin_dir`, and pins the rest. If `pin_dir` is NULL, the
  * program gets private maps. Call program_close() whatever the result.
  */
-int program_load(struct program *program, enum buffering buffering, const char *pin_dir,
+int program_load(struct program *program, enum program_kind kind, const char *pin_dir,
 		 struct error *error);
+int program_load_xdp(struct program *program, enum buffering buffering, const char *pin_dir,
+		     struct error *error);
 void program_close(struct program *program);
+
+bool program_uses_map(int program, int map);
 
 /* Works for any loaded program. It needs CAP_SYS_ADMIN, and leaves the name empty if it fails. */
 int program_read_name(uint32_t id, char name[PROGRAM_NAME_SIZE]);

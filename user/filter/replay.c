@@ -45,16 +45,17 @@ static const struct link_type {
 
 struct player {
 	const struct link_type *link_type;
+	enum program_kind kind;
 	struct program program;
 	uint32_t max_size;
 	uint64_t frames, runts;
 	unsigned char frame[MAX_MULTI_BUFFER];
 };
 
-int replay_load(struct program *program, enum buffering buffering, const struct policy *policy,
+int replay_load(struct program *program, enum program_kind kind, const struct policy *policy,
 		bool enforce, struct error *error)
 {
-	int result = program_load(program, buffering, NULL, error), tables;
+	int result = program_load(program, kind, NULL, error), tables;
 
 	if (result)
 		return result;
@@ -120,7 +121,6 @@ static int play(struct player *player, pcap_t *capture, const char *path, struct
 static int play_capture(struct player *player, pcap_t *capture, const char *path,
 			struct policy policy, struct replay *replay, struct error *error)
 {
-	enum buffering buffering = program_buffering();
 	int result;
 
 	for (size_t i = 0; i < ARRAY_SIZE(link_types); i++)
@@ -131,9 +131,13 @@ static int play_capture(struct player *player, pcap_t *capture, const char *path
 			error, -EINVAL, "wrong-file-type",
 			"%s has frames of the unsupported type %s: capture on an Ethernet interface",
 			path, pcap_datalink_val_to_description_or_dlt(pcap_datalink(capture)));
-	player->max_size = buffering == MULTI_BUFFER ? MAX_MULTI_BUFFER : MAX_SINGLE_BUFFER;
+	player->max_size = player->kind == PROGRAM_XDP && program_buffering() == MULTI_BUFFER
+				   ? MAX_MULTI_BUFFER
+				   : MAX_SINGLE_BUFFER;
 	policy.accounting = true;
-	result = replay_load(&player->program, buffering, &policy, true, error);
+	/* The frames do not come at their own pace. */
+	policy.limit = (struct connection_limit){ 0 };
+	result = replay_load(&player->program, player->kind, &policy, true, error);
 	if (result)
 		goto out;
 	result = play(player, capture, path, replay, error);
@@ -184,14 +188,15 @@ static int open_capture(const char *path, pcap_t **capture, struct error *error)
 			 path, cause);
 }
 
-int replay_file(const char *path, const struct policy *policy, struct replay *replay,
-		struct error *error)
+int replay_file(const char *path, const struct policy *policy, enum program_kind kind,
+		struct replay *replay, struct error *error)
 {
 	g_autofree struct player *player = g_new0(struct player, 1);
 	pcap_t *capture = NULL;
 	int result = program_check_privilege(error);
 
 	*replay = (struct replay){ 0 };
+	player->kind = kind;
 	if (result)
 		return result;
 	result = open_capture(path, &capture, error);

@@ -13,9 +13,9 @@ struct replay {
 };
 
 /* Enforcement and accounting are always on. Free `counts` whatever the result. */
-int replay_file(const char *path, const struct policy *policy, struct replay *replay,
-		struct error *error);
+int replay_file(const char *path, const struct policy *policy, enum program_kind kind,
+		struct replay *replay, struct error *error);
 
 /* Loads a private program with this policy. Call program_close() whatever the result. */
-int replay_load(struct program *program, enum buffering buffering, const struct policy *policy,
+int replay_load(struct program *program, enum program_kind kind, const struct policy *policy,
 		bool enforce, struct error *error);

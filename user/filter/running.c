@@ -8,8 +8,10 @@
 
 #include "filter/policy_file.h"
 #include "filter/tables.h"
+#include "filter/tc.h"
 #include "sys/access.h"
 #include "sys/kernel_clock.h"
+#include "util/auto_close.h"
 #include "util/clock.h"
 
 int running_open_links(struct running *running, const char *pin_dir, enum pins_use use,
@@ -39,8 +41,7 @@ int running_open_maps(struct running *running, struct error *error)
 {
 	for (enum filter_map map = 0; map < MAPS_OPENED; map++) {
 		running->maps[map] = pins_get(&running->pins, filter_map_names[map]);
-		if (running->maps[map] < 0 &&
-		    (map != MAP_UNLISTED || running->maps[map] != -ENOENT))
+		if (running->maps[map] < 0 && (map < MAP_UNLISTED || running->maps[map] != -ENOENT))
 			return pins_error(&running->pins, running->maps[map], filter_map_names[map],
 					  error);
 	}
@@ -100,6 +101,33 @@ int running_open(struct running *running, const char *pin_dir, enum pins_use use
 	return read_policy(running, error);
 }
 
+bool running_is_named(const struct running *running, const struct link *link,
+		      const struct strings *names)
+{
+	for (size_t i = 0; i < names->count; i++) {
+		const struct nic *nic = nics_find(&running->nics, names->items[i]);
+
+		if (nic && (nic->index == link->nic.index ||
+			    (link->hook == HOOK_TC && nic->kind == NIC_VRF &&
+			     nic->index == link->nic.master)))
+			return true;
+	}
+	return false;
+}
+
+bool running_counts_peers(const struct running *running)
+{
+	bool counts = running->maps[MAP_PEERS] >= 0;
+
+	for (size_t i = 0; i < running->links.count && counts; i++) {
+		struct error unused;
+		auto_close int program = link_get_program(&running->links.items[i], &unused);
+
+		counts = program >= 0 && program_uses_map(program, running->maps[MAP_PEERS]);
+	}
+	return counts;
+}
+
 void running_close(struct running *running)
 {
 	policy_free(&running->policy);
@@ -114,6 +142,15 @@ void running_close(struct running *running)
 	pins_close(&running->pins);
 }
 
+static bool has_tc_filter(const struct nic *nic)
+{
+	struct tc_chain chain;
+	struct error unused;
+
+	tc_read(nic, 0, &chain, &unused);
+	return chain.filter;
+}
+
 /* A container often has the node's interfaces but not its BPF file system, or neither. */
 int running_check_visible(const struct running *running, struct error *error)
 {
@@ -124,10 +161,11 @@ int running_check_visible(const struct running *running, struct error *error)
 	for (size_t i = 0; i < running->nics.count; i++) {
 		const struct nic *nic = &running->nics.items[i];
 
-		if (nic_program(nic) && program_may_be_filter(nic_program(nic)))
+		if ((nic_program(nic) && program_may_be_filter(nic_program(nic))) ||
+		    has_tc_filter(nic))
 			return error_set(
 				error, -ENOTSUP, "no-bpf-filesystem",
-				"cannot tell whether the XDP program on %s is the filter: %s is not on a BPF file system; in a container, mount the node's /sys/fs/bpf",
+				"cannot tell whether the program on %s is the filter: %s is not on a BPF file system; in a container, mount the node's /sys/fs/bpf",
 				nic->name, dir);
 	}
 	if (access_has_node_network() || !program_may_be_loaded())
@@ -145,8 +183,9 @@ int running_check_absent(const struct running *running, struct error *error)
 	for (size_t i = 0; i < running->nics.count && !running->links.count; i++) {
 		const struct nic *nic = &running->nics.items[i];
 
-		if (nic_program(nic) && !program_read_name(nic_program(nic), name) &&
-		    !strcmp(name, PROGRAM_NAME))
+		if ((nic_program(nic) && !program_read_name(nic_program(nic), name) &&
+		     !strcmp(name, PROGRAM_NAME)) ||
+		    has_tc_filter(nic))
 			return error_set(
 				error, -ENOTSUP, "pins-not-visible",
 				"%s has the filter, but its pins are not in %s: in a container, mount the node's /sys/fs/bpf; otherwise name their directory with --pin-dir",

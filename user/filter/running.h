@@ -42,6 +42,13 @@ int running_open(struct running *running, const char *pin_dir, enum pins_use use
 int running_open_maps(struct running *running, struct error *error);
 void running_close(struct running *running);
 
+/* Whether one of the names is that of its interface or, at tc, of that interface's VRF. */
+bool running_is_named(const struct running *running, const struct link *link,
+		      const struct strings *names);
+
+/* Whether the program on every link notes peers, and so also knows limits and timed denials. */
+bool running_counts_peers(const struct running *running);
+
 /* Fails if there is no link, but there may be a filter whose pins this process cannot see. */
 int running_check_visible(const struct running *running, struct error *error);
 /* Fails also if an interface has a filter that is pinned in another directory. */

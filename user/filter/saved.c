@@ -38,7 +38,7 @@ static int take_line(void *context, struct ini_line *line, struct error *error)
 {
 	struct reader *reader = context;
 	const char *key = line->key ? line->key : "", *word;
-	bool is_generic = strcmp(key, "generic") == 0;
+	enum filter_hook hook = 0;
 	size_t mode;
 	int result;
 
@@ -52,12 +52,13 @@ static int take_line(void *context, struct ini_line *line, struct error *error)
 		reader->has_mode = true;
 		return result;
 	}
-	if (!is_generic && strcmp(key, "native") != 0)
+	while (hook < FILTER_HOOKS && strcmp(key, hook_names[hook]) != 0)
+		hook++;
+	if (hook == FILTER_HOOKS)
 		return error_set(error, -EINVAL, "bad-line",
 				 "this line is not valid in the saved state");
 	while ((word = ini_next_word(&line->value)))
-		strings_add_unique(is_generic ? &reader->saved->generic : &reader->saved->native,
-				   word);
+		strings_add_unique(&reader->saved->interfaces[hook], word);
 	return 0;
 }
 
@@ -108,22 +109,34 @@ int saved_read(const char *dir, struct saved *saved, struct error *error)
 
 void saved_free(struct saved *saved)
 {
-	strings_free(&saved->native);
-	strings_free(&saved->generic);
+	for (enum filter_hook hook = 0; hook < FILTER_HOOKS; hook++)
+		strings_free(&saved->interfaces[hook]);
 	policy_free(&saved->policy);
+}
+
+bool saved_has_interfaces(const struct saved *saved)
+{
+	for (enum filter_hook hook = 0; hook < FILTER_HOOKS; hook++)
+		if (saved->interfaces[hook].count)
+			return true;
+	return false;
 }
 
 bool saved_has(const struct saved *saved, const char *interface)
 {
-	return strings_contain(&saved->native, interface) ||
-	       strings_contain(&saved->generic, interface);
+	for (enum filter_hook hook = 0; hook < FILTER_HOOKS; hook++)
+		if (strings_contain(&saved->interfaces[hook], interface))
+			return true;
+	return false;
 }
 
 bool saved_remove_interface(struct saved *saved, const char *interface)
 {
-	bool was_native = strings_remove(&saved->native, interface);
+	bool was_there = false;
 
-	return strings_remove(&saved->generic, interface) || was_native;
+	for (enum filter_hook hook = 0; hook < FILTER_HOOKS; hook++)
+		was_there |= strings_remove(&saved->interfaces[hook], interface);
+	return was_there;
 }
 
 static char *to_text(const struct saved *saved, const struct policy *policy)
@@ -136,10 +149,10 @@ static char *to_text(const struct saved *saved, const struct policy *policy)
 		"# Written by nvmescope filter, and read by 'nvmescope filter restore'.\n"
 		"state_version = %d\nmode = %s\n",
 		SAVED_VERSION, mode_names[saved->enforce]);
-	for (size_t i = 0; i < saved->native.count; i++)
-		g_string_append_printf(text, "native = %s\n", saved->native.items[i]);
-	for (size_t i = 0; i < saved->generic.count; i++)
-		g_string_append_printf(text, "generic = %s\n", saved->generic.items[i]);
+	for (enum filter_hook hook = 0; hook < FILTER_HOOKS; hook++)
+		for (size_t i = 0; i < saved->interfaces[hook].count; i++)
+			g_string_append_printf(text, "%s = %s\n", hook_names[hook],
+					       saved->interfaces[hook].items[i]);
 	g_string_append_printf(text, POLICY_HEADING "%s", policy_text);
 	return g_string_free(text, false);
 }
@@ -151,7 +164,7 @@ int saved_write(const char *dir, const struct saved *saved, const struct policy 
 	g_autofree char *text = NULL;
 	g_autofree char *old = NULL;
 
-	if (!saved->native.count && !saved->generic.count) {
+	if (!saved_has_interfaces(saved)) {
 		if (unlink(path.text) && errno != ENOENT)
 			return error_set(error, -errno, "cannot-write", "cannot remove %s: %s",
 					 path.text, strerror(errno));

@@ -2,6 +2,7 @@
 /* What `restore` brings back at boot: the last confirmed policy, its mode and its interfaces. */
 #pragma once
 
+#include "filter/hook.h"
 #include "filter/policy.h"
 #include "util/paths.h"
 #include "util/text.h"
@@ -10,14 +11,15 @@
 
 struct saved {
 	bool enforce;
-	struct strings native, generic; /* interfaces */
-	struct policy policy;		/* has no listener if nothing is saved */
+	struct strings interfaces[FILTER_HOOKS];
+	struct policy policy; /* has no listener if nothing is saved */
 };
 
 /* Call saved_free() whatever the result. */
 int saved_read(const char *dir, struct saved *saved, struct error *error);
 void saved_free(struct saved *saved);
 
+bool saved_has_interfaces(const struct saved *saved);
 bool saved_has(const struct saved *saved, const char *interface);
 /* Returns whether the interface was there. */
 bool saved_remove_interface(struct saved *saved, const char *interface);

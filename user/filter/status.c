@@ -52,6 +52,10 @@ static int read_status(const struct filter_places *places, enum pins_use use,
 	result = running_check_absent(&status->running, error);
 	if (result)
 		return result;
+	if (status->running.links.count)
+		result = peers_read(&status->peers, &status->running, error);
+	if (result)
+		return result;
 	status->is_saved_unreadable = saved_read(places->state_dir, &saved, error);
 	status->is_saved_hidden =
 		!status->is_saved_unreadable &&
@@ -95,21 +99,16 @@ static int find_open_ports(struct filter_status *status, struct error *error)
 	return result;
 }
 
-static int find_refused_peers(struct filter_status *status, struct error *error)
+int status_read_connections(struct filter_status *status, struct error *error)
 {
-	struct connections connections;
-	int result = connections_read(&connections, error);
+	struct error unused;
+	int result;
 
-	for (size_t i = 0; i < connections.count && !result; i++) {
-		const struct connection *connection = &connections.items[i];
-
-		if (policy_refuses(&status->running.policy, &connection->peer.address,
-				   &connection->local))
-			strings_add_unique(&status->refused_peers,
-					   address_format(&connection->peer.address).text);
-	}
-	connections_free(&connections);
-	strings_sort(&status->refused_peers);
+	if (!status->running.links.count)
+		return 0;
+	result = peers_add_connections(&status->peers, &status->running.policy, error);
+	status->has_uses =
+		!result && !peers_add_uses(&status->peers, &status->running.policy, &unused);
 	return result;
 }
 
@@ -119,10 +118,14 @@ int status_read_target(struct filter_status *status, struct error *error)
 
 	if (!status->running.links.count)
 		return 0;
-	result = find_open_ports(status, error);
-	if (result || !status->running.enforce)
+	result = status_read_connections(status, error);
+	if (result)
 		return result;
-	return find_refused_peers(status, error);
+	for (size_t i = 0; i < status->peers.count && status->running.enforce; i++)
+		if (status->peers.items[i].refused_connections)
+			strings_add(&status->refused_peers,
+				    address_format(&status->peers.items[i].address).text);
+	return find_open_ports(status, error);
 }
 
 void status_free(struct filter_status *status)
@@ -131,5 +134,6 @@ void status_free(struct filter_status *status)
 	strings_free(&status->open_ports);
 	strings_free(&status->refused_peers);
 	counts_free(&status->counts);
+	peers_free(&status->peers);
 	running_close(&status->running);
 }

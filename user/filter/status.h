@@ -4,12 +4,15 @@
 
 #include "filter/bypass.h"
 #include "filter/counts.h"
+#include "filter/peers.h"
 #include "filter/policy_file.h"
 #include "filter/running.h"
 
 struct filter_status {
 	struct running running;
 	struct filter_counts counts;
+	struct peers peers;
+	bool has_uses; /* it is known how far their connections have got */
 	struct bypasses unfiltered;
 	struct policy_hash hash;
 	struct policy_hash saved_hash; /* empty if nothing is saved */
@@ -28,6 +31,7 @@ int status_read(const struct filter_places *places, struct filter_status *status
 /* For live views: -EBUSY at once while a command is changing the filter. */
 int status_read_now(const struct filter_places *places, struct filter_status *status,
 		    void (*warn)(const char *line), struct error *error);
-/* Adds what takes too long for a live view. */
+/* These add what takes too long for a live view. The second includes the first. */
+int status_read_connections(struct filter_status *status, struct error *error);
 int status_read_target(struct filter_status *status, struct error *error);
 void status_free(struct filter_status *status);

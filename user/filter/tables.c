@@ -9,12 +9,72 @@
 #include <unistd.h>
 
 #include "filter/program.h"
+#include "sys/kernel_clock.h"
+#include "util/array_size.h"
+#include "util/clock.h"
 
-static void to_halves(const struct in6_addr *address, __u64 halves[2])
+/* An address as a number. */
+typedef unsigned __int128 wide;
+
+static wide number_of(const struct in6_addr *address)
 {
-	memcpy(halves, address, sizeof(*address));
-	halves[0] = be64toh(halves[0]);
-	halves[1] = be64toh(halves[1]);
+	uint64_t halves[2];
+
+	memcpy(halves, address, sizeof(halves));
+	return (wide)be64toh(halves[0]) << 64 | be64toh(halves[1]);
+}
+
+static wide last_of(const struct prefix *prefix)
+{
+	const struct in6_addr last = prefix_last(prefix);
+
+	return number_of(&last);
+}
+
+static struct filter_range6 range_of(wide low, wide high)
+{
+	return (struct filter_range6){ { (__u64)(low >> 64), (__u64)low },
+				       { (__u64)(high >> 64), (__u64)high } };
+}
+
+static void add_range(struct filter_tables *tables, struct filter_listener *lists, bool is_ipv4,
+		      wide low, wide high)
+{
+	if (is_ipv4)
+		tables->ipv4[lists->ipv4.first + lists->ipv4.count++] =
+			(struct filter_range4){ (__u32)low, (__u32)high };
+	else
+		tables->ipv6[lists->ipv6.first + lists->ipv6.count++] = range_of(low, high);
+}
+
+/*
+ * Adds what the denials for good leave of the prefix. They are sorted as the prefixes are, and
+ * `next` is the first of this family that can still overlap one.
+ */
+static void add_allowed(struct filter_tables *tables, struct filter_listener *lists,
+			const struct prefix *prefix, const GArray *denials, guint *next)
+{
+	const bool is_ipv4 = address_is_ipv4(&prefix->address);
+	const wide high = last_of(prefix);
+	wide low = number_of(&prefix->address);
+
+	for (; *next < denials->len; ++*next) {
+		const struct denial *denial = &g_array_index(denials, struct denial, *next);
+		const wide first = number_of(&denial->prefix.address),
+			   last = last_of(&denial->prefix);
+
+		if (denial->until_unix_ns || address_is_ipv4(&denial->prefix.address) != is_ipv4 ||
+		    last < low)
+			continue;
+		if (first > high)
+			break;
+		if (first > low)
+			add_range(tables, lists, is_ipv4, low, first - 1);
+		if (last >= high)
+			return;
+		low = last + 1;
+	}
+	add_range(tables, lists, is_ipv4, low, high);
 }
 
 /*
@@ -25,28 +85,39 @@ static void add_ranges(struct filter_tables *tables, const struct listener *list
 		       struct filter_listener *lists)
 {
 	const struct prefix *outer[2] = { NULL, NULL };
+	guint next_denial[2] = { 0, 0 };
 
 	lists->ipv4 = (struct filter_list){ .first = lists->ipv4.first + lists->ipv4.count };
 	lists->ipv6 = (struct filter_list){ .first = lists->ipv6.first + lists->ipv6.count };
 	for (size_t i = 0; i < listener->allowed_count; i++) {
 		const struct prefix *prefix = &listener->allowed[i];
-		struct in6_addr last = prefix_last(prefix);
 		bool is_ipv4 = address_is_ipv4(&prefix->address);
 
 		if (outer[is_ipv4] && prefix_contains(outer[is_ipv4], &prefix->address))
 			continue;
 		outer[is_ipv4] = prefix;
-		if (is_ipv4) {
-			tables->ipv4[lists->ipv4.first + lists->ipv4.count++] =
-				(struct filter_range4){ be32toh(prefix->address.s6_addr32[3]),
-							be32toh(last.s6_addr32[3]) };
-		} else {
-			struct filter_range6 *range =
-				&tables->ipv6[lists->ipv6.first + lists->ipv6.count++];
+		add_allowed(tables, lists, prefix, listener->denials, &next_denial[is_ipv4]);
+	}
+}
 
-			to_halves(&prefix->address, range->low);
-			to_halves(&last, range->high);
-		}
+static void add_timed_denials(struct filter_tables *tables, const GArray *denials, __u8 allowlist)
+{
+	const uint64_t now_unix_ns = clock_ns(CLOCK_REALTIME), now_ns = kernel_clock_ns();
+
+	for (guint i = 0; i < denials->len; i++) {
+		const struct denial *denial = &g_array_index(denials, struct denial, i);
+
+		if (denial->until_unix_ns <= now_unix_ns)
+			continue;
+		tables->timed_denials[ARRAY_SIZE(tables->timed_denials) -
+				      ++tables->settings.timed_denial_count] =
+			(struct filter_timed_denial){
+				.range = range_of(number_of(&denial->prefix.address),
+						  last_of(&denial->prefix)),
+				.until_ns = now_ns + denial->until_unix_ns - now_unix_ns,
+				.allowlist = allowlist,
+				.is_ipv6 = !address_is_ipv4(&denial->prefix.address),
+			};
 	}
 }
 
@@ -80,7 +151,13 @@ static void fill(struct filter_tables *tables, const struct policy *policy,
 						     .enforce = settings->enforce,
 						     .first_bytes = (__u8)policy->first_bytes,
 						     .accounting = policy->accounting };
+	if (policy->limit.per_second) {
+		tables->limit.interval_ns = NS_PER_S / policy->limit.per_second;
+		tables->limit.burst_ns = (policy->limit.burst - 1) * tables->limit.interval_ns;
+	}
 	for (size_t i = 0; i < policy->listener_count; i++) {
+		lists.allowlist = (__u8)i;
+		add_timed_denials(tables, policy->listeners[i].denials, lists.allowlist);
 		add_ranges(tables, &policy->listeners[i], &lists);
 		for (size_t j = 0; j < policy->listeners[i].port_count; j++)
 			add_port(tables, &policy->listeners[i].ports[j], &lists);

@@ -134,6 +134,7 @@ void node_activity_free(struct node_activity *activity)
 	g_free(activity->cpus);
 	g_free(activity->blocked.items);
 	g_free(activity->filter.peers);
+	g_free(activity->filter.sources);
 	*activity = (struct node_activity){ 0 };
 }
 

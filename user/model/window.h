@@ -8,6 +8,7 @@
 #include "model/node.h"
 #include "model/operation_log.h"
 #include "model/snapshot.h"
+#include "model/source_trouble.h"
 #include "util/address.h"
 #include "util/error.h"
 
@@ -31,6 +32,11 @@ struct filter_activity {
 	bool enforces;
 	struct refused_peer *peers;
 	size_t peer_count;
+	bool is_attached;	     /* and counts connections */
+	bool has_target;	     /* nvmet has a TCP port */
+	struct error source_failure; /* why the next is not known */
+	struct source_trouble *sources;
+	size_t source_count;
 };
 
 struct blocked_thread {

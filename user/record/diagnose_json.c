@@ -62,13 +62,29 @@ static const struct json_schema peer_schema = JSON_SCHEMA_OF(
 /* clang-format on */
 #undef JSON_OWNER
 
+#define JSON_OWNER struct source_trouble
+/* clang-format off */
+static const struct json_schema source_schema = JSON_SCHEMA_OF(
+	JSON_CUSTOM("address", address, write_address, read_address, .presence = JSON_REQUIRED),
+	JSON_U64("open_connections", open_connections, JSON_REQUIRED),
+	JSON_U64("unused_connections", unused_connections, JSON_REQUIRED),
+	JSON_U64("queues", queues, JSON_REQUIRED),
+	JSON_U32("busiest_second", busiest_second, JSON_REQUIRED),
+	JSON_U32("refusals", refusals, JSON_REQUIRED));
+/* clang-format on */
+#undef JSON_OWNER
+
 #define JSON_OWNER struct filter_activity
 /* clang-format off */
 static const struct json_schema filter_schema = JSON_SCHEMA_OF(
 	JSON_BOOL("known", is_known, JSON_REQUIRED),
 	JSON_TEXT("error", failure.text, JSON_IF_SET),
 	JSON_BOOL("enforcing", enforces, JSON_ALWAYS),
-	JSON_LIST("refused", peers, peer_count, peer_schema, JSON_ALWAYS));
+	JSON_LIST("refused", peers, peer_count, peer_schema, JSON_ALWAYS),
+	JSON_BOOL("counts_connections", is_attached, JSON_IF_SET),
+	JSON_BOOL("has_target", has_target, JSON_IF_SET),
+	JSON_TEXT("sources_error", source_failure.text, JSON_IF_SET),
+	JSON_LIST("sources", sources, source_count, source_schema, JSON_IF_SET));
 /* clang-format on */
 #undef JSON_OWNER
 

@@ -2,6 +2,7 @@
 /* Established TCP connections and connected UDP sockets, the kernel's own included. */
 #pragma once
 
+#include <glib.h>
 #include <stddef.h>
 
 #include "util/address.h"
@@ -31,6 +32,16 @@ int connections_check_closing(struct error *error);
  */
 int connection_close(const struct connection *connection, struct error *error);
 int connections_close(const struct connections *connections, struct error *error);
+
+/* What has gone over an established TCP connection. */
+struct connection_use {
+	struct connection connection;
+	uint64_t received_bytes, sent_bytes;
+	uint32_t quiet_ms; /* since the peer last sent data, or connected */
+};
+
+/* Appends a struct connection_use for each. Local peers are included. */
+int connection_uses_read(GArray *uses, struct error *error);
 
 struct listening_socket {
 	struct endpoint local;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* The part of connections.h that needs the kernel's sock_diag: closing, and listeners. */
+/* The part of connections.h that needs the kernel's sock_diag: closing, byte counts and listeners.
+ */
 #include "sys/connections.h"
 
 #include <errno.h>
@@ -26,17 +27,23 @@ static int take_socket(struct nlmsghdr *reply, void *sockets)
 	return 0;
 }
 
-static int list_tcp(uint32_t states, GArray *sockets)
+static int dump_tcp(struct inet_diag_req_v2 body, int (*take)(struct nlmsghdr *reply, void *list),
+		    GArray *sockets)
 {
-	struct inet_diag_req_v2 body = { AF_INET, IPPROTO_TCP, .idiag_states = states };
 	const struct netlink_request request = { NETLINK_SOCK_DIAG,    SOCK_DIAG_BY_FAMILY,
 						 .is_dump = true,      .body = &body,
-						 .size = sizeof(body), .take = take_socket,
+						 .size = sizeof(body), .take = take,
 						 .context = sockets };
 	int result = netlink_ask(&request);
 
 	body.sdiag_family = AF_INET6;
 	return result ? result : netlink_ask(&request);
+}
+
+static int list_tcp(uint32_t states, GArray *sockets)
+{
+	return dump_tcp((struct inet_diag_req_v2){ AF_INET, IPPROTO_TCP, .idiag_states = states },
+			take_socket, sockets);
 }
 
 static struct endpoint endpoint_of(uint8_t family, const __be32 *address, __be16 port)
@@ -48,15 +55,61 @@ static struct endpoint endpoint_of(uint8_t family, const __be32 *address, __be16
 	return endpoint;
 }
 
-static bool is_among(const struct inet_diag_msg *socket, const struct connections *connections)
+static struct connection connection_of(const struct inet_diag_msg *socket)
 {
 	const struct inet_diag_sockid *id = &socket->id;
-	struct endpoint local = endpoint_of(socket->idiag_family, id->idiag_src, id->idiag_sport);
-	struct endpoint peer = endpoint_of(socket->idiag_family, id->idiag_dst, id->idiag_dport);
+
+	return (struct connection){
+		endpoint_of(socket->idiag_family, id->idiag_src, id->idiag_sport),
+		endpoint_of(socket->idiag_family, id->idiag_dst, id->idiag_dport)
+	};
+}
+
+/* The start of the kernel's struct tcp_info. Older C libraries declare less of it. */
+struct tcp_progress {
+	uint32_t before[13];
+	uint32_t last_data_recv;
+	uint64_t between[8];
+	uint64_t bytes_acked, bytes_received;
+};
+
+static int take_use(struct nlmsghdr *reply, void *uses)
+{
+	const struct nlattr *details =
+		nlmsg_find_attr(reply, sizeof(struct inet_diag_msg), INET_DIAG_INFO);
+	struct connection_use use = { .connection = connection_of(nlmsg_data(reply)) };
+	struct tcp_progress info = { 0 };
+
+	nla_memcpy(&info, details, sizeof(info));
+	use.received_bytes = info.bytes_received;
+	use.sent_bytes = info.bytes_acked;
+	use.quiet_ms = info.last_data_recv;
+	g_array_append_val(uses, use);
+	return 0;
+}
+
+int connection_uses_read(GArray *uses, struct error *error)
+{
+	const int result =
+		dump_tcp((struct inet_diag_req_v2){ AF_INET, IPPROTO_TCP, 1 << (INET_DIAG_INFO - 1),
+						    .idiag_states = 1U << TCP_ESTABLISHED },
+			 take_use, uses);
+
+	if (!result)
+		return 0;
+	return error_set(error, result, "cannot-read-network",
+			 "cannot read the connections' byte counts: %s",
+			 result == -ENOENT ? "this kernel's tcp_diag module is missing"
+					   : strerror(-result));
+}
+
+static bool is_among(const struct inet_diag_msg *socket, const struct connections *connections)
+{
+	const struct connection own = connection_of(socket);
 
 	for (size_t i = 0; i < connections->count; i++)
-		if (endpoint_equals(&connections->items[i].peer, &peer) &&
-		    endpoint_equals(&connections->items[i].local, &local))
+		if (endpoint_equals(&connections->items[i].peer, &own.peer) &&
+		    endpoint_equals(&connections->items[i].local, &own.local))
 			return true;
 	return false;
 }

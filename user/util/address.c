@@ -183,3 +183,8 @@ bool endpoint_covers(const struct endpoint *listener, const struct endpoint *tar
 		return endpoint_equals(listener, target);
 	return listener->port == target->port && listener->is_udp == target->is_udp;
 }
+
+bool prefix_covers(const struct prefix *outer, const struct prefix *inner)
+{
+	return outer->length <= inner->length && prefix_contains(outer, &inner->address);
+}

@@ -39,6 +39,7 @@ struct address_text prefix_format(const struct prefix *prefix);
 struct in6_addr prefix_last(const struct prefix *prefix);
 /* An IPv6 prefix holds no IPv4 address, not even ::/0. */
 bool prefix_contains(const struct prefix *prefix, const struct in6_addr *address);
+bool prefix_covers(const struct prefix *outer, const struct prefix *inner);
 
 /* [tcp/|udp/][ADDRESS:]PORT, with an IPv6 address in brackets. */
 int endpoint_parse(const char *text, struct endpoint *endpoint, struct error *error);

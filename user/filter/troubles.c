@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: MIT
+#include "filter/troubles.h"
+
+#include "filter/peers.h"
+#include "sys/nvmet.h"
+
+/* Makes one listener with all of the ports, or none if there is no port. */
+static int list_ports(const struct nvmet *nvmet, const struct policy *running, struct policy *ports,
+		      struct error *error)
+{
+	int result = 0;
+
+	if (!nvmet->port_count && !running->listener_count)
+		return 0;
+	policy_ensure_listener(ports);
+	for (size_t i = 0; i < nvmet->port_count && !result; i++)
+		result = policy_add_port(ports, &nvmet->ports[i], error);
+	for (size_t i = 0; i < running->listener_count; i++)
+		for (size_t j = 0; j < running->listeners[i].port_count && !result; j++)
+			result = policy_add_port(ports, &running->listeners[i].ports[j], error);
+	return result ? result : policy_end_listener(ports, error);
+}
+
+static void select_troubles(const struct peers *peers, struct troubles *troubles)
+{
+	troubles->items = g_new(struct source_trouble, peers->count);
+	for (size_t i = 0; i < peers->count; i++) {
+		const struct source_trouble trouble = peer_trouble(&peers->items[i]);
+
+		if (source_is_storming(&trouble) || source_is_refused(&trouble))
+			troubles->items[troubles->count++] = trouble;
+	}
+}
+
+int troubles_find(const struct running *running, struct troubles *troubles, struct error *error)
+{
+	struct policy ports = { 0 };
+	struct peers peers = { 0 };
+	struct nvmet nvmet;
+	int result = nvmet_read(NVMET_CONFIG, &nvmet, error);
+
+	*troubles = (struct troubles){ .has_target = nvmet.port_count };
+	if (!result)
+		result = list_ports(&nvmet, &running->policy, &ports, error);
+	if (!result && running->links.count)
+		result = peers_read(&peers, running, error);
+	if (!result && ports.listener_count)
+		result = peers_add_connections(&peers, &ports, error);
+	if (!result)
+		result = peers_add_uses(&peers, &ports, error);
+	troubles->is_counted = peers.since_unix_ns;
+	if (!result)
+		select_troubles(&peers, troubles);
+	peers_free(&peers);
+	policy_free(&ports);
+	nvmet_free(&nvmet);
+	return result;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* Finds the sources that deserve a finding, for `diagnose` and `fabric status`. */
+#pragma once
+
+#include "filter/running.h"
+#include "model/source_trouble.h"
+
+struct troubles {
+	struct source_trouble *items;
+	size_t count;
+	bool has_target; /* nvmet has a TCP port */
+	bool is_counted; /* the filter counts new and refused connections */
+};
+
+/*
+ * Looks at the connections to the ports of nvmet and of the running policy, and at the filter's
+ * counts if it is attached. Free `troubles->items` whatever the result.
+ */
+int troubles_find(const struct running *running, struct troubles *troubles, struct error *error);
