@@ -168,7 +168,9 @@ lab_stack_nvme_multipath() {
 
 lab_has_two_paths() {
 	local paths=(/sys/block/nvme*c*n1)
-	((${#paths[@]} == 2))
+	# Until the exporter has noticed a new path, its I/O is only counted as lost.
+	((${#paths[@]} == 2)) && lab_reading now && grep -q "device_traced.*\"${paths[0]##*/}\"" "$OUT/now.metrics" &&
+		grep -q "device_traced.*\"${paths[1]##*/}\"" "$OUT/now.metrics"
 }
 
 # A backing device with no cache.
@@ -318,7 +320,7 @@ lab_make_atomic() {
 
 # shellcheck disable=SC2154 # screen_shows sets screen
 lab_watch_in_top() {
-	local top
+	local top before after
 	# shellcheck source=tests/lib/screen.bash
 	. tests/lib/screen.bash
 	lab_tidy
@@ -328,15 +330,18 @@ lab_watch_in_top() {
 	screen_shows "^>$2 "
 	screen_keys Enter
 	top_step
+	read -r before _ <"/sys/block/$2/stat"
 	lab_work "$top"
+	read -r after _ <"/sys/block/$2/stat"
+	((after - before >= $4))
 	screen_keys n
-	screen_shows "^$3 +read +$4 "
+	screen_shows "^$3 +read +$((after - before)) "
 	screen_close
 }
 
 @test "top has each read once, through dm-multipath and on an array of arrays" {
 	guest lab_watch_in_top dm_multipath "$(guest drive 0)" device 42
-	# The first mirror has every other chunk: 24 of the small reads, and chunks 16, 18, 20 and 22 of the large ones.
+	# The first mirror has every other chunk: 24 of the small reads, and chunks 16, 18, 20 and 22 of the large ones. Older kernels split those further.
 	guest lab_watch_in_top md_on_md md0 array 28
 }
 

@@ -61,7 +61,7 @@ lab_lose_every_path() {
 lab_visit() {
 	local fabrics answer controller size cpu writes=()
 	exec {fabrics}<>/dev/nvme-fabrics
-	printf 'transport=loop,nqn=%s,hostnqn=nqn.2026-01.example:visitor%d,hostid=00000000-0000-4000-8001-%012d' "$NQN" "$1" "$1" >&$fabrics
+	printf 'transport=tcp,traddr=127.0.0.1,trsvcid=4421,nqn=%s,hostnqn=nqn.2026-01.example:visitor%d,hostid=00000000-0000-4000-8001-%012d' "$NQN" "$1" "$1" >&$fabrics
 	read -r answer <&$fabrics
 	exec {fabrics}>&-
 	controller=${answer%%,*} controller=nvme${controller#*=}
@@ -81,10 +81,14 @@ lab_serve_visitors() {
 	local port=/sys/kernel/config/nvmet/ports/9 visitor namespace
 	lab_sources
 	NQN=nqn.2026-01.example:visited
-	modprobe nvme-loop
+	modprobe -a nvmet-tcp nvme-tcp
+	ip link set lo up
 	fabric_subsystem /dev/lab/1
 	mkdir $port
-	echo loop >$port/addr_trtype
+	echo tcp >$port/addr_trtype
+	echo ipv4 >$port/addr_adrfam
+	echo 127.0.0.1 >$port/addr_traddr
+	echo 4421 >$port/addr_trsvcid
 	ln -s "/sys/kernel/config/nvmet/subsystems/$NQN" $port/subsystems/
 	exporter_start --stages target --by initiator,size --compact
 	trace_start --stages target --by initiator,size -i 5

@@ -292,7 +292,7 @@ static void a_port_of_the_target_that_no_listener_covers_is_named(void **state)
 	policy_free(&policy);
 }
 
-static void learning_takes_tcp_ports_and_their_peers(void **root)
+static void learning_takes_the_tcp_ports(void **root)
 {
 	static const char *const files[][2] = {
 		{ "ports/1/addr_trtype", "tcp\n" },
@@ -309,13 +309,9 @@ static void learning_takes_tcp_ports_and_their_peers(void **root)
 		{ "ports/3/addr_trtype", "rdma\n" },
 		{ "ports/3/addr_trsvcid", "4422\n" },
 	};
-	struct connection items[] = { connection_of("192.0.2.2", "192.0.2.1", 4420),
-				      connection_of("192.0.2.2", "192.0.2.5", 4420),
-				      connection_of("fe80::2", "fe80::1", 4421),
-				      connection_of("192.0.2.9", "192.0.2.1", 22) };
 	struct policy policy = { 0 };
+	struct learned learned;
 	struct nvmet nvmet;
-	size_t count;
 
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		tree_write(*root, files[i][0], files[i][1]);
@@ -323,14 +319,13 @@ static void learning_takes_tcp_ports_and_their_peers(void **root)
 	assert_string_equal(nvmet.hosts.items[0], "nqn\\x0aallow = ::");
 	assert_string_equal(nvmet.open_subsystems.items[0], "open");
 	assert_int_equal(policy_begin_listener(&policy, "a", &error), 0);
-	assert_int_equal(learn_policy(&policy, &nvmet,
-				      &(struct connections){ items, ARRAY_SIZE(items) }, &count,
-				      &error),
-			 0);
-	assert_int_equal(count, 3);
-	assert_text_and_free(&policy,
-			     DEFAULTS "\n[listener a]\nport = tcp/4420\nport = tcp/[fe80::1]:4421\n"
-				      "allow = 192.0.2.2/32\nallow = fe80::2/128\n");
+	assert_int_equal(learn_policy(&policy, &nvmet, &learned, &error), 0);
+	assert_int_equal(policy.listeners[0].port_count, 2);
+	assert_string_equal(endpoint_format(&policy.listeners[0].ports[0]).text, "tcp/4420");
+	assert_string_equal(endpoint_format(&policy.listeners[0].ports[1]).text,
+			    "tcp/[fe80::1]:4421");
+	strings_free(&learned.left_out);
+	policy_free(&policy);
 	nvmet_free(&nvmet);
 }
 
@@ -349,8 +344,8 @@ int main(void)
 		cmocka_unit_test(the_pinned_maps_keep_the_layout_of_format_1),
 		cmocka_unit_test(every_peer_that_would_be_cut_needs_its_own_permission),
 		cmocka_unit_test(a_port_of_the_target_that_no_listener_covers_is_named),
-		cmocka_unit_test_setup_teardown(learning_takes_tcp_ports_and_their_peers,
-						tree_setup, tree_teardown),
+		cmocka_unit_test_setup_teardown(learning_takes_the_tcp_ports, tree_setup,
+						tree_teardown),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
