@@ -17,7 +17,7 @@ lab_xdp_filter() {
 
 # lab_knock ADDRESS [SOURCE]: prints whether a connection is made.
 lab_knock() {
-	ip netns exec host tests/lib/connect --flood --from "${2:-0.0.0.0}" "$1"
+	ip netns exec host perl tests/lib/connect.pl --flood --from "${2:-0.0.0.0}" "$1"
 }
 
 after_gro() {

@@ -10,7 +10,7 @@ assert_findings() {
 }
 
 connect() {
-	"${on_host[@]}" "$ROOT/tests/lib/connect" "$@" >/dev/null
+	"${on_host[@]}" perl "$ROOT/tests/lib/connect.pl" "$@" >/dev/null
 }
 
 @test "a burst is a storm, also once it has ended, but not if its connections became queues" {

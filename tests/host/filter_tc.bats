@@ -58,7 +58,7 @@ load ../lib/filter
 
 @test "a merged packet counts as its frames" {
 	filter attach t0 --tc --allow 192.0.2.2 --enforce
-	"${on_host[@]}" "$ROOT/tests/lib/connect" --send 60000 192.0.2.1
+	"${on_host[@]}" perl "$ROOT/tests/lib/connect.pl" --send 60000 192.0.2.1
 	assert_status '.dropped == 0 and .reasons.allowed >= 60000 / 1460'
 	assert [ "$("${on_target[@]}" ip -json -stats link show t0 | jq '.[0].stats64.rx.packets')" -lt "$(jq .frames status.json)" ]
 }

@@ -96,7 +96,7 @@ stay_connected() {
 # open_queues COUNT ADDRESS BYTES [SOURCE]: each sends that much, and stays open until $queues is killed.
 open_queues() {
 	rm -f opened
-	start "${on_host[@]}" "$ROOT/tests/lib/connect" --count "$1" --send "$3" --from "${4:-}" --hold opened "$2"
+	start "${on_host[@]}" perl "$ROOT/tests/lib/connect.pl" --count "$1" --send "$3" --from "${4:-}" --hold opened "$2"
 	queues=$!
 	wait_for test -e opened
 }

@@ -53,7 +53,7 @@ many_commands() {
 lab_storm() {
 	local began=$SECONDS
 	ulimit -n 8192
-	ip netns exec host tests/lib/connect --flood --count 5000 --from 192.0.2.66 192.0.2.1 >"$OUT/made"
+	ip netns exec host perl tests/lib/connect.pl --flood --count 5000 --from 192.0.2.66 192.0.2.1 >"$OUT/made"
 	echo $((SECONDS - began + 1)) >"$OUT/seconds"
 }
 

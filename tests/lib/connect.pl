@@ -1,4 +1,3 @@
-#!/usr/bin/perl
 # Opens connections to port 4420, and prints how many were made.
 #
 #   --count N      how many
