@@ -118,3 +118,27 @@ in_vrf() {
 	run -0 --separate-stderr guest in_vrf
 	assert_equal "${lines[*]}" '1 0 1'
 }
+
+behind_another() {
+	lab_fabric link 1500
+	lab_filter attach t0 --tc --allow 192.0.2.7 --enforce >&2
+	# It accepts every frame.
+	tc qdisc replace dev t0 clsact
+	tc filter add dev t0 ingress prio 1 protocol all bpf bytecode '1,6 0 0 4294967295'
+	lab_filter status --json -o "$OUT/status.json"
+	lab_knock 192.0.2.1
+	lab_filter reload >&2
+	lab_knock 192.0.2.1
+}
+
+# bats test_tags=long
+@test "a classic filter that is added later comes first only without tcx, and is named until a reload" {
+	run -0 --separate-stderr guest behind_another
+	if [[ $LAB_KERNEL == 6.1 ]]; then
+		assert_equal "${lines[*]}" '1 0'
+		assert_status '.unfiltered == [{name: "t0", reason: "not_first"}]'
+	else
+		assert_equal "${lines[*]}" '0 0'
+		assert_status '.unfiltered == []'
+	fi
+}
