@@ -48,7 +48,7 @@ stall_drive() {
 }
 
 blocked_write() {
-	dd if=/dev/zero of="${1:-$MNT/data}" bs=4k count=1 conv=notrunc status=none 3>&- &
+	dd if=/dev/zero of="$MNT/data" bs=4k count=1 conv=notrunc status=none 3>&- &
 	writer=$!
 	wait_for is_blocked "$writer"
 }

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # What the cases about applications' waits share: a file system on a random stack of devices, and a victim on it.
-declare level volume file_system interface
+declare level volume file_system interface strength
 
 # So that each role is a process with a name of its own.
 for role in victim flood holder; do ln -s fio "/run/drill/bin/$role"; done
@@ -56,6 +56,7 @@ make_stack() {
 
 DIRECT='psync libaio io_uring'
 WITH_FSYNC='psync+fsync io_uring+fsync'
+# shellcheck disable=SC2034 # for waits.sh
 EVERY_INTERFACE="$DIRECT $WITH_FSYNC libaio+dsync"
 
 # start_victim 'INTERFACES' FIO_OPTION...: four random writes at a time to $file. NAME+buffered does no fsync.

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Faults that make an application wait, one or more for each of `why`'s causes. Each says what `why` and `diagnose` must
 # name first. The seed chooses the stack of devices, the file system, the interface and the strength.
-declare victim strength level file_system file top interface
+declare victim strength file_system file top interface
 
 ANY_LEVEL='none 0 1 5 10'
 ANY_VOLUME='none linear crypt'

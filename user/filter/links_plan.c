@@ -58,8 +58,8 @@ static struct link plan_link(const struct nic *nic, const struct nics *nics, enu
 }
 
 /* Whether all that `lower` passes up to `upper` keeps its headers. The kernel allows no loop. */
-static bool is_stacked_on(const struct nic *upper, const struct nic *lower,
-			  const struct nics *nics) // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool is_stacked_on(const struct nic *upper, const struct nic *lower, const struct nics *nics)
 {
 	const struct nic *below = nics_find_index(nics, upper->lower);
 	const struct nic *master = nics_find_index(nics, lower->master);

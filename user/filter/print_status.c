@@ -228,8 +228,11 @@ static void print_changes(FILE *stream, const struct change_request *request,
 		fprintf(stream, "%s %zu connection%s.\n",
 			request->is_dry_run ? "Would close" : "Closed", outcome->closed_connections,
 			outcome->closed_connections == 1 ? "" : "s");
-	if (change_outcome_has_changed(outcome))
-		return;
+}
+
+static void print_no_change(FILE *stream, const struct change_request *request,
+			    const struct change_outcome *outcome)
+{
 	if (request->kind == CHANGE_RELOAD && !request->policy && !request->cut_count)
 		fputs("Nothing changed. To read a file again, name it with --policy or --allow-file.\n",
 		      stream);
@@ -261,6 +264,8 @@ void filter_outcome_print(FILE *stream, const struct change_request *request,
 		return;
 	}
 	print_changes(stream, request, outcome);
+	if (!change_outcome_has_changed(outcome))
+		print_no_change(stream, request, outcome);
 	if (!outcome->is_attached || request->kind == CHANGE_DETACH)
 		return;
 	print_mode(stream, outcome);

@@ -9,13 +9,13 @@
 
 #define CALL(name, ...)                                           \
 	{                                                         \
-		SYS_##name, #name, .info = {.kind = __VA_ARGS__ } \
+#name, SYS_##name, .info = {.kind = __VA_ARGS__ } \
 	}
 
 /* sendfile() and splice() are left out: they also wait for sockets and pipes. */
 static const struct {
-	unsigned int number;
 	const char *name;
+	unsigned int number;
 	struct syscall_info info;
 } calls[] = {
 	CALL(read, KIND_READ),
