@@ -20,6 +20,11 @@ connect() {
 	assert_findings ''
 	connect --flood --count 600 --from 192.0.2.66 192.0.2.1
 	assert_findings 'connection-storm 192.0.2.66'
+	run -3 "${on_target[@]}" "$NVMESCOPE" diagnose --duration 0.1 --record recording --json -o live.json
+	run -3 "$NVMESCOPE" diagnose --from recording --json -o recorded.json
+	for result in live recorded; do
+		assert_query $result.json '[.[0].findings[] | select(.id == "connection-storm").subject] == ["192.0.2.66"]'
+	done
 	assert_status '.sources | map([.address, .new_connections >= 220]) == [["192.0.2.2", true], ["192.0.2.66", true]] and .[0].open_connections == 220'
 }
 

@@ -127,12 +127,12 @@ static void add_former(struct filter_activity *filter, const struct baseline *ba
 	}
 }
 
-static void add_sources(struct filter_activity *filter, const struct running *running)
+static void add_sources(struct filter_activity *filter, struct filter_status *status)
 {
 	struct troubles troubles;
 	struct error error;
 
-	if (troubles_find(running, &troubles, &error))
+	if (troubles_find(&status->running.policy, &status->peers, &troubles, &error))
 		filter->source_failure = error;
 	filter->is_attached = troubles.is_counted;
 	filter->has_target = troubles.has_target;
@@ -156,7 +156,7 @@ static void read_filter_activity(const struct baseline *baseline, struct filter_
 		add_former(filter, baseline, &status.counts);
 	}
 	if (filter->is_known)
-		add_sources(filter, &status.running);
+		add_sources(filter, &status);
 	connections_free(&connections);
 	status_free(&status);
 }

@@ -193,14 +193,17 @@ static void note_finding(struct plan *plan, struct finding finding)
 void target_review_sources(const char *pin_dir, struct plan *plan)
 {
 	struct troubles troubles = { 0 };
+	struct peers peers = { 0 };
 	struct running running;
 	struct error why;
 
 	/* target_review_filter() reports a filter that cannot be read. */
 	if (!running_open(&running, pin_dir, PINS_READ, &why) &&
-	    troubles_find(&running, &troubles, &why))
+	    (peers_read(&peers, &running, &why) ||
+	     troubles_find(&running.policy, &peers, &troubles, &why)))
 		plan_note(plan, "not-read", SEVERITY_INFO, "node", "Run it as root.",
 			  "Connection storms were not looked for: %s.", why.text);
+	peers_free(&peers);
 	running_close(&running);
 	for (size_t i = 0; i < troubles.count; i++) {
 		if (source_is_storming(&troubles.items[i]))

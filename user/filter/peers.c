@@ -43,7 +43,7 @@ int peers_read(struct peers *peers, const struct running *running, struct error 
 	int count;
 
 	*peers = (struct peers){ 0 };
-	if (!running_counts_peers(running))
+	if (!running->links.count || !running_counts_peers(running))
 		return 0;
 	if (fstatat(running->pins.dir, filter_map_names[MAP_PEERS], &pin, 0))
 		return pins_error(&running->pins, -errno, filter_map_names[MAP_PEERS], error);

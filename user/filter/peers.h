@@ -27,7 +27,7 @@ struct peers {
 	uint64_t since_unix_ns; /* when counting began; 0 if the program is too old to count */
 };
 
-/* The filter must be attached. Call peers_free() whatever the result. */
+/* Needs the lock. Call peers_free() whatever the result. */
 int peers_read(struct peers *peers, const struct running *running, struct error *error);
 /* Counts the established connections to the policy's ports. */
 int peers_add_connections(struct peers *peers, const struct policy *policy, struct error *error);

@@ -52,8 +52,7 @@ static int read_status(const struct filter_places *places, enum pins_use use,
 	result = running_check_absent(&status->running, error);
 	if (result)
 		return result;
-	if (status->running.links.count)
-		result = peers_read(&status->peers, &status->running, error);
+	result = peers_read(&status->peers, &status->running, error);
 	if (result)
 		return result;
 	status->is_saved_unreadable = saved_read(places->state_dir, &saved, error);

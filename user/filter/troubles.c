@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "filter/troubles.h"
 
-#include "filter/peers.h"
 #include "sys/nvmet.h"
 
 /* Makes one listener with all of the ports, or none if there is no port. */
@@ -32,26 +31,23 @@ static void select_troubles(const struct peers *peers, struct troubles *troubles
 	}
 }
 
-int troubles_find(const struct running *running, struct troubles *troubles, struct error *error)
+int troubles_find(const struct policy *running, struct peers *peers, struct troubles *troubles,
+		  struct error *error)
 {
 	struct policy ports = { 0 };
-	struct peers peers = { 0 };
 	struct nvmet nvmet;
 	int result = nvmet_read(NVMET_CONFIG, &nvmet, error);
 
-	*troubles = (struct troubles){ .has_target = nvmet.port_count };
+	*troubles = (struct troubles){ .has_target = nvmet.port_count,
+				       .is_counted = peers->since_unix_ns };
 	if (!result)
-		result = list_ports(&nvmet, &running->policy, &ports, error);
-	if (!result && running->links.count)
-		result = peers_read(&peers, running, error);
+		result = list_ports(&nvmet, running, &ports, error);
 	if (!result && ports.listener_count)
-		result = peers_add_connections(&peers, &ports, error);
+		result = peers_add_connections(peers, &ports, error);
 	if (!result)
-		result = peers_add_uses(&peers, &ports, error);
-	troubles->is_counted = peers.since_unix_ns;
+		result = peers_add_uses(peers, &ports, error);
 	if (!result)
-		select_troubles(&peers, troubles);
-	peers_free(&peers);
+		select_troubles(peers, troubles);
 	policy_free(&ports);
 	nvmet_free(&nvmet);
 	return result;

@@ -2,7 +2,7 @@
 /* Finds the sources that deserve a finding, for `diagnose` and `fabric status`. */
 #pragma once
 
-#include "filter/running.h"
+#include "filter/peers.h"
 #include "model/source_trouble.h"
 
 struct troubles {
@@ -13,7 +13,8 @@ struct troubles {
 };
 
 /*
- * Looks at the connections to the ports of nvmet and of the running policy, and at the filter's
- * counts if it is attached. Free `troubles->items` whatever the result.
+ * Adds to `peers` the connections to the ports of nvmet and of the running policy. Both are empty
+ * without a filter. Free `troubles->items` whatever the result.
  */
-int troubles_find(const struct running *running, struct troubles *troubles, struct error *error);
+int troubles_find(const struct policy *running, struct peers *peers, struct troubles *troubles,
+		  struct error *error);
