@@ -87,9 +87,9 @@ load ../lib/filter
 @test "reload keeps the ports or the allowlist if only the other is given" {
 	filter attach t0 --port 4421 --allow 192.0.2.2 --enforce
 	filter reload --allow 192.0.2.3
-	assert_status '.policy.listeners == [{name: "default", ports: ["tcp/4421"], allow: ["192.0.2.3/32"]}]'
+	assert_status '.policy.listeners == [{name: "default", ports: ["tcp/4421"], allow: ["192.0.2.3/32"], deny: []}]'
 	filter reload --port 4422
-	assert_status '.policy.listeners == [{name: "default", ports: ["tcp/4422"], allow: ["192.0.2.3/32"]}]'
+	assert_status '.policy.listeners == [{name: "default", ports: ["tcp/4422"], allow: ["192.0.2.3/32"], deny: []}]'
 	filter reload --policy - <<<$'[listener a]\nallow = ::1\n[listener b]\nport = 1\nallow = ::2'
 	refuses 1 'ambiguous-listener 2' reload --allow 192.0.2.3
 }
