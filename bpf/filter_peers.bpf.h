@@ -16,7 +16,10 @@ struct {
 	__type(value, struct filter_peer);
 } peers SEC(".maps");
 
-/* Which sources have been noted in this epoch. It spares most frames the lookup in `peers`. */
+/*
+ * The epoch in which a source with this hash was last noted. That bounds the lookups in `peers`,
+ * however many sources there are. Two that share a hash do so for one epoch only.
+ */
 __u32 noted[1 << NOTED_BITS];
 
 struct young_connection {
@@ -72,22 +75,22 @@ static __always_inline void count_in_second(struct filter_peer *peer, __u64 now)
 __noinline int note_peer(const struct filter_tables *tables, const struct filter_frame *frame)
 {
 	struct filter_peer *peer;
+	const __u32 epoch = (__u32)current_epoch() + 1;
 	__u64 hash, now;
-	__u32 *mark, own;
+	__u32 *mark;
 	bool is_syn;
 
 	if (!tables || !frame)
 		return false;
-	hash = mix(mix(0, frame->source.halves[0]), frame->source.halves[1]);
+	hash = mix(mix(epoch, frame->source.halves[0]), frame->source.halves[1]);
 	mark = &noted[hash >> (64 - NOTED_BITS)];
-	own = (__u32)(hash + current_epoch());
 	is_syn = (frame->flags & FRAME_SEGMENT) && opens_connection(frame);
-	if (!is_syn && *mark == own)
+	if (!is_syn && *mark == epoch)
 		return false;
 	peer = find_peer(frame);
 	if (!peer)
 		return false;
-	*mark = own;
+	*mark = epoch;
 	now = bpf_ktime_get_ns();
 	peer->seen_ns = now;
 	if (!is_syn)

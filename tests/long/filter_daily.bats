@@ -69,7 +69,11 @@ storm_and_restart() {
 	local port=/sys/kernel/config/nvmet/ports/1/subsystems subsystem
 	lab_fabric link 1500
 	ip -n host addr add 192.0.2.66/24 dev h0
-	lab_connect 192.0.2.1 --reconnect-delay 1 --nr-write-queues 2 --nr-poll-queues 2
+	# The kernel reconnects from the first network namespace, which would not cross the link. So the host relays each connection.
+	ip -n host link set lo up
+	ip netns exec host busybox nc -ll -p 4420 -e busybox nc 192.0.2.1 4420 &
+	wait_for ip netns exec host grep -q :1144 /proc/net/tcp6
+	lab_connect 192.0.2.2 --reconnect-delay 1 --nr-write-queues 2 --nr-poll-queues 2
 	lab_filter learn | sed 's/^# new_connections/new_connections/; s|192.0.2.2/32|192.0.2.0/25|' >"$OUT/policy.ini"
 	lab_filter attach t0 --policy "$OUT/policy.ini" --enforce
 	lab_under_load lab_storm
