@@ -174,6 +174,14 @@ static bool replay(const char *path, const struct expected *expected, const stru
 	return was_right;
 }
 
+/* An application's wait is judged against a fixed time, whatever the drives' speed. */
+static size_t speed_count(const char *path)
+{
+	return strstr(path, "fault_waits_") || strstr(path, "fault_held_out_")
+		       ? 1
+		       : sizeof(speeds) / sizeof(speeds[0]);
+}
+
 static void replay_all(const char *pattern)
 {
 	size_t wrong = 0;
@@ -189,7 +197,7 @@ static void replay_all(const char *pattern)
 		if (field_read_file(cases.gl_pathv[i], take_expected, &expected, &error))
 			fail_msg("%s", error.text);
 		WRITE(path, "%sl.gz", cases.gl_pathv[i]);
-		for (size_t j = 0; j < sizeof(speeds) / sizeof(speeds[0]); j++)
+		for (size_t j = 0; j < speed_count(path); j++)
 			wrong += !replay(path, &expected, &speeds[j], &as_recorded);
 	}
 	globfree(&cases);

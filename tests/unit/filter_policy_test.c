@@ -56,12 +56,17 @@ static void policies_are_read_as_people_save_them(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
 		if (read_policy(texts[i], &policy))
 			fail_msg("%s", error.text);
+		g_hash_table_remove_all(policy.listeners[0].comments);
 		assert_text_and_free(&policy, CANONICAL);
 	}
-	assert_int_equal(read_policy("allow = [::1]", &policy), 0);
+	assert_int_equal(
+		read_policy("allow = [::1] # db-07\ndeny = ::2 UNTIL 2200-01-01T00:00:00Z ; flood",
+			    &policy),
+		0);
 	assert_text_and_free(
 		&policy, DEFAULTS
-		"\n[listener default]\nport = tcp/4420\nport = tcp/8009\nallow = ::1/128\n");
+		"\n[listener default]\nport = tcp/4420\nport = tcp/8009\nallow = ::1/128  # db-07\n"
+		"deny = ::2/128 until 2200-01-01T00:00:00Z  # flood\n");
 }
 
 static void a_bad_policy_is_refused_with_file_line_and_cause(void **state)
@@ -90,7 +95,9 @@ static void a_bad_policy_is_refused_with_file_line_and_cause(void **state)
 		{ "port = 65536", "bad-address", "65535" },
 		{ "port = sctp/4420", "bad-address", "65535" },
 		{ "port = 2001:db8::1:4420", "bad-address", "65535" },
-		{ "deny = 10.0.0.1", "unknown-key", "'deny'" },
+		{ "block = 10.0.0.1", "unknown-key", "'block'" },
+		{ "allow = ::1\ndeny = ::1 until tomorrow", "bad-value", "p.ini:2:" },
+		{ "new_connections = 0", "bad-value", "p.ini:1:" },
 		{ "10.0.0.1", "bad-line", "'allow ='" },
 		{ "[target]", "wrong-section", "p.ini:1:" },
 		{ "[listener a", "bad-line", "p.ini:1:" },
