@@ -133,8 +133,9 @@ has_ended() {
 	measure data "${brief[@]}" --workload db-mixed-qd16 --repeats 3 --ramp 200ms --settle 0
 	local raw=nvmescope-run-1/raw/001-db-mixed-qd16
 	assert_query out.json '.[0].results[0] | ($raw | map(.jobs[0] | .read.iops + .write.iops)) as $rates | ($rates | sort) as $sorted
-		| ([[.repeats[].iops], $rates] | transpose | all(.[0] - .[1] | fabs < 0.001)) and (.total.iops - $sorted[1] | fabs) < 0.001
-		and (.spread_share - ($sorted[2] - $sorted[0]) / $sorted[1] | fabs) < 0.001 or (.valid | not) and (.repeats | length) == 3' \
+		| ([[.repeats[].iops], $rates] | transpose | length == 3 and all(.[0] - .[1] | fabs < 0.001))
+		and (any(.repeats[]; .valid | not) or (.total.iops - $sorted[1] | fabs) < 0.001
+			and (.spread_share - ($sorted[2] - $sorted[0]) / $sorted[1] | fabs) < 0.001)' \
 		--slurpfile raw <(cat "$raw".[123].fio.json)
 	assert_query out.json '.[0] | .results[0].ramp_s >= 0.19 and .runs[0].preparation.precondition_bytes == 8388608'
 	run -0 grep -cxE 'ioengine=io_uring|direct=1|refill_buffers=1|rwmixread=70|bs=8k|iodepth=16' "$raw.1.fio"

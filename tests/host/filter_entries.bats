@@ -157,6 +157,7 @@ open_connections() {
 	assert_line --partial "warning: the filter's log is incomplete"
 }
 
+# bats test_tags=long
 @test "200 commands, eight at a time and some killed, leave the policy that the log describes, and drop no frame" {
 	filter attach t0 --allow 192.0.2.2 --enforce
 	start "${on_host[@]}" bash -c 'exec 5<>/dev/tcp/192.0.2.1/4420
