@@ -19,9 +19,11 @@ lab_check() {
 	modprobe -a nvmet nvmet-tcp raid10
 	make_array md0 10 /dev/lab/[0-3]
 	"$OUT/tree/build/nvmescope" check
+	ip link add name t0 type veth
+	"$OUT/tree/build/nvmescope" filter attach t0 --tc --dry-run
 }
 
-@test "every stage, collector and XDP mode that the newest clang builds is accepted" {
+@test "every stage, collector and filter program that the newest clang builds is accepted" {
 	run -0 guest lab_check
 	assert_line --regexp '^multi-buffer +yes'
 	assert_line --regexp '^mirror +yes'
