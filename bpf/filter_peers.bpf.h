@@ -47,8 +47,9 @@ static __always_inline bool is_over_limit(const struct filter_limit *limit,
 {
 	const __u64 free_ns = peer->free_ns > now ? peer->free_ns : now;
 
-	/* An earlier, lower limit can have left more than this one allows. */
-	if (free_ns - now > limit->burst_ns + limit->interval_ns)
+	/* An earlier, lower limit can have left more than this one allows. Another CPU's `now` can
+	 * be a little later. */
+	if (free_ns - now > limit->burst_ns + limit->interval_ns + NS_PER_S)
 		peer->free_ns = now + limit->interval_ns;
 	else if (free_ns - now > limit->burst_ns)
 		return true;
@@ -116,6 +117,11 @@ static __always_inline void note_end(const struct filter_frame *frame,
 
 	if (!peer)
 		return;
+	/* It was a queue, and so no part of a storm. */
+	if (connection->opened_ns - peer->busiest_ns <= NS_PER_S && peer->busiest_syns)
+		peer->busiest_syns--;
+	if (connection->opened_ns - peer->second_ns <= NS_PER_S && peer->second_syns)
+		peer->second_syns--;
 	if (sent > FILTER_CONNECT_BYTES + DIGEST_BYTES) {
 		if (now < peer->refusal_ns + NS_PER_S)
 			peer->refusals = 0;

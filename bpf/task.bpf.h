@@ -18,12 +18,12 @@ static __always_inline __u64 syscall_number(const void *regs)
 {
 	if (is_x86())
 		return ((const struct pt_regs___x86 *)regs)->orig_ax;
-	return (__u32)((const struct pt_regs___arm64 *)regs)->syscallno;
+	return (__u32)((const struct pt_regs___aarch64 *)regs)->syscallno;
 }
 
 static __always_inline __u32 syscall_fd(const void *regs, bool is_third)
 {
-	const struct pt_regs___arm64 *arm64 = regs;
+	const struct pt_regs___aarch64 *arm64 = regs;
 	const struct pt_regs___x86 *x86 = regs;
 	__u64 first, third;
 
@@ -45,7 +45,7 @@ static __always_inline bool is_32_bit_call(const struct task_struct *task, const
 {
 	if (is_x86())
 		return ((const struct task_struct___x86 *)task)->thread_info.status & X86_TS_COMPAT;
-	return ((const struct pt_regs___arm64 *)regs)->pstate & ARM64_PSR_MODE32;
+	return ((const struct pt_regs___aarch64 *)regs)->pstate & ARM64_PSR_MODE32;
 }
 
 static __always_inline void read_process_name(struct process_name *process, __u64 task_address)

@@ -164,6 +164,9 @@ and *replay* use the default ports with an empty allowlist.
 *--for* _time_
 	For *deny*: end the denial after this long. The program does this itself.
 
+*--lift*
+	For *deny*: remove these denials, and add nothing to the allowlist.
+
 *--last* _n_, *--show* _n_
 	For *log*: list only the last _n_ records, or print the policy as it was after
 	record _n_, as a policy file.

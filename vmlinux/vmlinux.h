@@ -158,7 +158,7 @@ struct pt_regs___x86 {
 	unsigned long di, dx, orig_ax;
 };
 
-struct pt_regs___arm64 {
+struct pt_regs___aarch64 {
 	__u64 regs[31], pstate, orig_x0;
 	__s32 syscallno;
 };

@@ -45,7 +45,7 @@ screen_shows() {
 	# P50 is the eighth column of a drive's row.
 	assert_equal "$(awk '/^nvme/ && $2 == "write" && $8 ~ /ms$/ && $8 + 0 >= 20 { print $1 }' <<<"$output")" "$slow"
 	assert_line --regexp '^  io +write 256, read '
-	assert_equal "$(awk '/^192\.0\.2\./ { print $1 }' <<<"$output")" 192.0.2.66
+	assert_equal "$(awk '/^[A-Z]/ { table = $1 } table == "REFUSED" && /^192/ { print $1 }' <<<"$output")" 192.0.2.66
 	assert_line "1. warning: slow-drive $slow"
 	assert_line --regexp "^   md0 write p99 is [0-9.]+m?s because of $slow "
 }

@@ -71,6 +71,48 @@ two_listeners() {
 	connects 192.0.2.1
 }
 
+@test "a denial is lifted without allowing more, is not shortened, and no single change ends a trial" {
+	filter attach t0 --allow 192.0.2.0/25 --enforce
+	filter deny 10.1.0.0/16 192.0.2.9
+	refuses 1 'still-denied deny --lift 10.1.0.0/16' allow 10.1.0.9
+	filter deny --lift 10.1.0.0/16
+	filter deny 192.0.2.9 192.0.2.10 --for 1h
+	refuses 1 'still-allowed 192.0.2.0/25' remove 192.0.2.10
+	assert_status '.policy.listeners[0] | .allow == ["192.0.2.0/25"] and (.deny | map([.prefix, has("until")])) == [["192.0.2.9/32", false], ["192.0.2.10/32", true]]'
+	filter reload --observe --rollback-after 1h
+	filter allow 10.0.0.1
+	assert_status '.rollback == "pending" and .denials_shifted == false'
+	grep -qx 'mode = enforce' state/filter.state
+}
+
+@test "a denial that ends at another time for the program than by the clock is reported, and a reload mends it" {
+	filter attach t0 --allow 192.0.2.0/25 --enforce
+	filter deny 192.0.2.2 --for 1h
+	# As if the clock had been set forward: the pinned text gets the year 2000.
+	local pin text
+	pin=$PINS/$("${on_target[@]}" ls "$PINS" | grep policy_)
+	text=$(sed -n '/^version/,$p' state/filter.state | sed 's/until 20../until 2000/' | od -An -v -tx1)
+	# shellcheck disable=SC2086 # one word for each byte
+	"${on_target[@]}" "$(working_bpftool)" map update pinned "$pin" key 0 0 0 0 value hex $text
+	assert_status '.denials_shifted and .policy.listeners[0].deny == []'
+	is_dropped 192.0.2.1
+	filter reload
+	assert_status '.denials_shifted == false'
+	connects 192.0.2.1
+}
+
+@test "the log has a rollback that only a detach follows, and no interface that restore could not attach" {
+	filter attach t0 t1 --allow 192.0.2.2
+	filter reload --allow 10.9.9.9 --rollback-after 0.2
+	wait_for status_is '.rollback == "rolled_back"'
+	filter detach t1
+	assert_log 'map(.event) == ["change", "change", "rollback", "change"] and last.differences == ["interface t1 removed"]'
+	"${on_target[@]}" ip link del t0
+	"${on_target[@]}" ip link add name t0 type bridge
+	run -1 filter restore
+	assert_log 'length == 4'
+}
+
 @test "a denial with a time ends with no process running, on either family" {
 	filter attach t0 --allow 192.0.2.0/25,2001:db8::/64 --enforce
 	connects 192.0.2.1

@@ -18,6 +18,9 @@ connect() {
 	"${on_host[@]}" ip addr add 192.0.2.66/24 dev h0
 	open_queues 220 192.0.2.1 1300
 	assert_findings ''
+	"${on_host[@]}" ip addr add 192.0.2.7/24 dev h0
+	connect --count 220 --send 1300 --from 192.0.2.7 192.0.2.1
+	assert_findings ''
 	connect --flood --count 600 --from 192.0.2.66 192.0.2.1
 	assert_findings 'connection-storm 192.0.2.66'
 	run -3 "${on_target[@]}" "$NVMESCOPE" diagnose --duration 0.1 --record recording --json -o live.json
@@ -25,7 +28,7 @@ connect() {
 	for result in live recorded; do
 		assert_query $result.json '[.[0].findings[] | select(.id == "connection-storm").subject] == ["192.0.2.66"]'
 	done
-	assert_status '.sources | map([.address, .new_connections >= 220]) == [["192.0.2.2", true], ["192.0.2.66", true]] and .[0].open_connections == 220'
+	assert_status '.sources | map([.address, .new_connections >= 220]) == [["192.0.2.2", true], ["192.0.2.7", true], ["192.0.2.66", true]] and .[0].open_connections == 220'
 }
 
 @test "connections that end right after their Connect are refusals, unless a controller that was in use ends with them" {

@@ -115,14 +115,28 @@ static void add_connected(struct filter_activity *filter, const struct connectio
 	}
 }
 
-static void add_former(struct filter_activity *filter, const struct baseline *baseline,
-		       const struct filter_counts *counts)
+/* Its frames were refused for another reason, such as the limit on new connections. */
+static bool is_allowed_everywhere(const struct policy *policy, const struct in6_addr *address)
 {
+	const struct prefix host = { *address, 128 };
+
+	for (size_t i = 0; i < policy->listener_count; i++)
+		if (!listener_find_rule(&policy->listeners[i], &host) ||
+		    listener_find_denial(&policy->listeners[i], &host))
+			return false;
+	return true;
+}
+
+static void add_former(struct filter_activity *filter, const struct baseline *baseline,
+		       const struct filter_status *status)
+{
+	const struct filter_counts *counts = &status->counts;
+
 	for (size_t i = 0; i < counts->initiator_count; i++) {
 		struct refused_peer peer =
 			peer_at(&counts->initiators[i].address, baseline, counts);
 
-		if (peer.frames)
+		if (peer.frames && !is_allowed_everywhere(&status->running.policy, &peer.address))
 			add_peer(filter, peer);
 	}
 }
@@ -153,7 +167,7 @@ static void read_filter_activity(const struct baseline *baseline, struct filter_
 	if (filter->is_known && status.running.links.count) {
 		add_connected(filter, &connections, baseline, &status);
 		add_connected(filter, &baseline->connections, baseline, &status);
-		add_former(filter, baseline, &status.counts);
+		add_former(filter, baseline, &status);
 	}
 	if (filter->is_known)
 		add_sources(filter, &status);

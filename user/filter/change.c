@@ -73,15 +73,20 @@ static int commit_and_log(struct change *change, const struct change_outcome *ou
 {
 	const struct commit *commit = &change->commit;
 	const bool is_urgent = change_stops_enforcing(change->request);
-	const bool is_logged = commit->swaps_policy || commit->swaps_program ||
-			       commit->moves_first || commit->new_links.count ||
-			       outcome->closed_connections;
+	const size_t planned_links = commit->new_links.count;
+	bool is_logged = commit->swaps_policy || commit->swaps_program || commit->moves_first ||
+			 planned_links || outcome->closed_connections;
 	int result;
 
 	if (is_logged && !is_urgent)
 		plan_log_record(change);
 	result = commit_apply(&change->commit, &change->running, error);
-	if (is_logged && is_urgent)
+	/* `restore` goes on without an interface that refuses the program. */
+	if (commit->new_links.count < planned_links) {
+		change_log_finish(&change->log, false);
+		is_logged = commit->new_links.count;
+	}
+	if (is_logged && (is_urgent || commit->new_links.count < planned_links))
 		plan_log_record(change);
 	if (is_logged)
 		change_log_finish(&change->log, !result);

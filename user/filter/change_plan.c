@@ -115,14 +115,15 @@ static void plan_swap(struct change *change)
 	bool is_on_trial = running->trial == TRIAL_PENDING;
 	bool moves_deadline = request->kind == CHANGE_RELOAD && request->rollback_ns;
 
-	commit->swaps_policy = differs_from_running(change) ||
+	commit->swaps_policy = differs_from_running(change) || running->has_shifted_denials ||
 			       commit->enforce != running->enforce ||
 			       (is_on_trial && (request->kind == CHANGE_CONFIRM || moves_deadline));
 	if (!commit->swaps_policy)
 		return;
 	/* Only `confirm` may make an unconfirmed allowlist permanent while it is enforced. */
-	commit->keeps_deadline = is_on_trial && commit->enforce && !request->rollback_ns &&
-				 request->kind != CHANGE_CONFIRM &&
+	commit->keeps_deadline = is_on_trial &&
+				 (commit->enforce || request->kind == CHANGE_ENTRIES) &&
+				 !request->rollback_ns && request->kind != CHANGE_CONFIRM &&
 				 (!request->policy || request->lacks_allowlist);
 	commit->rollback_ns =
 		commit->keeps_deadline ? running->trial_left_ns : request->rollback_ns;

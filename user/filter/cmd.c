@@ -65,7 +65,9 @@ static int run_remove(struct invocation *invocation, void *options)
 
 static int run_deny(struct invocation *invocation, void *options)
 {
-	return change_entries(invocation, options, ENTRY_DENY);
+	const struct filter_options *own = options;
+
+	return change_entries(invocation, options, own->lifts ? ENTRY_LIFT : ENTRY_DENY);
 }
 
 static int run_confirm(struct invocation *invocation, void *options)
@@ -143,8 +145,7 @@ static const struct command remove_verb = {
 static const struct command deny_verb = {
 	.name = "deny",
 	.summary = "refuse addresses within an allowed prefix",
-	.description =
-		"Refuses these sources, whatever the allowlist says. 'filter allow' lifts that.\n",
+	.description = "Refuses these sources, whatever the allowlist says.\n",
 	.examples = "  nvmescope filter deny 192.0.2.66 --for 2h --cut\n",
 	.options = filter_deny_rows,
 	ENTRY_OPTIONS,

@@ -170,6 +170,7 @@ const struct option_row filter_remove_rows[] = {
 const struct option_row filter_deny_rows[] = {
 	OPT_TIME("for", request.entries.for_ns, NS_PER_S,
 		 "lift the denial after this long: 30m, 2h"),
+	OPT_FLAG("lift", lifts, "remove these denials instead"),
 	CUT_ENTRIES_ROW,
 	COMMENT_ROW,
 	ENTRY_ROWS,
@@ -314,6 +315,11 @@ int filter_options_check_entries(struct invocation *invocation, void *own)
 		if (invocation->is_usage_error)
 			return -EINVAL;
 	}
+	if (options->lifts &&
+	    (request->entries.for_ns || request->entries.comment || options->cuts_entries))
+		return command_refuse_usage(
+			invocation, "conflicting-options",
+			"--lift cannot be combined with --for, --comment or --cut");
 	if (!request->entries.count)
 		return command_refuse_usage(invocation, "missing-value", "no address is given");
 	request->cuts = options->cuts;

@@ -19,7 +19,7 @@
 
 struct filter_options {
 	struct change_request request;
-	bool is_generic, is_at_tc;
+	bool is_generic, is_at_tc, lifts;
 	struct policy policy; /* from the options; request.policy points here if one was given */
 	const char *policy_path;
 	struct strings allow_files;

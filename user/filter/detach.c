@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Detaching reads only the links, so that it works when the rest of the state is damaged. */
+/* Detaching needs only the links, so that it works when the rest of the state is damaged. */
 #include "filter/change.h"
 
 #include <errno.h>
@@ -87,11 +87,15 @@ int filter_detach(const struct change_request *request, struct change_outcome *o
 	struct saved saved = { 0 };
 	struct running running;
 	int result = running_open_links(&running, request->places.pin_dir, PINS_CHANGE, error);
+	struct error unused;
+	const bool is_known = !result && running.links.count && !running_read(&running, &unused);
 
 	*outcome = (struct change_outcome){ .differences = differences_new() };
 	if (!result)
 		result = detach_and_save(request, &running, &saved, outcome, error);
 	if (outcome->detached.count && !request->is_dry_run) {
+		if (is_known)
+			change_log_catch_up(&log, &running);
 		change_log_plan(&log, NULL, false, &outcome->interfaces, 0);
 		change_log_finish(&log, true);
 	}

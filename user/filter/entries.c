@@ -33,18 +33,22 @@ static int apply(struct policy *policy, struct listener *listener,
 		 struct error *error)
 {
 	const uint64_t now_s = clock_ns(CLOCK_REALTIME) / NS_PER_S;
+	const struct denial *earlier = listener_own_denial(listener, prefix);
 	struct denial denial = { .prefix = *prefix };
 
 	if (change->action == ENTRY_REMOVE) {
 		listener_remove_allowed(listener, prefix);
 		return 0;
 	}
-	if (change->action == ENTRY_ALLOW) {
+	if (change->action != ENTRY_DENY) {
 		listener_remove_denial(listener, prefix);
-		return policy_insert_allowed(policy, listener, prefix, change->comment, error);
+		return change->action == ENTRY_LIFT
+			       ? 0
+			       : policy_insert_allowed(policy, listener, prefix, change->comment,
+						       error);
 	}
-	/* Whole seconds, and no shorter than was asked. */
-	if (change->for_ns)
+	/* Whole seconds, and no shorter than was asked. A denial for good stays one. */
+	if (change->for_ns && (!earlier || earlier->until_unix_ns))
 		denial.until_unix_ns = (now_s + 1 + (change->for_ns - 1) / NS_PER_S + 1) * NS_PER_S;
 	return policy_put_denial(policy, listener, denial, change->comment, error);
 }
@@ -55,13 +59,13 @@ static int check_effect(const struct listener *listener, enum entry_action actio
 	const struct denial *denial = listener_find_denial(listener, prefix);
 	const struct prefix *rule = listener_find_rule(listener, prefix);
 
-	if (action == ENTRY_ALLOW && denial)
+	if ((action == ENTRY_ALLOW || action == ENTRY_LIFT) && denial)
 		return error_set(
 			error, -EPERM, "still-denied",
-			"listener '%s' denies %s, which includes %s; nothing was changed: lift that with 'nvmescope filter allow %s'",
+			"listener '%s' denies %s, which includes %s; nothing was changed: lift that with 'nvmescope filter deny --lift %s'",
 			listener->name, prefix_format(&denial->prefix).text,
 			prefix_format(prefix).text, prefix_format(&denial->prefix).text);
-	if (action == ENTRY_REMOVE && rule && !denial)
+	if (action == ENTRY_REMOVE && rule && (!denial || denial->until_unix_ns))
 		return error_set(
 			error, -EPERM, "still-allowed",
 			"listener '%s' allows %s, which includes %s; nothing was changed: use 'nvmescope filter deny'",

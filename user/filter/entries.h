@@ -8,6 +8,7 @@ enum entry_action {
 	ENTRY_ALLOW,
 	ENTRY_REMOVE,
 	ENTRY_DENY,
+	ENTRY_LIFT, /* removes a denial, and allows nothing new */
 };
 
 struct entry_change {

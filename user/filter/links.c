@@ -308,7 +308,13 @@ static int put_first(struct link *link, const struct pins *pins, struct error *e
 		return result;
 	close(link->fd);
 	result = create_tc(link, program, error);
-	return result ? result : pin(link, pins, error);
+	if (!result)
+		result = pin(link, pins, error);
+	if (result)
+		error_set(error, result, error->id,
+			  "%s; %s now has NO filter: run 'nvmescope filter restore'", error->text,
+			  link->nic.name);
+	return result;
 }
 
 int links_put_first(struct links *links, const struct pins *pins, struct error *error)

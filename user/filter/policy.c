@@ -313,6 +313,11 @@ bool listener_denies_part(const struct listener *listener, const struct prefix *
 	return false;
 }
 
+size_t policy_timed_denial_count(const struct policy *policy)
+{
+	return count_denials(policy, true);
+}
+
 bool policy_needs_peers(const struct policy *policy)
 {
 	return policy->limit.per_second || count_denials(policy, true);
@@ -406,8 +411,17 @@ const struct prefix *listener_find_rule(const struct listener *listener,
 const struct denial *listener_find_denial(const struct listener *listener,
 					  const struct prefix *prefix)
 {
-	return find_longest(listener->denials->data, listener->denials->len, sizeof(struct denial),
-			    prefix);
+	const struct denial *found = NULL;
+
+	/* A narrower one comes later. Less one, a denial for good has the latest end. */
+	for (guint i = 0; i < listener->denials->len; i++) {
+		const struct denial *denial = &g_array_index(listener->denials, struct denial, i);
+
+		if (prefix_covers(&denial->prefix, prefix) &&
+		    (!found || denial->until_unix_ns - 1 >= found->until_unix_ns - 1))
+			found = denial;
+	}
+	return found;
 }
 
 struct policy_match policy_match(const struct policy *policy, const struct in6_addr *source,

@@ -81,6 +81,7 @@ const char *listener_comment(const struct listener *listener, const struct prefi
 
 /* Whether it has a limit or a timed denial, which an older program would ignore. */
 bool policy_needs_peers(const struct policy *policy);
+size_t policy_timed_denial_count(const struct policy *policy);
 /* The number of nvmet's port, if `fabric export` named the listener; otherwise NULL. */
 const char *listener_port_id(const struct listener *listener);
 
@@ -95,6 +96,7 @@ const struct denial *listener_own_denial(const struct listener *listener,
 /* The longest entry that includes all of `prefix`, or NULL. */
 const struct prefix *listener_find_rule(const struct listener *listener,
 					const struct prefix *prefix);
+/* Of those that include all of `prefix`, the one that lasts longest, or NULL. */
 const struct denial *listener_find_denial(const struct listener *listener,
 					  const struct prefix *prefix);
 bool listener_denies_part(const struct listener *listener, const struct prefix *prefix);

@@ -42,6 +42,9 @@ static void print_coverage_warnings(FILE *stream, const struct filter_status *st
 		fprintf(stream,
 			"Connected   %s is not allowed and has a connection: run 'nvmescope filter reload --cut %s'\n",
 			status->refused_peers.items[i], status->refused_peers.items[i]);
+	if (status->running.has_shifted_denials)
+		fputs("Denials     the clock was set, so those with a time are not as listed: run 'nvmescope filter reload'\n",
+		      stream);
 	if (status->running.links.count)
 		fputs("Unchecked   traffic that arrives by IPsec, by a NAT or tc rule, or from this node\n",
 		      stream);
@@ -70,6 +73,7 @@ static void print_status_json(FILE *stream, const struct filter_status *status, 
 		json_add_string(document, "rollback", trials[running->trial]);
 		if (running->trial == TRIAL_PENDING)
 			json_add_seconds(document, "rollback_in_s", running->trial_left_ns);
+		json_add_bool(document, "denials_shifted", running->has_shifted_denials);
 		json_add_strings(document, "open_ports", &status->open_ports);
 		json_add_strings(document, "refused_but_connected", &status->refused_peers);
 		json_add_string(document, "policy_hash", status->hash.text);

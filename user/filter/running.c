@@ -72,9 +72,9 @@ static int read_slots(struct running *running, struct error *error)
 
 static int read_policy(struct running *running, struct error *error)
 {
-	const struct filter_settings *settings =
-		&running->settings[running->trial == TRIAL_ROLLED_BACK ? FILTER_SLOT_FALLBACK
-								       : FILTER_SLOT_CURRENT];
+	const enum filter_slot slot =
+		running->trial == TRIAL_ROLLED_BACK ? FILTER_SLOT_FALLBACK : FILTER_SLOT_CURRENT;
+	const struct filter_settings *settings = &running->settings[slot];
 	struct pin_name name = pin_name(PIN_POLICY, settings->serial);
 	g_autofree char *text = NULL;
 	int result = pins_get_text(&running->pins, name.text, &text);
@@ -82,7 +82,12 @@ static int read_policy(struct running *running, struct error *error)
 	if (result)
 		return pins_error(&running->pins, result, name.text, error);
 	running->enforce = settings->enforce;
-	return policy_read_text(text, "the running policy", &running->policy, error);
+	result = policy_read_text(text, "the running policy", &running->policy, error);
+	running->has_shifted_denials =
+		(settings->timed_denial_count
+			 ? tables_count_timed_denials(running->tables[slot])
+			 : 0) != (int)policy_timed_denial_count(&running->policy);
+	return result;
 }
 
 int running_open(struct running *running, const char *pin_dir, enum pins_use use,
@@ -90,9 +95,13 @@ int running_open(struct running *running, const char *pin_dir, enum pins_use use
 {
 	int result = running_open_links(running, pin_dir, use, error);
 
-	if (result || !running->links.count)
-		return result;
-	result = running_open_maps(running, error);
+	return result || !running->links.count ? result : running_read(running, error);
+}
+
+int running_read(struct running *running, struct error *error)
+{
+	int result = running_open_maps(running, error);
+
 	if (result)
 		return result;
 	result = read_slots(running, error);

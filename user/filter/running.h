@@ -31,6 +31,8 @@ struct running {
 	uint64_t trial_left_ns;
 	bool enforce; /* this and `policy` are in force now, after any rollback */
 	struct policy policy;
+	bool has_shifted_denials; /* the clock was set, so the program and `policy` disagree on
+				     which have ended */
 };
 
 /* Takes the lock, and reads interfaces and links. Call running_close() whatever the result. */
@@ -39,6 +41,8 @@ int running_open_links(struct running *running, const char *pin_dir, enum pins_u
 /* The same, and also reads the maps and the policy. */
 int running_open(struct running *running, const char *pin_dir, enum pins_use use,
 		 struct error *error);
+/* The second half of running_open(). */
+int running_read(struct running *running, struct error *error);
 int running_open_maps(struct running *running, struct error *error);
 void running_close(struct running *running);
 

@@ -208,6 +208,23 @@ int tables_open(int slots, enum filter_slot slot, struct filter_settings *settin
 	return map;
 }
 
+int tables_count_timed_denials(int tables)
+{
+	struct filter_tables *mapped =
+		mmap(NULL, sizeof(*mapped), PROT_READ, MAP_SHARED, tables, 0);
+	const uint64_t now_ns = kernel_clock_ns();
+	int count = 0;
+
+	if (mapped == MAP_FAILED)
+		return -errno;
+	for (size_t i = 1; i <= MIN(mapped->settings.timed_denial_count, FILTER_MAX_TIMED_DENIALS);
+	     i++)
+		count += mapped->timed_denials[ARRAY_SIZE(mapped->timed_denials) - i].until_ns >
+			 now_ns;
+	munmap(mapped, sizeof(*mapped));
+	return count;
+}
+
 int tables_install(int slots, enum filter_slot slot, int tables, struct error *error)
 {
 	__u32 key = slot;

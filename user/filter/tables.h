@@ -11,5 +11,8 @@ int tables_create(const struct policy *policy, const struct filter_settings *set
 /* Returns the descriptor of the tables in a slot, or -ENOENT if it is empty. */
 int tables_open(int slots, enum filter_slot slot, struct filter_settings *settings);
 
+/* How many denials with a time the program still applies, or a negative errno. */
+int tables_count_timed_denials(int tables);
+
 /* A negative `tables` empties the slot. On return no frame is still reading the old ones. */
 int tables_install(int slots, enum filter_slot slot, int tables, struct error *error);

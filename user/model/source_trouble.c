@@ -33,7 +33,7 @@ struct finding source_storm_finding(const struct source_trouble *source)
 	WRITE(finding.subject, "%s", address_format(&source->address).text);
 	if (has_burst(source))
 		WRITE(finding.evidence,
-		      "Within the last two minutes, %s tried to open %s to the target in one second. It",
+		      "Within the last two minutes, %s tried to open at least %s to the target in one second. It",
 		      finding.subject, counted(source->busiest_second, "connection").text);
 	else
 		WRITE(finding.evidence, "%s", finding.subject);
