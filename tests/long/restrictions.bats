@@ -72,6 +72,7 @@ lab_scrape() {
 	cp /run/export.err "$OUT"
 }
 
+# lab_run_all RESTRICTION 'NAME...': of file, volume and why, which are slow to load, only those that are named.
 lab_run_all() {
 	local job=(-d /dev/lab/1 --json -- dd if=/dev/lab/1 of=/dev/null bs=4k count=100 iflag=direct status=none) name
 	lab_run "$1" check check --json
@@ -83,6 +84,12 @@ lab_run_all() {
 	done
 	for name in mirror background errors cpu; do
 		lab_run "$1" $name trace --with $name --duration 0.01 --json
+	done
+	for name in ${2:-}; do
+		case $name in
+		file | volume) lab_run "$1" "$name" trace --stages "$name" --duration 0.01 --json ;;
+		why) lab_run "$1" why why --duration 0.01 --json ;;
+		esac
 	done
 	lab_run "$1" diagnose diagnose "${job[@]}"
 	lab_scrape "$1"
@@ -110,7 +117,7 @@ metric() {
 # loads_all_but RESTRICTION 'NAME...' PATTERN: `check` and the commands refuse just these, each with that reason.
 loads_all_but() {
 	local name statuses
-	statuses=$(guest lab_run_all "$1")
+	statuses=$(guest lab_run_all "$1" "$2")
 	assert_equal "check: $(query "$OUT/check.json" '[.[0] | (.stages, .collectors, .others)[] | select(.available | not).name] | sort | join(" ")')" "check: $2"
 	assert_equal "commands: $(awk '$2 && $2 != 3 { print $1 }' <<<"$statuses" | sort | xargs)" "commands: $2"
 	for name in $2; do
@@ -218,7 +225,7 @@ audit_gaps() {
 
 @test "under lockdown for confidentiality, diagnose runs on what loads and each refusal names the lockdown" {
 	guest sh -c 'echo confidentiality >/sys/kernel/security/lockdown'
-	loads_all_but none 'array background errors in_flight mirror target' 'lockdown \(confidentiality\)'
+	loads_all_but none 'array background errors file in_flight mirror target volume why' 'lockdown \(confidentiality\)'
 	assert_regex "$(unchecked)" 'errors.*stuck-io'
 	assert_query "$OUT/diagnose.json" '.[0].gaps | length > 2 and all(test("lockdown"))'
 	guest lab_top none lockdown
