@@ -274,10 +274,9 @@ lab_freeze_file_system() {
 	umount /mnt
 }
 
-@test "a write that waits for a suspended array or a frozen file system is not called nothing wrong" {
-	local scenario
-	for scenario in lab_suspend_array lab_freeze_file_system; do
-		lab $scenario
-		assert_query "$OUT/diagnosis" '.[0] | .outcome == "problem" and [.findings[] | .id, .subject] == ["unexplained-wait", "dd"]'
-	done
+@test "a write that waits for a suspended array or a frozen file system gets that as its finding" {
+	lab lab_suspend_array
+	assert_query "$OUT/diagnosis" '.[0] | .outcome == "problem" and [.findings[] | .id, .subject] == ["device-suspended", "md0"]'
+	lab lab_freeze_file_system
+	assert_query "$OUT/diagnosis" '.[0] | .outcome == "problem" and [.findings[] | .id, .subject] == ["filesystem-frozen", "/mnt"]'
 }

@@ -87,7 +87,14 @@ lab_run_all() {
 	done
 	for name in ${2:-}; do
 		case $name in
-		file | volume) lab_run "$1" "$name" trace --stages "$name" --duration 0.01 --json ;;
+		file) lab_run "$1" file trace --stages file --duration 0.01 --json ;;
+		volume)
+			# Its programs are loaded only once there is a volume.
+			modprobe dm-mod
+			dmsetup create vol --noudevsync --table '0 8 error'
+			lab_run "$1" volume trace --stages volume --duration 0.01 --json
+			dmsetup remove --noudevsync vol
+			;;
 		why) lab_run "$1" why why --duration 0.01 --json ;;
 		esac
 	done

@@ -70,10 +70,11 @@ lab_while_verifying() {
 }
 
 WRITES='[.initiators[].commands[] | select(.name == "write").count] | add'
+NEW_FIELDS='.new_connections = "off" | .listeners[].deny = []'
 
 @test "the release's filter is read as it runs, with its policy and its counters" {
 	lab nvmescope filter status --json -o "$OUT/status.json"
-	assert_query "$OUT/status.json" ".[0] | .mode == \"enforce\" and .policy == \$old[0].policy and (.policy.listeners | length) == 1
+	assert_query "$OUT/status.json" ".[0] | .mode == \"enforce\" and .policy == (\$old[0].policy | $NEW_FIELDS) and (.policy.listeners | length) == 1
 		and .frames >= \$old[0].frames and .frames > 100 and ($WRITES) == 100" --slurpfile old "$OUT/released.json"
 }
 
@@ -84,7 +85,7 @@ WRITES='[.initiators[].commands[] | select(.name == "write").count] | add'
 	assert_not_equal "$now" "$before"
 	assert_equal "$(lab lab_peers)" "$(<"$OUT/peers")"
 	lab nvmescope filter status --json -o "$OUT/status.json"
-	assert_query "$OUT/status.json" ".[0] | .mode == \"enforce\" and .dropped == 0 and .policy == \$old[0].policy
+	assert_query "$OUT/status.json" ".[0] | .mode == \"enforce\" and .dropped == 0 and .policy == (\$old[0].policy | $NEW_FIELDS)
 		and \$fio[0].jobs[0].write.total_ios > 0 and ($WRITES) == 100 + \$fio[0].jobs[0].write.total_ios" \
 		--slurpfile old "$OUT/released.json" --slurpfile fio "$OUT/fio.json"
 
