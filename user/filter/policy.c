@@ -384,28 +384,23 @@ bool prefixes_contain(const struct prefix *prefixes, size_t count, const struct 
 }
 
 /* Tries each length, longest first: a node may have tens of thousands of connections to check. */
-static const void *find_longest(const void *items, size_t count, size_t size,
-				const struct prefix *prefix)
+const struct prefix *listener_find_rule(const struct listener *listener,
+					const struct prefix *prefix)
 {
 	struct prefix key = *prefix;
 
-	while (count) {
-		const struct prefix *found = bsearch(&key, items, count, size, compare_prefixes);
+	while (listener->allowed_count) {
+		const struct prefix *rule =
+			bsearch(&key, listener->allowed, listener->allowed_count, sizeof(key),
+				compare_prefixes);
 
-		if (found)
-			return prefix_contains(found, &prefix->address) ? found : NULL;
+		if (rule)
+			return prefix_contains(rule, &prefix->address) ? rule : NULL;
 		if (!key.length--)
 			break;
 		key.address.s6_addr[key.length / 8] &= (uint8_t) ~(0x80U >> key.length % 8);
 	}
 	return NULL;
-}
-
-const struct prefix *listener_find_rule(const struct listener *listener,
-					const struct prefix *prefix)
-{
-	return find_longest(listener->allowed, listener->allowed_count, sizeof(struct prefix),
-			    prefix);
 }
 
 const struct denial *listener_find_denial(const struct listener *listener,
