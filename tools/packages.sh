@@ -6,7 +6,7 @@
 declare -A INSTALLED_FOR=(
 	[build]='gcc make libc6-dev pkgconf clang llvm bpftool libbpf-dev libelf-dev zlib1g-dev libjson-c-dev libmount-dev
 		libblkid-dev uuid-dev libcap-dev libnvme-dev libnl-3-dev libncurses-dev scdoc libmicrohttpd-dev
-		libprotobuf-c-dev protobuf-c-compiler libglib2.0-dev'
+		libprotobuf-c-dev protobuf-c-compiler libglib2.0-dev libsqlite3-dev'
 	[lab]='qemu-system-x86 cpio kmod xz-utils iproute2 debian-archive-keyring'
 	[test]='bats bats-assert bats-support jq libcmocka-dev tmux curl openssl procps e2fsprogs systemd liblzo2-2'
 	[lint]='clang-format clang-tidy shellcheck libcmocka-dev'
@@ -44,6 +44,7 @@ declare -A FEDORA_NAMES=(
 	[libnvme-dev]=libnvme-devel
 	[libpcap0.8-dev]=libpcap-devel
 	[libprotobuf-c-dev]=protobuf-c-devel
+	[libsqlite3-dev]=sqlite-devel
 	[pkgconf]=pkgconf-pkg-config
 	[uuid-dev]=libuuid-devel
 	[zlib1g-dev]=zlib-devel
