@@ -8,23 +8,12 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+#include "directory.bpf.h"
 #include "inspect.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 struct inspection inspection;
-
-/* A sysfs directory belongs to a kobject, and that of mq/N is part of the hardware queue. */
-static __always_inline const struct blk_mq_hw_ctx *queue_of_directory(__u64 descriptor)
-{
-	const struct task_struct *task = (const struct task_struct *)bpf_get_current_task();
-	struct file **files = BPF_CORE_READ(task, files, fdt, fd), *file = NULL;
-	const struct kernfs_node *node;
-
-	bpf_probe_read_kernel(&file, sizeof(void *), files + descriptor);
-	node = BPF_CORE_READ(file, f_inode, i_private);
-	return BPF_CORE_READ(node, priv) - bpf_core_field_offset(struct blk_mq_hw_ctx, kobj);
-}
 
 /* The condition for QUEUE_FLAG_STATS, whose own bit moves between kernels and is not in BTF. */
 static __always_inline bool stamps_requests(const struct blk_queue_stats *stats)

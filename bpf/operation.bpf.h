@@ -332,5 +332,7 @@ static __always_inline struct storage_file file_of_operation(__u64 key,
 {
 	if (slot->kind == KIND_SLEEP)
 		return (struct storage_file){ 0 };
+	if (slot->interface == INTERFACE_NVME_TCP && !slot->target)
+		return (struct storage_file){ 0, slot->device, true };
 	return storage_file_of(slot->target ? slot->target : file_of_request(key));
 }

@@ -22,12 +22,15 @@ enum operation_kind {
 	KIND_OTHER,  /* another call that has a file, such as fallocate() */
 	KIND_SLEEP,  /* a task that was found asleep, in a call that is not timed or in a fault */
 	KIND_WORKER, /* not an operation: its task submits or runs the request `target` */
+	KIND_QUEUE,  /* nor this: a queue of the NVMe/TCP target, whose worker is wanted or runs */
 };
 
 enum operation_interface {
 	INTERFACE_SYSCALL,
 	INTERFACE_LIBAIO,
 	INTERFACE_IO_URING,
+	INTERFACE_NVME_TCP, /* a command to this node's target, keyed by its nvmet_req */
+	INTERFACE_COUNT,
 };
 
 struct syscall_info {
@@ -47,6 +50,7 @@ enum operation_flag {
 	OPERATION_BEGAN_EARLIER = 1 << 0, /* than `start_ns`, when it was found */
 	OPERATION_ON_WORKER = 1 << 1,	  /* it was handed to a worker thread */
 	OPERATION_LOST_SLEEP = 1 << 2,	  /* a long sleep of it was not reported */
+	OPERATION_IS_RUNNING = 1 << 3,	  /* with KIND_QUEUE: its worker has started */
 };
 
 /* The time that an operation's task spends off the CPU. Times are CLOCK_MONOTONIC. */
@@ -61,7 +65,8 @@ struct off_cpu {
 };
 
 struct operation_slot {
-	__u64 start_ns; /* 0 for a linked request whose turn has not come */
+	__u64 start_ns; /* 0 for a linked request whose turn has not come, and for a queue that is
+			   not wanted */
 	__u64 task;	/* that began it */
 	__u64 target;	/* a system call's file; with KIND_WORKER, a request */
 	__u32 pid, tid;

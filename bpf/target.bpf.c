@@ -7,15 +7,6 @@
 #define COMMAND_SET_BITS 14
 #define MAX_CONTROLLERS 4096
 
-enum opcode {
-	OPCODE_FLUSH = 0x00,
-	OPCODE_WRITE = 0x01,
-	OPCODE_READ = 0x02,
-	OPCODE_DATASET_MANAGEMENT = 0x09,
-	OPCODE_ZONE_APPEND = 0x7d,
-	OPCODE_FABRICS = 0x7f,
-};
-
 struct command_set {
 	__u64 requests[SET_WAYS];
 	__u64 start_ns[SET_WAYS];

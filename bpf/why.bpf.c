@@ -95,7 +95,7 @@ static __always_inline bool answer_operation(__u64 key)
 	const struct operation_slot *slot = find_operation(key).slot;
 	struct storage_file file = { 0 };
 
-	if (!slot || slot->kind == KIND_WORKER || !is_wanted(key, slot, &file))
+	if (!slot || slot->kind >= KIND_WORKER || !is_wanted(key, slot, &file))
 		return false;
 	describe_operation(&answer.operation, key, slot, &file);
 	answer.operation.end_ns = bpf_ktime_get_ns();

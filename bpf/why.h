@@ -9,6 +9,7 @@
 #include <linux/types.h>
 
 #include "operation.h"
+#include "tcp.h"
 
 /* User space empties the ring ten times a second. It holds all that the limits below let in. */
 #define WHY_RING_BYTES (1 << 22)
@@ -30,6 +31,74 @@ enum record_type {
 	RECORD_OPERATION,
 	RECORD_SLEEP,
 	RECORD_BIO,
+	RECORD_SENT_COMMAND,
+};
+
+/* What both hosts know of an NVMe/TCP command. */
+struct command_identity {
+	__u64 block; /* the first of a read or write */
+	/* It lies between these counts of the bytes from the initiator. The target gives one count.
+	 */
+	__u64 stream_from, stream_to;
+	__u32 namespace_id;
+	__u16 controller_id, queue, id;
+	__u16 port; /* the initiator's */
+	__u32 opcode;
+};
+
+/* The rest of an operation with INTERFACE_NVME_TCP, which starts when it reaches the socket. */
+struct received_command {
+	struct command_identity identity;
+	__u64 queue_key;       /* of its worker's sleeps */
+	__u64 parsed_ns;       /* it was read from the socket */
+	__u64 completed_ns;    /* by the backing device; 0 until then */
+	__u64 worker_due_ns;   /* since when its worker has waited to start, or 0 */
+	__u8 awaits_data;      /* it is a write whose data had not all come with it */
+	__u8 is_socket_behind; /* at its end, the socket held data that it could not send yet */
+	__u8 has_buffer;       /* so its answer has surely not been sent */
+	struct socket_ends ends;
+	char subsystem[NQN_BYTES], host[NQN_BYTES];
+};
+
+/* The initiator's attempt at a request. The counts are its socket's, during the attempt. */
+struct sent_command {
+	__u32 type;
+	__u16 status;
+	__u8 op;
+	__u8 is_merged; /* of several bios */
+	__u64 start_ns, end_ns;
+	__u64 diskseq, sector;
+	__u64 vector; /* of its first bio */
+	__u32 bytes;
+	__u32 round_trips; /* 2 for a write whose data the target has to ask for */
+	__u32 retransmits, spurious_retransmits, out_of_order;
+	__u32 unacknowledged_ticks, acknowledged_segments;
+	__u32 last_rtt_us, rtt_us, min_rtt_us; /* at its end */
+	struct command_identity identity;
+};
+
+/* 32,768 ways in 2.75 MiB. */
+#define SENT_SET_BITS 12
+
+/* The socket's counts at the start. */
+struct sent_slot {
+	__u64 start_ns, socket;
+	__u32 retransmits, spurious_retransmits, out_of_order;
+	__u32 unacknowledged_ticks, acknowledged_segments;
+	struct command_identity identity;
+};
+
+struct sent_set {
+	__u64 keys[SET_WAYS];
+	struct sent_slot slots[SET_WAYS];
+};
+
+/* Where nvmet-tcp keeps things, for programs that do not know its types. All 0 until its first
+ * command. */
+struct target_layout {
+	__u64 work_function;
+	__u32 work_in_queue, command_in_queue, request_in_command, file_work_in_request;
+	__u64 times_sending;
 };
 
 struct operation_record {
@@ -47,6 +116,7 @@ struct operation_record {
 	__u16 syscall;
 	__u8 kind, interface, is_block_device;
 	struct path_names path;
+	struct received_command command;
 };
 
 /* A time off the CPU: asleep until `woken_ns`, and then waiting for a CPU. */
@@ -117,6 +187,8 @@ enum limit_kind {
 	LIMIT_SLEEPS,
 	LIMIT_LONG_BIOS, /* over half of the threshold */
 	LIMIT_SHORT_BIOS,
+	LIMIT_RECEIVED_COMMANDS,
+	LIMIT_SENT_COMMANDS,
 	LIMIT_KIND_COUNT,
 };
 
@@ -173,6 +245,7 @@ struct why_request {
 union why_answer {
 	char symbol[128];
 	struct operation_record operation;
+	struct sent_command sent;
 	struct {
 		__u32 frozen_count;
 		__u32 frozen[MAX_FROZEN];

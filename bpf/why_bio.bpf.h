@@ -93,9 +93,10 @@ static __always_inline void reset_bio(struct bio_record *slot, const struct bio 
 static __always_inline void note_submitter(struct bio_record *slot)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
+	const __u64 command = target_key_of(task, true);
 
-	slot->owner = operation_key_of(task);
-	slot->pid = slot->owner ? (__u32)task->tgid : 0;
+	slot->owner = command ? command : operation_key_of(task);
+	slot->pid = slot->owner && !command ? (__u32)task->tgid : 0;
 	if ((task->flags & PF_KTHREAD) && task->comm[0] == 'j' && task->comm[1] == 'b' &&
 	    task->comm[2] == 'd' && task->comm[3] == '2')
 		slot->flags |= BIO_FROM_JBD2;

@@ -47,6 +47,20 @@ struct {
 	__type(value, struct dirtier_set);
 } dirtiers SEC(".maps");
 
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct target_layout);
+} target_layout SEC(".maps");
+
+static __always_inline struct target_layout *find_target_layout(void)
+{
+	__u32 zero = 0;
+
+	return bpf_map_lookup_elem(&target_layout, &zero);
+}
+
 static __always_inline void count_why(enum why_count what, __u64 amount)
 {
 	__u32 key = what;
@@ -65,7 +79,7 @@ static __always_inline __u64 records_per_slice(enum limit_kind kind)
 {
 	if (kind == LIMIT_OPERATIONS)
 		return 12;
-	return kind == LIMIT_SLEEPS ? 100 : 600;
+	return kind == LIMIT_SLEEPS || kind == LIMIT_RECEIVED_COMMANDS ? 100 : 600;
 }
 
 /* A race at the turn of a slice can let a few more through. Global, so that it is verified once. */
@@ -137,7 +151,8 @@ __noinline __u32 is_wanted(__u64 key, const struct operation_slot *slot, struct 
 	if (!slot || !file)
 		return false;
 	*file = file_of_operation(key, slot);
-	return (file->device || slot->kind == KIND_SLEEP) &&
+	return (file->device || slot->kind == KIND_SLEEP ||
+		slot->interface == INTERFACE_NVME_TCP) &&
 	       is_watched(slot->task, slot->pid, slot->tid, file->device);
 }
 
@@ -170,7 +185,7 @@ __noinline __u32 describe_operation(struct operation_record *record, __u64 key,
 	record->interface = slot->interface;
 	record->process = (struct process_name){ .pid = slot->pid };
 	record->cgroup = 0;
-	if (is_same_task(slot->task, slot->tid)) {
+	if (slot->task && is_same_task(slot->task, slot->tid)) {
 		const struct cgroup *group = cgroup_of_task(slot->task);
 
 		read_process_name(&record->process, slot->task);
@@ -264,10 +279,49 @@ static __always_inline __u64 request_of_io_worker(const struct task_struct *task
 	return work ? work - bpf_core_field_offset(struct io_kiocb, work) : 0;
 }
 
+/*
+ * For a workqueue's thread that serves the NVMe/TCP target: the queue, or with `wants_command` the
+ * command that it is submitting. Otherwise 0. Global, so that it is verified once.
+ */
+__noinline __u64 key_of_target_worker(__u64 task_address, __u32 wants_command)
+{
+	const struct task_struct *task = (const struct task_struct *)task_address;
+	const struct target_layout *target = find_target_layout();
+	const struct operation_slot *slot;
+	const struct kthread *thread;
+	const struct worker *worker;
+	__u64 work, queue, command = 0;
+
+	if (!target || !target->work_function || !bpf_core_field_exists(task->worker_private))
+		return 0;
+	thread = BPF_CORE_READ(task, worker_private);
+	worker = BPF_CORE_READ(thread, data);
+	work = (__u64)BPF_CORE_READ(worker, current_work);
+	if ((__u64)BPF_CORE_READ(worker, current_func) != target->work_function) {
+		/* A namespace in a file has a work item in each request. */
+		slot = work ? find_operation(work - target->file_work_in_request).slot : NULL;
+		return slot && slot->interface == INTERFACE_NVME_TCP && slot->target
+			       ? work - target->file_work_in_request
+			       : 0;
+	}
+	queue = work - target->work_in_queue;
+	if (!wants_command)
+		return queue;
+	bpf_probe_read_kernel(&command, sizeof(command),
+			      (const void *)(queue + target->command_in_queue));
+	return command ? command + target->request_in_command : 0;
+}
+
+static __always_inline __u64 target_key_of(const struct task_struct *task, bool wants_command)
+{
+	return task->flags & PF_WQ_WORKER ? key_of_target_worker(address_of(task), wants_command)
+					  : 0;
+}
+
 /* The key of the operation that the task is in, or 0. A request may have ended since. */
 static __always_inline __u64 operation_key_of(const struct task_struct *task)
 {
-	const __u64 request = request_of_io_worker(task);
+	const __u64 request = request_of_io_worker(task) | target_key_of(task, false);
 	const struct operation_slot *own;
 
 	if (request)

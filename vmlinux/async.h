@@ -19,10 +19,6 @@
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
-struct work_struct {
-	void (*func)(struct work_struct *work);
-};
-
 struct fsync_iocb {
 	struct work_struct work;
 };

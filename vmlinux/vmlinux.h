@@ -19,6 +19,7 @@
 #define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_NOLOAD 0x400
 #define PF_IO_WORKER 0x10
+#define PF_WQ_WORKER 0x20
 #define PF_KTHREAD 0x200000
 #define S_IFMT 0170000
 #define S_IFREG 0100000
@@ -50,12 +51,38 @@ enum cgroup_subsys_id {
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
+typedef struct {
+	int counter;
+} atomic_t;
+
+typedef struct {
+	__s64 counter;
+} atomic64_t;
+
 struct list_head {
 	struct list_head *next;
 };
 
 struct kobject {
 	const char *name;
+};
+
+struct device {
+	struct kobject kobj;
+};
+
+struct work_struct {
+	atomic64_t data; /* its lowest bit is set while it waits to be run */
+	void *func;
+};
+
+struct worker {
+	struct work_struct *current_work;
+	void *current_func;
+};
+
+struct kthread {
+	void *data; /* of a workqueue's thread: its struct worker */
 };
 
 struct kernfs_node {
@@ -74,10 +101,6 @@ struct super_block {
 	struct block_device *s_bdev;
 	struct sb_writers s_writers;
 };
-
-typedef struct {
-	__s64 counter;
-} atomic64_t;
 
 struct rw_semaphore {
 	atomic64_t owner; /* not with PREEMPT_RT */
@@ -102,6 +125,7 @@ struct dentry {
 	struct qstr d_name;
 	struct inode *d_inode;
 	struct super_block *d_sb;
+	void *d_fsdata;
 };
 
 struct path {
@@ -208,6 +232,7 @@ struct gendisk {
 	int first_minor;
 	char disk_name[32];
 	struct request_queue *queue;
+	void *private_data;
 	__u64 diskseq;
 };
 
@@ -230,6 +255,7 @@ struct request_queue {
 struct block_device {
 	__u32 bd_dev;
 	struct gendisk *bd_disk;
+	struct device bd_device;
 };
 
 /* It begins with its block_device. */
@@ -240,6 +266,7 @@ struct bdev_inode {
 struct blk_mq_tags {
 	unsigned int nr_tags;
 	struct request **rqs; /* by tag; an entry outlives its request's completion */
+	struct request **static_rqs;
 };
 
 struct blk_mq_ctx {
@@ -248,7 +275,8 @@ struct blk_mq_ctx {
 
 struct blk_mq_hw_ctx {
 	struct request_queue *queue;
-	struct blk_mq_tags *tags;
+	struct blk_mq_tags *tags, *sched_tags;
+	void *driver_data;
 	unsigned int queue_num;
 	struct kobject kobj;
 };
@@ -262,7 +290,8 @@ struct request {
 	unsigned int timeout; /* jiffies */
 	unsigned int __data_len;
 	__u64 __sector;
-	struct bio *bio;
+	struct bio *bio, *biotail;
+	atomic_t ref;		   /* from 5.17; 0 while it is free */
 	struct block_device *part; /* set only when the kernel accounts the request */
 	__u64 start_time_ns;
 	__u64 io_start_time_ns;
@@ -278,6 +307,10 @@ struct bvec_iter {
 	unsigned int bi_size;
 };
 
+struct bio_issue {
+	__u64 value;
+};
+
 struct bio {
 	struct bio *bi_next;
 	struct block_device *bi_bdev;
@@ -287,7 +320,8 @@ struct bio {
 	void (*bi_end_io)(struct bio *bio);
 	void *bi_private;
 	struct bio_vec *bi_io_vec;
-	struct blkcg_gq *bi_blkg; /* only with CONFIG_BLK_CGROUP */
+	struct blkcg_gq *bi_blkg;  /* only with CONFIG_BLK_CGROUP */
+	struct bio_issue bi_issue; /* likewise, and only up to 6.17 */
 };
 
 #pragma clang attribute pop

@@ -7,7 +7,7 @@ OUT=$BATS_FILE_TMPDIR/out
 # guest_start [VM OPTION]...: call from setup_file.
 guest_start() {
 	mkdir -p "$OUT/jobs"
-	(cd "$ROOT" && LAB_OUT=$OUT exec tools/lab/vm -t 1200 "$@" -- tests/lib/agent) \
+	(cd "$ROOT" && LAB_OUT=$OUT exec tools/lab/vm -t 1200 "$@" -- tools/lab/agent jobs) \
 		>"$BATS_FILE_TMPDIR/vm.log" 2>&1 3>&- &
 	echo $! >"$BATS_FILE_TMPDIR/vm.pid"
 	guest true

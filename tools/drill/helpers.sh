@@ -26,14 +26,14 @@ roll() {
 	printf -v "$1" %s "${choices[(dice ^ dice >> 16) % ${#choices[@]}]}"
 }
 
-# expect ID SUBJECT [WORDS]: the finding that must come first, and words of its evidence.
+# expect ID SUBJECT [WORDS]: the finding that must come first, and words of its evidence. ID may be "a|b".
 expect() {
 	printf '{"id":"%s","subject":"%s","words":"%s"}' "$1" "$2" "${3:-}" >/run/drill/expected
 }
 
-# expect_also ID SUBJECT: a finding that must be there too.
+# expect_also ID SUBJECT [WORDS]: a finding that must be there too.
 expect_also() {
-	printf '{"id":"%s","subject":"%s"}' "$1" "$2" >/run/drill/expected_also
+	printf '{"id":"%s","subject":"%s","words":"%s"}' "$1" "$2" "${3:-}" >/run/drill/expected_also
 }
 
 # at_full_speed: the load has no rate limit, so on a slow or busy machine the emulated drives really are
@@ -176,6 +176,6 @@ reset_rig() {
 	rm -f /run/drill/{undo,limited.*,started.*,why_said}
 	! mountpoint -q /mnt || wait_for umount /mnt
 	[[ ! -e /dev/mapper/vol ]] || { wait_for dmsetup remove_all --noudevsync && dmsetup mknodes; }
-	wait_for stop_arrays
+	[[ ! -e /proc/mdstat ]] || wait_for stop_arrays
 	reset_fabric
 }

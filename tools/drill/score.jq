@@ -8,16 +8,19 @@ def release: .kernel | capture("^(?<release>[0-9]+\\.[0-9]+)").release;
 
 def why_first: (.expected_why | length) as $count | (.why // [])[:$count] | map({cause, culprit, process});
 def why_is_right: (why_first | sort) == (.expected_why // [] | sort);
-def has_other_finding: .expected_also as $also | $also == null or any(warnings[]; {id, subject} == $also);
+def is_as($expected):
+	IN(.id; $expected.id | split("|")[]) and .subject == $expected.subject and (.evidence | contains($expected.words // ""));
+def has_other_finding: .expected_also as $also | $also == null or any(warnings[]; is_as($also));
+# The target's exit status is not kept.
+def has_right_status: .status == (if warnings == [] then 0 else 3 end) or (.case | endswith("_on_the_target"));
 
 def is_right:
-	.broke == 0 and .replayed == .diagnosis and .status == (if warnings == [] then 0 else 3 end)
+	.broke == 0 and .replayed == .diagnosis and has_right_status
 	and why_is_right and has_other_finding
 	and if is_fault then
-		.expected as $expected | findings[0]
-		| .id == $expected.id and .subject == $expected.subject and (.evidence | contains($expected.words))
+		.expected as $expected | findings != [] and (findings[0] | is_as($expected))
 	else
-		false_alarms == [] and (.diagnosis.ios > 0 or .case == "healthy_idle")
+		false_alarms == [] and (.diagnosis.ios > 0 or (.case | test("_idle")))
 	end;
 
 def score: "\(map(select(is_right)) | length)/\(length)";
@@ -38,9 +41,9 @@ def cases: group_by(.case) | sort_by(.[0].seed)[];
 map(select(is_fault)) as $faults | map(select(is_fault | not)) as $healthy
 | (if $faults == [] then empty else
 	(["Fault", "Expected first", "Linux \($releases[])", "Severity", "Other warnings"] | row, (map("---") | row)),
-	($faults | cases | [(.[0] | name), (map(.expected.id // empty) | words), scores,
+	($faults | cases | [(.[0] | name), (map(.expected.id // empty | split("|")[]) | words), scores,
 		(map(select(is_right) | findings[0].severity) | unique | join(", ")),
-		(map(.expected.id as $id | warnings[].id | select(. != $id)) | words)] | row),
+		(map(.expected.id as $id | warnings[].id | select(IN($id // "" | split("|")[]) | not)) | words)] | row),
 	($faults | map(select(.case | startswith("fault_held_out_"))) | select(. != []) | ["**Held out**", "", scores, "", ""] | row),
 	($faults | ["**All**", "", scores, "", ""] | row), ""
 end),

@@ -76,9 +76,13 @@ fabric_export() {
 
 # fabric_connect ADDRESS [nvme connect options]: the namespace becomes /dev/lab/fabric.
 fabric_connect() {
-	local tries disk
 	ip netns exec host nvme connect -t tcp -a "$1" -s 4420 -n "$NQN" \
 		--hostnqn nqn.2026-01.example:host1 --hostid 00000000-0000-4000-8000-000000000001 "${@:2}" >/dev/null
+	fabric_await_namespace
+}
+
+fabric_await_namespace() {
+	local tries disk
 	for ((tries = 0; tries < 100; tries++)); do
 		for disk in /sys/block/nvme*; do
 			[[ -b /dev/${disk##*/} && $(<"$disk/device/subsysnqn") == "$NQN" ]] || continue
@@ -87,6 +91,6 @@ fabric_connect() {
 		done
 		sleep 0.2
 	done
-	echo "fabric_connect: no namespace appeared" >&2
+	echo "fabric.sh: no namespace appeared" >&2
 	return 1
 }

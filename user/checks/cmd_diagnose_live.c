@@ -9,10 +9,10 @@
  * Two traces run side by side. In a single trace, every size and cgroup would need a row for each
  * stage of each hardware queue, and 24 drives with 128 queues would use up the rows at once.
  */
-#define WHOLE_FEATURES                                                                            \
-	(BIT(STAGE_TARGET) | BIT(STAGE_ARRAY) | BIT(STAGE_DEVICE) | BIT(FEATURE_MIRROR) |         \
-	 BIT(FEATURE_BACKGROUND) | BIT(FEATURE_ERRORS) | BIT(FEATURE_WHY) | BY_SIZE | BY_CGROUP | \
-	 BY_INITIATOR)
+#define WHOLE_FEATURES                                                                         \
+	(BIT(STAGE_TARGET) | BIT(STAGE_ARRAY) | BIT(STAGE_DEVICE) | BIT(FEATURE_MIRROR) |      \
+	 BIT(FEATURE_BACKGROUND) | BIT(FEATURE_ERRORS) | BIT(FEATURE_TCP) | BIT(FEATURE_WHY) | \
+	 BY_SIZE | BY_CGROUP | BY_INITIATOR)
 #define QUEUE_FEATURES \
 	(BIT(STAGE_QUEUE) | BIT(STAGE_DEVICE) | BIT(STAGE_COMPLETE) | BIT(FEATURE_CPU) | BY_QUEUE)
 

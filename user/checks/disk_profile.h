@@ -36,6 +36,8 @@ struct profile {
 	bool is_faulty;
 	bool is_congested; /* its requests wait in the block layer */
 	bool is_resyncing;
+	/* For a namespace over TCP: a finding gives the cause, and that may be the network. */
+	bool has_fabric_cause, has_network_cause;
 };
 
 struct profile profile_make(const struct window *window, const struct device *known);

@@ -55,7 +55,11 @@ struct phrase loss_phrase(const struct loss *loss)
 	const struct victim *victim = &loss->largest->victim;
 	struct phrase phrase = { "" };
 
-	WRITE(phrase.text, "%s", victim->process[0] ? victim->process : "An unknown process");
+	if (victim->initiator[0])
+		WRITE(phrase.text, "The initiator %s", victim->initiator);
+	else
+		WRITE(phrase.text, "%s",
+		      victim->process[0] ? victim->process : "An unknown process");
 	if (victim->pid)
 		WRITE(phrase.text, " (process %u%s%.256s)", victim->pid,
 		      victim->cgroup[0] ? ", cgroup " : "", victim->cgroup);

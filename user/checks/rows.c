@@ -139,3 +139,17 @@ double ratio(double part, double whole)
 {
 	return whole > 0 ? part / whole : 0;
 }
+
+double time_weighted_median_ns(const struct histogram *histogram)
+{
+	double total_ns = 0, below_ns = 0;
+
+	for (uint32_t i = 0; i < BUCKET_COUNT; i++)
+		total_ns += (double)histogram->buckets[i] * (double)bucket_middle_ns(i);
+	for (uint32_t i = 0; i < BUCKET_COUNT && total_ns > 0; i++) {
+		below_ns += (double)histogram->buckets[i] * (double)bucket_middle_ns(i);
+		if (2 * below_ns >= total_ns)
+			return (double)bucket_middle_ns(i);
+	}
+	return 0;
+}

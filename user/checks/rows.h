@@ -40,6 +40,8 @@ double percentile_ns(const struct histogram *histogram, uint32_t percent);
  */
 double percentile_at_least_ns(const struct histogram *histogram, uint32_t percent);
 double percentile_at_most_ns(const struct histogram *histogram, uint32_t percent);
+/* Half of all the time was spent in requests that took this long or longer. Stalls weigh fully. */
+double time_weighted_median_ns(const struct histogram *histogram);
 double mean_ns(const struct histogram *histogram);
 /*
  * The mean minus `errors` standard errors, so that a few slow requests do not raise a finding. If

@@ -165,8 +165,8 @@ void check_saturated_drives(struct rule_context *context)
 	FOR_EACH_PROFILE(drive, context) {
 		struct load load = { .drive = drive };
 
-		if (drive->is_array || drive->is_faulty || !profile_has_queue(drive) ||
-		    is_filled_by_md(drive))
+		if (drive->is_array || drive->is_faulty || drive->has_fabric_cause ||
+		    !profile_has_queue(drive) || is_filled_by_md(drive))
 			continue;
 		load.done = rows_sum(drive->rows, DATA_OPS);
 		if (histogram_count(&load.done) < MIN_SAMPLES) {

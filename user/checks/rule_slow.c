@@ -79,7 +79,10 @@ static void report_drive(struct rule_context *context, struct profile *drive,
 {
 	const double flat_iops = flat_rate_of(drive->known).iops;
 
-	if (is_virtual(drive->disk)) {
+	if (disk_is_tcp(drive->disk)) {
+		WRITE(finding->remedy,
+		      "It is on another host: run 'nvmescope diagnose' on its target before you replace anything.");
+	} else if (is_virtual(drive->disk)) {
 		WRITE(finding->remedy,
 		      "It is a virtual drive: check its limits and the storage behind it before you replace it.");
 		if (flat_iops > 0)
@@ -186,7 +189,7 @@ void check_slow_drives(struct rule_context *context)
 	FOR_EACH_PROFILE(drive, context) {
 		if (!drive->is_faulty && has_sibling(context, drive))
 			check_path(context, drive);
-		if (!drive->is_faulty && !drive->is_array)
+		if (!drive->is_faulty && !drive->is_array && !drive->has_network_cause)
 			check_drive(context, drive);
 	}
 }

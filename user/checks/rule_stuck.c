@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Requests that a drive has not answered, or answered only after a long stall. */
 #include "checks/rules.h"
+#include "util/file.h"
 
 #define ID "stuck-io"
 #define HUNG_NS (1.0 * NS_PER_S)
@@ -36,6 +37,18 @@ static bool check_hang(struct rule_context *context, struct profile *drive)
 	    age_ns < 2 * percentile_ns(&done, 90))
 		return false;
 	finding.weight = age_ns;
+	if (inflight.queue == NO_PATH_QUEUE) {
+		WRITE(finding.evidence,
+		      "%s has no usable path, and %s for one, the oldest for at least %s.",
+		      drive->disk->device,
+		      inflight.count == 1 ? "1 I/O waits"
+					  : path_of("%u I/Os wait", inflight.count).text,
+		      format_ns(age_ns).text);
+		WRITE(finding.remedy,
+		      "They go on when a path is back, and fail once the last controller is given up or disconnected.");
+		report(context, drive, &finding);
+		return true;
+	}
 	WRITE(finding.evidence,
 	      "%s has left a request unanswered for %s, on queue %u, and has %s in flight.",
 	      disk_phrase(drive->disk).text, format_ns(age_ns).text, inflight.queue,
@@ -72,8 +85,9 @@ static void check_stall(struct rule_context *context, struct profile *drive)
 	      "%s stalled and then answered: a request took %s, while the median of %s requests is %s.",
 	      disk_phrase(drive->disk).text, format_ns(longest_ns).text,
 	      format_count(histogram_count(&done)).text, format_ns(median_ns).text);
-	WRITE(finding.remedy,
-	      "Look for a timeout or a reset. If it happens again, replace the drive or its link.");
+	WRITE(finding.remedy, "Look for a timeout or a reset. If it happens again, %s.",
+	      disk_is_tcp(drive->disk) ? "run 'nvmescope diagnose' on its target"
+				       : "replace the drive or its link");
 	report(context, drive, &finding);
 }
 
@@ -82,6 +96,7 @@ void check_stuck_io(struct rule_context *context)
 	if (!context->snapshot->knows_inflight)
 		rule_context_skip(context, ID, NULL, "what is in flight was not measured");
 	FOR_EACH_PROFILE(drive, context)
-		if (!drive->is_array && !check_hang(context, drive) && !drive->is_faulty)
+		if (!drive->is_array && !check_hang(context, drive) && !drive->is_faulty &&
+		    !drive->has_fabric_cause)
 			check_stall(context, drive);
 }

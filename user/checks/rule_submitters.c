@@ -220,8 +220,12 @@ static struct submitters find_submitters(struct rule_context *context)
 
 void check_crowded_cpus(struct rule_context *context)
 {
-	struct submitters all = find_submitters(context);
+	struct submitters all;
 
+	/* The target's workers are the ones that wait for those CPUs. */
+	if (findings_find(&context->diagnosis->findings, "target-starved"))
+		return;
+	all = find_submitters(context);
 	for (size_t i = 0; i < all.count; i++)
 		check_hot_queue(context, &all, &all.items[i], SEVERITY_WARNING);
 	g_free(all.items);

@@ -54,9 +54,14 @@ static bool lacks_rule(const struct rule_context *context, const struct wait *wa
 {
 	switch (wait->cause) {
 	case CAUSE_UNEXPLAINED:
-		return !is_progress(wait) && !rule_context_has_stall(context);
+		return !is_progress(wait) && !rule_context_has_stall(context) &&
+		       !(wait->device[0] && is_reported(context, wait->device));
 	case CAUSE_CPU:
-		return true;
+		return !findings_find(&context->diagnosis->findings, "target-starved") &&
+		       !findings_find(&context->diagnosis->findings, "initiator-starved");
+	case CAUSE_NETWORK:
+	case CAUSE_TARGET:
+		return !findings_have_problem(&context->diagnosis->findings);
 	case CAUSE_VOLUME:
 	case CAUSE_ARRAY:
 		return strcmp(wait->name, WAIT_SUSPENDED) != 0 &&
@@ -78,7 +83,7 @@ static const char *waiting_process(const struct rule_context *context, const str
 				  row->wait.cause != CAUSE_CPU;
 
 	return (always_waits || row->longest_ns >= LEAST_WAIT_NS) && lacks_rule(context, &row->wait)
-		       ? row->victim.process
+		       ? victim_name(&row->victim)
 		       : NULL;
 }
 
@@ -96,6 +101,12 @@ static void report(struct rule_context *context, const struct loss *loss)
 		WRITE(finding.evidence, "for a CPU, in the middle of its I/O.");
 		WRITE(finding.remedy,
 		      "Look for a real-time task or too many tasks on its CPUs, and for its cgroup's cpu.max.");
+	} else if (wait->cause == CAUSE_NETWORK || wait->cause == CAUSE_TARGET) {
+		WRITE(finding.evidence, "for the %s %s (%s).",
+		      wait->cause == CAUSE_NETWORK ? "network to" : "target", wait->culprit,
+		      wait->name);
+		WRITE(finding.remedy,
+		      "Run 'nvmescope why --json' on both hosts, and give both files to 'nvmescope why --from'.");
 	} else if (wait->cause == CAUSE_UNEXPLAINED) {
 		WRITE(finding.evidence, "for something that no traced layer accounts for%s%s%s.",
 		      wait->name[0] ? " (" : "", wait->name, wait->name[0] ? ")" : "");

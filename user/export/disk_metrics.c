@@ -131,7 +131,8 @@ static void add_old_queues(struct metrics *metrics, const struct snapshot *share
 		struct number_text number;
 		struct labels labels;
 
-		if (inflight->diskseq != disk->state.diskseq || inflight->oldest_ns < STUCK_NS)
+		if (inflight->diskseq != disk->state.diskseq || inflight->oldest_ns < STUCK_NS ||
+		    inflight->queue == NO_PATH_QUEUE)
 			continue;
 		number = number_text(inflight->queue);
 		labels = disk_labels(disk);

@@ -165,6 +165,25 @@ static const struct family families[FAMILY_COUNT] = {
 	[METRIC_FILTER_NODE_COMMANDS] = { "nvmescope_filter_node_commands_total", TYPE_COUNTER,
 		"The NVMe commands of all initiators, departed ones included." },
 
+	[METRIC_TCP_QUEUES] = { "nvmescope_tcp_io_queues", TYPE_GAUGE,
+		"An NVMe/TCP controller's I/O queues that are connected." },
+	[METRIC_TCP_PING] = { "nvmescope_tcp_ping_seconds", TYPE_HISTOGRAM,
+		"The network's round trip to the peer of an NVMe/TCP controller, by pings while it does I/O." },
+	[METRIC_TCP_LOST_PINGS] = { "nvmescope_tcp_lost_pings_total", TYPE_COUNTER,
+		"Those pings that got no reply." },
+	[METRIC_TCP_QUEUE_RTT] = { "nvmescope_tcp_queue_rtt_seconds", TYPE_GAUGE,
+		"TCP's smoothed round trip on one NVMe queue." },
+	[METRIC_TCP_QUEUE_RETRANSMITS] = { "nvmescope_tcp_queue_retransmits_total", TYPE_COUNTER,
+		"Segments that one NVMe queue sent again." },
+	[METRIC_TCP_QUEUE_OUT_OF_ORDER] = { "nvmescope_tcp_queue_out_of_order_segments_total", TYPE_COUNTER,
+		"Segments that reached one NVMe queue behind a hole." },
+	[METRIC_TCP_QUEUE_WINDOW_LIMITED] = { "nvmescope_tcp_queue_window_limited_seconds_total", TYPE_COUNTER,
+		"Time in which the peer's window kept one NVMe queue from sending." },
+	[METRIC_TCP_QUEUE_UNSENT] = { "nvmescope_tcp_queue_unsent_bytes", TYPE_GAUGE,
+		"Bytes that wait in one NVMe queue's socket to be sent." },
+	[METRIC_TCP_QUEUE_UNREAD] = { "nvmescope_tcp_queue_unread_bytes", TYPE_GAUGE,
+		"Bytes that have reached one NVMe queue's socket and are not read yet." },
+
 	[METRIC_LOST] = { "nvmescope_lost_events_total", TYPE_COUNTER,
 		"Events that could not be measured, by reason." },
 	[METRIC_COLLECTOR_UP] = { "nvmescope_collector_up", TYPE_GAUGE,
@@ -199,5 +218,9 @@ enum family_id family_of_field(const struct device_field *field)
 
 const struct family *family_get(enum family_id id)
 {
+	if (id >= METRIC_TCP_FIGURES && id < METRIC_NIC_COUNTERS)
+		return &tcp_figures[id - METRIC_TCP_FIGURES].metric;
+	if (id >= METRIC_NIC_COUNTERS && id < METRIC_LOST)
+		return &nic_counters[id - METRIC_NIC_COUNTERS].metric;
 	return id < FAMILY_COUNT ? &families[id] : &device_fields[id - FAMILY_COUNT].metric;
 }

@@ -11,6 +11,7 @@
 
 #include "export/disk_metrics.h"
 #include "export/host_metrics.h"
+#include "export/tcp_metrics.h"
 #include "model/names.h"
 #include "trace/live_window.h"
 #include "util/array_size.h"
@@ -153,6 +154,7 @@ static int add_measured(struct scrape *scrape)
 	if (sources.attached & BIT(FEATURE_CPU))
 		add_driver_cost(&scrape->metrics, &scrape->shared.cpu);
 	disk_metrics_add(&scrape->metrics, &sources);
+	tcp_metrics_add(&scrape->metrics, &scrape->shared.tcp);
 	tracer_take_operations(scraper->tracer, true, &scrape->window.operations);
 	operation_metrics_add(&scrape->metrics, &scraper->operations, &scrape->window.operations,
 			      clock_ns(CLOCK_MONOTONIC));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* `fabric status` and `fabric save`, which change nothing. */
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,18 +12,37 @@
 #include "fabric/target_filter.h"
 #include "fabric/target_hosts.h"
 #include "fabric/target_review.h"
+#include "trace/tcp_reader.h"
+#include "util/auto_close.h"
 
 struct request {
 	const char *config;
-	bool checks;
+	bool checks, with_queues;
 };
 
 struct fabric_state {
 	struct targets targets;
 	struct connections connections;
 	struct fabric_paths paths;
+	struct tcp_state tcp;
 	struct plan review;
 };
+
+static void read_tcp(struct fabric_state *state, bool with_queues)
+{
+	auto_close int root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct tcp_reader reader = { 0 };
+	struct strings warnings = { 0 };
+
+	tcp_reader_settle(&reader, root);
+	tcp_reader_read(&reader, with_queues, &state->tcp);
+	tcp_reader_describe(&reader, "The TCP state was not read in full", &warnings);
+	for (size_t i = 0; i < warnings.count; i++)
+		plan_note(&state->review, "not-read", SEVERITY_INFO, "node", "Run it as root.",
+			  "%s.", warnings.items[i]);
+	strings_free(&warnings);
+	tcp_reader_close(&reader);
+}
 
 static int read_fabric_status(const char *state_dir, struct fabric_state *state,
 			      struct error *error)
@@ -67,7 +87,10 @@ static int report(struct invocation *invocation, void *own)
 	struct fabric_state state = { 0 };
 	const struct fabric_status status = { &state.targets.live,
 					      request->config ? NULL : &state.connections,
-					      &state.paths, &state.review.notes };
+					      &state.paths,
+					      &state.review.notes,
+					      request->config ? NULL : &state.tcp,
+					      request->with_queues };
 	int result = request->config
 			     ? target_read_json(request->config, &state.targets.live, error)
 			     : read_fabric_status(invocation->state_dir.text, &state, error);
@@ -76,6 +99,8 @@ static int report(struct invocation *invocation, void *own)
 	target_review(status.target, &state.review);
 	if (result)
 		goto out;
+	if (status.tcp)
+		read_tcp(&state, request->with_queues || invocation->as_json);
 	result = plan_finish(&state.review, error);
 	if (result)
 		goto out;
@@ -89,6 +114,7 @@ out:
 	targets_free(&state.targets);
 	connections_free(&state.connections);
 	g_free(state.paths.items);
+	tcp_state_free(&state.tcp);
 	plan_free(&state.review);
 	return result;
 }
@@ -99,6 +125,7 @@ static const struct option_row status_rows[] = {
 		 "check this nvmetcli JSON file instead of the live target",
 		 .file = OPTION_INPUT_FILE),
 	OPT_FLAG("check", checks, "exit with 3 on a warning"),
+	OPT_FLAG("queues", with_queues, "list the TCP connection of each NVMe queue"),
 	OPT_JSON_AND_OUTPUT,
 	OPT_STATE_DIR,
 	{ 0 },

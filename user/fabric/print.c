@@ -5,6 +5,8 @@
 
 #include "model/print_findings.h"
 #include "plan/plan.h"
+#include "record/tcp_json.h"
+#include "trace/print_tcp.h"
 #include "util/parse.h"
 #include "util/table.h"
 #include "util/units.h"
@@ -224,6 +226,8 @@ void fabric_status_print(FILE *stream, const struct fabric_status *status, bool 
 		target_add_json(document, status->target);
 		add_ports(json_add_array(document, "ports"), status);
 		paths_add_json(document, status->paths);
+		if (status->tcp && status->tcp->is_known)
+			tcp_json_add(json_add_object(document, "tcp"), status->tcp);
 		findings_add_json(document, status->findings);
 		json_finish(document, stream);
 		return;
@@ -231,6 +235,10 @@ void fabric_status_print(FILE *stream, const struct fabric_status *status, bool 
 	target_print_namespaces(stream, status->target);
 	print_ports(stream, status);
 	paths_print(stream, status->paths);
+	if (status->tcp && status->tcp->controller_count) {
+		tcp_print_totals(stream, status->tcp, status->with_queues);
+		fputc('\n', stream);
+	}
 	if (!status->target->count && !status->paths->count)
 		fputs("Nothing is exported or connected.\n", stream);
 	else

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "model/finding.h"
+#include "model/tcp.h"
 #include "sys/connections.h"
 #include "sys/initiator.h"
 #include "util/json_output.h"
@@ -14,6 +15,8 @@ struct fabric_status {
 	const struct connections *connections; /* NULL if the target is only a file */
 	const struct fabric_paths *paths;
 	const struct findings *findings;
+	const struct tcp_state *tcp; /* since each connection was made; NULL for a file */
+	bool with_queues;
 };
 
 void fabric_status_print(FILE *stream, const struct fabric_status *status, bool as_json,

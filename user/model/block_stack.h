@@ -14,10 +14,12 @@ struct stacked_device {
 	uint32_t number; /* 0 for a path */
 	uint32_t whole;	 /* its own number, a partition's disk, or a path's namespace */
 	uint64_t diskseq;
-	enum layer layer;	       /* LAYER_VOLUME, LAYER_ARRAY or LAYER_DRIVE */
-	char name[DISK_NAME_SIZE];     /* in sysfs */
-	char label[DEVICE_LABEL_SIZE]; /* the same, or its name in /dev/mapper */
-	bool has_requests;	       /* it or its paths use blk-mq */
+	enum layer layer;		 /* LAYER_VOLUME, LAYER_ARRAY or LAYER_DRIVE */
+	char name[DISK_NAME_SIZE];	 /* in sysfs */
+	char label[DEVICE_LABEL_SIZE];	 /* the same, or its name in /dev/mapper */
+	char controller[DISK_NAME_SIZE]; /* of an NVMe disk with requests */
+	char peer[64];	   /* over a fabric: its target's address, or that of its first path */
+	bool has_requests; /* it or its paths use blk-mq */
 	bool is_mirror, has_parity, is_syncing;
 	bool is_watched;   /* for whoever keeps the stack */
 	uint32_t *members; /* the whole disks directly below */

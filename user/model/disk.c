@@ -9,6 +9,11 @@ bool disk_is_pcie(const struct disk *disk)
 	return !strcmp(disk->transport, "pcie");
 }
 
+bool disk_is_tcp(const struct disk *disk)
+{
+	return strcmp(disk->transport, "tcp") == 0;
+}
+
 bool disk_is_mapped(const struct disk *disk)
 {
 	return g_str_has_prefix(disk->name, "dm-");

@@ -55,6 +55,7 @@ struct disk {
 };
 
 bool disk_is_pcie(const struct disk *disk);
+bool disk_is_tcp(const struct disk *disk);
 bool disk_is_mapped(const struct disk *disk);
 /* A device-mapper device without requests. */
 bool disk_is_volume(const struct disk *disk);

@@ -17,6 +17,8 @@ void evidence_init(struct evidence *evidence)
 	*evidence = (struct evidence){
 		.bios.items = g_new(struct bio_record, KEPT_BIOS),
 		.sleeps.items = g_new(struct sleep, KEPT_SLEEPS),
+		.commands.items = g_new(struct sent_command, KEPT_COMMANDS),
+		.unfinished_commands = g_array_new(false, false, sizeof(struct sent_command)),
 		.unfinished_bios = g_array_new(false, false, sizeof(struct bio_record)),
 		.unfinished_sleeps = g_array_new(false, false, sizeof(struct sleep)),
 		.dirtiers = g_array_new(false, false, sizeof(struct dirtier)),
@@ -29,6 +31,8 @@ void evidence_free(struct evidence *evidence)
 	block_stack_free(&evidence->stack);
 	g_free(evidence->bios.items);
 	g_free(evidence->sleeps.items);
+	g_free(evidence->commands.items);
+	g_array_unref(evidence->unfinished_commands);
 	g_array_unref(evidence->unfinished_bios);
 	g_array_unref(evidence->unfinished_sleeps);
 	g_array_unref(evidence->dirtiers);
@@ -43,6 +47,11 @@ static struct bio_record *bio_at(const struct evidence *evidence, uint64_t place
 static struct sleep *sleep_at(const struct evidence *evidence, uint64_t place)
 {
 	return (struct sleep *)evidence->sleeps.items + place % KEPT_SLEEPS;
+}
+
+static struct sent_command *command_at(const struct evidence *evidence, uint64_t place)
+{
+	return (struct sent_command *)evidence->commands.items + place % KEPT_COMMANDS;
 }
 
 static uint64_t first_kept(const struct recent *recent, uint64_t capacity)
@@ -69,6 +78,11 @@ void evidence_add_sleep(struct evidence *evidence, const struct sleep *sleep)
 	*sleep_at(evidence, evidence->sleeps.added++) = *sleep;
 }
 
+void evidence_add_command(struct evidence *evidence, const struct sent_command *command)
+{
+	*command_at(evidence, evidence->commands.added++) = *command;
+}
+
 static bool lists(const uint32_t *devices, size_t count, uint32_t device)
 {
 	for (size_t i = 0; i < count; i++)
@@ -77,21 +91,20 @@ static bool lists(const uint32_t *devices, size_t count, uint32_t device)
 	return false;
 }
 
-bool evidence_is_halted(const struct evidence *evidence, bool is_frozen, uint32_t device)
+bool evidence_is_halted(const struct evidence *evidence, enum halt_kind kind, uint32_t device)
 {
 	const GArray *halts = evidence->halts;
 
 	for (guint i = 0; i < halts->len; i++) {
 		const struct halt *halt = &g_array_index(halts, struct halt, i);
 
-		if (halt->device == device && halt->is_frozen == is_frozen &&
-		    halt->until_ns == NOT_YET)
+		if (halt->device == device && halt->kind == kind && halt->until_ns == NOT_YET)
 			return true;
 	}
 	return false;
 }
 
-void evidence_set_halts(struct evidence *evidence, bool are_frozen, const uint32_t *devices,
+void evidence_set_halts(struct evidence *evidence, enum halt_kind kind, const uint32_t *devices,
 			size_t count, uint64_t now_ns)
 {
 	GArray *halts = evidence->halts;
@@ -101,14 +114,14 @@ void evidence_set_halts(struct evidence *evidence, bool are_frozen, const uint32
 
 		if (halt->until_ns != NOT_YET && halts->len > KEPT_HALTS)
 			g_array_remove_index(halts, i--);
-		else if (halt->until_ns == NOT_YET && halt->is_frozen == are_frozen &&
+		else if (halt->until_ns == NOT_YET && halt->kind == kind &&
 			 !lists(devices, count, halt->device))
 			halt->until_ns = now_ns;
 	}
 	for (size_t i = 0; i < count; i++)
-		if (!evidence_is_halted(evidence, are_frozen, devices[i]))
-			g_array_append_val(
-				halts, ((struct halt){ devices[i], are_frozen, now_ns, NOT_YET }));
+		if (!evidence_is_halted(evidence, kind, devices[i]))
+			g_array_append_val(halts,
+					   ((struct halt){ devices[i], kind, now_ns, NOT_YET }));
 }
 
 void evidence_find_bios(const struct evidence *evidence, uint64_t from_ns, uint64_t to_ns,
@@ -144,6 +157,24 @@ void evidence_find_sleeps(const struct evidence *evidence, uint64_t from_ns, uin
 			break;
 		if (sleep->end_ns > from_ns && sleep->start_ns < to_ns)
 			g_ptr_array_add(found, sleep);
+	}
+}
+
+void evidence_find_commands(const struct evidence *evidence, uint64_t from_ns, uint64_t to_ns,
+			    GPtrArray *found)
+{
+	const uint64_t first = first_kept(&evidence->commands, KEPT_COMMANDS);
+
+	for (guint i = 0; i < evidence->unfinished_commands->len; i++)
+		g_ptr_array_add(found, &g_array_index(evidence->unfinished_commands,
+						      struct sent_command, i));
+	for (uint64_t place = evidence->commands.added; place-- > first;) {
+		struct sent_command *command = command_at(evidence, place);
+
+		if (command->end_ns + DISORDER_NS < from_ns)
+			break;
+		if (command->end_ns > from_ns && command->start_ns < to_ns)
+			g_ptr_array_add(found, command);
 	}
 }
 

@@ -5,12 +5,14 @@
 #include "bpf/why.h"
 #include "model/block_stack.h"
 #include "model/sleep_sites.h"
+#include "model/tcp_tracker.h"
 
 /* The end of what has not ended. */
 #define NOT_YET UINT64_MAX
 
 #define KEPT_BIOS 65536
 #define KEPT_SLEEPS 16384
+#define KEPT_COMMANDS 32768
 
 /* A struct sleep_record, with its stack named. */
 struct sleep {
@@ -28,10 +30,16 @@ struct dirtier {
 	double recent_bytes; /* older bytes count less */
 };
 
-/* A time during which a device was seen suspended, or its file system frozen. */
+enum halt_kind {
+	HALT_SUSPENDED,
+	HALT_FROZEN, /* its file system */
+	HALT_NO_PATH,
+};
+
+/* A time during which a device was seen to take no I/O. */
 struct halt {
 	uint32_t device;
-	bool is_frozen;
+	enum halt_kind kind;
 	uint64_t from_ns, until_ns; /* the latter is NOT_YET while it lasts */
 };
 
@@ -56,9 +64,11 @@ struct evidence {
 	bool sees_request_ends; /* otherwise io_uring is timed until the result is taken */
 	struct block_stack stack;
 	struct evidence_lookups lookups;
+	const struct tcp_tracker *tcp; /* may be NULL */
 
-	struct recent bios, sleeps;
-	GArray *unfinished_bios, *unfinished_sleeps; /* only while unfinished ones are explained */
+	struct recent bios, sleeps, commands;
+	/* Only while unfinished operations are explained. */
+	GArray *unfinished_bios, *unfinished_sleeps, *unfinished_commands;
 	GArray *dirtiers, *halts;
 };
 
@@ -67,17 +77,20 @@ void evidence_free(struct evidence *evidence);
 
 void evidence_add_bio(struct evidence *evidence, const struct bio_record *bio);
 void evidence_add_sleep(struct evidence *evidence, const struct sleep *sleep);
-/* Takes the devices that are suspended, or frozen, at present. */
-void evidence_set_halts(struct evidence *evidence, bool are_frozen, const uint32_t *devices,
+void evidence_add_command(struct evidence *evidence, const struct sent_command *command);
+/* Takes the devices that are halted in that way at present. */
+void evidence_set_halts(struct evidence *evidence, enum halt_kind kind, const uint32_t *devices,
 			size_t count, uint64_t now_ns);
 
-bool evidence_is_halted(const struct evidence *evidence, bool is_frozen, uint32_t device);
+bool evidence_is_halted(const struct evidence *evidence, enum halt_kind kind, uint32_t device);
 
 /* Each adds pointers to those that overlap the time. They last until the evidence changes. */
 void evidence_find_bios(const struct evidence *evidence, uint64_t from_ns, uint64_t to_ns,
 			GPtrArray *found);
 void evidence_find_sleeps(const struct evidence *evidence, uint64_t from_ns, uint64_t to_ns,
 			  GPtrArray *found);
+void evidence_find_commands(const struct evidence *evidence, uint64_t from_ns, uint64_t to_ns,
+			    GPtrArray *found);
 /* Whether records that ended after that time have been dropped for lack of room. */
 bool evidence_has_dropped(const struct evidence *evidence, uint64_t since_ns);
 

@@ -93,7 +93,7 @@ bool is_storage_sleep(const struct evidence *evidence, const struct sleep *sleep
 	if (!sleep)
 		return false;
 	if (sleep->stack.site.cause == CAUSE_FROZEN)
-		return find_halt(evidence, 0, true, sleep->start_ns, sleep->end_ns);
+		return find_halt(evidence, 0, HALT_FROZEN, sleep->start_ns, sleep->end_ns);
 	return sleep->stack.is_in_storage || sleep->stack.site.cause == CAUSE_CGROUP_THROTTLE;
 }
 
@@ -146,6 +146,8 @@ static void add_children(struct explainer *explainer, const GPtrArray *sleeps)
 		add_last_bios(explainer, root, &own);
 	if (record->interface == INTERFACE_IO_URING && (record->flags & OPERATION_ON_WORKER))
 		add_wait_for_worker(explainer, sleeps);
+	if (record->interface == INTERFACE_NVME_TCP)
+		add_socket_spans(explainer, sleeps);
 	sort_children(root);
 }
 
@@ -157,6 +159,9 @@ static void name_victim(const struct evidence *evidence, const struct operation_
 
 	victim->pid = record->process.pid;
 	text_copy_printable(victim->process, sizeof(victim->process), record->process.name);
+	if (record->interface == INTERFACE_NVME_TCP)
+		text_escape(victim->initiator, sizeof(victim->initiator), record->command.host,
+			    ESCAPE_NON_ASCII);
 	if (record->cgroup)
 		evidence->lookups.name_cgroup(evidence->lookups.context, record->cgroup,
 					      victim->cgroup, sizeof(victim->cgroup));
@@ -193,6 +198,8 @@ static void describe_call(const struct evidence *evidence, const struct operatio
 		operation->brief_cpu_waits_ns = record->brief_runnable_ns;
 	} else if (record->interface == INTERFACE_IO_URING && !evidence->sees_request_ends) {
 		WRITE(operation->root.wait.name, WAIT_DELIVERY);
+	} else if (record->interface == INTERFACE_NVME_TCP) {
+		WRITE(operation->root.wait.name, WAIT_BRIEF);
 	}
 	name_victim(evidence, record, operation);
 }
@@ -205,10 +212,12 @@ bool explain_operation(const struct evidence *evidence, const struct operation_r
 	g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) sleeps = g_ptr_array_new();
 	g_autoptr(GPtrArray) bios = g_ptr_array_new();
+	g_autoptr(GPtrArray) commands = g_ptr_array_new();
 	struct explainer explainer = {
-		evidence,     record,
-		operation,    block_stack_whole(&evidence->stack, record->device),
-		.bios = bios, .placed = placed
+		evidence,	 record,
+		operation,	 block_stack_whole(&evidence->stack, record->device),
+		.bios = bios,	 .commands = commands,
+		.placed = placed
 	};
 	const struct sleep *sleep;
 
@@ -224,27 +233,60 @@ bool explain_operation(const struct evidence *evidence, const struct operation_r
 	else if (explainer.disk)
 		explainer.log_disk = explainer.disk->number;
 	evidence_find_bios(evidence, record->start_ns, record->end_ns, bios);
+	evidence_find_commands(evidence, record->start_ns, record->end_ns, commands);
 	add_children(&explainer, sleeps);
 	operation_find_parts(operation);
 	return true;
 }
 
-void explain_early_request(const struct stacked_device *drive, uint64_t age_ns,
-			   struct operation *operation)
+/* An operation of which only this wait is known. */
+static void explain_by_state(struct span wait, uint64_t age_ns, struct operation *operation)
 {
-	struct span *request = g_new(struct span, 1);
-
-	*request = (struct span){ LAYER_DRIVE, .wait = { CAUSE_DRIVE, .name = "request" },
-				  .detail = "issued before the trace began", .duration_ns = age_ns,
-				  .is_unfinished = true };
-	blame_device(&request->wait, drive);
+	wait.duration_ns = age_ns;
+	wait.is_unfinished = true;
 	*operation = (struct operation){
 		.began_earlier = true,
 		.root = { LAYER_CALL, .wait.cause = CAUSE_UNEXPLAINED, .duration_ns = age_ns,
-			  .is_unfinished = true, .children = request, .child_count = 1 },
+			  .is_unfinished = true, .children = g_memdup2(&wait, sizeof(wait)),
+			  .child_count = 1 },
 	};
-	WRITE(operation->victim.device, "%s", drive->label);
+	WRITE(operation->victim.device, "%s", wait.wait.device);
 	operation_find_parts(operation);
+}
+
+void explain_early_request(const struct stacked_device *drive, uint64_t age_ns,
+			   struct operation *operation)
+{
+	struct span request = { LAYER_DRIVE, .wait = { CAUSE_DRIVE, .name = "request" },
+				.detail = "issued before the trace began" };
+
+	blame_device(&request.wait, drive);
+	explain_by_state(request, age_ns, operation);
+}
+
+void explain_wait_for_path(const struct stacked_device *namespace, uint64_t age_ns,
+			   struct operation *operation)
+{
+	struct span wait = { LAYER_NETWORK, .detail = "submitted before the trace began" };
+
+	blame_missing_path(&wait.wait, namespace);
+	explain_by_state(wait, age_ns, operation);
+}
+
+void explain_unread_commands(const struct tracked_controller *controller,
+			     struct operation *operation)
+{
+	struct span wait = { LAYER_SOCKET,
+			     .wait = { controller->is_blocked ? CAUSE_TARGET : CAUSE_CPU,
+				       .name = WAIT_IN_SOCKET } };
+
+	if (controller->is_blocked)
+		WRITE(wait.wait.culprit, "%s", address_format(&controller->totals.local).text);
+	WRITE(wait.detail, "the queue's worker %s",
+	      controller->is_blocked ? "is held up by another command" : "gets no CPU");
+	explain_by_state(wait, controller->totals.figures[TCP_STALL_NS], operation);
+	operation->interface = INTERFACE_NVME_TCP;
+	WRITE(operation->victim.initiator, "%s", controller->totals.host);
 }
 
 bool operation_rests_on_absence(const struct operation *operation)
@@ -257,6 +299,9 @@ bool operation_rests_on_absence(const struct operation *operation)
 	case CAUSE_ARRAY:
 	case CAUSE_VOLUME:
 		return strcmp(largest->wait.name, WAIT_SUSPENDED) != 0;
+	case CAUSE_NETWORK:
+		/* A write's data counts as received when its first bio begins. */
+		return operation->interface == INTERFACE_NVME_TCP && operation->kind == KIND_WRITE;
 	default:
 		return largest->wait.cause == CAUSE_JOURNAL;
 	}
@@ -266,7 +311,8 @@ bool operation_has_unfinished_span(const struct operation *operation)
 {
 	for (size_t i = 0; i < operation->root.child_count; i++)
 		if (operation->root.children[i].is_unfinished &&
-		    operation->root.children[i].layer != LAYER_CPU)
+		    operation->root.children[i].layer != LAYER_CPU &&
+		    operation->root.children[i].layer != LAYER_SOCKET)
 			return true;
 	return false;
 }

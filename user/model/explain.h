@@ -18,7 +18,14 @@ bool is_storage_sleep(const struct evidence *evidence, const struct sleep *sleep
 void explain_early_request(const struct stacked_device *drive, uint64_t age_ns,
 			   struct operation *operation);
 
+/* Likewise, for I/O that has waited for a path since then. */
+void explain_wait_for_path(const struct stacked_device *namespace, uint64_t age_ns,
+			   struct operation *operation);
+/* Likewise, for the commands that a target's stalled worker has not read yet. */
+void explain_unread_commands(const struct tracked_controller *controller,
+			     struct operation *operation);
+
 /* Whether its largest part is only the time that no record covers. A lost record would do that. */
 bool operation_rests_on_absence(const struct operation *operation);
-/* Whether any span below the root has not ended. */
+/* Whether a sleep or a bio below the root has not ended. */
 bool operation_has_unfinished_span(const struct operation *operation);

@@ -12,13 +12,13 @@
 /* A wait for a drive's queue that is under this share of the bio's time gets no span. */
 #define QUEUE_SHARE 200
 
-const struct halt *find_halt(const struct evidence *evidence, uint32_t device, bool is_frozen,
+const struct halt *find_halt(const struct evidence *evidence, uint32_t device, enum halt_kind kind,
 			     uint64_t from_ns, uint64_t to_ns)
 {
 	for (guint i = 0; i < evidence->halts->len; i++) {
 		const struct halt *halt = &g_array_index(evidence->halts, struct halt, i);
 
-		if ((!device || halt->device == device) && halt->is_frozen == is_frozen &&
+		if ((!device || halt->device == device) && halt->kind == kind &&
 		    halt->from_ns <= to_ns && halt->until_ns > from_ns)
 			return halt;
 	}
@@ -108,9 +108,8 @@ static uint64_t issue_ns_of(const struct explainer *explainer, const struct bio_
 }
 
 static void add_queue(struct explainer *explainer, struct span *span, const struct bio_record *bio,
-		      const struct stacked_device *drive)
+		      const struct stacked_device *drive, uint64_t issue_ns)
 {
-	const uint64_t issue_ns = issue_ns_of(explainer, bio, drive);
 	struct span *queue;
 
 	if (issue_ns <= bio->queued_ns + span->duration_ns / QUEUE_SHARE)
@@ -135,6 +134,7 @@ static void describe_in_drive(struct explainer *explainer, struct span *span,
 	const struct stacked_device *path = block_stack_find_diskseq(stack, bio->diskseq);
 	const struct stacked_device *from = block_stack_find(stack, bio->from_device);
 	char mirror[DEVICE_LABEL_SIZE];
+	uint64_t issue_ns;
 
 	if (path && !path->number)
 		WRITE(span->detail, "path %s", path->name);
@@ -143,7 +143,9 @@ static void describe_in_drive(struct explainer *explainer, struct span *span,
 		WRITE(span->detail, "%smirror %s took %s", span->detail[0] ? "; " : "", mirror,
 		      format_ns((double)bio->mirror_ns).text);
 	}
-	add_queue(explainer, span, bio, drive);
+	issue_ns = drive->peer[0] ? add_fabric_spans(explainer, span, bio, drive) : 0;
+	add_queue(explainer, span, bio, drive,
+		  issue_ns ? issue_ns : issue_ns_of(explainer, bio, drive));
 	blame_neighbours(explainer, span, drive, bio);
 }
 
@@ -177,7 +179,8 @@ static void describe_in_stack(struct explainer *explainer, struct span *span,
 	const bool may_wait_for_metadata = device->is_mirror && bio->op == OP_WRITE;
 	bool has_made_bios = false;
 
-	if (find_halt(explainer->evidence, device->number, false, bio->queued_ns, bio->end_ns)) {
+	if (find_halt(explainer->evidence, device->number, HALT_SUSPENDED, bio->queued_ns,
+		      bio->end_ns)) {
 		text_copy(span->wait.name, sizeof(span->wait.name), WAIT_SUSPENDED);
 	} else if (bio->flags & BIO_THROTTLED_AGAIN) {
 		blame_cgroup(explainer, span, bio->cgroup);

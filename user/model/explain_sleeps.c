@@ -94,7 +94,15 @@ static void add_device_states(struct explainer *explainer, struct span *span)
 
 		if (device->number != device->whole || !is_used(explainer, device->number))
 			continue;
-		halt = find_halt(evidence, device->number, false, from_ns, to_ns);
+		halt = find_halt(evidence, device->number, HALT_NO_PATH, from_ns, to_ns);
+		if (halt) {
+			state = add_span(explainer, span, LAYER_NETWORK, CAUSE_NETWORK,
+					 halt->from_ns, halt->until_ns);
+			if (state)
+				blame_missing_path(&state->wait, device);
+			continue;
+		}
+		halt = find_halt(evidence, device->number, HALT_SUSPENDED, from_ns, to_ns);
 		if (halt) {
 			state = add_span(explainer, span, device->layer,
 					 device->layer == LAYER_ARRAY ? CAUSE_ARRAY : CAUSE_VOLUME,
@@ -178,8 +186,8 @@ static const struct stacked_device *find_only_device(const struct explainer *exp
 
 		if (device->layer != layer || device->number != device->whole ||
 		    !is_used(explainer, device->number) ||
-		    (must_be_suspended &&
-		     !find_halt(evidence, device->number, false, sleep->start_ns, sleep->woken_ns)))
+		    (must_be_suspended && !find_halt(evidence, device->number, HALT_SUSPENDED,
+						     sleep->start_ns, sleep->woken_ns)))
 			continue;
 		if (found)
 			return NULL;
@@ -206,7 +214,7 @@ static uint32_t find_only_frozen(const struct evidence *evidence, const struct s
 	for (guint i = 0; i < evidence->halts->len; i++) {
 		const struct halt *halt = &g_array_index(evidence->halts, struct halt, i);
 
-		if (!halt->is_frozen || halt->from_ns > sleep->woken_ns ||
+		if (halt->kind != HALT_FROZEN || halt->from_ns > sleep->woken_ns ||
 		    halt->until_ns <= sleep->start_ns)
 			continue;
 		if (found && found != halt->device)
@@ -224,7 +232,8 @@ static void add_suspension(struct explainer *explainer, struct span *span, uint3
 	struct span *suspension;
 
 	if (!device || device->layer != LAYER_VOLUME ||
-	    !find_halt(explainer->evidence, number, false, from_ns, span_to_ns(explainer, span)))
+	    !find_halt(explainer->evidence, number, HALT_SUSPENDED, from_ns,
+		       span_to_ns(explainer, span)))
 		return;
 	suspension = add_span(explainer, span, LAYER_VOLUME, CAUSE_VOLUME, from_ns, NOT_YET);
 	if (!suspension)

@@ -11,6 +11,7 @@ struct explainer {
 	const struct stacked_device *disk; /* the whole disk of its file; NULL if unknown */
 	uint32_t log_disk;		   /* the same, or that of an external journal */
 	GPtrArray *bios;		   /* that overlap it; the newest first */
+	GPtrArray *commands;		   /* likewise */
 	GHashTable *placed;		   /* the bios that have a span */
 	size_t span_count;
 };
@@ -50,9 +51,27 @@ bool is_own_bio(const struct explainer *explainer, const struct bio_record *bio,
 /* A flush, or md's write of its superblock or bitmap, on a member of the query's device. */
 bool is_members_flush(const struct explainer *explainer, const struct bio_record *bio,
 		      const struct bio_query *query);
-/* NULL unless the device was seen suspended, or frozen, during that time. */
-const struct halt *find_halt(const struct evidence *evidence, uint32_t device, bool is_frozen,
+/* NULL unless the device was seen halted in that way during that time. */
+const struct halt *find_halt(const struct evidence *evidence, uint32_t device, enum halt_kind kind,
 			     uint64_t from_ns, uint64_t to_ns);
+
+/* explain_sent.c */
+
+/*
+ * For a bio at a namespace on another host: adds its commands, and its waits for a path. Returns
+ * when the first of those began, or 0 if it has none.
+ */
+uint64_t add_fabric_spans(struct explainer *explainer, struct span *span,
+			  const struct bio_record *bio, const struct stacked_device *namespace);
+void blame_missing_path(struct wait *wait, const struct stacked_device *namespace);
+
+/* explain_received.c */
+
+/* For an operation with INTERFACE_NVME_TCP: adds what is not the backing device's. */
+void add_socket_spans(struct explainer *explainer, const GPtrArray *sleeps);
+/* Free the result. */
+struct command_key *command_key_of(const struct command_identity *identity, const char *subsystem,
+				   const char *initiator);
 
 /* explain_neighbours.c */
 

@@ -39,7 +39,7 @@ const char *op_name(int op)
 const char *feature_word(uint32_t stage_or_collector)
 {
 	static const char *const collectors[COLLECTOR_COUNT] = { "mirror", "background", "errors",
-								 "cpu", "why" };
+								 "cpu",	   "tcp",	 "why" };
 
 	return stage_or_collector < STAGE_COUNT ? stage_table[stage_or_collector].name
 						: collectors[stage_or_collector - FIRST_COLLECTOR];

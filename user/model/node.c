@@ -138,8 +138,8 @@ const struct controller_health *device_controller(const struct device *device)
 	return device->controller.state[0] && !device_is_gone(device) ? &device->controller : NULL;
 }
 
-/* The kernel's rule for choosing a path. Without ANA, a path has no such state. */
-static bool is_usable(const struct controller_health *path)
+/* Without ANA, a path has no such state. */
+bool path_is_usable(const struct controller_health *path)
 {
 	return !strcmp(path->state, "live") &&
 	       (!path->ana_state[0] || strstr(path->ana_state, "optimized"));
@@ -154,7 +154,7 @@ bool device_has_no_usable_path(const struct node *node, const struct device *dev
 
 		/* A path that -d left out has no known state, and may be usable. */
 		if (!device_is_gone(other) && !strcmp(other->disk->device, device->disk->device) &&
-		    (!path || is_usable(path)))
+		    (!path || path_is_usable(path)))
 			return false;
 	}
 	return true;

@@ -98,8 +98,7 @@ bool device_is_selected(const struct device *device);
 bool device_is_gone(const struct device *device);
 /* NULL if it has vanished, is not NVMe, or its state is not known. */
 const struct controller_health *device_controller(const struct device *device);
-/*
- * Whether the device is a path of a namespace that has no usable path. The namespace's I/O then
- * waits where no trace sees it.
- */
+/* By the kernel's rule for choosing a path. */
+bool path_is_usable(const struct controller_health *path);
+/* Whether the device is a path of a namespace that has no usable path. */
 bool device_has_no_usable_path(const struct node *node, const struct device *device);

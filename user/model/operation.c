@@ -10,8 +10,8 @@
 const char *cause_name(unsigned int cause)
 {
 	static const char *const names[CAUSE_COUNT] = {
-		"drive",   "queue", "array",  "volume", "cgroup-throttle", "writeback",
-		"journal", "lock",  "frozen", "cpu",	"unexplained",
+		"drive", "queue",  "array", "volume",  "cgroup-throttle", "writeback",	 "journal",
+		"lock",	 "frozen", "cpu",   "network", "target",	  "unexplained",
 	};
 
 	return names[cause];
@@ -19,8 +19,9 @@ const char *cause_name(unsigned int cause)
 
 const char *layer_name(unsigned int layer)
 {
-	static const char *const names[LAYER_COUNT] = { "call",	  "sleep", "cpu",   "cgroup",
-							"volume", "array", "queue", "drive" };
+	static const char *const names[LAYER_COUNT] = { "call",	   "sleep",  "cpu",   "cgroup",
+							"volume",  "array",  "queue", "drive",
+							"network", "target", "socket" };
 
 	return names[layer];
 }
@@ -34,14 +35,19 @@ const char *operation_kind_name(unsigned int kind)
 
 const char *interface_name(unsigned int interface)
 {
-	static const char *const names[] = { "syscall", "libaio", "io_uring" };
+	static const char *const names[] = { "syscall", "libaio", "io_uring", "nvme-tcp" };
 
 	return names[interface];
 }
 
 bool wait_has_same_culprit(const struct wait *a, const struct wait *b)
 {
-	return a->cause == b->cause && !strcmp(a->culprit, b->culprit);
+	return a->cause == b->cause && !strcmp(a->culprit, b->culprit) && !strcmp(a->host, b->host);
+}
+
+const char *victim_name(const struct victim *victim)
+{
+	return victim->initiator[0] ? victim->initiator : victim->process;
 }
 
 struct tally {
@@ -172,31 +178,36 @@ const struct time_part *operation_main_part(const struct operation *operation)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the tree
-static void copy_children(struct span *span)
+void span_copy_contents(struct span *span)
 {
+	span->command = g_memdup2(span->command, sizeof(*span->command));
 	span->children = g_memdup2(span->children, span->child_count * sizeof(struct span));
 	for (size_t i = 0; i < span->child_count; i++)
-		copy_children(&span->children[i]);
+		span_copy_contents(&span->children[i]);
 }
 
 void operation_copy(struct operation *copy, const struct operation *operation)
 {
 	*copy = *operation;
-	copy_children(&copy->root);
+	span_copy_contents(&copy->root);
 	copy->parts = g_memdup2(operation->parts, operation->part_count * sizeof(struct time_part));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the tree
-static void free_children(struct span *span)
+void span_free_children(struct span *span)
 {
-	for (size_t i = 0; i < span->child_count; i++)
-		free_children(&span->children[i]);
-	g_free(span->children);
+	for (size_t i = 0; i < span->child_count; i++) {
+		span_free_children(&span->children[i]);
+		g_free(span->children[i].command);
+	}
+	g_clear_pointer(&span->children, g_free);
+	span->child_count = 0;
 }
 
 void operation_free(struct operation *operation)
 {
-	free_children(&operation->root);
+	span_free_children(&operation->root);
+	g_free(operation->root.command);
 	g_free(operation->parts);
 	*operation = (struct operation){ 0 };
 }

@@ -20,6 +20,8 @@ enum cause {
 	CAUSE_LOCK,
 	CAUSE_FROZEN,
 	CAUSE_CPU,
+	CAUSE_NETWORK,
+	CAUSE_TARGET,
 	CAUSE_UNEXPLAINED,
 	CAUSE_COUNT,
 };
@@ -33,6 +35,9 @@ enum layer {
 	LAYER_ARRAY,
 	LAYER_QUEUE,
 	LAYER_DRIVE,
+	LAYER_NETWORK, /* an NVMe/TCP command, as its initiator sees it */
+	LAYER_TARGET,  /* the part of that inside the target */
+	LAYER_SOCKET,  /* on the target: before and after the backing device */
 	LAYER_COUNT,
 };
 
@@ -48,6 +53,8 @@ const char *interface_name(unsigned int interface);
 #define WAIT_LOG_SPACE "log space"
 #define WAIT_TAG "tag"
 #define WAIT_FROZEN_QUEUE "frozen queue"
+#define WAIT_NO_PATH "no path"
+#define WAIT_IN_SOCKET "waiting in the socket"
 #define WAIT_RUNNING "running"
 #define WAIT_BRIEF "short waits"
 #define WAIT_DELIVERY "until the result was taken"
@@ -55,6 +62,8 @@ const char *interface_name(unsigned int interface);
 #define CULPRIT_SIZE 512
 #define PROCESS_LABEL_SIZE (4 * PROCESS_NAME_BYTES)
 #define DEVICE_LABEL_SIZE 136
+#define HOST_LABEL_SIZE 72
+#define NQN_LABEL_SIZE 256
 
 /* What some time was spent on. All text is printable, and empty where it does not apply. */
 struct wait {
@@ -64,7 +73,17 @@ struct wait {
 	char device[DEVICE_LABEL_SIZE];	    /* "nvme2n1" */
 	char neighbour[PROCESS_LABEL_SIZE]; /* the process that held the lock, or whose I/O was
 					       ahead */
+	char host[HOST_LABEL_SIZE];	    /* if it is not the victim's */
 	bool is_self_inflicted; /* that process, or the one that dirtied most, is the victim */
+};
+
+/* What both hosts know of an NVMe/TCP command. See struct command_identity. */
+struct command_key {
+	char subsystem[NQN_LABEL_SIZE], initiator[NQN_LABEL_SIZE];
+	uint32_t controller_id, queue, id, initiator_port;
+	uint32_t opcode, namespace_id;
+	uint64_t block;
+	uint64_t stream_from, stream_to; /* the latter is 0 if the connection had closed */
 };
 
 /* Its children lie inside it. The time that none of them covers is its own `wait`. */
@@ -74,7 +93,9 @@ struct span {
 	char detail[192];		/* for people: "mirror nvme3n1 took 0.1ms" */
 	uint64_t start_ns, duration_ns; /* from the start of the operation */
 	bool is_unfinished;
-	bool is_matched_by_time; /* the kernel has no pointer from it to its parent */
+	bool has_failed;	     /* of a command: it ended with an error, or was given up */
+	bool is_matched_by_time;     /* the kernel has no pointer from it to its parent */
+	struct command_key *command; /* NULL unless the span is one */
 	struct span *children;
 	size_t child_count;
 };
@@ -91,11 +112,16 @@ struct victim {
 	uint32_t pid; /* in the node's own PID namespace; 0 if it is not known */
 	char process[PROCESS_LABEL_SIZE];
 	char cgroup[CULPRIT_SIZE];
-	char mount[CULPRIT_SIZE]; /* of its file system; empty for a block device */
+	char initiator[NQN_LABEL_SIZE]; /* on a target, in place of those three */
+	char mount[CULPRIT_SIZE];	/* of its file system; empty for a block device */
 	char device[DEVICE_LABEL_SIZE];
 };
 
+/* Its initiator or its process. */
+const char *victim_name(const struct victim *victim);
+
 struct operation {
+	size_t origin;	  /* tells apart the files that operations were read from */
 	uint64_t unix_ns; /* of its end, or of the moment when it was seen unfinished */
 	bool is_finished;
 	bool began_earlier; /* than it was noticed, so it took longer than its tree shows */
@@ -131,6 +157,9 @@ void operation_find_parts(struct operation *operation);
 const struct time_part *operation_main_part(const struct operation *operation);
 bool wait_has_same_culprit(const struct wait *a, const struct wait *b);
 
+/* Makes a span that was assigned from another own its children and its command. */
+void span_copy_contents(struct span *span);
+void span_free_children(struct span *span);
 void operation_copy(struct operation *copy, const struct operation *operation);
 void operation_free(struct operation *operation);
 

@@ -9,7 +9,7 @@
 
 static bool is_same_process(const struct victim *a, const struct victim *b)
 {
-	return !strcmp(a->process, b->process) && !strcmp(a->cgroup, b->cgroup);
+	return !strcmp(victim_name(a), victim_name(b)) && !strcmp(a->cgroup, b->cgroup);
 }
 
 static bool is_same_key(const struct lost_time *a, const struct lost_time *b)

@@ -201,6 +201,17 @@ struct inflight snapshot_disk_inflight(const struct snapshot *snapshot, size_t *
 	return sum;
 }
 
+struct figure inflight_place(const struct inflight *inflight)
+{
+	struct figure place = { "" };
+
+	if (inflight->queue == NO_PATH_QUEUE)
+		WRITE(place.text, "with no path");
+	else
+		WRITE(place.text, "on queue %u", inflight->queue);
+	return place;
+}
+
 /* Copies the fields that describe the end of the span. */
 static void copy_end(struct snapshot *into, const struct snapshot *from)
 {
@@ -240,6 +251,7 @@ void snapshot_merge(struct snapshot *into, const struct snapshot *from, uint32_t
 	if (from->unix_ns)
 		copy_end(into, from);
 	cpu_cost_add(&into->cpu, &from->cpu);
+	tcp_state_merge(&into->tcp, &from->tcp, by & BY_QUEUE);
 	into->span_ns += from->span_ns;
 	for (int reason = 0; reason < LOST_COUNT; reason++)
 		into->lost[reason] += from->lost[reason];
@@ -267,6 +279,7 @@ void snapshot_subtract(struct snapshot *difference, const struct snapshot *later
 					 .cpu = later->cpu };
 	copy_end(difference, later);
 	combine_cpu(&difference->cpu, &earlier->cpu, UINT64_MAX);
+	tcp_state_subtract(&difference->tcp, &later->tcp, &earlier->tcp);
 	for (int reason = 0; reason < LOST_COUNT; reason++)
 		difference->lost[reason] = later->lost[reason] - earlier->lost[reason];
 
@@ -341,5 +354,6 @@ void snapshot_free(struct snapshot *snapshot)
 		g_free(snapshot->rows[i]);
 	g_free(snapshot->rows);
 	g_free(snapshot->inflight);
+	tcp_state_free(&snapshot->tcp);
 	*snapshot = (struct snapshot){ 0 };
 }

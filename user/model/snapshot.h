@@ -11,7 +11,9 @@
 #include "model/disk.h"
 #include "model/histogram.h"
 #include "model/stages.h"
+#include "model/tcp.h"
 #include "util/clock.h"
+#include "util/units.h"
 
 /* What a key holds where rows were merged. Arrays always have ANY_QUEUE. */
 #define ANY_DEVICE "all"
@@ -42,6 +44,9 @@ struct row {
 	struct histogram histogram;
 };
 
+/* For the I/O that waits for a path to its namespace. It is listed under the first path. */
+#define NO_PATH_QUEUE UINT16_MAX
+
 /* The unfinished requests of a hardware queue that has any. */
 struct inflight {
 	uint64_t diskseq;
@@ -59,12 +64,16 @@ static inline uint64_t inflight_stuck_ns(const struct inflight *inflight)
 	return inflight->oldest_ns >= STUCK_NS && !inflight->is_moving ? inflight->oldest_ns : 0;
 }
 
+/* "on queue 3", or "with no path". */
+struct figure inflight_place(const struct inflight *inflight);
+
 /* All zeros is an empty snapshot. */
 struct snapshot {
 	uint64_t unix_ns; /* the end of the span */
 	uint64_t span_ns;
 	uint64_t lost[LOST_COUNT];
 	struct cpu_cost cpu;
+	struct tcp_state tcp;
 	struct row **rows; /* sorted by stage and disk first, and by op last */
 	size_t row_count, row_capacity;
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/names.h"
+#include "record/address_json.h"
 #include "record/read_interval.h"
 #include "record/write.h"
 #include "util/clock.h"
@@ -31,19 +32,6 @@ static void read_share(const struct field *field, void *share)
 	*(double *)share = read_amount(*field);
 }
 
-static void write_address(struct json object, const char *key, const void *address)
-{
-	json_add_string(object, key, address_format(address).text);
-}
-
-static void read_address(const struct field *field, void *address)
-{
-	struct error error;
-
-	if (address_parse(field_word(*field), address, &error))
-		field_fail(field, "is not an IP address");
-}
-
 #define JSON_OWNER struct cpu_share
 /* clang-format off */
 static const struct json_schema cpu_schema = JSON_SCHEMA_OF(
@@ -56,7 +44,7 @@ static const struct json_schema cpu_schema = JSON_SCHEMA_OF(
 #define JSON_OWNER struct refused_peer
 /* clang-format off */
 static const struct json_schema peer_schema = JSON_SCHEMA_OF(
-	JSON_CUSTOM("address", address, write_address, read_address, .presence = JSON_REQUIRED),
+	JSON_ADDRESS("address", address),
 	JSON_U64("frames", frames, JSON_REQUIRED),
 	JSON_BOOL("connected", is_connected, JSON_REQUIRED));
 /* clang-format on */
@@ -65,7 +53,7 @@ static const struct json_schema peer_schema = JSON_SCHEMA_OF(
 #define JSON_OWNER struct source_trouble
 /* clang-format off */
 static const struct json_schema source_schema = JSON_SCHEMA_OF(
-	JSON_CUSTOM("address", address, write_address, read_address, .presence = JSON_REQUIRED),
+	JSON_ADDRESS("address", address),
 	JSON_U64("open_connections", open_connections, JSON_REQUIRED),
 	JSON_U64("unused_connections", unused_connections, JSON_REQUIRED),
 	JSON_U64("queues", queues, JSON_REQUIRED),

@@ -14,18 +14,69 @@
 #define MAX_CHILDREN 4096
 
 /* clang-format off */
+#define JSON_OWNER struct command_key
+static const struct json_schema command_schema = JSON_SCHEMA_OF(
+	JSON_LABEL("subsystem", subsystem, JSON_REQUIRED),
+	JSON_LABEL("initiator", initiator, JSON_REQUIRED),
+	JSON_U32("controller_id", controller_id, JSON_REQUIRED, .most = UINT16_MAX),
+	JSON_U32("qid", queue, JSON_REQUIRED, .most = UINT16_MAX),
+	JSON_U32("initiator_port", initiator_port, JSON_REQUIRED, .most = UINT16_MAX),
+	JSON_U32("id", id, JSON_REQUIRED, .most = UINT16_MAX),
+	JSON_U32("opcode", opcode, JSON_REQUIRED, .most = UINT8_MAX),
+	JSON_U32("nsid", namespace_id, JSON_REQUIRED),
+	JSON_U64("block", block, JSON_REQUIRED),
+	JSON_U64("stream_from", stream_from, JSON_REQUIRED),
+	JSON_U64("stream_to", stream_to, JSON_REQUIRED));
+#undef JSON_OWNER
+/* clang-format on */
+
+static void write_command(struct json object, const char *key, const void *place)
+{
+	const struct command_key *command = *(const struct command_key *const *)place;
+
+	if (command)
+		json_schema_write(&command_schema, command, json_add_object(object, key));
+}
+
+static void read_command(const struct field *object, void *place)
+{
+	struct command_key **command = place;
+
+	if (!object->node)
+		return;
+	*command = g_new0(struct command_key, 1);
+	json_schema_read(&command_schema, *command, object);
+}
+
+static void write_victim(struct json object, const char *key, const void *place)
+{
+	const struct victim *victim = place;
+
+	if (victim->initiator[0]) {
+		json_add_string(object, "initiator", victim->initiator);
+		return;
+	}
+	json_add_u64(object, "pid", victim->pid);
+	json_add_string(object, key, victim->process);
+	json_add_string(object, "cgroup", victim->cgroup);
+}
+
+/* clang-format off */
 #define WAIT_ROWS \
 	JSON_CHOICE("cause", wait.cause, cause_name, CAUSE_COUNT, JSON_REQUIRED), \
 	JSON_LABEL("culprit", wait.culprit, JSON_ALWAYS), \
 	JSON_LABEL("name", wait.name, JSON_IF_SET), \
 	JSON_LABEL("at", wait.device, JSON_IF_SET), \
 	JSON_LABEL("neighbour", wait.neighbour, JSON_IF_SET), \
+	JSON_LABEL("host", wait.host, JSON_IF_SET), \
 	JSON_BOOL("self_inflicted", wait.is_self_inflicted, JSON_IF_SET)
 
 #define VICTIM_ROWS \
-	JSON_U32("pid", victim.pid, JSON_ALWAYS), \
-	JSON_LABEL("process", victim.process, JSON_ALWAYS), \
-	JSON_LABEL("cgroup", victim.cgroup, JSON_ALWAYS), \
+	JSON_CUSTOM("process", victim, write_victim, NULL), \
+	JSON_U32("pid", victim.pid, JSON_NEVER), \
+	JSON_LABEL("process", victim.process, JSON_NEVER), \
+	JSON_LABEL("cgroup", victim.cgroup, JSON_NEVER), \
+	JSON_LABEL("initiator", victim.initiator, JSON_NEVER), \
 	JSON_LABEL("mount", victim.mount, JSON_IF_SET), \
 	JSON_LABEL("device", victim.device, JSON_ALWAYS)
 
@@ -37,7 +88,9 @@ static const struct json_schema span_schema = JSON_SCHEMA_OF(
 	JSON_U64("start_ns", start_ns, JSON_REQUIRED, .most = MAX_NS),
 	JSON_U64("ns", duration_ns, JSON_REQUIRED, .most = MAX_NS),
 	JSON_BOOL("unfinished", is_unfinished, JSON_IF_SET),
+	JSON_BOOL("failed", has_failed, JSON_IF_SET),
 	JSON_BOOL("matched_by_time", is_matched_by_time, JSON_IF_SET),
+	JSON_CUSTOM("command", command, write_command, read_command),
 	JSON_LIST("spans", children, child_count, span_schema, JSON_IF_SET, .most = MAX_CHILDREN));
 #undef JSON_OWNER
 
@@ -69,6 +122,7 @@ static void write_parts(struct json object, const char *key, const void *whole)
 
 	json_add_string(object, "cause", cause_name(largest->cause));
 	json_add_string(object, "culprit", largest->culprit);
+	json_add_unless_empty(object, "host", largest->host);
 	parts = json_add_array(object, key);
 	for (size_t i = 0; i < operation->part_count; i++)
 		json_schema_write(&part_schema, &operation->parts[i], json_add_object(parts, NULL));
@@ -82,7 +136,7 @@ static const struct json_schema operation_schema = JSON_SCHEMA_OF(
 	JSON_BOOL("finished", is_finished, JSON_REQUIRED),
 	JSON_BOOL("began_earlier", began_earlier, JSON_ALWAYS),
 	JSON_CHOICE("op", kind, operation_kind_name, KIND_OTHER, JSON_ALWAYS),
-	JSON_CHOICE("interface", interface, interface_name, INTERFACE_IO_URING + 1, JSON_ALWAYS),
+	JSON_CHOICE("interface", interface, interface_name, INTERFACE_COUNT, JSON_ALWAYS),
 	JSON_LABEL("call", call, JSON_IF_SET),
 	VICTIM_ROWS,
 	JSON_U32("tid", tid, JSON_ALWAYS),
@@ -92,6 +146,7 @@ static const struct json_schema operation_schema = JSON_SCHEMA_OF(
 	JSON_U64("running_ns", running_ns, JSON_ALWAYS, .most = MAX_NS),
 	JSON_U64("brief_cpu_waits_ns", brief_cpu_waits_ns, JSON_ALWAYS, .most = MAX_NS),
 	JSON_LABEL("rest", root.wait.name, JSON_IF_SET),
+	JSON_CUSTOM("command", root.command, write_command, read_command),
 	JSON_WHOLE("parts", write_parts, NULL),
 	JSON_LIST("spans", root.children, root.child_count, span_schema, JSON_REQUIRED, .most = MAX_CHILDREN));
 #undef JSON_OWNER
@@ -181,15 +236,14 @@ static void add_causes(struct json list, const struct operation_log *log)
 
 		json_add_string(object, "cause", cause_name(cause->largest->wait.cause));
 		json_add_string(object, "culprit", cause->largest->wait.culprit);
+		json_add_unless_empty(object, "host", cause->largest->wait.host);
 		json_add_unless_empty(object, "neighbour", cause->largest->wait.neighbour);
 		json_add_bool(object, "self_inflicted", cause->largest->wait.is_self_inflicted);
 		json_add_u64(object, "ns", cause->ns);
 		json_add_u64(object, "operations", cause->count);
 		json_add_u64(object, "longest_ns", cause->longest_ns);
 		json_add_u64(object, "victims", cause->victim_count);
-		json_add_u64(object, "pid", cause->largest->victim.pid);
-		json_add_string(object, "process", cause->largest->victim.process);
-		json_add_string(object, "cgroup", cause->largest->victim.cgroup);
+		write_victim(object, "process", &cause->largest->victim);
 	}
 	operation_totals_free(&totals);
 }

@@ -9,11 +9,11 @@
 #include "model/names.h"
 #include "model/source.h"
 #include "record/device_fields_json.h"
+#include "record/histogram_json.h"
+#include "record/tcp_json.h"
 #include "util/clock.h"
 #include "util/parse.h"
 
-/* Far above any real count, and low enough that a histogram's total cannot wrap. */
-#define MAX_COUNT (1ULL << 53)
 #define MAX_INTERVAL_S 1e9
 #define NO_SUCH_OP OP_COUNT
 #define STAGES_WITH_OWN_HOOKS (ALL_STAGES & ~BIT(STAGE_DEVICE) & ~BIT(STAGE_QUEUE))
@@ -52,27 +52,6 @@ static int find_op(const char *name)
 	while (op < NO_SUCH_OP && strcmp(name, op_name(op)) != 0)
 		op++;
 	return op;
-}
-
-static void read_distribution(const struct field *object, struct histogram *histogram)
-{
-	struct field buckets = field_need(object, "buckets"), count = field_need(object, "count");
-
-	histogram->sum_ns = needed(object, "sum_ns");
-	for (size_t i = 0; i < field_length(&buckets); i++) {
-		struct field pair = field_at(&buckets, i);
-		uint64_t edge = field_number(field_at(&pair, 0), UNBOUNDED_NS);
-		uint32_t bucket = (uint32_t)bucket_of_ns(edge);
-
-		if (edge != bucket_upper_ns(bucket))
-			field_fail(&pair,
-				   "ends at %" PRIu64 " ns, which is not the edge of a bucket",
-				   edge);
-		histogram->buckets[bucket] = field_number(field_at(&pair, 1), MAX_COUNT);
-	}
-	if (field_number(count, UINT64_MAX) != histogram_count(histogram))
-		field_fail(&count, "is %" PRIu64 ", but the buckets hold %" PRIu64,
-			   field_number(count, UINT64_MAX), histogram_count(histogram));
 }
 
 static struct row_key read_disk(const struct field *object)
@@ -150,7 +129,7 @@ static void read_row(const struct reading *reading, const struct field *object)
 	histogram.requeues = optional(object, "requeues");
 	histogram.failovers = optional(object, "failovers");
 	histogram.remote = optional(object, "remote_completions");
-	read_distribution(object, &histogram);
+	histogram_json_read(object, &histogram);
 	add_row(reading, object, &key, &histogram);
 }
 
@@ -164,7 +143,7 @@ static void read_mirror(const struct reading *reading, const struct field *objec
 	FIELD_TEXT(field_need(object, "member"), key.owner);
 	reads.buckets[0] = needed(object, "reads");
 	writes.buckets[0] = needed(object, "writes");
-	read_distribution(&last, &lag);
+	histogram_json_read(&last, &lag);
 	key.stage = SERIES_MEMBER_READ;
 	add_row(reading, object, &key, &reads);
 	key.stage = SERIES_MEMBER_WRITE;
@@ -194,7 +173,10 @@ static void add_inflight(const struct reading *reading, const struct field *obje
 	struct inflight inflight = {
 		.diskseq = needed(disk, "diskseq"),
 		.is_moving = field_bool(field_get(disk, "moving")),
-		.queue = (uint32_t)field_number(field_need(object, queue_key), UINT16_MAX),
+		.queue =
+			field_bool(field_get(object, "no_path"))
+				? NO_PATH_QUEUE
+				: (uint32_t)field_number(field_need(object, queue_key), UINT16_MAX),
 	};
 
 	device_fields_json_read(object, PART_INFLIGHT, &inflight);
@@ -290,7 +272,9 @@ void interval_json_read(const struct field *line, struct window *window, struct 
 	interval->knows_inflight = field_get(line, "in_flight").node;
 	read_each(&reading, field_get(line, "in_flight"), read_inflight);
 	read_cpu_cost(field_get(line, "cpu"), &interval->cpu);
+	tcp_json_read(field_get(line, "tcp"), &interval->tcp);
 	window->measured |= (field_has(line, "mirrors") ? BIT(FEATURE_MIRROR) : 0) |
 			    (field_has(line, "events") ? BIT(FEATURE_ERRORS) : 0) |
-			    (field_has(line, "cpu") ? BIT(FEATURE_CPU) : 0);
+			    (field_has(line, "cpu") ? BIT(FEATURE_CPU) : 0) |
+			    (interval->tcp.is_known ? BIT(FEATURE_TCP) : 0);
 }

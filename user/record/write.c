@@ -7,40 +7,11 @@
 #include "model/names.h"
 #include "record/device_fields_json.h"
 #include "record/health_json.h"
+#include "record/histogram_json.h"
 #include "record/operation_json.h"
+#include "record/tcp_json.h"
 #include "record/topology_json.h"
 #include "util/units.h"
-
-static void add_quantile(struct json object, const char *key, const struct histogram *histogram,
-			 uint32_t thousandths)
-{
-	if (histogram_count(histogram))
-		json_add_u64(object, key, histogram_quantile_ns(histogram, thousandths, 1000));
-	else
-		json_add_null(object, key);
-}
-
-static void add_buckets(struct json buckets, const struct histogram *histogram)
-{
-	for (uint32_t i = 0; i < BUCKET_COUNT; i++) {
-		struct json pair;
-
-		if (!histogram->buckets[i])
-			continue;
-		pair = json_add_array(buckets, NULL);
-		json_add_u64(pair, NULL, bucket_upper_ns(i));
-		json_add_u64(pair, NULL, histogram->buckets[i]);
-	}
-}
-
-static void add_distribution(struct json object, const struct histogram *histogram)
-{
-	json_add_u64(object, "sum_ns", histogram->sum_ns);
-	add_quantile(object, "p50_ns", histogram, 500);
-	add_quantile(object, "p99_ns", histogram, 990);
-	add_quantile(object, "p999_ns", histogram, 999);
-	add_buckets(json_add_array(object, "buckets"), histogram);
-}
 
 static void add_key(struct json object, const struct row_key *key, uint32_t features)
 {
@@ -84,7 +55,14 @@ static void add_row(struct json object, const struct row *row, const struct wind
 		json_add_u64(object, "failovers", histogram->failovers);
 	if (is_full_device && (window->features & BIT(FEATURE_CPU)))
 		json_add_u64(object, "remote_completions", histogram->remote);
-	add_distribution(object, histogram);
+	histogram_json_add(object, histogram);
+}
+
+static void add_queue_number(struct json object, const char *key, uint32_t queue)
+{
+	json_add_index(object, key, queue == NO_PATH_QUEUE ? -1 : (int)queue);
+	if (queue == NO_PATH_QUEUE)
+		json_add_bool(object, "no_path", true);
 }
 
 static void add_all_inflight(struct json list, const struct window *window)
@@ -101,7 +79,7 @@ static void add_all_inflight(struct json list, const struct window *window)
 			row_key_set_disk(&key, device->disk);
 		trace_json_add_disk(object, &key);
 		device_fields_json_add(object, &(struct device_parts){ .inflight = &disk });
-		json_add_u64(object, "oldest_queue", disk.queue);
+		add_queue_number(object, "oldest_queue", disk.queue);
 		if (disk.is_moving)
 			json_add_bool(object, "moving", true);
 		if (!(window->features & BY_QUEUE))
@@ -110,7 +88,7 @@ static void add_all_inflight(struct json list, const struct window *window)
 		for (size_t i = first; i < next; i++) {
 			struct json queue = json_add_object(queues, NULL);
 
-			json_add_u64(queue, "queue", snapshot->inflight[i].queue);
+			add_queue_number(queue, "queue", snapshot->inflight[i].queue);
 			device_fields_json_add(queue, &(struct device_parts){
 							      .inflight = &snapshot->inflight[i] });
 		}
@@ -133,7 +111,7 @@ static void add_mirrors(struct json list, const struct snapshot *snapshot)
 		json_add_u64(object, "writes", members[i].writes);
 		last = json_add_object(object, "last");
 		json_add_u64(last, "count", histogram_count(members[i].lag));
-		add_distribution(last, members[i].lag);
+		histogram_json_add(last, members[i].lag);
 	}
 }
 
@@ -198,6 +176,8 @@ void trace_json_add(struct json line, const struct window *window, bool with_top
 		add_events(json_add_array(line, "events"), snapshot);
 	if (window->measured & BIT(FEATURE_CPU))
 		add_cpu_cost(json_add_object(line, "cpu"), &snapshot->cpu);
+	if (snapshot->tcp.is_known)
+		tcp_json_add(json_add_object(line, "tcp"), &snapshot->tcp);
 	if (window->operations.over_ns)
 		operation_log_json_add(json_add_object(line, "why"), &window->operations, true);
 }

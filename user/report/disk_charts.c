@@ -165,7 +165,8 @@ static bool draw_queues(FILE *stream, const struct queue_map *map, uint64_t disk
 		const struct inflight *inflight = &total->inflight[i];
 		char tip[96] = "";
 
-		if (inflight->diskseq != diskseq || !inflight_stuck_ns(inflight))
+		if (inflight->diskseq != diskseq || !inflight_stuck_ns(inflight) ||
+		    inflight->queue == NO_PATH_QUEUE)
 			continue;
 		WRITE(tip, "queue %u: stuck for %s at the end", inflight->queue,
 		      format_ns((double)inflight->oldest_ns).text);

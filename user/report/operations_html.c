@@ -57,7 +57,8 @@ static void draw_row(FILE *stream, const struct operation *operation, struct wat
 	static const char *const colours[LAYER_COUNT] = {
 		[LAYER_CALL] = "dot s5",   [LAYER_SLEEP] = "dot s0",  [LAYER_CPU] = "dot s3",
 		[LAYER_CGROUP] = "dot s7", [LAYER_VOLUME] = "dot s6", [LAYER_ARRAY] = "dot s4",
-		[LAYER_QUEUE] = "dot s1",  [LAYER_DRIVE] = "dot s2",
+		[LAYER_QUEUE] = "dot s1",  [LAYER_DRIVE] = "dot s2",  [LAYER_NETWORK] = "dot s7",
+		[LAYER_TARGET] = "dot s5", [LAYER_SOCKET] = "dot s6",
 	};
 	const struct span *span = row.span;
 	const double scale = BAR_WIDTH / (double)MAX(operation->root.duration_ns, 1);
@@ -80,12 +81,13 @@ static void draw_row(FILE *stream, const struct operation *operation, struct wat
 static void draw_waterfall(FILE *stream, const struct operation *operation)
 {
 	const struct wait *main = &operation_main_part(operation)->wait;
+	const bool has_culprit = main->culprit[0] || main->host[0];
 	const struct waterfall waterfall = waterfall_of(operation);
 	struct line caption = operation_heading(operation);
 
 	WRITE(caption.text, " at %s%s. Mostly %s%s%s.", format_time(operation->unix_ns).text,
 	      operation->is_finished ? "" : ", still waiting", cause_name(main->cause),
-	      main->culprit[0] ? ": " : "", main->culprit);
+	      has_culprit ? ": " : "", has_culprit ? culprit_label(main).text : "");
 	if (waterfall.left_out)
 		WRITE(caption.text, " Not drawn: %s.", counted(waterfall.left_out, "span").text);
 	svg_begin(stream, FULL_WIDTH, (double)(waterfall.count * ROW_HEIGHT), caption.text);
@@ -94,29 +96,29 @@ static void draw_waterfall(FILE *stream, const struct operation *operation)
 	svg_end(stream);
 }
 
-static void print_causes(FILE *stream, const struct window *window)
+static void print_causes(FILE *stream, const struct operation_log *log, uint64_t span_ns)
 {
 	g_autofree char *text = NULL;
 	size_t size;
 	FILE *memory = open_memstream(&text, &size);
 
 	memory_require(memory);
-	operation_log_print(memory, &window->operations, window->snapshot.span_ns);
+	operation_log_print(memory, log, span_ns);
 	memory_require(fclose(memory) == 0);
 	fputs("<pre>", stream);
 	html_text(stream, text);
 	fputs("</pre>\n", stream);
 }
 
-void operations_print_html(FILE *stream, const struct window *window)
+void operations_print_html(FILE *stream, const struct operation_log *log, uint64_t span_ns)
 {
 	struct operation_totals totals;
 
-	if (!window->operations.over_ns)
+	if (!log->over_ns)
 		return;
 	html_element(stream, "h2", "Slow operations");
-	print_causes(stream, window);
-	totals = operation_log_totals(&window->operations);
+	print_causes(stream, log, span_ns);
+	totals = operation_log_totals(log);
 	for (size_t i = 0; i < totals.worst_count && i < MAX_WATERFALLS; i++)
 		draw_waterfall(stream, &totals.worst[i]);
 	operation_totals_free(&totals);

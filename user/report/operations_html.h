@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "model/window.h"
+#include "model/operation_log.h"
 
 /* Prints nothing if operations were not traced. */
-void operations_print_html(FILE *stream, const struct window *window);
+void operations_print_html(FILE *stream, const struct operation_log *log, uint64_t span_ns);

@@ -276,7 +276,7 @@ void recording_summary_print_html(FILE *stream, const struct recording_summary *
 	fputs("<article>\n", stream);
 	print_heading(stream, summary);
 	print_findings(stream, summary);
-	operations_print_html(stream, &summary->total);
+	operations_print_html(stream, &summary->total.operations, summary->total.snapshot.span_ns);
 	print_time_charts(stream, summary);
 	print_stages(stream, summary);
 	print_disks(stream, summary);

@@ -2,6 +2,7 @@
 #include "sys/block_stack.h"
 
 #include <libmount.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
@@ -61,6 +62,9 @@ static struct stacked_device read_disk(const struct host *host, const struct dis
 	text_copy(device.name, sizeof(device.name), disk->name);
 	text_copy(device.label, sizeof(device.label), disk->device);
 	disk_read_mapped_name(host, disk, device.label, sizeof(device.label));
+	text_copy(device.controller, sizeof(device.controller), disk->controller);
+	if (!disk_is_pcie(disk))
+		sscanf(disk->address, "traddr=%63[^,]", device.peer);
 	/* dm-multipath ends its bios by requests, as a drive does. */
 	if (disk_is_volume(disk))
 		device.layer = LAYER_VOLUME;
@@ -75,6 +79,8 @@ static void link_disk(struct block_stack *stack, struct stacked_device *device,
 	if (namespace) {
 		device->whole = namespace->number;
 		namespace->has_requests = true;
+		if (!namespace->peer[0])
+			text_copy(namespace->peer, sizeof(namespace->peer), device->peer);
 	}
 	device->members = g_new(uint32_t, disk->members.count);
 	for (size_t i = 0; i < disk->members.count; i++) {

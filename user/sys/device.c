@@ -35,6 +35,21 @@ static struct controller_health read_controller(const struct host *host, const s
 	return health;
 }
 
+bool namespace_has_usable_path(const struct host *host, const char *device)
+{
+	for (size_t i = 0; i < host->disk_count; i++) {
+		const struct disk *disk = host->disks[i];
+		struct controller_health health;
+
+		if (disk->kind != DISK_BLK_MQ || strcmp(disk->device, device) != 0)
+			continue;
+		health = read_controller(host, disk);
+		if (!health.state[0] || path_is_usable(&health))
+			return true;
+	}
+	return false;
+}
+
 /* An NVMe multipath namespace has no queues, and its paths are the drives. */
 static bool has_paths(const struct host *host, const char *name)
 {

@@ -16,3 +16,6 @@ enum read_level {
 /* `device` is one of the node's. Whatever cannot be read is left unknown. */
 void device_read(const struct host *host, const struct node *node, struct device *device,
 		 enum read_level level);
+
+/* Whether the NVMe namespace of that name in /dev has a controller that takes I/O, or may have. */
+bool namespace_has_usable_path(const struct host *host, const char *device);

@@ -40,6 +40,7 @@ static int check(struct invocation *invocation, void *own)
 			invocation, "bad-value",
 			"top splits only by process and file; 'nvmescope trace' has the other groups");
 	*features |= *features & ALL_STAGES ? DEFAULT_STAGES : ALL_STAGES & ~NAMED_ONLY_FEATURES;
+	*features |= BIT(FEATURE_TCP);
 	return choice_complete(&options->choice, &invocation->error);
 }
 

@@ -15,6 +15,7 @@ enum pane {
 	PANE_FILTER,
 	PANE_APPLICATIONS,
 	PANE_WHY,
+	PANE_TCP,
 	TAB_COUNT, /* the others open on top of a tab */
 	PANE_DISK = TAB_COUNT,
 	PANE_HELP,

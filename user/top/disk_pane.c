@@ -63,9 +63,9 @@ static void print_problems(const struct page *page)
 
 	if (inflight_stuck_ns(&stats->inflight)) {
 		text_pane_style(page->text_pane, STYLE_CRITICAL);
-		fprintf(page->stream, "STUCK: %u in flight, the oldest for %s on queue %u\n",
+		fprintf(page->stream, "STUCK: %u in flight, the oldest for %s %s\n",
 			stats->inflight.count, format_ns((double)stats->inflight.oldest_ns).text,
-			stats->inflight.queue);
+			inflight_place(&stats->inflight).text);
 	}
 	if (condition.text[0]) {
 		text_pane_style(page->text_pane, severity_style(condition.severity));

@@ -76,6 +76,8 @@ static void sample_of(const struct window *interval, struct live_sample *sample)
 	window_observe(&sample->window, interval);
 	snapshot_merge(&sample->window.snapshot, &interval->snapshot,
 		       BY_DEVICE | BY_OP | BY_PROCESS | BY_FILE);
+	tcp_state_free(&sample->window.snapshot.tcp);
+	tcp_state_merge(&sample->window.snapshot.tcp, &interval->snapshot.tcp, true);
 	loads_add_snapshot(&sample->loads, &interval->snapshot);
 }
 

@@ -25,6 +25,7 @@ void draw_findings(struct frame *frame);
 void draw_filter(struct frame *frame);
 void draw_applications(struct frame *frame);
 void draw_why(struct frame *frame);
+void draw_tcp(struct frame *frame);
 void draw_help(struct frame *frame);
 
 /* The cursor and the name, in `width` columns. Returns the next column. */

@@ -98,8 +98,8 @@ static void draw_status(const struct frame *frame, int row)
 
 static void draw_keys(const struct frame *frame, int row)
 {
-	static const char *const tabs[TAB_COUNT] = { "Drives", "Queues", "Findings",
-						     "Filter", "Apps",	 "Why" };
+	static const char *const tabs[TAB_COUNT] = { "Drives", "Queues", "Findings", "Filter",
+						     "Apps",   "Why",	 "TCP" };
 	const struct controls *controls = frame->controls;
 	int column = 0;
 
@@ -139,6 +139,7 @@ void screen_draw(const struct top_model *model, const struct filter_feed *filter
 		[PANE_FILTER] = draw_filter,
 		[PANE_APPLICATIONS] = draw_applications,
 		[PANE_WHY] = draw_why,
+		[PANE_TCP] = draw_tcp,
 		[PANE_DISK] = draw_disk,
 		[PANE_HELP] = draw_help,
 	};

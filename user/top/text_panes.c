@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* The findings, the filter and the help. */
+/* The findings, the filter, the TCP connections and the help. */
 #include <string.h>
 
 #include "checks/print_diagnosis.h"
 #include "filter/names.h"
 #include "filter/print_status.h"
 #include "top/text_pane.h"
+#include "trace/print_tcp.h"
 
 #define LISTED_SOURCES 20
+#define LISTED_TCP_ROWS 200
 
 static void print_unmeasured(struct text_pane *text_pane, const struct top_model *model)
 {
@@ -76,10 +78,28 @@ void draw_filter(struct frame *frame)
 	text_pane_draw(&text_pane, frame);
 }
 
+void draw_tcp(struct frame *frame)
+{
+	const struct snapshot *interval = &frame->model->sample.window.snapshot;
+	struct text_pane text_pane;
+
+	text_pane_open(&text_pane);
+	if (!frame->model->interval_count)
+		fputs("Measuring.\n", text_pane.stream);
+	else if (!interval->tcp.is_known)
+		fputs(frame->filter ? "TCP is not measured; press 3.\n"
+				    : "TCP is not measured. Make the recording with --with tcp.\n",
+		      text_pane.stream);
+	else if (!interval->tcp.controller_count)
+		fputs("This node has no NVMe/TCP connection.\n", text_pane.stream);
+	tcp_print(text_pane.stream, &interval->tcp, interval->span_ns, true, LISTED_TCP_ROWS);
+	text_pane_draw(&text_pane, frame);
+}
+
 void draw_help(struct frame *frame)
 {
 	static const char keys[] =
-		"1 to 6, Tab   drives, queues, findings, filter, applications, slow operations\n"
+		"1 to 7, Tab   drives, queues, findings, filter, applications, slow calls, TCP\n"
 		"Up Down, k j  move; also PgUp, PgDn, Home or g, End or G\n"
 		"Enter         a disk's stages, histogram and queues; Left and Right change disk\n"
 		"Esc           back, or show all disks again\n"

@@ -180,6 +180,13 @@ static uint32_t describe_failures(struct writer *writer, const struct warning_so
 	coverage_describe(sources->coverage, writer->coverage_warnings);
 	if (sources->inspector_failure->text[0])
 		add_coverage_warning(writer, "stuck I/O", "%s", sources->inspector_failure->text);
+	if (writer->traced->pathless.failure.text[0])
+		add_coverage_warning(writer, "stuck I/O",
+				     "I/O that waits for a path is not counted: %s",
+				     writer->traced->pathless.failure.text);
+	if (sources->tcp)
+		tcp_reader_describe(sources->tcp, feature_name(FEATURE_TCP).text,
+				    writer->coverage_warnings);
 	if (sources->background_failure->text[0])
 		add_coverage_warning(writer, feature_name(FEATURE_BACKGROUND).text, "%s",
 				     sources->background_failure->text);

@@ -5,6 +5,7 @@
 #include "sys/host.h"
 #include "trace/coverage.h"
 #include "trace/probes.h"
+#include "trace/tcp_reader.h"
 #include "trace/traced_disks.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -18,6 +19,7 @@ struct warning_sources {
 	const struct error *background_failure;
 	bool only_failures;
 	const struct coverage *coverage;
+	const struct tcp_reader *tcp;
 };
 
 void coverage_warnings_describe(const struct warning_sources *sources,

@@ -42,13 +42,8 @@ void inspector_close(struct inspector *inspector)
 static const struct inspection *inspect(struct inspector *inspector,
 					struct inspection_request request)
 {
-	struct bpf_test_run_opts run = { .sz = sizeof(run),
-					 .ctx_in = &request,
-					 .ctx_size_in = sizeof(request) };
-
 	request.jiffy_ns = inspector->jiffy_ns;
-	if (bpf_prog_test_run_opts(bpf_program__fd(inspector->object->progs.inspect_queue), &run) ||
-	    !run.retval)
+	if (!kernel_run_program(inspector->object->progs.inspect_queue, &request, sizeof(request)))
 		return NULL;
 	return &inspector->object->bss->inspection;
 }

@@ -177,6 +177,15 @@ bool kernel_has_current_io_uring(void)
 	return has_it;
 }
 
+uint32_t kernel_run_program(const struct bpf_program *program, const void *arguments, size_t size)
+{
+	struct bpf_test_run_opts run = { .sz = sizeof(run),
+					 .ctx_in = arguments,
+					 .ctx_size_in = (uint32_t)size };
+
+	return bpf_prog_test_run_opts(bpf_program__fd(program), &run) ? 0 : run.retval;
+}
+
 int kernel_share_maps(const struct bpf_object *owner, struct bpf_object *object)
 {
 	struct bpf_map *map = bpf_object__next_map(object, NULL);

@@ -3,11 +3,14 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #include "util/error.h"
 
 struct bpf_object;
 struct bpf_object_open_opts;
+struct bpf_program;
 
 /* Fails without the privilege or the BTF that every stage needs. */
 int kernel_check(struct error *error);
@@ -35,6 +38,9 @@ bool kernel_md_always_clones(void);
 
 /* Whether io_uring's tracepoints have the arguments that they have had since Linux 6.0. */
 bool kernel_has_current_io_uring(void);
+
+/* Runs a raw_tp program that is attached to nothing. Returns its result, or 0 if it cannot run. */
+uint32_t kernel_run_program(const struct bpf_program *program, const void *arguments, size_t size);
 
 /* Makes `object`, which is not yet loaded, reuse each map of `owner` that has the same name. */
 int kernel_share_maps(const struct bpf_object *owner, struct bpf_object *object);

@@ -7,6 +7,8 @@
 #include "model/syscalls.h"
 #include "trace/hook_object.h"
 #include "why.skel.h"
+#include "why_initiator.skel.h"
+#include "why_target.skel.h"
 
 /* The programs of bpf/operation.bpf.h, which each object that includes it has by these names. */
 static struct bpf_program *program_named(const struct hook *hook, const char *name)
@@ -145,4 +147,35 @@ int open_why_functions(struct hook *hook, const struct hook_context *context)
 		      "waits after an asynchronous direct write are unexplained");
 	use_request_functions(hook);
 	return share_maps_of(context->hooks[HOOK_WHY], hook);
+}
+
+int open_why_initiator(struct hook *hook, const struct hook_context *context)
+{
+	OPEN_OBJECT(why_initiator);
+	bpf->rodata->settings = *context->why;
+	use(hook, bpf->progs.command_ended);
+	use(hook, bpf->progs.command_prepared);
+	programs_add_unattached(&hook->programs, bpf->progs.answer_sent_command);
+	return share_maps_of(context->hooks[HOOK_WHY], hook);
+}
+
+int open_why_target(struct hook *hook, const struct hook_context *context)
+{
+	OPEN_OBJECT(why_target);
+	bpf->rodata->settings = *context->why;
+	use(hook, bpf->progs.command_completed);
+	use(hook, bpf->progs.command_parsed);
+	programs_add_unattached(&hook->programs, bpf->progs.answer_received_command);
+	return share_maps_of(context->hooks[HOOK_WHY], hook);
+}
+
+int open_why_target_functions(struct hook *hook, const struct hook_context *context)
+{
+	OPEN_OBJECT(why_target);
+	bpf->rodata->settings = *context->why;
+	use_functions(hook, PROGRAMS("worker_stopped", "worker_started", "data_arrived"),
+		      "the target's waits in its sockets are not measured");
+	use_functions(hook, PROGRAMS("command_answered"),
+		      "the target's time to send an answer is not measured");
+	return share_maps_of(context->hooks[HOOK_WHY_TARGET], hook);
 }

@@ -9,3 +9,6 @@ int open_why(struct hook *hook, const struct hook_context *context);
 int open_why_functions(struct hook *hook, const struct hook_context *context);
 int open_file(struct hook *hook, const struct hook_context *context);
 int open_file_functions(struct hook *hook, const struct hook_context *context);
+int open_why_initiator(struct hook *hook, const struct hook_context *context);
+int open_why_target(struct hook *hook, const struct hook_context *context);
+int open_why_target_functions(struct hook *hook, const struct hook_context *context);

@@ -9,6 +9,7 @@
 #include "trace/print_collectors.h"
 #include "trace/print_fields.h"
 #include "trace/print_operations.h"
+#include "trace/print_tcp.h"
 #include "util/array_size.h"
 #include "util/clock.h"
 #include "util/memory.h"
@@ -17,6 +18,7 @@
 
 #define MIN_TABLE_ROWS 4
 #define PIPE_TABLE_ROWS 50
+#define TCP_ROWS 12
 #define LINES_AROUND_TABLE 3 /* a blank line, the title and the headings */
 
 struct page {
@@ -209,6 +211,8 @@ static char *format_ending(const struct page *page)
 	memory_require(stream);
 	mirrors_print(stream, page->snapshot);
 	cpu_cost_print(stream, page->snapshot);
+	tcp_print(stream, &page->snapshot->tcp, page->snapshot->span_ns, page->style->by & BY_QUEUE,
+		  page->style->table_rows ? page->style->table_rows : TCP_ROWS);
 	device_fields_print(stream, page->snapshot, page->node, page->style->screen_columns);
 	troubles_print(stream, page->snapshot, page->node);
 	if (page->operations->over_ns) {

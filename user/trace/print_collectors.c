@@ -109,9 +109,9 @@ static void print_stuck(FILE *stream, const struct snapshot *snapshot, const str
 		if (!inflight_stuck_ns(&disk) || !device)
 			continue;
 		row_key_set_disk(&key, device->disk);
-		fprintf(stream, "%s: STUCK: %u in flight, the oldest for %s on queue %u\n",
+		fprintf(stream, "%s: STUCK: %u in flight, the oldest for %s %s\n",
 			device_label(snapshot, &key).text, disk.count,
-			format_ns((double)disk.oldest_ns).text, disk.queue);
+			format_ns((double)disk.oldest_ns).text, inflight_place(&disk).text);
 	}
 }
 
@@ -155,12 +155,10 @@ void down_drives_print(FILE *stream, const struct node *node)
 		const struct disk *disk = device->disk;
 
 		if (controller && strcmp(controller->state, "live") != 0)
-			fprintf(stream,
-				"%s: DOWN: its controller %s is %s; I/O that waits for it is not counted\n",
-				disk->name, disk->controller, controller->state);
+			fprintf(stream, "%s: DOWN: its controller %s is %s\n", disk->name,
+				disk->controller, controller->state);
 		else if (controller && device_has_no_usable_path(node, device))
-			fprintf(stream,
-				"%s: DOWN: it is %s, and %s has no usable path; I/O that waits for a path is not counted\n",
+			fprintf(stream, "%s: DOWN: it is %s, and %s has no usable path\n",
 				disk->name, controller->ana_state, disk->device);
 	}
 }

@@ -15,7 +15,9 @@ struct line victim_label(const struct victim *victim)
 {
 	struct line label = { "" };
 
-	if (victim->pid)
+	if (victim->initiator[0])
+		WRITE(label.text, "%s", victim->initiator);
+	else if (victim->pid)
 		WRITE(label.text, "%s[%u]", victim->process, victim->pid);
 	else
 		WRITE(label.text, "%s", victim->process[0] ? victim->process : "unknown process");
@@ -40,8 +42,20 @@ struct line wait_label(const struct wait *wait)
 {
 	struct line label = { "" };
 
+	if (wait->host[0])
+		WRITE(label.text, "%s: ", wait->host);
 	WRITE(label.text, "%s%s%s", wait->device, wait->device[0] && wait->name[0] ? " " : "",
 	      wait->name);
+	return label;
+}
+
+struct line culprit_label(const struct wait *wait)
+{
+	struct line label = { "" };
+
+	WRITE(label.text, "%s", wait->culprit[0] ? wait->culprit : wait->host[0] ? "" : "-");
+	if (wait->host[0])
+		WRITE(label.text, "%son %s", label.text[0] ? " " : "", wait->host);
 	return label;
 }
 
@@ -88,7 +102,6 @@ void operation_print(FILE *stream, const struct operation *operation)
 static void add_cause_row(struct table *table, const struct ranked_cause *cause, uint64_t total_ns)
 {
 	const struct wait *wait = &cause->largest->wait;
-	const char *culprit = wait->culprit[0] ? wait->culprit : "-";
 	struct line victims = victim_label(&cause->largest->victim), mostly = { "" };
 
 	if (wait->neighbour[0] && strcmp(wait->neighbour, wait->culprit) != 0)
@@ -98,7 +111,7 @@ static void add_cause_row(struct table *table, const struct ranked_cause *cause,
 	if (cause->victim_count > 1)
 		WRITE(victims.text, " and %zu more", cause->victim_count - 1);
 	table_cell(table, cause_name(wait->cause));
-	table_cell(table, wait->is_self_inflicted ? "(itself)" : culprit);
+	table_cell(table, wait->is_self_inflicted ? "(itself)" : culprit_label(wait).text);
 	table_cell(table, mostly.text);
 	table_cell(table, format_ns((double)cause->ns).text);
 	table_cell(table, percent((double)cause->ns / (double)MAX(total_ns, cause->ns)).text);

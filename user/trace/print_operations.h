@@ -16,6 +16,8 @@ struct line victim_label(const struct victim *victim);
 struct line operation_heading(const struct operation *operation);
 /* "nvme2n1 write", "log force" */
 struct line wait_label(const struct wait *wait);
+/* "nvme2n1", "nvme2n1 on store7", or "-". */
+struct line culprit_label(const struct wait *wait);
 
 /* Its heading, and a line for each part. */
 void operation_print(FILE *stream, const struct operation *operation);

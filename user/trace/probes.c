@@ -53,6 +53,14 @@ bool probes_have_volume(const struct host *host, const struct traced_disks *trac
 	return false;
 }
 
+static bool has_disk_for(const struct host *host, enum hook_id id)
+{
+	for (size_t i = 0; i < host->disk_count; i++)
+		if (hook_serves(id, host->disks[i]))
+			return true;
+	return false;
+}
+
 /*
  * Hooks are attached only while they are needed: the bio hooks slow every disk a little, and a hook
  * in a module keeps the module from unloading.
@@ -68,8 +76,13 @@ static bool is_wanted(const struct probes *probes, const struct host *host,
 	if (!(traced->features & BIT(kind->feature)) ||
 	    (kind->feature == FEATURE_MIRROR && !probes->hooks[HOOK_ARRAY]))
 		return false;
-	if (id == HOOK_WHY_FUNCTIONS || id == HOOK_FILE_FUNCTIONS)
+	if (id == HOOK_WHY_FUNCTIONS || id == HOOK_FILE_FUNCTIONS ||
+	    id == HOOK_WHY_TARGET_FUNCTIONS)
 		return probes->hooks[id - 1];
+	if (kind->feature == FEATURE_WHY && id != HOOK_WHY && !probes->hooks[HOOK_WHY])
+		return false;
+	if (id == HOOK_WHY_INITIATOR)
+		return has_disk_for(host, id);
 	if (id == HOOK_VOLUME)
 		return probes_have_volume(host, traced);
 	if (id != HOOK_ARRAY && !kind->serves)

@@ -312,6 +312,32 @@ void traced_disks_read(const struct traced_disks *traced, uint32_t by, struct sn
 	}
 }
 
+static bool is_first_path(const struct traced_disks *traced, const struct traced_disk *entry)
+{
+	for (const struct traced_disk *other = traced->entries; other < entry; other++)
+		if (other->pages && !strcmp(other->disk->device, entry->disk->device))
+			return false;
+	return entry->disk->controller[0];
+}
+
+static void add_pathless(struct traced_disks *traced, const struct host *host,
+			 const struct disk *disk, struct snapshot *into)
+{
+	const struct pathless_count waiting = pathless_read(&traced->pathless, host, disk);
+
+	if (waiting.count)
+		snapshot_add_inflight(into,
+				      (struct inflight){ disk->state.diskseq, NO_PATH_QUEUE,
+							 waiting.count, waiting.oldest_ns, false });
+}
+
+void traced_disks_note_pathless(struct traced_disks *traced, const struct host *host)
+{
+	for (size_t i = 0; i < traced->count && traced->inspector; i++)
+		if (traced->entries[i].pages && is_first_path(traced, &traced->entries[i]))
+			pathless_read(&traced->pathless, host, traced->entries[i].disk);
+}
+
 void traced_disks_read_inflight(struct traced_disks *traced, const struct host *host,
 				struct snapshot *into)
 {
@@ -322,8 +348,11 @@ void traced_disks_read_inflight(struct traced_disks *traced, const struct host *
 		const struct inflight_source source = { traced->inspector, host, entry->disk,
 							entry->pages };
 
-		if (entry->pages)
-			inflight_read(&source, &entry->scan, into);
+		if (!entry->pages)
+			continue;
+		inflight_read(&source, &entry->scan, into);
+		if (is_first_path(traced, entry))
+			add_pathless(traced, host, entry->disk, into);
 	}
 }
 
@@ -346,6 +375,7 @@ void traced_disks_free(struct traced_disks *traced)
 	for (size_t i = 0; i < traced->count; i++)
 		free_entry(&traced->entries[i]);
 	g_free(traced->entries);
+	pathless_close(&traced->pathless);
 	snapshot_free(&traced->departed);
 	traced->entries = NULL;
 	traced->count = traced->capacity = 0;

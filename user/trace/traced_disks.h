@@ -12,6 +12,7 @@
 #include "sys/selection.h"
 #include "trace/inflight.h"
 #include "trace/inspector.h"
+#include "trace/pathless.h"
 #include "trace/store.h"
 #include "util/error.h"
 
@@ -39,7 +40,8 @@ struct traced_disks {
 	const struct selection *selection;
 	uint32_t features;
 	struct inspector *inspector; /* NULL if it did not load; FEATURE_LEAN requires it */
-	bool reserves_pages;	     /* bpf/holder.bpf.c is attached */
+	struct pathless_watch pathless;
+	bool reserves_pages; /* bpf/holder.bpf.c is attached */
 
 	struct traced_disk *entries;
 	size_t count, capacity;
@@ -59,6 +61,8 @@ int traced_disks_update(struct traced_disks *traced, const struct host *host);
 void traced_disks_count_late_io(struct traced_disks *traced, const struct host *host);
 
 void traced_disks_read(const struct traced_disks *traced, uint32_t by, struct snapshot *into);
+/* Starts the clock of the I/O that already waits for a path. */
+void traced_disks_note_pathless(struct traced_disks *traced, const struct host *host);
 void traced_disks_read_inflight(struct traced_disks *traced, const struct host *host,
 				struct snapshot *into);
 /* The low half of `diskseq` is enough: the programs keep no more. */

@@ -30,6 +30,7 @@ struct tracer {
 	struct coverage coverage;
 	struct background background;
 	struct why_reader *why;
+	struct tcp_reader tcp;
 	struct error inspector_failure;
 	struct busy_clock busy;
 
@@ -66,7 +67,8 @@ static void update_coverage_warnings(struct tracer *tracer)
 						 &tracer->inspector_failure,
 						 &tracer->background.failure,
 						 tracer->options.only_failures,
-						 &tracer->coverage };
+						 &tracer->coverage,
+						 &tracer->tcp };
 	struct strings coverage_warnings = { 0 };
 
 	coverage_warnings_describe(&sources, &coverage_warnings);
@@ -216,9 +218,20 @@ static int check_coverage(struct tracer *tracer, const struct snapshot *snapshot
 static int open_why_reader(struct tracer *tracer, struct error *error)
 {
 	const struct why_sources sources = { tracer->options.host, tracer->options.selection,
-					     &tracer->probes.why, tracer->probes.hooks };
+					     &tracer->probes.why, tracer->probes.hooks,
+					     &tracer->tcp.tracker };
 
 	return tracer->probes.hooks[HOOK_WHY] ? why_reader_open(&tracer->why, sources, error) : 0;
+}
+
+/* `why` needs it to divide a command's time between the network and the target. */
+static void follow_tcp(struct tracer *tracer)
+{
+	if (!(tracer->options.features & (BIT(FEATURE_TCP) | BIT(FEATURE_WHY))))
+		return;
+	tcp_reader_follow(&tracer->tcp, tracer->options.host->root);
+	if (!tcp_reader_has_failed(&tracer->tcp))
+		tracer->measured |= tracer->options.features & BIT(FEATURE_TCP);
 }
 
 /* After a failure, tracer_close() undoes whatever was done. */
@@ -248,6 +261,8 @@ static int start(struct tracer *tracer, struct error *error)
 	result = find_first_disks(tracer, error);
 	if (result)
 		return result;
+	traced_disks_note_pathless(&tracer->traced, options->host);
+	follow_tcp(tracer);
 	result = update_probes(tracer, options->required, error);
 	if (result)
 		return result;
@@ -278,6 +293,7 @@ void tracer_close(struct tracer *tracer)
 	if (!tracer)
 		return;
 	why_reader_close(tracer->why);
+	tcp_reader_close(&tracer->tcp);
 	probes_detach(&tracer->probes);
 	holders_close(&tracer->holders);
 	details_free(&tracer->details);
@@ -307,6 +323,7 @@ int tracer_follow(struct tracer *tracer, struct error *error)
 	int result;
 
 	probes_update_spares(&tracer->probes);
+	follow_tcp(tracer);
 	if (should_rescan(tracer)) {
 		result = update_disks(tracer, error);
 		if (result)
@@ -366,6 +383,8 @@ static int read_counters(struct tracer *tracer, bool with_pages, struct snapshot
 			return result;
 		snapshot->cpu.busy_ns = read_busy_ns(&tracer->busy, tracer->options.host);
 	}
+	if (tracer->options.features & BIT(FEATURE_TCP))
+		tcp_reader_read(&tracer->tcp, tracer->options.features & BY_QUEUE, &snapshot->tcp);
 	if (with_pages)
 		traced_disks_read(&tracer->traced, by, snapshot);
 	details_read(&tracer->details, &tracer->traced, by, snapshot);
@@ -428,6 +447,11 @@ struct why_reader *tracer_why(const struct tracer *tracer)
 	return tracer->why;
 }
 
+const struct tcp_tracker *tracer_tcp(const struct tracer *tracer)
+{
+	return &tracer->tcp.tracker;
+}
+
 const struct hook *tracer_hook(const struct tracer *tracer, enum hook_id id)
 {
 	return tracer->probes.hooks[id];
@@ -455,6 +479,10 @@ struct tracer_health tracer_health(const struct tracer *tracer)
 		health.attached |= BIT(STAGE_QUEUE) | BIT(FEATURE_BACKGROUND);
 	if (tracer->probes.hooks[HOOK_LEAN])
 		health.attached |= BIT(STAGE_DEVICE);
+	if (tracer->tcp.tracker.controller_count)
+		health.attached |= BIT(FEATURE_TCP);
+	if (tcp_reader_has_failed(&tracer->tcp))
+		health.broken |= BIT(FEATURE_TCP);
 	if (tracer->background.failure.text[0])
 		health.broken |= BIT(FEATURE_BACKGROUND);
 	for (enum hook_id id = 0; id < HOOK_COUNT; id++)

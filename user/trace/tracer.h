@@ -68,6 +68,8 @@ void tracer_take_operations(struct tracer *tracer, bool with_waiting, struct ope
 /* Both are NULL unless it is attached. */
 struct why_reader *tracer_why(const struct tracer *tracer);
 const struct hook *tracer_hook(const struct tracer *tracer, enum hook_id id);
+/* Empty unless FEATURE_TCP or FEATURE_WHY is on. */
+const struct tcp_tracker *tracer_tcp(const struct tracer *tracer);
 struct topology tracer_topology(const struct tracer *tracer);
 struct tracer_health tracer_health(const struct tracer *tracer);
 /* Sums over all of the tracer's hooks, including those that have been detached. */

@@ -126,12 +126,8 @@ static const union why_answer *ask(struct why_kernel *kernel, enum why_question 
 				   uint64_t address)
 {
 	const struct why_request request = { question, address };
-	struct bpf_test_run_opts run = { .sz = sizeof(run),
-					 .ctx_in = &request,
-					 .ctx_size_in = sizeof(request) };
 
-	if (bpf_prog_test_run_opts(bpf_program__fd(kernel->bpf->progs.why_answer), &run) ||
-	    !run.retval)
+	if (!kernel_run_program(kernel->bpf->progs.why_answer, &request, sizeof(request)))
 		return NULL;
 	return &kernel->bpf->bss->answer;
 }
@@ -245,10 +241,11 @@ void why_kernel_list_operations(const struct why_kernel *kernel, uint64_t before
 			const struct operation_slot *slot = &set->slots[way];
 			struct listed_operation listed = { .key = read_key(&set->keys[way]) };
 
-			if (!listed.key || slot->kind == KIND_WORKER)
+			if (!listed.key || slot->kind >= KIND_WORKER)
 				continue;
 			listed.start_ns = slot->start_ns;
 			listed.pid = slot->pid;
+			listed.is_command = slot->interface == INTERFACE_NVME_TCP;
 			if (listed.start_ns && listed.start_ns < before_ns)
 				g_array_append_val(operations, listed);
 		}

@@ -38,6 +38,7 @@ void why_kernel_list_bios(const struct why_kernel *kernel, uint64_t before_ns, G
 struct listed_operation {
 	uint64_t key, start_ns;
 	uint32_t pid;
+	bool is_command; /* to this node's target */
 };
 
 /* Likewise for operations, each a struct listed_operation. Some may not be on storage. */

@@ -8,6 +8,7 @@
 #include "sys/access.h"
 #include "sys/block_stack.h"
 #include "sys/cgroup.h"
+#include "sys/device.h"
 #include "sys/kernel_clock.h"
 #include "sys/sysfs.h"
 #include "trace/why_state.h"
@@ -71,6 +72,8 @@ static int take_record(void *context, void *record, size_t size)
 	(void)size;
 	if (type == RECORD_BIO) {
 		evidence_add_bio(&reader->evidence, record);
+	} else if (type == RECORD_SENT_COMMAND) {
+		evidence_add_command(&reader->evidence, record);
 	} else if (type == RECORD_SLEEP) {
 		const struct sleep sleep = why_kernel_name_sleep(reader->kernel, record);
 
@@ -125,16 +128,22 @@ static void read_stack(struct why_reader *reader)
 static void read_halts(struct why_reader *reader, uint64_t kernel_now_ns)
 {
 	const struct block_stack *stack = &reader->evidence.stack;
-	g_autofree uint32_t *suspended = g_new(uint32_t, stack->device_count + 1);
+	g_autofree uint32_t *halted = g_new(uint32_t, stack->device_count + 1);
 	uint32_t frozen[MAX_FROZEN];
 	size_t count = 0;
 
 	for (size_t i = 0; i < stack->device_count; i++)
 		if (block_stack_is_suspended(reader->sources.host, &stack->devices[i]))
-			suspended[count++] = stack->devices[i].number;
-	evidence_set_halts(&reader->evidence, false, suspended, count, kernel_now_ns);
+			halted[count++] = stack->devices[i].number;
+	evidence_set_halts(&reader->evidence, HALT_SUSPENDED, halted, count, kernel_now_ns);
+	count = 0;
+	for (size_t i = 0; i < stack->device_count; i++)
+		if (stack->devices[i].number && stack->devices[i].peer[0] &&
+		    !namespace_has_usable_path(reader->sources.host, stack->devices[i].name))
+			halted[count++] = stack->devices[i].number;
+	evidence_set_halts(&reader->evidence, HALT_NO_PATH, halted, count, kernel_now_ns);
 	count = why_kernel_list_frozen(reader->kernel, frozen);
-	evidence_set_halts(&reader->evidence, true, frozen, count, kernel_now_ns);
+	evidence_set_halts(&reader->evidence, HALT_FROZEN, frozen, count, kernel_now_ns);
 }
 
 static void read_dirtiers(struct why_reader *reader, uint64_t now_ns)
@@ -183,7 +192,8 @@ static bool has_refused_bios(const struct why_reader *reader, const struct opera
 static bool has_watched_culprit(const struct why_reader *reader, const struct operation *operation)
 {
 	const struct block_stack *stack = &reader->evidence.stack;
-	const char *culprit = operation_main_part(operation)->wait.culprit;
+	const struct wait *main = &operation_main_part(operation)->wait;
+	const char *culprit = main->cause == CAUSE_NETWORK ? main->device : main->culprit;
 	char name[CULPRIT_SIZE];
 
 	if (!reader->sources.selection->names.count)
@@ -229,7 +239,7 @@ static void explain_ended(struct why_reader *reader, const struct operation_reco
 			? why_reader_explain(reader, record, true, &operation)
 			: EXAMINATION_UNEXAMINED;
 
-	if (result == EXAMINATION_UNEXAMINED && record->device) {
+	if (result == EXAMINATION_UNEXAMINED && record->kind != KIND_SLEEP) {
 		reader->finished.unexamined++;
 		reader->finished.unexamined_ns += record->end_ns - record->start_ns;
 	}
@@ -313,6 +323,7 @@ int why_reader_open(struct why_reader **reader, struct why_sources sources, stru
 	evidence->begin_ns = kernel_clock_ns();
 	evidence->floor_ns = sources.settings->floor_ns;
 	evidence->sees_request_ends = sources.hooks[HOOK_WHY_FUNCTIONS];
+	evidence->tcp = sources.tcp;
 	evidence->lookups = (struct evidence_lookups){ name_cgroup, name_process,
 						       why_reader_oldest_issue_ns, made };
 	result = why_kernel_open(&made->kernel, sources.hooks[HOOK_WHY], take_record, made, error);
@@ -322,6 +333,7 @@ int why_reader_open(struct why_reader **reader, struct why_sources sources, stru
 	}
 	why_reader_note_rescan(made);
 	adopt_blocked_tasks(made);
+	why_reader_note_pathless(made);
 	*reader = made;
 	return 0;
 }
@@ -332,6 +344,7 @@ void why_reader_close(struct why_reader *reader)
 		return;
 	why_kernel_close(reader->kernel);
 	inspector_close(reader->inspector);
+	pathless_close(&reader->pathless);
 	evidence_free(&reader->evidence);
 	operation_totals_free(&reader->finished);
 	g_hash_table_destroy(reader->oldest_issues);
@@ -357,9 +370,10 @@ static uint64_t take_count(struct why_reader *reader, enum why_count what)
 void why_reader_take_finished(struct why_reader *reader, struct operation_log *log)
 {
 	struct hook *const *hooks = reader->sources.hooks;
-	const uint64_t skipped =
-		hook_runs(hooks[HOOK_WHY]).missed + hook_runs(hooks[HOOK_WHY_FUNCTIONS]).missed;
+	uint64_t skipped = 0;
 
+	for (enum hook_id id = 0; id < HOOK_COUNT; id++)
+		skipped += hook_kinds[id].feature == FEATURE_WHY ? hook_runs(hooks[id]).missed : 0;
 	why_reader_poll(reader);
 	log->over_ns = reader->sources.settings->over_ns;
 	log->finished = reader->finished;

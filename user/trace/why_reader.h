@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/operation_log.h"
+#include "model/tcp_tracker.h"
 #include "sys/selection.h"
 #include "trace/hooks.h"
 #include "util/clock.h"
@@ -26,6 +27,7 @@ struct why_sources {
 	const struct selection *selection;
 	const struct why_settings *settings;
 	struct hook *const *hooks;
+	const struct tcp_tracker *tcp;
 };
 
 struct why_reader;

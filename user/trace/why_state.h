@@ -3,6 +3,7 @@
 #pragma once
 
 #include "trace/inspector.h"
+#include "trace/pathless.h"
 #include "trace/why_kernel.h"
 #include "trace/why_reader.h"
 
@@ -20,6 +21,7 @@ struct why_reader {
 	uint64_t halts_ns, dirtiers_ns, adopted_ns, freed_ns;
 	uint64_t stack_due_ns, disks_signature;
 
+	struct pathless_watch pathless;
 	struct inspector *inspector; /* NULL until it is needed, and if it cannot be loaded */
 	bool has_tried_inspector;
 	GHashTable *drained; /* the numbers of drives that hold no request from before the trace */
@@ -38,6 +40,9 @@ enum examination {
 enum examination why_reader_explain(const struct why_reader *reader,
 				    const struct operation_record *record, bool is_finished,
 				    struct operation *operation);
+
+/* Starts the clock of the I/O that already waits for a path. */
+void why_reader_note_pathless(struct why_reader *reader);
 
 /* For struct evidence_lookups. Its context is the reader. */
 uint64_t why_reader_oldest_issue_ns(void *context, const struct stacked_device *drive);

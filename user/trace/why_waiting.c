@@ -6,6 +6,7 @@
 #include "model/explain.h"
 #include "sys/access.h"
 #include "sys/kernel_clock.h"
+#include "trace/why_commands.h"
 #include "trace/why_state.h"
 #include "util/auto_close.h"
 
@@ -96,17 +97,27 @@ static bool take_turn(GHashTable *counts, uint32_t subject, guint limit)
 static bool may_explain(struct listing *listing, const struct operation_record *record)
 {
 	return clock_ns(CLOCK_THREAD_CPUTIME_ID) < listing->deadline_ns &&
-	       take_turn(listing->explained_by_pid, record->process.pid,
-			 MAX_EXPLAINED_PER_PROCESS) &&
+	       (record->interface == INTERFACE_NVME_TCP ||
+		take_turn(listing->explained_by_pid, record->process.pid,
+			  MAX_EXPLAINED_PER_PROCESS)) &&
 	       take_turn(listing->explained_by_device, record->device, MAX_EXPLAINED_PER_DEVICE);
 }
 
 static void count_unexamined(struct listing *listing, const struct operation_record *record)
 {
-	if (!record->device)
+	if (record->kind == KIND_SLEEP)
 		return;
 	listing->log->waiting.unexamined++;
 	listing->log->waiting.unexamined_ns += record->end_ns - record->start_ns;
+}
+
+static bool read_operation(const struct why_reader *reader, const struct listed_operation *listed,
+			   struct operation_record *record)
+{
+	if (!listed->is_command)
+		return why_kernel_read_operation(reader->kernel, listed, record);
+	return received_command_read(reader->sources.hooks[HOOK_WHY_TARGET], listed->key, record) &&
+	       record->start_ns == listed->start_ns;
 }
 
 static void explain_waiting(struct listing *listing, const struct listed_operation *listed)
@@ -117,7 +128,7 @@ static void explain_waiting(struct listing *listing, const struct listed_operati
 	struct operation_record record;
 	struct operation operation;
 
-	if (!why_kernel_read_operation(reader->kernel, listed, &record) ||
+	if (!read_operation(reader, listed, &record) ||
 	    (record.kind == KIND_SLEEP && !is_storage_sleep(&reader->evidence, sleep)))
 		return;
 	if (may_explain(listing, &record))
@@ -127,9 +138,10 @@ static void explain_waiting(struct listing *listing, const struct listed_operati
 	if (result != EXAMINATION_EXPLAINED)
 		return;
 	/* If it has ended meanwhile, what was read of its drive is not true of it. */
-	if (why_kernel_read_operation(reader->kernel, listed, &record)) {
+	if (read_operation(reader, listed, &record)) {
 		/* A slot is left over if the kernel skipped the probe at its operation's end. */
-		if (sleep || operation_has_unfinished_span(&operation))
+		if (sleep || (listed->is_command && record.command.has_buffer) ||
+		    operation_has_unfinished_span(&operation))
 			report(listing, &operation);
 		else if (listing->sees_all_tasks)
 			listing->log->unconfirmed++;
@@ -154,6 +166,8 @@ static void explain_all(struct listing *listing, GArray *operations)
 	why_kernel_list_sleeps(kernel, evidence->unfinished_sleeps);
 	why_kernel_list_bios(kernel, kernel_clock_ns() - evidence->floor_ns,
 			     evidence->unfinished_bios);
+	sent_commands_list(listing->reader->sources.hooks[HOOK_WHY_INITIATOR],
+			   kernel_clock_ns() - evidence->floor_ns, evidence->unfinished_commands);
 	why_kernel_drain(kernel);
 	for (guint i = 0; i < evidence->unfinished_sleeps->len; i++) {
 		struct sleep *sleep = &g_array_index(evidence->unfinished_sleeps, struct sleep, i);
@@ -167,6 +181,7 @@ static void explain_all(struct listing *listing, GArray *operations)
 		explain_waiting(listing, &g_array_index(operations, struct listed_operation, i));
 	g_array_set_size(evidence->unfinished_sleeps, 0);
 	g_array_set_size(evidence->unfinished_bios, 0);
+	g_array_set_size(evidence->unfinished_commands, 0);
 }
 
 static bool is_blamed(const struct operation_totals *totals, const struct stacked_device *drive)
@@ -177,6 +192,13 @@ static bool is_blamed(const struct operation_totals *totals, const struct stacke
 	return false;
 }
 
+static void report_by_state(struct listing *listing, struct operation *operation)
+{
+	operation->unix_ns = clock_ns(CLOCK_REALTIME);
+	report(listing, operation);
+	operation_free(operation);
+}
+
 /* Nothing leads from such a request to the application, if that submitted it and went on. */
 static void report_early_requests(struct listing *listing)
 {
@@ -184,8 +206,7 @@ static void report_early_requests(struct listing *listing)
 	const struct why_settings *settings = reader->sources.settings;
 	const struct block_stack *stack = &reader->evidence.stack;
 
-	for (size_t i = 0; i < stack->device_count && !settings->pid_count && !settings->cgroup;
-	     i++) {
+	for (size_t i = 0; i < stack->device_count; i++) {
 		const struct stacked_device *drive = &stack->devices[i];
 		// NOLINTNEXTLINE(performance-no-int-to-ptr): GLib's keys are pointers
 		void *number = GUINT_TO_POINTER(drive->number);
@@ -204,9 +225,55 @@ static void report_early_requests(struct listing *listing)
 		if (kernel_clock_ns() - issue_ns <= settings->over_ns)
 			continue;
 		explain_early_request(drive, kernel_clock_ns() - issue_ns, &operation);
-		operation.unix_ns = clock_ns(CLOCK_REALTIME);
-		report(listing, &operation);
-		operation_free(&operation);
+		report_by_state(listing, &operation);
+	}
+}
+
+static struct pathless_count count_pathless(struct why_reader *reader,
+					    const struct stacked_device *namespace)
+{
+	const struct disk *disk = host_find_diskseq(reader->sources.host, namespace->diskseq);
+
+	return disk && namespace->peer[0] && namespace->number && namespace->is_watched
+		       ? pathless_read(&reader->pathless, reader->sources.host, disk)
+		       : (struct pathless_count){ 0 };
+}
+
+void why_reader_note_pathless(struct why_reader *reader)
+{
+	for (size_t i = 0; i < reader->evidence.stack.device_count; i++)
+		count_pathless(reader, &reader->evidence.stack.devices[i]);
+}
+
+static void report_waits_for_paths(struct listing *listing, uint64_t least_ns)
+{
+	const struct block_stack *stack = &listing->reader->evidence.stack;
+
+	for (size_t i = 0; i < stack->device_count; i++) {
+		const struct pathless_count waiting =
+			count_pathless(listing->reader, &stack->devices[i]);
+		struct operation operation;
+
+		if (waiting.oldest_ns <= least_ns ||
+		    is_blamed(&listing->log->waiting, &stack->devices[i]))
+			continue;
+		explain_wait_for_path(&stack->devices[i], waiting.oldest_ns, &operation);
+		report_by_state(listing, &operation);
+	}
+}
+
+/* They are no operations until they have been read. */
+static void report_unread_commands(struct listing *listing, uint64_t least_ns)
+{
+	FOR_EACH_TRACKED(controller, listing->reader->sources.tcp) {
+		const uint64_t *figures = controller->totals.figures;
+		struct operation operation;
+
+		if (controller->totals.side != SIDE_TARGET || !figures[TCP_UNREAD_BYTES] ||
+		    figures[TCP_STALL_NS] <= least_ns)
+			continue;
+		explain_unread_commands(controller, &operation);
+		report_by_state(listing, &operation);
 	}
 }
 
@@ -220,15 +287,16 @@ static void list_halts(const struct why_reader *reader, uint64_t before_ns,
 		const struct stacked_device *device = block_stack_find(stack, halt->device);
 		char name[CULPRIT_SIZE];
 
-		if (halt->until_ns != NOT_YET || halt->from_ns >= before_ns || !device ||
-		    !device->is_watched)
+		if (halt->kind == HALT_NO_PATH || halt->until_ns != NOT_YET ||
+		    halt->from_ns >= before_ns || !device || !device->is_watched)
 			continue;
 		/* The suspension is then the cause of the freeze. */
-		if (halt->is_frozen && evidence_is_halted(&reader->evidence, false, halt->device))
+		if (halt->kind == HALT_FROZEN &&
+		    evidence_is_halted(&reader->evidence, HALT_SUSPENDED, halt->device))
 			continue;
 		block_stack_name_mount(stack, halt->device, name, sizeof(name));
-		strings_add_unique(halt->is_frozen ? &log->frozen : &log->suspended,
-				   halt->is_frozen ? name : device->label);
+		strings_add_unique(halt->kind == HALT_FROZEN ? &log->frozen : &log->suspended,
+				   halt->kind == HALT_FROZEN ? name : device->label);
 	}
 }
 
@@ -250,7 +318,11 @@ void why_reader_read_waiting(struct why_reader *reader, uint64_t least_ns,
 				   operations);
 	if (operations->len)
 		explain_all(&listing, operations);
-	report_early_requests(&listing);
+	if (!reader->sources.settings->pid_count && !reader->sources.settings->cgroup) {
+		report_waits_for_paths(&listing, MAX(least_ns, over_ns));
+		report_early_requests(&listing);
+		report_unread_commands(&listing, MAX(least_ns, over_ns));
+	}
 	/* Not one that was seen only once, as a snapshot's brief freeze would be. */
 	list_halts(reader, now_ns - MIN(now_ns, LEAST_HALT_NS), log);
 	g_hash_table_remove_all(reader->oldest_issues);

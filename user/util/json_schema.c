@@ -166,7 +166,7 @@ static void write_row(const struct json_row *row, const char *key, const void *v
 void json_schema_write(const struct json_schema *schema, const void *value, struct json object)
 {
 	for (const struct json_row *row = schema->rows; row->key; row++)
-		if (row->presence != JSON_IF_SET || is_set(row, value))
+		if (row->presence == JSON_IF_SET ? is_set(row, value) : row->presence != JSON_NEVER)
 			write_row(row, schema->is_tuple ? NULL : row->key, value, object);
 }
 

@@ -28,6 +28,7 @@ enum json_presence {
 	JSON_ALWAYS,   /* always written; a file may lack it */
 	JSON_REQUIRED, /* always written; a file must have it */
 	JSON_IF_SET,   /* left out if it is empty, 0 or false; an object, if its first row is */
+	JSON_NEVER,    /* only read: a custom row writes it */
 };
 
 struct json_row {

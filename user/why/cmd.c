@@ -5,7 +5,6 @@
 
 #include "commands.h"
 
-#define DEFAULT_PER_SECOND 10
 #define MAX_PER_SECOND 2000
 #define LEAST_OVER_NS (10 * NS_PER_US)
 #define HIGHEST_PID (1 << 22)
@@ -60,11 +59,6 @@ static int run(struct invocation *invocation, void *own)
 	return options->saved.count ? why_from_files(invocation, options) : why_live(options);
 }
 
-static void set_defaults(void *options)
-{
-	((struct why_options *)options)->per_second = DEFAULT_PER_SECOND;
-}
-
 #define OPTIONS_TYPE struct why_options
 static const struct option_row option_rows[] = {
 	OPT_DEVICE("only operations on this mount point or device, or on one above or below it"),
@@ -74,15 +68,17 @@ static const struct option_row option_rows[] = {
 		 .repeat = REPEAT_REFUSED),
 	OPT_LATENCY("over", choice.over_ns, LEAST_OVER_NS,
 		    "explain operations slower than this; needs a unit (default: 10ms)"),
-	OPT_NUMBER("rate", per_second, 1, MAX_PER_SECOND,
-		   "list N operations a second; the summary has more (default: 10)"),
+	OPT_NUMBER(
+		"rate", per_second, 1, MAX_PER_SECOND,
+		"list N operations a second; the summary has more (default: 10, and in JSON 1000 of a target's commands)"),
 	OPT_DURATION("stop after this long"),
 	OPT_TEXT("timeline", timeline_path, "FILE",
 		 "also write the listed operations as Trace Event JSON, for Perfetto",
 		 .file = OPTION_OUTPUT_FILE, .repeat = REPEAT_REFUSED),
-	OPT_LIST("from", saved, "FILE",
-		 "read the output of 'why --json', or a recording; needs no root",
-		 .file = OPTION_INPUT_FILE),
+	OPT_LIST(
+		"from", saved, "FILE",
+		"read the output of 'why --json', or a recording; needs no root. An initiator's and its target's are joined",
+		.file = OPTION_INPUT_FILE),
 	OPT_JSON("print one JSON object per line"),
 	OPT_OUTPUT,
 	OPT_VERBOSE,
@@ -99,12 +95,12 @@ const struct command why_command = {
 	.examples = "  nvmescope why\n"
 		    "  nvmescope why -d /data --over 2ms --duration 1m\n"
 		    "  nvmescope why --json -o why.jsonl --timeline perfetto.json\n"
-		    "  nvmescope why --from why.jsonl -p 4711\n",
+		    "  nvmescope why --from why.jsonl -p 4711\n"
+		    "  nvmescope why --from initiator.jsonl --from target.jsonl\n",
 	.options = option_rows,
 	.tail = TAIL_COMMAND,
 	.only_observes = true,
 	.size = sizeof(struct why_options),
-	.set_defaults = set_defaults,
 	.check = check,
 	.run = run,
 };

@@ -9,7 +9,7 @@ struct why_options {
 	struct session_options session;
 	struct why_choice choice; /* its threshold is 0 unless one was given */
 	const char *cgroup, *timeline_path;
-	uint64_t per_second;
+	uint64_t per_second;  /* 0 unless it was given */
 	struct strings saved; /* the files of --from */
 };
 

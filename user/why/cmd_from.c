@@ -55,6 +55,7 @@ int why_from_files(struct invocation *invocation, const struct why_options *opti
 		goto out;
 	for (size_t i = 0; i < saved.notes.count; i++)
 		say(saved.notes.items[i]);
+	saved_operations_join(&saved);
 	saved_operations_sort(&saved);
 	if (options->timeline_path)
 		result = write_timeline(&saved, options->timeline_path, &invocation->error);

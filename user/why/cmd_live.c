@@ -5,10 +5,14 @@
 #include "sys/sysfs.h"
 #include "why/cmd.h"
 #include "why/line_limit.h"
+#include "why/streams.h"
 
 /* Text tells of an operation once it has waited this long, and not only at the end. */
 #define NOTICE_NS (2 * NS_PER_S)
 #define MAX_NOTICES 3
+#define DEFAULT_PER_SECOND 10
+/* Whichever operations an initiator lists, the target's file should have their commands. */
+#define DEFAULT_JSON_COMMANDS_PER_SECOND 1000
 
 struct run {
 	const struct why_options *options;
@@ -16,7 +20,9 @@ struct run {
 	struct session session;
 	struct why_reader *reader;
 	struct why_summary summary;
-	struct line_limit limit, notices;
+	struct line_limit limit, commands, notices;
+	struct watched_streams streams;
+	bool has_missed_command;
 	struct output timeline_output;
 	struct event_timeline timeline;
 	uint64_t reported_ns, noticed_ns; /* when each was last done */
@@ -26,8 +32,10 @@ static void list_operation(void *context, const struct operation *operation)
 {
 	struct run *run = context;
 
-	if (!line_limit_admits(&run->limit, operation))
+	if (!line_limit_admits(operation->root.command ? &run->commands : &run->limit, operation)) {
+		run->has_missed_command |= operation->root.command != NULL;
 		return;
+	}
 	run->view->print_operation(run->session.output.stream, operation);
 	if (run->timeline.stream)
 		event_timeline_add(&run->timeline, operation);
@@ -65,6 +73,16 @@ static bool has_missed(const struct missed_operations *missed)
 	return missed->unlisted || log->finished.unexamined || log->untimed || log->skipped_probes;
 }
 
+static void reset_limits(struct run *run)
+{
+	const uint64_t given = run->options->per_second;
+	const uint64_t commands = run->options->session.as_json ? DEFAULT_JSON_COMMANDS_PER_SECOND
+								: DEFAULT_PER_SECOND;
+
+	run->limit = (struct line_limit){ .most = given ? given : DEFAULT_PER_SECOND };
+	run->commands = (struct line_limit){ .most = given ? given : commands };
+}
+
 static void end_interval(struct run *run, bool is_last)
 {
 	const uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -73,18 +91,37 @@ static void end_interval(struct run *run, bool is_last)
 					    .log = &log };
 
 	why_reader_take_finished(run->reader, &log);
+	missed.unlisted = run->limit.unlisted + run->commands.unlisted;
+	reset_limits(run);
 	if (is_last) {
-		run->limit =
-			(struct line_limit){ run->limit.most, .unlisted = run->limit.unlisted };
 		why_reader_read_waiting(run->reader, 0, &log, list_operation, run);
+		missed.unlisted += run->limit.unlisted + run->commands.unlisted;
 	}
-	missed.unlisted = run->limit.unlisted;
 	if (is_last || has_missed(&missed))
 		run->view->print_missed(run->session.output.stream, &missed);
 	operation_log_append(&run->summary.log, &log);
 	operation_log_free(&log);
-	run->limit = (struct line_limit){ .most = run->options->per_second };
 	run->reported_ns = now_ns;
+}
+
+static void watch_streams(struct run *run)
+{
+	const struct hook *sockets = tracer_hook(run->session.tracer, HOOK_WHY_TARGET_FUNCTIONS);
+
+	if (run->options->session.as_json && sockets && !hook_missing(sockets)->count)
+		watched_streams_update(&run->streams, tracer_tcp(run->session.tracer));
+}
+
+static bool has_listed_every_command(const struct run *run)
+{
+	const struct operation_log *log = &run->summary.log;
+	const struct why_options *options = run->options;
+	const struct tracer *tracer = run->session.tracer;
+
+	return !run->has_missed_command && !log->finished.unexamined && !log->waiting.unexamined &&
+	       !log->untimed && !hook_runs(tracer_hook(tracer, HOOK_WHY_TARGET)).missed &&
+	       !hook_runs(tracer_hook(tracer, HOOK_WHY_TARGET_FUNCTIONS)).missed &&
+	       !options->choice.pid_count && !options->cgroup && !options->session.devices.count;
 }
 
 static void print_summary(struct run *run)
@@ -97,6 +134,7 @@ static void print_summary(struct run *run)
 	WRITE(summary->hostname, "%s", run->session.host.hostname);
 	for (size_t i = 0; i < warnings->count; i++)
 		strings_add(&summary->coverage_warnings, warnings->items[i]);
+	summary->streams = has_listed_every_command(run) ? run->streams.ranges : NULL;
 	run->view->print_summary(run->session.output.stream, summary);
 }
 
@@ -117,14 +155,16 @@ static int watch(struct run *run)
 
 	run->reader = tracer_why(session->tracer);
 	run->reported_ns = run->noticed_ns = session->begin_ns;
-	run->limit.most = run->options->per_second;
+	reset_limits(run);
 	if (run->timeline_output.stream)
 		event_timeline_begin(&run->timeline, run->timeline_output.stream, begin_unix_ns);
 	why_reader_listen(run->reader, list_operation, run);
+	watch_streams(run);
 	for (bool is_last = false; !result && !is_last;) {
 		result = session_wait(session, run->reported_ns + NS_PER_S);
 		if (result)
 			break;
+		watch_streams(run);
 		is_last = session_is_over(session);
 		if (is_last || clock_ns(CLOCK_MONOTONIC) >= run->reported_ns + NS_PER_S)
 			end_interval(run, is_last);
@@ -185,6 +225,7 @@ int why_live(const struct why_options *options)
 
 	result = output_close(&run.timeline_output, result, &run.session.error);
 	operation_log_free(&run.summary.log);
+	watched_streams_free(&run.streams);
 	strings_free(&run.summary.coverage_warnings);
 	return session_close(&run.session, result);
 }

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#include "model/command_join.h"
 #include "trace/print_operations.h"
 
 /* What was not listed in an interval. */
@@ -18,6 +19,9 @@ struct why_summary {
 	char hostname[128];
 	struct operation_log log;
 	struct strings coverage_warnings;
+	const GArray
+		*streams; /* of a target that has listed all that was slow; see why/streams.h */
+	struct join_counts commands; /* with the files of several hosts */
 };
 
 struct why_view {
@@ -25,5 +29,8 @@ struct why_view {
 	void (*print_missed)(FILE *stream, const struct missed_operations *missed);
 	void (*print_summary)(FILE *stream, const struct why_summary *summary);
 };
+
+/* A line on the commands of several hosts, or an empty one. */
+struct line join_counts_text(const struct join_counts *counts);
 
 extern const struct why_view why_text_view, why_json_view;

@@ -2,8 +2,10 @@
 #include "why/print.h"
 
 #include "record/operation_json.h"
+#include "util/clock.h"
 #include "util/json_output.h"
 #include "util/units.h"
+#include "why/streams.h"
 
 static void print_operation(FILE *stream, const struct operation *operation)
 {
@@ -38,6 +40,23 @@ static void print_missed(FILE *stream, const struct missed_operations *missed)
 	json_finish(line, stream);
 }
 
+static void add_join_counts(struct json line, const struct join_counts *counts)
+{
+	struct json object;
+
+	if (!counts->matched && !counts->fast_in_target && !counts->unmatched)
+		return;
+	object = json_add_object(line, "commands");
+	json_add_u64(object, "matched", counts->matched);
+	json_add_u64(object, "fast_in_target", counts->fast_in_target);
+	json_add_u64(object, "unmatched", counts->unmatched);
+	json_add_u64(object, "only_in_target", counts->only_in_target);
+	if (!counts->clock_error_ns)
+		return;
+	json_add_decimal(object, "clock_offset_s", (double)counts->clock_offset_ns / NS_PER_S);
+	json_add_seconds(object, "clock_error_s", counts->clock_error_ns);
+}
+
 static void print_summary(FILE *stream, const struct why_summary *summary)
 {
 	const struct json line = begin_span("summary", summary->unix_ns, summary->span_ns);
@@ -45,6 +64,8 @@ static void print_summary(FILE *stream, const struct why_summary *summary)
 	json_add_string(line, "hostname", summary->hostname);
 	json_add_strings(line, "gaps", &summary->coverage_warnings);
 	operation_log_json_add(line, &summary->log, false);
+	streams_json_add(line, summary->streams);
+	add_join_counts(line, &summary->commands);
 	json_finish(line, stream);
 }
 

@@ -41,6 +41,13 @@ void event_timeline_end(struct event_timeline *timeline)
 	*timeline = (struct event_timeline){ 0 };
 }
 
+/* An initiator is shown as a process, with a number that no real one can have. */
+static uint32_t process_number(const struct victim *victim)
+{
+	return victim->initiator[0] ? 1U << 30 | (uint32_t)text_hash(0, victim->initiator) >> 2
+				    : victim->pid;
+}
+
 static struct json begin_event(const struct drawing *drawing, const char *phase, const char *name,
 			       uint32_t track)
 {
@@ -48,7 +55,7 @@ static struct json begin_event(const struct drawing *drawing, const char *phase,
 
 	json_add_string(event, "ph", phase);
 	json_add_string(event, "name", name);
-	json_add_u64(event, "pid", drawing->operation->victim.pid);
+	json_add_u64(event, "pid", process_number(&drawing->operation->victim));
 	json_add_u64(event, "tid", track);
 	return event;
 }
@@ -136,6 +143,7 @@ static void draw_span(const struct drawing *drawing, const struct span *span, ui
 	} else {
 		json_add_string(details, "cause", cause_name(span->wait.cause));
 		json_add_unless_empty(details, "culprit", span->wait.culprit);
+		json_add_unless_empty(details, "host", span->wait.host);
 		json_add_unless_empty(details, "detail", span->detail);
 	}
 	if (span->is_unfinished)
@@ -182,7 +190,7 @@ static void draw_tree(const struct drawing *drawing, const struct span *span, ui
 void event_timeline_add(struct event_timeline *timeline, const struct operation *operation)
 {
 	// NOLINTNEXTLINE(performance-no-int-to-ptr): GLib's keys are pointers
-	void *pid = GUINT_TO_POINTER(operation->victim.pid);
+	void *pid = GUINT_TO_POINTER(process_number(&operation->victim));
 	struct drawing drawing = { timeline, operation,
 				   g_hash_table_lookup(timeline->processes, pid) };
 

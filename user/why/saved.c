@@ -7,6 +7,7 @@
 #include "record/operation_json.h"
 #include "record/read_interval.h"
 #include "record/recording.h"
+#include "why/streams.h"
 
 #define MAX_LINE_MIB 64
 
@@ -14,6 +15,7 @@
 struct reading {
 	struct saved_operations *saved;
 	const struct saved_choice *choice;
+	struct joined_host host;
 	struct operation_log whole;  /* from its summaries */
 	struct operation_log listed; /* from its chosen operations */
 	uint64_t span_ns, first_unix_ns, last_unix_ns;
@@ -61,8 +63,10 @@ static void take_operation(struct reading *reading, const struct field *line,
 	reading->first_unix_ns =
 		reading->last_unix_ns ? MIN(reading->first_unix_ns, start_ns) : start_ns;
 	reading->last_unix_ns = MAX(reading->last_unix_ns, operation->unix_ns);
-	if (!is_chosen(reading->choice, operation))
+	if (!is_chosen(reading->choice, operation) && !operation->root.command)
 		return;
+	if (!is_chosen(reading->choice, operation))
+		kept = reading->saved->unchosen_commands;
 	if (kept->len == MAX_SAVED_OPERATIONS) {
 		field_fail_as(
 			line, "file-too-large",
@@ -70,12 +74,15 @@ static void take_operation(struct reading *reading, const struct field *line,
 			MAX_SAVED_OPERATIONS);
 		return;
 	}
+	operation_copy(&copy, operation);
+	copy.origin = reading->saved->hosts->len;
+	g_array_append_val(kept, copy);
+	if (kept != reading->saved->operations)
+		return;
 	operation_totals_add(operation->is_finished ? &listed->finished : &listed->waiting,
 			     operation);
 	if (!listed->over_ns || operation->root.duration_ns < listed->over_ns)
 		listed->over_ns = operation->root.duration_ns;
-	operation_copy(&copy, operation);
-	g_array_append_val(kept, copy);
 }
 
 static void read_operation(struct reading *reading, const struct field *line)
@@ -104,6 +111,9 @@ static void read_host(struct reading *reading, const struct field *object)
 
 	if (!summary->hostname[0])
 		FIELD_TEXT(field_get(object, "hostname"), summary->hostname);
+	if (field_has(object, "hostname"))
+		text_copy_printable(reading->host.name, sizeof(reading->host.name),
+				    field_word(field_get(object, "hostname")));
 	field_texts(field_get(object, "gaps"), &summary->coverage_warnings);
 }
 
@@ -129,6 +139,7 @@ static void read_summary(struct reading *reading, const struct field *line)
 	read_span(reading, line);
 	read_host(reading, line);
 	operation_log_json_read(line, &log);
+	streams_json_read(line, &reading->host.streams);
 	add_log(&reading->whole, &log);
 	operation_log_free(&log);
 }
@@ -210,12 +221,14 @@ static void add_to_summary(struct reading *reading, const char *name)
 {
 	struct why_summary *summary = &reading->saved->summary;
 	const bool is_whole = reading->ends_with_summary;
+	const uint64_t span_ns = is_whole || !reading->first_unix_ns
+					 ? reading->span_ns
+					 : reading->last_unix_ns - reading->first_unix_ns;
 	struct operation_log *listed = &reading->listed;
 
 	summary->unix_ns = MAX(summary->unix_ns, reading->last_unix_ns);
-	summary->span_ns += is_whole || !reading->first_unix_ns
-				    ? reading->span_ns
-				    : reading->last_unix_ns - reading->first_unix_ns;
+	summary->span_ns += span_ns;
+	reading->saved->longest_span_ns = MAX(reading->saved->longest_span_ns, span_ns);
 	if (is_whole && !is_narrowed(reading->choice)) {
 		add_log(&summary->log, &reading->whole);
 		return;
@@ -256,17 +269,19 @@ static int check_contents(const struct reading *reading, const struct json_strea
 		json_stream_name(stream));
 }
 
-int saved_operations_read(struct saved_operations *saved, const char *path,
+int saved_operations_take(struct saved_operations *saved, struct json_stream *stream,
 			  const struct saved_choice *choice, struct error *error)
 {
 	struct reading reading = { saved, choice, .line_count = 0 };
-	struct json_stream *stream;
-	int result = json_stream_open(&stream, path, MAX_LINE_MIB, OWN_CHATTER, error);
+	int result;
 
-	if (!saved->operations)
+	if (!saved->operations) {
 		saved->operations = g_array_new(false, false, sizeof(struct operation));
-	if (!result)
-		result = read_lines(&reading, stream, error);
+		saved->unchosen_commands = g_array_new(false, false, sizeof(struct operation));
+		saved->hosts = g_array_new(false, false, sizeof(struct joined_host));
+	}
+	text_copy_printable(reading.host.name, sizeof(reading.host.name), json_stream_name(stream));
+	result = read_lines(&reading, stream, error);
 	if (!result)
 		result = check_contents(&reading, stream, error);
 	if (!result) {
@@ -274,10 +289,31 @@ int saved_operations_read(struct saved_operations *saved, const char *path,
 			add_note(&reading, json_stream_name(stream), "its last line is cut off");
 		add_to_summary(&reading, json_stream_name(stream));
 	}
+	reading.host.over_ns = reading.whole.over_ns;
+	g_array_append_val(saved->hosts, reading.host);
 	operation_log_free(&reading.whole);
 	operation_log_free(&reading.listed);
 	json_stream_close(stream);
 	return result;
+}
+
+int saved_operations_read(struct saved_operations *saved, const char *path,
+			  const struct saved_choice *choice, struct error *error)
+{
+	struct json_stream *stream;
+	const int result = json_stream_open(&stream, path, MAX_LINE_MIB, OWN_CHATTER, error);
+
+	if (!result)
+		return saved_operations_take(saved, stream, choice, error);
+	json_stream_close(stream);
+	return result;
+}
+
+/* A recording has no "type", and `slow` has none of these keys. */
+bool is_why_output(const char *beginning)
+{
+	return strstr(beginning, "\"type\"") && !strstr(beginning, "\"rows\"") &&
+	       (strstr(beginning, "\"parts\"") || strstr(beginning, "\"unexamined\""));
 }
 
 static int compare_ends(const void *left, const void *right)
@@ -292,12 +328,21 @@ void saved_operations_sort(struct saved_operations *saved)
 	g_array_sort(saved->operations, compare_ends);
 }
 
+static void free_operations(GArray *operations)
+{
+	for (guint i = 0; i < operations->len; i++)
+		operation_free(&g_array_index(operations, struct operation, i));
+	g_array_unref(operations);
+}
+
 void saved_operations_free(struct saved_operations *saved)
 {
-	for (guint i = 0; saved->operations && i < saved->operations->len; i++)
-		operation_free(&g_array_index(saved->operations, struct operation, i));
-	if (saved->operations)
-		g_array_unref(saved->operations);
+	g_clear_pointer(&saved->operations, free_operations);
+	g_clear_pointer(&saved->unchosen_commands, free_operations);
+	for (guint i = 0; saved->hosts && i < saved->hosts->len; i++)
+		g_clear_pointer(&g_array_index(saved->hosts, struct joined_host, i).streams,
+				g_array_unref);
+	g_clear_pointer(&saved->hosts, g_array_unref);
 	operation_log_free(&saved->summary.log);
 	strings_free(&saved->summary.coverage_warnings);
 	strings_free(&saved->notes);

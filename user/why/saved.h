@@ -3,6 +3,7 @@
 #pragma once
 
 #include "util/error.h"
+#include "util/json_stream.h"
 #include "why/print.h"
 
 #define MAX_SAVED_OPERATIONS 100000
@@ -20,6 +21,11 @@ struct saved_operations {
 	GArray *operations; /* of struct operation; NULL before the first file */
 	struct why_summary summary;
 	struct strings notes; /* for the user */
+
+	/* For saved_operations_join(). */
+	GArray *hosts; /* of struct joined_host, one for each file */
+	GArray *unchosen_commands;
+	uint64_t longest_span_ns;
 };
 
 /*
@@ -28,6 +34,13 @@ struct saved_operations {
  */
 int saved_operations_read(struct saved_operations *saved, const char *path,
 			  const struct saved_choice *choice, struct error *error);
+/* The same for a stream that is open, which it closes. */
+int saved_operations_take(struct saved_operations *saved, struct json_stream *stream,
+			  const struct saved_choice *choice, struct error *error);
+/* Whether a file that begins like this is the output of `why --json`. */
+bool is_why_output(const char *beginning);
+/* Call after the last file. Puts each target's commands into its initiators' operations. */
+void saved_operations_join(struct saved_operations *saved);
 /* By their ends. */
 void saved_operations_sort(struct saved_operations *saved);
 void saved_operations_free(struct saved_operations *saved);

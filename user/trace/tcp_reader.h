@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* Polls the sockets of this node's NVMe/TCP controllers, as an initiator and as a target. */
+#pragma once
+
+#include "model/tcp_tracker.h"
+#include "sys/nic_counters.h"
+#include "trace/pinger.h"
+#include "util/clock.h"
+
+#define TCP_LEAST_POLL_NS (190 * NS_PER_MS)
+/* With many sockets the interval grows, so that polls take this share of a core. */
+#define TCP_POLL_COST_SHARE 100
+
+/* All zeros at first. Each side's program is loaded once its module is. */
+struct tcp_reader {
+	struct tcp_bpf *programs[SIDE_COUNT];
+	struct error failures[SIDE_COUNT];
+	struct tcp_tracker tracker;
+	struct pinger pinger;
+	struct nic_watch nics;
+	uint64_t poll_due_ns, nics_due_ns;
+};
+
+/* Call ten times a second. It polls only when that is due, and never waits. */
+void tcp_reader_follow(struct tcp_reader *reader, int root);
+/* For a single reading: polls, and waits a moment for the pings' replies and the NICs' counts. */
+void tcp_reader_settle(struct tcp_reader *reader, int root);
+/* Cumulative, as of the last poll. `state` must be empty, and stays so if a side has failed. */
+void tcp_reader_read(const struct tcp_reader *reader, bool with_queues, struct tcp_state *state);
+bool tcp_reader_has_failed(const struct tcp_reader *reader);
+/* Adds a sentence, after `subject` and a colon, for each thing that is not measured. */
+void tcp_reader_describe(const struct tcp_reader *reader, const char *subject,
+			 struct strings *warnings);
+void tcp_reader_close(struct tcp_reader *reader);
