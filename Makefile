@@ -137,6 +137,9 @@ build/frame-source: $(addprefix build/obj/,tools/bench/frame-source.o tests/unit
 		$(filter-out %/main.o,$(OBJECTS)) | build/tools/bench/only-returns.bpf.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
+build/tcp-cost: build/obj/tools/bench/tcp-cost.o $(filter-out %/main.o,$(OBJECTS)) | build/tools/bench/plain-sockets.bpf.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
+
 build/reload-loop: build/obj/tests/lib/reload-loop.o $(filter-out %/main.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
@@ -219,8 +222,8 @@ tidy/%:
 
 bench:
 	@tools/setup build lab bench
-	@$(MAKE) -s -j$(JOBS) all $(addprefix build/,filter-cost frame-source scrape-cost top-load yardstick array-on-loop call-loop)
-	@status=0; for bench in trace why collectors filter veth scrape fleet top rebuild; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
+	@$(MAKE) -s -j$(JOBS) all $(addprefix build/,filter-cost frame-source scrape-cost top-load yardstick array-on-loop call-loop tcp-cost)
+	@status=0; for bench in trace why collectors filter veth tcp scrape fleet top rebuild; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
 
 fuzz:
 	@tools/setup build fuzz

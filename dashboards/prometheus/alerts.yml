@@ -94,6 +94,56 @@ groups:
           summary: "No path to {{ $labels.device }} on {{ $labels.instance }} can carry I/O"
           runbook: runbooks.md#nvmescopenousablepath
 
+  # These need the collector tcp.
+  - name: nvmescope-network
+    rules:
+      # The filter's drops of a connected host have an alert of their own.
+      - alert: NvmescopeNetworkLoss
+        expr: |
+          (
+            rate(nvmescope_tcp_retransmits_total[5m]) - rate(nvmescope_tcp_spurious_retransmits_total[5m])
+              > 0.1 + 0.01 * rate(nvmescope_tcp_sent_segments_total[5m])
+            or rate(nvmescope_tcp_recovering_polls_total[5m]) > 0.01 + 0.1 * rate(nvmescope_tcp_polls_total[5m])
+          )
+          unless on (job, instance, peer) label_replace(
+            nvmescope_filter_source_refused_connections > 0 and on (job, instance) nvmescope_filter_enforcing == 1,
+            "peer", "$1", "address", "(.*)")
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "NVMe/TCP between {{ $labels.instance }} and {{ $labels.peer }} loses frames"
+          runbook: runbooks.md#nvmescopenetworkloss
+
+      - alert: NvmescopeNetworkLatency
+        expr: |
+          (controller:nvmescope_round_trip_seconds:mean5m >= 0.0005)
+          >= on (job, instance, controller) group_left () 0.75 * controller:nvmescope_io_latency_seconds:mean5m
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The round trip of {{ $value | humanizeDuration }} to {{ $labels.peer }} is most of the latency of {{ $labels.controller }} on {{ $labels.instance }}"
+          runbook: runbooks.md#nvmescopenetworklatency
+
+      - alert: NvmescopeSlowTarget
+        expr: |
+          controller:nvmescope_io_latency_seconds:mean5m - on (job, instance, controller) group_right ()
+            controller:nvmescope_round_trip_seconds:mean5m >= 0.02
+          unless rate(nvmescope_tcp_recovering_polls_total[5m]) + rate(nvmescope_tcp_stalled_polls_total[5m])
+            > 0.1 * rate(nvmescope_tcp_polls_total[5m])
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "I/O of {{ $labels.controller }} on {{ $labels.instance }} takes {{ $value | humanizeDuration }} more than the round trip to its target {{ $labels.peer }}"
+          runbook: runbooks.md#nvmescopeslowtarget
+
+      - alert: NvmescopeWorkerStarved
+        expr: rate(nvmescope_tcp_stalled_polls_total[5m]) > 0.01 + 0.25 * rate(nvmescope_tcp_polls_total[5m])
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.side }}'s NVMe/TCP workers on {{ $labels.instance }} leave the I/O of {{ $labels.peer }} waiting"
+          runbook: runbooks.md#nvmescopeworkerstarved
+
   - name: nvmescope-filter
     rules:
       - alert: NvmescopeFilterDropping

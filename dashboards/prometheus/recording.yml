@@ -60,3 +60,16 @@ groups:
           or histogram_quantile(0.99, sum without (device, path, class) (
             rate(nvmescope_io_latency_seconds_bucket{stage="device", op=~"read|write", class!="background"}[5m])
             and on (job, instance, device, path, op) drive:nvmescope_ios:rate5m))
+
+      # On an initiator, with the collector tcp: a controller's mean round trip, and the mean latency of its namespaces.
+      - record: controller:nvmescope_round_trip_seconds:mean5m
+        expr: rate(nvmescope_tcp_ping_seconds_total{side="initiator"}[5m]) / (rate(nvmescope_tcp_pings_total[5m]) > 0)
+
+      - record: controller:nvmescope_io_latency_seconds:mean5m
+        expr: |
+          sum by (job, instance, controller) (
+            device:nvmescope_depth:rate5m * on (job, instance, device, path) group_left (controller)
+              topk by (job, instance, device, path) (1, nvmescope_controller_live * 0 + 1))
+          / (sum by (job, instance, controller) (
+            device:nvmescope_ios:rate5m{stage="device", op=~"read|write"} * on (job, instance, device, path) group_left (controller)
+              topk by (job, instance, device, path) (1, nvmescope_controller_live * 0 + 1)) >= 1)

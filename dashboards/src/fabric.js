@@ -6,12 +6,18 @@ const target = live(LATENCY, 'stage="target"', READ_WRITE);
 const initiators = live('nvmescope_initiator_io_latency_seconds', READ_WRITE);
 const paths = live(LATENCY, 'stage="device"', 'path!=""', READ_WRITE);
 const frames = (...matchers) => rate('nvmescope_filter_frames_total', ...matchers);
+const connection = 'instance, side, controller, peer';
+const byConnection = '{{instance}} {{side}} {{controller}} {{peer}}';
+const tcp = (name) => sum(connection, rate(`nvmescope_tcp_${name}_total`));
+const worst = (expression) => ({ [byConnection]: `topk(10, ${expression})` });
+const nics = (name) => sum('instance, nic', rate(`nvmescope_nic_${name}_total`));
+const tenHighest = 'The ten highest at each moment.';
 const accounting = 'Needs the filter\'s --accounting.';
 
 export default dashboard({
   name: 'fabric',
   title: 'Fabric and filter',
-  description: 'The NVMe target, multipath paths, and the XDP filter.',
+  description: 'The NVMe target, its TCP connections, multipath paths, and the XDP filter.',
   allNodes: true,
   rows: {
     Filter: [
@@ -39,6 +45,26 @@ export default dashboard({
         { '{{initiator}}': `topk(10, ${count('initiator', initiators)})` }),
       graph('p99 by initiator', 'Needs --by initiator. The ten highest at each moment.', 's',
         { '{{initiator}} {{op}}': `topk(10, ${quantile(0.99, 'initiator, op', initiators)})` }),
+    ],
+    'TCP (needs the collector tcp)': [
+      graph('Round trip', `The network's alone, by pings. ${tenHighest}`, 's', worst(`${tcp('ping_seconds')} / (${tcp('pings')} > 0)`)).span(8),
+      graph('Retransmissions', `Of the segments that this end sent. ${tenHighest}`, 'percentunit',
+        worst(`${tcp('retransmits')} / (${tcp('sent_segments')} > 0)`)).span(8),
+      graph('Out of order', `Of the segments that it received, as after a loss. ${tenHighest}`, 'percentunit',
+        worst(`${tcp('out_of_order_segments')} / (${tcp('received_segments')} > 0)`)).span(8),
+      graph('Stalled workers', `The share of polls in which a queue's worker had left its work undone. ${tenHighest}`, 'percentunit',
+        worst(`${tcp('stalled_polls')} / (${tcp('polls')} > 0)`)).span(8),
+      graph("Held by the peer's window", `The mean number of queues that may not send. ${tenHighest}`, 'short',
+        worst(tcp('window_limited_seconds'))).span(8),
+      graph('Bytes in the sockets', `Unsent bytes wait for the network, and unread ones for this node. ${tenHighest}`, 'short', {
+        [`unsent ${byConnection}`]: `topk(10, ${sum(connection, select('nvmescope_tcp_unsent_bytes'))})`,
+        [`unread ${byConnection}`]: `topk(10, ${sum(connection, select('nvmescope_tcp_unread_bytes'))})`,
+      }).span(8),
+      graph('NIC drops and pause frames', `Of all traffic on the NICs that NVMe/TCP uses, where the driver counts them. ${tenHighest}`, 'pps', {
+        'dropped in {{instance}} {{nic}}': `topk(10, ${nics('receive_drops')})`,
+        'dropped out {{instance}} {{nic}}': `topk(10, ${nics('send_drops')})`,
+        'paused {{instance}} {{nic}}': `topk(10, ${nics('pause_frames_received')})`,
+      }).span(24),
     ],
     'Paths (on initiators)': [
       graph('p99 by path', 'With the network. The ten highest at each moment.', 's',

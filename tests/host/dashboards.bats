@@ -25,7 +25,7 @@ setup() {
 	local name
 	while read -r name; do
 		grep -qF "\`${name#nvmescope_}\`" docs/metrics.md || fail "$name is not in docs/metrics.md"
-	done < <(grep -ohE 'nvmescope_[a-z_]+' user/export/families.c user/model/device_fields.c)
+	done < <(grep -ohE 'nvmescope_[a-z_]+' user/export/families.c user/model/{device_fields,tcp_figures}.c)
 }
 
 @test "the dashboards keep the rules of Grafana's linter and can be provisioned from files" {

@@ -7,10 +7,15 @@ OUT=$BATS_FILE_TMPDIR/out
 # guest_start [VM OPTION]...: call from setup_file.
 guest_start() {
 	mkdir -p "$OUT/jobs"
-	(cd "$ROOT" && LAB_OUT=$OUT exec tools/lab/vm -t 1200 "$@" -- tools/lab/agent jobs) \
+	(cd "$ROOT" && LAB_OUT=$OUT exec "tools/lab/${GUESTS:-vm}" -t 1200 "$@" -- tools/lab/agent jobs) \
 		>"$BATS_FILE_TMPDIR/vm.log" 2>&1 3>&- &
 	echo $! >"$BATS_FILE_TMPDIR/vm.pid"
 	guest true
+}
+
+# pair_start [PAIR OPTION]...: the same for tools/lab/pair. `guest` then runs in the initiator.
+pair_start() {
+	GUESTS=pair guest_start "$@"
 }
 
 # Call from teardown_file.
@@ -22,14 +27,14 @@ guest_stop() {
 
 # guest COMMAND [ARGUMENT]...: runs it in the guest under `set -e`, with its output and status.
 # COMMAND may be a function of the suite or of scenario.bash. The suite's functions whose names begin
-# with `lab_` go along.
+# with `lab_` or `target_` go along.
 guest() {
 	# A new name each time: the guest would still see a deleted file that it has open.
 	local job=$OUT/jobs/$SRANDOM status
 	{
 		echo "set -euo pipefail; . tests/lib/scenario.bash"
 		# shellcheck disable=SC2046 # one name per word
-		declare -f "$1" $(compgen -A function lab_) || true
+		declare -f "$1" $(compgen -A function lab_) $(compgen -A function target_) || true
 		echo "${@@Q}"
 	} >"$job.new"
 	mv "$job.new" "$job.sh"

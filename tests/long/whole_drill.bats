@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# `make drill`, with each case once. It boots a guest of its own, and leaves its runs in build/drill/KERNEL.
+# `make drill`, with each case once. It boots guests of its own, and leaves its runs in build/drill/KERNEL.
+# guests: 2
 load ../lib/common
 
 @test "diagnose names the culprit of the drill's faults, and keeps quiet under its healthy workloads" {

@@ -271,6 +271,84 @@ tests:
           - exp_labels: {severity: warning, instance: a}
             exp_annotations: {summary: "The filter on a has only been observing for a day", runbook: "runbooks.md#nvmescopefilterleftobserving"}
 
+  - name: loss and stalled workers, but not the filter's own drops or needless retransmissions
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_tcp_sent_segments_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.2"}', values: 0+60000x20}
+      - {series: 'nvmescope_tcp_retransmits_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.2"}', values: 0+1200x20}
+      - {series: 'nvmescope_tcp_spurious_retransmits_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.2"}', values: 0+0x20}
+      - {series: 'nvmescope_tcp_polls_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.2"}', values: 0+300x20}
+      - {series: 'nvmescope_tcp_recovering_polls_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.2"}', values: 0+0x20}
+      - {series: 'nvmescope_tcp_stalled_polls_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.2"}', values: 0+0x20}
+      - {series: 'nvmescope_tcp_sent_segments_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.3"}', values: 0+60000x20}
+      - {series: 'nvmescope_tcp_retransmits_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.3"}', values: 0+0x20}
+      - {series: 'nvmescope_tcp_spurious_retransmits_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.3"}', values: 0+0x20}
+      - {series: 'nvmescope_tcp_polls_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.3"}', values: 0+300x20}
+      - {series: 'nvmescope_tcp_recovering_polls_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.3"}', values: 0+100x20}
+      - {series: 'nvmescope_tcp_stalled_polls_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.3"}', values: 0+0x20}
+      - {series: 'nvmescope_tcp_sent_segments_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.4"}', values: 0+60000x20}
+      - {series: 'nvmescope_tcp_retransmits_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.4"}', values: 0+1200x20}
+      - {series: 'nvmescope_tcp_spurious_retransmits_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.4"}', values: 0+1200x20}
+      - {series: 'nvmescope_tcp_polls_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.4"}', values: 0+300x20}
+      - {series: 'nvmescope_tcp_recovering_polls_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.4"}', values: 0+0x20}
+      - {series: 'nvmescope_tcp_stalled_polls_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.4"}', values: 0+150x20}
+      - {series: 'nvmescope_tcp_sent_segments_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.5"}', values: 0+60000x20}
+      - {series: 'nvmescope_tcp_retransmits_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.5"}', values: 0+1200x20}
+      - {series: 'nvmescope_tcp_spurious_retransmits_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.5"}', values: 0+0x20}
+      - {series: 'nvmescope_tcp_polls_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.5"}', values: 0+300x20}
+      - {series: 'nvmescope_tcp_recovering_polls_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.5"}', values: 0+300x20}
+      - {series: 'nvmescope_tcp_stalled_polls_total{job="j",instance="a",side="target",controller="1",peer="192.0.2.5"}', values: 0+0x20}
+      - {series: 'nvmescope_filter_source_refused_connections{job="j",instance="a",address="192.0.2.5"}', values: 3+0x20}
+      - {series: 'nvmescope_filter_enforcing{job="j",instance="a"}', values: 1+0x20}
+    alert_rule_test:
+      - eval_time: 15m
+        alertname: NvmescopeNetworkLoss
+        exp_alerts:
+          - exp_labels: {severity: warning, job: j, instance: a, side: target, controller: "1", peer: 192.0.2.2}
+            exp_annotations: {summary: "NVMe/TCP between a and 192.0.2.2 loses frames", runbook: "runbooks.md#nvmescopenetworkloss"}
+          - exp_labels: {severity: warning, job: j, instance: a, side: target, controller: "1", peer: 192.0.2.3}
+            exp_annotations: {summary: "NVMe/TCP between a and 192.0.2.3 loses frames", runbook: "runbooks.md#nvmescopenetworkloss"}
+      - eval_time: 15m
+        alertname: NvmescopeWorkerStarved
+        exp_alerts:
+          - exp_labels: {severity: warning, job: j, instance: a, side: target, controller: "1", peer: 192.0.2.4}
+            exp_annotations: {summary: "The target's NVMe/TCP workers on a leave the I/O of 192.0.2.4 waiting", runbook: "runbooks.md#nvmescopeworkerstarved"}
+
+  - name: a round trip is judged by its share of the latency, and the rest is the target's
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_tcp_pings_total{job="j",instance="a",side="initiator",controller="nvme1",peer="192.0.2.1"}', values: 0+1000x25}
+      - {series: 'nvmescope_tcp_ping_seconds_total{job="j",instance="a",side="initiator",controller="nvme1",peer="192.0.2.1"}', values: 0+4x25}
+      - {series: 'nvmescope_controller_live{job="j",instance="a",device="nvme1n1",path="nvme1c1n1",controller="nvme1"}', values: 1+0x25}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",device="nvme1n1",path="nvme1c1n1",stage="device",op="read"}', values: 0+6000x25}
+      - {series: 'nvmescope_io_latency_seconds_sum{job="j",instance="a",device="nvme1n1",path="nvme1c1n1",stage="device",op="read"}', values: 0+30x25}
+      - {series: 'nvmescope_tcp_pings_total{job="j",instance="a",side="initiator",controller="nvme2",peer="192.0.2.2"}', values: 0+1000x25}
+      - {series: 'nvmescope_tcp_ping_seconds_total{job="j",instance="a",side="initiator",controller="nvme2",peer="192.0.2.2"}', values: 0+4x25}
+      - {series: 'nvmescope_controller_live{job="j",instance="a",device="nvme2n1",path="nvme2c2n1",controller="nvme2"}', values: 1+0x25}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",device="nvme2n1",path="nvme2c2n1",stage="device",op="read"}', values: 0+6000x25}
+      - {series: 'nvmescope_io_latency_seconds_sum{job="j",instance="a",device="nvme2n1",path="nvme2c2n1",stage="device",op="read"}', values: 0+60x25}
+      - {series: 'nvmescope_tcp_pings_total{job="j",instance="a",side="initiator",controller="nvme3",peer="192.0.2.3"}', values: 0+1000x25}
+      - {series: 'nvmescope_tcp_ping_seconds_total{job="j",instance="a",side="initiator",controller="nvme3",peer="192.0.2.3"}', values: 0+0.09x25}
+      - {series: 'nvmescope_controller_live{job="j",instance="a",device="nvme3n1",path="nvme3c3n1",controller="nvme3"}', values: 1+0x25}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",device="nvme3n1",path="nvme3c3n1",stage="device",op="read"}', values: 0+6000x25}
+      - {series: 'nvmescope_io_latency_seconds_sum{job="j",instance="a",device="nvme3n1",path="nvme3c3n1",stage="device",op="read"}', values: 0+0.6x25}
+      - {series: 'nvmescope_tcp_pings_total{job="j",instance="a",side="initiator",controller="nvme4",peer="192.0.2.4"}', values: 0+1000x25}
+      - {series: 'nvmescope_tcp_ping_seconds_total{job="j",instance="a",side="initiator",controller="nvme4",peer="192.0.2.4"}', values: 0+1x25}
+      - {series: 'nvmescope_controller_live{job="j",instance="a",device="nvme4n1",path="nvme4c4n1",controller="nvme4"}', values: 1+0x25}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",device="nvme4n1",path="nvme4c4n1",stage="device",op="read"}', values: 0+6000x25}
+      - {series: 'nvmescope_io_latency_seconds_sum{job="j",instance="a",device="nvme4n1",path="nvme4c4n1",stage="device",op="read"}', values: 0+186x25}
+    alert_rule_test:
+      - eval_time: 22m
+        alertname: NvmescopeNetworkLatency
+        exp_alerts:
+          - exp_labels: {severity: warning, job: j, instance: a, side: initiator, controller: "nvme1", peer: 192.0.2.1}
+            exp_annotations: {summary: "The round trip of 4ms to 192.0.2.1 is most of the latency of nvme1 on a", runbook: "runbooks.md#nvmescopenetworklatency"}
+      - eval_time: 22m
+        alertname: NvmescopeSlowTarget
+        exp_alerts:
+          - exp_labels: {severity: warning, job: j, instance: a, side: initiator, controller: "nvme4", peer: 192.0.2.4}
+            exp_annotations: {summary: "I/O of nvme4 on a takes 30ms more than the round trip to its target 192.0.2.4", runbook: "runbooks.md#nvmescopeslowtarget"}
+
   - name: drift fires only if it lasts
     interval: 1m
     input_series:

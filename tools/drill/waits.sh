@@ -153,7 +153,7 @@ fault_waits_for_slow_path() {
 	roll strength 80 100
 	connect_paths 0 2
 	expect slow-path "$(drive fabric)"
-	expect_why drive "$(drive fabric)"
+	expect_why network "${PATH_ADDRESSES[0]}"
 	delay_link 0 "$strength"
 	file=/dev/lab/fabric
 	start_victim "$DIRECT" --rw=randread

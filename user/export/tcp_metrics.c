@@ -51,7 +51,8 @@ static void add_controller(struct metrics *metrics, const struct tcp_controller 
 		if (tcp_figures[figure].metric.name)
 			add_figure(metrics, METRIC_TCP_FIGURES + figure, &labels,
 				   controller->figures, figure);
-	metrics_add_histogram(metrics, METRIC_TCP_PING, &labels, &controller->pings);
+	metrics_add(metrics, METRIC_TCP_PINGS, &labels, histogram_count(&controller->pings));
+	metrics_add_billionths(metrics, METRIC_TCP_PING_SECONDS, &labels, controller->pings.sum_ns);
 	metrics_add(metrics, METRIC_TCP_LOST_PINGS, &labels, controller->lost_pings);
 	for (size_t i = 0; i < controller->queue_count && controller->io_queue_count; i++)
 		add_queue(metrics, &labels, &controller->queues[i]);

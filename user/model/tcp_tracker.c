@@ -364,7 +364,7 @@ const struct tracked_controller *tcp_tracker_find_initiator(const struct tcp_tra
 
 bool tracked_controller_mostly(const struct tracked_controller *controller, uint8_t polls)
 {
-	return polls &&
+	return __builtin_popcount(polls) >= LEAST_RECENT_POLLS &&
 	       2 * __builtin_popcount(polls) >= __builtin_popcount(controller->recent.busy);
 }
 

@@ -24,6 +24,19 @@ static int read_recording(struct json_stream *stream, const char *path,
 	return result;
 }
 
+/* Takes ownership of the stream. */
+static int read_operations(const struct report_form *form, struct json_stream *stream,
+			   struct saved_operations *saved, struct error *error)
+{
+	if (!form->as_csv && !form->as_json)
+		return saved_operations_take(saved, stream, &(struct saved_choice){ 0 }, error);
+	error_set(error, -EINVAL, "wrong-file-type",
+		  "%s is the output of 'why', which has a text and an HTML report: for JSON, use 'nvmescope why --from'",
+		  json_stream_name(stream));
+	json_stream_close(stream);
+	return -EINVAL;
+}
+
 static int read_input(const struct report_form *form, const char *name,
 		      struct report_inputs *inputs, struct benchmarks *benchmarks,
 		      struct error *error)
@@ -46,6 +59,8 @@ static int read_input(const struct report_form *form, const char *name,
 		json_stream_close(stream);
 		return result;
 	}
+	if (stream_is_why_output(stream))
+		return read_operations(form, stream, &inputs->operations, error);
 	result = read_recording(stream, name, &inputs->summaries[inputs->summary_count++], error);
 	if (result)
 		return result;
@@ -71,6 +86,9 @@ static int read_and_write(const struct report_form *form, const struct strings *
 			return result;
 	}
 	benchmarks_relate_to_one_drive(benchmarks);
+	saved_operations_join(&inputs->operations);
+	for (size_t i = 0; i < inputs->operations.notes.count; i++)
+		say(inputs->operations.notes.items[i]);
 	return report_write(form, inputs, error);
 }
 
@@ -80,11 +98,12 @@ static int run(struct invocation *invocation, void *options)
 	g_autofree struct recording_summary *summaries =
 		g_new0(struct recording_summary, files->count);
 	struct benchmarks benchmarks = { 0 };
-	struct report_inputs inputs = { summaries, 0, &benchmarks };
+	struct report_inputs inputs = { summaries, .benchmarks = &benchmarks };
 	int result = read_and_write(options, files, &inputs, &benchmarks, &invocation->error);
 
 	invocation->has_problem = benchmarks_have_problem(&benchmarks);
 	benchmarks_free(&benchmarks);
+	saved_operations_free(&inputs.operations);
 	for (size_t i = 0; i < inputs.summary_count; i++) {
 		invocation->has_problem |= findings_have_problem(&summaries[i].diagnosis.findings);
 		recording_summary_free(&summaries[i]);

@@ -5,6 +5,7 @@
 #include "bench/run.h"
 #include "report/recording_summary.h"
 #include "util/command.h"
+#include "why/saved.h"
 
 /* The paths may be NULL. */
 struct report_form {
@@ -17,6 +18,7 @@ struct report_inputs {
 	struct recording_summary *summaries;
 	size_t summary_count;
 	const struct benchmarks *benchmarks;
+	struct saved_operations operations; /* of all the files of `why` together */
 };
 
 #define HTML_HELP "write one self-contained HTML page instead of the text"

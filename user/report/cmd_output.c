@@ -8,6 +8,7 @@
 #include "report/bench_charts.h"
 #include "report/cmd.h"
 #include "report/html.h"
+#include "report/operations_html.h"
 #include "util/file_options.h"
 #include "util/output.h"
 
@@ -43,6 +44,15 @@ static bool is_recording(struct json_stream *stream)
 	return has_interval;
 }
 
+/* Takes ownership of the stream. */
+static const char *describe_other(struct json_stream *stream)
+{
+	if (!stream_is_why_output(stream))
+		return is_recording(stream) ? "a recording" : NULL;
+	json_stream_close(stream);
+	return "the output of 'why'";
+}
+
 /*
  * Describes the measurement in `path` that must not be overwritten, or returns NULL. JSON output
  * may replace an earlier report's JSON.
@@ -55,7 +65,7 @@ static const char *find_measurement(const char *path, bool is_for_json)
 
 	if (!json_stream_open(&stream, path, RECORDING_MAX_LINE_MIB, OWN_CHATTER, &ignored) &&
 	    !input_kind_of(stream, &kind, &ignored) && kind == INPUT_OTHER)
-		return is_recording(stream) ? "a recording" : NULL;
+		return describe_other(stream);
 	json_stream_close(stream);
 	if (kind == INPUT_OTHER)
 		return NULL;
@@ -116,6 +126,8 @@ static void print_text(const struct output *output, const struct report_inputs *
 		fputs(i ? "\n" : "", output->stream);
 		recording_summary_print_text(output->stream, &inputs->summaries[i], columns);
 	}
+	if (inputs->operations.hosts)
+		why_text_view.print_summary(output->stream, &inputs->operations.summary);
 	if (!inputs->benchmarks->runs.count)
 		return;
 	fputs(inputs->summary_count ? "\n" : "", output->stream);
@@ -151,11 +163,14 @@ static void print_html(const struct output *output, const struct report_inputs *
 
 		strings_add_unique(&hosts, run->hostname[0] ? run->hostname : run->source);
 	}
+	for (guint i = 0; inputs->operations.hosts && i < inputs->operations.hosts->len; i++)
+		strings_add_unique(&hosts, g_array_index(inputs->operations.hosts, struct joined_host, i).name);
 	strings_summarize(&hosts, title, sizeof(title));
 	strings_free(&hosts);
 	html_begin(output->stream, title);
 	for (size_t i = 0; i < inputs->summary_count; i++)
 		recording_summary_print_html(output->stream, &inputs->summaries[i]);
+	saved_operations_print_html(output->stream, &inputs->operations);
 	benchmarks_print_html(output->stream, inputs->benchmarks);
 	html_end(output->stream);
 }

@@ -110,6 +110,12 @@ static void print_causes(FILE *stream, const struct operation_log *log, uint64_t
 	fputs("</pre>\n", stream);
 }
 
+static void draw_worst(FILE *stream, const struct operation_totals *totals)
+{
+	for (size_t i = 0; i < totals->worst_count && i < MAX_WATERFALLS; i++)
+		draw_waterfall(stream, &totals->worst[i]);
+}
+
 void operations_print_html(FILE *stream, const struct operation_log *log, uint64_t span_ns)
 {
 	struct operation_totals totals;
@@ -119,7 +125,28 @@ void operations_print_html(FILE *stream, const struct operation_log *log, uint64
 	html_element(stream, "h2", "Slow operations");
 	print_causes(stream, log, span_ns);
 	totals = operation_log_totals(log);
-	for (size_t i = 0; i < totals.worst_count && i < MAX_WATERFALLS; i++)
-		draw_waterfall(stream, &totals.worst[i]);
+	draw_worst(stream, &totals);
 	operation_totals_free(&totals);
+}
+
+void saved_operations_print_html(FILE *stream, const struct saved_operations *saved)
+{
+	const struct why_summary *summary = &saved->summary;
+	const struct line commands = join_counts_text(&summary->commands);
+	struct operation_totals listed = { 0 };
+
+	if (!saved->hosts)
+		return;
+	fputs("<article>\n", stream);
+	html_element(stream, "h1", "Slow operations");
+	print_causes(stream, &summary->log, summary->span_ns);
+	if (commands.text[0])
+		html_element(stream, "p", "%c%s.", g_ascii_toupper(commands.text[0]), commands.text + 1);
+	for (size_t i = 0; i < summary->coverage_warnings.count; i++)
+		html_element(stream, "p", "Not measured: %s", summary->coverage_warnings.items[i]);
+	for (guint i = 0; i < saved->operations->len; i++)
+		operation_totals_keep_if_worst(&listed, &g_array_index(saved->operations, struct operation, i));
+	draw_worst(stream, &listed);
+	operation_totals_free(&listed);
+	fputs("</article>\n", stream);
 }

@@ -19,6 +19,7 @@
 #define TARGET_SUBSYSTEMS "sys/kernel/config/nvmet/subsystems"
 /* Ends a walk through a list that has become a loop while it changed. */
 #define MAX_TARGET_STEPS 65536
+#define LEAST_POLL_NS (190 * NS_PER_MS)
 #define NICS_NS NS_PER_S
 #define SETTLE_STEPS 25
 #define SETTLE_STEP_MS 10
@@ -140,6 +141,11 @@ static void ask_for_nics(struct tcp_reader *reader)
 	nic_watch_ask(&reader->nics, interfaces, count);
 }
 
+uint64_t tcp_poll_interval_ns(uint64_t cost_ns, bool is_brief)
+{
+	return MAX(LEAST_POLL_NS, cost_ns * (is_brief ? 10 : 100));
+}
+
 static void poll_sockets(struct tcp_reader *reader, int root, uint64_t now_ns)
 {
 	const struct tcp_bpf *initiator = reader->programs[SIDE_INITIATOR];
@@ -153,11 +159,11 @@ static void poll_sockets(struct tcp_reader *reader, int root, uint64_t now_ns)
 	poll_target(reader, root);
 	tcp_tracker_end_poll(&reader->tracker);
 	cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
-	/* Loading a program, or meeting all the sockets for the first time, does not recur. */
+	/* The cost of loading a program does not recur. */
 	if (initiator != reader->programs[SIDE_INITIATOR] ||
 	    target != reader->programs[SIDE_TARGET])
 		cost_ns = 0;
-	reader->poll_due_ns = now_ns + MAX(TCP_LEAST_POLL_NS, cost_ns * TCP_POLL_COST_SHARE);
+	reader->poll_due_ns = now_ns + tcp_poll_interval_ns(cost_ns, reader->is_brief);
 }
 
 void tcp_reader_follow(struct tcp_reader *reader, int root)

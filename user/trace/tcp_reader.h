@@ -7,12 +7,12 @@
 #include "trace/pinger.h"
 #include "util/clock.h"
 
-#define TCP_LEAST_POLL_NS (190 * NS_PER_MS)
-/* With many sockets the interval grows, so that polls take this share of a core. */
-#define TCP_POLL_COST_SHARE 100
+/* Five times a second, or with many sockets so that polls take 1% of a core; if brief, 10%. */
+uint64_t tcp_poll_interval_ns(uint64_t cost_ns, bool is_brief);
 
-/* All zeros at first. Each side's program is loaded once its module is. */
+/* All zeros at first, but for `is_brief`. Each side's program is loaded once its module is. */
 struct tcp_reader {
+	bool is_brief; /* it has only some seconds to see enough */
 	struct tcp_bpf *programs[SIDE_COUNT];
 	struct error failures[SIDE_COUNT];
 	struct tcp_tracker tracker;

@@ -248,6 +248,7 @@ static int start(struct tracer *tracer, struct error *error)
 		return result;
 	tracer->traced.selection = options->selection;
 	tracer->traced.features = options->features;
+	tracer->tcp.is_brief = options->is_brief;
 	tracer->probes.slow = options->slow;
 	tracer->probes.why = why_settings_of(&options->why, options->selection);
 	tracer->opened_ns = clock_ns(CLOCK_MONOTONIC);

@@ -28,11 +28,12 @@ static void sum_again(struct saved_operations *saved, uint64_t listed_before)
 
 void saved_operations_join(struct saved_operations *saved)
 {
-	const uint64_t listed = saved->operations->len;
 	struct join_counts *counts = &saved->summary.commands;
+	uint64_t listed;
 
-	if (saved->hosts->len < 2)
+	if (!saved->hosts || saved->hosts->len < 2)
 		return;
+	listed = saved->operations->len;
 	*counts = commands_join(saved->operations, saved->unchosen_commands, saved->hosts);
 	if (!counts->matched && !counts->fast_in_target)
 		return;

@@ -309,11 +309,15 @@ int saved_operations_read(struct saved_operations *saved, const char *path,
 	return result;
 }
 
-/* A recording has no "type", and `slow` has none of these keys. */
-bool is_why_output(const char *beginning)
+/* A recording has rows before its operations, and `slow` has neither of the last two keys. */
+bool stream_is_why_output(struct json_stream *stream)
 {
-	return strstr(beginning, "\"type\"") && !strstr(beginning, "\"rows\"") &&
-	       (strstr(beginning, "\"parts\"") || strstr(beginning, "\"unexamined\""));
+	struct error unused;
+	const char *text;
+
+	return !json_stream_peek(stream, &text, &unused) && strstr(text, "\"type\"") &&
+	       !strstr(text, "\"rows\"") &&
+	       (strstr(text, "\"parts\"") || strstr(text, "\"unexamined\""));
 }
 
 static int compare_ends(const void *left, const void *right)

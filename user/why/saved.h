@@ -37,8 +37,8 @@ int saved_operations_read(struct saved_operations *saved, const char *path,
 /* The same for a stream that is open, which it closes. */
 int saved_operations_take(struct saved_operations *saved, struct json_stream *stream,
 			  const struct saved_choice *choice, struct error *error);
-/* Whether a file that begins like this is the output of `why --json`. */
-bool is_why_output(const char *beginning);
+/* Whether it is the output of `why --json`. Call before the first object is read. */
+bool stream_is_why_output(struct json_stream *stream);
 /* Call after the last file. Puts each target's commands into its initiators' operations. */
 void saved_operations_join(struct saved_operations *saved);
 /* By their ends. */
