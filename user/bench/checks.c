@@ -19,6 +19,9 @@ static const struct {
 } checks[CHECK_COUNT] = {
 	[CHECK_FIO_ERROR] = { "fio-error", "Fix the error, and run the benchmark again.",
 			      "dmesg -T" },
+	[CHECK_CLIENT_LOST] = { "client-lost",
+				"Check that host, its network and its fio server, and run the benchmark again.",
+				"" },
 	[CHECK_FINISHED] = { "not-finished", "Run the benchmark again, and let it finish.", "" },
 	[CHECK_WRITTEN] = { "unwritten-file",
 			    "Find what punched holes in the file or truncated it, and run the benchmark again.",
@@ -49,6 +52,9 @@ static const struct {
 			 "Either the data did not come from the drive, or the drive reports a link that is not real, as in a virtual machine.",
 			 "nvmescope audit" },
 	[CHECK_HEAT] = { "thermal-throttling", "Cool the drive, and run the benchmark again.", "" },
+	[CHECK_TOGETHER] = { "clients-apart",
+			     "The sum of the clients' rates is more than the target served at any time. Lengthen --runtime.",
+			     "" },
 	[CHECK_STEADY] = { "not-steady",
 			   "The figures are a mean over a changing rate. Precondition more of the capacity, or lengthen the ramp.",
 			   "" },
@@ -73,7 +79,7 @@ void check_fail(struct checking *checking, enum check check, const char *format,
 	char complaint[1024];
 	va_list arguments;
 
-	if (findings_find(&result->findings, finding.id))
+	if (!check_applies(checking, check) || findings_find(&result->findings, finding.id))
 		return;
 	va_start(arguments, format);
 	vsnprintf(complaint, sizeof(complaint), format, arguments);
@@ -92,7 +98,20 @@ void check_skip(struct checking *checking, enum check check, const char *reason)
 	char line[512] = "";
 
 	WRITE(line, "%s: %s", checks[check].id, reason);
-	strings_add_unique(&checking->result->unchecked, line);
+	if (check_applies(checking, check) &&
+	    !findings_find(&checking->result->findings, checks[check].id))
+		strings_add_unique(&checking->result->unchecked, line);
+}
+
+void check_exempt(struct checking *checking, enum check check, const char *reason)
+{
+	check_skip(checking, check, reason);
+	checking->exempt |= 1U << check;
+}
+
+bool check_applies(const struct checking *checking, enum check check)
+{
+	return !(checking->exempt & 1U << check);
 }
 
 const char *finding_id(const char *text)

@@ -2,6 +2,7 @@
 #include "bench/fio_figures.h"
 
 #include <glib.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -27,7 +28,8 @@ struct io_figures no_figures(void)
 				    .p99_at_most_ns = NAN };
 }
 
-static void sum_add(struct sum *sum, const struct fio_direction *direction)
+/* `share` is the part of the time for which the direction's rates count. */
+static void sum_add(struct sum *sum, const struct fio_direction *direction, double share)
 {
 	const struct io_figures *from = &direction->figures;
 
@@ -35,8 +37,8 @@ static void sum_add(struct sum *sum, const struct fio_direction *direction)
 		return;
 	sum->figures.ios += from->ios;
 	sum->figures.bytes += from->bytes;
-	sum->figures.iops += from->iops;
-	sum->figures.bytes_per_s += from->bytes_per_s;
+	sum->figures.iops += from->iops * share;
+	sum->figures.bytes_per_s += from->bytes_per_s * share;
 	sum->figures.max_ns = fmax(sum->figures.max_ns, from->max_ns);
 	sum->latency_ns += from->mean_ns * (double)from->ios;
 	sum->worst_p99_ns = fmax(sum->worst_p99_ns, from->percentiles_ns[P99]);
@@ -80,10 +82,13 @@ static void sum_direction(const struct fio_jobs *jobs, enum direction direction,
 	g_autoptr(GArray) bins = g_array_new(false, false, sizeof(struct latency_bin));
 	struct sum sum = { .figures = no_figures(), .bins = bins };
 
-	for (size_t i = 0; i < jobs->count; i++)
+	for (size_t i = 0; i < jobs->count; i++) {
+		const struct fio_direction *io = jobs->items[i]->io;
+
 		for (enum direction k = 0; k < IO_DIRECTIONS; k++)
 			if (k == direction || (direction == IO_TOTAL && k != IO_SYNC))
-				sum_add(&sum, &jobs->items[i]->io[k]);
+				sum_add(&sum, &io[k], direction == IO_TOTAL ? io[k].time_share : 1);
+	}
 	if (sum.sources)
 		sum.figures.mean_ns = sum.latency_ns / (double)sum.figures.ios;
 	if (bins->len && !sum.lacks_bins)
@@ -99,16 +104,63 @@ static void sum_directions(const struct fio_jobs *jobs, struct io_figures io[IO_
 		sum_direction(jobs, i, &io[i]);
 }
 
-void fio_jobs_pick(const struct fio_output *output, const struct fio_job *like,
-		   struct fio_jobs *jobs)
+struct fio_jobs fio_jobs_of(const struct fio_output *output)
 {
-	*jobs = (struct fio_jobs){ g_new(const struct fio_job *, output->jobs.count), 0 };
-	for (size_t i = 0; i < output->jobs.count; i++) {
-		const struct fio_job *job = &output->jobs.items[i];
+	struct fio_jobs jobs = { g_new(const struct fio_job *, output->jobs.count), 0 };
 
-		if (!like || (job->group == like->group && !strcmp(job->name, like->name)))
-			jobs->items[jobs->count++] = job;
+	for (; jobs.count < output->jobs.count; jobs.count++)
+		jobs.items[jobs.count] = &output->jobs.items[jobs.count];
+	return jobs;
+}
+
+static void free_part(void *part)
+{
+	g_free(((struct fio_jobs *)part)->items);
+	g_free(part);
+}
+
+GPtrArray *fio_jobs_split(const struct fio_jobs *jobs, enum job_key by)
+{
+	g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	GPtrArray *parts = g_ptr_array_new_with_free_func(free_part);
+
+	for (size_t i = 0; i < jobs->count; i++) {
+		const struct fio_job *job = jobs->items[i];
+		g_autofree char *key = g_strdup_printf("%" PRIu64 " %" PRIu64 " %s",
+						       by == JOB_CLIENT ? 0 : job->group,
+						       by == JOB_FLOW ? job->flow_id : 0,
+						       by == JOB_CLIENT ? job->client
+						       : by == JOB_NAME ? job->name
+									: "");
+		struct fio_jobs *part = g_hash_table_lookup(found, key);
+
+		if (!part) {
+			part = g_new0(struct fio_jobs, 1);
+			g_ptr_array_add(parts, part);
+			g_hash_table_insert(found, g_steal_pointer(&key), part);
+		}
+		part->items = g_renew(const struct fio_job *, part->items, part->count + 1);
+		part->items[part->count++] = job;
 	}
+	return parts;
+}
+
+uint32_t fio_jobs_traits(const struct fio_jobs *jobs)
+{
+	uint32_t traits = 0;
+
+	for (size_t i = 0; i < jobs->count; i++)
+		traits |= jobs->items[i]->traits;
+	return traits;
+}
+
+double fio_jobs_flow(const struct fio_jobs *jobs)
+{
+	double flow = 0;
+
+	for (size_t i = 0; i < jobs->count; i++)
+		flow += jobs->items[i]->flow * (double)jobs->items[i]->load.jobs;
+	return flow;
 }
 
 static struct result_part *add_part(const struct fio_jobs *jobs, const struct result *result,
@@ -123,40 +175,55 @@ static struct result_part *add_part(const struct fio_jobs *jobs, const struct re
 	return part;
 }
 
-static void add_tenants(const struct fio_jobs *jobs, struct result *result)
+static double fairness_of(const part_list *parts)
 {
 	double slowest = INFINITY, fastest = 0;
 
+	for (size_t i = 0; i < parts->count; i++) {
+		slowest = fmin(slowest, parts->items[i].io[IO_TOTAL].iops);
+		fastest = fmax(fastest, parts->items[i].io[IO_TOTAL].iops);
+	}
+	return slowest / fastest;
+}
+
+static void add_tenants(const struct fio_jobs *jobs, struct result *result)
+{
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct result_part *tenant = add_part(&(struct fio_jobs){ &jobs->items[i], 1 },
 						      result, &result->tenants);
 
 		WRITE(tenant->name, ".%zu", i);
-		slowest = fmin(slowest, tenant->io[IO_TOTAL].iops);
-		fastest = fmax(fastest, tenant->io[IO_TOTAL].iops);
 	}
-	result->fairness = slowest / fastest;
+	result->fairness = fairness_of(&result->tenants);
 }
 
-/* fio lists a job's clones together. */
-static void add_streams(const struct fio_jobs *jobs, struct result *result)
+static void add_streams(const struct fio_jobs *jobs, const GPtrArray *streams,
+			struct result *result)
 {
-	double all_flow = 0;
+	RESULT_TEXT(result->load.rw, "mix");
+	result->load.bs[0] = '\0';
+	result->load.read_percent = NAN;
+	for (size_t i = 0; i < streams->len; i++) {
+		const struct fio_jobs *own = streams->pdata[i];
+		double flow = fio_jobs_flow(own);
 
-	for (size_t i = 0; i < jobs->count; i++)
-		all_flow += jobs->items[i]->flow * (double)jobs->items[i]->load.jobs;
-	for (size_t first = 0, end = 0; first < jobs->count; first = end) {
-		struct result_part *stream;
-		double flow = 0;
-
-		for (;
-		     end < jobs->count && !strcmp(jobs->items[end]->name, jobs->items[first]->name);
-		     end++)
-			flow += jobs->items[end]->flow * (double)jobs->items[end]->load.jobs;
-		stream = add_part(&(struct fio_jobs){ &jobs->items[first], end - first }, result,
-				  &result->streams);
-		stream->asked_share = flow / all_flow;
+		add_part(own, result, &result->streams)->asked_share =
+			flow > 0 ? flow / fio_jobs_flow(jobs) : NAN;
 	}
+}
+
+static void add_clients(const struct fio_jobs *jobs, struct result *result)
+{
+	g_autoptr(GPtrArray) clients = fio_jobs_split(jobs, JOB_CLIENT);
+
+	for (size_t i = 0; i < clients->len; i++) {
+		const struct fio_jobs *own = clients->pdata[i];
+		struct result_part *client = add_part(own, result, &result->clients);
+
+		RESULT_TEXT(client->name, own->items[0]->client);
+	}
+	if (clients->len > 1)
+		result->client_fairness = fairness_of(&result->clients);
 }
 
 void result_set_cpu_cost(struct result *result, double cores, double iops)
@@ -170,15 +237,24 @@ void result_set_cpu_cost(struct result *result, double cores, double iops)
 	result->cpu.bytes_per_s_per_core = iops / cores * (double)total->bytes / (double)total->ios;
 }
 
-static double in_flight(const struct io_figures *figures)
+/* Syncs are left out: with an asynchronous engine, their times overlap those of the writes. */
+static double in_flight(const struct fio_job *job)
 {
-	return figures->ios ? figures->iops * figures->mean_ns / NS_PER_S : 0;
+	double sum = 0;
+
+	for (enum direction i = 0; i < IO_DIRECTIONS; i++) {
+		const struct io_figures *figures = &job->io[i].figures;
+
+		if (i != IO_SYNC && figures->ios)
+			sum += figures->iops * job->io[i].time_share * figures->mean_ns / NS_PER_S;
+	}
+	return sum;
 }
 
 void fio_jobs_sum(const struct fio_jobs *jobs, struct result *result)
 {
+	g_autoptr(GPtrArray) streams = fio_jobs_split(jobs, JOB_NAME);
 	const struct fio_job *first = jobs->items[0];
-	bool is_mix = strcmp(first->name, jobs->items[jobs->count - 1]->name) != 0;
 
 	sum_directions(jobs, result->io);
 	result->load = first->load;
@@ -192,18 +268,14 @@ void fio_jobs_sum(const struct fio_jobs *jobs, struct result *result)
 		result->runtime_s = fmax(result->runtime_s, job->runtime_ms / 1000);
 		result->cpu.fio_user_cores += job->user_cores;
 		result->cpu.fio_cores += job->user_cores + job->system_cores;
-		for (enum direction k = 0; k < IO_DIRECTIONS; k++)
-			result->achieved_depth += in_flight(&job->io[k].figures);
+		result->achieved_depth += in_flight(job);
 	}
 	result_set_cpu_cost(result, result->cpu.fio_cores, result->io[IO_TOTAL].iops);
-	RESULT_TEXT(result->percentiles_of, first->has_total_percentiles ? "total" : "completion");
-	if (is_mix) {
-		RESULT_TEXT(result->load.rw, "mix");
-		result->load.bs[0] = '\0';
-		result->load.read_percent = NAN;
-	}
-	if (is_mix)
-		add_streams(jobs, result);
+	RESULT_TEXT(result->percentiles_of, first->percentiles_of);
+	if (streams->len > 1)
+		add_streams(jobs, streams, result);
 	else if (jobs->count > 1)
 		add_tenants(jobs, result);
+	if (first->client[0])
+		add_clients(jobs, result);
 }

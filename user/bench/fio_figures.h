@@ -15,14 +15,23 @@ struct fio_jobs {
 
 struct io_figures no_figures(void);
 
-/*
- * Picks the jobs with the name and group of `like`, or all jobs if `like` is NULL. The caller frees
- * `items` with g_free().
- */
-void fio_jobs_pick(const struct fio_output *output, const struct fio_job *like,
-		   struct fio_jobs *jobs);
+/* All of its jobs. The caller frees `items` with g_free(). */
+struct fio_jobs fio_jobs_of(const struct fio_output *output);
 
-/* Sets the load, the figures, the streams or tenants, and fio's own CPU use. */
+enum job_key {
+	JOB_NAME, /* and group */
+	JOB_FLOW, /* likewise */
+	JOB_CLIENT,
+};
+
+/* Returns a `struct fio_jobs` for each value of the key, in the order of their first jobs. */
+GPtrArray *fio_jobs_split(const struct fio_jobs *jobs, enum job_key by);
+/* The traits that any of them has. */
+uint32_t fio_jobs_traits(const struct fio_jobs *jobs);
+/* The sum of their weights. */
+double fio_jobs_flow(const struct fio_jobs *jobs);
+
+/* Sets the load, the figures, the streams or tenants, the clients, and fio's own CPU use. */
 void fio_jobs_sum(const struct fio_jobs *jobs, struct result *result);
 
 /* Sets the figures per I/O and per core from the cores that were busy. */

@@ -1,198 +1,240 @@
 // SPDX-License-Identifier: MIT
+/* Gives a file to the reader of each format, and keeps each run once. */
 #include "bench/fio_output.h"
 
 #include <errno.h>
-#include <glib.h>
-#include <math.h>
 #include <string.h>
 
-#include "bench/schema.h"
+#include "bench/fio_reader.h"
 
-#define MAX_START_SKEW_MS 1000
+#define FIRST_KEY "\"fio version\""
 
-static void output_free(struct fio_output *output)
-{
-	for (size_t i = 0; i < output->jobs.count; i++)
-		for (enum direction k = 0; k < IO_DIRECTIONS; k++)
-			g_free(output->jobs.items[i].io[k].bins.items);
-	g_free(output->jobs.items);
-	strings_free(&output->messages);
-}
+/* From the most exact to the least. */
+enum format {
+	FORMAT_JSON,
+	FORMAT_TEXT,
+	FORMAT_TERSE,
+	FORMATS,
+};
+
+/* All of a file that is not JSON. */
+struct other_text {
+	const char *name;
+	GString *text; /* its line feeds are the file's, so that a message can name a line */
+	size_t line;
+	struct fio_output messages; /* since the last JSON document */
+};
 
 void fio_outputs_free(fio_outputs *outputs)
 {
 	for (size_t i = 0; i < outputs->count; i++)
-		output_free(&outputs->items[i]);
+		fio_output_free(&outputs->items[i]);
 	g_free(outputs->items);
 	*outputs = (fio_outputs){ 0 };
 }
 
-static uint64_t requests(const struct field *disk, const char *ios, const char *merges)
+const char *fio_output_find_message(const struct fio_output *output, const char *part)
 {
-	return field_number(field_get(disk, ios), INT64_MAX) +
-	       field_number(field_get(disk, merges), INT64_MAX);
+	for (size_t i = 0; i < output->messages.count; i++)
+		if (strstr(output->messages.items[i], part))
+			return output->messages.items[i];
+	return NULL;
 }
 
-/* An array is listed beside its members. Either layer may lack counters, so use the larger sum. */
-static void read_disks(const struct field *disks, struct fio_output *output)
+void fio_output_join(struct fio_output *to, struct fio_output *from)
 {
-	uint64_t reads[2] = { 0 }, writes[2] = { 0 };
-
-	for (size_t i = 0; i < field_length(disks); i++) {
-		struct field disk = field_at(disks, i);
-		bool is_array = field_has(&disk, "aggr_read_ios");
-
-		reads[is_array] += requests(&disk, "read_ios", "read_merges");
-		writes[is_array] += requests(&disk, "write_ios", "write_merges");
-		output->drive_count += !is_array;
-		output->has_disks = true;
-	}
-	output->disk_reads = reads[reads[1] > reads[0]];
-	output->disk_writes = writes[writes[1] > writes[0]];
+	to->jobs.items = g_renew(struct fio_job, to->jobs.items, to->jobs.count + from->jobs.count);
+	for (size_t i = 0; i < from->jobs.count; i++)
+		to->jobs.items[to->jobs.count++] = from->jobs.items[i];
+	from->jobs.count = 0;
+	for (size_t i = 0; i < from->messages.count; i++)
+		fio_output_add_message(to, from->messages.items[i],
+				       strlen(from->messages.items[i]));
+	if (from->version[0])
+		text_copy(to->version, sizeof(to->version), from->version);
+	fio_output_free(from);
 }
 
-static size_t count_same_name(const struct field *jobs, const struct field *entry)
+static bool has_terse_2(const char *text)
 {
-	const char *name = field_word(field_get(entry, "jobname"));
-	double group = field_real(field_get(entry, "groupid"));
-	size_t count = 1;
-
-	for (size_t i = 0; i < field_length(jobs); i++) {
-		struct field other = field_at(jobs, i);
-
-		count += i != entry->index && field_real(field_get(&other, "groupid")) == group &&
-			 !strcmp(field_word(field_get(&other, "jobname")), name);
-	}
-	return count;
+	return (g_str_has_prefix(text, "2;") || strstr(text, "\n2;")) && strstr(text, "%=");
 }
 
-/* It stops at the first bad entry, so that a long list of junk takes no memory. */
-static void read_jobs(const struct field *entries, const struct field *global, bool is_of_clients,
-		      struct fio_output *output)
+bool fio_text_is_report(const char *text)
 {
-	g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(struct fio_job));
-
-	for (size_t i = 0; i < field_length(entries) && !entries->status->result; i++) {
-		struct field entry = field_at(entries, i);
-		struct fio_job job;
-
-		if (is_of_clients &&
-		    !strcmp(field_word(field_get(&entry, "jobname")), "All clients"))
-			continue;
-		fio_job_read(&entry, global, count_same_name(entries, &entry), &job);
-		g_array_append_val(jobs, job);
-	}
-	output->jobs.items = g_array_steal(jobs, &output->jobs.count);
+	return strstr(text, "(groupid=") || strstr(text, "): rw=") ||
+	       (strstr(text, "IOPS=") && strstr(text, "BW=")) ||
+	       (strstr(text, "iops=") && strstr(text, "runt=")) || fio_terse_find(text, text) ||
+	       has_terse_2(text);
 }
 
-static void read_document(const struct field *document, struct fio_output *output)
+/* A terminal's log has its colours and cursor movements. */
+static void append_without_escapes(GString *text, const char *line)
 {
-	bool is_of_clients = field_has(document, "client_stats");
-	struct field jobs = field_need(document, is_of_clients ? "client_stats" : "jobs");
-	struct field global = field_get(document, "global options");
-	struct field disks = field_get(document, "disk_util");
+	while (*line) {
+		size_t length = strcspn(line, "\033");
 
-	RESULT_TEXT(output->version, field_word(field_get(document, "fio version")));
-	output->unix_ms =
-		field_has(document, "timestamp_ms")
-			? field_number(field_get(document, "timestamp_ms"), 1ULL << 43)
-			: field_number(field_get(document, "timestamp"), 1ULL << 33) * 1000;
-	read_jobs(&jobs, &global, is_of_clients, output);
-	read_disks(&disks, output);
-}
-
-/*
- * Returns whether both are --status-interval reports of one run: they then have the same start
- * time.
- */
-static bool continues(const struct fio_output *later, const struct fio_output *earlier)
-{
-	double ran_ms = 0, had_run_ms = 0,
-	       passed_ms = (double)later->unix_ms - (double)earlier->unix_ms;
-
-	if (!earlier->unix_ms || later->jobs.count != earlier->jobs.count || passed_ms < 0)
-		return false;
-	for (size_t i = 0; i < later->jobs.count; i++) {
-		const struct fio_job *now = &later->jobs.items[i], *then = &earlier->jobs.items[i];
-
-		if (strcmp(now->name, then->name) != 0 || now->runtime_ms < then->runtime_ms)
-			return false;
-		ran_ms = fmax(ran_ms, now->runtime_ms - then->runtime_ms);
-		had_run_ms = fmax(had_run_ms, then->runtime_ms);
-	}
-	return had_run_ms <= 0 ||
-	       (passed_ms > 0 && passed_ms - ran_ms < fmin(MAX_START_SKEW_MS, had_run_ms));
-}
-
-/* Takes ownership of `output`. */
-static void add_output(GArray *outputs, const struct fio_output *output)
-{
-	struct fio_output *last =
-		outputs->len ? &g_array_index(outputs, struct fio_output, outputs->len - 1) : NULL;
-
-	if (last && continues(output, last)) {
-		output_free(last);
-		*last = *output;
-	} else {
-		g_array_append_vals(outputs, output, 1);
+		g_string_append_len(text, line, (gssize)length);
+		line += length;
+		if (!*line)
+			break;
+		line += line[1] == '[' ? 2 + strspn(line + 2, "0123456789;?") : 1;
+		line += *line != '\0';
 	}
 }
 
-static int refuse_empty(const struct json_stream *stream, const struct strings *messages,
+static int take_line(void *context, const char *line, size_t number, struct error *error)
+{
+	struct other_text *other = context;
+	GString *text = other->text;
+	size_t start;
+
+	if (text->len + (number - other->line) + strlen(line) > (size_t)FIO_MAX_TEXT_MIB << 20)
+		return error_set(error, -EFBIG, "file-too-large", "%s has over %d MiB of text",
+				 other->name, FIO_MAX_TEXT_MIB);
+	if (number == other->line && text->len)
+		g_string_append_c(text, '\r');
+	for (; other->line < number; other->line++)
+		g_string_append_c(text, '\n');
+	start = text->len;
+	append_without_escapes(text, line);
+	text_blank_invisibles(text->str + start);
+	while (text->len > start && g_ascii_isspace(text->str[text->len - 1]))
+		g_string_truncate(text, text->len - 1);
+	/* A prompt before the JSON says nothing. */
+	if (strlen(line) > 2)
+		fio_output_add_message(&other->messages, line, strlen(line));
+	return 0;
+}
+
+static int refuse_empty(const struct other_text *other, const struct strings *messages,
 			struct error *error)
 {
 	char said[400] = "";
 
+	if (strstr(other->text->str, FIRST_KEY))
+		return error_set(
+			error, -EINVAL, "bad-json",
+			"%s has fio's JSON with other text in its lines, such as '> ' or times: remove that text",
+			other->name);
+	if (has_terse_2(other->text->str))
+		return error_set(
+			error, -EPROTO, "unknown-version",
+			"%s is fio's terse output of version 2: run fio with --output-format=json+, or --terse-version=3, 4 or 5",
+			other->name);
 	for (size_t i = 0; i < messages->count; i++)
 		WRITE(said, "%s%s", i ? "; " : "", messages->items[i]);
-	return error_set(
-		error, -ENODATA, "no-result", "%s holds no result%s%s", json_stream_name(stream),
-		!said[0]		    ? ""
-		: strstr(said, "(groupid=") ? " in JSON: run fio with --output-format=json+"
-					    : ", and fio said: ",
-		strstr(said, "(groupid=") ? "" : said);
+	return error_set(error, -ENODATA, "no-result", "%s holds no result%s%s", other->name,
+			 said[0] ? ", and fio said: " : "", said);
 }
 
-static int read_documents(struct json_stream *stream, GArray *outputs, struct strings *messages,
-			  struct error *error)
+/* What all three formats print alike. The caller frees it. */
+static char *key_of(const struct fio_job *job)
 {
-	struct field_status status = { 0 };
-	struct field document = { .status = &status };
+	return g_strdup_printf(
+		"%s %.0f", job->name,
+		MAX(MAX(job->io[IO_WRITE].runtime_ms, job->io[IO_TOTAL].runtime_ms),
+		    job->io[IO_WRITE].figures.ios ? 0 : job->io[IO_READ].runtime_ms));
+}
+
+static bool is_seen(GHashTable *seen, const struct fio_output *output)
+{
+	for (size_t i = 0; i < output->jobs.count; i++) {
+		g_autofree char *key = key_of(&output->jobs.items[i]);
+
+		if (g_hash_table_contains(seen, key))
+			return true;
+	}
+	return false;
+}
+
+/* With other formats beside the JSON, most lines around it are those reports. */
+static void keep_only_remarks(struct strings *messages)
+{
+	for (size_t i = messages->count; i--;) {
+		const char *line = messages->items[i];
+
+		if (!strstr(line, "fio: ") && !strstr(line, "note: ") &&
+		    !g_str_has_prefix(line, "client")) {
+			g_autofree char *copy = g_strdup(line);
+
+			strings_remove(messages, copy);
+		}
+	}
+}
+
+/* --output-format=normal,terse,json prints one run three times. Takes over the readings' outputs.
+ */
+static void keep_each_run_once(struct fio_reading readings[FORMATS], fio_outputs *outputs)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GArray) kept = g_array_new(false, false, sizeof(struct fio_output));
+	bool has_others = readings[FORMAT_TEXT].job_count || readings[FORMAT_TERSE].job_count;
+
+	for (enum format format = 0; format < FORMATS; format++) {
+		GArray *found = readings[format].outputs;
+		size_t first = kept->len;
+
+		for (size_t i = 0; i < found->len; i++) {
+			struct fio_output *output = &g_array_index(found, struct fio_output, i);
+
+			if (format == FORMAT_JSON && has_others)
+				keep_only_remarks(&output->messages);
+			if (is_seen(seen, output))
+				fio_output_free(output);
+			else
+				g_array_append_vals(kept, output, 1);
+		}
+		for (size_t i = first; i < kept->len; i++) {
+			const struct fio_output *output =
+				&g_array_index(kept, struct fio_output, i);
+
+			for (size_t k = 0; k < output->jobs.count; k++)
+				g_hash_table_add(seen, key_of(&output->jobs.items[k]));
+		}
+		g_array_unref(found);
+	}
+	outputs->items = g_array_steal(kept, &outputs->count);
+}
+
+static int read_formats(struct json_stream *stream, struct other_text *other,
+			struct fio_reading readings[FORMATS], struct error *error)
+{
+	const struct json_text taker = { FIRST_KEY, take_line, other };
+	struct fio_output *last;
 	int code;
 
-	while (!(code = json_stream_next(stream, &document.node, error)) && document.node) {
-		struct fio_output output = { .messages = *messages };
-
-		*messages = (struct strings){ 0 };
-		read_document(&document, &output);
-		add_output(outputs, &output);
-		if (status.result)
-			return error_set(error, status.result, status.error.id, "%s:%zu: %s",
-					 json_stream_name(stream), json_stream_line(stream),
-					 status.error.text);
-	}
-	if (!code && json_stream_is_cut(stream))
-		return error_set(error, -EINVAL, "cut-off", "%s:%zu: fio's JSON is cut off",
-				 json_stream_name(stream), json_stream_line(stream));
-	return code;
+	json_stream_keep_text(stream, &taker);
+	code = fio_json_read(stream, &other->messages, &readings[FORMAT_JSON], error);
+	json_stream_keep_text(stream, NULL);
+	last = fio_reading_last(&readings[FORMAT_JSON]);
+	if (last)
+		fio_output_join(last, &other->messages);
+	if (code)
+		return code;
+	code = fio_text_read(other->text->str, &readings[FORMAT_TEXT], error);
+	if (code)
+		return code;
+	return fio_terse_read(other->text->str, &readings[FORMAT_TERSE], error);
 }
 
 int fio_outputs_read(struct json_stream *stream, fio_outputs *outputs, struct error *error)
 {
-	g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct fio_output));
-	struct strings messages = { 0 };
-	struct fio_output *last;
+	g_autoptr(GString) text = g_string_new(NULL);
+	struct other_text other = { json_stream_name(stream), text, .line = 1 };
+	struct fio_reading readings[FORMATS];
+	const struct fio_output *last;
 	int code;
 
-	json_stream_keep_text(stream, &messages);
-	code = read_documents(stream, found, &messages, error);
-	json_stream_keep_text(stream, NULL);
-	outputs->items = g_array_steal(found, &outputs->count);
-	last = outputs->count ? &outputs->items[outputs->count - 1] : NULL;
-	for (size_t i = 0; last && i < messages.count; i++)
-		strings_add(&last->messages, messages.items[i]);
-	if (!code && (!last || !last->jobs.count))
-		code = refuse_empty(stream, last ? &last->messages : &messages, error);
-	strings_free(&messages);
+	for (enum format i = 0; i < FORMATS; i++)
+		readings[i] = (struct fio_reading){
+			other.name, g_array_new(false, false, sizeof(struct fio_output)), 0
+		};
+	code = read_formats(stream, &other, readings, error);
+	keep_each_run_once(readings, outputs);
+	last = outputs->count ? &outputs->items[outputs->count - 1] : &other.messages;
+	if (!code && !last->jobs.count)
+		code = refuse_empty(&other, &last->messages, error);
+	fio_output_free(&other.messages);
 	return code;
 }

@@ -261,7 +261,8 @@ static void judge(const struct trial *trial, struct result *result)
 {
 	const struct fio_output *output = output_of(trial);
 	struct checking checking = { .result = result };
-	struct fio_jobs jobs = { 0 };
+	struct fio_summary summary;
+	struct fio_jobs jobs;
 
 	if (!output) {
 		check_fail(&checking, CHECK_FINISHED, "%s",
@@ -270,9 +271,11 @@ static void judge(const struct trial *trial, struct result *result)
 				   : "was interrupted before fio could report");
 		return;
 	}
-	fio_jobs_pick(output, NULL, &jobs);
+	jobs = fio_jobs_of(output);
 	fio_jobs_sum(&jobs, result);
-	check_jobs(&checking, &jobs, &output->messages);
+	fio_summary_init(&summary, output);
+	check_jobs(&checking, &jobs, &summary);
+	fio_summary_free(&summary);
 	g_free(jobs.items);
 	if (trial->has_hit_limit)
 		check_fail(&checking, CHECK_FINISHED, "was stopped at --max-write");

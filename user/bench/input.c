@@ -20,14 +20,14 @@ static bool has_key(const char *text, const char *quoted)
 	return false;
 }
 
-/* Recognizes fio's JSON, its error messages without any JSON, and its normal text output. */
+/* Recognizes fio's JSON, its other outputs, and its error messages without any report. */
 static bool is_of_fio(const char *text)
 {
 	if (has_key(text, "\"fio version\"") || has_key(text, "\"jobname\""))
 		return true;
 	return !has_key(text, "\"schema\"") &&
 	       (g_str_has_prefix(text, "fio: ") || strstr(text, "\nfio: ") ||
-		strstr(text, "(groupid="));
+		fio_text_is_report(text));
 }
 
 int input_kind_of(struct json_stream *stream, enum input_kind *kind, struct error *error)
@@ -123,7 +123,7 @@ static int read_either_kind(struct benchmarks *benchmarks, struct json_stream *s
 	if (kind == INPUT_OTHER)
 		return error_set(
 			error, -EINVAL, "wrong-file-type",
-			"%s is neither the results of 'nvmescope bench' nor fio's JSON in UTF-8",
+			"%s is neither the results of 'nvmescope bench' nor fio's output in UTF-8",
 			json_stream_name(stream));
 	return benchmarks_read_stream(benchmarks, stream, kind, source, error);
 }

@@ -43,7 +43,7 @@ struct io_figures {
 	double p99_at_most_ns; /* where several jobs' percentiles could not be merged */
 };
 
-/* A stream of a mix, or one of several identical jobs. */
+/* A stream of a mix, one of several identical jobs, or all jobs of one client. */
 struct result_part {
 	char name[160];
 	struct io_figures io[IO_DIRECTIONS];
@@ -110,8 +110,8 @@ struct result {
 	double runtime_s, ramp_s, achieved_depth;
 	char percentiles_of[16]; /* "total" or "completion" latency */
 	struct io_figures io[IO_DIRECTIONS];
-	part_list streams, tenants;
-	double fairness; /* the slowest tenant's IOPS divided by the fastest's */
+	part_list streams, tenants, clients;
+	double fairness, client_fairness; /* the slowest one's IOPS divided by the fastest's */
 	struct cpu_use cpu;
 	LIST_OF(struct member_use) members;
 	LIST_OF(struct stage_row) stages;

@@ -145,6 +145,7 @@ const struct json_schema result_schema = JSON_SCHEMA_OF(
 	NOTES(unchecked),
 	REAL(runtime_s), REAL(ramp_s), REAL(achieved_depth), TEXT(percentiles_of), DIRECTIONS,
 	LIST(streams, part_schema), LIST(tenants, part_schema), REAL(fairness),
+	LIST(clients, part_schema), REAL(client_fairness),
 	JSON_OBJECT("cpu", cpu, cpu_schema, JSON_ALWAYS), LIST(members, member_schema),
 	LIST(stages, stage_schema), COUNT(untraced_ios),
 	JSON_OBJECT("steadiness", steadiness, steadiness_schema, JSON_IF_SET),

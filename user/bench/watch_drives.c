@@ -35,7 +35,7 @@ static void check_other_io(const struct watch *watch, const struct disk_counters
 	const struct disk_counters *seen = io[IO_WRITE].ios ? &top : drives;
 	double other = fmax(0, (double)seen->read_bytes - (double)io[IO_READ].bytes);
 
-	if (io[IO_SYNC].ios)
+	if (checking->traits & (TRAIT_SYNCS | TRAIT_END_SYNC | TRAIT_SYNC_WRITES))
 		check_skip(
 			checking, CHECK_OTHER_IO,
 			"other programs' writes cannot be distinguished from the writes that syncs cause");

@@ -22,14 +22,13 @@
 
 #define UTF8_MARK "\xef\xbb\xbf"
 #define BUFFER_SIZE 65536
-#define MAX_KEPT_LINES 20
 #define MIN_HOLE_SIZE 4 /* UTF-32 has three zeros in a row */
 #define QUOTED_SIZE 40	/* how much of a bad line is quoted; also the longest look-ahead */
 
 struct json_stream {
 	const char *name, *skipped_prefix, *opening;
 	size_t max_object_mib;
-	struct strings *kept;
+	const struct json_text *kept;
 	gzFile file;
 	struct json_tokener *tokener;
 	struct json_object *object;
@@ -138,6 +137,13 @@ static int refuse_binary(const struct json_stream *stream, struct error *error)
 	return error_set(error, -EINVAL, "not-utf8",
 			 "%s:%zu: this is UTF-16 or binary, and not UTF-8 text", stream->name,
 			 stream->line);
+}
+
+static int refuse_long_line(const struct json_stream *stream, size_t line, struct error *error)
+{
+	return error_set(error, -EFBIG, "file-too-large",
+			 "%s:%zu: the line is over the limit of %zu MiB", stream->name, line,
+			 stream->max_object_mib);
 }
 
 /* After a hole there can be the rest of a line whose start was lost in the truncation. */
@@ -308,9 +314,7 @@ static int parse_object(struct json_stream *stream, struct error *error)
 		advance(stream, length);
 		size += length;
 		if (size > stream->max_object_mib << 20)
-			return error_set(error, -EFBIG, "file-too-large",
-					 "%s:%zu: the line is over the limit of %zu MiB",
-					 stream->name, stream->object_line, stream->max_object_mib);
+			return refuse_long_line(stream, stream->object_line, error);
 		if (stream->object)
 			return 0;
 		if (fault != json_tokener_continue)
@@ -329,9 +333,9 @@ int json_stream_peek(struct json_stream *stream, const char **text, struct error
 	return result;
 }
 
-void json_stream_keep_text(struct json_stream *stream, struct strings *lines)
+void json_stream_keep_text(struct json_stream *stream, const struct json_text *text)
 {
-	stream->kept = lines;
+	stream->kept = text;
 }
 
 void json_stream_resume_at(struct json_stream *stream, const char *opening)
@@ -339,35 +343,41 @@ void json_stream_resume_at(struct json_stream *stream, const char *opening)
 	stream->opening = opening;
 }
 
+static bool is_at_first_key(const struct json_stream *stream)
+{
+	const char *text = stream->buffer + stream->next, *key = stream->kept->first_key;
+
+	return *text == '{' && !strncmp(text + 1 + strspn(text + 1, " \t\r\n"), key, strlen(key));
+}
+
 static int keep_line(struct json_stream *stream, struct error *error)
 {
-	char line[256] = "", escaped[4 * sizeof(line)];
-	size_t length = 0;
+	g_autoptr(GString) line = g_string_new(NULL);
 
-	while (!strchr("\r\n", stream->buffer[stream->next])) {
+	while (!strchr("\r\n", stream->buffer[stream->next]) && !is_at_first_key(stream)) {
 		int result;
 
-		if (length < sizeof(line) - 1)
-			line[length++] = stream->buffer[stream->next];
+		if (line->len > stream->max_object_mib << 20)
+			return refuse_long_line(stream, stream->line, error);
+		g_string_append_c(line, stream->buffer[stream->next]);
 		advance(stream, 1);
 		result = fill(stream, error);
 		if (result)
 			return result;
 	}
-	text_escape(escaped, sizeof(escaped), line, ESCAPE_NON_ASCII);
-	if (stream->kept->count < MAX_KEPT_LINES)
-		strings_add_unique(stream->kept, escaped);
-	return 0;
+	return stream->kept->take(stream->kept->context, line->str, stream->line, error);
 }
 
 static int skip_to_object(struct json_stream *stream, struct error *error)
 {
 	for (;;) {
 		int result = skip_filler(stream, error);
+		const char *text = stream->buffer + stream->next;
 
 		if (result)
 			return result;
-		if (!stream->kept || strchr("{", stream->buffer[stream->next]))
+		/* A ticket's markup, such as {code}, is not an object. */
+		if (!stream->kept || !*text || (*text == '{' && !g_ascii_isalpha(text[1])))
 			return 0;
 		result = keep_line(stream, error);
 		if (result)

@@ -10,7 +10,6 @@
 /* Our own messages, which 2>&1 and nohup put into what we print. */
 #define OWN_CHATTER "nvmescope: "
 
-struct strings;
 struct json_object;
 struct json_stream;
 
@@ -21,8 +20,18 @@ void json_stream_close(struct json_stream *stream);
 
 /* Call before the first object. Gives up to the first 64 KiB, without consuming them. */
 int json_stream_peek(struct json_stream *stream, const char **text, struct error *error);
-/* From now on, any text around the objects is skipped. Its first lines are added to `lines`. */
-void json_stream_keep_text(struct json_stream *stream, struct strings *lines);
+
+/* Takes the text around the objects. */
+struct json_text {
+	/* In quotes. An object with this first key may begin within a line, as after a prompt. */
+	const char *first_key;
+	/* Gets each line that is not blank, without its indentation. A failure ends the reading. */
+	int (*take)(void *context, const char *line, size_t number, struct error *error);
+	void *context;
+};
+
+/* From now on, other text is not refused. NULL ends that. */
+void json_stream_keep_text(struct json_stream *stream, const struct json_text *text);
 
 /*
  * Declares that every object begins with `opening`, which occurs nowhere else. From now on, a hole

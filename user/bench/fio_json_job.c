@@ -1,23 +1,19 @@
 // SPDX-License-Identifier: MIT
-#include <glib.h>
+/* One entry of "jobs" or "client_stats" in fio's JSON. */
 #include <json-c/json.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
 
-#include "bench/fio_figures.h"
+#include "bench/fio_reader.h"
 #include "bench/schema.h"
-#include "util/array_size.h"
 #include "util/clock.h"
 #include "util/parse.h"
 
 #define DEEPEST_LEVEL 64
-#define LEAST_MS_FOR_THREADS 20 /* both runtimes are in whole milliseconds */
-
-struct options {
-	struct field own;
-	const struct field *global;
-};
+#define NAME_BYTES_KEPT 100 /* fio cuts a long name short */
+#define THREAD_SLACK_MS 50  /* a thread can wait for a CPU before its I/O is timed, and after */
+#define MOST_EXCESS_SHARE 0.05
 
 static double amount(struct field field)
 {
@@ -37,10 +33,8 @@ static void read_percentiles(const struct field *table, double unit_ns, struct i
 		return;
 	json_object_object_foreachC(table->node, each)
 	{
-		for (enum percentile i = 0; i < PERCENTILES; i++)
-			if (fabs(strtod(each.key, NULL) - percentile_ranks[i]) < 1e-4)
-				figures->percentiles_ns[i] =
-					amount(field_get(table, each.key)) * unit_ns;
+		figures_set_percentile(figures, strtod(each.key, NULL),
+				       amount(field_get(table, each.key)) * unit_ns);
 	}
 }
 
@@ -80,15 +74,17 @@ static void read_latencies(const struct field *object, struct fio_job *job,
 	if (amount(field_get(timed, "max")) > 0) {
 		direction->figures.mean_ns = amount(field_get(timed, "mean")) * unit_ns;
 		direction->figures.max_ns = amount(field_get(timed, "max")) * unit_ns;
-		job->min_latency_ns =
-			fmin(job->min_latency_ns, amount(field_get(timed, "min")) * unit_ns);
+		if (direction != &job->io[IO_SYNC] && direction->runtime_ms > 0)
+			job->min_latency_ns = fmin(job->min_latency_ns,
+						   amount(field_get(timed, "min")) * unit_ns);
 	}
 	if (amount(field_get(ranked, "max")) <= 0)
 		return;
 	read_percentiles(&percentiles, unit_ns, &direction->figures);
 	if (is_in_ns)
 		read_bins(&bins, direction);
-	job->has_total_percentiles |= ranked == &total && direction != &job->io[IO_SYNC];
+	if (ranked == &total && direction != &job->io[IO_SYNC])
+		job->percentiles_of = "total";
 }
 
 static void read_direction(const struct field *object, struct fio_job *job,
@@ -110,7 +106,7 @@ static void read_direction(const struct field *object, struct fio_job *job,
 		field_has(object, "total_ios")
 			? (uint64_t)amount(field_get(object, "total_ios"))
 			: (uint64_t)fmin(0x1p62, ceil(figures->iops * runtime_ms / 1000 - 0.5));
-	job->runtime_ms = fmax(job->runtime_ms, runtime_ms);
+	direction->runtime_ms = runtime_ms;
 	read_latencies(object, job, direction);
 }
 
@@ -120,10 +116,8 @@ static void read_directions(const struct field *entry, struct fio_job *job)
 		[IO_READ] = "read", [IO_WRITE] = "write", [IO_TRIM] = "trim"
 	};
 	struct field mixed = field_get(entry, "mixed"), sync = field_get(entry, "sync");
-	struct io_figures *syncs = &job->io[IO_SYNC].figures;
+	struct field sync_latency = field_get(&sync, "lat_ns");
 
-	for (enum direction i = 0; i < IO_DIRECTIONS; i++)
-		job->io[i].figures = no_figures();
 	for (enum direction i = IO_READ; i <= IO_TRIM; i++) {
 		struct field object = i == IO_READ && !mixed.node ? field_need(entry, keys[i])
 								  : field_get(entry, keys[i]);
@@ -131,88 +125,15 @@ static void read_directions(const struct field *entry, struct fio_job *job)
 		if (object.node)
 			read_direction(&object, job, &job->io[i]);
 	}
-	if (mixed.node && !field_has(entry, "read"))
+	if (mixed.node && !field_has(entry, "read")) {
 		read_direction(&mixed, job, &job->io[IO_TOTAL]);
-	syncs->ios = (uint64_t)amount(field_get(&sync, "total_ios"));
-	if (syncs->ios && job->runtime_ms > 0) {
-		syncs->iops = (double)syncs->ios * 1000 / job->runtime_ms;
-		read_latencies(&sync, job, &job->io[IO_SYNC]);
+		job->traits |= TRAIT_UNIFIED;
 	}
-}
-
-/* Returns NULL if the option is not set. An option without a value is "". */
-static const char *option(const struct options *options, const char *name)
-{
-	struct field field = field_get(&options->own, name);
-
-	if (!field.node)
-		field = field_get(options->global, name);
-	return field.node ? json_object_get_string(field.node) : NULL;
-}
-
-static const char *option_or(const struct options *options, const char *name, const char *usual)
-{
-	const char *value = option(options, name);
-
-	return value ? value : usual;
-}
-
-static bool is_on(const struct options *options, const char *name)
-{
-	const char *value = option_or(options, name, "0");
-
-	return !value[0] || value[strspn(value, "0")];
-}
-
-/* Returns 0 if the value is an expression. */
-static uint64_t number(const struct options *options, const char *name, const char *usual)
-{
-	uint64_t value;
-
-	return parse_u64(option_or(options, name, usual), &value) ? 0 : value;
-}
-
-static void read_mix(const struct options *options, struct fio_job *job)
-{
-	const char *rw = job->load.rw;
-	double percent = option(options, "rwmixwrite") && !option(options, "rwmixread")
-				 ? 100 - (double)number(options, "rwmixwrite", "50")
-				 : (double)number(options, "rwmixread", "50");
-
-	if (strstr(rw, "rw") || g_str_has_prefix(rw, "readwrite"))
-		job->load.read_percent = percent;
-	else
-		job->has_useless_mix = percent > 0 && percent < 100 &&
-				       (field_has(&options->own, "rwmixread") ||
-					field_has(&options->own, "rwmixwrite"));
-	job->flow = (double)number(options, "flow", "0");
-}
-
-static void read_options(const struct options *options, struct fio_job *job)
-{
-	static const char *const paces[] = { "rate", "rate_iops",      "thinktime", "read_iolog",
-					     "flow", "latency_target", "verify",    "iodepth_low" };
-	uint64_t timed_ns;
-
-	RESULT_TEXT(job->load.rw,
-		    option_or(options, "rw", option_or(options, "readwrite", "read")));
-	RESULT_TEXT(job->load.bs,
-		    option_or(options, "bssplit",
-			      option_or(options, "bsrange", option_or(options, "bs", "4k"))));
-	RESULT_TEXT(job->load.engine, option_or(options, "ioengine", "psync"));
-	job->load.depth = number(options, "iodepth", "1");
-	job->load.is_polled = is_on(options, "hipri");
-	job->load.has_huge_pages =
-		strstr(option_or(options, "mem", option_or(options, "iomem", "")), "huge");
-	job->is_direct =
-		is_on(options, "direct") || !strcmp(option_or(options, "buffered", ""), "0");
-	for (size_t i = 0; i < ARRAY_SIZE(paces); i++)
-		job->is_paced |= is_on(options, paces[i]);
-	if (is_on(options, "time_based") && !option(options, "steadystate") &&
-	    !option(options, "exitall") &&
-	    !parse_duration(option_or(options, "runtime", ""), &timed_ns))
-		job->timed_ms = (double)timed_ns / NS_PER_MS;
-	read_mix(options, job);
+	/* total_ios counts only fsync, and the latencies also fdatasync and sync_file_range. */
+	job->io[IO_SYNC].figures.ios = (uint64_t)fmax(amount(field_get(&sync, "total_ios")),
+						      amount(field_get(&sync_latency, "N")));
+	if (job->io[IO_SYNC].figures.ios)
+		read_latencies(&sync, job, &job->io[IO_SYNC]);
 }
 
 /*
@@ -235,35 +156,69 @@ static double full_depth_share(const struct field *levels, uint64_t depth)
 	return all > 0 ? full / all : NAN;
 }
 
-void fio_job_read(const struct field *entry, const struct field *global, size_t same_name_count,
-		  struct fio_job *job)
+/* A group's report has the name of its first job, and the options of its last. */
+static bool options_fit(const struct fio_options *options, const struct fio_job *job)
 {
-	const struct options options = { field_get(entry, "job options"), global };
-	struct field levels = field_get(entry, "iodepth_level");
-	double thread_ms = amount(field_get(entry, "job_runtime"));
-	/* group_reporting shows among the options only if it was given a value. */
-	uint64_t jobs = number(&options, "numjobs", "1") / same_name_count;
+	const char *name = field_word(field_get(&options->own, "name"));
 
-	*job = (struct fio_job){ .load.read_percent = NAN, .min_latency_ns = NAN };
+	if (name[0] && strncmp(name, job->name, NAME_BYTES_KEPT) != 0)
+		return false;
+	if (job->traits & TRAIT_REPLAY)
+		return true;
+	return (!job->io[IO_WRITE].figures.ios || fio_pattern_writes(job->load.rw)) &&
+	       (!job->io[IO_READ].figures.ios || fio_pattern_reads(job->load.rw) ||
+		job->traits & TRAIT_VERIFY);
+}
+
+/* Unless a latency target changes it, latency_depth is the depth that the job really had. */
+static void take_true_depth(const struct field *entry, struct fio_job *job)
+{
+	uint64_t depth = (uint64_t)amount(field_get(entry, "latency_depth"));
+
+	if (!depth || amount(field_get(entry, "latency_target")) > 0 || !job->load.rw[0])
+		return;
+	if (job->load.depth && job->load.depth != depth)
+		fio_job_forget_load(job);
+	else
+		job->load.depth = depth;
+}
+
+/* More thread time than its jobs account for means that the report has other jobs in it. */
+static void count_threads(struct fio_job *job)
+{
+	double jobs = (double)job->load.jobs;
+	double excess_ms = job->thread_ms - jobs * (job->runtime_ms + THREAD_SLACK_MS);
+
+	job->threads =
+		job->thread_ms > 0 && job->runtime_ms > 0 ? job->thread_ms / job->runtime_ms : jobs;
+	if (excess_ms <= job->runtime_ms * MOST_EXCESS_SHARE || job->runtime_ms <= 0)
+		return;
+	job->traits |= TRAIT_NO_OPTIONS;
+	if (job->threads > jobs + 0.5) {
+		job->load.jobs = (uint64_t)fmin(UINT32_MAX, round(job->threads));
+		fio_job_forget_load(job);
+	}
+}
+
+void fio_json_read_job(const struct field *entry, const struct fio_options *options,
+		       struct fio_job *job)
+{
+	struct field levels = field_get(entry, "iodepth_level");
+
 	RESULT_TEXT(job->name, field_word(field_need(entry, "jobname")));
 	job->group = field_number(field_get(entry, "groupid"), UINT32_MAX);
 	job->error = (int)fmin(INT_MAX, fabs(field_real(field_get(entry, "error"))));
+	job->thread_ms = amount(field_get(entry, "job_runtime"));
+	job->may_hide_jobs = options->same_name_count == 1 && job->thread_ms <= 0;
 	read_directions(entry, job);
-
-	job->load.jobs = jobs ? jobs : 1;
-	job->threads = thread_ms > 0 && job->runtime_ms > 0 ? thread_ms / job->runtime_ms
-							    : (double)job->load.jobs;
-	job->may_hide_jobs = same_name_count == 1 && thread_ms <= 0;
-	/* A group reports its threads' mean percentages, and its first thread's options. */
+	fio_options_apply(options, job);
+	take_true_depth(entry, job);
+	fio_job_set_times(job);
+	count_threads(job);
+	if (!options_fit(options, job))
+		fio_job_forget_load(job);
+	/* A group reports its threads' mean percentages. */
 	job->user_cores = amount(field_get(entry, "usr_cpu")) / 100 * job->threads;
 	job->system_cores = amount(field_get(entry, "sys_cpu")) / 100 * job->threads;
-	job->has_options = options.own.node || global->node;
-	if (job->runtime_ms >= LEAST_MS_FOR_THREADS &&
-	    job->threads > (double)job->load.jobs + 0.5) {
-		job->has_options = false;
-		job->load.jobs = (uint64_t)fmin(UINT32_MAX, round(job->threads));
-	}
-	if (job->has_options)
-		read_options(&options, job);
 	job->full_depth_share = full_depth_share(&levels, job->load.depth);
 }
