@@ -212,7 +212,6 @@ void check_jobs(struct checking *checking, const struct fio_jobs *jobs,
 	const struct fio_job *first = jobs->items[0];
 	uint32_t traits = fio_jobs_traits(jobs);
 
-	result->is_valid = result->is_finished = true;
 	if (summary->lost_client)
 		check_fail(checking, CHECK_CLIENT_LOST, "lacks a client (%s)",
 			   summary->lost_client);

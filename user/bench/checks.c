@@ -144,13 +144,14 @@ bool result_is_submitter_bound(const struct result *result)
 	const struct cpu_use *cpu = &result->cpu;
 	double cores = (double)result->load.jobs;
 
-	if (cpu->online)
+	if (cpu->online && !result->clients.count)
 		cores = fmin(cores, (double)cpu->online);
 	/* A polling job always keeps its CPU busy, whatever the bottleneck is. */
 	return !result->load.is_polled && cores > 0 &&
 	       (cpu->fio_cores >=
 			(result_starves_drives(result) ? BUSY_JOB : SATURATED_JOB) * cores ||
-		(cpu->mean_share >= SATURATED_HOST && cpu->fio_cores >= cores / 2));
+		(!result->clients.count && cpu->mean_share >= SATURATED_HOST &&
+		 cpu->fio_cores >= cores / 2));
 }
 
 void check_submitter(struct checking *checking)
@@ -162,4 +163,14 @@ void check_submitter(struct checking *checking)
 			   "was limited by CPU time: fio kept %.2f cores busy with %u job%s",
 			   result->cpu.fio_cores, (unsigned int)result->load.jobs,
 			   result->load.jobs == 1 ? "" : "s");
+}
+
+void check_not_watched(struct checking *checking)
+{
+	static const enum check unseen[] = { CHECK_COUNTERS, CHECK_OTHER_IO, CHECK_RESYNC,
+					     CHECK_DEGRADED, CHECK_LINK,     CHECK_HEAT,
+					     CHECK_STEADY };
+
+	for (size_t i = 0; i < ARRAY_SIZE(unseen); i++)
+		check_skip(checking, unseen[i], "the target is on another node");
 }

@@ -71,9 +71,7 @@ struct fio_summary {
 void fio_summary_init(struct fio_summary *summary, const struct fio_output *output);
 void fio_summary_free(struct fio_summary *summary);
 
-/*
- * Runs the checks that need only fio's output, and sets whether the result is finished and valid.
- */
+/* Runs the checks that need only fio's output, on a result that is valid until one fails. */
 void check_jobs(struct checking *checking, const struct fio_jobs *jobs,
 		const struct fio_summary *summary);
 /* The checks of imported output that need the rest of it: the disks' counters and the other jobs.
@@ -96,3 +94,5 @@ bool result_starves_drives(const struct result *result);
 /* Whether fio's jobs had no CPU time to spare, so that the storage was not what held them back. */
 bool result_is_submitter_bound(const struct result *result);
 void check_submitter(struct checking *checking);
+/* Lists the checks that need the node whose drives served the I/O. */
+void check_not_watched(struct checking *checking);

@@ -20,11 +20,14 @@ static int print_list(struct invocation *invocation, const workload_list *worklo
 
 static int list(struct invocation *invocation, void *options)
 {
+	const struct strings *notes = &((struct bench_options *)options)->notes;
 	workload_list workloads = { 0 };
 	int result = bench_choose_workloads(invocation, options, false, &workloads);
 
 	if (result)
 		return result;
+	for (size_t i = 0; i < notes->count; i++)
+		say(notes->items[i]);
 	result = print_list(invocation, &workloads);
 	g_free(workloads.items);
 	return result;
@@ -61,8 +64,12 @@ static const struct command run_verb = {
 	.summary = "measure workloads in a directory or on a device",
 	.description =
 		"Measures workloads on a temporary file in DIR, or on a device. Without --token,\n"
-		"a device is only read. Exits with 3 if a result is invalid.\n",
-	.examples = "  sudo nvmescope bench run /srv --quick --results before --html before.html\n",
+		"a device is only read. With --clients, other hosts load it through their fio\n"
+		"servers. Exits with 3 if a result is invalid.\n",
+	.examples =
+		"  sudo nvmescope bench run /srv --quick --results before --html before.html\n"
+		"  sudo nvmescope bench run /srv --workload-file database.fio\n"
+		"  sudo nvmescope bench run /dev/md0 --clients host1,host2 --category database\n",
 	.options = bench_run_rows,
 	.operands = "DIR|DEVICE",
 	.least = 1,
@@ -106,7 +113,8 @@ static const struct command ladder_verb = {
 };
 
 static const struct command *const verbs[] = { &list_verb,   &run_verb,		  &accept_verb,
-					       &ladder_verb, &bench_compare_verb, NULL };
+					       &ladder_verb, &bench_compare_verb, &bench_serve_verb,
+					       NULL };
 
 const struct command bench_command = {
 	.name = "bench",

@@ -62,6 +62,18 @@ static size_t count_writers(const workload_list *workloads)
 	return count;
 }
 
+static struct error offer_of(const struct bench_target *target)
+{
+	struct error offer;
+
+	if (!target->clients.count)
+		return bench_claim_offer(target->path);
+	error_set_text(
+		&offer,
+		"'nvmescope bench serve' checks the device on each client, and shows the token");
+	return offer;
+}
+
 static int keep_to_reading(struct invocation *invocation, struct bench_plan *plan)
 {
 	workload_list *workloads = &plan->workloads;
@@ -74,14 +86,14 @@ static int keep_to_reading(struct invocation *invocation, struct bench_plan *pla
 		return error_set(
 			&invocation->error, -EROFS, "read-only-target",
 			"writing to a device needs --token, and the workload %s writes; %s",
-			workloads->items[0].name, bench_claim_offer(&plan->target).text);
+			workloads->items[0].name, offer_of(&plan->target).text);
 	for (size_t i = 0; i < workloads->count; i++)
 		if (!workload_writes(&workloads->items[i]))
 			workloads->items[kept++] = workloads->items[i];
 	workloads->count = kept;
 	error_set_text(&note, "writing to a device needs --token, so %zu %s left out; %s", writers,
 		       writers == 1 ? "workload that writes is" : "workloads that write are",
-		       bench_claim_offer(&plan->target).text);
+		       offer_of(&plan->target).text);
 	say(note.text);
 	error_set_text(&note,
 		       "The device was only read. Workloads left out because they write: %zu.",
@@ -128,10 +140,14 @@ int bench_choose_target(struct invocation *invocation, struct bench_options *opt
 
 	if (result)
 		return result;
+	if (!options->clients.count)
+		options->features &= ~BIT(STAGE_TARGET);
 	if (kind == BENCH_PLAN_ACCEPT)
 		return find_drives(invocation, plan);
-	result = bench_target_find(target, &plan->host, &plan->node, invocation->operands.items[0],
-				   &invocation->error);
+	result = options->clients.count
+			 ? bench_choose_clients(invocation, options, plan)
+			 : bench_target_find(target, &plan->host, &plan->node,
+					     invocation->operands.items[0], &invocation->error);
 	if (result)
 		return result;
 	if (target->is_dir && (invocation->token || options->wipes))

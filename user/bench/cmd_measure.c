@@ -206,7 +206,9 @@ int bench_measure(struct invocation *invocation, void *own)
 {
 	struct bench_options *options = own;
 	struct bench_plan plan;
-	struct bench_claim claim = { &plan, .token = invocation->token };
+	/* With clients, `bench serve` holds the device on each of them. */
+	struct bench_claim claim = { &plan,
+				     .token = options->clients.count ? NULL : invocation->token };
 	int result = check_options(invocation, options);
 
 	if (result)
@@ -217,6 +219,10 @@ int bench_measure(struct invocation *invocation, void *own)
 	result = make_plan(invocation, options, &claim);
 	if (result)
 		goto out;
+	for (size_t i = 0; i < options->notes.count; i++) {
+		say(options->notes.items[i]);
+		strings_add(&bench_plan_run(&plan)->notes, options->notes.items[i]);
+	}
 	result = invocation->is_dry_run ? show_plan(invocation, &plan)
 					: run_plan(invocation, options, &claim);
 out:

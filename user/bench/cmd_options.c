@@ -27,6 +27,7 @@ void bench_options_free(void *own)
 
 	strings_free(&options->names);
 	strings_free(&options->categories);
+	strings_free(&options->notes);
 }
 
 static int split_words(char *text, struct strings *words, struct error *error)
@@ -121,10 +122,15 @@ static int parse_time_or_0(const struct option_value *value, struct error *error
 static int parse_engine(const struct option_value *value, struct error *error)
 {
 	static const char *const engines[] = { "io_uring", "libaio", "psync" };
+	struct bench_options *options = value->field;
 
-	for (size_t i = 0; i < ARRAY_SIZE(engines); i++)
-		if (!strcmp(value->text, engines[i]))
-			return option_parse_text(value, error);
+	for (size_t i = 0; i < ARRAY_SIZE(engines); i++) {
+		if (strcmp(value->text, engines[i]) != 0)
+			continue;
+		options->engine = engines[i];
+		options->names_engine = true;
+		return 0;
+	}
 	return error_set(error, -EINVAL, "bad-value",
 			 "'%.64s' is not one of io_uring, libaio, psync", value->text);
 }
@@ -136,7 +142,7 @@ static int parse_stages(const struct option_value *value, struct error *error)
 	const struct option_value stages = { value->row, value->text, &choice };
 	int result = strcmp(value->text, "none") ? choice_parse_stages(&stages, error) : 0;
 
-	options->features = choice.features & ~BIT(STAGE_TARGET);
+	options->features = choice.features;
 	options->names_stages = true;
 	return result;
 }
@@ -145,7 +151,7 @@ static int parse_stages(const struct option_value *value, struct error *error)
 /* clang-format off */
 #define WORKLOAD_ROWS \
 	OPT_CUSTOM("workload", names, "NAME,...", parse_words, "choose workloads by name or shell pattern"), \
-	OPT_LIST("workload-file", workload_files, "FILE", "add your own workloads; see nvmescope-bench(8)", \
+	OPT_LIST("workload-file", workload_files, "FILE", "add your own workloads, or a job file of fio", \
 		 .file = OPTION_INPUT_FILE)
 #define CATEGORY_ROW \
 	OPT_CUSTOM("category", categories, "NAME,...", parse_words, \
@@ -162,7 +168,7 @@ static int parse_stages(const struct option_value *value, struct error *error)
 	OPT_CUSTOM("settle", request.settle_ns, "TIME", parse_time_or_0, \
 		   "extend the warm-up by up to this long, until IOPS are steady", .least = LEAST_TIME_NS), \
 	OPT_NUMBER("repeats", request.repeats, 1, MAX_REPEATS, "how often to repeat each measurement (default: 3)"), \
-	OPT_CUSTOM("engine", engine, "NAME", parse_engine, "io_uring (default), libaio or psync"), \
+	OPT_WHOLE("engine", "NAME", parse_engine, "io_uring (default), libaio or psync"), \
 	OPT_FLAG("poll", is_polled, "poll for completions; refused where it would have no effect"), \
 	OPT_FLAG("huge-pages", wants_huge_pages, "put fio's buffers in huge pages; refused if too few are free"), \
 	OPT_WHOLE("stages", "LIST|all|none", parse_stages, \
@@ -205,16 +211,20 @@ const struct option_row bench_run_rows[] = {
 	OPT_FLAG("no-precondition", request.skips_preconditioning,
 		 "do not write the file twice before each category"),
 	OPT_CUSTOM("max-write", budget_bytes, "SIZE", parse_bytes, "stop after writing this much"),
+	OPT_LIST("clients", clients, "HOSTS",
+		 "run on these fio servers at once: HOST[:PORT][=PATH],... or a file",
+		 .file = OPTION_DEVICE_OR_FILE),
 	OPT_TOKEN("write to an unused device; run without --token to see the token"),
 	OPT_FLAG("wipe", wipes, "overwrite a device that holds data; that data is lost"),
 	MEASURING_ROWS("30s", "10s"),
 	{ 0 },
 };
 
-static int add_files(workload_list *all, const struct strings *files, struct error *error)
+static int add_files(workload_list *all, struct bench_options *options, struct error *error)
 {
-	for (size_t i = 0; i < files->count; i++) {
-		int result = workloads_add_file(all, files->items[i], error);
+	for (size_t i = 0; i < options->workload_files.count; i++) {
+		int result = workloads_add_file(all, options->workload_files.items[i],
+						&options->notes, error);
 
 		if (result)
 			return result;
@@ -222,7 +232,23 @@ static int add_files(workload_list *all, const struct strings *files, struct err
 	return 0;
 }
 
-int bench_choose_workloads(struct invocation *invocation, const struct bench_options *options,
+/* The command line's engine and number of jobs replace a job file's. */
+static void override_streams(const struct bench_options *options, workload_list *workloads)
+{
+	for (size_t i = 0; i < workloads->count; i++) {
+		for (size_t k = 0; k < workloads->items[i].stream_count; k++) {
+			struct stream *stream = &workloads->items[i].streams[k];
+
+			if (options->request.job_count_count)
+				stream->jobs = 0;
+			if ((options->names_engine || options->is_polled) && stream->engine &&
+			    strcmp(stream->engine, options->engine) != 0)
+				stream->engine = stream->engine_options = NULL;
+		}
+	}
+}
+
+int bench_choose_workloads(struct invocation *invocation, struct bench_options *options,
 			   bool prefers_files, workload_list *chosen)
 {
 	struct error *error = &invocation->error;
@@ -234,12 +260,13 @@ int bench_choose_workloads(struct invocation *invocation, const struct bench_opt
 	if (prefers_files && options->workload_files.count && !options->names.count &&
 	    !options->categories.count)
 		first = all.count;
-	result = add_files(&all, &options->workload_files, error);
+	result = add_files(&all, options, error);
 	if (result)
 		goto out;
 	offered = (workload_list){ all.items + first, all.count - first };
 	result = workloads_choose(&offered, &options->names, &options->categories, chosen, error);
 	invocation->is_usage_error = result == -EINVAL;
+	override_streams(options, chosen);
 out:
 	g_free(all.items);
 	return result;

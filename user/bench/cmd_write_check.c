@@ -8,17 +8,15 @@
 
 #include "plan/cmd_full_read.h"
 
-#define TOKEN_PURPOSE "bench run"
 #define MOST_READINGS 5
 
-struct error bench_claim_offer(const struct bench_target *target)
+struct error bench_claim_offer(const char *path)
 {
 	struct candidate candidate = { .may_hold_data = true };
 	const struct drive *drive = &candidate.drive;
 	struct error offer;
 
-	if (drive_find(target->path, &candidate.drive, &offer) ||
-	    write_check_drive(&candidate, &offer))
+	if (drive_find(path, &candidate.drive, &offer) || write_check_drive(&candidate, &offer))
 		return offer;
 	error_set_text(&offer, "to overwrite %s (%s, %s), add %s--token %s", drive->name,
 		       drive->identity.serial[0] ? drive->identity.serial : drive->wwid,
@@ -58,23 +56,29 @@ static struct path mark_of(const struct bench_claim *claim, const struct candida
 		       token_of(purpose.text, candidate, 1).text);
 }
 
+int bench_check_contents_and_token(const struct candidate *candidate, const struct token *token,
+				   const char *given, struct error *error)
+{
+	int result = write_check_contents(candidate, error);
+
+	if (result) {
+		WRITE(error->text, "; to overwrite it and lose that data, add --wipe");
+		return result;
+	}
+	return token_check(token, given, error);
+}
+
 int bench_claim_check_token(struct bench_claim *claim, struct error *error)
 {
 	const struct token token = token_of(TOKEN_PURPOSE, &claim->candidate, 1);
-	int result;
 
 	claim->resumes = !access(mark_of(claim, &claim->candidate).text, F_OK);
 	/* Blank samples do not show that this run wrote the device, so it is read in full again. */
 	if (!claim->resumes || !claim->candidate.contents.summary[0])
 		claim->candidate.may_hold_data = claim->wipes;
-	if (claim->resumes)
-		return 0;
-	result = write_check_contents(&claim->candidate, error);
-	if (result) {
-		WRITE(error->text, "; to overwrite it and lose that data, add --wipe");
-		return result;
-	}
-	return token_check(&token, claim->token, error);
+	return claim->resumes ? 0
+			      : bench_check_contents_and_token(&claim->candidate, &token,
+							       claim->token, error);
 }
 
 int bench_claim_take(struct bench_claim *claim, struct error *error)

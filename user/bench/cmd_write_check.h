@@ -10,6 +10,8 @@
 #include "plan/write_check.h"
 #include "util/watchdog.h"
 
+#define TOKEN_PURPOSE "bench run"
+
 struct bench_claim {
 	struct bench_plan *plan;
 	const char *token; /* as it was given; NULL if no device is to be written */
@@ -18,7 +20,10 @@ struct bench_claim {
 };
 
 /* Returns the options that would allow writing to the device, or why it cannot be written. */
-struct error bench_claim_offer(const struct bench_target *target);
+struct error bench_claim_offer(const char *path);
+/* Refuses data that may not be overwritten, and then a token other than `token`. */
+int bench_check_contents_and_token(const struct candidate *candidate, const struct token *token,
+				   const char *given, struct error *error);
 
 /*
  * Call the next three in this order, and only with a token. The first allows the plan to include

@@ -143,7 +143,9 @@ static enum compare_verdict overall_verdict(const struct side sides[2],
 		return sides[0].first ? COMPARE_MISSING : COMPARE_NEW;
 	if (!sides[0].is_valid || !sides[1].is_valid)
 		return COMPARE_INVALID;
-	if (!loads_are_alike(&sides[0].first->load, &sides[1].first->load))
+	/* Terse output does not say what the load was. */
+	if (sides[0].first->load.rw[0] && sides[1].first->load.rw[0] &&
+	    !loads_are_alike(&sides[0].first->load, &sides[1].first->load))
 		return COMPARE_DIFFERENT_LOAD;
 	return p99 == COMPARE_UNMEASURED || iops > p99 ? iops : p99;
 }

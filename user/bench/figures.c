@@ -34,3 +34,20 @@ struct figure percent_figure(double share)
 	WRITE(figure.text, "%.*f%%", share > 0 && share < 0.01 ? 2 : 1, share * 100);
 	return isfinite(share) ? figure : unknown;
 }
+
+struct figure change_figure(double share)
+{
+	struct figure figure = { "" };
+
+	WRITE(figure.text, "%s%s", share > 0 ? "+" : "", percent_figure(share).text);
+	return figure;
+}
+
+struct figure p99_figure(const struct io_figures *figures)
+{
+	struct figure bound = { "<=" };
+
+	WRITE(bound.text, "%s", latency_figure(figures->p99_at_most_ns).text);
+	return isfinite(figures->p99_at_most_ns) ? bound
+						 : latency_figure(figures->percentiles_ns[P99]);
+}

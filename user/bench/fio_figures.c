@@ -200,15 +200,19 @@ static void add_tenants(const struct fio_jobs *jobs, struct result *result)
 static void add_streams(const struct fio_jobs *jobs, const GPtrArray *streams,
 			struct result *result)
 {
+	bool has_one_flow = true;
+
+	for (size_t i = 0; i < jobs->count; i++)
+		has_one_flow &= jobs->items[i]->flow > 0 &&
+				jobs->items[i]->flow_id == jobs->items[0]->flow_id;
 	RESULT_TEXT(result->load.rw, "mix");
 	result->load.bs[0] = '\0';
 	result->load.read_percent = NAN;
 	for (size_t i = 0; i < streams->len; i++) {
 		const struct fio_jobs *own = streams->pdata[i];
-		double flow = fio_jobs_flow(own);
 
 		add_part(own, result, &result->streams)->asked_share =
-			flow > 0 ? flow / fio_jobs_flow(jobs) : NAN;
+			has_one_flow ? fio_jobs_flow(own) / fio_jobs_flow(jobs) : NAN;
 	}
 }
 

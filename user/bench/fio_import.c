@@ -13,6 +13,7 @@ static void add_result(struct benchmarks *benchmarks, const struct fio_summary *
 								  &benchmarks->results) };
 	struct result *result = checking.result;
 
+	result->is_valid = result->is_finished = true;
 	fio_jobs_sum(jobs, result);
 	RESULT_TEXT(result->name, jobs->items[0]->name);
 	result->run = benchmarks->runs.count - 1;

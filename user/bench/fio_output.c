@@ -125,7 +125,7 @@ static int refuse_empty(const struct other_text *other, const struct strings *me
 	for (size_t i = 0; i < messages->count; i++)
 		WRITE(said, "%s%s", i ? "; " : "", messages->items[i]);
 	return error_set(error, -ENODATA, "no-result", "%s holds no result%s%s", other->name,
-			 said[0] ? ", and fio said: " : "", said);
+			 said[0] ? FIO_SAID : "", said);
 }
 
 /* What all three formats print alike. The caller frees it. */

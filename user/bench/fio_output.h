@@ -8,6 +8,8 @@
 #define FIO_MAX_TEXT_MIB 64 /* of a file, apart from its JSON */
 #define FIO_MAX_JOBS 65536  /* of a file, over all of its runs */
 
+#define FIO_SAID ", and fio said: " /* in the error for an output without a report */
+
 struct latency_bin {
 	uint64_t ns, count;
 };

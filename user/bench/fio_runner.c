@@ -15,6 +15,8 @@
 #define OVERTIME_NS (120 * NS_PER_S) /* beyond its runtime, before fio is taken to be stuck */
 #define WRITE_ALL_BLOCK_BYTES (128 << 10)
 #define WRITE_ALL_DEPTH 32
+#define MOST_SKEW_SHARE 0.1
+#define LEAST_SEEN_SKEW_S 0.5 /* a server takes up to 0.2 s to notice that its jobs have ended */
 
 struct trial {
 	struct fio_runner *runner;
@@ -51,6 +53,7 @@ static bool must_stop(struct trial *trial, uint64_t begin_ns)
 	    runner->written_bytes + runner->pending_bytes > runner->budget_bytes)
 		runner->is_stopped = runner->is_over_budget = true;
 	return runner->is_stopped || trial->fio.stop_ns || has_settled(trial) ||
+	       fio_has_lost_client(&trial->fio, trial->order.runtime_ns) ||
 	       (trial->order.runtime_ns &&
 		clock_ns(CLOCK_MONOTONIC) - begin_ns > trial->order.runtime_ns + OVERTIME_NS);
 }
@@ -62,15 +65,14 @@ static uint64_t sample_interval_ns(const struct trial *trial)
 	return !ns ? UNTIMED_SAMPLE_NS : ns > LEAST_SAMPLE_NS ? ns : LEAST_SAMPLE_NS;
 }
 
-/* If tracing fails, fio is still stopped and waited for. */
-static int await_fio(struct trial *trial, struct error *error)
+/* After an error, here or in `code`, fio is still stopped and waited for. */
+static int await_fio(struct trial *trial, int code, struct error *error)
 {
 	uint64_t begin_ns = clock_ns(CLOCK_MONOTONIC), interval_ns = sample_interval_ns(trial);
 	uint64_t sample_ns = begin_ns + interval_ns;
 	struct fio_runner *runner = trial->runner;
-	int code = 0;
 
-	while (child_is_running(&trial->fio.child)) {
+	while (fio_is_running(&trial->fio)) {
 		uint64_t now = clock_ns(CLOCK_MONOTONIC), tick_ns = now + TRACER_FOLLOW_NS;
 
 		if (!code && now >= sample_ns) {
@@ -125,11 +127,8 @@ static bool has_hit_limit(const struct job_order *order, const struct fio_job *j
 
 static int run_fio(struct trial *trial, const char *stem, struct error *error)
 {
-	int code = fio_start(&trial->fio, &trial->order, stem, error);
+	int code = await_fio(trial, fio_start(&trial->fio, &trial->order, stem, error), error);
 
-	if (code)
-		return code;
-	code = await_fio(trial, error);
 	if (code)
 		return code;
 	watch_end(&trial->watch);
@@ -167,6 +166,7 @@ static int trial_run(struct trial *trial, const char *stem, bool asks_drives, st
 
 static void trial_free(struct trial *trial)
 {
+	fio_free(&trial->fio);
 	watch_free(&trial->watch);
 	fio_outputs_free(&trial->outputs);
 }
@@ -174,16 +174,27 @@ static void trial_free(struct trial *trial)
 static int check_fio_succeeded(const struct trial *trial, struct error *error)
 {
 	const struct fio_output *output = output_of(trial);
+	const char *said = output ? fio_output_find_message(output, "fio: ") : NULL;
 
-	if (!output || trial->runner->is_stopped)
+	if (trial->runner->is_stopped)
 		return 0;
-	for (size_t i = 0; i < output->messages.count; i++)
-		if (g_str_has_prefix(output->messages.items[i], "fio: "))
-			return error_set(error, -EIO, "fio-failed", "%s",
-					 output->messages.items[i]);
-	if (trial->fio.child.status || output->jobs.items[0].error)
+	if (trial->fio.lost)
+		return error_set(error, -EIO, "client-failed", "%s: %s", trial->fio.lost->name,
+				 trial->fio.lost_reason);
+	if (!output)
+		return 0;
+	for (size_t i = 0; i < output->jobs.count; i++) {
+		const struct fio_job *job = &output->jobs.items[i];
+
+		if (job->client[0] && (job->error || job->runtime_ms <= 0))
+			return error_set(error, -EIO, "client-failed", "%s: %s", job->client,
+					 said ? said : strerror(job->error));
+	}
+	if (said)
+		return error_set(error, -EIO, "fio-failed", "%s", said);
+	if (trial->fio.status || output->jobs.items[0].error)
 		return error_set(error, -EIO, "fio-failed", "fio ended with status %d: %s",
-				 trial->fio.child.status, strerror(output->jobs.items[0].error));
+				 trial->fio.status, strerror(output->jobs.items[0].error));
 	return 0;
 }
 
@@ -228,6 +239,12 @@ int fio_runner_probe(struct fio_runner *runner, const struct bench_target *targe
 	struct trial trial = { runner, .order = { &workload, target, .jobs = 1, .passes = 1,
 						  .region_bytes = REGION_UNIT_BYTES } };
 
+	/* Reading the end of the region shows that each client's device is large enough. */
+	if (target->clients.count) {
+		trial.order.region_bytes = WRITE_ALL_BLOCK_BYTES;
+		trial.order.start_bytes =
+			MAX(target->region_bytes, REGION_UNIT_BYTES) - WRITE_ALL_BLOCK_BYTES;
+	}
 	return run_to_end(&trial, stem, error);
 }
 
@@ -257,13 +274,43 @@ int fio_runner_ramp(struct fio_runner *runner, const struct job_order *order, ui
 	return code;
 }
 
+static void judge_output(const struct fio_output *output, struct checking *checking)
+{
+	struct fio_jobs jobs = fio_jobs_of(output);
+	struct fio_summary summary;
+
+	fio_jobs_sum(&jobs, checking->result);
+	fio_summary_init(&summary, output);
+	check_jobs(checking, &jobs, &summary);
+	fio_summary_free(&summary);
+	g_free(jobs.items);
+}
+
+/* All clients run for the same time, so their ends are as far apart as their starts. */
+static void judge_clients(const struct trial *trial, struct checking *checking)
+{
+	double skew_s = fio_skew_s(&trial->fio), runtime_s = checking->result->runtime_s;
+
+	/* A server does not say that it was told to stop. */
+	if (trial->fio.stop_ns && runtime_s * NS_PER_S < (double)trial->order.runtime_ns)
+		check_fail(checking, CHECK_FINISHED, "was interrupted after %.1f s", runtime_s);
+	if (checking->result->is_finished &&
+	    skew_s > fmax(runtime_s * MOST_SKEW_SHARE, LEAST_SEEN_SKEW_S))
+		check_fail(checking, CHECK_TOGETHER,
+			   "ran for %.1f s, but its clients ended %.1f s apart", runtime_s, skew_s);
+	check_submitter(checking);
+}
+
 static void judge(const struct trial *trial, struct result *result)
 {
+	const struct bench_target *target = trial->order.target;
 	const struct fio_output *output = output_of(trial);
 	struct checking checking = { .result = result };
-	struct fio_summary summary;
-	struct fio_jobs jobs;
 
+	result->is_valid = result->is_finished = true;
+	if (trial->fio.lost)
+		check_fail(&checking, CHECK_CLIENT_LOST, "lost the client %s: %s",
+			   trial->fio.lost->name, trial->fio.lost_reason);
 	if (!output) {
 		check_fail(&checking, CHECK_FINISHED, "%s",
 			   trial->has_hit_limit
@@ -271,20 +318,21 @@ static void judge(const struct trial *trial, struct result *result)
 				   : "was interrupted before fio could report");
 		return;
 	}
-	jobs = fio_jobs_of(output);
-	fio_jobs_sum(&jobs, result);
-	fio_summary_init(&summary, output);
-	check_jobs(&checking, &jobs, &summary);
-	fio_summary_free(&summary);
-	g_free(jobs.items);
+	judge_output(output, &checking);
 	if (trial->has_hit_limit)
 		check_fail(&checking, CHECK_FINISHED, "was stopped at --max-write");
-	if (trial->fio.child.status && result->is_finished)
+	if (trial->fio.status && result->is_finished)
 		check_fail(&checking, trial->fio.stop_ns ? CHECK_FINISHED : CHECK_FIO_ERROR,
-			   "ended with fio's exit status %d", trial->fio.child.status);
+			   "ended with fio's exit status %d", trial->fio.status);
+	if (target->clients.count)
+		judge_clients(trial, &checking);
+	if (target->clients.count && !target->path[0]) {
+		check_not_watched(&checking);
+		return;
+	}
 	watch_judge(&trial->watch, &checking);
-	if (!trial->order.target->is_dir && !trial->order.target->may_write &&
-	    result->is_finished && bench_target_is_blank(trial->order.target))
+	if (!target->is_dir && !target->may_write && result->is_finished &&
+	    bench_target_is_blank(target))
 		check_fail(&checking, CHECK_BLANK,
 			   "read a device that holds mostly zeros, and was probably never written");
 }
@@ -312,6 +360,7 @@ int fio_runner_measure(struct fio_runner *runner, const struct job_order *order,
 		goto out;
 	result_add_stages(result, &before, &after, runner, order->target);
 	judge(&trial, result);
+	runner->is_stopped |= trial.fio.lost != NULL;
 out:
 	snapshot_free(&before);
 	snapshot_free(&after);

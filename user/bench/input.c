@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "bench/fio_import.h"
+#include "bench/fleet.h"
 #include "bench/schema.h"
 
 static bool has_key(const char *text, const char *quoted)
@@ -145,4 +146,5 @@ void benchmarks_add_json(struct json document, const struct benchmarks *benchmar
 {
 	json_add_u64(document, BENCH_FORMAT_KEY, BENCH_FORMAT);
 	json_schema_write(&benchmarks_schema, benchmarks, document);
+	fleet_add_json(document, benchmarks);
 }

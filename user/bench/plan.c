@@ -36,12 +36,58 @@ struct run *bench_plan_run(const struct bench_plan *plan)
 	return plan->benchmarks.runs.items;
 }
 
-static int choose_size(const struct bench_request *request, const struct host *host,
-		       struct bench_target *target, struct error *error)
+/* The most that a workload uses, or 0 if one uses all that there is. */
+static uint64_t largest_span(const workload_list *workloads)
 {
-	uint64_t memory = host_available_memory(host);
+	uint64_t largest = 0;
+
+	for (size_t i = 0; i < workloads->count; i++) {
+		for (size_t k = 0; k < workloads->items[i].stream_count; k++) {
+			uint64_t span = workloads->items[i].streams[k].span_bytes;
+
+			if (!span)
+				return 0;
+			largest = MAX(largest, span);
+		}
+	}
+	return largest;
+}
+
+/* Each client fills an equal share, of whole units. */
+static uint64_t region_unit(const struct bench_target *target)
+{
+	return REGION_UNIT_BYTES * (target->may_write ? MAX(1, target->clients.count) : 1);
+}
+
+static void note_cut_spans(struct bench_plan *plan)
+{
+	for (size_t i = 0; i < plan->workloads.count; i++) {
+		const struct workload *workload = &plan->workloads.items[i];
+
+		for (size_t k = 0; k < workload->stream_count; k++)
+			if (workload->streams[k].span_bytes > plan->target.region_bytes &&
+			    workload->streams[k].span_bytes - plan->target.region_bytes >=
+				    region_unit(&plan->target))
+				strings_add_unique(
+					&bench_plan_run(plan)->notes,
+					"A job file's size was overridden: no job uses more than the region. See --size.");
+	}
+}
+
+static int choose_size(const struct bench_plan *plan, struct bench_target *target,
+		       struct error *error)
+{
+	const struct bench_request *request = &plan->request;
+	uint64_t span = largest_span(&plan->workloads), unit = region_unit(target);
+	uint64_t memory = host_available_memory(&plan->host);
 	uint64_t room = target->capacity_bytes, size = room;
 
+	/* The probe finds out whether a device that only the clients can see has room. */
+	if (!target->path[0]) {
+		if (!request->size_bytes)
+			return 0;
+		room = UINT64_MAX;
+	}
 	if (target->is_dir) {
 		uint64_t margin = (uint64_t)((double)room * MARGIN_SHARE) + LEAST_MARGIN_BYTES;
 
@@ -51,18 +97,20 @@ static int choose_size(const struct bench_request *request, const struct host *h
 			room = memory / 4;
 		size = room / 2 < USUAL_FILE_BYTES ? room / 2 : USUAL_FILE_BYTES;
 	}
+	if (span)
+		size = MIN((span + unit - 1) / unit * unit, target->is_dir ? room / 2 : room);
 	if (request->is_quick && target->may_write && size > QUICK_FILE_BYTES)
 		size = QUICK_FILE_BYTES;
 	if (request->size_bytes || request->size_share > 0)
 		size = request->size_bytes + (uint64_t)((double)room * request->size_share);
-	target->region_bytes = size - size % REGION_UNIT_BYTES;
+	target->region_bytes = size - size % unit;
 	if (size <= room && target->region_bytes)
 		return 0;
-	return error_set(
-		error, -ENOSPC, "no-space", "%s has room for %s%s, and %s is needed: see --size",
-		target->label, bytes_figure((double)room).text,
-		target->is_dir ? " after a margin of 2% and 16 MiB" : "",
-		bytes_figure((double)(target->region_bytes ? size : REGION_UNIT_BYTES)).text);
+	return error_set(error, -ENOSPC, "no-space",
+			 "%s has room for %s%s, and %s is needed: see --size", target->label,
+			 bytes_figure((double)room).text,
+			 target->is_dir ? " after a margin of 2% and 16 MiB" : "",
+			 bytes_figure((double)(target->region_bytes ? size : unit)).text);
 }
 
 static uint64_t first_set(uint64_t wish, uint64_t workloads, uint64_t usual)
@@ -251,10 +299,13 @@ int bench_plan_make(struct bench_plan *plan, uint32_t stages, struct error *erro
 {
 	struct run *run = bench_plan_run(plan);
 	struct bench_target *target = &plan->target;
-	int code = target->path[0] ? choose_size(&plan->request, &plan->host, target, error) : 0;
+	bool has_region = plan->request.kind != BENCH_PLAN_ACCEPT;
+	int code = has_region ? choose_size(plan, target, error) : 0;
 
 	if (code)
 		return code;
+	if (has_region)
+		note_cut_spans(plan);
 	run_describe_node(run, &plan->host, &plan->node, target);
 	if (plan->request.kind == BENCH_PLAN_ACCEPT)
 		code = plan_accept(plan, error);
@@ -265,7 +316,7 @@ int bench_plan_make(struct bench_plan *plan, uint32_t stages, struct error *erro
 	if (code)
 		return code;
 	run->planned_results = plan->cases.count;
-	if (target->path[0]) {
+	if (has_region) {
 		run->preparation.region_bytes = target->region_bytes;
 		run->preparation.capacity_bytes = target->capacity_bytes;
 	}

@@ -34,6 +34,9 @@ static int check_bench_case(struct bench_plan *plan, const struct bench_case *be
 				 "%s needs a block for each job, and %s is too small: see --size",
 				 order->workload->name,
 				 bytes_figure((double)order->region_bytes).text);
+	/* The buffers and the poll queues are the clients', where fio fails if it lacks them. */
+	if (bench_case->target->clients.count)
+		return 0;
 	if (needed > room && page)
 		return error_set(error, -ENOMEM, "not-enough-memory",
 				 "--huge-pages: %s needs %" PRIu64 " pages of %s, and %" PRIu64
@@ -55,6 +58,15 @@ static int check_bench_case(struct bench_plan *plan, const struct bench_case *be
 				? "md arrays do not support polling"
 				: "its queue/io_poll is not 1; NVMe needs the module option poll_queues");
 	return 0;
+}
+
+static uint64_t hash_job_options(uint64_t hash, const struct stream *stream)
+{
+	const char *const texts[] = { stream->engine, stream->options, stream->engine_options };
+
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+		hash = texts[i] ? text_hash(hash, texts[i]) : hash;
+	return hash + stream->jobs + stream->span_bytes;
 }
 
 /* Results are resumed only under the same plan on the same machine, set up the same way. */
@@ -87,8 +99,11 @@ static void name_plan(struct bench_plan *plan, uint32_t stages)
 
 			for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
 				hash = text_hash(hash, size_word(numbers[i]).text);
+			hash = hash_job_options(hash, stream);
 		}
 	}
+	for (size_t i = 0; i < plan->target.clients.count; i++)
+		hash = text_hash(hash, plan->target.clients.items[i].address);
 	/* A size that follows the free space may differ a little from one attempt to the next. */
 	hash = text_hash(hash, size_word(plan->request.size_bytes).text);
 	hash = text_hash(hash, format_share(plan->request.size_share).text);

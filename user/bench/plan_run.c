@@ -83,7 +83,9 @@ static int prepare(struct bench_plan *plan, const struct bench_case *bench_case,
 	plan->conditioned = category;
 	if (!code && !plan->runner.is_stopped) {
 		done->preconditionings++;
-		done->covered_share = (double)done->region_bytes / (double)done->capacity_bytes;
+		done->covered_share = done->capacity_bytes ? (double)done->region_bytes /
+								     (double)done->capacity_bytes
+							   : NAN;
 	}
 	return code;
 }
@@ -165,7 +167,7 @@ static int run_bench_case(struct bench_plan *plan, struct bench_case *bench_case
  */
 static int probe(struct bench_plan *plan, struct error *error)
 {
-	bool has_top = plan->target.path[0];
+	bool has_top = plan->request.kind != BENCH_PLAN_ACCEPT;
 	const struct engine *engine = &plan->runner.engine;
 	int code = 0;
 
@@ -181,10 +183,38 @@ static int probe(struct bench_plan *plan, struct error *error)
 	bench_plan_run(plan)->preparation.fill_bytes += plan->runner.written_bytes;
 	if (!code)
 		return 0;
+	if (plan->target.clients.count)
+		return error_set(
+			error, code, error->id, "%s; each client needs %s", error->text,
+			plan->target.may_write
+				? "'nvmescope bench serve' with this token"
+				: "a fio server of this fio's version, the engine, and the path; see --clients");
 	return error_set(error, code, error->id, "%s%s%s does not work on %s (see --engine): %s",
 			 engine->name, engine->is_polled ? " with --poll" : "",
 			 engine->huge_page_bytes ? " with --huge-pages" : "", plan->target.label,
 			 error->text);
+}
+
+/* fio would otherwise refuse a job file's value only when its workload's turn has come. */
+static int check_job_options(struct bench_plan *plan, struct error *error)
+{
+	for (size_t i = 0; i < plan->cases.count; i++) {
+		struct bench_case *bench_case = &plan->cases.items[i];
+		const struct workload *workload = bench_case->order.workload;
+		bool has_options = false;
+
+		for (size_t k = 0; k < workload->stream_count; k++)
+			has_options |=
+				workload->streams[k].options || workload->streams[k].engine_options;
+		if (!has_options || (i && plan->cases.items[i - 1].order.workload == workload))
+			continue;
+		if (bench_target_open(bench_case->target, error) ||
+		    fio_parse_only(&bench_case->order, path_of("%s/raw/parse", plan->dir.text).text,
+				   error))
+			return error_set(error, -EINVAL, "bad-workload", "%s: %s", workload->name,
+					 error->text);
+	}
+	return 0;
 }
 
 static void conclude(struct bench_plan *plan)
@@ -233,6 +263,9 @@ static int run_all(struct bench_plan *plan, size_t *added, struct error *error)
 {
 	int code = probe(plan, error);
 
+	if (code)
+		return code;
+	code = check_job_options(plan, error);
 	if (code)
 		return code;
 	code = bench_plan_takes_turns(plan) ? run_in_turns(plan, error) : 0;

@@ -6,6 +6,7 @@
 
 #include "bench/compare.h"
 #include "bench/figures.h"
+#include "bench/fleet.h"
 #include "bench/plan.h"
 #include "bench/result_set.h"
 #include "bench/verdicts.h"
@@ -20,6 +21,7 @@ struct bench_table {
 extern const struct bench_table results_table, latency_table, streams_table, fairness_table;
 extern const struct bench_table tenants_table, cpu_table, shares_table, stages_table;
 extern const struct bench_table drives_table, ladder_table, loads_table;
+extern const struct bench_table client_fairness_table, clients_table;
 
 /* In a result's row, the last cell begins with this if it is invalid. */
 #define INVALID_MARK "INVALID"
@@ -37,6 +39,16 @@ struct sentence set_verdict(const struct result_set *set);
  */
 void set_list_facts(const struct result_set *set, bool of_settings, struct strings *facts);
 
+/* "raw array" for RUNG_ARRAY. */
+const char *rung_words(const char *rung);
+
+extern const char fleet_note[];
+struct sentence fleet_verdict(const struct fleet *fleet);
+/* An outlier's last cell is "SLOW". */
+void fleet_fill_table(struct table *table, const struct fleet *fleet);
+/* Prints nothing with fewer than two acceptance tests. */
+void fleet_print_text(FILE *stream, const struct benchmarks *benchmarks, size_t columns);
+
 void benchmarks_print_text(FILE *stream, const struct benchmarks *benchmarks, size_t columns);
 void benchmarks_print_csv(FILE *stream, const struct benchmarks *benchmarks);
 
@@ -44,5 +56,7 @@ void workloads_print(FILE *stream, const workload_list *workloads, bool as_json,
 /* Prints what a plan is about to do. */
 void bench_estimate_print(FILE *stream, const struct bench_plan *plan, bool as_json,
 			  const char *prefix);
+/* "passed: 0 of 53 comparisons failed" */
+struct sentence comparison_verdict(const struct comparison *comparison);
 void comparison_print(FILE *stream, const struct comparison *comparison, bool as_json,
 		      size_t columns);

@@ -39,21 +39,33 @@ static void print_json(FILE *stream, const struct comparison *comparison)
 static void add_cells(struct table *table, const struct change *change,
 		      struct figure (*format)(double value))
 {
-	char share[40] = "", noise[40] = "";
+	char noise[40] = "";
 
-	WRITE(share, "%s%s", change->share > 0 ? "+" : "", percent_figure(change->share).text);
 	WRITE(noise, "%s%s", percent_figure(change->noise_share).text,
 	      change->is_noise_assumed ? "?" : "");
 	table_cell(table, format(change->before).text);
 	table_cell(table, format(change->after).text);
-	table_cell(table, share);
+	table_cell(table, change_figure(change->share).text);
 	table_cell(table, noise);
+}
+
+struct sentence comparison_verdict(const struct comparison *comparison)
+{
+	size_t failures = comparison_count_failures(comparison), noisy = 0;
+	struct sentence verdict = { "" };
+
+	for (size_t i = 0; i < comparison->pairs.count; i++)
+		noisy += comparison->pairs.items[i].verdict == COMPARE_NOISY;
+	WRITE(verdict.text, "%s: %zu of %s failed", failures ? "FAILED" : "passed", failures,
+	      counted(comparison->pairs.count, "comparison").text);
+	if (noisy)
+		WRITE(verdict.text, "; %zu changed, but by less than the noise", noisy);
+	return verdict;
 }
 
 void comparison_print(FILE *stream, const struct comparison *comparison, bool as_json,
 		      size_t columns)
 {
-	size_t failures = comparison_count_failures(comparison), noisy = 0;
 	struct table table = { 0 };
 	bool is_assumed = false;
 
@@ -73,7 +85,6 @@ void comparison_print(FILE *stream, const struct comparison *comparison, bool as
 		add_cells(&table, &pair->changes[METRIC_P99], latency_figure);
 		table_cell(&table, compare_verdict_name(pair->verdict));
 		is_assumed |= pair->changes[METRIC_IOPS].is_noise_assumed;
-		noisy += pair->verdict == COMPARE_NOISY;
 	}
 	table_finish(&table, stream, columns);
 	fputc('\n', stream);
@@ -82,9 +93,5 @@ void comparison_print(FILE *stream, const struct comparison *comparison, bool as
 		      stream);
 	for (size_t i = 0; i < comparison->differences.count; i++)
 		fprintf(stream, "differs: %s\n", comparison->differences.items[i]);
-	fprintf(stream, "%s: %zu of %s failed", failures ? "FAILED" : "passed", failures,
-		counted(comparison->pairs.count, "comparison").text);
-	if (noisy)
-		fprintf(stream, "; %zu changed, but by less than the noise", noisy);
-	fputc('\n', stream);
+	fprintf(stream, "%s\n", comparison_verdict(comparison).text);
 }

@@ -78,7 +78,7 @@ static void print_row(struct csv_row row, const struct run *run, const struct re
 	add_text(&row, "rw", result->load.rw);
 	add_text(&row, "bs", result->load.bs);
 	add_number(&row, "", "depth", result->load.depth ? (double)result->load.depth : NAN);
-	add_number(&row, "", "jobs", (double)result->load.jobs);
+	add_number(&row, "", "jobs", result->load.jobs ? (double)result->load.jobs : NAN);
 	add_number(&row, "", "achieved_depth", result->achieved_depth);
 	add_number(&row, "", "runtime_s", result->runtime_s);
 	add_number(&row, "", "repeats", fmax(1, (double)result->repeats.count));
@@ -95,6 +95,9 @@ static void print_row(struct csv_row row, const struct run *run, const struct re
 	add_number(&row, "cpu_", "ns_per_io", result->cpu.ns_per_io);
 	add_number(&row, "cpu_", "iops_per_core", result->cpu.iops_per_core);
 	add_number(&row, "cpu_", "bytes_per_s_per_core", result->cpu.bytes_per_s_per_core);
+	add_number(&row, "", "clients",
+		   result->clients.count ? (double)result->clients.count : NAN);
+	add_number(&row, "", "client_fairness", result->client_fairness);
 	fputs("\r\n", row.stream);
 }
 

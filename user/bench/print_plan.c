@@ -15,8 +15,19 @@ static double read_percent(const struct stream *stream)
 	return stream->pattern == PATTERN_READ || stream->pattern == PATTERN_RANDREAD ? 100 : 0;
 }
 
+/* Those that fio gets as they are, on one line. The caller frees it. */
+static char *passed_options(const struct stream *stream)
+{
+	char *text = g_strconcat(stream->engine_options ? stream->engine_options : "",
+				 stream->options, NULL);
+
+	return g_strchomp(g_strdelimit(text, "\n", ' '));
+}
+
 static void add_stream(struct json object, const struct stream *stream)
 {
+	g_autofree char *options = passed_options(stream);
+
 	json_add_unless_empty(object, "name", stream->name);
 	json_add_string(object, "rw", pattern_names[stream->pattern]);
 	json_add_u64(object, "block_bytes", stream->block_bytes);
@@ -26,6 +37,13 @@ static void add_stream(struct json object, const struct stream *stream)
 	json_add_u64(object, "fdatasync", stream->fdatasync);
 	json_add_u64(object, "flow", stream->flow);
 	json_add_u64(object, "rate_iops", stream->rate_iops);
+	if (stream->jobs)
+		json_add_u64(object, "jobs", stream->jobs);
+	if (stream->span_bytes)
+		json_add_u64(object, "span_bytes", stream->span_bytes);
+	if (stream->engine)
+		json_add_string(object, "engine", stream->engine);
+	json_add_unless_empty(object, "fio_options", options);
 }
 
 static void print_json(FILE *stream, const workload_list *workloads)
@@ -64,7 +82,8 @@ static void add_row(struct table *table, const struct workload *workload,
 		       { "fdatasync", stream->fdatasync },
 		       { "flow", stream->flow },
 		       { "rate_iops", stream->rate_iops } };
-	char load[160] = "";
+	g_autofree char *options = passed_options(stream);
+	char load[400] = "";
 
 	WRITE(load, "%s", pattern_names[stream->pattern]);
 	if (pattern_is_mixed(stream->pattern))
@@ -72,12 +91,16 @@ static void add_row(struct table *table, const struct workload *workload,
 	for (size_t i = 0; i < ARRAY_SIZE(extras); i++)
 		if (extras[i].value)
 			WRITE(load, " %s=%s", extras[i].key, format_count(extras[i].value).text);
+	if (stream->engine)
+		WRITE(load, " ioengine=%s%s%s", stream->engine, *options ? " " : "", options);
+	else if (*options)
+		WRITE(load, " %s", options);
 	table_cell(table, is_first ? workload->name : "");
 	table_cell(table, is_first ? workload->category : "");
 	table_cell(table, is_first ? workload->origin : "");
 	table_cell(table, size_word(stream->block_bytes).text);
 	table_cell(table, format_count(stream->depth).text);
-	table_cell(table, format_count(workload->jobs).text);
+	table_cell(table, format_count(stream->jobs ? stream->jobs : workload->jobs).text);
 	table_cell(table, load);
 }
 
@@ -122,6 +145,13 @@ static void print_estimate_json(FILE *stream, const struct bench_plan *plan,
 	names = json_add_array(plan_json, "workloads");
 	for (size_t i = 0; i < plan->workloads.count; i++)
 		json_add_string(names, NULL, plan->workloads.items[i].name);
+	names = json_add_array(plan_json, "clients");
+	for (size_t i = 0; i < plan->target.clients.count; i++) {
+		struct json client = json_add_object(names, NULL);
+
+		json_add_string(client, "name", plan->target.clients.items[i].name);
+		json_add_string(client, "path", plan->target.clients.items[i].path);
+	}
 	json_finish(document, stream);
 }
 
@@ -130,10 +160,14 @@ static void print_writes(FILE *stream, const struct bench_plan *plan,
 {
 	const struct bench_target *target = &plan->target;
 
-	fprintf(stream, "%swrites %s to fill %s (%s of the capacity)", prefix,
+	fprintf(stream, "%swrites %s to fill %s", prefix,
 		bytes_figure((double)estimate->fill_bytes).text,
-		target->is_dir ? "a temporary file" : "the device, whose data is lost",
-		percent_figure((double)target->region_bytes / (double)target->capacity_bytes).text);
+		target->is_dir ? "a temporary file" : "the device, whose data is lost");
+	if (target->capacity_bytes)
+		fprintf(stream, " (%s of the capacity)",
+			percent_figure((double)target->region_bytes /
+				       (double)target->capacity_bytes)
+				.text);
 	if (estimate->preconditionings)
 		fprintf(stream, ", and %s to precondition it %s",
 			bytes_figure((double)estimate->precondition_bytes).text,
@@ -170,6 +204,10 @@ void bench_estimate_print(FILE *stream, const struct bench_plan *plan, bool as_j
 		plan->target.label, dir);
 	if (estimate.cases_over)
 		fprintf(stream, "; resuming after the %zu already there", estimate.cases_over);
+	if (plan->target.clients.count)
+		fprintf(stream, "\n%sfrom %s; %s opens %s", prefix,
+			counted(plan->target.clients.count, "client").text,
+			plan->target.clients.items->name, plan->target.clients.items->path);
 	fprintf(stream, "\n%stakes about %s", prefix, format_wait(ceil(estimate.seconds)).text);
 	if (estimate.fill_bytes)
 		fprintf(stream, " if it writes %s/s",

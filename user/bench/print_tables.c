@@ -22,16 +22,6 @@ static void cells_of_rates(struct table *table, const struct io_figures *figures
 	table_cell(table, bytes_figure(figures->ios ? figures->bytes_per_s : NAN).text);
 }
 
-static void cell_of_p99(struct table *table, const struct io_figures *figures)
-{
-	char bound[40] = "<=";
-
-	WRITE(bound, "%s", latency_figure(figures->p99_at_most_ns).text);
-	table_cell(table, isfinite(figures->p99_at_most_ns)
-				  ? bound
-				  : latency_figure(figures->percentiles_ns[P99]).text);
-}
-
 static void cell_of_validity(struct table *table, const struct result *result)
 {
 	char text[96] = INVALID_MARK;
@@ -55,7 +45,7 @@ static void fill_results(struct table *table, const struct result_set *set)
 		cells_of_rates(table, &result->io[IO_WRITE]);
 		cells_of_rates(table, &result->io[IO_TOTAL]);
 		table_cell(table, latency_figure(result->io[IO_TOTAL].mean_ns).text);
-		cell_of_p99(table, &result->io[IO_TOTAL]);
+		table_cell(table, p99_figure(&result->io[IO_TOTAL]).text);
 		table_cell(table, percent_figure(result->spread_share).text);
 		cell_of_validity(table, result);
 	}
@@ -81,7 +71,7 @@ static void fill_loads(struct table *table, const struct result_set *set)
 		table_cell(table, percent_figure(load->read_percent / 100).text);
 		table_cell(table, load->bs[0] ? load->bs : "-");
 		table_cell(table, load->depth ? format_count(load->depth).text : "-");
-		table_cell(table, format_count(load->jobs).text);
+		table_cell(table, load->jobs ? format_count(load->jobs).text : "-");
 		table_cell(table, rate_figure(result->achieved_depth).text);
 		table_cell(table,
 			   latency_figure(result->ramp_s > 0 ? result->ramp_s * 1e9 : NAN).text);
@@ -115,7 +105,7 @@ static void fill_latency(struct table *table, const struct result_set *set)
 			table_cell(table, latency_figure(io[op].mean_ns).text);
 			for (enum percentile k = 0; k < PERCENTILES; k++) {
 				if (k == P99)
-					cell_of_p99(table, &io[op]);
+					table_cell(table, p99_figure(&io[op]).text);
 				else
 					table_cell(table,
 						   latency_figure(io[op].percentiles_ns[k]).text);
@@ -143,7 +133,7 @@ static void add_parts(struct table *table, const char *label, const part_list *p
 		table_cell(table, percent_figure(part->byte_share).text);
 		cells_of_rates(table, &part->io[IO_TOTAL]);
 		table_cell(table, latency_figure(part->io[IO_TOTAL].mean_ns).text);
-		cell_of_p99(table, &part->io[IO_TOTAL]);
+		table_cell(table, p99_figure(&part->io[IO_TOTAL]).text);
 		table_cell(table, latency_figure(part->io[IO_TOTAL].percentiles_ns[P9999]).text);
 	}
 }
@@ -170,37 +160,80 @@ static void fill_tenants(struct table *table, const struct result_set *set)
 
 const struct bench_table tenants_table = { "Each tenant", NULL, fill_tenants };
 
+static void fill_clients(struct table *table, const struct result_set *set)
+{
+	begin(table, "CLIENT", part_headings + 1);
+	for (size_t i = 0; i < set->count; i++)
+		add_parts(table, set->items[i].label.text, &set->items[i].result->clients, false);
+}
+
+const struct bench_table clients_table = { "Each client", NULL, fill_clients };
+
+/* Returns the slowest part. */
+static const struct result_part *add_fairness(struct table *table, const char *label,
+					      const part_list *parts, double fairness)
+{
+	const struct result_part *slowest = parts->items;
+	double most = NAN, best = NAN, worst = NAN;
+
+	for (const struct result_part *part = parts->items; part < parts->items + parts->count;
+	     part++) {
+		const struct io_figures *total = &part->io[IO_TOTAL];
+
+		slowest = total->iops < slowest->io[IO_TOTAL].iops ? part : slowest;
+		most = fmax(most, total->iops);
+		best = fmin(best, total->percentiles_ns[P99]);
+		worst = fmax(worst, total->percentiles_ns[P99]);
+	}
+	table_cell(table, label);
+	table_cell(table, format_count(parts->count).text);
+	table_cell(table, rate_figure(slowest->io[IO_TOTAL].iops).text);
+	table_cell(table, rate_figure(most).text);
+	table_cell(table, percent_figure(fairness).text);
+	table_cell(table, latency_figure(best).text);
+	table_cell(table, latency_figure(worst).text);
+	return slowest;
+}
+
+static const char *const fairness_headings[] = { "LEAST IOPS", "MOST IOPS", "FAIRNESS",
+						 "BEST P99",   "WORST P99", NULL };
+
+/* With one job on each client, its tenants are its clients. */
 static void fill_fairness(struct table *table, const struct result_set *set)
 {
-	begin(table, NULL,
-	      (const char *const[]){ "JOBS", "LEAST IOPS", "MOST IOPS", "FAIRNESS", "BEST P99",
-				     "WORST P99", NULL });
+	begin(table, NULL, (const char *const[]){ "JOBS", NULL });
+	table_right_columns(table, fairness_headings);
 	for (size_t i = 0; i < set->count; i++) {
 		const struct result *result = set->items[i].result;
-		double least = NAN, most = NAN, best = NAN, worst = NAN;
 
-		if (!result->tenants.count)
-			continue;
-		for (size_t k = 0; k < result->tenants.count; k++) {
-			const struct io_figures *total = &result->tenants.items[k].io[IO_TOTAL];
-
-			least = fmin(least, total->iops);
-			most = fmax(most, total->iops);
-			best = fmin(best, total->percentiles_ns[P99]);
-			worst = fmax(worst, total->percentiles_ns[P99]);
-		}
-		table_cell(table, set->items[i].label.text);
-		table_cell(table, format_count(result->tenants.count).text);
-		table_cell(table, rate_figure(least).text);
-		table_cell(table, rate_figure(most).text);
-		table_cell(table, percent_figure(result->fairness).text);
-		table_cell(table, latency_figure(best).text);
-		table_cell(table, latency_figure(worst).text);
+		if (result->tenants.count > result->clients.count)
+			add_fairness(table, set->items[i].label.text, &result->tenants,
+				     result->fairness);
 	}
 }
 
 const struct bench_table fairness_table = {
 	"Tenants", "Fairness is the slowest job's IOPS divided by the fastest job's.", fill_fairness
+};
+
+static void fill_client_fairness(struct table *table, const struct result_set *set)
+{
+	begin(table, NULL, (const char *const[]){ "CLIENTS", NULL });
+	table_right_columns(table, fairness_headings);
+	table_left_column(table, "SLOWEST");
+	for (size_t i = 0; i < set->count; i++) {
+		const struct result *result = set->items[i].result;
+
+		if (result->clients.count)
+			table_cell(table, add_fairness(table, set->items[i].label.text,
+						       &result->clients, result->client_fairness)
+						  ->name);
+	}
+}
+
+const struct bench_table client_fairness_table = {
+	"Clients", "Fairness is the slowest client's IOPS divided by the fastest client's.",
+	fill_client_fairness
 };
 
 static void fill_cpu(struct table *table, const struct result_set *set)

@@ -26,8 +26,9 @@ static void print_table(const struct printing *printing, const struct bench_tabl
 static void print_set(const struct result_set *set, void *context)
 {
 	static const struct bench_table *const tables[] = {
-		&drives_table,	&latency_table,	 &cpu_table,	 &shares_table,
-		&streams_table, &fairness_table, &results_table, &ladder_table,
+		&drives_table,		&latency_table, &cpu_table,
+		&shares_table,		&streams_table, &fairness_table,
+		&client_fairness_table, &results_table, &ladder_table,
 	};
 	const struct ladder *ladder = &set->run->ladder;
 	struct printing *printing = context;
@@ -40,6 +41,9 @@ static void print_set(const struct result_set *set, void *context)
 	for (size_t i = 0; i + 1 < facts.count; i += 2)
 		fprintf(stream, "%-15s %s\n", facts.items[i], facts.items[i + 1]);
 	strings_free(&facts);
+	/* Only the stages tell the target's part of the clients' latency from the network's. */
+	if (set->count && set->items[0].result->clients.count)
+		print_table(printing, &stages_table, set);
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		print_table(printing, tables[i], set);
 	fputs(set->notes.count ? "\n" : "", stream);
@@ -56,4 +60,5 @@ static void print_set(const struct result_set *set, void *context)
 void benchmarks_print_text(FILE *stream, const struct benchmarks *benchmarks, size_t columns)
 {
 	result_sets_show(benchmarks, print_set, &(struct printing){ stream, columns, false });
+	fleet_print_text(stream, benchmarks, columns);
 }

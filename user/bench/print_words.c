@@ -47,6 +47,14 @@ struct sentence set_verdict(const struct result_set *set)
 	return verdict;
 }
 
+const char *rung_words(const char *rung)
+{
+	return !strcmp(rung, RUNG_DRIVE)    ? "one drive"
+	       : !strcmp(rung, RUNG_DRIVES) ? "all drives, without md"
+	       : !strcmp(rung, RUNG_ARRAY)  ? "raw array"
+					    : "file system";
+}
+
 struct listing {
 	struct strings *facts;
 	char value[1024];
@@ -101,15 +109,18 @@ static void list_preparation(struct listing *listing, const struct preparation *
 {
 	if (!done->region_bytes)
 		return;
-	WRITE(listing->value, "%s of %s", bytes_figure((double)done->region_bytes).text,
-	      bytes_figure((double)done->capacity_bytes).text);
+	WRITE(listing->value, "%s", bytes_figure((double)done->region_bytes).text);
+	if (done->capacity_bytes)
+		WRITE(listing->value, " of %s", bytes_figure((double)done->capacity_bytes).text);
 	add_fact(listing, "Region");
 	if (done->preconditionings)
-		WRITE(listing->value, "%s, each writing it twice; that covered %s of the capacity",
-		      counted(done->preconditionings, "time").text,
-		      percent_figure(done->covered_share).text);
+		WRITE(listing->value, "%s, each writing it twice",
+		      counted(done->preconditionings, "time").text);
 	else
 		WRITE(listing->value, "no");
+	if (done->preconditionings && done->capacity_bytes)
+		WRITE(listing->value, "; that covered %s of the capacity",
+		      percent_figure(done->covered_share).text);
 	add_fact(listing, "Preconditioned");
 	WRITE(listing->value, "%s to fill, %s to precondition, %s in tests",
 	      bytes_figure((double)done->fill_bytes).text,
@@ -136,11 +147,18 @@ static void list_tools(struct listing *listing, const struct result_set *set)
 {
 	const struct result *first = set->count ? set->items[0].result : NULL;
 	const struct run *run = set->run;
+	struct strings engines = { 0 };
+	char engine_list[160];
 
+	for (size_t i = 0; i < set->count && run->nvmescope_version[0]; i++)
+		if (set->items[i].result->load.engine[0])
+			strings_add_unique(&engines, set->items[i].result->load.engine);
+	strings_summarize(&engines, engine_list, sizeof(engine_list));
+	strings_free(&engines);
 	WRITE(listing->value, "%s", run->fio_version);
 	if (first && run->nvmescope_version[0] && first->load.engine[0])
 		WRITE(listing->value, " with %s, direct, %s%s; percentiles are of %s latency",
-		      first->load.engine, first->load.is_polled ? "polled" : "not polled",
+		      engine_list, first->load.is_polled ? "polled" : "not polled",
 		      first->load.has_huge_pages ? ", huge pages" : "", first->percentiles_of);
 	add_fact(listing, "Load generator");
 	if (first && !strcmp(run->kind, "ladder"))

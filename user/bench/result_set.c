@@ -28,18 +28,21 @@ static void add_finding(struct result_set *set, const struct finding *like)
 	findings_add(&set->findings, &finding);
 }
 
-static void add_unchecked(struct result_set *set, const char *reason)
+/* `said` holds the notes so far, and the reasons that have been counted. */
+static void add_unchecked(struct result_set *set, GHashTable *said, const char *reason)
 {
 	char line[1200] = "";
 	size_t count = 0;
 
+	if (!g_hash_table_add(said, g_strdup(reason)))
+		return;
 	for (size_t i = 0; i < set->count; i++)
 		count += strings_contain(&set->items[i].result->unchecked, reason);
 	WRITE(line, "Not checked in %zu result%s: %s.", count, count == 1 ? "" : "s", reason);
-	strings_add_unique(&set->notes, line);
+	strings_add(&set->notes, line);
 }
 
-static void add_run(struct result_set *set, const struct run *run)
+static void add_run(struct result_set *set, GHashTable *said, const struct run *run)
 {
 	set->run_count++;
 	for (size_t i = 0; i < run->findings.count; i++)
@@ -50,7 +53,8 @@ static void add_run(struct result_set *set, const struct run *run)
 		if (is_imported(run))
 			WRITE(line, "%s says: ", run->source);
 		WRITE(line, "%s", run->notes.items[i]);
-		strings_add_unique(&set->notes, line);
+		if (g_hash_table_add(said, g_strdup(line)))
+			strings_add(&set->notes, line);
 	}
 }
 
@@ -60,7 +64,7 @@ static void add_result(struct result_set *set, const struct result *result)
 	struct listed_result *item = &set->items[set->count++];
 	const char *slash = strrchr(run->source, '/');
 
-	item->result = result;
+	*item = (struct listed_result){ result, .label = { "" } };
 	if (set->run_count > 1)
 		WRITE(item->label.text, "%s: ", slash ? slash + 1 : run->source);
 	/* All results of a ladder have the same name, so only the heading shows it. */
@@ -75,11 +79,12 @@ static void add_result(struct result_set *set, const struct result *result)
 
 static void fill(struct result_set *set)
 {
+	g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	const struct benchmarks *all = set->benchmarks;
 
 	for (size_t i = 0; i < all->runs.count; i++)
 		if (result_set_has_run(set, &all->runs.items[i]))
-			add_run(set, &all->runs.items[i]);
+			add_run(set, said, &all->runs.items[i]);
 	for (size_t i = 0; i < all->results.count; i++)
 		if (result_set_has_run(set, &all->runs.items[all->results.items[i].run]))
 			add_result(set, &all->results.items[i]);
@@ -90,7 +95,7 @@ static void fill(struct result_set *set)
 			if (!findings_find(&set->findings, result->findings.items[k].id))
 				add_finding(set, &result->findings.items[k]);
 		for (size_t k = 0; k < result->unchecked.count; k++)
-			add_unchecked(set, result->unchecked.items[k]);
+			add_unchecked(set, said, result->unchecked.items[k]);
 	}
 }
 
@@ -105,7 +110,7 @@ void result_sets_show(const struct benchmarks *benchmarks,
 		if (is_imported(set.run) && has_shown_imported)
 			continue;
 		has_shown_imported |= is_imported(set.run);
-		set.items = g_new0(struct listed_result, benchmarks->results.count);
+		set.items = g_new(struct listed_result, benchmarks->results.count);
 		fill(&set);
 		show(&set, context);
 		g_free(set.items);

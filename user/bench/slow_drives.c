@@ -8,8 +8,6 @@
 #include "bench/verdicts.h"
 #include "util/units.h"
 
-#define LEAST_SHARE_OF_PEERS 0.8
-
 double result_best_iops(const struct result *result)
 {
 	double best = result->io[IO_TOTAL].iops;
@@ -25,7 +23,7 @@ bool result_read_blanks(const struct result *result)
 	return result && findings_find(&result->findings, "blank-drive");
 }
 
-static const struct run_drive *drive_of(const struct run *run, const struct result *result)
+const struct run_drive *result_drive(const struct run *run, const struct result *result)
 {
 	for (size_t i = 0; i < run->drives.count && !strcmp(result->rung, RUNG_DRIVE); i++)
 		if (!strcmp(run->drives.items[i].device, result->target))
@@ -69,8 +67,7 @@ static void add_slow_finding(struct run *run, const struct run_drive *drive,
 	findings_add(&run->findings, &finding);
 }
 
-/* Whether something other than the drive accounts for its rate. */
-static bool has_other_bottleneck(const struct result *result)
+bool result_has_other_bottleneck(const struct result *result)
 {
 	return !result->is_finished || result_is_submitter_bound(result) ||
 	       result_starves_drives(result) || findings_find(&result->findings, "other-io") ||
@@ -93,14 +90,14 @@ static void compare_with_peers(struct benchmarks *benchmarks, const struct resul
 			       double *rates, struct strings *compared)
 {
 	struct run *run = benchmarks->runs.items;
-	const struct run_drive *drive = drive_of(run, result);
+	const struct run_drive *drive = result_drive(run, result);
 	size_t count = 0;
 	double peers_iops;
 
 	for (size_t i = 0; i < benchmarks->results.count; i++) {
 		const struct result *other = &benchmarks->results.items[i];
 
-		if (are_peers(run, drive, drive_of(run, other)) &&
+		if (are_peers(run, drive, result_drive(run, other)) &&
 		    is_comparable_with(other, result))
 			rates[count++] = result_best_iops(other);
 	}
@@ -108,7 +105,7 @@ static void compare_with_peers(struct benchmarks *benchmarks, const struct resul
 		return;
 	peers_iops = median_of(rates, count);
 	if (result_best_iops(result) < peers_iops * LEAST_SHARE_OF_PEERS) {
-		if (has_other_bottleneck(result))
+		if (result_has_other_bottleneck(result))
 			return;
 		if (!has_slow_finding(run, drive->device))
 			add_slow_finding(run, drive, result, peers_iops, count);

@@ -174,8 +174,8 @@ static int make_file(struct bench_target *target, struct error *error)
 
 static int open_device(struct bench_target *target, const char *path, struct error *error)
 {
-	int fd =
-		open(path, (target->may_write ? O_RDWR | O_EXCL : O_RDONLY) | O_DIRECT | O_CLOEXEC);
+	bool is_written = target->may_write && !target->clients.count;
+	int fd = open(path, (is_written ? O_RDWR | O_EXCL : O_RDONLY) | O_DIRECT | O_CLOEXEC);
 
 	if (fd < 0)
 		return error_set(error, -errno, "cannot-read", "cannot open %s: %s", path,
@@ -203,6 +203,7 @@ void bench_target_close(struct bench_target *target)
 	for (size_t i = 0; i < target->fds.count; i++)
 		close(target->fds.items[i]);
 	g_free(target->fds.items);
+	g_free(target->clients.items);
 	g_free(target->disks.items);
 	strings_free(&target->drives);
 	selection_free(&target->selection);
@@ -243,8 +244,8 @@ bool bench_target_is_blank(const struct bench_target *target)
 	int blank = 0;
 
 	for (uint64_t i = 0; i < SAMPLE_BLOCKS; i++) {
-		if (pread(target->fds.items[0], block, sizeof(block), (off_t)(i * stride)) !=
-		    sizeof(block))
+		if (!target->fds.count || pread(target->fds.items[0], block, sizeof(block),
+						(off_t)(i * stride)) != sizeof(block))
 			return false;
 		blank += !block[0] && !memcmp(block, block + 1, sizeof(block) - 1);
 	}

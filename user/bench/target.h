@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * What fio runs on: a file of our own, a device, or several drives at once. fio reaches it through
- * our descriptors, so a name that passes to another device cannot redirect its I/O.
+ * our descriptors, so a name that passes to another device cannot redirect its I/O. With clients,
+ * fio runs on those; the rest then describes the device that this node exports to them, if any.
  */
 #pragma once
 
@@ -9,7 +10,7 @@
 #include "sys/selection.h"
 #include "sys/volume.h"
 
-#include "bench/result.h"
+#include "bench/fio_client.h"
 
 #define REGION_UNIT_BYTES (1ULL << 20)
 
@@ -21,6 +22,7 @@ struct bench_target {
 	uint64_t capacity_bytes; /* of the file system, or of the smallest device */
 	uint64_t region_bytes;	 /* the file's size, or how much of the device is used */
 	LIST_OF(int) fds;
+	client_list clients;
 
 	/* NULL and empty on a file system that has no block device. The disks are the host's. */
 	const struct disk *top;

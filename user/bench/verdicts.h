@@ -4,6 +4,8 @@
 
 #include "bench/run.h"
 
+#define LEAST_SHARE_OF_PEERS 0.8
+
 /* Adds a finding for each drive that is well behind its peers under the same load. */
 void verdict_on_drives(struct benchmarks *benchmarks);
 /* Sets the run's ladder. Call it after verdict_on_drives(). */
@@ -16,3 +18,7 @@ const char *limit_words(const char *limit);
 double result_best_iops(const struct result *result);
 /* Whether the result read a device that was mostly never written. False for NULL. */
 bool result_read_blanks(const struct result *result);
+/* The drive that it read alone, or NULL. */
+const struct run_drive *result_drive(const struct run *run, const struct result *result);
+/* Whether something other than the drive accounts for its rate. */
+bool result_has_other_bottleneck(const struct result *result);

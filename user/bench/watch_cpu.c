@@ -71,11 +71,18 @@ void watch_judge_cpu(const struct watch *watch, struct measured_span window,
 		check_skip(
 			checking, CHECK_CPU,
 			"the run was too short to measure the machine, so the CPU figures are fio's own");
+	} else if (result->clients.count) {
+		measure(first, last, cpu);
+		cpu->other_user_cores = NAN;
+		result_set_cpu_cost(result, cpu->host_cores, window.ios / cpu->window_s);
+		check_skip(checking, CHECK_CPU,
+			   "fio's CPU time is the clients', and the machine's is the target's");
 	} else {
 		measure(first, last, cpu);
 		result_set_cpu_cost(result, fmax(cpu->host_cores, cpu->fio_cores),
 				    window.ios / cpu->window_s);
 		check(checking);
 	}
-	check_submitter(checking);
+	if (!result->clients.count)
+		check_submitter(checking);
 }

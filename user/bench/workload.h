@@ -3,14 +3,20 @@
 #pragma once
 
 #include "bench/result.h"
+#include "util/clock.h"
 #include "util/error.h"
 
 #define WORKLOAD_FILE_VERSION 1
-#define MAX_STREAMS 8
+#define MAX_WORKLOADS 4096 /* of one file */
+#define MAX_STREAMS 64
+#define MAX_DEPTH 4096
 #define MAX_JOBS 1024
 #define MAX_REPEATS 100
 #define MAX_BLOCK_BYTES (64ULL << 20)
+#define SECTOR_BYTES 512
 #define WORKLOAD_NAME_SIZE 64
+#define WORKLOAD_LEAST_TIME_NS (100 * NS_PER_MS)
+#define WORKLOAD_MAX_TIME_NS (7ULL * 24 * 3600 * NS_PER_S)
 
 enum pattern {
 	PATTERN_READ,
@@ -33,6 +39,13 @@ struct stream {
 	uint64_t fsync, fdatasync; /* after this many writes; 0 is never */
 	uint64_t flow;		   /* its weight among the streams */
 	uint64_t rate_iops;	   /* of each job; 0 is no limit */
+
+	/* Only fio's job files set the rest. `block_bytes` is then the largest size. */
+	uint64_t jobs;	     /* 0 for the workload's */
+	uint64_t span_bytes; /* how much of the target its jobs use together; 0 for all */
+	const char *engine;  /* NULL for the run's */
+	/* Checked lines for the job file, or NULL. They are never freed. */
+	const char *options, *engine_options;
 };
 
 struct workload {
@@ -48,7 +61,9 @@ typedef LIST_OF(struct workload) workload_list;
 /* Appends an empty workload. The caller frees `items` with g_free(). */
 struct workload *workloads_add(workload_list *workloads);
 void workloads_add_built_in(workload_list *workloads);
-int workloads_add_file(workload_list *workloads, const char *path, struct error *error);
+/* The file is in our format, or is a job file of fio. `notes` gets what was overridden in it. */
+int workloads_add_file(workload_list *workloads, const char *path, struct strings *notes,
+		       struct error *error);
 
 /*
  * Copies the workloads that match one of the shell patterns or categories, grouped by category. A

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Users' workloads. The keys are fio's, but only those that cannot name a file or run a program. */
+/* Users' workloads in our own format. The keys are fio's, but only those that cannot name a file or
+ * run a program. */
 #include <ctype.h>
 #include <errno.h>
 #include <glib.h>
@@ -7,19 +8,19 @@
 #include <string.h>
 #include <strings.h>
 
-#include "bench/workload.h"
+#include "bench/workload_fio.h"
 #include "util/array_size.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/ini.h"
 #include "util/parse.h"
 
-#define SECTOR_BYTES 512
-#define MAX_TIME_NS (7ULL * 24 * 3600 * NS_PER_S)
+#define MAX_OWN_STREAMS 7
 #define NO_SHARE UINT64_MAX
 
 struct reading {
 	workload_list *workloads;
+	size_t first;		   /* of the file's */
 	struct workload *workload; /* of the present section, or NULL */
 	struct stream *stream;	   /* likewise */
 	struct strings keys;	   /* already seen in this section */
@@ -42,7 +43,7 @@ static const struct setting {
 	uint64_t least, most;
 } settings[] = {
 	{ "bs", OF_STREAM(block_bytes), SIZE, SECTOR_BYTES, MAX_BLOCK_BYTES },
-	{ "iodepth", OF_STREAM(depth), NUMBER, 1, 4096 },
+	{ "iodepth", OF_STREAM(depth), NUMBER, 1, MAX_DEPTH },
 	{ "rwmixread", OF_STREAM(read_percent), NUMBER, 0, 100 },
 	{ "fsync", OF_STREAM(fsync), NUMBER, 0, 1000000 },
 	{ "fdatasync", OF_STREAM(fdatasync), NUMBER, 0, 1000000 },
@@ -50,8 +51,8 @@ static const struct setting {
 	{ "rate_iops", OF_STREAM(rate_iops), NUMBER, 1, 100000000 },
 	{ "numjobs", OF_WORKLOAD(jobs), NUMBER, 1, MAX_JOBS },
 	{ "repeats", OF_WORKLOAD(repeats), NUMBER, 1, MAX_REPEATS },
-	{ "runtime", OF_WORKLOAD(runtime_ns), TIME, 100 * NS_PER_MS, MAX_TIME_NS },
-	{ "ramp_time", OF_WORKLOAD(ramp_ns), TIME, 100 * NS_PER_MS, MAX_TIME_NS },
+	{ "runtime", OF_WORKLOAD(runtime_ns), TIME, WORKLOAD_LEAST_TIME_NS, WORKLOAD_MAX_TIME_NS },
+	{ "ramp_time", OF_WORKLOAD(ramp_ns), TIME, WORKLOAD_LEAST_TIME_NS, WORKLOAD_MAX_TIME_NS },
 };
 
 /* Names become file names and fio's section headings. */
@@ -70,13 +71,17 @@ static int take_name(char *to, size_t size, const char *text, struct error *erro
 			text, size - 1);
 	text_copy(to, length + 1, text);
 	if (!strcasecmp(to, "global"))
-		return error_set(error, -EINVAL, "bad-workload",
-				 "there is no [global]: give each workload its own settings");
+		return error_set(
+			error, -EINVAL, "bad-workload",
+			"only a job file of fio has [global], and that has no version, category or repeats");
 	return 0;
 }
 
 static int begin_workload(struct reading *reading, const char *name, struct error *error)
 {
+	if (reading->workloads->count - reading->first == MAX_WORKLOADS)
+		return error_set(error, -EFBIG, "too-many-entries", "there are over %d workloads",
+				 MAX_WORKLOADS);
 	for (size_t i = 0; i < reading->workloads->count; i++)
 		if (!strcasecmp(reading->workloads->items[i].name, name))
 			return error_set(error, -EINVAL, "given-twice",
@@ -99,9 +104,9 @@ static int begin_stream(struct reading *reading, const char *name, struct error 
 	struct workload *workload = reading->workload;
 	int code;
 
-	if (workload->stream_count == MAX_STREAMS - 1)
+	if (workload->stream_count == MAX_OWN_STREAMS)
 		return error_set(error, -EINVAL, "bad-workload",
-				 "a workload has at most %d streams", MAX_STREAMS - 1);
+				 "a workload has at most %d streams", MAX_OWN_STREAMS);
 	if (!workload->stream_count)
 		workload->streams[MAX_STREAMS - 1] = workload->streams[0];
 	reading->stream = &workload->streams[workload->stream_count++];
@@ -241,16 +246,22 @@ static int complete(struct workload *workload, const char *path, struct error *e
 	return 0;
 }
 
-int workloads_add_file(workload_list *workloads, const char *path, struct error *error)
+bool workload_key_is_ours(const char *key)
 {
-	struct reading reading = { .workloads = workloads };
-	size_t first = workloads->count;
-	g_autofree char *text = NULL;
-	int code = file_read_text(path, &text, error);
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
+		if (!strcmp(key, settings[i].key))
+			return true;
+	return !strcmp(key, "version") || !strcmp(key, "category") || !strcmp(key, "rw");
+}
 
-	if (code)
-		return code;
-	code = ini_read(text, path, take_line, &reading, error);
+static int add_own(workload_list *workloads, const char *whole, const char *path,
+		   struct error *error)
+{
+	size_t first = workloads->count;
+	struct reading reading = { .workloads = workloads, .first = first };
+	g_autofree char *text = g_strdup(whole);
+	int code = ini_read(text, path, take_line, &reading, error);
+
 	strings_free(&reading.keys);
 	if (code)
 		return code;
@@ -262,5 +273,37 @@ int workloads_add_file(workload_list *workloads, const char *path, struct error 
 		if (code)
 			return code;
 	}
+	return 0;
+}
+
+/* A file that fits both formats is ours, whose sections run one after the other. */
+int workloads_add_file(workload_list *workloads, const char *path, struct strings *notes,
+		       struct error *error)
+{
+	bool is_named_fio = g_str_has_suffix(path, ".fio") || g_str_has_suffix(path, ".job");
+	size_t first = workloads->count;
+	g_autofree char *text = NULL;
+	int code = file_read_text(path, &text, error);
+	enum workload_format format;
+	struct error note;
+
+	if (code)
+		return code;
+	format = workload_format_of(text);
+	if (format == FORMAT_FIO)
+		return workloads_add_fio(workloads, text, path, notes, error);
+	code = add_own(workloads, text, path, error);
+	if (format == FORMAT_OURS || !is_named_fio)
+		return code;
+	if (code) {
+		workloads->count = first;
+		return workloads_add_fio(workloads, text, path, notes, error);
+	}
+	error_set_text(
+		&note,
+		"%.80s has nothing that only fio's job files have, so each section is a workload of its own. With a [global], they run at once.",
+		path);
+	if (workloads->count > first + 1)
+		strings_add(notes, note.text);
 	return 0;
 }

@@ -4,19 +4,15 @@
 
 #include <stdio.h>
 
-#include "bench/print.h"
+#include "report/bench_page.h"
 
-/* A chart with one bar for each result. */
-struct bar_chart {
-	const char *caption;
-	const char *keys[2]; /* the two parts of a bar; NULL if bars have one part */
-	/* Sets the parts; NAN leaves the result out. */
-	void (*measure)(const struct result *result, double parts[2]);
-	struct figure (*format)(double value);
-};
-
-bool bar_chart_has_rows(const struct bar_chart *chart, const struct result_set *set);
-void chart_bars(FILE *stream, const struct bar_chart *chart, const struct result_set *set);
+/* The best valid figures of the set. */
+void chart_headlines(FILE *stream, const struct result_set *set);
+/* A row for each result, in groups that fold: by category, or by the load or rung. */
+void chart_workloads(FILE *stream, const struct result_set *set);
+void chart_cpu(FILE *stream, const struct result_set *set);
+bool set_has_ratios(const struct result_set *set);
+void chart_ratios(FILE *stream, const struct result_set *set);
 void chart_tails(FILE *stream, const struct result_set *set);
 
 /* A curve for each load that was run at several depths. */

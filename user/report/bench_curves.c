@@ -11,11 +11,10 @@
 #define MAX_CURVES 8 /* the number of colours; further curves get another chart */
 #define MAX_POINTS 32
 #define MAX_TICKS 8
-#define MAX_MARKS 12
-#define KEY_HEIGHT 14
-#define KEYS_PER_LINE 3
+#define MAX_MARKS 10
+#define WIDTH 380 /* about a phone's, so that the text keeps its size there */
 
-static const struct box plot = { 56, 10, HALF_WIDTH - 76, 190 };
+static const struct box plot = { 56, 10, WIDTH - 68, 170 };
 
 struct curve {
 	char name[128];
@@ -165,10 +164,7 @@ static void draw_axes(FILE *stream, const struct axes *axes, const struct measur
 static void draw_curve(FILE *stream, const struct curves *curves, size_t index,
 		       const struct axes *axes, const struct measure *measure)
 {
-	static const char *const keys[MAX_CURVES] = { "key s0", "key s1", "key s2", "key s3",
-						      "key s4", "key s5", "key s6", "key s7" };
 	const struct curve *curve = &curves->items[index];
-	size_t line = index / KEYS_PER_LINE;
 	char pen = 'M';
 
 	fprintf(stream, "<path class=\"line s%zu\" d=\"", index);
@@ -191,26 +187,25 @@ static void draw_curve(FILE *stream, const struct curves *curves, size_t index,
 			     measure->format(measure->of(point)).text);
 		fputs("</circle>\n", stream);
 	}
-	svg_text(stream, plot.x + (double)(index % KEYS_PER_LINE) * plot.width / KEYS_PER_LINE,
-		 plot.y + plot.height + 44 + (double)line * KEY_HEIGHT, keys[index], curve->name);
 }
 
 static void draw(FILE *stream, const struct curves *curves, const struct measure *measure)
 {
 	struct axes axes = fit(curves, measure);
-	size_t key_lines = (curves->count + KEYS_PER_LINE - 1) / KEYS_PER_LINE;
+	const char *names[MAX_CURVES + 1] = { 0 };
 
-	svg_begin(stream, HALF_WIDTH, plot.y + plot.height + 38 + (double)key_lines * KEY_HEIGHT,
-		  measure->caption);
+	svg_begin(stream, WIDTH, plot.y + plot.height + 34, measure->caption);
 	draw_axes(stream, &axes, measure, curves->is_by_jobs ? "jobs" : "queue depth per job");
-	if (is_drawn(curves->ideal)) {
+	if (is_drawn(curves->ideal))
 		fprintf(stream, "<path class=\"line dashed s5\" d=\"M%.0f %.1fh%.0f\"/>\n", plot.x,
 			up(&axes, curves->ideal), plot.width);
-		svg_text(stream, plot.x + 6, up(&axes, curves->ideal) + 13, "key s5", "ideal");
-	}
-	for (size_t i = 0; i < curves->count; i++)
+	for (size_t i = 0; i < curves->count; i++) {
 		draw_curve(stream, curves, i, &axes, measure);
-	svg_end(stream);
+		names[i] = curves->items[i].name;
+	}
+	fputs("</svg>\n", stream);
+	page_legend(stream, names);
+	fputs("</figure>\n", stream);
 }
 
 static bool differ_only_in_depth(const struct result *a, const struct result *b)
@@ -277,24 +272,22 @@ void chart_depths(FILE *stream, const struct result_set *set)
 
 void chart_ladder(FILE *stream, const struct result_set *set)
 {
-	static const char *const rungs[][2] = { { RUNG_DRIVE, "one drive" },
-						{ RUNG_DRIVES, "all drives, without md" },
-						{ RUNG_ARRAY, "raw array" },
-						{ RUNG_FILESYSTEM, "file system" } };
+	static const char *const rungs[] = { RUNG_DRIVE, RUNG_DRIVES, RUNG_ARRAY, RUNG_FILESYSTEM };
 	struct curves curves = { .is_by_jobs = true, .ideal = set->run->ladder.ideal_iops };
 
 	for (size_t i = 0; i < ARRAY_SIZE(rungs); i++) {
 		struct curve *curve = &curves.items[curves.count];
 
 		for (size_t k = 0; k < set->count; k++)
-			if (!strcmp(set->items[k].result->rung, rungs[i][0]))
+			if (!strcmp(set->items[k].result->rung, rungs[i]))
 				add_point(&curves, curve, set->items[k].result);
 		if (curve->count)
-			WRITE(curve->name, "%s", rungs[i][1]);
+			WRITE(curve->name, "%s", rung_words(rungs[i]));
 		curves.count += curve->count > 0;
 	}
 	draw(stream, &curves,
-	     &(struct measure){ "IOPS against jobs", iops_of, rate_figure, false });
+	     &(struct measure){ "IOPS against jobs; the dashed line is the ideal", iops_of,
+				rate_figure, false });
 	curves.ideal = 0;
 	draw(stream, &curves,
 	     &(struct measure){ "Mean latency against jobs", mean_of, latency_figure, true });

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: MIT
+/*
+ * `bench serve`: the client's side of a run that writes. It checks the device as `bench run` does,
+ * holds it exclusively, and starts a fio server that alone has a link to it by its token.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "bench/cmd.h"
+#include "bench/cmd_write_check.h"
+#include "plan/cmd_full_read.h"
+#include "util/auto_close.h"
+#include "util/signals.h"
+
+#define NOT_RUNNABLE 127
+#define POLL_NS (100 * NS_PER_MS)
+
+struct serve_options {
+	char address[sizeof(((struct fio_client *)NULL)->address)];
+	bool wipes;
+};
+
+struct server {
+	const char *address;
+	int device;
+	char *dir;
+	struct path link;
+	struct child child;
+	bool made_socket; /* its address is a path that was not there before */
+};
+
+static int check_device(struct invocation *invocation, bool wipes, struct candidate *candidate)
+{
+	struct error *error = &invocation->error;
+	const char *path = invocation->operands.items[0];
+	int result = drive_find(path, &candidate->drive, error);
+	struct token token;
+
+	candidate->may_hold_data = true;
+	if (result)
+		return result;
+	result = write_check_drive(candidate, error);
+	if (result)
+		return result;
+	if (!invocation->token)
+		return error_set(error, -EPERM, "needs-token", "%s",
+				 bench_claim_offer(candidate->drive.node).text);
+	candidate->may_hold_data = wipes;
+	token = token_of(TOKEN_PURPOSE, candidate, 1);
+	result = bench_check_contents_and_token(candidate, &token, invocation->token, error);
+	if (result)
+		return result;
+	result = read_in_full(candidate, 1, candidate->drive.size_bytes, error);
+	return result ? result : write_check_again(candidate, error);
+}
+
+/* Its connections and jobs stay in its process group, and all inherit the device. */
+static _Noreturn void become_server(const struct server *server, pid_t parent)
+{
+	const struct path address = path_of("--server=%s", server->address);
+	sigset_t none;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	signal(SIGPIPE, SIG_DFL);
+	if (!prctl(PR_SET_PDEATHSIG, SIGKILL) && getppid() == parent && setsid() >= 0 &&
+	    !chdir(server->dir) && !fcntl(server->device, F_SETFD, 0) &&
+	    dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)
+		execlp("fio", "fio", "--alloc-size=65536", address.text, NULL);
+	_exit(NOT_RUNNABLE);
+}
+
+static bool remove_all(const void *context)
+{
+	const struct server *server = context;
+
+	kill(-server->child.pid, SIGKILL);
+	if (server->made_socket)
+		unlink(server->address + strlen("sock:"));
+	unlink(server->link.text);
+	return !rmdir(server->dir);
+}
+
+/* The server is not reaped until its group has been killed, so that its number is not used again.
+ */
+static bool has_ended(const struct server *server)
+{
+	siginfo_t info = { 0 };
+
+	return waitid(P_PID, (id_t)server->child.pid, &info, WEXITED | WNOHANG | WNOWAIT) ||
+	       info.si_pid;
+}
+
+static int supervise(struct server *server, struct error *error)
+{
+	struct watchdog watchdog;
+	int result = watchdog_start(&watchdog, WATCHDOG_NEVER, remove_all, server, error);
+
+	while (!result && !signals_stop_requested() && !has_ended(server))
+		signals_wait(clock_ns(CLOCK_MONOTONIC) + POLL_NS, -1);
+	if (result)
+		remove_all(server);
+	else
+		watchdog_stop(&watchdog);
+	while (child_is_running(&server->child))
+		signals_wait(clock_ns(CLOCK_MONOTONIC) + POLL_NS, -1);
+	if (!result && !signals_stop_requested())
+		return error_set(error, -EIO, "fio-failed", "the fio server ended with status %d",
+				 server->child.status);
+	return result;
+}
+
+static int run_server(struct server *server, const char *token, struct error *error)
+{
+	g_autofree char *dir = g_dir_make_tmp("nvmescope-serve-XXXXXX", NULL);
+	g_autofree char *name = g_ascii_strdown(token, -1);
+	pid_t parent = getpid();
+	int result;
+
+	if (!dir)
+		return error_set(error, -EIO, "cannot-write", "cannot make a directory in %s",
+				 g_get_tmp_dir());
+	server->dir = dir;
+	server->link = path_of("%s/" SERVED_LINK_PREFIX "%s", dir, name);
+	server->made_socket = g_str_has_prefix(server->address, "sock:") &&
+			      access(server->address + strlen("sock:"), F_OK);
+	signals_catch();
+	server->child.pid =
+		symlink(path_of("/proc/self/fd/%d", server->device).text, server->link.text)
+			? -1
+			: fork();
+	if (!server->child.pid)
+		become_server(server, parent);
+	if (server->child.pid > 0)
+		return supervise(server, error);
+	result = error_set(error, -errno, "cannot-run-program", "cannot start fio in %s: %s", dir,
+			   strerror(errno));
+	unlink(server->link.text);
+	rmdir(dir);
+	return result;
+}
+
+static int serve(struct invocation *invocation, void *own)
+{
+	const struct serve_options *options = own;
+	struct error *error = &invocation->error, line;
+	struct candidate candidate = { 0 };
+	auto_close int device = -1;
+	int result;
+
+	if (!child_is_installed("fio"))
+		return error_set(error, -ENOENT, "program-missing",
+				 "fio is not installed, or not in PATH");
+	result = check_device(invocation, options->wipes, &candidate);
+	if (result)
+		return result;
+	device = open(candidate.drive.node, O_RDWR | O_EXCL | O_CLOEXEC);
+	if (device < 0)
+		return error_set(error, -errno, "device-in-use", "cannot open %s exclusively: %s",
+				 candidate.drive.node, strerror(errno));
+	error_set_text(
+		&line,
+		"serving %s on %s until Ctrl-C; fio runs the jobs and commands of anyone who connects",
+		candidate.drive.node, options->address);
+	say(line.text);
+	return run_server(&(struct server){ options->address, device, .dir = NULL },
+			  invocation->token, error);
+}
+
+static int parse_address(const struct option_value *value, struct error *error)
+{
+	return fio_address_parse(value->text, value->field,
+				 sizeof(((struct serve_options *)NULL)->address), error);
+}
+
+/* fio has no authentication, so there is no default. */
+static int check(struct invocation *invocation, void *own)
+{
+	const struct serve_options *options = own;
+
+	if (invocation->token && !options->address[0])
+		return error_set(
+			&invocation->error, -EINVAL, "missing-option",
+			"--listen is needed: an address that only trusted hosts can reach");
+	return 0;
+}
+
+#define OPTIONS_TYPE struct serve_options
+static const struct option_row option_rows[] = {
+	OPT_CUSTOM("listen", address, "ADDRESS", parse_address,
+		   "where fio listens: HOST, HOST:PORT or sock:PATH"),
+	OPT_TOKEN("agree to the writes; run without --token to see the token"),
+	OPT_FLAG("wipe", wipes, "overwrite a device that holds data; that data is lost"),
+	{ 0 },
+};
+
+const struct command bench_serve_verb = {
+	.name = "serve",
+	.summary = "let 'bench run --clients' write to a device through this host",
+	.description =
+		"Checks that DEVICE may be overwritten, holds it, and runs a fio server until it\n"
+		"is stopped. A run that only reads needs just 'fio --server'. Whoever can reach\n"
+		"a fio server can run commands as its user.\n",
+	.examples =
+		"  sudo nvmescope bench serve /dev/nvme1n1 --listen 10.0.0.5 --token 3f9c01d2e4b7\n",
+	.options = option_rows,
+	.operands = "DEVICE",
+	.least = 1,
+	.most = 1,
+	.size = sizeof(struct serve_options),
+	.check = check,
+	.run = serve,
+};

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* The hosts whose fio servers load one target together. They are the target's clients. */
+#pragma once
+
+#include "bench/result.h"
+#include "util/error.h"
+
+#define MAX_CLIENTS 1024
+#define CLIENT_PATH_BYTES 256
+/*
+ * With a token after it, the link to the device in the working directory of the fio server that
+ * `bench serve` starts. No other server has it, so no other can be made to write.
+ */
+#define SERVED_LINK_PREFIX "nvmescope-device-"
+
+struct fio_client {
+	char name[160];		      /* as the user gave it */
+	char address[200];	      /* as fio takes it: "ip:HOST,PORT" or "sock:PATH" */
+	char path[CLIENT_PATH_BYTES]; /* of the target on that host; empty until it is chosen */
+};
+typedef LIST_OF(struct fio_client) client_list;
+
+/* HOST, HOST:PORT, [IPV6]:PORT or sock:PATH, and fio's own [ip:|ip6:]HOST,PORT. */
+int fio_address_parse(const char *text, char *address, size_t size, struct error *error);
+/*
+ * Adds clients, each ADDRESS or ADDRESS=PATH. Commas, spaces or lines separate them. The caller
+ * frees `items` with g_free().
+ */
+int clients_add_text(client_list *clients, char *text, struct error *error);
+/* The same for a file's text, which may have comments. */
+int clients_add_file(client_list *clients, const char *path, struct error *error);
+/* Refuses a path that fio would not take as the name of one file. */
+int client_set_path(struct fio_client *client, const char *path, struct error *error);
