@@ -102,11 +102,6 @@ unexpected_findings() {
 # bats test_tags=long
 @test "all 53 workloads run on XFS over RAID-10, and the drives and the tracer count what fio does" {
 	run -0 --separate-stderr guest lab_all_workloads
-	# A stall of the emulator or the file system's own I/O can spoil a window of 300 ms, but not twice.
-	if unexpected_findings | grep -E '^(not-finished|other-io):' | sed 's/^/# once more, after /' | grep . >&3; then
-		guest lab_reset
-		run -0 --separate-stderr guest lab_all_workloads
-	fi
 	assert_equal "$(unexpected_findings)" ''
 	assert_output 53
 	assert_regex "${stderr_lines[2]}" 'writes 8.00MiB to fill a temporary file .* and 96.0MiB to precondition it 6 times'
@@ -125,8 +120,8 @@ unexpected_findings() {
 		and any(.tuning[]; . == {name: "scheduler", value: "none"})
 		and (.preparation | .preconditionings == 6 and .precondition_bytes == 12 * .region_bytes
 			and (.covered_share - .region_bytes / .capacity_bytes | fabs) < 1e-5)'
-	assert_equal "$(sed -n 's/^<h2>\(.*\)<.*/\1/p' "$OUT/page.html" | paste -sd ,)" \
-		'Findings,Throughput,Effect of queue depth,Latency,CPU efficiency,Mixes,Tenants,Results,Drives,Settings,Notes, and what was not checked'
+	assert_equal "$(sed -n 's/^<summary>\([a-z]*\) <span>\([0-9]*\) result.*/\1 \2/p' "$OUT/page.html" | paste -sd ,)" \
+		'general 20,ai 5,database 13,htap 8,vdi 6,mix 1'
 }
 
 lab_mix() {
@@ -289,7 +284,7 @@ lab_ladder() {
 	run guest lab_ladder --engine libaio --html "$OUT/ladder.html"
 	assert_bench '.runs[0].ladder | .limit == "submitter" and (.evidence | test("no CPU time to spare.* through the file system"))
 		and (.ideal_iops / .one_drive_iops - 4 | fabs) < 0.001 and [.steps[].jobs] == [1, 2]'
-	run -0 grep -c -e '<h2>Ladder' -e '<h2>Ratio to one drive' "$OUT/ladder.html"
+	run -0 grep -c -e '<h2>Ladder' -e '<summary>Ratio to one drive' "$OUT/ladder.html"
 	assert_output 2
 }
 
