@@ -6,21 +6,21 @@ pick() {
 	picked=${*:$((seed / 65536 % $# + 1)):1}
 }
 
-# Each is "what the job must be|its options". A job can be: any, async, writes, plain (writes, with one
-# job and no other verify), or timed.
+# Each is "what the job must be|its options". fio_feature_fits has the conditions. fio 3.33 hangs on
+# syncs with offload or if a spin outlasts the think time, and crashes on syncs with a Poisson rate.
 FIO_FEATURES=(
 	'writes|--fsync=1' 'writes|--fsync=16' 'writes|--fdatasync=1' 'writes|--fdatasync=8' 'writes|--sync_file_range=write:4'
 	'writes|--end_fsync=1' 'writes|--fsync_on_close=1' 'writes|--sync=1'
 	'plain|--verify=crc32c' 'plain|--verify=md5 --do_verify=0' 'plain|--verify=crc32c --verify_backlog=8'
 	'plain|--verify=crc32c --verify_async=2' 'plain|--verify=pattern --verify_pattern=0xa5' 'plain|--verify_pattern=0x5a'
 	'plain|--verify=null --verify_only' 'plain|--verify=null --experimental_verify=1'
-	'any|--thinktime=500' 'any|--thinktime=2ms --thinktime_blocks=16' 'any|--thinktime=300 --thinktime_spin=200'
+	'any|--thinktime=500' 'any|--thinktime=2ms --thinktime_blocks=16' 'any|--thinktime=400ms --thinktime_blocks=100 --thinktime_spin=200'
 	'any|--thinktime=20ms --thinktime_iotime=10ms'
-	'any|--rate_iops=800' 'any|--rate_iops=300,900' 'any|--rate_iops=1000 --rate_process=poisson'
+	'any|--rate_iops=800' 'any|--rate_iops=300,900' 'unsynced|--rate_iops=1000 --rate_process=poisson'
 	'async|--iodepth_batch_submit=4' 'async|--iodepth_batch_submit=0' 'async|--iodepth_batch_complete_min=4'
 	'async|--iodepth_batch_submit=8 --iodepth_batch_complete_max=8' 'async|--iodepth_batch_complete_min=0'
-	'async|--iodepth_low=1' 'async|--serialize_overlap=1' 'async|--latency_target=2ms --latency_window=20ms'
-	'any|--gtod_reduce=1' 'any|--disable_lat=1' 'any|--disable_clat=1' 'any|--lat_percentiles=1 --clat_percentiles=0'
+	'async|--iodepth_low=1' 'async|--serialize_overlap=1' 'async|--latency_target=5s --latency_window=20ms'
+	'any|--gtod_reduce=1' 'any|--disable_lat=1' 'any|--disable_clat=1' 'alone|--lat_percentiles=1 --clat_percentiles=0'
 	'any|--unified_rw_reporting=1' 'any|--unified_rw_reporting=both' 'any|--kb_base=1000 --unit_base=1'
 	'any|--bssplit=4k/80:16k/20' 'any|--lockfile=exclusive' 'any|--startdelay=30ms' 'any|--thread' 'any|--continue_on_error=all'
 	'timed|--ramp_time=30ms'
@@ -36,7 +36,9 @@ FIO_LAYOUTS=('' '' '' '--numjobs=2' '--numjobs=3 --group_reporting'
 fio_feature_fits() {
 	case $1 in
 	async) ((depth > 1)) ;;
-	writes) [[ $pattern == *@(write|rw) ]] ;;
+	writes) [[ $pattern == *@(write|rw) && $options != *@(offload|poisson)* ]] ;;
+	unsynced) [[ $options != *sync* ]] ;;
+	alone) [[ $layout != *beside* ]] ;;
 	plain) [[ $pattern == *@(write|rw) && -z $layout && $engine != mmap && $options != *verify* && $options != *offload* ]] ;;
 	timed) [[ $length == *runtime* && $options != *verify* ]] ;;
 	esac
@@ -68,7 +70,7 @@ fio_combinations() {
 
 # fio_in_three_formats NAME OPTION...: one run, in NAME.json, NAME.txt and NAME.terse.
 fio_in_three_formats() {
-	fio --output-format=normal,terse,json+ --output="$1.all" "${@:2}" 2>"$1.err" || {
+	timeout -s KILL 60 fio --output-format=normal,terse,json+ --output="$1.all" "${@:2}" 2>"$1.err" || {
 		echo "fio failed: $*: $(cat "$1.err" "$1.all" | grep -m 3 -E '^(fio|verify)')" >&2
 		return 1
 	}

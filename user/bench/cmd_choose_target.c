@@ -70,7 +70,7 @@ static struct error offer_of(const struct bench_target *target)
 		return bench_claim_offer(target->path);
 	error_set_text(
 		&offer,
-		"'nvmescope bench serve' checks the device on each client, and shows the token");
+		"'nvmescope bench serve' on each client shows the token for a run on the node that exports the device");
 	return offer;
 }
 

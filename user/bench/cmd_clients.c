@@ -1,61 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* The target of `bench run --clients`: what each client opens, and what this node can watch. */
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "bench/cmd.h"
+#include "bench/exported.h"
 #include "bench/schema.h"
 #include "plan/write_check.h"
 #include "sys/nvmet.h"
-#include "sys/sysfs.h"
-
-#define UUID_BYTES 40
-
-static bool find_in_subsystem(const char *subsystem, dev_t device, char uuid[UUID_BYTES])
-{
-	const struct path dir = path_of(NVMET_CONFIG "/subsystems/%s/namespaces", subsystem);
-	struct strings namespaces;
-	bool is_found = false;
-
-	sysfs_list(AT_FDCWD, dir.text, &namespaces);
-	for (size_t i = 0; i < namespaces.count && !is_found; i++) {
-		const struct path own = path_of("%s/%s", dir.text, namespaces.items[i]);
-		char path[SYSFS_VALUE_SIZE];
-		uint64_t is_enabled;
-		struct stat status;
-
-		is_found = !sysfs_read_u64(AT_FDCWD, path_of("%s/enable", own.text).text,
-					   &is_enabled) &&
-			   is_enabled &&
-			   !sysfs_read(AT_FDCWD, path_of("%s/device_path", own.text).text, path,
-				       sizeof(path)) &&
-			   !stat(path, &status) && S_ISBLK(status.st_mode) &&
-			   status.st_rdev == device &&
-			   !sysfs_read(AT_FDCWD, path_of("%s/device_uuid", own.text).text, uuid,
-				       UUID_BYTES);
-	}
-	strings_free(&namespaces);
-	return is_found;
-}
-
-/* Whether this node's NVMe target exports the device, and as which namespace. */
-static bool find_export(const char *path, char uuid[UUID_BYTES])
-{
-	struct strings subsystems;
-	bool is_found = false;
-	struct stat status;
-
-	if (stat(path, &status) || !S_ISBLK(status.st_mode))
-		return false;
-	sysfs_list(AT_FDCWD, NVMET_CONFIG "/subsystems", &subsystems);
-	for (size_t i = 0; i < subsystems.count && !is_found; i++)
-		is_found = find_in_subsystem(subsystems.items[i], status.st_rdev, uuid);
-	strings_free(&subsystems);
-	return is_found;
-}
 
 static int read_clients(const struct strings *values, client_list *clients, struct error *error)
 {
@@ -75,7 +28,7 @@ static int read_clients(const struct strings *values, client_list *clients, stru
 }
 
 /* With a token, no client opens anything but what `bench serve` has checked on that host. */
-static int choose_served_paths(struct invocation *invocation, struct bench_target *target)
+static int choose_served_paths(struct invocation *invocation, struct bench_target *target, const char *wwid)
 {
 	g_autofree char *token = g_ascii_strdown(invocation->token, -1);
 
@@ -92,9 +45,8 @@ static int choose_served_paths(struct invocation *invocation, struct bench_targe
 				invocation, "conflicting-options",
 				"with --token, each client uses the device of its 'bench serve': remove =%s",
 				client->path);
-		WRITE(client->path, SERVED_LINK_PREFIX "%s", token);
+		WRITE(client->path, SERVED_LINK, token, wwid);
 	}
-	target->may_write = true;
 	return 0;
 }
 
@@ -119,51 +71,71 @@ static int check_options(struct invocation *invocation, const struct bench_optio
 		return command_refuse_usage(
 			invocation, "conflicting-options",
 			"with --clients, --wipe belongs to 'nvmescope bench serve' on each client");
-	if (!is_exported && !options->request.size_bytes &&
-	    (invocation->token || options->request.size_share > 0))
+	if (is_exported)
+		return 0;
+	if (options->request.size_share > 0)
 		return command_refuse_usage(
 			invocation, "missing-option",
 			"this node does not export %s, so its size is unknown: give --size in bytes",
 			operand);
-	if (!is_exported && options->names_stages && options->features)
+	if (invocation->token)
+		return error_set(&invocation->error, -ENODEV, "not-exported",
+				 "--token: this node does not export %s, so it cannot tell who else uses it: run this on the node that does",
+				 operand);
+	if (options->names_stages && options->features)
 		return error_set(&invocation->error, -ENODEV, "not-exported",
 				 "--stages: this node does not export %s, so it cannot trace it",
 				 operand);
 	return 0;
 }
 
-int bench_choose_clients(struct invocation *invocation, struct bench_options *options,
-			 struct bench_plan *plan)
+static int choose_clients(struct invocation *invocation, struct bench_options *options,
+			  struct bench_plan *plan, const struct target *live)
 {
 	const char *operand = invocation->operands.items[0];
+	const struct part *namespace = exported_namespace(live, operand);
+	const struct path wwid = path_of(NAMESPACE_WWID_PREFIX "%s", part_get(namespace, "device_uuid"));
 	struct bench_target *target = &plan->target;
 	struct error *error = &invocation->error;
-	char uuid[UUID_BYTES];
-	bool is_exported = find_export(operand, uuid);
-	int result = check_options(invocation, options, is_exported);
+	int result = check_options(invocation, options, namespace);
 
 	if (result)
 		return result;
-	result = is_exported ? bench_target_find(target, &plan->host, &plan->node, operand, error)
-			     : 0;
+	result = namespace ? bench_target_find(target, &plan->host, &plan->node, operand, error) : 0;
 	if (result)
 		return result;
 	result = read_clients(&options->clients, &target->clients, error);
 	invocation->is_usage_error = result == -EINVAL;
 	if (result)
 		return result;
-	if (!is_exported) {
+	if (!namespace) {
 		RESULT_TEXT(target->label, operand);
 		options->features = 0;
 		strings_add(
 			&bench_plan_run(plan)->notes,
 			"The target was neither watched nor traced: that needs nvmescope on the node that exports it.");
-	} else if (!options->names_stages) {
-		options->features |= BIT(STAGE_TARGET);
+		return choose_paths(target, operand, error);
 	}
-	if (invocation->token)
-		return choose_served_paths(invocation, target);
-	return choose_paths(
-		target, is_exported ? path_of("/dev/disk/by-id/nvme-uuid.%s", uuid).text : operand,
-		error);
+	if (!options->names_stages)
+		options->features |= BIT(STAGE_TARGET);
+	if (!invocation->token)
+		return choose_paths(target, path_of("/dev/disk/by-id/nvme-%s", wwid.text).text, error);
+	result = choose_served_paths(invocation, target, wwid.text);
+	if (result)
+		return result;
+	result = exported_check_unused(live, operand, target->clients.count, error);
+	target->may_write = !result;
+	return result;
+}
+
+int bench_choose_clients(struct invocation *invocation, struct bench_options *options,
+			 struct bench_plan *plan)
+{
+	struct target live;
+	int result = target_read_live(NVMET_CONFIG, &live, &invocation->error);
+
+	if (!result)
+		result = choose_clients(invocation, options, plan, &live);
+	target_free(&live);
+	return result;
 }

@@ -45,6 +45,12 @@ static int check_device(struct invocation *invocation, bool wipes, struct candid
 	candidate->may_hold_data = true;
 	if (result)
 		return result;
+	if (!candidate->drive.is_remote ||
+	    !g_str_has_prefix(candidate->drive.wwid, NAMESPACE_WWID_PREFIX))
+		return error_set(
+			error, -EINVAL, "unfit-drive",
+			"%s is refused: it is not a namespace with a UUID on a fabric; for a local device, use 'bench run'",
+			candidate->drive.name);
 	result = write_check_drive(candidate, error);
 	if (result)
 		return result;
@@ -116,7 +122,7 @@ static int supervise(struct server *server, struct error *error)
 	return result;
 }
 
-static int run_server(struct server *server, const char *token, struct error *error)
+static int run_server(struct server *server, const char *token, const char *wwid, struct error *error)
 {
 	g_autofree char *dir = g_dir_make_tmp("nvmescope-serve-XXXXXX", NULL);
 	g_autofree char *name = g_ascii_strdown(token, -1);
@@ -127,7 +133,7 @@ static int run_server(struct server *server, const char *token, struct error *er
 		return error_set(error, -EIO, "cannot-write", "cannot make a directory in %s",
 				 g_get_tmp_dir());
 	server->dir = dir;
-	server->link = path_of("%s/" SERVED_LINK_PREFIX "%s", dir, name);
+	server->link = path_of("%s/" SERVED_LINK, dir, name, wwid);
 	server->made_socket = g_str_has_prefix(server->address, "sock:") &&
 			      access(server->address + strlen("sock:"), F_OK);
 	signals_catch();
@@ -170,7 +176,7 @@ static int serve(struct invocation *invocation, void *own)
 		candidate.drive.node, options->address);
 	say(line.text);
 	return run_server(&(struct server){ options->address, device, .dir = NULL },
-			  invocation->token, error);
+			  invocation->token, candidate.drive.wwid, error);
 }
 
 static int parse_address(const struct option_value *value, struct error *error)

@@ -8,10 +8,12 @@
 #define MAX_CLIENTS 1024
 #define CLIENT_PATH_BYTES 256
 /*
- * With a token after it, the link to the device in the working directory of the fio server that
- * `bench serve` starts. No other server has it, so no other can be made to write.
+ * The link to the device in the working directory of the fio server that `bench serve` starts, from
+ * the token and the device's WWID. A run can write through no other server, and to no other device.
  */
-#define SERVED_LINK_PREFIX "nvmescope-device-"
+#define SERVED_LINK "nvmescope-%s-%s"
+/* With the UUID after it, the WWID that an initiator gives a namespace of the kernel's target. */
+#define NAMESPACE_WWID_PREFIX "uuid."
 
 struct fio_client {
 	char name[160];		      /* as the user gave it */

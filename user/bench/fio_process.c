@@ -19,17 +19,18 @@
 #define GRACE_NS (10 * NS_PER_S)
 #define LATE_CLIENT_NS (20 * NS_PER_S) /* after another has ended a timed run */
 #define NOT_RUNNABLE 127
+#define SILENT "it stopped answering"
 
 /*
  * fio gets its own session, so that Ctrl-C reaches only nvmescope. A server goes on with its jobs
  * if its client is killed, so a client gets the signal on which it stops them. Options after
- * --client go to the server too.
+ * --client go to the server too. Only by asking for the ETA does it notice a server that is silent.
  */
 static _Noreturn void become_fio(pid_t parent, int output, const char *job_path, bool is_read_only,
 				 const struct fio_client *client)
 {
 	/* fio's default pool has no room for the statistics of hundreds of jobs. */
-	const char *argv[8] = { "fio", "--output-format=json+", "--eta=never",
+	const char *argv[8] = { "fio", "--output-format=json+", client ? "--eta=always" : "--eta=never",
 				"--alloc-size=65536" };
 	const struct path server = path_of("--client=%s", client ? client->address : "");
 	int null = open("/dev/null", O_RDONLY | O_CLOEXEC), count = 4;
@@ -235,18 +236,29 @@ static int read_child(const struct fio_process *fio, size_t index, fio_outputs *
 	return code;
 }
 
+/* Of all that fio printed, the first message that tells of a failure. */
+static struct path reason_of(const char *error)
+{
+	const char *said = strstr(error, FIO_SAID);
+	g_auto(GStrv) messages = g_strsplit(said ? said + strlen(FIO_SAID) : "", "; ", -1);
+
+	for (char **message = messages; *message; message++)
+		if (strstr(*message, "timeout on"))
+			return path_of(SILENT);
+		else if (!strstr(*message, "(g=") && !strstr(*message, "> Starting ") && strchr(*message, ':'))
+			return path_of("%s", *message);
+	return path_of("it sent no report");
+}
+
 /* A client that was stopped before its jobs began has no report either, but it is not lost. */
 static void note_lost(struct fio_process *fio, const struct fio_child *child, const char *error)
 {
-	const char *said = strstr(error, FIO_SAID);
 	bool was_killed = child->child.status == 128 + SIGKILL && child->was_cut_short;
 
 	if (fio->lost || (child->was_cut_short && !was_killed))
 		return;
 	fio->lost = child->client;
-	RESULT_TEXT(fio->lost_reason, was_killed ? "it stopped answering"
-				      : said	 ? said + strlen(FIO_SAID)
-						 : "it sent no report");
+	RESULT_TEXT(fio->lost_reason, was_killed ? SILENT : reason_of(error).text);
 }
 
 int fio_collect(struct fio_process *fio, fio_outputs *outputs, struct error *error)

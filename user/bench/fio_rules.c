@@ -20,7 +20,8 @@ static const struct fio_rule rules[] = {
 	  " rate_min rate_iops_min rate_process rate_cycle rate_ignore_thinktime latency_target"
 	  " latency_window latency_percentile latency_run max_latency sync sync_file_range end_fsync"
 	  " fsync_on_close zero_buffers refill_buffers scramble_buffers buffer_compress_percentage"
-	  " buffer_compress_chunk dedupe_percentage cpumask cpus_allowed cpus_allowed_policy"
+	  " buffer_compress_chunk dedupe_percentage dedupe_mode dedupe_global"
+	  " dedupe_working_set_percentage cpumask cpus_allowed cpus_allowed_policy"
 	  " numa_cpu_nodes numa_mem_policy nice prio prioclass write_hint iomem_align flow_id"
 	  " flow_sleep ",
 	  NULL },
@@ -53,7 +54,8 @@ static const struct fio_rule rules[] = {
 	  " clat_percentiles lat_percentiles slat_percentiles percentile_list significant_figures"
 	  " unified_rw_reporting unit_base disk_util stats clocksource bwavgtime iopsavgtime"
 	  " per_job_logs log_avg_msec log_hist_msec log_hist_coarseness log_max_value log_offset"
-	  " log_prio log_entries log_compression log_store_compressed log_unix_epoch ",
+	  " log_prio log_entries log_compression log_store_compressed log_unix_epoch"
+	  " log_compression_cpus log_alternate_epoch log_alternate_epoch_clock_id ",
 	  "nvmescope measures and reports every result in the same way" },
 	{ FIO_OVERRIDDEN, " continue_on_error ignore_error error_dump nowait ",
 	  "any failed I/O makes the result invalid" },
@@ -85,6 +87,7 @@ const char *fio_main_name(const char *key)
 		{ "blocksize_range", "bsrange" },
 		{ "blockalign", "ba" },
 		{ "timeout", "runtime" },
+		{ "threads", "thread" },
 		{ "wait_for_previous", "stonewall" },
 		{ "iodepth_batch_submit", "iodepth_batch" },
 		{ "iodepth_batch_complete", "iodepth_batch_complete_min" },

@@ -66,9 +66,20 @@ static uint64_t share_count(const struct job_order *order, const struct stream *
 		       : 1;
 }
 
+/*
+ * fio keeps only the start of an I/O within a job's size. With a job file's skips or several block
+ * sizes, its end can be up to a block beyond that, where the device was not checked for data.
+ */
+static uint64_t usable_bytes(const struct job_order *order, const struct stream *stream)
+{
+	uint64_t margin = stream->options ? stream->block_bytes : 0;
+
+	return order->region_bytes > margin ? order->region_bytes - margin : 0;
+}
+
 static uint64_t range_bytes(const struct job_order *order, const struct stream *stream)
 {
-	uint64_t span = order->region_bytes, range;
+	uint64_t span = usable_bytes(order, stream), range;
 
 	if (stream->span_bytes && span)
 		span = MIN(span, MAX(stream->span_bytes,

@@ -163,6 +163,18 @@ static int run_bench_case(struct bench_plan *plan, struct bench_case *bench_case
 	return code;
 }
 
+/* fio says that it will not extend a file if the path is missing, or ends before the region does. */
+static int refuse_clients(const struct bench_target *target, int code, struct error *error)
+{
+	const char *need = "each client needs a fio server of this fio's version, with the engine";
+
+	if (target->may_write)
+		need = "each client needs 'nvmescope bench serve' with this token, on this device's namespace";
+	else if (strstr(error->text, "refusing extend"))
+		need = "that client's path is missing, or is smaller than the region: see HOST=PATH in --clients, and --size";
+	return error_set(error, code, error->id, "%s; %s", error->text, need);
+}
+
 /* With several drives, one that works is enough: a failing drive must not stop the others' tests.
  */
 static int probe(struct bench_plan *plan, struct error *error)
@@ -184,11 +196,7 @@ static int probe(struct bench_plan *plan, struct error *error)
 	if (!code)
 		return 0;
 	if (plan->target.clients.count)
-		return error_set(
-			error, code, error->id, "%s; each client needs %s", error->text,
-			plan->target.may_write
-				? "'nvmescope bench serve' with this token"
-				: "a fio server of this fio's version, the engine, and the path; see --clients");
+		return refuse_clients(&plan->target, code, error);
 	return error_set(error, code, error->id, "%s%s%s does not work on %s (see --engine): %s",
 			 engine->name, engine->is_polled ? " with --poll" : "",
 			 engine->huge_page_bytes ? " with --huge-pages" : "", plan->target.label,

@@ -316,7 +316,7 @@ static int find_marks(void *context, struct ini_line *line, struct error *error)
 
 enum workload_format workload_format_of(const char *text)
 {
-	g_autofree char *copy = g_strdup(text);
+	g_autofree char *copy = g_strndup(text, MIN(strlen(text), (size_t)JOB_FILE_MAX_MIB << 20));
 	struct marks marks = { 0 };
 	struct error ignored;
 
