@@ -339,6 +339,25 @@ lab_accept() {
 	run ! guest mount /dev/md0 /mnt
 }
 
+# lab_job_on_loop: prints how many bytes past the first 3 MiB are not 0.
+lab_job_on_loop() {
+	local loop token
+	truncate -s 8M /tmp/image
+	loop=$(losetup --find --show /tmp/image)
+	printf '%s\n' '[global]' 'bs=192k' '[skips]' 'rw=write:20k' '[sizes]' 'stonewall' 'rw=write' 'bs=192k,160k' >/tmp/job.fio
+	token=$({ lab_bench run "$loop" --workload-file /tmp/job.fio 2>&1 || true; } | sed -n 's/.*--token \([0-9a-f]\{12\}\).*/\1/p')
+	lab_bench run "$loop" --workload-file /tmp/job.fio --size 3M --runtime 2 --no-precondition --token "$token" || (($? == 3))
+	losetup --detach "$loop"
+	tail -c 5M /tmp/image | tr -d '\0' | wc -c
+}
+
+# bats test_tags=long
+@test "a job file's skips and block sizes write nothing past the range that was checked" {
+	run -0 --separate-stderr guest lab_job_on_loop
+	assert_output 0
+	assert_bench '.results | length == 2 and all(.finished and .write.bytes > 3145728)'
+}
+
 lab_polled() {
 	local controller
 	controller=$(drive 0)

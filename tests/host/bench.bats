@@ -76,9 +76,9 @@ has_ended() {
 		version = 2|unknown-version bad.ini:1:.* 2
 		# nothing|bad-workload bad.ini
 		rw = read|bad-line rw
-		[a]\nfilename = /dev/sda|bad-value bad.ini:2: 'filename'
-		[a]\nexec_prerun = reboot|bad-value 'exec_prerun'
-		[global]|bad-workload .global.
+		version = 1\n[a]\nfilename = /dev/absent|bad-value bad.ini:3: 'filename'
+		[a]\nexec_prerun = true|refused-option exec_prerun
+		version = 1\n[global]|bad-workload .global.
 		[a b]|bad-value 'a b'
 		[../a]|bad-value '\.\.'
 		[db-log-write]|given-twice 'db-log-write'
@@ -147,6 +147,12 @@ has_ended() {
 	measure data "${brief[@]}" --workload db-read-qd1
 	assert [ -e nvmescope-run-2/results.json ]
 	refuses 1 'directory-in-use nvmescope-run-1' run data "${brief[@]}" --results nvmescope-run-1
+}
+
+@test "the manual's example, with a sync after each write, passes the checks of its depth" {
+	printf '%s\n' '[commit]' 'rw = write' 'bs = 4k' 'fdatasync = 1' >commit.ini
+	measure data "${brief[@]}" --workload-file commit.ini --no-precondition
+	assert_query out.json '.[0].results[0] | .finished and .sync.p99_ns > 0 and all(.findings[]; .id | IN("littles-law", "depth-not-reached") | not)'
 }
 
 @test "a synchronous engine does not reach its depth, and fsync is timed apart from the write" {

@@ -45,7 +45,9 @@ teardown() {
 results() {
 	jq -rn --slurpfile json report.json --slurpfile txt report.txt --slurpfile terse report.terse --rawfile options combinations '
 		def near($a; $b; $slack): $a == $b or ($a != null and $b != null and ($a - $b | fabs) <= $slack);
-		def keyed: .[0] | .runs as $runs | .results | map({key: "\($runs[.run].source | split(".")[0]) \(.name)", value: .}) | from_entries;
+		def keyed: .[0] | .runs as $runs | .results | map({key: "\($runs[.run].source | split(".")[0]) \(.name)", value: .}) | group_by(.key)
+			# In a run too short for fio to sample, the terse lines of clones look like separate runs.
+			| map(select(length == 1)[0]) | from_entries;
 		($options | split("\n")) as $lines | ($txt | keyed) as $txt | ($terse | keyed) as $terse
 		| $json | keyed | to_entries[] | .key as $key | $lines[($key | split(" ")[0] | tonumber) - 1] as $line
 		| {json: .value, txt: $txt[$key], terse: $terse[$key]} | ('"$1"') | "\($key): \(.): \($line)"'
@@ -60,7 +62,7 @@ results() {
 @test "the combinations have every option, and most checks still apply to many of them" {
 	local feature
 	[[ -z ${FIO_SEED:-} ]] || skip "another seed may miss an option"
-	for feature in "${FIO_FEATURES[@]#*|}" "${FIO_LAYOUTS[@]}" offload --loops=2 ioengine=mmap; do
+	for feature in "${FIO_FEATURES[@]#*|}" "${FIO_LAYOUTS[@]}" --loops=2 ioengine=mmap; do
 		grep -qF -- "$feature" combinations || fail "no combination has $feature"
 	done
 	assert_query report.json '.[0].results as $all | all("not-finished", "depth-not-reached", "littles-law", "cpu-mismatch", "mix-missed";
@@ -85,7 +87,7 @@ results() {
 }
 
 @test "terse versions 3 to 5 give the JSON's figures, to their own precision" {
-	run -0 results '.json as $json | .terse as $terse | ("read", "write", "total") as $op | $json[$op] as $a | $terse[$op] as $b
+	run -0 results 'select(.terse or .json.load.jobs == 1 or .json.runtime_s > 0.6) | .json as $json | .terse as $terse | ("read", "write", "total") as $op | $json[$op] as $a | $terse[$op] as $b
 		| {ios: 3, bytes: 3072, iops: 6, bytes_per_s: 6144, mean_ns: (($a.mean_ns // 0) / 50), p99_ns: 1000, max_ns: 1000}
 		| to_entries[] | select(near($a[.key]; $b[.key]; .value) | not)
 		# Without the options, the phases of a verifying job have no total rate.

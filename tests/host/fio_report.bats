@@ -85,13 +85,14 @@ rated() {
 @test "text around the JSON is kept as notes, and of --status-interval only the last report counts" {
 	job --name=deep --ioengine=psync --iodepth=16 --time_based --runtime=2500ms --status-interval=1 --rate_iops=100 --output-format=normal,json
 	assert [ "$(grep -c '^{' fio.json)" -gt 1 ]
+	sed -i '1i note: a remark' fio.json
 	run "$nvmescope" report fio.json --json -o out.json
-	assert_query out.json '.[0] | (.results | length) == 1 and .results[0].runtime_s >= 2.4 and (.runs[0].notes | length) > 0'
+	assert_query out.json '.[0] | (.results | length) == 1 and .results[0].runtime_s >= 2.4 and .runs[0].notes == ["note: a remark"]'
 }
 
 @test "a real unwritten file, a missed depth, a missed mix and a queue that never fills each fail their check" {
 	fallocate -l 64m unwritten
-	job --name=holes --filename=unwritten --size=64m --time_based --runtime=1100ms --disk_util=1
+	fio --name=holes --filename=unwritten --direct=1 --rw=randread --time_based --runtime=1100ms --output-format=json --output=fio.json
 	report 3 fio.json
 	assert_query out.json 'any(.[0].results[0].findings[]; .id == "device-mismatch")'
 	job --name=shallow --ioengine=psync --iodepth=16 --number_ios=200
@@ -105,7 +106,7 @@ rated() {
 	assert_failed littles-law
 }
 
-@test "an interrupted run and a failed one are invalid, and one without JSON is refused with fio's words" {
+@test "an interrupted run and a failed one are invalid, and one without a report is refused with fio's words" {
 	jq '.jobs[0].error = 5' plain.json >failed.json
 	report 3 failed.json
 	assert_failed fio-error
@@ -117,8 +118,6 @@ rated() {
 	assert_failed cpu-mismatch
 	fio --name=x --ioengine=absent --output-format=json >none.json 2>&1 || true
 	refuses 1 'no-result none.json.*engine absent not loadable' report none.json
-	job --name=table --number_ios=10 --output-format=normal
-	refuses 1 'no-result --output-format=json' report fio.json
 	head -c 900 plain.json >cut.json
 	refuses 1 'cut-off cut.json:1:' report cut.json
 	jq '.jobs[0].read.iops = "many"' plain.json >wrong.json
@@ -140,7 +139,7 @@ rated() {
 @test "outputs at several depths make curves" {
 	local depth
 	for depth in 1 2 4; do
-		jq --argjson depth "$depth" '.jobs[0] |= (."job options" += {iodepth: "\($depth)", rate_iops: "9"})' plain.json >"$depth.json"
+		jq --argjson depth "$depth" '.jobs[0] |= (."job options" += {iodepth: "\($depth)", rate_iops: "9"} | .latency_depth = $depth)' plain.json >"$depth.json"
 	done
 	run -0 "$nvmescope" report 1.json 2.json 4.json --html page
 	assert_equal "$(grep -c 'figcaption>.* against depth' page) $(grep -c '<title>plain: ' page)" '4 12'
@@ -149,7 +148,7 @@ rated() {
 @test "stored results of format 1 are read, and a later format is refused" {
 	local stored=$ROOT/tests/recordings/ladder.json.gz
 	report 3 "$stored"
-	assert_equal "$(jq -S '.runs[0] |= del(.source) | {runs, results}' out.json)" "$(zcat "$stored" | jq -S '.runs[0] |= del(.source) | {runs, results}')"
+	assert_equal "$(jq -S 'del(.runs[0].source, .results[].clients, .results[].client_fairness) | {runs, results}' out.json)" "$(zcat "$stored" | jq -S '.runs[0] |= del(.source) | {runs, results}')"
 	run -3 "$nvmescope" report "$stored" --html page -o -
 	assert_line 'The limit is the drives.'
 	run -1 grep -iE '[^a-z](nan|inf)[^a-z]' page
@@ -197,4 +196,35 @@ compares() {
 	refuses 2 missing-argument bench compare a.json
 	refuses 2 "bad-value --threshold:.*'5'" bench compare a.json b.json --threshold 5
 	refuses 1 wrong-file-type bench compare a.json "$ROOT/tests/recordings/slow-drive.jsonl"
+}
+
+@test "compare's page begins with the verdict, and names stay text in it" {
+	rated 1000:50 | jq '.jobs[0].jobname = "<i>"' >'<a>.json'
+	rated 500:50 | jq '.jobs[0].jobname = "<i>"' >b.json
+	run -3 "$nvmescope" bench compare '<a>.json' b.json --html page
+	assert_regex "$(<page)" '</h1>.<p class="card verdict warning">FAILED.*<b>-50.0%</b>.*&#60;i&#62; <small>regression'
+	run -1 grep -E '<[ai]>' page
+	refuses 1 'output-in-use b.json' bench compare '<a>.json' b.json --html b.json
+}
+
+# node NAME MODEL IOPS...: an acceptance test with a drive for each rate.
+node() {
+	zcat "$ROOT/tests/recordings/ladder.json.gz" | jq --arg name "$1" --arg model "$2" '.results[0] as $result
+		| .runs[0] |= (del(.ladder) | .kind = "accept" | .hostname = $name | .findings = [] | .drives[].model = $model)
+		| .results = [$ARGS.positional | to_entries[] | .key as $drive | .value as $iops
+			| $result | .target = "nvme\($drive)n1" | .total.iops = $iops | .repeats[].iops = $iops]' --jsonargs "${@:3}" >"$1.json"
+}
+
+@test "acceptance tests are ranked: a node that is slow throughout, one slow drive, and one without peers" {
+	node n1 A 1000 1010 990
+	node n2 A 600 610 590
+	node n3 A 1000 700 1000
+	node n4 A 1020 1000 1000
+	node n5 B 100 100
+	report 3 n?.json --html page
+	assert_query out.json '.[0].fleet | [.nodes[] | [.name, .outlier, .lowest_share]]
+		== [["n2", true, 0.59], ["n3", true, 0.7], ["n1", false, 0.99], ["n4", false, 1], ["n5", false, null]]
+		and [.findings[] | [.id, .subject]] == [["slow-node", "n2"], ["slow-node", "n3"]] and (.findings[1].evidence | test("nvme1n1 .serial LAB1"))'
+	grep -q 'verdict warning">5 nodes; 2 slower than the fleet; 1 not compared' page
+	report 0 n1.json n4.json
 }

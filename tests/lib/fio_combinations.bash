@@ -6,8 +6,9 @@ pick() {
 	picked=${*:$((seed / 65536 % $# + 1)):1}
 }
 
-# Each is "what the job must be|its options". fio_feature_fits has the conditions. fio 3.33 hangs on
-# syncs with offload or if a spin outlasts the think time, and crashes on syncs with a Poisson rate.
+# Each is "what the job must be|its options". fio_feature_fits has the conditions. fio 3.33 hangs if a spin
+# outlasts the think time, and fails on syncs with a Poisson rate or experimental_verify. With
+# io_submit_mode=offload it sometimes hangs at the end, so that option is tested on a stored output.
 FIO_FEATURES=(
 	'writes|--fsync=1' 'writes|--fsync=16' 'writes|--fdatasync=1' 'writes|--fdatasync=8' 'writes|--sync_file_range=write:4'
 	'writes|--end_fsync=1' 'writes|--fsync_on_close=1' 'writes|--sync=1'
@@ -22,7 +23,7 @@ FIO_FEATURES=(
 	'async|--iodepth_low=1' 'async|--serialize_overlap=1' 'async|--latency_target=5s --latency_window=20ms'
 	'any|--gtod_reduce=1' 'any|--disable_lat=1' 'any|--disable_clat=1' 'alone|--lat_percentiles=1 --clat_percentiles=0'
 	'any|--unified_rw_reporting=1' 'any|--unified_rw_reporting=both' 'any|--kb_base=1000 --unit_base=1'
-	'any|--bssplit=4k/80:16k/20' 'any|--lockfile=exclusive' 'any|--startdelay=30ms' 'any|--thread' 'any|--continue_on_error=all'
+	'any|--bssplit=4k/80:16k/20' 'any|--lockfile=exclusive' 'any|--startdelay=30ms' 'any|--continue_on_error=all'
 	'timed|--ramp_time=30ms'
 )
 
@@ -36,10 +37,10 @@ FIO_LAYOUTS=('' '' '' '--numjobs=2' '--numjobs=3 --group_reporting'
 fio_feature_fits() {
 	case $1 in
 	async) ((depth > 1)) ;;
-	writes) [[ $pattern == *@(write|rw) && $options != *@(offload|poisson)* ]] ;;
+	writes) [[ $pattern == *@(write|rw) && $options != *@(poisson|experimental)* ]] ;;
 	unsynced) [[ $options != *sync* ]] ;;
 	alone) [[ $layout != *beside* ]] ;;
-	plain) [[ $pattern == *@(write|rw) && -z $layout && $engine != mmap && $options != *verify* && $options != *offload* ]] ;;
+	plain) [[ $pattern == *@(write|rw) && -z $layout && $engine != mmap && $options != *verify* ]] ;;
 	timed) [[ $length == *runtime* && $options != *verify* ]] ;;
 	esac
 }
@@ -53,10 +54,9 @@ fio_combination() {
 	pick "${FIO_LAYOUTS[@]}" && layout=$picked
 	pick 0 1 1 1 && options=--direct=$picked
 	[[ $pattern != *rw ]] || { pick --rwmixread=70 --rwmixwrite=10 '' && options+=" $picked"; }
-	pick 1 2 3 4 5
-	[[ $picked != 1 || $engine != psync ]] || depth=4 options+=' --io_submit_mode=offload'
 	for ((tries = 0; tries < 3; tries++)); do
 		pick "${FIO_FEATURES[@]}"
+		[[ $picked != *experimental* || $options != *sync* ]] || continue
 		! fio_feature_fits "${picked%|*}" || options+=" ${picked#*|}"
 	done
 	echo "--name=job --ioengine=$engine --iodepth=$depth --rw=$pattern $length $options $layout"
@@ -68,9 +68,10 @@ fio_combinations() {
 	for ((i = 0; i < 2 * $2; i++)); do fio_combination; done | awk -v count="$2" '!seen[$0]++ && ++printed <= count'
 }
 
-# fio_in_three_formats NAME OPTION...: one run, in NAME.json, NAME.txt and NAME.terse.
+# fio_in_three_formats NAME OPTION...: one run, in NAME.json, NAME.txt and NAME.terse. Jobs are threads,
+# so that one that hangs ends with fio.
 fio_in_three_formats() {
-	timeout -s KILL 60 fio --output-format=normal,terse,json+ --output="$1.all" "${@:2}" 2>"$1.err" || {
+	timeout -s KILL 30 fio --thread --output-format=normal,terse,json+ --output="$1.all" "${@:2}" 2>"$1.err" || {
 		echo "fio failed: $*: $(cat "$1.err" "$1.all" | grep -m 3 -E '^(fio|verify)')" >&2
 		return 1
 	}

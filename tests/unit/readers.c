@@ -3,12 +3,14 @@
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "array/drive_history.h"
+#include "bench/fio_client.h"
 #include "commands.h"
 #include "export/cmd_options.h"
 #include "export/headers.h"
@@ -140,6 +142,15 @@ READER(read_workloads)
 	return runs(&bench_command, WORDS("bench", "list", "--workload-file", path, "-o", NOWHERE));
 }
 
+READER(read_clients)
+{
+	client_list clients = { 0 };
+	bool is_read = !clients_add_file(&clients, path, &error);
+
+	g_free(clients.items);
+	return is_read;
+}
+
 READER(read_journal)
 {
 	struct journal journal;
@@ -255,6 +266,10 @@ const struct reader readers[] = {
 	{ "recording", "recording.jsonl", read_report },
 	{ "why", "why.jsonl", read_why },
 	{ "fio", "fio.json", read_report },
+	{ "fio-text", "fio.txt", read_report },
+	{ "fio-terse", "fio.terse", read_report },
+	{ "fio-jobs", "job.fio", read_workloads },
+	{ "clients", "hosts", read_clients },
 	{ "bench-results", "results.json", read_report },
 	{ "workloads", "workloads.ini", read_workloads },
 	{ "journal", "tuning.json", read_journal },

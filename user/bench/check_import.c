@@ -121,7 +121,9 @@ static void check_disks(struct checking *checking, const struct fio_summary *sum
 	double on_disk = (double)(direction == IO_READ ? output->disk_reads : output->disk_writes);
 	double ios = summary->ios[job->is_direct][direction];
 	double counted = summary->counted_ios[job->is_direct][direction];
-	bool is_too_fast = job->min_latency_ns < MIN_DRIVE_LATENCY_NS &&
+	/* The completion latency alone is near 0 if the submitting call waits for the drive. */
+	bool is_too_fast = !(job->traits & TRAIT_NO_LATENCY) &&
+			   job->min_latency_ns < MIN_DRIVE_LATENCY_NS &&
 			   on_disk < ios * LEAST_SHARE_IF_TOO_FAST;
 	const char *reason = excuse(summary, job, is_too_fast);
 

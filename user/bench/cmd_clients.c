@@ -28,7 +28,8 @@ static int read_clients(const struct strings *values, client_list *clients, stru
 }
 
 /* With a token, no client opens anything but what `bench serve` has checked on that host. */
-static int choose_served_paths(struct invocation *invocation, struct bench_target *target, const char *wwid)
+static int choose_served_paths(struct invocation *invocation, struct bench_target *target,
+			       const char *wwid)
 {
 	g_autofree char *token = g_ascii_strdown(invocation->token, -1);
 
@@ -79,9 +80,10 @@ static int check_options(struct invocation *invocation, const struct bench_optio
 			"this node does not export %s, so its size is unknown: give --size in bytes",
 			operand);
 	if (invocation->token)
-		return error_set(&invocation->error, -ENODEV, "not-exported",
-				 "--token: this node does not export %s, so it cannot tell who else uses it: run this on the node that does",
-				 operand);
+		return error_set(
+			&invocation->error, -ENODEV, "not-exported",
+			"--token: this node does not export %s, so it cannot tell who else uses it: run this on the node that does",
+			operand);
 	if (options->names_stages && options->features)
 		return error_set(&invocation->error, -ENODEV, "not-exported",
 				 "--stages: this node does not export %s, so it cannot trace it",
@@ -94,14 +96,16 @@ static int choose_clients(struct invocation *invocation, struct bench_options *o
 {
 	const char *operand = invocation->operands.items[0];
 	const struct part *namespace = exported_namespace(live, operand);
-	const struct path wwid = path_of(NAMESPACE_WWID_PREFIX "%s", part_get(namespace, "device_uuid"));
+	const struct path wwid =
+		path_of(NAMESPACE_WWID_PREFIX "%s", part_get(namespace, "device_uuid"));
 	struct bench_target *target = &plan->target;
 	struct error *error = &invocation->error;
 	int result = check_options(invocation, options, namespace);
 
 	if (result)
 		return result;
-	result = namespace ? bench_target_find(target, &plan->host, &plan->node, operand, error) : 0;
+	result =
+		namespace ? bench_target_find(target, &plan->host, &plan->node, operand, error) : 0;
 	if (result)
 		return result;
 	result = read_clients(&options->clients, &target->clients, error);
@@ -119,7 +123,8 @@ static int choose_clients(struct invocation *invocation, struct bench_options *o
 	if (!options->names_stages)
 		options->features |= BIT(STAGE_TARGET);
 	if (!invocation->token)
-		return choose_paths(target, path_of("/dev/disk/by-id/nvme-%s", wwid.text).text, error);
+		return choose_paths(target, path_of("/dev/disk/by-id/nvme-%s", wwid.text).text,
+				    error);
 	result = choose_served_paths(invocation, target, wwid.text);
 	if (result)
 		return result;

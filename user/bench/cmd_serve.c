@@ -122,7 +122,8 @@ static int supervise(struct server *server, struct error *error)
 	return result;
 }
 
-static int run_server(struct server *server, const char *token, const char *wwid, struct error *error)
+static int run_server(struct server *server, const char *token, const char *wwid,
+		      struct error *error)
 {
 	g_autofree char *dir = g_dir_make_tmp("nvmescope-serve-XXXXXX", NULL);
 	g_autofree char *name = g_ascii_strdown(token, -1);

@@ -64,7 +64,7 @@ bool fio_text_is_report(const char *text)
 {
 	return strstr(text, "(groupid=") || strstr(text, "): rw=") ||
 	       (strstr(text, "IOPS=") && strstr(text, "BW=")) ||
-	       (strstr(text, "iops=") && strstr(text, "runt=")) || fio_terse_find(text, text) ||
+	       (strstr(text, "iops=") && strstr(text, "runt=")) || strstr(text, ";fio-") ||
 	       has_terse_2(text);
 }
 

@@ -30,8 +30,8 @@ static _Noreturn void become_fio(pid_t parent, int output, const char *job_path,
 				 const struct fio_client *client)
 {
 	/* fio's default pool has no room for the statistics of hundreds of jobs. */
-	const char *argv[8] = { "fio", "--output-format=json+", client ? "--eta=always" : "--eta=never",
-				"--alloc-size=65536" };
+	const char *argv[8] = { "fio", "--output-format=json+",
+				client ? "--eta=always" : "--eta=never", "--alloc-size=65536" };
 	const struct path server = path_of("--client=%s", client ? client->address : "");
 	int null = open("/dev/null", O_RDONLY | O_CLOEXEC), count = 4;
 	sigset_t none;
@@ -245,7 +245,8 @@ static struct path reason_of(const char *error)
 	for (char **message = messages; *message; message++)
 		if (strstr(*message, "timeout on"))
 			return path_of(SILENT);
-		else if (!strstr(*message, "(g=") && !strstr(*message, "> Starting ") && strchr(*message, ':'))
+		else if (!strstr(*message, "(g=") && !strstr(*message, "> Starting ") &&
+			 strchr(*message, ':'))
 			return path_of("%s", *message);
 	return path_of("it sent no report");
 }

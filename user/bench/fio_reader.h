@@ -75,5 +75,3 @@ int fio_json_read(struct json_stream *stream, struct fio_output *messages,
 /* Both find their reports among any other text. */
 int fio_text_read(const char *text, struct fio_reading *reading, struct error *error);
 int fio_terse_read(const char *text, struct fio_reading *reading, struct error *error);
-/* The start of the next terse line from `from` on, or NULL. */
-const char *fio_terse_find(const char *text, const char *from);

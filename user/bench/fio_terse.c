@@ -36,7 +36,8 @@ struct terse_reader {
 	double group_percent[IO_DIRECTIONS]; /* summed over the latest group */
 };
 
-const char *fio_terse_find(const char *text, const char *from)
+/* The start of the next line from `from` on, or NULL. */
+static const char *find_line(const char *text, const char *from)
 {
 	for (const char *at = from; (at = strchr(at, ';')); at++)
 		if (at > from && strchr("345", at[-1]) && !strncmp(at + 1, "fio-", 4) &&
@@ -359,7 +360,7 @@ int fio_terse_read(const char *text, struct fio_reading *reading, struct error *
 	const char *at = text, *start;
 	int code = 0;
 
-	while (!code && (start = fio_terse_find(text, at))) {
+	while (!code && (start = find_line(text, at))) {
 		struct terse_line line = { .job = fio_job_new() };
 		const char *before = at;
 

@@ -163,7 +163,8 @@ static int run_bench_case(struct bench_plan *plan, struct bench_case *bench_case
 	return code;
 }
 
-/* fio says that it will not extend a file if the path is missing, or ends before the region does. */
+/* fio says that it will not extend a file if the path is missing, or ends before the region does.
+ */
 static int refuse_clients(const struct bench_target *target, int code, struct error *error)
 {
 	const char *need = "each client needs a fio server of this fio's version, with the engine";

@@ -83,6 +83,24 @@ static void print_change(FILE *stream, const struct result_pair *pair, enum metr
 	fputs("</div>", stream);
 }
 
+static void print_pairs(FILE *stream, const struct comparison *comparison,
+			enum compare_verdict verdict)
+{
+	for (size_t i = 0; i < comparison->pairs.count; i++) {
+		const struct result_pair *pair = &comparison->pairs.items[i];
+
+		if (pair->verdict != verdict)
+			continue;
+		fprintf(stream, "<div class=\"row two%s\"><div>",
+			verdict >= COMPARE_WORSE ? " blamed" : "");
+		html_text(stream, pair->label.text);
+		fprintf(stream, " <small>%s</small></div>", compare_verdict_name(verdict));
+		for (enum metric metric = 0; metric < METRICS; metric++)
+			print_change(stream, pair, metric);
+		fputs("</div>\n", stream);
+	}
+}
+
 static void print_group(FILE *stream, const struct comparison *comparison, size_t group)
 {
 	size_t count = count_group(comparison, group);
@@ -93,18 +111,9 @@ static void print_group(FILE *stream, const struct comparison *comparison, size_
 		  counted(count, "result").text);
 	fputs("<div class=\"row two head\"><div>Workload</div><div>IOPS</div><div>p99 latency</div></div>\n",
 	      stream);
-	for (size_t i = 0; i < comparison->pairs.count; i++) {
-		const struct result_pair *pair = &comparison->pairs.items[i];
-
-		if (!is_in_group(pair, group))
-			continue;
-		fprintf(stream, "<div class=\"row two%s\"><div>", group ? "" : " blamed");
-		html_text(stream, pair->label.text);
-		fprintf(stream, " <small>%s</small></div>", compare_verdict_name(pair->verdict));
-		for (enum metric metric = 0; metric < METRICS; metric++)
-			print_change(stream, pair, metric);
-		fputs("</div>\n", stream);
-	}
+	for (enum compare_verdict verdict = groups[group].first; verdict <= groups[group].last;
+	     verdict++)
+		print_pairs(stream, comparison, verdict);
 	fputs(FOLD_END, stream);
 }
 

@@ -36,7 +36,7 @@ static const char style[] =
 	"@media(max-width:720px){body{padding:8px 12px}h1{font-size:21px}.verdict{font-size:16px}\n"
 	".fold>summary span{display:block;margin-left:16px}\n"
 	".row,.row.two{grid-template-columns:1fr 1fr;gap:0 12px}.row.one{grid-template-columns:1fr}\n"
-	".row>:first-child{grid-column:1/-1}.row.head>:first-child{display:none}\n"
+	".row>:first-child{grid-column:1/-1}.row.head:not(.one)>:first-child{display:none}\n"
 	".row>[title]:before{content:attr(title) ' ';color:#57606a}.row.head>span{display:none}\n"
 	".axis,.tail{margin-left:20px}dl{grid-template-columns:1fr}dd{margin-bottom:6px}}\n";
 
