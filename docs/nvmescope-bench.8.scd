@@ -16,6 +16,8 @@ nvmescope-bench - run fio, check that its results are valid, and find the bottle
 
 *nvmescope bench compare* _before_ _after_ [_option_]...
 
+*nvmescope bench serve* _device_ [_option_]...
+
 # DESCRIPTION
 
 Runs *fio*(1) while it watches the drives, the arrays and the CPUs, and marks each
@@ -44,8 +46,13 @@ then resumes the run.
 	counts, and name the limit: the submitter, md, the file system or the drives.
 
 *compare*
-	Compare two results, or files of fio's JSON, and fail if a result is worse by
+	Compare two results, or files of fio's output, and fail if a result is worse by
 	more than both the threshold and the noise, or is invalid or missing.
+
+*serve*
+	On each client of a *run* that writes: check that the device may be overwritten,
+	hold it, and run a fio server until stopped. Whoever can reach a fio server can
+	run commands as its user.
 
 # OPTIONS
 
@@ -57,7 +64,7 @@ then resumes the run.
 	For *list* and *run*: general, ai, database, htap, vdi, mix, or one of your own.
 
 *--workload-file* _file_
-	Add your own workloads. Without *--workload* or *--category*, only those are run.
+	Add your own workloads, or a job file of fio. Without *--workload* or *--category*, only those are run.
 
 *--dry-run*
 	Only show the time and the bytes to be written.
@@ -102,7 +109,8 @@ then resumes the run.
 	finished run, or a different one, is refused.
 
 *--html* _file_, *--csv*, *--json*, *-o* _file_
-	As for *report* in *nvmescope*(8). *list* and *compare* take the last two.
+	As for *report* in *nvmescope*(8). *list* takes the last two, and *compare* all but
+	*--csv*.
 
 ## run
 
@@ -114,6 +122,11 @@ then resumes the run.
 	stopped. The run is refused if filling and preconditioning alone would write more.
 	A resumed run has the whole limit again.
 
+*--clients* _host_[:_port_][=_path_],...|_file_
+	Run on these fio servers at once. On the node that exports the device, each
+	opens its namespace; elsewhere, the path as given. They only read, unless each
+	runs *serve*, and this node exports the device and is given *--token*.
+
 *--token* _token_
 	Write to the device, whose data is lost. Without this option, *run* shows
 	the token. A device that is in use is always refused, and so is a partition.
@@ -123,6 +136,14 @@ then resumes the run.
 *--wipe*
 	Overwrite a device that holds data; that data is lost. Without this option,
 	the whole range to be overwritten is read first, and must be blank.
+
+## serve
+
+*--listen* _host_[:_port_]|sock:_path_
+	Where fio listens. There is no default host, and the default port is 8765.
+
+*--token* _token_, *--wipe*
+	As for *run*. Without *--wipe*, the whole device is read first.
 
 ## compare
 
@@ -154,6 +175,11 @@ what they do to fio, and there are no others.
 	For the whole workload. The category is "custom" by default. Command-line
 	options override these keys; *--quick* overrides the times and the repeats.
 
+A file with *[global]*, a variable or another of fio's options is a job file of fio.
+The jobs up to each *stonewall* become one workload. Options that name files or
+offsets are overridden, with a message. Those that run programs, write other files
+or trim are refused, and so are unknown ones.
+
 # EXIT STATUS
 
 0 if all is well, 1 on a failure, and 2 on a usage error. 3 if a result is
@@ -165,10 +191,13 @@ comparison failed.
 ```
 nvmescope bench run /srv --category database --results before
 nvmescope bench run /srv --category mix --jobs 16 --size 100%
+nvmescope bench run /srv --workload-file database.fio
+nvmescope bench run /dev/md0 --clients host1,host2
 nvmescope bench ladder /srv --html ladder.html
 nvmescope bench compare before after
 ```
 
 # SEE ALSO
 
-*nvmescope*(8), *fio*(1). docs/bench.md has the checks, their thresholds and the JSON.
+*nvmescope*(8), *fio*(1). docs/bench.md has the checks, their thresholds and the JSON,
+bench-fio.md fio's outputs and job files, and bench-clients.md the clients.

@@ -269,7 +269,8 @@ root and nothing of the recorded node. A _file_ may be gzipped, and *-* is stand
 input. One that is cut off is read up to the cut, with a note. The exit status
 is 3 if a finding is a warning or worse.
 
-It also reads the results of *nvmescope-bench*(8), and any JSON of fio 2 or 3.
+It also reads the results of *nvmescope-bench*(8), and the JSON, normal and terse
+output of fio. It ranks the nodes of several acceptance tests.
 An invalid result makes the status 3.
 
 *--html* _file_

@@ -342,6 +342,7 @@ lab_accept() {
 # lab_job_on_loop: prints how many bytes past the first 3 MiB are not 0.
 lab_job_on_loop() {
 	local loop token
+	modprobe loop
 	truncate -s 8M /tmp/image
 	loop=$(losetup --find --show /tmp/image)
 	printf '%s\n' '[global]' 'bs=192k' '[skips]' 'rw=write:20k' '[sizes]' 'stonewall' 'rw=write' 'bs=192k,160k' >/tmp/job.fio

@@ -97,8 +97,8 @@ lab_guarded_writes() {
 	echo "plain: $(lab_refusal lab_write /dev/lab/0 sock:/tmp/served,sock:/tmp/plain "$token")"
 	echo "other device: $(lab_refusal lab_write /dev/lab/1 sock:/tmp/served "$token")"
 	echo "on target: $(lab_refusal lab_write /dev/lab/0 sock:/tmp/served "$token" 4<>/dev/lab/0)"
-	ip netns exec host nvme connect -t tcp -a 192.0.2.1 -s 4420 -n "$NQN" --hostnqn nqn.2026-01.example:stranger \
-		--hostid 00000000-0000-4000-8000-000000000002 --duplicate-connect >/dev/null
+	ip netns exec host tee /dev/nvme-fabrics >/dev/null \
+		<<<"transport=tcp,traddr=192.0.2.1,trsvcid=4420,nqn=$NQN,hostnqn=nqn.2026-01.example:stranger,hostid=00000000-0000-4000-8000-000000000002"
 	echo "stranger: $(lab_refusal lab_write /dev/lab/0 sock:/tmp/served "$token")"
 	echo 1 >"$(dirname "$(grep -l stranger /sys/class/nvme/*/hostnqn)")/delete_controller"
 	[[ $(lab_writes) == "$before" ]] || echo 'a refused run wrote'

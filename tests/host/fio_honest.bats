@@ -1,12 +1,14 @@
 #!/usr/bin/env bats
 # Real fio with honest combinations of options: none may be called invalid, and its three formats agree.
-# FIO_SEED and FIO_COUNT choose other combinations.
+# FIO_SEED and FIO_COUNT choose other combinations. There are 210 when the long tests run, and else 24.
 # shellcheck disable=SC2016 # jq's variables
 load ../lib/common
 load ../lib/fio_combinations
 load ../lib/loop
 
-LANES=6
+LANES=6 COUNT=24
+[[ -z ${KERNELS:-} ]] || COUNT=210
+COUNT=${FIO_COUNT:-$COUNT}
 
 # run_lane NUMBER: every sixth combination. Most of a run's time is fio's own waiting.
 run_lane() {
@@ -22,7 +24,7 @@ run_lane() {
 setup_file() {
 	local lane lanes=() format
 	cd "$BATS_FILE_TMPDIR" || return
-	fio_combinations "${FIO_SEED:-1}" "${FIO_COUNT:-210}" >combinations
+	fio_combinations "${FIO_SEED:-1}" "$COUNT" >combinations
 	for ((lane = 0; lane < LANES; lane++)); do
 		run_lane "$lane" 3>&- &
 		lanes+=($!)
@@ -53,12 +55,13 @@ results() {
 		| {json: .value, txt: $txt[$key], terse: $terse[$key]} | ('"$1"') | "\($key): \(.): \($line)"'
 }
 
-@test "none of 210 honest combinations is called invalid, in any format" {
-	assert_query report.json '.[0].runs | length >= 200'
+@test "no honest combination is called invalid, in any format" {
+	assert_query report.json ".[0].runs | length >= $COUNT"
 	run -0 results 'to_entries[] | select(.value and (.value.valid | not)) | "\(.key): \(.value.findings[0].evidence)"'
 	assert_output ''
 }
 
+# bats test_tags=long
 @test "the combinations have every option, and most checks still apply to many of them" {
 	local feature
 	[[ -z ${FIO_SEED:-} ]] || skip "another seed may miss an option"

@@ -31,7 +31,7 @@ FIO_FEATURES=(
 FIO_LAYOUTS=('' '' '' '--numjobs=2' '--numjobs=3 --group_reporting'
 	'--name=later --stonewall --rw=read --time_based=1 --runtime=60ms --rate_iops=500'
 	'--group_reporting --name=beside --group_reporting --rw=randread --number_ios=100'
-	'--exitall --name=endless --rw=read --time_based=1 --runtime=60 --rate_iops=500'
+	'--startdelay=300ms --exitall --name=endless --rw=read --time_based=1 --runtime=60 --rate_iops=500'
 	'--flow=3 --flow_sleep=200 --name=other --rw=randread --flow=1 --flow_sleep=200 --time_based=1 --runtime=60ms')
 
 fio_feature_fits() {
@@ -57,6 +57,7 @@ fio_combination() {
 	for ((tries = 0; tries < 3; tries++)); do
 		pick "${FIO_FEATURES[@]}"
 		[[ $picked != *experimental* || $options != *sync* ]] || continue
+		[[ $picked != *thinktime* || $options != *thinktime* ]] || continue
 		! fio_feature_fits "${picked%|*}" || options+=" ${picked#*|}"
 	done
 	echo "--name=job --ioengine=$engine --iodepth=$depth --rw=$pattern $length $options $layout"
