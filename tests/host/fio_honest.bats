@@ -24,7 +24,7 @@ run_lane() {
 setup_file() {
 	local lane lanes=() format
 	cd "$BATS_FILE_TMPDIR" || return
-	fio_combinations "${FIO_SEED:-1}" "$COUNT" >combinations
+	fio_combinations "${FIO_SEED:-2}" "$COUNT" >combinations
 	for ((lane = 0; lane < LANES; lane++)); do
 		run_lane "$lane" 3>&- &
 		lanes+=($!)

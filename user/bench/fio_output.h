@@ -19,6 +19,7 @@ struct fio_direction {
 	double runtime_ms;
 	/* Of the job's runtime. A verify phase has less than 1. NAN if the output does not tell. */
 	double time_share;
+	double rounding_bytes;		  /* how far the normal text may have rounded its bytes */
 	LIST_OF(struct latency_bin) bins; /* of json+ */
 };
 

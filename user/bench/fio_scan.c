@@ -10,7 +10,7 @@
 #define NUMBER_BYTES 32
 #define LARGEST_NUMBER 0x1p62
 
-static bool scan_number(const char **at, bool may_break, double *number)
+static bool scan_number(const char **at, bool may_break, double *number, double *step)
 {
 	char digits[NUMBER_BYTES], *end;
 	size_t length = 0;
@@ -23,6 +23,7 @@ static bool scan_number(const char **at, bool may_break, double *number)
 	}
 	digits[length] = '\0';
 	*number = g_ascii_strtod(digits, &end);
+	*step = pow(0.1, (double)(length - MIN(length, strcspn(digits, ".") + 1)));
 	return length && !*end;
 }
 
@@ -87,9 +88,15 @@ bool fio_scan(const char **at, const char *pattern, struct scanned *found)
 
 		text += strspn(text, SPACE);
 		if (strchr("#$^", *pattern)) {
-			is_match = scan_number(&text, pattern[1], number);
-			if (is_match && *pattern != '#')
-				*number *= scan_prefix(&text, *pattern == '$' ? 1000 : 1024);
+			double *step = &found->steps[number - found->numbers];
+
+			is_match = scan_number(&text, pattern[1], number, step);
+			if (is_match && *pattern != '#') {
+				double unit = scan_prefix(&text, *pattern == '$' ? 1000 : 1024);
+
+				*number *= unit;
+				*step *= unit;
+			}
 			is_match = is_match && *number++ < LARGEST_NUMBER;
 		} else if (*pattern == '~') {
 			is_match = scan_unit(&text, number++);

@@ -13,6 +13,7 @@
 
 struct scanned {
 	double numbers[SCANNED_NUMBERS]; /* in the order of the pattern; below 2^62 */
+	double steps[SCANNED_NUMBERS];	 /* what the last digit of each is worth */
 	char word[SCANNED_WORD_BYTES];
 };
 

@@ -58,6 +58,7 @@ static uint64_t count_ios(double bytes, double iops, double runtime_ms)
 	return (uint64_t)fmin(0x1p62, fmax(1, ios));
 }
 
+/* A group prints zeros for a direction that its job did not time. */
 static bool scan_percentiles(const char **at, struct io_figures *figures)
 {
 	struct scanned found;
@@ -65,7 +66,9 @@ static bool scan_percentiles(const char **at, struct io_figures *figures)
 	for (int i = 0; i < PERCENTILE_FIELDS; i++) {
 		if (!fio_scan(at, "#%=#;", &found))
 			return false;
-		figures_set_percentile(figures, found.numbers[0], found.numbers[1] * NS_PER_US);
+		if (found.numbers[1] > 0 || !isnan(figures->mean_ns))
+			figures_set_percentile(figures, found.numbers[0],
+					       found.numbers[1] * NS_PER_US);
 	}
 	return true;
 }

@@ -16,7 +16,7 @@ bool text_scan_direction(const char **at, enum direction *direction, struct fio_
 	const char *rest = *at;
 	struct scanned scanned;
 	const double *numbers = scanned.numbers;
-	double iops, bytes;
+	size_t iops, bytes;
 
 	for (*direction = 0; *direction < IO_DIRECTIONS; (*direction)++)
 		if (labels[*direction] && fio_scan(&rest, labels[*direction], &scanned))
@@ -24,18 +24,20 @@ bool text_scan_direction(const char **at, enum direction *direction, struct fio_
 	if (*direction == IO_DIRECTIONS)
 		return false;
 	if (fio_scan(&rest, "IOPS=$,BW=*)($B/#msec)", &scanned)) {
-		iops = numbers[0];
-		bytes = numbers[1];
+		iops = 0;
+		bytes = 1;
 	} else if (fio_scan(&rest, "io=^B,bw=*,iops=$,runt=#msec", &scanned)) {
-		bytes = numbers[0];
-		iops = numbers[1];
+		bytes = 0;
+		iops = 1;
 	} else {
 		return false;
 	}
 	*found = (struct fio_direction){ no_figures(), numbers[2], .time_share = 1 };
-	found->figures.iops = iops;
-	found->figures.bytes = (uint64_t)bytes;
-	found->figures.ios = (uint64_t)fmin(0x1p62, fmax(1, round(iops * numbers[2] / 1000)));
+	found->figures.iops = numbers[iops];
+	found->figures.bytes = (uint64_t)numbers[bytes];
+	found->rounding_bytes = scanned.steps[bytes];
+	found->figures.ios =
+		(uint64_t)fmin(0x1p62, fmax(1, round(numbers[iops] * numbers[2] / 1000)));
 	*at = rest;
 	return true;
 }
@@ -182,7 +184,9 @@ static void refine(struct fio_direction *direction, double issued, double block_
 	if (issued > 0 && is_near(issued * 1000 / direction->runtime_ms, figures->iops)) {
 		figures->ios = (uint64_t)issued;
 		figures->iops = issued * 1000 / direction->runtime_ms;
-		if (is_near(issued * block_bytes, (double)figures->bytes))
+		/* The bytes also have the I/Os that were issued in a ramp, and ended after it. */
+		if (fabs(issued * block_bytes - (double)figures->bytes) <=
+		    direction->rounding_bytes)
 			figures->bytes = (uint64_t)(issued * block_bytes);
 	}
 	figures->bytes_per_s = floor((double)figures->bytes * 1000 / direction->runtime_ms);
