@@ -31,6 +31,8 @@ figures() {
 	assert_result "$stored/fio/after-prompt.json" '.read.iops == 90000'
 	run -0 "$nvmescope" report "$stored/fio/fdatasync.json"
 	assert_line --regexp '^journal +sync +1.95ms .* 5.85ms'
+	"$nvmescope" report "$stored/fio/fdatasync.json" --html page
+	assert_regex "$(<page)" 'no check failed.</p>.<p[^>]*>Not checked[^<]*: depth-not-reached, littles-law'
 }
 
 @test "a job is finished by its thread's clock, though its reads were timed for less" {

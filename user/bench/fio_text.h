@@ -22,7 +22,7 @@ struct text_job {
 	struct fio_direction skipped;	 /* takes the lines that repeat other figures */
 	double percentile_unit_ns;	 /* 0 while percentiles are to be skipped */
 	bool has_percentiles;
-	double issued[IO_SYNC + 1], depth_percent;
+	double issued[IO_SYNC + 1], short_ios, depth_percent;
 	double user_percent, system_percent;
 	bool has_cpu;
 };

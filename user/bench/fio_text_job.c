@@ -122,6 +122,7 @@ static void take_issued(struct text_job *text, const double *numbers)
 {
 	for (enum direction i = 0; i <= IO_SYNC; i++)
 		text->issued[i] = numbers[i];
+	text->short_ios = numbers[IO_SYNC + 1] + numbers[IO_SYNC + 2];
 }
 
 /* Without a latency target, this is the job's depth. */
@@ -148,8 +149,8 @@ bool text_job_scan(struct text_job *text, const char **at)
 		{ "slat(~):min=", skip_percentiles },
 		{ "#th=[#]", take_percentile },
 		{ "cpu:usr=#%,sys=#%", take_cpu },
-		{ "IOdepths:1=#%,2=#%,4=#%,8=#%,16=#%,32=#%,*=#%", take_depths },
-		{ "issuedrwts:total=#,#,#,#short", take_issued },
+		{ "IOdepths:1=#%,2=#%,4=#%,8=#%,16=#%,32=#%,*=64=#%", take_depths },
+		{ "issuedrwts:total=#,#,#,#short=#,#,", take_issued },
 		{ "issuedrwt:total=#,#,#,short", take_issued },
 		{ "issued:total=r=#/w=#/d=#,", take_issued },
 		{ "latency:target=#,window=#,percentile=#%,depth=#", take_depth },
@@ -205,16 +206,22 @@ static void add_unlisted_reads(const struct text_job *text)
 						      (double)writes->ios);
 }
 
-/* Only fsync is in the counts. Other syncs show in the depths, which then add up to over 100%. */
+/*
+ * Only fsync has a count. Other syncs show in the depths, which then add up to over 100%. fio 3.33
+ * also counts them as short reads and writes, which is exact if the depths bear it out.
+ */
 static uint64_t count_syncs(const struct text_job *text)
 {
-	double ios = 0;
+	double ios = 0, fsyncs = text->issued[IO_SYNC], estimate;
 
-	if (isnan(text->job->io[IO_SYNC].figures.mean_ns) || text->issued[IO_SYNC] > 0)
-		return (uint64_t)text->issued[IO_SYNC];
+	if (isnan(text->job->io[IO_SYNC].figures.mean_ns))
+		return (uint64_t)fsyncs;
 	for (enum direction i = 0; i < IO_DIRECTIONS; i++)
 		ios += (double)text->job->io[i].figures.ios;
-	return (uint64_t)fmin(0x1p62, fmax(1, round(ios * (text->depth_percent / 100 - 1))));
+	estimate = round(ios * (text->depth_percent / 100 - 1));
+	if (text->short_ios > 0 && is_near(ios + fsyncs + text->short_ios, ios + estimate))
+		return (uint64_t)(fsyncs + text->short_ios);
+	return (uint64_t)(fsyncs > 0 ? fsyncs : fmin(0x1p62, fmax(1, estimate)));
 }
 
 void text_job_finish(struct text_job *text)

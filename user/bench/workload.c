@@ -62,9 +62,9 @@ static void add_to_category(workload_list *chosen, const struct workload *worklo
 {
 	size_t place = chosen->count;
 
-	for (size_t i = 0; i < chosen->count; i++)
-		if (has_category(&chosen->items[i], workload->category))
-			place = i + 1;
+	while (place && !has_category(&chosen->items[place - 1], workload->category))
+		place--;
+	place = place ? place : chosen->count;
 	workloads_add(chosen);
 	memmove(&chosen->items[place + 1], &chosen->items[place],
 		(chosen->count - 1 - place) * sizeof(*workload));

@@ -3,8 +3,10 @@
 #include <glib.h>
 #include <string.h>
 
+#include "bench/checks.h"
 #include "report/bench_charts.h"
 #include "report/html.h"
+#include "util/file.h"
 
 struct page {
 	FILE *stream;
@@ -59,11 +61,36 @@ static bool is_good(const struct result_set *set)
 	       !findings_have_problem(&set->findings);
 }
 
+/* Beside the verdict, so that "no check failed" is not taken for more than it says. */
+static void print_unchecked(FILE *stream, const struct result_set *set)
+{
+	struct strings ids = { 0 };
+	char list[512] = "";
+
+	for (size_t i = 0; i < set->count; i++) {
+		const struct strings *lines = &set->items[i].result->unchecked;
+
+		for (size_t k = 0; k < lines->count && ids.count < CHECK_COUNT; k++)
+			strings_add_unique(&ids, path_of("%.*s", (int)strcspn(lines->items[k], ":"),
+							 lines->items[k])
+							 .text);
+	}
+	for (size_t i = 0; i < ids.count; i++)
+		WRITE(list, "%s%s", i ? ", " : "", ids.items[i]);
+	if (ids.count)
+		html_element(
+			stream, NOTE,
+			"Not checked in some or all results: %s. The notes at the end say why.",
+			list);
+	strings_free(&ids);
+}
+
 static void print_verdict(FILE *stream, const struct result_set *set)
 {
 	const struct ladder *ladder = &set->run->ladder;
 
 	page_verdict(stream, is_good(set), set_verdict(set).text);
+	print_unchecked(stream, set);
 	if (ladder->limit[0]) {
 		fputs("<div class=\"card\">\n", stream);
 		html_element(stream, "h3", "The limit is %s", limit_words(ladder->limit));
