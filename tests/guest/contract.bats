@@ -83,6 +83,7 @@ lab_observe() {
 	lab_note report-bench report tests/stored/bench-results/v1-run.json.gz
 	lab_note report-ladder report tests/stored/bench-results/ladder.json.gz
 	lab_note report-fio report tests/stored/fio/3.33.json.gz
+	lab_note report-clients report tests/stored/fio/3.33-clients.json.gz
 	lab_note bench-compare bench compare tests/stored/bench-results/v1-run.json.gz{,}
 	lab_note diagnose diagnose --from tests/stored/recording/slow-drive.jsonl
 }
