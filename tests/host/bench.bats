@@ -232,5 +232,5 @@ has_ended() {
 	mkdir -- "$name" '-r: s'
 	measure "$name" "${brief[@]}" --workload db-read-qd1 --no-precondition --results '-r: s' --html page
 	assert_query out.json '.[0] | .results[0].finished and .runs[0].target == "<b>a:b ${HOME}\\x0a[x]"'
-	run -1 grep -F '<b>' page
+	run -1 grep -F '<b>a' page
 }

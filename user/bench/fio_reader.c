@@ -55,9 +55,12 @@ void fio_reading_add(struct fio_reading *reading, struct fio_output *output, boo
 	struct fio_output *last = fio_reading_last(reading);
 
 	if (last && continues) {
-		for (size_t i = 0; i < last->messages.count; i++)
-			if (output->messages.count < MAX_MESSAGES)
-				strings_add_unique(&output->messages, last->messages.items[i]);
+		const struct strings later = output->messages;
+
+		output->messages = last->messages;
+		last->messages = later;
+		for (size_t i = 0; i < later.count; i++)
+			fio_output_add_message(output, later.items[i], strlen(later.items[i]));
 		reading->job_count -= last->jobs.count;
 		fio_output_free(last);
 		*last = *output;
