@@ -105,7 +105,7 @@ measure() {
 		rate_iops=100
 	END
 	measure data
-	assert_equal "$(ls -A data other | xargs; cat other/file)" $'data: other: file\nprecious'
+	assert_equal "$(find data other -mindepth 1; cat other/file)" $'other/file\nprecious'
 	assert_query out.json '.[0] | any(.runs[0].notes[]; test("overridden: directory, filename, opendir")) and .runs[0].preparation.region_bytes == 4194304
 		and (.results[0] | .finished and .load.jobs == 3 and .load.engine == "libaio"
 			and [.streams[] | [.name, .write.bytes / .write.ios]] == [["first", 8192], ["second", 4096]])'

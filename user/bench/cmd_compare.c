@@ -50,7 +50,7 @@ static int write_page(struct invocation *invocation, const struct compare_option
 
 	if (result)
 		return output_close(&output, result, error);
-	for (size_t i = 0; i < sides->count; i++) {
+	for (size_t i = 0; i < 2; i++) {
 		char name[256];
 
 		RESULT_TEXT(name, sides->items[i]);

@@ -95,7 +95,7 @@ static int expand(const char *text, char value[JOB_VALUE_BYTES], struct error *e
 /* Names become file names and fio's section headings. */
 static void set_name(char name[WORKLOAD_NAME_SIZE], const char *text)
 {
-	char expanded[JOB_VALUE_BYTES];
+	char expanded[JOB_VALUE_BYTES] = "";
 	struct error unset;
 	size_t length = 0;
 
