@@ -182,8 +182,9 @@ The command exits with 1 if the array is still degraded when the sync has ended.
 	*--host-nqn* and *--host-id*. *--ctrl-loss-tmo* _seconds_ [3600] is how long a
 	lost path is retried; -1 sets no limit.
 
-*status* [*--config* _file_] [*--check*]
-	Show the exports, connections and findings of this node, or of a file. With *--check* it exits
+*status* [*--config* _file_] [*--check*] [*--queues*]
+	Show the exports, connections and findings of this node, or of a file. The TCP state is
+	shown for each controller, and with *--queues* for each NVMe queue. With *--check* it exits
 	with 3 on a warning, such as for a setting that a reboot would lose.
 
 # EXAMPLES

@@ -96,14 +96,16 @@ switch. It takes *--duration*, *--json*, *-o*, *--verbose* and a _command_ as *t
 
 *--rate* _n_
 	List _n_ operations a second, and beyond those the first of each of up to 32
-	culprits; the default is 10. The summary covers more.
+	culprits; the default is 10, and in JSON 1000 for a target's commands. The summary
+	covers more.
 
 *--timeline* _file_
 	Also write the listed operations as Trace Event JSON, for Perfetto.
 
 *--from* _file_
 	Read the output of *why --json*, or a recording with slow operations, instead of
-	this node; may be repeated. It needs no privilege.
+	this node; may be repeated. It needs no privilege. The files of an NVMe/TCP
+	initiator and of its target are joined, command by command.
 
 # TRACE
 
@@ -208,6 +210,10 @@ covers its run, and nvmescope exits with the command's status.
 	Time in the NVMe PCIe driver per I/O and as a share of busy CPU, batch
 	sizes, and the share of completions on another CPU than the submitter's.
 
+*tcp*
+	The TCP state of NVMe/TCP's connections, at either end, and their NICs' drops.
+	It is polled, and pings the peers that do I/O. See network.md.
+
 *why*
 	The causes of the operations that take over 10 ms, as *why* finds them.
 
@@ -234,9 +240,10 @@ takes *-d*, *--duration*, *--json*, *-o*, *--verbose* and a _command_ as *trace*
 
 # TOP
 
-A full-screen view with six panes, on the keys *1* to *6*: arrays with their
+A full-screen view with seven panes, on the keys *1* to *7*: arrays with their
 members, a heat map of drives by hardware queues, the current findings, the
-filter, the applications' latency, and with *--with why* their slowest operations.
+filter, the applications' latency, with *--with why* their slowest operations, and
+NVMe/TCP's connections.
 *Enter* opens a disk's stages, histogram and queues; */* searches, *s* sorts,
 *o* chooses an op, *Space* pauses, *?* lists all keys, and *q* quits. It needs a
 terminal, which it restores on every signal but SIGKILL. It takes *-d*, *--with*,
@@ -268,6 +275,8 @@ Sums up recordings, which *trace --json* makes, with their findings. It needs no
 root and nothing of the recorded node. A _file_ may be gzipped, and *-* is standard
 input. One that is cut off is read up to the cut, with a note. The exit status
 is 3 if a finding is a warning or worse.
+
+It also reads the output of *why --json*, and joins it as *why --from* does.
 
 It also reads the results of *nvmescope-bench*(8), and the JSON, normal and terse
 output of fio. It ranks the nodes of several acceptance tests.

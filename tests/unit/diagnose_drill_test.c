@@ -20,7 +20,7 @@
 #define MAX_SPEEDUP 64
 
 struct expected {
-	char id[64], subject[512], words[512]; /* all empty for a healthy workload */
+	char id[64], subject[512], words[512]; /* all empty if it is healthy; the id may be "a|b" */
 	bool may_saturate;
 };
 
@@ -126,6 +126,7 @@ static bool is_right(const struct findings *findings, const struct expected *exp
 		     bool is_rescaled, enum severity *as_recorded)
 {
 	const struct finding *first = findings->items;
+	g_auto(GStrv) ids = g_strsplit(expected->id, "|", -1);
 
 	if (!expected->id[0]) {
 		for (size_t i = 0; i < findings->count; i++)
@@ -139,7 +140,8 @@ static bool is_right(const struct findings *findings, const struct expected *exp
 		return false;
 	if (!is_rescaled)
 		*as_recorded = first->severity;
-	return !strcmp(first->id, expected->id) && !strcmp(first->subject, expected->subject) &&
+	return g_strv_contains((const char *const *)ids, first->id) &&
+	       !strcmp(first->subject, expected->subject) &&
 	       strstr(first->evidence, expected->words) &&
 	       (first->severity == *as_recorded || !strcmp(first->id, SATURATED));
 }
@@ -174,10 +176,12 @@ static bool replay(const char *path, const struct expected *expected, const stru
 	return was_right;
 }
 
-/* An application's wait is judged against a fixed time, whatever the drives' speed. */
+/* An application's wait is judged against a fixed time, and quicker drives leave a network as it
+ * is. */
 static size_t speed_count(const char *path)
 {
-	return strstr(path, "fault_waits_") || strstr(path, "fault_held_out_")
+	return strstr(path, "fault_waits_") || strstr(path, "fault_held_out_") ||
+			       strstr(path, "_network_")
 		       ? 1
 		       : sizeof(speeds) / sizeof(speeds[0]);
 }

@@ -36,7 +36,7 @@ static void add_waits(struct window *window, unsigned int count, struct wait wai
 {
 	struct span span = { LAYER_SLEEP, wait, .duration_ns = (uint64_t)(ms * NS_PER_MS) };
 	struct operation operation = {
-		.victim = { 7, "postgres", "/db", "/data", "md0" },
+		.victim = { 7, "postgres", "/db", .mount = "/data", .device = "md0" },
 		.root = { .wait.cause = CAUSE_UNEXPLAINED,
 			  .duration_ns = total_ms * NS_PER_MS,
 			  .children = &span,

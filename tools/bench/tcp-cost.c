@@ -22,7 +22,8 @@
 #define SOCKETS (INITIATORS * QUEUES)
 #define TARGET_SHARE 0.02
 
-/* Both ends of each connection count as queues. Returns the first of their descriptors, which follow one another. */
+/* Both ends of each connection count as queues. Returns the first of their descriptors, which
+ * follow one another. */
 static int connect_all(void)
 {
 	struct sockaddr_in address = { AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
@@ -47,8 +48,10 @@ static void exchange(int first)
 	char command[72] = { 0 };
 
 	for (int fd = first; fd < first + SOCKETS; fd += 2)
-		if (write(fd, command, sizeof(command)) < 0 || read(fd + 1, command, sizeof(command)) < 0 ||
-		    write(fd + 1, command, sizeof(command)) < 0 || read(fd, command, sizeof(command)) < 0)
+		if (write(fd, command, sizeof(command)) < 0 ||
+		    read(fd + 1, command, sizeof(command)) < 0 ||
+		    write(fd + 1, command, sizeof(command)) < 0 ||
+		    read(fd, command, sizeof(command)) < 0)
 			err(1, "cannot use a connection");
 }
 
@@ -115,9 +118,10 @@ int main(int argc, char **argv)
 	interval_ns /= polls;
 	pause_ns = (double)tcp_poll_interval_ns(poll_ns, false);
 	share = (double)poll_ns / pause_ns + (double)interval_ns / NS_PER_S;
-	printf("a poll of %d sockets: %.1f ms, or %.0f ns each\n", SOCKETS, (double)poll_ns / NS_PER_MS,
-	       (double)poll_ns / SOCKETS);
-	printf("a reading of the %d controllers: %.2f ms\n", INITIATORS, (double)interval_ns / NS_PER_MS);
+	printf("a poll of %d sockets: %.1f ms, or %.0f ns each\n", SOCKETS,
+	       (double)poll_ns / NS_PER_MS, (double)poll_ns / SOCKETS);
+	printf("a reading of the %d controllers: %.2f ms\n", INITIATORS,
+	       (double)interval_ns / NS_PER_MS);
 	printf("a poll every %.1f s and a reading every second: %.2f%% of a core (target: under %.0f%%)\n",
 	       pause_ns / NS_PER_S, 100 * share, 100 * TARGET_SHARE);
 	return share < TARGET_SHARE ? 0 : 3;

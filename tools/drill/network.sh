@@ -5,6 +5,7 @@
 declare seed strength size rw depth victim # set by the drill and by `roll`
 
 TARGET_RESULT=$OUT/target-result
+load_options=()
 
 # expect_on_target ID SUBJECT [WORDS]
 expect_on_target() {
@@ -43,9 +44,10 @@ impair() {
 	fi
 }
 
+# pair_load FIO_OPTION...: it starts in watch_pair. Under emulation, loading diagnose beside it would take minutes.
 pair_load() {
 	echo "$*" >>/run/drill/setting
-	load_on /dev/lab/fabric "$@"
+	load_options=("$@")
 }
 
 # expect_network ID [WORDS]: at both ends. With two paths, the slower is named first.
@@ -86,6 +88,7 @@ watch_pair() {
 	watcher=$!
 	on_target target_begin_watch "$TARGET_RESULT" "${RECORDING%.*}-target.recording"
 	wait_for grep -q '^nvmescope: tracing' /run/drill/said
+	((${#load_options[@]} == 0)) || load_on /dev/lab/fabric "${load_options[@]}"
 	"${@:-true}"
 	sleep "$WATCH_SECONDS"
 	kill -TERM $watcher

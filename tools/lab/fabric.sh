@@ -48,13 +48,20 @@ fabric_bond() {
 	fabric_address bond0 bond0
 }
 
+# fabric_namespace NUMBER DEVICE: adds it to the subsystem $NQN.
+fabric_namespace() {
+	local namespace=/sys/kernel/config/nvmet/subsystems/$NQN/namespaces/$1
+	mkdir "$namespace"
+	echo -n "$2" >"$namespace/device_path"
+	echo 1 >"$namespace/enable"
+}
+
 # fabric_subsystem DEVICE: makes the subsystem $NQN, on no port.
 fabric_subsystem() {
 	local subsystem=/sys/kernel/config/nvmet/subsystems/$NQN
-	mkdir "$subsystem" "$subsystem/namespaces/1"
+	mkdir "$subsystem"
 	echo 1 >"$subsystem/attr_allow_any_host"
-	echo -n "$1" >"$subsystem/namespaces/1/device_path"
-	echo 1 >"$subsystem/namespaces/1/enable"
+	fabric_namespace 1 "$1"
 }
 
 # fabric_export DEVICE ADDRESS...: serves DEVICE on port 4420. The Nth address is nvmet's port N.

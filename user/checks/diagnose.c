@@ -31,6 +31,7 @@ static void sum_up(struct rule_context *context)
 	struct diagnosis *diagnosis = context->diagnosis;
 
 	diagnosis->span_ns = context->snapshot->span_ns;
+	diagnosis->has_polled_tcp = context->snapshot->tcp.is_known;
 	diagnosis->operations_over_ns = context->window->operations.over_ns;
 	diagnosis->slow_operations = context->operations.count + context->operations.unexamined;
 	diagnosis->ios = rows_count(rows_of_stage(context->snapshot, STAGE_DEVICE), ALL_OPS);

@@ -44,6 +44,7 @@ struct diagnosis {
 	size_t drive_count, array_count;
 	struct busy_disk *busy_disks;
 	size_t busy_disk_count;
+	bool has_polled_tcp;
 	uint64_t operations_over_ns; /* 0 unless applications' operations were traced */
 	uint64_t slow_operations;
 	uint64_t lost[LOST_COUNT];

@@ -8,11 +8,20 @@
 #include "model/print_findings.h"
 #include "trace/labels.h"
 
-static const char *not_examined(const struct diagnosis *diagnosis)
+static struct phrase not_examined(const struct diagnosis *diagnosis)
 {
-	return diagnosis->operations_over_ns
-		       ? "the network, file systems without a block device of their own, and short waits in page faults and in calls that take a path"
-		       : "time spent in file systems, cgroup limits, device-mapper and the network";
+	const char *network =
+		diagnosis->has_polled_tcp ? "network traffic other than NVMe/TCP" : "the network";
+	struct phrase phrase = { "" };
+
+	if (diagnosis->operations_over_ns)
+		WRITE(phrase.text,
+		      "%s, file systems without a block device of their own, and short waits in page faults and in calls that take a path",
+		      network);
+	else
+		WRITE(phrase.text,
+		      "time spent in file systems, cgroup limits, device-mapper and %s", network);
+	return phrase;
 }
 
 static void print_examined_operations(FILE *stream, const struct diagnosis *diagnosis,
@@ -89,7 +98,7 @@ void diagnosis_print_text(FILE *stream, const struct diagnosis *diagnosis, size_
 	for (size_t i = 0; i < diagnosis->unchecked_count; i++)
 		print_unchecked(stream, &diagnosis->unchecked[i], columns);
 	if (diagnosis->outcome != OUTCOME_PROBLEM)
-		print_wrapped(stream, "not examined: ", not_examined(diagnosis), columns);
+		print_wrapped(stream, "not examined: ", not_examined(diagnosis).text, columns);
 	print_losses(stream, diagnosis->lost);
 }
 
@@ -135,7 +144,7 @@ void diagnosis_add_json(struct json document, const struct diagnosis *diagnosis,
 		json_add_u64(list, "over_ns", diagnosis->operations_over_ns);
 		json_add_u64(list, "count", diagnosis->slow_operations);
 	}
-	json_add_string(document, "not_examined", not_examined(diagnosis));
+	json_add_string(document, "not_examined", not_examined(diagnosis).text);
 	json_add_strings(document, "gaps", coverage_warnings);
 	list = json_add_object(document, "lost");
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)

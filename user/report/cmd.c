@@ -30,9 +30,10 @@ static int read_operations(const struct report_form *form, struct json_stream *s
 {
 	if (!form->as_csv && !form->as_json)
 		return saved_operations_take(saved, stream, &(struct saved_choice){ 0 }, error);
-	error_set(error, -EINVAL, "wrong-file-type",
-		  "%s is the output of 'why', which has a text and an HTML report: for JSON, use 'nvmescope why --from'",
-		  json_stream_name(stream));
+	error_set(
+		error, -EINVAL, "wrong-file-type",
+		"%s is the output of 'why', which has a text and an HTML report: for JSON, use 'nvmescope why --from'",
+		json_stream_name(stream));
 	json_stream_close(stream);
 	return -EINVAL;
 }

@@ -164,7 +164,9 @@ static void print_html(const struct output *output, const struct report_inputs *
 		strings_add_unique(&hosts, run->hostname[0] ? run->hostname : run->source);
 	}
 	for (guint i = 0; inputs->operations.hosts && i < inputs->operations.hosts->len; i++)
-		strings_add_unique(&hosts, g_array_index(inputs->operations.hosts, struct joined_host, i).name);
+		strings_add_unique(
+			&hosts,
+			g_array_index(inputs->operations.hosts, struct joined_host, i).name);
 	strings_summarize(&hosts, title, sizeof(title));
 	strings_free(&hosts);
 	html_begin(output->stream, title);

@@ -141,11 +141,13 @@ void saved_operations_print_html(FILE *stream, const struct saved_operations *sa
 	html_element(stream, "h1", "Slow operations");
 	print_causes(stream, &summary->log, summary->span_ns);
 	if (commands.text[0])
-		html_element(stream, "p", "%c%s.", g_ascii_toupper(commands.text[0]), commands.text + 1);
+		html_element(stream, "p", "%c%s.", g_ascii_toupper(commands.text[0]),
+			     commands.text + 1);
 	for (size_t i = 0; i < summary->coverage_warnings.count; i++)
 		html_element(stream, "p", "Not measured: %s", summary->coverage_warnings.items[i]);
 	for (guint i = 0; i < saved->operations->len; i++)
-		operation_totals_keep_if_worst(&listed, &g_array_index(saved->operations, struct operation, i));
+		operation_totals_keep_if_worst(
+			&listed, &g_array_index(saved->operations, struct operation, i));
 	draw_worst(stream, &listed);
 	operation_totals_free(&listed);
 	fputs("</article>\n", stream);

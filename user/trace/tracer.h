@@ -26,7 +26,7 @@ struct tracer_options {
 	uint64_t rescan_ns; /* the longest time between rescans of sysfs; 0 means a second */
 	void (*report_coverage_warning)(
 		const char *warning); /* called when a warning first appears */
-	bool is_brief;	    /* it may cost more, to see more in a short time */
+	bool is_brief;		      /* it may cost more, to see more in a short time */
 	bool only_failures; /* do not warn of a feature that has nothing to measure here */
 };
 

@@ -198,7 +198,8 @@ static int open_and_watch(struct run *run)
 	const struct why_options *options = run->options;
 	struct tracer_options tracing = { .features = BIT(FEATURE_WHY),
 					  .required = BIT(FEATURE_WHY),
-					  .why = options->choice, .is_brief = true,
+					  .why = options->choice,
+					  .is_brief = true,
 					  .only_failures = true };
 	struct session *session = &run->session;
 	int result = session_prepare(session, &options->session);

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+/* The rules for NVMe/TCP on an initiator, at the speeds of real drives and networks. */
+#include <glib.h>
+
+#include "support.h"
+#include "test_node.h"
+
+#define POLLS 50
+
+struct link {
+	uint64_t ping_ns; /* 0 if the target answers none */
+	uint64_t latency_ns;
+	uint64_t count;
+};
+
+/* Returns the figures of nvme9n1's only controller. The target acknowledges with its answer. */
+static uint64_t *connect_over(struct test_node *node, struct link link)
+{
+	struct tcp_state *tcp = &node->window.snapshot.tcp;
+	struct tcp_controller *controller = g_new0(struct tcp_controller, 1);
+
+	node_io(node, node_path(node, 1), IO(link.count, link.latency_ns));
+	*tcp = (struct tcp_state){ true, controller, .controller_count = 1 };
+	*controller = (struct tcp_controller){ SIDE_INITIATOR, "nvme1", .io_queue_count = 4,
+					       .stalled_cpu = -1 };
+	controller->figures[TCP_POLLS] = controller->figures[TCP_BUSY_QUEUES_SUM] = POLLS;
+	controller->figures[TCP_SENT_SEGMENTS] = link.count;
+	controller->figures[TCP_RECEIVED_SEGMENTS] = link.count;
+	controller->figures[TCP_MIN_RTT_NS] = 15 * US;
+	controller->figures[TCP_RTT_NS_SUM] = POLLS * link.latency_ns;
+	if (link.ping_ns)
+		controller->pings.buckets[bucket_of_ns(link.ping_ns)] = POLLS;
+	return controller->figures;
+}
+
+static void a_short_round_trip_is_no_finding_whatever_its_share(void **state)
+{
+	connect_over(*state, (struct link){ 90 * US, 110 * US, 90000 });
+	assert_findings(*state, "");
+}
+
+static void a_steady_round_trip_that_is_most_of_the_latency_is_a_warning(void **state)
+{
+	connect_over(*state, (struct link){ 1000 * US, 1100 * US, 9000 });
+	assert_findings(*state, "warning network-latency nvme9c1n1");
+}
+
+static void one_that_is_half_of_it_is_a_note(void **state)
+{
+	connect_over(*state, (struct link){ 1000 * US, 1700 * US, 5000 });
+	assert_findings(*state, "info network-latency nvme9c1n1");
+}
+
+static void the_same_round_trip_before_a_slow_target_is_not_blamed(void **state)
+{
+	connect_over(*state, (struct link){ 1000 * US, 30 * MS, 300 });
+	assert_findings(*state, "warning slow-target nvme9c1n1");
+}
+
+static void without_pings_neither_is_blamed(void **state)
+{
+	connect_over(*state, (struct link){ 0, 30 * MS, 300 });
+	assert_findings(*state, "warning slow-fabric nvme9c1n1");
+}
+
+static void needless_retransmissions_are_no_loss(void **state)
+{
+	uint64_t *figures = connect_over(*state, (struct link){ 30 * US, 130 * US, 70000 });
+
+	figures[TCP_RETRANSMITS] = figures[TCP_SPURIOUS_RETRANSMITS] = 1000;
+	assert_findings(*state, "");
+	figures[TCP_SPURIOUS_RETRANSMITS] = 0;
+	assert_findings(*state, "warning network-loss nvme9c1n1");
+	assert_evidence((struct test_node *)*state, "on the way to the target");
+}
+
+static void rare_loss_counts_once_queues_wait_for_it(void **state)
+{
+	uint64_t *figures = connect_over(*state, (struct link){ 30 * US, 130 * US, 70000 });
+
+	figures[TCP_RETRANSMITS] = 7;
+	assert_findings(*state, "");
+	figures[TCP_RECOVERING_POLLS] = 7;
+	assert_findings(*state, "warning network-loss nvme9c1n1");
+}
+
+static void a_recording_without_tcp_says_that_the_network_was_not_checked(void **state)
+{
+	struct test_node *node = *state;
+
+	node_io(node, node_path(node, 1), IO(70000, 130 * US));
+	assert_findings(node, "");
+	assert_contains(node_unchecked(node), "network-");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		NODE_TEST(a_short_round_trip_is_no_finding_whatever_its_share),
+		NODE_TEST(a_steady_round_trip_that_is_most_of_the_latency_is_a_warning),
+		NODE_TEST(one_that_is_half_of_it_is_a_note),
+		NODE_TEST(the_same_round_trip_before_a_slow_target_is_not_blamed),
+		NODE_TEST(without_pings_neither_is_blamed),
+		NODE_TEST(needless_retransmissions_are_no_loss),
+		NODE_TEST(rare_loss_counts_once_queues_wait_for_it),
+		NODE_TEST(a_recording_without_tcp_says_that_the_network_was_not_checked),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
