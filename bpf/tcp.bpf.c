@@ -50,7 +50,8 @@ __noinline __u32 add_initiator_queue(__u64 queues, __u64 number)
 		added->cpu = -1; /* WORK_CPU_UNBOUND */
 	if (is_due(&queue->io_work))
 		added->flags |= SOCKET_NEEDS_WORKER;
-	else if (BPF_CORE_READ(queue, data_remaining) && !added->unread_bytes)
+	else if (!BPF_CORE_READ(queue, pdu_remaining) && BPF_CORE_READ(queue, data_remaining) &&
+		 !added->unread_bytes)
 		added->flags |= SOCKET_MID_TRANSFER;
 	return 0;
 }

@@ -75,6 +75,7 @@ lab_scrape_has_nics() {
 	assert_query "$OUT/status.json" '.[0].tcp | (.controllers | map([.side, .peer, .interface, .io_queues]))
 			== [["initiator", "192.0.2.1", "h0", 2], ["target", "192.0.2.2", "t0", 2]]
 		and .controllers[0].retransmits > 0 and .controllers[1].out_of_order > 0 and .controllers[0].netns != .controllers[1].netns
+		and all(.controllers[]; has("receiving_queues_sum") | not)
 		and ([.nics[] | select(has("receive_drops")).nic] | sort) == ["h0", "t0"]'
 	assert_equal "$(metric_sum 'tcp_retransmits_total.side="initiator"')" \
 		"$(query "$OUT/status.json" '.[0].tcp.controllers[0].retransmits')"

@@ -154,20 +154,31 @@ static bool is_slower_than_peers(const struct rule_context *context, const struc
 						 end->drive->disk->device);
 }
 
-static bool is_on_spinning_disk(const struct rule_context *context, const struct fabric_end *end)
+/* The stage `target` includes the wait for a write's data, and is shared by a host's paths. */
+static bool waits_for_backing_device(const struct rule_context *context,
+				     const struct fabric_end *end)
 {
-	const struct device *backing =
-		end->served ? node_find(context->node, end->served->key.diskseq) : NULL;
+	if (!end->served || !is_slow(context, end, end->own_ns))
+		return false;
+	FOR_EACH_PROFILE(backing, context) {
+		struct histogram done;
 
-	return backing && backing->disk->rotational;
+		if (backing->diskseq != end->served->key.diskseq)
+			continue;
+		if (backing->disk->rotational)
+			return false;
+		done = rows_sum(backing->rows, DATA_OPS);
+		return end->round_trips < 1 + MAJOR_SHARE ||
+		       time_weighted_median_ns(&done) >= MAJOR_SHARE * end->own_ns;
+	}
+	return true;
 }
 
 static enum fabric_trouble judge_target(const struct rule_context *context,
 					const struct fabric_end *end)
 {
 	if (end->controller->side == SIDE_TARGET)
-		return fabric_end_is_blocked(end) || (is_slow(context, end, end->own_ns) &&
-						      !is_on_spinning_disk(context, end))
+		return fabric_end_is_blocked(end) || waits_for_backing_device(context, end)
 			       ? TROUBLE_TARGET
 			       : TROUBLE_NONE;
 	if (end->stuck_ns >= NS_PER_S && !end->controller->figures[TCP_UNACKNOWLEDGED_BYTES])
