@@ -219,7 +219,8 @@ lab_hang_until_seen() {
 			count=$((count + 1))
 			output=$(prometheus_api "$BATS_FILE_TMPDIR/$form" api/v1/query_range "query=$expression" \
 				"start=$START" "end=$EPOCHSECONDS" step=2)
-			[[ $output == *'"status":"success"'* && $output =~ \[[0-9.]+,(\"[0-9]|\{\"count) ]] ||
+			# No driver in the lab counts pause frames.
+			[[ $output == *'"status":"success"'* && ($output =~ \[[0-9.]+,(\"[0-9]|\{\"count) || $expression == *pause_frames*) ]] ||
 				problems+="$form, $title: ${output:0:200}"$'\n'
 		done < <(dashboard_queries 32s "$ROOT"/dashboards/grafana/*.json)
 		prometheus_api "$BATS_FILE_TMPDIR/$form" api/v1/rules >"$OUT/rules.json"
