@@ -91,7 +91,7 @@ refuses() {
 @test "a bad list is named, with the choices" {
 	refuses 2 "bad-value --by:.*'cpu'.*device, queue, op" trace --by op,cpu
 	refuses 2 "bad-value --stages:.*'disk'.*target, file, volume, array, queue, submit, device, complete.*, all" trace --stages disk
-	refuses 2 "bad-value --with:.*'disk'.*mirror, background, errors, cpu, why, all" trace --with disk
+	refuses 2 "bad-value --with:.*'disk'.*mirror, background, errors, cpu, tcp, why, all" trace --with disk
 	refuses 2 'conflicting-options --lean' trace --lean --stages all
 	refuses 2 'conflicting-options --lean' trace --lean --with cpu
 }
