@@ -125,6 +125,9 @@ TRACEPOINT_PROGRAM(block_rq_complete, rq_complete, struct request *rq, __u32 sta
 		account_untimed(rq, &place, slot, op, bytes);
 		return 0;
 	}
+#ifdef REPORTS_SLOW_REQUESTS
+	report_if_slow(rq, &place, op, issue_ns, now, bytes, status);
+#endif
 	if (unlikely(ends_empty(rq, bytes))) {
 		count_failover(&place, op);
 		return 0;

@@ -1,80 +1,10 @@
 // SPDX-License-Identifier: (MIT OR GPL-2.0-only)
 /*
- * One record per slow request, up to a rate. It attaches before block.bpf.c's completion program,
- * and so runs while the request's slots still hold their times.
+ * The programs of block.bpf.c, which here also report slow requests. A fast request then costs one
+ * comparison more, and no second probe. It is a separate object so that other traces need neither
+ * the ring nor the NVMe module's BTF.
  */
-#include "slow.h"
-#include "nvme.bpf.h"
-#include "request.bpf.h"
-#include "spares.bpf.h"
+#define REPORTS_SLOW_REQUESTS
+#include "slow.bpf.h"
 
-const volatile struct slow_limits limits = { 0 };
-
-__u64 current_second, sent_this_second, suppressed;
-
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, SLOW_RING_BYTES);
-} slow_records SEC(".maps");
-
-/* A race at the turn of a second can let a few more through; each is either sent or counted. */
-static __always_inline bool is_within_rate(__u64 now)
-{
-	__u64 second = now / 1000000000, last_second = current_second;
-
-	if (second > last_second &&
-	    __sync_val_compare_and_swap(&current_second, last_second, second) == last_second)
-		sent_this_second = 0;
-	return sent_this_second < limits.per_second &&
-	       __sync_fetch_and_add(&sent_this_second, 1) < limits.per_second;
-}
-
-static __always_inline __u64 slot_value(const struct queue_place *place, enum slot_array array,
-					int tag)
-{
-	__u64 *slot = find_slot(place, array, (__u32)tag);
-
-	return slot ? *slot : 0;
-}
-
-TRACEPOINT_PROGRAM(block_rq_complete, slow_complete, struct request *rq, __s32 status, __u32 bytes)
-{
-	struct queue_place place = { 0 };
-	enum op op = op_of(rq->cmd_flags);
-	__u64 now, issue_ns, allocated_ns, reap_ns;
-	struct slow_record record;
-
-	if (!locate_queue(rq, &place) || bytes < rq->__data_len)
-		return 0;
-	now = bpf_ktime_get_ns();
-	issue_ns = slot_value(&place, SLOT_START, rq->tag);
-	allocated_ns = allocation_ns(rq, op);
-	if (!was_issued(rq, issue_ns) || now < issue_ns ||
-	    now - (allocated_ns ? allocated_ns : issue_ns) <= limits.over_ns)
-		return 0;
-	if (!is_within_rate(now)) {
-		add(&suppressed, 1);
-		return 0;
-	}
-
-	reap_ns = is_on(STAGE_COMPLETE) ? slot_value(&place, SLOT_REAP, rq->tag) : 0;
-	__builtin_memset(&record, 0, sizeof(record));
-	record.allocation_ns = allocated_ns;
-	record.issue_ns = issue_ns;
-	record.reap_ns = reap_ns >= issue_ns && reap_ns <= now ? reap_ns : 0;
-	record.end_ns = now;
-	record.sector = rq->__sector;
-	record.cgroup = cgroup_of(rq->bio);
-	record.diskseq = place.disk.diskseq;
-	record.queue = rq->mq_hctx->queue_num;
-	record.bytes = bytes;
-	record.status = status;
-	record.op = op;
-	record.is_failover = ends_empty(rq, bytes); /* once issued, only a failover ends empty */
-	if ((place.disk.flags & DISK_NVME) && bpf_core_type_exists(struct nvme_request))
-		record.nvme_status = nvme_status(nvme_part(address_of(rq)));
-	/* No wake-up: that would cost an interrupt on the CPU that is completing I/O. */
-	if (bpf_ringbuf_output(&slow_records, &record, sizeof(record), BPF_RB_NO_WAKEUP))
-		add(&suppressed, 1);
-	return 0;
-}
+#include "block.bpf.c" // NOLINT(bugprone-suspicious-include)

@@ -100,12 +100,6 @@ lab_stay_idle() {
 	assert_unmatched "stage device: ... the I/O on $DRIVE2"
 }
 
-@test "slow says when it lists none of the slow requests" {
-	run -0 guest lab_altered SILENT_PROGRAMS=slow_complete "$OUT/altered" slow --over 0 -- \
-		dd if=/dev/lab/2 of=/dev/null bs=4k count=50 iflag=direct
-	assert_line "nvmescope: slow requests: it is attached, but has matched none of the slow requests on $DRIVE2"
-}
-
 # With no addresses in the map, md's own bios are known to no program.
 lab_check_array_unrecognized() {
 	local map

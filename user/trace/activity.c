@@ -66,8 +66,7 @@ static uint64_t read_md_number(const struct host *host, const struct disk *array
 	return value;
 }
 
-static void add_rows(struct disk_activity *activity, const struct snapshot *snapshot,
-		     uint64_t slow_ns)
+static void add_rows(struct disk_activity *activity, const struct snapshot *snapshot)
 {
 	const struct disk *disk = activity->disk;
 
@@ -75,7 +74,7 @@ static void add_rows(struct disk_activity *activity, const struct snapshot *snap
 		const struct row *row = snapshot->rows[i];
 
 		if (row->key.diskseq == disk->state.diskseq)
-			activity_add_row(activity, row, slow_ns);
+			activity_add_row(activity, row);
 		else if (strings_contain(&disk->members, row->key.device))
 			activity_add_member_row(activity, row);
 	}
@@ -84,12 +83,10 @@ static void add_rows(struct disk_activity *activity, const struct snapshot *snap
 struct disk_activity activity_of(const struct coverage_sources *sources,
 				 const struct snapshot *snapshot, const struct disk *disk)
 {
-	const struct hook *slow = sources->probes->hooks[HOOK_SLOW];
 	struct disk_activity activity = {
 		.disk = disk,
 		.has_cpu_commands =
 			snapshot->cpu.paths[PATH_SUBMIT].commands && cpu_cost_ios(&snapshot->cpu),
-		.has_slow_records = slow && hook_slow_has_matched(slow),
 	};
 	uint64_t not_issued;
 
@@ -100,7 +97,7 @@ struct disk_activity activity_of(const struct coverage_sources *sources,
 		activity.is_syncing = read_md_number(sources->host, disk, "sync_speed");
 		activity.is_degraded = read_md_number(sources->host, disk, "degraded");
 	}
-	add_rows(&activity, snapshot, slow ? sources->probes->slow.over_ns : UINT64_MAX);
+	add_rows(&activity, snapshot);
 	return activity;
 }
 

@@ -11,7 +11,7 @@
 /* md counts each piece of a split bio, and some pieces can complete while another is stuck. */
 #define LEAST_PIECES_IF_BUSY 4096
 
-void activity_add_row(struct disk_activity *activity, const struct row *row, uint64_t slow_ns)
+void activity_add_row(struct disk_activity *activity, const struct row *row)
 {
 	const struct histogram *histogram = &row->histogram;
 	int64_t count = (int64_t)histogram_count(histogram), errors = (int64_t)histogram->errors;
@@ -23,8 +23,6 @@ void activity_add_row(struct disk_activity *activity, const struct row *row, uin
 	activity->errors += errors;
 	activity->reads += row->key.op == OP_READ ? count - errors : 0;
 	activity->writes += row->key.op == OP_WRITE ? count - errors : 0;
-	for (uint32_t i = BUCKET_COUNT - 1; i && bucket_lower_ns(i) > slow_ns; i--)
-		activity->slow_ios += (int64_t)histogram->buckets[i];
 }
 
 void activity_add_member_row(struct disk_activity *array, const struct row *row)
@@ -114,11 +112,6 @@ static int64_t errors(const struct disk_activity *activity)
 	return activity->errors;
 }
 
-static int64_t slow_ios(const struct disk_activity *activity)
-{
-	return activity->slow_ios;
-}
-
 static int64_t bytes_read_by_md(const struct disk_activity *activity)
 {
 	return activity->drive_read_bytes - activity->read_bytes;
@@ -134,11 +127,6 @@ static bool has_cpu_commands(const struct disk_activity *activity)
 	return activity->has_cpu_commands;
 }
 
-static bool has_slow_records(const struct disk_activity *activity)
-{
-	return activity->has_slow_records;
-}
-
 /* clang-format off */
 const struct expectation expectations[EXPECTATION_COUNT] = {
 	{ STAGE_ARRAY,        STAGE_ARRAY,        "the I/O",                LEAST_IOS,        is_array,          array_pieces,       NULL },
@@ -152,6 +140,5 @@ const struct expectation expectations[EXPECTATION_COUNT] = {
 	{ FEATURE_BACKGROUND, SERIES_COUNT,       "the resync's I/O",       LEAST_SYNC_BYTES, is_syncing_mirror, bytes_read_by_md,   has_background },
 	{ FEATURE_ERRORS,     SERIES_STATUS,      "the failed requests",    LEAST_ERRORS,     is_nvme,           errors,             NULL },
 	{ FEATURE_CPU,        SERIES_COUNT,       "the I/O",                LEAST_IOS,        is_pcie,           requests,           has_cpu_commands },
-	{ FEATURE_SLOW,       SERIES_COUNT,       "the slow requests",      LEAST_IOS,        is_drive,          slow_ios,           has_slow_records },
 };
 /* clang-format on */

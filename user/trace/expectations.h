@@ -20,13 +20,12 @@ struct disk_activity {
 	/* Counted by the trace. The last two fields are about an array's members. */
 	bool has_rows[SERIES_COUNT];
 	int64_t ios, reads, writes, errors; /* in `device` or `array`; reads, writes: successful */
-	int64_t slow_ios;
 	int64_t drive_read_bytes;
 	bool has_background;
 
 	/* For the whole trace, not this disk. */
 	int64_t not_issued;
-	bool has_cpu_commands, has_slow_records;
+	bool has_cpu_commands;
 };
 
 struct expectation {
@@ -39,10 +38,10 @@ struct expectation {
 	bool (*has_matched)(const struct disk_activity *activity);
 };
 
-#define EXPECTATION_COUNT 12
+#define EXPECTATION_COUNT 11
 
 extern const struct expectation expectations[EXPECTATION_COUNT];
 
-/* Adds one of the disk's rows. `slow_ns` is the threshold of slow requests. */
-void activity_add_row(struct disk_activity *activity, const struct row *row, uint64_t slow_ns);
+/* Adds one of the disk's rows. */
+void activity_add_row(struct disk_activity *activity, const struct row *row);
 void activity_add_member_row(struct disk_activity *array, const struct row *row);

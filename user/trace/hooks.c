@@ -132,9 +132,9 @@ static int open_slow(struct hook *hook, const struct hook_context *context)
 {
 	OPEN_OBJECT(slow);
 	bpf->rodata->limits = context->slow;
-	/* Spares that were attached later would run after the block hook had cleared the slot. */
-	hook->programs.keeps_spares = true;
-	use(hook, bpf->progs.slow_complete);
+	use(hook, bpf->progs.rq_complete);
+	use(hook, bpf->progs.rq_requeue);
+	use(hook, bpf->progs.rq_issue);
 	return 0;
 }
 
@@ -147,6 +147,8 @@ static int open_lean(struct hook *hook, const struct hook_context *context)
 
 static int open_block(struct hook *hook, const struct hook_context *context)
 {
+	if (store_layout(context->store).features & BIT(FEATURE_SLOW))
+		return open_slow(hook, context);
 	OPEN_OBJECT(block);
 	use(hook, bpf->progs.rq_complete);
 	use(hook, bpf->progs.rq_requeue);
@@ -186,7 +188,6 @@ const struct hook_kind hook_kinds[HOOK_COUNT] = {
 				 "the NVMe/TCP target's commands are not traced" },
 	[HOOK_WHY_TARGET_FUNCTIONS] = { FEATURE_WHY, "nvmet_tcp_data_ready and nvmet_tcp_io_work", "nvmet_tcp", NULL, open_why_target_functions,
 				 "the target's time in its sockets is not measured" },
-	[HOOK_SLOW]          = { FEATURE_SLOW, "block_rq_complete", NULL, NULL, .open = open_slow },
 	[HOOK_LEAN]          = { FEATURE_LEAN, "block_rq_complete", NULL, NULL, .open = open_lean },
 	[HOOK_BLOCK]         = { STAGE_DEVICE, "block_rq_issue and block_rq_complete", NULL, NULL, .open = open_block },
 };
@@ -354,11 +355,5 @@ int hook_slow_ring(const struct hook *hook)
 uint64_t hook_slow_suppressed(const struct hook *hook)
 {
 	return __atomic_load_n(&((const struct slow_bpf *)hook->object)->bss->suppressed,
-			       __ATOMIC_RELAXED);
-}
-
-bool hook_slow_has_matched(const struct hook *hook)
-{
-	return __atomic_load_n(&((const struct slow_bpf *)hook->object)->bss->current_second,
 			       __ATOMIC_RELAXED);
 }

@@ -40,7 +40,6 @@ enum hook_id {
 	HOOK_WHY_INITIATOR,
 	HOOK_WHY_TARGET,
 	HOOK_WHY_TARGET_FUNCTIONS,
-	HOOK_SLOW,
 	HOOK_LEAN,
 	HOOK_BLOCK,
 	HOOK_COUNT,
@@ -91,7 +90,6 @@ struct hook_runs hook_runs(const struct hook *hook);
 
 /* Only for HOOK_CPU. */
 int hook_read_cpu_cost(const struct hook *hook, struct cpu_cost *cost);
-/* Only for HOOK_SLOW. */
+/* Only for HOOK_BLOCK, in a trace with FEATURE_SLOW. */
 int hook_slow_ring(const struct hook *hook);
 uint64_t hook_slow_suppressed(const struct hook *hook);
-bool hook_slow_has_matched(const struct hook *hook);

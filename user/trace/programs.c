@@ -288,7 +288,7 @@ void programs_update_spares(struct programs *programs)
 {
 	enum spare_state state;
 
-	if (!programs->spare_group || programs->keeps_spares)
+	if (!programs->spare_group)
 		return;
 	state = spare_policy_next(&programs->policy, runs_of_copy(programs, 0).missed,
 				  marked_events(programs), clock_ns(CLOCK_MONOTONIC));

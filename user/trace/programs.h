@@ -22,12 +22,11 @@ struct hook_program {
 	int btf_fd; /* of the hook's module, while the spares load */
 };
 
-/* The caller sets the first four fields, and zeroes the rest. */
+/* The caller sets the first three fields, and zeroes the rest. */
 struct programs {
 	struct bpf_object *object;
 	volatile uint32_t *spare_state; /* the object's variable */
 	uint32_t spare_group;		/* the object's constant: 0 for no spares */
-	bool keeps_spares;		/* even under a load that has no misses */
 
 	struct hook_program items[MAX_PROGRAMS];
 	int count;

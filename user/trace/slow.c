@@ -66,7 +66,7 @@ int slow_reader_open(struct slow_reader **reader, const struct tracer *tracer,
 	struct slow_reader *made = g_new(struct slow_reader, 1);
 
 	*made = (struct slow_reader){ .tracer = tracer, .take = take, .context = context };
-	made->ring = ring_buffer__new(hook_slow_ring(tracer_hook(tracer, HOOK_SLOW)), take_record,
+	made->ring = ring_buffer__new(hook_slow_ring(tracer_hook(tracer, HOOK_BLOCK)), take_record,
 				      made, NULL);
 	if (!made->ring) {
 		int result = kernel_explain(-errno, "map the ring of slow requests", error);
@@ -93,5 +93,5 @@ void slow_reader_drain(struct slow_reader *reader)
 
 uint64_t slow_reader_suppressed(const struct slow_reader *reader)
 {
-	return hook_slow_suppressed(tracer_hook(reader->tracer, HOOK_SLOW));
+	return hook_slow_suppressed(tracer_hook(reader->tracer, HOOK_BLOCK));
 }
