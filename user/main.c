@@ -9,9 +9,10 @@
 #include "util/worker.h"
 
 static const struct command *const commands[] = {
-	&diagnose_command, &why_command,    &top_command,    &trace_command, &slow_command,
-	&report_command,   &export_command, &filter_command, &audit_command, &tune_command,
-	&array_command,	   &fabric_command, &bench_command,  &check_command, NULL,
+	&diagnose_command, &why_command,    &top_command,     &trace_command,
+	&slow_command,	   &report_command, &history_command, &export_command,
+	&filter_command,   &audit_command,  &tune_command,    &array_command,
+	&fabric_command,   &bench_command,  &check_command,   NULL,
 };
 
 static const struct command nvmescope = {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "array/health_review.h"
 #include "array/layout.h"
 #include "sys/sysfs.h"
 
@@ -97,6 +98,7 @@ static void review_unseen(const struct layout *layout, struct plan *plan)
 void layout_review(const struct layout *layout, struct plan *plan)
 {
 	review_unseen(layout, plan);
+	health_review(layout->drives, layout->drive_count, plan);
 	for (size_t i = 0; i < layout->set_count; i++) {
 		review_domains(layout, &layout->sets[i], plan);
 		review_members(layout, &layout->sets[i], plan);

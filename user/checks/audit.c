@@ -2,6 +2,7 @@
 #include "checks/audit.h"
 
 #include "checks/audit_rules.h"
+#include "checks/rule_health.h"
 
 struct finding audit_finding(const char *id, enum severity severity, const char *subject)
 {
@@ -48,6 +49,7 @@ void audit_link(struct rule_context *context, const char *name, const char *addr
 /* Findings of one severity keep this order, and so do the checks that were not made. */
 static rule_function *const rules[] = {
 	check_drive_hardware,
+	check_drive_health,
 	skip_unknown_links,
 	check_firmware,
 	check_schedulers,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "checks/cmd_diagnose_live.h"
+#include "checks/cmd_diagnose_past.h"
 #include "checks/print_diagnosis.h"
 #include "commands.h"
 #include "record/diagnose_json.h"
@@ -15,6 +16,7 @@
 
 struct diagnose_options {
 	struct session_options session;
+	struct past_options past;
 	const char *recording, *record_path; /* to read, and to write */
 };
 
@@ -137,6 +139,12 @@ static int check(struct invocation *invocation, void *own)
 
 	session_options_take(session, invocation);
 	session->has_one_report = true;
+	if (past_options_check(invocation, &options->past,
+			       options->recording || options->record_path || session->command ||
+					       session->duration_ns || session->devices.count
+				       ? "--from, --record, -d, --duration and the command"
+				       : NULL))
+		return -EINVAL;
 	if (options->record_path && check_record_path(invocation, options))
 		return -EINVAL;
 	if (!options->recording) {
@@ -160,6 +168,8 @@ static int run(struct invocation *invocation, void *own)
 {
 	const struct diagnose_options *options = own;
 
+	if (options->past.since)
+		return diagnose_history(invocation, &options->past);
 	return options->recording ? diagnose_recording(invocation, options->recording)
 				  : diagnose_node(&options->session, options->record_path);
 }
@@ -174,6 +184,8 @@ static const struct option_row option_rows[] = {
 		 .file = OPTION_OUTPUT_FILE, .repeat = REPEAT_REFUSED),
 	OPT_DEVICE(DEVICE_HELP ". Drives are compared only with other selected drives"),
 	OPT_DURATION("watch for this long (default: 10s)"),
+	OPT_NO_HEALTH,
+	OPT_PAST("examine what the exporter has recorded since"),
 	OPT_JSON_AND_OUTPUT,
 	OPT_VERBOSE,
 	{ 0 },
@@ -187,6 +199,7 @@ const struct command diagnose_command = {
 		"most important first. Exits with 3 if it finds a problem, and with 0 if not.\n",
 	.examples = "  nvmescope diagnose\n"
 		    "  nvmescope diagnose -d /data -- fio job.fio\n"
+		    "  nvmescope diagnose --since 12h\n"
 		    "  nvmescope diagnose --from incident.jsonl\n",
 	.options = option_rows,
 	.tail = TAIL_COMMAND,

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 
+#include "checks/rule_health.h"
 #include "checks/rules.h"
 #include "checks/wording.h"
 
@@ -149,6 +150,8 @@ static rule_function *const rules[] = {
 	check_fabric_faults,
 	check_stuck_io,
 	check_errors,
+	check_drive_health,
+	skip_unknown_health,
 	check_degraded_arrays,
 	check_halted_io,
 	check_slow_drives,

@@ -13,11 +13,10 @@ static void ignore_warning(const char *line)
 	(void)line; /* these concern the saved state, which does not affect what is dropped now */
 }
 
-static int read_filter(struct filter_status *status, struct connections *connections,
-		       struct error *error)
+static int read_filter(const struct filter_places *places, struct filter_status *status,
+		       struct connections *connections, struct error *error)
 {
-	static const struct filter_places places = { DEFAULT_PIN_DIR, DEFAULT_STATE_DIR };
-	int result = status_read_now(&places, status, ignore_warning, error);
+	int result = status_read_now(places, status, ignore_warning, error);
 
 	*connections = (struct connections){ 0 };
 	if (result || !status->running.links.count)
@@ -27,11 +26,19 @@ static int read_filter(struct filter_status *status, struct connections *connect
 
 void node_activity_begin(struct baseline *baseline, const struct host *host)
 {
+	static const struct filter_places places = { DEFAULT_PIN_DIR, DEFAULT_STATE_DIR };
+
+	node_activity_begin_at(baseline, host, &places);
+}
+
+void node_activity_begin_at(struct baseline *baseline, const struct host *host,
+			    const struct filter_places *places)
+{
 	struct filter_status status;
 	struct error error;
 
-	*baseline = (struct baseline){ 0 };
-	if (read_filter(&status, &baseline->connections, &error))
+	*baseline = (struct baseline){ .places = places };
+	if (read_filter(places, &status, &baseline->connections, &error))
 		baseline->filter_failure = error;
 	baseline->counts = status.counts;
 	status.counts = (struct filter_counts){ 0 };
@@ -162,7 +169,7 @@ static void read_filter_activity(const struct baseline *baseline, struct filter_
 	filter->failure = baseline->filter_failure;
 	if (filter->failure.text[0])
 		return;
-	filter->is_known = !read_filter(&status, &connections, &filter->failure);
+	filter->is_known = !read_filter(baseline->places, &status, &connections, &filter->failure);
 	filter->enforces = status.running.enforce;
 	if (filter->is_known && status.running.links.count) {
 		add_connected(filter, &connections, baseline, &status);

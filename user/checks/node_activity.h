@@ -6,6 +6,7 @@
 #pragma once
 
 #include "filter/counts.h"
+#include "filter/running.h"
 #include "model/window.h"
 #include "sys/blocked.h"
 #include "sys/connections.h"
@@ -13,6 +14,7 @@
 
 /* The node's state when the span began. */
 struct baseline {
+	const struct filter_places *places;
 	uint64_t monotonic_ns;
 	struct cpu_times cpus;
 	struct filter_counts counts;
@@ -24,6 +26,9 @@ struct baseline {
 
 /* `activity` must be empty. Call baseline_free() afterwards. */
 void node_activity_begin(struct baseline *baseline, const struct host *host);
+/* For a filter that is not in the default places. `places` must outlive the baseline. */
+void node_activity_begin_at(struct baseline *baseline, const struct host *host,
+			    const struct filter_places *places);
 void node_activity_end(const struct baseline *baseline, const struct host *host,
 		       struct node_activity *activity);
 void baseline_free(struct baseline *baseline);

@@ -5,6 +5,7 @@
 
 #include "checks/flat_rate.h"
 #include "checks/peers.h"
+#include "checks/rule_health.h"
 #include "checks/rule_mirror_lag.h"
 #include "checks/rules.h"
 #include "util/array_size.h"
@@ -78,18 +79,19 @@ static void report_drive(struct rule_context *context, struct profile *drive,
 			 struct finding *finding)
 {
 	const double flat_iops = flat_rate_of(drive->known).iops;
+	const bool is_explained = finding_blame_throttling(finding, drive->known);
 
-	if (disk_is_tcp(drive->disk)) {
+	if (!is_explained && disk_is_tcp(drive->disk)) {
 		WRITE(finding->remedy,
 		      "It is on another host: run 'nvmescope diagnose' on its target before you replace anything.");
-	} else if (is_virtual(drive->disk)) {
+	} else if (!is_explained && is_virtual(drive->disk)) {
 		WRITE(finding->remedy,
 		      "It is a virtual drive: check its limits and the storage behind it before you replace it.");
 		if (flat_iops > 0)
 			WRITE(finding->remedy,
 			      " Its rate is flat at %s IOPS, which suggests a rate limit.",
 			      format_number(flat_iops).text);
-	} else {
+	} else if (!is_explained) {
 		WRITE(finding->remedy,
 		      "Check its temperature, wear, firmware and link. If they do not explain the latency, replace the drive.");
 	}

@@ -44,3 +44,12 @@ void classic_counts(const struct histogram *histogram, uint64_t counts[CLASSIC_E
 		counts[i] = count;
 	}
 }
+
+size_t classic_index(uint64_t ns)
+{
+	size_t index = 0;
+
+	while (index < CLASSIC_EDGES && classic_edges()[index].bucket < bucket_of_ns(ns))
+		index++;
+	return index;
+}

@@ -20,13 +20,18 @@
 /* However many clients ask, building scrapes takes at most a fifth of a core. */
 #define LEAST_REST_NS (50 * NS_PER_MS)
 #define REST_PER_WORK 4
+/* Seconds end just after the clock's own, so that a range of round times is made of whole steps. */
+#define SECOND_DELAY_NS (2 * NS_PER_MS)
+/* On a node where that would take over a tenth of a core, they become longer. */
+#define SECONDS_PER_WORK 10
 
 struct exporter {
 	struct session session;
 	struct scraper scraper;
+	struct monitor monitor;
 	pid_t server;
 	int channel;
-	uint64_t rest_until_ns;
+	uint64_t rest_until_ns, second_end_ns;
 };
 
 static _Noreturn void become_server(const struct server_options *options, int channel)
@@ -96,13 +101,38 @@ static int answer_question(struct exporter *exporter)
 	return result;
 }
 
+static void plan_second(struct exporter *exporter, uint64_t least_ns)
+{
+	const uint64_t wait_ns = MAX(least_ns, NS_PER_S / 2);
+	const uint64_t rest_ns = NS_PER_S - (clock_ns(CLOCK_REALTIME) + wait_ns) % NS_PER_S;
+
+	exporter->second_end_ns = clock_ns(CLOCK_MONOTONIC) + wait_ns + rest_ns + SECOND_DELAY_NS;
+}
+
+static int end_second(struct exporter *exporter)
+{
+	const uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	struct window window;
+	int result;
+
+	monitor_poll(&exporter->monitor);
+	result = session_window(&exporter->session, DETAIL_ARRAYS, &window);
+	if (!result)
+		monitor_add(&exporter->monitor, &window);
+	window_free(&window);
+	plan_second(exporter,
+		    (SECONDS_PER_WORK - 1) * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns));
+	return result;
+}
+
 static int collect(struct exporter *exporter)
 {
 	struct session *session = &exporter->session;
 	int result = 0;
 
 	while (!result && !signals_stop_requested()) {
-		uint64_t now = clock_ns(CLOCK_MONOTONIC), deadline_ns = now + TRACER_FOLLOW_NS;
+		uint64_t now = clock_ns(CLOCK_MONOTONIC),
+			 deadline_ns = MIN(now + TRACER_FOLLOW_NS, exporter->second_end_ns);
 		bool is_resting = now < exporter->rest_until_ns;
 
 		if (is_resting && exporter->rest_until_ns < deadline_ns)
@@ -111,10 +141,13 @@ static int collect(struct exporter *exporter)
 		    answer_question(exporter) && !signals_stop_requested())
 			return error_set(&session->error, -ECHILD, "process-killed",
 					 "the process that serves HTTP has ended");
-		result = tracer_follow(session->tracer, &session->error);
+		result = clock_ns(CLOCK_MONOTONIC) >= exporter->second_end_ns
+				 ? end_second(exporter)
+				 : tracer_follow(session->tracer, &session->error);
+		monitor_poll(&exporter->monitor);
 		tracer_forget_gone_for(session->tracer, KEEP_GONE_NS);
 	}
-	return result;
+	return result ? result : end_second(exporter);
 }
 
 static void announce(const struct server_options *options, const struct greeting *greeting)
@@ -135,10 +168,20 @@ static int trace_and_answer(struct exporter *exporter, const struct export_optio
 	const struct session_options tracing = { .devices = options->devices };
 	struct session *session = &exporter->session;
 	/* Nothing is required: a module may be loaded later, and /health reports failures. */
-	int result = session_open(session, &tracing,
-				  (struct tracer_options){ .features = options->choice.features });
+	struct tracer_options features = { .features = options->choice.features,
+					   .smart = options->choice.smart,
+					   .is_scraped = true };
+	int result;
 
+	exporter->monitor = (struct monitor){
+		&options->places, options->history_over_ns,
+		.writer = { options->history_dir.text[0] ? options->history_dir.text : NULL,
+			    options->history_bytes, say_error }
+	};
+	monitor_prepare(&exporter->monitor, &features);
+	result = session_open(session, &tracing, features);
 	exporter->scraper = (struct scraper){ .tracer = session->tracer,
+					      .monitor = &exporter->monitor,
 					      .places = options->places,
 					      .is_compact = options->is_compact,
 					      .start_unix_ns = clock_ns(CLOCK_REALTIME),
@@ -148,10 +191,14 @@ static int trace_and_answer(struct exporter *exporter, const struct export_optio
 	result = session_begin(session);
 	if (result)
 		goto out;
-	snapshot_free(&session->last);
+	result = monitor_begin(&exporter->monitor, session->tracer, &session->error);
+	if (result)
+		goto out;
+	plan_second(exporter, 0);
 	announce(&options->server, greeting);
 	result = collect(exporter);
 out:
+	monitor_close(&exporter->monitor);
 	scraper_free(&exporter->scraper);
 	return session_close(session, result);
 }
@@ -182,6 +229,7 @@ const struct command export_command = {
 		"Serves latency, drive and array state and the filter's counters to Prometheus,\n"
 		"at /metrics, until it is stopped. /health says whether every part works.\n",
 	.examples = "  nvmescope export --listen :10164 --with mirror,errors\n"
+		    "  nvmescope export --history " DEFAULT_HISTORY_DIR " --with why,health\n"
 		    "  nvmescope export --stages device,array,target --by initiator\n",
 	.options = export_option_rows,
 	.only_observes = true,

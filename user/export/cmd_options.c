@@ -7,15 +7,43 @@
 
 #include "filter/cmd_options.h"
 #include "model/snapshot.h"
+#include "record/history_store.h"
 #include "sys/access.h"
+#include "trace/slow.h"
 #include "util/file.h"
 #include "util/ini.h"
+#include "util/parse.h"
 
 #define CONFIG_VERSION 1
+#define MOST_HISTORY_BYTES 0x1p40
 
 static int parse_listen(const struct option_value *value, struct error *error)
 {
 	return listen_parse(value->text, value->field, error);
+}
+
+static int parse_history_size(const struct option_value *value, struct error *error)
+{
+	/* clang-format off */
+	static const struct unit units[] = {
+		{ "", 1 }, { "B", 1 },
+		{ "K", 0x1p10 }, { "KiB", 0x1p10 }, { "Ki", 0x1p10 }, { "KB", 1e3 },
+		{ "M", 0x1p20 }, { "MiB", 0x1p20 }, { "Mi", 0x1p20 }, { "MB", 1e6 },
+		{ "G", 0x1p30 }, { "GiB", 0x1p30 }, { "Gi", 0x1p30 }, { "GB", 1e9 },
+		{ "T", 0x1p40 }, { "TiB", 0x1p40 }, { "Ti", 0x1p40 }, { "TB", 1e12 }, { 0 },
+	};
+	/* clang-format on */
+	double bytes;
+
+	if (parse_quantity(value->text, units, &bytes))
+		return error_set(error, -EINVAL, "bad-value",
+				 "'%.64s' is not a size: write 500M or 2G", value->text);
+	if (bytes > 0 && (bytes < LEAST_HISTORY_BYTES || bytes > MOST_HISTORY_BYTES))
+		return error_set(error, -ERANGE, "out-of-range",
+				 "'%.64s' is out of range: use 4M to 1T, or 0 for no history",
+				 value->text);
+	*(uint64_t *)value->field = (uint64_t)bytes;
+	return 0;
 }
 
 #define OPTIONS_TYPE struct export_options
@@ -31,6 +59,19 @@ const struct option_row export_option_rows[] = {
 	OPT_LEAN(LEAN_HELP, .is_setting = true),
 	OPT_LIST("device", devices, "DEVICE",
 		 "trace only this disk, array, NVMe controller or mount point", .letter = 'd',
+		 .is_setting = true),
+	OPT_PATH(
+		"history", history_dir, "DIR",
+		"record each second here, for --since; those commands look in " DEFAULT_HISTORY_DIR,
+		.is_setting = true),
+	OPT_CUSTOM("history-size", history_bytes, "SIZE", parse_history_size,
+		   "the most that the history may take; 0 turns it off (default: 1G)",
+		   .is_setting = true),
+	OPT_LATENCY("history-over", history_over_ns, NS_PER_US,
+		    "record requests slower than this one by one; needs a unit (default: 5ms)",
+		    .is_setting = true),
+	OPT_TIME("health-interval", choice.smart.interval_ns, NS_PER_S,
+		 "with '--with health', ask each drive this often (default: 60s)",
 		 .is_setting = true),
 	OPT_TEXT("tls-cert", server.certificate_path, "FILE",
 		 "serve HTTPS with this PEM certificate chain", .is_setting = true),
@@ -55,6 +96,8 @@ void export_options_set_defaults(void *options)
 	*(struct export_options *)options = (struct export_options){
 		.server = { .listen = listen_default(), .user = "nobody" },
 		.places = DEFAULT_FILTER_PLACES,
+		.history_bytes = DEFAULT_HISTORY_BYTES,
+		.history_over_ns = DEFAULT_SLOW_OVER_NS,
 	};
 }
 
@@ -141,6 +184,9 @@ int export_options_complete(struct invocation *invocation, struct export_options
 		return command_refuse_usage(
 			invocation, "conflicting-options",
 			"--compact leaves out the series per queue, so it cannot be used with --by queue");
+	if (!options->history_bytes)
+		options->history_dir.text[0] = '\0';
+	options->server.has_exemplars = options->history_dir.text[0];
 	result = choice_complete(&options->choice, &invocation->error);
 	invocation->is_usage_error = result;
 	return result;

@@ -18,6 +18,8 @@ struct export_options {
 	struct strings devices;
 	struct filter_places places;
 	bool is_compact;
+	struct path history_dir; /* empty if there is no history */
+	uint64_t history_bytes, history_over_ns;
 
 	const char *config_path; /* NULL for the default, which need not exist */
 	char *config_text;	 /* the file's settings point into it */

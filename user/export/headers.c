@@ -55,6 +55,13 @@ bool headers_prefer_protobuf(const char *accept)
 	return protobuf > 0 && protobuf > weight_of(accept, "text/plain;", NULL);
 }
 
+bool headers_prefer_openmetrics(const char *accept)
+{
+	double openmetrics = weight_of(accept, "application/openmetrics-text;", NULL);
+
+	return openmetrics > 0 && openmetrics > weight_of(accept, "text/plain;", NULL);
+}
+
 bool headers_accept_gzip(const char *accept_encoding)
 {
 	double weight = weight_of(accept_encoding, "gzip;", NULL);

@@ -2,9 +2,13 @@
 #include "export/metrics.h"
 
 #include <assert.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "export/encoding.h"
 #include "util/file.h"
+
+#define END_LINE "# EOF\n"
 
 static const struct labels no_labels;
 
@@ -40,6 +44,8 @@ struct number_text number_text(uint64_t number)
 
 static const struct encoding *encoding_of(const struct metrics *metrics)
 {
+	if (metrics->format == FORMAT_OPENMETRICS)
+		return &openmetrics_encoding;
 	return metrics->format == FORMAT_PROTOBUF ? &protobuf_encoding : &text_encoding;
 }
 
@@ -61,23 +67,44 @@ static void add_value(struct metrics *metrics, enum family_id family, const stru
 void metrics_add(struct metrics *metrics, enum family_id family, const struct labels *labels,
 		 uint64_t value)
 {
-	add_value(metrics, family, labels, (struct value){ value, 0 });
+	add_value(metrics, family, labels, (struct value){ .whole = value });
+}
+
+void metrics_add_signed(struct metrics *metrics, enum family_id family, const struct labels *labels,
+			int value)
+{
+	add_value(metrics, family, labels, (struct value){ (uint64_t)abs(value), 0, value < 0 });
 }
 
 void metrics_add_billionths(struct metrics *metrics, enum family_id family,
 			    const struct labels *labels, uint64_t billionths)
 {
 	add_value(metrics, family, labels,
-		  (struct value){ billionths / BILLION, (uint32_t)(billionths % BILLION) });
+		  (struct value){ billionths / BILLION, (uint32_t)(billionths % BILLION), false });
+}
+
+static void add_histogram(struct metrics *metrics, enum family_id family,
+			  const struct labels *labels, const struct histogram *histogram,
+			  const struct exemplar *exemplar)
+{
+	encoding_of(metrics)->add_histogram(samples_of(metrics, family), family_get(family),
+					    labels ? labels : &no_labels, histogram, exemplar);
+	/* The edges, +Inf, the sum and the count. */
+	metrics->series += metrics->format == FORMAT_PROTOBUF ? 1 : CLASSIC_EDGES + 3;
 }
 
 void metrics_add_histogram(struct metrics *metrics, enum family_id family,
 			   const struct labels *labels, const struct histogram *histogram)
 {
-	encoding_of(metrics)->add_histogram(samples_of(metrics, family), family_get(family),
-					    labels ? labels : &no_labels, histogram);
-	/* The edges, +Inf, the sum and the count. */
-	metrics->series += metrics->format == FORMAT_PROTOBUF ? 1 : CLASSIC_EDGES + 3;
+	add_histogram(metrics, family, labels, histogram, NULL);
+}
+
+void metrics_add_latency(struct metrics *metrics, enum family_id family,
+			 const struct labels *labels, const struct row *row)
+{
+	add_histogram(metrics, family, labels, &row->histogram,
+		      metrics->format == FORMAT_TEXT ? NULL
+						     : exemplars_find(metrics->exemplars, row));
 }
 
 static int write_family(const struct metrics *metrics, enum family_id family, int fd)
@@ -128,7 +155,8 @@ int metrics_write(const struct metrics *metrics, int fd)
 		if (result)
 			return result;
 	}
-	return 0;
+	return metrics->format == FORMAT_OPENMETRICS ? file_write(fd, END_LINE, strlen(END_LINE))
+						     : 0;
 }
 
 void metrics_free(struct metrics *metrics)

@@ -73,6 +73,8 @@ static void add_value(GString *to, const struct family *family, const struct lab
 	Wire__Metric metric = WIRE__METRIC__INIT;
 
 	number.value = (double)value.whole + (double)value.billionths / BILLION;
+	if (value.is_negative)
+		number.value = -number.value;
 	if (family->type == TYPE_COUNTER)
 		metric.counter = &number;
 	else
@@ -127,16 +129,49 @@ static void fill_native(Wire__Histogram *message, struct native_room *room,
 		begin_span(message, room, 0);
 }
 
+/* Two copies of it, and a bucket. */
+#define EXEMPLAR_FIELDS (2 * (sizeof(((struct exemplar *)0)->command) / MOST_PER_FIELD + 4) + 1)
+
+struct exemplar_room {
+	Wire__Exemplar message;
+	Wire__Label label;
+	Wire__Timestamp time;
+	Wire__ClassicBucket infinity;
+};
+
+/* Prometheus before 2.51 takes a native histogram's exemplar from its classic buckets. */
+static void add_exemplar(Wire__Histogram *histogram, struct exemplar_room *room,
+			 const struct exemplar *exemplar)
+{
+	const size_t index = classic_index(exemplar->ns);
+
+	*room = (struct exemplar_room){ WIRE__EXEMPLAR__INIT, WIRE__LABEL__INIT,
+					WIRE__TIMESTAMP__INIT, WIRE__CLASSIC_BUCKET__INIT };
+	room->label.name = BORROW(EXEMPLAR_LABEL);
+	room->label.value = BORROW(exemplar->command);
+	room->time.seconds = (int64_t)(exemplar->unix_ns / BILLION);
+	room->time.nanos = (int32_t)(exemplar->unix_ns % BILLION);
+	room->message.label = &room->label;
+	room->message.value = (double)exemplar->ns / BILLION;
+	room->message.time = &room->time;
+	room->infinity.cumulative_count = histogram->count;
+	room->infinity.upper_bound = INFINITY;
+	if (index == CLASSIC_EDGES)
+		histogram->classic[histogram->n_classic++] = &room->infinity;
+	histogram->classic[index]->exemplar = histogram->exemplar = &room->message;
+}
+
 /* Sends both classic and native buckets; Prometheus's settings choose. +Inf is implied. */
 static void add_histogram(GString *to, const struct family *family, const struct labels *labels,
-			  const struct histogram *histogram)
+			  const struct histogram *histogram, const struct exemplar *exemplar)
 {
-	Wire__ClassicBucket buckets[CLASSIC_EDGES], *pointers[CLASSIC_EDGES];
+	Wire__ClassicBucket buckets[CLASSIC_EDGES], *pointers[CLASSIC_EDGES + 1];
 	const struct classic_edge *edges = classic_edges();
 	Wire__Histogram message = WIRE__HISTOGRAM__INIT;
 	Wire__Metric metric = WIRE__METRIC__INIT;
 	uint64_t counts[CLASSIC_EDGES + 1];
 	struct native_room room;
+	struct exemplar_room exemplar_room;
 
 	(void)family;
 	classic_counts(histogram, counts);
@@ -151,8 +186,12 @@ static void add_histogram(GString *to, const struct family *family, const struct
 	message.classic = pointers;
 	message.n_classic = CLASSIC_EDGES;
 	fill_native(&message, &room, histogram);
+	if (exemplar)
+		add_exemplar(&message, &exemplar_room, exemplar);
 	metric.histogram = &message;
-	add_metric(to, metric, 8 + CLASSIC_EDGES + message.n_spans + message.n_deltas, labels);
+	add_metric(to, metric,
+		   8 + CLASSIC_EDGES + EXEMPLAR_FIELDS + message.n_spans + message.n_deltas,
+		   labels);
 }
 
 const struct encoding protobuf_encoding = { add_head, add_value, add_histogram };

@@ -22,6 +22,7 @@ struct greeting {
 enum topic {
 	TOPIC_TEXT,
 	TOPIC_PROTOBUF,
+	TOPIC_OPENMETRICS,
 	TOPIC_HEALTH,
 	TOPIC_COUNT,
 };

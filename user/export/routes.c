@@ -13,6 +13,7 @@ static const char *const content_types[TOPIC_COUNT] = {
 	[TOPIC_TEXT] = "text/plain; version=0.0.4; charset=utf-8",
 	[TOPIC_PROTOBUF] =
 		"application/vnd.google.protobuf; proto=io.prometheus.client.MetricFamily; encoding=delimited",
+	[TOPIC_OPENMETRICS] = "application/openmetrics-text; version=1.0.0; charset=utf-8",
 	[TOPIC_HEALTH] = PLAIN,
 };
 
@@ -102,6 +103,15 @@ static struct reply answer_of(const struct client *client)
 	return reply;
 }
 
+/* Exemplars are all that OpenMetrics adds. */
+static enum topic choose_format(const struct site *site, const char *accept)
+{
+	if (headers_prefer_protobuf(accept))
+		return TOPIC_PROTOBUF;
+	return site->has_exemplars && headers_prefer_openmetrics(accept) ? TOPIC_OPENMETRICS
+									 : TOPIC_TEXT;
+}
+
 enum MHD_Result routes_serve(struct site *site, struct client *client, const char *path)
 {
 	struct MHD_Connection *connection = client->connection;
@@ -116,8 +126,7 @@ enum MHD_Result routes_serve(struct site *site, struct client *client, const cha
 		clients_wait(&site->clients, client, TOPIC_HEALTH);
 	else if (!strcmp(path, "/metrics"))
 		clients_wait(&site->clients, client,
-			     headers_prefer_protobuf(header(connection, "Accept")) ? TOPIC_PROTOBUF
-										   : TOPIC_TEXT);
+			     choose_format(site, header(connection, "Accept")));
 	else
 		return send_reply(connection, refusal(MHD_HTTP_NOT_FOUND,
 						      "Not found. Try /metrics or /health.\n"));

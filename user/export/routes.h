@@ -7,6 +7,7 @@
 struct site {
 	struct clients clients;
 	const char *token; /* NULL if none is needed */
+	bool has_exemplars;
 };
 
 /* Call it when the request is complete, and again when the client has been answered. */

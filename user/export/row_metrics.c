@@ -67,7 +67,10 @@ static void add_latency(struct metrics *metrics, const struct grouping *grouping
 			const struct labels *labels)
 {
 	(void)source;
-	metrics_add_histogram(metrics, grouping->latency, labels, &row->histogram);
+	if (grouping->split)
+		metrics_add_histogram(metrics, grouping->latency, labels, &row->histogram);
+	else
+		metrics_add_latency(metrics, grouping->latency, labels, row);
 	if (grouping->bytes != FAMILY_COUNT && stage_table[row->key.stage].has_bytes)
 		metrics_add(metrics, grouping->bytes, labels, row->histogram.bytes);
 }
@@ -169,8 +172,7 @@ void row_metrics_add_totals(struct metrics *metrics, const struct snapshot *tota
 		if (!has_latency_series(row))
 			continue;
 		label_row(&labels, &row->key, BY_OP | (features & BY_CLASS));
-		metrics_add_histogram(metrics, METRIC_NODE_LATENCY, &labels.labels,
-				      &row->histogram);
+		metrics_add_latency(metrics, METRIC_NODE_LATENCY, &labels.labels, row);
 		metrics_add(metrics, METRIC_NODE_BYTES, &labels.labels, row->histogram.bytes);
 	}
 }

@@ -12,6 +12,7 @@
 #include "export/disk_metrics.h"
 #include "export/host_metrics.h"
 #include "export/tcp_metrics.h"
+#include "export/monitor_metrics.h"
 #include "model/names.h"
 #include "trace/live_window.h"
 #include "util/array_size.h"
@@ -60,6 +61,30 @@ static void add_collectors(struct scrape *scrape, uint32_t features, struct trac
 		if ((features | health.broken) & BIT(feature))
 			add_collector(scrape, feature_word(feature), health.broken & BIT(feature),
 				      health.attached & BIT(feature));
+}
+
+static const char *history_failure(const struct scraper *scraper)
+{
+	return scraper->monitor ? scraper->monitor->writer.failure.text : "";
+}
+
+static void add_monitor(struct scrape *scrape)
+{
+	const struct monitor *monitor = scrape->scraper->monitor;
+	const struct smart_poller *smart = tracer_smart(scrape->scraper->tracer);
+	struct metrics *metrics = &scrape->metrics;
+
+	health_metrics_add(metrics, &scrape->window.node);
+	if (smart->choice.is_on)
+		add_collector(scrape, "health", smart_poller_obstacle(smart),
+			      metrics->samples[METRIC_DRIVE_WARNING]);
+	if (!monitor)
+		return;
+	finding_metrics_add(metrics, &monitor->incidents);
+	if (!monitor->writer.dir)
+		return;
+	history_metrics_add(metrics, &monitor->writer);
+	add_collector(scrape, "history", history_failure(scrape->scraper)[0], true);
 }
 
 static void add_driver_cost(struct metrics *metrics, const struct cpu_cost *cost)
@@ -134,6 +159,7 @@ static void add_state(struct scrape *scrape)
 		    filter_reading_update(&scraper->filter, &scraper->places, &error), &error);
 	filter_metrics_add(&scrape->metrics, &scraper->filter, !scraper->is_compact);
 	add_collectors(scrape, topology.traced->features, tracer_health(scraper->tracer));
+	add_monitor(scrape);
 }
 
 static int add_measured(struct scrape *scrape)
@@ -156,6 +182,8 @@ static int add_measured(struct scrape *scrape)
 	disk_metrics_add(&scrape->metrics, &sources);
 	tcp_metrics_add(&scrape->metrics, &scrape->shared.tcp);
 	tracer_take_operations(scraper->tracer, true, &scrape->window.operations);
+	if (scraper->monitor)
+		monitor_share_operations(scraper->monitor, &scrape->window.operations);
 	operation_metrics_add(&scrape->metrics, &scraper->operations, &scrape->window.operations,
 			      clock_ns(CLOCK_MONOTONIC));
 	return 0;
@@ -196,15 +224,24 @@ static void write_health(struct scrape *scrape, int body)
 	for (size_t i = 0; i < ARRAY_SIZE(failures); i++)
 		if (failures[i]->text[0])
 			dprintf(body, "%s\n", failures[i]->text);
+	if (history_failure(scraper)[0])
+		dprintf(body, "%s\n", history_failure(scraper));
+	if (smart_poller_obstacle(tracer_smart(scraper->tracer)))
+		dprintf(body, "a drive's health is not known: %s\n",
+			smart_poller_obstacle(tracer_smart(scraper->tracer)));
 	for (size_t i = 0; i < coverage_warnings->count; i++)
 		dprintf(body, "%s\n", coverage_warnings->items[i]);
 }
 
 int scraper_answer(struct scraper *scraper, const struct question *question, struct answer *answer)
 {
+	static const enum format formats[TOPIC_COUNT] = {
+		[TOPIC_PROTOBUF] = FORMAT_PROTOBUF, [TOPIC_OPENMETRICS] = FORMAT_OPENMETRICS
+	};
 	struct scrape scrape = {
 		.scraper = scraper,
-		.metrics.format = question->topic == TOPIC_PROTOBUF ? FORMAT_PROTOBUF : FORMAT_TEXT,
+		.metrics.format = formats[question->topic],
+		.metrics.exemplars = scraper->monitor ? &scraper->monitor->exemplars : NULL,
 	};
 	int body = memfd_create("nvmescope-scrape", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	int result = 0;

@@ -6,13 +6,15 @@
 #include <stdint.h>
 
 #include "export/filter_metrics.h"
+#include "export/monitor.h"
 #include "export/operation_metrics.h"
 #include "export/protocol.h"
 #include "trace/tracer.h"
 
-/* Initialize the first five members, and zero the rest. */
+/* Initialize the first six members, and zero the rest. */
 struct scraper {
 	struct tracer *tracer;
+	struct monitor *monitor; /* may be NULL */
 	struct filter_places places;
 	bool is_compact;
 	uint64_t start_unix_ns;

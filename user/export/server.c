@@ -252,7 +252,7 @@ static int serve(struct server *server)
 
 int server_run(const struct server_options *options, int channel)
 {
-	struct server server = { .channel = channel };
+	struct server server = { .channel = channel, .site.has_exemplars = options->has_exemplars };
 	struct greeting greeting = { 0 };
 	int result;
 

@@ -12,6 +12,7 @@ struct server_options {
 	const char *user;
 	const char *certificate_path, *key_path; /* both or neither */
 	const char *token_path;			 /* may be NULL */
+	bool has_exemplars;
 };
 
 /* Greets the collector, and serves until the channel is closed. Returns an exit status. */

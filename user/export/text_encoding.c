@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* Prometheus's text format, version 0.0.4. */
+/* Prometheus's text format, version 0.0.4, and OpenMetrics 1.0, which differs little from it. */
 #include <string.h>
 
 #include "export/encoding.h"
 
 /* A space, twenty digits, a point, nine digits and a line break, with room to spare. */
 #define VALUE_SIZE 48
+#define EXEMPLAR_SIZE (2 * sizeof(((struct exemplar *)0)->command) + 3 * (size_t)VALUE_SIZE)
 
 static void add_head(GString *to, const struct family *family, size_t size)
 {
@@ -16,6 +17,16 @@ static void add_head(GString *to, const struct family *family, size_t size)
 	(void)size;
 	g_string_append_printf(to, "# HELP %s %s\n# TYPE %s %s\n", family->name, family->help,
 			       family->name, types[family->type]);
+}
+
+/* In OpenMetrics, only a counter's samples have the suffix. */
+static void add_open_head(GString *to, const struct family *family, size_t size)
+{
+	g_autofree char *name = g_strdup(family->name);
+
+	if (family->type == TYPE_COUNTER)
+		name[strlen(name) - strlen("_total")] = '\0';
+	add_head(to, &(struct family){ name, family->type, family->help }, size);
 }
 
 /*
@@ -73,6 +84,8 @@ static char *put_series(char *at, const struct family *family, const char *suffi
 static char *put_line_end(char *at, bool has_labels, struct value value)
 {
 	at = stpcpy(at, has_labels ? "} " : " ");
+	if (value.is_negative)
+		*at++ = '-';
 	at = stpcpy(at, number_text(value.whole).text);
 	if (value.billionths) {
 		/* The leading 1 keeps the zeros, and becomes the point. */
@@ -85,6 +98,20 @@ static char *put_line_end(char *at, bool has_labels, struct value value)
 	}
 	*at++ = '\n';
 	return at;
+}
+
+static struct value seconds_of(uint64_t ns)
+{
+	return (struct value){ ns / BILLION, (uint32_t)(ns % BILLION), false };
+}
+
+/* Continues the line that ends at `at`. */
+static char *put_exemplar(char *at, const struct exemplar *exemplar)
+{
+	at = put_escaped(stpcpy(at - 1, " # {" EXEMPLAR_LABEL "=\""), exemplar->command);
+	*at++ = '"';
+	at = put_line_end(at, true, seconds_of(exemplar->ns));
+	return put_line_end(at - 1, false, seconds_of(exemplar->unix_ns / NS_PER_MS * NS_PER_MS));
 }
 
 static void add_line(GString *to, const struct family *family, const char *suffix,
@@ -104,10 +131,12 @@ static void add_value(GString *to, const struct family *family, const struct lab
 }
 
 static void add_histogram(GString *to, const struct family *family, const struct labels *labels,
-			  const struct histogram *histogram)
+			  const struct histogram *histogram, const struct exemplar *exemplar)
 {
 	const struct classic_edge *edges = classic_edges();
-	char *start = make_room(to, (CLASSIC_EDGES + 1) * line_size(family, labels)), *at;
+	char *start =
+		     make_room(to, (CLASSIC_EDGES + 1) * line_size(family, labels) + EXEMPLAR_SIZE),
+	     *at;
 	uint64_t counts[CLASSIC_EDGES + 1];
 	size_t start_size;
 
@@ -121,13 +150,14 @@ static void add_histogram(GString *to, const struct family *family, const struct
 			at = mempcpy(at, start, start_size);
 		at = stpcpy(at, i < CLASSIC_EDGES ? edges[i].text : "+Inf");
 		*at++ = '"';
-		at = put_line_end(at, true, (struct value){ counts[i], 0 });
+		at = put_line_end(at, true, (struct value){ .whole = counts[i] });
+		if (exemplar && i == classic_index(exemplar->ns))
+			at = put_exemplar(at, exemplar);
 	}
 	g_string_truncate(to, (size_t)(at - to->str));
-	add_line(to, family, "_sum", labels,
-		 (struct value){ histogram->sum_ns / BILLION,
-				 (uint32_t)(histogram->sum_ns % BILLION) });
-	add_line(to, family, "_count", labels, (struct value){ counts[CLASSIC_EDGES], 0 });
+	add_line(to, family, "_sum", labels, seconds_of(histogram->sum_ns));
+	add_line(to, family, "_count", labels, (struct value){ .whole = counts[CLASSIC_EDGES] });
 }
 
 const struct encoding text_encoding = { add_head, add_value, add_histogram };
+const struct encoding openmetrics_encoding = { add_open_head, add_value, add_histogram };

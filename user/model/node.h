@@ -9,6 +9,7 @@
 #include "model/arrays.h"
 #include "model/disk.h"
 #include "model/facts.h"
+#include "model/smart.h"
 
 enum trace_state {
 	TRACE_STATE_IGNORED, /* not selected, or in no stage that is on */
@@ -31,6 +32,7 @@ struct controller_health {
 	char state[24];	    /* "live", "resetting", "connecting", "deleting", "dead" */
 	char ana_state[24]; /* of a path: "optimized", "non-optimized", "inaccessible" */
 	int numa_node;
+	struct smart_sample smart;
 };
 
 #define MAX_RATES 32

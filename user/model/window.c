@@ -64,12 +64,25 @@ static void add_rates(struct window *window, const struct snapshot *interval)
 	}
 }
 
-/* `later` is a sum itself, as the recording of a `diagnose` is. */
+static void add_activity(struct device_activity *sum, const struct device_activity *later)
+{
+	const uint64_t count = later->rate_count;
+
+	if (later->sync_action[0])
+		text_copy(sum->sync_action, sizeof(sum->sync_action), later->sync_action);
+	sum->depth_sum += later->depth_sum;
+	sum->depth_squares += later->depth_squares;
+	for (uint64_t i = count - MIN(count, MAX_RATES); i < count; i++)
+		sum->rates[sum->rate_count++ % MAX_RATES] = later->rates[i % MAX_RATES];
+}
+
+/* `later` is a sum itself, as the recording of a `diagnose` is, or a merged step of the history. */
 static void take_activity(struct window *window, const struct window *later)
 {
-	window->looks = later->looks;
+	window->looks += later->looks;
 	FOR_EACH_DEVICE(device, &later->node)
-		node_find(&window->node, device->disk->state.diskseq)->activity = device->activity;
+		add_activity(&node_find(&window->node, device->disk->state.diskseq)->activity,
+			     &device->activity);
 }
 
 void window_observe(struct window *window, const struct window *later)
@@ -102,7 +115,7 @@ void window_add(struct window *window, struct window *later)
 		return;
 	if (!window->interval_count++ && interval->unix_ns > interval->span_ns)
 		window->begin_unix_ns = interval->unix_ns - interval->span_ns;
-	if (later->by_queue.span_ns) {
+	if (later->by_queue.span_ns || later->activity.cpu_count) {
 		snapshot_free(&window->by_queue);
 		node_activity_free(&window->activity);
 		window->by_queue = later->by_queue;

@@ -211,12 +211,10 @@ static void read_second_trace(struct field object, struct window *window)
 	window->by_queue = second.snapshot;
 }
 
-void diagnose_json_print(FILE *stream, const struct window *window)
+void diagnose_json_add(struct json line, const struct window *window)
 {
-	const struct json line = json_begin();
 	struct json object, disks;
 
-	trace_json_add(line, window, true);
 	object = json_add_object(line, "diagnose");
 	add_measured(object, window_measured(window));
 	json_schema_write(&window_schema, window, object);
@@ -224,7 +222,16 @@ void diagnose_json_print(FILE *stream, const struct window *window)
 	FOR_EACH_DEVICE(device, &window->node)
 		if (device_is_selected(device))
 			add_disk(json_add_object(disks, NULL), device);
-	add_second_trace(json_add_object(object, "by_queue"), window);
+	if (window->by_queue.span_ns)
+		add_second_trace(json_add_object(object, "by_queue"), window);
+}
+
+void diagnose_json_print(FILE *stream, const struct window *window)
+{
+	const struct json line = json_begin();
+
+	trace_json_add(line, window, true);
+	diagnose_json_add(line, window);
 	json_finish(line, stream);
 }
 
@@ -234,5 +241,6 @@ void diagnose_json_read(const struct field *object, struct window *window)
 	window->by_queue_features = read_measured(object);
 	json_schema_read(&window_schema, window, object);
 	read_disks(field_need(object, "disks"), window);
-	read_second_trace(field_need(object, "by_queue"), window);
+	if (field_has(object, "by_queue"))
+		read_second_trace(field_need(object, "by_queue"), window);
 }

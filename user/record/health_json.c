@@ -6,6 +6,7 @@
 
 #include "model/print_json.h"
 #include "record/device_fields_json.h"
+#include "record/smart_json.h"
 #include "util/json_schema.h"
 
 static void write_disk(struct json object, const char *key, const void *place)
@@ -179,6 +180,7 @@ void health_json_add(struct json object, const struct node *node)
 				       &(struct device_parts){ .controller = &device->controller });
 		if (device_has_no_usable_path(node, device))
 			json_add_bool(item, "no_usable_path", true);
+		smart_json_add(item, &device->controller.smart);
 	}
 	add_arrays(object, &node->arrays);
 }
@@ -236,6 +238,7 @@ static void read_drives(struct field list, struct node *node)
 		struct controller_health controller = { 0 };
 
 		device_fields_json_read(&object, PART_CONTROLLER, &controller);
+		smart_json_read(&object, &controller.smart);
 		if (device)
 			device->controller = controller;
 	}

@@ -75,18 +75,13 @@ static void count_interval(struct recording *recording, const struct field *line
 	recording->holes_before_last = json_stream_holes(recording->stream);
 }
 
-/* Returns false if the line is invalid, or overlaps the previous line. */
-static bool read_line(struct recording *recording, const struct field *line)
+void recording_read_window(struct recording *recording, const struct field *line)
 {
 	const struct field health = field_get(line, "health"),
 			   diagnose = field_get(line, "diagnose"),
 			   operations = field_get(line, "why");
 	struct window *window = &recording->line;
 
-	check_kind(line, recording);
-	recording->is_from_diagnose |= field_has(line, "diagnose");
-	if (recording->is_from_diagnose && recording->interval_count)
-		field_fail(line, "a recording by 'diagnose' has only one line: %s", TWO_RECORDINGS);
 	snapshot_free(&window->snapshot);
 	read_topology(recording, line);
 	health_json_read(&health, &window->node);
@@ -98,6 +93,18 @@ static bool read_line(struct recording *recording, const struct field *line)
 	}
 	if (diagnose.node)
 		diagnose_json_read(&diagnose, window);
+}
+
+/* Returns false if the line is invalid, or overlaps the previous line. */
+static bool read_line(struct recording *recording, const struct field *line)
+{
+	const struct window *window = &recording->line;
+
+	check_kind(line, recording);
+	recording->is_from_diagnose |= field_has(line, "diagnose");
+	if (recording->is_from_diagnose && recording->interval_count)
+		field_fail(line, "a recording by 'diagnose' has only one line: %s", TWO_RECORDINGS);
+	recording_read_window(recording, line);
 	if (line->status->result)
 		return false;
 	if (overlaps(recording, &window->snapshot)) {

@@ -34,5 +34,8 @@ int recording_open(struct recording *recording, const char *path, struct error *
 void recording_adopt(struct recording *recording, struct json_stream *stream);
 void recording_close(struct recording *recording);
 
+/* Reads a line into `recording->line`. It needs no stream, so the history uses it too. */
+void recording_read_window(struct recording *recording, const struct field *line);
+
 /* Fails if the line is from a later release, whose format this one cannot read. */
 void recording_check_schema(const struct field *line);

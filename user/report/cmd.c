@@ -7,6 +7,12 @@
 #include "bench/input.h"
 #include "commands.h"
 #include "record/recording.h"
+#include "report/cmd_past.h"
+
+struct report_options {
+	struct report_form form;
+	struct past_options past;
+};
 
 /* Takes ownership of the stream. */
 static int read_recording(struct json_stream *stream, const char *path,
@@ -93,7 +99,7 @@ static int read_and_write(const struct report_form *form, const struct strings *
 	return report_write(form, inputs, error);
 }
 
-static int run(struct invocation *invocation, void *options)
+static int report_files(struct invocation *invocation, const struct report_form *options)
 {
 	const struct strings *files = &invocation->operands;
 	g_autofree struct recording_summary *summaries =
@@ -112,15 +118,33 @@ static int run(struct invocation *invocation, void *options)
 	return result;
 }
 
-static int check(struct invocation *invocation, void *options)
+static int run(struct invocation *invocation, void *own)
 {
-	return report_take_form(options, invocation);
+	const struct report_options *options = own;
+
+	return options->past.since ? report_history(invocation, &options->form, &options->past)
+				   : report_files(invocation, &options->form);
 }
 
-#define OPTIONS_TYPE struct report_form
+static int check(struct invocation *invocation, void *own)
+{
+	struct report_options *options = own;
+	const bool has_files = invocation->operands.count;
+
+	if (past_options_check(invocation, &options->past,
+			       has_files || options->form.as_csv ? "the files and --csv" : NULL))
+		return -EINVAL;
+	if (!has_files && !options->past.since)
+		return command_refuse_usage(invocation, "missing-argument",
+					    "report needs FILE..., or --since");
+	return report_take_form(&options->form, invocation);
+}
+
+#define OPTIONS_TYPE struct report_options
 static const struct option_row option_rows[] = {
-	OPT_TEXT("html", html_path, "FILE", HTML_HELP, .file = OPTION_OUTPUT_FILE),
-	OPT_FLAG("csv", as_csv, CSV_HELP),
+	OPT_TEXT("html", form.html_path, "FILE", HTML_HELP, .file = OPTION_OUTPUT_FILE),
+	OPT_FLAG("csv", form.as_csv, CSV_HELP),
+	OPT_PAST("instead of files, summarize what the exporter has recorded since"),
 	OPT_JSON_AND_OUTPUT,
 	{ 0 },
 };
@@ -135,12 +159,12 @@ const struct command report_command = {
 		"warning or worse, or on an invalid result.\n",
 	.examples = "  sudo nvmescope trace --json --by queue --duration 10m -o incident.jsonl\n"
 		    "  nvmescope report incident.jsonl --html incident.html\n"
+		    "  sudo nvmescope report --since 12h --html night.html\n"
 		    "  nvmescope report fio-*.json --csv\n",
 	.options = option_rows,
 	.operands = "FILE...",
-	.least = 1,
 	.most = SIZE_MAX,
-	.size = sizeof(struct report_form),
+	.size = sizeof(struct report_options),
 	.check = check,
 	.run = run,
 };

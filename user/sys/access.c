@@ -144,6 +144,20 @@ int access_drop_all(const char *user, struct error *error)
 	return drop_capabilities(error);
 }
 
+int access_keep_only(cap_value_t capability)
+{
+	cap_t kept = cap_init();
+	int result;
+
+	if (access_has(capability)) {
+		cap_set_flag(kept, CAP_PERMITTED, 1, &capability, CAP_SET);
+		cap_set_flag(kept, CAP_EFFECTIVE, 1, &capability, CAP_SET);
+	}
+	result = cap_set_proc(kept) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ? -errno : 0;
+	cap_free(kept);
+	return result;
+}
+
 static int forward_log(enum libbpf_print_level level, const char *format, va_list arguments)
 {
 	if (log_line && level != LIBBPF_DEBUG)

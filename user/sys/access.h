@@ -24,6 +24,8 @@ bool access_has_node_network(void);
 
 /* Drops every capability permanently. If the process runs as root, it switches to `user`. */
 int access_drop_all(const char *user, struct error *error);
+/* Drops every other capability permanently, and keeps the user. Returns a negative errno. */
+int access_keep_only(cap_value_t capability);
 
 /* libbpf's messages, the verifier's log among them, go here. They are dropped by default. */
 void access_set_bpf_log(void (*log)(const char *format, va_list arguments));

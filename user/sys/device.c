@@ -10,6 +10,7 @@
 
 #include "sys/interrupts.h"
 #include "sys/pci.h"
+#include "sys/smart.h"
 #include "sys/sysfs.h"
 #include "sys/wear.h"
 #include "util/array_size.h"
@@ -137,4 +138,6 @@ void device_read(const struct host *host, const struct node *node, struct device
 	read_smart_log(host, node, device, level);
 	device->facts->has_wear = !device->facts->wear_failure.text[0];
 	device->facts->wear = wear_of(device->facts->smart_log);
+	if (device->facts->has_wear)
+		device->controller.smart = smart_sample_of(device->facts->smart_log);
 }

@@ -40,7 +40,7 @@ static bool counts_throttling(int fd)
 	       thresholds;
 }
 
-/* This function and the one above send the only commands that nvmescope sends to a drive. */
+/* Only this file and sys/smart.c send commands to a drive. */
 static int send_commands(const void *argument, void *answer)
 {
 	const struct question *question = argument;

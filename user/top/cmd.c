@@ -25,9 +25,19 @@ static int check(struct invocation *invocation, void *own)
 {
 	struct top_options *options = own;
 	uint32_t *features = &options->choice.features;
+	const bool has_choices = options->session.devices.count || *features ||
+				 options->choice.by || options->choice.smart.is_on;
 
-	if (options->recording &&
-	    (options->session.devices.count || *features || options->choice.by))
+	if (past_options_check(invocation, &options->past,
+			       options->recording || has_choices
+				       ? "--from, -d, --stages, --by and --with"
+				       : NULL))
+		return -EINVAL;
+	if (options->session.skips_health && options->choice.smart.is_on)
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "choose --no-health or --with health");
+	options->choice.smart.is_on = !options->session.skips_health;
+	if (options->recording && has_choices)
 		return command_refuse_usage(
 			invocation, "conflicting-options",
 			"--from shows what was recorded: it cannot be used with -d, --stages, --by or --with; press / in top to choose disks");
@@ -51,6 +61,8 @@ static int run(struct invocation *invocation, void *own)
 
 	if (result)
 		return result;
+	if (options->past.since)
+		return top_history(options);
 	return options->recording ? top_replay(options) : top_live(options);
 }
 
@@ -65,6 +77,8 @@ static const struct option_row option_rows[] = {
 	OPT_WITH("collectors to add"),
 	OPT_TEXT("from", recording, "RECORDING", "play the output of 'trace --json'; needs no root",
 		 .file = OPTION_INPUT_FILE),
+	OPT_NO_HEALTH,
+	OPT_PAST("step through what the exporter has recorded since"),
 	OPT_DURATION("quit after this long"),
 	OPT_FILTER_PLACES(places, false),
 	OPT_VERBOSE,
@@ -80,6 +94,7 @@ const struct command top_command = {
 		"Shows arrays, drives, queues and findings on the full screen. The ? key lists\n"
 		"the keys, and q quits.\n",
 	.examples = "  nvmescope top -d /data --with mirror\n"
+		    "  nvmescope top --since 03:10\n"
 		    "  nvmescope top --from incident.jsonl -i 100ms\n",
 	.options = option_rows,
 	.only_observes = true,

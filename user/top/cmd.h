@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* The two ways of running `top`, and what they share. */
+/* The ways of running `top`, and what they share. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "record/cmd_past.h"
 #include "top/findings_timer.h"
 #include "top/screen.h"
 #include "trace/choice.h"
@@ -12,6 +13,7 @@
 
 struct top_options {
 	struct session_options session;
+	struct past_options past;
 	struct choice choice;
 	uint64_t interval_ns; /* 0 if it was not given */
 	const char *recording;
@@ -27,9 +29,10 @@ struct top {
 	uint64_t end_ns;
 };
 
-/* Both return the exit status. */
+/* Each returns the exit status. */
 int top_live(const struct top_options *options);
 int top_replay(const struct top_options *options);
+int top_history(const struct top_options *options);
 
 /* Takes over the terminal. */
 int top_open(struct top *top, const struct top_options *options, struct error *error);

@@ -137,6 +137,7 @@ int top_live(const struct top_options *options)
 {
 	const struct tracer_options tracing = { .features = options->choice.features,
 						.required = options->choice.named,
+						.smart = options->choice.smart,
 						.rescan_ns = RESCAN_NS,
 						.report_coverage_warning =
 							ignore_coverage_warning };

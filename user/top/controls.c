@@ -5,6 +5,7 @@
 
 #include "model/snapshot.h"
 #include "top/terminal.h"
+#include "util/array_size.h"
 
 #define ALL_THE_WAY 1000000
 
@@ -150,13 +151,33 @@ static void press_to_choose(struct controls *controls, int key)
 	}
 }
 
+static bool press_to_seek(struct controls *controls, int key)
+{
+	static const struct {
+		char key;
+		int seconds, incidents;
+	} moves[] = { { 'b', -1, 0 },	{ '[', -60, 0 }, { ']', 60, 0 }, { '{', -3600, 0 },
+		      { '}', 3600, 0 }, { 'i', 0, 1 },	 { 'I', 0, -1 } };
+
+	for (size_t i = 0; controls->can_seek && i < ARRAY_SIZE(moves); i++) {
+		if (moves[i].key != key)
+			continue;
+		controls->move_seconds = moves[i].seconds;
+		controls->move_incidents = moves[i].incidents;
+		controls->is_paused = true;
+		return true;
+	}
+	return false;
+}
+
 void controls_press(struct controls *controls, int key)
 {
 	if (key == PRESSED_HANG_UP)
 		controls->wants_to_quit = true;
 	else if (controls->is_typing)
 		type(controls, key);
-	else if (!press_to_move(controls, key) && !press_to_show(controls, key))
+	else if (!press_to_move(controls, key) && !press_to_show(controls, key) &&
+		 !press_to_seek(controls, key))
 		press_to_choose(controls, key);
 }
 

@@ -63,6 +63,8 @@ struct controls {
 	char search[48];
 	bool is_typing, is_paused;
 	bool wants_step, wants_to_quit;
+	bool can_seek; /* through the history */
+	int move_seconds, move_incidents;
 
 	/* Keys only request a move. The pane applies it, because only the pane knows the rows. */
 	int move_rows, move_pages, move_disks;

@@ -69,7 +69,7 @@ void findings_timer_run(struct findings_timer *timer, enum findings_update updat
 	}
 }
 
-static void sample_of(const struct window *interval, struct live_sample *sample)
+void live_sample_of_window(const struct window *interval, struct live_sample *sample)
 {
 	*sample = (struct live_sample){ .has_queues = interval->features & BY_QUEUE,
 					.has_all_stages = true };
@@ -87,7 +87,7 @@ void findings_timer_feed(struct findings_timer *timer, struct top_model *model,
 	struct live_sample sample;
 	enum findings_update update;
 
-	sample_of(interval, &sample);
+	live_sample_of_window(interval, &sample);
 	top_model_advance(model, &sample);
 	findings_timer_observe(timer, model);
 	snapshot_merge(&timer->window.by_queue, &interval->snapshot, BY_EVERYTHING);

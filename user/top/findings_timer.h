@@ -34,6 +34,8 @@ enum findings_update findings_timer_due(const struct findings_timer *timer,
 /* Gives the model its longer span and its findings, from the timer's window. */
 void findings_timer_run(struct findings_timer *timer, enum findings_update update,
 			struct top_model *model);
+/* A stored interval, as the model takes it. */
+void live_sample_of_window(const struct window *interval, struct live_sample *sample);
 /* Advances the model and does the three steps above. `interval` must have every row. */
 void findings_timer_feed(struct findings_timer *timer, struct top_model *model,
 			 const struct window *interval);

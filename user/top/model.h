@@ -59,6 +59,7 @@ struct top_model {
 
 	uint64_t lost[LOST_COUNT]; /* since the start */
 	struct strings coverage_warnings;
+	char notice[160]; /* shown in place of the pane's status line */
 
 	/* A longer span, with every stage. Its length is 0 until the rules have first run. */
 	struct snapshot window;

@@ -17,7 +17,8 @@
 
 static void draw_title(const struct frame *frame, enum playback playback)
 {
-	static const char *const sources[] = { "", "REPLAY ", "END " };
+	static const char *const sources[] = { "", "REPLAY ", "END ", "HISTORY ", "END " };
+	const bool has_ended = playback == PLAYBACK_ENDED || playback == PLAYBACK_HISTORY_ENDED;
 	const struct top_model *model = frame->model;
 	const struct snapshot *interval = &model->sample.window.snapshot;
 	struct histogram all = rows_sum(rows_of_stage(interval, STAGE_DEVICE), ALL_OPS);
@@ -31,9 +32,10 @@ static void draw_title(const struct frame *frame, enum playback playback)
 		      format_number(top_model_rate(model, histogram_count(&all))).text,
 		      format_bytes(top_model_rate(model, all.bytes)).text);
 	WRITE(right, " %s",
-	      frame->controls->is_paused && playback != PLAYBACK_ENDED ? "PAUSED "
-								       : sources[playback]);
-	if (model->interval_count)
+	      frame->controls->is_paused && !has_ended ? "PAUSED " : sources[playback]);
+	if (model->interval_count && playback >= PLAYBACK_HISTORY)
+		WRITE(right, "%s to %.19sZ ", format_ns((double)interval->span_ns).text, time.text);
+	else if (model->interval_count)
 		WRITE(right, "%s to %.8sZ ", format_ns((double)interval->span_ns).text,
 		      time.text + TIME_OF_DAY);
 	column = frame->width - (int)strlen(right);
@@ -92,7 +94,7 @@ static void draw_status(const struct frame *frame, int row)
 	if (missing[0])
 		WRITE(missing, " not measured; press 3");
 	column = frame->width - (int)strlen(missing);
-	terminal_print(row, 1, STYLE_NOTE, "%s", frame->status);
+	terminal_print(row, 1, STYLE_NOTE, "%s", model->notice[0] ? model->notice : frame->status);
 	terminal_print(row, column > 0 ? column : 0, STYLE_NOTE, "%s", missing);
 }
 

@@ -9,6 +9,8 @@ enum playback {
 	PLAYBACK_LIVE,
 	PLAYBACK_RECORDING,
 	PLAYBACK_ENDED, /* a recording at its last interval */
+	PLAYBACK_HISTORY,
+	PLAYBACK_HISTORY_ENDED,
 };
 
 /* Draws and shows it all. `filter` is NULL for a recording. */

@@ -122,6 +122,10 @@ void draw_help(struct frame *frame)
 	text_pane.wraps = true;
 	text_pane_style(&text_pane, STYLE_STRONG);
 	fprintf(text_pane.stream, "Keys\n%s", keys);
+	if (frame->controls->can_seek)
+		fputs("b, [ ], { }   one step back; a minute back or ahead; an hour back or ahead\n"
+		      "i I           the next or the previous incident\n\n",
+		      text_pane.stream);
 	text_pane_style(&text_pane, STYLE_STRONG);
 	fprintf(text_pane.stream, "Columns\n%s", columns);
 	text_pane_draw(&text_pane, frame);

@@ -8,6 +8,8 @@
 #include "util/array_size.h"
 #include "util/parse.h"
 
+#define HEALTH "health"
+
 static const uint32_t group_bits[] = { BY_DEVICE, BY_QUEUE,	BY_OP,	    BY_SIZE,
 				       BY_CGROUP, BY_INITIATOR, BY_PROCESS, BY_FILE };
 
@@ -16,14 +18,18 @@ static int parse_features(const struct option_value *value, uint32_t first, uint
 			  struct error *error)
 {
 	struct choice *choice = value->field;
-	const char *names[FEATURE_COUNT + 1];
+	const char *names[FEATURE_COUNT + 2];
 	uint32_t bits = 0, all = BIT(count) - 1;
 	int result;
 
 	for (uint32_t i = 0; i < count; i++)
 		names[i] = feature_word(first + i);
 	names[count] = "all";
-	result = parse_name_list(value->text, names, count + 1, &bits, error);
+	names[count + 1] = HEALTH;
+	result = parse_name_list(value->text, names, count + 1 + (first == FIRST_COLLECTOR), &bits,
+				 error);
+	if (bits & BIT(count + 1))
+		choice->smart.is_on = choice->smart.with_ocp = true;
 	choice->named |= (bits & all) << first;
 	choice->features |= (bits & all) << first;
 	if (bits & BIT(count))
@@ -56,6 +62,7 @@ int choice_parse_collectors(const struct option_value *value, struct error *erro
 void choice_list_collectors(char *text, size_t size)
 {
 	list_features(text, size, FIRST_COLLECTOR, COLLECTOR_COUNT);
+	text_append(text, size, ", " HEALTH);
 }
 
 int choice_parse_groups(const struct option_value *value, struct error *error)

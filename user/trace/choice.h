@@ -4,13 +4,15 @@
 
 #include <stdint.h>
 
+#include "trace/smart_poller.h"
 #include "util/options.h"
 
 /* All zeros at first. */
 struct choice {
 	uint32_t by;
 	uint32_t features;
-	uint32_t named; /* the features asked for by name, and not by "all" */
+	uint32_t named;		   /* the features asked for by name, and not by "all" */
+	struct smart_choice smart; /* the collector "health", which has no BPF program */
 };
 
 /* The option's field must be a struct choice. */

@@ -160,7 +160,8 @@ static int trace(struct invocation *invocation, void *own)
 {
 	const struct trace_options *options = own;
 	const struct tracer_options tracing = { .features = options->choice.features,
-						.required = options->choice.named };
+						.required = options->choice.named,
+						.smart = options->choice.smart };
 	struct run run = { .options = options };
 	int result = session_open(&run.session, &options->session, tracing);
 

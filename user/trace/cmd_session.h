@@ -22,6 +22,7 @@ struct session_options {
 	uint64_t duration_ns; /* 0: no limit */
 	bool as_json;
 	bool has_one_report; /* instead of one per interval */
+	bool skips_health;   /* for a command that asks the drives by default */
 	const char *output_path;
 	char **command; /* NULL if there is none */
 };
@@ -31,6 +32,8 @@ struct session_options {
 	OPT_LIST("device", session.devices, "DEVICE", help, .letter = 'd', \
 		 .file = OPTION_DEVICE_OR_FILE)
 #define OPT_DURATION(help) OPT_TIME("duration", session.duration_ns, MIN_INTERVAL_NS, help)
+#define OPT_NO_HEALTH \
+	OPT_FLAG("no-health", session.skips_health, "do not ask the drives for their SMART logs")
 #define DEVICE_HELP "trace only this disk, array, NVMe controller or mount point"
 
 /* Copies --json, -o and the user's `-- COMMAND` from the invocation. */

@@ -3,13 +3,15 @@
 
 #include "commands.h"
 #include "trace/cmd_session.h"
+#include "trace/cmd_slow_past.h"
 #include "trace/kernel.h"
 
-#define DEFAULT_OVER_NS (5 * NS_PER_MS)
+#define NOT_GIVEN UINT64_MAX
 #define DEFAULT_PER_SECOND 100
 
 struct slow_options {
 	struct session_options session;
+	struct past_options past;
 	uint64_t over_ns, per_second;
 };
 
@@ -97,13 +99,13 @@ static int read_requests(struct run *run)
 	return result;
 }
 
-static int list_slow_requests(struct invocation *invocation, void *own)
+static int list_slow_requests(struct invocation *invocation, struct slow_options *options)
 {
-	struct slow_options *options = own;
 	const struct tracer_options tracing = {
 		.features = SLOW_FEATURES,
 		.required = BIT(FEATURE_SLOW),
-		.slow = { options->over_ns, options->per_second },
+		.slow = { options->over_ns == NOT_GIVEN ? DEFAULT_SLOW_OVER_NS : options->over_ns,
+			  options->per_second },
 	};
 	struct run run = { .view = invocation->as_json ? &slow_json_view : &slow_text_view };
 	int result;
@@ -115,10 +117,31 @@ static int list_slow_requests(struct invocation *invocation, void *own)
 	return session_close(&run.session, result);
 }
 
+static int check(struct invocation *invocation, void *own)
+{
+	struct slow_options *options = own;
+
+	return past_options_check(invocation, &options->past,
+				  invocation->tail || options->session.duration_ns
+					  ? "--duration and the command"
+					  : NULL);
+}
+
+static int run_slow(struct invocation *invocation, void *own)
+{
+	struct slow_options *options = own;
+	const struct slow_query query = { &options->session.devices,
+					  options->over_ns == NOT_GIVEN ? 0 : options->over_ns,
+					  options->per_second };
+
+	return options->past.since ? slow_history(invocation, &options->past, &query)
+				   : list_slow_requests(invocation, options);
+}
+
 static void set_defaults(void *options)
 {
-	*(struct slow_options *)options = (struct slow_options){ .over_ns = DEFAULT_OVER_NS,
-								 .per_second = DEFAULT_PER_SECOND };
+	*(struct slow_options *)options =
+		(struct slow_options){ .over_ns = NOT_GIVEN, .per_second = DEFAULT_PER_SECOND };
 }
 
 #define OPTIONS_TYPE struct slow_options
@@ -129,6 +152,7 @@ static const struct option_row option_rows[] = {
 		   "print at most N lines a second (default: 100)"),
 	OPT_DEVICE(DEVICE_HELP),
 	OPT_DURATION("stop after this long"),
+	OPT_PAST("list those that the exporter has recorded since"),
 	OPT_JSON("print one JSON object per line"),
 	OPT_OUTPUT,
 	OPT_VERBOSE,
@@ -141,10 +165,12 @@ const struct command slow_command = {
 	.description =
 		"Lists requests that took long from allocation to completion, until Ctrl-C or the\n"
 		"end of the command. Requests past the rate limit are only counted.\n",
-	.examples = "  nvmescope slow --over 500us -d md0 --duration 1m\n",
+	.examples = "  nvmescope slow --over 500us -d md0 --duration 1m\n"
+		    "  nvmescope slow --since 03:10 --until 03:20\n",
 	.options = option_rows,
 	.tail = TAIL_COMMAND,
 	.size = sizeof(struct slow_options),
 	.set_defaults = set_defaults,
-	.run = list_slow_requests,
+	.check = check,
+	.run = run_slow,
 };

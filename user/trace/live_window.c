@@ -32,6 +32,14 @@ static void read_devices(const struct topology *topology, struct node *node)
 	}
 }
 
+static void add_health(const struct tracer *tracer, struct node *node)
+{
+	FOR_EACH_DEVICE(device, node)
+		if (device_controller(device))
+			device->controller.smart =
+				smart_poller_sample(tracer_smart(tracer), device->disk);
+}
+
 void live_window_describe(const struct tracer *tracer, enum node_detail detail,
 			  struct window *window)
 {
@@ -47,6 +55,7 @@ void live_window_describe(const struct tracer *tracer, enum node_detail detail,
 	text_copy(node->kernel, sizeof(node->kernel), topology.host->kernel);
 	node->knows_health = detail != DETAIL_DISKS;
 	read_devices(&topology, node);
+	add_health(tracer, node);
 	if (detail == DETAIL_ARRAYS)
 		live_window_read_arrays(tracer, node);
 }

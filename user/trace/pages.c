@@ -2,6 +2,7 @@
 #include "trace/pages.h"
 
 #include <glib.h>
+#include <string.h>
 
 #include "model/names.h"
 
@@ -151,9 +152,37 @@ static void add_grouped(void *context, const struct row_key *key,
 	snapshot_add(grouping->into, key, grouping->by, histogram);
 }
 
+static void add_to_op(void *sums, const struct row_key *key,
+		      const volatile struct histogram *histogram)
+{
+	histogram_merge((struct histogram *)sums + key->op, histogram);
+}
+
+/* Finding a row takes longer than adding to it, so the queues are added up first. */
+static void read_without_queues(const struct pages *pages, uint32_t by, struct snapshot *into)
+{
+	struct row_key key = pages->key;
+
+	key.queue = ANY_QUEUE;
+	for (key.stage = 0; key.stage < STAGE_COUNT; key.stage++) {
+		struct histogram sums[OP_COUNT];
+
+		if (!(pages->source->reported_stages & BIT(key.stage)))
+			continue;
+		memset(sums, 0, sizeof(sums));
+		pages_visit(pages, BIT(key.stage), add_to_op, sums);
+		for (key.op = 0; key.op < OP_COUNT; key.op++)
+			if (histogram_was_written(&sums[key.op]))
+				snapshot_add(into, &key, by, &sums[key.op]);
+	}
+}
+
 void pages_read(const struct pages *pages, uint32_t by, struct snapshot *into)
 {
-	pages_visit(pages, ALL_STAGES, add_grouped, &(struct grouping){ by, into });
+	if (by & BY_QUEUE)
+		pages_visit(pages, ALL_STAGES, add_grouped, &(struct grouping){ by, into });
+	else
+		read_without_queues(pages, by, into);
 }
 
 int pages_retire(struct pages *pages, struct snapshot *into)

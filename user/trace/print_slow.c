@@ -35,14 +35,36 @@ static void print_text_request(FILE *stream, const struct slow_request *request)
 		format_stage(request->complete_ns).text, request->status.text, key->owner);
 }
 
-static void print_text_missed(FILE *stream, uint64_t suppressed, const struct snapshot *snapshot)
+static void print_suppressed(FILE *stream, uint64_t suppressed, const struct snapshot *snapshot,
+			     const char *advice)
 {
 	if (suppressed)
-		fprintf(stream,
-			"suppressed: %" PRIu64
-			" more slow requests in %s; raise --rate to list them\n",
-			suppressed, format_ns((double)snapshot->span_ns).text);
+		fprintf(stream, "suppressed: %" PRIu64 " more slow requests in %s%s\n", suppressed,
+			format_ns((double)snapshot->span_ns).text, advice);
 	print_losses(stream, snapshot->lost);
+}
+
+static void print_text_missed(FILE *stream, uint64_t suppressed, const struct snapshot *snapshot)
+{
+	print_suppressed(stream, suppressed, snapshot, "; raise --rate to list them");
+}
+
+/* A span of the history can have several days. */
+static void print_past_heading(FILE *stream)
+{
+	fprintf(stream, "%-11s", "DATE");
+	print_text_heading(stream);
+}
+
+static void print_past_request(FILE *stream, const struct slow_request *request)
+{
+	fprintf(stream, "%.10s ", format_time(request->unix_ns).text);
+	print_text_request(stream, request);
+}
+
+static void print_past_missed(FILE *stream, uint64_t suppressed, const struct snapshot *snapshot)
+{
+	print_suppressed(stream, suppressed, snapshot, ", of any device");
 }
 
 static void print_no_heading(FILE *stream)
@@ -58,11 +80,8 @@ static void add_if_known(struct json object, const char *key, bool is_known, uin
 		json_add_null(object, key);
 }
 
-static void print_json_request(FILE *stream, const struct slow_request *request)
+void slow_request_json_add(struct json line, const struct slow_request *request)
 {
-	struct json line = json_begin();
-
-	json_add_string(line, "type", "request");
 	json_add_string(line, "time", format_time(request->unix_ns).text);
 	trace_json_add_disk(line, &request->key);
 	json_add_u64(line, "queue", (uint64_t)request->key.queue);
@@ -76,6 +95,14 @@ static void print_json_request(FILE *stream, const struct slow_request *request)
 	add_if_known(line, "queue_ns", request->queue_ns != UNKNOWN_NS, request->queue_ns);
 	json_add_u64(line, "device_ns", request->device_ns);
 	add_if_known(line, "complete_ns", request->complete_ns != UNKNOWN_NS, request->complete_ns);
+}
+
+static void print_json_request(FILE *stream, const struct slow_request *request)
+{
+	struct json line = json_begin();
+
+	json_add_string(line, "type", "request");
+	slow_request_json_add(line, request);
 	json_finish(line, stream);
 }
 
@@ -91,4 +118,6 @@ static void print_json_missed(FILE *stream, uint64_t suppressed, const struct sn
 
 const struct slow_view slow_text_view = { print_text_heading, print_text_request,
 					  print_text_missed };
+const struct slow_view slow_past_view = { print_past_heading, print_past_request,
+					  print_past_missed };
 const struct slow_view slow_json_view = { print_no_heading, print_json_request, print_json_missed };

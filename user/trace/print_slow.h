@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "trace/slow.h"
+#include "util/json_build.h"
 
 struct slow_view {
 	void (*print_heading)(FILE *stream);
@@ -14,4 +15,7 @@ struct slow_view {
 	void (*print_missed)(FILE *stream, uint64_t suppressed, const struct snapshot *snapshot);
 };
 
-extern const struct slow_view slow_text_view, slow_json_view;
+extern const struct slow_view slow_text_view, slow_past_view, slow_json_view;
+
+/* The members of its line, other than "schema" and "type". */
+void slow_request_json_add(struct json line, const struct slow_request *request);

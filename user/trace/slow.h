@@ -10,6 +10,7 @@
 #include "util/error.h"
 
 #define UNKNOWN_NS UINT64_MAX
+#define DEFAULT_SLOW_OVER_NS (5 * NS_PER_MS)
 
 struct slow_request {
 	uint64_t unix_ns;   /* of its completion */

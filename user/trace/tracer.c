@@ -29,6 +29,7 @@ struct tracer {
 	struct details details;
 	struct coverage coverage;
 	struct background background;
+	struct smart_poller smart;
 	struct why_reader *why;
 	struct tcp_reader tcp;
 	struct error inspector_failure;
@@ -234,6 +235,18 @@ static void follow_tcp(struct tracer *tracer)
 		tracer->measured |= tracer->options.features & BIT(FEATURE_TCP);
 }
 
+/* The first sample comes before the measurements, which it could disturb. */
+static void read_first_health(struct tracer *tracer)
+{
+	struct snapshot moment = { 0 };
+
+	if (!tracer->smart.choice.is_on)
+		return;
+	tracer_add_inflight(tracer, &moment);
+	smart_poller_await(&tracer->smart);
+	snapshot_free(&moment);
+}
+
 /* After a failure, tracer_close() undoes whatever was done. */
 static int start(struct tracer *tracer, struct error *error)
 {
@@ -250,6 +263,7 @@ static int start(struct tracer *tracer, struct error *error)
 	tracer->traced.features = options->features;
 	tracer->tcp.is_brief = options->is_brief;
 	tracer->probes.slow = options->slow;
+	tracer->smart.choice = options->smart;
 	tracer->probes.why = why_settings_of(&options->why, options->selection);
 	tracer->opened_ns = clock_ns(CLOCK_MONOTONIC);
 	result = store_open(&tracer->traced.store, options->features,
@@ -267,6 +281,7 @@ static int start(struct tracer *tracer, struct error *error)
 	result = update_probes(tracer, options->required, error);
 	if (result)
 		return result;
+	read_first_health(tracer);
 	result = open_why_reader(tracer, error);
 	if (result)
 		return result;
@@ -297,6 +312,7 @@ void tracer_close(struct tracer *tracer)
 	tcp_reader_close(&tracer->tcp);
 	probes_detach(&tracer->probes);
 	holders_close(&tracer->holders);
+	smart_poller_free(&tracer->smart);
 	details_free(&tracer->details);
 	coverage_free(&tracer->coverage);
 	traced_disks_free(&tracer->traced);
@@ -374,6 +390,7 @@ static int read_losses(struct tracer *tracer, uint64_t lost[LOST_COUNT])
 static int read_counters(struct tracer *tracer, bool with_pages, struct snapshot *snapshot)
 {
 	uint32_t by = tracer->options.features | BY_DEVICE | BY_OP;
+	const uint64_t scraped_ns = tracer->details.read_ns;
 	int result = read_losses(tracer, snapshot->lost);
 
 	if (result)
@@ -389,6 +406,8 @@ static int read_counters(struct tracer *tracer, bool with_pages, struct snapshot
 	if (with_pages)
 		traced_disks_read(&tracer->traced, by, snapshot);
 	details_read(&tracer->details, &tracer->traced, by, snapshot);
+	if (with_pages && tracer->options.is_scraped)
+		tracer->details.read_ns = scraped_ns;
 	return 0;
 }
 
@@ -432,6 +451,7 @@ void tracer_add_forgotten(const struct tracer *tracer, struct snapshot *snapshot
 void tracer_add_inflight(struct tracer *tracer, struct snapshot *snapshot)
 {
 	traced_disks_read_inflight(&tracer->traced, tracer->options.host, snapshot);
+	smart_poller_update(&tracer->smart, &tracer->traced, snapshot);
 }
 
 void tracer_take_operations(struct tracer *tracer, bool with_waiting, struct operation_log *log)
@@ -456,6 +476,11 @@ const struct tcp_tracker *tracer_tcp(const struct tracer *tracer)
 const struct hook *tracer_hook(const struct tracer *tracer, enum hook_id id)
 {
 	return tracer->probes.hooks[id];
+}
+
+const struct smart_poller *tracer_smart(const struct tracer *tracer)
+{
+	return &tracer->smart;
 }
 
 struct topology tracer_topology(const struct tracer *tracer)

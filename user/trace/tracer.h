@@ -8,6 +8,7 @@
 #include "sys/host.h"
 #include "sys/selection.h"
 #include "trace/hooks.h"
+#include "trace/smart_poller.h"
 #include "trace/traced_disks.h"
 #include "trace/why_reader.h"
 #include "util/clock.h"
@@ -22,11 +23,15 @@ struct tracer_options {
 	uint32_t features;
 	uint32_t required; /* failing to attach these is an error; others, a warning */
 	struct slow_limits slow;
+	struct smart_choice smart;
 	struct why_choice why;
 	uint64_t rescan_ns; /* the longest time between rescans of sysfs; 0 means a second */
 	void (*report_coverage_warning)(
 		const char *warning); /* called when a warning first appears */
-	bool is_brief;		      /* it may cost more, to see more in a short time */
+	bool is_brief;	    /* it may cost more, to see more in a short time */
+	/* A departed owner's counts wait for tracer_read_shared(), even if tracer_read() had them.
+	 */
+	bool is_scraped;
 	bool only_failures; /* do not warn of a feature that has nothing to measure here */
 };
 
@@ -60,7 +65,7 @@ int tracer_read(struct tracer *tracer, struct snapshot *snapshot, struct error *
 int tracer_read_shared(struct tracer *tracer, struct snapshot *snapshot, struct error *error);
 /* Adds forgotten keys' counts to the sums that continue. The result is unfit for subtraction. */
 void tracer_add_forgotten(const struct tracer *tracer, struct snapshot *snapshot);
-/* Adds what is in flight now. */
+/* Adds what is in flight now. With the option `smart`, it also asks the drives that are due. */
 void tracer_add_inflight(struct tracer *tracer, struct snapshot *snapshot);
 
 /* Moves the slow operations since the last call to an empty log, if FEATURE_WHY is attached. */
@@ -71,6 +76,8 @@ struct why_reader *tracer_why(const struct tracer *tracer);
 const struct hook *tracer_hook(const struct tracer *tracer, enum hook_id id);
 /* Empty unless FEATURE_TCP or FEATURE_WHY is on. */
 const struct tcp_tracker *tracer_tcp(const struct tracer *tracer);
+
+const struct smart_poller *tracer_smart(const struct tracer *tracer);
 struct topology tracer_topology(const struct tracer *tracer);
 struct tracer_health tracer_health(const struct tracer *tracer);
 /* Sums over all of the tracer's hooks, including those that have been detached. */

@@ -48,6 +48,7 @@ static void note_results(const char *dir)
 void note_default_files(void)
 {
 	note_state_dir(DEFAULT_STATE_DIR);
+	file_use_dir(FILE_STATE, DEFAULT_HISTORY_DIR, HISTORY_FILE "*");
 	file_use_dir(FILE_STATE, LIMITS_DIR, "rebuild-*");
 	file_use_dir(FILE_STATE, "/etc/nvmescope", "export.conf");
 	file_use_descriptor(FILE_OUTPUT, STDERR_FILENO);
@@ -87,6 +88,9 @@ void note_file_option(enum option_file kind, const char *name, const char *value
 		break;
 	case OPTION_CAPTURE_DIR:
 		note_capture(value);
+		break;
+	case OPTION_HISTORY_DIR:
+		file_use_dir(FILE_STATE, value, HISTORY_FILE "*");
 		break;
 	case OPTION_RESULTS_DIR:
 		note_results(value);

@@ -49,13 +49,19 @@ static int check(struct invocation *invocation, void *own)
 		return command_refuse_usage(
 			invocation, "conflicting-options",
 			"--from shows what was saved: leave out -d, --duration and the command");
-	return 0;
+	return past_options_check(invocation, &options->past,
+				  options->saved.count || session->command ||
+						  session->duration_ns || session->devices.count
+					  ? "--from, -d, --duration and the command"
+					  : NULL);
 }
 
 static int run(struct invocation *invocation, void *own)
 {
 	const struct why_options *options = own;
 
+	if (options->past.since)
+		return why_history(invocation, options);
 	return options->saved.count ? why_from_files(invocation, options) : why_live(options);
 }
 
@@ -79,6 +85,7 @@ static const struct option_row option_rows[] = {
 		"from", saved, "FILE",
 		"read the output of 'why --json', or a recording; needs no root. An initiator's and its target's are joined",
 		.file = OPTION_INPUT_FILE),
+	OPT_PAST("show those that 'export --with why' has recorded since"),
 	OPT_JSON("print one JSON object per line"),
 	OPT_OUTPUT,
 	OPT_VERBOSE,
@@ -94,6 +101,7 @@ const struct command why_command = {
 		"command, it lists those that are still waiting, and ranks the causes.\n",
 	.examples = "  nvmescope why\n"
 		    "  nvmescope why -d /data --over 2ms --duration 1m\n"
+		    "  nvmescope why --since 03:10 --until 03:20\n"
 		    "  nvmescope why --json -o why.jsonl --timeline perfetto.json\n"
 		    "  nvmescope why --from why.jsonl -p 4711\n"
 		    "  nvmescope why --from initiator.jsonl --from target.jsonl\n",

@@ -41,7 +41,7 @@ static bool is_in_cgroup(const char *path, const char *cgroup)
 	       (!strncmp(path, cgroup, length) && (!path[length] || path[length] == '/'));
 }
 
-static bool is_chosen(const struct saved_choice *choice, const struct operation *operation)
+bool saved_choice_has(const struct saved_choice *choice, const struct operation *operation)
 {
 	bool has_pid = !choice->pid_count;
 
@@ -63,9 +63,9 @@ static void take_operation(struct reading *reading, const struct field *line,
 	reading->first_unix_ns =
 		reading->last_unix_ns ? MIN(reading->first_unix_ns, start_ns) : start_ns;
 	reading->last_unix_ns = MAX(reading->last_unix_ns, operation->unix_ns);
-	if (!is_chosen(reading->choice, operation) && !operation->root.command)
+	if (!saved_choice_has(reading->choice, operation) && !operation->root.command)
 		return;
-	if (!is_chosen(reading->choice, operation))
+	if (!saved_choice_has(reading->choice, operation))
 		kept = reading->saved->unchosen_commands;
 	if (kept->len == MAX_SAVED_OPERATIONS) {
 		field_fail_as(

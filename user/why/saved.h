@@ -16,6 +16,8 @@ struct saved_choice {
 	const char *cgroup;
 };
 
+bool saved_choice_has(const struct saved_choice *choice, const struct operation *operation);
+
 /* All zeros at first. */
 struct saved_operations {
 	GArray *operations; /* of struct operation; NULL before the first file */
