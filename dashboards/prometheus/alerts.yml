@@ -94,6 +94,77 @@ groups:
           summary: "No path to {{ $labels.device }} on {{ $labels.instance }} can carry I/O"
           runbook: runbooks.md#nvmescopenousablepath
 
+      # RAID-0 and linear arrays never had any.
+      - alert: NvmescopeArrayNoRedundancy
+        expr: |
+          nvmescope_array_tolerated_failures == 0 and nvmescope_array_running == 1
+          and ignoring (level, sync_action) nvmescope_array_info{level=~"raid(1|4|5|6|10)"}
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} may lose data if one more drive fails"
+          runbook: runbooks.md#nvmescopearraynoredundancy
+
+  - name: nvmescope-findings
+    rules:
+      # The series outlasts its finding by five minutes, so a stall between two scrapes fires too.
+      # The alert has the finding's own severity.
+      - alert: NvmescopeFinding
+        expr: nvmescope_finding_start_time_seconds{severity=~"warning|critical"} - 60
+        annotations:
+          summary: "{{ $labels.id }}: {{ $labels.subject }} on {{ $labels.instance }}"
+          command: 'nvmescope diagnose --since {{ $value | humanizeTimestamp | reReplaceAll " ([0-9:]+) .*" "T${1}Z" }}'
+          runbook: runbooks.md#nvmescopefinding
+
+  # These need --with health. Bit 1 of the critical warning is about temperature.
+  - name: nvmescope-health
+    rules:
+      - alert: NvmescopeDriveFailing
+        expr: |
+          (
+            nvmescope_drive_critical_warning > 0 != 2
+            or nvmescope_drive_spare_ratio < nvmescope_drive_spare_threshold_ratio
+          ) * on (job, instance, device, path) group_left (serial)
+            topk by (job, instance, device, path) (1, nvmescope_device_info)
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.device }} ({{ $labels.serial }}) on {{ $labels.instance }} reports that it is failing"
+          runbook: runbooks.md#nvmescopedrivefailing
+
+      - alert: NvmescopeDriveHot
+        expr: |
+          nvmescope_drive_temperature_celsius >= nvmescope_drive_warning_temperature_celsius
+          or nvmescope_drive_critical_warning % 4 >= 2
+          or increase(nvmescope_drive_throttled_seconds_total[5m]) > 0
+          or nvmescope_drive_ocp_throttle_level > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} is too hot, or throttles itself"
+          runbook: runbooks.md#nvmescopedrivehot
+
+      - alert: NvmescopeMediaErrors
+        expr: delta(nvmescope_drive_media_errors_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} has new media errors"
+          runbook: runbooks.md#nvmescopemediaerrors
+
+      - alert: NvmescopeDriveWorn
+        expr: nvmescope_drive_wear_ratio >= 0.8
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} has used {{ $value | humanizePercentage }} of its rated endurance"
+          runbook: runbooks.md#nvmescopedriveworn
+
+      - alert: NvmescopeHealthUnknown
+        expr: nvmescope_drive_health_readable == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The SMART log of {{ $labels.device }} on {{ $labels.instance }} cannot be read"
+          runbook: runbooks.md#nvmescopehealthunknown
+
   # These need the collector tcp.
   - name: nvmescope-network
     rules:
@@ -232,6 +303,13 @@ groups:
         annotations:
           summary: "The collector {{ $labels.collector }} on {{ $labels.instance }} is broken"
           runbook: runbooks.md#nvmescopecollectorbroken
+
+      - alert: NvmescopeHistoryDropping
+        expr: increase(nvmescope_history_dropped_seconds_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} could not write some of its history"
+          runbook: runbooks.md#nvmescopehistorydropping
 
       - alert: NvmescopeExporterDown
         expr: up == 0 and on (job, instance) last_over_time(nvmescope_build_info[1d])

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // It reads each node's totals and the recording rules, so that no query visits every drive's buckets.
+import { findingsTable, fleetHealth } from './health.js';
 import { alarm, dashboard, figure, graph, latencyMap, table, variable } from './layout.js';
 import { FOREGROUND, LATENCY, READ_WRITE, count, distribution, live, quantile, rate, select, sum } from './promql.js';
 
@@ -28,6 +29,9 @@ export default dashboard({
       alarm('Broken collectors', 'Their figures are missing or incomplete. The node\'s /health says why.',
         sum('', `1 - ${select('nvmescope_collector_up')}`)),
     ],
+    'What is wrong': [
+      findingsTable('instance, region, rack').overrideByName('instance', [nodeLink]),
+    ],
     'Regions and racks': [
       graph('IOPS by region', fromTarget('region'), 'iops', { '{{region}}': count('region', latency) }),
       graph('p99 by region', fromTarget('region'), 's', { '{{region}} {{op}}': quantile(0.99, 'region, op', latency) }),
@@ -46,5 +50,6 @@ export default dashboard({
         + ` * on (job, instance, device, path) group_left (serial, model) ${driveInfo}))`, 'p99', 's')
         .overrideByName('instance', [nodeLink]),
     ],
+    Health: fleetHealth(driveInfo, nodeLink),
   },
 });

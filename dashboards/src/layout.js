@@ -16,13 +16,16 @@ const query = (expression, index = 0) =>
 const panel = (kind, title, description, unit) =>
   new kind.PanelBuilder().title(title).description(description).unit(unit).datasource(datasource).height(8).span(12);
 
-// `lines` maps each legend to its query.
-export const graph = (title, description, unit, lines) =>
+// `lines` maps each legend to its query. `exemplarsOf` is the legend of one that also shows its exemplars.
+export const graph = (title, description, unit, lines, { exemplarsOf } = {}) =>
   panel(timeseries, title, description, unit)
     .min(0)
     .legend(new common.VizLegendOptionsBuilder().showLegend(true).displayMode('list').placement('bottom'))
     .tooltip(new common.VizTooltipOptionsBuilder().mode('multi').sort('desc'))
-    .targets(Object.entries(lines).map(([legend, expression], i) => query(expression, i).range().legendFormat(legend)));
+    .targets(Object.entries(lines).map(([legend, expression], i) => {
+      const line = query(expression, i).range().legendFormat(legend);
+      return legend === exemplarsOf ? line.exemplar(true) : line;
+    }));
 
 export const figure = (title, description, unit, expression) =>
   panel(stats, title, description, unit)

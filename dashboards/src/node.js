@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+import { findingsTable, nodeHealth } from './health.js';
 import { dashboard, graph, latencyMap, table, variable } from './layout.js';
 import { FOREGROUND, LATENCY, READ_WRITE, count, distribution, live, quantile, rate, select, sum, total } from './promql.js';
 
@@ -28,14 +29,15 @@ export default dashboard({
   ],
   allNodes: false,
   rows: {
+    'What is wrong': [findingsTable('instance')],
     Latency: [
       latencyMap('Reads', 'Of the chosen stage and devices.', distribution(latency('op="read"'))),
       latencyMap('Writes', 'Of the chosen stage and devices.', distribution(latency('op="write"'))),
-      graph('Percentiles', 'Of the chosen stage and devices.', 's', {
+      graph('Percentiles', 'Of the chosen stage and devices. With --history, each dot is a slow I/O, and has the command that lists it.', 's', {
         'p50 {{op}}': quantile(0.5, 'op', latency()),
         'p99 {{op}}': quantile(0.99, 'op', latency()),
         'p99.9 {{op}}': quantile(0.999, 'op', latency()),
-      }),
+      }, { exemplarsOf: 'p99.9 {{op}}' }),
       graph('p99 by stage', 'Stages overlap, so they do not add up. --stages turns on more.', 's',
         { '{{stage}} {{op}}': quantile(0.99, 'stage, op', live(LATENCY, READ_WRITE, FOREGROUND)) }),
     ],
@@ -64,12 +66,15 @@ export default dashboard({
       graph('Share of mirrored writes finished last', 'Needs --with mirror. It matters only if the lag is large.', 'percentunit',
         { '{{array}} {{device}}': `${count(member, lag)} / (${sum(member, rate('nvmescope_mirror_writes_total', 'array=~"$array"'))} > 0)` }),
       graph('Mirror lag p99', 'Needs --with mirror. By how long the member was last.', 's', { '{{array}} {{device}}': quantile(0.99, member, lag) }),
+      graph('Failures that it survives', 'How many more drives the array is sure to survive losing. At 0, pull none.', 'short',
+        { '{{device}}': select('nvmescope_array_tolerated_failures', 'device=~"$array"') }).span(6),
       graph('Missing members', 'Slots without a member that is in sync.', 'short',
-        { '{{device}}': select('nvmescope_array_missing_slots', 'device=~"$array"') }).span(8),
+        { '{{device}}': select('nvmescope_array_missing_slots', 'device=~"$array"') }).span(6),
       graph('Rebuild or check', 'Progress, while one runs.', 'percentunit',
-        { '{{device}}': select('nvmescope_array_sync_progress_ratio', 'device=~"$array"') }).max(1).span(8),
-      table('Members', 'With their roles.', select('nvmescope_array_member_info', 'array=~"$array"')).span(8),
+        { '{{device}}': select('nvmescope_array_sync_progress_ratio', 'device=~"$array"') }).max(1).span(6),
+      table('Members', 'With their roles.', select('nvmescope_array_member_info', 'array=~"$array"')).span(6),
     ],
+    Health: nodeHealth(),
     'Who and how big': [
       graph('IOPS by cgroup', 'Needs --by cgroup.', 'iops',
         { '{{cgroup}}': count('cgroup', live('nvmescope_cgroup_io_latency_seconds', ...chosen)) }),
@@ -78,11 +83,15 @@ export default dashboard({
     ],
     'The exporter': [
       graph('Not measured', 'I/O that is missing from the figures above, by reason.', 'ops',
-        { '{{reason}}': sum('reason', rate('nvmescope_lost_events_total')) }).span(8),
+        { '{{reason}}': sum('reason', rate('nvmescope_lost_events_total')) }).span(6),
       graph('Broken collectors', '1 while a collector is broken. /health says why.', 'short',
-        { '{{collector}}': `1 - ${select('nvmescope_collector_up')}` }).span(8),
-      graph('CPU', 'Of the two processes, as a share of a core. The probes run in the kernel and are not in it.', 'percentunit',
-        { '{{process}}': rate('nvmescope_process_cpu_seconds_total') }).span(8),
+        { '{{collector}}': `1 - ${select('nvmescope_collector_up')}` }).span(6),
+      graph('History not written', 'Needs --history. What waits in memory for a slow disk, and what is dropped each second.', 's', {
+        waiting: select('nvmescope_history_unwritten_seconds'),
+        dropped: rate('nvmescope_history_dropped_seconds_total'),
+      }).span(6),
+      graph('CPU', 'Of the collector and the server, as a share of a core. The probes run in the kernel and are not in it.', 'percentunit',
+        { '{{process}}': rate('nvmescope_process_cpu_seconds_total') }).span(6),
     ],
   },
 });

@@ -41,7 +41,7 @@ refuses() {
 	put devices/port3 'max_link_speed=8 GT/s'
 	put devices/port4/pci 'current_link_speed=Unknown'
 	rm node/smart/nvme4
-	finds 3 'critical drive-warning nvme0n1' 'warning drive-worn nvme0n1' 'warning media-errors nvme0n1' \
+	finds 3 'critical drive-warning nvme0n1' 'critical drive-failing nvme0n1' 'warning drive-worn nvme0n1' 'warning media-errors nvme0n1' \
 		'warning pcie-link nvme2n1' 'info pcie-link nvme3n1' 'info mixed-firmware M' 'info uneven-wear md0'
 	assert_query audit.json '.[0].gaps | map(split(":")[0]) == ["wear of nvme4n1", "PCIe link of nvme4n1"]'
 }

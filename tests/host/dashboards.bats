@@ -37,7 +37,7 @@ setup() {
 			and ([.panels[].id] | length == (unique | length)) and all(.panels[].gridPos; .x + .w <= 24)'
 		assert_query "$file" '[.[0].panels[] | select(.type != "row")] | length > 5 and all(
 			.title != "" and .description != "" and .datasource.uid == "${datasource}" and (.targets | length > 0)
-			and (.fieldConfig.defaults.unit | IN("s", "iops", "ops", "pps", "Bps", "short", "percentunit", "none")))'
+			and (.fieldConfig.defaults.unit | IN("s", "iops", "ops", "pps", "Bps", "short", "percentunit", "celsius", "none")))'
 		assert_query "$file" '[.[0].panels[].targets[]?.expr] | all(
 			all(scan("nvmescope_[\\w:]+.{0,40}"); test("^[\\w:]+\\{job=~\"\\$job\", instance=~\"\\$instance\""))
 			and all(scan("\\[[^]]*]"); . == "[$__rate_interval]")

@@ -145,6 +145,113 @@ tests:
           - exp_labels: {severity: warning, instance: a, device: md0, condition: at_risk}
             exp_annotations: {summary: "md0 on a is less safe than its level promises", runbook: "runbooks.md#nvmescopearrayatrisk"}
 
+  - name: an array that has lost its redundancy, and not one that never had any or has stopped
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_array_info{instance="a",device="md0",level="raid10"}', values: 1+0x5}
+      - {series: 'nvmescope_array_tolerated_failures{instance="a",device="md0"}', values: 0+0x5}
+      - {series: 'nvmescope_array_running{instance="a",device="md0"}', values: 1+0x5}
+      - {series: 'nvmescope_array_info{instance="a",device="md1",level="raid0"}', values: 1+0x5}
+      - {series: 'nvmescope_array_tolerated_failures{instance="a",device="md1"}', values: 0+0x5}
+      - {series: 'nvmescope_array_running{instance="a",device="md1"}', values: 1+0x5}
+      - {series: 'nvmescope_array_info{instance="a",device="md2",level="raid6"}', values: 1+0x5}
+      - {series: 'nvmescope_array_tolerated_failures{instance="a",device="md2"}', values: 1+0x5}
+      - {series: 'nvmescope_array_running{instance="a",device="md2"}', values: 1+0x5}
+      - {series: 'nvmescope_array_info{instance="a",device="md3",level="raid1"}', values: 1+0x5}
+      - {series: 'nvmescope_array_tolerated_failures{instance="a",device="md3"}', values: 0+0x5}
+      - {series: 'nvmescope_array_running{instance="a",device="md3"}', values: 0+0x5}
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: NvmescopeArrayNoRedundancy
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, device: md0}
+            exp_annotations: {summary: "md0 on a may lose data if one more drive fails", runbook: "runbooks.md#nvmescopearraynoredundancy"}
+
+  - name: a finding names its culprit and the command to run, and a note does not fire
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_finding_start_time_seconds{instance="a",id="stuck-io",severity="critical",subject="nvme2n1"}', values: 1738293302+0x5}
+      - {series: 'nvmescope_finding_start_time_seconds{instance="a",id="hot-queue",severity="info",subject="nvme1n1"}', values: 1738293302+0x5}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: NvmescopeFinding
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, id: stuck-io, subject: nvme2n1}
+            exp_annotations: {summary: "stuck-io: nvme2n1 on a", command: "nvmescope diagnose --since 2025-01-31T03:14:02Z", runbook: "runbooks.md#nvmescopefinding"}
+
+  - name: a failing drive is told from a hot one, and a drive that reports no spare at all is neither
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_device_info{instance="a",device="nvme0n1",serial="S0"}', values: 1+0x9}
+      - {series: 'nvmescope_device_info{instance="a",device="nvme1n1",serial="S1"}', values: 1+0x9}
+      - {series: 'nvmescope_device_info{instance="a",device="nvme2n1",serial="S2"}', values: 1+0x9}
+      - {series: 'nvmescope_device_info{instance="a",device="nvme3n1",serial="S3"}', values: 1+0x9}
+      - {series: 'nvmescope_drive_critical_warning{instance="a",device="nvme0n1"}', values: 4+0x9}
+      - {series: 'nvmescope_drive_critical_warning{instance="a",device="nvme1n1"}', values: 2+0x9}
+      - {series: 'nvmescope_drive_critical_warning{instance="a",device="nvme2n1"}', values: 0+0x9}
+      - {series: 'nvmescope_drive_critical_warning{instance="a",device="nvme3n1"}', values: 0+0x9}
+      - {series: 'nvmescope_drive_spare_ratio{instance="a",device="nvme2n1"}', values: 0.05+0x9}
+      - {series: 'nvmescope_drive_spare_threshold_ratio{instance="a",device="nvme2n1"}', values: 0.1+0x9}
+      - {series: 'nvmescope_drive_spare_ratio{instance="a",device="nvme3n1"}', values: 0+0x9}
+      - {series: 'nvmescope_drive_spare_threshold_ratio{instance="a",device="nvme3n1"}', values: 0+0x9}
+      - {series: 'nvmescope_drive_temperature_celsius{instance="a",device="nvme3n1"}', values: 69+0x9}
+      - {series: 'nvmescope_drive_warning_temperature_celsius{instance="a",device="nvme3n1"}', values: 70+0x9}
+      - {series: 'nvmescope_drive_temperature_celsius{instance="a",device="nvme4n1"}', values: 70+0x9}
+      - {series: 'nvmescope_drive_warning_temperature_celsius{instance="a",device="nvme4n1"}', values: 70+0x9}
+      - {series: 'nvmescope_drive_throttled_seconds_total{instance="a",device="nvme3n1"}', values: 50+0x9}
+      - {series: 'nvmescope_drive_throttled_seconds_total{instance="a",device="nvme5n1"}', values: 0+20x9}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: NvmescopeDriveFailing
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, device: nvme0n1, serial: S0}
+            exp_annotations: {summary: "nvme0n1 (S0) on a reports that it is failing", runbook: "runbooks.md#nvmescopedrivefailing"}
+          - exp_labels: {severity: critical, instance: a, device: nvme2n1, serial: S2}
+            exp_annotations: {summary: "nvme2n1 (S2) on a reports that it is failing", runbook: "runbooks.md#nvmescopedrivefailing"}
+      - eval_time: 5m
+        alertname: NvmescopeDriveHot
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, device: nvme1n1}
+            exp_annotations: {summary: "nvme1n1 on a is too hot, or throttles itself", runbook: "runbooks.md#nvmescopedrivehot"}
+          - exp_labels: {severity: warning, instance: a, device: nvme4n1}
+            exp_annotations: {summary: "nvme4n1 on a is too hot, or throttles itself", runbook: "runbooks.md#nvmescopedrivehot"}
+          - exp_labels: {severity: warning, instance: a, device: nvme5n1}
+            exp_annotations: {summary: "nvme5n1 on a is too hot, or throttles itself", runbook: "runbooks.md#nvmescopedrivehot"}
+
+  - name: new media errors, wear, an unreadable log and a history that drops; not old errors or a new drive
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_drive_media_errors_total{instance="a",device="nvme0n1"}', values: 3+0x5 4+0x15}
+      - {series: 'nvmescope_drive_media_errors_total{instance="a",device="nvme1n1"}', values: 9+0x20}
+      - {series: 'nvmescope_drive_media_errors_total{instance="a",device="nvme2n1"}', values: 9+0x5 2+0x15}
+      - {series: 'nvmescope_drive_wear_ratio{instance="a",device="nvme0n1"}', values: 0.85+0x20}
+      - {series: 'nvmescope_drive_wear_ratio{instance="a",device="nvme1n1"}', values: 0.79+0x20}
+      - {series: 'nvmescope_drive_health_readable{instance="a",device="nvme0n1"}', values: 0+0x20}
+      - {series: 'nvmescope_drive_health_readable{instance="a",device="nvme1n1"}', values: 0+0x5 1+0x15}
+      - {series: 'nvmescope_history_dropped_seconds_total{instance="a"}', values: 0+60x20}
+      - {series: 'nvmescope_history_dropped_seconds_total{instance="b"}', values: 7+0x20}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: NvmescopeMediaErrors
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, device: nvme0n1}
+            exp_annotations: {summary: "nvme0n1 on a has new media errors", runbook: "runbooks.md#nvmescopemediaerrors"}
+      - eval_time: 1m
+        alertname: NvmescopeDriveWorn
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, device: nvme0n1}
+            exp_annotations: {summary: "nvme0n1 on a has used 85% of its rated endurance", runbook: "runbooks.md#nvmescopedriveworn"}
+      - eval_time: 16m
+        alertname: NvmescopeHealthUnknown
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, device: nvme0n1}
+            exp_annotations: {summary: "The SMART log of nvme0n1 on a cannot be read", runbook: "runbooks.md#nvmescopehealthunknown"}
+      - eval_time: 10m
+        alertname: NvmescopeHistoryDropping
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "a could not write some of its history", runbook: "runbooks.md#nvmescopehistorydropping"}
+
   - name: one failed read fires, and a tool's failed probes do not
     interval: 1m
     input_series:

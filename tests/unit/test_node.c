@@ -62,6 +62,7 @@ struct device *node_drive(struct test_node *node, unsigned int number)
 	WRITE(disk->transport, "pcie");
 	WRITE(disk->state.scheduler, "none");
 	WRITE(known->controller.state, "live");
+	known->controller.smart.is_known = true;
 	disk->queues.items = g_new0(struct hw_queue, NODE_QUEUES);
 	for (; disk->queues.count < NODE_QUEUES; disk->queues.count++) {
 		struct hw_queue *queue = &disk->queues.items[disk->queues.count];
