@@ -60,7 +60,7 @@ build/portable/nvmescope: $(OBJECTS)
 	@mkdir -p $(@D)
 	$(LD) -r -o $@.o $^ && objcopy --keep-global-symbol=main $@.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -static-pie -s -o $@ $@.o -L$(STATIC_LIBRARIES) -lbpf -lelf -lglib-2.0 -ljson-c -lmount -lblkid \
-		-luuid -lcap -lnvme -lnl-3 -lmicrohttpd -lgnutls -lhogweed -lnettle -lgmp -ltasn1 -lprotobuf-c -lncursesw -ltinfo -lpcap -lz -lm
+		-luuid -lcap -lnvme -lnl-3 -lmicrohttpd -lgnutls -lhogweed -lnettle -lgmp -ltasn1 -lprotobuf-c -lncursesw -ltinfo -lpcap -lz -lsqlite3 -lm
 
 build/obj/%.o: %.c Makefile | $(GENERATED)
 	@mkdir -p $(@D)
@@ -116,7 +116,7 @@ build/tests/lean_test: WRAP := inspector_finds_no_stamps
 build/filter-cost: build/obj/tools/bench/filter-cost.o build/obj/tests/unit/frames.o $(filter-out %/main.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
-build/scrape-cost: $(addprefix build/obj/,tools/bench/scrape-cost.o tools/bench/full-node.o tests/unit/support.o) \
+build/scrape-cost build/history-cost: build/%: $(addprefix build/obj/,tools/bench/%.o tools/bench/full-node.o tests/unit/support.o) \
 		$(filter-out %/main.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS) -lcmocka
 
@@ -222,8 +222,8 @@ tidy/%:
 
 bench:
 	@tools/setup build lab bench
-	@$(MAKE) -s -j$(JOBS) all $(addprefix build/,filter-cost frame-source scrape-cost top-load yardstick array-on-loop call-loop tcp-cost)
-	@status=0; for bench in trace why collectors filter veth tcp scrape fleet top rebuild; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
+	@$(MAKE) -s -j$(JOBS) all $(addprefix build/,filter-cost frame-source scrape-cost history-cost top-load yardstick array-on-loop call-loop tcp-cost)
+	@status=0; for bench in trace why collectors filter veth tcp scrape history fleet top rebuild; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
 
 fuzz:
 	@tools/setup build fuzz

@@ -148,7 +148,8 @@ static int next_window(struct source *source, struct window **window, struct err
 int live_source_open(struct live_source *live, const struct session_options *options)
 {
 	const struct tracer_options whole = { .only_failures = true,
-					      .features = WHOLE_FEATURES, .is_brief = true,
+					      .features = WHOLE_FEATURES,
+					      .is_brief = true,
 					      .smart.is_on = !options->skips_health,
 					      .why.over_ns = SLOW_OPERATION_NS };
 	const struct tracer_options queues = { .host = &live->session.host,

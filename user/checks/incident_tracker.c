@@ -70,12 +70,13 @@ static uint64_t pause_of(const struct incident_tracker *tracker,
 static struct tracked_incident *find_open(const struct incident_tracker *tracker,
 					  const struct incident *seen)
 {
-	FOR_EACH_TRACKED(tracked, tracker)
-	if (!tracked->is_closed &&
-	    (tracked->incident.is_ongoing || pause_of(tracker, tracked) <= INCIDENT_PAUSE_NS) &&
-	    !tracked->incident.finding.severity == !seen->finding.severity &&
-	    incidents_are_alike(&tracked->incident, seen))
-		return tracked;
+	FOR_EACH_INCIDENT(tracked, tracker)
+		if (!tracked->is_closed &&
+		    (tracked->incident.is_ongoing ||
+		     pause_of(tracker, tracked) <= INCIDENT_PAUSE_NS) &&
+		    !tracked->incident.finding.severity == !seen->finding.severity &&
+		    incidents_are_alike(&tracked->incident, seen))
+			return tracked;
 	return NULL;
 }
 
@@ -87,8 +88,7 @@ static bool make_room(struct incident_tracker *tracker, enum severity severity)
 	if (tracker->tracked->len < MAX_TRACKED_INCIDENTS)
 		return true;
 	for (int needs_end = 1; needs_end >= 0; needs_end--) {
-		FOR_EACH_TRACKED(tracked, tracker)
-		{
+		FOR_EACH_INCIDENT(tracked, tracker) {
 			if (needs_end ? tracked->incident.is_ongoing
 				      : tracked->incident.finding.severity >= severity)
 				continue;
@@ -183,8 +183,7 @@ static void end_incidents(struct incident_tracker *tracker, const struct node_ac
 	struct findings of_longer_span = { 0 };
 	bool has_looked = false;
 
-	FOR_EACH_TRACKED(tracked, tracker)
-	{
+	FOR_EACH_INCIDENT(tracked, tracker) {
 		if (!tracked->incident.is_ongoing || !pause_of(tracker, tracked))
 			continue;
 		if (!has_looked && tracked->incident.finding.severity) {
@@ -203,8 +202,7 @@ static void end_incidents(struct incident_tracker *tracker, const struct node_ac
 /* An incident's start and end must be by one clock. */
 static void close_all(struct incident_tracker *tracker)
 {
-	FOR_EACH_TRACKED(tracked, tracker)
-	{
+	FOR_EACH_INCIDENT(tracked, tracker) {
 		tracked->has_changed |= tracked->incident.is_ongoing;
 		tracked->incident.is_ongoing = false;
 		tracked->is_closed = true;

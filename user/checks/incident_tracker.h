@@ -18,10 +18,10 @@ struct tracked_incident {
 	uint64_t number;			   /* rises with each new incident */
 	uint64_t raised_ns[SEVERITY_CRITICAL + 1]; /* when it last had each severity, or 0 */
 	uint64_t first_unix_ns;			   /* the end of the first span that raised it */
-	uint64_t
-		oldest_unix_ns; /* the end of the oldest interval in the last span that raised it */
-	bool has_changed;	/* in more than its end; the caller clears this */
-	bool is_closed;		/* by a step of the clock */
+	/* The end of the oldest interval in the last span that raised it. */
+	uint64_t oldest_unix_ns;
+	bool has_changed; /* in more than its end; the caller clears this */
+	bool is_closed;	  /* by a step of the clock */
 };
 
 /* All zeros at first. */
@@ -36,7 +36,7 @@ struct incident_tracker {
 void incident_tracker_add(struct incident_tracker *tracker, struct window *window,
 			  const struct node_activity *activity);
 
-#define FOR_EACH_TRACKED(each, tracker)                                                       \
+#define FOR_EACH_INCIDENT(each, tracker)                                                      \
 	for (struct tracked_incident * (each) =                                               \
 		     (tracker)->tracked ? (struct tracked_incident *)(tracker)->tracked->data \
 					: NULL;                                               \

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The rules' findings over a span of the history, and the incidents that a long span averages away.
- */
+/* The findings over a span of the history, with the incidents that a long span averages away. */
 #pragma once
 
 #include "checks/diagnose.h"

@@ -4,6 +4,9 @@
 #include "model/clock_step.h"
 #include "sys/sysfs.h"
 
+/* On a node with many threads, /proc is read less often, to take a 400th of a core at most. */
+#define SCAN_PAUSE_PER_WORK 400
+
 static bool is_recording(const struct monitor *monitor)
 {
 	return monitor->writer.dir;
@@ -45,12 +48,30 @@ static void begin_recorder(struct monitor *monitor, const struct host *host)
 	recorder->boot = boot_id[0] ? text_hash(0, boot_id) : recorder->run;
 }
 
+static void begin_activity(struct monitor *monitor, const struct host *host)
+{
+	const uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	struct blocked_threads *blocked = &monitor->baseline.blocked;
+	uint64_t start_ns;
+
+	node_activity_begin_at(&monitor->baseline, host, monitor->places);
+	if (now_ns < monitor->scan_due_ns) {
+		blocked_threads_still(host->root, &monitor->activity.blocked, blocked);
+		return;
+	}
+	start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	blocked_threads_read(host->root, blocked);
+	monitor->scan_due_ns =
+		now_ns + SCAN_PAUSE_PER_WORK * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+}
+
 int monitor_begin(struct monitor *monitor, struct tracer *tracer, struct error *error)
 {
 	const struct topology topology = tracer_topology(tracer);
 
 	monitor->tracer = tracer;
-	node_activity_begin_at(&monitor->baseline, topology.host, monitor->places);
+	begin_activity(monitor, topology.host);
+	monitor->activity.blocked.are_some_hidden = monitor->baseline.blocked.are_some_hidden;
 	if (is_recording(monitor))
 		begin_recorder(monitor, topology.host);
 	if (!(topology.traced->features & BIT(FEATURE_SLOW)))
@@ -91,7 +112,17 @@ static void read_activity(struct monitor *monitor)
 	node_activity_free(&monitor->activity);
 	node_activity_end(&monitor->baseline, host, &monitor->activity);
 	baseline_free(&monitor->baseline);
-	node_activity_begin_at(&monitor->baseline, host, monitor->places);
+	begin_activity(monitor, host);
+}
+
+/* Otherwise the threads that a stall held up would count as unexplained once it has ended. */
+static void forget_woken_threads(struct monitor *monitor)
+{
+	const struct blocked_threads earlier = monitor->activity.blocked;
+
+	blocked_threads_still(tracer_topology(monitor->tracer).host->root, &earlier,
+			      &monitor->activity.blocked);
+	g_free(earlier.items);
 }
 
 static void record_window(struct monitor *monitor, struct window *window)
@@ -112,8 +143,7 @@ static void record_window(struct monitor *monitor, struct window *window)
 /* Notes are not incidents. The end of one that goes on is stored only if `with_ongoing`. */
 static void record_incidents(struct monitor *monitor, bool with_ongoing, bool with_all)
 {
-	FOR_EACH_TRACKED(tracked, &monitor->incidents)
-	{
+	FOR_EACH_INCIDENT(tracked, &monitor->incidents) {
 		const struct incident *incident = &tracked->incident;
 
 		if (incident->finding.severity >= SEVERITY_WARNING &&
@@ -133,6 +163,8 @@ void monitor_add(struct monitor *monitor, struct window *window)
 	exchange(&window->operations, &monitor->for_second, &monitor->for_scrape);
 	if (ends_step)
 		read_activity(monitor);
+	else
+		forget_woken_threads(monitor);
 	monitor->losses = monitor->writer.losses;
 	if (has_lost)
 		monitor->recorder.sent_topology = 0;

@@ -18,6 +18,7 @@ struct monitor {
 	struct incident_tracker incidents;
 	struct baseline baseline;
 	struct node_activity activity; /* of the last ten seconds */
+	uint64_t scan_due_ns;	       /* for blocked threads; CLOCK_MONOTONIC */
 	/* The tracer gives each finished operation once, and scrapes and seconds both need it. */
 	struct operation_log for_scrape, for_second;
 

@@ -54,8 +54,8 @@ void finding_metrics_add(struct metrics *metrics, const struct incident_tracker 
 {
 	g_autoptr(GArray) all = g_array_new(false, false, sizeof(struct finding_series));
 
-	FOR_EACH_TRACKED(tracked, tracker)
-	list_series(all, tracker, tracked);
+	FOR_EACH_INCIDENT(tracked, tracker)
+		list_series(all, tracker, tracked);
 	for (guint i = 0; i < all->len; i++) {
 		const struct finding_series *series = &g_array_index(all, struct finding_series, i);
 		struct labels labels = labels_with(NULL, "id", series->finding->id);

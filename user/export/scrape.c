@@ -11,8 +11,8 @@
 
 #include "export/disk_metrics.h"
 #include "export/host_metrics.h"
-#include "export/tcp_metrics.h"
 #include "export/monitor_metrics.h"
+#include "export/tcp_metrics.h"
 #include "model/names.h"
 #include "trace/live_window.h"
 #include "util/array_size.h"

@@ -106,6 +106,22 @@ void window_observe(struct window *window, const struct window *later)
 	add_rates(window, &later->snapshot);
 }
 
+static void keep_blocked_in_both(struct blocked_threads *later,
+				 const struct blocked_threads *earlier)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < later->count; i++) {
+		size_t j = 0;
+
+		while (j < earlier->count && earlier->items[j].tid != later->items[i].tid)
+			j++;
+		if (j < earlier->count)
+			later->items[kept++] = later->items[i];
+	}
+	later->count = kept;
+}
+
 void window_add(struct window *window, struct window *later)
 {
 	const struct snapshot *interval = &later->snapshot;
@@ -116,6 +132,8 @@ void window_add(struct window *window, struct window *later)
 	if (!window->interval_count++ && interval->unix_ns > interval->span_ns)
 		window->begin_unix_ns = interval->unix_ns - interval->span_ns;
 	if (later->by_queue.span_ns || later->activity.cpu_count) {
+		if (window->activity.cpu_count)
+			keep_blocked_in_both(&later->activity.blocked, &window->activity.blocked);
 		snapshot_free(&window->by_queue);
 		node_activity_free(&window->activity);
 		window->by_queue = later->by_queue;

@@ -53,7 +53,7 @@ struct blocked_threads {
 	bool are_some_hidden; /* /proc does not show all of the node's processes */
 };
 
-/* What a trace does not show. Only `diagnose` and `top` read it from the running node. */
+/* What a trace does not show. `diagnose`, `top` and `export` read it from the running node. */
 struct node_activity {
 	struct cpu_share *cpus; /* by number */
 	size_t cpu_count;

@@ -18,28 +18,28 @@
 
 static const char *const suffixes[] = { "-wal", "-shm", "" };
 
-static const char schema[] = "PRAGMA page_size = " G_STRINGIFY(
-	HISTORY_PAGE_BYTES) ";"
-			    "PRAGMA auto_vacuum = INCREMENTAL;"
-			    "PRAGMA journal_mode = OFF;"
-			    "BEGIN;"
-			    "PRAGMA application_id = " G_STRINGIFY(
-				    APPLICATION_ID) ";"
-						    "PRAGMA user_version = " G_STRINGIFY(
-							    HISTORY_VERSION) ";"
-									     "CREATE TABLE topologies (id INTEGER PRIMARY KEY AUTOINCREMENT, boot INTEGER NOT NULL,"
-									     " run INTEGER NOT NULL, setup INTEGER NOT NULL, contents BLOB NOT NULL);"
-									     "CREATE TABLE steps (first INTEGER NOT NULL, level INTEGER NOT NULL, last INTEGER NOT NULL,"
-									     " begin_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL, topology INTEGER NOT NULL,"
-									     " bytes INTEGER NOT NULL, detail INTEGER NOT NULL, detail_bytes INTEGER NOT NULL,"
-									     " PRIMARY KEY (first, level DESC)) WITHOUT ROWID;"
-									     "CREATE TABLE step_contents (id INTEGER PRIMARY KEY, contents BLOB NOT NULL);"
-									     "CREATE TABLE incidents (id INTEGER PRIMARY KEY, step INTEGER NOT NULL, boot INTEGER NOT NULL,"
-									     " begin_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL, contents BLOB NOT NULL);"
-									     "CREATE TABLE events (id INTEGER PRIMARY KEY, step INTEGER NOT NULL,"
-									     " time_ns INTEGER NOT NULL, contents BLOB NOT NULL);"
-									     "COMMIT;"
-									     "PRAGMA journal_mode = WAL;";
+/* clang-format off */
+static const char schema[] =
+	"PRAGMA page_size = " G_STRINGIFY(HISTORY_PAGE_BYTES) ";"
+	"PRAGMA auto_vacuum = INCREMENTAL;"
+	"PRAGMA journal_mode = OFF;"
+	"BEGIN;"
+	"PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID) ";"
+	"PRAGMA user_version = " G_STRINGIFY(HISTORY_VERSION) ";"
+	"CREATE TABLE topologies (id INTEGER PRIMARY KEY AUTOINCREMENT, boot INTEGER NOT NULL,"
+	" run INTEGER NOT NULL, setup INTEGER NOT NULL, contents BLOB NOT NULL);"
+	"CREATE TABLE steps (first INTEGER NOT NULL, level INTEGER NOT NULL, last INTEGER NOT NULL,"
+	" begin_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL, topology INTEGER NOT NULL,"
+	" bytes INTEGER NOT NULL, detail INTEGER NOT NULL, detail_bytes INTEGER NOT NULL,"
+	" PRIMARY KEY (first, level DESC)) WITHOUT ROWID;"
+	"CREATE TABLE step_contents (id INTEGER PRIMARY KEY, contents BLOB NOT NULL);"
+	"CREATE TABLE incidents (id INTEGER PRIMARY KEY, step INTEGER NOT NULL, boot INTEGER NOT NULL,"
+	" begin_ns INTEGER NOT NULL, end_ns INTEGER NOT NULL, contents BLOB NOT NULL);"
+	"CREATE TABLE events (id INTEGER PRIMARY KEY, step INTEGER NOT NULL,"
+	" time_ns INTEGER NOT NULL, contents BLOB NOT NULL);"
+	"COMMIT;"
+	"PRAGMA journal_mode = WAL;";
+/* clang-format on */
 
 /* Our statements are right, so SQLITE_ERROR means that a table is not as it should be. */
 static int check(struct history_file *file, int status)

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the history's records hold, each writer beside its reader. docs/history.md has the format.
- */
+/* Writes and reads the contents of the history's records. docs/history.md has the format. */
 #pragma once
 
 #include "model/incident.h"

@@ -13,6 +13,5 @@
 
 /* The bytes of the file's pages that are in use. */
 uint64_t history_used_bytes(struct history_file *file);
-/* Frees about that many bytes, in one transaction. Returns false if it failed, or nothing is left.
- */
+/* Frees about that many bytes in one transaction. False after a failure, or if nothing is left. */
 bool history_prune(struct history_file *file, uint64_t bytes);

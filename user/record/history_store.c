@@ -80,6 +80,12 @@ static void open_store(struct history_store *store)
 	file->result = lock_dir(store, &file->error);
 	if (!file->result)
 		history_file_open_to_write(file, store->dir);
+	/* Every reader needs these tables whole, so damage to them is looked for now. */
+	history_sql_run(
+		file,
+		"SELECT total(boot) FROM topologies UNION ALL SELECT total(step) FROM incidents"
+		" UNION ALL SELECT total(step) FROM events",
+		NO_VALUES);
 	store->newest_step = history_sql_run(file, "SELECT max(last) FROM steps", NO_VALUES);
 	if (store->newest_step < 0 || store->newest_step > MAX_STEP_NUMBER / 2)
 		file->result =
@@ -219,8 +225,7 @@ static void store_step(struct history_store *store, const struct history_record 
 		detail_bytes = bytes_of_detail(file, first, last, record->level);
 	if (detail_bytes < 0)
 		return;
-	/* A topology counts for the step that brought it, which is mostly the only one to need it.
-	 */
+	/* A topology's bytes count for the first step that has it. */
 	bytes = (int64_t)(record->size + (store->topology_id ? 0 : store->topology_contents->len));
 	insert(file, "INSERT INTO step_contents VALUES (?, ?)",
 	       VALUES(step_contents_id(record->level, first)), contents, record->size);

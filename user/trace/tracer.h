@@ -28,9 +28,8 @@ struct tracer_options {
 	uint64_t rescan_ns; /* the longest time between rescans of sysfs; 0 means a second */
 	void (*report_coverage_warning)(
 		const char *warning); /* called when a warning first appears */
-	bool is_brief;	    /* it may cost more, to see more in a short time */
-	/* A departed owner's counts wait for tracer_read_shared(), even if tracer_read() had them.
-	 */
+	bool is_brief;		      /* it may cost more, to see more in a short time */
+	/* A departed owner's counts are kept until tracer_read_shared() has had them. */
 	bool is_scraped;
 	bool only_failures; /* do not warn of a feature that has nothing to measure here */
 };
