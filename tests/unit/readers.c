@@ -11,6 +11,7 @@
 
 #include "array/drive_history.h"
 #include "bench/fio_client.h"
+#include "checks/diagnose.h"
 #include "commands.h"
 #include "export/cmd_options.h"
 #include "export/headers.h"
@@ -20,9 +21,11 @@
 #include "filter/saved.h"
 #include "plan/journal.h"
 #include "plan/print.h"
+#include "record/history_format.h"
 #include "tune/profile.h"
 #include "util/file_options.h"
 #include "util/parse.h"
+#include "util/past_time.h"
 
 #define MAX_WORDS 64
 #define NOWHERE "/dev/null"
@@ -201,6 +204,42 @@ READER(read_why)
 	       runs(&why_command, WORDS("why", "--from", path, "--json", "-o", NOWHERE));
 }
 
+/* The span is that of the stored files. */
+READER(read_history)
+{
+#define SPAN "--history", dir, "--since", "2025-01-01", "--until", "2025-12-31"
+	return runs(&history_command, WORDS("history", "list", SPAN, "-o", NOWHERE)) &&
+	       runs(&history_command, WORDS("history", "save", NOWHERE, SPAN)) &&
+	       runs(&diagnose_command, WORDS("diagnose", SPAN, "-o", NOWHERE)) &&
+	       runs(&slow_command, WORDS("slow", SPAN, "-o", NOWHERE)) &&
+	       runs(&why_command, WORDS("why", SPAN, "-o", NOWHERE)) &&
+	       runs(&report_command, WORDS("report", SPAN, "--html", NOWHERE));
+#undef SPAN
+}
+
+/* A topology, a line break and a step, which in the history a checksum keeps from a fuzzer. */
+READER(read_history_step)
+{
+	g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+	const size_t step_at = strcspn(text, "\n") + 1;
+	g_autoptr(GString) topology = g_string_new_len(text, (gssize)step_at - 1);
+	g_autoptr(GString) step = g_string_new(NULL);
+	struct step_reader reader = { 0 };
+	struct diagnosis diagnosis = { 0 };
+	bool is_read;
+
+	if (g_mapped_file_get_length(file) > step_at)
+		g_string_append_len(step, g_mapped_file_get_contents(file) + step_at,
+				    (gssize)(g_mapped_file_get_length(file) - step_at));
+	is_read = !history_topology_read(&reader, topology, &error) &&
+		  !history_step_read(&reader, step, 1, &error);
+	if (is_read)
+		diagnose(&reader.recording.line, &diagnosis);
+	diagnosis_free(&diagnosis);
+	step_reader_free(&reader);
+	return is_read;
+}
+
 READER(read_drive_history)
 {
 	struct drive_history drives;
@@ -251,6 +290,7 @@ READER(read_options)
 	for (int i = 0; i < count; i++) {
 		fabric_address_parse(words[i], &(struct endpoint){ 0 }, &error);
 		parse_time(words[i], &(uint64_t){ 0 });
+		past_time_parse(words[i], UINT64_C(1) << 60, 0, &(uint64_t){ 0 }, &error);
 	}
 	return count && parse_command(count, words);
 }
@@ -265,6 +305,8 @@ const struct reader readers[] = {
 	{ "sysfs", "list", read_sysfs },
 	{ "recording", "recording.jsonl", read_report },
 	{ "why", "why.jsonl", read_why },
+	{ "history", "history.db", read_history },
+	{ "history-step", "step", read_history_step },
 	{ "fio", "fio.json", read_report },
 	{ "fio-text", "fio.txt", read_report },
 	{ "fio-terse", "fio.terse", read_report },

@@ -163,9 +163,12 @@ static void drop_oldest(struct history_file *file, uint64_t bytes)
 
 bool history_prune(struct history_file *file, uint64_t bytes)
 {
-	const int changes = sqlite3_total_changes(file->db);
 	enum use use;
+	int changes;
 
+	if (file->result)
+		return false;
+	changes = sqlite3_total_changes(file->db);
 	history_sql_run(file, "BEGIN IMMEDIATE", NO_VALUES);
 	use = choose_use(file);
 	if (use == USE_REST || !drop_detail(file, use, bytes))
