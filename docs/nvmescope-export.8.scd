@@ -16,7 +16,7 @@ picked up. It needs root; the process that serves HTTP has no privilege.
 
 */metrics*
 	Prometheus's text format, or protobuf with native histograms if the Accept
-	header prefers that. Compressed if Accept-Encoding has gzip.
+	header prefers that; with a history, also OpenMetrics. Compressed if Accept-Encoding has gzip.
 
 */health*
 	Status 200 and *ok*, or 503 and the broken collectors. Further lines say what
@@ -41,6 +41,19 @@ picked up. It needs root; the process that serves HTTP has no privilege.
 
 *--compact*
 	Leaves out the series per queue, and the filter's series per initiator.
+
+*--history* _dir_
+	Record each second in this directory, for the *--since* of *nvmescope*(8).
+	The latency histograms then carry exemplars.
+
+*--history-size* _size_
+	The most that it may take, from 4M to 1T; the default is 1G. 0 turns it off.
+
+*--history-over* _time_
+	Record requests slower than this one by one. The default is 5ms.
+
+*--health-interval* _seconds_
+	With *--with health*, ask each drive this often. The default is 60.
 
 *--tls-cert* _file_, *--tls-key* _file_
 	Serve only HTTPS, version 1.2 or later, with this PEM chain and unencrypted key.
@@ -68,6 +81,10 @@ _/etc/nvmescope/export.conf_
 	*by* and *device* may be repeated. A flag overrides the lines that set it.
 	Comments begin with #. *version = 1* names the format, and may be left out.
 
+_/var/lib/nvmescope/history_
+	The history of the service, whose command line names it. For another place,
+	override the unit's *ExecStart* and *ReadWritePaths*, and create the directory.
+
 The configuration, the key and the token are read once, as root. To apply a
 change, restart the exporter. That resets its counters.
 
@@ -88,5 +105,5 @@ For other hosts, with the collectors for mirror lag and NVMe errors:
 
 # SEE ALSO
 
-*nvmescope*(8), and export.md, metrics.md and runbooks.md in nvmescope's
+*nvmescope*(8), and export.md, history.md, metrics.md and runbooks.md in nvmescope's
 documentation directory.

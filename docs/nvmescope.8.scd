@@ -18,6 +18,8 @@ nvmescope - find what makes I/O slow, from the application to the NVMe drive
 
 *nvmescope report* _file_... [*--html* _file_] [*--json*|*--csv*] [*-o* _file_]
 
+*nvmescope history* *list*|*save* [_option_]...
+
 *nvmescope audit* [_option_]...
 
 *nvmescope array* *status*|*estimate* [_option_]...
@@ -42,7 +44,7 @@ nvmescope - find what makes I/O slow, from the application to the NVMe drive
 
 nvmescope times every block I/O with eBPF and reports it per md array, drive,
 multipath path and hardware queue. It needs root and Linux 5.15 or later with
-BTF. Tracing never opens a drive, changes no setting, and leaves nothing
+BTF. Tracing changes no setting, opens a drive only to ask for its health, and leaves nothing
 attached, even if it is killed. I/O that it could not measure is counted, with the
 reason.
 
@@ -70,6 +72,9 @@ With a _command_, it watches until the command ends. It takes *-d*, *--duration*
 
 *--record* _file_
 	Also save the measurements that the rules used. *--from*, *report* and *top --from* give the same findings from it.
+
+*--no-health*
+	Do not ask the drives for their SMART logs. *top* takes it too.
 
 *--json*
 	One JSON object.
@@ -133,7 +138,7 @@ covers its run, and nvmescope exits with the command's status.
 	it is a warning, and the other stages run.
 
 *--with* _list_
-	Any of the collectors below, or *all*, which leaves out *why*. A failure to attach is handled as for
+	Any of the collectors below, or *all*, which leaves out *why* and *health*. A failure to attach is handled as for
 	*--stages*. Each collector adds cost per I/O, and none is loaded by default.
 
 *--lean*
@@ -217,6 +222,9 @@ covers its run, and nvmescope exits with the command's status.
 *why*
 	The causes of the operations that take over 10 ms, as *why* finds them.
 
+*health*
+	Each PCIe drive's SMART and OCP logs, in the JSON and the metrics.
+
 ## Columns
 
 *COUNT*, *IOPS* and *B/s* (K, M and G are powers of 1024) count I/O that
@@ -295,6 +303,24 @@ An invalid result makes the status 3.
 *-o*, *--output* _file_
 	Write the text, JSON or CSV to _file_. Neither this nor *--html* overwrites a
 	recording or fio's output.
+
+# HISTORY
+
+With *--since*, the commands *diagnose*, *why*, *slow*, *top* and *report* read what
+*nvmescope export --history* has recorded, instead of tracing. They name any time
+that was not recorded. *diagnose* also lists each incident with its time. In *top*,
+*b* goes a step back, *[* and *]* a minute, *{* and *}* an hour, and *i* to the next incident.
+history.md has the details.
+
+*history list* shows what is held, with its gaps, incidents and changes, and takes
+*--json* and *-o*. *history save* _file_ *--since* _time_ writes a span as a recording.
+
+*--since* _time_, *--until* _time_
+	An age such as 10m, 2h or 3d; a local time such as 03:15 or '2025-01-31 03:15';
+	RFC 3339; or @ and a Unix time. Without *--until*, the span ends now.
+
+*--history* _dir_
+	Where the history is. The default is /var/lib/nvmescope/history.
 
 # CHECK
 
@@ -401,6 +427,10 @@ not be run. If the command succeeded but the trace failed, the status is 1.
 Why is storage slow?
 
 	nvmescope diagnose
+
+What happened last night?
+
+	nvmescope diagnose --since 12h
 
 What does a database wait for?
 

@@ -96,6 +96,19 @@ refuses() {
 	refuses 2 'conflicting-options --lean' trace --lean --with cpu
 }
 
+@test "a bad span of the history is named, and so is a history that is not there" {
+	refuses 2 "missing-unit --since:.*'10'" diagnose --since 10
+	refuses 2 "bad-value --until:.*'noon'" slow --since 1h --until noon
+	refuses 2 'out-of-range --since' report --since 1h --until 2h
+	refuses 2 'missing-option --until' top --until 1h
+	refuses 2 'conflicting-options --from' why --since 1h --from file
+	refuses 2 'missing-option --since' history save file
+	refuses 2 "out-of-range --history-size:.*'1M'" export --history-size 1M
+	refuses 1 "no-history $BATS_TEST_TMPDIR" history list --history "$BATS_TEST_TMPDIR"
+	echo text >"$BATS_TEST_TMPDIR/history.db"
+	refuses 1 'history-damaged history.db' diagnose --since 1h --history "$BATS_TEST_TMPDIR"
+}
+
 @test "an unknown device is one line, whatever its name holds" {
 	refuses 1 "no-such-device 'nvme99n1'" trace -d nvme99n1
 	refuses 1 "no-such-device '/dev/nvme99n1'" trace -d /dev/nvme99n1

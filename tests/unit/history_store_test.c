@@ -226,6 +226,7 @@ static void a_damaged_file_is_set_aside_as_it_is_and_a_new_one_begins(void **sta
 	record_calm_run(fixture);
 	for (size_t i = 0; i < ARRAY_SIZE(pages); i++) {
 		g_autofree char *damaged = NULL, *kept = NULL;
+		struct store_outcome outcome;
 		gsize size, kept_size;
 		glob_t found;
 
@@ -234,8 +235,9 @@ static void a_damaged_file_is_set_aside_as_it_is_and_a_new_one_begins(void **sta
 		assert_true(g_file_get_contents(file_of(fixture).text, &damaged, &size, NULL));
 		fixture_start(fixture, 1, LEAST_HISTORY_BYTES);
 		fixture_run_calmly(fixture, 3);
-		assert_error(fixture_flush(fixture).notice, "history-damaged", "/damaged-");
+		outcome = fixture_flush(fixture);
 		fixture_stop(fixture);
+		assert_error(outcome.notice, "history-damaged", "/damaged-");
 		assert_int_equal(fixture_select(fixture, ALL_TIME, 0)->steps->len, 3);
 		history_close(&fixture->history);
 
