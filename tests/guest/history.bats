@@ -8,6 +8,9 @@ setup_file() {
 	# tests/stored/history came from here, and its readers look in that year.
 	guest date --utc --set '2025-01-31 03:00' >/dev/null
 	guest lab_record
+}
+
+teardown_file() {
 	guest_stop
 }
 

@@ -7,14 +7,14 @@ port_of() {
 
 # prometheus_start FOLDER classic|native: with FOLDER/prometheus.yml, which has a line "global: {...}".
 prometheus_start() {
-	local features=() tries
+	local features=(--enable-feature=exemplar-storage) tries
 	if [[ $2 == native ]]; then
 		# From 3.9 on, only the setting has an effect. Before 3.8, it is an error.
 		sed 's/^global: {/&scrape_native_histograms: true, /' "$1/prometheus.yml" >"$1/native.yml"
 		if promtool check config --syntax-only "$1/native.yml" >/dev/null 2>&1 && ! cmp -s "$1"/{native,prometheus}.yml; then
 			mv "$1/native.yml" "$1/prometheus.yml"
 		else
-			features=(--enable-feature=native-histograms)
+			features+=(--enable-feature=native-histograms)
 		fi
 	fi
 	prometheus --config.file="$1/prometheus.yml" --storage.tsdb.path="$1/data" --web.listen-address=127.0.0.1:0 \

@@ -43,7 +43,8 @@ lab_start_service() {
 	mount -t tmpfs -o mode=755 tmpfs /var/lib
 	install -D build/nvmescope /usr/local/bin/nvmescope
 	mkdir -p /etc/nvmescope "/run/systemd/system/$unit.d"
-	printf '%s\n' 'listen = :10164' 'stages = all' 'with = all' 'by = queue, size, cgroup, initiator' >/etc/nvmescope/export.conf
+	printf '%s\n' 'listen = :10164' 'stages = all' 'with = all, why, health' 'health-interval = 5s' \
+		'by = queue, size, cgroup, initiator' >/etc/nvmescope/export.conf
 	cp "tools/systemd/$unit" /run/systemd/system
 	# The lab's systemd reaches none of the usual targets.
 	printf '[Unit]\nDefaultDependencies=no\n' >"/run/systemd/system/$unit.d/lab.conf"
@@ -210,6 +211,47 @@ lab_hang_until_seen() {
 	expect 'count(ALERTS{alertname="NvmescopeFilterDropping", reason="not_allowed"})' 1
 	expect 'count(nvmescope_array_member_info{role=~"faulty|rebuilding"}) + count(nvmescope_array_sync_progress_ratio < 1)' 3
 	expect 'sum(nvmescope_io_bytes_total{stage="device", class="background", op="write"}) > bool 0' 1
+}
+
+lab_warn() {
+	# shellcheck source=tests/lib/history.bash
+	. tests/lib/history.bash
+	use_faults
+	set_warning "$@"
+}
+
+# annotation ALERT LABEL VALUE NAME: of the alerts that have this label.
+annotation() {
+	prometheus_api "$BATS_FILE_TMPDIR/classic" api/v1/alerts |
+		jq -r --arg alert "$1" --arg key "$2" --arg value "$3" --arg name "$4" \
+			'first(.data.alerts[] | select(.labels.alertname == $alert and .labels[$key] == $value)).annotations[$name]'
+}
+
+@test "a finding's alert has the command that shows it, and an exemplar the command that lists its request" {
+	local name form command
+	name=$(guest drive 3)
+	expect "count(count by (subject) (ALERTS{alertname=\"NvmescopeFinding\", id=\"stuck-io\", subject=\"$name\", alertstate=\"firing\"}))" 1
+	read -ra command < <(annotation NvmescopeFinding id stuck-io command)
+	run -3 guest "${command[@]}" --json -o "$OUT/past.json"
+	assert_query "$OUT/past.json" '.[0] | any(.incidents[]; .id == "stuck-io" and .subject == $name)' --arg name "$name"
+	for form in "${FORMS[@]}"; do
+		prometheus_api "$BATS_FILE_TMPDIR/$form" api/v1/query_exemplars "start=$START" \
+			"query={__name__=~\"nvmescope_io_latency_seconds.*\", stage=\"device\", device=\"$name\", op=\"read\"}" >"$OUT/exemplars.json"
+		read -ra command < <(query "$OUT/exemplars.json" '[.[0].data[].exemplars[]] | max_by(.value | tonumber) | "\(.value) \(.labels.command)"')
+		guest "${command[@]:1}" --json -o "$OUT/slow.json"
+		assert_query "$OUT/slow.json" '$seconds > 5 and any(.device_ns and (.device_ns - $seconds * 1e9 | fabs < 2))' --argjson seconds "${command[0]}"
+	done
+	assert_equal "$(guest stat -c %a /var/lib/nvmescope{,/history,/history/history.db} | xargs)" '700 700 600'
+}
+
+@test "a drive's critical warning reaches the metrics and the alerts" {
+	local name
+	name=$(guest drive 0)
+	guest lab_warn 0 4
+	expect "nvmescope_drive_critical_warning{device=\"$name\"}" 4
+	expect 'count(ALERTS{alertname="NvmescopeDriveFailing", serial="LAB0", alertstate="firing"})' 1
+	expect 'count(nvmescope_finding{id="array-at-risk", severity="critical", subject="md0"} == 1)' 1
+	expect 'count(ALERTS{alertname="NvmescopeArrayNoRedundancy", device="md0"})' 1
 }
 
 @test "every dashboard query returns data and every rule evaluates, from classic and from native histograms" {
