@@ -58,7 +58,7 @@ add_faults() {
 	local path
 	add_faults
 	audit >whole.json
-	assert_query whole.json '.[0] | .gaps == [] and (.drives | length) == 6 and (.findings | length) == 19'
+	assert_query whole.json '.[0] | .gaps == [] and (.drives | length) == 6 and (.findings | length) == 20'
 	# Drives 1 to 3 are alike. Nothing else in a copy tells of a SATA disk, a NIC or a pool whose whole folder is gone.
 	while read -r path; do
 		mv "node/$path" aside

@@ -31,7 +31,7 @@ copy_history() {
 
 # set_warning N BITS: the critical warning in the drive's SMART log.
 set_warning() {
-	qmp qom-set "{\"path\":\"nvme$1\",\"property\":\"smart_critical_warning\",\"value\":$2}"
+	qmp qom-set "{\"path\":\"/machine/peripheral/nvme$1\",\"property\":\"smart_critical_warning\",\"value\":$2}"
 }
 
 # throttled_reads N: eight reads, by a cgroup that may do two a second.

@@ -200,6 +200,43 @@ static void a_clock_that_is_set_loses_no_count_and_doubles_none(void **state)
 	assert_int_equal(fixture->node->diagnosis.ios, 55 * 2000);
 }
 
+static void cgroups_that_come_and_go_are_added_up_and_the_busy_one_keeps_its_name(void **state)
+{
+	struct history_fixture *fixture = *state;
+	struct device *drive = fixture_drive(fixture, 0);
+	uint64_t all = 0, named = 0;
+	struct window sum;
+
+	fixture->node->window.features |= BY_CGROUP;
+	fixture_start(fixture, 1, DEFAULT_HISTORY_BYTES);
+	for (int job = 1; job <= 10000; job++) {
+		node_io(fixture->node, drive,
+			IO(1, 100 * US, .owner = path_of("/job%d", job).text));
+		if (job % 1000)
+			continue;
+		node_io(fixture->node, drive, IO(50, 100 * US, .owner = "/db"));
+		fixture_end_second(fixture);
+	}
+	fixture_stop(fixture);
+	for (unsigned int level = 0; level <= 1; level++) {
+		fixture_select(fixture, SPAN(0, 10), level);
+		sum = fixture_sum(fixture);
+		assert_in_range(sum.snapshot.row_count, 1, 2 * HISTORY_OWNER_ROWS);
+		for (size_t i = 0; i < sum.snapshot.row_count; i++) {
+			const struct row *row = sum.snapshot.rows[i];
+
+			all += histogram_count(&row->histogram);
+			named += strcmp(row->key.owner, "/db") ? 0
+							       : histogram_count(&row->histogram);
+		}
+		window_free(&sum);
+	}
+	assert_int_equal(all, 2 * 10500);
+	assert_int_equal(named, 2 * 500);
+	assert_in_range(fixture->history.reader.recording.line.snapshot.row_count, 1,
+			2 * HISTORY_OWNER_ROWS);
+}
+
 static void merged_steps_keep_the_counts_of_tcp(void **state)
 {
 	struct history_fixture *fixture = *state;
@@ -282,6 +319,7 @@ int main(void)
 		HISTORY_TEST(a_sum_does_not_hide_seconds_that_were_dropped),
 		HISTORY_TEST(drives_that_swap_names_at_a_reboot_are_kept_apart),
 		HISTORY_TEST(a_clock_that_is_set_loses_no_count_and_doubles_none),
+		HISTORY_TEST(cgroups_that_come_and_go_are_added_up_and_the_busy_one_keeps_its_name),
 		HISTORY_TEST(merged_steps_keep_the_counts_of_tcp),
 		cmocka_unit_test(times_are_read_as_people_type_them),
 	};

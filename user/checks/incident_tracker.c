@@ -9,6 +9,11 @@
 #define SLACK_NS (200 * NS_PER_MS)
 /* See end_incident(). */
 #define LONGER_SPAN_NS (RULES_SPAN_NS + 3 * NS_PER_S)
+/* A window's rows of cgroups and initiators. Of those below both limits, no rule can say much. */
+#define LEAST_OWNER_ROWS 32
+#define MOST_OWNER_ROWS 1024
+#define BUSY_IOS 3
+#define BUSY_NS (10 * NS_PER_MS)
 
 static struct window *window_at(const struct incident_tracker *tracker, guint index)
 {
@@ -216,6 +221,20 @@ static void free_window(void *window)
 	g_free(window);
 }
 
+/* Short-lived cgroups would otherwise take 3 KiB for each of their rows, in every window. */
+static void merge_idle_owners(struct snapshot *snapshot)
+{
+	unsigned int busy = 0;
+
+	for (size_t i = 0; i < snapshot->row_count; i++) {
+		const struct row *row = snapshot->rows[i];
+
+		busy += row->key.owner[0] && (row->histogram.sum_ns >= BUSY_NS ||
+					      histogram_count(&row->histogram) >= BUSY_IOS);
+	}
+	snapshot_limit_owners(snapshot, MIN(LEAST_OWNER_ROWS + busy, MOST_OWNER_ROWS));
+}
+
 void incident_tracker_add(struct incident_tracker *tracker, struct window *window,
 			  const struct node_activity *activity)
 {
@@ -228,6 +247,7 @@ void incident_tracker_add(struct incident_tracker *tracker, struct window *windo
 				 newest(tracker)->snapshot.unix_ns)) {
 		close_all(tracker);
 	}
+	merge_idle_owners(&window->snapshot);
 	tracker->now_ns += window->snapshot.span_ns;
 	g_ptr_array_add(tracker->windows, g_memdup2(window, sizeof(*window)));
 	*window = (struct window){ 0 };

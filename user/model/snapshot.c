@@ -323,29 +323,53 @@ static bool is_in_set(void *set, const struct row *row)
 	return g_hash_table_contains(set, row);
 }
 
-void snapshot_limit_files(struct snapshot *snapshot)
+/* `group_of` gives the group in which the row has a name, or 0. */
+static void limit_names(struct snapshot *snapshot, uint32_t (*group_of)(const struct row_key *key),
+			guint kept)
 {
 	g_autoptr(GHashTable) merged = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) named = g_ptr_array_new();
 	struct snapshot others = { 0 };
 
 	for (size_t i = 0; i < snapshot->row_count; i++)
-		if (snapshot->rows[i]->key.file[0] || snapshot->rows[i]->key.process[0])
+		if (group_of(&snapshot->rows[i]->key))
 			g_ptr_array_add(named, snapshot->rows[i]);
-	if (named->len < 2 * KEPT_FILE_ROWS)
+	if (named->len < 2 * kept)
 		return;
 	g_ptr_array_sort(named, busiest_first);
-	for (guint i = KEPT_FILE_ROWS; i < named->len; i++) {
+	for (guint i = kept; i < named->len; i++) {
 		struct row *row = named->pdata[i];
 
-		snapshot_add(&others, &row->key,
-			     BY_EVERYTHING & ~(uint32_t)(row->key.file[0] ? BY_FILE : BY_PROCESS),
+		snapshot_add(&others, &row->key, BY_EVERYTHING & ~group_of(&row->key),
 			     &row->histogram);
 		g_hash_table_add(merged, row);
 	}
 	snapshot_remove_rows(snapshot, is_in_set, merged);
 	snapshot_merge(snapshot, &others, BY_EVERYTHING);
 	snapshot_free(&others);
+}
+
+static uint32_t file_or_process(const struct row_key *key)
+{
+	if (key->file[0])
+		return BY_FILE;
+	return key->process[0] ? BY_PROCESS : 0;
+}
+
+void snapshot_limit_files(struct snapshot *snapshot)
+{
+	limit_names(snapshot, file_or_process, KEPT_FILE_ROWS);
+}
+
+/* A collector's rows have an array's member there. */
+static uint32_t cgroup_or_initiator(const struct row_key *key)
+{
+	return key->owner[0] && stage_is_timed(key->stage) ? BY_CGROUP | BY_INITIATOR : 0;
+}
+
+void snapshot_limit_owners(struct snapshot *snapshot, unsigned int kept)
+{
+	limit_names(snapshot, cgroup_or_initiator, kept);
 }
 
 void snapshot_free(struct snapshot *snapshot)

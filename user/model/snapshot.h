@@ -126,6 +126,8 @@ void snapshot_subtract(struct snapshot *difference, const struct snapshot *later
 
 /* A long sum would grow with every file. This adds the least busy ones to the row of all others. */
 void snapshot_limit_files(struct snapshot *snapshot);
+/* The same for cgroups and initiators: it keeps that many rows, once there are twice as many. */
+void snapshot_limit_owners(struct snapshot *snapshot, unsigned int kept);
 
 /* Frees the rows for which `take` returns true. */
 void snapshot_remove_rows(struct snapshot *snapshot,

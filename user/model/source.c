@@ -16,6 +16,8 @@ int source_sum(struct source *source, const struct source_visitor *visitor, stru
 		if (visitor)
 			visitor->visit(visitor->context, window);
 		window_add(sum, window);
+		if (source->kept_owner_rows)
+			snapshot_limit_owners(&sum->snapshot, source->kept_owner_rows);
 		if (sum->snapshot.row_count > SOURCE_MAX_ROWS)
 			return error_set(error, -EFBIG, "file-too-large",
 					 "%s is over the limit of %d different rows: split it",

@@ -16,6 +16,7 @@ struct source {
 	const char *name; /* for messages */
 	/* What could not be read. Show these sentences to the user after the last window. */
 	struct strings notes;
+	unsigned int kept_owner_rows; /* for snapshot_limit_owners() on its sum; 0 keeps all */
 };
 
 /* Called for each window, before it is added. */

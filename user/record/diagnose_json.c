@@ -211,7 +211,7 @@ static void read_second_trace(struct field object, struct window *window)
 	window->by_queue = second.snapshot;
 }
 
-void diagnose_json_add(struct json line, const struct window *window)
+void diagnose_json_add(struct json line, const struct window *window, bool with_second_trace)
 {
 	struct json object, disks;
 
@@ -222,7 +222,7 @@ void diagnose_json_add(struct json line, const struct window *window)
 	FOR_EACH_DEVICE(device, &window->node)
 		if (device_is_selected(device))
 			add_disk(json_add_object(disks, NULL), device);
-	if (window->by_queue.span_ns)
+	if (with_second_trace)
 		add_second_trace(json_add_object(object, "by_queue"), window);
 }
 
@@ -231,7 +231,7 @@ void diagnose_json_print(FILE *stream, const struct window *window)
 	const struct json line = json_begin();
 
 	trace_json_add(line, window, true);
-	diagnose_json_add(line, window);
+	diagnose_json_add(line, window, true);
 	json_finish(line, stream);
 }
 

@@ -11,6 +11,6 @@
 
 void diagnose_json_print(FILE *stream, const struct window *window);
 /* Adds only that member. */
-void diagnose_json_add(struct json line, const struct window *window);
+void diagnose_json_add(struct json line, const struct window *window, bool with_second_trace);
 /* Call this after the line's other members have been read into the window. */
 void diagnose_json_read(const struct field *object, struct window *window);

@@ -184,7 +184,9 @@ static int next_window(struct source *source, struct window **window, struct err
 
 struct history_source history_source(struct history *history, size_t first, size_t end)
 {
-	return (struct history_source){
-		{ next_window, .name = "that span of the history" }, history, first, end
-	};
+	return (struct history_source){ { next_window, .name = "that span of the history",
+					  .kept_owner_rows = HISTORY_OWNER_ROWS },
+					history,
+					first,
+					end };
 }

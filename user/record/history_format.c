@@ -182,7 +182,7 @@ void history_step_write(GString *to, const struct window *window, const struct s
 			counts[rest.snapshot.row_count++] = snapshot->rows[i];
 	trace_json_add(line, &rest, false);
 	if (window->is_sum || window->activity.cpu_count)
-		diagnose_json_add(line, &rest);
+		diagnose_json_add(line, &rest, false);
 	slow_log_json_add(line, slow);
 	append_document(to, line);
 	g_string_append_c(to, '\0');

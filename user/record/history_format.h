@@ -11,6 +11,9 @@
 #define HISTORY_LEVELS 4
 #define COARSEST_LEVEL (HISTORY_LEVELS - 1)
 
+/* Of a sum of steps. Where cgroups come and go, it would otherwise grow with each of them. */
+#define HISTORY_OWNER_ROWS 4096
+
 uint64_t history_step_ns(unsigned int level);
 
 /* Each appends a record's contents. */

@@ -69,6 +69,7 @@ static void add_to_sum(struct step_sum *sum, struct window *window, const struct
 		sum->first = first;
 	sum->last = last;
 	window_add(&sum->window, window);
+	snapshot_limit_owners(&sum->window.snapshot, HISTORY_OWNER_ROWS);
 	slow_log_merge(&sum->slow, slow);
 }
 

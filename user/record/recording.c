@@ -98,10 +98,14 @@ void recording_read_window(struct recording *recording, const struct field *line
 /* Returns false if the line is invalid, or overlaps the previous line. */
 static bool read_line(struct recording *recording, const struct field *line)
 {
+	const struct field diagnose = field_get(line, "diagnose");
 	const struct window *window = &recording->line;
 
 	check_kind(line, recording);
 	recording->is_from_diagnose |= field_has(line, "diagnose");
+	/* Only the history's steps are without it. */
+	if (diagnose.node)
+		field_need(&diagnose, "by_queue");
 	if (recording->is_from_diagnose && recording->interval_count)
 		field_fail(line, "a recording by 'diagnose' has only one line: %s", TWO_RECORDINGS);
 	recording_read_window(recording, line);
