@@ -92,6 +92,22 @@ history_is_up() {
 	assert_equal "$(grep -c cannot-write export.err)" 1
 }
 
+@test "it can be read while its file system is frozen" {
+	mkdir disk
+	mkfs.ext4 -q "$loop"
+	mount "$loop" disk
+	HISTORY=$OUT/disk/history
+	record -d "$loop"
+	await_history
+	fsfreeze --freeze disk
+	"$NVMESCOPE" history list --history "$HISTORY" --json -o list.json 3>&- &
+	wait_for test -s list.json
+	assert_query list.json '.[0].held != []'
+	scrape "$OUT/metrics"
+	fsfreeze --unfreeze disk
+	stop_recording
+}
+
 # bats test_tags=long
 @test "killed at 50 seeded moments, it always opens and has all but the last seconds" {
 	local round killed_at started_at=0

@@ -34,6 +34,8 @@ past() {
 lab_watch_slow_drive() {
 	local status=0
 	make_array md0 10 /dev/lab/{0..3}
+	# md would write its superblocks just after the live run.
+	echo 0 >/sys/block/md0/md/safe_mode_delay
 	exporter_start --history "$HISTORY" --with mirror,errors,why,health --by size,cgroup
 	drive_limit 2 30
 	mark begin

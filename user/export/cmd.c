@@ -22,8 +22,9 @@
 #define REST_PER_WORK 4
 /* Seconds end just after the clock's own, so that a range of round times is made of whole steps. */
 #define SECOND_DELAY_NS (2 * NS_PER_MS)
-/* On a node where that would take over a tenth of a core, they become longer. */
+/* On a node where they would take over a tenth of a core for this long, they become longer. */
 #define SECONDS_PER_WORK 10
+#define WORK_SPAN_NS (30 * NS_PER_S)
 
 struct exporter {
 	struct session session;
@@ -32,6 +33,8 @@ struct exporter {
 	pid_t server;
 	int channel;
 	uint64_t rest_until_ns, second_end_ns;
+	uint64_t
+		work_paid_ns; /* when the seconds' work so far will have been a tenth of the time */
 };
 
 static _Noreturn void become_server(const struct server_options *options, int channel)
@@ -101,12 +104,16 @@ static int answer_question(struct exporter *exporter)
 	return result;
 }
 
-static void plan_second(struct exporter *exporter, uint64_t least_ns)
+static void plan_second(struct exporter *exporter, uint64_t work_ns)
 {
-	const uint64_t wait_ns = MAX(least_ns, NS_PER_S / 2);
-	const uint64_t rest_ns = NS_PER_S - (clock_ns(CLOCK_REALTIME) + wait_ns) % NS_PER_S;
+	const uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), unix_ns = clock_ns(CLOCK_REALTIME);
+	uint64_t wait_ns = NS_PER_S / 2;
 
-	exporter->second_end_ns = clock_ns(CLOCK_MONOTONIC) + wait_ns + rest_ns + SECOND_DELAY_NS;
+	exporter->work_paid_ns = MAX(exporter->work_paid_ns, now_ns) + SECONDS_PER_WORK * work_ns;
+	if (exporter->work_paid_ns > now_ns + WORK_SPAN_NS + wait_ns)
+		wait_ns = exporter->work_paid_ns - now_ns - WORK_SPAN_NS;
+	wait_ns += NS_PER_S - (unix_ns + wait_ns) % NS_PER_S;
+	exporter->second_end_ns = now_ns + wait_ns + SECOND_DELAY_NS;
 }
 
 static int end_second(struct exporter *exporter)
@@ -120,8 +127,7 @@ static int end_second(struct exporter *exporter)
 	if (!result)
 		monitor_add(&exporter->monitor, &window);
 	window_free(&window);
-	plan_second(exporter,
-		    (SECONDS_PER_WORK - 1) * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns));
+	plan_second(exporter, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
 	return result;
 }
 

@@ -107,6 +107,41 @@ int history_sql_end(struct history_file *file)
 	return file->result;
 }
 
+static int open_only_to_read(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags,
+			     int *granted)
+{
+	sqlite3_vfs *usual = sqlite3_vfs_find(NULL);
+
+	(void)vfs;
+	if (flags & SQLITE_OPEN_WAL)
+		flags = SQLITE_OPEN_WAL | SQLITE_OPEN_READONLY;
+	return usual->xOpen(usual, name, file, flags, granted);
+}
+
+static int keep_owner(int fd, uid_t user, gid_t group)
+{
+	(void)fd, (void)user, (void)group;
+	return 0;
+}
+
+/*
+ * Even for a reader, SQLite opens its log with O_CREAT, and as root calls fchown() on the log and
+ * the index. Both would sleep for as long as the file system is frozen.
+ */
+static const char *reading_vfs(void)
+{
+	static sqlite3_vfs vfs;
+
+	if (!vfs.zName) {
+		vfs = *sqlite3_vfs_find(NULL);
+		vfs.zName = "nvmescope-read";
+		vfs.xOpen = open_only_to_read;
+		vfs.xSetSystemCall(&vfs, "fchown", (sqlite3_syscall_ptr)keep_owner);
+		sqlite3_vfs_register(&vfs, false);
+	}
+	return vfs.zName;
+}
+
 static void open_path(struct history_file *file, const char *path, const char *parameters,
 		      int flags)
 {
@@ -114,7 +149,8 @@ static void open_path(struct history_file *file, const char *path, const char *p
 	g_autofree char *uri =
 		g_strdup_printf("file:%s%s%s", path[0] == '/' ? "//" : "", escaped, parameters);
 
-	if (check(file, sqlite3_open_v2(uri, &file->db, flags | SQLITE_OPEN_URI, NULL)))
+	if (check(file, sqlite3_open_v2(uri, &file->db, flags | SQLITE_OPEN_URI,
+					file->is_read_only ? reading_vfs() : NULL)))
 		return;
 	sqlite3_extended_result_codes(file->db, true);
 	sqlite3_busy_timeout(file->db, BUSY_MS);
