@@ -22,7 +22,9 @@ lab_record() {
 	fabric_export /dev/lab/3 192.0.2.1
 	fabric_connect 192.0.2.1
 	for n in 0 1 2 fabric; do drive $n; done >"$OUT/names"
-	exporter_start --history "$HISTORY" --with why,health,tcp --health-interval 1s
+	echo node7 >/proc/sys/kernel/hostname
+	exporter_start --history "$HISTORY" --with why,health,tcp --health-interval 1s \
+		--pin-dir /sys/fs/bpf/nvmescope-filter --state-dir /run/state
 	scrape "$OUT/before"
 
 	mark freeze
@@ -81,6 +83,8 @@ assert_incident() {
 
 @test "a throttled cgroup is named, with its time" {
 	assert_incident cgroup-throttled /limited throttle loss
+	look_back 0 why freeze end
+	assert_query "$OUT/past.json" '[operations | select(.culprit == "/limited")] | length >= 6'
 	look_back 3 report freeze end
 	assert_query "$OUT/past.json" '.[0].recordings | totals(map(.total) | rows("device"; $name; "read")).count == 8' --arg name "$limited"
 }

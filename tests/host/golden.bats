@@ -12,6 +12,8 @@ setup() {
 	export TZ=UTC
 	cp "$ROOT"/tests/recordings/*.json* "$GOLDEN_FOLDER/inputs/connect.pcap" .
 	ln -s "$ROOT/tests/stored" stored
+	mkdir history
+	zcat stored/history/v1.db.gz >history/history.db
 	tar -xf "$GOLDEN_FOLDER/inputs/capture.tar.gz" --no-same-owner
 }
 
@@ -57,4 +59,19 @@ check_commands() {
 	screen_shows '! DEVICE .*STATE'
 	echo "$screen" >>top.txt
 	assert_golden top.txt
+}
+
+@test "top steps through a stored history, and from one incident to the next" {
+	screen_open 120 40 "$nvmescope" top --history history --since 2025-01-31 --until 2025-02-01 -i 1h
+	screen_shows 'HISTORY .* to 2025-01-31T03:0' 'not recorded: 2025-01-31T00:00:00Z'
+	screen_keys i
+	screen_shows 'PAUSED' 'stuck-io' 'STUCK'
+	echo "$screen" >top-history.txt
+	screen_keys ']' 3
+	screen_shows 'END ' drive-failing network-loss
+	screen_keys 7
+	screen_shows 'nvme4 .*192.0.2.1'
+	screen_keys 1 '['
+	screen_shows PAUSED '!drive-failing'
+	assert_golden top-history.txt
 }

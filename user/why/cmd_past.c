@@ -86,7 +86,8 @@ static uint64_t list_operations(struct run *run, struct operation_totals *totals
 static int print_step(struct run *run, struct window *window, bool is_end)
 {
 	const struct snapshot *step = &window->snapshot;
-	const uint64_t most = run->options->per_second * MAX(1, step->span_ns / NS_PER_S);
+	const uint64_t rate = run->options->per_second;
+	const uint64_t most = rate ? rate * MAX(1, step->span_ns / NS_PER_S) : UINT64_MAX;
 	struct operation_log *log = &window->operations;
 	struct missed_operations missed = { step->unix_ns, step->span_ns, .log = log };
 	struct why_summary *summary = &run->summary;
