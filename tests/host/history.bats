@@ -100,8 +100,9 @@ history_is_up() {
 	record -d "$loop"
 	await_history
 	fsfreeze --freeze disk
+	wait_for pgrep -P "$exporter" -r D >/dev/null
 	"$NVMESCOPE" history list --history "$HISTORY" --json -o list.json 3>&- &
-	wait_for test -s list.json
+	wait_for eval "! kill -0 $! 2>/dev/null"
 	assert_query list.json '.[0].held != []'
 	scrape "$OUT/metrics"
 	fsfreeze --unfreeze disk

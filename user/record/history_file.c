@@ -60,6 +60,8 @@ static int check(struct history_file *file, int status)
 	}
 	if ((kind == SQLITE_IOERR || kind == SQLITE_CANTOPEN) && system_error)
 		cause = strerror(system_error);
+	if (file->is_read_only && (kind == SQLITE_PROTOCOL || kind == SQLITE_BUSY))
+		cause = "the exporter is held up in the middle of a write; its disk may be frozen or hung";
 	if (kind == SQLITE_FULL)
 		code = -ENOSPC;
 	if (file->is_read_only)
@@ -243,7 +245,7 @@ static void sync_dir(const char *dir)
 /* It appears whole, so that a reader never finds a file without tables. */
 static void create(struct history_file *file, const char *dir)
 {
-	const struct path draft = path_of("%s.new", file->path.text);
+	const struct path draft = path_of("%s/" HISTORY_DRAFT, dir);
 
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
 		unlink(path_of("%s%s", draft.text, suffixes[i]).text);

@@ -13,6 +13,8 @@
 
 #define HISTORY_VERSION 1
 #define HISTORY_PAGE_BYTES 4096
+/* A new file has this name until it is whole. */
+#define HISTORY_DRAFT HISTORY_FILE ".new"
 
 /* A step's column `detail`: whether the steps that it sums up are still there. */
 enum step_detail {

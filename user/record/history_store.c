@@ -314,6 +314,16 @@ static void replace_damaged(struct history_store *store, struct store_outcome *o
 	open_store(store);
 }
 
+/*
+ * Even an unlink() of nothing sleeps while the file system is frozen. Otherwise SQLite would be the
+ * first to sleep, on its shared index, while it holds a lock that every reader needs.
+ */
+static void wait_while_frozen(const struct history_store *store)
+{
+	if (store->lock >= 0)
+		unlinkat(store->lock, HISTORY_DRAFT, 0);
+}
+
 struct store_outcome history_store_add(struct history_store *store, const char *batch, size_t size)
 {
 	struct history_file *file = &store->file;
@@ -321,6 +331,7 @@ struct store_outcome history_store_add(struct history_store *store, const char *
 	struct limits limits = { 0 };
 
 	file->result = 0;
+	wait_while_frozen(store);
 	if (!is_open(store))
 		open_store(store);
 	replace_damaged(store, &outcome);
