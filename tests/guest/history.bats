@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # An exporter records one fault after another, and is then killed. The tests look back from the host.
 # tests/long/history.bats has the history's own troubles.
+# shellcheck disable=SC2153 # ROOT is common.bash's
 load ../lib/guest
 
 setup_file() {

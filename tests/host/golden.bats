@@ -65,7 +65,7 @@ check_commands() {
 	screen_open 120 40 "$nvmescope" top --history history --since 2025-01-31 --until 2025-02-01 -i 1h
 	screen_shows 'HISTORY .* to 2025-01-31T03:0' 'not recorded: 2025-01-31T00:00:00Z'
 	screen_keys i
-	screen_shows 'PAUSED' 'stuck-io' 'STUCK'
+	screen_shows PAUSED 'critical: nvme0n1' STUCK
 	echo "$screen" >top-history.txt
 	screen_keys ']' 3
 	screen_shows 'END ' drive-failing network-loss

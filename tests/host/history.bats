@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The history of an exporter on this machine's kernel, with a loop device that the tests make.
 # shellcheck disable=SC2154 # loop.bash and exporter.bash set these
+# shellcheck disable=SC2153 # ROOT is common.bash's
 load ../lib/common
 load ../lib/loop
 
