@@ -55,6 +55,7 @@ setup() {
 
 # look_back STATUS COMMAND FROM_MARK TO_MARK: into $OUT/past.json.
 look_back() {
+	rm -f "$OUT/past.json"
 	run "-$1" "$ROOT/build/sanitized/nvmescope" "$2" --history "$OUT/history" --since "$(<"$OUT/$3.time")" \
 		--until "$(<"$OUT/$4.time")" --json -o "$OUT/past.json"
 }

@@ -30,6 +30,7 @@ lab_scenario() {
 
 # past STATUS COMMAND...: into $OUT/past.json, from the mark "begin" to the mark "end".
 past() {
+	rm -f "$OUT/past.json"
 	run "-$1" "$ROOT/build/sanitized/nvmescope" "${@:2}" --history "$OUT/history" --since "$(<"$OUT/begin.time")" \
 		--until "$(<"$OUT/end.time")" --json -o "$OUT/past.json"
 }
