@@ -7,7 +7,7 @@ OUT=$BATS_FILE_TMPDIR/out
 # guest_start [VM OPTION]...: call from setup_file.
 guest_start() {
 	mkdir -p "$OUT/jobs"
-	(cd "$ROOT" && LAB_OUT=$OUT exec "tools/lab/${GUESTS:-vm}" -t 1200 "$@" -- tools/lab/agent jobs) \
+	(cd "$ROOT" && LAB_OUT=$OUT exec "tools/lab/${GUESTS:-vm}" -t 1800 "$@" -- tools/lab/agent jobs) \
 		>"$BATS_FILE_TMPDIR/vm.log" 2>&1 3>&- &
 	echo $! >"$BATS_FILE_TMPDIR/vm.pid"
 	guest true
@@ -59,4 +59,14 @@ lab_provisioning() {
 	# shellcheck source=/dev/null
 	. tests/lib/provision.bash
 	"$@"
+}
+
+# guest_reboot [DRIVE]: for a guest with LAB_SYSTEMD=node. That drive is missing at the next boot.
+guest_reboot() {
+	local before
+	before=$(guest cat /proc/sys/kernel/random/boot_id)
+	guest lab-reboot "$@"
+	until [[ -e $OUT/rebooting ]]; do sleep 0.1; done
+	rm "$OUT/rebooting"
+	assert_not_equal "$(guest cat /proc/sys/kernel/random/boot_id)" "$before"
 }

@@ -4,13 +4,11 @@
 #include "commands.h"
 
 static const struct command *const verbs[] = {
-	&array_status_verb,
-	&array_plan_verb,
-	&array_create_verb,
-	&array_replace_verb,
-	&array_rebuild_verb,
-	&array_estimate_verb,
-	NULL,
+	&array_status_verb,   &array_plan_verb,
+	&array_create_verb,   &array_destroy_verb,
+	&array_replace_verb,  &array_rebuild_verb,
+	&array_scrub_verb,    &array_locate_verb,
+	&array_estimate_verb, NULL,
 };
 
 const struct command array_command = {
@@ -23,4 +21,5 @@ const struct command array_command = {
 		"  nvmescope array rebuild --p99 2ms\n"
 		"  nvmescope array estimate --drives 3381 --size 3.84TB --afr 0.44% --price 400\n",
 	.verbs = verbs,
+	.has_json_errors = true,
 };

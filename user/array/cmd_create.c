@@ -17,15 +17,26 @@
 struct drives {
 	struct candidate *items;
 	size_t count;
+	size_t missing; /* named, but not found */
+	int missing_result;
+	struct error why_missing;
 };
 
+/* A drive that has died must not fail the repeat of a finished create, so it is only counted. */
 static int find_drives(const struct strings *names, struct drives *drives, struct error *error)
 {
 	drives->items = g_new0(struct candidate, names->count);
-	for (; drives->count < names->count; drives->count++) {
+	for (size_t named = 0; named < names->count; named++) {
 		struct drive *drive = &drives->items[drives->count].drive;
-		int result = drive_find(names->items[drives->count], drive, error);
+		int result = drive_find(names->items[named], drive, error);
 
+		if (result == -ENOENT || result == -ENODEV) {
+			if (!drives->missing++) {
+				drives->missing_result = result;
+				drives->why_missing = *error;
+			}
+			continue;
+		}
 		if (result)
 			return result;
 		for (size_t i = 0; i < drives->count; i++) {
@@ -33,6 +44,7 @@ static int find_drives(const struct strings *names, struct drives *drives, struc
 			if (result)
 				return result;
 		}
+		drives->count++;
 	}
 	return 0;
 }
@@ -41,14 +53,19 @@ static int find_drives(const struct strings *names, struct drives *drives, struc
  * Puts the drives in `list` (DEVICE,DEVICE...) in a failure domain. If `domain` is NULL, it marks
  * them for --wipe instead.
  */
-static int mark_drives(const struct drives *drives, char *list, const char *domain,
+static int mark_drives(const struct drives *drives, const char *text, const char *domain,
 		       struct error *error)
 {
+	g_autofree char *copy = g_strdup(text);
+	char *list = copy;
+
 	for (const char *name; (name = strsep(&list, ","));) {
 		struct candidate *at = drives->items, *end = at + drives->count;
 		struct drive drive;
 		int result = drive_find(name, &drive, error);
 
+		if (drives->missing && (result == -ENOENT || result == -ENODEV))
+			continue;
 		if (result)
 			return result;
 		while (at < end && at->drive.number != drive.number)
@@ -109,14 +126,14 @@ static int collect_drives(const struct invocation *invocation, const struct crea
 			return result;
 	}
 	for (size_t i = 0; i < options->domains.count; i++) {
-		char *list = options->domains.items[i];
-		const char *domain = strsep(&list, "=");
+		const char *text = options->domains.items[i], *equals = strchr(text, '=');
 
-		result = mark_drives(drives, list, domain, error);
+		result = mark_drives(drives, equals + 1,
+				     path_of("%.*s", (int)(equals - text), text).text, error);
 		if (result)
 			return result;
 	}
-	return write_check_drives(drives, error);
+	return 0;
 }
 
 static void print_layout(FILE *stream, const void *layout)
@@ -144,41 +161,47 @@ static int write_script(const char *path, const struct plan *plan, const struct 
 	return output_close(&output, output_flush(&output, error), error);
 }
 
-static int check_and_apply(struct invocation *invocation, const struct layout *layout,
+static int check_and_apply(struct invocation *invocation, struct creation *creation,
 			   struct plan *plan)
 {
+	struct error *error = &invocation->error;
 	/* Report a missing program before the long read, not after it. */
-	int result = plan_check_ready(plan, &invocation->error);
+	int result = plan_check_ready(plan, error);
+	g_autofree struct candidate *unread = NULL;
+	size_t count;
 
 	if (result)
 		return result;
-	result = read_in_full(layout->drives, layout->drive_count, UINT64_MAX, &invocation->error);
+	unread = creation_drives_to_read(creation, &count);
+	result = count ? read_in_full(unread, count, UINT64_MAX, error) : 0;
 	if (result)
 		return result;
-	return verb_apply(invocation, plan, NULL);
+	/* A hook that fails must be run again, even if nothing else is then left to do. */
+	if (plan_count(plan, OUTCOME_PLANNED)) {
+		creation->stored.is_finished = false;
+		result = stored_creation_write(creation->state_dir, &creation->stored, error);
+	}
+	if (result)
+		return result;
+	result = verb_apply(invocation, plan, NULL);
+	if (result || creation->stored.is_finished)
+		return result;
+	return creation_finish(creation, error);
 }
 
-static int build(struct invocation *invocation, const struct layout *layout, struct plan *plan,
+static int build(struct invocation *invocation, struct creation *creation, struct plan *plan,
 		 const struct plan_heading *heading)
 {
-	int result = verb_confirm(invocation, plan, heading);
-	int lock;
+	int result = check_and_apply(invocation, creation, plan);
 
-	if (result)
-		return result;
-	lock = state_lock(invocation->state_dir.text, "create", &invocation->error);
-	if (lock < 0)
-		return lock;
-	result = check_and_apply(invocation, layout, plan);
-	if (plan_count(plan, OUTCOME_DONE))
+	if (!result || plan_count(plan, OUTCOME_DONE))
 		array_remember_drives(invocation->state_dir.text);
-	if (!plan_count(plan, OUTCOME_PLANNED) && creation_shares_spares(layout) &&
-	    !md_monitor_is_running())
+	if (!plan_count(plan, OUTCOME_PLANNED) &&
+	    creation_shares_spares(&creation->stored.layout) && !md_monitor_is_running())
 		plan_note(
-			plan, "no-monitor", SEVERITY_WARNING, layout->options->name,
+			plan, "no-monitor", SEVERITY_WARNING, creation->stored.name,
 			"Start mdmonitor.service, or 'mdadm --monitor --scan --daemonise'.",
 			"mdadm's monitor is not running, so a spare can be used only by its own array.");
-	state_unlock(lock);
 	return verb_show_applied(invocation, plan, heading, result);
 }
 
@@ -195,43 +218,116 @@ static int show(struct invocation *invocation, const struct plan *plan,
 	return verb_show(invocation, plan, SHOW_PLANNED, heading);
 }
 
-static int plan_and_run(struct invocation *invocation, const struct create_options *options,
-			const struct layout *layout)
+static void plan_all(const struct create_options *options, struct creation *creation,
+		     struct plan *plan)
 {
-	const struct token token = layout_token(layout);
-	const struct plan_heading heading = { &token, layout, print_layout, add_layout };
-	const char *dir = invocation->state_dir.text;
-	struct plan plan = { 0 };
+	struct stored_creation *stored = &creation->stored;
+
+	if (options->registration.inventory.text[0])
+		stored->inventory = options->registration.inventory;
+	creation_plan(creation, plan);
+	registration_plan(&options->registration, &stored->layout, creation->state_dir,
+			  stored->is_finished, plan);
+}
+
+/* Returns -ENOENT if no earlier run of this command is to be taken up. */
+static int plan_resumed(struct invocation *invocation, const struct create_options *options,
+			const struct drives *drives, struct creation *creation, struct plan *plan)
+{
+	int result = geteuid() ? -ENOENT
+			       : creation_resume(creation, invocation->state_dir.text,
+						 &options->layout, drives->items, drives->count,
+						 drives->missing, &invocation->error);
+
+	if (result)
+		return result;
+	plan_all(options, creation, plan);
+	if (drives->missing)
+		plan_note(
+			plan, "drive-missing", SEVERITY_WARNING, creation->stored.name,
+			"See 'nvmescope array status'. After a replacement, name the new drive instead.",
+			"%zu of the drives cannot be found: %s.", drives->missing,
+			drives->why_missing.text);
+	/* With no array to finish, a new plan can take the drives as they are now. */
+	if (!creation_has_array(creation) && (plan->result || options->script_path))
+		return -ENOENT;
+	if (options->script_path)
+		return error_set(
+			&invocation->error, -EEXIST, "name-in-use",
+			"the arrays %s exist, at least in part, and a script only builds new ones: use 'array create'",
+			creation->stored.name);
+	return 0;
+}
+
+static int plan_new(struct invocation *invocation, const struct create_options *options,
+		    const struct drives *drives, struct creation *creation, struct plan *plan)
+{
+	struct error *error = &invocation->error;
+	struct layout layout = { 0 };
 	int result;
 
-	creation_plan(layout, dir, &plan);
-	registration_plan(&options->registration, layout, dir, &plan);
-	if (options->builds && !invocation->is_dry_run)
-		result = build(invocation, layout, &plan, &heading);
-	else
-		result = show(invocation, &plan, &heading, options->script_path);
+	if (drives->missing) {
+		*error = drives->why_missing;
+		return drives->missing_result;
+	}
+	result = write_check_drives(drives, error);
+	if (result)
+		return result;
+	result = layout_make(&layout, &options->layout, drives->items, drives->count, error);
+	if (!result) {
+		creation_begin(creation, invocation->state_dir.text, &layout);
+		plan_all(options, creation, plan);
+	}
+	layout_free(&layout);
+	return result;
+}
+
+static int act(struct invocation *invocation, const struct create_options *options,
+	       struct creation *creation, struct plan *plan)
+{
+	const struct plan_heading heading = { &creation->stored.token, &creation->stored.layout,
+					      print_layout, add_layout };
+	const bool has_lock = invocation->token; /* see verb_run_with_token() */
+	int result;
+
+	if (!options->builds || invocation->is_dry_run)
+		return show(invocation, plan, &heading, options->script_path);
+	result = verb_confirm(invocation, plan, &heading);
+	return result || !has_lock ? result : build(invocation, creation, plan, &heading);
+}
+
+static int plan_and_act(struct invocation *invocation, const void *own)
+{
+	const struct create_options *options = own;
+	struct creation creation = { 0 };
+	struct drives drives = { 0 };
+	struct plan plan = { 0 };
+	int result = collect_drives(invocation, options, &drives, &invocation->error);
+
+	if (result)
+		goto out;
+	result = plan_resumed(invocation, options, &drives, &creation, &plan);
+	if (result == -ENOENT) {
+		plan_free(&plan);
+		creation_free(&creation);
+		result = plan_new(invocation, options, &drives, &creation, &plan);
+	}
+	if (!result)
+		result = act(invocation, options, &creation, &plan);
+out:
 	plan_free(&plan);
+	creation_free(&creation);
+	g_free(drives.items);
 	return result;
 }
 
 static int run(struct invocation *invocation, void *own)
 {
 	const struct create_options *options = own;
-	struct layout layout = { 0 };
-	struct drives drives = { 0 };
-	int result = collect_drives(invocation, options, &drives, &invocation->error);
 
-	if (result)
-		goto out;
-	result = layout_make(&layout, &options->layout, drives.items, drives.count,
-			     &invocation->error);
-	if (result)
-		goto out;
-	result = plan_and_run(invocation, options, &layout);
-out:
-	layout_free(&layout);
-	g_free(drives.items);
-	return result;
+	if (!options->builds)
+		return plan_and_act(invocation, options);
+	return verb_run_with_token(invocation, ARRAYS_LOCK, plan_and_act, options);
 }
 
 static int run_create(struct invocation *invocation, void *options)
@@ -260,8 +356,10 @@ const struct command array_plan_verb = {
 const struct command array_create_verb = {
 	.name = "create",
 	.summary = "build RAID-10 arrays with XFS",
-	.description = "Builds the RAID-10 arrays that 'array plan' shows for the same drives and\n"
-		       "options. It overwrites the drives.\n",
+	.description =
+		"Builds the RAID-10 arrays that 'array plan' shows for the same drives and\n"
+		"options. It overwrites the drives. The same command finishes a run that was\n"
+		"interrupted, and changes nothing after one that has finished.\n",
 	.options = array_create_rows,
 	DRIVES_AND_OPTIONS,
 	.run = run_create,

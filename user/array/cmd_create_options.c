@@ -136,6 +136,7 @@ const struct option_row array_plan_rows[] = {
 const struct option_row array_create_rows[] = {
 	OPT_TOKEN("the plan's token; without it, create asks at a terminal"),
 	OPT_DRY_RUN("only show the plan"),
+	OPT_LOCK_TIMEOUT,
 	SHARED_ROWS,
 	{ 0 },
 };

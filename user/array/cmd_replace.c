@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "array/cmd.h"
 #include "array/print_rebuild.h"
-#include "array/replacement.h"
+#include "array/replacement_records.h"
+#include "array/stored.h"
 #include "plan/cmd_full_read.h"
 #include "plan/executor.h"
 #include "util/clock.h"
@@ -16,6 +18,7 @@
 struct request {
 	struct replacement replacement;
 	bool does_not_wait;
+	const char *domain; /* may be NULL */
 };
 
 static void print_heading(FILE *stream, const void *subject)
@@ -79,10 +82,28 @@ static int wait_for_release(const struct replacement *replacement, struct error 
 	}
 }
 
-static int apply_replacement(struct invocation *invocation, const struct request *request,
+static int update_records(struct invocation *invocation, struct replacement *replacement,
+			  struct plan *plan)
+{
+	int lock, result;
+
+	/* Nothing is brought up to date twice: the array may have changed since. */
+	if (replacement->stored.is_finished)
+		return 0;
+	lock = verb_lock(invocation, ARRAYS_LOCK);
+	if (lock < 0)
+		return lock;
+	replacement_plan_records(replacement, plan);
+	result = verb_apply(invocation, plan, NULL);
+	state_unlock(lock);
+	replacement->stored.is_finished = !result;
+	return result ? result : replacement_store(replacement, &invocation->error);
+}
+
+static int apply_replacement(struct invocation *invocation, struct request *request,
 			     struct plan *plan)
 {
-	const struct replacement *replacement = &request->replacement;
+	struct replacement *replacement = &request->replacement;
 	int result = verb_apply(invocation, plan, NULL);
 
 	if (result)
@@ -96,7 +117,7 @@ static int apply_replacement(struct invocation *invocation, const struct request
 			replacement->array);
 		return 0;
 	}
-	result = wait_for_release(replacement, &invocation->error);
+	result = replacement->is_done ? 0 : wait_for_release(replacement, &invocation->error);
 	if (result)
 		return result;
 	/* The new drive is now an array member, so checking it again would refuse it. */
@@ -104,78 +125,129 @@ static int apply_replacement(struct invocation *invocation, const struct request
 	replacement_plan_removal(replacement, plan);
 	result = verb_apply(invocation, plan, NULL);
 	array_remember_drives(invocation->state_dir.text);
-	return result;
+	return result ? result : update_records(invocation, replacement, plan);
 }
 
-static int check_and_apply(struct invocation *invocation, const struct request *request,
-			   struct plan *plan, const struct plan_heading *heading)
+static void plan_start(struct replacement *replacement, struct plan *plan)
 {
-	const struct replacement *replacement = &request->replacement;
-	/* Report a hung member or a missing program before the long read, not after it. */
-	int result = plan_check_ready(plan, &invocation->error);
-
-	if (result)
-		return result;
-	if (!replacement->has_joined) {
-		result = read_in_full(&replacement->new_drive, 1, UINT64_MAX, &invocation->error);
-		if (result)
-			return result;
-	}
-	result = apply_replacement(invocation, request, plan);
-	return verb_show_applied(invocation, plan, heading, result);
+	replacement_review_domain(replacement, plan);
+	replacement_plan_start(replacement, plan);
 }
 
-static int replace_under_lock(struct invocation *invocation, const struct request *request,
-			      const struct plan_heading *heading)
+static int replace(struct invocation *invocation, struct request *request,
+		   const struct plan_heading *heading)
 {
-	const struct replacement *replacement = &request->replacement;
-	const char *dir = invocation->state_dir.text;
-	int lock =
-		state_lock(dir, path_of("replace-%s", replacement->array).text, &invocation->error);
+	struct replacement *replacement = &request->replacement;
 	struct plan plan = { 0 };
 	int result;
 
-	if (lock < 0)
-		return lock;
-	replacement_plan_start(replacement, dir, &plan);
-	result = check_and_apply(invocation, request, &plan, heading);
-	close(lock);
+	plan_start(replacement, &plan);
+	/* Report a hung member or a missing program before the long read, not after it. */
+	result = plan_check_ready(&plan, &invocation->error);
+	if (!result && !replacement->has_joined)
+		result = read_in_full(&replacement->new_drive, 1, UINT64_MAX, &invocation->error);
+	if (!result)
+		result = replacement_store(replacement, &invocation->error);
+	if (!result)
+		result = verb_show_applied(invocation, &plan, heading,
+					   apply_replacement(invocation, request, &plan));
 	plan_free(&plan);
 	return result;
 }
 
-static int plan_and_run(struct invocation *invocation, const struct request *request)
+static int show_or_confirm(struct invocation *invocation, struct request *request,
+			   const struct plan_heading *heading)
 {
-	const struct replacement *replacement = &request->replacement;
-	const struct token token = replacement_token(replacement);
-	const struct plan_heading heading = { &token, replacement, print_heading, add_heading };
+	struct replacement *replacement = &request->replacement;
 	struct plan whole = { 0 };
 	int result;
 
-	replacement_plan_start(replacement, invocation->state_dir.text, &whole);
-	replacement_plan_removal(replacement, &whole);
-	result = invocation->is_dry_run ? verb_show(invocation, &whole, SHOW_PLANNED, &heading)
-					: verb_confirm(invocation, &whole, &heading);
+	plan_start(replacement, &whole);
+	if (!replacement->stored.is_finished &&
+	    !(request->does_not_wait && replacement->copies_old)) {
+		replacement_plan_removal(replacement, &whole);
+		replacement_plan_records(replacement, &whole);
+	}
+	result = invocation->is_dry_run ? verb_show(invocation, &whole, SHOW_PLANNED, heading)
+					: verb_confirm(invocation, &whole, heading);
 	plan_free(&whole);
-	if (result || invocation->is_dry_run)
-		return result;
-	return replace_under_lock(invocation, request, &heading);
+	return result;
 }
 
-static int run(struct invocation *invocation, void *own)
+static int prepare(struct invocation *invocation, const struct request *given,
+		   struct request *request)
 {
-	struct request *request = own;
 	struct replacement *replacement = &request->replacement;
 	char *const *operands = invocation->operands.items;
-	int result = drive_find(operands[1], &replacement->new_drive.drive, &invocation->error);
+	int result;
+
+	*request = *given;
+	text_copy(replacement->new_drive.domain, sizeof(replacement->new_drive.domain),
+		  given->domain ? given->domain : "");
+	result = drive_find(operands[1], &replacement->new_drive.drive, &invocation->error);
+	if (result)
+		return result;
+	return replacement_prepare(replacement, operands[0], invocation->token,
+				   invocation->state_dir.text, &invocation->error);
+}
+
+/* One array has one replacement at a time. If this had to wait, the array has changed meanwhile. */
+static int lock_array(struct invocation *invocation, const struct request *given,
+		      struct request *request)
+{
+	const struct path name = path_of("replace-%s", request->replacement.array);
+	int lock = state_lock(invocation->state_dir.text, name.text, &invocation->error), result;
+
+	if (lock != -EBUSY)
+		return lock;
+	lock = verb_lock(invocation, name.text);
+	result = lock < 0 ? lock : prepare(invocation, given, request);
+	if (result && lock >= 0)
+		close(lock);
+	return result ? result : lock;
+}
+
+static int plan_and_act(struct invocation *invocation, const void *given)
+{
+	struct request request;
+	const struct replacement *replacement = &request.replacement;
+	const struct plan_heading heading = { &replacement->stored.token, replacement,
+					      print_heading, add_heading };
+	int lock, result = prepare(invocation, given, &request);
 
 	if (result)
 		return result;
-	result = replacement_prepare(replacement, operands[0], invocation->state_dir.text,
-				     &invocation->error);
+	if (invocation->is_dry_run || !invocation->token)
+		return show_or_confirm(invocation, &request, &heading);
+	lock = lock_array(invocation, given, &request);
+	if (lock < 0)
+		return lock;
+	result = show_or_confirm(invocation, &request, &heading);
+	if (!result)
+		result = replace(invocation, &request, &heading);
+	close(lock);
+	return result;
+}
+
+static int run(struct invocation *invocation, void *request)
+{
+	struct drive new_drive;
+	int result = drive_find(invocation->operands.items[1], &new_drive, &invocation->error);
+
 	if (result)
 		return result;
-	return plan_and_run(invocation, request);
+	return verb_run_with_token(invocation,
+				   path_of("replace-%s", replacement_id(&new_drive).text).text,
+				   plan_and_act, request);
+}
+
+static int parse_domain(const struct option_value *value, struct error *error)
+{
+	if (strlen(value->text) >= sizeof(((struct candidate *)0)->domain) ||
+	    !text_is_printable(value->text) || strchr(value->text, '='))
+		return error_set(error, -EINVAL, "bad-value",
+				 "'%.64s' is not the name of a failure domain", value->text);
+	return option_parse_text(value, error);
 }
 
 #define OPTIONS_TYPE struct request
@@ -185,6 +257,11 @@ static const struct option_row option_rows[] = {
 	OPT_FLAG("wipe", replacement.new_drive.may_hold_data,
 		 "erase NEW's signatures; its data is lost"),
 	OPT_FLAG("no-wait", does_not_wait, "leave the copy running; run this again to remove OLD"),
+	OPT_CUSTOM("domain", domain, "NAME", parse_domain,
+		   "NEW's failure domain, as create's --domain named them"),
+	OPT_PATH("inventory", replacement.inventory, "FILE", INVENTORY_HELP,
+		 .file = OPTION_MERGED_FILE),
+	OPT_LOCK_TIMEOUT,
 	OPT_JSON_AND_OUTPUT,
 	OPT_STATE_DIR,
 	{ 0 },

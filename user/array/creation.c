@@ -1,115 +1,115 @@
 // SPDX-License-Identifier: MIT
 #include "array/creation.h"
 
-#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <inttypes.h>
-#include <libmount.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "array/wipe.h"
+#include "sys/sysfs.h"
 #include "util/child.h"
-#include "util/clock.h"
-#include "util/memory.h"
 
-#define FSTAB "/etc/fstab"
-/* inode64 and logbufs=8 are XFS's defaults, and noatime implies nodiratime. */
-#define MOUNT_OPTIONS "noatime,logbsize=256k"
-/*
- * Below this size, the allocation groups that mkfs.xfs makes on a stripe may be too small for its
- * log.
- */
-#define SMALL_XFS_BYTES (1 << 30)
-
-static const char *to_file_name(struct plan *plan, const char *text)
+static int check_resumed_drive(const struct set_state *state, const struct candidate *drive,
+			       bool *is_untouched, struct error *error)
 {
-	char word[65];
+	int result;
 
-	text_copy(word, sizeof(word), text);
-	for (char *at = word; *at; at++)
-		*at = isalnum((unsigned char)*at) ? *at : '_';
-	return plan_copy(plan, word);
+	if (!drive->drive.name[0])
+		return error_set(error, -ENODEV, "no-such-device",
+				 "%s needs the drive %s, which is missing", state->set->name,
+				 drive->drive.wwid);
+	result = write_check_contents(drive, error);
+	if (result)
+		return error_set(error, result, error->id,
+				 "%s; name it in --wipe, as the interrupted run did", error->text);
+	return wipe_check_resumed(drive, state->creation->stored.begun_ms, is_untouched, error);
 }
 
-void plan_wipe(struct plan *plan, const struct candidate *candidate, const char *state_dir)
+/* The executor checks the drives of a new plan. These are no longer as the token saw them. */
+static int check_resumed_drives(const struct step *step, struct error *error)
 {
-	const struct drive *drive = &candidate->drive;
-	struct step step = { .id = "save_ends", .subject = drive->name, .mode = 0700 };
-	const char *copy;
+	const struct set_state *state = step->context;
+	const struct raid_set *set = state->set;
 
-	if (!candidate->contents.summary[0])
-		return;
-	step.path = state_dir;
-	plan_add_dirs(plan, &step);
-	step.path = plan_text(plan, "%s/wiped", state_dir);
-	plan_add_dirs(plan, &step);
-	copy = plan_text(plan, "%s/%s-%" PRIu64, step.path,
-			 to_file_name(plan, drive->identity.serial[0] ? drive->identity.serial
-								      : drive->name),
-			 clock_ns(CLOCK_REALTIME) / (uint64_t)NS_PER_MS);
-	for (int is_tail = 0; is_tail <= 1; is_tail++)
-		plan_add_run(plan, &step,
-			     WORDS("dd", plan_text(plan, "if=%s", drive->node),
-				   plan_text(plan, "of=%s.%s", copy, is_tail ? "tail" : "head"),
-				   plan_text(plan, "bs=%d", END_BYTES), "count=1",
-				   plan_text(plan, "skip=%" PRIu64,
-					     is_tail ? drive->size_bytes - END_BYTES : 0),
-				   "iflag=skip_bytes,fullblock", "conv=excl,fsync", "status=none"),
-			     NULL);
-	step.id = "wipe";
-	step.effect = EFFECT_DESTROYS_DATA;
-	plan_add_run(plan, &step, WORDS("wipefs", "--all", "--quiet", drive->node), NULL);
-	plan_note(plan, "data-given-up", SEVERITY_WARNING, drive->name,
-		  "To keep the data, do not name this drive in --wipe.",
-		  "%s holds %s, which will be lost.", drive->name, candidate->contents.summary);
+	for (uint32_t i = 0; i < set->member_count + set->spare_count; i++) {
+		bool is_untouched;
+		int result;
+
+		if (strcmp(step->subject, set->name) != 0 &&
+		    strcmp(step->subject, set->drives[i].drive.name) != 0)
+			continue;
+		result = check_resumed_drive(state, &set->drives[i], &is_untouched, error);
+		if (result)
+			return result;
+	}
+	return 0;
 }
 
-/* mdadm writes four groups of eight digits. */
-static const char *md_uuid(struct plan *plan, const char *uuid)
+static int after_creating(const struct step *step, struct error *error)
 {
-	return plan_text(plan, "%.8s:%.4s%.4s:%.4s%.4s:%.8s", uuid, uuid + 9, uuid + 14, uuid + 19,
-			 uuid + 24, uuid + 28);
+	struct set_state *state = step->context;
+	char name[DISK_NAME_SIZE];
+
+	state->is_new = true;
+	if (array_find_running(state->set->uuid, name))
+		state->set->empty_mark = array_write_mark(name);
+	return set_advance(state, SET_CREATED, error);
 }
 
 /* Nothing is left to mdadm's defaults, which change between its versions. */
-static void add_array(struct plan *plan, const struct layout *layout, const struct raid_set *set)
+static void add_array(struct set_state *state, struct plan *plan)
 {
-	const struct layout_options *options = layout->options;
+	const struct layout_options *options = &state->creation->stored.options;
+	const struct raid_set *set = state->set;
 	const struct path node = raid_set_node(set);
 	uint32_t count = set->member_count + set->spare_count;
 	bool sizes_differ = false;
 
-	plan_add_run(plan,
-		     &(struct step){
-			     .id = "array", .subject = set->name, .effect = EFFECT_DESTROYS_DATA },
-		     WORDS("mdadm", "--create", node.text, "--metadata=1.2", "--level=10",
-			   plan_text(plan, "--layout=n%u", options->copies),
-			   plan_text(plan, "--chunk=%" PRIu64, options->chunk_kib),
-			   options->has_bitmap ? "--bitmap=internal" : "--bitmap=none",
-			   plan_text(plan, "--name=%s", set->name),
-			   plan_text(plan, "--uuid=%s", md_uuid(plan, set->uuid)),
-			   plan_text(plan, "--raid-devices=%u", set->member_count)),
-		     WORDS("mdadm", "--stop", node.text));
+	plan_add_run(
+		plan,
+		&(struct step){ .id = "array",
+				.subject = set->name,
+				.effect = EFFECT_DESTROYS_DATA,
+				.before = state->creation->is_resumed ? check_resumed_drives : NULL,
+				.after = after_creating,
+				.context = state },
+		WORDS("mdadm", "--create", node.text, "--metadata=1.2", "--level=10",
+		      plan_text(plan, "--layout=n%u", options->copies),
+		      plan_text(plan, "--chunk=%" PRIu64, options->chunk_kib),
+		      options->has_bitmap ? "--bitmap=internal" : "--bitmap=none",
+		      plan_text(plan, "--name=%s", set->name),
+		      plan_text(plan, "--uuid=%s", mdadm_uuid(plan, set->uuid)),
+		      plan_text(plan, "--raid-devices=%u", set->member_count)),
+		WORDS("mdadm", "--stop", node.text));
 	if (set->spare_count)
 		plan_add_words(plan, WORDS(plan_text(plan, "--spare-devices=%u", set->spare_count)),
 			       NULL);
 	if (options->assumes_clean)
 		plan_add_words(plan, WORDS("--assume-clean"), NULL);
+	/*
+	 * Reading cannot tell new data from the remains of what was wiped. While the array is
+	 * read-only, its superblocks prove to a later run that it has taken none.
+	 */
+	if (options->mount_dir && set_was_wiped(set))
+		plan_add_words(plan, WORDS("--readonly"), NULL);
 	for (uint32_t i = 0; i < count; i++)
 		sizes_differ |= set->drives[i].drive.size_bytes != set->drives[0].drive.size_bytes;
 	/*
 	 * --run skips all of mdadm's questions. Otherwise leave it out, so that mdadm's own checks
 	 * back up ours.
 	 */
-	if (sizes_differ)
+	if (sizes_differ || state->marked_nodes.count)
 		plan_add_words(plan, WORDS("--run"), NULL);
 	for (uint32_t i = 0; i < count; i++)
 		plan_add_words(plan, WORDS(set->drives[i].drive.node), NULL);
 }
 
-static void add_line(struct plan *plan, const char *id, const char *subject, const char *path,
-		     const char *line)
+void creation_add_line(struct plan *plan, const char *id, const char *subject, const char *path,
+		       const char *line)
 {
 	plan_add(plan, &(struct step){ .kind = STEP_LINE,
 				       .effect = EFFECT_NEXT_BOOT,
@@ -118,46 +118,6 @@ static void add_line(struct plan *plan, const char *id, const char *subject, con
 				       .path = path,
 				       .value = line,
 				       .mode = 0644 });
-}
-
-static bool was_wiped(const struct raid_set *set)
-{
-	for (uint32_t i = 0; i < set->member_count; i++)
-		if (set->drives[i].contents.summary[0])
-			return true;
-	return false;
-}
-
-static void add_file_system(struct plan *plan, const struct layout *layout,
-			    const struct raid_set *set)
-{
-	const struct path node = raid_set_node(set), target = raid_set_mount(layout, set);
-	g_autofree char *in_fstab = mnt_mangle(target.text);
-	struct step step = { .id = "xfs", .subject = set->name, .effect = EFFECT_DESTROYS_DATA };
-
-	memory_require(in_fstab);
-	plan_require(plan, (struct precondition){ PRECONDITION_EMPTY, .path = target.text });
-	plan_require(plan, (struct precondition){ PRECONDITION_UNLISTED, FSTAB, in_fstab });
-	/* -K: discarding a new array gains nothing, and can take long. */
-	plan_add_run(plan, &step,
-		     WORDS("mkfs.xfs", was_wiped(set) ? "-qKf" : "-qK", "-d",
-			   plan_text(plan, "su=%" PRIu64 "k,sw=%u%s", layout->options->chunk_kib,
-				     set->member_count / layout->options->copies,
-				     set->usable_bytes < SMALL_XFS_BYTES ? ",agcount=4" : ""),
-			   "-m", plan_text(plan, "uuid=%s", set->fs_uuid), "-L", set->name,
-			   node.text),
-		     NULL);
-	step = (struct step){
-		.id = "mount", .subject = set->name, .path = target.text, .mode = 0755
-	};
-	plan_add_dirs(plan, &step);
-	plan_add_run(plan, &step,
-		     WORDS("mount", "-t", "xfs", "-o", MOUNT_OPTIONS, node.text, target.text),
-		     WORDS("umount", target.text));
-	/* nofail: the node must still boot when an array is lost, so that it can be repaired. */
-	add_line(plan, "fstab", set->name, FSTAB,
-		 plan_text(plan, "UUID=%s %s xfs " MOUNT_OPTIONS ",nofail 0 0", set->fs_uuid,
-			   in_fstab));
 }
 
 bool creation_shares_spares(const struct layout *layout)
@@ -179,7 +139,7 @@ static void add_monitor(struct plan *plan, const char *configuration)
 	    !precondition_check(
 		    &(struct precondition){ PRECONDITION_UNLISTED, configuration, "PROGRAM" },
 		    &listed))
-		add_line(plan, "mdadm_conf", "monitor", configuration, "MAILADDR root");
+		creation_add_line(plan, "mdadm_conf", "monitor", configuration, "MAILADDR root");
 	if (!access("/run/systemd/system", F_OK))
 		plan_add_run(
 			plan,
@@ -215,31 +175,155 @@ static void note_boot(const char *name, const char *configuration, struct plan *
 			configuration);
 }
 
-void creation_plan(const struct layout *layout, const char *state_dir, struct plan *plan)
+static void add_wipes(struct set_state *state, struct plan *plan)
 {
-	const char *configuration =
-		access("/etc/mdadm", F_OK) ? "/etc/mdadm.conf" : "/etc/mdadm/mdadm.conf";
+	const struct creation *creation = state->creation;
+	const struct raid_set *set = state->set;
 
-	plan->drives = layout->drives;
-	plan->drive_count = layout->drive_count;
-	layout_review(layout, plan);
-	note_boot(layout->options->name, configuration, plan);
-	for (const struct raid_set *set = layout->sets; set < layout->sets + layout->set_count;
-	     set++) {
-		const struct path node = raid_set_node(set);
+	for (uint32_t i = 0; i < set->member_count + set->spare_count; i++) {
+		const struct candidate *drive = &set->drives[i];
+		bool is_untouched = !drive->own_bytes;
+		struct error why;
 
-		plan_require(plan, (struct precondition){ PRECONDITION_ABSENT, .path = node.text });
-		plan_require(plan, (struct precondition){ PRECONDITION_UNLISTED, configuration,
-							  node.text });
-		for (uint32_t i = 0; i < set->member_count + set->spare_count; i++)
-			plan_wipe(plan, &set->drives[i], state_dir);
-		add_array(plan, layout, set);
-		add_line(plan, "mdadm_conf", set->name, configuration,
-			 plan_text(plan, "ARRAY %s metadata=1.2 UUID=%s spare-group=%s", node.text,
-				   md_uuid(plan, set->uuid), layout->options->name));
-		if (layout->options->mount_dir)
-			add_file_system(plan, layout, set);
+		/* A drive that an inactive array holds is checked once that has been stopped. */
+		if (creation->is_resumed && !(drive->own_bytes && state->inactive[0]) &&
+		    plan_check(plan, check_resumed_drive(state, drive, &is_untouched, &why), &why))
+			return;
+		if (!drive->contents.summary[0] || drive->own_bytes)
+			continue;
+		if (is_untouched)
+			plan_wipe(plan, drive, creation->stored.begun_ms);
+		else
+			plan_wipe_again(plan, drive);
+		if (creation->is_resumed) {
+			plan->steps[plan->count - 1].before = check_resumed_drives;
+			plan->steps[plan->count - 1].context = state;
+		}
 	}
-	if (creation_shares_spares(layout))
-		add_monitor(plan, configuration);
+}
+
+/* Frees the array's name, and the drives that udev has claimed for it. */
+static void make_room(const struct set_state *state, struct plan *plan)
+{
+	const struct path node = raid_set_node(state->set);
+	const char *name = state->set->name;
+
+	if (state->inactive[0])
+		plan_add_run(plan, &(struct step){ .id = "stop", .subject = name },
+			     WORDS("mdadm", "--stop", plan_text(plan, "/dev/%s", state->inactive)),
+			     NULL);
+	else if (state->creation->is_resumed && array_link_is_stale(node.text))
+		plan_add(plan, &(struct step){ .kind = STEP_LINK,
+					       .id = "link",
+					       .subject = name,
+					       .path = node.text });
+	else
+		plan_require(plan, (struct precondition){ PRECONDITION_ABSENT, .path = node.text });
+}
+
+static int after_assembling(const struct step *step, struct error *error)
+{
+	return set_advance(step->context, SET_CREATED, error);
+}
+
+/* Without --run, mdadm does not start an array that lacks a member that it last had. */
+static void add_assembly(struct set_state *state, struct plan *plan)
+{
+	const struct path node = raid_set_node(state->set);
+
+	plan_add_run(plan,
+		     &(struct step){ .id = "assemble",
+				     .subject = state->set->name,
+				     .after = after_assembling,
+				     .context = state },
+		     WORDS("mdadm", "--assemble", node.text,
+			   plan_text(plan, "--uuid=%s", mdadm_uuid(plan, state->set->uuid))),
+		     NULL);
+	for (size_t i = 0; i < state->marked_nodes.count; i++)
+		plan_add_words(plan, WORDS(state->marked_nodes.items[i]), NULL);
+}
+
+static void review_running(const struct set_state *state, struct plan *plan)
+{
+	const char *name = state->set->name;
+	uint64_t missing;
+
+	sysfs_read_u64(AT_FDCWD, path_of("/sys/block/%s/md/degraded", state->running).text,
+		       &missing);
+	if (missing)
+		plan_note(plan, "array-degraded", SEVERITY_WARNING, name,
+			  "See 'nvmescope array status', and replace the drive.",
+			  "%s lacks %" PRIu64 " of its members.", name, missing);
+	plan_append(plan, &(struct step){
+				  .kind = STEP_SET,
+				  .id = "array",
+				  .subject = name,
+				  .outcome = OUTCOME_UNCHANGED,
+				  .path = plan_text(plan, "/sys/block/%s/md/uuid", state->running),
+				  .old = state->set->uuid,
+				  .value = state->set->uuid });
+}
+
+/* An entry with the array's UUID is in place, however it has been edited. */
+static void add_configuration(const struct set_state *state, struct plan *plan)
+{
+	const struct raid_set *set = state->set;
+	const struct path node = raid_set_node(set);
+	struct strings entries = { 0 };
+	struct error why;
+
+	plan_check(plan, mdadm_conf_find(set->uuid, &entries, &why), &why);
+	if (!entries.count)
+		plan_require(plan, (struct precondition){ PRECONDITION_UNLISTED, mdadm_conf_path(),
+							  node.text });
+	creation_add_line(plan, "mdadm_conf", set->name, mdadm_conf_path(),
+			  entries.count
+				  ? entries.items[0]
+				  : plan_text(plan, "ARRAY %s metadata=1.2 UUID=%s spare-group=%s",
+					      node.text, mdadm_uuid(plan, set->uuid),
+					      state->creation->stored.name));
+	strings_free(&entries);
+}
+
+static void add_set(struct set_state *state, struct plan *plan)
+{
+	const struct stored_creation *stored = &state->creation->stored;
+
+	if (state->running[0]) {
+		review_running(state, plan);
+	} else if (set_needs_creating(state)) {
+		make_room(state, plan);
+		add_wipes(state, plan);
+		add_array(state, plan);
+	} else if (state->marked_nodes.count && state->set->stage != SET_DESTROYED) {
+		make_room(state, plan);
+		add_assembly(state, plan);
+	} else {
+		plan_refuse(
+			plan, -ENODEV, "array-missing",
+			"%s was built, but none of its drives has it now: build the free drives under another --name, or run 'array destroy %s' first",
+			state->set->name, stored->name);
+		return;
+	}
+	add_configuration(state, plan);
+	if (stored->options.mount_dir)
+		creation_plan_file_system(state, plan);
+}
+
+void creation_plan(struct creation *creation, struct plan *plan)
+{
+	const struct stored_creation *stored = &creation->stored;
+	const struct layout *layout = &stored->layout;
+
+	if (!creation->is_resumed) {
+		plan->drives = layout->drives;
+		plan->drive_count = layout->drive_count;
+		layout_review(layout, plan);
+	}
+	if (!stored->is_finished)
+		note_boot(stored->name, mdadm_conf_path(), plan);
+	for (size_t i = 0; i < layout->set_count; i++)
+		add_set(&creation->sets[i], plan);
+	if (creation_shares_spares(layout) && !stored->is_finished)
+		add_monitor(plan, mdadm_conf_path());
 }

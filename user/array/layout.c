@@ -15,7 +15,7 @@
 /*
  * The default domain is the PCIe root port: the drives below it share a switch, cable or adapter.
  */
-static void set_default_domain(struct candidate *candidate)
+void candidate_set_default_domain(struct candidate *candidate)
 {
 	const char *port = strchr(candidate->drive.route, '/');
 
@@ -181,7 +181,7 @@ static void make_sets(struct layout *layout)
 	layout->set_count = divide_up(mirrors, options->set_size / options->copies);
 	layout->sets = g_new0(struct raid_set, layout->set_count);
 	for (size_t i = 0; i < count; i++)
-		set_default_domain(&sorted[i]);
+		candidate_set_default_domain(&sorted[i]);
 	qsort(sorted, count, sizeof(*sorted), compare_places);
 	for (uint32_t i = 0; i < layout->spare_count; i++)
 		move_spare_to_end(sorted, count - i);

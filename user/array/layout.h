@@ -2,7 +2,7 @@
 /* Which drive goes where: RAID-10 sets, their mirrors and the spares. */
 #pragma once
 
-#include "plan/plan.h"
+#include "array/lookup.h"
 #include "util/file.h"
 
 #define DEFAULT_SPARES UINT32_MAX
@@ -17,6 +17,15 @@ struct layout_options {
 	const char *mount_dir; /* NULL for no file system */
 };
 
+/* How far a set is known to have come. It may be one step further. */
+enum set_stage {
+	SET_PLANNED,
+	SET_CREATED,
+	SET_FORMATTED,
+	SET_DESTROYED,
+	SET_STAGES,
+};
+
 struct raid_set {
 	char name[24];
 	char uuid[40], fs_uuid[40]; /* newly generated */
@@ -24,6 +33,8 @@ struct raid_set {
 	const struct candidate *drives;
 	uint32_t member_count, spare_count;
 	uint64_t usable_bytes; /* before md's metadata */
+	enum set_stage stage;
+	struct write_mark empty_mark; /* taken while the array had never been written to */
 };
 
 struct layout {
@@ -42,6 +53,8 @@ struct layout {
 int layout_make(struct layout *layout, const struct layout_options *options,
 		struct candidate *drives, size_t count, struct error *error);
 void layout_free(struct layout *layout);
+/* Unless it has a failure domain, gives the drive that of its PCIe root port. */
+void candidate_set_default_domain(struct candidate *candidate);
 /* Adds notes on the layout's weaknesses to the plan. */
 void layout_review(const struct layout *layout, struct plan *plan);
 /* The token covers the drives, their positions, and the options that shape the arrays. */

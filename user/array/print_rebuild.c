@@ -5,7 +5,6 @@
 
 #include "array/status.h"
 #include "model/names.h"
-#include "util/json_output.h"
 #include "util/units.h"
 
 struct error sync_progress(const char *array, const struct array_health *health)
@@ -28,11 +27,11 @@ static uint64_t p99_ns(const struct governor *governor)
 	return histogram_quantile_ns(&governor->foreground, 99, 100);
 }
 
-static void print_json(FILE *stream, const struct rebuild_summary *summary)
+void rebuild_summary_add_json(struct json document, const struct rebuild_summary *summary)
 {
 	const struct governor *governor = summary->governor;
 	uint64_t count = histogram_count(&governor->foreground);
-	struct json document = json_begin(), part;
+	struct json part;
 
 	json_add_string(document, "array", summary->array);
 	json_add_bool(document, "ended", summary->has_ended);
@@ -51,7 +50,6 @@ static void print_json(FILE *stream, const struct rebuild_summary *summary)
 	part = json_add_object(document, "lost");
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++)
 		json_add_u64(part, lost_terms[reason].name, summary->lost[reason]);
-	json_finish(document, stream);
 }
 
 static void print_foreground(FILE *stream, const struct governor *governor)
@@ -70,15 +68,11 @@ static void print_foreground(FILE *stream, const struct governor *governor)
 		      stream);
 }
 
-void rebuild_summary_print(FILE *stream, const struct rebuild_summary *summary, bool as_json)
+void rebuild_summary_print(FILE *stream, const struct rebuild_summary *summary)
 {
 	const struct governor *governor = summary->governor;
 	double ns = (double)governor->paced_ns;
 
-	if (as_json) {
-		print_json(stream, summary);
-		return;
-	}
 	fprintf(stream,
 		"%s: %s after %s, with %sB synced on each member; its limits are restored.\n",
 		summary->array, summary->has_ended ? "the sync ended" : "stopped pacing",

@@ -6,6 +6,7 @@
 
 #include "array/governor.h"
 #include "sys/array.h"
+#include "util/json_build.h"
 
 struct rebuild_summary {
 	const char *array;
@@ -19,4 +20,5 @@ struct rebuild_summary {
 /* "md0: recover 41%, 12.0M/s, 17 min to go" */
 struct error sync_progress(const char *array, const struct array_health *health);
 
-void rebuild_summary_print(FILE *stream, const struct rebuild_summary *summary, bool as_json);
+void rebuild_summary_print(FILE *stream, const struct rebuild_summary *summary);
+void rebuild_summary_add_json(struct json document, const struct rebuild_summary *summary);

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "array/inventory.h"
 #include "util/field.h"
 
 #define EXPORTER_PORT "10164"
@@ -49,60 +50,64 @@ static void add_labels(struct json parent, const struct strings *labels)
 	}
 }
 
-static void add_drive(struct json object, const struct candidate *candidate, bool has_name)
+static void add_set(struct json object, const struct layout *layout, const struct raid_set *set,
+		    bool has_names)
 {
-	const struct drive *drive = &candidate->drive;
+	const struct layout_options *options = layout->options;
+	struct json members, spares;
 
-	if (has_name)
-		json_add_string(object, "device", drive->name);
-	json_add_unless_empty(object, "serial", drive->identity.serial);
-	json_add_unless_empty(object, "model", drive->identity.model);
-	json_add_string(object, "wwid", drive->wwid);
-	json_add_u64(object, "size_bytes", drive->size_bytes);
-	json_add_unless_empty(object, "bay", drive->identity.bay);
-	json_add_unless_empty(object, "pci_address", drive->identity.pci_address);
-	json_add_unless_empty(object, "domain", candidate->domain);
+	json_add_string(object, "name", set->name);
+	json_add_string(object, "uuid", set->uuid);
+	json_add_string(object, "level", "raid10");
+	json_add_u64(object, "near_copies", options->copies);
+	json_add_u64(object, "chunk_bytes", options->chunk_kib * 1024);
+	json_add_bool(object, "bitmap", options->has_bitmap);
+	json_add_u64(object, "usable_bytes", set->usable_bytes);
+	if (options->mount_dir) {
+		json_add_string(object, "mount", raid_set_mount(layout, set).text);
+		json_add_string(object, "fs_uuid", set->fs_uuid);
+	}
+	members = json_add_array(object, "members");
+	spares = json_add_array(object, "spares");
+	for (uint32_t i = 0; i < set->member_count + set->spare_count; i++)
+		inventory_add_drive(json_add_object(i < set->member_count ? members : spares, NULL),
+				    &set->drives[i], has_names);
 }
 
 void layout_add_json(struct json list, const struct layout *layout, bool has_names)
 {
-	const struct layout_options *options = layout->options;
-
-	for (const struct raid_set *set = layout->sets; set < layout->sets + layout->set_count;
-	     set++) {
-		struct json object = json_add_object(list, NULL), members, spares;
-
-		json_add_string(object, "name", set->name);
-		json_add_string(object, "uuid", set->uuid);
-		json_add_string(object, "level", "raid10");
-		json_add_u64(object, "near_copies", options->copies);
-		json_add_u64(object, "chunk_bytes", options->chunk_kib * 1024);
-		json_add_bool(object, "bitmap", options->has_bitmap);
-		json_add_u64(object, "usable_bytes", set->usable_bytes);
-		if (options->mount_dir) {
-			json_add_string(object, "mount", raid_set_mount(layout, set).text);
-			json_add_string(object, "fs_uuid", set->fs_uuid);
-		}
-		members = json_add_array(object, "members");
-		spares = json_add_array(object, "spares");
-		for (uint32_t i = 0; i < set->member_count + set->spare_count; i++)
-			add_drive(json_add_object(i < set->member_count ? members : spares, NULL),
-				  &set->drives[i], has_names);
-	}
+	for (size_t i = 0; i < layout->set_count; i++)
+		add_set(json_add_object(list, NULL), layout, &layout->sets[i], has_names);
 }
 
-/* A file's existing entries are kept, except those for the same array or target. */
+/* A file's entries keep their order, so that a second run writes the same file. */
 struct merge {
 	struct json list;
 	const struct layout *layout;
 	const char *target;
 	struct json document;
 	bool keeps_labels;
+	const struct strings *labels;
+	struct strings kept_uuids;
+	bool has_target;
 };
 
+static void add_target(struct merge *merge)
+{
+	struct json group;
+
+	if (merge->has_target)
+		return;
+	group = json_add_object(merge->list, NULL);
+	json_add_string(json_add_array(group, "targets"), NULL, merge->target);
+	add_labels(group, merge->labels);
+	merge->has_target = true;
+}
+
+/* Only another array of the same name is dropped. Our own entry may record a replacement. */
 static void keep_other_arrays(const struct field *document, void *context)
 {
-	const struct merge *merge = context;
+	struct merge *merge = context;
 	struct field list;
 
 	field_check_version(document, INVENTORY_VERSION);
@@ -110,10 +115,13 @@ static void keep_other_arrays(const struct field *document, void *context)
 	for (size_t i = 0; i < field_length(&list); i++) {
 		const struct field array = field_at(&list, i);
 		const char *name = field_word(field_need(&array, "name"));
+		const char *uuid = field_word(field_get(&array, "uuid"));
 		bool is_replaced = false;
 
 		for (size_t j = 0; j < merge->layout->set_count; j++)
-			is_replaced |= !strcmp(name, merge->layout->sets[j].name);
+			is_replaced |= !strcmp(name, merge->layout->sets[j].name) &&
+				       strcmp(uuid, merge->layout->sets[j].uuid) != 0;
+		strings_add(&merge->kept_uuids, uuid);
 		if (!is_replaced)
 			json_add_node(merge->list, NULL, array.node);
 	}
@@ -123,7 +131,7 @@ static void keep_other_arrays(const struct field *document, void *context)
 
 static void keep_other_targets(const struct field *document, void *context)
 {
-	const struct merge *merge = context;
+	struct merge *merge = context;
 
 	for (size_t i = 0; i < field_length(document); i++) {
 		const struct field group = field_at(document, i);
@@ -137,7 +145,9 @@ static void keep_other_targets(const struct field *document, void *context)
 				&targets,
 				"already lists %s with other targets, so it would be scraped twice",
 				merge->target);
-		if (!is_ours)
+		if (is_ours)
+			add_target(merge);
+		else
 			json_add_node(merge->list, NULL, group.node);
 	}
 }
@@ -189,25 +199,27 @@ static void add_inventory(struct plan *plan, const struct registration *registra
 	add_labels(merge.document, &registration->labels);
 	merge.list = json_add_array(merge.document, "arrays");
 	merge_file(plan, path, keep_other_arrays, &merge);
-	layout_add_json(merge.list, layout, false);
+	for (size_t i = 0; i < layout->set_count; i++)
+		if (!strings_contain(&merge.kept_uuids, layout->sets[i].uuid))
+			add_set(json_add_object(merge.list, NULL), layout, &layout->sets[i], false);
+	strings_free(&merge.kept_uuids);
 	add_file(plan, "inventory", path, merge.document);
 }
 
 static void add_file_sd(struct plan *plan, const struct registration *registration,
 			const char *target)
 {
-	struct merge merge = { .list = json_new_array(), .target = target };
-	struct json group;
+	struct merge merge = { .list = json_new_array(),
+			       .target = target,
+			       .labels = &registration->labels };
 
 	merge_file(plan, registration->file_sd.text, keep_other_targets, &merge);
-	group = json_add_object(merge.list, NULL);
-	json_add_string(json_add_array(group, "targets"), NULL, target);
-	add_labels(group, &registration->labels);
+	add_target(&merge);
 	add_file(plan, "file_sd", registration->file_sd.text, merge.list);
 }
 
 void registration_plan(const struct registration *registration, const struct layout *layout,
-		       const char *state_dir, struct plan *plan)
+		       const char *state_dir, bool is_registered, struct plan *plan)
 {
 	const char *inventory = registration->inventory.text;
 	char hostname[256];
@@ -229,7 +241,7 @@ void registration_plan(const struct registration *registration, const struct lay
 		add_file_sd(plan, registration,
 			    registration->target ? registration->target
 						 : plan_text(plan, "%s:" EXPORTER_PORT, hostname));
-	if (registration->hook)
+	if (registration->hook && (!is_registered || plan_count(plan, OUTCOME_PLANNED)))
 		plan_add_run(plan,
 			     &(struct step){ .id = "hook", .subject = "node", .is_extra = true },
 			     WORDS(registration->hook, inventory), NULL);

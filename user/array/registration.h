@@ -5,8 +5,6 @@
 #include "array/layout.h"
 #include "util/json_build.h"
 
-#define INVENTORY_VERSION 1
-
 /* A zeroed struct registers nothing. The paths are absolute, or empty. */
 struct registration {
 	struct strings labels; /* KEY=VALUE */
@@ -18,9 +16,10 @@ struct registration {
 /* Refuses a label that is not valid for Prometheus. */
 int registration_add_label(struct registration *registration, const char *text,
 			   struct error *error);
-/* Adds steps with `is_extra`, so the arrays stay if one of them fails. */
+/* Adds steps with `is_extra`, so the arrays stay if one of them fails. Once the node
+ * `is_registered`, the hook runs only if the plan changes something. */
 void registration_plan(const struct registration *registration, const struct layout *layout,
-		       const char *state_dir, struct plan *plan);
+		       const char *state_dir, bool is_registered, struct plan *plan);
 
 /*
  * Appends an object for each set. Drives' names change with every boot, so files are written

@@ -8,11 +8,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "array/creation.h"
+#include "array/wipe.h"
 #include "sys/member_drives.h"
 #include "sys/sysfs.h"
 
-static const struct array_member *find_member(const struct array_health *health, const char *name)
+const struct array_member *array_find_member(const struct array_health *health, const char *name)
 {
 	for (size_t i = 0; i < health->member_count; i++)
 		if (!strcmp(health->members[i].name, name))
@@ -31,16 +31,14 @@ static bool matches_name_or_serial(const struct drive_status *drive, const char 
 	       (old[0] && !strcmp(drive->identity.serial, old));
 }
 
-static int find_old(struct replacement *replacement, const char *old, int root,
-		    const struct md_arrays *arrays, const struct drive_history *known,
-		    const struct md_array **found, struct error *error)
+static int find_old(struct replacement *replacement, const char *old,
+		    const struct array_statuses *statuses, const struct md_array **found,
+		    struct error *error)
 {
-	struct array_statuses statuses;
 	size_t matches = 0;
 
-	array_statuses_make(root, arrays, known, &statuses);
-	for (size_t i = 0; i < arrays->count; i++) {
-		const struct array_status *status = &statuses.items[i];
+	for (size_t i = 0; i < statuses->arrays->count; i++) {
+		const struct array_status *status = &statuses->items[i];
 
 		for (size_t j = 0; j < status->drive_count; j++) {
 			if (!matches_name_or_serial(&status->drives[j], old))
@@ -50,7 +48,6 @@ static int find_old(struct replacement *replacement, const char *old, int root,
 			matches++;
 		}
 	}
-	array_statuses_free(&statuses);
 	if (matches == 1)
 		return 0;
 	return error_set(
@@ -100,8 +97,8 @@ static int check_array(const struct replacement *replacement, const struct md_ar
 	return 0;
 }
 
-static int check_fit(const struct drive *new_drive, const struct md_array *array,
-		     struct error *error)
+int replacement_check_fit(const struct drive *new_drive, const struct md_array *array,
+			  struct error *error)
 {
 	uint64_t kib, offset = UINT64_MAX, sectors;
 	struct drive whole;
@@ -131,6 +128,22 @@ static int check_fit(const struct drive *new_drive, const struct md_array *array
 	return 0;
 }
 
+/* The token covered the drive as it was before an earlier run began to erase it. */
+static int check_resumed_drive(struct replacement *replacement, struct error *error)
+{
+	struct candidate *new_drive = &replacement->new_drive;
+	bool is_untouched = true;
+	int result;
+
+	new_drive->contents = replacement->stored.new_drive.contents;
+	result = write_check_contents(new_drive, error);
+	if (!result)
+		result = wipe_check_resumed(new_drive, replacement->stored.begun_ms, &is_untouched,
+					    error);
+	replacement->has_begun_wipe = !is_untouched;
+	return result;
+}
+
 static int check_new_drive(struct replacement *replacement, const struct md_array *array,
 			   struct error *error)
 {
@@ -139,7 +152,8 @@ static int check_new_drive(struct replacement *replacement, const struct md_arra
 
 	if (replacement->has_joined)
 		return 0;
-	result = write_check_drive(new_drive, error);
+	result = replacement->is_resumed ? check_resumed_drive(replacement, error)
+					 : write_check_drive(new_drive, error);
 	if (result == -ENOTEMPTY)
 		text_append(error->text, sizeof(error->text),
 			    "; use --wipe to overwrite it and lose that data");
@@ -156,7 +170,7 @@ static int check_new_drive(struct replacement *replacement, const struct md_arra
 		if (result)
 			return result;
 	}
-	return check_fit(&new_drive->drive, array, error);
+	return replacement_check_fit(&new_drive->drive, array, error);
 }
 
 /*
@@ -180,14 +194,17 @@ static int check_replacement(struct replacement *replacement, const struct md_ar
 {
 	const struct array_member *old = replacement->old.member;
 	const struct array_member *new_drive =
-		find_member(&array->health, replacement->new_drive.drive.name);
+		array_find_member(&array->health, replacement->new_drive.drive.name);
 	int result;
 
 	text_copy(replacement->array, sizeof(replacement->array), array->name);
 	text_copy(replacement->array_uuid, sizeof(replacement->array_uuid), array->uuid);
 	replacement->is_old_listed = old;
 	replacement->copies_old = old && old->role == MEMBER_ACTIVE && !old->has_vanished;
-	replacement->has_joined = has_joined(new_drive, old, array->health.missing);
+	replacement->has_joined =
+		has_joined(new_drive, old, array->health.missing) ||
+		(replacement->is_resumed && !replacement->copies_old && new_drive &&
+		 new_drive->role != MEMBER_FAULTY && !new_drive->has_vanished);
 	replacement->has_taken_over = replacement->has_joined && new_drive->role != MEMBER_SPARE;
 	result = check_array(replacement, array, error);
 	if (result)
@@ -213,10 +230,101 @@ static int find_other_volume(struct replacement *replacement, int root, struct e
 		      : 0;
 }
 
-static int prepare_among(struct replacement *replacement, const char *old, int root,
-			 const struct md_arrays *arrays, struct error *error)
+static const struct array_member *find_joined(const struct replacement *replacement,
+					      const struct md_array *array)
+{
+	const struct array_member *member =
+		array_find_member(&array->health, replacement->new_drive.drive.name);
+
+	return member && member->role != MEMBER_FAULTY && !member->has_vanished ? member : NULL;
+}
+
+static void take_as_done(struct replacement *replacement, const struct md_array *array)
+{
+	const struct stored_replacement *stored = &replacement->stored;
+
+	replacement->is_done = replacement->has_joined = replacement->has_taken_over = true;
+	text_copy(replacement->array, sizeof(replacement->array), array->name);
+	text_copy(replacement->array_uuid, sizeof(replacement->array_uuid), array->uuid);
+	replacement->old = (struct drive_status){ .role = "removed", .slot = NO_SLOT };
+	text_copy(replacement->old.name, sizeof(replacement->old.name), stored->old_name);
+	text_copy(replacement->old.identity.serial, sizeof(replacement->old.identity.serial),
+		  stored->old_serial);
+}
+
+static bool is_same_command(struct replacement *replacement, const char *argument,
+			    const char *token, const struct drive_status *old,
+			    const struct array_statuses *statuses)
 {
 	const struct md_array *array = NULL;
+	struct error ignored;
+
+	if (token && !strcasecmp(token, replacement->stored.token.text))
+		return true;
+	if (find_old(replacement, argument, statuses, &array, &ignored) || !array)
+		return replacement_names_stored_old(&replacement->stored, argument);
+	return old && !strcmp(array->uuid, replacement->stored.array_uuid) &&
+	       !strcmp(old->name, replacement->old.name);
+}
+
+/* Returns -ENOENT if no earlier run of this command is to be taken up. */
+static int resume(struct replacement *replacement, const char *argument, const char *token,
+		  const struct array_statuses *statuses, struct error *error)
+{
+	const struct stored_replacement *stored = &replacement->stored;
+	int result = geteuid() ? -ENOENT : replacement_read_stored(replacement, error);
+	const struct array_status *status = NULL;
+	const struct array_member *joined = NULL;
+	const struct drive_status *old;
+
+	if (result)
+		return result;
+	for (size_t i = 0; i < statuses->arrays->count; i++) {
+		const struct md_array *array = statuses->items[i].array;
+
+		if (!strcmp(array->uuid, stored->array_uuid))
+			status = &statuses->items[i];
+		/* mdadm's monitor may since have moved it, as a spare, to another array. */
+		if (!joined && (stored->is_finished || !strcmp(array->uuid, stored->array_uuid)))
+			joined = find_joined(replacement, array);
+	}
+	old = status ? replacement_find_stored_old(stored, status) : NULL;
+	if (!status || !is_same_command(replacement, argument, token, old, statuses))
+		return -ENOENT;
+	replacement->is_resumed = true;
+	if (joined && (!old || !old->member ||
+		       (stored->is_finished &&
+			(joined->role != MEMBER_SPARE || old->member->role != MEMBER_ACTIVE)))) {
+		take_as_done(replacement, status->array);
+		return 0;
+	}
+	if (!old || stored->is_finished)
+		return -ENOENT;
+	replacement->old = *old;
+	result = check_replacement(replacement, status->array, error);
+	/* A new plan, with a new token, can take the drive as it is now. */
+	return result == -ENOTEMPTY ? -ENOENT : result;
+}
+
+static int begin(struct replacement *replacement, const char *old,
+		 const struct array_statuses *statuses, struct error *error)
+{
+	const struct md_array *array = NULL;
+	int result = find_old(replacement, old, statuses, &array, error);
+
+	if (result || !array)
+		return result;
+	result = check_replacement(replacement, array, error);
+	if (!result)
+		replacement_begin_stored(replacement, old);
+	return result;
+}
+
+static int prepare_among(struct replacement *replacement, const char *old, const char *token,
+			 int root, const struct md_arrays *arrays, struct error *error)
+{
+	const struct replacement given = *replacement;
+	struct array_statuses statuses;
 	struct drive_history known;
 	struct error ignored;
 	int result;
@@ -224,18 +332,20 @@ static int prepare_among(struct replacement *replacement, const char *old, int r
 	if (drive_history_read(replacement->new_drive.state_dir, &known, &ignored))
 		drive_history_free(&known);
 	drive_history_update(&known, root, arrays, false);
-	result = find_old(replacement, old, root, arrays, &known, &array, error);
+	array_statuses_make(root, arrays, &known, &statuses);
+	result = resume(replacement, old, token, &statuses, error);
+	if (result == -ENOENT) {
+		*replacement = given;
+		result = begin(replacement, old, &statuses, error);
+	}
+	array_statuses_free(&statuses);
 	drive_history_free(&known);
-	if (result || !array)
-		return result;
-	result = check_replacement(replacement, array, error);
-	if (result)
-		return result;
-	return find_other_volume(replacement, root, error);
+	return result || replacement->is_done ? result
+					      : find_other_volume(replacement, root, error);
 }
 
-int replacement_prepare(struct replacement *replacement, const char *old, const char *state_dir,
-			struct error *error)
+int replacement_prepare(struct replacement *replacement, const char *old, const char *token,
+			const char *state_dir, struct error *error)
 {
 	int root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct md_arrays arrays;
@@ -243,7 +353,7 @@ int replacement_prepare(struct replacement *replacement, const char *old, const 
 
 	replacement->new_drive.state_dir = state_dir;
 	if (!result)
-		result = prepare_among(replacement, old, root, &arrays, error);
+		result = prepare_among(replacement, old, token, root, &arrays, error);
 	replacement->old.member = NULL;
 	md_arrays_free(&arrays);
 	close(root);
@@ -259,84 +369,4 @@ struct token replacement_token(const struct replacement *replacement)
 				replacement->array_uuid)
 				.text,
 			&replacement->new_drive, 1);
-}
-
-void replacement_plan_start(const struct replacement *replacement, const char *state_dir,
-			    struct plan *plan)
-{
-	const char *array = plan_text(plan, "/dev/%s", replacement->array);
-	const char *new_drive = replacement->new_drive.drive.node;
-	const struct drive_status *old = &replacement->old;
-	struct step step = { .id = "add",
-			     .subject = replacement->array,
-			     .effect = EFFECT_DESTROYS_DATA };
-
-	if (replacement->other_volumes[0])
-		plan_note(plan, "drive-shared", SEVERITY_WARNING, old->name,
-			  "Do not pull the drive until those volumes have been moved too.",
-			  "The drive of %s also has %s.", old->name, replacement->other_volumes);
-	if (!replacement->has_joined) {
-		plan->drives = &replacement->new_drive;
-		plan->drive_count = 1;
-		plan_wipe(plan, &replacement->new_drive, state_dir);
-		step.suspends_array = true;
-		plan_add_run(plan, &step, WORDS("mdadm", array, "--add-spare", new_drive), NULL);
-		step.suspends_array = false;
-	}
-	step.effect = EFFECT_LIVE;
-	step.id = replacement->copies_old ? "copy" : "fail";
-	if (replacement->copies_old && !replacement->has_taken_over)
-		plan_add_run(plan, &step,
-			     WORDS("mdadm", array, "--replace",
-				   plan_text(plan, "/dev/%s", old->name), "--with", new_drive),
-			     NULL);
-	else if (replacement->is_old_listed && old->has_vanished)
-		plan_add_run(plan, &step, WORDS("mdadm", array, "--fail", old->name), NULL);
-	else if (!strcmp(old->role, member_role_name(MEMBER_REBUILDING)))
-		plan_refuse(
-			plan, -EBUSY, "array-busy",
-			"%s is being rebuilt: wait until that has ended, or fail it with mdadm first",
-			old->name);
-}
-
-/* The kernel refuses to remove a member that has a slot, so this can never lose a copy. */
-void replacement_plan_removal(const struct replacement *replacement, struct plan *plan)
-{
-	if (replacement->is_old_listed)
-		plan_add_run(plan,
-			     &(struct step){ .id = "remove",
-					     .subject = replacement->array,
-					     .suspends_array = true,
-					     .is_extra = true },
-			     WORDS("mdadm", plan_text(plan, "/dev/%s", replacement->array),
-				   "--remove", replacement->old.name),
-			     NULL);
-}
-
-int replacement_poll(const struct replacement *replacement, struct array_health *health,
-		     struct error *error)
-{
-	int md = open(path_of("/sys/block/%s/md", replacement->array).text,
-		      O_PATH | O_DIRECTORY | O_CLOEXEC);
-	int result = array_health_read_at(md, health);
-	const struct array_member *old = find_member(health, replacement->old.name);
-	const struct array_member *new_drive =
-		find_member(health, replacement->new_drive.drive.name);
-
-	if (md >= 0)
-		close(md);
-	if (result)
-		return error_set(error, result, "array-stopped", "%s has been stopped",
-				 replacement->array);
-	if (!new_drive || new_drive->role == MEMBER_FAULTY || new_drive->has_vanished)
-		return error_set(error, -EIO, "copy-failed", "%s has failed, so %s stays in %s",
-				 replacement->new_drive.drive.name, replacement->old.name,
-				 replacement->array);
-	if (!replacement->is_old_listed || !old || old->slot == NO_SLOT)
-		return 0;
-	if (old->role == MEMBER_REBUILDING)
-		return error_set(error, -EBUSY, "copy-failed",
-				 "md is now rebuilding onto %s, so it stays in %s", old->name,
-				 replacement->array);
-	return -EAGAIN;
 }

@@ -6,9 +6,11 @@
 #include <glib.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/file.h>
 
 #include "sys/sysfs.h"
 #include "tune/tuning.h"
+#include "util/auto_close.h"
 #include "util/file.h"
 
 #define PREFIX "rebuild-"
@@ -17,6 +19,14 @@
 int sync_limits_open(struct journal *journal, const char *array, struct error *error)
 {
 	return journal_open(journal, LIMITS_DIR, path_of(PREFIX "%s", array).text, error);
+}
+
+bool sync_limits_are_paced(const char *array)
+{
+	auto_close int fd =
+		open(path_of(LIMITS_DIR "/" PREFIX "%s.lock", array).text, O_RDONLY | O_CLOEXEC);
+
+	return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB);
 }
 
 static void add_limit(struct plan *plan, const struct disk *array, const char *attribute,

@@ -9,6 +9,8 @@
 
 /* Opens the array's journal, whose lock one governor at a time holds. */
 int sync_limits_open(struct journal *journal, const char *array, struct error *error);
+/* Whether a governor holds that lock. */
+bool sync_limits_are_paced(const char *array);
 int sync_limits_set(struct journal *journal, const struct disk *array, struct sync_speeds speeds,
 		    struct error *error);
 /*

@@ -42,4 +42,5 @@ const struct command fabric_command = {
 		"      --listen 192.0.2.1 --host nqn.2026-01.com.example:db1 --allow 192.0.2.0/24\n"
 		"  nvmescope filter attach eth2 --policy /var/lib/nvmescope/fabric-policy.ini\n",
 	.verbs = verbs,
+	.has_json_errors = true,
 };

@@ -106,7 +106,7 @@ static int apply(struct change *change, struct change_outcome *outcome, struct e
 	}
 	if (change_closes_connections(change))
 		closing = cut_close(&cut, &outcome->closed_connections, &why);
-	result = change_save(change, error);
+	result = change_save(change, &outcome->saved_state, error);
 	if (closing && result)
 		change->request->warn(why.text);
 	else if (closing)
@@ -134,6 +134,8 @@ static int check_and_commit(struct change *change, struct change_outcome *outcom
 	change_warn_beforehand(change);
 	result = change->request->is_dry_run ? commit_dry_run(commit, &change->running, error)
 					     : apply(change, outcome, error);
+	if (!result && change->request->is_dry_run)
+		result = change_save(change, &outcome->saved_state, error);
 	if (result)
 		return result;
 	fill_outcome(change, outcome);
@@ -238,7 +240,8 @@ out:
 bool change_outcome_has_changed(const struct change_outcome *outcome)
 {
 	return outcome->swapped_policy || outcome->upgraded_program || outcome->moved_first ||
-	       outcome->attached.count || outcome->detached.count || outcome->closed_connections;
+	       outcome->saved_state || outcome->attached.count || outcome->detached.count ||
+	       outcome->closed_connections;
 }
 
 void change_outcome_free(struct change_outcome *outcome)

@@ -44,6 +44,7 @@ struct change_outcome {
 	bool swapped_policy;
 	bool upgraded_program;
 	bool moved_first;
+	bool saved_state;	  /* what the next boot restores has changed */
 	bool is_program_outdated; /* another release's program is still running */
 	size_t closed_connections;
 	GArray *differences; /* of struct difference */

@@ -16,7 +16,7 @@ static void add_interfaces(struct saved *saved, const struct links *links)
 }
 
 /* A saved interface that is missing now stays saved, unless this attach starts from nothing. */
-int change_save(struct change *change, struct error *error)
+int change_save(struct change *change, bool *has_changed, struct error *error)
 {
 	const struct change_request *request = change->request;
 	struct saved *saved = &change->saved;
@@ -39,13 +39,17 @@ int change_save(struct change *change, struct error *error)
 	saved->enforce = change->commit.enforce;
 	add_interfaces(saved, &change->running.links);
 	add_interfaces(saved, &change->commit.new_links);
+	*has_changed = saved_differs(request->places.state_dir, saved, &change->commit.policy);
+	if (request->is_dry_run)
+		return 0;
+	/* First, so that a run that is killed in between has both still to do. */
+	if (begins_to_enforce)
+		boot_enable_unit(&request->places, request->warn);
 	result = saved_write(request->places.state_dir, saved, &change->commit.policy, error);
 	if (result)
 		return error_set(
 			error, result, "not-saved",
 			"the change is in force but not saved for the next boot: %s; fix that and run 'nvmescope filter reload'",
 			error->text);
-	if (begins_to_enforce)
-		boot_enable_unit(&request->places, request->warn);
 	return 0;
 }

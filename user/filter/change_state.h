@@ -32,7 +32,8 @@ int change_plan_links(struct change *change, struct error *error);
 int change_plan_policy(struct change *change, struct error *error);
 /* Also reads `change->network`, and counts in `outcome` the connections that --cut would close. */
 int change_check(struct change *change, struct change_outcome *outcome, struct error *error);
-int change_save(struct change *change, struct error *error);
+/* In a dry run, it only finds out whether there is anything to save. */
+int change_save(struct change *change, bool *has_changed, struct error *error);
 
 /* Refuses a change that would begin dropping frames that are for other machines. */
 int change_check_forwarding(const struct change *change, struct error *error);

@@ -271,4 +271,5 @@ const struct command filter_command = {
 		    "  nvmescope filter reload --enforce --rollback-after 60\n"
 		    "  nvmescope filter confirm\n",
 	.verbs = verbs,
+	.has_json_errors = true,
 };

@@ -187,6 +187,7 @@ const struct option_row filter_log_rows[] = {
 };
 
 const struct option_row filter_confirm_rows[] = {
+	DRY_RUN_ROW,
 	COMMON_ROWS,
 	{ 0 },
 };

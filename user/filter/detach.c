@@ -70,6 +70,7 @@ static int detach_and_save(const struct change_request *request, const struct ru
 	if (!request->is_dry_run && !outcome->is_attached &&
 	    (save_result || !saved_has_interfaces(saved)))
 		pins_destroy(&running->pins);
+	outcome->saved_state = !save_result && saved_differs(state_dir, saved, &saved->policy);
 	if (!save_result && !request->is_dry_run)
 		save_result = saved_write(state_dir, saved, &saved->policy, &save_error);
 	if (save_result)

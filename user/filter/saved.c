@@ -157,12 +157,21 @@ static char *to_text(const struct saved *saved, const struct policy *policy)
 	return g_string_free(text, false);
 }
 
+bool saved_differs(const char *dir, const struct saved *saved, const struct policy *policy)
+{
+	g_autofree char *text = saved_has_interfaces(saved) ? to_text(saved, policy) : NULL;
+	g_autofree char *old = NULL;
+	struct error ignored;
+
+	file_read_text(path_in(dir).text, &old, &ignored);
+	return g_strcmp0(old, text) != 0;
+}
+
 int saved_write(const char *dir, const struct saved *saved, const struct policy *policy,
 		struct error *error)
 {
 	struct saved_path path = path_in(dir);
 	g_autofree char *text = NULL;
-	g_autofree char *old = NULL;
 
 	if (!saved_has_interfaces(saved)) {
 		if (unlink(path.text) && errno != ENOENT)
@@ -170,8 +179,8 @@ int saved_write(const char *dir, const struct saved *saved, const struct policy 
 					 path.text, strerror(errno));
 		return 0;
 	}
-	text = to_text(saved, policy);
-	if (!file_read_text(path.text, &old, error) && strcmp(old, text) == 0)
+	if (!saved_differs(dir, saved, policy))
 		return 0;
+	text = to_text(saved, policy);
 	return file_replace(dir, SAVED_NAME, text, error);
 }

@@ -24,6 +24,8 @@ bool saved_has(const struct saved *saved, const char *interface);
 /* Returns whether the interface was there. */
 bool saved_remove_interface(struct saved *saved, const char *interface);
 
+/* Whether saved_write() would change the file. */
+bool saved_differs(const char *dir, const struct saved *saved, const struct policy *policy);
 /* Writes `policy` instead of `saved->policy`. Removes the file if no interface is left. */
 int saved_write(const char *dir, const struct saved *saved, const struct policy *policy,
 		struct error *error);

@@ -81,7 +81,8 @@ static int make_change(const void *argument, void *reply)
 
 	(void)reply;
 	if (!change->value)
-		return (change->is_dir ? rmdir : unlink)(change->path) ? -errno : 0;
+		return (change->is_dir ? rmdir : unlink)(change->path) && errno != ENOENT ? -errno
+											  : 0;
 	line = path_of("%s\n", change->value);
 	fd = open(change->path, O_WRONLY | O_CLOEXEC);
 	if (fd < 0)
@@ -91,10 +92,12 @@ static int make_change(const void *argument, void *reply)
 	return result;
 }
 
-/* nvmet waits for the I/O of whatever is disabled or removed. */
+/* nvmet, md and the initiator wait for the I/O of whatever is stopped or removed. */
 static bool waits_for_io(const struct change *change)
 {
 	return attribute_freezes_queue(change->path) ||
+	       g_str_has_suffix(change->path, "/md/sync_action") ||
+	       g_str_has_suffix(change->path, "/delete_controller") ||
 	       (attribute_is_in_configfs(change->path) &&
 		(!change->value || g_str_has_suffix(change->path, "/enable")));
 }

@@ -5,7 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/clock.h"
 #include "util/signals.h"
+#include "util/units.h"
+
+#define LOCK_POLL_US 50000
+#define LOCK_NOTICE_NS (2 * NS_PER_S)
 
 static const struct plan_heading no_heading;
 
@@ -20,7 +25,8 @@ static void print_text(FILE *stream, const struct plan *plan, enum plan_showing 
 			heading->token->text);
 }
 
-static void print_json(FILE *stream, const struct plan *plan, const struct plan_heading *heading)
+static void print_json(FILE *stream, const struct plan *plan, enum plan_showing showing,
+		       const struct plan_heading *heading, const struct error *failure)
 {
 	struct json document = json_begin();
 
@@ -28,12 +34,14 @@ static void print_json(FILE *stream, const struct plan *plan, const struct plan_
 		json_add_string(document, "token", heading->token->text);
 	if (heading->add_json)
 		heading->add_json(document, heading->subject);
-	plan_add_json(document, plan);
+	plan_add_json(document, plan, showing);
+	if (failure)
+		command_add_error(document, failure);
 	json_finish(document, stream);
 }
 
-int verb_show(struct invocation *invocation, const struct plan *plan, enum plan_showing showing,
-	      const struct plan_heading *heading)
+static int show(struct invocation *invocation, const struct plan *plan, enum plan_showing showing,
+		const struct plan_heading *heading, const struct error *failure)
 {
 	int result = showing == SHOW_PLANNED ? plan_finish(plan, &invocation->error) : 0;
 	size_t columns;
@@ -46,17 +54,59 @@ int verb_show(struct invocation *invocation, const struct plan *plan, enum plan_
 	if (!heading)
 		heading = &no_heading;
 	if (invocation->as_json)
-		print_json(invocation->output.stream, plan, heading);
+		print_json(invocation->output.stream, plan, showing, heading, failure);
 	else
 		print_text(invocation->output.stream, plan, showing, heading, columns);
 	return command_flush(invocation);
+}
+
+int verb_show(struct invocation *invocation, const struct plan *plan, enum plan_showing showing,
+	      const struct plan_heading *heading)
+{
+	return show(invocation, plan, showing, heading, NULL);
+}
+
+int verb_show_failed(struct invocation *invocation, const struct plan *plan,
+		     enum plan_showing showing, const struct plan_heading *heading, int result)
+{
+	const struct error error = invocation->error;
+
+	show(invocation, plan, showing, heading, &error);
+	invocation->error = error;
+	return result;
+}
+
+int verb_lock(struct invocation *invocation, const char *name)
+{
+	const uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+	struct error *error = &invocation->error;
+
+	for (bool has_said = false;; usleep(LOCK_POLL_US)) {
+		const int lock = state_lock(invocation->state_dir.text, name, error);
+		const uint64_t waited_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
+
+		if (lock != -EBUSY)
+			return lock;
+		if (waited_ns >= invocation->lock_timeout_ns || signals_stop_requested())
+			return error_set(error, lock, error->id,
+					 "%s; --lock-timeout sets how long to wait for it",
+					 error->text);
+		if (!has_said && waited_ns >= LOCK_NOTICE_NS) {
+			say(path_of("waiting up to %s: %s",
+				    format_wait((double)invocation->lock_timeout_ns / NS_PER_S)
+					    .text,
+				    error->text)
+				    .text);
+			has_said = true;
+		}
+	}
 }
 
 int verb_confirm(struct invocation *invocation, const struct plan *plan,
 		 const struct plan_heading *heading)
 {
 	int result = plan_finish(plan, &invocation->error);
-	char typed[64] = "";
+	char *typed = invocation->typed_token;
 
 	if (result)
 		return result;
@@ -68,10 +118,33 @@ int verb_confirm(struct invocation *invocation, const struct plan *plan,
 			"cannot ask for the token without a terminal: review the plan with --dry-run, then pass its token with --token");
 	print_text(stderr, plan, SHOW_PLANNED, heading, 80);
 	fputs("Type the token to go ahead: ", stderr);
-	if (!fgets(typed, sizeof(typed), stdin))
+	if (!fgets(typed, sizeof(invocation->typed_token), stdin))
 		typed[0] = '\0';
 	typed[strcspn(typed, " \r\n")] = '\0';
+	invocation->token = typed;
 	return token_check(heading->token, typed, &invocation->error);
+}
+
+int verb_run_with_token(struct invocation *invocation, const char *lock_name,
+			int (*plan_and_act)(struct invocation *invocation, const void *options),
+			const void *options)
+{
+	int lock, result;
+
+	if (invocation->is_dry_run || !invocation->token) {
+		result = plan_and_act(invocation, options);
+		if (result || invocation->is_dry_run)
+			return result;
+	}
+	if (geteuid())
+		return error_set(&invocation->error, -EPERM, "needs-root",
+				 "only root can write to drives");
+	lock = verb_lock(invocation, lock_name);
+	if (lock < 0)
+		return lock;
+	result = plan_and_act(invocation, options);
+	state_unlock(lock);
+	return result;
 }
 
 static void announce(const struct step *step)
@@ -101,15 +174,17 @@ int verb_apply(struct invocation *invocation, struct plan *plan, struct journal 
 int verb_show_applied(struct invocation *invocation, const struct plan *plan,
 		      const struct plan_heading *heading, int result)
 {
-	const struct error error = invocation->error;
-	int shown;
-
-	if (result &&
-	    plan_count(plan, OUTCOME_PLANNED) + plan_count(plan, OUTCOME_UNCHANGED) == plan->count)
-		return result;
-	shown = verb_show(invocation, plan, SHOW_APPLIED, heading);
 	if (!result)
-		return shown;
-	invocation->error = error;
-	return result;
+		return verb_show(invocation, plan, SHOW_APPLIED, heading);
+	if (plan_count(plan, OUTCOME_PLANNED) + plan_count(plan, OUTCOME_UNCHANGED) == plan->count)
+		return result;
+	return verb_show_failed(invocation, plan, SHOW_APPLIED, heading, result);
+}
+
+int verb_finish(struct invocation *invocation, struct plan *plan,
+		const struct plan_heading *heading)
+{
+	if (invocation->is_dry_run)
+		return verb_show(invocation, plan, SHOW_PLANNED, heading);
+	return verb_show_applied(invocation, plan, heading, verb_apply(invocation, plan, NULL));
 }

@@ -110,7 +110,7 @@ static int undo_step(struct step *step, struct error *error)
 	enum step_outcome outcome = OUTCOME_UNDONE;
 	int result = 0;
 
-	if (step->kind == STEP_RUN && !step->undo_command.count)
+	if (step->write || (step->kind == STEP_RUN && !step->undo_command.count))
 		return 0;
 	if (step->kind == STEP_RUN)
 		result = run(&step->undo_command, 0, error);
@@ -130,7 +130,8 @@ static bool would_block(const struct plan *plan, const struct step *step)
 
 static void note_if_blocked(struct plan *plan, const struct step *step, int result)
 {
-	plan->is_target_blocked |= result == -EINPROGRESS && attribute_is_in_configfs(step->path);
+	plan->is_target_blocked |=
+		result == -EINPROGRESS && step->path && attribute_is_in_configfs(step->path);
 }
 
 static int undo_steps(struct plan *plan, struct error *error)
@@ -166,6 +167,26 @@ int journal_revert(struct journal *journal, struct error *error)
 	int saved = journal_save(journal, result ? &why : error);
 
 	return result ? result : saved;
+}
+
+void journal_predict_revert(struct journal *journal)
+{
+	for (size_t i = 0; i < journal->entries.count; i++) {
+		struct step *step = &journal->entries.steps[i];
+		g_autofree char *state = NULL;
+		struct error ignored;
+		const bool is_unknown = step_read(step, &state, &ignored);
+
+		if (step->outcome == OUTCOME_MANAGED)
+			step->outcome = OUTCOME_UNCHANGED;
+		else if (!is_same_device(step) || (step->kind == STEP_SET && !state && !is_unknown))
+			step->outcome = OUTCOME_GONE;
+		else if (is_unknown || holds_our_value(step, state) ||
+			 step_states_match(step, state, step->old))
+			step->outcome = OUTCOME_PLANNED;
+		else
+			step->outcome = OUTCOME_LEFT;
+	}
 }
 
 /*
@@ -312,14 +333,23 @@ static int apply_command(const struct plan *plan, struct step *step,
 	result = check_suspension(step, error);
 	if (result)
 		return result;
-	if (executor->announce)
+	result = step->before ? step->before(step, error) : 0;
+	if (result == STEP_NOT_NEEDED) {
+		step->outcome = OUTCOME_UNCHANGED;
+		return 0;
+	}
+	if (result)
+		return result;
+	if (executor->announce && !step->write)
 		executor->announce(step);
-	step->has_written = true;
-	result = run(&step->command, step->suspends_array ? SUSPEND_LIMIT_S : 0, error);
+	result = step->write
+			 ? step->write(step, error)
+			 : run(&step->command, step->suspends_array ? SUSPEND_LIMIT_S : 0, error);
+	step->has_written = !step->write || !result || result == -EINPROGRESS;
 	if (result)
 		return result;
 	step->outcome = OUTCOME_DONE;
-	return 0;
+	return step->after ? step->after(step, error) : 0;
 }
 
 int plan_check_ready(const struct plan *plan, struct error *error)
@@ -371,17 +401,18 @@ static int undo_failed_step(struct step *step, struct error *error)
 {
 	int result;
 
-	if (!step->has_written || step->kind == STEP_RUN)
+	if (!step->has_written || step->kind == STEP_RUN || step->write)
 		return 0;
 	step->outcome = OUTCOME_BEGUN;
 	result = undo_step(step, error);
+	step->is_undone = !result && step->outcome == OUTCOME_UNDONE;
 	step->outcome = OUTCOME_FAILED;
 	return result;
 }
 
 static const char *describe_failed_step(const struct step *step)
 {
-	if (!step->has_written)
+	if (!step->has_written || step->write)
 		return "";
 	return step->kind == STEP_RUN ? "; the command may have done part of its work"
 				      : "; that write was undone";
@@ -414,8 +445,9 @@ static int apply_step(struct plan *plan, struct step *step, const struct executo
 
 	if (executor->should_stop && executor->should_stop())
 		return error_set(error, -EINTR, "interrupted", "interrupted");
-	result = step->kind == STEP_RUN ? apply_command(plan, step, executor, error)
-					: apply_state(plan, step, executor->journal, error);
+	result = step->kind == STEP_RUN || step->write
+			 ? apply_command(plan, step, executor, error)
+			 : apply_state(plan, step, executor->journal, error);
 	note_if_blocked(plan, step, result);
 	if (result) {
 		step->outcome = OUTCOME_FAILED;

@@ -27,3 +27,5 @@ int plan_apply(struct plan *plan, const struct executor *executor, struct error 
 
 /* Undoes the entries in reverse order. A value that someone else has changed since is kept. */
 int journal_revert(struct journal *journal, struct error *error);
+/* Only marks the entries: as planned if journal_revert() would undo them. Do not save them then. */
+void journal_predict_revert(struct journal *journal);

@@ -84,6 +84,7 @@ struct step *plan_append(struct plan *plan, const struct step *step)
 				 &copy.path,
 				 &copy.old,
 				 &copy.value,
+				 &copy.line,
 				 &copy.identity_check_path,
 				 &copy.identity_check };
 
@@ -235,6 +236,32 @@ size_t plan_count(const struct plan *plan, enum step_outcome outcome)
 	return count;
 }
 
+bool plan_has_changed(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->count; i++) {
+		const struct step *step = &plan->steps[i];
+
+		if (step->outcome == OUTCOME_DONE || step->outcome == OUTCOME_LEFT ||
+		    (step->has_written && step->outcome != OUTCOME_UNDONE && !step->is_undone) ||
+		    (step->has_written && step->effect == EFFECT_DESTROYS_DATA))
+			return true;
+	}
+	return false;
+}
+
+void plan_move_to_end(struct plan *plan, const char *id)
+{
+	for (size_t i = 0; i < plan->count; i++) {
+		const struct step step = plan->steps[i];
+
+		if (strcmp(step.id, id) != 0)
+			continue;
+		memmove(plan->steps + i, plan->steps + i + 1, (plan->count - i - 1) * sizeof(step));
+		plan->steps[plan->count - 1] = step;
+		return;
+	}
+}
+
 int plan_finish(const struct plan *plan, struct error *error)
 {
 	if (plan->result)
@@ -244,11 +271,8 @@ int plan_finish(const struct plan *plan, struct error *error)
 
 void plan_free(struct plan *plan)
 {
-	for (size_t i = 0; i < plan->count; i++) {
-		strings_free(&plan->steps[i].collateral);
-		strings_free(&plan->steps[i].command);
-		strings_free(&plan->steps[i].undo_command);
-	}
+	for (size_t i = 0; i < plan->count; i++)
+		step_free(&plan->steps[i]);
 	g_free(plan->steps);
 	g_free(plan->preconditions);
 	findings_free(&plan->notes);

@@ -82,6 +82,10 @@ const struct step *plan_first_use(const struct plan *plan, const struct candidat
 const char *word_find_node(const char *word, const struct candidate *drive);
 
 size_t plan_count(const struct plan *plan, enum step_outcome outcome);
+/* After the plan was applied: whether the node differs from before, or may. */
+bool plan_has_changed(const struct plan *plan);
+/* Moves the first step with that id. */
+void plan_move_to_end(struct plan *plan, const char *id);
 /* Returns `plan->result`, and copies the plan's error if there is one. */
 int plan_finish(const struct plan *plan, struct error *error);
 void plan_free(struct plan *plan);

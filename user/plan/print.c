@@ -48,6 +48,8 @@ static void describe(GString *text, const struct step *step, bool is_backwards)
 		append_command(text, &step->command);
 	else if (step->kind == STEP_SET)
 		describe_attribute(text, step, from, to);
+	else if (step->line)
+		g_string_append_printf(text, "remove from %s: %s", step->path, step->line);
 	else if (!to)
 		g_string_append_printf(text, "remove %s", step->path);
 	else if (step->kind == STEP_DIR || step->kind == STEP_LINK)
@@ -159,10 +161,19 @@ static void add_step(struct json object, const struct step *step)
 		json_add_string(object, "error", step->failure);
 }
 
-void plan_add_json(struct json document, const struct plan *plan)
+static bool changes_node(const struct plan *plan, enum plan_showing showing)
 {
-	struct json list = json_add_array(document, "steps");
+	if (showing == SHOW_APPLIED)
+		return plan_has_changed(plan);
+	return plan_count(plan, OUTCOME_PLANNED) || plan_count(plan, OUTCOME_UNDONE);
+}
 
+void plan_add_json(struct json document, const struct plan *plan, enum plan_showing showing)
+{
+	struct json list;
+
+	json_add_bool(document, "changed", changes_node(plan, showing));
+	list = json_add_array(document, "steps");
 	for (size_t i = 0; i < plan->count; i++)
 		add_step(json_add_object(list, NULL), &plan->steps[i]);
 	findings_add_json(document, &plan->notes);

@@ -16,8 +16,8 @@ enum plan_showing {
 
 /* Prints the steps that change anything, a line that counts them, and the notes. */
 void plan_print(FILE *stream, const struct plan *plan, enum plan_showing showing, size_t columns);
-/* Adds "steps" and "findings". */
-void plan_add_json(struct json document, const struct plan *plan);
+/* Adds "changed", "steps" and "findings". */
+void plan_add_json(struct json document, const struct plan *plan, enum plan_showing showing);
 
 /* Enough for any path, quoted as a shell word. */
 #define QUOTED_SIZE (4 * PATH_MAX + 8)

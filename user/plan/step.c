@@ -11,6 +11,13 @@
 #include "sys/sysfs.h"
 #include "util/file.h"
 
+void step_free(struct step *step)
+{
+	strings_free(&step->collateral);
+	strings_free(&step->command);
+	strings_free(&step->undo_command);
+}
+
 const char *step_kind_name(enum step_kind kind)
 {
 	static const char *const names[STEP_KINDS] = { "set",	 "file", "line",
@@ -62,6 +69,11 @@ static char *find_line(char *text, const char *line)
 	return NULL;
 }
 
+static const char *line_of(const struct step *step)
+{
+	return step->line ? step->line : step->value;
+}
+
 static int read_file(const struct step *step, char **state, struct error *error)
 {
 	g_autofree char *text = NULL;
@@ -71,8 +83,8 @@ static int read_file(const struct step *step, char **state, struct error *error)
 		return result == -ENOENT ? 0 : result;
 	if (step->kind == STEP_FILE)
 		*state = g_steal_pointer(&text);
-	else if (find_line(text, step->value))
-		*state = g_strdup(step->value);
+	else if (find_line(text, line_of(step)))
+		*state = g_strdup(line_of(step));
 	return 0;
 }
 
@@ -116,15 +128,15 @@ static int write_line(const struct step *step, bool is_wanted, struct error *err
 	g_autofree char *old = NULL;
 	int result = file_read_text(step->path, &old, error);
 	g_autoptr(GString) text = g_string_new(old);
-	const char *line = find_line(text->str, step->value);
-	size_t length = strlen(step->value);
+	const char *line = find_line(text->str, line_of(step));
+	size_t length = strlen(line_of(step));
 
 	if (result && result != -ENOENT)
 		return result;
 	if (is_wanted) {
 		if (text->len && !g_str_has_suffix(text->str, "\n"))
 			g_string_append_c(text, '\n');
-		g_string_append_printf(text, "%s\n", step->value);
+		g_string_append_printf(text, "%s\n", line_of(step));
 	} else if (line) {
 		g_string_erase(text, line - text->str, (gssize)length + (line[length] == '\n'));
 	}
@@ -146,6 +158,11 @@ int step_write(const struct step *step, const char *state, struct error *error)
 		return error_set(error, -errno, "cannot-write", "cannot make %s: %s", step->path,
 				 strerror(errno));
 	return 0;
+}
+
+int step_trigger(const struct step *step, struct error *error)
+{
+	return step_write(step, step->value, error);
 }
 
 bool step_states_match(const struct step *step, const char *a, const char *b)

@@ -40,6 +40,11 @@ enum step_outcome {
 	STEP_OUTCOMES,
 };
 
+struct step;
+typedef int step_hook(const struct step *step, struct error *error);
+/* From a `before` hook: the step turns out not to be needed. */
+#define STEP_NOT_NEEDED 1
+
 /* The step's plan owns its strings. */
 struct step {
 	enum step_kind kind;
@@ -50,7 +55,8 @@ struct step {
 	const char *failure; /* NULL unless it failed */
 
 	const char *path, *old, *value;
-	mode_t mode; /* of a new file or directory */
+	const char *line; /* for a STEP_LINE that removes it, and so has no value */
+	mode_t mode;	  /* of a new file or directory */
 
 	/*
 	 * An attribute, and its value, that tell this disk from a later disk with the same name.
@@ -64,13 +70,25 @@ struct step {
 
 	struct strings command, undo_command;
 
+	/*
+	 * For a command, and for a change with no state to read back, which `write` makes and
+	 * nothing undoes. `before` is the last check, and `after` records a success. Each may be
+	 * NULL.
+	 */
+	step_hook *before, *write, *after;
+	void *context; /* borrowed, for the hooks */
+
 	bool suspends_array; /* the command pauses its subject until I/O in flight has ended */
 	bool is_extra;	     /* the other steps are not undone if this one fails */
 	bool needs_no_undo;  /* it is removed along with a directory that an earlier step makes */
 	bool may_be_missing; /* not every kernel has this attribute */
 	bool is_unshown;     /* the value is a secret, or too long to be of interest */
 	bool has_written;    /* set by the executor if anything may have changed, even on failure */
+	bool is_undone;	     /* it failed, and its write was undone */
 };
+
+/* Frees its lists. */
+void step_free(struct step *step);
 
 const char *step_kind_name(enum step_kind kind);
 const char *step_effect_name(enum step_effect effect);
@@ -79,6 +97,8 @@ const char *step_outcome_name(enum step_outcome outcome);
 /* These three are for every kind but STEP_RUN. Free `*state`. See attribute.h for -EINPROGRESS. */
 int step_read(const struct step *step, char **state, struct error *error);
 int step_write(const struct step *step, const char *state, struct error *error);
+/* A `write` hook for an attribute that triggers an action. */
+step_hook step_trigger;
 bool step_states_match(const struct step *step, const char *a, const char *b);
 
 /*

@@ -44,7 +44,7 @@ static const char *why_unfit(const struct drive *drive)
  * A saved export is not live while the boot waits for an address, and the data that a host has
  * written to it may have no signature.
  */
-static int find_saved_export(const struct candidate *candidate, struct error *why)
+int write_check_saved_export(const struct candidate *candidate, struct error *why)
 {
 	struct target saved;
 	int result = target_read_saved(
@@ -76,7 +76,7 @@ static int find_refusal_reason(struct candidate *candidate, struct error *why)
 	}
 	if (result)
 		return result;
-	result = find_saved_export(candidate, why);
+	result = write_check_saved_export(candidate, why);
 	if (result)
 		return result;
 	result = usage_at_boot(&candidate->drive, why);
@@ -139,8 +139,9 @@ int write_check_again(const struct candidate *candidate, struct error *error)
 	return 0;
 }
 
-static void start_reader(struct reader *reader, const struct drive *drive, uint64_t bytes)
+static void start_reader(struct reader *reader, const struct candidate *candidate, uint64_t bytes)
 {
+	const struct drive *drive = &candidate->drive;
 	pid_t parent = getpid(), pid;
 
 	reader->result = error_set(&reader->why, -ECHILD, "not-read-to-end",
@@ -153,8 +154,8 @@ static void start_reader(struct reader *reader, const struct drive *drive, uint6
 	closefrom(0);
 	setpriority(PRIO_PROCESS, 0, PRIO_MAX);
 	if (!prctl(PR_SET_PDEATHSIG, SIGKILL) && getppid() == parent)
-		reader->result =
-			contents_check_blank(drive, MIN(bytes, drive->size_bytes), &reader->why);
+		reader->result = contents_check_blank(drive, candidate->own_bytes,
+						      MIN(bytes, drive->size_bytes), &reader->why);
 	_exit(0);
 }
 
@@ -187,7 +188,7 @@ int write_check_in_full(const struct candidate *candidates, size_t count, uint64
 				 "cannot map memory to read the drives: %s", strerror(errno));
 	for (size_t i = 0; i < count; i++)
 		if (!candidates[i].may_hold_data)
-			start_reader(&readers[i], &candidates[i].drive, bytes);
+			start_reader(&readers[i], &candidates[i], bytes);
 	failed = await_readers(readers, count);
 	if (failed < count)
 		result = refuse(&candidates[failed].drive, readers[failed].result,

@@ -13,6 +13,7 @@ struct candidate {
 	const char *state_dir; /* holds the saved exports; NULL for the default */
 	bool may_hold_data;    /* the user has named it in --wipe */
 	bool is_only_planned;  /* nothing will be written, so hidden processes are tolerated */
+	uint64_t own_bytes;    /* at its start, an interrupted run's own superblock */
 	char domain[64];       /* its failure domain; empty if unknown */
 
 	/* Set by write_check_drive(). */
@@ -25,6 +26,8 @@ struct candidate {
  * `may_hold_data` (-ENOTEMPTY), or could not be checked. It writes nothing.
  */
 int write_check_drive(struct candidate *candidate, struct error *error);
+/* One of those checks alone, with a text as usage_of_drive() gives. */
+int write_check_saved_export(const struct candidate *candidate, struct error *why);
 /* The last of those checks alone: -ENOTEMPTY if data was found and `may_hold_data` is not set. */
 int write_check_contents(const struct candidate *candidate, struct error *error);
 /*

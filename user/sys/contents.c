@@ -34,6 +34,11 @@ struct samples {
 	uint8_t *bytes;
 	size_t size;
 	bool has_data;
+
+	/* For contents_check_only_erased(). */
+	const uint8_t *ends;
+	uint64_t drive_bytes, own_bytes;
+	bool was_written;
 };
 
 static void copy_value(blkid_probe probe, const char *name, char *to, size_t size)
@@ -124,6 +129,22 @@ static ssize_t read_at(int fd, uint8_t *to, uint64_t offset, size_t size)
 	return count ? count : -EIO;
 }
 
+/* Puts the saved ends in place of what was read from them. */
+static void restore_ends(struct samples *samples, uint8_t *sample, uint64_t offset, size_t size)
+{
+	const uint64_t tail = samples->drive_bytes - END_BYTES;
+
+	for (uint64_t at = offset; at < offset + size; at++, sample++) {
+		uint8_t saved;
+
+		if (at >= END_BYTES && at < tail)
+			continue;
+		saved = samples->ends[at < END_BYTES ? at : END_BYTES + at - tail];
+		samples->was_written |= *sample && *sample != saved && at >= samples->own_bytes;
+		*sample = saved;
+	}
+}
+
 /* Returns 1 if the sample has data, 0 if it is blank, or a negative errno. */
 static int add_sample(struct samples *samples, uint64_t offset, size_t size)
 {
@@ -133,6 +154,8 @@ static int add_sample(struct samples *samples, uint64_t offset, size_t size)
 
 	if (count < 0)
 		return (int)count;
+	if (samples->ends)
+		restore_ends(samples, to, offset, (size_t)count);
 	has_data = !is_blank(to, (size_t)count);
 	samples->size += (size_t)count;
 	samples->has_data |= has_data;
@@ -190,24 +213,26 @@ static uint8_t *new_buffer(size_t size)
 	return buffer;
 }
 
-static int read_samples(const struct drive *drive, struct contents *contents)
+static int read_samples(const struct drive *drive, struct samples *samples,
+			struct contents *contents)
 {
 	const size_t most = (size_t)2 * END_BYTES + ARRAY_SIZE(usual_starts) * START_BYTES +
 			    (size_t)SAMPLE_COUNT * SAMPLE_BYTES;
 	g_autofree uint8_t *bytes = new_buffer(most);
 	auto_close int fd = open(drive->node, O_RDONLY | O_DIRECT | O_CLOEXEC);
-	struct samples samples = { .fd = fd, .bytes = bytes };
 	int result;
 
 	if (fd < 0)
 		return -errno;
-	result = add_samples(drive, &samples, contents);
-	if (samples.has_data && !contents->summary[0])
+	samples->fd = fd;
+	samples->bytes = bytes;
+	result = add_samples(drive, samples, contents);
+	if (samples->has_data && !contents->summary[0])
 		WRITE(contents->summary, "data of an unknown kind");
 	if (result)
 		return result;
 	if (contents->summary[0])
-		set_digest(&samples, contents);
+		set_digest(samples, contents);
 	return 0;
 }
 
@@ -228,14 +253,32 @@ int contents_read(const struct drive *drive, struct contents *contents, struct e
 	result = read_partitions(drive, contents);
 	if (result)
 		return refuse_unreadable(drive, result, error);
-	result = read_samples(drive, contents);
+	result = read_samples(drive, &(struct samples){ 0 }, contents);
 	return result ? refuse_unreadable(drive, result, error) : 0;
 }
 
-static int find_data(const struct drive *drive, int fd, uint8_t *buffer, uint64_t bytes,
-		     struct error *error)
+int contents_check_only_erased(const struct drive *drive, const char *digest, const uint8_t *ends,
+			       uint64_t own_bytes, struct error *error)
 {
-	for (uint64_t offset = 0; offset < bytes;) {
+	struct samples samples = { .ends = ends,
+				   .drive_bytes = drive->size_bytes,
+				   .own_bytes = own_bytes };
+	struct contents contents = { .summary = "data" };
+	int result = read_samples(drive, &samples, &contents);
+
+	if (result)
+		return refuse_unreadable(drive, result, error);
+	if (samples.was_written || strcmp(contents.digest, digest) != 0)
+		return error_set(error, -ENOTEMPTY, "drive-holds-data",
+				 "%s has been written to since its signatures were erased",
+				 drive->name);
+	return 0;
+}
+
+static int find_data(const struct drive *drive, int fd, uint8_t *buffer, uint64_t from,
+		     uint64_t bytes, struct error *error)
+{
+	for (uint64_t offset = from; offset < bytes;) {
 		ssize_t count = read_at(fd, buffer, offset,
 					bytes - offset < READ_BYTES ? bytes - offset : READ_BYTES);
 
@@ -255,12 +298,13 @@ static int find_data(const struct drive *drive, int fd, uint8_t *buffer, uint64_
 	return 0;
 }
 
-int contents_check_blank(const struct drive *drive, uint64_t bytes, struct error *error)
+int contents_check_blank(const struct drive *drive, uint64_t from, uint64_t bytes,
+			 struct error *error)
 {
 	g_autofree uint8_t *buffer = new_buffer(READ_BYTES);
 	auto_close int fd = open(drive->node, O_RDONLY | O_DIRECT | O_CLOEXEC);
 
 	if (fd < 0)
 		return refuse_unreadable(drive, -errno, error);
-	return find_data(drive, fd, buffer, bytes, error);
+	return find_data(drive, fd, buffer, from, bytes, error);
 }

@@ -27,5 +27,14 @@ struct contents {
  */
 int contents_read(const struct drive *drive, struct contents *contents, struct error *error);
 
-/* Reads all of the drive's first `bytes`, with no time limit. -ENOTEMPTY unless they are blank. */
-int contents_check_blank(const struct drive *drive, uint64_t bytes, struct error *error);
+/*
+ * Whether the samples are those that gave `digest`, except for bytes at the ends that were erased
+ * since. `ends` holds the first and then the last END_BYTES as they were. The first `own_bytes`, at
+ * most END_BYTES, may hold anything. -ENOTEMPTY if something else has been written.
+ */
+int contents_check_only_erased(const struct drive *drive, const char *digest, const uint8_t *ends,
+			       uint64_t own_bytes, struct error *error);
+
+/* Reads from byte `from` up to `bytes`, with no time limit. -ENOTEMPTY unless they are blank. */
+int contents_check_blank(const struct drive *drive, uint64_t from, uint64_t bytes,
+			 struct error *error);

@@ -13,7 +13,6 @@
 #include "sys/sysfs.h"
 #include "sys/usage_scan.h"
 #include "util/file.h"
-#include "util/memory.h"
 
 #define CANNOT_TELL "cannot tell whether it is in use: "
 
@@ -24,7 +23,7 @@ struct usage_query {
 };
 
 /* Only sources in /dev are examined, because any other may be on a file system that hangs. */
-static bool read_node(const char *source, struct file_id *id)
+bool usage_read_node(const char *source, struct file_id *id)
 {
 	return source && g_str_has_prefix(source, "/dev/") && !file_id_read(AT_FDCWD, source, id) &&
 	       S_ISBLK(id->type);
@@ -36,7 +35,7 @@ static void check_mount(struct usage_scan *scan, struct libmnt_fs *entry)
 	struct file_id id = { S_IFBLK, mnt_fs_get_devno(entry), 0 };
 
 	if (aliases_have(&scan->aliases, id) ||
-	    (read_node(mnt_fs_get_srcpath(entry), &id) && aliases_have(&scan->aliases, id)))
+	    (usage_read_node(mnt_fs_get_srcpath(entry), &id) && aliases_have(&scan->aliases, id)))
 		usage_scan_report(scan, -EBUSY, "device-mounted", "it is mounted at %s",
 				  mnt_fs_get_target(entry));
 }
@@ -203,6 +202,7 @@ static void find_user(struct usage_scan *scan, const struct usage_query *query)
 		find_export(scan);
 	if (uses & USED_BY_LOOP)
 		check_matches(scan, "/sys/block/loop*/loop", check_loop);
+	scan->counts_readers = uses & USED_BY_READER;
 	if (uses & USED_BY_WRITER)
 		usage_find_writer(scan);
 	for (size_t i = 0; uses & USED_EXCLUSIVELY && i < disks->count; i++)
@@ -235,62 +235,4 @@ int usage_of_drive(const struct drive *drive, unsigned int uses, struct error *e
 int usage_of_file(const char *path, unsigned int uses, struct error *error)
 {
 	return uses ? usage_scan_run(search, &(struct usage_query){ NULL, path, uses }, error) : 0;
-}
-
-static bool entry_names_drive(const struct drive *drive, const struct strings *names,
-			      struct libmnt_cache *tags, struct libmnt_fs *entry)
-{
-	const char *tag, *value;
-	struct file_id id;
-
-	if (mnt_fs_get_tag(entry, &tag, &value))
-		return read_node(mnt_fs_get_srcpath(entry), &id) && drive_covers(drive, id.device);
-	for (size_t i = 0; i < names->count; i++) {
-		const struct path node = path_of("/dev/%s", names->items[i]);
-
-		mnt_cache_read_tags(tags, node.text);
-		if (mnt_cache_device_has_tag(tags, node.text, tag, value))
-			return true;
-	}
-	return false;
-}
-
-static int find_in_fstab(const struct drive *drive, const struct strings *names,
-			 struct libmnt_table *table, struct error *error)
-{
-	struct libmnt_iter *each = mnt_new_iter(MNT_ITER_FORWARD);
-	struct libmnt_cache *tags = mnt_new_cache();
-	struct libmnt_fs *entry;
-	int result = 0;
-
-	memory_require(each && tags);
-	while (!result && !mnt_table_next_fs(table, each, &entry))
-		if (mnt_fs_get_option(entry, "noauto", NULL, NULL) &&
-		    entry_names_drive(drive, names, tags, entry))
-			result = error_set(error, -EBUSY, "device-in-fstab",
-					   "/etc/fstab would mount it at %s",
-					   mnt_fs_get_target(entry));
-	mnt_unref_cache(tags);
-	mnt_free_iter(each);
-	return result;
-}
-
-int usage_at_boot(const struct drive *drive, struct error *error)
-{
-	struct libmnt_table *table;
-	struct strings names;
-	int result = drive_list_partitions(drive, &names);
-
-	if (result)
-		return error_set(error, -EIO, "use-unknown",
-				 CANNOT_TELL "cannot list its partitions: %s", strerror(-result));
-	strings_add(&names, drive->name);
-	table = mnt_new_table_from_file("/etc/fstab");
-	if (table)
-		result = find_in_fstab(drive, &names, table, error);
-	else if (!access("/etc/fstab", F_OK))
-		result = error_set(error, -EIO, "use-unknown", "cannot read /etc/fstab");
-	mnt_unref_table(table);
-	strings_free(&names);
-	return result;
 }

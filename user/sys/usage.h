@@ -15,6 +15,7 @@ enum usage {
 	USED_BY_WRITER = 1 << 5,
 	USED_EXCLUSIVELY = 1 << 6, /* any exclusive opener, even in another mount namespace */
 	USED_ANYHOW = (1 << 7) - 1,
+	USED_BY_READER = 1 << 7, /* with USED_BY_WRITER, for a device that is about to go away */
 };
 
 /* No user was found, but there are processes that could not be examined. */
@@ -28,4 +29,6 @@ enum usage {
 int usage_of_drive(const struct drive *drive, unsigned int uses, struct error *error);
 /* The same for a line in /etc/fstab that would mount it at the next boot. It reads the drive. */
 int usage_at_boot(const struct drive *drive, struct error *error);
+/* Adds the whole lines of /etc/fstab that name the drive or a partition, with or without noauto. */
+int usage_fstab_lines(const struct drive *drive, struct strings *lines, struct error *error);
 int usage_of_file(const char *path, unsigned int uses, struct error *error);

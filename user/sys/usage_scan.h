@@ -9,7 +9,7 @@ struct usage_scan {
 	struct aliases aliases; /* only the child uses them */
 	_Atomic uint64_t steps;
 	char looking_at[256];
-	bool is_done;
+	bool counts_readers, is_done;
 	int result;
 	struct error why;
 };
@@ -24,5 +24,7 @@ void usage_scan_report(struct usage_scan *scan, int result, const char *id, cons
 int usage_scan_run(void (*search)(struct usage_scan *scan, const void *context),
 		   const void *context, struct error *error);
 
+/* Reads the block device that a table of mounts names as its source. */
+bool usage_read_node(const char *source, struct file_id *id);
 /* Searches the descriptors and shared mappings of every thread. */
 void usage_find_writer(struct usage_scan *scan);

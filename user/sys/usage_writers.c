@@ -78,13 +78,13 @@ static void check_link(const struct thread *thread, const char *link, const char
 		report_unreadable_link(thread, link, errno);
 		return;
 	}
-	if (!(status.st_mode & S_IWUSR))
+	if (!(status.st_mode & S_IWUSR) && !thread->scan->counts_readers)
 		return;
 	result = file_id_read(AT_FDCWD, link, &id);
 	if (result)
 		report_unreadable_link(thread, link, -result);
 	else if (aliases_have(&thread->scan->aliases, id))
-		report_writer(thread, how,
+		report_writer(thread, status.st_mode & S_IWUSR ? how : "open",
 			      S_ISCHR(id.type) ? ", through its controller or generic node" : "");
 }
 

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "array/cmd.h"
+#include "array/sync_limits.h"
 #include "commands.h"
 #include "plan/cmd_plan.h"
 #include "sys/node.h"
+#include "tune/tuned_disks.h"
 #include "tune/tuning.h"
 #include "util/safe_path.h"
 
@@ -19,7 +22,7 @@ struct request {
 	enum action action;
 	const char *profile_path;
 	const char *settings[TUNABLES]; /* from options */
-	bool avoids_freezing, persists;
+	bool avoids_freezing, persists, only_new;
 };
 
 /* A row's `least` is its tunable. */
@@ -70,13 +73,13 @@ static int make_profile(struct invocation *invocation, const struct request *req
 	return 0;
 }
 
-/* A rebuild governor and tune would each save the other's speed limits as the values to restore. */
-static int keep_clear_of_governors(struct invocation *invocation)
+/* When it ends, a governor would put back the limits that a revert has undone. */
+static int keep_clear_of_governors(struct invocation *invocation, bool reverts)
 {
 	struct strings steered = { 0 };
 	int result = array_recover_limits(invocation, &steered);
 
-	if (!result && steered.count)
+	if (!result && steered.count && reverts)
 		result = error_set(
 			&invocation->error, -EBUSY, "rebuild-running",
 			"'array rebuild' is controlling the sync speed of %s: wait for it to finish, or stop it",
@@ -85,17 +88,47 @@ static int keep_clear_of_governors(struct invocation *invocation)
 	return result;
 }
 
+/* A governor and tune would each save the other's speed limits as the values to restore. */
+static void leave_paced_arrays(struct plan *plan)
+{
+	for (size_t i = 0; i < plan->count; i++) {
+		struct step *step = &plan->steps[i];
+
+		if (step->outcome != OUTCOME_PLANNED || !step->path ||
+		    !strstr(step->path, "/md/sync_speed_") || !sync_limits_are_paced(step->subject))
+			continue;
+		step->outcome = OUTCOME_UNCHANGED;
+		plan_note(
+			plan, "rebuild-running", SEVERITY_INFO, step->subject,
+			"It restores the limits when it ends. If the profile's have changed, apply again then.",
+			"'array rebuild' or 'array scrub' is controlling the sync speed of %s, so %s is left alone.",
+			step->subject, step->id);
+	}
+}
+
+static int apply(struct invocation *invocation, struct plan *plan, struct journal *journal)
+{
+	int result = verb_apply(invocation, plan, journal);
+	struct error why;
+
+	if (!strcmp(invocation->state_dir.text, DEFAULT_STATE_DIR) && tuned_disks_add(plan, &why))
+		say(why.text);
+	return verb_show_applied(invocation, plan, NULL, result);
+}
+
 static int act(struct invocation *invocation, const struct request *request,
 	       const struct tuning *tuning, struct journal *journal)
 {
 	struct plan *plan = tuning->plan;
 
 	tuning_plan(tuning);
-	if (request->action != ACTION_VERIFY)
+	leave_paced_arrays(plan);
+	if (request->only_new)
+		tuned_disks_leave_alone(plan);
+	else if (request->action != ACTION_VERIFY)
 		tuning_plan_keeping(tuning, request->persists);
 	if (request->action == ACTION_APPLY)
-		return verb_show_applied(invocation, plan, NULL,
-					 verb_apply(invocation, plan, journal));
+		return apply(invocation, plan, journal);
 	if (request->action == ACTION_VERIFY) {
 		if (plan_count(plan, OUTCOME_PLANNED))
 			plan_note(plan, "tuning-drift", SEVERITY_WARNING, "node",
@@ -125,36 +158,43 @@ static int read_node_and_act(struct invocation *invocation, const struct request
 	return result;
 }
 
-/* Call journal_close() whatever the result. */
-static int open_for_changes(struct invocation *invocation, struct journal *journal)
+/* Call journal_close() whatever the result. A dry run takes no lock. */
+static int open_journal(struct invocation *invocation, bool changes, bool reverts,
+			struct journal *journal)
 {
-	int result = journal_open(journal, invocation->state_dir.text, TUNING_JOURNAL,
-				  &invocation->error);
+	const int lock = changes ? verb_lock(invocation, TUNING_JOURNAL) : -1;
+	int result;
 
-	if (result)
-		return result;
-	return keep_clear_of_governors(invocation);
+	*journal = (struct journal){ .lock = -1 };
+	if (changes && lock < 0)
+		return lock;
+	result = journal_read(journal, invocation->state_dir.text, TUNING_JOURNAL,
+			      &invocation->error);
+	journal->lock = lock;
+	return result || !changes ? result : keep_clear_of_governors(invocation, reverts);
 }
 
 static int tune(struct invocation *invocation, struct request *request, enum action action)
 {
-	const char *dir = invocation->state_dir.text;
 	struct journal journal;
 	struct profile profile;
 	int result;
 
-	request->action = action;
-	if (request->persists && strcmp(dir, DEFAULT_STATE_DIR) != 0)
+	request->action = action == ACTION_APPLY && invocation->is_dry_run ? ACTION_PLAN : action;
+	if (request->persists && strcmp(invocation->state_dir.text, DEFAULT_STATE_DIR) != 0)
 		return command_refuse_usage(
 			invocation, "conflicting-options",
 			"--persist needs the default --state-dir, because the systemd unit reads that directory");
+	if (request->persists && request->only_new)
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "--new-only saves no profile, so it cannot --persist");
+	/* Refuse bad options before any wait. The last profile may change during it. */
 	result = make_profile(invocation, request, &profile);
 	if (result)
 		return result;
-	if (action == ACTION_APPLY)
-		result = open_for_changes(invocation, &journal);
-	else
-		result = journal_read(&journal, dir, TUNING_JOURNAL, &invocation->error);
+	result = open_journal(invocation, request->action == ACTION_APPLY, false, &journal);
+	if (!result && !request->profile_path)
+		result = make_profile(invocation, request, &profile);
 	if (!result)
 		result = read_node_and_act(invocation, request, &profile, &journal);
 	journal_close(&journal);
@@ -179,22 +219,26 @@ static int run_verify(struct invocation *invocation, void *request)
 static int revert_and_show(struct invocation *invocation, struct journal *journal)
 {
 	struct error why;
-	int reverted, result = command_open_output(invocation, NULL);
+	int result = command_open_output(invocation, NULL);
 
 	if (result)
 		return result;
-	reverted = journal_revert(journal, &why);
-	result = verb_show(invocation, &journal->entries, SHOW_REVERTED, NULL);
-	if (reverted)
-		return error_set(&invocation->error, reverted, why.id,
-				 "%s; the journal keeps what was not undone", why.text);
-	return result;
+	if (invocation->is_dry_run) {
+		journal_predict_revert(journal);
+		return verb_show(invocation, &journal->entries, SHOW_REVERTED, NULL);
+	}
+	result = journal_revert(journal, &why);
+	if (!result)
+		return verb_show(invocation, &journal->entries, SHOW_REVERTED, NULL);
+	error_set(&invocation->error, result, why.id, "%s; the journal keeps what was not undone",
+		  why.text);
+	return verb_show_failed(invocation, &journal->entries, SHOW_REVERTED, NULL, result);
 }
 
 static int revert(struct invocation *invocation, void *own)
 {
 	struct journal journal;
-	int result = open_for_changes(invocation, &journal);
+	int result = open_journal(invocation, !invocation->is_dry_run, true, &journal);
 
 	(void)own;
 	if (!result)
@@ -229,6 +273,9 @@ static int revert(struct invocation *invocation, void *own)
 static const struct option_row apply_rows[] = {
 	SETTING_ROWS,
 	OPT_FLAG("persist", persists, "apply the profile at every boot, until revert"),
+	OPT_FLAG("new-only", only_new, "only disks that no apply has seen since the boot"),
+	OPT_DRY_RUN("only show what would change, as plan does"),
+	OPT_LOCK_TIMEOUT,
 	OPT_JSON_AND_OUTPUT,
 	OPT_STATE_DIR,
 	{ 0 },
@@ -242,6 +289,8 @@ static const struct option_row verify_rows[] = {
 };
 
 static const struct option_row revert_rows[] = {
+	OPT_DRY_RUN("only show what would be restored"),
+	OPT_LOCK_TIMEOUT,
 	OPT_JSON_AND_OUTPUT,
 	OPT_STATE_DIR,
 	{ 0 },
@@ -298,4 +347,5 @@ const struct command tune_command = {
 	.examples = "  nvmescope tune plan --huge-pages 512x2M\n"
 		    "  nvmescope tune apply --huge-pages 512x2M --persist\n",
 	.verbs = verbs,
+	.has_json_errors = true,
 };

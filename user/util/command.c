@@ -6,8 +6,12 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "util/clock.h"
 #include "util/command_help.h"
 #include "util/command_line.h"
+#include "util/json_output.h"
+
+#define LOCK_TIMEOUT_NS (300 * NS_PER_S)
 
 void say(const char *line)
 {
@@ -25,9 +29,41 @@ int fail(const struct error *error)
 	return STATUS_FAILURE;
 }
 
-static int fail_usage(const char *path, const struct error *error)
+void command_add_error(struct json document, const struct error *error)
 {
-	fprintf(stderr, "nvmescope: %s; see '%s --help' [%s]\n", error->text, path, error->id);
+	g_autofree char *text = g_utf8_make_valid(error->text, -1);
+
+	json_add_string(document, "error", text);
+	json_add_string(document, "id", error->id);
+}
+
+/* Parsing stops at the first mistake, which may come before --json. */
+static bool asks_for_json(const struct command_line *line)
+{
+	for (int i = 1; i < line->argc && strcmp(line->argv[i], "--") != 0; i++)
+		if (!strcmp(line->argv[i], "--json"))
+			return true;
+	return false;
+}
+
+/* Always to standard output: a failure leaves the file of -o as it was. */
+static void print_json_error(const struct command_line *line, const struct error *error)
+{
+	const struct command *family = line->command->verbs ? line->command : line->parent;
+	struct json document;
+
+	if (!family || !family->has_json_errors || !asks_for_json(line))
+		return;
+	document = json_begin();
+	command_add_error(document, error);
+	json_finish(document, stdout);
+}
+
+static int fail_usage(const struct command_line *line, const struct error *error)
+{
+	print_json_error(line, error);
+	fprintf(stderr, "nvmescope: %s; see '%s --help' [%s]\n", error->text, line->path,
+		error->id);
 	return STATUS_USAGE;
 }
 
@@ -76,6 +112,7 @@ int command_open_output(struct invocation *invocation, size_t *columns)
 
 int command_flush(struct invocation *invocation)
 {
+	invocation->has_result = true;
 	return output_flush(&invocation->output, &invocation->error);
 }
 
@@ -128,7 +165,8 @@ static int parse_and_run(const struct command_line *line, struct invocation *inv
 
 static int run_verb(const struct command_line *line)
 {
-	struct invocation invocation = { .state_dir = { DEFAULT_STATE_DIR } };
+	struct invocation invocation = { .state_dir = { DEFAULT_STATE_DIR },
+					 .lock_timeout_ns = LOCK_TIMEOUT_NS };
 	void *options = g_malloc0(MAX(line->command->size, 1));
 	int result = parse_and_run(line, &invocation, options);
 
@@ -137,10 +175,13 @@ static int run_verb(const struct command_line *line)
 	if (result > 0)
 		return result;
 	if (invocation.is_usage_error)
-		return fail_usage(line->path, &invocation.error);
-	if (output_close(&invocation.output, result, &invocation.error))
-		return fail(&invocation.error);
-	return invocation.has_problem ? STATUS_PROBLEM : STATUS_OK;
+		return fail_usage(line, &invocation.error);
+	if (!output_close(&invocation.output, result, &invocation.error))
+		return invocation.has_problem ? STATUS_PROBLEM : STATUS_OK;
+	/* A result that was printed has the error in it. */
+	if (!invocation.has_result || !output_is_standard(invocation.output_path))
+		print_json_error(line, &invocation.error);
+	return fail(&invocation.error);
 }
 
 static int refuse_verb(const struct command_line *line)
@@ -157,7 +198,7 @@ static int refuse_verb(const struct command_line *line)
 	else
 		error_set(&error, -EINVAL, "missing-argument", "%s needs one of %s", command->name,
 			  names);
-	return fail_usage(line->path, &error);
+	return fail_usage(line, &error);
 }
 
 static bool is_help(const char *word)

@@ -2,6 +2,7 @@
 /* Commands and their verbs as data, and the one dispatcher that runs them. */
 #pragma once
 
+#include "util/json_build.h"
 #include "util/options.h"
 #include "util/output.h"
 #include "util/paths.h"
@@ -19,11 +20,14 @@ struct invocation {
 	char **tail; /* the words after "--": NULL, or ends with NULL */
 	struct path state_dir;
 	const char *output_path, *token; /* may be NULL */
+	char typed_token[64];		 /* `token` points here if it came from the terminal */
 	bool as_json, is_dry_run;
+	uint64_t lock_timeout_ns;
 	uint64_t given; /* a bit for each row of the command's options */
 	struct output output;
 	struct error error;
 	bool is_usage_error, has_problem;
+	bool has_result; /* something has been printed and flushed */
 };
 
 /* clang-format off */
@@ -38,6 +42,9 @@ struct invocation {
 	COMMON_ROW("state-dir", state_dir, "DIR", option_parse_path, \
 		   "where nvmescope keeps its state (default: " DEFAULT_STATE_DIR ")", .file = OPTION_STATE_DIR)
 #define OPT_DRY_RUN(help) COMMON_ROW("dry-run", is_dry_run, NULL, option_parse_flag, help)
+#define OPT_LOCK_TIMEOUT \
+	COMMON_ROW("lock-timeout", lock_timeout_ns, "TIME", option_parse_time, \
+		   "wait this long for another command to finish (default: 5m)")
 #define OPT_TOKEN(help) COMMON_ROW("token", token, "TOKEN", option_parse_text, help)
 /* clang-format on */
 
@@ -55,6 +62,7 @@ struct command {
 	const char *examples;	 /* likewise, or NULL */
 	/* A command has either verbs, in a list that ends with NULL, or the members below. */
 	const struct command *const *verbs;
+	bool has_json_errors; /* with --json, its verbs also print a failure as JSON */
 
 	const struct option_row *options; /* at most 64; --help needs no row */
 	const char *operands;		  /* "OLD NEW" */
@@ -97,6 +105,9 @@ int command_refuse_usage(struct invocation *invocation, const char *id, const ch
 int command_open_output(struct invocation *invocation, size_t *columns);
 /* Flushes what was printed to the output. */
 int command_flush(struct invocation *invocation);
+
+/* Adds "error" and "id". */
+void command_add_error(struct json document, const struct error *error);
 
 /* Prints one line on standard error. */
 void say(const char *line);

@@ -1,0 +1,176 @@
+#!/usr/bin/env bats
+# `array create` and `array destroy`, killed and run again: the same node, and no data lost.
+# shellcheck disable=SC2016 # the guest expands these
+load ../lib/guest
+load ../lib/convergence_suite
+
+setup_file() {
+	guest_start -d 4 -s 160
+	build_killer
+}
+
+teardown_file() {
+	guest_stop
+}
+
+setup() {
+	lab start_afresh
+}
+
+# --wipe spares the blank drives a full read, which is slow under emulation.
+four=(/dev/lab/{0..3} --wipe=/dev/lab/{0..3} --assume-clean --label rack=a)
+
+lab_one_used_drive() {
+	start_afresh
+	mkswap -q /dev/lab/0
+}
+
+# If the file system is there after the kill, a user may already write to it.
+lab_keep_file() {
+	if [[ $1 == rerun ]]; then
+		[[ ! -e /run/has-file ]] || [[ $(</srv/data0/file) == kept ]]
+		return
+	fi
+	rm -f /run/has-file
+	flock "$STATE/create.lock" true
+	if [[ -e /dev/md/data0 ]] && mount /dev/md/data0 /mnt 2>/dev/null; then
+		echo kept | tee /mnt/file >/run/has-file
+		umount /mnt
+	fi
+}
+
+@test "create is killed at every change; running it again gives the same node, and keeps a file written meanwhile" {
+	lab lab_one_used_drive
+	token=$(lab token_of array plan "${four[@]}")
+	assert_equal "$(node changed array create "${four[@]}" --token "$token")" true
+	node describe_node >"$OUT/undisturbed"
+	run -0 cat "$OUT/undisturbed"
+	assert_line --partial 'UUID=UUID /srv/data0 xfs'
+	assert_equal "$(node changed array create "${four[@]}" --token "$token")" false
+	assert_converges 24 lab_one_used_drive lab_keep_file array create "${four[@]}"
+}
+
+# lab_write DEVICE KIB: 4 KiB with no signature.
+lab_write() {
+	head -c 4K /dev/urandom >/run/data
+	dd if=/run/data of="$1" bs=4k seek=$(($2 / 4)) oflag=direct conv=fsync,nocreat status=none
+}
+
+lab_holds() {
+	dd if="$1" bs=4k skip=$(($2 / 4)) count=1 iflag=direct status=none | cmp - /run/data
+}
+
+# assert_keeps ID DEVICE KIB ARGUMENT...: data is written there, and then the command is refused.
+assert_keeps() {
+	lab lab_write "$2" "$3"
+	run -1 --separate-stderr lab nvmescope "${@:4}"
+	assert_error "$1"
+	lab lab_holds "$2" "$3"
+}
+
+@test "an array that has taken raw data since the kill is not formatted, and a drive is not overwritten" {
+	create=(array create "${four[@]}" --token "$(lab token_of array plan "${four[@]}")")
+	node killed_in mkfs.xfs -L before "${create[@]}"
+	assert_keeps 'array-holds-data data0' /dev/md/data0 77772 "${create[@]}"
+
+	lab lab_one_used_drive
+	create=(array create "${four[@]}" --token "$(lab token_of array plan "${four[@]}")")
+	node killed_in mdadm --create after "${create[@]}"
+	lab mdadm --readwrite /dev/md/data0
+	assert_keeps 'array-holds-data data0' /dev/md/data0 77772 "${create[@]}"
+	# The way out that the error names.
+	lab nvmescope array destroy data --token "$(lab token_of array destroy data --dry-run)"
+	lab create "${four[@]}"
+
+	lab lab_one_used_drive
+	create=(array create "${four[@]}" --token "$(lab token_of array plan "${four[@]}")")
+	node killed_in wipefs --all after "${create[@]}"
+	assert_keeps wrong-token /dev/lab/0 512 "${create[@]}"
+}
+
+# What a loss of power leaves: superblocks on some drives, and an array that udev cannot start.
+lab_cut_creation_short() {
+	mdadm --stop --quiet /dev/md/data0
+	blkdiscard --force --zeroout --length 1M /dev/lab/2 2>/dev/null
+	blkdiscard --force --zeroout --length 1M /dev/lab/3 2>/dev/null
+	mdadm --incremental --quiet /dev/lab/1
+	grep -q inactive /proc/mdstat
+}
+
+@test "a reboot during mdadm or mkfs.xfs is finished too, and a stopped array is assembled, not made again" {
+	lab lab_one_used_drive
+	create=(array create "${four[@]}" --token "$(lab token_of array plan "${four[@]}")")
+	node killed_in mdadm --create after "${create[@]}"
+	lab lab_cut_creation_short
+	node killed_in mkfs.xfs -L after "${create[@]}"
+	lab eval 'printf "\1" | dd of=/dev/md/data0 bs=1 seek=126 conv=fsync status=none; mdadm --stop --scan --quiet'
+	run -0 lab nvmescope "${create[@]}"
+	assert_line --regexp '^done .* mkfs.xfs '
+
+	lab eval 'echo kept >/srv/data0/file; umount /srv/data0; mdadm --stop --scan --quiet'
+	assert_equal "$(node changed "${create[@]}")" true
+	assert_equal "$(lab cat /srv/data0/file)" kept
+
+	# What the user has made of it since is left alone.
+	lab eval 'umount /srv/data0; : >/etc/fstab; mkswap -qf /dev/md/data0'
+	run -0 lab unwritten nvmescope "${create[@]}"
+	assert_output --partial 'not-mounted data0'
+}
+
+lab_eight_at_once() {
+	local i runs=()
+	for i in {1..8}; do
+		nvmescope "$@" --json -o "$OUT/run$i.json" &
+		runs+=($!)
+	done
+	for i in "${runs[@]}"; do wait "$i"; done
+}
+
+@test "of eight runs at once, one builds and seven wait and change nothing" {
+	create=(array create "${four[@]}" --token "$(lab token_of array plan "${four[@]}")")
+	lab lab_eight_at_once "${create[@]}"
+	assert_equal "$(jq -sc 'map(.changed) | sort' "$OUT"/run?.json)" '[false,false,false,false,false,false,false,true]'
+	run -1 --separate-stderr lab flock /var/lib/nvmescope/create.lock build/nvmescope "${create[@]}" --lock-timeout 1 --json
+	assert_equal "$(jq -r .id <<<"$output")" locked
+}
+
+lab_build() {
+	start_afresh
+	create /dev/lab/{0..3} --wipe=/dev/lab/{0..3} --assume-clean --label rack=a
+	umount /srv/data0
+}
+
+@test "destroy is killed at every change; running it again gives the same node" {
+	lab lab_build
+	destroy=(array destroy data0 --token "$(lab token_of array destroy data0 --dry-run)")
+	assert_equal "$(node changed "${destroy[@]}")" true
+	node describe_node >"$OUT/undisturbed"
+	run -1 grep -E 'xfs|raid|LAB|UUID|/srv/data0$|md/data0|create-' "$OUT/undisturbed"
+	assert_equal "$(node changed "${destroy[@]}")" false
+	assert_converges 20 lab_build true array destroy data0
+}
+
+@test "destroy keeps what was written after its dry run, or after it was killed" {
+	lab lab_build
+	assert_keeps wrong-token /dev/md/data0 77772 array destroy data0 --token "$(lab token_of array destroy data0 --dry-run)"
+	destroy=(array destroy data0 --token "$(lab token_of array destroy data0 --dry-run)")
+	node killed_in mdadm --readonly before "${destroy[@]}"
+	assert_keeps wrong-token /dev/md/data0 77772 "${destroy[@]}"
+
+	destroy=(array destroy data0 --token "$(lab token_of array destroy data0 --dry-run)")
+	node killed_in mdadm --stop after "${destroy[@]}"
+	lab eval 'mdadm --assemble --scan --quiet; lab_write /dev/md/data0 77772; mdadm --stop --scan --quiet'
+	run --separate-stderr lab unwritten nvmescope "${destroy[@]}"
+	assert_refused 1 wrong-token
+	lab eval 'mdadm --assemble --scan --quiet; lab_holds /dev/md/data0 77772'
+
+	# Without I/O counters, the superblocks tell.
+	lab eval 'echo 0 >/sys/block/$(md_of data0)/queue/iostats; wait_for md_reads data0 array_state clean'
+	assert_keeps wrong-token /dev/md/data0 77772 array destroy data0 --token "$(lab token_of array destroy data0 --dry-run)"
+	lab wait_for md_reads data0 array_state clean
+	destroy=(array destroy data0 --token "$(lab token_of array destroy data0 --dry-run)")
+	node killed_in blkdiscard --zeroout after "${destroy[@]}"
+	lab eval 'mkswap -q "$(for drive in /dev/lab/?; do blkid -p "$drive" >/dev/null || echo "$drive"; done)"'
+	lab nvmescope "${destroy[@]}"
+	assert_equal "$(lab wipefs --noheadings --output TYPE /dev/lab/{0..3})" swap
+}
