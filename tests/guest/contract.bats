@@ -45,6 +45,7 @@ lab_build() {
 	connect_host 192.0.2.1 --json >"$OUT/json/fabric-connect"
 	lab_note fabric-status fabric status --check
 	lab_note fabric-save fabric save
+	lab_note fabric-restore fabric restore
 }
 
 lab_knock() {
@@ -96,7 +97,10 @@ lab_break() {
 	lab_note array-replace array replace /dev/lab/1 /dev/lab/4 --dry-run
 	lab_note fabric-unexport-refused fabric unexport "$NQN"
 	lab_note fabric-unexport fabric unexport "$NQN" --cut
+	lab_note fabric-disconnect fabric disconnect "$NQN"
 	lab_note filter-detach filter detach t0
+	lab_note array-destroy array destroy data0 --dry-run
+	nvmescope array destroy nothing --json >"$OUT/json/failure" 2>/dev/null || true
 }
 
 @test "exit statuses" {

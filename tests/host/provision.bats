@@ -303,5 +303,42 @@ finds() {
 	refuses 2 bad-value fabric connect 192.0.2.1 192.0.2.2 --dry-run
 	refuses 2 given-twice fabric connect $NQN 192.0.2.1 192.0.2.1:4420 --dry-run
 	refuses 2 'bad-value 16.*1024' fabric connect $NQN 192.0.2.1 --queue-size 4096 --dry-run
-	refuses 1 "not-exported '$NQN'" fabric unexport $NQN --dry-run
+}
+
+@test "unexport can be repeated, and still refuses a name that was never exported" {
+	local removal changed lab=nqn.2026-01.example:lab
+	[[ ! -e /sys/kernel/config/nvmet ]] || skip "this machine has a target of its own"
+	install -D -m 600 "$ROOT/tests/stored/target/v1.json" state/fabric.json
+	refuses 1 "not-exported '$NQN'" fabric unexport $NQN
+	refuses 1 "not-exported $NQN" fabric unexport $lab --host $NQN
+	for removal in '--nsid 1 --host nqn.2026-01.example:host1' ''; do
+		for changed in true false; do
+			# shellcheck disable=SC2086 # several words, or none
+			run -0 "$nvmescope" fabric unexport $lab $removal --state-dir state --json
+			assert_equal "$(jq .changed <<<"$output")" $changed
+		done
+	done
+	assert [ ! -e state/fabric.json ]
+}
+
+# fails_as_json STATUS ID ARGUMENT...
+fails_as_json() {
+	run "-$1" --separate-stderr "$nvmescope" "${@:3}" --state-dir state --json
+	assert_equal "$(jq -sc 'map([.schema, .id, (.error | type)])' <<<"$output")" "[[1,\"$2\",\"string\"]]"
+}
+
+@test "with --json, each family's failure is JSON too, and a lock is waited for as long as was said" {
+	fails_as_json 1 not-a-block-device array create /dev/null b --dry-run
+	fails_as_json 2 unknown-option array destroy --yes
+	fails_as_json 2 bad-value tune apply --scheduler $'\xff'
+	fails_as_json 2 missing-option fabric export
+	fails_as_json 2 missing-argument filter attach
+	mkdir -m 700 state
+	exec {lock}>state/connect.lock
+	flock $lock
+	fails_as_json 1 locked fabric disconnect $NQN --lock-timeout 300ms
+	"$nvmescope" fabric disconnect $NQN --state-dir state >/dev/null 2>waiting {lock}>&- 3>&- &
+	wait_for grep -q 'waiting up to' waiting
+	exec {lock}>&-
+	wait $!
 }

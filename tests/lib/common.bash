@@ -27,12 +27,12 @@ assert_error() {
 	assert_regex "$stderr" "nvmescope: .*$values.* \[$id\]"
 }
 
-# assert_refused STATUS 'ID [VALUES]': that error is the only line, and there is no result.
+# assert_refused STATUS 'ID [VALUES]': that error is the only line, and there is no result but its JSON.
 # shellcheck disable=SC2154 # bats sets these
 assert_refused() {
 	assert_equal "$status: ${#stderr_lines[@]} line" "$1: 1 line" || fail "$stderr"
 	assert_error "$2"
-	assert_output ''
+	[[ $output =~ ^\{\"schema\":1,\"error\":.*,\"id\":\"${2%% *}\"\}$ ]] || assert_output ''
 }
 
 # assert_equals_fio STAGE DEVICE: reads and writes in $OUT/trace.json are those of $OUT/fio.json.

@@ -26,11 +26,11 @@ killed_in() {
 
 # changed ARGUMENT...: "true" or "false". It fails if the dry run has predicted otherwise.
 changed() {
-	local predicted done
+	local predicted real
 	predicted=$(nvmescope "$@" --dry-run --json)
-	done=$(nvmescope "$@" --json) || { echo "$done" >&2 && return 1; }
-	[[ $predicted =~ \"changed\":(true|false) && $done == *"${BASH_REMATCH[0]}"* ]] ||
-		{ printf 'predicted: %s\ndone: %s\n' "$predicted" "$done" >&2 && return 1; }
+	real=$(nvmescope "$@" --json) || { echo "$real" >&2 && return 1; }
+	[[ $predicted =~ \"changed\":(true|false) && $real == *"${BASH_REMATCH[0]}"* ]] ||
+		{ printf 'predicted: %s\ndone: %s\n' "$predicted" "$real" >&2 && return 1; }
 	echo "${BASH_REMATCH[1]}"
 }
 
@@ -59,11 +59,12 @@ describe_node() {
 # converges FIRST LAST PREPARE CHECK ARGUMENT...: for each change from FIRST to LAST: calls PREPARE,
 # kills the command at that change, calls `CHECK killed`, runs the command again, and calls
 # `CHECK rerun`. The node must end as in $OUT/undisturbed. Prints how many kills it made.
+# PREPARE may set TOKEN, which saves a dry run.
 converges() {
-	local point token
+	local point token TOKEN=''
 	for ((point = $1; point <= $2; point++)); do
 		"$3" >/dev/null
-		token=$(token_of "${@:5}" --dry-run)
+		token=${TOKEN:-$(token_of "${@:5}" --dry-run)}
 		killed_at "$point" "${@:5}" --token "$token" || break
 		"$4" killed
 		if ! { nvmescope "${@:5}" --token "$token" && "$4" rerun && describe_node | diff "$OUT/undisturbed" -; } &>/run/rerun.out; then

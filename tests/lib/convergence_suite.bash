@@ -20,7 +20,7 @@ node() {
 assert_converges() {
 	local kills=0 part=10
 	while ((part == 10)); do
-		part=$(node converges $((kills + 1)) $((kills + 10)) "${@:2}")
+		part=$(node converges $((kills + 1)) $((kills + 10)) "${@:2}") || return
 		kills=$((kills + part))
 	done
 	echo "# killed at $kills changes" >&3

@@ -54,12 +54,12 @@ lab_require_tls() {
 	lab lab_export --listen 192.0.2.1:4421 --no-filter
 	target lab_require_tls required
 	target keyring add "$identity" "$key"
-	assert_findings "not-saved $NQN" 'not-saved 2'
+	assert_findings "not-saved $NQN" 'not-saved 2' 'no-tlshd node'
 	assert_status_says 'a reboot would lose 1 and restore 0'
 	assert_status_says 'of port 2: addr_treq, addr_tsas.'
 	run -0 lab nvmescope fabric export --nqn "$NQN" --json
 	refute_output --partial "$key"
-	assert_findings
+	assert_findings 'no-tlshd node'
 	tree=$(lab target_tree)
 	target eval 'clear_target; keyring clear'
 	lab nvmescope fabric restore --timeout 0
@@ -71,11 +71,11 @@ lab_require_tls() {
 	target keyring add "$identity" "$newer"
 	lab nvmescope fabric restore --timeout 0
 	assert_equal "$(target keyring read "$identity")" "$newer"
-	assert_findings "not-saved $NQN"
+	assert_findings "not-saved $NQN" 'no-tlshd node'
 	lab nvmescope fabric export --nqn "$NQN"
 
 	target lab_require_tls 'not required'
-	assert_findings 'protection-off 2'
+	assert_findings 'protection-off 2' 'no-tlshd node'
 	target_refuses 'export-conflict addr_treq = not required' nvmescope fabric export --nqn "$NQN"
 
 	# Another subsystem on a saved port that is not live.

@@ -9,13 +9,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "array/destruction.h"
 #include "array/drive_history.h"
+#include "array/inventory.h"
+#include "array/replacement.h"
 #include "bench/fio_client.h"
 #include "checks/diagnose.h"
 #include "commands.h"
 #include "export/cmd_options.h"
 #include "export/headers.h"
 #include "fabric/export.h"
+#include "fabric/psk.h"
+#include "fabric/saved_paths.h"
 #include "filter/log_record.h"
 #include "filter/policy_file.h"
 #include "filter/saved.h"
@@ -197,6 +202,71 @@ READER(read_target)
 	       runs(&fabric_command, WORDS("fabric", "status", "--config", path, "-o", NOWHERE));
 }
 
+READER(read_keys)
+{
+	bool is_read = false;
+
+	for (enum key_kind kind = 0; kind < KEY_KINDS; kind++) {
+		struct key_file file;
+
+		if (!key_file_read(path, kind, &file, &error)) {
+			is_read = true;
+			if (kind == KEY_TLS && file.keys.items[0][0])
+				psk_derive(file.keys.items[0], file.hosts.items[0], "a",
+					   PSK_STANDARD);
+		}
+		key_file_free(&file);
+	}
+	return is_read;
+}
+
+READER(read_saved_paths)
+{
+	return runs(&fabric_command, WORDS("fabric", "connect", "--saved", "--dry-run",
+					   "--state-dir", dir, "-o", NOWHERE));
+}
+
+READER(read_creation)
+{
+	struct stored_creation stored;
+	bool is_read = !stored_creation_read(dir, "data", &stored, &error);
+
+	stored_creation_free(&stored);
+	return is_read;
+}
+
+READER(read_replacement)
+{
+	struct replacement replacement = { .new_drive = { .drive.wwid = "eui.02",
+							  .state_dir = dir } };
+
+	return !rename(path, stored_path(dir, "replace",
+					 replacement_id(&replacement.new_drive.drive).text)
+				     .text) &&
+	       !replacement_read_stored(&replacement, &error);
+}
+
+READER(read_destruction)
+{
+	struct destruction destruction;
+	bool is_read = !destruction_resume(&destruction, "data0", dir, &error);
+
+	destruction_free(&destruction);
+	return is_read;
+}
+
+READER(read_inventory)
+{
+	struct inventory inventory;
+	bool is_read = !inventory_open(&inventory, path, NULL, dir, &error);
+
+	inventory_domain(&inventory, "wwid", "eui.01");
+	inventory_move_spare(&inventory, "eui.01", "5f2a0c1e-7b1d-4c58-9d3e-0a6f4b2c8e11");
+	inventory_remove_array(&inventory, "5f2a0c1e-7b1d-4c58-9d3e-0a6f4b2c8e11");
+	inventory_close(&inventory);
+	return is_read;
+}
+
 READER(read_why)
 {
 	return runs(&why_command,
@@ -288,7 +358,7 @@ READER(read_options)
 	while (count < MAX_WORDS && text && *text)
 		words[count++] = strsep(&text, "\n");
 	for (int i = 0; i < count; i++) {
-		fabric_address_parse(words[i], &(struct endpoint){ 0 }, &error);
+		fabric_address_parse(words[i], &(struct fabric_address){ .zone = "" }, &error);
 		parse_time(words[i], &(uint64_t){ 0 });
 		past_time_parse(words[i], UINT64_C(1) << 60, 0, &(uint64_t){ 0 }, &error);
 	}
@@ -317,6 +387,12 @@ const struct reader readers[] = {
 	{ "journal", "tuning.json", read_journal },
 	{ "profile", "tune.conf", read_profile },
 	{ "target", "fabric.json", read_target },
+	{ "keys", "keys", read_keys },
+	{ "connections", SAVED_PATHS, read_saved_paths },
+	{ "creation", "arrays/create-data.json", read_creation },
+	{ "replacement", "arrays/replace.json", read_replacement },
+	{ "destruction", "arrays/destroy-data0.json", read_destruction },
+	{ "inventory", "inventory.json", read_inventory },
 	{ "register", "drives.json", read_drive_history },
 	{ "headers", "header", read_headers },
 	{ "options", "words", read_options },

@@ -24,24 +24,6 @@ static const struct json_schema drive_schema = JSON_SCHEMA_OF(
 #undef JSON_OWNER
 
 #define JSON_OWNER struct destroyed_array
-static void write_lines(struct json object, const char *key, const void *lines)
-{
-	json_add_strings(object, key, lines);
-}
-
-/* The text is not escaped, since it is looked for in the file. */
-static void read_lines(const struct field *list, void *lines)
-{
-	for (size_t i = 0; i < field_length(list); i++)
-		if (field_word(field_at(list, i))[0])
-			strings_add(lines, field_word(field_at(list, i)));
-}
-
-static void free_lines(void *lines)
-{
-	strings_free(lines);
-}
-
 static const struct json_schema array_schema = JSON_SCHEMA_OF(
 	JSON_LABEL("name", name, JSON_REQUIRED),
 	JSON_TEXT("uuid", uuid, JSON_REQUIRED),
@@ -49,7 +31,7 @@ static const struct json_schema array_schema = JSON_SCHEMA_OF(
 	JSON_TEXT("write_mark", write_mark.text, JSON_IF_SET),
 	JSON_BOOL("has_checksums", has_checksums, JSON_REQUIRED),
 	JSON_LABEL("mount_point", mount_point.text, JSON_IF_SET),
-	JSON_CUSTOM("fstab_lines", fstab_lines, write_lines, read_lines, .free = free_lines),
+	JSON_WORDS("fstab_lines", fstab_lines),
 	JSON_LIST("drives", drives, drive_count, drive_schema, JSON_REQUIRED, .most = MAX_LAYOUT_DRIVES));
 #undef JSON_OWNER
 
@@ -112,6 +94,9 @@ int destruction_resume(struct destruction *destruction, const char *name, const 
 		if (!g_uuid_string_is_valid(array->uuid))
 			return error_set(error, -EINVAL, "bad-field", "%s: an array has no UUID",
 					 place.file.text);
+		if (strings_contain(&array->fstab_lines, ""))
+			return error_set(error, -EINVAL, "bad-field",
+					 "%s: a line of fstab is empty", place.file.text);
 		array->destruction = destruction;
 		array_find_running(array->uuid, array->running);
 		for (size_t j = 0; j < array->drive_count && !result; j++)

@@ -328,9 +328,8 @@ static bool has_superblock(const struct destroyed_array *array)
 
 void destruction_plan(struct destruction *destruction, struct plan *plan)
 {
-	struct destroyed_array *const first = destruction->arrays, *const end =
-									   first +
-									   destruction->array_count;
+	struct destroyed_array *const first = destruction->arrays;
+	const struct destroyed_array *end = first + destruction->array_count;
 	struct error why;
 	size_t files;
 
@@ -360,8 +359,7 @@ void destruction_plan(struct destruction *destruction, struct plan *plan)
 		return;
 	plan_inventory(destruction, plan);
 	plan_creation(destruction, plan);
-	for (size_t i = files; i < plan->count; i++)
-		plan->steps[i].is_extra = true;
+	plan_make_extra(plan, files);
 }
 
 void destruction_back_out(const struct destruction *destruction)

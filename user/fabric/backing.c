@@ -83,6 +83,40 @@ static void warn_of_members(const char *path, struct plan *plan)
 			contents.summary);
 }
 
+/* 0 if it cannot be read. */
+static uint64_t size_of(const struct part *namespace)
+{
+	struct error ignored;
+	struct drive drive;
+	struct stat status;
+
+	if (namespace->wwid[0])
+		return drive_find_wwid(namespace->wwid, &drive, &ignored) ? 0 : drive.size_bytes;
+	return stat(part_get(namespace, "device_path"), &status) ? 0 : (uint64_t)status.st_size;
+}
+
+/* configfs does not show the size that the target has, so the saved one stands for it. */
+void backing_plan_resizing(struct targets *targets, const char *nqn, struct plan *plan)
+{
+	FOR_EACH_PART(saved, &targets->saved, PART_NAMESPACE) {
+		const uint64_t size = strcmp(saved->parent, nqn) ? 0 : size_of(saved);
+
+		if (!size || size == saved->size_bytes)
+			continue;
+		saved->size_bytes = size;
+		if (part_is_on(target_match(&targets->live, saved), "enable"))
+			plan_append(
+				plan,
+				&(struct step){ .kind = STEP_SET,
+						.id = "size",
+						.subject = plan_text(plan, "nsid %s", saved->name),
+						.path = plan_text(plan, "%s/revalidate_size",
+								  part_dir(saved).text),
+						.value = "1",
+						.write = step_trigger });
+	}
+}
+
 void backing_check(struct part *namespace, const struct target *wanted, const struct target *live,
 		   struct plan *plan)
 {

@@ -12,10 +12,7 @@ static int run(struct invocation *invocation, void *own)
 	(void)own;
 	if (!result) {
 		close_plan(&targets, &plan);
-		result = invocation->is_dry_run
-				 ? verb_show(invocation, &plan, SHOW_PLANNED, NULL)
-				 : verb_show_applied(invocation, &plan, NULL,
-						     verb_apply(invocation, &plan, NULL));
+		result = verb_finish(invocation, &plan, NULL);
 	}
 	plan_free(&plan);
 	targets_free(&targets);

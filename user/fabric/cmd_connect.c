@@ -5,31 +5,40 @@
 #include <unistd.h>
 
 #include "fabric/cmd.h"
-#include "fabric/connection.h"
-#include "fabric/export.h"
 #include "fabric/print.h"
+#include "fabric/saved_paths.h"
+#include "sys/target_json.h"
 #include "tune/profile.h"
 #include "util/parse.h"
 
-#define MAX_PATHS 64
 #define MAX_LOSS_TIMEOUT_S 31536000 /* a year */
+/* The rows of option_rows before --saved. */
+#define PATH_OPTIONS ((1U << 11) - 1)
 #define SCAN_POLLS 50
 #define SCAN_POLL_US 100000
 
 struct request {
-	struct connect_request connect;
-	struct endpoint targets[MAX_PATHS];
+	struct path_request common; /* all but the address */
+	const char *key_paths[KEY_KINDS];
 	struct profile profile; /* for its path policy */
+	bool persists, is_from_saved;
+};
+
+struct connecting {
+	const struct request *request;
+	struct path_requests wanted, saved;
+	struct fabric_paths paths;
+	struct plan plan;
 };
 
 static int parse_loss_timeout(const struct option_value *value, struct error *error)
 {
-	struct connect_request *connect = value->field;
+	struct path_request *path = value->field;
 	uint64_t seconds;
 
-	connect->is_loss_timeout_given = true;
+	path->is_loss_timeout_given = true;
 	if (!strcmp(value->text, "-1")) {
-		connect->loss_timeout_s = NEVER_GIVE_UP;
+		path->loss_timeout_s = NEVER_GIVE_UP;
 		return 0;
 	}
 	if (parse_u64(value->text, &seconds) || seconds > MAX_LOSS_TIMEOUT_S)
@@ -37,7 +46,7 @@ static int parse_loss_timeout(const struct option_value *value, struct error *er
 			error, -EINVAL, "bad-value",
 			"'%.64s' is not a whole number of seconds up to %d, or -1 for no limit",
 			value->text, MAX_LOSS_TIMEOUT_S);
-	connect->loss_timeout_s = (int32_t)seconds;
+	path->loss_timeout_s = (int)seconds;
 	return 0;
 }
 
@@ -50,60 +59,98 @@ static int parse_policy(const struct option_value *value, struct error *error)
 	return profile_set(value->field, TUNE_MULTIPATH_POLICY, value->text, error);
 }
 
-static int take_operands(struct invocation *invocation, struct request *request)
+static int check_options(struct invocation *invocation, void *own)
 {
+	struct request *request = own;
 	const struct goal *policy = &request->profile.goals[TUNE_MULTIPATH_POLICY];
-	const struct strings *operands = &invocation->operands;
-	struct connect_request *connect = &request->connect;
+	struct path_request *common = &request->common;
+	struct error *error = &invocation->error;
 
-	connect->nqn = operands->items[0];
-	connect->targets = request->targets;
-	connect->policy = policy->is_set ? policy->word : NULL;
-	connect->more_options = invocation->tail;
-	/* The kernel separates connection options with commas. */
-	if (!nqn_is_valid(connect->nqn) || strchr(connect->nqn, ',') ||
-	    (connect->host_nqn && strchr(connect->host_nqn, ',')) ||
-	    !fabric_address_parse(connect->nqn, &(struct endpoint){ 0 }, &invocation->error))
-		return command_refuse_usage(
-			invocation, "bad-value",
-			"connect needs an NQN, with no comma, before the addresses");
-	for (size_t i = 1; i < operands->count; i++) {
-		struct endpoint *target = &request->targets[connect->target_count++];
+	if (request->is_from_saved)
+		return invocation->operands.count || invocation->tail ||
+				       invocation->given & PATH_OPTIONS
+			       ? error_set(
+					 error, -EINVAL, "conflicting-options",
+					 "--saved takes the paths and their options from its file")
+			       : 0;
+	if (invocation->operands.count < 2)
+		return error_set(error, -EINVAL, "missing-argument",
+				 "connect needs NQN ADDRESS[:PORT]..., or --saved");
+	if (request->persists && strcmp(invocation->state_dir.text, DEFAULT_STATE_DIR) != 0)
+		return error_set(
+			error, -EINVAL, "conflicting-options",
+			"--persist needs the default --state-dir, because the systemd unit reads that directory");
+	text_copy(common->policy, sizeof(common->policy), policy->is_set ? policy->word : "");
+	return invocation->tail ? path_request_take_options(common, invocation->tail, error) : 0;
+}
 
-		if (fabric_address_parse(operands->items[i], target, &invocation->error))
-			return command_refuse_usage(invocation, invocation->error.id, "%s",
-						    invocation->error.text);
-		if (!endpoint_has_address(target))
-			return command_refuse_usage(invocation, "bad-address",
-						    "%s is not one host's address",
-						    operands->items[i]);
-		for (const struct endpoint *other = request->targets; other < target; other++)
-			if (endpoint_equals(other, target))
-				return command_refuse_usage(invocation, "given-twice",
-							    "%s is given twice",
-							    operands->items[i]);
+static int read_key(const char *path, enum key_kind kind, struct path_request *common,
+		    struct error *error)
+{
+	struct key_file file;
+	int result = key_file_read(path, kind, &file, error);
+	const char *key =
+		result ? NULL : key_file_find(&file, path_request_host(common).text, true, error);
+
+	text_copy(common->keys[kind], KEY_TEXT_SIZE, key ? key : "");
+	key_file_free(&file);
+	return result || key ? result : -ENOKEY;
+}
+
+static int describe(struct invocation *invocation, struct request *request,
+		    struct connecting *connecting)
+{
+	struct path_request *common = &request->common;
+	int result;
+
+	if (common->keys[KEY_DHCHAP][0] || common->keys[KEY_DHCHAP_CTRL][0])
+		plan_note(&connecting->plan, "key-readable", SEVERITY_WARNING, "node",
+			  "Put it in a file for --dhchap-key.",
+			  "A key is on the command line, which every user can read.");
+	for (enum key_kind kind = 0; kind < KEY_KINDS; kind++) {
+		if (!request->key_paths[kind])
+			continue;
+		result = read_key(request->key_paths[kind], kind, common, &invocation->error);
+		if (result)
+			return result;
+		key_file_review(request->key_paths[kind], &connecting->plan);
 	}
-	return 0;
+	if (common->keys[KEY_DHCHAP_CTRL][0] && !common->keys[KEY_DHCHAP][0])
+		return command_refuse_usage(invocation, "missing-option",
+					    "--dhchap-ctrl-key needs --dhchap-key");
+	return fabric_take_paths(invocation, common, &connecting->wanted);
+}
+
+static bool is_wanted_subsystem(const struct connecting *connecting, const struct fabric_path *path)
+{
+	for (size_t i = 0; i < connecting->wanted.count; i++)
+		if (!strcmp(connecting->wanted.items[i].nqn, path->nqn))
+			return true;
+	return false;
 }
 
 /* The kernel scans for namespaces after the connection is made. */
-static int read_own_paths(const char *nqn, struct fabric_paths *paths, struct error *error)
+static int read_own_paths(struct connecting *connecting, int polls, struct error *error)
 {
-	for (int poll = 0; poll < SCAN_POLLS; poll++) {
+	struct fabric_paths *paths = &connecting->paths;
+
+	for (;; usleep(SCAN_POLL_US)) {
+		bool has_disks = true;
 		size_t kept = 0;
 		int result;
 
 		g_free(paths->items);
 		result = fabric_paths_read(paths, error);
-		for (size_t i = 0; i < paths->count; i++)
-			if (!strcmp(paths->items[i].nqn, nqn))
-				paths->items[kept++] = paths->items[i];
+		for (size_t i = 0; i < paths->count; i++) {
+			if (!is_wanted_subsystem(connecting, &paths->items[i]))
+				continue;
+			has_disks &= paths->items[i].devices[0] != '\0';
+			paths->items[kept++] = paths->items[i];
+		}
 		paths->count = kept;
-		if (result || !kept || paths->items[0].devices[0])
+		if (result || has_disks || !polls--)
 			return result;
-		usleep(SCAN_POLL_US);
 	}
-	return 0;
 }
 
 static void print_paths(FILE *stream, const void *paths)
@@ -116,84 +163,128 @@ static void add_paths(struct json document, const void *paths)
 	paths_add_json(document, paths);
 }
 
-static int apply_policy(struct invocation *invocation, const struct connect_request *request,
-			struct fabric_paths *paths, struct plan *plan)
+/* A path that did not connect may have a wrong key or address, so it is not saved. */
+static void plan_saving(const struct invocation *invocation, struct connecting *connecting)
 {
-	int result = read_own_paths(request->nqn, paths, &invocation->error);
+	const bool persists = connecting->request->persists;
+	struct plan *plan = &connecting->plan;
 
-	connection_plan_policy(request, paths, plan);
-	if (result)
-		return result;
-	result = verb_apply(invocation, plan, NULL);
-	if (result)
-		return result;
-	return read_own_paths(request->nqn, paths, &invocation->error);
+	if (connecting->request->is_from_saved || (!persists && !connecting->saved.count))
+		return;
+	for (size_t i = 0; i < connecting->wanted.count; i++)
+		if (invocation->is_dry_run ||
+		    path_request_find(&connecting->wanted.items[i], &connecting->paths))
+			saved_paths_put(&connecting->saved, &connecting->wanted.items[i], persists);
+	saved_paths_plan(invocation->state_dir.text, &connecting->saved, plan);
+	if (persists && connecting->saved.count)
+		plan_enable_unit(plan, CONNECT_UNIT);
 }
 
-static int connect_paths(struct invocation *invocation, const struct connect_request *request,
-			 struct fabric_paths *paths, struct plan *plan)
+/* The paths that did connect still get their settings, but the first error is reported. */
+static int connect_paths(struct invocation *invocation, struct connecting *connecting)
 {
-	const int result = verb_apply(invocation, plan, NULL);
+	struct plan *plan = &connecting->plan;
+	const int first = verb_apply(invocation, plan, NULL);
 	const struct error failure = invocation->error;
+	int result;
 
+	if (first && (plan->result || plan_count(plan, OUTCOME_PLANNED)))
+		return first;
+	result = read_own_paths(connecting, plan_has(plan, "connect") ? SCAN_POLLS : 0,
+				&invocation->error);
+	connection_plan_settings(&connecting->wanted, &connecting->paths, plan);
+	plan_saving(invocation, connecting);
 	if (!result)
-		return apply_policy(invocation, request, paths, plan);
-	if (plan_count(plan, OUTCOME_PLANNED))
+		result = verb_apply(invocation, plan, NULL);
+	if (!result)
+		result = read_own_paths(connecting, 0, &invocation->error);
+	if (first)
+		invocation->error = failure;
+	return first ? first : result;
+}
+
+static int plan_and_act(struct invocation *invocation, const void *own)
+{
+	struct connecting *connecting = (struct connecting *)own;
+	const struct plan_heading heading = { NULL, &connecting->paths, print_paths, add_paths };
+	struct error *error = &invocation->error;
+	struct plan *plan = &connecting->plan;
+	int result = saved_paths_read(invocation->state_dir.text,
+				      connecting->request->is_from_saved ? &connecting->wanted
+									 : &connecting->saved,
+				      error);
+
+	/* Only root can read the file, and anyone may plan. */
+	if (result && !(result == -EACCES && invocation->is_dry_run && connecting->wanted.count))
 		return result;
-	/* The paths that did connect still get the policy, but the first error is reported. */
-	apply_policy(invocation, request, paths, plan);
-	invocation->error = failure;
-	return result;
+	result = fabric_paths_read(&connecting->paths, error);
+	if (result)
+		return result;
+	if (connecting->request->persists && !unit_is_installed(CONNECT_UNIT))
+		plan_refuse(plan, -ENOENT, "unit-missing",
+			    "--persist needs the unit " CONNECT_UNIT ": run 'make install' first");
+	connection_plan(&connecting->wanted, &connecting->paths, plan);
+	if (!invocation->is_dry_run)
+		return verb_show_applied(invocation, plan, &heading,
+					 connect_paths(invocation, connecting));
+	result = read_own_paths(connecting, 0, error);
+	connection_plan_settings(&connecting->wanted, &connecting->paths, plan);
+	plan_saving(invocation, connecting);
+	return result ? result : verb_show(invocation, plan, SHOW_PLANNED, &heading);
 }
 
 static int run(struct invocation *invocation, void *own)
 {
 	struct request *request = own;
-	struct fabric_paths paths = { 0 };
-	const struct plan_heading heading = { NULL, &paths, print_paths, add_paths };
-	struct plan plan = { 0 };
-	int result = take_operands(invocation, request);
+	struct connecting connecting = { .request = request };
+	int result = request->is_from_saved ? 0 : describe(invocation, request, &connecting);
 
-	if (result)
-		return result;
-	result = read_own_paths(request->connect.nqn, &paths, &invocation->error);
-	if (result)
-		goto out;
-	connection_plan(&request->connect, &paths, &plan);
-	if (invocation->is_dry_run) {
-		connection_plan_policy(&request->connect, &paths, &plan);
-		result = verb_show(invocation, &plan, SHOW_PLANNED, &heading);
-	} else {
-		result = connect_paths(invocation, &request->connect, &paths, &plan);
-		result = verb_show_applied(invocation, &plan, &heading, result);
-	}
-out:
-	g_free(paths.items);
-	plan_free(&plan);
+	if (!result)
+		result = verb_run_locked(invocation, CONNECT_LOCK, plan_and_act, &connecting);
+	path_requests_free(&connecting.wanted);
+	path_requests_free(&connecting.saved);
+	g_free(connecting.paths.items);
+	plan_free(&connecting.plan);
 	return result;
 }
 
 static void set_defaults(void *request)
 {
 	*(struct request *)request =
-		(struct request){ .connect.queue_size = 1024,
-				  .connect.loss_timeout_s = DEFAULT_LOSS_TIMEOUT_S,
+		(struct request){ .common.queue_size = 1024,
+				  .common.loss_timeout_s = DEFAULT_LOSS_TIMEOUT_S,
 				  .profile = profile_default() };
+}
+
+static void free_request(void *request)
+{
+	strings_free(&((struct request *)request)->common.options);
 }
 
 #define OPTIONS_TYPE struct request
 static const struct option_row option_rows[] = {
-	OPT_COUNT("queue-size", connect.queue_size, 16, 1024, "commands per queue (default: 1024)"),
-	OPT_CUSTOM("ctrl-loss-tmo", connect, "SECONDS", parse_loss_timeout,
+	OPT_COUNT("queue-size", common.queue_size, 16, 1024, "commands per queue (default: 1024)"),
+	OPT_CUSTOM("ctrl-loss-tmo", common, "SECONDS", parse_loss_timeout,
 		   "retry a lost path for this long; -1 is no limit (default: 3600)"),
 	OPT_CUSTOM(
 		"multipath-policy", profile, "NAME", parse_policy,
 		"round-robin, queue-depth, numa or auto (default: auto, which replaces numa with round-robin)"),
-	OPT_CUSTOM("host-nqn", connect.host_nqn, "NQN", fabric_parse_nqn,
+	OPT_CUSTOM("host-nqn", common.host_nqn, "NQN", fabric_parse_host_nqn,
 		   "this host's NQN (default: /etc/nvme/hostnqn)"),
-	OPT_CUSTOM("host-id", connect.host_id, "UUID", fabric_parse_uuid,
+	OPT_CUSTOM("host-id", common.host_id, "UUID", fabric_parse_uuid,
 		   "this host's id (default: /etc/nvme/hostid)"),
+	OPT_CUSTOM("host-traddr", common.source, "ADDRESS", fabric_parse_source,
+		   "connect from this address"),
+	OPT_CUSTOM("host-iface", common.interface, "IFACE", fabric_parse_interface,
+		   "connect through this interface"),
+	OPT_KEY("dhchap-key", key_paths[KEY_DHCHAP], "authenticate with this DH-HMAC-CHAP key"),
+	OPT_KEY("dhchap-ctrl-key", key_paths[KEY_DHCHAP_CTRL],
+		"have the target prove that it has this key"),
+	OPT_KEY("tls-key", key_paths[KEY_TLS], "use TLS, with this key"),
+	OPT_FLAG("persist", persists, "connect again at every boot, until disconnect"),
+	OPT_FLAG("saved", is_from_saved, "connect the paths that --persist has saved, as at boot"),
 	FABRIC_DRY_RUN,
+	OPT_LOCK_TIMEOUT,
 	OPT_JSON_AND_OUTPUT,
 	OPT_STATE_DIR,
 	{ 0 },
@@ -209,10 +300,11 @@ const struct command fabric_connect_verb = {
 		"  nvmescope fabric connect nqn.2026-01.com.example:data0 192.0.2.1 198.51.100.1\n",
 	.options = option_rows,
 	.operands = "NQN ADDRESS[:PORT]...",
-	.least = 2,
 	.most = MAX_PATHS + 1,
 	.tail = TAIL_OPTIONS,
 	.size = sizeof(struct request),
 	.set_defaults = set_defaults,
+	.check = check_options,
+	.free = free_request,
 	.run = run,
 };

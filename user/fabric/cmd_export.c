@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* `fabric export` and `fabric unexport`. */
 #include <errno.h>
-#include <unistd.h>
 
 #include "fabric/cmd.h"
+#include "fabric/discovery.h"
 #include "fabric/print.h"
 #include "fabric/target_filter.h"
+#include "fabric/target_keys.h"
 #include "fabric/unexport.h"
-#include "sys/target_tls.h"
 
 struct request {
 	struct export_request export;
@@ -18,10 +18,15 @@ struct request {
 
 static int parse_listen(const struct option_value *value, struct error *error)
 {
-	int result = fabric_address_parse(value->text, &(struct endpoint){ 0 }, error);
+	struct fabric_address address;
+	int result = fabric_address_parse(value->text, &address, error);
 
 	if (result)
 		return result;
+	if (IN6_IS_ADDR_LINKLOCAL(&address.endpoint.address) && !address.zone[0])
+		return error_set(error, -EINVAL, "bad-address",
+				 "'%.64s' is link-local: add its interface, as in fe80::1%%eth2",
+				 value->text);
 	strings_add_unique(value->field, value->text);
 	return 0;
 }
@@ -49,20 +54,44 @@ static int parse_allowed(const struct option_value *value, struct error *error)
 	return 0;
 }
 
+static int parse_discovery(const struct option_value *value, struct error *error)
+{
+	enum discovery_choice *choice = value->field;
+
+	if (*choice && *choice != value->row->least)
+		return error_set(error, -EINVAL, "conflicting-options",
+				 "--discovery and --no-discovery exclude each other");
+	*choice = (enum discovery_choice)value->row->least;
+	return 0;
+}
+
+static bool has_keys(const struct export_request *export)
+{
+	return export->key_paths[KEY_DHCHAP] || export->key_paths[KEY_DHCHAP_CTRL] ||
+	       export->key_paths[KEY_TLS];
+}
+
 static int check_usage(struct invocation *invocation, struct request *request)
 {
 	struct export_request *export = &request->export;
 	const struct strings *operands = &invocation->operands;
 
 	export->uuid = request->uuid[0] ? request->uuid : NULL;
-	if (request->config && (operands->count || export->nqn || export->listens.count ||
-				export->hosts.count || export->uuid || export->is_buffered))
+	if (request->config &&
+	    (operands->count || export->nqn || export->listens.count || export->hosts.count ||
+	     export->uuid || export->is_buffered || has_keys(export)))
 		return command_refuse_usage(
 			invocation, "conflicting-options",
-			"--config takes the devices, ports and hosts from its file, so they cannot also be given");
+			"--config takes the devices, ports, hosts and keys from its file, so they cannot also be given");
 	if (!request->config && !export->nqn)
 		return command_refuse_usage(invocation, "missing-option",
 					    "export needs --nqn, or --config");
+	if (export->is_exact && !request->config && !operands->count)
+		return command_refuse_usage(invocation, "missing-argument",
+					    "--exact needs every DEVICE that is to stay exported");
+	if (export->may_cut && export->may_rekey)
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "--cut and --rekey exclude each other");
 	if (export->uuid && operands->count != 1)
 		return command_refuse_usage(invocation, "conflicting-options",
 					    "--uuid needs exactly one device");
@@ -104,12 +133,6 @@ static int apply_export(struct invocation *invocation, struct targets *targets,
 		return result;
 	}
 	target_note_skipped(plan, plan);
-	FOR_EACH_PART(port, wanted, PART_PORT) {
-		result = port_load_tls_keys(&targets->saved, port, TLS_KEYS_REPLACE,
-					    &invocation->error);
-		if (result)
-			return result;
-	}
 	export_plan_resaving(targets, wanted, &resaving);
 	result = verb_apply(invocation, &resaving, NULL);
 	plan_free(&resaving);
@@ -118,49 +141,66 @@ static int apply_export(struct invocation *invocation, struct targets *targets,
 	return target_confirm_listeners(wanted, &invocation->error);
 }
 
+/* nvmetcli saves our discovery ports too. */
+static int read_config(const char *path, struct target *wanted, struct error *error)
+{
+	int result = target_read_json(path, wanted, error);
+	struct target discovery;
+
+	discovery_split(wanted, &(struct target){ 0 }, &discovery);
+	target_free(&discovery);
+	return result;
+}
+
+static void plan_additions(const struct export_request *request, struct targets *targets,
+			   struct target *wanted, struct plan *plan)
+{
+	struct strings cut_hosts = { 0 };
+	struct remover remover;
+
+	if (has_keys(request)) {
+		remover_open(&remover, targets, request->may_cut, plan);
+		keys_plan_changes(&remover, wanted, request->may_rekey, &cut_hosts);
+		remover_close(&remover);
+	}
+	export_plan(request, targets, wanted, plan);
+	keys_plan_cuts(&cut_hosts, plan);
+	strings_free(&cut_hosts);
+}
+
 static int run_export(struct invocation *invocation, const struct request *request,
 		      struct targets *targets, struct target *wanted, struct plan *plan)
 {
 	const struct plan_heading heading = { NULL, wanted, print_wanted, add_wanted };
+	int result = request->config ? read_config(request->config, wanted, &invocation->error) : 0;
 
-	if (request->config) {
-		int result = target_read_json(request->config, wanted, &invocation->error);
-
-		if (result)
-			return result;
-	} else {
+	if (result)
+		return result;
+	if (!request->config)
 		export_describe(&request->export, targets, wanted, plan);
-	}
-	export_plan(&request->export, targets, wanted, plan);
+	(request->export.is_exact ? exact_plan : plan_additions)(&request->export, targets, wanted,
+								 plan);
+	discovery_plan(targets, wanted, plan);
 	target_require_filter(wanted, targets, DEFAULT_PIN_DIR, plan);
-	target_review_filter(wanted, targets, DEFAULT_PIN_DIR, plan);
-	if (invocation->is_dry_run)
-		return verb_show(invocation, plan, SHOW_PLANNED, &heading);
-	return verb_show_applied(invocation, plan, &heading,
-				 apply_export(invocation, targets, wanted, plan));
+	if (!invocation->is_dry_run)
+		result = apply_export(invocation, targets, wanted, plan);
+	/* A dry run cannot see what a reload would leave. */
+	if (!result && !(invocation->is_dry_run && plan_has(plan, "filter")))
+		target_review_filter(wanted, targets, DEFAULT_PIN_DIR, plan);
+	return invocation->is_dry_run ? verb_show(invocation, plan, SHOW_PLANNED, &heading)
+				      : verb_show_applied(invocation, plan, &heading, result);
 }
 
 static int run_unexport(struct invocation *invocation, const struct export_request *request,
 			struct targets *targets, struct plan *plan)
 {
-	struct error why;
-	int result, ended;
-
 	unexport_plan(request, targets, plan);
-	if (plan_finish(plan, &invocation->error))
-		return plan->result;
-	if (invocation->is_dry_run)
-		return verb_show(invocation, plan, SHOW_PLANNED, NULL);
-	result = verb_apply(invocation, plan, NULL);
-	/* Do this even after a failure such as a full disk: the host may already be removed. */
-	ended = unexport_end_access(request, &why);
-	if (ended)
-		invocation->error = why;
-	return verb_show_applied(invocation, plan, NULL, ended ? ended : result);
+	return verb_finish(invocation, plan, NULL);
 }
 
-static int read_and_run(struct invocation *invocation, const struct request *request)
+static int read_and_run(struct invocation *invocation, const void *own)
 {
+	const struct request *request = own;
 	struct targets targets;
 	struct target wanted = { 0 };
 	struct plan plan = { 0 };
@@ -179,27 +219,13 @@ out:
 	return result;
 }
 
-static int lock_and_run(struct invocation *invocation, const struct request *request)
-{
-	int lock, result;
-
-	if (invocation->is_dry_run)
-		return read_and_run(invocation, request);
-	lock = state_lock(invocation->state_dir.text, FABRIC_LOCK, &invocation->error);
-	if (lock < 0)
-		return lock;
-	result = read_and_run(invocation, request);
-	close(lock);
-	return result;
-}
-
 static int run(struct invocation *invocation, void *request)
 {
 	int result = check_usage(invocation, request);
 
 	if (result)
 		return result;
-	return lock_and_run(invocation, request);
+	return verb_run_locked(invocation, FABRIC_LOCK, read_and_run, request);
 }
 
 static int run_removal(struct invocation *invocation, void *own)
@@ -208,7 +234,7 @@ static int run_removal(struct invocation *invocation, void *own)
 
 	request->removes = true;
 	request->export.nqn = invocation->operands.items[0];
-	return lock_and_run(invocation, request);
+	return verb_run_locked(invocation, FABRIC_LOCK, read_and_run, request);
 }
 
 static void free_request(void *request)
@@ -238,7 +264,22 @@ static const struct option_row export_rows[] = {
 		 "use the page cache; a file on tmpfs needs this"),
 	OPT_TEXT("config", config, "FILE", "take the devices, ports and hosts from nvmetcli's JSON",
 		 .file = OPTION_INPUT_FILE),
+	OPT_KEY("dhchap-key", export.key_paths[KEY_DHCHAP],
+		"require DH-HMAC-CHAP, with one host's key or lines of 'NQN KEY'"),
+	OPT_KEY("dhchap-ctrl-key", export.key_paths[KEY_DHCHAP_CTRL],
+		"the keys by which the target proves itself to each host"),
+	OPT_KEY("tls-key", export.key_paths[KEY_TLS], "require TLS, with these keys for the hosts"),
+	OPT_FLAG("rekey", export.may_rekey, "change the keys of hosts that stay connected"),
+	OPT_FLAG("exact", export.is_exact,
+		 "remove what is not given: from the subsystem, or with --config from the target"),
+	OPT_FLAG("cut", export.may_cut,
+		 "remove things or change keys even if that ends hosts' connections"),
+	OPT_CUSTOM("discovery", export.discovery, NULL, parse_discovery,
+		   "answer 'nvme discover' on port 8009 (the default)", .least = DISCOVERY_ON),
+	OPT_CUSTOM("no-discovery", export.discovery, NULL, parse_discovery,
+		   "do not open port 8009 for this subsystem", .least = DISCOVERY_OFF),
 	FABRIC_DRY_RUN,
+	OPT_LOCK_TIMEOUT,
 	OPT_JSON_AND_OUTPUT,
 	OPT_STATE_DIR,
 	{ 0 },
@@ -253,6 +294,7 @@ static const struct option_row unexport_rows[] = {
 	OPT_FLAG("cut", export.may_cut,
 		 "proceed even if hosts are connected, and close their connections"),
 	FABRIC_DRY_RUN,
+	OPT_LOCK_TIMEOUT,
 	OPT_JSON_AND_OUTPUT,
 	OPT_STATE_DIR,
 	{ 0 },
@@ -263,7 +305,7 @@ const struct command fabric_export_verb = {
 	.summary = "export devices or files, now and at every boot",
 	.description =
 		"Adds devices or files to the kernel's NVMe/TCP target, now and at every boot.\n"
-		"It needs --nqn, or --config.\n",
+		"It needs --nqn, or --config. With --exact it also removes what is not given.\n",
 	.options = export_rows,
 	.operands = "[DEVICE|FILE]...",
 	.most = 1024,

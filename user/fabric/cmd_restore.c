@@ -3,10 +3,8 @@
 #include <unistd.h>
 
 #include "fabric/cmd.h"
-#include "fabric/export.h"
+#include "fabric/discovery.h"
 #include "filter/coverage.h"
-#include "sys/nvmet.h"
-#include "sys/target_tls.h"
 #include "util/clock.h"
 #include "util/signals.h"
 
@@ -29,7 +27,8 @@ static bool apply(struct invocation *invocation, struct restoration *restoration
 		  struct targets *targets, struct plan *plan, const char *subject)
 {
 	struct error *error = &invocation->error;
-	int result = verb_apply(invocation, plan, NULL);
+	const bool is_dry_run = invocation->is_dry_run;
+	int result = is_dry_run ? plan_finish(plan, error) : verb_apply(invocation, plan, NULL);
 
 	if (result) {
 		target_explain_failure(plan, result, error);
@@ -38,12 +37,13 @@ static bool apply(struct invocation *invocation, struct restoration *restoration
 		target_note_skipped(plan, &restoration->done);
 	}
 	for (size_t i = 0; i < plan->count; i++)
-		if (plan->steps[i].outcome == OUTCOME_DONE)
+		if (plan->steps[i].outcome ==
+		    (is_dry_run && !result ? OUTCOME_PLANNED : OUTCOME_DONE))
 			plan_append(&restoration->done, &plan->steps[i]);
+	for (size_t i = 0; i < plan->notes.count; i++)
+		findings_add(&restoration->done.notes, &plan->notes.items[i]);
 	plan_free(plan);
-	target_free(&targets->live);
-	plan_check(&restoration->done, target_read_live(NVMET_CONFIG, &targets->live, error),
-		   error);
+	plan_check(&restoration->done, targets_read_live(targets, error), error);
 	return !result;
 }
 
@@ -80,17 +80,16 @@ static void restore(struct invocation *invocation, struct restoration *restorati
 
 		if (!is_filter_ready(invocation, restoration, port))
 			continue;
-		plan_check(&plan,
-			   port_load_tls_keys(&targets->saved, port, TLS_KEYS_KEEP,
-					      &invocation->error),
-			   &invocation->error);
 		restore_plan_port(targets, port, &ready, restoration->is_last_try, &wanted, &plan);
 		if (apply(invocation, restoration, targets, &plan,
 			  path_of("port %s", port->name).text) &&
+		    !invocation->is_dry_run &&
 		    target_confirm_listeners(&wanted, &invocation->error))
 			add_problem(restoration, invocation->error.text);
 		target_free(&wanted);
 	}
+	discovery_plan(targets, invocation->is_dry_run ? &targets->saved : NULL, &plan);
+	apply(invocation, restoration, targets, &plan, "discovery");
 	strings_free(&ready);
 }
 
@@ -99,18 +98,15 @@ static int try_once(struct invocation *invocation, struct restoration *restorati
 {
 	const char *dir = invocation->state_dir.text;
 	struct error *error = &invocation->error;
-	int lock = state_lock(dir, FABRIC_LOCK, error);
+	const int lock = invocation->is_dry_run ? -1 : verb_lock(invocation, FABRIC_LOCK);
 	struct targets targets = { 0 };
-	int result = lock < 0 ? lock : targets_read(&targets, dir, error);
+	int result =
+		lock < 0 && !invocation->is_dry_run ? lock : targets_read(&targets, dir, error);
 
 	strings_free(&restoration->problems);
 	findings_free(&restoration->done.notes);
 	if (!result)
 		restore(invocation, restoration, &targets);
-	if (result == -EBUSY) {
-		add_problem(restoration, error->text);
-		result = 0;
-	}
 	targets_free(&targets);
 	if (lock >= 0)
 		close(lock);
@@ -126,7 +122,8 @@ static int run(struct invocation *invocation, void *own)
 
 	signals_catch();
 	for (;;) {
-		restoration->is_last_try = clock_ns(CLOCK_MONOTONIC) >= deadline_ns;
+		restoration->is_last_try =
+			invocation->is_dry_run || clock_ns(CLOCK_MONOTONIC) >= deadline_ns;
 		result = try_once(invocation, restoration);
 		if (result || !problems->count || restoration->is_last_try ||
 		    signals_stop_requested())
@@ -140,6 +137,9 @@ static int run(struct invocation *invocation, void *own)
 				   problems->items[problems->count - 1]);
 	else if (!result)
 		result = plan_finish(&restoration->done, &invocation->error);
+	if (invocation->is_dry_run)
+		return result ? result
+			      : verb_show(invocation, &restoration->done, SHOW_PLANNED, NULL);
 	return verb_show_applied(invocation, &restoration->done, NULL, result);
 }
 
@@ -161,6 +161,8 @@ static const struct option_row option_rows[] = {
 	OPT_TIME("timeout", timeout_ns, 0, "how long to keep retrying (default: 60s)"),
 	OPT_FLAG("ignore-filter", is_unfiltered,
 		 "open the ports even if the saved filter is not attached"),
+	FABRIC_DRY_RUN,
+	OPT_LOCK_TIMEOUT,
 	OPT_JSON_AND_OUTPUT,
 	OPT_STATE_DIR,
 	{ 0 },

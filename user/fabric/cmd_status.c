@@ -7,7 +7,9 @@
 #include <sys/stat.h>
 
 #include "fabric/cmd.h"
+#include "fabric/discovery.h"
 #include "fabric/print.h"
+#include "fabric/saved_paths.h"
 #include "fabric/target_drift.h"
 #include "fabric/target_filter.h"
 #include "fabric/target_hosts.h"
@@ -48,8 +50,9 @@ static int read_fabric_status(const char *state_dir, struct fabric_state *state,
 			      struct error *error)
 {
 	struct targets *targets = &state->targets;
-	int result = target_read_with_keys(&targets->live, error);
 	struct error why;
+	const int unread = target_read_saved(state_dir, &targets->saved, &why);
+	int result = targets_read_live(targets, error);
 
 	targets->state_dir = state_dir;
 	if (result)
@@ -60,7 +63,7 @@ static int read_fabric_status(const char *state_dir, struct fabric_state *state,
 	result = fabric_paths_read(&state->paths, error);
 	if (result)
 		return result;
-	if (target_read_saved(state_dir, &targets->saved, &why)) {
+	if (unread) {
 		target_free(&targets->saved);
 		plan_note(&state->review, "not-read", SEVERITY_WARNING, "node",
 			  "Run it as root, or repair the file.",
@@ -71,12 +74,14 @@ static int read_fabric_status(const char *state_dir, struct fabric_state *state,
 			"The live target was not compared with the saved exports: some settings cannot be read.");
 	} else {
 		target_review_boot(targets, &state->review);
+		discovery_review(targets, &state->review);
 	}
 	target_review_live(targets, &state->review);
 	target_review_hosts(&targets->live, &state->review);
 	target_review_filter(&targets->live, targets, DEFAULT_PIN_DIR, &state->review);
 	target_review_sources(DEFAULT_PIN_DIR, &state->review);
 	paths_review(&state->paths, &state->review);
+	saved_paths_review(state_dir, &state->paths, &state->review);
 	return 0;
 }
 
@@ -86,6 +91,7 @@ static int report(struct invocation *invocation, void *own)
 	struct error *error = &invocation->error;
 	struct fabric_state state = { 0 };
 	const struct fabric_status status = { &state.targets.live,
+					      &state.targets.discovery,
 					      request->config ? NULL : &state.connections,
 					      &state.paths,
 					      &state.review.notes,
@@ -96,6 +102,9 @@ static int report(struct invocation *invocation, void *own)
 			     : read_fabric_status(invocation->state_dir.text, &state, error);
 	size_t columns = 0;
 
+	if (request->config)
+		discovery_split(&state.targets.live, &state.targets.saved,
+				&state.targets.discovery);
 	target_review(status.target, &state.review);
 	if (result)
 		goto out;
@@ -180,13 +189,13 @@ static int write_target(struct invocation *invocation, const struct target *live
 
 static int save(struct invocation *invocation, void *own)
 {
-	struct target live;
-	int result = target_read_with_keys(&live, &invocation->error);
+	struct targets targets = { 0 };
+	int result = targets_read_live(&targets, &invocation->error);
 
 	(void)own;
 	if (!result)
-		result = write_target(invocation, &live);
-	target_free(&live);
+		result = write_target(invocation, &targets.live);
+	targets_free(&targets);
 	return result;
 }
 

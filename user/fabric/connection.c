@@ -7,78 +7,156 @@
 #include <string.h>
 #include <uuid.h>
 
+#include "fabric/psk.h"
+#include "fabric/target_keys.h"
 #include "sys/sysfs.h"
+#include "sys/target_tls.h"
 #include "tune/tuning.h"
 
 #define KERNEL_LOSS_TIMEOUT_S 600
+#define GENERATED_NQN_PREFIX "nqn.2014-08.org.nvmexpress:uuid:"
 
-static bool has_path(const struct fabric_paths *paths, const char *nqn,
-		     const struct endpoint *target)
+static const char *const secret_files[] = {
+	[KEY_DHCHAP] = "dhchap_secret", [KEY_DHCHAP_CTRL] = "dhchap_ctrl_secret"
+};
+
+void path_requests_add(struct path_requests *requests, const struct path_request *request)
 {
-	for (size_t i = 0; i < paths->count; i++)
-		if (!strcmp(paths->items[i].nqn, nqn) &&
-		    endpoint_equals(&paths->items[i].endpoint, target))
-			return true;
-	return false;
+	struct path_request copy = *request;
+
+	copy.options = (struct strings){ 0 };
+	for (size_t i = 0; i < request->options.count; i++)
+		strings_add(&copy.options, request->options.items[i]);
+	requests->items = g_renew(struct path_request, requests->items, requests->count + 1);
+	requests->items[requests->count++] = copy;
 }
 
-/* The kernel requires a host NQN to keep the same host id, on every path and every connection. */
-static void add_host(const struct connect_request *request, struct plan *plan)
+void path_requests_free(struct path_requests *requests)
 {
-	char own_nqn[NQN_SIZE], id[40];
+	for (size_t i = 0; i < requests->count; i++)
+		strings_free(&requests->items[i].options);
+	g_free(requests->items);
+	*requests = (struct path_requests){ 0 };
+}
+
+static struct path read_text(const char *path)
+{
+	struct path value;
+
+	sysfs_read(AT_FDCWD, path, value.text, sizeof(value.text));
+	return value;
+}
+
+struct path path_request_host(const struct path_request *request)
+{
+	return request->host_nqn[0] ? path_of("%s", request->host_nqn)
+				    : read_text("/etc/nvme/hostnqn");
+}
+
+bool sources_equal(const char *a, const char *b)
+{
+	struct fabric_address first, second;
+	struct error ignored;
+
+	return !strcmp(a, b) || (!fabric_address_parse(a, &first, &ignored) &&
+				 !fabric_address_parse(b, &second, &ignored) &&
+				 endpoint_equals(&first.endpoint, &second.endpoint));
+}
+
+static bool leads_to_target(const struct path_request *request, const struct fabric_path *path)
+{
+	return !strcmp(path->nqn, request->nqn) && !g_str_has_prefix(path->state, "deleting") &&
+	       fabric_address_is(&request->target, &path->endpoint, path->zone);
+}
+
+bool path_request_matches(const struct path_request *request, const struct fabric_path *path)
+{
+	const struct path host = path_request_host(request);
+
+	return leads_to_target(request, path) &&
+	       (host.text[0] ? !strcmp(host.text, path->host_nqn)
+			     : g_str_has_prefix(path->host_nqn, GENERATED_NQN_PREFIX)) &&
+	       (!request->host_id[0] || !strcmp(request->host_id, path->host_id)) &&
+	       (!request->source[0] || sources_equal(request->source, path->source)) &&
+	       (!request->interface[0] || !strcmp(request->interface, path->interface));
+}
+
+const struct fabric_path *path_request_find(const struct path_request *request,
+					    const struct fabric_paths *paths)
+{
+	for (size_t i = 0; i < paths->count; i++)
+		if (path_request_matches(request, &paths->items[i]))
+			return &paths->items[i];
+	return NULL;
+}
+
+/* The kernel requires a host NQN to keep one id on every path. Empty if nvme-cli is to choose. */
+static struct path choose_host_id(const struct path_request *request,
+				  const struct fabric_paths *paths, struct plan *plan)
+{
+	const struct path host = path_request_host(request);
+	struct path id = path_of("%s", request->host_id);
 	uuid_t uuid;
 
-	sysfs_read(AT_FDCWD, "/etc/nvme/hostnqn", own_nqn, sizeof(own_nqn));
-	text_copy(id, sizeof(id), request->host_id);
-	if (request->host_nqn && strcmp(request->host_nqn, own_nqn) != 0) {
-		plan_add_words(plan, WORDS(plan_text(plan, "--hostnqn=%s", request->host_nqn)),
-			       NULL);
-		uuid_generate_sha1(uuid, *uuid_get_template("url"), request->host_nqn,
-				   strlen(request->host_nqn));
-		if (!id[0])
-			uuid_unparse_lower(uuid, id);
+	for (size_t i = 0; i < paths->count; i++) {
+		const struct fabric_path *path = &paths->items[i];
+		const bool is_same_host = host.text[0] && !strcmp(path->host_nqn, host.text);
+
+		if (request->host_id[0] && host.text[0] &&
+		    is_same_host != !strcmp(path->host_id, request->host_id))
+			plan_refuse(
+				plan, -EEXIST, "path-differs",
+				"%s is connected as %s with the id %s, and a host's NQN and id must always go together",
+				path->controller, path->host_nqn, path->host_id);
+		if (is_same_host && !id.text[0])
+			id = path_of("%s", path->host_id);
 	}
-	if (id[0])
-		plan_add_words(plan, WORDS(plan_text(plan, "--hostid=%s", id)), NULL);
+	if (!id.text[0] && !strcmp(host.text, read_text("/etc/nvme/hostnqn").text))
+		id = read_text("/etc/nvme/hostid");
+	if (id.text[0] || !host.text[0])
+		return id;
+	/* As nvme-cli does. */
+	if (g_str_has_prefix(host.text, GENERATED_NQN_PREFIX) &&
+	    !uuid_parse(host.text + strlen(GENERATED_NQN_PREFIX), uuid))
+		return path_of("%s", host.text + strlen(GENERATED_NQN_PREFIX));
+	uuid_generate_sha1(uuid, *uuid_get_template("url"), host.text, strlen(host.text));
+	uuid_unparse_lower(uuid, id.text);
+	return id;
 }
 
 /* Without NVMe multipath, each path would be a disk of its own. */
-static void check_multipath(const struct connect_request *request, struct plan *plan)
+static void check_multipath(const struct path_requests *requests, struct plan *plan)
 {
-	char setting[8];
-
-	sysfs_read(AT_FDCWD, "/sys/module/nvme_core/parameters/multipath", setting,
-		   sizeof(setting));
-	if (request->target_count > 1 && sysfs_exists(AT_FDCWD, "/sys/module/nvme_core") &&
-	    strcmp(setting, "Y") != 0)
-		plan_refuse(
-			plan, -ENOTSUP, "kernel-feature-missing",
-			"several paths need the kernel's NVMe multipath: boot with nvme_core.multipath=Y");
+	if (!sysfs_exists(AT_FDCWD, "/sys/module/nvme_core") ||
+	    !strcmp(read_text("/sys/module/nvme_core/parameters/multipath").text, "Y"))
+		return;
+	for (size_t i = 1; i < requests->count; i++)
+		if (!strcmp(requests->items[i - 1].nqn, requests->items[i].nqn))
+			plan_refuse(
+				plan, -ENOTSUP, "kernel-feature-missing",
+				"several paths need the kernel's NVMe multipath: boot with nvme_core.multipath=Y");
 }
 
-static bool passes_loss_timeout(const struct connect_request *request)
+static bool passes_loss_timeout(const struct path_request *request)
 {
-	for (char **word = request->more_options; word && *word; word++)
-		if (g_str_has_prefix(*word, "-l") || strstr(*word, "-ctrl-l"))
+	for (size_t i = 0; i < request->options.count; i++)
+		if (g_str_has_prefix(request->options.items[i], "--ctrl-loss-tmo"))
 			return true;
 	return false;
 }
 
 /* For an existing path. Without --ctrl-loss-tmo, only the kernel's default value is replaced. */
-static void plan_loss_timeout(const struct connect_request *request, const struct fabric_path *path,
+static void plan_loss_timeout(const struct path_request *request, const struct fabric_path *path,
 			      struct plan *plan)
 {
-	const char *file = plan_text(plan, "/sys/class/nvme/%s/ctrl_loss_tmo", path->controller);
+	const char *file = plan_copy(plan, fabric_path_file(path, "ctrl_loss_tmo").text);
 	const uint64_t wanted_s = (uint64_t)request->loss_timeout_s;
 	uint64_t delay_s, present_s;
 	bool is_limited = !sysfs_read_u64(AT_FDCWD, file, &present_s);
 
-	sysfs_read_u64(AT_FDCWD,
-		       path_of("/sys/class/nvme/%s/reconnect_delay", path->controller).text,
-		       &delay_s);
-	if (!delay_s || strcmp(path->nqn, request->nqn) != 0 ||
-	    (!request->is_loss_timeout_given &&
-	     (present_s != KERNEL_LOSS_TIMEOUT_S || passes_loss_timeout(request))))
+	sysfs_read_u64(AT_FDCWD, fabric_path_file(path, "reconnect_delay").text, &delay_s);
+	if (!delay_s || (!request->is_loss_timeout_given &&
+			 (present_s != KERNEL_LOSS_TIMEOUT_S || passes_loss_timeout(request))))
 		return;
 	/*
 	 * The kernel rounds up to whole reconnect delays. It shows -1 as "off", but does not accept
@@ -102,50 +180,120 @@ static void plan_loss_timeout(const struct connect_request *request, const struc
 			  path->controller, present_s);
 }
 
-void connection_plan(const struct connect_request *request, const struct fabric_paths *paths,
-		     struct plan *plan)
+static void refuse_difference(const struct fabric_path *path, const char *what, struct plan *plan)
 {
-	check_multipath(request, plan);
-	if (!sysfs_exists(AT_FDCWD, "/sys/module/nvme_tcp"))
-		plan_add_run(plan, &(struct step){ .id = "module", .subject = "nvme-tcp" },
-			     WORDS("modprobe", "nvme-tcp"), NULL);
-	for (size_t i = 0; i < request->target_count; i++) {
-		const struct endpoint *target = &request->targets[i];
-		const struct address_text name = endpoint_format(target);
-		bool is_there = has_path(paths, request->nqn, target);
-
-		plan_add_run(
-			plan,
-			&(struct step){ .id = "connect",
-					.subject = name.text,
-					.outcome = is_there ? OUTCOME_UNCHANGED : OUTCOME_PLANNED,
-					.is_extra = true },
-			WORDS("nvme", "connect", "--transport=tcp",
-			      plan_text(plan, "--traddr=%s", address_format(&target->address).text),
-			      plan_text(plan, "--trsvcid=%u", target->port),
-			      plan_text(plan, "--nqn=%s", request->nqn),
-			      plan_text(plan, "--queue-size=%u", request->queue_size),
-			      plan_text(plan, "--ctrl-loss-tmo=%d", request->loss_timeout_s)),
-			NULL);
-		add_host(request, plan);
-		plan_add_words(plan, (const char *const *)request->more_options, NULL);
-	}
-	for (size_t i = 0; i < paths->count; i++)
-		plan_loss_timeout(request, &paths->items[i], plan);
+	plan_refuse(
+		plan, -EEXIST, "path-differs",
+		"%s is connected %s, and cannot change that: run 'fabric disconnect' for its address first",
+		path->controller, what);
 }
 
-void connection_plan_policy(const struct connect_request *request, const struct fabric_paths *paths,
-			    struct plan *plan)
+static bool has_tls_key(const struct path_request *request, const struct fabric_path *path,
+			enum psk_labels labels)
 {
-	const char *done = "";
+	return tls_key_has_serial(
+		psk_derive(request->keys[KEY_TLS], path->host_nqn, path->nqn, labels).text,
+		path->tls_serial);
+}
 
-	for (const struct fabric_path *path = paths->items; path < paths->items + paths->count;
-	     path++) {
-		if (strcmp(path->nqn, request->nqn) != 0)
+/* A path that has a DH-HMAC-CHAP key takes a new one, and authenticates again with it. */
+static void plan_keys(const struct path_request *request, const struct fabric_path *path,
+		      struct plan *plan)
+{
+	for (enum key_kind kind = 0; kind < KEY_TLS; kind++) {
+		const struct step *step;
+
+		if (!request->keys[kind][0])
 			continue;
-		if (request->policy && strcmp(path->subsystem, done) != 0)
+		step = plan_add(
+			plan,
+			&(struct step){
+				.kind = STEP_SET,
+				.id = secret_files[kind],
+				.subject = path->controller,
+				.path = plan_copy(plan,
+						  fabric_path_file(path, secret_files[kind]).text),
+				.value = request->keys[kind],
+				.is_unshown = true,
+				.is_extra = true });
+		if (!step->old || !g_str_has_prefix(step->old, DHCHAP_PREFIX))
+			refuse_difference(path, "without that DH-HMAC-CHAP key", plan);
+	}
+	if (request->keys[KEY_TLS][0] && !path->is_tls)
+		refuse_difference(path, "without TLS", plan);
+	else if (request->keys[KEY_TLS][0] && path->tls_serial &&
+		 !has_tls_key(request, path, PSK_STANDARD) &&
+		 !has_tls_key(request, path, PSK_UNPREFIXED))
+		refuse_difference(path, "with another TLS key", plan);
+}
+
+static void plan_path(const struct path_request *request, const struct fabric_paths *paths,
+		      struct plan *plan)
+{
+	const struct fabric_path *present = path_request_find(request, paths);
+	const struct path host_id = choose_host_id(request, paths, plan);
+	bool has_sibling = false;
+
+	for (size_t i = 0; i < paths->count && !present; i++)
+		has_sibling |= leads_to_target(request, &paths->items[i]);
+	connection_add_step(request, host_id.text, has_sibling, plan);
+	if (!present)
+		return;
+	plan->steps[plan->count - 1].outcome = OUTCOME_UNCHANGED;
+	plan_loss_timeout(request, present, plan);
+	plan_keys(request, present, plan);
+	if (strcmp(present->state, "live") != 0)
+		plan_note(plan, "path-down", SEVERITY_WARNING, present->controller,
+			  "Check the link, the target and its filter.",
+			  "The path to %s exists, but is %s.",
+			  fabric_address_format(&request->target).text, present->state);
+}
+
+void connection_plan(const struct path_requests *requests, const struct fabric_paths *paths,
+		     struct plan *plan)
+{
+	bool has_tls = false;
+
+	check_multipath(requests, plan);
+	if (requests->count && !sysfs_exists(AT_FDCWD, "/sys/module/nvme_tcp"))
+		plan_add_run(plan, &(struct step){ .id = "module", .subject = "nvme-tcp" },
+			     WORDS("modprobe", "nvme-tcp"), NULL);
+	for (size_t i = 0; i < requests->count; i++) {
+		plan_path(&requests->items[i], paths, plan);
+		has_tls |= requests->items[i].keys[KEY_TLS][0];
+	}
+	if (has_tls)
+		keys_review_tlshd(plan);
+}
+
+/* Linux 6.12 lets every user read them. */
+static void hide_keys(const struct fabric_path *path, struct plan *plan)
+{
+	for (enum key_kind kind = 0; kind < KEY_TLS; kind++) {
+		const struct path file = fabric_path_file(path, secret_files[kind]);
+
+		if (path_is_public(file.text) &&
+		    g_str_has_prefix(read_text(file.text).text, DHCHAP_PREFIX))
+			plan_hide_file(plan, path->controller, file.text);
+	}
+}
+
+void connection_plan_settings(const struct path_requests *requests,
+			      const struct fabric_paths *paths, struct plan *plan)
+{
+	const size_t first = plan->count;
+	struct strings subsystems = { 0 };
+
+	for (size_t i = 0; i < requests->count; i++) {
+		const struct path_request *request = &requests->items[i];
+		const struct fabric_path *path = path_request_find(request, paths);
+
+		if (!path)
+			continue;
+		hide_keys(path, plan);
+		if (request->policy[0] && !strings_contain(&subsystems, path->subsystem))
 			plan_path_policy(plan, path->subsystem, request->policy);
-		done = path->subsystem;
+		strings_add(&subsystems, path->subsystem);
 		if (path->queue_size != request->queue_size)
 			plan_note(
 				plan, "queue-size", SEVERITY_INFO, path->controller,
@@ -153,4 +301,6 @@ void connection_plan_policy(const struct connect_request *request, const struct 
 				"%s has queues of %" PRIu64 " commands, not %u.", path->controller,
 				path->queue_size, request->queue_size);
 	}
+	plan_make_extra(plan, first);
+	strings_free(&subsystems);
 }

@@ -6,18 +6,24 @@
 #include <unistd.h>
 #include <uuid.h>
 
+#include "fabric/discovery.h"
 #include "fabric/target_drift.h"
+#include "fabric/target_keys.h"
 #include "fabric/target_review.h"
 #include "filter/saved.h"
 #include "sys/nvmet.h"
 #include "sys/target_tls.h"
 #include "util/child.h"
 
-int target_read_with_keys(struct target *live, struct error *error)
+int targets_read_live(struct targets *targets, struct error *error)
 {
-	int result = target_read_live(NVMET_CONFIG, live, error);
+	int result;
 
-	target_read_tls_keys(live);
+	target_free(&targets->live);
+	target_free(&targets->discovery);
+	result = target_read_live(NVMET_CONFIG, &targets->live, error);
+	discovery_split(&targets->live, &targets->saved, &targets->discovery);
+	target_read_tls_keys(&targets->live);
 	return result;
 }
 
@@ -26,16 +32,15 @@ int targets_read(struct targets *targets, const char *state_dir, struct error *e
 	int result;
 
 	*targets = (struct targets){ .state_dir = state_dir };
-	result = target_read_with_keys(&targets->live, error);
-	if (result)
-		return result;
-	return target_read_saved(state_dir, &targets->saved, error);
+	result = target_read_saved(state_dir, &targets->saved, error);
+	return result ? result : targets_read_live(targets, error);
 }
 
 void targets_free(struct targets *targets)
 {
 	target_free(&targets->live);
 	target_free(&targets->saved);
+	target_free(&targets->discovery);
 }
 
 void target_take_subsystem(struct target *into, const struct target *from,
@@ -163,6 +168,10 @@ static void check_and_complete(const struct export_request *request, const struc
 				subsystem->name);
 		check_all_namespaces_live(targets, wanted, subsystem, plan);
 		assign_identity(subsystem, "attr_serial", targets);
+		if (request->discovery)
+			subsystem->discovery = request->discovery;
+		if (!subsystem->discovery)
+			subsystem->discovery = DISCOVERY_ON;
 		for (size_t i = 0; i < request->allowed.count; i++)
 			strings_add_unique(&subsystem->allowed, request->allowed.items[i]);
 	}
@@ -179,6 +188,11 @@ static void inherit_settings(struct target *wanted, const struct part *saved)
 {
 	struct part *part = target_add(wanted, saved->kind, saved->parent, saved->name);
 
+	if (!part->discovery)
+		part->discovery = saved->discovery;
+	if (!part->tls_keys.count)
+		for (size_t i = 0; i < saved->tls_keys.count; i++)
+			strings_add(&part->tls_keys, saved->tls_keys.items[i]);
 	for (size_t i = 0; i + 1 < saved->settings.count; i += 2)
 		if (!part_get(part, saved->settings.items[i])[0])
 			part_set(part, saved->settings.items[i], saved->settings.items[i + 1]);
@@ -241,15 +255,6 @@ bool systemd_is_running(void)
 	return !access("/run/systemd/system", F_OK);
 }
 
-static bool unit_is_installed(const char *unit)
-{
-	struct plan unused = { 0 };
-	bool is_installed = plan_enable_unit(&unused, unit);
-
-	plan_free(&unused);
-	return is_installed;
-}
-
 static bool unit_is_active(const char *unit)
 {
 	struct error ignored;
@@ -272,8 +277,7 @@ void export_plan_resaving(struct targets *targets, const struct target *wanted, 
 {
 	struct error why;
 
-	target_free(&targets->live);
-	if (plan_check(plan, target_read_with_keys(&targets->live, &why), &why))
+	if (plan_check(plan, targets_read_live(targets, &why), &why))
 		return;
 	if (targets->live.has_unread_settings)
 		plan_refuse(plan, -EACCES, "needs-root", UNREAD_SETTINGS);
@@ -289,11 +293,16 @@ void export_plan(const struct export_request *request, struct targets *targets,
 		plan_refuse(plan, -EACCES, "needs-root", UNREAD_SETTINGS);
 	inherit_saved(targets, wanted, plan);
 	check_and_complete(request, targets, wanted, plan);
-	target_plan(wanted, &targets->live, plan);
+	target_plan_parts(wanted, &targets->live, plan);
+	keys_plan_loading(wanted, wanted, &targets->live, TLS_KEYS_REPLACE, plan);
+	target_plan_opening(wanted, &targets->live, plan);
 	add_to_saved(targets, wanted, plan);
+	FOR_EACH_PART(subsystem, wanted, PART_SUBSYSTEM)
+		backing_plan_resizing(targets, subsystem->name, plan);
 	hide_live_keys(targets, wanted, plan);
 	target_plan_saving(targets, plan);
 	target_review(wanted, plan);
+	target_review_tlshd(wanted, plan);
 	if (strcmp(targets->state_dir, DEFAULT_STATE_DIR) != 0 ||
 	    !plan_enable_unit(plan, FABRIC_UNIT))
 		plan_note(

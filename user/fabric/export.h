@@ -5,8 +5,9 @@
  */
 #pragma once
 
+#include "fabric/address.h"
+#include "fabric/key_file.h"
 #include "filter/policy.h"
-#include "plan/plan.h"
 #include "sys/target_json.h"
 
 #define FABRIC_UNIT "nvmescope-fabric.service"
@@ -18,10 +19,11 @@
 struct targets {
 	const char *state_dir;
 	struct target live, saved;
+	struct target discovery; /* the live ports of fabric/discovery.h, which `live` lacks */
 };
 
-/* Reads the live target with its TLS keys. Call target_free() whatever the result. */
-int target_read_with_keys(struct target *live, struct error *error);
+/* Reads the live target anew, with its TLS keys. */
+int targets_read_live(struct targets *targets, struct error *error);
 /* Call targets_free() whatever the result. */
 int targets_read(struct targets *targets, const char *state_dir, struct error *error);
 void targets_free(struct targets *targets);
@@ -32,13 +34,12 @@ struct export_request {
 	struct strings devices; /* absolute paths */
 	struct strings listens; /* as fabric_address_parse() takes them */
 	struct strings hosts, allowed;
-	bool allows_any_host, is_unfiltered, is_buffered;
-	uint32_t nsid; /* this and `may_cut` are for unexport */
-	bool may_cut;
+	const char *key_paths[KEY_KINDS]; /* each may be NULL */
+	enum discovery_choice discovery;
+	bool allows_any_host, is_unfiltered, is_buffered, is_exact;
+	bool may_cut, may_rekey;
+	uint32_t nsid; /* for unexport */
 };
-
-/* Parses ADDRESS, ADDRESS:PORT or [ADDRESS]:PORT. */
-int fabric_address_parse(const char *text, struct endpoint *endpoint, struct error *error);
 
 /* Fills `wanted` from the command line. Existing namespaces and ports keep their numbers. */
 void export_describe(const struct export_request *request, struct targets *targets,
@@ -72,6 +73,9 @@ void target_take_subsystem(struct target *into, const struct target *from,
 struct step part_step(struct plan *plan, const struct part *part, const char *link, bool is_wanted);
 /* Plans the steps in configfs that add `wanted` to the live target. */
 void target_plan(const struct target *wanted, const struct target *live, struct plan *plan);
+/* Its two halves: all but the ports' links, and those links, which open the ports. */
+void target_plan_parts(const struct target *wanted, const struct target *live, struct plan *plan);
+void target_plan_opening(const struct target *wanted, const struct target *live, struct plan *plan);
 /* After target_plan() was applied: warns of each setting that this kernel lacks. */
 void target_note_skipped(const struct plan *applied, struct plan *notes);
 /*
@@ -86,15 +90,19 @@ void plan_hide_file(struct plan *plan, const char *subject, const char *path);
 bool key_is_public(const struct part *host, const char *file);
 bool systemd_is_running(void);
 /*
- * Builds a policy with a listener for each port whose subsystems have an --allow. Call
- * policy_free().
+ * Builds a policy with a listener for each port whose subsystems have an --allow, and for its
+ * discovery port. Call policy_free().
  */
 void target_policy(const struct target *saved, struct policy *policy, struct plan *plan);
+/* Adds the steps that write a file that only root may read, or remove it if `text` is NULL. */
+void plan_state_file(struct plan *plan, const char *id, const char *path, const char *text);
 void target_plan_saving(const struct targets *targets, struct plan *plan);
 /* Whether two paths lead to one device or file. */
 bool paths_are_same_file(const char *a, const char *b);
 /* Refuses a namespace whose device cannot be exported, and otherwise sets its `wwid`. */
 void backing_check(struct part *namespace, const struct target *wanted, const struct target *live,
 		   struct plan *plan);
+/* Has the target read the size of each saved namespace of the subsystem whose size has changed. */
+void backing_plan_resizing(struct targets *targets, const char *nqn, struct plan *plan);
 /* Fails if a TCP port that was to be opened has no listener. */
 int target_confirm_listeners(const struct target *wanted, struct error *error);

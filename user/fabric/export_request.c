@@ -4,29 +4,9 @@
 #include <string.h>
 
 #include "fabric/target_drift.h"
-#include "sys/nvmet.h"
+#include "fabric/target_keys.h"
+#include "sys/target_tls.h"
 #include "util/parse.h"
-
-int fabric_address_parse(const char *text, struct endpoint *endpoint, struct error *error)
-{
-	size_t length = strlen(text);
-	bool has_brackets = text[0] == '[' && text[length - 1] == ']';
-	const struct path bare =
-		has_brackets ? path_of("%.*s", (int)length - 2, text + 1) : path_of("%s", text);
-
-	*endpoint = (struct endpoint){ .port = NVME_TCP_PORT };
-	if ((!address_parse(bare.text, &endpoint->address, error) &&
-	     !endpoint_parse(
-		     path_of(strchr(bare.text, ':') ? "[%s]:%d" : "%s:%d", bare.text, NVME_TCP_PORT)
-			     .text,
-		     endpoint, error)) ||
-	    (strchr(text, ':') && !endpoint_parse(text, endpoint, error) && !endpoint->is_udp))
-		return 0;
-	return error_set(
-		error, -EINVAL, "bad-address",
-		"'%.64s' is not an address: write 192.0.2.1, 192.0.2.1:4420 or [2001:db8::1]:4420",
-		text);
-}
 
 /* Higher than every number in use, so that an initiator never sees new data under an old number. */
 static struct path next_number(enum part_kind kind, const char *parent,
@@ -77,12 +57,14 @@ static void add_namespace(const struct export_request *request, const char *path
 	part_set(part, "enable", "1");
 }
 
-static const struct part *find_port(const struct target *target, const struct endpoint *endpoint)
+static const struct part *find_port(const struct target *target,
+				    const struct fabric_address *address)
 {
 	struct endpoint own;
 
 	FOR_EACH_PART(port, target, PART_PORT)
-		if (port_endpoint(port, &own) && endpoint_equals(&own, endpoint))
+		if (port_endpoint(port, &own) &&
+		    fabric_address_is(address, &own, address_zone(part_get(port, "addr_traddr"))))
 			return port;
 	return NULL;
 }
@@ -92,29 +74,42 @@ static void add_port(const char *nqn, const char *listen, const struct targets *
 {
 	const struct target *all[] = { wanted, &targets->live, &targets->saved };
 	const struct part *known = NULL;
-	struct endpoint endpoint;
+	struct fabric_address address;
+	const struct endpoint *endpoint = &address.endpoint;
 	struct part *port;
 	struct error why;
 	bool is_ipv4;
 
-	if (plan_check(plan, fabric_address_parse(listen, &endpoint, &why), &why))
+	if (plan_check(plan, fabric_address_parse(listen, &address, &why), &why))
 		return;
 	for (size_t i = 0; i < 3 && !known; i++)
-		known = find_port(all[i], &endpoint);
+		known = find_port(all[i], &address);
 	port = target_add(wanted, PART_PORT, "",
 			  known ? known->name : next_number(PART_PORT, "", targets, wanted).text);
 	if (known == port)
 		return;
-	is_ipv4 = address_is_ipv4(&endpoint.address) || strstr(listen, "0.0.0.0");
+	is_ipv4 = address_is_ipv4(&endpoint->address) || strstr(listen, "0.0.0.0");
 	part_set(port, "addr_trtype", "tcp");
 	part_set(port, "addr_adrfam", is_ipv4 ? "ipv4" : "ipv6");
 	part_set(port, "addr_traddr",
-		 known ? part_get(known, "addr_traddr")
-		 : is_ipv4 && !endpoint_has_address(&endpoint)
-			 ? "0.0.0.0"
-			 : address_format(&endpoint.address).text);
-	part_set(port, "addr_trsvcid", path_of("%u", endpoint.port).text);
+		 known					      ? part_get(known, "addr_traddr")
+		 : is_ipv4 && !endpoint_has_address(endpoint) ? "0.0.0.0"
+							      : fabric_address_host(&address).text);
+	part_set(port, "addr_trsvcid", path_of("%u", endpoint->port).text);
 	strings_add_unique(&port->links, nqn);
+}
+
+/* A new port without TLS would be a way around the others'. */
+static void require_tls(const struct export_request *request, const struct targets *targets,
+			struct target *wanted)
+{
+	if (!request->key_paths[KEY_TLS] &&
+	    (request->is_exact || !subsystem_requires_tls(&targets->saved, request->nqn)))
+		return;
+	FOR_EACH_PART(port, wanted, PART_PORT) {
+		part_set(port, "addr_tsas", "tls1.3");
+		part_set(port, "addr_treq", "required");
+	}
 }
 
 /* Copies the subsystem's saved hosts and ports, so that the user need not repeat them. */
@@ -135,8 +130,10 @@ void export_describe(const struct export_request *request, struct targets *targe
 {
 	struct part *subsystem;
 
-	save_live_subsystem(targets, request->nqn, plan);
-	add_saved(request->nqn, &targets->saved, wanted);
+	if (!request->is_exact) {
+		save_live_subsystem(targets, request->nqn, plan);
+		add_saved(request->nqn, &targets->saved, wanted);
+	}
 	subsystem = target_add(wanted, PART_SUBSYSTEM, "", request->nqn);
 	if (request->hosts.count || request->allows_any_host)
 		part_set(subsystem, "attr_allow_any_host", request->allows_any_host ? "1" : "0");
@@ -148,6 +145,7 @@ void export_describe(const struct export_request *request, struct targets *targe
 		add_namespace(request, request->devices.items[i], targets, wanted);
 	for (size_t i = 0; i < request->listens.count; i++)
 		add_port(request->nqn, request->listens.items[i], targets, wanted, plan);
+	require_tls(request, targets, wanted);
 	if (!subsystem->links.count && !part_is_on(subsystem, "attr_allow_any_host"))
 		plan_refuse(plan, -EINVAL, "no-host-admitted",
 			    "no host would be admitted: give --host NQN, or --allow-any-host");
@@ -158,4 +156,5 @@ void export_describe(const struct export_request *request, struct targets *targe
 	if (!target_serves(wanted, request->nqn))
 		plan_refuse(plan, -EINVAL, "missing-option",
 			    "%s would be on no port: give --listen ADDRESS", request->nqn);
+	keys_describe(request, wanted, plan);
 }

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "fabric/target_keys.h"
 #include "model/print_findings.h"
 #include "plan/plan.h"
 #include "record/tcp_json.h"
@@ -78,6 +79,25 @@ void target_print_namespaces(FILE *stream, const struct target *target)
 	finish(&table, stream);
 }
 
+static void print_hosts(FILE *stream, const struct target *target)
+{
+	struct table table = table_of(WORDS("SUBSYSTEM", "HOST", "AUTHENTICATION"));
+
+	FOR_EACH_PART(subsystem, target, PART_SUBSYSTEM) {
+		const struct strings *hosts = &subsystem->links;
+
+		for (size_t i = 0; i < hosts->count; i++)
+			add_row(&table, WORDS(subsystem->name, hosts->items[i],
+					      authentication_name(host_authentication(
+						      target, subsystem, hosts->items[i]))));
+		if (part_is_on(subsystem, "attr_allow_any_host"))
+			add_row(&table, WORDS(subsystem->name, "any",
+					      authentication_name(
+						      host_authentication(target, subsystem, ""))));
+	}
+	finish(&table, stream);
+}
+
 struct port_use {
 	bool is_known, is_listening;
 	uint64_t connections;
@@ -91,10 +111,26 @@ static struct port_use use_of(const struct fabric_status *status, const struct p
 	if (!status->connections || !port_endpoint(port, &endpoint))
 		return use;
 	use.is_known = true;
-	use.is_listening = port->links.count && connections_probe(&endpoint) == PORT_LISTENING;
+	use.is_listening = port->links.count && port_probe(port) == PORT_LISTENING;
 	for (size_t i = 0; i < status->connections->count; i++)
 		use.connections += endpoint_covers(&endpoint, &status->connections->items[i].local);
 	return use;
+}
+
+/* `subsystems` stands for the port's own, unless it is NULL. */
+static void add_port_rows(struct table *table, const struct fabric_status *status,
+			  const struct target *target, const char *subsystems)
+{
+	FOR_EACH_PART(port, target, PART_PORT) {
+		const struct port_use use = use_of(status, port);
+		const char *listening = use.is_listening ? "yes" : "no";
+
+		add_row(table, WORDS(port->name, part_get(port, "addr_trtype"),
+				     part_get(port, "addr_traddr"), part_get(port, "addr_trsvcid"),
+				     use.is_known ? listening : "",
+				     use.is_known ? format_count(use.connections).text : "",
+				     subsystems ? subsystems : summary_of(&port->links).text));
+	}
 }
 
 static void print_ports(FILE *stream, const struct fabric_status *status)
@@ -102,31 +138,25 @@ static void print_ports(FILE *stream, const struct fabric_status *status)
 	struct table table = table_of(WORDS("PORT", "TRANSPORT", "ADDRESS", "SERVICE", "LISTENING",
 					    "CONNECTIONS", "SUBSYSTEMS"));
 
-	FOR_EACH_PART(port, status->target, PART_PORT) {
-		const struct port_use use = use_of(status, port);
-		const char *listening = use.is_listening ? "yes" : "no";
-
-		add_row(&table, WORDS(port->name, part_get(port, "addr_trtype"),
-				      part_get(port, "addr_traddr"), part_get(port, "addr_trsvcid"),
-				      use.is_known ? listening : "",
-				      use.is_known ? format_count(use.connections).text : "",
-				      summary_of(&port->links).text));
-	}
+	add_port_rows(&table, status, status->target, NULL);
+	add_port_rows(&table, status, status->discovery, "(discovery)");
 	finish(&table, stream);
 }
 
 void paths_print(FILE *stream, const struct fabric_paths *paths)
 {
 	struct table table = table_of(WORDS("CONNECTED TO", "DEVICES", "POLICY", "PATH", "STATE",
-					    "QUEUES", "SIZE", "ADDRESS"));
+					    "QUEUES", "SIZE", "ADDRESS", "FROM"));
 
 	for (const struct fabric_path *path = paths->items; path < paths->items + paths->count;
 	     path++)
 		add_row(&table, WORDS(path->nqn, path->devices, path->policy, path->controller,
 				      path->state, format_count(path->io_queues).text,
 				      format_count(path->queue_size).text,
-				      path->endpoint.port ? endpoint_format(&path->endpoint).text
-							  : path->address));
+				      path->endpoint.port && !path->zone[0]
+					      ? endpoint_format(&path->endpoint).text
+					      : path->address,
+				      path->source));
 	finish(&table, stream);
 }
 
@@ -175,9 +205,26 @@ void target_add_json(struct json document, const struct target *target)
 	}
 }
 
-static void add_ports(struct json list, const struct fabric_status *status)
+static void add_authentication(struct json list, const struct target *target)
 {
-	FOR_EACH_PART(port, status->target, PART_PORT) {
+	FOR_EACH_PART(subsystem, target, PART_SUBSYSTEM) {
+		for (size_t i = 0; i < subsystem->links.count; i++) {
+			const char *host = subsystem->links.items[i];
+			struct json object = json_add_object(list, NULL);
+
+			json_add_string(object, "nqn", safe(host).text);
+			json_add_string(object, "subsystem", safe(subsystem->name).text);
+			json_add_string(
+				object, "authentication",
+				authentication_name(host_authentication(target, subsystem, host)));
+		}
+	}
+}
+
+static void add_ports(struct json list, const struct fabric_status *status,
+		      const struct target *target)
+{
+	FOR_EACH_PART(port, target, PART_PORT) {
 		const struct port_use use = use_of(status, port);
 		struct json object = json_add_object(list, NULL);
 
@@ -207,6 +254,9 @@ void paths_add_json(struct json document, const struct fabric_paths *paths)
 		json_add_string(object, "transport", path->transport);
 		json_add_string(object, "address", path->address);
 		json_add_string(object, "state", path->state);
+		json_add_unless_empty(object, "host_nqn", path->host_nqn);
+		json_add_unless_empty(object, "host_id", path->host_id);
+		json_add_bool(object, "tls", path->is_tls);
 		json_add_unless_empty(object, "policy", path->policy);
 		json_add_u64(object, "io_queues", path->io_queues);
 		json_add_u64(object, "queue_size", path->queue_size);
@@ -224,7 +274,9 @@ void fabric_status_print(FILE *stream, const struct fabric_status *status, bool 
 		struct json document = json_begin();
 
 		target_add_json(document, status->target);
-		add_ports(json_add_array(document, "ports"), status);
+		add_authentication(json_add_array(document, "hosts"), status->target);
+		add_ports(json_add_array(document, "ports"), status, status->target);
+		add_ports(json_add_array(document, "discovery_ports"), status, status->discovery);
 		paths_add_json(document, status->paths);
 		if (status->tcp && status->tcp->is_known)
 			tcp_json_add(json_add_object(document, "tcp"), status->tcp);
@@ -233,6 +285,7 @@ void fabric_status_print(FILE *stream, const struct fabric_status *status, bool 
 		return;
 	}
 	target_print_namespaces(stream, status->target);
+	print_hosts(stream, status->target);
 	print_ports(stream, status);
 	paths_print(stream, status->paths);
 	if (status->tcp && status->tcp->controller_count) {

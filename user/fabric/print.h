@@ -11,7 +11,7 @@
 #include "util/json_output.h"
 
 struct fabric_status {
-	const struct target *target;
+	const struct target *target, *discovery;
 	const struct connections *connections; /* NULL if the target is only a file */
 	const struct fabric_paths *paths;
 	const struct findings *findings;

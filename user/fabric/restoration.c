@@ -6,8 +6,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "fabric/export.h"
-#include "sys/connections.h"
+#include "fabric/target_keys.h"
 #include "sys/target_settings.h"
 
 /* Device names can change with every boot. */
@@ -89,7 +88,7 @@ void restore_plan_port(const struct targets *targets, const struct part *port,
 			strings_remove(&copy->links, port->links.items[i]);
 	if (copy->links.count < port->links.count && !is_last_try && !(live && live->links.count))
 		strings_free(&copy->links);
-	if (port_endpoint(port, &endpoint) && connections_probe(&endpoint) == PORT_NO_ADDRESS)
+	if (port_endpoint(port, &endpoint) && port_probe(port) == PORT_NO_ADDRESS)
 		plan_refuse(plan, -EADDRNOTAVAIL, "address-missing",
 			    "this node does not have the address %s",
 			    address_format(&endpoint.address).text);
@@ -97,5 +96,7 @@ void restore_plan_port(const struct targets *targets, const struct part *port,
 		if (part_is_child(targets->saved.parts[i], port))
 			target_merge(wanted, targets->saved.parts[i]);
 	keep_live_tuning(wanted, &targets->live);
-	target_plan(wanted, &targets->live, plan);
+	target_plan_parts(wanted, &targets->live, plan);
+	keys_plan_loading(wanted, &targets->saved, &targets->live, TLS_KEYS_KEEP, plan);
+	target_plan_opening(wanted, &targets->live, plan);
 }

@@ -34,6 +34,12 @@ static bool unit_is_enabled(const char *unit)
 	return !result;
 }
 
+bool unit_is_disabled(const char *state_dir, const char *unit)
+{
+	return systemd_is_running() && !strcmp(state_dir, DEFAULT_STATE_DIR) &&
+	       !unit_is_enabled(unit);
+}
+
 static const char *subject_of(const struct part *part)
 {
 	return part->parent[0] ? part->parent : part->name;
@@ -304,8 +310,7 @@ void target_review_boot(const struct targets *targets, struct plan *plan)
 	if (!targets->saved.count)
 		return;
 	review_discovery_nqn(plan);
-	if (systemd_is_running() && !strcmp(targets->state_dir, DEFAULT_STATE_DIR) &&
-	    !unit_is_enabled(FABRIC_UNIT))
+	if (unit_is_disabled(targets->state_dir, FABRIC_UNIT))
 		plan_note(
 			plan, "not-at-boot", SEVERITY_WARNING, "node",
 			"Install the unit if it is missing, and run 'systemctl enable " FABRIC_UNIT

@@ -23,3 +23,5 @@ void save_live_subsystem(struct targets *targets, const char *nqn, struct plan *
 
 /* Adds findings for what a reboot would lose, and for what is saved but not live. */
 void target_review_boot(const struct targets *targets, struct plan *plan);
+/* Whether systemd is running, and the unit would restore that state if it were enabled. */
+bool unit_is_disabled(const char *state_dir, const char *unit);

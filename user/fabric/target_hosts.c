@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "sys/initiator.h"
+#include "sys/target_tls.h"
 
 static int read_unnamed(struct target_sockets *sockets, struct error *error)
 {
@@ -72,7 +73,7 @@ bool port_may_hide_hosts(const struct connected_hosts *hosts, const struct part 
 			"port %s is not TCP, so nvmescope cannot tell whether a host is connected",
 			port->name);
 	if (hosts->are_named ? !find_on_port(hosts, &endpoint, true)
-			     : connections_probe(&endpoint) != PORT_LISTENING)
+			     : port_probe(port) != PORT_LISTENING)
 		return error_set(
 			why, -EBUSY, "host-connected",
 			"the listener on %s is not visible in this network namespace, so nvmescope cannot tell whether a host is connected",
@@ -128,7 +129,7 @@ static void review_socket(const struct target *live, const struct target_socket 
 			"Run 'nvmescope fabric unexport NQN --host HOST --cut', or admit it again.",
 			"%s is not admitted to %s, but is still connected from %s and can write.",
 			host, subsystem->name, peer.text);
-	else if (!socket->has_key &&
+	else if (!socket->has_key && !subsystem_requires_tls(live, subsystem->name) &&
 		 part_get(target_find(live, PART_HOST, "", socket->host), "dhchap_key")[0])
 		plan_note(
 			plan, "unauthenticated", SEVERITY_WARNING, host,

@@ -27,20 +27,22 @@ static bool check_setting(struct plan *plan, const struct target *live, const st
 	bool is_device = !strcmp(file, "device_path");
 	bool is_secret = setting_is_secret(file);
 
-	if (is_secret && !now[0] && target_admits(live, part->name))
+	if (is_secret && !now[0] && !part->may_change && target_admits(live, part->name))
 		plan_refuse(
 			plan, -EEXIST, "would-lock-out-host",
-			"%s is admitted to the live target without a key, and adding a key would lock it out: write the key to %s/%s, or remove the host",
-			part->name, part_dir(part).text, file);
+			"%s is admitted to the live target without a key, and adding a key would lock it out: give --exact, or the key with --dhchap-key",
+			part->name);
 	if (!present || !now[0])
 		return true;
 	if (setting_values_equal(file, now, value) ||
 	    (is_device && paths_are_same_file(now, value)))
 		return false;
-	if (is_device || !strcmp(file, "addr_traddr") || !part_is_unused(live, present))
+	if (is_device || !strcmp(file, "addr_traddr") ||
+	    (!part_is_unused(live, present) &&
+	     (!part->may_change || g_str_has_prefix(file, "device_"))))
 		plan_refuse(
 			plan, -EEXIST, "export-conflict",
-			"the live target has %s = %.100s in %s, not %.100s, and was not changed: see 'fabric unexport'",
+			"the live target has %s = %.100s in %s, not %.100s, and was not changed: see --exact and 'fabric unexport'",
 			file, is_secret ? "..." : now, subject_of(plan, part),
 			is_secret ? "..." : value);
 	return true;
@@ -71,28 +73,34 @@ static void add_setting(struct plan *plan, const struct target *live, const stru
 	const char *value = part_get(part, file);
 	bool is_identity = !strcmp(file, "device_uuid") || !strcmp(file, "device_nguid");
 	const struct path path = path_of("%s/%s", part_dir(part).text, file);
+	const struct part *present = target_match(live, part);
+	struct step *step;
 	char lower[64];
 
 	/* The kernel lets every user read a key. */
 	if (value[0] && setting_is_secret(file) &&
-	    (access(path.text, F_OK) || path_is_public(path.text)))
+	    (!present || access(path.text, F_OK) || path_is_public(path.text)))
 		plan_hide_file(plan, part->name, path.text);
 	if (!value[0] || !check_setting(plan, live, part, file))
 		return;
 	text_copy(lower, sizeof(lower), value);
 	for (char *at = lower; *at; at++)
 		*at = (char)(*at >= 'A' && *at <= 'F' ? *at - 'A' + 'a' : *at);
-	plan_add(plan, &(struct step){
-			       .kind = STEP_SET,
-			       .id = part_types[part->kind].list,
-			       .subject = subject_of(plan, part),
-			       .path = path.text,
-			       .value = is_identity ? lower : value,
-			       .needs_no_undo = !part_get(target_match(live, part), file)[0],
-			       .may_be_missing = setting_is_optional(file) ||
-						 setting_is_default(part, file, value),
-			       .is_unshown = setting_is_secret(file),
-		       });
+	step = plan_add(plan, &(struct step){
+				      .kind = STEP_SET,
+				      .id = part_types[part->kind].list,
+				      .subject = subject_of(plan, part),
+				      .path = path.text,
+				      .value = is_identity ? lower : value,
+				      .needs_no_undo = !part_get(present, file)[0],
+				      .is_final = present && setting_is_secret(file) &&
+						  !part_get(present, file)[0],
+				      .may_be_missing = setting_is_optional(file) ||
+							setting_is_default(part, file, value),
+				      .is_unshown = setting_is_secret(file),
+			      });
+	if (present && !step->old && step->may_be_missing)
+		step->outcome = OUTCOME_UNCHANGED;
 }
 
 struct step part_step(struct plan *plan, const struct part *part, const char *link, bool is_wanted)
@@ -143,6 +151,15 @@ static void add_part(struct plan *plan, const struct target *live, const struct 
 		add_links(plan, part);
 }
 
+static bool removes_port(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->count; i++)
+		if (plan->steps[i].kind == STEP_DIR && plan->steps[i].is_final &&
+		    !strcmp(plan->steps[i].id, part_types[PART_PORT].list))
+			return true;
+	return false;
+}
+
 static void check_port(struct plan *plan, const struct target *live, const struct part *port)
 {
 	const struct part *present = target_match(live, port);
@@ -152,27 +169,38 @@ static void check_port(struct plan *plan, const struct target *live, const struc
 	if (!port->links.count || (present && present->links.count) ||
 	    !port_endpoint(port, &endpoint))
 		return;
-	state = connections_probe(&endpoint);
-	if (state != PORT_FREE)
+	state = port_probe(port);
+	/* If the listener is not the one that the plan removes, the kernel refuses the port. */
+	if (state == PORT_NO_ADDRESS || (state == PORT_LISTENING && !removes_port(plan)))
 		plan_refuse(plan, -EADDRNOTAVAIL, "cannot-listen", "cannot listen on %s: %s",
 			    endpoint_format(&endpoint).text,
 			    state == PORT_LISTENING ? "something else is listening there"
 						    : "this node does not have the address");
 }
 
-/* A port opens with its first link, so those come last: no host sees half a subsystem. */
-void target_plan(const struct target *wanted, const struct target *live, struct plan *plan)
+void target_plan_parts(const struct target *wanted, const struct target *live, struct plan *plan)
 {
-	if (access(NVMET_CONFIG, F_OK))
+	if (access(NVMET_CONFIG, F_OK) && !plan_has(plan, "module"))
 		plan_add_run(plan, &(struct step){ .id = "module", .subject = "nvmet" },
 			     WORDS("modprobe", "nvmet"), NULL);
 	for (enum part_kind kind = 0; kind < PART_KINDS; kind++)
 		FOR_EACH_PART(part, wanted, kind)
 			add_part(plan, live, part);
+}
+
+void target_plan_opening(const struct target *wanted, const struct target *live, struct plan *plan)
+{
 	FOR_EACH_PART(port, wanted, PART_PORT) {
 		check_port(plan, live, port);
 		add_links(plan, port);
 	}
+}
+
+/* A port opens with its first link, so those come last: no host sees half a subsystem. */
+void target_plan(const struct target *wanted, const struct target *live, struct plan *plan)
+{
+	target_plan_parts(wanted, live, plan);
+	target_plan_opening(wanted, live, plan);
 }
 
 int target_confirm_listeners(const struct target *wanted, struct error *error)
@@ -181,8 +209,7 @@ int target_confirm_listeners(const struct target *wanted, struct error *error)
 
 	FOR_EACH_PART(port, wanted, PART_PORT)
 		if (port->links.count && port_endpoint(port, &endpoint) &&
-		    connections_probe(&endpoint) == PORT_FREE &&
-		    !strchr(part_get(port, "addr_traddr"), '%'))
+		    port_probe(port) == PORT_FREE)
 			return error_set(
 				error, -ENOTCONN, "cannot-listen",
 				"the target is set up, but nothing listens on %s: is this the initial network namespace?",

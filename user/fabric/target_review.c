@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "sys/connections.h"
+#include "fabric/target_keys.h"
 #include "sys/target_tls.h"
 #include "sys/usage.h"
 
@@ -43,10 +43,21 @@ void target_review(const struct target *target, struct plan *plan)
 				  "Listen on the storage network's address only.",
 				  "Port %s listens on every address of the node.", port->name);
 	}
+	keys_review(target, plan);
 	if (target->count && !has_tcp)
 		plan_note(plan, "no-tcp-listener", SEVERITY_INFO, "target",
 			  "No action is needed if that is intended. The filter guards only TCP.",
 			  "The target has no TCP listener.");
+}
+
+void target_review_tlshd(const struct target *target, struct plan *plan)
+{
+	bool has_tls = false;
+
+	FOR_EACH_PART(port, target, PART_PORT)
+		has_tls |= port->links.count && port_has_tls(port);
+	if (has_tls && !target->lacks_tls)
+		keys_review_tlshd(plan);
 }
 
 /* The kernel keeps the device that it opened, and shows only the path that it was given. */
@@ -101,8 +112,9 @@ void target_review_live(const struct targets *targets, struct plan *plan)
 		review_namespace(namespace, target_match(&targets->saved, namespace), plan);
 	FOR_EACH_PART(host, &targets->live, PART_HOST)
 		review_keys(host, plan);
+	target_review_tlshd(&targets->live, plan);
 	FOR_EACH_PART(port, &targets->live, PART_PORT)
-		if (port->links.count && port_has_tls(port) && tls_is_missing())
+		if (port->links.count && port_has_tls(port) && targets->live.lacks_tls)
 			plan_note(
 				plan, "protection-off", SEVERITY_CRITICAL, port->name,
 				"Close the port, or boot a kernel with CONFIG_NVME_TARGET_TCP_TLS.",
@@ -110,7 +122,7 @@ void target_review_live(const struct targets *targets, struct plan *plan)
 				port->name);
 	FOR_EACH_PART(port, &targets->live, PART_PORT)
 		if (port->links.count && port_endpoint(port, &endpoint) &&
-		    connections_probe(&endpoint) == PORT_NO_ADDRESS)
+		    port_probe(port) == PORT_NO_ADDRESS)
 			plan_note(plan, "not-listening", SEVERITY_WARNING,
 				  endpoint_format(&endpoint).text,
 				  "Check the interface and its addresses.",

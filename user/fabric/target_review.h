@@ -10,3 +10,4 @@ void target_review(const struct target *target, struct plan *plan);
 /* Checks the live target's devices and key files, and the node's addresses. */
 void target_review_live(const struct targets *targets, struct plan *plan);
 void paths_review(const struct fabric_paths *paths, struct plan *plan);
+void target_review_tlshd(const struct target *target, struct plan *plan);

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <glib.h>
 
-#include "fabric/export.h"
+#include "fabric/discovery.h"
 #include "filter/policy_file.h"
 
 static int add_listener(struct policy *policy, const struct part *port,
@@ -50,9 +50,11 @@ static void guard_port(struct policy *policy, const struct target *saved, const 
 	strings_free(&allowed);
 }
 
-/* If `text` is NULL, the file is removed. */
-static void add_file(struct plan *plan, const char *id, const char *path, const char *text)
+void plan_state_file(struct plan *plan, const char *id, const char *path, const char *text)
 {
+	/* A file that is replaced keeps its mode. */
+	if (path_is_public(path))
+		plan_hide_file(plan, "node", path);
 	plan_add(plan, &(struct step){ .kind = STEP_FILE,
 				       .effect = EFFECT_NEXT_BOOT,
 				       .id = id,
@@ -65,9 +67,20 @@ static void add_file(struct plan *plan, const char *id, const char *path, const 
 
 void target_policy(const struct target *saved, struct policy *policy, struct plan *plan)
 {
+	struct target discovery;
+	struct endpoint endpoint;
+	struct error why;
+
 	*policy = (struct policy){ 0 };
 	FOR_EACH_PART(port, saved, PART_PORT)
 		guard_port(policy, saved, port, plan);
+	discovery_describe(saved, &discovery);
+	FOR_EACH_PART(port, &discovery, PART_PORT)
+		if (port->allowed.count && port_endpoint(port, &endpoint))
+			plan_check(plan,
+				   add_listener(policy, port, &endpoint, &port->allowed, &why),
+				   &why);
+	target_free(&discovery);
 }
 
 void target_plan_saving(const struct targets *targets, struct plan *plan)
@@ -88,11 +101,8 @@ void target_plan_saving(const struct targets *targets, struct plan *plan)
 	target_policy(&targets->saved, &policy, plan);
 	if (!plan->result && policy.listener_count)
 		policy_text = policy_to_text(&policy);
-	add_file(plan, "policy", path_of("%s/" FABRIC_POLICY, targets->state_dir).text,
-		 policy_text);
-	/* A file that is replaced keeps its mode. */
-	if (path_is_public(file.text))
-		plan_hide_file(plan, "node", file.text);
-	add_file(plan, "saved_target", file.text, targets->saved.count ? text : NULL);
+	plan_state_file(plan, "policy", path_of("%s/" FABRIC_POLICY, targets->state_dir).text,
+			policy_text);
+	plan_state_file(plan, "saved_target", file.text, targets->saved.count ? text : NULL);
 	policy_free(&policy);
 }

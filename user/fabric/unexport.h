@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* Removes things from the target. A removal is refused if it would leave a host with access. */
+/* The commands that remove things from the target. None leaves a removed host with access. */
 #pragma once
 
-#include "fabric/target_hosts.h"
+#include "fabric/removal.h"
 
 /*
  * Removes the request's namespace, hosts and prefixes from the live and the saved target. If the
@@ -10,15 +10,30 @@
  */
 void unexport_plan(const struct export_request *request, struct targets *targets,
 		   struct plan *plan);
-/*
- * After unexport_plan() is applied: closes the sockets of the removed hosts, or without --cut fails
- * if any is left.
- */
-int unexport_end_access(const struct export_request *request, struct error *error);
 
 /* Closes the ports of the saved exports. Hosts keep their disks, and retry until a restore. */
-void close_plan(const struct targets *targets, struct plan *plan);
+void close_plan(struct targets *targets, struct plan *plan);
 
-/* The part of unexport_plan() for --allow. It saves the target, and reloads the filter. */
-void unexport_plan_prefixes(const struct export_request *request, struct targets *targets,
-			    const struct connected_hosts *hosts, struct plan *plan);
+/* As export_plan(), but what `wanted` lacks is removed first. Without an NQN, that is everything.
+ */
+void exact_plan(const struct export_request *request, struct targets *targets,
+		struct target *wanted, struct plan *plan);
+
+/* The rest is in unexport_prefixes.c. */
+
+/* Whether the running filter's policy is from `fabric export`, so that a reload loses nothing. */
+bool filter_is_ours(const struct targets *targets);
+/*
+ * Takes the `allowed` prefixes out of the saved subsystem, whose `hosts` are removed too. Returns
+ * whether the running filter admits any of them.
+ */
+bool remove_prefixes(struct remover *remover, const char *nqn, const struct strings *allowed,
+		     const struct strings *hosts, bool is_filter_ours);
+/* Whether a filter is running, with no rollback pending, and differs from the saved exports. */
+bool filter_needs_reload(const struct targets *targets);
+/*
+ * After target_plan_saving(): puts the policy's file and a reload at `place`. Both must come before
+ * the saved target, or a run that is killed would leave the next one no trace of what to remove.
+ */
+void plan_filter_reload(const char *state_dir, const struct strings *cuts, size_t place,
+			struct plan *plan);

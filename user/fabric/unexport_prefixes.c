@@ -1,17 +1,21 @@
 // SPDX-License-Identifier: MIT
 /*
- * `unexport --allow`. The target does not check source addresses, so only the filter can block one.
+ * Removing an --allow. The target does not check source addresses, so only the filter can block
+ * one.
  */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "fabric/discovery.h"
 #include "fabric/target_filter.h"
 #include "fabric/unexport.h"
+#include "filter/policy_file.h"
 
 struct removal {
-	const struct export_request *request;
+	const struct strings *removed_hosts;
 	const struct connected_hosts *hosts;
+	bool may_cut;
 	const struct filter_coverage *filter;
 	const struct target *saved;   /* without the prefixes */
 	const struct part *subsystem; /* in `saved` */
@@ -32,32 +36,65 @@ static bool is_port_open(const struct target *live, const struct endpoint *endpo
 }
 
 /* Our policy may lack what was exported since the last reload, and may list removed ports. */
-static bool is_listener_ours(const struct listener *listener, const struct targets *targets)
+static bool is_listener_ours(const struct listener *listener, const struct targets *targets,
+			     const struct target *discovery)
 {
 	const char *id = listener_port_id(listener);
 	const struct part *port = id ? target_find(&targets->saved, PART_PORT, "", id) : NULL;
-	struct strings allowed;
+	struct strings allowed = port_prefixes(&targets->saved, port);
+	const struct strings *known = &allowed;
 	struct endpoint endpoint;
 	bool is_ours;
 
-	if (!id)
-		return false;
-	if (!port)
-		return !is_port_open(&targets->live, listener->ports);
-	allowed = port_prefixes(&targets->saved, port);
-	is_ours = port_endpoint(port, &endpoint) && endpoint_equals(&endpoint, listener->ports);
-	for (size_t i = 0; i < listener->allowed_count; i++)
-		is_ours &= prefixes_cover(&allowed, &listener->allowed[i]);
+	FOR_EACH_PART(own, discovery, PART_PORT) {
+		if (!port_endpoint(own, &endpoint) || !endpoint_equals(&endpoint, listener->ports))
+			continue;
+		port = own;
+		known = &own->allowed;
+	}
+	is_ours = id && !(listener->denials && listener->denials->len) &&
+		  (port ? port_endpoint(port, &endpoint) &&
+				   endpoint_equals(&endpoint, listener->ports)
+			: !is_port_open(&targets->live, listener->ports));
+	for (size_t i = 0; port && i < listener->allowed_count; i++)
+		is_ours &= prefixes_cover(known, &listener->allowed[i]);
 	strings_free(&allowed);
 	return is_ours;
 }
 
-static bool is_policy_ours(const struct policy *policy, const struct targets *targets)
+bool filter_is_ours(const struct targets *targets)
 {
-	for (size_t i = 0; i < policy->listener_count; i++)
-		if (!is_listener_ours(&policy->listeners[i], targets))
-			return false;
-	return true;
+	struct target discovery;
+	struct running running;
+	struct error ignored;
+	bool is_ours = !running_open(&running, DEFAULT_PIN_DIR, PINS_READ, &ignored);
+
+	discovery_describe(&targets->saved, &discovery);
+	for (size_t i = 0; is_ours && i < running.policy.listener_count; i++)
+		is_ours = is_listener_ours(&running.policy.listeners[i], targets, &discovery);
+	target_free(&discovery);
+	running_close(&running);
+	return is_ours;
+}
+
+bool filter_needs_reload(const struct targets *targets)
+{
+	g_autofree char *now = NULL, *wanted = NULL;
+	struct plan unused = { 0 };
+	struct running running;
+	struct policy policy;
+	struct error ignored;
+
+	target_policy(&targets->saved, &policy, &unused);
+	if (!running_open(&running, DEFAULT_PIN_DIR, PINS_READ, &ignored) && running.links.count &&
+	    running.trial != TRIAL_PENDING && policy.listener_count && !unused.result) {
+		now = policy_listeners_to_text(&running.policy);
+		wanted = policy_listeners_to_text(&policy);
+	}
+	running_close(&running);
+	policy_free(&policy);
+	plan_free(&unused);
+	return g_strcmp0(now, wanted) != 0;
 }
 
 /* Whether the policy admits some of `removed` to the port that is not among the `kept`. */
@@ -108,16 +145,16 @@ static void check_filter(struct removal *removal, const struct endpoint *endpoin
 static void check_socket(const struct removal *removal, const struct target_socket *socket,
 			 bool is_shut_out)
 {
-	const struct export_request *request = removal->request;
 	const struct address_text peer = address_format(&socket->ends.peer.address);
 	bool is_of_subsystem =
-		!removal->hosts->are_named || !strcmp(socket->subsystem, request->nqn);
+		!removal->hosts->are_named || !strcmp(socket->subsystem, removal->subsystem->name);
 
-	if (is_shut_out && !request->may_cut)
+	if (is_shut_out && !removal->may_cut)
 		plan_refuse(removal->plan, -EBUSY, "host-connected",
 			    "%s is connected to %s: disconnect on that host first, or give --cut",
 			    peer.text, endpoint_format(&socket->ends.local).text);
-	if (!is_shut_out && is_of_subsystem && !strings_contain(&request->hosts, socket->host))
+	if (!is_shut_out && is_of_subsystem &&
+	    !strings_contain(removal->removed_hosts, socket->host))
 		plan_refuse(
 			removal->plan, -EBUSY, "cut-ineffective",
 			"%s is connected to %s, and the filter would not keep it out: remove its host too, with --host %s --cut",
@@ -162,13 +199,13 @@ static void check_prefix(struct removal *removal, const char *text)
 	if (plan_check(removal->plan, prefix_parse(text, &removed, &why), &why))
 		return;
 	FOR_EACH_PART(port, removal->saved, PART_PORT)
-		if (strings_contain(&port->links, removal->request->nqn) &&
+		if (strings_contain(&port->links, removal->subsystem->name) &&
 		    port_endpoint(port, &endpoint))
 			check_port(removal, port, &endpoint, &removed);
 }
 
-static void add_reload(const struct export_request *request, const char *state_dir,
-		       struct plan *plan)
+void plan_filter_reload(const char *state_dir, const struct strings *cuts, size_t place,
+			struct plan *plan)
 {
 	struct path program;
 
@@ -181,41 +218,34 @@ static void add_reload(const struct export_request *request, const char *state_d
 		     WORDS(program.text, "filter", "reload", "--state-dir", state_dir, "--policy",
 			   plan_text(plan, "%s/" FABRIC_POLICY, state_dir)),
 		     NULL);
-	for (size_t i = 0; request->may_cut && i < request->allowed.count; i++)
-		plan_add_words(plan, WORDS("--cut", request->allowed.items[i]), NULL);
+	for (size_t i = 0; i < cuts->count; i++)
+		plan_add_words(plan, WORDS("--cut", cuts->items[i]), NULL);
+	plan_move(plan, "filter", place);
+	plan_move(plan, "policy", place);
 }
 
-static void remove_prefixes(const struct export_request *request, struct part *subsystem,
-			    struct plan *plan)
+bool remove_prefixes(struct remover *remover, const char *nqn, const struct strings *allowed,
+		     const struct strings *hosts, bool is_filter_ours)
 {
-	for (size_t i = 0; i < request->allowed.count; i++)
-		if (!subsystem || !strings_remove(&subsystem->allowed, request->allowed.items[i]))
-			plan_refuse(plan, -ENOENT, "not-exported", "%s has no --allow %s",
-				    request->nqn, request->allowed.items[i]);
-	if (subsystem && !subsystem->allowed.count)
-		plan_refuse(plan, -EINVAL, "would-unguard-port",
-			    "without any --allow, the policy would no longer guard %s",
-			    request->nqn);
-}
-
-void unexport_plan_prefixes(const struct export_request *request, struct targets *targets,
-			    const struct connected_hosts *hosts, struct plan *plan)
-{
+	struct targets *targets = remover->targets;
 	const struct filter_places places = { DEFAULT_PIN_DIR, targets->state_dir };
-	struct part *subsystem = target_find(&targets->saved, PART_SUBSYSTEM, "", request->nqn);
+	struct part *subsystem = target_find(&targets->saved, PART_SUBSYSTEM, "", nqn);
 	struct filter_coverage filter;
-	struct removal removal = {
-		request, hosts, &filter, &targets->saved, subsystem, .plan = plan
-	};
+	struct removal removal = { hosts,	   &remover->hosts,	 remover->may_cut,
+				   &filter,	   &targets->saved,	 subsystem,
+				   is_filter_ours, .plan = remover->plan };
 	struct error why;
 
-	plan_check(plan, coverage_open(&filter, &places, &why), &why);
-	removal.is_filter_ours = is_policy_ours(&filter.running.policy, targets);
-	remove_prefixes(request, subsystem, plan);
-	for (size_t i = 0; subsystem && i < request->allowed.count; i++)
-		check_prefix(&removal, request->allowed.items[i]);
+	if (!allowed->count)
+		return false;
+	plan_check(remover->plan, coverage_open(&filter, &places, &why), &why);
+	for (size_t i = 0; i < allowed->count; i++)
+		strings_remove(&subsystem->allowed, allowed->items[i]);
+	if (!subsystem->allowed.count)
+		plan_refuse(remover->plan, -EINVAL, "would-unguard-port",
+			    "without any --allow, the policy would no longer guard %s", nqn);
+	for (size_t i = 0; i < allowed->count; i++)
+		check_prefix(&removal, allowed->items[i]);
 	coverage_close(&filter);
-	target_plan_saving(targets, plan);
-	if (removal.needs_reload)
-		add_reload(request, targets->state_dir, plan);
+	return removal.needs_reload;
 }

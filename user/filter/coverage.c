@@ -91,15 +91,24 @@ static bool is_enforced_on(const struct saved *saved, const struct endpoint *por
 	return false;
 }
 
+int coverage_is_saved(const char *state_dir, const struct endpoint *port, bool *is_enforced,
+		      struct error *error)
+{
+	struct saved saved;
+	int result = saved_read(state_dir, &saved, error);
+
+	*is_enforced = !result && is_enforced_on(&saved, port);
+	saved_free(&saved);
+	return result;
+}
+
 int coverage_check_port(const struct filter_places *places, const struct endpoint *port,
 			struct error *error)
 {
 	struct filter_coverage coverage;
-	struct saved saved;
-	int result = saved_read(places->state_dir, &saved, error);
-	bool is_enforced = !result && is_enforced_on(&saved, port);
+	bool is_enforced;
+	int result = coverage_is_saved(places->state_dir, port, &is_enforced, error);
 
-	saved_free(&saved);
 	/* A node without a filter needs neither bpffs nor the privilege to read it. */
 	if (!is_enforced)
 		return result;

@@ -29,3 +29,6 @@ int coverage_check_port(const struct filter_places *places, const struct endpoin
 /* The same for a network that has been read, and a port that the saved filter enforces on. */
 int coverage_check_interfaces(const struct network *network, const struct endpoint *port,
 			      struct error *error);
+/* Whether the filter that a boot restores enforces on the port. */
+int coverage_is_saved(const char *state_dir, const struct endpoint *port, bool *is_enforced,
+		      struct error *error);

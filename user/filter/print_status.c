@@ -208,6 +208,20 @@ static void print_differences(FILE *stream, const GArray *differences)
 	}
 }
 
+static void print_policy_change(FILE *stream, const struct change_request *request,
+				const struct change_outcome *outcome)
+{
+	if (outcome->swapped_policy && request->kind == CHANGE_CONFIRM)
+		fputs(request->is_dry_run ? "Would confirm.\n" : "Confirmed.\n", stream);
+	else if (outcome->swapped_policy && request->kind == CHANGE_ENTRIES)
+		fputs(request->is_dry_run ? "Would change:\n" : "Changed:\n", stream);
+	else if (outcome->swapped_policy && !outcome->attached.count)
+		fputs(request->is_dry_run ? "Would reload.\n" : "Reloaded.\n", stream);
+	else if (outcome->saved_state && !outcome->attached.count && !outcome->detached.count)
+		fprintf(stream, "%s what the next boot restores.\n",
+			request->is_dry_run ? "Would update" : "Updated");
+}
+
 static void print_changes(FILE *stream, const struct change_request *request,
 			  const struct change_outcome *outcome)
 {
@@ -221,15 +235,7 @@ static void print_changes(FILE *stream, const struct change_request *request,
 	if (outcome->moved_first)
 		fprintf(stream, "%s the filter in front of the other tc programs.\n",
 			request->is_dry_run ? "Would move" : "Moved");
-	if (outcome->swapped_policy && request->kind == CHANGE_CONFIRM)
-		fputs(request->is_dry_run ? "Would confirm.\n" : "Confirmed.\n", stream);
-	else if (outcome->swapped_policy && request->kind == CHANGE_ENTRIES)
-		fputs(request->is_dry_run ? "Would change:\n" : "Changed:\n", stream);
-	else if (outcome->swapped_policy && !outcome->attached.count)
-		fputs(request->is_dry_run ? "Would reload.\n" : "Reloaded.\n", stream);
-	else if (outcome->saved_state && !outcome->attached.count && !outcome->detached.count)
-		fprintf(stream, "%s what the next boot restores.\n",
-			request->is_dry_run ? "Would update" : "Updated");
+	print_policy_change(stream, request, outcome);
 	print_differences(stream, outcome->differences);
 	if (outcome->closed_connections)
 		fprintf(stream, "%s %zu connection%s.\n",

@@ -9,7 +9,7 @@
 #include "util/signals.h"
 #include "util/units.h"
 
-#define LOCK_POLL_US 50000
+#define LOCK_POLL_US 200000
 #define LOCK_NOTICE_NS (2 * NS_PER_S)
 
 static const struct plan_heading no_heading;
@@ -125,26 +125,34 @@ int verb_confirm(struct invocation *invocation, const struct plan *plan,
 	return token_check(heading->token, typed, &invocation->error);
 }
 
-int verb_run_with_token(struct invocation *invocation, const char *lock_name,
-			int (*plan_and_act)(struct invocation *invocation, const void *options),
-			const void *options)
+int verb_run_locked(struct invocation *invocation, const char *lock_name, verb_action *plan_and_act,
+		    const void *options)
 {
 	int lock, result;
 
-	if (invocation->is_dry_run || !invocation->token) {
-		result = plan_and_act(invocation, options);
-		if (result || invocation->is_dry_run)
-			return result;
-	}
-	if (geteuid())
-		return error_set(&invocation->error, -EPERM, "needs-root",
-				 "only root can write to drives");
+	if (invocation->is_dry_run)
+		return plan_and_act(invocation, options);
 	lock = verb_lock(invocation, lock_name);
 	if (lock < 0)
 		return lock;
 	result = plan_and_act(invocation, options);
 	state_unlock(lock);
 	return result;
+}
+
+int verb_run_with_token(struct invocation *invocation, const char *lock_name,
+			verb_action *plan_and_act, const void *options)
+{
+	if (invocation->is_dry_run || !invocation->token) {
+		int result = plan_and_act(invocation, options);
+
+		if (result || invocation->is_dry_run)
+			return result;
+	}
+	if (geteuid())
+		return error_set(&invocation->error, -EPERM, "needs-root",
+				 "only root can write to drives");
+	return verb_run_locked(invocation, lock_name, plan_and_act, options);
 }
 
 static void announce(const struct step *step)

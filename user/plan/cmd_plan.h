@@ -21,6 +21,11 @@ int verb_show_failed(struct invocation *invocation, const struct plan *plan,
 		     enum plan_showing showing, const struct plan_heading *heading, int result);
 /* As state_lock() in the state directory, but it waits for up to --lock-timeout. */
 int verb_lock(struct invocation *invocation, const char *name);
+typedef int verb_action(struct invocation *invocation, const void *options);
+/* Calls `plan_and_act` under the lock, so that it plans from what the last command has left. A dry
+ * run takes none. */
+int verb_run_locked(struct invocation *invocation, const char *lock_name, verb_action *plan_and_act,
+		    const void *options);
 /*
  * Checks the token from --token. Without that option, it shows the plan and asks for the token at a
  * terminal, or fails if there is no terminal. What was typed then stands for --token.
@@ -28,13 +33,11 @@ int verb_lock(struct invocation *invocation, const char *name);
 int verb_confirm(struct invocation *invocation, const struct plan *plan,
 		 const struct plan_heading *heading);
 /*
- * Calls `plan_and_act` under the lock, so that it plans from what the last command has left. A
- * dry run takes no lock. Nor does a prompt: without --token, a first call must only call
+ * As verb_run_locked(), but a prompt takes no lock: without --token, a first call must only call
  * verb_confirm(), and a second then follows with the token that was typed.
  */
 int verb_run_with_token(struct invocation *invocation, const char *lock_name,
-			int (*plan_and_act)(struct invocation *invocation, const void *options),
-			const void *options);
+			verb_action *plan_and_act, const void *options);
 /* Applies the plan. A signal stops it between steps. `journal` may be NULL. */
 int verb_apply(struct invocation *invocation, struct plan *plan, struct journal *journal);
 /* With --dry-run it shows the plan. Otherwise it applies it, and shows the outcomes. */

@@ -110,7 +110,7 @@ static int undo_step(struct step *step, struct error *error)
 	enum step_outcome outcome = OUTCOME_UNDONE;
 	int result = 0;
 
-	if (step->write || (step->kind == STEP_RUN && !step->undo_command.count))
+	if (step->write || step->is_final || (step->kind == STEP_RUN && !step->undo_command.count))
 		return 0;
 	if (step->kind == STEP_RUN)
 		result = run(&step->undo_command, 0, error);
@@ -401,7 +401,7 @@ static int undo_failed_step(struct step *step, struct error *error)
 {
 	int result;
 
-	if (!step->has_written || step->kind == STEP_RUN || step->write)
+	if (!step->has_written || step->kind == STEP_RUN || step->write || step->is_final)
 		return 0;
 	step->outcome = OUTCOME_BEGUN;
 	result = undo_step(step, error);
@@ -412,7 +412,7 @@ static int undo_failed_step(struct step *step, struct error *error)
 
 static const char *describe_failed_step(const struct step *step)
 {
-	if (!step->has_written || step->write)
+	if (!step->has_written || step->write || step->is_final)
 		return "";
 	return step->kind == STEP_RUN ? "; the command may have done part of its work"
 				      : "; that write was undone";

@@ -24,19 +24,6 @@ static bool is_applied(enum step_outcome outcome)
 	return outcome == OUTCOME_BEGUN || outcome == OUTCOME_DONE || outcome == OUTCOME_MANAGED;
 }
 
-static void write_collateral(struct json entry, const char *key, const void *collateral)
-{
-	if (((const struct strings *)collateral)->count)
-		json_add_strings(entry, key, collateral);
-}
-
-/* The text is not escaped, since it is written back to sysfs. */
-static void read_collateral(const struct field *list, void *collateral)
-{
-	for (size_t i = 0; i < field_length(list); i++)
-		strings_add(collateral, field_word(field_at(list, i)));
-}
-
 #define JSON_OWNER struct step
 /* clang-format off */
 static const struct json_schema entry_schema = JSON_SCHEMA_OF(
@@ -51,7 +38,7 @@ static const struct json_schema entry_schema = JSON_SCHEMA_OF(
 	JSON_STRING("witness_path", identity_check_path, JSON_IF_SET),
 	JSON_STRING("witness", identity_check, JSON_IF_SET),
 	JSON_U32("mode", mode, JSON_IF_SET, .most = 0777),
-	JSON_CUSTOM("collateral", collateral, write_collateral, read_collateral));
+	JSON_WORDS("collateral", collateral));
 /* clang-format on */
 #undef JSON_OWNER
 

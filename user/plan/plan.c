@@ -85,6 +85,7 @@ struct step *plan_append(struct plan *plan, const struct step *step)
 				 &copy.old,
 				 &copy.value,
 				 &copy.line,
+				 &copy.argument,
 				 &copy.identity_check_path,
 				 &copy.identity_check };
 
@@ -98,13 +99,28 @@ struct step *plan_append(struct plan *plan, const struct step *step)
 	return &plan->steps[plan->count++];
 }
 
+/* Whether an earlier step removes the path, or a directory above it. */
+static bool is_removed(const struct plan *plan, const char *path)
+{
+	for (size_t i = 0; i < plan->count; i++) {
+		const struct step *step = &plan->steps[i];
+
+		if (step->is_final && !step->value && step->outcome == OUTCOME_PLANNED &&
+		    g_str_has_prefix(path, step->path) && strchr("/", path[strlen(step->path)]))
+			return true;
+	}
+	return false;
+}
+
 struct step *plan_add(struct plan *plan, const struct step *step)
 {
+	const bool is_gone = is_removed(plan, step->path);
 	struct step *added = plan_append(plan, step);
 	g_autofree char *state = NULL;
 	struct error why;
 
-	plan_check(plan, step_read(added, &state, &why), &why);
+	if (!is_gone)
+		plan_check(plan, step_read(added, &state, &why), &why);
 	added->old = plan_copy(plan, state);
 	added->outcome =
 		step_states_match(added, state, added->value) ? OUTCOME_UNCHANGED : OUTCOME_PLANNED;
@@ -183,6 +199,15 @@ bool plan_enable_unit(struct plan *plan, const char *unit)
 	return false;
 }
 
+bool unit_is_installed(const char *unit)
+{
+	struct plan unused = { 0 };
+	bool is_installed = plan_enable_unit(&unused, unit);
+
+	plan_free(&unused);
+	return is_installed;
+}
+
 void plan_require(struct plan *plan, struct precondition precondition)
 {
 	struct error why;
@@ -249,17 +274,31 @@ bool plan_has_changed(const struct plan *plan)
 	return false;
 }
 
-void plan_move_to_end(struct plan *plan, const char *id)
+bool plan_has(const struct plan *plan, const char *id)
 {
-	for (size_t i = 0; i < plan->count; i++) {
+	for (size_t i = 0; i < plan->count; i++)
+		if (plan->steps[i].outcome != OUTCOME_UNCHANGED && !strcmp(plan->steps[i].id, id))
+			return true;
+	return false;
+}
+
+void plan_move(struct plan *plan, const char *id, size_t place)
+{
+	for (size_t i = place; i < plan->count; i++) {
 		const struct step step = plan->steps[i];
 
 		if (strcmp(step.id, id) != 0)
 			continue;
-		memmove(plan->steps + i, plan->steps + i + 1, (plan->count - i - 1) * sizeof(step));
-		plan->steps[plan->count - 1] = step;
+		memmove(plan->steps + place + 1, plan->steps + place, (i - place) * sizeof(step));
+		plan->steps[place] = step;
 		return;
 	}
+}
+
+void plan_make_extra(struct plan *plan, size_t first)
+{
+	for (size_t i = first; i < plan->count; i++)
+		plan->steps[i].is_extra = true;
 }
 
 int plan_finish(const struct plan *plan, struct error *error)

@@ -67,6 +67,7 @@ void plan_add_words(struct plan *plan, const char *const *command, const char *c
 void plan_add_dirs(struct plan *plan, const struct step *step);
 /* Adds the steps that enable a systemd unit at boot. Returns false if it is not installed. */
 bool plan_enable_unit(struct plan *plan, const char *unit);
+bool unit_is_installed(const char *unit);
 
 /* Adds a precondition, and fails the plan if it does not hold now. */
 void plan_require(struct plan *plan, struct precondition precondition);
@@ -84,8 +85,12 @@ const char *word_find_node(const char *word, const struct candidate *drive);
 size_t plan_count(const struct plan *plan, enum step_outcome outcome);
 /* After the plan was applied: whether the node differs from before, or may. */
 bool plan_has_changed(const struct plan *plan);
-/* Moves the first step with that id. */
-void plan_move_to_end(struct plan *plan, const char *id);
+/* Whether a step with that id changes anything. */
+bool plan_has(const struct plan *plan, const char *id);
+/* Moves the next step with that id forward to `place`. */
+void plan_move(struct plan *plan, const char *id, size_t place);
+/* Sets `is_extra` in the steps from `first` on. */
+void plan_make_extra(struct plan *plan, size_t first);
 /* Returns `plan->result`, and copies the plan's error if there is one. */
 int plan_finish(const struct plan *plan, struct error *error);
 void plan_free(struct plan *plan);

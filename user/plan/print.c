@@ -7,12 +7,24 @@
 #include "model/print_findings.h"
 #include "util/table.h"
 
+/* A user may pass a key through to nvme-cli. */
+static char *without_key(const char *word)
+{
+	const char *key = strstr(word, "DHHC-1:");
+
+	if (!key)
+		key = strstr(word, "NVMeTLSkey-1:");
+	return key ? g_strdup_printf("%.*s...", (int)(key - word), word) : g_strdup(word);
+}
+
 static void append_command(GString *text, const struct strings *command)
 {
 	char quoted[QUOTED_SIZE], safe[QUOTED_SIZE];
 
 	for (size_t i = 0; i < command->count; i++) {
-		text_quote(quoted, sizeof(quoted), command->items[i]);
+		g_autofree char *word = without_key(command->items[i]);
+
+		text_quote(quoted, sizeof(quoted), word);
 		text_escape(safe, sizeof(safe), quoted, ESCAPE_CONTROL);
 		g_string_append_printf(text, "%s%s", i ? " " : "", safe);
 	}
@@ -46,6 +58,8 @@ static void describe(GString *text, const struct step *step, bool is_backwards)
 
 	if (step->kind == STEP_RUN)
 		append_command(text, &step->command);
+	else if (step->kind == STEP_ACTION)
+		g_string_append(text, step->value);
 	else if (step->kind == STEP_SET)
 		describe_attribute(text, step, from, to);
 	else if (step->line)
@@ -141,6 +155,15 @@ void plan_print(FILE *stream, const struct plan *plan, enum plan_showing showing
 	findings_print(stream, &plan->notes, columns);
 }
 
+static void add_command(struct json list, const struct strings *command)
+{
+	for (size_t i = 0; i < command->count; i++) {
+		g_autofree char *word = without_key(command->items[i]);
+
+		json_add_string(list, NULL, word);
+	}
+}
+
 static void add_step(struct json object, const struct step *step)
 {
 	json_add_string(object, "id", step->id);
@@ -150,8 +173,8 @@ static void add_step(struct json object, const struct step *step)
 	json_add_string(object, "outcome",
 			step->failure ? "failed" : step_outcome_name(step->outcome));
 	if (step->kind == STEP_RUN)
-		json_add_strings(object, "command", &step->command);
-	else
+		add_command(json_add_array(object, "command"), &step->command);
+	else if (step->path)
 		json_add_string(object, "path", step->path);
 	if (step->old && !step->is_unshown)
 		json_add_string(object, "old", step->old);

@@ -20,8 +20,8 @@ void step_free(struct step *step)
 
 const char *step_kind_name(enum step_kind kind)
 {
-	static const char *const names[STEP_KINDS] = { "set",	 "file", "line",
-						       "folder", "link", "run" };
+	static const char *const names[STEP_KINDS] = { "set",  "file", "line",	"folder",
+						       "link", "run",  "action" };
 
 	return names[kind];
 }

@@ -16,6 +16,7 @@ enum step_kind {
 	STEP_DIR,  /* "" if the directory exists */
 	STEP_LINK, /* the link's target */
 	STEP_RUN,
+	STEP_ACTION, /* the step's `write` does it, and its value says what that is */
 	STEP_KINDS,
 };
 
@@ -76,10 +77,12 @@ struct step {
 	 * NULL.
 	 */
 	step_hook *before, *write, *after;
-	void *context; /* borrowed, for the hooks */
+	void *context;	      /* borrowed, for the hooks */
+	const char *argument; /* for the hooks; it is never shown */
 
 	bool suspends_array; /* the command pauses its subject until I/O in flight has ended */
 	bool is_extra;	     /* the other steps are not undone if this one fails */
+	bool is_final;	     /* it cannot be undone exactly, so it stays after a later failure */
 	bool needs_no_undo;  /* it is removed along with a directory that an earlier step makes */
 	bool may_be_missing; /* not every kernel has this attribute */
 	bool is_unshown;     /* the value is a secret, or too long to be of interest */
@@ -94,7 +97,8 @@ const char *step_kind_name(enum step_kind kind);
 const char *step_effect_name(enum step_effect effect);
 const char *step_outcome_name(enum step_outcome outcome);
 
-/* These three are for every kind but STEP_RUN. Free `*state`. See attribute.h for -EINPROGRESS. */
+/* These three are for the kinds before STEP_RUN. Free `*state`. See attribute.h for -EINPROGRESS.
+ */
 int step_read(const struct step *step, char **state, struct error *error);
 int step_write(const struct step *step, const char *state, struct error *error);
 /* A `write` hook for an attribute that triggers an action. */

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
-#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +12,7 @@
 
 #include "sys/mdstat.h"
 #include "sys/member_drives.h"
+#include "sys/process.h"
 #include "sys/sysfs.h"
 #include "util/auto_close.h"
 #include "util/file.h"
@@ -197,21 +197,5 @@ static bool is_monitor(const char *command_file)
 
 bool md_monitor_is_running(void)
 {
-	glob_t found = { 0 };
-	bool is_running = false;
-
-	/* Reading the command line of a process that is stuck in I/O can block; its name cannot. */
-	glob("/proc/[0-9]*/comm", GLOB_NOSORT, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc && !is_running; i++) {
-		const char *path = found.gl_pathv[i];
-		char name[32];
-
-		sysfs_read(AT_FDCWD, path, name, sizeof(name));
-		is_running = !strcmp(name, "mdadm") &&
-			     is_monitor(path_of("%.*scmdline", (int)(strlen(path) - strlen("comm")),
-						path)
-						.text);
-	}
-	globfree(&found);
-	return is_running;
+	return process_is_running("mdadm", is_monitor);
 }

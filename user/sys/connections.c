@@ -118,10 +118,10 @@ void connections_free(struct connections *connections)
 	*connections = (struct connections){ 0 };
 }
 
-enum port_state connections_probe(const struct endpoint *endpoint)
+enum port_state connections_probe(const struct endpoint *endpoint, uint32_t interface)
 {
 	struct sockaddr_in6 ipv6 = { AF_INET6, htons(endpoint->port),
-				     .sin6_addr = endpoint->address };
+				     .sin6_addr = endpoint->address, .sin6_scope_id = interface };
 	struct sockaddr_in ipv4 = { AF_INET, htons(endpoint->port),
 				    .sin_addr = { endpoint->address.s6_addr32[3] } };
 	bool is_ipv4 = address_is_ipv4(&endpoint->address) || !endpoint_has_address(endpoint);
@@ -136,9 +136,9 @@ enum port_state connections_probe(const struct endpoint *endpoint)
 		       ? errno
 		       : 0;
 	close(fd);
-	return code == EADDRINUSE      ? PORT_LISTENING
-	       : code == EADDRNOTAVAIL ? PORT_NO_ADDRESS
-				       : PORT_FREE;
+	return code == EADDRINUSE					   ? PORT_LISTENING
+	       : code == EADDRNOTAVAIL || code == ENODEV || code == EINVAL ? PORT_NO_ADDRESS
+									   : PORT_FREE;
 }
 
 /* "4420,8000-8100", or "32768\t60999". */

@@ -62,8 +62,9 @@ enum port_state {
 	PORT_NO_ADDRESS, /* this node lacks the address, or it is still tentative */
 };
 
-/* Finds a TCP port's state by binding to it for a moment, which disturbs no listener. */
-enum port_state connections_probe(const struct endpoint *endpoint);
+/* Finds a TCP port's state by binding to it for a moment, which disturbs no listener. A link-local
+ * address needs its interface's index; for others that is 0. */
+enum port_state connections_probe(const struct endpoint *endpoint, uint32_t interface);
 
 /* Whether the kernel may give this port to an outgoing connection. */
 bool connections_is_ephemeral_port(uint16_t port);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,17 +12,49 @@
 
 #define SUBSYSTEMS "/sys/class/nvme-subsystem"
 
-/* "traddr=192.0.2.1,trsvcid=4420,src_addr=192.0.2.2" */
+/* From "traddr=192.0.2.1,trsvcid=4420,src_addr=192.0.2.2". Empty if the key is not there. */
+static struct path address_part(const struct fabric_path *path, const char *key)
+{
+	const struct path all = path_of(",%s", path->address);
+	const char *found = strstr(all.text, path_of(",%s=", key).text);
+	const char *value = found ? strchr(found, '=') + 1 : "";
+
+	return path_of("%.*s", (int)strcspn(value, ","), value);
+}
+
 static void read_endpoint(struct fabric_path *path)
 {
-	char address[64], port[8];
+	struct path address = address_part(path, "traddr");
+	const struct path source = address_part(path, "host_traddr");
 	struct error ignored;
 
+	text_copy(path->source, sizeof(path->source),
+		  source.text[0] ? source.text : address_part(path, "src_addr").text);
+	text_copy(path->interface, sizeof(path->interface), address_part(path, "host_iface").text);
+	text_copy(path->zone, sizeof(path->zone), address_zone(address.text));
+	address.text[strcspn(address.text, "%")] = '\0';
 	if (strcmp(path->transport, "tcp") != 0 ||
-	    sscanf(path->address, "traddr=%63[^,],trsvcid=%7[0-9]", address, port) != 2 ||
-	    endpoint_parse(path_of(strchr(address, ':') ? "[%s]:%s" : "%s:%s", address, port).text,
+	    endpoint_parse(path_of(strchr(address.text, ':') ? "[%s]:%s" : "%s:%s", address.text,
+				   address_part(path, "trsvcid").text)
+				   .text,
 			   &path->endpoint, &ignored))
 		path->endpoint = (struct endpoint){ 0 };
+}
+
+struct path fabric_path_file(const struct fabric_path *path, const char *name)
+{
+	return path_of("/sys/class/nvme/%s/%s", path->controller, name);
+}
+
+/* tls_key is empty while a path is down. Before Linux 6.12, it is also empty without TLS. */
+static void read_tls(struct fabric_path *path)
+{
+	char serial[16];
+	const bool has_file = !sysfs_read(AT_FDCWD, fabric_path_file(path, "tls_key").text, serial,
+					  sizeof(serial));
+
+	path->tls_serial = strtol(serial, NULL, 16);
+	path->is_tls = path->tls_serial || (has_file && strcmp(path->state, "live") != 0);
 }
 
 static void add_devices(int dir, const char *below, struct fabric_path *path)
@@ -54,7 +87,12 @@ static void read_path(int subsystem, struct fabric_path *path)
 		path->queue_size++;
 	sysfs_read_u64(subsystem, path_of("%s/queue_count", name).text, &path->io_queues);
 	path->io_queues -= path->io_queues > 0;
+	sysfs_read_label(subsystem, path_of("%s/hostnqn", name).text, path->host_nqn,
+			 sizeof(path->host_nqn));
+	sysfs_read_label(subsystem, path_of("%s/hostid", name).text, path->host_id,
+			 sizeof(path->host_id));
 	read_endpoint(path);
+	read_tls(path);
 	add_devices(subsystem, ".", path);
 	add_devices(subsystem, name, path);
 }

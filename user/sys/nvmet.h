@@ -10,6 +10,7 @@
 
 #define NVMET_CONFIG "/sys/kernel/config/nvmet"
 #define NVME_TCP_PORT 4420
+#define NVME_DISCOVERY_PORT 8009
 #define STANDARD_DISCOVERY_NQN "nqn.2014-08.org.nvmexpress.discovery"
 
 /* NQNs are escaped to printable ASCII. */

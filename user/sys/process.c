@@ -2,6 +2,7 @@
 #include "sys/process.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -10,6 +11,7 @@
 
 #include "sys/sysfs.h"
 #include "util/clock.h"
+#include "util/file.h"
 
 struct process_cost process_cost(void)
 {
@@ -42,4 +44,24 @@ void process_notify_ready(void)
 	sendto(fd, ready, strlen(ready), MSG_NOSIGNAL, (const struct sockaddr *)&manager,
 	       (socklen_t)(offsetof(struct sockaddr_un, sun_path) + strlen(path)));
 	close(fd);
+}
+
+/* Reading the command line of a process that is stuck in I/O can block; its name cannot. */
+bool process_is_running(const char *name, bool (*fits)(const char *cmdline))
+{
+	glob_t found = { 0 };
+	bool is_running = false;
+
+	glob("/proc/[0-9]*/comm", GLOB_NOSORT, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc && !is_running; i++) {
+		const char *path = found.gl_pathv[i];
+		const int dir_length = (int)(strlen(path) - strlen("comm"));
+		char own[32];
+
+		sysfs_read(AT_FDCWD, path, own, sizeof(own));
+		is_running = !strcmp(own, name) &&
+			     (!fits || fits(path_of("%.*scmdline", dir_length, path).text));
+	}
+	globfree(&found);
+	return is_running;
 }

@@ -2,6 +2,7 @@
 #include "sys/target.h"
 
 #include <glib.h>
+#include <net/if.h>
 #include <string.h>
 
 #include "sys/nvmet.h"
@@ -66,6 +67,10 @@ struct part *target_merge(struct target *target, const struct part *part)
 	merge_list(&own->tls_keys, &part->tls_keys);
 	if (part->wwid[0])
 		text_copy(own->wwid, sizeof(own->wwid), part->wwid);
+	if (part->size_bytes)
+		own->size_bytes = part->size_bytes;
+	if (part->discovery)
+		own->discovery = part->discovery;
 	return own;
 }
 
@@ -101,6 +106,7 @@ void target_free(struct target *target)
 	for (size_t i = 0; i < target->count; i++)
 		part_free(target->parts[i]);
 	g_free(target->parts);
+	strings_free(&target->keyring);
 	*target = (struct target){ 0 };
 }
 
@@ -206,6 +212,29 @@ bool port_endpoint(const struct part *port, struct endpoint *endpoint)
 	    address_compare(&endpoint->address, &any_ipv4) == 0)
 		endpoint->address = in6addr_any;
 	return true;
+}
+
+const char *address_zone(const char *address)
+{
+	const char *mark = strchr(address, '%');
+
+	return mark ? mark + 1 : "";
+}
+
+uint32_t zone_index(const char *zone)
+{
+	uint64_t number = zone[0] ? if_nametoindex(zone) : 0;
+
+	return number || (!parse_u64(zone, &number) && number <= UINT32_MAX) ? (uint32_t)number : 0;
+}
+
+enum port_state port_probe(const struct part *port)
+{
+	struct endpoint endpoint;
+
+	port_endpoint(port, &endpoint);
+	return connections_probe(&endpoint,
+				 zone_index(address_zone(part_get(port, "addr_traddr"))));
 }
 
 bool target_serves(const struct target *target, const char *nqn)

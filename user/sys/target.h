@@ -2,7 +2,7 @@
 /* An NVMe target's whole configuration, as directories of configfs: live, saved, or wanted. */
 #pragma once
 
-#include "util/address.h"
+#include "sys/connections.h"
 #include "util/file.h"
 #include "util/text.h"
 
@@ -32,6 +32,13 @@ struct part_type {
 
 extern const struct part_type part_types[PART_KINDS];
 
+/* Whether a subsystem can be found through port 8009. Files from before that choice have none. */
+enum discovery_choice {
+	DISCOVERY_UNSET,
+	DISCOVERY_ON,
+	DISCOVERY_OFF,
+};
+
 struct part {
 	enum part_kind kind;
 	char name[NQN_SIZE];
@@ -43,12 +50,18 @@ struct part {
 	char wwid[256];		 /* of a namespace's block device */
 	struct strings allowed;	 /* a subsystem's --allow prefixes, for the filter */
 	struct strings tls_keys; /* of a subsystem's hosts, as sys/target_tls.h has them */
+	uint64_t size_bytes;	 /* of a namespace, when the target last read it; 0 if unknown */
+	enum discovery_choice discovery;
+
+	bool may_change; /* of a wanted part: its settings replace those that are in use */
 };
 
 /* All zeros is an empty target. */
 struct target {
 	struct part **parts;
 	size_t count;
+	struct strings keyring;	  /* of a live target: every TLS key that it accepts */
+	bool lacks_tls;		  /* of a live target: the kernel ignores its ports' TLS settings */
 	bool has_unread_settings; /* some live settings were unreadable: keys need root */
 };
 
@@ -91,6 +104,12 @@ bool part_is_unused(const struct target *live, const struct part *part);
 
 /* False unless it is a TCP port that could listen. */
 bool port_endpoint(const struct part *port, struct endpoint *endpoint);
+/* The interface in a link-local address such as fe80::1%eth2; otherwise "". */
+const char *address_zone(const char *address);
+/* The index of an interface that is given by its name or number; 0 if there is none. */
+uint32_t zone_index(const char *zone);
+/* For a port that has an endpoint. */
+enum port_state port_probe(const struct part *port);
 /* Whether any port serves the subsystem. */
 bool target_serves(const struct target *target, const char *nqn);
 

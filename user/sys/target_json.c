@@ -17,6 +17,8 @@
 #define WWID_KEY "nvmescope_wwid"
 #define ALLOW_KEY "nvmescope_allow"
 #define TLS_KEYS_KEY "nvmescope_tls_keys"
+#define SIZE_KEY "nvmescope_size"
+#define DISCOVERY_KEY "nvmescope_discovery"
 #define MAX_PARTS 16384
 #define MAX_VALUE_BYTES (PATH_MAX / 2)
 
@@ -136,6 +138,10 @@ static void take_member(struct part *part, const struct field *field)
 		take_allowed(part, field);
 	else if (!strcmp(field->key, TLS_KEYS_KEY) && part->kind == PART_SUBSYSTEM)
 		take_tls_keys(part, field);
+	else if (!strcmp(field->key, SIZE_KEY) && part->kind == PART_NAMESPACE)
+		part->size_bytes = field_number(*field, INT64_MAX);
+	else if (!strcmp(field->key, DISCOVERY_KEY) && part->kind == PART_SUBSYSTEM)
+		part->discovery = field_bool(*field) ? DISCOVERY_ON : DISCOVERY_OFF;
 	else if (!strcmp(field->key, "passthru"))
 		refuse_passthru(field);
 	else if (json_object_is_type(field->node, json_type_object))
@@ -327,6 +333,10 @@ static struct json add_part(struct json list, const struct part *part)
 	if (type->links)
 		json_add_strings(object, type->links, &part->links);
 	json_add_unless_empty(object, WWID_KEY, part->wwid);
+	if (part->size_bytes)
+		json_add_u64(object, SIZE_KEY, part->size_bytes);
+	if (part->discovery)
+		json_add_bool(object, DISCOVERY_KEY, part->discovery == DISCOVERY_ON);
 	if (part->allowed.count)
 		json_add_strings(object, ALLOW_KEY, &part->allowed);
 	if (part->tls_keys.count)

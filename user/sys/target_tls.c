@@ -15,6 +15,8 @@
 #define MAX_KEY_BYTES ((size_t)64)
 #define MAX_KEYS 65536
 #define LISTING "/proc/keys"
+/* Everything for its possessor. Its owner may view and read it, as tlshd must. */
+#define ROOT_MAY_READ 0x3f030000L
 
 struct tls_key {
 	unsigned char bytes[MAX_KEY_BYTES];
@@ -52,13 +54,33 @@ bool tls_key_is_valid(const char *key)
 	return parse_key(key, &(struct tls_key){ 0 });
 }
 
+const char *tls_key_identity(const char *key)
+{
+	return key + strcspn(key, " ") + (strchr(key, ' ') != NULL);
+}
+
+bool tls_key_is_for(const char *key, const char *host, const char *subsystem)
+{
+	struct tls_key parsed;
+
+	return parse_key(key, &parsed) && (!host || !strcmp(parsed.host, host)) &&
+	       (!subsystem || !strcmp(parsed.subsystem, subsystem));
+}
+
+bool tls_keys_have_host(const struct part *subsystem, const char *host)
+{
+	for (size_t i = 0; subsystem && i < subsystem->tls_keys.count; i++)
+		if (tls_key_is_for(subsystem->tls_keys.items[i], host, subsystem->name))
+			return true;
+	return false;
+}
+
 void tls_keys_forget_host(struct part *subsystem, const char *host)
 {
 	struct strings *keys = &subsystem->tls_keys;
-	struct tls_key key;
 
 	for (size_t i = keys->count; i--;)
-		if (parse_key(keys->items[i], &key) && !strcmp(key.host, host))
+		if (tls_key_is_for(keys->items[i], host, NULL))
 			strings_remove(keys, path_of("%s", keys->items[i]).text);
 }
 
@@ -73,6 +95,15 @@ bool target_serves_over_tls(const struct target *target, const char *nqn)
 		if (port_has_tls(port) && strings_contain(&port->links, nqn))
 			return true;
 	return false;
+}
+
+bool subsystem_requires_tls(const struct target *target, const char *nqn)
+{
+	FOR_EACH_PART(port, target, PART_PORT)
+		if (strings_contain(&port->links, nqn) &&
+		    (!port_has_tls(port) || !strcmp(part_get(port, "addr_treq"), "not required")))
+			return false;
+	return target_serves(target, nqn) && !target->lacks_tls;
 }
 
 /* Skips keys that are revoked, dead, invalidated or negative, or that expire. */
@@ -192,59 +223,76 @@ static long read_keyring(struct strings *keys)
 void target_read_tls_keys(struct target *live)
 {
 	bool is_used = false;
-	struct strings keys;
 
 	FOR_EACH_PART(port, live, PART_PORT)
 		is_used |= port_has_tls(port) && port->links.count;
-	if (!is_used || tls_is_missing())
-		return;
-	live->has_unread_settings |= read_keyring(&keys) < 0;
-	for (size_t i = 0; i < keys.count; i++)
-		add_to_subsystems(live, keys.items[i]);
-	strings_free(&keys);
+	live->lacks_tls = is_used && tls_is_missing();
+	if (read_keyring(&live->keyring) < 0 && is_used && !live->lacks_tls)
+		live->has_unread_settings = true;
+	for (size_t i = 0; i < live->keyring.count; i++)
+		add_to_subsystems(live, live->keyring.items[i]);
 }
 
-static bool has_identity(long keyring, const char *identity)
+static int refuse_key(const char *key, long result, struct error *error)
 {
-	return syscall(SYS_keyctl, KEYCTL_SEARCH, keyring, "psk", identity, 0L) > 0;
+	return error_set(error, (int)result, "cannot-load-keys",
+			 "cannot change the TLS key '%s' in the kernel: %s", tls_key_identity(key),
+			 result == -ENOKEY || result == -ENODEV ? "this kernel has no TLS for NVMe"
+								: strerror((int)-result));
 }
 
-static int load_keys(const struct part *subsystem, enum tls_key_conflict conflict,
-		     struct error *error)
+static long add_to(long keyring, const char *text)
 {
-	struct strings present;
-	long keyring = read_keyring(&present);
-	int result = keyring < 0 ? (int)keyring : 0;
 	struct tls_key key;
+	long serial;
 
-	for (size_t i = 0; i < subsystem->tls_keys.count && !result; i++)
-		if (!strings_contain(&present, subsystem->tls_keys.items[i]) &&
-		    parse_key(subsystem->tls_keys.items[i], &key) &&
-		    (conflict == TLS_KEYS_REPLACE || !has_identity(keyring, key.identity)) &&
-		    syscall(SYS_add_key, "psk", key.identity, key.bytes, key.size, keyring) < 0)
-			result = -errno;
-	strings_free(&present);
-	if (!result)
-		return 0;
-	return error_set(error, result, "cannot-load-keys",
-			 "cannot put the TLS keys of %s into the keyring .nvme: %s",
-			 subsystem->name,
-			 result == -ENOKEY ? "this kernel has no such keyring" : strerror(-result));
+	if (!parse_key(text, &key))
+		return -EINVAL;
+	serial = syscall(SYS_add_key, "psk", key.identity, key.bytes, key.size, keyring);
+	return serial < 0 ? -errno : serial;
 }
 
-int port_load_tls_keys(const struct target *target, const struct part *port,
-		       enum tls_key_conflict conflict, struct error *error)
+int tls_keyring_add(const char *key, struct error *error)
 {
-	if (!port_has_tls(port))
-		return 0;
-	FOR_EACH_PART(subsystem, target, PART_SUBSYSTEM) {
-		int result;
+	const long keyring = possess_keyring();
+	const long serial = keyring < 0 ? keyring : add_to(keyring, key);
 
-		if (!subsystem->tls_keys.count || !strings_contain(&port->links, subsystem->name))
-			continue;
-		result = load_keys(subsystem, conflict, error);
-		if (result)
-			return result;
-	}
-	return 0;
+	return serial < 0 ? refuse_key(key, serial, error) : 0;
+}
+
+/* The kernel's own search would also find an identity that only begins with this one. */
+int tls_keyring_remove(const char *key, struct error *error)
+{
+	const long keyring = possess_keyring();
+	FILE *listing = keyring < 0 ? NULL : fopen(LISTING, "re");
+	struct listed_key listed;
+	int result = 0;
+
+	if (!listing)
+		return refuse_key(key, keyring < 0 ? keyring : -errno, error);
+	while (!result && next_listed(listing, &listed))
+		if (!strcmp(listed.description, tls_key_identity(key)) &&
+		    syscall(SYS_keyctl, KEYCTL_UNLINK, listed.serial, keyring) && errno != ENOENT)
+			result = refuse_key(key, -errno, error);
+	fclose(listing);
+	return result;
+}
+
+long tls_key_hold(const char *key, struct error *error)
+{
+	long serial = add_to(KEY_SPEC_PROCESS_KEYRING, key);
+
+	if (serial > 0 && syscall(SYS_keyctl, KEYCTL_SETPERM, serial, ROOT_MAY_READ))
+		serial = -errno;
+	return serial < 0 ? refuse_key(key, serial, error) : serial;
+}
+
+/* The description is "TYPE;UID;GID;PERMISSIONS;IDENTITY". */
+bool tls_key_has_serial(const char *key, long serial)
+{
+	char description[1024] = "";
+
+	return syscall(SYS_keyctl, KEYCTL_DESCRIBE, serial, description, sizeof(description) - 1) >
+		       0 &&
+	       g_str_has_suffix(description, path_of(";%s", tls_key_identity(key)).text);
 }

@@ -106,13 +106,19 @@ static void leave_paced_arrays(struct plan *plan)
 	}
 }
 
-static int apply(struct invocation *invocation, struct plan *plan, struct journal *journal)
+static void remember_tuned_disks(const struct invocation *invocation, const struct plan *plan)
 {
-	int result = verb_apply(invocation, plan, journal);
 	struct error why;
 
 	if (!strcmp(invocation->state_dir.text, DEFAULT_STATE_DIR) && tuned_disks_add(plan, &why))
 		say(why.text);
+}
+
+static int apply(struct invocation *invocation, struct plan *plan, struct journal *journal)
+{
+	int result = verb_apply(invocation, plan, journal);
+
+	remember_tuned_disks(invocation, plan);
 	return verb_show_applied(invocation, plan, NULL, result);
 }
 
@@ -193,6 +199,9 @@ static int tune(struct invocation *invocation, struct request *request, enum act
 	if (result)
 		return result;
 	result = open_journal(invocation, request->action == ACTION_APPLY, false, &journal);
+	/* From now on udev asks for another run, since this one may not see a new disk. */
+	if (!result && request->action == ACTION_APPLY)
+		remember_tuned_disks(invocation, &(struct plan){ 0 });
 	if (!result && !request->profile_path)
 		result = make_profile(invocation, request, &profile);
 	if (!result)

@@ -70,6 +70,5 @@ void tuning_plan_keeping(const struct tuning *tuning, bool persists)
 	if (persists && !plan_enable_unit(plan, TUNE_UNIT))
 		plan_refuse(plan, -ENOENT, "unit-missing",
 			    "--persist needs the unit " TUNE_UNIT ": run 'make install' first");
-	for (size_t i = first; i < plan->count; i++)
-		plan->steps[i].is_extra = true;
+	plan_make_extra(plan, first);
 }

@@ -270,3 +270,20 @@ void json_schema_read(const struct json_schema *schema, void *value, const struc
 	}
 }
 // NOLINTEND(misc-no-recursion)
+
+void json_write_words(struct json object, const char *key, const void *words)
+{
+	if (((const struct strings *)words)->count)
+		json_add_strings(object, key, words);
+}
+
+void json_read_words(const struct field *list, void *words)
+{
+	for (size_t i = 0; i < field_length(list); i++)
+		strings_add(words, field_word(field_at(list, i)));
+}
+
+void json_free_words(void *words)
+{
+	strings_free(words);
+}

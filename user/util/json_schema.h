@@ -82,12 +82,19 @@ struct json_schema {
 #define JSON_CUSTOM(key_, member, write_, ...) \
 	{ .key = (key_), .kind = JSON_KIND_CUSTOM, .offset = offsetof(JSON_OWNER, member), \
 	  .write = (write_), .read = __VA_ARGS__ }
+/* A struct strings whose texts are kept exactly: unescaped, in order, and with any repeats. */
+#define JSON_WORDS(key_, member) \
+	JSON_CUSTOM(key_, member, json_write_words, json_read_words, .free = json_free_words)
 #define JSON_WHOLE(key_, write_, ...) \
 	{ .key = (key_), .kind = JSON_KIND_CUSTOM, .write = (write_), .read = __VA_ARGS__ }
 
 #define JSON_SCHEMA_OF(...) { sizeof(JSON_OWNER), (const struct json_row[]){ __VA_ARGS__, { 0 } }, false }
 #define JSON_TUPLE_OF(...) { sizeof(JSON_OWNER), (const struct json_row[]){ __VA_ARGS__, { 0 } }, true }
 /* clang-format on */
+
+void json_write_words(struct json object, const char *key, const void *words);
+void json_read_words(const struct field *list, void *words);
+void json_free_words(void *words);
 
 /* Sets the value to zeros, with NAN for each real number. */
 void json_schema_clear(const struct json_schema *schema, void *value);
