@@ -8,6 +8,7 @@ MANDIR ?= $(PREFIX)/share/man
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
 DATADIR ?= $(PREFIX)/share/nvmescope
+ROLEDIR ?= $(PREFIX)/share/ansible/roles
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 DOCDIR ?= $(PREFIX)/share/doc/nvmescope
 
@@ -46,7 +47,8 @@ OBJECTS := $(SOURCES:%.c=build/obj/%.o) build/exposition.o
 SANITIZED := $(SOURCES:%.c=build/sanitized/%.o) build/exposition.o
 UNIT_TESTS := $(patsubst tests/unit/%.c,build/tests/%,$(wildcard tests/unit/*_test.c))
 TEST_SUPPORT := $(patsubst %.c,build/sanitized/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
-UNITS := $(notdir $(wildcard tools/systemd/*.service))
+UNITS := $(notdir $(wildcard tools/systemd/*.service tools/systemd/*.timer))
+UDEV_RULES := $(notdir $(wildcard tools/systemd/*.rules))
 MAN_PAGES := $(patsubst docs/%.scd,build/%,$(wildcard docs/*.8.scd))
 
 all: build/nvmescope $(MAN_PAGES)
@@ -169,7 +171,10 @@ install: all
 	for part in grafana prometheus provisioning; do \
 		install -D -m 644 -t "$(DESTDIR)$(DATADIR)/$$part" dashboards/$$part/* || exit; \
 	done
-	install -D -m 644 -t "$(DESTDIR)$(UDEVDIR)" tools/systemd/90-nvmescope-filter.rules
+	for part in $(notdir $(wildcard ansible/roles/nvmescope/*)); do \
+		install -D -m 644 -t "$(DESTDIR)$(ROLEDIR)/nvmescope/$$part" ansible/roles/nvmescope/$$part/* || exit; \
+	done
+	install -D -m 644 -t "$(DESTDIR)$(UDEVDIR)" $(UDEV_RULES:%=tools/systemd/%)
 	install -d "$(DESTDIR)$(UNITDIR)"
 	for unit in $(UNITS); do \
 		sed 's|/usr/local/bin|$(BINDIR)|' tools/systemd/$$unit >"$(DESTDIR)$(UNITDIR)/$$unit" && \
@@ -177,8 +182,8 @@ install: all
 	done
 
 uninstall:
-	rm -rf "$(DESTDIR)$(BINDIR)/nvmescope" "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(DATADIR)"
-	rm -f "$(DESTDIR)$(COMPLETIONDIR)/nvmescope" "$(DESTDIR)$(UDEVDIR)/90-nvmescope-filter.rules"
+	rm -rf "$(DESTDIR)$(BINDIR)/nvmescope" "$(DESTDIR)$(DOCDIR)" "$(DESTDIR)$(DATADIR)" "$(DESTDIR)$(ROLEDIR)/nvmescope"
+	rm -f "$(DESTDIR)$(COMPLETIONDIR)/nvmescope" $(UDEV_RULES:%="$(DESTDIR)$(UDEVDIR)/%")
 	rm -f "$(DESTDIR)/etc/systemd/system/nvmet.service.requires/nvmescope-filter-required.service"
 	rm -f $(UNITS:%="$(DESTDIR)$(UNITDIR)/%") $(MAN_PAGES:build/%="$(DESTDIR)$(MANDIR)/man8/%")
 

@@ -122,7 +122,7 @@ disconnect_host() {
 # Hides the checkout and the compiler, for a guest with systemd. Only the tests' helpers stay.
 strip_node() {
 	local folder unit
-	for folder in bpf build docs user vmlinux tools/systemd /usr/include /usr/lib/gcc /usr/lib/llvm-*; do
+	for folder in ansible bpf build docs user vmlinux tools/systemd /usr/include /usr/lib/gcc /usr/lib/llvm-*; do
 		mount -t tmpfs tmpfs "$folder"
 	done
 	rm -f /usr/bin/{cc,gcc*,clang*,*-linux-gnu-gcc*} /usr/sbin/policy-rc.d

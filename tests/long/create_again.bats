@@ -1,12 +1,11 @@
 #!/usr/bin/env bats
-# `array create` and `array destroy`, killed and run again: the same node, and no data lost.
+# `array create` and `array destroy`, run again after what can happen meanwhile. killed.bats kills them at every step.
 # shellcheck disable=SC2016 # the guest expands these
 load ../lib/guest
 load ../lib/convergence_suite
 
 setup_file() {
 	guest_start -d 4 -s 160
-	build_killer
 }
 
 teardown_file() {
@@ -23,31 +22,6 @@ four=(/dev/lab/{0..3} --wipe=/dev/lab/{0..3} --assume-clean --label rack=a)
 lab_one_used_drive() {
 	start_afresh
 	mkswap -q /dev/lab/0
-}
-
-# If the file system is there after the kill, a user may already write to it.
-lab_keep_file() {
-	if [[ $1 == rerun ]]; then
-		[[ ! -e /run/has-file ]] || [[ $(</srv/data0/file) == kept ]]
-		return
-	fi
-	rm -f /run/has-file
-	flock "$STATE/create.lock" true
-	if [[ -e /dev/md/data0 ]] && mount /dev/md/data0 /mnt 2>/dev/null; then
-		echo kept | tee /mnt/file >/run/has-file
-		umount /mnt
-	fi
-}
-
-@test "create is killed at every change; running it again gives the same node, and keeps a file written meanwhile" {
-	lab lab_one_used_drive
-	token=$(lab token_of array plan "${four[@]}")
-	assert_equal "$(node changed array create "${four[@]}" --token "$token")" true
-	node describe_node >"$OUT/undisturbed"
-	run -0 cat "$OUT/undisturbed"
-	assert_line --partial 'UUID=UUID /srv/data0 xfs'
-	assert_equal "$(node changed array create "${four[@]}" --token "$token")" false
-	assert_converges 24 lab_one_used_drive lab_keep_file array create "${four[@]}"
 }
 
 # lab_write DEVICE KIB: 4 KiB with no signature.
@@ -127,7 +101,8 @@ lab_eight_at_once() {
 }
 
 @test "of eight runs at once, one builds and seven wait and change nothing" {
-	create=(array create "${four[@]}" --token "$(lab token_of array plan "${four[@]}")")
+	create=(array create /dev/lab/{0,1} --wipe=/dev/lab/{0,1} --assume-clean --no-fs)
+	create+=(--token "$(lab token_of "${create[@]}" --dry-run)")
 	lab lab_eight_at_once "${create[@]}"
 	assert_equal "$(jq -sc 'map(.changed) | sort' "$OUT"/run?.json)" '[false,false,false,false,false,false,false,true]'
 	run -1 --separate-stderr lab flock /var/lib/nvmescope/create.lock build/nvmescope "${create[@]}" --lock-timeout 1 --json
@@ -138,16 +113,6 @@ lab_build() {
 	start_afresh
 	create /dev/lab/{0..3} --wipe=/dev/lab/{0..3} --assume-clean --label rack=a
 	umount /srv/data0
-}
-
-@test "destroy is killed at every change; running it again gives the same node" {
-	lab lab_build
-	destroy=(array destroy data0 --token "$(lab token_of array destroy data0 --dry-run)")
-	assert_equal "$(node changed "${destroy[@]}")" true
-	node describe_node >"$OUT/undisturbed"
-	run -1 grep -E 'xfs|raid|LAB|UUID|/srv/data0$|md/data0|create-' "$OUT/undisturbed"
-	assert_equal "$(node changed "${destroy[@]}")" false
-	assert_converges 20 lab_build true array destroy data0
 }
 
 @test "destroy keeps what was written after its dry run, or after it was killed" {

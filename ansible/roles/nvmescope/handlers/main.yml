@@ -1,0 +1,4 @@
+- name: Restart nvmescope's exporter
+  ansible.builtin.systemd:
+    name: nvmescope-export.service
+    state: restarted

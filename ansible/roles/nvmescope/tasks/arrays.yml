@@ -1,0 +1,35 @@
+- name: Plan the arrays
+  ansible.builtin.command:
+    argv: "{{ _nvmescope_create + ['--dry-run'] }}"
+  register: nvmescope_plan
+  check_mode: false
+  changed_when: nvmescope_probe is skipped and nvmescope_plan.stdout is search('"changed":true')
+
+# nvmescope_wipe tends to stay in an inventory. After the node's system has been installed anew, it
+# would name the drives of the arrays that this role built.
+- name: Check the token
+  ansible.builtin.assert:
+    that: ((nvmescope_token | string | lower == plan.token) if nvmescope_token else (members | length == 0))
+    fail_msg: >-
+      {{ members | join(' ') }} Review the plan with '{{ _nvmescope_create | reject('eq', '--json') | map('quote') | join(' ') }} --dry-run',
+      and put its token in nvmescope_token.
+    quiet: true
+  vars:
+    plan: "{{ nvmescope_plan.stdout | from_json }}"
+    members: "{{ plan.findings | selectattr('id', 'eq', 'data-given-up') | map(attribute='evidence') | select('search', '_member') | list }}"
+  when: plan.changed
+
+- name: Create the arrays
+  ansible.builtin.command:
+    argv: "{{ _nvmescope_create + ['--token', (nvmescope_plan.stdout | from_json).token] }}"
+  register: nvmescope_creation
+  changed_when: nvmescope_creation.stdout is search('"changed":true')
+  when: nvmescope_probe is not skipped and (nvmescope_plan.stdout | from_json).changed
+
+- name: Copy mdadm.conf to the initramfs
+  ansible.builtin.command:
+    argv: [/usr/sbin/update-initramfs, -u]
+  changed_when: true
+  when:
+    - nvmescope_creation is changed
+    - (nvmescope_creation.stdout | from_json).findings | selectattr('id', 'eq', 'initramfs') | list | length > 0
