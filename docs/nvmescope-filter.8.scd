@@ -173,7 +173,7 @@ and *replay* use the default ports with an empty allowlist.
 
 *--dry-run*
 	Make the checks, list the differences and change nothing. It cannot tell
-	whether a driver will accept the program. Also for *restore* and *detach*.
+	whether a driver will accept the program. Also for *confirm*, *restore* and *detach*.
 
 *--tc*
 	For *attach*: filter at tc ingress. That works beside another XDP program, on

@@ -12,16 +12,26 @@ nvmescope-provision - tune a storage node, build its arrays and export them
 
 *nvmescope array replace* _old_ _new_ [_option_]...
 
+*nvmescope array destroy* _name_ [_option_]...
+
+*nvmescope array locate* _drive_ [*--off*]
+
 *nvmescope array rebuild* [_array_] *--p99* _time_ [_option_]...
 
-*nvmescope fabric* *export*|*unexport*|*restore*|*close*|*save*|*connect*|*status* ...
+*nvmescope array scrub* [_array_]... [_option_]...
+
+*nvmescope fabric* *export*|*unexport*|*restore*|*close*|*save*|*connect*|*disconnect*|*status* ...
 
 # DESCRIPTION
 
 Each command makes a plan, whose steps are marked *live*, *queue-freezing*,
-*next-boot* or *destructive*. *plan*, and *--dry-run* for *create*, *replace*, *export*,
-*unexport*, *close* and *connect*, show it and change nothing. All take
-*--json*, *-o* _file_ and *--state-dir* _dir_ (default /var/lib/nvmescope).
+*next-boot* or *destructive*. *plan* and *--dry-run* show it and change nothing;
+only *rebuild* has neither. All take *--json*, *-o* _file_ and *--state-dir* _dir_
+(default /var/lib/nvmescope).
+
+The same command finishes a run that was interrupted, and changes nothing after one that
+has finished. The JSON has *changed*, and with *--json* a failure is JSON too. A command
+waits for another that is running, for up to *--lock-timeout* _time_ [5m].
 
 # TUNE
 
@@ -67,7 +77,11 @@ a hung drive needs BPF.
 	Leave out the steps that freeze a queue.
 
 *--persist*
-	Enable nvmescope-tune.service, which applies the profile at each boot.
+	Enable nvmescope-tune.service, which applies the profile at each boot. Drives,
+	arrays and connections that appear later are then tuned too.
+
+*--new-only*
+	Set only the disks that no *apply* has seen since the boot.
 
 # ARRAY PLAN, ARRAY CREATE
 
@@ -123,6 +137,34 @@ Otherwise md rebuilds onto _new_, or keeps it as a spare. The command takes *--d
 *--no-wait*
 	Leave the copy running. Run the same command again later to remove _old_.
 
+*--domain* _name_
+	The failure domain of _new_, as *create* named them.
+
+*--inventory* _file_
+	The inventory to update [the one that *create* wrote]. *destroy* takes it too.
+
+# ARRAY DESTROY
+
+Stops the array _name_, or all the arrays of that *--name*, erases its signatures, and
+takes it out of fstab, mdadm.conf and the inventory. Its data is lost. It needs the
+*--token* of its *--dry-run*. An array that is mounted, exported or open is refused, and
+a spare that another array shares goes to that array.
+
+# ARRAY LOCATE
+
+Lights the LED of the slot of _drive_, a name or a serial, until *--off*. It fails if the
+slot has none.
+
+# ARRAY SCRUB
+
+Starts md's check of each _array_ in turn, or of every redundant array, or follows one
+that is running. It takes the options of *rebuild* for its speed, with *--p99* [2ms].
+It exits with 3 if copies differ, or if an array was not checked to its end.
+nvmescope-scrub.timer, once enabled, runs it each month.
+
+*--stop*
+	Stop the checks that are running, whoever started them.
+
 # ARRAY REBUILD
 
 Adjusts sync_speed_min and sync_speed_max until the array's sync ends, and then
@@ -156,6 +198,19 @@ The command exits with 1 if the array is still degraded when the sync has ended.
 	through the page cache. The command saves the subsystem's live state, including keys, TLS
 	settings and identifiers that were set by hand.
 
+*export --exact* [*--cut*]
+	Also remove the namespaces, hosts, prefixes and ports that are not given, and with
+	*--config* the subsystems. It is refused while a host that would lose something is
+	connected, unless you give *--cut*. It reloads a filter that has the exports' policy.
+
+*export* *--dhchap-key*, *--dhchap-ctrl-key*, *--tls-key* _file_
+	Require DH-HMAC-CHAP, prove the target to its hosts, or require TLS. The file has one
+	host's key, or lines of a host's NQN and its key. A connected host's key changes only
+	with *--rekey*, which leaves it connected, or with *--cut*.
+
+*export* *--discovery*, *--no-discovery*
+	Whether port 8009 refers hosts to the subsystem's ports [it does].
+
 *export --config* _file_
 	Export what a file in nvmetcli's JSON format describes. *save* prints that format.
 
@@ -180,7 +235,17 @@ The command exits with 1 if the array is still degraded when the sync has ended.
 	after *--*.
 	It takes *--queue-size* [1024], *--multipath-policy* [auto],
 	*--host-nqn* and *--host-id*. *--ctrl-loss-tmo* _seconds_ [3600] is how long a
-	lost path is retried; -1 sets no limit.
+	lost path is retried; -1 sets no limit. *--host-traddr* _address_ and *--host-iface*
+	_name_ choose the source. *--dhchap-key*, *--dhchap-ctrl-key* and *--tls-key* are as
+	for *export*. *--persist* connects the paths at each boot too.
+
+*connect --saved*
+	Connect the paths that *--persist* has saved, as nvmescope-connect.service does.
+
+*disconnect* _nqn_ [_address_[:_port_]]...
+	Remove the paths, also for the next boot. *--host-nqn*, *--host-traddr* and
+	*--host-iface* narrow the choice. The last usable path of a disk that is in use
+	is removed only with *--force*.
 
 *status* [*--config* _file_] [*--check*] [*--queues*]
 	Show the exports, connections and findings of this node, or of a file. The TCP state is
@@ -198,4 +263,4 @@ The command exits with 1 if the array is still degraded when the sync has ended.
 # SEE ALSO
 
 *nvmescope*(8), *nvmescope-filter*(8), *mdadm*(8), *md*(4), and plans.md, tune.md,
-create.md, rebuild.md and fabric.md in nvmescope's documentation directory.
+create.md, rebuild.md, fabric.md, authentication.md and ansible.md in nvmescope's documentation directory.
