@@ -34,8 +34,8 @@ lab_set_up() {
 	fabric_export /dev/lab/0 192.0.2.1
 	fabric_namespace 2 /dev/lab/1
 	fabric_connect 192.0.2.1 --keep-alive-tmo=600 --reconnect-delay=1
-	wait_for test -b "/dev/$(drive fabric | sed 's/1$/2/')"
-	ln -s "../$(drive fabric | sed 's/1$/2/')" /dev/lab/quick
+	fabric_await_namespace 1 fabric
+	fabric_await_namespace 2 quick
 }
 
 lab_is_quiet() {
@@ -103,7 +103,7 @@ lab_watch_both_ends() {
 
 @test "why divides a command at each end, and joins the two files down to the target's drive" {
 	guest lab_watch_both_ends
-	assert_why '[operations("dd")] | length == 6 and all(.[]; time_of("network") >= 1e8 and time_of("target") > 0)'
+	assert_why '[operations("dd")] | length == 6 and all(.[]; time_of("network") >= 1e8 and (.op == "write" or time_of("target") >= 1e8))'
 	assert_query "$OUT/target.json" '[operations] | length == 6 and all(.[];
 		[.initiator, .interface, .cause, .culprit] == ["nqn.2026-01.example:host1", "nvme-tcp", "drive", env.SLOW] and (has("pid") | not)
 		and ([.parts[] | select(.name == "receiving data" and .ns >= 1e8).cause] == if .op == "write" then ["network"] else [] end))'

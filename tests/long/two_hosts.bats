@@ -36,14 +36,14 @@ target_drive() {
 	basename "$(readlink "/dev/lab/$1")"
 }
 
-# /dev/lab/fabric is the target's quick drive, and /dev/lab/slow the other.
+# /dev/lab/quick is the target's quick drive, and /dev/lab/slow the other.
 lab_set_up() {
 	lab_use_helpers
 	pair_up
 	on_target fabric_namespace 2 /dev/lab/1
 	pair_connect "$PAIR_IPV4" --reconnect-delay=1
-	wait_for test -b "/dev/$(drive fabric | sed 's/1$/2/')"
-	ln -s "../$(drive fabric | sed 's/1$/2/')" /dev/lab/slow
+	fabric_await_namespace 1 quick
+	fabric_await_namespace 2 slow
 	[[ $(uname -r) != "$(on_target uname -r)" ]]
 }
 
@@ -83,7 +83,7 @@ join_files() {
 
 # The quick reads show what the emulators take by themselves.
 lab_quick_then_delayed() {
-	fio_job /dev/lab/fabric --thread --rw=randread --number_ios=80 --thinktime=20ms
+	fio_job /dev/lab/quick --thread --rw=randread --number_ios=80 --thinktime=20ms
 	tc qdisc add dev eth0 root netem delay 20ms
 	fio_job /dev/lab/slow --thread --rw=randread --number_ios=80
 	tc qdisc del dev eth0 root
@@ -105,6 +105,11 @@ lab_quick_then_delayed() {
 	run -0 grep -c "$SLOW.*target\|target.*$SLOW" "$OUT/page.html"
 }
 
+lab_has_paths() {
+	local paths=(/sys/block/nvme*c*n*/mq)
+	((${#paths[@]} == $1))
+}
+
 lab_live_paths() {
 	[[ $(cat /sys/class/nvme-fabrics/ctl/nvme*/state | grep -c live) == "$1" ]]
 }
@@ -121,8 +126,8 @@ lab_reuse_reconnect_and_fail_over() {
 	sleep 5
 	pair_connect "$PAIR_SECOND" --reconnect-delay=1
 	second=$(grep -l "$PAIR_SECOND" /sys/class/nvme/*/address | cut -d/ -f5)
-	wait_for test -e "/sys/class/nvme/$second"/nvme*n2
-	for path in /sys/block/nvme*c*n2; do echo 1000 >"$path/queue/io_timeout"; done
+	wait_for lab_has_paths 4
+	for path in /sys/block/nvme*c*n*; do echo 1000 >"$path/queue/io_timeout"; done
 	echo round-robin >"/sys/block/$(drive slow)/device/iopolicy"
 	sleep 5
 	tc qdisc add dev eth1 root netem loss 100%
@@ -172,7 +177,8 @@ lab_filter_drops_the_initiator() {
 	wait_for grep -q '^nvmescope: tracing' "$OUT/said"
 	on_target nvmescope filter allow 192.0.2.2 --rollback-after 15
 	pair_connect "$PAIR_IPV4" --keep-alive-tmo=120
-	fio_job /dev/lab/fabric --thread --rw=randread --rate_iops=50 --time_based --runtime=600 &
+	fabric_await_namespace 1 quick
+	fio_job /dev/lab/quick --thread --rw=randread --rate_iops=50 --time_based --runtime=600 &
 	wait_for lab_retransmits
 	sleep 5
 	kill $watcher

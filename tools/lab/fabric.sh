@@ -88,12 +88,15 @@ fabric_connect() {
 	fabric_await_namespace
 }
 
+# fabric_await_namespace [NSID NAME]: links /dev/lab/NAME to it. A device's number need not be its NSID.
+# shellcheck disable=SC2120 # the suites pass them
 fabric_await_namespace() {
 	local tries disk
 	for ((tries = 0; tries < 100; tries++)); do
 		for disk in /sys/block/nvme*; do
 			[[ -b /dev/${disk##*/} && $(<"$disk/device/subsysnqn") == "$NQN" ]] || continue
-			ln -sf "../${disk##*/}" /dev/lab/fabric
+			[[ -z ${1:-} || $(<"$disk/nsid") == "$1" ]] || continue
+			ln -sf "../${disk##*/}" "/dev/lab/${2:-fabric}"
 			return
 		done
 		sleep 0.2
