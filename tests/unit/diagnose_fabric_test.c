@@ -51,6 +51,21 @@ static void one_that_is_half_of_it_is_a_note(void **state)
 	assert_findings(*state, "info network-latency nvme9c1n1");
 }
 
+static void a_grown_round_trip_is_bandwidth_only_with_much_data_on_the_way(void **state)
+{
+	struct test_node *node = *state;
+	uint64_t *figures = connect_over(node, (struct link){ 30 * MS, 31 * MS, 300 });
+
+	figures[TCP_BUSY_NS] = 5000 * MS;
+	figures[TCP_SENT_BYTES] = 300ULL * 4096;
+	assert_findings(node, "warning network-latency nvme9c1n1");
+	assert_evidence(node, "of its latency on the network's round trip");
+	figures[TCP_SENT_BYTES] = 500 << 20;
+	assert_findings(node, "warning network-latency nvme9c1n1");
+	assert_evidence(node,
+			"probably limited by the network's bandwidth, at 100MB/s to the target");
+}
+
 static void the_same_round_trip_before_a_slow_target_is_not_blamed(void **state)
 {
 	connect_over(*state, (struct link){ 1000 * US, 30 * MS, 300 });
@@ -99,6 +114,7 @@ int main(void)
 		NODE_TEST(a_short_round_trip_is_no_finding_whatever_its_share),
 		NODE_TEST(a_steady_round_trip_that_is_most_of_the_latency_is_a_warning),
 		NODE_TEST(one_that_is_half_of_it_is_a_note),
+		NODE_TEST(a_grown_round_trip_is_bandwidth_only_with_much_data_on_the_way),
 		NODE_TEST(the_same_round_trip_before_a_slow_target_is_not_blamed),
 		NODE_TEST(without_pings_neither_is_blamed),
 		NODE_TEST(needless_retransmissions_are_no_loss),

@@ -79,6 +79,7 @@ static void keep_alives_are_no_io(void **state)
 	polled->sample.sockets[1].sent_segments = polled->sample.sockets[2].sent_segments = 1;
 	assert_int_equal(poll_after(polled, POLL_NS)[TCP_POLLS], 1);
 	assert_int_equal(polled->state.controllers->figures[TCP_BUSY_QUEUES_SUM], 2);
+	assert_int_equal(polled->state.controllers->figures[TCP_BUSY_NS], POLL_NS);
 }
 
 static void a_worker_is_stalled_only_while_it_reads_nothing(void **state)

@@ -21,10 +21,12 @@
 /* Of the span: less waiting than this is a few outliers. */
 #define LEAST_WAITING_SHARE 0.2
 
-#define MAJOR_SHARE 0.5
 #define DOMINANT_SHARE 0.75
 /* A round trip within one data centre is shorter, whatever its share. */
 #define LONG_ROUND_TRIP_NS (0.5 * NS_PER_MS)
+#define GROWN_ROUND_TRIP_FACTOR 4
+/* Less of its own data than this makes no queue in the network. */
+#define QUEUED_BYTES 65536
 /* By default, Linux's target asks for the data of any larger write. */
 #define INLINE_BYTES 16384
 
@@ -122,6 +124,14 @@ static bool lacks_bandwidth(const struct fabric_end *end)
 		fabric_end_receiving_share(end) >= MAJOR_SHARE);
 }
 
+static bool may_queue_in_network(const struct fabric_end *end)
+{
+	const double ns = end->round_trip.least_ns;
+
+	return ns >= GROWN_ROUND_TRIP_FACTOR * (double)end->controller->figures[TCP_MIN_RTT_NS] &&
+	       end->bytes_per_s * ns / NS_PER_S >= QUEUED_BYTES;
+}
+
 /* A round trip that a busy fabric's own queues make is sometimes short. Distance never is. */
 static bool is_steady(const struct fabric_end *end)
 {
@@ -140,7 +150,7 @@ static enum fabric_trouble judge_round_trip(const struct rule_context *context,
 	if (share < MAJOR_SHARE)
 		return TROUBLE_NONE;
 	if (is_slow(context, end, end->latency_ns))
-		return TROUBLE_ROUND_TRIP;
+		return may_queue_in_network(end) ? TROUBLE_NETWORK_QUEUE : TROUBLE_ROUND_TRIP;
 	if (histogram_count(&end->done) < MIN_SAMPLES ||
 	    end->round_trip.least_ns < LONG_ROUND_TRIP_NS)
 		return TROUBLE_NONE;
@@ -195,7 +205,7 @@ static enum fabric_trouble judge(const struct rule_context *context, const struc
 {
 	const double window_share = ratio((double)end->controller->figures[TCP_WINDOW_LIMITED_NS],
 					  (double)context->snapshot->span_ns);
-	enum fabric_trouble trouble;
+	enum fabric_trouble trouble, in_target;
 
 	if (is_dropped_here(context, end))
 		return TROUBLE_NONE;
@@ -215,9 +225,10 @@ static enum fabric_trouble judge(const struct rule_context *context, const struc
 	    (trouble != TROUBLE_ROUND_TRIP || fabric_end_receiving_share(end) >= MAJOR_SHARE ||
 	     end->unsent_ns >= end->round_trip.least_ns / 4))
 		return TROUBLE_BANDWIDTH;
-	return trouble == TROUBLE_ROUND_TRIP || !judge_target(context, end)
-		       ? trouble
-		       : judge_target(context, end);
+	if (trouble == TROUBLE_NETWORK_QUEUE || trouble == TROUBLE_ROUND_TRIP)
+		return trouble;
+	in_target = judge_target(context, end);
+	return in_target ? in_target : trouble;
 }
 
 static void add_rows(struct fabric_end *end, const struct row *row, double *large_write_ns)
@@ -276,6 +287,8 @@ static struct fabric_end measure(struct rule_context *context,
 				 const struct tcp_controller *controller)
 {
 	const double span_ns = (double)context->snapshot->span_ns;
+	const uint64_t *figures = controller->figures;
+	const double busy_ns = (double)figures[TCP_BUSY_NS];
 	struct fabric_end end = { controller, .round_trip = tcp_round_trip(controller) };
 	const double large_write_ns = controller->side == SIDE_TARGET
 					      ? take_commands(context, &end)
@@ -285,9 +298,11 @@ static struct fabric_end measure(struct rule_context *context,
 	end.depth = ratio((double)end.done.sum_ns, span_ns) *
 		    fmax(1, mean_bytes(&end.done) / BYTES_PER_REQUEST);
 	end.round_trips = 1 + ratio(large_write_ns, (double)end.done.sum_ns);
+	end.bytes_per_s = ratio((double)MAX(figures[TCP_SENT_BYTES], figures[TCP_RECEIVED_BYTES]),
+				busy_ns / NS_PER_S);
 	/* By Little's law. */
-	end.unsent_ns = ratio(tcp_mean(controller->figures, TCP_UNSENT_BYTES_SUM) * span_ns,
-			      (double)controller->figures[TCP_SENT_BYTES]);
+	end.unsent_ns = ratio(tcp_mean(figures, TCP_UNSENT_BYTES_SUM) * busy_ns,
+			      (double)figures[TCP_SENT_BYTES]);
 	if (controller->side == SIDE_TARGET && end.served)
 		end.latency_ns += end.round_trip.least_ns + end.unsent_ns;
 	return end;

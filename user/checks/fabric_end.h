@@ -4,6 +4,8 @@
 
 #include "checks/rule_context.h"
 
+#define MAJOR_SHARE 0.5
+
 /* In the order in which they are looked for. An end gets the first that applies. */
 enum fabric_trouble {
 	TROUBLE_NONE,
@@ -12,6 +14,7 @@ enum fabric_trouble {
 	TROUBLE_LOSS,
 	TROUBLE_PEER_WORKER, /* the peer does not read its socket */
 	TROUBLE_BANDWIDTH,
+	TROUBLE_NETWORK_QUEUE, /* the round trip has grown, and its own data may be why */
 	TROUBLE_ROUND_TRIP,
 	TROUBLE_ROUND_TRIP_NOTE, /* it is much of the latency, but short, or only a queue's */
 	TROUBLE_TARGET,
@@ -30,9 +33,10 @@ struct fabric_end {
 	double depth;
 	double round_trips; /* that one of them needs */
 	struct round_trip round_trip;
-	double unsent_ns;  /* the mean time that a byte waits in the socket to be sent */
-	double latency_ns; /* at the initiator; on a target, an estimate */
-	double stuck_ns;   /* the age of a stuck request, or 0 */
+	double bytes_per_s; /* in the busier direction, while it did I/O */
+	double unsent_ns;   /* the mean time that a byte waits in the socket to be sent */
+	double latency_ns;  /* at the initiator; on a target, an estimate */
+	double stuck_ns;    /* the age of a stuck request, or 0 */
 };
 
 /* Of struct fabric_end: those that did I/O, the longest latency first. */

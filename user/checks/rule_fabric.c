@@ -205,15 +205,18 @@ static struct finding describe_bandwidth(const struct rule_context *context,
 {
 	const uint64_t *figures = end->controller->figures;
 	const bool is_incoming = figures[TCP_RECEIVED_BYTES] > figures[TCP_SENT_BYTES];
-	const double span_s = (double)context->snapshot->span_ns / NS_PER_S;
+	const bool is_inferred = end->trouble == TROUBLE_NETWORK_QUEUE;
 	struct finding finding = begin_finding(NETWORK_LATENCY, end);
 
-	WRITE(finding.evidence, " is limited by the network's bandwidth, at %sB/s %s the %s.",
-	      format_bytes(ratio((double)figures[is_incoming ? TCP_RECEIVED_BYTES : TCP_SENT_BYTES],
-				 span_s))
-		      .text,
+	WRITE(finding.evidence, " is %slimited by the network's bandwidth, at %sB/s %s the %s.",
+	      is_inferred ? "probably " : "", format_bytes(end->bytes_per_s).text,
 	      is_incoming ? "from" : "to", peer_role(end));
-	if (is_incoming)
+	if (is_inferred)
+		WRITE(finding.evidence,
+		      " %sB of its data is on the way at a time, and the round trip has grown from %s.",
+		      format_bytes(end->bytes_per_s * end->round_trip.least_ns / NS_PER_S).text,
+		      format_ns((double)figures[TCP_MIN_RTT_NS]).text);
+	else if (fabric_end_receiving_share(end) >= MAJOR_SHARE)
 		WRITE(finding.evidence,
 		      " %s of the time, its busy queues wait for the rest of some data.",
 		      percent(fabric_end_receiving_share(end)).text);
@@ -225,7 +228,7 @@ static struct finding describe_bandwidth(const struct rule_context *context,
 	add_nics(context, end, &finding);
 	add_latency(end, &finding);
 	WRITE(finding.remedy,
-	      "Compare that rate with the links' speed, and look for shaping and other traffic. If the link is full, submit less at once.");
+	      "Compare that rate with the links' speed, and look for shaping, other traffic or a longer route. If the link is full, submit less at once.");
 	return finding;
 }
 
@@ -301,6 +304,7 @@ static void report(struct rule_context *context, const GArray *ends, enum fabric
 		[TROUBLE_LOSS] = describe_loss,
 		[TROUBLE_PEER_WORKER] = describe_peer_worker,
 		[TROUBLE_BANDWIDTH] = describe_bandwidth,
+		[TROUBLE_NETWORK_QUEUE] = describe_bandwidth,
 		[TROUBLE_ROUND_TRIP] = describe_round_trip,
 		[TROUBLE_ROUND_TRIP_NOTE] = describe_round_trip,
 		[TROUBLE_TARGET] = describe_target,

@@ -38,6 +38,7 @@ enum tcp_figure {
 	TCP_STALLED_POLLS,    /* its worker had work, and had done none for a while */
 	TCP_BLOCKED_POLLS,    /* of those, the worker was submitting to the backing device */
 	/* Sums over those polls. */
+	TCP_BUSY_NS,	    /* of the time since the poll before */
 	TCP_STALLED_NS_SUM, /* of the longest stall at each */
 	TCP_RTT_NS_SUM,
 	TCP_UNSENT_BYTES_SUM,

@@ -34,6 +34,7 @@ const struct tcp_figure_info tcp_figures[TCP_FIGURE_COUNT] = {
 	[TCP_STALLED_POLLS] = { "stalled_polls", false, { "nvmescope_tcp_stalled_polls_total", TYPE_COUNTER,
 		"Polls that found a queue whose worker had work to do, and had done none for 5 ms or more." } },
 	[TCP_BLOCKED_POLLS] = { "blocked_polls" },
+	[TCP_BUSY_NS] = { "busy_ns" },
 	[TCP_STALLED_NS_SUM] = { "stalled_ns_sum" },
 	[TCP_RTT_NS_SUM] = { "rtt_ns_sum" },
 	[TCP_UNSENT_BYTES_SUM] = { "unsent_bytes_sum" },

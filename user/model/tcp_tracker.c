@@ -19,7 +19,7 @@
 
 void tcp_tracker_begin_poll(struct tcp_tracker *tracker, uint64_t now_ns)
 {
-	tracker->poll++;
+	tracker->pause_ns = tracker->poll++ ? now_ns - tracker->now_ns : 0;
 	tracker->now_ns = now_ns;
 }
 
@@ -167,6 +167,7 @@ static void judge_poll(const struct tcp_tracker *tracker, const struct socket_sa
 	    !now->unacknowledged_bytes && !now->unsent_bytes)
 		return;
 	figures[TCP_POLLS] = figures[TCP_BUSY_QUEUES_SUM] = 1;
+	figures[TCP_BUSY_NS] = tracker->pause_ns;
 	figures[TCP_RECOVERING_POLLS] = is_recovering;
 	figures[TCP_SILENT_POLLS] = is_recovering && !has_heard(tracker, now) &&
 				    now->unacknowledged_bytes <= SMALL_SEGMENT_BYTES;
@@ -280,6 +281,7 @@ static void end_poll(const struct tcp_tracker *tracker, struct tracked_controlle
 	const uint64_t busy_queues = poll[TCP_BUSY_QUEUES_SUM];
 
 	poll[TCP_POLLS] = busy_queues > 0;
+	poll[TCP_BUSY_NS] = busy_queues ? tracker->pause_ns : 0;
 	poll[TCP_RECOVERING_POLLS] = poll[TCP_RECOVERING_POLLS] > 0;
 	poll[TCP_SILENT_POLLS] = poll[TCP_SILENT_POLLS] && !sums->has_heard;
 	poll[TCP_STALLED_POLLS] = poll[TCP_STALL_NS] > 0;

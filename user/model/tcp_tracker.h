@@ -46,6 +46,7 @@ struct tcp_tracker {
 	struct tracked_controller *controllers; /* in order; a poll can move them */
 	size_t controller_count;
 	uint64_t poll, now_ns, serial;
+	uint64_t pause_ns; /* since the poll before */
 };
 
 #define FOR_EACH_TRACKED(each, tracker)                                   \
