@@ -271,7 +271,8 @@ READER(read_why)
 {
 	return runs(&why_command,
 		    WORDS("why", "--from", path, "-o", NOWHERE, "--timeline", "/dev/zero")) &&
-	       runs(&why_command, WORDS("why", "--from", path, "--json", "-o", NOWHERE));
+	       runs(&why_command,
+		    WORDS("why", "--from", path, "--from", path, "--json", "-o", NOWHERE));
 }
 
 /* The span is that of the stored files. */

@@ -117,10 +117,14 @@ static bool is_slow(const struct rule_context *context, const struct fabric_end 
 	       waiting_ns >= LEAST_WAITING_SHARE * (double)context->snapshot->span_ns;
 }
 
+/* A long round trip alone keeps some data waiting for the congestion window. */
 static bool lacks_bandwidth(const struct fabric_end *end)
 {
+	const double round_trip_ns = end->round_trip.least_ns;
+	const double rest_ns = fmax(end->latency_ns - round_trip_ns, round_trip_ns / 2);
+
 	return end->latency_ns >= SLOW_NS && end->controller->figures[TCP_POLLS] >= LEAST_POLLS &&
-	       (end->unsent_ns >= MAJOR_SHARE * (end->latency_ns - end->round_trip.least_ns) ||
+	       (end->unsent_ns >= MAJOR_SHARE * rest_ns ||
 		fabric_end_receiving_share(end) >= MAJOR_SHARE);
 }
 
@@ -220,11 +224,9 @@ static enum fabric_trouble judge(const struct rule_context *context, const struc
 	    fmax(end->latency_ns, end->stuck_ns) >= SLOW_NS &&
 	    end->round_trip.least_ns < SLOW_NS / 10)
 		return TROUBLE_PEER_WORKER;
-	trouble = judge_round_trip(context, end);
-	if (lacks_bandwidth(end) &&
-	    (trouble != TROUBLE_ROUND_TRIP || fabric_end_receiving_share(end) >= MAJOR_SHARE ||
-	     end->unsent_ns >= end->round_trip.least_ns / 4))
+	if (lacks_bandwidth(end))
 		return TROUBLE_BANDWIDTH;
+	trouble = judge_round_trip(context, end);
 	if (trouble == TROUBLE_NETWORK_QUEUE || trouble == TROUBLE_ROUND_TRIP)
 		return trouble;
 	in_target = judge_target(context, end);
