@@ -185,10 +185,12 @@ groups:
           summary: "NVMe/TCP between {{ $labels.instance }} and {{ $labels.peer }} loses frames"
           runbook: runbooks.md#nvmescopenetworkloss
 
+      # Pings that are slower than the I/O take another route or queue.
       - alert: NvmescopeNetworkLatency
         expr: |
           (controller:nvmescope_round_trip_seconds:mean5m >= 0.0005)
           >= on (job, instance, controller) group_left () 0.75 * controller:nvmescope_io_latency_seconds:mean5m
+          <= on (job, instance, controller) group_left () 1.25 * controller:nvmescope_io_latency_seconds:mean5m
         for: 10m
         labels: {severity: warning}
         annotations:

@@ -444,6 +444,11 @@ tests:
       - {series: 'nvmescope_controller_live{job="j",instance="a",device="nvme4n1",path="nvme4c4n1",controller="nvme4"}', values: 1+0x25}
       - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",device="nvme4n1",path="nvme4c4n1",stage="device",op="read"}', values: 0+6000x25}
       - {series: 'nvmescope_io_latency_seconds_sum{job="j",instance="a",device="nvme4n1",path="nvme4c4n1",stage="device",op="read"}', values: 0+186x25}
+      - {series: 'nvmescope_tcp_pings_total{job="j",instance="a",side="initiator",controller="nvme5",peer="192.0.2.5"}', values: 0+1000x25}
+      - {series: 'nvmescope_tcp_ping_seconds_total{job="j",instance="a",side="initiator",controller="nvme5",peer="192.0.2.5"}', values: 0+2x25}
+      - {series: 'nvmescope_controller_live{job="j",instance="a",device="nvme5n1",path="nvme5c5n1",controller="nvme5"}', values: 1+0x25}
+      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",device="nvme5n1",path="nvme5c5n1",stage="device",op="read"}', values: 0+6000x25}
+      - {series: 'nvmescope_io_latency_seconds_sum{job="j",instance="a",device="nvme5n1",path="nvme5c5n1",stage="device",op="read"}', values: 0+3.6x25}
     alert_rule_test:
       - eval_time: 22m
         alertname: NvmescopeNetworkLatency

@@ -78,6 +78,23 @@ static void without_pings_neither_is_blamed(void **state)
 	assert_findings(*state, "warning slow-fabric nvme9c1n1");
 }
 
+static void a_ping_that_is_slower_than_the_io_is_not_its_round_trip(void **state)
+{
+	connect_over(*state, (struct link){ 2 * MS, 600 * US, 15000 });
+	assert_findings(*state, "");
+}
+
+static void many_queues_that_each_meet_the_window_briefly_are_no_starved_target(void **state)
+{
+	uint64_t *figures = connect_over(*state, (struct link){ 30 * US, 25 * MS, 400 });
+
+	figures[TCP_BUSY_QUEUES_SUM] = 128ULL * POLLS;
+	figures[TCP_WINDOW_LIMITED_NS] = 20 * MS * 128;
+	assert_findings(*state, "warning slow-target nvme9c1n1");
+	figures[TCP_WINDOW_LIMITED_NS] = 5000 * MS * 128;
+	assert_findings(*state, "warning target-starved nvme9c1n1");
+}
+
 static void needless_retransmissions_are_no_loss(void **state)
 {
 	uint64_t *figures = connect_over(*state, (struct link){ 30 * US, 130 * US, 70000 });
@@ -117,6 +134,8 @@ int main(void)
 		NODE_TEST(a_grown_round_trip_is_bandwidth_only_with_much_data_on_the_way),
 		NODE_TEST(the_same_round_trip_before_a_slow_target_is_not_blamed),
 		NODE_TEST(without_pings_neither_is_blamed),
+		NODE_TEST(a_ping_that_is_slower_than_the_io_is_not_its_round_trip),
+		NODE_TEST(many_queues_that_each_meet_the_window_briefly_are_no_starved_target),
 		NODE_TEST(needless_retransmissions_are_no_loss),
 		NODE_TEST(rare_loss_counts_once_queues_wait_for_it),
 		NODE_TEST(a_recording_without_tcp_says_that_the_network_was_not_checked),

@@ -103,6 +103,47 @@ static void a_worker_is_stalled_only_while_it_reads_nothing(void **state)
 	assert_int_equal(polled->state.controllers->figures[TCP_STALLED_POLLS], 2);
 }
 
+static void work_that_has_just_come_to_a_quiet_queue_is_no_stall(void **state)
+{
+	struct polled *polled = *state;
+	struct socket_sample *queue = &polled->sample.sockets[1];
+
+	queue->flags = SOCKET_NEEDS_WORKER;
+	queue->ticks_since_send = queue->ticks_since_data = 41;
+	assert_int_equal(poll_after(polled, POLL_NS)[TCP_STALL_NS], 0);
+	queue->received_bytes = 144;
+	queue->unread_bytes = 72;
+	assert_int_equal(poll_after(polled, POLL_NS)[TCP_STALL_NS], 40 * NS_PER_MS);
+}
+
+static void a_fast_retransmission_is_no_wait(void **state)
+{
+	struct polled *polled = *state;
+	struct socket_sample *queue = &polled->sample.sockets[1];
+
+	queue->flags = SOCKET_RECOVERS;
+	queue->unacknowledged_bytes = 9000;
+	assert_int_equal(poll_after(polled, POLL_NS)[TCP_RECOVERING_POLLS], 0);
+	queue->ticks_since_send = queue->ticks_since_ack = 20;
+	assert_int_equal(poll_after(polled, POLL_NS)[TCP_RECOVERING_POLLS], 1);
+}
+
+static void silence_counts_only_while_pings_are_answered(void **state)
+{
+	struct polled *polled = *state;
+
+	poll_after(polled, POLL_NS);
+	tracked_controller_add_ping(polled->tracker.controllers, 30 * NS_PER_US);
+	for (struct socket_sample *each = polled->sample.sockets; each < polled->sample.sockets + 3;
+	     each++) {
+		each->unacknowledged_bytes = 72;
+		each->ticks_since_send = each->ticks_since_ack = each->ticks_since_data = 2000;
+	}
+	assert_int_equal(poll_after(polled, 2 * NS_PER_S)[TCP_SILENT_POLLS], 0);
+	tracked_controller_add_ping(polled->tracker.controllers, 30 * NS_PER_US);
+	assert_int_equal(poll_after(polled, POLL_NS)[TCP_SILENT_POLLS], 1);
+}
+
 static void a_delayed_acknowledgement_is_no_loss(void **state)
 {
 	struct polled *polled = *state;
@@ -171,7 +212,8 @@ static void a_ping_counts_only_within_what_tcp_has_seen(void **state)
 {
 	(void)state;
 	assert_int_equal(round_trip_of(50e3, 30e3, 20e6).most_ns, 50e3);
-	assert_int_equal(round_trip_of(9e6, 30e3, 200e3).least_ns, 200e3);
+	assert_int_equal(round_trip_of(250e3, 30e3, 200e3).least_ns, 200e3);
+	assert_int_equal(round_trip_of(9e6, 30e3, 200e3).least_ns, 30e3);
 	assert_int_equal(round_trip_of(10e3, 5e6, 6e6).least_ns, 5e6);
 	/* Without pings, the peer may have held its acknowledgements back. */
 	assert_int_equal(round_trip_of(0, 30e3, 20e6).least_ns, 30e3);
@@ -207,6 +249,9 @@ int main(void)
 		POLLED_TEST(counts_go_on_through_a_wrap_and_a_new_socket),
 		POLLED_TEST(keep_alives_are_no_io),
 		POLLED_TEST(a_worker_is_stalled_only_while_it_reads_nothing),
+		POLLED_TEST(work_that_has_just_come_to_a_quiet_queue_is_no_stall),
+		POLLED_TEST(a_fast_retransmission_is_no_wait),
+		POLLED_TEST(silence_counts_only_while_pings_are_answered),
 		POLLED_TEST(a_delayed_acknowledgement_is_no_loss),
 		POLLED_TEST(intervals_add_up_to_the_whole),
 		POLLED_TEST(a_controller_that_was_forgotten_counts_from_zero),

@@ -100,8 +100,7 @@ static bool is_filtered(const struct fabric_end *end)
 {
 	const struct tcp_controller *controller = end->controller;
 
-	return controller->figures[TCP_SILENT_POLLS] >= LEAST_POLLS &&
-	       histogram_count(&controller->pings) >= LEAST_POLLS && !controller->lost_pings &&
+	return controller->figures[TCP_SILENT_POLLS] >= LEAST_POLLS && !controller->lost_pings &&
 	       2 * controller->figures[TCP_SILENT_POLLS] >=
 		       controller->figures[TCP_RECOVERING_POLLS];
 }
@@ -199,16 +198,23 @@ static enum fabric_trouble judge_target(const struct rule_context *context,
 		return TROUBLE_TARGET;
 	if (!is_slow(context, end, end->own_ns) && !is_slower_than_peers(context, end))
 		return TROUBLE_NONE;
-	return end->round_trip.most_ns * end->round_trips <= MAJOR_SHARE * end->own_ns ||
-			       end->round_trip.is_pinged
-		       ? TROUBLE_TARGET
-		       : TROUBLE_UNDIVIDED;
+	if (end->round_trip.most_ns * end->round_trips <= MAJOR_SHARE * end->own_ns)
+		return TROUBLE_TARGET;
+	return end->round_trip.is_pinged ? TROUBLE_ROUND_TRIP : TROUBLE_UNDIVIDED;
+}
+
+/* The share of the span in which the peer's window held a busy queue back. */
+static double window_share(const struct rule_context *context, const struct fabric_end *end)
+{
+	const uint64_t *figures = end->controller->figures;
+
+	return ratio((double)figures[TCP_WINDOW_LIMITED_NS],
+		     (double)context->snapshot->span_ns *
+			     fmax(1, tcp_mean(figures, TCP_BUSY_QUEUES_SUM)));
 }
 
 static enum fabric_trouble judge(const struct rule_context *context, const struct fabric_end *end)
 {
-	const double window_share = ratio((double)end->controller->figures[TCP_WINDOW_LIMITED_NS],
-					  (double)context->snapshot->span_ns);
 	enum fabric_trouble trouble, in_target;
 
 	if (is_dropped_here(context, end))
@@ -220,7 +226,7 @@ static enum fabric_trouble judge(const struct rule_context *context, const struc
 	if (has_loss(end))
 		return TROUBLE_LOSS;
 	/* A long round trip fills the window too. */
-	if (window_share >= WINDOW_LIMITED_SHARE &&
+	if (window_share(context, end) >= WINDOW_LIMITED_SHARE &&
 	    fmax(end->latency_ns, end->stuck_ns) >= SLOW_NS &&
 	    end->round_trip.least_ns < SLOW_NS / 10)
 		return TROUBLE_PEER_WORKER;

@@ -72,7 +72,7 @@ static void add_round_trip(const struct fabric_end *end, struct finding *finding
 		      counted(histogram_count(&end->controller->pings), "ping").text);
 	else
 		WRITE(finding->evidence,
-		      " No pings were answered; by TCP, the round trip is between %s and %s.",
+		      " Pings were not answered, or were slower than the connection; by TCP, the round trip is between %s and %s.",
 		      format_ns(trip->least_ns).text, format_ns(trip->most_ns).text);
 }
 
@@ -358,7 +358,7 @@ static void skip_unmeasured(struct rule_context *context, const GArray *ends)
 					  "stage target was not measured");
 		else if (end->served && !end->round_trip.is_pinged)
 			rule_context_skip_named(context, NETWORK_LATENCY, peer_of(end).text,
-						"too few pings were answered");
+						"pings gave no round trip");
 	}
 }
 

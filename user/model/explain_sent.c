@@ -76,6 +76,16 @@ static bool shows_loss(const struct sent_command *command)
 	return command->retransmits > command->spurious_retransmits || command->out_of_order;
 }
 
+/* All zeros if no poll has seen it. */
+static const struct tracked_queue *queue_of(const struct attempt *attempt)
+{
+	static const struct tracked_queue unseen;
+	const struct tracked_controller *controller = attempt->controller;
+	const size_t number = attempt->command->identity.queue;
+
+	return number < controller->queue_capacity ? &controller->queues[number] : &unseen;
+}
+
 static bool waited_for_loss(const struct attempt *attempt, double round_trip_ns)
 {
 	const struct sent_command *command = attempt->command;
@@ -91,7 +101,7 @@ static bool waited_for_loss(const struct attempt *attempt, double round_trip_ns)
 	if (unacknowledged_ns >= fmax(late_ns, ns / 2) &&
 	    (shows_loss(command) || command->acknowledged_segments <= 2))
 		return true;
-	return shows_loss(command) && attempt->controller->recent.recovering;
+	return shows_loss(command) && recent_polls_mostly(queue_of(attempt)->recoveries);
 }
 
 /* Pings speak for a command only if most commands are as slow, or its own acknowledgement was
@@ -155,9 +165,9 @@ static void divide(const struct attempt *attempt, const struct bio_record *bio)
 	if (waited_for_loss(attempt, (double)MAX(tracked_controller_ping_ns(controller),
 						 command->min_rtt_us * NS_PER_US))) {
 		blame_peer(attempt, span, CAUSE_NETWORK, "loss");
-	} else if (tracked_controller_mostly(controller, controller->recent.stalled)) {
+	} else if (recent_polls_mostly(queue_of(attempt)->stalls)) {
 		blame_peer(attempt, span, CAUSE_CPU, "NVMe/TCP worker");
-	} else if (tracked_controller_mostly(controller, controller->recent.short_of_bandwidth)) {
+	} else if (recent_polls_mostly(controller->bandwidth_waits)) {
 		blame_peer(attempt, span, CAUSE_NETWORK, "transfer");
 		blame_neighbours(attempt->explainer, span, attempt->namespace, bio);
 	} else {

@@ -7,6 +7,8 @@
 #include <string.h>
 
 #define LEAST_PINGS 3
+/* The two are not measured at the same moments. */
+#define PING_TOLERANCE 1.5
 
 int tcp_controller_compare(const void *left, const void *right)
 {
@@ -55,13 +57,14 @@ double tcp_mean(const uint64_t figures[TCP_FIGURE_COUNT], enum tcp_figure sum)
 	return figures[TCP_POLLS] ? (double)figures[sum] / (double)figures[TCP_POLLS] : 0;
 }
 
-/* A ping can take another route than the connection, so it counts only within TCP's bounds. */
+/* A ping can take another route or queue than the connection, so it counts only within TCP's
+ * bounds. */
 struct round_trip round_trip_of(double ping_ns, double min_rtt_ns, double rtt_ns)
 {
 	const double most_ns = fmax(rtt_ns, min_rtt_ns);
 	const double ns = fmax(min_rtt_ns, fmin(ping_ns, most_ns));
 
-	if (ping_ns > 0)
+	if (ping_ns > 0 && ping_ns <= PING_TOLERANCE * most_ns)
 		return (struct round_trip){ ns, ns, true };
 	return (struct round_trip){ fmax(min_rtt_ns, rtt_ns - TCP_DELAYED_ACK_NS), most_ns, false };
 }

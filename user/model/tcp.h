@@ -34,7 +34,7 @@ enum tcp_figure {
 	/* The polls that found I/O going on. A controller's count if any of its queues' does. */
 	TCP_POLLS,
 	TCP_RECOVERING_POLLS, /* it waited for a segment or an acknowledgement that was lost */
-	TCP_SILENT_POLLS,     /* nothing has come for a second, though small segments were sent */
+	TCP_SILENT_POLLS,     /* for a second, small segments have got no answer, but pings have */
 	TCP_STALLED_POLLS,    /* its worker had work, and had done none for a while */
 	TCP_BLOCKED_POLLS,    /* of those, the worker was submitting to the backing device */
 	/* Sums over those polls. */

@@ -44,7 +44,7 @@ const struct tcp_figure_info tcp_figures[TCP_FIGURE_COUNT] = {
 	[TCP_RTT_NS] = { "rtt_ns", true, { "nvmescope_tcp_rtt_seconds", TYPE_GAUGE,
 		"TCP's smoothed round trip. It includes the time for which the peer delays its acknowledgements." } },
 	[TCP_MIN_RTT_NS] = { "min_rtt_ns", true, { "nvmescope_tcp_min_rtt_seconds", TYPE_GAUGE,
-		"TCP's shortest recent round trip." } },
+		"The shortest round trip that TCP remembers." } },
 	[TCP_UNSENT_BYTES] = { "unsent_bytes", false, { "nvmescope_tcp_unsent_bytes", TYPE_GAUGE,
 		"Bytes that wait in the sockets to be sent." } },
 	[TCP_UNACKNOWLEDGED_BYTES] = { "unacknowledged_bytes", false, { "nvmescope_tcp_unacknowledged_bytes", TYPE_GAUGE,

@@ -100,6 +100,12 @@ static uint64_t at_least_ns(const struct tcp_tracker *tracker, uint32_t ticks)
 	return (ticks - (ticks > 0)) * tracker->tick_ns;
 }
 
+/* Never 0. */
+static uint64_t ago_ns(const struct tcp_tracker *tracker, uint32_t ticks)
+{
+	return tracker->now_ns - MIN(at_least_ns(tracker, ticks), tracker->now_ns - 1);
+}
+
 /* The counts have 32 bits and wrap. */
 static void take_changes(const struct tcp_tracker *tracker, const struct socket_sample *last,
 			 struct socket_sample *now, uint64_t figures[TCP_FIGURE_COUNT])
@@ -127,8 +133,9 @@ static void take_changes(const struct tcp_tracker *tracker, const struct socket_
 static uint64_t measure_stall(const struct tcp_tracker *tracker, struct tracked_queue *queue,
 			      const struct socket_sample *now)
 {
-	const uint64_t quiet_ns =
-		at_least_ns(tracker, MIN(now->ticks_since_send, now->ticks_since_data));
+	/* Only unread data shows since when there has been work. Any other may have just come. */
+	const uint32_t waiting_ticks =
+		now->unread_bytes ? MIN(now->ticks_since_send, now->ticks_since_data) : 0;
 	uint64_t stall_ns;
 
 	if (!(now->flags & SOCKET_NEEDS_WORKER)) {
@@ -137,39 +144,40 @@ static uint64_t measure_stall(const struct tcp_tracker *tracker, struct tracked_
 	}
 	if (!queue->stalled_since_ns || read_bytes(now) != read_bytes(&queue->last) ||
 	    written_bytes(now) != written_bytes(&queue->last))
-		queue->stalled_since_ns = tracker->now_ns - MIN(quiet_ns, tracker->now_ns - 1);
+		queue->stalled_since_ns = ago_ns(tracker, waiting_ticks);
 	stall_ns = tracker->now_ns - queue->stalled_since_ns;
 	return stall_ns >= LEAST_STALL_NS ? stall_ns : 0;
 }
 
-static bool is_ack_late(const struct tcp_tracker *tracker, const struct socket_sample *now,
-			uint64_t ping_ns)
+/* A fast retransmission on a short link is over before anyone notices. */
+static bool waits_for_loss(const struct tcp_tracker *tracker, const struct socket_sample *now,
+			   uint64_t ping_ns)
 {
 	const uint64_t round_trip_ns = ping_ns ? ping_ns : now->rtt_us * NS_PER_US;
+	const uint64_t quiet_ns =
+		at_least_ns(tracker, MIN(now->ticks_since_send, now->ticks_since_ack));
 
-	return now->unacknowledged_bytes &&
-	       at_least_ns(tracker, MIN(now->ticks_since_send, now->ticks_since_ack)) >=
-		       LATE_ACK_NS + 2 * round_trip_ns;
+	if (now->flags & SOCKET_RECOVERS)
+		return quiet_ns >= LEAST_STALL_NS;
+	return now->unacknowledged_bytes && quiet_ns >= LATE_ACK_NS + 2 * round_trip_ns;
 }
 
-static bool has_heard(const struct tcp_tracker *tracker, const struct socket_sample *now)
+static uint64_t heard_ns(const struct tcp_tracker *tracker, const struct socket_sample *now)
 {
-	return at_least_ns(tracker, MIN(now->ticks_since_ack, now->ticks_since_data)) < SILENCE_NS;
+	return ago_ns(tracker, MIN(now->ticks_since_ack, now->ticks_since_data));
 }
 
 static void judge_poll(const struct tcp_tracker *tracker, const struct socket_sample *now,
 		       uint64_t ping_ns, uint64_t figures[TCP_FIGURE_COUNT])
 {
-	const bool is_recovering =
-		(now->flags & SOCKET_RECOVERS) || is_ack_late(tracker, now, ping_ns);
-
 	if (!figures[TCP_SENT_SEGMENTS] && !figures[TCP_RECEIVED_SEGMENTS] && !now->flags &&
 	    !now->unacknowledged_bytes && !now->unsent_bytes)
 		return;
 	figures[TCP_POLLS] = figures[TCP_BUSY_QUEUES_SUM] = 1;
 	figures[TCP_BUSY_NS] = tracker->pause_ns;
-	figures[TCP_RECOVERING_POLLS] = is_recovering;
-	figures[TCP_SILENT_POLLS] = is_recovering && !has_heard(tracker, now) &&
+	figures[TCP_RECOVERING_POLLS] = waits_for_loss(tracker, now, ping_ns);
+	figures[TCP_SILENT_POLLS] = figures[TCP_RECOVERING_POLLS] &&
+				    heard_ns(tracker, now) + SILENCE_NS <= tracker->now_ns &&
 				    now->unacknowledged_bytes <= SMALL_SEGMENT_BYTES;
 	figures[TCP_STALLED_POLLS] = figures[TCP_STALL_NS] > 0;
 	figures[TCP_BLOCKED_POLLS] = figures[TCP_STALL_NS] && (now->flags & SOCKET_SUBMITS);
@@ -177,6 +185,18 @@ static void judge_poll(const struct tcp_tracker *tracker, const struct socket_sa
 	figures[TCP_RTT_NS_SUM] = figures[TCP_RTT_NS];
 	figures[TCP_UNSENT_BYTES_SUM] = now->unsent_bytes;
 	figures[TCP_RECEIVING_QUEUES_SUM] = (now->flags & SOCKET_MID_TRANSFER) != 0;
+}
+
+static void note_recent(struct recent_polls *recent, bool was_found)
+{
+	recent->busy = (uint8_t)(recent->busy << 1 | 1);
+	recent->found = (uint8_t)(recent->found << 1 | was_found);
+}
+
+bool recent_polls_mostly(struct recent_polls recent)
+{
+	return __builtin_popcount(recent.found) >= LEAST_RECENT_POLLS &&
+	       2 * __builtin_popcount(recent.found) >= __builtin_popcount(recent.busy);
 }
 
 static void add_poll(uint64_t totals[TCP_FIGURE_COUNT], const uint64_t poll[TCP_FIGURE_COUNT])
@@ -204,6 +224,10 @@ static void add_to_sums(struct tracked_controller *controller, const struct sock
 	if (!socket->queue)
 		return;
 	sums->io_queues++;
+	/* An idle socket keeps its minimum for ever. */
+	if (poll[TCP_POLLS] &&
+	    (!sums->busy_min_rtt_ns || poll[TCP_MIN_RTT_NS] < sums->busy_min_rtt_ns))
+		sums->busy_min_rtt_ns = poll[TCP_MIN_RTT_NS];
 	sums->queues_short_of_bandwidth += poll[TCP_RECEIVING_QUEUES_SUM] ||
 					   (poll[TCP_UNSENT_BYTES] && !poll[TCP_WINDOW_LIMITED_NS]);
 	sums->idle_rtt_ns_sum += poll[TCP_RTT_NS];
@@ -227,7 +251,11 @@ static void add_socket(const struct tcp_tracker *tracker, struct tracked_control
 		poll[TCP_STALL_NS] = measure_stall(tracker, queue, &now);
 		judge_poll(tracker, &now, ping_ns, poll);
 	}
-	controller->sums.has_heard |= has_heard(tracker, &now);
+	if (poll[TCP_POLLS]) {
+		note_recent(&queue->stalls, poll[TCP_STALLED_POLLS]);
+		note_recent(&queue->recoveries, poll[TCP_RECOVERING_POLLS]);
+	}
+	controller->sums.heard_ns = MAX(controller->sums.heard_ns, heard_ns(tracker, &now));
 	add_to_sums(controller, &now, poll);
 	add_poll(queue->totals.figures, poll);
 	queue->totals.number = now.queue;
@@ -261,17 +289,12 @@ void tcp_tracker_add(struct tcp_tracker *tracker, const char *name,
 		add_socket(tracker, controller, sample->sockets[i], ping_ns);
 }
 
-static void note_recent(struct tracked_controller *controller,
-			const uint64_t poll[TCP_FIGURE_COUNT])
+/* A peer that has died answers no ping either. */
+static bool is_silent_but_pinged(const struct tcp_tracker *tracker,
+				 const struct tracked_controller *controller)
 {
-	struct recent_polls *recent = &controller->recent;
-	const bool waits_for_link =
-		2ULL * controller->sums.queues_short_of_bandwidth >= poll[TCP_BUSY_QUEUES_SUM];
-
-	recent->busy = (uint8_t)(recent->busy << 1 | 1);
-	recent->short_of_bandwidth = (uint8_t)(recent->short_of_bandwidth << 1 | waits_for_link);
-	recent->recovering = (uint8_t)(recent->recovering << 1 | (poll[TCP_RECOVERING_POLLS] > 0));
-	recent->stalled = (uint8_t)(recent->stalled << 1 | (poll[TCP_STALL_NS] > 0));
+	return controller->sums.heard_ns + SILENCE_NS <= tracker->now_ns &&
+	       controller->sums.heard_ns + SILENCE_NS / 2 <= controller->pinged_ns;
 }
 
 static void end_poll(const struct tcp_tracker *tracker, struct tracked_controller *controller)
@@ -283,7 +306,8 @@ static void end_poll(const struct tcp_tracker *tracker, struct tracked_controlle
 	poll[TCP_POLLS] = busy_queues > 0;
 	poll[TCP_BUSY_NS] = busy_queues ? tracker->pause_ns : 0;
 	poll[TCP_RECOVERING_POLLS] = poll[TCP_RECOVERING_POLLS] > 0;
-	poll[TCP_SILENT_POLLS] = poll[TCP_SILENT_POLLS] && !sums->has_heard;
+	poll[TCP_SILENT_POLLS] =
+		poll[TCP_SILENT_POLLS] && is_silent_but_pinged(tracker, controller);
 	poll[TCP_STALLED_POLLS] = poll[TCP_STALL_NS] > 0;
 	poll[TCP_BLOCKED_POLLS] = controller->is_blocked = sums->is_blocked;
 	poll[TCP_STALLED_NS_SUM] = poll[TCP_STALL_NS];
@@ -292,7 +316,9 @@ static void end_poll(const struct tcp_tracker *tracker, struct tracked_controlle
 				       : sums->idle_rtt_ns_sum / MAX(sums->io_queues, 1);
 	if (busy_queues) {
 		controller->busy_ns = tracker->now_ns;
-		note_recent(controller, poll);
+		poll[TCP_MIN_RTT_NS] = sums->busy_min_rtt_ns;
+		note_recent(&controller->bandwidth_waits,
+			    2ULL * sums->queues_short_of_bandwidth >= busy_queues);
 	}
 	add_poll(controller->totals.figures, poll);
 	controller->totals.io_queue_count = sums->io_queues;
@@ -326,6 +352,7 @@ void tracked_controller_add_ping(struct tracked_controller *controller, uint64_t
 	}
 	pings->buckets[bucket_of_ns(round_trip_ns)]++;
 	pings->sum_ns += round_trip_ns;
+	controller->pinged_ns = controller->seen_ns;
 	controller->recent_pings_ns[controller->ping_count++ % RECENT_PINGS] = round_trip_ns;
 }
 
@@ -362,12 +389,6 @@ const struct tracked_controller *tcp_tracker_find_initiator(const struct tcp_tra
 		    (!found || each->poll > found->poll))
 			found = each;
 	return found;
-}
-
-bool tracked_controller_mostly(const struct tracked_controller *controller, uint8_t polls)
-{
-	return __builtin_popcount(polls) >= LEAST_RECENT_POLLS &&
-	       2 * __builtin_popcount(polls) >= __builtin_popcount(controller->recent.busy);
 }
 
 static void copy_queues(const struct tcp_tracker *tracker, const struct tracked_controller *from,

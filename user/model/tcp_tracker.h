@@ -6,25 +6,29 @@
 
 #define RECENT_PINGS 5
 
+/* A bit for each of the last polls that found I/O going on, the latest lowest. */
+struct recent_polls {
+	uint8_t busy, found;
+};
+
+/* Whether half or more of them found it. */
+bool recent_polls_mostly(struct recent_polls recent);
+
 struct tracked_queue {
 	struct tcp_queue totals;
 	struct socket_sample last;
 	uint64_t poll;		   /* that last saw it; 0 if none has */
 	uint64_t stalled_since_ns; /* 0 unless its worker had work at that poll */
+	struct recent_polls stalls, recoveries;
 };
 
 /* What one poll found of all of a controller's queues. */
 struct poll_sums {
 	uint64_t figures[TCP_FIGURE_COUNT];
-	uint64_t idle_rtt_ns_sum;
+	uint64_t idle_rtt_ns_sum, busy_min_rtt_ns;
+	uint64_t heard_ns; /* from the peer, on any queue */
 	uint32_t io_queues, queues_short_of_bandwidth;
-	bool has_heard; /* from the peer, in the last second */
 	bool is_blocked;
-};
-
-/* A bit for each of the last polls that found I/O going on, the latest lowest. */
-struct recent_polls {
-	uint8_t busy, short_of_bandwidth, stalled, recovering;
 };
 
 struct tracked_controller {
@@ -35,9 +39,10 @@ struct tracked_controller {
 	uint64_t poll, seen_ns, busy_ns; /* the last that saw it, and saw I/O */
 	struct poll_sums sums;
 
-	struct recent_polls recent;
+	struct recent_polls bandwidth_waits;
 	bool is_blocked; /* its stalled worker is in the backing device */
 	uint64_t recent_pings_ns[RECENT_PINGS], ping_count;
+	uint64_t pinged_ns; /* the poll before the latest reply */
 };
 
 /* Set `tick_ns`, and zero the rest. */
@@ -69,8 +74,6 @@ uint64_t tracked_controller_last_ping_ns(const struct tracked_controller *contro
 /* The initiator's controller of that name that was seen last, or NULL. */
 const struct tracked_controller *tcp_tracker_find_initiator(const struct tcp_tracker *tracker,
 							    const char *name);
-/* Whether that holds for half or more of its latest polls that found I/O. */
-bool tracked_controller_mostly(const struct tracked_controller *controller, uint8_t polls);
 uint64_t tracked_queue_read_bytes(const struct tracked_queue *queue);
 
 /* Fills in the controllers of an empty state. */

@@ -69,9 +69,11 @@ static void take_operation(struct reading *reading, const struct field *line,
 		kept = reading->saved->unchosen_commands;
 	if (kept->len == MAX_SAVED_OPERATIONS) {
 		field_fail_as(
-			line, "file-too-large",
-			"it is over the limit of %d operations: choose fewer with --over, -p or --cgroup",
-			MAX_SAVED_OPERATIONS);
+			line, "file-too-large", "it is over the limit of %d operations: %s",
+			MAX_SAVED_OPERATIONS,
+			operation->root.command
+				? "give only part of a target's file, such as the lines of one initiator"
+				: "choose fewer with --over, -p or --cgroup");
 		return;
 	}
 	operation_copy(&copy, operation);
