@@ -182,7 +182,7 @@ static int trace_and_answer(struct exporter *exporter, const struct export_optio
 	exporter->monitor = (struct monitor){
 		&options->places, options->history_over_ns,
 		.writer = { options->history_dir.text[0] ? options->history_dir.text : NULL,
-			    options->history_bytes, say_error }
+			    options->history_bytes, .report = say_error }
 	};
 	monitor_prepare(&exporter->monitor, &features);
 	result = session_open(session, &tracing, features);
