@@ -13,7 +13,9 @@
 #include "array/drive_history.h"
 #include "array/inventory.h"
 #include "array/replacement.h"
-#include "bench/fio_client.h"
+#include "bench/input.h"
+#include "bench/job_file.h"
+#include "bench/print.h"
 #include "checks/diagnose.h"
 #include "commands.h"
 #include "export/cmd_options.h"
@@ -148,6 +150,57 @@ READER(read_report)
 READER(read_workloads)
 {
 	return runs(&bench_command, WORDS("bench", "list", "--workload-file", path, "-o", NOWHERE));
+}
+
+/* Without the command's processes, this is many times faster than read_report(). */
+READER(read_fio_output)
+{
+	struct benchmarks benchmarks = { 0 };
+	bool is_read = !benchmarks_read(&benchmarks, path, &error);
+	FILE *nowhere = fopen(NOWHERE, "we");
+
+	if (!nowhere)
+		abort();
+	if (is_read)
+		benchmarks_print_text(nowhere, &benchmarks, 80);
+	fclose(nowhere);
+	benchmarks_free(&benchmarks);
+	return is_read;
+}
+
+/* What fio is given names no file but the target, and no program or variable. */
+static void check_job_file(const struct workload *workload)
+{
+	static const char *const forbidden[] = { "\nexec_", "\ndirectory", "\nopendir", "\ninclude",
+						 "_log=",   "_iolog=",	   "$" };
+	const struct bench_target target = { .fds = { &(int){ 0 }, 1 } };
+	const struct job_order order = { workload,
+					 &target,
+					 { .name = "psync" },
+					 .jobs = 1,
+					 .runtime_ns = NS_PER_S,
+					 .region_bytes = 1ULL << 40 };
+	g_autofree char *text = job_file_text(&order, 0);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(forbidden); i++)
+		if (strstr(text, forbidden[i]))
+			abort();
+	for (const char *at = text; (at = strstr(at, "\nfilename")); at++)
+		if (!g_str_has_prefix(at, "\nfilename=/proc/"))
+			abort();
+}
+
+READER(read_fio_jobs)
+{
+	workload_list workloads = { 0 };
+	struct strings notes = { 0 };
+	bool is_read = !workloads_add_file(&workloads, path, &notes, &error);
+
+	for (size_t i = 0; is_read && i < workloads.count; i++)
+		check_job_file(&workloads.items[i]);
+	g_free(workloads.items);
+	strings_free(&notes);
+	return is_read;
 }
 
 READER(read_clients)
@@ -379,9 +432,9 @@ const struct reader readers[] = {
 	{ "history", "history.db", read_history },
 	{ "history-step", "step", read_history_step },
 	{ "fio", "fio.json", read_report },
-	{ "fio-text", "fio.txt", read_report },
-	{ "fio-terse", "fio.terse", read_report },
-	{ "fio-jobs", "job.fio", read_workloads },
+	{ "fio-text", "fio.txt", read_fio_output },
+	{ "fio-terse", "fio.terse", read_fio_output },
+	{ "fio-jobs", "job.fio", read_fio_jobs },
 	{ "clients", "hosts", read_clients },
 	{ "bench-results", "results.json", read_report },
 	{ "workloads", "workloads.ini", read_workloads },
