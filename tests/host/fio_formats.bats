@@ -28,11 +28,25 @@ figures() {
 	assert_result "$stored/fio/write-verify.json" '[.load.jobs, .load.depth, .runtime_s, .total.iops] == [1, 4, 10, 24000]'
 	assert_result "$stored/fio/3.33-offload.json.gz" 'any(.unchecked[]; test("^depth-not-reached.*offload"))'
 	assert_result "$stored/fio/3.33-completion-only.json.gz" 'any(.unchecked[]; startswith("device-mismatch"))'
+	assert_result "$stored/fio/3.33-ramped-flow.json.gz" 'any(.unchecked[]; startswith("mix-missed"))'
+	assert_result "$stored/fio/3.33-verify-only.json.gz" '.write.ios == 0 and any(.unchecked[]; startswith("not-finished"))
+		and any(.unchecked[]; test("^device-mismatch.*verify_only"))'
 	assert_result "$stored/fio/after-prompt.json" '.read.iops == 90000'
 	run -0 "$nvmescope" report "$stored/fio/fdatasync.json"
 	assert_line --regexp '^journal +sync +1.95ms .* 5.85ms'
 	"$nvmescope" report "$stored/fio/fdatasync.json" --html page
 	assert_regex "$(<page)" 'no check failed.</p>.<p[^>]*>Not checked[^<]*: depth-not-reached, littles-law'
+}
+
+@test "a flow whose jobs ran over the same time still fails for a missed share" {
+	zcat "$stored/fio/3.33-ramped-flow.json.gz" | jq 'del(.jobs[]."job options".ramp_time)' >missed.json
+	run -3 "$nvmescope" report missed.json
+	assert_line --partial 'INVALID: mix-missed'
+}
+
+@test "a percentile far above the longest latency is not shown" {
+	jq '.jobs[0].sync.lat_ns.percentile."99.000000" = 93993178607792' "$stored/fio/fdatasync.json" >garbage.json
+	assert_result garbage.json '.sync.p99_ns == null and .sync.p50_ns == 1950000'
 }
 
 @test "a job is finished by its thread's clock, though its reads were timed for less" {

@@ -23,7 +23,7 @@ FIO_FEATURES=(
 	'async|--iodepth_low=1' 'async|--serialize_overlap=1' 'async|--latency_target=5s --latency_window=20ms'
 	'any|--gtod_reduce=1' 'any|--disable_lat=1' 'any|--disable_clat=1' 'alone|--lat_percentiles=1 --clat_percentiles=0'
 	'any|--unified_rw_reporting=1' 'any|--unified_rw_reporting=both' 'any|--kb_base=1000 --unit_base=1'
-	'any|--bssplit=4k/80:16k/20' 'any|--lockfile=exclusive' 'any|--startdelay=30ms' 'any|--continue_on_error=all'
+	'any|--bssplit=4096/80:16384/20' 'any|--lockfile=exclusive' 'any|--startdelay=30ms' 'any|--continue_on_error=all'
 	'timed|--ramp_time=30ms'
 )
 

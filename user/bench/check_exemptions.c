@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Which of fio's options make which check meaningless, and why. docs/bench.md has the same table.
+/* Which of fio's options make which check meaningless, and why. docs/bench-fio.md has the same
+ * table.
  */
 #include "bench/checks.h"
 #include "util/array_size.h"
@@ -28,6 +29,7 @@ static const struct {
 	{ TRAIT_OFFLOAD, DEPTH | LITTLE | CPU | SUBMITTER,
 	  "with io_submit_mode=offload, other threads do the job's I/O" },
 	{ TRAIT_VERIFY, MIX | DEPTH | LITTLE, "verifying adds reads, and time between the I/Os" },
+	{ TRAIT_VERIFY_ONLY, COUNTERS, "with verify_only, fio counts I/Os that it does not issue" },
 	{ TRAIT_REPLAY, MIX | DEPTH, "the job replays a log" },
 	{ TRAIT_ZONED, MIX | DEPTH, "fio fits the job's I/Os to the zones of the drive" },
 	{ TRAIT_NO_LATENCY, LITTLE, "the job does not measure its total latency exactly" },

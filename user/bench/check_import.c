@@ -11,12 +11,13 @@
 /* fio reads the disks' counters every 250 ms, later on a busy machine, and not at its end. */
 #define UNCOUNTED_MS 500
 #define MIN_DRIVE_LATENCY_NS 8000
-#define UNCOUNTED_TRAITS (TRAIT_OTHER_ENGINE | TRAIT_MERGING_ENGINE)
+#define UNCOUNTED_TRAITS (TRAIT_OTHER_ENGINE | TRAIT_MERGING_ENGINE | TRAIT_VERIFY_ONLY)
 #define SAME_TIME_SHARE 0.99
 
 /* The jobs of one flow_id that have a weight. */
 struct flow {
 	double weight, ios, jobs, shortest_ms, longest_ms;
+	double start_ms; /* NAN unless all are measured from the same time */
 	uint32_t traits;
 };
 
@@ -35,6 +36,8 @@ static void add_flow(GHashTable *flows, const struct fio_jobs *jobs)
 
 		if (job->flow <= 0)
 			continue;
+		flow.start_ms =
+			flow.jobs <= 0 || flow.start_ms == job->start_ms ? job->start_ms : NAN;
 		flow.ios += ios_of(job);
 		flow.jobs += (double)job->load.jobs;
 		flow.traits |= job->traits;
@@ -156,8 +159,9 @@ static void check_flow(struct checking *checking, const struct fio_summary *summ
 		check_skip(checking, CHECK_MIX, "before fio 3.23, flow was not a weight");
 	else if (flow->traits & TRAITS_AGAINST_FLOW)
 		check_skip(checking, CHECK_MIX, FLOW_REASON);
-	else if (flow->shortest_ms < flow->longest_ms * SAME_TIME_SHARE)
-		check_skip(checking, CHECK_MIX, "the jobs of the flow ran for different times");
+	else if (isnan(flow->start_ms) || flow->shortest_ms < flow->longest_ms * SAME_TIME_SHARE)
+		check_skip(checking, CHECK_MIX,
+			   "the jobs of the flow did not run over the same time");
 	else
 		check_share(checking, "its job",
 			    (double)checking->result->io[IO_TOTAL].ios / flow->ios,

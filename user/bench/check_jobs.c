@@ -47,7 +47,7 @@ static void check_time(struct checking *checking, const struct fio_job *job,
 	else if (!summary->signal && job->traits & TRAIT_MAY_END_EARLY)
 		check_skip(
 			checking, CHECK_FINISHED,
-			"a steady state, a full device or the end of a log may end the job early");
+			"a steady state, verifying, a full device or the end of a log may end the job early");
 	else if (!summary->signal && summary->first_end_ms * LEAST_RUNTIME_SHARE <= ran_ms)
 		check_skip(
 			checking, CHECK_FINISHED,

@@ -26,8 +26,8 @@ static const struct {
 	{ "flow", NULL, TRAIT_FLOW },
 	{ "latency_target", NULL, TRAIT_LATENCY_TARGET },
 	{ "read_iolog", NULL, TRAIT_REPLAY | TRAIT_MAY_END_EARLY },
-	{ "verify", "none", TRAIT_VERIFY },
-	{ "verify_pattern", NULL, TRAIT_VERIFY },
+	{ "verify", "none", TRAIT_VERIFY | TRAIT_MAY_END_EARLY },
+	{ "verify_pattern", NULL, TRAIT_VERIFY | TRAIT_MAY_END_EARLY },
 	{ "verify_backlog", NULL, TRAIT_VERIFY_BACKLOG },
 	{ "fsync", NULL, TRAIT_SYNCS },
 	{ "fdatasync", NULL, TRAIT_SYNCS },
@@ -86,6 +86,14 @@ static uint64_t number(struct lookup *lookup, const char *name, const char *usua
 	uint64_t value;
 
 	return parse_u64(option(lookup, name, usual), &value) ? 0 : value;
+}
+
+/* NAN if the value is a range or an expression. */
+static double time_ms(struct lookup *lookup, const char *name)
+{
+	uint64_t ns;
+
+	return parse_duration(option(lookup, name, "0"), &ns) ? NAN : (double)ns / NS_PER_MS;
 }
 
 /* Of two options that set one thing, returns the one that fio read last, or NULL. */
@@ -171,7 +179,6 @@ void fio_options_apply(const struct fio_options *options, struct fio_job *job)
 {
 	struct lookup lookup = { options, false };
 	const char *direct = last_given(options, "direct", "buffered");
-	uint64_t limit_ns;
 
 	/* With group_reporting, one report stands for all of a job's clones. */
 	job->load.jobs = MAX(1, number(&lookup, "numjobs", "1") / options->same_name_count);
@@ -181,8 +188,8 @@ void fio_options_apply(const struct fio_options *options, struct fio_job *job)
 	read_mix(&lookup, job);
 	job->is_direct = direct && is_on(&lookup, direct) == !strcmp(direct, "direct");
 	job->is_time_based = is_on(&lookup, "time_based");
-	if (!parse_duration(option(&lookup, "runtime", ""), &limit_ns))
-		job->limit_ms = (double)limit_ns / NS_PER_MS;
+	job->limit_ms = fmax(0, time_ms(&lookup, "runtime"));
+	job->start_ms = time_ms(&lookup, "startdelay") + time_ms(&lookup, "ramp_time");
 	job->loops = MAX(1, number(&lookup, "loops", "1"));
 	job->flow = (double)number(&lookup, "flow", "0");
 	job->flow_id = number(&lookup, "flow_id", "0");

@@ -52,6 +52,7 @@ enum fio_trait {
 	TRAIT_NO_IO = 1 << 24,
 	TRAIT_RAMP = 1 << 25,
 	TRAIT_UNIFIED = 1 << 26, /* fio merged the directions, and IO_TOTAL holds them */
+	TRAIT_VERIFY_ONLY = 1 << 27,
 };
 
 /* One report: of a job, or with group_reporting of all those of a group. */
@@ -75,6 +76,7 @@ struct fio_job {
 	uint64_t place; /* a hash of its directory or device; 0 if it has several */
 	uint64_t loops, flow_id;
 	double flow, limit_ms; /* 0 unless it has a weight, or a runtime */
+	double start_ms;       /* its delay and its ramp; NAN if that is not one time */
 };
 
 struct fio_output {

@@ -115,7 +115,7 @@ void fio_job_take_engine(struct fio_job *job)
 	} engines[] = {
 		{ "io_uring", 0 },
 		{ "libaio", 0 },
-		{ "posixaio", 0 },
+		{ "posixaio", TRAIT_BATCHES }, /* it reaps all that has completed */
 		{ "sync", TRAIT_SYNC_ENGINE },
 		{ "psync", TRAIT_SYNC_ENGINE },
 		{ "pvsync", TRAIT_SYNC_ENGINE },
@@ -188,19 +188,30 @@ static double find_runtime_ms(struct fio_job *job)
 	return longest_ms;
 }
 
+/* For a group whose jobs time different things, fio can print uninitialized percentiles. */
+static void drop_impossible_percentiles(struct io_figures *figures)
+{
+	for (enum percentile i = 0; i < PERCENTILES; i++)
+		if (figures->percentiles_ns[i] > 2 * figures->max_ns + NS_PER_MS)
+			figures->percentiles_ns[i] = NAN;
+}
+
 void fio_job_set_times(struct fio_job *job)
 {
 	struct fio_direction *writes = &job->io[IO_WRITE];
 
-	/* verify_only counts the writes that it only pretends to issue, and gives them no time. */
+	/* verify_only counts the writes and syncs that it only pretends to issue. Those writes have
+	 * no time. */
 	if (writes->figures.bytes && writes->runtime_ms <= 0 && job->io[IO_READ].runtime_ms > 0) {
-		writes->figures = no_figures();
+		writes->figures = job->io[IO_SYNC].figures = no_figures();
 		job->thread_ms = 0;
+		job->traits |= TRAIT_VERIFY_ONLY;
 	}
 	job->runtime_ms = find_runtime_ms(job);
 	for (enum direction i = 0; i < IO_DIRECTIONS && job->runtime_ms > 0; i++) {
 		struct fio_direction *direction = &job->io[i];
 
+		drop_impossible_percentiles(&direction->figures);
 		/* Syncs have no time of their own, nor have the reads and trims of a backlog. */
 		if (direction->figures.ios && direction->runtime_ms <= 0)
 			spread_over(direction, job->runtime_ms);

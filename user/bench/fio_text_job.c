@@ -236,6 +236,11 @@ void text_job_finish(struct text_job *text)
 	refine(&job->io[IO_TOTAL], text->issued[IO_READ], blocks[IO_READ]);
 	add_unlisted_reads(text);
 	job->io[IO_SYNC].figures.ios = count_syncs(text);
+	/* verify_only has no lines for the writes that it pretends to issue, but has them for its
+	 * syncs. */
+	if (text->issued[IO_WRITE] > 0 && !job->io[IO_WRITE].figures.ios &&
+	    job->io[IO_READ].figures.ios)
+		job->io[IO_SYNC].figures = no_figures();
 	if (text->header.load.rw[0]) {
 		text->header.load.jobs = job->load.jobs;
 		job->load = text->header.load;
