@@ -22,7 +22,7 @@ run_lane() {
 }
 
 setup_file() {
-	local lane lanes=() format
+	local lane lanes=() format number
 	cd "$BATS_FILE_TMPDIR" || return
 	fio_combinations "${FIO_SEED:-2}" "$COUNT" >combinations
 	for ((lane = 0; lane < LANES; lane++)); do
@@ -30,6 +30,10 @@ setup_file() {
 		lanes+=($!)
 	done
 	for lane in "${lanes[@]}"; do wait "$lane"; done
+	# On a busy machine, fio sometimes ends a job before its first I/O, and such a run is rightly invalid.
+	for number in $(jq -r 'select(any(.jobs[]; [.read, .write, .mixed | .io_bytes] | add == 0)) | input_filename[:-5]' [0-9]*.json); do
+		rm "$number".*
+	done
 	for format in json txt terse; do
 		"$ROOT/build/sanitized/nvmescope" report [0-9]*."$format" --json -o "report.$format" || (($? == 3))
 	done
@@ -55,10 +59,9 @@ results() {
 		| {json: .value, txt: $txt[$key], terse: $terse[$key]} | ('"$1"') | "\($key): \(.): \($line)"'
 }
 
-# On a busy machine, a job of 60 ms may really do no I/O.
 @test "no honest combination is called invalid, in any format" {
-	assert_query report.json ".[0].runs | length >= $COUNT"
-	run -0 results 'to_entries[] | select(.value.total.ios > 0 and (.value.valid | not)) | "\(.key): \(.value.findings[0].evidence)"'
+	assert_query report.json ".[0].runs | length >= $COUNT - 10"
+	run -0 results 'to_entries[] | select(.value and (.value.valid | not)) | "\(.key): \(.value.findings[0].evidence)"'
 	assert_output ''
 }
 

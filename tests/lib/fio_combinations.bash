@@ -6,7 +6,7 @@ pick() {
 	picked=${*:$((seed / 65536 % $# + 1)):1}
 }
 
-# Each is "what the job must be|its options". fio_feature_fits has the conditions. fio 3.33 hangs if a spin
+# Each is "what the job must be|its options". fio_feature_fits has the conditions. fio 3.33 hangs if thinktime_spin
 # outlasts the think time, and fails on syncs with a Poisson rate or experimental_verify. With
 # io_submit_mode=offload it sometimes hangs at the end, so that option is tested on a stored output.
 FIO_FEATURES=(
@@ -15,7 +15,7 @@ FIO_FEATURES=(
 	'plain|--verify=crc32c' 'plain|--verify=md5 --do_verify=0' 'plain|--verify=crc32c --verify_backlog=8'
 	'plain|--verify=crc32c --verify_async=2' 'plain|--verify=pattern --verify_pattern=0xa5' 'plain|--verify_pattern=0x5a'
 	'plain|--verify=null --verify_only' 'plain|--verify=null --experimental_verify=1'
-	'any|--thinktime=500' 'any|--thinktime=2ms --thinktime_blocks=16' 'any|--thinktime=400ms --thinktime_blocks=100 --thinktime_spin=200'
+	'any|--thinktime=500' 'any|--thinktime=2ms --thinktime_blocks=16' 'any|--thinktime=1ms --thinktime_blocks=8 --thinktime_blocks_type=issue'
 	'any|--thinktime=20ms --thinktime_iotime=10ms'
 	'any|--rate_iops=800' 'any|--rate_iops=300,900' 'unsynced|--rate_iops=1000 --rate_process=poisson'
 	'async|--iodepth_batch_submit=4' 'async|--iodepth_batch_submit=0' 'async|--iodepth_batch_complete_min=4'

@@ -70,10 +70,12 @@ static void read_latencies(const struct field *object, struct fio_job *job,
 		     bins = field_get(ranked, "bins");
 	double unit_ns = is_in_ns ? 1 : NS_PER_US;
 
-	/* gtod_reduce leaves zeros. */
+	/* gtod_reduce leaves zeros. A group's total latency lacks the jobs with disable_lat. */
 	if (amount(field_get(timed, "max")) > 0) {
 		direction->figures.mean_ns = amount(field_get(timed, "mean")) * unit_ns;
-		direction->figures.max_ns = amount(field_get(timed, "max")) * unit_ns;
+		direction->figures.max_ns = fmax(amount(field_get(timed, "max")),
+						 amount(field_get(&completion, "max"))) *
+					    unit_ns;
 		if (direction != &job->io[IO_SYNC] && direction->runtime_ms > 0)
 			job->min_latency_ns = fmin(job->min_latency_ns,
 						   amount(field_get(timed, "min")) * unit_ns);

@@ -13,6 +13,7 @@
 #define MAX_URGENT_MESSAGES 40
 #define MESSAGE_BYTES 256
 #define WHOLE_TIME_SHARE 0.98
+#define ALIKE_PHASES_MS 1000 /* shorter phases may take the same time by chance */
 
 struct fio_job fio_job_new(void)
 {
@@ -226,7 +227,8 @@ void fio_job_doubt_phases(struct fio_job *job)
 {
 	struct fio_direction *reads = &job->io[IO_READ], *writes = &job->io[IO_WRITE];
 	bool reads_all_back = reads->figures.bytes == writes->figures.bytes &&
-			      fabs(reads->runtime_ms - writes->runtime_ms) > 1;
+			      (fabs(reads->runtime_ms - writes->runtime_ms) > 1 ||
+			       reads->runtime_ms < ALIKE_PHASES_MS);
 
 	if (reads->figures.ios && writes->figures.ios &&
 	    (reads->time_share < 1 || writes->time_share < 1 || reads_all_back))

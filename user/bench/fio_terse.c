@@ -82,7 +82,7 @@ static bool scan_latency(const char **at, struct io_figures *figures, double *mi
 		return false;
 	if (found.numbers[2] > 0) {
 		*min_ns = found.numbers[0] * NS_PER_US;
-		figures->max_ns = found.numbers[1] * NS_PER_US;
+		figures->max_ns = fmax(figures->max_ns, found.numbers[1] * NS_PER_US);
 		figures->mean_ns = found.numbers[2] * NS_PER_US;
 	}
 	return true;

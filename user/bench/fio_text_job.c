@@ -61,12 +61,13 @@ void text_job_take_direction(struct text_job *text, enum direction direction,
 		text->job->traits |= TRAIT_UNIFIED;
 }
 
-/* The total comes after the completion latency, and replaces it. */
+/* The total comes after the completion latency, and replaces it. A group's may lack some jobs. */
 static void take_latency(struct text_job *text, const double *numbers)
 {
 	struct fio_job *job = text->job;
 
-	text->direction->figures.max_ns = numbers[2] * numbers[0];
+	text->direction->figures.max_ns =
+		fmax(text->direction->figures.max_ns, numbers[2] * numbers[0]);
 	text->direction->figures.mean_ns = numbers[3] * numbers[0];
 	if (text->direction != &job->io[IO_SYNC])
 		job->min_latency_ns = fmin(job->min_latency_ns, numbers[1] * numbers[0]);
