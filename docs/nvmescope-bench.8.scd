@@ -141,6 +141,7 @@ then resumes the run.
 
 *--listen* _host_[:_port_]|sock:_path_
 	Where fio listens. There is no default host, and the default port is 8765.
+	Only root can connect to _path_, which must not exist.
 
 *--token* _token_, *--wipe*
 	As for *run*. Without *--wipe*, the whole device is read first.

@@ -6,33 +6,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "bench/cmd.h"
 #include "bench/cmd_write_check.h"
+#include "bench/fio_server.h"
 #include "plan/cmd_full_read.h"
 #include "util/auto_close.h"
-#include "util/signals.h"
-
-#define NOT_RUNNABLE 127
-#define POLL_NS (100 * NS_PER_MS)
 
 struct serve_options {
 	char address[sizeof(((struct fio_client *)NULL)->address)];
 	bool wipes;
-};
-
-struct server {
-	const char *address;
-	int device;
-	char *dir;
-	struct path link;
-	struct child child;
-	bool made_socket; /* its address is a path that was not there before */
 };
 
 static int check_device(struct invocation *invocation, bool wipes, struct candidate *candidate)
@@ -66,93 +51,6 @@ static int check_device(struct invocation *invocation, bool wipes, struct candid
 	return result ? result : write_check_again(candidate, error);
 }
 
-/* Its connections and jobs stay in its process group, and all inherit the device. */
-static _Noreturn void become_server(const struct server *server, pid_t parent)
-{
-	const struct path address = path_of("--server=%s", server->address);
-	sigset_t none;
-
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-	signal(SIGPIPE, SIG_DFL);
-	if (!prctl(PR_SET_PDEATHSIG, SIGKILL) && getppid() == parent && setsid() >= 0 &&
-	    !chdir(server->dir) && !fcntl(server->device, F_SETFD, 0) &&
-	    dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)
-		execlp("fio", "fio", "--alloc-size=65536", address.text, NULL);
-	_exit(NOT_RUNNABLE);
-}
-
-static bool remove_all(const void *context)
-{
-	const struct server *server = context;
-
-	kill(-server->child.pid, SIGKILL);
-	if (server->made_socket)
-		unlink(server->address + strlen("sock:"));
-	unlink(server->link.text);
-	return !rmdir(server->dir);
-}
-
-/* The server is not reaped until its group has been killed, so that its number is not used again.
- */
-static bool has_ended(const struct server *server)
-{
-	siginfo_t info = { 0 };
-
-	return waitid(P_PID, (id_t)server->child.pid, &info, WEXITED | WNOHANG | WNOWAIT) ||
-	       info.si_pid;
-}
-
-static int supervise(struct server *server, struct error *error)
-{
-	struct watchdog watchdog;
-	int result = watchdog_start(&watchdog, WATCHDOG_NEVER, remove_all, server, error);
-
-	while (!result && !signals_stop_requested() && !has_ended(server))
-		signals_wait(clock_ns(CLOCK_MONOTONIC) + POLL_NS, -1);
-	if (result)
-		remove_all(server);
-	else
-		watchdog_stop(&watchdog);
-	while (child_is_running(&server->child))
-		signals_wait(clock_ns(CLOCK_MONOTONIC) + POLL_NS, -1);
-	if (!result && !signals_stop_requested())
-		return error_set(error, -EIO, "fio-failed", "the fio server ended with status %d",
-				 server->child.status);
-	return result;
-}
-
-static int run_server(struct server *server, const char *token, const char *wwid,
-		      struct error *error)
-{
-	g_autofree char *dir = g_dir_make_tmp("nvmescope-serve-XXXXXX", NULL);
-	g_autofree char *name = g_ascii_strdown(token, -1);
-	pid_t parent = getpid();
-	int result;
-
-	if (!dir)
-		return error_set(error, -EIO, "cannot-write", "cannot make a directory in %s",
-				 g_get_tmp_dir());
-	server->dir = dir;
-	server->link = path_of("%s/" SERVED_LINK, dir, name, wwid);
-	server->made_socket = g_str_has_prefix(server->address, "sock:") &&
-			      access(server->address + strlen("sock:"), F_OK);
-	signals_catch();
-	server->child.pid =
-		symlink(path_of("/proc/self/fd/%d", server->device).text, server->link.text)
-			? -1
-			: fork();
-	if (!server->child.pid)
-		become_server(server, parent);
-	if (server->child.pid > 0)
-		return supervise(server, error);
-	result = error_set(error, -errno, "cannot-run-program", "cannot start fio in %s: %s", dir,
-			   strerror(errno));
-	unlink(server->link.text);
-	rmdir(dir);
-	return result;
-}
-
 static int serve(struct invocation *invocation, void *own)
 {
 	const struct serve_options *options = own;
@@ -176,8 +74,7 @@ static int serve(struct invocation *invocation, void *own)
 		"serving %s on %s until Ctrl-C; fio runs the jobs and commands of anyone who connects",
 		candidate.drive.node, options->address);
 	say(line.text);
-	return run_server(&(struct server){ options->address, device, .dir = NULL },
-			  invocation->token, candidate.drive.wwid, error);
+	return fio_serve(options->address, device, invocation->token, candidate.drive.wwid, error);
 }
 
 static int parse_address(const struct option_value *value, struct error *error)
