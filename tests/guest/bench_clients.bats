@@ -97,6 +97,12 @@ lab_guarded_writes() {
 	echo "plain: $(lab_refusal lab_write /dev/lab/0 sock:/tmp/served,sock:/tmp/plain "$token")"
 	echo "other device: $(lab_refusal lab_write /dev/lab/1 sock:/tmp/served "$token")"
 	echo "on target: $(lab_refusal lab_write /dev/lab/0 sock:/tmp/served "$token" 4<>/dev/lab/0)"
+	addpart /dev/lab/0 1 2048 2048
+	mkdir $second/namespaces/2
+	echo -n "/dev/$(drive 0)p1" >$second/namespaces/2/device_path
+	echo 1 >$second/namespaces/2/enable
+	echo "partition: $(lab_refusal lab_write /dev/lab/0 sock:/tmp/served "$token")"
+	rmdir $second/namespaces/2
 	ip netns exec host tee /dev/nvme-fabrics >/dev/null \
 		<<<"transport=tcp,traddr=192.0.2.1,trsvcid=4420,nqn=$NQN,hostnqn=nqn.2026-01.example:stranger,hostid=00000000-0000-4000-8000-000000000002"
 	echo "stranger: $(lab_refusal lab_write /dev/lab/0 sock:/tmp/served "$token")"
@@ -118,6 +124,7 @@ lab_guarded_writes() {
 		plain: client-failed
 		other device: client-failed
 		on target: device-open
+		partition: device-exported
 		stranger: host-connected
 		data: drive-holds-data
 	END

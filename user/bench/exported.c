@@ -66,6 +66,7 @@ static int check_hosts(const struct target *live, const char *path, size_t clien
 	return result;
 }
 
+/* The hosts of another export of its blocks, such as a partition's, would not be counted. */
 static int find_user(const struct target *live, const char *path, size_t client_count,
 		     struct error *why)
 {
@@ -74,7 +75,9 @@ static int find_user(const struct target *live, const char *path, size_t client_
 
 	if (result)
 		return result;
-	result = usage_of_drive(&drive, USED_ANYHOW & ~(unsigned int)USED_BY_TARGET, why);
+	result = usage_of_drive(
+		&drive, (USED_ANYHOW & ~(unsigned int)USED_BY_TARGET) | USED_BY_TARGET_OF_ALIAS,
+		why);
 	if (result)
 		return result;
 	result = usage_at_boot(&drive, why);

@@ -125,7 +125,8 @@ static void check_export(struct usage_scan *scan, const char *dir)
 		usage_scan_step(scan, "%.100s, which %s exports,", named.text, nqn.text);
 		result = named.text[0] == '/' ? file_id_read(AT_FDCWD, named.text, &id) : -ENOENT;
 	}
-	if (!result && aliases_have(&scan->aliases, id))
+	if (!result && aliases_have(&scan->aliases, id) &&
+	    !(S_ISBLK(id.type) && id.device == scan->own_export))
 		usage_scan_report(scan, -EBUSY, "device-exported", "it is exported in %s",
 				  nqn.text);
 	if (!result || !sysfs_exists(AT_FDCWD, dir) ||
@@ -186,6 +187,7 @@ static void find_user(struct usage_scan *scan, const struct usage_query *query)
 {
 	const struct strings *disks = &scan->aliases.disks;
 	unsigned int uses = query->uses;
+	struct file_id own;
 
 	if (uses & USED_BY_MOUNT && query->drive)
 		check_table(scan, "/proc/self/mountinfo", mnt_table_parse_file, check_mount);
@@ -198,7 +200,10 @@ static void find_user(struct usage_scan *scan, const struct usage_query *query)
 			path_of("/sys/block/%s/{,%s*/}holders/*", disks->items[i], disks->items[i])
 				.text,
 			report_holder);
-	if (uses & USED_BY_TARGET)
+	if (!(uses & USED_BY_TARGET) && uses & USED_BY_TARGET_OF_ALIAS &&
+	    usage_read_node(query->path, &own))
+		scan->own_export = own.device;
+	if (uses & (USED_BY_TARGET | USED_BY_TARGET_OF_ALIAS))
 		find_export(scan);
 	if (uses & USED_BY_LOOP)
 		check_matches(scan, "/sys/block/loop*/loop", check_loop);

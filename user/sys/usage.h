@@ -16,6 +16,8 @@ enum usage {
 	USED_EXCLUSIVELY = 1 << 6, /* any exclusive opener, even in another mount namespace */
 	USED_ANYHOW = (1 << 7) - 1,
 	USED_BY_READER = 1 << 7, /* with USED_BY_WRITER, for a device that is about to go away */
+	/* Without USED_BY_TARGET: an export of an alias, such as a partition or the controller. */
+	USED_BY_TARGET_OF_ALIAS = 1 << 8,
 };
 
 /* No user was found, but there are processes that could not be examined. */

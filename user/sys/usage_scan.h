@@ -9,6 +9,7 @@ struct usage_scan {
 	struct aliases aliases; /* only the child uses them */
 	_Atomic uint64_t steps;
 	char looking_at[256];
+	dev_t own_export; /* a block device whose export is no use; 0 for none */
 	bool counts_readers, is_done;
 	int result;
 	struct error why;
