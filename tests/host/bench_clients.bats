@@ -131,3 +131,38 @@ refuses() {
 	assert_query out.json '.[0].results | length == 1 and (.[0] | .read.ios == 400 and [.clients[].read.ios] == [200, 200]
 		and .client_fairness <= 1 and .read.p99_ns > 0)'
 }
+
+@test "of the clients' --status-interval, only the last report counts" {
+	local options=(--status-interval=1 all.fio)
+	start_servers
+	cat >all.fio <<-END
+		[global]
+		filename=$PWD/data
+		rate_iops=100
+		io_size=1000k
+		[clones]
+		numjobs=2
+		[group]
+		new_group
+		numjobs=2
+		group_reporting
+		[short]
+		new_group
+		io_size=40k
+	END
+	fio --output-format=normal,json+ --client="sock:$PWD/a" "${options[@]}" --client="sock:$PWD/b" "${options[@]}" >both
+	sed -n '/^{/,/^}/p' both >fio.json
+	sed '/^{/,/^}/d' both >fio.txt
+	assert_query fio.json '.[0].client_stats | length > 16'
+	"$nvmescope" report fio.json --json -o out.json
+	assert_query out.json '[.[0].results[] | [.name, .load.jobs, .read.ios]] | sort == [["clones", 4, 1000], ["group", 4, 1000], ["short", 2, 20]]'
+	"$nvmescope" report fio.txt --json -o out.json
+	assert_query out.json '[.[0].results[].read.ios] | sort == [10, 10, 500, 500, 500, 500]'
+}
+
+@test "two sections of a client that are alike are two jobs" {
+	zcat "$ROOT/tests/stored/fio/3.33-clients.json.gz" | sed -n '/^{/,$p' |
+		jq '.client_stats += [.client_stats[0] | .read.lat_ns.mean += 1]' >alike.json
+	"$nvmescope" report alike.json --json -o out.json
+	assert_query out.json '.[0].results[0].read.ios == 400 + $fio[0].client_stats[0].read.total_ios' --slurpfile fio alike.json
+}

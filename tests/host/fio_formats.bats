@@ -66,6 +66,12 @@ figures() {
 	done
 }
 
+@test "another run of the same name and runtime is kept, though it is in another format" {
+	{ sed -E 's/ctx=/&1/' "$stored/fio-text/3.33-mixed.txt" && cat "$stored/fio-terse/3.33-mixed.terse"; } >ticket
+	run -0 "$nvmescope" report ticket --json -o out.json
+	assert_query out.json '.[0].runs | length == 2'
+}
+
 @test "the terse lines of a job's clones make one result, and those of two runs make two" {
 	fio --name=vm --ioengine=null --size=1m --numjobs=2 --rate_iops=1000 --time_based --runtime=1100ms --minimal >clones
 	assert_result clones '.load.jobs == 2 and (.tenants | length) == 2'

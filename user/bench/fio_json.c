@@ -12,6 +12,8 @@
 
 #define MAX_START_SKEW_MS 1000
 #define USUAL_PORT 8765
+#define LEAST_GROUP_THREADS 1.5
+#define MOST_EARLIER_SHARE 0.9 /* of a job's runtime, at the first of its reports */
 
 static uint64_t requests(const struct field *disk, const char *ios, const char *merges)
 {
@@ -53,15 +55,18 @@ static char *key_of(const struct field *entry)
 			       field_word(field_get(entry, "jobname")));
 }
 
-static GHashTable *count_same_names(const struct field *entries)
+static GHashTable *count_same_names(const struct field *entries, GHashTable *replaced)
 {
 	GHashTable *counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 
-	for (size_t i = 0; i < field_length(entries) && i <= FIO_MAX_JOBS; i++) {
+	for (size_t i = 0;
+	     i < field_length(entries) && i <= FIO_MAX_JOBS + g_hash_table_size(replaced); i++) {
 		struct field entry = field_at(entries, i);
 		g_autofree char *key = key_of(&entry);
 		size_t *count = g_hash_table_lookup(counts, key);
 
+		if (g_hash_table_contains(replaced, entry.node))
+			continue;
 		if (!count) {
 			count = g_new0(size_t, 1);
 			g_hash_table_insert(counts, g_steal_pointer(&key), count);
@@ -93,7 +98,99 @@ static bool is_no_job(const struct field *entry)
 
 	return group < 0 || group >= UINT32_MAX ||
 	       (field_has(entry, "hostname") &&
-		!strcmp(field_word(field_get(entry, "jobname")), "All clients"));
+		!strcmp(field_word(field_get(entry, "jobname")), ALL_CLIENTS));
+}
+
+static void read_alone(const struct field *entries, size_t index, const struct field *global,
+		       struct fio_job *job)
+{
+	const struct field entry = field_at(entries, index);
+	g_autofree char *client = client_of(&entry);
+	const struct fio_options options = { field_get(&entry, "job options"),
+					     global_options_of(global, client),
+					     &(struct strings){ 0 }, 1 };
+
+	*job = fio_job_new();
+	fio_json_read_job(&entry, &options, job);
+}
+
+/* A job that has ended repeats its figures. Two jobs that are alike take the same time or size. */
+static bool is_later_report(const struct fio_job *last, const struct fio_job *first)
+{
+	bool has_grown = false, is_same = true;
+
+	for (enum direction i = 0; i < IO_DIRECTIONS; i++) {
+		const struct io_figures *now = &last->io[i].figures, *then = &first->io[i].figures;
+
+		has_grown |= now->bytes > then->bytes;
+		is_same &=
+			now->bytes == then->bytes && (!now->bytes || now->mean_ns == then->mean_ns);
+	}
+	return is_same || (has_grown && first->runtime_ms < last->runtime_ms * MOST_EARLIER_SHARE);
+}
+
+/* `indexes` are those of one job's entries. Each report has one for each clone, or for its group.
+ */
+static void add_replaced(const struct field *entries, const struct field *global,
+			 const GArray *indexes, GHashTable *replaced)
+{
+	const size_t *index = &g_array_index(indexes, size_t, 0);
+	struct fio_job jobs[3] = { 0 };
+	size_t clones, earlier;
+
+	read_alone(entries, index[indexes->len - 1], global, &jobs[0]);
+	clones = jobs[0].threads > LEAST_GROUP_THREADS ? 1 : jobs[0].load.jobs;
+	earlier = indexes->len - MIN(indexes->len, clones);
+	if (earlier) {
+		read_alone(entries, index[0], global, &jobs[1]);
+		read_alone(entries, index[earlier], global, &jobs[2]);
+	}
+	if (earlier && is_later_report(&jobs[2], &jobs[1]))
+		for (size_t i = 0; i < earlier; i++)
+			g_hash_table_add(replaced, field_at(entries, index[i]).node);
+	for (size_t i = 0; i < G_N_ELEMENTS(jobs); i++)
+		fio_job_free(&jobs[i]);
+}
+
+static void free_indexes(void *indexes)
+{
+	g_array_unref(indexes);
+}
+
+/*
+ * A client lists all the reports of its servers' --status-interval in one document. Returns the
+ * entries that a later one replaces.
+ */
+static GHashTable *find_replaced(const struct field *entries, const struct field *global)
+{
+	g_autoptr(GHashTable) jobs =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_indexes);
+	GHashTable *replaced = g_hash_table_new(NULL, NULL);
+	GHashTableIter each;
+	void *found;
+
+	for (size_t i = 0; i < field_length(entries) && g_hash_table_size(jobs) <= FIO_MAX_JOBS;
+	     i++) {
+		const struct field entry = field_at(entries, i);
+		g_autofree char *name = NULL, *key = NULL;
+		GArray *indexes;
+
+		if (!field_has(&entry, "hostname") || is_no_job(&entry))
+			continue;
+		name = key_of(&entry);
+		key = g_strconcat(
+			name, json_object_get_string(field_get(&entry, "job options").node), NULL);
+		indexes = g_hash_table_lookup(jobs, key);
+		if (!indexes) {
+			indexes = g_array_new(false, false, sizeof(size_t));
+			g_hash_table_insert(jobs, g_steal_pointer(&key), indexes);
+		}
+		g_array_append_val(indexes, i);
+	}
+	g_hash_table_iter_init(&each, jobs);
+	while (g_hash_table_iter_next(&each, NULL, &found))
+		add_replaced(entries, global, found, replaced);
+	return replaced;
 }
 
 /* It stops at the first bad entry, so that a long list of junk takes no memory. */
@@ -103,7 +200,8 @@ static int read_jobs(const struct field *document, const struct strings *redefin
 	const struct field entries =
 		field_need(document, field_has(document, "client_stats") ? "client_stats" : "jobs");
 	const struct field global = field_get(document, "global options");
-	g_autoptr(GHashTable) counts = count_same_names(&entries);
+	g_autoptr(GHashTable) replaced = find_replaced(&entries, &global);
+	g_autoptr(GHashTable) counts = count_same_names(&entries, replaced);
 
 	for (size_t i = 0; i < field_length(&entries); i++) {
 		const struct field entry = field_at(&entries, i);
@@ -114,7 +212,7 @@ static int read_jobs(const struct field *document, const struct strings *redefin
 					       count ? *count : 1 };
 		struct fio_job *job;
 
-		if (is_no_job(&entry))
+		if (is_no_job(&entry) || g_hash_table_contains(replaced, entry.node))
 			continue;
 		job = fio_reading_add_job(reading, output, error);
 		if (!job)

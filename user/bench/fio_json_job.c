@@ -211,6 +211,7 @@ void fio_json_read_job(const struct field *entry, const struct fio_options *opti
 	job->group = field_number(field_get(entry, "groupid"), UINT32_MAX);
 	job->error = (int)fmin(INT_MAX, fabs(field_real(field_get(entry, "error"))));
 	job->thread_ms = amount(field_get(entry, "job_runtime"));
+	job->context_switches = (uint64_t)amount(field_get(entry, "ctx"));
 	job->may_hide_jobs = options->same_name_count == 1 && job->thread_ms <= 0;
 	read_directions(entry, job);
 	fio_options_apply(options, job);

@@ -3,6 +3,7 @@
 #include "bench/fio_output.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "bench/fio_reader.h"
@@ -128,11 +129,14 @@ static int refuse_empty(const struct other_text *other, const struct strings *me
 			 said[0] ? FIO_SAID : "", said);
 }
 
-/* What all three formats print alike. The caller frees it. */
+/*
+ * What all three formats print alike. Two timed runs often have the same name and runtime. The
+ * caller frees it.
+ */
 static char *key_of(const struct fio_job *job)
 {
 	return g_strdup_printf(
-		"%s %.0f", job->name,
+		"%s %" PRIu64 " %.0f", job->name, job->context_switches,
 		MAX(MAX(job->io[IO_WRITE].runtime_ms, job->io[IO_TOTAL].runtime_ms),
 		    job->io[IO_WRITE].figures.ios ? 0 : job->io[IO_READ].runtime_ms));
 }

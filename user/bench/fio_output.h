@@ -66,6 +66,7 @@ struct fio_job {
 	double thread_ms; /* the sum of its threads' lifetimes; 0 if unknown */
 	double threads;	  /* how many ran, on average; NAN if unknown */
 	double user_cores, system_cores;
+	uint64_t context_switches;  /* every format prints it exactly */
 	double full_depth_share;    /* the share of I/Os issued at the requested depth */
 	const char *percentiles_of; /* "total", "completion", or "" if the output does not say */
 	struct fio_direction io[IO_DIRECTIONS];

@@ -13,7 +13,9 @@
 #define MAX_URGENT_MESSAGES 40
 #define MESSAGE_BYTES 256
 #define WHOLE_TIME_SHARE 0.98
-#define ALIKE_PHASES_MS 1000 /* shorter phases may take the same time by chance */
+#define ALIKE_PHASES_MS 1000	  /* shorter phases may take the same time by chance */
+#define LEAST_INTERVAL_MS 500	  /* --status-interval is in seconds */
+#define MOST_LAST_INTERVAL_RATE 3 /* as a multiple of the rate before */
 
 struct fio_job fio_job_new(void)
 {
@@ -51,6 +53,45 @@ struct fio_output *fio_reading_last(const struct fio_reading *reading)
 	return outputs->len ? &g_array_index(outputs, struct fio_output, outputs->len - 1) : NULL;
 }
 
+/*
+ * A report of --status-interval adds to the one before: its time, its bytes and its longest latency
+ * grow, and its shortest does not.
+ */
+static bool job_continues(const struct fio_job *now, const struct fio_job *then, bool *has_grown)
+{
+	double passed_ms = now->runtime_ms - then->runtime_ms, added = 0, rate = 0;
+
+	if (strcmp(now->name, then->name) != 0 || passed_ms < 0 ||
+	    now->min_latency_ns > then->min_latency_ns)
+		return false;
+	for (enum direction i = 0; i < IO_DIRECTIONS; i++) {
+		const struct io_figures *later = &now->io[i].figures,
+					*earlier = &then->io[i].figures;
+
+		if (later->bytes < earlier->bytes || later->max_ns < earlier->max_ns)
+			return false;
+		added += (double)(later->bytes - earlier->bytes);
+		rate += earlier->bytes_per_s / 1000;
+	}
+	*has_grown |= added > 0 && (passed_ms >= LEAST_INTERVAL_MS ||
+				    (then->runtime_ms >= LEAST_INTERVAL_MS &&
+				     now->min_latency_ns == then->min_latency_ns &&
+				     added <= rate * passed_ms * MOST_LAST_INTERVAL_RATE));
+	return true;
+}
+
+bool fio_output_continues(const struct fio_output *later, const struct fio_output *earlier)
+{
+	bool has_grown = false;
+
+	if (!earlier || later->jobs.count != earlier->jobs.count)
+		return false;
+	for (size_t i = 0; i < later->jobs.count; i++)
+		if (!job_continues(&later->jobs.items[i], &earlier->jobs.items[i], &has_grown))
+			return false;
+	return has_grown;
+}
+
 void fio_reading_add(struct fio_reading *reading, struct fio_output *output, bool continues)
 {
 	struct fio_output *last = fio_reading_last(reading);
@@ -71,11 +112,16 @@ void fio_reading_add(struct fio_reading *reading, struct fio_output *output, boo
 	*output = (struct fio_output){ 0 };
 }
 
+void fio_job_free(struct fio_job *job)
+{
+	for (enum direction i = 0; i < IO_DIRECTIONS; i++)
+		g_free(job->io[i].bins.items);
+}
+
 void fio_output_free(struct fio_output *output)
 {
 	for (size_t i = 0; i < output->jobs.count; i++)
-		for (enum direction k = 0; k < IO_DIRECTIONS; k++)
-			g_free(output->jobs.items[i].io[k].bins.items);
+		fio_job_free(&output->jobs.items[i]);
 	g_free(output->jobs.items);
 	strings_free(&output->messages);
 	*output = (struct fio_output){ 0 };

@@ -7,7 +7,8 @@
 #include "bench/fio_output.h"
 #include "util/field.h"
 
-#define DEPTH_LEVELS 7 /* 1, 2, 4 and so on to 64 or more */
+#define ALL_CLIENTS "All clients" /* the name of a client's own sum of its servers */
+#define DEPTH_LEVELS 7		  /* 1, 2, 4 and so on to 64 or more */
 
 /* The outputs that a file has in one format. */
 struct fio_reading {
@@ -23,11 +24,15 @@ struct fio_disks {
 
 /* A job that has no figures yet. */
 struct fio_job fio_job_new(void);
+void fio_job_free(struct fio_job *job);
 /* Appends one. NULL, with the error set, past FIO_MAX_JOBS. */
 struct fio_job *fio_reading_add_job(struct fio_reading *reading, struct fio_output *output,
 				    struct error *error);
 /* NULL if there is none yet. */
 struct fio_output *fio_reading_last(const struct fio_reading *reading);
+/* Whether its figures alone show that `later` is the next report of `earlier`, which may be NULL.
+ */
+bool fio_output_continues(const struct fio_output *later, const struct fio_output *earlier);
 /*
  * Moves `output` to the end of the reading. If it `continues` the last one, as the reports of
  * --status-interval do, it takes that one's place.

@@ -16,10 +16,8 @@
 
 #define PERCENTILE_FIELDS 20
 #define LATENCY_RANGES 22
-#define MAX_BLOCKS 4		  /* read, write, trim and mixed */
-#define MOST_GROUP_PERCENT 102	  /* a job's share of its group's bandwidth is from samples */
-#define LEAST_INTERVAL_MS 500	  /* --status-interval is in seconds */
-#define MOST_LAST_INTERVAL_RATE 3 /* as a multiple of the rate before */
+#define MAX_BLOCKS 4	       /* read, write, trim and mixed */
+#define MOST_GROUP_PERCENT 102 /* a job's share of its group's bandwidth is from samples */
 
 struct terse_line {
 	char version[64];
@@ -129,6 +127,7 @@ static bool scan_blocks(const char **at, int version, struct terse_line *line)
 			return false;
 	line->user_percent = found.numbers[0];
 	line->system_percent = found.numbers[1];
+	line->job.context_switches = (uint64_t)found.numbers[2];
 	for (size_t i = 0; i < count && i < usual; i++) {
 		size_t direction = count == 1 ? IO_TOTAL : i;
 
@@ -210,45 +209,6 @@ static void complete_job(struct fio_job *job)
 }
 
 /*
- * A report of --status-interval adds to the one before: its time, its bytes and its longest latency
- * grow, and its shortest does not.
- */
-static bool job_continues(const struct fio_job *now, const struct fio_job *then, bool *has_grown)
-{
-	double passed_ms = now->runtime_ms - then->runtime_ms, added = 0, rate = 0;
-
-	if (strcmp(now->name, then->name) != 0 || passed_ms < 0 ||
-	    now->min_latency_ns > then->min_latency_ns)
-		return false;
-	for (enum direction i = 0; i < IO_DIRECTIONS; i++) {
-		const struct io_figures *later = &now->io[i].figures,
-					*earlier = &then->io[i].figures;
-
-		if (later->bytes < earlier->bytes || later->max_ns < earlier->max_ns)
-			return false;
-		added += (double)(later->bytes - earlier->bytes);
-		rate += earlier->bytes_per_s / 1000;
-	}
-	*has_grown |= added > 0 && (passed_ms >= LEAST_INTERVAL_MS ||
-				    (then->runtime_ms >= LEAST_INTERVAL_MS &&
-				     now->min_latency_ns == then->min_latency_ns &&
-				     added <= rate * passed_ms * MOST_LAST_INTERVAL_RATE));
-	return true;
-}
-
-static bool continues(const struct fio_output *later, const struct fio_output *earlier)
-{
-	bool has_grown = false;
-
-	if (!earlier || later->jobs.count != earlier->jobs.count)
-		return false;
-	for (size_t i = 0; i < later->jobs.count; i++)
-		if (!job_continues(&later->jobs.items[i], &earlier->jobs.items[i], &has_grown))
-			return false;
-	return has_grown;
-}
-
-/*
  * A line does not say how many jobs it sums, and its CPU use is their mean. Only a group with
  * several lines is known to have one for each job.
  */
@@ -272,7 +232,7 @@ static void end_output(struct terse_reader *reader)
 	static const char replaced[] =
 		"earlier lines of the same jobs were taken as the reports of --status-interval";
 	struct fio_output *output = &reader->output;
-	bool is_update = continues(output, fio_reading_last(reader->reading));
+	bool is_update = fio_output_continues(output, fio_reading_last(reader->reading));
 
 	if (!output->jobs.count)
 		return;

@@ -29,24 +29,39 @@ struct text_reader {
 	char version[64];
 	bool has_summary; /* the output's jobs have ended */
 	bool has_start;	  /* it has the lines from before the run, so it is a run of its own */
-	bool is_of_clients;
+	bool is_of_clients, has_intervals;
 	double pid, last_pid, time_s; /* of its first job; last_pid is of the output before */
 };
 
-static void end_output(struct text_reader *reader)
+/* The servers of several clients may have the same process numbers. */
+static bool continues(const struct text_reader *reader)
 {
 	const struct fio_output *last = fio_reading_last(reader->reading);
+
+	if (!last || reader->has_start || reader->pid <= 0 || reader->pid != reader->last_pid)
+		return false;
+	return reader->is_of_clients
+		       ? fio_output_continues(&reader->output, last)
+		       : reader->output.jobs.items->runtime_ms >= last->jobs.items->runtime_ms;
+}
+
+static void end_output(struct text_reader *reader)
+{
 	struct fio_output *output = &reader->output;
+	bool is_update;
 
 	text_job_finish(&reader->job);
 	if (!output->jobs.count)
 		return;
 	fio_output_set_disks(output, &reader->disks);
 	RESULT_TEXT(output->version, reader->version);
-	fio_reading_add(reader->reading, output,
-			last && !reader->has_start && !reader->is_of_clients && reader->pid > 0 &&
-				reader->pid == reader->last_pid &&
-				output->jobs.items->runtime_ms >= last->jobs.items->runtime_ms);
+	is_update = continues(reader);
+	reader->has_intervals = is_update || (reader->has_intervals && !reader->has_start);
+	/* A client sums only the first reports of its servers. */
+	if (reader->has_intervals && !strcmp(output->jobs.items->name, ALL_CLIENTS))
+		fio_output_free(output);
+	else
+		fio_reading_add(reader->reading, output, is_update);
 	reader->last_pid = reader->pid;
 	reader->disks = (struct fio_disks){ 0 };
 	reader->has_summary = reader->has_start = false;

@@ -113,6 +113,11 @@ static void take_cpu(struct text_job *text, const double *numbers)
 	text->has_cpu = true;
 }
 
+static void take_switches(struct text_job *text, const double *numbers)
+{
+	text->job->context_switches = (uint64_t)numbers[0];
+}
+
 static void take_depths(struct text_job *text, const double *numbers)
 {
 	for (size_t i = 0; i < DEPTH_LEVELS; i++)
@@ -150,6 +155,7 @@ bool text_job_scan(struct text_job *text, const char **at)
 		{ "slat(~):min=", skip_percentiles },
 		{ "#th=[#]", take_percentile },
 		{ "cpu:usr=#%,sys=#%", take_cpu },
+		{ "ctx=#,majf", take_switches },
 		{ "IOdepths:1=#%,2=#%,4=#%,8=#%,16=#%,32=#%,*=64=#%", take_depths },
 		{ "issuedrwts:total=#,#,#,#short=#,#,", take_issued },
 		{ "issuedrwt:total=#,#,#,short", take_issued },
