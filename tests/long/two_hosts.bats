@@ -93,7 +93,7 @@ lab_quick_then_delayed() {
 	guest lab_watch 100us lab_quick_then_delayed
 	join_files --timeline "$OUT/timeline.json"
 	run -0 query "$OUT/joined.json" 'def median: sort | .[length / 2 | floor];
-		[operations("fio") | select(.op == "read")] | group_by(.device) | map(. as $all | ["network", "drive"]
+		[operations("fio") | select(.op == "read")] | group_by(.device) | sort_by(.[0].time) | map(. as $all | ["network", "drive"]
 			| map(. as $cause | $all | map(time_of($cause)) | median)) | transpose | map((.[1] - .[0]) / 1e6)'
 	echo "# milliseconds added to the network and to the drive: $output" >&3
 	assert_query <(echo "$output") '.[0] | length == 2 and all(. >= 18 and . <= 22)'
@@ -144,7 +144,7 @@ lab_reuse_reconnect_and_fail_over() {
 	join_files
 	echo "# $(query "$OUT/joined.json" summary.commands)" >&3
 	assert_query "$OUT/joined.json" 'def commands: operations("fio") | .. | objects | select(.command);
-		(summary.commands | .matched > 300 and .matched >= 0.99 * (.matched + .unmatched + .fast_in_target))
+		(summary.commands | .matched > 300 and .matched >= 0.99 * (.matched + .unmatched + .fast_in_target + .only_in_target))
 		and ([commands.command] | length > 4 * (unique_by([.initiator_port, .id, .block]) | length))
 		and ([commands.command | [.controller_id, .qid, .initiator_port]] | unique | group_by(.[:2]) | any(length > 1))
 		and any(commands; .failed) and ([commands.command.controller_id] | unique | length) > 1'
@@ -168,7 +168,7 @@ lab_filter_drops_the_initiator() {
 	local starter watcher
 	lab_use_helpers
 	nvme disconnect-all
-	on_target nvmescope filter attach eth0 --allow 192.0.2.66 --enforce
+	on_target nvmescope filter attach eth0 eth1 --allow 192.0.2.66 --enforce --cut "${PAIR_SECOND%.1}.2"
 	on_target target_begin diagnose --duration 120 &
 	starter=$!
 	"$NVMESCOPE" diagnose --json -o "$OUT/initiator.json" --duration 120 2>"$OUT/said" &

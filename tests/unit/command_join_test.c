@@ -52,9 +52,8 @@ static int teardown(void **state)
 /* All commands are alike, but for their place in the stream. */
 static struct command_key key_at(uint64_t from, uint64_t to)
 {
-	return (struct command_key){
-		"nqn.store", "nqn.db1", 1, 2, 0x1007, 40000, 2, 1, 8, from, to
-	};
+	return (struct command_key){ "nqn.store", "nqn.db1", 1, 2,    0x1007, 40000,
+				     2,		  1,	     8, from, to,     .ns = 0 };
 }
 
 /* Returns its only span, which is as long as the operation. */
@@ -75,8 +74,9 @@ static struct span *add_operation(struct files *files, size_t origin, unsigned i
 
 static struct span *add_sent(struct files *files, unsigned int ms, uint64_t from, uint64_t to)
 {
-	const struct command_key key = key_at(from, to);
+	struct command_key key = key_at(from, to);
 
+	key.ns = ms * NS_PER_MS;
 	return add_operation(files, INITIATOR, ms,
 			     (struct span){ LAYER_NETWORK, .wait = { CAUSE_NETWORK, "192.0.2.1" },
 					    .command = g_memdup2(&key, sizeof(key)) });
@@ -166,6 +166,16 @@ static void only_a_command_that_was_given_up_can_take_longer_in_the_target(void 
 	assert_joined(files, "network:50; drive:60; drive:50@store1");
 }
 
+static void a_command_that_began_before_its_task_slept_is_matched(void **state)
+{
+	struct files *files = *state;
+
+	add_sent(files, 50, 0, 72)->command->ns = 60 * NS_PER_MS;
+	add_received(files, 55, 72);
+	assert_joined(files, "drive:50@store1");
+	assert_int_equal(files->counts.clock_error_ns, 0);
+}
+
 static void a_command_is_fast_in_the_target_only_where_the_target_watched(void **state)
 {
 	struct files *files = *state;
@@ -190,6 +200,7 @@ int main(void)
 		JOIN_TEST(a_record_of_another_connection_or_place_is_not_taken),
 		JOIN_TEST(two_possible_records_are_not_chosen_between),
 		JOIN_TEST(only_a_command_that_was_given_up_can_take_longer_in_the_target),
+		JOIN_TEST(a_command_that_began_before_its_task_slept_is_matched),
 		JOIN_TEST(a_command_is_fast_in_the_target_only_where_the_target_watched),
 	};
 

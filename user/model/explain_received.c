@@ -100,6 +100,7 @@ void add_socket_spans(struct explainer *explainer, const GPtrArray *sleeps)
 	text_escape(subsystem, sizeof(subsystem), command->subsystem, ESCAPE_NON_ASCII);
 	operation->root.command =
 		command_key_of(&command->identity, subsystem, operation->victim.initiator);
+	operation->root.command->ns = root->duration_ns;
 	for (size_t i = 0; i < root->child_count; i++)
 		submitted_ns = MIN(submitted_ns, span_from_ns(explainer, &root->children[i]));
 	if (command->awaits_data)

@@ -197,6 +197,9 @@ static bool add_command(struct explainer *explainer, struct span *parent,
 	attempt.span->command =
 		command_key_of(&command->identity, attempt.controller->totals.subsystem,
 			       attempt.controller->totals.host);
+	attempt.span->command->ns = command->end_ns == NOT_YET
+					    ? attempt.span->duration_ns
+					    : command->end_ns - command->start_ns;
 	divide(&attempt, bio);
 	return true;
 }

@@ -84,6 +84,7 @@ struct command_key {
 	uint32_t opcode, namespace_id;
 	uint64_t block;
 	uint64_t stream_from, stream_to; /* the latter is 0 if the connection had closed */
+	uint64_t ns; /* its whole time on this host; its span ends where its parent does */
 };
 
 /* Its children lie inside it. The time that none of them covers is its own `wait`. */

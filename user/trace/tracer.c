@@ -337,11 +337,14 @@ static bool should_rescan(struct tracer *tracer)
 
 int tracer_follow(struct tracer *tracer, struct error *error)
 {
+	const bool has_new_path = tracer->why && why_reader_sees_new_path(tracer->why);
 	int result;
 
 	probes_update_spares(&tracer->probes);
+	if (has_new_path)
+		tracer->tcp.poll_due_ns = 0;
 	follow_tcp(tracer);
-	if (should_rescan(tracer)) {
+	if (should_rescan(tracer) || has_new_path) {
 		result = update_disks(tracer, error);
 		if (result)
 			return result;

@@ -73,7 +73,10 @@ static int take_record(void *context, void *record, size_t size)
 	if (type == RECORD_BIO) {
 		evidence_add_bio(&reader->evidence, record);
 	} else if (type == RECORD_SENT_COMMAND) {
-		evidence_add_command(&reader->evidence, record);
+		const struct sent_command *command = record;
+
+		reader->newest_path = MAX(reader->newest_path, command->diskseq);
+		evidence_add_command(&reader->evidence, command);
 	} else if (type == RECORD_SLEEP) {
 		const struct sleep sleep = why_kernel_name_sleep(reader->kernel, record);
 
@@ -275,6 +278,15 @@ static void run_timers(struct why_reader *reader)
 		why_kernel_forget_symbols(reader->kernel);
 		reader->freed_ns = now_ns;
 	}
+}
+
+bool why_reader_sees_new_path(struct why_reader *reader)
+{
+	const uint64_t announced = reader->announced_path;
+
+	why_kernel_drain(reader->kernel);
+	reader->announced_path = reader->newest_path;
+	return reader->announced_path > announced;
 }
 
 void why_reader_poll(struct why_reader *reader)

@@ -40,6 +40,9 @@ void why_reader_close(struct why_reader *reader);
 void why_reader_listen(struct why_reader *reader, operation_taker *take, void *context);
 /* Call ten times a second. */
 void why_reader_poll(struct why_reader *reader);
+/* True once for each path that has begun to take commands. Read the disks and TCP before the poll.
+ */
+bool why_reader_sees_new_path(struct why_reader *reader);
 /* Call after the host's disks have been read again. */
 void why_reader_note_rescan(struct why_reader *reader);
 

@@ -20,6 +20,7 @@ struct why_reader {
 	/* When each was last done, by CLOCK_MONOTONIC. */
 	uint64_t halts_ns, dirtiers_ns, adopted_ns, freed_ns;
 	uint64_t stack_due_ns, disks_signature;
+	uint64_t newest_path, announced_path; /* the highest diskseq of any command */
 
 	struct pathless_watch pathless;
 	struct inspector *inspector; /* NULL until it is needed, and if it cannot be loaded */
