@@ -31,7 +31,7 @@ int time_reply(struct __sk_buff *packet)
 	if (!bpf_skb_load_bytes(packet, packet->len - sizeof(ping), &ping, sizeof(ping)) &&
 	    (ping.type == ICMP_ECHO_REPLY || ping.type == ICMPV6_ECHO_REPLY) &&
 	    ping.secret == secret && ping.sent_ns < now) {
-		struct ping_reply reply = { ping.peer, now - ping.sent_ns };
+		struct ping_reply reply = { ping.peer, now - ping.sent_ns, ping.sequence };
 
 		bpf_ringbuf_output(&ping_replies, &reply, sizeof(reply), BPF_RB_NO_WAKEUP);
 	}

@@ -17,4 +17,5 @@ struct ping {
 
 struct ping_reply {
 	__u64 peer, round_trip_ns;
+	__u64 sequence; /* as in the ping */
 };

@@ -13,12 +13,14 @@
 #define LOST_SHARE 0.01
 /* One lost segment puts several behind a hole. */
 #define OUT_OF_ORDER_SHARE 0.02
+/* Two retransmissions in a row, which random loss seldom needs. */
+#define TWO_TIMEOUTS_NS (600.0 * NS_PER_MS)
 #define WINDOW_LIMITED_SHARE 0.25
 
 /* The limits of a drive that is slow, and of one that is saturated. */
 #define SLOW_EACH_NS (10.0 * NS_PER_MS)
 #define SLOW_NS (20.0 * NS_PER_MS)
-/* Of the span: less waiting than this is a few outliers. */
+/* Of its active time: less waiting than this is a few outliers. */
 #define LEAST_WAITING_SHARE 0.2
 
 #define DOMINANT_SHARE 0.75
@@ -81,6 +83,17 @@ static bool has_loss(const struct fabric_end *end)
 			 OUT_OF_ORDER_SHARE);
 }
 
+/* A worker that loses its CPU while it holds the socket also keeps TCP from acknowledging. */
+static bool is_peers_tcp_held_up(const struct fabric_end *end)
+{
+	const struct tcp_controller *controller = end->controller;
+	const uint64_t *figures = controller->figures;
+
+	return end->own_ns >= TWO_TIMEOUTS_NS && controller->side == SIDE_INITIATOR &&
+	       end->round_trip.is_pinged && !controller->lost_pings && !figures[TCP_OUT_OF_ORDER] &&
+	       3 * figures[TCP_SPURIOUS_RETRANSMITS] > figures[TCP_RETRANSMITS];
+}
+
 /* The frames that this node's filter drops are no loss of the network's. They have their own rule.
  */
 static bool is_dropped_here(const struct rule_context *context, const struct fabric_end *end)
@@ -105,6 +118,14 @@ static bool is_filtered(const struct fabric_end *end)
 		       controller->figures[TCP_RECOVERING_POLLS];
 }
 
+/* The time in which it did I/O, but so much of the span that one request is no steady load. */
+static double active_ns(const struct rule_context *context, const struct tcp_controller *controller)
+{
+	const uint64_t span_ns = context->snapshot->span_ns;
+
+	return (double)CLAMP(controller->figures[TCP_BUSY_NS], span_ns / 2, span_ns);
+}
+
 static bool is_slow(const struct rule_context *context, const struct fabric_end *end, double ns)
 {
 	const double waiting_ns =
@@ -113,7 +134,7 @@ static bool is_slow(const struct rule_context *context, const struct fabric_end 
 	if (end->drive && end->drive->disk->rotational)
 		return false;
 	return ns >= fmin(SLOW_NS, SLOW_EACH_NS * fmax(1, end->depth)) &&
-	       waiting_ns >= LEAST_WAITING_SHARE * (double)context->snapshot->span_ns;
+	       waiting_ns >= LEAST_WAITING_SHARE * active_ns(context, end->controller);
 }
 
 /* A long round trip alone keeps some data waiting for the congestion window. */
@@ -152,7 +173,8 @@ static enum fabric_trouble judge_round_trip(const struct rule_context *context,
 
 	if (share < MAJOR_SHARE)
 		return TROUBLE_NONE;
-	if (is_slow(context, end, end->latency_ns))
+	if (is_slow(context, end, end->latency_ns) &&
+	    (end->latency_ns >= SLOW_NS || is_steady(end)))
 		return may_queue_in_network(end) ? TROUBLE_NETWORK_QUEUE : TROUBLE_ROUND_TRIP;
 	if (histogram_count(&end->done) < MIN_SAMPLES ||
 	    end->round_trip.least_ns < LONG_ROUND_TRIP_NS)
@@ -224,7 +246,7 @@ static enum fabric_trouble judge(const struct rule_context *context, const struc
 	if (is_stalled(end) && !fabric_end_is_blocked(end))
 		return TROUBLE_OWN_WORKER;
 	if (has_loss(end))
-		return TROUBLE_LOSS;
+		return is_peers_tcp_held_up(end) ? TROUBLE_PEER_WORKER : TROUBLE_LOSS;
 	/* A long round trip fills the window too. */
 	if (window_share(context, end) >= WINDOW_LIMITED_SHARE &&
 	    fmax(end->latency_ns, end->stuck_ns) >= SLOW_NS &&
@@ -294,7 +316,6 @@ static double take_commands(const struct rule_context *context, struct fabric_en
 static struct fabric_end measure(struct rule_context *context,
 				 const struct tcp_controller *controller)
 {
-	const double span_ns = (double)context->snapshot->span_ns;
 	const uint64_t *figures = controller->figures;
 	const double busy_ns = (double)figures[TCP_BUSY_NS];
 	struct fabric_end end = { controller, .round_trip = tcp_round_trip(controller) };
@@ -303,7 +324,7 @@ static struct fabric_end measure(struct rule_context *context,
 					      : take_namespaces(context, &end);
 
 	end.own_ns = end.latency_ns = time_weighted_median_ns(&end.done);
-	end.depth = ratio((double)end.done.sum_ns, span_ns) *
+	end.depth = ratio((double)end.done.sum_ns, active_ns(context, controller)) *
 		    fmax(1, mean_bytes(&end.done) / BYTES_PER_REQUEST);
 	end.round_trips = 1 + ratio(large_write_ns, (double)end.done.sum_ns);
 	end.bytes_per_s = ratio((double)MAX(figures[TCP_SENT_BYTES], figures[TCP_RECEIVED_BYTES]),
@@ -351,7 +372,7 @@ GArray *fabric_ends_of(struct rule_context *context)
 		struct fabric_end end = measure(context, controller);
 
 		if ((controller->side == SIDE_INITIATOR && !end.drive) ||
-		    (!controller->figures[TCP_POLLS] && !end.stuck_ns))
+		    (!controller->figures[TCP_POLLS] && end.stuck_ns <= 0))
 			continue;
 		end.trouble = judge(context, &end);
 		g_array_append_val(ends, end);

@@ -190,6 +190,9 @@ static struct finding describe_peer_worker(const struct rule_context *context,
 	(void)context;
 	WRITE(finding.evidence, " waits because the %s does not read its socket in time.",
 	      peer_role(end));
+	if (end->controller->figures[TCP_RECOVERING_POLLS] && !end->controller->lost_pings)
+		WRITE(finding.evidence,
+		      " It answered every ping, but left segments unacknowledged that it had received.");
 	if (limited_ns)
 		WRITE(finding.evidence,
 		      " Its window kept this node's queues from sending for %s in all.",

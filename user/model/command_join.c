@@ -94,11 +94,11 @@ static guint find_first_at(const struct joiner *joiner, const struct command_key
 }
 
 /* An attempt that the initiator gave up, or had not finished, can go on in the target. */
-static bool fits_inside(const struct operation *received, const struct command_key *sent,
-			bool may_outlast)
+static bool fits_inside(const struct operation *received, const struct span *sent, bool may_outlast)
 {
-	return may_outlast ||
-	       received->root.duration_ns <= sent->ns + sent->ns / DRIFT_SHARE + ROUNDING_NS;
+	const uint64_t ns = MAX(sent->command->ns, sent->duration_ns);
+
+	return may_outlast || received->root.duration_ns <= ns + ns / DRIFT_SHARE + ROUNDING_NS;
 }
 
 /* Returns how many records could be this command's, counting no further than 2. */
@@ -239,9 +239,9 @@ static void join_command(struct joiner *joiner, const struct operation *operatio
 	const int count = find_received(joiner, span, origin, &received);
 	const struct joined_host *watcher = count ? NULL : find_watcher(joiner, span, origin);
 
-	if (count == 1 && fits_inside(received, span->command, may_outlast)) {
+	if (count == 1 && fits_inside(received, span, may_outlast)) {
 		if (!hops && !may_outlast && received->is_finished &&
-		    span->duration_ns == span->command->ns)
+		    span->duration_ns >= span->command->ns)
 			note_clocks(&joiner->counts, operation, span, received);
 		graft(joiner, span, received);
 		join_tree(joiner, operation, span->children, received->origin, hops + 1);

@@ -27,7 +27,7 @@ static const struct json_schema command_schema = JSON_SCHEMA_OF(
 	JSON_U64("block", block, JSON_REQUIRED),
 	JSON_U64("stream_from", stream_from, JSON_REQUIRED),
 	JSON_U64("stream_to", stream_to, JSON_REQUIRED),
-	JSON_U64("ns", ns, JSON_REQUIRED, .most = INT64_MAX));
+	JSON_U64("ns", ns, JSON_ALWAYS, .most = INT64_MAX));
 #undef JSON_OWNER
 /* clang-format on */
 

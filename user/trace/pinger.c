@@ -22,7 +22,7 @@
 /* A peer is pinged for this long after its last I/O. Its socket keeps its namespace alive. */
 #define BUSY_NS NS_PER_S
 #define FORGET_NS (10 * NS_PER_S)
-/* A ping counts as lost once this many later ones have been sent. */
+/* A ping counts as lost once a later one is answered, or this many later ones have been sent. */
 #define OUTSTANDING_PINGS 5
 
 struct ping_socket {
@@ -63,10 +63,13 @@ static int take_reply(void *context, void *record, size_t size)
 	(void)size;
 	for (guint i = 0; i < pinger->peers->len; i++) {
 		struct peer *peer = &g_array_index(pinger->peers, struct peer, i);
+		const uint16_t later =
+			(uint16_t)(peer->sequence - ntohs((uint16_t)reply->sequence));
 
-		if (peer->number != reply->peer || !peer->outstanding)
+		if (peer->number != reply->peer || later >= peer->outstanding)
 			continue;
-		peer->outstanding--;
+		while (--peer->outstanding > later)
+			count_ping(pinger->tracker, peer, 0);
 		count_ping(pinger->tracker, peer, reply->round_trip_ns);
 	}
 	return 0;
@@ -207,10 +210,11 @@ static void ping_peer(struct pinger *pinger, const struct tracked_controller *co
 	fd = socket_for(pinger, peer);
 	if (fd < 0 || !send_ping(fd, peer, controller->bound_interface_index,
 				 (struct ping){ .identifier = (uint16_t)pinger->secret,
-						.sequence = htons(++peer->sequence),
+						.sequence = htons((uint16_t)(peer->sequence + 1)),
 						.secret = pinger->secret,
 						.peer = peer->number }))
 		return;
+	peer->sequence++;
 	if (peer->outstanding < OUTSTANDING_PINGS)
 		peer->outstanding++;
 	else
