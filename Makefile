@@ -47,7 +47,7 @@ OBJECTS := $(SOURCES:%.c=build/obj/%.o) build/exposition.o
 SANITIZED := $(SOURCES:%.c=build/sanitized/%.o) build/exposition.o
 UNIT_TESTS := $(patsubst tests/unit/%.c,build/tests/%,$(wildcard tests/unit/*_test.c))
 TEST_SUPPORT := $(patsubst %.c,build/sanitized/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c)))
-UNITS := $(notdir $(wildcard tools/systemd/*.service tools/systemd/*.timer))
+UNITS := $(notdir $(wildcard $(addprefix tools/systemd/*.,service timer path)))
 UDEV_RULES := $(notdir $(wildcard tools/systemd/*.rules))
 MAN_PAGES := $(patsubst docs/%.scd,build/%,$(wildcard docs/*.8.scd))
 

@@ -95,26 +95,6 @@ assert_only_right_keys_connect() {
 	lab nvmescope fabric status --check
 }
 
-lab_is_tuned() {
-	[[ $(cat /sys/block/nvme*/mq/../queue/rq_affinity | sort -u) == 2 ]]
-}
-
-lab_plug_again() {
-	echo 1 >"/sys/block/$(drive 5)/device/device/remove"
-	echo 1 >/sys/bus/pci/rescan
-	wait_for test -b /dev/lab/5
-}
-
-@test "tuning is back, and a drive and a path that appear later get it too" {
-	lab wait_for lab_is_tuned
-	lab nvmescope tune verify
-	lab lab_plug_again
-	lab wait_for lab_is_tuned
-	connect 1 1 --host-iface h0
-	lab wait_for lab_is_tuned
-	lab nvmescope tune verify
-}
-
 lab_scrub_has_ended() {
 	[[ $(systemctl show -P ActiveState nvmescope-scrub) == @(inactive|failed) ]]
 }
@@ -137,6 +117,26 @@ lab_scrub_has_ended() {
 	run -0 lab create "${array[@]}" --json
 	assert_output --regexp '"changed":false.*data0 lacks 1 of its members'
 	assert_equal "$(fleet changed "${export[@]}")" false
+}
+
+lab_is_tuned() {
+	[[ $(cat /sys/block/nvme*/mq/../queue/rq_affinity | sort -u) == 2 ]]
+}
+
+lab_plug_again() {
+	echo 1 >"/sys/block/$(drive 5)/device/device/remove"
+	echo 1 >/sys/bus/pci/rescan
+	wait_for test -b /dev/lab/5
+}
+
+@test "tuning is back, and a drive and a path that appear later get it too" {
+	lab wait_for lab_is_tuned
+	lab nvmescope tune verify
+	lab lab_plug_again
+	lab wait_for lab_is_tuned
+	connect 1 1 --host-iface h0
+	lab wait_for lab_is_tuned
+	lab nvmescope tune verify
 }
 
 @test "under udev, destroy refuses the exported array, and then leaves nothing to assemble" {

@@ -9,7 +9,7 @@
 #include "util/file.h"
 #include "util/paths.h"
 
-/* 90-nvmescope-tune.rules tests for it, so that a boot does not start a run for each drive. */
+/* 90-nvmescope-tune.rules tests for it, to leave the first disks to the boot's own run. */
 #define FILE_NAME "tuned-disks"
 
 /* The list has a space on both sides of each number. */
