@@ -6,10 +6,10 @@ load ../lib/convergence_suite
 
 setup_file() {
 	# A 25th drive, in a hot-plug slot with an attention indicator.
-	local devices=(-global ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off -device 'pcie-root-port,id=bay,chassis=1,slot=7,addr=2'
+	local devices=(-global ICH9-LPC.acpi-pci-hotplug-with-bridge-support=off -device 'pcie-root-port,id=bay,chassis=1,slot=7,addr=1e'
 		-blockdev "driver=file,node-name=extra,filename=$BATS_FILE_TMPDIR/extra" -device 'nvme,drive=extra,serial=EXTRA,bus=bay')
-	truncate -s 12M "$BATS_FILE_TMPDIR/extra"
-	LAB_QEMU_ARGS=${devices[*]} guest_start -c 1 -d 24 -s 12
+	truncate -s 16M "$BATS_FILE_TMPDIR/extra"
+	LAB_QEMU_ARGS=${devices[*]} guest_start -c 1 -d 24 -s 16
 	lab start_afresh
 }
 

@@ -4,22 +4,12 @@ load ../lib/guest
 load ../lib/convergence_suite
 
 setup_file() {
-	guest_start -c 1 -d 3 -s 72
+	guest_start -c 1 -d 3 -s 330
 	build_killer
-	lab lab_allow_small_xfs
 }
 
 teardown_file() {
 	guest_stop
-}
-
-# mkfs.xfs refuses under 300 MB unless it believes that fstests is running it.
-lab_allow_small_xfs() {
-	local program
-	program=$(command -v mkfs.xfs)
-	mv "$program" "$program.real"
-	printf '#!/bin/sh\nTEST_DIR=1 TEST_DEV=1 QA_CHECK_FS=1 exec %s.real "$@"\n' "$program" >"$program"
-	chmod +x "$program"
 }
 
 # --wipe spares the blank drive a full read, which is slow under emulation.
@@ -85,6 +75,8 @@ lab_build_unmounted() {
 
 lab_build_with_used_drive() {
 	lab_build --no-fs
+	# Less to copy.
+	mdadm --quiet --grow /dev/md/data0 --size 8M
 	mkswap -q /dev/lab/2
 }
 
@@ -94,7 +86,7 @@ lab_keep_block() {
 		head -c 4K /dev/urandom | tee /run/data | dd of=/dev/md/data0 bs=4k seek=99 iflag=fullblock oflag=direct status=none
 		return
 	fi
-	dd if=/dev/lab/2 bs=4k skip=$(($(<"/sys/block/$(md_of data0)/md/rd0/offset") / 8 + 99)) count=1 iflag=direct status=none |
+	dd if=/dev/lab/2 bs=4k skip=$(($(<"/sys/block/$(md_of data0)/md/dev-$(drive 2)/offset") / 8 + 99)) count=1 iflag=direct status=none |
 		cmp - /run/data
 }
 
