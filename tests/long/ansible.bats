@@ -58,6 +58,8 @@ assert_changed() {
 	assert_findings
 	connect 1
 	target write_to "$NQN"
+	# udev has the new connection tuned.
+	lab wait_for eval 'nvmescope tune verify >/dev/null'
 }
 
 @test "a second run reports no change, and so does check mode" {
