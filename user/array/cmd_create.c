@@ -277,6 +277,9 @@ static int plan_new(struct invocation *invocation, const struct create_options *
 	if (!result) {
 		creation_begin(creation, invocation->state_dir.text, &layout);
 		plan_all(options, creation, plan);
+		/* Only root can read the stored plan, or replace it. */
+		if (!geteuid())
+			creation_check_name(creation, plan);
 	}
 	layout_free(&layout);
 	return result;

@@ -16,6 +16,8 @@ struct request {
 
 static const char *fate_of(const struct destroyed_drive *drive)
 {
+	if (destroyed_drive_is_missing(drive))
+		return "missing";
 	return drive->next_array[0] ? "moved" : "erased";
 }
 
@@ -66,7 +68,9 @@ static void add_heading(struct json document, const void *subject)
 			struct json drive = json_add_object(drives, NULL);
 
 			inventory_add_drive(drive, &array->drives[j].candidate, true);
-			json_add_unless_empty(drive, "moved_to", array->drives[j].next_array);
+			if (!destroyed_drive_is_missing(&array->drives[j]))
+				json_add_unless_empty(drive, "moved_to",
+						      array->drives[j].next_array);
 		}
 	}
 }
@@ -94,12 +98,35 @@ static int plan_resumed(struct invocation *invocation, const struct request *req
 	return result;
 }
 
+static bool names_other_array(const struct invocation *invocation, const struct destruction *stored)
+{
+	struct destruction present;
+	struct plan unused = { 0 };
+	bool is_other = false;
+
+	destruction_begin(&present, invocation->operands.items[0], invocation->state_dir.text,
+			  &unused);
+	for (size_t i = 0; i < present.array_count; i++)
+		is_other |= !destruction_has_array(stored, present.arrays[i].uuid);
+	destruction_free(&present);
+	plan_free(&unused);
+	return is_other;
+}
+
+/* A run may have been killed after it had erased the drives. */
+static bool is_over(const struct invocation *invocation, const struct destruction *stored,
+		    const struct plan *plan)
+{
+	return stored->is_finished || (!plan->result && !plan_count(plan, OUTCOME_PLANNED)) ||
+	       (!destruction_has_remains(stored) && names_other_array(invocation, stored));
+}
+
 /* An unfinished run comes first. After a finished one, the name may have passed to a new array. */
 static int choose_plan(struct invocation *invocation, const struct request *request,
 		       struct destruction *destruction, struct plan *plan)
 {
 	int result = plan_resumed(invocation, request, destruction, plan);
-	const bool was_finished = !result && !plan->result && !plan_count(plan, OUTCOME_PLANNED);
+	const bool was_finished = !result && is_over(invocation, destruction, plan);
 
 	if (result ? result != -ENOENT : !was_finished && plan->result != -ESTALE)
 		return result;
@@ -170,6 +197,8 @@ static int destroy(struct invocation *invocation, struct destruction *destructio
 		destruction_back_out(destruction);
 	else
 		forget_drives(destruction);
+	if (!result)
+		result = destruction_finish(destruction, error);
 	for (size_t i = 0; i < locks->len; i++)
 		state_unlock(g_array_index(locks, int, i));
 	return result;

@@ -33,6 +33,8 @@ void creation_begin(struct creation *creation, const char *state_dir, const stru
 int creation_resume(struct creation *creation, const char *state_dir,
 		    const struct layout_options *options, const struct candidate *drives,
 		    size_t count, size_t missing, struct error *error);
+/* For a new layout: refuses it if the stored plan that it would replace still has an array. */
+void creation_check_name(const struct creation *creation, struct plan *plan);
 void creation_free(struct creation *creation);
 /* Stores that every step has succeeded. */
 int creation_finish(struct creation *creation, struct error *error);

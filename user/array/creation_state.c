@@ -129,6 +129,57 @@ int creation_resume(struct creation *creation, const char *state_dir,
 	return creation_has_array(creation) || may_have_wiped(creation) ? 0 : -ENOENT;
 }
 
+/* The new layout's own drives do not count, since it overwrites them. NULL if nothing is left. */
+static const char *find_remains(const struct stored_creation *old, const struct raid_set *set,
+				const struct stored_creation *next)
+{
+	const struct layout *layout = &old->layout;
+	char running[DISK_NAME_SIZE];
+
+	if (array_find_running(set->uuid, running))
+		return "is running";
+	for (const struct candidate *at = layout->drives; at < layout->drives + layout->drive_count;
+	     at++) {
+		struct md_superblock superblock;
+		struct error ignored;
+		struct drive drive;
+
+		if (stored_creation_drive(next, at->drive.wwid))
+			continue;
+		if (!drive_find_wwid(at->drive.wwid, &drive, &ignored) &&
+		    !md_superblock_read(&drive, &superblock, &ignored)) {
+			if (!strcmp(superblock.uuid, set->uuid))
+				return "is still on other drives";
+		} else if (set->stage != SET_PLANNED && at >= set->drives &&
+			   at < set->drives + set->member_count) {
+			return "may still be on a drive that cannot be read";
+		}
+	}
+	return NULL;
+}
+
+void creation_check_name(const struct creation *creation, struct plan *plan)
+{
+	struct stored_creation old;
+	struct error why;
+	int result = stored_creation_read(creation->state_dir, creation->stored.name, &old, &why);
+
+	plan_check(plan, result == -ENOENT ? 0 : result, &why);
+	for (size_t i = 0; !result && i < old.layout.set_count; i++) {
+		const struct raid_set *set = &old.layout.sets[i];
+		const char *remains = set->stage == SET_DESTROYED
+					      ? NULL
+					      : find_remains(&old, set, &creation->stored);
+
+		if (remains)
+			plan_refuse(
+				plan, -EEXIST, "name-in-use",
+				"%s was built with --name %s, and %s: give another --name, or destroy it first",
+				set->name, old.name, remains);
+	}
+	stored_creation_free(&old);
+}
+
 void creation_free(struct creation *creation)
 {
 	for (size_t i = 0; creation->sets && i < creation->stored.layout.set_count; i++)

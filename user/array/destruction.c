@@ -20,7 +20,8 @@ static const struct json_schema drive_schema = JSON_SCHEMA_OF(
 	JSON_OBJECT("drive", candidate, stored_drive_schema, JSON_REQUIRED),
 	JSON_U64("erased_bytes", erased_bytes, JSON_REQUIRED),
 	JSON_U64("checksum", checksum, JSON_REQUIRED),
-	JSON_TEXT("next_array", next_array, JSON_IF_SET));
+	JSON_TEXT("next_array", next_array, JSON_IF_SET),
+	JSON_BOOL("cleared", is_cleared, JSON_IF_SET));
 #undef JSON_OWNER
 
 #define JSON_OWNER struct destroyed_array
@@ -38,6 +39,7 @@ static const struct json_schema array_schema = JSON_SCHEMA_OF(
 #define JSON_OWNER struct destruction
 static const struct json_schema schema = JSON_SCHEMA_OF(
 	JSON_TEXT("token", token.text, JSON_REQUIRED),
+	JSON_BOOL("finished", is_finished, JSON_IF_SET),
 	JSON_LABEL("inventory", inventory.text, JSON_IF_SET),
 	JSON_LIST("arrays", arrays, array_count, array_schema, JSON_REQUIRED, .most = MAX_LAYOUT_DRIVES));
 /* clang-format on */
@@ -54,6 +56,19 @@ static void set_place(struct destruction *destruction, const char *name, const c
 int destruction_store(const struct destruction *destruction, struct error *error)
 {
 	return stored_write(destruction->file.text, &schema, destruction, error);
+}
+
+int destruction_finish(struct destruction *destruction, struct error *error)
+{
+	for (size_t i = 0; i < destruction->array_count; i++) {
+		struct destroyed_array *array = &destruction->arrays[i];
+
+		for (size_t j = 0; j < array->drive_count; j++)
+			array->drives[j].is_cleared =
+				!destroyed_drive_is_missing(&array->drives[j]);
+	}
+	destruction->is_finished = true;
+	return destruction_store(destruction, error);
 }
 
 void destruction_free(struct destruction *destruction)
@@ -142,6 +157,24 @@ static void note_unerased(const struct destroyed_array *array, const char *name,
 		  "%s may keep the superblock of %s: %s.", name, array->name, why);
 }
 
+static const char *label_of(const struct drive *drive)
+{
+	return drive->identity.serial[0] ? drive->identity.serial : drive->wwid;
+}
+
+bool destroyed_drive_is_missing(const struct destroyed_drive *drive)
+{
+	return !drive->candidate.drive.name[0] && !drive->is_cleared;
+}
+
+void destroyed_array_note_missing(const struct destroyed_array *array, struct plan *plan)
+{
+	for (size_t i = 0; i < array->drive_count; i++)
+		if (destroyed_drive_is_missing(&array->drives[i]))
+			note_unerased(array, label_of(&array->drives[i].candidate.drive),
+				      "it cannot be found", plan);
+}
+
 /* Takes the drive if it has the array's superblock. A working member must have one. */
 static void add_drive(struct destroyed_array *array, const struct drive *drive,
 		      bool is_working_member, struct plan *plan)
@@ -217,10 +250,7 @@ static void add_recorded(struct destroyed_array *array, const struct stored_crea
 			add_drive(array, &drive, false, plan);
 		else if (at >= set->drives &&
 			 at < set->drives + set->member_count + set->spare_count)
-			note_unerased(array,
-				      at->drive.identity.serial[0] ? at->drive.identity.serial
-								   : at->drive.wwid,
-				      why.text, plan);
+			note_unerased(array, label_of(&at->drive), why.text, plan);
 	}
 	for (size_t i = 0; i < creation->former_wwids.count; i++)
 		if (!drive_find_wwid(creation->former_wwids.items[i], &drive, &why))

@@ -10,6 +10,7 @@ struct destroyed_drive {
 	uint64_t erased_bytes;	    /* at its start: the superblock, and the start of the data */
 	uint64_t checksum;	    /* of those bytes, while the array could not be written to */
 	char next_array[40];	    /* of a shared spare: the UUID of the array that gets it */
+	bool is_cleared;	    /* a finished run has seen it without the superblock */
 	bool has_superblock;	    /* not stored */
 };
 
@@ -35,6 +36,7 @@ struct destruction {
 	struct path inventory; /* may be empty */
 	struct destroyed_array *arrays;
 	size_t array_count;
+	bool is_finished;
 
 	/* The rest is not stored. */
 	const char *state_dir;
@@ -52,8 +54,16 @@ int destruction_resume(struct destruction *destruction, const char *name, const 
 int destruction_begin(struct destruction *destruction, const char *name, const char *state_dir,
 		      struct plan *plan);
 int destruction_store(const struct destruction *destruction, struct error *error);
+/* Stores that every step has succeeded. */
+int destruction_finish(struct destruction *destruction, struct error *error);
 void destruction_free(struct destruction *destruction);
 bool destruction_has_array(const struct destruction *destruction, const char *uuid);
+/* Whether any of its arrays is running, or has a superblock on an attached drive. */
+bool destruction_has_remains(const struct destruction *destruction);
+/* Whether the drive is not attached, and may still have the array's superblock. */
+bool destroyed_drive_is_missing(const struct destroyed_drive *drive);
+/* Warns of each such drive. */
+void destroyed_array_note_missing(const struct destroyed_array *array, struct plan *plan);
 
 /* Fails the plan with -ESTALE if an array or a drive has been written to since it was stored. */
 void destruction_plan(struct destruction *destruction, struct plan *plan);

@@ -247,6 +247,21 @@ static bool owns_link(const struct destroyed_array *array, const char *link)
 		 (!strcmp(target, array->running) || !strcmp(target, array->inactive))));
 }
 
+/* A later array of the same name has the same mount point, and may have the same line in fstab. */
+static bool has_successor(const struct destroyed_array *array, struct plan *plan)
+{
+	struct stored_creation creation;
+	struct raid_set *set;
+	struct error why;
+	int result = stored_creation_find(array->destruction->state_dir, array->name, &creation,
+					  &set, &why);
+	const bool is_other = set && strcmp(set->uuid, array->uuid) != 0;
+
+	plan_check(plan, result == -ENOENT ? 0 : result, &why);
+	stored_creation_free(&creation);
+	return is_other;
+}
+
 static void add_cleanup(const struct destroyed_array *array, struct plan *plan)
 {
 	const struct path link = path_of("/dev/md/%s", array->name);
@@ -257,12 +272,14 @@ static void add_cleanup(const struct destroyed_array *array, struct plan *plan)
 			     .subject = array->name,
 			     .path = link.text,
 			     .is_extra = true };
+	const bool owns_mount = array->running[0] || !has_successor(array, plan);
 	struct strings entries = { 0 };
 	struct error why;
 
 	if (owns_link(array, link.text))
 		plan_add(plan, &step);
-	remove_lines(array, "fstab", FSTAB, &array->fstab_lines, plan);
+	if (owns_mount)
+		remove_lines(array, "fstab", FSTAB, &array->fstab_lines, plan);
 	plan_check(plan, mdadm_conf_find(array->uuid, &entries, &why), &why);
 	remove_lines(array, "mdadm_conf", mdadm_conf_path(), &entries, plan);
 	if (entries.count && child_is_installed("/usr/sbin/update-initramfs"))
@@ -275,7 +292,7 @@ static void add_cleanup(const struct destroyed_array *array, struct plan *plan)
 	step.kind = STEP_DIR;
 	step.id = "mount";
 	step.path = is_empty.path;
-	if (is_empty.path[0] && !precondition_check(&is_empty, &why))
+	if (owns_mount && is_empty.path[0] && !precondition_check(&is_empty, &why))
 		plan_add(plan, &step);
 }
 
@@ -326,6 +343,14 @@ static bool has_superblock(const struct destroyed_array *array)
 	return false;
 }
 
+bool destruction_has_remains(const struct destruction *destruction)
+{
+	for (size_t i = 0; i < destruction->array_count; i++)
+		if (destruction->arrays[i].running[0] || has_superblock(&destruction->arrays[i]))
+			return true;
+	return false;
+}
+
 void destruction_plan(struct destruction *destruction, struct plan *plan)
 {
 	struct destroyed_array *const first = destruction->arrays;
@@ -341,6 +366,7 @@ void destruction_plan(struct destruction *destruction, struct plan *plan)
 				   &why);
 		plan_check(plan, check_unwritten(array, &why), &why);
 		add_stop(array, plan);
+		destroyed_array_note_missing(array, plan);
 		if (has_superblock(array))
 			plan_note(plan, "data-given-up", SEVERITY_WARNING, array->name,
 				  "To keep the data, do not give the token.",
@@ -352,6 +378,10 @@ void destruction_plan(struct destruction *destruction, struct plan *plan)
 		for (size_t i = 0; i < array->drive_count; i++)
 			if (array->drives[i].has_superblock)
 				add_erasure(array, &array->drives[i], plan);
+	/* Only a drive that was missing can be left. The node's files may be a new array's by now.
+	 */
+	if (destruction->is_finished)
+		return;
 	files = plan->count;
 	for (struct destroyed_array *array = first; array < end && !plan->result; array++)
 		add_cleanup(array, plan);
