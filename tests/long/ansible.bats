@@ -51,7 +51,7 @@ assert_changed() {
 
 @test "the role takes a node from its drives to built, tuned, exported, filtered and monitored" {
 	lab mkswap -q /dev/lab/1
-	play '.nvmescope_wipe = ["/dev/lab/1"]'
+	play ".nvmescope_wipe = [\"$(lab find -L /dev/disk/by-id -samefile /dev/lab/1 -print -quit)\"]"
 	assert_no_key_in "$OUT/play.txt"
 	lab wait_for is_whole data0
 	lab eval 'nvmescope tune verify; systemctl is-active nvmescope-export; systemctl is-enabled nvmescope-{filter,tune,fabric,export}'

@@ -18,7 +18,7 @@ argument_specs:
         type: list
         elements: str
       nvmescope_wipe:
-        description: Those of the drives whose data may be erased. Any other drive must be blank.
+        description: Those of the drives whose data may be erased, each by its name in /dev/disk/by-id. Any other drive must be blank.
         type: list
         elements: str
       nvmescope_token:

@@ -19,6 +19,25 @@
     members: "{{ plan.findings | selectattr('id', 'eq', 'data-given-up') | map(attribute='evidence') | select('search', '_member') | list }}"
   when: plan.changed
 
+# Once create has finished, no later run could tell.
+- name: Remember to update the initramfs
+  when:
+    - (nvmescope_plan.stdout | from_json).changed
+    - (nvmescope_plan.stdout | from_json).findings | selectattr('id', 'eq', 'initramfs') | list | length > 0
+    - nvmescope_probe is not skipped
+  block:
+    - name: Make the state directory
+      ansible.builtin.file:
+        path: "{{ _nvmescope_initramfs_marker | dirname }}"
+        state: directory
+        mode: "0700"
+
+    - name: Mark the initramfs as outdated
+      ansible.builtin.copy:
+        dest: "{{ _nvmescope_initramfs_marker }}"
+        content: ""
+        mode: "0600"
+
 - name: Create the arrays
   ansible.builtin.command:
     argv: "{{ _nvmescope_create + ['--token', (nvmescope_plan.stdout | from_json).token] }}"
@@ -28,8 +47,10 @@
 
 - name: Copy mdadm.conf to the initramfs
   ansible.builtin.command:
-    argv: [/usr/sbin/update-initramfs, -u]
-  changed_when: true
-  when:
-    - nvmescope_creation is changed
-    - (nvmescope_creation.stdout | from_json).findings | selectattr('id', 'eq', 'initramfs') | list | length > 0
+    argv: ["{{ _nvmescope_update_initramfs }}", -u]
+    removes: "{{ _nvmescope_initramfs_marker }}"
+
+- name: Mark the initramfs as up to date
+  ansible.builtin.file:
+    path: "{{ _nvmescope_initramfs_marker }}"
+    state: absent

@@ -14,7 +14,7 @@
   ansible.builtin.command:
     argv: >-
       {{ [nvmescope_program, 'fabric', 'export', '--json', '--exact', '--nqn', nvmescope_nqn]
-         + (nvmescope_plan.stdout | from_json).arrays | map(attribute='name') | map('regex_replace', '^', '/dev/md/') | list
+         + _nvmescope_array_nodes
          + nvmescope_listen | map('regex_replace', '^', '--listen=') | list
          + nvmescope_hosts | map(attribute='nqn') | map('regex_replace', '^', '--host=') | list
          + (nvmescope_hosts | map(attribute='addresses') | flatten | map('regex_replace', '^', '--allow=') | list

@@ -5,9 +5,10 @@
     quiet: true
   vars:
     nvmescope_checks:
-      - ok: "{{ nvmescope_wipe | select('match', '(/dev/)?(nvme[0-9]+n[0-9]+|[sv]d[a-z]+)$') | list | length == 0 }}"
-        why: A boot can give a kernel's name to another drive. Use /dev/disk/by-id in nvmescope_wipe.
-      - ok: "{{ nvmescope_array_options | select('match', '--(wipe|token)') | list | length == 0 }}"
+      - ok: "{{ nvmescope_wipe | reject('match', '/dev/disk/by-id/[^,/]+$') | list | length == 0 }}"
+        why: Each item of nvmescope_wipe must be one name in /dev/disk/by-id. Other names can pass to another drive.
+      # An option can be abbreviated.
+      - ok: "{{ (nvmescope_drives + nvmescope_array_options) | select('match', '--(wi|t)') | list | length == 0 }}"
         why: Use nvmescope_wipe and nvmescope_token instead of those options.
       - ok: "{{ not (nvmescope_nqn and nvmescope_filter | bool) or nvmescope_filter_interfaces | length > 0 }}"
         why: Name the storage network's interfaces in nvmescope_filter_interfaces, or set nvmescope_filter to false.

@@ -15,3 +15,11 @@ _nvmescope_key_options: >-
 _nvmescope_key_prefix: /var/lib/nvmescope/{{ nvmescope_array_name }}-
 
 _nvmescope_policy: /var/lib/nvmescope/fabric-policy.ini
+
+_nvmescope_update_initramfs: /usr/sbin/update-initramfs
+_nvmescope_initramfs_marker: /var/lib/nvmescope/initramfs-outdated
+
+# A boot may give an array another name. The dry run of a new array does not have its final UUID.
+_nvmescope_array_nodes: >-
+  {{ (nvmescope_creation.stdout | default(nvmescope_plan.stdout) | from_json).arrays | map(attribute='uuid') | map('replace', '-', '')
+     | map('regex_replace', '^(.{8})(.{8})(.{8})(.{8})$', '/dev/disk/by-id/md-uuid-\1:\2:\3:\4') | list }}
