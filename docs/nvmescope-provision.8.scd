@@ -206,7 +206,8 @@ The command exits with 1 if the array is still degraded when the sync has ended.
 *export* *--dhchap-key*, *--dhchap-ctrl-key*, *--tls-key* _file_
 	Require DH-HMAC-CHAP, prove the target to its hosts, or require TLS. The file has one
 	host's key, or lines of a host's NQN and its key. A connected host's key changes only
-	with *--rekey*, which leaves it connected, or with *--cut*.
+	with *--rekey*, which leaves it connected, or with *--cut*. A later *--cut* with the
+	same key ends the connections that are left from before the change.
 
 *export* *--discovery*, *--no-discovery*
 	Whether port 8009 refers hosts to the subsystem's ports [it does].

@@ -51,6 +51,20 @@ assert_authentication() {
 	assert_equal "$(query "$OUT/status.json" '[.[0].hosts[].authentication] | join(" ")')" "$1"
 }
 
+assert_old_key() {
+	lab nvmescope fabric status --json -o "$OUT/status.json"
+	assert_equal "$(query "$OUT/status.json" 'any(.[0].findings[]; .id == "old-key-connected")')" "$1"
+}
+
+# assert_cuts_later OPTION KEY: the host is connected with its old key, and the target has the new one.
+assert_cuts_later() {
+	assert_not_equal "$(target peers)" ''
+	assert_old_key true
+	assert_equal "$(fleet changed "${exact[@]}" "$1" "$KEYS/$2" --cut)" true
+	assert_equal "$(target peers)" ''
+	lab test ! -e /var/lib/nvmescope/fabric-old-keys.json
+}
+
 # assert_kernel_refuses OPTION KEY
 assert_kernel_refuses() {
 	run -1 lab nvmescope "${exact[@]}" "$1" "$KEYS/$2"
@@ -86,7 +100,7 @@ assert_kernel_refuses() {
 	fleet_refuses 'would-drop-protection dhchap_key' nvmescope "${exact[@]}"
 }
 
-@test "a connected host's key changes only with --rekey or --cut, and its path takes the new one" {
+@test "a connected host's key changes only with --rekey or --cut, and a live path takes no other" {
 	[[ $LAB_KERNEL != 6.1 ]] || { assert_kernel_refuses --dhchap-key dhchap1 && return; }
 	lab nvmescope "${exact[@]}"
 	fleet as_host 1 connect "$NQN" 192.0.2.1
@@ -98,13 +112,39 @@ assert_kernel_refuses() {
 
 	fleet as_host 1 connect "$NQN" 192.0.2.1 --dhchap-key "$KEYS/dhchap1"
 	kept=$(target peers)
+	fleet_refuses 'path-differs another' as_host 1 connect "$NQN" 192.0.2.1 --dhchap-key "$KEYS/dhchap3"
+	assert_equal "$(lab eval 'cat /sys/class/nvme-fabrics/ctl/nvme*/dhchap_secret')" "$(<"$KEYS/dhchap1")"
 	lab nvmescope "${exact[@]}" --dhchap-key "$KEYS/dhchap3" --rekey
-	fleet as_host 1 connect "$NQN" 192.0.2.1 --dhchap-key "$KEYS/dhchap3"
 	target write_to "$NQN"
 	assert_equal "$(target peers)" "$kept"
+	assert_old_key true
+	lab nvmescope fabric disconnect "$NQN"
+	fleet as_host 1 connect "$NQN" 192.0.2.1 --dhchap-key "$KEYS/dhchap3"
+	assert_old_key false
+	assert_equal "$(fleet changed "${exact[@]}" --dhchap-key "$KEYS/dhchap3" --cut)" false
 	lab eval 'nvmescope fabric disconnect $NQN; clear_target; nvmescope fabric restore'
 	run -1 fleet as_host 1 connect "$NQN" 192.0.2.1 --dhchap-key "$KEYS/dhchap1"
 	fleet as_host 1 connect "$NQN" 192.0.2.1 --dhchap-key "$KEYS/dhchap3"
+}
+
+@test "--cut ends the connections with an old key after a run that was killed" {
+	[[ $LAB_KERNEL != 6.1 ]] || { assert_kernel_refuses --dhchap-key dhchap1 && return; }
+	lab nvmescope "${exact[@]}" --dhchap-key "$KEYS/dhchap1"
+	fleet as_host 1 connect "$NQN" 192.0.2.1 --dhchap-key "$KEYS/dhchap1"
+	# The step that repairs this mode comes between the new key and the cut.
+	lab chmod 644 /var/lib/nvmescope/fabric.json
+	fleet killed_in chmod /var/lib/nvmescope/fabric.json before "${exact[@]}" --dhchap-key "$KEYS/dhchap3" --cut
+	assert_equal "$(target eval 'cat $NVMET/hosts/$HOST_NQN/dhchap_key')" "$(<"$KEYS/dhchap3")"
+	assert_cuts_later --dhchap-key dhchap3
+}
+
+@test "--cut ends the connections with an old TLS key after --rekey" {
+	[[ $LAB_KERNEL != 6.1 ]] || { assert_kernel_refuses --tls-key tls1 && return; }
+	lab nvmescope "${exact[@]}" --tls-key "$KEYS/tls1"
+	fleet as_host 1 connect "$NQN" 192.0.2.1 --tls-key "$KEYS/tls1"
+	lab nvmescope "${exact[@]}" --tls-key "$KEYS/tls3" --rekey
+	assert_cuts_later --tls-key tls3
+	lab eval 'nvmescope fabric disconnect $NQN; nvmescope fabric unexport $NQN'
 }
 
 @test "only the right TLS key connects, also with nvme-cli, and a removed host's key is gone" {

@@ -21,6 +21,7 @@
 #include "export/cmd_options.h"
 #include "export/headers.h"
 #include "fabric/export.h"
+#include "fabric/old_keys.h"
 #include "fabric/psk.h"
 #include "fabric/saved_paths.h"
 #include "filter/log_record.h"
@@ -279,6 +280,16 @@ READER(read_saved_paths)
 					   "--state-dir", dir, "-o", NOWHERE));
 }
 
+READER(read_old_keys)
+{
+	struct old_keys old;
+	bool is_read = !old_keys_read(dir, &old, &error);
+
+	old_keys_forget(&old, "nqn.2026-01.example:host1");
+	old_keys_free(&old);
+	return is_read;
+}
+
 READER(read_creation)
 {
 	struct stored_creation stored;
@@ -443,6 +454,7 @@ const struct reader readers[] = {
 	{ "target", "fabric.json", read_target },
 	{ "keys", "keys", read_keys },
 	{ "connections", SAVED_PATHS, read_saved_paths },
+	{ "old-keys", OLD_KEYS, read_old_keys },
 	{ "creation", "arrays/create-data.json", read_creation },
 	{ "replacement", "arrays/replace.json", read_replacement },
 	{ "destruction", "arrays/destroy-data0.json", read_destruction },

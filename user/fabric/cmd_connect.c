@@ -164,6 +164,23 @@ static void add_paths(struct json document, const void *paths)
 }
 
 /* A path that did not connect may have a wrong key or address, so it is not saved. */
+static bool may_save(const struct path_request *wanted, bool is_dry_run,
+		     struct connecting *connecting)
+{
+	const struct fabric_path *path = path_request_find(wanted, &connecting->paths);
+
+	if (!path)
+		return is_dry_run;
+	if (!wanted->keys[KEY_TLS][0] || path->tls_serial)
+		return true;
+	plan_note(
+		&connecting->plan, "not-saved", SEVERITY_WARNING, path->controller,
+		"Run this again once the path is live.",
+		"%s is down, so its TLS key cannot be compared, and this run does not save the path.",
+		path->controller);
+	return false;
+}
+
 static void plan_saving(const struct invocation *invocation, struct connecting *connecting)
 {
 	const bool persists = connecting->request->persists;
@@ -172,8 +189,7 @@ static void plan_saving(const struct invocation *invocation, struct connecting *
 	if (connecting->request->is_from_saved || (!persists && !connecting->saved.count))
 		return;
 	for (size_t i = 0; i < connecting->wanted.count; i++)
-		if (invocation->is_dry_run ||
-		    path_request_find(&connecting->wanted.items[i], &connecting->paths))
+		if (may_save(&connecting->wanted.items[i], invocation->is_dry_run, connecting))
 			saved_paths_put(&connecting->saved, &connecting->wanted.items[i], persists);
 	saved_paths_plan(invocation->state_dir.text, &connecting->saved, plan);
 	if (persists && connecting->saved.count)

@@ -122,7 +122,7 @@ static void add_wanted(struct json document, const void *wanted)
 	target_add_json(document, wanted);
 }
 
-static int apply_export(struct invocation *invocation, struct targets *targets,
+static int apply_export(struct invocation *invocation, bool may_cut, struct targets *targets,
 			const struct target *wanted, struct plan *plan)
 {
 	struct plan resaving = { 0 };
@@ -134,6 +134,8 @@ static int apply_export(struct invocation *invocation, struct targets *targets,
 	}
 	target_note_skipped(plan, plan);
 	export_plan_resaving(targets, wanted, &resaving);
+	if (may_cut)
+		keys_plan_after_cuts(targets->state_dir, wanted, &resaving);
 	result = verb_apply(invocation, &resaving, NULL);
 	plan_free(&resaving);
 	if (result)
@@ -155,17 +157,16 @@ static int read_config(const char *path, struct target *wanted, struct error *er
 static void plan_additions(const struct export_request *request, struct targets *targets,
 			   struct target *wanted, struct plan *plan)
 {
-	struct strings cut_hosts = { 0 };
+	struct key_cuts cuts = { 0 };
 	struct remover remover;
 
 	if (has_keys(request)) {
 		remover_open(&remover, targets, request->may_cut, plan);
-		keys_plan_changes(&remover, wanted, request->may_rekey, &cut_hosts);
+		keys_plan_changes(&remover, wanted, request->may_rekey, &cuts);
 		remover_close(&remover);
 	}
 	export_plan(request, targets, wanted, plan);
-	keys_plan_cuts(&cut_hosts, plan);
-	strings_free(&cut_hosts);
+	keys_plan_cuts(targets, &cuts, plan);
 }
 
 static int run_export(struct invocation *invocation, const struct request *request,
@@ -183,7 +184,7 @@ static int run_export(struct invocation *invocation, const struct request *reque
 	discovery_plan(targets, wanted, plan);
 	target_require_filter(wanted, targets, DEFAULT_PIN_DIR, plan);
 	if (!invocation->is_dry_run)
-		result = apply_export(invocation, targets, wanted, plan);
+		result = apply_export(invocation, request->export.may_cut, targets, wanted, plan);
 	/* A dry run cannot see what a reload would leave. */
 	if (!result && !(invocation->is_dry_run && plan_has(plan, "filter")))
 		target_review_filter(wanted, targets, DEFAULT_PIN_DIR, plan);

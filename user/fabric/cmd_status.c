@@ -77,7 +77,7 @@ static int read_fabric_status(const char *state_dir, struct fabric_state *state,
 		discovery_review(targets, &state->review);
 	}
 	target_review_live(targets, &state->review);
-	target_review_hosts(&targets->live, &state->review);
+	target_review_hosts(targets, &state->review);
 	target_review_filter(&targets->live, targets, DEFAULT_PIN_DIR, &state->review);
 	target_review_sources(DEFAULT_PIN_DIR, &state->review);
 	paths_review(&state->paths, &state->review);

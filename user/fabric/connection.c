@@ -196,7 +196,10 @@ static bool has_tls_key(const struct path_request *request, const struct fabric_
 		path->tls_serial);
 }
 
-/* A path that has a DH-HMAC-CHAP key takes a new one, and authenticates again with it. */
+/*
+ * The kernel would take another DH-HMAC-CHAP key without trying it first, and remove the path once
+ * the target rejects it. So the keys are only compared.
+ */
 static void plan_keys(const struct path_request *request, const struct fabric_path *path,
 		      struct plan *plan)
 {
@@ -218,6 +221,8 @@ static void plan_keys(const struct path_request *request, const struct fabric_pa
 				.is_extra = true });
 		if (!step->old || !g_str_has_prefix(step->old, DHCHAP_PREFIX))
 			refuse_difference(path, "without that DH-HMAC-CHAP key", plan);
+		else if (step->outcome != OUTCOME_UNCHANGED)
+			refuse_difference(path, "with another DH-HMAC-CHAP key", plan);
 	}
 	if (request->keys[KEY_TLS][0] && !path->is_tls)
 		refuse_difference(path, "without TLS", plan);

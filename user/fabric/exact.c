@@ -321,22 +321,21 @@ void exact_plan(const struct export_request *request, struct targets *targets,
 				   .both = { &targets->live, &targets->saved },
 				   .is_whole = !request->nqn,
 				   .is_filter_ours = filter_is_ours(targets) };
-	struct strings cut_hosts = { 0 };
+	struct key_cuts cuts = { 0 };
 	size_t removals;
 
 	complete(request, wanted);
 	remover_open(&pruning.remover, targets, request->may_cut, plan);
 	prune(&pruning, request->nqn);
-	keys_plan_changes(&pruning.remover, wanted, request->may_rekey, &cut_hosts);
+	keys_plan_changes(&pruning.remover, wanted, request->may_rekey, &cuts);
 	remover_close(&pruning.remover);
 	removals = plan->count;
 	export_plan(request, targets, wanted, plan);
-	keys_plan_cuts(&cut_hosts, plan);
+	keys_plan_cuts(targets, &cuts, plan);
 	if (!request->may_cut)
 		strings_free(&pruning.prefixes);
 	/* Before the additions, so that a new port is guarded when it opens. */
 	if (pruning.is_filter_ours && filter_needs_reload(targets))
 		plan_filter_reload(targets->state_dir, &pruning.prefixes, removals, plan);
 	strings_free(&pruning.prefixes);
-	strings_free(&cut_hosts);
 }

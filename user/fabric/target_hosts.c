@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "fabric/old_keys.h"
 #include "sys/initiator.h"
 #include "sys/target_tls.h"
 
@@ -156,8 +157,9 @@ static void review_hidden(const struct target *live, const struct connected_host
 	}
 }
 
-void target_review_hosts(const struct target *live, struct plan *plan)
+void target_review_hosts(const struct targets *targets, struct plan *plan)
 {
+	const struct target *live = &targets->live;
 	struct connected_hosts hosts;
 	struct error why;
 
@@ -165,6 +167,7 @@ void target_review_hosts(const struct target *live, struct plan *plan)
 	for (size_t i = 0; i < hosts.sockets.count; i++)
 		if (is_first_socket_of_host(&hosts.sockets, i))
 			review_socket(live, &hosts.sockets.items[i], plan);
+	old_keys_review(targets->state_dir, &hosts, plan);
 	FOR_EACH_PART(port, live, PART_PORT)
 		review_hidden(live, &hosts, port, plan);
 	g_free(hosts.sockets.items);

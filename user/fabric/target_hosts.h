@@ -23,4 +23,4 @@ const struct target_socket *connected_hosts_find(const struct connected_hosts *h
 						 const char *nqn, const char *host);
 
 /* Adds findings for hosts that are connected but would be refused if they reconnected. */
-void target_review_hosts(const struct target *live, struct plan *plan);
+void target_review_hosts(const struct targets *targets, struct plan *plan);

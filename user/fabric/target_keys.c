@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "fabric/old_keys.h"
 #include "fabric/psk.h"
 #include "sys/process.h"
 #include "sys/target_tls.h"
@@ -87,22 +88,25 @@ void keys_describe(const struct export_request *request, struct target *wanted, 
 
 /* The kernel checks a key only when a host connects, so a wrong one would show much later. */
 static void guard_host(struct remover *remover, const char *nqn, const char *host, bool may_rekey,
-		       struct strings *cut_hosts)
+		       struct old_keys *old, struct key_cuts *cuts)
 {
 	struct plan *plan = remover->plan;
 	struct error why;
 
 	if (!remover_check_unused(remover, nqn, host, NULL, &why))
 		return;
-	if (remover->may_cut && connected_hosts_find(&remover->hosts, nqn, host)) {
+	if (remover->may_cut) {
+		strings_add_unique(&old->hosts, host);
+		strings_add_unique(&cuts->subsystems, nqn);
+		if (!connected_hosts_find(&remover->hosts, nqn, host))
+			return;
 		plan_check(plan, connections_check_closing(&why), &why);
-		strings_add_unique(cut_hosts, host);
-	} else if (remover->may_cut) {
-		remover_reset_hidden(remover, nqn);
+		strings_add_unique(&cuts->hosts, host);
 	} else if (may_rekey) {
+		old_keys_add_connections(old, &remover->hosts, nqn, host);
 		plan_note(
 			plan, "key-changed", SEVERITY_WARNING, host,
-			"Give the host its new key now, with 'nvmescope fabric connect'.",
+			"On that host, disconnect each address in turn, and connect it with the new key.",
 			"%s keeps its connections to %s, but cannot make them again with its old key.",
 			host, nqn);
 	} else {
@@ -124,33 +128,73 @@ static bool changes_dhchap(const struct part *wanted, const struct part *live)
 	return false;
 }
 
-void keys_plan_changes(struct remover *remover, const struct target *wanted, bool may_rekey,
-		       struct strings *cut_hosts)
+static void plan_host(struct remover *remover, const struct target *wanted, const struct part *host,
+		      bool may_rekey, struct old_keys *old, struct key_cuts *cuts)
 {
 	const struct target *live = &remover->targets->live;
+	/* A host has the same DH-HMAC-CHAP keys in every subsystem. */
+	const bool is_everywhere =
+		changes_dhchap(host, target_match(live, host)) ||
+		(remover->may_cut && old_keys_have_host(old, &remover->hosts, host->name));
 
-	FOR_EACH_PART(host, wanted, PART_HOST) {
-		if (!host->may_change)
-			continue;
-		/* A host has the same DH-HMAC-CHAP keys in every subsystem. */
-		FOR_EACH_PART(subsystem, live, PART_SUBSYSTEM)
-			if (strings_contain(&subsystem->links, host->name) &&
-			    changes_dhchap(host, target_match(live, host)))
-				guard_host(remover, subsystem->name, host->name, may_rekey,
-					   cut_hosts);
-		FOR_EACH_PART(subsystem, wanted, PART_SUBSYSTEM)
-			if (tls_keys_have_host(subsystem, host->name) &&
-			    remove_tls_keys(remover, subsystem->name, host->name,
-					    &subsystem->tls_keys))
-				guard_host(remover, subsystem->name, host->name, may_rekey,
-					   cut_hosts);
-	}
+	FOR_EACH_PART(subsystem, live, PART_SUBSYSTEM)
+		if (is_everywhere && strings_contain(&subsystem->links, host->name))
+			guard_host(remover, subsystem->name, host->name, may_rekey, old, cuts);
+	FOR_EACH_PART(subsystem, wanted, PART_SUBSYSTEM)
+		if (tls_keys_have_host(subsystem, host->name) &&
+		    remove_tls_keys(remover, subsystem->name, host->name, &subsystem->tls_keys))
+			guard_host(remover, subsystem->name, host->name, may_rekey, old, cuts);
 }
 
-void keys_plan_cuts(const struct strings *cut_hosts, struct plan *plan)
+void keys_plan_changes(struct remover *remover, const struct target *wanted, bool may_rekey,
+		       struct key_cuts *cuts)
 {
-	for (size_t i = 0; i < cut_hosts->count; i++)
-		plan_cut(plan, NULL, cut_hosts->items[i], true);
+	const char *state_dir = remover->targets->state_dir;
+	struct plan *plan = remover->plan;
+	const size_t first = plan->count;
+	struct old_keys old;
+	struct error why;
+
+	plan_check(plan, old_keys_read(state_dir, &old, &why), &why);
+	FOR_EACH_PART(host, wanted, PART_HOST)
+		if (host->may_change)
+			plan_host(remover, wanted, host, may_rekey, &old, cuts);
+	if (old.hosts.count || old.connections.count) {
+		old_keys_plan_write(state_dir, &old, plan);
+		plan_move(plan, "old_keys", first);
+	}
+	if (!remover->may_cut)
+		old_keys_review(state_dir, &remover->hosts, plan);
+	old_keys_free(&old);
+}
+
+void keys_plan_cuts(struct targets *targets, struct key_cuts *cuts, struct plan *plan)
+{
+	struct remover remover = { 0 };
+
+	if (cuts->subsystems.count)
+		remover_open(&remover, targets, true, plan);
+	for (size_t i = 0; i < cuts->subsystems.count; i++)
+		remover_reset_hidden(&remover, cuts->subsystems.items[i]);
+	for (size_t i = 0; i < cuts->hosts.count; i++)
+		plan_cut(plan, NULL, cuts->hosts.items[i], true);
+	/* remover_close() would change the saved target, whose step is already planned. */
+	g_free(remover.hosts.sockets.items);
+	strings_free(&cuts->subsystems);
+	strings_free(&cuts->hosts);
+}
+
+void keys_plan_after_cuts(const char *state_dir, const struct target *wanted, struct plan *plan)
+{
+	struct old_keys old;
+	struct error why;
+
+	plan_check(plan, old_keys_read(state_dir, &old, &why), &why);
+	FOR_EACH_PART(host, wanted, PART_HOST)
+		if (host->may_change)
+			old_keys_forget(&old, host->name);
+	old_keys_plan_write(state_dir, &old, plan);
+	old_keys_free(&old);
 }
 
 static int load_key(const struct step *step, struct error *error)

@@ -4,16 +4,25 @@
 
 #include "fabric/removal.h"
 
+/* What --cut must end once the new keys are in force. */
+struct key_cuts {
+	struct strings hosts;
+	struct strings subsystems; /* for their ports on which hosts' names cannot be read */
+};
+
 /* Gives the hosts of the request's subsystem in `wanted` the keys from the request's files. */
 void keys_describe(const struct export_request *request, struct target *wanted, struct plan *plan);
 /*
  * Guards the connected hosts whose keys `wanted` replaces, and removes the TLS keys that it
- * replaces. Call it before export_plan(). It adds to `cut_hosts` those for keys_plan_cuts().
+ * replaces. Call it before export_plan(). With --cut, `cuts` also gets the hosts that an
+ * earlier run has left connected with an old key.
  */
 void keys_plan_changes(struct remover *remover, const struct target *wanted, bool may_rekey,
-		       struct strings *cut_hosts);
-/* After export_plan(): closes those hosts' connections, so that they must prove their new keys. */
-void keys_plan_cuts(const struct strings *cut_hosts, struct plan *plan);
+		       struct key_cuts *cuts);
+/* After export_plan(): makes those hosts connect again and prove their new keys. Frees `cuts`. */
+void keys_plan_cuts(struct targets *targets, struct key_cuts *cuts, struct plan *plan);
+/* Once those cuts have succeeded: stores that the hosts have no connection with an old key. */
+void keys_plan_after_cuts(const char *state_dir, const struct target *wanted, struct plan *plan);
 
 /* What to do when the keyring has a different key under a key's identity. */
 enum tls_key_conflict {
