@@ -342,3 +342,25 @@ fails_as_json() {
 	exec {lock}>&-
 	wait $!
 }
+
+# destroy_plans FILTER: the dry run for data0, with the stored plan as the jq filter changes it.
+destroy_plans() {
+	jq --arg mount "$PWD/data0" ".arrays[0].mount_point = \$mount | $1" "$ROOT/tests/stored/destruction/v1.json" >state/arrays/destroy-data0.json
+	"$nvmescope" array destroy data0 --state-dir state --dry-run --json -o plan.json
+}
+
+@test "a stored destroy does not act on a later array of the same name, and names its missing drives" {
+	((EUID == 0)) || skip "destroy needs root"
+	umask 077
+	mkdir -p state/arrays data0
+	destroy_plans .
+	assert_query plan.json '.[0] | any(.steps[]; .id == "mount") and any(.findings[]; .id == "not-erased" and .subject == "LAB0")'
+	destroy_plans '.finished = true'
+	assert_query plan.json '.[0] | .changed == false and .token == "3fa4c1d09b27"'
+	uuid=00000000-0000-4000-8000-000000000002
+	jq --arg uuid $uuid '.arrays[0].uuid = $uuid' "$ROOT/tests/stored/creation/v1.json" >state/arrays/create-data.json
+	for filter in . '.finished = true'; do
+		destroy_plans "$filter"
+		assert_query plan.json '.[0] | .arrays[0].uuid == $uuid and .token != "3fa4c1d09b27"' --arg uuid $uuid
+	done
+}

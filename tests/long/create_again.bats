@@ -140,21 +140,19 @@ lab_build() {
 	assert_equal "$(lab wipefs --noheadings --output TYPE /dev/lab/{0..3})" swap
 }
 
-pair=(/dev/lab/{0,1} --wipe=/dev/lab/{0,1} --assume-clean --chunk 64K)
-
 @test "a second array of the same name is destroyed by its own plan, and not by the first one's" {
-	lab eval "create ${pair[*]}; umount /srv/data0"
+	lab eval "create ${four[*]}; umount /srv/data0"
 	old=$(lab token_of array destroy data0 --dry-run)
 	lab nvmescope array destroy data0 --token "$old"
 	assert_equal "$(node changed array destroy data0 --token "$old")" false
-	lab eval "create ${pair[*]}; umount /srv/data0"
+	lab eval "create ${four[*]}; umount /srv/data0"
 	run -1 --separate-stderr lab nvmescope array destroy data0 --token "$old"
 	assert_error wrong-token
 	# As if the first run had been killed just before its end.
 	lab eval 'cat $STATE/arrays/destroy-data0.json' | jq -e 'select(.finished) | del(.finished)' >"$OUT/unfinished"
 	lab eval 'test -d /srv/data0; cat $OUT/unfinished >$STATE/arrays/destroy-data0.json'
 	lab nvmescope array destroy data0 --token "$(lab token_of array destroy data0 --dry-run)"
-	assert_equal "$(lab wipefs /dev/lab/{0,1})" ''
+	assert_equal "$(lab wipefs /dev/lab/{0..3})" ''
 }
 
 @test "a name is not built again while one of its arrays is left" {
@@ -172,7 +170,7 @@ pair=(/dev/lab/{0,1} --wipe=/dev/lab/{0,1} --assume-clean --chunk 64K)
 
 # It is the last test, since the drive may return under another name.
 @test "a resumed destroy names a drive that is missing, and erases it when it has returned" {
-	lab create "${pair[@]}" --no-fs
+	lab create /dev/lab/{0,1} --wipe=/dev/lab/{0,1} --assume-clean --chunk 64K --no-fs
 	destroy=(array destroy data0 --token "$(lab token_of array destroy data0 --dry-run)")
 	node killed_in mdadm --stop after "${destroy[@]}"
 	lab eval 'name=$(drive 1); echo 1 >/sys/class/nvme/${name%n1}/device/remove'

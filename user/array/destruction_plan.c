@@ -378,8 +378,7 @@ void destruction_plan(struct destruction *destruction, struct plan *plan)
 		for (size_t i = 0; i < array->drive_count; i++)
 			if (array->drives[i].has_superblock)
 				add_erasure(array, &array->drives[i], plan);
-	/* Only a drive that was missing can be left. The node's files may be a new array's by now.
-	 */
+	/* It has cleaned the node's files before, and they may be a new array's by now. */
 	if (destruction->is_finished)
 		return;
 	files = plan->count;
