@@ -8,23 +8,32 @@
 
 const volatile struct slow_limits limits = { 0 };
 
-__u64 current_second, sent_this_second, suppressed;
+__u64 current_second, sent_this_second[3], suppressed;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, SLOW_RING_BYTES);
 } slow_records SEC(".maps");
 
+static __always_inline bool take_place(__u64 *sent)
+{
+	return *sent < limits.per_second && __sync_fetch_and_add(sent, 1) < limits.per_second;
+}
+
 /* A race at the turn of a second can let a few more through; each is either sent or counted. */
-static __always_inline bool is_within_rate(__u64 now)
+static __always_inline bool is_within_rate(__u64 now, __u64 total_ns)
 {
 	__u64 second = now / 1000000000, last_second = current_second;
 
 	if (second > last_second &&
 	    __sync_val_compare_and_swap(&current_second, last_second, second) == last_second)
-		sent_this_second = 0;
-	return sent_this_second < limits.per_second &&
-	       __sync_fetch_and_add(&sent_this_second, 1) < limits.per_second;
+		sent_this_second[0] = sent_this_second[1] = sent_this_second[2] = 0;
+	if (take_place(&sent_this_second[0]))
+		return true;
+	if (!limits.favours_slowest)
+		return false;
+	return (total_ns > 10 * limits.over_ns && take_place(&sent_this_second[1])) ||
+	       (total_ns > 100 * limits.over_ns && take_place(&sent_this_second[2]));
 }
 
 static __always_inline void report_if_slow(const struct request *rq,
@@ -32,12 +41,13 @@ static __always_inline void report_if_slow(const struct request *rq,
 					   __u64 issue_ns, __u64 now, __u32 bytes, __u32 status)
 {
 	const __u64 allocated_ns = allocation_ns(rq, op);
+	const __u64 total_ns = now - (allocated_ns ? allocated_ns : issue_ns);
 	struct slow_record record;
 	__u64 reap_ns, *reap;
 
-	if (now - (allocated_ns ? allocated_ns : issue_ns) <= limits.over_ns || now < issue_ns)
+	if (total_ns <= limits.over_ns || now < issue_ns)
 		return;
-	if (!is_within_rate(now)) {
+	if (!is_within_rate(now, total_ns)) {
 		add(&suppressed, 1);
 		return;
 	}

@@ -10,6 +10,7 @@
 struct slow_limits {
 	__u64 over_ns;
 	__u64 per_second;
+	__u64 favours_slowest; /* as many again over 10 times `over_ns`, and over 100 times */
 };
 
 /* Times are CLOCK_MONOTONIC, or 0 where they are not known. */

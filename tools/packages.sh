@@ -8,7 +8,7 @@ declare -A INSTALLED_FOR=(
 		libblkid-dev uuid-dev libcap-dev libnvme-dev libnl-3-dev libncurses-dev scdoc libmicrohttpd-dev
 		libprotobuf-c-dev protobuf-c-compiler libglib2.0-dev libsqlite3-dev'
 	[lab]='qemu-system-x86 cpio kmod xz-utils iproute2 debian-archive-keyring'
-	[test]='bats bats-assert bats-support jq libcmocka-dev tmux curl openssl procps e2fsprogs systemd liblzo2-2 ansible-core'
+	[test]='bats bats-assert bats-support jq libcmocka-dev tmux curl openssl procps e2fsprogs systemd liblzo2-2 sqlite3 ansible-core'
 	[lint]='clang-format clang-tidy shellcheck libcmocka-dev'
 	[bench]='jq curl iproute2 libcmocka-dev tmux libjansson4 libedit2'
 	[fuzz]='libclang-rt-dev'
@@ -45,6 +45,7 @@ declare -A FEDORA_NAMES=(
 	[libpcap0.8-dev]=libpcap-devel
 	[libprotobuf-c-dev]=protobuf-c-devel
 	[libsqlite3-dev]=sqlite-devel
+	[sqlite3]=sqlite
 	[pkgconf]=pkgconf-pkg-config
 	[uuid-dev]=libuuid-devel
 	[zlib1g-dev]=zlib-devel

@@ -71,6 +71,39 @@ past() {
 	stop_recording
 }
 
+# stored_without_steps FROM TO: the stored history, less what it has of those seconds after 03:00.
+stored_without_steps() {
+	mkdir -m 700 "$HISTORY"
+	zcat "$ROOT/tests/stored/history/v1.db.gz" >"$HISTORY/history.db"
+	sqlite3 "$HISTORY/history.db" "DELETE FROM steps WHERE end_ns > $((1738292400 + $1))e9 AND begin_ns < $((1738292400 + $2))e9"
+}
+
+@test "an incident whose steps were dropped is still shown" {
+	local span=(--history "$HISTORY" --since 2025-01-31T03:00:26Z --until 2025-01-31T03:00:31Z)
+	stored_without_steps 26 32
+	run -3 "$NVMESCOPE" diagnose "${span[@]}"
+	assert_output --regexp 'not recorded: .*critical: stuck-io nvme0n1'
+	run -0 "$NVMESCOPE" history list "${span[@]}"
+	assert_output --regexp 'not recorded: .*stuck-io'
+	run --separate-stderr "$NVMESCOPE" slow "${span[@]}"
+	assert_refused 1 'not-recorded only incidents'
+	run -3 "$NVMESCOPE" report --history "$HISTORY" --since 2025-01-31T03:00:20Z --until 2025-01-31T03:00:31Z
+	assert_output --partial stuck-io
+}
+
+@test "a saved recording names its gaps and incidents, and gets no all-clear" {
+	stored_without_steps 26 32
+	"$NVMESCOPE" history save saved.jsonl --history "$HISTORY" --since 2025-01-31T03:00:20Z --until 2025-01-31T03:00:31Z
+	"$NVMESCOPE" diagnose --from saved.jsonl --json -o saved.json
+	assert_query saved.json '.[0] | (.summary | startswith("no verdict")) and any(.gaps[]; startswith("not recorded")) and any(.gaps[]; test("incident.*stuck-io"))'
+}
+
+@test "a history setting that the flag overrides is named" {
+	echo "history = $OUT/other" >export.conf
+	run -2 "$NVMESCOPE" export --config export.conf --history "$HISTORY" --tls-cert none
+	assert_output --partial "the setting 'history' is ignored"
+}
+
 history_is_up() {
 	scrape_shows 'collector_up.collector="history"' "$1"
 }

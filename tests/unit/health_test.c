@@ -108,6 +108,24 @@ static void only_counters_that_rose_lately_count(void **state)
 	assert_int_equal(later.new_media_errors, 0);
 }
 
+static void a_sample_that_is_not_renewed_ages(void **state)
+{
+	const struct smart_sample first = { .is_known = true };
+	struct smart_sample sample = {
+		.is_known = true, .media_errors = 1, .throttle_events = 1, .ocp.throttle_level = 1
+	};
+	struct smart_trend trend = { 0 };
+
+	(void)state;
+	smart_compare(&sample, &first, &trend, 100 * NS_PER_S);
+	smart_age(&sample, &trend, 159 * NS_PER_S);
+	assert_true(sample.was_throttled && sample.ocp.throttle_level);
+	smart_age(&sample, &trend, 160 * NS_PER_S);
+	assert_true(!smart_is_throttled(&sample) && sample.new_media_errors);
+	smart_age(&sample, &trend, 3700 * NS_PER_S);
+	assert_int_equal(sample.new_media_errors, 0);
+}
+
 static void throttling_is_given_as_the_cause_of_a_slow_drive(void **state)
 {
 	struct test_node *node = *state;
@@ -121,6 +139,10 @@ static void throttling_is_given_as_the_cause_of_a_slow_drive(void **state)
 	assert_findings(node, "warning drive-hot nvme0n1; warning slow-drive nvme0n1");
 	assert_contains(node->diagnosis.findings.items[1].evidence, "thermal throttling");
 	assert_null(strstr(node->diagnosis.findings.items[1].remedy, "replace"));
+	WRITE(slow->controller.smart.failure, "its controller is not live");
+	assert_findings(node, "warning drive-hot nvme0n1; warning slow-drive nvme0n1");
+	assert_contains(node->diagnosis.findings.items[0].evidence, "from an earlier answer");
+	assert_null(strstr(node->diagnosis.findings.items[1].evidence, "throttling"));
 }
 
 static void an_array_is_at_risk_once_every_copy_is_on_an_unsound_drive(void **state)
@@ -145,6 +167,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_smart_log_is_read_field_by_field),
 		cmocka_unit_test(the_ocp_log_is_read_only_if_it_has_its_guid),
+		cmocka_unit_test(a_sample_that_is_not_renewed_ages),
 		NODE_TEST(each_sign_of_failure_or_heat_has_its_finding),
 		cmocka_unit_test(only_counters_that_rose_lately_count),
 		NODE_TEST(throttling_is_given_as_the_cause_of_a_slow_drive),

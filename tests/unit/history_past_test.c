@@ -140,6 +140,77 @@ static void time_that_was_not_recorded_rules_out_nothing_wrong(void **state)
 	assert_int_equal(fixture->node->diagnosis.outcome, OUTCOME_TOO_FEW_SAMPLES);
 }
 
+static void a_restart_with_the_clock_behind_is_a_gap(void **state)
+{
+	struct history_fixture *fixture = *state;
+
+	for (uint64_t boot = 1; boot <= 2; boot++) {
+		fixture_start(fixture, boot, DEFAULT_HISTORY_BYTES);
+		fixture_run_calmly(fixture, 15);
+		fixture_stop(fixture);
+		fixture->now_ns -= 5 * NS_PER_S;
+	}
+	diagnose_span(fixture, SPAN(0, 25));
+	assert_only_gap(&fixture->history, GAP_REBOOT, SPAN(15, 15));
+	assert_int_equal(fixture->node->diagnosis.outcome, OUTCOME_TOO_FEW_SAMPLES);
+}
+
+static void an_ongoing_incident_lasts_to_the_last_step_of_its_run(void **state)
+{
+	struct history_fixture *fixture = *state;
+	char *controller = fixture_drive(fixture, 0)->controller.state;
+
+	fixture_start(fixture, 1, DEFAULT_HISTORY_BYTES);
+	memcpy(controller, "resetting", sizeof("resetting"));
+	fixture_run_calmly(fixture, 10);
+	for (int second = 0; second < 4; second++)
+		fixture_end_second(fixture);
+	fixture_stop(fixture);
+	memcpy(controller, "live", sizeof("live"));
+	fixture_start(fixture, 1, DEFAULT_HISTORY_BYTES);
+	fixture_run_calmly(fixture, 5);
+	fixture_stop(fixture);
+	assert_string_equal(diagnose_span(fixture, SPAN(11, 14)).text,
+			    "critical controller-failed nvme0n1 0+14");
+	assert_string_equal(diagnose_span(fixture, SPAN(14, 19)).text, "");
+}
+
+static void run_slowly(struct history_fixture *fixture, int seconds, uint64_t ns, bool is_throttled)
+{
+	fixture_drive(fixture, 1)->controller.smart =
+		(struct smart_sample){ .is_known = true, .was_throttled = is_throttled };
+	while (seconds--) {
+		node_io(fixture->node, fixture_drive(fixture, 0), IO(1000, 100 * US));
+		node_io(fixture->node, fixture_drive(fixture, 1), IO(100, ns));
+		fixture_judge_second(fixture);
+	}
+}
+
+static bool blames_heat(struct history_fixture *fixture, struct time_range range)
+{
+	const struct finding *finding;
+
+	diagnose_span(fixture, range);
+	finding = findings_find(&fixture->node->diagnosis.findings, "slow-drive");
+	assert_non_null(finding);
+	return strstr(finding->evidence, "The cause is heat");
+}
+
+static void heat_is_the_cause_only_if_it_was_for_most_of_the_slow_time(void **state)
+{
+	struct history_fixture *fixture = *state;
+
+	fixture_start(fixture, 1, DEFAULT_HISTORY_BYTES);
+	run_slowly(fixture, 10, 7 * MS, false);
+	run_slowly(fixture, 50, 5 * MS, true);
+	run_slowly(fixture, 60, 100 * US, false);
+	run_slowly(fixture, 50, 5 * MS, false);
+	run_slowly(fixture, 10, 8 * MS, true);
+	fixture_stop(fixture);
+	assert_true(blames_heat(fixture, SPAN(0, 70)));
+	assert_false(blames_heat(fixture, SPAN(120, 180)));
+}
+
 static void a_sum_does_not_hide_seconds_that_were_dropped(void **state)
 {
 	struct history_fixture *fixture = *state;
@@ -316,6 +387,9 @@ int main(void)
 		HISTORY_TEST(slowness_that_the_sum_averages_away_is_still_a_finding),
 		HISTORY_TEST(a_state_lasts_until_it_ends_and_its_changes_are_events),
 		HISTORY_TEST(time_that_was_not_recorded_rules_out_nothing_wrong),
+		HISTORY_TEST(a_restart_with_the_clock_behind_is_a_gap),
+		HISTORY_TEST(an_ongoing_incident_lasts_to_the_last_step_of_its_run),
+		HISTORY_TEST(heat_is_the_cause_only_if_it_was_for_most_of_the_slow_time),
 		HISTORY_TEST(a_sum_does_not_hide_seconds_that_were_dropped),
 		HISTORY_TEST(drives_that_swap_names_at_a_reboot_are_kept_apart),
 		HISTORY_TEST(a_clock_that_is_set_loses_no_count_and_doubles_none),

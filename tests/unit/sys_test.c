@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* Shapes of sysfs that the lab cannot make: many CPUs, odd strings, old kernels, deep stacks. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 
 #include "support.h"
+#include "sys/blocked.h"
 #include "sys/device.h"
 #include "sys/selection.h"
 #include "sys/usage.h"
+#include "util/auto_close.h"
+#include "util/file.h"
 
 static void set(const char *root, const char *disk, const char *attribute, const char *value)
 {
@@ -212,6 +216,24 @@ static void the_fstab_check_refuses_a_drive_that_has_gone(void **state)
 	assert_string_equal(error.id, "use-unknown");
 }
 
+static void a_search_in_parts_finds_every_blocked_thread(void **root)
+{
+	auto_close int fd = open(*root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct blocked_scan scan = { 0 };
+	struct blocked_threads threads;
+	int parts = 0;
+
+	for (int tid = 10; tid < 17; tid++)
+		tree_write(*root, path_of("proc/%d/task/%d/status", tid < 15 ? 10 : 15, tid).text,
+			   "Name:\tdd\nState:\tD\nVmSize:\t1 kB\nvoluntary_ctxt_switches:\t3\n");
+	for (; !scan.is_done; parts++)
+		blocked_scan_advance(fd, &scan, 2);
+	blocked_scan_finish(&scan, &threads);
+	assert_int_equal(parts, 4);
+	assert_int_equal(threads.count, 7);
+	g_free(threads.items);
+}
+
 #define tree_test(function) cmocka_unit_test_setup_teardown(function, tree_setup, tree_teardown)
 
 int main(void)
@@ -223,6 +245,7 @@ int main(void)
 		tree_test(a_kernel_without_diskseq_is_refused),
 		tree_test(a_volume_brings_the_array_partitions_and_paths_below_it),
 		tree_test(a_device_is_read_only_as_far_as_was_asked),
+		tree_test(a_search_in_parts_finds_every_blocked_thread),
 		cmocka_unit_test(the_fstab_check_refuses_a_drive_that_has_gone),
 	};
 

@@ -22,8 +22,12 @@ static int print(struct invocation *invocation, const struct history_contents *c
 		history_add_contents_json(document, contents);
 		json_finish(document, stream);
 	} else {
+		const guint steps = history->steps->len;
+
 		fprintf(stream, "%s, %s\n", contents->hostname,
-			time_range_phrase(history_range_of(history, 0, history->steps->len)).text);
+			time_range_phrase(steps ? history_range_of(history, 0, steps)
+						: history->range)
+				.text);
 		diagnosis_print_text(stream, diagnosis, columns);
 		history_print_contents(stream, contents, true, columns);
 	}
@@ -38,7 +42,7 @@ int diagnose_history(struct invocation *invocation, const struct past_options *p
 	struct diagnosis diagnosis = { 0 };
 	struct strings warnings = { 0 };
 	struct history history;
-	int result = past_open(&history, past, COARSEST_LEVEL, error);
+	int result = past_open_with_incidents(&history, past, COARSEST_LEVEL, error);
 
 	if (!result)
 		result = past_context_read(&context, &history, error);

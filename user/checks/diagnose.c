@@ -129,6 +129,20 @@ static void skip_unmatched_io(struct rule_context *context)
 	}
 }
 
+static void check_saved_span(struct rule_context *context)
+{
+	const struct strings *warnings = &context->window->coverage_warnings;
+
+	for (size_t i = 0; i < warnings->count; i++) {
+		if (g_str_has_prefix(warnings->items[i], NOT_RECORDED_WORDS))
+			set_no_verdict_reason(context->diagnosis,
+					      "some of that time was not recorded");
+		else if (g_str_has_prefix(warnings->items[i], INCIDENT_WORDS))
+			set_no_verdict_reason(context->diagnosis,
+					      "the exporter saw an incident in that time");
+	}
+}
+
 static void skip_untraced_disks(struct rule_context *context)
 {
 	FOR_EACH_PROFILE(profile, context) {
@@ -144,6 +158,7 @@ static void skip_untraced_disks(struct rule_context *context)
 static rule_function *const rules[] = {
 	skip_untraced_disks,
 	skip_unmatched_io,
+	check_saved_span,
 	check_refused_initiators,
 	check_connections,
 	check_controllers,

@@ -2,6 +2,7 @@
 #include "checks/incident_tracker.h"
 
 #include "checks/diagnose.h"
+#include "checks/rule_health.h"
 #include "model/clock_step.h"
 #include "model/device_fields.h"
 
@@ -134,6 +135,19 @@ static bool is_as_bad(const struct finding *a, const struct finding *b)
 	return a->lost_ns != b->lost_ns ? a->lost_ns > b->lost_ns : a->weight >= b->weight;
 }
 
+/* Heat is an incident's cause if it was so for most of the time, not just at its worst. */
+static void keep_worst(struct tracked_incident *tracked, const struct finding *finding)
+{
+	struct finding *kept = &tracked->incident.finding;
+	const bool blames_heat = finding_blames_heat(finding);
+
+	tracked->heat_balance += blames_heat ? 1 : -1;
+	if (finding->severity == kept->severity && blames_heat != finding_blames_heat(kept)
+		    ? blames_heat == (tracked->heat_balance > 0)
+		    : is_as_bad(finding, kept))
+		*kept = *finding;
+}
+
 static struct incident incident_of(const struct incident_tracker *tracker,
 				   const struct finding *finding)
 {
@@ -153,8 +167,7 @@ static void raise_finding(struct incident_tracker *tracker, const struct finding
 	incident = &tracked->incident;
 	tracked->has_changed |=
 		!incident->is_ongoing || finding->severity > incident->finding.severity;
-	if (is_as_bad(finding, &incident->finding))
-		incident->finding = *finding;
+	keep_worst(tracked, finding);
 	incident->is_ongoing = true;
 	incident->end_unix_ns = newest(tracker)->snapshot.unix_ns;
 	tracked->raised_ns[finding->severity] = tracker->now_ns;

@@ -20,8 +20,9 @@ struct tracked_incident {
 	uint64_t first_unix_ns;			   /* the end of the first span that raised it */
 	/* The end of the oldest interval in the last span that raised it. */
 	uint64_t oldest_unix_ns;
-	bool has_changed; /* in more than its end; the caller clears this */
-	bool is_closed;	  /* by a step of the clock */
+	bool has_changed;     /* in more than its end; the caller clears this */
+	bool is_closed;	      /* by a step of the clock */
+	int64_t heat_balance; /* the times that heat was given as its cause, less the other times */
 };
 
 /* All zeros at first. */

@@ -8,15 +8,10 @@
 #include "filter/status.h"
 #include "filter/troubles.h"
 
-static void ignore_warning(const char *line)
-{
-	(void)line; /* these concern the saved state, which does not affect what is dropped now */
-}
-
 static int read_filter(const struct filter_places *places, struct filter_status *status,
 		       struct connections *connections, struct error *error)
 {
-	int result = status_read_now(places, status, ignore_warning, error);
+	int result = status_read_running(places, status, error);
 
 	*connections = (struct connections){ 0 };
 	if (result || !status->running.links.count)

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "checks/rule_health.h"
 #include "record/print_history.h"
 
 int past_context_read(struct past_context *context, struct history *history, struct error *error)
@@ -38,7 +39,13 @@ struct dated_finding {
 	bool is_of_sum;
 	const struct incident *first;
 	size_t count;
+	const struct incident *longest;
 };
+
+static uint64_t length_of(const struct incident *incident)
+{
+	return incident->end_unix_ns - incident->begin_unix_ns;
+}
 
 static void add_incident(GArray *all, const struct incident *incident)
 {
@@ -56,6 +63,8 @@ static void add_incident(GArray *all, const struct incident *incident)
 		dated->worst = *incident;
 	if (!dated->count++)
 		dated->first = incident;
+	if (!dated->longest || length_of(incident) > length_of(dated->longest))
+		dated->longest = incident;
 }
 
 static void add_dated(struct findings *findings, struct dated_finding *dated,
@@ -63,6 +72,10 @@ static void add_dated(struct findings *findings, struct dated_finding *dated,
 {
 	struct finding *finding = &dated->worst.finding;
 
+	/* A sum has only its last SMART sample. An incident was judged by those of its own time. */
+	if (dated->longest &&
+	    finding_blames_heat(finding) != finding_blames_heat(&dated->longest->finding))
+		*finding = dated->longest->finding;
 	if (dated->count)
 		WRITE(finding->evidence, " It was raised %s",
 		      incident_time_phrase(dated->first).text);
@@ -138,9 +151,8 @@ static void add_earlier_part(struct diagnosis *later, struct diagnosis *earlier)
 		later->lost[reason] += earlier->lost[reason];
 }
 
-/* An incident is stored even if the steps around it were dropped. */
-static void add_incidents_in_gaps(struct diagnosis *diagnosis, const struct past_context *context,
-				  const GArray *parts)
+void diagnosis_add_incidents_in_gaps(struct diagnosis *diagnosis,
+				     const struct past_context *context, const GArray *parts)
 {
 	for (guint i = 0; i < context->incidents->len; i++) {
 		const struct incident *incident =
@@ -153,9 +165,10 @@ static void add_incidents_in_gaps(struct diagnosis *diagnosis, const struct past
 				      incident->begin_unix_ns <
 					      g_array_index(parts, struct time_range, j).until_ns;
 		if (!is_in_part)
-			add_dated(&diagnosis->findings,
-				  &(struct dated_finding){ *incident, false, incident, 1 },
-				  context);
+			add_dated(
+				&diagnosis->findings,
+				&(struct dated_finding){ *incident, false, incident, 1, incident },
+				context);
 	}
 }
 
@@ -172,6 +185,8 @@ void diagnosis_note_gaps(struct diagnosis *diagnosis, const struct history *hist
 	if (missing_ns >= NS_PER_S && !diagnosis->no_verdict_reason[0])
 		WRITE(diagnosis->no_verdict_reason, "%s of that time were not recorded",
 		      format_wait((double)missing_ns / NS_PER_S).text);
+	if (history->gaps->len && !diagnosis->no_verdict_reason[0])
+		WRITE(diagnosis->no_verdict_reason, "some of that time was not recorded");
 	if (findings_have_problem(&diagnosis->findings))
 		diagnosis->outcome = OUTCOME_PROBLEM;
 	else if (diagnosis->no_verdict_reason[0])
@@ -221,7 +236,7 @@ int diagnose_past(struct history *history, const struct past_context *context,
 		if (diagnosis->span_ns != span_before_ns)
 			g_array_append_val(parts, range);
 	}
-	add_incidents_in_gaps(diagnosis, context, parts);
+	diagnosis_add_incidents_in_gaps(diagnosis, context, parts);
 	diagnosis_note_gaps(diagnosis, history);
 	return 0;
 }

@@ -26,6 +26,13 @@ void diagnosis_add_incidents(struct diagnosis *diagnosis, const struct window *s
 			     const struct past_context *context, const struct history *history,
 			     size_t first, size_t end);
 
+/*
+ * An incident is stored even if the steps around it were dropped. Adds those that are in none of
+ * `parts`, which has the struct time_range of each sum.
+ */
+void diagnosis_add_incidents_in_gaps(struct diagnosis *diagnosis,
+				     const struct past_context *context, const GArray *parts);
+
 /* Time that was not recorded rules out "nothing wrong". Call it after reading the steps. */
 void diagnosis_note_gaps(struct diagnosis *diagnosis, const struct history *history);
 

@@ -7,6 +7,7 @@
 
 #define DRIVE_FAILING "drive-failing"
 #define DRIVE_HOT "drive-hot"
+#define HEAT_WORDS " The cause is heat: "
 #define COOLING_REMEDY "Check the fans, the airflow and the blanks in empty bays."
 
 /* A controller with several namespaces is reported under its first namespace. */
@@ -22,6 +23,12 @@ static const struct smart_sample *sample_to_report(const struct node *node,
 	return &drive->controller.smart;
 }
 
+static void note_old_sample(struct finding *finding, const struct smart_sample *sample)
+{
+	if (sample->failure[0])
+		WRITE(finding->evidence, " That is from an earlier answer: %s.", sample->failure);
+}
+
 static void check_failing(struct rule_context *context, const struct disk *disk,
 			  const struct smart_sample *sample)
 {
@@ -32,6 +39,7 @@ static void check_failing(struct rule_context *context, const struct disk *disk,
 		return;
 	finding = finding_about(DRIVE_FAILING, smart_failing_severity(sample), disk);
 	WRITE(finding.evidence, "%s is failing: %s.", disk_phrase(disk).text, causes.text);
+	note_old_sample(&finding, sample);
 	WRITE(finding.remedy,
 	      "%s For an array's member, 'nvmescope array replace' copies it before it is removed.",
 	      finding.severity == SEVERITY_CRITICAL ? "Replace it now." : "Plan its replacement.");
@@ -51,6 +59,7 @@ static void check_hot(struct rule_context *context, const struct disk *disk,
 	finding.weight = sample->kelvin;
 	WRITE(finding.evidence, "%s has trouble with its temperature: %s.", disk_phrase(disk).text,
 	      causes.text);
+	note_old_sample(&finding, sample);
 	WRITE(finding.remedy, COOLING_REMEDY " A hot drive slows down, and may then shut down.");
 	suggest_health_log(&finding, disk);
 	rule_context_report(context, &finding);
@@ -163,9 +172,14 @@ bool finding_blame_throttling(struct finding *finding, const struct device *driv
 {
 	const struct smart_sample *sample = &drive->controller.smart;
 
-	if (!smart_is_throttled(sample))
+	if (sample->failure[0] || !smart_is_throttled(sample))
 		return false;
-	WRITE(finding->evidence, " The cause is heat: %s.", smart_hot_phrase(sample).text);
+	WRITE(finding->evidence, HEAT_WORDS "%s.", smart_hot_phrase(sample).text);
 	WRITE(finding->remedy, COOLING_REMEDY " It should regain its speed once it has cooled.");
 	return true;
+}
+
+bool finding_blames_heat(const struct finding *finding)
+{
+	return strstr(finding->evidence, HEAT_WORDS);
 }

@@ -10,3 +10,4 @@ void skip_unknown_health(struct rule_context *context);
 
 /* If the slow drive's counters show thermal throttling, gives that as the cause, with a remedy. */
 bool finding_blame_throttling(struct finding *finding, const struct device *drive);
+bool finding_blames_heat(const struct finding *finding);

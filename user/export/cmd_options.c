@@ -132,6 +132,10 @@ static int take_setting(struct config_reader *reader, const struct option_row *r
 	reader->seen |= bit;
 	if (!value && ini_take_switch(line, &is_on, error))
 		return -EINVAL;
+	/* The service has this flag, and whoever edits the file does not see it. */
+	if (value && (reader->from_flags & bit) && !strcmp(row->name, "history") &&
+	    strcmp(value, reader->options->history_dir.text) != 0)
+		say("the setting 'history' is ignored, because --history is given; for the service, change that flag and ReadWritePaths with 'systemctl edit nvmescope-export'");
 	if (!is_on || (reader->from_flags & bit))
 		return 0;
 	if (value && !value[0])

@@ -2,10 +2,13 @@
 #include "export/monitor.h"
 
 #include "model/clock_step.h"
+#include "sys/access.h"
 #include "sys/sysfs.h"
 
 /* On a node with many threads, /proc is read less often, to take a 400th of a core at most. */
 #define SCAN_PAUSE_PER_WORK 400
+/* Scrapes wait while /proc is read, so a second reads no more threads than this. */
+#define SCAN_THREADS 2000
 
 static bool is_recording(const struct monitor *monitor)
 {
@@ -20,7 +23,8 @@ void monitor_prepare(struct monitor *monitor, struct tracer_options *tracing)
 	if (!(tracing->features & REQUEST_STAGES) || (tracing->features & BIT(FEATURE_LEAN)))
 		return;
 	tracing->features |= BIT(FEATURE_SLOW);
-	tracing->slow = (struct slow_limits){ monitor->slow_over_ns, SLOW_LOG_REQUESTS };
+	tracing->slow = (struct slow_limits){ monitor->slow_over_ns, SLOW_LOG_REQUESTS,
+					      .favours_slowest = true };
 }
 
 static bool queue_record(void *writer, const struct history_record *record, const char *contents)
@@ -48,21 +52,28 @@ static void begin_recorder(struct monitor *monitor, const struct host *host)
 	recorder->boot = boot_id[0] ? text_hash(0, boot_id) : recorder->run;
 }
 
-static void begin_activity(struct monitor *monitor, const struct host *host)
+static void advance_scan(struct monitor *monitor)
 {
 	const uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	const uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	blocked_scan_advance(tracer_topology(monitor->tracer).host->root, &monitor->scan,
+			     SCAN_THREADS);
+	monitor->scan_due_ns = MAX(monitor->scan_due_ns, now_ns) +
+			       SCAN_PAUSE_PER_WORK * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+}
+
+static void begin_activity(struct monitor *monitor, const struct host *host)
+{
 	struct blocked_threads *blocked = &monitor->baseline.blocked;
-	uint64_t start_ns;
 
 	node_activity_begin_at(&monitor->baseline, host, monitor->places);
-	if (now_ns < monitor->scan_due_ns) {
+	if (!monitor->scan.found && clock_ns(CLOCK_MONOTONIC) >= monitor->scan_due_ns)
+		advance_scan(monitor);
+	if (monitor->scan.is_done)
+		blocked_scan_finish(&monitor->scan, blocked);
+	else
 		blocked_threads_still(host->root, &monitor->activity.blocked, blocked);
-		return;
-	}
-	start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	blocked_threads_read(host->root, blocked);
-	monitor->scan_due_ns =
-		now_ns + SCAN_PAUSE_PER_WORK * (clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
 }
 
 int monitor_begin(struct monitor *monitor, struct tracer *tracer, struct error *error)
@@ -70,8 +81,8 @@ int monitor_begin(struct monitor *monitor, struct tracer *tracer, struct error *
 	const struct topology topology = tracer_topology(tracer);
 
 	monitor->tracer = tracer;
+	monitor->activity.blocked.are_some_hidden = !access_sees_all_processes();
 	begin_activity(monitor, topology.host);
-	monitor->activity.blocked.are_some_hidden = monitor->baseline.blocked.are_some_hidden;
 	if (is_recording(monitor))
 		begin_recorder(monitor, topology.host);
 	if (!(topology.traced->features & BIT(FEATURE_SLOW)))
@@ -127,6 +138,8 @@ static void forget_woken_threads(struct monitor *monitor)
 
 static void record_window(struct monitor *monitor, struct window *window)
 {
+	struct slow_log slowest = { 0 };
+
 	if (monitor->slow_reader) {
 		const uint64_t suppressed = slow_reader_suppressed(monitor->slow_reader);
 
@@ -134,7 +147,9 @@ static void record_window(struct monitor *monitor, struct window *window)
 		monitor->slow.suppressed = suppressed - monitor->suppressed;
 		monitor->suppressed = suppressed;
 	}
-	history_recorder_add(&monitor->recorder, window, &monitor->slow, &monitor->activity);
+	slow_log_merge(&slowest, &monitor->slow);
+	history_recorder_add(&monitor->recorder, window, &slowest, &monitor->activity);
+	slow_log_free(&slowest);
 	slow_log_free(&monitor->slow);
 	exemplars_add_operations(&monitor->exemplars, &window->operations.finished);
 	exemplars_forget_old(&monitor->exemplars, window->snapshot.unix_ns);
@@ -161,6 +176,8 @@ void monitor_add(struct monitor *monitor, struct window *window)
 	const bool has_lost = monitor->writer.losses != monitor->losses;
 
 	exchange(&window->operations, &monitor->for_second, &monitor->for_scrape);
+	if (monitor->scan.found && !monitor->scan.is_done)
+		advance_scan(monitor);
 	if (ends_step)
 		read_activity(monitor);
 	else
@@ -186,6 +203,7 @@ void monitor_close(struct monitor *monitor)
 	slow_log_free(&monitor->slow);
 	exemplars_free(&monitor->exemplars);
 	incident_tracker_free(&monitor->incidents);
+	blocked_scan_free(&monitor->scan);
 	baseline_free(&monitor->baseline);
 	node_activity_free(&monitor->activity);
 	operation_log_free(&monitor->for_scrape);

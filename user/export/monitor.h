@@ -7,6 +7,7 @@
 #include "export/exemplars.h"
 #include "record/history_recorder.h"
 #include "record/history_writer.h"
+#include "sys/blocked.h"
 
 /* Set the first three members, and zero the rest. */
 struct monitor {
@@ -18,7 +19,8 @@ struct monitor {
 	struct incident_tracker incidents;
 	struct baseline baseline;
 	struct node_activity activity; /* of the last ten seconds */
-	uint64_t scan_due_ns;	       /* for blocked threads; CLOCK_MONOTONIC */
+	struct blocked_scan scan;
+	uint64_t scan_due_ns; /* for blocked threads; CLOCK_MONOTONIC */
 	/* The tracer gives each finished operation once, and scrapes and seconds both need it. */
 	struct operation_log for_scrape, for_second;
 

@@ -38,11 +38,9 @@ static int check_saved_is_visible(const struct running *running, const struct sa
 		dir);
 }
 
-static int read_status(const struct filter_places *places, enum pins_use use,
-		       struct filter_status *status, void (*warn)(const char *line),
-		       struct error *error)
+static int open_running(const struct filter_places *places, enum pins_use use,
+			struct filter_status *status, struct error *error)
 {
-	struct saved saved;
 	int result;
 
 	*status = (struct filter_status){ 0 };
@@ -52,7 +50,29 @@ static int read_status(const struct filter_places *places, enum pins_use use,
 	result = running_check_absent(&status->running, error);
 	if (result)
 		return result;
-	result = peers_read(&status->peers, &status->running, error);
+	return peers_read(&status->peers, &status->running, error);
+}
+
+int status_read_running(const struct filter_places *places, struct filter_status *status,
+			struct error *error)
+{
+	const int result = open_running(places, PINS_READ_NOW, status, error);
+
+	if (result)
+		return result;
+	pins_close(&status->running.pins);
+	return status->running.links.count
+		       ? counts_read(status->running.maps, &status->counts, error)
+		       : 0;
+}
+
+static int read_status(const struct filter_places *places, enum pins_use use,
+		       struct filter_status *status, void (*warn)(const char *line),
+		       struct error *error)
+{
+	struct saved saved;
+	int result = open_running(places, use, status, error);
+
 	if (result)
 		return result;
 	status->is_saved_unreadable = saved_read(places->state_dir, &saved, error);

@@ -31,6 +31,9 @@ int status_read(const struct filter_places *places, struct filter_status *status
 /* For live views: -EBUSY at once while a command is changing the filter. */
 int status_read_now(const struct filter_places *places, struct filter_status *status,
 		    void (*warn)(const char *line), struct error *error);
+/* Likewise, but only `running`, `counts` and `peers`, so it reads nothing from a disk. */
+int status_read_running(const struct filter_places *places, struct filter_status *status,
+			struct error *error);
 /* These add what takes too long for a live view. The second includes the first. */
 int status_read_connections(struct filter_status *status, struct error *error);
 int status_read_target(struct filter_status *status, struct error *error);

@@ -33,6 +33,17 @@ void smart_compare(struct smart_sample *sample, const struct smart_sample *earli
 		trend->throttled_ns = now_ns;
 	sample->new_media_errors = trend->new_media_errors;
 	sample->was_throttled = trend->throttled_ns && now_ns - trend->throttled_ns < THROTTLED_NS;
+	trend->answered_ns = now_ns;
+}
+
+void smart_age(struct smart_sample *sample, const struct smart_trend *trend, uint64_t now_ns)
+{
+	if (now_ns - trend->media_error_ns >= MEDIA_ERRORS_NS)
+		sample->new_media_errors = 0;
+	if (now_ns - trend->throttled_ns >= THROTTLED_NS)
+		sample->was_throttled = false;
+	if (now_ns - trend->answered_ns >= THROTTLED_NS)
+		sample->ocp.throttle_level = 0;
 }
 
 static uint32_t failure_bits(const struct smart_sample *sample)

@@ -41,12 +41,14 @@ struct smart_sample {
 
 /* How a sample's counters have changed. All zeros at first. */
 struct smart_trend {
-	uint64_t new_media_errors, media_error_ns, throttled_ns;
+	uint64_t new_media_errors, media_error_ns, throttled_ns, answered_ns;
 };
 
 /* Sets the last two fields of `sample`. `now_ns` is monotonic, and not 0. */
 void smart_compare(struct smart_sample *sample, const struct smart_sample *earlier,
 		   struct smart_trend *trend, uint64_t now_ns);
+/* For a sample that could not be renewed: forgets what is reported only for a time. */
+void smart_age(struct smart_sample *sample, const struct smart_trend *trend, uint64_t now_ns);
 
 /* "its reliability is degraded; it has become read-only", or empty if it is not failing. */
 struct phrase smart_failing_phrase(const struct smart_sample *sample);

@@ -98,6 +98,9 @@ uint32_t window_measured(const struct window *window);
 /* These words mark the warning of a stage or collector that loaded but matched no I/O. */
 #define UNMATCHED_WORDS "it is attached, but has matched none of "
 bool coverage_warning_is_unmatched(const char *warning);
+/* These begin the warnings of a recording that was saved from the history. */
+#define NOT_RECORDED_WORDS "not recorded: "
+#define INCIDENT_WORDS "the evidence of an incident is only in the node's history: "
 
 void node_activity_free(struct node_activity *activity);
 void window_free(struct window *window);

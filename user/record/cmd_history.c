@@ -8,6 +8,9 @@
 #include "record/print_history.h"
 #include "record/write.h"
 
+/* Of the gaps, and of the incidents, that a saved recording names. */
+#define MOST_NAMED 20
+
 struct history_options {
 	struct past_options past;
 };
@@ -26,11 +29,14 @@ static void print_list_text(FILE *stream, const struct history_contents *content
 		       format_bytes((double)size_of(history)).text,
 		       contents->hostname[0] ? ", of " : "", contents->hostname);
 	fprintf(stream, "%s\n\n", heading.text);
-	if (!history->steps->len) {
+	if (history->steps->len) {
+		history_print_steps(stream, history, columns);
+	} else if (contents->incidents->len || contents->events->len) {
+		fputs("No step was recorded.\n", stream);
+	} else {
 		fputs("Nothing was recorded.\n", stream);
 		return;
 	}
-	history_print_steps(stream, history, columns);
 	history_print_contents(stream, contents, false, columns);
 }
 
@@ -104,24 +110,50 @@ static int check_one_part(const struct history *history, struct error *error)
 		format_time(next->begin_unix_ns + NS_PER_MS).text);
 }
 
-static int write_lines(struct history *history, struct output *output, struct error *error)
+/* So that whoever gets the recording is not told that nothing was wrong. */
+static void name_what_is_left_out(const struct history *history, const GArray *incidents,
+				  struct strings *warnings)
+{
+	for (guint i = 0; i < history->gaps->len && i < MOST_NAMED; i++)
+		strings_add_unique(
+			warnings,
+			history_gap_phrase(&g_array_index(history->gaps, struct history_gap, i))
+				.text);
+	for (guint i = 0; i < incidents->len && i < MOST_NAMED; i++) {
+		const struct incident *incident = &g_array_index(incidents, struct incident, i);
+		struct phrase phrase = { INCIDENT_WORDS };
+
+		WRITE(phrase.text, "%s %.100s, %s", incident->finding.id, incident->finding.subject,
+		      incident_time_phrase(incident).text);
+		strings_add_unique(warnings, phrase.text);
+	}
+}
+
+static int write_lines(struct history *history, const GArray *incidents, struct output *output,
+		       struct error *error)
 {
 	int64_t topology = 0;
+	guint gaps = 0;
 
 	for (size_t i = 0; i < history->steps->len; i++) {
 		struct window *window;
 		struct json line;
+		bool has_changed;
 		int result = history_read_step(history, i, &window, error);
 
 		if (result)
 			return result;
 		if (!window)
 			continue;
+		has_changed = history->read_topology != topology || history->gaps->len != gaps;
+		if (has_changed)
+			name_what_is_left_out(history, incidents, &window->coverage_warnings);
 		line = json_begin();
-		trace_json_add(line, window, history->read_topology != topology);
+		trace_json_add(line, window, has_changed);
 		slow_log_json_add(line, &history->reader.slow);
 		json_finish(line, output->stream);
 		topology = history->read_topology;
+		gaps = history->gaps->len;
 		result = output_flush(output, error);
 		if (result)
 			return result;
@@ -134,6 +166,7 @@ static int write_lines(struct history *history, struct output *output, struct er
 static int save(struct invocation *invocation, void *own)
 {
 	struct error *error = &invocation->error;
+	g_autoptr(GArray) incidents = NULL;
 	struct output output = { 0 };
 	struct history history;
 	int result = past_open(&history, &((struct history_options *)own)->past, 0, error);
@@ -141,9 +174,11 @@ static int save(struct invocation *invocation, void *own)
 	if (!result)
 		result = check_one_part(&history, error);
 	if (!result)
+		result = history_read_incidents(&history, &incidents, error);
+	if (!result)
 		result = output_open_whole(&output, invocation->operands.items[0], 0600, error);
 	if (!result)
-		result = write_lines(&history, &output, error);
+		result = write_lines(&history, incidents, &output, error);
 	if (!result)
 		past_say_notes(&history, true);
 	history_close(&history);

@@ -54,14 +54,19 @@ const char *past_dir(const struct past_options *past)
 	return past->dir ? past->dir : DEFAULT_HISTORY_DIR;
 }
 
-int past_open(struct history *history, const struct past_options *past, unsigned int level,
-	      struct error *error)
+int past_open_with_incidents(struct history *history, const struct past_options *past,
+			     unsigned int level, struct error *error)
 {
+	g_autoptr(GArray) incidents = NULL;
 	int result = history_open(history, past_dir(past), error);
 
 	if (!result)
 		result = history_select(history, past->range, level, error);
 	if (result || history->steps->len)
+		return result;
+	result = history_read_incidents(history, &incidents, error);
+	history->damaged_records = 0; /* the caller reads them again */
+	if (result || incidents->len)
 		return result;
 	result = history_select(history, ALL_TIME, COARSEST_LEVEL, error);
 	if (result)
@@ -73,6 +78,19 @@ int past_open(struct history *history, const struct past_options *past, unsigned
 			 "nothing was recorded from %s; the history runs from %s",
 			 time_range_phrase(past->range).text,
 			 time_range_phrase(history_range_of(history, 0, history->steps->len)).text);
+}
+
+int past_open(struct history *history, const struct past_options *past, unsigned int level,
+	      struct error *error)
+{
+	const int result = past_open_with_incidents(history, past, level, error);
+
+	if (result || history->steps->len)
+		return result;
+	return error_set(
+		error, -ENODATA, "not-recorded",
+		"only incidents were recorded from %s: 'nvmescope diagnose --since' shows them",
+		time_range_phrase(past->range).text);
 }
 
 void past_say_notes(const struct history *history, bool with_gaps)

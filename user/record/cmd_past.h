@@ -35,5 +35,8 @@ const char *past_dir(const struct past_options *past);
 /* Opens and selects. It fails if nothing was recorded then. Call history_close() in any case. */
 int past_open(struct history *history, const struct past_options *past, unsigned int level,
 	      struct error *error);
+/* Also succeeds, with no step, if the span has only incidents. */
+int past_open_with_incidents(struct history *history, const struct past_options *past,
+			     unsigned int level, struct error *error);
 /* Prints history_list_notes() on standard error. */
 void past_say_notes(const struct history *history, bool with_gaps);

@@ -3,6 +3,10 @@
 
 #include <errno.h>
 
+/* An incident that goes on is stored again with each step of level 1, which can end a little late.
+ */
+#define ONGOING_LAG_NS (history_step_ns(1) + NS_PER_S)
+
 static int finish(const struct history *history, struct error *error)
 {
 	if (history->file.result)
@@ -119,18 +123,28 @@ int history_read_latest_node(struct history *history, struct node *node, uint64_
 	return finish(history, error);
 }
 
-static sqlite3_stmt *select_in_range(struct history *history, const char *sql)
+/* An end is stored at once, so it went on through its run's later steps. Its id has that run. */
+static void extend_ongoing(struct history_file *file, struct incident *incident, uint64_t id)
 {
-	return history_sql(
-		&history->file, sql,
-		VALUES((int64_t)history->range.since_ns, (int64_t)history->range.until_ns));
+	const uint64_t end_ns = (uint64_t)history_sql_run(
+		file,
+		"SELECT max(end_ns) FROM steps WHERE end_ns BETWEEN ? AND ?"
+		" AND topology IN (SELECT id FROM topologies WHERE run = ?)",
+		VALUES((int64_t)incident->end_unix_ns,
+		       (int64_t)(incident->end_unix_ns + ONGOING_LAG_NS),
+		       (int64_t)(id >> 32 << 32)));
+
+	incident->end_unix_ns = MAX(incident->end_unix_ns, end_ns);
 }
 
 int history_read_incidents(struct history *history, GArray **incidents, struct error *error)
 {
-	g_autoptr(sqlite3_stmt) rows = select_in_range(
-		history, "SELECT contents, begin_ns, end_ns, boot FROM incidents"
-			 " WHERE end_ns > ? AND begin_ns < ? ORDER BY begin_ns, id");
+	const struct time_range range = history->range;
+	g_autoptr(sqlite3_stmt) rows = history_sql(
+		&history->file,
+		"SELECT contents, begin_ns, end_ns, boot, id FROM incidents"
+		" WHERE end_ns > ? AND begin_ns < ? ORDER BY begin_ns, id",
+		VALUES((int64_t)range.since_ns - (int64_t)ONGOING_LAG_NS, (int64_t)range.until_ns));
 	g_autoptr(GString) contents = g_string_new(NULL);
 	struct error ignored;
 
@@ -143,9 +157,14 @@ int history_read_incidents(struct history *history, GArray **incidents, struct e
 		};
 
 		if (expand_column(rows, 0, contents) ||
-		    history_incident_read(&incident, contents, &ignored))
+		    history_incident_read(&incident, contents, &ignored)) {
 			history->damaged_records++;
-		else
+			continue;
+		}
+		if (incident.is_ongoing)
+			extend_ongoing(&history->file, &incident,
+				       (uint64_t)sqlite3_column_int64(rows, 4));
+		if (incident.end_unix_ns > range.since_ns)
 			g_array_append_val(*incidents, incident);
 	}
 	return finish(history, error);
@@ -153,9 +172,10 @@ int history_read_incidents(struct history *history, GArray **incidents, struct e
 
 int history_read_events(struct history *history, GArray **events, struct error *error)
 {
-	g_autoptr(sqlite3_stmt) rows = select_in_range(
-		history,
-		"SELECT contents, time_ns FROM events WHERE time_ns BETWEEN ? AND ? ORDER BY id");
+	g_autoptr(sqlite3_stmt) rows = history_sql(
+		&history->file,
+		"SELECT contents, time_ns FROM events WHERE time_ns BETWEEN ? AND ? ORDER BY id",
+		VALUES((int64_t)history->range.since_ns, (int64_t)history->range.until_ns));
 	g_autoptr(GString) contents = g_string_new(NULL);
 	struct error ignored;
 

@@ -114,10 +114,14 @@ static void compare_steps(struct history *history, const struct history_step *ea
 		reason = GAP_CLOCK_SET;
 	if (reason == GAP_CLOCK_SET && time_follows(later->begin_unix_ns, earlier->end_unix_ns))
 		return;
-	if (later->begin_unix_ns >= earlier->end_unix_ns)
+	if (later->begin_unix_ns >= earlier->end_unix_ns) {
 		add_gap(history, earlier->end_unix_ns, later->begin_unix_ns, reason);
-	else
-		history->goes_back = true;
+		return;
+	}
+	history->goes_back = true;
+	/* Time is missing, but the clock does not tell how much. */
+	if (reason == GAP_REBOOT || reason == GAP_STOPPED)
+		add_gap(history, earlier->end_unix_ns, earlier->end_unix_ns, reason);
 }
 
 static void find_gaps(struct history *history)
@@ -126,6 +130,11 @@ static void find_gaps(struct history *history)
 	const struct time_range held = history_range_of(history, 0, history->steps->len);
 	const uint64_t now_ns = clock_ns(CLOCK_REALTIME), until_ns = MIN(asked.until_ns, now_ns);
 
+	if (!history->steps->len) {
+		if (asked.since_ns && asked.since_ns < until_ns)
+			add_gap(history, asked.since_ns, until_ns, GAP_NOT_RECORDED);
+		return;
+	}
 	if (asked.since_ns && held.since_ns > asked.since_ns + NS_PER_S)
 		add_gap(history, asked.since_ns, held.since_ns, GAP_NOT_RECORDED);
 	for (guint i = 1; i < history->steps->len; i++)
@@ -150,8 +159,7 @@ int history_select(struct history *history, struct time_range range, unsigned in
 		*error = file->error;
 		return file->result;
 	}
-	if (history->steps->len)
-		find_gaps(history);
+	find_gaps(history);
 	return 0;
 }
 

@@ -68,7 +68,7 @@ struct phrase history_gap_phrase(const struct history_gap *gap)
 	const char *cause = gap_terms[gap->reason].meaning;
 	struct phrase phrase = { "" };
 
-	WRITE(phrase.text, "not recorded: %s (%s)%s%s",
+	WRITE(phrase.text, NOT_RECORDED_WORDS "%s (%s)%s%s",
 	      time_range_phrase((struct time_range){ gap->begin_unix_ns, gap->end_unix_ns }).text,
 	      format_length(gap->begin_unix_ns, gap->end_unix_ns).text, cause[0] ? ": " : "",
 	      cause);

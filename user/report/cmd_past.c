@@ -9,7 +9,7 @@
 struct past_report {
 	struct history history;
 	struct past_context context;
-	GArray *summaries;
+	GArray *summaries, *ranges; /* of each part */
 	struct strings names;
 };
 
@@ -26,13 +26,13 @@ static unsigned int choose_level(struct time_range held)
 
 static int add_part(struct past_report *report, size_t first, size_t end, struct error *error)
 {
+	const struct time_range range = history_range_of(&report->history, first, end);
 	struct history_source steps = history_source(&report->history, first, end);
 	struct recording_summary *summary;
 	struct phrase name = { "the history from " };
 	int result;
 
-	WRITE(name.text, "%s",
-	      time_range_phrase(history_range_of(&report->history, first, end)).text);
+	WRITE(name.text, "%s", time_range_phrase(range).text);
 	strings_add(&report->names, name.text);
 	g_array_set_size(report->summaries, report->summaries->len + 1);
 	summary = &g_array_index(report->summaries, struct recording_summary,
@@ -41,11 +41,13 @@ static int add_part(struct past_report *report, size_t first, size_t end, struct
 					summary, error);
 	if (result)
 		return result;
-	if (summary->total.interval_count)
-		diagnosis_add_incidents(&summary->diagnosis, &summary->total, &report->context,
-					&report->history, first, end);
-	else
+	if (!summary->total.interval_count) {
 		g_array_set_size(report->summaries, report->summaries->len - 1);
+		return 0;
+	}
+	diagnosis_add_incidents(&summary->diagnosis, &summary->total, &report->context,
+				&report->history, first, end);
+	g_array_append_val(report->ranges, range);
 	return 0;
 }
 
@@ -79,8 +81,10 @@ static void free_summary(void *summary)
 int report_history(struct invocation *invocation, const struct report_form *form,
 		   const struct past_options *past)
 {
-	struct past_report report = { .summaries = g_array_new(false, true,
-							       sizeof(struct recording_summary)) };
+	struct past_report report = {
+		.summaries = g_array_new(false, true, sizeof(struct recording_summary)),
+		.ranges = g_array_new(false, false, sizeof(struct time_range)),
+	};
 	const struct benchmarks none = { 0 };
 	struct report_inputs inputs = { .benchmarks = &none };
 	int result = report_check_targets(form, &invocation->operands, &invocation->error);
@@ -94,6 +98,8 @@ int report_history(struct invocation *invocation, const struct report_form *form
 	inputs.summary_count = report.summaries->len;
 	history_list_notes(&report.history, true, &inputs.summaries[0].notes);
 	past_say_notes(&report.history, true);
+	diagnosis_add_incidents_in_gaps(&inputs.summaries[0].diagnosis, &report.context,
+					report.ranges);
 	for (size_t i = 0; i < inputs.summary_count; i++) {
 		diagnosis_note_gaps(&inputs.summaries[i].diagnosis, &report.history);
 		invocation->has_problem |= inputs.summaries[i].diagnosis.outcome == OUTCOME_PROBLEM;
@@ -101,6 +107,7 @@ int report_history(struct invocation *invocation, const struct report_form *form
 	result = report_write(form, &inputs, &invocation->error);
 out:
 	g_array_unref(report.summaries);
+	g_array_unref(report.ranges);
 	strings_free(&report.names);
 	past_context_free(&report.context);
 	history_close(&report.history);

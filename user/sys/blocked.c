@@ -42,37 +42,64 @@ static bool read_thread(int root, struct blocked_thread *thread)
 	return !waits_by_design(thread->function);
 }
 
-static void read_process(int root, const char *pid_text, GArray *found)
+/* Returns false after the last thread. */
+static bool find_next_thread(int root, struct blocked_scan *scan)
 {
-	struct strings tids;
-	uint64_t pid, tid;
+	while (scan->next_tid == scan->tids.count) {
+		const char *name;
 
-	if (parse_u64(pid_text, &pid))
-		return;
-	sysfs_list(root, path_of("proc/%s/task", pid_text).text, &tids);
-	for (size_t i = 0; i < tids.count; i++) {
-		struct blocked_thread thread = { .pid = (uint32_t)pid };
+		if (scan->next_pid == scan->pids.count)
+			return false;
+		name = scan->pids.items[scan->next_pid++];
+		if (parse_u64(name, &scan->pid))
+			continue;
+		strings_free(&scan->tids);
+		sysfs_list(root, path_of("proc/%s/task", name).text, &scan->tids);
+		scan->next_tid = 0;
+	}
+	return true;
+}
 
-		if (parse_u64(tids.items[i], &tid))
+void blocked_scan_advance(int root, struct blocked_scan *scan, size_t most_threads)
+{
+	if (!scan->found) {
+		scan->found = g_array_new(false, false, sizeof(struct blocked_thread));
+		sysfs_list(root, "proc", &scan->pids);
+	}
+	for (size_t i = 0; i < most_threads && find_next_thread(root, scan); i++) {
+		struct blocked_thread thread = { .pid = (uint32_t)scan->pid };
+		uint64_t tid;
+
+		if (parse_u64(scan->tids.items[scan->next_tid++], &tid))
 			continue;
 		thread.tid = (uint32_t)tid;
 		if (read_thread(root, &thread))
-			g_array_append_val(found, thread);
+			g_array_append_val(scan->found, thread);
 	}
-	strings_free(&tids);
+	scan->is_done = !find_next_thread(root, scan);
+}
+
+void blocked_scan_finish(struct blocked_scan *scan, struct blocked_threads *threads)
+{
+	*threads = (struct blocked_threads){ .are_some_hidden = !access_sees_all_processes() };
+	threads->items = g_array_steal(scan->found, &threads->count);
+	blocked_scan_free(scan);
+}
+
+void blocked_scan_free(struct blocked_scan *scan)
+{
+	g_clear_pointer(&scan->found, g_array_unref);
+	strings_free(&scan->pids);
+	strings_free(&scan->tids);
+	*scan = (struct blocked_scan){ 0 };
 }
 
 void blocked_threads_read(int root, struct blocked_threads *threads)
 {
-	g_autoptr(GArray) found = g_array_new(false, false, sizeof(struct blocked_thread));
-	struct strings pids;
+	struct blocked_scan scan = { 0 };
 
-	sysfs_list(root, "proc", &pids);
-	for (size_t i = 0; i < pids.count; i++)
-		read_process(root, pids.items[i], found);
-	strings_free(&pids);
-	*threads = (struct blocked_threads){ .are_some_hidden = !access_sees_all_processes() };
-	threads->items = g_array_steal(found, &threads->count);
+	blocked_scan_advance(root, &scan, SIZE_MAX);
+	blocked_scan_finish(&scan, threads);
 }
 
 void blocked_threads_still(int root, const struct blocked_threads *earlier,

@@ -103,12 +103,14 @@ static void ask_for_more(int fd, const struct smart_question *question, struct s
 	struct nvme_id_ctrl identity;
 	int status;
 
-	if (question->wants_limits && may_send(question->disk) &&
-	    !nvme_identify_ctrl(fd, &identity))
+	answer->has_limits = question->wants_limits && may_send(question->disk) &&
+			     !nvme_identify_ctrl(fd, &identity);
+	if (answer->has_limits)
 		answer->sample.warning_kelvin = le16toh(identity.wctemp);
 	if (!question->wants_ocp || !may_send(question->disk))
 		return;
-	status = nvme_get_log_simple(fd, (enum nvme_cmd_get_log_lid)OCP_LOG_ID, sizeof(log), log);
+	status = nvme_get_nsid_log(fd, true, (enum nvme_cmd_get_log_lid)OCP_LOG_ID, NVME_NSID_ALL,
+				   sizeof(log), log);
 	if (!status)
 		answer->sample.ocp = ocp_sample_of(log);
 	answer->lacks_ocp = status >= 0 && !answer->sample.ocp.is_known;

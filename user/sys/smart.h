@@ -15,8 +15,9 @@ struct smart_question {
 };
 
 struct smart_answer {
-	int result;	/* a negative errno, with the sample's `failure` set */
-	bool lacks_ocp; /* it was asked, and has no such log */
+	int result;	 /* a negative errno, with the sample's `failure` set */
+	bool lacks_ocp;	 /* it was asked, and has no such log */
+	bool has_limits; /* it was asked for them, and answered */
 	struct smart_sample sample;
 };
 

@@ -19,7 +19,7 @@ struct polled_controller {
 	struct disk *disk; /* one of its namespaces */
 	struct worker worker;
 	uint64_t asked_ns, pause_ns;
-	bool is_present, lacks_ocp;
+	bool is_present, has_limits, lacks_ocp;
 	int result; /* of the last answer */
 	struct smart_sample sample;
 	struct smart_trend trend;
@@ -103,8 +103,9 @@ static void take_answer(struct polled_controller *controller, int wait_ms)
 		return;
 	}
 	controller->lacks_ocp |= answer.lacks_ocp && !controller->sample.ocp.is_known;
-	if (controller->sample.is_known)
+	if (controller->has_limits)
 		answer.sample.warning_kelvin = controller->sample.warning_kelvin;
+	controller->has_limits |= answer.has_limits;
 	smart_compare(&answer.sample, &controller->sample, &controller->trend,
 		      clock_ns(CLOCK_MONOTONIC));
 	controller->sample = answer.sample;
@@ -134,7 +135,7 @@ static void serve_question(int socket, const void *question)
 
 static void ask(const struct smart_choice *choice, struct polled_controller *controller)
 {
-	const struct smart_question question = { controller->disk, !controller->sample.is_known,
+	const struct smart_question question = { controller->disk, !controller->has_limits,
 						 choice->with_ocp && !controller->lacks_ocp };
 	struct error error;
 
@@ -156,6 +157,9 @@ void smart_poller_update(struct smart_poller *poller, const struct traced_disks 
 		struct polled_controller *controller = poller->controllers->pdata[i];
 
 		take_answer(controller, 0);
+		if (controller->sample.failure[0])
+			smart_age(&controller->sample, &controller->trend,
+				  clock_ns(CLOCK_MONOTONIC));
 		if (controller->worker.pid)
 			continue;
 		if (!controller->is_present)
