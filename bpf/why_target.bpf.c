@@ -311,9 +311,11 @@ __noinline __u32 describe_command(struct operation_record *record, __u64 address
 	const __u64 queue = (__u64)queue_of(request);
 	const struct operation_slot *worker = find_operation(queue).slot;
 	struct received_command *command;
+	const struct sock *sk;
 
 	if (!record || !slot)
 		return 0;
+	sk = (const struct sock *)slot->socket;
 	command = &record->command;
 	record->end_ns = now;
 	record->result = slot->completed_ns && BPF_CORE_READ(request, cqe, status) >> 1
@@ -326,9 +328,10 @@ __noinline __u32 describe_command(struct operation_record *record, __u64 address
 	command->worker_due_ns =
 		worker && !(worker->flags & OPERATION_IS_RUNNING) ? worker->start_ns : 0;
 	command->awaits_data = (__u8)slot->awaits_data;
-	command->is_socket_behind = unsent_bytes_of((const struct sock *)slot->socket) > 0;
+	/* Less than a segment is held back on purpose, to go with the answer. */
+	command->is_socket_behind = unsent_bytes_of(sk) > TCP(sk, mss_cache);
 	command->has_buffer = BPF_CORE_READ(request, sg) != NULL;
-	read_socket_ends(&command->ends, (const struct sock *)slot->socket);
+	read_socket_ends(&command->ends, sk);
 	bpf_probe_read_kernel_str(command->subsystem, sizeof(command->subsystem),
 				  BPF_CORE_READ(controller, subsys, subsysnqn));
 	bpf_core_read_str(command->host, sizeof(command->host), &controller->hostnqn);

@@ -96,6 +96,7 @@ struct tcp_sock {
 	__u64 bytes_received, bytes_acked;
 	__u32 data_segs_in, data_segs_out, delivered;
 	__u32 rcv_nxt, copied_seq, snd_una, snd_nxt, write_seq;
+	__u32 mss_cache;
 	__u32 rcv_tstamp, lsndtime;
 	__u32 total_retrans, dsack_dups, rcv_ooopack;
 	__u32 chrono_start, chrono_stat[3];

@@ -70,6 +70,7 @@ lab_observe() {
 	lab_note slow slow --over 1us -- "${load[@]}"
 	lab_note trace-applications trace --stages file --by process,file -- "${load[@]}"
 	lab_note why why --from tests/stored/why/v1.jsonl
+	lab_note why-two-hosts why --from tests/stored/why/v1-initiator.jsonl --from tests/stored/why/v1-target.jsonl
 	lab_note check check
 	lab_note filter-allow filter allow 198.51.100.0/24 --comment spare
 	lab_note filter-deny filter deny 198.51.100.9 --for 1h

@@ -114,12 +114,13 @@ lab_live_paths() {
 	[[ $(cat /sys/class/nvme-fabrics/ctl/nvme*/state | grep -c live) == "$1" ]]
 }
 
-# Every read is of the same block, so a command's id and everything in it recur every 16 commands.
+# Every read is of the same block, and there are four tags, so a command recurs with the same id.
 # The first few are of other blocks. They tell the test how far the clocks are apart.
 lab_reuse_reconnect_and_fail_over() {
 	local load path second
 	fio_job /dev/lab/slow --thread --rw=read --offset=1M --number_ios=20
-	fio_job /dev/lab/slow --thread --rw=read --size=4k --time_based --runtime=600 &
+	for path in /sys/block/nvme*c*n*; do echo 4 >"$path/queue/nr_requests"; done
+	fio_job /dev/lab/slow --thread --cpus_allowed=0 --rw=read --size=4k --time_based --runtime=600 &
 	load=$!
 	sleep 8
 	echo 1 >/sys/class/nvme-fabrics/ctl/nvme0/reset_controller
@@ -145,17 +146,18 @@ lab_reuse_reconnect_and_fail_over() {
 	echo "# $(query "$OUT/joined.json" summary.commands)" >&3
 	assert_query "$OUT/joined.json" 'def commands: operations("fio") | .. | objects | select(.command);
 		(summary.commands | .matched > 300 and .matched >= 0.99 * (.matched + .unmatched + .fast_in_target + .only_in_target))
-		and ([commands.command] | length > 4 * (unique_by([.initiator_port, .id, .block]) | length))
+		and ([commands.command] | length > 2 * (unique_by([.initiator_port, .id, .block]) | length))
 		and ([commands.command | [.controller_id, .qid, .initiator_port]] | unique | group_by(.[:2]) | any(length > 1))
 		and any(commands; .failed) and ([commands.command.controller_id] | unique | length) > 1'
-	# A record is known by its length in nanoseconds. The next with the same id is 16 commands, or 320 ms, away.
+	# A record is known by the nanosecond at which it reached the drive. The next with its id is 16 commands, or 320 ms, away.
 	assert_query "$OUT/joined.json" 'def seconds: (.time[:19] + "Z" | fromdate) + (.time[19:-1] | tonumber);
+		def in_drive: first(.spans[]? | select(.layer == "drive").start_ns);
 		[$target[] | select(.command)] as $records
 		| [operations("fio") | (seconds - .total_ns / 1e9) as $start | .. | objects | select(.command and (.failed | not)) | . as $sent
-			| .spans[]? | select(.host) | .ns as $ns | $records[] | select(.total_ns == $ns and .command.id == $sent.command.id)
+			| .spans[]? | select(.host) | (in_drive - .start_ns) as $ns | $records[] | select(.command.id == $sent.command.id and in_drive == $ns)
 			| {block: .command.block, offset: (seconds - $start - ($sent.start_ns + $sent.ns) / 1e9)}] as $pairs
 		| ([$pairs[] | select(.block > 0).offset] | max) as $offset
-		| ($pairs | length) >= summary.commands.matched - 5 and all($pairs[]; .offset - $offset | fabs < 0.16)' \
+		| ($pairs | length) >= summary.commands.matched - 2 and all($pairs[]; .offset - $offset | fabs < 0.16)' \
 		--slurpfile target "$OUT/target.json"
 }
 
@@ -175,7 +177,7 @@ lab_filter_drops_the_initiator() {
 	watcher=$!
 	wait $starter
 	wait_for grep -q '^nvmescope: tracing' "$OUT/said"
-	on_target nvmescope filter allow 192.0.2.2 --rollback-after 15
+	on_target nvmescope filter reload --allow 192.0.2.2 --rollback-after 15
 	pair_connect "$PAIR_IPV4" --keep-alive-tmo=120
 	fabric_await_namespace 1 quick
 	fio_job /dev/lab/quick --thread --rw=randread --rate_iops=50 --time_based --runtime=600 &

@@ -173,7 +173,7 @@ static void a_command_that_began_before_its_task_slept_is_matched(void **state)
 	add_sent(files, 50, 0, 72)->command->ns = 60 * NS_PER_MS;
 	add_received(files, 55, 72);
 	assert_joined(files, "drive:50@store1");
-	assert_int_equal(files->counts.clock_error_ns, 0);
+	assert_in_range(files->counts.clock_error_ns, 7500 * NS_PER_US, 7600 * NS_PER_US);
 }
 
 static void a_command_is_fast_in_the_target_only_where_the_target_watched(void **state)

@@ -10,6 +10,7 @@
 #include <glib.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -22,9 +23,13 @@
 #define SOCKETS (INITIATORS * QUEUES)
 #define TARGET_SHARE 0.02
 
-/* Both ends of each connection count as queues. Returns the first of their descriptors, which
- * follow one another. */
-static int connect_all(void)
+static bool move_to(int fd, int place)
+{
+	return dup2(fd, place) == place && !close(fd);
+}
+
+/* Both ends of each connection count as queues. Their descriptors follow one another. */
+static void connect_all(int first)
 {
 	struct sockaddr_in address = { AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
 	const int listener = socket(AF_INET, SOCK_STREAM, 0);
@@ -33,14 +38,11 @@ static int connect_all(void)
 	if (bind(listener, (struct sockaddr *)&address, size) || listen(listener, 1) ||
 	    getsockname(listener, (struct sockaddr *)&address, &size))
 		err(1, "cannot listen");
-	for (int i = 0; i < SOCKETS; i += 2) {
-		const int client = socket(AF_INET, SOCK_STREAM, 0);
-
-		if (connect(client, (struct sockaddr *)&address, size) ||
-		    accept(listener, NULL, NULL) != listener + 2 + i)
-			err(1, "cannot make connection %d", i / 2);
-	}
-	return listener + 1;
+	for (int fd = first; fd < first + SOCKETS; fd += 2)
+		if (!move_to(socket(AF_INET, SOCK_STREAM, 0), fd) ||
+		    connect(fd, (struct sockaddr *)&address, size) ||
+		    !move_to(accept(listener, NULL, NULL), fd + 1))
+			err(1, "cannot make connection %d", (fd - first) / 2);
 }
 
 static void exchange(int first)
@@ -55,13 +57,19 @@ static void exchange(int first)
 			err(1, "cannot use a connection");
 }
 
-static void poll_all(struct bpf_object *object, int first, struct tcp_tracker *tracker)
+static const struct controller_sample *map_sample(const struct bpf_object *object)
 {
-	const struct bpf_program *program = bpf_object__next_program(object, NULL);
-	size_t size;
-	const struct controller_sample *sample =
-		bpf_map__initial_value(bpf_object__find_map_by_name(object, ".bss"), &size);
+	const void *sample = mmap(NULL, sizeof(struct controller_sample), PROT_READ, MAP_SHARED,
+				  bpf_object__find_map_fd_by_name(object, ".bss"), 0);
 
+	if (sample == MAP_FAILED)
+		err(1, "cannot map the program's result");
+	return sample;
+}
+
+static void poll_all(const struct bpf_program *program, const struct controller_sample *sample,
+		     int first, struct tcp_tracker *tracker)
+{
 	tcp_tracker_begin_poll(tracker, clock_ns(CLOCK_MONOTONIC));
 	for (int i = 0; i < INITIATORS; i++) {
 		const __u64 descriptors[] = { (__u64)(first + i * QUEUES), QUEUES };
@@ -95,19 +103,21 @@ int main(int argc, char **argv)
 	const guint64 polls = argc == 3 ? g_ascii_strtoull(argv[2], NULL, 10) : 0;
 	struct tcp_tracker tracker = { .tick_ns = kernel_tick_ns() };
 	uint64_t poll_ns = 0, interval_ns = 0;
+	const struct controller_sample *sample;
 	struct tcp_state last = { 0 };
 	double pause_ns, share;
-	int first;
+	const int first = 100;
 
 	if (!object || !polls || bpf_object__load(object))
 		errx(2, "usage: tcp-cost BPF_OBJECT POLLS");
-	first = connect_all();
+	sample = map_sample(object);
+	connect_all(first);
 	for (guint64 i = 0; i <= polls; i++) {
 		uint64_t start_ns, polled_ns;
 
 		exchange(first);
 		start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-		poll_all(object, first, &tracker);
+		poll_all(bpf_object__next_program(object, NULL), sample, first, &tracker);
 		polled_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 		take_interval(&tracker, &last);
 		/* The first allocates. */

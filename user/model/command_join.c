@@ -93,10 +93,15 @@ static guint find_first_at(const struct joiner *joiner, const struct command_key
 	return low;
 }
 
+static uint64_t whole_ns(const struct span *sent)
+{
+	return MAX(sent->command->ns, sent->duration_ns);
+}
+
 /* An attempt that the initiator gave up, or had not finished, can go on in the target. */
 static bool fits_inside(const struct operation *received, const struct span *sent, bool may_outlast)
 {
-	const uint64_t ns = MAX(sent->command->ns, sent->duration_ns);
+	const uint64_t ns = whole_ns(sent);
 
 	return may_outlast || received->root.duration_ns <= ns + ns / DRIFT_SHARE + ROUNDING_NS;
 }
@@ -169,12 +174,13 @@ static struct span *replace_estimate(struct span *span, const char *peer, uint64
 	return target;
 }
 
+/* It is not known at which end a span was cut, so that adds to the error. */
 static void note_clocks(struct join_counts *counts, const struct operation *operation,
 			const struct span *span, const struct operation *received)
 {
-	const uint64_t error_ns =
-		(span->duration_ns - MIN(span->duration_ns, received->root.duration_ns)) / 2 +
-		ROUNDING_NS;
+	const uint64_t ns = whole_ns(span);
+	const uint64_t error_ns = (ns - MIN(ns, received->root.duration_ns)) / 2 +
+				  (ns - span->duration_ns) / 2 + ROUNDING_NS;
 	const uint64_t middle_ns = operation->unix_ns - operation->root.duration_ns +
 				   span->start_ns + span->duration_ns / 2;
 
@@ -206,8 +212,15 @@ static void graft(struct joiner *joiner, struct span *span, const struct operati
 	}
 	WRITE(target->wait.host, "%s", host);
 	WRITE(target->detail, "%s", received->file[0] ? received->file : received->victim.device);
-	for (size_t i = 0; i < target->child_count; i++)
-		move_into(&target->children[i], target->start_ns, target, host);
+	for (size_t i = 0; i < target->child_count; i++) {
+		struct span *child = &target->children[i];
+
+		/* The target blames its own peer, which is the victim's host. */
+		if (child->layer == LAYER_SOCKET && child->wait.cause == CAUSE_NETWORK)
+			text_copy(child->wait.culprit, sizeof(child->wait.culprit),
+				  span->wait.culprit);
+		move_into(child, target->start_ns, target, host);
+	}
 	g_hash_table_add(joiner->taken, (void *)received);
 	joiner->counts.matched++;
 }
@@ -240,8 +253,7 @@ static void join_command(struct joiner *joiner, const struct operation *operatio
 	const struct joined_host *watcher = count ? NULL : find_watcher(joiner, span, origin);
 
 	if (count == 1 && fits_inside(received, span, may_outlast)) {
-		if (!hops && !may_outlast && received->is_finished &&
-		    span->duration_ns >= span->command->ns)
+		if (!hops && !may_outlast && received->is_finished)
 			note_clocks(&joiner->counts, operation, span, received);
 		graft(joiner, span, received);
 		join_tree(joiner, operation, span->children, received->origin, hops + 1);
