@@ -239,6 +239,7 @@ lab_use_failing_drives() {
 	set_warning 2 8
 	lab_into plan array plan /dev/lab/{2,3} --no-fs --wipe /dev/lab/2 --wipe /dev/lab/3
 	make_array md0 1 /dev/lab/{0,1}
+	lab_into replace array replace /dev/lab/0 /dev/lab/2 --wipe --dry-run
 	lab_into audit audit
 	lab_into diagnose diagnose --duration 1
 	lab_into unasked diagnose --duration 1 --no-health
@@ -249,7 +250,7 @@ lab_use_failing_drives() {
 	screen_close
 }
 
-@test "diagnose, audit, top and array plan name failing and hot drives" {
+@test "diagnose, audit, top, array plan and array replace name failing and hot drives" {
 	local names file
 	scenario lab_use_failing_drives
 	names=(--arg first "$(guest drive 0)" --arg hot "$(guest drive 1)" --arg new "$(guest drive 2)")
@@ -257,6 +258,8 @@ lab_use_failing_drives() {
 		assert_query "$OUT/$file.json" '[["drive-failing", $first], ["drive-hot", $hot], ["array-at-risk", "md0"]]
 			- [.[0].findings[] | [.id, .subject]] == []' "${names[@]}"
 	done
-	assert_query "$OUT/plan.json" '[.[0].findings[] | select(.id == "drive-failing") | [.severity, .subject]] == [["critical", $new]]' "${names[@]}"
+	for file in plan replace; do
+		assert_query "$OUT/$file.json" '[.[0].findings[] | select(.id == "drive-failing") | [.severity, .subject]] == [["critical", $new]]' "${names[@]}"
+	done
 	assert_query "$OUT/unasked.json" '.[0] | .findings == [] and any(.unchecked[]; .id == "drive-failing")'
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "array/health_review.h"
 #include "array/replacement.h"
 #include "array/wipe.h"
 
@@ -43,6 +44,7 @@ void replacement_plan_start(const struct replacement *replacement, struct plan *
 			  "Do not pull the drive until those volumes have been moved too.",
 			  "The drive of %s also has %s.", old->name, replacement->other_volumes);
 	if (!replacement->has_joined) {
+		health_review(&replacement->new_drive, 1, plan);
 		add_wipe(replacement, plan);
 		step.suspends_array = true;
 		plan_add_run(plan, &step, WORDS("mdadm", array, "--add-spare", new_drive), NULL);
