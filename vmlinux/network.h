@@ -112,7 +112,7 @@ struct nvme_tcp_queue {
 	struct work_struct io_work;
 	int io_cpu;
 	int pdu_remaining;	      /* of the header that it waits for */
-	unsigned long data_remaining; /* of the PDU that it is receiving; -1 until its header has come */
+	unsigned long data_remaining; /* of the PDU; -1 until its header has come */
 	unsigned long cmnd_capsule_len;
 	struct nvme_tcp_ctrl *ctrl;
 };
