@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # guests: 2
 # `why` and the filter between two guests whose kernels differ, and whose clocks are five minutes apart.
-# shellcheck disable=SC2016,SC2154 # jq has variables of its own; scenario.bash sets $tracer
+# shellcheck disable=SC2016,SC2153,SC2154 # jq has variables of its own; the libraries set $ROOT and $tracer
 load ../lib/guest
 load ../lib/why
 
@@ -11,7 +11,7 @@ setup_file() {
 	# Each request to the target's drive 1 takes 20 ms.
 	LAB_SLOW=1:20000 pair_start -K $target_kernel -a 300
 	guest lab_set_up
-	SLOW=$(guest lab_on_target target_drive 1)
+	SLOW=$(guest lab_on_target pair_drive 1)
 	export SLOW
 }
 
@@ -30,10 +30,6 @@ lab_use_helpers() {
 lab_on_target() {
 	lab_use_helpers
 	on_target "$@"
-}
-
-target_drive() {
-	basename "$(readlink "/dev/lab/$1")"
 }
 
 # /dev/lab/quick is the target's quick drive, and /dev/lab/slow the other.

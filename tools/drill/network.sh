@@ -2,7 +2,7 @@
 # The drill's cases for two guests. `diagnose` runs in each, and sees only its own end.
 # shellcheck source=tools/lab/pair.sh
 . tools/lab/pair.sh
-declare seed strength size rw depth victim # set by the drill and by `roll`
+declare seed strength size rw depth victim loads # set by the drill and by `roll`
 
 TARGET_RESULT=$OUT/target-result
 load_options=()
@@ -149,7 +149,7 @@ target_take_cpu() {
 
 target_pin_interrupts() {
 	local irq
-	for irq in $(awk -F: '/virtio.*-input/ { print $1 + 0 }' /proc/interrupts); do
+	awk -F: '/virtio.*-input/ { print $1 + 0 }' /proc/interrupts | while read -r irq; do
 		echo 1 >"/proc/irq/$irq/smp_affinity_list"
 	done
 	taskset -cp 0 "$(pgrep -of tools/lab/agent)" >/dev/null
@@ -178,7 +178,7 @@ fault_network_slow_drive() {
 	roll depth 1 1 8
 	echo "$strength IOPS" >>/run/drill/setting
 	expect slow-target "$(drive fabric)"
-	expect_on_target 'slow-drive|drive-saturated' "$(on_target bash -c 'basename "$(readlink /dev/lab/0)"')"
+	expect_on_target 'slow-drive|drive-saturated' "$(on_target pair_drive 0)"
 	expect_also_on_target slow-target $HOST_NQN
 	on_target target_limit_drive "$strength"
 	echo 'on_target target_limit_drive 0' >>/run/drill/undo

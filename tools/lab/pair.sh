@@ -50,6 +50,11 @@ pair_address() {
 	cp build/nvmescope /run/bin
 }
 
+# pair_drive N: on the target, the kernel's name for its drive N.
+pair_drive() {
+	basename "$(readlink "/dev/lab/$1")"
+}
+
 pair_serve() {
 	pair_address target 1 nvmet-tcp
 	fabric_export /dev/lab/0 $PAIR_IPV4 $PAIR_IPV6 $PAIR_VLAN $PAIR_SECOND
