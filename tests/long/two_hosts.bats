@@ -150,10 +150,10 @@ lab_reuse_reconnect_and_fail_over() {
 		def in_drive: first(.spans[]? | select(.layer == "drive").start_ns);
 		[$target[] | select(.command)] as $records
 		| [operations("fio") | (seconds - .total_ns / 1e9) as $start | .. | objects | select(.command and (.failed | not)) | . as $sent
-			| .spans[]? | select(.host) | (in_drive - .start_ns) as $ns | $records[] | select(.command.id == $sent.command.id and in_drive == $ns)
-			| {block: .command.block, offset: (seconds - $start - ($sent.start_ns + $sent.ns) / 1e9)}] as $pairs
-		| ([$pairs[] | select(.block > 0).offset] | max) as $offset
-		| ($pairs | length) >= summary.commands.matched - 2 and all($pairs[]; .offset - $offset | fabs < 0.16)' \
+			| .spans[]? | select(.host) | (in_drive - .start_ns) as $ns | {block: $sent.command.block, offsets: [$records[]
+				| select(.command.id == $sent.command.id and in_drive == $ns) | seconds - $start - ($sent.start_ns + $sent.ns) / 1e9]}] as $pairs
+		| first($pairs[] | select(.block > 0).offsets[0]) as $offset
+		| ($pairs | length) >= summary.commands.matched - 2 and all($pairs[]; any(.offsets[]; . - $offset | fabs < 0.16))' \
 		--slurpfile target "$OUT/target.json"
 }
 
@@ -169,7 +169,7 @@ lab_filter_drops_the_initiator() {
 	on_target nvmescope filter attach eth0 eth1 --allow 192.0.2.66 --enforce --cut "${PAIR_SECOND%.1}.2"
 	on_target target_begin diagnose --duration 120 &
 	starter=$!
-	"$NVMESCOPE" diagnose --json -o "$OUT/initiator.json" --duration 120 2>"$OUT/said" &
+	"$NVMESCOPE" diagnose --json -o "$OUT/initiator.json" --record "$OUT/initiator.jsonl" --duration 120 2>"$OUT/said" &
 	watcher=$!
 	wait $starter
 	wait_for grep -q '^nvmescope: tracing' "$OUT/said"
