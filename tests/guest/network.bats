@@ -105,9 +105,10 @@ lab_watch_both_ends() {
 	guest lab_watch_both_ends
 	assert_why '[operations("dd")] | length == 6 and all(.[]; time_of("network") >= 1e8 and (.op == "write" or time_of("target") >= 1e8))'
 	assert_query "$OUT/target.json" '[operations] | length == 6 and all(.[];
-		[.initiator, .interface, .cause, .culprit] == ["nqn.2026-01.example:host1", "nvme-tcp", "drive", env.SLOW] and (has("pid") | not)
+		[.initiator, .interface] == ["nqn.2026-01.example:host1", "nvme-tcp"] and (has("pid") | not)
+		and any(.parts[]; .cause == "drive" and .culprit == env.SLOW and .ns >= 2e8)
 		and ([.parts[] | select(.name == "receiving data" and .ns >= 1e8).cause] == if .op == "write" then ["network"] else [] end)
-		and (.op == "write" or time_of("network") == 0))'
+		and (.op == "write" or (.cause == "drive" and time_of("network") == 0)))'
 	"$ROOT/build/nvmescope" why --json --from "$OUT/why.json" --from "$OUT/target.json" >"$OUT/joined.json"
 	assert_query "$OUT/joined.json" '(summary.commands | [.matched, .unmatched, .only_in_target]) == [6, 0, 0]
 		and all(operations; .process == "dd" and total(.parts[].ns) == .total_ns

@@ -117,6 +117,12 @@ static void check_last_copy(struct rule_context *context, const struct md_array 
 	    array->redundancy.condition == CONDITION_FAILED ||
 	    !redundancy_loses_data(arrays, array, &drives->keys, &steps))
 		return;
+	if (!redundancy_knows_layout(array)) {
+		rule_context_skip_named(
+			context, ARRAY_AT_RISK, array->name,
+			"it has a failing or hot drive, and which members protect each other is not known");
+		return;
+	}
 	if (drives->critical_keys.count &&
 	    redundancy_loses_data(arrays, array, &drives->critical_keys, &steps))
 		finding.severity = SEVERITY_CRITICAL;

@@ -138,12 +138,17 @@ static void search_set(const struct copy_set *set, void *context)
 		search->loses_data |= loss_query_loses_set(&search->query, set, search->drives);
 }
 
-/* Whether too little is known to tell which members protect each other. */
+bool redundancy_knows_layout(const struct md_array *array)
+{
+	return array_copies_are_known(array) &&
+	       (members_have_slots(array) || any_slot_will_do(array));
+}
+
+/* Whether too little is known to rely on any member's copy. */
 static bool is_uncertain(const struct md_array *array)
 {
-	return !array_copies_are_known(array) || array->redundancy.has_uncounted_bad_blocks ||
-	       array->redundancy.has_stale_parity ||
-	       (!members_have_slots(array) && !any_slot_will_do(array));
+	return !redundancy_knows_layout(array) || array->redundancy.has_uncounted_bad_blocks ||
+	       array->redundancy.has_stale_parity;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): through loss_query_loses_member()

@@ -93,6 +93,8 @@ bool member_is_last_copy(const struct md_array *array, const struct array_member
 bool member_is_container_spare(const struct md_arrays *arrays, const struct md_array *container,
 			       const struct array_member *member);
 
+/* Whether it is known which of its members protect each other. */
+bool redundancy_knows_layout(const struct md_array *array);
 /* An array that loses data if this physical drive fails, or NULL. */
 const struct md_array *redundancy_find_dependent(const struct md_arrays *arrays, const char *drive);
 /*

@@ -11,9 +11,9 @@
 struct candidate {
 	struct drive drive;
 	const char *state_dir; /* holds the saved exports; NULL for the default */
+	uint64_t own_bytes;    /* at its start, an interrupted run's own superblock */
 	bool may_hold_data;    /* the user has named it in --wipe */
 	bool is_only_planned;  /* nothing will be written, so hidden processes are tolerated */
-	uint64_t own_bytes;    /* at its start, an interrupted run's own superblock */
 	char domain[64];       /* its failure domain; empty if unknown */
 
 	/* Set by write_check_drive(). */
