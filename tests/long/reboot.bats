@@ -59,7 +59,8 @@ assert_only_right_keys_connect() {
 }
 
 @test "a node is built, and only the right keys connect" {
-	lab create "${array[@]}"
+	lab token_of array plan "${array[@]}" >"$OUT/token"
+	lab nvmescope array create "${array[@]}" --token "$(<"$OUT/token")"
 	lab nvmescope tune apply --persist
 	lab nvmescope "${export[@]}"
 	lab nvmescope filter attach t0 --policy /var/lib/nvmescope/fabric-policy.ini --enforce
@@ -114,7 +115,7 @@ lab_scrub_has_ended() {
 	run -0 scrape
 	assert_line --regexp '^nvmescope_array_missing_slots.* 1$'
 	lab wait_for eval 'nvmescope tune verify >/dev/null'
-	run -0 lab create "${array[@]}" --json
+	run -0 lab nvmescope array create "${array[@]}" --token "$(<"$OUT/token")" --json
 	assert_output --regexp '"changed":false.*data0 lacks 1 of its members'
 	assert_equal "$(fleet changed "${export[@]}")" false
 }

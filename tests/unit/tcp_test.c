@@ -142,6 +142,12 @@ static void silence_counts_only_while_pings_are_answered(void **state)
 	assert_int_equal(poll_after(polled, 2 * NS_PER_S)[TCP_SILENT_POLLS], 0);
 	tracked_controller_add_ping(polled->tracker.controllers, 30 * NS_PER_US);
 	assert_int_equal(poll_after(polled, POLL_NS)[TCP_SILENT_POLLS], 1);
+
+	/* The peer sends its last answer again, because the acknowledgement was dropped too. */
+	polled->sample.sockets[1].ticks_since_ack = 100;
+	assert_int_equal(poll_after(polled, POLL_NS)[TCP_SILENT_POLLS], 2);
+	polled->sample.sockets[1].acknowledged_bytes = 72;
+	assert_int_equal(poll_after(polled, POLL_NS)[TCP_SILENT_POLLS], 2);
 }
 
 static void a_delayed_acknowledgement_is_no_loss(void **state)

@@ -162,13 +162,18 @@ static bool waits_for_loss(const struct tcp_tracker *tracker, const struct socke
 	return now->unacknowledged_bytes && quiet_ns >= LATE_ACK_NS + 2 * round_trip_ns;
 }
 
-static uint64_t heard_ns(const struct tcp_tracker *tracker, const struct socket_sample *now)
+/* A peer that gets nothing from this host repeats its last segments, and those do not count. */
+static void note_progress(const struct tcp_tracker *tracker, struct tracked_queue *queue,
+			  const struct socket_sample *now)
 {
-	return ago_ns(tracker, MIN(now->ticks_since_ack, now->ticks_since_data));
+	if (!queue->last.socket || now->acknowledged_bytes != queue->last.acknowledged_bytes ||
+	    now->received_bytes != queue->last.received_bytes)
+		queue->heard_ns = ago_ns(tracker, MIN(now->ticks_since_ack, now->ticks_since_data));
 }
 
-static void judge_poll(const struct tcp_tracker *tracker, const struct socket_sample *now,
-		       uint64_t ping_ns, uint64_t figures[TCP_FIGURE_COUNT])
+static void judge_poll(const struct tcp_tracker *tracker, const struct tracked_queue *queue,
+		       const struct socket_sample *now, uint64_t ping_ns,
+		       uint64_t figures[TCP_FIGURE_COUNT])
 {
 	if (!figures[TCP_SENT_SEGMENTS] && !figures[TCP_RECEIVED_SEGMENTS] && !now->flags &&
 	    !now->unacknowledged_bytes && !now->unsent_bytes)
@@ -177,7 +182,7 @@ static void judge_poll(const struct tcp_tracker *tracker, const struct socket_sa
 	figures[TCP_BUSY_NS] = tracker->pause_ns;
 	figures[TCP_RECOVERING_POLLS] = waits_for_loss(tracker, now, ping_ns);
 	figures[TCP_SILENT_POLLS] = figures[TCP_RECOVERING_POLLS] &&
-				    heard_ns(tracker, now) + SILENCE_NS <= tracker->now_ns &&
+				    queue->heard_ns + SILENCE_NS <= tracker->now_ns &&
 				    now->unacknowledged_bytes <= SMALL_SEGMENT_BYTES;
 	figures[TCP_STALLED_POLLS] = figures[TCP_STALL_NS] > 0;
 	figures[TCP_BLOCKED_POLLS] = figures[TCP_STALL_NS] && (now->flags & SOCKET_SUBMITS);
@@ -246,16 +251,17 @@ static void add_socket(const struct tcp_tracker *tracker, struct tracked_control
 		queue->stalled_since_ns = 0;
 	}
 	take_changes(tracker, &queue->last, &now, poll);
+	note_progress(tracker, queue, &now);
 	/* The admin queue has only keep-alives, which are no I/O. */
 	if (now.queue) {
 		poll[TCP_STALL_NS] = measure_stall(tracker, queue, &now);
-		judge_poll(tracker, &now, ping_ns, poll);
+		judge_poll(tracker, queue, &now, ping_ns, poll);
 	}
 	if (poll[TCP_POLLS]) {
 		note_recent(&queue->stalls, poll[TCP_STALLED_POLLS]);
 		note_recent(&queue->recoveries, poll[TCP_RECOVERING_POLLS]);
 	}
-	controller->sums.heard_ns = MAX(controller->sums.heard_ns, heard_ns(tracker, &now));
+	controller->sums.heard_ns = MAX(controller->sums.heard_ns, queue->heard_ns);
 	add_to_sums(controller, &now, poll);
 	add_poll(queue->totals.figures, poll);
 	queue->totals.number = now.queue;

@@ -19,6 +19,7 @@ struct tracked_queue {
 	struct socket_sample last;
 	uint64_t poll;		   /* that last saw it; 0 if none has */
 	uint64_t stalled_since_ns; /* 0 unless its worker had work at that poll */
+	uint64_t heard_ns;	   /* when the peer last sent or acknowledged something new */
 	struct recent_polls stalls, recoveries;
 };
 
@@ -26,7 +27,7 @@ struct tracked_queue {
 struct poll_sums {
 	uint64_t figures[TCP_FIGURE_COUNT];
 	uint64_t idle_rtt_ns_sum, busy_min_rtt_ns;
-	uint64_t heard_ns; /* from the peer, on any queue */
+	uint64_t heard_ns; /* the latest of the queues' */
 	uint32_t io_queues, queues_short_of_bandwidth;
 	bool is_blocked;
 };
