@@ -117,7 +117,8 @@ static void check_last_copy(struct rule_context *context, const struct md_array 
 	    array->redundancy.condition == CONDITION_FAILED ||
 	    !redundancy_loses_data(arrays, array, &drives->keys, &steps))
 		return;
-	if (!redundancy_knows_layout(array)) {
+	if (!redundancy_knows_layout(array) ||
+	    strings_contain(&context->node->facts.partial_arrays, array->name)) {
 		rule_context_skip_named(
 			context, ARRAY_AT_RISK, array->name,
 			"it has a failing or hot drive, and which members protect each other is not known");
