@@ -181,3 +181,17 @@ score() {
 		assert_line 'The drill failed.'
 	done
 }
+
+@test "a finding about a cgroup shows its recorded name, and keeps its path as the subject" {
+	local fault id path
+	for fault in noisy_cgroup waits_for_io_max; do
+		read -r id path < <(jq -r '"\(.id) \(.subject)"' "tests/recordings/drill/fault_$fault.json")
+		zcat "tests/recordings/drill/fault_$fault.jsonl.gz" |
+			sed -E "s#\"(cgroup|culprit)\":\"$path\"#&,\"\1_name\":\"prod/db-0\"#g" >"$recording"
+		run -3 "$nvmescope" diagnose --from "$recording"
+		assert_line --partial ": $id prod/db-0"
+		assert_line --partial "The cgroup prod/db-0 ($path) is"
+		run -3 "$nvmescope" diagnose --from "$recording" --json
+		assert_equal "$(jq -r --arg id "$id" '.findings[] | select(.id == $id) | "\(.subject) \(.subject_name)"' <<<"$output")" "$path prod/db-0"
+	done
+}

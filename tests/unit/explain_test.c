@@ -22,10 +22,12 @@
 	sleep_stack_of((const char *[]){ __VA_ARGS__ }, \
 		       ARRAY_SIZE(((const char *[]){ __VA_ARGS__ })))
 
-static void name_cgroup(void *context, uint64_t id, char *path, size_t size)
+static void name_cgroup(void *context, uint64_t id, char path[CULPRIT_SIZE],
+			char name[CGROUP_NAME_SIZE])
 {
 	(void)context;
-	snprintf(path, size, "/group%u", (unsigned int)id);
+	snprintf(path, CULPRIT_SIZE, "/group%u", (unsigned int)id);
+	name[0] = '\0';
 }
 
 static void name_process(void *context, uint32_t pid, char *name, size_t size)

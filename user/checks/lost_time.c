@@ -62,7 +62,8 @@ struct phrase loss_phrase(const struct loss *loss)
 		      victim->process[0] ? victim->process : "An unknown process");
 	if (victim->pid)
 		WRITE(phrase.text, " (process %u%s%.256s)", victim->pid,
-		      victim->cgroup[0] ? ", cgroup " : "", victim->cgroup);
+		      victim->cgroup[0] ? ", cgroup " : "",
+		      name_or_path(victim->cgroup_name, victim->cgroup));
 	WRITE(phrase.text, " lost %s in %s", format_ns((double)loss->largest->ns).text,
 	      counted(MAX(loss->largest->count, 1), "operation").text);
 	if (loss->ns - loss->largest->ns > loss->ns / 100)
@@ -77,6 +78,8 @@ struct finding finding_of_loss(const char *id, const struct loss *loss)
 	struct finding finding = { id, SEVERITY_WARNING, .lost_ns = loss->major_ns };
 
 	WRITE(finding.subject, "%s", loss->subject);
+	if (!strcmp(loss->subject, loss->largest->wait.culprit))
+		WRITE(finding.subject_name, "%s", loss->largest->wait.culprit_name);
 	WRITE(finding.command, "nvmescope why");
 	/* Not by the mount point: looking that up could wait too. */
 	if (victim->cgroup[0] == '/' && victim->cgroup[1] && !strchr(victim->cgroup, '\\'))

@@ -112,7 +112,7 @@ static void report_writeback(struct rule_context *context, const struct loss *lo
 		WRITE(finding.evidence, ", most of which are the waiting process's own");
 	else if (wait->culprit[0])
 		WRITE(finding.evidence, ", most of which %s%s dirtied",
-		      wait->neighbour[0] ? "" : "the cgroup ", wait->culprit);
+		      wait->neighbour[0] ? "" : "the cgroup ", wait_culprit_label(wait));
 	WRITE(finding.evidence, ". %s", loss_phrase(loss).text);
 	WRITE(finding.remedy,
 	      "Pages are dirtied faster than the drives write them. Slow the heavy writer, make it use direct I/O, or give it a cgroup with memory.high and io.max.");

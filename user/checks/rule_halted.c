@@ -106,8 +106,9 @@ static void report_throttled(struct rule_context *context, const struct loss *lo
 	const struct wait *wait = &loss->largest->wait;
 	struct finding finding = finding_of_loss("cgroup-throttled", loss);
 
-	WRITE(finding.evidence, "The cgroup %s is held back by %s%s%s. %s", loss->subject,
-	      wait->name, wait->device[0] ? " on " : "", wait->device, loss_phrase(loss).text);
+	WRITE(finding.evidence, "The cgroup %s is held back by %s%s%s. %s",
+	      subject_with_name(&finding).text, wait->name, wait->device[0] ? " on " : "",
+	      wait->device, loss_phrase(loss).text);
 	WRITE(finding.remedy,
 	      "The drives did not cause this wait. If it is not intended, raise the limit or the weight, which may be set on this cgroup or on one above it.");
 	rule_context_report(context, &finding);

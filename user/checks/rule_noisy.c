@@ -110,19 +110,23 @@ static void report(struct rule_context *context, const struct row_key *key,
 {
 	bool is_target = key->stage == STAGE_TARGET;
 	const char *kind = is_target ? "initiator" : "cgroup";
+	const struct cgroup_names *names = &context->window->cgroup_names;
 	const struct histogram *noisy = &contention->noisy.histogram;
 	double span_s = (double)context->snapshot->span_ns / NS_PER_S;
 	struct finding finding = { is_target ? NOISY_INITIATOR : NOISY_CGROUP, SEVERITY_WARNING,
 				   .weight = contention->depth };
 
 	WRITE(finding.subject, "%s", contention->noisy.name);
+	WRITE(finding.subject_name, "%s", cgroup_names_find(names, finding.subject));
 	WRITE(finding.evidence,
 	      "The %s %s is delaying other users of %s: it has %s of the I/O in flight%s, %s requests on average, at %s IOPS and %sB/s. The median latency of %s's %s is %s, and the p99 is %s.",
-	      kind, contention->noisy.name, key->diskseq ? key->device : key->subsystem,
+	      kind, subject_with_name(&finding).text, key->diskseq ? key->device : key->subsystem,
 	      percent(contention->share).text, is_on_members ? " on the members" : "",
 	      format_number(contention->depth).text,
 	      format_number(ratio((double)histogram_count(noisy), span_s)).text,
-	      format_bytes(ratio((double)noisy->bytes, span_s)).text, contention->victim.name,
+	      format_bytes(ratio((double)noisy->bytes, span_s)).text,
+	      name_or_path(cgroup_names_find(names, contention->victim.name),
+			   contention->victim.name),
 	      counted(histogram_count(&contention->victim.histogram), "I/O").text,
 	      format_ns(percentile_ns(&contention->victim.histogram, 50)).text,
 	      format_ns(percentile_ns(&contention->victim.histogram, 99)).text);

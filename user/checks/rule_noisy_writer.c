@@ -38,7 +38,7 @@ static void report(struct rule_context *context, const struct loss *loss)
 	if (findings_find_about(&context->diagnosis->findings, finding.id, finding.subject))
 		return;
 	WRITE(finding.evidence, "The %s %s is delaying other users of %s: they wait behind %s. %s",
-	      is_process ? "process" : "cgroup", loss->subject, wait->device,
+	      is_process ? "process" : "cgroup", subject_with_name(&finding).text, wait->device,
 	      wait->cause == CAUSE_WRITEBACK ? "the writeback of pages that it dirtied" : "its I/O",
 	      loss_phrase(loss).text);
 	WRITE(finding.remedy, "%s",

@@ -64,7 +64,9 @@ static void describe_users(struct rule_context *context, const struct profile *d
 		      initiator.name, percent(initiator.share).text, served->disk->device);
 	else if (cgroup.name[0])
 		WRITE(finding->evidence, " The cgroup %s has %s of the I/O in flight%s.",
-		      cgroup.name, percent(cgroup.share).text,
+		      name_or_path(cgroup_names_find(&context->window->cgroup_names, cgroup.name),
+				   cgroup.name),
+		      percent(cgroup.share).text,
 		      cgroup.share < MAIN_USER_SHARE ? ", and no other has more" : "");
 	else
 		WRITE(finding->evidence, " The source of the load was not measured.");

@@ -34,6 +34,17 @@ struct phrase disk_phrase(const struct disk *disk)
 	return phrase;
 }
 
+struct phrase subject_with_name(const struct finding *finding)
+{
+	struct phrase phrase = { "" };
+
+	WRITE(phrase.text, "%s", finding_subject_label(finding));
+	if (finding->subject_name[0] &&
+	    strlen(phrase.text) + strlen(finding->subject) + strlen(" ()") < sizeof(phrase.text))
+		WRITE(phrase.text, " (%s)", finding->subject);
+	return phrase;
+}
+
 struct phrase io_phrase(int op, uint8_t size_class)
 {
 	uint64_t bytes = size_class ? size_class_bytes(size_class) : 0;

@@ -13,6 +13,8 @@ struct finding finding_about(const char *id, enum severity severity, const struc
 
 /* "md0", "nvme2n1 (serial LAB2)", "path nvme4c5n1 of nvme4n1 (traddr=10.0.2.1)". */
 struct phrase disk_phrase(const struct disk *disk);
+/* "prod/db-0:postgres (/kubepods/...)": a cgroup's limits are set by its path. */
+struct phrase subject_with_name(const struct finding *finding);
 /* "4K writes", "flushes", or "reads" where the size class is 0. */
 struct phrase io_phrase(int op, uint8_t size_class);
 /* "CPU 3" or "CPUs 0-3,8", but "96 CPUs 0,2,4 and so on" for a list over this many characters. */

@@ -34,6 +34,8 @@ static const struct family families[FAMILY_COUNT] = {
 		"Latency of I/O by cgroup." },
 	[METRIC_CGROUP_BYTES] = { "nvmescope_cgroup_io_bytes_total", TYPE_COUNTER,
 		"Bytes of completed I/O by cgroup." },
+	[METRIC_CGROUP_INFO] = { "nvmescope_cgroup_info", TYPE_GAUGE,
+		"The unit, pod and container that a cgroup belongs to, where known." },
 	[METRIC_INITIATOR_LATENCY] = { "nvmescope_initiator_io_latency_seconds", TYPE_HISTOGRAM,
 		"Latency in the NVMe target by host NQN." },
 	[METRIC_INITIATOR_BYTES] = { "nvmescope_initiator_io_bytes_total", TYPE_COUNTER,

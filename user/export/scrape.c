@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "export/cgroup_metrics.h"
 #include "export/disk_metrics.h"
 #include "export/host_metrics.h"
 #include "export/monitor_metrics.h"
@@ -180,6 +181,8 @@ static int add_measured(struct scrape *scrape)
 	if (sources.attached & BIT(FEATURE_CPU))
 		add_driver_cost(&scrape->metrics, &scrape->shared.cpu);
 	disk_metrics_add(&scrape->metrics, &sources);
+	cgroup_metrics_add(&scrape->metrics, tracer_topology(scraper->tracer).host->cgroup_namer,
+			   &scrape->shared, scraper->monitor ? &scraper->monitor->incidents : NULL);
 	tcp_metrics_add(&scrape->metrics, &scrape->shared.tcp);
 	tracer_take_operations(scraper->tracer, true, &scrape->window.operations);
 	if (scraper->monitor)

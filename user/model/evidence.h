@@ -51,7 +51,8 @@ struct recent {
 
 /* What is too dear to read before it is needed. */
 struct evidence_lookups {
-	void (*name_cgroup)(void *context, uint64_t id, char *path, size_t size);
+	void (*name_cgroup)(void *context, uint64_t id, char path[CULPRIT_SIZE],
+			    char name[CGROUP_NAME_SIZE]);
 	void (*name_process)(void *context, uint32_t pid, char *name, size_t size);
 	/* When the oldest request that is now in the drive was issued; 0 if it has none. */
 	uint64_t (*oldest_issue_ns)(void *context, const struct stacked_device *drive);

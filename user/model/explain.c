@@ -44,6 +44,7 @@ void blame_device(struct wait *wait, const struct stacked_device *device)
 {
 	text_copy(wait->device, sizeof(wait->device), device->label);
 	text_copy(wait->culprit, sizeof(wait->culprit), device->label);
+	wait->culprit_name[0] = '\0';
 }
 
 void blame_cgroup(const struct explainer *explainer, struct span *span, uint64_t cgroup)
@@ -51,9 +52,8 @@ void blame_cgroup(const struct explainer *explainer, struct span *span, uint64_t
 	const struct evidence_lookups *lookups = &explainer->evidence->lookups;
 
 	span->wait.cause = CAUSE_CGROUP_THROTTLE;
-	lookups->name_cgroup(lookups->context, cgroup, span->wait.culprit,
-			     sizeof(span->wait.culprit));
-	text_copy(span->detail, sizeof(span->detail), span->wait.culprit);
+	lookups->name_cgroup(lookups->context, cgroup, span->wait.culprit, span->wait.culprit_name);
+	text_copy(span->detail, sizeof(span->detail), wait_culprit_label(&span->wait));
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -164,7 +164,7 @@ static void name_victim(const struct evidence *evidence, const struct operation_
 			    ESCAPE_NON_ASCII);
 	if (record->cgroup)
 		evidence->lookups.name_cgroup(evidence->lookups.context, record->cgroup,
-					      victim->cgroup, sizeof(victim->cgroup));
+					      victim->cgroup, victim->cgroup_name);
 	if (!record->device)
 		return;
 	block_stack_name_device(stack, record->device, victim->device, sizeof(victim->device));

@@ -42,8 +42,8 @@ static void name_dirtier(const struct explainer *explainer, struct span *span,
 	wait->is_self_inflicted = dirtier->process.pid == explainer->record->process.pid;
 	if (dirtier->cgroup != explainer->record->cgroup && dirtier->cgroup > ROOT_CGROUP) {
 		lookups->name_cgroup(lookups->context, dirtier->cgroup, wait->culprit,
-				     sizeof(wait->culprit));
-		WRITE(span->detail, ", in %s", wait->culprit);
+				     wait->culprit_name);
+		WRITE(span->detail, ", in %s", wait_culprit_label(wait));
 		return;
 	}
 	text_copy(wait->culprit, sizeof(wait->culprit), process);
@@ -163,12 +163,12 @@ static void blame_writeback(const struct explainer *explainer, struct span *span
 	if (!has_own_cgroup && dirtier && dirtier->process.pid == explainer->record->process.pid)
 		return;
 	span->wait.cause = CAUSE_WRITEBACK;
-	span->wait.culprit[0] = span->detail[0] = '\0';
+	span->wait.culprit[0] = span->wait.culprit_name[0] = span->detail[0] = '\0';
 	WRITE(span->detail, "behind %s of writeback", format_bytes((double)neighbour->bytes).text);
 	if (has_own_cgroup) {
 		lookups->name_cgroup(lookups->context, neighbour->id, span->wait.culprit,
-				     sizeof(span->wait.culprit));
-		WRITE(span->detail, " of %s", span->wait.culprit);
+				     span->wait.culprit_name);
+		WRITE(span->detail, " of %s", wait_culprit_label(&span->wait));
 	} else if (dirtier) {
 		name_dirtier(explainer, span, dirtier);
 	}

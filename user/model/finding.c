@@ -51,6 +51,7 @@ static void add_finding(struct json object, const struct finding *finding)
 	json_add_string(object, "id", finding->id);
 	json_add_string(object, "severity", severity_name(finding->severity));
 	json_add_string(object, "subject", finding->subject);
+	json_add_unless_empty(object, "subject_name", finding->subject_name);
 	json_add_unless_empty(object, "path", finding->path);
 	json_add_string(object, "evidence", finding->evidence);
 	json_add_string(object, "remedy", finding->remedy);

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "model/cgroup_names.h"
 #include "util/json_build.h"
 
 enum severity {
@@ -21,8 +22,9 @@ struct finding {
 	double weight;	  /* among findings with one id and severity, the heavier comes first */
 	uint64_t lost_ns; /* by applications, if measured; it orders findings of any id */
 	char subject[512];
-	char path[32];	     /* empty unless it is about one NVMe multipath path */
-	char evidence[1536]; /* sentences, of which the first names the subject */
+	char subject_name[CGROUP_NAME_SIZE]; /* if that is a cgroup */
+	char path[32];			     /* empty unless it is about one NVMe multipath path */
+	char evidence[1536];		     /* sentences, of which the first names the subject */
 	char remedy[512];
 	char command[1024]; /* the command to run next, quoted for a shell; it changes nothing */
 };
@@ -32,6 +34,11 @@ struct findings {
 	struct finding *items; /* the most important first */
 	size_t count;
 };
+
+static inline const char *finding_subject_label(const struct finding *finding)
+{
+	return name_or_path(finding->subject_name, finding->subject);
+}
 
 const char *severity_name(enum severity severity);
 

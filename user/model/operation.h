@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "bpf/operation.h"
+#include "model/cgroup_names.h"
 
 /* Scripts depend on the names of these two: add, never change. */
 enum cause {
@@ -69,13 +70,19 @@ const char *interface_name(unsigned int interface);
 struct wait {
 	enum cause cause;
 	char culprit[CULPRIT_SIZE];
-	char name[64];			    /* "log force", "write" */
-	char device[DEVICE_LABEL_SIZE];	    /* "nvme2n1" */
-	char neighbour[PROCESS_LABEL_SIZE]; /* the process that held the lock, or whose I/O was
-					       ahead */
-	char host[HOST_LABEL_SIZE];	    /* if it is not the victim's */
+	char culprit_name[CGROUP_NAME_SIZE]; /* if that is a cgroup */
+	char name[64];			     /* "log force", "write" */
+	char device[DEVICE_LABEL_SIZE];	     /* "nvme2n1" */
+	char neighbour[PROCESS_LABEL_SIZE];  /* the process that held the lock, or whose I/O was
+						ahead */
+	char host[HOST_LABEL_SIZE];	     /* if it is not the victim's */
 	bool is_self_inflicted; /* that process, or the one that dirtied most, is the victim */
 };
+
+static inline const char *wait_culprit_label(const struct wait *wait)
+{
+	return name_or_path(wait->culprit_name, wait->culprit);
+}
 
 /* What both hosts know of an NVMe/TCP command. See struct command_identity. */
 struct command_key {
@@ -112,7 +119,7 @@ struct time_part {
 struct victim {
 	uint32_t pid; /* in the node's own PID namespace; 0 if it is not known */
 	char process[PROCESS_LABEL_SIZE];
-	char cgroup[CULPRIT_SIZE];
+	char cgroup[CULPRIT_SIZE], cgroup_name[CGROUP_NAME_SIZE];
 	char initiator[NQN_LABEL_SIZE]; /* on a target, in place of those three */
 	char mount[CULPRIT_SIZE];	/* of its file system; empty for a block device */
 	char device[DEVICE_LABEL_SIZE];

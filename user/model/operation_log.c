@@ -23,6 +23,13 @@ static bool is_same_key(const struct lost_time *a, const struct lost_time *b)
 	       !strcmp(a->victim.device, b->victim.device);
 }
 
+/* A new container's first operations can come before its name is known. */
+static void update_name(char name[CGROUP_NAME_SIZE], const char *later)
+{
+	if (later[0])
+		text_copy(name, CGROUP_NAME_SIZE, later);
+}
+
 /* Returns false if it has no row, and there are `limit` rows already. */
 static bool add_within(struct operation_totals *totals, const struct lost_time *added, size_t limit)
 {
@@ -34,6 +41,8 @@ static bool add_within(struct operation_totals *totals, const struct lost_time *
 		row->ns += added->ns;
 		row->major_ns += added->major_ns;
 		row->count += added->count;
+		update_name(row->victim.cgroup_name, added->victim.cgroup_name);
+		update_name(row->wait.culprit_name, added->wait.culprit_name);
 		if (added->longest_ns > row->longest_ns) {
 			row->longest_ns = added->longest_ns;
 			row->victim.pid = added->victim.pid;

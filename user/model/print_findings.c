@@ -33,7 +33,7 @@ static void print_finding(FILE *stream, size_t number, const struct finding *fin
 			  size_t columns)
 {
 	fprintf(stream, "\n%zu. %s: %s %s\n", number, severity_name(finding->severity), finding->id,
-		finding->subject);
+		finding_subject_label(finding));
 	print_wrapped(stream, INDENT, finding->evidence, columns);
 	print_wrapped(stream, INDENT, finding->remedy, columns);
 	if (finding->command[0])

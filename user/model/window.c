@@ -95,6 +95,7 @@ void window_observe(struct window *window, const struct window *later)
 	for (size_t i = 0; i < later->coverage_warnings.count; i++)
 		strings_add_unique(&window->coverage_warnings, later->coverage_warnings.items[i]);
 	operation_log_append(&window->operations, &later->operations);
+	cgroup_names_merge(&window->cgroup_names, &later->cgroup_names);
 	if (later->is_sum) {
 		take_activity(window, later);
 		return;
@@ -143,6 +144,7 @@ void window_add(struct window *window, struct window *later)
 	}
 	snapshot_merge(&window->snapshot, interval, BY_EVERYTHING);
 	snapshot_limit_files(&window->snapshot);
+	cgroup_names_limit(&window->cgroup_names, &window->snapshot);
 }
 
 uint32_t window_measured(const struct window *window)
@@ -174,6 +176,7 @@ void window_free(struct window *window)
 	node_free(&window->node);
 	snapshot_free(&window->snapshot);
 	snapshot_free(&window->by_queue);
+	cgroup_names_free(&window->cgroup_names);
 	strings_free(&window->coverage_warnings);
 	node_activity_free(&window->activity);
 	operation_log_free(&window->operations);

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "model/cgroup_names.h"
 #include "model/node.h"
 #include "model/operation_log.h"
 #include "model/snapshot.h"
@@ -64,7 +65,8 @@ struct node_activity {
 /* All zeros is an empty window. A check that lacks its data is listed as not made. */
 struct window {
 	struct node node;
-	struct snapshot snapshot; /* the span, and what is in flight at its end */
+	struct snapshot snapshot;	  /* the span, and what is in flight at its end */
+	struct cgroup_names cgroup_names; /* of its rows */
 	uint64_t begin_unix_ns;
 	size_t interval_count; /* that were added to it */
 	uint64_t looks;	       /* how many times the I/O in flight was sampled */

@@ -123,7 +123,8 @@ static void name_what_is_left_out(const struct history *history, const GArray *i
 		const struct incident *incident = &g_array_index(incidents, struct incident, i);
 		struct phrase phrase = { INCIDENT_WORDS };
 
-		WRITE(phrase.text, "%s %.100s, %s", incident->finding.id, incident->finding.subject,
+		WRITE(phrase.text, "%s %.100s, %s", incident->finding.id,
+		      finding_subject_label(&incident->finding),
 		      incident_time_phrase(incident).text);
 		strings_add_unique(warnings, phrase.text);
 	}

@@ -167,6 +167,40 @@ uint64_t history_topology_hash(const struct window *window)
 	return sum;
 }
 
+/* A recording has these in its rows. */
+static void add_cgroup_names(struct json line, const struct window *window)
+{
+	struct cgroup_names added = { 0 };
+	struct json list = { 0 };
+
+	for (size_t i = 0; i < window->snapshot.row_count; i++) {
+		const char *path = window->snapshot.rows[i]->key.owner;
+		const char *name = cgroup_names_find(&window->cgroup_names, path);
+		struct json object;
+
+		if (!name[0] || cgroup_names_find(&added, path)[0])
+			continue;
+		if (!list.node)
+			list = json_add_array(line, "cgroup_names");
+		object = json_add_object(list, NULL);
+		json_add_string(object, "cgroup", path);
+		json_add_string(object, "name", name);
+		cgroup_names_set(&added, path, name);
+	}
+	cgroup_names_free(&added);
+}
+
+static void read_cgroup_names(struct field list, struct cgroup_names *names)
+{
+	for (size_t i = 0; i < field_length(&list); i++) {
+		const struct field object = field_at(&list, i);
+		char name[CGROUP_NAME_SIZE];
+
+		FIELD_TEXT(field_need(&object, "name"), name);
+		cgroup_names_set(names, field_word(field_need(&object, "cgroup")), name);
+	}
+}
+
 /* A line of a recording, except that its latency rows follow it as bytes. */
 void history_step_write(GString *to, const struct window *window, const struct slow_log *slow)
 {
@@ -184,6 +218,7 @@ void history_step_write(GString *to, const struct window *window, const struct s
 	if (window->is_sum || window->activity.cpu_count)
 		diagnose_json_add(line, &rest, false);
 	slow_log_json_add(line, slow);
+	add_cgroup_names(line, window);
 	append_document(to, line);
 	g_string_append_c(to, '\0');
 	packed_rows_add(to, snapshot);
@@ -195,6 +230,7 @@ static void take_step(const struct field *line, void *context)
 
 	recording_read_window(&reader->recording, line);
 	slow_log_json_read(line, &reader->slow);
+	read_cgroup_names(field_get(line, "cgroup_names"), &reader->recording.line.cgroup_names);
 }
 
 int history_step_read(struct step_reader *reader, const GString *contents, unsigned int level,
@@ -249,6 +285,7 @@ static const struct json_schema incident_schema = JSON_SCHEMA_OF(
 	JSON_CUSTOM("id", finding.id, write_id, read_id, .presence = JSON_REQUIRED),
 	JSON_CHOICE("severity", finding.severity, name_severity, SEVERITY_CRITICAL + 1, JSON_REQUIRED),
 	JSON_LABEL("subject", finding.subject, JSON_REQUIRED),
+	JSON_LABEL("subject_name", finding.subject_name, JSON_IF_SET),
 	JSON_LABEL("path", finding.path, JSON_IF_SET),
 	JSON_TEXT("serial", drive.serial, JSON_IF_SET),
 	JSON_TEXT("wwid", drive.wwid, JSON_IF_SET),

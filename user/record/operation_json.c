@@ -60,12 +60,14 @@ static void write_victim(struct json object, const char *key, const void *place)
 	json_add_u64(object, "pid", victim->pid);
 	json_add_string(object, key, victim->process);
 	json_add_string(object, "cgroup", victim->cgroup);
+	json_add_unless_empty(object, "cgroup_name", victim->cgroup_name);
 }
 
 /* clang-format off */
 #define WAIT_ROWS \
 	JSON_CHOICE("cause", wait.cause, cause_name, CAUSE_COUNT, JSON_REQUIRED), \
 	JSON_LABEL("culprit", wait.culprit, JSON_ALWAYS), \
+	JSON_LABEL("culprit_name", wait.culprit_name, JSON_IF_SET), \
 	JSON_LABEL("name", wait.name, JSON_IF_SET), \
 	JSON_LABEL("at", wait.device, JSON_IF_SET), \
 	JSON_LABEL("neighbour", wait.neighbour, JSON_IF_SET), \
@@ -77,6 +79,7 @@ static void write_victim(struct json object, const char *key, const void *place)
 	JSON_U32("pid", victim.pid, JSON_NEVER), \
 	JSON_LABEL("process", victim.process, JSON_NEVER), \
 	JSON_LABEL("cgroup", victim.cgroup, JSON_NEVER), \
+	JSON_LABEL("cgroup_name", victim.cgroup_name, JSON_NEVER), \
 	JSON_LABEL("initiator", victim.initiator, JSON_NEVER), \
 	JSON_LABEL("mount", victim.mount, JSON_IF_SET), \
 	JSON_LABEL("device", victim.device, JSON_ALWAYS)
@@ -123,6 +126,7 @@ static void write_parts(struct json object, const char *key, const void *whole)
 
 	json_add_string(object, "cause", cause_name(largest->cause));
 	json_add_string(object, "culprit", largest->culprit);
+	json_add_unless_empty(object, "culprit_name", largest->culprit_name);
 	json_add_unless_empty(object, "host", largest->host);
 	parts = json_add_array(object, key);
 	for (size_t i = 0; i < operation->part_count; i++)
@@ -237,6 +241,7 @@ static void add_causes(struct json list, const struct operation_log *log)
 
 		json_add_string(object, "cause", cause_name(cause->largest->wait.cause));
 		json_add_string(object, "culprit", cause->largest->wait.culprit);
+		json_add_unless_empty(object, "culprit_name", cause->largest->wait.culprit_name);
 		json_add_unless_empty(object, "host", cause->largest->wait.host);
 		json_add_unless_empty(object, "neighbour", cause->largest->wait.neighbour);
 		json_add_bool(object, "self_inflicted", cause->largest->wait.is_self_inflicted);

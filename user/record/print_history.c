@@ -117,7 +117,8 @@ static struct phrase subject_phrase(const struct incident *incident)
 	const struct finding *finding = &incident->finding;
 	struct phrase phrase = { "" };
 
-	WRITE(phrase.text, "%s%s%s", finding->subject, finding->path[0] ? "/" : "", finding->path);
+	WRITE(phrase.text, "%s%s%s", finding_subject_label(finding), finding->path[0] ? "/" : "",
+	      finding->path);
 	if (incident->drive.serial[0])
 		WRITE(phrase.text, " (serial %s)", incident->drive.serial);
 	return phrase;
@@ -149,7 +150,7 @@ static void print_incident(FILE *stream, const struct incident *incident, size_t
 
 	fprintf(stream, "%s, for %s: %s: %s %s\n", format_second(incident->begin_unix_ns).text,
 		format_incident_length(incident).text, severity_name(finding->severity),
-		finding->id, finding->subject);
+		finding->id, finding_subject_label(finding));
 	print_wrapped(stream, "   ", finding->evidence, columns);
 }
 

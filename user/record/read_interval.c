@@ -113,6 +113,7 @@ static void read_row(const struct reading *reading, const struct field *object)
 	enum stage stage = find_stage(field_word(field_need(object, "stage")));
 	int op = find_op(field_word(field_need(object, "op")));
 	struct histogram histogram = { 0 };
+	char cgroup_name[CGROUP_NAME_SIZE] = "";
 	struct row_key key;
 
 	if (!stage_is_timed(stage) || op == NO_SUCH_OP) {
@@ -123,6 +124,8 @@ static void read_row(const struct reading *reading, const struct field *object)
 	key.stage = stage;
 	key.op = op;
 	reading->window->features |= read_splits(object, &key);
+	FIELD_TEXT(field_get(object, "cgroup_name"), cgroup_name);
+	cgroup_names_set(&reading->window->cgroup_names, key.owner, cgroup_name);
 	reading->window->measured |= BIT(stage) & STAGES_WITH_OWN_HOOKS;
 	histogram.bytes = needed(object, "bytes");
 	histogram.errors = optional(object, "errors");

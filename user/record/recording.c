@@ -83,6 +83,7 @@ void recording_read_window(struct recording *recording, const struct field *line
 	struct window *window = &recording->line;
 
 	snapshot_free(&window->snapshot);
+	cgroup_names_free(&window->cgroup_names);
 	read_topology(recording, line);
 	health_json_read(&health, &window->node);
 	interval_json_read(line, window, &recording->unknowns);

@@ -111,6 +111,7 @@ static void read_request(const struct field *object, struct slow_log *log)
 	if (parse_time(field_word(time), &request.unix_ns))
 		field_fail(&time, "is not a time");
 	FIELD_TEXT(field_need(object, "status"), request.status.text);
+	FIELD_TEXT(field_get(object, "cgroup_name"), request.cgroup_name);
 	read_key(object, &request.key);
 	slow_log_add(log, &request);
 }

@@ -13,9 +13,9 @@
 #include "record/topology_json.h"
 #include "util/units.h"
 
-static void add_key(struct json object, const struct row_key *key, uint32_t features)
+static void add_key(struct json object, const struct row_key *key, const struct window *window)
 {
-	uint32_t by = stage_groups(key->stage, features);
+	uint32_t by = stage_groups(key->stage, window->features);
 
 	json_add_string(object, "stage", stage_table[key->stage].name);
 	trace_json_add_disk(object, key);
@@ -28,6 +28,9 @@ static void add_key(struct json object, const struct row_key *key, uint32_t feat
 		json_add_u64(object, "queue", (uint64_t)key->queue);
 	FOR_EACH_NAMED_GROUP(group, by)
 		json_add_string(object, group_word(group), row_key_label(key, group));
+	if (by & BY_CGROUP)
+		json_add_unless_empty(object, "cgroup_name",
+				      cgroup_names_find(&window->cgroup_names, key->owner));
 	if (by & BY_CLASS)
 		json_add_string(object, "class", key->is_background ? "background" : "foreground");
 	if ((by & BY_SIZE) && key->size_class)
@@ -44,7 +47,7 @@ static void add_row(struct json object, const struct row *row, const struct wind
 	enum stage stage = row->key.stage;
 	bool is_full_device = stage == STAGE_DEVICE && !(window->measured & BIT(FEATURE_LEAN));
 
-	add_key(object, &row->key, window->features);
+	add_key(object, &row->key, window);
 	json_add_u64(object, "count", histogram_count(histogram));
 	json_add_u64(object, "bytes", histogram->bytes);
 	if (stage_table[stage].has_errors)

@@ -103,7 +103,8 @@ void html_findings(FILE *stream, const struct findings *findings)
 
 		fprintf(stream, "<div class=\"card %s\">\n", severity_name(finding->severity));
 		html_element(stream, "h3", "%zu. %s: %s %s", i + 1,
-			     severity_name(finding->severity), finding->id, finding->subject);
+			     severity_name(finding->severity), finding->id,
+			     finding_subject_label(finding));
 		html_element(stream, "p", "%s", finding->evidence);
 		html_element(stream, "p", "%s", finding->remedy);
 		if (finding->command[0]) {

@@ -148,6 +148,9 @@ static void add_group_cells(struct table *table, const struct window *window,
 		cells_of_queue(table, device ? device->disk : NULL, key->queue);
 	} else if (group == BY_SIZE) {
 		table_cell(table, size_label(key).text);
+	} else if (group == BY_CGROUP) {
+		table_cell(table, name_or_path(row_cgroup_name(window, key).text,
+					       row_key_label(key, group)));
 	} else if (group) {
 		table_cell(table, group == BY_CLASS ? class_name(key) : row_key_label(key, group));
 	}

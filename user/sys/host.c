@@ -26,6 +26,7 @@ static int open_root(struct host *host, const char *root, bool is_copy, struct e
 	if (host->root < 0)
 		return error_set(error, -errno, "cannot-read", "cannot open %s: %s", root,
 				 strerror(errno));
+	host->cgroup_namer = cgroup_namer_new(host->root);
 	sysfs_read_label(host->root, "proc/sys/kernel/hostname", host->hostname,
 			 sizeof(host->hostname));
 	sysfs_read_label(host->root, "proc/sys/kernel/osrelease", host->kernel,
@@ -48,6 +49,7 @@ void host_close(struct host *host)
 	free_disks(host->disks, host->disk_count);
 	strings_free(&host->skipped);
 	guard_close(&host->guard);
+	cgroup_namer_free(host->cgroup_namer);
 	if (host->root >= 0)
 		close(host->root);
 	*host = (struct host){ .root = -1 };

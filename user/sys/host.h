@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "sys/cgroup_namer.h"
 #include "sys/disk.h"
 #include "util/error.h"
 
@@ -18,6 +19,7 @@ enum presence {
 struct host {
 	int root;
 	struct guard guard;
+	struct cgroup_namer *cgroup_namer;
 	char hostname[128];
 	char kernel[128];
 	struct disk **disks; /* in the order of their names */

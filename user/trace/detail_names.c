@@ -31,11 +31,12 @@ static void name_disk(const struct disk *disk, uint64_t diskseq, struct row_key 
 static void name_cgroup(const struct host *host, uint64_t id, const struct path_names *names,
 			struct row_key *key)
 {
-	if (!id || !names->is_whole) {
+	if (id && names->is_whole)
+		cgroup_label(path_from_names(names).text, id, key->owner, sizeof(key->owner));
+	else
 		cgroup_path(host, id, key->owner, sizeof(key->owner));
-		return;
-	}
-	cgroup_label(path_from_names(names).text, id, key->owner, sizeof(key->owner));
+	/* By the end of the interval, a container and its files may have gone. */
+	cgroup_namer_identify(host->cgroup_namer, key->owner);
 }
 
 static bool name_target(const struct host *host, const struct traced_disks *traced,

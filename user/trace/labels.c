@@ -8,6 +8,7 @@
 #include "trace/print_bars.h"
 
 #define MAX_OWNER_WIDTH 48
+#define MAX_NAME_WIDTH 72
 
 static bool name_is_shared(const struct snapshot *snapshot, const struct row_key *key)
 {
@@ -48,6 +49,52 @@ struct label owner_label(const char *owner)
 			    g_utf8_find_next_char(owner + length - (MAX_OWNER_WIDTH - 1), NULL));
 	else
 		text_copy(label.text, sizeof(label.text), length ? owner : "other");
+	return label;
+}
+
+static bool cgroup_name_is_shared(const struct window *window, const struct row_key *key,
+				  const char *name)
+{
+	for (size_t i = 0; i < window->snapshot.row_count; i++) {
+		const char *other = window->snapshot.rows[i]->key.owner;
+
+		if (strcmp(other, key->owner) != 0 &&
+		    !strcmp(cgroup_names_find(&window->cgroup_names, other), name))
+			return true;
+	}
+	return false;
+}
+
+struct cgroup_name row_cgroup_name(const struct window *window, const struct row_key *key)
+{
+	struct cgroup_name name = { "" };
+	struct cgroup_identity identity;
+
+	WRITE(name.text, "%s", cgroup_names_find(&window->cgroup_names, key->owner));
+	if (!name.text[0] || !cgroup_name_is_shared(window, key, name.text))
+		return name;
+	identity = cgroup_identity_of_path(key->owner);
+	if (!identity.container_id[0] && !identity.pod_uid[0])
+		return (struct cgroup_name){ "" };
+	WRITE(name.text, "#%.6s",
+	      identity.container_id[0] ? identity.container_id : identity.pod_uid);
+	return name;
+}
+
+/* A long name loses its middle: the namespace is at its start, and pods differ at its end. */
+struct label group_label(const struct window *window, const struct row_key *key, uint32_t group)
+{
+	const struct cgroup_name name =
+		group == BY_CGROUP ? row_cgroup_name(window, key) : (struct cgroup_name){ "" };
+	const size_t length = strlen(name.text), kept = MAX_NAME_WIDTH / 2 - 1;
+	struct label label = { "" };
+
+	if (!length)
+		return owner_label(row_key_name(key, group));
+	if (length > MAX_NAME_WIDTH)
+		WRITE(label.text, "%.*s..%s", (int)kept, name.text, name.text + length - kept);
+	else
+		WRITE(label.text, "%s", name.text);
 	return label;
 }
 

@@ -5,7 +5,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "model/snapshot.h"
+#include "model/cgroup_identity.h"
+#include "model/window.h"
 #include "util/clock.h"
 #include "util/units.h"
 
@@ -21,7 +22,14 @@ struct label disk_label(const struct row_key *key, bool with_diskseq);
 /* Keeps the end of a long cgroup path or NQN, where they differ. An empty owner is "other". */
 struct label owner_label(const char *owner);
 
+/*
+ * The name of the row's cgroup, or empty. Where two of the window's cgroups have one name, as when
+ * a container has restarted, the start of each one's id follows it.
+ */
+struct cgroup_name row_cgroup_name(const struct window *window, const struct row_key *key);
+
 /* For a group of BY_ANY_NAME. */
+struct label group_label(const struct window *window, const struct row_key *key, uint32_t group);
 const char *group_heading(uint32_t group);
 const char *class_name(const struct row_key *key);
 /* The upper edge of its size class, or "other". */

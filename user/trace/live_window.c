@@ -40,6 +40,17 @@ static void add_health(const struct tracer *tracer, struct node *node)
 				smart_poller_sample(tracer_smart(tracer), device->disk);
 }
 
+static void name_cgroups(const struct host *host, struct window *window)
+{
+	for (size_t i = 0; i < window->snapshot.row_count; i++) {
+		const char *path = row_key_cgroup(&window->snapshot.rows[i]->key);
+
+		if (path && !cgroup_names_find(&window->cgroup_names, path)[0])
+			cgroup_names_set(&window->cgroup_names, path,
+					 cgroup_namer_name(host->cgroup_namer, path).text);
+	}
+}
+
 void live_window_describe(const struct tracer *tracer, enum node_detail detail,
 			  struct window *window)
 {
@@ -56,6 +67,7 @@ void live_window_describe(const struct tracer *tracer, enum node_detail detail,
 	node->knows_health = detail != DETAIL_DISKS;
 	read_devices(&topology, node);
 	add_health(tracer, node);
+	name_cgroups(topology.host, window);
 	if (detail == DETAIL_ARRAYS)
 		live_window_read_arrays(tracer, node);
 }

@@ -26,7 +26,7 @@ struct page {
 	const struct trace_text *style;
 	const struct snapshot *snapshot;
 	const struct node *node;
-	const struct operation_log *operations;
+	const struct window *window;
 };
 
 /* One table. With --by queue a stage has two, so that a drive's total stands above its queues. */
@@ -77,7 +77,7 @@ static void add_row(struct table *table, const struct page *page, const struct s
 	if ((by & BY_QUEUE) && !stage_has_namespaces(section->stage))
 		cells_of_queue(table, device ? device->disk : NULL, key->queue);
 	FOR_EACH_NAMED_GROUP(group, by)
-		table_cell(table, owner_label(row_key_name(key, group)).text);
+		table_cell(table, group_label(page->window, key, group).text);
 	if (by & BY_CLASS)
 		table_cell(table, class_name(key));
 	if (by & BY_SIZE)
@@ -110,7 +110,7 @@ static void print_bars(const struct page *page, uint32_t by, const struct snapsh
 		if (key->queue != ANY_QUEUE)
 			fprintf(stream, " queue %d", key->queue);
 		FOR_EACH_NAMED_GROUP(group, by)
-			fprintf(stream, " %s", owner_label(row_key_name(key, group)).text);
+			fprintf(stream, " %s", group_label(page->window, key, group).text);
 		if (by & BY_CLASS)
 			fprintf(stream, " %s", class_name(key));
 		if (by & BY_SIZE)
@@ -215,9 +215,9 @@ static char *format_ending(const struct page *page)
 		  page->style->table_rows ? page->style->table_rows : TCP_ROWS);
 	device_fields_print(stream, page->snapshot, page->node, page->style->screen_columns);
 	troubles_print(stream, page->snapshot, page->node);
-	if (page->operations->over_ns) {
+	if (page->window->operations.over_ns) {
 		fputs("\nwhy: ", stream);
-		operation_log_print(stream, page->operations, page->snapshot->span_ns);
+		operation_log_print(stream, &page->window->operations, page->snapshot->span_ns);
 	}
 	memory_require(fclose(stream) == 0);
 	return text;
@@ -235,7 +235,7 @@ static size_t count_lines(const char *text)
 void trace_stage_print(FILE *stream, const struct trace_text *style, const struct window *window,
 		       enum stage stage)
 {
-	const struct page page = { stream, style, &window->snapshot, &window->node, NULL };
+	const struct page page = { stream, style, &window->snapshot, &window->node, window };
 	const uint32_t by = stage_groups(stage, style->by);
 	struct section section;
 	size_t count = 0;
@@ -251,7 +251,7 @@ void trace_text_print(FILE *stream, const struct trace_text *style, const char *
 		      const struct window *window)
 {
 	const struct snapshot *snapshot = &window->snapshot;
-	const struct page page = { stream, style, snapshot, &window->node, &window->operations };
+	const struct page page = { stream, style, snapshot, &window->node, window };
 	struct section sections[2 * SERIES_COUNT];
 	size_t count = plan_sections(&page, sections);
 	g_autofree char *ending = format_ending(&page);

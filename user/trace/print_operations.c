@@ -53,7 +53,10 @@ struct line culprit_label(const struct wait *wait)
 {
 	struct line label = { "" };
 
-	WRITE(label.text, "%s", wait->culprit[0] ? wait->culprit : wait->host[0] ? "" : "-");
+	WRITE(label.text, "%s",
+	      wait->culprit[0] ? wait_culprit_label(wait)
+	      : wait->host[0]  ? ""
+			       : "-");
 	if (wait->host[0])
 		WRITE(label.text, "%son %s", label.text[0] ? " " : "", wait->host);
 	return label;
@@ -63,7 +66,8 @@ static void print_circumstances(FILE *stream, const struct operation *operation)
 {
 	fprintf(stream, "  (%.12s", format_time(operation->unix_ns).text + sizeof("YYYY-MM-DD"));
 	if (operation->victim.cgroup[0] && strcmp(operation->victim.cgroup, "/") != 0)
-		fprintf(stream, ", cgroup %s", operation->victim.cgroup);
+		fprintf(stream, ", cgroup %s",
+			name_or_path(operation->victim.cgroup_name, operation->victim.cgroup));
 	if (operation->interface != INTERFACE_SYSCALL)
 		fprintf(stream, ", %s", interface_name(operation->interface));
 	if (operation->error)
@@ -108,6 +112,8 @@ static void add_cause_row(struct table *table, const struct ranked_cause *cause,
 		WRITE(mostly.text, "behind %s", wait->neighbour);
 	else
 		WRITE(mostly.text, "%s", wait->name[0] ? wait->name : "-");
+	if (cause->largest->victim.cgroup_name[0])
+		WRITE(victims.text, " in %s", cause->largest->victim.cgroup_name);
 	if (cause->victim_count > 1)
 		WRITE(victims.text, " and %zu more", cause->victim_count - 1);
 	table_cell(table, cause_name(wait->cause));

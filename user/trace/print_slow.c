@@ -32,7 +32,8 @@ static void print_text_request(FILE *stream, const struct slow_request *request)
 		format_count((uint64_t)key->queue).text, op_name(key->op), sector,
 		format_bytes(request->bytes).text, format_stage(request->total_ns).text,
 		format_stage(request->queue_ns).text, format_stage(request->device_ns).text,
-		format_stage(request->complete_ns).text, request->status.text, key->owner);
+		format_stage(request->complete_ns).text, request->status.text,
+		name_or_path(request->cgroup_name, key->owner));
 }
 
 static void print_suppressed(FILE *stream, uint64_t suppressed, const struct snapshot *snapshot,
@@ -91,6 +92,7 @@ void slow_request_json_add(struct json line, const struct slow_request *request)
 	json_add_string(line, "status", request->status.text);
 	json_add_u64(line, "nvme_status", request->key.code);
 	json_add_string(line, "cgroup", request->key.owner);
+	json_add_unless_empty(line, "cgroup_name", request->cgroup_name);
 	json_add_u64(line, "total_ns", request->total_ns);
 	add_if_known(line, "queue_ns", request->queue_ns != UNKNOWN_NS, request->queue_ns);
 	json_add_u64(line, "device_ns", request->device_ns);

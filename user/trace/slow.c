@@ -27,6 +27,8 @@ static void name_request(const struct topology *topology, const struct slow_reco
 	if (entry)
 		row_key_set_disk(&request->key, entry->disk);
 	cgroup_path(topology->host, record->cgroup, request->key.owner, sizeof(request->key.owner));
+	WRITE(request->cgroup_name, "%s",
+	      cgroup_namer_name(topology->host->cgroup_namer, request->key.owner).text);
 	if (record->is_failover)
 		request->status = (struct name){ "failover" };
 	else if (record->nvme_status)

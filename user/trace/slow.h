@@ -15,6 +15,7 @@
 struct slow_request {
 	uint64_t unix_ns;   /* of its completion */
 	struct row_key key; /* with its cgroup as the owner, and its NVMe status as the code */
+	char cgroup_name[CGROUP_NAME_SIZE];
 	bool has_sector;
 	uint64_t sector;
 	uint32_t bytes;

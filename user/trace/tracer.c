@@ -341,6 +341,7 @@ int tracer_follow(struct tracer *tracer, struct error *error)
 	int result;
 
 	probes_update_spares(&tracer->probes);
+	cgroup_namer_poll(tracer->options.host->cgroup_namer);
 	if (has_new_path)
 		tracer->tcp.poll_due_ns = 0;
 	follow_tcp(tracer);

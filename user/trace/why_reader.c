@@ -45,11 +45,14 @@ struct why_settings why_settings_of(const struct why_choice *choice,
 	return settings;
 }
 
-static void name_cgroup(void *context, uint64_t id, char *path, size_t size)
+static void name_cgroup(void *context, uint64_t id, char path[CULPRIT_SIZE],
+			char name[CGROUP_NAME_SIZE])
 {
 	const struct why_reader *reader = context;
 
-	cgroup_path(reader->sources.host, id, path, size);
+	cgroup_path(reader->sources.host, id, path, CULPRIT_SIZE);
+	text_copy(name, CGROUP_NAME_SIZE,
+		  cgroup_namer_name(reader->sources.host->cgroup_namer, path).text);
 }
 
 static void name_process(void *context, uint32_t pid, char *name, size_t size)

@@ -116,8 +116,10 @@ static void add_operation_details(struct json details, const struct operation *o
 
 	json_add_string(details, "cause", cause_name(largest->cause));
 	json_add_unless_empty(details, "culprit", largest->culprit);
+	json_add_unless_empty(details, "culprit_name", largest->culprit_name);
 	json_add_unless_empty(details, "file", operation->file);
 	json_add_unless_empty(details, "cgroup", operation->victim.cgroup);
+	json_add_unless_empty(details, "cgroup_name", operation->victim.cgroup_name);
 	json_add_string(details, "interface", interface_name(operation->interface));
 	json_add_u64(details, "tid", operation->tid);
 	json_add_u64(details, "bytes", operation->bytes);
@@ -143,6 +145,7 @@ static void draw_span(const struct drawing *drawing, const struct span *span, ui
 	} else {
 		json_add_string(details, "cause", cause_name(span->wait.cause));
 		json_add_unless_empty(details, "culprit", span->wait.culprit);
+		json_add_unless_empty(details, "culprit_name", span->wait.culprit_name);
 		json_add_unless_empty(details, "host", span->wait.host);
 		json_add_unless_empty(details, "detail", span->detail);
 	}
