@@ -64,6 +64,11 @@ picked up. It needs root; the process that serves HTTP has no privilege.
 *--user* _name_
 	The user that the HTTP server runs as. The default is nobody.
 
+*--host-root* _dir_
+	In a container: the node's /sys and /proc are mounted below _dir_, and so are
+	the standard places of the filter, the history and the pods' names. Other paths
+	are the container's, except that *--device* takes the node's mount points.
+
 *--pin-dir* _dir_, *--state-dir* _dir_
 	Where the filter is, as in *nvmescope-filter*(8).
 
@@ -105,5 +110,5 @@ For other hosts, with the collectors for mirror lag and NVMe errors:
 
 # SEE ALSO
 
-*nvmescope*(8), and export.md, history.md, metrics.md and runbooks.md in nvmescope's
-documentation directory.
+*nvmescope*(8), and export.md, history.md, kubernetes.md, metrics.md and
+runbooks.md in nvmescope's documentation directory.

@@ -10,8 +10,11 @@
 
 #include "commands.h"
 #include "export/cmd_options.h"
+#include "export/cmd_places.h"
 #include "export/scrape.h"
+#include "sys/container.h"
 #include "trace/cmd_session.h"
+#include "trace/hostname.h"
 #include "util/message.h"
 #include "util/signals.h"
 
@@ -30,6 +33,7 @@ struct exporter {
 	struct session session;
 	struct scraper scraper;
 	struct monitor monitor;
+	struct places places;
 	pid_t server;
 	int channel;
 	uint64_t rest_until_ns, second_end_ns;
@@ -168,10 +172,22 @@ static void announce(const struct server_options *options, const struct greeting
 	process_notify_ready();
 }
 
+static void use_node_hostname(struct host *host)
+{
+	struct error error;
+
+	if (container_hides_hostname() &&
+	    hostname_read(host->hostname, sizeof(host->hostname), &error))
+		say_error(&error);
+}
+
 static int trace_and_answer(struct exporter *exporter, const struct export_options *options,
 			    const struct greeting *greeting)
 {
 	const struct session_options tracing = { .devices = options->devices };
+	const struct filter_places filter = { exporter->places.pin_dir.text,
+					      exporter->places.state_dir.text };
+	const char *history = exporter->places.history_dir.text;
 	struct session *session = &exporter->session;
 	/* Nothing is required: a module may be loaded later, and /health reports failures. */
 	struct tracer_options features = { .features = options->choice.features,
@@ -179,21 +195,21 @@ static int trace_and_answer(struct exporter *exporter, const struct export_optio
 					   .is_scraped = true };
 	int result;
 
-	exporter->monitor = (struct monitor){
-		&options->places, options->history_over_ns,
-		.writer = { options->history_dir.text[0] ? options->history_dir.text : NULL,
-			    options->history_bytes, .report = say_error }
-	};
+	exporter->monitor =
+		(struct monitor){ &filter, options->history_over_ns,
+				  .writer = { history[0] ? history : NULL, options->history_bytes,
+					      .report = say_error } };
 	monitor_prepare(&exporter->monitor, &features);
 	result = session_open(session, &tracing, features);
 	exporter->scraper = (struct scraper){ .tracer = session->tracer,
 					      .monitor = &exporter->monitor,
-					      .places = options->places,
+					      .places = filter,
 					      .is_compact = options->is_compact,
 					      .start_unix_ns = clock_ns(CLOCK_REALTIME),
 					      .report = say };
 	if (result)
 		goto out;
+	use_node_hostname(&session->host);
 	result = session_begin(session);
 	if (result)
 		goto out;
@@ -213,10 +229,13 @@ static int run_exporter(const struct export_options *options)
 {
 	struct exporter exporter = { .channel = -1 };
 	struct greeting greeting;
-	int status = start_server(&exporter, &options->server, &greeting)
-			     ? fail(&greeting.error)
-			     : trace_and_answer(&exporter, options, &greeting);
+	int status;
 
+	if (places_find(options, &exporter.places, &greeting.error))
+		return fail(&greeting.error);
+	status = start_server(&exporter, &options->server, &greeting)
+			 ? fail(&greeting.error)
+			 : trace_and_answer(&exporter, options, &greeting);
 	stop_server(&exporter);
 	return status;
 }

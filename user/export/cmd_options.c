@@ -81,6 +81,9 @@ const struct option_row export_option_rows[] = {
 		 .is_setting = true),
 	OPT_TEXT("user", server.user, "NAME", "serve HTTP as this user (default: nobody)",
 		 .is_setting = true),
+	OPT_PATH("host-root", host_root, "DIR",
+		 "in a container: the node's /sys, /proc and state are mounted below DIR",
+		 .is_setting = true),
 	OPT_FILTER_PLACES(places, true),
 	OPT_TEXT(
 		"config", config_path, "FILE",

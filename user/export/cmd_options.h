@@ -17,6 +17,7 @@ struct export_options {
 	struct choice choice;
 	struct strings devices;
 	struct filter_places places;
+	struct path host_root; /* empty if none is given */
 	bool is_compact;
 	struct path history_dir; /* empty if there is no history */
 	uint64_t history_bytes, history_over_ns;

@@ -116,8 +116,10 @@ static void add_state(struct metrics *metrics, const struct filter_reading *read
 
 	labels_add(&info, "mode", is_attached ? mode_names[reading->enforce] : "none");
 	labels_add(&info, "policy_hash", or_none(reading->hash.text));
-	labels_add(&info, "saved_mode", or_none(reading->saved_mode));
-	labels_add(&info, "saved_policy_hash", or_none(reading->saved_hash.text));
+	labels_add(&info, "saved_mode",
+		   reading->is_saved_hidden ? "unknown" : or_none(reading->saved_mode));
+	labels_add(&info, "saved_policy_hash",
+		   reading->is_saved_hidden ? "unknown" : or_none(reading->saved_hash.text));
 	metrics_add(metrics, METRIC_FILTER_INFO, &info, 1);
 	metrics_add(metrics, METRIC_FILTER_ATTACHED, NULL, is_attached);
 	metrics_add(metrics, METRIC_FILTER_ENFORCING, NULL, reading->enforce);

@@ -2,7 +2,7 @@
 #include "export/monitor.h"
 
 #include "model/clock_step.h"
-#include "sys/access.h"
+#include "sys/container.h"
 #include "sys/sysfs.h"
 
 /* On a node with many threads, /proc is read less often, to take a 400th of a core at most. */
@@ -81,7 +81,7 @@ int monitor_begin(struct monitor *monitor, struct tracer *tracer, struct error *
 	const struct topology topology = tracer_topology(tracer);
 
 	monitor->tracer = tracer;
-	monitor->activity.blocked.are_some_hidden = !access_sees_all_processes();
+	monitor->activity.blocked.are_some_hidden = !host_lists_all_processes();
 	begin_activity(monitor, topology.host);
 	if (is_recording(monitor))
 		begin_recorder(monitor, topology.host);

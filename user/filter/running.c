@@ -10,6 +10,7 @@
 #include "filter/tables.h"
 #include "filter/tc.h"
 #include "sys/access.h"
+#include "sys/container.h"
 #include "sys/kernel_clock.h"
 #include "util/auto_close.h"
 #include "util/clock.h"
@@ -165,8 +166,14 @@ int running_check_visible(const struct running *running, struct error *error)
 {
 	const char *dir = running->pins.path;
 
-	if (running->links.count || !pins_check_bpffs(dir, error))
+	if (running->links.count)
 		return 0;
+	if (!pins_check_bpffs(dir, error))
+		return container_hides_network() && program_may_be_loaded()
+			       ? error_set(
+					 error, -EXDEV, "other-network-namespace",
+					 "cannot tell whether the node has the filter: use the node's network")
+			       : 0;
 	for (size_t i = 0; i < running->nics.count; i++) {
 		const struct nic *nic = &running->nics.items[i];
 

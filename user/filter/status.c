@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "filter/saved.h"
-#include "sys/access.h"
+#include "sys/container.h"
 #include "sys/nvmet.h"
 
 static int find_unfiltered(struct filter_status *status, const struct saved *saved,
@@ -15,6 +15,10 @@ static int find_unfiltered(struct filter_status *status, const struct saved *sav
 
 	if (!status->running.links.count && !saved->policy.listener_count)
 		return 0;
+	if (!status->running.links.count && container_hides_network())
+		return error_set(
+			error, -EXDEV, "other-network-namespace",
+			"cannot tell which of the node's interfaces lack the saved filter: use the node's network");
 	result = network_read(&network, &status->running, saved, error);
 	if (!result)
 		bypasses_of_policy(&network, &status->running.policy, &status->unfiltered);
@@ -29,13 +33,17 @@ static int find_unfiltered(struct filter_status *status, const struct saved *sav
 static int check_saved_is_visible(const struct running *running, const struct saved *saved,
 				  const char *dir, struct error *error)
 {
-	if (!running->links.count || running->trial != TRIAL_NONE || saved->policy.listener_count ||
-	    access_sees_all_processes())
+	const bool should_be_saved = running->links.count && running->trial == TRIAL_NONE;
+
+	if (saved->policy.listener_count)
+		return 0;
+	if (!container_hides_state(dir) && (!should_be_saved || host_lists_all_processes()))
 		return 0;
 	return error_set(
 		error, -ENOENT, "state-not-visible",
-		"cannot tell whether the filter is saved for boot: in a container, mount the node's %s",
-		dir);
+		"cannot tell whether the filter is saved for boot: in a container, mount the node's %s%s%s",
+		host_root_is_given() ? DEFAULT_STATE_DIR : dir, host_root_is_given() ? " on " : "",
+		host_root_is_given() ? dir : "");
 }
 
 static int open_running(const struct filter_places *places, enum pins_use use,

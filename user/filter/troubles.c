@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "filter/troubles.h"
 
+#include <errno.h>
+
+#include "sys/container.h"
 #include "sys/nvmet.h"
 
 /* Makes one listener with all of the ports, or none if there is no port. */
@@ -31,15 +34,30 @@ static void select_troubles(const struct peers *peers, struct troubles *troubles
 	}
 }
 
+static int check_visible(const struct nvmet *nvmet, struct error *error)
+{
+	if (container_hides_target())
+		return error_set(
+			error, -ENOENT, "cannot-read",
+			"the NVMe target's ports are not known: mount the node's /sys/kernel/config");
+	if (nvmet->port_count && container_hides_network())
+		return error_set(
+			error, -EXDEV, "other-network-namespace",
+			"the NVMe target's connections are in the node's network namespace: use that");
+	return 0;
+}
+
 int troubles_find(const struct policy *running, struct peers *peers, struct troubles *troubles,
 		  struct error *error)
 {
 	struct policy ports = { 0 };
 	struct nvmet nvmet;
-	int result = nvmet_read(NVMET_CONFIG, &nvmet, error);
+	int result = nvmet_read(host_path(NVMET_CONFIG).text, &nvmet, error);
 
 	*troubles = (struct troubles){ .has_target = nvmet.port_count,
 				       .is_counted = peers->since_unix_ns };
+	if (!result)
+		result = check_visible(&nvmet, error);
 	if (!result)
 		result = list_ports(&nvmet, running, &ports, error);
 	if (!result && ports.listener_count)

@@ -16,8 +16,7 @@
 #include <unistd.h>
 
 #include "sys/sysfs.h"
-
-#define FIRST_USER_NAMESPACE_INODE 0xeffffffdU /* the kernel's PROC_USER_INIT_INO */
+#include "util/file.h"
 
 struct capability_name {
 	char text[32];
@@ -36,12 +35,20 @@ bool access_has(cap_value_t capability)
 	return value == CAP_SET;
 }
 
-static bool is_in_user_namespace(void)
+bool access_is_in_namespace(enum namespace_kind kind)
 {
+	/* The kernel's PROC_PID_INIT_INO and so on. */
+	static const struct {
+		const char *path;
+		ino_t initial;
+	} kinds[] = {
+		[NAMESPACE_PID] = { "/proc/self/ns/pid", 0xeffffffcU },
+		[NAMESPACE_USER] = { "/proc/self/ns/user", 0xeffffffdU },
+		[NAMESPACE_UTS] = { "/proc/self/ns/uts", 0xeffffffeU },
+	};
 	struct stat namespace;
 
-	return !stat("/proc/self/ns/user", &namespace) &&
-	       namespace.st_ino != FIRST_USER_NAMESPACE_INODE;
+	return !stat(kinds[kind].path, &namespace) && namespace.st_ino != kinds[kind].initial;
 }
 
 static struct capability_name name_of(cap_value_t capability)
@@ -57,7 +64,7 @@ static struct capability_name name_of(cap_value_t capability)
 
 int access_require(cap_value_t first, cap_value_t second, const char *purpose, struct error *error)
 {
-	if (is_in_user_namespace())
+	if (access_is_in_namespace(NAMESPACE_USER))
 		return error_set(
 			error, -EPERM, "needs-root",
 			"no privilege to %s: capabilities in a user namespace do not count for BPF; run it as the node's root, or in a container without a user namespace",
@@ -77,12 +84,17 @@ int access_require(cap_value_t first, cap_value_t second, const char *purpose, s
  * kthreadd has PID 2 only in the initial PID namespace, and hidepid hides it from users other than
  * root.
  */
-bool access_sees_all_processes(void)
+bool access_lists_all_processes(const char *proc)
 {
 	char name[16];
 
-	sysfs_read(AT_FDCWD, "/proc/2/comm", name, sizeof(name));
+	sysfs_read(AT_FDCWD, path_of("%s/2/comm", proc).text, name, sizeof(name));
 	return !strcmp(name, "kthreadd");
+}
+
+bool access_sees_all_processes(void)
+{
+	return access_lists_all_processes("/proc");
 }
 
 /* The kernel shows global network settings only in the initial network namespace. */

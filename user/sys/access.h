@@ -17,8 +17,18 @@ bool access_has(cap_value_t capability);
  */
 int access_require(cap_value_t first, cap_value_t second, const char *purpose, struct error *error);
 
+enum namespace_kind {
+	NAMESPACE_PID,
+	NAMESPACE_USER,
+	NAMESPACE_UTS,
+};
+
+/* False in the initial one, and if /proc does not say. */
+bool access_is_in_namespace(enum namespace_kind kind);
 /* False in a PID namespace, and where /proc hides other users' processes. */
 bool access_sees_all_processes(void);
+/* The same for the procfs that is mounted on `proc`. */
+bool access_lists_all_processes(const char *proc);
 /* False in any network namespace but the initial one. */
 bool access_has_node_network(void);
 

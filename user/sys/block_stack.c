@@ -8,6 +8,7 @@
 #include <sys/sysmacros.h>
 
 #include "sys/array.h"
+#include "sys/container.h"
 #include "sys/mount_devices.h"
 #include "sys/sysfs.h"
 #include "util/file.h"
@@ -161,7 +162,7 @@ static void add_mount(const struct host *host, struct block_stack *stack, struct
 
 static void read_mounts(const struct host *host, struct block_stack *stack)
 {
-	struct libmnt_table *table = mnt_new_table_from_file("/proc/self/mountinfo");
+	struct libmnt_table *table = host_mounts();
 	struct libmnt_iter *each = mnt_new_iter(MNT_ITER_FORWARD);
 	struct libmnt_fs *line;
 

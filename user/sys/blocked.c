@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "sys/access.h"
+#include "sys/container.h"
 #include "sys/sysfs.h"
 #include "util/file.h"
 #include "util/parse.h"
@@ -64,7 +64,9 @@ void blocked_scan_advance(int root, struct blocked_scan *scan, size_t most_threa
 {
 	if (!scan->found) {
 		scan->found = g_array_new(false, false, sizeof(struct blocked_thread));
-		sysfs_list(root, "proc", &scan->pids);
+		/* A container's own process ids would mean other processes on the node. */
+		if (!container_hides_processes())
+			sysfs_list(root, "proc", &scan->pids);
 	}
 	for (size_t i = 0; i < most_threads && find_next_thread(root, scan); i++) {
 		struct blocked_thread thread = { .pid = (uint32_t)scan->pid };
@@ -81,7 +83,7 @@ void blocked_scan_advance(int root, struct blocked_scan *scan, size_t most_threa
 
 void blocked_scan_finish(struct blocked_scan *scan, struct blocked_threads *threads)
 {
-	*threads = (struct blocked_threads){ .are_some_hidden = !access_sees_all_processes() };
+	*threads = (struct blocked_threads){ .are_some_hidden = !host_lists_all_processes() };
 	threads->items = g_array_steal(scan->found, &threads->count);
 	blocked_scan_free(scan);
 }

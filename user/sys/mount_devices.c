@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "sys/container.h"
 #include "sys/sysfs.h"
 #include "util/array_size.h"
 #include "util/file.h"
@@ -37,7 +38,7 @@ static void name_node(const struct host *host, const char *node, char name[DISK_
 	/* A container may have no device nodes. */
 	if (g_str_has_prefix(node, "/dev/") && is_block_device(host, node + strlen("/dev/")))
 		text_copy(name, DISK_NAME_SIZE, node + strlen("/dev/"));
-	else if (!stat(node, &status) && S_ISBLK(status.st_mode))
+	else if (!stat(host_path(node).text, &status) && S_ISBLK(status.st_mode))
 		name_number(host, status.st_rdev, name);
 }
 
@@ -153,13 +154,33 @@ void mount_add_devices(const struct host *host, struct libmnt_fs *mount, struct 
 	}
 }
 
+struct libmnt_fs *mount_find(const char *path, struct libmnt_table **table)
+{
+	g_autofree char *real = NULL;
+
+	if (host_root_is_given()) {
+		*table = host_mounts();
+		real = g_canonicalize_filename(path, "/");
+		return *table ? mnt_table_find_target(*table, real, MNT_ITER_BACKWARD) : NULL;
+	}
+	*table = mnt_new_table_from_file("/proc/self/mountinfo");
+	real = realpath(path, NULL);
+	return *table && real ? mnt_table_find_mountpoint(*table, real, MNT_ITER_BACKWARD) : NULL;
+}
+
+void mount_name_source(const struct host *host, struct libmnt_fs *mount, char name[DISK_NAME_SIZE])
+{
+	if (major(mnt_fs_get_devno(mount)))
+		name_number(host, mnt_fs_get_devno(mount), name);
+	else
+		name_node(host, mnt_fs_get_srcpath(mount), name);
+}
+
 void mount_other_devices(const struct host *host, const char *path, struct strings *names,
 			 struct strings *btrfs_uuids)
 {
-	struct libmnt_table *table = mnt_new_table_from_file("/proc/self/mountinfo");
-	g_autofree char *real = realpath(path, NULL);
-	struct libmnt_fs *mount =
-		table && real ? mnt_table_find_mountpoint(table, real, MNT_ITER_BACKWARD) : NULL;
+	struct libmnt_table *table;
+	struct libmnt_fs *mount = mount_find(path, &table);
 
 	if (mount)
 		mount_add_devices(host, mount, names, btrfs_uuids);

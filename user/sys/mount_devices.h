@@ -1,10 +1,19 @@
 /* SPDX-License-Identifier: MIT */
-/* The additional devices of a file system that has several. */
+/* The devices of a file system, which may have several. */
 #pragma once
 
 #include "sys/host.h"
 
 struct libmnt_fs;
+struct libmnt_table;
+
+/*
+ * The mount that has this path, or NULL. With a host root, the path must be one of the node's mount
+ * points. Free `*table` with mnt_unref_table() whatever the result.
+ */
+struct libmnt_fs *mount_find(const char *path, struct libmnt_table **table);
+/* The name is empty if it has no block device. */
+void mount_name_source(const struct host *host, struct libmnt_fs *mount, char name[DISK_NAME_SIZE]);
 
 /*
  * Adds the names of XFS's log and realtime devices, ext4's external journal, and btrfs's other

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "sys/container.h"
 #include "sys/sysfs.h"
 #include "util/auto_close.h"
 #include "util/file.h"
@@ -48,9 +49,9 @@ int network_namespace_run(uint32_t number, int (*work)(void *context), void *con
 		return -errno;
 	if (own.st_ino == number)
 		return work(context);
-	other = find_below("/run/netns", "", &own, number);
+	other = find_below(host_path("/run/netns").text, "", &own, number);
 	if (other < 0)
-		other = find_below("/proc", "/ns/net", &own, number);
+		other = find_below(host_path("/proc").text, "/ns/net", &own, number);
 	if (other < 0)
 		return -ENOENT;
 	/* Going to its own namespace first proves that the way back is allowed. */

@@ -5,11 +5,12 @@
 #include <libmount.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "sys/container.h"
+#include "sys/mount_devices.h"
 #include "sys/sysfs.h"
 #include "util/worker.h"
 
@@ -63,16 +64,19 @@ static bool from_character_number(const struct host *host, dev_t number, struct 
 static int from_mount_table(const struct host *host, const char *path, struct resolved *resolved,
 			    struct error *error)
 {
-	struct libmnt_table *table = mnt_new_table_from_file("/proc/self/mountinfo");
-	g_autofree char *real = realpath(path, NULL);
-	struct libmnt_fs *mount =
-		table && real ? mnt_table_find_mountpoint(table, real, MNT_ITER_BACKWARD) : NULL;
-	const char *source = mount ? mnt_fs_get_srcpath(mount) : NULL;
-	struct stat status;
+	struct libmnt_table *table;
+	struct libmnt_fs *mount = mount_find(path, &table);
+	char source[DISK_NAME_SIZE] = "";
 	int result = 0;
 
-	if (!source || source[0] != '/' || stat(source, &status) || !S_ISBLK(status.st_mode) ||
-	    !from_block_number(host, status.st_rdev, resolved))
+	if (mount)
+		mount_name_source(host, mount, source);
+	if (!mount && host_root_is_given())
+		result = error_set(
+			error, -ENODEV, "no-such-device",
+			"'%.200s' is neither a device nor one of the node's mount points; with --host-root, name one of those",
+			path);
+	else if (!from_name(host, source, resolved))
 		result = error_set(error, -ENODEV, "not-a-block-device",
 				   "%s is on %s, which has no block device: name the device itself",
 				   path, mount ? mnt_fs_get_fstype(mount) : "a file system");
@@ -112,7 +116,10 @@ int resolve_device(const struct host *host, const char *argument, struct resolve
 	resolved->is_bare_name = name == argument && from_name(host, name, resolved);
 	if (resolved->is_bare_name)
 		return 0;
-	code = -worker_stat(argument, &status, error);
+	/* The node's file systems need not be mounted below the host root. */
+	if (host_root_is_given() && name == argument)
+		return from_mount_table(host, argument, resolved, error);
+	code = -worker_stat(host_path(argument).text, &status, error);
 	if (code && from_name(host, name, resolved))
 		return 0;
 	if (code == ENOENT || code == ENOTDIR || code == ENAMETOOLONG)

@@ -6,8 +6,11 @@
 #include <fcntl.h>
 #include <libnvme.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include "sys/access.h"
+#include "sys/container.h"
 #include "sys/sysfs.h"
 #include "util/auto_close.h"
 #include "util/clock.h"
@@ -116,13 +119,37 @@ static void ask_for_more(int fd, const struct smart_question *question, struct s
 	answer->lacks_ocp = status >= 0 && !answer->sample.ocp.is_known;
 }
 
+/* A container's node of that name may be another device's, so it is checked before it is opened. */
+static int open_node(const struct disk *disk, const char *path)
+{
+	struct stat status;
+	int fd;
+
+	if (stat(path, &status))
+		return -errno;
+	if (!S_ISCHR(status.st_mode) ||
+	    !attribute_is(disk, "dev",
+			  path_of("%u:%u", major(status.st_rdev), minor(status.st_rdev)).text))
+		return -ENODEV;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	return fd < 0 ? -errno : fd;
+}
+
+/* A container's runtime puts the devices that it grants in the container's own /dev. */
+static int open_controller(const struct disk *disk)
+{
+	const struct path path = path_of("/dev/%s", disk->controller);
+	const int fd = open_node(disk, host_path(path.text).text);
+
+	return fd == -ENOENT ? open_node(disk, path.text) : fd;
+}
+
 struct smart_answer smart_ask(const struct smart_question *question)
 {
-	const struct path path = path_of("/dev/%s", question->disk->controller);
-	auto_close int fd = open(path.text, O_RDONLY | O_CLOEXEC);
+	auto_close int fd = open_controller(question->disk);
 	struct smart_answer answer = { 0 };
 	struct nvme_smart_log log;
-	int status = fd < 0 ? -errno : access_keep_only(CAP_SYS_ADMIN);
+	int status = fd < 0 ? fd : access_keep_only(CAP_SYS_ADMIN);
 
 	if (!may_send(question->disk))
 		return failure(-EAGAIN, "its controller is not live", "");

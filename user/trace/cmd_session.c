@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "sys/container.h"
 #include "trace/labels.h"
 #include "util/signals.h"
 #include "util/units.h"
@@ -21,7 +22,7 @@ int session_prepare(struct session *session, const struct session_options *optio
 	int result;
 
 	*session = (struct session){ .options = options };
-	result = host_open(&session->host, "/", &session->error);
+	result = host_open(&session->host, host_root(), &session->error);
 	if (result)
 		return result;
 	for (size_t i = 0; i < options->devices.count; i++) {

@@ -9,6 +9,7 @@
 #include "sys/access.h"
 #include "sys/array.h"
 #include "sys/cgroup.h"
+#include "sys/container.h"
 #include "trace/kernel.h"
 
 struct writer {
@@ -210,6 +211,20 @@ static void describe_stamps(struct writer *writer)
 				: "");
 }
 
+/* These features know a cgroup only by its id. */
+static void describe_cgroups(struct writer *writer, const struct host *host)
+{
+	if (!(writer->traced->features & (BIT(FEATURE_SLOW) | BIT(FEATURE_WHY))))
+		return;
+	if (!cgroups_are_visible(host))
+		add_coverage_warning(
+			writer, "cgroups",
+			"shown by id instead of path, because the root cgroup is not mounted here; in a container, mount the node's /sys/fs/cgroup");
+	else if (!access_has(CAP_DAC_READ_SEARCH))
+		add_coverage_warning(writer, "cgroups",
+				     "shown by id instead of path; add CAP_DAC_READ_SEARCH");
+}
+
 static bool is_all_stages(uint32_t features)
 {
 	return !(ALL_STAGES & ~NAMED_ONLY_FEATURES & ~features);
@@ -226,10 +241,8 @@ void coverage_warnings_describe(const struct warning_sources *sources,
 	describe_locks(&writer, sources->host);
 	note_if_any(&writer, STAGE_QUEUE, is_unstamped_drive,
 		    "the kernel does not timestamp requests on", "; write 1 to queue/iostats");
-	if ((sources->traced->features & BIT(FEATURE_SLOW)) && !cgroups_are_visible(sources->host))
-		add_coverage_warning(
-			&writer, "cgroups",
-			"shown by id instead of path, because the root cgroup is not mounted here; in a container, mount the node's /sys/fs/cgroup");
+	describe_cgroups(&writer, sources->host);
+	container_describe(coverage_warnings);
 	if (sources->probes->hooks[HOOK_WHY] && !access_sees_all_processes())
 		add_coverage_warning(
 			&writer, feature_name(FEATURE_WHY).text,

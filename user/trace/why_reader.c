@@ -8,6 +8,7 @@
 #include "sys/access.h"
 #include "sys/block_stack.h"
 #include "sys/cgroup.h"
+#include "sys/container.h"
 #include "sys/device.h"
 #include "sys/kernel_clock.h"
 #include "sys/sysfs.h"
@@ -60,7 +61,7 @@ static void name_process(void *context, uint32_t pid, char *name, size_t size)
 	const struct why_reader *reader = context;
 	char raw[64] = "";
 
-	if (access_sees_all_processes())
+	if (host_lists_all_processes())
 		sysfs_read(reader->sources.host->root, path_of("proc/%u/comm", pid).text, raw,
 			   sizeof(raw));
 	text_copy_printable(name, size, raw[0] ? raw : path_of("pid %u", pid).text);
