@@ -127,8 +127,8 @@ limit_container() {
 	done
 	assert_output --regexp "$LOOP +db.service +read"
 	past history save "$OUT/saved.json"
-	run "$ELSEWHERE" report "$OUT/saved.json" -o "$OUT/report.html"
-	grep -qF 'prod/db-0:&lt;b&gt;' "$OUT/report.html"
+	run "$ELSEWHERE" report "$OUT/saved.json" --html "$OUT/report.html"
+	grep -qF 'prod/db-0:&#60;b&#62;' "$OUT/report.html"
 	run -1 grep -F 'db-0:<b>' "$OUT/report.html"
 }
 

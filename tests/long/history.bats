@@ -263,28 +263,3 @@ lab_use_failing_drives() {
 	done
 	assert_query "$OUT/unasked.json" '.[0] | .findings == [] and any(.unchecked[]; .id == "drive-failing")'
 }
-
-lab_throttle_pod() {
-	local uid=1544eb37-e4f7-49eb-8cc4-3d01c41be77b top=/sys/fs/cgroup
-	mkdir -p "/var/log/pods/prod_db-0_$uid" "$top/kubepods/pod$uid"
-	echo +io | tee $top/{,kubepods/}cgroup.subtree_control >/dev/null
-	echo "$(stat -L -c %Hr:%Lr /dev/lab/1) riops=2" >"$top/kubepods/pod$uid/io.max"
-	exporter_start --history "$HISTORY" --with why
-	mark begin
-	(echo $BASHPID >"$top/kubepods/pod$uid/cgroup.procs" && read_blocks /dev/lab/1 12)
-	wait_for scrape_shows 'finding.id="cgroup-throttled"' 1
-	mark end
-	await_history
-	exporter_stop
-	copy_history
-}
-
-@test "a throttled pod is named in the metrics, and in the history on another machine" {
-	scenario lab_throttle_pod
-	grep -q '^nvmescope_cgroup_info{cgroup="/kubepods/pod[^"]*",name="prod/db-0",namespace="prod",pod="db-0"' "$OUT/metrics"
-	past 3 diagnose
-	jq -e '[.findings, .incidents | .[] | select(.id == "cgroup-throttled")] | length == 2 and
-		all((.subject | startswith("/kubepods/pod")) and .subject_name == "prod/db-0")' "$OUT/past.json"
-	run "$ROOT/build/sanitized/nvmescope" why --history "$OUT/history" --since "$(<"$OUT/begin.time")" --until "$(<"$OUT/end.time")"
-	assert_line --regexp '^cgroup-throttle +prod/db-0 .* in prod/db-0$'
-}
