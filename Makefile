@@ -21,7 +21,7 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 WERROR ?=
 JOBS ?= $(shell nproc)
 
-LIBRARIES := libbpf glib-2.0 json-c mount blkid uuid libcap libnvme libnl-3.0 libmicrohttpd libprotobuf-c ncursesw zlib sqlite3
+LIBRARIES := libbpf glib-2.0 json-c mount blkid uuid libcap libnvme libnl-3.0 libmicrohttpd gnutls libprotobuf-c ncursesw zlib sqlite3
 # Where libpcap's development package is not installed, set-up has unpacked its headers here.
 UNPACKED := $(shell bash -c '. tools/env.sh; echo "$$UNPACKED"')
 PCAP_LIBS = $(shell $(PKG_CONFIG) --silence-errors --libs libpcap || echo -l:libpcap.so.0.8)

@@ -10,8 +10,8 @@ nvmescope-export - serve storage latency and state to Prometheus
 
 # DESCRIPTION
 
-Traces as *nvmescope trace* does, and serves the counts over HTTP until SIGINT,
-SIGTERM or SIGHUP. Drives, arrays, modules and the filter that appear later are
+Traces as *nvmescope trace* does, and serves the counts over HTTP until SIGINT
+or SIGTERM. Drives, arrays, modules and the filter that appear later are
 picked up. It needs root; the process that serves HTTP has no privilege.
 
 */metrics*
@@ -24,6 +24,11 @@ picked up. It needs root; the process that serves HTTP has no privilege.
 
 */*
 	Links to both.
+
+*/-/healthy*, */-/ready*
+	For probes: they need no token and no client certificate. The first answers
+	200 while the server runs. The second answers 200 if the collector answers
+	within 3 s, and otherwise 503.
 
 # OPTIONS
 
@@ -58,8 +63,12 @@ picked up. It needs root; the process that serves HTTP has no privilege.
 *--tls-cert* _file_, *--tls-key* _file_
 	Serve only HTTPS, version 1.2 or later, with this PEM chain and unencrypted key.
 
+*--tls-client-ca* _file_
+	Require a client certificate from one of the PEM authorities in the file.
+	Without one, a request gets status 403.
+
 *--token-file* _file_
-	The file holds one word. Every request must send it as its bearer token.
+	The file holds one word. Every request but a probe must send it as its bearer token.
 
 *--user* _name_
 	The user that the HTTP server runs as. The default is nobody.
@@ -90,12 +99,19 @@ _/var/lib/nvmescope/history_
 	The history of the service, whose command line names it. For another place,
 	override the unit's *ExecStart* and *ReadWritePaths*, and create the directory.
 
-The configuration, the key and the token are read once, as root. To apply a
-change, restart the exporter. That resets its counters.
+The configuration is read once. To apply a change, restart the exporter. That
+resets its counters.
+
+# SIGNALS
+
+SIGHUP, or *systemctl reload nvmescope-export*, reads the certificate, the key,
+the clients' authorities and the token again, as root. Counters and connections
+go on. If any file is bad, all of the old ones stay in use, and standard error
+says why.
 
 # EXIT STATUS
 
-0 after a signal, 1 for a failure or a bad configuration file, 2 for bad usage
+0 after SIGINT or SIGTERM, 1 for a failure or a bad configuration file, 2 for bad usage
 or conflicting settings.
 
 # EXAMPLES

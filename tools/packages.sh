@@ -6,7 +6,7 @@
 declare -A INSTALLED_FOR=(
 	[build]='gcc make libc6-dev pkgconf clang llvm bpftool libbpf-dev libelf-dev zlib1g-dev libjson-c-dev libmount-dev
 		libblkid-dev uuid-dev libcap-dev libnvme-dev libnl-3-dev libncurses-dev scdoc libmicrohttpd-dev
-		libprotobuf-c-dev protobuf-c-compiler libglib2.0-dev libsqlite3-dev'
+		libprotobuf-c-dev protobuf-c-compiler libglib2.0-dev libsqlite3-dev libgnutls28-dev'
 	[lab]='qemu-system-x86 cpio kmod xz-utils iproute2 debian-archive-keyring'
 	[test]='bats bats-assert bats-support jq libcmocka-dev tmux curl openssl procps e2fsprogs systemd liblzo2-2 sqlite3 ansible-core'
 	[lint]='clang-format clang-tidy shellcheck libcmocka-dev'
@@ -35,6 +35,7 @@ declare -A FEDORA_NAMES=(
 	[libclang-rt-dev]=compiler-rt
 	[libelf-dev]=elfutils-libelf-devel
 	[libglib2.0-dev]=glib2-devel
+	[libgnutls28-dev]=gnutls-devel
 	[libjson-c-dev]=json-c-devel
 	[liblzo2-2]=lzo
 	[libmicrohttpd-dev]=libmicrohttpd-devel

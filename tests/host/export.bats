@@ -210,6 +210,99 @@ stall_handshake() (
 	refuses 1 bad-certificate --listen 0 --tls-cert token --tls-key 'the key'
 }
 
+# certify NAME [AUTHORITY [EXTENSION]]: makes NAME.crt and NAME.key.
+certify() {
+	local signing=()
+	(($# < 2)) || signing=(-CA "$2.crt" -CAkey "$2.key" -addext "${3:-basicConstraints=CA:FALSE}")
+	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj "/CN=$1" -addext subjectAltName=IP:127.0.0.1 \
+		"${signing[@]}" -keyout "$1.key" -out "$1.crt" 2>/dev/null
+	chmod 600 "$1".{crt,key}
+}
+
+# status_as CLIENT [CURL OPTION]...
+status_as() {
+	status_of /metrics --cacert node.crt --cert "$1.crt" --key "$1.key" "${@:2}"
+}
+
+# reload PATTERN: of the line that it leads to.
+reload() {
+	local lines
+	lines=$(wc -l <export.err)
+	kill -HUP "$exporter" "$server"
+	wait_for eval "tail -n +$((lines + 1)) export.err | grep -q reload"
+	assert_regex "$(tail -n 1 export.err)" "$1"
+}
+
+@test "with a client CA, only its valid client certificates get in, but probes need neither one nor the token" {
+	local client path
+	certify node && certify ca && certify stranger && certify good ca && certify forged good
+	certify server-only ca extendedKeyUsage=serverAuth
+	certify middle ca basicConstraints=critical,CA:TRUE && certify chained middle
+	cat middle.crt >>chained.crt
+	cat good.crt >>forged.crt
+	cp good.key expired.key
+	openssl req -new -key expired.key -subj /CN=expired | openssl x509 -req -CA ca.crt -CAkey ca.key -days -1 -out expired.crt
+	echo s3cret >token
+	printf 'tls-cert = node.crt\ntls-key = node.key\ntls-client-ca = ca.crt\ntoken-file = token\n' >export.conf
+	export_start --config export.conf --listen 0 -d "$loop"
+	for client in good:200 chained:200 stranger:403 forged:403 server-only:403 expired:403; do
+		assert_equal "${client%:*}:$(status_as "${client%:*}" --oauth2-bearer s3cret)" "$client"
+	done
+	assert_equal "$(status_as good) $(status_as good --oauth2-bearer s3cret --tls-max 1.2)" '401 200'
+	for path in / /metrics /health /-/ready/ /-/ready/../../metrics; do
+		assert_equal "$path $(status_of $path --cacert node.crt --path-as-is --oauth2-bearer s3cret)" "$path 403"
+	done
+	assert_equal "$(get /-/healthy --insecure --fail) $(get /-/ready --insecure --fail)" 'ok ok'
+	export_stop
+	refuses 1 'bad-certificate token' --listen 0 --tls-cert node.crt --tls-key node.key --tls-client-ca token
+}
+
+# ask_kept TOKEN: prints the status of a request on the connection of the coprocess.
+ask_kept() {
+	local line
+	printf 'HEAD / HTTP/1.1\r\nHost: node\r\nAuthorization: Bearer %s\r\n\r\n' "$1" >&"$to_kept"
+	while read -r -t 60 -u "$from_kept" line && [[ $line != HTTP/* ]]; do :; done
+	echo "${line:9:3}"
+}
+
+@test "SIGHUP replaces the certificate, the client CA and the token, or none of them, while the counters go on" {
+	local name to_kept from_kept
+	counts_exactly
+	for name in node ca next-node next-ca; do certify $name; done
+	certify first ca && certify second next-ca
+	(umask 77 && echo old >token)
+	cp node.crt served.crt
+	export_start --listen 0 -d "$loop" --tls-cert served.crt --tls-key node.key --tls-client-ca ca.crt --token-file token
+	read_blocks "$loop" 3
+	coproc KEPT { exec openssl s_client -quiet -connect "127.0.0.1:$port" -cert first.crt -key first.key 2>/dev/null 3>&-; }
+	load=$KEPT_PID
+	exec {from_kept}<&"${KEPT[0]}" {to_kept}>&"${KEPT[1]}"
+	assert_equal "$(ask_kept old)" 200
+
+	echo new >token
+	cp next-node.crt served.crt
+	reload 'not reloaded.*served.crt and node.key.*bad-certificate'
+	mv node.key gone.key
+	reload 'not reloaded.*node.key.*cannot-read'
+	get /metrics --cacert node.crt --cert first.crt --key first.key --oauth2-bearer old | grep -qx 'nvmescope_exporter_reload_failed 1'
+
+	# A file that does not answer holds up only the reload.
+	cp next-ca.crt ca.crt
+	mkfifo node.key
+	reload 'reload is waiting'
+	assert_equal "$(status_as first --oauth2-bearer old) $(ask_kept old)" '200 200'
+	cat next-node.key >node.key
+	wait_for grep -q ': reloaded' export.err
+
+	run -60 status_as second --oauth2-bearer new
+	cp next-node.crt node.crt
+	assert_equal "$(status_as first --oauth2-bearer new) $(status_as second --oauth2-bearer old) $(ask_kept new)" '403 401 403'
+	get /metrics --cacert node.crt --cert second.crt --key second.key --oauth2-bearer new >text
+	grep -qx 'nvmescope_exporter_reload_failed 0' text
+	grep -qx "nvmescope_io_bytes_total{stage=\"device\",device=\"$LOOP\",op=\"read\"} 12288" text
+	export_stop
+}
+
 @test "a collector that breaks is reported once, is down in the metrics and in /health, and recovers" {
 	export_start --listen 0 -d "$loop"
 	mkdir state
@@ -229,9 +322,12 @@ stall_handshake() (
 	assert_equal "$(ps -o user= -p "$server") $(grep -c '^Cap.*0000000000000000' "/proc/$server/status")" 'nobody 5'
 	run -1 grep anon_inode:bpf "/proc/$server/maps" <(ls -l "/proc/$server/fd")
 	kill -STOP "$exporter"
-	assert_equal "$(status_of /metrics)" 503
+	status_of /-/ready >ready &
+	assert_equal "$(status_of /metrics) $(<ready) $(status_of /-/healthy)" '503 503 200'
 	kill -CONT "$exporter"
-	assert_equal "$(status_of /metrics)" 200
+	assert_equal "$(status_of /metrics) $(status_of /-/ready)" '200 200'
+	kill -HUP "$exporter"
+	wait_for grep -q 'no certificate or token to reload' export.err
 	kill -KILL "$exporter"
 	wait_for eval "! ss -Hltn 'sport = $port' | grep -q ."
 
@@ -246,6 +342,7 @@ stall_handshake() (
 	refuses 1 "cannot-listen 127.0.0.1:$port:" --listen "$port"
 	refuses 2 "bad-address 'node7:80'" --listen node7:80
 	refuses 2 'missing-option --tls-cert' --tls-key key
+	refuses 2 'missing-option --tls-client-ca' --tls-client-ca ca
 	refuses 2 'conflicting-options --compact' --compact --by queue
 	refuses 1 "bad-user 'no one'" --listen 0 --user 'no one'
 	refuses 1 "bad-user 'root'" --listen 0 --user root

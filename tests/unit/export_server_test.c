@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The real server in a child process. The test is its collector, and so can send any size. */
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -9,6 +10,7 @@
 #include "export/protocol.h"
 #include "export/server.h"
 #include "support.h"
+#include "util/array_size.h"
 #include "util/message.h"
 
 #define BODY_BYTES (8 << 20)
@@ -55,9 +57,8 @@ static int stop_server(void **state)
 	return status;
 }
 
-static int request(const struct fio_runner *runner)
+static int send_request(const struct fio_runner *runner, const char *text)
 {
-	static const char text[] = "GET /metrics HTTP/1.0\r\n\r\n";
 	const struct sockaddr_in server = { .sin_family = AF_INET,
 					    .sin_port = htons(runner->port),
 					    .sin_addr = { htonl(INADDR_LOOPBACK) } };
@@ -66,6 +67,11 @@ static int request(const struct fio_runner *runner)
 	assert_int_equal(connect(fd, (const struct sockaddr *)&server, sizeof(server)), 0);
 	assert_int_equal(write(fd, text, strlen(text)), strlen(text));
 	return fd;
+}
+
+static int request(const struct fio_runner *runner)
+{
+	return send_request(runner, "GET /metrics HTTP/1.0\r\n\r\n");
 }
 
 static struct question await_question(const struct fio_runner *runner)
@@ -82,7 +88,7 @@ static void answer(const struct fio_runner *runner, off_t size)
 	int body = memfd_create("body", 0);
 
 	assert_int_equal(ftruncate(body, size), 0);
-	assert_int_equal(message_send(runner->channel, &(struct answer){ true },
+	assert_int_equal(message_send(runner->channel, &(struct answer){ .is_ok = true },
 				      sizeof(struct answer), body),
 			 0);
 	close(body);
@@ -142,9 +148,47 @@ static void a_client_that_has_closed_its_half_is_answered(void **state)
 	assert_int_equal(body_bytes(client), 100);
 }
 
+static int probe(const struct fio_runner *runner)
+{
+	return send_request(runner, "GET /-/ready HTTP/1.0\r\n\r\n");
+}
+
+/* Closes the socket. */
+static long status_of(int fd)
+{
+	char line[sizeof("HTTP/1.1 200")] = "";
+
+	assert_int_equal(recv(fd, line, sizeof(line) - 1, MSG_WAITALL), sizeof(line) - 1);
+	close(fd);
+	return strtol(strchr(line, ' '), NULL, 10);
+}
+
+static void probes_cannot_displace_a_scrape(void **state)
+{
+	const int scrape = request(*state);
+	struct pollfd probes[64];
+	size_t answered = 0;
+
+	await_question(*state);
+	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
+		probes[i] = (struct pollfd){ probe(*state), .events = POLLIN };
+	/* All but 16 are told at once that the collector has not answered a probe yet. */
+	while (poll(probes, ARRAY_SIZE(probes), -1) < (int)ARRAY_SIZE(probes) - 16)
+		usleep(1000);
+	answer(*state, 7);
+	assert_int_equal(body_bytes(scrape), 7);
+	assert_int_equal(await_question(*state).topic, TOPIC_READY);
+	answer(*state, 1);
+	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
+		answered += status_of(probes[i].fd) == 200;
+	assert_int_equal(answered, 16);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup_teardown(probes_cannot_displace_a_scrape, start_server,
+						stop_server),
 		cmocka_unit_test_setup_teardown(clients_that_do_not_read_cannot_each_keep_a_body,
 						start_server, stop_server),
 		cmocka_unit_test_setup_teardown(

@@ -7,6 +7,7 @@
 #include "util/clock.h"
 
 #define LONGEST_WAIT_NS (10 * NS_PER_S)
+#define READY_WAIT_NS (3 * NS_PER_S)
 #define LEAST_BUDGET_BYTES (16U << 20)
 #define BUDGET_BODIES 3
 
@@ -61,12 +62,20 @@ static void make_room(struct clients *clients)
 		cut(clients, oldest_idle && (idle > MAX_CLIENTS / 8) ? oldest_idle : oldest_busy);
 }
 
-struct client *clients_add(struct clients *clients, struct MHD_Connection *connection)
+struct client *clients_add(struct clients *clients, struct MHD_Connection *connection,
+			   struct credentials *credentials)
 {
+	const union MHD_ConnectionInfo *tls =
+		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION);
 	struct client *client = g_new0(struct client, 1);
 
 	make_room(clients);
 	client->connection = connection;
+	if (tls && tls->tls_session) {
+		client->session = tls->tls_session;
+		client->offered = credentials_ref(credentials);
+		credentials_offer(credentials, client->session);
+	}
 	TAILQ_INSERT_TAIL(&clients->list, client, link);
 	return client;
 }
@@ -75,6 +84,7 @@ void clients_remove(struct clients *clients, struct client *client)
 {
 	TAILQ_REMOVE(&clients->list, client, link);
 	body_unref(client->body);
+	credentials_unref(client->offered);
 	g_free(client);
 }
 
@@ -82,10 +92,20 @@ void clients_wait(struct clients *clients, struct client *client, enum topic top
 {
 	client->state = CLIENT_WAITING;
 	client->topic = topic;
-	client->deadline_ns = clock_ns(CLOCK_MONOTONIC) + LONGEST_WAIT_NS;
+	client->deadline_ns = clock_ns(CLOCK_MONOTONIC) +
+			      (topic == TOPIC_READY ? READY_WAIT_NS : LONGEST_WAIT_NS);
 	TAILQ_REMOVE(&clients->list, client, link);
 	TAILQ_INSERT_TAIL(&clients->list, client, link);
 	MHD_suspend_connection(client->connection);
+}
+
+size_t clients_count_waiting(const struct clients *clients, enum topic topic)
+{
+	size_t count = 0;
+
+	for (const struct client *at = TAILQ_FIRST(&clients->list); at; at = TAILQ_NEXT(at, link))
+		count += is_suspended(at) && at->topic == topic;
+	return count;
 }
 
 void client_end_request(struct client *client)

@@ -12,6 +12,7 @@
 #include <sys/queue.h>
 
 #include "export/body.h"
+#include "export/credentials.h"
 #include "export/protocol.h"
 
 #define MAX_CLIENTS 256
@@ -26,6 +27,8 @@ enum client_state {
 struct client {
 	TAILQ_ENTRY(client) link;
 	struct MHD_Connection *connection;
+	gnutls_session_t session;    /* NULL without TLS */
+	struct credentials *offered; /* in that session's handshake */
 	enum client_state state;
 	bool is_cut;
 	enum topic topic;
@@ -40,11 +43,13 @@ struct clients {
 };
 
 void clients_init(struct clients *clients);
-struct client *clients_add(struct clients *clients, struct MHD_Connection *connection);
+struct client *clients_add(struct clients *clients, struct MHD_Connection *connection,
+			   struct credentials *credentials);
 void clients_remove(struct clients *clients, struct client *client);
 
 /* Suspends the connection until it is answered. */
 void clients_wait(struct clients *clients, struct client *client, enum topic topic);
+size_t clients_count_waiting(const struct clients *clients, enum topic topic);
 void client_end_request(struct client *client);
 
 /* Picks the topic that has waited longest, if any, for the next clients_answer(). */

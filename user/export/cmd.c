@@ -34,6 +34,7 @@ struct exporter {
 	struct scraper scraper;
 	struct monitor monitor;
 	struct places places;
+	struct credential_reloader reloader;
 	pid_t server;
 	int channel;
 	uint64_t rest_until_ns, second_end_ns;
@@ -62,6 +63,8 @@ static int fork_server(struct exporter *exporter, const struct server_options *o
 		become_server(options, ends[1]);
 	result = exporter->server < 0 ? -errno : 0;
 	exporter->channel = ends[0];
+	exporter->reloader =
+		(struct credential_reloader){ &options->files, ends[0], .report = say };
 	close(ends[1]);
 	return result;
 }
@@ -155,6 +158,7 @@ static int collect(struct exporter *exporter)
 				 ? end_second(exporter)
 				 : tracer_follow(session->tracer, &session->error);
 		monitor_poll(&exporter->monitor);
+		credential_reloader_poll(&exporter->reloader, signals_take_reload());
 		tracer_forget_gone_for(session->tracer, KEEP_GONE_NS);
 	}
 	return result ? result : end_second(exporter);
@@ -164,10 +168,11 @@ static void announce(const struct server_options *options, const struct greeting
 {
 	char line[128];
 
-	if (options->token_path && !options->key_path && !listen_is_loopback(&options->listen))
+	if (options->files.paths[CREDENTIAL_TOKEN] && !server_has_tls(options) &&
+	    !listen_is_loopback(&options->listen))
 		say("warning: without TLS, the token crosses the network as plain text");
 	snprintf(line, sizeof(line), "serving %s://%.63s/metrics",
-		 options->key_path ? "https" : "http", greeting->authority.text);
+		 server_has_tls(options) ? "https" : "http", greeting->authority.text);
 	say(line);
 	process_notify_ready();
 }
@@ -242,8 +247,10 @@ static int run_exporter(const struct export_options *options)
 
 static int run(struct invocation *invocation, void *options)
 {
-	int result = export_options_complete(invocation, options);
+	int result;
 
+	signals_reload_on_hangup();
+	result = export_options_complete(invocation, options);
 	return result ? result : run_exporter(options);
 }
 
@@ -252,7 +259,8 @@ const struct command export_command = {
 	.summary = "serve metrics to Prometheus",
 	.description =
 		"Serves latency, drive and array state and the filter's counters to Prometheus,\n"
-		"at /metrics, until it is stopped. /health says whether every part works.\n",
+		"at /metrics, until it is stopped. /health says whether every part works.\n"
+		"SIGHUP reloads the certificates and the token.\n",
 	.examples = "  nvmescope export --listen :10164 --with mirror,errors\n"
 		    "  nvmescope export --history " DEFAULT_HISTORY_DIR " --with why,health\n"
 		    "  nvmescope export --stages device,array,target --by initiator\n",

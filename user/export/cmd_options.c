@@ -73,12 +73,15 @@ const struct option_row export_option_rows[] = {
 	OPT_TIME("health-interval", choice.smart.interval_ns, NS_PER_S,
 		 "with '--with health', ask each drive this often (default: 60s)",
 		 .is_setting = true),
-	OPT_TEXT("tls-cert", server.certificate_path, "FILE",
+	OPT_TEXT("tls-cert", server.files.paths[CREDENTIAL_CERTIFICATE], "FILE",
 		 "serve HTTPS with this PEM certificate chain", .is_setting = true),
-	OPT_TEXT("tls-key", server.key_path, "FILE", "the certificate's private key",
+	OPT_TEXT("tls-key", server.files.paths[CREDENTIAL_KEY], "FILE",
+		 "the certificate's private key", .is_setting = true),
+	OPT_TEXT("tls-client-ca", server.files.paths[CREDENTIAL_CLIENT_CA], "FILE",
+		 "require a client certificate from one of these PEM authorities",
 		 .is_setting = true),
-	OPT_TEXT("token-file", server.token_path, "FILE", "require the bearer token in FILE",
-		 .is_setting = true),
+	OPT_TEXT("token-file", server.files.paths[CREDENTIAL_TOKEN], "FILE",
+		 "require the bearer token in FILE", .is_setting = true),
 	OPT_TEXT("user", server.user, "NAME", "serve HTTP as this user (default: nobody)",
 		 .is_setting = true),
 	OPT_PATH("host-root", host_root, "DIR",
@@ -97,7 +100,7 @@ const struct option_row export_option_rows[] = {
 void export_options_set_defaults(void *options)
 {
 	*(struct export_options *)options = (struct export_options){
-		.server = { .listen = listen_default(), .user = "nobody" },
+		.server = { .listen = listen_default(), .user = "nobody", .report = say },
 		.places = DEFAULT_FILTER_PLACES,
 		.history_bytes = DEFAULT_HISTORY_BYTES,
 		.history_over_ns = DEFAULT_SLOW_OVER_NS,
@@ -180,13 +183,17 @@ static int read_config(struct invocation *invocation, struct export_options *opt
 
 int export_options_complete(struct invocation *invocation, struct export_options *options)
 {
+	const char *const *paths = options->server.files.paths;
 	int result = read_config(invocation, options);
 
 	if (result)
 		return result;
-	if (!options->server.certificate_path != !options->server.key_path)
+	if (!paths[CREDENTIAL_CERTIFICATE] != !paths[CREDENTIAL_KEY])
 		return command_refuse_usage(invocation, "missing-option",
 					    "TLS needs both --tls-cert and --tls-key");
+	if (paths[CREDENTIAL_CLIENT_CA] && !paths[CREDENTIAL_KEY])
+		return command_refuse_usage(invocation, "missing-option",
+					    "--tls-client-ca needs --tls-cert and --tls-key");
 	if (options->is_compact && (options->choice.by & BY_QUEUE))
 		return command_refuse_usage(
 			invocation, "conflicting-options",

@@ -264,6 +264,8 @@ static const struct family families[FAMILY_COUNT] = {
 		"Time in the tracing programs while kernel.bpf_stats_enabled was on." },
 	[METRIC_BPF_RUNS] = { "nvmescope_bpf_runs_total", TYPE_COUNTER,
 		"Runs of the tracing programs while kernel.bpf_stats_enabled was on." },
+	[METRIC_RELOAD_FAILED] = { "nvmescope_exporter_reload_failed", TYPE_GAUGE,
+		"1 if the last SIGHUP left the old certificates and token in use." },
 	[METRIC_HTTP_CUT] = { "nvmescope_http_cut_connections_total", TYPE_COUNTER,
 		"HTTP connections closed to make room for others." },
 	[METRIC_SCRAPE_SECONDS] = { "nvmescope_scrape_build_seconds", TYPE_GAUGE,

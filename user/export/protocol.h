@@ -2,7 +2,7 @@
 /*
  * The messages between the collector, which is privileged, and the server, which is not. The server
  * sends a greeting, and then one question at a time. Each answer carries a sealed file that holds
- * the body.
+ * the body. After SIGHUP the collector also sends one unasked, with the server's new credentials.
  */
 #pragma once
 
@@ -24,6 +24,7 @@ enum topic {
 	TOPIC_PROTOBUF,
 	TOPIC_OPENMETRICS,
 	TOPIC_HEALTH,
+	TOPIC_READY, /* any answer will do */
 	TOPIC_COUNT,
 };
 
@@ -31,8 +32,10 @@ struct question {
 	uint32_t topic;
 	uint64_t cut_connections;
 	struct process_cost cost;
+	bool has_reload_failed;
 };
 
 struct answer {
-	bool is_ok; /* otherwise the body is an error message */
+	bool is_ok;	/* otherwise the body is an error message */
+	bool is_reload; /* the body is from credential_files_read() */
 };

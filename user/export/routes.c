@@ -8,6 +8,10 @@
 #define PLAIN "text/plain; charset=utf-8"
 /* libmicrohttpd renamed its own in 0.9.74, and RHEL 9 has 0.9.72. */
 #define HTTP_CONTENT_TOO_LARGE 413
+#define LIVENESS_PATH "/-/healthy"
+#define READINESS_PATH "/-/ready"
+/* Anyone may probe. More than these get the last answer, so that they cannot displace a scrape. */
+#define MAX_WAITING_PROBES 16
 
 static const char *const content_types[TOPIC_COUNT] = {
 	[TOPIC_TEXT] = "text/plain; version=0.0.4; charset=utf-8",
@@ -59,12 +63,19 @@ static const char *header(struct MHD_Connection *connection, const char *name)
 	return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
-bool routes_admit(const struct site *site, struct MHD_Connection *connection, const char *method)
+bool routes_admit(const struct site *site, const struct client *client, const char *path,
+		  const char *method)
 {
+	struct MHD_Connection *connection = client->connection;
+	const bool is_probe = !strcmp(path, LIVENESS_PATH) || !strcmp(path, READINESS_PATH);
+	const char *token = is_probe ? NULL : credentials_token(site->credentials);
 	const char *length = header(connection, "Content-Length");
 	struct reply reply;
 
-	if (site->token && !headers_have_token(header(connection, "Authorization"), site->token)) {
+	/* For each request: Prometheus keeps a connection open past a reload or an expiry. */
+	if (!is_probe && !credentials_trust_client(site->credentials, client->session)) {
+		reply = refusal(MHD_HTTP_FORBIDDEN, "A valid client certificate is required.\n");
+	} else if (token && !headers_have_token(header(connection, "Authorization"), token)) {
 		reply = refusal(MHD_HTTP_UNAUTHORIZED, "A valid bearer token is required.\n");
 		reply.header = "WWW-Authenticate";
 		reply.value = "Bearer";
@@ -112,10 +123,34 @@ static enum topic choose_format(const struct site *site, const char *accept)
 									 : TOPIC_TEXT;
 }
 
+static enum MHD_Result answer_probe(const struct client *client, bool is_ok)
+{
+	return send_reply(
+		client->connection,
+		(struct reply){ .status = is_ok ? MHD_HTTP_OK : MHD_HTTP_SERVICE_UNAVAILABLE,
+				.type = PLAIN,
+				.bytes = is_ok ? "ok\n" : "not ready\n" });
+}
+
+static enum MHD_Result serve_readiness(struct site *site, struct client *client)
+{
+	if (client->state == CLIENT_ANSWERED) {
+		site->was_ready = client->body;
+	} else if (clients_count_waiting(&site->clients, TOPIC_READY) < MAX_WAITING_PROBES) {
+		clients_wait(&site->clients, client, TOPIC_READY);
+		return MHD_YES;
+	}
+	return answer_probe(client, site->was_ready);
+}
+
 enum MHD_Result routes_serve(struct site *site, struct client *client, const char *path)
 {
 	struct MHD_Connection *connection = client->connection;
 
+	if (!strcmp(path, LIVENESS_PATH))
+		return answer_probe(client, true);
+	if (!strcmp(path, READINESS_PATH))
+		return serve_readiness(site, client);
 	if (client->state == CLIENT_ANSWERED)
 		return send_reply(connection, answer_of(client));
 	if (!strcmp(path, "/"))

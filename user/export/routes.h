@@ -6,11 +6,14 @@
 
 struct site {
 	struct clients clients;
-	const char *token; /* NULL if none is needed */
+	struct credentials *credentials;
 	bool has_exemplars;
+	bool was_ready; /* for the last probe that waited for the collector */
 };
 
 /* Call it when the request is complete, and again when the client has been answered. */
 enum MHD_Result routes_serve(struct site *site, struct client *client, const char *path);
-/* Checks the method and the headers. If it refuses them, it sends an error and returns false. */
-bool routes_admit(const struct site *site, struct MHD_Connection *connection, const char *method);
+/* Checks the client, the method and the headers. If it refuses, it sends an error and returns
+ * false. */
+bool routes_admit(const struct site *site, const struct client *client, const char *path,
+		  const char *method);

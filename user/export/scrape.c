@@ -132,6 +132,7 @@ static void add_exporter(struct metrics *metrics, const struct scraper *scraper,
 	metrics_add_billionths(metrics, METRIC_START_TIME, NULL, scraper->start_unix_ns);
 	metrics_add(metrics, METRIC_MAP_BYTES, NULL, store_bytes(topology.traced->store));
 	metrics_add(metrics, METRIC_HTTP_CUT, NULL, question->cut_connections);
+	metrics_add(metrics, METRIC_RELOAD_FAILED, NULL, question->has_reload_failed);
 	add_process(metrics, "collector", process_cost());
 	add_process(metrics, "server", question->cost);
 	if (runs.timed) {
@@ -251,7 +252,9 @@ int scraper_answer(struct scraper *scraper, const struct question *question, str
 
 	if (body < 0)
 		return -errno;
-	if (question->topic == TOPIC_HEALTH)
+	if (question->topic == TOPIC_READY)
+		dprintf(body, "ok\n");
+	else if (question->topic == TOPIC_HEALTH)
 		write_health(&scrape, body);
 	else
 		result = write_metrics(&scrape, question, body);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "export/server.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <glib.h>
+#include <gnutls/abstract.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,23 +13,19 @@
 #include "export/routes.h"
 #include "sys/access.h"
 #include "util/clock.h"
-#include "util/file.h"
 #include "util/message.h"
 #include "util/text.h"
 
 #define CLIENT_MEMORY_BYTES ((size_t)16 << 10)
 #define IDLE_SECONDS 30U
 #define LONGEST_SLEEP_MS 1000
-#define MAX_TOKEN_BYTES 4096
-#define SPACE " \t\r\n"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct server {
+	const struct server_options *options;
 	struct site site;
 	struct MHD_Daemon *daemon;
 	int channel;
-	bool has_asked;
-	char *certificate, *key, *token_file;
+	bool has_asked, has_reload_failed;
 	char first_error[200]; /* from libmicrohttpd */
 };
 
@@ -39,7 +35,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 	struct site *site = context;
 
 	if (event == MHD_CONNECTION_NOTIFY_STARTED)
-		*client = clients_add(&site->clients, connection);
+		*client = clients_add(&site->clients, connection, site->credentials);
 	else if (*client)
 		clients_remove(&site->clients, *client);
 }
@@ -58,7 +54,7 @@ static enum MHD_Result on_request(void *site, struct MHD_Connection *connection,
 		return MHD_NO;
 	if (*admitted)
 		return routes_serve(site, client, path);
-	if (routes_admit(site, connection, method))
+	if (routes_admit(site, client, path, method))
 		*admitted = client;
 	return MHD_YES;
 }
@@ -85,55 +81,46 @@ __attribute__((format(printf, 2, 0))) static void on_library_error(void *context
 	text[strcspn(text, "\n")] = '\0';
 }
 
-static int read_token(struct server *server, const char *path, struct error *error)
+static int read_credentials(struct server *server, struct error *error)
 {
-	int result = file_read_text(path, &server->token_file, error);
-	char *token = server->token_file;
-	size_t length = 0;
+	const struct credential_files *files = &server->options->files;
+	g_autoptr(GString) texts = g_string_new(NULL);
+	const int result = credential_files_read(files, texts, error);
 
 	if (result)
 		return result;
-	if (g_str_has_prefix(token, BYTE_ORDER_MARK))
-		token += strlen(BYTE_ORDER_MARK);
-	token += strspn(token, SPACE);
-	while (isgraph((unsigned char)token[length]))
-		length++;
-	if (!length || length > MAX_TOKEN_BYTES || token[length + strspn(token + length, SPACE)])
-		return error_set(
-			error, -EINVAL, "bad-token-file",
-			"%s must hold just the token: one word of up to %d ASCII characters", path,
-			MAX_TOKEN_BYTES);
-	token[length] = '\0';
-	server->site.token = token;
-	return 0;
+	return credentials_parse(files, texts->str, texts->len, &server->site.credentials, error);
 }
 
-static int read_secrets(struct server *server, const struct server_options *options,
-			struct error *error)
+/*
+ * The library cannot change its certificate, so it gets none, and clients_add() gives each
+ * session the current one.
+ */
+/* NOLINTBEGIN(readability-non-const-parameter): the library fixes the prototype */
+static int offer_no_certificate(gnutls_session_t session, const gnutls_datum_t *authorities,
+				int authority_count, const gnutls_pk_algorithm_t *algorithms,
+				int algorithm_count, gnutls_pcert_st **chain, unsigned int *length,
+				gnutls_privkey_t *key)
 {
-	int result = options->token_path ? read_token(server, options->token_path, error) : 0;
-
-	if (result || !options->key_path)
-		return result;
-	result = file_read_text(options->certificate_path, &server->certificate, error);
-	if (result)
-		return result;
-	return file_read_text(options->key_path, &server->key, error);
+	(void)session, (void)authorities, (void)authority_count, (void)algorithms;
+	(void)algorithm_count, (void)chain, (void)length, (void)key;
+	return -1;
 }
+/* NOLINTEND(readability-non-const-parameter) */
 
-static int start_daemon(struct server *server, const struct server_options *options, int listener,
-			struct error *error)
+static int start_daemon(struct server *server, int listener, struct error *error)
 {
 	static char tls_versions[] = "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1";
+	const bool has_tls = server_has_tls(server->options);
 	struct MHD_OptionItem tls[] = {
-		{ server->key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, server->key },
-		{ MHD_OPTION_HTTPS_MEM_CERT, 0, server->certificate },
+		{ has_tls ? MHD_OPTION_HTTPS_CERT_CALLBACK : MHD_OPTION_END, 0,
+		  (void *)offer_no_certificate },
 		{ MHD_OPTION_HTTPS_PRIORITIES, 0, tls_versions },
 		{ MHD_OPTION_END, 0, NULL },
 	};
 	/* Not epoll: with it, the library spins for as long as a TLS handshake is incomplete. */
 	unsigned int flags =
-		MHD_ALLOW_SUSPEND_RESUME | MHD_USE_ERROR_LOG | (server->key ? MHD_USE_TLS : 0);
+		MHD_ALLOW_SUSPEND_RESUME | MHD_USE_ERROR_LOG | (has_tls ? MHD_USE_TLS : 0);
 
 	/* The limit has room for connections that were cut and are not yet closed. */
 	/* clang-format off */
@@ -150,19 +137,14 @@ static int start_daemon(struct server *server, const struct server_options *opti
 	/* clang-format on */
 	if (server->daemon)
 		return 0;
-	if (!server->key)
-		return error_set(error, -EIO, "cannot-serve", "cannot serve HTTP: %s",
-				 server->first_error);
-	return error_set(error, -EINVAL, "bad-certificate",
-			 "%s and %s must be a PEM certificate and its unencrypted key (%s)",
-			 options->certificate_path, options->key_path, server->first_error);
+	return error_set(error, -EIO, "cannot-serve", "cannot serve HTTP: %s", server->first_error);
 }
 
 static int start(struct server *server, const struct server_options *options,
 		 struct greeting *greeting)
 {
 	struct error *error = &greeting->error;
-	int result = read_secrets(server, options, error);
+	int result = read_credentials(server, error);
 	int listener;
 
 	if (result)
@@ -173,12 +155,13 @@ static int start(struct server *server, const struct server_options *options,
 	result = access_drop_all(options->user, error);
 	if (result)
 		return result;
-	return start_daemon(server, options, listener, error);
+	return start_daemon(server, listener, error);
 }
 
 static int ask(struct server *server)
 {
-	struct question question = { .cut_connections = server->site.clients.cut_count };
+	struct question question = { .cut_connections = server->site.clients.cut_count,
+				     .has_reload_failed = server->has_reload_failed };
 	enum topic topic;
 
 	if (server->has_asked || !clients_ask(&server->site.clients, &topic))
@@ -187,6 +170,44 @@ static int ask(struct server *server)
 	question.topic = topic;
 	question.cost = process_cost();
 	return message_send(server->channel, &question, sizeof(question), -1);
+}
+
+/* `body` has the files' text, or says why they could not be read. */
+static int parse_reload(const struct server *server, const struct body *body,
+			struct credentials **credentials, struct error *error)
+{
+	if (!body)
+		return error_set(error, -EIO, "cannot-read",
+				 "the process that reads the files gave no answer");
+	if (!body->is_ok)
+		return error_set(error, -EIO, "cannot-read", "%.*s", (int)body->size,
+				 (const char *)body->bytes);
+	return credentials_parse(&server->options->files, body->bytes, body->size, credentials,
+				 error);
+}
+
+/* All of the files take effect, or none. */
+static void reload(struct server *server, const struct body *body)
+{
+	const struct server_options *options = server->options;
+	struct credentials *credentials = NULL;
+	struct error error, line;
+
+	server->has_reload_failed = parse_reload(server, body, &credentials, &error);
+	if (server->has_reload_failed) {
+		error_set_text(
+			&line,
+			"not reloaded, so the old certificates and token stay in use: %s [%s]",
+			error.text, error.id);
+		options->report(line.text);
+		return;
+	}
+	credentials_unref(server->site.credentials);
+	server->site.credentials = credentials;
+	options->report(
+		server_has_tls(options) || credentials_token(credentials)
+			? "reloaded the certificates and the token; other settings need a restart"
+			: "there is no certificate or token to reload; other settings need a restart");
 }
 
 static int take_answer(struct server *server)
@@ -202,8 +223,12 @@ static int take_answer(struct server *server)
 		body = body_open(fd, answer.is_ok);
 		close(fd);
 	}
-	server->has_asked = false;
-	clients_answer(&server->site.clients, body);
+	if (answer.is_reload) {
+		reload(server, body);
+	} else {
+		server->has_asked = false;
+		clients_answer(&server->site.clients, body);
+	}
 	body_unref(body);
 	return 0;
 }
@@ -252,7 +277,8 @@ static int serve(struct server *server)
 
 int server_run(const struct server_options *options, int channel)
 {
-	struct server server = { .channel = channel, .site.has_exemplars = options->has_exemplars };
+	struct server server = { options, .channel = channel,
+				 .site.has_exemplars = options->has_exemplars };
 	struct greeting greeting = { 0 };
 	int result;
 
@@ -265,8 +291,6 @@ int server_run(const struct server_options *options, int channel)
 		clients_expire(&server.site.clients, UINT64_MAX);
 		MHD_stop_daemon(server.daemon);
 	}
-	g_free(server.certificate);
-	g_free(server.key);
-	g_free(server.token_file);
+	credentials_unref(server.site.credentials);
 	return result == -EPIPE || result == -ECONNRESET ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -15,6 +15,7 @@ static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 
 static volatile sig_atomic_t stop_signal, must_forward, was_woken;
 static volatile sig_atomic_t allows_last_report, exit_status;
+static volatile sig_atomic_t reloads_on_hangup, must_reload;
 static uint64_t stop_ns; /* only the handler uses it */
 static sigset_t caught;
 
@@ -42,6 +43,10 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	was_woken = true;
 	if (number == SIGCHLD)
 		return;
+	if (number == SIGHUP && reloads_on_hangup) {
+		must_reload = true;
+		return;
+	}
 	/* timeout(1) and sudo deliver one request twice. */
 	if (stop_signal && now - stop_ns > NS_PER_S)
 		end_soon(number, now);
@@ -71,6 +76,23 @@ void signals_catch(void)
 			sigaction(stop_signals[i], &action, NULL);
 	}
 	sigprocmask(SIG_UNBLOCK, &caught, NULL);
+}
+
+void signals_reload_on_hangup(void)
+{
+	const struct sigaction action = { .sa_sigaction = on_signal,
+					  .sa_flags = SA_SIGINFO | SA_RESTART };
+
+	reloads_on_hangup = true;
+	sigaction(SIGHUP, &action, NULL);
+}
+
+bool signals_take_reload(void)
+{
+	if (!must_reload)
+		return false;
+	must_reload = false;
+	return true;
 }
 
 void signals_allow_last_report(void)

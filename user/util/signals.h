@@ -12,6 +12,11 @@
  */
 void signals_catch(void);
 
+/* Call it before signals_catch(). SIGHUP then asks for a reload, and not for a stop. */
+void signals_reload_on_hangup(void);
+/* Whether one was asked for since the last call. */
+bool signals_take_reload(void);
+
 /* From here on, that second signal leaves the caller a few seconds to write what it has. */
 void signals_allow_last_report(void);
 
