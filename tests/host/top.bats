@@ -190,6 +190,14 @@ names() {
 	quit
 }
 
+@test "a finding shows a pod by its name" {
+	zcat tests/recordings/drill/fault_noisy_cgroup.jsonl.gz |
+		sed 's#"cgroup":"/web"#&,"cgroup_name":"prod/web-0"#g' >"$BATS_TEST_TMPDIR/recording"
+	replay 160 50 "$BATS_TEST_TMPDIR/recording"
+	screen_shows 'The cgroup prod/web-0 '
+	quit
+}
+
 @test "names in a recording stay text" {
 	jq -c '.topology.hostname = "\u001b[2J%s" | .topology.drives[0].serial = "\u001b]2;owned\u0007é"' <(head -n 1 "$SLOW") >"$OUT/odd"
 	replay 100 24 "$OUT/odd"
