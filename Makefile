@@ -171,6 +171,7 @@ install: all
 	for part in grafana prometheus provisioning; do \
 		install -D -m 644 -t "$(DESTDIR)$(DATADIR)/$$part" dashboards/$$part/* || exit; \
 	done
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/kubernetes" deploy/kubernetes/*
 	for part in $(notdir $(wildcard ansible/roles/nvmescope/*)); do \
 		install -D -m 644 -t "$(DESTDIR)$(ROLEDIR)/nvmescope/$$part" ansible/roles/nvmescope/$$part/* || exit; \
 	done
@@ -248,8 +249,12 @@ portable:
 	@tools/setup build portable
 	@tools/portable
 
-test-packages: deb portable
-	@tools/setup lab test
+image: portable
+	@tools/setup image
+	@tools/image $(VERSION)
+
+test-packages: deb image
+	@tools/setup lab test containers
 	@tests/run tests/package/*.bats
 
 # Only to show that they compile: the programs use nothing of one processor, and have not run there.
@@ -265,7 +270,7 @@ dashboards:
 clean:
 	rm -rf build
 
-.PHONY: all prerequisites skeletons unit-tests test-programs install uninstall setup demo drill test test-all lint bench fuzz soak deb portable test-packages bpf-arm64 dashboards clean
+.PHONY: all prerequisites skeletons unit-tests test-programs install uninstall setup demo drill test test-all lint bench fuzz soak deb portable image test-packages bpf-arm64 dashboards clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 

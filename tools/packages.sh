@@ -14,6 +14,8 @@ declare -A INSTALLED_FOR=(
 	[fuzz]='libclang-rt-dev'
 	[package]='debhelper dpkg-dev lintian systemd-dev'
 	[portable]='dpkg-dev autoconf automake autopoint libtool bison flex nettle-dev libgmp-dev libtasn1-6-dev'
+	[image]='jq'
+	[containers]='crun skopeo umoci golang-github-containers-common yq'
 	[debian-root]='debootstrap debian-archive-keyring rsync'
 )
 
@@ -23,6 +25,7 @@ declare -A UNPACKED_FOR=(
 	[lab]='busybox-static ethtool fio mdadm nvme-cli xfsprogs'
 	[test]='btrfs-progs busybox-static dmsetup prometheus xdp-tools libxdp1'
 	[lint]='linux-libc-dev-arm64-cross'
+	[containers]='kubectl'
 	[bench]='fio libbpf-tools xdp-tools libxdp1 prometheus nftables libnftables1 libnftnl11'
 )
 
@@ -74,6 +77,7 @@ name_on() {
 	case "$1 $2" in
 	fedora*) echo "${FEDORA_NAMES[$2]:-$2}" ;;
 	'debian 12 systemd-dev') echo systemd ;;
+	'debian 12 kubectl') echo kubernetes-client ;;
 	# There bpftool comes with each kernel's tools. The Makefile finds it whichever kernel runs.
 	'ubuntu 2'[0-5].*' bpftool' | 'ubuntu unknown bpftool') echo linux-tools-generic ;;
 	*) echo "$2" ;;
@@ -84,7 +88,7 @@ name_on() {
 packages_of() {
 	local package unpack=unpack
 	[[ -n $2 && -n ${INSTALLED_FOR[$2]:-} ]] ||
-		die "unknown group '$2': use build, lab, test, lint, bench, fuzz, package, portable, debian-root, newest-clang or every-clang"
+		die "unknown group '$2': use build, lab, test, lint, bench, fuzz, package, portable, image, containers, debian-root, newest-clang or every-clang"
 	if [[ $1 == fedora* ]]; then
 		[[ $2 == build || $2 == fuzz ]] || die "'$2' needs Debian or Ubuntu; with dnf, only build and fuzz can be set up"
 		unpack=install
