@@ -59,7 +59,7 @@ static void background_errors_have_a_series_before_a_rebuild_and_nothing_else_do
 
 	(void)state;
 	disk_metrics_add(&metrics, &(struct disk_sources){ &traced, &(struct snapshot){ 0 },
-							   features, false, NULL });
+							   features, false, NULL, NULL });
 	errors = text_of(&metrics, METRIC_IO_ERRORS);
 	assert_contains(errors, "class=\"background\",op=\"write\"} 0\n");
 	assert_null(strstr(text_of(&metrics, METRIC_IO_LATENCY), "background"));

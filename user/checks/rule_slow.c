@@ -8,7 +8,6 @@
 #include "checks/rule_health.h"
 #include "checks/rule_mirror_lag.h"
 #include "checks/rules.h"
-#include "util/array_size.h"
 
 #define SLOW_DRIVE "slow-drive"
 #define SLOW_PATH "slow-path"
@@ -17,23 +16,6 @@
 #define TOO_SLOW_FOR_FLASH_NS (1.5 * NS_PER_MS)
 #define TOO_SLOW_FOR_ANY_NS (10.0 * NS_PER_MS)
 #define AWAKE_IOPS 50
-
-/* These say that they are PCIe drives, but a hypervisor or a network is behind them. */
-static bool is_virtual(const struct disk *disk)
-{
-	static const char *const models[] = { "Amazon Elastic Block Store",
-					      "nvme_card-pd",
-					      "MSFT NVMe Accelerator",
-					      "Alibaba Cloud Elastic",
-					      "VMware Virtual",
-					      "ORCL-VBOX",
-					      "QEMU" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(models); i++)
-		if (strstr(disk->model, models[i]))
-			return true;
-	return false;
-}
 
 static void begin_evidence(const struct rule_context *context, const struct profile *drive,
 			   struct finding *finding)
@@ -84,7 +66,7 @@ static void report_drive(struct rule_context *context, struct profile *drive,
 	if (!is_explained && disk_is_tcp(drive->disk)) {
 		WRITE(finding->remedy,
 		      "It is on another host: run 'nvmescope diagnose' on its target before you replace anything.");
-	} else if (!is_explained && is_virtual(drive->disk)) {
+	} else if (!is_explained && disk_is_virtual(drive->disk)) {
 		WRITE(finding->remedy,
 		      "It is a virtual drive: check its limits and the storage behind it before you replace it.");
 		if (flat_iops > 0)
@@ -109,7 +91,7 @@ static double limit_for(const struct profile *drive, const struct comparison *co
 	const bool mostly_reads = 10 * rows_count(drive->rows, BIT(OP_READ)) >= 9 * drive->ios;
 
 	if (comparison->result == PEERS_KEEPS_UP || !mostly_reads || drive->iops < AWAKE_IOPS ||
-	    is_virtual(drive->disk))
+	    disk_is_virtual(drive->disk))
 		return TOO_SLOW_FOR_ANY_NS;
 	return TOO_SLOW_FOR_FLASH_NS;
 }

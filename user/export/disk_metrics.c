@@ -169,6 +169,8 @@ static void add_disk(struct metrics *metrics, const struct disk_sources *sources
 		       features | BY_DEVICE | BY_OP | (source.counts_queues ? BY_QUEUE : 0), &rows,
 		       totals);
 	row_metrics_add(metrics, &source);
+	if (sources->classes)
+		class_counters_count(sources->classes, entry->disk, &rows);
 	if (sources->shared->knows_inflight && entry->pages && entry->disk->kind != DISK_MD)
 		disk_metrics_add_inflight(metrics, sources, entry->disk);
 	snapshot_free(&rows);

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "export/class_metrics.h"
 #include "export/metrics.h"
 #include "model/window.h"
 #include "trace/traced_disks.h"
@@ -13,7 +14,8 @@ struct disk_sources {
 	const struct snapshot *shared; /* from tracer_read_shared(), with what is in flight */
 	uint32_t attached; /* only these features get series before their first sample */
 	bool is_compact;
-	const struct node *node; /* for the controllers' states; may be NULL */
+	const struct node *node;	/* for the controllers' states; may be NULL */
+	struct class_counters *classes; /* they get each disk's I/O; may be NULL */
 };
 
 /* Also false for a vanished disk whose name a newer disk has taken: their series would clash. */

@@ -19,6 +19,10 @@ static const struct family families[FAMILY_COUNT] = {
 		"Latency of I/O in one stage, on all devices that the node has or had." },
 	[METRIC_NODE_BYTES] = { "nvmescope_node_io_bytes_total", TYPE_COUNTER,
 		"Bytes of completed I/O in one stage, on all devices that the node has or had." },
+	[METRIC_CLASS_LATENCY] = { "nvmescope_class_io_latency_seconds", TYPE_HISTOGRAM,
+		"Latency of I/O in one stage, on the devices of one class." },
+	[METRIC_CLASS_BYTES] = { "nvmescope_class_io_bytes_total", TYPE_COUNTER,
+		"Bytes of completed I/O in one stage, on the devices of one class." },
 
 	[METRIC_QUEUE_IOS] = { "nvmescope_queue_ios_total", TYPE_COUNTER,
 		"Requests completed on a hardware queue." },
@@ -89,6 +93,8 @@ static const struct family families[FAMILY_COUNT] = {
 
 	[METRIC_DEVICE_INFO] = { "nvmescope_device_info", TYPE_GAUGE,
 		"A drive's or path's identity." },
+	[METRIC_DEVICE_CLASS] = { "nvmescope_device_class_info", TYPE_GAUGE,
+		"The class of a drive, path or array: local, array, fabric, cloud, other or boot." },
 	[METRIC_DEVICE_TRACED] = { "nvmescope_device_traced", TYPE_GAUGE,
 		"1 if the device's I/O is being measured; 0 if it cannot be traced or has vanished." },
 	[METRIC_PATH_USABLE] = { "nvmescope_device_has_usable_path", TYPE_GAUGE,
@@ -246,6 +252,8 @@ static const struct family families[FAMILY_COUNT] = {
 
 	[METRIC_LOST] = { "nvmescope_lost_events_total", TYPE_COUNTER,
 		"Events that could not be measured, by reason." },
+	[METRIC_COLLECTOR_ENABLED] = { "nvmescope_collector_enabled", TYPE_GAUGE,
+		"0 if the exporter's settings leave this stage or collector off." },
 	[METRIC_COLLECTOR_UP] = { "nvmescope_collector_up", TYPE_GAUGE,
 		"0 if a collector that is on cannot measure all that it should." },
 	[METRIC_COLLECTOR_ACTIVE] = { "nvmescope_collector_active", TYPE_GAUGE,

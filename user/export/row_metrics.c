@@ -177,6 +177,23 @@ void row_metrics_add_totals(struct metrics *metrics, const struct snapshot *tota
 	}
 }
 
+void row_metrics_add_class(struct metrics *metrics, const struct snapshot *totals,
+			   uint32_t features, const char *device_class)
+{
+	for (size_t i = 0; i < totals->row_count; i++) {
+		const struct row *row = totals->rows[i];
+		struct row_labels labels;
+
+		if (!has_latency_series(row))
+			continue;
+		label_row(&labels, &row->key, BY_OP | (features & BY_CLASS));
+		labels_add(&labels.labels, "device_class", device_class);
+		metrics_add_histogram(metrics, METRIC_CLASS_LATENCY, &labels.labels,
+				      &row->histogram);
+		metrics_add(metrics, METRIC_CLASS_BYTES, &labels.labels, row->histogram.bytes);
+	}
+}
+
 static void add_queue(struct metrics *metrics, const struct disk *disk, uint32_t queue,
 		      uint64_t count, uint64_t sum_ns)
 {

@@ -22,3 +22,6 @@ void row_metrics_add(struct metrics *metrics, const struct row_source *source);
 /* The rows of `totals` must be grouped only by stage, class and op. */
 void row_metrics_add_totals(struct metrics *metrics, const struct snapshot *totals,
 			    uint32_t features);
+/* The same for the devices of one class. */
+void row_metrics_add_class(struct metrics *metrics, const struct snapshot *totals,
+			   uint32_t features, const char *device_class);

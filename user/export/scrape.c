@@ -35,10 +35,18 @@ static void note_result(const struct scraper *scraper, struct error *failure, in
 	*failure = result ? *error : (struct error){ 0 };
 }
 
+static void add_collector_off(struct scrape *scrape, const char *name)
+{
+	const struct labels labels = labels_with(NULL, "collector", name);
+
+	metrics_add(&scrape->metrics, METRIC_COLLECTOR_ENABLED, &labels, 0);
+}
+
 static void add_collector(struct scrape *scrape, const char *name, bool is_broken, bool is_active)
 {
 	const struct labels labels = labels_with(NULL, "collector", name);
 
+	metrics_add(&scrape->metrics, METRIC_COLLECTOR_ENABLED, &labels, 1);
 	metrics_add(&scrape->metrics, METRIC_COLLECTOR_UP, &labels, !is_broken);
 	metrics_add(&scrape->metrics, METRIC_COLLECTOR_ACTIVE, &labels, is_active && !is_broken);
 	if (is_broken)
@@ -58,10 +66,14 @@ static void add_collectors(struct scrape *scrape, uint32_t features, struct trac
 		add_collector(scrape, "in_flight",
 			      health.is_inflight_broken || (health.broken & BIT(STAGE_DEVICE)),
 			      scrape->shared.knows_inflight);
+	else
+		add_collector_off(scrape, "in_flight");
 	for (uint32_t feature = 0; feature < FIRST_COLLECTOR + COLLECTOR_COUNT; feature++)
 		if ((features | health.broken) & BIT(feature))
 			add_collector(scrape, feature_word(feature), health.broken & BIT(feature),
 				      health.attached & BIT(feature));
+		else
+			add_collector_off(scrape, feature_word(feature));
 }
 
 static const char *history_failure(const struct scraper *scraper)
@@ -79,11 +91,15 @@ static void add_monitor(struct scrape *scrape)
 	if (smart->choice.is_on)
 		add_collector(scrape, "health", smart_poller_obstacle(smart),
 			      metrics->samples[METRIC_DRIVE_WARNING]);
+	else
+		add_collector_off(scrape, "health");
 	if (!monitor)
 		return;
 	finding_metrics_add(metrics, &monitor->incidents);
-	if (!monitor->writer.dir)
+	if (!monitor->writer.dir) {
+		add_collector_off(scrape, "history");
 		return;
+	}
 	history_metrics_add(metrics, &monitor->writer);
 	add_collector(scrape, "history", history_failure(scrape->scraper)[0], true);
 }
@@ -168,10 +184,11 @@ static int add_measured(struct scrape *scrape)
 {
 	struct scraper *scraper = scrape->scraper;
 	int result = tracer_read_shared(scraper->tracer, &scrape->shared, &scrape->error);
-	const struct disk_sources sources = { tracer_topology(scraper->tracer).traced,
-					      &scrape->shared,
-					      tracer_health(scraper->tracer).attached,
-					      scraper->is_compact, &scrape->window.node };
+	const struct topology topology = tracer_topology(scraper->tracer);
+	const struct disk_sources sources = {
+		topology.traced,     &scrape->shared,	   tracer_health(scraper->tracer).attached,
+		scraper->is_compact, &scrape->window.node, &scraper->classes
+	};
 
 	if (result)
 		return result;
@@ -181,9 +198,11 @@ static int add_measured(struct scrape *scrape)
 	add_losses(&scrape->metrics, &scrape->shared);
 	if (sources.attached & BIT(FEATURE_CPU))
 		add_driver_cost(&scrape->metrics, &scrape->shared.cpu);
+	class_counters_follow(&scraper->classes, &topology);
 	disk_metrics_add(&scrape->metrics, &sources);
 	cgroup_metrics_add(&scrape->metrics, tracer_topology(scraper->tracer).host->cgroup_namer,
 			   &scrape->shared, scraper->monitor ? &scraper->monitor->incidents : NULL);
+	class_metrics_add(&scrape->metrics, &scraper->classes, topology.traced);
 	tcp_metrics_add(&scrape->metrics, &scrape->shared.tcp);
 	tracer_take_operations(scraper->tracer, true, &scrape->window.operations);
 	if (scraper->monitor)
@@ -276,4 +295,5 @@ void scraper_free(struct scraper *scraper)
 {
 	filter_reading_free(&scraper->filter);
 	operation_counters_free(&scraper->operations);
+	class_counters_free(&scraper->classes);
 }

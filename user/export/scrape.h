@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "export/class_metrics.h"
 #include "export/filter_metrics.h"
 #include "export/monitor.h"
 #include "export/operation_metrics.h"
@@ -22,6 +23,7 @@ struct scraper {
 
 	struct filter_reading filter;
 	struct operation_counters operations;
+	struct class_counters classes;
 	struct error filter_failure, arrays_failure; /* empty unless the last reading failed */
 	uint64_t series;			     /* in the last scrape */
 };

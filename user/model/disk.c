@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "util/array_size.h"
+
 bool disk_is_pcie(const struct disk *disk)
 {
 	return !strcmp(disk->transport, "pcie");
@@ -27,6 +29,22 @@ bool disk_is_volume(const struct disk *disk)
 bool disk_is_nvme_flash(const struct disk *disk)
 {
 	return disk->transport[0] && !disk->rotational;
+}
+
+bool disk_is_virtual(const struct disk *disk)
+{
+	static const char *const models[] = { "Amazon Elastic Block Store",
+					      "nvme_card-pd",
+					      "MSFT NVMe Accelerator",
+					      "Alibaba Cloud Elastic",
+					      "VMware Virtual",
+					      "ORCL-VBOX",
+					      "QEMU" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(models); i++)
+		if (strstr(disk->model, models[i]))
+			return true;
+	return false;
 }
 
 bool disk_is_spinning(const struct disk *disk)

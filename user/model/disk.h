@@ -60,6 +60,8 @@ bool disk_is_mapped(const struct disk *disk);
 /* A device-mapper device without requests. */
 bool disk_is_volume(const struct disk *disk);
 bool disk_is_nvme_flash(const struct disk *disk);
+/* It may say that it is a PCIe drive, but a hypervisor or a network is behind it. */
+bool disk_is_virtual(const struct disk *disk);
 /* Virtual disks say that they rotate too, but have no model. */
 bool disk_is_spinning(const struct disk *disk);
 /* Whether it takes each zone's writes only in order. */
