@@ -118,7 +118,7 @@ build/tests/lean_test: WRAP := inspector_finds_no_stamps
 build/filter-cost: build/obj/tools/bench/filter-cost.o build/obj/tests/unit/frames.o $(filter-out %/main.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
-build/scrape-cost build/history-cost: build/%: $(addprefix build/obj/,tools/bench/%.o tools/bench/full-node.o tests/unit/support.o) \
+build/scrape-cost build/history-cost build/simulated-node: build/%: $(addprefix build/obj/,tools/bench/%.o tools/bench/full-node.o tests/unit/support.o) \
 		$(filter-out %/main.o,$(OBJECTS))
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS) -lcmocka
 
@@ -159,7 +159,7 @@ skeletons: $(GENERATED)
 
 unit-tests: $(UNIT_TESTS)
 
-test-programs: all build/reload-loop build/sanitized/nvmescope unit-tests
+test-programs: all build/reload-loop build/simulated-node build/sanitized/nvmescope unit-tests
 
 install: all
 	install -D -m 755 build/nvmescope "$(DESTDIR)$(BINDIR)/nvmescope"
@@ -228,7 +228,7 @@ tidy/%:
 
 bench:
 	@tools/setup build lab bench
-	@$(MAKE) -s -j$(JOBS) all $(addprefix build/,filter-cost frame-source scrape-cost history-cost top-load yardstick array-on-loop call-loop tcp-cost)
+	@$(MAKE) -s -j$(JOBS) all $(addprefix build/,filter-cost frame-source scrape-cost simulated-node history-cost top-load yardstick array-on-loop call-loop tcp-cost)
 	@status=0; for bench in trace why collectors filter veth tcp scrape history fleet top rebuild; do tools/bench/$$bench-cost || status=$$?; done; exit $$status
 
 fuzz:

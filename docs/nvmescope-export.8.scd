@@ -126,5 +126,5 @@ For other hosts, with the collectors for mirror lag and NVMe errors:
 
 # SEE ALSO
 
-*nvmescope*(8), and export.md, history.md, kubernetes.md, metrics.md and
-runbooks.md in nvmescope's documentation directory.
+*nvmescope*(8), and export.md, history.md, kubernetes.md, metrics.md,
+monitoring.md and runbooks.md in nvmescope's documentation directory.

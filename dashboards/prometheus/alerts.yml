@@ -1,15 +1,31 @@
-# These need recording.yml. Each `runbook` is a section of the project's docs/runbooks.md.
+# These need recording.yml, which has the addresses in the links. Each runbook is a section of docs/runbooks.md.
 groups:
-  - name: nvmescope-storage
+  - name: nvmescope-latency
     rules:
+      # 2% of 30 days' budget in an hour, or 5% in six. The short window ends the alert soon after the fault.
+      - alert: NvmescopeLatencyBurn
+        expr: |
+          (class:nvmescope_burn:1h > 14.4 and class:nvmescope_burn:5m > 14.4)
+          or (class:nvmescope_burn:6h > 6 and class:nvmescope_burn:30m > 6)
+        labels: {severity: critical}
+        annotations:
+          summary: 'Slow {{ $labels.op }}s of the {{ $labels.device_class }} devices on {{ $labels.instance }} use the error budget at {{ $value | printf "%.0f" }} times the rate allowed'
+          runbook: runbooks.md#nvmescopelatencyburn
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopelatencyburn'
+          dashboard_url: &class '{{ with query "nvmescope:addresses" }}{{ . | first | label "grafana" }}{{ end }}/d/nvmescope-node?var-job={{ $labels.job | urlquery }}&var-instance={{ $labels.instance | urlquery }}&var-stage={{ $labels.stage }}'
+
+      # 10% of the budget in three days.
       - alert: NvmescopeLatencyObjective
-        expr: instance:nvmescope_drive_latency_seconds:p99_rate5m > scalar(nvmescope:latency_objective_seconds)
-        for: 10m
+        expr: class:nvmescope_burn:3d > 1 and class:nvmescope_burn:6h > 1
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.op }} p99 of the NVMe drives on {{ $labels.instance }} is {{ $value | humanizeDuration }}"
+          summary: "{{ $labels.op | title }}s of the {{ $labels.device_class }} devices on {{ $labels.instance }} have missed their latency objective over three days"
           runbook: runbooks.md#nvmescopelatencyobjective
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopelatencyobjective'
+          dashboard_url: *class
 
+  - name: nvmescope-storage
+    rules:
       # Peers are the node's drives of the same model, in the same op. One that is merely busier,
       # or that has fewer than two peers, is not judged.
       - alert: NvmescopeSlowDrive
@@ -26,6 +42,8 @@ groups:
         annotations:
           summary: '{{ $labels.op }} p99 of {{ $labels.device }} ({{ $labels.serial }}) on {{ $labels.instance }} is {{ $value | printf "%.0f" }} times that of its peers'
           runbook: runbooks.md#nvmescopeslowdrive
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopeslowdrive'
+          dashboard_url: &drive '{{ with query "nvmescope:addresses" }}{{ . | first | label "grafana" }}{{ end }}/d/nvmescope-node?var-job={{ $labels.job | urlquery }}&var-instance={{ $labels.instance | urlquery }}&var-device={{ $labels.device | urlquery }}'
 
       # Depth over IOPS is the mean latency. Only NVMe drives have a transport.
       - alert: NvmescopeDriveSaturated
@@ -38,6 +56,8 @@ groups:
         annotations:
           summary: '{{ $labels.device }} on {{ $labels.instance }} is at its limit, with {{ $value | printf "%.0f" }} requests in flight'
           runbook: runbooks.md#nvmescopedrivesaturated
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopedrivesaturated'
+          dashboard_url: *drive
 
       # The driver's timeout ends a request after 30 s, so the age of a hung drive's oldest comes and goes.
       - alert: NvmescopeStuckIO
@@ -46,6 +66,8 @@ groups:
         annotations:
           summary: "A request on {{ $labels.device }} on {{ $labels.instance }} has waited {{ $value | humanizeDuration }}"
           runbook: runbooks.md#nvmescopestuckio
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopestuckio'
+          dashboard_url: *drive
 
       - alert: NvmescopeArrayDegraded
         expr: nvmescope_array_missing_slots > 0 or nvmescope_array_running == 0
@@ -54,6 +76,8 @@ groups:
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} is degraded or not running"
           runbook: runbooks.md#nvmescopearraydegraded
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopearraydegraded'
+          dashboard_url: &array '{{ with query "nvmescope:addresses" }}{{ . | first | label "grafana" }}{{ end }}/d/nvmescope-node?var-job={{ $labels.job | urlquery }}&var-instance={{ $labels.instance | urlquery }}&var-array={{ $labels.device | urlquery }}'
 
       - alert: NvmescopeArrayAtRisk
         expr: nvmescope_array_condition{condition="at_risk"} == 1
@@ -62,6 +86,8 @@ groups:
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} is less safe than its level promises"
           runbook: runbooks.md#nvmescopearrayatrisk
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopearrayatrisk'
+          dashboard_url: *array
 
       # Tools probe drives with commands that fail, and those have the op "other".
       - alert: NvmescopeIOErrors
@@ -70,6 +96,8 @@ groups:
         annotations:
           summary: "I/O is failing in the {{ $labels.stage }} stage of {{ $labels.device }} on {{ $labels.instance }}"
           runbook: runbooks.md#nvmescopeioerrors
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopeioerrors'
+          dashboard_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "grafana" }}{{ end }}/d/nvmescope-node?var-job={{ $labels.job | urlquery }}&var-instance={{ $labels.instance | urlquery }}{{ if match "^(device|array)$" $labels.stage }}&var-stage={{ $labels.stage }}&var-device={{ $labels.device | urlquery }}{{ end }}'
 
       - alert: NvmescopeControllerTrouble
         expr: |
@@ -81,6 +109,8 @@ groups:
         annotations:
           summary: "{{ $labels.controller }} on {{ $labels.instance }} is not live, has timed out or was reset"
           runbook: runbooks.md#nvmescopecontrollertrouble
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopecontrollertrouble'
+          dashboard_url: &node '{{ with query "nvmescope:addresses" }}{{ . | first | label "grafana" }}{{ end }}/d/nvmescope-node?var-job={{ $labels.job | urlquery }}&var-instance={{ $labels.instance | urlquery }}'
 
       # Its I/O then waits above the paths, where it does not show as stuck.
       - alert: NvmescopeNoUsablePath
@@ -93,6 +123,8 @@ groups:
         annotations:
           summary: "No path to {{ $labels.device }} on {{ $labels.instance }} can carry I/O"
           runbook: runbooks.md#nvmescopenousablepath
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopenousablepath'
+          dashboard_url: *drive
 
       # RAID-0 and linear arrays never had any.
       - alert: NvmescopeArrayNoRedundancy
@@ -104,6 +136,8 @@ groups:
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} may lose data if one more drive fails"
           runbook: runbooks.md#nvmescopearraynoredundancy
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopearraynoredundancy'
+          dashboard_url: *array
 
   - name: nvmescope-findings
     rules:
@@ -115,6 +149,8 @@ groups:
           summary: "{{ $labels.id }}: {{ $labels.subject }} on {{ $labels.instance }}"
           command: 'nvmescope diagnose --since {{ $value | humanizeTimestamp | reReplaceAll " ([0-9:]+) .*" "T${1}Z" }}'
           runbook: runbooks.md#nvmescopefinding
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopefinding'
+          dashboard_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "grafana" }}{{ end }}/d/nvmescope-node?var-job={{ $labels.job | urlquery }}&var-instance={{ $labels.instance | urlquery }}{{ if match "^(nvme[0-9]+n[0-9]+|(s|v|xv)d[a-z])$" $labels.subject }}&var-device={{ $labels.subject }}{{ else if match "^md[0-9]+$" $labels.subject }}&var-array={{ $labels.subject }}{{ end }}&from={{ $value | printf "%.0f" }}000&to=now'
 
   # These need --with health. Bit 1 of the critical warning is about temperature.
   - name: nvmescope-health
@@ -130,6 +166,8 @@ groups:
         annotations:
           summary: "{{ $labels.device }} ({{ $labels.serial }}) on {{ $labels.instance }} reports that it is failing"
           runbook: runbooks.md#nvmescopedrivefailing
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopedrivefailing'
+          dashboard_url: *drive
 
       - alert: NvmescopeDriveHot
         expr: |
@@ -142,6 +180,8 @@ groups:
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} is too hot, or throttles itself"
           runbook: runbooks.md#nvmescopedrivehot
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopedrivehot'
+          dashboard_url: *drive
 
       - alert: NvmescopeMediaErrors
         expr: delta(nvmescope_drive_media_errors_total[1h]) > 0
@@ -149,6 +189,8 @@ groups:
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} has new media errors"
           runbook: runbooks.md#nvmescopemediaerrors
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopemediaerrors'
+          dashboard_url: *drive
 
       - alert: NvmescopeDriveWorn
         expr: nvmescope_drive_wear_ratio >= 0.8
@@ -156,6 +198,8 @@ groups:
         annotations:
           summary: "{{ $labels.device }} on {{ $labels.instance }} has used {{ $value | humanizePercentage }} of its rated endurance"
           runbook: runbooks.md#nvmescopedriveworn
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopedriveworn'
+          dashboard_url: *drive
 
       - alert: NvmescopeHealthUnknown
         expr: nvmescope_drive_health_readable == 0
@@ -164,6 +208,8 @@ groups:
         annotations:
           summary: "The SMART log of {{ $labels.device }} on {{ $labels.instance }} cannot be read"
           runbook: runbooks.md#nvmescopehealthunknown
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopehealthunknown'
+          dashboard_url: *drive
 
   # These need the collector tcp.
   - name: nvmescope-network
@@ -184,6 +230,8 @@ groups:
         annotations:
           summary: "NVMe/TCP between {{ $labels.instance }} and {{ $labels.peer }} loses frames"
           runbook: runbooks.md#nvmescopenetworkloss
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopenetworkloss'
+          dashboard_url: &fabric '{{ with query "nvmescope:addresses" }}{{ . | first | label "grafana" }}{{ end }}/d/nvmescope-fabric?var-job={{ $labels.job | urlquery }}&var-instance={{ $labels.instance | urlquery }}'
 
       # Pings that are slower than the I/O take another route or queue.
       - alert: NvmescopeNetworkLatency
@@ -196,6 +244,8 @@ groups:
         annotations:
           summary: "The round trip of {{ $value | humanizeDuration }} to {{ $labels.peer }} is most of the latency of {{ $labels.controller }} on {{ $labels.instance }}"
           runbook: runbooks.md#nvmescopenetworklatency
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopenetworklatency'
+          dashboard_url: *fabric
 
       - alert: NvmescopeSlowTarget
         expr: |
@@ -208,6 +258,8 @@ groups:
         annotations:
           summary: "I/O of {{ $labels.controller }} on {{ $labels.instance }} takes {{ $value | humanizeDuration }} more than the round trip to its target {{ $labels.peer }}"
           runbook: runbooks.md#nvmescopeslowtarget
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopeslowtarget'
+          dashboard_url: *fabric
 
       - alert: NvmescopeWorkerStarved
         expr: rate(nvmescope_tcp_stalled_polls_total[5m]) > 0.01 + 0.25 * rate(nvmescope_tcp_polls_total[5m])
@@ -216,6 +268,8 @@ groups:
         annotations:
           summary: "The {{ $labels.side }}'s NVMe/TCP workers on {{ $labels.instance }} leave the I/O of {{ $labels.peer }} waiting"
           runbook: runbooks.md#nvmescopeworkerstarved
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopeworkerstarved'
+          dashboard_url: *fabric
 
   - name: nvmescope-filter
     rules:
@@ -226,6 +280,8 @@ groups:
         annotations:
           summary: "The filter on {{ $labels.instance }} keeps dropping frames as {{ $labels.reason }}"
           runbook: runbooks.md#nvmescopefilterdropping
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopefilterdropping'
+          dashboard_url: *fabric
 
       # A node that never had the filter is not missing it.
       - alert: NvmescopeFilterMissing
@@ -240,6 +296,8 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has an interface that should have the filter and does not"
           runbook: runbooks.md#nvmescopefiltermissing
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopefiltermissing'
+          dashboard_url: *fabric
 
       # The interfaces that NvmescopeFilterMissing leaves out. They matter once the filter enforces.
       - alert: NvmescopeFilterBypassed
@@ -251,6 +309,8 @@ groups:
         annotations:
           summary: "The protected ports of {{ $labels.instance }} can be reached by {{ $labels.device }} without the filter"
           runbook: runbooks.md#nvmescopefilterbypassed
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopefilterbypassed'
+          dashboard_url: *fabric
 
       - alert: NvmescopeFilterDrifted
         expr: nvmescope_filter_drifted == 1
@@ -259,6 +319,8 @@ groups:
         annotations:
           summary: "The filter on {{ $labels.instance }} is not the one that a reboot would restore"
           runbook: runbooks.md#nvmescopefilterdrifted
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopefilterdrifted'
+          dashboard_url: *fabric
 
       - alert: NvmescopeConnectionStorm
         expr: nvmescope_filter_source_storm == 1
@@ -266,6 +328,8 @@ groups:
         annotations:
           summary: "{{ $labels.address }} floods {{ $labels.instance }} with connections"
           runbook: runbooks.md#nvmescopeconnectionstorm
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopeconnectionstorm'
+          dashboard_url: *fabric
 
       - alert: NvmescopeFilterWouldCutHost
         expr: |
@@ -276,6 +340,8 @@ groups:
         annotations:
           summary: "Enforcing the filter on {{ $labels.instance }} would cut off {{ $labels.address }}, which is connected"
           runbook: runbooks.md#nvmescopefilterwouldcuthost
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopefilterwouldcuthost'
+          dashboard_url: *fabric
 
       - alert: NvmescopeFilterLeftObserving
         expr: nvmescope_filter_attached == 1 and nvmescope_filter_enforcing == 0
@@ -284,6 +350,8 @@ groups:
         annotations:
           summary: "The filter on {{ $labels.instance }} has only been observing for a day"
           runbook: runbooks.md#nvmescopefilterleftobserving
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopefilterleftobserving'
+          dashboard_url: *fabric
 
   - name: nvmescope-self
     rules:
@@ -297,6 +365,8 @@ groups:
         annotations:
           summary: '{{ $labels.instance }} fails to measure {{ $value | printf "%.0f" }} I/Os a second: {{ $labels.reason }}'
           runbook: runbooks.md#nvmescopelostevents
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopelostevents'
+          dashboard_url: *node
 
       - alert: NvmescopeCollectorBroken
         expr: nvmescope_collector_up == 0
@@ -305,6 +375,8 @@ groups:
         annotations:
           summary: "The collector {{ $labels.collector }} on {{ $labels.instance }} is broken"
           runbook: runbooks.md#nvmescopecollectorbroken
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopecollectorbroken'
+          dashboard_url: *node
 
       - alert: NvmescopeHistoryDropping
         expr: increase(nvmescope_history_dropped_seconds_total[10m]) > 0
@@ -312,11 +384,56 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} could not write some of its history"
           runbook: runbooks.md#nvmescopehistorydropping
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopehistorydropping'
+          dashboard_url: *node
+
+      - alert: NvmescopeCollectorOff
+        expr: instance:nvmescope_collector_off
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The collector {{ $labels.collector }} is off on {{ $labels.instance }}, so the alerts that need it are silent"
+          runbook: runbooks.md#nvmescopecollectoroff
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopecollectoroff'
+          dashboard_url: *node
 
       - alert: NvmescopeExporterDown
-        expr: up == 0 and on (job, instance) last_over_time(nvmescope_build_info[1d])
+        expr: instance:nvmescope_up == 0
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "nvmescope on {{ $labels.instance }} does not answer, so its other alerts are silent"
           runbook: runbooks.md#nvmescopeexporterdown
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopeexporterdown'
+          dashboard_url: *node
+
+      - alert: NvmescopeExporterGone
+        expr: instance:nvmescope_gone
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is no longer a target of Prometheus, so its other alerts are silent"
+          runbook: runbooks.md#nvmescopeexportergone
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopeexportergone'
+          dashboard_url: *node
+
+      # An exporter from before the objectives has neither their series nor collector_enabled.
+      - alert: NvmescopeMetricsMissing
+        expr: instance:nvmescope_up == 1 unless on (job, instance) nvmescope_collector_enabled
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} answers without the metrics that the rules need"
+          runbook: runbooks.md#nvmescopemetricsmissing
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopemetricsmissing'
+          dashboard_url: *node
+
+      - alert: NvmescopeNoExporters
+        expr: absent(instance:nvmescope_up)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Prometheus has no nvmescope target, or lacks recording.yml"
+          runbook: runbooks.md#nvmescopenoexporters
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopenoexporters'
+          dashboard_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "grafana" }}{{ end }}/d/nvmescope-fleet'

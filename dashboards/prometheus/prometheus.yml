@@ -1,4 +1,4 @@
-# An example. docs/export.md says how to turn on native histograms.
+# An example for a fleet: it takes 141 nodes of 24 drives. docs/export.md says how to turn on native histograms.
 global:
   scrape_interval: 15s
   evaluation_interval: 30s
@@ -15,3 +15,9 @@ scrape_configs:
       - source_labels: [__address__]
         regex: '(.+):\d+'
         target_label: instance
+    # The series of each hardware queue are three quarters of a node's, and only the Queues dashboard reads them.
+    # Set `compact = yes` in the nodes' export.conf, so that they are not sent. This drops them where it is not set.
+    metric_relabel_configs:
+      - source_labels: [__name__]
+        regex: nvmescope_queue_.*
+        action: drop

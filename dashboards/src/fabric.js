@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-import { alarm, dashboard, figure, graph, latencyMap, table } from './layout.js';
+import { dashboard, figure, graph, latencyMap, table } from './layout.js';
+import * as problems from './problems.js';
 import { LATENCY, READ_WRITE, count, distribution, live, quantile, rate, select, sum } from './promql.js';
 
 const target = live(LATENCY, 'stage="target"', READ_WRITE);
@@ -13,6 +14,7 @@ const worst = (expression) => ({ [byConnection]: `topk(10, ${expression})` });
 const nics = (name) => sum('instance, nic', rate(`nvmescope_nic_${name}_total`));
 const tenHighest = 'The ten highest at each moment.';
 const accounting = 'Needs the filter\'s --accounting.';
+const wrong = [problems.exporters(), problems.failedPaths(), problems.unfilteredInterfaces(), problems.driftedFilters(), problems.observingFilters()];
 
 export default dashboard({
   name: 'fabric',
@@ -20,22 +22,29 @@ export default dashboard({
   description: 'The NVMe target, its TCP connections, multipath paths, and the XDP filter.',
   allNodes: true,
   rows: {
+    Now: [
+      ...wrong.map((each) => each.count),
+      figure('Enforcing nodes', 'Those whose filter drops frames.', 'short', sum('', select('nvmescope_filter_enforcing'))),
+    ],
+    Which: [
+      ...wrong.map((each) => each.names.span(8)),
+      table('Nodes that refuse frames', 'The ten that refuse most.', `${frames('verdict!="passed"')} > 0`,
+        { columns: ['instance', 'verdict', 'reason'], value: 'Frames', unit: 'pps', top: 10, opens: 'fabric' }).span(8),
+    ],
     Filter: [
-      figure('Filtered nodes', 'Those with the filter on any interface.', 'short', sum('', select('nvmescope_filter_attached'))).span(6),
-      figure('Enforcing nodes', 'The others only count.', 'short', sum('', select('nvmescope_filter_enforcing'))).span(6),
-      alarm('Unfiltered interfaces', 'Saved for boot, or a way to a protected port, and without the filter.',
-        sum('', `1 - ${select('nvmescope_filter_interface_attached')}`)).span(6),
-      alarm('Drifted nodes', 'A reboot would change their policy or mode.', sum('', select('nvmescope_filter_drifted'))).span(6),
       graph('Refused frames', '\'nvmescope filter status\' names the sources.', 'pps',
         { '{{verdict}} {{reason}}': sum('verdict, reason', frames('verdict!="passed"')) }),
       graph('Passed frames', 'By why they passed.', 'pps', { '{{reason}}': sum('reason', frames('verdict="passed"')) }),
       graph('New connections', 'And what their first bytes were.', 'ops',
         { '{{outcome}}': sum('outcome', rate('nvmescope_filter_handshakes_total')) }),
       table('Policies', 'Nodes with the same hash have the same policy.',
-        `count by (state, mode, policy_hash) (${select('nvmescope_filter_info')})`, 'nodes'),
+        `count by (state, mode, policy_hash) (${select('nvmescope_filter_info')})`, { columns: ['state', 'mode', 'policy_hash'], value: 'Nodes' }).span(6),
+      table('Policy of each node', 'Sort it to find the nodes with a rare one.', select('nvmescope_filter_info'),
+        { columns: ['instance', 'state', 'mode', 'policy_hash'], opens: 'fabric' }).span(6),
       graph('Commands on the wire', accounting, 'ops',
         { '{{queue_kind}} {{opcode}}': sum('queue_kind, opcode', rate('nvmescope_filter_commands_total')) }),
-      table('Hosts', accounting, `count by (address, initiator) (${select('nvmescope_filter_host_info')})`, 'nodes'),
+      table('Hosts', accounting, `count by (address, initiator) (${select('nvmescope_filter_host_info')})`,
+        { columns: ['address', 'initiator'], value: 'Nodes' }),
     ],
     'Target (needs the stage target)': [
       latencyMap('Latency', 'From a parsed command to its answer, without the network.', distribution(target)),
@@ -71,7 +80,7 @@ export default dashboard({
         { '{{instance}} {{path}}': `topk(10, ${quantile(0.99, 'instance, path', paths)})` }).span(8),
       graph('Failovers', 'I/O moved to another path.', 'ops', { '{{instance}}': sum('instance', rate('nvmescope_io_failovers_total')) }).span(8),
       table('Path states', 'Any other than live carries no I/O.',
-        `count by (state, ana_state) (${select('nvmescope_controller_live', 'path!=""')})`, 'paths').span(8),
+        `count by (state, ana_state) (${select('nvmescope_controller_live', 'path!=""')})`, { columns: ['state', 'ana_state'], value: 'Paths' }).span(8),
     ],
   },
 });

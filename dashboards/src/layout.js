@@ -7,6 +7,8 @@ import * as prometheus from '@grafana/grafana-foundation-sdk/prometheus';
 import * as stats from '@grafana/grafana-foundation-sdk/stat';
 import * as tables from '@grafana/grafana-foundation-sdk/table';
 import * as timeseries from '@grafana/grafana-foundation-sdk/timeseries';
+import { events } from './annotations.js';
+import { fromRow, headerLinks, lineToNode, toPanel } from './links.js';
 
 const datasource = { type: 'prometheus', uid: '${datasource}' };
 
@@ -17,8 +19,9 @@ const panel = (kind, title, description, unit) =>
   new kind.PanelBuilder().title(title).description(description).unit(unit).datasource(datasource).height(8).span(12);
 
 // `lines` maps each legend to its query. `exemplarsOf` is the legend of one that also shows its exemplars.
-export const graph = (title, description, unit, lines, { exemplarsOf } = {}) =>
-  panel(timeseries, title, description, unit)
+// A line whose legend names its node leads to it.
+export const graph = (title, description, unit, lines, { exemplarsOf } = {}) => {
+  const builder = panel(timeseries, title, description, unit)
     .min(0)
     .legend(new common.VizLegendOptionsBuilder().showLegend(true).displayMode('list').placement('bottom'))
     .tooltip(new common.VizTooltipOptionsBuilder().mode('multi').sort('desc'))
@@ -26,6 +29,9 @@ export const graph = (title, description, unit, lines, { exemplarsOf } = {}) =>
       const line = query(expression, i).range().legendFormat(legend);
       return legend === exemplarsOf ? line.exemplar(true) : line;
     }));
+
+  return Object.keys(lines).every((legend) => legend.includes('{{instance}}')) ? builder.overrideByFieldType('number', lineToNode) : builder;
+};
 
 export const figure = (title, description, unit, expression) =>
   panel(stats, title, description, unit)
@@ -36,30 +42,51 @@ export const figure = (title, description, unit, expression) =>
     .reduceOptions(new common.ReduceDataOptionsBuilder().calcs(['lastNotNull']))
     .withTarget(query(expression).instant());
 
-// A count of things that are wrong.
-export const alarm = (title, description, expression) =>
-  figure(title, description, 'short', expression)
+const GREY = '#808080';
+
+// A count of things that are wrong, which leads to the table `names`. Without data, it has the base colour.
+export const alarm = (title, description, names, expression) =>
+  Object.assign(figure(title, description, 'short', expression), { names })
     .colorMode('background')
+    .noValue('Not measured')
+    .mappings([{ type: 'value', options: { '-1': { text: '0 where measured', color: GREY, index: 0 } } }])
     .thresholds(
       new model.ThresholdsConfigBuilder().mode('absolute').steps([
-        { value: null, color: 'green' },
+        { value: null, color: GREY },
+        { value: 0, color: 'green' },
         { value: 1, color: 'red' },
       ]),
     );
 
-// With no `value`, the table shows only the labels.
-export const table = (title, description, expression, value, unit = 'short') =>
-  panel(tables, title, description, 'none')
+// A link can read only a column that is hidden this way, not one that a transformation has dropped.
+// The first property is that of older releases.
+const HIDDEN = [{ id: 'custom.hidden', value: true }, { id: 'custom.hideFrom.viz', value: true }];
+
+// `columns` are labels, and `value` heads the figures, which are otherwise left out. It is sorted by those, unless by
+// the column `ascending`. A row leads to the dashboard `opens`, with its node and the variables of `link`.
+export const table = (title, description, rows, { columns, hidden = [], value, unit = 'short', top, ascending, link = {}, opens }) => {
+  const grouped = `max by (${[...columns, ...hidden].join(', ')}) (${rows})`;
+  const expression = top ? `topk(${top}, ${grouped})` : grouped;
+  const sortedBy = ascending ?? value;
+  const builder = panel(tables, title, description, 'none')
     .withTarget(query(expression).instant().format('table'))
     .withTransformation({
       id: 'organize',
       options: {
-        excludeByName: { Time: true, __name__: true, job: true, Value: !value },
+        excludeByName: { Time: true, Value: !value },
+        indexByName: Object.fromEntries([...columns, 'Value', ...hidden].map((name, index) => [name, index])),
         renameByName: value ? { Value: value } : {},
       },
     })
-    .overrideByName(value ?? 'Value', [{ id: 'unit', value: unit }])
-    .sortBy(value ? [new common.TableSortByFieldStateBuilder().displayName(value).desc(true)] : []);
+    .sortBy(sortedBy ? [new common.TableSortByFieldStateBuilder().displayName(sortedBy).desc(!ascending)] : []);
+
+  if (value) builder.overrideByName(value, [{ id: 'unit', value: unit }]);
+  hidden.forEach((name) => builder.overrideByName(name, HIDDEN));
+  if (columns.includes('instance'))
+    columns.filter((name) => ['instance', 'subject', 'device'].includes(name))
+      .forEach((name) => builder.overrideByName(name, fromRow(link, opens)));
+  return Object.assign(builder, { expression });
+};
 
 const cells = (title, description, rowUnit) =>
   panel(heatmaps, title, description, 'iops')
@@ -75,7 +102,10 @@ export const latencyMap = (title, description, expression) =>
 export const rowMap = (title, description, legend, expression) =>
   cells(title, description, 'none').withTarget(query(expression).range().legendFormat(legend));
 
-export const variable = (name, selector, { several = true, all = true, first } = {}) => {
+const ALL = { text: 'All', value: '$__all' };
+
+// "All" of an `optional` label also matches the series that lack it.
+export const variable = (name, selector, { several = true, all = true, first, optional = false } = {}) => {
   const builder = new model.QueryVariableBuilder(name)
     .label(name[0].toUpperCase() + name.slice(1))
     .datasource(datasource)
@@ -84,12 +114,36 @@ export const variable = (name, selector, { several = true, all = true, first } =
     .sort(model.VariableSort.NaturalAsc)
     .multi(several)
     .includeAll(all)
-    .allValue('.+');
-  return first ? builder.current({ text: first, value: first }) : builder;
+    .allValue(optional ? '.*' : '.+');
+  if (first) return builder.current({ text: first, value: first });
+  return all ? builder.current(ALL) : builder;
 };
+
+export const choice = (name, label, chosen, others) =>
+  new model.CustomVariableBuilder(name)
+    .label(label)
+    .values([...chosen, ...others].join(','))
+    .options([...chosen, ...others].map((value) => ({ text: value, value, selected: chosen.includes(value) })))
+    .current({ text: chosen, value: chosen })
+    .multi(true);
+
+// Not by the SDK's builder, which puts annotations and links in a menu that some releases do not draw.
+const annotation = ({ name, color, title, expression }) => ({
+  name,
+  datasource,
+  enable: true,
+  hide: false,
+  iconColor: color,
+  expr: expression,
+  step: '30s',
+  titleFormat: title,
+  textFormat: '{{instance}}',
+  useValueForTime: false,
+});
 
 // `rows` maps each heading to its panels.
 export const dashboard = ({ name, title, description, allNodes, variables = [], rows }) => {
+  const nodes = (...labels) => `nvmescope_build_info{${labels.map((label) => `${label}=~"$${label}"`).join(', ')}}`;
   const builder = new model.DashboardBuilder(`nvmescope / ${title}`)
     .uid(`nvmescope-${name}`)
     .id(null)
@@ -100,18 +154,23 @@ export const dashboard = ({ name, title, description, allNodes, variables = [], 
     .time({ from: 'now-1h', to: 'now' })
     .timezone('browser')
     .tooltip(model.DashboardCursorSync.Crosshair)
-    .link(new model.DashboardLinkBuilder('nvmescope').type('dashboards').tags(['nvmescope']).keepTime(true))
     .variables([
       new model.DatasourceVariableBuilder('datasource').label('Data source').type('prometheus'),
       variable('job', 'nvmescope_build_info'),
-      variable('instance', 'nvmescope_build_info{job=~"$job"}', { all: allNodes }),
+      variable('region', nodes('job'), { optional: true }),
+      variable('rack', nodes('job', 'region'), { optional: true }),
+      variable('instance', nodes('job', 'region', 'rack'), { all: allNodes }),
       ...variables,
     ]);
-  let id = 0;
+  const panels = Object.values(rows).flat();
+  const idOf = (each) => panels.indexOf(each) + 1;
 
-  for (const [heading, panels] of Object.entries(rows)) {
-    builder.withRow(new model.RowBuilder(heading).id(++id));
-    panels.forEach((each) => builder.withPanel(each.id(++id)));
-  }
-  return builder.build();
+  Object.entries(rows).forEach(([heading, inRow], row) => {
+    builder.withRow(new model.RowBuilder(heading).id(panels.length + row + 1));
+    for (const each of inRow) {
+      if (each.names) each.overrideByFieldType('number', toPanel(name, idOf(each.names)));
+      builder.withPanel(each.id(idOf(each)));
+    }
+  });
+  return { ...builder.build(), links: headerLinks(name), annotations: { list: events(allNodes).map(annotation) } };
 };

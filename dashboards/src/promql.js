@@ -6,7 +6,16 @@ export const FOREGROUND = 'class!="background"';
 export const READ_WRITE = 'op=~"read|write"';
 
 export const select = (metric, ...matchers) =>
-  `${metric}{${['job=~"$job"', 'instance=~"$instance"', ...matchers].join(', ')}}`;
+  `${metric}{${['job=~"$job"', 'instance=~"$instance"', 'region=~"$region"', 'rack=~"$rack"', ...matchers].join(', ')}}`;
+
+export const labelled = (label, value, expression) => `label_replace(${expression}, "${label}", "${value}", "instance", ".*")`;
+
+export const copied = (label, from, expression) => `label_replace(${expression}, "${label}", "$1", "${from}", "(.*)")`;
+
+// Adds the label `name`, a pod's or a unit's, to the series whose `label` is the path of a cgroup that has one.
+export const named = (label, expression, otherwise = expression) =>
+  `(${expression}) * on (job, instance, ${label}) group_left (name) topk by (job, instance, ${label})`
+  + ` (1, ${copied(label, 'cgroup', select('nvmescope_cgroup_info', 'name!=""'))}) or ignoring (name) (${otherwise})`;
 
 export const rate = (metric, ...matchers) => `rate(${select(metric, ...matchers)}[$__rate_interval])`;
 
@@ -30,4 +39,9 @@ export const total = (by, histogram) => sum(by, `histogram_sum(${histogram.nativ
 export const quantile = (q, by, histogram) =>
   `(histogram_quantile(${q}, ${sum(by, histogram.native)}) or histogram_quantile(${q}, ${sumBuckets(by, histogram)})) > 0`;
 
-export const distribution = (histogram) => `${sum('', histogram.native)} or on () ${sumBuckets('', histogram)}`;
+// An idle device's native histogram has no buckets, and some releases of Grafana hang on such a heat map.
+export const distribution = (histogram) => {
+  const native = sum('', histogram.native);
+
+  return `(${native} and histogram_count(${native}) > 0) or on () ${sumBuckets('', histogram)}`;
+};

@@ -31,7 +31,8 @@ export default dashboard({
       }),
       graph('Old requests', 'Empty unless a request is over half a second old: stuck, or in a deep queue.', 's',
         { [`${name} queue {{queue}}`]: select('nvmescope_queue_oldest_request_age_seconds', device) }),
-      table('Busiest queues', 'With the CPUs that submit to them.', `topk(20, ${sum(`${drive}, queue, type, cpus`, ios)})`, 'IOPS', 'iops'),
+      table('Busiest queues', 'With the CPUs that submit to them.', ios,
+        { columns: ['instance', 'device', 'path', 'queue', 'type', 'cpus'], value: 'IOPS', unit: 'iops', top: 20, link: { device: 'device' } }),
     ],
     'Driver cost (needs --with cpu)': [
       graph('Share of busy CPU', 'Time in the NVMe PCIe driver.', 'percentunit',

@@ -5,12 +5,13 @@ port_of() {
 	ss -Hltnp | awk -v pid="pid=$1," 'index($0, pid) { sub(/.*:/, "", $4); print $4; found = 1; exit } END { exit !found }'
 }
 
-# prometheus_start FOLDER classic|native: with FOLDER/prometheus.yml, which has a line "global: {...}".
+# prometheus_start FOLDER classic|native [2|3]: with FOLDER/prometheus.yml, which has "global:" alone on a line.
 prometheus_start() {
-	local features=(--enable-feature=exemplar-storage) tries
+	local features=(--enable-feature=exemplar-storage) tries PATH=$PATH
+	if [[ ${3:-2} == 3 ]]; then PATH=$("${BASH_SOURCE[0]%/*}/../../tools/prometheus3"):$PATH || return; fi
 	if [[ $2 == native ]]; then
 		# From 3.9 on, only the setting has an effect. Before 3.8, it is an error.
-		sed 's/^global: {/&scrape_native_histograms: true, /' "$1/prometheus.yml" >"$1/native.yml"
+		sed 's/^global:$/&\n  scrape_native_histograms: true/' "$1/prometheus.yml" >"$1/native.yml"
 		if promtool check config --syntax-only "$1/native.yml" >/dev/null 2>&1 && ! cmp -s "$1"/{native,prometheus}.yml; then
 			mv "$1/native.yml" "$1/prometheus.yml"
 		else
@@ -43,13 +44,4 @@ prometheus_api() {
 # prometheus_value FOLDER QUERY: a line per sample.
 prometheus_value() {
 	prometheus_api "$1" api/v1/query "query=$2" | jq -r '.error // .data.result[].value[1]'
-}
-
-# dashboard_queries RATE_INTERVAL FILE...: "TITLE<tab>QUERY" lines, with every variable at its default.
-dashboard_queries() {
-	jq -r --arg interval "$1" '.uid as $uid | .templating.list as $variables
-		| (.panels[] | .title as $title | .targets[]? | [$title, .expr]),
-			($variables[] | select(.type == "query") | [.name, (.query | capture("\\((?<selector>.*), \\w+\\)").selector)])
-		| [$uid + ": " + .[0], reduce $variables[] as $variable (.[1] | gsub("\\$__rate_interval"; $interval);
-			gsub("\\$" + $variable.name + "\\b"; $variable.current.value // ".+"))] | join("\t")' "${@:2}"
 }

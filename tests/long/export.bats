@@ -1,9 +1,11 @@
 #!/usr/bin/env bats
 # The exporter as a hardened service, scraped by two real Prometheus servers on this machine: one
 # keeps classic histograms and one native. The tests build on one another.
+# They are of version 3 with the newest kernel and of version 2 with the others, unless PROMETHEUS says which.
 # shellcheck disable=SC2153 # ROOT is common.bash's
 load ../lib/guest
 load ../lib/prometheus
+load ../lib/dashboards
 
 FORMS=(classic native)
 
@@ -20,12 +22,14 @@ setup_file() {
 		cat >"$BATS_FILE_TMPDIR/$form/prometheus.yml" <<-CONFIG
 			# The interval is also the time limit of a scrape. An emulated scrape takes up to 0.6 s of CPU,
 			# after which the exporter rests four times as long, and both servers must have their turn.
-			global: {scrape_interval: 8s, evaluation_interval: 1s}
+			global:
+			  scrape_interval: 8s
+			  evaluation_interval: 1s
 			rule_files: ["$ROOT/dashboards/prometheus/recording.yml", "$ROOT/dashboards/prometheus/alerts.yml"]
 			scrape_configs:
 			- {job_name: nvmescope, static_configs: [{targets: ["$TARGET"], labels: {region: east, rack: r1}}]}
 		CONFIG
-		prometheus_start "$BATS_FILE_TMPDIR/$form" "$form"
+		prometheus_start "$BATS_FILE_TMPDIR/$form" "$form" "${PROMETHEUS:-$([[ $LAB_KERNEL == newest ]] && echo 3 || echo 2)}"
 	done
 }
 
@@ -82,6 +86,26 @@ fetch() {
 	curl --silent --show-error --fail-with-body --noproxy '*' "http://$TARGET$1"
 }
 
+# answer_all FORM [all]: into $OUT/answers. No query may fail or warn. With `all`, tables cover the whole run too.
+answer_all() {
+	local dashboard
+	for dashboard in fleet node queues fabric; do
+		ALL_AS_RANGES=${2:-} dashboard_answers "$BATS_FILE_TMPDIR/$1" "$START" 2 $dashboard '{"__rate_interval": "32s"}'
+	done >"$OUT/answers"
+	assert_equal "$1: $(answers_jq "$OUT/answers" faults)" "$1: "
+	assert_query "$OUT/answers" 'length > 150'
+}
+
+assert_dashboards_are_calm() {
+	local form title
+	for form in "${FORMS[@]}"; do
+		answer_all "$form"
+		for title in 'Exporters down' 'Collectors broken or off' 'Stuck drives' 'Degraded arrays' 'Drives that warn' 'Drives not read'; do
+			assert_equal "$form, $title: $(stat_shown "$BATS_FILE_TMPDIR/$form" fleet "$title")" "$form, $title: green 0"
+		done
+	done
+}
+
 lab_fabric() {
 	# shellcheck source=tools/lab/fabric.sh
 	. tools/lab/fabric.sh
@@ -104,6 +128,12 @@ $(printf 'Cap%s: 0000000000000000\n' Inh Prm Eff Bnd Amb)
 NoNewPrivs: 1"
 	expect 'count(nvmescope_device_info{transport="pcie", serial=~"LAB.", model=~"QEMU.*", address=~"0000:.*", firmware!=""})' 4
 	expect 'count(nvmescope_filter_info{state="detached"}) + sum(nvmescope_collector_active{collector=~"array|target|filter"})' 1
+}
+
+@test "the dashboards of an idle node" {
+	expect 'count(nvmescope_drive_health_readable == 1) + sum(instance:nvmescope_up) + count(count(rate(nvmescope_class_io_bytes_total[32s])))' 6
+	expect 'count(nvmescope_device_class_info{device_class="cloud"})' 4
+	assert_dashboards_are_calm
 }
 
 @test "counts and bytes equal fio's, and the native quantiles are within a bucket of trace's" {
@@ -164,6 +194,12 @@ lab_load_fabric() {
 	expect 'sum(nvmescope_mirror_writes_total{array="md0"})' $((2 * writes))
 	expect 'sum(nvmescope_filter_commands_total{address="192.0.2.2", queue_kind="io", opcode="write"})' $writes
 	fetch /metrics | promtool check metrics
+}
+
+@test "the dashboards of a node that has been busy, and its classes of device" {
+	expect 'count(nvmescope_device_class_info{device="md0", device_class="cloud"} or nvmescope_device_class_info{path!="", device_class="fabric"})' 2
+	expect 'count(sum by (stage, op) (nvmescope_class_io_bytes_total) != sum by (stage, op) (nvmescope_io_bytes_total)) or vector(0)' 0
+	assert_dashboards_are_calm
 }
 
 lab_has_dropped() {
@@ -254,23 +290,34 @@ annotation() {
 	expect 'count(ALERTS{alertname="NvmescopeArrayNoRedundancy", device="md0"})' 1
 }
 
-@test "every dashboard query returns data and every rule evaluates, from classic and from native histograms" {
-	local form title expression count=0 problems=''
+@test "each fault is in a table of the fleet, whose link selects its drive or array" {
+	local form
 	for form in "${FORMS[@]}"; do
-		while IFS=$'\t' read -r title expression; do
-			count=$((count + 1))
-			output=$(prometheus_api "$BATS_FILE_TMPDIR/$form" api/v1/query_range "query=$expression" \
-				"start=$START" "end=$EPOCHSECONDS" step=2)
-			# No driver in the lab counts pause frames.
-			[[ $output == *'"status":"success"'* && ($output =~ \[[0-9.]+,(\"[0-9]|\{\"count) || $expression == *pause_frames*) ]] ||
-				problems+="$form, $title: ${output:0:200}"$'\n'
-		done < <(dashboard_queries 32s "$ROOT"/dashboards/grafana/*.json)
+		assert_equal "$(stat_shown "$BATS_FILE_TMPDIR/$form" fleet 'Degraded arrays')" 'red 1'
+		assert_equal "$(first_row_leads_to "$BATS_FILE_TMPDIR/$form" fleet 'Degraded arrays')" "node {\"instance\":\"$TARGET\",\"array\":\"md0\"}"
+		assert_equal "$(table_rows "$BATS_FILE_TMPDIR/$form" fleet 'Arrays without redundancy' device)" md0
+		assert_equal "$(table_rows "$BATS_FILE_TMPDIR/$form" fleet 'Drives that warn' serial)" LAB0
+		assert_equal "$(first_row_leads_to "$BATS_FILE_TMPDIR/$form" fleet 'Drives that warn')" \
+			"node {\"instance\":\"$TARGET\",\"device\":\"$(guest drive 0)\"}"
+	done
+}
+
+# For faults that this guest need not have. tests/rules/faults.series has them.
+NO_ROWS='["Exporters down", "Collectors broken or off", "Objectives missed", "Drives not read", "Drifted nodes", "Observing nodes", "Paths down",
+	"Unfiltered interfaces", "Resets"]'
+
+@test "every dashboard query has had data and every rule evaluates, from classic and from native histograms" {
+	local form
+	expect 'count(class:nvmescope_budget_used:ratio_30d) > bool 0' 1
+	for form in "${FORMS[@]}"; do
+		answer_all "$form" all
+		# No driver in the lab counts pause frames.
+		assert_equal "$form: $(answers_jq "$OUT/answers" '.[] | select(has_data or (.expr | contains("pause_frames")) | not)
+			| select(.type == "stat" or (.title | IN($none[]) | not)) | "\(.dashboard), \(.title)"' --argjson none "$NO_ROWS")" "$form: "
 		prometheus_api "$BATS_FILE_TMPDIR/$form" api/v1/rules >"$OUT/rules.json"
 		assert_equal "$form $(query "$OUT/rules.json" '[.[0].data.groups[].rules[] | .lastError // .health] | unique[]')" "$form ok"
-		run -1 grep -E 'level=(warn|error).*(ingest|[Aa]ppend)' "$BATS_FILE_TMPDIR/$form/log"
+		run -1 grep -iE 'level=(warn|error).*(ingest|append)' "$BATS_FILE_TMPDIR/$form/log"
 	done
-	assert_equal "$problems" ''
-	assert [ $count -gt 140 ]
 	assert_equal "$(value classic 'count(nvmescope_io_latency_seconds)')$(value native 'count(nvmescope_io_latency_seconds_bucket)')" ''
 }
 
@@ -307,6 +354,7 @@ lab_lose_things() {
 	expect "sum(nvmescope_queue_ios_total{device=\"$name\"}) > bool 5000" 1
 	expect 'count(sum by (stage, op) (nvmescope_io_bytes_total) != sum by (stage, op) (nvmescope_node_io_bytes_total)) or vector(0)' 0
 	expect 'min(min_over_time(nvmescope_collector_up[1h]))' 1
+	expect 'sum(resets(nvmescope_class_io_bytes_total[1h]))' 0
 	expect 'sum(resets(nvmescope_io_bytes_total[1h])) + sum(resets(nvmescope_node_io_bytes_total[1h])) + sum(resets(nvmescope_lost_events_total[1h]))' 0
 	guest systemctl stop --job-mode=ignore-dependencies nvmescope-export
 	run -0 guest systemctl show -P Result nvmescope-export

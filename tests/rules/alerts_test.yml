@@ -1,48 +1,19 @@
 # For `promtool test rules`. Each alert has a case that fires and one like it that must not.
-# This promtool cannot be given native histograms; tests/long/export.bats runs the rules on those.
+# promtool 2.42 cannot be given native histograms; tests/host/fleet.bats and tests/long/export.bats run the rules on those.
 rule_files:
   - ../../dashboards/prometheus/recording.yml
   - ../../dashboards/prometheus/alerts.yml
+group_eval_order: [nvmescope-settings, nvmescope-coverage, nvmescope-objectives, nvmescope-budget, nvmescope-recording,
+  nvmescope-latency, nvmescope-storage, nvmescope-findings, nvmescope-health, nvmescope-network, nvmescope-filter, nvmescope-self]
 evaluation_interval: 1m
 
 tests:
-  - name: the objective covers busy NVMe drives' foreground I/O
-    interval: 1m
-    input_series:
-      # a: all between 173 and 244 us. b: all under 173 us, but for a rebuild and a SATA disk. c: nearly idle.
-      - {series: 'nvmescope_device_info{job="j",instance="a",device="nvme0n1",transport="pcie"}', values: 1+0x20}
-      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",stage="device",device="nvme0n1",op="read"}', values: 0+6000x20}
-      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",stage="device",device="nvme0n1",op="read",le="0.000173"}', values: 0+0x20}
-      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",stage="device",device="nvme0n1",op="read",le="0.000244"}', values: 0+6000x20}
-      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",stage="device",device="nvme0n1",op="read",le="+Inf"}', values: 0+6000x20}
-      - {series: 'nvmescope_device_info{job="j",instance="b",device="nvme0n1",transport="pcie"}', values: 1+0x20}
-      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="b",stage="device",device="nvme0n1",op="read",class="foreground"}', values: 0+6000x20}
-      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="b",stage="device",device="nvme0n1",op="read",class="foreground",le="0.000173"}', values: 0+6000x20}
-      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="b",stage="device",device="nvme0n1",op="read",class="foreground",le="+Inf"}', values: 0+6000x20}
-      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="b",stage="device",device="nvme0n1",op="read",class="background",le="1"}', values: 0+6000x20}
-      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="b",stage="device",device="nvme0n1",op="read",class="background",le="+Inf"}', values: 0+6000x20}
-      - {series: 'nvmescope_device_info{job="j",instance="b",device="sda"}', values: 1+0x20}
-      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="b",stage="device",device="sda",op="read"}', values: 0+6000x20}
-      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="b",stage="device",device="sda",op="read",le="1"}', values: 0+6000x20}
-      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="b",stage="device",device="sda",op="read",le="+Inf"}', values: 0+6000x20}
-      - {series: 'nvmescope_device_info{job="j",instance="c",device="nvme0n1",transport="pcie"}', values: 1+0x20}
-      # It left its array while Prometheus was down, so nothing marked the old series as stale.
-      - {series: 'nvmescope_device_info{job="j",instance="c",device="nvme0n1",transport="pcie",array="md0"}', values: 1+0x3}
-      - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="c",stage="device",device="nvme0n1",op="read"}', values: 0+60x20}
-      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="c",stage="device",device="nvme0n1",op="read",le="1"}', values: 0+60x20}
-      - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="c",stage="device",device="nvme0n1",op="read",le="+Inf"}', values: 0+60x20}
-    alert_rule_test:
-      - {eval_time: 8m, alertname: NvmescopeLatencyObjective}
-      - eval_time: 15m
-        alertname: NvmescopeLatencyObjective
-        exp_alerts:
-          - exp_labels: {severity: warning, job: j, instance: a, stage: device, op: read}
-            exp_annotations: {summary: "read p99 of the NVMe drives on a is 243.3us", runbook: "runbooks.md#nvmescopelatencyobjective"}
-
   - name: a slow drive is named, and one that is busier or of another model is not
     interval: 1m
     input_series:
       - {series: 'nvmescope_device_info{job="j",instance="a",device="nvme0n1",transport="pcie",model="A",serial="S0"}', values: 1+0x20}
+      # It left its array while Prometheus was down, so nothing marked the old series as stale.
+      - {series: 'nvmescope_device_info{job="j",instance="a",device="nvme0n1",transport="pcie",model="A",serial="S0",array="md0"}', values: 1+0x3}
       - {series: 'nvmescope_io_latency_seconds_count{job="j",instance="a",device="nvme0n1",stage="device",op="write"}', values: 0+6000x20}
       - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",device="nvme0n1",stage="device",op="write",le="0.0001"}', values: 0+6000x20}
       - {series: 'nvmescope_io_latency_seconds_bucket{job="j",instance="a",device="nvme0n1",stage="device",op="write",le="+Inf"}', values: 0+6000x20}
@@ -71,7 +42,9 @@ tests:
         alertname: NvmescopeSlowDrive
         exp_alerts:
           - exp_labels: {severity: warning, job: j, instance: a, stage: device, op: write, device: nvme3n1, model: A, serial: S3}
-            exp_annotations: {summary: "write p99 of nvme3n1 (S3) on a is 10 times that of its peers", runbook: "runbooks.md#nvmescopeslowdrive"}
+            exp_annotations: {summary: "write p99 of nvme3n1 (S3) on a is 10 times that of its peers", runbook: "runbooks.md#nvmescopeslowdrive",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopeslowdrive",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=j&var-instance=a&var-device=nvme3n1"}
 
   - name: a capped drive is saturated, and not a quick one, a slow one without a queue, or a disk that is not NVMe
     interval: 1m
@@ -93,7 +66,9 @@ tests:
         alertname: NvmescopeDriveSaturated
         exp_alerts:
           - exp_labels: {severity: warning, job: j, instance: a, stage: device, device: nvme0n1}
-            exp_annotations: {summary: "nvme0n1 on a is at its limit, with 32 requests in flight", runbook: "runbooks.md#nvmescopedrivesaturated"}
+            exp_annotations: {summary: "nvme0n1 on a is at its limit, with 32 requests in flight", runbook: "runbooks.md#nvmescopedrivesaturated",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopedrivesaturated",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=j&var-instance=a&var-device=nvme0n1"}
 
   - name: stuck I/O fires at once, outlasts a timeout, and ends
     interval: 1m
@@ -107,12 +82,16 @@ tests:
         alertname: NvmescopeStuckIO
         exp_alerts:
           - exp_labels: {severity: critical, instance: a, device: nvme0n1}
-            exp_annotations: {summary: "A request on nvme0n1 on a has waited 20s", runbook: "runbooks.md#nvmescopestuckio"}
+            exp_annotations: {summary: "A request on nvme0n1 on a has waited 20s", runbook: "runbooks.md#nvmescopestuckio",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopestuckio",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&var-device=nvme0n1"}
       - eval_time: 2m
         alertname: NvmescopeStuckIO
         exp_alerts:
           - exp_labels: {severity: critical, instance: a, device: nvme0n1}
-            exp_annotations: {summary: "A request on nvme0n1 on a has waited 20s", runbook: "runbooks.md#nvmescopestuckio"}
+            exp_annotations: {summary: "A request on nvme0n1 on a has waited 20s", runbook: "runbooks.md#nvmescopestuckio",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopestuckio",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&var-device=nvme0n1"}
       - {eval_time: 4m, alertname: NvmescopeStuckIO}
 
   - name: an array that lacks a member or does not run
@@ -129,9 +108,13 @@ tests:
         alertname: NvmescopeArrayDegraded
         exp_alerts:
           - exp_labels: {severity: critical, instance: a, device: md0}
-            exp_annotations: {summary: "md0 on a is degraded or not running", runbook: "runbooks.md#nvmescopearraydegraded"}
+            exp_annotations: {summary: "md0 on a is degraded or not running", runbook: "runbooks.md#nvmescopearraydegraded",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopearraydegraded",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&var-array=md0"}
           - exp_labels: {severity: critical, instance: a, device: md1}
-            exp_annotations: {summary: "md1 on a is degraded or not running", runbook: "runbooks.md#nvmescopearraydegraded"}
+            exp_annotations: {summary: "md1 on a is degraded or not running", runbook: "runbooks.md#nvmescopearraydegraded",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopearraydegraded",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&var-array=md1"}
 
   - name: an array at risk
     interval: 1m
@@ -143,7 +126,9 @@ tests:
         alertname: NvmescopeArrayAtRisk
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, device: md0, condition: at_risk}
-            exp_annotations: {summary: "md0 on a is less safe than its level promises", runbook: "runbooks.md#nvmescopearrayatrisk"}
+            exp_annotations: {summary: "md0 on a is less safe than its level promises", runbook: "runbooks.md#nvmescopearrayatrisk",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopearrayatrisk",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&var-array=md0"}
 
   - name: an array that has lost its redundancy, and not one that never had any or has stopped
     interval: 1m
@@ -165,7 +150,9 @@ tests:
         alertname: NvmescopeArrayNoRedundancy
         exp_alerts:
           - exp_labels: {severity: critical, instance: a, device: md0}
-            exp_annotations: {summary: "md0 on a may lose data if one more drive fails", runbook: "runbooks.md#nvmescopearraynoredundancy"}
+            exp_annotations: {summary: "md0 on a may lose data if one more drive fails", runbook: "runbooks.md#nvmescopearraynoredundancy",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopearraynoredundancy",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&var-array=md0"}
 
   - name: a finding names its culprit and the command to run, and a note does not fire
     interval: 1m
@@ -177,7 +164,9 @@ tests:
         alertname: NvmescopeFinding
         exp_alerts:
           - exp_labels: {severity: critical, instance: a, id: stuck-io, subject: nvme2n1}
-            exp_annotations: {summary: "stuck-io: nvme2n1 on a", command: "nvmescope diagnose --since 2025-01-31T03:14:02Z", runbook: "runbooks.md#nvmescopefinding"}
+            exp_annotations: {summary: "stuck-io: nvme2n1 on a", command: "nvmescope diagnose --since 2025-01-31T03:14:02Z", runbook: "runbooks.md#nvmescopefinding",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopefinding",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&var-device=nvme2n1&from=1738293242000&to=now"}
 
   - name: a failing drive is told from a hot one, and a drive that reports no spare at all is neither
     interval: 1m
@@ -205,18 +194,28 @@ tests:
         alertname: NvmescopeDriveFailing
         exp_alerts:
           - exp_labels: {severity: critical, instance: a, device: nvme0n1, serial: S0}
-            exp_annotations: {summary: "nvme0n1 (S0) on a reports that it is failing", runbook: "runbooks.md#nvmescopedrivefailing"}
+            exp_annotations: {summary: "nvme0n1 (S0) on a reports that it is failing", runbook: "runbooks.md#nvmescopedrivefailing",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopedrivefailing",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&var-device=nvme0n1"}
           - exp_labels: {severity: critical, instance: a, device: nvme2n1, serial: S2}
-            exp_annotations: {summary: "nvme2n1 (S2) on a reports that it is failing", runbook: "runbooks.md#nvmescopedrivefailing"}
+            exp_annotations: {summary: "nvme2n1 (S2) on a reports that it is failing", runbook: "runbooks.md#nvmescopedrivefailing",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopedrivefailing",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&var-device=nvme2n1"}
       - eval_time: 5m
         alertname: NvmescopeDriveHot
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, device: nvme1n1}
-            exp_annotations: {summary: "nvme1n1 on a is too hot, or throttles itself", runbook: "runbooks.md#nvmescopedrivehot"}
+            exp_annotations: {summary: "nvme1n1 on a is too hot, or throttles itself", runbook: "runbooks.md#nvmescopedrivehot",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopedrivehot",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&var-device=nvme1n1"}
           - exp_labels: {severity: warning, instance: a, device: nvme4n1}
-            exp_annotations: {summary: "nvme4n1 on a is too hot, or throttles itself", runbook: "runbooks.md#nvmescopedrivehot"}
+            exp_annotations: {summary: "nvme4n1 on a is too hot, or throttles itself", runbook: "runbooks.md#nvmescopedrivehot",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopedrivehot",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&var-device=nvme4n1"}
           - exp_labels: {severity: warning, instance: a, device: nvme5n1}
-            exp_annotations: {summary: "nvme5n1 on a is too hot, or throttles itself", runbook: "runbooks.md#nvmescopedrivehot"}
+            exp_annotations: {summary: "nvme5n1 on a is too hot, or throttles itself", runbook: "runbooks.md#nvmescopedrivehot",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopedrivehot",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&var-device=nvme5n1"}
 
   - name: new media errors, wear, an unreadable log and a history that drops; not old errors or a new drive
     interval: 1m
@@ -235,22 +234,30 @@ tests:
         alertname: NvmescopeMediaErrors
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, device: nvme0n1}
-            exp_annotations: {summary: "nvme0n1 on a has new media errors", runbook: "runbooks.md#nvmescopemediaerrors"}
+            exp_annotations: {summary: "nvme0n1 on a has new media errors", runbook: "runbooks.md#nvmescopemediaerrors",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopemediaerrors",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&var-device=nvme0n1"}
       - eval_time: 1m
         alertname: NvmescopeDriveWorn
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, device: nvme0n1}
-            exp_annotations: {summary: "nvme0n1 on a has used 85% of its rated endurance", runbook: "runbooks.md#nvmescopedriveworn"}
+            exp_annotations: {summary: "nvme0n1 on a has used 85% of its rated endurance", runbook: "runbooks.md#nvmescopedriveworn",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopedriveworn",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&var-device=nvme0n1"}
       - eval_time: 16m
         alertname: NvmescopeHealthUnknown
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, device: nvme0n1}
-            exp_annotations: {summary: "The SMART log of nvme0n1 on a cannot be read", runbook: "runbooks.md#nvmescopehealthunknown"}
+            exp_annotations: {summary: "The SMART log of nvme0n1 on a cannot be read", runbook: "runbooks.md#nvmescopehealthunknown",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopehealthunknown",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&var-device=nvme0n1"}
       - eval_time: 10m
         alertname: NvmescopeHistoryDropping
         exp_alerts:
           - exp_labels: {severity: warning, instance: a}
-            exp_annotations: {summary: "a could not write some of its history", runbook: "runbooks.md#nvmescopehistorydropping"}
+            exp_annotations: {summary: "a could not write some of its history", runbook: "runbooks.md#nvmescopehistorydropping",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopehistorydropping",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a"}
 
   - name: one failed read fires, and a tool's failed probes do not
     interval: 1m
@@ -262,7 +269,9 @@ tests:
         alertname: NvmescopeIOErrors
         exp_alerts:
           - exp_labels: {severity: critical, instance: a, stage: device, device: nvme0n1}
-            exp_annotations: {summary: "I/O is failing in the device stage of nvme0n1 on a", runbook: "runbooks.md#nvmescopeioerrors"}
+            exp_annotations: {summary: "I/O is failing in the device stage of nvme0n1 on a", runbook: "runbooks.md#nvmescopeioerrors",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopeioerrors",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&var-stage=device&var-device=nvme0n1"}
       - {eval_time: 15m, alertname: NvmescopeIOErrors}
 
   - name: a reset and a lost path fire, and retries do not
@@ -277,9 +286,13 @@ tests:
         alertname: NvmescopeControllerTrouble
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, controller: nvme0}
-            exp_annotations: {summary: "nvme0 on a is not live, has timed out or was reset", runbook: "runbooks.md#nvmescopecontrollertrouble"}
+            exp_annotations: {summary: "nvme0 on a is not live, has timed out or was reset", runbook: "runbooks.md#nvmescopecontrollertrouble",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopecontrollertrouble",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a"}
           - exp_labels: {severity: warning, instance: a, controller: nvme1}
-            exp_annotations: {summary: "nvme1 on a is not live, has timed out or was reset", runbook: "runbooks.md#nvmescopecontrollertrouble"}
+            exp_annotations: {summary: "nvme1 on a is not live, has timed out or was reset", runbook: "runbooks.md#nvmescopecontrollertrouble",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopecontrollertrouble",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a"}
 
   - name: lasting drops fire, and one scan or an observing filter does not
     interval: 1m
@@ -292,7 +305,9 @@ tests:
         alertname: NvmescopeFilterDropping
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, reason: not_allowed}
-            exp_annotations: {summary: "The filter on a keeps dropping frames as not_allowed", runbook: "runbooks.md#nvmescopefilterdropping"}
+            exp_annotations: {summary: "The filter on a keeps dropping frames as not_allowed", runbook: "runbooks.md#nvmescopefilterdropping",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopefilterdropping",
+              dashboard_url: "http://localhost:3000/d/nvmescope-fabric?var-job=&var-instance=a"}
 
   - name: a filter that went or lacks an interface is missing, and one that never was is not
     interval: 1m
@@ -307,9 +322,13 @@ tests:
         alertname: NvmescopeFilterMissing
         exp_alerts:
           - exp_labels: {severity: warning, instance: a}
-            exp_annotations: {summary: "a has an interface that should have the filter and does not", runbook: "runbooks.md#nvmescopefiltermissing"}
+            exp_annotations: {summary: "a has an interface that should have the filter and does not", runbook: "runbooks.md#nvmescopefiltermissing",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopefiltermissing",
+              dashboard_url: "http://localhost:3000/d/nvmescope-fabric?var-job=&var-instance=a"}
           - exp_labels: {severity: warning, instance: b}
-            exp_annotations: {summary: "b has an interface that should have the filter and does not", runbook: "runbooks.md#nvmescopefiltermissing"}
+            exp_annotations: {summary: "b has an interface that should have the filter and does not", runbook: "runbooks.md#nvmescopefiltermissing",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopefiltermissing",
+              dashboard_url: "http://localhost:3000/d/nvmescope-fabric?var-job=&var-instance=b"}
 
   - name: an interface that bypasses the filter fires one alert, and only while the filter enforces
     interval: 1m
@@ -329,12 +348,16 @@ tests:
         alertname: NvmescopeFilterBypassed
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, device: vx0, reason: tunnel}
-            exp_annotations: {summary: "The protected ports of a can be reached by vx0 without the filter", runbook: "runbooks.md#nvmescopefilterbypassed"}
+            exp_annotations: {summary: "The protected ports of a can be reached by vx0 without the filter", runbook: "runbooks.md#nvmescopefilterbypassed",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopefilterbypassed",
+              dashboard_url: "http://localhost:3000/d/nvmescope-fabric?var-job=&var-instance=a"}
       - eval_time: 8m
         alertname: NvmescopeFilterMissing
         exp_alerts:
           - exp_labels: {severity: warning, instance: c}
-            exp_annotations: {summary: "c has an interface that should have the filter and does not", runbook: "runbooks.md#nvmescopefiltermissing"}
+            exp_annotations: {summary: "c has an interface that should have the filter and does not", runbook: "runbooks.md#nvmescopefiltermissing",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopefiltermissing",
+              dashboard_url: "http://localhost:3000/d/nvmescope-fabric?var-job=&var-instance=c"}
 
   - name: a storm fires at once
     interval: 1m
@@ -345,7 +368,9 @@ tests:
         alertname: NvmescopeConnectionStorm
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, address: 192.0.2.66}
-            exp_annotations: {summary: "192.0.2.66 floods a with connections", runbook: "runbooks.md#nvmescopeconnectionstorm"}
+            exp_annotations: {summary: "192.0.2.66 floods a with connections", runbook: "runbooks.md#nvmescopeconnectionstorm",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopeconnectionstorm",
+              dashboard_url: "http://localhost:3000/d/nvmescope-fabric?var-job=&var-instance=a"}
 
   - name: would_drop matters if a connected host is refused, and not for a stranger or a socket that is only left over
     interval: 1m
@@ -360,23 +385,9 @@ tests:
         alertname: NvmescopeFilterWouldCutHost
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, address: 192.0.2.7}
-            exp_annotations: {summary: "Enforcing the filter on a would cut off 192.0.2.7, which is connected", runbook: "runbooks.md#nvmescopefilterwouldcuthost"}
-
-  - name: a day of observing fires, but not on a node that began to enforce or has no filter
-    interval: 1m
-    input_series:
-      - {series: 'nvmescope_filter_attached{instance="a"}', values: 1+0x1450}
-      - {series: 'nvmescope_filter_enforcing{instance="a"}', values: 0+0x1450}
-      - {series: 'nvmescope_filter_attached{instance="b"}', values: 1+0x1450}
-      - {series: 'nvmescope_filter_enforcing{instance="b"}', values: 0+0x1400 1+0x49}
-      - {series: 'nvmescope_filter_attached{instance="c"}', values: 0+0x1450}
-      - {series: 'nvmescope_filter_enforcing{instance="c"}', values: 0+0x1450}
-    alert_rule_test:
-      - eval_time: 1445m
-        alertname: NvmescopeFilterLeftObserving
-        exp_alerts:
-          - exp_labels: {severity: warning, instance: a}
-            exp_annotations: {summary: "The filter on a has only been observing for a day", runbook: "runbooks.md#nvmescopefilterleftobserving"}
+            exp_annotations: {summary: "Enforcing the filter on a would cut off 192.0.2.7, which is connected", runbook: "runbooks.md#nvmescopefilterwouldcuthost",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopefilterwouldcuthost",
+              dashboard_url: "http://localhost:3000/d/nvmescope-fabric?var-job=&var-instance=a"}
 
   - name: loss and stalled workers, but not the filter's own drops or needless retransmissions
     interval: 1m
@@ -412,14 +423,20 @@ tests:
         alertname: NvmescopeNetworkLoss
         exp_alerts:
           - exp_labels: {severity: warning, job: j, instance: a, side: target, controller: "1", peer: 192.0.2.2}
-            exp_annotations: {summary: "NVMe/TCP between a and 192.0.2.2 loses frames", runbook: "runbooks.md#nvmescopenetworkloss"}
+            exp_annotations: {summary: "NVMe/TCP between a and 192.0.2.2 loses frames", runbook: "runbooks.md#nvmescopenetworkloss",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopenetworkloss",
+              dashboard_url: "http://localhost:3000/d/nvmescope-fabric?var-job=j&var-instance=a"}
           - exp_labels: {severity: warning, job: j, instance: a, side: target, controller: "1", peer: 192.0.2.3}
-            exp_annotations: {summary: "NVMe/TCP between a and 192.0.2.3 loses frames", runbook: "runbooks.md#nvmescopenetworkloss"}
+            exp_annotations: {summary: "NVMe/TCP between a and 192.0.2.3 loses frames", runbook: "runbooks.md#nvmescopenetworkloss",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopenetworkloss",
+              dashboard_url: "http://localhost:3000/d/nvmescope-fabric?var-job=j&var-instance=a"}
       - eval_time: 15m
         alertname: NvmescopeWorkerStarved
         exp_alerts:
           - exp_labels: {severity: warning, job: j, instance: a, side: target, controller: "1", peer: 192.0.2.4}
-            exp_annotations: {summary: "The target's NVMe/TCP workers on a leave the I/O of 192.0.2.4 waiting", runbook: "runbooks.md#nvmescopeworkerstarved"}
+            exp_annotations: {summary: "The target's NVMe/TCP workers on a leave the I/O of 192.0.2.4 waiting", runbook: "runbooks.md#nvmescopeworkerstarved",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopeworkerstarved",
+              dashboard_url: "http://localhost:3000/d/nvmescope-fabric?var-job=j&var-instance=a"}
 
   - name: a round trip is judged by its share of the latency, and the rest is the target's
     interval: 1m
@@ -454,12 +471,16 @@ tests:
         alertname: NvmescopeNetworkLatency
         exp_alerts:
           - exp_labels: {severity: warning, job: j, instance: a, side: initiator, controller: "nvme1", peer: 192.0.2.1}
-            exp_annotations: {summary: "The round trip of 4ms to 192.0.2.1 is most of the latency of nvme1 on a", runbook: "runbooks.md#nvmescopenetworklatency"}
+            exp_annotations: {summary: "The round trip of 4ms to 192.0.2.1 is most of the latency of nvme1 on a", runbook: "runbooks.md#nvmescopenetworklatency",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopenetworklatency",
+              dashboard_url: "http://localhost:3000/d/nvmescope-fabric?var-job=j&var-instance=a"}
       - eval_time: 22m
         alertname: NvmescopeSlowTarget
         exp_alerts:
           - exp_labels: {severity: warning, job: j, instance: a, side: initiator, controller: "nvme4", peer: 192.0.2.4}
-            exp_annotations: {summary: "I/O of nvme4 on a takes 30ms more than the round trip to its target 192.0.2.4", runbook: "runbooks.md#nvmescopeslowtarget"}
+            exp_annotations: {summary: "I/O of nvme4 on a takes 30ms more than the round trip to its target 192.0.2.4", runbook: "runbooks.md#nvmescopeslowtarget",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopeslowtarget",
+              dashboard_url: "http://localhost:3000/d/nvmescope-fabric?var-job=j&var-instance=a"}
 
   - name: drift fires only if it lasts
     interval: 1m
@@ -471,7 +492,9 @@ tests:
         alertname: NvmescopeFilterDrifted
         exp_alerts:
           - exp_labels: {severity: warning, instance: a}
-            exp_annotations: {summary: "The filter on a is not the one that a reboot would restore", runbook: "runbooks.md#nvmescopefilterdrifted"}
+            exp_annotations: {summary: "The filter on a is not the one that a reboot would restore", runbook: "runbooks.md#nvmescopefilterdrifted",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopefilterdrifted",
+              dashboard_url: "http://localhost:3000/d/nvmescope-fabric?var-job=&var-instance=a"}
 
   - name: the same losses matter on a quiet node and not on a busy one
     interval: 1m
@@ -485,27 +508,23 @@ tests:
         alertname: NvmescopeLostEvents
         exp_alerts:
           - exp_labels: {severity: warning, job: j, instance: a, reason: no_slot}
-            exp_annotations: {summary: "a fails to measure 10 I/Os a second: no_slot", runbook: "runbooks.md#nvmescopelostevents"}
+            exp_annotations: {summary: "a fails to measure 10 I/Os a second: no_slot", runbook: "runbooks.md#nvmescopelostevents",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopelostevents",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=j&var-instance=a"}
 
-  - name: a broken collector, and an exporter that is down
+  - name: a broken collector
     interval: 1m
     input_series:
       - {series: 'nvmescope_collector_up{instance="a",collector="mirror"}', values: 0+0x10}
       - {series: 'nvmescope_collector_up{instance="a",collector="device"}', values: 1+0x10}
-      - {series: 'nvmescope_build_info{job="j",instance="b"}', values: 1 stale}
-      - {series: 'up{job="j",instance="b"}', values: 1 0+0x20}
-      - {series: 'up{job="other",instance="b"}', values: 1 0+0x20}
     alert_rule_test:
       - eval_time: 8m
         alertname: NvmescopeCollectorBroken
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, collector: mirror}
-            exp_annotations: {summary: "The collector mirror on a is broken", runbook: "runbooks.md#nvmescopecollectorbroken"}
-      - eval_time: 15m
-        alertname: NvmescopeExporterDown
-        exp_alerts:
-          - exp_labels: {severity: warning, job: j, instance: b}
-            exp_annotations: {summary: "nvmescope on b does not answer, so its other alerts are silent", runbook: "runbooks.md#nvmescopeexporterdown"}
+            exp_annotations: {summary: "The collector mirror on a is broken", runbook: "runbooks.md#nvmescopecollectorbroken",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopecollectorbroken",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a"}
 
   - name: a namespace needs one path that is both live and accessible
     interval: 1m
@@ -519,4 +538,6 @@ tests:
         alertname: NvmescopeNoUsablePath
         exp_alerts:
           - exp_labels: {severity: critical, instance: a, device: nvme1n1}
-            exp_annotations: {summary: "No path to nvme1n1 on a can carry I/O", runbook: "runbooks.md#nvmescopenousablepath"}
+            exp_annotations: {summary: "No path to nvme1n1 on a can carry I/O", runbook: "runbooks.md#nvmescopenousablepath",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopenousablepath",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&var-device=nvme1n1"}

@@ -15,10 +15,15 @@ struct full_node {
 	struct selection selection;
 	struct tracer *tracer;
 	uint64_t seed;
+	struct strings slow_disks; /* their I/O takes 20 times as long */
 };
 
-/* Both end the process if they fail. */
+/* These end the process if they fail. The first is the same as making and then tracing. */
 void full_node_open(struct full_node *node, unsigned int drives, uint32_t features);
+void full_node_make(struct full_node *node, unsigned int drives);
+/* A slow NVMe drive with the device number of this machine's root file system. */
+void full_node_add_boot_disk(struct full_node *node, unsigned int number);
+void full_node_trace(struct full_node *node, uint32_t features);
 /* Adds that many reads, and as many writes, to every queue in every stage. */
 void full_node_do_io(struct full_node *node, unsigned int count);
 void full_node_close(struct full_node *node);

@@ -1,20 +1,17 @@
 // SPDX-License-Identifier: MIT
 /*
  * The time to build a scrape of a full node, and its series. docs/performance.md has the method.
- * Exits with 3 if it misses a target. With `serve` or `serve-compact`, it is that node's exporter.
+ * Exits with 3 if it misses a target.
  */
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "export/scrape.h"
-#include "export/server.h"
 #include "full-node.h"
 #include "model/names.h"
 #include "util/array_size.h"
-#include "util/message.h"
 
 #define DRIVES 24
 #define ROUNDS 15
@@ -86,7 +83,7 @@ static struct cost measure(struct scraper *scraper, enum topic topic)
 	return cost;
 }
 
-static int measure_modes(void)
+int main(void)
 {
 	struct cost costs[ARRAY_SIZE(modes)][2];
 	bool is_missed = false;
@@ -117,57 +114,4 @@ static int measure_modes(void)
 	printf("targets: under %d ms by default, at most %d times that for 240 drives, under %d series with --compact: %s\n",
 	       TARGET_MS, TARGET_GROWTH, TARGET_SERIES, is_missed ? "missed" : "met");
 	return is_missed ? 3 : 0;
-}
-
-/* Prints the server's address and process id, and runs until the server ends. */
-static int serve(bool is_compact)
-{
-	struct server_options options = { .listen = listen_default(), .user = "nobody" };
-	uint64_t next_io_ns = 0;
-	struct greeting greeting;
-	struct question question;
-	struct full_node node;
-	struct scraper scraper;
-	pid_t server;
-	int ends[2];
-
-	options.listen.port = 0;
-	if (message_pair(ends))
-		err(1, "socketpair");
-	server = fork();
-	if (!server) {
-		close(ends[0]);
-		_exit(server_run(&options, ends[1]));
-	}
-	close(ends[1]);
-	if (message_receive(ends[0], &greeting, sizeof(greeting), NULL) < 0 || greeting.result)
-		errx(1, "the server did not start");
-	full_node_open(&node, DRIVES, DEFAULT_STAGES);
-	scraper = scraper_of(&node, is_compact);
-	printf("%s %d\n", greeting.authority.text, server);
-	fflush(stdout);
-	while (message_receive(ends[0], &question, sizeof(question), NULL) > 0) {
-		struct answer answer;
-		int body;
-
-		if (clock_ns(CLOCK_MONOTONIC) >= next_io_ns) {
-			full_node_do_io(&node, 100);
-			next_io_ns = clock_ns(CLOCK_MONOTONIC) + 5 * NS_PER_S;
-		}
-		body = scraper_answer(&scraper, &question, &answer);
-		message_send(ends[0], &answer, sizeof(answer), body);
-		close(body);
-	}
-	scraper_free(&scraper);
-	full_node_close(&node);
-	return 0;
-}
-
-int main(int argc, char **argv)
-{
-	if (argc == 1)
-		return measure_modes();
-	if (!g_str_has_prefix(argv[1], "serve"))
-		errx(2, "usage: scrape-cost [serve|serve-compact]");
-	return serve(!strcmp(argv[1], "serve-compact"));
 }
