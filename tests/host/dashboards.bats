@@ -75,8 +75,9 @@ panels_test() {
 	known=$(grep -ohE 'nvmescope_[a-z_]+' user/export/families.c user/model/{device_fields,tcp_figures}.c
 		grep -oP 'record: "?\K[\w:]+' dashboards/prometheus/recording.yml)
 	while read -r name; do
-		grep -qxE "$name|${name%_@(bucket|count|sum)}" <<<"$known" || fail "nothing provides $name"
-	done < <(grep -ohP '[\w:]*nvmescope[_:][\w:]*[a-z0-9](?![\w:.])' dashboards/grafana/*.json dashboards/prometheus/{alerts,recording}.yml | sort -u)
+		grep -qx "$name" <<<"$known" || fail "nothing provides $name"
+	done < <(grep -ohP '[\w:]*nvmescope[_:][\w:]*[a-z0-9](?![\w:.])' dashboards/grafana/*.json dashboards/prometheus/{alerts,recording}.yml |
+		sed -E 's/_(bucket|count|sum)$//' | sort -u)
 }
 
 @test "every link has a dashboard, its variables, the columns or labels that it reads, the data source and the time range" {
