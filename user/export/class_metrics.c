@@ -5,6 +5,7 @@
 
 #include "export/disk_metrics.h"
 #include "export/row_metrics.h"
+#include "sys/container.h"
 #include "sys/system_disks.h"
 
 struct counted_disk {
@@ -46,7 +47,7 @@ static struct counted_disk carry_over(const struct class_counters *counters,
 static void classify_disks(struct class_counters *counters, const struct topology *topology)
 {
 	GArray *disks = g_array_new(false, false, sizeof(struct counted_disk));
-	struct libmnt_table *mounts = mnt_new_table_from_file("/proc/self/mountinfo");
+	struct libmnt_table *mounts = host_mounts();
 	struct strings system = { 0 };
 	const struct class_sources sources = { topology->host->disks, topology->host->disk_count,
 					       &system };

@@ -3,7 +3,6 @@
 
 #include <glib.h>
 #include <libmount.h>
-#include <sys/sysmacros.h>
 
 #include "sys/mount_devices.h"
 #include "sys/sysfs.h"
@@ -36,12 +35,9 @@ static void add_whole_disk(const struct host *host, const char *name, struct str
 static void add_mount(const struct host *host, struct libmnt_fs *mount, struct strings *disks)
 {
 	struct strings others = { 0 }, unused = { 0 };
-	const dev_t number = mnt_fs_get_devno(mount);
 	char source[DISK_NAME_SIZE];
 
-	sysfs_link_part(host->root,
-			path_of("sys/dev/block/%u:%u", major(number), minor(number)).text, 0,
-			source, sizeof(source));
+	mount_name_source(host, mount, source);
 	add_whole_disk(host, source, disks);
 	/* Another file system's journal could be taken for this one's, so only btrfs is asked. */
 	if (mnt_fs_match_fstype(mount, "btrfs"))
