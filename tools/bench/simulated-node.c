@@ -77,7 +77,7 @@ static void end_second(struct simulation *simulation)
 static bool answer_question(struct scraper *scraper, int channel)
 {
 	struct question question;
-	struct answer answer;
+	struct answer answer = { 0 };
 	int body;
 
 	if (message_receive(channel, &question, sizeof(question), NULL) <= 0)
