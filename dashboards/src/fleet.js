@@ -49,7 +49,8 @@ export default dashboard({
       graph('Bandwidth by region', fromTarget('region'), 'Bps',
         { '{{region}} {{op}}': sum('region, op', rate('nvmescope_class_io_bytes_total', ...chosen)) }),
       latencyMap('Latency', 'Reads and writes of all chosen nodes.', distribution(latency)),
-    ].map((each) => each.maxDataPoints(120)),
+      // Each point reads every node's buckets.
+    ].map((each) => each.maxDataPoints(60)),
     Worst: [
       table('Nodes by p99', 'The ten highest over the last five minutes.', select(`class:${LATENCY}:p99_rate5m`, ...chosen), {
         columns: ['instance', 'device_class', 'stage', 'op', 'region', 'rack'], value: 'p99', unit: 's', top: 10, link: { stage: 'stage' },

@@ -19,7 +19,8 @@
 #include "trace/live_window.h"
 #include "util/message.h"
 
-#define IOS_PER_QUEUE 20
+/* Few enough that the slow drive has no deep queue, with which it would count as saturated. */
+#define IOS_PER_QUEUE 6
 #define SLOW_DRIVE "nvme2n1"
 
 struct simulation {
