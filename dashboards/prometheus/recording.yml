@@ -102,11 +102,11 @@ groups:
       - {record: "class:nvmescope_burn:3d", expr: "sum_over_time(class:nvmescope_burn:1m[3d]) / 4320"}
 
   - name: nvmescope-budget
-    interval: 4m
+    interval: 2m
     rules:
       # From one figure an hour, so it is up to an hour behind.
       - record: class:nvmescope_budget_used:ratio_30d
-        expr: sum_over_time(class:nvmescope_burn:1h[30d:1h]) / 720 and class:nvmescope_burn:1h
+        expr: (sum_over_time(class:nvmescope_burn:1h[30d:1h]) / 720 and class:nvmescope_burn:1h) or 0 * class:nvmescope_burn:1h
 
   # Each works from classic and from native histograms, keeps the target's labels, and leaves out rebuilds and
   # checks where the exporter tells them apart.

@@ -309,6 +309,7 @@ NO_ROWS='["Exporters down", "Collectors broken or off", "Objectives missed", "Dr
 @test "every dashboard query has had data and every rule evaluates, from classic and from native histograms" {
 	local form
 	expect 'count(class:nvmescope_budget_used:ratio_30d) > bool 0' 1
+	expect 'count(nvmescope_finding{severity=~"warning|critical"} == 0) > bool 0' 1
 	for form in "${FORMS[@]}"; do
 		answer_all "$form" all
 		# No driver in the lab counts pause frames.
