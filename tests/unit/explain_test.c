@@ -169,6 +169,20 @@ static void assert_parts(const struct evidence *evidence, struct operation_recor
 	operation_free(&operation);
 }
 
+/* The cause of over half of the operation's time. */
+static enum cause main_cause(const struct evidence *evidence, struct operation_record record)
+{
+	enum cause cause = CAUSE_COUNT;
+	struct operation operation;
+
+	assert_true(explain_operation(evidence, &record, true, &operation));
+	for (size_t i = 0; i < operation.part_count; i++)
+		if (2 * operation.parts[i].ns > record.end_ns - record.start_ns)
+			cause = operation.parts[i].wait.cause;
+	operation_free(&operation);
+	return cause;
+}
+
 static void an_fsync_behind_a_log_write_blames_the_slow_mirror(void **state)
 {
 	add_mirrored_write(*state, 3, 0, BIO_IS_SYNC | BIO_IS_METADATA);
@@ -176,6 +190,51 @@ static void an_fsync_behind_a_log_write_blames_the_slow_mirror(void **state)
 	assert_parts(
 		*state, record_of(KIND_FSYNC, INTERFACE_SYSCALL, 214), true,
 		"journal:/data:3 volume:vol:1 array:md0:1 drive:nvme1n1:205 cpu::2 unexplained::2 ");
+}
+
+static void poll_socket(struct tcp_tracker *tracker, unsigned int ms, uint32_t out_of_order)
+{
+	const struct controller_sample sample = {
+		.socket_count = 1,
+		.sockets[0] = { .socket = 1, .queue = 1, .out_of_order = out_of_order }
+	};
+
+	tcp_tracker_begin_poll(tracker, AT(ms));
+	tcp_tracker_add(tracker, "nvme1", &sample);
+	tcp_tracker_end_poll(tracker);
+}
+
+static void a_late_answer_is_not_the_targets_fault_while_its_segments_get_lost(void **state)
+{
+	struct evidence *evidence = *state;
+	struct stacked_device *remote = &evidence->stack.devices[1];
+	const struct operation_record record = record_of(KIND_WRITE, INTERFACE_LIBAIO, 210);
+	struct tcp_tracker tracker = { .tick_ns = NS_PER_MS };
+
+	evidence->tcp = &tracker;
+	WRITE(remote->controller, "nvme1");
+	WRITE(remote->peer, "::");
+	evidence_add_command(evidence, &(struct sent_command){ .op = OP_WRITE,
+							       .start_ns = AT(2),
+							       .end_ns = AT(210),
+							       .diskseq = remote->diskseq,
+							       .sector = 8,
+							       .bytes = 4096,
+							       .round_trips = 1,
+							       .acknowledged_segments = 1,
+							       .last_rtt_us = 2000,
+							       .rtt_us = 2000,
+							       .min_rtt_us = 2000,
+							       .identity.queue = 1 });
+	add_mirrored_write(evidence, 0, KEY, BIO_IS_SYNC | BIO_IS_IDLE);
+	/* These came before the trace. */
+	poll_socket(&tracker, 0, 5);
+	assert_int_equal(main_cause(evidence, record), CAUSE_TARGET);
+	poll_socket(&tracker, 200, 6);
+	assert_int_equal(main_cause(evidence, record), CAUSE_UNEXPLAINED);
+	poll_socket(&tracker, 20000, 6);
+	assert_int_equal(main_cause(evidence, record), CAUSE_TARGET);
+	tcp_tracker_free(&tracker);
 }
 
 static void a_slow_bio_of_another_operation_is_not_blamed(void **state)
@@ -383,6 +442,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(an_fsync_behind_a_log_write_blames_the_slow_mirror),
+		TEST(a_late_answer_is_not_the_targets_fault_while_its_segments_get_lost),
 		TEST(a_slow_bio_of_another_operation_is_not_blamed),
 		TEST(a_bio_of_an_earlier_request_at_the_same_address_is_not_blamed),
 		TEST(io_max_is_the_time_before_the_bio_was_queued),

@@ -11,8 +11,6 @@
 #define RECOVERING_SHARE 0.1
 #define LEAST_SEGMENTS 10
 #define LOST_SHARE 0.01
-/* One lost segment puts several behind a hole. */
-#define OUT_OF_ORDER_SHARE 0.02
 /* Two retransmissions in a row, which random loss seldom needs. */
 #define TWO_TIMEOUTS_NS (600.0 * NS_PER_MS)
 #define WINDOW_LIMITED_SHARE 0.25
@@ -79,8 +77,7 @@ static bool has_loss(const struct fabric_end *end)
 
 	return has_polls(end, TCP_RECOVERING_POLLS, RECOVERING_SHARE) ||
 	       has_share(tcp_lost_segments(figures), figures[TCP_SENT_SEGMENTS], LOST_SHARE) ||
-	       has_share(figures[TCP_OUT_OF_ORDER], figures[TCP_RECEIVED_SEGMENTS],
-			 OUT_OF_ORDER_SHARE);
+	       has_share(figures[TCP_OUT_OF_ORDER], figures[TCP_RECEIVED_SEGMENTS], LOST_SHARE);
 }
 
 /* A worker that loses its CPU while it holds the socket also keeps TCP from acknowledging. */

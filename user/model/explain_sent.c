@@ -17,6 +17,8 @@
 #define LATE_ACK_NS (100.0 * NS_PER_MS)
 /* A round trip of this share of a command means that its acknowledgement came with its answer. */
 #define ACK_WITH_ANSWER_SHARE 0.9
+#define LEAST_TIMEOUT_NS (200 * NS_PER_MS)
+#define LOSSY_FOR_NS (10 * NS_PER_S)
 
 struct attempt {
 	struct explainer *explainer;
@@ -104,6 +106,15 @@ static bool waited_for_loss(const struct attempt *attempt, double round_trip_ns)
 	return shows_loss(command) && recent_polls_mostly(queue_of(attempt)->recoveries);
 }
 
+/* If the target's last segment is lost, it comes again after a timeout, and in order. */
+static bool may_have_lost_answer(const struct attempt *attempt)
+{
+	const uint64_t loss_ns = attempt->controller->out_of_order_ns;
+
+	return attempt->span->duration_ns >= LEAST_TIMEOUT_NS && loss_ns &&
+	       attempt->explainer->evidence->tcp->now_ns - loss_ns < LOSSY_FOR_NS;
+}
+
 /* Pings speak for a command only if most commands are as slow, or its own acknowledgement was
  * early. */
 static struct round_trip round_trip_during(const struct attempt *attempt)
@@ -119,7 +130,8 @@ static struct round_trip round_trip_during(const struct attempt *attempt)
 	trip.most_ns =
 		fmax(trip.most_ns,
 		     fmin((double)tracked_controller_last_ping_ns(attempt->controller), tcp_ns));
-	if (shows_loss(command) || (last_rtt_ns >= ACK_WITH_ANSWER_SHARE * ns && rtt_ns < ns / 2))
+	if (shows_loss(command) || may_have_lost_answer(attempt) ||
+	    (last_rtt_ns >= ACK_WITH_ANSWER_SHARE * ns && rtt_ns < ns / 2))
 		trip.most_ns = ns;
 	return trip;
 }

@@ -320,6 +320,9 @@ static void end_poll(const struct tcp_tracker *tracker, struct tracked_controlle
 	poll[TCP_RTT_NS_SUM] /= MAX(busy_queues, 1);
 	poll[TCP_RTT_NS] = busy_queues ? poll[TCP_RTT_NS_SUM]
 				       : sums->idle_rtt_ns_sum / MAX(sums->io_queues, 1);
+	/* The first poll has the counts of the sockets' whole life. */
+	if (poll[TCP_OUT_OF_ORDER] && tracker->poll > 1)
+		controller->out_of_order_ns = tracker->now_ns;
 	if (busy_queues) {
 		controller->busy_ns = tracker->now_ns;
 		poll[TCP_MIN_RTT_NS] = sums->busy_min_rtt_ns;

@@ -38,6 +38,7 @@ struct tracked_controller {
 	size_t queue_capacity;
 	uint32_t id, interface_index, bound_interface_index;
 	uint64_t poll, seen_ns, busy_ns; /* the last that saw it, and saw I/O */
+	uint64_t out_of_order_ns;	 /* the last poll that found such data, or 0 */
 	struct poll_sums sums;
 
 	struct recent_polls bandwidth_waits;
