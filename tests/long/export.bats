@@ -16,7 +16,8 @@ setup_file() {
 	guest lab_start_service
 	pid=$(pgrep -P "$(<"$BATS_FILE_TMPDIR/vm.pid")" timeout)
 	TARGET=127.0.0.1:$(port_of "$(pgrep -P "$pid")")
-	export TARGET START=$EPOCHSECONDS
+	PROMETHEUS=${PROMETHEUS:-$([[ $LAB_KERNEL == newest ]] && echo 3 || echo 2)}
+	export TARGET PROMETHEUS START=$EPOCHSECONDS
 	for form in "${FORMS[@]}"; do
 		mkdir "$BATS_FILE_TMPDIR/$form"
 		cat >"$BATS_FILE_TMPDIR/$form/prometheus.yml" <<-CONFIG
@@ -29,7 +30,7 @@ setup_file() {
 			scrape_configs:
 			- {job_name: nvmescope, static_configs: [{targets: ["$TARGET"], labels: {region: east, rack: r1}}]}
 		CONFIG
-		prometheus_start "$BATS_FILE_TMPDIR/$form" "$form" "${PROMETHEUS:-$([[ $LAB_KERNEL == newest ]] && echo 3 || echo 2)}"
+		prometheus_start "$BATS_FILE_TMPDIR/$form" "$form" "$PROMETHEUS"
 	done
 }
 
@@ -271,6 +272,8 @@ annotation() {
 	run -3 guest "${command[@]}" --json -o "$OUT/past.json"
 	assert_query "$OUT/past.json" '.[0] | any(.incidents[]; .id == "stuck-io" and .subject == $name)' --arg name "$name"
 	for form in "${FORMS[@]}"; do
+		# Prometheus 3.5 keeps only the first native exemplar of a metric, which is another device's.
+		[[ $PROMETHEUS-$form != 3-native ]] || continue
 		prometheus_api "$BATS_FILE_TMPDIR/$form" api/v1/query_exemplars "start=$START" \
 			"query={__name__=~\"nvmescope_io_latency_seconds.*\", stage=\"device\", device=\"$name\", op=\"read\"}" >"$OUT/exemplars.json"
 		read -ra command < <(query "$OUT/exemplars.json" '[.[0].data[].exemplars[]] | max_by(.value | tonumber) | "\(.value) \(.labels.command)"')
