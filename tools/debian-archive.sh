@@ -27,7 +27,7 @@ debian_sources() {
 	mirror=$(debian_mirror) || exit
 	security=$(own_mirror Debian-Security)
 	echo "deb $options $mirror $1 main"
-	[[ -z $security || $1 == *-backports ]] || echo "deb $options $security $1-security main"
+	[[ -z $security || $1 == *-backports || $1 == unstable ]] || echo "deb $options $security $1-security main"
 }
 
 # use_debian_suite SUITE DIRECTORY: from here on, apt-get and apt-cache in this shell see only that

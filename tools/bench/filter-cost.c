@@ -1,72 +1,103 @@
 // SPDX-License-Identifier: MIT
 /*
- * Time per frame of the filter beside xdp-filter's program, by BPF_PROG_TEST_RUN. filter-cost runs
- * it, and docs/performance.md has the method. Exits with 3 if it misses a target.
+ * Time per frame of the filter beside xdp-filter's and bpfilter's programs, by BPF_PROG_TEST_RUN.
+ * filter-cost runs it, and docs/performance.md has the method. Exits with 3 if it misses a target.
  */
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <limits.h>
 #include <linux/pkt_cls.h>
+#include <math.h>
 #include <netinet/tcp.h>
+#include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-#include "filter/replay.h"
+#include "filter/program.h"
+#include "filter/tables.h"
 #include "tests/unit/frames.h"
 #include "util/array_size.h"
 #include "util/clock.h"
+#include "util/file.h"
 
-#define TARGET_RATIO 0.33
-/* The binary search alone takes 16 steps instead of 10. A denied frame always needs the search. */
-#define TARGET_GROWTH 1.6
-#define TARGET_WITH_LIMIT 1.1
 #define ROUNDS 21
-#define REPEATS 300000
-#define VARIED_FRAMES 20000
+#define REPEATS 100000
+#define VARIED_FRAMES 5000
 #define USUAL_PREFIXES 1000
 #define PEER_SOURCE_RULE 1 /* xdp-filter's flags */
 #define PEER_TCP_DESTINATION_RULE 6
 
 enum subject {
-	EMPTY,
-	PEER,
 	OURS,
-	OURS_LARGEST,
-	OURS_LIMITED, /* with a limit on new connections, and denials with a time */
+	OURS_LIMITED,	/* with a limit on new connections, and denials with a time */
+	OURS_CLUSTERED, /* one prefix is so far from the others that the index does not help */
+	OURS_SINGLE_BUFFER,
 	OURS_AT_TC,
-	SUBJECTS
+	EMPTY,
+	XDP_FILTER,
+	BPFILTER,
 };
 
 static const struct row {
 	const char *name;
 	enum subject subject;
-	bool is_ipv6, is_denied;
-	uint32_t sources; /* more than one: each frame comes from one of them at random */
+	uint32_t sources; /* if set, each frame comes from one of so many at random */
+	bool is_ipv6, is_denied, has_most_prefixes, has_no_linear_bytes, is_on_two_cpus;
+	double target;		   /* as a ratio to the last row of xdp-filter */
+	double target_of_previous; /* as a ratio to the row above */
 } rows[] = {
-	{ "xdp-filter, IPv4", PEER, false, false, 1 },
-	{ "1,000 prefixes, IPv4", OURS, false, false, 1 },
-	{ "65,536 prefixes, IPv4", OURS_LARGEST, false, false, 1 },
-	{ "1,000 prefixes, IPv4, denied", OURS, false, true, 1 },
-	{ "65,536 prefixes, IPv4, denied", OURS_LARGEST, false, true, 1 },
-	{ "with a limit and 128 denials, IPv4", OURS_LIMITED, false, false, 1 },
-	{ "at tc, IPv4", OURS_AT_TC, false, false, 1 },
-	{ "at tc, IPv4, denied", OURS_AT_TC, false, true, 1 },
-	{ "a program that only returns", EMPTY, false, false, 1 },
-	{ "xdp-filter, IPv6", PEER, true, false, 1 },
-	{ "1,000 prefixes, IPv6", OURS, true, false, 1 },
-	{ "65,536 prefixes, IPv6", OURS_LARGEST, true, false, 1 },
-	{ "1,000 prefixes, IPv6, denied", OURS, true, true, 1 },
-	{ "varied: xdp-filter, IPv4", PEER, false, false, USUAL_PREFIXES },
-	{ "varied: 141 of 1,000 prefixes, IPv4", OURS, false, false, 141 },
-	{ "varied: those, with limit and denials", OURS_LIMITED, false, false, 141 },
-	{ "varied: 1,000 prefixes, IPv4", OURS, false, false, USUAL_PREFIXES },
-	{ "varied: 65,536 prefixes, IPv4", OURS_LARGEST, false, false, FILTER_MAX_PREFIXES },
-	{ "varied: 1,000 prefixes, IPv4, denied", OURS, false, true, USUAL_PREFIXES },
-	{ "varied: a program that only returns", EMPTY, false, false, USUAL_PREFIXES },
-	{ "varied: xdp-filter, IPv6", PEER, true, false, USUAL_PREFIXES },
-	{ "varied: 1,000 prefixes, IPv6", OURS, true, false, USUAL_PREFIXES },
-	{ "varied: 65,536 prefixes, IPv6", OURS_LARGEST, true, false, FILTER_MAX_PREFIXES },
+#define MOST .has_most_prefixes = true
+#define DENIED .is_denied = true
+#define IPV6 .is_ipv6 = true
+	{ "xdp-filter", .subject = XDP_FILTER },
+	{ "a program that only returns", .subject = EMPTY },
+	{ "allowed", OURS, .target = 0.30 },
+	{ "allowed, with a limit and 128 denials", OURS_LIMITED, .target_of_previous = 1.1 },
+	{ "allowed, 65,536 prefixes", OURS, MOST },
+	{ "allowed, no linear bytes", OURS, .has_no_linear_bytes = true,
+	  .target_of_previous = 1.5 },
+	{ "allowed, single-buffer program", .subject = OURS_SINGLE_BUFFER },
+	{ "denied", OURS, DENIED, .target = 0.6 },
+	{ "denied, on two CPUs at once", OURS, DENIED, .is_on_two_cpus = true },
+	{ "denied, with a limit and 128 denials", OURS_LIMITED, DENIED },
+	{ "denied, 65,536 prefixes", OURS, DENIED, MOST, .target = 0.6 },
+	{ "denied, no linear bytes", OURS, DENIED, .has_no_linear_bytes = true,
+	  .target_of_previous = 1.5 },
+	{ "at tc, allowed", .subject = OURS_AT_TC },
+	{ "at tc, denied", OURS_AT_TC, DENIED },
+	{ "bpfilter, allowed", .subject = BPFILTER },
+	{ "bpfilter, allowed, 65,536 prefixes", BPFILTER, MOST },
+	{ "bpfilter, denied", BPFILTER, DENIED },
+
+	{ "IPv6: xdp-filter", XDP_FILTER, IPV6 },
+	{ "IPv6: allowed", OURS, IPV6 },
+	{ "IPv6: denied", OURS, IPV6, DENIED },
+	{ "IPv6: bpfilter, allowed", BPFILTER, IPV6 },
+
+	{ "varied: xdp-filter", XDP_FILTER, .sources = USUAL_PREFIXES },
+	{ "varied: a program that only returns", EMPTY, .sources = USUAL_PREFIXES },
+	{ "varied: 141 allowed", OURS, 141, .target = 0.42 },
+	{ "varied: those, with limit and denials", OURS_LIMITED, .sources = 141 },
+	{ "varied: those, single-buffer program", OURS_SINGLE_BUFFER, .sources = 141 },
+	{ "varied: 1,000 allowed", OURS, USUAL_PREFIXES, .target = 0.55 },
+	{ "varied: 1,000 allowed, clustered", OURS_CLUSTERED, .sources = USUAL_PREFIXES },
+	{ "varied: 65,536 allowed", OURS, FILTER_MAX_PREFIXES, MOST, .target = 1.0 },
+	{ "varied: 141 denied", OURS, 141, DENIED, .target = 0.6 },
+	{ "varied: 1,000 denied", OURS, USUAL_PREFIXES, DENIED, .target = 0.6 },
+	{ "varied: bpfilter, 1,000 allowed", BPFILTER, .sources = USUAL_PREFIXES },
+	{ "varied: bpfilter, 65,536 allowed", BPFILTER, FILTER_MAX_PREFIXES, MOST },
+	{ "varied: bpfilter, 1,000 denied", BPFILTER, USUAL_PREFIXES, DENIED },
+
+	{ "varied IPv6: xdp-filter", XDP_FILTER, USUAL_PREFIXES, IPV6 },
+	{ "varied IPv6: 1,000 allowed", OURS, USUAL_PREFIXES, IPV6 },
+	{ "varied IPv6: 65,536 allowed", OURS, FILTER_MAX_PREFIXES, IPV6, MOST },
+	{ "varied IPv6: bpfilter, 1,000 allowed", BPFILTER, USUAL_PREFIXES, IPV6 },
 };
 
 static struct error error;
@@ -90,20 +121,31 @@ static struct in6_addr address_of(uint32_t number, bool is_ipv6, bool is_denied)
 		       : address_from_ipv4(low);
 }
 
-static int load_ours(enum subject subject, bool is_ipv6, struct program *program)
+static uint32_t prefixes_of(const struct row *row)
 {
-	const uint32_t prefixes = subject == OURS_LARGEST ? FILTER_MAX_PREFIXES : USUAL_PREFIXES;
+	return row->has_most_prefixes ? FILTER_MAX_PREFIXES : USUAL_PREFIXES;
+}
+
+static void add_prefix(struct policy *policy, uint32_t number, bool is_ipv6)
+{
+	must(policy_add_prefix(policy, &(struct prefix){ address_of(number, is_ipv6, false), 124 },
+			       &error),
+	     "policy");
+}
+
+static int make_tables(const struct row *row)
+{
 	struct policy policy = { 0 };
+	int tables;
 
 	must(policy_begin_listener(&policy, DEFAULT_LISTENER_NAME, &error), "policy");
-	for (uint32_t i = 0; i < prefixes; i++)
-		must(policy_add_prefix(&policy,
-				       &(struct prefix){ address_of(i, is_ipv6, false), 124 },
-				       &error),
-		     "policy");
-	for (uint32_t i = 0; subject == OURS_LIMITED && i < FILTER_MAX_TIMED_DENIALS; i++) {
+	for (uint32_t i = 0; i < prefixes_of(row); i++)
+		add_prefix(&policy, i, row->is_ipv6);
+	if (row->subject == OURS_CLUSTERED)
+		add_prefix(&policy, 1 << 26, row->is_ipv6);
+	for (uint32_t i = 0; row->subject == OURS_LIMITED && i < FILTER_MAX_TIMED_DENIALS; i++) {
 		const struct denial denial = {
-			.prefix = { address_of(USUAL_PREFIXES - 1 - i, is_ipv6, false), 128 },
+			.prefix = { address_of(USUAL_PREFIXES - 1 - i, row->is_ipv6, false), 128 },
 			.until_unix_ns = clock_ns(CLOCK_REALTIME) + 3600 * NS_PER_S
 		};
 
@@ -111,10 +153,23 @@ static int load_ours(enum subject subject, bool is_ipv6, struct program *program
 		policy.limit = (struct connection_limit){ 100, 1000 };
 	}
 	must(policy_end_listener(&policy, &error), "policy");
-	must(replay_load(program, subject == OURS_AT_TC ? PROGRAM_TC : PROGRAM_XDP, &policy, true,
-			 &error),
-	     "load");
+	tables = tables_create(&policy, &(struct filter_settings){ .enforce = true }, &error);
 	policy_free(&policy);
+	return must(tables, "policy");
+}
+
+static int load_ours(const struct row *row)
+{
+	static struct program programs[ARRAY_SIZE(rows)];
+	struct program *program = &programs[row - rows];
+
+	must(row->subject == OURS_SINGLE_BUFFER
+		     ? program_load_xdp(program, SINGLE_BUFFER, NULL, &error)
+		     : program_load(program, row->subject == OURS_AT_TC ? PROGRAM_TC : PROGRAM_XDP,
+				    NULL, &error),
+	     "load");
+	must(tables_install(program->maps[MAP_SLOTS], FILTER_SLOT_CURRENT, make_tables(row), &error),
+	     "load");
 	return program->fd;
 }
 
@@ -134,7 +189,7 @@ static void add_peer_rule(struct bpf_object *object, const char *map, const void
  * xdp-filter cannot match a source and a port together, so it blocks 1,000 other sources and
  * another port.
  */
-static int load_peer(const char *path)
+static int load_xdp_filter(const char *path)
 {
 	struct bpf_object *object = bpf_object__open(path);
 	__u32 port = htons(8009);
@@ -163,11 +218,27 @@ static int load_empty(void)
 		    "load");
 }
 
+/* Each row has a program of its own, so that no row fills another's caches. */
+static int load(const struct row *row, const char *xdp_filter, const char *bpfilter_pins)
+{
+	if (row->subject == BPFILTER)
+		return must(bpf_obj_get(path_of("%s/ip%d_%u/bf_prog", bpfilter_pins,
+						row->is_ipv6 ? 6 : 4, prefixes_of(row))
+						.text),
+			    "bpfilter's program");
+	if (row->subject == XDP_FILTER)
+		return load_xdp_filter(xdp_filter);
+	return row->subject == EMPTY ? load_empty() : load_ours(row);
+}
+
+/* Not a number if the kernel cannot make such a frame. */
 static double time_frame(int program, const struct row *row, uint32_t source, int repeats)
 {
 	static const int actions[2][2] = { { XDP_PASS, XDP_DROP }, { TC_ACT_UNSPEC, TC_ACT_SHOT } };
+	static const struct xdp_md no_linear_bytes; /* from Linux 6.18 */
 	static struct frame frame;
 	LIBBPF_OPTS(bpf_test_run_opts, run, .data_in = frame.bytes, .repeat = repeats);
+	int result;
 
 	frame_build(&frame,
 		    &(struct packet){ .source = address_of(source, row->is_ipv6, row->is_denied),
@@ -179,7 +250,14 @@ static double time_frame(int program, const struct row *row, uint32_t source, in
 				      .tcp_option_words = 3,
 				      .payload_size = 1428 });
 	run.data_size_in = (__u32)frame.size;
-	must(bpf_prog_test_run_opts(program, &run), row->name);
+	if (row->has_no_linear_bytes) {
+		run.ctx_in = &no_linear_bytes;
+		run.ctx_size_in = sizeof(no_linear_bytes);
+	}
+	result = bpf_prog_test_run_opts(program, &run);
+	if (result == -EINVAL && row->has_no_linear_bytes)
+		return NAN;
+	must(result, row->name);
 	must((int)run.retval == actions[row->subject == OURS_AT_TC][row->is_denied] ? 0 : -EBADMSG,
 	     "wrong verdict");
 	return run.duration;
@@ -191,61 +269,108 @@ static int compare_times(const void *a, const void *b)
 	       (*(const double *)a < *(const double *)b);
 }
 
-static double median(double *times, size_t count)
+static double time_varied(int program, const struct row *row)
 {
-	qsort(times, count, sizeof(*times), compare_times);
-	return times[count / 2];
-}
-
-static double time_row(int program, const struct row *row)
-{
+	/* The slowest were interrupted. A median would hide the frames that miss a cache. */
+	const size_t kept = VARIED_FRAMES * 99 / 100;
 	static double times[VARIED_FRAMES];
 	static uint32_t random = 1;
+	double sum = 0;
 
-	if (row->sources == 1)
-		return time_frame(program, row, USUAL_PREFIXES / 3, REPEATS);
 	for (size_t i = 0; i < VARIED_FRAMES; i++) {
 		random = random * 1664525 + 1013904223;
 		times[i] = time_frame(program, row, (random >> 8) % row->sources, 1);
 	}
-	return median(times, VARIED_FRAMES);
+	qsort(times, VARIED_FRAMES, sizeof(*times), compare_times);
+	for (size_t i = 0; i < kept; i++)
+		sum += times[i];
+	return sum / (double)kept;
+}
+
+static double time_repeated(int program, const struct row *row, int repeats)
+{
+	return time_frame(program, row, USUAL_PREFIXES / 3, repeats);
+}
+
+static void run_on(size_t cpu)
+{
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET(cpu, &one);
+	must(sched_setaffinity(0, sizeof(one), &one) ? -errno : 0, "run on CPUs 0 and 1");
+}
+
+static double time_on_two_cpus(int program, const struct row *row)
+{
+	const pid_t other = fork();
+	double ns;
+
+	if (!must(other < 0 ? -errno : other, "fork")) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		run_on(1);
+		for (;;)
+			time_repeated(program, row, INT_MAX);
+	}
+	time_repeated(program, row, REPEATS); /* while the other starts */
+	ns = time_repeated(program, row, REPEATS);
+	must(waitpid(other, NULL, WNOHANG) ? -ECHILD : 0, row->name);
+	kill(other, SIGKILL);
+	waitpid(other, NULL, 0);
+	return ns;
+}
+
+static double time_row(int program, const struct row *row)
+{
+	if (row->is_on_two_cpus)
+		return time_on_two_cpus(program, row);
+	return row->sources ? time_varied(program, row) : time_repeated(program, row, REPEATS);
+}
+
+/* Returns whether it met its target. */
+static bool print_row(const struct row *row, double ns, double previous, double xdp_filter)
+{
+	const double most = row->target * xdp_filter + row->target_of_previous * previous;
+
+	if (isnan(ns)) {
+		printf("%-38s not measured: this kernel cannot make such a frame\n", row->name);
+		return true;
+	}
+	printf("%-38s %5.0f  %.2f", row->name, ns, ns / xdp_filter);
+	if (row->target)
+		printf("  target %.2f", row->target);
+	if (row->target_of_previous)
+		printf("  %.2f of the row above, target %.2f", ns / previous,
+		       row->target_of_previous);
+	puts(most && ns > most ? ": missed" : "");
+	return !most || ns <= most;
 }
 
 int main(int argc, char **argv)
 {
 	static double times[ARRAY_SIZE(rows)][ROUNDS];
-	static struct program ours[2][SUBJECTS];
-	double ns[ARRAY_SIZE(rows)], peer = 0;
-	int programs[2][SUBJECTS];
+	double previous = 0, xdp_filter = 0;
+	int programs[ARRAY_SIZE(rows)];
+	bool meets_all = true;
 
-	must(argc == 2 ? 0 : -EINVAL, "name xdp-filter's object");
+	must(argc == 3 ? 0 : -EINVAL, "name xdp-filter's object and bpfilter's pins");
 	must(program_check_privilege(&error), "start");
-	for (int is_ipv6 = 0; is_ipv6 < 2; is_ipv6++) {
-		programs[is_ipv6][EMPTY] = load_empty();
-		programs[is_ipv6][PEER] = load_peer(argv[1]);
-		for (enum subject subject = OURS; subject < SUBJECTS; subject++)
-			programs[is_ipv6][subject] =
-				load_ours(subject, is_ipv6, &ours[is_ipv6][subject]);
-	}
+	run_on(0);
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+		programs[i] = load(&rows[i], argv[1], argv[2]);
 	for (int round = 0; round < ROUNDS; round++)
 		for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
-			times[i][round] =
-				time_row(programs[rows[i].is_ipv6][rows[i].subject], &rows[i]);
+			times[i][round] = time_row(programs[i], &rows[i]);
 
 	printf("%-38s %5s  %s\n", "per frame", "ns", "of xdp-filter");
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
-		ns[i] = median(times[i], ROUNDS);
-		peer = rows[i].subject == PEER ? ns[i] : peer;
-		printf("%-38s %5.0f  %.2f\n", rows[i].name, ns[i], ns[i] / peer);
+		double median;
+
+		qsort(times[i], ROUNDS, sizeof(double), compare_times);
+		median = times[i][ROUNDS / 2];
+		xdp_filter = rows[i].subject == XDP_FILTER ? median : xdp_filter;
+		meets_all &= print_row(&rows[i], median, previous, xdp_filter);
+		previous = median;
 	}
-	printf("allowed IPv4 frame: %.2f of xdp-filter (target: at most %.2f)\n", ns[1] / ns[0],
-	       TARGET_RATIO);
-	printf("a search of 65,536 prefixes: %.2f of one of 1,000 (target: at most %.2f)\n",
-	       ns[4] / ns[3], TARGET_GROWTH);
-	printf("with a limit and denials: %.2f of the same without (target: at most %.2f)\n",
-	       ns[5] / ns[1], TARGET_WITH_LIMIT);
-	return ns[5] / ns[1] > TARGET_WITH_LIMIT || ns[1] / ns[0] > TARGET_RATIO ||
-			       ns[4] / ns[3] > TARGET_GROWTH
-		       ? 3
-		       : 0;
+	return meets_all ? 0 : 3;
 }
