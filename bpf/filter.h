@@ -95,17 +95,42 @@ struct filter_limit {
 
 /* It takes the place of two IPv6 ranges. A denial for good is only a gap in the ranges. */
 struct filter_timed_denial {
-	struct filter_range6 range; /* IPv4 as ::ffff:a.b.c.d */
+	struct filter_range6 range; /* of one prefix; IPv4 as ::ffff:a.b.c.d */
 	__u64 until_ns;		    /* CLOCK_MONOTONIC */
 	__u8 allowlist, is_ipv6;
 	__u8 reserved[22];
+};
+
+/*
+ * Divides a list's span of addresses into buckets of equal width. An address's key is its low half
+ * if the whole list has one high half, and otherwise its high half.
+ */
+struct filter_buckets {
+	__u64 lowest_key;
+	__u32 first, count; /* in `starts`, where one more entry follows them */
+	__u8 shift;	    /* from the key's distance above the lowest, to its bucket */
+	__u8 has_low_keys;
+};
+
+#define FILTER_INDEX_ENTRIES (2 * FILTER_MAX_PREFIXES)
+
+/* Narrows a search to a few ranges. Tables without one are searched whole, with the same result. */
+struct filter_index {
+	struct filter_buckets lists[FILTER_MAX_LISTENERS + 1][2]; /* by allowlist and is_ipv6 */
+	/* The first range of its list that ends in this bucket or later, or else the list's last.
+	 */
+	__u16 starts[FILTER_INDEX_ENTRIES + 1];
 };
 
 struct filter_tables {
 	struct filter_settings settings;
 	union {
 		struct filter_listener listeners[FILTER_MAX_LISTENERS + 1]; /* from 1 */
-		struct filter_limit limit;
+		struct {
+			struct filter_limit limit;
+			/* In bytes: a place among the unused ranges, or 0 for no index. */
+			__u32 index_at;
+		};
 	};
 	__u8 ports[FILTER_PROTOCOLS][65536]; /* first listener, or 0 */
 	struct filter_range4 ipv4[FILTER_MAX_PREFIXES];
@@ -187,6 +212,27 @@ struct filter_recent {
 struct filter_cpu {
 	struct filter_counters counters;
 	struct filter_recent recent[FILTER_RECENT_PEERS];
+};
+
+#define FILTER_SOURCE_SLOT_BITS 9
+#define FILTER_SOURCE_PROBES 4
+
+/* A refused source's count is its row in `sources`, plus its slots on all CPUs. */
+struct filter_source_slot {
+	__u64 period; /* in which this CPU last counted in the row; 0 if the slot is free */
+	union filter_address address;
+	struct filter_tally tally;
+};
+
+struct filter_cpu_sources {
+	__u64 epoch; /* in which the slots were last emptied into their rows */
+	struct filter_source_slot slots[(1 << FILTER_SOURCE_SLOT_BITS) + FILTER_SOURCE_PROBES - 1];
+};
+
+/* How often a CPU has begun and ended emptying its slots. A reader that overlaps one tries again.
+ */
+struct filter_source_moves {
+	__u64 begun, ended;
 };
 
 #define FILTER_PDU_TYPES 15

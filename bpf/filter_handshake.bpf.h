@@ -123,8 +123,10 @@ static __always_inline __u64 *handshake_word(const struct filter_frame *frame)
 /* Neither the beginning of a connection nor its end. */
 static __always_inline bool is_past_handshake(const struct filter_frame *frame)
 {
-	const __u64 *word = handshake_word(frame);
+	const __u64 *word;
 
-	return usually(word) && usually(!*word) &&
-	       usually(!(frame->tcp_flags & (TCP_SYN | TCP_FIN | TCP_RST)));
+	if (rarely(frame->tcp_flags & (TCP_SYN | TCP_FIN | TCP_RST)))
+		return false;
+	word = handshake_word(frame);
+	return usually(word) && usually(!*word);
 }

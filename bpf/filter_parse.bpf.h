@@ -20,6 +20,50 @@
 /* A parser returns this, or the reason that settles the frame without a look at the policy. */
 #define PARSED REASON_ALLOWED
 
+/* The headers of plain TCP, without its options. */
+#define SHORTEST_HEADERS (ETH_HLEN + sizeof(struct iphdr) + sizeof(struct tcphdr))
+#define LONGEST_HEADERS (ETH_HLEN + TAG_SIZE + sizeof(struct ipv6hdr) + sizeof(struct tcphdr))
+
+/* The stack must be read with aligned loads. This aligns the IP header to four bytes. */
+struct headers_copy {
+	__u16 padding;
+	__u8 bytes[LONGEST_HEADERS];
+} __attribute__((aligned(8)));
+
+/* The beginning of an Ethernet frame: its linear area, or a copy. */
+struct headers {
+	const void *start, *limit;
+};
+
+static __always_inline struct headers linear_headers(frame_context *context)
+{
+	return (struct headers){ (const void *)(long)context->data,
+				 (const void *)(long)context->data_end };
+}
+
+static __always_inline bool has_linear_headers(frame_context *context)
+{
+	const struct headers headers = linear_headers(context);
+
+	return headers.start + SHORTEST_HEADERS <= headers.limit;
+}
+
+/* One call fetches them all. They are empty if the frame is too short to be plain TCP. */
+static __always_inline struct headers copy_headers(frame_context *context, __u64 size,
+						   struct headers_copy *copy)
+{
+	*copy = (struct headers_copy){ 0 };
+	/* Without the barriers the bounds are tested on copies, which older verifiers do not
+	 * follow. */
+	barrier_var(size);
+	if (size > LONGEST_HEADERS)
+		size = LONGEST_HEADERS;
+	barrier_var(size);
+	if (size < SHORTEST_HEADERS || !load_bytes(context, 0, copy->bytes, size))
+		size = 0;
+	return (struct headers){ copy->bytes, copy->bytes + size };
+}
+
 static __always_inline bool is_tag(__u16 type)
 {
 	return type == ETH_P_8021Q || type == ETH_P_8021AD;
@@ -35,8 +79,11 @@ static __always_inline void take_ipv4(struct filter_frame *frame, const struct i
 
 static __always_inline void take_ipv6(struct filter_frame *frame, const struct ipv6hdr *ip)
 {
-	frame->source = *(const union filter_address *)&ip->saddr;
-	frame->destination = *(const union filter_address *)&ip->daddr;
+#pragma unroll
+	for (int i = 0; i < 4; i++) {
+		frame->source.words[i] = ip->saddr.in6_u.u6_addr32[i];
+		frame->destination.words[i] = ip->daddr.in6_u.u6_addr32[i];
+	}
 	frame->flags = FRAME_ADDRESSES | FRAME_IPV6;
 }
 
@@ -56,14 +103,13 @@ static __always_inline void take_tcp(struct filter_frame *frame, const struct tc
 }
 
 /*
- * Plain TCP with at most one tag and its headers in the linear area: nearly every frame. Callers
- * pass constants, and so get straight-line code for each of the four forms.
+ * Plain TCP over Ethernet with at most one tag: nearly every frame. Callers pass constants, and so
+ * get straight-line code for each of the four forms.
  */
-static __always_inline bool parse_plain(frame_context *context, struct filter_frame *frame,
+static __always_inline bool parse_plain(const struct headers *headers, struct filter_frame *frame,
 					bool is_tagged, bool is_ipv6)
 {
-	const void *start = (const void *)(long)context->data;
-	const void *limit = (const void *)(long)context->data_end;
+	const void *start = headers->start;
 	const __u32 ip_at = ETH_HLEN + (is_tagged ? TAG_SIZE : 0);
 	const __u32 tcp_at = ip_at + (is_ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr));
 	const struct ipv6hdr *ipv6 = start + ip_at;
@@ -72,7 +118,7 @@ static __always_inline bool parse_plain(frame_context *context, struct filter_fr
 	const __be16 *type = start + ip_at - sizeof(*type);
 	__u32 end;
 
-	if (rarely((const void *)(tcp + 1) > limit) ||
+	if (rarely((const void *)(tcp + 1) > headers->limit) ||
 	    rarely(*type != (is_ipv6 ? bpf_htons(ETH_P_IPV6) : bpf_htons(ETH_P_IP))) ||
 	    (is_tagged && rarely(type[-2] != bpf_htons(ETH_P_8021Q))))
 		return false;
@@ -252,14 +298,11 @@ __noinline int parse_any(frame_context *context, struct filter_frame *frame, __u
 	return REASON_TOO_MANY_TAGS;
 }
 
-static __always_inline int parse(frame_context *context, struct filter_frame *frame)
+static __always_inline int parse(frame_context *context, const struct headers *headers,
+				 struct filter_frame *frame)
 {
-	const __u32 offset = network_offset(context);
-
-	if (offset == ETH_HLEN &&
-	    (parse_plain(context, frame, false, false) ||
-	     parse_plain(context, frame, true, false) || parse_plain(context, frame, false, true) ||
-	     parse_plain(context, frame, true, true)))
+	if (parse_plain(headers, frame, false, false) || parse_plain(headers, frame, true, false) ||
+	    parse_plain(headers, frame, false, true) || parse_plain(headers, frame, true, true))
 		return PARSED;
-	return parse_any(context, frame, offset);
+	return parse_any(context, frame, network_offset(context));
 }

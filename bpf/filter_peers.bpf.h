@@ -72,29 +72,45 @@ static __always_inline void count_in_second(struct filter_peer *peer, __u64 now)
 	}
 }
 
+static __always_inline __u32 epoch_mark(void)
+{
+	return (__u32)current_epoch() + 1;
+}
+
+static __always_inline __u32 *mark_of(const struct filter_frame *frame, __u32 epoch)
+{
+	return &noted[mix(mix(epoch, frame->source.halves[0]), frame->source.halves[1]) >>
+		      (64 - NOTED_BITS)];
+}
+
+static __always_inline bool is_syn(const struct filter_frame *frame)
+{
+	return (frame->flags & FRAME_SEGMENT) && opens_connection(frame);
+}
+
+static __always_inline bool needs_noting(const struct filter_frame *frame)
+{
+	const __u32 epoch = epoch_mark();
+
+	return is_syn(frame) || *mark_of(frame, epoch) != epoch;
+}
+
 /* Returns whether the frame is a SYN over its source's limit. */
 __noinline int note_peer(const struct filter_tables *tables, const struct filter_frame *frame)
 {
+	const __u32 epoch = epoch_mark();
 	struct filter_peer *peer;
-	const __u32 epoch = (__u32)current_epoch() + 1;
-	__u64 hash, now;
-	__u32 *mark;
-	bool is_syn;
+	__u64 now;
 
 	if (!tables || !frame)
-		return false;
-	hash = mix(mix(epoch, frame->source.halves[0]), frame->source.halves[1]);
-	mark = &noted[hash >> (64 - NOTED_BITS)];
-	is_syn = (frame->flags & FRAME_SEGMENT) && opens_connection(frame);
-	if (!is_syn && *mark == epoch)
 		return false;
 	peer = find_peer(frame);
 	if (!peer)
 		return false;
-	*mark = epoch;
+	*mark_of(frame, epoch) = epoch;
 	now = bpf_ktime_get_ns();
 	peer->seen_ns = now;
-	if (!is_syn)
+	if (!is_syn(frame))
 		return false;
 	__sync_fetch_and_add(&peer->syns, 1);
 	count_in_second(peer, now);

@@ -54,18 +54,45 @@ static __always_inline __u64 spread_top_bit(__u64 value)
 	return value;
 }
 
-__noinline int search_ipv4(const struct filter_tables *tables, __u64 at, __u64 count, __u64 address)
+/* The part of a list that can hold this address. */
+static __always_inline struct filter_list narrow(const struct filter_tables *tables,
+						 const struct filter_listener *listener,
+						 bool is_ipv6, __u64 high, __u64 low)
 {
+	const struct filter_list list = is_ipv6 ? listener->ipv6 : listener->ipv4;
+	const struct filter_buckets *buckets;
+	const struct filter_index *index;
+	__u64 at = tables->index_at, bucket;
+	const __u16 *start;
+
+	barrier_var(at); /* or the bound is tested on a copy, which older verifiers do not follow */
+	if (rarely(at > sizeof(*tables) - sizeof(*index)))
+		return list;
+	index = (const void *)tables + at;
+	barrier_var(at);
+	if (rarely(!at))
+		return list;
+	buckets = &index->lists[listener->allowlist][is_ipv6];
+	bucket = ((!is_ipv6 || buckets->has_low_keys ? low : high) - buckets->lowest_key) >>
+		 buckets->shift;
+	if (bucket >= buckets->count)
+		return (struct filter_list){ 0 };
+	start = &index->starts[(buckets->first + bucket) % FILTER_INDEX_ENTRIES];
+	return (struct filter_list){ list.first + start[0], start[1] - start[0] + 1 };
+}
+
+static __always_inline bool search_ipv4(const struct filter_tables *tables,
+					const struct filter_listener *listener, __u64 address)
+{
+	const struct filter_list list = narrow(tables, listener, false, 0, address);
+	__u64 at = list.first, count = list.count;
 	const struct filter_range4 *range;
 
-	if (!tables || !count)
+	if (!count)
 		return false;
-#pragma clang loop unroll_count(SEARCH_STEPS)
-	for (int step = 0; step < SEARCH_STEPS; step++) {
+	for (int step = 0; step < SEARCH_STEPS && count > 1; step++) {
 		__u64 half = count / 2;
 
-		if (!half)
-			break;
 		count -= half;
 		at += half;
 		at -= half & spread_top_bit(address - tables->ipv4[at & RANGE_MASK].low);
@@ -86,13 +113,16 @@ static __always_inline __u64 is_below(const __u64 *a, const __u64 *b)
 	return spread_top_bit(borrow(a[0], b[0], borrow(a[1], b[1], 0) >> 63));
 }
 
-__noinline int search_ipv6(const struct filter_tables *tables, __u64 at, __u64 count, __u64 high,
-			   __u64 low)
+static __always_inline bool search_ipv6(const struct filter_tables *tables,
+					const struct filter_listener *listener, __u64 high,
+					__u64 low)
 {
+	const struct filter_list list = narrow(tables, listener, true, high, low);
+	__u64 at = list.first, count = list.count;
 	const __u64 address[2] = { high, low };
 	const struct filter_range6 *range;
 
-	if (!tables || !count)
+	if (!count)
 		return false;
 	for (int step = 0; step < SEARCH_STEPS && count > 1; step++) {
 		__u64 half = count / 2;
@@ -105,29 +135,30 @@ __noinline int search_ipv6(const struct filter_tables *tables, __u64 at, __u64 c
 	return !(is_below(address, range->low) | is_below(range->high, address));
 }
 
-__noinline int is_denied_by(const struct filter_tables *tables, const struct filter_frame *frame,
-			    __u32 allowlist, __u32 index)
+/* A prefix's two ends differ in its host bits, and in no others. */
+static __always_inline bool is_in_prefix(const struct filter_range6 *prefix, __u64 high, __u64 low)
 {
-	const struct filter_timed_denial *denial;
-	__u64 address[2];
-
-	if (!tables || !frame)
-		return false;
-	barrier_var(index); /* or newer compilers drop the mask, which older verifiers need */
-	denial = &tables->timed_denials[~index & RANGE_MASK / 2];
-	address[0] = bpf_be64_to_cpu(frame->source.halves[0]);
-	address[1] = bpf_be64_to_cpu(frame->source.halves[1]);
-	return denial->allowlist == allowlist && denial->is_ipv6 == !!(frame->flags & FRAME_IPV6) &&
-	       !(is_below(address, denial->range.low) | is_below(denial->range.high, address)) &&
-	       bpf_ktime_get_ns() < denial->until_ns;
+	return !((low ^ prefix->low[1]) & ~(prefix->low[1] ^ prefix->high[1])) &&
+	       !((high ^ prefix->low[0]) & ~(prefix->low[0] ^ prefix->high[0]));
 }
 
 __noinline int is_denied_for_now(const struct filter_tables *tables,
 				 const struct filter_frame *frame, __u32 allowlist)
 {
-	for (__u32 i = 0;
-	     tables && i < FILTER_MAX_TIMED_DENIALS && i < tables->settings.timed_denial_count; i++)
-		if (is_denied_by(tables, frame, allowlist, i))
+	const struct filter_timed_denial *denial;
+	__u64 high, low;
+
+	if (!tables || !frame)
+		return false;
+	high = bpf_be64_to_cpu(frame->source.halves[0]);
+	low = bpf_be64_to_cpu(frame->source.halves[1]);
+	denial = &tables->timed_denials[FILTER_MAX_PREFIXES / 2 - 1];
+	for (__u32 i = 0; i < FILTER_MAX_TIMED_DENIALS && i < tables->settings.timed_denial_count;
+	     i++, denial--)
+		if (rarely(is_in_prefix(&denial->range, high, low)) &&
+		    denial->allowlist == allowlist &&
+		    denial->is_ipv6 == !!(frame->flags & FRAME_IPV6) &&
+		    bpf_ktime_get_ns() < denial->until_ns)
 			return true;
 	return false;
 }
@@ -136,15 +167,14 @@ static __always_inline bool admits(const struct filter_tables *tables,
 				   const struct filter_listener *listener,
 				   const struct filter_frame *frame)
 {
-	if (rarely(tables->settings.timed_denial_count) &&
-	    is_denied_for_now(tables, frame, listener->allowlist))
-		return false;
-	if (frame->flags & FRAME_IPV6)
-		return search_ipv6(tables, listener->ipv6.first, listener->ipv6.count,
-				   bpf_be64_to_cpu(frame->source.halves[0]),
-				   bpf_be64_to_cpu(frame->source.halves[1]));
-	return search_ipv4(tables, listener->ipv4.first, listener->ipv4.count,
-			   bpf_ntohl(frame->source.words[3]));
+	const bool is_listed =
+		frame->flags & FRAME_IPV6
+			? search_ipv6(tables, listener, bpf_be64_to_cpu(frame->source.halves[0]),
+				      bpf_be64_to_cpu(frame->source.halves[1]))
+			: search_ipv4(tables, listener, bpf_ntohl(frame->source.words[3]));
+
+	return is_listed && !(rarely(tables->settings.timed_denial_count) &&
+			      is_denied_for_now(tables, frame, listener->allowlist));
 }
 
 static __always_inline bool has_address(const struct filter_listener *listener,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: (MIT OR GPL-2.0-only) */
 /*
- * Each CPU's cache of the peers that it has allowed. A search is ten dependent loads for 1,000
- * prefixes and would be most of a frame's cost, yet a node has few initiators. Refused sources
+ * Each CPU's cache of the peers that it has allowed. A node has few initiators, and their frames
+ * then cost the same however the prefixes lie and however many denials have a time. Refused sources
  * never cause a write. New tables have a new serial, so a swap makes every entry stale at once.
  * So does a new epoch, which sends a frame of each peer down the slow path to be noted.
  */
@@ -30,12 +30,17 @@ static __always_inline __u64 current_epoch(void)
 	return bpf_jiffies64() >> 14;
 }
 
-/* Never 0, as no listener has port 0. Serials are nanoseconds, and 47 bits of them are kept. */
-static __always_inline __u64 recent_stamp(const struct filter_tables *tables,
-					  const struct filter_frame *frame, bool is_ipv6)
+/* Serials are nanoseconds, and 47 bits of them are kept. */
+static __always_inline __u64 current_generation(const struct filter_tables *tables)
 {
-	return (tables->settings.serial + current_epoch()) << 17 | (is_ipv6 ? 1U << 16 : 0) |
-	       frame->port;
+	return (tables->settings.serial + current_epoch()) << 17;
+}
+
+/* Never 0, as no listener has port 0. */
+static __always_inline __u64 recent_stamp(__u64 generation, const struct filter_frame *frame,
+					  bool is_ipv6)
+{
+	return generation | (is_ipv6 ? 1U << 16 : 0) | frame->port;
 }
 
 static __always_inline void remember_allowed(const struct filter_tables *tables,
@@ -46,17 +51,18 @@ static __always_inline void remember_allowed(const struct filter_tables *tables,
 	if (is_preemptible)
 		return;
 	*recent_entry(cpu, frame) =
-		(struct filter_recent){ recent_stamp(tables, frame, frame->flags & FRAME_IPV6),
+		(struct filter_recent){ recent_stamp(current_generation(tables), frame,
+						     frame->flags & FRAME_IPV6),
 					frame->source, frame->destination };
 }
 
-static __always_inline bool was_allowed(const struct filter_tables *tables, struct filter_cpu *cpu,
+static __always_inline bool was_allowed(__u64 generation, struct filter_cpu *cpu,
 					const struct filter_frame *frame, bool is_ipv6)
 {
 	const struct filter_recent *recent = recent_entry(cpu, frame);
 	__u64 differs;
 
-	if (is_preemptible || rarely(recent->stamp != recent_stamp(tables, frame, is_ipv6)))
+	if (is_preemptible || rarely(recent->stamp != recent_stamp(generation, frame, is_ipv6)))
 		return false;
 	if (is_ipv6)
 		differs = (recent->source.halves[0] ^ frame->source.halves[0]) |

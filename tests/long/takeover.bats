@@ -155,3 +155,39 @@ lab_boot_after() {
 	lab nvmescope filter status --json -o "$OUT/status.json"
 	assert_query "$OUT/status.json" '.[0] | .mode == "enforce" and .dropped == 0 and .reasons.allowed > 10'
 }
+
+lab_attach_with() {
+	nvmescope filter detach t0
+	ip -n host addr add 192.0.2.66/24 dev h0
+	"$1" filter attach t0 --port tcp/192.0.2.1:4420 --allow 192.0.2.2 --enforce
+}
+
+# curl gets no answer that it understands, but its status is 28 only if it cannot connect.
+lab_stranger_is_refused() {
+	local status=0
+	lab_stranger_connects || status=$?
+	((status == 28))
+}
+
+@test "each program reads the other's tables, and the release's pending rollback and refusals outlast the upgrade" {
+	lab lab_attach_with "$RELEASED"
+	before=$(lab lab_program)
+	lab nvmescope filter allow 192.0.2.65 192.0.2.67 2001:db8::7
+	assert_equal "$(lab lab_program)" "$before"
+	lab lab_stranger_is_refused
+	lab read_blocks /dev/lab/fabric 10
+
+	lab "$RELEASED" filter reload --allow 192.0.2.0/24 --rollback-after 45
+	lab nvmescope filter reload
+	assert_not_equal "$(lab lab_program)" "$before"
+	lab nvmescope filter status --json -o "$OUT/trial.json"
+	assert_query "$OUT/trial.json" '.[0] | .rollback == "pending" and .dropped > 0 and .denied_sources[0].frames == .dropped'
+	run ! lab lab_stranger_is_refused
+
+	sleep "$(query "$OUT/trial.json" '.[0].rollback_in_s | ceil')"
+	lab lab_stranger_is_refused
+	lab read_blocks /dev/lab/fabric 10
+	lab nvmescope filter status --json -o "$OUT/status.json"
+	assert_query "$OUT/status.json" '.[0] | .rollback == "rolled_back" and .dropped > $trial[0].dropped
+		and [.denied_sources[] | .address, .frames] == ["192.0.2.66", .dropped]' --slurpfile trial "$OUT/trial.json"
+}

@@ -6,6 +6,7 @@
 #include <linux/pkt_cls.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "filter/policy_file.h"
@@ -71,6 +72,22 @@ void fixture_install(struct fixture *fixture, enum filter_slot slot, const char 
 	must(tables_install(fixture->program.maps[MAP_SLOTS], slot, tables, &error));
 	close(tables);
 	policy_free(&parsed);
+}
+
+void fixture_remove_index(struct fixture *fixture)
+{
+	struct filter_settings settings;
+	const int map =
+		tables_open(fixture->program.maps[MAP_SLOTS], FILTER_SLOT_CURRENT, &settings);
+	struct filter_tables *tables =
+		mmap(NULL, sizeof(*tables), PROT_READ | PROT_WRITE, MAP_SHARED, map, 0);
+
+	assert_ptr_not_equal(tables, MAP_FAILED);
+	assert_int_not_equal(tables->index_at, 0);
+	memset((char *)tables + tables->index_at, 0, sizeof(struct filter_index));
+	tables->index_at = 0;
+	munmap(tables, sizeof(*tables));
+	close(map);
 }
 
 static uint32_t run_once(const struct fixture *fixture, const struct frame *frame, uint32_t linear)

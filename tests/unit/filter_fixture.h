@@ -27,6 +27,8 @@ void fixture_load(struct fixture *fixture, enum buffering buffering);
 void fixture_load_tc(struct fixture *fixture);
 void fixture_install(struct fixture *fixture, enum filter_slot slot, const char *policy,
 		     bool enforce, uint64_t expires_ns);
+/* Leaves the current tables as the first release made them. */
+void fixture_remove_index(struct fixture *fixture);
 
 /*
  * Also checks that the frame and its bytes were counted once, and that the program returned what it

@@ -322,7 +322,7 @@ static enum filter_reason try_frame(struct fixture *fixture, const struct model 
 	/* The second run finds the peer remembered. The third has next to no linear area. */
 	for (int run = 0; run < 2 + may_split; run++) {
 		struct judgement got =
-			fixture_run(fixture, &frame, run == 2 ? 14 + below(2) * below(80) : 0);
+			fixture_run(fixture, &frame, run == 2 ? 1 + below(2) * below(94) : 0);
 
 		if (got.reason != expected)
 			fail_msg("run %d at seed %#lx: %s, but the model says %s", run, seed,
@@ -346,6 +346,8 @@ static void compare(struct fixture *fixture, bool is_multi_buffer)
 		struct error error;
 
 		fixture_install(fixture, FILTER_SLOT_CURRENT, text, enforce, 0);
+		if (i % 5 == 4)
+			fixture_remove_index(fixture);
 		assert_int_equal(policy_read_text(text, "policy", &policy, &error), 0);
 		for (int j = 0; j < FRAMES_PER_POLICY; j++) {
 			struct packet packet = make_packet(&model, is_multi_buffer ? 9000 : 1400);

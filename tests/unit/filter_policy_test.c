@@ -236,6 +236,7 @@ static void the_pinned_maps_keep_the_layout_of_format_1(void **state)
 	assert_int_equal(FILTER_PIN_FORMAT, 1);
 	assert_int_equal(sizeof(struct filter_tables), 2762776);
 	assert_int_equal(sizeof(struct filter_cpu), 21632);
+	assert_int_equal(sizeof(struct filter_cpu_sources), 20608);
 	assert_int_equal(sizeof(struct filter_initiator), 4256);
 	assert_int_equal(sizeof(struct filter_flow), 328);
 	assert_int_equal(sizeof(struct filter_event), 328);

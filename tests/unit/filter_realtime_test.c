@@ -66,11 +66,31 @@ static void a_realtime_kernel_judges_each_frame_by_the_policy_alone(void **fixtu
 	assert_int_equal(remembered_peers(*fixture), 0);
 }
 
+static void a_realtime_kernel_counts_each_refused_frame_in_the_shared_row(void **state)
+{
+	const struct packet packet = { .source = address_of("192.0.2.3"),
+				       .destination = address_of("192.0.2.1"),
+				       .protocol = IPPROTO_TCP,
+				       .port = 4420 };
+	struct fixture *fixture = *state;
+	struct filter_tally row;
+
+	version = "#1 SMP PREEMPT_RT";
+	fixture_load(fixture, MULTI_BUFFER);
+	fixture_install(fixture, FILTER_SLOT_CURRENT, "allow = 192.0.2.2", true, 0);
+	for (int i = 0; i < 10; i++)
+		fixture_send(fixture, &packet);
+	assert_int_equal(
+		bpf_map_lookup_elem(fixture->program.maps[MAP_SOURCES], &packet.source, &row), 0);
+	assert_int_equal(row.frames, 10);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		fixture_test(an_ordinary_kernel_remembers_a_peer_on_its_cpu),
 		fixture_test(a_realtime_kernel_judges_each_frame_by_the_policy_alone),
+		fixture_test(a_realtime_kernel_counts_each_refused_frame_in_the_shared_row),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

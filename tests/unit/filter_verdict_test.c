@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The edges of the allowlist that filter_model_test.c does not reach. */
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "filter_fixture.h"
 #include "support.h"
 #include "util/array_size.h"
@@ -88,36 +85,75 @@ static void a_trial_ends_by_itself(void **fixture)
 	assert_true(passes(*fixture, from("192.0.2.2")) && !passes(*fixture, from("192.0.2.3")));
 }
 
-static void try_the_largest_policy(struct fixture *fixture, const char *first)
+/* Every other address from `first` on. */
+static void allow_many(GString *text, const char *first, uint32_t count)
 {
-	struct packet packet = from(first);
-	char *text;
-	size_t size;
-	FILE *stream = open_memstream(&text, &size);
-
-	fputs("allow =", stream);
-	for (uint32_t i = 0; i < FILTER_MAX_PREFIXES; i++) {
-		struct in6_addr address = packet.source;
+	for (uint32_t i = 0; i < count; i++) {
+		struct in6_addr address = address_of(first);
 
 		address.s6_addr32[3] |= htonl(2 * i);
-		fprintf(stream, " %s", address_format(&address).text);
-	}
-	fclose(stream);
-	fixture_install(fixture, FILTER_SLOT_CURRENT, text, true, 0);
-	free(text);
-	for (uint32_t i = 0; i <= 2 * FILTER_MAX_PREFIXES; i += i < 40 || i > 131000 ? 1 : 37) {
-		struct packet probe = packet;
-
-		probe.source.s6_addr32[3] |= htonl(i);
-		assert_int_equal(passes(fixture, probe), i % 2 == 0 && i < 2 * FILTER_MAX_PREFIXES);
+		g_string_append_printf(text, " %s", address_format(&address).text);
 	}
 }
 
+static void probe_many(struct fixture *fixture, const char *first, uint32_t count)
+{
+	for (uint32_t i = 0; i <= 2 * count; i += i < 40 || i + 80 > 2 * count ? 1 : 37) {
+		struct packet probe = from(first);
+
+		probe.source.s6_addr32[3] |= htonl(i);
+		assert_int_equal(passes(fixture, probe), i % 2 == 0 && i < 2 * count);
+	}
+}
+
+/* The index lies among the unused ranges, and changes its place above a quarter of IPv4. */
 static void the_largest_policies_are_searched_to_both_ends(void **fixture)
 {
+	static const uint32_t ipv4_counts[] = { 0, FILTER_MAX_PREFIXES / 4,
+						FILTER_MAX_PREFIXES / 4 + 1, FILTER_MAX_PREFIXES };
+
 	fixture_load(*fixture, MULTI_BUFFER);
-	try_the_largest_policy(*fixture, "10.0.0.0");
-	try_the_largest_policy(*fixture, "2001:db8:5::");
+	for (size_t i = 0; i < ARRAY_SIZE(ipv4_counts); i++) {
+		g_autoptr(GString) text = g_string_new("allow =");
+
+		allow_many(text, "10.0.0.0", ipv4_counts[i]);
+		allow_many(text, "2001:db8:5::", FILTER_MAX_PREFIXES - ipv4_counts[i]);
+		fixture_install(*fixture, FILTER_SLOT_CURRENT, text->str, true, 0);
+		probe_many(*fixture, "10.0.0.0", ipv4_counts[i]);
+		probe_many(*fixture, "2001:db8:5::", FILTER_MAX_PREFIXES - ipv4_counts[i]);
+	}
+	fixture_remove_index(*fixture);
+	probe_many(*fixture, "10.0.0.0", FILTER_MAX_PREFIXES);
+}
+
+static void an_index_of_low_halves_admits_no_other_network(void **fixture)
+{
+	fixture_load(*fixture, MULTI_BUFFER);
+	fixture_install(*fixture, FILTER_SLOT_CURRENT,
+			"allow = 2001:db8:5::2 2001:db8:5:0:ffff:ffff:ffff:ffff", true, 0);
+	assert_true(passes(*fixture, from("2001:db8:5::2")));
+	assert_true(passes(*fixture, from("2001:db8:5:0:ffff:ffff:ffff:ffff")));
+	assert_false(passes(*fixture, from("2001:db8:5::1")));
+	assert_false(passes(*fixture, from("2001:db8:4::2")));
+	assert_false(passes(*fixture, from("2001:db8:6::2")));
+}
+
+static void the_most_listeners_each_have_their_own_allowlist(void **fixture)
+{
+	g_autoptr(GString) text = g_string_new("");
+	struct packet packet = from("10.0.0.1");
+
+	for (int i = 1; i <= FILTER_MAX_LISTENERS; i++)
+		g_string_append_printf(
+			text, "[listener l%d]\nport = %d\nallow = 10.0.%d.1 11.0.0.0/8\n", i, i, i);
+	fixture_load(*fixture, MULTI_BUFFER);
+	fixture_install(*fixture, FILTER_SLOT_CURRENT, text->str, true, 0);
+	for (packet.port = 1; packet.port <= FILTER_MAX_LISTENERS; packet.port++) {
+		packet.source.s6_addr[14] = (uint8_t)packet.port;
+		assert_true(passes(*fixture, packet));
+		packet.source.s6_addr[14]++;
+		assert_false(passes(*fixture, packet));
+	}
 }
 
 static void the_most_ports_are_all_found(void **fixture)
@@ -160,23 +196,6 @@ static void a_damaged_frame_from_an_allowed_host_always_passes(void **fixture)
 	}
 }
 
-static void denied_sources_are_ranked(void **fixture)
-{
-	const struct filter_counts *counts;
-
-	fixture_load(*fixture, MULTI_BUFFER);
-	fixture_install(*fixture, FILTER_SLOT_CURRENT, "allow = 192.0.2.2", false, 0);
-	for (int i = 0; i < 9; i++)
-		assert_true(passes(*fixture, from(i < 2	  ? "192.0.2.9"
-						  : i < 7 ? "2001:db8::9"
-							  : "192.0.2.2")));
-	counts = fixture_counts(*fixture);
-	assert_int_equal(counts->source_count, 2);
-	assert_string_equal(address_format(&counts->sources[0].address).text, "2001:db8::9");
-	assert_int_equal(counts->sources[0].tally.frames, 5);
-	assert_int_equal(counts->sources[1].tally.bytes, 2 * 54);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -185,9 +204,10 @@ int main(void)
 		fixture_test(a_remembered_peer_admits_no_neighbour),
 		fixture_test(a_trial_ends_by_itself),
 		fixture_test(the_largest_policies_are_searched_to_both_ends),
+		fixture_test(an_index_of_low_halves_admits_no_other_network),
+		fixture_test(the_most_listeners_each_have_their_own_allowlist),
 		fixture_test(the_most_ports_are_all_found),
 		fixture_test(a_damaged_frame_from_an_allowed_host_always_passes),
-		fixture_test(denied_sources_are_ranked),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -168,7 +168,8 @@ static int load_ours(const struct row *row)
 		     : program_load(program, row->subject == OURS_AT_TC ? PROGRAM_TC : PROGRAM_XDP,
 				    NULL, &error),
 	     "load");
-	must(tables_install(program->maps[MAP_SLOTS], FILTER_SLOT_CURRENT, make_tables(row), &error),
+	must(tables_install(program->maps[MAP_SLOTS], FILTER_SLOT_CURRENT, make_tables(row),
+			    &error),
 	     "load");
 	return program->fd;
 }

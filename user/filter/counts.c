@@ -11,7 +11,10 @@
 
 #include "util/array_size.h"
 
-/* The program moves rows at most 64 times in a row, and then pauses for a second. */
+/*
+ * The program moves rows at most 64 times in a row, and then pauses for a second. Each CPU empties
+ * its slots at most once in 16 s.
+ */
 #define READ_TRIES 200
 #define READ_PAUSE_US 1000
 
@@ -41,26 +44,87 @@ static int compare_sources(const void *left, const void *right)
 	return address_compare(&a->address, &b->address);
 }
 
-static int read_sources(int map, struct filter_counts *counts)
+/* The address is the first member of both kinds of counts, so a bare address works as a key. */
+static int compare_addresses(const void *a, const void *b)
+{
+	return address_compare(a, b);
+}
+
+/* Reads a map of one value, which an older program may lack. */
+static int read_if_present(int map, void *value)
+{
+	__u32 zero = 0;
+
+	return map < 0 ? 0 : bpf_map_lookup_elem(map, &zero, value);
+}
+
+static int read_source_rows(int map, struct filter_counts *counts)
 {
 	g_autofree struct in6_addr *addresses = g_new0(struct in6_addr, FILTER_SOURCES);
 	g_autofree struct filter_tally *tallies = g_new0(struct filter_tally, FILTER_SOURCES);
 	int count = counts_read_entries(map, addresses, tallies, FILTER_SOURCES);
 
+	g_clear_pointer(&counts->sources, g_free);
+	counts->source_count = 0;
 	if (count <= 0)
 		return count;
 	counts->source_count = (size_t)count;
 	counts->sources = g_new0(struct source_counts, counts->source_count);
 	for (int i = 0; i < count; i++)
 		counts->sources[i] = (struct source_counts){ addresses[i], tallies[i] };
-	qsort(counts->sources, counts->source_count, sizeof(*counts->sources), compare_sources);
 	return 0;
 }
 
-/* The address is the first member of struct initiator_counts, so a bare address works as a key. */
-static int compare_initiators(const void *a, const void *b)
+static void add_slot(struct filter_counts *counts, const struct filter_source_slot *slot)
 {
-	return address_compare(a, b);
+	struct source_counts *source;
+
+	if (!slot->period || !slot->tally.frames)
+		return;
+	source = bsearch(&slot->address, counts->sources, counts->source_count, sizeof(*source),
+			 compare_addresses);
+	if (source) {
+		source->tally.frames += slot->tally.frames;
+		source->tally.bytes += slot->tally.bytes;
+	}
+}
+
+static int add_slots(int map, struct filter_counts *counts)
+{
+	const int cpu_count = libbpf_num_possible_cpus();
+	g_autofree struct filter_cpu_sources *cpus = NULL;
+	int result;
+
+	if (cpu_count <= 0)
+		return cpu_count;
+	cpus = g_new0(struct filter_cpu_sources, (size_t)cpu_count);
+	result = read_if_present(map, cpus);
+	qsort(counts->sources, counts->source_count, sizeof(*counts->sources), compare_addresses);
+	for (int cpu = 0; cpu < cpu_count; cpu++)
+		for (size_t i = 0; i < ARRAY_SIZE(cpus->slots); i++)
+			add_slot(counts, &cpus[cpu].slots[i]);
+	return result;
+}
+
+/* -EAGAIN if a CPU emptied its slots meanwhile, which would count them twice or not at all. */
+static int try_read_sources(const int maps[MAPS_OPENED], struct filter_counts *counts)
+{
+	struct filter_source_moves before = { 0 }, after = { 0 };
+	int result = read_if_present(maps[MAP_SOURCE_MOVES], &before);
+
+	if (result)
+		return result;
+	result = read_source_rows(maps[MAP_SOURCES], counts);
+	if (result || !counts->source_count)
+		return result;
+	result = add_slots(maps[MAP_CPU_SOURCES], counts);
+	if (result)
+		return result;
+	result = read_if_present(maps[MAP_SOURCE_MOVES], &after);
+	if (result)
+		return result;
+	qsort(counts->sources, counts->source_count, sizeof(*counts->sources), compare_sources);
+	return after.begun != before.ended ? -EAGAIN : 0;
 }
 
 static int read_initiators(int map, struct filter_counts *counts)
@@ -79,22 +143,15 @@ static int read_initiators(int map, struct filter_counts *counts)
 		counts->initiators[i].counts = rows[i];
 	}
 	qsort(counts->initiators, counts->initiator_count, sizeof(*counts->initiators),
-	      compare_initiators);
+	      compare_addresses);
 	return 0;
-}
-
-static int read_unlisted(int map, struct filter_unlisted *unlisted)
-{
-	__u32 zero = 0;
-
-	return map < 0 ? 0 : bpf_map_lookup_elem(map, &zero, unlisted);
 }
 
 /* -EAGAIN if rows were moved meanwhile, which would count them twice or not at all. */
 static int try_read_rows(const int maps[MAPS_OPENED], struct filter_counts *counts)
 {
 	struct filter_unlisted before = { 0 }, after = { 0 };
-	int result = read_unlisted(maps[MAP_UNLISTED], &before);
+	int result = read_if_present(maps[MAP_UNLISTED], &before);
 
 	if (result)
 		return result;
@@ -103,22 +160,24 @@ static int try_read_rows(const int maps[MAPS_OPENED], struct filter_counts *coun
 	result = read_initiators(maps[MAP_INITIATORS], counts);
 	if (result)
 		return result;
-	result = read_unlisted(maps[MAP_UNLISTED], &counts->unlisted);
+	result = read_if_present(maps[MAP_UNLISTED], &counts->unlisted);
 	if (result)
 		return result;
-	result = read_unlisted(maps[MAP_UNLISTED], &after);
+	result = read_if_present(maps[MAP_UNLISTED], &after);
 	if (result)
 		return result;
 	return before.sequence % 2 || before.sequence != after.sequence ? -EAGAIN : 0;
 }
 
-static int read_rows(const int maps[MAPS_OPENED], struct filter_counts *counts)
+static int read_while_still(int (*try_read)(const int maps[MAPS_OPENED],
+					    struct filter_counts *counts),
+			    const int maps[MAPS_OPENED], struct filter_counts *counts)
 {
-	int result = try_read_rows(maps, counts);
+	int result = try_read(maps, counts);
 
 	for (int i = 0; i < READ_TRIES && result == -EAGAIN; i++) {
 		usleep(READ_PAUSE_US);
-		result = try_read_rows(maps, counts);
+		result = try_read(maps, counts);
 	}
 	return result;
 }
@@ -135,7 +194,7 @@ static int read_hosts(int map, struct filter_counts *counts)
 		struct in6_addr address = counts_address(&hosts[i].address);
 		struct initiator_counts *initiator =
 			bsearch(&address, counts->initiators, counts->initiator_count,
-				sizeof(*initiator), compare_initiators);
+				sizeof(*initiator), compare_addresses);
 		char label[4 * FILTER_NQN_SIZE];
 
 		hosts[i].nqn[FILTER_NQN_SIZE - 1] = '\0';
@@ -150,11 +209,11 @@ static int read_hosts(int map, struct filter_counts *counts)
 
 static int read_per_address(const int maps[MAPS_OPENED], struct filter_counts *counts)
 {
-	int result = read_sources(maps[MAP_SOURCES], counts);
+	int result = read_while_still(try_read_sources, maps, counts);
 
 	if (result)
 		return result;
-	result = read_rows(maps, counts);
+	result = read_while_still(try_read_rows, maps, counts);
 	if (result || !counts->initiator_count)
 		return result;
 	return read_hosts(maps[MAP_HOSTS], counts);

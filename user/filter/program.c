@@ -16,10 +16,20 @@
 #include "util/text.h"
 
 const char *const filter_map_names[FILTER_MAPS] = {
-	[MAP_SLOTS] = "slots",		 [MAP_TOTALS] = "totals",	  [MAP_SOURCES] = "sources",
-	[MAP_INITIATORS] = "initiators", [MAP_HOSTS] = "hosts",		  [MAP_WATCH] = "watch",
-	[MAP_EVENTS] = "events",	 [MAP_HANDSHAKES] = "handshakes", [MAP_FLOWS] = "flows",
-	[MAP_BUDGETS] = "budgets",	 [MAP_UNLISTED] = "unlisted",	  [MAP_PEERS] = "peers",
+	[MAP_SLOTS] = "slots",
+	[MAP_TOTALS] = "totals",
+	[MAP_SOURCES] = "sources",
+	[MAP_INITIATORS] = "initiators",
+	[MAP_HOSTS] = "hosts",
+	[MAP_WATCH] = "watch",
+	[MAP_EVENTS] = "events",
+	[MAP_HANDSHAKES] = "handshakes",
+	[MAP_FLOWS] = "flows",
+	[MAP_BUDGETS] = "budgets",
+	[MAP_UNLISTED] = "unlisted",
+	[MAP_PEERS] = "peers",
+	[MAP_CPU_SOURCES] = "cpu_sources",
+	[MAP_SOURCE_MOVES] = "source_moves",
 };
 
 int program_check_privilege(struct error *error)

@@ -20,9 +20,11 @@ enum filter_map {
 	MAP_HOSTS,
 	MAP_WATCH,
 	MAP_EVENTS,
-	MAP_UNLISTED, /* these two are absent until this release's program has replaced an older one
-		       */
+	/* These four are absent until this release's program has replaced an older one. */
+	MAP_UNLISTED,
 	MAP_PEERS,
+	MAP_CPU_SOURCES,
+	MAP_SOURCE_MOVES,
 	MAPS_OPENED,
 	MAP_HANDSHAKES = MAPS_OPENED,
 	MAP_FLOWS,

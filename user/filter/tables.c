@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "filter/program.h"
+#include "filter/tables_index.h"
 #include "sys/kernel_clock.h"
 #include "util/array_size.h"
 #include "util/clock.h"
@@ -162,6 +163,8 @@ static void fill(struct filter_tables *tables, const struct policy *policy,
 		for (size_t j = 0; j < policy->listeners[i].port_count; j++)
 			add_port(tables, &policy->listeners[i].ports[j], &lists);
 	}
+	tables_add_index(tables, lists.ipv4.first + lists.ipv4.count,
+			 lists.ipv6.first + lists.ipv6.count);
 }
 
 int tables_create(const struct policy *policy, const struct filter_settings *settings,
