@@ -146,7 +146,7 @@ groups:
       - alert: NvmescopeFinding
         expr: nvmescope_finding_start_time_seconds{severity=~"warning|critical"} - 60
         annotations:
-          summary: "{{ $labels.id }}: {{ $labels.subject }} on {{ $labels.instance }}"
+          summary: '{{ $labels.id }}: {{ with printf "nvmescope_cgroup_info{instance=%q, cgroup=%q, name!=\"\"}" $labels.instance $labels.subject | query }}{{ . | first | label "name" }}{{ else }}{{ $labels.subject }}{{ end }} on {{ $labels.instance }}'
           command: 'nvmescope diagnose --since {{ $value | humanizeTimestamp | reReplaceAll " ([0-9:]+) .*" "T${1}Z" }}'
           runbook: runbooks.md#nvmescopefinding
           runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopefinding'
@@ -385,6 +385,15 @@ groups:
           summary: "{{ $labels.instance }} could not write some of its history"
           runbook: runbooks.md#nvmescopehistorydropping
           runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopehistorydropping'
+          dashboard_url: *node
+
+      - alert: NvmescopeReloadFailed
+        expr: nvmescope_exporter_reload_failed == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "The exporter on {{ $labels.instance }} still uses its old certificates and token"
+          runbook: runbooks.md#nvmescopereloadfailed
+          runbook_url: '{{ with query "nvmescope:addresses" }}{{ . | first | label "runbooks" }}{{ end }}#nvmescopereloadfailed'
           dashboard_url: *node
 
       - alert: NvmescopeCollectorOff

@@ -81,6 +81,8 @@ groups:
               rate(nvmescope_class_io_latency_seconds{device_class="cloud"}[2m]))
             or histogram_fraction(0, scalar(device_class:nvmescope_objective_edge:seconds{device_class="other"}),
               rate(nvmescope_class_io_latency_seconds{device_class="other"}[2m]))
+            or histogram_fraction(0, scalar(device_class:nvmescope_objective_edge:seconds{device_class="boot"}),
+              rate(nvmescope_class_io_latency_seconds{device_class="boot"}[2m]))
             or sum without (le) (
               rate(nvmescope_class_io_latency_seconds_bucket{stage=~"device|array"}[2m])
               and on (device_class, le) count_values by (device_class) ("le", device_class:nvmescope_objective_edge:seconds)

@@ -107,7 +107,7 @@ export const exposedArrays = () =>
 export const missedObjectives = () =>
   problem('Objectives missed', 'Reads or writes of a node\'s class of device that used more than their error budget in the last hour.', {
     rows: `${select('class:nvmescope_burn:1h')} > 1`,
-    measured: `${select('class:nvmescope_ios:rate2m')} and on (job, instance) ${answers}`,
+    measured: `${select('class:nvmescope_burn:1m')} and on (job, instance) ${answers}`,
     columns: ['device_class', 'stage', 'op'],
     value: 'Burn rate',
     link: { stage: 'stage' },

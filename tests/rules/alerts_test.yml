@@ -259,6 +259,29 @@ tests:
               runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopehistorydropping",
               dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a"}
 
+  - name: a failed reload fires, and a finding's alert names the pod
+    interval: 1m
+    input_series:
+      - {series: 'nvmescope_exporter_reload_failed{instance="a"}', values: 1+0x3}
+      - {series: 'nvmescope_exporter_reload_failed{instance="b"}', values: 0+0x3}
+      - {series: 'nvmescope_finding_start_time_seconds{instance="a",id="noisy-cgroup",severity="warning",subject="/pods/a\\x2db"}', values: 1738293302+0x3}
+      - {series: 'nvmescope_cgroup_info{instance="a",cgroup="/pods/a\\x2db",name="prod/db-0"}', values: 1+0x3}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: NvmescopeReloadFailed
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "The exporter on a still uses its old certificates and token", runbook: "runbooks.md#nvmescopereloadfailed",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopereloadfailed",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a"}
+      - eval_time: 1m
+        alertname: NvmescopeFinding
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, id: noisy-cgroup, subject: '/pods/a\x2db'}
+            exp_annotations: {summary: "noisy-cgroup: prod/db-0 on a", command: "nvmescope diagnose --since 2025-01-31T03:14:02Z", runbook: "runbooks.md#nvmescopefinding",
+              runbook_url: "https://git.example/nvmescope/docs/runbooks.md#nvmescopefinding",
+              dashboard_url: "http://localhost:3000/d/nvmescope-node?var-job=&var-instance=a&from=1738293242000&to=now"}
+
   - name: one failed read fires, and a tool's failed probes do not
     interval: 1m
     input_series:
