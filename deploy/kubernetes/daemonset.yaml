@@ -34,7 +34,7 @@ spec:
             - --listen=[$(NODE_IP)]:10164
             - --history=/var/lib/nvmescope/history
             - --with=mirror,errors,tcp
-            - --by=cgroup
+            - --compact
           env:
             - name: NODE_IP
               valueFrom:

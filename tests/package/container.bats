@@ -7,7 +7,8 @@ load ../lib/image
 setup_file() {
 	guest_start -m 3072
 	unpack_image "$OUT/bundle"
-	manifest DaemonSet | jq .spec.template.spec >"$OUT/pod.json"
+	# With this option a pod is named without being the subject of a finding.
+	manifest DaemonSet | jq '.spec.template.spec | .containers[0].args += ["--by=cgroup"]' >"$OUT/pod.json"
 	skopeo inspect --config "oci-archive:$IMAGE" | jq .config >"$OUT/image.json"
 	lab lab_prepare
 }
@@ -149,7 +150,7 @@ comparable() {
 @test "its scrape equals that of the node's own exporter, with the filter's state and a pod's name" {
 	local options
 	start_pod
-	mapfile -t options < <(jq -r '.containers[0].args[] | select(test("^--(with|by|stages)="))' "$OUT/pod.json")
+	mapfile -t options < <(jq -r '.containers[0].args[] | select(test("^--(with=|by=|stages=|compact)"))' "$OUT/pod.json")
 	lab lab_compare "${options[@]}"
 	diff <(comparable "$OUT/node.metrics") <(comparable "$OUT/metrics")
 	diff "$OUT/node.health" "$OUT/health"
