@@ -17,7 +17,10 @@
 /* These hooks fire for every disk. */
 static __always_inline bool is_md(const struct gendisk *disk)
 {
-	return disk && disk->disk_name[0] == MD_PREFIX[0] && disk->disk_name[1] == MD_PREFIX[1];
+	__u16 prefix;
+
+	__builtin_memcpy(&prefix, MD_PREFIX, sizeof(prefix));
+	return disk && *(const __u16 *)disk->disk_name == prefix;
 }
 
 static __always_inline void record_bio(union disk_entry disk, const struct page_extent *pages,

@@ -89,13 +89,15 @@ static __always_inline void record_part(const struct request *rq, const struct q
 	}
 }
 
-static __always_inline void record_submit(const struct request *rq, const struct queue_place *place)
+static __always_inline void record_submit(const struct request *rq, struct queue_place *place)
 {
-	enum op op = op_of(rq->cmd_flags);
-	__u32 detail = request_detail(rq, place, STAGE_SUBMIT, op);
-	__u32 page = detail == NO_DETAIL ? histogram_page(place, STAGE_SUBMIT, op)
-					 : detail | CALL_PAGE_IS_DETAIL;
+	const enum op op = op_of(rq->cmd_flags);
+	__u32 detail, page;
 
+	note_background(rq, place);
+	detail = request_detail(rq, place, STAGE_SUBMIT, op);
+	page = detail == NO_DETAIL ? histogram_page(place, STAGE_SUBMIT, op)
+				   : detail | CALL_PAGE_IS_DETAIL;
 	if (!join_call(place->disk, page, rq->__data_len))
 		count_lost(LOST_NO_SUBMIT, 1);
 }
@@ -113,6 +115,7 @@ TRACEPOINT_PROGRAM(block_rq_complete, rq_complete, struct request *rq, __u32 sta
 	op = op_of(rq->cmd_flags);
 	slot = find_slot(&place, SLOT_START, (__u32)rq->tag);
 	issue_ns = slot ? *slot : 0;
+	note_background(rq, &place);
 
 	if (unlikely(bytes < rq->__data_len)) {
 		if (was_issued(rq, issue_ns))

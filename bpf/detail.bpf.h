@@ -55,29 +55,90 @@ static __always_inline void add_detail(const struct detail_key *key,
 		add(&header->file_rows[file_rows_index(key)], 1);
 }
 
-/* Returns the key's row, or NO_DETAIL if there is no room. Global, so it is verified once. */
-__noinline __u32 find_named_detail(const struct detail_key *key, const struct name_sources *names)
+union key_words {
+	struct detail_key key;
+	__u64 words[sizeof(struct detail_key) / sizeof(__u64)];
+};
+
+static __always_inline __u32 cache_index(const union key_words *key)
+{
+	__u64 hash = 0;
+
+#pragma unroll
+	for (__u32 i = 0; i < sizeof(key->words) / sizeof(__u64); i++)
+		hash = (hash + key->words[i]) * GOLDEN_RATIO;
+	return (__u32)(hash >> (64 - DETAIL_CACHE_BITS));
+}
+
+static __always_inline bool has_key(const union detail_row *row, const union key_words *key)
+{
+	const union key_words *own = (const union key_words *)&row->key;
+	__u64 differs = 0;
+
+#pragma unroll
+	for (__u32 i = 0; i < sizeof(key->words) / sizeof(__u64); i++)
+		differs |= own->words[i] ^ key->words[i];
+	return !differs;
+}
+
+/* Returns the key's row, or NO_DETAIL if it has none yet. Global, so that it is verified once. */
+__noinline __u32 known_detail(const struct detail_key *key)
+{
+	const __u32 zero = 0, *indexed;
+	struct detail_cache *cache = bpf_map_lookup_elem(&detail_cache, &zero);
+	const union detail_row *row;
+	volatile __u16 *entry;
+	union key_words own;
+	__u32 cached, number;
+
+	if (!key || !cache)
+		return NO_DETAIL;
+	own.key = *key; /* on 6.1 a map's key cannot be in an argument */
+	entry = &cache->rows[cache_index(&own)];
+	cached = *entry;
+	row = detail_row(cached);
+	if (cached != NO_DETAIL && row && has_key(row, &own))
+		return cached;
+	indexed = bpf_map_lookup_elem(&detail_index, &own);
+	if (!indexed)
+		return NO_DETAIL;
+	number = *(const volatile __u32 *)indexed;
+	if (cached == NO_DETAIL)
+		*entry = (__u16)number;
+	return number;
+}
+
+/* Global, so that it is verified once. */
+__noinline __u32 make_detail(const struct detail_key *key, const struct name_sources *names)
 {
 	struct detail_key own;
-	__u32 *row;
+	const __u32 *row;
 
 	if (!key || !names)
 		return NO_DETAIL;
 	own = *key;
+	add_detail(&own, names);
 	row = bpf_map_lookup_elem(&detail_index, &own);
-	if (unlikely(!row)) {
-		add_detail(&own, names);
-		row = bpf_map_lookup_elem(&detail_index, &own);
-	}
 	if (row)
 		return *row;
 	count_lost(LOST_NO_ROW, 1);
 	return NO_DETAIL;
 }
 
+/* Returns the key's row, or NO_DETAIL if there is no room. */
+static __always_inline __u32 find_named_detail(const struct detail_key *key,
+					       const struct name_sources *names)
+{
+	const __u32 row = known_detail(key);
+
+	return unlikely(row == NO_DETAIL) ? make_detail(key, names) : row;
+}
+
 static __always_inline __u32 find_detail(const struct detail_key *key)
 {
-	return find_named_detail(key, &(struct name_sources){ 0 });
+	const __u32 row = known_detail(key);
+
+	return unlikely(row == NO_DETAIL) ? make_detail(key, &(struct name_sources){ 0 }) : row;
 }
 
 /* For the collectors, which have no other row to fall back on. May be NULL. */
@@ -93,8 +154,11 @@ static __always_inline void count_event(const struct detail_key *key, __u32 byte
 {
 	struct histogram *histogram = series_histogram(key);
 
-	if (histogram)
-		record_span(histogram, 0, 0, bytes);
+	if (!histogram)
+		return;
+	add(&histogram->buckets[0], 1);
+	if (bytes)
+		add(&histogram->bytes, bytes);
 }
 
 /* Powers of two from 512 bytes, without a branch for the verifier to follow. */
@@ -161,8 +225,6 @@ static __always_inline __u32 split_detail(struct detail_key *key, const struct b
 	struct name_sources names = { 0 };
 	__u32 row = NO_DETAIL;
 
-	if (is_on(FEATURE_BACKGROUND) && key->stage > STAGE_ARRAY)
-		key->is_background = is_background(address_of(bio)) & 1;
 	if (is_on(FEATURE_BY_SIZE))
 		key->size_class = size_class_of(bytes);
 	if (is_on(FEATURE_BY_CGROUP)) {

@@ -70,6 +70,16 @@ union detail_row {
 #define FIRST_TARGET_OVERFLOW 1
 #define FIRST_FREE_DETAIL (FIRST_TARGET_OVERFLOW + OP_COUNT)
 
+/*
+ * Rows of the index, by a cheaper hash of their key. An entry is set only while it is NO_DETAIL, so
+ * two keys that share it do not write it in turn. User space empties it before it frees a row.
+ */
+#define DETAIL_CACHE_BITS 15
+
+struct detail_cache {
+	__u16 rows[1 << DETAIL_CACHE_BITS];
+};
+
 /* Beside each row of a cgroup or of the target. Written before the first sample. */
 union detail_name {
 	struct path_names cgroup;

@@ -49,7 +49,7 @@ static __always_inline __u64 diskseq_of(const struct storage_file *file)
 
 static __always_inline __u64 hash_in(__u64 hash, __u64 word)
 {
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+	hash = (hash ^ word) * GOLDEN_RATIO;
 	return hash ^ hash >> 32;
 }
 
@@ -77,27 +77,25 @@ __noinline __u32 find_file_row(const struct detail_key *key, const struct name_s
 {
 	const union detail_row *header = detail_row(0), *row;
 	struct detail_key own;
-	const __u32 *known;
-	__u32 number;
+	__u32 number, shard;
 
 	if (!key || !names || !header)
 		return NO_DETAIL;
 	own = *key;
-	known = bpf_map_lookup_elem(&detail_index, &own);
-	if (!known)
+	number = known_detail(&own);
+	if (number == NO_DETAIL)
 		return header->file_rows[file_rows_index(key)] < MAX_FILE_ROWS
-			       ? find_named_detail(key, names)
+			       ? make_detail(key, names)
 			       : NO_DETAIL;
-	number = *known;
 	row = detail_row(number);
 	if (!row || row->histogram.bytes < BUSY_ROW_BYTES)
 		return number;
 	own.shard = this_shard() + 1;
-	known = bpf_map_lookup_elem(&detail_index, &own);
-	if (known)
-		return *known;
+	shard = known_detail(&own);
+	if (shard != NO_DETAIL)
+		return shard;
 	if (header->file_rows[file_rows_index(key)] < MAX_FILE_ROWS)
-		find_named_detail(&own, names);
+		make_detail(&own, names);
 	return number;
 }
 

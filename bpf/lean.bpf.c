@@ -18,6 +18,7 @@ TRACEPOINT_PROGRAM(block_rq_complete, lean_complete, struct request *rq, __u32 s
 		count_lost(LOST_NO_STAMP, 1);
 		return 0;
 	}
+	note_background(rq, &place);
 	histogram = sample_histogram(rq, &place, STAGE_DEVICE, op);
 	if (unlikely(!histogram))
 		count_lost(LOST_NO_SLOT, 1);

@@ -61,7 +61,8 @@ static __always_inline struct gendisk *array_of(const void *private, __u32 from_
 	struct mddev *mddev = mddev_of(private);
 	struct gendisk *disk;
 
-	if (BPF_CORE_READ(mddev, level) != level)
+	/* A load from a number that is no kernel address can trap, which is slow. */
+	if ((__u64)mddev >> 60 != 0xf || BPF_CORE_READ(mddev, level) != level)
 		return NULL;
 	disk = BPF_CORE_READ(mddev, gendisk);
 	if ((BPF_CORE_READ(disk, major) << MINORBITS | BPF_CORE_READ(disk, first_minor)) !=
@@ -88,11 +89,13 @@ static __always_inline struct bio_start *claim_origin(const void *private)
 	const struct bio *bio = level == 1 ? BPF_CORE_READ((struct r1bio *)private, master_bio)
 					   : BPF_CORE_READ((struct r10bio *)private, master_bio);
 	const struct mddev *mddev = mddev_of(private);
+	const struct bio *parent = original_of_clone(bio, mddev);
 
+	if (parent)
+		bio = parent;
 	for (int i = 0; i < MAX_ANCESTORS && bio; i++) {
 		struct bio_set *set = find_bio_set((__u64)bio);
 		__u64 way = set ? set_find(set->bios, (__u64)bio) : SET_WAYS;
-		const struct bio *parent;
 
 		if (set && way < SET_WAYS) {
 			if (set->starts[way].has_reached_member)
@@ -136,10 +139,7 @@ static __always_inline struct detail_key member_key(__u32 array, enum stage seri
 /* 1 if a kernel pointer is stored there, or 0. A comparison would double the verifier's work. */
 static __always_inline __u32 is_set(__u64 address)
 {
-	__u64 value = 0;
-
-	bpf_probe_read_kernel(&value, sizeof(value), (const void *)address);
-	return value >> 63;
+	return read_word((const void *)address) >> 63;
 }
 
 /* Keeps the compiler from counting a loop down from `count`, which Linux 6.1 cannot verify. */

@@ -3,9 +3,7 @@
 #pragma once
 
 #include "modules.h"
-
-#include <bpf/bpf_core_read.h>
-#include <bpf/bpf_helpers.h>
+#include "store.bpf.h"
 
 /* Type and code, without the bits that say whether and when to retry. */
 #define NVME_STATUS_MASK 0x7ff

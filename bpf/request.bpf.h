@@ -15,6 +15,7 @@ struct queue_place {
 	__u64 diskseq; /* 0 if the request has no disk */
 	union disk_entry disk;
 	__u32 first_page;
+	__u8 is_background; /* set by note_background() */
 };
 
 /* Returns false if the request is not on a traced disk. */
@@ -103,6 +104,13 @@ static __always_inline bool locate_or_count_unknown(const struct request *rq,
 	return false;
 }
 
+/* Once for all stages, before request_detail(). */
+static __always_inline void note_background(const struct request *rq, struct queue_place *place)
+{
+	if (is_on(FEATURE_BACKGROUND))
+		place->is_background = is_background(address_of(rq->bio)) & 1;
+}
+
 /* The detail row that the request's sample in this stage belongs in, or NO_DETAIL. */
 static __always_inline __u32 request_detail(const struct request *rq,
 					    const struct queue_place *place, enum stage stage,
@@ -116,6 +124,7 @@ static __always_inline __u32 request_detail(const struct request *rq,
 		.diskseq = place->disk.diskseq,
 		.stage = stage,
 		.op = op,
+		.is_background = place->is_background,
 		.queue = is_on(FEATURE_BY_QUEUE) ? (__s16)rq->mq_hctx->queue_num : ANY_QUEUE,
 	};
 	return split_detail(&key, rq->bio, rq->__data_len);

@@ -8,10 +8,12 @@
 
 #include "store.h"
 
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+
 /* Fibonacci hashing: the keys are pointers with aligned low bits. */
 static __always_inline __u32 set_index(__u64 key, __u32 set_bits)
 {
-	return (__u32)((key * 0x9e3779b97f4a7c15ULL) >> (64 - set_bits));
+	return (__u32)((key * GOLDEN_RATIO) >> (64 - set_bits));
 }
 
 /* Returns the key's way, or SET_WAYS. */

@@ -17,19 +17,13 @@ struct storage_file {
 static __always_inline __u64 file_of_fd(const struct task_struct *task, __u32 fd)
 {
 	const struct fdtable *table = task->files->fdt;
-	__u64 file = 0;
 
-	if (fd < table->max_fds)
-		bpf_probe_read_kernel(&file, sizeof(file), table->fd + fd);
-	return file;
+	return fd < table->max_fds ? read_word(table->fd + fd) : 0;
 }
 
 static __always_inline __u64 file_of_request(__u64 request)
 {
-	__u64 file = 0;
-
-	bpf_probe_read_kernel(&file, sizeof(file), (const void *)request);
-	return file;
+	return read_word((const void *)request);
 }
 
 static __always_inline bool is_open_file(const struct file *file)

@@ -124,8 +124,8 @@ struct store_layout {
 	__u32 histogram_pages;
 	__u32 slot_arrays;
 	__u32 is_locked_down;	/* no program may call bpf_probe_read_kernel() */
-	__u32 reserved_details; /* rows that sizes, cgroups and initiators leave to the collectors
-				 */
+	__u32 number_type;	/* for bpf/direct_read.bpf.h, or 0 */
+	__u32 reserved_details; /* rows that only the collectors may take */
 };
 
 static inline __u32 queue_pages(__u32 histogram_pages, __u32 slot_arrays, __u32 slot_pages)

@@ -66,11 +66,10 @@ static __always_inline const struct cgroup *cgroup_of_task(__u64 task_address)
 	const struct cgroup_subsys_state *io = NULL;
 
 	if (bpf_core_enum_value_exists(enum cgroup_subsys_id, io_cgrp_id))
-		bpf_probe_read_kernel(
-			&io, sizeof(void *),
-			(const void *)set + bpf_core_field_offset(set->subsys) +
-				sizeof(void *) *
-					bpf_core_enum_value(enum cgroup_subsys_id, io_cgrp_id));
+		read_kernel(&io, sizeof(void *),
+			    (const void *)set + bpf_core_field_offset(set->subsys) +
+				    sizeof(void *) *
+					    bpf_core_enum_value(enum cgroup_subsys_id, io_cgrp_id));
 	return BPF_CORE_READ(io, cgroup, root, hierarchy_id) ? BPF_CORE_READ(io, cgroup)
 							     : BPF_CORE_READ(set, dfl_cgrp);
 }

@@ -290,7 +290,7 @@ __noinline __u64 key_of_target_worker(__u64 task_address, __u32 wants_command)
 	const struct operation_slot *slot;
 	const struct kthread *thread;
 	const struct worker *worker;
-	__u64 work, queue, command = 0;
+	__u64 work, queue, command;
 
 	if (!target || !target->work_function || !bpf_core_field_exists(task->worker_private))
 		return 0;
@@ -307,8 +307,7 @@ __noinline __u64 key_of_target_worker(__u64 task_address, __u32 wants_command)
 	queue = work - target->work_in_queue;
 	if (!wants_command)
 		return queue;
-	bpf_probe_read_kernel(&command, sizeof(command),
-			      (const void *)(queue + target->command_in_queue));
+	command = read_word((const void *)(queue + target->command_in_queue));
 	return command ? command + target->request_in_command : 0;
 }
 

@@ -3,6 +3,8 @@
  * Rows of vanished disks, which an exporter takes back only after minutes. The tracer is real, and
  * so is the loop device; a made-up sysfs lets it vanish and return.
  */
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <linux/loop.h>
@@ -13,6 +15,9 @@
 
 #include "support.h"
 #include "trace/activity.h"
+#include "trace/direct_reads.h"
+#include "trace/kernel.h"
+#include "trace/kernel_features.h"
 #include "trace/tracer.h"
 #include "util/file.h"
 
@@ -94,6 +99,20 @@ static void wait_for_reclaim(struct tracer *tracer, uint64_t bytes)
 	assert_int_equal(rows, 0);
 }
 
+static size_t cached_rows(const struct tracer *tracer)
+{
+	const struct bpf_object *maps = store_object(tracer_topology(tracer).traced->store);
+	static struct detail_cache cache;
+	size_t count = 0;
+
+	assert_int_equal(bpf_map_lookup_elem(bpf_object__find_map_fd_by_name(maps, "detail_cache"),
+					     &(uint32_t){ 0 }, &cache),
+			 0);
+	for (size_t i = 0; i < G_N_ELEMENTS(cache.rows); i++)
+		count += cache.rows[i] != NO_DETAIL;
+	return count;
+}
+
 static void the_rows_of_a_forgotten_disk_are_used_again_and_the_totals_hold(void **root)
 {
 	struct selection selection = { 0 };
@@ -114,10 +133,15 @@ static void the_rows_of_a_forgotten_disk_are_used_again_and_the_totals_hold(void
 	for (uint64_t round = 1; round <= 2; round++) {
 		show_disk(*root, loop);
 		assert_int_equal(tracer_follow(tracer, &error), 0);
-		read_blocks(loop, 1);
+		/* The first makes the row, the second finds it in the index, the third in the
+		 * cache. */
+		for (int i = 0; i < 3; i++)
+			read_blocks(loop, 1);
 		read_blocks(loop, 2);
+		assert_int_equal(cached_rows(tracer), 1);
 		tree_remove(*root, "sys/block/passing");
-		wait_for_reclaim(tracer, round * 3 * BLOCK_BYTES);
+		wait_for_reclaim(tracer, round * 5 * BLOCK_BYTES);
+		assert_int_equal(cached_rows(tracer), 0);
 		assert_int_equal(
 			store_details(tracer_topology(tracer).traced->store, &rows)->rows_in_use,
 			0);
@@ -126,6 +150,46 @@ static void the_rows_of_a_forgotten_disk_are_used_again_and_the_totals_hold(void
 	tracer_close(tracer);
 	host_close(&host);
 	close(loop);
+}
+
+static void a_new_disk_is_found_at_once_among_endless_uevents(void **root)
+{
+	struct selection selection = { 0 };
+	struct tracer *tracer;
+	struct error error;
+	struct host host;
+	const struct tracer_options options = { &host, &selection, BIT(STAGE_DEVICE),
+						.report_coverage_warning = ignore_coverage_warning,
+						.rescan_ns = UINT64_MAX };
+	const int last = 100;
+	int loop;
+
+	skip_unless_root();
+	loop = open_loop();
+	tree_write(*root, "sys/block/idle/diskseq", "4000000000");
+	assert_int_equal(host_open(&host, *root, &error), 0);
+	assert_int_equal(tracer_open(&tracer, &options, &error), 0);
+	for (int event = 1; event <= last; event++) {
+		if (event == last)
+			show_disk(*root, loop);
+		tree_write(*root, "sys/kernel/uevent_seqnum", path_of("%d", event).text);
+		assert_int_equal(tracer_follow(tracer, &error), 0);
+	}
+	assert_non_null(host_find(&host, "passing"));
+	assert_false(host_has_other_disks(&host));
+	tree_write(*root, "sys/block/idle/diskseq", "4000000001");
+	assert_true(host_has_other_disks(&host));
+	tracer_close(tracer);
+	host_close(&host);
+	close(loop);
+}
+
+static void programs_read_directly_where_the_kernel_allows_it(void **state)
+{
+	(void)state;
+	skip_unless_root();
+	assert_int_equal(direct_reads_type() != 0,
+			 kernel_features()->cast_function && !kernel_is_locked_down());
 }
 
 static void read_once_and_vanish(struct tracer *tracer, const char *root, int loop)
@@ -281,6 +345,9 @@ int main(void)
 		cmocka_unit_test_setup_teardown(
 			the_rows_of_a_forgotten_disk_are_used_again_and_the_totals_hold, tree_setup,
 			tree_teardown),
+		cmocka_unit_test_setup_teardown(a_new_disk_is_found_at_once_among_endless_uevents,
+						tree_setup, tree_teardown),
+		cmocka_unit_test(programs_read_directly_where_the_kernel_allows_it),
 		cmocka_unit_test_setup_teardown(
 			a_key_with_counts_in_the_kernel_and_in_user_space_is_forgotten_as_a_whole,
 			tree_setup, tree_teardown),

@@ -42,6 +42,7 @@ int main(int argc, char **argv)
 {
 	struct disk disk = { .kind = DISK_MD };
 	struct snapshot recorded = { 0 };
+	struct store_layout layout;
 	struct bpf_object *object;
 	struct store *store;
 	struct pages *pages;
@@ -53,9 +54,11 @@ int main(int argc, char **argv)
 	if (store_open(&store, BIT(STAGE_ARRAY), UINT64_MAX, &error) ||
 	    store_trace_disk(store, &disk, &pages, &error))
 		errx(1, "%s", error.text);
+	layout = store_layout(store);
+	layout.number_type = 0; /* the object is opened as it is */
 	object = bpf_object__open(argv[1]);
 	if (!object || kernel_share_maps(store_object(store), object) ||
-	    set_layout(bpf_object__find_map_by_name(object, ".rodata"), store_layout(store)) ||
+	    set_layout(bpf_object__find_map_by_name(object, ".rodata"), layout) ||
 	    bpf_object__load(object) || !attach(object, "request_complete") ||
 	    !attach(object, "bio_queue"))
 		err(1, "cannot attach %s", argv[1]);

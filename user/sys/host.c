@@ -125,6 +125,26 @@ uint64_t host_event_count(const struct host *host)
 	return count;
 }
 
+bool host_has_other_disks(const struct host *host)
+{
+	struct strings names;
+	bool differs;
+
+	if (sysfs_list(host->root, "sys/block", &names))
+		return true;
+	differs = names.count != host->disk_count;
+	strings_free(&names);
+	for (size_t i = 0; i < host->disk_count && !differs; i++) {
+		char path[DISK_NAME_SIZE + 32];
+		uint64_t diskseq;
+
+		snprintf(path, sizeof(path), "sys/block/%s/diskseq", host->disks[i]->name);
+		differs = sysfs_read_u64(host->root, path, &diskseq) ||
+			  diskseq != host->disks[i]->state.diskseq;
+	}
+	return differs;
+}
+
 uint64_t host_meminfo_bytes(const struct host *host, const char *key)
 {
 	char meminfo[SYSFS_VALUE_SIZE], digits[21];

@@ -43,6 +43,8 @@ struct disk *host_find_diskseq(const struct host *host, uint64_t diskseq);
 
 /* Rises with every uevent. A hint only: hidden disks send none. */
 uint64_t host_event_count(const struct host *host);
+/* Whether a disk has come, gone or been replaced since the last rescan. It costs far less. */
+bool host_has_other_disks(const struct host *host);
 /* Both are 0 if unknown. */
 uint64_t host_meminfo_bytes(const struct host *host, const char *key);
 uint64_t host_available_memory(const struct host *host);

@@ -6,8 +6,8 @@
 
 #define DEFAULT_INTERVAL_NS (3 * NS_PER_S)
 #define FIRST_INTERVAL_NS NS_PER_S
-/* Reading every queue's settings costs more than the rest of an interval. New disks, uevents and
- * new queues with I/O still bring a rescan at once. */
+/* Reading every queue's settings costs more than the rest of an interval. New disks, new queues
+ * with I/O and occasional uevents still bring a rescan at once. */
 #define RESCAN_NS (30 * NS_PER_S)
 #define GONE_DISKS_STAY_NS (60 * NS_PER_S)
 

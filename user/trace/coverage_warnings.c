@@ -10,7 +10,7 @@
 #include "sys/array.h"
 #include "sys/cgroup.h"
 #include "sys/container.h"
-#include "trace/kernel.h"
+#include "trace/kernel_features.h"
 
 struct writer {
 	const struct traced_disks *traced;
@@ -198,7 +198,7 @@ static void describe_stamps(struct writer *writer)
 {
 	uint32_t features = writer->traced->features;
 
-	if ((features & BIT(STAGE_QUEUE)) && kernel_caches_plug_time())
+	if ((features & BIT(STAGE_QUEUE)) && kernel_features()->caches_plug_time)
 		add_coverage_warning(
 			writer, feature_name(STAGE_QUEUE).text,
 			"this kernel takes one timestamp per plugged batch, so a request is timed from the start of its batch");
@@ -206,7 +206,7 @@ static void describe_stamps(struct writer *writer)
 		add_coverage_warning(
 			writer, feature_name(FEATURE_LEAN).text,
 			"does not measure stuck I/O, passthrough, requeues, failovers or arrays%s",
-			kernel_caches_plug_time()
+			kernel_features()->caches_plug_time
 				? "; this kernel takes one timestamp per plugged batch, so latency includes the time to build the batch"
 				: "");
 }

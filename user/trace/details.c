@@ -293,9 +293,8 @@ static int reclaim_rows(struct details *details, const struct reclaim *reclaim)
 	int result;
 
 	close_unused_rows(details, reclaim);
-	/* After this wait, no program has a closed row, and no further call can come to hold one.
-	 */
-	result = details->should_wait ? store_wait_for_programs(reclaim->traced->store) : 0;
+	/* After this wait, no further call into the NVMe driver can come to hold a closed row. */
+	result = details->should_wait ? store_wait_for_closed_details(reclaim->traced->store) : 0;
 	if (result)
 		return result;
 	details->should_wait = false;

@@ -3,6 +3,7 @@
 
 #include "trace/background.h"
 #include "trace/kernel.h"
+#include "trace/kernel_features.h"
 #include "trace/probes.h"
 
 static void add_detail(struct support *support, const char *text)
@@ -57,7 +58,7 @@ static void add_dependencies(const struct host *host, struct support *features)
 
 	features[STAGE_QUEUE] =
 		(struct support){ true, { .text = "uses the kernel's request timestamp" } };
-	if (kernel_caches_plug_time())
+	if (kernel_features()->caches_plug_time)
 		add_detail(&features[STAGE_QUEUE], "this kernel takes one per plugged batch");
 	features[FEATURE_BACKGROUND] = (struct support){
 		true, { .text = "RAID-1 and RAID-10, by addresses from /proc/kallsyms" }

@@ -2,8 +2,9 @@
 /* The inside of a hook, for the files that open BPF objects. */
 #pragma once
 
-#include <errno.h>
+#include <glib.h>
 
+#include "trace/direct_reads.h"
 #include "trace/hooks.h"
 #include "trace/kernel.h"
 
@@ -17,16 +18,20 @@ struct hook {
 };
 
 /* Declares `bpf`, the open skeleton of bpf/NAME.bpf.c, and gives it to the hook to free. */
-#define OPEN_OBJECT(name)                                                                \
-	struct name##_bpf *bpf =                                                         \
-		name##_bpf__open_opts(kernel_open_options(hook_kinds[hook->id].module)); \
-	if (!bpf)                                                                        \
-		return -errno;                                                           \
-	hook->object = bpf;                                                              \
-	hook->skeleton = bpf->skeleton;                                                  \
-	hook->programs.object = bpf->obj;                                                \
-	hook->programs.spare_state = &bpf->bss->spare_state;                             \
-	bpf->rodata->spare_group = hook->programs.spare_group;                           \
+#define OPEN_OBJECT(name)                                                                          \
+	struct name##_bpf *bpf = hook->object = g_new0(struct name##_bpf, 1);                      \
+	int opened = name##_bpf__create_skeleton(bpf);                                             \
+	if (opened)                                                                                \
+		return opened;                                                                     \
+	hook->skeleton = bpf->skeleton;                                                            \
+	opened =                                                                                   \
+		direct_reads_open(bpf->skeleton, kernel_open_options(hook_kinds[hook->id].module), \
+				  store_layout(context->store).number_type);                       \
+	if (opened)                                                                                \
+		return opened;                                                                     \
+	hook->programs.object = bpf->obj;                                                          \
+	hook->programs.spare_state = &bpf->bss->spare_state;                                       \
+	bpf->rodata->spare_group = hook->programs.spare_group;                                     \
 	bpf->rodata->layout = store_layout(context->store)
 
 /* Add an end's program before its start's, so that no start is recorded whose end is missed. */

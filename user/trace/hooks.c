@@ -2,7 +2,6 @@
 #include "trace/hooks.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <glib.h>
@@ -23,6 +22,7 @@
 #include "sys/access.h"
 #include "target.skel.h"
 #include "trace/hook_object.h"
+#include "trace/kernel_features.h"
 #include "trace/operation_hooks.h"
 #include "volume.skel.h"
 
@@ -228,11 +228,7 @@ static bool lacks_btf(const char *module)
 /* libbpf also reports a hook as missing if it cannot parse the BTF, or may not search modules. */
 static bool could_search_btf(const struct hook_kind *kind)
 {
-	struct btf *btf = btf__load_vmlinux_btf();
-	bool is_readable = btf;
-
-	btf__free(btf);
-	return is_readable && (!kind->module || access_has(CAP_SYS_ADMIN));
+	return kernel_features()->has_btf && (!kind->module || access_has(CAP_SYS_ADMIN));
 }
 
 static int explain(const struct hook *hook, int code, struct error *error)
@@ -280,7 +276,7 @@ void hook_detach(struct hook *hook)
 	programs_detach(&hook->programs);
 	if (hook->skeleton)
 		bpf_object__destroy_skeleton(hook->skeleton);
-	free(hook->object);
+	g_free(hook->object);
 	strings_free(&hook->missing);
 	g_free(hook);
 }

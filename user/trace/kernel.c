@@ -2,10 +2,10 @@
 #include "trace/kernel.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "sys/access.h"
@@ -121,62 +121,6 @@ int kernel_explain(int code, const char *what, struct error *error)
 	return error_set(error, code, "bpf-failed", "cannot %s: %s; %s", what, cause, remedy);
 }
 
-static const struct btf_type *find_struct(const struct btf *btf, const char *name)
-{
-	int id = btf ? btf__find_by_name_kind(btf, name, BTF_KIND_STRUCT) : -1;
-
-	return id > 0 ? btf__type_by_id(btf, (uint32_t)id) : NULL;
-}
-
-/* Parsing BTF takes tens of milliseconds, so each answer is kept. */
-enum answer {
-	UNASKED,
-	NO,
-	YES
-};
-
-bool kernel_caches_plug_time(void)
-{
-	static enum answer answer;
-
-	if (answer == UNASKED) {
-		struct btf *btf = btf__load_vmlinux_btf();
-		const struct btf_type *plug = find_struct(btf, "blk_plug");
-
-		answer = NO;
-		for (int i = 0; plug && i < btf_vlen(plug); i++)
-			if (!strcmp(btf__name_by_offset(btf, btf_members(plug)[i].name_off),
-				    "cur_ktime"))
-				answer = YES;
-		btf__free(btf);
-	}
-	return answer == YES;
-}
-
-bool kernel_md_always_clones(void)
-{
-	static enum answer answer;
-
-	if (answer == UNASKED) {
-		struct btf *base = btf__load_vmlinux_btf();
-		struct btf *module = base ? btf__load_module_btf("md_mod", base) : NULL;
-
-		answer = find_struct(module ? module : base, "md_io_clone") ? YES : NO;
-		btf__free(module);
-		btf__free(base);
-	}
-	return answer == YES;
-}
-
-bool kernel_has_current_io_uring(void)
-{
-	struct btf *btf = btf__load_vmlinux_btf();
-	const bool has_it = find_struct(btf, "io_cmd_data");
-
-	btf__free(btf);
-	return has_it;
-}
-
 uint32_t kernel_run_program(const struct bpf_program *program, const void *arguments, size_t size)
 {
 	struct bpf_test_run_opts run = { .sz = sizeof(run),
@@ -184,6 +128,17 @@ uint32_t kernel_run_program(const struct bpf_program *program, const void *argum
 					 .ctx_size_in = (uint32_t)size };
 
 	return bpf_prog_test_run_opts(bpf_program__fd(program), &run) ? 0 : run.retval;
+}
+
+void *kernel_map_memory(void *address, int map, size_t bytes, int protection)
+{
+	void *memory =
+		mmap(address, bytes, protection, MAP_SHARED | (address ? MAP_FIXED : 0), map, 0);
+
+	if (memory == MAP_FAILED)
+		return NULL;
+	madvise(memory, bytes, MADV_DONTFORK);
+	return memory;
 }
 
 int kernel_share_maps(const struct bpf_object *owner, struct bpf_object *object)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the running kernel allows and offers. Features come from BTF, never from its version. */
+/* What the running kernel allows, and why it refused. */
 #pragma once
 
 #include <stdbool.h>
@@ -30,17 +30,14 @@ const struct bpf_object_open_opts *kernel_open_options(bool needs_module);
 /* Says why `what` failed with this negative errno, and what to do. Returns the errno. */
 int kernel_explain(int code, const char *what, struct error *error);
 
-/* Whether the requests of one plug share one timestamp (from Linux 6.9). */
-bool kernel_caches_plug_time(void);
-
-/* Whether every md level clones a bio before passing it on (from Linux 6.6). md must be loaded. */
-bool kernel_md_always_clones(void);
-
-/* Whether io_uring's tracepoints have the arguments that they have had since Linux 6.0. */
-bool kernel_has_current_io_uring(void);
-
 /* Runs a raw_tp program that is attached to nothing. Returns its result, or 0 if it cannot run. */
 uint32_t kernel_run_program(const struct bpf_program *program, const void *arguments, size_t size);
+
+/*
+ * Maps a map's memory, at `address` unless that is NULL. Returns NULL with errno set if it cannot.
+ * Child processes do not get it: copying its page tables would be most of a fork's time.
+ */
+void *kernel_map_memory(void *address, int map, size_t bytes, int protection);
 
 /* Makes `object`, which is not yet loaded, reuse each map of `owner` that has the same name. */
 int kernel_share_maps(const struct bpf_object *owner, struct bpf_object *object);

@@ -6,6 +6,7 @@
 #include "file.skel.h"
 #include "model/syscalls.h"
 #include "trace/hook_object.h"
+#include "trace/kernel_features.h"
 #include "why.skel.h"
 #include "why_initiator.skel.h"
 #include "why_target.skel.h"
@@ -28,7 +29,7 @@ static bool use_io_uring(struct hook *hook)
 	const char *point = "io_uring_submit_req";
 
 	if (!has_point(submitted, point))
-		point = kernel_has_current_io_uring() ? "io_uring_submit_sqe" : NULL;
+		point = kernel_features()->has_current_io_uring ? "io_uring_submit_sqe" : NULL;
 	if (!point) {
 		strings_add(&hook->missing,
 			    "io_uring is not traced: that needs Linux 6.0, with CONFIG_IO_URING");

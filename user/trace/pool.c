@@ -9,6 +9,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "trace/kernel.h"
+
 #define EXTENTS_BYTES (MAX_DISKS * sizeof(struct page_extent))
 #define UNBACKED (MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE)
 
@@ -71,8 +73,7 @@ static int make_chunk(const struct pool *pool, uint32_t chunk)
 
 	if (fd < 0)
 		return fd;
-	if (mmap(chunk_start(pool, chunk), CHUNK_BYTES, PROT_READ | PROT_WRITE,
-		 MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED)
+	if (!kernel_map_memory(chunk_start(pool, chunk), fd, CHUNK_BYTES, PROT_READ | PROT_WRITE))
 		result = -errno;
 	else
 		result = bpf_map_update_elem(pool->maps.chunks, &chunk, &fd, BPF_ANY);

@@ -2,7 +2,6 @@
 #include "trace/programs.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <glib.h>
@@ -10,33 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "trace/kernel_features.h"
 #include "util/clock.h"
-
-static bool has_member(const struct btf *btf, const char *structure, const char *member)
-{
-	int id = btf__find_by_name_kind(btf, structure, BTF_KIND_STRUCT);
-	const struct btf_type *type = id > 0 ? btf__type_by_id(btf, (uint32_t)id) : NULL;
-
-	for (int i = 0; type && i < btf_vlen(type); i++)
-		if (!strcmp(btf__name_by_offset(btf, btf_members(type)[i].name_off), member))
-			return true;
-	return false;
-}
-
-/*
- * Tracepoints became preemptible when they moved to SRCU-fast. Up to 6.12 they had an SRCU domain
- * too, but SRCU-fast and its `srcu_ctr` did not exist. `active` is the guard for each CPU.
- */
-static bool skips_after_preemption(void)
-{
-	struct btf *btf = btf__load_vmlinux_btf();
-	bool skips = btf && btf__find_by_name_kind(btf, "srcu_ctr", BTF_KIND_STRUCT) > 0 &&
-		     btf__find_by_name_kind(btf, "tracepoint_srcu_srcu_data", BTF_KIND_VAR) > 0 &&
-		     has_member(btf, "bpf_prog", "active");
-
-	btf__free(btf);
-	return skips;
-}
 
 /* The object being loaded. It is global because libbpf passes no context to a section's handler. */
 static struct programs *loading;
@@ -82,7 +56,7 @@ bool programs_enable_spares(void)
 		    .prog_attach_fn = attach_spare);
 
 	if (!is_known)
-		has_spares = skips_after_preemption() &&
+		has_spares = kernel_features()->skips_after_preemption &&
 			     libbpf_register_prog_handler(SPARE_SECTION, BPF_PROG_TYPE_TRACING, 0,
 							  &handler) > 0;
 	is_known = true;

@@ -12,6 +12,7 @@
 #include "bpf/submit.h"
 #include "model/names.h"
 #include "store.skel.h"
+#include "trace/direct_reads.h"
 #include "trace/kernel.h"
 #include "trace/pool.h"
 #include "util/units.h"
@@ -22,6 +23,7 @@
 /* 8 MiB, or 32 MiB where each hardware queue has rows of its own. */
 #define DETAIL_ROWS 4096U
 #define DETAIL_ROWS_BY_QUEUE 16384U
+_Static_assert(DETAIL_ROWS_BY_QUEUE + 2 * MAX_FILE_ROWS <= UINT16_MAX, "the cache has 16 bits");
 #define DETAIL_FEATURES                                                                 \
 	(SPLITTING_FEATURES | BIT(STAGE_TARGET) | BIT(STAGE_FILE) | BIT(STAGE_VOLUME) | \
 	 BIT(FEATURE_MIRROR) | BIT(FEATURE_ERRORS))
@@ -34,6 +36,7 @@ struct store {
 	struct directory_set *directory;
 	struct unknown_disk_io_set *unknown_disk_io;
 	union detail_row *details;
+	struct detail_cache *detail_cache;
 	union detail_name *names;
 	struct file_names *file_names;
 	uint32_t detail_count;
@@ -48,6 +51,7 @@ static struct store_layout plan_layout(uint32_t features)
 		.features = features | BIT(STAGE_DEVICE),
 		.slot_arrays = features & BIT(STAGE_COMPLETE) ? 2 : 1,
 		.is_locked_down = kernel_is_locked_down(),
+		.number_type = direct_reads_type(),
 	};
 
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
@@ -57,13 +61,6 @@ static struct store_layout plan_layout(uint32_t features)
 		layout.histogram_pages += OP_COUNT;
 	}
 	return layout;
-}
-
-static void *map_memory(int fd, size_t bytes, int protection)
-{
-	void *memory = mmap(NULL, bytes, protection, MAP_SHARED, fd, 0);
-
-	return memory == MAP_FAILED ? NULL : memory;
 }
 
 static void size_maps(struct store *store)
@@ -124,28 +121,33 @@ static int create_maps(struct store *store)
 		return result;
 
 	if (store->source.layout.features & NAMED_FEATURES) {
-		store->names =
-			map_memory(bpf_map__fd(store->maps->maps.detail_names),
-				   store->detail_count * sizeof(union detail_name), PROT_READ);
+		store->names = kernel_map_memory(NULL, bpf_map__fd(store->maps->maps.detail_names),
+						 store->detail_count * sizeof(union detail_name),
+						 PROT_READ);
 		if (!store->names)
 			return -errno;
 	}
 	if (store->source.layout.features & FILE_NAME_FEATURES) {
-		store->file_names =
-			map_memory(bpf_map__fd(store->maps->maps.file_names),
-				   store->detail_count * sizeof(struct file_names), PROT_READ);
+		store->file_names = kernel_map_memory(
+			NULL, bpf_map__fd(store->maps->maps.file_names),
+			store->detail_count * sizeof(struct file_names), PROT_READ);
 		if (!store->file_names)
 			return -errno;
 	}
-	store->directory = map_memory(bpf_map__fd(store->maps->maps.directory), DIRECTORY_BYTES,
-				      PROT_READ | PROT_WRITE);
-	store->unknown_disk_io = map_memory(bpf_map__fd(store->maps->maps.unknown_disk_io),
-					    UNKNOWN_DISK_IO_BYTES, PROT_READ | PROT_WRITE);
-	store->details =
-		map_memory(bpf_map__fd(store->maps->maps.details),
-			   store->detail_count * sizeof(union detail_row), PROT_READ | PROT_WRITE);
-	return store->directory && store->unknown_disk_io && store->details ? open_pool(store)
-									    : -errno;
+	store->directory = kernel_map_memory(NULL, bpf_map__fd(store->maps->maps.directory),
+					     DIRECTORY_BYTES, PROT_READ | PROT_WRITE);
+	store->unknown_disk_io =
+		kernel_map_memory(NULL, bpf_map__fd(store->maps->maps.unknown_disk_io),
+				  UNKNOWN_DISK_IO_BYTES, PROT_READ | PROT_WRITE);
+	store->details = kernel_map_memory(NULL, bpf_map__fd(store->maps->maps.details),
+					   store->detail_count * sizeof(union detail_row),
+					   PROT_READ | PROT_WRITE);
+	store->detail_cache =
+		kernel_map_memory(NULL, bpf_map__fd(store->maps->maps.detail_cache),
+				  sizeof(struct detail_cache), PROT_READ | PROT_WRITE);
+	if (!store->directory || !store->unknown_disk_io || !store->details || !store->detail_cache)
+		return -errno;
+	return open_pool(store);
 }
 
 int store_open(struct store **store, uint32_t features, uint64_t budget_bytes, struct error *error)
@@ -174,6 +176,8 @@ void store_close(struct store *store)
 		munmap(store->unknown_disk_io, UNKNOWN_DISK_IO_BYTES);
 	if (store->details)
 		munmap(store->details, store->detail_count * sizeof(union detail_row));
+	if (store->detail_cache)
+		munmap(store->detail_cache, sizeof(struct detail_cache));
 	if (store->names)
 		munmap(store->names, store->detail_count * sizeof(union detail_name));
 	if (store->file_names)
@@ -228,8 +232,15 @@ bool store_is_short_of_details(const struct store *store)
 	return header->rows_in_use > file_rows + (room - MIN(room, file_rows)) / 2;
 }
 
-int store_wait_for_programs(const struct store *store)
+int store_wait_for_closed_details(const struct store *store)
 {
+	/* After this, no program can put a closed row into the cache again. */
+	const int result = pool_wait_for_programs(store->source.pool);
+
+	if (result)
+		return result;
+	for (size_t i = 0; i < G_N_ELEMENTS(store->detail_cache->rows); i++)
+		__atomic_store_n(&store->detail_cache->rows[i], NO_DETAIL, __ATOMIC_RELAXED);
 	return pool_wait_for_programs(store->source.pool);
 }
 

@@ -29,18 +29,18 @@ const union detail_name *store_detail_name(const struct store *store, uint32_t r
 const struct file_names *store_file_names(const struct store *store, uint32_t row);
 /* Whether over half of the rows that sizes, cgroups and initiators may take are in use. */
 bool store_is_short_of_details(const struct store *store);
-/* Returns when every program that was running has ended. */
-int store_wait_for_programs(const struct store *store);
 /* Whether the index leads from the row's key to the row. If so, its key and names are complete. */
 bool store_detail_is_indexed(const struct store *store, uint32_t row);
 /*
- * Removes the row from the index, so that new samples with its key get another row. Returns false
+ * Removes the row from the index, so that later samples with its key get another row. Returns false
  * if the kernel refuses: the row is then still in use.
  */
 bool store_close_detail(const struct store *store, uint32_t row);
+/* Returns when no program has a closed row, and none can find one. */
+int store_wait_for_closed_details(const struct store *store);
 /*
  * Marks the rows, below `count`, that calls into the NVMe driver will write when they return. A
- * task can sleep in such a call for any time, and store_wait_for_programs() does not wait for it.
+ * task can sleep in such a call for any time, and the function above does not wait for it.
  */
 int store_find_held_details(const struct store *store, bool *is_held, uint32_t count);
 /* Frees a row that has been closed, and that no program is still writing to. */

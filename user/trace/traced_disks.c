@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "model/names.h"
-#include "trace/kernel.h"
+#include "trace/kernel_features.h"
 #include "util/clock.h"
 
 #define MAX_RESERVED_DISKS 64

@@ -14,6 +14,12 @@
 
 /* Rescan at least this often, because no hint shows an idle hidden disk or a changed setting. */
 #define RESCAN_NS NS_PER_S
+/*
+ * Uevents of other devices can come without end. After this many rescans, those for uevents that
+ * bring no new disk take at most one part in EVENT_COST_SHARE of this process's CPU.
+ */
+#define EVENT_BURST 20
+#define EVENT_COST_SHARE 400
 
 struct busy_clock {
 	uint64_t read_ns, unused_ns;
@@ -39,7 +45,10 @@ struct tracer {
 	uint64_t coverage_changes;
 	uint32_t measured;
 	uint64_t opened_ns, rescanned_ns;
+	uint64_t rescan_cost_ns; /* the CPU time of the last one that found no change */
 	uint64_t last_hints;
+	uint64_t events_seen, events_rescanned; /* counts of uevents */
+	uint64_t events_paid_ns; /* when their rescans so far will be within their share */
 };
 
 static void describe_untraced(const struct traced_disks *traced, struct strings *coverage_warnings)
@@ -322,17 +331,45 @@ void tracer_close(struct tracer *tracer)
 	g_free(tracer);
 }
 
+static bool should_rescan_for_events(struct tracer *tracer, uint64_t now_ns)
+{
+	const uint64_t earlier = tracer->events_seen;
+	const uint64_t pause_ns = tracer->rescan_cost_ns * EVENT_COST_SHARE;
+
+	tracer->events_seen = host_event_count(tracer->options.host);
+	if (tracer->events_seen == tracer->events_rescanned)
+		return false;
+	if (tracer->events_paid_ns > now_ns + EVENT_BURST * pause_ns)
+		return tracer->events_seen != earlier && host_has_other_disks(tracer->options.host);
+	tracer->events_paid_ns = MAX(tracer->events_paid_ns, now_ns) + pause_ns;
+	return true;
+}
+
 static bool should_rescan(struct tracer *tracer)
 {
-	uint64_t last_hints = tracer->last_hints;
+	const uint64_t last_hints = tracer->last_hints, now_ns = clock_ns(CLOCK_MONOTONIC);
 
 	/* A request with no slot may mean that a reset has added queues. The counts only rise. */
 	store_read_lost(tracer->traced.store, LOST_NO_SLOT, &tracer->last_hints);
-	tracer->last_hints +=
-		host_event_count(tracer->options.host) + holders_members_added(&tracer->holders);
-	return tracer->last_hints != last_hints ||
+	tracer->last_hints += holders_members_added(&tracer->holders);
+	return should_rescan_for_events(tracer, now_ns) || tracer->last_hints != last_hints ||
 	       store_has_unknown_disk_io(tracer->traced.store) ||
-	       clock_ns(CLOCK_MONOTONIC) - tracer->rescanned_ns >= tracer->options.rescan_ns;
+	       now_ns - tracer->rescanned_ns >= tracer->options.rescan_ns;
+}
+
+static int rescan(struct tracer *tracer, struct error *error)
+{
+	const uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	const uint64_t generation = tracer->traced.generation;
+	int result;
+
+	tracer->events_rescanned = tracer->events_seen;
+	result = update_disks(tracer, error);
+	if (result)
+		return result;
+	if (tracer->traced.generation == generation)
+		tracer->rescan_cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+	return update_probes(tracer, 0, error);
 }
 
 int tracer_follow(struct tracer *tracer, struct error *error)
@@ -346,10 +383,7 @@ int tracer_follow(struct tracer *tracer, struct error *error)
 		tracer->tcp.poll_due_ns = 0;
 	follow_tcp(tracer);
 	if (should_rescan(tracer) || has_new_path) {
-		result = update_disks(tracer, error);
-		if (result)
-			return result;
-		result = update_probes(tracer, 0, error);
+		result = rescan(tracer, error);
 		if (result)
 			return result;
 	}

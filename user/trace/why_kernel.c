@@ -34,9 +34,9 @@ struct why_kernel {
 static bool map_table(const struct bpf_map *map, struct mapping *mapping)
 {
 	const size_t size = (size_t)bpf_map__max_entries(map) * bpf_map__value_size(map);
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+	void *memory = kernel_map_memory(NULL, bpf_map__fd(map), size, PROT_READ | PROT_WRITE);
 
-	if (memory != MAP_FAILED)
+	if (memory)
 		*mapping = (struct mapping){ memory, size };
 	return mapping->memory;
 }
