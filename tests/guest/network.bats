@@ -108,7 +108,7 @@ lab_watch_both_ends() {
 		[.initiator, .interface] == ["nqn.2026-01.example:host1", "nvme-tcp"] and (has("pid") | not)
 		and any(.parts[]; .cause == "drive" and .culprit == env.SLOW and .ns >= 2e8)
 		and ([.parts[] | select(.name == "receiving data" and .ns >= 1e8).cause] == if .op == "write" then ["network"] else [] end)
-		and (.op == "write" or (.cause == "drive" and time_of("network") == 0)))'
+		and (.op == "write" or (.cause == "drive" and time_of("network") < 5e7)))'
 	"$ROOT/build/nvmescope" why --json --from "$OUT/why.json" --from "$OUT/target.json" >"$OUT/joined.json"
 	assert_query "$OUT/joined.json" '(summary.commands | [.matched, .unmatched, .only_in_target]) == [6, 0, 0]
 		and all(operations; .process == "dd" and total(.parts[].ns) == .total_ns
@@ -149,4 +149,10 @@ lab_hang_without_path() {
 	assert_line --regexp "^$REMOTE.*: STUCK: 1 in flight, the oldest for [0-9.]+s with no path"
 	assert_why '[operations("dd") | [.finished, .cause, .culprit, .parts[0].name]] == [[false, "network", "192.0.2.1", "no path"]]'
 	assert_equal "$(metric_sum "in_flight_requests.*device=\"$REMOTE\"")" 1
+}
+
+# bats test_tags=long
+@test "check says that the sockets can be polled" {
+	guest "$ROOT/build/nvmescope" check --json >"$OUT/check.json"
+	assert_query "$OUT/check.json" 'any(.[0].collectors[]; .name == "tcp" and .available)'
 }

@@ -5,6 +5,7 @@
 #include "trace/kernel.h"
 #include "trace/kernel_features.h"
 #include "trace/probes.h"
+#include "trace/tcp_reader.h"
 
 static void add_detail(struct support *support, const char *text)
 {
@@ -65,6 +66,8 @@ static void add_dependencies(const struct host *host, struct support *features)
 	};
 	if (background_check(host, &features[FEATURE_BACKGROUND].detail))
 		features[FEATURE_BACKGROUND].available = false;
+	features[FEATURE_TCP].available =
+		tcp_reader_can_poll(host->root, &features[FEATURE_TCP].detail);
 	for (uint32_t feature = 0; feature < PROBED_FEATURES; feature++)
 		if ((dependent & BIT(feature)) && !features[STAGE_DEVICE].available)
 			features[feature] =

@@ -195,6 +195,26 @@ bool tcp_reader_has_failed(const struct tcp_reader *reader)
 	return reader->failures[SIDE_INITIATOR].text[0] || reader->failures[SIDE_TARGET].text[0];
 }
 
+bool tcp_reader_can_poll(int root, struct error *detail)
+{
+	struct tcp_reader reader = { 0 };
+	bool can_poll;
+
+	poll_sockets(&reader, root, clock_ns(CLOCK_MONOTONIC));
+	can_poll = reader.programs[SIDE_INITIATOR] || reader.programs[SIDE_TARGET];
+	error_set_text(detail, "%s",
+		       can_poll ? "polls the sockets of the NVMe/TCP queues"
+				: "neither the nvme_tcp nor the nvmet_tcp module is loaded");
+	for (enum tcp_side side = 0; side < SIDE_COUNT; side++) {
+		if (!reader.failures[side].text[0])
+			continue;
+		*detail = reader.failures[side];
+		can_poll = false;
+	}
+	tcp_reader_close(&reader);
+	return can_poll;
+}
+
 void tcp_reader_read(const struct tcp_reader *reader, bool with_queues, struct tcp_state *state)
 {
 	if (tcp_reader_has_failed(reader) && !reader->tracker.controller_count)

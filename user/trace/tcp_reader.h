@@ -25,6 +25,8 @@ struct tcp_reader {
 void tcp_reader_follow(struct tcp_reader *reader, int root);
 /* For a single reading: polls, and waits a moment for the pings' replies and the NICs' counts. */
 void tcp_reader_settle(struct tcp_reader *reader, int root);
+/* Whether a poll works on this node. `detail` says what is read, or why nothing can be. */
+bool tcp_reader_can_poll(int root, struct error *detail);
 /* Cumulative, as of the last poll. `state` must be empty, and stays so if a side has failed. */
 void tcp_reader_read(const struct tcp_reader *reader, bool with_queues, struct tcp_state *state);
 bool tcp_reader_has_failed(const struct tcp_reader *reader);
