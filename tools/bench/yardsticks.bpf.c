@@ -67,7 +67,8 @@ static __always_inline void count(enum span span, __u32 op, __u64 ns)
 		__sync_fetch_and_add(counter, 1);
 }
 
-/* Rezolus's design: the kernel's timestamps, and three histograms by op that all disks share. */
+/* The least that gives histograms: the kernel's timestamps, and three histograms by op that all
+ * disks share. */
 SEC("tp_btf/block_rq_complete")
 int BPF_PROG(three_histograms, struct request *rq, __u32 status, __u32 bytes)
 {
