@@ -200,7 +200,8 @@ bool tcp_reader_can_poll(int root, struct error *detail)
 	struct tcp_reader reader = { 0 };
 	bool can_poll;
 
-	poll_sockets(&reader, root, clock_ns(CLOCK_MONOTONIC));
+	poll_initiator(&reader, root);
+	poll_target(&reader, root);
 	can_poll = reader.programs[SIDE_INITIATOR] || reader.programs[SIDE_TARGET];
 	error_set_text(detail, "%s",
 		       can_poll ? "polls the sockets of the NVMe/TCP queues"
