@@ -25,11 +25,19 @@ teardown() {
 	[[ ! -d ${tree:-} ]] || wait_for find "$tree" -depth -type d -delete
 }
 
-@test "short-lived cgroups go through one exporter: each is named, totals are exact, and memory is flat" {
+@test "short-lived cgroups go through one exporter: each is named, and totals are exact" {
 	counts_exactly
-	# The sanitizers hold on to freed memory.
 	NVMESCOPE=build/nvmescope churn_cgroups "$tree" "$tree/home" "$loop" 3000
 	assert_churn 3000
+}
+
+# bats test_tags=long
+@test "short-lived cgroups leave an exporter's memory flat" {
+	counts_exactly
+	# The sanitizers hold on to freed memory.
+	NVMESCOPE=build/nvmescope churn_cgroups "$tree" "$tree/home" "$loop" 15000
+	assert_churn 15000
+	assert_flat_memory
 }
 
 lines_after() {

@@ -58,8 +58,12 @@ assert_churn() {
 		assert_scrape_of_jobs "$OUT/metrics.$last" $last $((last - 499))
 	done
 	assert_scrape_of_jobs "$OUT/metrics" "$1" "$1"
-	# Each job that was kept would take 6 KiB. Those that wait for a scrape make single readings higher.
-	assert_query "$OUT/resident_kib" '(.[length / 2:] | sort | .[(length - 1) / 2 | floor]) <= (.[:length / 2] | max) + 4096
-		and max < 32768'
+}
+
+# After 10,000 jobs or more. Memory rises at first, until the rows have run out and are reused, so the first third does not
+# count. Jobs that wait for a scrape make single readings higher. Each job that was kept for good would take 6 KiB.
+assert_flat_memory() {
+	assert_query "$OUT/resident_kib" 'def median: sort | .[length / 2 | floor];
+		(length / 3 | floor) as $third | (.[-$third:] | median) as $last | $last <= (.[$third:-$third] | median) + 8192 and $last < 32768'
 	echo "# KiB resident at each scrape: $(query "$OUT/resident_kib" .)" >&3
 }

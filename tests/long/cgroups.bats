@@ -24,6 +24,7 @@ lab_churn() {
 @test "ten thousand short-lived cgroups go through one exporter: each is named, totals are exact, and memory is flat" {
 	guest lab_churn 10000
 	assert_churn 10000
+	assert_flat_memory
 }
 
 lab_has_lines() {
