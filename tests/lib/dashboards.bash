@@ -8,12 +8,14 @@ dashboard_jq() {
 
 # dashboard_answers FOLDER START STEP DASHBOARD [VARIABLES]: a line for each query, with Prometheus's answer and its
 # seconds. A table's or a figure's query is for now, as in Grafana, unless ALL_AS_RANGES is set.
+# A range's steps are counted back from its end, so that the last one sees the latest scrape.
 dashboard_answers() {
-	local about path expression
+	local about path expression end
 	while read -r about && read -r path && read -r expression; do
 		echo "$about"
+		end=$((EPOCHSECONDS + 1))
 		curl --silent --show-error --noproxy '*' --write-out '{"seconds": %{time_total}}' --data-urlencode "query=$expression" \
-			--data "start=$2&end=$EPOCHSECONDS&step=$3" "http://127.0.0.1:$(<"$1/port")/api/v1/$path" || echo '{}'
+			--data "start=$(($2 + (end - $2) % $3))&end=$end&step=$3" "http://127.0.0.1:$(<"$1/port")/api/v1/$path" || echo '{}'
 	done < <(dashboard_jq "$4" 'queries($chosen) | ., if .instant and $all == "" then "query" else "query_range" end, .expr' \
 		--argjson chosen "${5:-{\}}" --arg all "${ALL_AS_RANGES:-}") |
 		jq --compact-output --slurp 'range(0; length; 3) as $i | .[$i:$i + 3] | add'
