@@ -198,6 +198,11 @@ The command exits with 1 if the array is still degraded when the sync has ended.
 	through the page cache. The command saves the subsystem's live state, including keys, TLS
 	settings and identifiers that were set by hand.
 
+*export --filter-first* _iface_ [*--filter-option*=_word_]...
+	Before a port opens, attach the filter to this interface, and enforce the exports' policy.
+	If that fails, the port stays closed. Both options are repeatable; each _word_ goes to
+	*filter attach*.
+
 *export --exact* [*--cut*]
 	Also remove the namespaces, hosts, prefixes and ports that are not given, and with
 	*--config* the subsystems. It is refused while a host that would lose something is

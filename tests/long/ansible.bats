@@ -49,10 +49,28 @@ assert_changed() {
 	assert_no_key_in "$OUT/play.txt"
 }
 
+# assert_filter_came_first COUNT: so many ports have opened since the filter's last change, which is saved once it is in force.
+assert_filter_came_first() {
+	assert_equal "$(target eval 'find $NVMET/ports/*/subsystems -type l -newer $STATE/filter.state | wc -l')" "$1"
+	lab nvmescope filter status --json -o "$OUT/filter.json"
+	assert_query "$OUT/filter.json" '.[0].mode == "enforce"'
+}
+
+@test "a port stays closed if the filter that is to come first cannot attach" {
+	export=(nvmescope fabric export /dev/lab/0 --nqn "$NQN" --listen 192.0.2.1 --host "$HOST_NQN" --allow 192.0.2.2)
+	target_refuses "no-such-interface 't9'" "${export[@]}" --filter-first t9 --dry-run
+	run -1 lab "${export[@]}" --filter-first t0 --filter-option=--first-bytes=never
+	assert_output --partial "'never'"
+	assert_equal "$(target listeners)" ''
+	lab test ! -e /var/lib/nvmescope/fabric.json
+}
+
 @test "the role takes a node from its drives to built, tuned, exported, filtered and monitored" {
 	lab mkswap -q /dev/lab/1
 	play ".nvmescope_wipe = [\"$(lab find -L /dev/disk/by-id -samefile /dev/lab/1 -print -quit)\"]"
 	assert_no_key_in "$OUT/play.txt"
+	# The export's port, and that for discovery.
+	assert_filter_came_first 2
 	lab wait_for is_whole data0
 	lab eval 'nvmescope tune verify; systemctl is-active nvmescope-export; systemctl is-enabled nvmescope-{filter,tune,fabric,export}'
 	assert_findings
@@ -88,4 +106,12 @@ lab_start_load() {
 	assert_equal "$(lab target_tree)" "$tree"
 	run -1 fleet answers 192.0.2.3 192.0.2.1:4420
 	lab eval 'systemctl is-active load && systemctl stop load'
+}
+
+@test "the filter enforces on an added port before it opens" {
+	play '.nvmescope_listen += ["192.0.2.1:4421"]'
+	assert_changed 'Export the arrays to exactly these hosts'
+	assert_filter_came_first 1
+	fleet answers 192.0.2.2 192.0.2.1:4421
+	run -1 fleet answers 192.0.2.3 192.0.2.1:4421
 }

@@ -4,6 +4,7 @@
 
 #include "fabric/cmd.h"
 #include "fabric/discovery.h"
+#include "fabric/filter_steps.h"
 #include "fabric/print.h"
 #include "fabric/target_filter.h"
 #include "fabric/target_keys.h"
@@ -101,6 +102,12 @@ static int check_usage(struct invocation *invocation, struct request *request)
 	if (export->is_unfiltered && export->allowed.count)
 		return command_refuse_usage(invocation, "conflicting-options",
 					    "--no-filter and --allow exclude each other");
+	if (export->is_unfiltered && export->filter_interfaces.count)
+		return command_refuse_usage(invocation, "conflicting-options",
+					    "--no-filter and --filter-first exclude each other");
+	if (export->filter_options.count && !export->filter_interfaces.count)
+		return command_refuse_usage(invocation, "missing-option",
+					    "--filter-option needs --filter-first");
 	for (size_t i = 0; i < operands->count; i++) {
 		struct path path;
 		int result = option_read_path(operands->items[i], &path, &invocation->error);
@@ -182,11 +189,13 @@ static int run_export(struct invocation *invocation, const struct request *reque
 	(request->export.is_exact ? exact_plan : plan_additions)(&request->export, targets, wanted,
 								 plan);
 	discovery_plan(targets, wanted, plan);
+	plan_filter_first(&request->export, targets, wanted, plan);
 	target_require_filter(wanted, targets, DEFAULT_PIN_DIR, plan);
 	if (!invocation->is_dry_run)
 		result = apply_export(invocation, request->export.may_cut, targets, wanted, plan);
-	/* A dry run cannot see what a reload would leave. */
-	if (!result && !(invocation->is_dry_run && plan_has(plan, "filter")))
+	/* A dry run cannot see what the filter's commands would leave. */
+	if (!result && !(invocation->is_dry_run &&
+			 (plan_has(plan, "filter") || plan_has(plan, "filter_attach"))))
 		target_review_filter(wanted, targets, DEFAULT_PIN_DIR, plan);
 	return invocation->is_dry_run ? verb_show(invocation, plan, SHOW_PLANNED, &heading)
 				      : verb_show_applied(invocation, plan, &heading, result);
@@ -259,6 +268,10 @@ static const struct option_row export_rows[] = {
 	OPT_CUSTOM("allow", export.allowed, "CIDR", parse_allowed,
 		   "allow these addresses in the filter's policy", .repeat = REPEAT_ADDS),
 	OPT_FLAG("no-filter", export.is_unfiltered, "write no policy for the filter"),
+	OPT_LIST("filter-first", export.filter_interfaces, "IFACE",
+		 "before a port opens, attach the filter here and enforce that policy"),
+	OPT_LIST("filter-option", export.filter_options, "WORD",
+		 "an option for that 'filter attach', as in --filter-option=--tc"),
 	OPT_CUSTOM("uuid", uuid, "UUID", fabric_parse_uuid,
 		   "the namespace's UUID (default: a random UUID, which is saved)"),
 	OPT_FLAG("buffered-io", export.is_buffered,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "fabric/filter_steps.h"
 #include "fabric/target_keys.h"
 #include "fabric/unexport.h"
 #include "sys/target_tls.h"

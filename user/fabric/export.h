@@ -34,7 +34,8 @@ struct export_request {
 	struct strings devices; /* absolute paths */
 	struct strings listens; /* as fabric_address_parse() takes them */
 	struct strings hosts, allowed;
-	const char *key_paths[KEY_KINDS]; /* each may be NULL */
+	struct strings filter_interfaces, filter_options; /* for `filter attach` */
+	const char *key_paths[KEY_KINDS];		  /* each may be NULL */
 	enum discovery_choice discovery;
 	bool allows_any_host, is_unfiltered, is_buffered, is_exact;
 	bool may_cut, may_rekey;

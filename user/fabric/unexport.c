@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "fabric/discovery.h"
+#include "fabric/filter_steps.h"
 
 /* A line for each thing that was ever removed. Lines are only looked for, never parsed. */
 #define REMOVED_FILE "fabric-removed"

@@ -31,9 +31,3 @@ bool remove_prefixes(struct remover *remover, const char *nqn, const struct stri
 		     const struct strings *hosts, bool is_filter_ours);
 /* Whether a filter is running, with no rollback pending, and differs from the saved exports. */
 bool filter_needs_reload(const struct targets *targets);
-/*
- * After target_plan_saving(): puts the policy's file and a reload at `place`. Both must come before
- * the saved target, or a run that is killed would leave the next one no trace of what to remove.
- */
-void plan_filter_reload(const char *state_dir, const struct strings *cuts, size_t place,
-			struct plan *plan);

@@ -4,7 +4,6 @@
  * one.
  */
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "fabric/discovery.h"
@@ -202,26 +201,6 @@ static void check_prefix(struct removal *removal, const char *text)
 		if (strings_contain(&port->links, removal->subsystem->name) &&
 		    port_endpoint(port, &endpoint))
 			check_port(removal, port, &endpoint, &removed);
-}
-
-void plan_filter_reload(const char *state_dir, const struct strings *cuts, size_t place,
-			struct plan *plan)
-{
-	struct path program;
-
-	if (!realpath("/proc/self/exe", program.text)) {
-		plan_refuse(plan, -errno, "cannot-read", "cannot find this program: %s",
-			    strerror(errno));
-		return;
-	}
-	plan_add_run(plan, &(struct step){ .id = "filter", .subject = "node" },
-		     WORDS(program.text, "filter", "reload", "--state-dir", state_dir, "--policy",
-			   plan_text(plan, "%s/" FABRIC_POLICY, state_dir)),
-		     NULL);
-	for (size_t i = 0; i < cuts->count; i++)
-		plan_add_words(plan, WORDS("--cut", cuts->items[i]), NULL);
-	plan_move(plan, "filter", place);
-	plan_move(plan, "policy", place);
 }
 
 bool remove_prefixes(struct remover *remover, const char *nqn, const struct strings *allowed,

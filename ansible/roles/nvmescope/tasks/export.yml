@@ -18,6 +18,8 @@
          + nvmescope_listen | map('regex_replace', '^', '--listen=') | list
          + nvmescope_hosts | map(attribute='nqn') | map('regex_replace', '^', '--host=') | list
          + (nvmescope_hosts | map(attribute='addresses') | flatten | map('regex_replace', '^', '--allow=') | list
+            + nvmescope_filter_interfaces | map('regex_replace', '^', '--filter-first=') | list
+            + nvmescope_filter_options | map('regex_replace', '^', '--filter-option=') | list
             if nvmescope_filter | bool else ['--no-filter'])
          + _nvmescope_key_options | map('regex_replace', '^(.+)$', '--\1=' ~ _nvmescope_key_prefix ~ '\1') | list
          + (['--cut'] if nvmescope_cut | bool else []) + (['--rekey'] if nvmescope_rekey | bool else [])
@@ -27,6 +29,7 @@
   changed_when: nvmescope_export.stdout is search('"changed":true')
   when: not (nvmescope_probe is skipped and (nvmescope_plan is changed or nvmescope_keys is changed))
 
+# The export has done this if it opened a port.
 - name: Filter the export's ports
   ansible.builtin.command:
     argv: >-
