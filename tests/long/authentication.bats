@@ -29,6 +29,7 @@ lab_prepare() {
 	fabric_link 1500
 	add_hosts
 	write_tlshd_conf
+	cp tools/systemd/nvmescope-connect.service /etc/systemd/system
 	setsid -f "$1/tlshd" --stderr &>>"$OUT/tlshd.log"
 	on_host setsid -f "$1/tlshd" --stderr &>>"$OUT/tlshd.log"
 }
@@ -106,6 +107,7 @@ assert_kernel_refuses() {
 	fleet as_host 1 connect "$NQN" 192.0.2.1
 	fleet_refuses 'would-lock-out-host --rekey' nvmescope fabric export --nqn "$NQN" --dhchap-key "$KEYS/dhchap1"
 	fleet_refuses 'path-differs without' as_host 1 connect "$NQN" 192.0.2.1 --dhchap-key "$KEYS/dhchap1"
+	fleet_refuses 'path-differs without.TLS' as_host 1 connect "$NQN" 192.0.2.1 --tls-key "$KEYS/tls1" --persist
 	lab nvmescope fabric export --nqn "$NQN" --dhchap-key "$KEYS/dhchap1" --cut
 	assert_equal "$(target peers)" ''
 	lab nvmescope fabric disconnect "$NQN"
@@ -125,6 +127,47 @@ assert_kernel_refuses() {
 	lab eval 'nvmescope fabric disconnect $NQN; clear_target; nvmescope fabric restore'
 	run -1 fleet as_host 1 connect "$NQN" 192.0.2.1 --dhchap-key "$KEYS/dhchap1"
 	fleet as_host 1 connect "$NQN" 192.0.2.1 --dhchap-key "$KEYS/dhchap3"
+}
+
+# assert_saved_as_connected OPTION KEY [OPTION KEY]: host 1 is connected with these, and not saved.
+assert_saved_as_connected() {
+	local path=(as_host 1 connect "$NQN" 192.0.2.1)
+	fleet_refuses 'path-differs not.given' "${path[@]}"
+	fleet_refuses 'path-differs not.given' "${path[@]}" "${@:3}" --persist
+	lab test ! -e /var/lib/nvmescope/connections.json
+	fleet "${path[@]}" "$@" --persist
+	run -0 fleet "${path[@]}" --persist
+	assert_output --partial 'Nothing to change'
+	target disconnect_host
+	fleet on_host "$ROOT/build/nvmescope" fabric connect --saved
+	assert_equal "$(fleet live_hosts)" host1
+	target disconnect_host
+	fleet "${path[@]}"
+	assert_equal "$(fleet live_hosts)" host1
+}
+
+@test "a path is saved only with the DH-HMAC-CHAP keys that it has" {
+	[[ $LAB_KERNEL != 6.1 ]] || { assert_kernel_refuses --dhchap-key dhchap1 && return; }
+	keys=(--dhchap-ctrl-key "$KEYS/ctrl1" --dhchap-key "$KEYS/dhchap1")
+	lab nvmescope "${exact[@]}" "${keys[@]}"
+	fleet as_host 1 connect "$NQN" 192.0.2.1 "${keys[@]}"
+	assert_saved_as_connected "${keys[@]}"
+	lab sed -i "s|$(<"$KEYS/dhchap1")|$(<"$KEYS/dhchap3")|" /var/lib/nvmescope/connections.json
+	lab nvmescope fabric status --json -o "$OUT/status.json"
+	assert_query "$OUT/status.json" 'any(.[0].findings[]; .id == "not-saved" and (.evidence | test("another DH-HMAC-CHAP key")))'
+	fleet_refuses 'path-differs another' as_host 1 connect "$NQN" 192.0.2.1 --persist
+}
+
+@test "a path is saved only with the TLS key that it has, also while it is down" {
+	[[ $LAB_KERNEL != 6.1 ]] || { assert_kernel_refuses --tls-key tls1 && return; }
+	lab nvmescope "${exact[@]}" --tls-key "$KEYS/tls1"
+	fleet as_host 1 connect "$NQN" 192.0.2.1 --tls-key "$KEYS/tls1"
+	assert_saved_as_connected --tls-key "$KEYS/tls1"
+	lab nvmescope fabric close
+	fleet wait_for eval '[[ -z $(live_hosts) ]]'
+	fleet_refuses 'path-differs another' as_host 1 connect "$NQN" 192.0.2.1 --tls-key "$KEYS/tls3" --persist
+	fleet as_host 1 connect "$NQN" 192.0.2.1 --tls-key "$KEYS/tls1" --persist
+	lab eval 'nvmescope fabric disconnect $NQN --force; nvmescope fabric unexport $NQN'
 }
 
 @test "--cut ends the connections with an old key after a run that was killed" {

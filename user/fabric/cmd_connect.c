@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "fabric/cmd.h"
+#include "fabric/path_keys.h"
 #include "fabric/print.h"
 #include "fabric/saved_paths.h"
 #include "sys/target_json.h"
@@ -165,20 +166,11 @@ static void add_paths(struct json document, const void *paths)
 
 /* A path that did not connect may have a wrong key or address, so it is not saved. */
 static bool may_save(const struct path_request *wanted, bool is_dry_run,
-		     struct connecting *connecting)
+		     const struct connecting *connecting)
 {
 	const struct fabric_path *path = path_request_find(wanted, &connecting->paths);
 
-	if (!path)
-		return is_dry_run;
-	if (!wanted->keys[KEY_TLS][0] || path->tls_serial)
-		return true;
-	plan_note(
-		&connecting->plan, "not-saved", SEVERITY_WARNING, path->controller,
-		"Run this again once the path is live.",
-		"%s is down, so its TLS key cannot be compared, and this run does not save the path.",
-		path->controller);
-	return false;
+	return path ? path_keys_compare(wanted, path).match != KEYS_UNKNOWN : is_dry_run;
 }
 
 static void plan_saving(const struct invocation *invocation, struct connecting *connecting)
@@ -219,6 +211,42 @@ static int connect_paths(struct invocation *invocation, struct connecting *conne
 	return first ? first : result;
 }
 
+/*
+ * The kernel would take another DH-HMAC-CHAP key without trying it first, and remove the path once
+ * the target rejects it. So the keys are only compared. At boot, a refusal would keep the other
+ * paths from connecting.
+ */
+static void check_keys(const struct request *request, const struct path_request *wanted,
+		       const struct fabric_path *path, struct plan *plan)
+{
+	const struct keys_comparison keys = path_keys_compare(wanted, path);
+	const bool names_key = wanted->keys[KEY_DHCHAP][0] || wanted->keys[KEY_TLS][0];
+
+	if (keys.match == KEYS_SAME)
+		return;
+	if (request->is_from_saved)
+		saved_paths_note_keys(path, keys, plan);
+	else if (keys.match == KEYS_DIFFER)
+		plan_refuse(
+			plan, -EEXIST, "path-differs",
+			"%s is connected %s, and cannot change that: run 'fabric disconnect' for its address first",
+			path->controller, keys.how);
+	else if (keys.match == KEYS_EXTRA)
+		plan_refuse(
+			plan, -EEXIST, "path-differs",
+			"%s is connected %s that is not given: give it, or run 'fabric disconnect' for its address first",
+			path->controller, keys.how);
+	else if (request->persists || names_key)
+		plan_refuse(plan, -EAGAIN, "cannot-read",
+			    "%s is connected %s, so its keys cannot be compared", path->controller,
+			    keys.how);
+	else
+		plan_note(plan, "not-read", SEVERITY_WARNING, path->controller,
+			  "Run this again as root, once the path is live.",
+			  "%s is connected %s, so it may have a key that is not given.",
+			  path->controller, keys.how);
+}
+
 static int plan_and_act(struct invocation *invocation, const void *own)
 {
 	struct connecting *connecting = (struct connecting *)own;
@@ -239,6 +267,14 @@ static int plan_and_act(struct invocation *invocation, const void *own)
 	if (connecting->request->persists && !unit_is_installed(CONNECT_UNIT))
 		plan_refuse(plan, -ENOENT, "unit-missing",
 			    "--persist needs the unit " CONNECT_UNIT ": run 'make install' first");
+	for (size_t i = 0; i < connecting->wanted.count; i++) {
+		struct path_request *wanted = &connecting->wanted.items[i];
+		const struct fabric_path *path = path_request_find(wanted, &connecting->paths);
+
+		saved_paths_fill_keys(&connecting->saved, wanted);
+		if (path)
+			check_keys(connecting->request, wanted, path, plan);
+	}
 	connection_plan(&connecting->wanted, &connecting->paths, plan);
 	if (!invocation->is_dry_run)
 		return verb_show_applied(invocation, plan, &heading,

@@ -7,18 +7,13 @@
 #include <string.h>
 #include <uuid.h>
 
-#include "fabric/psk.h"
+#include "fabric/path_keys.h"
 #include "fabric/target_keys.h"
 #include "sys/sysfs.h"
-#include "sys/target_tls.h"
 #include "tune/tuning.h"
 
 #define KERNEL_LOSS_TIMEOUT_S 600
 #define GENERATED_NQN_PREFIX "nqn.2014-08.org.nvmexpress:uuid:"
-
-static const char *const secret_files[] = {
-	[KEY_DHCHAP] = "dhchap_secret", [KEY_DHCHAP_CTRL] = "dhchap_ctrl_secret"
-};
 
 void path_requests_add(struct path_requests *requests, const struct path_request *request)
 {
@@ -180,58 +175,6 @@ static void plan_loss_timeout(const struct path_request *request, const struct f
 			  path->controller, present_s);
 }
 
-static void refuse_difference(const struct fabric_path *path, const char *what, struct plan *plan)
-{
-	plan_refuse(
-		plan, -EEXIST, "path-differs",
-		"%s is connected %s, and cannot change that: run 'fabric disconnect' for its address first",
-		path->controller, what);
-}
-
-static bool has_tls_key(const struct path_request *request, const struct fabric_path *path,
-			enum psk_labels labels)
-{
-	return tls_key_has_serial(
-		psk_derive(request->keys[KEY_TLS], path->host_nqn, path->nqn, labels).text,
-		path->tls_serial);
-}
-
-/*
- * The kernel would take another DH-HMAC-CHAP key without trying it first, and remove the path once
- * the target rejects it. So the keys are only compared.
- */
-static void plan_keys(const struct path_request *request, const struct fabric_path *path,
-		      struct plan *plan)
-{
-	for (enum key_kind kind = 0; kind < KEY_TLS; kind++) {
-		const struct step *step;
-
-		if (!request->keys[kind][0])
-			continue;
-		step = plan_add(
-			plan,
-			&(struct step){
-				.kind = STEP_SET,
-				.id = secret_files[kind],
-				.subject = path->controller,
-				.path = plan_copy(plan,
-						  fabric_path_file(path, secret_files[kind]).text),
-				.value = request->keys[kind],
-				.is_unshown = true,
-				.is_extra = true });
-		if (!step->old || !g_str_has_prefix(step->old, DHCHAP_PREFIX))
-			refuse_difference(path, "without that DH-HMAC-CHAP key", plan);
-		else if (step->outcome != OUTCOME_UNCHANGED)
-			refuse_difference(path, "with another DH-HMAC-CHAP key", plan);
-	}
-	if (request->keys[KEY_TLS][0] && !path->is_tls)
-		refuse_difference(path, "without TLS", plan);
-	else if (request->keys[KEY_TLS][0] && path->tls_serial &&
-		 !has_tls_key(request, path, PSK_STANDARD) &&
-		 !has_tls_key(request, path, PSK_UNPREFIXED))
-		refuse_difference(path, "with another TLS key", plan);
-}
-
 static void plan_path(const struct path_request *request, const struct fabric_paths *paths,
 		      struct plan *plan)
 {
@@ -246,7 +189,6 @@ static void plan_path(const struct path_request *request, const struct fabric_pa
 		return;
 	plan->steps[plan->count - 1].outcome = OUTCOME_UNCHANGED;
 	plan_loss_timeout(request, present, plan);
-	plan_keys(request, present, plan);
 	if (strcmp(present->state, "live") != 0)
 		plan_note(plan, "path-down", SEVERITY_WARNING, present->controller,
 			  "Check the link, the target and its filter.",
@@ -271,18 +213,6 @@ void connection_plan(const struct path_requests *requests, const struct fabric_p
 		keys_review_tlshd(plan);
 }
 
-/* Linux 6.12 lets every user read them. */
-static void hide_keys(const struct fabric_path *path, struct plan *plan)
-{
-	for (enum key_kind kind = 0; kind < KEY_TLS; kind++) {
-		const struct path file = fabric_path_file(path, secret_files[kind]);
-
-		if (path_is_public(file.text) &&
-		    g_str_has_prefix(read_text(file.text).text, DHCHAP_PREFIX))
-			plan_hide_file(plan, path->controller, file.text);
-	}
-}
-
 void connection_plan_settings(const struct path_requests *requests,
 			      const struct fabric_paths *paths, struct plan *plan)
 {
@@ -295,7 +225,7 @@ void connection_plan_settings(const struct path_requests *requests,
 
 		if (!path)
 			continue;
-		hide_keys(path, plan);
+		path_keys_hide(path, plan);
 		if (request->policy[0] && !strings_contain(&subsystems, path->subsystem))
 			plan_path_policy(plan, path->subsystem, request->policy);
 		strings_add(&subsystems, path->subsystem);

@@ -105,23 +105,35 @@ static bool is_same_path(const struct path_request *a, const struct path_request
 	       sources_equal(a->source, b->source) && !strcmp(a->interface, b->interface);
 }
 
-/* A saved key stays unless another is given. Only a disconnect drops it. */
-void saved_paths_put(struct path_requests *saved, const struct path_request *request, bool adds)
+/* `saved->count` if there is none. */
+static size_t index_of(const struct path_requests *saved, const struct path_request *request)
 {
-	struct path_request *own;
 	size_t i = 0;
 
 	while (i < saved->count && !is_same_path(&saved->items[i], request))
 		i++;
-	if (i == saved->count && !adds)
+	return i;
+}
+
+void saved_paths_fill_keys(const struct path_requests *saved, struct path_request *request)
+{
+	const size_t i = index_of(saved, request);
+
+	for (enum key_kind kind = 0; i < saved->count && kind < KEY_KINDS; kind++)
+		if (!request->keys[kind][0])
+			text_copy(request->keys[kind], KEY_TEXT_SIZE, saved->items[i].keys[kind]);
+}
+
+void saved_paths_put(struct path_requests *saved, const struct path_request *request, bool adds)
+{
+	const size_t i = index_of(saved, request);
+	const bool is_new = i == saved->count;
+
+	if (is_new && !adds)
 		return;
 	path_requests_add(saved, request);
-	own = &saved->items[saved->count - 1];
-	if (own == &saved->items[i])
+	if (is_new)
 		return;
-	for (enum key_kind kind = 0; kind < KEY_KINDS; kind++)
-		if (!own->keys[kind][0])
-			text_copy(own->keys[kind], KEY_TEXT_SIZE, saved->items[i].keys[kind]);
 	strings_free(&saved->items[i].options);
 	saved->items[i] = saved->items[--saved->count];
 }
@@ -138,6 +150,22 @@ void saved_paths_plan(const char *state_dir, const struct path_requests *saved, 
 	plan_state_file(plan, "saved_paths", path, saved->count ? text : NULL);
 }
 
+void saved_paths_note_keys(const struct fabric_path *path, struct keys_comparison keys,
+			   struct plan *plan)
+{
+	if (keys.match == KEYS_UNKNOWN)
+		plan_note(plan, "not-read", SEVERITY_INFO, path->controller,
+			  "Look again once the path is live.",
+			  "%s is connected %s, so its keys were not compared with the saved ones.",
+			  path->controller, keys.how);
+	else if (keys.match != KEYS_SAME)
+		plan_note(
+			plan, "not-saved", SEVERITY_WARNING, path->controller,
+			"Run 'nvmescope fabric connect --persist' with the path's keys.",
+			"%s is connected %s, unlike its saved path, which may fail at the next boot.",
+			path->controller, keys.how);
+}
+
 void saved_paths_review(const char *state_dir, const struct fabric_paths *paths, struct plan *plan)
 {
 	struct path_requests saved;
@@ -149,13 +177,18 @@ void saved_paths_review(const char *state_dir, const struct fabric_paths *paths,
 			  "The saved connections were not checked: %s.", why.text);
 		path_requests_free(&saved);
 	}
-	for (size_t i = 0; i < saved.count; i++)
-		if (!path_request_find(&saved.items[i], paths))
+	for (size_t i = 0; i < saved.count; i++) {
+		const struct fabric_path *path = path_request_find(&saved.items[i], paths);
+
+		if (path)
+			saved_paths_note_keys(path, path_keys_compare(&saved.items[i], path), plan);
+		else
 			plan_note(plan, "not-restored", SEVERITY_WARNING, saved.items[i].nqn,
 				  "Run 'nvmescope fabric connect --saved', which reports why.",
 				  "The saved path to %s at %s is not connected.",
 				  saved.items[i].nqn,
 				  fabric_address_format(&saved.items[i].target).text);
+	}
 	if (saved.count && unit_is_disabled(state_dir, CONNECT_UNIT))
 		plan_note(plan, "not-at-boot", SEVERITY_WARNING, "node",
 			  "Run 'systemctl enable " CONNECT_UNIT "'.",

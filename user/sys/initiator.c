@@ -46,13 +46,17 @@ struct path fabric_path_file(const struct fabric_path *path, const char *name)
 	return path_of("/sys/class/nvme/%s/%s", path->controller, name);
 }
 
-/* tls_key is empty while a path is down. Before Linux 6.12, it is also empty without TLS. */
+/* tls_key is empty while a path is down. Before Linux 6.12, it is also empty without TLS, and there
+ * is no tls_configured_key. */
 static void read_tls(struct fabric_path *path)
 {
 	char serial[16];
 	const bool has_file = !sysfs_read(AT_FDCWD, fabric_path_file(path, "tls_key").text, serial,
 					  sizeof(serial));
 
+	if (has_file && !serial[0])
+		sysfs_read(AT_FDCWD, fabric_path_file(path, "tls_configured_key").text, serial,
+			   sizeof(serial));
 	path->tls_serial = strtol(serial, NULL, 16);
 	path->is_tls = path->tls_serial || (has_file && strcmp(path->state, "live") != 0);
 }

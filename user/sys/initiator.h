@@ -20,7 +20,7 @@ struct fabric_path {
 	char source[64], interface[IF_NAMESIZE];
 	uint64_t queue_size, io_queues;
 	bool is_tls;
-	long tls_serial; /* of its key; 0 while it is not connected */
+	long tls_serial; /* of its key; may be 0 while it is not connected */
 };
 
 struct fabric_paths {
