@@ -232,6 +232,19 @@ load ../lib/filter
 	assert_equal "$(program_on t0) $(program_on t1)" "null $occupant"
 }
 
+@test "attach replaces the pins that an older release's detach has left, but not another tool's" {
+	filter attach t0 --allow 192.0.2.2 --enforce
+	is_dropped 2001:db8::1
+	"${on_target[@]}" find "$PINS" -mindepth 1 ! -name unlisted ! -name peers ! -name cpu_sources ! -name source_moves ! -name events -delete
+	wait_for eval '[[ $(program_on t0) == null ]]'
+	run -1 filter attach t0 --allow 192.0.2.2
+	assert_output --partial '[directory-in-use]'
+	"${on_target[@]}" rm "$PINS"/events
+	assert_equal "$("${on_target[@]}" ls "$PINS" | xargs)" 'cpu_sources peers source_moves unlisted'
+	filter attach t0 --allow 192.0.2.2
+	assert_status '.attached and .denied_sources == []'
+}
+
 @test "one interface that refuses native XDP undoes the rest; generic must be asked for" {
 	"${on_target[@]}" ip link add name br0 type bridge
 	run -1 filter attach t0 br0 --allow 192.0.2.2

@@ -285,9 +285,28 @@ static void remove_all(const struct pins *pins)
 	pins_remove(pins, PIN_FORMAT);
 }
 
+/*
+ * An older release's detach removes `format`, and leaves the maps that it does not know:
+ * MAP_UNLISTED and those opened after it. With anything else in it, the directory may be another
+ * tool's.
+ */
+static void remove_left_maps(const struct pins *pins)
+{
+	struct strings names;
+	size_t left = 0;
+
+	sysfs_list(pins->dir, ".", &names);
+	for (enum filter_map map = MAP_UNLISTED; map < MAPS_OPENED; map++)
+		left += strings_contain(&names, filter_map_names[map]);
+	for (size_t i = 0; left == names.count && i < names.count; i++)
+		pins_remove(pins, names.items[i]);
+	strings_free(&names);
+}
+
 int pins_reset(const struct pins *pins, struct error *error)
 {
 	remove_all(pins);
+	remove_left_maps(pins);
 	for (enum filter_map map = 0; map < FILTER_MAPS; map++)
 		if (sysfs_exists(pins->dir, filter_map_names[map]))
 			return error_set(
