@@ -286,13 +286,22 @@ ask_kept() {
 	reload 'not reloaded.*node.key.*cannot-read'
 	get /metrics --cacert node.crt --cert first.crt --key first.key --oauth2-bearer old | grep -qx 'nvmescope_exporter_reload_failed 1'
 
+	cp node.crt served.crt
+	cp gone.key node.key
+	echo old >token
+	reload ': reloaded'
+
 	# A file that does not answer holds up only the reload.
+	echo new >token
+	cp next-node.crt served.crt
 	cp next-ca.crt ca.crt
+	rm node.key
 	mkfifo node.key
 	reload 'reload is waiting'
+	get /metrics --cacert node.crt --cert first.crt --key first.key --oauth2-bearer old | grep -qx 'nvmescope_exporter_reload_failed 1'
 	assert_equal "$(status_as first --oauth2-bearer old) $(ask_kept old)" '200 200'
 	cat next-node.key >node.key
-	wait_for grep -q ': reloaded' export.err
+	wait_for eval "tail -n 1 export.err | grep -q ': reloaded'"
 
 	run -60 status_as second --oauth2-bearer new
 	cp next-node.crt node.crt

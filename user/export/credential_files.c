@@ -67,6 +67,7 @@ static void start_reader(struct credential_reloader *reloader)
 
 void credential_reloader_poll(struct credential_reloader *reloader, bool is_requested)
 {
+	static const struct answer waiting = { .is_waiting = true };
 	struct pollfd ready = { .fd = reloader->reader.socket, .events = POLLIN };
 	const uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
 
@@ -80,6 +81,5 @@ void credential_reloader_poll(struct credential_reloader *reloader, bool is_requ
 	if (!reloader->notice_ns || now_ns < reloader->notice_ns)
 		return;
 	reloader->notice_ns = 0;
-	reloader->report(
-		"the reload is waiting for a file that does not answer; the old certificates and token are still in use");
+	message_send(reloader->channel, &waiting, sizeof(waiting), -1);
 }

@@ -36,6 +36,7 @@ struct question {
 };
 
 struct answer {
-	bool is_ok;	/* otherwise the body is an error message */
-	bool is_reload; /* the body is from credential_files_read() */
+	bool is_ok;	 /* otherwise the body is an error message */
+	bool is_reload;	 /* the body is from credential_files_read() */
+	bool is_waiting; /* a reload waits for a file, and has no body yet */
 };

@@ -223,7 +223,11 @@ static int take_answer(struct server *server)
 		body = body_open(fd, answer.is_ok);
 		close(fd);
 	}
-	if (answer.is_reload) {
+	if (answer.is_waiting) {
+		server->has_reload_failed = true;
+		server->options->report(
+			"the reload is waiting for a file that does not answer; the old certificates and token are still in use");
+	} else if (answer.is_reload) {
 		reload(server, body);
 	} else {
 		server->has_asked = false;
