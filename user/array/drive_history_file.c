@@ -68,11 +68,7 @@ static int replace_if_changed(const char *dir, const char *text, struct error *e
 
 int drive_history_write(const char *dir, const struct drive_history *drives, struct error *error)
 {
-	struct json document = json_new_object();
-	g_autofree char *text = NULL;
+	g_autofree char *text = json_schema_to_text(&file_schema, drives, DRIVE_HISTORY_VERSION);
 
-	json_add_u64(document, "version", DRIVE_HISTORY_VERSION);
-	json_schema_write(&file_schema, drives, document);
-	text = json_finish_as_text(document);
 	return replace_if_changed(dir, text, error);
 }

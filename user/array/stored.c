@@ -44,11 +44,7 @@ int stored_read(const char *path, const struct json_schema *schema, void *value,
 
 char *stored_text(const struct json_schema *schema, const void *value)
 {
-	struct json document = json_new_object();
-
-	json_add_u64(document, "version", STORED_PLAN_VERSION);
-	json_schema_write(schema, value, document);
-	return json_finish_as_text(document);
+	return json_schema_to_text(schema, value, STORED_PLAN_VERSION);
 }
 
 int stored_write(const char *path, const struct json_schema *schema, const void *value,

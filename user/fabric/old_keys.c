@@ -42,12 +42,8 @@ void old_keys_free(struct old_keys *old)
 
 void old_keys_plan_write(const char *state_dir, const struct old_keys *old, struct plan *plan)
 {
-	struct json document = json_new_object();
-	g_autofree char *text = NULL;
+	g_autofree char *text = json_schema_to_text(&schema, old, OLD_KEYS_VERSION);
 
-	json_add_u64(document, "version", OLD_KEYS_VERSION);
-	json_schema_write(&schema, old, document);
-	text = json_finish_as_text(document);
 	plan_add(plan,
 		 &(struct step){ .kind = STEP_FILE,
 				 .id = "old_keys",

@@ -141,12 +141,8 @@ void saved_paths_put(struct path_requests *saved, const struct path_request *req
 void saved_paths_plan(const char *state_dir, const struct path_requests *saved, struct plan *plan)
 {
 	const char *path = plan_text(plan, "%s/" SAVED_PATHS, state_dir);
-	struct json document = json_new_object();
-	g_autofree char *text = NULL;
+	g_autofree char *text = json_schema_to_text(&schema, saved, SAVED_PATHS_VERSION);
 
-	json_add_u64(document, "version", SAVED_PATHS_VERSION);
-	json_schema_write(&schema, saved, document);
-	text = json_finish_as_text(document);
 	plan_state_file(plan, "saved_paths", path, saved->count ? text : NULL);
 }
 

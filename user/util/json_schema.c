@@ -170,6 +170,15 @@ void json_schema_write(const struct json_schema *schema, const void *value, stru
 			write_row(row, schema->is_tuple ? NULL : row->key, value, object);
 }
 
+char *json_schema_to_text(const struct json_schema *schema, const void *value, uint64_t version)
+{
+	struct json document = json_new_object();
+
+	json_add_u64(document, "version", version);
+	json_schema_write(schema, value, document);
+	return json_finish_as_text(document);
+}
+
 /* An unknown name, perhaps from a later release, is an error only if the value is required. */
 static unsigned int read_choice(const struct json_row *row, const struct field *field)
 {

@@ -104,5 +104,7 @@ void json_schema_free(const struct json_schema *schema, void *value);
 void *json_schema_append(const struct json_schema *schema, void *list);
 
 void json_schema_write(const struct json_schema *schema, const void *value, struct json object);
+/* The text of a stored file: "version", and then the value's keys. Free it. */
+char *json_schema_to_text(const struct json_schema *schema, const void *value, uint64_t version);
 /* Fills a cleared value, and appends to its lists. Unknown keys are ignored. */
 void json_schema_read(const struct json_schema *schema, void *value, const struct field *object);
