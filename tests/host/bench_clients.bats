@@ -121,6 +121,16 @@ refuses() {
 	wait_for is_idle "${servers[1]}"
 }
 
+@test "one client under two names is refused" {
+	local pair
+	start_servers
+	ln -s a link
+	for pair in "sock:$PWD/a sock:$PWD/link" 'localhost 127.0.0.1:8765' '[::ffff:127.0.0.1] 127.1' '::1 [0:0::1]:8765'; do
+		refuses 2 'given-twice same client' run "$PWD/data" --clients "$pair" "${brief[@]}"
+	done
+	"$nvmescope" bench run /dev/absent --dry-run --clients 127.0.0.1:9000,127.0.0.1:9001,127.0.0.2:9000 --workload db-read-qd1
+}
+
 @test "a client that is not there is named before anything runs" {
 	run -1 --separate-stderr "$nvmescope" bench run "$PWD/data" --clients "sock:$PWD/a" "${brief[@]}"
 	assert_error 'client-failed sock:.*/a: '
@@ -130,6 +140,20 @@ refuses() {
 	run -0 "$nvmescope" report "$ROOT/tests/stored/fio/3.33-clients.json.gz" --json -o out.json
 	assert_query out.json '.[0].results | length == 1 and (.[0] | .read.ios == 400 and [.clients[].read.ios] == [200, 200]
 		and .client_fairness <= 1 and .read.p99_ns > 0)'
+}
+
+@test "fio's sum of its clients is no further result, in any format, but is read if it stands alone" {
+	local format
+	start_servers
+	printf '[j]\nfilename=%s\nsize=400k\n' "$PWD/data" >one.fio
+	for format in normal terse; do
+		fio --output-format=$format --client="sock:$PWD/a" one.fio --client="sock:$PWD/b" one.fio >$format
+		"$nvmescope" report $format --json -o out.json
+		assert_query out.json '[.[0].results[].name] - ["j"] == [] and ([.[0].results[].read.ios] | add) == 200'
+		sed -n '/All clients/,$p' $format >sum
+		"$nvmescope" report sum --json -o out.json
+		assert_query out.json '[.[0].results[] | [.name, .read.ios]] == [["All clients", 200]]'
+	done
 }
 
 @test "of the clients' --status-interval, only the last report counts" {

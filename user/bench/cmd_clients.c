@@ -109,6 +109,8 @@ static int choose_clients(struct invocation *invocation, struct bench_options *o
 	if (result)
 		return result;
 	result = read_clients(&options->clients, &target->clients, error);
+	if (!result)
+		result = clients_check_distinct(&target->clients, !invocation->is_dry_run, error);
 	invocation->is_usage_error = result == -EINVAL;
 	if (result)
 		return result;

@@ -3,9 +3,13 @@
 
 #include <errno.h>
 #include <glib.h>
+#include <inttypes.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 
+#include "sys/resolver.h"
 #include "util/file.h"
 #include "util/parse.h"
 
@@ -149,4 +153,48 @@ int clients_add_file(client_list *clients, const char *path, struct error *error
 			error_set(error, code, error->id, "%s:%zu: %s", path, number, error->text);
 	}
 	return code;
+}
+
+/* fio takes a name's first address. NULL if there is none. */
+static char *identify_host(const char *address, bool may_look_up)
+{
+	const char *start = strchr(address, ':') + 1, *port = strrchr(address, ',');
+	g_autofree char *host = g_strndup(start, (size_t)(port - start));
+	g_autofree char *number = resolver_first_address(
+		host, g_str_has_prefix(address, "ip6:") ? AF_INET6 : AF_INET, may_look_up);
+
+	return number ? g_strconcat(number, port, NULL) : NULL;
+}
+
+static char *identify_socket(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status)
+		       ? NULL
+		       : g_strdup_printf("%" PRIu64 " %" PRIu64, (uint64_t)status.st_dev,
+					 (uint64_t)status.st_ino);
+}
+
+/* fio fails on a client that cannot be found, so that one is not compared. */
+int clients_check_distinct(const client_list *clients, bool may_look_up, struct error *error)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (size_t i = 0; i < clients->count; i++) {
+		struct fio_client *client = &clients->items[i];
+		g_autofree char *identity =
+			g_str_has_prefix(client->address, "sock:")
+				? identify_socket(client->address + strlen("sock:"))
+				: identify_host(client->address, may_look_up);
+		const char *first = identity ? g_hash_table_lookup(names, identity) : NULL;
+
+		if (first)
+			return error_set(error, -EINVAL, "given-twice",
+					 "--clients: %s and %s are the same client", first,
+					 client->name);
+		if (identity)
+			g_hash_table_insert(names, g_steal_pointer(&identity), client->name);
+	}
+	return 0;
 }

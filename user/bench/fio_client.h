@@ -31,5 +31,10 @@ int fio_address_parse(const char *text, char *address, size_t size, struct error
 int clients_add_text(client_list *clients, char *text, struct error *error);
 /* The same for a file's text, which may have comments. */
 int clients_add_file(client_list *clients, const char *path, struct error *error);
+/*
+ * Refuses two clients that lead to one socket, or to one address and port. Unless it `may_look_up`
+ * names, it compares only numeric addresses.
+ */
+int clients_check_distinct(const client_list *clients, bool may_look_up, struct error *error);
 /* Refuses a path that fio would not take as the name of one file. */
 int client_set_path(struct fio_client *client, const char *path, struct error *error);

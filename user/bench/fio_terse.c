@@ -32,6 +32,7 @@ struct terse_reader {
 	struct fio_output output;
 	struct fio_disks disks;
 	double group_percent[IO_DIRECTIONS]; /* summed over the latest group */
+	bool has_other_job;		     /* than ALL_CLIENTS */
 };
 
 /* The start of the next line from `from` on, or NULL. */
@@ -285,6 +286,11 @@ static int take_line(struct terse_reader *reader, struct terse_line *line, struc
 	struct fio_output *output = &reader->output;
 	struct fio_job *job;
 
+	/* A client's sum of its servers is a result only if the text has no other. */
+	if (strcmp(line->job.name, ALL_CLIENTS) != 0)
+		reader->has_other_job = true;
+	else if (reader->has_other_job)
+		return 0;
 	if (!is_of_same_report(reader, line))
 		end_output(reader);
 	if (!output->jobs.count ||

@@ -29,7 +29,8 @@ struct text_reader {
 	char version[64];
 	bool has_summary; /* the output's jobs have ended */
 	bool has_start;	  /* it has the lines from before the run, so it is a run of its own */
-	bool is_of_clients, has_intervals;
+	bool is_of_clients;
+	bool has_other_job;	      /* than ALL_CLIENTS */
 	double pid, last_pid, time_s; /* of its first job; last_pid is of the output before */
 };
 
@@ -45,23 +46,38 @@ static bool continues(const struct text_reader *reader)
 		       : reader->output.jobs.items->runtime_ms >= last->jobs.items->runtime_ms;
 }
 
+/* A client's sum of its servers is a result only if the text has no other. */
+static void drop_sum(struct text_reader *reader)
+{
+	struct fio_output *output = &reader->output;
+
+	for (size_t i = 0; i < output->jobs.count; i++)
+		reader->has_other_job |= strcmp(output->jobs.items[i].name, ALL_CLIENTS) != 0;
+	for (size_t i = output->jobs.count; i-- && reader->has_other_job;) {
+		struct fio_job *job = &output->jobs.items[i];
+
+		if (strcmp(job->name, ALL_CLIENTS) != 0)
+			continue;
+		fio_job_free(job);
+		memmove(job, job + 1, (--output->jobs.count - i) * sizeof(*job));
+		reader->reading->job_count--;
+	}
+}
+
 static void end_output(struct text_reader *reader)
 {
 	struct fio_output *output = &reader->output;
-	bool is_update;
 
 	text_job_finish(&reader->job);
 	if (!output->jobs.count)
 		return;
+	drop_sum(reader);
 	fio_output_set_disks(output, &reader->disks);
 	RESULT_TEXT(output->version, reader->version);
-	is_update = continues(reader);
-	reader->has_intervals = is_update || (reader->has_intervals && !reader->has_start);
-	/* A client sums only the first reports of its servers. */
-	if (reader->has_intervals && !strcmp(output->jobs.items->name, ALL_CLIENTS))
-		fio_output_free(output);
+	if (output->jobs.count)
+		fio_reading_add(reader->reading, output, continues(reader));
 	else
-		fio_reading_add(reader->reading, output, is_update);
+		fio_output_join(fio_reading_last(reader->reading), output);
 	reader->last_pid = reader->pid;
 	reader->disks = (struct fio_disks){ 0 };
 	reader->has_summary = reader->has_start = false;
