@@ -10,6 +10,7 @@ setup_file() {
 	lab lab_build
 	lab lab_observe
 	lab lab_break
+	note_stored
 }
 
 teardown_file() {
@@ -34,7 +35,6 @@ lab_build() {
 	lab_note array-plan array plan "${plan[@]}"
 	lab_note array-create array create "${plan[@]}" --token "$(token_of array plan "${plan[@]}")"
 	lab_note array-plan-refused array plan /dev/lab/{0,1}
-	lab_note array-estimate array estimate --drives 24 --size 3.84TB --afr 0.44% --price 400
 	lab_note tune-plan tune plan
 	lab_note tune-apply tune apply
 	lab_note tune-verify tune verify
@@ -69,8 +69,6 @@ lab_observe() {
 	lab_note trace-no-device trace -d nothing
 	lab_note slow slow --over 1us -- "${load[@]}"
 	lab_note trace-applications trace --stages file --by process,file -- "${load[@]}"
-	lab_note why why --from tests/stored/why/v1.jsonl
-	lab_note why-two-hosts why --from tests/stored/why/v1-initiator.jsonl --from tests/stored/why/v1-target.jsonl
 	lab_note check check
 	lab_note filter-allow filter allow 198.51.100.0/24 --comment spare
 	lab_note filter-deny filter deny 198.51.100.9 --for 1h
@@ -81,17 +79,11 @@ lab_observe() {
 	lab_note filter-explain filter explain 192.0.2.9 192.0.2.1:4420
 	lab_note bench-list bench list
 	lab_note bench-plan bench run /dev/lab/5 --quick --dry-run
-	lab_note report-recording report tests/stored/recording/troubles.jsonl
-	lab_note report-bench report tests/stored/bench-results/v1-run.json.gz
-	lab_note report-ladder report tests/stored/bench-results/ladder.json.gz
-	lab_note report-fio report tests/stored/fio/3.33.json.gz
-	lab_note report-clients report tests/stored/fio/3.33-clients.json.gz
-	lab_note bench-compare bench compare tests/stored/bench-results/v1-run.json.gz{,}
-	lab_note diagnose diagnose --from tests/stored/recording/slow-drive.jsonl
 }
 
 lab_break() {
 	lab_note array-status array status
+	lab_note array-scrub array scrub --dry-run
 	mdadm --quiet /dev/md/data0 --fail /dev/lab/1
 	lab_note array-status-degraded array status
 	lab_note audit audit
@@ -99,10 +91,38 @@ lab_break() {
 	lab_note fabric-unexport-refused fabric unexport "$NQN"
 	lab_note fabric-unexport fabric unexport "$NQN" --cut
 	lab_note fabric-disconnect fabric disconnect "$NQN"
+	lab_note fabric-close fabric close
 	lab_note filter-detach filter detach t0
 	lab_note array-destroy array destroy data0 --dry-run
 	nvmescope array destroy nothing --json >"$OUT/json/failure" 2>/dev/null || true
 }
+
+# These need no node, so they run outside the guest.
+note_stored() (
+	local history=(--history "$OUT/history" --since 2025-01-01 --until 2025-12-31) names=(--history "$OUT/names" --since 2025-01-01 --until 2025-12-31)
+	PATH=$ROOT/build:$PATH
+	cd "$ROOT" || return
+	lab_note array-estimate array estimate --drives 24 --size 3.84TB --afr 0.44% --price 400
+	lab_note why why --from tests/stored/why/v1.jsonl
+	lab_note why-two-hosts why --from tests/stored/why/v1-initiator.jsonl --from tests/stored/why/v1-target.jsonl
+	lab_note report-recording report tests/stored/recording/troubles.jsonl
+	lab_note report-bench report tests/stored/bench-results/v1-run.json.gz
+	lab_note report-ladder report tests/stored/bench-results/ladder.json.gz
+	lab_note report-fio report tests/stored/fio/3.33.json.gz
+	lab_note report-clients report tests/stored/fio/3.33-clients.json.gz
+	lab_note bench-compare bench compare tests/stored/bench-results/v1-run.json.gz{,}
+	lab_note diagnose diagnose --from tests/stored/recording/slow-drive.jsonl
+	mkdir -m 700 "$OUT"/{history,names}
+	zcat tests/stored/history/v1.db.gz >"$OUT/history/history.db"
+	zcat tests/stored/history/v1-names.db.gz >"$OUT/names/history.db"
+	lab_note history-list history list "${history[@]}"
+	lab_note diagnose-since diagnose "${history[@]}"
+	lab_note history-list-names history list "${names[@]}"
+	lab_note diagnose-since-names diagnose "${names[@]}"
+	lab_note slow-since-names slow "${names[@]}"
+	lab_note why-since-names why "${names[@]}"
+	nvmescope history save "$OUT/json/history-save-names" "${names[@]}" 2>>"$OUT/messages"
+)
 
 @test "exit statuses" {
 	assert_contract statuses <"$OUT/statuses"

@@ -78,6 +78,20 @@ stored_without_steps() {
 	sqlite3 "$HISTORY/history.db" "DELETE FROM steps WHERE end_ns > $((1738292400 + $1))e9 AND begin_ns < $((1738292400 + $2))e9"
 }
 
+@test "a stored history, recording and file of why give a pod its name" {
+	local command stored=$ROOT/tests/stored span=(--history "$HISTORY" --since 2025-02-01T03:00:04Z --until 2025-02-01T03:00:27Z)
+	mkdir -m 700 "$HISTORY"
+	zcat "$stored/history/v1-names.db.gz" >"$HISTORY/history.db"
+	for command in diagnose:subject slow:cgroup why:cgroup why:culprit; do
+		run --separate-stderr "$NVMESCOPE" "${command%:*}" "${span[@]}" --json
+		assert_output --partial "\"${command#*:}_name\":\"prod/db-0\""
+	done
+	run "$NVMESCOPE" why --from "$stored/why/v1-names.jsonl"
+	assert_line --regexp 'cgroup-throttle +prod/db-0 .* in prod/db-0$'
+	run -3 "$NVMESCOPE" diagnose --from "$stored/recording/names.jsonl"
+	assert_output --partial 'cgroup-throttled prod/db-0'
+}
+
 @test "an incident whose steps were dropped is still shown" {
 	local span=(--history "$HISTORY" --since 2025-01-31T03:00:26Z --until 2025-01-31T03:00:31Z)
 	stored_without_steps 26 32
