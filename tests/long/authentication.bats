@@ -165,8 +165,13 @@ assert_saved_as_connected() {
 	assert_saved_as_connected --tls-key "$KEYS/tls1"
 	lab nvmescope fabric close
 	fleet wait_for eval '[[ -z $(live_hosts) ]]'
-	fleet_refuses 'path-differs another' as_host 1 connect "$NQN" 192.0.2.1 --tls-key "$KEYS/tls3" --persist
-	fleet as_host 1 connect "$NQN" 192.0.2.1 --tls-key "$KEYS/tls1" --persist
+	if lab eval 'test -e /sys/class/nvme-fabrics/ctl/nvme*/tls_configured_key'; then
+		fleet_refuses 'path-differs another' as_host 1 connect "$NQN" 192.0.2.1 --tls-key "$KEYS/tls3" --persist
+		fleet as_host 1 connect "$NQN" 192.0.2.1 --tls-key "$KEYS/tls1" --persist
+	else
+		fleet_refuses 'cannot-read compared' as_host 1 connect "$NQN" 192.0.2.1 --tls-key "$KEYS/tls3" --persist
+	fi
+	fleet on_host "$ROOT/build/nvmescope" fabric connect --saved
 	lab eval 'nvmescope fabric disconnect $NQN --force; nvmescope fabric unexport $NQN'
 }
 

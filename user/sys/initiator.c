@@ -46,8 +46,10 @@ struct path fabric_path_file(const struct fabric_path *path, const char *name)
 	return path_of("/sys/class/nvme/%s/%s", path->controller, name);
 }
 
-/* tls_key is empty while a path is down. Before Linux 6.12, it is also empty without TLS, and there
- * is no tls_configured_key. */
+/*
+ * tls_key is empty while a path is down, and only some kernels have tls_configured_key. Before
+ * Linux 6.12, tls_key is also empty without TLS.
+ */
 static void read_tls(struct fabric_path *path)
 {
 	char serial[16];
