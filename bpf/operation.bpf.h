@@ -151,14 +151,12 @@ TRACEPOINT_PROGRAM(sys_exit, syscall_left, struct pt_regs *regs, long result)
 }
 
 /* From now on, the task's sleeps and bios belong to the request, or with 0 to none. */
-static __always_inline void work_on(__u64 request)
+static __always_inline void work_on(const struct task_struct *task, __u64 request)
 {
-	const struct task_struct *task;
 	struct operation_slot *slot;
 
 	if (!FOLLOWS_WORKERS)
 		return;
-	task = bpf_get_current_task_btf();
 	slot = place_operation(address_of(task), request).slot;
 	if (!slot)
 		return;
@@ -179,26 +177,31 @@ static __always_inline void stop_working(void)
 static __always_inline int begin_request(const void *request, enum operation_kind kind,
 					 enum operation_interface interface)
 {
-	struct operation_slot *slot =
-		claim_operation(address_of(request), bpf_get_current_task_btf(), kind, interface);
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct operation_slot *slot = claim_operation(address_of(request), task, kind, interface);
 
 	if (slot)
 		slot->start_ns = bpf_ktime_get_ns();
-	work_on(address_of(request));
+	work_on(task, address_of(request));
 	return 0;
 }
 
-static __always_inline void end_request(__u64 request, __s64 result)
+static __always_inline void end_request_at(struct operation_place place, __u64 request,
+					   __s64 result)
 {
-	struct operation_place place = find_operation(request);
-
-	if (!place.key)
-		return;
 	if (place.slot->start_ns)
 		operation_ended(request, place.slot, result);
 	else
 		count_untimed_operation();
 	set_release(place.key);
+}
+
+static __always_inline void end_request(__u64 request, __s64 result)
+{
+	const struct operation_place place = find_operation(request);
+
+	if (place.key)
+		end_request_at(place, request, result);
 }
 
 static __always_inline enum operation_kind kind_of_opcode(__u8 opcode)
@@ -234,8 +237,8 @@ TRACEPOINT_PROGRAM(io_uring_submit_req, uring_submitted, struct io_kiocb *reques
 					INTERFACE_IO_URING);
 	} else if (kind) {
 		begin_request(request, kind, INTERFACE_IO_URING);
-	} else {
-		work_on(0);
+	} else if (FOLLOWS_WORKERS) {
+		work_on(bpf_get_current_task_btf(), 0);
 	}
 	return 0;
 }
@@ -254,11 +257,13 @@ static __always_inline void begin_linked_request(const struct io_kiocb *previous
 TRACEPOINT_PROGRAM(io_uring_complete, uring_completed, void *ring, void *untyped)
 {
 	const struct io_kiocb *request = (const struct io_kiocb *)address_of(untyped);
+	struct operation_place place;
 
 	if (!request)
 		return 0;
-	if (find_operation((__u64)request).key)
-		end_request((__u64)request, BPF_CORE_READ(request, cqe.res));
+	place = find_operation((__u64)request);
+	if (place.key)
+		end_request_at(place, (__u64)request, BPF_CORE_READ(request, cqe.res));
 	if (unlikely(has_seen_link))
 		begin_linked_request(request);
 	return 0;
@@ -323,7 +328,7 @@ FUNCTION_PROGRAM("fentry/aio_fsync_work", aio_fsync_runs, struct work_struct *wo
 		return 0;
 	slot->target = file_of_request(request);
 	slot->flags |= OPERATION_ON_WORKER;
-	work_on(request);
+	work_on(bpf_get_current_task_btf(), request);
 	return 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include "vmlinux.h"
 
+#include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
 #include "store.h"
@@ -26,6 +27,11 @@ static __always_inline __u64 set_find(const __u64 *keys, __u64 key)
 	return SET_WAYS;
 }
 
+static __always_inline bool set_uses_later_ways(const __u64 *keys)
+{
+	return keys[1] | keys[2] | keys[3] | keys[4] | keys[5] | keys[6] | keys[7];
+}
+
 /* Takes a free way for the key. Returns it, or SET_WAYS if the set is full. */
 static __always_inline __u64 set_claim(__u64 *keys, __u64 key)
 {
@@ -43,8 +49,17 @@ static __always_inline __u64 set_find_or_claim(__u64 *keys, __u64 key)
 	return way < SET_WAYS ? way : set_claim(keys, key);
 }
 
-/* Atomic for its ordering: on arm64 a plain store could pass the owner's last reads of the way. */
+static __always_inline bool is_x86(void)
+{
+	return bpf_core_field_exists(((struct pt_regs___x86 *)0)->orig_ax);
+}
+
+/* On arm64 a plain store could pass the owner's last reads of the way. On x86 it cannot. */
 static __always_inline void set_release(__u64 *key)
 {
-	(void)__sync_lock_test_and_set(key, 0);
+	barrier();
+	if (is_x86())
+		*(volatile __u64 *)key = 0;
+	else
+		(void)__sync_lock_test_and_set(key, 0);
 }

@@ -18,8 +18,21 @@ __noinline __u64 search_set(struct set_keys *set, __u64 key, __u32 may_claim)
 	return may_claim ? set_find_or_claim(set->keys, key) : set_find(set->keys, key);
 }
 
-/* The key's way, or with `may_claim` a free one; SET_WAYS if there is none. */
+/*
+ * The key's way, or with `may_claim` a free one; SET_WAYS if there is none. Most sets use only their
+ * first way, and for those this saves the call.
+ */
 static __always_inline __u64 set_way(__u64 *keys, __u64 key, bool may_claim)
 {
+	const __u64 first = keys[0];
+
+	if (first == key)
+		return 0;
+	if (!set_uses_later_ways(keys)) {
+		if (!may_claim)
+			return SET_WAYS;
+		if (!first && !__sync_val_compare_and_swap(&keys[0], 0, key))
+			return 0;
+	}
 	return search_set((struct set_keys *)keys, key, may_claim);
 }

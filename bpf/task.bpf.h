@@ -8,11 +8,6 @@
 #define X86_TS_COMPAT 0x2
 #define ARM64_PSR_MODE32 0x10
 
-static __always_inline bool is_x86(void)
-{
-	return bpf_core_field_exists(((struct pt_regs___x86 *)0)->orig_ax);
-}
-
 /* `regs` must be a pointer whose type the verifier knows. Outside a call, the result is large. */
 static __always_inline __u64 syscall_number(const void *regs)
 {

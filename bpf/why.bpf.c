@@ -58,8 +58,9 @@ static __always_inline void adopt(struct task_struct *task)
 /* Every operation that has a task gets a record. That of a running task has no length. */
 static __always_inline void list_sleep(struct seq_file *list, struct task_struct *task)
 {
-	const __u64 key = operation_key_of(task), now = bpf_ktime_get_ns();
-	const struct operation_slot *slot = key ? find_operation(key).slot : NULL;
+	const __u64 now = bpf_ktime_get_ns();
+	__u64 key;
+	const struct operation_slot *slot = operation_of(task, &key).slot;
 	struct storage_file file = { 0 };
 
 	if (!slot || !works_for(slot, task) || !is_under_way(slot, task) ||

@@ -94,8 +94,9 @@ static __always_inline void note_submitter(struct bio_record *slot)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
 	const __u64 command = target_key_of(task, true);
+	struct operation_place own;
 
-	slot->owner = command ? command : operation_key_of(task);
+	slot->owner = command ? command : operation_key_of(task, &own);
 	slot->pid = slot->owner && !command ? (__u32)task->tgid : 0;
 	if ((task->flags & PF_KTHREAD) && task->comm[0] == 'j' && task->comm[1] == 'b' &&
 	    task->comm[2] == 'd' && task->comm[3] == '2')
@@ -303,8 +304,8 @@ static __always_inline struct bio_place find_whole_bio(__u64 address)
 		       : none;
 }
 
-/* Returns whether the bio was known. Global, so that it is verified once. */
-__noinline __u32 end_bio_bytes(__u64 address, __u64 rq, __u64 now, __u32 bytes)
+/* Returns whether the bio was known. */
+static __always_inline bool end_bio_bytes(__u64 address, __u64 rq, __u64 now, __u32 bytes)
 {
 	const struct bio_place place = find_whole_bio(address);
 
@@ -317,26 +318,42 @@ __noinline __u32 end_bio_bytes(__u64 address, __u64 rq, __u64 now, __u32 bytes)
 	return true;
 }
 
-/* A bio that a request ends has no block_bio_complete of its own. */
-TRACEPOINT_PROGRAM(block_rq_complete, request_ended, struct request *rq, __u32 status, __u32 bytes)
+/* Global, so that it is verified once. */
+__noinline __u32 end_merged_bio_bytes(__u64 address, __u64 rq, __u64 now, __u32 bytes)
+{
+	return end_bio_bytes(address, rq, now, bytes);
+}
+
+/* Returns whether any of them was known. */
+static __always_inline bool end_bios(const struct request *rq, __u32 bytes, __u64 now)
 {
 	const struct bio *bio = rq->bio;
 	__u32 is_known = false;
-	__u64 now;
 
-	if (!bio || rq->end_io)
-		return 0;
-	now = bpf_ktime_get_ns();
+	/* Most requests have one, and this saves them a call. */
+	if (!bio->bi_next && bytes <= bio->bi_iter.bi_size)
+		return end_bio_bytes(address_of(bio), address_of(rq), now, bytes);
 	for (int i = 0; i < MAX_BIOS_PER_REQUEST; i++) {
 		const __u32 size = bio->bi_iter.bi_size, part = size < bytes ? size : bytes;
 
-		is_known |= end_bio_bytes(address_of(bio), address_of(rq), now, part);
+		is_known |= end_merged_bio_bytes(address_of(bio), address_of(rq), now, part);
 		bytes -= part;
 		bio = bio->bi_next;
 		if (!bio || !bytes)
 			break;
 	}
-	if (unlikely(!is_known))
+	return is_known;
+}
+
+/* A bio that a request ends has no block_bio_complete of its own. */
+TRACEPOINT_PROGRAM(block_rq_complete, request_ended, struct request *rq, __u32 status, __u32 bytes)
+{
+	__u64 now;
+
+	if (!rq->bio || rq->end_io)
+		return 0;
+	now = bpf_ktime_get_ns();
+	if (unlikely(!end_bios(rq, bytes, now)))
 		report_unknown_bio(address_of(rq->bio), address_of(rq), now);
 	return 0;
 }

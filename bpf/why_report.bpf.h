@@ -292,7 +292,7 @@ __noinline __u64 key_of_target_worker(__u64 task_address, __u32 wants_command)
 	const struct worker *worker;
 	__u64 work, queue, command;
 
-	if (!target || !target->work_function || !bpf_core_field_exists(task->worker_private))
+	if (!target || !bpf_core_field_exists(task->worker_private))
 		return 0;
 	thread = BPF_CORE_READ(task, worker_private);
 	worker = BPF_CORE_READ(thread, data);
@@ -313,20 +313,41 @@ __noinline __u64 key_of_target_worker(__u64 task_address, __u32 wants_command)
 
 static __always_inline __u64 target_key_of(const struct task_struct *task, bool wants_command)
 {
-	return task->flags & PF_WQ_WORKER ? key_of_target_worker(address_of(task), wants_command)
-					  : 0;
+	const struct target_layout *target =
+		task->flags & PF_WQ_WORKER ? find_target_layout() : NULL;
+
+	if (!target || !target->work_function)
+		return 0;
+	return key_of_target_worker(address_of(task), wants_command);
 }
 
-/* The key of the operation that the task is in, or 0. A request may have ended since. */
-static __always_inline __u64 operation_key_of(const struct task_struct *task)
+/*
+ * The key of the operation that the task is in, or 0. A request may have ended since. If the key is
+ * the task's own address, its place is left in `own`.
+ */
+static __always_inline __u64 operation_key_of(const struct task_struct *task,
+					      struct operation_place *own)
 {
-	const __u64 request = request_of_io_worker(task) | target_key_of(task, false);
-	const struct operation_slot *own;
+	if (task->flags & (PF_IO_WORKER | PF_WQ_WORKER)) {
+		const __u64 request = request_of_io_worker(task) | target_key_of(task, false);
 
-	if (request)
-		return request;
-	own = find_operation(address_of(task)).slot;
-	if (!own || own->tid != (__u32)task->pid)
+		if (request)
+			return request;
+	}
+	*own = find_operation(address_of(task));
+	if (!own->key || own->slot->tid != (__u32)task->pid)
 		return 0;
-	return own->kind == KIND_WORKER ? own->target : address_of(task);
+	return own->slot->kind == KIND_WORKER ? own->slot->target : address_of(task);
+}
+
+/* The operation that the task is in, and its key. */
+static __always_inline struct operation_place operation_of(const struct task_struct *task,
+							   __u64 *key)
+{
+	struct operation_place own = { 0 };
+
+	*key = operation_key_of(task, &own);
+	if (!*key)
+		return (struct operation_place){ 0 };
+	return *key == address_of(task) ? own : find_operation(*key);
 }

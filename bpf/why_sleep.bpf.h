@@ -56,16 +56,14 @@ static __always_inline void begin_absence(struct operation_slot *slot,
 
 static __always_inline void switch_out(const struct task_struct *task, bool is_preempted)
 {
-	const __u64 key = operation_key_of(task);
-	const bool is_asleep = !is_preempted && task->__state;
-	struct operation_place place;
+	__u64 key;
+	const struct operation_place place = operation_of(task, &key);
+	bool is_asleep;
 
-	if (!key)
-		return;
-	if (is_asleep && !sleeps_for_storage(task) && key != address_of(task))
-		return;
-	place = find_operation(key);
 	if (!place.key || !works_for(place.slot, task))
+		return;
+	is_asleep = !is_preempted && task->__state;
+	if (is_asleep && !sleeps_for_storage(task) && key != address_of(task))
 		return;
 	/* It woke while it was being found asleep. */
 	if (unlikely(place.slot->kind == KIND_SLEEP)) {
@@ -129,19 +127,18 @@ static __always_inline void report_sleep(__u64 key, struct operation_slot *slot,
 }
 
 /* The operation for which the task is off the CPU. */
-static __always_inline struct operation_place find_absent(__u64 key, const struct task_struct *task)
+static __always_inline struct operation_place find_absent(const struct task_struct *task, __u64 *key)
 {
-	const struct operation_place none = { 0 }, place = key ? find_operation(key) : none;
+	const struct operation_place none = { 0 }, place = operation_of(task, key);
 
 	return place.key && place.slot->off_cpu.task == address_of(task) ? place : none;
 }
 
 static __always_inline void switch_in(struct task_struct *task)
 {
-	const __u64 key = operation_key_of(task);
-	const struct operation_place place = find_absent(key, task);
+	__u64 key, now, since_ns;
+	const struct operation_place place = find_absent(task, &key);
 	struct operation_slot *slot = place.slot;
-	__u64 now, since_ns;
 
 	if (!place.key)
 		return;
@@ -183,7 +180,8 @@ int BPF_PROG(task_switched, bool is_preempted, struct task_struct *previous,
 SEC("tp_btf/sched_waking")
 int BPF_PROG(task_woken, struct task_struct *task)
 {
-	struct operation_slot *slot = find_absent(operation_key_of(task), task).slot;
+	__u64 key;
+	struct operation_slot *slot = find_absent(task, &key).slot;
 
 	if (!slot || slot->off_cpu.woken_ns)
 		return 0;
@@ -223,7 +221,7 @@ FUNCTION_PROGRAM("fentry/iomap_dio_complete_work", direct_io_finishes, struct wo
 	const __u64 request = request_of_direct_io(work);
 
 	hand_to_worker(request);
-	work_on(request);
+	work_on(bpf_get_current_task_btf(), request);
 	return 0;
 }
 
