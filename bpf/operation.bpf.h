@@ -335,7 +335,7 @@ FUNCTION_PROGRAM("fentry/aio_fsync_work", aio_fsync_runs, struct work_struct *wo
 static __always_inline struct storage_file file_of_operation(__u64 key,
 							     const struct operation_slot *slot)
 {
-	if (slot->kind == KIND_SLEEP)
+	if (slot->kind == KIND_SLEEP || slot->kind == KIND_THREAD)
 		return (struct storage_file){ 0 };
 	if (slot->interface == INTERFACE_NVME_TCP && !slot->target)
 		return (struct storage_file){ 0, slot->device, true };

@@ -23,6 +23,7 @@ enum operation_kind {
 	KIND_SLEEP,  /* a task that was found asleep, in a call that is not timed or in a fault */
 	KIND_WORKER, /* not an operation: its task submits or runs the request `target` */
 	KIND_QUEUE,  /* nor this: a queue of the NVMe/TCP target, whose worker is wanted or runs */
+	KIND_THREAD, /* nor this: a kernel thread, which last submitted the bio `target` */
 };
 
 enum operation_interface {
@@ -70,8 +71,11 @@ struct operation_slot {
 	__u64 task;	/* that began it */
 	__u64 target;	/* a system call's file; with KIND_WORKER, a request */
 	__u32 pid, tid;
-	__u32 device; /* of a system call's file */
-	__u32 fd;
+	__u32 device; /* of a system call's file, or a thread's bio */
+	union {
+		__u32 fd;
+		__u32 from_device; /* of a thread's bio */
+	};
 	__u16 syscall;
 	__u8 kind, interface;
 	__u32 flags;

@@ -19,8 +19,8 @@ __noinline __u64 search_set(struct set_keys *set, __u64 key, __u32 may_claim)
 }
 
 /*
- * The key's way, or with `may_claim` a free one; SET_WAYS if there is none. Most sets use only their
- * first way, and for those this saves the call.
+ * The key's way, or with `may_claim` a free one; SET_WAYS if there is none. Most sets use only
+ * their first way, and for those this saves the call.
  */
 static __always_inline __u64 set_way(__u64 *keys, __u64 key, bool may_claim)
 {

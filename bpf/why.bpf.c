@@ -69,7 +69,7 @@ static __always_inline void list_sleep(struct seq_file *list, struct task_struct
 	describe_sleep(&current_sleep, key, slot, &file, now);
 	if (slot->off_cpu.task == address_of(task))
 		copy_stack(&current_sleep, task);
-	else if (key == address_of(task))
+	else if (key == address_of(task) && slot->kind != KIND_THREAD)
 		current_sleep.start_ns = current_sleep.woken_ns = now;
 	else
 		return;

@@ -119,13 +119,23 @@ struct operation_record {
 	struct received_command command;
 };
 
+/* The bio that a kernel thread slept to submit. All 0 for an operation's sleep. */
+struct submission {
+	__u64 cgroup;
+	__u32 device;
+	/* Unless a workqueue runs it: the array or volume that made the bio, and has to wait too.
+	 */
+	__u32 from_device;
+};
+
 /* A time off the CPU: asleep until `woken_ns`, and then waiting for a CPU. */
 struct sleep_record {
 	__u32 type;
 	__u32 pid;
-	__u64 key; /* of its operation */
+	__u64 key; /* of its operation, or the address of a kernel thread */
 	__u64 file;
 	__u64 start_ns, woken_ns, end_ns;
+	struct submission submission;
 	struct process_name holder;
 	__u32 frame_count;
 	__u64 frames[STACK_FRAMES];
@@ -139,6 +149,7 @@ enum bio_flag {
 	BIO_FROM_JBD2 = 1 << 4,
 	BIO_THROTTLED_AGAIN = 1 << 5, /* after it was split */
 	BIO_BEGAN_EARLIER = 1 << 6,   /* its arrival was not seen; this is its request's time */
+	BIO_FROM_THREAD = 1 << 7,     /* its owner is a kernel thread's address, and no operation */
 };
 
 /* A bio at one device. It is both a slot of the table and, when it has ended, a record. */

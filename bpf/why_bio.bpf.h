@@ -66,15 +66,6 @@ static __always_inline __u32 number_of_disk(const struct gendisk *disk)
 	return (__u32)(disk->major << MINORBITS | disk->first_minor);
 }
 
-static __always_inline __u64 cgroup_of_bio(__u64 address)
-{
-	const struct bio *bio = (const struct bio *)address;
-
-	if (!bpf_core_field_exists(bio->bi_blkg))
-		return 0;
-	return BPF_CORE_READ(bio, bi_blkg, blkcg, css.cgroup, kn, id);
-}
-
 /* Whether the slot was made for this bio, on its way to a device, or is left from an earlier one.
  */
 static __always_inline bool awaits(const struct bio_record *slot, const struct bio *bio)
@@ -89,18 +80,51 @@ static __always_inline void reset_bio(struct bio_record *slot, const struct bio 
 				     .bytes = bio->bi_iter.bi_size };
 }
 
-/* Only right while the task that submitted the bio is running. */
-static __always_inline void note_submitter(struct bio_record *slot)
+/* `own` is the thread's slot, if it has one. Only its outermost bio is noted. */
+static __always_inline void follow_thread(const struct task_struct *task,
+					  struct operation_slot *own, const struct bio_record *slot,
+					  const struct bio *bio)
+{
+	if (address_of(task->bio_list))
+		return;
+	if (!own)
+		own = place_operation(address_of(task), true).slot;
+	if (!own)
+		return;
+	if (own->tid != (__u32)task->pid || own->kind != KIND_THREAD)
+		*own = (struct operation_slot){ .task = address_of(task),
+						.tid = (__u32)task->pid,
+						.kind = KIND_THREAD };
+	own->start_ns = slot->queued_ns ? slot->queued_ns : slot->throttled_ns;
+	own->target = address_of(bio);
+	own->device = slot->device;
+	own->from_device = task->flags & PF_WQ_WORKER ? 0 : slot->from_device;
+}
+
+static __always_inline bool is_jbd2(const struct task_struct *task)
+{
+	return task->comm[0] == 'j' && task->comm[1] == 'b' && task->comm[2] == 'd' &&
+	       task->comm[3] == '2';
+}
+
+/* After io.max has kept a bio, another task sends it on. Its owner then stays. */
+static __always_inline void note_submitter(struct bio_record *slot, const struct bio *bio,
+					   bool keeps_owner)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
 	const __u64 command = target_key_of(task, true);
-	struct operation_place own;
+	struct operation_place own = { 0 };
+	const __u64 key = command ? command : operation_key_of(task, &own);
+	const bool is_thread = (task->flags & PF_KTHREAD) && (!key || key == address_of(task));
 
-	slot->owner = command ? command : operation_key_of(task, &own);
-	slot->pid = slot->owner && !command ? (__u32)task->tgid : 0;
-	if ((task->flags & PF_KTHREAD) && task->comm[0] == 'j' && task->comm[1] == 'b' &&
-	    task->comm[2] == 'd' && task->comm[3] == '2')
-		slot->flags |= BIO_FROM_JBD2;
+	if (is_thread)
+		follow_thread(task, own.slot, slot, bio);
+	if (keeps_owner)
+		return;
+	slot->owner = is_thread ? address_of(task) : key;
+	slot->pid = key && !command && !is_thread ? (__u32)task->tgid : 0;
+	if (is_thread)
+		slot->flags |= BIO_FROM_THREAD | (is_jbd2(task) ? BIO_FROM_JBD2 : 0);
 }
 
 static __always_inline void describe_bio(struct bio_record *slot, const struct bio *bio)
@@ -124,9 +148,8 @@ TRACEPOINT_PROGRAM(block_bio_queue, bio_arrived, struct bio *bio)
 	if (!awaits(slot, bio))
 		reset_bio(slot, bio);
 	describe_bio(slot, bio);
-	if (!slot->throttled_ns)
-		note_submitter(slot);
 	slot->queued_ns = bpf_ktime_get_ns();
+	note_submitter(slot, bio, slot->throttled_ns);
 	return 0;
 }
 
@@ -183,8 +206,8 @@ FUNCTION_PROGRAM("fexit/__blk_throtl_bio", bio_throttled, struct bio *bio, __u8 
 		if (!awaits(slot, bio) || slot->throttled_ns)
 			reset_bio(slot, bio);
 		describe_bio(slot, bio);
-		note_submitter(slot);
 		slot->throttled_ns = bpf_ktime_get_ns();
+		note_submitter(slot, bio, false);
 	}
 	slot->cgroup = cgroup_of_bio(address_of(bio));
 	return 0;

@@ -151,9 +151,20 @@ __noinline __u32 is_wanted(__u64 key, const struct operation_slot *slot, struct 
 	if (!slot || !file)
 		return false;
 	*file = file_of_operation(key, slot);
+	if (slot->kind == KIND_THREAD)
+		return true;
 	return (file->device || slot->kind == KIND_SLEEP ||
 		slot->interface == INTERFACE_NVME_TCP) &&
 	       is_watched(slot->task, slot->pid, slot->tid, file->device);
+}
+
+static __always_inline __u64 cgroup_of_bio(__u64 address)
+{
+	const struct bio *bio = (const struct bio *)address;
+
+	if (!bpf_core_field_exists(bio->bi_blkg))
+		return 0;
+	return BPF_CORE_READ(bio, bi_blkg, blkcg, css.cgroup, kn, id);
 }
 
 static __always_inline __u64 inode_of(const struct storage_file *file)

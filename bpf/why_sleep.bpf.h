@@ -65,6 +65,12 @@ static __always_inline void switch_out(const struct task_struct *task, bool is_p
 	is_asleep = !is_preempted && task->__state;
 	if (is_asleep && !sleeps_for_storage(task) && key != address_of(task))
 		return;
+	/* A kernel thread matters only while it cannot submit a bio. */
+	if (place.slot->kind == KIND_THREAD) {
+		if (is_asleep && address_of(task->bio_list))
+			begin_absence(place.slot, task, bpf_ktime_get_ns(), true);
+		return;
+	}
 	/* It woke while it was being found asleep. */
 	if (unlikely(place.slot->kind == KIND_SLEEP)) {
 		set_release(place.key);
@@ -80,6 +86,7 @@ static __always_inline bool is_under_way(const struct operation_slot *slot,
 					 struct task_struct *task)
 {
 	return slot->interface != INTERFACE_SYSCALL || slot->kind == KIND_SLEEP ||
+	       slot->kind == KIND_THREAD ||
 	       is_in_syscall(slot, (const void *)bpf_task_pt_regs(task));
 }
 
@@ -96,6 +103,10 @@ static __always_inline void describe_sleep(struct sleep_record *record, __u64 ke
 	record->end_ns = now;
 	record->holder = slot->off_cpu.holder;
 	record->frame_count = 0;
+	record->submission = (struct submission){ 0 };
+	if (slot->kind == KIND_THREAD)
+		record->submission = (struct submission){ cgroup_of_bio(slot->target), slot->device,
+							  slot->from_device };
 }
 
 static __always_inline void copy_stack(struct sleep_record *record, struct task_struct *task)
@@ -115,7 +126,7 @@ static __always_inline void report_sleep(__u64 key, struct operation_slot *slot,
 
 	if (!is_wanted(key, slot, &file))
 		return;
-	if (is_within_limit(LIMIT_SLEEPS, slot->pid + file.device, now))
+	if (is_within_limit(LIMIT_SLEEPS, (slot->pid ? slot->pid : slot->tid) + file.device, now))
 		record = bpf_ringbuf_reserve(&why_records, sizeof(*record), 0);
 	if (!record) {
 		slot->flags |= OPERATION_LOST_SLEEP;
@@ -127,7 +138,8 @@ static __always_inline void report_sleep(__u64 key, struct operation_slot *slot,
 }
 
 /* The operation for which the task is off the CPU. */
-static __always_inline struct operation_place find_absent(const struct task_struct *task, __u64 *key)
+static __always_inline struct operation_place find_absent(const struct task_struct *task,
+							  __u64 *key)
 {
 	const struct operation_place none = { 0 }, place = operation_of(task, key);
 

@@ -173,6 +173,7 @@ struct task_struct {
 	struct fs_struct *fs;
 	struct files_struct *files;
 	struct css_set *cgroups;
+	void *bio_list; /* NULL unless it is in submit_bio() */
 	unsigned long nvcsw;
 	unsigned long nivcsw;
 };

@@ -136,10 +136,14 @@ static void add_mirrored_write(struct evidence *evidence, unsigned int from_ms, 
 static void add_own_sleep(struct evidence *evidence, struct sleep_stack stack,
 			  unsigned int woken_ms, unsigned int end_ms)
 {
-	evidence_add_sleep(
-		evidence,
-		&(struct sleep){
-			KEY, 0, PID, AT(0), AT(woken_ms), AT(end_ms), { 99, "backup" }, stack });
+	evidence_add_sleep(evidence, &(struct sleep){ KEY,
+						      0,
+						      PID,
+						      AT(0),
+						      AT(woken_ms),
+						      AT(end_ms),
+						      { 99, "backup" },
+						      .stack = stack });
 }
 
 static uint64_t sum_of_parts(const struct operation *operation)
@@ -190,6 +194,52 @@ static void an_fsync_behind_a_log_write_blames_the_slow_mirror(void **state)
 	assert_parts(
 		*state, record_of(KIND_FSYNC, INTERFACE_SYSCALL, 214), true,
 		"journal:/data:3 volume:vol:1 array:md0:1 drive:nvme1n1:205 cpu::2 unexplained::2 ");
+}
+
+#define THREAD 0x2000
+
+static void add_threads_sleep(struct evidence *evidence, const char *site, unsigned int from_ms,
+			      unsigned int to_ms, struct submission submission)
+{
+	evidence_add_sleep(evidence, &(struct sleep){ THREAD, .start_ns = AT(from_ms),
+						      .woken_ns = AT(to_ms), .end_ns = AT(to_ms),
+						      .stack = STACK("io_schedule", site),
+						      .submission = submission });
+}
+
+/* The volume's thread passes it on at 100 ms, and the drive gets it at 200. */
+static void add_write_through_thread(struct evidence *evidence)
+{
+	struct bio_record bios[] = { write_at(SLOW, ARRAY, 100, 210),
+				     write_at(ARRAY, VOLUME, 100, 210),
+				     write_at(VOLUME, 0, 0, 210) };
+
+	bios[0].issued_ns = AT(200);
+	bios[0].owner = bios[1].owner = THREAD;
+	bios[0].flags = bios[1].flags = BIO_FROM_THREAD;
+	bios[2].owner = KEY;
+	for (size_t i = 0; i < ARRAY_SIZE(bios); i++)
+		evidence_add_bio(evidence, &bios[i]);
+}
+
+static void a_throttled_thread_holds_up_its_bio_and_those_behind_it(void **state)
+{
+	add_threads_sleep(*state, "ioc_rqos_throttle", 10, 100,
+			  (struct submission){ 7, ARRAY, VOLUME });
+	add_threads_sleep(*state, "ioc_rqos_throttle", 100, 200,
+			  (struct submission){ 2, ARRAY, VOLUME });
+	add_write_through_thread(*state);
+	assert_parts(
+		*state, record_of(KIND_WRITE, INTERFACE_LIBAIO, 210), true,
+		"volume:vol:10 cgroup-throttle:/group7:90 cgroup-throttle:/group2:100 drive:nvme1n1:10 ");
+}
+
+static void another_devices_thread_is_not_blamed(void **state)
+{
+	add_threads_sleep(*state, "blk_mq_get_tag", 10, 100, (struct submission){ 7, FAST, ARRAY });
+	add_write_through_thread(*state);
+	assert_parts(*state, record_of(KIND_WRITE, INTERFACE_LIBAIO, 210), true,
+		     "volume:vol:100 queue:nvme1n1:100 drive:nvme1n1:10 ");
 }
 
 static void poll_socket(struct tcp_tracker *tracker, unsigned int ms, uint32_t out_of_order)
@@ -442,6 +492,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(an_fsync_behind_a_log_write_blames_the_slow_mirror),
+		TEST(a_throttled_thread_holds_up_its_bio_and_those_behind_it),
+		TEST(another_devices_thread_is_not_blamed),
 		TEST(a_late_answer_is_not_the_targets_fault_while_its_segments_get_lost),
 		TEST(a_slow_bio_of_another_operation_is_not_blamed),
 		TEST(a_bio_of_an_earlier_request_at_the_same_address_is_not_blamed),

@@ -21,6 +21,7 @@ struct sleep {
 	uint64_t start_ns, woken_ns, end_ns; /* the last two may be NOT_YET */
 	struct process_name holder;
 	struct sleep_stack stack;
+	struct submission submission;
 };
 
 struct dirtier {

@@ -101,8 +101,9 @@ bool is_storage_sleep(const struct evidence *evidence, const struct sleep *sleep
  * io_uring runs a file's buffered writes one after the other. Until a request's turn comes, it
  * waits for whatever the one that is running waits for.
  */
-static void add_wait_for_worker(struct explainer *explainer, const GPtrArray *sleeps)
+static void add_wait_for_worker(struct explainer *explainer)
 {
+	const GPtrArray *sleeps = explainer->sleeps;
 	const struct operation_record *record = explainer->record;
 	struct span *root = &explainer->operation->root;
 	uint64_t turn_ns = NOT_YET, covered_from_ns;
@@ -131,8 +132,9 @@ static bool is_unplaced_own_bio(const struct explainer *explainer, const struct 
 	return is_own_bio(explainer, bio, query) && !g_hash_table_contains(explainer->placed, bio);
 }
 
-static void add_children(struct explainer *explainer, const GPtrArray *sleeps)
+static void add_children(struct explainer *explainer)
 {
+	const GPtrArray *sleeps = explainer->sleeps;
 	const struct operation_record *record = explainer->record;
 	struct span *root = &explainer->operation->root;
 	const struct bio_query own = { is_unplaced_own_bio, .after_ns = record->start_ns,
@@ -145,7 +147,7 @@ static void add_children(struct explainer *explainer, const GPtrArray *sleeps)
 	if (record->interface != INTERFACE_SYSCALL)
 		add_last_bios(explainer, root, &own);
 	if (record->interface == INTERFACE_IO_URING && (record->flags & OPERATION_ON_WORKER))
-		add_wait_for_worker(explainer, sleeps);
+		add_wait_for_worker(explainer);
 	if (record->interface == INTERFACE_NVME_TCP)
 		add_socket_spans(explainer, sleeps);
 	sort_children(root);
@@ -214,10 +216,10 @@ bool explain_operation(const struct evidence *evidence, const struct operation_r
 	g_autoptr(GPtrArray) bios = g_ptr_array_new();
 	g_autoptr(GPtrArray) commands = g_ptr_array_new();
 	struct explainer explainer = {
-		evidence,	 record,
-		operation,	 block_stack_whole(&evidence->stack, record->device),
-		.bios = bios,	 .commands = commands,
-		.placed = placed
+		evidence,	  record,
+		operation,	  block_stack_whole(&evidence->stack, record->device),
+		.bios = bios,	  .commands = commands,
+		.sleeps = sleeps, .placed = placed
 	};
 	const struct sleep *sleep;
 
@@ -234,7 +236,7 @@ bool explain_operation(const struct evidence *evidence, const struct operation_r
 		explainer.log_disk = explainer.disk->number;
 	evidence_find_bios(evidence, record->start_ns, record->end_ns, bios);
 	evidence_find_commands(evidence, record->start_ns, record->end_ns, commands);
-	add_children(&explainer, sleeps);
+	add_children(&explainer);
 	operation_find_parts(operation);
 	return true;
 }

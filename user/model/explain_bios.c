@@ -125,6 +125,7 @@ static void add_queue(struct explainer *explainer, struct span *span, const stru
 	WRITE(queue->wait.name, "%s", span->wait.name);
 	WRITE(queue->detail, "not yet sent to the drive");
 	blame_neighbours(explainer, queue, drive, bio);
+	add_submitters_throttling(explainer, queue, bio);
 }
 
 static void describe_in_drive(struct explainer *explainer, struct span *span,
@@ -171,16 +172,29 @@ static bool add_made_bios(struct explainer *explainer, struct span *span,
 	return count;
 }
 
+/* When the first bio below the span began, or else `otherwise_ns`. */
+static uint64_t passed_on_ns(const struct explainer *explainer, const struct span *span,
+			     uint64_t otherwise_ns)
+{
+	uint64_t first_ns = otherwise_ns;
+
+	for (size_t i = 0; i < span->child_count; i++)
+		if (span->children[i].layer != LAYER_CGROUP)
+			first_ns = MIN(first_ns, span_from_ns(explainer, &span->children[i]));
+	return first_ns;
+}
+
 static void describe_in_stack(struct explainer *explainer, struct span *span,
 			      const struct bio_record *bio, const struct stacked_device *device)
 {
 	struct bio_query query = { is_made_from_parent, device, bio, bio->queued_ns,
 				   .by_ns = bio->end_ns };
 	const bool may_wait_for_metadata = device->is_mirror && bio->op == OP_WRITE;
+	const bool is_suspended = find_halt(explainer->evidence, device->number, HALT_SUSPENDED,
+					    bio->queued_ns, bio->end_ns);
 	bool has_made_bios = false;
 
-	if (find_halt(explainer->evidence, device->number, HALT_SUSPENDED, bio->queued_ns,
-		      bio->end_ns)) {
+	if (is_suspended) {
 		text_copy(span->wait.name, sizeof(span->wait.name), WAIT_SUSPENDED);
 	} else if (bio->flags & BIO_THROTTLED_AGAIN) {
 		blame_cgroup(explainer, span, bio->cgroup);
@@ -193,12 +207,12 @@ static void describe_in_stack(struct explainer *explainer, struct span *span,
 	if (device->has_parity ? !has_made_bios
 			       : may_wait_for_metadata || (bio->flags & BIO_FLUSHES)) {
 		/* Only until the data went out, or an unrelated flush could get the blame. */
-		for (size_t i = 0; i < span->child_count; i++)
-			if (span->children[i].layer != LAYER_CGROUP)
-				query.by_ns = MIN(query.by_ns,
-						  span_from_ns(explainer, &span->children[i]));
+		query.by_ns = passed_on_ns(explainer, span, query.by_ns);
 		add_last_bios(explainer, span, &query);
 	}
+	/* Reads do not go through a thread, except in RAID-5, whose stripes have been added. */
+	if (!is_suspended && bio->op == OP_WRITE)
+		add_threads_waits(explainer, span, device, passed_on_ns(explainer, span, NOT_YET));
 }
 
 static void add_bio(struct explainer *explainer, struct span *parent, const struct bio_record *bio,

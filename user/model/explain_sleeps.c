@@ -14,7 +14,8 @@ static bool is_log_write(const struct explainer *explainer, const struct bio_rec
 	    (bio->device != explainer->log_disk && bio->device != explainer->disk->number))
 		return false;
 	/* With an external log, the data device's cache is flushed first. */
-	return (bio->flags & BIO_FROM_JBD2) || (bio->op == OP_FLUSH && !bio->owner) ||
+	return (bio->flags & BIO_FROM_JBD2) ||
+	       (bio->op == OP_FLUSH && (!bio->owner || (bio->flags & BIO_FROM_THREAD))) ||
 	       (bio->op == OP_WRITE && (bio->flags & log_flags) == log_flags);
 }
 

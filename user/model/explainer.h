@@ -12,6 +12,7 @@ struct explainer {
 	uint32_t log_disk;		   /* the same, or that of an external journal */
 	GPtrArray *bios;		   /* that overlap it; the newest first */
 	GPtrArray *commands;		   /* likewise */
+	GPtrArray *sleeps;		   /* likewise */
 	GHashTable *placed;		   /* the bios that have a span */
 	size_t span_count;
 };
@@ -79,6 +80,15 @@ struct command_key *command_key_of(const struct command_identity *identity, cons
 void blame_neighbours(const struct explainer *explainer, struct span *span,
 		      const struct stacked_device *drive, const struct bio_record *bio);
 void blame_dirtier(const struct explainer *explainer, struct span *span);
+
+/* explain_threads.c */
+
+/* Below a bio's wait in a drive's queue: the throttling of the kernel thread that submitted it. */
+void add_submitters_throttling(struct explainer *explainer, struct span *queue,
+			       const struct bio_record *bio);
+/* Below a bio in an array or a volume: what kept the device's own thread from passing bios on. */
+void add_threads_waits(struct explainer *explainer, struct span *span,
+		       const struct stacked_device *device, uint64_t until_ns);
 
 /* explain_sleeps.c */
 

@@ -156,10 +156,11 @@ struct sleep why_kernel_name_sleep(struct why_kernel *kernel, const struct sleep
 
 	for (size_t i = 0; i < count; i++)
 		functions[i] = name_function(kernel, record->frames[i]);
-	return (struct sleep){ record->key,	 record->file,
-			       record->pid,	 record->start_ns,
-			       record->woken_ns, record->end_ns,
-			       record->holder,	 sleep_stack_of(functions, count) };
+	return (struct sleep){ record->key,	  record->file,
+			       record->pid,	  record->start_ns,
+			       record->woken_ns,  record->end_ns,
+			       record->holder,	  sleep_stack_of(functions, count),
+			       record->submission };
 }
 
 void why_kernel_forget_symbols(struct why_kernel *kernel)
