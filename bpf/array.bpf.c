@@ -36,12 +36,12 @@ static __always_inline void record_bio(union disk_entry disk, const struct page_
 	__u64 now = bpf_ktime_get_ns();
 	__u32 detail = layout.features & SPLITTING_FEATURES ? split_detail(&key, bio, start->bytes)
 							    : NO_DETAIL;
-	struct histogram *histogram;
+	struct live_histogram *histogram;
 
 	if (detail != NO_DETAIL)
 		histogram = detail_histogram(detail);
 	else
-		histogram = (struct histogram *)find_page(
+		histogram = (struct live_histogram *)find_page(
 			pages, bpf_get_smp_processor_id() * OP_COUNT + start->op);
 
 	if (histogram)

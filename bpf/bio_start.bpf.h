@@ -45,7 +45,7 @@ static __always_inline void begin_bio(const struct bio *bio)
 	start->start_ns = bpf_ktime_get_ns();
 }
 
-static __always_inline void record_bio_span(struct histogram *histogram, const struct bio *bio,
+static __always_inline void record_bio_span(struct live_histogram *histogram, const struct bio *bio,
 					    const struct bio_start *start, __u64 now)
 {
 	const __u8 status = bio->bi_status;

@@ -9,7 +9,7 @@
 
 static __always_inline void count_failover(const struct queue_place *place, enum op op)
 {
-	struct histogram *histogram = find_histogram(place, STAGE_DEVICE, op);
+	struct live_histogram *histogram = find_histogram(place, STAGE_DEVICE, op);
 
 	if (histogram)
 		add(&histogram->failovers, 1);
@@ -34,7 +34,7 @@ static __always_inline void record_device(const struct request *rq, const struct
 					  enum op op, __u64 issue_ns, __u64 now, __u32 bytes,
 					  __u32 status)
 {
-	struct histogram *histogram = sample_histogram(rq, place, STAGE_DEVICE, op);
+	struct live_histogram *histogram = sample_histogram(rq, place, STAGE_DEVICE, op);
 
 	/* The histogram must exist: its page comes before that of the slot, which was found. */
 	if (unlikely(!histogram) || !record_span(histogram, issue_ns, now, bytes))
@@ -49,7 +49,7 @@ static __always_inline void record_queue(const struct request *rq, const struct 
 					 enum op op, __u64 issue_ns, __u32 bytes)
 {
 	__u64 allocated_ns = allocation_ns(rq, op);
-	struct histogram *histogram =
+	struct live_histogram *histogram =
 		allocated_ns ? sample_histogram(rq, place, STAGE_QUEUE, op) : NULL;
 
 	if (histogram)
@@ -64,7 +64,7 @@ static __always_inline void record_complete(const struct request *rq,
 {
 	__u64 *slot = find_slot(place, SLOT_REAP, (__u32)rq->tag);
 	__u64 reap_ns = slot ? *slot : 0;
-	struct histogram *histogram =
+	struct live_histogram *histogram =
 		reap_ns >= issue_ns ? sample_histogram(rq, place, STAGE_COMPLETE, op) : NULL;
 
 	if (histogram)
@@ -79,7 +79,7 @@ static __always_inline void record_part(const struct request *rq, const struct q
 {
 #pragma unroll
 	for (enum stage stage = STAGE_QUEUE; stage <= STAGE_COMPLETE; stage++) {
-		struct histogram *histogram;
+		struct live_histogram *histogram;
 
 		if (stage == STAGE_SUBMIT || !is_on(stage))
 			continue;
@@ -151,7 +151,7 @@ TRACEPOINT_PROGRAM(block_rq_complete, rq_complete, struct request *rq, __u32 sta
 TRACEPOINT_PROGRAM(block_rq_requeue, rq_requeue, struct request *rq)
 {
 	struct queue_place place = { 0 };
-	struct histogram *histogram;
+	struct live_histogram *histogram;
 	union store_page *first;
 	__u64 *slot;
 

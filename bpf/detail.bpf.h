@@ -17,9 +17,9 @@ static __always_inline union detail_row *detail_row(__u32 row)
 	return bpf_map_lookup_elem(&details, &row);
 }
 
-static __always_inline struct histogram *detail_histogram(__u32 row)
+static __always_inline struct live_histogram *detail_histogram(__u32 row)
 {
-	return (struct histogram *)detail_row(row);
+	return (struct live_histogram *)detail_row(row);
 }
 
 static __always_inline __u16 this_shard(void)
@@ -142,7 +142,7 @@ static __always_inline __u32 find_detail(const struct detail_key *key)
 }
 
 /* For the collectors, which have no other row to fall back on. May be NULL. */
-static __always_inline struct histogram *series_histogram(const struct detail_key *key)
+static __always_inline struct live_histogram *series_histogram(const struct detail_key *key)
 {
 	__u32 row = find_detail(key);
 
@@ -152,11 +152,11 @@ static __always_inline struct histogram *series_histogram(const struct detail_ke
 /* For a series that has no duration. */
 static __always_inline void count_event(const struct detail_key *key, __u32 bytes)
 {
-	struct histogram *histogram = series_histogram(key);
+	struct live_histogram *histogram = series_histogram(key);
 
 	if (!histogram)
 		return;
-	add(&histogram->buckets[0], 1);
+	add_to_bucket(histogram, 0, 1);
 	if (bytes)
 		add(&histogram->bytes, bytes);
 }

@@ -53,7 +53,7 @@ static inline __u32 is_limited_file_row(const struct detail_key *key)
 
 union detail_row {
 	struct {
-		struct histogram histogram;
+		struct live_histogram histogram;
 		struct detail_key key; /* written before the first sample */
 	};
 	/* Row 0 holds only these. */
@@ -62,8 +62,7 @@ union detail_row {
 		__u64 rows_in_use;
 		__u64 file_rows[2]; /* of those, by file_rows_index() */
 	};
-	union store_page page;
-};
+} __attribute__((aligned(64))); /* so that no CPU writes the cache line of another row's key */
 
 /* The target has no pages of its own, so rows 1 to OP_COUNT take what it has no row for. */
 #define NO_DETAIL 0

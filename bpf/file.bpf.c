@@ -155,7 +155,7 @@ __noinline __u32 record_operation(__u64 address, const struct operation_slot *sl
 {
 	const __u64 now = bpf_ktime_get_ns();
 	struct detail_key key = { .stage = STAGE_FILE, .queue = ANY_QUEUE, .owner = ANY_OWNER };
-	struct histogram *histogram;
+	struct live_histogram *histogram;
 	struct storage_file file;
 	__u32 bytes, row;
 	__u64 diskseq;

@@ -10,7 +10,7 @@ TRACEPOINT_PROGRAM(block_rq_complete, lean_complete, struct request *rq, __u32 s
 	struct queue_place place = { 0 };
 	enum op op = op_of(rq->cmd_flags);
 	__u64 issue_ns = rq->io_start_time_ns;
-	struct histogram *histogram;
+	struct live_histogram *histogram;
 
 	if (!locate_or_count_unknown(rq, &place) || unlikely(ends_empty(rq, bytes)))
 		return 0;

@@ -119,7 +119,7 @@ static __always_inline void record_wait(__u32 array, enum op op, __u64 arrival_n
 		.queue = ANY_QUEUE,
 		.shard = this_shard(),
 	};
-	struct histogram *histogram = series_histogram(&key);
+	struct live_histogram *histogram = series_histogram(&key);
 
 	if (histogram)
 		record_span(histogram, arrival_ns, bpf_ktime_get_ns(), bytes);
@@ -286,7 +286,7 @@ FUNCTION_PROGRAM("fentry", member_finished, struct bio *bio)
 	__u64 now = bpf_ktime_get_ns(), private = private_of(bio), way, previous_ns;
 	struct write_set *set = find_write_set(private);
 	struct mirrored_write *write;
-	struct histogram *histogram;
+	struct live_histogram *histogram;
 	struct detail_key key;
 	bool is_mirrored;
 

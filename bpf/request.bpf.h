@@ -44,10 +44,10 @@ static __always_inline __u32 histogram_page(const struct queue_place *place, enu
 }
 
 /* NULL if the disk has gained queues since its pages were made. */
-static __always_inline struct histogram *find_histogram(const struct queue_place *place,
-							enum stage stage, enum op op)
+static __always_inline struct live_histogram *find_histogram(const struct queue_place *place,
+							     enum stage stage, enum op op)
 {
-	return (struct histogram *)find_page(place->pages, histogram_page(place, stage, op));
+	return (struct live_histogram *)find_page(place->pages, histogram_page(place, stage, op));
 }
 
 /* NULL also if the request holds no driver tag (-1), or the queue has become deeper. */
@@ -131,9 +131,9 @@ static __always_inline __u32 request_detail(const struct request *rq,
 }
 
 /* The detail row, or else the queue's own histogram, which is reported as the row "other". */
-static __always_inline struct histogram *sample_histogram(const struct request *rq,
-							  const struct queue_place *place,
-							  enum stage stage, enum op op)
+static __always_inline struct live_histogram *sample_histogram(const struct request *rq,
+							       const struct queue_place *place,
+							       enum stage stage, enum op op)
 {
 	__u32 detail = request_detail(rq, place, stage, op);
 

@@ -160,8 +160,11 @@ static __always_inline union store_page *find_page(const struct page_extent *pag
  */
 static __always_inline __u64 claim_start(__u64 *addresses, __u64 address)
 {
-	__u64 way = set_find(addresses, address);
+	__u64 way;
 
+	if (!addresses[0] && !set_uses_later_ways(addresses))
+		return set_claim(addresses, address);
+	way = set_find(addresses, address);
 	if (unlikely(way < SET_WAYS))
 		count_lost(LOST_NO_COMPLETION, 1);
 	else
@@ -182,18 +185,20 @@ static __always_inline void count_unknown_disk_io(__u64 diskseq)
 		count_lost(LOST_UNREGISTERED, 1);
 }
 
-static __always_inline void add_to_bucket(struct histogram *histogram, __u64 ns, __u64 count)
+/* A bucket overflows only if user space has been stopped for 2^31 of its samples. */
+static __always_inline void add_to_bucket(struct live_histogram *histogram, __u64 ns, __u32 count)
 {
 	__u64 bucket = bucket_of_ns(ns);
 
 	barrier_var(bucket); /* or clang drops the check that the verifier needs */
-	if (bucket < BUCKET_COUNT)
-		add(&histogram->buckets[bucket], count);
+	if (bucket < BUCKET_COUNT &&
+	    unlikely(__sync_fetch_and_add(&histogram->buckets[bucket], count) > ~count))
+		count_lost(LOST_NO_ROW, 1ULL << 32);
 }
 
 /* Returns false, having counted the loss, if the clock ran backwards between the two readings. */
-static __always_inline bool record_span(struct histogram *histogram, __u64 start_ns, __u64 end_ns,
-					__u64 bytes)
+static __always_inline bool record_span(struct live_histogram *histogram, __u64 start_ns,
+					__u64 end_ns, __u64 bytes)
 {
 	if (unlikely(end_ns < start_ns)) {
 		count_lost(LOST_NEGATIVE_SPAN, 1);

@@ -3,7 +3,7 @@
  * The store: the maps that every tracing program writes and user space reads in place.
  *
  *   directory   diskseq -> union disk_entry
- *   extents     entry.extent -> that disk's part of one long row of 2 KiB pages
+ *   extents     entry.extent -> that disk's part of one long row of 1 KiB pages
  *   chunks      the row, in arrays that exist only while an extent lies in them
  *
  * The chunks all have one size because only then does the kernel inline a lookup in them, and a
@@ -95,27 +95,27 @@ enum lost {
 	LOST_COUNT,
 };
 
-/* Never cleared. The count is the sum of the buckets, so the two cannot disagree. */
-struct histogram {
-	__u64 sum_ns;
-	__u64 bytes;
-	__u64 errors;	 /* completed with an error; also in the buckets */
-	__u64 requeues;	 /* handed back to be tried again; not in the buckets */
-	__u64 failovers; /* moved to another path; not in the buckets */
-	__u64 remote;	 /* completed on another CPU than the submitter's; with FEATURE_CPU */
-	__u64 buckets[BUCKET_COUNT];
+/*
+ * What the programs count in; user/model/histogram.h explains the fields. It is never cleared. The
+ * buckets have 32 bits, and user space takes counts out of one that is half full.
+ */
+struct live_histogram {
+	__u64 sum_ns, bytes, errors, requeues, failovers, remote;
+	__u32 buckets[BUCKET_COUNT];
 };
 
-#define SLOTS_PER_PAGE 256
+#define SLOTS_PER_PAGE 128
 
 union store_page {
 	struct {
-		struct histogram histogram;
+		struct live_histogram histogram;
 		/* In a queue's first page: slots that requeued requests could not clear. */
 		__s64 abandoned_slots;
 	};
 	__u64 slots[SLOTS_PER_PAGE]; /* CLOCK_MONOTONIC nanoseconds, or 0 */
 };
+
+_Static_assert(sizeof(union store_page) == 1024, "a histogram is larger than its page");
 
 /* The same for every blk-mq disk, and fixed when the programs load. */
 struct store_layout {
@@ -159,7 +159,7 @@ struct page_extent {
 #define MAX_DISKS 1024
 #define MAX_SELECTED_DISKS 16384
 /* 4 MiB. Smaller ones would slow the start: adding one takes an RCU grace period. */
-#define CHUNK_PAGES 2048U
+#define CHUNK_PAGES 4096U
 #define CHUNK_BYTES (CHUNK_PAGES * sizeof(union store_page))
 #define MAX_CHUNKS 8192U
 #define DIRECTORY_SETS 1024

@@ -26,14 +26,14 @@ __noinline int record_group(__u64 disk_word, const struct call_group *group, __u
 			    __u64 extra_ns)
 {
 	const struct page_extent *pages = disk_pages((union disk_entry){ .word = disk_word });
-	struct histogram *histogram = NULL;
+	struct live_histogram *histogram = NULL;
 
 	if (!group)
 		return 0;
 	if (group->page & CALL_PAGE_IS_DETAIL)
 		histogram = detail_histogram(group->page & ~CALL_PAGE_IS_DETAIL);
 	else if (pages)
-		histogram = (struct histogram *)find_page(pages, group->page);
+		histogram = (struct live_histogram *)find_page(pages, group->page);
 	if (!histogram) {
 		count_lost(LOST_NO_SUBMIT, group->commands);
 		return 0;

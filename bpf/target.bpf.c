@@ -111,7 +111,7 @@ static __always_inline void record_command(const struct nvmet_req *request, __u6
 		.owner = is_on(FEATURE_BY_INITIATOR) ? peers.host : 0,
 		.subject = peers.subsystem,
 	};
-	struct histogram *histogram;
+	struct live_histogram *histogram;
 
 	row = find_named_detail(&key, &names);
 	histogram = detail_histogram(row == NO_DETAIL ? FIRST_TARGET_OVERFLOW + op : row);

@@ -25,7 +25,7 @@ static __always_inline void record_bio(const struct gendisk *disk, const struct 
 					  .shard = this_shard(),
 					  .owner = ANY_OWNER };
 	const __u64 now = bpf_ktime_get_ns();
-	struct histogram *histogram;
+	struct live_histogram *histogram;
 	__u32 row = NO_DETAIL;
 
 	if (is_on(FEATURE_BY_SIZE) || is_on(FEATURE_BY_CGROUP)) {

@@ -152,6 +152,79 @@ static void the_rows_of_a_forgotten_disk_are_used_again_and_the_totals_hold(void
 	close(loop);
 }
 
+static uint64_t count_in(struct tracer *tracer, uint64_t *lost)
+{
+	struct snapshot snapshot;
+	struct error error;
+	uint64_t count = 0;
+
+	assert_int_equal(tracer_read(tracer, &snapshot, &error), 0);
+	for (size_t i = 0; i < snapshot.row_count; i++)
+		count += histogram_count(&snapshot.rows[i]->histogram);
+	*lost = snapshot.lost[LOST_NO_ROW];
+	snapshot_free(&snapshot);
+	return count;
+}
+
+/* Where the reads of the made-up disk are counted. */
+static struct live_histogram *histogram_of_reads(const struct tracer *tracer, uint32_t by)
+{
+	const struct traced_disks *traced = tracer_topology(tracer).traced;
+	uint32_t count;
+	union detail_row *rows = (union detail_row *)store_details(traced->store, &count);
+
+	return by ? &rows[FIRST_FREE_DETAIL].histogram
+		  : &pages_lane(traced->entries[0].pages, 0)[OP_READ].histogram;
+}
+
+static void fill_buckets(struct live_histogram *histogram)
+{
+	for (size_t i = 0; i < BUCKET_COUNT; i++)
+		histogram->buckets[i] = UINT32_MAX;
+}
+
+static void check_full_buckets(const char *root, uint32_t by)
+{
+	const uint64_t full = (uint64_t)BUCKET_COUNT * UINT32_MAX;
+	const int loop = open_loop();
+	struct selection selection = { 0 };
+	struct tracer *tracer;
+	struct error error;
+	struct host host;
+	const struct tracer_options options = { &host, &selection, BIT(STAGE_DEVICE) | by,
+						.report_coverage_warning =
+							ignore_coverage_warning };
+	uint64_t lost, before;
+
+	show_disk(root, loop);
+	assert_int_equal(host_open(&host, root, &error), 0);
+	assert_int_equal(tracer_open(&tracer, &options, &error), 0);
+	read_blocks(loop, 1);
+	fill_buckets(histogram_of_reads(tracer, by));
+	/* The first reading drains them. */
+	assert_int_equal(count_in(tracer, &lost), full);
+	read_blocks(loop, 1);
+	assert_int_equal(count_in(tracer, &lost), full + 1);
+	assert_int_equal(lost, 0);
+
+	/* As if the tracer had been stopped for hours. */
+	fill_buckets(histogram_of_reads(tracer, by));
+	before = count_in(tracer, &lost);
+	read_blocks(loop, 1);
+	assert_int_equal(count_in(tracer, &lost), before + 1 - (1ULL << 32));
+	assert_int_equal(lost, 1ULL << 32);
+	tracer_close(tracer);
+	host_close(&host);
+	close(loop);
+}
+
+static void a_bucket_counts_past_32_bits_or_its_loss_is_declared(void **root)
+{
+	skip_unless_root();
+	check_full_buckets(*root, 0);
+	check_full_buckets(*root, BY_SIZE);
+}
+
 static void a_new_disk_is_found_at_once_among_endless_uevents(void **root)
 {
 	struct selection selection = { 0 };
@@ -347,6 +420,9 @@ int main(void)
 			tree_teardown),
 		cmocka_unit_test_setup_teardown(a_new_disk_is_found_at_once_among_endless_uevents,
 						tree_setup, tree_teardown),
+		cmocka_unit_test_setup_teardown(
+			a_bucket_counts_past_32_bits_or_its_loss_is_declared, tree_setup,
+			tree_teardown),
 		cmocka_unit_test(programs_read_directly_where_the_kernel_allows_it),
 		cmocka_unit_test_setup_teardown(
 			a_key_with_counts_in_the_kernel_and_in_user_space_is_forgotten_as_a_whole,

@@ -151,7 +151,7 @@ void full_node_open(struct full_node *node, unsigned int drives, uint32_t featur
 }
 
 /* Log-normal around the median, and one in 200 has a tail of up to 20 times that. */
-static void add_samples(struct histogram *histogram, unsigned int count, double median_ns,
+static void add_samples(struct live_histogram *histogram, unsigned int count, double median_ns,
 			uint64_t *seed)
 {
 	for (unsigned int i = 0; i < count; i++) {

@@ -28,7 +28,7 @@ static uint64_t next_random(void)
 	return state >> 33;
 }
 
-static void add_samples(struct histogram *histogram)
+static void add_samples(struct live_histogram *histogram)
 {
 	for (int i = 0; i < SAMPLES_PER_ROUND; i++) {
 		/* From 40 us, with a tail that halves at each octave. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: (MIT OR GPL-2.0-only)
 /*
- * Baselines for the tracer's cost: the lower bounds of two designs, and the simplest useful tracer.
+ * Baselines for the tracer's cost: the lower bounds of three designs, and the simplest useful
+ * tracer.
  */
 #include "vmlinux.h"
 
@@ -20,6 +21,22 @@ int clock_complete(void *ctx)
 {
 	return !bpf_ktime_get_ns();
 }
+
+/* With clock_complete(), the hooks of `why`, which must time an operation and its bio. */
+#define PROGRAM(point, name, result) \
+	SEC("tp_btf/" #point)        \
+	int name(void *ctx)          \
+	{                            \
+		return result;       \
+	}
+
+PROGRAM(io_uring_submit_req, clock_submit, !bpf_ktime_get_ns())
+PROGRAM(io_uring_complete, clock_result, !bpf_ktime_get_ns())
+PROGRAM(block_bio_queue, clock_bio, !bpf_ktime_get_ns())
+PROGRAM(sys_enter, empty_enter, 0)
+PROGRAM(sys_exit, empty_exit, 0)
+PROGRAM(sched_switch, empty_switch, 0)
+PROGRAM(sched_waking, empty_waking, 0)
 
 #define CELL_BITS 3
 #define CELLS (64 << CELL_BITS)

@@ -55,7 +55,8 @@ fault_held_out_few_tags() {
 	tune 0 nr_requests 4
 	limit 0 "$strength"
 	start_victim "$DIRECT" --rw=randread --numjobs=48 --iodepth=1 --cpus_allowed=0
-	watch_node
+	# On their CPU, all 48 would wait while diagnose loads its programs.
+	WATCH_CPU=1 watch_node
 }
 
 # The data is on a healthy drive. Only the journal is on the slow one.

@@ -123,15 +123,15 @@ delay_link() {
 
 # watch_node [COMMAND...]: runs diagnose as an operator would, and the command once that has begun.
 watch_node() {
-	local watcher why='' status=0 line
+	local watcher why='' status=0 line pinned=(${WATCH_CPU:+taskset -c "$WATCH_CPU"})
 	rm -f /run/drill/said
 	mkfifo /run/drill/said
 	if [[ -s /run/drill/expected_why ]]; then
-		nice -n -20 nvmescope why --json --over 50ms -o "${RECORDING%.*}.why" 2>/run/drill/why_said &
+		"${pinned[@]}" nice -n -20 nvmescope why --json --over 50ms -o "${RECORDING%.*}.why" 2>/run/drill/why_said &
 		why=$!
 	fi
 	# Under emulation, loading its programs beside a full load would take minutes.
-	nice -n -20 nvmescope diagnose --json --duration "$WATCH_SECONDS" -o /run/drill/result \
+	"${pinned[@]}" nice -n -20 nvmescope diagnose --json --duration "$WATCH_SECONDS" -o /run/drill/result \
 		--record "$RECORDING" 2>/run/drill/said &
 	watcher=$!
 	while read -r -u 3 line; do

@@ -9,11 +9,6 @@
 #define BLOCK_COUNT (BUCKET_COUNT / BLOCK_BUCKETS)
 _Static_assert(BUCKET_COUNT % BLOCK_BUCKETS == 0, "a bucket is in no block");
 
-/* Two buckets in one load. A page's pairs are aligned, so neither counter can be read in halves. */
-typedef __u64 bucket_pair __attribute__((vector_size(16), aligned(8), may_alias));
-_Static_assert(BUCKET_COUNT % 2 == 0 && offsetof(struct histogram, buckets) % 16 == 0,
-	       "the buckets are not whole, aligned pairs");
-
 uint64_t bucket_lower_ns(uint32_t bucket)
 {
 	return bucket ? bucket_edge_ns(bucket - 1) + 1 : 0;
@@ -45,7 +40,7 @@ uint64_t histogram_count(const struct histogram *histogram)
 }
 
 /* One cache line decides: a sample adds to the sum unless it took 0 ns, which is bucket 0. */
-bool histogram_was_written(const volatile struct histogram *histogram)
+bool histogram_was_written(const struct histogram *histogram)
 {
 	return histogram->sum_ns | histogram->bytes | histogram->errors | histogram->requeues |
 	       histogram->failovers | histogram->remote | histogram->buckets[0];
@@ -57,28 +52,11 @@ bool histogram_is_empty(const struct histogram *histogram)
 	return !histogram_was_written(histogram) && !histogram_count(histogram);
 }
 
-void histogram_copy(struct histogram *to, const volatile struct histogram *from)
+void histogram_merge(struct histogram *restrict into, const struct histogram *restrict from)
 {
-	const volatile bucket_pair *pairs = (const volatile bucket_pair *)from->buckets;
-
 #pragma GCC unroll 11
-	for (uint32_t i = 0; i < BUCKET_COUNT / 2; i++)
-		((bucket_pair *)to->buckets)[i] = pairs[i];
-	to->sum_ns = from->sum_ns;
-	to->bytes = from->bytes;
-	to->errors = from->errors;
-	to->requeues = from->requeues;
-	to->failovers = from->failovers;
-	to->remote = from->remote;
-}
-
-void histogram_merge(struct histogram *into, const volatile struct histogram *from)
-{
-	const volatile bucket_pair *pairs = (const volatile bucket_pair *)from->buckets;
-
-#pragma GCC unroll 11
-	for (uint32_t i = 0; i < BUCKET_COUNT / 2; i++)
-		((bucket_pair *)into->buckets)[i] += pairs[i];
+	for (uint32_t i = 0; i < BUCKET_COUNT; i++)
+		into->buckets[i] += from->buckets[i];
 	into->sum_ns += from->sum_ns;
 	into->bytes += from->bytes;
 	into->errors += from->errors;

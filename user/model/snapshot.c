@@ -158,7 +158,7 @@ static struct row *insert_row(struct snapshot *snapshot, const struct row_key *k
 }
 
 void snapshot_add(struct snapshot *snapshot, const struct row_key *key, uint32_t by,
-		  const volatile struct histogram *histogram)
+		  const struct histogram *histogram)
 {
 	struct row_key kept = *key;
 	size_t position = 0;
@@ -170,7 +170,7 @@ void snapshot_add(struct snapshot *snapshot, const struct row_key *key, uint32_t
 	if (row)
 		histogram_merge(&row->histogram, histogram);
 	else
-		histogram_copy(&insert_row(snapshot, &kept, position)->histogram, histogram);
+		insert_row(snapshot, &kept, position)->histogram = *histogram;
 }
 
 void snapshot_add_inflight(struct snapshot *snapshot, struct inflight inflight)

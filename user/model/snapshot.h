@@ -115,7 +115,7 @@ uint64_t cpu_cost_ios(const struct cpu_cost *cost);
  * collectors' counts keep their whole key.
  */
 void snapshot_add(struct snapshot *snapshot, const struct row_key *key, uint32_t by,
-		  const volatile struct histogram *histogram);
+		  const struct histogram *histogram);
 
 /* Appends the span `from` to the span `into`. With an empty `into`, this regroups `from`. */
 void snapshot_merge(struct snapshot *into, const struct snapshot *from, uint32_t by);

@@ -6,6 +6,7 @@
 
 #include "sys/array.h"
 #include "sys/sysfs.h"
+#include "trace/live_histogram.h"
 #include "util/parse.h"
 
 enum stat_field {
@@ -109,7 +110,8 @@ bool activity_has_target_rows(const struct coverage_sources *sources)
 	if (sources->details->has_freed_target_row)
 		return true;
 	for (uint32_t i = FIRST_TARGET_OVERFLOW; i < count; i++)
-		if (histogram_was_written(&rows[i].histogram) && rows[i].key.stage == STAGE_TARGET)
+		if (live_histogram_was_written(&rows[i].histogram) &&
+		    rows[i].key.stage == STAGE_TARGET)
 			return true;
 	return false;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "trace/detail_names.h"
+#include "trace/live_histogram.h"
 #include "util/clock.h"
 
 #define RECLAIM_NS (2 * NS_PER_S)
@@ -125,7 +126,8 @@ void details_name_new(struct details *details, const struct host *host,
 	grow_rows(details, count);
 	/* A sample proves that the key is complete. */
 	for (uint32_t i = 0; i < details->count; i++)
-		if (details->rows[i].naming == UNNAMED && histogram_was_written(&live[i].histogram))
+		if (details->rows[i].naming == UNNAMED &&
+		    live_histogram_was_written(&live[i].histogram))
 			name_row(details, host, traced, i, &live[i]);
 }
 
@@ -148,6 +150,17 @@ static bool is_reported(const struct named_detail *row, const struct traced_disk
 	       (row->key.stage >= STAGE_COUNT || (traced->features & BIT(row->key.stage)));
 }
 
+static void add_row(const struct named_detail *row, const volatile union detail_row *live,
+		    const struct traced_disks *traced, uint32_t by, struct snapshot *into)
+{
+	struct histogram histogram;
+
+	if (!is_reported(row, traced) || !live_histogram_was_written(&live->histogram))
+		return;
+	live_histogram_read(&live->histogram, &histogram);
+	snapshot_add(into, &row->key, by, &histogram);
+}
+
 void details_read(struct details *details, const struct traced_disks *traced, uint32_t by,
 		  struct snapshot *into)
 {
@@ -157,9 +170,20 @@ void details_read(struct details *details, const struct traced_disks *traced, ui
 	details->read_ns = clock_ns(CLOCK_MONOTONIC);
 	snapshot_merge(into, &details->kept, by);
 	for (uint32_t i = 0; i < details->count; i++)
-		if (is_reported(&details->rows[i], traced) &&
-		    histogram_was_written(&live[i].histogram))
-			snapshot_add(into, &details->rows[i].key, by, &live[i].histogram);
+		add_row(&details->rows[i], &live[i], traced, by, into);
+}
+
+void details_drain(struct details *details, const struct traced_disks *traced)
+{
+	struct histogram taken;
+
+	for (uint32_t i = FIRST_TARGET_OVERFLOW; i < details->count; i++) {
+		const struct named_detail *row = &details->rows[i];
+
+		if (row->naming != UNNAMED && store_drain_detail(traced->store, i, &taken) &&
+		    is_reported(row, traced))
+			snapshot_add(&details->kept, &row->key, BY_EVERYTHING, &taken);
+	}
 }
 
 static bool is_forgotten(const struct host *host, const struct traced_disks *traced,
@@ -237,8 +261,7 @@ static int free_row(struct details *details, const struct reclaim *reclaim, uint
 	struct named_detail *row = &details->rows[number];
 
 	check_if_idle(row, live, reclaim->now);
-	if (is_reported(row, reclaim->traced) && histogram_was_written(&live->histogram))
-		snapshot_add(&details->kept, &row->key, BY_EVERYTHING, &live->histogram);
+	add_row(row, live, reclaim->traced, BY_EVERYTHING, &details->kept);
 	details->has_freed_target_row |= row->key.stage == STAGE_TARGET;
 	for (enum owner_kind kind = 0; kind < OWNER_KIND_COUNT; kind++)
 		release_owner(row->owners.of[kind], row->changed_ns, reclaim->now);

@@ -48,4 +48,6 @@ int details_reclaim(struct details *details, const struct host *host,
  */
 void details_forget(struct details *details, const struct host *host, struct traced_disks *traced,
 		    uint64_t least_age_ns);
+/* Keeps the rows' buckets from overflowing. The readings stay the same. */
+void details_drain(struct details *details, const struct traced_disks *traced);
 void details_free(struct details *details);

@@ -26,8 +26,7 @@ struct sums {
 	struct snapshot *by_queue;
 };
 
-static void add_to_sums(void *context, const struct row_key *key,
-			const volatile struct histogram *histogram)
+static void add_to_sums(void *context, const struct row_key *key, const struct histogram *histogram)
 {
 	struct sums *sums = context;
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/names.h"
+#include "trace/live_histogram.h"
 
 /* blk-mq's limit, which is assumed where the number cannot be read. */
 #define MAX_TAGS 10240U
@@ -112,6 +113,7 @@ static void visit_stage(const struct pages *pages, enum stage stage, histogram_v
 {
 	const union store_page *lane = pages->memory + pages->source->layout.first_page[stage];
 	struct row_key key = pages->key;
+	struct histogram histogram;
 
 	key.stage = stage;
 	for (uint32_t i = 0; i < pages->geometry.lanes; i++, lane += pages->geometry.lane_pages) {
@@ -120,11 +122,13 @@ static void visit_stage(const struct pages *pages, enum stage stage, histogram_v
 
 		key.queue = pages->is_array ? ANY_QUEUE : (int)i;
 		for (key.op = 0; key.op < OP_COUNT; key.op++) {
-			bool was_written = histogram_was_written(&lane[key.op].histogram);
+			bool was_written = live_histogram_was_written(&lane[key.op].histogram);
 
 			prefetch_page(&next[key.op], was_written);
-			if (was_written)
-				visit(context, &key, &lane[key.op].histogram);
+			if (!was_written)
+				continue;
+			live_histogram_read(&lane[key.op].histogram, &histogram);
+			visit(context, &key, &histogram);
 		}
 	}
 }
@@ -144,16 +148,14 @@ struct grouping {
 	struct snapshot *into;
 };
 
-static void add_grouped(void *context, const struct row_key *key,
-			const volatile struct histogram *histogram)
+static void add_grouped(void *context, const struct row_key *key, const struct histogram *histogram)
 {
 	const struct grouping *grouping = context;
 
 	snapshot_add(grouping->into, key, grouping->by, histogram);
 }
 
-static void add_to_op(void *sums, const struct row_key *key,
-		      const volatile struct histogram *histogram)
+static void add_to_op(void *sums, const struct row_key *key, const struct histogram *histogram)
 {
 	histogram_merge((struct histogram *)sums + key->op, histogram);
 }
@@ -183,6 +185,34 @@ void pages_read(const struct pages *pages, uint32_t by, struct snapshot *into)
 		pages_visit(pages, ALL_STAGES, add_grouped, &(struct grouping){ by, into });
 	else
 		read_without_queues(pages, by, into);
+}
+
+static void drain_stage(struct pages *pages, enum stage stage, struct snapshot *into)
+{
+	struct row_key key = pages->key;
+	struct histogram taken;
+
+	key.stage = stage;
+	for (uint32_t i = 0; i < pages->geometry.lanes; i++) {
+		union store_page *lane =
+			pages_lane(pages, i) + pages->source->layout.first_page[stage];
+
+		key.queue = pages->is_array ? ANY_QUEUE : (int)i;
+		for (key.op = 0; key.op < OP_COUNT; key.op++)
+			if (live_histogram_drain(&lane[key.op].histogram, &taken) &&
+			    (pages->source->reported_stages & BIT(stage)))
+				snapshot_add(into, &key, BY_EVERYTHING, &taken);
+	}
+}
+
+void pages_drain(struct pages *pages, struct snapshot *into)
+{
+	const uint32_t stages = pages->source->layout.features &
+				(pages->is_array ? BIT(STAGE_ARRAY) : REQUEST_STAGES);
+
+	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
+		if (stages & BIT(stage))
+			drain_stage(pages, stage, into);
 }
 
 int pages_retire(struct pages *pages, struct snapshot *into)

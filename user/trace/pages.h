@@ -22,7 +22,7 @@ struct page_source {
 };
 
 typedef void histogram_visitor(void *context, const struct row_key *key,
-			       const volatile struct histogram *histogram);
+			       const struct histogram *histogram);
 
 /* Fails as pool_take() does. */
 int pages_make(const struct page_source *source, const struct disk *disk, struct pages **pages);
@@ -35,10 +35,12 @@ bool pages_fit(const struct pages *pages, const struct disk *disk);
 union store_page *pages_lane(const struct pages *pages, uint32_t lane);
 /* A queue's start times, by tag. Returns how many there are. */
 uint32_t pages_slots(const struct pages *pages, uint32_t queue, const volatile __u64 **slots);
-/* Calls `visit` for each written histogram of a set of stages, in place. */
+/* Calls `visit` for each written histogram of a set of stages. */
 void pages_visit(const struct pages *pages, uint32_t stages, histogram_visitor *visit,
 		 void *context);
 void pages_read(const struct pages *pages, uint32_t by, struct snapshot *into);
+/* Moves counts out of the buckets that are half full. */
+void pages_drain(struct pages *pages, struct snapshot *into);
 /*
  * For pages that were replaced or whose disk was forgotten: waits until no program uses them, adds
  * their last counts to `into`, and frees them.

@@ -14,13 +14,14 @@
 #include "store.skel.h"
 #include "trace/direct_reads.h"
 #include "trace/kernel.h"
+#include "trace/live_histogram.h"
 #include "trace/pool.h"
 #include "util/units.h"
 
 #define DIRECTORY_BYTES (DIRECTORY_SETS * sizeof(struct directory_set))
 #define UNKNOWN_DISK_IO_BYTES (UNKNOWN_DISK_IO_SETS * sizeof(struct unknown_disk_io_set))
 
-/* 8 MiB, or 32 MiB where each hardware queue has rows of its own. */
+/* 4 MiB, or 17 MiB where each hardware queue has rows of its own. */
 #define DETAIL_ROWS 4096U
 #define DETAIL_ROWS_BY_QUEUE 16384U
 _Static_assert(DETAIL_ROWS_BY_QUEUE + 2 * MAX_FILE_ROWS <= UINT16_MAX, "the cache has 16 bits");
@@ -210,6 +211,11 @@ const volatile union detail_row *store_details(const struct store *store, uint32
 
 	*count = taken < store->detail_count ? (uint32_t)taken : store->detail_count;
 	return store->details;
+}
+
+bool store_drain_detail(const struct store *store, uint32_t row, struct histogram *taken)
+{
+	return live_histogram_drain(&store->details[row].histogram, taken);
 }
 
 const union detail_name *store_detail_name(const struct store *store, uint32_t row)

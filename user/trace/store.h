@@ -23,6 +23,8 @@ uint64_t store_bytes(const struct store *store);
 const struct bpf_object *store_object(const struct store *store);
 /* The detail rows, in place. */
 const volatile union detail_row *store_details(const struct store *store, uint32_t *count);
+/* As live_histogram_drain() does. */
+bool store_drain_detail(const struct store *store, uint32_t row, struct histogram *taken);
 /* NULL unless rows are split by cgroup or the target is traced. */
 const union detail_name *store_detail_name(const struct store *store, uint32_t row);
 /* Only for a row that has a process or a file. */

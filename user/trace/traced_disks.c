@@ -331,6 +331,13 @@ static void add_pathless(struct traced_disks *traced, const struct host *host,
 							 waiting.count, waiting.oldest_ns, false });
 }
 
+void traced_disks_drain(struct traced_disks *traced)
+{
+	for (size_t i = 0; i < traced->count; i++)
+		if (traced->entries[i].pages)
+			pages_drain(traced->entries[i].pages, &traced->entries[i].retired);
+}
+
 void traced_disks_note_pathless(struct traced_disks *traced, const struct host *host)
 {
 	for (size_t i = 0; i < traced->count && traced->inspector; i++)

@@ -21,7 +21,7 @@ struct traced_disk {
 	enum trace_state trace_state;
 	struct error refusal;
 	struct pages *pages;
-	struct snapshot retired; /* the counts from its earlier pages */
+	struct snapshot retired; /* the counts from its earlier pages, and those drained */
 	uint64_t gone_ns;	 /* CLOCK_MONOTONIC, with TRACE_STATE_GONE */
 	bool is_new;		 /* first seen by the last update */
 	bool had_unknown_disk_io;
@@ -61,6 +61,8 @@ int traced_disks_update(struct traced_disks *traced, const struct host *host);
 void traced_disks_count_late_io(struct traced_disks *traced, const struct host *host);
 
 void traced_disks_read(const struct traced_disks *traced, uint32_t by, struct snapshot *into);
+/* Keeps the pages' buckets from overflowing. The readings stay the same. */
+void traced_disks_drain(struct traced_disks *traced);
 /* Starts the clock of the I/O that already waits for a path. */
 void traced_disks_note_pathless(struct traced_disks *traced, const struct host *host);
 void traced_disks_read_inflight(struct traced_disks *traced, const struct host *host,

@@ -11,15 +11,10 @@
 #include "trace/details.h"
 #include "trace/holders.h"
 #include "trace/kernel.h"
+#include "trace/rescan_timer.h"
 
-/* Rescan at least this often, because no hint shows an idle hidden disk or a changed setting. */
-#define RESCAN_NS NS_PER_S
-/*
- * Uevents of other devices can come without end. After this many rescans, those for uevents that
- * bring no new disk take at most one part in EVENT_COST_SHARE of this process's CPU.
- */
-#define EVENT_BURST 20
-#define EVENT_COST_SHARE 400
+/* No bucket gets 2^31 samples in this time. */
+#define DRAIN_NS (30 * NS_PER_S)
 
 struct busy_clock {
 	uint64_t read_ns, unused_ns;
@@ -44,11 +39,8 @@ struct tracer {
 	struct strings coverage_warnings;
 	uint64_t coverage_changes;
 	uint32_t measured;
-	uint64_t opened_ns, rescanned_ns;
-	uint64_t rescan_cost_ns; /* the CPU time of the last one that found no change */
-	uint64_t last_hints;
-	uint64_t events_seen, events_rescanned; /* counts of uevents */
-	uint64_t events_paid_ns; /* when their rescans so far will be within their share */
+	uint64_t opened_ns, drain_due_ns;
+	struct rescan_timer rescans;
 };
 
 static void describe_untraced(const struct traced_disks *traced, struct strings *coverage_warnings)
@@ -106,7 +98,7 @@ static int update_disks(struct tracer *tracer, struct error *error)
 	holders_update(&tracer->holders, host, &tracer->traced);
 	tracer->traced.reserves_pages = tracer->holders.bpf;
 	result = traced_disks_update(&tracer->traced, host);
-	tracer->rescanned_ns = clock_ns(CLOCK_MONOTONIC);
+	rescan_timer_note_rescan(&tracer->rescans);
 	if (tracer->why)
 		why_reader_note_rescan(tracer->why);
 	return result ? kernel_explain(result, "free a disk's old histograms", error) : 0;
@@ -303,8 +295,7 @@ int tracer_open(struct tracer **tracer, const struct tracer_options *options, st
 
 	*tracer = g_new0(struct tracer, 1);
 	(*tracer)->options = *options;
-	if (!options->rescan_ns)
-		(*tracer)->options.rescan_ns = RESCAN_NS;
+	(*tracer)->rescans = rescan_timer_of(options->rescan_ns);
 	result = start(*tracer, error);
 	if (result) {
 		tracer_close(*tracer);
@@ -331,45 +322,37 @@ void tracer_close(struct tracer *tracer)
 	g_free(tracer);
 }
 
-static bool should_rescan_for_events(struct tracer *tracer, uint64_t now_ns)
+/* A request with no slot may mean that a reset has added queues. The counts only rise. */
+static uint64_t count_hints(struct tracer *tracer)
 {
-	const uint64_t earlier = tracer->events_seen;
-	const uint64_t pause_ns = tracer->rescan_cost_ns * EVENT_COST_SHARE;
+	uint64_t without_slot = 0;
 
-	tracer->events_seen = host_event_count(tracer->options.host);
-	if (tracer->events_seen == tracer->events_rescanned)
-		return false;
-	if (tracer->events_paid_ns > now_ns + EVENT_BURST * pause_ns)
-		return tracer->events_seen != earlier && host_has_other_disks(tracer->options.host);
-	tracer->events_paid_ns = MAX(tracer->events_paid_ns, now_ns) + pause_ns;
-	return true;
-}
-
-static bool should_rescan(struct tracer *tracer)
-{
-	const uint64_t last_hints = tracer->last_hints, now_ns = clock_ns(CLOCK_MONOTONIC);
-
-	/* A request with no slot may mean that a reset has added queues. The counts only rise. */
-	store_read_lost(tracer->traced.store, LOST_NO_SLOT, &tracer->last_hints);
-	tracer->last_hints += holders_members_added(&tracer->holders);
-	return should_rescan_for_events(tracer, now_ns) || tracer->last_hints != last_hints ||
-	       store_has_unknown_disk_io(tracer->traced.store) ||
-	       now_ns - tracer->rescanned_ns >= tracer->options.rescan_ns;
+	store_read_lost(tracer->traced.store, LOST_NO_SLOT, &without_slot);
+	return without_slot + holders_members_added(&tracer->holders);
 }
 
 static int rescan(struct tracer *tracer, struct error *error)
 {
 	const uint64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	const uint64_t generation = tracer->traced.generation;
-	int result;
+	int result = update_disks(tracer, error);
 
-	tracer->events_rescanned = tracer->events_seen;
-	result = update_disks(tracer, error);
 	if (result)
 		return result;
 	if (tracer->traced.generation == generation)
-		tracer->rescan_cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+		tracer->rescans.cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
 	return update_probes(tracer, 0, error);
+}
+
+static void drain_buckets(struct tracer *tracer)
+{
+	const uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	if (now_ns < tracer->drain_due_ns)
+		return;
+	tracer->drain_due_ns = now_ns + DRAIN_NS;
+	traced_disks_drain(&tracer->traced);
+	details_drain(&tracer->details, &tracer->traced);
 }
 
 int tracer_follow(struct tracer *tracer, struct error *error)
@@ -382,7 +365,8 @@ int tracer_follow(struct tracer *tracer, struct error *error)
 	if (has_new_path)
 		tracer->tcp.poll_due_ns = 0;
 	follow_tcp(tracer);
-	if (should_rescan(tracer) || has_new_path) {
+	if (rescan_timer_is_due(&tracer->rescans, tracer->options.host, count_hints(tracer)) ||
+	    has_new_path || store_has_unknown_disk_io(tracer->traced.store)) {
 		result = rescan(tracer, error);
 		if (result)
 			return result;
@@ -390,6 +374,7 @@ int tracer_follow(struct tracer *tracer, struct error *error)
 	if (tracer->why)
 		why_reader_poll(tracer->why);
 	details_name_new(&tracer->details, tracer->options.host, &tracer->traced);
+	drain_buckets(tracer);
 	result = details_reclaim(&tracer->details, tracer->options.host, &tracer->traced);
 	return result ? kernel_explain(result, "reclaim unused histogram rows", error) : 0;
 }
