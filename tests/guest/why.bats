@@ -101,6 +101,50 @@ lab_two_faults() {
 	assert_why '([operations.cgroup] | unique) == ["/limited"] and first_cause == ["cgroup-throttle", "/limited", "dd"]'
 }
 
+# The thread that dm-crypt writes with sleeps for a tag, since the slow drive has only four.
+lab_few_tags_below_crypt() {
+	local queue=/sys/block/$1/queue
+	lab_use_why
+	echo none >"$queue/scheduler"
+	echo 4 >"$queue/nr_requests"
+	lab_volume "0 65536 crypt aes-xts-plain64 $(printf %064d 1234) 0 /dev/lab/3 0"
+	why_start --over 100ms
+	fio_job /dev/mapper/vol --thread --rw=write:4k --size=4M --number_ios=24 --ioengine=libaio --iodepth=24
+	trace_stop
+}
+
+# bats test_tags=long
+@test "writes that wait behind a kernel thread without a tag are the queue's, not the volume's" {
+	guest lab_few_tags_below_crypt "$SLOW"
+	assert_why 'first_cause == ["queue", env.SLOW, "fio"]
+		and ([operations("fio") | select(.op == "write")] | total(.[] | time_of("volume")) < total(.[].total_ns) / 10)'
+}
+
+lab_io_cost_below_crypt() {
+	local device
+	lab_use_why
+	device=$(stat -L -c %Hr:%Lr /dev/lab/0)
+	lab_volume "0 65536 crypt aes-xts-plain64 $(printf %064d 1234) 0 /dev/lab/0 0"
+	echo +io >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir -p /sys/fs/cgroup/priced
+	echo "$device ctrl=user model=linear wseqiops=5 wrandiops=5" >/sys/fs/cgroup/io.cost.model
+	echo "$device enable=1 ctrl=user min=100 max=100" >/sys/fs/cgroup/io.cost.qos
+	why_start --over 100ms
+	(echo $BASHPID >/sys/fs/cgroup/priced/cgroup.procs &&
+		fio_job /dev/mapper/vol --thread --rw=write:4k --size=4M --number_ios=16 --ioengine=libaio --iodepth=4)
+	trace_stop
+	echo "$device enable=0" >/sys/fs/cgroup/io.cost.qos
+}
+
+# bats test_tags=long
+@test "io.cost on the writes below dm-crypt is blamed on the cgroup" {
+	guest lab_io_cost_below_crypt
+	[[ $(jq '.jobs[0].write.lat_ns.mean > 2e8' "$OUT/fio.json") == true ]] ||
+		skip "this kernel's dm-crypt writes belong to the root cgroup, which io.cost does not throttle"
+	assert_why 'first_cause == ["cgroup-throttle", "/priced", "fio"]
+		and ([operations("fio") | select(.op == "write")] | total(.[] | time_of("cgroup-throttle")) > 0.9 * total(.[].total_ns))'
+}
+
 lab_count_stages() {
 	# No request is aligned to the boundary between the two targets.
 	lab_volume $'0 1032 linear /dev/lab/0 0\n1032 64504 linear /dev/lab/1 0'

@@ -23,11 +23,33 @@ lab_measure_maps() {
 	trace_stop
 }
 
-@test "the default stages use at most 64 MiB of maps" {
+@test "the default stages use at most 48 MiB of maps" {
 	guest lab_measure_maps --by queue
 	assert_trace 'topology | [.drives[] | select(.state == "traced").queues | length] == [range(24) | 128]
 		and [.arrays[].state] == ["traced", "traced"] and .gaps == []'
-	assert_query "$OUT/maps.json" 'total(.[0][].bytes_memlock) / 1048576 | . > 50 and . <= 64'
+	assert_query "$OUT/maps.json" 'total(.[0][].bytes_memlock) / 1048576 | . > 39 and . <= 48'
+	echo "# MiB: $(query "$OUT/maps.json" 'total(.[0][].bytes_memlock) / 1048576')" >&3
+}
+
+@test "all stages use at most 128 MiB of maps" {
+	guest lab_measure_maps --stages all
+	assert_query "$OUT/maps.json" 'total(.[0][].bytes_memlock) / 1048576 | . > 100 and . <= 128'
+	echo "# MiB: $(query "$OUT/maps.json" 'total(.[0][].bytes_memlock) / 1048576')" >&3
+}
+
+lab_measure_diagnose() {
+	wait_for no_disk_maps
+	build/nvmescope diagnose --duration 10m -o "$OUT/findings" 2>"$OUT/trace.err" 3>&- &
+	tracer=$!
+	wait_for trace_is_attached
+	bpf_objects map >"$OUT/maps.json"
+	trace_stop || (($? == 3))
+}
+
+@test "diagnose, with its two traces and why, uses at most 192 MiB of maps" {
+	guest lab_measure_diagnose
+	assert_query "$OUT/maps.json" 'total(.[0][].bytes_memlock) / 1048576 | . > 150 and . <= 192'
+	echo "# MiB: $(query "$OUT/maps.json" 'total(.[0][].bytes_memlock) / 1048576')" >&3
 }
 
 @test "one disk alone, even with 128 queues, uses at most 8 MiB of maps" {

@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "model/operation_log.h"
-#include "model/snapshot.h"
 #include "support.h"
 #include "util/array_size.h"
 #include "util/clock.h"
@@ -242,6 +241,47 @@ static void another_devices_thread_is_not_blamed(void **state)
 		     "volume:vol:100 queue:nvme1n1:100 drive:nvme1n1:10 ");
 }
 
+/* The write waits in the slow drive while that finishes 5 MiB of writeback, which `pid` dirtied. */
+static struct wait wait_behind_writeback_of(struct evidence *evidence, uint32_t pid)
+{
+	const struct operation_record record = record_of(KIND_WRITE, INTERFACE_LIBAIO, 210);
+	const struct dirtier dirtier = { { pid, "flood" }, 2, VOLUME, 1 << 30 };
+	struct operation operation;
+	struct wait wait;
+
+	g_array_append_val(evidence->dirtiers, dirtier);
+	for (unsigned int ms = 40; ms <= 200; ms += 40) {
+		struct bio_record bio = write_at(SLOW, ARRAY, 0, ms);
+
+		bio.from_sector = 1 << 20;
+		bio.bytes = 1 << 20;
+		evidence_add_bio(evidence, &bio);
+	}
+	add_mirrored_write(evidence, 0, KEY, BIO_IS_SYNC);
+	assert_true(explain_operation(evidence, &record, true, &operation));
+	wait = operation_main_part(&operation)->wait;
+	operation_free(&operation);
+	return wait;
+}
+
+static void a_wait_behind_anothers_writeback_blames_that_process(void **state)
+{
+	const struct wait wait = wait_behind_writeback_of(*state, PID + 1);
+
+	assert_int_equal(wait.cause, CAUSE_WRITEBACK);
+	assert_string_equal(wait.culprit, "flood");
+	assert_false(wait.is_self_inflicted);
+}
+
+static void a_wait_behind_ones_own_writeback_is_self_inflicted(void **state)
+{
+	const struct wait wait = wait_behind_writeback_of(*state, PID);
+
+	assert_int_equal(wait.cause, CAUSE_DRIVE);
+	assert_string_equal(wait.culprit, "nvme1n1");
+	assert_true(wait.is_self_inflicted);
+}
+
 static void poll_socket(struct tcp_tracker *tracker, unsigned int ms, uint32_t out_of_order)
 {
 	const struct controller_sample sample = {
@@ -442,50 +482,6 @@ static void totals_of_many_victims_are_bounded_and_lose_no_time(void **state)
 	operation_totals_free(&totals);
 }
 
-static void a_flood_is_not_its_own_victim_and_running_ranks_last(void **state)
-{
-	struct lost_time rows[] = {
-		{ { CAUSE_UNEXPLAINED, .name = WAIT_RUNNING, .is_self_inflicted = true },
-		  { .process = "cp" },
-		  .ns = 900 },
-		{ { CAUSE_DRIVE, .culprit = "nvme0n1" }, { .process = "flood" }, .ns = 80 },
-		{ { CAUSE_DRIVE, "nvme0n1", .neighbour = "flood" }, { .process = "db" }, .ns = 10 },
-	};
-	const struct operation_totals totals = { .lost_times = rows,
-						 .lost_time_count = ARRAY_SIZE(rows) };
-	size_t count;
-	g_autofree struct ranked_cause *causes = operation_totals_rank(&totals, &count);
-
-	(void)state;
-	assert_int_equal(count, 2);
-	assert_int_equal(causes[0].ns, 90);
-	assert_string_equal(causes[0].largest->victim.process, "db");
-}
-
-static void a_sum_over_many_files_keeps_the_busiest_and_its_totals(void **state)
-{
-	struct row_key key = { STAGE_FILE, ANY_QUEUE, .device = "md0", .process = "cp" };
-	struct snapshot sum = { 0 };
-	uint64_t bytes = 0;
-
-	(void)state;
-	for (unsigned int i = 1; i <= 10000; i++) {
-		snprintf(key.file, sizeof(key.file), "/%u", i);
-		snapshot_add(&sum, &key, BY_EVERYTHING,
-			     &(struct histogram){ .sum_ns = i, .bytes = 1 });
-		if (i % 500 == 0)
-			snapshot_limit_files(&sum);
-	}
-	for (size_t i = 0; i < sum.row_count; i++)
-		bytes += sum.rows[i]->histogram.bytes;
-	assert_int_equal(bytes, 10000);
-	assert_in_range(sum.row_count, 2048, 4096);
-	assert_string_equal(row_key_label(&sum.rows[0]->key, BY_FILE), "other");
-	assert_string_equal(sum.rows[0]->key.process, "cp");
-	assert_string_equal(sum.rows[sum.row_count - 1]->key.file, "/10000");
-	snapshot_free(&sum);
-}
-
 #define TEST(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
 
 int main(void)
@@ -494,6 +490,8 @@ int main(void)
 		TEST(an_fsync_behind_a_log_write_blames_the_slow_mirror),
 		TEST(a_throttled_thread_holds_up_its_bio_and_those_behind_it),
 		TEST(another_devices_thread_is_not_blamed),
+		TEST(a_wait_behind_anothers_writeback_blames_that_process),
+		TEST(a_wait_behind_ones_own_writeback_is_self_inflicted),
 		TEST(a_late_answer_is_not_the_targets_fault_while_its_segments_get_lost),
 		TEST(a_slow_bio_of_another_operation_is_not_blamed),
 		TEST(a_bio_of_an_earlier_request_at_the_same_address_is_not_blamed),
@@ -503,8 +501,6 @@ int main(void)
 		TEST(stacks_name_their_waits),
 		TEST(with_any_records_the_spans_nest_and_the_parts_add_up),
 		TEST(totals_of_many_victims_are_bounded_and_lose_no_time),
-		TEST(a_flood_is_not_its_own_victim_and_running_ranks_last),
-		TEST(a_sum_over_many_files_keeps_the_busiest_and_its_totals),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,7 +4,7 @@ declare level volume file_system interface strength
 
 # So that each role is a process with a name of its own.
 for role in victim flood holder; do ln -s fio "/run/drill/bin/$role"; done
-echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+echo +memory +cpuset >/sys/fs/cgroup/cgroup.subtree_control
 
 # expect_why CAUSE CULPRIT [VICTIM]: what `why` must rank first. Called twice, the first two in any order.
 expect_why() {

@@ -116,7 +116,10 @@ fault_waits_for_journal() {
 	for thread in $(pgrep ^jbd2/); do taskset -cp 1 "$thread"; done
 	[[ $file_system == ext4 ]] || set_knob /sys/devices/virtual/workqueue/cpumask 2
 	# It overwrites, since a write that extends the file would also wait for the worker that ends it.
-	start_victim "$WITH_FSYNC" --cpus_allowed=0 --numjobs=1
+	# Only a cpuset also keeps io_uring's workers from the busy CPU.
+	mkdir -p /sys/fs/cgroup/pinned
+	echo 0 >/sys/fs/cgroup/pinned/cpuset.cpus
+	CGROUP=pinned start_victim "$WITH_FSYNC" --numjobs=1
 	watch_node hog_cpu 1 "$strength"
 }
 
