@@ -18,7 +18,9 @@
 #include "trace/direct_reads.h"
 #include "trace/kernel.h"
 #include "trace/kernel_features.h"
+#include "trace/rescan_timer.h"
 #include "trace/tracer.h"
+#include "util/clock.h"
 #include "util/file.h"
 
 #define BLOCK_BYTES 4096
@@ -257,6 +259,22 @@ static void a_new_disk_is_found_at_once_among_endless_uevents(void **root)
 	close(loop);
 }
 
+static void only_a_node_with_thousands_of_queues_is_rescanned_less_often(void **state)
+{
+	struct disk drive = { .queues.count = 128 }, *drives[240];
+	struct host host = { .disks = drives };
+
+	(void)state;
+	for (size_t i = 0; i < G_N_ELEMENTS(drives); i++)
+		drives[i] = &drive;
+	host.disk_count = 7;
+	assert_int_equal(rescan_period_ns(&host), NS_PER_S);
+	host.disk_count = 24;
+	assert_int_equal(rescan_period_ns(&host), 4 * NS_PER_S);
+	host.disk_count = 240;
+	assert_int_equal(rescan_period_ns(&host), 5 * NS_PER_S);
+}
+
 static void programs_read_directly_where_the_kernel_allows_it(void **state)
 {
 	(void)state;
@@ -423,6 +441,7 @@ int main(void)
 		cmocka_unit_test_setup_teardown(
 			a_bucket_counts_past_32_bits_or_its_loss_is_declared, tree_setup,
 			tree_teardown),
+		cmocka_unit_test(only_a_node_with_thousands_of_queues_is_rescanned_less_often),
 		cmocka_unit_test(programs_read_directly_where_the_kernel_allows_it),
 		cmocka_unit_test_setup_teardown(
 			a_key_with_counts_in_the_kernel_and_in_user_space_is_forgotten_as_a_whole,

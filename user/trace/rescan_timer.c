@@ -5,8 +5,12 @@
 
 #include "util/clock.h"
 
-/* Rescan at least this often, because no hint shows an idle hidden disk or a changed setting. */
-#define RESCAN_NS NS_PER_S
+/*
+ * No hint shows an idle hidden disk or a changed setting, so there is a rescan every second. It
+ * lists each hardware queue and its interrupt, so on a large node that is stretched.
+ */
+#define QUEUES_PER_SECOND 1000
+#define LONGEST_PERIOD_S 5
 /*
  * Uevents of other devices can come without end. After this many rescans, those for uevents that
  * bring no new disk take at most one part in EVENT_COST_SHARE of this process's CPU.
@@ -14,9 +18,13 @@
 #define EVENT_BURST 20
 #define EVENT_COST_SHARE 400
 
-struct rescan_timer rescan_timer_of(uint64_t period_ns)
+uint64_t rescan_period_ns(const struct host *host)
 {
-	return (struct rescan_timer){ .period_ns = period_ns ? period_ns : RESCAN_NS };
+	uint64_t queues = 0;
+
+	for (size_t i = 0; i < host->disk_count; i++)
+		queues += host->disks[i]->queues.count;
+	return MIN(1 + queues / QUEUES_PER_SECOND, LONGEST_PERIOD_S) * NS_PER_S;
 }
 
 static bool is_due_for_events(struct rescan_timer *timer, const struct host *host, uint64_t now_ns)
@@ -39,7 +47,8 @@ bool rescan_timer_is_due(struct rescan_timer *timer, const struct host *host, ui
 
 	timer->hints = hints;
 	return is_due_for_events(timer, host, now_ns) || hints != earlier_hints ||
-	       now_ns - timer->rescanned_ns >= timer->period_ns;
+	       now_ns - timer->rescanned_ns >=
+		       (timer->period_ns ? timer->period_ns : rescan_period_ns(host));
 }
 
 void rescan_timer_note_rescan(struct rescan_timer *timer)

@@ -295,7 +295,7 @@ int tracer_open(struct tracer **tracer, const struct tracer_options *options, st
 
 	*tracer = g_new0(struct tracer, 1);
 	(*tracer)->options = *options;
-	(*tracer)->rescans = rescan_timer_of(options->rescan_ns);
+	(*tracer)->rescans.period_ns = options->rescan_ns;
 	result = start(*tracer, error);
 	if (result) {
 		tracer_close(*tracer);
