@@ -139,8 +139,6 @@ lab_io_cost_below_crypt() {
 # bats test_tags=long
 @test "io.cost on the writes below dm-crypt is blamed on the cgroup" {
 	guest lab_io_cost_below_crypt
-	[[ $(jq '.jobs[0].write.lat_ns.mean > 2e8' "$OUT/fio.json") == true ]] ||
-		skip "this kernel's dm-crypt writes belong to the root cgroup, which io.cost does not throttle"
 	assert_why 'first_cause == ["cgroup-throttle", "/priced", "fio"]
 		and ([operations("fio") | select(.op == "write")] | total(.[] | time_of("cgroup-throttle")) > 0.9 * total(.[].total_ns))'
 }
