@@ -57,7 +57,7 @@ build/nvmescope: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(USER_LIBS)
 
 # tools/portable builds the archives that Debian lacks. Some of their private names are ours too.
-# The linker warns of name lookups in them, which nvmescope never calls.
+# The linker warns of name lookups. nvmescope calls only one, which user/sys/resolver.c keeps from loading modules.
 build/portable/nvmescope: $(OBJECTS)
 	@mkdir -p $(@D)
 	$(LD) -r -o $@.o $^ && objcopy --keep-global-symbol=main $@.o
