@@ -123,9 +123,8 @@ struct operation_record {
 struct submission {
 	__u64 cgroup;
 	__u32 device;
-	/* Unless a workqueue runs it: the array or volume that made the bio, and has to wait too.
-	 */
-	__u32 from_device;
+	__u32 from_device; /* the array or volume whose own thread this is, or 0 */
+	__u64 start_ns;
 };
 
 /* A time off the CPU: asleep until `woken_ns`, and then waiting for a CPU. */
@@ -149,7 +148,7 @@ enum bio_flag {
 	BIO_FROM_JBD2 = 1 << 4,
 	BIO_THROTTLED_AGAIN = 1 << 5, /* after it was split */
 	BIO_BEGAN_EARLIER = 1 << 6,   /* its arrival was not seen; this is its request's time */
-	BIO_FROM_THREAD = 1 << 7,     /* its owner is a kernel thread's address, and no operation */
+	BIO_FROM_THREAD = 1 << 7,     /* its owner is a kernel thread */
 };
 
 /* A bio at one device. It is both a slot of the table and, when it has ended, a record. */
@@ -200,6 +199,7 @@ enum limit_kind {
 	LIMIT_SHORT_BIOS,
 	LIMIT_RECEIVED_COMMANDS,
 	LIMIT_SENT_COMMANDS,
+	LIMIT_THREAD_SLEEPS,
 	LIMIT_KIND_COUNT,
 };
 

@@ -79,6 +79,8 @@ static __always_inline __u64 records_per_slice(enum limit_kind kind)
 {
 	if (kind == LIMIT_OPERATIONS)
 		return 12;
+	if (kind == LIMIT_THREAD_SLEEPS)
+		return 50;
 	return kind == LIMIT_SLEEPS || kind == LIMIT_RECEIVED_COMMANDS ? 100 : 600;
 }
 
@@ -136,13 +138,17 @@ static __always_inline bool is_in_watched_cgroup(__u64 task)
 	return !settings.cgroup;
 }
 
-/* User space decides about an operation without a device. Global, so that it is verified once. */
+/* User space decides about an operation without a device. */
+static __always_inline bool is_watched_device(__u32 device)
+{
+	return !settings.has_chosen_devices || !device ||
+	       bpf_map_lookup_elem(&watched_devices, &device);
+}
+
+/* Global, so that it is verified once. */
 __noinline __u32 is_watched(__u64 task, __u32 pid, __u32 tid, __u32 device)
 {
-	if (settings.has_chosen_devices && device &&
-	    !bpf_map_lookup_elem(&watched_devices, &device))
-		return false;
-	return is_watched_pid(pid, tid) && is_in_watched_cgroup(task);
+	return is_watched_device(device) && is_watched_pid(pid, tid) && is_in_watched_cgroup(task);
 }
 
 /* Gives its file, and returns false if that is not on a block device or it was not asked for. */
@@ -152,7 +158,7 @@ __noinline __u32 is_wanted(__u64 key, const struct operation_slot *slot, struct 
 		return false;
 	*file = file_of_operation(key, slot);
 	if (slot->kind == KIND_THREAD)
-		return true;
+		return is_watched_device(slot->device);
 	return (file->device || slot->kind == KIND_SLEEP ||
 		slot->interface == INTERFACE_NVME_TCP) &&
 	       is_watched(slot->task, slot->pid, slot->tid, file->device);

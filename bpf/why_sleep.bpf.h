@@ -7,6 +7,8 @@
 
 #include "why_report.bpf.h"
 
+#define THREAD_LIMITS 4
+
 /* Every wait for storage is uninterruptible. A submitter's wait for its completions is not. */
 static __always_inline bool sleeps_for_storage(const struct task_struct *task)
 {
@@ -106,7 +108,7 @@ static __always_inline void describe_sleep(struct sleep_record *record, __u64 ke
 	record->submission = (struct submission){ 0 };
 	if (slot->kind == KIND_THREAD)
 		record->submission = (struct submission){ cgroup_of_bio(slot->target), slot->device,
-							  slot->from_device };
+							  slot->from_device, slot->start_ns };
 }
 
 static __always_inline void copy_stack(struct sleep_record *record, struct task_struct *task)
@@ -118,6 +120,15 @@ static __always_inline void copy_stack(struct sleep_record *record, struct task_
 	record->frame_count = bytes > 0 ? (__u32)((__u64)bytes / sizeof(__u64)) : 0;
 }
 
+/* Kernel threads share a few limits of their own, so they cannot crowd out the victims. */
+static __always_inline bool is_sleep_within_limit(const struct operation_slot *slot, __u32 device,
+						  __u64 now)
+{
+	if (slot->kind == KIND_THREAD)
+		return is_within_limit(LIMIT_THREAD_SLEEPS, slot->tid % THREAD_LIMITS, now);
+	return is_within_limit(LIMIT_SLEEPS, slot->pid + device, now);
+}
+
 static __always_inline void report_sleep(__u64 key, struct operation_slot *slot,
 					 struct task_struct *task, __u64 now)
 {
@@ -126,7 +137,7 @@ static __always_inline void report_sleep(__u64 key, struct operation_slot *slot,
 
 	if (!is_wanted(key, slot, &file))
 		return;
-	if (is_within_limit(LIMIT_SLEEPS, (slot->pid ? slot->pid : slot->tid) + file.device, now))
+	if (is_sleep_within_limit(slot, file.device, now))
 		record = bpf_ringbuf_reserve(&why_records, sizeof(*record), 0);
 	if (!record) {
 		slot->flags |= OPERATION_LOST_SLEEP;

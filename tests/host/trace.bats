@@ -227,7 +227,7 @@ in_altered_world() {
 
 @test "when the split rows run out, the rest is in one row of others and the totals hold" {
 	counts_exactly
-	echo "MemAvailable: $((4 * (4096 + 48))) kB" >"$OUT/meminfo"
+	echo "MemAvailable: $((4 * (4096 + 26))) kB" >"$OUT/meminfo"
 	in_altered_world "mount --bind $OUT/meminfo /proc/meminfo" trace -d "$loop" --by size --json -o "$OUT/trace.json" -- \
 		sh -c "for size in 1 2 4 8 16; do dd if=$loop of=/dev/null bs=\${size}k count=3 iflag=direct status=none; done"
 	assert_trace '[rows | [.size_bytes, .count]] == [[null, 6], [1024, 3], [2048, 3], [4096, 3]]

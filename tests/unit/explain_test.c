@@ -224,18 +224,21 @@ static void add_write_through_thread(struct evidence *evidence)
 static void a_throttled_thread_holds_up_its_bio_and_those_behind_it(void **state)
 {
 	add_threads_sleep(*state, "ioc_rqos_throttle", 10, 100,
-			  (struct submission){ 7, ARRAY, VOLUME });
+			  (struct submission){ 7, ARRAY, VOLUME, AT(10) });
 	add_threads_sleep(*state, "ioc_rqos_throttle", 100, 200,
-			  (struct submission){ 2, ARRAY, VOLUME });
+			  (struct submission){ 2, ARRAY, VOLUME, AT(100) });
 	add_write_through_thread(*state);
 	assert_parts(
 		*state, record_of(KIND_WRITE, INTERFACE_LIBAIO, 210), true,
 		"volume:vol:10 cgroup-throttle:/group7:90 cgroup-throttle:/group2:100 drive:nvme1n1:10 ");
 }
 
-static void another_devices_thread_is_not_blamed(void **state)
+static void neither_another_devices_thread_nor_a_sleep_for_a_later_bio_is_blamed(void **state)
 {
-	add_threads_sleep(*state, "blk_mq_get_tag", 10, 100, (struct submission){ 7, FAST, ARRAY });
+	add_threads_sleep(*state, "ioc_rqos_throttle", 120, 200,
+			  (struct submission){ 7, FAST, 0, AT(120) });
+	add_threads_sleep(*state, "blk_mq_get_tag", 10, 100,
+			  (struct submission){ 7, FAST, ARRAY, AT(10) });
 	add_write_through_thread(*state);
 	assert_parts(*state, record_of(KIND_WRITE, INTERFACE_LIBAIO, 210), true,
 		     "volume:vol:100 queue:nvme1n1:100 drive:nvme1n1:10 ");
@@ -489,7 +492,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(an_fsync_behind_a_log_write_blames_the_slow_mirror),
 		TEST(a_throttled_thread_holds_up_its_bio_and_those_behind_it),
-		TEST(another_devices_thread_is_not_blamed),
+		TEST(neither_another_devices_thread_nor_a_sleep_for_a_later_bio_is_blamed),
 		TEST(a_wait_behind_anothers_writeback_blames_that_process),
 		TEST(a_wait_behind_ones_own_writeback_is_self_inflicted),
 		TEST(a_late_answer_is_not_the_targets_fault_while_its_segments_get_lost),

@@ -109,12 +109,23 @@ static void a_sample_read_half_written_is_not_dropped(void **state)
 	snapshot_free(&interval);
 }
 
+static void a_bucket_that_fell_adds_nothing_to_its_interval(void **state)
+{
+	const struct histogram earlier = { .buckets = { 5, 100 } };
+	struct histogram later = { .buckets = { 8, 7 } };
+
+	(void)state;
+	histogram_subtract(&later, &earlier);
+	assert_int_equal(histogram_count(&later), 3);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(intervals_add_up_to_the_whole_in_any_grouping),
 		cmocka_unit_test(a_new_drive_with_an_old_name_inherits_nothing),
 		cmocka_unit_test(a_sample_read_half_written_is_not_dropped),
+		cmocka_unit_test(a_bucket_that_fell_adds_nothing_to_its_interval),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

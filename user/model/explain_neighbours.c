@@ -160,15 +160,14 @@ static void blame_writeback(const struct explainer *explainer, struct span *span
 	const bool has_own_cgroup =
 		neighbour->id > ROOT_CGROUP && neighbour->id != explainer->record->cgroup;
 
-	span->detail[0] = '\0';
 	if (!has_own_cgroup && dirtier && dirtier->process.pid == explainer->record->process.pid) {
 		span->wait.is_self_inflicted = true;
-		WRITE(span->detail, "behind %s of its own writeback",
+		WRITE(span->detail, "%sbehind %s of its own writeback", span->detail[0] ? "; " : "",
 		      format_bytes((double)neighbour->bytes).text);
 		return;
 	}
 	span->wait.cause = CAUSE_WRITEBACK;
-	span->wait.culprit[0] = span->wait.culprit_name[0] = '\0';
+	span->wait.culprit[0] = span->wait.culprit_name[0] = span->detail[0] = '\0';
 	WRITE(span->detail, "behind %s of writeback", format_bytes((double)neighbour->bytes).text);
 	if (has_own_cgroup) {
 		lookups->name_cgroup(lookups->context, neighbour->id, span->wait.culprit,

@@ -34,10 +34,15 @@ static struct span *add_threads_sleep(struct explainer *explainer, struct span *
 void add_submitters_throttling(struct explainer *explainer, struct span *queue,
 			       const struct bio_record *bio)
 {
-	for (guint i = 0; i < explainer->sleeps->len && (bio->flags & BIO_FROM_THREAD); i++) {
+	/* A bio that io.max has kept is submitted by another thread than its owner. */
+	if (!(bio->flags & BIO_FROM_THREAD) || bio->throttled_ns)
+		return;
+	for (guint i = 0; i < explainer->sleeps->len; i++) {
 		const struct sleep *sleep = explainer->sleeps->pdata[i];
 
-		if (sleep->key == bio->owner && sleep->stack.site.cause == CAUSE_CGROUP_THROTTLE)
+		/* Its sleep for a later bio does not hold this one back. */
+		if (sleep->key == bio->owner && sleep->submission.start_ns <= bio->queued_ns &&
+		    sleep->stack.site.cause == CAUSE_CGROUP_THROTTLE)
 			add_threads_sleep(explainer, queue, sleep, NOT_YET);
 	}
 }

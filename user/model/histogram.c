@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "model/histogram.h"
 
+#include <glib.h>
 #include <math.h>
 #include <stddef.h>
 
@@ -67,8 +68,9 @@ void histogram_merge(struct histogram *restrict into, const struct histogram *re
 
 void histogram_subtract(struct histogram *restrict from, const struct histogram *restrict earlier)
 {
+	/* A live bucket that has overflowed can fall. That is counted as a loss. */
 	for (uint32_t i = 0; i < BUCKET_COUNT; i++)
-		from->buckets[i] -= earlier->buckets[i];
+		from->buckets[i] -= MIN(from->buckets[i], earlier->buckets[i]);
 	from->sum_ns -= earlier->sum_ns;
 	from->bytes -= earlier->bytes;
 	from->errors -= earlier->errors;

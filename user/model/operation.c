@@ -57,9 +57,13 @@ struct tally {
 
 static struct tally *find_tally(GArray *tallies, const struct wait *wait)
 {
-	for (guint i = 0; i < tallies->len; i++)
-		if (wait_has_same_culprit(&g_array_index(tallies, struct tally, i).part.wait, wait))
-			return &g_array_index(tallies, struct tally, i);
+	for (guint i = 0; i < tallies->len; i++) {
+		struct tally *tally = &g_array_index(tallies, struct tally, i);
+
+		if (wait_has_same_culprit(&tally->part.wait, wait) &&
+		    tally->part.wait.is_self_inflicted == wait->is_self_inflicted)
+			return tally;
+	}
 	g_array_append_val(tallies, ((struct tally){ .part.wait = *wait }));
 	return &g_array_index(tallies, struct tally, tallies->len - 1);
 }

@@ -107,6 +107,7 @@ static void add_cause_row(struct table *table, const struct ranked_cause *cause,
 {
 	const struct wait *wait = &cause->largest->wait;
 	struct line victims = victim_label(&cause->largest->victim), mostly = { "" };
+	struct line culprit = { "" };
 
 	if (wait->neighbour[0] && strcmp(wait->neighbour, wait->culprit) != 0)
 		WRITE(mostly.text, "behind %s", wait->neighbour);
@@ -116,8 +117,12 @@ static void add_cause_row(struct table *table, const struct ranked_cause *cause,
 		WRITE(victims.text, " in %s", cause->largest->victim.cgroup_name);
 	if (cause->victim_count > 1)
 		WRITE(victims.text, " and %zu more", cause->victim_count - 1);
+	if (!wait->is_self_inflicted || wait->cause == CAUSE_DRIVE || wait->cause == CAUSE_QUEUE)
+		WRITE(culprit.text, "%s", culprit_label(wait).text);
+	if (wait->is_self_inflicted)
+		WRITE(culprit.text, "%s(itself)", culprit.text[0] ? " " : "");
 	table_cell(table, cause_name(wait->cause));
-	table_cell(table, wait->is_self_inflicted ? "(itself)" : culprit_label(wait).text);
+	table_cell(table, culprit.text);
 	table_cell(table, mostly.text);
 	table_cell(table, format_ns((double)cause->ns).text);
 	table_cell(table, percent((double)cause->ns / (double)MAX(total_ns, cause->ns)).text);

@@ -296,6 +296,9 @@ int tracer_open(struct tracer **tracer, const struct tracer_options *options, st
 	*tracer = g_new0(struct tracer, 1);
 	(*tracer)->options = *options;
 	(*tracer)->rescans.period_ns = options->rescan_ns;
+	/* A drive that joins a selected device may go untraced until the next rescan. */
+	if (!options->rescan_ns && options->selection->names.count)
+		(*tracer)->rescans.period_ns = NS_PER_S;
 	result = start(*tracer, error);
 	if (result) {
 		tracer_close(*tracer);

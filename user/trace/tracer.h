@@ -25,8 +25,7 @@ struct tracer_options {
 	struct slow_limits slow;
 	struct smart_choice smart;
 	struct why_choice why;
-	uint64_t
-		rescan_ns; /* the longest time between rescans of sysfs; 0 for rescan_period_ns() */
+	uint64_t rescan_ns; /* the longest time between rescans of sysfs; 0 for the default */
 	void (*report_coverage_warning)(
 		const char *warning); /* called when a warning first appears */
 	bool is_brief;		      /* it may cost more, to see more in a short time */
