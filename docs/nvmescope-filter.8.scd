@@ -35,12 +35,11 @@ reached: another member of a bond or bridge, a tunnel, or a second NIC.
 # COMMANDS
 
 *attach* _interface_...
-	Attach in native XDP, to all of the interfaces or to none. A first attach
+	Attach, by default in native XDP, to all of the interfaces or to none. A first attach
 	may reset the link and turn off offloads, and warns first about what each
 	driver will lose. Without *--enforce*, the filter only counts the frames that
 	it would drop. Repeating the command changes nothing. To change the policy
-	with *attach*, name every
-	interface that has the filter.
+	with *attach*, name every interface that has the filter.
 
 *reload*
 	Replace the policy, the mode or both atomically, keep the counters, and list
@@ -158,8 +157,8 @@ and *replay* use the default ports with an empty allowlist.
 	Limit each source to _rate_ new connections a second. Off by default.
 
 *--listener* _name_, *--comment* _text_
-	For *allow*, *remove* and *deny*: change only this listener, and keep this
-	text with each new entry.
+	For *allow* and *deny*: change only this listener, and keep this text with each
+	new entry. *remove* takes *--listener* too.
 
 *--for* _time_
 	For *deny*: end the denial after this long. The program does this itself.

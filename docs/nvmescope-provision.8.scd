@@ -31,14 +31,15 @@ only *rebuild* has neither. All take *--json*, *-o* _file_ and *--state-dir* _di
 
 The same command finishes a run that was interrupted, and changes nothing after one that
 has finished. The JSON has *changed*, and with *--json* a failure is JSON too. A command
-waits for another that is running, for up to *--lock-timeout* _time_ [5m].
+waits for another that is running, for up to *--lock-timeout* _time_ [5m]; *locate*,
+*rebuild*, *scrub* and *close* do not. Defaults are in brackets.
 
 # TUNE
 
 *apply* journals each old value before it changes it. *verify* exits with 3 if
 anything differs from the profile last applied. *revert* restores each setting that
 still has the value that *apply* gave it. The value *keep* leaves a setting unchanged.
-Defaults are in brackets. A hung drive's queue settings are not changed; detecting
+A hung drive's queue settings are not changed; detecting
 a hung drive needs BPF.
 
 *--scheduler*, *--rotating-scheduler* _name_
@@ -101,7 +102,7 @@ use or holds data is refused.
 
 *--set-size*, *--spares*, *--copies* _count_
 	The most drives in one array [12], the total number of spares [one for each
-	array], and the number of copies of each block [2].
+	array], and the copies of each block, 2 or 3 [2].
 
 *--chunk* _size_, *--bitmap* *internal*|*none*
 	Each array's chunk size and write-intent bitmap [512K, internal].
@@ -228,8 +229,8 @@ The command exits with 1 if the array is still degraded when the sync has ended.
 
 *restore* [*--timeout* _seconds_] [*--ignore-filter*]
 	Restore the saved exports, as nvmescope-fabric.service does. It waits up to
-	*--timeout* seconds [60] for the
-	devices, the addresses and the saved filter on each port's interfaces. An export
+	*--timeout* [60] for the devices, the addresses and, without *--ignore-filter*,
+	the saved filter on each port's interfaces. An export
 	stays closed if its keys, TLS settings or identity cannot be restored.
 
 *close*

@@ -24,7 +24,7 @@ nvmescope - find what makes I/O slow, from the application to the NVMe drive
 
 *nvmescope array* *status*|*estimate* [_option_]...
 
-*nvmescope array* *plan*|*create*|*replace*|*rebuild* [_option_]...
+*nvmescope array* *plan*|*create*|*replace*|*destroy*|*locate*|*rebuild*|*scrub* [_option_]...
 
 *nvmescope tune*|*fabric* _command_ [_option_]...
 
@@ -139,7 +139,7 @@ covers its run, and nvmescope exits with the command's status.
 
 *--with* _list_
 	Any of the collectors below, or *all*, which leaves out *why* and *health*. A failure to attach is handled as for
-	*--stages*. Each collector adds cost per I/O, and none is loaded by default.
+	*--stages*. None is loaded by default. All but *tcp* and *health* add cost per I/O.
 
 *--lean*
 	Time the *device* stage with one probe, starting from the kernel's own
@@ -414,9 +414,9 @@ An error is one line on standard error. It ends with an id in brackets, such as
 	Bad usage.
 
 *3*
-	*diagnose*, *audit*, *report* or *tune verify* found a warning or worse; *array
-	status* found an array that needs attention; or *bench* found an invalid result
-	or a regression. This status takes precedence over a _command_'s.
+	*diagnose*, *audit*, *report*, *tune verify* or *fabric status --check* found a
+	warning or worse; *array status* or *scrub* found an array that needs attention; or
+	*bench* found an invalid result, a slow drive or a regression. This status takes precedence over a _command_'s.
 
 With a _command_, nvmescope otherwise exits with the command's status: 128 plus the
 signal's number if a signal killed it, 127 if it was not found, and 126 if it could
