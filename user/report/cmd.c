@@ -151,7 +151,7 @@ static const struct option_row option_rows[] = {
 
 const struct command report_command = {
 	.name = "report",
-	.summary = "summarize a recording, a benchmark or fio's JSON as text, JSON or HTML",
+	.summary = "summarize a recording, a benchmark or fio's output as text, JSON or HTML",
 	.description =
 		"Summarizes recordings of 'trace --json', results of 'bench', and any JSON of\n"
 		"fio 2 or 3, with their findings. It needs no root and no access to the measured\n"

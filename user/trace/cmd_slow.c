@@ -105,7 +105,7 @@ static int list_slow_requests(struct invocation *invocation, struct slow_options
 		.features = SLOW_FEATURES,
 		.required = BIT(FEATURE_SLOW),
 		.slow = { options->over_ns == NOT_GIVEN ? DEFAULT_SLOW_OVER_NS : options->over_ns,
-			  options->per_second },
+			  .per_second = options->per_second },
 	};
 	struct run run = { .view = invocation->as_json ? &slow_json_view : &slow_text_view };
 	int result;
