@@ -120,7 +120,7 @@ lab_leave_stale_slots() {
 	map=$(bpftool map show name nvmescope_pages | sed -n 's/:.*array.*//p')
 	for page in {5..12}; do
 		# shellcheck disable=SC2046 # one byte per word
-		bpftool map update id "$map" key $page 0 0 0 value $(printf '1 0 0 0 0 0 0 0 %.0s' {1..128})
+		bpftool map update id "$map" key "$page" 0 0 0 value $(printf '1 0 0 0 0 0 0 0 %.0s' {1..128})
 	done
 	taskset -c "$(<"/sys/block/$(drive 4)/mq/0/cpu_list")" dd if=/dev/lab/4 of=/dev/null bs=4k count=60 iflag=direct status=none
 	trace_stop

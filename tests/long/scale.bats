@@ -40,6 +40,7 @@ lab_measure_maps() {
 lab_measure_diagnose() {
 	wait_for no_disk_maps
 	build/nvmescope diagnose --duration 10m -o "$OUT/findings" 2>"$OUT/trace.err" 3>&- &
+	# shellcheck disable=SC2034 # scenario.bash uses it
 	tracer=$!
 	wait_for trace_is_attached
 	bpf_objects map >"$OUT/maps.json"

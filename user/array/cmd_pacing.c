@@ -88,7 +88,7 @@ static void note_progress(struct rebuild *rebuild, const struct array_health *he
 	if (health->is_syncing && !rebuild->has_begun) {
 		say_beginning(rebuild, health);
 		rebuild->has_begun = true;
-		rebuild->done_bytes = rebuild->idle_ticks ? 0 : health->sync_done_bytes;
+		rebuild->done_bytes = rebuild->was_idle ? 0 : health->sync_done_bytes;
 		rebuild->next_line_ns = now + rebuild->options.interval_ns;
 	}
 	if (health->is_syncing) {
@@ -97,6 +97,7 @@ static void note_progress(struct rebuild *rebuild, const struct array_health *he
 		rebuild->done_bytes = health->sync_done_bytes;
 	}
 	rebuild->idle_ticks = sync_is_running(health->sync_action) ? 0 : rebuild->idle_ticks + 1;
+	rebuild->was_idle |= rebuild->idle_ticks > 0;
 	rebuild->summary.missing_slots = health->missing;
 	rebuild->summary.has_ended =
 		(rebuild->has_begun || !rebuild->waits) && rebuild->idle_ticks >= IDLE_TICKS;
@@ -203,6 +204,16 @@ static bool was_interrupted(const struct rebuild *rebuild)
 		position || !rebuild->done_bytes);
 }
 
+/* A sync can begin before the first tick, and all of it then counts. */
+static bool is_idle(const struct rebuild *rebuild)
+{
+	char action[32];
+
+	sysfs_read(AT_FDCWD, path_of("/sys/block/%s/md/sync_action", rebuild->array->name).text,
+		   action, sizeof(action));
+	return !strcmp(action, "idle");
+}
+
 static int govern(struct rebuild *rebuild)
 {
 	struct session *session = &rebuild->session;
@@ -211,6 +222,7 @@ static int govern(struct rebuild *rebuild)
 
 	if (result)
 		return result;
+	rebuild->was_idle = !rebuild->begin && is_idle(rebuild);
 	result = set_limits(rebuild);
 	if (result)
 		return result;

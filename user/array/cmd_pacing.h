@@ -33,6 +33,7 @@ struct rebuild {
 	uint64_t member_bytes;
 	uint32_t idle_ticks;
 	bool has_begun;
+	bool was_idle; /* at any time since the limits were set */
 };
 
 #define DEFAULT_PACING                                                              \
