@@ -163,7 +163,7 @@ boot_with_unit() {
 	cp "tools/systemd/$unit" /run/systemd/system
 	# The lab's systemd reaches none of the usual targets.
 	printf '[Unit]\nDefaultDependencies=no\n' >"/run/systemd/system/$unit.d/lab.conf"
-	wait_for eval '! ip link show t0 | grep -q xdp'
+	wait_for eval '! ip link show t0 | grep xdp >/dev/null'
 	systemctl start --job-mode=ignore-dependencies $unit
 	systemctl reload --job-mode=ignore-dependencies $unit
 	systemctl stop --job-mode=ignore-dependencies $unit

@@ -39,7 +39,7 @@ lab_set_up() {
 }
 
 lab_is_quiet() {
-	! { ss -Htin && ss -N host -Htin; } | grep -q unacked
+	! { ss -Htin && ss -N host -Htin; } | grep unacked >/dev/null
 }
 
 lab_lose_frames() {

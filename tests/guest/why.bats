@@ -5,8 +5,8 @@ load ../lib/guest
 load ../lib/why
 
 setup_file() {
-	# Each request to drive 3 takes 300 ms.
-	LAB_SLOW=3:300000 LAB_FAULTS=1 guest_start -d 4
+	# Each request to drive 3 takes 800 ms.
+	LAB_SLOW=3:800000 LAB_FAULTS=1 guest_start -d 4
 	SLOW=$(guest drive 3)
 	FAST=$(guest drive 2)
 	export SLOW FAST

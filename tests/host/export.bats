@@ -338,7 +338,7 @@ ask_kept() {
 	kill -HUP "$exporter"
 	wait_for grep -q 'no certificate or token to reload' export.err
 	kill -KILL "$exporter"
-	wait_for eval "! ss -Hltn 'sport = $port' | grep -q ."
+	wait_for eval "! ss -Hltn 'sport = $port' | grep . >/dev/null"
 
 	export_start --listen "$port" -d "$loop"
 	kill -KILL "$server"

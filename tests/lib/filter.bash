@@ -108,7 +108,7 @@ send_datagrams() {
 }
 
 has_no_connection() {
-	! "${on_target[@]}" ss -Htn state established | grep -q .
+	! "${on_target[@]}" ss -Htn state established | grep . >/dev/null
 }
 
 # watch_start OPTION...

@@ -345,7 +345,7 @@ lab_make_idle_mds() {
 
 lab_lose_things() {
 	rm -r /sys/fs/bpf/nvmescope-filter
-	wait_for eval '! ip link show t0 | grep -q xdp'
+	wait_for eval '! ip link show t0 | grep xdp >/dev/null'
 	echo 1 >"/sys/block/$1/device/device/remove"
 }
 

@@ -136,7 +136,7 @@ lab_forget_all() {
 	clear_target
 	rm -r /sys/fs/bpf/nvmescope-filter
 	mdadm --stop --scan --quiet
-	wait_for eval '! ip link show t0 | grep -q xdp'
+	wait_for eval '! ip link show t0 | grep xdp >/dev/null'
 }
 
 lab_identity() {

@@ -56,7 +56,7 @@ lab_reset() {
 
 lab_lose_filter() {
 	rm -rf /sys/fs/bpf/nvmescope-filter
-	wait_for eval '! ip link | grep -q xdp'
+	wait_for eval '! ip link | grep xdp >/dev/null'
 }
 
 lab_has_filter() {

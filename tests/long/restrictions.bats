@@ -68,7 +68,7 @@ lab_scrape() {
 	# unshare does not pass a signal on.
 	kill -KILL $exporter
 	wait $exporter 2>/dev/null || true
-	wait_for eval '! ss -Hltn | grep -q :10164'
+	wait_for eval '! ss -Hltn | grep :10164 >/dev/null'
 	cp /run/export.err "$OUT"
 }
 
