@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "array/cmd.h"
+#include "array/md_attribute.h"
 #include "array/status.h"
 #include "sys/sysfs.h"
 #include "tune/profile.h"
@@ -198,20 +199,9 @@ static bool was_interrupted(const struct rebuild *rebuild)
 	uint64_t position;
 
 	return rebuild->only_action &&
-	       (sysfs_read_u64(AT_FDCWD,
-			       path_of("/sys/block/%s/md/sync_min", rebuild->array->name).text,
+	       (sysfs_read_u64(AT_FDCWD, md_attribute_path(rebuild->array, "sync_min").text,
 			       &position) ||
 		position || !rebuild->done_bytes);
-}
-
-/* A sync can begin before the first tick, and all of it then counts. */
-static bool is_idle(const struct rebuild *rebuild)
-{
-	char action[32];
-
-	sysfs_read(AT_FDCWD, path_of("/sys/block/%s/md/sync_action", rebuild->array->name).text,
-		   action, sizeof(action));
-	return !strcmp(action, "idle");
 }
 
 static int govern(struct rebuild *rebuild)
@@ -222,7 +212,9 @@ static int govern(struct rebuild *rebuild)
 
 	if (result)
 		return result;
-	rebuild->was_idle = !rebuild->begin && is_idle(rebuild);
+	/* A sync can begin before the first tick, and all of it then counts. */
+	rebuild->was_idle =
+		!rebuild->begin && md_attribute_is(rebuild->array, "sync_action", "idle");
 	result = set_limits(rebuild);
 	if (result)
 		return result;

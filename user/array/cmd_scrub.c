@@ -7,6 +7,7 @@
 #include "array/cmd.h"
 #include "array/cmd_pacing.h"
 #include "array/lookup.h"
+#include "array/md_attribute.h"
 #include "model/print_findings.h"
 #include "plan/attribute.h"
 #include "sys/resolve.h"
@@ -33,35 +34,17 @@ struct scrubs {
 	size_t count;
 };
 
-static struct path attribute_of(const struct disk *array, const char *name)
-{
-	return path_of("/sys/block/%s/md/%s", array->name, name);
-}
-
-static struct path read_attribute(const struct disk *array, const char *name)
-{
-	struct path value;
-
-	sysfs_read(AT_FDCWD, attribute_of(array, name).text, value.text, sizeof(value.text));
-	return value;
-}
-
-static bool reads_as(const struct disk *array, const char *name, const char *value)
-{
-	return !strcmp(read_attribute(array, name).text, value);
-}
-
 static int check_can_start(const struct disk *array, struct error *error)
 {
-	if (!reads_as(array, "sync_action", "idle"))
+	if (!md_attribute_is(array, "sync_action", "idle"))
 		return error_set(error, -EBUSY, "array-busy",
 				 "%s is in the state '%s', so no check can start", array->name,
-				 read_attribute(array, "sync_action").text);
-	if (!reads_as(array, "degraded", "0"))
+				 md_attribute_read(array, "sync_action").text);
+	if (!md_attribute_is(array, "degraded", "0"))
 		return error_set(error, -EBUSY, "array-busy",
 				 "%s is degraded: replace its drive before a check adds load",
 				 array->name);
-	if (array_is_read_only(array->name) || !reads_as(array, "sync_max", "max"))
+	if (array_is_read_only(array->name) || !md_attribute_is(array, "sync_max", "max"))
 		return error_set(
 			error, -EBUSY, "array-busy",
 			"%s is read-only, or its md/sync_max is set, so a check would not finish",
@@ -73,27 +56,28 @@ static int check_can_start(const struct disk *array, struct error *error)
 static int before_stopping(const struct step *step, struct error *error)
 {
 	(void)error;
-	return reads_as(step->context, "sync_action", "check") ? 0 : STEP_NOT_NEEDED;
+	return md_attribute_is(step->context, "sync_action", "check") ? 0 : STEP_NOT_NEEDED;
 }
 
 static void add_action(struct plan *plan, const struct disk *array, bool stops)
 {
-	const struct path now = read_attribute(array, "sync_action");
+	const struct path now = md_attribute_read(array, "sync_action");
 	const bool is_checking = !strcmp(now.text, "check");
 
-	plan_append(plan,
-		    &(struct step){
-			    .kind = STEP_SET,
-			    .id = "check",
-			    .subject = array->name,
-			    .outcome = is_checking == stops ? OUTCOME_PLANNED : OUTCOME_UNCHANGED,
-			    .path = plan_text(plan, "%s", attribute_of(array, "sync_action").text),
-			    .old = now.text,
-			    .value = stops ? "idle" : "check",
-			    .before = stops ? before_stopping : NULL,
-			    .write = step_trigger,
-			    .context = (void *)array,
-			    .is_extra = true });
+	plan_append(
+		plan,
+		&(struct step){
+			.kind = STEP_SET,
+			.id = "check",
+			.subject = array->name,
+			.outcome = is_checking == stops ? OUTCOME_PLANNED : OUTCOME_UNCHANGED,
+			.path = plan_text(plan, "%s", md_attribute_path(array, "sync_action").text),
+			.old = now.text,
+			.value = stops ? "idle" : "check",
+			.before = stops ? before_stopping : NULL,
+			.write = step_trigger,
+			.context = (void *)array,
+			.is_extra = true });
 }
 
 /* md would go on from where an interrupted check stopped, and count only the rest. */
@@ -103,14 +87,15 @@ static int start_check(struct rebuild *rebuild, struct error *error)
 	const struct disk *array = scrub->array;
 	int result;
 
-	if (reads_as(array, "sync_action", "check"))
+	if (md_attribute_is(array, "sync_action", "check"))
 		return 0;
 	result = check_can_start(array, error);
 	if (!result)
-		result = attribute_write(attribute_of(array, "sync_min").text, "0", false, error);
-	if (!result)
-		result = attribute_write(attribute_of(array, "sync_action").text, "check", false,
+		result = attribute_write(md_attribute_path(array, "sync_min").text, "0", false,
 					 error);
+	if (!result)
+		result = attribute_write(md_attribute_path(array, "sync_action").text, "check",
+					 false, error);
 	scrub->has_started = !result;
 	return result;
 }
@@ -120,9 +105,9 @@ static int end_check(struct rebuild *rebuild, struct error *error)
 {
 	const struct scrub *scrub = rebuild->context;
 
-	if (!scrub->has_started || !reads_as(scrub->array, "sync_action", "check"))
+	if (!scrub->has_started || !md_attribute_is(scrub->array, "sync_action", "check"))
 		return 0;
-	return attribute_write(attribute_of(scrub->array, "sync_action").text, "idle", false,
+	return attribute_write(md_attribute_path(scrub->array, "sync_action").text, "idle", false,
 			       error);
 }
 
@@ -130,8 +115,8 @@ static int run_check(struct invocation *invocation, const struct request *reques
 		     struct scrub *scrub)
 {
 	const struct disk *array = scrub->array;
-	const bool began_at_start =
-		reads_as(array, "sync_min", "0") && reads_as(array, "sync_max", "max");
+	const bool began_at_start = md_attribute_is(array, "sync_min", "0") &&
+				    md_attribute_is(array, "sync_max", "max");
 	struct rebuild *rebuild = &scrub->rebuild;
 	int result;
 
@@ -139,14 +124,14 @@ static int run_check(struct invocation *invocation, const struct request *reques
 				     .end = end_check, .context = scrub };
 	result = pacing_run(invocation, rebuild, array);
 	scrub->has_run = !result;
-	sysfs_read_u64(AT_FDCWD, attribute_of(array, "mismatch_cnt").text,
+	sysfs_read_u64(AT_FDCWD, md_attribute_path(array, "mismatch_cnt").text,
 		       &scrub->mismatched_sectors);
 	/* An interrupted check leaves its position in sync_min, and one that ends resets it. */
 	scrub->is_complete = rebuild->summary.has_ended && !rebuild->summary.missing_slots &&
 			     rebuild->done_bytes && (scrub->has_started || began_at_start) &&
-			     reads_as(array, "sync_min", "0") &&
-			     reads_as(array, "sync_action", "idle") &&
-			     reads_as(array, "last_sync_action", "check");
+			     md_attribute_is(array, "sync_min", "0") &&
+			     md_attribute_is(array, "sync_action", "idle") &&
+			     md_attribute_is(array, "last_sync_action", "check");
 	return result;
 }
 
@@ -258,7 +243,7 @@ static void choose_arrays(const struct invocation *invocation, const struct requ
 
 		if (!is_chosen(disk, &named))
 			continue;
-		result = request->stops || reads_as(disk, "sync_action", "check")
+		result = request->stops || md_attribute_is(disk, "sync_action", "check")
 				 ? 0
 				 : check_can_start(disk, &why);
 		if (result && named.count)

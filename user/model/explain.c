@@ -149,7 +149,7 @@ static void add_children(struct explainer *explainer)
 	if (record->interface == INTERFACE_IO_URING && (record->flags & OPERATION_ON_WORKER))
 		add_wait_for_worker(explainer);
 	if (record->interface == INTERFACE_NVME_TCP)
-		add_socket_spans(explainer, sleeps);
+		add_socket_spans(explainer);
 	sort_children(root);
 }
 

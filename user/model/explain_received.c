@@ -44,12 +44,12 @@ static void add_wait_for_cpu(struct explainer *explainer, struct span *parent, u
 }
 
 /* One worker serves the queue, so whatever holds it up holds up each of its commands. */
-static void add_worker(struct explainer *explainer, struct span *parent, const GPtrArray *sleeps)
+static void add_worker(struct explainer *explainer, struct span *parent)
 {
 	const struct received_command *command = &explainer->record->command;
 
-	for (guint i = 0; i < sleeps->len; i++) {
-		const struct sleep *sleep = sleeps->pdata[i];
+	for (guint i = 0; i < explainer->sleeps->len; i++) {
+		const struct sleep *sleep = explainer->sleeps->pdata[i];
 		struct span *span;
 
 		if (sleep->key != command->queue_key)
@@ -74,8 +74,7 @@ struct stretch {
 	uint64_t from_ns, to_ns;
 };
 
-static void add_stretch(struct explainer *explainer, struct stretch stretch,
-			const GPtrArray *sleeps)
+static void add_stretch(struct explainer *explainer, struct stretch stretch)
 {
 	const struct socket_ends *ends = &explainer->record->command.ends;
 	struct span *span = add_span(explainer, &explainer->operation->root, LAYER_SOCKET,
@@ -85,10 +84,10 @@ static void add_stretch(struct explainer *explainer, struct stretch stretch,
 		return;
 	WRITE(span->wait.name, "%s", stretch.name);
 	blame_address(&span->wait, stretch.cause == CAUSE_NETWORK ? ends->peer : ends->local);
-	add_worker(explainer, span, sleeps);
+	add_worker(explainer, span);
 }
 
-void add_socket_spans(struct explainer *explainer, const GPtrArray *sleeps)
+void add_socket_spans(struct explainer *explainer)
 {
 	const struct operation_record *record = explainer->record;
 	const struct received_command *command = &record->command;
@@ -104,24 +103,16 @@ void add_socket_spans(struct explainer *explainer, const GPtrArray *sleeps)
 	for (size_t i = 0; i < root->child_count; i++)
 		submitted_ns = MIN(submitted_ns, span_from_ns(explainer, &root->children[i]));
 	if (command->awaits_data)
-		add_stretch(explainer,
-			    (struct stretch){ "receiving data", CAUSE_NETWORK, command->parsed_ns,
-					      submitted_ns },
-			    sleeps);
+		add_stretch(explainer, (struct stretch){ "receiving data", CAUSE_NETWORK,
+							 command->parsed_ns, submitted_ns });
 	else if (root->child_count)
-		add_stretch(explainer,
-			    (struct stretch){ "submitting", CAUSE_TARGET, command->parsed_ns,
-					      submitted_ns },
-			    sleeps);
-	add_stretch(explainer,
-		    (struct stretch){ WAIT_IN_SOCKET, CAUSE_TARGET, record->start_ns,
-				      command->parsed_ns },
-		    sleeps);
+		add_stretch(explainer, (struct stretch){ "submitting", CAUSE_TARGET,
+							 command->parsed_ns, submitted_ns });
+	add_stretch(explainer, (struct stretch){ WAIT_IN_SOCKET, CAUSE_TARGET, record->start_ns,
+						 command->parsed_ns });
 	if (command->completed_ns)
-		add_stretch(
-			explainer,
-			(struct stretch){ "sending",
-					  command->is_socket_behind ? CAUSE_NETWORK : CAUSE_TARGET,
-					  command->completed_ns, NOT_YET },
-			sleeps);
+		add_stretch(explainer, (struct stretch){ "sending",
+							 command->is_socket_behind ? CAUSE_NETWORK
+										   : CAUSE_TARGET,
+							 command->completed_ns, NOT_YET });
 }

@@ -69,7 +69,7 @@ void blame_missing_path(struct wait *wait, const struct stacked_device *namespac
 /* explain_received.c */
 
 /* For an operation with INTERFACE_NVME_TCP: adds what is not the backing device's. */
-void add_socket_spans(struct explainer *explainer, const GPtrArray *sleeps);
+void add_socket_spans(struct explainer *explainer);
 /* Free the result. */
 struct command_key *command_key_of(const struct command_identity *identity, const char *subsystem,
 				   const char *initiator);

@@ -3,9 +3,9 @@
 
 #include <errno.h>
 #include <glib.h>
-#include <unistd.h>
 
 #include "model/names.h"
+#include "sys/busy_clock.h"
 #include "trace/background.h"
 #include "trace/coverage_warnings.h"
 #include "trace/details.h"
@@ -15,12 +15,6 @@
 
 /* No bucket gets 2^31 samples in this time. */
 #define DRAIN_NS (30 * NS_PER_S)
-
-struct busy_clock {
-	uint64_t read_ns, unused_ns;
-	int64_t sum_ns;
-	uint64_t highest_ns;
-};
 
 struct tracer {
 	struct tracer_options options;
@@ -382,23 +376,6 @@ int tracer_follow(struct tracer *tracer, struct error *error)
 	return result ? kernel_explain(result, "reclaim unused histogram rows", error) : 0;
 }
 
-/*
- * The kernel counts unused CPU time in steps of 10 ms, so the sum can dip; the result never does.
- */
-static uint64_t read_busy_ns(struct busy_clock *busy, const struct host *host)
-{
-	uint64_t unused_ns = host_unused_cpu_ns(host), now = clock_ns(CLOCK_MONOTONIC);
-
-	if (busy->read_ns)
-		busy->sum_ns += (int64_t)(now - busy->read_ns) * sysconf(_SC_NPROCESSORS_ONLN) -
-				(int64_t)(unused_ns - busy->unused_ns);
-	busy->read_ns = now;
-	busy->unused_ns = unused_ns;
-	if (busy->sum_ns > (int64_t)busy->highest_ns)
-		busy->highest_ns = (uint64_t)busy->sum_ns;
-	return busy->highest_ns;
-}
-
 static int read_losses(struct tracer *tracer, uint64_t lost[LOST_COUNT])
 {
 	for (enum lost reason = 0; reason < LOST_COUNT; reason++) {
@@ -425,7 +402,7 @@ static int read_counters(struct tracer *tracer, bool with_pages, struct snapshot
 		result = hook_read_cpu_cost(tracer->probes.hooks[HOOK_CPU], &snapshot->cpu);
 		if (result)
 			return result;
-		snapshot->cpu.busy_ns = read_busy_ns(&tracer->busy, tracer->options.host);
+		snapshot->cpu.busy_ns = busy_clock_read_ns(&tracer->busy, tracer->options.host);
 	}
 	if (tracer->options.features & BIT(FEATURE_TCP))
 		tcp_reader_read(&tracer->tcp, tracer->options.features & BY_QUEUE, &snapshot->tcp);
