@@ -57,7 +57,11 @@ lab_scrub_and_stop() {
 		([.arrays[] | [.complete, .mismatched_sectors > 0]] | sort) == [[true, false], [true, true]]' --arg md "$(lab md_of data0)"
 	assert_equal "$(node lab_scrub_and_stop)" '3 false 200000 (system)'
 	assert_query "$OUT/stopped.json" '.[0] | [.arrays[].complete, .findings[].id] == [false, "check-incomplete"]'
-	lab nvmescope array scrub data1 --p99 1s
+	# Several, because only some readings fall into the moment at which md ends a check.
+	for _ in {1..6}; do
+		lab nvmescope array scrub data1 --p99 1s --json -o "$OUT/again.json"
+		assert_query "$OUT/again.json" '.[0].arrays[0] | .complete and .synced_bytes > 0 and .synced_bytes < 16 * 1048576'
+	done
 }
 
 @test "locate lights a slot's LED, or says that it has none" {

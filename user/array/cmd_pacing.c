@@ -83,8 +83,11 @@ static void say_beginning(const struct rebuild *rebuild, const struct array_heal
 static void note_progress(struct rebuild *rebuild, const struct array_health *health)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	/* As a sync ends, md shows a position of 0 again, and may show another total with it. */
+	const bool has_position =
+		health->is_syncing && (health->sync_done_bytes || !rebuild->has_begun);
 
-	if (health->is_syncing)
+	if (has_position)
 		rebuild->total_bytes = health->sync_total_bytes;
 	if (health->is_syncing && !rebuild->has_begun) {
 		say_beginning(rebuild, health);
@@ -92,7 +95,7 @@ static void note_progress(struct rebuild *rebuild, const struct array_health *he
 		rebuild->done_bytes = rebuild->was_idle ? 0 : health->sync_done_bytes;
 		rebuild->next_line_ns = now + rebuild->options.interval_ns;
 	}
-	if (health->is_syncing) {
+	if (has_position) {
 		if (health->sync_done_bytes > rebuild->done_bytes)
 			count_synced(rebuild, health->sync_done_bytes - rebuild->done_bytes);
 		rebuild->done_bytes = health->sync_done_bytes;
