@@ -60,7 +60,7 @@ lab_scrub_and_stop() {
 	# Several, because only some readings fall into the moment at which md ends a check.
 	for _ in {1..6}; do
 		lab nvmescope array scrub data1 --p99 1s --json -o "$OUT/again.json"
-		assert_query "$OUT/again.json" '.[0].arrays[0] | .complete and .synced_bytes > 0 and .synced_bytes < 16 * 1048576'
+		assert_query "$OUT/again.json" '.[0].arrays[0] | .complete and (.synced_bytes - 14 * 1048576 | fabs) < 1024'
 	done
 }
 

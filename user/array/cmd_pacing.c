@@ -216,8 +216,7 @@ static int govern(struct rebuild *rebuild)
 	if (result)
 		return result;
 	/* A sync can begin before the first tick, and all of it then counts. */
-	rebuild->was_idle =
-		!rebuild->begin && md_attribute_is(rebuild->array, "sync_action", "idle");
+	rebuild->was_idle = md_attribute_is(rebuild->array, "sync_action", "idle");
 	result = set_limits(rebuild);
 	if (result)
 		return result;
