@@ -26,14 +26,12 @@ teardown() {
 }
 
 @test "short-lived cgroups go through one exporter: each is named, and totals are exact" {
-	counts_exactly
 	NVMESCOPE=build/nvmescope churn_cgroups "$tree" "$tree/home" "$loop" 3000
 	assert_churn 3000
 }
 
 # bats test_tags=long
 @test "short-lived cgroups leave an exporter's memory flat" {
-	counts_exactly
 	# The sanitizers hold on to freed memory.
 	NVMESCOPE=build/nvmescope churn_cgroups "$tree" "$tree/home" "$loop" 15000
 	assert_churn 15000
@@ -46,7 +44,6 @@ lines_after() {
 
 @test "a trace gives a cgroup that is made again under its name only its new I/O, however soon or late" {
 	local lines
-	counts_exactly
 	trace_start -d "$loop" --by cgroup -i 0.5
 	for lines in 0 1 10; do
 		wait_for lines_after $((lines ? $(wc -l <"$OUT/trace.json") + lines - 1 : -1))
@@ -60,7 +57,6 @@ lines_after() {
 
 @test "a cgroup that is deep or has long names is told from its neighbours" {
 	local long deep
-	counts_exactly
 	long=$(printf 'x%.0s' {1..200})
 	deep=$(printf '/d%.0s' {1..40})
 	[[ -e $tree/tasks ]] || skip 'on version 2 each level would need the controller'

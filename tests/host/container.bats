@@ -53,7 +53,6 @@ recorded_hostname() {
 }
 
 @test "with a host root, the counts, the processes and the hostname are the node's" {
-	counts_exactly
 	[[ $(</proc/2/comm) == kthreadd ]] || skip "this is a container already"
 	start_contained 'sys proc' --host-root "$OUT/root"
 	read_blocks "$loop" 25

@@ -62,7 +62,6 @@ refuses() {
 }
 
 @test "it serves valid text, protobuf and gzip, a landing page and its health, and nothing else" {
-	counts_exactly
 	export_start --listen 0 -d "$loop"
 	assert_regex "$url" '^http://127\.0\.0\.1:'
 	read_blocks "$loop" 25
@@ -87,7 +86,6 @@ has_read_nothing() {
 }
 
 @test "a new disk under an old name starts from nothing, and the node's totals keep both" {
-	counts_exactly
 	export_start --listen 0 -d "$loop"
 	read_blocks "$loop" 25
 	losetup --detach "$loop"
@@ -267,7 +265,6 @@ ask_kept() {
 
 @test "SIGHUP replaces the certificate, the client CA and the token, or none of them, while the counters go on" {
 	local name to_kept from_kept
-	counts_exactly
 	for name in node ca next-node next-ca; do certify $name; done
 	certify first ca && certify second next-ca
 	(umask 77 && echo old >token)

@@ -40,7 +40,6 @@ past() {
 @test "report, slow and a saved recording have what trace and slow saw live, and an exemplar leads to its request" {
 	local rows='[("read", "write") as $op | totals(rows("device"; env.LOOP; $op))]' command
 	local requests='map(select(.type == "request") | [.device, .op, .sector, .bytes])'
-	counts_exactly
 	record -d "$loop" --history-over 1us
 	mark begin
 	"$NVMESCOPE" trace -d "$loop" --json -o trace.json -- "$NVMESCOPE" slow -d "$loop" --over 1us --json -o live.json -- \

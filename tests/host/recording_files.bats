@@ -94,7 +94,6 @@ mount_small() {
 }
 
 @test "a command's recording is on disk as it goes, survives SIGKILL, and ends as one line" {
-	counts_exactly
 	start trace --json -o rec -- "${STUBBORN[@]}"
 	read_blocks "$loop" 7
 	wait_for holds 7 rec
@@ -114,7 +113,6 @@ mount_small() {
 }
 
 @test "after a second signal, trace and diagnose still write what they have measured" {
-	counts_exactly
 	start trace -o summary -- "${STUBBORN[@]}"
 	read_blocks "$loop" 9
 	second_signal
@@ -147,7 +145,6 @@ assert_parts() {
 }
 
 @test "after copytruncate, a rename, or a rename and a new file, each part is a recording, and so are all joined" {
-	counts_exactly
 	start trace --json -i 50ms -o rec
 	rotates rec
 	trace_stop
@@ -155,7 +152,6 @@ assert_parts() {
 }
 
 @test "a command's recording that was rotated keeps its lines, so that nothing is counted twice" {
-	counts_exactly
 	start trace --json -o rec -- "${STUBBORN[@]}"
 	rotates rec
 	kill -KILL "$(<command.pid)"
@@ -164,7 +160,6 @@ assert_parts() {
 }
 
 @test "standard output and slow's list get no hole from copytruncate" {
-	counts_exactly
 	start trace --json -i 50ms
 	wait_for test -s trace.txt
 	: >trace.txt
@@ -190,7 +185,6 @@ assert_parts() {
 }
 
 @test "while its file system is frozen, a trace says so and goes on, and after Ctrl-C nothing is lost" {
-	counts_exactly
 	mount_small
 	start trace --json -i 100ms -o mnt/rec
 	wait_for test -s mnt/rec

@@ -21,7 +21,6 @@ reads() {
 }
 
 @test "under load, every I/O that the kernel counts is in a row or reported as lost" {
-	counts_exactly
 	trace_start -d "$loop"
 	with_stats "$LOOP" fio_job "$loop" --rw=randread --numjobs=2 --time_based --runtime=1
 	trace_stop
@@ -30,22 +29,26 @@ reads() {
 }
 
 @test "the release binary counts exactly fio's I/O on a loop device" {
-	counts_exactly
+	local stage
 	NVMESCOPE=build/nvmescope traced_fio "-d $loop --by queue --stages queue,device" "$loop" --rw=randrw --number_ios=2000
-	assert_equals_fio device "$LOOP"
-	assert_equals_fio queue "$LOOP"
-	assert_trace "$NO_LOSS"' and is_consistent and all(rows; .queue == 0)'
+	for stage in device queue; do
+		assert_trace '[("read", "write") as $op | totals(rows($stage; env.LOOP; $op)) as $ours | ($fio | fio_totals($op))
+			| [.count - $ours.count, (.bytes - $ours.bytes) / 4096]] as $missing
+			| all($missing[]; .[0] >= 0 and .[0] == .[1]) and total($missing[][0]) == skipped and totals(rows).count > 3000' \
+			--arg stage $stage --slurpfile fio "$OUT/fio.json"
+	done
+	assert_trace '(lost | del(.recursion, .no_completion)) == {} and is_consistent and all(rows; .queue == 0)'
 }
 
 @test "short intervals under load add up to fio's bytes, and only the first has the topology" {
-	counts_exactly
 	traced_fio "-d $loop -i 20ms" "$loop" --rw=randrw --ioengine=libaio --iodepth=16 --rate_iops=1000 --time_based --runtime=1
-	assert_trace 'length > 2 and totals(rows).bytes == total($fio | fio_totals("read", "write").bytes)
+	# A skipped request may have been merged from all 16.
+	assert_trace '(total($fio | fio_totals("read", "write").bytes) - totals(rows).bytes) as $missing
+		| length > 2 and $missing >= skipped * 4096 and $missing <= skipped * 4096 * 16
 		and (map(has("topology")) | .[0] and (.[1:] | any | not))' --slurpfile fio "$OUT/fio.json"
 }
 
 @test "a synchronous write on a disk without FUA is counted once, with its flushes apart" {
-	counts_exactly
 	trace_start -d "$loop"
 	with_stats "$LOOP" dd if=/dev/zero of="$loop" bs=4k count=50 oflag=direct,dsync status=none
 	trace_stop
@@ -55,7 +58,6 @@ reads() {
 }
 
 @test "--by merges what it does not name" {
-	counts_exactly
 	local by load
 	load="$(reads 5); dd if=/dev/zero of=$loop bs=4k count=3 oflag=direct status=none"
 	for by in device op queue device,queue; do
@@ -67,7 +69,6 @@ reads() {
 }
 
 @test "with a command: one summary, histograms on request, and the command's status" {
-	counts_exactly
 	run -7 --separate-stderr "$NVMESCOPE" trace -d "$loop" --hist -- sh -c "$(reads 12); sleep 1.2; exit 7"
 	assert_equal "$(grep -c '^==' <<<"$output")" 1
 	assert_line --regexp '^DEVICE +OP +COUNT +IOPS +B/s +DEPTH +MEAN +P50 +P99 +P99.9 +MAX<=$'
@@ -98,7 +99,6 @@ reads() {
 }
 
 @test "SIGINT and SIGTERM print the summary, and are passed on to a command" {
-	counts_exactly
 	local signal status=0
 	for signal in INT TERM; do
 		trace_start_text -d "$loop" -i 1h
@@ -132,7 +132,6 @@ reads() {
 }
 
 @test "I/O on a disk that the tracer has not seen yet is reported as lost, unless it was not wanted" {
-	counts_exactly
 	local selected second
 	for selected in '' "$loop"; do
 		trace_start -i 50ms ${selected:+-d "$selected"}
@@ -153,7 +152,6 @@ reads() {
 }
 
 @test "a loop device that is set up again is another disk" {
-	counts_exactly
 	exec {udev_lock}<&-
 	trace_start -d "$loop" -i 50ms
 	read_blocks "$loop" 4
@@ -213,7 +211,6 @@ in_altered_world() {
 }
 
 @test "--by size puts each I/O under the power of two at or above its size" {
-	counts_exactly
 	local size
 	trace_start -d "$loop" --by size
 	for size in 512 1024 1536 4096 4608 8192 65536 66048; do
@@ -226,7 +223,6 @@ in_altered_world() {
 }
 
 @test "when the split rows run out, the rest is in one row of others and the totals hold" {
-	counts_exactly
 	echo "MemAvailable: $((4 * (4096 + 26))) kB" >"$OUT/meminfo"
 	in_altered_world "mount --bind $OUT/meminfo /proc/meminfo" trace -d "$loop" --by size --json -o "$OUT/trace.json" -- \
 		sh -c "for size in 1 2 4 8 16; do dd if=$loop of=/dev/null bs=\${size}k count=3 iflag=direct status=none; done"
@@ -235,10 +231,9 @@ in_altered_world() {
 }
 
 @test "slow: every request is either listed or counted as suppressed" {
-	counts_exactly
 	"$NVMESCOPE" slow -d "$loop" --over 0 --rate 20 --json -o "$OUT/slow.json" -- sh -c "$(reads 3000)"
 	assert_query "$OUT/slow.json" 'map(select(.type == "request")) as $listed | ($listed | length) as $count
-		| $count >= 20 and $count < 1500 and $count + total(.[].suppressed // 0) == 3000
+		| $count >= 20 and $count < 1500 and $count + total(.[].suppressed // 0) + skipped == 3000
 		and ($listed[:3] | map([.device, .op, .sector, .bytes, .status]))
 			== [[env.LOOP, "read", 0, 4096, "ok"], [env.LOOP, "read", 8, 4096, "ok"], [env.LOOP, "read", 16, 4096, "ok"]]'
 	run -0 "$NVMESCOPE" slow -d "$loop" --over 0 --rate 1 -- sh -c "$(reads 500)"
@@ -250,7 +245,6 @@ in_altered_world() {
 
 # Which it is depends on how this machine's kernel was built.
 @test "--lean is either exact or refuses a disk that has no stamps" {
-	counts_exactly
 	run --separate-stderr "$NVMESCOPE" trace -d "$loop" --lean --json -o "$OUT/trace.json" -- sh -c "$(reads 200)"
 	if ((status == 0)); then
 		assert_trace "$NO_LOSS"' and totals(rows).count == 200'

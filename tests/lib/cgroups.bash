@@ -39,16 +39,21 @@ churn_cgroups() {
 }
 
 # assert_scrape_of_jobs FILE COUNT FIRST_NAMED: the totals are those of all the jobs; no cgroup has another's
-# bytes or lacks its name; and the jobs from FIRST_NAMED on have series.
+# bytes or lacks its name; and the jobs from FIRST_NAMED on have series. On the host, see loop.bash for what is skipped.
 assert_scrape_of_jobs() {
-	local bytes
-	bytes=$(bytes_of_jobs 1 "$2")
-	assert_equal "$(metric_sum 'io_latency_seconds_count.*"device".*"read"' "$1") $(metric_sum 'io_bytes_total.*"device".*"read"' "$1") $(
-		metric_sum 'node_io_bytes_total.*"device".*"read"' "$1") $(metric_sum 'lost_events_total.*no_row' "$1")" "$2 $bytes $bytes 0"
+	local bytes missing skipped=0
+	[[ -z ${LOOP:-} ]] || skipped=$(metric_sum 'lost_events_total.*no_completion' "$1")
+	bytes=$(metric_sum 'io_bytes_total.*"device".*"read"' "$1")
+	missing=$(($(bytes_of_jobs 1 "$2") - bytes))
+	((skipped <= 3 && missing >= skipped * 4096 && missing <= skipped * 7 * 4096)) ||
+		fail "$1 lacks $missing bytes, with $skipped completions skipped"
+	assert_equal "$(metric_sum 'io_latency_seconds_count.*"device".*"read"' "$1") $(metric_sum 'node_io_bytes_total.*"device".*"read"' "$1") $(
+		metric_sum 'lost_events_total.*no_row' "$1")" "$(($2 - skipped)) $bytes 0"
 	# shellcheck disable=SC2016 # awk's
-	run -0 awk -v first="$3" '/^nvmescope_cgroup_io_bytes_total.*"device"/ { at = index($0, "/job"); job = substr($0, at + 4) + 0
+	run -0 awk -v first="$3" -v skipped="$skipped" '/^nvmescope_cgroup_io_bytes_total.*"device"/ && ($NF || !skipped) { at = index($0, "/job"); job = substr($0, at + 4) + 0
 		if (!at || $NF != 4096 * (job % 7 + 1)) print; named += job >= first } END { print named }' "$1"
-	assert_output $(($2 - $3 + 1))
+	[[ $output =~ ^[0-9]+$ ]] && ((output <= $2 - $3 + 1 && output >= $2 - $3 + 1 - skipped)) ||
+		fail "$1 should name jobs $3 to $2, each with its own bytes: $output"
 }
 
 # assert_churn COUNT

@@ -11,6 +11,9 @@ def totals(chosen): {count: total(chosen.count), bytes: total(chosen.bytes)};
 def lost: [.[].lost | to_entries[] | select(.value > 0)]
   | group_by(.key) | map({key: .[0].key, value: total(.[].value)}) | from_entries;
 
+# Completions whose probe the kernel skipped: see loop.bash.
+def skipped: total(.[].lost.no_completion | values) | if . > 3 then error("\(.) completions were lost") else . end;
+
 def topology: map(.topology // empty) | last;
 
 # The buckets hold the count, and the sum lies between their edges. A bucket is 9.05% wide.
