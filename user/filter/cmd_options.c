@@ -116,14 +116,15 @@ static int parse_comment(const struct option_value *value, struct error *error)
 #define FIRST_BYTES_ROW \
 	OPT_CUSTOM("first-bytes", request.first_bytes, "count|drop|off", parse_first_bytes, \
 		   "what to do if a connection begins with neither ICReq nor TLS (default: count)")
-#define MODE_ROWS \
-	OPT_CUSTOM("enforce", request.enforce, NULL, parse_on, "drop the frames that the policy refuses"), \
-	OPT_CUSTOM("accounting", request.accounting, NULL, parse_on, "count PDUs and commands per initiator")
+#define MODE_ROWS(enforce_help, accounting_help) \
+	OPT_CUSTOM("enforce", request.enforce, NULL, parse_on, enforce_help), \
+	OPT_CUSTOM("accounting", request.accounting, NULL, parse_on, accounting_help)
 #define CUT_ROW \
 	OPT_WHOLE("cut", "CIDR", parse_cuts, "close these peers' connections if the policy refuses them", .repeat = REPEAT_ADDS)
 #define DRY_RUN_ROW OPT_FLAG("dry-run", request.is_dry_run, "only check, and list what would change")
 #define CHANGE_ROWS \
-	POLICY_ROWS, FIRST_BYTES_ROW, MODE_ROWS, \
+	POLICY_ROWS, FIRST_BYTES_ROW, \
+	MODE_ROWS("drop the frames that the policy refuses", "count PDUs and commands per initiator"), \
 	OPT_CUSTOM("observe", request.enforce, NULL, parse_off, "only count the frames that the policy refuses"), \
 	OPT_CUSTOM("no-accounting", request.accounting, NULL, parse_off, "turn --accounting off"), \
 	OPT_WHOLE("new-connections", "RATE[:BURST]|off", parse_limit, "limit each source to this many new connections a second"), \
@@ -232,7 +233,8 @@ const struct option_row filter_learn_rows[] = {
 
 const struct option_row filter_explain_rows[] = {
 	POLICY_ROWS,
-	MODE_ROWS,
+	MODE_ROWS("answer as if the running filter enforced, even if it only observes",
+		  "accepted as in attach; it does not change the answer"),
 	COMMON_ROWS,
 	{ 0 },
 };
@@ -240,7 +242,8 @@ const struct option_row filter_explain_rows[] = {
 const struct option_row filter_replay_rows[] = {
 	POLICY_ROWS,
 	FIRST_BYTES_ROW,
-	MODE_ROWS,
+	MODE_ROWS("accepted as in attach; a replay always enforces",
+		  "accepted as in attach; a replay always counts PDUs and commands"),
 	TOP_ROW,
 	OPT_FLAG("tc", is_at_tc, "use the tc program instead of the XDP program"),
 	COMMON_ROWS,
