@@ -150,7 +150,7 @@ static void add_sources(struct filter_activity *filter, struct filter_status *st
 
 	if (troubles_find(&status->running.policy, &status->peers, &troubles, &error))
 		filter->source_failure = error;
-	filter->is_attached = troubles.is_counted;
+	filter->counts_connections = troubles.is_counted;
 	filter->has_target = troubles.has_target;
 	filter->sources = troubles.items;
 	filter->source_count = troubles.count;

@@ -8,7 +8,7 @@ void check_connections(struct rule_context *context)
 
 	if (filter->source_failure.text[0])
 		rule_context_skip(context, STORM_ID, NULL, filter->source_failure.text);
-	else if (filter->has_target && !filter->is_attached)
+	else if (filter->has_target && !filter->counts_connections)
 		rule_context_skip(context, HOST_REFUSED_ID, NULL,
 				  "only the filter sees connections that have ended");
 	for (size_t i = 0; i < filter->source_count; i++) {

@@ -33,7 +33,7 @@ struct filter_activity {
 	bool enforces;
 	struct refused_peer *peers;
 	size_t peer_count;
-	bool is_attached;	     /* and counts connections */
+	bool counts_connections;     /* a filter is attached, and has its table of peers */
 	bool has_target;	     /* nvmet has a TCP port */
 	struct error source_failure; /* why the next is not known */
 	struct source_trouble *sources;

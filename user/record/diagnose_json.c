@@ -69,7 +69,7 @@ static const struct json_schema filter_schema = JSON_SCHEMA_OF(
 	JSON_TEXT("error", failure.text, JSON_IF_SET),
 	JSON_BOOL("enforcing", enforces, JSON_ALWAYS),
 	JSON_LIST("refused", peers, peer_count, peer_schema, JSON_ALWAYS),
-	JSON_BOOL("counts_connections", is_attached, JSON_IF_SET),
+	JSON_BOOL("counts_connections", counts_connections, JSON_IF_SET),
 	JSON_BOOL("has_target", has_target, JSON_IF_SET),
 	JSON_TEXT("sources_error", source_failure.text, JSON_IF_SET),
 	JSON_LIST("sources", sources, source_count, source_schema, JSON_IF_SET));
