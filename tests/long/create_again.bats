@@ -87,6 +87,8 @@ lab_cut_creation_short() {
 
 	# What the user has made of it since is left alone.
 	lab eval 'umount /srv/data0; : >/etc/fstab; mkswap -qf /dev/md/data0'
+	# Or md would write its superblocks and its bitmap a little later.
+	lab eval 'mdadm --readonly /dev/md/data0; mdadm --readwrite /dev/md/data0'
 	run -0 lab unwritten nvmescope "${create[@]}"
 	assert_output --partial 'not-mounted data0'
 }

@@ -45,11 +45,13 @@ lab_lose_every_path() {
 	echo "$name"
 }
 
-@test "while a read waits for a path, the exporter and JSON say that there is none, and not that nothing waits" {
+@test "while a read waits for a path, the exporter and JSON say that there is none, and count the read" {
 	local name file
 	name=$(guest lab_lose_every_path)
-	assert_equal "$(grep -E '^nvmescope_(device_has_usable_path|in_flight|oldest)' "$OUT/waiting")" \
-		"nvmescope_device_has_usable_path{device=\"$name\"} 0"
+	run -0 grep -E '^nvmescope_(device_has_usable_path|in_flight|oldest)' "$OUT/waiting"
+	assert_line "nvmescope_device_has_usable_path{device=\"$name\"} 0"
+	assert_line --regexp "^nvmescope_in_flight_requests.device=\"$name\".* 1$"
+	assert_line --regexp "^nvmescope_oldest_request_age_seconds.device=\"$name\".* [0-9.]*[1-9][0-9]*$"
 	for file in before after; do
 		assert_equal "$(metric_sum device_has_usable_path "$OUT/$file") $(grep -cE '^nvmescope_(in_flight|oldest)' "$OUT/$file")" '1 2'
 	done
