@@ -264,6 +264,19 @@ annotation() {
 			'first(.data.alerts[] | select(.labels.alertname == $alert and .labels[$key] == $value)).annotations[$name]'
 }
 
+# await_hung_exemplar FORM DEVICE: leaves those of its reads in $OUT/exemplars.json. The alerts are from a scrape
+# during the hang, and the read's end is in a later one.
+await_hung_exemplar() {
+	local deadline=$((SECONDS + 180))
+	while :; do
+		prometheus_api "$BATS_FILE_TMPDIR/$1" api/v1/query_exemplars "start=$START" \
+			"query={__name__=~\"nvmescope_io_latency_seconds.*\", stage=\"device\", device=\"$2\", op=\"read\"}" >"$OUT/exemplars.json"
+		[[ $(query "$OUT/exemplars.json" 'any(.[0].data[].exemplars[]; .value | tonumber > 5)') != true ]] || return 0
+		((SECONDS < deadline)) || fail "$1: no read of $2 has an exemplar over 5 s" || return
+		sleep 0.2
+	done
+}
+
 @test "a finding's alert has the command that shows it, and an exemplar the command that lists its request" {
 	local name form command
 	name=$(guest drive 3)
@@ -274,11 +287,10 @@ annotation() {
 	for form in "${FORMS[@]}"; do
 		# Prometheus 3.5 keeps only the first native exemplar of a metric, which is another device's.
 		[[ $PROMETHEUS-$form != 3-native ]] || continue
-		prometheus_api "$BATS_FILE_TMPDIR/$form" api/v1/query_exemplars "start=$START" \
-			"query={__name__=~\"nvmescope_io_latency_seconds.*\", stage=\"device\", device=\"$name\", op=\"read\"}" >"$OUT/exemplars.json"
+		await_hung_exemplar "$form" "$name"
 		read -ra command < <(query "$OUT/exemplars.json" '[.[0].data[].exemplars[]] | max_by(.value | tonumber) | "\(.value) \(.labels.command)"')
 		guest "${command[@]:1}" --json -o "$OUT/slow.json"
-		assert_query "$OUT/slow.json" '$seconds > 5 and any(.device_ns and (.device_ns - $seconds * 1e9 | fabs < 2))' --argjson seconds "${command[0]}"
+		assert_query "$OUT/slow.json" 'any(.device_ns and (.device_ns - $seconds * 1e9 | fabs < 2))' --argjson seconds "${command[0]}"
 	done
 	assert_equal "$(guest stat -c %a /var/lib/nvmescope{,/history,/history/history.db} | xargs)" '700 700 600'
 }
