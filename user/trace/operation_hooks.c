@@ -5,6 +5,7 @@
 
 #include "file.skel.h"
 #include "model/syscalls.h"
+#include "sys/access.h"
 #include "trace/hook_object.h"
 #include "trace/kernel_features.h"
 #include "why.skel.h"
@@ -17,9 +18,17 @@ static struct bpf_program *program_named(const struct hook *hook, const char *na
 	return bpf_object__find_program_by_name(hook->programs.object, name);
 }
 
-static bool has_point(struct bpf_program *program, const char *point)
+/*
+ * If the kernel itself lacks the point, libbpf searches the modules. Without CAP_SYS_ADMIN that
+ * gives EPERM once, and then ESRCH. A point in a module may then exist, and attaching says why not.
+ */
+static bool may_have_point(const struct hook *hook, struct bpf_program *program, const char *point)
 {
-	return bpf_program__set_attach_target(program, 0, point) != -ESRCH;
+	const int result = bpf_program__set_attach_target(program, 0, point);
+
+	if (result != -ESRCH && result != -EPERM)
+		return true;
+	return hook_kinds[hook->id].module && !access_has(CAP_SYS_ADMIN);
 }
 
 /* Returns false if the kernel lacks its tracepoints. */
@@ -28,7 +37,7 @@ static bool use_io_uring(struct hook *hook)
 	struct bpf_program *submitted = program_named(hook, "uring_submitted");
 	const char *point = "io_uring_submit_req";
 
-	if (!has_point(submitted, point))
+	if (!may_have_point(hook, submitted, point))
 		point = kernel_features()->has_current_io_uring ? "io_uring_submit_sqe" : NULL;
 	if (!point) {
 		strings_add(&hook->missing,
@@ -57,7 +66,7 @@ static void use_functions(struct hook *hook, const char *const *names, const cha
 		const char *function = strchr(bpf_program__section_name(program), '/') + 1;
 		struct error warning;
 
-		if (has_point(program, function))
+		if (may_have_point(hook, program, function))
 			continue;
 		error_set_text(&warning, "%s: this kernel has no function %s", without, function);
 		strings_add(&hook->missing, warning.text);
