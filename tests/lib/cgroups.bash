@@ -2,14 +2,19 @@
 
 # run_jobs TREE HOME DEVICE FIRST LAST: each job has a cgroup in TREE for just that read, and then moves to HOME.
 # One process does it all, because starting one for each would take ten times as long.
+# At a cgroup's first I/O, the kernel allocates without waiting, and charges the parent if that fails. An empty limit allocates beforehand.
 run_jobs() {
 	perl -MFcntl -e 'my ($tree, $home, $device, $first, $last) = @ARGV;
-		sub enter { open(my $procs, ">", "$_[0]/cgroup.procs") or die $!; syswrite($procs, $$) or die $! }
+		sub put { open(my $file, ">", $_[0]) or die "$_[0]: $!"; syswrite($file, $_[1]) or die "$_[0]: $!" }
+		sub enter { put "$_[0]/cgroup.procs", $$ }
 		sysopen(my $disk, $device, O_RDONLY | Fcntl::O_DIRECT) or die $!;
+		chomp(my $number = `stat --dereference --format %Hr:%Lr $device`);
+		my ($limits, $none) = -e "$tree/tasks" ? ("blkio.throttle.read_bps_device", 0) : ("io.max", "rbps=max");
 		my $buffer = "\0" x 65536;
 		my $aligned = -unpack("Q", pack("p", $buffer)) & 4095;
 		for my $job ($first .. $last) {
 			mkdir "$tree/job$job" or die $!;
+			put "$tree/job$job/$limits", "$number $none";
 			enter "$tree/job$job";
 			sysseek($disk, 0, 0);
 			sysread($disk, $buffer, 4096 * ($job % 7 + 1), $aligned) or die $!;
