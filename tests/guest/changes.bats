@@ -199,12 +199,12 @@ lab_top_through_reset() {
 
 # bats test_tags=long
 @test "check finds that every stage and collector loads" {
-	guest modprobe -a nvmet raid10
+	guest modprobe -a nvmet-tcp raid10
 	guest build/nvmescope check --json -o "$OUT/check.json"
 	assert_query "$OUT/check.json" '.[0] | .schema == 1
-		and [.stages[] | select(.available).name] == ["target", "array", "queue", "submit", "device", "complete"]
-		and [.collectors[] | select(.available).name] == ["mirror", "background", "errors", "cpu"]
-		and (.stages[3].detail | test("nvme_queue_rq and nvme_queue_rqs"))'
+		and [.stages[] | select(.available).name] == ["target", "file", "volume", "array", "queue", "submit", "device", "complete"]
+		and [.collectors[] | select(.available).name] == ["mirror", "background", "errors", "cpu", "tcp", "why"]
+		and (.stages[] | select(.name == "submit").detail | test("nvme_queue_rq and nvme_queue_rqs"))'
 }
 
 lab_nothing_is_attached() {
