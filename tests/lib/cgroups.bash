@@ -57,8 +57,7 @@ assert_scrape_of_jobs() {
 	# shellcheck disable=SC2016 # awk's
 	run -0 awk -v first="$3" -v skipped="$skipped" '/^nvmescope_cgroup_io_bytes_total.*"device"/ && ($NF || !skipped) { at = index($0, "/job"); job = substr($0, at + 4) + 0
 		if (!at || $NF != 4096 * (job % 7 + 1)) print; named += job >= first } END { print named }' "$1"
-	[[ $output =~ ^[0-9]+$ ]] && ((output <= $2 - $3 + 1 && output >= $2 - $3 + 1 - skipped)) ||
-		fail "$1 should name jobs $3 to $2, each with its own bytes: $output"
+	assert_output --regexp "^($(seq -s '|' $(($2 - $3 + 1 - skipped)) $(($2 - $3 + 1))))$"
 }
 
 # assert_churn COUNT
