@@ -63,14 +63,23 @@ value() {
 	prometheus_value "$BATS_FILE_TMPDIR/$1" "$2"
 }
 
-# expect_in FORM QUERY VALUE: waits for the scrape that has it. Under emulation, loading the hooks for
-# new modules can keep the exporter from answering for over a minute.
-expect_in() {
+# await_scrape COMMAND...: until it succeeds. Under emulation, loading the hooks for new modules can keep the
+# exporter from answering for over a minute.
+await_scrape() {
 	local deadline=$((SECONDS + 180))
-	until [[ $(value "$1" "$2") == "$3" ]]; do
-		((SECONDS < deadline)) || fail "$1: $2 is '$(value "$1" "$2")', not '$3'" || return
+	until "$@"; do
+		((SECONDS < deadline)) || return
 		sleep 0.2
 	done
+}
+
+has_value() {
+	[[ $(value "$1" "$2") == "$3" ]]
+}
+
+# expect_in FORM QUERY VALUE
+expect_in() {
+	await_scrape has_value "$@" || fail "$1: $2 is '$(value "$1" "$2")', not '$3'"
 }
 
 # expect QUERY VALUE
@@ -264,17 +273,11 @@ annotation() {
 			'first(.data.alerts[] | select(.labels.alertname == $alert and .labels[$key] == $value)).annotations[$name]'
 }
 
-# await_hung_exemplar FORM DEVICE: leaves those of its reads in $OUT/exemplars.json. The alerts are from a scrape
-# during the hang, and the read's end is in a later one.
-await_hung_exemplar() {
-	local deadline=$((SECONDS + 180))
-	while :; do
-		prometheus_api "$BATS_FILE_TMPDIR/$1" api/v1/query_exemplars "start=$START" \
-			"query={__name__=~\"nvmescope_io_latency_seconds.*\", stage=\"device\", device=\"$2\", op=\"read\"}" >"$OUT/exemplars.json"
-		[[ $(query "$OUT/exemplars.json" 'any(.[0].data[].exemplars[]; .value | tonumber > 5)') != true ]] || return 0
-		((SECONDS < deadline)) || fail "$1: no read of $2 has an exemplar over 5 s" || return
-		sleep 0.2
-	done
+# has_hung_exemplar FORM DEVICE: leaves those of its reads in $OUT/exemplars.json.
+has_hung_exemplar() {
+	prometheus_api "$BATS_FILE_TMPDIR/$1" api/v1/query_exemplars "start=$START" \
+		"query={__name__=~\"nvmescope_io_latency_seconds.*\", stage=\"device\", device=\"$2\", op=\"read\"}" >"$OUT/exemplars.json"
+	[[ $(query "$OUT/exemplars.json" 'any(.[0].data[].exemplars[]; .value | tonumber > 5)') == true ]]
 }
 
 @test "a finding's alert has the command that shows it, and an exemplar the command that lists its request" {
@@ -287,7 +290,8 @@ await_hung_exemplar() {
 	for form in "${FORMS[@]}"; do
 		# Prometheus 3.5 keeps only the first native exemplar of a metric, which is another device's.
 		[[ $PROMETHEUS-$form != 3-native ]] || continue
-		await_hung_exemplar "$form" "$name"
+		# The alerts are from a scrape during the hang, and the read's end is in a later one.
+		await_scrape has_hung_exemplar "$form" "$name" || fail "$form: no read of $name has an exemplar over 5 s"
 		read -ra command < <(query "$OUT/exemplars.json" '[.[0].data[].exemplars[]] | max_by(.value | tonumber) | "\(.value) \(.labels.command)"')
 		guest "${command[@]:1}" --json -o "$OUT/slow.json"
 		assert_query "$OUT/slow.json" 'any(.device_ns and (.device_ns - $seconds * 1e9 | fabs < 2))' --argjson seconds "${command[0]}"
