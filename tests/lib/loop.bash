@@ -1,7 +1,7 @@
 # For suites that trace this machine's kernel: each test gets the loop device $loop, named $LOOP.
 
 # Some hosts' kernels skip a few probes in a million in the softirq that completes a loop device's I/O, and the tracer reports
-# them as `no_completion`. So a test with thousands of I/Os allows for up to three that are reported. The lab's kernels skip none.
+# them as `no_completion`. So a test with thousands of I/Os allows for up to three that are reported.
 
 loop_setup() {
 	((EUID == 0)) || skip "tracing this machine's kernel needs root"
