@@ -30,6 +30,7 @@
 #define REPEATS 100000
 #define VARIED_FRAMES 5000
 #define USUAL_PREFIXES 1000
+#define CROWD_SOURCES (4 << FILTER_SOURCE_SLOT_BITS)
 #define PEER_SOURCE_RULE 1 /* xdp-filter's flags */
 #define PEER_TCP_DESTINATION_RULE 6
 
@@ -49,6 +50,7 @@ static const struct row {
 	enum subject subject;
 	uint32_t sources; /* if set, each frame comes from one of so many at random */
 	bool is_ipv6, is_denied, has_most_prefixes, has_no_linear_bytes, is_on_two_cpus;
+	bool has_no_slot;	   /* other denied sources have filled the slots of both CPUs */
 	double target;		   /* as a ratio to the last row of xdp-filter */
 	double target_of_previous; /* as a ratio to the row above */
 } rows[] = {
@@ -65,6 +67,8 @@ static const struct row {
 	{ "allowed, single-buffer program", .subject = OURS_SINGLE_BUFFER },
 	{ "denied", OURS, DENIED, .target = 0.6 },
 	{ "denied, on two CPUs at once", OURS, DENIED, .is_on_two_cpus = true },
+	{ "denied, on two CPUs, with no slot", OURS, DENIED, .is_on_two_cpus = true,
+	  .has_no_slot = true },
 	{ "denied, with a limit and 128 denials", OURS_LIMITED, DENIED },
 	{ "denied, 65,536 prefixes", OURS, DENIED, MOST, .target = 0.6 },
 	{ "denied, no linear bytes", OURS, DENIED, .has_no_linear_bytes = true,
@@ -302,11 +306,24 @@ static void run_on(size_t cpu)
 	must(sched_setaffinity(0, sizeof(one), &one) ? -errno : 0, "run on CPUs 0 and 1");
 }
 
+/* A source's first frame gets it a row, and its second a slot. */
+static void fill_slots(int program, const struct row *row, size_t cpu)
+{
+	run_on(cpu);
+	for (uint32_t i = 0; i < 2 * CROWD_SOURCES; i++)
+		time_frame(program, row, USUAL_PREFIXES + i / 2, 1);
+}
+
 static double time_on_two_cpus(int program, const struct row *row)
 {
-	const pid_t other = fork();
+	pid_t other;
 	double ns;
 
+	if (row->has_no_slot) {
+		fill_slots(program, row, 1);
+		fill_slots(program, row, 0);
+	}
+	other = fork();
 	if (!must(other < 0 ? -errno : other, "fork")) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		run_on(1);
