@@ -72,6 +72,45 @@ static void the_same_round_trip_before_a_slow_target_is_not_blamed(void **state)
 	assert_findings(*state, "warning slow-target nvme9c1n1");
 }
 
+/* 5 MB/s with 400 KB on the way. The round trip, at 40% of the latency, is not blamed alone. */
+static uint64_t *connect_over_slow_link(struct test_node *node, enum tcp_figure direction)
+{
+	uint64_t *figures = connect_over(node, (struct link){ 85 * MS, 220 * MS, 100 });
+
+	figures[TCP_BUSY_NS] = 5000 * MS;
+	figures[direction] = 25000000;
+	assert_findings(node, "warning slow-target nvme9c1n1");
+	return figures;
+}
+
+static void the_round_trip_and_the_wait_for_a_reads_data_count_together(void **state)
+{
+	struct test_node *node = *state;
+	uint64_t *figures = connect_over_slow_link(node, TCP_RECEIVED_BYTES);
+
+	figures[TCP_RECEIVING_QUEUES_SUM] = POLLS * 4 / 100;
+	assert_findings(node, "warning slow-target nvme9c1n1");
+	figures[TCP_RECEIVING_QUEUES_SUM] = POLLS * 30 / 100;
+	assert_findings(node, "warning network-latency nvme9c1n1");
+	assert_evidence(node, "probably limited by the network's bandwidth");
+	figures[TCP_RECEIVING_QUEUES_SUM] = POLLS * 46 / 100;
+	assert_findings(node, "warning network-latency nvme9c1n1");
+	assert_evidence(node, "46% of the time, its busy queues wait for the rest of some data");
+}
+
+static void the_round_trip_and_the_wait_to_be_sent_count_together(void **state)
+{
+	struct test_node *node = *state;
+	uint64_t *figures = connect_over_slow_link(node, TCP_SENT_BYTES);
+
+	figures[TCP_UNSENT_BYTES_SUM] = POLLS * 250000ULL; /* 50 ms at that rate */
+	assert_findings(node, "warning network-latency nvme9c1n1");
+	assert_evidence(node, "probably limited by the network's bandwidth");
+	figures[TCP_MIN_RTT_NS] = 80 * MS;
+	assert_findings(node, "warning network-latency nvme9c1n1");
+	assert_evidence(node, "of its latency on the network's round trip");
+}
+
 static void without_pings_neither_is_blamed(void **state)
 {
 	connect_over(*state, (struct link){ 0, 30 * MS, 300 });
@@ -143,6 +182,8 @@ int main(void)
 		NODE_TEST(one_that_is_half_of_it_is_a_note),
 		NODE_TEST(a_grown_round_trip_is_bandwidth_only_with_much_data_on_the_way),
 		NODE_TEST(the_same_round_trip_before_a_slow_target_is_not_blamed),
+		NODE_TEST(the_round_trip_and_the_wait_for_a_reads_data_count_together),
+		NODE_TEST(the_round_trip_and_the_wait_to_be_sent_count_together),
 		NODE_TEST(without_pings_neither_is_blamed),
 		NODE_TEST(a_ping_that_is_slower_than_the_io_is_not_its_round_trip),
 		NODE_TEST(many_queues_that_each_meet_the_window_briefly_are_no_starved_target),

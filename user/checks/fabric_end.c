@@ -134,15 +134,19 @@ static bool is_slow(const struct rule_context *context, const struct fabric_end 
 	       waiting_ns >= LEAST_WAITING_SHARE * active_ns(context, end->controller);
 }
 
+static bool can_judge_bandwidth(const struct fabric_end *end)
+{
+	return end->latency_ns >= SLOW_NS && end->controller->figures[TCP_POLLS] >= LEAST_POLLS;
+}
+
 /* A long round trip alone keeps some data waiting for the congestion window. */
 static bool lacks_bandwidth(const struct fabric_end *end)
 {
 	const double round_trip_ns = end->round_trip.least_ns;
 	const double rest_ns = fmax(end->latency_ns - round_trip_ns, round_trip_ns / 2);
 
-	return end->latency_ns >= SLOW_NS && end->controller->figures[TCP_POLLS] >= LEAST_POLLS &&
-	       (end->unsent_ns >= MAJOR_SHARE * rest_ns ||
-		fabric_end_receiving_share(end) >= MAJOR_SHARE);
+	return can_judge_bandwidth(end) && (end->unsent_ns >= MAJOR_SHARE * rest_ns ||
+					    fabric_end_receiving_share(end) >= MAJOR_SHARE);
 }
 
 static bool may_queue_in_network(const struct fabric_end *end)
@@ -206,6 +210,25 @@ static bool waits_for_backing_device(const struct rule_context *context,
 	return true;
 }
 
+/* On an initiator. The round trip and the transfer may each be under half, and together over it. */
+static enum fabric_trouble divide_latency(const struct fabric_end *end)
+{
+	const double round_trips_ns = end->round_trip.most_ns * end->round_trips;
+	const double transfer_ns =
+		can_judge_bandwidth(end)
+			? fmax(end->unsent_ns, fabric_end_receiving_share(end) * end->own_ns)
+			: 0;
+
+	if (round_trips_ns + transfer_ns <= MAJOR_SHARE * end->own_ns)
+		return TROUBLE_TARGET;
+	if (!end->round_trip.is_pinged)
+		return TROUBLE_UNDIVIDED;
+	if (transfer_ns > round_trips_ns)
+		return TROUBLE_BANDWIDTH;
+	return transfer_ns > 0 && may_queue_in_network(end) ? TROUBLE_NETWORK_QUEUE
+							    : TROUBLE_ROUND_TRIP;
+}
+
 static enum fabric_trouble judge_target(const struct rule_context *context,
 					const struct fabric_end *end)
 {
@@ -217,9 +240,7 @@ static enum fabric_trouble judge_target(const struct rule_context *context,
 		return TROUBLE_TARGET;
 	if (!is_slow(context, end, end->own_ns) && !is_slower_than_peers(context, end))
 		return TROUBLE_NONE;
-	if (end->round_trip.most_ns * end->round_trips <= MAJOR_SHARE * end->own_ns)
-		return TROUBLE_TARGET;
-	return end->round_trip.is_pinged ? TROUBLE_ROUND_TRIP : TROUBLE_UNDIVIDED;
+	return divide_latency(end);
 }
 
 /* The share of the span in which the peer's window held a busy queue back. */
