@@ -145,6 +145,18 @@ static void needless_retransmissions_are_no_loss(void **state)
 	assert_evidence((struct test_node *)*state, "on the way to the target");
 }
 
+static void a_starved_target_whose_pings_are_slow_too_is_no_loss(void **state)
+{
+	uint64_t *figures = connect_over(*state, (struct link){ 400 * MS, 950 * MS, 100 });
+
+	figures[TCP_RTT_NS_SUM] = 4 * MS * POLLS;
+	figures[TCP_RECOVERING_POLLS] = 15;
+	figures[TCP_RETRANSMITS] = 9;
+	assert_findings(*state, "warning network-loss nvme9c1n1");
+	figures[TCP_SPURIOUS_RETRANSMITS] = 9;
+	assert_findings(*state, "warning target-starved nvme9c1n1");
+}
+
 static void one_segment_in_a_hundred_out_of_order_is_loss(void **state)
 {
 	uint64_t *figures = connect_over(*state, (struct link){ 30 * US, 130 * US, 70000 });
@@ -188,6 +200,7 @@ int main(void)
 		NODE_TEST(a_ping_that_is_slower_than_the_io_is_not_its_round_trip),
 		NODE_TEST(many_queues_that_each_meet_the_window_briefly_are_no_starved_target),
 		NODE_TEST(needless_retransmissions_are_no_loss),
+		NODE_TEST(a_starved_target_whose_pings_are_slow_too_is_no_loss),
 		NODE_TEST(one_segment_in_a_hundred_out_of_order_is_loss),
 		NODE_TEST(rare_loss_counts_once_queues_wait_for_it),
 		NODE_TEST(a_recording_without_tcp_says_that_the_network_was_not_checked),
