@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* libFuzzer's entry. FUZZ_READER names the reader, and FUZZ_DIR an empty directory for it. */
+/* libFuzzer's entry. FUZZ_READER names the reader, and FUZZ_FOLDER an empty directory for it. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
