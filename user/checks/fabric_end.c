@@ -87,7 +87,7 @@ static bool is_peers_tcp_held_up(const struct fabric_end *end)
 	const uint64_t *figures = controller->figures;
 
 	return end->own_ns >= TWO_TIMEOUTS_NS && controller->side == SIDE_INITIATOR &&
-	       histogram_count(&controller->pings) >= LEAST_POLLS && !controller->lost_pings &&
+	       histogram_count(&controller->pings) >= TCP_LEAST_PINGS && !controller->lost_pings &&
 	       !figures[TCP_OUT_OF_ORDER] &&
 	       3 * figures[TCP_SPURIOUS_RETRANSMITS] > figures[TCP_RETRANSMITS];
 }

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LEAST_PINGS 3
 /* The two are not measured at the same moments. */
 #define PING_TOLERANCE 1.5
 
@@ -73,7 +72,7 @@ struct round_trip tcp_round_trip(const struct tcp_controller *controller)
 {
 	const uint64_t *figures = controller->figures;
 
-	return round_trip_of(histogram_count(&controller->pings) >= LEAST_PINGS
+	return round_trip_of(histogram_count(&controller->pings) >= TCP_LEAST_PINGS
 				     ? (double)histogram_quantile_ns(&controller->pings, 1, 2)
 				     : 0,
 			     (double)figures[TCP_MIN_RTT_NS],

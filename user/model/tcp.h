@@ -13,6 +13,9 @@
 #include "model/metric_family.h"
 #include "util/address.h"
 
+/* Fewer answered pings than this say nothing about the network. */
+#define TCP_LEAST_PINGS 3
+
 enum tcp_side {
 	SIDE_INITIATOR,
 	SIDE_TARGET,
