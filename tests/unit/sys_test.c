@@ -9,6 +9,7 @@
 #include "sys/device.h"
 #include "sys/selection.h"
 #include "sys/usage.h"
+#include "util/array_size.h"
 #include "util/auto_close.h"
 #include "util/file.h"
 
@@ -127,6 +128,40 @@ static void a_rescan_keeps_what_is_unchanged_and_skips_what_is_going(void **root
 	host_close(&host);
 }
 
+static void a_rescan_notices_each_setting_and_interrupt(void **root)
+{
+	static const char *const changes[][2] = {
+		{ "queue/scheduler", "none [kyber]\n" },
+		{ "queue/nr_requests", "256\n" },
+		{ "queue/iostats", "1\n" },
+		{ "device/state", "resetting\n" },
+		{ "queue/io_poll", "1\n" },
+		{ "mq/0/nr_tags", "127\n" },
+		{ "mq/0/cpu_list", "0, 1\n" },
+		{ "device/device/msi_irqs/40", "msix\n" },
+		{ "device/device/msi_irqs/41", "msix\n" },
+	};
+	struct error error;
+	struct host host;
+
+	add_disk(*root, "nvme0n1", "1\n", true);
+	open_host(&host, *root);
+	for (size_t i = 0; i < ARRAY_SIZE(changes); i++) {
+		struct disk *before = disk_ref(host.disks[0]);
+
+		assert_int_equal(host_rescan(&host, &error), 0);
+		assert_ptr_equal(host.disks[0], before);
+		set(*root, "nvme0n1", changes[i][0], changes[i][1]);
+		assert_int_equal(host_rescan(&host, &error), 0);
+		assert_ptr_not_equal(host.disks[0], before);
+		disk_unref(before);
+	}
+	assert_string_equal(host.disks[0]->state.scheduler, "kyber");
+	assert_int_equal(host.disks[0]->state.requests, 256);
+	assert_true(host.disks[0]->state.iostats);
+	host_close(&host);
+}
+
 static void a_kernel_without_diskseq_is_refused(void **root)
 {
 	struct error error;
@@ -242,6 +277,7 @@ int main(void)
 		tree_test(queues_get_their_type_cpus_and_irq),
 		tree_test(a_path_is_named_after_its_subsystem_and_strings_stay_text),
 		tree_test(a_rescan_keeps_what_is_unchanged_and_skips_what_is_going),
+		tree_test(a_rescan_notices_each_setting_and_interrupt),
 		tree_test(a_kernel_without_diskseq_is_refused),
 		tree_test(a_volume_brings_the_array_partitions_and_paths_below_it),
 		tree_test(a_device_is_read_only_as_far_as_was_asked),

@@ -11,19 +11,39 @@
 
 #include "sys/sysfs.h"
 #include "util/auto_close.h"
+#include "util/parse.h"
 
 #define SECTOR_BYTES 512
 
 /* "[none] mq-deadline", or just "none". */
-static void read_scheduler(struct guarded *source, char *scheduler, size_t size)
+static const char *chosen_scheduler(char *choices)
 {
-	char choices[256], *chosen;
+	char *chosen = strchr(choices, '[');
 
-	guard_read(source, "queue/scheduler", choices, sizeof(choices));
-	chosen = strchr(choices, '[');
 	chosen = chosen ? chosen + 1 : choices;
 	chosen[strcspn(chosen, "]")] = '\0';
-	text_copy(scheduler, size, chosen);
+	return chosen;
+}
+
+static void read_settings(struct guarded *source, struct disk_state *state)
+{
+	enum {
+		IOSTATS,
+		REQUESTS,
+		SCHEDULER,
+		COUNT
+	};
+	static const char *const paths[COUNT] = { [IOSTATS] = "queue/iostats",
+						  [REQUESTS] = "queue/nr_requests",
+						  [SCHEDULER] = "queue/scheduler" };
+	struct guarded_value values[COUNT];
+	uint64_t number;
+
+	guard_read_all(source, paths, COUNT, values);
+	state->iostats = !parse_u64(values[IOSTATS].label, &number) && number;
+	state->requests = parse_u64(values[REQUESTS].label, &number) ? 0 : (uint32_t)number;
+	text_copy(state->scheduler, sizeof(state->scheduler),
+		  chosen_scheduler(values[SCHEDULER].label));
 }
 
 static int read_state(struct guarded *source, const struct strings *slaves,
@@ -31,7 +51,6 @@ static int read_state(struct guarded *source, const struct strings *slaves,
 {
 	int directory = source->directory;
 	int result = sysfs_read_u64(directory, "diskseq", &state->diskseq);
-	uint64_t iostats, requests;
 
 	if (result == -ENOENT && sysfs_exists(directory, "size"))
 		return -EOPNOTSUPP;
@@ -40,11 +59,7 @@ static int read_state(struct guarded *source, const struct strings *slaves,
 	source->diskseq = state->diskseq;
 	sysfs_read_u64(directory, "size", &state->size_bytes);
 	state->size_bytes *= SECTOR_BYTES;
-	guard_read_u64(source, "queue/iostats", &iostats);
-	state->iostats = iostats;
-	guard_read_u64(source, "queue/nr_requests", &requests);
-	state->requests = (uint32_t)requests;
-	read_scheduler(source, state->scheduler, sizeof(state->scheduler));
+	read_settings(source, state);
 	sysfs_read_label(directory, "md/level", state->level, sizeof(state->level));
 	if (state->level[0] < 'a') /* a bare number, while it is being assembled */
 		state->level[0] = '\0';

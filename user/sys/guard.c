@@ -26,24 +26,29 @@
 #define MAX_STEPS 50
 #define PATH_SIZE 64
 
-struct answer {
-	int result;
-	char label[SYSFS_VALUE_SIZE];
-};
+/* A request is a list of paths. The answer has an int result and a terminated label for each. */
+#define MAX_ANSWER_SIZE (GUARD_MAX_PATHS * sizeof(struct guarded_value))
 
 static void serve(int socket, const void *context)
 {
-	char path[PATH_SIZE];
-	struct answer answer;
+	char paths[GUARD_MAX_PATHS][PATH_SIZE], answer[MAX_ANSWER_SIZE];
+	ssize_t size;
 	int directory;
 
 	(void)context;
-	while (message_receive(socket, path, sizeof(path), &directory) >= 0) {
-		answer.result =
-			sysfs_read_label(directory, path, answer.label, sizeof(answer.label));
+	while ((size = message_receive(socket, paths, sizeof(paths), &directory)) >= 0) {
+		size_t used = 0;
+
+		for (size_t i = 0; i < (size_t)size / PATH_SIZE; i++) {
+			char *label = answer + used + sizeof(int);
+			const int result =
+				sysfs_read_label(directory, paths[i], label, SYSFS_VALUE_SIZE);
+
+			memcpy(answer + used, &result, sizeof(result));
+			used += sizeof(result) + strlen(label) + 1;
+		}
 		close(directory);
-		send(socket, &answer, offsetof(struct answer, label) + strlen(answer.label) + 1,
-		     MSG_NOSIGNAL);
+		send(socket, answer, used, MSG_NOSIGNAL);
 	}
 }
 
@@ -58,12 +63,13 @@ static int start_helper(struct guard *guard)
 	return result;
 }
 
-static bool ask(const struct guarded *disk, const char *path)
+static bool ask(const struct guarded *disk, const char *const *paths, size_t count)
 {
-	char bounded[PATH_SIZE];
+	char request[GUARD_MAX_PATHS][PATH_SIZE] = { 0 };
 
-	text_copy(bounded, sizeof(bounded), path);
-	return !message_send(disk->guard->socket, bounded, strlen(bounded) + 1, disk->directory);
+	for (size_t i = 0; i < count; i++)
+		text_copy(request[i], PATH_SIZE, paths[i]);
+	return !message_send(disk->guard->socket, request, count * PATH_SIZE, disk->directory);
 }
 
 static bool is_blocked(pid_t pid)
@@ -77,13 +83,13 @@ static bool is_blocked(pid_t pid)
 	return after_name && g_str_has_prefix(after_name, ") D");
 }
 
-static bool await(const struct guard *guard, struct answer *answer)
+static bool await(const struct guard *guard, char answer[MAX_ANSWER_SIZE])
 {
 	struct pollfd ready = { .fd = guard->socket, .events = POLLIN };
 
 	for (int steps = 0, blocked = 0; steps < MAX_STEPS && blocked < BLOCKED_STEPS; steps++) {
 		if (poll(&ready, 1, WAIT_STEP_MS) > 0)
-			return recv(guard->socket, answer, sizeof(*answer), 0) > 0;
+			return recv(guard->socket, answer, MAX_ANSWER_SIZE, 0) > 0;
 		blocked = is_blocked(guard->helper) ? blocked + 1 : 0;
 	}
 	return false;
@@ -98,23 +104,47 @@ static void abandon_helper(struct guard *guard, uint64_t diskseq)
 	guard->helper = 0;
 }
 
-int guard_read(struct guarded *disk, const char *path, char *label, size_t size)
+static bool fetch(struct guarded *disk, const char *const *paths, size_t count,
+		  char answer[MAX_ANSWER_SIZE])
 {
 	struct guard *guard = disk->guard;
-	struct answer answer;
 
-	label[0] = '\0';
-	disk->is_locked = disk->is_locked || guard_is_stalled(guard, disk->diskseq) ||
-			  (!guard->helper && start_helper(guard));
-	if (disk->is_locked)
-		return -EWOULDBLOCK;
-	if (!ask(disk, path) || !await(guard, &answer)) {
-		abandon_helper(guard, disk->diskseq);
-		disk->is_locked = true;
-		return -EWOULDBLOCK;
+	if (disk->is_locked || guard_is_stalled(guard, disk->diskseq) ||
+	    (!guard->helper && start_helper(guard)))
+		return false;
+	if (ask(disk, paths, count) && await(guard, answer))
+		return true;
+	abandon_helper(guard, disk->diskseq);
+	return false;
+}
+
+void guard_read_all(struct guarded *disk, const char *const *paths, size_t count,
+		    struct guarded_value *values)
+{
+	char answer[MAX_ANSWER_SIZE];
+	const char *next = answer;
+
+	g_assert(count <= GUARD_MAX_PATHS);
+	disk->is_locked = !fetch(disk, paths, count, answer);
+	for (size_t i = 0; i < count; i++) {
+		values[i].result = -EWOULDBLOCK;
+		values[i].label[0] = '\0';
+		if (disk->is_locked)
+			continue;
+		memcpy(&values[i].result, next, sizeof(int));
+		next += sizeof(int);
+		text_copy(values[i].label, sizeof(values[i].label), next);
+		next += strlen(next) + 1;
 	}
-	text_copy(label, size, answer.label);
-	return answer.result;
+}
+
+int guard_read(struct guarded *disk, const char *path, char *label, size_t size)
+{
+	struct guarded_value value;
+
+	guard_read_all(disk, &path, 1, &value);
+	text_copy(label, size, value.label);
+	return value.result;
 }
 
 int guard_read_u64(struct guarded *disk, const char *path, uint64_t *value)

@@ -197,30 +197,20 @@ int queues_read(int root, struct guarded *disk, struct hw_queues *queues)
 	return 0;
 }
 
-static uint64_t hash_and_free(uint64_t hash, struct strings *names)
-{
-	for (size_t i = 0; i < names->count; i++)
-		hash = text_hash(hash, names->items[i]);
-	strings_free(names);
-	return hash;
-}
-
 uint64_t queues_signature(struct guarded *disk)
 {
 	static const char *const attributes[] = { "mq/0/cpu_list", "mq/0/nr_tags", "queue/io_poll",
 						  "device/state" };
-	char value[SYSFS_VALUE_SIZE];
-	struct strings names;
+	struct guarded_value values[ARRAY_SIZE(attributes)];
 	uint64_t hash = 0;
 
-	if (sysfs_list(disk->directory, "mq", &names))
+	if (sysfs_hash_names(disk->directory, "mq", &hash))
 		return 0;
-	hash = hash_and_free(hash, &names);
-	list_irqs(disk->directory, &names);
-	hash = hash_and_free(hash, &names);
-	for (size_t i = 0; i < ARRAY_SIZE(attributes); i++) {
-		guard_read(disk, attributes[i], value, sizeof(value));
-		hash = text_hash(hash, value);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(irq_lists); i++)
+		if (!sysfs_hash_names(disk->directory, irq_lists[i], &hash))
+			break;
+	guard_read_all(disk, attributes, ARRAY_SIZE(attributes), values);
+	for (size_t i = 0; i < ARRAY_SIZE(attributes); i++)
+		hash = text_hash(hash, values[i].label);
 	return hash;
 }

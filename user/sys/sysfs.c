@@ -117,6 +117,21 @@ int sysfs_list(int directory, const char *path, struct strings *names)
 	return 0;
 }
 
+int sysfs_hash_names(int directory, const char *path, uint64_t *hash)
+{
+	struct dirent **entries;
+	const int count = scandirat(directory, path, &entries, NULL, NULL);
+
+	if (count < 0)
+		return -errno;
+	for (int i = 0; i < count; i++) {
+		*hash = text_hash(*hash, entries[i]->d_name);
+		free(entries[i]);
+	}
+	free(entries);
+	return 0;
+}
+
 bool sysfs_exists(int directory, const char *path)
 {
 	struct stat status;

@@ -25,6 +25,8 @@ int sysfs_link_part(int directory, const char *path, unsigned int from_end, char
 		    size_t size);
 /* Sorted, and without dot files. */
 int sysfs_list(int directory, const char *path, struct strings *names);
+/* Adds the names to `*hash` unsorted: sysfs always lists the same names in the same order. */
+int sysfs_hash_names(int directory, const char *path, uint64_t *hash);
 
 bool sysfs_exists(int directory, const char *path);
 /* Whether a result means only that the object does not exist, or has just been removed. */
