@@ -14,12 +14,12 @@ struct link {
 };
 
 /* Returns the figures of nvme9n1's only controller. The target acknowledges with its answer. */
-static uint64_t *connect_over(struct test_node *node, struct link link)
+static uint64_t *connect_for(struct test_node *node, struct link link, enum op op, uint32_t kib)
 {
 	struct tcp_state *tcp = &node->window.snapshot.tcp;
 	struct tcp_controller *controller = g_new0(struct tcp_controller, 1);
 
-	node_io(node, node_path(node, 1), IO(link.count, link.latency_ns));
+	node_io(node, node_path(node, 1), IO(link.count, link.latency_ns, .op = op, .kib = kib));
 	*tcp = (struct tcp_state){ true, controller, .controller_count = 1 };
 	*controller = (struct tcp_controller){ SIDE_INITIATOR, "nvme1", .io_queue_count = 4,
 					       .stalled_cpu = -1 };
@@ -31,6 +31,11 @@ static uint64_t *connect_over(struct test_node *node, struct link link)
 	if (link.ping_ns)
 		controller->pings.buckets[bucket_of_ns(link.ping_ns)] = POLLS;
 	return controller->figures;
+}
+
+static uint64_t *connect_over(struct test_node *node, struct link link)
+{
+	return connect_for(node, link, OP_READ, 4);
 }
 
 static void a_short_round_trip_is_no_finding_whatever_its_share(void **state)
@@ -109,6 +114,31 @@ static void the_round_trip_and_the_wait_to_be_sent_count_together(void **state)
 	figures[TCP_MIN_RTT_NS] = 80 * MS;
 	assert_findings(node, "warning network-latency nvme9c1n1");
 	assert_evidence(node, "of its latency on the network's round trip");
+}
+
+/* Four writes at once on 5 MB/s: two round trips are 45% of the latency, and the data 22%. */
+static void a_large_writes_own_data_counts_on_a_full_link(void **state)
+{
+	struct test_node *node = *state;
+	uint64_t *figures = connect_for(node, (struct link){ 12 * MS, 54 * MS, 740 }, OP_WRITE, 64);
+
+	figures[TCP_BUSY_NS] = 10000 * MS;
+	figures[TCP_SENT_BYTES] = 740 * 65536ULL;
+	assert_findings(node, "warning network-latency nvme9c1n1");
+	assert_evidence(node, "probably limited by the network's bandwidth");
+	figures[TCP_MIN_RTT_NS] = 11 * MS; /* the target is that far away */
+	assert_findings(node, "warning slow-target nvme9c1n1");
+}
+
+/* One at a time, its size over the rate is the whole latency, whatever takes the time. */
+static void a_large_write_to_a_slow_target_is_not_the_networks(void **state)
+{
+	uint64_t *figures =
+		connect_for(*state, (struct link){ 3 * MS, 25 * MS, 400 }, OP_WRITE, 1024);
+
+	figures[TCP_BUSY_NS] = 10000 * MS;
+	figures[TCP_SENT_BYTES] = 400ULL << 20;
+	assert_findings(*state, "warning slow-target nvme9c1n1");
 }
 
 static void without_pings_neither_is_blamed(void **state)
@@ -196,6 +226,8 @@ int main(void)
 		NODE_TEST(the_same_round_trip_before_a_slow_target_is_not_blamed),
 		NODE_TEST(the_round_trip_and_the_wait_for_a_reads_data_count_together),
 		NODE_TEST(the_round_trip_and_the_wait_to_be_sent_count_together),
+		NODE_TEST(a_large_writes_own_data_counts_on_a_full_link),
+		NODE_TEST(a_large_write_to_a_slow_target_is_not_the_networks),
 		NODE_TEST(without_pings_neither_is_blamed),
 		NODE_TEST(a_ping_that_is_slower_than_the_io_is_not_its_round_trip),
 		NODE_TEST(many_queues_that_each_meet_the_window_briefly_are_no_starved_target),

@@ -150,12 +150,37 @@ static bool lacks_bandwidth(const struct fabric_end *end)
 					    fabric_end_receiving_share(end) >= MAJOR_SHARE);
 }
 
+/*
+ * On a full link, a large write's own data is sent after the queue that the pings measure, and no
+ * socket shows that time. Its size over the rate is only an upper bound, so one round trip is the
+ * most that counts.
+ */
+static double write_data_ns(const struct fabric_end *end)
+{
+	const double large_write_share = end->round_trips - 1;
+	const double ns = ratio(mean_bytes(&end->done), end->bytes_per_s) * NS_PER_S;
+
+	return can_judge_bandwidth(end) ? large_write_share * fmin(ns, end->round_trip.least_ns)
+					: 0;
+}
+
+double fabric_end_bytes_in_network(const struct fabric_end *end)
+{
+	return end->bytes_per_s * (end->round_trip.least_ns + write_data_ns(end)) / NS_PER_S;
+}
+
 static bool may_queue_in_network(const struct fabric_end *end)
 {
-	const double ns = end->round_trip.least_ns;
+	return end->round_trip.least_ns >=
+		       GROWN_ROUND_TRIP_FACTOR * (double)end->controller->figures[TCP_MIN_RTT_NS] &&
+	       fabric_end_bytes_in_network(end) >= QUEUED_BYTES;
+}
 
-	return ns >= GROWN_ROUND_TRIP_FACTOR * (double)end->controller->figures[TCP_MIN_RTT_NS] &&
-	       end->bytes_per_s * ns / NS_PER_S >= QUEUED_BYTES;
+/* The round trips of one I/O, and on a link that seems full, the time to send a write's data. */
+static double network_ns(const struct fabric_end *end, double round_trip_ns)
+{
+	return round_trip_ns * end->round_trips +
+	       (may_queue_in_network(end) ? write_data_ns(end) : 0);
 }
 
 /* A round trip that a busy fabric's own queues make is sometimes short. Distance never is. */
@@ -170,8 +195,7 @@ static bool is_steady(const struct fabric_end *end)
 static enum fabric_trouble judge_round_trip(const struct rule_context *context,
 					    const struct fabric_end *end)
 {
-	const double network_ns = end->round_trip.least_ns * end->round_trips;
-	const double share = ratio(network_ns, end->latency_ns);
+	const double share = ratio(network_ns(end, end->round_trip.least_ns), end->latency_ns);
 
 	if (share < MAJOR_SHARE)
 		return TROUBLE_NONE;
@@ -214,7 +238,7 @@ static bool waits_for_backing_device(const struct rule_context *context,
 /* On an initiator. The round trip and the transfer may each be under half, and together over it. */
 static enum fabric_trouble divide_latency(const struct fabric_end *end)
 {
-	const double round_trips_ns = end->round_trip.most_ns * end->round_trips;
+	const double round_trips_ns = network_ns(end, end->round_trip.most_ns);
 	const double transfer_ns =
 		can_judge_bandwidth(end)
 			? fmax(end->unsent_ns, fabric_end_receiving_share(end) * end->own_ns)

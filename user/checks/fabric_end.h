@@ -48,3 +48,5 @@ double fabric_end_share(const struct fabric_end *end, enum tcp_figure polls);
 bool fabric_end_is_blocked(const struct fabric_end *end);
 /* The share of its busy queues that waited for the rest of some data. */
 double fabric_end_receiving_share(const struct fabric_end *end);
+/* An estimate of how much of its data is between the two hosts at a time. */
+double fabric_end_bytes_in_network(const struct fabric_end *end);

@@ -217,7 +217,7 @@ static struct finding describe_bandwidth(const struct rule_context *context,
 	if (is_inferred)
 		WRITE(finding.evidence,
 		      " %sB of its data is on the way at a time, and the round trip has grown from %s.",
-		      format_bytes(end->bytes_per_s * end->round_trip.least_ns / NS_PER_S).text,
+		      format_bytes(fabric_end_bytes_in_network(end)).text,
 		      format_ns((double)figures[TCP_MIN_RTT_NS]).text);
 	else if (fabric_end_receiving_share(end) * end->latency_ns >= end->unsent_ns)
 		WRITE(finding.evidence,
