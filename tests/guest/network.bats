@@ -116,6 +116,21 @@ lab_watch_both_ends() {
 			and any(.parts[]; .cause == "drive" and .culprit == env.SLOW and .ns >= 2e8))'
 }
 
+lab_write_on_full_link() {
+	lab_use_helpers
+	tc -n host qdisc add dev h0 root netem rate 10mbit
+	why_start -d /dev/lab/quick --over 50ms
+	fio_job /dev/lab/quick --thread --rw=randwrite --bs=64k --iodepth=4 --ioengine=libaio --number_ios=160
+	trace_stop
+	tc -n host qdisc del dev h0 root
+}
+
+@test "why on the initiator does not blame the target for the time that a write's data takes on a full link" {
+	guest lab_write_on_full_link
+	# The first ones end before a ping has met the link's queue.
+	assert_why '[operations("fio")][20:] | length >= 30 and total(.[] | time_of("target")) < total(.[].total_ns) / 20'
+}
+
 lab_has_no_path() {
 	grep -qx connecting /sys/class/nvme-fabrics/ctl/nvme*/state
 }

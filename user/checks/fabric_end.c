@@ -24,7 +24,6 @@
 #define DOMINANT_SHARE 0.75
 /* A round trip within one data centre is shorter, whatever its share. */
 #define LONG_ROUND_TRIP_NS (0.5 * NS_PER_MS)
-#define GROWN_ROUND_TRIP_FACTOR 4
 /* Less of its own data than this makes no queue in the network. */
 #define QUEUED_BYTES 65536
 /* By default, Linux's target asks for the data of any larger write. */
@@ -172,7 +171,7 @@ double fabric_end_bytes_in_network(const struct fabric_end *end)
 static bool may_queue_in_network(const struct fabric_end *end)
 {
 	return end->round_trip.least_ns >=
-		       GROWN_ROUND_TRIP_FACTOR * (double)end->controller->figures[TCP_MIN_RTT_NS] &&
+		       TCP_GROWN_RTT_FACTOR * (double)end->controller->figures[TCP_MIN_RTT_NS] &&
 	       fabric_end_bytes_in_network(end) >= QUEUED_BYTES;
 }
 

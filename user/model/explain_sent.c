@@ -19,6 +19,8 @@
 #define ACK_WITH_ANSWER_SHARE 0.9
 #define LEAST_TIMEOUT_NS (200 * NS_PER_MS)
 #define LOSSY_FOR_NS (10 * NS_PER_S)
+/* Round trips of this share of a large write leave it open whether its data took the rest. */
+#define FULL_LINK_SHARE 0.25
 
 struct attempt {
 	struct explainer *explainer;
@@ -115,6 +117,21 @@ static bool may_have_lost_answer(const struct attempt *attempt)
 	       attempt->explainer->evidence->tcp->now_ns - loss_ns < LOSSY_FOR_NS;
 }
 
+/*
+ * On a full link, a large write's data is sent after the queue that the pings measure. A late
+ * acknowledgement shows that queue before the next ping does.
+ */
+static bool may_have_waited_for_link(const struct attempt *attempt, double tcp_ns)
+{
+	const struct sent_command *command = attempt->command;
+	const uint64_t ping_ns = MAX(tracked_controller_ping_ns(attempt->controller),
+				     tracked_controller_last_ping_ns(attempt->controller));
+	const double ns = fmax((double)ping_ns, tcp_ns - TCP_DELAYED_ACK_NS);
+
+	return command->round_trips > 1 && ns >= TCP_GROWN_RTT_FACTOR * 1e3 * command->min_rtt_us &&
+	       ns * command->round_trips >= FULL_LINK_SHARE * (double)attempt->span->duration_ns;
+}
+
 /* Pings speak for a command only if most commands are as slow, or its own acknowledgement was
  * early. */
 static struct round_trip round_trip_during(const struct attempt *attempt)
@@ -131,6 +148,7 @@ static struct round_trip round_trip_during(const struct attempt *attempt)
 		fmax(trip.most_ns,
 		     fmin((double)tracked_controller_last_ping_ns(attempt->controller), tcp_ns));
 	if (shows_loss(command) || may_have_lost_answer(attempt) ||
+	    may_have_waited_for_link(attempt, tcp_ns) ||
 	    (last_rtt_ns >= ACK_WITH_ANSWER_SHARE * ns && rtt_ns < ns / 2))
 		trip.most_ns = ns;
 	return trip;

@@ -145,6 +145,8 @@ double tcp_mean(const uint64_t figures[TCP_FIGURE_COUNT], enum tcp_figure sum);
  * So TCP's own round trip includes the time that the peer takes, and is only an upper bound.
  */
 #define TCP_DELAYED_ACK_NS 60000000.0
+/* A round trip of this many times the shortest may be the queue of a full link. */
+#define TCP_GROWN_RTT_FACTOR 4
 
 struct round_trip {
 	double least_ns, most_ns; /* the same if the peer answers pings */
