@@ -45,3 +45,16 @@ connect() {
 		exec {admin}>&-'
 	assert_findings 'host-refused 2001:db8::2'
 }
+
+@test "each connection counts once while other sockets open and close" {
+	filter attach t0 --allow 192.0.2.0/25
+	open_queues 220 192.0.2.1 1300
+	# shellcheck disable=SC2016 # for perl
+	start "${on_target[@]}" perl -MSocket -e 'for (;;) {
+		my @listeners = map { socket(my $new, AF_INET6, SOCK_STREAM, 0) or die; listen($new, 1) or die; $new } 1 .. 50;
+	}'
+	for _ in {1..30}; do
+		assert_status '.sources | map([.address, .open_connections]) == [["192.0.2.2", 220]]'
+	done
+	kill -0 "${started[-1]}"
+}

@@ -56,6 +56,38 @@ static bool is_own(const struct in6_addr *address, const struct ifaddrs *own)
 	return false;
 }
 
+static guint hash_connection(const void *key)
+{
+	const struct connection *connection = key;
+
+	return connection->local.address.s6_addr32[3] * 31 + connection->peer.address.s6_addr32[3] +
+	       ((guint)connection->local.port << 16 | connection->peer.port) * 65599;
+}
+
+static gboolean is_same_connection(const void *left, const void *right)
+{
+	const struct connection *a = left, *b = right;
+
+	return endpoint_equals(&a->local, &b->local) && endpoint_equals(&a->peer, &b->peer);
+}
+
+size_t connections_remove_repeats(void *items, size_t count, size_t item_size)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(hash_connection, is_same_connection);
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const void *item = (char *)items + i * item_size;
+		const struct connection *connection = item;
+
+		if (connection->peer.port && g_hash_table_contains(seen, connection))
+			continue;
+		g_hash_table_add(seen,
+				 memmove((char *)items + kept++ * item_size, item, item_size));
+	}
+	return kept;
+}
+
 static int read_table(FILE *table, bool is_udp, const struct ifaddrs *own, GArray *all)
 {
 	char line[512], local[64], peer[64], state[8];
@@ -109,6 +141,8 @@ int connections_read(struct connections *connections, struct error *error)
 	result = read_tables(own, all, error);
 	freeifaddrs(own);
 	connections->items = g_array_steal(all, &connections->count);
+	connections->count = connections_remove_repeats(connections->items, connections->count,
+							sizeof(*connections->items));
 	return result;
 }
 

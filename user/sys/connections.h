@@ -24,6 +24,13 @@ struct connections {
 int connections_read(struct connections *connections, struct error *error);
 void connections_free(struct connections *connections);
 
+/*
+ * The kernel lists sockets in parts, and finds its place again by counting. So a socket can be
+ * listed twice when another is opened meanwhile. This keeps the first of each connection, in order,
+ * and every listener, and returns the new count. Each item starts with a struct connection.
+ */
+size_t connections_remove_repeats(void *items, size_t count, size_t item_size);
+
 /* Fails, saying why, if this kernel or this process cannot close connections. It closes none. */
 int connections_check_closing(struct error *error);
 /*

@@ -95,6 +95,8 @@ int connection_uses_read(GArray *uses, struct error *error)
 						    .idiag_states = 1U << TCP_ESTABLISHED },
 			 take_use, uses);
 
+	g_array_set_size(uses, (guint)connections_remove_repeats(uses->data, uses->len,
+								 sizeof(struct connection_use)));
 	if (!result)
 		return 0;
 	return error_set(error, result, "cannot-read-network",

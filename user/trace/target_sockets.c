@@ -84,6 +84,8 @@ int target_sockets_list(const struct target_sockets_bpf *object, struct target_s
 		return fd;
 	result = read_records(fd, sockets);
 	close(fd);
+	sockets->count =
+		connections_remove_repeats(sockets->items, sockets->count, sizeof(*sockets->items));
 	return result;
 }
 
