@@ -6,6 +6,7 @@
 
 #include "support.h"
 #include "sys/blocked.h"
+#include "sys/connections.h"
 #include "sys/device.h"
 #include "sys/selection.h"
 #include "sys/usage.h"
@@ -162,6 +163,21 @@ static void a_rescan_notices_each_setting_and_interrupt(void **root)
 	host_close(&host);
 }
 
+static void a_repeated_connection_is_kept_once_and_every_listener_stays(void **root)
+{
+	const struct connection listener = { .local.port = 4420 };
+	const struct connection first = { .local.port = 4420, .peer.port = 50000 };
+	const struct connection second = { .local.port = 4420, .peer.port = 50001 };
+	struct connection_use uses[] = { { listener, .quiet_ms = 1 }, { first, .quiet_ms = 2 },
+					 { first, .quiet_ms = 90 },   { second, .quiet_ms = 3 },
+					 { listener, .quiet_ms = 4 }, { second, .quiet_ms = 91 } };
+
+	(void)root;
+	assert_int_equal(connections_remove_repeats(uses, ARRAY_SIZE(uses), sizeof(*uses)), 4);
+	for (size_t i = 0; i < 4; i++)
+		assert_int_equal(uses[i].quiet_ms, i + 1);
+}
+
 static void a_kernel_without_diskseq_is_refused(void **root)
 {
 	struct error error;
@@ -278,6 +294,7 @@ int main(void)
 		tree_test(a_path_is_named_after_its_subsystem_and_strings_stay_text),
 		tree_test(a_rescan_keeps_what_is_unchanged_and_skips_what_is_going),
 		tree_test(a_rescan_notices_each_setting_and_interrupt),
+		cmocka_unit_test(a_repeated_connection_is_kept_once_and_every_listener_stays),
 		tree_test(a_kernel_without_diskseq_is_refused),
 		tree_test(a_volume_brings_the_array_partitions_and_paths_below_it),
 		tree_test(a_device_is_read_only_as_far_as_was_asked),

@@ -64,11 +64,14 @@ static guint hash_connection(const void *key)
 	       ((guint)connection->local.port << 16 | connection->peer.port) * 65599;
 }
 
-static gboolean is_same_connection(const void *left, const void *right)
+bool connection_equals(const struct connection *a, const struct connection *b)
 {
-	const struct connection *a = left, *b = right;
-
 	return endpoint_equals(&a->local, &b->local) && endpoint_equals(&a->peer, &b->peer);
+}
+
+static gboolean is_same_connection(const void *a, const void *b)
+{
+	return connection_equals(a, b);
 }
 
 size_t connections_remove_repeats(void *items, size_t count, size_t item_size)

@@ -12,6 +12,8 @@ struct connection {
 	struct endpoint local, peer;
 };
 
+bool connection_equals(const struct connection *a, const struct connection *b);
+
 struct connections {
 	struct connection *items;
 	size_t count;

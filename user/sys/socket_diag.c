@@ -110,8 +110,7 @@ static bool is_among(const struct inet_diag_msg *socket, const struct connection
 	const struct connection own = connection_of(socket);
 
 	for (size_t i = 0; i < connections->count; i++)
-		if (endpoint_equals(&connections->items[i].peer, &own.peer) &&
-		    endpoint_equals(&connections->items[i].local, &own.local))
+		if (connection_equals(&connections->items[i], &own))
 			return true;
 	return false;
 }
