@@ -128,7 +128,20 @@ lab_write_on_full_link() {
 @test "why on the initiator does not blame the target for the time that a write's data takes on a full link" {
 	guest lab_write_on_full_link
 	# The first ones end before a ping has met the link's queue.
+	assert_why '[operations("fio")][:20] | length == 20 and total(.[] | time_of("target")) < total(.[].total_ns) / 20'
 	assert_why '[operations("fio")][20:] | length >= 30 and total(.[] | time_of("target")) < total(.[].total_ns) / 20'
+}
+
+lab_write_to_slow_drive() {
+	lab_use_helpers
+	why_start -d /dev/lab/fabric --over 50ms
+	fio_job /dev/lab/fabric --thread --rw=randwrite --bs=64k --iodepth=4 --ioengine=libaio --number_ios=20
+	trace_stop
+}
+
+@test "why on the initiator blames the target for the same writes to a slow drive on a free link" {
+	guest lab_write_to_slow_drive
+	assert_why 'summary.causes | .[0].cause == "target" and .[0].operations == 20 and .[0].ns > total(.[].ns) * 0.75'
 }
 
 lab_has_no_path() {

@@ -19,8 +19,13 @@
 #define ACK_WITH_ANSWER_SHARE 0.9
 #define LEAST_TIMEOUT_NS (200 * NS_PER_MS)
 #define LOSSY_FOR_NS (10 * NS_PER_S)
-/* Round trips of this share of a large write leave it open whether its data took the rest. */
-#define FULL_LINK_SHARE 0.25
+/*
+ * Round trips of this share of a large write leave it open whether its data took the rest. While
+ * the congestion window is small, the data needs many more round trips than the command's two.
+ */
+#define FULL_LINK_SHARE 0.1
+/* The share if the latest poll found data waiting, which also happens on a free link. */
+#define WAITING_LINK_SHARE 0.02
 
 struct attempt {
 	struct explainer *explainer;
@@ -118,18 +123,25 @@ static bool may_have_lost_answer(const struct attempt *attempt)
 }
 
 /*
- * On a full link, a large write's data is sent after the queue that the pings measure. A late
- * acknowledgement shows that queue before the next ping does.
+ * On a full link, a large write's data is sent after the queue that the pings measure. TCP shows
+ * that queue before the next ping does: by a round trip that no delayed acknowledgement explains,
+ * or by both its average and its latest one being long.
  */
-static bool may_have_waited_for_link(const struct attempt *attempt, double tcp_ns)
+static bool may_have_waited_for_link(const struct attempt *attempt, double rtt_ns,
+				     double last_rtt_ns)
 {
 	const struct sent_command *command = attempt->command;
 	const uint64_t ping_ns = MAX(tracked_controller_ping_ns(attempt->controller),
 				     tracked_controller_last_ping_ns(attempt->controller));
-	const double ns = fmax((double)ping_ns, tcp_ns - TCP_DELAYED_ACK_NS);
+	const double tcp_ns =
+		fmax(fmax(rtt_ns, last_rtt_ns) - TCP_DELAYED_ACK_NS, fmin(rtt_ns, last_rtt_ns));
+	const double ns = fmax((double)ping_ns, tcp_ns);
+	const double share = recent_polls_latest(attempt->controller->bandwidth_waits)
+				     ? WAITING_LINK_SHARE
+				     : FULL_LINK_SHARE;
 
 	return command->round_trips > 1 && ns >= TCP_GROWN_RTT_FACTOR * 1e3 * command->min_rtt_us &&
-	       ns * command->round_trips >= FULL_LINK_SHARE * (double)attempt->span->duration_ns;
+	       ns * command->round_trips >= share * (double)attempt->span->duration_ns;
 }
 
 /* Pings speak for a command only if most commands are as slow, or its own acknowledgement was
@@ -148,7 +160,7 @@ static struct round_trip round_trip_during(const struct attempt *attempt)
 		fmax(trip.most_ns,
 		     fmin((double)tracked_controller_last_ping_ns(attempt->controller), tcp_ns));
 	if (shows_loss(command) || may_have_lost_answer(attempt) ||
-	    may_have_waited_for_link(attempt, tcp_ns) ||
+	    may_have_waited_for_link(attempt, rtt_ns, last_rtt_ns) ||
 	    (last_rtt_ns >= ACK_WITH_ANSWER_SHARE * ns && rtt_ns < ns / 2))
 		trip.most_ns = ns;
 	return trip;

@@ -204,6 +204,11 @@ bool recent_polls_mostly(struct recent_polls recent)
 	       2 * __builtin_popcount(recent.found) >= __builtin_popcount(recent.busy);
 }
 
+bool recent_polls_latest(struct recent_polls recent)
+{
+	return recent.found & 1;
+}
+
 static void add_poll(uint64_t totals[TCP_FIGURE_COUNT], const uint64_t poll[TCP_FIGURE_COUNT])
 {
 	for (enum tcp_figure figure = 0; figure < TCP_FIGURE_COUNT; figure++)

@@ -13,6 +13,8 @@ struct recent_polls {
 
 /* Whether half or more of them found it. */
 bool recent_polls_mostly(struct recent_polls recent);
+/* Whether the latest of them found it. */
+bool recent_polls_latest(struct recent_polls recent);
 
 struct tracked_queue {
 	struct tcp_queue totals;
